@@ -1,0 +1,250 @@
+//! Clinical codes: their normal form, and sets of them.
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+const HIERARCHICAL_FAMILIES: [&str; 11] =
+    ["icd7", "icd8", "icd9", "icd10", "icd11", "icdo", "atc", "opcs", "bnf", "ncsp", "nomesco"];
+const FLAT_SYSTEMS: [&str; 8] =
+    ["snomed", "rxnorm", "loinc", "cpt", "cpt4", "hcpcs", "ndc", "meddra"];
+
+/// A system's name as studies write it: `ICD-10` and `icd10` are one system.
+pub fn system_name(written: &str) -> String {
+    written.trim().to_lowercase().replace(['-', ' '], "")
+}
+
+/// Whether a system of this name is hierarchical unless `data.toml` says otherwise.
+/// National variants such as `icd10cm` and `icd_10_se` count.
+pub fn is_hierarchical_by_name(system: &str) -> bool {
+    let system = system.replace('_', "");
+    system == "icd" || HIERARCHICAL_FAMILIES.iter().any(|family| system.starts_with(family))
+}
+
+pub fn is_standard_system(system: &str) -> bool {
+    is_hierarchical_by_name(system) || FLAT_SYSTEMS.contains(&system)
+}
+
+/// Upper case, without stray spaces, and without dots in a hierarchical system.
+pub fn normal_form(code: &str, hierarchical: bool) -> String {
+    let code = code.trim().to_uppercase();
+    if hierarchical { code.replace(|c: char| c == '.' || c.is_whitespace(), "") } else { code }
+}
+
+/// How codes of a standard system are built, if this one (in normal form) is not built so.
+///
+/// With `whole` false the code may be just the start of one, as `I2` is in a study.
+pub fn malformation(system: &str, code: &str, whole: bool) -> Option<&'static str> {
+    let starts_like = |shape: &str| {
+        let fits = |(kind, c): (char, char)| match kind {
+            'A' => c.is_ascii_uppercase(),
+            '9' => c.is_ascii_digit(),
+            _ => c.is_ascii_alphanumeric(),
+        };
+        code.chars().all(|c| c.is_ascii_alphanumeric()) && shape.chars().zip(code.chars()).all(fits)
+    };
+    let (well_formed, rule) = match system {
+        "icd9" | "icd9cm" => (
+            code.len() >= 3
+                && (starts_like("999") || code.starts_with(['E', 'V']) && starts_like("A99")),
+            "ICD-9 codes start with three digits, or with E or V and two digits",
+        ),
+        "icd10" | "icd10cm" => (
+            starts_like(if whole { "AX" } else { "A9" }) && (code.len() >= 3 || !whole),
+            "ICD-10 codes start with a letter and two digits",
+        ),
+        "atc" => (
+            starts_like("A99AA99") && code.len() <= 7,
+            "ATC codes are a letter, two digits, two letters and two digits, or the start of that",
+        ),
+        _ => return None,
+    };
+    (!well_formed).then_some(rule)
+}
+
+/// One entry of a code list, in normal form.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Pattern {
+    /// A code, with all below it in a hierarchical system.
+    Code(String),
+    /// Both ends, all between them, and all below those.
+    Range(String, String),
+}
+
+impl Pattern {
+    pub fn covers(&self, code: &str, hierarchical: bool) -> bool {
+        match self {
+            Pattern::Code(stem) if hierarchical => code.starts_with(stem.as_str()),
+            Pattern::Code(exact) => code == exact,
+            Pattern::Range(first, last) => {
+                code >= first.as_str() && (code <= last.as_str() || code.starts_with(last.as_str()))
+            }
+        }
+    }
+}
+
+impl fmt::Display for Pattern {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Pattern::Code(code) if code.contains([' ', ',']) => write!(out, "\"{code}\""),
+            Pattern::Code(code) => out.write_str(code),
+            Pattern::Range(first, last) => write!(out, "{first}..{last}"),
+        }
+    }
+}
+
+/// The patterns of one system, as in `icd10[I50, I20..I25]`.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Listed {
+    pub system: String,
+    pub hierarchical: bool,
+    // Apart from the ranges, so that a list of thousands is searched and not scanned.
+    codes: BTreeSet<String>,
+    ranges: BTreeSet<Pattern>,
+}
+
+impl Listed {
+    pub fn new(system: String, hierarchical: bool, patterns: Vec<Pattern>) -> Self {
+        let (mut codes, mut ranges) = (BTreeSet::new(), BTreeSet::new());
+        for pattern in patterns {
+            match pattern {
+                Pattern::Code(code) => codes.insert(code),
+                range @ Pattern::Range(..) => ranges.insert(range),
+            };
+        }
+        Self { system, hierarchical, codes, ranges }
+    }
+
+    pub fn patterns(&self) -> impl Iterator<Item = Pattern> {
+        self.codes.iter().cloned().map(Pattern::Code).chain(self.ranges.iter().cloned())
+    }
+
+    fn covers(&self, code: &str) -> bool {
+        let has_ancestor = || code.char_indices().any(|(end, _)| self.codes.contains(&code[..end]));
+        self.codes.contains(code)
+            || (self.hierarchical && has_ancestor())
+            || self.ranges.iter().any(|range| range.covers(code, true))
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum CodeSet {
+    /// Every code of a system.
+    System(String),
+    Listed(Listed),
+    Union(Vec<CodeSet>),
+    Except(Box<CodeSet>, Box<CodeSet>),
+}
+
+impl CodeSet {
+    /// Flattens and sorts, so that equal unions compare equal.
+    pub fn union(sets: impl IntoIterator<Item = CodeSet>) -> CodeSet {
+        let mut members = BTreeSet::new();
+        for set in sets {
+            match set {
+                CodeSet::Union(inner) => members.extend(inner),
+                other => members.extend([other]),
+            }
+        }
+        match <[CodeSet; 1]>::try_from(Vec::from_iter(members)) {
+            Ok([only]) => only,
+            Err(members) => CodeSet::Union(members),
+        }
+    }
+
+    /// Both arguments are in normal form.
+    pub fn contains(&self, system: &str, code: &str) -> bool {
+        match self {
+            CodeSet::System(name) => name == system,
+            CodeSet::Listed(listed) => listed.system == system && listed.covers(code),
+            CodeSet::Union(sets) => sets.iter().any(|set| set.contains(system, code)),
+            CodeSet::Except(kept, dropped) => {
+                kept.contains(system, code) && !dropped.contains(system, code)
+            }
+        }
+    }
+
+    /// The systems that members may belong to.
+    pub fn systems(&self) -> BTreeSet<&str> {
+        match self {
+            CodeSet::System(system) | CodeSet::Listed(Listed { system, .. }) => {
+                [system.as_str()].into()
+            }
+            CodeSet::Union(sets) => sets.iter().flat_map(CodeSet::systems).collect(),
+            CodeSet::Except(kept, _) => kept.systems(),
+        }
+    }
+
+    /// The written lists that add members, leaving out those after `except`.
+    pub fn lists(&self) -> Vec<&Listed> {
+        match self {
+            CodeSet::System(_) => Vec::new(),
+            CodeSet::Listed(listed) => vec![listed],
+            CodeSet::Union(sets) => sets.iter().flat_map(CodeSet::lists).collect(),
+            CodeSet::Except(kept, _) => kept.lists(),
+        }
+    }
+
+    /// The number of lists and systems that the set is made of.
+    pub fn size(&self) -> usize {
+        match self {
+            CodeSet::System(_) | CodeSet::Listed(_) => 1,
+            CodeSet::Union(sets) => sets.iter().map(CodeSet::size).sum(),
+            CodeSet::Except(kept, dropped) => kept.size() + dropped.size(),
+        }
+    }
+}
+
+impl fmt::Display for CodeSet {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let operand = |set: &CodeSet| match set {
+            CodeSet::Union(_) | CodeSet::Except(..) => format!("({set})"),
+            _ => set.to_string(),
+        };
+        match self {
+            CodeSet::System(system) => out.write_str(system),
+            CodeSet::Listed(listed) => {
+                let mut patterns: Vec<String> = listed.patterns().map(|p| p.to_string()).collect();
+                patterns.sort();
+                write!(out, "{}[{}]", listed.system, patterns.join(", "))
+            }
+            CodeSet::Union(sets) => {
+                out.write_str(&sets.iter().map(operand).collect::<Vec<_>>().join(" or "))
+            }
+            CodeSet::Except(kept, dropped) => {
+                write!(out, "{} except {}", operand(kept), operand(dropped))
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_range_covers_both_ends_with_all_below_them() {
+        let range = Pattern::Range("I20".into(), "I25".into());
+        let covered = ["I2", "I199", "I20", "I214", "I25", "I259", "I26"];
+        assert_eq!(
+            covered.map(|code| range.covers(code, true)),
+            [false, false, true, true, true, true, false]
+        );
+    }
+
+    #[test]
+    fn a_flat_code_matches_only_itself() {
+        let list =
+            |hierarchical| Listed::new("s".into(), hierarchical, vec![Pattern::Code("42".into())]);
+        assert!(list(true).covers("421") && !list(false).covers("421"));
+        assert!(list(false).covers("42") && !list(true).covers("042"));
+    }
+
+    #[test]
+    fn an_icd9_code_that_lost_its_zero_is_malformed() {
+        assert!(malformation("icd9", "38", true).is_some());
+        assert_eq!(
+            ["038", "V707", "E8490"].map(|code| malformation("icd9", code, true)),
+            [None; 3]
+        );
+    }
+}

@@ -1,0 +1,237 @@
+//! Calendar days and steps between them. Time of day does not exist here.
+
+use std::fmt;
+use std::num::NonZeroU32;
+
+use super::text::plural;
+
+/// A day of the proleptic Gregorian calendar.
+///
+/// `Option<Day>` takes four bytes, and an absent day sorts first. Steps may leave the years
+/// 1 to 9999 that can be written, so that arithmetic needs no error path.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Day(NonZeroU32);
+
+/// How far a day may lie from 1970 either way. Two such distances still fit an `i32`.
+const REACH: i64 = 1 << 29;
+/// Days from 1 March of year 0 to 1970-01-01.
+const EPOCH: i64 = 719_468;
+const DAYS_IN_400_YEARS: i64 = 146_097;
+
+impl Day {
+    pub const MIN: Day = Day::since_1970(-REACH);
+    pub const MAX: Day = Day::since_1970(REACH);
+
+    /// Saturates at [`Day::MIN`] and [`Day::MAX`].
+    pub const fn since_1970(days: i64) -> Day {
+        let days = if days < -REACH {
+            -REACH
+        } else if days > REACH {
+            REACH
+        } else {
+            days
+        };
+        Day(NonZeroU32::MIN.saturating_add((days + REACH) as u32))
+    }
+
+    pub const fn number(self) -> i32 {
+        (self.0.get() as i64 - 1 - REACH) as i32
+    }
+
+    /// `None` unless the calendar has this day in the years 1 to 9999.
+    pub fn from_parts(year: i32, month: u32, day: u32) -> Option<Day> {
+        let valid = (1..=9999).contains(&year)
+            && (1..=12).contains(&month)
+            && (1..=month_length(year.into(), month)).contains(&day);
+        valid.then(|| Day::from_valid_parts(year.into(), month, day))
+    }
+
+    /// Reads exactly `2010-01-31`.
+    pub fn from_iso(text: &[u8]) -> Option<Day> {
+        let [y0, y1, y2, y3, b'-', m0, m1, b'-', d0, d1] = *text else { return None };
+        let digits = [y0, y1, y2, y3, m0, m1, d0, d1].map(|c| u32::from(c.wrapping_sub(b'0')));
+        if digits.iter().any(|digit| *digit > 9) {
+            return None;
+        }
+        let year = digits[0] * 1000 + digits[1] * 100 + digits[2] * 10 + digits[3];
+        Day::from_parts(year as i32, digits[4] * 10 + digits[5], digits[6] * 10 + digits[7])
+    }
+
+    // Years here start in March, which puts the leap day last.
+    fn from_valid_parts(year: i64, month: u32, day: u32) -> Day {
+        let year = year - i64::from(month <= 2);
+        let (era, year_of_era) = (year.div_euclid(400), year.rem_euclid(400));
+        let day_of_year = i64::from((153 * ((month + 9) % 12) + 2) / 5 + day - 1);
+        let day_of_era = year_of_era * 365 + year_of_era / 4 - year_of_era / 100 + day_of_year;
+        Day::since_1970(era * DAYS_IN_400_YEARS + day_of_era - EPOCH)
+    }
+
+    /// Year, month and day of the month.
+    pub fn parts(self) -> (i32, u32, u32) {
+        let days = i64::from(self.number()) + EPOCH;
+        let (era, rest) = (days.div_euclid(DAYS_IN_400_YEARS), days.rem_euclid(DAYS_IN_400_YEARS));
+        let year_of_era = (rest - rest / 1460 + rest / 36_524 - rest / 146_096) / 365;
+        let day_of_year = rest - (year_of_era * 365 + year_of_era / 4 - year_of_era / 100);
+        let months_after_march = (5 * day_of_year + 2) / 153;
+        let day = day_of_year - (153 * months_after_march + 2) / 5 + 1;
+        let month = (months_after_march + 2) % 12 + 1;
+        ((era * 400 + year_of_era + i64::from(month <= 2)) as i32, month as u32, day as u32)
+    }
+
+    pub fn year(self) -> i32 {
+        self.parts().0
+    }
+
+    /// Whether the day lies in the years 1 to 9999.
+    pub fn is_writable(self) -> bool {
+        (-719_162..=2_932_896).contains(&self.number())
+    }
+
+    pub fn plus_days(self, days: i32) -> Day {
+        Day::since_1970(i64::from(self.number()) + i64::from(days))
+    }
+
+    /// A calendar step, clamped to the last day of the month that it lands in.
+    pub fn plus_months(self, months: i32) -> Day {
+        let (year, month, day) = self.parts();
+        let total = i64::from(year) * 12 + i64::from(month) - 1 + i64::from(months);
+        let (year, month) = (total.div_euclid(12), total.rem_euclid(12) as u32 + 1);
+        Day::from_valid_parts(year, month, day.min(month_length(year, month)))
+    }
+
+    /// Never decreases as `self` grows, which lets windows be merges of sorted runs.
+    pub fn plus(self, step: Step) -> Day {
+        match step {
+            Step::Days(days) => self.plus_days(days),
+            Step::Months(months) => self.plus_months(months),
+        }
+    }
+
+    pub fn days_since(self, earlier: Day) -> i32 {
+        self.number() - earlier.number()
+    }
+
+    /// The greatest `n` for which `birth + n years` is not after this day.
+    pub fn years_since(self, birth: Day) -> i32 {
+        let years = self.year() - birth.year();
+        years - i32::from(birth.plus_months(12 * years) > self)
+    }
+}
+
+fn month_length(year: i64, month: u32) -> u32 {
+    match month {
+        2 if year % 4 == 0 && (year % 100 != 0 || year % 400 == 0) => 29,
+        2 => 28,
+        4 | 6 | 9 | 11 => 30,
+        _ => 31,
+    }
+}
+
+impl fmt::Display for Day {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let (year, month, day) = self.parts();
+        write!(out, "{year:04}-{month:02}-{day:02}")
+    }
+}
+
+impl fmt::Debug for Day {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        fmt::Display::fmt(self, out)
+    }
+}
+
+/// A signed length of time. A week is 7 days and a year is 12 months.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Step {
+    Days(i32),
+    Months(i32),
+}
+
+impl Step {
+    pub const ZERO: Step = Step::Days(0);
+
+    pub fn amount(self) -> i32 {
+        let (Step::Days(amount) | Step::Months(amount)) = self;
+        amount
+    }
+
+    /// The same unit with another amount.
+    pub fn with_amount(self, amount: i32) -> Step {
+        match self {
+            Step::Months(_) if amount != 0 => Step::Months(amount),
+            _ => Step::Days(amount),
+        }
+    }
+
+    pub fn reversed(self) -> Step {
+        self.with_amount(-self.amount())
+    }
+
+    /// Bounds on how many days this step moves a date, whichever date it is.
+    pub fn day_range(self) -> (i64, i64) {
+        let amount = i64::from(self.amount()).abs();
+        let (least, most) = match self {
+            Step::Days(_) => (amount, amount),
+            Step::Months(_) => {
+                let (years, months) = (amount / 12, amount % 12);
+                let least_in_months = (30 * months - 2).max(0);
+                (365 * years + least_in_months, 365 * years + (years + 3) / 4 + 31 * months)
+            }
+        };
+        if self.amount() < 0 { (-most, -least) } else { (least, most) }
+    }
+}
+
+/// Shows the length without its sign.
+impl fmt::Display for Step {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let amount = u64::from(self.amount().unsigned_abs());
+        out.write_str(&match self {
+            Step::Days(_) => plural(amount, "day"),
+            Step::Months(_) if amount.is_multiple_of(12) => plural(amount / 12, "year"),
+            Step::Months(_) => plural(amount, "month"),
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use jiff::ToSpan;
+    use jiff::civil::date;
+
+    use super::*;
+
+    fn day(text: &str) -> Day {
+        Day::from_iso(text.as_bytes()).unwrap()
+    }
+
+    #[test]
+    fn agrees_with_jiff_over_four_centuries() {
+        for number in (-73_000..73_000).step_by(13) {
+            let theirs = date(1970, 1, 1) + number.days();
+            let ours = Day::since_1970(number);
+            assert_eq!(ours.to_string(), theirs.to_string());
+            assert_eq!(day(&theirs.to_string()), ours);
+            for months in [-96, -25, -1, 1, 2, 11, 12, 14, 48] {
+                let moved = ours.plus_months(months);
+                assert_eq!(moved.to_string(), (theirs + months.months()).to_string());
+                let (least, most) = Step::Months(months).day_range();
+                assert!((least..=most).contains(&moved.days_since(ours).into()));
+            }
+        }
+    }
+
+    #[test]
+    fn a_leap_day_birthday_falls_on_28_february() {
+        assert_eq!(day("2014-02-27").years_since(day("2012-02-29")), 1);
+        assert_eq!(day("2014-02-28").years_since(day("2012-02-29")), 2);
+    }
+
+    #[test]
+    fn only_real_days_are_read() {
+        assert_eq!(Day::from_iso(b"2023-02-29"), None);
+        assert!(day("0001-01-01").is_writable() && day("9999-12-31").is_writable());
+        assert!(!day("0001-01-01").plus_days(-1).is_writable());
+        assert!(!day("9999-12-31").plus_days(1).is_writable());
+    }
+}

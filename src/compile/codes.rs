@@ -1,0 +1,245 @@
+//! Code lists: `icd10[I50]`, lists in files, `or` and `except`.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use super::expressions::Scope;
+use super::value::Value;
+use super::{Compiler, all};
+use crate::base::code::{self, CodeSet, Listed, Pattern};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::source::Span;
+use crate::base::text::{join, nearest, words_of};
+use crate::plan::{Assumption, CodeList, Naming, NodeId, Op, Type};
+use crate::syntax::tree::{CodeEntry, Expr, Word};
+
+/// `except` can double a list with each definition, so its size needs a limit of its own.
+const MAX_PARTS: usize = 10_000;
+
+#[derive(Clone)]
+pub(super) struct Codes {
+    pub set: Arc<CodeSet>,
+    /// What the report calls it, if it is made of declared lists only.
+    name: Option<String>,
+    span: Span,
+}
+
+impl Codes {
+    pub fn of_system(system: &str, span: Span) -> Self {
+        Self::written(CodeSet::System(code::system_name(system)), span)
+    }
+
+    fn written(set: CodeSet, span: Span) -> Self {
+        Self { set: Arc::new(set), name: None, span }
+    }
+}
+
+impl Compiler<'_> {
+    pub(super) fn listed_codes(
+        &mut self,
+        system: &Word,
+        entries: &[CodeEntry],
+        span: Span,
+    ) -> Option<Value> {
+        let name = code::system_name(&system.text);
+        let patterns = all(entries.iter().map(|entry| self.pattern(&name, entry)))?;
+        self.codes_of_patterns(system, patterns, span)
+    }
+
+    pub(super) fn filed_codes(
+        &mut self,
+        system: &Word,
+        path: &Word,
+        column: Option<&Word>,
+        span: Span,
+    ) -> Option<Value> {
+        let name = code::system_name(&system.text);
+        let column = column.map_or("code", |column| &column.text);
+        let cells = match self.context.workspace.read_codes(path, column) {
+            Ok(cells) if cells.is_empty() => {
+                let error =
+                    Diagnostic::error(format!("the column `{column}` of this file holds no codes"));
+                return self.fail(error.at(path.span));
+            }
+            Ok(cells) => cells,
+            Err(error) => return self.fail(error.label(path.span, "")),
+        };
+        let hierarchical = self.schema().is_hierarchical(&name);
+        let pattern = |cell: &String| {
+            let word = |text: &str| Word { text: text.to_owned(), span: path.span };
+            let entry = match cell.split_once("..").filter(|_| hierarchical) {
+                Some((first, last)) => CodeEntry { first: word(first), last: Some(word(last)) },
+                None => CodeEntry { first: word(cell), last: None },
+            };
+            self.pattern(&name, &entry)
+        };
+        let patterns = cells.iter().map(pattern).collect::<Option<_>>()?;
+        self.codes_of_patterns(system, patterns, span)
+    }
+
+    fn codes_of_patterns(
+        &mut self,
+        system: &Word,
+        patterns: Vec<Pattern>,
+        span: Span,
+    ) -> Option<Value> {
+        let (name, schema) = (code::system_name(&system.text), self.schema());
+        // A standard system may just be absent from this site; any other is a slip of the pen.
+        let misspelt = nearest(&name, schema.systems.keys().map(String::as_str));
+        if let (false, Some(meant)) =
+            (schema.may_have(&name) || code::is_standard_system(&name), misspelt)
+        {
+            let error =
+                Diagnostic::error(format!("the data has no system `{name}`")).at(system.span);
+            return self.fail(error.edit(format!("did you mean `{meant}`?"), system.span, meant));
+        }
+        let hierarchical = schema.is_hierarchical(&name);
+        Some(Value::Codes(Codes::written(
+            CodeSet::Listed(Listed::new(name, hierarchical, patterns)),
+            span,
+        )))
+    }
+
+    fn pattern(&mut self, system: &str, entry: &CodeEntry) -> Option<Pattern> {
+        let first = self.code(system, &entry.first);
+        let Some(end) = &entry.last else { return first.map(Pattern::Code) };
+        let (last, span) = (self.code(system, end), entry.first.span.to(end.span));
+        let (first, last) = (first?, last?);
+        if !self.schema().is_hierarchical(system) {
+            return self.fail(
+                Diagnostic::error(format!("the codes of `{system}` have no order, so they form no range"))
+                    .at(span)
+                    .help(format!("list them, or set `hierarchical = true` under `[systems.{system}]` in the data file")),
+            );
+        }
+        if first > last && !first.starts_with(&last) {
+            let turned = format!("{}..{}", end.text, entry.first.text);
+            let error =
+                Diagnostic::error(format!("the range {first}..{last} runs backwards")).at(span);
+            return self.fail(error.help(format!("turn it round: `{turned}`")));
+        }
+        Some(Pattern::Range(first, last))
+    }
+
+    fn code(&mut self, system: &str, Word { text, span }: &Word) -> Option<String> {
+        let hierarchical = self.schema().is_hierarchical(system);
+        let normal = code::normal_form(text, hierarchical);
+        if normal.is_empty() {
+            return self.fail(Diagnostic::error("this code is empty").at(*span));
+        }
+        let stem = text.trim_end_matches(['*', '%']).trim_end_matches(".x").trim_end_matches(".-");
+        if hierarchical && stem != text {
+            let error =
+                Diagnostic::error(format!("`{text}` has a wildcard, which codes do not need"))
+                    .at(*span);
+            let stem = stem.trim_end_matches('.');
+            return self.fail(error.help(format!("write `{stem}`: a code covers all below it")));
+        }
+        if let Some((first, last)) =
+            text.split_once(['-', '–']).filter(|_| code::is_hierarchical_by_name(system))
+        {
+            let error =
+                Diagnostic::error(format!("`{text}` is not a code of `{system}`")).at(*span);
+            return self
+                .fail(error.help(format!("write a range with two dots: `{first}..{last}`")));
+        }
+        if let Some(rule) = code::malformation(system, &normal, false) {
+            let warning = Diagnostic::warning(format!("`{text}` is malformed for `{system}`"));
+            let warning = warning.at(*span).note(rule);
+            let padded = format!("{normal:0>3}");
+            self.report(match code::malformation(system, &padded, false) {
+                None => warning.help(format!("did you mean `{padded}`?")),
+                Some(_) => warning,
+            });
+        }
+        Some(normal)
+    }
+
+    /// The body of a `codes` declaration.
+    pub(super) fn only_codes(&mut self, expr: &Expr) -> Option<Value> {
+        match self.lower(expr, &Scope { trusts_systems: true, ..Scope::default() })? {
+            codes @ Value::Codes(_) => Some(codes),
+            _ => self.fail(
+                Diagnostic::error("`codes` takes only code lists, joined with `or` and `except`")
+                    .at(expr.span)
+                    .help("declare anything else with `define`"),
+            ),
+        }
+    }
+
+    pub(super) fn unite_codes(&mut self, lists: &[&Codes], span: Span) -> Option<Value> {
+        let set = CodeSet::union(lists.iter().map(|codes| (*codes.set).clone()));
+        let names: Option<Vec<&String>> = lists.iter().map(|codes| codes.name.as_ref()).collect();
+        self.bounded(Codes { set: Arc::new(set), name: names.map(|names| join(names, "or")), span })
+    }
+
+    pub(super) fn except_codes(
+        &mut self,
+        kept: &Codes,
+        dropped: &Codes,
+        span: Span,
+    ) -> Option<Value> {
+        let set = CodeSet::Except(Box::new((*kept.set).clone()), Box::new((*dropped.set).clone()));
+        self.bounded(Codes::written(set, span))
+    }
+
+    fn bounded(&mut self, codes: Codes) -> Option<Value> {
+        if codes.set.size() > MAX_PARTS {
+            let message = format!("this joins more code lists than the limit of {MAX_PARTS}");
+            return self.fail(Diagnostic::error(message).at(codes.span));
+        }
+        Some(Value::Codes(codes))
+    }
+
+    /// Gives a list the name of its declaration.
+    pub(super) fn name_codes(
+        &mut self,
+        codes: Codes,
+        naming: Naming,
+        label: Option<&Word>,
+    ) -> Option<Codes> {
+        let name = label.map_or_else(|| words_of(&naming.name), |label| label.text.clone());
+        self.show_in_report(&codes, naming)?;
+        Some(Codes { name: Some(name), ..codes })
+    }
+
+    pub(super) fn scan(&mut self, codes: &Codes) -> Option<NodeId> {
+        let written = || match &*codes.set {
+            CodeSet::System(system) => system.clone(),
+            _ => self.written(codes.span),
+        };
+        let name = codes.name.clone().unwrap_or_else(written);
+        if codes.name.is_none() {
+            self.show_in_report(
+                codes,
+                Naming { name: name.clone(), label: name.clone(), description: None },
+            )?;
+        }
+        let node = self.add(Op::Scan(codes.set.clone()), Type::Events);
+        self.extraction.scan_names.entry(node).or_insert(name);
+        Some(node)
+    }
+
+    fn show_in_report(&mut self, codes: &Codes, naming: Naming) -> Option<()> {
+        let (schema, span) = (self.schema(), codes.span);
+        let systems: BTreeSet<String> =
+            codes.set.systems().into_iter().map(str::to_owned).collect();
+        if !systems.iter().any(|system| schema.may_have(system)) {
+            let wanted = join(systems.iter().map(|system| format!("`{system}`")), "or");
+            let error = Diagnostic::error(format!("the data has no system {wanted}")).at(span);
+            return self.fail(
+                match join(schema.systems.keys().map(|system| format!("`{system}`")), "and") {
+                    known if known.is_empty() => {
+                        error.help("the data file has no `[[events]]` table")
+                    }
+                    known => error.help(format!("the data file maps {known}")),
+                },
+            );
+        }
+        if !systems.iter().any(|system| schema.systems.contains_key(system)) {
+            self.assume(Assumption::SomeSystem(systems), span);
+        }
+        self.names.attach(CodeList { naming, set: codes.set.clone(), span });
+        Some(())
+    }
+}

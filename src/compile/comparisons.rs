@@ -1,0 +1,187 @@
+//! `=`, `<` and `in`, with the check that text which is compared can ever match.
+
+use super::expressions::Scope;
+use super::value::Value;
+use super::{Compiler, all};
+use crate::base::code::{normal_form, system_name};
+use crate::base::day::Step;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::source::Span;
+use crate::base::text::{join, nearest, same_letters};
+use crate::plan::*;
+use crate::syntax::tree::{Body, Comparator, Expr};
+
+pub(super) fn comparison(comparator: Comparator) -> Comparison {
+    match comparator {
+        Comparator::Equal => Comparison::Equal,
+        Comparator::NotEqual => Comparison::NotEqual,
+        Comparator::Less => Comparison::Less,
+        Comparator::LessOrEqual => Comparison::LessOrEqual,
+        Comparator::Greater => Comparison::Greater,
+        Comparator::GreaterOrEqual => Comparison::GreaterOrEqual,
+    }
+}
+
+impl Compiler<'_> {
+    pub(super) fn compare(
+        &mut self,
+        left: &Expr,
+        comparator: Comparator,
+        right: &Expr,
+        scope: &Scope,
+    ) -> Option<NodeId> {
+        let (one, other) = (self.lower(left, scope), self.lower(right, scope));
+        let (one, other) = (one?, other?);
+        let (one, other) = (self.in_unit_of(&other, &one), self.in_unit_of(&one, &other));
+        let (comparison, span) = (comparison(comparator), left.span.to(right.span));
+        let kind = self.comparable_type(&one, &other);
+        if matches!(kind, Type::Category | Type::Condition)
+            && !matches!(comparison, Comparison::Equal | Comparison::NotEqual)
+        {
+            let error =
+                Diagnostic::error(format!("`{}` compares numbers or dates", comparison.symbol()))
+                    .label(left.span, self.noun(&one))
+                    .label(right.span, self.noun(&other));
+            return self.fail(match self.is_events(&one) {
+                true => error.help("to order events in time, use `before` or `after`"),
+                false => error.help("use `=`, `!=` or `in […]`"),
+            });
+        }
+        let (one, other) =
+            (self.as_type(kind, &one, left.span), self.as_type(kind, &other, right.span));
+        let (one, other) = (one?, other?);
+        let arguments = match kind {
+            Type::Category => [
+                self.spelt_as_in(other, one, left.span)?,
+                self.spelt_as_in(one, other, right.span)?,
+            ],
+            _ => [one, other],
+        };
+        if kind == Type::Date {
+            self.refuse_impossible_order(one, comparison, other, span)?;
+        }
+        Some(self.call(Function::Compare(comparison), arguments, Type::Condition))
+    }
+
+    /// The type of the side that is not a constant decides, so that errors point at the constant.
+    fn comparable_type(&self, one: &Value, other: &Value) -> Type {
+        let (one, other) = if self.constant(one).is_some() { (other, one) } else { (one, other) };
+        match (self.type_of(one), self.type_of(other)) {
+            (Some(Type::Date | Type::Event), Some(Type::Condition)) => Type::Condition,
+            (Some(Type::Date | Type::Event), _)
+            | (Some(Type::Events), Some(Type::Date | Type::Event)) => Type::Date,
+            (Some(Type::Events), Some(Type::Events)) => Type::Date,
+            (Some(Type::Condition), Some(Type::Number)) => Type::Number,
+            (Some(Type::Events) | None, Some(kind)) | (Some(kind), _) => kind,
+            (None, None) => Type::Number,
+        }
+    }
+
+    /// Reads `30 days` beside `days_between`, and `18 years` beside `age`, as a number.
+    fn in_unit_of(&mut self, measured: &Value, value: &Value) -> Value {
+        let (Value::Node(id), Value::Duration(step)) = (measured, value) else {
+            return value.clone();
+        };
+        let amount = match (&self.node(*id).op, *step) {
+            (Op::Call { function: Function::DaysBetween, .. }, Step::Days(days)) => days,
+            (Op::Call { function: Function::YearsBetween, .. }, Step::Months(months))
+                if months % 12 == 0 =>
+            {
+                months / 12
+            }
+            (Op::Person(PersonField::Column(name)), Step::Months(months))
+                if name == "age" && months % 12 == 0 =>
+            {
+                months / 12
+            }
+            _ => return value.clone(),
+        };
+        Value::Node(self.literal(Constant::Number(Number(amount.into()))))
+    }
+
+    pub(super) fn membership(
+        &mut self,
+        value: &Expr,
+        choices: &[Expr],
+        negated: bool,
+        scope: &Scope,
+    ) -> Option<NodeId> {
+        let (subject, choices) = (self.lower(value, scope), self.members(choices, scope));
+        let (subject, choices) = (subject?, choices?);
+        let kind = self.comparable_type(&subject, &choices[0].value);
+        let subject = self.as_type(kind, &subject, value.span)?;
+        let choices = all(choices.iter().map(|choice| {
+            let node = self.as_type(kind, &choice.value, choice.span)?;
+            if kind == Type::Category {
+                self.spelt_as_in(subject, node, choice.span)
+            } else {
+                Some(node)
+            }
+        }))?;
+        let is_in = self.call(Function::In, [vec![subject], choices].concat(), Type::Condition);
+        Some(if negated { self.call(Function::Not, [is_in], Type::Condition) } else { is_in })
+    }
+
+    /// If `level` is a constant: the same as `category` would spell it, unless that never can.
+    fn spelt_as_in(&mut self, category: NodeId, level: NodeId, span: Span) -> Option<NodeId> {
+        match (&self.node(category).op, &self.node(level).op) {
+            (Op::Constant(_), _) => Some(level),
+            (_, Op::Constant(Constant::Text(text))) => {
+                let text = self.level_of(category, &text.clone(), span)?;
+                Some(self.literal(Constant::Text(text)))
+            }
+            _ => Some(level),
+        }
+    }
+
+    pub(super) fn level_of(&mut self, category: NodeId, text: &str, span: Span) -> Option<String> {
+        let schema = self.schema();
+        let assumption = match self.node(category).op.clone() {
+            Op::Field { event, field: field @ EventField::Code } => {
+                let hierarchical =
+                    self.origins(event).systems.iter().all(|system| schema.is_hierarchical(system));
+                Some(Assumption::EventLevel { field, level: normal_form(text, hierarchical) })
+            }
+            Op::Field { field: EventField::System, .. } => return Some(system_name(text)),
+            column if self.mapped_levels(&column).is_some() => None,
+            Op::Field { field, .. } => {
+                Some(Assumption::EventLevel { field, level: text.to_owned() })
+            }
+            Op::Person(PersonField::Column(column)) => {
+                Some(Assumption::PersonLevel { column, level: text.to_owned() })
+            }
+            _ => None,
+        };
+        if let Some(
+            assumption @ (Assumption::EventLevel { level, .. }
+            | Assumption::PersonLevel { level, .. }),
+        ) = &assumption
+        {
+            self.assume(assumption.clone(), span);
+            return Some(level.clone());
+        }
+
+        let cohorts = self.names.those(|body| matches!(body, Body::Cohort { .. }));
+        let cohorts: Vec<String> =
+            cohorts.into_iter().chain(["everyone"]).map(str::to_owned).collect();
+        let Levels { written: mut known, others } = self.levels(category, &cohorts);
+        let mapped =
+            self.branches(category).into_iter().filter_map(|branch| self.mapped_levels(branch));
+        known.extend(mapped.flatten().cloned());
+        if others > Some(LevelSource::Mapping)
+            || known.iter().any(|level| same_letters(level, text))
+        {
+            return Some(text.to_owned());
+        }
+        let error = Diagnostic::error(format!("this category is never \"{text}\"")).at(span);
+        self.fail(match nearest(text, known.iter().map(String::as_str)) {
+            Some(level) => {
+                error.edit(format!("did you mean \"{level}\"?"), span, format!("\"{level}\""))
+            }
+            None => error.help(format!(
+                "its levels are {}",
+                join(known.iter().map(|level| format!("\"{level}\"")), "and")
+            )),
+        })
+    }
+}

@@ -1,0 +1,200 @@
+//! From syntax trees to a [`Plan`]: names, types and the forms that a reader could take two ways.
+//!
+//! Nothing here reads a file. A step that fails reports why and returns `None`, and steps that
+//! are handed `None` stay silent, so that one run shows every fault once.
+
+mod addresses;
+mod analyses;
+mod arithmetic;
+mod codes;
+mod cohorts;
+mod comparisons;
+mod expressions;
+mod functions;
+mod impossible;
+mod logic;
+mod lookup;
+mod names;
+mod origins;
+mod outcomes;
+mod program;
+mod settings;
+mod value;
+mod windows;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+pub use program::{Header, Program, Workspace};
+
+use crate::base::diagnostic::Diagnostic;
+use crate::base::source::{Sources, Span};
+use crate::plan::*;
+use crate::syntax::tree::{Body, DeclarationKind, Expr};
+use names::Names;
+use value::Value;
+
+/// How many definitions may stand between a use and the data.
+pub const MAX_CHAIN: usize = 256;
+/// How many operations a study may expand to, and how many may feed one another in a row.
+pub const MAX_OPERATIONS: usize = 200_000;
+pub const MAX_DEPTH: usize = 4096;
+
+/// What a study is compiled against.
+pub struct Context<'a> {
+    pub sources: &'a Sources,
+    pub schema: &'a Schema,
+    pub methods: &'a [&'static Signature],
+    /// The values given with `--set`.
+    pub overrides: &'a BTreeMap<String, Expr>,
+    pub workspace: &'a dyn Workspace,
+}
+
+/// Gives a plan unless one of the diagnostics is an error.
+///
+/// Recursion is bounded by the limits above, but at those it needs some 100 MiB of stack.
+pub fn compile(program: &Program, context: &Context) -> (Option<Plan>, Vec<Diagnostic>) {
+    let mut compiler = Compiler {
+        context,
+        names: Names::default(),
+        extraction: Extraction {
+            seed: program.header.seed,
+            data_end: context.schema.data_end,
+            ..Extraction::default()
+        },
+        analyses: Vec::new(),
+        diagnostics: Vec::new(),
+        reported: BTreeSet::new(),
+        tested: Vec::new(),
+        operations: 0,
+        everyone: None,
+    };
+    compiler.declare(program);
+    let plan = compiler.plan(program);
+    let mut diagnostics = compiler.diagnostics;
+    diagnostics.sort_by_key(Diagnostic::span);
+    let is_sound = program.is_whole() && !diagnostics.iter().any(Diagnostic::is_error);
+    (is_sound.then_some(plan), diagnostics)
+}
+
+struct Compiler<'a> {
+    context: &'a Context<'a>,
+    names: Names<'a>,
+    extraction: Extraction,
+    analyses: Vec<Analysis>,
+    diagnostics: Vec<Diagnostic>,
+    /// A definition with arguments is compiled once per call, but its faults are shown once.
+    reported: BTreeSet<(Option<Span>, String)>,
+    /// The events under each enclosing `where`, outermost first.
+    tested: Vec<NodeId>,
+    operations: usize,
+    everyone: Option<CohortId>,
+}
+
+impl<'a> Compiler<'a> {
+    fn plan(&mut self, program: &'a Program) -> Plan {
+        let mut outline = Vec::new();
+        let mut claims = Vec::new();
+        let mut params = Vec::new();
+        for declaration in program.declarations() {
+            let description = &declaration.description;
+            match &declaration.kind {
+                DeclarationKind::Study { .. } | DeclarationKind::Use { .. } => {}
+                DeclarationKind::Text { title, pieces } => outline.extend(self.text(title, pieces)),
+                DeclarationKind::Expect { address, comparator, expected } => {
+                    claims.extend(self.claim(address, *comparator, expected, description));
+                }
+                DeclarationKind::Named { name, body, .. } => {
+                    match (self.check_declared(name), body) {
+                        (Some(Value::Cohort(id)), Body::Cohort { .. }) => {
+                            outline.push(Part::Cohort(id))
+                        }
+                        (Some(Value::Analysis(at)), Body::Analysis { .. }) => {
+                            outline.push(Part::Analysis(at))
+                        }
+                        (Some(value), Body::Param(_)) => {
+                            params.extend(
+                                self.constant_text(&value).map(|text| (name.text.clone(), text)),
+                            );
+                        }
+                        _ => {}
+                    }
+                }
+            }
+        }
+        outline.splice(0..0, self.everyone.map(Part::Cohort));
+        self.collect_used(program);
+        Plan {
+            title: program.header.title.clone(),
+            description: program.header.description.clone(),
+            params,
+            extraction: std::mem::take(&mut self.extraction),
+            analyses: std::mem::take(&mut self.analyses),
+            outline,
+            claims,
+        }
+    }
+
+    fn report(&mut self, diagnostic: Diagnostic) {
+        if self.reported.insert((diagnostic.span(), diagnostic.message.clone())) {
+            self.diagnostics.push(diagnostic);
+        }
+    }
+
+    fn fail<T>(&mut self, error: Diagnostic) -> Option<T> {
+        self.report(error);
+        None
+    }
+
+    fn assume(&mut self, assumption: Assumption, span: Span) {
+        let entry = (assumption, span);
+        if !self.extraction.assumptions.contains(&entry) {
+            self.extraction.assumptions.push(entry);
+        }
+    }
+
+    fn schema(&self) -> &'a Schema {
+        self.context.schema
+    }
+
+    fn node(&self, id: NodeId) -> &Node {
+        &self.extraction.graph[id]
+    }
+
+    fn add(&mut self, op: Op, kind: Type) -> NodeId {
+        self.extraction.graph.add(op, kind)
+    }
+
+    fn call(
+        &mut self,
+        function: Function,
+        arguments: impl Into<Vec<NodeId>>,
+        kind: Type,
+    ) -> NodeId {
+        self.add(Op::Call { function, arguments: arguments.into() }, kind)
+    }
+
+    /// The text at `span` on one line, without comments.
+    fn written(&self, span: Span) -> String {
+        let mut quoted = false;
+        let mut is_code = |c: &char| {
+            quoted ^= *c == '"';
+            quoted || *c != '#'
+        };
+        let lines = self.context.sources.text(span).lines();
+        let lines: Vec<String> =
+            lines.map(|line| line.chars().take_while(&mut is_code).collect()).collect();
+        lines.iter().flat_map(|line| line.split_whitespace()).collect::<Vec<_>>().join(" ")
+    }
+
+    /// As `written`, in backticks, or "this" where a message would be swamped by it.
+    fn quoted(&self, span: Span) -> String {
+        let text = self.written(span);
+        if text.len() > 48 { "this".to_owned() } else { format!("`{text}`") }
+    }
+}
+
+/// Runs every step, so that each reports its faults, and gives the results if none failed.
+fn all<T>(steps: impl IntoIterator<Item = Option<T>>) -> Option<Vec<T>> {
+    let outcomes: Vec<Option<T>> = steps.into_iter().collect();
+    outcomes.into_iter().collect()
+}

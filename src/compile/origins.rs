@@ -1,0 +1,131 @@
+//! What the compiler can tell about a node from the nodes that it is made of.
+
+use std::collections::BTreeSet;
+
+use super::Compiler;
+use crate::plan::*;
+
+/// Where the members of a set of events come from.
+#[derive(Default)]
+pub(super) struct Origins {
+    /// The systems of the members that are rows of the data.
+    pub systems: BTreeSet<String>,
+    /// Whether some members are days or episodes, which have no code and no columns.
+    pub has_uncoded: bool,
+}
+
+impl Compiler<'_> {
+    pub(super) fn origins(&self, events: NodeId) -> Origins {
+        let mut origins = Origins::default();
+        self.walk(events, |op| match op {
+            Op::Scan(set) => {
+                origins.systems.extend(set.systems().into_iter().map(str::to_owned));
+                Vec::new()
+            }
+            Op::This(level) => {
+                self.tested.get(usize::from(*level) - 1).copied().into_iter().collect()
+            }
+            Op::Union(members) => members.clone(),
+            Op::Window { events, .. }
+            | Op::Filter { events, .. }
+            | Op::Move { events, .. }
+            | Op::Pick { events, .. } => vec![*events],
+            _ => {
+                origins.has_uncoded = true;
+                Vec::new()
+            }
+        });
+        origins
+    }
+
+    /// Whether the events include birthdays or new years that no window brings to an end.
+    pub(super) fn is_endless(&self, events: NodeId) -> bool {
+        let mut endless = false;
+        self.walk(events, |op| match op {
+            Op::Calendar(calendar) => {
+                endless |= *calendar != Calendar::Observation;
+                Vec::new()
+            }
+            Op::Union(members) => members.clone(),
+            Op::Window { events, relation: Relation::Near { to: None, .. }, .. }
+            | Op::Window { events, negated: true, .. }
+            | Op::Filter { events, .. }
+            | Op::Move { events, .. }
+            | Op::Episodes { events, .. } => vec![*events],
+            _ => Vec::new(),
+        });
+        endless && self.schema().data_end.is_none()
+    }
+
+    /// Whether a window or a `where` has narrowed the events.
+    pub(super) fn is_narrowed(&self, events: NodeId) -> bool {
+        let mut narrowed = false;
+        self.walk(events, |op| {
+            narrowed |= matches!(op, Op::Window { .. } | Op::Filter { .. });
+            if let Op::Union(members) = op { members.clone() } else { Vec::new() }
+        });
+        narrowed
+    }
+
+    /// The nodes whose value a category takes, through its `if`s, in the order written.
+    pub(super) fn branches(&self, category: NodeId) -> Vec<&Op> {
+        let mut branches = Vec::new();
+        self.walk(category, |op| match op {
+            Op::Call { function: Function::If, arguments } => {
+                arguments.chunks(2).map(|branch| branch[branch.len() - 1]).collect()
+            }
+            _ => {
+                branches.push(op);
+                Vec::new()
+            }
+        });
+        branches
+    }
+
+    /// `cohorts` are the levels of the category `cohort`.
+    pub(super) fn levels(&self, category: NodeId, cohorts: &[String]) -> Levels {
+        let mut levels = Levels::default();
+        for branch in self.branches(category) {
+            let (written, others) = match branch {
+                Op::Constant(Constant::Text(text)) => (std::slice::from_ref(text), None),
+                Op::Call { function: Function::Bands(_, names), .. } => (names.as_slice(), None),
+                Op::Entry(EntryField::Cohort) => (cohorts, None),
+                Op::Call { .. } => (&[][..], Some(LevelSource::Numbers)),
+                Op::Field { field: EventField::Code, .. } => (&[][..], Some(LevelSource::Codes)),
+                _ if self.mapped_levels(branch).is_some() => (&[][..], Some(LevelSource::Mapping)),
+                _ => (&[][..], Some(LevelSource::Column)),
+            };
+            let new: Vec<String> =
+                written.iter().filter(|level| !levels.written.contains(level)).cloned().collect();
+            levels.written.extend(new);
+            levels.others = levels.others.max(others);
+        }
+        levels
+    }
+
+    /// All the levels that a column can have, where the mapping fixes them.
+    pub(super) fn mapped_levels(&self, column: &Op) -> Option<&BTreeSet<String>> {
+        let shape = match column {
+            Op::Person(PersonField::Column(name)) => self.schema().person_columns.get(name),
+            Op::Field { field: EventField::Column(name), .. } => {
+                self.schema().event_columns.get(name)
+            }
+            _ => None,
+        };
+        match shape? {
+            ColumnShape::Category(levels) => levels.as_ref(),
+            _ => None,
+        }
+    }
+
+    /// Visits each node once, depth first, going on to those that `visit` returns.
+    fn walk<'s>(&'s self, root: NodeId, mut visit: impl FnMut(&'s Op) -> Vec<NodeId>) {
+        let mut seen = BTreeSet::new();
+        let mut waiting = vec![root];
+        while let Some(id) = waiting.pop() {
+            if seen.insert(id) {
+                waiting.extend(visit(&self.node(id).op).into_iter().rev());
+            }
+        }
+    }
+}

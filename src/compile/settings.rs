@@ -1,0 +1,71 @@
+//! Checks that every `{ setting: value }` block shares.
+
+use std::collections::BTreeMap;
+
+use super::Compiler;
+use crate::base::diagnostic::Diagnostic;
+use crate::syntax::tree::{Block, Expr, Setting};
+
+pub(super) type Settings<'a> = BTreeMap<&'static str, &'a Setting>;
+
+/// The block's settings by name, without unknown and repeated ones.
+pub(super) fn check<'a>(
+    owner: &str,
+    block: &'a Block,
+    known: &[&'static str],
+    takes_criteria: bool,
+    errors: &mut Vec<Diagnostic>,
+) -> Settings<'a> {
+    let mut found = Settings::new();
+    for setting in &block.settings {
+        let (written, span) = (setting.name.text.as_str(), setting.name.span);
+        let Some(name) = known.iter().find(|name| **name == written) else {
+            let error = Diagnostic::error(format!("{owner} has no setting `{written}`")).at(span);
+            errors.push(if takes_criteria && ["require", "exclude"].contains(&written) {
+                error.edit("a criterion has a label", span, format!("{written} \"Label\""))
+            } else {
+                error.suggest(span, written, known.iter().copied())
+            });
+            continue;
+        };
+        if let Some(first) = found.insert(name, setting) {
+            let error = Diagnostic::error(format!("`{name}:` is given twice"))
+                .at(span)
+                .label(first.name.span, "first given here");
+            errors.push(error.help("give it once, with commas between several values"));
+        }
+    }
+    if let (false, Some(criterion)) = (takes_criteria, block.criteria.first()) {
+        let error =
+            Diagnostic::error(format!("{owner} takes no criteria")).at(criterion.label.span);
+        errors.push(error.help("put `require` and `exclude` in a `cohort`"));
+    }
+    found
+}
+
+/// Whether a setting was misspelt, in which case it is not also reported as absent.
+pub(super) fn has_unknown(block: &Block, found: &Settings) -> bool {
+    block.settings.iter().any(|setting| !found.contains_key(setting.name.text.as_str()))
+}
+
+impl Compiler<'_> {
+    pub(super) fn settings<'b>(
+        &mut self,
+        owner: &str,
+        block: &'b Block,
+        known: &[&'static str],
+        takes_criteria: bool,
+    ) -> Settings<'b> {
+        check(owner, block, known, takes_criteria, &mut self.diagnostics)
+    }
+
+    pub(super) fn only_value<'b>(&mut self, setting: &'b Setting) -> Option<&'b Expr> {
+        match setting.values.as_slice() {
+            [only] => Some(only),
+            _ => {
+                let message = format!("`{}:` takes one value", setting.name.text);
+                self.fail(Diagnostic::error(message).at(setting.values_span()))
+            }
+        }
+    }
+}

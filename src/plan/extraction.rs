@@ -1,0 +1,211 @@
+//! Everything that an engine must compute from the records. It knows no method.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use super::{EventField, Graph, Naming, NodeId};
+use crate::base::code::CodeSet;
+use crate::base::day::{Day, Step};
+use crate::base::source::Span;
+
+#[derive(Debug, Default)]
+pub struct Extraction {
+    pub graph: Graph,
+    /// Parents come before the cohorts that narrow them.
+    pub cohorts: Vec<Cohort>,
+    pub frames: Vec<FrameRequest>,
+    /// The lists whose matches the report shows.
+    pub code_lists: Vec<CodeList>,
+    /// The definitions in use, in the order of the study file.
+    pub definitions: Vec<(Naming, NodeId)>,
+    /// What the study calls each scan.
+    pub scan_names: BTreeMap<NodeId, String>,
+    /// What the compiler took on trust, for the run to verify against the rows.
+    pub assumptions: Vec<(Assumption, Span)>,
+    pub seed: u64,
+    pub data_end: Option<Day>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct CohortId(pub usize);
+
+#[derive(Debug)]
+pub struct Cohort {
+    pub naming: Naming,
+    /// Absent for `everyone`.
+    pub span: Option<Span>,
+    pub parent: Option<CohortId>,
+    /// The cohort's own `index:`; without one it keeps its parent's, if any.
+    pub index: Option<Index>,
+    /// Whether entries have an index date, of their own or inherited.
+    pub is_indexed: bool,
+    /// Starts with the built-in criterion where there is an `index:`.
+    pub criteria: Vec<Criterion>,
+    /// The dates whose earliest is `exit`, besides the parent's exit.
+    pub ends: Vec<NodeId>,
+    /// Each `until: index + step`: the length that follow-up was planned to have.
+    pub horizons: Vec<Step>,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Index {
+    /// Each distinct day of these is a candidate entry.
+    pub events: NodeId,
+    pub rule: IndexRule,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum IndexRule {
+    Date,
+    Each,
+    FirstEligible,
+}
+
+#[derive(Debug)]
+pub struct Criterion {
+    pub label: String,
+    pub test: NodeId,
+    pub excludes: bool,
+}
+
+/// The first row of the attrition table of a cohort that has no parent.
+pub const EVERYONE_STEP: &str = "People in the data";
+pub const INDEX_STEP: &str = "Has an index date";
+pub const ALIVE_STEP: &str = "Alive and observed at index";
+
+/// The columns that one analysis needs, for each entry of some stacked cohorts.
+#[derive(Debug, Default)]
+pub struct FrameRequest {
+    pub cohorts: Vec<CohortId>,
+    pub columns: Vec<ColumnRequest>,
+    pub items: Vec<ItemsRequest>,
+    pub follow_up: Option<FollowUpRequest>,
+}
+
+#[derive(Debug)]
+pub struct ColumnRequest {
+    /// The name under which the frame's reader finds the column, with others of its group.
+    pub group: &'static str,
+    pub naming: Naming,
+    /// A condition, a number or a category.
+    pub node: NodeId,
+    pub levels: Levels,
+    /// The level to put first.
+    pub reference: Option<String>,
+}
+
+/// The order of a category's levels.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Levels {
+    /// These come first, whether or not anyone has them.
+    pub written: Vec<String>,
+    /// Where further levels come from.
+    pub others: Option<LevelSource>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum LevelSource {
+    /// The mapping names them, so that they tell nothing about anyone. Alphabetical.
+    Mapping,
+    /// The cells of a category column. Alphabetical.
+    Column,
+    /// Alphabetical.
+    Codes,
+    /// Rising.
+    Numbers,
+}
+
+#[derive(Debug)]
+pub struct ItemsRequest {
+    pub group: &'static str,
+    pub sources: Vec<ItemSource>,
+    /// Whether keys of codes start with their system.
+    pub spans_systems: bool,
+    /// Codes that `codes_of` leaves out because they define the outcome.
+    pub without: Vec<Arc<CodeSet>>,
+}
+
+#[derive(Debug)]
+pub enum ItemSource {
+    Named { naming: Naming, events: NodeId },
+    CodesOf { events: NodeId, length: Option<usize> },
+}
+
+impl ItemSource {
+    pub fn events(&self) -> NodeId {
+        let (ItemSource::Named { events, .. } | ItemSource::CodesOf { events, .. }) = self;
+        *events
+    }
+}
+
+/// An `outcome`: its first event, from the day after index to exit.
+#[derive(Debug, Clone)]
+pub struct FollowUpRequest {
+    pub naming: Naming,
+    /// The events as the study wrote them.
+    pub written: NodeId,
+    /// Dates within follow-up.
+    pub event: NodeId,
+    pub competing: Option<NodeId>,
+    /// The first and last day at risk, as steps from index.
+    pub risk_from: Step,
+    pub risk_to: Option<Step>,
+}
+
+#[derive(Debug, Clone)]
+pub struct CodeList {
+    pub naming: Naming,
+    pub set: Arc<CodeSet>,
+    pub span: Span,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Assumption {
+    /// One of these systems occurs in the data.
+    SomeSystem(BTreeSet<String>),
+    /// A category of people has this level.
+    PersonLevel { column: String, level: String },
+    /// Some event has this code, system or level.
+    EventLevel { field: EventField, level: String },
+    /// Every observation period has an end.
+    ClosedPeriods,
+}
+
+impl Cohort {
+    pub fn roots(&self) -> impl Iterator<Item = NodeId> {
+        let tests = self.criteria.iter().map(|criterion| criterion.test);
+        self.index.map(|index| index.events).into_iter().chain(tests).chain(self.ends.clone())
+    }
+}
+
+impl FrameRequest {
+    pub fn roots(&self) -> impl Iterator<Item = NodeId> {
+        let items = self.items.iter().flat_map(|items| &items.sources).map(ItemSource::events);
+        let outcome = self.follow_up.iter().flat_map(|o| [Some(o.event), o.competing]).flatten();
+        self.columns.iter().map(|column| column.node).chain(items).chain(outcome)
+    }
+}
+
+impl Extraction {
+    pub fn roots(&self) -> impl Iterator<Item = NodeId> {
+        let of_frames = self.frames.iter().flat_map(FrameRequest::roots);
+        self.cohorts.iter().flat_map(Cohort::roots).chain(of_frames)
+    }
+
+    /// The loader keeps the events that one of these sets contains, and no others.
+    pub fn needed_codes(&self) -> BTreeSet<Arc<CodeSet>> {
+        let scanned = self.graph.scans(self.roots()).into_iter().map(|(_, set)| set);
+        scanned.chain(self.code_lists.iter().map(|list| &list.set)).cloned().collect()
+    }
+
+    /// The keys of a cohort's attrition table, in order.
+    pub fn attrition_steps(&self, cohort: &Cohort) -> Vec<String> {
+        let start = match cohort.parent {
+            Some(parent) => format!("In {}", self.cohorts[parent.0].naming.name),
+            None => EVERYONE_STEP.to_owned(),
+        };
+        let index = cohort.index.map(|_| INDEX_STEP.to_owned());
+        let criteria = cohort.criteria.iter().map(|criterion| criterion.label.clone());
+        std::iter::once(start).chain(index).chain(criteria).collect()
+    }
+}

@@ -1,0 +1,101 @@
+//! A checked study: what to extract from the data, which methods to run on it, and what to report.
+
+mod analysis;
+mod extraction;
+mod graph;
+mod print;
+mod schema;
+mod signature;
+mod words;
+
+pub use analysis::*;
+pub use extraction::*;
+pub use graph::*;
+pub use schema::*;
+pub use signature::*;
+pub use words::Words;
+
+use crate::base::source::Span;
+
+#[derive(Debug)]
+pub struct Plan {
+    pub title: String,
+    pub description: Option<String>,
+    /// Each `param` with the value in force.
+    pub params: Vec<(String, String)>,
+    pub extraction: Extraction,
+    pub analyses: Vec<Analysis>,
+    /// The report's parts, in the order of the study file.
+    pub outline: Vec<Part>,
+    pub claims: Vec<Claim>,
+}
+
+/// How a declaration is called in addresses and in the report.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Naming {
+    pub name: String,
+    pub label: String,
+    /// The `##` lines above it.
+    pub description: Option<String>,
+}
+
+#[derive(Debug)]
+pub enum Part {
+    Cohort(CohortId),
+    /// A position in [`Plan::analyses`].
+    Analysis(usize),
+    Text {
+        title: String,
+        pieces: Vec<TextPiece>,
+    },
+}
+
+#[derive(Debug)]
+pub enum TextPiece {
+    Markdown(String),
+    /// The value of a `param`.
+    Literal(String),
+    Result(Address),
+}
+
+/// `owner.field` or `owner.table["key"].field`.
+#[derive(Debug, Clone)]
+pub struct Address {
+    pub owner: String,
+    /// A table and the key of a row in it.
+    pub row: Option<(String, String)>,
+    pub field: String,
+    pub span: Span,
+}
+
+impl std::fmt::Display for Address {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match &self.row {
+            Some((table, key)) => write!(out, "{}.{table}[{key:?}].{}", self.owner, self.field),
+            None => write!(out, "{}.{}", self.owner, self.field),
+        }
+    }
+}
+
+/// An `expect` line.
+#[derive(Debug)]
+pub struct Claim {
+    pub address: Address,
+    pub comparison: Comparison,
+    pub expected: Expected,
+    /// The expected value as the study spells it.
+    pub written: String,
+    pub description: Option<String>,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub enum Expected {
+    /// `decimals` is the place of the last digit written, and is negative in `2e3`.
+    Number {
+        value: f64,
+        decimals: i32,
+        percent: bool,
+    },
+    Text(String),
+}

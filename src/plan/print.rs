@@ -1,0 +1,237 @@
+//! The plan as `studyc plan` prints it.
+
+use std::collections::BTreeMap;
+use std::fmt::{self, Formatter};
+
+use super::words::offsets;
+use super::*;
+use crate::base::decimal::show;
+
+impl fmt::Display for Plan {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        let extraction = &self.extraction;
+        let mut printer = Printer { extraction, numbers: BTreeMap::new() };
+        writeln!(out, "study {:?} (seed {})", self.title, extraction.seed)?;
+        for (name, value) in &self.params {
+            writeln!(out, "  param {name} = {value}")?;
+        }
+        writeln!(out, "\nload only events in")?;
+        for set in extraction.needed_codes() {
+            writeln!(out, "  {set}")?;
+        }
+        writeln!(out, "\ncompute")?;
+        printer.nodes(out)?;
+        for cohort in &extraction.cohorts {
+            printer.cohort(cohort, out)?;
+        }
+        for analysis in &self.analyses {
+            printer.analysis(analysis, out)?;
+        }
+        if !self.claims.is_empty() {
+            writeln!(out, "\nexpect")?;
+        }
+        for claim in &self.claims {
+            writeln!(out, "  {} {} {}", claim.address, claim.comparison.symbol(), claim.written)?;
+        }
+        Ok(())
+    }
+}
+
+struct Printer<'a> {
+    extraction: &'a Extraction,
+    /// The step that computes each node. Simple nodes are printed in place and have none.
+    numbers: BTreeMap<NodeId, usize>,
+}
+
+impl Printer<'_> {
+    fn nodes(&mut self, out: &mut Formatter) -> fmt::Result {
+        let graph = &self.extraction.graph;
+        for id in graph.reachable(self.extraction.roots()) {
+            let node = &graph[id];
+            let simple = matches!(node.op, Op::Dated(_)) || node.op.inputs().is_empty();
+            if simple && !matches!(node.op, Op::Scan(_)) {
+                continue;
+            }
+            let grain = match node.grain {
+                grain if grain.is_per_event() => "per event",
+                grain if grain.is_per_entry() => "per entry",
+                grain if grain.person => "per person",
+                _ => "once",
+            };
+            let named = self.extraction.definitions.iter().filter(|(_, node)| *node == id);
+            let names: String = named.map(|(naming, _)| format!(", {}", naming.name)).collect();
+            let step = format!("%{} = {}", self.numbers.len() + 1, self.op(&node.op));
+            let kind = format!("{:?}", node.kind).to_lowercase();
+            writeln!(out, "  {step:<56} # {kind} {grain}{names}")?;
+            self.numbers.insert(id, self.numbers.len() + 1);
+        }
+        Ok(())
+    }
+
+    fn name(&self, id: NodeId) -> String {
+        match self.numbers.get(&id) {
+            Some(number) => format!("%{number}"),
+            None => self.op(&self.extraction.graph[id].op),
+        }
+    }
+
+    fn names(&self, ids: &[NodeId], separator: &str) -> String {
+        ids.iter().map(|id| self.name(*id)).collect::<Vec<_>>().join(separator)
+    }
+
+    fn op(&self, op: &Op) -> String {
+        let inputs = self.names(&op.inputs(), ", ");
+        match op {
+            Op::Constant(Constant::Number(number)) => show(number.0),
+            Op::Constant(Constant::Date(day)) => day.to_string(),
+            Op::Constant(Constant::Text(text)) => format!("{text:?}"),
+            Op::Constant(Constant::Truth(truth)) => truth.to_string(),
+            Op::Constant(Constant::Unknown) => "unknown".to_owned(),
+            Op::Person(PersonField::Column(name)) => name.clone(),
+            Op::Person(field) => snake_case(field),
+            Op::Entry(field) => snake_case(field),
+            Op::Calendar(calendar) => snake_case(calendar),
+            Op::Scan(set) => format!("scan {set}"),
+            Op::This(1) => "this".to_owned(),
+            Op::This(level) => format!("this{level}"),
+            Op::Dated(_) => inputs,
+            Op::Union(_) => format!("union({inputs})"),
+            Op::Window { events, relation, negated } => {
+                let relation = match *relation {
+                    Relation::Near { anchor, from, to } => {
+                        format!("{} {}", offsets(from, to), self.name(anchor))
+                    }
+                    Relation::Between(from, to) => {
+                        format!("from {}", self.names(&[from, to], " to "))
+                    }
+                    Relation::During(anchor) => format!("during {}", self.name(anchor)),
+                    Relation::Covering(anchor) => format!("covering {}", self.name(anchor)),
+                };
+                format!("{} {}{relation}", self.name(*events), if *negated { "not " } else { "" })
+            }
+            Op::Filter { events, test, .. } => self.names(&[*events, *test], " where "),
+            Op::Move { to: Destination::LastDay, .. } => format!("end_of({inputs})"),
+            Op::Move { to: Destination::By(step), .. }
+            | Op::Call { function: Function::Shift(step), .. } => {
+                format!("{inputs} {} {step}", if step.amount() < 0 { '-' } else { '+' })
+            }
+            Op::Episodes { rule, .. } => {
+                let lasting = rule.lasting.map(|step| format!(", lasting: {step}"));
+                let stockpile = if rule.stockpile { ", stockpile: true" } else { "" };
+                let lasting = lasting.unwrap_or_default();
+                format!("episodes({inputs}, gap: {}{lasting}{stockpile})", rule.gap)
+            }
+            Op::Pick { which: Which::Nth(1), .. } => format!("first({inputs})"),
+            Op::Pick { which: Which::Nth(n), .. } => format!("nth({inputs}, {n})"),
+            Op::Pick { which: Which::Last, .. } => format!("last({inputs})"),
+            Op::Field { field: EventField::Column(name), .. } => format!("{inputs}.{name}"),
+            Op::Field { field, .. } => format!("{inputs}.{}", snake_case(field)),
+            Op::Aggregate { function, .. } => match function {
+                Aggregate::Exists => format!("exists({inputs})"),
+                Aggregate::Days => format!("count({inputs})"),
+                Aggregate::Rows => format!("count_rows({inputs})"),
+                Aggregate::Column(summary, name) => {
+                    format!("{}({inputs}.{name})", snake_case(summary))
+                }
+            },
+            Op::Call { function, arguments } => match function {
+                Function::And => self.names(arguments, " and "),
+                Function::Or => self.names(arguments, " or "),
+                Function::Compare(test) => self.names(arguments, &format!(" {} ", test.symbol())),
+                Function::Arithmetic(Arithmetic::Add) => self.names(arguments, " + "),
+                Function::Arithmetic(Arithmetic::Subtract) => self.names(arguments, " - "),
+                Function::Arithmetic(Arithmetic::Multiply) => self.names(arguments, " * "),
+                Function::Arithmetic(Arithmetic::Divide) => self.names(arguments, " / "),
+                Function::Maths(maths) => format!("{}({inputs})", snake_case(maths)),
+                Function::Bands(_, names) => format!("bands({inputs}: {})", names.join(", ")),
+                _ => format!("{}({inputs})", snake_case(function)),
+            },
+        }
+    }
+
+    fn cohort(&self, cohort: &Cohort, out: &mut Formatter) -> fmt::Result {
+        let words = Words::new(self.extraction);
+        write!(out, "\ncohort {}", cohort.naming.name)?;
+        if let Some(parent) = cohort.parent {
+            write!(out, " from {}", self.extraction.cohorts[parent.0].naming.name)?;
+        }
+        writeln!(out)?;
+        if let Some(Index { events, rule }) = cohort.index {
+            writeln!(out, "  index ({}): {}", snake_case(&rule), self.name(events))?;
+        }
+        for Criterion { label, test, excludes } in &cohort.criteria {
+            let verb = if *excludes { "exclude" } else { "require" };
+            writeln!(out, "  {verb} {label:?}: {}\n      {}", self.name(*test), words.of(*test))?;
+        }
+        if !cohort.ends.is_empty() {
+            writeln!(out, "  exit: earliest({})", self.names(&cohort.ends, ", "))?;
+        }
+        Ok(())
+    }
+
+    fn analysis(&self, analysis: &Analysis, out: &mut Formatter) -> fmt::Result {
+        let frame = &self.extraction.frames[analysis.frame];
+        let cohorts =
+            frame.cohorts.iter().map(|id| self.extraction.cohorts[id.0].naming.name.as_str());
+        let cohorts = cohorts.collect::<Vec<_>>().join(", ");
+        writeln!(
+            out,
+            "\nanalysis {} = {} on {cohorts}",
+            analysis.naming.name, analysis.method.name
+        )?;
+        if let Some(outcome) = &frame.follow_up {
+            let risk = offsets(Some(outcome.risk_from), outcome.risk_to);
+            let event = self.name(outcome.event);
+            write!(out, "  outcome: {} = {event}, at risk {risk} index", outcome.naming.name)?;
+            match outcome.competing {
+                Some(competing) => writeln!(out, ", competing {}", self.name(competing))?,
+                None => writeln!(out)?,
+            }
+        }
+        for column in &frame.columns {
+            writeln!(
+                out,
+                "  {}: {} = {}",
+                column.group,
+                column.naming.name,
+                self.name(column.node)
+            )?;
+        }
+        for items in &frame.items {
+            for source in &items.sources {
+                let events = self.name(source.events());
+                let item = match source {
+                    ItemSource::Named { naming, .. } => format!("{} = {events}", naming.name),
+                    ItemSource::CodesOf { length: None, .. } => format!("codes_of({events})"),
+                    ItemSource::CodesOf { length: Some(length), .. } => {
+                        format!("codes_of({events}, length: {length})")
+                    }
+                };
+                writeln!(out, "  {}: {item}", items.group)?;
+            }
+            for set in &items.without {
+                writeln!(out, "      without {set}")?;
+            }
+        }
+        for setting in analysis.method.settings {
+            match analysis.option(setting.name) {
+                Some(OptionValue::Count(count)) => writeln!(out, "  {}: {count}", setting.name)?,
+                Some(OptionValue::Choice(word)) => writeln!(out, "  {}: {word}", setting.name)?,
+                None => {}
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The name of a variant without fields: `NewYear` gives `new_year`.
+fn snake_case(variant: &impl fmt::Debug) -> String {
+    let mut name = String::new();
+    for letter in format!("{variant:?}").chars() {
+        if letter.is_uppercase() && !name.is_empty() {
+            name.push('_');
+        }
+        name.push(letter.to_ascii_lowercase());
+    }
+    name
+}

@@ -1,0 +1,64 @@
+//! What a site's data offers, as far as `data.toml` tells without reading a row.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::base::code::is_hierarchical_by_name;
+use crate::base::day::Day;
+
+#[derive(Debug, Clone, Default)]
+pub struct Schema {
+    /// Systems that the mapping names.
+    pub systems: BTreeMap<String, SystemShape>,
+    /// Present where a column supplies system names, so that any name may turn up.
+    pub open_systems: Option<SystemShape>,
+    /// Systems that have a `[systems.NAME]` table, and whether each is hierarchical.
+    pub described_systems: BTreeMap<String, bool>,
+    /// Includes `sex`, but not birth and death.
+    pub person_columns: BTreeMap<String, ColumnShape>,
+    /// Includes `value`.
+    pub event_columns: BTreeMap<String, ColumnShape>,
+    pub has_birth: bool,
+    pub has_death: bool,
+    pub has_observation: bool,
+    pub data_end: Option<Day>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct SystemShape {
+    /// Whether any of its files maps a date.
+    pub dated: bool,
+    /// The event columns that any of its files maps.
+    pub columns: BTreeSet<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum ColumnShape {
+    Number,
+    Date,
+    /// With its levels, where the mapping fixes them.
+    Category(Option<BTreeSet<String>>),
+}
+
+impl Schema {
+    pub fn is_hierarchical(&self, system: &str) -> bool {
+        let described = self.described_systems.get(system).copied();
+        described.unwrap_or_else(|| is_hierarchical_by_name(system))
+    }
+
+    /// The shapes of the files that may hold this system.
+    fn shapes(&self, system: &str) -> impl Iterator<Item = &SystemShape> {
+        self.systems.get(system).into_iter().chain(&self.open_systems)
+    }
+
+    pub fn may_have(&self, system: &str) -> bool {
+        self.shapes(system).next().is_some()
+    }
+
+    pub fn is_undated(&self, system: &str) -> bool {
+        self.may_have(system) && !self.shapes(system).any(|shape| shape.dated)
+    }
+
+    pub fn has_column(&self, system: &str, column: &str) -> bool {
+        self.shapes(system).any(|shape| shape.columns.contains(column))
+    }
+}

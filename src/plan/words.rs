@@ -1,0 +1,327 @@
+//! Says in English what a node computes.
+//!
+//! The words come from the plan and not from the study's text, so a reviewer reads what will run.
+
+use std::cell::Cell;
+
+use super::*;
+use crate::base::day::Step;
+use crate::base::decimal::show;
+use crate::base::text::join;
+
+/// A definition is spelt out in place up to this length, and named past it.
+const LONGEST_INLINE: usize = 140;
+/// Shared nodes can make the full wording exponentially long.
+const MOST_NODES: usize = 2000;
+
+pub struct Words<'a> {
+    extraction: &'a Extraction,
+    nodes_left: Cell<usize>,
+}
+
+impl<'a> Words<'a> {
+    pub fn new(extraction: &'a Extraction) -> Self {
+        Self { extraction, nodes_left: Cell::new(0) }
+    }
+
+    /// A clause for a condition, and a noun phrase for anything else.
+    pub fn of(&self, id: NodeId) -> String {
+        self.nodes_left.set(MOST_NODES);
+        self.spell(id)
+    }
+
+    /// Events with `determiner` in place of "a": "each record of stroke".
+    pub fn of_events(&self, id: NodeId, determiner: &str) -> String {
+        self.nodes_left.set(MOST_NODES);
+        self.events(id, determiner)
+    }
+
+    pub fn of_outcome(&self, outcome: &FollowUpRequest) -> String {
+        let graph = &self.extraction.graph;
+        let determiner = if graph[outcome.written].kind == Type::Event { "a" } else { "the first" };
+        let when = match (outcome.risk_from, outcome.risk_to) {
+            (Step::Days(1), None) => "during follow-up".to_owned(),
+            (from, to) => format!("{} the index date, during follow-up", offsets(Some(from), to)),
+        };
+        format!("{}, {when}", self.of_events(outcome.written, determiner))
+    }
+
+    fn op(&self, id: NodeId) -> &'a Op {
+        &self.extraction.graph[id].op
+    }
+
+    fn part(&self, id: NodeId) -> String {
+        let words = self.spell(id);
+        let named = self.extraction.definitions.iter().find(|(_, node)| *node == id);
+        match named {
+            Some((naming, _)) if words.len() > LONGEST_INLINE => format!("“{}”", naming.label),
+            _ => words,
+        }
+    }
+
+    /// As `part`, in parentheses if words that follow could be read as belonging to it.
+    fn operand(&self, id: NodeId) -> String {
+        let compound = match self.op(id) {
+            Op::Call { function: Function::Indicator, .. } => true,
+            Op::Call { function, .. } => {
+                matches!(
+                    function,
+                    Function::And | Function::Or | Function::If | Function::Arithmetic(_)
+                )
+            }
+            op => matches!(op, Op::Window { .. } | Op::Filter { .. } | Op::Union(_)),
+        };
+        if compound { format!("({})", self.part(id)) } else { self.part(id) }
+    }
+
+    fn is_spent(&self) -> bool {
+        let left = self.nodes_left.get();
+        self.nodes_left.set(left.saturating_sub(1));
+        left == 0
+    }
+
+    fn spell(&self, id: NodeId) -> String {
+        if self.is_spent() {
+            return "…".to_owned();
+        }
+        match self.op(id) {
+            Op::Constant(Constant::Number(number)) => show(number.0),
+            Op::Constant(Constant::Date(day)) => day.to_string(),
+            Op::Constant(Constant::Text(text)) => format!("“{text}”"),
+            Op::Constant(Constant::Truth(truth)) => truth.to_string(),
+            Op::Constant(Constant::Unknown) => "unknown".to_owned(),
+            Op::Person(PersonField::Birth) => "birth".to_owned(),
+            Op::Person(PersonField::Death) => "death".to_owned(),
+            Op::Person(PersonField::Random) => "the person’s random number".to_owned(),
+            Op::Person(PersonField::Column(name)) => name.clone(),
+            Op::Entry(EntryField::Index) => "the index date".to_owned(),
+            Op::Entry(EntryField::Exit) => "the end of follow-up".to_owned(),
+            Op::Entry(EntryField::Cohort) => "the cohort".to_owned(),
+            Op::Field { event, field } => self.field(*event, field),
+            Op::Aggregate { events, function } => self.aggregate(*events, function),
+            Op::Call { function, arguments } => self.call(function, arguments),
+            _ => self.events(id, "a"),
+        }
+    }
+
+    fn events(&self, id: NodeId, determiner: &str) -> String {
+        if self.is_spent() {
+            return "…".to_owned();
+        }
+        let noun = |noun: &str| match determiner {
+            "a" if noun.starts_with(['e', 'o']) => format!("an {noun}"),
+            _ => format!("{determiner} {noun}"),
+        };
+        match self.op(id) {
+            Op::Scan(set) => {
+                let name = self.extraction.scan_names.get(&id).cloned();
+                format!("{} of {}", noun("record"), name.unwrap_or_else(|| set.to_string()))
+            }
+            Op::Calendar(Calendar::Observation) => noun("observation period"),
+            Op::Calendar(Calendar::NewYear) => noun("New Year’s Day"),
+            Op::Calendar(Calendar::Birthday) => noun("birthday"),
+            Op::This(_) => "that record".to_owned(),
+            Op::Dated(date) if determiner == "no" => format!("no {}", self.part(*date)),
+            Op::Dated(date) => self.part(*date),
+            Op::Union(members) => {
+                let members = members.iter().map(|member| self.operand(*member));
+                format!("{} that is {}", noun("event"), join(members, "or"))
+            }
+            Op::Window { events, relation, negated } => {
+                let more = matches!(self.op(*events), Op::Window { .. } | Op::Filter { .. });
+                let link = match (more, negated) {
+                    (false, false) => " ",
+                    (false, true) => " that is not ",
+                    (true, false) => ", and ",
+                    (true, true) => ", and not ",
+                };
+                format!("{}{link}{}", self.events(*events, determiner), self.relation(*relation))
+            }
+            Op::Filter { events, test, .. } => {
+                format!("{} where {}", self.events(*events, determiner), self.operand(*test))
+            }
+            Op::Move { events, to: Destination::LastDay } => {
+                format!("{} of {}", noun("end"), self.operand(*events))
+            }
+            Op::Move { events, to: Destination::By(step) } => {
+                format!("{} {} {}", noun("day"), distance(*step), self.operand(*events))
+            }
+            Op::Episodes { events, rule } => {
+                let lasting = rule.lasting.map(|least| format!("each lasting at least {least}"));
+                let stockpile =
+                    rule.stockpile.then(|| "with overlapping supply carried forward".into());
+                let gap = format!("merged across gaps of up to {}", rule.gap);
+                let rules: Vec<String> =
+                    lasting.into_iter().chain(stockpile).chain([gap]).collect();
+                let members = self.events(*events, "every");
+                format!("{} ({members}, {})", noun("episode"), rules.join(", "))
+            }
+            Op::Pick { events, which } => {
+                let picked = match which {
+                    Which::Last => self.events(*events, "the last"),
+                    Which::Nth(1) => self.events(*events, "the first"),
+                    Which::Nth(n) => format!("day number {n} with {}", self.events(*events, "a")),
+                };
+                if determiner == "no" { format!("no such day as {picked}") } else { picked }
+            }
+            _ => self.spell(id),
+        }
+    }
+
+    fn relation(&self, relation: Relation) -> String {
+        // A window after a picked event narrows the left side, not the pick.
+        let anchor = |id: NodeId| match self.op(id) {
+            Op::Pick { events, .. } if !self.op(*events).inputs().is_empty() => {
+                format!("({})", self.part(id))
+            }
+            _ => self.operand(id),
+        };
+        match relation {
+            Relation::Near { anchor: id, from, to } => {
+                format!("{} {}", offsets(from, to), anchor(id))
+            }
+            Relation::Between(from, to) => format!("from {} to {}", anchor(from), anchor(to)),
+            Relation::During(id) => format!("during {}", anchor(id)),
+            Relation::Covering(id) => format!("that covers {}", anchor(id)),
+        }
+    }
+
+    fn field(&self, event: NodeId, field: &EventField) -> String {
+        let name = match field {
+            EventField::Start => return self.part(event),
+            EventField::End => "end",
+            EventField::Code => "code",
+            EventField::System => "system",
+            EventField::Column(name) => name,
+        };
+        match self.op(event) {
+            Op::This(_) => format!("its {name}"),
+            _ => format!("the {name} of {}", self.part(event)),
+        }
+    }
+
+    fn aggregate(&self, events: NodeId, function: &Aggregate) -> String {
+        match function {
+            Aggregate::Exists if self.extraction.graph[events].kind == Type::Event => {
+                match self.op(events) {
+                    Op::Dated(date) => format!("{} is recorded", self.part(*date)),
+                    _ => format!("there is {}", self.part(events)),
+                }
+            }
+            Aggregate::Exists => format!("there is {}", self.part(events)),
+            Aggregate::Days => format!("the number of days with {}", self.operand(events)),
+            Aggregate::Rows => {
+                format!("the number of times that there is {}", self.operand(events))
+            }
+            Aggregate::Column(summary, column) => {
+                let summary = match summary {
+                    Summary::Sum => "total",
+                    Summary::Mean => "mean",
+                    Summary::Median => "median",
+                    Summary::Min => "lowest",
+                    Summary::Max => "highest",
+                };
+                format!("the {summary} {column} of ({})", self.events(events, "every"))
+            }
+        }
+    }
+
+    fn call(&self, function: &Function, arguments: &[NodeId]) -> String {
+        let at = |position: usize| self.operand(arguments[position]);
+        let all = |from: usize| (from..arguments.len()).map(at).collect::<Vec<_>>();
+        match function {
+            Function::And => all(0).join(" and "),
+            Function::Or => all(0).join(" or "),
+            Function::Not => match self.op(arguments[0]) {
+                Op::Aggregate { events, .. } => format!("there is {}", self.events(*events, "no")),
+                Op::Call { function: Function::IsMissing, arguments } => {
+                    format!("{} is known", self.operand(arguments[0]))
+                }
+                _ => format!("it is not so that {}", at(0)),
+            },
+            Function::Compare(comparison) => {
+                let of_dates = self.extraction.graph[arguments[0]].kind == Type::Date;
+                format!("{} {} {}", at(0), verb(*comparison, of_dates), at(1))
+            }
+            Function::In => format!("{} is {}", at(0), join(all(1), "or")),
+            Function::IsMissing => format!("{} is missing", at(0)),
+            Function::If => {
+                let branch = |pair: &[NodeId]| match pair {
+                    [test, value] => format!("{} if {}", self.operand(*value), self.part(*test)),
+                    _ => self.operand(pair[0]),
+                };
+                arguments.chunks(2).map(branch).collect::<Vec<_>>().join("; otherwise ")
+            }
+            Function::Observed if arguments[0] == arguments[1] => {
+                format!("an observation period includes {}", at(0))
+            }
+            Function::Observed => format!("observation is unbroken from {} to {}", at(0), at(1)),
+            Function::Indicator => format!("1 if {}", self.part(arguments[0])),
+            Function::Arithmetic(Arithmetic::Add) => {
+                // Left to right is the usual reading of a sum, so it needs no parentheses.
+                let left = match self.op(arguments[0]) {
+                    Op::Call { function: Function::Arithmetic(_), .. } => self.part(arguments[0]),
+                    _ => at(0),
+                };
+                format!("{left} + {}", at(1))
+            }
+            Function::Arithmetic(Arithmetic::Subtract) => all(0).join(" − "),
+            Function::Arithmetic(Arithmetic::Multiply) => all(0).join(" × "),
+            Function::Arithmetic(Arithmetic::Divide) => all(0).join(" ÷ "),
+            Function::Maths(Maths::Log) => format!("the natural logarithm of {}", at(0)),
+            Function::Maths(Maths::Exp) => format!("the exponential of {}", at(0)),
+            Function::Maths(Maths::Sqrt) => format!("the square root of {}", at(0)),
+            Function::Maths(Maths::Abs) => format!("the absolute value of {}", at(0)),
+            Function::Maths(Maths::Floor) => format!("{} rounded down", at(0)),
+            Function::Maths(Maths::Round) => format!("{} rounded", at(0)),
+            Function::Least => format!("the least of {}", join(all(0), "and")),
+            Function::Greatest => format!("the greatest of {}", join(all(0), "and")),
+            Function::Shift(step) => format!("{} {}", distance(*step), at(0)),
+            Function::Earliest => format!("the earliest of {}", join(all(0), "and")),
+            Function::Latest => format!("the latest of {}", join(all(0), "and")),
+            Function::Year => format!("the year of {}", at(0)),
+            Function::Month => format!("the month of {}", at(0)),
+            Function::DaysBetween => format!("the number of days from {} to {}", at(0), at(1)),
+            Function::YearsBetween => format!("age at {}", at(1)),
+            Function::Bands(_, names) => format!("{}, in the bands {}", at(0), join(names, "and")),
+            Function::NumberAsCategory => format!("{}, as a category", at(0)),
+        }
+    }
+}
+
+fn verb(comparison: Comparison, of_dates: bool) -> &'static str {
+    match (comparison, of_dates) {
+        (Comparison::Equal, _) => "is",
+        (Comparison::NotEqual, _) => "is not",
+        (Comparison::Less, false) => "is below",
+        (Comparison::Less, true) => "is before",
+        (Comparison::LessOrEqual, false) => "is at most",
+        (Comparison::LessOrEqual, true) => "is on or before",
+        (Comparison::Greater, false) => "is above",
+        (Comparison::Greater, true) => "is after",
+        (Comparison::GreaterOrEqual, false) => "is at least",
+        (Comparison::GreaterOrEqual, true) => "is on or after",
+    }
+}
+
+fn distance(step: Step) -> String {
+    format!("{step} {}", if step.amount() < 0 { "before" } else { "after" })
+}
+
+/// The bounds of a window, as the words that go before its anchor.
+pub(super) fn offsets(from: Option<Step>, to: Option<Step>) -> String {
+    match (from, to) {
+        (None, None) => "at any time around".to_owned(),
+        (None, Some(Step::Days(-1))) => "before".to_owned(),
+        (None, Some(Step::ZERO)) => "on or before".to_owned(),
+        (Some(Step::Days(1)), None) => "after".to_owned(),
+        (Some(Step::ZERO), None) => "on or after".to_owned(),
+        (Some(Step::ZERO), Some(Step::ZERO)) => "on the same day as".to_owned(),
+        (None, Some(step)) | (Some(step), None) => format!("at least {}", distance(step)),
+        (Some(far), Some(Step::Days(-1))) | (Some(Step::Days(1)), Some(far)) => {
+            format!("within {}", distance(far))
+        }
+        (Some(far), Some(near)) if far.amount() < 0 => format!("{near} to {}", distance(far)),
+        (Some(near), Some(far)) => format!("{near} to {}", distance(far)),
+    }
+}

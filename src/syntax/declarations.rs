@@ -1,0 +1,160 @@
+//! Builds declarations from pest's pairs.
+
+use pest::iterators::Pair;
+
+use super::expressions::comparator;
+use super::tree::*;
+use super::{Fragment, Parts, Rule};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::source::Span;
+
+impl<'a> Fragment<'a> {
+    pub(super) fn declaration(self, comments: &[Comment]) -> Result<Declaration, Diagnostic> {
+        let pair = self.parse(Rule::declaration)?.child();
+        let (rule, span) = (pair.as_rule(), self.tight_span(&pair));
+        let mut parts = Parts::of(pair);
+        parts.child();
+        let kind = match rule {
+            Rule::study => DeclarationKind::Study {
+                title: self.string(&parts.child()),
+                block: self.block(parts)?,
+            },
+            Rule::use_file => DeclarationKind::Use { path: self.string(&parts.child()) },
+            Rule::text => DeclarationKind::Text {
+                title: self.string(&parts.child()),
+                pieces: self.text_pieces(&parts.child())?,
+            },
+            Rule::expect => DeclarationKind::Expect {
+                address: self.address(parts.child()),
+                comparator: comparator(parts.child().as_str()),
+                expected: self.expected(&parts.child()),
+            },
+            _ => self.named(rule, parts)?,
+        };
+        Ok(Declaration { kind, description: self.description(span, comments), span })
+    }
+
+    fn named(self, rule: Rule, mut parts: Parts<'a>) -> Result<DeclarationKind, Diagnostic> {
+        let name = self.word(&parts.child());
+        let parameters = parts.child_if(Rule::parameters).into_iter().flat_map(Parts::of);
+        let parameters: Vec<Word> = parameters.map(|pair| self.word(&pair)).collect();
+        let mut label = parts.child_if(Rule::string);
+        let body = match rule {
+            Rule::param => Body::Param(self.expression(parts.child(), 0)?),
+            Rule::codes => Body::Codes(self.expression(parts.child(), 0)?),
+            Rule::define => Body::Define { parameters, values: self.expressions(parts, 0)? },
+            Rule::cohort => {
+                let parent = parts.child_if(Rule::kw_from).map(|_| self.word(&parts.child()));
+                label = parts.child_if(Rule::string).or(label);
+                Body::Cohort { parent, block: self.block(parts)? }
+            }
+            Rule::analysis => {
+                Body::Analysis { method: self.word(&parts.child()), block: self.block(parts)? }
+            }
+            _ => match parts.child_if(Rule::logic).or_else(|| parts.child_if(Rule::conditional)) {
+                Some(event) => {
+                    let event = self.expression(event, 0)?;
+                    let name = Word { text: "event".to_owned(), span: event.span };
+                    let settings = vec![Setting { name, values: vec![event] }];
+                    Body::Outcome(Block { settings, criteria: Vec::new() })
+                }
+                None => Body::Outcome(self.block(parts)?),
+            },
+        };
+        Ok(DeclarationKind::Named { name, label: label.map(|pair| self.string(&pair)), body })
+    }
+
+    fn block(self, entries: Parts<'a>) -> Result<Block, Diagnostic> {
+        let mut block = Block::default();
+        for entry in entries {
+            let is_criterion = entry.as_rule() == Rule::criterion;
+            let mut parts = Parts::of(entry);
+            if is_criterion {
+                block.criteria.push(Criterion {
+                    excludes: parts.child().as_rule() == Rule::kw_exclude,
+                    label: self.string(&parts.child()),
+                    test: self.expression(parts.child(), 0)?,
+                });
+            } else {
+                let name = self.word(&parts.child());
+                block.settings.push(Setting { name, values: self.expressions(parts, 0)? });
+            }
+        }
+        Ok(block)
+    }
+
+    fn address(self, pair: Pair<Rule>) -> Address {
+        let span = self.tight_span(&pair);
+        let mut parts = Parts::of(pair);
+        let (owner, second) = (self.word(&parts.child()), self.word(&parts.child()));
+        match parts.next() {
+            Some(key) => {
+                let row = Some((second, self.string(&key)));
+                Address { owner, row, field: self.word(&parts.child()), span }
+            }
+            None => Address { owner, row: None, field: second, span },
+        }
+    }
+
+    fn expected(self, pair: &Pair<Rule>) -> Expected {
+        match pair.as_rule() {
+            Rule::signed_number => Expected::Number(self.word(pair)),
+            Rule::string => Expected::Text(self.string(pair)),
+            _ => Expected::Text(self.word(pair)),
+        }
+    }
+
+    fn text_pieces(self, pair: &Pair<Rule>) -> Result<Vec<TextPiece>, Diagnostic> {
+        let quotes = if pair.as_rule() == Rule::long_string { 3 } else { 1 };
+        let whole = self.span_of(pair);
+        let (mut at, end) = (whole.start + quotes, whole.end - quotes);
+        // Indentation that all lines share is layout; Markdown would make a code block of it.
+        let lines = self.text[at..end].lines().skip(1).filter(|line| !line.trim().is_empty());
+        let margin = lines.map(|line| &line[..line.len() - line.trim_start().len()]).min();
+        let margin = format!("\n{}", margin.unwrap_or_default());
+        let markdown = |text: &str| TextPiece::Markdown(text.replace(&margin, "\n"));
+
+        let mut pieces = Vec::new();
+        while let Some(open) = self.text[at..end].find("{{").map(|offset| at + offset) {
+            let Some(close) = self.text[open..end].find("}}").map(|offset| open + offset) else {
+                return Err(Diagnostic::error("this `{{` is never closed")
+                    .at(Span::new(whole.source, open..open + 2))
+                    .help("write a result as `{{ adults.n }}`"));
+            };
+            let inside = Fragment { span: Span::new(whole.source, open + 2..close), ..self };
+            let placeholder = inside.parse(Rule::placeholder);
+            let placeholder = placeholder
+                .map_err(|error| error.note("between `{{` and `}}` stands a result or a `param`"))?
+                .child();
+            pieces.push(markdown(&self.text[at..open]));
+            pieces.push(match placeholder.as_rule() {
+                Rule::address => TextPiece::Result(inside.address(placeholder)),
+                _ => TextPiece::Param(inside.word(&placeholder)),
+            });
+            at = close + 2;
+        }
+        pieces.push(markdown(&self.text[at..end]));
+        Ok(pieces)
+    }
+
+    /// The `##` lines among the comment lines directly above a declaration.
+    fn description(self, declaration: Span, comments: &[Comment]) -> Option<String> {
+        let above = comments.partition_point(|comment| comment.span.start < declaration.start);
+        let mut below = declaration.start;
+        let mut lines = Vec::new();
+        for comment in comments[..above].iter().rev() {
+            let lead = self.text[..comment.span.start].trim_end_matches([' ', '\t']);
+            let starts_line = lead.is_empty() || lead.ends_with('\n');
+            let gap = &self.text[comment.span.end..below];
+            if !starts_line || !gap.trim().is_empty() || gap.matches('\n').count() > 1 {
+                break;
+            }
+            if comment.text.starts_with("##") && !comment.text.starts_with("###") {
+                lines.push(comment.text[2..].trim());
+            }
+            below = comment.span.start;
+        }
+        lines.reverse();
+        Some(lines.join(" ").trim().to_owned()).filter(|text| !text.is_empty())
+    }
+}

@@ -1,0 +1,260 @@
+//! Builds expressions from pest's pairs.
+
+use pest::iterators::Pair;
+
+use super::tokens::too_deep;
+use super::tree::*;
+use super::{Fragment, MAX_NESTING, Parts, Rule};
+use crate::base::day::Day;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::source::Span;
+
+type Built<T> = Result<T, Diagnostic>;
+
+impl<'a> Fragment<'a> {
+    pub(super) fn expressions(self, parts: Parts<'a>, depth: usize) -> Built<Vec<Expr>> {
+        parts.map(|pair| self.expression(pair, depth)).collect()
+    }
+
+    pub(super) fn expression(self, mut pair: Pair<'a, Rule>, depth: usize) -> Built<Expr> {
+        // Most levels of the grammar only pass one child on.
+        while pair.as_rule() != Rule::named && pair.as_rule() != Rule::risk_window {
+            let mut children = pair.clone().into_inner();
+            let (Some(only), None) = (children.next(), children.next()) else { break };
+            pair = only;
+        }
+        let (rule, span) = (pair.as_rule(), self.tight_span(&pair));
+        if depth > MAX_NESTING {
+            return Err(too_deep(Span { end: span.start, ..span }));
+        }
+        let mut parts = Parts::of(pair.clone());
+        let next = |parts: &mut Parts<'a>| self.expression(parts.child(), depth).map(Box::new);
+        let kind = match rule {
+            Rule::number => ExprKind::Number(number(pair.as_str(), span)?),
+            Rule::date => ExprKind::Date(date(pair.as_str(), span)?),
+            Rule::string => ExprKind::Text(self.string(&pair).text),
+            Rule::group => ExprKind::Group(Box::new(self.expression(parts.child(), depth + 1)?)),
+            Rule::named => self.name_call_or_list(parts, depth + 1)?,
+            Rule::access => {
+                ExprKind::Field { of: next(&mut parts)?, field: self.word(&parts.child()) }
+            }
+            Rule::quantity => {
+                let amount = next(&mut parts)?;
+                match parts.child().as_str().trim_end_matches('s') {
+                    "%" => ExprKind::Percent(amount),
+                    "day" => ExprKind::Duration { amount, unit: Unit::Days },
+                    "week" => ExprKind::Duration { amount, unit: Unit::Weeks },
+                    "month" => ExprKind::Duration { amount, unit: Unit::Months },
+                    _ => ExprKind::Duration { amount, unit: Unit::Years },
+                }
+            }
+            Rule::signed => {
+                parts.child();
+                ExprKind::Negative(next(&mut parts)?)
+            }
+            Rule::sum | Rule::product => ExprKind::Arithmetic {
+                first: next(&mut parts)?,
+                rest: self.chain(parts, depth, operator)?,
+            },
+            Rule::logic => ExprKind::Logic {
+                first: next(&mut parts)?,
+                rest: self.chain(parts, depth, connective)?,
+            },
+            Rule::comparison => {
+                let left = next(&mut parts)?;
+                if let Some(sign) = parts.child_if(Rule::comparator) {
+                    let comparator = comparator(sign.as_str());
+                    ExprKind::Compare { left, comparator, right: next(&mut parts)? }
+                } else {
+                    let negated = parts.child_if(Rule::kw_not).is_some();
+                    parts.child();
+                    ExprKind::In {
+                        value: left,
+                        choices: self.expressions(parts, depth + 1)?,
+                        negated,
+                    }
+                }
+            }
+            Rule::narrowed => {
+                let events = next(&mut parts)?;
+                let by = parts.map(|pair| self.narrowing(pair, depth)).collect::<Built<_>>()?;
+                ExprKind::Narrowed { events, by }
+            }
+            Rule::negation | Rule::where_test => return self.negation(parts, depth),
+            Rule::conditional => self.conditional(parts, depth + 1)?,
+            Rule::risk_window => ExprKind::Window(Box::new(self.window(parts.child(), depth)?)),
+            _ => unreachable!("{rule:?} is not an expression"),
+        };
+        Ok(Expr { kind, span })
+    }
+
+    fn chain<T>(
+        self,
+        mut parts: Parts<'a>,
+        depth: usize,
+        link: fn(Rule) -> T,
+    ) -> Built<Vec<(T, Expr)>> {
+        let mut rest = Vec::new();
+        while let Some(sign) = parts.next() {
+            rest.push((link(sign.as_rule()), self.expression(parts.child(), depth)?));
+        }
+        Ok(rest)
+    }
+
+    fn negation(self, mut parts: Parts<'a>, depth: usize) -> Built<Expr> {
+        let nots: Vec<_> = std::iter::from_fn(|| parts.child_if(Rule::kw_not)).collect();
+        let operand = self.expression(parts.child(), depth + nots.len() - 1)?;
+        Ok(nots.iter().rev().fold(operand, |operand, not| {
+            let span = self.span_of(not).to(operand.span);
+            Expr { kind: ExprKind::Not(Box::new(operand)), span }
+        }))
+    }
+
+    fn conditional(self, mut parts: Parts<'a>, depth: usize) -> Built<ExprKind> {
+        let mut branches = Vec::new();
+        while parts.child_if(Rule::kw_if).is_some() {
+            let test = self.expression(parts.child(), depth)?;
+            parts.child();
+            branches.push((test, self.expression(parts.child(), depth)?));
+            parts.child();
+        }
+        Ok(ExprKind::If { branches, otherwise: Box::new(self.expression(parts.child(), depth)?) })
+    }
+
+    fn name_call_or_list(self, mut parts: Parts<'a>, depth: usize) -> Built<ExprKind> {
+        let name = self.word(&parts.child());
+        let Some(brackets) = parts.next() else { return Ok(ExprKind::Name(name.text)) };
+        if brackets.as_rule() == Rule::arguments {
+            let argument = |pair| {
+                let mut parts = Parts::of(pair);
+                let name = parts.child_if(Rule::setting_name).map(|pair| self.word(&pair));
+                Ok(Argument { name, value: self.expression(parts.child(), depth)? })
+            };
+            let arguments = Parts::of(brackets).map(argument).collect::<Built<_>>()?;
+            return Ok(ExprKind::Call { function: name, arguments });
+        }
+        let mut entries = Parts::of(brackets);
+        if let Some(file) = entries.child_if(Rule::code_file) {
+            let mut strings = Parts::of(file);
+            strings.child();
+            let path = self.string(&strings.child());
+            let column = strings.last().map(|pair| self.string(&pair));
+            return Ok(ExprKind::CodeFile { system: name, path, column });
+        }
+        let code = |pair: Pair<Rule>| match pair.as_rule() {
+            Rule::string => self.string(&pair),
+            _ => self.word(&pair),
+        };
+        let entry = |mut ends: Parts<'a>| CodeEntry {
+            first: code(ends.child()),
+            last: ends.next().map(code),
+        };
+        Ok(ExprKind::Codes { system: name, entries: entries.map(Parts::of).map(entry).collect() })
+    }
+
+    fn narrowing(self, pair: Pair<'a, Rule>, depth: usize) -> Built<Narrowing> {
+        let span = self.tight_span(&pair);
+        let kind = match pair.as_rule() {
+            rule @ (Rule::filter | Rule::negated_window) => {
+                let mut parts = Parts::of(pair);
+                parts.child();
+                if rule == Rule::filter {
+                    NarrowingKind::Where(self.expression(parts.child(), depth)?)
+                } else {
+                    NarrowingKind::Window {
+                        window: self.window(parts.child(), depth)?,
+                        negated: true,
+                    }
+                }
+            }
+            _ => NarrowingKind::Window { window: self.window(pair, depth)?, negated: false },
+        };
+        Ok(Narrowing { kind, span })
+    }
+
+    fn window(self, pair: Pair<'a, Rule>, depth: usize) -> Built<Window> {
+        let rule = pair.as_rule();
+        let mut side = Side::After;
+        let mut operands = Vec::new();
+        for part in Parts::of(pair) {
+            match part.as_rule() {
+                Rule::kw_before => side = Side::Before,
+                Rule::sum | Rule::quantity => {
+                    operands.push(Box::new(self.expression(part, depth)?))
+                }
+                _ => {}
+            }
+        }
+        let mut operands = operands.into_iter();
+        let mut next = || operands.next().expect("the grammar gives a window its operands");
+        let shape = match rule {
+            Rule::on_or => WindowShape::OnOr(side),
+            Rule::side_of => WindowShape::Strictly(side),
+            Rule::same_day => WindowShape::On,
+            Rule::within => WindowShape::Within(next(), side),
+            Rule::at_least => WindowShape::AtLeast(next(), side),
+            Rule::offset_range => WindowShape::Range(next(), next(), side),
+            Rule::between => WindowShape::From(next()),
+            Rule::during => WindowShape::During,
+            _ => WindowShape::Covering,
+        };
+        Ok(Window { shape, anchor: *next() })
+    }
+}
+
+fn number(text: &str, span: Span) -> Built<f64> {
+    let finite = text.parse().ok().filter(|number: &f64| number.is_finite());
+    finite.ok_or_else(|| Diagnostic::error("this number is too large").at(span))
+}
+
+fn date(text: &str, span: Span) -> Built<Day> {
+    if let Some(day) = Day::from_iso(text.as_bytes()) {
+        return Ok(day);
+    }
+    let parts: Vec<&str> = text.split(['-', '/', '.']).collect();
+    let as_date = match parts[..] {
+        [year, month, day] if year.len() == 4 => format!("{year}-{month:0>2}-{day:0>2}"),
+        [year, month] => format!("{year}-{month}-01"),
+        _ => {
+            let error = Diagnostic::error(format!("`{text}` does not say which part is the month"));
+            return Err(error.at(span).help("write a date as year, month, day: `2010-01-31`"));
+        }
+    };
+    if as_date == text {
+        return Err(Diagnostic::error(format!("the calendar has no {text}"))
+            .at(span)
+            .help("write a date as year, month, day: `2010-01-31`"));
+    }
+    Err(Diagnostic::error(format!("`{text}` could be a date or arithmetic"))
+        .at(span)
+        .edit("for the date, write it in full", span, as_date)
+        .edit("for arithmetic, add spaces", span, text.replace('-', " - ").replace('/', " / ")))
+}
+
+fn operator(rule: Rule) -> Operator {
+    match rule {
+        Rule::plus => Operator::Plus,
+        Rule::minus => Operator::Minus,
+        Rule::times => Operator::Times,
+        _ => Operator::Divided,
+    }
+}
+
+fn connective(rule: Rule) -> Connective {
+    match rule {
+        Rule::kw_and => Connective::And,
+        Rule::kw_or => Connective::Or,
+        _ => Connective::Except,
+    }
+}
+
+pub(super) fn comparator(sign: &str) -> Comparator {
+    match sign {
+        "=" => Comparator::Equal,
+        "!=" => Comparator::NotEqual,
+        "<" => Comparator::Less,
+        "<=" => Comparator::LessOrEqual,
+        ">" => Comparator::Greater,
+        _ => Comparator::GreaterOrEqual,
+    }
+}

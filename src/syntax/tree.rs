@@ -1,0 +1,293 @@
+//! The syntax tree. It records what was written, and decides nothing about meaning.
+
+use crate::base::day::Day;
+use crate::base::source::Span;
+
+#[derive(Debug, Default)]
+pub struct File {
+    pub declarations: Vec<Declaration>,
+    pub comments: Vec<Comment>,
+    pub unparsed: Vec<Unparsed>,
+}
+
+/// A declaration with a syntax error. Knowing its name keeps its uses from being errors too.
+#[derive(Debug)]
+pub struct Unparsed {
+    pub keyword: String,
+    pub name: String,
+    pub span: Span,
+}
+
+/// With its `#` or `##`.
+pub type Comment = Word;
+
+/// A name, or the contents of a string.
+#[derive(Debug, Clone)]
+pub struct Word {
+    pub text: String,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub struct Declaration {
+    pub kind: DeclarationKind,
+    /// The `##` lines above it, joined.
+    pub description: Option<String>,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub enum DeclarationKind {
+    Study { title: Word, block: Block },
+    Use { path: Word },
+    Text { title: Word, pieces: Vec<TextPiece> },
+    Expect { address: Address, comparator: Comparator, expected: Expected },
+    Named { name: Word, label: Option<Word>, body: Body },
+}
+
+#[derive(Debug)]
+pub enum Body {
+    Param(Expr),
+    Codes(Expr),
+    Define {
+        parameters: Vec<Word>,
+        values: Vec<Expr>,
+    },
+    Cohort {
+        parent: Option<Word>,
+        block: Block,
+    },
+    /// `outcome NAME = A` is held as the block `{ event: A }`.
+    Outcome(Block),
+    Analysis {
+        method: Word,
+        block: Block,
+    },
+}
+
+#[derive(Debug, Default)]
+pub struct Block {
+    pub settings: Vec<Setting>,
+    pub criteria: Vec<Criterion>,
+}
+
+#[derive(Debug)]
+pub struct Setting {
+    pub name: Word,
+    /// Never empty.
+    pub values: Vec<Expr>,
+}
+
+impl Setting {
+    pub fn values_span(&self) -> Span {
+        self.values[0].span.to(self.values[self.values.len() - 1].span)
+    }
+}
+
+#[derive(Debug)]
+pub struct Criterion {
+    pub excludes: bool,
+    pub label: Word,
+    pub test: Expr,
+}
+
+#[derive(Debug)]
+pub enum TextPiece {
+    Markdown(String),
+    Result(Address),
+    Param(Word),
+}
+
+#[derive(Debug)]
+pub struct Address {
+    pub owner: Word,
+    /// A table and the key of a row.
+    pub row: Option<(Word, Word)>,
+    pub field: Word,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub enum Expected {
+    /// The digits as written, since their number sets the precision.
+    Number(Word),
+    Text(Word),
+}
+
+#[derive(Debug)]
+pub struct Expr {
+    pub kind: ExprKind,
+    pub span: Span,
+}
+
+/// Chains of operators are flat, so that a long one costs no depth.
+#[derive(Debug)]
+pub enum ExprKind {
+    Number(f64),
+    Date(Day),
+    Text(String),
+    Name(String),
+    Call {
+        function: Word,
+        arguments: Vec<Argument>,
+    },
+    Codes {
+        system: Word,
+        entries: Vec<CodeEntry>,
+    },
+    CodeFile {
+        system: Word,
+        path: Word,
+        column: Option<Word>,
+    },
+    Group(Box<Expr>),
+    Field {
+        of: Box<Expr>,
+        field: Word,
+    },
+    Duration {
+        amount: Box<Expr>,
+        unit: Unit,
+    },
+    Percent(Box<Expr>),
+    Negative(Box<Expr>),
+    Arithmetic {
+        first: Box<Expr>,
+        rest: Vec<(Operator, Expr)>,
+    },
+    Compare {
+        left: Box<Expr>,
+        comparator: Comparator,
+        right: Box<Expr>,
+    },
+    In {
+        value: Box<Expr>,
+        choices: Vec<Expr>,
+        negated: bool,
+    },
+    Narrowed {
+        events: Box<Expr>,
+        by: Vec<Narrowing>,
+    },
+    Not(Box<Expr>),
+    Logic {
+        first: Box<Expr>,
+        rest: Vec<(Connective, Expr)>,
+    },
+    If {
+        branches: Vec<(Expr, Expr)>,
+        otherwise: Box<Expr>,
+    },
+    /// A window with nothing on its left, as `risk:` takes.
+    Window(Box<Window>),
+}
+
+#[derive(Debug)]
+pub struct Argument {
+    pub name: Option<Word>,
+    pub value: Expr,
+}
+
+#[derive(Debug)]
+pub struct CodeEntry {
+    pub first: Word,
+    /// The end of a range.
+    pub last: Option<Word>,
+}
+
+#[derive(Debug)]
+pub struct Narrowing {
+    pub kind: NarrowingKind,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub enum NarrowingKind {
+    Where(Expr),
+    Window { window: Window, negated: bool },
+}
+
+#[derive(Debug)]
+pub struct Window {
+    pub shape: WindowShape,
+    /// The last expression of the window; in `from a to b`, that is `b`.
+    pub anchor: Expr,
+}
+
+#[derive(Debug)]
+pub enum WindowShape {
+    Strictly(Side),
+    OnOr(Side),
+    On,
+    Within(Box<Expr>, Side),
+    AtLeast(Box<Expr>, Side),
+    Range(Box<Expr>, Box<Expr>, Side),
+    From(Box<Expr>),
+    During,
+    Covering,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Side {
+    Before,
+    After,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Unit {
+    Days,
+    Weeks,
+    Months,
+    Years,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Operator {
+    Plus,
+    Minus,
+    Times,
+    Divided,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Comparator {
+    Equal,
+    NotEqual,
+    Less,
+    LessOrEqual,
+    Greater,
+    GreaterOrEqual,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Connective {
+    And,
+    Or,
+    Except,
+}
+
+impl Connective {
+    pub fn word(self) -> &'static str {
+        match self {
+            Connective::And => "and",
+            Connective::Or => "or",
+            Connective::Except => "except",
+        }
+    }
+}
+
+impl Expr {
+    pub fn as_name(&self) -> Option<&str> {
+        match &self.kind {
+            ExprKind::Name(name) => Some(name),
+            _ => None,
+        }
+    }
+
+    pub fn without_parentheses(&self) -> &Expr {
+        match &self.kind {
+            ExprKind::Group(inner) => inner.without_parentheses(),
+            _ => self,
+        }
+    }
+}
