@@ -1,8 +1,11 @@
 //! What every stage shares: source positions, diagnostics, days, decimals and clinical codes.
 
 pub mod code;
+pub mod count;
 pub mod day;
 pub mod decimal;
 pub mod diagnostic;
+pub mod progress;
+pub mod random;
 pub mod source;
 pub mod text;

@@ -141,7 +141,8 @@ impl Compiler<'_> {
             }
             Role::Choice { words, .. } => OptionValue::Choice(self.choice(written, words)?),
             Role::Reference => {
-                return all(written.values.iter().map(|pair| self.reference(pair, draft))).map(drop);
+                return all(written.values.iter().map(|pair| self.reference(pair, draft)))
+                    .map(drop);
             }
             role => {
                 let members = self.members(&written.values, scope)?;

@@ -238,8 +238,9 @@ impl Compiler<'_> {
                 ("lasting", _) => rule.lasting = Some(self.as_length(&value, expr.span)?),
                 (_, Some(Constant::Truth(truth))) => rule.stockpile = *truth,
                 _ => {
-                    return self
-                        .fail(Diagnostic::error("`stockpile:` is `true` or `false`").at(expr.span));
+                    return self.fail(
+                        Diagnostic::error("`stockpile:` is `true` or `false`").at(expr.span),
+                    );
                 }
             }
         }

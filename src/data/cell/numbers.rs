@@ -1,0 +1,119 @@
+//! Numbers with either decimal mark, and with or without marks between thousands.
+
+use super::{Cell, Fault, Habits, Read, Row};
+use crate::data::mapping::Slot;
+
+/// The number, if `text` is one when `decimal` is its decimal mark.
+fn with_mark(text: &str, decimal: char) -> Option<f64> {
+    let (whole, fraction) = text.split_once(decimal).unwrap_or((text, ""));
+    let (sign, whole) = whole.strip_prefix(['-', '−']).map_or(("", whole), |digits| ("-", digits));
+    let groups: Vec<&str> = whole.split([',', '.', ' ', '\u{A0}', '\u{202F}', '\'', '’']).collect();
+    let is_grouped_well = match groups.as_slice() {
+        [first, rest @ ..] if !rest.is_empty() => {
+            (1..=3).contains(&first.len())
+                && !first.starts_with('0')
+                && rest.iter().all(|group| group.len() == 3)
+        }
+        _ => true,
+    };
+    let point = if text.contains(decimal) { "." } else { "" };
+    let number = format!("{sign}{}{point}{fraction}", groups.concat()).parse().ok();
+    number.filter(|number: &f64| is_grouped_well && number.is_finite())
+}
+
+pub(super) fn observe(text: &str, habits: &mut Habits) {
+    if text.contains([',', '.']) {
+        match (with_mark(text, ','), with_mark(text, '.')) {
+            (Some(_), None) => habits.decimal_comma = true,
+            (None, Some(_)) => habits.decimal_point = true,
+            _ => {}
+        }
+    }
+}
+
+impl Row<'_> {
+    pub fn number(&self, slot: Slot) -> Read<Option<f64>> {
+        let unreadable = || {
+            Fault::bad(
+                slot,
+                "the cell is not a number",
+                "mend the cell, or list a marker of missing values under `missing`",
+            )
+        };
+        let has_markers = !self.format.missing.is_empty();
+        match self.cells[slot] {
+            Cell::Missing => return Ok(None),
+            Cell::Whole(_) | Cell::Number(_) if has_markers && self.text(slot)?.is_none() => {
+                return Ok(None);
+            }
+            Cell::Whole(number) => return Ok(Some(number as f64)),
+            Cell::Number(number) if number.is_finite() => return Ok(Some(number + 0.0)),
+            _ => {}
+        }
+        let Some(text) = self.text(slot)? else { return Ok(None) };
+        let could_be_grouped =
+            self.format.decimal_comma.unwrap_or(self.may_group_with_points) && text.contains('.');
+        let number = match text.parse::<f64>() {
+            Ok(number) if number.is_nan() => return Ok(None),
+            Ok(number) if !could_be_grouped => Some(number).filter(|number| number.is_finite()),
+            _ if text.eq_ignore_ascii_case("true") => Some(1.0),
+            _ if text.eq_ignore_ascii_case("false") => Some(0.0),
+            _ => match (with_mark(&text, ','), with_mark(&text, '.')) {
+                (Some(one), Some(other)) if one != other => {
+                    Some(if self.has_decimal_comma(slot, &text)? { one } else { other })
+                }
+                (one, other) => one.or(other),
+            },
+        };
+        number.map(|number| Some(number + 0.0)).ok_or_else(unreadable)
+    }
+
+    /// Settles `1,234` and `1.234`.
+    fn has_decimal_comma(&self, slot: Slot, text: &str) -> Read<bool> {
+        if let Some(stated) = self.format.decimal_comma {
+            return Ok(stated);
+        }
+        let habits = self.habits(slot)?;
+        match (habits.decimal_comma, habits.decimal_point) {
+            (true, false) => Ok(true),
+            (false, point) if point || !text.contains(',') => Ok(false),
+            _ => Err(Fault::of_mapping(
+                slot,
+                "the mark in this number could set off decimals or thousands",
+                "say which is the decimal mark: `decimal = \",\"` or `decimal = \".\"`",
+            )),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::tests::first_of;
+    use crate::data::mapping::Format;
+
+    fn number(column: &[&str]) -> Result<f64, &'static str> {
+        first_of(column, &Format::default(), |row| Ok(row.number(0)?.unwrap()))
+    }
+
+    #[test]
+    fn either_decimal_mark_is_read() {
+        for spelling in
+            ["-1234.5", "-1234,5", "−1 234,5", "-1,234.5", "-1.234,5", "-1'234.50", "-1,2345E3"]
+        {
+            assert_eq!(number(&[spelling]), Ok(-1234.5), "{spelling}");
+        }
+        for spelling in ["<5", "1,23,4", "12 mg", "inf", "-", "1.2.3"] {
+            assert!(number(&[spelling]).is_err(), "{spelling}");
+        }
+    }
+
+    #[test]
+    fn the_rest_of_the_column_settles_three_digits_after_a_mark() {
+        assert_eq!(number(&["1,234", "6,4"]), Ok(1.234));
+        assert_eq!(number(&["1,234", "6.4"]), Ok(1234.0));
+        assert_eq!(number(&["1.234", "6,4"]), Ok(1234.0));
+        assert_eq!(number(&["1.234", "7"]), Ok(1.234));
+        assert_eq!(number(&["0,234"]), Ok(0.234));
+        assert!(number(&["1,234", "7"]).is_err());
+    }
+}

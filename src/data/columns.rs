@@ -1,0 +1,166 @@
+//! Columns of numbers, dates and categories, and how the parts that threads read become one.
+
+use std::cmp::Ordering;
+
+use foldhash::HashMap;
+
+use super::fields::Field;
+use crate::base::day::Day;
+use crate::plan::ColumnShape;
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Column {
+    /// NaN stands for missing.
+    Numbers(Vec<f64>),
+    Dates(Vec<Option<Day>>),
+    /// Levels are sorted. Values count them from 1, and 0 stands for missing.
+    Categories {
+        levels: Vec<String>,
+        values: Vec<u32>,
+    },
+}
+
+impl Column {
+    pub fn number(&self, row: usize) -> Option<f64> {
+        let Column::Numbers(numbers) = self else { return None };
+        Some(numbers[row]).filter(|number| !number.is_nan())
+    }
+
+    pub fn date(&self, row: usize) -> Option<Day> {
+        let Column::Dates(dates) = self else { return None };
+        dates[row]
+    }
+
+    pub fn level(&self, row: usize) -> Option<&str> {
+        let Column::Categories { levels, values } = self else { return None };
+        Some(&levels[values[row].checked_sub(1)? as usize])
+    }
+
+    pub fn levels(&self) -> &[String] {
+        if let Column::Categories { levels, .. } = self { levels } else { &[] }
+    }
+
+    pub fn is_known(&self, row: usize) -> bool {
+        self.number(row).is_some() || self.date(row).is_some() || self.level(row).is_some()
+    }
+
+    /// A missing value comes first.
+    pub fn compare(&self, one: usize, other: usize) -> Ordering {
+        match self {
+            Column::Numbers(_) => {
+                self.number(one).partial_cmp(&self.number(other)).unwrap_or(Ordering::Equal)
+            }
+            Column::Dates(dates) => dates[one].cmp(&dates[other]),
+            Column::Categories { values, .. } => values[one].cmp(&values[other]),
+        }
+    }
+
+    pub(super) fn gathered(self, rows: &[u32]) -> Column {
+        match self {
+            Column::Numbers(numbers) => Column::Numbers(gather(&numbers, rows)),
+            Column::Dates(dates) => Column::Dates(gather(&dates, rows)),
+            Column::Categories { levels, values } => {
+                Column::Categories { levels, values: gather(&values, rows) }
+            }
+        }
+    }
+}
+
+pub(super) fn gather<T: Copy>(values: &[T], rows: &[u32]) -> Vec<T> {
+    rows.iter().map(|row| values[*row as usize]).collect()
+}
+
+/// One thread's part of a column. Its levels are numbered in the order that it met them.
+#[derive(Default)]
+pub(super) struct ColumnPart {
+    numbers: Vec<f64>,
+    dates: Vec<Option<Day>>,
+    levels: Interner<String>,
+    values: Vec<u32>,
+}
+
+impl ColumnPart {
+    pub fn push(&mut self, field: &Field) {
+        match field {
+            Field::Number(number) => self.numbers.push(number.unwrap_or(f64::NAN)),
+            Field::Date(day) => self.dates.push(*day),
+            Field::Category(level) => {
+                let value = level.as_deref().map_or(0, |level| self.levels.intern(level) + 1);
+                self.values.push(value);
+            }
+        }
+    }
+
+    /// Joins parts, each with its number of rows. An empty part stands for that many missing values.
+    pub fn join(shape: &ColumnShape, parts: Vec<(ColumnPart, usize)>) -> Column {
+        fn padded<T: Clone>(mut values: Vec<T>, rows: usize, missing: T) -> Vec<T> {
+            values.resize(rows, missing);
+            values
+        }
+        let parts = parts.into_iter();
+        match shape {
+            ColumnShape::Number => Column::Numbers(
+                parts.flat_map(|(part, rows)| padded(part.numbers, rows, f64::NAN)).collect(),
+            ),
+            ColumnShape::Date => Column::Dates(
+                parts.flat_map(|(part, rows)| padded(part.dates, rows, None)).collect(),
+            ),
+            ColumnShape::Category(_) => {
+                let (interners, values): (Vec<_>, Vec<_>) =
+                    parts.map(|(part, rows)| (part.levels, padded(part.values, rows, 0))).unzip();
+                let (levels, renumberings) = Interner::merge(interners);
+                let renumbered =
+                    values.into_iter().zip(renumberings).flat_map(|(values, numbers)| {
+                        values.into_iter().map(move |value| {
+                            value.checked_sub(1).map_or(0, |old| numbers[old as usize] + 1)
+                        })
+                    });
+                Column::Categories { levels, values: renumbered.collect() }
+            }
+        }
+    }
+}
+
+/// Numbers values in the order that one thread meets them.
+pub(super) struct Interner<T> {
+    numbers: HashMap<T, u32>,
+}
+
+impl<T> Default for Interner<T> {
+    fn default() -> Self {
+        Self { numbers: HashMap::default() }
+    }
+}
+
+impl<T: Ord + std::hash::Hash> Interner<T> {
+    pub fn intern<Q>(&mut self, value: &Q) -> u32
+    where
+        Q: ToOwned<Owned = T> + std::hash::Hash + Eq + ?Sized,
+        T: std::borrow::Borrow<Q>,
+    {
+        self.numbers.get(value).copied().unwrap_or_else(|| {
+            let number = self.numbers.len() as u32;
+            self.numbers.insert(value.to_owned(), number);
+            number
+        })
+    }
+
+    /// All values in sorted order, and for each interner the position there of each of its numbers.
+    pub fn merge(interners: Vec<Interner<T>>) -> (Vec<T>, Vec<Vec<u32>>) {
+        let mut renumberings: Vec<Vec<u32>> =
+            interners.iter().map(|interner| vec![0; interner.numbers.len()]).collect();
+        let entries = interners.into_iter().enumerate().flat_map(|(owner, interner)| {
+            interner.numbers.into_iter().map(move |(value, number)| (value, owner, number))
+        });
+        let mut entries: Vec<(T, usize, u32)> = entries.collect();
+        entries.sort_unstable();
+        let mut values = Vec::new();
+        for (value, owner, number) in entries {
+            if values.last() != Some(&value) {
+                values.push(value);
+            }
+            renumberings[owner][number as usize] = values.len() as u32 - 1;
+        }
+        (values, renumberings)
+    }
+}

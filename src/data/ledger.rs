@@ -1,0 +1,108 @@
+//! What became of every row.
+
+use std::collections::BTreeSet;
+
+use super::cell::Row;
+use super::mapping::Slot;
+
+/// A number of rows, with enough of their distinct people to tell whether it must be masked.
+#[derive(Debug, Clone, Default)]
+pub struct Tally {
+    pub rows: u64,
+    people: BTreeSet<u64>,
+    /// People are no longer collected once there are this many.
+    enough: u64,
+}
+
+impl Tally {
+    pub(super) fn new(min_cell: u64) -> Self {
+        Tally { rows: 0, people: BTreeSet::new(), enough: min_cell }
+    }
+
+    /// The number of distinct people, counted no further than `min_cell`.
+    pub fn people(&self) -> u64 {
+        self.enough.min(self.people.len() as u64)
+    }
+
+    #[inline]
+    pub(super) fn add(&mut self, person: impl FnOnce() -> u64) {
+        self.rows += 1;
+        if (self.people.len() as u64) < self.enough {
+            self.people.insert(person());
+        }
+    }
+
+    pub fn merge(&mut self, other: &Tally) {
+        self.rows += other.rows;
+        self.enough = self.enough.max(other.enough);
+        if (self.people.len() as u64) < self.enough {
+            self.people.extend(&other.people);
+        }
+    }
+}
+
+/// Stands for the row's person in a tally. Rows without a readable id could all be one person's.
+pub(super) fn person_key(row: &Row, slot: Slot) -> u64 {
+    let id = (slot < row.cells.len()).then(|| row.id(slot).ok());
+    id.flatten().flatten().map_or(0, |id| id.key())
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Outcome {
+    // Each row is exactly one of these.
+    Used,
+    NotNeeded,
+    WithoutCode,
+    OfUnknownPeople,
+    Skipped,
+    // Rows that are used may also be any of these.
+    Undated,
+    BeforeBirth,
+    AfterDeath,
+    Unjoined,
+    BornInYear,
+    BornInMonth,
+    DiedBeforeBirth,
+}
+
+const OUTCOMES: usize = Outcome::DiedBeforeBirth as usize + 1;
+
+/// The rows of one table of the mapping.
+#[derive(Debug, Clone)]
+pub struct Account {
+    /// Its files' names.
+    pub title: String,
+    /// What it holds: "people", "observation", or the system of its events.
+    pub holds: String,
+    /// Whether its rows are meant to have dates.
+    pub is_dated: bool,
+    /// Whether it has a `where` that no row passes.
+    pub is_filtered_out: bool,
+    tallies: [Tally; OUTCOMES],
+}
+
+impl Account {
+    pub(super) fn new(title: String, holds: &str, is_dated: bool, min_cell: u64) -> Self {
+        let tallies = std::array::from_fn(|_| Tally::new(min_cell));
+        Account { title, holds: holds.to_owned(), is_dated, is_filtered_out: false, tallies }
+    }
+
+    pub fn of(&self, outcome: Outcome) -> &Tally {
+        &self.tallies[outcome as usize]
+    }
+
+    pub fn total(&self) -> Tally {
+        let mut total = Tally::default();
+        self.tallies[..=Outcome::Skipped as usize].iter().for_each(|tally| total.merge(tally));
+        total
+    }
+
+    #[inline]
+    pub(super) fn add(&mut self, outcome: Outcome, person: impl FnOnce() -> u64) {
+        self.tallies[outcome as usize].add(person);
+    }
+
+    pub(super) fn merge(&mut self, other: &Account) {
+        self.tallies.iter_mut().zip(&other.tallies).for_each(|(own, other)| own.merge(other));
+    }
+}

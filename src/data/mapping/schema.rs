@@ -1,0 +1,99 @@
+//! The [`Schema`] that a mapping promises.
+
+use std::collections::BTreeSet;
+
+use super::*;
+use crate::base::code::system_name;
+use crate::base::diagnostic::Diagnostic;
+use crate::plan::{ColumnShape, Schema, SystemShape};
+
+impl Mapping {
+    pub fn schema(&self) -> Schema {
+        let described =
+            self.systems.iter().map(|(name, system)| (name.clone(), system.hierarchical));
+        let mut schema = Schema {
+            described_systems: described.collect(),
+            has_observation: self.observation.is_some(),
+            data_end: self.data_end,
+            ..Schema::default()
+        };
+        if let Some(people) = &self.people {
+            schema.has_birth = people.birth.is_some();
+            schema.has_death = people.death.is_some();
+            schema.has_observation |= people.observed.is_some();
+            let columns =
+                people.fields.iter().map(|(name, (field, _))| (name.clone(), field.shape()));
+            schema.person_columns = columns.collect();
+        }
+        for events in &self.events {
+            let extend = |shape: &mut SystemShape| {
+                shape.dated |= events.date.is_some();
+                shape.columns.extend(events.fields.keys().cloned());
+            };
+            match events.system.levels() {
+                Some(names) => names
+                    .iter()
+                    .for_each(|name| extend(schema.systems.entry(system_name(name)).or_default())),
+                None => extend(schema.open_systems.get_or_insert_default()),
+            }
+            for (name, (field, _)) in &events.fields {
+                match (
+                    schema.event_columns.entry(name.clone()).or_insert(field.shape()),
+                    field.shape(),
+                ) {
+                    (ColumnShape::Category(Some(levels)), ColumnShape::Category(Some(more))) => {
+                        levels.extend(more)
+                    }
+                    (shape, ColumnShape::Category(None)) => *shape = ColumnShape::Category(None),
+                    _ => {}
+                }
+            }
+        }
+        schema
+    }
+
+    /// One name must mean one column, of one type.
+    pub(super) fn check_columns(&self) -> Result<(), Diagnostic> {
+        let mut seen = BTreeMap::new();
+        for (name, (field, span)) in self.events.iter().flat_map(|events| &events.fields) {
+            let of_people = self.people.as_ref().and_then(|people| people.fields.get(name));
+            let (first, first_span) = *seen.entry(name).or_insert((field, *span));
+            let (problem, other) = match of_people {
+                Some((_, other)) => ("is a column of both people and events", *other),
+                None if std::mem::discriminant(first) != std::mem::discriminant(field) => {
+                    ("has different types in two tables", first_span)
+                }
+                None => continue,
+            };
+            let error = Diagnostic::error(format!("`{name}` {problem}")).at(*span).label(other, "");
+            return Err(error.help("give one of them another name: `{ new_name = \"column\" }`"));
+        }
+        Ok(())
+    }
+}
+
+impl FieldMap {
+    pub(in crate::data) fn shape(&self) -> ColumnShape {
+        match self {
+            FieldMap::Number(_) => ColumnShape::Number,
+            FieldMap::Date(_) => ColumnShape::Date,
+            FieldMap::Category(category) => ColumnShape::Category(category.levels()),
+        }
+    }
+}
+
+impl CategoryMap {
+    fn levels(&self) -> Option<BTreeSet<String>> {
+        match self {
+            CategoryMap::Column(_) => None,
+            CategoryMap::Fixed(level) => Some([level.clone()].into()),
+            CategoryMap::Translated(_, values) => Some(
+                values
+                    .iter()
+                    .map(|(_, level)| level.clone())
+                    .filter(|level| !level.is_empty())
+                    .collect(),
+            ),
+        }
+    }
+}

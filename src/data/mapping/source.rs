@@ -1,0 +1,164 @@
+//! The files of one table, how their text is written, and the columns wanted from them.
+
+use encoding_rs::Encoding;
+
+use crate::base::day::Day;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::source::Span;
+use crate::base::text::same_letters;
+use crate::data::config::{Checked, Item, Section};
+
+/// A position in [`Source::columns`], and so in the cells of a row.
+pub type Slot = usize;
+
+#[derive(Debug, Clone)]
+pub struct Source {
+    /// Paths or globs, as written.
+    pub files: Vec<(String, Span)>,
+    pub columns: Vec<ColumnName>,
+    /// Columns that match one of these follow the named ones in a row.
+    pub column_patterns: Vec<(glob::Pattern, Span)>,
+    pub join: Option<Box<Join>>,
+    pub format: Format,
+}
+
+#[derive(Debug, Clone)]
+pub struct ColumnName {
+    pub name: String,
+    pub span: Span,
+}
+
+#[derive(Debug, Clone)]
+pub struct Join {
+    /// Its columns are the keys.
+    pub other: Source,
+    /// The same keys in the joining file.
+    pub on: Vec<Slot>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Format {
+    /// Besides the standard markers.
+    pub missing: Vec<String>,
+    pub encoding: Option<&'static Encoding>,
+    pub date_format: Option<String>,
+    pub decimal_comma: Option<bool>,
+    pub skips_bad_rows: bool,
+    /// Settles the century of a two-digit year.
+    pub data_end: Option<Day>,
+}
+
+impl Format {
+    /// Keys that hold for all files at the top of `data.toml`, and for one table inside it.
+    pub const KEYS: [&str; 5] = ["missing", "encoding", "date_format", "decimal", "on_bad_row"];
+
+    pub fn refined(&self, section: Section) -> Checked<Format> {
+        let mut format = self.clone();
+        for marker in section.each("missing") {
+            format.missing.push(marker.as_cell()?);
+        }
+        format.encoding = section.read("encoding", encoding)?.or(format.encoding);
+        format.date_format = section.read("date_format", date_format)?.or(format.date_format);
+        if let Some(mark) = section.read("decimal", |item| item.one_of(&[".", ","]))? {
+            format.decimal_comma = Some(mark == ",");
+        }
+        if let Some(policy) = section.read("on_bad_row", |item| item.one_of(&["stop", "skip"]))? {
+            format.skips_bad_rows = policy == "skip";
+        }
+        Ok(format)
+    }
+}
+
+fn encoding(item: &Item) -> Checked<&'static Encoding> {
+    let label = item.text()?.replace("latin-", "latin");
+    Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(|| {
+        item.wrong("the name of an encoding, such as \"utf-8\", \"windows-1252\" or \"utf-16le\"")
+    })
+}
+
+fn date_format(item: &Item) -> Checked<String> {
+    let mut format = item.text()?.to_owned();
+    if !format.contains('%') {
+        let parts = [
+            ("YYYY", "%Y"),
+            ("YY", "%y"),
+            ("MMM", "%b"),
+            ("MON", "%b"),
+            ("MM", "%m"),
+            ("DD", "%d"),
+        ];
+        format =
+            parts.iter().fold(format.to_uppercase(), |format, (from, to)| format.replace(from, to));
+    }
+    let sample = jiff::civil::date(2003, 11, 25);
+    let written = jiff::fmt::strtime::format(&format, sample.at(0, 0, 0, 0));
+    match written.and_then(|text| jiff::fmt::strtime::parse(&format, text)?.to_date()) {
+        Ok(read) if read == sample => Ok(format),
+        _ => Err(item.wrong("a pattern with a year, a month and a day, such as \"%d/%m/%Y\"")),
+    }
+}
+
+impl Source {
+    pub fn of_file(path: &str, span: Span, format: Format) -> Source {
+        let (columns, column_patterns, join) = Default::default();
+        Source { files: vec![(path.to_owned(), span)], columns, column_patterns, join, format }
+    }
+
+    /// Reads `file`, `join` and the keys of [`Format`].
+    pub fn parse(section: Section, shared: &Format) -> Checked<Source> {
+        let file = section.need("file")?;
+        let mut source = Source::of_file("", file.span, shared.refined(section)?);
+        let path = |item: &Item| Ok((item.text()?.to_owned(), item.span));
+        source.files = file.each().iter().map(path).collect::<Checked<_>>()?;
+        if source.files.is_empty() {
+            return Err(file.wrong("at least one path"));
+        }
+        if let Some(join) = section.get("join") {
+            let join = join.section(&["file", "on", "encoding"])?;
+            let mut other = Source::parse(join, &source.format)?;
+            let mut on = Vec::new();
+            let keys = join.need("on")?;
+            for key in if keys.is_table() { keys.entries()? } else { keys.each() } {
+                let here = if keys.is_table() { &key.key } else { key.text()? };
+                on.push(source.named(here, key.span));
+                other
+                    .columns
+                    .push(ColumnName { name: key.text()?.trim().to_owned(), span: key.span });
+            }
+            if on.is_empty() {
+                return Err(keys.wrong("at least one column"));
+            }
+            source.join = Some(Box::new(Join { other, on }));
+        }
+        Ok(source)
+    }
+
+    pub fn column(&mut self, item: &Item) -> Checked<Slot> {
+        match item.text().map(str::trim) {
+            Ok(name) if !name.is_empty() => Ok(self.named(name, item.span)),
+            _ => Err(item.wrong("the name of a column, in quotes")),
+        }
+    }
+
+    pub fn named(&mut self, name: &str, span: Span) -> Slot {
+        self.columns.iter().position(|column| same_letters(&column.name, name)).unwrap_or_else(
+            || {
+                self.columns.push(ColumnName { name: name.to_owned(), span });
+                self.columns.len() - 1
+            },
+        )
+    }
+
+    pub fn add_pattern(&mut self, item: &Item) -> Checked<()> {
+        let pattern = glob::Pattern::new(&item.text()?.to_lowercase());
+        let invalid = |error: glob::PatternError| Diagnostic::error(error.msg).at(item.span);
+        self.column_patterns.push((pattern.map_err(invalid)?, item.span));
+        Ok(())
+    }
+
+    /// What reports call the table. Folders are left out, since they may be absolute paths.
+    pub fn title(&self) -> String {
+        let names = self.files.iter().filter_map(|(path, _)| path.rsplit(['/', '\\']).next());
+        names.collect::<Vec<_>>().join(", ")
+    }
+}

@@ -1,0 +1,59 @@
+//! From a site's files, as `data.toml` maps them, to the [`Store`].
+//!
+//! No message from this module holds a cell of the data.
+
+mod cell;
+mod code_files;
+mod columns;
+pub mod config;
+mod events;
+mod fields;
+mod ledger;
+mod mapping;
+mod people;
+mod store;
+mod table;
+mod vocabulary;
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+pub use code_files::read_code_list;
+pub use columns::Column;
+pub use ledger::{Account, Outcome, Tally};
+pub use mapping::{DataFile, Layout, Mapping, Privacy};
+pub use store::{Code, Events, People, Period, Store};
+pub use table::{Generator, Location};
+pub use vocabulary::{SeenCode, Vocabulary};
+
+use crate::base::code::CodeSet;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::progress::Progress;
+
+/// What a load needs besides the mapping.
+#[derive(Clone, Copy)]
+pub struct Request<'a> {
+    /// Only events that one of these contains are kept.
+    pub codes: &'a BTreeSet<Arc<CodeSet>>,
+    pub location: &'a Location,
+    /// The ledger counts distinct people up to this many, which is all that masking needs.
+    pub min_cell: u64,
+    pub progress: &'a dyn Progress,
+}
+
+pub fn load(mapping: &Mapping, request: Request) -> Result<Store, Diagnostic> {
+    let bytes = mapping.sources().map(|source| request.location.size(source)).sum();
+    request.progress.begin("Reading the data", bytes);
+    let mut ledger = Vec::new();
+    let roster = match &mapping.people {
+        Some(people) => Some(people::read(people, mapping, request, &mut ledger)?),
+        None => None,
+    };
+    let (mut roster, events, codes, vocabulary) =
+        events::read(mapping, roster, request, &mut ledger)?;
+    if let Some(observation) = &mapping.observation {
+        ledger.push(people::read_periods(observation, mapping.data_end, &mut roster, request)?);
+    }
+    let labels = code_files::read_labels(mapping, request)?;
+    Ok(Store { people: roster.people, events, codes, labels, vocabulary, ledger })
+}

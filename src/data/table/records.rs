@@ -1,0 +1,273 @@
+//! Splits delimited text into records and cells.
+//!
+//! The `csv` crate is not used here, for two reasons: it lets an unclosed quote swallow the rows
+//! below without a word, and it copies every cell, though most rows are dropped on sight.
+
+use memchr::{memchr, memrchr};
+
+use crate::data::cell::Cell;
+
+/// A quote that is not closed within this many bytes counts as never closed.
+pub(super) const LONGEST_CELL: usize = 4 << 20;
+
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Dialect {
+    pub separator: u8,
+    /// `\n`, or `\r` in a file that has no `\n`. A `\r` before `\n` is trimmed as space.
+    pub newline: u8,
+}
+
+/// Receives the cells of a text in order.
+pub(super) trait Visitor<'a> {
+    type Stop;
+
+    fn cell(&mut self, cell: Cell<'a>);
+
+    /// Ends a record, given whole. In a broken one, a quote is not properly closed.
+    fn end(&mut self, record: &'a [u8], lines: u64, is_broken: bool) -> Result<(), Self::Stop>;
+}
+
+enum Quoted {
+    /// Positions of the closing quote, and of the separator or newline after it.
+    Closed {
+        quote: usize,
+        next: usize,
+        has_escapes: bool,
+    },
+    Broken,
+    /// The text ends before it shows which.
+    Unfinished,
+}
+
+impl Dialect {
+    fn is_padding(self, byte: u8) -> bool {
+        matches!(byte, b' ' | b'\t' | b'\r') && byte != self.separator && byte != self.newline
+    }
+
+    fn ends_cell(self, byte: u8) -> bool {
+        byte == self.separator || byte == self.newline
+    }
+
+    /// Follows the cell whose opening quote is at `open`.
+    fn quoted(self, text: &[u8], open: usize) -> Quoted {
+        let limit = text.len().min(open + LONGEST_CELL);
+        let (mut from, mut has_escapes) = (open + 1, false);
+        while let Some(quote) =
+            text.get(from..limit).and_then(|rest| memchr(b'"', rest)).map(|at| from + at)
+        {
+            if text.get(quote + 1) == Some(&b'"') {
+                (from, has_escapes) = (quote + 2, true);
+                continue;
+            }
+            return match (quote + 1..text.len()).find(|at| !self.is_padding(text[*at])) {
+                Some(next) if self.ends_cell(text[next]) => {
+                    Quoted::Closed { quote, next, has_escapes }
+                }
+                Some(_) => Quoted::Broken,
+                None => Quoted::Unfinished,
+            };
+        }
+        if limit < text.len() { Quoted::Broken } else { Quoted::Unfinished }
+    }
+
+    /// The length of the whole records at the start of `text`, which more text may follow.
+    pub fn whole_records(self, text: &[u8]) -> usize {
+        let (mut whole, mut from) = (0, 0);
+        loop {
+            let quote = memchr(b'"', &text[from..]).map(|at| from + at);
+            if let Some(newline) = memrchr(self.newline, &text[from..quote.unwrap_or(text.len())]) {
+                whole = from + newline + 1;
+            }
+            let Some(open) = quote else { return whole };
+            let before = text[..open].iter().rev().find(|byte| !self.is_padding(**byte));
+            if before.is_some_and(|byte| !self.ends_cell(*byte)) {
+                from = open + 1;
+                continue;
+            }
+            from = match self.quoted(text, open) {
+                Quoted::Closed { next, .. } => next,
+                Quoted::Broken if let Some(end) = memchr(self.newline, &text[open..]) => open + end,
+                _ => return whole,
+            };
+        }
+    }
+
+    /// `text` must end with a newline.
+    pub fn split<'a, V: Visitor<'a>>(self, text: &'a [u8], visitor: &mut V) -> Result<(), V::Stop> {
+        if memchr(b'"', text).is_some() {
+            self.split_quoted(text, visitor)
+        } else {
+            self.split_plain(text, visitor)
+        }
+    }
+
+    fn split_plain<'a, V: Visitor<'a>>(
+        self,
+        text: &'a [u8],
+        visitor: &mut V,
+    ) -> Result<(), V::Stop> {
+        let (chunks, rest) = text.as_chunks::<64>();
+        let mut last = [b'x'; 64];
+        last[..rest.len()].copy_from_slice(rest);
+        let (mut record, mut cell) = (0, 0);
+        for (position, chunk) in chunks.iter().chain([&last]).enumerate() {
+            let mut ends = self.cell_ends(chunk);
+            while ends != 0 {
+                let end = position * 64 + ends.trailing_zeros() as usize;
+                ends &= ends - 1;
+                visitor.cell(Cell::Text(&text[cell..end]));
+                cell = end + 1;
+                if text[end] == self.newline {
+                    visitor.end(&text[record..end], 1, false)?;
+                    record = cell;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// A bit for each byte that ends a cell. The compiler turns the first loop into vector code.
+    fn cell_ends(self, chunk: &[u8; 64]) -> u64 {
+        let mut flags = [0; 64];
+        for (flag, byte) in flags.iter_mut().zip(chunk) {
+            *flag = u8::from(*byte == self.separator) | u8::from(*byte == self.newline);
+        }
+        // The product gathers the lowest bit of each of eight bytes in the top byte.
+        let gather =
+            |eight: &[u8; 8]| u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080) >> 56;
+        flags.as_chunks().0.iter().rev().fold(0, |bits, eight| bits << 8 | gather(eight))
+    }
+
+    fn split_quoted<'a, V: Visitor<'a>>(
+        self,
+        text: &'a [u8],
+        visitor: &mut V,
+    ) -> Result<(), V::Stop> {
+        let find = |from: usize, is_wanted: &dyn Fn(u8) -> bool| {
+            text[from..]
+                .iter()
+                .position(|byte| is_wanted(*byte))
+                .map_or(text.len() - 1, |at| from + at)
+        };
+        let (mut record, mut cell, mut lines) = (0, 0, 1);
+        while cell < text.len() {
+            let start = find(cell, &|byte| !self.is_padding(byte));
+            let mut is_broken = false;
+            let end = match (text[start] == b'"').then(|| self.quoted(text, start)) {
+                Some(Quoted::Closed { quote, next, has_escapes }) => {
+                    let inside = &text[start + 1..quote];
+                    lines += inside.iter().filter(|byte| **byte == self.newline).count() as u64;
+                    visitor.cell(if has_escapes {
+                        Cell::Escaped(inside)
+                    } else {
+                        Cell::Text(inside)
+                    });
+                    next
+                }
+                Some(_) => {
+                    is_broken = true;
+                    find(start, &|byte| byte == self.newline)
+                }
+                None => {
+                    let end = find(start, &|byte| self.ends_cell(byte));
+                    visitor.cell(Cell::Text(&text[start..end]));
+                    end
+                }
+            };
+            cell = end + 1;
+            if text[end] == self.newline {
+                visitor.end(&text[record..end], lines, is_broken)?;
+                (record, lines) = (cell, 1);
+            }
+        }
+        Ok(())
+    }
+
+    /// The trimmed cells of one line.
+    pub fn names(self, line: &[u8]) -> Vec<String> {
+        let mut all = Collect::default();
+        let Ok(()) = self.split(&[line, &[self.newline]].concat(), &mut all);
+        all.records.into_iter().flatten().flatten().collect()
+    }
+}
+
+/// Gathers records as text, with `None` for a broken one.
+#[derive(Default)]
+struct Collect {
+    records: Vec<Option<Vec<String>>>,
+    cells: Vec<String>,
+}
+
+impl Visitor<'_> for Collect {
+    type Stop = std::convert::Infallible;
+
+    fn cell(&mut self, cell: Cell) {
+        self.cells.push(match cell {
+            Cell::Text(bytes) => String::from_utf8_lossy(bytes).trim().to_owned(),
+            Cell::Escaped(bytes) => String::from_utf8_lossy(bytes).trim().replace("\"\"", "\""),
+            _ => String::new(),
+        });
+    }
+
+    fn end(&mut self, _: &[u8], _: u64, is_broken: bool) -> Result<(), Self::Stop> {
+        let cells = std::mem::take(&mut self.cells);
+        self.records.push((!is_broken).then_some(cells));
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::random::mix;
+
+    const COMMAS: Dialect = Dialect { separator: b',', newline: b'\n' };
+
+    fn records(text: &[u8]) -> Vec<Option<Vec<String>>> {
+        let mut all = Collect::default();
+        let Ok(()) = COMMAS.split(text, &mut all);
+        all.records
+    }
+
+    fn noise(seed: u64, length: u64, alphabet: &[u8]) -> Vec<u8> {
+        (0..length).map(|at| alphabet[mix(mix(seed) ^ at) as usize % alphabet.len()]).collect()
+    }
+
+    #[test]
+    fn reads_back_what_the_csv_crate_writes() {
+        for seed in 0..200 {
+            let alphabet: &[u8] = if seed % 2 == 0 { b"abc" } else { b"ab,\"\n" };
+            let cell = |at: u64| {
+                String::from_utf8(noise(seed * 100 + at, mix(seed + at) % 9, alphabet)).unwrap()
+            };
+            let rows: Vec<Vec<String>> =
+                (0..20).map(|row| (0..3).map(|at| cell(row * 3 + at)).collect()).collect();
+            let mut writer = csv::Writer::from_writer(Vec::new());
+            rows.iter().for_each(|row| writer.write_record(row).unwrap());
+            let trimmed = rows
+                .iter()
+                .map(|row| Some(row.iter().map(|cell| cell.trim().to_owned()).collect()));
+            assert_eq!(records(&writer.into_inner().unwrap()), trimmed.collect::<Vec<_>>());
+        }
+    }
+
+    #[test]
+    fn cutting_a_text_into_blocks_changes_no_record_even_with_stray_quotes() {
+        for seed in 0..300 {
+            let text = [noise(seed, 60, b"aa,,\"\n "), vec![b'\n']].concat();
+            for read_so_far in 0..text.len() {
+                let (head, tail) = text.split_at(COMMAS.whole_records(&text[..read_so_far]));
+                assert_eq!([records(head), records(tail)].concat(), records(&text));
+            }
+        }
+    }
+
+    #[test]
+    fn an_unclosed_quote_breaks_its_own_line_only() {
+        let cells = |cells: [&str; 2]| Some(cells.map(str::to_owned).to_vec());
+        assert_eq!(
+            records(b"1,\"a\n2,5\" nail\n3, \"c\"\n"),
+            [None, cells(["2", "5\" nail"]), cells(["3", "c"])]
+        );
+    }
+}

@@ -1,0 +1,275 @@
+//! Delimited text, plain or gzipped, read in blocks of whole records.
+
+use std::io::{self, Read};
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use flate2::read::MultiGzDecoder;
+use memchr::memchr_iter;
+
+use super::header::{self, Binding};
+use super::location::DataFile;
+use super::records::{Dialect, LONGEST_CELL, Visitor};
+use super::{Sink, Stop, Worker, share_out};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::progress::Progress;
+use crate::data::cell::{Cell, Fault};
+use crate::data::mapping::Source;
+
+/// Small enough to stay in a core's cache between reading and splitting.
+const BLOCK: usize = 256 << 10;
+const LONGEST_ROW: usize = 4 * LONGEST_CELL;
+const SEPARATORS: [u8; 5] = *b",;\t|$";
+/// How far down a title and its notes may push the header.
+const LINES_ABOVE_HEADER: usize = 100;
+
+pub(super) struct Reader<'a> {
+    blocks: Blocks<'a>,
+    header_line: Vec<u8>,
+    /// The header's cells, up to the last that has a name.
+    width: usize,
+    pub binding: Binding,
+}
+
+struct Blocks<'a> {
+    file: &'a DataFile,
+    input: Box<dyn Read + Send + 'a>,
+    dialect: Dialect,
+    /// Read, but not yet handed out.
+    pending: Vec<u8>,
+    next_line: u64,
+}
+
+struct Block {
+    /// Keeps its full length from one use to the next, so that it is never zeroed again.
+    buffer: Vec<u8>,
+    length: usize,
+    first_line: u64,
+}
+
+struct Watched<'a>(Box<dyn Read + Send>, &'a dyn Progress);
+
+impl Read for Watched<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.read(buffer).inspect(|count| self.1.advance(*count as u64))
+    }
+}
+
+impl<'a> Reader<'a> {
+    pub fn open(
+        file: &'a DataFile,
+        source: &Source,
+        progress: &'a dyn Progress,
+    ) -> Result<Self, Diagnostic> {
+        let mut bytes: Box<dyn Read + Send> =
+            Box::new(Watched(file.open().map_err(|error| file.unreadable(error))?, progress));
+        if file.has_extension("gz") {
+            bytes = Box::new(MultiGzDecoder::new(bytes));
+        }
+        let mut input = DecodeReaderBytesBuilder::new()
+            .encoding(source.format.encoding)
+            .bom_override(true)
+            .utf8_passthru(true)
+            .strip_bom(true)
+            .build(bytes);
+        let mut start = Vec::new();
+        (&mut input)
+            .take(4 * BLOCK as u64)
+            .read_to_end(&mut start)
+            .map_err(|error| file.unreadable(error))?;
+
+        let count = |byte: u8| memchr_iter(byte, &start).count();
+        let newline = if count(b'\r') > 2 * count(b'\n') { b'\r' } else { b'\n' };
+        let lines: Vec<&[u8]> =
+            start.split(|byte| *byte == newline).take(LINES_ABOVE_HEADER + 1).collect();
+        let (position, dialect, names) = likeliest_header(&lines, newline, source);
+        let may_group_with_points = dialect.separator != b',';
+        let binding = Binding { may_group_with_points, ..header::bind(&names, source, file)? };
+
+        let header_line = lines[position].to_vec();
+        let width = names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
+        let body: usize = lines[..=position].iter().map(|line| line.len() + 1).sum();
+        let pending = start.get(body..).unwrap_or_default().to_vec();
+        let blocks = Blocks {
+            file,
+            input: Box::new(input),
+            dialect,
+            pending,
+            next_line: position as u64 + 2,
+        };
+        Ok(Reader { blocks, header_line, width, binding })
+    }
+
+    pub fn read(mut self, sink: &Sink, workers: &mut [impl Worker]) -> Result<(), Stop> {
+        let (dialect, width, header_line) =
+            (self.blocks.dialect, self.width, self.header_line.as_slice());
+        share_out(
+            workers,
+            |used: Option<Block>| {
+                Ok(self.blocks.next(used.map(|block| block.buffer).unwrap_or_default())?)
+            },
+            |block, worker| {
+                let cells = vec![Cell::Missing; sink.binding.names.len()];
+                let (slots, line) = (sink.binding.slots.as_slice(), block.first_line);
+                let mut rows = Rows {
+                    sink,
+                    worker,
+                    slots,
+                    width,
+                    header_line,
+                    dialect,
+                    cells,
+                    count: 0,
+                    is_too_wide: false,
+                    line,
+                };
+                dialect.split(&block.buffer[..block.length], &mut rows)
+            },
+        )
+    }
+}
+
+/// The first line that holds all the required columns, or else the one that comes nearest.
+fn likeliest_header(
+    lines: &[&[u8]],
+    newline: u8,
+    source: &Source,
+) -> (usize, Dialect, Vec<String>) {
+    let required = header::required(source);
+    let held =
+        |names: &[String]| required.iter().filter(|column| header::holds(names, column)).count();
+    let mut best = (0, Dialect { separator: SEPARATORS[0], newline }, Vec::new());
+    for (position, line) in
+        lines.iter().enumerate().filter(|(_, line)| !line.trim_ascii().is_empty())
+    {
+        for separator in SEPARATORS {
+            let dialect = Dialect { separator, newline };
+            let names = dialect.names(line);
+            let is_wider = names.len() > best.2.len() && (position == best.0 || best.2.is_empty());
+            if (held(&names), is_wider) > (held(&best.2), false) {
+                best = (position, dialect, names);
+            }
+        }
+        if held(&best.2) == required.len() {
+            break;
+        }
+    }
+    best
+}
+
+impl Blocks<'_> {
+    fn next(&mut self, mut buffer: Vec<u8>) -> Result<Option<Block>, Diagnostic> {
+        let mut filled = self.pending.len();
+        buffer.resize(buffer.len().max(filled), 0);
+        buffer[..filled].copy_from_slice(&self.pending);
+        let length = loop {
+            let wanted = filled + BLOCK.max(filled);
+            buffer.resize(buffer.len().max(wanted + 1), 0);
+            filled += self.fill(&mut buffer[filled..wanted])?;
+            if filled == 0 {
+                return Ok(None);
+            } else if filled < wanted {
+                buffer[filled] = self.dialect.newline;
+                filled += 1;
+                break filled;
+            }
+            match self.dialect.whole_records(&buffer[..filled]) {
+                0 if filled > LONGEST_ROW => {
+                    let error = Diagnostic::error(format!(
+                        "this row is longer than the limit of {} MiB",
+                        LONGEST_ROW >> 20
+                    ));
+                    return Err(error.in_file(&self.file.name, Some(self.next_line)));
+                }
+                0 => {}
+                length => break length,
+            }
+        };
+        self.pending.clear();
+        self.pending.extend_from_slice(&buffer[length..filled]);
+        let first_line = self.next_line;
+        self.next_line += memchr_iter(self.dialect.newline, &buffer[..length]).count() as u64;
+        Ok(Some(Block { buffer, length, first_line }))
+    }
+
+    /// Gives fewer bytes than fit only at the end of the file.
+    fn fill(&mut self, buffer: &mut [u8]) -> Result<usize, Diagnostic> {
+        let mut filled = 0;
+        while filled < buffer.len() {
+            match self
+                .input
+                .read(&mut buffer[filled..])
+                .map_err(|error| self.file.unreadable(error))?
+            {
+                0 => break,
+                count => filled += count,
+            }
+        }
+        Ok(filled)
+    }
+}
+
+/// Puts each wanted cell in its slot, and hands whole rows on.
+struct Rows<'a, W> {
+    sink: &'a Sink<'a>,
+    worker: &'a mut W,
+    slots: &'a [Option<usize>],
+    width: usize,
+    header_line: &'a [u8],
+    dialect: Dialect,
+    cells: Vec<Cell<'a>>,
+    count: usize,
+    is_too_wide: bool,
+    line: u64,
+}
+
+impl<'a, W: Worker> Visitor<'a> for Rows<'a, W> {
+    type Stop = Stop;
+
+    #[inline(always)]
+    fn cell(&mut self, cell: Cell<'a>) {
+        match self.slots.get(self.count) {
+            Some(Some(slot)) => self.cells[*slot] = cell,
+            Some(None) => {}
+            None => {
+                self.is_too_wide |=
+                    !matches!(cell, Cell::Text(bytes) if bytes.trim_ascii().is_empty())
+            }
+        }
+        self.count += 1;
+    }
+
+    #[inline(always)]
+    fn end(&mut self, record: &'a [u8], lines: u64, is_broken: bool) -> Result<(), Stop> {
+        let (line, is_too_short) = (self.line, self.count < self.width);
+        let is_too_wide = std::mem::take(&mut self.is_too_wide);
+        (self.line, self.count) = (line + lines, 0);
+        let is_filler = |byte: &u8| {
+            matches!(byte, b' ' | b'\t' | b'\r' | b'"') || *byte == self.dialect.separator
+        };
+        let fault = if is_broken {
+            Fault::bad(
+                None,
+                "a quote on this line is not closed",
+                "close it, and double any quote inside a quoted cell",
+            )
+        } else if record.iter().all(is_filler) || record == self.header_line {
+            // Files that were pasted together repeat their header.
+            return Ok(());
+        } else if is_too_wide {
+            Fault::bad(
+                None,
+                "this row has more cells than the header",
+                "put quotes around a cell that holds the separator",
+            )
+        } else if is_too_short {
+            Fault::bad(
+                None,
+                "this row has fewer cells than the header",
+                "check that the file was not cut short, and has no footer",
+            )
+        } else {
+            return self.sink.deliver(&mut self.cells, line, self.worker);
+        };
+        self.sink.refuse(&self.sink.row(&[], line), &fault, self.worker)
+    }
+}

@@ -1,0 +1,272 @@
+//! Decides once for each distinct code whether the study needs it, and remembers all that it met.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use super::cell::{Cell, Fault, Read, Row, is_scientific};
+use super::ledger::Tally;
+use super::mapping::{EventsMap, Mapping, Slot};
+use super::store::Code;
+use crate::base::code::{CodeSet, normal_form, system_name};
+
+/// What the files hold, whether or not the study needs it.
+#[derive(Debug, Default)]
+pub struct Vocabulary {
+    pub systems: BTreeMap<String, Tally>,
+    /// Every code of the systems that the study uses, sorted.
+    pub codes: Vec<SeenCode>,
+}
+
+#[derive(Debug)]
+pub struct SeenCode {
+    pub code: Code,
+    pub is_needed: bool,
+    pub tally: Tally,
+}
+
+/// One thread's knowledge of the cells of one table.
+pub(super) struct CodeReader<'a> {
+    map: &'a EventsMap,
+    mapping: &'a Mapping,
+    needed: &'a BTreeSet<Arc<CodeSet>>,
+    min_cell: u64,
+    /// Few, so a search beats hashing.
+    systems: Vec<System>,
+    numbers: HashMap<Code, u32>,
+    pub codes: Vec<SeenCode>,
+    scratch: Vec<u8>,
+}
+
+struct System {
+    cell: Vec<u8>,
+    /// `None` where the cell is missing.
+    name: Option<String>,
+    is_needed: bool,
+    tally: Tally,
+    /// Cells that hold one code, with its position in [`CodeReader::codes`].
+    short_cells: HashMap<u64, u32>,
+    long_cells: HashMap<Box<[u8]>, u32>,
+}
+
+/// More than this many distinct cells means that the column does not hold names of systems.
+const MOST_SYSTEMS: usize = 500;
+
+/// Up to seven bytes and their number, as one word. Most codes fit, and then need no `memcmp`.
+#[inline]
+fn packed(bytes: &[u8]) -> Option<u64> {
+    let word = match (bytes.first_chunk::<4>(), bytes.last_chunk::<4>(), bytes.len()) {
+        (_, _, 8..) => return None,
+        (Some(head), Some(tail), length) => {
+            u64::from(u32::from_le_bytes(*head))
+                | u64::from(u32::from_le_bytes(*tail)) << (8 * (length - 4))
+        }
+        _ => bytes.iter().rev().fold(0, |word, byte| word << 8 | u64::from(*byte)),
+    };
+    Some(word | (bytes.len() as u64) << 56)
+}
+
+/// Bytes that are equal only for equal cells.
+#[inline]
+fn raw<'a>(cell: Cell<'a>, scratch: &'a mut Vec<u8>) -> &'a [u8] {
+    // No UTF-8 text starts with one of these tags.
+    let (tag, bytes): (u8, &[u8]) = match cell {
+        Cell::Text(bytes) => return bytes,
+        Cell::Missing => return &[],
+        Cell::Escaped(bytes) => (0xF8, bytes),
+        Cell::Whole(number) => (0xF9, &number.to_le_bytes()),
+        Cell::Number(number) => (0xFA, &number.to_le_bytes()),
+        Cell::Truth(truth) => (0xFB, &[truth.into()]),
+        Cell::Date(day) => (0xFC, &day.number().to_le_bytes()),
+    };
+    scratch.clear();
+    scratch.push(tag);
+    scratch.extend_from_slice(bytes);
+    scratch
+}
+
+/// What a row's codes mean for the study.
+pub(super) enum Coding {
+    /// The row has no system or no code.
+    Absent,
+    OfAnotherSystem,
+    Read,
+}
+
+impl<'a> CodeReader<'a> {
+    pub fn new(
+        map: &'a EventsMap,
+        mapping: &'a Mapping,
+        needed: &'a BTreeSet<Arc<CodeSet>>,
+        min_cell: u64,
+    ) -> Self {
+        let (systems, numbers, codes, scratch) = Default::default();
+        CodeReader { map, mapping, needed, min_cell, systems, numbers, codes, scratch }
+    }
+
+    /// Puts the row's distinct codes in `found`, as positions in [`CodeReader::codes`].
+    #[inline]
+    pub fn read(
+        &mut self,
+        row: &Row,
+        person: impl Fn() -> u64,
+        found: &mut Vec<u32>,
+    ) -> Read<Coding> {
+        let cell = raw(
+            self.map.system.slot().map_or(Cell::Missing, |slot| row.cells[slot]),
+            &mut self.scratch,
+        );
+        let is_same = |system: &System| {
+            system.cell.len() == cell.len() && system.cell.iter().zip(cell).all(|(a, b)| a == b)
+        };
+        let system = match self.systems.iter().position(is_same) {
+            Some(known) => known,
+            None => {
+                let cell = cell.to_vec();
+                self.add_system(cell, row)?
+            }
+        };
+        self.systems[system].tally.add(&person);
+        match &self.systems[system] {
+            System { name: None, .. } => return Ok(Coding::Absent),
+            System { is_needed: false, .. } => return Ok(Coding::OfAnotherSystem),
+            _ => {}
+        }
+        found.clear();
+        let matched_columns = self.map.source.columns.len()..row.cells.len();
+        for slot in self.map.codes.iter().copied().chain(matched_columns) {
+            let (cell, known) = (raw(row.cells[slot], &mut self.scratch), &self.systems[system]);
+            match packed(cell)
+                .map_or_else(|| known.long_cells.get(cell), |word| known.short_cells.get(&word))
+            {
+                Some(number) => found.push(*number),
+                None if cell.is_empty() => {}
+                None => self.read_new_cell(row, slot, system, found)?,
+            }
+        }
+        if found.len() > 1 {
+            found.sort_unstable();
+            found.dedup();
+        }
+        for number in found.iter() {
+            self.codes[*number as usize].tally.add(&person);
+        }
+        Ok(if found.is_empty() { Coding::Absent } else { Coding::Read })
+    }
+
+    #[cold]
+    fn add_system(&mut self, cell: Vec<u8>, row: &Row) -> Read<usize> {
+        if self.systems.len() >= MOST_SYSTEMS {
+            let help = "`system` names a code system, such as \"icd10\"; the codes go under `code`";
+            let fault = Fault::bad(
+                self.map.system.slot(),
+                "there are more systems than the limit of 500",
+                help,
+            );
+            return Err(Fault { kind: super::cell::FaultKind::Mapping, ..fault });
+        }
+        let name = self.map.system.read(row)?.map(|name| system_name(&name));
+        let is_needed = name
+            .as_deref()
+            .is_some_and(|name| self.needed.iter().any(|set| set.systems().contains(name)));
+        let (short_cells, long_cells) = Default::default();
+        self.systems.push(System {
+            cell,
+            name,
+            is_needed,
+            tally: Tally::new(self.min_cell),
+            short_cells,
+            long_cells,
+        });
+        Ok(self.systems.len() - 1)
+    }
+
+    fn read_new_cell(
+        &mut self,
+        row: &Row,
+        slot: Slot,
+        system: usize,
+        found: &mut Vec<u32>,
+    ) -> Read<()> {
+        let map = self.map;
+        let splits_lines = map.split.as_ref().is_some_and(|separator| separator.contains('\n'));
+        let Some(text) = (if splits_lines { row.text(slot) } else { row.line(slot) })? else {
+            return Ok(());
+        };
+        let written: Vec<&str> = match &map.split {
+            Some(separator) => text
+                .split(separator.as_str())
+                .map(str::trim)
+                .filter(|part| !row.is_missing(part))
+                .collect(),
+            None => vec![&text],
+        };
+        let is_rounded = matches!(row.cells[slot], Cell::Number(number) if number.abs() >= 9e15);
+        if is_rounded || written.iter().any(|code| is_scientific(code)) {
+            let help = "export the column as text; a spreadsheet rounds long numbers";
+            return Err(Fault::bad(slot, "the code has been turned into a rounded number", help));
+        }
+        let name = self.systems[system].name.clone().unwrap_or_default();
+        for code in &written {
+            let code = normal_form(&padded(code, map.pad), self.mapping.is_hierarchical(&name));
+            found.push(self.number_of(Code { code, system: name.clone() }));
+        }
+        // Cells of several codes are seldom alike, so keeping them would only fill memory.
+        if let ([_], Some(number)) = (written.as_slice(), found.last()) {
+            let (cell, known) =
+                (raw(row.cells[slot], &mut self.scratch), &mut self.systems[system]);
+            match packed(cell) {
+                Some(word) => known.short_cells.insert(word, *number),
+                None => known.long_cells.insert(cell.into(), *number),
+            };
+        }
+        Ok(())
+    }
+
+    fn number_of(&mut self, code: Code) -> u32 {
+        *self.numbers.entry(code).or_insert_with_key(|code| {
+            let is_needed = self.needed.iter().any(|set| set.contains(&code.system, &code.code));
+            self.codes.push(SeenCode {
+                code: code.clone(),
+                is_needed,
+                tally: Tally::new(self.min_cell),
+            });
+            self.codes.len() as u32 - 1
+        })
+    }
+}
+
+/// Restores the zeros in front of a code that was once stored as a number: `38.9` is `038.9`.
+fn padded(code: &str, width: usize) -> String {
+    let stem = code.split('.').next().unwrap_or(code);
+    let lost = if stem.bytes().all(|byte| byte.is_ascii_digit()) {
+        width.saturating_sub(stem.len())
+    } else {
+        0
+    };
+    "0".repeat(lost) + code
+}
+
+impl Vocabulary {
+    pub(super) fn of<'a>(readers: impl Iterator<Item = &'a CodeReader<'a>>) -> Vocabulary {
+        let mut systems: BTreeMap<String, Tally> = BTreeMap::new();
+        let mut codes: BTreeMap<&Code, SeenCode> = BTreeMap::new();
+        for reader in readers {
+            for (name, system) in
+                reader.systems.iter().filter_map(|system| Some((system.name.clone()?, system)))
+            {
+                systems.entry(name).or_default().merge(&system.tally);
+            }
+            for SeenCode { code, is_needed, tally } in &reader.codes {
+                let new = || SeenCode {
+                    code: code.clone(),
+                    is_needed: *is_needed,
+                    tally: Tally::default(),
+                };
+                codes.entry(code).or_insert_with(new).tally.merge(tally);
+            }
+        }
+        Vocabulary { systems, codes: codes.into_values().collect() }
+    }
+}

@@ -1,0 +1,154 @@
+//! Selects a cohort's entries among a batch of people, and counts its attrition.
+
+use super::domain::Domain;
+use super::event_sets::dated;
+use crate::base::count::Count;
+use crate::base::day::Day;
+use crate::base::diagnostic::Diagnostic;
+use crate::frame::{Attrition, Step};
+use crate::plan::{Cohort, Criterion, IndexRule, NodeId};
+
+/// By person, then by index date.
+#[derive(Clone, Default)]
+pub(super) struct Entries {
+    /// Each entry's person, as a row of the batch.
+    pub owners: Vec<u32>,
+    pub index: Vec<Option<Day>>,
+    pub exit: Vec<Option<Day>>,
+}
+
+impl Entries {
+    fn push(&mut self, from: &Entries, row: usize, index: Option<Day>) {
+        self.owners.push(from.owners[row]);
+        self.index.push(index);
+        self.exit.push(from.exit[row]);
+    }
+}
+
+pub(super) fn select<'a>(
+    cohort: &'a Cohort,
+    parent: Option<&Entries>,
+    people: &Domain<'_, 'a>,
+) -> Result<(Entries, Attrition), Diagnostic> {
+    let rows = people.rows();
+    let everyone = || Entries {
+        owners: (0..rows as u32).collect(),
+        index: vec![None; rows],
+        exit: vec![None; rows],
+    };
+    let mut candidates = parent.cloned().unwrap_or_else(everyone);
+    let start = Counter { owners: &candidates.owners, by_person: false }.count(|_| true);
+    let mut attrition = vec![Step { remaining: start, ..Step::default() }];
+    let by_person = cohort.index.is_some_and(|index| index.rule == IndexRule::FirstEligible);
+
+    if let Some(index) = cohort.index {
+        candidates = on_each_day(index.events, &candidates, &people.entries(&candidates, cohort));
+        let remaining = Counter { owners: &candidates.owners, by_person }.count(|_| true);
+        let removed = Count::of_people(start.people - remaining.people);
+        attrition.push(Step { remaining, removed, known_false: removed, ..Step::default() });
+    }
+    let ends: Vec<_> = {
+        let domain = people.entries(&candidates, cohort);
+        cohort.ends.iter().map(|end| domain.dates(*end)).collect()
+    };
+    for (row, exit) in candidates.exit.iter_mut().enumerate() {
+        *exit = ends.iter().filter_map(|end| end[row]).chain(*exit).min();
+    }
+
+    let domain = people.entries(&candidates, cohort);
+    let counter = Counter { owners: &candidates.owners, by_person };
+    let mut is_in = vec![true; candidates.owners.len()];
+    for criterion in &cohort.criteria {
+        if people.shared.extraction.graph[criterion.test].grain.exit {
+            require_exits(
+                cohort,
+                candidates
+                    .exit
+                    .iter()
+                    .zip(&is_in)
+                    .filter(|(_, is_in)| **is_in)
+                    .map(|(exit, _)| exit),
+            )?;
+        }
+        attrition.push(counter.apply(criterion, &domain.truths(criterion.test), &mut is_in));
+    }
+
+    let mut entries = Entries::default();
+    for row in (0..is_in.len()).filter(|row| is_in[*row]) {
+        if !by_person || entries.owners.last() != Some(&candidates.owners[row]) {
+            entries.push(&candidates, row, candidates.index[row]);
+        }
+    }
+    Ok((entries, attrition))
+}
+
+fn on_each_day(events: NodeId, from: &Entries, domain: &Domain) -> Entries {
+    let mut candidates = Entries::default();
+    for (row, own) in domain.events(events).iter().enumerate() {
+        for same_day in dated(own).chunk_by(|one, other| one.day == other.day) {
+            candidates.push(from, row, same_day[0].day);
+        }
+    }
+    candidates
+}
+
+/// A window up to a missing `exit` would be empty, and pass for "no event".
+pub(super) fn require_exits<'e>(
+    cohort: &Cohort,
+    mut exits: impl Iterator<Item = &'e Option<Day>>,
+) -> Result<(), Diagnostic> {
+    if exits.all(Option::is_some) {
+        return Ok(());
+    }
+    let error = Diagnostic::error(format!("for some entries of `{}`, follow-up has no end", cohort.naming.name))
+        .note("they are alive, no `until:` date is known for them, and no observation period of theirs has an end")
+        .help("add a fixed date to `until:`, or set `data_end` in the data file");
+    Err(cohort.span.into_iter().fold(error, Diagnostic::at))
+}
+
+struct Counter<'c> {
+    owners: &'c [u32],
+    /// With `first_eligible` the table counts people, who stay while any candidate day does.
+    by_person: bool,
+}
+
+impl Counter<'_> {
+    fn count(&self, includes: impl Fn(usize) -> bool) -> Count {
+        let mut count = Count::default();
+        let mut latest = None;
+        for (_, owner) in self.owners.iter().enumerate().filter(|(row, _)| includes(*row)) {
+            count.rows += 1;
+            count.people += u64::from(latest.replace(owner) != Some(owner));
+        }
+        if self.by_person { Count::of_people(count.people) } else { count }
+    }
+
+    /// Counts the rows in `all` but not in `some`, which is a part of `all`.
+    fn rest(&self, all: impl Fn(usize) -> bool, some: impl Fn(usize) -> bool) -> Count {
+        match self.by_person {
+            true => Count::of_people(self.count(all).people - self.count(some).people),
+            false => self.count(|row| all(row) && !some(row)),
+        }
+    }
+
+    fn apply(&self, criterion: &Criterion, truths: &[Option<bool>], is_in: &mut [bool]) -> Step {
+        let was_in = |row: usize| is_in[row];
+        let stays = |row: usize| is_in[row] && (truths[row] == Some(true)) != criterion.excludes;
+        let (unknown, known_false) = if criterion.excludes {
+            let is_false = |row: usize| is_in[row] && truths[row] == Some(false);
+            (self.rest(stays, is_false), self.count(is_false))
+        } else {
+            let might_hold = |row: usize| is_in[row] && truths[row] != Some(false);
+            (self.rest(might_hold, stays), self.rest(was_in, might_hold))
+        };
+        let step = Step {
+            remaining: self.count(stays),
+            removed: self.rest(was_in, stays),
+            unknown,
+            known_false,
+        };
+        let staying: Vec<bool> = (0..is_in.len()).map(stays).collect();
+        is_in.copy_from_slice(&staying);
+        step
+    }
+}

@@ -1,0 +1,254 @@
+//! The operators that make, reshape and summarise sets of events.
+
+use std::cmp::Ordering;
+
+use super::domain::{Domain, Values};
+use super::event_sets::{Event, EventSets, count_undated, dated};
+use crate::base::day::Day;
+use crate::base::decimal;
+use crate::data::{Column, Store};
+use crate::plan::*;
+
+/// How many events a `where` tests at once. A test may hold a set of events for each of them.
+const TESTED_AT_ONCE: usize = 4096;
+
+impl<'a> Domain<'_, 'a> {
+    pub(super) fn scan(&self, id: NodeId) -> EventSets {
+        let (stored, wanted) = (&self.shared.store.events, &self.shared.scans[&id]);
+        EventSets::build(self.rows(), |row, out| {
+            let rows = stored
+                .rows_of(self.people[row] as usize)
+                .filter(|row| wanted[stored.code[*row] as usize]);
+            out.extend(rows.map(|row| Event::stored(row, stored.day[row], stored.end[row])));
+        })
+    }
+
+    pub(super) fn calendar(&self, calendar: Calendar) -> EventSets {
+        let people = &self.shared.store.people;
+        let last = self.shared.extraction.data_end.unwrap_or(Day::MAX);
+        let as_event = |day: Day| (day <= last).then(|| Event::spanning(day, day));
+        match calendar {
+            Calendar::NewYear => {
+                let days = Calendar::YEARS.filter_map(|year| Day::from_parts(year, 1, 1));
+                EventSets::repeated(days.map_while(as_event).collect(), self.rows())
+            }
+            Calendar::Birthday => EventSets::build(self.rows(), |row, out| {
+                let birth = people.birth[self.people[row] as usize];
+                out.extend(
+                    (1..=Calendar::OLDEST).map_while(|age| as_event(birth?.plus_months(12 * age))),
+                );
+            }),
+            Calendar::Observation => EventSets::build(self.rows(), |row, out| {
+                let periods = people.periods_of(self.people[row] as usize);
+                out.extend(periods.iter().map(|period| Event::spanning(period.start, period.end)));
+            }),
+        }
+    }
+
+    pub(super) fn union(&self, members: &[NodeId]) -> EventSets {
+        let members: Vec<_> = members.iter().map(|member| self.events(*member)).collect();
+        let mut all = Vec::new();
+        EventSets::build(self.rows(), |row, out| {
+            members.iter().for_each(|member| all.extend(member.of(row)));
+            // The stable sort merges runs that are already in order.
+            all.sort();
+            all.dedup();
+            out.append(&mut all);
+        })
+    }
+
+    pub(super) fn filter(&self, events: NodeId, level: u8, test: NodeId) -> EventSets {
+        let events = self.events(events);
+        if !self.shared.extraction.graph[test].grain.reads_this(level) {
+            let holds = self.truths(test);
+            return events.select(|row, own, selection| {
+                selection.keep(0..if holds[row] == Some(true) { own.len() } else { 0 })
+            });
+        }
+        let mut all = events
+            .iter()
+            .zip(0..)
+            .flat_map(|(own, row)| own.iter().map(move |event| (*event, row)));
+        let mut passed = Vec::new();
+        loop {
+            let (tested, owners): (Vec<Event>, Vec<u32>) =
+                all.by_ref().take(TESTED_AT_ONCE).unzip();
+            if tested.is_empty() {
+                break;
+            }
+            passed.extend(
+                self.tested(level, &tested, &owners)
+                    .truths(test)
+                    .iter()
+                    .map(|truth| *truth == Some(true)),
+            );
+        }
+        let mut passed = passed.into_iter();
+        events.select(|_, own, selection| {
+            (0..own.len())
+                .zip(&mut passed)
+                .filter(|(_, passed)| *passed)
+                .for_each(|(at, _)| selection.keep(at..at + 1));
+        })
+    }
+
+    pub(super) fn moved(&self, events: NodeId, to: Destination) -> EventSets {
+        let events = self.events(events);
+        EventSets::build(self.rows(), |row, out| {
+            let start = out.len();
+            out.extend(events.of(row).iter().map(|event| match to {
+                Destination::LastDay => event.moved(event.known_end(), event.known_end()),
+                Destination::By(step) => event.moved(
+                    event.day.map(|day| day.plus(step)),
+                    event.end.map(|end| end.plus(step)),
+                ),
+            }));
+            // An open observation period has no last day to move to.
+            out[start..].sort_unstable();
+            let unended = out[start..]
+                .iter()
+                .filter(|event| event.day.is_none() && event.row().is_none())
+                .count();
+            out.drain(start..start + unended);
+        })
+    }
+
+    pub(super) fn episodes(&self, events: NodeId, rule: EpisodeRule) -> EventSets {
+        let events = self.events(events);
+        EventSets::build(self.rows(), |row, out| {
+            let mut current: Option<(Day, Day)> = None;
+            for (start, end) in events.of(row).iter().filter_map(|event| event.day.zip(event.end)) {
+                let end =
+                    rule.lasting.map_or(end, |least| end.max(start.plus(least).plus_days(-1)));
+                current = Some(match current {
+                    Some((first, last)) if rule.stockpile && start <= last => {
+                        (first, last.plus_days(end.days_since(start) + 1))
+                    }
+                    Some((first, last)) if start <= last.plus(rule.gap) => (first, last.max(end)),
+                    finished => {
+                        out.extend(finished.map(|(first, last)| Event::spanning(first, last)));
+                        (start, end)
+                    }
+                });
+            }
+            out.extend(current.map(|(first, last)| Event::spanning(first, last)));
+        })
+    }
+
+    pub(super) fn pick(&self, events: NodeId, which: Which) -> EventSets {
+        let ties = TieBreaker::new(self.shared.store, which == Which::Last);
+        self.events(events).select(|_, own, selection| {
+            let first_from = |day: Option<Day>| own.partition_point(|event| event.day < day);
+            let first_after = |day: Option<Day>| own.partition_point(|event| event.day <= day);
+            let start = match which {
+                Which::Last => dated(own).last().map(|last| first_from(last.day)),
+                Which::Nth(n) => {
+                    (1..n).try_fold(count_undated(own), |at, _| Some(first_after(own.get(at)?.day)))
+                }
+            };
+            let same_day = start.and_then(|start| Some(start..first_after(own.get(start)?.day)));
+            if let Some(best) = same_day
+                .into_iter()
+                .flatten()
+                .min_by(|one, other| ties.order(own[*one], own[*other]))
+            {
+                selection.keep(best..best + 1);
+            }
+        })
+    }
+
+    pub(super) fn event_field(&self, event: NodeId, field: &EventField) -> Values<'a> {
+        let (store, events) = (self.shared.store, self.events(event));
+        let only = |row: usize| events.of(row).first().copied();
+        let code = |row: usize| Some(&store.codes[store.events.code[only(row)?.row()?] as usize]);
+        match field {
+            EventField::Start => Values::Dates(self.each_row(|row| only(row)?.day)),
+            EventField::End => Values::Dates(self.each_row(|row| only(row)?.known_end())),
+            EventField::Code => {
+                Values::Texts(self.each_row(|row| Some(code(row)?.code.as_str().into())))
+            }
+            EventField::System => {
+                Values::Texts(self.each_row(|row| Some(code(row)?.system.as_str().into())))
+            }
+            EventField::Column(name) => {
+                self.column(&store.events.columns[name], |row| only(row)?.row())
+            }
+        }
+    }
+
+    pub(super) fn aggregate(&self, events: NodeId, function: &Aggregate) -> Values<'a> {
+        let events = self.events(events);
+        Values::Numbers(match function {
+            Aggregate::Exists => {
+                return Values::Truths(self.each_row(|row| Some(!events.of(row).is_empty())));
+            }
+            Aggregate::Rows => self.each_row(|row| Some(events.of(row).len() as f64)),
+            Aggregate::Days => self.each_row(|row| {
+                Some(dated(events.of(row)).chunk_by(|a, b| a.day == b.day).count() as f64)
+            }),
+            Aggregate::Column(summary, name) => {
+                let column = &self.shared.store.events.columns[name];
+                let mut known = Vec::new();
+                self.each_row(|row| {
+                    known.clear();
+                    known.extend(
+                        events.of(row).iter().filter_map(|event| column.number(event.row()?)),
+                    );
+                    summarise(*summary, &mut known).filter(|result| result.is_finite())
+                })
+            }
+        })
+    }
+}
+
+fn summarise(summary: Summary, numbers: &mut [f64]) -> Option<f64> {
+    let all = numbers.iter().copied();
+    match summary {
+        Summary::Sum => all.reduce(decimal::add),
+        Summary::Mean => Some(all.reduce(decimal::add)? / numbers.len() as f64),
+        Summary::Min => all.reduce(f64::min),
+        Summary::Max => all.reduce(f64::max),
+        Summary::Median => {
+            numbers.sort_unstable_by(f64::total_cmp);
+            let upper = *numbers.get(numbers.len() / 2)?;
+            Some(if numbers.len() % 2 == 1 {
+                upper
+            } else {
+                decimal::add(numbers[numbers.len() / 2 - 1], upper) / 2.0
+            })
+        }
+    }
+}
+
+/// Orders events of one day by code, value, end and other columns, so that the least is picked.
+struct TieBreaker<'a> {
+    store: &'a Store,
+    value: Option<&'a Column>,
+    prefers_greatest: bool,
+}
+
+impl<'a> TieBreaker<'a> {
+    fn new(store: &'a Store, prefers_greatest: bool) -> Self {
+        TieBreaker { store, value: store.events.columns.get("value"), prefers_greatest }
+    }
+
+    /// Whichever way the order runs, what is known beats what is missing.
+    fn order(&self, one: Event, other: Event) -> Ordering {
+        let directed =
+            |order: Ordering| if self.prefers_greatest { order.reverse() } else { order };
+        let by_end = directed(one.end.cmp(&other.end));
+        let (Some(a), Some(b)) = (one.row(), other.row()) else {
+            return other.row().is_some().cmp(&one.row().is_some()).then(by_end);
+        };
+        let by_column = |column: &Column| {
+            column.is_known(b).cmp(&column.is_known(a)).then(directed(column.compare(a, b)))
+        };
+        let stored = &self.store.events;
+        directed(stored.code[a].cmp(&stored.code[b]))
+            .then_with(|| self.value.map_or(Ordering::Equal, by_column))
+            .then(by_end)
+            .then_with(|| {
+                stored.columns.values().map(by_column).fold(Ordering::Equal, Ordering::then)
+            })
+    }
+}

@@ -1,0 +1,42 @@
+//! The items of each entry: named events, or codes.
+
+use crate::base::day::Day;
+
+#[derive(Debug)]
+pub struct Items {
+    /// The setting that named them.
+    pub group: &'static str,
+    /// Sorted by key.
+    pub items: Vec<Item>,
+    /// Where each entry's occurrences start, and where the last entry's end.
+    pub offsets: Vec<usize>,
+    /// An entry's distinct days and items, sorted, with the undated first.
+    pub occurrences: Vec<(Option<Day>, u32)>,
+    /// The code lists that were left out because they define the outcome.
+    pub left_out: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Item {
+    pub key: String,
+    /// Absent for named events.
+    pub system: Option<String>,
+    pub label: Option<String>,
+}
+
+impl Items {
+    pub fn of(&self, row: usize) -> &[(Option<Day>, u32)] {
+        &self.occurrences[self.offsets[row]..self.offsets[row + 1]]
+    }
+}
+
+impl Item {
+    /// What a table calls it: a name's label, or a code followed by its label.
+    pub fn title(&self) -> String {
+        match (&self.system, &self.label) {
+            (None, Some(label)) => label.clone(),
+            (Some(_), Some(label)) => format!("{} {label}", self.key),
+            (_, None) => self.key.clone(),
+        }
+    }
+}

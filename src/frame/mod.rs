@@ -1,0 +1,140 @@
+//! What extraction returns and methods read. Any engine must give exactly these.
+
+mod counts;
+mod follow_up;
+mod items;
+
+pub use counts::{Attrition, Matches, Step};
+pub use follow_up::{Ending, FollowUp, TimeAtRisk};
+pub use items::{Item, Items};
+
+use crate::base::count::Count;
+use crate::base::day::Day;
+
+/// In the order of the extraction's cohorts, frame requests and code lists.
+#[derive(Debug)]
+pub struct Frames {
+    pub attrition: Vec<Attrition>,
+    pub frames: Vec<Frame>,
+    pub matches: Vec<Matches>,
+}
+
+/// A row for each entry: by cohort, then person, then index date.
+#[derive(Debug, Default)]
+pub struct Frame {
+    /// Numbers that tell people apart. They are not the data's ids.
+    pub person: Vec<u32>,
+    pub index: Vec<Option<Day>>,
+    pub exit: Vec<Option<Day>>,
+    pub variables: Vec<Variable>,
+    pub items: Vec<Items>,
+    pub follow_up: Option<FollowUp>,
+}
+
+#[derive(Debug)]
+pub struct Variable {
+    /// The setting that named it.
+    pub group: &'static str,
+    pub name: String,
+    pub label: String,
+    pub values: Values,
+}
+
+#[derive(Debug)]
+pub enum Values {
+    Condition(Vec<Option<bool>>),
+    Number(Vec<Option<f64>>),
+    Category(Category),
+}
+
+#[derive(Debug, Clone)]
+pub struct Category {
+    /// The first is the reference.
+    pub levels: Vec<Level>,
+    pub values: Vec<Option<u32>>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Level {
+    pub name: String,
+    pub origin: LevelOrigin,
+}
+
+/// Decides whether the name of a rare level may be published.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum LevelOrigin {
+    /// The study or the mapping spells it out.
+    Declared,
+    /// A cell of a category column.
+    Column,
+    /// A code or a number from someone's record.
+    Record,
+}
+
+impl Frame {
+    pub fn rows(&self) -> usize {
+        self.person.len()
+    }
+
+    pub fn variables(&self, group: &str) -> impl Iterator<Item = &Variable> {
+        self.variables.iter().filter(move |variable| variable.group == group)
+    }
+
+    pub fn items(&self, group: &str) -> Option<&Items> {
+        self.items.iter().find(|items| items.group == group)
+    }
+
+    /// All rows, with each person's together.
+    pub fn rows_by_person(&self) -> Vec<usize> {
+        let mut rows: Vec<usize> = (0..self.rows()).collect();
+        rows.sort_by_key(|row| self.person[*row]);
+        rows
+    }
+
+    /// Counts the rows and the distinct people in each of some classes.
+    pub fn tally(&self, classes: usize, class_of: impl Fn(usize) -> Option<usize>) -> Vec<Count> {
+        let mut counts = vec![Count::default(); classes];
+        let mut latest = vec![None; classes];
+        for row in self.rows_by_person() {
+            let Some(class) = class_of(row) else { continue };
+            counts[class].rows += 1;
+            counts[class].people +=
+                u64::from(latest[class].replace(self.person[row]) != Some(self.person[row]));
+        }
+        counts
+    }
+
+    pub fn count(&self, includes: impl Fn(usize) -> bool) -> Count {
+        self.tally(1, |row| includes(row).then_some(0))[0]
+    }
+}
+
+impl Values {
+    pub fn is_known(&self, row: usize) -> bool {
+        match self {
+            Values::Condition(truths) => truths[row].is_some(),
+            Values::Number(numbers) => numbers[row].is_some(),
+            Values::Category(category) => category.values[row].is_some(),
+        }
+    }
+
+    /// A category as it is, and a condition as the levels `no` and `yes`.
+    pub fn as_category(&self) -> Option<Category> {
+        match self {
+            Values::Number(_) => None,
+            Values::Category(category) => Some(category.clone()),
+            Values::Condition(truths) => Some(Category {
+                levels: ["no", "yes"]
+                    .map(|name| Level { name: name.into(), origin: LevelOrigin::Declared })
+                    .into(),
+                values: truths.iter().map(|truth| truth.map(u32::from)).collect(),
+            }),
+        }
+    }
+}
+
+impl Category {
+    pub fn level_of(&self, row: usize) -> Option<usize> {
+        self.values[row].map(|level| level as usize)
+    }
+}

@@ -1,0 +1,87 @@
+//! The groups that a `by:` setting forms.
+
+use std::collections::BTreeMap;
+
+use crate::base::diagnostic::Diagnostic;
+use crate::frame::{Category, Values};
+use crate::methods::Input;
+use crate::methods::levels::pooled;
+
+const MOST_GROUPS: usize = 200;
+
+pub(super) struct Groups {
+    /// Empty without `by:`. Ends with a group for rows whose group is unknown, if there are any.
+    pub groups: Vec<Group>,
+    /// Each row's position in `groups`.
+    pub of_row: Vec<usize>,
+}
+
+pub(super) struct Group {
+    pub key: String,
+    pub title: String,
+    pub is_known: bool,
+}
+
+impl Groups {
+    /// One variable gives a group for each of its levels; several, for each combination that occurs.
+    pub fn new(input: &Input) -> Result<Groups, Diagnostic> {
+        let frame = input.frame;
+        let variables: Vec<_> = frame.variables("by").collect();
+        let categories = variables.iter().filter_map(|variable| variable.values.as_category());
+        let categories: Vec<Category> =
+            categories.map(|category| pooled(category, frame, input.policy)).collect();
+        if categories.is_empty() {
+            return Ok(Groups { groups: Vec::new(), of_row: Vec::new() });
+        }
+        let levels_of = |row: usize| {
+            categories.iter().map(|category| category.level_of(row)).collect::<Option<Vec<usize>>>()
+        };
+        let mut positions: BTreeMap<Vec<usize>, usize> = match categories.as_slice() {
+            [only] => (0..only.levels.len()).map(|level| (vec![level], 0)).collect(),
+            _ => (0..frame.rows()).filter_map(levels_of).map(|levels| (levels, 0)).collect(),
+        };
+        if positions.len() > MOST_GROUPS {
+            return Err(input.past_limit(
+                "by",
+                "groups",
+                MOST_GROUPS,
+                "merge levels with `if` or `bands`",
+            ));
+        }
+        let mut groups = Vec::new();
+        for (levels, position) in &mut positions {
+            *position = groups.len();
+            let names: Vec<&str> = categories
+                .iter()
+                .zip(levels)
+                .map(|(category, level)| category.levels[*level].name.as_str())
+                .collect();
+            let title =
+                variables.iter().zip(&names).map(|(variable, name)| match variable.values {
+                    Values::Condition(_) => format!("{}: {name}", variable.label),
+                    _ => crate::methods::levels::level_title(name),
+                });
+            groups.push(Group {
+                key: names.join(", "),
+                title: title.collect::<Vec<_>>().join(", "),
+                is_known: true,
+            });
+        }
+        let of_row: Vec<usize> = (0..frame.rows())
+            .map(|row| levels_of(row).map_or(groups.len(), |levels| positions[&levels]))
+            .collect();
+        if of_row.contains(&groups.len()) {
+            groups.push(Group {
+                key: "(missing)".to_owned(),
+                title: "Group unknown".to_owned(),
+                is_known: false,
+            });
+        }
+        Ok(Groups { groups, of_row })
+    }
+
+    /// Of something that each group has, that of the known groups.
+    pub fn known<'s, T>(&'s self, all: &'s [T]) -> impl Iterator<Item = &'s T> {
+        self.groups.iter().zip(all).filter(|(group, _)| group.is_known).map(|(_, own)| own)
+    }
+}

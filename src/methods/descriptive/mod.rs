@@ -1,0 +1,6 @@
+//! Methods that describe a cohort.
+
+mod describe;
+mod groups;
+
+pub(super) use describe::DESCRIBE;

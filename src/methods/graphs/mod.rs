@@ -1,0 +1,7 @@
+//! Methods that make a graph of items.
+
+mod metrics;
+mod network;
+mod transitions;
+
+pub(super) use network::NETWORK;

@@ -1,0 +1,69 @@
+//! Which levels of a category may be named, and when a number is really a count of few people.
+
+use crate::base::count::Count;
+use crate::frame::{Category, Frame, Level, LevelOrigin};
+use crate::results::Policy;
+
+/// A column with more rare levels than this may hold names or ids.
+const MOST_RARE_LEVELS: usize = 5;
+pub(super) const RARE_LEVELS: &str = "(rare levels)";
+
+/// For each level, whether its very name would tell of fewer than `min_cell` people.
+pub(super) fn unnameable(category: &Category, counts: &[Count], policy: Policy) -> Vec<bool> {
+    let is_rare = |(level, count): (&Level, &Count)| {
+        level.origin != LevelOrigin::Declared && count.people < policy.min_cell
+    };
+    let levels = || category.levels.iter().zip(counts);
+    let are_many = levels().filter(|pair| is_rare(*pair)).count() > MOST_RARE_LEVELS;
+    let is_secret = |pair: (&Level, &Count)| {
+        is_rare(pair) && (are_many || pair.0.origin == LevelOrigin::Record)
+    };
+    levels().map(|pair| policy.min_cell > 1 && is_secret(pair)).collect()
+}
+
+/// The category with its unnameable levels pooled in one, which comes last.
+pub(super) fn pooled(category: Category, frame: &Frame, policy: Policy) -> Category {
+    let counts = frame.tally(category.levels.len(), |row| category.level_of(row));
+    let is_pooled = unnameable(&category, &counts, policy);
+    if !is_pooled.contains(&true) {
+        return category;
+    }
+    let pool = is_pooled.iter().filter(|is_pooled| !**is_pooled).count() as u32;
+    let mut kept = 0..;
+    let numbers: Vec<u32> = is_pooled
+        .iter()
+        .map(|is_pooled| if *is_pooled { pool } else { kept.next().unwrap_or(pool) })
+        .collect();
+    let levels = category
+        .levels
+        .into_iter()
+        .zip(&is_pooled)
+        .filter(|(_, is_pooled)| !**is_pooled)
+        .map(|(level, _)| level);
+    Category {
+        levels: levels
+            .chain([Level { name: RARE_LEVELS.to_owned(), origin: LevelOrigin::Declared }])
+            .collect(),
+        values: category
+            .values
+            .iter()
+            .map(|level| level.map(|level| numbers[level as usize]))
+            .collect(),
+    }
+}
+
+/// The commonest of some sorted numbers. A mean gives away how many differ from it when few do,
+/// as with a 0/1 column, so those are counted like any other cell.
+pub(super) fn commonest(sorted: &[f64]) -> Option<f64> {
+    sorted
+        .chunk_by(|one, other| one == other)
+        .rev()
+        .max_by_key(|same| same.len())
+        .map(|same| same[0])
+}
+
+/// A level as a heading: `female` reads "Female". Codes, units and names with capitals stay as they are.
+pub(super) fn level_title(name: &str) -> String {
+    let is_words = name.chars().all(|c| c.is_lowercase() || c == ' ' || c == '_');
+    if is_words { crate::base::text::label_of(name) } else { name.to_owned() }
+}

@@ -1,0 +1,99 @@
+//! An outcome as yes or no, and the refusal to treat unequal follow-up that way.
+
+use crate::base::diagnostic::Diagnostic;
+use crate::frame::{Ending, FollowUp, TimeAtRisk, Values};
+use crate::methods::Input;
+use crate::plan::{Role, Setting};
+
+pub(super) const CENSORED: Setting = Setting {
+    name: "censored",
+    role: Role::Choice { words: &["exclude", "no_event"], has_default: false },
+    meaning: "what to do with non-cases whose follow-up was cut short",
+};
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Status {
+    Used { is_case: bool, is_cut_short: bool },
+    NotAtRisk,
+    Incomplete,
+    Censored,
+}
+
+pub(super) struct Outcome<'a> {
+    pub label: &'a str,
+    pub is_followed: bool,
+    pub rows: Vec<Status>,
+}
+
+/// `is_complete` tells whether a row has every other variable of the analysis.
+pub(super) fn classify<'a>(
+    input: &Input<'a>,
+    is_complete: impl Fn(usize) -> bool,
+) -> Result<Outcome<'a>, Diagnostic> {
+    if let Some(follow_up) = &input.frame.follow_up {
+        return Ok(Outcome {
+            label: &follow_up.label,
+            is_followed: true,
+            rows: followed(input, follow_up, is_complete)?,
+        });
+    }
+    let Some((label, Values::Condition(truths))) =
+        input.frame.variables("outcome").map(|own| (&own.label, &own.values)).next()
+    else {
+        unreachable!("an outcome is a condition or is followed")
+    };
+    let status = |(row, truth): (usize, &Option<bool>)| match truth {
+        Some(is_case) if is_complete(row) => {
+            Status::Used { is_case: *is_case, is_cut_short: false }
+        }
+        _ => Status::Incomplete,
+    };
+    Ok(Outcome { label, is_followed: false, rows: truths.iter().enumerate().map(status).collect() })
+}
+
+fn followed(
+    input: &Input,
+    follow_up: &FollowUp,
+    is_complete: impl Fn(usize) -> bool,
+) -> Result<Vec<Status>, Diagnostic> {
+    let entries = || follow_up.entries.iter().enumerate();
+    let is_non_case = |(row, time): &(usize, &TimeAtRisk)| {
+        time.is_at_risk() && time.ending != Ending::Event && is_complete(*row)
+    };
+    // Without a window, the longest follow-up of a non-case is the standard.
+    let longest = entries()
+        .filter(is_non_case)
+        .map(|(_, time)| time.end)
+        .max()
+        .filter(|_| !follow_up.has_window);
+    let policy = input.analysis.choice(CENSORED.name);
+    let status = |(row, time): (usize, &TimeAtRisk)| {
+        let is_case = time.ending == Ending::Event;
+        let is_cut_short = !is_case && !time.is_whole && Some(time.end) != longest;
+        match policy {
+            _ if !time.is_at_risk() => Ok(Status::NotAtRisk),
+            _ if !is_complete(row) => Ok(Status::Incomplete),
+            None if is_cut_short => Err(unequal_follow_up(input, follow_up)),
+            Some("exclude") if is_cut_short => Ok(Status::Censored),
+            _ => Ok(Status::Used { is_case, is_cut_short }),
+        }
+    };
+    entries().map(status).collect()
+}
+
+fn unequal_follow_up(input: &Input, follow_up: &FollowUp) -> Diagnostic {
+    let (name, span) = (&follow_up.name, input.analysis.span_of("outcome"));
+    let problem = match follow_up.has_window {
+        true => "some non-cases leave follow-up before its `risk:` window ends",
+        false => "non-cases are followed for different lengths of time",
+    };
+    let error = Diagnostic::error(format!("`{}` would treat unequal follow-up as yes or no", input.analysis.method.name))
+        .label(span, problem)
+        .note("someone followed for a month would count as free of the outcome, just like someone followed for years")
+        .help("a model of time to event, such as `cox`, uses each person's own follow-up; this version of studyc has none");
+    let error = match follow_up.has_window {
+        true => error,
+        false => error.help(format!("give everyone the same window: `outcome {name} {{ event: …  risk: 1 to 365 days after index }}`")),
+    };
+    error.help("add `censored: exclude` to leave those entries out, or `censored: no_event` to count them as non-cases")
+}

@@ -1,0 +1,7 @@
+//! Methods that screen many items for ones that go together with an outcome.
+
+mod disproportionality;
+mod measures;
+mod pairs;
+
+pub(super) use disproportionality::DISPROPORTIONALITY;

@@ -1,0 +1,82 @@
+//! All that one run publishes.
+
+use super::{Policy, Published};
+
+#[derive(Debug)]
+pub struct Document {
+    pub title: String,
+    pub description: Option<String>,
+    /// Warnings about the data, which go at the top.
+    pub notices: Vec<String>,
+    pub claims: Vec<CheckedClaim>,
+    /// In the order of the study file.
+    pub parts: Vec<DocumentPart>,
+    /// Definitions, code lists and the data's ledger.
+    pub appendices: Vec<Published>,
+    pub provenance: Provenance,
+}
+
+#[derive(Debug)]
+pub enum DocumentPart {
+    Results(Published),
+    Text { title: String, passages: Vec<Passage> },
+}
+
+#[derive(Debug)]
+pub enum Passage {
+    /// The author's own Markdown.
+    Markdown(String),
+    /// A filled-in value, which must not be read as Markdown.
+    Literal(String),
+}
+
+#[derive(Debug)]
+pub struct CheckedClaim {
+    pub address: String,
+    /// The comparison and the figure: `= 1.35`.
+    pub stated: String,
+    pub found: String,
+    pub verdict: Verdict,
+    pub description: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Verdict {
+    Holds,
+    Broken,
+    CannotBeChecked,
+}
+
+impl Verdict {
+    pub fn words(self) -> &'static str {
+        match self {
+            Verdict::Holds => "holds",
+            Verdict::Broken => "broken",
+            Verdict::CannotBeChecked => "cannot be checked",
+        }
+    }
+}
+
+#[derive(Debug)]
+pub struct Provenance {
+    pub version: &'static str,
+    pub seed: u64,
+    pub params: Vec<(String, String)>,
+    /// The study file and those that it uses, each with the SHA-256 of its text.
+    pub study_files: Vec<(String, String)>,
+    /// Each code list in use, with the SHA-256 of its codes.
+    pub code_lists: Vec<(String, String)>,
+    pub data_digest: String,
+    pub is_simulated: bool,
+    pub policy: Policy,
+}
+
+impl Document {
+    /// The cohorts and analyses.
+    pub fn results(&self) -> impl Iterator<Item = &Published> {
+        self.parts.iter().filter_map(|part| match part {
+            DocumentPart::Results(published) => Some(published),
+            DocumentPart::Text { .. } => None,
+        })
+    }
+}

@@ -1,0 +1,223 @@
+//! Results before disclosure control. Each count knows its people, each estimate the counts that
+//! it was computed from, and the draft knows which counts add up.
+
+use super::{Exhibit, Fields, Format, Layout, Table};
+use crate::base::count::Count;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct CellId(pub(super) usize);
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct CountId(pub(super) usize);
+
+impl From<CountId> for CellId {
+    fn from(count: CountId) -> CellId {
+        CellId(count.0)
+    }
+}
+
+/// How much it would cost the reader if a count were masked to protect another.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Keep {
+    Ordinary,
+    /// A total that many cells share.
+    Margin,
+    /// The number that the results are about.
+    Headline,
+}
+
+/// The counts that a number was computed from.
+#[derive(Debug, Clone, Default)]
+pub struct Basis {
+    /// They could be worked out from the number, so it is masked if any of them is.
+    pub reveals: Vec<CountId>,
+    /// The number describes their people, so it is masked if any of them is small.
+    pub rests_on: Vec<CountId>,
+}
+
+impl Basis {
+    pub fn revealing(counts: impl IntoIterator<Item = CountId>) -> Basis {
+        Basis { reveals: counts.into_iter().collect(), rests_on: Vec::new() }
+    }
+
+    pub fn resting_on(counts: impl IntoIterator<Item = CountId>) -> Basis {
+        Basis { reveals: Vec::new(), rests_on: counts.into_iter().collect() }
+    }
+}
+
+#[derive(Debug)]
+pub(super) enum Cell {
+    Count(Count, Keep),
+    Percent { part: CountId, whole: CountId },
+    Number(Option<f64>, Format, Basis),
+    Text(String, Basis),
+}
+
+#[derive(Debug)]
+pub struct Draft {
+    pub(super) layout: Layout,
+    pub(super) cells: Vec<Cell>,
+    /// Each total with its parts.
+    pub(super) sums: Vec<(CountId, Vec<CountId>)>,
+}
+
+fn unset(names: &'static [&'static str]) -> Fields {
+    names.iter().map(|name| (*name, None)).collect()
+}
+
+fn set(fields: &mut Fields, name: &str, cell: CellId) {
+    let field = fields.iter_mut().find(|(own, _)| *own == name);
+    field.unwrap_or_else(|| panic!("the signature does not declare `{name}`")).1 = Some(cell);
+}
+
+impl Draft {
+    /// `tables` gives each table's name and columns.
+    pub fn new(
+        values: &'static [&'static str],
+        tables: &[(&'static str, &'static [&'static str])],
+    ) -> Draft {
+        let tables = tables
+            .iter()
+            .map(|(name, columns)| Table { name, columns, rows: Vec::new() })
+            .collect();
+        Draft {
+            layout: Layout { values: unset(values), tables, ..Layout::default() },
+            cells: Vec::new(),
+            sums: Vec::new(),
+        }
+    }
+
+    pub fn named(mut self, name: &str, title: &str, description: Option<&str>) -> Draft {
+        (self.layout.name, self.layout.title) = (name.to_owned(), title.to_owned());
+        self.layout.description = description.map(str::to_owned);
+        self
+    }
+
+    fn add(&mut self, cell: Cell) -> CellId {
+        self.cells.push(cell);
+        CellId(self.cells.len() - 1)
+    }
+
+    /// Also for counts that are shown nowhere but follow from others, such as those without a condition.
+    pub fn count(&mut self, count: Count) -> CountId {
+        CountId(self.add(Cell::Count(count, Keep::Ordinary)).0)
+    }
+
+    pub fn keep(&mut self, count: CountId, keep: Keep) -> CountId {
+        if let Cell::Count(_, own) = &mut self.cells[count.0] {
+            *own = keep.max(*own);
+        }
+        count
+    }
+
+    pub fn count_kept(&mut self, count: Count, keep: Keep) -> CountId {
+        let id = self.count(count);
+        self.keep(id, keep)
+    }
+
+    pub(super) fn counted(&self, count: CountId) -> (Count, Keep) {
+        let Cell::Count(count, keep) = self.cells[count.0] else {
+            unreachable!("a count id names a count")
+        };
+        (count, keep)
+    }
+
+    /// Records that the parts add up to the total.
+    pub fn sum(&mut self, total: CountId, parts: impl IntoIterator<Item = CountId>) {
+        let parts: Vec<CountId> = parts.into_iter().collect();
+        debug_assert_eq!(
+            self.counted(total).0.rows,
+            parts.iter().map(|part| self.counted(*part).0.rows).sum::<u64>()
+        );
+        self.sums.push((total, parts));
+    }
+
+    /// Counts that add up to `total`.
+    pub fn partition(
+        &mut self,
+        total: CountId,
+        parts: impl IntoIterator<Item = Count>,
+    ) -> Vec<CountId> {
+        let parts: Vec<CountId> = parts.into_iter().map(|part| self.count(part)).collect();
+        self.sum(total, parts.iter().copied());
+        parts
+    }
+
+    /// A partition whose parts are totals of further counts, and so are the last to be masked.
+    pub fn margins(
+        &mut self,
+        total: CountId,
+        parts: impl IntoIterator<Item = Count>,
+    ) -> Vec<CountId> {
+        self.partition(total, parts).into_iter().map(|part| self.keep(part, Keep::Margin)).collect()
+    }
+
+    /// The cells of a two-way table with these margins, given row by row.
+    pub fn cross(
+        &mut self,
+        rows: &[CountId],
+        columns: &[CountId],
+        cells: &[Count],
+    ) -> Vec<Vec<CountId>> {
+        let lines = rows.iter().zip(cells.chunks(columns.len().max(1)));
+        let table: Vec<Vec<CountId>> =
+            lines.map(|(row, line)| self.partition(*row, line.iter().copied())).collect();
+        for (position, column) in columns.iter().enumerate() {
+            self.sum(*column, table.iter().map(|line| line[position]));
+        }
+        table
+    }
+
+    pub fn percent(&mut self, part: CountId, whole: CountId) -> CellId {
+        self.add(Cell::Percent { part, whole })
+    }
+
+    /// NaN is undefined, as `None` is.
+    pub fn number(
+        &mut self,
+        value: impl Into<Option<f64>>,
+        format: Format,
+        basis: &Basis,
+    ) -> CellId {
+        self.add(Cell::Number(value.into(), format, basis.clone()))
+    }
+
+    /// A number of things that are not people or their rows, such as edges.
+    pub fn size(&mut self, size: usize) -> CellId {
+        self.number(size as f64, Format::Whole, &Basis::default())
+    }
+
+    /// The cells `p` and `log10_p`.
+    pub fn p_value(&mut self, ln_p: Option<f64>, basis: &Basis) -> [CellId; 2] {
+        let log10_p = ln_p.map(|ln_p| ln_p / std::f64::consts::LN_10);
+        [
+            self.number(ln_p.map(libm::exp), Format::PValue, basis),
+            self.number(log10_p, Format::Decimals(1), basis),
+        ]
+    }
+
+    pub fn text(&mut self, text: impl Into<String>, basis: &Basis) -> CellId {
+        self.add(Cell::Text(text.into(), basis.clone()))
+    }
+
+    pub fn value(&mut self, name: &str, cell: impl Into<CellId>) {
+        set(&mut self.layout.values, name, cell.into());
+    }
+
+    pub fn row<'n>(
+        &mut self,
+        table: &str,
+        key: impl Into<String>,
+        cells: impl IntoIterator<Item = (&'n str, CellId)>,
+    ) {
+        let found = self.layout.tables.iter_mut().find(|own| own.name == table);
+        let table = found.unwrap_or_else(|| panic!("the signature does not declare `{table}`"));
+        let mut fields = unset(table.columns);
+        cells.into_iter().for_each(|(column, cell)| set(&mut fields, column, cell));
+        table.rows.push((key.into(), fields));
+    }
+
+    pub fn show(&mut self, exhibit: impl Into<Exhibit>) {
+        self.layout.exhibits.push(exhibit.into());
+    }
+}

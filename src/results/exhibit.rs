@@ -1,0 +1,197 @@
+//! Paragraphs, tables and figures as data. Every number in them is a cell, never text, so that
+//! disclosure control reaches it.
+
+use super::{CellId, CountId};
+
+/// Plain text with cells in it. Build one with [`phrase!`](crate::phrase).
+#[derive(Debug, Clone, Default)]
+pub struct Phrase(pub Vec<Piece>);
+
+#[derive(Debug, Clone)]
+pub enum Piece {
+    Text(String),
+    Cell(CellId),
+}
+
+/// `phrase![count, " of ", total]`.
+#[macro_export]
+macro_rules! phrase {
+    ($($part:expr),* $(,)?) => { $crate::results::Phrase::default()$(.then($part))* };
+}
+
+impl Phrase {
+    pub fn then(mut self, more: impl Into<Phrase>) -> Phrase {
+        self.0.extend(more.into().0);
+        self
+    }
+
+    /// `1.35 (1.02–1.79)`, or with `to` where a bound could be negative.
+    pub fn interval([estimate, lower, upper]: [CellId; 3], scale: Scale) -> Phrase {
+        phrase![estimate, " (", lower, if scale == Scale::Ratio { "–" } else { " to " }, upper, ")"]
+    }
+}
+
+impl From<String> for Phrase {
+    fn from(text: String) -> Phrase {
+        Phrase(vec![Piece::Text(text)])
+    }
+}
+
+impl From<&str> for Phrase {
+    fn from(text: &str) -> Phrase {
+        text.to_owned().into()
+    }
+}
+
+impl From<CellId> for Phrase {
+    fn from(cell: CellId) -> Phrase {
+        Phrase(vec![Piece::Cell(cell)])
+    }
+}
+
+impl From<CountId> for Phrase {
+    fn from(count: CountId) -> Phrase {
+        CellId::from(count).into()
+    }
+}
+
+#[derive(Debug)]
+pub enum Exhibit {
+    Paragraph(Phrase),
+    /// Something that the reader must know before trusting the numbers.
+    Caution(Phrase),
+    /// Terms, each with its meaning.
+    Glossary(Vec<(String, String)>),
+    Grid(Grid),
+    Figure(Figure),
+}
+
+/// A table as a paper would print it.
+#[derive(Debug, Default)]
+pub struct Grid {
+    pub caption: Phrase,
+    pub headings: Vec<Phrase>,
+    /// This many columns, from the left, hold words; the rest hold numbers.
+    pub text_columns: usize,
+    /// A row may have fewer cells than there are headings.
+    pub rows: Vec<GridRow>,
+    pub notes: Vec<Phrase>,
+}
+
+#[derive(Debug, Default)]
+pub struct GridRow {
+    /// Whether it belongs under the row above.
+    pub is_indented: bool,
+    pub cells: Vec<Phrase>,
+}
+
+impl Grid {
+    pub fn new<H: Into<Phrase>>(
+        caption: impl Into<Phrase>,
+        headings: impl IntoIterator<Item = H>,
+    ) -> Grid {
+        Grid {
+            caption: caption.into(),
+            headings: headings.into_iter().map(Into::into).collect(),
+            text_columns: 1,
+            ..Grid::default()
+        }
+    }
+
+    pub fn row(&mut self, label: impl Into<Phrase>, cells: impl IntoIterator<Item = Phrase>) {
+        self.rows.push(GridRow {
+            is_indented: false,
+            cells: [label.into()].into_iter().chain(cells).collect(),
+        });
+    }
+
+    pub fn indented_row(
+        &mut self,
+        label: impl Into<Phrase>,
+        cells: impl IntoIterator<Item = Phrase>,
+    ) {
+        self.rows.push(GridRow {
+            is_indented: true,
+            cells: [label.into()].into_iter().chain(cells).collect(),
+        });
+    }
+
+    pub fn note(&mut self, note: impl Into<Phrase>) {
+        self.notes.push(note.into());
+    }
+}
+
+#[derive(Debug)]
+pub struct Figure {
+    /// Part of its file's name.
+    pub name: &'static str,
+    pub caption: Phrase,
+    pub chart: Chart,
+}
+
+#[derive(Debug)]
+pub enum Chart {
+    Flow(Vec<FlowStep>),
+    Intervals(Intervals),
+    Network(Network),
+}
+
+/// A box of a flow chart, with the box for those who left on the way to it. Each is a heading
+/// and a line of counts.
+#[derive(Debug)]
+pub struct FlowStep {
+    pub removed: Option<(String, Phrase)>,
+    pub remaining: (String, Phrase),
+}
+
+/// A forest plot.
+#[derive(Debug)]
+pub struct Intervals {
+    pub axis: String,
+    pub scale: Scale,
+    /// The last is the main one, whose numbers are printed.
+    pub series: Vec<String>,
+    pub rows: Vec<IntervalRow>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Scale {
+    /// Logarithmic, with no effect at 1.
+    Ratio,
+    /// Linear, with no effect at 0.
+    Difference,
+}
+
+#[derive(Debug)]
+pub struct IntervalRow {
+    pub label: String,
+    /// An estimate with its bounds, for each series.
+    pub marks: Vec<[CellId; 3]>,
+}
+
+/// A directed graph, drawn with its nodes in this order.
+#[derive(Debug)]
+pub struct Network {
+    /// Labels and sizes.
+    pub nodes: Vec<(String, CellId)>,
+    /// From, to and weight.
+    pub edges: Vec<(usize, usize, CellId)>,
+}
+
+impl From<Phrase> for Exhibit {
+    fn from(phrase: Phrase) -> Exhibit {
+        Exhibit::Paragraph(phrase)
+    }
+}
+
+impl From<Grid> for Exhibit {
+    fn from(grid: Grid) -> Exhibit {
+        Exhibit::Grid(grid)
+    }
+}
+
+impl From<Figure> for Exhibit {
+    fn from(figure: Figure) -> Exhibit {
+        Exhibit::Figure(figure)
+    }
+}

@@ -1,0 +1,59 @@
+//! Mathematics that several methods share.
+//!
+//! Elementary functions come from `libm`, so that results are the same on every platform.
+//! P-values are carried as natural logarithms, which never underflow.
+
+pub mod contingency;
+pub mod fisher;
+pub mod logistic;
+mod matrix;
+pub mod ranks;
+pub mod summary;
+pub mod tails;
+
+/// The 97.5th percentile of the standard normal distribution.
+pub const Z_95: f64 = 1.959_963_984_540_054;
+
+#[derive(Debug, Clone, Copy)]
+pub struct Test {
+    pub name: &'static str,
+    pub statistic: Option<f64>,
+    pub ln_p: f64,
+}
+
+/// Benjamini and Hochberg's q-values, as logarithms, for some of `family` tests.
+/// The tests that are not given count as p = 1.
+pub fn false_discovery_rates(ln_p: &[f64], family: f64) -> Vec<f64> {
+    let mut order: Vec<usize> = (0..ln_p.len()).collect();
+    order.sort_unstable_by(|one, other| ln_p[*one].total_cmp(&ln_p[*other]));
+    let mut ln_q = vec![0.0; ln_p.len()];
+    let mut least = 0.0_f64;
+    for (rank, test) in order.into_iter().enumerate().rev() {
+        least = least.min(ln_p[test] + libm::log(family / (rank + 1) as f64));
+        ln_q[test] = least;
+    }
+    ln_q
+}
+
+#[cfg(test)]
+#[track_caller]
+pub(crate) fn assert_close(found: f64, expected: f64, relative: f64) {
+    assert!(
+        (found - expected).abs() <= relative * expected.abs(),
+        "found {found}, expected {expected}"
+    );
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn q_values_match_r() {
+        // R 4.5.3: p.adjust(c(.01, .04, .03, .005), "BH", n = 10)
+        let ln_q = false_discovery_rates(&[0.01, 0.04, 0.03, 0.005].map(libm::log), 10.0);
+        for (ln_q, q) in ln_q.into_iter().zip([0.05, 0.1, 0.1, 0.05]) {
+            assert_close(libm::exp(ln_q), q, 1e-12);
+        }
+    }
+}

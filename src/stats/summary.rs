@@ -1,0 +1,99 @@
+//! Means, quantiles and standardised differences.
+
+use nalgebra::{DMatrix, DVector};
+
+pub fn mean(values: &[f64]) -> Option<f64> {
+    let rough = (!values.is_empty()).then(|| values.iter().sum::<f64>() / values.len() as f64)?;
+    // A second pass takes up the rounding error of the first.
+    Some(rough + values.iter().map(|value| value - rough).sum::<f64>() / values.len() as f64)
+}
+
+/// With the divisor n − 1.
+pub fn variance(values: &[f64]) -> Option<f64> {
+    let mean = mean(values).filter(|_| values.len() > 1)?;
+    Some(
+        values.iter().map(|value| (value - mean) * (value - mean)).sum::<f64>()
+            / (values.len() - 1) as f64,
+    )
+}
+
+/// R's type 7.
+pub fn quantile(sorted: &[f64], probability: f64) -> Option<f64> {
+    let position = sorted.len().checked_sub(1)? as f64 * probability;
+    let (below, above) = (sorted[position.floor() as usize], sorted[position.ceil() as usize]);
+    Some(below + position.fract() * (above - below))
+}
+
+/// The absolute standardised mean difference, averaged over all pairs of groups.
+pub fn smd_of_numbers(groups: &[&[f64]]) -> Option<f64> {
+    let moments: Vec<(f64, f64)> =
+        groups.iter().map(|group| mean(group).zip(variance(group))).collect::<Option<_>>()?;
+    mean_over_pairs(&moments, |one, other| {
+        Some((one.0 - other.0).abs() / ((one.1 + other.1) / 2.0).sqrt())
+    })
+}
+
+/// The same for counts by level, as the Mahalanobis distance between the groups' proportions.
+pub fn smd_of_levels(groups: &[Vec<u64>]) -> Option<f64> {
+    mean_over_pairs(groups, |one, other| {
+        // The first level that occurs is implied by the rest.
+        let levels: Vec<usize> =
+            (0..one.len()).filter(|level| one[*level] + other[*level] > 0).skip(1).collect();
+        let shares = |counts: &[u64]| {
+            let total = counts.iter().sum::<u64>() as f64;
+            DVector::from_iterator(
+                levels.len(),
+                levels.iter().map(|level| counts[*level] as f64 / total),
+            )
+        };
+        let covariance =
+            |shares: &DVector<f64>| DMatrix::from_diagonal(shares) - shares * shares.transpose();
+        let (one, other) = (shares(one), shares(other));
+        let inverse = super::matrix::inverse(&((covariance(&one) + covariance(&other)) / 2.0))?;
+        let difference = one - other;
+        Some(difference.dot(&(inverse * &difference)).sqrt())
+    })
+}
+
+fn mean_over_pairs<T>(groups: &[T], distance: impl Fn(&T, &T) -> Option<f64>) -> Option<f64> {
+    let pairs = (0..groups.len()).flat_map(|second| (0..second).map(move |first| (first, second)));
+    let distances: Vec<f64> = pairs
+        .map(|(first, second)| distance(&groups[first], &groups[second]))
+        .collect::<Option<_>>()?;
+    mean(&distances).filter(|mean| mean.is_finite())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::assert_close;
+    use super::*;
+
+    #[test]
+    fn quartiles_match_r() {
+        // R 4.5.3: quantile(c(1, 2, 4, 7, 11, 16))
+        let sorted = [1.0, 2.0, 4.0, 7.0, 11.0, 16.0];
+        assert_eq!([0.25, 0.5, 0.75].map(|p| quantile(&sorted, p).unwrap()), [2.5, 5.5, 10.0]);
+    }
+
+    #[test]
+    fn standardised_differences_match_derivations_by_hand() {
+        // Means 2 and 6, variances 1 and 4.
+        assert_close(
+            smd_of_numbers(&[&[1.0, 2.0, 3.0], &[4.0, 6.0, 8.0]]).unwrap(),
+            4.0 / 2.5_f64.sqrt(),
+            1e-12,
+        );
+        // Shares 0.2 and 0.5, variances 0.16 and 0.25.
+        assert_close(
+            smd_of_levels(&[vec![8, 2], vec![5, 5]]).unwrap(),
+            0.3 / 0.205_f64.sqrt(),
+            1e-12,
+        );
+        // Shares (1/2, 1/4, 1/4) and (1/4, 1/2, 1/4): the squared distance is 4/11.
+        assert_close(
+            smd_of_levels(&[vec![2, 1, 1], vec![1, 2, 1]]).unwrap(),
+            (4.0_f64 / 11.0).sqrt(),
+            1e-12,
+        );
+    }
+}

@@ -1,0 +1,115 @@
+//! Tail probabilities and quantiles. This is the only file that calls `statrs`, which has no
+//! tails in log space, so those are written here.
+
+use std::f64::consts::SQRT_2;
+
+use libm::{erfc, exp, lgamma, log, log1p};
+use statrs::function::gamma::checked_gamma_lr;
+
+pub fn ln_factorial(n: u64) -> f64 {
+    lgamma(n as f64 + 1.0)
+}
+
+/// ln P(|Z| ≥ |z|).
+pub fn ln_normal_two_sided(z: f64) -> f64 {
+    if z.abs() < 30.0 { log(erfc(z.abs() / SQRT_2)) } else { ln_chi_squared_tail(z * z, 1) }
+}
+
+/// ln P(χ² ≥ statistic).
+pub fn ln_chi_squared_tail(statistic: f64, degrees: usize) -> f64 {
+    let (shape, x) = (degrees as f64 / 2.0, statistic / 2.0);
+    if x.is_nan() || x <= 0.0 {
+        return 0.0;
+    } else if x.is_infinite() {
+        return f64::NEG_INFINITY;
+    }
+    let ln_factor = shape * log(x) - x - lgamma(shape);
+    if x < shape + 1.0 {
+        // The series of the lower incomplete gamma function.
+        let (mut term, mut sum, mut k) = (1.0 / shape, 1.0 / shape, shape);
+        while term > sum * 1e-17 {
+            k += 1.0;
+            term *= x / k;
+            sum += term;
+        }
+        return log1p(-exp(ln_factor) * sum);
+    }
+    // Legendre's continued fraction of the upper one, by Lentz's method.
+    let mut b = x + 1.0 - shape;
+    let (mut c, mut d) = (f64::INFINITY, 1.0 / b);
+    let mut fraction = d;
+    for step in (1..100_000).map(f64::from) {
+        let a = -step * (step - shape);
+        b += 2.0;
+        (c, d) = (b + a / c, 1.0 / (b + a * d));
+        fraction *= c * d;
+        if (c * d - 1.0).abs() < 1e-15 {
+            break;
+        }
+    }
+    ln_factor + log(fraction)
+}
+
+/// A quantile of the gamma distribution with rate 1, to about nine digits.
+///
+/// `statrs` uses the platform's `exp` and `log`. The bisection stops well short of the last bits,
+/// in which those differ, so that its steps are the same everywhere.
+pub fn gamma_quantile(shape: f64, probability: f64) -> f64 {
+    let (mut low, mut high) = (0.0, shape + 10.0 * shape.sqrt() + 20.0);
+    while high - low > 1e-9 * high {
+        let middle = (low + high) / 2.0;
+        let is_below = checked_gamma_lr(shape, middle).is_ok_and(|below| below < probability);
+        (low, high) = if is_below { (middle, high) } else { (low, middle) };
+    }
+    (low + high) / 2.0
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::assert_close;
+    use super::*;
+
+    #[test]
+    fn normal_tails_match_r_far_past_underflow() {
+        // R 4.5.3: pnorm(-z, log.p = TRUE)
+        let cases = [
+            (1.0, -1.84102164500926),
+            (5.0, -15.0649983939887),
+            (40.0, -804.608442013754),
+            (1e3, -500007.826694812),
+        ];
+        for (z, one_sided) in cases {
+            assert_close(ln_normal_two_sided(z), one_sided + log(2.0), 1e-12);
+        }
+    }
+
+    #[test]
+    fn chi_squared_tails_match_r() {
+        // R 4.5.3: pchisq(x, df, lower = FALSE, log.p = TRUE)
+        let cases = [
+            (0.5, 1, -0.735011129837084),
+            (3.0, 4, -0.583709268125845),
+            (30.0, 7, -9.26205770276665),
+            (5000.0, 3, -2495.9669948169),
+            (142840.0, 1, -71426.1605385542),
+            (1000.0, 1000, -0.705112775960238),
+        ];
+        for (statistic, degrees, expected) in cases {
+            assert_close(ln_chi_squared_tail(statistic, degrees), expected, 1e-11);
+        }
+    }
+
+    #[test]
+    fn gamma_quantiles_match_r() {
+        // R 4.5.3: qgamma(p, shape)
+        let cases = [
+            (0.5, 0.025, 4.91034558587628e-4),
+            (3.5, 0.025, 0.844934590338677),
+            (1e6 + 0.5, 0.025, 998041.482850303),
+            (12.5, 0.975, 20.3232345601376),
+        ];
+        for (shape, probability, expected) in cases {
+            assert_close(gamma_quantile(shape, probability), expected, 1e-8);
+        }
+    }
+}
