@@ -327,8 +327,14 @@ impl<'a> Compiler<'a> {
             }
             let is_new = |list: &CodeList| listed.insert(list.naming.name.clone());
             self.extraction.code_lists.extend(code_lists.into_iter().filter(is_new));
-            if let (Body::Define { .. }, Some(Some(Value::Node(node)))) = (body, value) {
-                self.extraction.definitions.push((naming, node));
+            match (body, value.flatten()) {
+                (Body::Define { .. }, Some(Value::Node(node))) => {
+                    self.extraction.definitions.push((naming, node))
+                }
+                (Body::Outcome(_), Some(Value::Outcome(outcome))) => {
+                    self.extraction.outcomes.push(outcome.request.clone())
+                }
+                _ => {}
             }
         }
     }

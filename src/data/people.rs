@@ -197,6 +197,8 @@ pub(super) fn read(
         person(row).outcomes(map).for_each(|outcome| account.add(outcome, || *key));
     }
     account.is_dated = map.observed.is_some();
+    account.is_filtered_out = map.death.as_ref().is_some_and(|death| !death.filter.is_empty())
+        && roster.people.death.iter().all(Option::is_none);
     ledger.push(account);
     Ok(roster)
 }

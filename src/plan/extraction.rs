@@ -18,6 +18,8 @@ pub struct Extraction {
     pub code_lists: Vec<CodeList>,
     /// The definitions in use, in the order of the study file.
     pub definitions: Vec<(Naming, NodeId)>,
+    /// The outcomes in use, in the order of the study file.
+    pub outcomes: Vec<FollowUpRequest>,
     /// What the study calls each scan.
     pub scan_names: BTreeMap<NodeId, String>,
     /// What the compiler took on trust, for the run to verify against the rows.

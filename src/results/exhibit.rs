@@ -178,6 +178,28 @@ pub struct Network {
     pub edges: Vec<(usize, usize, CellId)>,
 }
 
+impl Exhibit {
+    /// The phrases that a reader sees in it.
+    pub fn phrases(&self) -> Vec<&Phrase> {
+        match self {
+            Exhibit::Paragraph(phrase) | Exhibit::Caution(phrase) => vec![phrase],
+            Exhibit::Grid(grid) => grid
+                .rows
+                .iter()
+                .flat_map(|row| &row.cells)
+                .chain(&grid.headings)
+                .chain([&grid.caption])
+                .collect(),
+            Exhibit::Figure(Figure { chart: Chart::Flow(steps), .. }) => steps
+                .iter()
+                .flat_map(|step| step.removed.iter().chain([&step.remaining]))
+                .map(|(_, counts)| counts)
+                .collect(),
+            Exhibit::Glossary(_) | Exhibit::Figure(_) => Vec::new(),
+        }
+    }
+}
+
 impl From<Phrase> for Exhibit {
     fn from(phrase: Phrase) -> Exhibit {
         Exhibit::Paragraph(phrase)

@@ -84,10 +84,6 @@ impl Published {
     pub fn rows(&self, table: &str) -> &[(String, Fields)] {
         self.layout.tables.iter().find(|own| own.name == table).map_or(&[], |table| &table.rows)
     }
-
-    pub fn has_masked_cells(&self) -> bool {
-        self.cells.contains(&Shown::Masked)
-    }
 }
 
 impl Shown {

@@ -15,6 +15,8 @@ pub(super) use source::{ColumnName, Format, Slot, Source};
 pub struct DataFile {
     pub privacy: Privacy,
     pub layout: Layout,
+    /// Whether reports must say that the people are made up.
+    pub is_simulated: bool,
 }
 
 #[derive(Debug, Clone, Copy)]

@@ -23,10 +23,11 @@ impl DataFile {
             layout.map(|layout| layout.one_of(&["simulated"])).transpose()?.is_some();
         let own_keys = match is_simulated {
             true => vec!["population"],
-            false => {
-                [&["data_end", "people", "observation", "events", "systems"][..], &Format::KEYS]
-                    .concat()
-            }
+            false => [
+                &["data_end", "people", "observation", "events", "systems", "simulated"][..],
+                &Format::KEYS,
+            ]
+            .concat(),
         };
         let top = root.section(&[&["min_cell", "round_to", "layout"], &own_keys[..]].concat())?;
         let size = |key: &str| top.read(key, |item| item.whole(1..=1000));
@@ -40,7 +41,8 @@ impl DataFile {
         } else {
             Layout::Mapped(Box::new(mapping(top)?))
         };
-        Ok(DataFile { privacy, layout })
+        let is_simulated = top.read("simulated", Item::truth)?.unwrap_or(is_simulated);
+        Ok(DataFile { privacy, layout, is_simulated })
     }
 }
 

@@ -1,0 +1,100 @@
+//! The command line. The comments on these types are the text of `--help`.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, value_parser};
+
+use crate::run::Options;
+use crate::simulate::MOST_PEOPLE;
+
+const EXIT_STATUSES: &str = "\
+Exit status:
+  0  done
+  1  the study or the data is at fault
+  2  wrong usage
+  3  a claim failed; the report is still written";
+
+/// A compiler for epidemiological studies.
+///
+/// A study is two files: NAME.study holds the science, and data.toml says where one site's data lies.
+#[derive(Parser)]
+#[command(name = "studyc", version, after_help = EXIT_STATUSES)]
+pub(super) struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub(super) enum Command {
+    /// Run studies and write their reports
+    ///
+    /// Each study gets a folder, named after its file, with report.html, report.md, results.json,
+    /// tables/*.csv and figures/*.svg. An earlier report is replaced only once the new one is whole.
+    #[command(after_help = format!("Example:\n  studyc run bleeding.study --set washout=\"180 days\"\n\n{EXIT_STATUSES}"))]
+    Run {
+        #[command(flatten)]
+        studies: Studies,
+        /// Where the studies' folders go
+        #[arg(long, value_name = "DIR", default_value = "reports")]
+        out: PathBuf,
+        /// How many threads to use; results are the same for any number [default: one a core]
+        #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
+        threads: Option<u16>,
+    },
+    /// Find the errors in studies, without reading a row of data
+    Check {
+        #[command(flatten)]
+        studies: Studies,
+    },
+    /// Print what a study will load and compute, without reading a row of data
+    Plan {
+        #[command(flatten)]
+        studies: Studies,
+    },
+    /// Write made-up people as CSV files, with a data.toml for them
+    #[command(
+        after_help = "Example:\n  studyc simulate population.toml --out made_up --people 100000"
+    )]
+    Simulate(Simulate),
+}
+
+#[derive(Args)]
+pub(super) struct Studies {
+    /// One or more .study files
+    #[arg(value_name = "STUDY", required = true)]
+    pub paths: Vec<PathBuf>,
+    /// Use this data.toml in place of the one that the study names
+    #[arg(long, value_name = "FILE")]
+    data: Option<PathBuf>,
+    /// Give a `param` another value; may be repeated
+    #[arg(long = "set", value_name = "NAME=VALUE", value_parser = assignment)]
+    overrides: Vec<(String, String)>,
+}
+
+#[derive(Args)]
+pub(super) struct Simulate {
+    /// The population's model, or a data.toml that names one
+    #[arg(value_name = "POPULATION")]
+    pub population: PathBuf,
+    /// Where the files go
+    #[arg(long, value_name = "DIR", default_value = "simulated")]
+    pub out: PathBuf,
+    /// How many people, in place of the model's number
+    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..=MOST_PEOPLE))]
+    pub people: Option<u64>,
+    /// The seed, in place of the model's
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u64>,
+}
+
+impl Studies {
+    pub fn options(&self) -> Options {
+        Options { data: self.data.clone(), overrides: self.overrides.clone() }
+    }
+}
+
+fn assignment(text: &str) -> Result<(String, String), &'static str> {
+    let (name, value) =
+        text.split_once('=').ok_or("write it as NAME=VALUE, such as washout=\"180 days\"")?;
+    Ok((name.trim().to_owned(), value.trim().to_owned()))
+}

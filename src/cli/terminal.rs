@@ -1,0 +1,111 @@
+//! Messages and the progress bar. Neither fails if the reader has gone away.
+
+use std::io::{IsTerminal, Write, stderr, stdout};
+use std::process::ExitCode;
+use std::sync::Mutex;
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressStyle};
+
+use crate::base::progress::Progress;
+use crate::base::text::plural;
+use crate::run::Messages;
+
+const MOST_SHOWN: usize = 50;
+
+pub(super) fn say(text: &str) {
+    writeln!(stdout(), "{text}").ok();
+}
+
+fn complain(text: &str) {
+    writeln!(stderr(), "{text}").ok();
+}
+
+/// Prints the diagnostics, and takes them out of `messages`.
+pub(super) fn show(messages: &mut Messages) {
+    let colour =
+        stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+    let all = std::mem::take(&mut messages.diagnostics);
+    let errors = all.iter().filter(|diagnostic| diagnostic.is_error()).count();
+    let mut room = [MOST_SHOWN; 2];
+    let mut hidden = 0;
+    for diagnostic in &all {
+        match &mut room[usize::from(diagnostic.is_error())] {
+            0 => hidden += 1,
+            left => {
+                *left -= 1;
+                complain(&format!("{}\n", diagnostic.render(&messages.sources, colour)));
+            }
+        }
+    }
+    if hidden > 0 {
+        complain(&format!("{} not shown", plural(hidden, "more message")));
+    }
+    if errors > 1 {
+        complain(&format!("{} in all", plural(errors as u64, "error")));
+    }
+}
+
+static PANIC_PLACE: Mutex<String> = Mutex::new(String::new());
+
+/// A panic's message might quote a cell, and one that a reader catches is just a damaged file.
+/// So only its place is kept, for [`report_bug`].
+pub(super) fn hold_back_panics() {
+    std::panic::set_hook(Box::new(|panic| {
+        if let (Ok(mut place), Some(location)) = (PANIC_PLACE.lock(), panic.location()) {
+            *place = location.to_string();
+        }
+    }));
+}
+
+pub(super) fn report_bug() -> ExitCode {
+    let place = PANIC_PLACE.lock().map(|place| place.clone()).unwrap_or_default();
+    complain(&format!(
+        "error: studyc panicked at {place}. This is a bug in studyc, not in the study; please report it."
+    ));
+    ExitCode::from(101)
+}
+
+pub(super) fn give_up(error: impl std::fmt::Display) -> ExitCode {
+    complain(&format!("error: cannot start a thread: {error}"));
+    ExitCode::FAILURE
+}
+
+/// Shows only on a terminal, and is wiped when dropped.
+pub(super) struct Bar(ProgressBar);
+
+impl Bar {
+    pub fn new() -> Bar {
+        let bar = ProgressBar::no_length();
+        if !bar.is_hidden() {
+            bar.enable_steady_tick(Duration::from_millis(100));
+        }
+        Bar(bar)
+    }
+}
+
+impl Progress for Bar {
+    fn begin(&self, stage: &str, total: Option<u64>) {
+        let template = if total.is_some() {
+            "{spinner} {msg:17} [{bar:32}] {percent:>3}%"
+        } else {
+            "{spinner} {msg}"
+        };
+        if let Ok(style) = ProgressStyle::with_template(template) {
+            self.0.set_style(style.progress_chars("=> "));
+        }
+        self.0.set_position(0);
+        self.0.set_length(total.unwrap_or(0));
+        self.0.set_message(stage.to_owned());
+    }
+
+    fn advance(&self, units: u64) {
+        self.0.inc(units);
+    }
+}
+
+impl Drop for Bar {
+    fn drop(&mut self) {
+        self.0.finish_and_clear();
+    }
+}

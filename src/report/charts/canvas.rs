@@ -1,0 +1,160 @@
+//! Shapes with plain attributes, so that a figure looks the same in a browser, on GitHub and in
+//! a word processor, none of which share a style sheet.
+
+use serde::Serialize;
+
+pub(super) const WIDTH: f64 = 760.0;
+pub(super) const INK: &str = "#1c2430";
+pub(super) const GREY: &str = "#687180";
+pub(super) const PALE: &str = "#f2f4f7";
+pub(super) const RULE: &str = "#d5dae1";
+pub(super) const BLUE: &str = "#1d5390";
+pub(super) const ORANGE: &str = "#c8691c";
+pub(super) const FONT_SIZE: f64 = 13.0;
+pub(super) const LINE_HEIGHT: f64 = 16.0;
+
+pub(super) type Point = (f64, f64);
+
+#[derive(Serialize)]
+pub(in crate::report) struct Canvas {
+    title: String,
+    width: f64,
+    pub(super) height: u32,
+    shapes: Vec<Shape>,
+}
+
+#[derive(Serialize)]
+pub(super) struct Shape {
+    tag: &'static str,
+    attributes: Vec<(&'static str, String)>,
+    text: Option<String>,
+}
+
+fn rounded(number: f64) -> String {
+    ((number * 10.0).round() / 10.0 + 0.0).to_string()
+}
+
+pub(super) fn coordinates(points: &[Point]) -> String {
+    points
+        .iter()
+        .map(|(x, y)| format!("{},{}", rounded(*x), rounded(*y)))
+        .collect::<Vec<_>>()
+        .join(" ")
+}
+
+impl Shape {
+    pub fn with(&mut self, name: &'static str, value: &str) -> &mut Self {
+        self.attributes.retain(|(own, _)| *own != name);
+        self.attributes.push((name, value.to_owned()));
+        self
+    }
+
+    pub fn fill(&mut self, colour: &str) -> &mut Self {
+        self.with("fill", colour)
+    }
+
+    pub fn stroke(&mut self, colour: &str, width: f64) -> &mut Self {
+        self.with("stroke", colour).with("stroke-width", &rounded(width))
+    }
+
+    pub fn bold(&mut self) -> &mut Self {
+        self.with("font-weight", "bold")
+    }
+
+    /// `middle` or `end`.
+    pub fn anchor(&mut self, anchor: &str) -> &mut Self {
+        self.with("text-anchor", anchor)
+    }
+}
+
+impl Canvas {
+    pub(super) fn new(title: &str) -> Self {
+        Canvas { title: title.to_owned(), width: WIDTH, height: 0, shapes: Vec::new() }
+    }
+
+    fn add(
+        &mut self,
+        tag: &'static str,
+        numbers: &[(&'static str, f64)],
+        text: Option<String>,
+    ) -> &mut Shape {
+        self.shapes.push_mut(Shape {
+            tag,
+            attributes: numbers.iter().map(|(name, number)| (*name, rounded(*number))).collect(),
+            text,
+        })
+    }
+
+    /// `y` is the middle of the line of text.
+    pub(super) fn text(&mut self, (x, y): Point, text: impl Into<String>) -> &mut Shape {
+        self.add("text", &[("x", x), ("y", y + 0.35 * FONT_SIZE)], Some(text.into()))
+    }
+
+    pub(super) fn line(&mut self, (x1, y1): Point, (x2, y2): Point) -> &mut Shape {
+        self.add("line", &[("x1", x1), ("y1", y1), ("x2", x2), ("y2", y2)], None)
+    }
+
+    pub(super) fn rectangle(&mut self, (x, y): Point, width: f64, height: f64) -> &mut Shape {
+        self.add("rect", &[("x", x), ("y", y), ("width", width), ("height", height)], None)
+    }
+
+    pub(super) fn circle(&mut self, (cx, cy): Point, radius: f64) -> &mut Shape {
+        self.add("circle", &[("cx", cx), ("cy", cy), ("r", radius)], None)
+    }
+
+    pub(super) fn path(&mut self, steps: &str) -> &mut Shape {
+        self.add("path", &[], None).with("d", steps).fill("none")
+    }
+
+    /// An arrowhead at `tip`, pointing away from `from`.
+    pub(super) fn arrowhead(&mut self, from: Point, tip: Point, length: f64) -> &mut Shape {
+        let base = towards(tip, from, length);
+        let (across, down) = (0.45 * (tip.1 - base.1), 0.45 * (base.0 - tip.0));
+        let corners = [tip, (base.0 + across, base.1 + down), (base.0 - across, base.1 - down)];
+        self.add("polygon", &[], None).with("points", &coordinates(&corners))
+    }
+
+    pub(super) fn arrow(&mut self, from: Point, to: Point, colour: &str) {
+        self.line(from, towards(to, from, 6.0)).stroke(colour, 1.2);
+        self.arrowhead(from, to, 8.0).fill(colour);
+    }
+}
+
+/// The point at `distance` from `start` on the way to `goal`.
+pub(super) fn towards(start: Point, goal: Point, distance: f64) -> Point {
+    let share = distance / libm::hypot(goal.0 - start.0, goal.1 - start.1).max(1e-9);
+    (start.0 + share * (goal.0 - start.0), start.1 + share * (goal.1 - start.1))
+}
+
+/// An estimate for Helvetica and its look-alikes, since no font is at hand to measure.
+pub(super) fn text_width(text: &str) -> f64 {
+    let width = |character: char| match character {
+        'i' | 'j' | 'l' | 'I' | 'f' | 't' | ' ' | '.' | ',' | ':' | ';' | '\'' | '/' => 0.28,
+        'r' | '(' | ')' | '-' => 0.34,
+        'm' | 'w' | 'M' | 'W' | '%' => 0.87,
+        '\u{2E80}'.. => 1.0,
+        _ if character.is_uppercase() => 0.7,
+        _ => 0.56,
+    };
+    FONT_SIZE * text.chars().map(width).sum::<f64>()
+}
+
+/// Breaks text into lines of at most `width`. Past `most` lines it ends in an ellipsis.
+pub(super) fn wrap(text: &str, width: f64, most: usize) -> Vec<String> {
+    let mut lines = Vec::new();
+    let mut rest = text.trim();
+    while !rest.is_empty() && lines.len() < most {
+        let mut ends = rest.char_indices().map(|(at, character)| at + character.len_utf8());
+        let first = ends.next().unwrap_or_default();
+        let fitting =
+            ends.take_while(|end| text_width(&rest[..*end]) <= width).last().unwrap_or(first);
+        let is_at_break = rest[fitting..].is_empty() || rest[fitting..].starts_with(' ');
+        let end = if is_at_break { fitting } else { rest[..fitting].rfind(' ').unwrap_or(fitting) };
+        lines.push(rest[..end].to_owned());
+        rest = rest[end..].trim_start();
+    }
+    if let (Some(last), false) = (lines.last_mut(), rest.is_empty()) {
+        last.push('…');
+    }
+    lines
+}

@@ -1,0 +1,213 @@
+//! A forest plot: labels, estimates with their intervals, and the same in figures.
+
+use super::canvas::*;
+use crate::report::view::spell_cell;
+use crate::results::{Intervals, Phrase, Published, Scale};
+
+const WIDEST_LABEL: f64 = 330.0;
+const GAP: f64 = 18.0;
+const HEADER: f64 = 30.0;
+/// A ratio axis stops here, and intervals that go further end in an arrow.
+const FURTHEST_RATIO: f64 = 1e4;
+
+struct Axis {
+    scale: Scale,
+    /// The ends, as logarithms for ratios.
+    low: f64,
+    high: f64,
+    left: f64,
+    right: f64,
+}
+
+impl Axis {
+    fn along(scale: Scale, value: f64) -> f64 {
+        if scale == Scale::Ratio { libm::log10(value) } else { value }
+    }
+
+    fn new(scale: Scale, values: impl Iterator<Item = f64>, left: f64, right: f64) -> Axis {
+        let limit = if scale == Scale::Ratio { libm::log10(FURTHEST_RATIO) } else { f64::MAX };
+        let values = values.map(|value| Axis::along(scale, value).clamp(-limit, limit));
+        let (low, high) =
+            values.fold((0.0, 0.0), |(low, high), value| (value.min(low), value.max(high)));
+        let margin = (0.06 * (high - low)).max(0.02);
+        Axis { scale, low: low - margin, high: high + margin, left, right }
+    }
+
+    fn position(&self, value: f64) -> f64 {
+        self.left
+            + (Axis::along(self.scale, value) - self.low) / (self.high - self.low)
+                * (self.right - self.left)
+    }
+
+    /// The densest set of round values whose labels do not touch.
+    fn ticks(&self) -> Vec<f64> {
+        let decades = |leads: &[f64], every: usize| {
+            (-4..=4)
+                .step_by(every)
+                .flat_map(|power| {
+                    leads.iter().map(move |lead| lead * libm::pow(10.0, power.into()))
+                })
+                .collect()
+        };
+        let multiples = |step: &f64| (-200..=200).map(|count| f64::from(count) * step).collect();
+        let candidates: Vec<Vec<f64>> = match self.scale {
+            Scale::Ratio => {
+                let fine =
+                    [0.05, 0.1, 0.2].iter().filter(|_| self.high - self.low < 0.5).map(multiples);
+                fine.chain([
+                    decades(&[1.0, 1.5, 2.0, 3.0, 5.0, 7.0], 1),
+                    decades(&[1.0, 2.0, 5.0], 1),
+                    decades(&[1.0, 3.0], 1),
+                    decades(&[1.0], 1),
+                    decades(&[1.0], 2),
+                ])
+                .collect()
+            }
+            Scale::Difference => {
+                [0.05, 0.1, 0.2, 0.5, 1.0, 2.0, 5.0, 10.0, 20.0].iter().map(multiples).collect()
+            }
+        };
+        let on_axis = |ticks: Vec<f64>| {
+            ticks
+                .into_iter()
+                .filter(|tick| (self.left..=self.right).contains(&self.position(*tick)))
+                .collect()
+        };
+        let have_room = |ticks: &Vec<f64>| {
+            ticks.windows(2).all(|pair| self.position(pair[1]) - self.position(pair[0]) >= 36.0)
+        };
+        candidates.into_iter().map(on_axis).find(have_room).unwrap_or_default()
+    }
+}
+
+struct Row {
+    label: Vec<String>,
+    marks: Vec<Option<[f64; 3]>>,
+    figures: String,
+}
+
+impl Row {
+    fn height(&self) -> f64 {
+        (self.label.len() as f64 * LINE_HEIGHT + 6.0).max(self.marks.len() as f64 * 11.0 + 11.0)
+    }
+}
+
+pub(super) fn draw(chart: &Intervals, published: &Published, canvas: &mut Canvas) -> Option<()> {
+    let rows: Vec<Row> = (chart.rows.iter())
+        .map(|row| Row {
+            label: wrap(&row.label, WIDEST_LABEL, 3),
+            marks: row
+                .marks
+                .iter()
+                .map(|cells| cells.map(|cell| published.cell(cell).number()))
+                .map(|[a, b, c]| Some([a?, b?, c?]))
+                .collect(),
+            figures: row
+                .marks
+                .last()
+                .map(|cells| spell_cell(&Phrase::interval(*cells, chart.scale), published))
+                .unwrap_or_default(),
+        })
+        .collect();
+    let values = || rows.iter().flat_map(|row| &row.marks).flatten().flatten().copied();
+    values().next()?;
+    let heading = format!("{} (95% CI)", chart.series.last()?);
+    let widest =
+        |texts: Vec<&String>| texts.into_iter().map(|text| text_width(text)).fold(0.0, f64::max);
+    let left = widest(rows.iter().flat_map(|row| &row.label).collect()).max(90.0) + 6.0 + GAP;
+    let right = WIDTH
+        - 1.05 * widest(rows.iter().map(|row| &row.figures).chain([&heading]).collect())
+        - 6.0
+        - GAP;
+    let axis = Axis::new(chart.scale, values(), left, right);
+    let bottom = HEADER + rows.iter().map(Row::height).sum::<f64>();
+
+    let tops = || {
+        rows.iter()
+            .scan(HEADER, |top, row| Some((std::mem::replace(top, *top + row.height()), row)))
+    };
+    for (top, row) in tops().step_by(2) {
+        canvas.rectangle((0.0, top), WIDTH, row.height()).fill(PALE);
+    }
+    draw_axis(&axis, &chart.axis, bottom, canvas);
+    canvas.text((WIDTH - 6.0, HEADER / 2.0), heading).anchor("end").bold();
+    let is_main = |series: usize| series + 1 == chart.series.len();
+    for (series, name) in chart.series.iter().enumerate().filter(|_| chart.series.len() > 1) {
+        let x =
+            (left + right) / 2.0 + 90.0 * (series as f64 - chart.series.len() as f64 / 2.0) + 10.0;
+        marker((x, HEADER / 2.0), is_main(series), canvas);
+        canvas.text((x + 10.0, HEADER / 2.0), name);
+    }
+    for (top, row) in tops() {
+        let middle = top + row.height() / 2.0;
+        let offset = |position: usize, count: usize| position as f64 - (count as f64 - 1.0) / 2.0;
+        for (line, text) in row.label.iter().enumerate() {
+            canvas.text((6.0, middle + offset(line, row.label.len()) * LINE_HEIGHT), text);
+        }
+        canvas.text((WIDTH - 6.0, middle), &row.figures).anchor("end");
+        for (series, mark) in
+            row.marks.iter().enumerate().filter_map(|(series, mark)| Some((series, (*mark)?)))
+        {
+            interval(
+                mark.map(|value| axis.position(value)),
+                middle + offset(series, row.marks.len()) * 11.0,
+                &axis,
+                is_main(series),
+                canvas,
+            );
+        }
+    }
+    canvas.height = bottom as u32 + 48;
+    Some(())
+}
+
+fn draw_axis(axis: &Axis, title: &str, bottom: f64, canvas: &mut Canvas) {
+    for tick in axis.ticks() {
+        let x = axis.position(tick);
+        canvas.line((x, HEADER), (x, bottom)).stroke(RULE, 0.6);
+        canvas.line((x, bottom), (x, bottom + 4.0)).stroke(INK, 1.0);
+        canvas
+            .text((x, bottom + 14.0), crate::base::decimal::show(tick).replace('-', "−"))
+            .anchor("middle");
+    }
+    let (none, note) = if axis.scale == Scale::Ratio { (1.0, " (log scale)") } else { (0.0, "") };
+    canvas
+        .line((axis.position(none), HEADER), (axis.position(none), bottom))
+        .stroke(INK, 1.0)
+        .with("stroke-dasharray", "4 3");
+    canvas.line((axis.left, bottom), (axis.right, bottom)).stroke(INK, 1.0);
+    canvas
+        .text(((axis.left + axis.right) / 2.0, bottom + 35.0), format!("{title}{note}"))
+        .anchor("middle");
+}
+
+fn interval(
+    [estimate, lower, upper]: [f64; 3],
+    y: f64,
+    axis: &Axis,
+    is_main: bool,
+    canvas: &mut Canvas,
+) {
+    let colour = if is_main { BLUE } else { GREY };
+    let inside = |x: f64| x.clamp(axis.left, axis.right);
+    canvas
+        .line((inside(lower), y), (inside(upper), y))
+        .stroke(colour, if is_main { 1.8 } else { 1.1 });
+    for (end, centre) in [(lower, axis.right), (upper, axis.left)] {
+        if inside(end) != end {
+            canvas.arrowhead((centre, y), (inside(end), y), 7.0).fill(colour);
+        }
+    }
+    if inside(estimate) == estimate {
+        marker((estimate, y), is_main, canvas);
+    }
+}
+
+/// The series differ in shape as well as colour, for print in black and white.
+fn marker((x, y): Point, is_main: bool, canvas: &mut Canvas) {
+    if is_main {
+        canvas.rectangle((x - 3.5, y - 3.5), 7.0, 7.0).fill(BLUE);
+    } else {
+        canvas.circle((x, y), 3.2).fill("#ffffff").stroke(GREY, 1.2);
+    }
+}

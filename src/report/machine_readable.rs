@@ -1,0 +1,125 @@
+//! `results.json` and the CSV tables.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Map, Value, json};
+
+use crate::results::{Document, Fields, Published, Shown};
+
+pub const RESULTS_FILE: &str = "results.json";
+const FORMAT: u32 = 1;
+
+pub(super) fn results<'a>(
+    document: &Document,
+    other_files: impl Iterator<Item = &'a String>,
+) -> String {
+    let provenance = &document.provenance;
+    let pairs = |pairs: &[(String, String)]| {
+        pairs.iter().map(|(key, value)| (key.clone(), json!(value))).collect::<Map<_, _>>()
+    };
+    let by_name =
+        |published: &Published| (published.layout().name.clone(), of_published(published));
+    let claims = document.claims.iter().map(|claim| {
+        json!({ "address": claim.address, "stated": claim.stated, "found": claim.found, "verdict": claim.verdict.words() })
+    });
+    let whole = json!({
+        "format": FORMAT,
+        "title": document.title,
+        "provenance": {
+            "version": provenance.version,
+            "seed": provenance.seed,
+            "params": pairs(&provenance.params),
+            "study_files": pairs(&provenance.study_files),
+            "code_lists": pairs(&provenance.code_lists),
+            "data_digest": provenance.data_digest,
+            "simulated": provenance.is_simulated,
+            "min_cell": provenance.policy.min_cell,
+            "round_to": provenance.policy.round_to,
+        },
+        "notices": document.notices,
+        "claims": claims.collect::<Vec<_>>(),
+        "results": document.results().map(by_name).collect::<Map<_, _>>(),
+        "appendices": document.appendices.iter().filter(|own| !own.layout().tables.is_empty()).map(by_name).collect::<Map<_, _>>(),
+        "files": other_files.collect::<Vec<_>>(),
+    });
+    format!("{whole:#}\n")
+}
+
+/// The files that the run which wrote this `results.json` wrote beside it.
+pub fn files_listed_in(results: &str) -> Option<Vec<String>> {
+    serde_json::from_value(serde_json::from_str::<Value>(results).ok()?.get_mut("files")?.take())
+        .ok()
+}
+
+fn of_published(published: &Published) -> Value {
+    let layout = published.layout();
+    let fields = |fields: &Fields| -> Map<String, Value> {
+        fields
+            .iter()
+            .map(|(name, cell)| ((*name).to_owned(), of_cell(published.cell(*cell))))
+            .collect()
+    };
+    let row = |(key, cells): &(String, Fields)| {
+        [("key".to_owned(), json!(key))].into_iter().chain(fields(cells)).collect::<Map<_, _>>()
+    };
+    let tables = layout
+        .tables
+        .iter()
+        .map(|table| (table.name.to_owned(), table.rows.iter().map(row).collect()));
+    json!({ "values": fields(&layout.values), "tables": tables.collect::<Map<String, Value>>() })
+}
+
+fn of_cell(cell: &Shown) -> Value {
+    match cell {
+        Shown::Count(count) => json!(count),
+        Shown::Number(number, _) if number.is_infinite() => json!(number.to_string()),
+        Shown::Number(number, _) if number.fract() == 0.0 && number.abs() < 1e15 => {
+            json!(*number as i64)
+        }
+        Shown::Number(number, _) => json!(number),
+        Shown::Text(text) => json!(text),
+        Shown::Masked => json!("masked"),
+        Shown::Undefined => Value::Null,
+    }
+}
+
+/// `tables/NAME-TABLE.csv` for each table. A name has no hyphen, so no two paths are the same.
+pub(super) fn tables(document: &Document) -> BTreeMap<String, String> {
+    let mut files = BTreeMap::new();
+    for published in document.results().chain(&document.appendices) {
+        for table in &published.layout().tables {
+            let header =
+                ["key"].iter().chain(table.columns).map(|name| (*name).to_owned()).collect();
+            let rows = table.rows.iter().map(|(key, fields)| {
+                let cells = fields.iter().map(|(_, cell)| match published.cell(*cell) {
+                    Shown::Text(text) => inert(text),
+                    Shown::Undefined => String::new(),
+                    other => of_cell(other).to_string().replace('"', ""),
+                });
+                [inert(key)].into_iter().chain(cells).collect()
+            });
+            files.insert(
+                format!("tables/{}-{}.csv", published.layout().name, table.name),
+                csv([header].into_iter().chain(rows)),
+            );
+        }
+    }
+    files
+}
+
+fn csv(rows: impl Iterator<Item = Vec<String>>) -> String {
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    rows.into_iter()
+        .try_for_each(|row| writer.write_record(row))
+        .expect("rows of one width go into memory");
+    String::from_utf8_lossy(&writer.into_inner().expect("memory can be flushed")).into_owned()
+}
+
+/// Text that a spreadsheet will not take for a formula.
+fn inert(text: &str) -> String {
+    if text.trim_start_matches(' ').starts_with(['=', '+', '-', '@', '\t', '\r']) {
+        format!("'{text}")
+    } else {
+        text.to_owned()
+    }
+}

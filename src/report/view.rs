@@ -1,0 +1,315 @@
+//! The document as the templates see it: numbered, and with every cell turned into text.
+
+use std::collections::BTreeSet;
+
+use serde::Serialize;
+
+use super::{Templates, charts, markdown};
+use crate::results::*;
+
+#[derive(Serialize)]
+pub(super) struct Report<'a> {
+    title: &'a str,
+    description: Option<&'a str>,
+    version: &'a str,
+    is_simulated: bool,
+    notices: &'a [String],
+    sections: Vec<Section>,
+}
+
+#[derive(Serialize)]
+struct Section {
+    /// The anchor that GitHub gives the heading, so that one list of contents serves both forms.
+    id: String,
+    title: String,
+    description: Option<String>,
+    blocks: Vec<Block>,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+enum Block {
+    Paragraph { text: String },
+    Caution { text: String },
+    Prose { markdown: String, html: String },
+    Glossary { terms: Vec<(String, String)> },
+    Table(TableBlock),
+    Figure { number: usize, caption: String, path: String, svg: String },
+}
+
+#[derive(Serialize, Default)]
+struct TableBlock {
+    /// 0 for a table that is about the run, and so not one to cite.
+    number: usize,
+    caption: String,
+    headings: Vec<String>,
+    text_columns: usize,
+    rows: Vec<Row>,
+    notes: Vec<String>,
+    /// If not empty, the table starts folded under these words.
+    folded_under: String,
+    style: &'static str,
+}
+
+#[derive(Serialize)]
+struct Row {
+    style: &'static str,
+    cells: Vec<String>,
+}
+
+/// More claims than this are folded away, if they all hold.
+const MOST_CLAIMS_OPEN: usize = 8;
+
+struct Builder<'a> {
+    templates: &'a Templates,
+    policy: Policy,
+    sections: Vec<Section>,
+    ids: BTreeSet<String>,
+    tables: usize,
+    figures: usize,
+}
+
+impl<'a> Report<'a> {
+    pub fn new(document: &'a Document, templates: &Templates) -> Self {
+        let policy = document.provenance.policy;
+        let mut builder = Builder {
+            templates,
+            policy,
+            sections: Vec::new(),
+            ids: BTreeSet::new(),
+            tables: 0,
+            figures: 0,
+        };
+        builder.anchor(&document.title);
+        builder.anchor("Contents");
+        if !document.claims.is_empty() {
+            builder.section("Claims", None, claims(&document.claims));
+        }
+        for part in &document.parts {
+            match part {
+                DocumentPart::Results(published) => builder.results(published),
+                DocumentPart::Text { title, passages } => {
+                    let markdown = markdown::sanitised(passages);
+                    builder.section(
+                        title,
+                        None,
+                        vec![Block::Prose { html: markdown::to_html(&markdown), markdown }],
+                    );
+                }
+            }
+        }
+        document.appendices.iter().for_each(|appendix| builder.results(appendix));
+        builder.section("Provenance", None, provenance(&document.provenance));
+        Report {
+            title: &document.title,
+            description: document.description.as_deref(),
+            version: document.provenance.version,
+            is_simulated: document.provenance.is_simulated,
+            notices: &document.notices,
+            sections: builder.sections,
+        }
+    }
+
+    pub fn figure_files(&self) -> impl Iterator<Item = (String, String)> {
+        self.sections.iter().flat_map(|section| &section.blocks).filter_map(|block| match block {
+            Block::Figure { path, svg, .. } => Some((path.clone(), svg.clone())),
+            _ => None,
+        })
+    }
+}
+
+/// The phrase with its cells filled in.
+pub(super) fn spell(phrase: &Phrase, published: &Published) -> String {
+    let piece = |piece: &Piece| match piece {
+        Piece::Text(text) => text.clone(),
+        Piece::Cell(cell) => published.cell(*cell).to_string(),
+    };
+    phrase.0.iter().map(piece).collect()
+}
+
+/// As [`spell`], but `masked (masked)` is just `masked`.
+pub(super) fn spell_cell(phrase: &Phrase, published: &Published) -> String {
+    let shown = |piece: &Piece| {
+        if let Piece::Cell(cell) = piece { Some(published.cell(*cell)) } else { None }
+    };
+    match phrase.0.first().and_then(shown) {
+        Some(first @ (Shown::Masked | Shown::Undefined))
+            if phrase.0.iter().filter_map(shown).all(|own| own == first) =>
+        {
+            first.to_string()
+        }
+        _ => spell(phrase, published),
+    }
+}
+
+impl Builder<'_> {
+    fn anchor(&mut self, title: &str) -> String {
+        let is_kept = |c: &char| c.is_alphanumeric() || matches!(c, ' ' | '-' | '_');
+        let stem = title
+            .trim()
+            .to_lowercase()
+            .chars()
+            .filter(is_kept)
+            .collect::<String>()
+            .replace(' ', "-");
+        let mut candidates =
+            std::iter::once(stem.clone()).chain((1..).map(|repeat| format!("{stem}-{repeat}")));
+        candidates.find(|id| self.ids.insert(id.clone())).unwrap_or_default()
+    }
+
+    fn section(&mut self, title: &str, description: Option<String>, blocks: Vec<Block>) {
+        let id = self.anchor(title);
+        self.sections.push(Section { id, title: title.to_owned(), description, blocks });
+    }
+
+    fn results(&mut self, published: &Published) {
+        let layout = published.layout();
+        let mut blocks: Vec<Block> =
+            layout.exhibits.iter().filter_map(|exhibit| self.block(exhibit, published)).collect();
+        let is_masked = |piece: &Piece| matches!(piece, Piece::Cell(cell) if *published.cell(*cell) == Shown::Masked);
+        if layout
+            .exhibits
+            .iter()
+            .flat_map(Exhibit::phrases)
+            .flat_map(|phrase| &phrase.0)
+            .any(is_masked)
+        {
+            let text = format!(
+                "Masked: a count of fewer than {} people, or a number that would give one away.",
+                self.policy.min_cell
+            );
+            match blocks
+                .iter_mut()
+                .rev()
+                .find_map(|block| if let Block::Table(table) = block { Some(table) } else { None })
+            {
+                Some(table) => table.notes.push(text),
+                None => blocks.push(Block::Paragraph { text }),
+            }
+        }
+        if !blocks.is_empty() {
+            self.section(&layout.title, layout.description.clone(), blocks);
+        }
+    }
+
+    fn block(&mut self, exhibit: &Exhibit, published: &Published) -> Option<Block> {
+        Some(match exhibit {
+            Exhibit::Paragraph(phrase) => Block::Paragraph { text: spell(phrase, published) },
+            Exhibit::Caution(phrase) => Block::Caution { text: spell(phrase, published) },
+            Exhibit::Glossary(terms) => Block::Glossary { terms: terms.clone() },
+            Exhibit::Grid(grid) => Block::Table(self.table(grid, published)),
+            Exhibit::Figure(Figure { name, caption, chart }) => {
+                let caption = spell(caption, published);
+                let svg =
+                    self.templates.render("figure.svg", &charts::draw(chart, &caption, published)?);
+                self.figures += 1;
+                Block::Figure {
+                    number: self.figures,
+                    caption,
+                    path: format!("figures/{}-{name}.svg", published.layout().name),
+                    svg,
+                }
+            }
+        })
+    }
+
+    fn table(&mut self, grid: &Grid, published: &Published) -> TableBlock {
+        let spelt =
+            |phrases: &[Phrase]| phrases.iter().map(|phrase| spell(phrase, published)).collect();
+        let row = |row: &GridRow| {
+            let mut cells: Vec<String> =
+                row.cells.iter().map(|cell| spell_cell(cell, published)).collect();
+            cells.resize(grid.headings.len(), String::new());
+            Row { style: if row.is_indented { "indented" } else { "" }, cells }
+        };
+        self.tables += 1;
+        TableBlock {
+            number: self.tables,
+            caption: spell(&grid.caption, published),
+            headings: spelt(&grid.headings),
+            text_columns: grid.text_columns,
+            rows: grid.rows.iter().map(row).collect(),
+            notes: spelt(&grid.notes),
+            style: if grid.headings.len() > 7 { "wide" } else { "" },
+            ..TableBlock::default()
+        }
+    }
+}
+
+fn claims(claims: &[CheckedClaim]) -> Vec<Block> {
+    let failing = claims.iter().filter(|claim| claim.verdict != Verdict::Holds).count();
+    let summary = match (failing, claims.len()) {
+        (0, 1) => Block::Paragraph {
+            text: "The figure that the study states is what was found.".to_owned(),
+        },
+        (0, all) => Block::Paragraph {
+            text: format!("All {all} figures that the study states are what was found."),
+        },
+        (_, all) => Block::Caution {
+            text: format!("Not confirmed: {failing} of the {all} figures that the study states."),
+        },
+    };
+    let row = |claim: &CheckedClaim| {
+        let subject = claim
+            .description
+            .as_ref()
+            .map_or(claim.address.clone(), |words| format!("{words} ({})", claim.address));
+        let cells = vec![
+            subject,
+            claim.stated.clone(),
+            claim.found.clone(),
+            claim.verdict.words().to_owned(),
+        ];
+        Row { style: if claim.verdict == Verdict::Holds { "" } else { "failed" }, cells }
+    };
+    let is_folded = failing == 0 && claims.len() > MOST_CLAIMS_OPEN;
+    let table = TableBlock {
+        headings: ["Result", "Stated", "Found", "Verdict"].map(str::to_owned).into(),
+        text_columns: 1,
+        rows: claims.iter().map(row).collect(),
+        folded_under: if is_folded { "Show each claim".to_owned() } else { String::new() },
+        style: "claims",
+        ..TableBlock::default()
+    };
+    vec![summary, Block::Table(table)]
+}
+
+fn provenance(provenance: &Provenance) -> Vec<Block> {
+    let Policy { min_cell, round_to } = provenance.policy;
+    let masking = match min_cell {
+        1 => "Masking is off.".to_owned(),
+        _ => format!(
+            "Counts of 1 to {} people are masked, with what would give them away in the same table.",
+            min_cell - 1
+        ),
+    };
+    let rounding = if round_to > 1 {
+        format!(" Counts are rounded to a multiple of {round_to}.")
+    } else {
+        String::new()
+    };
+    let mut terms = vec![
+        ("Program".to_owned(), format!("studyc {}", provenance.version)),
+        ("Seed".to_owned(), provenance.seed.to_string()),
+        ("Disclosure control".to_owned(), masking + &rounding),
+    ];
+    terms.extend(
+        provenance.params.iter().map(|(name, value)| (format!("Parameter {name}"), value.clone())),
+    );
+    let hashes = (provenance.study_files.iter().cloned())
+        .chain(
+            provenance
+                .code_lists
+                .iter()
+                .map(|(name, hash)| (format!("Code list {name}"), hash.clone())),
+        )
+        .chain([("Rows used, in any order".to_owned(), provenance.data_digest.clone())]);
+    let table = TableBlock {
+        headings: ["Input", "SHA-256"].map(str::to_owned).into(),
+        text_columns: 2,
+        rows: hashes.map(|(name, hash)| Row { style: "", cells: vec![name, hash] }).collect(),
+        style: "hashes",
+        ..TableBlock::default()
+    };
+    vec![Block::Glossary { terms }, Block::Table(table)]
+}

@@ -1,0 +1,163 @@
+//! Checks `expect` lines and fills in `text` blocks, from published results only.
+
+use std::collections::BTreeMap;
+
+use crate::base::decimal::show;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::text::{nearest, same_letters};
+use crate::plan::{Address, Claim, Comparison, Expected, TextPiece};
+use crate::results::{CheckedClaim, Format, Passage, Policy, Published, Shown, Verdict};
+
+pub(super) type Results = BTreeMap<String, Published>;
+
+/// The cell, or else a note on why there is no such row.
+fn look_up<'a>(address: &Address, results: &'a Results) -> Result<&'a Shown, String> {
+    let published = &results[&address.owner];
+    let Some((table, key)) = &address.row else {
+        return Ok(published.field(&published.layout().values, &address.field));
+    };
+    let rows = published.rows(table);
+    if let Some((_, fields)) = rows.iter().find(|(own, _)| own == key) {
+        return Ok(published.field(fields, &address.field));
+    }
+    let keys = || rows.iter().map(|(key, _)| key.as_str());
+    let advice = match nearest(key, keys()) {
+        Some(near) => format!("did you mean {near:?}?"),
+        None if rows.is_empty() => "it is empty".to_owned(),
+        None => format!(
+            "its keys start {:?}, and rare or low-ranked rows are left out",
+            keys().take(3).collect::<Vec<_>>()
+        ),
+    };
+    Err(format!("`{table}` has no row {key:?}; {advice}"))
+}
+
+pub(super) fn check(
+    claim: &Claim,
+    results: &Results,
+    policy: Policy,
+    errors: &mut Vec<Diagnostic>,
+) -> CheckedClaim {
+    let unchecked = |found: &str, why: String| (found.to_owned(), Verdict::CannotBeChecked, why);
+    let judged = |found: String, holds: bool| {
+        (
+            found.clone(),
+            if holds { Verdict::Holds } else { Verdict::Broken },
+            format!("the result is {found}"),
+        )
+    };
+    let (found, verdict, reason) = match (look_up(&claim.address, results), &claim.expected) {
+        (Err(note), _) => unchecked("no such row", note),
+        (Ok(Shown::Masked), _) => unchecked(
+            "masked",
+            format!("the result is masked, to protect counts under {}", policy.min_cell),
+        ),
+        (Ok(Shown::Undefined), _) => {
+            unchecked("undefined", "the result is undefined; the report says why".to_owned())
+        }
+        (Ok(shown), Expected::Text(text)) => {
+            let found =
+                shown.number().map_or_else(|| shown.to_string(), |number| number.to_string());
+            judged(
+                found.clone(),
+                same_letters(&found, text) == (claim.comparison == Comparison::Equal),
+            )
+        }
+        (Ok(shown), Expected::Number { value, decimals, percent }) => match shown.number() {
+            None => unchecked(&shown.to_string(), "the result is text, not a number".to_owned()),
+            Some(number) => {
+                let is_share = *percent && !matches!(shown, Shown::Number(_, Format::Percent));
+                let number = if is_share { 100.0 * number } else { number };
+                let found = spelt(number, *decimals) + if *percent { "%" } else { "" };
+                judged(found, holds(number, claim.comparison, *value, *decimals))
+            }
+        },
+    };
+    if verdict != Verdict::Holds {
+        let message = if verdict == Verdict::Broken {
+            "this claim does not hold"
+        } else {
+            "this claim cannot be checked"
+        };
+        errors.push(Diagnostic::error(message).label(claim.span, reason));
+    }
+    let stated = format!("{} {}", claim.comparison.symbol(), claim.written);
+    CheckedClaim {
+        address: claim.address.to_string(),
+        stated,
+        found,
+        verdict,
+        description: claim.description.clone(),
+    }
+}
+
+/// `=` holds if the number rounds to the digits written. An exact half may go either way, since
+/// papers differ in how they round it.
+fn holds(number: f64, comparison: Comparison, stated: f64, decimals: i32) -> bool {
+    let allowance = 0.5 * libm::pow(10.0, -f64::from(decimals));
+    let rounds_to_it = (number - stated).abs() <= allowance + 1e-14 * stated.abs();
+    match comparison {
+        Comparison::Equal => rounds_to_it,
+        Comparison::NotEqual => !rounds_to_it,
+        _ => comparison.holds(crate::base::decimal::compare(number, stated)),
+    }
+}
+
+/// With two more digits than the claim has.
+fn spelt(number: f64, decimals: i32) -> String {
+    match number.abs() {
+        size if size.is_infinite() || size.fract() == 0.0 => show(number),
+        size if size < 1e-4 => format!("{number:.3e}"),
+        size => format!(
+            "{number:.*}",
+            (decimals.clamp(0, 12) + 2).max(2 - libm::log10(size) as i32) as usize
+        ),
+    }
+}
+
+pub(super) fn fill(
+    pieces: &[TextPiece],
+    results: &Results,
+    warnings: &mut Vec<Diagnostic>,
+) -> Vec<Passage> {
+    let passage = |piece: &TextPiece| match piece {
+        TextPiece::Markdown(text) => Passage::Markdown(text.clone()),
+        TextPiece::Literal(text) => Passage::Literal(text.clone()),
+        TextPiece::Result(address) => Passage::Literal(match look_up(address, results) {
+            Ok(Shown::Masked) => "[masked]".to_owned(),
+            Ok(Shown::Undefined) => "[undefined]".to_owned(),
+            Ok(shown) => shown.to_string(),
+            Err(note) => {
+                warnings.push(Diagnostic::warning("this text has a gap").label(address.span, note));
+                "[no such row]".to_owned()
+            }
+        }),
+    };
+    pieces.iter().map(passage).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn equality_goes_by_the_digits_written() {
+        let equals = |number, stated, decimals| holds(number, Comparison::Equal, stated, decimals);
+        assert!(
+            equals(1.3549, 1.35, 2)
+                && equals(1.3451, 1.35, 2)
+                && equals(2.798, 2.80, 2)
+                && equals(1.24e-30, 1.2e-30, 31)
+        );
+        assert!(
+            !equals(1.3551, 1.35, 2)
+                && !equals(2.79, 2.80, 2)
+                && !equals(1.26e-30, 1.2e-30, 31)
+                && !equals(f64::INFINITY, 1.0, 0)
+        );
+        assert!(
+            !holds(1.0, Comparison::Less, 1.0, 0)
+                && holds(f64::INFINITY, Comparison::Greater, 1.0, 0)
+        );
+    }
+}

@@ -1,0 +1,251 @@
+//! What each code list matched, and warnings about lists and codes that look wrong.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use crate::base::code::{Listed, Pattern, malformation};
+use crate::base::count::Count;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::text::{join, thousands};
+use crate::data::{Code, SeenCode, Store};
+use crate::frame::Matches;
+use crate::phrase;
+use crate::plan::{CodeList, Extraction};
+use crate::results::{Basis, Draft, Grid, Keep, Phrase, Policy};
+
+const NAMED_IN_REPORT: usize = 6;
+const KEPT_IN_RESULTS: usize = 1000;
+const LONGEST_DEFINITION: usize = 300;
+const TABLES: [(&str, &[&str]); 2] =
+    [("lists", &["codes", "people", "records"]), ("matched", &["label", "people"])];
+
+pub(super) fn summarise(
+    extraction: &Extraction,
+    matches: &[Matches],
+    store: &Store,
+    policy: Policy,
+) -> Draft {
+    let mut draft = Draft::new(&[], &TABLES).named("code_lists", "Code lists", None);
+    let caption = "What each code list matched, among all people in the data.";
+    let mut grid =
+        Grid::new(caption, ["List", "Codes", "Commonest matches (people)", "People", "Records"]);
+    grid.text_columns = 3;
+    for (list, matches) in extraction.code_lists.iter().zip(matches) {
+        let (name, written) = (&list.naming.name, list.set.to_string());
+        let (people, records) = (
+            draft.count_kept(Count::of_people(matches.total.people), Keep::Margin),
+            draft.count(matches.total),
+        );
+        let codes = draft.text(&written, &Basis::default());
+        draft.row(
+            "lists",
+            name,
+            [("codes", codes), ("people", people.into()), ("records", records.into())],
+        );
+
+        let mut common: Vec<_> =
+            matches.codes.iter().filter(|(.., count)| count.people >= policy.min_cell).collect();
+        common.sort_by_key(|(.., count)| Reverse(count.people));
+        let spans_systems = list.set.systems().len() > 1;
+        let mut found = Phrase::default();
+        for (place, (system, code, count)) in common.iter().take(KEPT_IN_RESULTS).enumerate() {
+            let key = if spans_systems { format!("{system}:{code}") } else { code.clone() };
+            let others = Count::of_people(matches.total.people - count.people);
+            let having = draft.partition(people, [Count::of_people(count.people), others])[0];
+            let label = store.labels.get(&Code { code: code.clone(), system: system.clone() });
+            let label = label.map(|label| ("label", draft.text(label, &Basis::default())));
+            draft.row(
+                "matched",
+                format!("{name} / {key}"),
+                [("people", having.into())].into_iter().chain(label),
+            );
+            if place < NAMED_IN_REPORT {
+                found = phrase![found, if place > 0 { ", " } else { "" }, key, " (", having, ")"];
+            }
+        }
+        let rest = match (common.len(), matches.codes.len()) {
+            (_, 0) => "Nothing",
+            (0, _) => "Only rare codes",
+            (common, all) if common < all || common > NAMED_IN_REPORT => ", and others",
+            _ => "",
+        };
+        let unmatched: Vec<String> = unmatched(list, store)
+            .map(|(listed, pattern)| spell(listed, &pattern, spans_systems))
+            .collect();
+        let unmatched = if unmatched.is_empty() || matches.codes.is_empty() {
+            String::new()
+        } else {
+            format!("; no record of {}", some_of(&unmatched))
+        };
+        let definition = match written.char_indices().nth(LONGEST_DEFINITION) {
+            Some((end, _)) => format!("{}… (in full in results.json)", &written[..end]),
+            None => written,
+        };
+        let label = if list.naming.label == *name { "Unnamed" } else { &list.naming.label };
+        grid.row(
+            label,
+            [definition.into(), phrase![found, rest, unmatched], people.into(), records.into()],
+        );
+        grid.notes.extend(
+            list.naming
+                .description
+                .as_ref()
+                .map(|description| phrase![format!("{label}: {description}")]),
+        );
+    }
+    if !grid.rows.is_empty() {
+        draft.show(grid);
+    }
+    draft
+}
+
+fn spell(listed: &Listed, pattern: &Pattern, with_system: bool) -> String {
+    if with_system { format!("{}:{pattern}", listed.system) } else { pattern.to_string() }
+}
+
+fn some_of(all: &[String]) -> String {
+    let more = all
+        .len()
+        .checked_sub(NAMED_IN_REPORT)
+        .filter(|more| *more > 0)
+        .map(|more| format!("{} more", thousands(more as u64)));
+    join(all.iter().take(NAMED_IN_REPORT).chain(&more), "and")
+}
+
+/// The patterns of a list that no code in the files fits.
+fn unmatched<'a>(
+    list: &'a CodeList,
+    store: &'a Store,
+) -> impl Iterator<Item = (&'a Listed, Pattern)> {
+    let seen = &store.vocabulary.codes;
+    let patterns = list
+        .set
+        .lists()
+        .into_iter()
+        .flat_map(|listed| listed.patterns().map(move |pattern| (listed, pattern)));
+    patterns.filter(move |(listed, pattern)| {
+        let (Pattern::Code(first) | Pattern::Range(first, _)) = pattern;
+        let from_first = seen[seen.partition_point(|seen| seen.code.code < *first)..].iter();
+        !from_first
+            .take_while(|seen| pattern.covers(&seen.code.code, listed.hierarchical))
+            .any(|seen| seen.code.system == listed.system)
+    })
+}
+
+pub(super) fn findings(
+    extraction: &Extraction,
+    matches: &[Matches],
+    store: &Store,
+    policy: Policy,
+) -> Vec<Diagnostic> {
+    // Only a code that enough people have may be named.
+    let is_common = |seen: &&SeenCode| seen.tally.people() >= policy.min_cell;
+    let mut findings = Vec::new();
+    for (list, _) in
+        extraction.code_lists.iter().zip(matches).filter(|(_, matches)| matches.total.rows == 0)
+    {
+        let warning = Diagnostic::warning(format!(
+            "the code list `{}` matches nothing in the data",
+            list.naming.name
+        ))
+        .at(list.span);
+        let written: Vec<_> = unmatched(list, store).take(50).collect();
+        let distance = |seen: &SeenCode| {
+            written
+                .iter()
+                .filter_map(|(listed, pattern)| distance(listed, pattern, &seen.code))
+                .min()
+        };
+        let mut near: Vec<_> = store
+            .vocabulary
+            .codes
+            .iter()
+            .filter(is_common)
+            .filter_map(|seen| Some((distance(seen)?, &seen.code)))
+            .collect();
+        near.sort_unstable();
+        let near = join(
+            near.iter().take(3).map(|(_, code)| format!("`{}[{}]`", code.system, code.code)),
+            "and",
+        );
+        findings.push(if near.is_empty() {
+            warning
+        } else {
+            warning.note(format!("the nearest that it has: {near}"))
+        });
+    }
+
+    let mut malformed: BTreeMap<(&str, &str), Vec<&SeenCode>> = BTreeMap::new();
+    for seen in &store.vocabulary.codes {
+        if let Some(rule) = malformation(&seen.code.system, &seen.code.code, true) {
+            malformed.entry((&seen.code.system, rule)).or_default().push(seen);
+        }
+    }
+    for ((system, rule), codes) in malformed {
+        let named: Vec<String> = codes
+            .iter()
+            .copied()
+            .filter(is_common)
+            .map(|seen| format!("`{}`", seen.code.code))
+            .collect();
+        let examples =
+            if named.is_empty() { String::new() } else { format!(": {}", some_of(&named)) };
+        let warning = Diagnostic::warning(format!(
+            "the data has codes that are malformed for `{system}`{examples}"
+        ))
+        .note(rule);
+        let has_lost_zeros = codes
+            .iter()
+            .any(|seen| malformation(system, &format!("{:0>3}", seen.code.code), true).is_none());
+        findings.push(match has_lost_zeros {
+            true => warning
+                .note("leading zeros seem to be lost, so that `38` stands for `038`")
+                .help("`pad = 3` in the data file restores them"),
+            false => warning,
+        });
+    }
+    findings
+}
+
+/// How far a code of the data is from a pattern, if it is near.
+fn distance(listed: &Listed, pattern: &Pattern, seen: &Code) -> Option<usize> {
+    let (Pattern::Code(written) | Pattern::Range(written, _)) = pattern;
+    let bare = |code: &str| {
+        code.trim_start_matches('0')
+            .trim_end_matches(".0")
+            .replace(|c: char| !c.is_alphanumeric(), "")
+    };
+    if bare(written) == bare(&seen.code) {
+        return Some(0);
+    } else if listed.system != seen.system {
+        return None;
+    } else if seen.code.starts_with(written.as_str()) || written.starts_with(&seen.code) {
+        return Some(1);
+    }
+    let length = if listed.hierarchical { written.chars().count() } else { usize::MAX };
+    let edits = strsim::osa_distance(written, &seen.code.chars().take(length).collect::<String>());
+    (edits <= (written.len() / 4).max(1)).then_some(1 + edits)
+}
+
+/// The compiler has warned of these on the terminal already.
+pub(super) fn malformed_in_study(extraction: &Extraction) -> impl Iterator<Item = String> {
+    let lists = extraction
+        .code_lists
+        .iter()
+        .flat_map(|list| list.set.lists().into_iter().map(move |listed| (list, listed)));
+    lists.filter_map(|(list, listed)| {
+        let codes = listed.patterns().flat_map(|pattern| match pattern {
+            Pattern::Code(code) => vec![code],
+            Pattern::Range(first, last) => vec![first, last],
+        });
+        let (codes, rules): (Vec<String>, Vec<&str>) = codes
+            .filter_map(|code| malformation(&listed.system, &code, false).map(|rule| (code, rule)))
+            .unzip();
+        Some(format!(
+            "The code list “{}” has malformed codes: {}. {}.",
+            list.naming.name,
+            some_of(&codes),
+            rules.first()?
+        ))
+    })
+}

@@ -1,0 +1,144 @@
+//! The report's account of every row, and warnings where too many went unused.
+
+use crate::base::count::Count;
+use crate::base::diagnostic::Diagnostic;
+use crate::data::{Account, Outcome, Store, Tally};
+use crate::phrase;
+use crate::results::{CountId, Draft, Grid, Keep};
+
+/// Each row is one of these. The last field tells whether the report shows a column of zeros.
+const FATES: [(Outcome, &str, &str, bool); 5] = [
+    (Outcome::NotNeeded, "not_needed", "Not needed", true),
+    (Outcome::WithoutCode, "without_code", "Without a code", false),
+    (Outcome::OfUnknownPeople, "unknown_people", "Of unknown people", true),
+    (Outcome::Skipped, "skipped", "Bad, and skipped", false),
+    (Outcome::Used, "used", "Used", true),
+];
+/// Rows that are used may also be these.
+const TRAITS: [(Outcome, &str, &str, bool); 7] = [
+    (Outcome::Undated, "undated", "Undated", true),
+    (Outcome::BeforeBirth, "before_birth", "Before birth", true),
+    (Outcome::AfterDeath, "after_death", "After death", true),
+    (Outcome::Unjoined, "unjoined", "No match in the join", false),
+    (Outcome::BornInYear, "birth_year_only", "Born in a bare year", false),
+    (Outcome::BornInMonth, "birth_month_only", "Born in a bare month", false),
+    (Outcome::DiedBeforeBirth, "death_before_birth", "Died before birth", false),
+];
+const COLUMNS: [&str; 1 + FATES.len() + TRAITS.len()] = {
+    let mut columns = ["rows"; 1 + FATES.len() + TRAITS.len()];
+    let mut at = 0;
+    while at + 1 < columns.len() {
+        columns[at + 1] = if at < FATES.len() { FATES[at].1 } else { TRAITS[at - FATES.len()].1 };
+        at += 1;
+    }
+    columns
+};
+
+fn count(tally: &Tally) -> Count {
+    Count { rows: tally.rows, people: tally.people() }
+}
+
+pub(super) fn summarise(store: &Store) -> Draft {
+    let mut draft = Draft::new(&[], &[("ledger", &COLUMNS)]).named("data", "Data", None);
+    let occurs = |outcome: Outcome| store.ledger.iter().any(|account| account.of(outcome).rows > 0);
+    let kinds = || FATES.iter().chain(&TRAITS);
+    let is_shown: Vec<bool> =
+        kinds().map(|(outcome, .., always)| *always || occurs(*outcome)).collect();
+    let headings = kinds()
+        .zip(&is_shown)
+        .filter(|(_, is_shown)| **is_shown)
+        .map(|((_, _, heading, _), _)| *heading);
+    let mut grid =
+        Grid::new("What became of every row.", ["File", "Rows"].into_iter().chain(headings));
+    for (position, account) in store.ledger.iter().enumerate() {
+        let total = draft.count_kept(count(&account.total()), Keep::Headline);
+        let mut counts =
+            draft.partition(total, FATES.map(|(outcome, ..)| count(account.of(outcome))));
+        let used = draft.keep(counts[FATES.len() - 1], Keep::Margin);
+        counts.extend(TRAITS.map(|(outcome, ..)| part_of_used(&mut draft, used, account, outcome)));
+
+        let key = key(&store.ledger, position);
+        let shown = counts
+            .iter()
+            .zip(&is_shown)
+            .filter(|(_, is_shown)| **is_shown)
+            .map(|(count, _)| phrase![*count]);
+        grid.row(key.as_str(), [phrase![total]].into_iter().chain(shown));
+        draft.row(
+            "ledger",
+            key,
+            COLUMNS.into_iter().zip([total].into_iter().chain(counts).map(Into::into)),
+        );
+    }
+    grid.note("A row is needed if it has a code that the study asks for. The columns after “Used” count rows among those, which stay in the record.");
+    if occurs(Outcome::BornInYear) || occurs(Outcome::BornInMonth) {
+        grid.note("A bare year of birth counts as 1 July, and a bare month as its 15th.");
+    }
+    draft.show(grid);
+    draft
+}
+
+fn part_of_used(draft: &mut Draft, used: CountId, account: &Account, outcome: Outcome) -> CountId {
+    let (all, part) = (count(account.of(Outcome::Used)), count(account.of(outcome)));
+    let Some(rest) = all.rows.checked_sub(part.rows).filter(|_| outcome != Outcome::Unjoined)
+    else {
+        return draft.count(part);
+    };
+    draft.partition(used, [part, Count { rows: rest, people: rest.min(all.people) }])[0]
+}
+
+/// The files' name, with more only if several tables read the same files.
+fn key(ledger: &[Account], position: usize) -> String {
+    let Account { title, holds, .. } = &ledger[position];
+    let namesakes = || ledger.iter().filter(|other| other.title == *title);
+    match (namesakes().count(), namesakes().filter(|other| other.holds == *holds).count()) {
+        (1, _) => title.clone(),
+        (_, 1) => format!("{title} ({holds})"),
+        _ => format!("{title} ({holds}, table {})", position + 1),
+    }
+}
+
+/// These give no counts, since they are shown before and outside disclosure control.
+pub(super) fn findings(store: &Store) -> Vec<Diagnostic> {
+    let mut findings = Vec::new();
+    for (position, account) in store.ledger.iter().enumerate() {
+        let name = format!("`{}`", key(&store.ledger, position));
+        let rows = |outcome: Outcome| account.of(outcome).rows;
+        let mut warn = |applies: bool, message: String, help: &str| {
+            findings.extend(applies.then(|| Diagnostic::warning(message).help(help)))
+        };
+        warn(
+            rows(Outcome::OfUnknownPeople) > rows(Outcome::Used) / 4,
+            format!(
+                "over a fifth of the needed rows of {name} belong to no known person, and were left out"
+            ),
+            "check that all files write ids alike: `007` and `7` are different people",
+        );
+        warn(
+            account.total().rows == 0,
+            format!("{name} has no rows"),
+            "check that the export finished",
+        );
+        warn(
+            account.is_filtered_out,
+            format!("no row of {name} passes its `where`"),
+            "check the value in the data file",
+        );
+        warn(
+            rows(Outcome::Skipped) > 0,
+            format!("bad rows of {name} were skipped"),
+            "remove `on_bad_row` to see the first",
+        );
+        warn(
+            rows(Outcome::Unjoined) > 0,
+            format!("some rows of {name} have no match in the file that it joins"),
+            "the columns that the join supplies are missing for them",
+        );
+        warn(
+            account.is_dated && rows(Outcome::Undated) > rows(Outcome::Used) / 2,
+            format!("most of the used rows of {name} lack their date"),
+            "an undated event passes no window, and a period without a start is no period",
+        );
+    }
+    findings
+}

@@ -1,0 +1,124 @@
+//! Replaces a report on disk. A run that fails or is killed leaves the earlier report whole, and
+//! no file is deleted that an earlier run did not write.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::io::{self, Write};
+use std::path::Path;
+
+use crate::base::diagnostic::Diagnostic;
+use crate::report::{RESULTS_FILE, files_listed_in};
+use crate::simulate::{MARK, Population};
+
+pub fn write(folder: &Path, files: &BTreeMap<String, String>) -> Result<(), Diagnostic> {
+    replace(folder, files).map_err(|error| {
+        Diagnostic::error(format!("cannot write the report to `{}`: {error}", folder.display()))
+            .help("check that the folder can be written to and the disk has room, or choose another with `--out`")
+    })
+}
+
+/// Streams a population's files to disk. It overwrites only what an earlier simulation wrote.
+pub fn write_simulated(folder: &Path, population: Population) -> Result<(), Diagnostic> {
+    const MAPPING: &str = "data.toml";
+    let (mapping, files) = (population.mapping(), population.files());
+    let is_ours =
+        fs::read_to_string(folder.join(MAPPING)).is_ok_and(|earlier| earlier.starts_with(MARK));
+    let mut paths = files.keys().map(String::as_str).chain([MAPPING]).map(|name| folder.join(name));
+    if let Some(path) = paths.find(|path| !is_ours && path.exists()) {
+        let error = Diagnostic::error(format!(
+            "`{}` exists, and the simulator did not write it",
+            path.display()
+        ));
+        return Err(error.help("choose another folder with `--out`"));
+    }
+    let write = || {
+        fs::create_dir_all(folder)?;
+        let staging = tempfile::Builder::new().prefix(".studyc-").tempdir_in(folder)?;
+        fs::write(staging.path().join(MAPPING), mapping)?;
+        for (name, generate) in &files {
+            io::copy(&mut generate(), &mut fs::File::create(staging.path().join(name))?)?;
+        }
+        let names = [MAPPING].into_iter().chain(files.keys().map(String::as_str));
+        names
+            .into_iter()
+            .try_for_each(|name| fs::rename(staging.path().join(name), folder.join(name)))
+    };
+    write().map_err(|error| {
+        Diagnostic::error(format!("cannot write to `{}`: {error}", folder.display()))
+    })
+}
+
+fn replace(folder: &Path, files: &BTreeMap<String, String>) -> io::Result<()> {
+    let folder = &folder.canonicalize().or_else(|_| std::path::absolute(folder))?;
+    let parent = folder.parent().unwrap_or(folder);
+    fs::create_dir_all(parent)?;
+    // Beside the folder, since a rename cannot cross file systems.
+    let staging = tempfile::Builder::new().prefix(".studyc-").tempdir_in(parent)?;
+    let staged = &staging.path().join("report");
+    for (name, text) in files {
+        let mut file = fs::File::create(with_folders(staged, name)?)?;
+        file.write_all(text.as_bytes())?;
+    }
+    if !folder.exists() {
+        return fs::rename(staged, folder);
+    }
+
+    let listed = fs::read_to_string(folder.join(RESULTS_FILE))
+        .ok()
+        .and_then(|results| files_listed_in(&results));
+    let ours: BTreeSet<String> =
+        listed.into_iter().flatten().chain([RESULTS_FILE.to_owned()]).collect();
+    let present = contents(folder)?;
+    if present.is_subset(&ours) {
+        fs::set_permissions(staged, folder.metadata()?.permissions())?;
+        if exchange(staged, folder).is_ok() {
+            return Ok(());
+        }
+    }
+    // The folder holds other files too, or cannot be swapped, so each file is replaced by itself.
+    let in_order =
+        files.keys().filter(|name| *name != RESULTS_FILE).map(String::as_str).chain([RESULTS_FILE]);
+    for name in in_order {
+        fs::rename(staged.join(name), with_folders(folder, name)?)?;
+    }
+    present
+        .intersection(&ours)
+        .filter(|name| !files.contains_key(*name))
+        .try_for_each(|stale| fs::remove_file(folder.join(stale)))
+}
+
+/// The path of a file in a folder, with the folders on the way made.
+fn with_folders(folder: &Path, name: &str) -> io::Result<std::path::PathBuf> {
+    let path = folder.join(name);
+    fs::create_dir_all(path.parent().unwrap_or(folder))?;
+    Ok(path)
+}
+
+/// What the folder holds, looking inside only the folders that a report has.
+fn contents(folder: &Path) -> io::Result<BTreeSet<String>> {
+    let mut names = BTreeSet::new();
+    for entry in fs::read_dir(folder)? {
+        let entry = entry?;
+        let name = entry.file_name().to_string_lossy().into_owned();
+        if ["tables", "figures"].contains(&name.as_str()) && entry.file_type()?.is_dir() {
+            for inner in fs::read_dir(entry.path())? {
+                names.insert(format!("{name}/{}", inner?.file_name().to_string_lossy()));
+            }
+        } else {
+            names.insert(name);
+        }
+    }
+    Ok(names)
+}
+
+/// Swaps two folders in one step.
+#[cfg(any(target_os = "linux", target_os = "macos"))]
+fn exchange(one: &Path, other: &Path) -> io::Result<()> {
+    use rustix::fs::{CWD, RenameFlags, renameat_with};
+    Ok(renameat_with(CWD, one, CWD, other, RenameFlags::EXCHANGE)?)
+}
+
+#[cfg(not(any(target_os = "linux", target_os = "macos")))]
+fn exchange(_: &Path, _: &Path) -> io::Result<()> {
+    Err(io::ErrorKind::Unsupported.into())
+}

@@ -1,0 +1,71 @@
+//! A site's `data.toml`, with a simulated layout turned into a mapping like any other.
+
+use std::path::Path;
+
+use super::workspace::{folder_of, read_source};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::source::{SourceId, Sources, Span};
+use crate::data::{DataFile, Layout, Location, Mapping, Privacy, config};
+use crate::results::Policy;
+use crate::simulate::Population;
+
+pub struct Site {
+    pub mapping: Box<Mapping>,
+    pub location: Location,
+    pub policy: Policy,
+    pub is_simulated: bool,
+}
+
+impl Site {
+    pub fn open(path: &Path, sources: &mut Sources) -> Result<Site, Diagnostic> {
+        Site::parse(read_source(path, sources)?, path, sources)
+    }
+
+    /// `span` is where a study names the file.
+    pub(super) fn open_named(
+        path: &Path,
+        span: Span,
+        sources: &mut Sources,
+    ) -> Result<Site, Diagnostic> {
+        let advise = |error: Diagnostic| {
+            error.at(span).help("name the data file with `data:` in the header, or with `--data`")
+        };
+        Site::parse(read_source(path, sources).map_err(advise)?, path, sources)
+    }
+
+    fn parse(source: SourceId, path: &Path, sources: &mut Sources) -> Result<Site, Diagnostic> {
+        let DataFile { privacy: Privacy { min_cell, round_to }, layout, is_simulated } =
+            DataFile::parse(source, &sources.get(source).text)?;
+        let (mapping, location) = match layout {
+            Layout::Mapped(mapping) => (mapping, Location::Folder(folder_of(path).to_owned())),
+            Layout::Simulated(model, span) => {
+                let population = population_named(&folder_of(path).join(model), span, sources)?;
+                let mapping = sources.add("the simulator's mapping", population.mapping());
+                (
+                    Site::parse(mapping, path, sources)?.mapping,
+                    Location::Generated(population.files()),
+                )
+            }
+        };
+        Ok(Site { mapping, location, policy: Policy { min_cell, round_to }, is_simulated })
+    }
+}
+
+fn population_named(
+    path: &Path,
+    span: Span,
+    sources: &mut Sources,
+) -> Result<Population, Diagnostic> {
+    let source = read_source(path, sources).map_err(|error| error.at(span))?;
+    Population::parse(source, &sources.get(source).text)
+}
+
+/// Takes a population's model, or a `data.toml` that names one.
+pub fn open_population(path: &Path, sources: &mut Sources) -> Result<Population, Diagnostic> {
+    let source = read_source(path, sources)?;
+    let text = &sources.get(source).text;
+    match config::parse(source, text)?.entries()?.iter().find(|entry| entry.key == "population") {
+        Some(named) => population_named(&folder_of(path).join(named.text()?), named.span, sources),
+        None => Population::parse(source, text),
+    }
+}

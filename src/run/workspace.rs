@@ -1,0 +1,103 @@
+//! Study files and code-list files on disk.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+use crate::base::diagnostic::Diagnostic;
+use crate::base::source::{SourceId, Sources};
+use crate::compile::Workspace;
+use crate::data::read_code_list;
+use crate::syntax::tree::Word;
+
+const LARGEST_TEXT: u64 = 4 << 20;
+
+/// Reads a study or a TOML file. Line ends become `\n`, so that a checkout on Windows has the
+/// same hashes.
+pub(super) fn read_source(path: &Path, sources: &mut Sources) -> Result<SourceId, Diagnostic> {
+    let name = path.display().to_string();
+    let mut text = String::new();
+    let read = std::fs::File::open(path).and_then(|file| {
+        let decoded =
+            DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file);
+        decoded.take(LARGEST_TEXT + 1).read_to_string(&mut text)
+    });
+    match read {
+        Ok(length) if length as u64 <= LARGEST_TEXT => {
+            Ok(sources.add(name, text.replace("\r\n", "\n").replace('\r', "\n")))
+        }
+        Ok(_) => Err(Diagnostic::error(format!(
+            "`{name}` is larger than the limit of {} MiB",
+            LARGEST_TEXT >> 20
+        ))
+        .help("keep long code lists in files of their own: `icd10[file \"list.csv\"]`")),
+        Err(error) if error.kind() == std::io::ErrorKind::InvalidData => {
+            Err(Diagnostic::error(format!("`{name}` is not UTF-8 text"))
+                .help("save it again with the encoding UTF-8"))
+        }
+        Err(error) => Err(Diagnostic::error(format!("cannot read `{name}`: {error}"))),
+    }
+}
+
+pub(super) fn folder_of(path: &Path) -> &Path {
+    path.parent().unwrap_or(Path::new(""))
+}
+
+/// The study files that have been opened.
+#[derive(Default)]
+pub(super) struct Files(Vec<Opened>);
+
+struct Opened {
+    id: SourceId,
+    path: PathBuf,
+    /// The same for every path to the file.
+    identity: PathBuf,
+}
+
+impl Files {
+    pub fn open(&mut self, path: &Path, sources: &mut Sources) -> Result<SourceId, Diagnostic> {
+        let identity = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        if let Some(opened) = self.0.iter().find(|opened| opened.identity == identity) {
+            return Ok(opened.id);
+        }
+        let id = read_source(path, sources)?;
+        self.0.push(Opened { id, path: path.to_owned(), identity });
+        Ok(id)
+    }
+
+    fn folder(&self, written: &Word) -> &Path {
+        let holder = self.0.iter().find(|opened| opened.id == written.span.source);
+        holder.map_or(Path::new(""), |opened| folder_of(&opened.path))
+    }
+
+    pub fn resolve(&self, written: &Word) -> PathBuf {
+        self.folder(written).join(&written.text)
+    }
+
+    /// Names without folders, which differ between machines. A repeated name gets a number.
+    pub fn names(&self) -> impl Iterator<Item = (String, SourceId)> {
+        self.0.iter().enumerate().map(|(position, opened)| {
+            let name = opened.path.file_name().unwrap_or_default().to_string_lossy();
+            let earlier = self.0[..position]
+                .iter()
+                .filter(|other| other.path.file_name() == opened.path.file_name());
+            match earlier.count() {
+                0 => (name.into_owned(), opened.id),
+                count => (format!("{name} ({})", count + 1), opened.id),
+            }
+        })
+    }
+}
+
+impl Workspace for Files {
+    fn open_study(&mut self, path: &Word, sources: &mut Sources) -> Result<SourceId, Diagnostic> {
+        self.open(&self.resolve(path), sources).map_err(|error| {
+            error.at(path.span).note("a path is relative to the file that it stands in")
+        })
+    }
+
+    fn read_codes(&self, path: &Word, column: &str) -> Result<Vec<String>, Diagnostic> {
+        read_code_list(self.folder(path), &path.text, column, path.span)
+    }
+}

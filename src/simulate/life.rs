@@ -1,0 +1,181 @@
+//! One person's life under the model, and the records that it leaves.
+
+use libm::{cos, exp, log, log1p};
+use rand_chacha::ChaCha8Rng;
+use rand_chacha::rand_core::{Rng, SeedableRng};
+
+use super::model::{Coding, Hazard, Measurement, Population};
+use crate::base::day::Day;
+use crate::base::random::unit_interval;
+
+const DAYS_A_YEAR: f64 = 365.25;
+const REFERENCE_AGE: f64 = 60.0;
+
+pub(super) struct Life {
+    pub is_female: bool,
+    pub birth: Day,
+    pub death: Option<Day>,
+    pub entry: Day,
+    pub exit: Day,
+    /// The age at the onset of each condition.
+    onsets: Vec<Option<f64>>,
+    /// The ages at entry and at exit.
+    observed: (f64, f64),
+    random: ChaCha8Rng,
+}
+
+pub(super) struct Record<'a> {
+    pub day: Day,
+    pub end: Option<Day>,
+    pub system: &'a str,
+    pub code: &'a str,
+    pub value: Option<f64>,
+}
+
+#[derive(Clone, Copy)]
+enum Change {
+    Onset(usize),
+    Death,
+    Leaving,
+}
+
+impl Life {
+    /// Conditions can begin from birth. Death and leaving wait for entry, since everyone in a
+    /// registry has lived to be in it.
+    pub fn draw(population: &Population, id: u64) -> Life {
+        let mut random = ChaCha8Rng::seed_from_u64(population.seed);
+        random.set_stream(id);
+        let is_female = unit_interval(random.next_u64()) < population.female;
+        let (youngest, oldest) = population.ages;
+        let days_old =
+            (youngest + (oldest - youngest) * unit_interval(random.next_u64())) * DAYS_A_YEAR;
+        let (entry, exit) = (population.start, population.end);
+        let birth = entry.plus_days(-(days_old as i32));
+        let age_on = |day: Day| f64::from(day.days_since(birth)) / DAYS_A_YEAR;
+        let observed = (age_on(entry), age_on(exit.plus_days(1)));
+        let mut life = Life {
+            is_female,
+            birth,
+            death: None,
+            entry,
+            exit,
+            onsets: vec![None; population.conditions.len()],
+            observed,
+            random,
+        };
+
+        // Every hazard is drawn anew after each change, which is exact because they have no memory but age.
+        let mut age = 0.0;
+        while let Some((at, change)) =
+            life.next_change(population, age).filter(|(at, _)| *at < life.observed.1)
+        {
+            age = at;
+            if let Change::Onset(condition) = change {
+                life.onsets[condition] = Some(age);
+                continue;
+            }
+            (life.exit, life.observed.1) = (life.day_at(age), age);
+            life.death = matches!(change, Change::Death).then_some(life.exit);
+        }
+        life
+    }
+
+    fn uniform(&mut self) -> f64 {
+        unit_interval(self.random.next_u64())
+    }
+
+    fn exponential(&mut self) -> f64 {
+        -log1p(-self.uniform())
+    }
+
+    fn day_at(&self, age: f64) -> Day {
+        self.birth.plus_days((age * DAYS_A_YEAR) as i32).clamp(self.entry, self.exit)
+    }
+
+    fn next_change(&mut self, population: &Population, age: f64) -> Option<(f64, Change)> {
+        let to_come =
+            population.conditions.iter().enumerate().filter(|(at, _)| self.onsets[*at].is_none());
+        let mut possible: Vec<_> =
+            to_come.map(|(at, condition)| (&condition.hazard, age, Change::Onset(at))).collect();
+        for (hazard, change) in
+            [(&population.death, Change::Death), (&population.leaving, Change::Leaving)]
+        {
+            possible
+                .extend(hazard.as_ref().map(|hazard| (hazard, age.max(self.observed.0), change)));
+        }
+        let times = possible
+            .into_iter()
+            .map(|(hazard, from, change)| (from + self.wait(hazard, from), change));
+        times.filter(|(at, _)| at.is_finite()).min_by(|one, other| one.0.total_cmp(&other.0))
+    }
+
+    /// Years until the event, by inverting the cumulative hazard.
+    fn wait(&mut self, hazard: &Hazard, age: f64) -> f64 {
+        let effects =
+            hazard.effects.iter().filter(|(condition, _)| self.onsets[*condition].is_some());
+        let ratio = effects.map(|(_, ratio)| ratio).product::<f64>()
+            * if self.is_female { 1.0 } else { hazard.male };
+        let at_constant_rate =
+            self.exponential() / (hazard.rate * ratio * exp(hazard.slope * (age - REFERENCE_AGE)));
+        if hazard.slope == 0.0 {
+            at_constant_rate
+        } else {
+            log1p(hazard.slope * at_constant_rate) / hazard.slope
+        }
+    }
+
+    /// What is recorded during observation, in order of date.
+    pub fn records(mut self, population: &Population) -> Vec<Record<'_>> {
+        let mut records = Vec::new();
+        for (position, condition) in population.conditions.iter().enumerate() {
+            let Some(onset) = self.onsets[position] else { continue };
+            let first = (onset >= self.observed.0).then_some(onset);
+            for age in first.into_iter().chain(self.arrivals(onset, condition.repeats)) {
+                records.push(self.record(age, &condition.coding, None));
+            }
+        }
+        for background in &population.background {
+            for age in self.arrivals(0.0, background.rate) {
+                records.push(self.record(age, &background.coding, background.value.as_ref()));
+            }
+        }
+        records.sort_by_key(|record| record.day);
+        records
+    }
+
+    /// The ages of a Poisson process's events, from `from` on and during observation.
+    fn arrivals(&mut self, from: f64, rate: f64) -> Vec<f64> {
+        let (mut age, last) = (from.max(self.observed.0), self.observed.1);
+        let next = || {
+            age += self.exponential() / rate;
+            (age < last).then_some(age)
+        };
+        std::iter::from_fn(next).collect()
+    }
+
+    fn record<'a>(
+        &mut self,
+        age: f64,
+        coding: &'a Coding,
+        measurement: Option<&Measurement>,
+    ) -> Record<'a> {
+        let day = self.day_at(age);
+        let code = &coding.codes[(self.uniform() * coding.codes.len() as f64) as usize];
+        let value = measurement.map(|Measurement { mean, sd, shifts }| {
+            let present = shifts
+                .iter()
+                .filter(|(condition, _)| self.onsets[*condition].is_some_and(|onset| onset <= age));
+            let mean = mean + present.map(|(_, shift)| shift).sum::<f64>();
+            let normal = (-2.0 * log(1.0 - self.uniform())).sqrt()
+                * cos(std::f64::consts::TAU * self.uniform());
+            ((mean + sd * normal) * 100.0).round() / 100.0
+        });
+        Record {
+            day,
+            end: coding.days.map(|days| day.plus_days(days as i32 - 1)),
+            system: &coding.system,
+            code,
+            value,
+        }
+    }
+}

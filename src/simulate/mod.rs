@@ -1,0 +1,137 @@
+//! Made-up people, drawn from a stated model and handed to the loader as ordinary files.
+//!
+//! Each person has a random stream of their own, so the first thousand are the same whatever the
+//! size of the population, and files of any length are made without holding them in memory.
+
+mod life;
+mod model;
+
+use std::collections::BTreeMap;
+use std::io::{self, Read};
+use std::sync::Arc;
+
+use life::Life;
+pub use model::{MOST_PEOPLE, Population};
+
+use crate::data::Generator;
+
+/// The first line of every mapping that the simulator writes.
+pub const MARK: &str = "# Written by `studyc simulate`. These people are made up.";
+const PEOPLE_AT_ONCE: u64 = 256;
+
+impl Population {
+    /// The `data.toml` for [`Population::files`].
+    pub fn mapping(&self) -> String {
+        let mut text = format!(
+            "{MARK}\nsimulated = true\ndata_end = {}\n\n[people]\nfile = \"people.csv\"\nid = \"id\"\nsex = \"sex\"\n\
+             birth = \"birth\"\ndeath = \"death\"\nobserved = [\"entry\", \"exit\"]\n",
+            self.end
+        );
+        if !self.systems.is_empty() {
+            let names: Vec<String> =
+                self.systems.iter().map(|name| format!("{name} = \"{name}\"")).collect();
+            text += &format!(
+                "\n[[events]]\nfile = \"events.csv\"\nperson = \"id\"\ndate = \"date\"\nend = \"end\"\n\
+                 system = {{ column = \"system\", values = {{ {} }} }}\ncode = \"code\"\nvalue = \"value\"\n",
+                names.join(", ")
+            );
+        }
+        for system in self.labels.keys() {
+            text += &format!(
+                "\n[systems.{system}]\nlabels = {{ file = \"labels_{system}.csv\", code = \"code\", label = \"label\" }}\n"
+            );
+        }
+        text
+    }
+
+    pub fn files(self) -> BTreeMap<String, Generator> {
+        let mut files = BTreeMap::new();
+        for (system, labels) in &self.labels {
+            let rows = labels.iter().map(|(code, label)| vec![code.clone(), label.clone()]);
+            let text = csv([vec!["code".into(), "label".into()]].into_iter().chain(rows));
+            let generator: Generator = Arc::new(move || Box::new(io::Cursor::new(text.clone())));
+            files.insert(format!("labels_{system}.csv"), generator);
+        }
+        let population = Arc::new(self);
+        let table = |header: &'static str, rows: Rows| -> Generator {
+            let population = population.clone();
+            Arc::new(move || {
+                Box::new(Stream {
+                    population: population.clone(),
+                    rows,
+                    made: 0,
+                    pending: io::Cursor::new(header.into()),
+                })
+            })
+        };
+        files.insert("people.csv".to_owned(), table("id,sex,birth,death,entry,exit\n", person_row));
+        files.insert("events.csv".to_owned(), table("id,date,end,system,code,value\n", event_rows));
+        files
+    }
+}
+
+type Rows = fn(&Population, u64) -> Vec<Vec<String>>;
+
+fn cell(value: Option<impl ToString>) -> String {
+    value.map(|value| value.to_string()).unwrap_or_default()
+}
+
+fn person_row(population: &Population, id: u64) -> Vec<Vec<String>> {
+    let Life { is_female, birth, death, entry, exit, .. } = Life::draw(population, id);
+    let sex = if is_female { "female" } else { "male" };
+    vec![vec![
+        id.to_string(),
+        sex.into(),
+        birth.to_string(),
+        cell(death),
+        entry.to_string(),
+        exit.to_string(),
+    ]]
+}
+
+fn event_rows(population: &Population, id: u64) -> Vec<Vec<String>> {
+    let records = Life::draw(population, id).records(population).into_iter();
+    records
+        .map(|own| {
+            vec![
+                id.to_string(),
+                own.day.to_string(),
+                cell(own.end),
+                own.system.into(),
+                own.code.into(),
+                cell(own.value),
+            ]
+        })
+        .collect()
+}
+
+fn csv(rows: impl Iterator<Item = Vec<String>>) -> Vec<u8> {
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    rows.into_iter()
+        .try_for_each(|row| writer.write_record(row))
+        .expect("rows of one width go into memory");
+    writer.into_inner().expect("memory can be flushed")
+}
+
+/// A CSV file that is made as it is read.
+struct Stream {
+    population: Arc<Population>,
+    rows: Rows,
+    made: u64,
+    pending: io::Cursor<Vec<u8>>,
+}
+
+impl Read for Stream {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        loop {
+            let count = self.pending.read(buffer)?;
+            if count > 0 || buffer.is_empty() || self.made == self.population.people {
+                return Ok(count);
+            }
+            let ids = self.made + 1..=self.population.people.min(self.made + PEOPLE_AT_ONCE);
+            self.made = *ids.end();
+            self.pending =
+                io::Cursor::new(csv(ids.flat_map(|id| (self.rows)(&self.population, id))));
+        }
+    }
+}

@@ -1,0 +1,226 @@
+//! `population.toml`: the model that people are drawn from.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::base::code::system_name;
+use crate::base::day::Day;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::source::SourceId;
+use crate::data::config::{self, Checked, Item, Section};
+
+pub const MOST_PEOPLE: u64 = 100_000_000;
+const HAZARD_KEYS: [&str; 4] = ["rate", "doubles_every", "male", "effects"];
+/// A record a day, in the unit of all rates: per 1,000 person-years.
+const HIGHEST_RATE: f64 = 365_000.0;
+
+#[derive(Debug)]
+pub struct Population {
+    pub people: u64,
+    pub seed: u64,
+    pub(super) start: Day,
+    pub(super) end: Day,
+    pub(super) female: f64,
+    /// The youngest and oldest at `start`, in years.
+    pub(super) ages: (f64, f64),
+    pub(super) death: Option<Hazard>,
+    pub(super) leaving: Option<Hazard>,
+    pub(super) conditions: Vec<Condition>,
+    pub(super) background: Vec<Background>,
+    pub(super) systems: BTreeSet<String>,
+    pub(super) labels: BTreeMap<String, Vec<(String, String)>>,
+}
+
+/// A Gompertz hazard. Rates here are per person-year.
+#[derive(Debug)]
+pub(super) struct Hazard {
+    /// For a woman of 60 with no conditions.
+    pub rate: f64,
+    /// The rise of the log hazard with each year of age.
+    pub slope: f64,
+    pub male: f64,
+    /// Conditions, each with the hazard ratio that holds from its onset.
+    pub effects: Vec<(usize, f64)>,
+}
+
+#[derive(Debug)]
+pub(super) struct Condition {
+    pub hazard: Hazard,
+    pub coding: Coding,
+    /// The rate of further records after the onset.
+    pub repeats: f64,
+}
+
+/// Records that come at a steady rate and affect nothing.
+#[derive(Debug)]
+pub(super) struct Background {
+    pub rate: f64,
+    pub coding: Coding,
+    pub value: Option<Measurement>,
+}
+
+#[derive(Debug)]
+pub(super) struct Coding {
+    pub system: String,
+    /// Each record has one of these, with equal chance.
+    pub codes: Vec<String>,
+    pub days: Option<u64>,
+}
+
+#[derive(Debug)]
+pub(super) struct Measurement {
+    pub mean: f64,
+    pub sd: f64,
+    /// Conditions, each with what it adds to the mean.
+    pub shifts: Vec<(usize, f64)>,
+}
+
+impl Population {
+    pub fn parse(source: SourceId, text: &str) -> Checked<Population> {
+        let root = config::parse(source, text)?;
+        let keys = [
+            "people",
+            "seed",
+            "start",
+            "end",
+            "female",
+            "ages",
+            "death",
+            "leaving",
+            "conditions",
+            "background",
+            "labels",
+        ];
+        let top = root.section(&keys)?;
+        let (start, end) = (top.need("start")?.day()?, top.need("end")?.day()?);
+        if end <= start || start.year() < 1800 || end.year() > start.year() + 150 {
+            return Err(top
+                .need("end")?
+                .wrong("after `start` by at most 150 years, and `start` in 1800 or later"));
+        }
+        let condition_keys =
+            [&["name", "system", "codes", "days", "repeats"][..], &HAZARD_KEYS].concat();
+        let sections = top
+            .each("conditions")
+            .iter()
+            .map(|item| item.section(&condition_keys))
+            .collect::<Checked<Vec<_>>>()?;
+        let mut names = Vec::new();
+        for section in &sections {
+            let name = section.need("name")?;
+            if names.contains(&name.text()?) {
+                return Err(name.wrong("a name that no other condition has"));
+            }
+            names.push(name.text()?);
+        }
+        let condition = |section: &Section| {
+            let repeats = section.read("repeats", rate)?.unwrap_or(0.0);
+            Ok(Condition { hazard: hazard(*section, &names)?, coding: coding(*section)?, repeats })
+        };
+        let conditions = sections.iter().map(condition).collect::<Checked<Vec<_>>>()?;
+        let background = top
+            .each("background")
+            .iter()
+            .map(|item| background(item, &names))
+            .collect::<Checked<Vec<_>>>()?;
+        let codings = conditions
+            .iter()
+            .map(|own| &own.coding)
+            .chain(background.iter().map(|own| &own.coding));
+        Ok(Population {
+            people: top.need("people")?.whole(1..=MOST_PEOPLE)?,
+            seed: top.read("seed", |item| item.whole(0..=1 << 53))?.unwrap_or(1),
+            start,
+            end,
+            female: top.read("female", |item| item.number(0.0..=1.0))?.unwrap_or(0.5),
+            ages: top.read("ages", ages)?.unwrap_or((18.0, 85.0)),
+            death: top.read("death", |item| hazard(item.section(&HAZARD_KEYS)?, &names))?,
+            leaving: top.read("leaving", |item| hazard(item.section(&HAZARD_KEYS)?, &names))?,
+            systems: codings.map(|coding| coding.system.clone()).collect(),
+            labels: top
+                .read("labels", Item::entries)?
+                .unwrap_or_default()
+                .iter()
+                .map(labels)
+                .collect::<Checked<_>>()?,
+            conditions,
+            background,
+        })
+    }
+}
+
+fn rate(item: &Item) -> Checked<f64> {
+    Ok(item.number(0.0..=HIGHEST_RATE)? / 1000.0)
+}
+
+fn ages(item: &Item) -> Checked<(f64, f64)> {
+    match item.each().iter().map(|age| age.number(0.0..=120.0)).collect::<Checked<Vec<_>>>()?[..] {
+        [youngest, oldest] if youngest <= oldest => Ok((youngest, oldest)),
+        _ => Err(item.wrong("the youngest and the oldest age, as in [18, 85]")),
+    }
+}
+
+fn hazard(section: Section, names: &[&str]) -> Checked<Hazard> {
+    let doubling = section.read("doubles_every", |item| item.number(1.0..=1000.0))?;
+    Ok(Hazard {
+        rate: rate(section.need("rate")?)?,
+        slope: doubling.map_or(0.0, |years| std::f64::consts::LN_2 / years),
+        male: section.read("male", |item| item.number(0.0..=1e6))?.unwrap_or(1.0),
+        effects: by_condition(section, "effects", names, 0.0)?,
+    })
+}
+
+fn by_condition(
+    section: Section,
+    key: &str,
+    names: &[&str],
+    least: f64,
+) -> Checked<Vec<(usize, f64)>> {
+    let entry = |item: &Item| match names.iter().position(|name| *name == item.key) {
+        Some(condition) => Ok((condition, item.number(least..=1e6)?)),
+        None => {
+            let error = Diagnostic::error(format!("no condition is called `{}`", item.key))
+                .at(item.key_span);
+            Err(error.suggest(item.key_span, &item.key, names.iter().copied()))
+        }
+    };
+    section.read(key, Item::entries)?.unwrap_or_default().iter().map(entry).collect()
+}
+
+/// It goes into a mapping and a file's name as it is, so it must be a plain word.
+fn system(item: &Item, written: &str) -> Checked<String> {
+    let name = system_name(written);
+    let is_plain = name.starts_with(|c: char| c.is_ascii_alphabetic())
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    is_plain
+        .then_some(name)
+        .ok_or_else(|| item.wrong("named with letters, digits and `_`, as `icd10` is"))
+}
+
+fn coding(section: Section) -> Checked<Coding> {
+    let (name, listed) = (section.need("system")?, section.need("codes")?);
+    let codes = listed.each().iter().map(Item::as_cell).collect::<Checked<Vec<_>>>()?;
+    if codes.is_empty() {
+        return Err(listed.wrong("at least one code"));
+    }
+    Ok(Coding {
+        system: system(name, name.text()?)?,
+        codes,
+        days: section.read("days", |item| item.whole(1..=36_500))?,
+    })
+}
+
+fn background(item: &Item, names: &[&str]) -> Checked<Background> {
+    let section = item.section(&["system", "codes", "days", "rate", "value"])?;
+    let value = section.read("value", |item| {
+        let section = item.section(&["mean", "sd", "shifts"])?;
+        let (mean, sd) =
+            (section.need("mean")?.number(-1e9..=1e9)?, section.need("sd")?.number(0.0..=1e9)?);
+        Ok(Measurement { mean, sd, shifts: by_condition(section, "shifts", names, -1e6)? })
+    })?;
+    Ok(Background { rate: rate(section.need("rate")?)?, coding: coding(section)?, value })
+}
+
+fn labels(item: &Item) -> Checked<(String, Vec<(String, String)>)> {
+    let label = |entry: &Item| Ok((entry.key.clone(), entry.text()?.to_owned()));
+    Ok((system(item, &item.key)?, item.entries()?.iter().map(label).collect::<Checked<_>>()?))
+}
