@@ -198,8 +198,9 @@ impl Compiler<'_> {
         naming: Naming,
         label: Option<&Word>,
     ) -> Option<Codes> {
-        let name = label.map_or_else(|| words_of(&naming.name), |label| label.text.clone());
-        self.show_in_report(&codes, naming)?;
+        let name =
+            label.map_or_else(|| words_of(&naming.name), |label| format!("“{}”", label.text));
+        self.show_in_report(&codes, naming, true)?;
         Some(Codes { name: Some(name), ..codes })
     }
 
@@ -213,6 +214,7 @@ impl Compiler<'_> {
             self.show_in_report(
                 codes,
                 Naming { name: name.clone(), label: name.clone(), description: None },
+                false,
             )?;
         }
         let node = self.add(Op::Scan(codes.set.clone()), Type::Events);
@@ -220,7 +222,7 @@ impl Compiler<'_> {
         Some(node)
     }
 
-    fn show_in_report(&mut self, codes: &Codes, naming: Naming) -> Option<()> {
+    fn show_in_report(&mut self, codes: &Codes, naming: Naming, is_declared: bool) -> Option<()> {
         let (schema, span) = (self.schema(), codes.span);
         let systems: BTreeSet<String> =
             codes.set.systems().into_iter().map(str::to_owned).collect();
@@ -239,7 +241,7 @@ impl Compiler<'_> {
         if !systems.iter().any(|system| schema.systems.contains_key(system)) {
             self.assume(Assumption::SomeSystem(systems), span);
         }
-        self.names.attach(CodeList { naming, set: codes.set.clone(), span });
+        self.names.attach(CodeList { naming, is_declared, set: codes.set.clone(), span });
         Some(())
     }
 }

@@ -157,6 +157,8 @@ pub struct FollowUpRequest {
 #[derive(Debug, Clone)]
 pub struct CodeList {
     pub naming: Naming,
+    /// If not, it was written in place, and its name is its text.
+    pub is_declared: bool,
     pub set: Arc<CodeSet>,
     pub span: Span,
 }

@@ -7,7 +7,7 @@ use std::cell::Cell;
 use super::*;
 use crate::base::day::Step;
 use crate::base::decimal::show;
-use crate::base::text::join;
+use crate::base::text::{join, words_of};
 
 /// A definition is spelt out in place up to this length, and named past it.
 const LONGEST_INLINE: usize = 140;
@@ -93,7 +93,7 @@ impl<'a> Words<'a> {
             Op::Person(PersonField::Birth) => "birth".to_owned(),
             Op::Person(PersonField::Death) => "death".to_owned(),
             Op::Person(PersonField::Random) => "the person’s random number".to_owned(),
-            Op::Person(PersonField::Column(name)) => name.clone(),
+            Op::Person(PersonField::Column(name)) => words_of(name),
             Op::Entry(EntryField::Index) => "the index date".to_owned(),
             Op::Entry(EntryField::Exit) => "the end of follow-up".to_owned(),
             Op::Entry(EntryField::Cohort) => "the cohort".to_owned(),
@@ -320,6 +320,10 @@ pub(super) fn offsets(from: Option<Step>, to: Option<Step>) -> String {
         (None, Some(step)) | (Some(step), None) => format!("at least {}", distance(step)),
         (Some(far), Some(Step::Days(-1))) | (Some(Step::Days(1)), Some(far)) => {
             format!("within {}", distance(far))
+        }
+        (Some(Step::Days(one)), Some(Step::Days(other))) => {
+            let (near, far) = if one < 0 { (other, one) } else { (one, other) };
+            format!("{} to {}", near.abs(), distance(Step::Days(far)))
         }
         (Some(far), Some(near)) if far.amount() < 0 => format!("{near} to {}", distance(far)),
         (Some(near), Some(far)) => format!("{near} to {}", distance(far)),

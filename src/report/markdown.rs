@@ -8,7 +8,7 @@ const OPTIONS: Options = Options::ENABLE_TABLES.union(Options::ENABLE_STRIKETHRO
 
 /// Text that shows as itself, in a paragraph, a heading or a table's cell.
 pub(super) fn escape(text: &str) -> String {
-    let characters: Vec<char> = text.chars().filter(|c| *c != '\u{AD}').collect();
+    let characters: Vec<char> = text.chars().collect();
     let is_word = |at: Option<usize>| {
         at.and_then(|at| characters.get(at)).is_some_and(|c| c.is_alphanumeric())
     };

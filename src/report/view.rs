@@ -239,14 +239,10 @@ impl Builder<'_> {
 fn claims(claims: &[CheckedClaim]) -> Vec<Block> {
     let failing = claims.iter().filter(|claim| claim.verdict != Verdict::Holds).count();
     let summary = match (failing, claims.len()) {
-        (0, 1) => Block::Paragraph {
-            text: "The figure that the study states is what was found.".to_owned(),
-        },
-        (0, all) => Block::Paragraph {
-            text: format!("All {all} figures that the study states are what was found."),
-        },
+        (0, 1) => Block::Paragraph { text: "The study’s claim holds.".to_owned() },
+        (0, all) => Block::Paragraph { text: format!("All {all} of the study’s claims hold.") },
         (_, all) => Block::Caution {
-            text: format!("Not confirmed: {failing} of the {all} figures that the study states."),
+            text: format!("Claims that are broken or cannot be checked: {failing} of {all}."),
         },
     };
     let row = |claim: &CheckedClaim| {

@@ -26,7 +26,7 @@ pub enum Shown {
 pub enum Format {
     Whole,
     Decimals(usize),
-    /// Two decimals, or more if it takes more to show two digits.
+    /// Three significant digits from 1 up, and two below.
     Ratio,
     /// From 0 to 100.
     Percent,
@@ -120,7 +120,8 @@ impl Format {
             Format::Ratio if size > 0.0 && size < 1e-4 => {
                 return format!("{number:.1e}").replace('-', "−");
             }
-            Format::Ratio if size >= 100.0 => 0,
+            Format::Ratio if size >= 99.95 => 0,
+            Format::Ratio if size >= 9.995 => 1,
             Format::Ratio if size > 0.0 && size < 0.1 => 1 - libm::log10(size).floor() as i32,
             Format::Ratio => 2,
             Format::Whole => 0,

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use crate::base::code::{Listed, Pattern, malformation};
+use crate::base::code::{CodeSet, Listed, Pattern, malformation};
 use crate::base::count::Count;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::text::{join, thousands};
@@ -81,7 +81,11 @@ pub(super) fn summarise(
             Some((end, _)) => format!("{}… (in full in results.json)", &written[..end]),
             None => written,
         };
-        let label = if list.naming.label == *name { "Unnamed" } else { &list.naming.label };
+        let label = match *list.set {
+            _ if list.is_declared => &list.naming.label,
+            CodeSet::System(_) => "Whole system",
+            _ => "Unnamed",
+        };
         grid.row(
             label,
             [definition.into(), phrase![found, rest, unmatched], people.into(), records.into()],

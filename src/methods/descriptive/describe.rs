@@ -279,7 +279,8 @@ impl<'a> Table<'a> {
 
         if let Values::Condition(_) = variable.values {
             let shares = self.shares(&variable.name, 1, &splits);
-            self.grid.row(format!("{}, n (%)", variable.label), shares.into_iter().chain(tested));
+            self.grid
+                .row(format!("{}, n\u{A0}(%)", variable.label), shares.into_iter().chain(tested));
         } else {
             for (column, split) in splits.iter().enumerate() {
                 self.draft.row(
@@ -335,7 +336,7 @@ impl<'a> Table<'a> {
     }
 
     fn heading_row(&mut self, variable: &Variable, tested: Vec<Phrase>) {
-        let unit = if matches!(variable.values, Values::Number(_)) { "" } else { ", n (%)" };
+        let unit = if matches!(variable.values, Values::Number(_)) { "" } else { ", n\u{A0}(%)" };
         self.grid.row(
             format!("{}{unit}", variable.label),
             self.sizes.iter().map(|_| Phrase::default()).chain(tested),

@@ -185,14 +185,14 @@ fn metrics_table(
         "In",
         "Out",
         "Ecc.",
-        "Close\u{AD}ness",
-        "Har\u{AD}monic",
-        "Between\u{AD}ness",
-        "Eigen\u{AD}vector",
+        "Closeness",
+        "Harmonic",
+        "Betweenness",
+        "Eigenvector",
         "Hub",
-        "Author\u{AD}ity",
-        "Page\u{AD}Rank",
-        "Cluster\u{AD}ing",
+        "Authority",
+        "PageRank",
+        "Clustering",
     ];
     let mut grid = Grid::new(format!("Metrics of {which}, in order of PageRank."), headings);
     for (place, at) in order.into_iter().take(kept).enumerate() {

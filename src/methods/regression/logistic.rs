@@ -5,8 +5,8 @@ use rayon::prelude::*;
 
 use super::terms::{Predictor, Term, predictors};
 use super::yes_or_no::{self, CENSORED, Outcome, Status};
+use crate::base::count::Count;
 use crate::base::diagnostic::Diagnostic;
-use crate::base::text::join;
 use crate::methods::{Input, Method, caution};
 use crate::phrase;
 use crate::plan::{Role, Setting, Signature, Yields};
@@ -165,19 +165,27 @@ fn left_out(input: &Input, draft: &mut Draft, outcome: &Outcome, incomplete: Cou
         id
     };
     let reasons = [
-        (Status::NotAtRisk, count("n_not_at_risk", Status::NotAtRisk), " who had no time at risk"),
-        (Status::Incomplete, incomplete, " with a missing value"),
+        (
+            Status::NotAtRisk,
+            count("n_not_at_risk", Status::NotAtRisk),
+            "those with no time at risk",
+        ),
+        (Status::Incomplete, incomplete, "those with a missing value"),
         (
             Status::Censored,
             count("n_censored", Status::Censored),
-            " non-cases whose follow-up was cut short",
+            "non-cases whose follow-up was cut short",
         ),
     ];
+    // The cohort's size less `n` tells how many were left out in all.
+    let in_all = input.frame.count(|row| !matches!(outcome.rows[row], Status::Used { .. }));
+    let in_all = draft.count_kept(in_all, Keep::Headline);
+    draft.sum(in_all, reasons.map(|(_, id, _)| id));
     let mut sentence = Phrase::default();
     for (_, id, reason) in reasons.into_iter().filter(|(status, ..)| outcome.rows.contains(status))
     {
         let link = if sentence.0.is_empty() { " Left out were " } else { ", and " };
-        sentence = phrase![sentence, link, id, reason];
+        sentence = phrase![sentence, link, reason, " (", id, ")"];
     }
     let stop = if sentence.0.is_empty() { "" } else { "." };
     let cut_short = input
@@ -267,7 +275,7 @@ impl<'a> Writer<'a> {
         &mut self,
         predictor: &Predictor,
         n: CountId,
-        cells: &[crate::base::count::Count],
+        cells: &[Count],
         models: [Model; 2],
     ) {
         let sizes = self.draft.partition(n, predictor.classes.iter().map(|class| class.size));
@@ -329,7 +337,11 @@ impl<'a> Writer<'a> {
                     marks.push(interval);
                 }
             }
-            let unit = if predictor.is_discrete { "" } else { ", per unit" };
+            let unit = match term.key.as_str() {
+                _ if predictor.is_discrete => "",
+                "age" => ", per year",
+                _ => ", per unit",
+            };
             match predictor.is_category() {
                 true => self.grid.indented_row(level.as_str(), line),
                 false => self.grid.row(format!("{label}{unit}"), line),
@@ -404,11 +416,7 @@ impl<'a> Writer<'a> {
         self.draft.show(self.grid);
         let series: &[&str] =
             if self.has_several { &["Crude", "Adjusted"] } else { &["Odds ratio"] };
-        let kinds = if self.has_several {
-            join(["Crude", "adjusted odds ratios"], "and")
-        } else {
-            "Odds ratios".to_owned()
-        };
+        let kinds = if self.has_several { "Crude and adjusted odds ratios" } else { "Odds ratios" };
         let series = series.iter().map(|name| (*name).to_owned()).collect();
         self.draft.show(Figure {
             name: "forest",

@@ -142,15 +142,19 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
         ];
         summary = phrase![summary, format!("{least} of them{raised}.")];
     } else {
-        summary =
-            phrase![summary, ", ", reached, format!(" pairs occur in at least {least}{raised}.")];
+        summary = phrase![
+            summary,
+            ", ",
+            reached,
+            format!(" pairs occur in at least {least} of them{raised}.")
+        ];
     }
     if pairs.unknown > 0 {
         summary = phrase![
             summary,
-            " Left out were ",
+            " Left out were those of whom it is unknown whether they are cases (",
             unknown,
-            " of whom it is unknown whether they are cases."
+            ")."
         ];
     }
     if frame.rows() as u64 > pairs.people + pairs.unknown {
@@ -375,7 +379,7 @@ impl<'a> Writer<'a> {
         ]);
         self.grid.row(titles[0].as_str(), line);
         self.plotted.push(IntervalRow {
-            label: titles.join(" / "),
+            label: titles.join(" /\n"),
             marks: vec![if self.plots_ic() { ic } else { ror_bounds }],
         });
     }

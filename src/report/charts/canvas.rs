@@ -139,8 +139,12 @@ pub(super) fn text_width(text: &str) -> f64 {
     FONT_SIZE * text.chars().map(width).sum::<f64>()
 }
 
-/// Breaks text into lines of at most `width`. Past `most` lines it ends in an ellipsis.
+/// Breaks text that is too wide, first at its `\n`s. Past `most` lines it ends in an ellipsis.
 pub(super) fn wrap(text: &str, width: f64, most: usize) -> Vec<String> {
+    let whole = text.replace('\n', " ");
+    if text_width(&whole) <= width {
+        return vec![whole];
+    }
     let mut lines = Vec::new();
     let mut rest = text.trim();
     while !rest.is_empty() && lines.len() < most {
@@ -148,8 +152,9 @@ pub(super) fn wrap(text: &str, width: f64, most: usize) -> Vec<String> {
         let first = ends.next().unwrap_or_default();
         let fitting =
             ends.take_while(|end| text_width(&rest[..*end]) <= width).last().unwrap_or(first);
-        let is_at_break = rest[fitting..].is_empty() || rest[fitting..].starts_with(' ');
+        let is_at_break = rest[fitting..].is_empty() || rest[fitting..].starts_with([' ', '\n']);
         let end = if is_at_break { fitting } else { rest[..fitting].rfind(' ').unwrap_or(fitting) };
+        let end = rest[..end].find('\n').unwrap_or(end);
         lines.push(rest[..end].to_owned());
         rest = rest[end..].trim_start();
     }

@@ -4,7 +4,7 @@ use super::canvas::*;
 use crate::report::view::spell_cell;
 use crate::results::{Intervals, Phrase, Published, Scale};
 
-const WIDEST_LABEL: f64 = 330.0;
+const WIDEST_LABEL: f64 = 360.0;
 const GAP: f64 = 18.0;
 const HEADER: f64 = 30.0;
 /// A ratio axis stops here, and intervals that go further end in an arrow.
@@ -95,7 +95,7 @@ impl Row {
 pub(super) fn draw(chart: &Intervals, published: &Published, canvas: &mut Canvas) -> Option<()> {
     let rows: Vec<Row> = (chart.rows.iter())
         .map(|row| Row {
-            label: wrap(&row.label, WIDEST_LABEL, 3),
+            label: wrap(&row.label, WIDEST_LABEL, 4),
             marks: row
                 .marks
                 .iter()
