@@ -53,13 +53,8 @@ impl Worker for EventReader<'_> {
         self.has_passed_a_row = true;
         match self.codes.read(row, key, &mut self.found)? {
             Coding::Absent => outcome = Outcome::WithoutCode,
-            Coding::OfAnotherSystem => {}
-            Coding::Read
-                if self.found.iter().any(|code| self.codes.codes[*code as usize].is_needed) =>
-            {
-                return self.keep(row);
-            }
-            Coding::Read => {}
+            Coding::NotNeeded => {}
+            Coding::Needed => return self.keep(row),
         }
         if self.roster.is_none()
             && let Some(id) = row.id(map.person)?

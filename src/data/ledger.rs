@@ -5,18 +5,17 @@ use std::collections::BTreeSet;
 use super::cell::Row;
 use super::mapping::Slot;
 
-/// A number of rows, with enough of their distinct people to tell whether it must be masked.
+/// Enough distinct people to tell whether what is known of them must be masked.
 #[derive(Debug, Clone, Default)]
-pub struct Tally {
-    pub rows: u64,
+pub struct Headcount {
     people: BTreeSet<u64>,
     /// People are no longer collected once there are this many.
     enough: u64,
 }
 
-impl Tally {
+impl Headcount {
     pub(super) fn new(min_cell: u64) -> Self {
-        Tally { rows: 0, people: BTreeSet::new(), enough: min_cell }
+        Headcount { people: BTreeSet::new(), enough: min_cell }
     }
 
     /// The number of distinct people, counted no further than `min_cell`.
@@ -25,19 +24,50 @@ impl Tally {
     }
 
     #[inline]
+    pub(super) fn is_full(&self) -> bool {
+        self.people.len() as u64 >= self.enough
+    }
+
+    #[inline]
     pub(super) fn add(&mut self, person: impl FnOnce() -> u64) {
-        self.rows += 1;
-        if (self.people.len() as u64) < self.enough {
+        if !self.is_full() {
             self.people.insert(person());
         }
     }
 
-    pub fn merge(&mut self, other: &Tally) {
-        self.rows += other.rows;
+    pub(super) fn merge(&mut self, other: &Headcount) {
         self.enough = self.enough.max(other.enough);
-        if (self.people.len() as u64) < self.enough {
+        if !self.is_full() {
             self.people.extend(&other.people);
         }
+    }
+}
+
+/// A number of rows, and their people.
+#[derive(Debug, Clone, Default)]
+pub struct Tally {
+    pub rows: u64,
+    heads: Headcount,
+}
+
+impl Tally {
+    pub(super) fn new(min_cell: u64) -> Self {
+        Tally { rows: 0, heads: Headcount::new(min_cell) }
+    }
+
+    pub fn people(&self) -> u64 {
+        self.heads.people()
+    }
+
+    #[inline]
+    pub(super) fn add(&mut self, person: impl FnOnce() -> u64) {
+        self.rows += 1;
+        self.heads.add(person);
+    }
+
+    pub fn merge(&mut self, other: &Tally) {
+        self.rows += other.rows;
+        self.heads.merge(&other.heads);
     }
 }
 

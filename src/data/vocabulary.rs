@@ -6,7 +6,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::cell::{Cell, Fault, Read, Row, is_scientific};
-use super::ledger::Tally;
+use super::ledger::{Headcount, Tally};
 use super::mapping::{EventsMap, Mapping, Slot};
 use super::store::Code;
 use crate::base::code::{CodeSet, normal_form, system_name};
@@ -23,7 +23,7 @@ pub struct Vocabulary {
 pub struct SeenCode {
     pub code: Code,
     pub is_needed: bool,
-    pub tally: Tally,
+    pub tally: Headcount,
 }
 
 /// One thread's knowledge of the cells of one table.
@@ -36,11 +36,15 @@ pub(super) struct CodeReader<'a> {
     systems: Vec<System>,
     numbers: HashMap<Code, u32>,
     pub codes: Vec<SeenCode>,
+    /// For each code, whether more rows can add nothing: it is not needed, and has enough people.
+    /// Most rows read only this, which unlike `codes` stays in the cache.
+    is_settled: Vec<bool>,
     scratch: Vec<u8>,
 }
 
 struct System {
     cell: Vec<u8>,
+    packed_cell: Option<u64>,
     /// `None` where the cell is missing.
     name: Option<String>,
     is_needed: bool,
@@ -90,8 +94,8 @@ fn raw<'a>(cell: Cell<'a>, scratch: &'a mut Vec<u8>) -> &'a [u8] {
 pub(super) enum Coding {
     /// The row has no system or no code.
     Absent,
-    OfAnotherSystem,
-    Read,
+    NotNeeded,
+    Needed,
 }
 
 impl<'a> CodeReader<'a> {
@@ -101,8 +105,8 @@ impl<'a> CodeReader<'a> {
         needed: &'a BTreeSet<Arc<CodeSet>>,
         min_cell: u64,
     ) -> Self {
-        let (systems, numbers, codes, scratch) = Default::default();
-        CodeReader { map, mapping, needed, min_cell, systems, numbers, codes, scratch }
+        let (systems, numbers, codes, is_settled, scratch) = Default::default();
+        CodeReader { map, mapping, needed, min_cell, systems, numbers, codes, is_settled, scratch }
     }
 
     /// Puts the row's distinct codes in `found`, as positions in [`CodeReader::codes`].
@@ -117,9 +121,9 @@ impl<'a> CodeReader<'a> {
             self.map.system.slot().map_or(Cell::Missing, |slot| row.cells[slot]),
             &mut self.scratch,
         );
-        let is_same = |system: &System| {
-            system.cell.len() == cell.len() && system.cell.iter().zip(cell).all(|(a, b)| a == b)
-        };
+        let word = packed(cell);
+        let is_same =
+            |system: &System| system.packed_cell == word && (word.is_some() || system.cell == cell);
         let system = match self.systems.iter().position(is_same) {
             Some(known) => known,
             None => {
@@ -130,7 +134,7 @@ impl<'a> CodeReader<'a> {
         self.systems[system].tally.add(&person);
         match &self.systems[system] {
             System { name: None, .. } => return Ok(Coding::Absent),
-            System { is_needed: false, .. } => return Ok(Coding::OfAnotherSystem),
+            System { is_needed: false, .. } => return Ok(Coding::NotNeeded),
             _ => {}
         }
         found.clear();
@@ -149,10 +153,16 @@ impl<'a> CodeReader<'a> {
             found.sort_unstable();
             found.dedup();
         }
-        for number in found.iter() {
-            self.codes[*number as usize].tally.add(&person);
+        let mut coding = if found.is_empty() { Coding::Absent } else { Coding::NotNeeded };
+        for number in found.iter().map(|number| *number as usize) {
+            if !self.is_settled[number] {
+                let SeenCode { is_needed, tally, .. } = &mut self.codes[number];
+                tally.add(&person);
+                self.is_settled[number] = !*is_needed && tally.is_full();
+                coding = if *is_needed { Coding::Needed } else { coding };
+            }
         }
-        Ok(if found.is_empty() { Coding::Absent } else { Coding::Read })
+        Ok(coding)
     }
 
     #[cold]
@@ -172,6 +182,7 @@ impl<'a> CodeReader<'a> {
             .is_some_and(|name| self.needed.iter().any(|set| set.systems().contains(name)));
         let (short_cells, long_cells) = Default::default();
         self.systems.push(System {
+            packed_cell: packed(&cell),
             cell,
             name,
             is_needed,
@@ -230,8 +241,9 @@ impl<'a> CodeReader<'a> {
             self.codes.push(SeenCode {
                 code: code.clone(),
                 is_needed,
-                tally: Tally::new(self.min_cell),
+                tally: Headcount::new(self.min_cell),
             });
+            self.is_settled.push(false);
             self.codes.len() as u32 - 1
         })
     }
@@ -262,7 +274,7 @@ impl Vocabulary {
                 let new = || SeenCode {
                     code: code.clone(),
                     is_needed: *is_needed,
-                    tally: Tally::default(),
+                    tally: Headcount::default(),
                 };
                 codes.entry(code).or_insert_with(new).tally.merge(tally);
             }

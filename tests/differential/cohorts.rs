@@ -1,0 +1,113 @@
+//! Who enters a cohort, who drops out at which step, and how follow-up ends.
+
+use jiff::civil::Date;
+use studyc::base::count::Count;
+use studyc::frame::Ending;
+
+use crate::evaluate::Scope;
+use crate::record::{Record, days_between, distinct_days, step};
+use crate::tree::*;
+
+/// One entry of a cohort, or a candidate for one.
+#[derive(Clone, Copy, Default)]
+pub struct Stay {
+    pub index: Option<Date>,
+    pub exit: Option<Date>,
+}
+
+/// How many entries remained, were removed and were unknown at one step.
+pub type Tally = [usize; 3];
+
+/// One person's entries, and their share of the attrition table.
+pub fn enter(cohort: &Cohort, record: &Record, parents: &[Stay]) -> (Vec<Stay>, Vec<Tally>) {
+    let (person, data) = (record.person, record.data);
+    let period_of = |day| record.periods.iter().find(|(start, end)| (start..=end).contains(&&day));
+    let has_own_index = !matches!(cohort.entry, Entry::Inherited);
+    let mut stays = Vec::new();
+    for parent in parents {
+        let scope = Scope::new(record, parent.index, parent.exit);
+        let indexes: Vec<Option<Date>> = match &cohort.entry {
+            Entry::Inherited => vec![parent.index],
+            Entry::OnDate(day) => scope.day(day).into_iter().map(Some).collect(),
+            Entry::Each(events) | Entry::FirstEligible(events) => {
+                distinct_days(&scope.events(events)).into_iter().map(Some).collect()
+            }
+        };
+        for index in indexes {
+            let period = index.map_or(record.periods.last(), period_of);
+            let mut ends = vec![parent.exit, person.death, data.end, period.map(|(_, end)| *end)];
+            ends.extend(cohort.until.iter().map(|day| Scope::new(record, index, None).day(day)));
+            stays.push(Stay { index, exit: ends.into_iter().flatten().min() });
+        }
+    }
+
+    // Of several candidates only one can enter, so they count as one.
+    let is_one = matches!(cohort.entry, Entry::FirstEligible(_));
+    let size = |stays: &[Stay]| if is_one { stays.len().min(1) } else { stays.len() };
+    let mut tallies = vec![[parents.len(), 0, 0]];
+    if has_own_index {
+        tallies.push([size(&stays), if stays.is_empty() { parents.len() } else { 0 }, 0]);
+        let before = size(&stays);
+        stays.retain(|stay| {
+            let index = stay.index.expect("the cohort has an index");
+            person.birth.is_none_or(|birth| birth <= index)
+                && person.death.is_none_or(|death| index <= death)
+                && (!data.has_periods || period_of(index).is_some())
+        });
+        tallies.push([size(&stays), before - size(&stays), 0]);
+    }
+    for criterion in &cohort.criteria {
+        let (Criterion::Require(test) | Criterion::Exclude(test)) = criterion;
+        let is_required = matches!(criterion, Criterion::Require(_));
+        let (before, mut unknown) = (size(&stays), 0);
+        stays.retain(|stay| {
+            let truth = Scope::new(record, stay.index, stay.exit).condition(test);
+            unknown += usize::from(truth.is_none());
+            (truth == Some(true)) == is_required
+        });
+        if is_one {
+            let decided = if is_required { stays.is_empty() } else { stays.len() == unknown };
+            unknown = usize::from(unknown > 0 && decided);
+        }
+        tallies.push([size(&stays), before - size(&stays), unknown]);
+    }
+    stays.truncate(size(&stays));
+    (stays, tallies)
+}
+
+/// Adds one person's share to an attrition table.
+pub fn add(table: &mut Vec<[Count; 3]>, tallies: &[Tally]) {
+    table.resize(tallies.len(), Default::default());
+    for (count, rows) in table.iter_mut().flatten().zip(tallies.iter().flatten()) {
+        *count += Count { rows: *rows as u64, people: u64::from(*rows > 0) };
+    }
+}
+
+/// How time at risk ended and, where there was any, the days after which it starts and ends.
+pub fn follow(outcome: &Outcome, scope: Scope) -> (Ending, Option<(i32, i32)>) {
+    let index = scope.index.expect("outcomes are generated for cohorts with an index");
+    let exit = scope.exit.expect("outcomes are generated where follow-up has an end");
+    if exit <= index {
+        return (Ending::NoTimeAtRisk, None);
+    }
+    let day_of = |length| days_between(index, step(index, Side::After, length));
+    let (opens, closes) = match outcome.risk {
+        Risk::Throughout => (1, i32::MAX),
+        Risk::RiskBetween(first, last, unit) => {
+            [first, last].map(|amount| day_of(Length(amount, unit, Spelling::Inline))).into()
+        }
+        Risk::RiskWithin(length) => (1, day_of(length)),
+        Risk::RiskFrom(length) => (day_of(length), i32::MAX),
+    };
+    let first = |events| {
+        let days = distinct_days(&scope.events(events));
+        days.into_iter().map(|day| days_between(index, day)).find(|day| *day > 0)
+    };
+    // In order of precedence, since the first of equal days is taken.
+    let mut endings = vec![(first(&outcome.event), Ending::Event)];
+    endings.extend(outcome.competing.iter().map(|events| (first(events), Ending::Competing)));
+    endings.push((Some(days_between(index, exit).min(closes)), Ending::Censored));
+    let dated = endings.into_iter().filter_map(|(day, ending)| Some((day?, ending)));
+    let (end, ending) = dated.min_by_key(|(day, _)| *day).expect("censoring has a day");
+    if end < opens { (Ending::BeforeWindow, None) } else { (ending, Some((opens - 1, end))) }
+}

@@ -1,0 +1,207 @@
+//! Sets the engine's frames beside the interpreter's answers.
+
+use std::collections::BTreeSet;
+
+use jiff::ToSpan;
+use jiff::civil::{Date, date};
+use studyc::frame::{Ending, Frame, Frames, Values};
+use studyc::plan::Plan;
+
+use crate::cohorts::{self, Stay};
+use crate::data::Data;
+use crate::evaluate::Scope;
+use crate::print::member;
+use crate::ratio::Ratio;
+use crate::record::{Event, Record, days_between};
+use crate::tree::*;
+
+pub struct Mismatch {
+    pub what: String,
+    /// A position among the people; an attrition table is about no one in particular.
+    pub person: Option<usize>,
+}
+
+/// One thing that is known about an entry.
+#[derive(Debug)]
+enum Cell {
+    Stay(Option<Date>, Option<Date>),
+    Truth(Option<bool>),
+    Number(Option<f64>),
+    Text(Option<String>),
+    Items(BTreeSet<(Option<Date>, String)>),
+    Time(Ending, Option<(i32, i32)>),
+}
+
+impl Cell {
+    fn agrees_with(&self, other: &Cell) -> bool {
+        match (self, other) {
+            (Cell::Number(Some(x)), Cell::Number(Some(y))) => {
+                (x - y).abs() <= 1e-9 * x.abs().max(1.0)
+            }
+            (Cell::Stay(a, b), Cell::Stay(c, d)) => (a, b) == (c, d),
+            (Cell::Truth(x), Cell::Truth(y)) => x == y,
+            (Cell::Number(x), Cell::Number(y)) => x == y,
+            (Cell::Text(x), Cell::Text(y)) => x == y,
+            (Cell::Items(x), Cell::Items(y)) => x == y,
+            (Cell::Time(a, b), Cell::Time(c, d)) => (a, b) == (c, d),
+            _ => false,
+        }
+    }
+}
+
+/// Gives the number of entries that were compared in each analysis.
+pub fn compare(
+    study: &Study,
+    data: &Data,
+    plan: &Plan,
+    frames: &Frames,
+) -> Result<Vec<usize>, Mismatch> {
+    let records: Vec<Record> = data.people.iter().map(|person| Record::new(data, person)).collect();
+    // By cohort, then person.
+    let mut stays: Vec<Vec<Vec<Stay>>> = Vec::new();
+    let mut tables = Vec::new();
+    for cohort in &study.cohorts {
+        let (mut own, mut table) = (Vec::new(), Vec::new());
+        for (person, record) in records.iter().enumerate() {
+            let everyone = [Stay::default()];
+            let parents = cohort.parent.map_or(&everyone[..], |parent| &stays[parent][person]);
+            let (entered, tallies) = cohorts::enter(cohort, record, parents);
+            cohorts::add(&mut table, &tallies);
+            own.push(entered);
+        }
+        stays.push(own);
+        tables.push(table);
+    }
+
+    let mut compared = Vec::new();
+    for (position, (cohorts, analysis)) in study.analyses.iter().enumerate() {
+        let frame = &frames.frames[plan.analyses[position].frame];
+        let mut entries = Vec::new();
+        for cohort in cohorts {
+            for (person, own) in stays[*cohort].iter().enumerate() {
+                entries.extend(own.iter().map(|stay| (person, stay)));
+            }
+        }
+        for row in 0..entries.len().max(frame.rows()) {
+            let found_person = frame.person.get(row).map(|person| *person as usize);
+            let entry = entries.get(row);
+            let Some(&(person, stay)) = entry.filter(|(own, _)| Some(*own) == found_person) else {
+                let person = entry.map(|(own, _)| *own).into_iter().chain(found_person).min();
+                return Err(Mismatch {
+                    what: format!("the entries of a{position} differ"),
+                    person,
+                });
+            };
+            let scope = Scope::new(&records[person], stay.index, stay.exit);
+            let (expected, found) =
+                (expected(position, analysis, scope), found(position, frame, row));
+            assert_eq!(expected.len(), found.len(), "expected {expected:?}, found {found:?}");
+            if let Some(at) = (0..found.len()).find(|at| !expected[*at].agrees_with(&found[*at])) {
+                let what = format!(
+                    "a{position}, cell {at} of {:?}\n  interpreter: {:?}\n  engine:      {:?}",
+                    expected[0], expected[at], found[at]
+                );
+                return Err(Mismatch { what, person: Some(person) });
+            }
+        }
+        compared.push(entries.len());
+    }
+
+    for (position, expected) in tables.into_iter().enumerate() {
+        let name = format!("c{position}");
+        let place = plan.extraction.cohorts.iter().position(|cohort| cohort.naming.name == name);
+        let steps = &frames.attrition[place.expect("every cohort is planned")];
+        let found: Vec<_> = steps.iter().map(|it| [it.remaining, it.removed, it.unknown]).collect();
+        if found != expected {
+            let what = format!(
+                "attrition of {name}\n  interpreter: {expected:?}\n  engine:      {found:?}"
+            );
+            return Err(Mismatch { what, person: None });
+        }
+    }
+    Ok(compared)
+}
+
+fn expected(position: usize, analysis: &Analysis, scope: Scope) -> Vec<Cell> {
+    let items = |keyed: Vec<(Option<Date>, String)>| {
+        let is_in_time =
+            |day: Option<Date>| day.zip(scope.exit).is_none_or(|(day, exit)| day <= exit);
+        Cell::Items(keyed.into_iter().filter(|(day, _)| is_in_time(*day)).collect())
+    };
+    let codes = |events: Vec<Event>, length: Option<usize>| {
+        let key = |event: Event| {
+            let (day, origin) = (event.start(), event.origin?);
+            let code: String = origin.code.chars().take(length.unwrap_or(usize::MAX)).collect();
+            Some((day, format!("{}:{code}", origin.row.system)))
+        };
+        items(events.into_iter().filter_map(key).collect())
+    };
+    let mut cells = vec![Cell::Stay(scope.index, scope.exit)];
+    match analysis {
+        Analysis::Describe(values) => cells.extend(values.iter().map(|value| match value {
+            Value::OfCondition(test) => Cell::Truth(scope.condition(test)),
+            Value::OfNumber(number) => Cell::Number(scope.number(number).map(Ratio::float)),
+            Value::OfText(text) => Cell::Text(scope.text(text)),
+            Value::OfDate(day) => {
+                Cell::Number(scope.day(day).map(|day| days_between(date(2000, 1, 1), day).into()))
+            }
+        })),
+        Analysis::NamedItems(named) => {
+            let mut keyed = Vec::new();
+            for (rank, events) in named.iter().enumerate() {
+                let events = scope.events(events);
+                keyed.extend(events.iter().map(|event| (event.start(), member(position, rank))));
+            }
+            cells.push(items(keyed));
+        }
+        Analysis::CodesOf(events, length) => cells.push(codes(scope.events(events), *length)),
+        Analysis::CodesAgainstCases(events, cases, window) => {
+            let case_events = scope.narrow(scope.events(&Events::Coded(cases.clone())), window);
+            let mut events = scope.events(events);
+            events.retain(|event| !event.is_in(cases));
+            cells.extend([Cell::Truth(Some(!case_events.is_empty())), codes(events, None)]);
+        }
+        Analysis::FollowUp(outcome) => {
+            let (ending, days) = cohorts::follow(outcome, scope);
+            cells.push(Cell::Time(ending, days));
+        }
+        Analysis::OutcomeAsCondition(outcome) => {
+            let (ending, days) = cohorts::follow(outcome, scope);
+            cells.push(Cell::Truth(days.map(|_| ending == Ending::Event)));
+        }
+    }
+    cells
+}
+
+fn found(position: usize, frame: &Frame, row: usize) -> Vec<Cell> {
+    let civil =
+        |day: Option<studyc::base::day::Day>| day.map(|day| date(1970, 1, 1) + day.number().days());
+    let mut cells = vec![Cell::Stay(civil(frame.index[row]), civil(frame.exit[row]))];
+    let prefix = format!("a{position}_");
+    for variable in frame.variables.iter().filter(|variable| variable.name.starts_with(&prefix)) {
+        cells.push(match &variable.values {
+            Values::Condition(truths) => Cell::Truth(truths[row]),
+            Values::Number(numbers) => Cell::Number(numbers[row]),
+            Values::Category(category) => {
+                Cell::Text(category.level_of(row).map(|level| category.levels[level].name.clone()))
+            }
+        });
+    }
+    for items in &frame.items {
+        let keyed = items.of(row).iter().map(|(day, item)| {
+            let item = &items.items[*item as usize];
+            // A key names its system only where the items span several.
+            let key = match &item.system {
+                Some(system) if !item.key.contains(':') => format!("{system}:{}", item.key),
+                _ => item.key.clone(),
+            };
+            (civil(*day), key)
+        });
+        cells.push(Cell::Items(keyed.collect()));
+    }
+    if let Some(follow_up) = &frame.follow_up {
+        let time = follow_up.entries[row];
+        cells.push(Cell::Time(time.ending, time.is_at_risk().then_some((time.start, time.end))));
+    }
+    cells
+}

@@ -1,0 +1,137 @@
+//! Compares the compiler, the loader and the engine with a naive interpreter, on generated studies
+//! and data. The interpreter follows the language's description and shares no logic with them.
+//!
+//! `STUDYC_SEEDS=0..5000 cargo test --test differential` runs other seeds, and `17..18` just one.
+
+mod cohorts;
+mod compare;
+mod corners;
+mod data;
+mod design;
+mod dice;
+mod evaluate;
+mod grow;
+mod print;
+mod ratio;
+mod record;
+mod tree;
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use rayon::prelude::*;
+use studyc::base::progress::Unwatched;
+use studyc::engine::{self, Inputs};
+use studyc::run::{Messages, Options, Study};
+
+use data::Data;
+use dice::Dice;
+
+const SEEDS: Range<u64> = 0..250;
+/// Every seed that this divides gets more people than the engine takes in one batch.
+const CROWDED_EVERY: u64 = 200;
+/// The generator knows the types, but not which rules contradict themselves.
+const FAIR_REFUSALS: [&str; 1] = ["can never hold"];
+
+enum Verdict {
+    Agreed { kinds: BTreeSet<&'static str>, people: usize, entries: Vec<usize> },
+    Refused,
+    Failed(String),
+}
+
+#[test]
+fn the_engine_agrees_with_the_interpreter() {
+    let seeds = std::env::var("STUDYC_SEEDS").map_or(SEEDS, |text| {
+        let (from, to) = text.split_once("..").expect("STUDYC_SEEDS is FROM..TO");
+        from.parse().unwrap()..to.parse().unwrap()
+    });
+    let pool = rayon::ThreadPoolBuilder::new().stack_size(32 << 20).build().unwrap();
+    let verdicts: Vec<Verdict> = pool.install(|| seeds.into_par_iter().map(survive).collect());
+
+    let mut unseen: BTreeSet<&str> = tree::KINDS.iter().copied().collect();
+    assert_eq!(unseen.len(), tree::KINDS.len(), "two kinds of node share a name");
+    let (mut refused, mut crowded, mut analyses, mut empty) = (0, 0, 0, 0);
+    let mut failures = Vec::new();
+    for verdict in &verdicts {
+        match verdict {
+            Verdict::Agreed { kinds, people, entries } => {
+                analyses += entries.len();
+                empty += entries.iter().filter(|entries| **entries == 0).count();
+                unseen.retain(|kind| !kinds.contains(kind));
+                crowded += usize::from(*people > 2048);
+            }
+            Verdict::Refused => refused += 1,
+            Verdict::Failed(report) => failures.push(report),
+        }
+    }
+    let (studies, failed) = (verdicts.len(), failures.len());
+    println!(
+        "{studies} studies: {refused} refused, {crowded} crowded; {empty} of {analyses} analyses empty"
+    );
+    // The shortest report is the easiest to follow.
+    failures.sort_by_key(|report| report.len());
+    for report in failures.iter().take(20) {
+        println!("{}", report.lines().next().unwrap());
+    }
+    assert!(failed == 0, "{failed} of {studies} studies failed, among them\n{}", failures[0]);
+    if studies >= SEEDS.count() {
+        assert!(unseen.is_empty(), "no compared study had {unseen:?}");
+        assert!(refused * 5 <= studies, "too many studies were refused");
+        assert!(empty * 3 <= analyses, "too many analyses had no entries");
+        assert!(crowded > 0, "no compared study needed several batches");
+    }
+}
+
+/// Keeps the seed of a study that panics.
+fn survive(seed: u64) -> Verdict {
+    std::panic::catch_unwind(|| judge(seed))
+        .unwrap_or_else(|_| Verdict::Failed(format!("seed {seed}: a panic, shown above")))
+}
+
+fn judge(seed: u64) -> Verdict {
+    let dice = Dice::new(seed);
+    let data = Data::generate(&dice, if seed.is_multiple_of(CROWDED_EVERY) { 2300 } else { 24 });
+    let tree = design::study(&dice, &data);
+    let print::Printed { text, overrides } = print::study(&tree);
+    let folder = tempfile::tempdir().expect("a folder is made");
+    let path = folder.path().join("generated.study");
+    std::fs::write(&path, &text).expect("the study is written");
+    data.write(folder.path(), &dice);
+
+    let fail = |what: &str, person: Option<usize>| {
+        let person = person.map(|person| data.people[person].excerpt()).unwrap_or_default();
+        Verdict::Failed(format!(
+            "seed {seed}: {what}\n\n{text}\n\nset: {overrides:?}\ndata_end: {:?}, periods: {}\n\n{person}",
+            data.end, data.has_periods
+        ))
+    };
+    let mut messages = Messages::default();
+    let options = Options { overrides: overrides.clone(), ..Options::default() };
+    let Ok(study) = Study::open(&path, &options, &mut messages) else {
+        let mut errors = messages.diagnostics.iter().filter(|message| message.is_error());
+        return errors
+            .find(|error| !FAIR_REFUSALS.iter().any(|reason| error.message.contains(reason)))
+            .map_or(Verdict::Refused, |error| fail(&format!("refused: {}", error.message), None));
+    };
+    let frames = study.load(&Unwatched).and_then(|store| {
+        engine::extract(&study.plan.extraction, Inputs { store: &store, progress: &Unwatched })
+    });
+    match frames.map(|frames| compare::compare(&tree, &data, &study.plan, &frames)) {
+        Err(error) => fail(&format!("stopped: {}", error.message), None),
+        Ok(Err(mismatch)) => fail(&mismatch.what, mismatch.person),
+        Ok(Ok(entries)) => {
+            Verdict::Agreed { kinds: kinds(&tree, &entries), people: data.people.len(), entries }
+        }
+    }
+}
+
+/// The kinds of node in those analyses that had entries, and in their cohorts.
+fn kinds(study: &tree::Study, entries: &[usize]) -> BTreeSet<&'static str> {
+    // The derived `Debug` names every node, which saves writing a walk over the tree.
+    let mut dump = String::new();
+    for ((cohorts, analysis), _) in study.analyses.iter().zip(entries).filter(|(_, n)| **n > 0) {
+        dump += &format!("{analysis:?} {:?} ", study.cohorts[cohorts[0]]);
+    }
+    let words: BTreeSet<&str> = dump.split(|letter: char| !letter.is_alphanumeric()).collect();
+    tree::KINDS.iter().copied().filter(|kind| words.contains(kind)).collect()
+}

@@ -1,0 +1,441 @@
+//! Writes a tree as study text. Every compound form is in parentheses, so none reads two ways.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use crate::ratio::Ratio;
+use crate::tree::*;
+
+pub struct Printed {
+    pub text: String,
+    pub overrides: Vec<(String, String)>,
+}
+
+#[derive(Default)]
+struct Printer {
+    declarations: RefCell<Vec<String>>,
+    overrides: RefCell<Vec<(String, String)>>,
+    /// The address of each body that has been declared, with its name.
+    defined: RefCell<Vec<(*const (), String)>>,
+}
+
+pub fn study(study: &Study) -> Printed {
+    let printer = Printer::default();
+    let mut lines = vec![r#"study "Generated" { data: "data.toml" }"#.to_owned()];
+    for (position, cohort) in study.cohorts.iter().enumerate() {
+        lines.push(printer.cohort(position, cohort));
+    }
+    for (position, (cohorts, analysis)) in study.analyses.iter().enumerate() {
+        let cohorts = list(cohorts, |cohort| format!("c{cohort}"));
+        let (method, settings) = printer.analysis(position, analysis);
+        lines.push(format!("analysis a{position} = {method} {{ cohort: {cohorts} {settings} }}"));
+    }
+    lines.extend(printer.declarations.take());
+    Printed { text: lines.join("\n"), overrides: printer.overrides.take() }
+}
+
+/// The name of an analysis's variable or item.
+pub fn member(analysis: usize, position: usize) -> String {
+    format!("a{analysis}_{position}")
+}
+
+fn list<T>(things: &[T], print: impl Fn(&T) -> String) -> String {
+    things.iter().map(print).collect::<Vec<_>>().join(", ")
+}
+
+/// For the variants that are named after their word.
+fn word(variant: impl std::fmt::Debug) -> String {
+    format!("{variant:?}").to_lowercase()
+}
+
+fn decimal(number: &Ratio) -> String {
+    number.float().to_string()
+}
+
+fn quoted(text: &&str) -> String {
+    format!("\"{text}\"")
+}
+
+fn sign(side: Side) -> char {
+    match side {
+        Side::Before => '-',
+        Side::After => '+',
+    }
+}
+
+fn symbol(comparator: Comparator) -> &'static str {
+    match comparator {
+        Comparator::Less => "<",
+        Comparator::NoMore => "<=",
+        Comparator::Equal => "=",
+        Comparator::Unequal => "!=",
+        Comparator::NoLess => ">=",
+        Comparator::More => ">",
+    }
+}
+
+fn number_column(column: NumberColumn) -> &'static str {
+    match column {
+        NumberColumn::Result => "value",
+        NumberColumn::Dose => "dose",
+    }
+}
+
+impl Printer {
+    fn declare(&self, keyword: &str, rest: String) -> String {
+        let mut declarations = self.declarations.borrow_mut();
+        let name = format!("{}_{}", &keyword[..1], declarations.len());
+        declarations.push(format!("{keyword} {name}{rest}"));
+        name
+    }
+
+    fn members(&self, analysis: usize, bodies: impl Iterator<Item = String>) -> String {
+        let declare = |(position, body)| {
+            let name = member(analysis, position);
+            self.declarations.borrow_mut().push(format!("define {name} = {body}"));
+            name
+        };
+        bodies.enumerate().map(declare).collect::<Vec<_>>().join(", ")
+    }
+
+    fn cohort(&self, position: usize, cohort: &Cohort) -> String {
+        let parent = cohort.parent.map(|parent| format!(" from c{parent}")).unwrap_or_default();
+        let mut lines = vec![format!("cohort c{position}{parent} {{")];
+        lines.extend(match &cohort.entry {
+            Entry::Inherited => None,
+            Entry::OnDate(day) => Some(format!("index: {}", self.day(day))),
+            Entry::Each(events) => Some(format!("index: each({})", self.events(events))),
+            Entry::FirstEligible(events) => {
+                Some(format!("index: first_eligible({})", self.events(events)))
+            }
+        });
+        for (rank, criterion) in cohort.criteria.iter().enumerate() {
+            let (keyword, test) = match criterion {
+                Criterion::Require(test) => ("require", test),
+                Criterion::Exclude(test) => ("exclude", test),
+            };
+            lines.push(format!("{keyword} \"Rule {rank}\": {}", self.condition(test)));
+        }
+        if !cohort.until.is_empty() {
+            lines.push(format!("until: {}", list(&cohort.until, |day| self.day(day))));
+        }
+        lines.join("\n  ") + "\n}"
+    }
+
+    fn analysis(&self, position: usize, analysis: &Analysis) -> (&'static str, String) {
+        match analysis {
+            Analysis::Describe(values) => {
+                let bodies = values.iter().map(|value| match value {
+                    Value::OfDate(day) => format!("days_between(2000-01-01, {})", self.day(day)),
+                    _ => self.value(value),
+                });
+                ("describe", format!("variables: {}", self.members(position, bodies)))
+            }
+            Analysis::NamedItems(items) => {
+                let bodies = items.iter().map(|events| self.events(events));
+                ("network", format!("items: {}", self.members(position, bodies)))
+            }
+            Analysis::CodesOf(events, length) => {
+                let length = length.map(|length| format!(", length: {length}")).unwrap_or_default();
+                ("network", format!("items: codes_of({}{length})", self.events(events)))
+            }
+            Analysis::CodesAgainstCases(events, codes, window) => {
+                let (events, codes) = (self.events(events), self.codes(codes));
+                let cases =
+                    self.members(position, [codes + " " + &self.window(window)].into_iter());
+                ("disproportionality", format!("items: codes_of({events}) cases: {cases}"))
+            }
+            Analysis::FollowUp(outcome) => {
+                let outcome = self.outcome(outcome);
+                ("logistic", format!("outcome: {outcome} exposure: sex censored: exclude"))
+            }
+            Analysis::OutcomeAsCondition(outcome) => {
+                let body = [format!("not (not {})", self.outcome(outcome))].into_iter();
+                ("describe", format!("variables: {}", self.members(position, body)))
+            }
+        }
+    }
+
+    fn outcome(&self, outcome: &Outcome) -> String {
+        let event = self.events(&outcome.event);
+        let mut settings = match outcome.risk {
+            Risk::Throughout => String::new(),
+            Risk::RiskBetween(first, last, unit) => {
+                format!(" risk: {first} to {last} {} after index", word(unit))
+            }
+            Risk::RiskWithin(length) => {
+                format!(" risk: within {} after index", self.length(length))
+            }
+            Risk::RiskFrom(length) => {
+                format!(" risk: at least {} after index", self.length(length))
+            }
+        };
+        if !outcome.competing.is_empty() {
+            settings += &format!(" competing: {}", list(&outcome.competing, |it| self.events(it)));
+        }
+        if settings.is_empty() {
+            self.declare("outcome", format!(" = {event}"))
+        } else {
+            self.declare("outcome", format!(" {{ event: {event}{settings} }}"))
+        }
+    }
+
+    /// An overridden `param` is declared as the decoy.
+    fn constant(&self, text: String, spelling: Spelling, decoy: &str) -> String {
+        match spelling {
+            Spelling::Inline if text.starts_with('-') => format!("({text})"),
+            Spelling::Inline => text,
+            Spelling::Param => self.declare("param", format!(" = {text}")),
+            Spelling::OverriddenParam => {
+                let name = self.declare("param", format!(" = {decoy}"));
+                self.overrides.borrow_mut().push((name.clone(), text));
+                name
+            }
+        }
+    }
+
+    fn length(&self, Length(amount, unit, spelling): Length) -> String {
+        let unit = word(unit);
+        let unit = if amount == 1 { unit.trim_end_matches('s') } else { &unit };
+        self.constant(format!("{amount} {unit}"), spelling, "99 days")
+    }
+
+    fn choice<T>(&self, choice: &Choice<T>, print: fn(&Self, &T) -> String) -> String {
+        let mut text = String::from("(");
+        for (test, value) in &choice.branches {
+            text += &format!("if {} then {} else ", self.condition(test), print(self, value));
+        }
+        text + &print(self, &choice.otherwise) + ")"
+    }
+
+    fn definition<T>(&self, used: &Use<T>, print: fn(&Self, &T) -> String) -> String {
+        let address = Rc::as_ptr(&used.body).cast();
+        let known = self.defined.borrow().iter().find(|(own, _)| *own == address).cloned();
+        let name = known.map(|(_, name)| name).unwrap_or_else(|| {
+            let parameters = if used.arguments.is_some() { "(xs, t, k)" } else { "" };
+            let name =
+                self.declare("define", format!("{parameters} = {}", print(self, &used.body)));
+            self.defined.borrow_mut().push((address, name.clone()));
+            name
+        });
+        let Some(Arguments { events, date, number }) = used.arguments.as_deref() else {
+            return name;
+        };
+        format!("{name}({}, {}, {})", self.events(events), self.day(date), self.number(number))
+    }
+
+    fn codes(&self, codes: &Codes) -> String {
+        let pattern = |pattern: &Pattern| match pattern {
+            Pattern::Single(code) => code.to_string(),
+            Pattern::Range(low, high) => format!("{low}..{high}"),
+        };
+        let joined = |left, word, right| {
+            self.declare("codes", format!(" = {} {word} {}", self.codes(left), self.codes(right)))
+        };
+        match codes {
+            Codes::WholeSystem(system) => system.to_string(),
+            Codes::Listed(system, patterns) => format!("{system}[{}]", list(patterns, pattern)),
+            Codes::Either(left, right) => joined(left, "or", right),
+            Codes::Except(left, right) => joined(left, "except", right),
+        }
+    }
+
+    fn events(&self, events: &Events) -> String {
+        match events {
+            Events::Coded(codes) => self.codes(codes),
+            Events::OneDay(day) => self.day(day),
+            Events::Observation | Events::Birthday => word(events),
+            Events::NewYear => "new_year".into(),
+            Events::Union(one, other) => {
+                format!("({} or {})", self.events(one), self.events(other))
+            }
+            Events::Windowed(events, window) => {
+                format!("({} {})", self.events(events), self.window(window))
+            }
+            Events::Chained(events, one, other) => {
+                format!("({} {} {})", self.events(events), self.window(one), self.window(other))
+            }
+            Events::Where(events, test)
+            | Events::NestedWhere(events, test)
+            | Events::WhereInDefinition(events, test) => {
+                format!("({} where {})", self.events(events), self.condition(test))
+            }
+            Events::EndOf(events) => format!("end_of({})", self.events(events)),
+            Events::Moved(events, side, length) => {
+                format!("({} {} {})", self.events(events), sign(*side), self.length(*length))
+            }
+            Events::Episodes(events, rules) => {
+                let rule = |rule: &Merging| match rule {
+                    Merging::Gap(length) => format!(", gap: {}", self.length(*length)),
+                    Merging::Lasting(length) => format!(", lasting: {}", self.length(*length)),
+                    Merging::Stockpile => ", stockpile: true".into(),
+                };
+                let rules: String = rules.iter().map(rule).collect();
+                format!("episodes({}{rules})", self.events(events))
+            }
+            Events::EventsArgument => "xs".into(),
+            Events::DefinedEvents(used) => self.definition(used, Self::events),
+        }
+    }
+
+    fn window(&self, window: &Window) -> String {
+        let (not, rule) = match window {
+            Window::Fitting(rule) => ("", rule),
+            Window::Negated(rule) => ("not ", rule),
+        };
+        let (words, anchor) = match &**rule {
+            Rule::Strictly(side, anchor) => (word(side), anchor),
+            Rule::On(anchor) => ("on".into(), anchor),
+            Rule::OnOr(side, anchor) => (format!("on or {}", word(side)), anchor),
+            Rule::Offsets(near, far, unit, side, anchor) => {
+                (format!("{near} to {far} {} {}", word(unit), word(side)), anchor)
+            }
+            Rule::Within(length, side, anchor) => {
+                (format!("within {} {}", self.length(*length), word(side)), anchor)
+            }
+            Rule::AtLeast(length, side, anchor) => {
+                (format!("at least {} {}", self.length(*length), word(side)), anchor)
+            }
+            Rule::FromTo(from, to) => {
+                return format!("{not}from {} to {}", self.day(from), self.day(to));
+            }
+            Rule::During(anchor) => ("during".into(), anchor),
+            Rule::Covering(anchor) => ("covering".into(), anchor),
+        };
+        match anchor {
+            Anchor::DateAnchor(day) => format!("{not}{words} {}", self.day(day)),
+            Anchor::SetAnchor(events) => format!("{not}{words} {}", self.events(events)),
+        }
+    }
+
+    fn pick(&self, pick: &Pick) -> String {
+        match pick {
+            Pick::First(events) => format!("first({})", self.events(events)),
+            Pick::Last(events) => format!("last({})", self.events(events)),
+            Pick::Nth(events, rank) => format!("nth({}, {rank})", self.events(events)),
+        }
+    }
+
+    fn field(&self, source: &Source, column: &str) -> String {
+        match source {
+            Source::Bare => column.into(),
+            Source::OfThis => format!("this.{column}"),
+            Source::OfPick(pick) => format!("{}.{column}", self.pick(pick)),
+        }
+    }
+
+    fn day(&self, day: &Day) -> String {
+        match day {
+            Day::Fixed(date, spelling) => self.constant(date.to_string(), *spelling, "1999-09-09"),
+            Day::Index | Day::Exit | Day::Birth | Day::Death | Day::Emigrated | Day::This => {
+                word(day)
+            }
+            Day::Picked(pick) => self.pick(pick),
+            Day::DateField(source, column) => self.field(source, &word(column)),
+            Day::Stepped(day, side, length) => {
+                format!("({} {} {})", self.day(day), sign(*side), self.length(*length))
+            }
+            Day::Earliest(days) => format!("earliest({})", list(days, |day| self.day(day))),
+            Day::Latest(days) => format!("latest({})", list(days, |day| self.day(day))),
+            Day::IfDate(choice) => self.choice(choice, Self::day),
+            Day::DateArgument => "t".into(),
+            Day::DefinedDate(used) => self.definition(used, Self::day),
+        }
+    }
+
+    fn number(&self, number: &Number) -> String {
+        match number {
+            Number::Constant(value, spelling) => self.constant(decimal(value), *spelling, "99"),
+            Number::Percent(share) => format!("{share}%"),
+            Number::Bmi | Number::Age => word(number),
+            Number::AgeAt(day) => format!("age_at({})", self.day(day)),
+            Number::Year(day) => format!("year({})", self.day(day)),
+            Number::Count(events) => format!("count({})", self.events(events)),
+            Number::CountRows(events) => format!("count_rows({})", self.events(events)),
+            Number::DaysBetween(from, to) => {
+                format!("days_between({}, {})", self.day(from), self.day(to))
+            }
+            Number::NumberField(source, column) => self.field(source, number_column(*column)),
+            Number::Aggregated(how, events, column) => {
+                format!("{}({}.{})", word(how), self.events(events), number_column(*column))
+            }
+            Number::Arithmetic(left, operator, right) => {
+                let (left, right) = (self.number(left), self.number(right));
+                match operator {
+                    Operator::Plus => format!("({left} + {right})"),
+                    Operator::Minus => format!("({left} - {right})"),
+                    Operator::Times => format!("({left} * {right})"),
+                    Operator::Over => format!("({left} / {right})"),
+                    Operator::Lesser => format!("min({left}, {right})"),
+                    Operator::Greater => format!("max({left}, {right})"),
+                }
+            }
+            Number::Negative(number) => format!("(-{})", self.number(number)),
+            Number::Log(number) => format!("log({})", self.number(number)),
+            Number::Indicator(test) => format!("(1 * {})", self.truth(test)),
+            Number::IfNumber(choice) => self.choice(choice, Self::number),
+            Number::NumberArgument => "k".into(),
+            Number::DefinedNumber(used) => self.definition(used, Self::number),
+        }
+    }
+
+    fn text(&self, text: &Text) -> String {
+        match text {
+            Text::Quoted(text, spelling) => self.constant(quoted(text), *spelling, "\"decoy\""),
+            Text::Sex | Text::Region => word(text),
+            Text::TextField(source, column) => self.field(source, &word(column)),
+            Text::Bands(number, cuts) => {
+                format!("bands({}, {})", self.number(number), list(cuts, decimal))
+            }
+            Text::Category(number) => format!("category({})", self.number(number)),
+            Text::IfText(choice) => self.choice(choice, Self::text),
+            Text::DefinedText(used) => self.definition(used, Self::text),
+        }
+    }
+
+    fn condition(&self, condition: &Condition) -> String {
+        let (left, operator, right) = match condition {
+            Condition::Exists(events) => return self.events(events),
+            Condition::Not(test) => return format!("(not {})", self.condition(test)),
+            Condition::Missing(value) => return format!("missing({})", self.value(value)),
+            Condition::Observed(one, other) => {
+                return format!("observed({}, {})", self.day(one), self.day(other));
+            }
+            Condition::IfCondition(choice) => return self.choice(choice, Self::truth),
+            Condition::DefinedCondition(used) => return self.definition(used, Self::condition),
+            Condition::And(p, q) => (self.condition(p), "and", self.condition(q)),
+            Condition::Or(p, q) => (self.condition(p), "or", self.condition(q)),
+            Condition::CompareNumbers(x, how, y) => (self.number(x), symbol(*how), self.number(y)),
+            Condition::CompareDates(x, how, y) => (self.day(x), symbol(*how), self.day(y)),
+            Condition::SameText(x, y) => (self.text(x), "=", self.text(y)),
+            Condition::OtherText(x, y) => (self.text(x), "!=", self.text(y)),
+            Condition::TextIn(x, all) => (self.text(x), "in", format!("[{}]", list(all, quoted))),
+            Condition::TextNotIn(x, all) => {
+                (self.text(x), "not in", format!("[{}]", list(all, quoted)))
+            }
+            Condition::NumberIn(x, all) => {
+                (self.number(x), "in", format!("[{}]", list(all, decimal)))
+            }
+        };
+        format!("({left} {operator} {right})")
+    }
+
+    /// A condition that cannot be taken for a date.
+    fn truth(&self, condition: &Condition) -> String {
+        match condition {
+            Condition::Exists(_) | Condition::DefinedCondition(_) => {
+                format!("(not (not {}))", self.condition(condition))
+            }
+            _ => self.condition(condition),
+        }
+    }
+
+    fn value(&self, value: &Value) -> String {
+        match value {
+            Value::OfCondition(test) => self.truth(test),
+            Value::OfNumber(number) => self.number(number),
+            Value::OfText(text) => self.text(text),
+            Value::OfDate(day) => self.day(day),
+        }
+    }
+}
