@@ -105,7 +105,8 @@ impl Compiler<'_> {
                     signature.name,
                     either(group)
                 ));
-                self.report(error.at(second.name.span).label(first.name.span, ""));
+                let error = error.at(second.name.span).label(first.name.span, "the other is here");
+                self.report(error.help("give each an analysis of its own"));
             }
         }
         (self.diagnostics.len() == earlier_faults).then_some(())
@@ -115,12 +116,15 @@ impl Compiler<'_> {
         let mut cohorts = Vec::new();
         all(setting.values.iter().map(|expr| {
             let Some(name) = expr.as_name() else {
-                return self.fail(Diagnostic::error("expected the name of a cohort").at(expr.span));
+                let error = Diagnostic::error("expected the name of a cohort").at(expr.span);
+                return self.fail(error.help(
+                    "declare one with `cohort NAME { … }`, and write its name without quotes",
+                ));
             };
             let id = self.cohort_named(name, expr.span)?;
             if cohorts.contains(&id) {
-                return self
-                    .fail(Diagnostic::error(format!("`{name}` is listed twice")).at(expr.span));
+                let error = Diagnostic::error(format!("`{name}` is listed twice")).at(expr.span);
+                return self.fail(error.help("remove one, or its people would count twice"));
             }
             cohorts.push(id);
             Some(id)
@@ -149,7 +153,8 @@ impl Compiler<'_> {
                 if matches!(role, Role::Outcome | Role::Cases) && members.len() > 1 {
                     return self.fail(
                         Diagnostic::error(format!("`{}:` takes one value", setting.name))
-                            .at(written.values_span()),
+                            .at(written.values_span())
+                            .help("join them with `or`, or give each an analysis of its own"),
                     );
                 }
                 if let Role::Items { need_dates } = role {
@@ -180,8 +185,9 @@ impl Compiler<'_> {
         let Some(first) = draft.named.insert((among, name.clone()), member.span) else {
             return Some(());
         };
-        let error =
-            Diagnostic::error(format!("`{name}` appears twice in this analysis")).at(member.span);
+        let error = Diagnostic::error(format!("`{name}` appears twice in this analysis"))
+            .at(member.span)
+            .help("remove one of them");
         self.fail(if first == member.span {
             error
         } else {
@@ -193,6 +199,13 @@ impl Compiler<'_> {
         let Member { naming, value, span } = member;
         let among = if setting.role == Role::Grouping { setting.name } else { "" };
         self.name_once(among, member, draft)?;
+        // `bmi > 27,5` is a list of `bmi > 27` and `5`.
+        if self.written(*span).bytes().all(|byte| byte.is_ascii_digit()) {
+            let error = Diagnostic::error("a bare number is not a variable").at(*span);
+            return self.fail(
+                error.help("a comma parts variables; write decimals with a point, as in `27.5`"),
+            );
+        }
         let node = match (setting.role, value, self.type_of(value)) {
             (Role::Outcome, Value::Outcome(outcome), _) => {
                 draft.outcomes.push(self.fits_all(
@@ -267,6 +280,10 @@ impl Compiler<'_> {
                 .at(left.span);
             return self.fail(error.suggest(left.span, &name, known));
         };
+        if columns[position].reference.is_some() {
+            let error = Diagnostic::error(format!("`{name}` is given two reference levels"));
+            return self.fail(error.at(pair.span).help("keep one of them"));
+        }
         let level = self.lower(right, &Scope::default())?;
         let Some(level) = self.constant_text(&level) else {
             return self.fail(Diagnostic::error("expected a level in quotes").at(right.span));
@@ -276,7 +293,11 @@ impl Compiler<'_> {
         if others.is_none() && !written.iter().any(|known| same_letters(known, &level)) {
             return self.fail(
                 Diagnostic::error(format!("in this analysis `{name}` is never \"{level}\""))
-                    .at(right.span),
+                    .at(right.span)
+                    .help(format!(
+                        "its levels are {}",
+                        join(written.iter().map(|level| format!("\"{level}\"")), "and")
+                    )),
             );
         }
         columns[position].reference = Some(level);

@@ -6,6 +6,7 @@ use super::value::Value;
 use crate::base::day::Step;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::Span;
+use crate::base::text::thousands;
 use crate::plan::*;
 use crate::syntax::tree::{Expr, Operator, Unit};
 
@@ -21,13 +22,17 @@ impl Compiler<'_> {
         };
         if amount.is_nan() || amount.abs() > MAX_YEARS * per_year {
             return self.fail(
-                Diagnostic::error(format!("this is longer than the limit of {MAX_YEARS} years"))
-                    .at(span),
+                Diagnostic::error(format!(
+                    "this is longer than the limit of {} years",
+                    thousands(MAX_YEARS as u64)
+                ))
+                .at(span)
+                .help("for any time at all, write a plain `before` or `after`"),
             );
         }
         if (amount - amount.round()).abs() > 1e-9 {
             let error = Diagnostic::error("a length of time is a whole number of days or months");
-            return self.fail(error.at(span).help("write it in days"));
+            return self.fail(error.at(span).help("round it to whole days"));
         }
         Some(step(1).with_amount(amount.round() as i32))
     }
@@ -68,6 +73,11 @@ impl Compiler<'_> {
                 let total = one.amount() + sign * other.amount();
                 self.duration(total.into(), unit(one), span).map(Value::Duration)
             }
+            (Value::Duration(_), Times | Divided, Value::Duration(_)) => self.fail(
+                Diagnostic::error("a length of time can be multiplied or divided only by a number")
+                    .at(span)
+                    .help("leave out the second unit"),
+            ),
             (Value::Duration(_), _, Value::Duration(_)) => self.fail(
                 Diagnostic::error(
                     "these lengths of time do not combine, because months differ in length",
@@ -124,7 +134,11 @@ impl Compiler<'_> {
         };
         match arithmetic.apply(one.0, other.0) {
             Some(result) => Some(self.literal(Constant::Number(Number(result)))),
-            None => self.fail(Diagnostic::error("this has no finite value").at(span)),
+            None => self.fail(
+                Diagnostic::error("this has no finite value")
+                    .at(span)
+                    .note("it divides by 0, or is too large"),
+            ),
         }
     }
 

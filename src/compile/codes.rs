@@ -9,7 +9,7 @@ use super::{Compiler, all};
 use crate::base::code::{self, CodeSet, Listed, Pattern};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::Span;
-use crate::base::text::{join, nearest, words_of};
+use crate::base::text::{join, nearest, thousands, words_of};
 use crate::plan::{Assumption, CodeList, Naming, NodeId, Op, Type};
 use crate::syntax::tree::{CodeEntry, Expr, Word};
 
@@ -59,7 +59,11 @@ impl Compiler<'_> {
             Ok(cells) if cells.is_empty() => {
                 let error =
                     Diagnostic::error(format!("the column `{column}` of this file holds no codes"));
-                return self.fail(error.at(path.span));
+                return self.fail(
+                    error
+                        .at(path.span)
+                        .help("to read another column, add `column \"NAME\"` after the path"),
+                );
             }
             Ok(cells) => cells,
             Err(error) => return self.fail(error.label(path.span, "")),
@@ -125,7 +129,11 @@ impl Compiler<'_> {
         let hierarchical = self.schema().is_hierarchical(system);
         let normal = code::normal_form(text, hierarchical);
         if normal.is_empty() {
-            return self.fail(Diagnostic::error("this code is empty").at(*span));
+            return self.fail(
+                Diagnostic::error("this code is empty")
+                    .at(*span)
+                    .help(format!("remove it; for all codes, write `{system}` alone")),
+            );
         }
         let stem = text.trim_end_matches(['*', '%']).trim_end_matches(".x").trim_end_matches(".-");
         if hierarchical && stem != text {
@@ -185,8 +193,12 @@ impl Compiler<'_> {
 
     fn bounded(&mut self, codes: Codes) -> Option<Value> {
         if codes.set.size() > MAX_PARTS {
-            let message = format!("this joins more code lists than the limit of {MAX_PARTS}");
-            return self.fail(Diagnostic::error(message).at(codes.span));
+            let limit = thousands(MAX_PARTS as u64);
+            let message = format!("this joins more code lists than the limit of {limit}");
+            let error = Diagnostic::error(message).at(Span { end: codes.span.start, ..codes.span });
+            return self.fail(
+                error.help("put the codes in one list, or in a file: `icd10[file \"list.csv\"]`"),
+            );
         }
         Some(Value::Codes(codes))
     }

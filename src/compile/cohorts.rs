@@ -142,7 +142,11 @@ impl Compiler<'_> {
             if self.node(date).grain.exit {
                 let error =
                     Diagnostic::error("`until:` cannot depend on `exit`, which follows from it");
-                return self.fail(error.at(member.span));
+                return self.fail(
+                    error
+                        .at(member.span)
+                        .help("name the date that you mean, such as `death` or `index + 1 year`"),
+                );
             }
             self.fits(date, member.span, cohort).map(|()| date)
         });
@@ -172,7 +176,10 @@ impl Compiler<'_> {
             let error = error.note("labels are the keys of the attrition table");
             return self.fail(match repeated {
                 Some(first) => error.label(first.label.span, "already used here"),
-                None => error,
+                None if label.text.trim().is_empty() => {
+                    error.help("say in a few words who is kept or removed")
+                }
+                None => error.help("the table has a built-in row of this name, so choose another"),
             });
         }
         let node = self.typed(test, &Scope::default(), Self::as_condition)?;
@@ -253,7 +260,12 @@ impl Compiler<'_> {
         } else {
             return None;
         };
-        Some(cohort.span.into_iter().fold(error.at(span), |error, span| error.label(span, "")))
+        Some(
+            cohort
+                .span
+                .into_iter()
+                .fold(error.at(span), |error, span| error.label(span, "declared here")),
+        )
     }
 
     /// Checks that the cohort has the index and the exit that the node needs.

@@ -35,16 +35,17 @@ impl Compiler<'_> {
         let (one, other) = (self.in_unit_of(&other, &one), self.in_unit_of(&one, &other));
         let (comparison, span) = (comparison(comparator), left.span.to(right.span));
         let kind = self.comparable_type(&one, &other);
-        if matches!(kind, Type::Category | Type::Condition)
+        let has_events = [&one, &other].iter().any(|side| self.type_of(side) == Some(Type::Events));
+        if (matches!(kind, Type::Category | Type::Condition) || kind == Type::Date && has_events)
             && !matches!(comparison, Comparison::Equal | Comparison::NotEqual)
         {
             let error =
                 Diagnostic::error(format!("`{}` compares numbers or dates", comparison.symbol()))
                     .label(left.span, self.noun(&one))
                     .label(right.span, self.noun(&other));
-            return self.fail(match self.is_events(&one) {
-                true => error.help("to order events in time, use `before` or `after`"),
-                false => error.help("use `=`, `!=` or `in […]`"),
+            return self.fail(match kind {
+Type::Date => error.help("to keep the events on one side, use `before` or `after`; to compare one of them, `first(…)` or `last(…)`"),
+_ => error.help("use `=`, `!=` or `in […]`"),
             });
         }
         let (one, other) =

@@ -20,26 +20,35 @@ pub(super) struct Scope<'a> {
 
 impl Compiler<'_> {
     pub(super) fn lower(&mut self, expr: &Expr, scope: &Scope) -> Option<Value> {
-        self.operations += 1;
-        if self.operations > MAX_OPERATIONS {
-            let limit = thousands(MAX_OPERATIONS as u64);
-            let error = Diagnostic::error(format!(
-                "the study expands to more operations than the limit of {limit}"
-            ));
-            return if self.operations == MAX_OPERATIONS + 1 {
-                self.fail(error.at(expr.span))
-            } else {
-                None
-            };
-        }
+        self.spend(1, expr.span)?;
         match self.lower_unchecked(expr, scope)? {
             Value::Node(id) if self.node(id).depth > MAX_DEPTH => {
+                let limit = thousands(MAX_DEPTH as u64);
                 let message =
-                    format!("more operations feed one another here than the limit of {MAX_DEPTH}");
-                self.fail(Diagnostic::error(message).at(Span { end: expr.span.start, ..expr.span }))
+                    format!("more operations feed one another here than the limit of {limit}");
+                let error =
+                    Diagnostic::error(message).at(Span { end: expr.span.start, ..expr.span });
+                self.fail(error.help("group the terms in parentheses, as in `(a + b) + (c + d)`"))
             }
             value => Some(value),
         }
+    }
+
+    /// Counts operations. Only the step that passes the limit reports it.
+    fn spend(&mut self, operations: usize, span: Span) -> Option<()> {
+        if self.operations > MAX_OPERATIONS {
+            return None;
+        }
+        self.operations += operations;
+        if self.operations <= MAX_OPERATIONS {
+            return Some(());
+        }
+        let limit = thousands(MAX_OPERATIONS as u64);
+        let message = format!("the study expands to more operations than the limit of {limit}");
+        let error = Diagnostic::error(message)
+            .at(span)
+            .note("a list, or a definition with arguments, is written out afresh at each use");
+        self.fail(error.help("look for definitions that each use the one before more than once"))
     }
 
     /// Lowers `expr` and takes it as one type: `self.typed(expr, scope, Self::as_date)`.
@@ -122,7 +131,7 @@ impl Compiler<'_> {
         for (expr, value) in values.iter().zip(lowered) {
             match value {
                 Value::List(inner) => {
-                    self.operations = MAX_OPERATIONS.min(self.operations + inner.len());
+                    self.spend(inner.len(), expr.span)?;
                     members.extend(inner.iter().cloned());
                 }
                 value => {
@@ -201,9 +210,12 @@ impl Compiler<'_> {
             (Type::Category, Value::Node(id)) if self.node(*id).kind == kind => Some(*id),
             (Type::Category, _) => {
                 let error = self.mismatch("a category", value, span);
-                self.fail(match self.constant_text(value) {
-                    Some(text) => error.edit("put it in quotes", span, format!("\"{text}\"")),
-                    None => error,
+                self.fail(match self.constant(value) {
+                    // As written, since the code `042` is not `42`.
+                    Some(_) if self.written(span).starts_with(|c: char| c.is_ascii_digit()) => {
+                        error.edit("put it in quotes", span, format!("\"{}\"", self.written(span)))
+                    }
+                    _ => error,
                 })
             }
         }

@@ -7,6 +7,7 @@ use crate::base::day::Step;
 use crate::base::decimal::show;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::Span;
+use crate::base::text::plural;
 use crate::plan::*;
 use crate::syntax::tree::{Argument, Body, Expr, Word};
 
@@ -50,6 +51,13 @@ const FORMS: [Form; 31] = [
 
 pub(super) fn is_function(name: &str) -> bool {
     FORMS.iter().any(|form| form.0 == name)
+}
+
+/// What to say under a call that has the wrong arguments.
+pub(super) fn given_arguments(arguments: &[Argument]) -> String {
+    let plain = arguments.iter().filter(|argument| argument.name.is_none()).count();
+    let unnamed = if plain < arguments.len() { " without a name" } else { "" };
+    format!("this gives {}{unnamed}", plural(plain as u64, "argument"))
 }
 
 /// A call whose arguments are as many as its function takes.
@@ -140,8 +148,11 @@ impl Compiler<'_> {
             match option {
                 None => call.plain.push(value),
                 Some(Word { text, span }) if call.option(text).is_some() => {
-                    return self
-                        .fail(Diagnostic::error(format!("`{text}:` is given twice")).at(*span));
+                    return self.fail(
+                        Diagnostic::error(format!("`{text}:` is given twice"))
+                            .at(*span)
+                            .help("keep one of them"),
+                    );
                 }
                 Some(Word { text, .. }) if options.contains(&text.as_str()) => {
                     call.named.push((text, value))
@@ -154,8 +165,10 @@ impl Compiler<'_> {
             }
         }
         if !(*least..=*most).contains(&call.plain.len()) {
-            return self
-                .fail(Diagnostic::error(format!("`{name}` is called as `{example}`")).at(span));
+            return self.fail(
+                Diagnostic::error(format!("`{name}` is called as `{example}`"))
+                    .label(span, given_arguments(arguments)),
+            );
         }
         Some(call)
     }
@@ -351,7 +364,11 @@ impl Compiler<'_> {
         let numbers = all(cuts.iter().map(|cut| self.typed(cut, scope, Self::as_constant_number)))?;
         if let Some(position) = numbers.windows(2).position(|pair| pair[0] >= pair[1]) {
             let span = cuts[position].span.to(cuts[position + 1].span);
-            return self.fail(Diagnostic::error("the cut points of `bands` must rise").at(span));
+            return self.fail(
+                Diagnostic::error("the cut points of `bands` must rise")
+                    .at(span)
+                    .help("list each once, from the least to the greatest"),
+            );
         }
         let between =
             numbers.windows(2).map(|pair| format!("{} to <{}", show(pair[0]), show(pair[1])));

@@ -70,7 +70,7 @@ impl Compiler<'_> {
                 ))
                 .at(span);
                 return self.fail(
-                    error.help("`where` takes one comparison; put anything longer in parentheses"),
+                    error.help("write it as `A where value > 6`, with anything longer than one comparison in parentheses"),
                 );
             }
             _ => {}
@@ -143,7 +143,7 @@ impl Compiler<'_> {
                     "birth" | "birthday" | "age" => ("dates of birth", "birth"),
                     "death" => ("dates of death", "death"),
                     "observation" => ("observation periods", "observed"),
-                    _ => ("sex", "sex"),
+                    _ => ("each person's sex", "sex"),
                 };
                 let error = Diagnostic::error(format!(
                     "{} needs {what}, which the data does not map",

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::expressions::Scope;
-use super::functions::is_function;
+use super::functions::{given_arguments, is_function};
 use super::lookup::BUILT_IN_VALUES;
 use super::value::Value;
 use super::{Compiler, MAX_CHAIN, Program};
@@ -166,7 +166,11 @@ impl<'a> Compiler<'a> {
     fn check_parameters(&mut self, parameters: &[Word]) {
         for (position, Word { text, span }) in parameters.iter().enumerate() {
             if parameters[..position].iter().any(|earlier| earlier.text == *text) {
-                self.report(Diagnostic::error(format!("`{text}` is declared twice")).at(*span));
+                self.report(
+                    Diagnostic::error(format!("`{text}` is declared twice"))
+                        .at(*span)
+                        .help("choose another name"),
+                );
             }
         }
     }
@@ -232,7 +236,9 @@ impl<'a> Compiler<'a> {
                 name.text,
                 names.join(", ")
             ));
-            return self.fail(error.at(call).label(name.span, "defined here"));
+            return self.fail(
+                error.label(call, given_arguments(arguments)).label(name.span, "defined here"),
+            );
         }
         let arguments =
             parameters.iter().map(|parameter| parameter.text.as_str()).zip(given).collect();
@@ -263,7 +269,8 @@ impl<'a> Compiler<'a> {
             let cycle: Vec<&str> =
                 cycle.map(|at| self.names.declared[*at].name.text.as_str()).collect();
             let error = Diagnostic::error(format!("`{}` is defined in terms of itself", cycle[0]));
-            return self.fail(error.at(span).note(format!("the cycle is {}", cycle.join(" → "))));
+            let error = error.at(span).note(format!("the cycle is {}", cycle.join(" → ")));
+            return self.fail(error.help("break the cycle: a declaration can rest only on others"));
         }
         if self.names.open.len() > MAX_CHAIN {
             return self.chain_too_long(span);

@@ -27,7 +27,11 @@ impl Compiler<'_> {
         let risk =
             given.get("risk").map_or(Some((Step::Days(1), None)), |setting| self.risk(setting));
         if events.is_none() && !settings::has_unknown(block, &given) {
-            return self.fail(Diagnostic::error("an outcome needs `event:`").at(span));
+            return self.fail(
+                Diagnostic::error("an outcome needs `event:`")
+                    .at(span)
+                    .help("say which events count, as in `event: stroke`"),
+            );
         }
         let (written, (risk_from, risk_to)) = (events??, risk?);
         let competing = match competing {

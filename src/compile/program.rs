@@ -114,7 +114,7 @@ impl Gatherer<'_> {
     fn follow(&mut self, path: &Word) -> Result<(), Diagnostic> {
         if self.open.len() > MAX_CHAIN {
             let message = format!("files use one another deeper than the limit of {MAX_CHAIN}");
-            return Err(Diagnostic::error(message).at(path.span));
+            return Err(Diagnostic::error(message).at(path.span).help("merge some of the files"));
         }
         let used = self.workspace.open_study(path, self.sources)?;
         if let Some(start) = self.open.iter().position(|open| *open == used) {
@@ -154,7 +154,9 @@ fn header(
     };
     for (second, ..) in headers {
         let error = Diagnostic::error("a file has one `study` header").at(second.span);
-        errors.push(error.label(title.span, "the first is here"));
+        errors.push(
+            error.label(title.span, "the first is here").help("give each study a file of its own"),
+        );
     }
     let data = Some(Word { text: "data.toml".to_owned(), span: title.span });
     let mut header =
@@ -173,7 +175,11 @@ fn header(
             }
             ("data", _) => {
                 header.data = None;
-                errors.push(Diagnostic::error("`data:` takes one path in quotes").at(span));
+                errors.push(
+                    Diagnostic::error("`data:` takes one path in quotes")
+                        .at(span)
+                        .help("write it as `data: \"data.toml\"`"),
+                );
             }
             _ => errors.push(
                 Diagnostic::error("`seed:` takes one whole number of up to 15 digits").at(span),

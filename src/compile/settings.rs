@@ -32,7 +32,7 @@ pub(super) fn check<'a>(
             let error = Diagnostic::error(format!("`{name}:` is given twice"))
                 .at(span)
                 .label(first.name.span, "first given here");
-            errors.push(error.help("give it once, with commas between several values"));
+            errors.push(error.help("merge the two, or remove one"));
         }
     }
     if let (false, Some(criterion)) = (takes_criteria, block.criteria.first()) {
@@ -64,7 +64,11 @@ impl Compiler<'_> {
             [only] => Some(only),
             _ => {
                 let message = format!("`{}:` takes one value", setting.name.text);
-                self.fail(Diagnostic::error(message).at(setting.values_span()))
+                let error = Diagnostic::error(message).at(setting.values_span());
+                self.fail(
+                    error
+                        .help("keep one; of several dates, `earliest(…)` or `latest(…)` picks one"),
+                )
             }
         }
     }

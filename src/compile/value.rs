@@ -132,6 +132,10 @@ impl Compiler<'_> {
                 error.help("a list fits a setting such as `variables:`; join events with `or`")
             }
             Value::CodesOf { .. } => error.help("`codes_of` fits a setting such as `items:`"),
+            Value::Analysis(_) => error.help("its results can stand only in `text` and `expect`"),
+            Value::Index(_) => {
+                error.help("it stands only after `index:`; for one day, use `first`")
+            }
             Value::Cohort(_) => {
                 error.help("to narrow a cohort, write `cohort NAME from PARENT { … }`")
             }
@@ -145,6 +149,9 @@ impl Compiler<'_> {
             (Value::Outcome(outcome), _) => Some(outcome.event),
             (Value::Node(id), Some(Type::Events | Type::Event)) => Some(*id),
             (Value::Node(id), Some(Type::Date)) => Some(self.add(Op::Dated(*id), Type::Event)),
+            (_, Some(Type::Condition)) => self.fail(self.mismatch("events", value, span).help(
+                "a condition has no day; to keep the events that meet it, write `A where …`",
+            )),
             _ => self.fail(self.mismatch("events", value, span)),
         }
     }
@@ -203,6 +210,11 @@ impl Compiler<'_> {
                 let events = self.as_events(value, span)?;
                 Some(self.exists(events))
             }
+            (_, Some(_)) if self.constant(value).is_some() => {
+                self.fail(self.mismatch("a condition", value, span).help(
+                    "compare something with it; for one of several values, write `x in [a, b]`",
+                ))
+            }
             (_, Some(kind)) => {
                 let example = if kind == Type::Number { "1" } else { "\"yes\"" };
                 let compared = format!("{} = {example}", self.written(span));
@@ -229,6 +241,8 @@ impl Compiler<'_> {
                 let year = format!("year({})", self.written(span));
                 self.fail(self.mismatch("a number", value, span).edit("for its year", span, year))
             }
+            (_, Some(Type::Category)) if self.constant(value).is_some() => self
+                .fail(self.mismatch("a number", value, span).help("write a number without quotes")),
             _ => self.fail(self.mismatch("a number", value, span)),
         }
     }

@@ -23,7 +23,11 @@ impl Compiler<'_> {
         if by.len() > MAX_NESTING {
             let message =
                 format!("more windows follow one another here than the limit of {MAX_NESTING}");
-            return self.fail(Diagnostic::error(message).at(by[MAX_NESTING].span));
+            return self.fail(
+                Diagnostic::error(message)
+                    .at(by[MAX_NESTING].span)
+                    .help("give the first of them a name with `define`"),
+            );
         }
         let has_window =
             by.iter().any(|narrowing| matches!(narrowing.kind, NarrowingKind::Window { .. }));
@@ -85,7 +89,11 @@ impl Compiler<'_> {
     ) -> Option<NodeId> {
         if self.tested.len() >= MAX_NESTING {
             let message = format!("`where` is nested deeper than the limit of {MAX_NESTING}");
-            return self.fail(Diagnostic::error(message).at(test.span));
+            return self.fail(
+                Diagnostic::error(message)
+                    .at(test.span)
+                    .note("those in the definitions that it calls count too"),
+            );
         }
         self.tested.push(events);
         let level = self.tested.len() as u8;

@@ -30,17 +30,25 @@ pub(super) fn explain(fragment: Fragment, error: &Error<Rule>) -> Diagnostic {
         return too_deep(span);
     };
 
+    let before = &fragment.text[fragment.span.start..at];
+    let keyword = first_token(&fragment.text[fragment.span.range()]);
     let mut wanted: Vec<&str> = Vec::new();
-    for phrase in positives.iter().filter_map(|rule| phrase(*rule)) {
+    for phrase in positives.iter().filter_map(|rule| phrase(*rule, keyword)) {
         if !wanted.contains(&phrase) {
             wanted.push(phrase);
         }
     }
-    let before = &fragment.text[fragment.span.start..at];
     if found.is_empty() {
         let end = fragment.span.start + without_trailing_comments(before).len();
-        return Diagnostic::error(format!("expected {}, but nothing follows", join(wanted, "or")))
-            .at(Span::new(span.source, end..end));
+        let message = match wanted.as_slice() {
+            [] => "this stops before it is complete".to_owned(),
+            _ => format!("expected {}, but nothing follows", join(&wanted, "or")),
+        };
+        return show_form(
+            Diagnostic::error(message).at(Span::new(span.source, end..end)),
+            keyword,
+            &wanted,
+        );
     }
     if wanted == ["a declaration"] {
         return not_a_declaration(found, span);
@@ -49,7 +57,22 @@ pub(super) fn explain(fragment: Fragment, error: &Error<Rule>) -> Diagnostic {
         [] => Diagnostic::error(format!("`{found}` cannot follow here")),
         _ => Diagnostic::error(format!("expected {}, found `{found}`", join(&wanted, "or"))),
     };
-    advise(error.at(span), &Failure { before: before.trim_end(), found, rest, span, wanted })
+    let failure = Failure { before: before.trim_end(), found, rest, span, wanted };
+    show_form(advise(error.at(span), &failure), keyword, &failure.wanted)
+}
+
+/// Where there is no better advice, shows how the thing is written.
+fn show_form(error: Diagnostic, keyword: &str, wanted: &[&str]) -> Diagnostic {
+    let form = match keyword {
+        _ if !error.mends.is_empty() => return error,
+        _ if wanted.contains(&"`then`") || wanted.contains(&"`else`") => "if p then a else b",
+        "study" => "study \"Title\" { data: \"data.toml\" }",
+        "use" => "use \"other.study\"",
+        "text" => "text \"Title\" \"\"\"…\"\"\"",
+        "expect" => "expect adults.n = 120",
+        _ => return error,
+    };
+    error.help(format!("the form is `{form}`"))
 }
 
 struct Failure<'a> {
@@ -76,6 +99,10 @@ fn advise(error: Diagnostic, failure: &Failure) -> Diagnostic {
         ">" if before.ends_with('<') => {
             error.edit("write “differs from” as `!=`", with_previous, "!=")
         }
+        ">" | "<" if before.ends_with('=') => {
+            let sign = format!("{found}=");
+            error.edit(format!("write it as `{sign}`"), with_previous, sign)
+        }
         "≥" => error.edit("write it as `>=`", span, ">="),
         "≤" => error.edit("write it as `<=`", span, "<="),
         "≠" => error.edit("write it as `!=`", span, "!="),
@@ -85,7 +112,10 @@ fn advise(error: Diagnostic, failure: &Failure) -> Diagnostic {
         "!" => error.edit("write `not`", span, "not "),
         ";" => error.edit("no semicolon is needed", span, ""),
         "'" => error.help("text goes in double quotes"),
-        "<" | "<=" | ">" | ">=" if !wants("a value") => {
+        "(" if before.ends_with(" in") => {
+            error.help("the choices go in square brackets: `x in [1, 2]`")
+        }
+        "<" | "<=" | ">" | ">=" if !wants("a value") || before.ends_with(" and") => {
             error.help("a comparison has two sides; write a range as `x >= 18 and x < 65`")
         }
         "," if after.starts_with(|c: char| c.is_ascii_digit()) => {
@@ -105,13 +135,18 @@ fn advise(error: Diagnostic, failure: &Failure) -> Diagnostic {
         }
         _ if is_number && is_unit(first_token(after)) => {
             let length = format!("{found} {}", first_token(after));
-            error.help(format!("say which days count: `within {length}`, `at least {length}` or `{found} to {length}`"))
+            error.help(format!(
+                "say which days count: `within {length}`, `at least {length}` or `1 to {length}`"
+            ))
         }
         _ if wants("a setting") && is_word && after.starts_with('=') => {
             error.help(format!("a setting takes a colon: `{found}: …`"))
         }
         _ if wants("`]`") && wants("`..`") => {
             error.help("put commas between codes, and quote a code that has spaces")
+        }
+        "of" if wants("`before`") => {
+            error.help("say which side counts; for both, join two windows with `or`")
         }
         _ if is_word => match nearest(found, CONTINUING_WORDS).filter(|word| word != found) {
             Some(word) => error.edit(format!("did you mean `{word}`?"), span, word),
@@ -126,7 +161,9 @@ fn advise(error: Diagnostic, failure: &Failure) -> Diagnostic {
 
 fn not_a_declaration(found: &str, span: Span) -> Diagnostic {
     if found == "example" {
-        return Diagnostic::error("this version of studyc does not run `example` blocks").at(span);
+        return Diagnostic::error("this version of studyc does not run `example` blocks")
+            .at(span)
+            .help("test definitions on a small data file, with `expect`");
     }
     let error = Diagnostic::error(format!("expected a declaration, found `{found}`")).at(span);
     match nearest(found, CONTINUING_WORDS) {
@@ -139,7 +176,7 @@ fn not_a_declaration(found: &str, span: Span) -> Diagnostic {
 
 /// What a failed rule was looking for. Operators that could merely have continued an
 /// expression are left out: there are many, and they are seldom what was meant.
-fn phrase(rule: Rule) -> Option<&'static str> {
+fn phrase(rule: Rule, keyword: &str) -> Option<&'static str> {
     use Rule::*;
     Some(match rule {
         study | use_file | param | codes | define | cohort | outcome | analysis | text | expect
@@ -148,7 +185,11 @@ fn phrase(rule: Rule) -> Option<&'static str> {
         conditional | logic | negation | narrowed | comparison | sum | product | signed
         | quantity | access | named | value_name | where_test | argument | kw_if => "a value",
         name | word => "a name",
+        string if keyword == "use" => "a path in quotes",
+        string if ["study", "text", "expect"].contains(&keyword) => "text in quotes",
         string => "a label in quotes",
+        comparator if keyword == "expect" => "a comparison",
+        dot if keyword == "expect" => "`.`",
         long_string => "text between `\"\"\"`",
         address => "a result such as `adults.n`",
         signed_number => "a number",

@@ -30,7 +30,10 @@ impl<'a> Fragment<'a> {
         let mut parts = Parts::of(pair.clone());
         let next = |parts: &mut Parts<'a>| self.expression(parts.child(), depth).map(Box::new);
         let kind = match rule {
-            Rule::number => ExprKind::Number(number(pair.as_str(), span)?),
+            Rule::number => {
+                self.refuse_grouped_digits(span)?;
+                ExprKind::Number(number(pair.as_str(), span)?)
+            }
             Rule::date => ExprKind::Date(date(pair.as_str(), span)?),
             Rule::string => ExprKind::Text(self.string(&pair).text),
             Rule::group => ExprKind::Group(Box::new(self.expression(parts.child(), depth + 1)?)),
@@ -88,6 +91,29 @@ impl<'a> Fragment<'a> {
         Ok(Expr { kind, span })
     }
 
+    /// Commas also part values, so `min(cost, 1,000)` would be the least of `cost`, 1 and 0.
+    fn refuse_grouped_digits(self, number: Span) -> Built<()> {
+        let is_digit = |c: char| c.is_ascii_digit();
+        let Some(before) = self.text[..number.start].strip_suffix(',') else { return Ok(()) };
+        let rest = before.trim_end_matches(is_digit);
+        let digits = self.text[number.range()].chars().take_while(|c| is_digit(*c)).count();
+        let ends_other_token = rest.ends_with(|c: char| c.is_alphabetic() || c == '_' || c == '.');
+        if digits != 3 || !(1..=3).contains(&(before.len() - rest.len())) || ends_other_token {
+            return Ok(());
+        }
+        let (whole, comma) = (
+            Span { start: rest.len(), ..number },
+            Span::new(number.source, before.len()..number.start),
+        );
+        Err(Diagnostic::error(format!(
+            "`{}` could be one number or two",
+            &self.text[whole.range()]
+        ))
+        .at(whole)
+        .edit("for one, leave out the comma", comma, "")
+        .edit("for two, add a space", comma, ", "))
+    }
+
     fn chain<T>(
         self,
         mut parts: Parts<'a>,
@@ -103,6 +129,10 @@ impl<'a> Fragment<'a> {
 
     fn negation(self, mut parts: Parts<'a>, depth: usize) -> Built<Expr> {
         let nots: Vec<_> = std::iter::from_fn(|| parts.child_if(Rule::kw_not)).collect();
+        if let Some(not) = nots.get(MAX_NESTING - depth) {
+            return Err(too_deep(self.span_of(not)));
+        }
+        // `not (…)` is one level, not two.
         let operand = self.expression(parts.child(), depth + nots.len() - 1)?;
         Ok(nots.iter().rev().fold(operand, |operand, not| {
             let span = self.span_of(not).to(operand.span);
@@ -204,7 +234,9 @@ impl<'a> Fragment<'a> {
 
 fn number(text: &str, span: Span) -> Built<f64> {
     let finite = text.parse().ok().filter(|number: &f64| number.is_finite());
-    finite.ok_or_else(|| Diagnostic::error("this number is too large").at(span))
+    finite.ok_or_else(|| {
+        Diagnostic::error("this number is too large").at(span).note("the largest is about 1.8e308")
+    })
 }
 
 fn date(text: &str, span: Span) -> Built<Day> {
@@ -220,7 +252,7 @@ fn date(text: &str, span: Span) -> Built<Day> {
             return Err(error.at(span).help("write a date as year, month, day: `2010-01-31`"));
         }
     };
-    if as_date == text {
+    if Day::from_iso(as_date.as_bytes()).is_none() {
         return Err(Diagnostic::error(format!("the calendar has no {text}"))
             .at(span)
             .help("write a date as year, month, day: `2010-01-31`"));

@@ -86,7 +86,7 @@ impl Cutter {
             }
             Rule::curly_quote => Err(Diagnostic::error(format!("`{text}` is a curly quote"))
                 .label(span, "word processors put these in")
-                .edit("use straight quotes", span, "\"")),
+                .help("put a straight `\"` at both ends")),
             _ => Ok(()),
         }
     }
