@@ -1,0 +1,146 @@
+//! The manual's examples work, and its page on methods is complete.
+//!
+//! Each page runs from top to bottom in a folder of its own. `docs/architecture.md` says what the
+//! words after a fence mean.
+
+use std::fs::read_to_string;
+use std::path::Path;
+
+use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
+use studyc::plan::Role;
+
+use crate::folder::{Folder, checkout};
+
+struct Example {
+    /// The page and the line.
+    place: String,
+    fence: String,
+    text: String,
+}
+
+fn examples(page: &Path) -> Vec<Example> {
+    let markdown = read_to_string(page).expect("the page can be read");
+    let mut events = Parser::new(&markdown).into_offset_iter();
+    let mut examples = Vec::new();
+    while let Some((event, range)) = events.next() {
+        let Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(fence))) = event else { continue };
+        let text = events.by_ref().map_while(|(event, _)| match event {
+            Event::Text(text) => Some(text.into_string()),
+            _ => None,
+        });
+        let place = format!("{}:{}", page.display(), markdown[..range.start].lines().count() + 1);
+        examples.push(Example { place, fence: fence.into_string(), text: text.collect() });
+    }
+    examples
+}
+
+impl Example {
+    fn check(&self, folder: &Folder) {
+        match self.fence.split_whitespace().collect::<Vec<_>>()[..] {
+            ["sh" | "text"] => {}
+            ["csv" | "toml", name] | ["study", name, "library"] => folder.write(name, &self.text),
+            ["console"] => self.replay(folder),
+            ["study"] => self.run_fragment(folder, &self.text, 0),
+            ["study", "refused"] => self.run_fragment(folder, &self.text, 1),
+            ["study", "refused", "each", "line"] => {
+                self.text.lines().for_each(|line| self.run_fragment(folder, line, 1));
+            }
+            ["study", name] => drop(self.run(folder, name, &self.text, 0)),
+            ["study", name, "refused"] => drop(self.run(folder, name, &self.text, 1)),
+            _ => panic!("{}: docs/architecture.md lists no fence `{}`", self.place, self.fence),
+        }
+    }
+
+    fn run_fragment(&self, folder: &Folder, fragment: &str, status: i32) {
+        let has_header = fragment.lines().any(|line| line.starts_with("study \""));
+        let header = if has_header { "" } else { "study \"Example\"\n" };
+        let common =
+            if folder.path("common.study").exists() { "use \"common.study\"\n" } else { "" };
+        let said =
+            self.run(folder, "example.study", &format!("{header}{common}{fragment}"), status);
+        // That would refuse any example, whatever it was meant to show.
+        assert!(!said.contains("error: unknown name"), "{}:\n{said}", self.place);
+    }
+
+    /// Gives the messages.
+    fn run(&self, folder: &Folder, name: &str, study: &str, status: i32) -> String {
+        folder.write(name, study);
+        let ran = folder.studyc(&["run", name]);
+        assert_eq!(ran.status, status, "{}:\n{study}\n{}", self.place, ran.stderr);
+        ran.stderr
+    }
+
+    fn replay(&self, folder: &Folder) {
+        let mut transcript = String::new();
+        for line in self.text.lines().filter(|line| line.starts_with("$ ")) {
+            let words = words(line);
+            let words: Vec<&str> = words.iter().map(String::as_str).collect();
+            assert_eq!(words[1], "studyc", "{}: other commands go in an `sh` block", self.place);
+            let ran = folder.studyc(&words[2..]);
+            transcript += &format!("{line}\n{}{}", ran.stderr, ran.stdout);
+        }
+        let is_same = transcript.trim_end() == self.text.trim_end();
+        assert!(is_same, "{} should read:\n{transcript}", self.place);
+    }
+}
+
+/// Splits a command at the spaces outside double quotes.
+fn words(command: &str) -> Vec<String> {
+    let mut is_quoted = false;
+    let words = command.split(|c| {
+        is_quoted ^= c == '"';
+        c == ' ' && !is_quoted
+    });
+    words.map(|word| word.replace('"', "")).collect()
+}
+
+#[test]
+fn the_readme_runs_on_the_data_of_the_first_study() {
+    let folder = Folder::with(&[]);
+    for name in ["data.toml", "population.toml"] {
+        let path = checkout().join("studies/first_study").join(name);
+        folder.write(name, read_to_string(path).unwrap());
+    }
+    examples(&checkout().join("README.md")).iter().for_each(|example| example.check(&folder));
+    assert!(folder.path("reports/example/report.html").exists(), "the README shows no study");
+}
+
+#[test]
+fn the_examples_of_each_page_work() {
+    let mut checked = 0;
+    for page in glob::glob(&format!("{}/docs/**/*.md", checkout().display())).unwrap() {
+        let (folder, examples) = (Folder::with(&[]), examples(&page.unwrap()));
+        examples.iter().for_each(|example| example.check(&folder));
+        checked += examples.len();
+    }
+    assert!(checked >= 30, "only {checked} examples were found");
+}
+
+#[test]
+fn the_page_on_methods_mentions_all_that_each_signature_has() {
+    let page = read_to_string(checkout().join("docs/methods.md")).unwrap();
+    let section = |title: &str| {
+        let found = page.split("\n## ").find(|section| section.lines().next() == Some(title));
+        found.unwrap_or_else(|| panic!("docs/methods.md has no section `## {title}`"))
+    };
+    let mut absent = Vec::new();
+    for signature in studyc::methods::signatures() {
+        let text = [section("What all methods share"), section(signature.name)].concat();
+        let mut wanted = signature.yields.values.to_vec();
+        for (table, columns) in signature.yields.tables {
+            wanted.push(table);
+            wanted.extend(*columns);
+        }
+        for setting in signature.settings {
+            if !text.contains(&format!("`{}:", setting.name)) {
+                absent.push(format!("{}: `{}:`", signature.name, setting.name));
+            }
+            if let Role::Choice { words, .. } = setting.role {
+                wanted.extend(words);
+            }
+        }
+        wanted.retain(|name| !["`", "["].iter().any(|end| text.contains(&format!("`{name}{end}"))));
+        absent.extend(wanted.iter().map(|name| format!("{}: `{name}`", signature.name)));
+    }
+    assert!(absent.is_empty(), "docs/methods.md does not mention:\n{}", absent.join("\n"));
+}
