@@ -2,5 +2,7 @@
 
 mod describe;
 mod groups;
+mod splits;
+mod table;
 
 pub(super) use describe::DESCRIBE;

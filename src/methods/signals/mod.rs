@@ -3,5 +3,7 @@
 mod disproportionality;
 mod measures;
 mod pairs;
+mod ranking;
+mod table;
 
 pub(super) use disproportionality::DISPROPORTIONALITY;

@@ -1,0 +1,240 @@
+//! The rows of Table 1: each variable's summaries and its test.
+
+use std::collections::BTreeMap;
+
+use super::groups::Groups;
+use super::splits::{Split, split};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::random::{mix, stable_hash};
+use crate::base::text::join;
+use crate::frame::{Category, Values, Variable};
+use crate::methods::Input;
+use crate::methods::levels::{commonest, level_title, pooled};
+use crate::phrase;
+use crate::results::{Basis, CellId, CountId, Draft, Format, Grid, Phrase};
+use crate::stats::{Test, contingency, ranks, summary};
+
+const MOST_LEVELS: usize = 300;
+
+/// Wherever there is a value for each column, the first is for all rows, and the groups follow.
+pub(super) struct Table<'a> {
+    input: &'a Input<'a>,
+    draft: &'a mut Draft,
+    groups: &'a Groups,
+    sizes: Vec<CountId>,
+    grid: Grid,
+    /// The variables that each test was used for.
+    tests: BTreeMap<&'static str, Vec<&'a str>>,
+}
+
+impl<'a> Table<'a> {
+    pub fn new(
+        input: &'a Input,
+        draft: &'a mut Draft,
+        groups: &'a Groups,
+        sizes: Vec<CountId>,
+        grid: Grid,
+    ) -> Self {
+        Table { input, draft, groups, sizes, grid, tests: BTreeMap::new() }
+    }
+
+    pub fn finish(self) -> Grid {
+        let Table { mut grid, tests, groups, .. } = self;
+        grid.note("Percentages are of those whose value is known.");
+        if !groups.groups.is_empty() {
+            grid.note("SMD, absolute standardised mean difference.");
+        }
+        if !tests.is_empty() {
+            let tests =
+                tests.iter().map(|(test, labels)| format!("{test} ({})", labels.join("; ")));
+            grid.note(format!("Tests: {}.", join(tests, "and")));
+        }
+        grid
+    }
+
+    fn key(&self, name: &str, column: usize) -> String {
+        column
+            .checked_sub(1)
+            .map_or(name.to_owned(), |group| format!("{name} / {}", self.groups.groups[group].key))
+    }
+
+    pub fn numbers(&mut self, variable: &'a Variable, numbers: &[Option<f64>]) {
+        let mut columns = vec![Vec::new(); self.sizes.len()];
+        for (row, number) in numbers.iter().enumerate() {
+            columns[0].extend(*number);
+            self.groups
+                .of_row
+                .get(row)
+                .into_iter()
+                .for_each(|group| columns[1 + group].extend(*number));
+        }
+        columns.iter_mut().for_each(|column| column.sort_unstable_by(f64::total_cmp));
+        // Only where most people share a value do the summaries amount to counts of the others.
+        let is_usual = |usual: &f64| {
+            2 * columns[0].iter().filter(|number| *number == usual).count() >= columns[0].len()
+        };
+        let usual = commonest(&columns[0]).filter(is_usual);
+        let (splits, _) = split(self.draft, self.input.frame, self.groups, &self.sizes, 2, |row| {
+            numbers[row].map(|number| usize::from(Some(number) != usual))
+        });
+        let counts_of = |split: &Split| [split.known, split.classes[0], split.classes[1]];
+        let basis_of = |splits: &[Split]| match usual {
+            Some(_) => Basis {
+                reveals: splits.iter().flat_map(|split| split.classes.clone()).collect(),
+                rests_on: splits.iter().flat_map(counts_of).collect(),
+            },
+            None => Basis::resting_on(splits.iter().map(|split| split.known)),
+        };
+
+        let spread =
+            summary::variance(&columns[0]).map(f64::sqrt).filter(|sd| *sd > 0.0).unwrap_or(1.0);
+        let format = Format::Decimals((1.0 - libm::log10(spread).floor()).clamp(1.0, 8.0) as usize);
+        let (mut means, mut medians) = (Vec::new(), Vec::new());
+        for (column, (sorted, split)) in columns.iter().zip(&splits).enumerate() {
+            let mut basis = basis_of(std::slice::from_ref(split));
+            if column == 0 {
+                // With all the other groups, the overall mean would give that of a small one.
+                basis.rests_on.extend(splits.iter().map(|split| split.known));
+            }
+            let quantile = |probability: f64| summary::quantile(sorted, probability);
+            let values = [
+                summary::mean(sorted),
+                summary::variance(sorted).map(f64::sqrt),
+                quantile(0.5),
+                quantile(0.25),
+                quantile(0.75),
+            ];
+            let [mean, sd, median, q1, q3] =
+                values.map(|value| self.draft.number(value, format, &basis));
+            let counts = [("n", split.known.into()), ("missing", split.missing.into())];
+            let cells = [("mean", mean), ("sd", sd), ("median", median), ("q1", q1), ("q3", q3)];
+            self.draft.row(
+                "summary",
+                self.key(&variable.name, column),
+                counts.into_iter().chain(cells),
+            );
+            means.push(phrase![mean, " (", sd, ")"]);
+            medians.push(phrase![median, " [", q1, ", ", q3, "]"]);
+        }
+        let samples: Vec<&[f64]> = self
+            .groups
+            .known(&columns[1..])
+            .map(Vec::as_slice)
+            .filter(|own| !own.is_empty())
+            .collect();
+        let tested = self.test(
+            variable,
+            ranks::compare(&samples),
+            summary::smd_of_numbers(&samples),
+            &basis_of(&splits[1..]),
+        );
+        self.heading_row(variable, tested);
+        self.grid.indented_row("Mean (SD)", means);
+        self.grid.indented_row("Median [Q1, Q3]", medians);
+        self.missing_row(variable, &splits);
+    }
+
+    pub fn levels(&mut self, variable: &'a Variable, category: Category) -> Result<(), Diagnostic> {
+        let input = self.input;
+        let category = pooled(category, input.frame, input.policy);
+        if category.levels.len() > MOST_LEVELS {
+            return Err(input.past_limit(
+                "variables",
+                &format!("levels of `{}`", variable.name),
+                MOST_LEVELS,
+                "merge levels with `if` or `bands`",
+            ));
+        }
+        let (splits, by_group) = split(
+            self.draft,
+            self.input.frame,
+            self.groups,
+            &self.sizes,
+            category.levels.len(),
+            |row| category.level_of(row),
+        );
+        let by_group: Vec<Vec<u64>> = self
+            .groups
+            .known(&by_group)
+            .filter(|own| own.iter().any(|count| *count > 0))
+            .cloned()
+            .collect();
+        let test = contingency::compare(
+            &by_group,
+            mix(input.seed ^ stable_hash(variable.name.as_bytes())),
+        );
+        let basis = Basis::revealing(splits[1..].iter().flat_map(|split| split.classes.clone()));
+        let tested = self.test(variable, test, summary::smd_of_levels(&by_group), &basis);
+
+        if let Values::Condition(_) = variable.values {
+            let shares = self.shares(&variable.name, 1, &splits);
+            self.grid
+                .row(format!("{}, n\u{A0}(%)", variable.label), shares.into_iter().chain(tested));
+        } else {
+            for (column, split) in splits.iter().enumerate() {
+                self.draft.row(
+                    "summary",
+                    self.key(&variable.name, column),
+                    [("n", split.known.into()), ("missing", split.missing.into())],
+                );
+            }
+            self.heading_row(variable, tested);
+            for (class, level) in category.levels.iter().enumerate() {
+                let shares =
+                    self.shares(&format!("{}={}", variable.name, level.name), class, &splits);
+                self.grid.indented_row(level_title(&level.name), shares);
+            }
+        }
+        self.missing_row(variable, &splits);
+        Ok(())
+    }
+
+    fn shares(&mut self, name: &str, class: usize, splits: &[Split]) -> Vec<Phrase> {
+        let share = |(column, split): (usize, &Split)| {
+            let (count, percent) =
+                (split.classes[class], self.draft.percent(split.classes[class], split.known));
+            let cells: [(&str, CellId); 3] =
+                [("n", count.into()), ("percent", percent), ("missing", split.missing.into())];
+            self.draft.row("summary", self.key(name, column), cells);
+            phrase![count, " (", percent, ")"]
+        };
+        splits.iter().enumerate().map(share).collect()
+    }
+
+    /// Gives the cells of the last two columns, if the table has those.
+    fn test(
+        &mut self,
+        variable: &'a Variable,
+        test: Option<Test>,
+        smd: Option<f64>,
+        basis: &Basis,
+    ) -> Vec<Phrase> {
+        if self.groups.groups.is_empty() {
+            return Vec::new();
+        }
+        let [p, log10_p] = self.draft.p_value(test.map(|test| test.ln_p), basis);
+        let statistic =
+            self.draft.number(test.and_then(|test| test.statistic), Format::Decimals(2), basis);
+        let smd = self.draft.number(smd, Format::Decimals(2), basis);
+        let name = test.map(|test| ("test", self.draft.text(test.name, &Basis::default())));
+        let cells = [("statistic", statistic), ("p", p), ("log10_p", log10_p), ("smd", smd)];
+        self.draft.row("tests", &variable.name, cells.into_iter().chain(name));
+        test.into_iter()
+            .for_each(|test| self.tests.entry(test.name).or_default().push(&variable.label));
+        vec![p.into(), smd.into()]
+    }
+
+    fn heading_row(&mut self, variable: &Variable, tested: Vec<Phrase>) {
+        let unit = if matches!(variable.values, Values::Number(_)) { "" } else { ", n\u{A0}(%)" };
+        self.grid.row(
+            format!("{}{unit}", variable.label),
+            self.sizes.iter().map(|_| Phrase::default()).chain(tested),
+        );
+    }
+
+    fn missing_row(&mut self, variable: &Variable, splits: &[Split]) {
+        if (0..self.input.frame.rows()).any(|row| !variable.values.is_known(row)) {
+            self.grid.indented_row("Missing", splits.iter().map(|split| split.missing.into()));
+        }
+    }
+}
