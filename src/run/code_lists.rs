@@ -45,13 +45,19 @@ pub(super) fn summarise(
 
         let mut common: Vec<_> =
             matches.codes.iter().filter(|(.., count)| count.people >= policy.min_cell).collect();
-        common.sort_by_key(|(.., count)| Reverse(count.people));
+        // Rounded counts that tie must not betray, by their order, which was the greater.
+        common.sort_by_key(|(.., count)| {
+            Reverse((count.people + policy.round_to / 2) / policy.round_to)
+        });
         let spans_systems = list.set.systems().len() > 1;
         let mut found = Phrase::default();
+        let (mut listed, mut in_listed) = (Vec::new(), 0);
         for (place, (system, code, count)) in common.iter().take(KEPT_IN_RESULTS).enumerate() {
             let key = if spans_systems { format!("{system}:{code}") } else { code.clone() };
             let others = Count::of_people(matches.total.people - count.people);
             let having = draft.partition(people, [Count::of_people(count.people), others])[0];
+            listed.push(having);
+            in_listed += count.people;
             let label = store.labels.get(&Code { code: code.clone(), system: system.clone() });
             let label = label.map(|label| ("label", draft.text(label, &Basis::default())));
             draft.row(
@@ -62,6 +68,12 @@ pub(super) fn summarise(
             if place < NAMED_IN_REPORT {
                 found = phrase![found, if place > 0 { ", " } else { "" }, key, " (", having, ")"];
             }
+        }
+        // Where no one has two codes, the list less its common codes gives the rare ones.
+        if let (Some(left), [_, _, ..]) = (matches.total.people.checked_sub(in_listed), &listed[..])
+        {
+            listed.push(draft.count(Count::of_people(left)));
+            draft.sum(people, listed);
         }
         let rest = match (common.len(), matches.codes.len()) {
             (_, 0) => "Nothing",

@@ -51,11 +51,13 @@ pub(super) fn summarise(store: &Store) -> Draft {
     let mut grid =
         Grid::new("What became of every row.", ["File", "Rows"].into_iter().chain(headings));
     for (position, account) in store.ledger.iter().enumerate() {
-        let total = draft.count_kept(count(&account.total()), Keep::Headline);
+        let total = draft.count_kept(count(&account.total()), Keep::Margin);
         let mut counts =
             draft.partition(total, FATES.map(|(outcome, ..)| count(account.of(outcome))));
-        let used = draft.keep(counts[FATES.len() - 1], Keep::Margin);
-        counts.extend(TRAITS.map(|(outcome, ..)| part_of_used(&mut draft, used, account, outcome)));
+        // Cohorts and code lists repeat this one, so masking it would protect nothing.
+        draft.keep(counts[FATES.len() - 1], Keep::Headline);
+        counts.extend(TRAITS.map(|(outcome, ..)| draft.count(count(account.of(outcome)))));
+        relate_traits(&mut draft, account, &counts);
 
         let key = key(&store.ledger, position);
         let shown = counts
@@ -74,17 +76,35 @@ pub(super) fn summarise(store: &Store) -> Draft {
     if occurs(Outcome::BornInYear) || occurs(Outcome::BornInMonth) {
         grid.note("A bare year of birth counts as 1 July, and a bare month as its 15th.");
     }
+    if occurs(Outcome::Unjoined) {
+        grid.note(
+            "A row with no match in the join is not used if the join was to supply its person.",
+        );
+    }
     draft.show(grid);
     draft
 }
 
-fn part_of_used(draft: &mut Draft, used: CountId, account: &Account, outcome: Outcome) -> CountId {
-    let (all, part) = (count(account.of(Outcome::Used)), count(account.of(outcome)));
-    let Some(rest) = all.rows.checked_sub(part.rows).filter(|_| outcome != Outcome::Unjoined)
-    else {
-        return draft.count(part);
+/// Records what each trait leaves of the rows that it is among. `counts` are fates, then traits.
+fn relate_traits(draft: &mut Draft, account: &Account, counts: &[CountId]) {
+    use Outcome::*;
+    let id = |wanted: Outcome| {
+        let position = FATES.iter().chain(&TRAITS).position(|(outcome, ..)| *outcome == wanted);
+        counts[position.expect("every outcome has a column")]
     };
-    draft.partition(used, [part, Count { rows: rest, people: rest.min(all.people) }])[0]
+    let mut relate = |whole: Outcome, parts: &[Outcome]| {
+        let all = count(account.of(whole));
+        let rows: u64 = parts.iter().map(|part| account.of(*part).rows).sum();
+        if let Some(rest) = all.rows.checked_sub(rows).filter(|_| rows > 0) {
+            let rest = draft.count(Count { rows: rest, people: rest.min(all.people) });
+            draft.sum(id(whole), parts.iter().map(|part| id(*part)).chain([rest]));
+        }
+    };
+    TRAITS.iter().for_each(|(outcome, ..)| relate(Used, &[*outcome]));
+    relate(Used, &[Undated, BeforeBirth, AfterDeath]);
+    relate(Used, &[BornInYear, BornInMonth]);
+    // Where the join supplies the person, a row without a match is of no known person.
+    relate(OfUnknownPeople, &[Unjoined]);
 }
 
 /// The files' name, with more only if several tables read the same files.

@@ -2,6 +2,7 @@
 
 mod describe;
 mod groups;
+mod overlaps;
 mod splits;
 mod table;
 

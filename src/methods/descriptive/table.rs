@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::groups::Groups;
+use super::overlaps::Overlaps;
 use super::splits::{Split, split};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::random::{mix, stable_hash};
@@ -23,8 +24,10 @@ pub(super) struct Table<'a> {
     groups: &'a Groups,
     sizes: Vec<CountId>,
     grid: Grid,
+    overlaps: Overlaps,
     /// The variables that each test was used for.
     tests: BTreeMap<&'static str, Vec<&'a str>>,
+    untested: Vec<&'a str>,
 }
 
 impl<'a> Table<'a> {
@@ -35,11 +38,12 @@ impl<'a> Table<'a> {
         sizes: Vec<CountId>,
         grid: Grid,
     ) -> Self {
-        Table { input, draft, groups, sizes, grid, tests: BTreeMap::new() }
+        let (overlaps, tests, untested) = Default::default();
+        Table { input, draft, groups, sizes, grid, overlaps, tests, untested }
     }
 
     pub fn finish(self) -> Grid {
-        let Table { mut grid, tests, groups, .. } = self;
+        let Table { mut grid, tests, untested, groups, .. } = self;
         grid.note("Percentages are of those whose value is known.");
         if !groups.groups.is_empty() {
             grid.note("SMD, absolute standardised mean difference.");
@@ -49,6 +53,12 @@ impl<'a> Table<'a> {
                 tests.iter().map(|(test, labels)| format!("{test} ({})", labels.join("; ")));
             grid.note(format!("Tests: {}.", join(tests, "and")));
         }
+        if !untested.is_empty() {
+            grid.note(format!(
+                "Not tested, because fewer than two groups have a value or all values are the same: {}.",
+                untested.join("; ")
+            ));
+        }
         grid
     }
 
@@ -56,6 +66,18 @@ impl<'a> Table<'a> {
         column
             .checked_sub(1)
             .map_or(name.to_owned(), |group| format!("{name} / {}", self.groups.groups[group].key))
+    }
+
+    fn split(
+        &mut self,
+        classes: usize,
+        class_of: impl Fn(usize) -> Option<usize>,
+    ) -> (Vec<Split>, Vec<Vec<u64>>) {
+        let frame = self.input.frame;
+        let (splits, by_group) =
+            split(self.draft, frame, self.groups, &self.sizes, classes, &class_of);
+        self.overlaps.add(self.draft, &splits, (0..frame.rows()).map(class_of));
+        (splits, by_group)
     }
 
     pub fn numbers(&mut self, variable: &'a Variable, numbers: &[Option<f64>]) {
@@ -74,9 +96,8 @@ impl<'a> Table<'a> {
             2 * columns[0].iter().filter(|number| *number == usual).count() >= columns[0].len()
         };
         let usual = commonest(&columns[0]).filter(is_usual);
-        let (splits, _) = split(self.draft, self.input.frame, self.groups, &self.sizes, 2, |row| {
-            numbers[row].map(|number| usize::from(Some(number) != usual))
-        });
+        let (splits, _) =
+            self.split(2, |row| numbers[row].map(|number| usize::from(Some(number) != usual)));
         let counts_of = |split: &Split| [split.known, split.classes[0], split.classes[1]];
         let basis_of = |splits: &[Split]| match usual {
             Some(_) => Basis {
@@ -145,14 +166,7 @@ impl<'a> Table<'a> {
                 "merge levels with `if` or `bands`",
             ));
         }
-        let (splits, by_group) = split(
-            self.draft,
-            self.input.frame,
-            self.groups,
-            &self.sizes,
-            category.levels.len(),
-            |row| category.level_of(row),
-        );
+        let (splits, by_group) = self.split(category.levels.len(), |row| category.level_of(row));
         let by_group: Vec<Vec<u64>> = self
             .groups
             .known(&by_group)
@@ -219,8 +233,10 @@ impl<'a> Table<'a> {
         let name = test.map(|test| ("test", self.draft.text(test.name, &Basis::default())));
         let cells = [("statistic", statistic), ("p", p), ("log10_p", log10_p), ("smd", smd)];
         self.draft.row("tests", &variable.name, cells.into_iter().chain(name));
-        test.into_iter()
-            .for_each(|test| self.tests.entry(test.name).or_default().push(&variable.label));
+        match test {
+            Some(test) => self.tests.entry(test.name).or_default().push(&variable.label),
+            None => self.untested.push(&variable.label),
+        }
         vec![p.into(), smd.into()]
     }
 

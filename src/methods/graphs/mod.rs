@@ -1,5 +1,6 @@
 //! Methods that make a graph of items.
 
+mod counts;
 mod metrics;
 mod network;
 mod transitions;

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use super::counts::Counts;
 use super::metrics::Graph;
 use super::transitions;
 use crate::base::count::Count;
@@ -73,7 +74,7 @@ pub static NETWORK: Method = Method {
 
 struct Node<'a> {
     item: &'a Item,
-    people: u64,
+    weight: u64,
     count: CountId,
 }
 
@@ -81,7 +82,8 @@ struct Node<'a> {
 struct Edge {
     from: usize,
     to: usize,
-    people: u64,
+    /// 0 where the count may be masked, since its place in an order would bracket it.
+    weight: u64,
 }
 
 fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
@@ -94,37 +96,31 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
     if kept.len() > MOST_NODES {
         return Err(input.past_limit("items", "nodes", MOST_NODES, help));
     }
-    let counts = transitions::count(frame, items, &kept);
-    let edge = |(at, people): (usize, &u32)| Edge {
-        from: at / kept.len(),
-        to: at % kept.len(),
-        people: (*people).into(),
+    let everyone = frame.count(|_| true);
+    let (n, _) = input.record_rows(draft, everyone, Count::default());
+    let transitions = transitions::count(frame, items, &kept);
+    let mut counts =
+        Counts::new(draft, n, everyone, kept.iter().map(|item| people[*item]), &transitions);
+    // Rounded counts that tie must not betray, by their order, which was the greater.
+    let rounded = |people: u64| (people + input.policy.round_to / 2) / input.policy.round_to;
+    let edge = |(from, to): (usize, usize)| {
+        let is_hidden = counts.leaves_few(from, to, input.policy);
+        Edge { from, to, weight: if is_hidden { 0 } else { rounded(counts.people(from, to)) } }
     };
+    let pairs = (0..transitions.len()).map(|at| (at / kept.len(), at % kept.len()));
     let mut edges: Vec<Edge> =
-        counts.iter().enumerate().map(edge).filter(|edge| edge.people >= least).collect();
+        pairs.filter(|(from, to)| counts.people(*from, *to) >= least).map(edge).collect();
     if kept.len() * edges.len() > MOST_WORK {
         return Err(input.past_limit("items", "nodes times edges", MOST_WORK, help));
     }
     let graph = Graph::new(kept.len(), edges.iter().map(|edge| (edge.from, edge.to)));
-    // Rounded counts that tie must not betray, by their order, which was the greater.
-    let rounded = |people: u64| (people + input.policy.round_to / 2) / input.policy.round_to;
-    edges.sort_by_key(|edge| Reverse(rounded(edge.people)));
-
-    let everyone = frame.count(|_| true);
-    let (n, _) = input.record_rows(draft, everyone, Count::default());
-    let all_people = if everyone.rows == everyone.people {
-        n
-    } else {
-        draft.count_kept(Count::of_people(everyone.people), Keep::Headline)
+    edges.sort_by_key(|edge| Reverse(edge.weight));
+    let node = |(at, item): (usize, &usize)| Node {
+        item: &items.items[*item],
+        weight: rounded(people[*item]),
+        count: counts.node(at),
     };
-    let node = |item: &usize| {
-        let count = draft.partition(
-            all_people,
-            [people[*item], everyone.people - people[*item]].map(Count::of_people),
-        )[0];
-        Node { item: &items.items[*item], people: people[*item], count }
-    };
-    let nodes: Vec<Node> = kept.iter().map(node).collect();
+    let nodes: Vec<Node> = kept.iter().enumerate().map(node).collect();
 
     let (clustering, plain) = (graph.clustering(), &Basis::default());
     let values = [
@@ -152,10 +148,10 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
         draft.show(caution("No item occurs often enough to be a node."));
         return Ok(());
     }
-    let figure = picture(draft, &nodes, &edges);
+    let figure = picture(draft, &nodes, &edges, &mut counts);
     draft.show(figure);
     metrics_table(input, draft, &nodes, &graph, &clustering);
-    transitions_table(input, draft, &nodes, &edges, &counts, least);
+    transitions_table(input, draft, &nodes, &edges, &mut counts, least);
     Ok(())
 }
 
@@ -238,7 +234,7 @@ fn transitions_table(
     draft: &mut Draft,
     nodes: &[Node],
     edges: &[Edge],
-    counts: &[u32],
+    counts: &mut Counts,
     least: u64,
 ) {
     let (kept, shown) = input.kept_and_shown();
@@ -249,19 +245,17 @@ fn transitions_table(
     };
     let mut grid = Grid::new(which, ["First", "Later", "People", "In the reverse order"]);
     grid.text_columns = 2;
-    for (place, Edge { from, to, people }) in edges.iter().take(kept).enumerate() {
+    for (place, Edge { from, to, .. }) in edges.iter().take(kept).enumerate() {
         let (first, later, count) =
-            (nodes[*from].item, nodes[*to].item, draft.count(Count::of_people(*people)));
+            (nodes[*from].item, nodes[*to].item, counts.edge(draft, *from, *to));
         draft.row(
             "transitions",
             format!("{} > {}", first.key, later.key),
             [("people", count.into())],
         );
         if place < shown {
-            let reverse = match u64::from(counts[to * nodes.len() + from]) {
-                people if people >= least || least == 1 => {
-                    draft.count(Count::of_people(people)).into()
-                }
+            let reverse = match counts.people(*to, *from) {
+                people if people >= least || least == 1 => counts.edge(draft, *to, *from).into(),
                 _ => phrase![format!("<{}", thousands(least))],
             };
             grid.row(first.title(), [later.title().into(), count.into(), reverse]);
@@ -273,16 +267,16 @@ fn transitions_table(
 }
 
 /// `edges` are sorted with the commonest first.
-fn picture(draft: &mut Draft, nodes: &[Node], edges: &[Edge]) -> Figure {
+fn picture(draft: &mut Draft, nodes: &[Node], edges: &[Edge], counts: &mut Counts) -> Figure {
     let mut drawn: Vec<usize> = (0..nodes.len()).collect();
-    drawn.sort_by_key(|node| Reverse(nodes[*node].people));
+    drawn.sort_by_key(|node| Reverse(nodes[*node].weight));
     drawn.truncate(DRAWN_NODES);
     let among_drawn =
         edges.iter().filter(|edge| drawn.contains(&edge.from) && drawn.contains(&edge.to));
     let kept: Vec<Edge> = among_drawn.take(DRAWN_EDGES).copied().collect();
     let share_incoming = |node: &usize| {
         let total = |end: fn(&Edge) -> usize| {
-            kept.iter().filter(|edge| end(edge) == *node).map(|edge| edge.people).sum::<u64>()
+            kept.iter().filter(|edge| end(edge) == *node).map(|edge| edge.weight).sum::<u64>()
         };
         let (incoming, outgoing) = (total(|edge| edge.to), total(|edge| edge.from));
         (incoming * 1000).checked_div(incoming + outgoing).unwrap_or(u64::MAX)
@@ -297,12 +291,8 @@ fn picture(draft: &mut Draft, nodes: &[Node], edges: &[Edge]) -> Figure {
             .collect(),
         edges: kept
             .iter()
-            .map(|edge| {
-                (
-                    place(edge.from),
-                    place(edge.to),
-                    draft.count(Count::of_people(edge.people)).into(),
-                )
+            .map(|Edge { from, to, .. }| {
+                (place(*from), place(*to), counts.edge(draft, *from, *to).into())
             })
             .collect(),
     };

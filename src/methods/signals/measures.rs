@@ -27,14 +27,16 @@ impl TwoByTwo {
         self.cells().contains(&0)
     }
 
-    /// With ½ added to every cell if any is 0. NaN if a margin is 0, as there is then no comparison.
-    fn corrected(self) -> [f64; 4] {
+    /// False if a margin is 0, as when everyone has the item.
+    pub fn is_comparison(self) -> bool {
         let TwoByTwo { a, b, c, d } = self;
-        let addition = if [a + b, c + d, a + c, b + d].contains(&0) {
-            f64::NAN
-        } else {
-            f64::from(self.has_zero()) / 2.0
-        };
+        ![a + b, c + d, a + c, b + d].contains(&0)
+    }
+
+    /// With ½ added to every cell if any is 0. NaN if there is no comparison.
+    fn corrected(self) -> [f64; 4] {
+        let addition =
+            if self.is_comparison() { f64::from(self.has_zero()) / 2.0 } else { f64::NAN };
         self.raw().map(|count| count + addition)
     }
 

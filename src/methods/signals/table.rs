@@ -47,6 +47,7 @@ pub(super) struct Writer<'a> {
     grid: Grid,
     plotted: Vec<IntervalRow>,
     has_corrected_rows: bool,
+    has_undefined_rows: bool,
 }
 
 impl<'a> Writer<'a> {
@@ -100,6 +101,7 @@ impl<'a> Writer<'a> {
             grid,
             plotted: Vec::new(),
             has_corrected_rows: false,
+            has_undefined_rows: false,
         }
     }
 
@@ -157,6 +159,7 @@ impl<'a> Writer<'a> {
         let corrected = table.has_zero().then_some(("ror_corrected", ror_bounds[0]));
         let key = named.iter().map(|item| item.key.as_str()).collect::<Vec<_>>().join(" / ");
         draft.row("ranking", key, cells.into_iter().chain(letters).chain(corrected));
+        self.has_undefined_rows |= !table.is_comparison();
         if !is_shown {
             return;
         }
@@ -169,8 +172,9 @@ impl<'a> Writer<'a> {
             Some(other) => vec![other.as_str().into(), counts[0].into(), expected.into()],
             None => vec![share(draft, 0), share(draft, 1), frequency_ratio.into()],
         };
-        let flag = if table.has_zero() { "†" } else { "" };
-        self.has_corrected_rows |= table.has_zero();
+        let is_corrected = table.has_zero() && table.is_comparison();
+        let flag = if is_corrected { "†" } else { "" };
+        self.has_corrected_rows |= is_corrected;
         line.extend([
             Phrase::interval(ror_bounds, Scale::Ratio).then(flag),
             prr.into(),
@@ -188,6 +192,9 @@ impl<'a> Writer<'a> {
         if self.plotted.is_empty() {
             draft.show(caution("Nothing occurs often enough to be ranked."));
             return;
+        }
+        if self.has_undefined_rows {
+            draft.show(caution("Some ratios are undefined, because everyone has the item or the outcome, which leaves no one to compare with."));
         }
         let ratio = if self.others.is_none() {
             "Ratio, the item’s frequency among cases over that among the others; "
