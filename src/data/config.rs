@@ -35,9 +35,17 @@ pub fn parse(source: SourceId, text: &str) -> Checked<Item> {
         let span = error.span().map_or(start, |range| Span::new(source, range));
         let invalid =
             Diagnostic::error(format!("this is not valid TOML: {}", error.message())).at(span);
-        match text[span.start..].starts_with(['“', '”', '‘', '’']) {
-            true => invalid.help("replace the curly quotes with straight ones"),
-            false => invalid,
+        let (before, rest) = text.split_at(span.start);
+        if rest.starts_with(['“', '”', '‘', '’']) {
+            invalid.help("replace the curly quotes with straight ones")
+        } else if before.rsplit('\n').next().is_some_and(|line| line.contains('\\')) {
+            invalid.help("write a path with `/`, or put it in single quotes")
+        } else if before.trim_end_matches(' ').ends_with('=')
+            && rest.starts_with(char::is_alphabetic)
+        {
+            invalid.help("put text in quotes")
+        } else {
+            invalid
         }
     })?;
     let value = table_value(table.get_ref(), source);
@@ -187,9 +195,9 @@ impl<'a> Section<'a> {
     }
 
     pub fn need(self, key: &str) -> Checked<&'a Item> {
+        let place = if self.span().end == 0 { "this file" } else { "this table" };
         let lacking = || Diagnostic::error(format!("the key `{key}` is missing")).at(self.span());
-        self.get(key)
-            .ok_or_else(|| lacking().help(format!("add `{key} = …` to {}", self.table.key)))
+        self.get(key).ok_or_else(|| lacking().help(format!("add `{key} = …` to {place}")))
     }
 
     /// Reads the key with `read`, if it is there.

@@ -13,6 +13,8 @@ use crate::base::random::{mix, stable_hash};
 
 /// Whole numbers up to here survive as 64-bit floats.
 const EXACT_FLOATS: f64 = (1u64 << 53) as f64;
+/// What spreadsheets write at the start of a last row.
+const TOTALS: [&str; 4] = ["total", "totals", "grand total", "sum"];
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum Cell<'a> {
@@ -129,7 +131,10 @@ impl<'a> Row<'a> {
     /// `None` for a missing cell.
     pub fn text(&self, slot: Slot) -> Read<Option<Cow<'a, str>>> {
         let decoded = |bytes: &'a [u8]| match str::from_utf8(bytes) {
-            Ok(text) if bytes.is_ascii() || !text.contains(['\u{FFFD}']) => Ok(text.trim()),
+            Ok(text) if bytes.is_ascii() || !text.contains(['\u{FFFD}']) => {
+                // Fixed-width exports pad with NUL.
+                Ok(text.trim_matches(|c: char| c.is_whitespace() || c == '\0'))
+            }
             _ => Err(Fault::of_mapping(
                 slot,
                 "the cell is not valid text in the file's encoding",
@@ -197,6 +202,13 @@ impl<'a> Row<'a> {
                 }
                 _ => return lossy(),
             },
+            _ if TOTALS.iter().any(|word| text.eq_ignore_ascii_case(word)) => {
+                return Err(Fault::bad(
+                    slot,
+                    "this looks like a row of totals, not a person",
+                    "remove the row",
+                ));
+            }
             _ => Id::Text(text),
         }))
     }

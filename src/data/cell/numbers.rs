@@ -40,14 +40,15 @@ impl Row<'_> {
                 "mend the cell, or list a marker of missing values under `missing`",
             )
         };
-        let has_markers = !self.format.missing.is_empty();
+        // The marker 99 also stands for `99.0` and `99,00`.
+        let unless_marker = |number: f64| {
+            let is_marker = self.format.missing.iter().any(|marker| marker.parse() == Ok(number));
+            (!is_marker).then_some(number + 0.0)
+        };
         match self.cells[slot] {
             Cell::Missing => return Ok(None),
-            Cell::Whole(_) | Cell::Number(_) if has_markers && self.text(slot)?.is_none() => {
-                return Ok(None);
-            }
-            Cell::Whole(number) => return Ok(Some(number as f64)),
-            Cell::Number(number) if number.is_finite() => return Ok(Some(number + 0.0)),
+            Cell::Whole(number) => return Ok(unless_marker(number as f64)),
+            Cell::Number(number) if number.is_finite() => return Ok(unless_marker(number)),
             _ => {}
         }
         let Some(text) = self.text(slot)? else { return Ok(None) };
@@ -65,7 +66,7 @@ impl Row<'_> {
                 (one, other) => one.or(other),
             },
         };
-        number.map(|number| Some(number + 0.0)).ok_or_else(unreadable)
+        number.map(unless_marker).ok_or_else(unreadable)
     }
 
     /// Settles `1,234` and `1.234`.

@@ -12,6 +12,12 @@ const SEXES: [(&str, &str); 4] =
 
 /// A table that names files, and so may also say how they are written.
 fn file_section<'a>(item: &'a Item, keys: &[&str]) -> Checked<Section<'a>> {
+    let is_top_level =
+        |entry: &&Item| ["min_cell", "round_to", "data_end", "simulated"].contains(&&*entry.key);
+    if let Some(Item { key, key_span, .. }) = item.entries()?.iter().find(is_top_level) {
+        let error = Diagnostic::error(format!("`{key}` cannot stand in a table")).at(*key_span);
+        return Err(error.help("move it to the top of the file, above the first line in brackets"));
+    }
     item.section(&[&["file", "join"], keys, &Format::KEYS].concat())
 }
 

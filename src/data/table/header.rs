@@ -61,7 +61,8 @@ pub(super) fn bind(
                 "no column of `{}` matches `{pattern}`",
                 file.name
             ))
-            .at(*span));
+            .at(*span)
+            .help("compare the pattern with the file's header row; `*` stands for any text"));
         }
     }
     let lacking = (0..source.columns.len()).filter(|slot| !slots.contains(&Some(*slot))).collect();
@@ -75,7 +76,7 @@ fn absent_column(column: &ColumnName, header: &[String], file: &DataFile) -> Dia
     let is_garbled = header.iter().any(|name| name.contains(['\u{FFFD}', '\0']));
     match nearest(&column.name, header.iter().map(String::as_str)) {
         _ if is_garbled => error.help(
-            "the file is not UTF-8 text; say what it is, as in `encoding = \"windows-1252\"`",
+            "the file is not UTF-8 text; say what it is, as in `encoding = \"windows-1252\"` or `\"utf-16le\"`",
         ),
         Some(name) => error.help(format!("did you mean `{name}`?")),
         None if header.is_empty() => error.note("the file is empty"),

@@ -42,7 +42,7 @@ struct Collector {
 impl Worker for Collector {
     fn row(&mut self, row: &Row) -> Read<()> {
         let keep = |cell: &Cell| match *cell {
-            Cell::Text(bytes) => KeptCell::Text(bytes.into()),
+            Cell::Text(bytes) => KeptCell::Text(bytes.trim_ascii().into()),
             Cell::Escaped(bytes) => KeptCell::Escaped(bytes.into()),
             Cell::Missing => KeptCell::Typed(Cell::Missing),
             Cell::Whole(number) => KeptCell::Typed(Cell::Whole(number)),

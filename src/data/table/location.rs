@@ -1,6 +1,6 @@
 //! Finds the files that a mapping names.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -31,7 +31,7 @@ pub(super) struct DataFile {
 
 impl Location {
     pub(super) fn files(&self, source: &Source) -> Result<Vec<DataFile>, Diagnostic> {
-        let mut files: Vec<DataFile> = Vec::new();
+        let (mut files, mut seen) = (Vec::new(), BTreeSet::new());
         for (pattern, span) in &source.files {
             let (paths, generator) = match self {
                 Location::Folder(folder) => (matching(folder, pattern, *span)?, None),
@@ -53,7 +53,8 @@ impl Location {
                         .at(*span)
                         .help("save the data as CSV, gzipped CSV or Parquet"));
                 }
-                if files.iter().all(|earlier| earlier.path != file.path) {
+                // A file counts once, however many paths lead to it.
+                if seen.insert(file.path.canonicalize().unwrap_or_else(|_| file.path.clone())) {
                     files.push(file);
                 }
             }

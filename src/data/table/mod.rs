@@ -188,7 +188,10 @@ impl<'a> Sink<'a> {
         if let Some(slot) = fault.slot {
             let column = &self.binding.names[slot];
             error = Diagnostic::error(format!("in the column `{column}`, {}", fault.problem));
-            error = error.note(format!("the cell has the shape `{}`", row.shape(slot)));
+            let shape = row.shape(slot);
+            if !shape.trim().is_empty() {
+                error = error.note(format!("the cell has the shape `{shape}`"));
+            }
             place = self.joined.and_then(|joined| joined.place(row, slot)).unwrap_or(place);
         }
         error = error.in_file(place.0, Some(place.1)).help(fault.help);

@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use parquet::basic::{ConvertedType, LogicalType, TimeUnit};
+use parquet::basic::{ConvertedType, LogicalType, TimeUnit, Type};
 use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
 use parquet::data_type::{ByteArray, DataType};
 use parquet::errors::{ParquetError, Result as ParquetResult};
@@ -42,6 +42,23 @@ fn open(file: &DataFile) -> Result<SerializedFileReader<File>, Diagnostic> {
     guarded(file, || SerializedFileReader::new(File::open(&file.path)?))
 }
 
+/// Types whose bytes would pass for other values.
+fn unread_type(column: &ColumnDescriptor) -> Option<&'static str> {
+    match (column.logical_type_ref(), Meaning::of(column)) {
+        (Some(LogicalType::Float16), _) => Some("16-bit floats"),
+        (_, Meaning::Decimal(_)) if column.type_precision() > 38 => {
+            Some("decimals of over 38 digits")
+        }
+        (None, Meaning::Plain)
+            if column.physical_type() == Type::FIXED_LEN_BYTE_ARRAY
+                && column.type_length() == 16 =>
+        {
+            Some("128-bit values")
+        }
+        _ => None,
+    }
+}
+
 impl Reader {
     pub fn open(file: &DataFile, source: &Source) -> Result<Self, Diagnostic> {
         let reader = open(file)?;
@@ -58,7 +75,21 @@ impl Reader {
             .iter()
             .map(|group| group.num_rows().max(0) as u64)
             .collect();
-        Ok(Reader { binding: header::bind(&names, source, file)?, groups })
+        let binding = header::bind(&names, source, file)?;
+        for (at, column) in
+            columns.iter().enumerate().filter(|(at, _)| binding.slots[*at].is_some())
+        {
+            if let Some(kind) = unread_type(column) {
+                let error = Diagnostic::error(format!(
+                    "the column `{}` holds {kind}, which studyc does not read",
+                    names[at]
+                ));
+                return Err(error
+                    .in_file(&file.name, None)
+                    .help("save it as 64-bit numbers, or as text"));
+            }
+        }
+        Ok(Reader { binding, groups })
     }
 
     pub fn read(
