@@ -78,8 +78,14 @@ fn replace(folder: &Path, files: &BTreeMap<String, String>) -> io::Result<()> {
     // The folder holds other files too, or cannot be swapped, so each file is replaced by itself.
     let in_order =
         files.keys().filter(|name| *name != RESULTS_FILE).map(String::as_str).chain([RESULTS_FILE]);
+    // Whatever is in the way must show before the first file is replaced.
+    for name in files.keys() {
+        if with_folders(folder, name)?.is_dir() {
+            return Err(io::Error::other(format!("`{name}` is a folder")));
+        }
+    }
     for name in in_order {
-        fs::rename(staged.join(name), with_folders(folder, name)?)?;
+        fs::rename(staged.join(name), folder.join(name))?;
     }
     present
         .intersection(&ours)
