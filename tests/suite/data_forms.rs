@@ -1,0 +1,319 @@
+//! The same data gives the same results in every form, and the ledger accounts for every row.
+
+use std::io::Write;
+use std::sync::Arc;
+
+use parquet::basic::Compression;
+use parquet::data_type::{ByteArrayType, DataType, FloatType, Int32Type, Int64Type};
+use parquet::file::properties::WriterProperties;
+use parquet::file::writer::{SerializedFileWriter, SerializedRowGroupWriter};
+use parquet::schema::parser::parse_message_type;
+use serde_json::{Value, json};
+
+use crate::folder::Folder;
+use crate::report_files::{cells, row, whole_results};
+
+const PEOPLE: &str = "id,birth,death\n1,1950-01-01,\n2,1960-01-01,2015-01-01\n3,1970-01-01,\n";
+const LABS: &str = "id,date,code,value
+1,1969-12-25,hba1c,6.4
+1,2010-03-04,hba1c,1234.5
+2,2011-04-05,hba1c,
+3,,hba1c,7.5
+3,2012-05-06,ldl,3
+";
+const LAB_COLUMNS: &str = "date = 'date'\nsystem = 'lab'\ncode = 'code'\nvalue = 'value'";
+const LAB_STUDY: &str = r#"
+cohort tested { index: first(lab[hba1c]) }
+cohort exact { require "Value and day": (lab[hba1c] where value = 6.4) on 1969-12-25 }
+define total = sum(lab[hba1c].value)
+analysis sums = describe { cohort: everyone  variables: total }
+expect tested.n = 2
+expect exact.n = 1
+expect sums.summary["total"].mean = 624.20
+"#;
+
+/// `keys` are those of the one `[[events]]` table, whose people are in the column `id`.
+fn site(keys: &str, files: &[(&str, &str)]) -> Folder {
+    let folder = Folder::with(files);
+    folder.write("people.csv", PEOPLE);
+    folder.write(
+        "data.toml",
+        format!(
+            "min_cell = 1\n[people]\nfile = 'people.csv'\nid = 'id'\nbirth = 'birth'\n\
+             death = 'death'\n[[events]]\nperson = 'id'\n{keys}\n"
+        ),
+    );
+    folder
+}
+
+/// The results, the digest of the rows used, and the ledger's counts.
+fn outcome_of(name: &str, bytes: impl AsRef<[u8]>, keys: &str) -> Value {
+    let folder = site(&format!("file = '{name}'\n{LAB_COLUMNS}\n{keys}"), &[]);
+    folder.write(name, bytes);
+    let results = folder.results(LAB_STUDY);
+    json!([results, whole_results(&folder)["provenance"]["data_digest"], fates(&folder, name)])
+}
+
+fn clean_outcome() -> Value {
+    outcome_of("labs.csv", LABS, "")
+}
+
+fn ledger(folder: &Folder, file: &str, columns: &[&str]) -> Value {
+    cells(row(&whole_results(folder)["appendices"]["data"], "ledger", file), columns)
+}
+
+fn fates(folder: &Folder, file: &str) -> Value {
+    ledger(
+        folder,
+        file,
+        &["rows", "not_needed", "without_code", "unknown_people", "skipped", "used"],
+    )
+}
+
+fn gzipped(text: &str) -> Vec<u8> {
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    encoder.write_all(text.as_bytes()).expect("it goes into memory");
+    encoder.finish().expect("it goes into memory")
+}
+
+#[test]
+fn files_as_people_save_them_give_the_same_results() {
+    let each_line = |change: fn(&str) -> String| LABS.lines().map(change).collect::<String>();
+    let dates = |spellings: [&str; 4]| {
+        let iso = ["1969-12-25", "2010-03-04", "2011-04-05", "2012-05-06"];
+        iso.iter().zip(spellings).fold(LABS.to_owned(), |text, (from, to)| text.replace(from, to))
+    };
+    let forms = [
+        ("byte-order mark", format!("\u{FEFF}{LABS}")),
+        ("CRLF", LABS.replace('\n', "\r\n")),
+        ("CR", LABS.replace('\n', "\r")),
+        ("no last line end", LABS.trim_end().to_owned()),
+        ("blank last lines", format!("{LABS}\n \n,,,\n")),
+        ("tabs", LABS.replace(',', "\t")),
+        ("decimal commas", LABS.replace(',', ";").replace('.', ",").replace("1234", "1.234")),
+        ("thousands", LABS.replace("1234.5", "\"1,234.50\"")),
+        ("spaces", LABS.replace(',', " , ")),
+        ("NUL padding", LABS.replace("hba1c", "hba1c\0\0")),
+        ("capitals", LABS.to_uppercase()),
+        ("a title", format!("Laboratory export, 2020\n\n{LABS}")),
+        ("a repeated header", LABS.replace("\n2,", "\nid,date,code,value\n2,")),
+        ("quotes", each_line(|line| format!("\"{}\"\r\n", line.replace(',', "\",\"")))),
+        (
+            "a note of two lines",
+            each_line(|line| {
+                format!("{line},\"a, \"\"b\"\"\nc\"\n").replacen(
+                    "value,\"a, \"\"b\"\"\nc\"",
+                    "value,note",
+                    1,
+                )
+            }),
+        ),
+        ("an empty last column", each_line(|line| format!("{line},\n"))),
+        ("ids as floats", LABS.replace("\n1,", "\n1.0,")),
+        ("markers", LABS.replace(",,", ",NA,").replace(",\n", ",NULL\n")),
+        ("day first", dates(["25/12/1969", "04/03/2010", "5/4/2011", "06/05/2012"])),
+        ("month first", dates(["12/25/1969", "03/04/2010", "4/5/2011", "05/06/2012"])),
+        ("mixed dates", dates(["25DEC1969", "20100304", "2011-04-05T23:59:00Z", "6 May 2012"])),
+    ];
+    let clean = clean_outcome();
+    assert_eq!(clean[2], json!([5, 1, 0, 0, 0, 4]));
+    for (form, text) in forms {
+        assert_eq!(outcome_of("labs.csv", text, ""), clean, "{form}");
+    }
+    let utf16: Vec<u8> =
+        format!("\u{FEFF}{LABS}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    assert_eq!(outcome_of("labs.txt", utf16, ""), clean);
+}
+
+#[test]
+fn a_numeric_marker_of_missing_values_holds_however_the_number_is_written() {
+    for marker in ["-99", "-99.0", "\"-99,00\""] {
+        let text = LABS.replace("hba1c,\n", &format!("hba1c,{marker}\n"));
+        assert_eq!(outcome_of("labs.csv", text, "missing = [-99]"), clean_outcome(), "{marker}");
+    }
+}
+
+#[test]
+fn an_ambiguous_column_stops_the_run_until_the_mapping_settles_it() {
+    let ambiguous = [
+        (
+            "1,04/03/2010,a,1.234",
+            "day and month cannot be told apart",
+            "date_format = 'DD/MM/YYYY'",
+        ),
+        ("1,25/03/10,a,1.234", "the year has two digits", "date_format = '%d/%m/%y'"),
+        ("1,2010-03-04,a,\"1,234\"", "could set off decimals or thousands", "decimal = ','"),
+    ];
+    let study = "cohort c { require \"R\": (lab[a] where value < 2) from 2010-03-01 to 2010-03-31 }\nexpect c.n = 1";
+    for (line, message, mend) in ambiguous {
+        let files = [("labs.csv", &*format!("id,date,code,value\n{line}\n"))];
+        let keys = format!("file = 'labs.csv'\n{LAB_COLUMNS}\non_bad_row = 'skip'");
+        site(&keys, &files).run(study).exits(1).says(message);
+        site(&format!("{keys}\n{mend}"), &files).run(study).exits(0);
+    }
+}
+
+#[test]
+fn gzip_is_read_to_its_last_member_and_refused_if_cut_short() {
+    let (head, tail) = LABS.split_at(50);
+    let members = [gzipped(head), gzipped(tail)].concat();
+    assert_eq!(outcome_of("labs.csv.gz", &members, ""), clean_outcome());
+
+    let folder = site(&format!("file = 'labs.csv.gz'\n{LAB_COLUMNS}"), &[]);
+    folder.write("labs.csv.gz", &members[..members.len() - 12]);
+    folder.run(LAB_STUDY).exits(1).says("cannot read this file");
+}
+
+fn write_column<T: DataType>(
+    group: &mut SerializedRowGroupWriter<&mut Vec<u8>>,
+    cells: &[Option<T::T>],
+) {
+    let levels: Vec<i16> = cells.iter().map(|cell| cell.is_some().into()).collect();
+    let values: Vec<T::T> = cells.iter().flatten().cloned().collect();
+    let mut column = group.next_column().ok().flatten().expect("the schema has another column");
+    column.typed::<T>().write_batch(&values, Some(&levels), None).expect("it is written");
+    column.close().expect("it is written");
+}
+
+/// [`LABS`] in two row groups, with dates as timestamps late in the day and values as 32-bit floats.
+fn labs_as_parquet(properties: WriterProperties) -> Vec<u8> {
+    let schema = "message labs { optional int32 id; optional int64 date (TIMESTAMP(MICROS,false));
+                  optional binary code (STRING); optional float value; }";
+    let schema = Arc::new(parse_message_type(schema).expect("it is a schema"));
+    let days = [Some(-7), Some(14_672), Some(15_069), None, Some(15_466)];
+    let times = days.map(|day: Option<i64>| Some((day? * 86_400 + 86_399) * 1_000_000));
+    let codes = ["hba1c", "hba1c", "hba1c", "hba1c", "ldl"].map(|code| Some(code.into()));
+    let values = [Some(6.4), Some(1234.5), None, Some(7.5), Some(3.0)];
+    let mut bytes = Vec::new();
+    let mut writer =
+        SerializedFileWriter::new(&mut bytes, schema, properties.into()).expect("it opens");
+    for rows in [0..2, 2..5] {
+        let mut group = writer.next_row_group().expect("a group starts");
+        write_column::<Int32Type>(&mut group, &[1, 1, 2, 3, 3].map(Some)[rows.clone()]);
+        write_column::<Int64Type>(&mut group, &times[rows.clone()]);
+        write_column::<ByteArrayType>(&mut group, &codes[rows.clone()]);
+        write_column::<FloatType>(&mut group, &values[rows]);
+        group.close().expect("the group ends");
+    }
+    writer.close().expect("the file ends");
+    bytes
+}
+
+#[test]
+fn parquet_gives_the_same_results_as_text() {
+    let codecs =
+        [Compression::UNCOMPRESSED, Compression::SNAPPY, Compression::ZSTD(Default::default())];
+    for (codec, has_dictionary) in codecs.into_iter().zip([false, true, true]) {
+        let properties = WriterProperties::builder()
+            .set_compression(codec)
+            .set_dictionary_enabled(has_dictionary);
+        let bytes = labs_as_parquet(properties.build());
+        assert_eq!(outcome_of("labs.parquet", bytes, ""), clean_outcome(), "{codec:?}");
+    }
+}
+
+#[test]
+fn parquet_that_is_cut_short_or_has_an_unread_type_is_refused() {
+    let folder = site(&format!("file = 'labs.parquet'\n{LAB_COLUMNS}"), &[]);
+    let whole = labs_as_parquet(WriterProperties::default());
+    folder.write("labs.parquet", &whole[..whole.len() / 2]);
+    folder.run(LAB_STUDY).exits(1).says("cannot read this file");
+
+    let types = [
+        ("(2) value (FLOAT16)", "16-bit floats"),
+        ("(32) value (DECIMAL(76,38))", "decimals of over 38 digits"),
+        ("(16) value", "128-bit values"),
+    ];
+    for (value, kind) in types {
+        let schema = format!(
+            "message labs {{ optional int32 id; optional int32 date (DATE);
+             optional binary code (STRING); optional fixed_len_byte_array{value}; }}"
+        );
+        let schema = Arc::new(parse_message_type(&schema).unwrap());
+        let writer = SerializedFileWriter::new(Vec::new(), schema, Default::default()).unwrap();
+        folder.write("labs.parquet", writer.into_inner().unwrap());
+        folder.run(LAB_STUDY).exits(1).says(&format!("the column `value` holds {kind}"));
+    }
+}
+
+#[test]
+fn a_table_of_several_files_reads_each_once_by_its_own_header() {
+    let files = [("a1.csv", "id,code\n1,I21\n"), ("a2.csv", "code;id\nI21;2\nI21;3\n")];
+    let folder = site("file = ['a*.csv', './a1.csv']\nsystem = 'icd10'\ncode = 'code'", &files);
+    let results = folder.results("cohort c { require \"Once\": count_rows(icd10[I21]) = 1 }");
+    assert_eq!(results["c"]["values"]["n"], 3);
+    assert_eq!(fates(&folder, "a*.csv, a1.csv"), json!([3, 0, 0, 0, 0, 3]));
+}
+
+#[test]
+fn a_join_supplies_columns_and_counts_the_rows_without_a_match() {
+    let files = [
+        ("dx.csv", "site,stay,code\nA,1,I21\nB,1,I21\nB,9,I21\n"),
+        // The repeated row differs only in its line end.
+        (
+            "stays.csv",
+            "hospital,stay,id,date\r\nB,1,2,2011-01-01\r\nA,1,1,2010-01-01\r\nB,1,2,2011-01-01",
+        ),
+    ];
+    let keys =
+        "file = 'dx.csv'\njoin = { file = 'stays.csv', on = { site = 'hospital', stay = 'stay' } }
+                date = 'date'\nsystem = 'icd10'\ncode = 'code'";
+    let folder = site(keys, &files);
+    let study = r#"cohort c { index: first(icd10[I21])  require "Own stay": age = 60 or age = 51 }
+                   expect c.n = 2"#;
+    folder.run(study).exits(0).says("have no match in the file that it joins");
+    assert_eq!(
+        ledger(&folder, "dx.csv", &["used", "unknown_people", "unjoined"]),
+        json!([2, 1, 1])
+    );
+}
+
+#[test]
+fn codes_come_from_several_columns_and_cells_and_count_once_in_a_row() {
+    let files = [("dx.csv", "id,main,dia1,dia2\n1,38.9,038.9 410,\n2,,,410\n3,,,\n")];
+    let folder = site(
+        "file = 'dx.csv'\nsystem = 'icd9'\ncode = ['main', 'dia*']\nsplit = ' '\npad = 3",
+        &files,
+    );
+    let results = folder.results(
+        r#"cohort sepsis { require "Once": count_rows(icd9[038]) = 1 }
+           cohort mi { require "Any": icd9[410] }"#,
+    );
+    assert_eq!([&results["sepsis"]["values"]["n"], &results["mi"]["values"]["n"]], [1, 2]);
+    assert_eq!(fates(&folder, "dx.csv"), json!([3, 0, 1, 0, 0, 2]));
+}
+
+#[test]
+fn day_offsets_and_lengths_become_dates() {
+    let files = [("rx.csv", "id,day,supply\n1,60,30\n2,-0.5,\n3,0,1\n")];
+    let keys = "file = 'rx.csv'\nsystem = 'drug'\ncode = 'id'\ndays = 'supply'
+                date = { days = 'day', since = 2000-01-01 }";
+    let results = site(keys, &files).results(
+        r#"define spans(start_day, last_day) = first(drug) = start_day and first(end_of(drug)) = last_day
+           cohort leap { require "R": spans(2000-03-01, 2000-03-30) }
+           cohort negative { require "R": spans(1999-12-31, 1999-12-31) }
+           cohort zero { require "R": spans(2000-01-01, 2000-01-01) }"#,
+    );
+    assert_eq!(["leap", "negative", "zero"].map(|name| &results[name]["values"]["n"]), [1; 3]);
+}
+
+#[test]
+fn the_ledger_gives_every_row_one_fate_across_blocks_and_threads() {
+    let rows =
+        "1,2010-01-01,I21,ok,\"two\nlines\"\n1,1940-01-01,I21,ok,\n2,2016-01-01,I21,ok,\n3,,I21,ok,
+1,2010-01-01,E11,ok,\n1,2010-01-01,I21,void,\n1,2010-01-01,,ok,\n9,2010-01-01,I21,ok,
+,2010-01-01,I21,ok,\n1,2010-02-30,I21,ok,\n1,2010-01-01\n1,2010-01-01,I21,ok,,more\n";
+    let text = format!("id,date,code,status,note\n{}", rows.repeat(8000));
+    let keys = "file = 'dx.csv'\ndate = 'date'\nsystem = 'icd10'\ncode = 'code'
+                where = { status = 'ok' }\non_bad_row = 'skip'";
+    let folder = site(keys, &[("dx.csv", &text)]);
+    folder
+        .run("cohort c { require \"MI\": icd10[I21] }")
+        .exits(0)
+        .says("bad rows of `dx.csv` were skipped");
+    assert_eq!(fates(&folder, "dx.csv"), json!([12, 2, 1, 2, 3, 4].map(|rows| rows * 8000)));
+    assert_eq!(
+        ledger(&folder, "dx.csv", &["undated", "before_birth", "after_death"]),
+        json!([8000, 8000, 8000])
+    );
+}
