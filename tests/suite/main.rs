@@ -1,9 +1,16 @@
 //! Runs the binary as users do, each test in a folder of its own.
 
 mod architecture;
+mod data_errors;
+mod data_forms;
 mod diagnostics;
+mod disclosure;
 mod folder;
 mod limits;
+mod made_up_site;
 mod manual;
+mod methods;
+mod output;
+mod report_files;
 mod reports;
 mod simulation;

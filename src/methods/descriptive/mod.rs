@@ -2,5 +2,8 @@
 
 mod describe;
 mod groups;
+mod overlaps;
+mod splits;
+mod table;
 
 pub(super) use describe::DESCRIBE;
