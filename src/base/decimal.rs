@@ -30,7 +30,8 @@ pub fn add(left: f64, right: f64) -> f64 {
 
 /// Numbers that agree to 13 significant digits are equal, unless both are whole.
 pub fn compare(left: f64, right: f64) -> Ordering {
-    let close = (left - right).abs() <= 1e-13 * left.abs().max(right.abs());
+    let distance = (left - right).abs();
+    let close = distance.is_finite() && distance <= 1e-13 * left.abs().max(right.abs());
     if left == right || (close && (left.fract() != 0.0 || right.fract() != 0.0)) {
         Ordering::Equal
     } else {

@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use rayon::prelude::*;
 
 use super::Request;
-use super::cell::{Id, Read, Row};
+use super::cell::{Cell, Id, Read, Row};
 use super::columns::{Column, ColumnPart, Interner};
 use super::fields::passes;
 use super::ledger::{Account, Outcome, person_key};
-use super::mapping::{CategoryMap, EventsMap, Mapping};
+use super::mapping::{CategoryMap, EventsMap, Mapping, Slot};
 use super::people::Roster;
 use super::store::{Code, Events};
 use super::table::{Table, Worker};
@@ -47,6 +47,11 @@ impl Worker for EventReader<'_> {
         let key = || person_key(row, map.person);
         let mut outcome = Outcome::NotNeeded;
         if !map.filter.is_empty() && !passes(&map.filter, row)? {
+            // It may fail only for want of the columns that the join supplies.
+            let is_lacking = |(slot, _): &(Slot, _)| matches!(row.cells[*slot], Cell::Missing);
+            if row.is_unjoined && map.filter.iter().any(is_lacking) {
+                self.account.add(Outcome::Unjoined, key);
+            }
             self.account.add(outcome, key);
             return Ok(());
         }

@@ -17,6 +17,9 @@ pub fn summarise(cohort: &Cohort, extraction: &Extraction, attrition: &Attrition
     let counted = register(&mut draft, cohort, attrition);
     let (first, last) = (&counted[0], &counted[counted.len() - 1]);
     draft.keep(first.remaining, Keep::Margin);
+    if cohort.parent.is_none() {
+        draft.census(first.remaining);
+    }
     for (name, count) in [("n", last.remaining), ("people", last.people)] {
         draft.keep(count, Keep::Headline);
         draft.value(name, count);

@@ -21,7 +21,8 @@ pub(super) fn masked_counts(draft: &Draft, policy: Policy) -> BTreeSet<CountId> 
         equation
     };
     let equations = draft.sums.iter().map(equation).collect();
-    let mut masker = Masker { draft, policy, equations, masked: small.clone(), small };
+    let masked = small.iter().chain(&draft.withheld).copied().collect();
+    let mut masker = Masker { draft, policy, equations, masked, small };
     loop {
         masker.mask_complements();
         let exposing = masker.exposing_equations();
@@ -30,6 +31,17 @@ pub(super) fn masked_counts(draft: &Draft, policy: Policy) -> BTreeSet<CountId> 
         if masker.masked.len() == before {
             return masker.masked;
         }
+    }
+}
+
+/// If any draft must mask the number of people in the data, makes them all do so.
+pub fn share_census(drafts: &mut [&mut Draft], policy: Policy) {
+    let hides = |draft: &&mut Draft| {
+        let masked = masked_counts(draft, policy);
+        draft.census.iter().any(|count| masked.contains(count))
+    };
+    if drafts.iter().any(hides) {
+        drafts.iter_mut().for_each(|draft| draft.withheld.extend(&draft.census));
     }
 }
 

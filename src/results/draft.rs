@@ -59,6 +59,10 @@ pub struct Draft {
     pub(super) cells: Vec<Cell>,
     /// Each total with its parts.
     pub(super) sums: Vec<(CountId, Vec<CountId>)>,
+    /// The counts that are the number of people in the data, which several drafts repeat.
+    pub(super) census: Vec<CountId>,
+    /// Counts to mask, because another draft must.
+    pub(super) withheld: Vec<CountId>,
 }
 
 fn unset(names: &'static [&'static str]) -> Fields {
@@ -84,6 +88,8 @@ impl Draft {
             layout: Layout { values: unset(values), tables, ..Layout::default() },
             cells: Vec::new(),
             sums: Vec::new(),
+            census: Vec::new(),
+            withheld: Vec::new(),
         }
     }
 
@@ -120,6 +126,11 @@ impl Draft {
             unreachable!("a count id names a count")
         };
         (count, keep)
+    }
+
+    /// Records that a count is that of all people in the data.
+    pub fn census(&mut self, count: CountId) {
+        self.census.push(count);
     }
 
     /// Records that the parts add up to the total.

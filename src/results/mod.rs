@@ -9,6 +9,7 @@ mod draft;
 mod exhibit;
 mod published;
 
+pub use disclosure::share_census;
 pub use document::*;
 pub use draft::{Basis, CellId, CountId, Draft, Keep};
 pub use exhibit::*;

@@ -55,6 +55,9 @@ pub(super) fn check(
         (Ok(Shown::Undefined), _) => {
             unchecked("undefined", "the result is undefined; the report says why".to_owned())
         }
+        (Ok(shown), Expected::Text(text)) if shown.number().is_some() && !text.ends_with("inf") => {
+            unchecked(&shown.to_string(), "the result is a number, not text".to_owned())
+        }
         (Ok(shown), Expected::Text(text)) => {
             let found =
                 shown.number().map_or_else(|| shown.to_string(), |number| number.to_string());

@@ -56,6 +56,12 @@ pub(super) fn summarise(store: &Store) -> Draft {
             draft.partition(total, FATES.map(|(outcome, ..)| count(account.of(outcome))));
         // Cohorts and code lists repeat this one, so masking it would protect nothing.
         draft.keep(counts[FATES.len() - 1], Keep::Headline);
+        if account.holds == "people" {
+            draft.census(counts[FATES.len() - 1]);
+            if account.total().rows == account.of(Outcome::Used).rows {
+                draft.census(total);
+            }
+        }
         counts.extend(TRAITS.map(|(outcome, ..)| draft.count(count(account.of(outcome)))));
         relate_traits(&mut draft, account, &counts);
 
@@ -78,7 +84,7 @@ pub(super) fn summarise(store: &Store) -> Draft {
     }
     if occurs(Outcome::Unjoined) {
         grid.note(
-            "A row with no match in the join is not used if the join was to supply its person.",
+            "A row with no match in the join is not used if the join was to supply its person, or a column of its filter.",
         );
     }
     draft.show(grid);

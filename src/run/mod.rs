@@ -26,7 +26,7 @@ use crate::engine::{self, Inputs};
 use crate::frame::Frames;
 use crate::methods;
 use crate::plan::{Analysis, Part, Plan};
-use crate::results::{Document, DocumentPart, Provenance, Published};
+use crate::results::{Document, DocumentPart, Draft, Provenance, Published, share_census};
 use crate::syntax::{self, tree::Expr, tree::ExprKind};
 pub use site::{Site, open_population};
 use workspace::Files;
@@ -150,7 +150,9 @@ impl Study {
             findings.iter().map(notice).chain(code_lists::malformed_in_study(extraction)).collect();
         messages.diagnostics.extend(findings);
 
-        let results = self.analyse(&frames, progress, messages)?;
+        let mut ledger = ledger::summarise(store);
+        let mut results = self.analyse(&frames, progress, messages)?;
+        results.extend(self.summarise_cohorts(&frames, &mut ledger));
         let claims = plan
             .claims
             .iter()
@@ -159,7 +161,7 @@ impl Study {
         let appendices = [
             definitions::glossary(extraction),
             code_lists::summarise(extraction, &frames.matches, store, policy),
-            ledger::summarise(store),
+            ledger,
         ];
         let provenance = Provenance {
             version: env!("CARGO_PKG_VERSION"),
@@ -186,7 +188,7 @@ impl Study {
         })
     }
 
-    /// Every cohort's and analysis's results by name.
+    /// Every analysis's results by name.
     fn analyse(
         &self,
         frames: &Frames,
@@ -212,12 +214,16 @@ impl Study {
         };
         let analysed: Vec<_> = self.plan.analyses.par_iter().map(run).collect();
         let analysed: Vec<_> = analysed.into_iter().map(|result| messages.accept(result)).collect();
-        let cohorts = extraction.cohorts.iter().zip(&frames.attrition);
-        let cohorts = cohorts.map(|(cohort, attrition)| {
-            Ok(methods::cohort::summarise(cohort, extraction, attrition).publish(policy))
-        });
-        let by_name = |published: Published| (published.layout().name.clone(), published);
-        cohorts.chain(analysed).map(|result| result.map(by_name)).collect()
+        analysed.into_iter().map(|result| result.map(by_name)).collect()
+    }
+
+    fn summarise_cohorts(&self, frames: &Frames, ledger: &mut Draft) -> claims::Results {
+        let (extraction, policy) = (&self.plan.extraction, self.site.policy);
+        let mut drafts: Vec<Draft> = (extraction.cohorts.iter().zip(&frames.attrition))
+            .map(|(cohort, attrition)| methods::cohort::summarise(cohort, extraction, attrition))
+            .collect();
+        share_census(&mut Vec::from_iter(drafts.iter_mut().chain([ledger])), policy);
+        drafts.into_iter().map(|draft| by_name(draft.publish(policy))).collect()
     }
 
     fn in_order(
@@ -245,6 +251,10 @@ impl Study {
         };
         plan.outline.iter().zip(texts).filter_map(place).collect()
     }
+}
+
+fn by_name(published: Published) -> (String, Published) {
+    (published.layout().name.clone(), published)
 }
 
 fn overrides(

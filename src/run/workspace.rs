@@ -92,8 +92,10 @@ impl Files {
 
 impl Workspace for Files {
     fn open_study(&mut self, path: &Word, sources: &mut Sources) -> Result<SourceId, Diagnostic> {
-        self.open(&self.resolve(path), sources).map_err(|error| {
-            error.at(path.span).note("a path is relative to the file that it stands in")
+        let resolved = self.resolve(path);
+        self.open(&resolved, sources).map_err(|error| match resolved.exists() {
+            true => error.at(path.span),
+            false => error.at(path.span).note("a path is relative to the file that it stands in"),
         })
     }
 

@@ -317,3 +317,17 @@ fn the_ledger_gives_every_row_one_fate_across_blocks_and_threads() {
         json!([8000, 8000, 8000])
     );
 }
+
+#[test]
+fn a_row_without_a_match_is_counted_though_the_filter_needs_the_join() {
+    let files =
+        [("dx.csv", "id,stay,code\n1,1,I21\n2,9,I21\n"), ("stays.csv", "stay,kind\n1,acute\n")];
+    let keys = "file = 'dx.csv'\njoin = { file = 'stays.csv', on = 'stay' }
+                where = { kind = 'acute' }\nsystem = 'icd10'\ncode = 'code'";
+    let folder = site(keys, &files);
+    folder
+        .run("cohort c { require \"MI\": icd10[I21] }")
+        .exits(0)
+        .says("have no match in the file");
+    assert_eq!(ledger(&folder, "dx.csv", &["unjoined"]), json!([1]));
+}

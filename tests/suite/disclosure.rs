@@ -318,3 +318,28 @@ fn in_random_sites_no_small_count_is_a_linear_combination_of_published_ones() {
     }
     assert!(small.iter().all(|found| *found >= 20), "too few small counts were tried: {small:?}");
 }
+
+#[test]
+fn an_adjusted_odds_ratio_does_not_undo_the_mask_of_a_crude_one() {
+    let study = "analysis m = logistic { cohort: everyone  outcome: arm = \"a\"  exposure: grade  adjust: dose }";
+    assert_hides(study, |k| {
+        site(
+            "",
+            &[
+                (k, "a,z,1", ""),
+                (20 - k, "a,y,1", ""),
+                (25 - k, "b,z,1", ""),
+                (20 + k, "b,y,1", ""),
+                (50, "a,x,1", ""),
+                (60, "b,x,1", ""),
+            ],
+        )
+    });
+}
+
+#[test]
+fn the_ledger_does_not_undo_the_mask_of_a_cohorts_only_step() {
+    assert_hides("cohort c { require \"Arm\": arm = \"a\" }", |k| {
+        site("", &[(k, "b,,", ""), (40, "a,,", "")])
+    });
+}

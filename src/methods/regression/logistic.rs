@@ -214,6 +214,13 @@ struct Model<'a> {
 }
 
 impl Model<'_> {
+    /// Whether no other predictor has an estimate, so that the model is the crude one.
+    fn is_only(self, predictor: &Predictor) -> bool {
+        let own = self.first_term..self.first_term + predictor.terms.len();
+        let mut all = self.fit.iter().flat_map(|fit| &fit.coefficients).enumerate();
+        all.all(|(term, coefficient)| own.contains(&term) || coefficient.is_none())
+    }
+
     fn coefficient(
         self,
         predictor: &Predictor,
@@ -303,8 +310,9 @@ impl<'a> Writer<'a> {
                 [&table[0], &table[term.class]].into_iter().flatten().copied().collect();
             let exact = Basis { reveals: four.clone(), rests_on: self.outcomes.clone() };
             let loose = Basis::resting_on(four.into_iter().chain(self.outcomes.clone()));
-            let bases = [predictor.is_discrete, predictor.is_discrete && !self.has_several]
-                .map(|is_exact| if is_exact { &exact } else { &loose });
+            let bases =
+                [predictor.is_discrete, predictor.is_discrete && models[1].is_only(predictor)]
+                    .map(|is_exact| if is_exact { &exact } else { &loose });
             let title = if predictor.is_category() {
                 format!("{label}: {level} vs {}", reference.unwrap_or_default())
             } else {
