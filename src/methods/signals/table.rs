@@ -183,7 +183,7 @@ impl<'a> Writer<'a> {
         ]);
         self.grid.row(titles[0].as_str(), line);
         self.plotted.push(IntervalRow {
-            label: titles.join(" /\n"),
+            label: titles.join("\n/ "),
             marks: vec![if self.plots_ic() { ic } else { ror_bounds }],
         });
     }

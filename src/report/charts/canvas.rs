@@ -154,7 +154,7 @@ pub(super) fn wrap(text: &str, width: f64, most: usize) -> Vec<String> {
             ends.take_while(|end| text_width(&rest[..*end]) <= width).last().unwrap_or(first);
         let is_at_break = rest[fitting..].is_empty() || rest[fitting..].starts_with([' ', '\n']);
         let end = if is_at_break { fitting } else { rest[..fitting].rfind(' ').unwrap_or(fitting) };
-        let end = rest[..end].find('\n').unwrap_or(end);
+        let end = rest[..fitting].find('\n').unwrap_or(end);
         lines.push(rest[..end].to_owned());
         rest = rest[end..].trim_start();
     }
