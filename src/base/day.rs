@@ -12,6 +12,7 @@ use super::text::plural;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Day(NonZeroU32);
 
+pub const DAYS_A_YEAR: f64 = 365.25;
 /// How far a day may lie from 1970 either way. Two such distances still fit an `i32`.
 const REACH: i64 = 1 << 29;
 /// Days from 1 March of year 0 to 1970-01-01.
@@ -165,6 +166,14 @@ impl Step {
 
     pub fn reversed(self) -> Step {
         self.with_amount(-self.amount())
+    }
+
+    /// In whole days, with a year as 365.25.
+    pub fn nominal_days(self) -> i32 {
+        match self {
+            Step::Days(days) => days,
+            Step::Months(months) => (f64::from(months) * DAYS_A_YEAR / 12.0) as i32,
+        }
     }
 
     /// Bounds on how many days this step moves a date, whichever date it is.

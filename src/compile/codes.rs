@@ -230,6 +230,15 @@ impl Compiler<'_> {
             )?;
         }
         let node = self.add(Op::Scan(codes.set.clone()), Type::Events);
+        let schema = self.schema();
+        if codes
+            .set
+            .systems()
+            .iter()
+            .all(|system| schema.is_undated(system) || !schema.may_have(system))
+        {
+            self.extraction.undated_scans.insert(node);
+        }
         self.extraction.scan_names.entry(node).or_insert(name);
         Some(node)
     }

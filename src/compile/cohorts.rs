@@ -63,9 +63,15 @@ impl Compiler<'_> {
         let mut is_sound = !settings::has_unknown(block, &given);
         if let Some(setting) = given.get("index") {
             cohort.index = self.own_index(setting, &cohort);
+            cohort.index_span = Some(setting.values_span());
             is_sound &= cohort.index.is_some();
             let test = self.alive_and_observed();
-            cohort.criteria.push(Criterion { label: ALIVE_STEP.into(), test, excludes: false });
+            cohort.criteria.push(Criterion {
+                label: ALIVE_STEP.into(),
+                test,
+                excludes: false,
+                span: None,
+            });
         }
         cohort.is_indexed |= given.contains_key("index") || !is_sound;
         if let Some(setting) = given.get("until") {
@@ -188,6 +194,7 @@ impl Compiler<'_> {
             label: label.text.clone(),
             test: node,
             excludes: *excludes,
+            span: Some(test.span),
         });
         Some(())
     }
@@ -270,22 +277,62 @@ impl Compiler<'_> {
 
     /// Checks that the cohort has the index and the exit that the node needs.
     fn fits(&mut self, node: NodeId, span: Span, cohort: &Cohort) -> Option<()> {
+        self.refuse_now(node, span)?;
+        if self.node(node).grain.case {
+            return self.without_risk_sets(span);
+        }
         self.misfit(node, span, cohort).map_or(Some(()), |error| self.fail(error))
     }
 
-    pub(super) fn fits_all(
+    pub(super) fn refuse_now(&mut self, node: NodeId, span: Span) -> Option<()> {
+        if !self.node(node).grain.now {
+            return Some(());
+        }
+        let error = Diagnostic::error(format!(
+            "{} needs `now`, which only the variables of an analysis have",
+            self.quoted(span)
+        ));
+        self.fail(error.at(span).help("anchor it on `index`"))
+    }
+
+    fn without_risk_sets<T>(&mut self, span: Span) -> Option<T> {
+        let error = Diagnostic::error(format!(
+            "{} needs risk sets, which alone have a `case`",
+            self.quoted(span)
+        ));
+        self.fail(error.at(span).help(
+            "name a `risk_sets` analysis as the `cohort:`, or say who is a case with `define`",
+        ))
+    }
+
+    pub(super) fn fits_frame(
         &mut self,
         node: NodeId,
         span: Span,
-        cohorts: &[CohortId],
+        frame: &FrameRequest,
     ) -> Option<NodeId> {
-        let misfit =
-            cohorts.iter().find_map(|id| self.misfit(node, span, &self.extraction.cohorts[id.0]));
+        if self.node(node).grain.case && !frame.cohorts.is_empty() && !self.is_of_risk_sets(frame) {
+            return self.without_risk_sets(span);
+        }
+        let misfit = frame
+            .cohorts
+            .iter()
+            .find_map(|id| self.misfit(node, span, &self.extraction.cohorts[id.0]));
         misfit.map_or(Some(node), |error| self.fail(error))
     }
 }
 
 fn open_cohort(naming: Naming, span: Option<Span>, parent: Option<CohortId>) -> Cohort {
     let (criteria, ends, horizons) = Default::default();
-    Cohort { naming, span, parent, index: None, is_indexed: false, criteria, ends, horizons }
+    Cohort {
+        naming,
+        span,
+        parent,
+        index: None,
+        index_span: None,
+        is_indexed: false,
+        criteria,
+        ends,
+        horizons,
+    }
 }

@@ -30,7 +30,10 @@ impl Compiler<'_> {
                     Diagnostic::error(message).at(Span { end: expr.span.start, ..expr.span });
                 self.fail(error.help("group the terms in parentheses, as in `(a + b) + (c + d)`"))
             }
-            value => Some(value),
+            value => {
+                self.trace(expr, &value);
+                Some(value)
+            }
         }
     }
 
@@ -160,7 +163,10 @@ impl Compiler<'_> {
             ),
         };
         let value = self.typed(declared, &Scope::default(), constant)?;
-        let Some(given) = self.context.overrides.get(&name.text) else { return Some(value) };
+        let varied = self.changed.filter(|(param, _)| *param == name.text).map(|(_, value)| value);
+        let Some(given) = varied.or(self.context.overrides.get(&name.text)) else {
+            return Some(value);
+        };
         let replacement = self.typed(given, &Scope::default(), constant)?;
         if self.noun(&replacement) != self.noun(&value) {
             let error = self.mismatch(self.noun(&value), &replacement, given.span);

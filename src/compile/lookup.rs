@@ -78,6 +78,10 @@ impl Compiler<'_> {
         if BUILT_IN_VALUES.contains(&name) {
             return self.built_in(name, span);
         }
+        // It is a common name for a column or a definition, so those come first.
+        if name == "case" && !self.names.is_excused(name) {
+            return Some(Value::Node(self.add(Op::Entry(EntryField::Case), Type::Condition)));
+        }
         let system = system_name(name);
         let is_trusted = scope.trusts_systems
             || is_standard_system(&system)
@@ -132,12 +136,7 @@ impl Compiler<'_> {
                 let arguments = vec![birth, self.index()];
                 (Op::Call { function: Function::YearsBetween, arguments }, Type::Number)
             }
-            "now" => {
-                return self.fail(
-                    Diagnostic::error("this version of studyc has no `split:`, and so no `now`")
-                        .at(span),
-                );
-            }
+            "now" => (Op::Entry(EntryField::Now), Type::Date),
             _ => {
                 let (what, key) = match name {
                     "birth" | "birthday" | "age" => ("dates of birth", "birth"),

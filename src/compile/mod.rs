@@ -6,6 +6,7 @@
 mod addresses;
 mod analyses;
 mod arithmetic;
+mod bias;
 mod codes;
 mod cohorts;
 mod comparisons;
@@ -18,8 +19,12 @@ mod names;
 mod origins;
 mod outcomes;
 mod program;
+mod samples;
 mod settings;
+mod splits;
 mod value;
+mod variables;
+mod variants;
 mod windows;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -53,22 +58,7 @@ pub struct Context<'a> {
 ///
 /// Recursion is bounded by the limits above, but at those it needs some 100 MiB of stack.
 pub fn compile(program: &Program, context: &Context) -> (Option<Plan>, Vec<Diagnostic>) {
-    let mut compiler = Compiler {
-        context,
-        names: Names::default(),
-        extraction: Extraction {
-            seed: program.header.seed,
-            data_end: context.schema.data_end,
-            ..Extraction::default()
-        },
-        analyses: Vec::new(),
-        diagnostics: Vec::new(),
-        reported: BTreeSet::new(),
-        tested: Vec::new(),
-        operations: 0,
-        everyone: None,
-    };
-    compiler.declare(program);
+    let mut compiler = Compiler::new(program, context);
     let plan = compiler.plan(program);
     let mut diagnostics = compiler.diagnostics;
     diagnostics.sort_by_key(Diagnostic::span);
@@ -88,9 +78,36 @@ struct Compiler<'a> {
     tested: Vec<NodeId>,
     operations: usize,
     everyone: Option<CohortId>,
+    traces: BTreeMap<Span, bias::Trace>,
+    variations: Vec<variants::Variation<'a>>,
+    /// In a variant, the `param` that is changed, with its value.
+    changed: Option<(&'a str, &'a Expr)>,
 }
 
 impl<'a> Compiler<'a> {
+    fn new(program: &'a Program, context: &'a Context<'a>) -> Self {
+        let mut compiler = Compiler {
+            context,
+            names: Names::default(),
+            extraction: Extraction {
+                seed: program.header.seed,
+                data_end: context.schema.data_end,
+                ..Extraction::default()
+            },
+            analyses: Vec::new(),
+            diagnostics: Vec::new(),
+            reported: BTreeSet::new(),
+            tested: Vec::new(),
+            operations: 0,
+            everyone: None,
+            traces: BTreeMap::new(),
+            variations: Vec::new(),
+            changed: None,
+        };
+        compiler.declare(program);
+        compiler
+    }
+
     fn plan(&mut self, program: &'a Program) -> Plan {
         let mut outline = Vec::new();
         let mut claims = Vec::new();
@@ -131,6 +148,7 @@ impl<'a> Compiler<'a> {
             analyses: std::mem::take(&mut self.analyses),
             outline,
             claims,
+            variants: self.variants(program),
         }
     }
 

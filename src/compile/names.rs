@@ -31,6 +31,7 @@ struct Declared<'a> {
     label: Option<&'a Word>,
     naming: Naming,
     body: &'a Body,
+    span: Span,
     /// `Some(None)` once compiling it has failed.
     value: Option<Option<Value>>,
     /// The length of the longest chain of declarations that starts here.
@@ -57,6 +58,35 @@ impl<'a> Names<'a> {
             Some(Body::Define { parameters, .. }) => parameters,
             _ => &[],
         }
+    }
+
+    pub fn declaration_span(&self, name: &str) -> Option<Span> {
+        Some(self.declared[self.position(name)?].span)
+    }
+
+    /// Where the values of a `define` stand.
+    pub fn body_spans(&self, name: &str) -> Vec<Span> {
+        match self.position(name).map(|position| self.declared[position].body) {
+            Some(Body::Define { values, .. }) => values.iter().map(|value| value.span).collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// The declarations at these positions, and all that they rest on.
+    fn with_all_uses(&self, mut waiting: Vec<usize>) -> BTreeSet<usize> {
+        let mut used = BTreeSet::new();
+        while let Some(position) = waiting.pop() {
+            if used.insert(position) {
+                waiting.extend(&self.declared[position].uses);
+            }
+        }
+        used
+    }
+
+    /// Whether the declaration being compiled rests on this one, as far as it has got.
+    pub fn is_used_here(&self, name: &str) -> bool {
+        let used = self.with_all_uses(self.open.last().copied().into_iter().collect());
+        self.position(name).is_some_and(|position| used.contains(&position))
     }
 
     /// Whether a syntax error that is already reported explains why this name is unknown.
@@ -103,6 +133,7 @@ impl<'a> Compiler<'a> {
                 label,
                 naming,
                 body,
+                span: declaration.span,
                 value,
                 chain: 1,
                 uses,
@@ -305,17 +336,13 @@ impl<'a> Compiler<'a> {
         if !program.is_whole() || self.diagnostics.iter().any(Diagnostic::is_error) {
             return;
         }
-        let declared = std::mem::take(&mut self.names.declared);
+        let declared = &self.names.declared;
         let is_reported =
             |at: &usize| matches!(declared[*at].body, Body::Cohort { .. } | Body::Analysis { .. });
         let mut waiting: Vec<usize> = (0..declared.len()).filter(is_reported).collect();
         waiting.extend(&self.names.mentioned);
-        let mut used = BTreeSet::new();
-        while let Some(position) = waiting.pop() {
-            if used.insert(position) {
-                waiting.extend(&declared[position].uses);
-            }
-        }
+        let used = self.names.with_all_uses(waiting);
+        let declared = std::mem::take(&mut self.names.declared);
         let mut listed = BTreeSet::new();
         for (position, Declared { name, naming, body, value, code_lists, .. }) in
             declared.into_iter().enumerate()

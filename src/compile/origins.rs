@@ -17,7 +17,7 @@ pub(super) struct Origins {
 impl Compiler<'_> {
     pub(super) fn origins(&self, events: NodeId) -> Origins {
         let mut origins = Origins::default();
-        self.walk(events, |op| match op {
+        self.extraction.graph.walk(events, |op| match op {
             Op::Scan(set) => {
                 origins.systems.extend(set.systems().into_iter().map(str::to_owned));
                 Vec::new()
@@ -41,7 +41,7 @@ impl Compiler<'_> {
     /// Whether the events include birthdays or new years that no window brings to an end.
     pub(super) fn is_endless(&self, events: NodeId) -> bool {
         let mut endless = false;
-        self.walk(events, |op| match op {
+        self.extraction.graph.walk(events, |op| match op {
             Op::Calendar(calendar) => {
                 endless |= *calendar != Calendar::Observation;
                 Vec::new()
@@ -60,7 +60,7 @@ impl Compiler<'_> {
     /// Whether a window or a `where` has narrowed the events.
     pub(super) fn is_narrowed(&self, events: NodeId) -> bool {
         let mut narrowed = false;
-        self.walk(events, |op| {
+        self.extraction.graph.walk(events, |op| {
             narrowed |= matches!(op, Op::Window { .. } | Op::Filter { .. });
             if let Op::Union(members) = op { members.clone() } else { Vec::new() }
         });
@@ -70,7 +70,7 @@ impl Compiler<'_> {
     /// The nodes whose value a category takes, through its `if`s, in the order written.
     pub(super) fn branches(&self, category: NodeId) -> Vec<&Op> {
         let mut branches = Vec::new();
-        self.walk(category, |op| match op {
+        self.extraction.graph.walk(category, |op| match op {
             Op::Call { function: Function::If, arguments } => {
                 arguments.chunks(2).map(|branch| branch[branch.len() - 1]).collect()
             }
@@ -115,17 +115,6 @@ impl Compiler<'_> {
         match shape? {
             ColumnShape::Category(levels) => levels.as_ref(),
             _ => None,
-        }
-    }
-
-    /// Visits each node once, depth first, going on to those that `visit` returns.
-    fn walk<'s>(&'s self, root: NodeId, mut visit: impl FnMut(&'s Op) -> Vec<NodeId>) {
-        let mut seen = BTreeSet::new();
-        let mut waiting = vec![root];
-        while let Some(id) = waiting.pop() {
-            if seen.insert(id) {
-                waiting.extend(visit(&self.node(id).op).into_iter().rev());
-            }
         }
     }
 }

@@ -55,7 +55,9 @@ impl Compiler<'_> {
         let events = super::all(
             members.iter().map(|member| self.as_dated_events(&member.value, member.span)),
         )?;
-        Some(if let [only] = events[..] { only } else { self.add(Op::Union(events), Type::Events) })
+        let events =
+            if let [only] = events[..] { only } else { self.add(Op::Union(events), Type::Events) };
+        self.refuse_now(events, setting.values_span()).map(|()| events)
     }
 
     fn risk(&mut self, setting: &Setting) -> Option<(Step, Option<Step>)> {

@@ -1,11 +1,13 @@
 //! Selects a cohort's entries among a batch of people, and counts its attrition.
 
+use std::ops::Range;
+
 use super::domain::Domain;
 use super::event_sets::dated;
 use crate::base::count::Count;
 use crate::base::day::Day;
 use crate::base::diagnostic::Diagnostic;
-use crate::frame::{Attrition, Step};
+use crate::frame::{Attrition, Sample, Step};
 use crate::plan::{Cohort, Criterion, IndexRule, NodeId};
 
 /// By person, then by index date.
@@ -15,9 +17,27 @@ pub(super) struct Entries {
     pub owners: Vec<u32>,
     pub index: Vec<Option<Day>>,
     pub exit: Vec<Option<Day>>,
+    /// Only for the entries of a sample.
+    pub is_case: Vec<bool>,
 }
 
 impl Entries {
+    /// The sample's entries of one stacked cohort, among a batch of people.
+    pub fn sampled(sample: &Sample, stacked: usize, people: &Range<usize>) -> Entries {
+        let [start, end] = [people.start, people.end].map(|person| {
+            sample.entries.partition_point(|entry| {
+                (entry.cohort, entry.person) < (stacked as u32, person as u32)
+            })
+        });
+        let own = || sample.entries[start..end].iter();
+        Entries {
+            owners: own().map(|entry| entry.person - people.start as u32).collect(),
+            index: own().map(|entry| entry.index).collect(),
+            exit: own().map(|entry| entry.exit).collect(),
+            is_case: own().map(|entry| entry.is_case).collect(),
+        }
+    }
+
     fn push(&mut self, from: &Entries, row: usize, index: Option<Day>) {
         self.owners.push(from.owners[row]);
         self.index.push(index);
@@ -35,6 +55,7 @@ pub(super) fn select<'a>(
         owners: (0..rows as u32).collect(),
         index: vec![None; rows],
         exit: vec![None; rows],
+        is_case: Vec::new(),
     };
     let mut candidates = parent.cloned().unwrap_or_else(everyone);
     let start = Counter { owners: &candidates.owners, by_person: false }.count(|_| true);

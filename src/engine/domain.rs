@@ -1,4 +1,4 @@
-//! The rows that nodes are evaluated over: people, their entries, or events under a `where`.
+//! The rows that nodes are evaluated over: people, their entries, pieces of those, or events under a `where`.
 //!
 //! Each row of a domain belongs to a row of its parent. A node is worked out in the outermost
 //! domain that has all it needs, and its values are handed down from there.
@@ -42,7 +42,12 @@ pub(super) struct Domain<'p, 'a> {
 enum Kind<'p, 'a> {
     People,
     Entries(&'p Entries, &'a Cohort),
-    Tested { level: u8, events: &'p [Event] },
+    /// With the first day of each.
+    Pieces(&'p [Option<Day>]),
+    Tested {
+        level: u8,
+        events: &'p [Event],
+    },
 }
 
 impl<'p, 'a> Domain<'p, 'a> {
@@ -53,6 +58,10 @@ impl<'p, 'a> Domain<'p, 'a> {
 
     pub fn entries(&'p self, entries: &'p Entries, cohort: &'a Cohort) -> Self {
         self.child(Kind::Entries(entries, cohort), &entries.owners)
+    }
+
+    pub fn pieces(&'p self, first_days: &'p [Option<Day>], owners: &'p [u32]) -> Self {
+        self.child(Kind::Pieces(first_days), owners)
     }
 
     /// A row for each of `events`, which belong to the rows `owners`.
@@ -83,6 +92,7 @@ impl<'p, 'a> Domain<'p, 'a> {
         let belongs_here = match self.kind {
             Kind::People => true,
             Kind::Entries(..) => node.grain.is_per_entry(),
+            Kind::Pieces(_) => node.grain.now,
             Kind::Tested { level, .. } => node.grain.reads_this(level),
         };
         let values = match self.parent {
@@ -160,15 +170,21 @@ impl<'p, 'a> Domain<'p, 'a> {
     }
 
     fn entry_field(&self, field: EntryField) -> Values<'a> {
-        let Kind::Entries(entries, cohort) = self.kind else {
-            unreachable!("only entries have {field:?}")
-        };
-        match field {
-            EntryField::Index => Values::Dates(entries.index.as_slice().into()),
-            EntryField::Exit => Values::Dates(entries.exit.as_slice().into()),
-            EntryField::Cohort => {
+        match (field, &self.kind) {
+            (EntryField::Index, Kind::Entries(entries, _)) => {
+                Values::Dates(entries.index.as_slice().into())
+            }
+            (EntryField::Exit, Kind::Entries(entries, _)) => {
+                Values::Dates(entries.exit.as_slice().into())
+            }
+            (EntryField::Case, Kind::Entries(entries, _)) => {
+                Values::Truths(self.each_row(|row| Some(entries.is_case[row])))
+            }
+            (EntryField::Cohort, &Kind::Entries(_, cohort)) => {
                 Values::Texts(self.each_row(|_| Some(cohort.naming.name.as_str().into())))
             }
+            (EntryField::Now, Kind::Pieces(first_days)) => Values::Dates((*first_days).into()),
+            _ => unreachable!("the compiler checks where {field:?} may stand"),
         }
     }
 
@@ -224,7 +240,7 @@ impl<'p, 'a> Domain<'p, 'a> {
 }
 
 impl<'a> Values<'a> {
-    fn gathered(&self, rows: &[u32]) -> Values<'a> {
+    pub fn gathered(&self, rows: &[u32]) -> Values<'a> {
         fn gather<T: Clone>(cells: &Cells<T>, rows: &[u32]) -> Cells<T> {
             rows.iter().map(|row| cells[*row as usize].clone()).collect()
         }
@@ -234,6 +250,17 @@ impl<'a> Values<'a> {
             Values::Truths(cells) => Values::Truths(gather(cells, rows)),
             Values::Numbers(cells) => Values::Numbers(gather(cells, rows)),
             Values::Texts(cells) => Values::Texts(gather(cells, rows)),
+        }
+    }
+
+    /// Whether a row's value is that of the row before it.
+    pub fn repeats(&self, row: usize) -> bool {
+        match self {
+            Values::Events(events) => events.of(row) == events.of(row - 1),
+            Values::Dates(cells) => cells[row] == cells[row - 1],
+            Values::Truths(cells) => cells[row] == cells[row - 1],
+            Values::Numbers(cells) => cells[row] == cells[row - 1],
+            Values::Texts(cells) => cells[row] == cells[row - 1],
         }
     }
 

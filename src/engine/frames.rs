@@ -4,19 +4,22 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::cohorts::{Entries, require_exits};
 use super::domain::{Domain, Text, Values};
+use super::follow_up::{Pieces, follow, split};
 use super::items::{Catalogue, ItemsPart};
 use crate::base::day::{Day, Step};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::text::same_letters;
-use crate::frame::{
-    self, Category, Ending, FollowUp, Frame, Level, LevelOrigin, TimeAtRisk, Variable,
-};
-use crate::plan::{CohortId, ColumnRequest, FollowUpRequest, FrameRequest, LevelSource};
+use crate::frame::{self, Category, FollowUp, Frame, Level, LevelOrigin, TimeAtRisk, Variable};
+use crate::plan::{ColumnRequest, FrameRequest, LevelSource};
 
 #[derive(Default)]
 pub(super) struct FramePart<'a> {
+    cohort: u32,
+    /// Each row's entry, counted from 0 in this part.
+    entry: Vec<u32>,
     person: Vec<u32>,
-    entries: Entries,
+    index: Vec<Option<Day>>,
+    exit: Vec<Option<Day>>,
     columns: Vec<ColumnPart<'a>>,
     items: Vec<ItemsPart>,
     follow_up: Vec<TimeAtRisk>,
@@ -31,77 +34,89 @@ struct ColumnPart<'a> {
 }
 
 impl<'a> FramePart<'a> {
+    /// `stacked` is a position among the request's cohorts.
     pub fn new(
         request: &FrameRequest,
         catalogues: &[Catalogue],
-        cohort: CohortId,
+        stacked: usize,
         entries: &Entries,
         domain: &Domain<'_, 'a>,
     ) -> Result<Self, Diagnostic> {
-        let extraction = domain.shared.extraction;
+        let (extraction, cohort) = (domain.shared.extraction, request.cohorts[stacked]);
         if request.roots().any(|root| extraction.graph[root].grain.exit) {
             require_exits(&extraction.cohorts[cohort.0], entries.exit.iter())?;
         }
-        let column = |column: &ColumnRequest| match domain.values(column.node) {
-            Values::Truths(truths) => {
-                ColumnPart { truths: Some(truths.to_vec()), ..ColumnPart::default() }
-            }
-            Values::Numbers(numbers) => {
-                ColumnPart { numbers: Some(numbers.to_vec()), ..ColumnPart::default() }
-            }
-            _ => ColumnPart { texts: domain.texts(column.node).to_vec(), ..ColumnPart::default() },
-        };
         let lineage = std::iter::successors(Some(&extraction.cohorts[cohort.0]), |below| {
             Some(&extraction.cohorts[below.parent.filter(|_| below.index.is_none())?.0])
         });
         let horizons: Vec<Step> = lineage.flat_map(|cohort| &cohort.horizons).copied().collect();
+        let times =
+            request.follow_up.as_ref().map(|outcome| follow(outcome, &horizons, entries, domain));
+        let (entry, columns, follow_up) = match times {
+            Some(times) if !request.splits.is_empty() => {
+                of_pieces(request, split(request, &times, entries, domain), domain)
+            }
+            times => {
+                let column = |column: &ColumnRequest| ColumnPart::new(domain.values(column.node));
+                let columns = request.columns.iter().map(column).collect();
+                ((0..domain.rows() as u32).collect(), columns, times.unwrap_or_default())
+            }
+        };
+        let items = request.items.iter().zip(catalogues);
+        let of_rows =
+            |days: &[Option<Day>]| entry.iter().map(|entry| days[*entry as usize]).collect();
         Ok(FramePart {
-            person: domain.people.clone(),
-            entries: entries.clone(),
-            columns: request.columns.iter().map(column).collect(),
-            items: request
-                .items
-                .iter()
-                .zip(catalogues)
+            cohort: stacked as u32,
+            person: entry.iter().map(|entry| domain.people[*entry as usize]).collect(),
+            index: of_rows(&entries.index),
+            exit: of_rows(&entries.exit),
+            items: items
                 .map(|(items, catalogue)| catalogue.read(items, domain, &entries.exit))
                 .collect(),
-            follow_up: request
-                .follow_up
-                .as_ref()
-                .map(|outcome| follow(outcome, &horizons, entries, domain))
-                .unwrap_or_default(),
+            entry,
+            columns,
+            follow_up,
         })
     }
 }
 
-fn follow(
-    outcome: &FollowUpRequest,
-    horizons: &[Step],
-    entries: &Entries,
-    domain: &Domain,
-) -> Vec<TimeAtRisk> {
-    let events = domain.dates(outcome.event);
-    let competitors = outcome.competing.map(|competing| domain.dates(competing));
-    let time_at_risk = |row: usize| {
-        let (Some(index), Some(exit)) = (entries.index[row], entries.exit[row]) else {
-            unreachable!("an outcome needs an index and an exit, and both are checked")
+/// Each piece's entry, the columns and the times. Neighbours that differ in no column become one.
+fn of_pieces<'a>(
+    request: &FrameRequest,
+    pieces: Pieces,
+    entries: &Domain<'_, 'a>,
+) -> (Vec<u32>, Vec<ColumnPart<'a>>, Vec<TimeAtRisk>) {
+    let domain = entries.pieces(&pieces.first_days, &pieces.owners);
+    let columns: Vec<Values> =
+        request.columns.iter().map(|column| domain.values(column.node)).collect();
+    let (mut kept, mut times): (Vec<u32>, Vec<TimeAtRisk>) = Default::default();
+    for (piece, time) in pieces.times.iter().enumerate() {
+        let is_same = || {
+            pieces.owners[piece - 1] == pieces.owners[piece]
+                && columns.iter().all(|column| column.repeats(piece))
         };
-        let (event, competing) = (events[row], competitors.as_ref().and_then(|days| days[row]));
-        let (opens, closes) =
-            (index.plus(outcome.risk_from), outcome.risk_to.map(|step| index.plus(step)));
-        let planned = closes.or_else(|| horizons.iter().map(|step| index.plus(*step)).min());
-        let end = [event, competing, closes].into_iter().flatten().fold(exit, Day::min);
-        let ending = match Some(end) {
-            _ if exit <= index => Ending::NoTimeAtRisk,
-            _ if end < opens => Ending::BeforeWindow,
-            day if day == event => Ending::Event,
-            day if day == competing => Ending::Competing,
-            _ => Ending::Censored,
-        };
-        let (start, is_whole) = (opens.days_since(index) - 1, Some(end) == planned);
-        TimeAtRisk { start, end: end.days_since(index), ending, is_whole }
-    };
-    (0..domain.rows()).map(time_at_risk).collect()
+        match times.last_mut() {
+            Some(last) if is_same() => *last = TimeAtRisk { start: last.start, ..*time },
+            _ => {
+                kept.push(piece as u32);
+                times.push(*time);
+            }
+        }
+    }
+    let columns = columns.iter().map(|column| ColumnPart::new(column.gathered(&kept))).collect();
+    (kept.iter().map(|piece| pieces.owners[*piece as usize]).collect(), columns, times)
+}
+
+impl<'a> ColumnPart<'a> {
+    fn new(values: Values<'a>) -> Self {
+        let none = ColumnPart::default();
+        match values {
+            Values::Truths(truths) => ColumnPart { truths: Some(truths.to_vec()), ..none },
+            Values::Numbers(numbers) => ColumnPart { numbers: Some(numbers.to_vec()), ..none },
+            Values::Texts(texts) => ColumnPart { texts: texts.to_vec(), ..none },
+            _ => unreachable!("a column is a condition, a number or a category"),
+        }
+    }
 }
 
 pub(super) fn assemble(
@@ -109,11 +124,14 @@ pub(super) fn assemble(
     mut parts: Vec<FramePart>,
     catalogues: Vec<Catalogue>,
 ) -> Frame {
-    let mut frame = Frame::default();
+    let mut frame = Frame { is_split: !request.splits.is_empty(), ..Frame::default() };
     for part in &parts {
+        let earlier = frame.entry.last().map_or(0, |last| last + 1);
+        frame.entry.extend(part.entry.iter().map(|entry| earlier + entry));
+        frame.cohort.extend(part.entry.iter().map(|_| part.cohort));
         frame.person.extend(&part.person);
-        frame.index.extend(&part.entries.index);
-        frame.exit.extend(&part.entries.exit);
+        frame.index.extend(&part.index);
+        frame.exit.extend(&part.exit);
     }
     for (position, column) in request.columns.iter().enumerate() {
         let own: Vec<ColumnPart> =
@@ -141,6 +159,7 @@ pub(super) fn assemble(
         name: outcome.naming.name.clone(),
         label: outcome.naming.label.clone(),
         has_window: outcome.risk_to.is_some(),
+        has_competitor: outcome.competing.is_some(),
         entries: parts.into_iter().flat_map(|part| part.follow_up).collect(),
     });
     frame

@@ -7,6 +7,7 @@ mod cohorts;
 mod domain;
 mod event_sets;
 mod events;
+mod follow_up;
 mod frames;
 mod items;
 mod matches;
@@ -20,8 +21,8 @@ use rayon::prelude::*;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::progress::Progress;
 use crate::data::Store;
-use crate::frame::{Attrition, Frames, Step};
-use crate::plan::{Extraction, NodeId};
+use crate::frame::{Attrition, Frame, Frames, Sample, Step};
+use crate::plan::{Extraction, FrameRequest, NodeId};
 use cohorts::Entries;
 use domain::Domain;
 use frames::FramePart;
@@ -56,12 +57,9 @@ pub fn extract(
     extraction: &Extraction,
     Inputs { store, progress }: Inputs,
 ) -> Result<Frames, Diagnostic> {
-    let scans = extraction.graph.scans(extraction.roots());
-    let scans = scans.into_par_iter().map(|(id, set)| (id, matches::members(set, store))).collect();
-    let shared = Shared { extraction, store, scans };
-    let catalogues: Vec<Vec<Catalogue>> = (extraction.frames.iter())
-        .map(|request| request.items.iter().map(|items| Catalogue::new(items, &shared)).collect())
-        .collect();
+    let shared = Shared::new(extraction, store, extraction.roots());
+    let catalogues: Vec<_> =
+        extraction.frames.iter().map(|request| shared.catalogues(request)).collect();
 
     progress.begin("Building cohorts", Some(store.people.count() as u64));
     let run = |people: Range<usize>| {
@@ -84,6 +82,9 @@ pub fn extract(
     }
     let assemble = |(position, catalogues): (usize, Vec<Catalogue>)| {
         let request = &extraction.frames[position];
+        if request.sampled_by.is_some() {
+            return Frame::default();
+        }
         let mut parts = Vec::new();
         for cohort in 0..request.cohorts.len() {
             parts.extend(
@@ -96,6 +97,47 @@ pub fn extract(
     };
     let frames = catalogues.into_iter().enumerate().map(assemble).collect();
     Ok(Frames { attrition, frames, matches: matches::count(&extraction.code_lists, store) })
+}
+
+/// The frame of a request whose entries another analysis has drawn.
+pub fn extract_sample(
+    extraction: &Extraction,
+    request: &FrameRequest,
+    sample: &Sample,
+    store: &Store,
+) -> Result<Frame, Diagnostic> {
+    let shared = Shared::new(extraction, store, request.roots());
+    let catalogues = shared.catalogues(request);
+    let part = |(stacked, people): (usize, Range<usize>)| {
+        let entries = Entries::sampled(sample, stacked, &people);
+        let everyone = Domain::of_people(&shared, people);
+        let domain = everyone.entries(&entries, &extraction.cohorts[request.cohorts[stacked].0]);
+        FramePart::new(request, &catalogues, stacked, &entries, &domain)
+    };
+    let of_cohort =
+        |stacked: usize| batches(store).into_iter().map(move |people| (stacked, people));
+    let work: Vec<_> = (0..request.cohorts.len()).flat_map(of_cohort).collect();
+    let parts: Vec<_> = work.into_par_iter().map(part).collect();
+    Ok(frames::assemble(request, parts.into_iter().collect::<Result<_, _>>()?, catalogues))
+}
+
+impl<'a> Shared<'a> {
+    fn new(
+        extraction: &'a Extraction,
+        store: &'a Store,
+        roots: impl Iterator<Item = NodeId>,
+    ) -> Self {
+        let scans = extraction.graph.scans(roots).into_par_iter();
+        Shared {
+            extraction,
+            store,
+            scans: scans.map(|(id, set)| (id, matches::members(set, store))).collect(),
+        }
+    }
+
+    fn catalogues(&self, request: &FrameRequest) -> Vec<Catalogue> {
+        request.items.iter().map(|items| Catalogue::new(items, self)).collect()
+    }
 }
 
 /// At least one, so that data without people still gives every table.
@@ -134,10 +176,16 @@ fn run_batch<'a>(
         .map(|(entries, cohort)| everyone.entries(entries, cohort))
         .collect();
     let frames = extraction.frames.iter().zip(catalogues).map(|(request, catalogues)| {
-        let part = |id: &crate::plan::CohortId| {
-            FramePart::new(request, catalogues, *id, &entries[id.0], &domains[id.0])
+        let part = |(stacked, id): (usize, &crate::plan::CohortId)| {
+            FramePart::new(request, catalogues, stacked, &entries[id.0], &domains[id.0])
         };
-        request.cohorts.iter().map(part).collect()
+        request
+            .cohorts
+            .iter()
+            .enumerate()
+            .filter(|_| request.sampled_by.is_none())
+            .map(part)
+            .collect()
     });
     Ok(BatchResult { attrition, frames: frames.collect::<Result<_, _>>()? })
 }

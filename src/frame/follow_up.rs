@@ -6,6 +6,8 @@ pub struct FollowUp {
     pub label: String,
     /// Whether the outcome's `risk:` window has an end.
     pub has_window: bool,
+    pub has_competitor: bool,
+    /// One for each row of the frame. A piece that is not its entry's last is censored.
     pub entries: Vec<TimeAtRisk>,
 }
 

@@ -3,10 +3,12 @@
 mod counts;
 mod follow_up;
 mod items;
+mod sample;
 
 pub use counts::{Attrition, Matches, Step};
 pub use follow_up::{Ending, FollowUp, TimeAtRisk};
 pub use items::{Item, Items};
+pub use sample::{Sample, Sampled};
 
 use crate::base::count::Count;
 use crate::base::day::Day;
@@ -15,20 +17,26 @@ use crate::base::day::Day;
 #[derive(Debug)]
 pub struct Frames {
     pub attrition: Vec<Attrition>,
+    /// One that is of a sample stays empty until that is drawn.
     pub frames: Vec<Frame>,
     pub matches: Vec<Matches>,
 }
 
-/// A row for each entry: by cohort, then person, then index date.
+/// A row for each entry, by cohort, person and index date; with `split:`, for each piece of one.
 #[derive(Debug, Default)]
 pub struct Frame {
     /// Numbers that tell people apart. They are not the data's ids.
     pub person: Vec<u32>,
+    /// Counts from 0. The pieces of an entry share a number.
+    pub entry: Vec<u32>,
+    /// A position among the stacked cohorts.
+    pub cohort: Vec<u32>,
     pub index: Vec<Option<Day>>,
     pub exit: Vec<Option<Day>>,
     pub variables: Vec<Variable>,
     pub items: Vec<Items>,
     pub follow_up: Option<FollowUp>,
+    pub is_split: bool,
 }
 
 #[derive(Debug)]
@@ -91,15 +99,20 @@ impl Frame {
         rows
     }
 
-    /// Counts the rows and the distinct people in each of some classes.
+    /// Counts the distinct entries and people in each of some classes.
     pub fn tally(&self, classes: usize, class_of: impl Fn(usize) -> Option<usize>) -> Vec<Count> {
         let mut counts = vec![Count::default(); classes];
-        let mut latest = vec![None; classes];
-        for row in self.rows_by_person() {
-            let Some(class) = class_of(row) else { continue };
-            counts[class].rows += 1;
-            counts[class].people +=
-                u64::from(latest[class].replace(self.person[row]) != Some(self.person[row]));
+        let mut latest = vec![(u32::MAX, u32::MAX); classes];
+        let mut count = |row: usize| {
+            let Some(class) = class_of(row) else { return };
+            let (entry, person) =
+                std::mem::replace(&mut latest[class], (self.entry[row], self.person[row]));
+            counts[class].rows += u64::from(entry != self.entry[row]);
+            counts[class].people += u64::from(person != self.person[row]);
+        };
+        match self.cohort.first() == self.cohort.last() {
+            true => (0..self.rows()).for_each(count),
+            false => self.rows_by_person().into_iter().for_each(&mut count),
         }
         counts
     }

@@ -1,4 +1,4 @@
-//! A cohort's own results: its rules in words, its attrition and its flow chart.
+//! A cohort's own results: its rules in words, its attrition and its figures.
 
 use crate::base::count::Count;
 use crate::base::text::{capitalised, join};
@@ -7,7 +7,8 @@ use crate::phrase;
 use crate::plan::*;
 use crate::results::*;
 
-pub fn summarise(cohort: &Cohort, extraction: &Extraction, attrition: &Attrition) -> Draft {
+pub fn summarise(id: CohortId, plan: &Plan, attrition: &Attrition) -> Draft {
+    let (extraction, cohort) = (&plan.extraction, &plan.extraction.cohorts[id.0]);
     let Naming { name, label, description } = &cohort.naming;
     let mut draft = Draft::new(COHORT_YIELDS.values, COHORT_YIELDS.tables).named(
         name,
@@ -34,6 +35,9 @@ pub fn summarise(cohort: &Cohort, extraction: &Extraction, attrition: &Attrition
     let rules = rules(cohort, extraction);
     if !rules.is_empty() {
         draft.show(Exhibit::Glossary(rules));
+    }
+    if let Some(diagram) = super::design::diagram(id, extraction, &plan.analyses) {
+        draft.show(diagram);
     }
     if counted.len() > 1 {
         draft.show(flow_chart(cohort, extraction, &counted, attrition));
@@ -126,7 +130,7 @@ fn rules(cohort: &Cohort, extraction: &Extraction) -> Vec<(String, String)> {
         };
         rules.push(("Index date".to_owned(), sentence(date)));
     }
-    for (position, Criterion { label, test, excludes }) in cohort.criteria.iter().enumerate() {
+    for (position, Criterion { label, test, excludes, .. }) in cohort.criteria.iter().enumerate() {
         let meaning = match (position, cohort.index, excludes) {
             (0, Some(_), _) => "Born by the index date, not dead before it, and under observation on it, as far as the data tell.".to_owned(),
             (.., true) => format!("Excluded if {}.", words.of(*test)),
@@ -140,7 +144,7 @@ fn rules(cohort: &Cohort, extraction: &Extraction) -> Vec<(String, String)> {
         {
             "the end of observation".to_owned()
         }
-        _ => words.of(*end),
+        _ => words.briefly(*end),
     };
     let inherited = parent
         .filter(|_| !cohort.ends.is_empty())

@@ -1,50 +1,93 @@
 //! The methods. A new one is a module with a [`Method`], and a line in [`METHODS`].
 
 pub mod cohort;
+mod dependence;
 mod descriptive;
+mod design;
 mod graphs;
+mod groups;
 mod levels;
+mod over_time;
 mod regression;
+mod rows;
+mod sampling;
 mod signals;
+mod vary;
 
 use crate::base::count::Count;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::text::join;
-use crate::frame::Frame;
+use crate::frame::{Frame, Sample};
 use crate::phrase;
 use crate::plan::{Analysis, Role, Setting, Signature};
-use crate::results::{CountId, Draft, Exhibit, Keep, Phrase, Policy};
+use crate::results::{CountId, Draft, Exhibit, Keep, Phrase, Policy, Published};
 
-pub struct Method {
+/// Besides its results, a method gives a `T`.
+pub struct Method<T = ()> {
     pub signature: Signature,
-    run: fn(&Input, &mut Draft) -> Result<(), Diagnostic>,
+    run: fn(&Input, &mut Draft) -> Result<T, Diagnostic>,
 }
 
-pub static METHODS: [&Method; 4] =
-    [&descriptive::DESCRIBE, &regression::LOGISTIC, &signals::DISPROPORTIONALITY, &graphs::NETWORK];
+pub static METHODS: [&Method; 7] = [
+    &descriptive::DESCRIBE,
+    &regression::LOGISTIC,
+    &signals::DISPROPORTIONALITY,
+    &graphs::NETWORK,
+    &over_time::INCIDENCE,
+    &over_time::SURVIVAL,
+    &regression::COX,
+];
+static SAMPLERS: [&Method<Sample>; 3] = [&sampling::MATCH, &sampling::WEIGHT, &sampling::RISK_SETS];
 
 pub fn signatures() -> Vec<&'static Signature> {
-    METHODS.iter().map(|method| &method.signature).collect()
+    let samplers = SAMPLERS.iter().map(|method| &method.signature);
+    METHODS.iter().map(|method| &method.signature).chain(samplers).collect()
 }
 
 /// All that a method sees.
 pub struct Input<'a> {
     pub analysis: &'a Analysis,
     pub frame: &'a Frame,
-    /// The labels of the stacked cohorts.
+    /// Where the frame's entries were drawn by another analysis.
+    pub sample: Option<&'a Sample>,
+    /// The labels of the stacked cohorts, or of the analysis that drew the sample.
     pub cohorts: Vec<&'a str>,
+    /// The results of each variant that `vary:` asks for, with its label.
+    pub variants: Vec<(&'a str, &'a Published)>,
     pub policy: Policy,
     /// From the study's seed and the analysis's name, so that no analysis disturbs another.
     pub seed: u64,
 }
 
-pub fn run(input: &Input) -> Result<Draft, Diagnostic> {
-    let Analysis { naming, method: signature, .. } = input.analysis;
-    let method = METHODS.iter().find(|method| method.signature.name == signature.name);
-    let draft = Draft::new(signature.yields.values, signature.yields.tables);
+pub fn run(input: &Input) -> Result<(Draft, Option<Sample>), Diagnostic> {
+    let Analysis { naming, method: signature, look_ahead, unchecked, .. } = input.analysis;
+    let is_varied = !input.variants.is_empty();
+    let tables =
+        signature.yields.tables.iter().copied().filter(|(name, _)| *name != "vary" || is_varied);
+    let draft = Draft::new(signature.yields.values, &Vec::from_iter(tables));
     let mut draft = draft.named(&naming.name, &naming.label, naming.description.as_deref());
-    (method.expect("plans hold signatures of these methods").run)(input, &mut draft)?;
-    Ok(draft)
+    let sample = match METHODS.iter().find(|method| method.signature.name == signature.name) {
+        Some(method) => (method.run)(input, &mut draft).map(|()| None)?,
+        None => {
+            let method = SAMPLERS.iter().find(|method| method.signature.name == signature.name);
+            Some((method.expect("plans hold signatures of these methods").run)(input, &mut draft)?)
+        }
+    };
+    if is_varied {
+        vary::compare(input, &mut draft);
+    }
+    if let Some(reason) = look_ahead {
+        let text = format!(
+            "This analysis is allowed to look ahead in time, which can bias it. The reason given: “{reason}”"
+        );
+        draft.qualify("allow_look_ahead", reason, text);
+    } else if !unchecked.is_empty() {
+        draft.show(phrase![format!(
+            "The compiler cannot check that undated values were known at index: {}.",
+            join(unchecked, "and")
+        )]);
+    }
+    Ok((draft, sample))
 }
 
 const TOP: Setting = Setting {
@@ -72,10 +115,15 @@ impl Input<'_> {
         let cohorts = join(self.cohorts.iter().map(|label| format!("“{label}”")), "and");
         let noun = if count.rows > count.people { " entries" } else { " people" };
         match self.cohorts.as_slice() {
+            _ if self.sample.is_some() => phrase![id, noun, " of the sample ", cohorts],
             ["Everyone"] => phrase![id, noun, " in the data"],
             [_] => phrase![id, noun, " of the cohort ", cohorts],
             _ => phrase![id, noun, " of the cohorts ", cohorts],
         }
+    }
+
+    fn why_empty(&self) -> &'static str {
+        self.sample.and_then(|sample| sample.obstacle).unwrap_or("there is no one to analyse")
     }
 
     /// A least number of people, raised to `min_cell` so that no row is about fewer.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Naming, Role, Signature};
+use super::{Naming, Role, Signature, TIME_SCALES};
 use crate::base::source::Span;
 
 #[derive(Debug)]
@@ -13,25 +13,37 @@ pub struct Analysis {
     pub frame: usize,
     /// The counts and choices that the study gave.
     pub options: BTreeMap<&'static str, OptionValue>,
+    /// The reason given for lifting the checks for bias.
+    pub look_ahead: Option<String>,
+    /// The undated columns and systems that those checks had to take on trust.
+    pub unchecked: Vec<String>,
+    /// The labels of the [`super::Variant`]s that it is rerun in.
+    pub variants: Vec<String>,
     pub span: Span,
     /// Where each setting's value stands.
     pub setting_spans: BTreeMap<&'static str, Span>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, PartialEq)]
 pub enum OptionValue {
     Count(u64),
     Choice(&'static str),
+    /// Infinite for `none`.
+    Width(f64),
+    /// Each as it is keyed, and in days.
+    Times(Vec<(String, i32)>),
 }
 
 impl Analysis {
     /// The value in force for a setting, given or by default.
     pub fn option(&self, name: &str) -> Option<OptionValue> {
-        self.options.get(name).copied().or(match self.method.setting(name)?.role {
+        self.options.get(name).cloned().or(match self.method.setting(name)?.role {
             Role::Count { default } => Some(OptionValue::Count(default)),
             Role::Choice { words: [first, ..], has_default: true } => {
                 Some(OptionValue::Choice(first))
             }
+            Role::TimeScale => Some(OptionValue::Choice(TIME_SCALES[0])),
+            Role::Width { default } => Some(OptionValue::Width(default)),
             _ => None,
         })
     }
@@ -47,7 +59,7 @@ impl Analysis {
     pub fn choice(&self, name: &str) -> Option<&'static str> {
         match self.option(name)? {
             OptionValue::Choice(word) => Some(word),
-            OptionValue::Count(_) => None,
+            _ => None,
         }
     }
 

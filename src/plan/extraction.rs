@@ -22,6 +22,8 @@ pub struct Extraction {
     pub outcomes: Vec<FollowUpRequest>,
     /// What the study calls each scan.
     pub scan_names: BTreeMap<NodeId, String>,
+    /// The scans of systems that have no dates.
+    pub undated_scans: BTreeSet<NodeId>,
     /// What the compiler took on trust, for the run to verify against the rows.
     pub assumptions: Vec<(Assumption, Span)>,
     pub seed: u64,
@@ -39,6 +41,7 @@ pub struct Cohort {
     pub parent: Option<CohortId>,
     /// The cohort's own `index:`; without one it keeps its parent's, if any.
     pub index: Option<Index>,
+    pub index_span: Option<Span>,
     /// Whether entries have an index date, of their own or inherited.
     pub is_indexed: bool,
     /// Starts with the built-in criterion where there is an `index:`.
@@ -68,6 +71,8 @@ pub struct Criterion {
     pub label: String,
     pub test: NodeId,
     pub excludes: bool,
+    /// Absent for the built-in criterion.
+    pub span: Option<Span>,
 }
 
 /// The first row of the attrition table of a cohort that has no parent.
@@ -79,6 +84,12 @@ pub const ALIVE_STEP: &str = "Alive and observed at index";
 #[derive(Debug, Default)]
 pub struct FrameRequest {
     pub cohorts: Vec<CohortId>,
+    /// The frame of an analysis whose sample of those cohorts gives the entries.
+    pub sampled_by: Option<usize>,
+    /// Follow-up is cut into pieces at the starts of these events, and after their ends.
+    pub splits: Vec<NodeId>,
+    /// And at the starts of these, on which windows on `now` open or close.
+    pub cuts: BTreeSet<NodeId>,
     pub columns: Vec<ColumnRequest>,
     pub items: Vec<ItemsRequest>,
     pub follow_up: Option<FollowUpRequest>,
@@ -89,6 +100,7 @@ pub struct ColumnRequest {
     /// The name under which the frame's reader finds the column, with others of its group.
     pub group: &'static str,
     pub naming: Naming,
+    pub span: Span,
     /// A condition, a number or a category.
     pub node: NodeId,
     pub levels: Levels,
@@ -121,6 +133,8 @@ pub enum LevelSource {
 pub struct ItemsRequest {
     pub group: &'static str,
     pub sources: Vec<ItemSource>,
+    /// Where each source was named.
+    pub spans: Vec<Span>,
     /// Whether keys of codes start with their system.
     pub spans_systems: bool,
     /// Codes that `codes_of` leaves out because they define the outcome.
@@ -186,7 +200,12 @@ impl FrameRequest {
     pub fn roots(&self) -> impl Iterator<Item = NodeId> {
         let items = self.items.iter().flat_map(|items| &items.sources).map(ItemSource::events);
         let outcome = self.follow_up.iter().flat_map(|o| [Some(o.event), o.competing]).flatten();
-        self.columns.iter().map(|column| column.node).chain(items).chain(outcome)
+        self.columns
+            .iter()
+            .map(|column| column.node)
+            .chain(items)
+            .chain(outcome)
+            .chain(self.splits.iter().chain(&self.cuts).copied())
     }
 }
 
@@ -196,7 +215,13 @@ impl Extraction {
         self.cohorts.iter().flat_map(Cohort::roots).chain(of_frames)
     }
 
-    /// The loader keeps the events that one of these sets contains, and no others.
+    /// The cohort, its parent, and so on up.
+    pub fn lineage(&self, id: CohortId) -> impl Iterator<Item = &Cohort> {
+        std::iter::successors(Some(&self.cohorts[id.0]), |below| {
+            Some(&self.cohorts[below.parent?.0])
+        })
+    }
+
     pub fn needed_codes(&self) -> BTreeSet<Arc<CodeSet>> {
         let scanned = self.graph.scans(self.roots()).into_iter().map(|(_, set)| set);
         scanned.chain(self.code_lists.iter().map(|list| &list.set)).cloned().collect()

@@ -1,329 +1,10 @@
-//! The operators that every rule of a study lowers to, in a graph whose equal nodes are merged.
+//! The graph of a study's operators, in which equal nodes are merged.
 
-use std::cmp::Ordering;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use super::operators::*;
 use crate::base::code::CodeSet;
-use crate::base::day::{Day, Step};
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct NodeId(u32);
-
-impl NodeId {
-    /// A node's inputs all have lower positions.
-    pub fn position(self) -> usize {
-        self.0 as usize
-    }
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Type {
-    /// Any number of events.
-    Events,
-    /// At most one event.
-    Event,
-    Date,
-    Condition,
-    Number,
-    Category,
-}
-
-/// A finite number with a total order, so that it can be part of a node's identity.
-#[derive(Debug, Clone, Copy)]
-pub struct Number(pub f64);
-
-impl Ord for Number {
-    fn cmp(&self, other: &Self) -> Ordering {
-        self.0.total_cmp(&other.0)
-    }
-}
-
-impl PartialOrd for Number {
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
-    }
-}
-
-impl PartialEq for Number {
-    fn eq(&self, other: &Self) -> bool {
-        self.cmp(other).is_eq()
-    }
-}
-
-impl Eq for Number {}
-
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Op {
-    Constant(Constant),
-    Person(PersonField),
-    Entry(EntryField),
-    /// The recorded events that have one of these codes.
-    Scan(Arc<CodeSet>),
-    Calendar(Calendar),
-    /// The event that the [`Op::Filter`] of this level is testing.
-    This(u8),
-    /// A date as an event.
-    Dated(NodeId),
-    Union(Vec<NodeId>),
-    /// A semi-join on days, or an anti-join if `negated`. Undated events never pass.
-    Window {
-        events: NodeId,
-        relation: Relation,
-        negated: bool,
-    },
-    /// Levels count the `where`s around a test, from 1.
-    Filter {
-        events: NodeId,
-        level: u8,
-        test: NodeId,
-    },
-    Move {
-        events: NodeId,
-        to: Destination,
-    },
-    Episodes {
-        events: NodeId,
-        rule: EpisodeRule,
-    },
-    Pick {
-        events: NodeId,
-        which: Which,
-    },
-    Field {
-        event: NodeId,
-        field: EventField,
-    },
-    Aggregate {
-        events: NodeId,
-        function: Aggregate,
-    },
-    Call {
-        function: Function,
-        arguments: Vec<NodeId>,
-    },
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Constant {
-    Number(Number),
-    Date(Day),
-    Text(String),
-    Truth(bool),
-    /// A condition that is neither true nor false.
-    Unknown,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub enum PersonField {
-    Birth,
-    Death,
-    Random,
-    Column(String),
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum EntryField {
-    Index,
-    Exit,
-    Cohort,
-}
-
-/// Events that no file lists.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Calendar {
-    Observation,
-    /// Each 1 January of [`Calendar::YEARS`], up to `data_end`.
-    NewYear,
-    /// The first to the [`Calendar::OLDEST`]th, up to `data_end`.
-    Birthday,
-}
-
-impl Calendar {
-    pub const YEARS: std::ops::RangeInclusive<i32> = 1850..=2300;
-    pub const OLDEST: i32 = 130;
-}
-
-/// How the day of an event must lie. Where an anchor has many members, one suffices.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Relation {
-    /// From `anchor + from` to `anchor + to`, both included; an absent bound is open.
-    Near {
-        anchor: NodeId,
-        from: Option<Step>,
-        to: Option<Step>,
-    },
-    /// From one date to another.
-    Between(NodeId, NodeId),
-    During(NodeId),
-    Covering(NodeId),
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Destination {
-    LastDay,
-    By(Step),
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct EpisodeRule {
-    pub gap: Step,
-    /// The least length of each event, before any are merged.
-    pub lasting: Option<Step>,
-    pub stockpile: bool,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Which {
-    /// On the nth distinct day, from 1.
-    Nth(u32),
-    Last,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub enum EventField {
-    Start,
-    End,
-    Code,
-    System,
-    Column(String),
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Aggregate {
-    Exists,
-    Days,
-    Rows,
-    /// Over the known values of a number column.
-    Column(Summary, String),
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Summary {
-    Sum,
-    Mean,
-    Median,
-    Min,
-    Max,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Function {
-    And,
-    Or,
-    Not,
-    Compare(Comparison),
-    /// The first argument equals one of the others.
-    In,
-    IsMissing,
-    /// Tests and values in turn, then the value for `else`.
-    If,
-    Observed,
-    /// A condition as 0 or 1.
-    Indicator,
-    Arithmetic(Arithmetic),
-    Maths(Maths),
-    Least,
-    Greatest,
-    Shift(Step),
-    Earliest,
-    Latest,
-    Year,
-    Month,
-    DaysBetween,
-    YearsBetween,
-    /// Rising cut points, and a name for each band around them.
-    Bands(Vec<Number>, Vec<String>),
-    NumberAsCategory,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Comparison {
-    Equal,
-    NotEqual,
-    Less,
-    LessOrEqual,
-    Greater,
-    GreaterOrEqual,
-}
-
-impl Comparison {
-    pub fn holds(self, order: Ordering) -> bool {
-        match self {
-            Comparison::Equal => order.is_eq(),
-            Comparison::NotEqual => order.is_ne(),
-            Comparison::Less => order.is_lt(),
-            Comparison::LessOrEqual => order.is_le(),
-            Comparison::Greater => order.is_gt(),
-            Comparison::GreaterOrEqual => order.is_ge(),
-        }
-    }
-
-    pub fn symbol(self) -> &'static str {
-        match self {
-            Comparison::Equal => "=",
-            Comparison::NotEqual => "!=",
-            Comparison::Less => "<",
-            Comparison::LessOrEqual => "<=",
-            Comparison::Greater => ">",
-            Comparison::GreaterOrEqual => ">=",
-        }
-    }
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Arithmetic {
-    Add,
-    Subtract,
-    Multiply,
-    Divide,
-}
-
-impl Arithmetic {
-    /// `None` where the result is not a finite number.
-    pub fn apply(self, left: f64, right: f64) -> Option<f64> {
-        let result = match self {
-            Arithmetic::Add => crate::base::decimal::add(left, right),
-            Arithmetic::Subtract => crate::base::decimal::add(left, -right),
-            Arithmetic::Multiply => left * right,
-            Arithmetic::Divide => left / right,
-        };
-        result.is_finite().then_some(result + 0.0)
-    }
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Maths {
-    Log,
-    Exp,
-    Sqrt,
-    Abs,
-    Floor,
-    Round,
-}
-
-impl Op {
-    pub fn inputs(&self) -> Vec<NodeId> {
-        match self {
-            Op::Constant(_) | Op::Person(_) | Op::Entry(_) | Op::Scan(_) => Vec::new(),
-            Op::Calendar(_) | Op::This(_) => Vec::new(),
-            Op::Union(inputs) | Op::Call { arguments: inputs, .. } => inputs.clone(),
-            Op::Window { events, relation, .. } => match *relation {
-                Relation::Between(from, to) => vec![*events, from, to],
-                Relation::Near { anchor, .. }
-                | Relation::During(anchor)
-                | Relation::Covering(anchor) => vec![*events, anchor],
-            },
-            Op::Filter { events, test, .. } => vec![*events, *test],
-            Op::Dated(input)
-            | Op::Move { events: input, .. }
-            | Op::Episodes { events: input, .. }
-            | Op::Pick { events: input, .. }
-            | Op::Field { event: input, .. }
-            | Op::Aggregate { events: input, .. } => vec![*input],
-        }
-    }
-}
 
 /// What a node's value depends on. The engine works it out once for each combination of those.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
@@ -332,13 +13,15 @@ pub struct Grain {
     pub index: bool,
     pub exit: bool,
     pub cohort: bool,
+    pub case: bool,
+    pub now: bool,
     /// Bit `level - 1` is set for each `this` that the node reads and does not bind.
     tested_events: u64,
 }
 
 impl Grain {
     pub fn is_per_entry(self) -> bool {
-        self.index || self.exit || self.cohort
+        self.index || self.exit || self.cohort || self.case || self.now
     }
 
     pub fn is_per_event(self) -> bool {
@@ -355,6 +38,8 @@ impl Grain {
             index: self.index || other.index,
             exit: self.exit || other.exit,
             cohort: self.cohort || other.cohort,
+            case: self.case || other.case,
+            now: self.now || other.now,
             tested_events: self.tested_events | other.tested_events,
         }
     }
@@ -404,6 +89,8 @@ impl Graph {
             Op::Entry(EntryField::Index) => Grain { index: true, ..person },
             Op::Entry(EntryField::Exit) => Grain { exit: true, ..person },
             Op::Entry(EntryField::Cohort) => Grain { cohort: true, ..person },
+            Op::Entry(EntryField::Case) => Grain { case: true, ..person },
+            Op::Entry(EntryField::Now) => Grain { now: true, ..person },
             Op::This(level) => Grain { tested_events: 1 << (level - 1), ..person },
             Op::Filter { events, level, test } => {
                 let mut of_test = self[*test].grain;
@@ -418,8 +105,33 @@ impl Graph {
         }
     }
 
+    pub fn find(&self, op: Op, kind: Type) -> Option<NodeId> {
+        self.known.get(&(op, kind)).copied()
+    }
+
     pub fn node_count(&self) -> usize {
         self.nodes.len()
+    }
+
+    /// The node itself, without the wrappers that turn a date into an event and back.
+    pub fn core(&self, mut id: NodeId) -> NodeId {
+        while let Op::Dated(inner) | Op::Field { event: inner, field: EventField::Start } =
+            self[id].op
+        {
+            id = inner;
+        }
+        id
+    }
+
+    /// Visits each node once, depth first, going on to those that `visit` returns.
+    pub fn walk<'s>(&'s self, root: NodeId, mut visit: impl FnMut(&'s Op) -> Vec<NodeId>) {
+        let mut seen = BTreeSet::new();
+        let mut waiting = vec![root];
+        while let Some(id) = waiting.pop() {
+            if seen.insert(id) {
+                waiting.extend(visit(&self[id].op).into_iter().rev());
+            }
+        }
     }
 
     /// The roots and all that they are computed from, inputs first.

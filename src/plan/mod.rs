@@ -1,20 +1,29 @@
 //! A checked study: what to extract from the data, which methods to run on it, and what to report.
 
 mod analysis;
+mod extent;
 mod extraction;
 mod graph;
+mod operators;
 mod print;
+pub mod reach;
 mod schema;
 mod signature;
 mod words;
 
 pub use analysis::*;
+pub use extent::{Extent, Extents};
 pub use extraction::*;
 pub use graph::*;
+pub use operators::*;
 pub use schema::*;
 pub use signature::*;
 pub use words::Words;
 
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use crate::base::code::CodeSet;
 use crate::base::source::Span;
 
 #[derive(Debug)]
@@ -28,6 +37,24 @@ pub struct Plan {
     /// The report's parts, in the order of the study file.
     pub outline: Vec<Part>,
     pub claims: Vec<Claim>,
+    pub variants: Vec<Variant>,
+}
+
+/// The study with one `param` changed, cut down to the analyses that `vary:` it in that way.
+#[derive(Debug)]
+pub struct Variant {
+    /// `washout = 180 days`.
+    pub label: String,
+    pub extraction: Extraction,
+    pub analyses: Vec<Analysis>,
+}
+
+impl Plan {
+    /// The loader keeps the events that one of these sets contains, and no others.
+    pub fn needed_codes(&self) -> BTreeSet<Arc<CodeSet>> {
+        let varied = self.variants.iter().map(|variant| &variant.extraction);
+        varied.chain([&self.extraction]).flat_map(Extraction::needed_codes).collect()
+    }
 }
 
 /// How a declaration is called in addresses and in the report.

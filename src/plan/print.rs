@@ -16,7 +16,7 @@ impl fmt::Display for Plan {
             writeln!(out, "  param {name} = {value}")?;
         }
         writeln!(out, "\nload only events in")?;
-        for set in extraction.needed_codes() {
+        for set in self.needed_codes() {
             writeln!(out, "  {set}")?;
         }
         writeln!(out, "\ncompute")?;
@@ -25,7 +25,7 @@ impl fmt::Display for Plan {
             printer.cohort(cohort, out)?;
         }
         for analysis in &self.analyses {
-            printer.analysis(analysis, out)?;
+            printer.analysis(analysis, &self.analyses, out)?;
         }
         if !self.claims.is_empty() {
             writeln!(out, "\nexpect")?;
@@ -54,6 +54,7 @@ impl Printer<'_> {
             }
             let grain = match node.grain {
                 grain if grain.is_per_event() => "per event",
+                grain if grain.now => "per piece",
                 grain if grain.is_per_entry() => "per entry",
                 grain if grain.person => "per person",
                 _ => "once",
@@ -159,7 +160,7 @@ impl Printer<'_> {
         if let Some(Index { events, rule }) = cohort.index {
             writeln!(out, "  index ({}): {}", snake_case(&rule), self.name(events))?;
         }
-        for Criterion { label, test, excludes } in &cohort.criteria {
+        for Criterion { label, test, excludes, .. } in &cohort.criteria {
             let verb = if *excludes { "exclude" } else { "require" };
             writeln!(out, "  {verb} {label:?}: {}\n      {}", self.name(*test), words.of(*test))?;
         }
@@ -169,11 +170,14 @@ impl Printer<'_> {
         Ok(())
     }
 
-    fn analysis(&self, analysis: &Analysis, out: &mut Formatter) -> fmt::Result {
+    fn analysis(&self, analysis: &Analysis, all: &[Analysis], out: &mut Formatter) -> fmt::Result {
         let frame = &self.extraction.frames[analysis.frame];
         let cohorts =
             frame.cohorts.iter().map(|id| self.extraction.cohorts[id.0].naming.name.as_str());
-        let cohorts = cohorts.collect::<Vec<_>>().join(", ");
+        let mut cohorts = cohorts.collect::<Vec<_>>().join(", ");
+        if let Some(sampler) = all.iter().find(|other| Some(other.frame) == frame.sampled_by) {
+            cohorts = format!("{}, a sample of {cohorts}", sampler.naming.name);
+        }
         writeln!(
             out,
             "\nanalysis {} = {} on {cohorts}",
@@ -187,6 +191,9 @@ impl Printer<'_> {
                 Some(competing) => writeln!(out, ", competing {}", self.name(competing))?,
                 None => writeln!(out)?,
             }
+        }
+        if !frame.splits.is_empty() {
+            writeln!(out, "  split: {}", self.names(&frame.splits, ", "))?;
         }
         for column in &frame.columns {
             writeln!(
@@ -217,8 +224,20 @@ impl Printer<'_> {
             match analysis.option(setting.name) {
                 Some(OptionValue::Count(count)) => writeln!(out, "  {}: {count}", setting.name)?,
                 Some(OptionValue::Choice(word)) => writeln!(out, "  {}: {word}", setting.name)?,
+                Some(OptionValue::Width(width)) => writeln!(out, "  {}: {width}", setting.name)?,
+                Some(OptionValue::Times(times)) => {
+                    let days: Vec<String> =
+                        times.iter().map(|(_, days)| format!("day {days}")).collect();
+                    writeln!(out, "  {}: {}", setting.name, days.join(", "))?
+                }
                 None => {}
             }
+        }
+        if !analysis.variants.is_empty() {
+            writeln!(out, "  vary: {}", analysis.variants.join(", "))?;
+        }
+        if let Some(reason) = &analysis.look_ahead {
+            writeln!(out, "  allow_look_ahead: {reason:?}")?;
         }
         Ok(())
     }

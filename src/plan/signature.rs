@@ -4,13 +4,34 @@
 pub struct Signature {
     pub name: &'static str,
     pub summary: &'static str,
-    /// Besides `cohort:`, which every method has.
+    /// Besides `cohort:`, `vary:` and `allow_look_ahead:`, which every method has.
     pub settings: &'static [Setting],
     /// Groups of settings of which at least one must be given.
     pub at_least_one: &'static [&'static [&'static str]],
     /// Groups of settings of which at most one may be given.
     pub at_most_one: &'static [&'static [&'static str]],
     pub yields: Yields,
+    /// The sample that it draws, which other analyses can name as their cohort.
+    pub draws: Option<Sampling>,
+    /// Whether it can run on a sample with weights.
+    pub takes_weights: bool,
+    pub varied: Varied,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Sampling {
+    Matched,
+    Weighted,
+    RiskSets,
+}
+
+/// What `vary:` sets side by side. The method's table `vary` names the columns that it copies.
+#[derive(Debug)]
+pub struct Varied {
+    pub table: &'static str,
+    /// If the first three columns are an estimate and its bounds: its name, and whether 1 means
+    /// no effect.
+    pub estimate: Option<(&'static str, bool)>,
 }
 
 /// The names that results are addressed by.
@@ -37,10 +58,28 @@ pub struct Setting {
 pub enum Role {
     /// One condition, or one `outcome` declaration.
     Outcome,
+    /// One `outcome` declaration.
+    FollowUp,
     /// One condition that sets cases apart.
     Cases,
     Exposure,
     Covariate,
+    /// One condition, or a category of two levels.
+    Arm,
+    /// Variables of any type, of which only equality matters.
+    Stratum,
+    /// As strata, but they only say which rows depend on one another.
+    Cluster,
+    /// Events at which follow-up is cut.
+    Split,
+    /// Lengths of time since index.
+    Times,
+    /// A number above 0, or the word `none`.
+    Width {
+        default: f64,
+    },
+    /// One of [`TIME_SCALES`]. For `age`, the frame has the days from birth to index as a column.
+    TimeScale,
     /// Variables that are only summarised.
     Described,
     /// Conditions or categories that form groups.
@@ -60,6 +99,16 @@ pub enum Role {
         words: &'static [&'static str],
         has_default: bool,
     },
+}
+
+pub const TIME_SCALES: &[&str] = &["calendar", "follow_up", "age"];
+
+impl Role {
+    /// Whether an outcome is explained by its variables, so that they must not see the outcome's time.
+    pub fn predicts(self) -> bool {
+        use Role::*;
+        matches!(self, Exposure | Covariate | Arm | Stratum | Grouping | Items { .. })
+    }
 }
 
 impl Signature {

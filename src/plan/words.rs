@@ -30,6 +30,12 @@ impl<'a> Words<'a> {
         self.spell(id)
     }
 
+    /// As `of`, but a long definition goes by its name.
+    pub fn briefly(&self, id: NodeId) -> String {
+        self.nodes_left.set(MOST_NODES);
+        self.part(id)
+    }
+
     /// Events with `determiner` in place of "a": "each record of stroke".
     pub fn of_events(&self, id: NodeId, determiner: &str) -> String {
         self.nodes_left.set(MOST_NODES);
@@ -97,6 +103,8 @@ impl<'a> Words<'a> {
             Op::Entry(EntryField::Index) => "the index date".to_owned(),
             Op::Entry(EntryField::Exit) => "the end of follow-up".to_owned(),
             Op::Entry(EntryField::Cohort) => "the cohort".to_owned(),
+            Op::Entry(EntryField::Case) => "the entry is the case of its risk set".to_owned(),
+            Op::Entry(EntryField::Now) => "the current day of follow-up".to_owned(),
             Op::Field { event, field } => self.field(*event, field),
             Op::Aggregate { events, function } => self.aggregate(*events, function),
             Op::Call { function, arguments } => self.call(function, arguments),

@@ -1,7 +1,7 @@
 //! Results before disclosure control. Each count knows its people, each estimate the counts that
 //! it was computed from, and the draft knows which counts add up.
 
-use super::{Exhibit, Fields, Format, Layout, Table};
+use super::{Exhibit, Fields, Format, Layout, Published, Shown, Table};
 use crate::base::count::Count;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -33,24 +33,35 @@ pub struct Basis {
     pub reveals: Vec<CountId>,
     /// The number describes their people, so it is masked if any of them is small.
     pub rests_on: Vec<CountId>,
+    /// Its last digits could tell them, so it keeps only those printed if any of them is masked.
+    pub blurs: Vec<CountId>,
 }
 
 impl Basis {
     pub fn revealing(counts: impl IntoIterator<Item = CountId>) -> Basis {
-        Basis { reveals: counts.into_iter().collect(), rests_on: Vec::new() }
+        Basis { reveals: counts.into_iter().collect(), ..Basis::default() }
     }
 
     pub fn resting_on(counts: impl IntoIterator<Item = CountId>) -> Basis {
-        Basis { reveals: Vec::new(), rests_on: counts.into_iter().collect() }
+        Basis { rests_on: counts.into_iter().collect(), ..Basis::default() }
     }
 }
 
 #[derive(Debug)]
 pub(super) enum Cell {
     Count(Count, Keep),
-    Percent { part: CountId, whole: CountId },
+    Percent {
+        part: CountId,
+        whole: CountId,
+    },
     Number(Option<f64>, Format, Basis),
     Text(String, Basis),
+    /// A count that is masked with its basis too.
+    Shielded(CountId, Basis),
+    /// A number of people that is not a count, and is rounded like one.
+    People(f64, Basis),
+    /// A cell that is already published, and the cells that it will stand beside.
+    Quoted(Shown, Vec<CellId>),
 }
 
 #[derive(Debug)]
@@ -198,6 +209,29 @@ impl Draft {
         self.number(size as f64, Format::Whole, &Basis::default())
     }
 
+    pub fn size_of_people(&mut self, size: f64, basis: &Basis) -> CellId {
+        self.add(Cell::People(size, basis.clone()))
+    }
+
+    pub fn undefined(&mut self) -> CellId {
+        self.add(Cell::Quoted(Shown::Undefined, Vec::new()))
+    }
+
+    /// For a count that would tell others, which no sum in the draft relates it to.
+    pub fn shielded(&mut self, count: CountId, basis: Basis) -> CellId {
+        self.add(Cell::Shielded(count, basis))
+    }
+
+    /// A count is masked if it differs by a small number from one of those `beside` it.
+    pub fn quote(
+        &mut self,
+        source: &Published,
+        cell: Option<CellId>,
+        beside: Vec<CellId>,
+    ) -> CellId {
+        self.add(Cell::Quoted(source.cell(cell).clone(), beside))
+    }
+
     /// The cells `p` and `log10_p`.
     pub fn p_value(&mut self, ln_p: Option<f64>, basis: &Basis) -> [CellId; 2] {
         let log10_p = ln_p.map(|ln_p| ln_p / std::f64::consts::LN_10);
@@ -226,6 +260,29 @@ impl Draft {
         let mut fields = unset(table.columns);
         cells.into_iter().for_each(|(column, cell)| set(&mut fields, column, cell));
         table.rows.push((key.into(), fields));
+    }
+
+    pub fn layout(&self) -> &Layout {
+        &self.layout
+    }
+
+    /// Adds a value, and puts `words` above the first table and under every table and figure, so
+    /// that no estimate can be copied without them.
+    pub fn qualify(&mut self, name: &'static str, value: &str, words: String) {
+        let cell = self.text(value, &Basis::default());
+        self.layout.values.push((name, Some(cell)));
+        let exhibits = &mut self.layout.exhibits;
+        for exhibit in exhibits.iter_mut() {
+            match exhibit {
+                Exhibit::Grid(grid) => grid.note(words.as_str()),
+                Exhibit::Figure(figure) => {
+                    figure.caption = std::mem::take(&mut figure.caption).then(format!(" {words}"))
+                }
+                _ => {}
+            }
+        }
+        let first = exhibits.iter().position(|exhibit| matches!(exhibit, Exhibit::Grid(_)));
+        exhibits.insert(first.unwrap_or(exhibits.len()), Exhibit::Caution(words.into()));
     }
 
     pub fn show(&mut self, exhibit: impl Into<Exhibit>) {

@@ -1,7 +1,7 @@
 //! Paragraphs, tables and figures as data. Every number in them is a cell, never text, so that
 //! disclosure control reaches it.
 
-use super::{CellId, CountId};
+use super::{CellId, Chart, CountId, Scale};
 
 /// Plain text with cells in it. Build one with [`phrase!`](crate::phrase).
 #[derive(Debug, Clone, Default)]
@@ -27,7 +27,14 @@ impl Phrase {
 
     /// `1.35 (1.02–1.79)`, or with `to` where a bound could be negative.
     pub fn interval([estimate, lower, upper]: [CellId; 3], scale: Scale) -> Phrase {
-        phrase![estimate, " (", lower, if scale == Scale::Ratio { "–" } else { " to " }, upper, ")"]
+        phrase![
+            estimate,
+            " (",
+            lower,
+            if scale == Scale::Difference { " to " } else { "–" },
+            upper,
+            ")"
+        ]
     }
 }
 
@@ -127,55 +134,6 @@ pub struct Figure {
     pub name: &'static str,
     pub caption: Phrase,
     pub chart: Chart,
-}
-
-#[derive(Debug)]
-pub enum Chart {
-    Flow(Vec<FlowStep>),
-    Intervals(Intervals),
-    Network(Network),
-}
-
-/// A box of a flow chart, with the box for those who left on the way to it. Each is a heading
-/// and a line of counts.
-#[derive(Debug)]
-pub struct FlowStep {
-    pub removed: Option<(String, Phrase)>,
-    pub remaining: (String, Phrase),
-}
-
-/// A forest plot.
-#[derive(Debug)]
-pub struct Intervals {
-    pub axis: String,
-    pub scale: Scale,
-    /// The last is the main one, whose numbers are printed.
-    pub series: Vec<String>,
-    pub rows: Vec<IntervalRow>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Scale {
-    /// Logarithmic, with no effect at 1.
-    Ratio,
-    /// Linear, with no effect at 0.
-    Difference,
-}
-
-#[derive(Debug)]
-pub struct IntervalRow {
-    pub label: String,
-    /// An estimate with its bounds, for each series.
-    pub marks: Vec<[CellId; 3]>,
-}
-
-/// A directed graph, drawn with its nodes in this order.
-#[derive(Debug)]
-pub struct Network {
-    /// Labels and sizes.
-    pub nodes: Vec<(String, CellId)>,
-    /// From, to and weight.
-    pub edges: Vec<(usize, usize, CellId)>,
 }
 
 impl Exhibit {

@@ -3,12 +3,14 @@
 //! A method fills a [`Draft`], whose numbers nothing outside this module can read. Only
 //! [`Draft::publish`] makes a [`Published`], and writers, claims and texts take only that.
 
+mod chart;
 mod disclosure;
 mod document;
 mod draft;
 mod exhibit;
 mod published;
 
+pub use chart::*;
 pub use disclosure::share_census;
 pub use document::*;
 pub use draft::{Basis, CellId, CountId, Draft, Keep};
@@ -36,6 +38,28 @@ pub struct Table {
     pub columns: &'static [&'static str],
     /// Each row's key, and a field for each column.
     pub rows: Vec<(String, Fields)>,
+}
+
+impl Layout {
+    pub fn rows(&self, table: &str) -> &[(String, Fields)] {
+        self.tables.iter().find(|own| own.name == table).map_or(&[], |table| &table.rows)
+    }
+
+    pub fn has_row(&self, table: &str, key: &str) -> bool {
+        self.rows(table).iter().any(|(own, _)| own == key)
+    }
+
+    pub fn value(&self, name: &str) -> Option<CellId> {
+        field(&self.values, name)
+    }
+
+    pub fn cell(&self, table: &str, key: &str, column: &str) -> Option<CellId> {
+        field(&self.rows(table).iter().find(|(own, _)| own == key)?.1, column)
+    }
+}
+
+fn field(fields: &Fields, name: &str) -> Option<CellId> {
+    fields.iter().find(|(own, _)| *own == name)?.1
 }
 
 #[derive(Debug, Clone, Copy)]

@@ -52,11 +52,39 @@ impl Draft {
             Cell::Percent { part, whole } => {
                 number(100.0 * rounded(*part) as f64 / rounded(*whole) as f64, Format::Percent)
             }
-            Cell::Number(_, _, basis) | Cell::Text(_, basis) if is_hidden(basis) => Shown::Masked,
+            Cell::Number(_, _, basis)
+            | Cell::Text(_, basis)
+            | Cell::Shielded(_, basis)
+            | Cell::People(_, basis)
+                if is_hidden(basis) =>
+            {
+                Shown::Masked
+            }
+            Cell::Shielded(count, _) if masked.contains(count) => Shown::Masked,
+            Cell::Shielded(count, _) => Shown::Count(rounded(*count)),
+            Cell::People(size, _) => number(
+                (size / policy.round_to as f64).round() * policy.round_to as f64,
+                Format::Whole,
+            ),
+            Cell::Quoted(shown, _) => shown.clone(),
+            Cell::Number(Some(value), format @ Format::Decimals(decimals), basis)
+                if policy.round_to > 1 && !basis.blurs.is_empty()
+                    || basis.blurs.iter().any(|count| masked.contains(count)) =>
+            {
+                number(format!("{value:.decimals$}").parse().unwrap_or(f64::NAN), *format)
+            }
             Cell::Number(value, format, _) => number(value.unwrap_or(f64::NAN), *format),
             Cell::Text(text, _) => Shown::Text(text.clone()),
         };
-        Published { cells: self.cells.iter().enumerate().map(show).collect(), layout: self.layout }
+        let mut cells: Vec<Shown> = self.cells.iter().enumerate().map(show).collect();
+        for (position, cell) in self.cells.iter().enumerate() {
+            if let Cell::Quoted(Shown::Count(count), beside) = cell
+                && beside.iter().any(|other| matches!(cells[other.0], Shown::Count(other) if policy.is_small(other.abs_diff(*count))))
+            {
+                cells[position] = Shown::Masked;
+            }
+        }
+        Published { cells, layout: self.layout }
     }
 }
 
@@ -78,11 +106,11 @@ impl Published {
     }
 
     pub fn field(&self, fields: &Fields, name: &str) -> &Shown {
-        self.cell(fields.iter().find(|(own, _)| *own == name).and_then(|(_, cell)| *cell))
+        self.cell(super::field(fields, name))
     }
 
     pub fn rows(&self, table: &str) -> &[(String, Fields)] {
-        self.layout.tables.iter().find(|own| own.name == table).map_or(&[], |table| &table.rows)
+        self.layout.rows(table)
     }
 }
 

@@ -1,5 +1,6 @@
 //! Schedules the stages, from a study's files to a [`Document`].
 
+mod analyses;
 mod assumptions;
 mod claims;
 mod code_lists;
@@ -12,12 +13,10 @@ mod workspace;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use rayon::prelude::*;
 use sha2::{Digest, Sha256};
 
 use crate::base::diagnostic::Diagnostic;
 use crate::base::progress::Progress;
-use crate::base::random::{mix, stable_hash};
 use crate::base::source::Sources;
 use crate::base::text::{capitalised, hexadecimal};
 use crate::compile::{self, Program};
@@ -25,7 +24,7 @@ use crate::data::{self, Store};
 use crate::engine::{self, Inputs};
 use crate::frame::Frames;
 use crate::methods;
-use crate::plan::{Analysis, Part, Plan};
+use crate::plan::{CohortId, Part, Plan};
 use crate::results::{Document, DocumentPart, Draft, Provenance, Published, share_census};
 use crate::syntax::{self, tree::Expr, tree::ExprKind};
 pub use site::{Site, open_population};
@@ -119,7 +118,7 @@ impl Study {
     }
 
     pub fn load(&self, progress: &dyn Progress) -> Result<Store, Diagnostic> {
-        let (codes, min_cell) = (&self.plan.extraction.needed_codes(), self.site.policy.min_cell);
+        let (codes, min_cell) = (&self.plan.needed_codes(), self.site.policy.min_cell);
         data::load(
             &self.site.mapping,
             data::Request { codes, location: &self.site.location, min_cell, progress },
@@ -135,6 +134,13 @@ impl Study {
         let (plan, extraction, policy) = (&self.plan, &self.plan.extraction, self.site.policy);
         let store = &messages.accept(self.load(progress))?;
         let mut findings = assumptions::verify(extraction, store, policy);
+        for variant in &plan.variants {
+            let own = assumptions::verify(&variant.extraction, store, policy).into_iter();
+            let is_new = |error: &Diagnostic| {
+                error.is_error() && findings.iter().all(|known| known.message != error.message)
+            };
+            findings.extend(own.filter(is_new).collect::<Vec<_>>());
+        }
         findings.extend(ledger::findings(store));
         if findings.iter().any(Diagnostic::is_error) {
             messages.diagnostics.extend(findings);
@@ -151,7 +157,11 @@ impl Study {
         messages.diagnostics.extend(findings);
 
         let mut ledger = ledger::summarise(store);
-        let mut results = self.analyse(&frames, progress, messages)?;
+        let mut results = analyses::run_all(plan, &frames, Inputs { store, progress }, policy)
+            .map_err(|errors| {
+                messages.diagnostics.extend(errors);
+                Failure::Input
+            })?;
         results.extend(self.summarise_cohorts(&frames, &mut ledger));
         let claims = plan
             .claims
@@ -188,39 +198,10 @@ impl Study {
         })
     }
 
-    /// Every analysis's results by name.
-    fn analyse(
-        &self,
-        frames: &Frames,
-        progress: &dyn Progress,
-        messages: &mut Messages,
-    ) -> Result<claims::Results, Failure> {
-        let (extraction, policy) = (&self.plan.extraction, self.site.policy);
-        progress.begin("Running analyses", Some(self.plan.analyses.len() as u64));
-        let run = |analysis: &Analysis| {
-            let cohorts = extraction.frames[analysis.frame]
-                .cohorts
-                .iter()
-                .map(|id| extraction.cohorts[id.0].naming.label.as_str());
-            let seed = mix(mix(extraction.seed) ^ stable_hash(analysis.naming.name.as_bytes()));
-            let input = methods::Input {
-                analysis,
-                frame: &frames.frames[analysis.frame],
-                cohorts: cohorts.collect(),
-                policy,
-                seed,
-            };
-            methods::run(&input).map(|draft| draft.publish(policy)).inspect(|_| progress.advance(1))
-        };
-        let analysed: Vec<_> = self.plan.analyses.par_iter().map(run).collect();
-        let analysed: Vec<_> = analysed.into_iter().map(|result| messages.accept(result)).collect();
-        analysed.into_iter().map(|result| result.map(by_name)).collect()
-    }
-
     fn summarise_cohorts(&self, frames: &Frames, ledger: &mut Draft) -> claims::Results {
-        let (extraction, policy) = (&self.plan.extraction, self.site.policy);
-        let mut drafts: Vec<Draft> = (extraction.cohorts.iter().zip(&frames.attrition))
-            .map(|(cohort, attrition)| methods::cohort::summarise(cohort, extraction, attrition))
+        let policy = self.site.policy;
+        let mut drafts: Vec<Draft> = (frames.attrition.iter().enumerate())
+            .map(|(id, attrition)| methods::cohort::summarise(CohortId(id), &self.plan, attrition))
             .collect();
         share_census(&mut Vec::from_iter(drafts.iter_mut().chain([ledger])), policy);
         drafts.into_iter().map(|draft| by_name(draft.publish(policy))).collect()

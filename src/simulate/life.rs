@@ -4,11 +4,10 @@ use libm::{cos, exp, log, log1p};
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
 
-use super::model::{Coding, Hazard, Measurement, Population};
-use crate::base::day::Day;
+use super::model::{Coding, Course, Hazard, Measurement, Population};
+use crate::base::day::{DAYS_A_YEAR, Day};
 use crate::base::random::unit_interval;
 
-const DAYS_A_YEAR: f64 = 365.25;
 const REFERENCE_AGE: f64 = 60.0;
 
 pub(super) struct Life {
@@ -19,6 +18,8 @@ pub(super) struct Life {
     pub exit: Day,
     /// The age at the onset of each condition.
     onsets: Vec<Option<f64>>,
+    /// For each course of treatment, its number of supplies and the age at which its effects end.
+    courses: Vec<Option<(u32, f64)>>,
     /// The ages at entry and at exit.
     observed: (f64, f64),
     random: ChaCha8Rng,
@@ -35,6 +36,8 @@ pub(super) struct Record<'a> {
 #[derive(Clone, Copy)]
 enum Change {
     Onset(usize),
+    /// The effects of a course end.
+    Lapse,
     Death,
     Leaving,
 }
@@ -60,6 +63,7 @@ impl Life {
             entry,
             exit,
             onsets: vec![None; population.conditions.len()],
+            courses: vec![None; population.conditions.len()],
             observed,
             random,
         };
@@ -70,14 +74,30 @@ impl Life {
             life.next_change(population, age).filter(|(at, _)| *at < life.observed.1)
         {
             age = at;
-            if let Change::Onset(condition) = change {
-                life.onsets[condition] = Some(age);
-                continue;
+            match change {
+                Change::Onset(condition) => life.begin(condition, population, age),
+                Change::Lapse => {}
+                Change::Death | Change::Leaving => {
+                    (life.exit, life.observed.1) = (life.day_at(age), age);
+                    life.death = matches!(change, Change::Death).then_some(life.exit);
+                }
             }
-            (life.exit, life.observed.1) = (life.day_at(age), age);
-            life.death = matches!(change, Change::Death).then_some(life.exit);
         }
         life
+    }
+
+    fn begin(&mut self, condition: usize, population: &Population, age: f64) {
+        self.onsets[condition] = Some(age);
+        if let Some(Course { days, refills, lingers }) = population.conditions[condition].course {
+            let supplies = 1 + (self.exponential() / -log(refills)) as u32;
+            self.courses[condition] =
+                Some((supplies, age + (f64::from(supplies) * days + lingers) / DAYS_A_YEAR));
+        }
+    }
+
+    fn has(&self, condition: usize, age: f64) -> bool {
+        self.onsets[condition].is_some_and(|onset| onset <= age)
+            && self.courses[condition].is_none_or(|(_, end)| age < end)
     }
 
     fn uniform(&mut self) -> f64 {
@@ -103,16 +123,20 @@ impl Life {
             possible
                 .extend(hazard.as_ref().map(|hazard| (hazard, age.max(self.observed.0), change)));
         }
+        let ends = self.courses.iter().flatten().map(|(_, end)| *end).filter(|end| *end > age);
+        let lapse = ends.reduce(f64::min).map(|end| (end, Change::Lapse));
         let times = possible
             .into_iter()
             .map(|(hazard, from, change)| (from + self.wait(hazard, from), change));
-        times.filter(|(at, _)| at.is_finite()).min_by(|one, other| one.0.total_cmp(&other.0))
+        times
+            .chain(lapse)
+            .filter(|(at, _)| at.is_finite())
+            .min_by(|one, other| one.0.total_cmp(&other.0))
     }
 
     /// Years until the event, by inverting the cumulative hazard.
     fn wait(&mut self, hazard: &Hazard, age: f64) -> f64 {
-        let effects =
-            hazard.effects.iter().filter(|(condition, _)| self.onsets[*condition].is_some());
+        let effects = hazard.effects.iter().filter(|(condition, _)| self.has(*condition, age));
         let ratio = effects.map(|(_, ratio)| ratio).product::<f64>()
             * if self.is_female { 1.0 } else { hazard.male };
         let at_constant_rate =
@@ -129,8 +153,14 @@ impl Life {
         let mut records = Vec::new();
         for (position, condition) in population.conditions.iter().enumerate() {
             let Some(onset) = self.onsets[position] else { continue };
-            let first = (onset >= self.observed.0).then_some(onset);
-            for age in first.into_iter().chain(self.arrivals(onset, condition.repeats)) {
+            let supplies = self.courses[position].map_or(1, |(supplies, _)| supplies);
+            let years = condition.course.as_ref().map_or(0.0, |course| course.days / DAYS_A_YEAR);
+            let (entry, exit) = self.observed;
+            let due = (0..supplies).map(|supply| onset + f64::from(supply) * years);
+            for age in due
+                .filter(|age| (entry..exit).contains(age))
+                .chain(self.arrivals(onset, condition.repeats))
+            {
                 records.push(self.record(age, &condition.coding, None));
             }
         }
@@ -162,9 +192,7 @@ impl Life {
         let day = self.day_at(age);
         let code = &coding.codes[(self.uniform() * coding.codes.len() as f64) as usize];
         let value = measurement.map(|Measurement { mean, sd, shifts }| {
-            let present = shifts
-                .iter()
-                .filter(|(condition, _)| self.onsets[*condition].is_some_and(|onset| onset <= age));
+            let present = shifts.iter().filter(|(condition, _)| self.has(*condition, age));
             let mean = mean + present.map(|(_, shift)| shift).sum::<f64>();
             let normal = (-2.0 * log(1.0 - self.uniform())).sqrt()
                 * cos(std::f64::consts::TAU * self.uniform());

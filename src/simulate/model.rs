@@ -38,7 +38,7 @@ pub(super) struct Hazard {
     /// The rise of the log hazard with each year of age.
     pub slope: f64,
     pub male: f64,
-    /// Conditions, each with the hazard ratio that holds from its onset.
+    /// Conditions, each with the hazard ratio that holds while it lasts.
     pub effects: Vec<(usize, f64)>,
 }
 
@@ -48,6 +48,18 @@ pub(super) struct Condition {
     pub coding: Coding,
     /// The rate of further records after the onset.
     pub repeats: f64,
+    pub course: Option<Course>,
+}
+
+/// A treatment that is refilled as each supply runs out, and whose effects end.
+#[derive(Debug)]
+pub(super) struct Course {
+    /// The days of one supply.
+    pub days: f64,
+    /// The chance of each further supply.
+    pub refills: f64,
+    /// The days by which the effects outlast the supply.
+    pub lingers: f64,
 }
 
 /// Records that come at a steady rate and affect nothing.
@@ -97,8 +109,11 @@ impl Population {
                 .need("end")?
                 .wrong("after `start` by at most 150 years, and `start` in 1800 or later"));
         }
-        let condition_keys =
-            [&["name", "system", "codes", "days", "repeats"][..], &HAZARD_KEYS].concat();
+        let condition_keys = [
+            &["name", "system", "codes", "days", "repeats", "refills", "lingers"][..],
+            &HAZARD_KEYS,
+        ]
+        .concat();
         let sections = top
             .each("conditions")
             .iter()
@@ -114,7 +129,12 @@ impl Population {
         }
         let condition = |section: &Section| {
             let repeats = section.read("repeats", rate)?.unwrap_or(0.0);
-            Ok(Condition { hazard: hazard(*section, &names)?, coding: coding(*section)?, repeats })
+            Ok(Condition {
+                hazard: hazard(*section, &names)?,
+                coding: coding(*section)?,
+                repeats,
+                course: course(*section)?,
+            })
         };
         let conditions = sections.iter().map(condition).collect::<Checked<Vec<_>>>()?;
         let background = top
@@ -167,6 +187,16 @@ fn hazard(section: Section, names: &[&str]) -> Checked<Hazard> {
         male: section.read("male", |item| item.number(0.0..=1e6))?.unwrap_or(1.0),
         effects: by_condition(section, "effects", names, 0.0)?,
     })
+}
+
+fn course(section: Section) -> Checked<Option<Course>> {
+    let lingers = section.read("lingers", |item| item.number(0.0..=36_500.0))?;
+    if lingers.is_none() && section.read("refills", |_| Ok(()))?.is_none() {
+        return Ok(None);
+    }
+    let refills = section.need("refills")?.number(0.0..=0.999)?;
+    let days = section.need("days")?.whole(1..=36_500)? as f64;
+    Ok(Some(Course { days, refills, lingers: lingers.unwrap_or(0.0) }))
 }
 
 fn by_condition(

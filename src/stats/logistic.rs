@@ -4,31 +4,34 @@ use libm::{exp, log1p};
 use nalgebra::{DMatrix, DVector};
 use rayon::prelude::*;
 
+use super::design::{CHUNK, add_scaled, centre_and_spread, dot};
+use super::fit::{Coefficient, Failure, Fit, Gap, Sums, score_variance};
 use super::matrix::{independent_columns, inverse, ln_determinant};
-use super::summary::{mean, variance};
 
-/// Sums over rows are taken in chunks of this size, so that threads cannot change their order.
-const CHUNK: usize = 4096;
 /// A fit has converged when a step moves no row's log odds by more than this.
 const TOLERANCE: f64 = 1e-8;
 
-#[derive(Debug, Clone, Copy)]
-pub struct Coefficient {
-    pub estimate: f64,
-    pub se: f64,
+/// What is known of each row besides its columns.
+#[derive(Clone, Copy)]
+pub struct Rows<'a> {
+    pub outcome: &'a [bool],
+    /// These need `clusters`, since the plain errors of weighted rows mean nothing.
+    pub weights: Option<&'a [f64]>,
+    /// With these, errors are robust to dependence between rows of one cluster.
+    pub clusters: Option<&'a [u32]>,
 }
 
-#[derive(Debug)]
-pub struct Fit {
-    pub intercept: f64,
-    /// `None` for a column that is constant, or that cannot be told apart from others.
-    pub coefficients: Vec<Option<Coefficient>>,
-    pub is_firth: bool,
+pub fn fit(columns: &[&[f64]], rows: Rows) -> Result<Fit, Failure> {
+    fit_with_scores(columns, rows).map(|(fit, _)| fit)
 }
 
-/// `None` if neither estimate converges. With `clusters`, errors are robust to dependence
-/// between rows of one cluster.
-pub fn fit(columns: &[&[f64]], outcome: &[bool], clusters: Option<&[u32]>) -> Option<Fit> {
+/// Also gives each row's fitted log odds.
+pub fn fit_with_scores(columns: &[&[f64]], rows: Rows) -> Result<(Fit, Vec<f64>), Failure> {
+    let Rows { outcome, weights, clusters } = rows;
+    // Firth's penalty counts as a fixed number of rows, so weights must average 1.
+    let mean_weight = weights.and_then(super::summary::mean).unwrap_or(1.0);
+    let weights: Vec<f64> =
+        (0..outcome.len()).map(|row| weights.map_or(1.0, |own| own[row] / mean_weight)).collect();
     let scales: Vec<(f64, f64)> = columns.iter().map(|column| centre_and_spread(column)).collect();
     let standard = |row: usize, column: usize| match column.checked_sub(1) {
         Some(at) => (columns[at][row] - scales[at].0) / scales[at].1,
@@ -40,6 +43,7 @@ pub fn fit(columns: &[&[f64]], outcome: &[bool], clusters: Option<&[u32]>) -> Op
             .collect(),
         width: kept.len(),
         outcome,
+        weights: &weights,
     };
     let mut model = design(&Vec::from_iter(0..=columns.len()));
     let (kept, is_identified) =
@@ -50,8 +54,9 @@ pub fn fit(columns: &[&[f64]], outcome: &[bool], clusters: Option<&[u32]>) -> Op
 
     let plain = model.maximise(false);
     let is_firth = plain.is_none();
-    let (beta, at_optimum) = plain.or_else(|| model.maximise(true))?;
-    let covariance = inverse(&at_optimum.information)?;
+    let (beta, at_optimum) =
+        plain.or_else(|| model.maximise(true)).ok_or(Failure::NoConvergence)?;
+    let covariance = inverse(&at_optimum.information).ok_or(Failure::NoConvergence)?;
     let mut variances = covariance.diagonal();
     if let Some(clusters) = clusters {
         let robust = model.sandwich(&beta, &covariance, clusters)?.diagonal();
@@ -59,26 +64,19 @@ pub fn fit(columns: &[&[f64]], outcome: &[bool], clusters: Option<&[u32]>) -> Op
         variances = if is_firth { variances.sup(&robust) } else { robust };
     }
 
-    let mut fit = Fit { intercept: beta[0], coefficients: vec![None; columns.len()], is_firth };
+    let (mut intercept, mut coefficients) = (beta[0], vec![Err(Gap::Aliased); columns.len()]);
     for (position, column) in kept.iter().enumerate().skip(1) {
         let (centre, spread) = scales[column - 1];
         let coefficient = Coefficient {
             estimate: beta[position] / spread,
             se: variances[position].sqrt() / spread,
         };
-        fit.intercept -= coefficient.estimate * centre;
-        fit.coefficients[column - 1] = is_identified[*column].then_some(coefficient);
+        intercept -= coefficient.estimate * centre;
+        coefficients[column - 1] =
+            is_identified[*column].then_some(coefficient).ok_or(Gap::Aliased);
     }
-    Some(fit)
-}
-
-/// A constant column gets an infinite spread, which makes it all zeros.
-fn centre_and_spread(column: &[f64]) -> (f64, f64) {
-    let varies = column.iter().any(|value| *value != column[0]);
-    (
-        mean(column).unwrap_or(0.0),
-        variance(column).filter(|_| varies).map_or(f64::INFINITY, f64::sqrt),
-    )
+    let scores = model.cells.chunks_exact(model.width).map(|row| dot(row, beta.as_slice()));
+    Ok((Fit { intercept: Some(intercept), coefficients, is_firth }, scores.collect()))
 }
 
 struct Design<'a> {
@@ -86,16 +84,7 @@ struct Design<'a> {
     cells: Vec<f64>,
     width: usize,
     outcome: &'a [bool],
-}
-
-struct Sums {
-    ln_likelihood: f64,
-    score: DVector<f64>,
-    information: DMatrix<f64>,
-}
-
-fn dot(one: &[f64], other: &[f64]) -> f64 {
-    one.iter().zip(other).map(|(a, b)| a * b).sum()
+    weights: &'a [f64],
 }
 
 /// A row's log-likelihood, y − p and p(1 − p), each precise even where p rounds to 0 or 1.
@@ -118,11 +107,11 @@ impl Design<'_> {
             score: DVector::zeros(width),
             information: DMatrix::zeros(width, width),
         };
-        let of_chunk = |(cells, outcome): (&[f64], &[bool])| {
+        let of_chunk = |((cells, outcome), weights): ((&[f64], &[bool]), &[f64])| {
             let mut sums = zero();
-            for (row, is_case) in cells.chunks_exact(width).zip(outcome) {
-                let (ln_likelihood, mut residual, mut weight) =
-                    row_terms(dot(row, beta.as_slice()), *is_case);
+            for ((row, is_case), copies) in cells.chunks_exact(width).zip(outcome).zip(weights) {
+                let (ln_likelihood, miss, spread) = row_terms(dot(row, beta.as_slice()), *is_case);
+                let (mut residual, mut weight) = (copies * miss, copies * spread);
                 if let Some(inverse) = firth {
                     let leverage = weight
                         * inverse
@@ -131,10 +120,10 @@ impl Design<'_> {
                             .zip(row)
                             .map(|(line, x)| x * dot(line, row))
                             .sum::<f64>();
-                    residual += leverage * (0.5 - f64::from(*is_case) + residual);
-                    weight *= 1.0 + leverage;
+                    residual += leverage * (0.5 - f64::from(*is_case) + miss);
+                    weight += leverage * spread;
                 }
-                sums.ln_likelihood += ln_likelihood;
+                sums.ln_likelihood += copies * ln_likelihood;
                 let lines = sums.information.as_mut_slice().chunks_exact_mut(width);
                 for (column, (line, x)) in lines.zip(row).enumerate() {
                     sums.score[column] += x * residual;
@@ -150,6 +139,7 @@ impl Design<'_> {
             .cells
             .par_chunks(CHUNK * width)
             .zip(self.outcome.par_chunks(CHUNK))
+            .zip(self.weights.par_chunks(CHUNK))
             .map(of_chunk)
             .collect();
         let mut total = chunks.into_iter().fold(zero(), |total, chunk| Sums {
@@ -207,23 +197,13 @@ impl Design<'_> {
         beta: &DVector<f64>,
         covariance: &DMatrix<f64>,
         clusters: &[u32],
-    ) -> Option<DMatrix<f64>> {
-        let mut rows: Vec<usize> = (0..clusters.len()).collect();
-        rows.sort_by_key(|row| clusters[*row]);
-        let mut meat = DMatrix::zeros(self.width, self.width);
-        let mut count = 0.0;
-        for cluster in rows.chunk_by(|one, other| clusters[*one] == clusters[*other]) {
-            let mut score = DVector::zeros(self.width);
-            for row in cluster {
-                let cells = &self.cells[row * self.width..][..self.width];
-                let (_, residual, _) = row_terms(dot(cells, beta.as_slice()), self.outcome[*row]);
-                score.iter_mut().zip(cells).for_each(|(sum, x)| *sum += x * residual);
-            }
-            meat.ger(1.0, &score, &score, 1.0);
-            count += 1.0;
-        }
-        (count > self.width as f64)
-            .then(|| covariance * meat * covariance * (count / (count - 1.0)))
+    ) -> Result<DMatrix<f64>, Failure> {
+        let (variance, count) = score_variance(clusters, self.width, |row, sums| {
+            let cells = &self.cells[row * self.width..][..self.width];
+            let (_, residual, _) = row_terms(dot(cells, beta.as_slice()), self.outcome[row]);
+            add_scaled(sums, self.weights[row] * residual, cells);
+        })?;
+        Ok(covariance * variance * covariance * (count / (count - 1.0)))
     }
 }
 
@@ -234,6 +214,10 @@ mod tests {
 
     const X: [f64; 12] = [1., 2., 3., 4., 5., 6., 7., 8., 9., 10., 11., 12.];
     const Z: [f64; 12] = [0., 1., 0., 1., 1., 0., 0., 1., 0., 1., 1., 0.];
+
+    fn fit(columns: &[&[f64]], outcome: &[bool], clusters: Option<&[u32]>) -> Result<Fit, Failure> {
+        super::fit(columns, Rows { outcome, weights: None, clusters })
+    }
 
     fn outcome() -> [bool; 12] {
         [0, 0, 1, 0, 0, 1, 0, 1, 1, 0, 1, 1].map(|y| y == 1)
@@ -250,7 +234,7 @@ mod tests {
     fn matches_glm_of_r_4_5() {
         let fit = fit(&[&X, &Z], &outcome(), None).unwrap();
         assert!(!fit.is_firth);
-        assert_close(fit.intercept, -1.628376960481368, 1e-9);
+        assert_close(fit.intercept.unwrap(), -1.628376960481368, 1e-9);
         check(
             &fit,
             [(0.420040394741995, 0.258630790216411), (-2.167348357880138, 1.667852642473303)],
@@ -302,7 +286,7 @@ mod tests {
     fn columns_that_cannot_be_told_apart_get_no_estimate_and_the_rest_keep_theirs() {
         let fit = fit(&[&Z, &X, &Z.map(|z| 1.0 - z), &[7.0; 12]], &outcome(), None).unwrap();
         assert_eq!(
-            fit.coefficients.iter().map(Option::is_some).collect::<Vec<_>>(),
+            fit.coefficients.iter().map(Result::is_ok).collect::<Vec<_>>(),
             [false, true, false, false]
         );
         assert_close(fit.coefficients[1].unwrap().estimate, 0.420040394741995, 1e-9);

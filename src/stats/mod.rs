@@ -3,13 +3,22 @@
 //! Elementary functions come from `libm`, so that results are the same on every platform.
 //! P-values are carried as natural logarithms, which never underflow.
 
+pub mod conditional;
 pub mod contingency;
+pub mod cox;
+pub mod curves;
+mod design;
 pub mod fisher;
+pub mod fit;
 pub mod logistic;
+pub mod matching;
 mod matrix;
 pub mod ranks;
+pub mod rates;
 pub mod summary;
 pub mod tails;
+
+use nalgebra::{DMatrix, DVector};
 
 /// The 97.5th percentile of the standard normal distribution.
 pub const Z_95: f64 = 1.959_963_984_540_054;
@@ -19,6 +28,45 @@ pub struct Test {
     pub name: &'static str,
     pub statistic: Option<f64>,
     pub ln_p: f64,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct ChiSquared {
+    pub statistic: f64,
+    pub degrees: usize,
+}
+
+impl ChiSquared {
+    fn of(score: &DVector<f64>, variance: &DMatrix<f64>) -> Option<ChiSquared> {
+        let degrees = Some(score.len()).filter(|degrees| *degrees > 0)?;
+        Some(ChiSquared { statistic: score.dot(&(matrix::inverse(variance)? * score)), degrees })
+    }
+
+    pub fn ln_p(self) -> f64 {
+        tails::ln_chi_squared_tail(self.statistic, self.degrees)
+    }
+}
+
+/// Time at risk, from the end of day `start` to the end of the later day `end`.
+#[derive(Debug, Clone, Copy)]
+pub struct Spell {
+    pub start: i32,
+    pub end: i32,
+    pub ending: Ending,
+    pub weight: f64,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Ending {
+    Event,
+    Competing,
+    Censored,
+}
+
+impl Spell {
+    pub fn is_event(&self) -> bool {
+        self.ending == Ending::Event
+    }
 }
 
 /// Benjamini and Hochberg's q-values, as logarithms, for some of `family` tests.

@@ -1,5 +1,6 @@
 //! Runs the binary as users do, each test in a folder of its own.
 
+mod against_r;
 mod architecture;
 mod data_errors;
 mod data_forms;

@@ -1,14 +1,14 @@
 //! `describe`: Table 1.
 
-use super::groups::Groups;
 use super::table::Table;
 use crate::base::count::Count;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::text::join;
 use crate::frame::Values;
+use crate::methods::groups::Groups;
 use crate::methods::{Input, Method, caution};
 use crate::phrase;
-use crate::plan::{Role, Setting, Signature, Yields};
+use crate::plan::{Role, Setting, Signature, Varied, Yields};
 use crate::results::{Draft, Grid, Keep, Phrase};
 
 pub static DESCRIBE: Method = Method {
@@ -35,8 +35,12 @@ pub static DESCRIBE: Method = Method {
                 ("summary", &["n", "percent", "mean", "sd", "median", "q1", "q3", "missing"]),
                 ("tests", &["test", "statistic", "p", "log10_p", "smd"]),
                 ("groups", &["n", "percent"]),
+                ("vary", &["n", "percent", "mean", "sd"]),
             ],
         },
+        draws: None,
+        takes_weights: false,
+        varied: Varied { table: "summary", estimate: None },
     },
     run,
 };

@@ -1,7 +1,6 @@
 //! Methods that describe a cohort.
 
 mod describe;
-mod groups;
 mod overlaps;
 mod splits;
 mod table;

@@ -1,7 +1,7 @@
 //! A variable's counts in each column of Table 1, and the ways in which they add up.
 
-use super::groups::Groups;
 use crate::frame::Frame;
+use crate::methods::groups::Groups;
 use crate::results::{CountId, Draft};
 
 /// One column's counts of one variable.

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use super::groups::Groups;
 use super::overlaps::Overlaps;
 use super::splits::{Split, split};
 use crate::base::diagnostic::Diagnostic;
@@ -10,6 +9,7 @@ use crate::base::random::{mix, stable_hash};
 use crate::base::text::join;
 use crate::frame::{Category, Values, Variable};
 use crate::methods::Input;
+use crate::methods::groups::Groups;
 use crate::methods::levels::{commonest, level_title, pooled};
 use crate::phrase;
 use crate::results::{Basis, CellId, CountId, Draft, Format, Grid, Phrase};
@@ -103,6 +103,7 @@ impl<'a> Table<'a> {
             Some(_) => Basis {
                 reveals: splits.iter().flat_map(|split| split.classes.clone()).collect(),
                 rests_on: splits.iter().flat_map(counts_of).collect(),
+                ..Basis::default()
             },
             None => Basis::resting_on(splits.iter().map(|split| split.known)),
         };

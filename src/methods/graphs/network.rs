@@ -11,7 +11,7 @@ use crate::base::text::thousands;
 use crate::frame::Item;
 use crate::methods::{Input, KEEP, Method, TOP, caution};
 use crate::phrase;
-use crate::plan::{Role, Setting, Signature, Yields};
+use crate::plan::{Role, Setting, Signature, Varied, Yields};
 use crate::results::*;
 use crate::stats::summary::mean;
 
@@ -66,8 +66,12 @@ pub static NETWORK: Method = Method {
                     ],
                 ),
                 ("transitions", &["people"]),
+                ("vary", &["people", "pagerank"]),
             ],
         },
+        draws: None,
+        takes_weights: false,
+        varied: Varied { table: "metrics", estimate: None },
     },
     run,
 };

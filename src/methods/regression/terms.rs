@@ -1,32 +1,35 @@
 //! The columns of a model: one for a number or a condition, and one for each level of a category
 //! but the first.
 
+use rayon::prelude::*;
+
 use crate::base::count::Count;
 use crate::base::diagnostic::Diagnostic;
 use crate::frame::{Category, Values, Variable};
 use crate::methods::Input;
-use crate::methods::levels::{commonest, level_title, unnameable};
+use crate::methods::levels::{level_title, unnameable};
+use crate::methods::rows::Rows;
 
 const MOST_TERMS: usize = 300;
 
-pub(super) struct Predictor<'a> {
+pub struct Predictor<'a> {
     pub variable: &'a Variable,
     /// The reference first. A number has two classes only if most rows share one value.
     pub classes: Vec<Class>,
     /// Each row's class, for the rows in use.
-    pub class_of: Vec<Option<usize>>,
+    classes_of_rows: Vec<Option<u16>>,
     /// Whether the classes are all there is to the variable, so that their counts mean something.
     pub is_discrete: bool,
     pub terms: Vec<Term>,
 }
 
-pub(super) struct Class {
+pub struct Class {
     /// `None` if too few people have the level for it to be named.
     pub title: Option<String>,
     pub size: Count,
 }
 
-pub(super) struct Term {
+pub struct Term {
     pub key: String,
     /// The class that it sets against the reference.
     pub class: usize,
@@ -34,16 +37,21 @@ pub(super) struct Term {
     pub column: Vec<f64>,
 }
 
-/// The exposures, then the covariates.
-pub(super) fn predictors<'a>(
+/// The variables of some settings, in their order.
+pub fn predictors<'a>(
     input: &Input<'a>,
-    is_used: &[bool],
+    settings: &[&str],
+    rows: &Rows,
 ) -> Result<Vec<Predictor<'a>>, Diagnostic> {
     let mut room = MOST_TERMS;
-    let mut predictors = Vec::new();
-    for variable in input.frame.variables("exposure").chain(input.frame.variables("adjust")) {
-        let category = variable.values.as_category();
-        let terms = category.as_ref().map_or(1, |category| category.levels.len().saturating_sub(1));
+    let variables: Vec<&Variable> =
+        settings.iter().flat_map(|setting| input.frame.variables(setting)).collect();
+    for variable in &variables {
+        let terms = if let Values::Category(category) = &variable.values {
+            category.levels.len().saturating_sub(1)
+        } else {
+            1
+        };
         let too_many = || {
             input.past_limit(
                 variable.group,
@@ -53,41 +61,51 @@ pub(super) fn predictors<'a>(
             )
         };
         room = room.checked_sub(terms).ok_or_else(too_many)?;
-        predictors.extend(match (&variable.values, category) {
-            (Values::Number(numbers), _) => Some(of_numbers(input, variable, numbers, is_used)),
-            (_, category) => {
-                category.map(|category| of_levels(input, variable, &category, is_used))
-            }
-        });
     }
-    Ok(predictors)
+    Ok(variables.into_par_iter().map(|variable| predictor(input, variable, rows)).collect())
+}
+
+pub fn predictor<'a>(input: &Input, variable: &'a Variable, rows: &Rows) -> Predictor<'a> {
+    match (&variable.values, variable.values.as_category()) {
+        (Values::Number(numbers), _) => of_numbers(input, variable, numbers, rows),
+        (_, category) => of_levels(input, variable, &category.expect("all else has levels"), rows),
+    }
+}
+
+pub fn columns<'p>(predictors: &'p [Predictor]) -> Vec<&'p [f64]> {
+    predictors.iter().flat_map(|own| &own.terms).map(|term| term.column.as_slice()).collect()
+}
+
+/// The value that more than half of them have, by Boyer and Moore's vote.
+fn majority(numbers: &[f64]) -> Option<f64> {
+    let vote = |(leader, lead): (f64, usize), number: &f64| match lead {
+        0 => (*number, 1),
+        _ => (leader, if leader == *number { lead + 1 } else { lead - 1 }),
+    };
+    let (leader, _) = numbers.iter().fold((0.0, 0), vote);
+    (2 * numbers.iter().filter(|number| **number == leader).count() > numbers.len())
+        .then_some(leader)
 }
 
 fn of_numbers<'a>(
     input: &Input,
     variable: &'a Variable,
     numbers: &[Option<f64>],
-    is_used: &[bool],
+    rows: &Rows,
 ) -> Predictor<'a> {
-    let numbers = numbers.iter().zip(is_used).map(|(number, is_used)| number.filter(|_| *is_used));
-    let column: Vec<f64> = numbers.clone().flatten().collect();
-    let mut sorted = column.clone();
-    sorted.sort_unstable_by(f64::total_cmp);
-    let is_discrete = sorted.iter().all(|number| *number == 0.0 || *number == 1.0);
-    let is_usual =
-        |usual: &f64| 2 * column.iter().filter(|number| *number == usual).count() >= column.len();
-    let usual = if is_discrete { Some(0.0) } else { commonest(&sorted).filter(is_usual) };
-    let class_of: Vec<Option<usize>> =
-        numbers.map(|number| number.map(|number| usize::from(Some(number) != usual))).collect();
-    let classes = input
-        .frame
-        .tally(2, |row| class_of[row])
-        .into_iter()
-        .map(|size| Class { title: Some(String::new()), size });
+    let column: Vec<f64> = rows.used.iter().filter_map(|row| numbers[*row]).collect();
+    let is_discrete = column.iter().all(|number| *number == 0.0 || *number == 1.0);
+    let usual = if is_discrete { Some(0.0) } else { majority(&column) };
+    let mut classes_of_rows = vec![None; numbers.len()];
+    rows.used
+        .iter()
+        .for_each(|row| classes_of_rows[*row] = Some(u16::from(numbers[*row] != usual)));
+    let sizes = input.frame.tally(2, |row| classes_of_rows[row].map(usize::from));
+    let class = |(size, title): (Count, &str)| Class { title: Some(title.to_owned()), size };
     Predictor {
         variable,
-        classes: classes.collect(),
-        class_of,
+        classes: sizes.into_iter().zip(["0", "1"]).map(class).collect(),
+        classes_of_rows,
         is_discrete,
         terms: vec![Term { key: variable.name.clone(), class: 1, column }],
     }
@@ -97,30 +115,49 @@ fn of_levels<'a>(
     input: &Input,
     variable: &'a Variable,
     category: &Category,
-    is_used: &[bool],
+    rows: &Rows,
 ) -> Predictor<'a> {
-    let class_of: Vec<Option<usize>> =
-        (0..is_used.len()).map(|row| category.level_of(row).filter(|_| is_used[row])).collect();
-    let sizes = input.frame.tally(category.levels.len(), |row| class_of[row]);
+    let mut classes_of_rows = vec![None; category.values.len()];
+    rows.used
+        .iter()
+        .for_each(|row| classes_of_rows[*row] = category.values[*row].map(|level| level as u16));
+    let sizes =
+        input.frame.tally(category.levels.len(), |row| classes_of_rows[row].map(usize::from));
     let is_secret = unnameable(category, &sizes, input.policy);
     let class = |at: usize| Class {
         title: (!is_secret[at]).then(|| level_title(&category.levels[at].name)),
         size: sizes[at],
     };
     let term = |class: usize| Term {
-        key: match variable.values {
-            Values::Condition(_) => variable.name.clone(),
-            _ => format!("{}={}", variable.name, category.levels[class].name),
-        },
+        key: key(variable, class),
         class,
-        column: class_of.iter().flatten().map(|own| f64::from(*own == class)).collect(),
+        column: classes_of_rows
+            .iter()
+            .flatten()
+            .map(|own| f64::from(usize::from(*own) == class))
+            .collect(),
     };
     let (classes, terms) =
         ((0..sizes.len()).map(class).collect(), (1..sizes.len()).map(term).collect());
-    Predictor { variable, classes, class_of, is_discrete: true, terms }
+    Predictor { variable, classes, classes_of_rows, is_discrete: true, terms }
+}
+
+fn key(variable: &Variable, class: usize) -> String {
+    match &variable.values {
+        Values::Category(category) => format!("{}={}", variable.name, category.levels[class].name),
+        _ => variable.name.clone(),
+    }
 }
 
 impl Predictor<'_> {
+    pub fn class_of(&self, row: usize) -> Option<usize> {
+        self.classes_of_rows[row].map(usize::from)
+    }
+
+    pub fn key(&self, class: usize) -> String {
+        key(self.variable, class)
+    }
+
     pub fn is_category(&self) -> bool {
         matches!(self.variable.values, Values::Category(_))
     }

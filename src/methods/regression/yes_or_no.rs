@@ -3,6 +3,7 @@
 use crate::base::diagnostic::Diagnostic;
 use crate::frame::{Ending, FollowUp, TimeAtRisk, Values};
 use crate::methods::Input;
+use crate::methods::rows::{Rows, Status};
 use crate::plan::{Role, Setting};
 
 pub(super) const CENSORED: Setting = Setting {
@@ -11,31 +12,10 @@ pub(super) const CENSORED: Setting = Setting {
     meaning: "what to do with non-cases whose follow-up was cut short",
 };
 
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) enum Status {
-    Used { is_case: bool, is_cut_short: bool },
-    NotAtRisk,
-    Incomplete,
-    Censored,
-}
-
-pub(super) struct Outcome<'a> {
-    pub label: &'a str,
-    pub is_followed: bool,
-    pub rows: Vec<Status>,
-}
-
-/// `is_complete` tells whether a row has every other variable of the analysis.
-pub(super) fn classify<'a>(
-    input: &Input<'a>,
-    is_complete: impl Fn(usize) -> bool,
-) -> Result<Outcome<'a>, Diagnostic> {
+/// The outcome's label, and the rows.
+pub(super) fn classify<'a>(input: &Input<'a>) -> Result<(&'a str, Rows), Diagnostic> {
     if let Some(follow_up) = &input.frame.follow_up {
-        return Ok(Outcome {
-            label: &follow_up.label,
-            is_followed: true,
-            rows: followed(input, follow_up, is_complete)?,
-        });
+        return Ok((&follow_up.label, Rows::new(followed(input, follow_up)?)));
     }
     let Some((label, Values::Condition(truths))) =
         input.frame.variables("outcome").map(|own| (&own.label, &own.values)).next()
@@ -43,22 +23,18 @@ pub(super) fn classify<'a>(
         unreachable!("an outcome is a condition or is followed")
     };
     let status = |(row, truth): (usize, &Option<bool>)| match truth {
-        Some(is_case) if is_complete(row) => {
+        Some(is_case) if input.is_complete(row) => {
             Status::Used { is_case: *is_case, is_cut_short: false }
         }
         _ => Status::Incomplete,
     };
-    Ok(Outcome { label, is_followed: false, rows: truths.iter().enumerate().map(status).collect() })
+    Ok((label, Rows::new(truths.iter().enumerate().map(status).collect())))
 }
 
-fn followed(
-    input: &Input,
-    follow_up: &FollowUp,
-    is_complete: impl Fn(usize) -> bool,
-) -> Result<Vec<Status>, Diagnostic> {
+fn followed(input: &Input, follow_up: &FollowUp) -> Result<Vec<Status>, Diagnostic> {
     let entries = || follow_up.entries.iter().enumerate();
     let is_non_case = |(row, time): &(usize, &TimeAtRisk)| {
-        time.is_at_risk() && time.ending != Ending::Event && is_complete(*row)
+        time.is_at_risk() && time.ending != Ending::Event && input.is_complete(*row)
     };
     // Without a window, the longest follow-up of a non-case is the standard.
     let longest = entries()
@@ -72,7 +48,7 @@ fn followed(
         let is_cut_short = !is_case && !time.is_whole && Some(time.end) != longest;
         match policy {
             _ if !time.is_at_risk() => Ok(Status::NotAtRisk),
-            _ if !is_complete(row) => Ok(Status::Incomplete),
+            _ if !input.is_complete(row) => Ok(Status::Incomplete),
             None if is_cut_short => Err(unequal_follow_up(input, follow_up)),
             Some("exclude") if is_cut_short => Ok(Status::Censored),
             _ => Ok(Status::Used { is_case, is_cut_short }),
@@ -90,7 +66,7 @@ fn unequal_follow_up(input: &Input, follow_up: &FollowUp) -> Diagnostic {
     let error = Diagnostic::error(format!("`{}` would treat unequal follow-up as yes or no", input.analysis.method.name))
         .label(span, problem)
         .note("someone followed for a month would count as free of the outcome, just like someone followed for years")
-        .help("a model of time to event, such as `cox`, uses each person's own follow-up; this version of studyc has none");
+        .help("`cox` takes the same settings, and uses each person's own follow-up");
     let error = match follow_up.has_window {
         true => error,
         false => error.help(format!("give everyone the same window: `outcome {name} {{ event: …  risk: 1 to 365 days after index }}`")),

@@ -10,7 +10,7 @@ use crate::base::text::join;
 use crate::frame::Values;
 use crate::methods::{Input, KEEP, Method, TOP};
 use crate::phrase;
-use crate::plan::{Role, Setting, Signature, Yields};
+use crate::plan::{Role, Setting, Signature, Varied, Yields};
 use crate::results::Draft;
 
 const MOST_PAIRS: usize = 50_000_000;
@@ -65,33 +65,39 @@ pub static DISPROPORTIONALITY: Method = Method {
         at_most_one: &[&["cases", "against"]],
         yields: Yields {
             values: &["n", "n_incomplete", "cases", "pairs"],
-            tables: &[(
-                "ranking",
-                &[
-                    "label",
-                    "a",
-                    "b",
-                    "c",
-                    "d",
-                    "expected",
-                    "ratio",
-                    "ror",
-                    "ror_corrected",
-                    "ror_lower",
-                    "ror_upper",
-                    "prr",
-                    "prr_lower",
-                    "prr_upper",
-                    "ic",
-                    "ic025",
-                    "ic975",
-                    "p",
-                    "log10_p",
-                    "q",
-                    "log10_q",
-                ],
-            )],
+            tables: &[
+                (
+                    "ranking",
+                    &[
+                        "label",
+                        "a",
+                        "b",
+                        "c",
+                        "d",
+                        "expected",
+                        "ratio",
+                        "ror",
+                        "ror_corrected",
+                        "ror_lower",
+                        "ror_upper",
+                        "prr",
+                        "prr_lower",
+                        "prr_upper",
+                        "ic",
+                        "ic025",
+                        "ic975",
+                        "p",
+                        "log10_p",
+                        "q",
+                        "log10_q",
+                    ],
+                ),
+                ("vary", &["ror", "ror_lower", "ror_upper", "a", "ic025"]),
+            ],
         },
+        draws: None,
+        takes_weights: false,
+        varied: Varied { table: "ranking", estimate: Some(("Reporting odds ratio", true)) },
     },
     run,
 };

@@ -111,13 +111,58 @@ impl Canvas {
         let base = towards(tip, from, length);
         let (across, down) = (0.45 * (tip.1 - base.1), 0.45 * (base.0 - tip.0));
         let corners = [tip, (base.0 + across, base.1 + down), (base.0 - across, base.1 - down)];
-        self.add("polygon", &[], None).with("points", &coordinates(&corners))
+        self.polygon(&corners)
+    }
+
+    pub(super) fn polygon(&mut self, corners: &[Point]) -> &mut Shape {
+        self.add("polygon", &[], None).with("points", &coordinates(corners))
+    }
+
+    pub(super) fn polyline(&mut self, points: &[Point]) -> &mut Shape {
+        self.add("polyline", &[], None).with("points", &coordinates(points)).fill("none")
+    }
+
+    /// The title of a vertical axis, with its middle at this point.
+    pub(super) fn upright_text(&mut self, (x, y): Point, text: &str) {
+        let turn = format!("rotate(-90 {} {})", rounded(x), rounded(y));
+        self.text((x, y), text).anchor("middle").with("transform", &turn);
+    }
+
+    /// A mark under a horizontal axis, with its label.
+    pub(super) fn tick(&mut self, (x, y): Point, label: impl Into<String>) {
+        self.line((x, y), (x, y + 4.0)).stroke(INK, 1.0);
+        self.text((x, y + 14.0), label).anchor("middle");
+    }
+
+    /// Lines of text, centred on `y`.
+    pub(super) fn lines(&mut self, (x, y): Point, lines: &[String]) {
+        for (position, line) in lines.iter().enumerate() {
+            self.text(
+                (x, y + (position as f64 - (lines.len() as f64 - 1.0) / 2.0) * LINE_HEIGHT),
+                line,
+            );
+        }
     }
 
     pub(super) fn arrow(&mut self, from: Point, to: Point, colour: &str) {
         self.line(from, towards(to, from, 6.0)).stroke(colour, 1.2);
         self.arrowhead(from, to, 8.0).fill(colour);
     }
+}
+
+/// Round numbers from 0 up to `top`, with at most `most` steps between them.
+pub(super) fn round_ticks(top: f64, most: usize) -> Vec<f64> {
+    let least = top / most.max(1) as f64;
+    let power = libm::pow(10.0, libm::log10(least).floor());
+    let step = [1.0, 2.0, 5.0]
+        .into_iter()
+        .map(|lead| lead * power)
+        .find(|step| *step >= least)
+        .unwrap_or(10.0 * power);
+    (0..=most)
+        .map(|count| count as f64 * step)
+        .take_while(|tick| *tick <= top * (1.0 + 1e-9))
+        .collect()
 }
 
 /// The point at `distance` from `start` on the way to `goal`.

@@ -29,6 +29,9 @@ impl Axis {
         let values = values.map(|value| Axis::along(scale, value).clamp(-limit, limit));
         let (low, high) =
             values.fold((0.0, 0.0), |(low, high), value| (value.min(low), value.max(high)));
+        if scale == Scale::Amount {
+            return Axis { scale, low, high: (1.04 * high).max(1e-9), left, right };
+        }
         let margin = (0.06 * (high - low)).max(0.02);
         Axis { scale, low: low - margin, high: high + margin, left, right }
     }
@@ -62,6 +65,9 @@ impl Axis {
                     decades(&[1.0], 2),
                 ])
                 .collect()
+            }
+            Scale::Amount => {
+                vec![round_ticks(self.high, ((self.right - self.left) / 55.0) as usize)]
             }
             Scale::Difference => {
                 [0.05, 0.1, 0.2, 0.5, 1.0, 2.0, 5.0, 10.0, 20.0].iter().map(multiples).collect()
@@ -141,9 +147,7 @@ pub(super) fn draw(chart: &Intervals, published: &Published, canvas: &mut Canvas
     for (top, row) in tops() {
         let middle = top + row.height() / 2.0;
         let offset = |position: usize, count: usize| position as f64 - (count as f64 - 1.0) / 2.0;
-        for (line, text) in row.label.iter().enumerate() {
-            canvas.text((6.0, middle + offset(line, row.label.len()) * LINE_HEIGHT), text);
-        }
+        canvas.lines((6.0, middle), &row.label);
         canvas.text((WIDTH - 6.0, middle), &row.figures).anchor("end");
         for (series, mark) in
             row.marks.iter().enumerate().filter_map(|(series, mark)| Some((series, (*mark)?)))
@@ -165,16 +169,15 @@ fn draw_axis(axis: &Axis, title: &str, bottom: f64, canvas: &mut Canvas) {
     for tick in axis.ticks() {
         let x = axis.position(tick);
         canvas.line((x, HEADER), (x, bottom)).stroke(RULE, 0.6);
-        canvas.line((x, bottom), (x, bottom + 4.0)).stroke(INK, 1.0);
-        canvas
-            .text((x, bottom + 14.0), crate::base::decimal::show(tick).replace('-', "−"))
-            .anchor("middle");
+        canvas.tick((x, bottom), crate::base::decimal::show(tick).replace('-', "−"));
     }
     let (none, note) = if axis.scale == Scale::Ratio { (1.0, " (log scale)") } else { (0.0, "") };
-    canvas
-        .line((axis.position(none), HEADER), (axis.position(none), bottom))
-        .stroke(INK, 1.0)
-        .with("stroke-dasharray", "4 3");
+    if axis.scale != Scale::Amount {
+        canvas
+            .line((axis.position(none), HEADER), (axis.position(none), bottom))
+            .stroke(INK, 1.0)
+            .with("stroke-dasharray", "4 3");
+    }
     canvas.line((axis.left, bottom), (axis.right, bottom)).stroke(INK, 1.0);
     canvas
         .text(((axis.left + axis.right) / 2.0, bottom + 35.0), format!("{title}{note}"))
@@ -204,7 +207,7 @@ fn interval(
 }
 
 /// The series differ in shape as well as colour, for print in black and white.
-fn marker((x, y): Point, is_main: bool, canvas: &mut Canvas) {
+pub(super) fn marker((x, y): Point, is_main: bool, canvas: &mut Canvas) {
     if is_main {
         canvas.rectangle((x - 3.5, y - 3.5), 7.0, 7.0).fill(BLUE);
     } else {

@@ -1,9 +1,13 @@
 //! Lays charts out as shapes, which `figure.svg` then writes. Charts see published cells only.
 
+mod balance;
 mod canvas;
+mod curves;
 mod flow;
 mod intervals;
 mod network;
+mod overlap;
+mod timeline;
 
 use canvas::Canvas;
 
@@ -16,6 +20,10 @@ pub(super) fn draw(chart: &Chart, caption: &str, published: &Published) -> Optio
         Chart::Flow(steps) => flow::draw(steps, published, &mut canvas),
         Chart::Intervals(intervals) => intervals::draw(intervals, published, &mut canvas)?,
         Chart::Network(network) => network::draw(network, published, &mut canvas),
+        Chart::Curves(curves) => curves::draw(curves, published, &mut canvas)?,
+        Chart::Balance(rows) => balance::draw(rows, published, &mut canvas)?,
+        Chart::Overlap(overlap) => overlap::draw(overlap, published, &mut canvas)?,
+        Chart::Timeline(bars) => timeline::draw(bars, &mut canvas),
     }
     Some(canvas)
 }

@@ -25,6 +25,15 @@ pub(super) struct Group {
 impl Groups {
     /// One variable gives a group for each of its levels; several, for each combination that occurs.
     pub fn new(input: &Input) -> Result<Groups, Diagnostic> {
+        Groups::among(input, |_| true, MOST_GROUPS)
+    }
+
+    /// Rows that are not in use count as unknown.
+    pub fn among(
+        input: &Input,
+        is_used: impl Fn(usize) -> bool,
+        limit: usize,
+    ) -> Result<Groups, Diagnostic> {
         let frame = input.frame;
         let variables: Vec<_> = frame.variables("by").collect();
         let categories = variables.iter().filter_map(|variable| variable.values.as_category());
@@ -34,17 +43,20 @@ impl Groups {
             return Ok(Groups { groups: Vec::new(), of_row: Vec::new() });
         }
         let levels_of = |row: usize| {
-            categories.iter().map(|category| category.level_of(row)).collect::<Option<Vec<usize>>>()
+            categories
+                .iter()
+                .map(|category| category.level_of(row).filter(|_| is_used(row)))
+                .collect::<Option<Vec<usize>>>()
         };
         let mut positions: BTreeMap<Vec<usize>, usize> = match categories.as_slice() {
             [only] => (0..only.levels.len()).map(|level| (vec![level], 0)).collect(),
             _ => (0..frame.rows()).filter_map(levels_of).map(|levels| (levels, 0)).collect(),
         };
-        if positions.len() > MOST_GROUPS {
+        if positions.len() > limit {
             return Err(input.past_limit(
                 "by",
                 "groups",
-                MOST_GROUPS,
+                limit,
                 "merge levels with `if` or `bands`",
             ));
         }

@@ -1,0 +1,149 @@
+//! Equal nodes are merged and have no place in the text. So the compiler keeps a trace of what each
+//! expression became, to find the words that a refusal should point at and mend.
+
+use std::collections::BTreeSet;
+
+use crate::base::source::Span;
+use crate::compile::Compiler;
+use crate::compile::value::Value;
+use crate::plan::reach::Reach;
+use crate::plan::*;
+use crate::syntax::tree::{Expr, ExprKind, NarrowingKind, WindowShape};
+
+pub(in crate::compile) struct Trace {
+    value: Value,
+    pub(super) form: Form,
+    /// The expressions that it is made of, or the body of the definition that it names.
+    pub(super) parts: Vec<Span>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Form {
+    /// A name or a call of a definition.
+    Defined,
+    /// Its parts can be any expression.
+    Enclosing,
+    /// Its parts need parentheses if they become windows.
+    Operator,
+    /// Events, and then the anchors of their windows.
+    Narrowed,
+    Plain,
+}
+
+/// The smallest expression that looks ahead.
+pub(super) struct Culprit<'c> {
+    pub span: Span,
+    pub trace: &'c Trace,
+    pub node: NodeId,
+    pub needs_parentheses: bool,
+}
+
+impl Compiler<'_> {
+    pub(in crate::compile) fn trace(&mut self, expr: &Expr, value: &Value) {
+        let spans = |exprs: &[&Expr]| exprs.iter().map(|expr| expr.span).collect();
+        let (form, parts) = match &expr.kind {
+            ExprKind::Name(name) => (Form::Defined, self.names.body_spans(name)),
+            ExprKind::Call { function, .. }
+                if !self.names.parameters(&function.text).is_empty() =>
+            {
+                (Form::Defined, self.names.body_spans(&function.text))
+            }
+            ExprKind::Call { arguments, .. } => {
+                (Form::Enclosing, arguments.iter().map(|own| own.value.span).collect())
+            }
+            ExprKind::Group(inner) | ExprKind::Not(inner) => (Form::Enclosing, spans(&[inner])),
+            ExprKind::If { branches, otherwise } => {
+                let parts = branches.iter().flat_map(|(test, value)| [test.span, value.span]);
+                (Form::Enclosing, parts.chain([otherwise.span]).collect())
+            }
+            ExprKind::Field { of: inner, .. }
+            | ExprKind::Negative(inner)
+            | ExprKind::In { value: inner, .. } => (Form::Operator, spans(&[inner])),
+            ExprKind::Compare { left, right, .. } => (Form::Operator, spans(&[left, right])),
+            ExprKind::Arithmetic { first, rest } => (
+                Form::Operator,
+                [first.span].into_iter().chain(rest.iter().map(|(_, own)| own.span)).collect(),
+            ),
+            ExprKind::Logic { first, rest } => (
+                Form::Operator,
+                [first.span].into_iter().chain(rest.iter().map(|(_, own)| own.span)).collect(),
+            ),
+            ExprKind::Narrowed { events, by } => {
+                let anchors = by.iter().flat_map(|narrowing| match &narrowing.kind {
+                    NarrowingKind::Window { window, .. } => match &window.shape {
+                        WindowShape::From(from) => vec![from.span, window.anchor.span],
+                        _ => vec![window.anchor.span],
+                    },
+                    NarrowingKind::Where(_) => Vec::new(),
+                });
+                (Form::Narrowed, [events.span].into_iter().chain(anchors).collect())
+            }
+            _ => (Form::Plain, Vec::new()),
+        };
+        self.traces.insert(expr.span, Trace { value: value.clone(), form, parts });
+    }
+
+    pub(super) fn node_at(&self, span: Span) -> Option<NodeId> {
+        match &self.traces.get(&span)?.value {
+            Value::Node(id)
+            | Value::Column { events: id, .. }
+            | Value::CodesOf { events: id, .. } => Some(*id),
+            Value::Index(index) => Some(index.events),
+            Value::Outcome(outcome) => Some(outcome.event),
+            Value::Codes(codes) => {
+                self.extraction.graph.find(Op::Scan(codes.set.clone()), Type::Events)
+            }
+            _ => None,
+        }
+    }
+
+    pub(super) fn culprit(
+        &self,
+        mut span: Span,
+        deadline: i64,
+        reach: &Reach,
+    ) -> Option<Culprit<'_>> {
+        let mut needs_parentheses = false;
+        loop {
+            let (trace, node) = (self.traces.get(&span)?, self.node_at(span)?);
+            let compares_dates = matches!(&self.node(node).op,
+                Op::Call { function: Function::Compare(_), arguments } if self.node(arguments[0]).kind == Type::Date);
+            let is_whole = match trace.form {
+                Form::Narrowed => true,
+                Form::Operator if compares_dates => true,
+                // The same list is rightly used without a window elsewhere.
+                Form::Defined | Form::Operator => matches!(trace.value, Value::Codes(_)),
+                _ => false,
+            };
+            let is_late = |part: &&Span| {
+                self.node_at(**part).is_some_and(|part| match self.node(part).kind {
+                    Type::Condition => reach.whether(part, true) > deadline,
+                    _ => reach.of(part) > deadline,
+                })
+            };
+            match trace.parts.iter().find(is_late).filter(|part| !is_whole && **part != span) {
+                Some(part) => (span, needs_parentheses) = (*part, trace.form == Form::Operator),
+                None => return Some(Culprit { span, trace, node, needs_parentheses }),
+            }
+        }
+    }
+
+    /// The first expression under `root` that became a node which `is_wanted`.
+    pub(super) fn written_as(
+        &self,
+        root: Span,
+        is_wanted: impl Fn(&Trace, NodeId) -> bool,
+    ) -> Option<(Span, &Trace)> {
+        let (mut seen, mut waiting) = (BTreeSet::new(), vec![root]);
+        while let Some(span) = waiting.pop() {
+            let Some(trace) = self.traces.get(&span).filter(|_| seen.insert(span)) else {
+                continue;
+            };
+            if self.node_at(span).is_some_and(|node| is_wanted(trace, node)) {
+                return Some((span, trace));
+            }
+            waiting.extend(trace.parts.iter().rev());
+        }
+        None
+    }
+}

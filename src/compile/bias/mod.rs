@@ -1,0 +1,192 @@
+//! Refuses designs that look ahead: immortal time, a follow-up outcome in disguise, and a
+//! predictor that is anchored on the outcome.
+
+mod anchoring;
+mod culprits;
+mod refusals;
+
+use std::collections::BTreeSet;
+
+use super::Compiler;
+use super::analyses::Draft;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::source::Span;
+use crate::base::text::words_of;
+use crate::plan::reach::{Level, Reach};
+use crate::plan::*;
+pub(super) use culprits::Trace;
+
+/// Something that decides who is analysed, or that the outcome is explained by.
+#[derive(Clone, Copy)]
+struct Suspect {
+    part: Part,
+    node: NodeId,
+    span: Span,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Part {
+    Criterion,
+    Exposure,
+    Covariate,
+    /// A variable of the analysis that drew the sample.
+    Sampling,
+}
+
+/// One analysis under review.
+struct Review<'c, 'a> {
+    compiler: &'c Compiler<'a>,
+    method: &'static Signature,
+    draft: &'c Draft,
+    /// Where its outcome is named.
+    outcome_span: Span,
+    is_of_risk_sets: bool,
+    /// The last day before the time at risk, counted from index.
+    deadline: i64,
+}
+
+fn suspects(method: &Signature, frame: &FrameRequest) -> Vec<Suspect> {
+    let role = |group: &str| {
+        method.setting(group).map(|setting| setting.role).filter(|role| role.predicts())
+    };
+    let of_column = |column: &ColumnRequest| {
+        let is_exposure =
+            matches!(role(column.group)?, Role::Exposure | Role::Arm | Role::Grouping);
+        let part = if is_exposure { Part::Exposure } else { Part::Covariate };
+        Some(Suspect { part, node: column.node, span: column.span })
+    };
+    let items = frame.items.iter().flat_map(|items| items.sources.iter().zip(&items.spans));
+    let items = items.map(|(source, span)| Suspect {
+        part: Part::Exposure,
+        node: source.events(),
+        span: *span,
+    });
+    frame.columns.iter().filter_map(of_column).chain(items).collect()
+}
+
+impl Compiler<'_> {
+    /// The refusals, and the names of the undated data that had to be taken on trust.
+    pub(super) fn review_design(
+        &self,
+        method: &'static Signature,
+        draft: &Draft,
+    ) -> (Vec<Diagnostic>, Vec<String>) {
+        let Some((outcome, outcome_span)) = draft.outcome else { return Default::default() };
+        let sampler = self.sampler_of(&draft.frame);
+        let review = Review {
+            compiler: self,
+            method,
+            draft,
+            outcome_span,
+            is_of_risk_sets: sampler
+                .is_some_and(|own| own.method.draws == Some(Sampling::RiskSets)),
+            deadline: draft
+                .followed
+                .as_ref()
+                .map_or(0, |outcome| outcome.risk_from.day_range().0 - 1),
+        };
+        let mut suspects = suspects(method, &draft.frame);
+        // Risk sets have an outcome of their own, and were reviewed when they were drawn.
+        if let Some(sampler) =
+            sampler.filter(|own| own.look_ahead.is_none() && !review.is_of_risk_sets)
+        {
+            let drawn_by = self::suspects(sampler.method, &self.extraction.frames[sampler.frame]);
+            suspects.extend(drawn_by.into_iter().map(|own| match own.part {
+                Part::Covariate => Suspect { part: Part::Sampling, ..own },
+                _ => own,
+            }));
+        }
+        let mut refusals = Vec::new();
+        for id in &draft.frame.cohorts {
+            let levels = Reach::lineage(&self.extraction, *id);
+            let in_risk_sets = review.is_of_risk_sets.then(|| levels[0].reach.at_later_index());
+            let reach = in_risk_sets.as_ref().unwrap_or(&levels[0].reach);
+            if draft.followed.is_some() {
+                refusals.extend(levels.iter().flat_map(|level| review.of_cohort(level)));
+            } else if levels[0].cohort.is_indexed && !draft.are_cases && reach.of(outcome) > 0 {
+                refusals.push(review.disguised_outcome(reach));
+                continue;
+            }
+            refusals.extend(
+                suspects.iter().filter_map(|suspect| review.of_variable(*suspect, outcome, reach)),
+            );
+        }
+        let is_over_time = draft.followed.is_some() || review.is_of_risk_sets;
+        (
+            refusals,
+            if is_over_time {
+                self.undated_inputs(&suspects, &draft.frame.cohorts)
+            } else {
+                Vec::new()
+            },
+        )
+    }
+
+    fn undated_inputs(&self, suspects: &[Suspect], cohorts: &[CohortId]) -> Vec<String> {
+        let extraction = &self.extraction;
+        let criteria = cohorts
+            .iter()
+            .flat_map(|id| extraction.lineage(*id))
+            .flat_map(|cohort| &cohort.criteria);
+        let roots = suspects.iter().map(|suspect| suspect.node).chain(criteria.map(|own| own.test));
+        let name = |id: NodeId| match &self.node(id).op {
+            Op::Person(PersonField::Column(name))
+                if self.node(id).kind != Type::Date && name != "sex" =>
+            {
+                Some(words_of(name))
+            }
+            _ => extraction
+                .scan_names
+                .get(&id)
+                .filter(|_| extraction.undated_scans.contains(&id))
+                .cloned(),
+        };
+        let names: BTreeSet<String> =
+            extraction.graph.reachable(roots).into_iter().filter_map(name).collect();
+        names.into_iter().collect()
+    }
+}
+
+impl Review<'_, '_> {
+    fn of_cohort(&self, Level { cohort, reach, of_index }: &Level) -> Vec<Diagnostic> {
+        if let Some((day, span)) =
+            of_index.zip(cohort.index_span).filter(|(day, _)| *day > self.deadline)
+        {
+            // Whatever else looks ahead may do so only because the index does.
+            return vec![self.late_index(cohort, span, day, reach)];
+        }
+        let refusal = |criterion: &Criterion| {
+            let suspect =
+                Suspect { part: Part::Criterion, node: criterion.test, span: criterion.span? };
+            let day = reach.whether(criterion.test, true);
+            (day > self.deadline).then(|| self.looks_ahead(suspect, day, self.deadline, reach))
+        };
+        cohort.criteria.iter().filter_map(refusal).collect()
+    }
+
+    fn of_variable(&self, suspect: Suspect, outcome: NodeId, reach: &Reach) -> Option<Diagnostic> {
+        let graph = &self.compiler.extraction.graph;
+        if self.draft.followed.is_none() && !self.is_of_risk_sets {
+            let window = anchoring::anchored_window(graph, suspect.node, outcome, reach)?;
+            return Some(self.anchored_on_outcome(suspect, window));
+        }
+        // A piece's first day is known by then, and is the earliest that it can be at risk.
+        let deadline = self.deadline + i64::from(graph[suspect.node].grain.now);
+        let reach = &reach.with_now(deadline);
+        let day = reach.of(suspect.node);
+        if day <= deadline {
+            return None;
+        }
+        let written = self.draft.followed.as_ref().map(|outcome| outcome.written);
+        Some(
+            match written
+                .and_then(|events| anchoring::anchored_window(graph, suspect.node, events, reach))
+            {
+                Some(window) if reach.of(window.id) > deadline => {
+                    self.anchored_on_outcome(suspect, window)
+                }
+                _ => self.looks_ahead(suspect, day, deadline, reach),
+            },
+        )
+    }
+}

@@ -1,0 +1,87 @@
+//! Each entry's time at risk, and its pieces under `split:`.
+
+use super::cohorts::Entries;
+use super::domain::Domain;
+use crate::base::day::{Day, Step};
+use crate::frame::{Ending, TimeAtRisk};
+use crate::plan::{FollowUpRequest, FrameRequest};
+
+/// At least one for each entry, in order.
+pub(super) struct Pieces {
+    /// Each piece's entry.
+    pub owners: Vec<u32>,
+    pub first_days: Vec<Option<Day>>,
+    pub times: Vec<TimeAtRisk>,
+}
+
+pub(super) fn follow(
+    outcome: &FollowUpRequest,
+    horizons: &[Step],
+    entries: &Entries,
+    domain: &Domain,
+) -> Vec<TimeAtRisk> {
+    let events = domain.dates(outcome.event);
+    let competitors = outcome.competing.map(|competing| domain.dates(competing));
+    let time_at_risk = |row: usize| {
+        let (Some(index), Some(exit)) = (entries.index[row], entries.exit[row]) else {
+            unreachable!("an outcome needs an index and an exit, and both are checked")
+        };
+        let (event, competing) = (events[row], competitors.as_ref().and_then(|days| days[row]));
+        let (opens, closes) =
+            (index.plus(outcome.risk_from), outcome.risk_to.map(|step| index.plus(step)));
+        let planned = closes.or_else(|| horizons.iter().map(|step| index.plus(*step)).min());
+        let end = [event, competing, closes].into_iter().flatten().fold(exit, Day::min);
+        let ending = match Some(end) {
+            _ if exit <= index => Ending::NoTimeAtRisk,
+            _ if end < opens => Ending::BeforeWindow,
+            day if day == event => Ending::Event,
+            day if day == competing => Ending::Competing,
+            _ => Ending::Censored,
+        };
+        let (start, is_whole) = (opens.days_since(index) - 1, Some(end) == planned);
+        TimeAtRisk { start, end: end.days_since(index), ending, is_whole }
+    };
+    (0..domain.rows()).map(time_at_risk).collect()
+}
+
+pub(super) fn split(
+    request: &FrameRequest,
+    times: &[TimeAtRisk],
+    entries: &Entries,
+    domain: &Domain,
+) -> Pieces {
+    let splits: Vec<_> = request.splits.iter().map(|events| domain.events(*events)).collect();
+    let starts: Vec<_> = request.cuts.iter().map(|events| domain.events(*events)).collect();
+    let mut pieces = Pieces { owners: Vec::new(), first_days: Vec::new(), times: Vec::new() };
+    for (row, (whole, index)) in times.iter().zip(entries.index.iter().flatten()).enumerate() {
+        // A cut is the last day of the piece before it, counted from index.
+        let mut cuts = vec![whole.start];
+        if whole.is_at_risk() {
+            let ends = splits
+                .iter()
+                .flat_map(|events| events.of(row))
+                .filter_map(|event| event.day.and(event.end));
+            let starts = splits
+                .iter()
+                .chain(&starts)
+                .flat_map(|events| events.of(row))
+                .filter_map(|event| event.day);
+            let days =
+                starts.map(|day| day.plus_days(-1)).chain(ends).map(|day| day.days_since(*index));
+            cuts.extend(days.filter(|day| whole.start < *day && *day < whole.end));
+            cuts.sort_unstable();
+            cuts.dedup();
+        }
+        for (position, start) in cuts.iter().copied().enumerate() {
+            pieces.owners.push(row as u32);
+            pieces.first_days.push(Some(index.plus_days(start + 1)));
+            pieces.times.push(match cuts.get(position + 1) {
+                Some(end) => {
+                    TimeAtRisk { start, end: *end, ending: Ending::Censored, is_whole: false }
+                }
+                None => TimeAtRisk { start, ..*whole },
+            });
+        }
+    }
+    pieces
+}

@@ -1,0 +1,58 @@
+//! The entries that one analysis draws from its frame, for others to use as their cohort.
+
+use super::Frame;
+use crate::base::day::Day;
+
+#[derive(Debug)]
+pub struct Sample {
+    /// In a frame's order, so that [`Frame::entry`] is a position here.
+    pub entries: Vec<Sampled>,
+    pub has_sets: bool,
+    /// Whether the weights differ.
+    pub has_weights: bool,
+    /// Whether a person had several entries before sampling. Being drawn twice does not count.
+    pub has_repeats: bool,
+    /// Why it is empty.
+    pub obstacle: Option<&'static str>,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Sampled {
+    /// A position among the stacked cohorts.
+    pub cohort: u32,
+    pub person: u32,
+    pub index: Option<Day>,
+    pub exit: Option<Day>,
+    pub set: Option<u32>,
+    pub weight: f64,
+    pub is_case: bool,
+}
+
+impl Sample {
+    pub fn new(frame: &Frame, mut entries: Vec<Sampled>, obstacle: Option<&'static str>) -> Sample {
+        entries.sort_by_key(|entry| (entry.cohort, entry.person, entry.index, entry.set));
+        let all = frame.count(|_| true);
+        Sample {
+            has_sets: entries.iter().any(|entry| entry.set.is_some()),
+            has_weights: entries.iter().any(|entry| entry.weight != 1.0),
+            has_repeats: all.rows > all.people,
+            entries,
+            obstacle,
+        }
+    }
+}
+
+impl Sampled {
+    pub fn of(frame: &Frame, row: usize) -> Sampled {
+        let (person, index, exit) = (frame.person[row], frame.index[row], frame.exit[row]);
+        Sampled {
+            cohort: frame.cohort[row],
+            person,
+            index,
+            exit,
+            set: None,
+            weight: 1.0,
+            is_case: false,
+        }
+    }
+}

@@ -1,0 +1,109 @@
+//! How the rows of an analysis hang together: strata, matched sets, weights and clusters.
+
+use std::collections::BTreeMap;
+
+use super::Input;
+use crate::base::text::join;
+use crate::frame::{Sampled, Values};
+use crate::plan::{Role, Setting};
+
+pub(super) const STRATA: Setting = Setting {
+    name: "strata",
+    role: Role::Stratum,
+    meaning: "the variables within whose values people are compared",
+};
+pub(super) const CLUSTER: Setting = Setting {
+    name: "cluster",
+    role: Role::Cluster,
+    meaning: "the variables that rows depend on one another within",
+};
+
+/// Each holds a value for each row in use.
+pub(super) struct Dependence {
+    pub strata: Option<Vec<u32>>,
+    pub weights: Option<Vec<f64>>,
+    pub clusters: Option<Vec<u32>>,
+    /// `matched set and “Sex”`.
+    pub stratified_by: Option<String>,
+    /// `, with errors clustered by person`, or nothing.
+    pub errors: String,
+}
+
+/// What matched sets are to a method.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Sets {
+    Strata,
+    /// Their members are pooled, with weights where sets differ in size.
+    Clusters,
+}
+
+impl Input<'_> {
+    fn sampled(&self, row: usize) -> Option<&Sampled> {
+        Some(&self.sample?.entries[self.frame.entry[row] as usize])
+    }
+
+    /// For each of some complete rows, a number that is equal where a setting's variables all are.
+    pub(super) fn identities(&self, setting: &str, rows: &[usize]) -> Option<Vec<u32>> {
+        let mut numbers = None;
+        for variable in self.frame.variables(setting) {
+            let bits = |row: &usize| match &variable.values {
+                Values::Condition(truths) => truths[*row].map(u64::from),
+                Values::Number(numbers) => numbers[*row].map(|number| (number + 0.0).to_bits()),
+                Values::Category(category) => category.values[*row].map(u64::from),
+            };
+            numbers = Some(crossed(numbers, rows.iter().map(bits)));
+        }
+        numbers
+    }
+
+    pub(super) fn labels(&self, setting: &str) -> Vec<String> {
+        self.frame.variables(setting).map(|variable| format!("“{}”", variable.label)).collect()
+    }
+}
+
+/// Numbers the combinations, in the order of the rows, which is itself fixed.
+fn crossed<T: Ord>(earlier: Option<Vec<u32>>, values: impl Iterator<Item = T>) -> Vec<u32> {
+    let mut known = BTreeMap::new();
+    let number = |(row, value): (usize, T)| {
+        let next = known.len() as u32;
+        *known.entry((earlier.as_ref().map(|earlier| earlier[row]), value)).or_insert(next)
+    };
+    values.enumerate().map(number).collect()
+}
+
+impl Dependence {
+    pub fn new(input: &Input, rows: &[usize], has_repeats: bool, sets_are: Sets) -> Dependence {
+        let (frame, sample) = (input.frame, input.sample);
+        let of_rows = |numbers: &[u32]| rows.iter().map(|row| numbers[*row]).collect();
+        let sets = || rows.iter().map(|row| input.sampled(*row).and_then(|entry| entry.set));
+        let has_sets = sample.is_some_and(|sample| sample.has_sets);
+        let (mut strata, mut names) =
+            (input.identities(STRATA.name, rows), input.labels(STRATA.name));
+        if has_sets && sets_are == Sets::Strata {
+            strata = Some(crossed(strata, sets()));
+            names.insert(0, "matched set".to_owned());
+        }
+        let is_weighted = sample.is_some_and(|sample| sample.has_weights)
+            && !(has_sets && sets_are == Sets::Strata);
+        let weight = |row: &usize| input.sampled(*row).map_or(1.0, |entry| entry.weight);
+        let clustered = |by: &str| format!(", with errors clustered by {by}");
+        let (clusters, errors) = match input.identities(CLUSTER.name, rows) {
+            Some(given) => (Some(given), clustered(&join(input.labels(CLUSTER.name), "and"))),
+            None if sample.map_or(has_repeats, |sample| sample.has_repeats) => {
+                (Some(of_rows(&frame.person)), clustered("person"))
+            }
+            None if has_sets && sets_are == Sets::Clusters => {
+                (Some(crossed(None, sets())), clustered("matched set"))
+            }
+            None if is_weighted => (Some(of_rows(&frame.entry)), ", with robust errors".to_owned()),
+            None => (None, String::new()),
+        };
+        Dependence {
+            stratified_by: strata.is_some().then(|| join(names, "and")),
+            weights: is_weighted.then(|| rows.iter().map(weight).collect()),
+            strata,
+            clusters,
+            errors,
+        }
+    }
+}

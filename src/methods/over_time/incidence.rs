@@ -1,0 +1,186 @@
+//! `incidence`: events per 1,000 person-years, with exact Poisson intervals.
+
+use super::{BY, OUTCOME, SPLIT, SPLIT_NOTE, by_words, groups, person_years};
+use crate::base::count::Count;
+use crate::base::day::DAYS_A_YEAR;
+use crate::base::diagnostic::Diagnostic;
+use crate::methods::dependence::{Dependence, Sets};
+use crate::methods::rows::{Rows, rest};
+use crate::methods::{Input, Method, caution};
+use crate::phrase;
+use crate::plan::{Signature, Varied, Yields};
+use crate::results::*;
+use crate::stats::Spell;
+use crate::stats::rates;
+
+const MOST_GROUPS: usize = 2000;
+/// More than these would make the figure longer than a page.
+const MOST_PLOTTED: usize = 40;
+const AXIS: &str = "Rate per 1,000 person-years";
+
+pub static INCIDENCE: Method = Method {
+    signature: Signature {
+        name: "incidence",
+        summary: "Rates of an outcome",
+        settings: &[OUTCOME, BY, SPLIT],
+        at_least_one: &[&["outcome"]],
+        at_most_one: &[],
+        yields: Yields {
+            values: &["n", "n_incomplete", "n_not_at_risk", "events"],
+            tables: &[
+                ("rates", &["n", "events", "person_years", "rate", "lower", "upper", "reason"]),
+                ("vary", &["rate", "lower", "upper", "n", "events"]),
+            ],
+        },
+        draws: None,
+        takes_weights: true,
+        varied: Varied { table: "rates", estimate: Some((AXIS, false)) },
+    },
+    run,
+};
+
+/// One row of the table. Each spell comes with its cluster.
+struct Line<'a> {
+    key: &'a str,
+    title: &'a str,
+    size: CountId,
+    events: CountId,
+    spells: Vec<(u32, Spell)>,
+}
+
+fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
+    let (frame, label, rows) = (input.frame, &input.follow_up().label, Rows::at_risk(input));
+    let groups = groups(input, &rows, MOST_GROUPS)?;
+    let totals = rows.record(input, draft);
+    let dependence =
+        Dependence::new(input, &rows.used, totals.size.rows > totals.size.people, Sets::Clusters);
+    let is_weighted = dependence.weights.is_some();
+    let cluster =
+        |position: usize| dependence.clusters.as_ref().map_or(0, |clusters| clusters[position]);
+    let spells = rows.spells(input, dependence.weights.as_deref());
+    let spells: Vec<(u32, Spell)> =
+        spells.into_iter().enumerate().map(|(at, spell)| (cluster(at), spell)).collect();
+    let margins = draft.margins(totals.n, [totals.events, rest(totals.size, totals.events)]);
+    draft.value("events", margins[0]);
+
+    let mut lines = Vec::new();
+    if frame.variables(BY.name).next().is_some() {
+        let tally = |includes: &dyn Fn(bool) -> bool| {
+            frame.tally(groups.groups.len(), |row| {
+                includes(rows.case_of(row)?).then(|| groups.of_row[row])
+            })
+        };
+        let (sizes, events) = (tally(&|_| true), tally(&|is_case| is_case));
+        let event_ids = draft.partition(margins[0], events.iter().copied());
+        let size_ids: Vec<CountId> = sizes.iter().map(|size| draft.count(*size)).collect();
+        let other = |(size, events): (&Count, &Count)| draft.count(rest(*size, *events));
+        let others: Vec<CountId> = sizes.iter().zip(&events).map(other).collect();
+        // An entry that changes group is in several, and then only the events add up.
+        if sizes.iter().map(|size| size.rows).sum::<u64>() == totals.size.rows {
+            draft.sum(totals.n, size_ids.iter().copied());
+            draft.sum(margins[1], others.iter().copied());
+        }
+        for (at, group) in groups.groups.iter().enumerate() {
+            draft.sum(size_ids[at], [event_ids[at], others[at]]);
+            lines.push(Line {
+                key: &group.key,
+                title: &group.title,
+                size: size_ids[at],
+                events: event_ids[at],
+                spells: Vec::new(),
+            });
+        }
+        rows.used
+            .iter()
+            .zip(&spells)
+            .for_each(|(row, spell)| lines[groups.of_row[*row]].spells.push(*spell));
+    }
+    lines.push(Line { key: "all", title: "All", size: totals.n, events: margins[0], spells });
+
+    let start = phrase![
+        format!("“{label}” occurred "),
+        margins[0],
+        " times among ",
+        input.population(totals.n, totals.size)
+    ];
+    draft.show(phrase![start, ".", totals.left_out]);
+    let caption = format!("Incidence of “{label}”{}", by_words(input));
+    let mut grid = Grid::new(
+        format!("{caption}."),
+        ["Group", "n", "Events", "Person-years", "Rate per 1,000 (95% CI)"],
+    );
+    let empty: Vec<&str> =
+        lines.iter().filter(|line| line.spells.is_empty()).map(|line| line.title).collect();
+    let plotted: Vec<IntervalRow> =
+        lines.into_iter().map(|line| write(line, is_weighted, draft, &mut grid)).collect();
+    if rows.used.is_empty() {
+        draft.show(caution(format!("There are no rates, because {}.", input.why_empty())));
+        return Ok(());
+    } else if !empty.is_empty() {
+        draft.show(caution(format!(
+            "There is no rate for {}, because no one there is at risk.",
+            crate::base::text::join(empty, "or")
+        )));
+    }
+    grid.note(match is_weighted {
+        true => format!("Rates are weighted, and counts are not. CI, confidence interval on the log scale{}; a rate of 0 has none.", dependence.errors),
+        false => "CI, exact Poisson confidence interval.".to_owned(),
+    });
+    if !is_weighted && totals.size.rows > totals.size.people {
+        grid.note("It treats a person’s entries as independent, and is too narrow if their follow-up overlaps.");
+    }
+    if frame.is_split {
+        grid.note(format!(
+            "{SPLIT_NOTE} A person counts in the n of every group that they pass through."
+        ));
+    }
+    draft.show(grid);
+    if (2..=MOST_PLOTTED).contains(&plotted.len()) {
+        let chart = Intervals {
+            axis: AXIS.to_owned(),
+            scale: Scale::Amount,
+            series: vec!["Rate".to_owned()],
+            rows: plotted,
+        };
+        draft.show(Figure {
+            name: "rates",
+            caption: format!("{caption}, with 95% confidence intervals.").into(),
+            chart: Chart::Intervals(chart),
+        });
+    }
+    Ok(())
+}
+
+fn write(mut line: Line, is_weighted: bool, draft: &mut Draft, grid: &mut Grid) -> IntervalRow {
+    let daily = if is_weighted {
+        rates::weighted(&mut line.spells)
+    } else {
+        rates::exact(line.spells.iter().map(|(_, spell)| spell))
+    };
+    let basis = Basis { reveals: vec![line.events], ..Basis::resting_on([line.size]) };
+    let interval = daily.map(|rate| {
+        draft.number(rate.map(|rate| rate * 1000.0 * DAYS_A_YEAR), Format::Ratio, &basis)
+    });
+    let years = draft.number(
+        person_years(line.spells.iter().map(|(_, spell)| spell)),
+        Format::Whole,
+        &Basis::revealing([line.size]),
+    );
+    let mut cells =
+        vec![("n", line.size.into()), ("events", line.events.into()), ("person_years", years)];
+    grid.row(
+        line.title,
+        cells
+            .iter()
+            .map(|(_, cell)| phrase![*cell])
+            .chain([Phrase::interval(interval, Scale::Amount)]),
+    );
+    cells.extend(["rate", "lower", "upper"].into_iter().zip(interval));
+    cells.extend(
+        line.spells
+            .is_empty()
+            .then(|| ("reason", draft.text("no one is at risk", &Basis::default()))),
+    );
+    draft.row("rates", line.key, cells);
+    IntervalRow { label: line.title.to_owned(), marks: vec![interval] }
+}

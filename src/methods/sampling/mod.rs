@@ -1,0 +1,39 @@
+//! Methods that draw a sample, which other analyses then name as their cohort.
+
+mod balance;
+mod matching;
+mod propensity;
+mod risk_sets;
+mod weighting;
+
+pub(super) use matching::MATCH;
+pub(super) use risk_sets::RISK_SETS;
+pub(super) use weighting::WEIGHT;
+
+use crate::plan::{Role, Setting};
+
+const ON: Setting =
+    Setting { name: "on", role: Role::Stratum, meaning: "the variables that must be equal" };
+const EXPOSURE: Setting = Setting {
+    name: "exposure",
+    role: Role::Arm,
+    meaning: "a condition, or a category of two levels whose second is the exposed",
+};
+const PROPENSITY: Setting = Setting {
+    name: "propensity",
+    role: Role::Covariate,
+    meaning: "the variables of the propensity score",
+};
+const BALANCE: (&str, &[&str]) = (
+    "balance",
+    &[
+        "smd_before",
+        "smd_after",
+        "exposed_before",
+        "unexposed_before",
+        "exposed_after",
+        "unexposed_after",
+    ],
+);
+const GROUPS: (&str, &[&str]) = ("groups", &["n", "kept", "effective_n"]);
+const VARY: (&str, &[&str]) = ("vary", &["smd_after", "n"]);

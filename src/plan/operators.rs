@@ -1,0 +1,340 @@
+//! The operators that every rule of a study lowers to.
+
+use std::cmp::Ordering;
+use std::sync::Arc;
+
+use crate::base::code::CodeSet;
+use crate::base::day::{Day, Step};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct NodeId(pub(super) u32);
+
+impl NodeId {
+    /// A node's inputs all have lower positions.
+    pub fn position(self) -> usize {
+        self.0 as usize
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Type {
+    /// Any number of events.
+    Events,
+    /// At most one event.
+    Event,
+    Date,
+    Condition,
+    Number,
+    Category,
+}
+
+/// A finite number with a total order, so that it can be part of a node's identity.
+#[derive(Debug, Clone, Copy)]
+pub struct Number(pub f64);
+
+impl Ord for Number {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.0.total_cmp(&other.0)
+    }
+}
+
+impl PartialOrd for Number {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for Number {
+    fn eq(&self, other: &Self) -> bool {
+        self.cmp(other).is_eq()
+    }
+}
+
+impl Eq for Number {}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Op {
+    Constant(Constant),
+    Person(PersonField),
+    Entry(EntryField),
+    /// The recorded events that have one of these codes.
+    Scan(Arc<CodeSet>),
+    Calendar(Calendar),
+    /// The event that the [`Op::Filter`] of this level is testing.
+    This(u8),
+    /// A date as an event.
+    Dated(NodeId),
+    Union(Vec<NodeId>),
+    /// A semi-join on days, or an anti-join if `negated`. Undated events never pass.
+    Window {
+        events: NodeId,
+        relation: Relation,
+        negated: bool,
+    },
+    /// Levels count the `where`s around a test, from 1.
+    Filter {
+        events: NodeId,
+        level: u8,
+        test: NodeId,
+    },
+    Move {
+        events: NodeId,
+        to: Destination,
+    },
+    Episodes {
+        events: NodeId,
+        rule: EpisodeRule,
+    },
+    Pick {
+        events: NodeId,
+        which: Which,
+    },
+    Field {
+        event: NodeId,
+        field: EventField,
+    },
+    Aggregate {
+        events: NodeId,
+        function: Aggregate,
+    },
+    Call {
+        function: Function,
+        arguments: Vec<NodeId>,
+    },
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Constant {
+    Number(Number),
+    Date(Day),
+    Text(String),
+    Truth(bool),
+    /// A condition that is neither true nor false.
+    Unknown,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum PersonField {
+    Birth,
+    Death,
+    Random,
+    Column(String),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum EntryField {
+    Index,
+    Exit,
+    Cohort,
+    /// Whether the entry is the case of its risk set.
+    Case,
+    /// The first day of a piece of follow-up.
+    Now,
+}
+
+/// Events that no file lists.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Calendar {
+    Observation,
+    /// Each 1 January of [`Calendar::YEARS`], up to `data_end`.
+    NewYear,
+    /// The first to the [`Calendar::OLDEST`]th, up to `data_end`.
+    Birthday,
+}
+
+impl Calendar {
+    pub const YEARS: std::ops::RangeInclusive<i32> = 1850..=2300;
+    pub const OLDEST: i32 = 130;
+}
+
+/// How the day of an event must lie. Where an anchor has many members, one suffices.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Relation {
+    /// From `anchor + from` to `anchor + to`, both included; an absent bound is open.
+    Near {
+        anchor: NodeId,
+        from: Option<Step>,
+        to: Option<Step>,
+    },
+    /// From one date to another.
+    Between(NodeId, NodeId),
+    During(NodeId),
+    Covering(NodeId),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Destination {
+    LastDay,
+    By(Step),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct EpisodeRule {
+    pub gap: Step,
+    /// The least length of each event, before any are merged.
+    pub lasting: Option<Step>,
+    pub stockpile: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Which {
+    /// On the nth distinct day, from 1.
+    Nth(u32),
+    Last,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum EventField {
+    Start,
+    End,
+    Code,
+    System,
+    Column(String),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Aggregate {
+    Exists,
+    Days,
+    Rows,
+    /// Over the known values of a number column.
+    Column(Summary, String),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Summary {
+    Sum,
+    Mean,
+    Median,
+    Min,
+    Max,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Function {
+    And,
+    Or,
+    Not,
+    Compare(Comparison),
+    /// The first argument equals one of the others.
+    In,
+    IsMissing,
+    /// Tests and values in turn, then the value for `else`.
+    If,
+    Observed,
+    /// A condition as 0 or 1.
+    Indicator,
+    Arithmetic(Arithmetic),
+    Maths(Maths),
+    Least,
+    Greatest,
+    Shift(Step),
+    Earliest,
+    Latest,
+    Year,
+    Month,
+    DaysBetween,
+    YearsBetween,
+    /// Rising cut points, and a name for each band around them.
+    Bands(Vec<Number>, Vec<String>),
+    NumberAsCategory,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Comparison {
+    Equal,
+    NotEqual,
+    Less,
+    LessOrEqual,
+    Greater,
+    GreaterOrEqual,
+}
+
+impl Comparison {
+    pub fn holds(self, order: Ordering) -> bool {
+        match self {
+            Comparison::Equal => order.is_eq(),
+            Comparison::NotEqual => order.is_ne(),
+            Comparison::Less => order.is_lt(),
+            Comparison::LessOrEqual => order.is_le(),
+            Comparison::Greater => order.is_gt(),
+            Comparison::GreaterOrEqual => order.is_ge(),
+        }
+    }
+
+    pub fn negated(self) -> Comparison {
+        match self {
+            Comparison::Equal => Comparison::NotEqual,
+            Comparison::NotEqual => Comparison::Equal,
+            Comparison::Less => Comparison::GreaterOrEqual,
+            Comparison::LessOrEqual => Comparison::Greater,
+            Comparison::Greater => Comparison::LessOrEqual,
+            Comparison::GreaterOrEqual => Comparison::Less,
+        }
+    }
+
+    pub fn symbol(self) -> &'static str {
+        match self {
+            Comparison::Equal => "=",
+            Comparison::NotEqual => "!=",
+            Comparison::Less => "<",
+            Comparison::LessOrEqual => "<=",
+            Comparison::Greater => ">",
+            Comparison::GreaterOrEqual => ">=",
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Arithmetic {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+}
+
+impl Arithmetic {
+    /// `None` where the result is not a finite number.
+    pub fn apply(self, left: f64, right: f64) -> Option<f64> {
+        let result = match self {
+            Arithmetic::Add => crate::base::decimal::add(left, right),
+            Arithmetic::Subtract => crate::base::decimal::add(left, -right),
+            Arithmetic::Multiply => left * right,
+            Arithmetic::Divide => left / right,
+        };
+        result.is_finite().then_some(result + 0.0)
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Maths {
+    Log,
+    Exp,
+    Sqrt,
+    Abs,
+    Floor,
+    Round,
+}
+
+impl Op {
+    pub fn inputs(&self) -> Vec<NodeId> {
+        match self {
+            Op::Constant(_) | Op::Person(_) | Op::Entry(_) | Op::Scan(_) => Vec::new(),
+            Op::Calendar(_) | Op::This(_) => Vec::new(),
+            Op::Union(inputs) | Op::Call { arguments: inputs, .. } => inputs.clone(),
+            Op::Window { events, relation, .. } => match *relation {
+                Relation::Between(from, to) => vec![*events, from, to],
+                Relation::Near { anchor, .. }
+                | Relation::During(anchor)
+                | Relation::Covering(anchor) => vec![*events, anchor],
+            },
+            Op::Filter { events, test, .. } => vec![*events, *test],
+            Op::Dated(input)
+            | Op::Move { events: input, .. }
+            | Op::Episodes { events: input, .. }
+            | Op::Pick { events: input, .. }
+            | Op::Field { event: input, .. }
+            | Op::Aggregate { events: input, .. } => vec![*input],
+        }
+    }
+}

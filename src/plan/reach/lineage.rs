@@ -1,0 +1,84 @@
+//! Carries what is known of an entry up through the cohorts that it was drawn from, in which
+//! `index` may be another day.
+
+use super::Reach;
+use super::facts::{Facts, Key};
+use crate::base::day::Step;
+use crate::plan::*;
+
+/// A cohort, or one of those above it. Days are counted from the lowest one's index.
+pub struct Level<'a> {
+    pub cohort: &'a Cohort,
+    /// For its criteria and, in the lowest, for the variables of an analysis.
+    pub reach: Reach<'a>,
+    /// The last day whose records can change its own index.
+    pub of_index: Option<i64>,
+}
+
+impl<'a> Reach<'a> {
+    /// Knows nothing but that `index` is day 0.
+    pub fn new(extraction: &'a Extraction) -> Self {
+        let (facts, tested, answers, steps) = Default::default();
+        let mut reach = Reach { extraction, facts, tested, answers, steps };
+        reach.record(Key::Index, Step::ZERO, 0);
+        reach
+    }
+
+    /// The cohort, its parent, and so on up.
+    pub fn lineage(extraction: &'a Extraction, id: CohortId) -> Vec<Level<'a>> {
+        // The second time, a cohort also knows what those above it require.
+        let (_, known) = Reach::new(extraction).climb(id);
+        known.at_later_index().climb(id).0
+    }
+
+    /// What still holds if `index` is moved to the same day or a later one.
+    pub fn at_later_index(&self) -> Reach<'a> {
+        let mut reach = self.with(self.facts.clone());
+        reach.forget_index();
+        reach.record(Key::Index, Step::ZERO, 0);
+        reach
+    }
+
+    fn forget_index(&mut self) {
+        let graph = &self.extraction.graph;
+        self.facts.retain(|key| key != Key::Index && !key.grain(graph).is_per_entry());
+        self.answers.get_mut().clear();
+    }
+
+    fn climb(mut self, id: CohortId) -> (Vec<Level<'a>>, Reach<'a>) {
+        let mut levels = Vec::new();
+        let cohorts: Vec<&Cohort> = self.extraction.lineage(id).collect();
+        for (position, cohort) in cohorts.iter().copied().enumerate() {
+            let above = &cohorts[position..];
+            let owner = above.iter().position(|cohort| cohort.index.is_some());
+            let index = owner.and_then(|at| above[at].index).map(|index| index.events);
+            // An index that is written in terms of an earlier one is no node of this level.
+            let plain_index =
+                index.filter(|events| !self.extraction.graph[*events].grain.is_per_entry());
+            if let Some(events) = plain_index {
+                self.record(Key::Index, Step::ZERO, self.latest(events));
+                self.learn(events, 1, self.bound(Key::Index, Step::ZERO));
+            }
+            let same_index = &above[..owner.map_or(above.len(), |at| at + 1)];
+            for criterion in same_index.iter().rev().flat_map(|cohort| &cohort.criteria) {
+                self.learn_condition(criterion.test, !criterion.excludes, !criterion.excludes);
+            }
+            let (reach, day) = (self.with(self.facts.clone()), self.bound(Key::Index, Step::ZERO));
+            let of_index = cohort.index.map(|index| {
+                self.forget_index();
+                self.learn(index.events, 1, day);
+                self.of_index(index.events, day)
+            });
+            levels.push(Level { cohort, reach, of_index });
+        }
+        (levels, self)
+    }
+
+    /// Bounds that follow from the index must not be used to show that it is known in time.
+    fn of_index(&self, events: NodeId, day: i64) -> i64 {
+        let mut bounds = self.facts.bounds.clone();
+        bounds.retain(|key, _| matches!(key, Key::Epoch | Key::Index));
+        let reach = self.with(Facts { bounds, existing: self.facts.existing.clone() });
+        reach.through(events, day)
+    }
+}

@@ -1,0 +1,255 @@
+//! How far past index one must see to know a value. The checks for bias rest on this.
+//!
+//! Days here are counted from the index date, and are upper bounds: they hold for every entry.
+
+mod facts;
+mod lineage;
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use super::*;
+use crate::base::day::Step;
+use facts::{Facts, Key};
+pub use lineage::Level;
+
+pub const UNBOUNDED: i64 = 1 << 40;
+/// The reach of a value that needs no dated record.
+pub const NO_RECORD: i64 = -UNBOUNDED;
+/// Past this much work on one analysis, whatever is left counts as unbounded.
+const MOST_STEPS: usize = 2_000_000;
+
+fn plus(day: i64, days: i64) -> i64 {
+    if day.abs() >= UNBOUNDED { day } else { day + days }
+}
+
+/// Answers for the entries of which some facts are known.
+pub struct Reach<'a> {
+    extraction: &'a Extraction,
+    facts: Facts,
+    /// The events under each enclosing `where`.
+    tested: BTreeMap<u8, NodeId>,
+    answers: RefCell<BTreeMap<(NodeId, Question), i64>>,
+    steps: Rc<Cell<usize>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Question {
+    Latest,
+    Through(i64),
+    Whether(bool),
+}
+
+impl<'a> Reach<'a> {
+    fn with(&self, facts: Facts) -> Reach<'a> {
+        let (tested, steps) = (self.tested.clone(), self.steps.clone());
+        Reach { extraction: self.extraction, facts, tested, answers: RefCell::default(), steps }
+    }
+
+    /// The same, where each piece of follow-up starts on or after this day. `now` counts as it.
+    pub fn with_now(&self, day: i64) -> Reach<'a> {
+        let mut reach = self.with(self.facts.clone());
+        reach.record(Key::Now, Step::ZERO, day);
+        reach
+    }
+
+    fn op(&self, id: NodeId) -> &'a Op {
+        &self.extraction.graph[id].op
+    }
+
+    fn kind(&self, id: NodeId) -> Type {
+        self.extraction.graph[id].kind
+    }
+
+    fn has_steps_left(&self) -> bool {
+        self.steps.replace(self.steps.get() + 1) < MOST_STEPS
+    }
+
+    fn answer(&self, id: NodeId, question: Question, work: impl FnOnce() -> i64) -> i64 {
+        if let Some(answer) = self.answers.borrow().get(&(id, question)) {
+            return *answer;
+        }
+        let answer = if self.has_steps_left() { work() } else { UNBOUNDED };
+        self.answers.borrow_mut().insert((id, question), answer);
+        answer
+    }
+
+    /// The last day whose records can change the value.
+    pub fn of(&self, id: NodeId) -> i64 {
+        match self.kind(id) {
+            Type::Condition => self.whether(id, true).max(self.whether(id, false)),
+            _ => self.through(id, UNBOUNDED),
+        }
+    }
+
+    fn of_all(&self, ids: &[NodeId]) -> i64 {
+        ids.iter().map(|id| self.of(*id)).fold(NO_RECORD, i64::max)
+    }
+
+    /// The last day whose records can change which of the events start by `day`.
+    fn through(&self, id: NodeId, day: i64) -> i64 {
+        let id = self.extraction.graph.core(id);
+        let is_dated = matches!(self.kind(id), Type::Events | Type::Event | Type::Date);
+        let day = if is_dated { day.min(self.latest(id)) } else { day };
+        let each =
+            |ids: &[NodeId]| ids.iter().map(|id| self.through(*id, day)).fold(NO_RECORD, i64::max);
+        self.answer(id, Question::Through(day), || match self.op(id) {
+            Op::Scan(_) if self.extraction.undated_scans.contains(&id) => NO_RECORD,
+            Op::Scan(_) | Op::Calendar(Calendar::Observation) | Op::Entry(EntryField::Exit) => day,
+            Op::Person(PersonField::Death | PersonField::Column(_)) if is_dated => day,
+            Op::Constant(_) | Op::Person(_) | Op::Entry(_) | Op::Calendar(_) | Op::This(_) => {
+                NO_RECORD
+            }
+            Op::Union(members) => each(members),
+            Op::Window { events, relation, .. } => {
+                self.through(*events, day).max(self.of_anchor(*relation, day))
+            }
+            Op::Filter { events, level, test } => self
+                .through(*events, day)
+                .max(self.testing(*events, *level, day).whether(*test, true)),
+            Op::Move { events, to: Destination::By(step) } => {
+                self.through(*events, plus(day, -step.day_range().0))
+            }
+            Op::Move { events, .. } | Op::Field { event: events, field: EventField::End } => {
+                self.through(*events, day).max(self.of_ends(*events, day))
+            }
+            Op::Dated(events)
+            | Op::Episodes { events, .. }
+            | Op::Pick { events, which: Which::Nth(_) } => self.through(*events, day),
+            Op::Pick { events, .. }
+            | Op::Field { event: events, .. }
+            | Op::Aggregate { events, .. } => self.of(*events),
+            Op::Call { function: Function::Shift(step), arguments } => {
+                self.through(arguments[0], plus(day, -step.day_range().0))
+            }
+            Op::Call { function: Function::Earliest, arguments } => each(arguments),
+            // A date that has not come yet is skipped only if it never will.
+            Op::Call { function: Function::Latest, arguments } => (arguments.iter())
+                .map(|date| self.through(*date, if self.is_sure(*date) { day } else { UNBOUNDED }))
+                .fold(NO_RECORD, i64::max),
+            Op::Call { function: Function::If, arguments } => {
+                self.of_branches(arguments, |reach, value| reach.through(value, day))
+            }
+            Op::Call { arguments, .. } => self.of_all(arguments),
+        })
+    }
+
+    /// What a window needs of its anchor, to judge the events that start by `day`.
+    fn of_anchor(&self, relation: Relation, day: i64) -> i64 {
+        match relation {
+            Relation::Near { anchor, from: Some(from), .. } => {
+                self.through(anchor, plus(day, -from.day_range().0))
+            }
+            Relation::Near { anchor, .. } => self.of(anchor),
+            Relation::Between(from, to) => self.through(from, day).max(self.of(to)),
+            Relation::During(anchor) => self.through(anchor, day),
+            // That an event is still going on counts as known on the day itself.
+            Relation::Covering(anchor) => self.of(anchor).max(self.latest(anchor)),
+        }
+    }
+
+    /// When it is known which of the events have ended by `day`: for an episode, a gap later.
+    fn of_ends(&self, events: NodeId, day: i64) -> i64 {
+        let mut reach = NO_RECORD;
+        self.extraction.graph.walk(events, |op| {
+            match op {
+                Op::Union(members) => return members.clone(),
+                Op::This(level) => return self.tested.get(level).copied().into_iter().collect(),
+                Op::Window { events, .. }
+                | Op::Filter { events, .. }
+                | Op::Pick { events, .. }
+                | Op::Move { events, .. } => {
+                    return vec![*events];
+                }
+                Op::Episodes { events, rule } => {
+                    reach = reach.max(plus(day, rule.gap.day_range().1).min(self.of(*events)));
+                }
+                Op::Dated(_) => {}
+                _ => reach = reach.max(day),
+            }
+            Vec::new()
+        });
+        reach
+    }
+
+    /// Inside a `where` whose events start by `day`.
+    fn testing(&self, events: NodeId, level: u8, day: i64) -> Reach<'a> {
+        let mut inside = self.with(self.facts.clone());
+        inside.tested.insert(level, events);
+        inside.facts.forget_event(level, &self.extraction.graph);
+        inside.record(Key::This(level), Step::ZERO, day);
+        inside
+    }
+
+    /// Each value of an `if` is needed only where its test holds and those before it do not.
+    fn of_branches(&self, arguments: &[NodeId], of_value: impl Fn(&Reach, NodeId) -> i64) -> i64 {
+        let (mut narrowed, mut reach): (Option<Reach>, i64) = (None, NO_RECORD);
+        for branch in arguments.chunks(2) {
+            let here = narrowed.as_ref().unwrap_or(self);
+            let [test, value] = *branch else { return reach.max(of_value(here, branch[0])) };
+            reach = reach
+                .max(here.of(test))
+                .max(of_value(here.given(test, true).as_ref().unwrap_or(here), value));
+            narrowed = here.given(test, false).or(narrowed);
+        }
+        reach
+    }
+
+    /// The last day whose records can change whether the condition has this value. A criterion
+    /// asks only whether it is true: `first(A) < index` is unknown, not false, if A never comes.
+    pub fn whether(&self, id: NodeId, value: bool) -> i64 {
+        self.answer(id, Question::Whether(value), || match self.op(id) {
+            Op::Aggregate { events, .. } => self.through(*events, self.latest_of_nth(*events, 1)),
+            Op::Call { function: Function::Not, arguments } => self.whether(arguments[0], !value),
+            Op::Call { function: function @ (Function::And | Function::Or), arguments } => {
+                self.of_connected(arguments, *function == Function::And, value)
+            }
+            Op::Call { function: Function::If, arguments } => {
+                self.of_branches(arguments, |reach, branch| reach.whether(branch, value))
+            }
+            Op::Call { function: Function::Observed, arguments } => arguments
+                .iter()
+                .map(|date| self.latest(*date))
+                .fold(self.of_all(arguments), i64::max),
+            Op::Call { arguments, .. } => {
+                let ordered = self.orders(id, value).into_iter().map(|(early, days, late)| {
+                    self.of(late).max(self.through(early, plus(self.latest(late), -days)))
+                });
+                let counted =
+                    [true, false].into_iter().filter_map(|value| self.least_count(id, value));
+                let counted =
+                    counted.map(|(events, n)| self.through(events, self.latest_of_nth(events, n)));
+                ordered.chain(counted).fold(self.of_all(arguments), i64::min)
+            }
+            _ => NO_RECORD,
+        })
+    }
+
+    /// `and`, or else `or`. A part matters only where those before it leave the answer open.
+    fn of_connected(&self, parts: &[NodeId], is_and: bool, value: bool) -> i64 {
+        // In `missing(death) or death > index`, the two parts make one question about the past.
+        let settles = |guard: NodeId, test: NodeId| {
+            let date = self.missing_date(guard, !is_and);
+            self.orders(test, is_and)
+                .iter()
+                .any(|(early, ..)| Some(self.extraction.graph.core(*early)) == date)
+        };
+        let guards: Vec<NodeId> = parts
+            .iter()
+            .copied()
+            .filter(|part| self.missing_date(*part, !is_and).is_some())
+            .collect();
+        let (mut narrowed, mut reach): (Option<Reach>, i64) = (None, NO_RECORD);
+        for part in parts.iter().copied() {
+            if guards.contains(&part) && parts.iter().any(|test| settles(part, *test)) {
+                continue;
+            }
+            let here = narrowed.as_ref().unwrap_or(self);
+            let is_guarded = guards.iter().any(|guard| settles(*guard, part));
+            reach = reach.max(here.whether(part, if is_guarded { is_and } else { value }));
+            narrowed = here.given(part, is_and).or(narrowed);
+        }
+        reach
+    }
+}

@@ -1,0 +1,112 @@
+//! What each kind of figure shows, as data. `report` lays them out.
+
+use super::{CellId, Phrase};
+use crate::base::day::Step;
+
+#[derive(Debug)]
+pub enum Chart {
+    Flow(Vec<FlowStep>),
+    Intervals(Intervals),
+    Network(Network),
+    Curves(Curves),
+    /// A Love plot.
+    Balance(Vec<BalanceRow>),
+    Overlap(Overlap),
+    Timeline(Vec<Bar>),
+}
+
+/// A box of a flow chart, with the box for those who left on the way to it. Each is a heading
+/// and a line of counts.
+#[derive(Debug)]
+pub struct FlowStep {
+    pub removed: Option<(String, Phrase)>,
+    pub remaining: (String, Phrase),
+}
+
+/// A forest plot.
+#[derive(Debug)]
+pub struct Intervals {
+    pub axis: String,
+    pub scale: Scale,
+    /// The last is the main one, whose numbers are printed.
+    pub series: Vec<String>,
+    pub rows: Vec<IntervalRow>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Scale {
+    /// Logarithmic, with no effect at 1.
+    Ratio,
+    /// Linear, with no effect at 0.
+    Difference,
+    /// Linear, and never negative.
+    Amount,
+}
+
+#[derive(Debug)]
+pub struct IntervalRow {
+    pub label: String,
+    /// An estimate with its bounds, for each series.
+    pub marks: Vec<[CellId; 3]>,
+}
+
+/// A directed graph, drawn with its nodes in this order.
+#[derive(Debug)]
+pub struct Network {
+    /// Labels and sizes.
+    pub nodes: Vec<(String, CellId)>,
+    /// From, to and weight.
+    pub edges: Vec<(usize, usize, CellId)>,
+}
+
+/// Risks over time, above the numbers at risk.
+#[derive(Debug)]
+pub struct Curves {
+    pub axis: String,
+    pub last_day: i32,
+    pub ticks: Vec<(i32, String)>,
+    pub series: Vec<CurveSeries>,
+}
+
+#[derive(Debug)]
+pub struct CurveSeries {
+    pub label: String,
+    /// Days, each with the risk and its bounds.
+    pub points: Vec<(i32, [CellId; 3])>,
+    /// One for each tick.
+    pub at_risk: Vec<CellId>,
+}
+
+#[derive(Debug)]
+pub struct BalanceRow {
+    pub label: String,
+    pub before: CellId,
+    pub after: CellId,
+}
+
+/// Two histograms of a score, back to back.
+#[derive(Debug)]
+pub struct Overlap {
+    /// The bins are equal, and run from 0 to this.
+    pub top: f64,
+    pub series: [(String, Vec<CellId>); 2],
+}
+
+/// Days around index, both ends included. An absent end is open.
+#[derive(Debug)]
+pub struct Bar {
+    pub label: String,
+    pub kind: BarKind,
+    pub from: Option<Step>,
+    pub to: Option<Step>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum BarKind {
+    Inclusion,
+    Exclusion,
+    Covariate,
+    Exposure,
+    FollowUp,
+    Outcome,
+}

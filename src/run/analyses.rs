@@ -1,0 +1,135 @@
+//! Runs the analyses: the variants first, and of each plan those on cohorts before those on samples.
+
+use std::collections::BTreeMap;
+
+use rayon::prelude::*;
+
+use super::by_name;
+use super::claims::Results;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::progress::Unwatched;
+use crate::base::random::{mix, stable_hash};
+use crate::engine::{self, Inputs};
+use crate::frame::{Frames, Sample};
+use crate::methods;
+use crate::plan::{Analysis, Extraction, Plan};
+use crate::results::{Policy, Published};
+
+struct Stage<'a> {
+    extraction: &'a Extraction,
+    analyses: &'a [Analysis],
+    frames: &'a Frames,
+    inputs: Inputs<'a>,
+    policy: Policy,
+    /// Each variant's results, by its label.
+    variants: &'a BTreeMap<&'a str, Results>,
+}
+
+pub(super) fn run_all(
+    plan: &Plan,
+    frames: &Frames,
+    inputs: Inputs,
+    policy: Policy,
+) -> Result<Results, Vec<Diagnostic>> {
+    let count = plan.analyses.len()
+        + plan.variants.iter().map(|variant| variant.analyses.len()).sum::<usize>();
+    inputs.progress.begin("Running analyses", Some(count as u64));
+    let mut variants = BTreeMap::new();
+    for variant in &plan.variants {
+        let (extraction, analyses) = (&variant.extraction, &variant.analyses);
+        let frames = engine::extract(extraction, Inputs { progress: &Unwatched, ..inputs })
+            .map_err(|error| vec![error]);
+        let results = frames.and_then(|frames| {
+            Stage {
+                extraction,
+                analyses,
+                frames: &frames,
+                inputs,
+                policy,
+                variants: &BTreeMap::new(),
+            }
+            .run()
+        });
+        let in_variant =
+            |error: Diagnostic| error.note(format!("this is with `vary: {}`", variant.label));
+        variants.insert(
+            variant.label.as_str(),
+            results.map_err(|errors| Vec::from_iter(errors.into_iter().map(in_variant)))?,
+        );
+    }
+    Stage {
+        extraction: &plan.extraction,
+        analyses: &plan.analyses,
+        frames,
+        inputs,
+        policy,
+        variants: &variants,
+    }
+    .run()
+}
+
+impl Stage<'_> {
+    fn run(&self) -> Result<Results, Vec<Diagnostic>> {
+        let (mut results, mut samples) = (Results::new(), BTreeMap::new());
+        for is_on_sample in [false, true] {
+            let is_due = |analysis: &&Analysis| {
+                self.extraction.frames[analysis.frame].sampled_by.is_some() == is_on_sample
+            };
+            let due = self.analyses.par_iter().filter(is_due);
+            let done: Vec<_> =
+                due.map(|analysis| (analysis.frame, self.analyse(analysis, &samples))).collect();
+            let mut errors = Vec::new();
+            for (frame, outcome) in done {
+                match outcome {
+                    Ok((published, sample)) => {
+                        results.extend([by_name(published)]);
+                        samples.extend(sample.map(|sample| (frame, sample)));
+                    }
+                    Err(error) => errors.push(error),
+                }
+            }
+            if !errors.is_empty() {
+                return Err(errors);
+            }
+        }
+        Ok(results)
+    }
+
+    /// `samples` are keyed by the frame that each was drawn from.
+    fn analyse(
+        &self,
+        analysis: &Analysis,
+        samples: &BTreeMap<usize, Sample>,
+    ) -> Result<(Published, Option<Sample>), Diagnostic> {
+        let (extraction, name) = (self.extraction, &analysis.naming.name);
+        let request = &extraction.frames[analysis.frame];
+        let sample = request.sampled_by.map(|frame| &samples[&frame]);
+        let own_frame = sample
+            .map(|sample| engine::extract_sample(extraction, request, sample, self.inputs.store))
+            .transpose()?;
+        let cohorts =
+            match self.analyses.iter().find(|other| Some(other.frame) == request.sampled_by) {
+                Some(sampler) => vec![sampler.naming.label.as_str()],
+                None => request
+                    .cohorts
+                    .iter()
+                    .map(|id| extraction.cohorts[id.0].naming.label.as_str())
+                    .collect(),
+            };
+        let variants = analysis.variants.iter().filter_map(|label| {
+            Some((label.as_str(), self.variants.get(label.as_str())?.get(name)?))
+        });
+        let input = methods::Input {
+            analysis,
+            frame: own_frame.as_ref().unwrap_or(&self.frames.frames[analysis.frame]),
+            sample,
+            cohorts,
+            variants: variants.collect(),
+            policy: self.policy,
+            seed: mix(mix(extraction.seed) ^ stable_hash(name.as_bytes())),
+        };
+        let (draft, drawn) = methods::run(&input)?;
+        self.inputs.progress.advance(1);
+        Ok((draft.publish(self.policy), drawn))
+    }
+}

@@ -1,0 +1,156 @@
+//! Efron's partial likelihood, with its derivatives and each row's part in the score.
+//!
+//! Of d events on one day, the kth leaves the share f = k/d of their risk out of the denominator.
+//! The information is Σ m·xxᵀ over rows, with m a row's expected events, less a term for each day;
+//! so no matrix is kept for a risk set.
+
+use libm::{exp, log};
+use nalgebra::{DMatrix, DVector};
+use rayon::prelude::*;
+
+use super::risk_sets::{OverDays, RiskSets};
+use crate::stats::design::{CHUNK, Design, add_scaled, dot};
+use crate::stats::fit::Sums;
+
+/// Sums over one day's events of their mean weight times a function of f and the denominator.
+#[derive(Default)]
+struct Ties {
+    ln_denominators: f64,
+    /// 1/den and f/den.
+    hazards: [f64; 2],
+    /// 1/den², f/den² and f²/den².
+    squares: [f64; 3],
+}
+
+/// The model at one value of the coefficients.
+pub(super) struct State<'a> {
+    sets: &'a RiskSets,
+    design: &'a Design,
+    /// Each row's weight times its hazard ratio.
+    risks: Vec<f64>,
+    /// For each day Σ risk·x and then Σ risk, over those at risk and over those who fail.
+    at_risk: Vec<f64>,
+    failing: Vec<f64>,
+    ties: Vec<Ties>,
+    ln_likelihood: f64,
+}
+
+impl Ties {
+    fn new(events: u32, weight: f64, at_risk: f64, failing: f64) -> Ties {
+        let (mut ties, mean_weight) = (Ties::default(), weight / f64::from(events));
+        let (step, mut product) = (1.0 / f64::from(events), 1.0);
+        for share in (0..events).map(|event| f64::from(event) * step) {
+            let kept = 1.0 - share * (failing / at_risk);
+            // One logarithm serves many factors.
+            product *= kept;
+            if product < 1e-200 {
+                ties.ln_denominators += mean_weight * log(std::mem::replace(&mut product, 1.0));
+            }
+            let inverse = 1.0 / (kept * at_risk);
+            add_scaled(&mut ties.hazards, mean_weight * inverse, &[1.0, share]);
+            let square = mean_weight * inverse * inverse;
+            add_scaled(&mut ties.squares, square, &[1.0, share, share * share]);
+        }
+        ties.ln_denominators += mean_weight * log(product) + weight * log(at_risk);
+        ties
+    }
+}
+
+impl<'a> State<'a> {
+    pub fn new(sets: &'a RiskSets, design: &'a Design, beta: &DVector<f64>) -> Self {
+        let (width, beta) = (design.width, beta.as_slice());
+        let risks = design.rows().zip(&sets.rows).map(|(x, row)| row.weight * exp(dot(x, beta)));
+        let risks: Vec<f64> = risks.collect();
+        let (at_risk, failing) = sets.sums_by_day(width + 1, |row, sums| {
+            add_scaled(sums, risks[row], design.row(row));
+            sums[width] += risks[row];
+        });
+        let of_day = |at: usize| {
+            let (day, total) = (&sets.days[at], at * (width + 1) + width);
+            let events = day.rows.clone().filter(|row| sets.rows[*row].is_event);
+            let own: f64 =
+                events.map(|row| sets.rows[row].weight * dot(design.row(row), beta)).sum();
+            (own, Ties::new(day.events, day.weight, at_risk[total], failing[total]))
+        };
+        let (own, ties): (Vec<f64>, Vec<Ties>) =
+            (0..sets.days.len()).into_par_iter().map(of_day).unzip();
+        let ln_likelihood =
+            own.iter().zip(&ties).map(|(own, ties)| own - ties.ln_denominators).sum();
+        State { sets, design, risks, at_risk, failing, ties, ln_likelihood }
+    }
+
+    /// Σ risk·x on a day, over those at risk and over those who fail.
+    fn moments(&self, day: usize) -> (&[f64], &[f64]) {
+        let range = day * (self.design.width + 1)..(day + 1) * (self.design.width + 1) - 1;
+        (&self.at_risk[range.clone()], &self.failing[range])
+    }
+
+    fn hazards(&self, scales: &[f64]) -> OverDays<'a> {
+        let hazards = self.ties.iter().zip(scales).map(|(ties, scale)| scale * ties.hazards[0]);
+        self.sets.over_days(1, hazards.collect())
+    }
+
+    /// A row's events, and the number that the model expects of it.
+    #[inline]
+    fn observed_and_expected(&self, at: usize, hazards: &OverDays, scales: &[f64]) -> (f64, f64) {
+        let (row, mut hazard) = (&self.sets.rows[at], [0.0]);
+        hazards.add(row, 1.0, &mut hazard);
+        let own = f64::from(row.is_event) * scales[row.last as usize];
+        let hazard = hazard[0] - own * self.ties[row.last as usize].hazards[1];
+        (own * row.weight, self.risks[at] * hazard)
+    }
+
+    pub fn sums(&self) -> Sums {
+        self.scaled_sums(&vec![1.0; self.ties.len()])
+    }
+
+    /// The score and the information, with each day's part multiplied by its scale.
+    pub fn scaled_sums(&self, scales: &[f64]) -> Sums {
+        let (width, hazards) = (self.design.width, self.hazards(scales));
+        let (score, squares) = self.design.sums(|row| {
+            let (observed, expected) = self.observed_and_expected(row, &hazards, scales);
+            (observed - expected, expected)
+        });
+        let of_days = |(chunk, ties): (usize, &[Ties])| {
+            let mut means = DMatrix::zeros(width, width);
+            for (day, Ties { squares: [c0, c1, c2], .. }) in (chunk * CHUNK..).zip(ties) {
+                let (all, failing) = self.moments(day);
+                for (at, line) in means.as_mut_slice().chunks_exact_mut(width).enumerate() {
+                    add_scaled(line, scales[day] * (c0 * all[at] - c1 * failing[at]), all);
+                    add_scaled(line, scales[day] * (c2 * failing[at] - c1 * all[at]), failing);
+                }
+            }
+            means
+        };
+        let means: Vec<DMatrix<f64>> =
+            self.ties.par_chunks(CHUNK).enumerate().map(of_days).collect();
+        let information = means.into_iter().fold(squares, |total, means| total - means);
+        Sums { ln_likelihood: self.ln_likelihood, score, information }
+    }
+
+    /// Adds a row's score residual to some sums (Lin and Wei's, with each day's part scaled).
+    pub fn residuals(&self, scales: Vec<f64>) -> impl Fn(usize, &mut [f64]) {
+        let width = self.design.width;
+        let mut means = vec![0.0; self.ties.len() * width];
+        for (day, means) in means.chunks_exact_mut(width).enumerate() {
+            let ((all, failing), [c0, c1, _]) = (self.moments(day), self.ties[day].squares);
+            add_scaled(means, scales[day] * c0, all);
+            add_scaled(means, -scales[day] * c1, failing);
+        }
+        let (means, hazards) = (self.sets.over_days(width, means), self.hazards(&scales));
+        move |at, sums| {
+            let (row, risk) = (&self.sets.rows[at], self.risks[at]);
+            let (observed, expected) = self.observed_and_expected(at, &hazards, &scales);
+            add_scaled(sums, observed - expected, self.design.row(at));
+            means.add(row, risk, sums);
+            if row.is_event {
+                let day = row.last as usize;
+                let Ties { hazards: [h0, h1], squares: [_, c1, c2], .. } = self.ties[day];
+                let (share, (all, failing)) =
+                    (row.weight / self.sets.days[day].weight, self.moments(day));
+                add_scaled(sums, -scales[day] * (share * h0 + risk * c1), all);
+                add_scaled(sums, scales[day] * (share * h1 + risk * c2), failing);
+            }
+        }
+    }
+}

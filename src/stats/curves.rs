@@ -1,0 +1,179 @@
+//! The risk of an event over time (Kaplan–Meier's, or Aalen–Johansen's where events compete),
+//! and the log-rank test.
+
+use std::collections::BTreeMap;
+
+use libm::exp;
+use nalgebra::{DMatrix, DVector};
+
+use super::matrix::independent_columns;
+use super::{ChiSquared, Ending, Spell, Z_95};
+
+/// A day on which someone has the event or a competing one.
+struct Step {
+    day: i32,
+    /// Weights.
+    at_risk: f64,
+    events: f64,
+    competing: f64,
+    /// The share that is free of both just before the day.
+    free_before: f64,
+    risk_after: f64,
+}
+
+pub struct Curve {
+    steps: Vec<Step>,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Estimate {
+    pub risk: f64,
+    pub se: f64,
+}
+
+impl Curve {
+    pub fn new(spells: impl Iterator<Item = Spell>) -> Curve {
+        // Each day's weights of those who leave, enter, have the event and have a competing one.
+        let mut days: BTreeMap<i32, [f64; 4]> = BTreeMap::new();
+        for Spell { start, end, ending, weight } in spells {
+            days.entry(start).or_default()[1] += weight;
+            let last = days.entry(end).or_default();
+            last[0] += weight;
+            match ending {
+                Ending::Event => last[2] += weight,
+                Ending::Competing => last[3] += weight,
+                Ending::Censored => {}
+            }
+        }
+        let (mut steps, mut at_risk) = (Vec::new(), 0.0);
+        for (day, [leaving, entering, events, competing]) in days.into_iter().rev() {
+            at_risk = f64::max(at_risk - entering, 0.0) + leaving;
+            if events + competing > 0.0 {
+                steps.push(Step {
+                    day,
+                    at_risk,
+                    events,
+                    competing,
+                    free_before: 0.0,
+                    risk_after: 0.0,
+                });
+            }
+        }
+        steps.reverse();
+        let (mut free, mut risk) = (1.0, 0.0);
+        for step in &mut steps {
+            risk += free * step.events / step.at_risk;
+            (step.free_before, step.risk_after) = (free, risk.min(1.0));
+            free *= step.staying() / step.at_risk;
+        }
+        Curve { steps }
+    }
+
+    fn through(&self, day: i32) -> &[Step] {
+        &self.steps[..self.steps.partition_point(|step| step.day <= day)]
+    }
+
+    pub fn risk(&self, day: i32) -> f64 {
+        self.through(day).last().map_or(0.0, |step| step.risk_after)
+    }
+
+    /// Whether no one is left free of the event and of competing ones, so that the curve is final.
+    pub fn is_final(&self) -> bool {
+        self.steps.last().is_some_and(|step| step.staying() == 0.0)
+    }
+
+    /// With Greenwood's error, which is for unweighted, independent spells that have no competitor.
+    pub fn greenwood(&self, day: i32) -> Estimate {
+        let terms =
+            self.through(day).iter().map(|step| step.events / (step.at_risk * step.staying()));
+        let risk = self.risk(day);
+        Estimate { risk, se: (1.0 - risk) * terms.sum::<f64>().sqrt() }
+    }
+
+    /// With the infinitesimal jackknife's error, as in R's `survfit`: the sum over clusters of the
+    /// squared change that their weights make. `spells` are the curve's, with a cluster's together.
+    pub fn jackknife(&self, days: &[i32], spells: &[(u32, Spell)]) -> Vec<Estimate> {
+        let place =
+            |(_, spell): &(u32, Spell)| [spell.start, spell.end].map(|day| self.through(day).len());
+        let places: Vec<[usize; 2]> = spells.iter().map(place).collect();
+        let estimate = |day: &i32| {
+            let (steps, risk) = (self.through(*day), self.risk(*day));
+            // What an event adds on its day, and what leaving for any cause takes from later days.
+            let gain = |step: &Step| step.free_before / step.at_risk;
+            let loss = |step: &Step| match step.staying() {
+                0.0 => 0.0,
+                staying => (risk - step.risk_after) / staying,
+            };
+            let mut expected = vec![0.0];
+            for (at, step) in steps.iter().enumerate() {
+                let change = gain(step) * step.events - loss(step) * (step.events + step.competing);
+                expected.push(expected[at] + change / step.at_risk);
+            }
+            let (mut variance, mut of_cluster) = (0.0, 0.0);
+            for (at, ((cluster, spell), [from, to])) in spells.iter().zip(&places).enumerate() {
+                let own = match spell.ending {
+                    Ending::Event if spell.end <= *day => {
+                        gain(&steps[to - 1]) - loss(&steps[to - 1])
+                    }
+                    Ending::Competing if spell.end <= *day => -loss(&steps[to - 1]),
+                    _ => 0.0,
+                };
+                let expected = expected[steps.len().min(*to)] - expected[steps.len().min(*from)];
+                of_cluster += spell.weight * (own - expected);
+                if spells.get(at + 1).is_none_or(|(next, _)| next != cluster) {
+                    variance += of_cluster * std::mem::take(&mut of_cluster);
+                }
+            }
+            Estimate { risk, se: variance.sqrt() }
+        };
+        days.iter().map(estimate).collect()
+    }
+}
+
+impl Step {
+    fn staying(&self) -> f64 {
+        Some(self.at_risk - self.events - self.competing)
+            .filter(|rest| *rest > 1e-12 * self.at_risk)
+            .unwrap_or(0.0)
+    }
+}
+
+impl Estimate {
+    /// R's default: symmetric in the log of survival or, where events compete, of the risk.
+    pub fn interval(self, has_competitor: bool) -> Option<[f64; 2]> {
+        let share = Some(if has_competitor { self.risk } else { 1.0 - self.risk })
+            .filter(|share| (1e-12..1.0 - 1e-12).contains(share) && self.se.is_finite())?;
+        let [low, high] = [-Z_95, Z_95].map(|z| (share * exp(z * self.se / share)).min(1.0));
+        Some(if has_competitor { [low, high] } else { [1.0 - high, 1.0 - low] })
+    }
+}
+
+/// The log-rank test of unweighted spells, each with its group. A competing event censors.
+pub fn log_rank(spells: &[(usize, Spell)], groups: usize) -> Option<ChiSquared> {
+    // From the last day back, a spell joins the risk set at its end and leaves it at its start.
+    let mut changes: Vec<(i32, usize, f64, bool)> = Vec::new();
+    for (group, spell) in spells {
+        changes.extend([
+            (spell.end, *group, 1.0, spell.is_event()),
+            (spell.start, *group, -1.0, false),
+        ]);
+    }
+    changes.sort_unstable_by_key(|(day, ..)| std::cmp::Reverse(*day));
+    let (mut at_risk, mut excess) = (DVector::<f64>::zeros(groups), DVector::<f64>::zeros(groups));
+    let mut variance = DMatrix::zeros(groups, groups);
+    for same_day in changes.chunk_by(|one, other| one.0 == other.0) {
+        let mut events = DVector::<f64>::zeros(groups);
+        for (_, group, change, is_event) in same_day {
+            at_risk[*group] += change;
+            events[*group] += f64::from(*is_event);
+        }
+        let (all, failing) = (at_risk.sum(), events.sum());
+        if failing > 0.0 && all > failing {
+            let (shares, spread) = (&at_risk / all, failing * (all - failing) / (all - 1.0));
+            excess += events - &shares * failing;
+            variance += (DMatrix::from_diagonal(&shares) - &shares * shares.transpose()) * spread;
+        }
+    }
+    let (kept, _) = independent_columns(&variance);
+    ChiSquared::of(&excess.select_rows(&kept), &variance.select_rows(&kept).select_columns(&kept))
+}

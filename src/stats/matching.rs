@@ -1,0 +1,170 @@
+//! Greedy matching to the nearest score, and the sampling of risk sets.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeSet, BinaryHeap};
+
+use super::Spell;
+
+/// Someone who can be matched.
+#[derive(Clone, Copy)]
+pub struct Unit {
+    /// Only units of one stratum are matched, and never two of one person.
+    pub stratum: u32,
+    pub person: u32,
+    pub is_exposed: bool,
+    pub score: f64,
+    /// A random number that breaks ties of score.
+    pub lot: u64,
+}
+
+/// Each set's exposed unit, then its controls, as positions in `units`.
+///
+/// The closest pair is matched first, without replacement, and each exposed unit has a first control
+/// before any has a second. That is `MatchIt`'s `m.order = "closest"`. Its default, highest score
+/// first, drifts to the caliper's edge once controls run short, and so leaves confounding behind.
+pub fn nearest(units: &[Unit], ratio: usize, caliper: f64) -> Vec<Vec<usize>> {
+    let mut order: Vec<usize> = (0..units.len()).collect();
+    order.sort_by(|one, other| {
+        let (one, other) = (units[*one], units[*other]);
+        one.stratum
+            .cmp(&other.stratum)
+            .then(one.score.total_cmp(&other.score))
+            .then(one.lot.cmp(&other.lot))
+    });
+    let mut sets: Vec<Vec<usize>> = (0..units.len()).map(|unit| vec![unit]).collect();
+    for round in 1..=ratio {
+        let pairs = closest_pairs(units, &order, &sets, caliper);
+        if pairs.is_empty() {
+            break;
+        }
+        for (exposed, control) in pairs {
+            sets[exposed].push(control);
+            sets[control].clear();
+        }
+        order.retain(|unit| {
+            sets[*unit].len() == if units[*unit].is_exposed { round + 1 } else { 1 }
+        });
+    }
+    sets.retain(|set| set.len() > 1);
+    sets
+}
+
+/// Pairs of an exposed unit and a control, among those in `order`. The closest pair is always two
+/// neighbours in it, and taking them out makes neighbours of those on either side.
+fn closest_pairs(
+    units: &[Unit],
+    order: &[usize],
+    sets: &[Vec<usize>],
+    caliper: f64,
+) -> Vec<(usize, usize)> {
+    let pair = |left: usize, right: usize| {
+        let (one, other) = (*order.get(left)?, *order.get(right)?);
+        let (exposed, control) = if units[one].is_exposed { (one, other) } else { (other, one) };
+        let distance = units[other].score - units[one].score;
+        let fits = units[one].is_exposed != units[other].is_exposed
+            && units[one].stratum == units[other].stratum
+            && distance <= caliper
+            && sets[exposed].iter().all(|member| units[*member].person != units[control].person);
+        // Numbers that are not negative are in the order of their bits.
+        fits.then_some(Reverse((
+            distance.abs().to_bits(),
+            units[exposed].lot,
+            [left, right],
+            (exposed, control),
+        )))
+    };
+    let mut neighbours: Vec<Option<[usize; 2]>> =
+        (0..order.len()).map(|at| Some([at.wrapping_sub(1), at + 1])).collect();
+    let mut waiting: BinaryHeap<_> = (1..order.len()).filter_map(|at| pair(at - 1, at)).collect();
+    let mut pairs = Vec::new();
+    while let Some(Reverse((.., [left, right], matched))) = waiting.pop() {
+        let (Some([before, _]), Some([_, after])) = (neighbours[left], neighbours[right]) else {
+            continue;
+        };
+        (neighbours[left], neighbours[right]) = (None, None);
+        for (at, side, new) in [(before, 1, after), (after, 0, before)] {
+            if let Some(Some(own)) = neighbours.get_mut(at) {
+                own[side] = new;
+            }
+        }
+        waiting.extend(pair(before, after));
+        pairs.push(matched);
+    }
+    pairs
+}
+
+/// Someone who can be sampled, with their time at risk on the scale that sets share.
+#[derive(Clone, Copy)]
+pub struct Member {
+    pub stratum: u32,
+    pub person: u32,
+    pub spell: Spell,
+}
+
+/// For each event, its member and then up to `ratio` other people of its stratum who were at risk
+/// and free of the event through that day. Anyone may be a control many times, and a case later.
+///
+/// `random` gives uniform bits. Gives `None` as soon as the sets hold more than `limit` members.
+pub fn risk_sets(
+    members: &[Member],
+    ratio: usize,
+    limit: usize,
+    mut random: impl FnMut() -> u64,
+) -> Option<Vec<Vec<usize>>> {
+    #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+    enum Change {
+        Enters,
+        Fails,
+        Samples,
+        Leaves,
+    }
+    let mut changes = Vec::new();
+    for (at, Member { stratum, spell, .. }) in members.iter().enumerate() {
+        changes.push((*stratum, spell.start + 1, Change::Enters, at));
+        let ending = if spell.is_event() {
+            &[Change::Fails, Change::Samples][..]
+        } else {
+            &[Change::Leaves]
+        };
+        changes.extend(ending.iter().map(|change| (*stratum, spell.end, *change, at)));
+    }
+    changes.sort_unstable();
+
+    let (mut present, mut places) = (Vec::new(), vec![0; members.len()]);
+    let (mut sets, mut size) = (Vec::new(), 0);
+    for (.., change, at) in changes {
+        match change {
+            Change::Enters => {
+                places[at] = present.len();
+                present.push(at);
+            }
+            Change::Fails | Change::Leaves => {
+                present.swap_remove(places[at]);
+                if let Some(moved) = present.get(places[at]) {
+                    places[*moved] = places[at];
+                }
+            }
+            Change::Samples => {
+                let (mut set, mut people) = (vec![at], BTreeSet::from([members[at].person]));
+                // The start of a shuffle.
+                for next in 0..present.len() {
+                    if set.len() > ratio {
+                        break;
+                    }
+                    let drawn = next + (random() % (present.len() - next) as u64) as usize;
+                    present.swap(next, drawn);
+                    (places[present[next]], places[present[drawn]]) = (next, drawn);
+                    set.extend(
+                        people.insert(members[present[next]].person).then_some(present[next]),
+                    );
+                }
+                size += set.len();
+                if size > limit {
+                    return None;
+                }
+                sets.extend((set.len() > 1).then_some(set));
+            }
+        }
+    }
+    Some(sets)
+}

@@ -1,0 +1,41 @@
+//! Events a day, each as the rate and the bounds of its 95% interval.
+
+use libm::exp;
+
+use super::tails::gamma_quantile;
+use super::{Spell, Z_95};
+
+fn days(spell: &Spell) -> f64 {
+    f64::from(spell.end - spell.start)
+}
+
+/// Garwood's exact Poisson interval, for unweighted spells.
+pub fn exact<'a>(spells: impl Iterator<Item = &'a Spell>) -> [Option<f64>; 3] {
+    let (events, time) = spells.fold((0.0, 0.0), |(events, time), spell| {
+        (events + f64::from(spell.is_event()), time + days(spell))
+    });
+    let lower = if events > 0.0 { gamma_quantile(events, 0.025) } else { 0.0 };
+    [events, lower, gamma_quantile(events + 1.0, 0.975)]
+        .map(|count| (time > 0.0).then(|| count / time))
+}
+
+/// With the sandwich error of the log rate. Each spell comes with its cluster.
+pub fn weighted(spells: &mut [(u32, Spell)]) -> [Option<f64>; 3] {
+    let total = |of: fn(&Spell) -> f64| {
+        spells.iter().map(|(_, spell)| spell.weight * of(spell)).sum::<f64>()
+    };
+    let (events, time) = (total(|spell| f64::from(spell.is_event())), total(days));
+    let rate = events / time;
+    if events == 0.0 {
+        return [(time > 0.0).then_some(0.0), None, None];
+    }
+    spells.sort_by_key(|(cluster, _)| *cluster);
+    let excess = |(_, spell): &(u32, Spell)| {
+        spell.weight * (f64::from(spell.is_event()) - rate * days(spell))
+    };
+    let clusters = spells
+        .chunk_by(|one, other| one.0 == other.0)
+        .map(|own| own.iter().map(excess).sum::<f64>());
+    let se = clusters.map(|excess| excess * excess).sum::<f64>().sqrt() / events;
+    [0.0, -Z_95, Z_95].map(|z| Some(rate * exp(z * se)))
+}
