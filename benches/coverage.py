@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+
 from timing import run_study, work_folder
 
 PEOPLE = 4000

@@ -99,9 +99,10 @@ impl ColumnPart {
         }
         let parts = parts.into_iter();
         match shape {
-            ColumnShape::Number => Column::Numbers(
-                parts.flat_map(|(part, rows)| padded(part.numbers, rows, f64::NAN)).collect(),
-            ),
+            ColumnShape::Number => {
+                let parts = parts.map(|(part, rows)| padded(part.numbers, rows, f64::NAN));
+                Column::Numbers(Vec::from_iter(parts).concat())
+            }
             ColumnShape::Date => Column::Dates(
                 parts.flat_map(|(part, rows)| padded(part.dates, rows, None)).collect(),
             ),

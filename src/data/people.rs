@@ -1,6 +1,7 @@
 //! Reads `[people]` and `[observation]`.
 
 use foldhash::HashMap;
+use rayon::prelude::*;
 
 use super::Request;
 use super::cell::{Fault, Id, Precision, Read, Row};
@@ -147,13 +148,12 @@ pub(super) fn read(
         let dates =
             |person: &Person| (person.birth.map(|(day, _)| day), person.death, person.period);
         let by_dates = dates(&rows[one]).cmp(&dates(&rows[other]));
-        columns
-            .iter()
-            .fold(by_dates, |order, column| order.then_with(|| column.compare(one, other)))
+        let by_columns = columns.iter().map(|column| column.compare(one, other));
+        [by_dates].into_iter().chain(by_columns).find(|order| order.is_ne()).unwrap_or(by_dates)
     };
     let person = |row: &u32| &rows[*row as usize];
     let mut sorted: Vec<u32> = (0..rows.len() as u32).collect();
-    sorted.sort_unstable_by(|one, other| {
+    sorted.par_sort_unstable_by(|one, other| {
         person(one).id.cmp(&person(other).id).then_with(|| by_values(*one, *other))
     });
 
@@ -167,7 +167,7 @@ pub(super) fn read(
             ));
         }
         // Where the rows disagree, keeping the first would make results depend on their order.
-        let kept = usize::from(by_values(same[0], same[same.len() - 1]).is_eq());
+        let kept = usize::from(same.len() == 1 || by_values(same[0], same[same.len() - 1]).is_eq());
         order.extend(&same[..kept]);
         same[kept..].iter().for_each(|row| {
             account.add(Outcome::Skipped, || person(row).id.as_ref().map_or(0, Id::key))
@@ -184,7 +184,7 @@ pub(super) fn read(
         .fields
         .keys()
         .cloned()
-        .zip(columns.into_iter().map(|column| column.gathered(&order)))
+        .zip(columns.into_par_iter().map(|column| column.gathered(&order)).collect::<Vec<_>>())
         .collect();
     roster.set_periods(
         order

@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use rayon::prelude::*;
+
 use super::cohorts::{Entries, require_exits};
 use super::domain::{Domain, Text, Values};
 use super::follow_up::{Pieces, follow, split};
@@ -133,24 +135,11 @@ pub(super) fn assemble(
         frame.index.extend(&part.index);
         frame.exit.extend(&part.exit);
     }
-    for (position, column) in request.columns.iter().enumerate() {
-        let own: Vec<ColumnPart> =
-            parts.iter_mut().map(|part| std::mem::take(&mut part.columns[position])).collect();
-        let values = match (&own[0].truths, &own[0].numbers) {
-            (Some(_), _) => frame::Values::Condition(
-                own.into_iter().flat_map(|part| part.truths).flatten().collect(),
-            ),
-            (_, Some(_)) => frame::Values::Number(
-                own.into_iter().flat_map(|part| part.numbers).flatten().collect(),
-            ),
-            _ => frame::Values::Category(category(
-                column,
-                own.iter().flat_map(|part| &part.texts).map(Option::as_deref),
-            )),
-        };
-        let (name, label) = (column.naming.name.clone(), column.naming.label.clone());
-        frame.variables.push(Variable { group: column.group, name, label, values });
-    }
+    let take = |position: usize| {
+        Vec::from_iter(parts.iter_mut().map(|part| std::mem::take(&mut part.columns[position])))
+    };
+    let columns: Vec<Vec<ColumnPart>> = (0..request.columns.len()).map(take).collect();
+    frame.variables = request.columns.par_iter().zip(columns).map(variable).collect();
     for (position, (items, catalogue)) in request.items.iter().zip(catalogues).enumerate() {
         let own = parts.iter_mut().map(|part| std::mem::take(&mut part.items[position]));
         frame.items.push(catalogue.assemble(items, own.collect()));
@@ -163,6 +152,23 @@ pub(super) fn assemble(
         entries: parts.into_iter().flat_map(|part| part.follow_up).collect(),
     });
     frame
+}
+
+fn variable((column, parts): (&ColumnRequest, Vec<ColumnPart>)) -> Variable {
+    let values = match (&parts[0].truths, &parts[0].numbers) {
+        (Some(_), _) => frame::Values::Condition(
+            Vec::from_iter(parts.into_iter().flat_map(|part| part.truths)).concat(),
+        ),
+        (_, Some(_)) => frame::Values::Number(
+            Vec::from_iter(parts.into_iter().flat_map(|part| part.numbers)).concat(),
+        ),
+        _ => frame::Values::Category(category(
+            column,
+            parts.iter().flat_map(|part| &part.texts).map(Option::as_deref),
+        )),
+    };
+    let (name, label) = (column.naming.name.clone(), column.naming.label.clone());
+    Variable { group: column.group, name, label, values }
 }
 
 fn category<'t>(

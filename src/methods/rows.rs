@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use rayon::prelude::*;
+
 use super::Input;
 use crate::base::count::Count;
 use crate::frame::{self, FollowUp};
@@ -63,7 +65,7 @@ impl Rows {
             }
         };
         let mut rows =
-            Rows::new(input.follow_up().entries.iter().enumerate().map(status).collect());
+            Rows::new(input.follow_up().entries.par_iter().enumerate().map(status).collect());
         if input.frame.is_split && rows.statuses.contains(&Status::Incomplete) {
             let entry = &input.frame.entry;
             let in_use: BTreeSet<u32> = rows.used.iter().map(|row| entry[*row]).collect();

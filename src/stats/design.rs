@@ -24,13 +24,21 @@ pub(super) fn centre_and_spread(column: &[f64]) -> (f64, f64) {
     )
 }
 
+// Crude models have one column, for which a loop costs several times the work in it.
+#[inline(always)]
 pub(super) fn dot(one: &[f64], other: &[f64]) -> f64 {
-    one.iter().zip(other).map(|(a, b)| a * b).sum()
+    match (one, other) {
+        ([a], [b]) => a * b,
+        _ => one.iter().zip(other).map(|(a, b)| a * b).sum(),
+    }
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn add_scaled(sums: &mut [f64], factor: f64, values: &[f64]) {
-    sums.iter_mut().zip(values).for_each(|(sum, value)| *sum += factor * value);
+    match (sums, values) {
+        ([sum], [value, ..]) | ([sum, ..], [value]) => *sum += factor * value,
+        (sums, _) => sums.iter_mut().zip(values).for_each(|(sum, value)| *sum += factor * value),
+    }
 }
 
 impl Design {
@@ -69,6 +77,14 @@ impl Design {
         let zero = || (DVector::zeros(width), DMatrix::zeros(width, width));
         let of_chunk = |(chunk, cells): (usize, &[f64])| {
             let (mut firsts, mut seconds) = zero();
+            if width == 1 {
+                (firsts[0], seconds[0]) =
+                    (chunk * CHUNK..).zip(cells).fold((0.0, 0.0), |sums, (row, x)| {
+                        let (first, second) = factors(row);
+                        (sums.0 + first * x, sums.1 + second * x * x)
+                    });
+                return (firsts, seconds);
+            }
             let zeros = vec![0.0; width];
             // Four rows at a time, so that each sum is read and written a quarter as often.
             for (group, cells) in cells.chunks(4 * width).enumerate() {

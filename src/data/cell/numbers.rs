@@ -21,6 +21,27 @@ fn with_mark(text: &str, decimal: char) -> Option<f64> {
     number.filter(|number: &f64| is_grouped_well && number.is_finite())
 }
 
+/// Reads the usual forms, such as `-12.5`, quickly. Up to 15 digits and their power of ten are
+/// exact in an `f64`, so the quotient is rounded just as `parse` would round it.
+fn plain(bytes: &[u8], may_have_point: bool) -> Option<f64> {
+    let (sign, digits) = bytes.strip_prefix(b"-").map_or((1.0, bytes), |digits| (-1.0, digits));
+    if digits.len() > 15 || !digits.last()?.is_ascii_digit() {
+        return None;
+    }
+    let (mut whole, mut scale) = (0_i64, None);
+    for byte in digits {
+        match byte {
+            b'0'..=b'9' => {
+                (whole, scale) =
+                    (10 * whole + i64::from(byte - b'0'), scale.map(|scale: i64| 10 * scale))
+            }
+            b'.' if may_have_point && scale.is_none() => scale = Some(1),
+            _ => return None,
+        }
+    }
+    Some(sign * whole as f64 / scale.unwrap_or(1) as f64)
+}
+
 pub(super) fn observe(text: &str, habits: &mut Habits) {
     if text.contains([',', '.']) {
         match (with_mark(text, ','), with_mark(text, '.')) {
@@ -45,15 +66,18 @@ impl Row<'_> {
             let is_marker = self.format.missing.iter().any(|marker| marker.parse() == Ok(number));
             (!is_marker).then_some(number + 0.0)
         };
+        let groups_with_points = self.format.decimal_comma.unwrap_or(self.may_group_with_points);
         match self.cells[slot] {
+            Cell::Text(bytes) if let Some(number) = plain(bytes, !groups_with_points) => {
+                return Ok(unless_marker(number));
+            }
             Cell::Missing => return Ok(None),
             Cell::Whole(number) => return Ok(unless_marker(number as f64)),
             Cell::Number(number) if number.is_finite() => return Ok(unless_marker(number)),
             _ => {}
         }
         let Some(text) = self.text(slot)? else { return Ok(None) };
-        let could_be_grouped =
-            self.format.decimal_comma.unwrap_or(self.may_group_with_points) && text.contains('.');
+        let could_be_grouped = groups_with_points && text.contains('.');
         let number = match text.parse::<f64>() {
             Ok(number) if number.is_nan() => return Ok(None),
             Ok(number) if !could_be_grouped => Some(number).filter(|number| number.is_finite()),

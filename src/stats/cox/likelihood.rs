@@ -67,7 +67,7 @@ impl<'a> State<'a> {
         });
         let of_day = |at: usize| {
             let (day, total) = (&sets.days[at], at * (width + 1) + width);
-            let events = day.rows.clone().filter(|row| sets.rows[*row].is_event);
+            let events = day.failing();
             let own: f64 =
                 events.map(|row| sets.rows[row].weight * dot(design.row(row), beta)).sum();
             (own, Ties::new(day.events, day.weight, at_risk[total], failing[total]))
@@ -91,12 +91,11 @@ impl<'a> State<'a> {
     }
 
     /// A row's events, and the number that the model expects of it.
-    #[inline]
+    #[inline(always)]
     fn observed_and_expected(&self, at: usize, hazards: &OverDays, scales: &[f64]) -> (f64, f64) {
-        let (row, mut hazard) = (&self.sets.rows[at], [0.0]);
-        hazards.add(row, 1.0, &mut hazard);
+        let row = &self.sets.rows[at];
         let own = f64::from(row.is_event) * scales[row.last as usize];
-        let hazard = hazard[0] - own * self.ties[row.last as usize].hazards[1];
+        let hazard = hazards.sum(row) - own * self.ties[row.last as usize].hazards[1];
         (own * row.weight, self.risks[at] * hazard)
     }
 

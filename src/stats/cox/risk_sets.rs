@@ -26,7 +26,7 @@ pub(super) struct EventDay {
     pub events: u32,
     pub weight: f64,
     pub opens_stratum: bool,
-    /// The rows whose last day it is.
+    /// The rows whose last day it is, with those that have the event first.
     pub rows: Range<usize>,
 }
 
@@ -38,6 +38,12 @@ pub struct RiskSets {
     /// By stratum, then by day.
     pub(super) days: Vec<EventDay>,
     has_late_rows: bool,
+}
+
+impl EventDay {
+    pub fn failing(&self) -> Range<usize> {
+        self.rows.start..self.rows.start + self.events as usize
+    }
 }
 
 impl RiskSets {
@@ -62,7 +68,7 @@ impl RiskSets {
             (first < end).then(|| (row(), at as u32))
         };
         let mut rows: Vec<(Row, u32)> = spells.par_iter().enumerate().filter_map(row).collect();
-        rows.par_sort_unstable_by_key(|(row, source)| (row.last, *source));
+        rows.par_sort_unstable_by_key(|(row, source)| (row.last, !row.is_event, *source));
         let (rows, sources): (Vec<Row>, Vec<u32>) = rows.into_iter().unzip();
 
         let mut days: Vec<EventDay> = Vec::new();
@@ -95,10 +101,8 @@ impl RiskSets {
                 if !row.is_late {
                     add(position, at_risk);
                 }
-                if row.is_event {
-                    add(position, failing);
-                }
             }
+            day.failing().for_each(|position| add(position, failing));
         });
         for day in (1..count).rev().filter(|day| !self.days[*day].opens_stratum) {
             add_within(&mut at_risk, width, day - 1, day);
@@ -157,7 +161,17 @@ pub(super) struct OverDays<'a> {
 }
 
 impl OverDays<'_> {
-    #[inline]
+    /// For a width of 1.
+    #[inline(always)]
+    pub fn sum(&self, row: &Row) -> f64 {
+        if !row.is_late {
+            return self.running[row.last as usize];
+        }
+        let mut sum = 0.0;
+        self.sets.nodes(row, |node| sum += self.tree[node]);
+        sum
+    }
+
     pub fn add(&self, row: &Row, factor: f64, sums: &mut [f64]) {
         if row.is_late {
             self.sets.nodes(row, |node| add_scaled(sums, factor, &self.tree[node * self.width..]));
