@@ -6,6 +6,7 @@ use super::expressions::Scope;
 use super::settings::{self, Settings};
 use super::value::{Member, Value};
 use super::{Compiler, all};
+use crate::base::day::Step;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::Span;
 use crate::base::text::join;
@@ -73,7 +74,7 @@ impl<'a> Compiler<'a> {
         if !is_sound || reason == Some(None) {
             return None;
         }
-        self.complete_splits(signature, &mut draft.frame)?;
+        let stale = self.complete_splits(signature, &mut draft.frame)?;
         let variants = given
             .get("vary")
             .map_or(Some(Vec::new()), |setting| self.vary(&naming.name, setting))?;
@@ -92,6 +93,7 @@ impl<'a> Compiler<'a> {
             options: draft.options,
             look_ahead: reason.flatten().or(inherited),
             unchecked,
+            stale,
             variants,
             span,
             setting_spans: given
@@ -156,7 +158,7 @@ impl<'a> Compiler<'a> {
             Role::Times => {
                 let members = self.members(&written.values, scope)?;
                 let mut times = all(members.iter().map(|member| self.time(member)))?;
-                times.sort_by_key(|(key, days)| (*days, key.clone()));
+                times.sort_by_key(|(key, step)| (step.nominal_days(), key.clone()));
                 times.dedup();
                 OptionValue::Times(times)
             }
@@ -223,12 +225,12 @@ impl<'a> Compiler<'a> {
     }
 
     /// A time is keyed as it is written, or for a `param` as its value reads.
-    fn time(&mut self, member: &Member) -> Option<(String, i32)> {
+    fn time(&mut self, member: &Member) -> Option<(String, Step)> {
         let step = self.as_length(&member.value, member.span)?;
         let written = self.written(member.span);
         let is_literal =
             written.starts_with(|c: char| c.is_ascii_digit()) && written.split(' ').count() == 2;
-        Some((if is_literal { written } else { step.to_string() }, step.nominal_days()))
+        Some((if is_literal { written } else { step.to_string() }, step))
     }
 
     fn choice(&mut self, setting: &tree::Setting, words: &[&'static str]) -> Option<&'static str> {

@@ -24,12 +24,13 @@ impl Compiler<'_> {
     }
 
     /// A window on `now` opens and closes some days away from its events. Where those events are
-    /// among the splits, follow-up is cut on those days too.
+    /// among the splits, follow-up is cut on those days too. Gives the labels of the variables
+    /// that can still change within a piece.
     pub(super) fn complete_splits(
         &mut self,
         method: &Signature,
         frame: &mut FrameRequest,
-    ) -> Option<()> {
+    ) -> Option<Vec<String>> {
         let timed = frame.columns.iter().map(|column| (column.node, column.span));
         let items = frame.items.iter().flat_map(|items| {
             items.sources.iter().map(ItemSource::events).zip(items.spans.clone())
@@ -49,32 +50,102 @@ impl Compiler<'_> {
             }));
         }
         let split_on = self.sources_of(frame.splits.clone());
-        let is_regular = split_on.iter().any(|id| matches!(self.node(*id).op, Op::Calendar(_)));
+        let mut stale = Vec::new();
         for (variable, span) in timed {
-            for id in self.extraction.graph.reachable([variable]) {
-                let Op::Window { events, relation, .. } = self.node(id).op else { continue };
-                let (events, days) = (self.without_now(events), self.changes(relation));
-                let Some(events) = events.filter(|_| !days.is_empty()) else { continue };
-                if !self.sources_of(vec![events]).is_disjoint(&split_on) {
-                    for moves in days {
-                        let mut moved = |events: NodeId, to: Destination| {
-                            self.add(Op::Move { events, to }, Type::Events)
-                        };
-                        frame.cuts.insert(moves.into_iter().fold(events, &mut moved));
-                    }
-                } else if !is_regular {
-                    let warning = Diagnostic::warning(format!(
-                        "{} changes on days that `split:` does not cut at",
-                        self.quoted(span)
-                    ));
-                    let warning = warning
-                        .at(span)
-                        .note("it keeps the value that it has on the first day of each piece");
-                    self.report(warning.help("add its events to `split:`"));
-                }
+            let users = self.extraction.graph.reachable([variable]);
+            let cuts: Vec<_> = users.into_iter().map(|id| self.cuts_for(id, &split_on)).collect();
+            if cuts.contains(&None) {
+                let warning = Diagnostic::warning(format!("{} can change on days that `split:` does not cut at", self.quoted(span)))
+                    .at(span)
+                    .note("it keeps the value that it has on the first day of each piece")
+                    .help("write it as a window on `now`, such as `A within 90 days before now`, and add `A` to `split:`")
+                    .help("for a year or an age, add `new_year` or `birthday`");
+                self.report(warning);
+                stale.push(span);
+            }
+            for (events, moves) in cuts.into_iter().flatten().flatten() {
+                let events = if self.node(events).kind == Type::Date {
+                    self.add(Op::Dated(events), Type::Event)
+                } else {
+                    events
+                };
+                frame.cuts.insert(
+                    moves
+                        .into_iter()
+                        .fold(events, |events, to| self.add(Op::Move { events, to }, Type::Events)),
+                );
             }
         }
-        Some(())
+        Some(
+            frame
+                .columns
+                .iter()
+                .filter(|column| stale.contains(&column.span))
+                .map(|column| column.naming.label.clone())
+                .collect(),
+        )
+    }
+
+    /// The days on which a node can change through its own use of `now`, each as some events and
+    /// the moves from them. `None` if `split:` does not provide for those days.
+    fn cuts_for(
+        &self,
+        id: NodeId,
+        split_on: &BTreeSet<NodeId>,
+    ) -> Option<Vec<(NodeId, Vec<Destination>)>> {
+        let (op, splits_at) = (&self.node(id).op, |calendar: Calendar| {
+            split_on.iter().any(|id| self.node(*id).op == Op::Calendar(calendar))
+        });
+        if self.step_from_now(id).is_some()
+            || op.inputs().iter().all(|input| self.step_from_now(*input).is_none())
+        {
+            return Some(Vec::new());
+        }
+        let is_now = |date: NodeId| self.step_from_now(date) == Some(Step::ZERO);
+        let (by, next_day) = (Destination::By, Destination::By(Step::Days(1)));
+        let changes: Vec<(NodeId, Vec<Destination>)> = match op {
+            Op::Call { function: Function::Year, arguments } if is_now(arguments[0]) => {
+                return splits_at(Calendar::NewYear).then(Vec::new);
+            }
+            Op::Call { function: Function::YearsBetween, arguments } if is_now(arguments[1]) => {
+                return splits_at(Calendar::Birthday).then(Vec::new);
+            }
+            Op::Call { function: Function::Compare(_), arguments } => {
+                let (now, date) = if self.step_from_now(arguments[0]).is_some() {
+                    (arguments[0], arguments[1])
+                } else {
+                    (arguments[1], arguments[0])
+                };
+                let on_the_day =
+                    Relation::Near { anchor: now, from: Some(Step::ZERO), to: Some(Step::ZERO) };
+                self.changes(on_the_day).into_iter().map(|moves| (date, moves)).collect()
+            }
+            // `now within 30 days after A`.
+            Op::Window { events, relation, .. } if is_now(*events) => match *relation {
+                Relation::Near { anchor, from, to } => {
+                    let ends = from
+                        .map(|step| vec![by(step)])
+                        .into_iter()
+                        .chain(to.map(|step| vec![by(step), next_day]));
+                    ends.map(|moves| (anchor, moves)).collect()
+                }
+                Relation::Between(from, to) => vec![(from, Vec::new()), (to, vec![next_day])],
+                Relation::During(anchor) => {
+                    vec![(anchor, Vec::new()), (anchor, vec![Destination::LastDay, next_day])]
+                }
+                Relation::Covering(anchor) => vec![(anchor, Vec::new()), (anchor, vec![next_day])],
+            },
+            Op::Window { events, relation, .. } => {
+                self.changes(*relation).into_iter().map(|moves| (*events, moves)).collect()
+            }
+            _ => return None,
+        };
+        let provided = |(events, moves): (NodeId, Vec<Destination>)| {
+            let events = self.without_now(events)?;
+            let sources = self.sources_of(vec![events]);
+            (sources.is_empty() || !sources.is_disjoint(split_on)).then_some((events, moves))
+        };
+        Some(changes).filter(|changes| !changes.is_empty())?.into_iter().map(provided).collect()
     }
 
     /// The records and calendars that some events are made from.

@@ -1,6 +1,6 @@
 //! How the rows of an analysis hang together: strata, matched sets, weights and clusters.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::Input;
 use crate::base::text::join;
@@ -17,6 +17,9 @@ pub(super) const CLUSTER: Setting = Setting {
     role: Role::Cluster,
     meaning: "the variables that rows depend on one another within",
 };
+
+pub(super) const FEW_CLUSTERS: &str =
+    "With fewer than 30 clusters, robust intervals tend to be too narrow.";
 
 /// Each holds a value for each row in use.
 pub(super) struct Dependence {
@@ -72,6 +75,10 @@ fn crossed<T: Ord>(earlier: Option<Vec<u32>>, values: impl Iterator<Item = T>) -
 }
 
 impl Dependence {
+    pub fn has_few_clusters(&self) -> bool {
+        self.clusters.as_ref().is_some_and(|clusters| BTreeSet::from_iter(clusters).len() < 30)
+    }
+
     pub fn new(input: &Input, rows: &[usize], has_repeats: bool, sets_are: Sets) -> Dependence {
         let (frame, sample) = (input.frame, input.sample);
         let of_rows = |numbers: &[u32]| rows.iter().map(|row| numbers[*row]).collect();

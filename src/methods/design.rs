@@ -15,13 +15,15 @@ pub(super) fn diagram(
 ) -> Option<Figure> {
     let lineage: Vec<&Cohort> = extraction.lineage(id).collect();
     let same_index = &lineage[..=lineage.iter().position(|cohort| cohort.index.is_some())?];
-    let (extents, levels) = (Extents::new(extraction, id), Reach::lineage(extraction, id));
+    let (extents, levels) =
+        (Extents::new(extraction, id), Reach::lineage(extraction, id, Step::Days(1)));
     let reach = &levels[0].reach;
     let bar = |label: &str, kind: BarKind, Extent(from, to): Extent| Bar {
         label: label.to_owned(),
         kind,
         from,
         to,
+        is_updated: false,
     };
     // The compiler's bound may be the closer one, as for `first(A)` where A is required.
     let read_by = |node: NodeId, last_day: i64| match extents.read_by(node) {
@@ -71,9 +73,7 @@ pub(super) fn diagram(
                 _ => BarKind::Covariate,
             };
             let own = match extraction.graph[column.node].grain.now {
-                true => {
-                    bar(&format!("{} (changes over time)", column.naming.label), kind, follow_up)
-                }
+                true => Bar { is_updated: true, ..bar(&column.naming.label, kind, follow_up) },
                 false => {
                     bar(&column.naming.label, kind, read_by(column.node, reach.of(column.node)))
                 }

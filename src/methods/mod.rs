@@ -60,7 +60,7 @@ pub struct Input<'a> {
 }
 
 pub fn run(input: &Input) -> Result<(Draft, Option<Sample>), Diagnostic> {
-    let Analysis { naming, method: signature, look_ahead, unchecked, .. } = input.analysis;
+    let Analysis { naming, method: signature, look_ahead, unchecked, stale, .. } = input.analysis;
     let is_varied = !input.variants.is_empty();
     let tables =
         signature.yields.tables.iter().copied().filter(|(name, _)| *name != "vary" || is_varied);
@@ -73,6 +73,12 @@ pub fn run(input: &Input) -> Result<(Draft, Option<Sample>), Diagnostic> {
             Some((method.expect("plans hold signatures of these methods").run)(input, &mut draft)?)
         }
     };
+    if !stale.is_empty() {
+        let names = join(stale.iter().map(|label| format!("“{label}”")), "and");
+        draft.show(caution(format!(
+            "Updated only where follow-up is cut, and so out of date on some days: {names}."
+        )));
+    }
     if is_varied {
         vary::compare(input, &mut draft);
     }

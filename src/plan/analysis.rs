@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{Naming, Role, Signature, TIME_SCALES};
+use crate::base::day::Step;
 use crate::base::source::Span;
 
 #[derive(Debug)]
@@ -17,6 +18,8 @@ pub struct Analysis {
     pub look_ahead: Option<String>,
     /// The undated columns and systems that those checks had to take on trust.
     pub unchecked: Vec<String>,
+    /// The labels of the variables that can change within a piece of follow-up.
+    pub stale: Vec<String>,
     /// The labels of the [`super::Variant`]s that it is rerun in.
     pub variants: Vec<String>,
     pub span: Span,
@@ -30,8 +33,8 @@ pub enum OptionValue {
     Choice(&'static str),
     /// Infinite for `none`.
     Width(f64),
-    /// Each as it is keyed, and in days.
-    Times(Vec<(String, i32)>),
+    /// Each with its key.
+    Times(Vec<(String, Step)>),
 }
 
 impl Analysis {

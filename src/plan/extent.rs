@@ -30,12 +30,15 @@ impl Extent {
     }
 
     fn moved(self, from: Option<Step>, to: Option<Step>) -> Extent {
-        let add = |(one, other): (Step, Step)| match (one, other) {
-            (Step::ZERO, step) | (step, Step::ZERO) => step,
-            (Step::Months(a), Step::Months(b)) => one.with_amount(a.saturating_add(b)),
-            _ => Step::Days(one.nominal_days().saturating_add(other.nominal_days())),
-        };
-        Extent(self.0.zip(from).map(add), self.1.zip(to).map(add))
+        Extent(self.0.zip(from).map(sum), self.1.zip(to).map(sum))
+    }
+}
+
+fn sum((one, other): (Step, Step)) -> Step {
+    match (one, other) {
+        (Step::ZERO, step) | (step, Step::ZERO) => step,
+        (Step::Months(a), Step::Months(b)) => one.with_amount(a.saturating_add(b)),
+        _ => Step::Days(one.nominal_days().saturating_add(other.nominal_days())),
     }
 }
 
@@ -50,20 +53,27 @@ pub struct Extents<'a> {
 impl<'a> Extents<'a> {
     pub fn new(extraction: &'a Extraction, cohort: CohortId) -> Self {
         let graph = &extraction.graph;
-        let index = extraction.lineage(cohort).find_map(|cohort| cohort.index);
-        let index = index
-            .filter(|index| index.rule == IndexRule::Date)
-            .map(|index| graph.core(index.events));
-        let origin = index.map(|index| match &graph[index].op {
-            Op::Call { function: Function::Shift(step), arguments } => {
-                (graph.core(arguments[0]), step.reversed())
-            }
-            _ => (index, Step::ZERO),
-        });
-        let fixed_index = match index.map(|index| &graph[index].op) {
-            Some(Op::Constant(Constant::Date(day))) => Some(*day),
-            _ => None,
+        let mut indexes = extraction.lineage(cohort).filter_map(|cohort| cohort.index);
+        let mut next = || {
+            indexes
+                .next()
+                .filter(|index| index.rule == IndexRule::Date)
+                .map(|index| graph.core(index.events))
         };
+        let mut origin = next().map(|date| (date, Step::ZERO));
+        while let Some((date, back)) = origin {
+            origin = match &graph[date].op {
+                Op::Call { function: Function::Shift(step), arguments } => {
+                    Some((graph.core(arguments[0]), sum((back, step.reversed()))))
+                }
+                Op::Entry(EntryField::Index) => next().map(|date| (date, back)),
+                _ => break,
+            };
+        }
+        let fixed_index = origin.and_then(|(date, back)| match graph[date].op {
+            Op::Constant(Constant::Date(day)) => Some(day.plus(back.reversed())),
+            _ => None,
+        });
         Extents {
             extraction,
             origin: origin.filter(|(date, _)| !graph[*date].grain.is_per_entry()),

@@ -227,7 +227,7 @@ impl Printer<'_> {
                 Some(OptionValue::Width(width)) => writeln!(out, "  {}: {width}", setting.name)?,
                 Some(OptionValue::Times(times)) => {
                     let days: Vec<String> =
-                        times.iter().map(|(_, days)| format!("day {days}")).collect();
+                        times.iter().map(|(_, step)| step.to_string()).collect();
                     writeln!(out, "  {}: {}", setting.name, days.join(", "))?
                 }
                 None => {}

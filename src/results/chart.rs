@@ -99,6 +99,8 @@ pub struct Bar {
     pub kind: BarKind,
     pub from: Option<Step>,
     pub to: Option<Step>,
+    /// If so, the days are those on which it is worked out anew, and not those that it reads.
+    pub is_updated: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

@@ -13,8 +13,9 @@ use nalgebra::{Complex, DMatrix, DVector};
 use rayon::prelude::*;
 
 use super::design::{Design, add_scaled, dot};
-use super::fit::{Failure, Fit, Identified, Sums, maximise, score_variance};
+use super::fit::{Failure, Fit, Identified, Sums, maximise};
 use super::matrix::ln_determinant;
+use super::robust::{self, Clusters};
 
 /// Strata are summed in chunks of this size, so that threads cannot change their order.
 const STRATA_A_CHUNK: usize = 64;
@@ -25,7 +26,7 @@ pub struct Strata {
     sources: Vec<u32>,
     is_case: Vec<bool>,
     ranges: Vec<Range<usize>>,
-    clusters: Option<Vec<u32>>,
+    clusters: Option<Clusters>,
 }
 
 /// What the model says of some rows, given the number of cases in each stratum.
@@ -51,7 +52,7 @@ impl Strata {
         }
         Strata {
             is_case: sources.iter().map(|row| is_case[*row as usize]).collect(),
-            clusters: clusters.map(|own| sources.iter().map(|row| own[*row as usize]).collect()),
+            clusters: clusters.map(|clusters| Clusters::new(clusters, Some(strata), &sources)),
             sources,
             ranges,
         }
@@ -70,12 +71,12 @@ impl Strata {
             return Ok(Fit::all_aliased(columns.len()));
         };
         let design = &identified.design;
-        let plain = maximise(at_zero, |beta| self.sums(design, beta))
+        let plain = maximise(at_zero, false, |beta| self.sums(design, beta))
             .filter(|optimum| !optimum.is_infinite.contains(&true));
         let is_firth = plain.is_none();
         let penalised = |beta: &DVector<f64>| self.penalised_sums(design, beta);
         let optimum = plain
-            .or_else(|| maximise(penalised(&DVector::zeros(design.width)), penalised))
+            .or_else(|| maximise(penalised(&DVector::zeros(design.width)), true, penalised))
             .ok_or(Failure::NoConvergence)?;
         let mut variances = optimum.covariance.diagonal();
         if let Some(clusters) = &self.clusters {
@@ -83,10 +84,8 @@ impl Strata {
             let add = |row: usize, sums: &mut [f64]| {
                 add_scaled(sums, 1.0, &residuals[row * design.width..])
             };
-            let (variance, _) = score_variance(clusters, design.width, add)?;
-            let robust = (&optimum.covariance * variance * &optimum.covariance).diagonal();
-            // Separated rows have residuals near 0, which would make a sandwich far too narrow.
-            variances = if is_firth { variances.sup(&robust) } else { robust };
+            let (of_score, _) = clusters.score_variance(design.width, add)?;
+            variances = robust::variances(&optimum.covariance, of_score, is_firth);
         }
         Ok(identified.fit(&optimum, &variances, is_firth))
     }

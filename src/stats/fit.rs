@@ -1,4 +1,4 @@
-//! What the models share: their results, Newton's method, and robust errors.
+//! What the models share: their results, and Newton's method.
 
 use nalgebra::{DMatrix, DVector};
 
@@ -11,12 +11,20 @@ pub struct Coefficient {
     pub se: f64,
 }
 
+impl Coefficient {
+    pub(super) fn checked(self) -> Result<Coefficient, Gap> {
+        if self.se.is_nan() { Err(Gap::WithoutError) } else { Ok(self) }
+    }
+}
+
 /// Why a column of a fitted model has no coefficient.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Gap {
     /// It is constant wherever rows are compared, or others add up to it.
     Aliased,
     Infinite,
+    /// Its robust error has collapsed.
+    WithoutError,
 }
 
 /// Why a model has no fit.
@@ -96,7 +104,7 @@ impl Identified {
             {
                 (false, _) => Err(Gap::Aliased),
                 (_, true) => Err(Gap::Infinite),
-                _ => Ok(Coefficient { estimate, se }),
+                _ => Coefficient { estimate, se }.checked(),
             };
         }
         fit
@@ -106,19 +114,25 @@ impl Identified {
 /// Newton's method from zero, for standardised columns.
 ///
 /// Where the likelihood levels off while some coefficients keep moving, those are infinite, and
-/// the rest have reached their limits.
+/// the rest have reached their limits. A penalised likelihood `is_bounded`, and has none such.
 pub(super) fn maximise(
     mut current: Sums,
+    is_bounded: bool,
     mut sums: impl FnMut(&DVector<f64>) -> Sums,
 ) -> Option<Optimum> {
     let mut beta = DVector::zeros(current.score.len());
     let mut was_level = false;
-    for _ in 0..200 {
+    for _ in 0..if is_bounded { 2000 } else { 200 } {
         let covariance = inverse(&current.information)?;
         let mut step = &covariance * &current.score;
-        let is_level = step.dot(&current.score) < 1e-9;
-        let is_infinite: Vec<bool> = step.iter().map(|step| step.abs() > 1e-4).collect();
-        if step.amax() < 1e-8 || was_level && is_level && is_infinite.contains(&true) {
+        let gain = step.dot(&current.score);
+        let is_level = gain < 1e-9 && !is_bounded;
+        let diverges = was_level && is_level && step.amax() > 1e-4;
+        if step.amax() < 1e-8 || diverges || is_bounded && gain < 1e-14 {
+            // One that is compared only with infinite ones stands still, but nothing is known of it.
+            let is_lost =
+                |at: usize| diverges && (step[at].abs() > 1e-4 || covariance[(at, at)] > 1e4);
+            let is_infinite = (0..step.len()).map(is_lost).collect();
             return Some(Optimum { beta: beta + step, covariance, is_infinite });
         }
         was_level = is_level;
@@ -133,26 +147,4 @@ pub(super) fn maximise(
         })?;
     }
     None
-}
-
-/// Σ uuᵀ over clusters, where `add` adds a row's part of the score to its cluster's u.
-/// Gives the number of clusters too, which must be more than `width`.
-pub(super) fn score_variance(
-    clusters: &[u32],
-    width: usize,
-    mut add: impl FnMut(usize, &mut [f64]),
-) -> Result<(DMatrix<f64>, f64), Failure> {
-    let mut rows: Vec<u32> = (0..clusters.len() as u32).collect();
-    rows.sort_by_key(|row| clusters[*row as usize]);
-    let (mut variance, mut score) = (DMatrix::zeros(width, width), DVector::zeros(width));
-    let mut count = 0;
-    for cluster in rows.chunk_by(|one, other| clusters[*one as usize] == clusters[*other as usize])
-    {
-        score.fill(0.0);
-        cluster.iter().for_each(|row| add(*row as usize, score.as_mut_slice()));
-        variance.syger(1.0, &score, &score, 1.0);
-        count += 1;
-    }
-    variance.fill_upper_triangle_with_lower_triangle();
-    if count > width { Ok((variance, count as f64)) } else { Err(Failure::TooFewClusters) }
 }

@@ -5,8 +5,9 @@ use nalgebra::{DMatrix, DVector};
 use rayon::prelude::*;
 
 use super::design::{CHUNK, add_scaled, centre_and_spread, dot};
-use super::fit::{Coefficient, Failure, Fit, Gap, Sums, score_variance};
+use super::fit::{Coefficient, Failure, Fit, Gap, Sums};
 use super::matrix::{independent_columns, inverse, ln_determinant};
+use super::robust::{self, Clusters};
 
 /// A fit has converged when a step moves no row's log odds by more than this.
 const TOLERANCE: f64 = 1e-8;
@@ -59,9 +60,8 @@ pub fn fit_with_scores(columns: &[&[f64]], rows: Rows) -> Result<(Fit, Vec<f64>)
     let covariance = inverse(&at_optimum.information).ok_or(Failure::NoConvergence)?;
     let mut variances = covariance.diagonal();
     if let Some(clusters) = clusters {
-        let robust = model.sandwich(&beta, &covariance, clusters)?.diagonal();
-        // Separated rows have residuals near 0, which would make a sandwich far too narrow.
-        variances = if is_firth { variances.sup(&robust) } else { robust };
+        variances =
+            robust::variances(&covariance, model.score_variance(&beta, clusters)?, is_firth);
     }
 
     let (mut intercept, mut coefficients) = (beta[0], vec![Err(Gap::Aliased); columns.len()]);
@@ -73,7 +73,7 @@ pub fn fit_with_scores(columns: &[&[f64]], rows: Rows) -> Result<(Fit, Vec<f64>)
         };
         intercept -= coefficient.estimate * centre;
         coefficients[column - 1] =
-            is_identified[*column].then_some(coefficient).ok_or(Gap::Aliased);
+            if is_identified[*column] { coefficient.checked() } else { Err(Gap::Aliased) };
     }
     let scores = model.cells.chunks_exact(model.width).map(|row| dot(row, beta.as_slice()));
     Ok((Fit { intercept: Some(intercept), coefficients, is_firth }, scores.collect()))
@@ -191,19 +191,19 @@ impl Design<'_> {
         None
     }
 
-    /// The cluster-robust covariance, with the factor G / (G − 1) for G clusters.
-    fn sandwich(
+    /// With the factor G / (G − 1) for G clusters.
+    fn score_variance(
         &self,
         beta: &DVector<f64>,
-        covariance: &DMatrix<f64>,
         clusters: &[u32],
     ) -> Result<DMatrix<f64>, Failure> {
-        let (variance, count) = score_variance(clusters, self.width, |row, sums| {
+        let clusters = Clusters::new(clusters, None, &Vec::from_iter(0..clusters.len() as u32));
+        let (variance, count) = clusters.score_variance(self.width, |row, sums| {
             let cells = &self.cells[row * self.width..][..self.width];
             let (_, residual, _) = row_terms(dot(cells, beta.as_slice()), self.outcome[row]);
             add_scaled(sums, self.weights[row] * residual, cells);
         })?;
-        Ok(covariance * variance * covariance * (count / (count - 1.0)))
+        Ok(variance * (count / (count - 1.0)))
     }
 }
 

@@ -90,6 +90,34 @@ fn closest_pairs(
         waiting.extend(pair(before, after));
         pairs.push(matched);
     }
+
+    // A person's other entries can wall a unit in, so those who are left look past them.
+    let left = (0..order.len()).filter(|at| neighbours[*at].is_some());
+    let (unmatched, free): (Vec<usize>, Vec<usize>) =
+        left.partition(|at| units[order[*at]].is_exposed);
+    let mut free = BTreeSet::from_iter(free);
+    for at in unmatched {
+        let own = units[order[at]];
+        let distance = |other: &usize| (units[order[*other]].score - own.score).abs();
+        let is_near = |other: &usize| {
+            units[order[*other]].stratum == own.stratum && distance(other) <= caliper
+        };
+        let is_new = |other: &usize| {
+            sets[order[at]]
+                .iter()
+                .all(|member| units[*member].person != units[order[*other]].person)
+        };
+        let below = free.range(..at).rev().copied().take_while(is_near).find(is_new);
+        let above = free.range(at..).copied().take_while(is_near).find(is_new);
+        if let Some(best) = below
+            .into_iter()
+            .chain(above)
+            .min_by(|one, other| distance(one).total_cmp(&distance(other)))
+        {
+            free.remove(&best);
+            pairs.push((order[at], order[best]));
+        }
+    }
     pairs
 }
 

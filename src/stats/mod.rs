@@ -15,6 +15,7 @@ pub mod matching;
 mod matrix;
 pub mod ranks;
 pub mod rates;
+pub mod robust;
 pub mod summary;
 pub mod tails;
 

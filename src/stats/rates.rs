@@ -2,6 +2,7 @@
 
 use libm::exp;
 
+use super::robust::LEAST_CLUSTERS;
 use super::tails::gamma_quantile;
 use super::{Spell, Z_95};
 
@@ -36,6 +37,8 @@ pub fn weighted(spells: &mut [(u32, Spell)]) -> [Option<f64>; 3] {
     let clusters = spells
         .chunk_by(|one, other| one.0 == other.0)
         .map(|own| own.iter().map(excess).sum::<f64>());
-    let se = clusters.map(|excess| excess * excess).sum::<f64>().sqrt() / events;
-    [0.0, -Z_95, Z_95].map(|z| Some(rate * exp(z * se)))
+    let (count, squares) =
+        clusters.fold((0, 0.0), |(count, sum), excess| (count + 1, sum + excess * excess));
+    let se = Some(f64::sqrt(squares) / events).filter(|se| count >= LEAST_CLUSTERS && *se > 1e-9);
+    [Some(rate), se.map(|se| rate * exp(-Z_95 * se)), se.map(|se| rate * exp(Z_95 * se))]
 }

@@ -4,8 +4,10 @@ use std::collections::BTreeSet;
 
 use jiff::ToSpan;
 use jiff::civil::{Date, date};
+use studyc::base::day::Step;
 use studyc::frame::{Ending, Frame, Frames, Values};
 use studyc::plan::Plan;
+use studyc::plan::reach::{Reach, UNBOUNDED};
 
 use crate::cohorts::{self, Stay};
 use crate::data::Data;
@@ -76,6 +78,10 @@ pub fn compare(
     let mut compared = Vec::new();
     for (position, (cohorts, analysis)) in study.analyses.iter().enumerate() {
         let frame = &frames.frames[plan.analyses[position].frame];
+        let request = &plan.extraction.frames[plan.analyses[position].frame];
+        let reach = &Reach::lineage(&plan.extraction, request.cohorts[0], Step::Days(1))[0].reach;
+        let reaches: Vec<i64> =
+            request.columns.iter().map(|column| reach.of(column.node)).collect();
         let mut entries = Vec::new();
         for cohort in cohorts {
             for (person, own) in stays[*cohort].iter().enumerate() {
@@ -103,6 +109,12 @@ pub fn compare(
                 );
                 return Err(Mismatch { what, person: Some(person) });
             }
+            if let (Analysis::Describe(values), Some(index), [_]) =
+                (analysis, stay.index, &cohorts[..])
+            {
+                let late = sees_too_far(position, values, &reaches, index, scope);
+                late.map_or(Ok(()), |what| Err(Mismatch { what, person: Some(person) }))?;
+            }
         }
         compared.push(entries.len());
     }
@@ -120,6 +132,38 @@ pub fn compare(
         }
     }
     Ok(compared)
+}
+
+/// The checks for bias rest on this: dropping the rows past a variable's reach leaves it as it is.
+fn sees_too_far(
+    position: usize,
+    values: &[Value],
+    reaches: &[i64],
+    index: Date,
+    scope: Scope,
+) -> Option<String> {
+    let is_changed = |(value, reach): &(&Value, &i64)| {
+        // That an episode is still going on counts as known, though a later row may bridge its gap.
+        let text = format!("{value:?}");
+        if **reach == UNBOUNDED
+            || text.contains("Episodes")
+                && ["Covering", "During", "End"].iter().any(|word| text.contains(word))
+        {
+            return false;
+        }
+        let mut person = scope.record.person.clone();
+        person.rows.retain(|row| {
+            row.start.is_none_or(|day| i64::from(days_between(index, day)) <= **reach)
+        });
+        let (record, only) =
+            (Record::new(scope.record.data, &person), Analysis::Describe(vec![(*value).clone()]));
+        let [whole, cut] = [scope, Scope::new(&record, scope.index, scope.exit)]
+            .map(|scope| expected(position, &only, scope));
+        !whole[1].agrees_with(&cut[1])
+    };
+    let (at, (_, reach)) =
+        values.iter().zip(reaches).enumerate().find(|(_, pair)| is_changed(pair))?;
+    Some(format!("a{position}_{at} sees further than {reach} days after {index}"))
 }
 
 fn expected(position: usize, analysis: &Analysis, scope: Scope) -> Vec<Cell> {

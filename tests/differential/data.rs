@@ -29,7 +29,7 @@ pub struct Data {
     pub people: Vec<Person>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Person {
     pub id: usize,
     pub sex: Option<&'static str>,

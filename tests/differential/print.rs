@@ -6,6 +6,8 @@ use std::rc::Rc;
 use crate::ratio::Ratio;
 use crate::tree::*;
 
+const UNCHECKED: &str = "allow_look_ahead: \"The design is random\"";
+
 pub struct Printed {
     pub text: String,
     pub overrides: Vec<(String, String)>,
@@ -143,11 +145,17 @@ impl Printer {
                 let (events, codes) = (self.events(events), self.codes(codes));
                 let cases =
                     self.members(position, [codes + " " + &self.window(window)].into_iter());
-                ("disproportionality", format!("items: codes_of({events}) cases: {cases}"))
+                (
+                    "disproportionality",
+                    format!("items: codes_of({events}) cases: {cases} {UNCHECKED}"),
+                )
             }
             Analysis::FollowUp(outcome) => {
                 let outcome = self.outcome(outcome);
-                ("logistic", format!("outcome: {outcome} exposure: sex censored: exclude"))
+                (
+                    "logistic",
+                    format!("outcome: {outcome} exposure: sex censored: exclude {UNCHECKED}"),
+                )
             }
             Analysis::OutcomeAsCondition(outcome) => {
                 let body = [format!("not (not {})", self.outcome(outcome))].into_iter();

@@ -168,7 +168,6 @@ groups! {
         define f(x) = x before index  define a = f(bmi)
         define a = value > 1
         define a = this
-        define a = now
         define a = last(hba1c).valeu
         define a = last(episodes(hba1c)).value
         define a = last(stroke).value
@@ -282,7 +281,7 @@ groups! {
     "#
     analyses: r#"
         analysis a = logistc { }
-        analysis a = cox { }
+        analysis a = kaplan_meier { }
         analysis a = logistic { }
         analysis a = describe { cohort: adults  varaibles: age }
         analysis a = describe { cohort: "adults"  variables: age }

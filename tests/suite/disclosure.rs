@@ -9,7 +9,7 @@ use crate::report_files::{cells, report_files, row, whole_results};
 /// A report that is the same whether a count is 2 or 3 cannot tell it, in any file or by any
 /// arithmetic. Only the digest of the data may differ.
 #[track_caller]
-fn assert_hides(study: &str, site_with: impl Fn(u64) -> Folder) {
+pub fn assert_hides(study: &str, site_with: impl Fn(u64) -> Folder) {
     let published = |count: u64| {
         let folder = site_with(count);
         let ran = folder.run(study).exits(0);

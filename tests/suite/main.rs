@@ -2,11 +2,13 @@
 
 mod against_r;
 mod architecture;
+mod bias;
 mod data_errors;
 mod data_forms;
 mod diagnostics;
 mod disclosure;
 mod folder;
+mod follow_up;
 mod limits;
 mod made_up_site;
 mod manual;

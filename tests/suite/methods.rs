@@ -11,7 +11,7 @@ fn unmasked(kinds: &[Kind]) -> Folder {
 }
 
 #[track_caller]
-fn assert_near(row: &Value, expected: &[(&str, f64)]) {
+pub fn assert_near(row: &Value, expected: &[(&str, f64)]) {
     for (column, expected) in expected {
         let is_near = |found: f64| (found - expected).abs() <= 1e-5 * expected.abs();
         assert!(row[column].as_f64().is_some_and(is_near), "{column} is not {expected} in {row}");
@@ -19,7 +19,7 @@ fn assert_near(row: &Value, expected: &[(&str, f64)]) {
 }
 
 #[track_caller]
-fn assert_prints(folder: &Folder, reason: &str) {
+pub fn assert_prints(folder: &Folder, reason: &str) {
     for name in ["reports/s/report.md", "reports/s/report.html"] {
         let report = folder.read(name);
         assert!(report.contains(reason) && !report.contains("NaN"), "`{reason}` in:\n{report}");

@@ -1,4 +1,4 @@
-//! Finds windows that only those with the outcome can pass.
+//! Finds the parts of a predictor that only those with the outcome can pass.
 
 use std::collections::BTreeSet;
 
@@ -25,10 +25,34 @@ pub(super) fn anchored_window(
     let unwindowed: BTreeSet<NodeId> =
         defining.iter().flat_map(|id| without_windows(graph, *id)).collect();
     let anchored = |id: NodeId| {
-        let Op::Window { events, relation, .. } = graph[id].op else { return None };
-        let anchors = graph[id].op.inputs().split_off(1);
         let is_lacking =
-            |anchor: &NodeId| !reach.is_sure(*anchor) && implies(graph, *anchor, &unwindowed);
+            |date: &NodeId| !reach.is_sure(*date) && implies(graph, *date, &unwindowed);
+        let (events, relation) = match &graph[id].op {
+            Op::Window { events, relation, .. } => (*events, *relation),
+            Op::Call {
+                function:
+                    Function::Compare(_)
+                    | Function::DaysBetween
+                    | Function::YearsBetween
+                    | Function::Year,
+                arguments,
+            } => {
+                let mut dates =
+                    arguments.iter().copied().filter(|date| graph[*date].kind == Type::Date);
+                // The outcome's own history, as in `first(A) < index`, is anchored on nothing.
+                let is_history =
+                    matches!(graph[id].op, Op::Call { function: Function::Compare(_), .. })
+                        && dates
+                            .clone()
+                            .any(|date| reach.is_sure(date) && !graph[date].grain.is_per_event());
+                return dates
+                    .find(is_lacking)
+                    .filter(|_| !is_history)
+                    .map(|lacking| Anchored { id, lacking });
+            }
+            _ => return None,
+        };
+        let anchors = graph[id].op.inputs().split_off(1);
         let is_reversed = !graph.scans(anchors.clone()).is_empty()
             && matches!(relation, Relation::Near { .. } | Relation::During(_))
             && !reach.is_sure(events)
@@ -37,6 +61,46 @@ pub(super) fn anchored_window(
         Some(Anchored { id, lacking })
     };
     graph.reachable([predictor]).into_iter().find_map(anchored)
+}
+
+/// A window of the predictor that is over the outcome's own records and `reaches_its_day`.
+pub(super) fn holding_outcome(
+    graph: &Graph,
+    predictor: NodeId,
+    outcome: NodeId,
+    reaches_its_day: impl Fn(NodeId) -> bool,
+) -> Option<NodeId> {
+    let records = |events: NodeId| {
+        let mut found = Vec::new();
+        graph.walk(events, |op| match op {
+            Op::Union(members) => members.clone(),
+            Op::Scan(_) | Op::Person(_) => {
+                found.push(op);
+                Vec::new()
+            }
+            Op::Move { .. } | Op::Call { .. } => Vec::new(),
+            _ => op.inputs().into_iter().take(1).collect(),
+        });
+        found
+    };
+    let (nodes, own) = (graph.reachable([predictor]), records(outcome));
+    let narrowed_further: BTreeSet<NodeId> = (nodes.iter())
+        .filter_map(|id| {
+            if let Op::Window { events, .. } | Op::Filter { events, .. } = graph[*id].op {
+                Some(events)
+            } else {
+                None
+            }
+        })
+        .collect();
+    let is_culprit = |id: &NodeId| {
+        matches!(graph[*id].op, Op::Window { .. } | Op::Filter { .. })
+            && !graph[*id].grain.is_per_event()
+            && graph[*id].grain.is_per_entry()
+            && reaches_its_day(*id)
+            && records(*id).iter().any(|op| own.contains(op))
+    };
+    nodes.difference(&narrowed_further).copied().find(is_culprit)
 }
 
 /// The events whose presence makes the outcome hold.
@@ -64,12 +128,22 @@ fn defining_events(graph: &Graph, outcome: NodeId) -> BTreeSet<NodeId> {
                 let holds = match function {
                     Function::Not | Function::IsMissing => !holds,
                     Function::And | Function::Or => holds,
-                    Function::Compare(Comparison::Greater | Comparison::GreaterOrEqual) => holds,
-                    Function::Compare(Comparison::Less | Comparison::LessOrEqual)
-                        if graph[arguments[0]].kind == Type::Date =>
+                    Function::Compare(Comparison::Equal)
+                        if graph[arguments[0]].kind == Type::Number =>
                     {
                         holds
+                            != matches!(
+                                graph[arguments[1]].op,
+                                Op::Constant(Constant::Number(Number(0.0)))
+                            )
                     }
+                    // Of `count(A) < 2` and `2 < count(A)`, only the second needs events.
+                    Function::Compare(Comparison::Less | Comparison::LessOrEqual)
+                        if matches!(graph[arguments[0]].op, Op::Aggregate { .. }) =>
+                    {
+                        !holds
+                    }
+                    Function::Compare(_) => holds,
                     _ => continue,
                 };
                 waiting.extend(arguments.iter().map(|argument| (*argument, holds)));

@@ -8,13 +8,15 @@ use crate::compile::Compiler;
 use crate::compile::value::Value;
 use crate::plan::reach::Reach;
 use crate::plan::*;
-use crate::syntax::tree::{Expr, ExprKind, NarrowingKind, WindowShape};
+use crate::syntax::tree::{Expr, ExprKind, Narrowing, NarrowingKind, WindowShape};
 
 pub(in crate::compile) struct Trace {
     value: Value,
     pub(super) form: Form,
     /// The expressions that it is made of, or the body of the definition that it names.
     pub(super) parts: Vec<Span>,
+    /// Events with each `where` but no window, unless the two are mingled.
+    pub(super) unwindowed: Option<Span>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -43,10 +45,22 @@ impl Compiler<'_> {
         let spans = |exprs: &[&Expr]| exprs.iter().map(|expr| expr.span).collect();
         let (form, parts) = match &expr.kind {
             ExprKind::Name(name) => (Form::Defined, self.names.body_spans(name)),
-            ExprKind::Call { function, .. }
+            // A body that names no day of its own looks as far as its arguments do.
+            ExprKind::Call { function, arguments }
                 if !self.names.parameters(&function.text).is_empty() =>
             {
-                (Form::Defined, self.names.body_spans(&function.text))
+                let body = self.names.body_spans(&function.text);
+                let names_a_day = body.iter().any(|span| {
+                    ["index", "now"].iter().any(|day| self.written(*span).contains(day))
+                });
+                (
+                    Form::Defined,
+                    if names_a_day {
+                        body
+                    } else {
+                        arguments.iter().rev().map(|own| own.value.span).collect()
+                    },
+                )
             }
             ExprKind::Call { arguments, .. } => {
                 (Form::Enclosing, arguments.iter().map(|own| own.value.span).collect())
@@ -80,7 +94,18 @@ impl Compiler<'_> {
             }
             _ => (Form::Plain, Vec::new()),
         };
-        self.traces.insert(expr.span, Trace { value: value.clone(), form, parts });
+        let unwindowed = match &expr.kind {
+            ExprKind::Narrowed { events, by } => {
+                let is_filter =
+                    |narrowing: &Narrowing| matches!(narrowing.kind, NarrowingKind::Where(_));
+                let (filters, rest) =
+                    by.split_at(by.iter().take_while(|own| is_filter(own)).count());
+                (!rest.iter().any(is_filter))
+                    .then(|| filters.last().map_or(events.span, |last| events.span.to(last.span)))
+            }
+            _ => Some(expr.span),
+        };
+        self.traces.insert(expr.span, Trace { value: value.clone(), form, parts, unwindowed });
     }
 
     pub(super) fn node_at(&self, span: Span) -> Option<NodeId> {
@@ -111,7 +136,10 @@ impl Compiler<'_> {
             let is_whole = match trace.form {
                 Form::Narrowed => true,
                 Form::Operator if compares_dates => true,
-                // The same list is rightly used without a window elsewhere.
+                // Events without a window are rightly used that way elsewhere.
+                Form::Defined if self.node(node).kind == Type::Events && !self.has_window(node) => {
+                    true
+                }
                 Form::Defined | Form::Operator => matches!(trace.value, Value::Codes(_)),
                 _ => false,
             };
@@ -126,6 +154,11 @@ impl Compiler<'_> {
                 None => return Some(Culprit { span, trace, node, needs_parentheses }),
             }
         }
+    }
+
+    fn has_window(&self, events: NodeId) -> bool {
+        let nodes = self.extraction.graph.reachable([events]);
+        nodes.into_iter().any(|id| matches!(self.node(id).op, Op::Window { .. }))
     }
 
     /// The first expression under `root` that became a node which `is_wanted`.

@@ -3,16 +3,19 @@
 
 mod anchoring;
 mod culprits;
+mod late_index;
+mod of_outcome;
 mod refusals;
 
 use std::collections::BTreeSet;
 
 use super::Compiler;
 use super::analyses::Draft;
+use crate::base::day::Step;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::Span;
-use crate::base::text::words_of;
-use crate::plan::reach::{Level, Reach};
+use crate::base::text::{thousands, words_of};
+use crate::plan::reach::{Level, MOST_STEPS, Reach};
 use crate::plan::*;
 pub(super) use culprits::Trace;
 
@@ -73,6 +76,7 @@ impl Compiler<'_> {
     ) -> (Vec<Diagnostic>, Vec<String>) {
         let Some((outcome, outcome_span)) = draft.outcome else { return Default::default() };
         let sampler = self.sampler_of(&draft.frame);
+        let opens = draft.followed.as_ref().map_or(Step::Days(1), |outcome| outcome.risk_from);
         let review = Review {
             compiler: self,
             method,
@@ -80,10 +84,7 @@ impl Compiler<'_> {
             outcome_span,
             is_of_risk_sets: sampler
                 .is_some_and(|own| own.method.draws == Some(Sampling::RiskSets)),
-            deadline: draft
-                .followed
-                .as_ref()
-                .map_or(0, |outcome| outcome.risk_from.day_range().0 - 1),
+            deadline: opens.day_range().0 - 1,
         };
         let mut suspects = suspects(method, &draft.frame);
         // Risk sets have an outcome of their own, and were reviewed when they were drawn.
@@ -98,11 +99,11 @@ impl Compiler<'_> {
         }
         let mut refusals = Vec::new();
         for id in &draft.frame.cohorts {
-            let levels = Reach::lineage(&self.extraction, *id);
+            let levels = Reach::lineage(&self.extraction, *id, opens);
             let in_risk_sets = review.is_of_risk_sets.then(|| levels[0].reach.at_later_index());
             let reach = in_risk_sets.as_ref().unwrap_or(&levels[0].reach);
             if draft.followed.is_some() {
-                refusals.extend(levels.iter().flat_map(|level| review.of_cohort(level)));
+                refusals.extend(review.of_lineage(&levels));
             } else if levels[0].cohort.is_indexed && !draft.are_cases && reach.of(outcome) > 0 {
                 refusals.push(review.disguised_outcome(reach));
                 continue;
@@ -110,6 +111,20 @@ impl Compiler<'_> {
             refusals.extend(
                 suspects.iter().filter_map(|suspect| review.of_variable(*suspect, outcome, reach)),
             );
+            if reach.is_spent() {
+                let limit = thousands(MOST_STEPS as u64);
+                let error = Diagnostic::error(format!(
+                    "checking this analysis for bias takes more steps than the limit of {limit}"
+                ));
+                return (
+                    vec![
+                        error.at(outcome_span).help(
+                            "simplify its variables, or add `allow_look_ahead: \"the reason\"`",
+                        ),
+                    ],
+                    Vec::new(),
+                );
+            }
         }
         let is_over_time = draft.followed.is_some() || review.is_of_risk_sets;
         (
@@ -148,7 +163,22 @@ impl Compiler<'_> {
 }
 
 impl Review<'_, '_> {
-    fn of_cohort(&self, Level { cohort, reach, of_index }: &Level) -> Vec<Diagnostic> {
+    fn of_lineage(&self, levels: &[Level]) -> Vec<Diagnostic> {
+        let (mut refusals, mut below) = (Vec::new(), None);
+        for level in levels {
+            if let (Some(moved), true) =
+                (below, level.cohort.index.is_some() && level.index_day > self.deadline)
+            {
+                refusals.push(self.index_before_parent(moved, level.cohort));
+                break;
+            }
+            refusals.extend(self.of_cohort(level));
+            below = level.cohort.index_span.or(below);
+        }
+        refusals
+    }
+
+    fn of_cohort(&self, Level { cohort, reach, of_index, .. }: &Level) -> Vec<Diagnostic> {
         if let Some((day, span)) =
             of_index.zip(cohort.index_span).filter(|(day, _)| *day > self.deadline)
         {
@@ -175,7 +205,20 @@ impl Review<'_, '_> {
         let reach = &reach.with_now(deadline);
         let day = reach.of(suspect.node);
         if day <= deadline {
-            return None;
+            let sampler = self
+                .compiler
+                .sampler_of(&self.draft.frame)
+                .map(|own| &self.compiler.extraction.frames[own.frame]);
+            let outcome = self
+                .draft
+                .followed
+                .as_ref()
+                .or(sampler.and_then(|frame| frame.follow_up.as_ref()))?;
+            let is_same_day = self.is_of_risk_sets || graph[suspect.node].grain.now;
+            let window = anchoring::holding_outcome(graph, suspect.node, outcome.written, |id| {
+                is_same_day && reach.latest(id) >= deadline
+            })?;
+            return Some(self.outcome_as_predictor(suspect, window));
         }
         let written = self.draft.followed.as_ref().map(|outcome| outcome.written);
         Some(

@@ -7,6 +7,7 @@ use crate::phrase;
 use crate::results::*;
 use crate::stats::Spell;
 use crate::stats::curves::{Curve, Estimate};
+use crate::stats::robust::LEAST_CLUSTERS;
 
 /// A curve has about this many points, unless each of its steps can be one.
 const POINTS: i32 = 120;
@@ -26,6 +27,8 @@ pub(super) struct GroupCurve<'a> {
     spells: Vec<(u32, Spell)>,
     curve: Curve,
     is_robust: bool,
+    /// A robust error needs several clusters.
+    has_errors: bool,
     has_competitor: bool,
     /// Those who have the event, those who leave without it, and both together.
     events: Steps,
@@ -60,6 +63,8 @@ impl<'a> GroupCurve<'a> {
         GroupCurve {
             group,
             curve: Curve::new(rows.iter().map(|row| row.spell)),
+            has_errors: !is_robust
+                || spells.chunk_by(|one, other| one.0 == other.0).count() >= LEAST_CLUSTERS,
             spells,
             is_robust,
             has_competitor,
@@ -122,7 +127,9 @@ impl<'a> GroupCurve<'a> {
         } else if self.at_risk_on(day).rows == 0 && !self.curve.is_final() {
             return Err("no one is followed that long");
         }
-        let bounds = estimate.interval(self.has_competitor);
+        let bounds = estimate
+            .interval(self.has_competitor)
+            .filter(|_| self.has_errors && estimate.se > 1e-12);
         Ok([Some(estimate.risk), bounds.map(|bounds| bounds[0]), bounds.map(|bounds| bounds[1])])
     }
 
@@ -161,8 +168,11 @@ impl<'a> GroupCurve<'a> {
             ];
             let shares = interval.map(|share| draft.number(share, Format::Decimals(3), &basis));
             cells.extend(["risk", "lower", "upper"].into_iter().zip(shares));
-            let reason =
-                found.err().or(interval[1].is_none().then_some("a risk of 0 or 1 has no interval"));
+            let reason = found.err().or(interval[1].is_none().then_some(if self.has_errors {
+                "a risk of 0 or 1 has no interval"
+            } else {
+                "a group has too few clusters for an interval"
+            }));
             cells.extend(reason.map(|reason| ("reason", draft.text(reason, &basis))));
             reasons.extend(reason);
             draft.row("risk", format!("{} / {key}", self.group.key), cells);

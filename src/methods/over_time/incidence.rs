@@ -123,7 +123,7 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
         )));
     }
     grid.note(match is_weighted {
-        true => format!("Rates are weighted, and counts are not. CI, confidence interval on the log scale{}; a rate of 0 has none.", dependence.errors),
+        true => format!("Rates are weighted, and counts are not. CI, confidence interval on the log scale{}; a rate of 0, or of very few people, has none.", dependence.errors),
         false => "CI, exact Poisson confidence interval.".to_owned(),
     });
     if !is_weighted && totals.size.rows > totals.size.people {
@@ -164,7 +164,7 @@ fn write(mut line: Line, is_weighted: bool, draft: &mut Draft, grid: &mut Grid) 
     let years = draft.number(
         person_years(line.spells.iter().map(|(_, spell)| spell)),
         Format::Whole,
-        &Basis::revealing([line.size]),
+        &Basis::revealing([line.size, line.events]),
     );
     let mut cells =
         vec![("n", line.size.into()), ("events", line.events.into()), ("person_years", years)];

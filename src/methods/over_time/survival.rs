@@ -7,7 +7,7 @@ use super::{BY, OUTCOME, by_words, groups};
 use crate::base::day::Step;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::text::join;
-use crate::methods::dependence::{CLUSTER, Dependence, Sets};
+use crate::methods::dependence::{CLUSTER, Dependence, FEW_CLUSTERS, Sets};
 use crate::methods::rows::Rows;
 use crate::methods::{Input, Method, caution};
 use crate::phrase;
@@ -92,12 +92,13 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
         ending_of[row].map(|ending| 3 * groups.of_row[row] + ending)
     });
     let table = draft.cross(&sizes, &endings, &cells);
+    draft.keep(endings[0], Keep::Margin);
     let is_robust = dependence.clusters.is_some();
     let mut curves = Vec::new();
     for (((group, members), size), line) in
         groups.groups.iter().zip(&members).zip(&sizes).zip(&table)
     {
-        draft.keep(line[0], Keep::Margin);
+        draft.keep(line[0], Keep::Headline);
         curves.push(GroupCurve::new(
             group,
             members,
@@ -111,7 +112,18 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
     let last_day = curves.iter().map(|curve| curve.horizon(policy)).max().unwrap_or(0).max(1);
     let (unit, ticks) = ticks(last_day);
     let times = match input.analysis.option("at") {
-        Some(OptionValue::Times(times)) => times,
+        Some(OptionValue::Times(times)) => {
+            // Follow-up of six calendar months can end a day short of half a year.
+            let longest = spells.iter().map(|spell| spell.end).max().unwrap_or(0);
+            let day = |step: Step| {
+                if step.day_range().0 <= longest.into() {
+                    step.nominal_days().min(longest)
+                } else {
+                    step.nominal_days()
+                }
+            };
+            Vec::from_iter(times.into_iter().map(|(key, step)| (key, day(step))))
+        }
         _ => ticks.iter().skip(1).map(|step| (step.to_string(), step.nominal_days())).collect(),
     };
     let exposed: Vec<Option<CountId>> =
@@ -185,6 +197,9 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
     });
     if !reasons.is_empty() {
         grid.note(format!("Figures are lacking where {}.", join(reasons, "or where")));
+    }
+    if dependence.has_few_clusters() {
+        draft.show(caution(FEW_CLUSTERS));
     }
     draft.show(grid);
 

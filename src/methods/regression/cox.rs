@@ -88,11 +88,11 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
         }
     };
 
-    let years =
-        draft.number(person_years(spells.iter()), Format::Whole, &Basis::resting_on([totals.n]));
-    draft.value("person_years", years);
     let mut estimates =
         Estimates::new(input, draft, HAZARD_RATIO, &follow_up.label, &rows, &totals, &dependence);
+    let basis = Basis::revealing([totals.n, estimates.events]);
+    let years = estimates.draft.number(person_years(spells.iter()), Format::Whole, &basis);
+    estimates.draft.value("person_years", years);
     let kind = if dependence.weights.is_some() { "Weighted Cox" } else { "Cox" };
     let strata = dependence
         .stratified_by

@@ -4,7 +4,7 @@ use libm::exp;
 
 use super::terms::{Predictor, Term};
 use crate::base::text::capitalised;
-use crate::methods::dependence::Dependence;
+use crate::methods::dependence::{Dependence, FEW_CLUSTERS};
 use crate::methods::over_time::person_years_by;
 use crate::methods::rows::{Rows, Totals, rest};
 use crate::methods::{Input, caution};
@@ -158,8 +158,11 @@ impl<'a> Estimates<'a> {
         match fit.coefficients[term] {
             Ok(coefficient) => Ok((coefficient, fit.is_firth)),
             Err(Gap::Infinite) => Err(
-                "the events that it is compared on all fall on one side, so the ratio would be zero or infinite",
+                "a group that it compares has none of the events, so the ratio would be zero or infinite",
             ),
+            Err(Gap::WithoutError) => {
+                Err("too few people or clusters bear on it for a robust error")
+            }
             Err(Gap::Aliased) if self.dependence.strata.is_some() => {
                 Err("it does not vary within strata, or cannot be told apart from other terms")
             }
@@ -199,10 +202,12 @@ impl<'a> Estimates<'a> {
         self.counts.push(table.concat());
         let years = (self.is_over_time() && predictor.is_discrete).then(|| {
             let years = person_years_by(self.input, sizes.len(), |row| predictor.class_of(row));
-            let cell = |(years, size): (f64, &CountId)| {
-                self.draft.number(years, Format::Whole, &Basis::revealing([*size]))
+            // Where few are censored, time at risk tells the number of events.
+            let basis = |class: usize| Basis::revealing([sizes[class], table[class][1]]);
+            let cell = |(class, years): (usize, f64)| {
+                self.draft.number(years, Format::Whole, &basis(class))
             };
-            years.into_iter().zip(&sizes).map(cell).collect::<Vec<_>>()
+            years.into_iter().enumerate().map(cell).collect::<Vec<_>>()
         });
         let label = &predictor.variable.label;
         let counts = |class: usize| {
@@ -362,6 +367,9 @@ impl<'a> Estimates<'a> {
             self.grid.note("† Firth’s penalised estimate: the data are separated, so maximum likelihood has no finite answer.");
         }
         self.grid.notes.extend(notes);
+        if self.dependence.has_few_clusters() {
+            self.draft.show(caution(FEW_CLUSTERS));
+        }
         if !self.reasons.is_empty() {
             self.draft.show(caution(self.reasons.join(" ")));
         }

@@ -52,19 +52,16 @@ impl Balance<'_> {
         rows.used.iter().zip(self.weights).for_each(|(row, weight)| is_kept[*row] = *weight > 0.0);
         let arm_of = |row: usize| rows.case_of(row).map(usize::from);
         let before = draft.margins(totals.n, input.frame.tally(2, arm_of));
-        let fates = draft.partition(
-            totals.n,
-            input.frame.tally(2, |row| arm_of(row).map(|_| usize::from(is_kept[row]))),
-        );
-        let table = draft.cross(
-            &before,
-            &fates,
-            &input.frame.tally(4, |row| Some(2 * arm_of(row)? + usize::from(is_kept[row]))),
-        );
-        draft.value("kept", fates[1]);
-        let [dropped, kept] = [0, 1].map(|fate| vec![table[0][fate], table[1][fate]]);
+        let fates = input.frame.tally(4, |row| Some(2 * arm_of(row)? + usize::from(is_kept[row])));
+        let table =
+            [0, 1].map(|arm| draft.partition(before[arm], fates[2 * arm..][..2].iter().copied()));
+        let dropped = table.iter().map(|line| line[0]).collect();
         // Later analyses repeat the numbers kept, so masking those would protect nothing.
-        let kept = kept.into_iter().map(|kept| draft.keep(kept, Keep::Headline)).collect();
+        let kept: Vec<CountId> =
+            table.iter().map(|line| draft.keep(line[1], Keep::Headline)).collect();
+        let all_kept = draft.count_kept(input.frame.count(|row| is_kept[row]), Keep::Headline);
+        draft.sum(all_kept, kept.iter().copied());
+        draft.value("kept", all_kept);
         let sizes = Sizes { before, kept, dropped, is_kept };
 
         draft.show(phrase![
@@ -230,7 +227,13 @@ impl Balance<'_> {
                 false => draft.number(
                     means[at],
                     Format::Decimals(if spread >= 5.0 { 1 } else { 2 }),
-                    &Basis::resting_on(own(at).into_iter().chain([totals[at]])),
+                    // Two means of nearly the same people would give the values of the few between them.
+                    &Basis::resting_on(
+                        own(at)
+                            .into_iter()
+                            .chain([totals[at]])
+                            .chain(sizes.dropped.iter().copied().filter(|_| at >= 2)),
+                    ),
                 ),
             });
             let [before, after] = [0, 2].map(|at| {
@@ -240,8 +243,11 @@ impl Balance<'_> {
                     if difference.abs() < 1e-12 { 0.0 } else { difference / spread }
                 });
                 let counts = [own(at), own(at + 1), totals[at..at + 2].to_vec()].concat();
-                let blurs =
-                    if predictor.is_discrete { (0..4).flat_map(own).collect() } else { Vec::new() };
+                let blurs = if predictor.is_discrete {
+                    (0..4).flat_map(own).collect()
+                } else {
+                    sizes.dropped.clone()
+                };
                 draft.number(
                     smd.filter(|smd| smd.is_finite()),
                     Format::Decimals(2),

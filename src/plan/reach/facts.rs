@@ -103,7 +103,7 @@ impl<'a> Reach<'a> {
                 self.latest_moved(arguments[0], *step)
             }
             Op::Call { function: Function::Earliest, arguments } => (arguments.iter())
-                .filter(|date| self.is_sure(**date) && !matches!(self.op(**date), Op::Person(_)))
+                .filter(|date| self.is_sure(**date))
                 .map(|date| self.latest(*date))
                 .fold(greatest(arguments), i64::min),
             Op::Call { function: Function::If, arguments } => greatest(&Vec::from_iter(
@@ -151,7 +151,7 @@ impl<'a> Reach<'a> {
         self.facts.existing.contains(&self.key(id))
             || match self.op(id) {
                 Op::Constant(_) | Op::Entry(_) | Op::This(_) => true,
-                Op::Person(field) => *field != PersonField::Death,
+                Op::Person(field) => *field == PersonField::Birth,
                 Op::Pick { events, which: Which::Nth(n) } => has_days(*events, *n),
                 Op::Pick { events, .. } => has_days(*events, 1),
                 Op::Call {
@@ -207,9 +207,24 @@ impl<'a> Reach<'a> {
             | Op::Move { events, .. }
             | Op::Field { event: events, field: EventField::End } => self.learn(*events, 1, day),
             Op::Call { function: Function::Latest, arguments } => {
-                arguments.iter().for_each(|date| self.learn_if_it_exists(*date, Step::ZERO, day))
+                let sure: Vec<NodeId> =
+                    arguments.iter().copied().filter(|date| self.is_sure(*date)).collect();
+                sure.into_iter().for_each(|date| self.learn(date, 1, day))
             }
             _ => {}
+        }
+    }
+
+    /// Learns that the index is a day of these events. The dates under a `latest` then lie before
+    /// it, if they exist. No criterion may teach that, or it would prove itself sound.
+    pub(super) fn learn_index(&mut self, events: NodeId, day: i64) {
+        self.learn(events, 1, day);
+        let (mut id, mut day) = (self.extraction.graph.core(events), day);
+        while let Op::Call { function: Function::Shift(step), arguments } = self.op(id) {
+            (id, day) = (self.extraction.graph.core(arguments[0]), plus(day, -step.day_range().0));
+        }
+        if let Op::Call { function: Function::Latest, arguments } = self.op(id) {
+            arguments.iter().for_each(|date| self.learn_if_it_exists(*date, Step::ZERO, day));
         }
     }
 
@@ -218,7 +233,7 @@ impl<'a> Reach<'a> {
         self.learn(id, 1, plus(day, -step.day_range().0));
     }
 
-    fn learn_if_it_exists(&mut self, id: NodeId, step: Step, day: i64) {
+    pub(super) fn learn_if_it_exists(&mut self, id: NodeId, step: Step, day: i64) {
         let id = self.extraction.graph.core(id);
         match self.op(id) {
             Op::Constant(Constant::Date(date)) => {
@@ -237,6 +252,13 @@ impl<'a> Reach<'a> {
         match (self.op(id), value) {
             _ if !self.has_steps_left() => {}
             (Op::Aggregate { events, .. }, true) => self.learn(*events, 1, UNBOUNDED),
+            (Op::Call { function: Function::Observed, arguments }, true) if is_known => {
+                if let Some(periods) =
+                    self.extraction.graph.find(Op::Calendar(Calendar::Observation), Type::Events)
+                {
+                    self.learn(periods, 1, self.latest(arguments[0]));
+                }
+            }
             (Op::Call { function: Function::Not, arguments }, _) => {
                 self.learn_condition(arguments[0], !value, is_known)
             }
@@ -249,6 +271,13 @@ impl<'a> Reach<'a> {
                     if is_known || self.is_sure(late) && self.is_sure(early) {
                         self.learn(early, 1, plus(self.latest(late), -days));
                     }
+                }
+                if let Some((date, last)) = self.latest_by_year(id, value).filter(|_| is_known) {
+                    self.learn(
+                        date,
+                        1,
+                        plus(self.bound(Key::Epoch, Step::ZERO), last.number().into()),
+                    );
                 }
                 let counted = self.least_count(id, value);
                 for (events, n) in
@@ -265,58 +294,5 @@ impl<'a> Reach<'a> {
         let mut narrowed = self.with(self.facts.clone());
         narrowed.learn_condition(condition, value, true);
         (narrowed.facts != self.facts).then_some(narrowed)
-    }
-
-    fn comparison(&self, id: NodeId, value: bool) -> Option<(NodeId, Comparison, NodeId)> {
-        let Op::Call { function: Function::Compare(comparison), arguments } = self.op(id) else {
-            return None;
-        };
-        Some((arguments[0], if value { *comparison } else { comparison.negated() }, arguments[1]))
-    }
-
-    /// What a comparison with this value says: that one date is at least so many days before another.
-    pub(super) fn orders(&self, id: NodeId, value: bool) -> Vec<(NodeId, i64, NodeId)> {
-        match self.comparison(id, value).filter(|(left, ..)| self.kind(*left) == Type::Date) {
-            Some((early, Comparison::Less, late) | (late, Comparison::Greater, early)) => {
-                vec![(early, 1, late)]
-            }
-            Some(
-                (early, Comparison::LessOrEqual, late) | (late, Comparison::GreaterOrEqual, early),
-            ) => vec![(early, 0, late)],
-            Some((one, Comparison::Equal, other)) => vec![(one, 0, other), (other, 0, one)],
-            _ => Vec::new(),
-        }
-    }
-
-    /// The events and the n of a comparison that, with this value, says `count(events) >= n`.
-    pub(super) fn least_count(&self, id: NodeId, value: bool) -> Option<(NodeId, u32)> {
-        let (left, comparison, right) = self.comparison(id, value)?;
-        let (Op::Aggregate { events, function }, Op::Constant(Constant::Number(limit))) =
-            (self.op(left), self.op(right))
-        else {
-            return None;
-        };
-        let n = match comparison {
-            Comparison::Greater => limit.0.floor() + 1.0,
-            Comparison::GreaterOrEqual => limit.0.ceil(),
-            _ => return None,
-        };
-        (n >= 1.0 && *function == Aggregate::Days || n == 1.0 && *function == Aggregate::Rows)
-            .then_some((*events, n as u32))
-    }
-
-    /// The date that is missing just where the condition has this value.
-    pub(super) fn missing_date(&self, id: NodeId, value: bool) -> Option<NodeId> {
-        match (self.op(id), value) {
-            (Op::Call { function: Function::Not, arguments }, _) => {
-                self.missing_date(arguments[0], !value)
-            }
-            (Op::Call { function: Function::IsMissing, arguments }, true)
-                if self.kind(arguments[0]) == Type::Date =>
-            {
-                Some(self.extraction.graph.core(arguments[0]))
-            }
-            _ => None,
-        }
     }
 }

@@ -11,6 +11,8 @@ pub struct Level<'a> {
     pub cohort: &'a Cohort,
     /// For its criteria and, in the lowest, for the variables of an analysis.
     pub reach: Reach<'a>,
+    /// The last day that its index can be.
+    pub index_day: i64,
     /// The last day whose records can change its own index.
     pub of_index: Option<i64>,
 }
@@ -24,11 +26,14 @@ impl<'a> Reach<'a> {
         reach
     }
 
-    /// The cohort, its parent, and so on up.
-    pub fn lineage(extraction: &'a Extraction, id: CohortId) -> Vec<Level<'a>> {
+    /// The cohort, its parent, and so on up. `opens` is the first day at risk; where that is months
+    /// after index, it counts as the earliest day that it can be.
+    pub fn lineage(extraction: &'a Extraction, id: CohortId, opens: Step) -> Vec<Level<'a>> {
         // The second time, a cohort also knows what those above it require.
         let (_, known) = Reach::new(extraction).climb(id);
-        known.at_later_index().climb(id).0
+        let mut reach = known.at_later_index();
+        reach.record(Key::Index, opens, opens.day_range().0);
+        reach.climb(id).0
     }
 
     /// What still holds if `index` is moved to the same day or a later one.
@@ -57,7 +62,11 @@ impl<'a> Reach<'a> {
                 index.filter(|events| !self.extraction.graph[*events].grain.is_per_entry());
             if let Some(events) = plain_index {
                 self.record(Key::Index, Step::ZERO, self.latest(events));
-                self.learn(events, 1, self.bound(Key::Index, Step::ZERO));
+                self.learn_index(events, self.bound(Key::Index, Step::ZERO));
+                for (step, day) in self.facts.bounds.get(&Key::Index).cloned().into_iter().flatten()
+                {
+                    self.learn_if_it_exists(events, step, day);
+                }
             }
             let same_index = &above[..owner.map_or(above.len(), |at| at + 1)];
             for criterion in same_index.iter().rev().flat_map(|cohort| &cohort.criteria) {
@@ -66,10 +75,10 @@ impl<'a> Reach<'a> {
             let (reach, day) = (self.with(self.facts.clone()), self.bound(Key::Index, Step::ZERO));
             let of_index = cohort.index.map(|index| {
                 self.forget_index();
-                self.learn(index.events, 1, day);
+                self.learn_index(index.events, day);
                 self.of_index(index.events, day)
             });
-            levels.push(Level { cohort, reach, of_index });
+            levels.push(Level { cohort, reach, index_day: day, of_index });
         }
         (levels, self)
     }

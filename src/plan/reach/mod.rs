@@ -2,6 +2,7 @@
 //!
 //! Days here are counted from the index date, and are upper bounds: they hold for every entry.
 
+mod comparisons;
 mod facts;
 mod lineage;
 
@@ -17,8 +18,8 @@ pub use lineage::Level;
 pub const UNBOUNDED: i64 = 1 << 40;
 /// The reach of a value that needs no dated record.
 pub const NO_RECORD: i64 = -UNBOUNDED;
-/// Past this much work on one analysis, whatever is left counts as unbounded.
-const MOST_STEPS: usize = 2_000_000;
+/// Past this much work on one cohort, whatever is left counts as unbounded.
+pub const MOST_STEPS: usize = 2_000_000;
 
 fn plus(day: i64, days: i64) -> i64 {
     if day.abs() >= UNBOUNDED { day } else { day + days }
@@ -64,6 +65,11 @@ impl<'a> Reach<'a> {
 
     fn has_steps_left(&self) -> bool {
         self.steps.replace(self.steps.get() + 1) < MOST_STEPS
+    }
+
+    /// Whether an answer may be unbounded only because the work ran out.
+    pub fn is_spent(&self) -> bool {
+        self.steps.get() > MOST_STEPS
     }
 
     fn answer(&self, id: NodeId, question: Question, work: impl FnOnce() -> i64) -> i64 {
@@ -187,10 +193,16 @@ impl<'a> Reach<'a> {
         let (mut narrowed, mut reach): (Option<Reach>, i64) = (None, NO_RECORD);
         for branch in arguments.chunks(2) {
             let here = narrowed.as_ref().unwrap_or(self);
-            let [test, value] = *branch else { return reach.max(of_value(here, branch[0])) };
-            reach = reach
-                .max(here.of(test))
-                .max(of_value(here.given(test, true).as_ref().unwrap_or(here), value));
+            let [test, value] = *branch else {
+                return reach
+                    .max(self.with_facts(narrowed.as_ref(), |reach| of_value(reach, branch[0])));
+            };
+            let where_it_holds = here.given(test, true);
+            reach = reach.max(self.with_facts(narrowed.as_ref(), |reach| reach.of(test))).max(
+                self.with_facts(where_it_holds.as_ref().or(narrowed.as_ref()), |reach| {
+                    of_value(reach, value)
+                }),
+            );
             narrowed = here.given(test, false).or(narrowed);
         }
         reach
@@ -216,14 +228,41 @@ impl<'a> Reach<'a> {
                 let ordered = self.orders(id, value).into_iter().map(|(early, days, late)| {
                     self.of(late).max(self.through(early, plus(self.latest(late), -days)))
                 });
+                let by_year = self.latest_by_year(id, value).map(|(date, last)| {
+                    self.through(
+                        date,
+                        plus(self.bound(Key::Epoch, Step::ZERO), last.number().into()),
+                    )
+                });
+                let ongoing =
+                    [true, false].into_iter().filter_map(|value| self.of_ongoing(id, value));
                 let counted =
                     [true, false].into_iter().filter_map(|value| self.least_count(id, value));
                 let counted =
                     counted.map(|(events, n)| self.through(events, self.latest_of_nth(events, n)));
-                ordered.chain(counted).fold(self.of_all(arguments), i64::min)
+                ordered
+                    .chain(counted)
+                    .chain(ongoing)
+                    .chain(by_year)
+                    .fold(self.of_all(arguments), i64::min)
             }
             _ => NO_RECORD,
         })
+    }
+
+    /// `A.end >= day` asks only whether A is still going on then, as `covering` does.
+    fn of_ongoing(&self, comparison: NodeId, value: bool) -> Option<i64> {
+        let [(day, days, end)] = self.orders(comparison, value)[..] else { return None };
+        let Op::Field { event, field: EventField::End } = self.op(end) else { return None };
+        Some(self.of_all(&[*event, day]).max(plus(self.latest(day), days)))
+    }
+
+    /// Facts are tried only where they are needed, since each set of them has answers of its own.
+    fn with_facts(&self, narrowed: Option<&Reach>, ask: impl Fn(&Reach) -> i64) -> i64 {
+        match (ask(self), narrowed) {
+            (1.., Some(narrowed)) => ask(narrowed),
+            (day, _) => day,
+        }
     }
 
     /// `and`, or else `or`. A part matters only where those before it leave the answer open.
@@ -247,7 +286,9 @@ impl<'a> Reach<'a> {
             }
             let here = narrowed.as_ref().unwrap_or(self);
             let is_guarded = guards.iter().any(|guard| settles(*guard, part));
-            reach = reach.max(here.whether(part, if is_guarded { is_and } else { value }));
+            reach = reach.max(self.with_facts(narrowed.as_ref(), |reach| {
+                reach.whether(part, if is_guarded { is_and } else { value })
+            }));
             narrowed = here.given(part, is_and).or(narrowed);
         }
         reach

@@ -39,6 +39,7 @@ fn extent(bar: &Bar) -> String {
     let open_end =
         if bar.kind >= BarKind::FollowUp && bar.from.is_some() { "exit" } else { "any later" };
     match (bar.from, bar.to) {
+        _ if bar.is_updated => "updated over time".to_owned(),
         (None, None) => "any time".to_owned(),
         (Some(Step::ZERO), Some(Step::ZERO)) => "at index".to_owned(),
         (None, Some(to)) => format!("ever to {}", signed(to)),

@@ -9,7 +9,8 @@ use nalgebra::{DMatrix, DVector};
 
 use super::curves::Curve;
 use super::design::Design;
-use super::fit::{Failure, Fit, Identified, Optimum, Sums, maximise, score_variance};
+use super::fit::{Failure, Fit, Identified, Optimum, Sums, maximise};
+use super::robust::{self, Clusters};
 use super::{ChiSquared, Ending, Spell};
 use likelihood::State;
 use risk_sets::RiskSets;
@@ -19,7 +20,7 @@ pub struct Cox<'a> {
     spells: &'a [Spell],
     sets: RiskSets,
     /// For the rows of `sets`. With these, errors and tests are robust.
-    clusters: Option<Vec<u32>>,
+    clusters: Option<Clusters>,
 }
 
 pub struct Model<'a> {
@@ -32,9 +33,11 @@ impl<'a> Cox<'a> {
     /// Weighted spells need `clusters`, since their plain errors mean nothing.
     pub fn new(spells: &'a [Spell], strata: Option<&[u32]>, clusters: Option<&[u32]>) -> Self {
         let sets = RiskSets::new(spells, strata);
-        let of_rows =
-            |clusters: &[u32]| sets.sources.iter().map(|at| clusters[*at as usize]).collect();
-        Cox { spells, clusters: clusters.map(of_rows), sets }
+        Cox {
+            spells,
+            clusters: clusters.map(|clusters| Clusters::new(clusters, strata, &sets.sources)),
+            sets,
+        }
     }
 
     fn sums(&self, design: &Design, beta: &DVector<f64>) -> Sums {
@@ -55,16 +58,16 @@ impl<'a> Cox<'a> {
             return Ok(Model { fit: Fit::all_aliased(columns.len()), cox: self, solved: None });
         };
         let design = &identified.design;
-        let optimum =
-            maximise(at_zero, |beta| self.sums(design, beta)).ok_or(Failure::NoConvergence)?;
-        let mut covariance = optimum.covariance.clone();
+        let optimum = maximise(at_zero, false, |beta| self.sums(design, beta))
+            .ok_or(Failure::NoConvergence)?;
+        let mut variances = optimum.covariance.diagonal();
         if let Some(clusters) = &self.clusters {
             let state = State::new(&self.sets, design, &optimum.beta);
-            let (variance, _) =
-                score_variance(clusters, design.width, state.residuals(self.ones()))?;
-            covariance = &covariance * variance * &covariance;
+            let (of_score, _) =
+                clusters.score_variance(design.width, state.residuals(self.ones()))?;
+            variances = robust::variances(&optimum.covariance, of_score, false);
         }
-        let fit = identified.fit(&optimum, &covariance.diagonal(), false);
+        let fit = identified.fit(&optimum, &variances, false);
         Ok(Model { fit, cox: self, solved: Some((identified, optimum)) })
     }
 
@@ -72,9 +75,11 @@ impl<'a> Cox<'a> {
     pub fn score_test(&self, columns: &[&[f64]]) -> Option<ChiSquared> {
         let (Identified { design, .. }, at_zero) = self.identify(columns)?;
         let state = State::new(&self.sets, &design, &DVector::zeros(design.width));
-        let (variance, _) =
-            score_variance(self.clusters.as_ref()?, design.width, state.residuals(self.ones()))
-                .ok()?;
+        let (variance, _) = self
+            .clusters
+            .as_ref()?
+            .score_variance(design.width, state.residuals(self.ones()))
+            .ok()?;
         ChiSquared::of(&at_zero.score, &variance)
     }
 
@@ -119,7 +124,7 @@ impl Model<'_> {
                     drifting(row, &mut sums[..width]);
                     plain(row, &mut sums[width..]);
                 };
-                let (variance, _) = score_variance(clusters, 2 * width, both).ok()?;
+                let (variance, _) = clusters.score_variance(2 * width, both).ok()?;
                 let mut efficient = DMatrix::identity(width, 2 * width);
                 efficient.columns_mut(width, width).copy_from(&-absorbed);
                 &efficient * variance * efficient.transpose()

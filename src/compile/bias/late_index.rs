@@ -1,0 +1,100 @@
+//! The refusals of an index that is known only later, and the better index for each.
+
+use super::culprits::Form;
+use super::{Part, Review, Suspect};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::source::Span;
+use crate::base::text::plural;
+use crate::plan::reach::{Reach, UNBOUNDED};
+use crate::plan::*;
+
+impl Review<'_, '_> {
+    pub(super) fn late_index(
+        &self,
+        cohort: &Cohort,
+        span: Span,
+        day: i64,
+        reach: &Reach,
+    ) -> Diagnostic {
+        let when = match day {
+            UNBOUNDED => "this depends on what happens later".to_owned(),
+            _ => format!("this is known only {} later", plural(day.unsigned_abs(), "day")),
+        };
+        let error = Diagnostic::error(format!("immortal time: the index of `{}` is known only after follow-up has begun", cohort.naming.name))
+            .label(span, when)
+            .note("Whether a day is someone's index here depends on their future. Follow-up then holds time in which the outcome could not have happened, or would have moved the index.");
+        let compiler = self.compiler;
+        let is_late_last = |node: NodeId| {
+            matches!(self.op(node), Op::Pick { which: Which::Last, .. })
+                && reach.of(node) > self.deadline
+        };
+        let last = compiler
+            .written_as(span, |trace, node| trace.form == Form::Enclosing && is_late_last(node));
+        let backward = compiler.written_as(span, |trace, node| {
+            trace.form == Form::Narrowed
+                && trace.parts.len() == 2
+                && trace.unwindowed == trace.parts.first().copied()
+                && matches!(self.op(node), Op::Window { relation: Relation::Near { to: Some(to), anchor, .. }, negated: false, .. } if to.amount() < 0 && !reach.is_sure(*anchor))
+        });
+        let text = self.written(span);
+        self.close(match (last, backward, cohort.index.map(|index| index.rule)) {
+            (Some((at, trace)), ..) => {
+                error.edit("take the first, which is known on its day", at, format!("first({})", self.written(trace.parts[0])))
+            }
+            (_, Some((at, trace)), _) => {
+                let between = Span { start: trace.parts[0].end, end: trace.parts[1].start, ..at };
+                let [early, late] = [0, 1].map(|part| self.written(trace.parts[part]));
+                let window = self.written(between).replace("before", "after");
+                error.edit("start at the event that confirms it", at, format!("{late} {window} {early}"))
+            }
+            (.., Some(IndexRule::Date)) if day < UNBOUNDED => {
+                error.edit("move the index to the day when it is known", span, format!("{text} + {day} days"))
+            }
+            _ if text.contains("latest") => error.help("`latest` skips a date that never comes; require each of its dates, as in `require \"Diagnosed\": A`"),
+            _ => error.help("give everyone an index that is known on its day, as in `first(A)` or `latest(first(A), 2010-01-01)` where A is required"),
+        })
+    }
+
+    pub(super) fn index_before_parent(&self, span: Span, parent: &Cohort) -> Diagnostic {
+        let name = &parent.naming.name;
+        let mut error = Diagnostic::error(format!("immortal time: this index can come before that of `{name}`"))
+            .label(span, "follow-up would start before the person is in that cohort")
+            .note("Everyone here must go on to enter the parent cohort. The time until then counts as follow-up, though death could not have ended it.");
+        let first = self.compiler.traces.get(&span).filter(|trace| {
+            trace.form == Form::Enclosing && self.written(span).starts_with("first")
+        });
+        error = match first.and_then(|trace| trace.parts.first()) {
+            Some(events) => error.edit("keep to days from the parent's index on", *events, match self.written(*events) {
+ text if text.contains(' ') => format!("({text}) on or after index"),
+ name => format!("{name} on or after index"),
+}),
+            None => error.help("keep to days from the parent's index on, as in `index + 30 days` or `first(A on or after index)`"),
+        };
+        self.close(
+            parent
+                .index_span
+                .into_iter()
+                .fold(error, |error, span| error.label(span, "the parent's index")),
+        )
+    }
+
+    /// `nth(A, 2)` in place of `first(A)`, for a criterion `count(A) >= 2`.
+    pub(super) fn confirming_index(
+        &self,
+        suspect: Suspect,
+        reach: &Reach,
+    ) -> Option<(Span, String)> {
+        let (counted, n) =
+            reach.least_count(suspect.node, true).filter(|_| suspect.part == Part::Criterion)?;
+        let extraction = &self.compiler.extraction;
+        let cohort = extraction
+            .lineage(*self.draft.frame.cohorts.first()?)
+            .find(|cohort| cohort.index.is_some())?;
+        let (span, first) =
+            (cohort.index_span?, Op::Pick { events: counted, which: Which::Nth(1) });
+        let trace =
+            self.compiler.traces.get(&span).filter(|trace| trace.form == Form::Enclosing)?;
+        (*self.op(cohort.index?.events) == first)
+            .then(|| (span, format!("nth({}, {n})", self.written(trace.parts[0]))))
+    }
+}

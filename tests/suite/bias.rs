@@ -1,0 +1,280 @@
+//! Biased designs are refused with a mend that compiles, and sound ones pass.
+
+use insta::assert_snapshot;
+
+use crate::folder::{Folder, Ran};
+
+const DATA: &str = r#"
+[people]
+file = "people.csv"
+id = "id"
+sex = "sex"
+birth = "birth"
+death = "death"
+observed = ["entry", "exit"]
+numbers = ["bmi"]
+dates = ["transplanted"]
+
+[[events]]
+file = "events.csv"
+person = "id"
+date = "date"
+end = "end"
+system = "dx"
+code = "code"
+value = "value"
+"#;
+
+const COMMON: &str = "
+codes dm = dx[dm]  codes statin = dx[statin]  codes mi = dx[mi]  codes stay = dx[stay]  codes lab = dx[lab]
+define courses = episodes(statin, gap: 30 days)
+define later(x) = x after index
+outcome attack = mi
+outcome late_attack { event: mi  risk: 181 to 730 days after index }
+cohort ill { index: first(dm) }
+cohort fixed { index: 2015-01-01 }
+";
+
+/// A line that starts with `adjust`, `cohort:` or `split` is that part of a Cox model. `⏎` is a line break.
+fn study(case: &str) -> String {
+    let cox = |cohort: &str, rest: &str| {
+        format!("analysis a = cox {{ cohort: {cohort}  outcome: attack  {rest} }}")
+    };
+    let body = match case.trim().split_once(' ').expect("a case has several words") {
+        ("adjust", variable) => cox("ill", &format!("exposure: sex  adjust: {variable}")),
+        ("cohort:", body) => format!("cohort c {body}\n{}", cox("c", "exposure: sex")),
+        ("split", variable) => {
+            cox("ill", &format!("split: statin, birthday  exposure: {variable}"))
+        }
+        _ => case.trim().replace('⏎', "\n"),
+    };
+    format!("study \"S\" use \"common.study\"\n{body}\n")
+}
+
+fn check(study: &str) -> Ran {
+    Folder::with(&[("data.toml", DATA), ("common.study", COMMON), ("s.study", study)])
+        .studyc(&["check", "s.study"])
+}
+
+#[test]
+fn sound_designs_pass() {
+    let cases = r#"
+        adjust age, bmi, statin before index, statin on index, count(stay within 1 year before index)
+        adjust last(lab on or before index).value, mean((lab before index).value), year(index), random
+        adjust courses covering index, stay covering index, statin not after index
+        adjust days_between(first(dm), index), age_at(first(dm)), dm
+        adjust (statin 30 to 365 days after statin) before index, statin before first(dm)
+        adjust (statin within 30 days after (mi before index)) before index
+        adjust if statin before index then days_between(first(statin), index) else 0
+        adjust (statin before index) and days_between(first(statin), index) > 365
+        adjust (lab before index) where value > min((lab before this).value)
+        adjust stay where end < index, end_of(stay) before index, transplanted before index
+        adjust statin before earliest(first(mi), index), observed(index - 1 year, index)
+        adjust (statin during stay) before index, days_between(last(episodes(statin before index)).end, index)
+        cohort: { index: first(dm 30 to 365 days after dm) }
+        cohort: { index: nth(dm, 2)  require "Twice": count(dm) >= 2 }
+        cohort: { index: first(end_of(stay))  until: last(statin) }
+        cohort: { index: first(end_of(courses)) + 30 days }
+        cohort: { index: each(mi not within 28 days after mi) }
+        cohort: { index: first_eligible(statin)  exclude "Used": statin within 1 year before index }
+        cohort: { index: first(dm) + 6 months  require "Treated": statin within 6 months after first(dm) }
+        cohort: { index: first(dm) + 1 year  require "Seen": observed(first(dm), first(dm) + 1 year) }
+        cohort: { index: latest(first(dm), 2010-01-01, birth + 18 years)  require "Ill": dm }
+        cohort: { index: latest(first(observation) + 1 year, 2010-01-01) }
+        cohort: { index: 2015-01-01  require "Ill": dm from 2010-01-01 to 2014-12-31 }
+        cohort: { index: first(dm on or after 2010-01-01)  exclude "Early": mi before 2010-01-01 }
+        cohort: { index: first(dm)  exclude "Earlier": first(mi) <= index }
+        cohort: { index: first(dm)  require "Alive": missing(death) or death > index }
+        cohort: { index: transplanted }
+        cohort: { index: latest(transplanted, 2010-01-01)  require "Listed": transplanted }
+        cohort: from ill { index: index + 6 months  require "Treated": statin within 6 months after first(dm) }
+        cohort: { index: first(dm)  require "Long": days_between(first(statin), index) >= 365 }
+        cohort: { index: 2012-01-01  require "Ill": dm where year(this) = 2011 }
+        adjust last(statin before index).end >= index, days_between(first(observation), index)
+        outcome o { event: mi  risk: at least 1 year after index }⏎analysis a = cox { cohort: ill  outcome: o  exposure: statin before index + 1 year }
+        cohort: from ill { index: index + 6 months  require "Treated": statin within 6 months before index }
+        cohort: from ill { index: first(statin after index) }
+        cohort: from ill { index: first(statin)  require "Ill first": dm on or before index }
+        cohort p from ill { require "Treated": statin within 6 months after index }⏎cohort c from p { index: index + 6 months }⏎analysis a = cox { cohort: c  outcome: attack  exposure: sex }
+        split statin before now, courses covering now, count(statin within 90 days before now), age_at(now)
+        analysis a = cox { cohort: ill  outcome: late_attack  exposure: statin within 180 days after index }
+        analysis a = describe { cohort: ill  variables: later(statin)  by: attack }
+        analysis a = logistic { cohort: ill  outcome: mi before index  exposure: statin before index }
+        analysis a = logistic { cohort: everyone  outcome: mi  exposure: statin before earliest(first(mi), exit) }
+        analysis a = logistic { cohort: everyone  outcome: lab where value > 6  exposure: statin before last(lab) }
+        analysis s = risk_sets { cohort: ill  outcome: attack  on: sex }⏎analysis a = logistic { cohort: s  outcome: case  exposure: courses covering index  adjust: days_between(first(dm), index) }
+        analysis a = cox { cohort: ill  outcome: attack  exposure: statin  allow_look_ahead: "As published" }
+        analysis m = match { cohort: ill  exposure: statin  on: sex  allow_look_ahead: "As published" }⏎analysis a = incidence { cohort: m  outcome: attack }
+    "#;
+    let said = |case: &str| Some(check(&study(case)).stderr).filter(|said| !said.is_empty());
+    let refused: Vec<String> = cases.trim().lines().filter_map(said).collect();
+    assert!(refused.is_empty(), "{}", refused.concat());
+}
+
+#[test]
+fn biased_designs_are_refused() {
+    let cases = r#"
+        adjust statin
+        adjust count(statin)
+        adjust last(lab).value
+        adjust later(statin)
+        adjust statin within 1 day after index
+        adjust statin before 2020-01-01
+        adjust (statin before stay) before index
+        adjust (statin within 30 days before stay) before index
+        adjust (lab before index) where (lab after this)
+        adjust statin during (stay covering index)
+        adjust days_between(index, first(courses covering index).end)
+        adjust end_of(courses) before index
+        adjust days_between(index, exit)
+        adjust missing(death)
+        adjust transplanted
+        adjust first(statin) < index
+        adjust if statin then 1 else 0
+        adjust statin before earliest(first(mi), exit)
+        adjust late_attack
+        cohort: { index: last(dm) }
+        cohort: { index: last(dm before 2015-01-01) }
+        cohort: { index: first(dm) - 1 day }
+        cohort: { index: first(dm 30 to 365 days before dm) }
+        cohort: { index: first(end_of(courses)) }
+        cohort: { index: each(statin not within 30 days before mi) }
+        cohort: { index: latest(first(statin), 2010-01-01) }
+        cohort: { index: if statin then first(statin) else first(dm) }
+        cohort: { index: first(dm)  require "Twice": count(dm) >= 2 }
+        cohort: { index: first(dm)  require "Seen": observed(index, index + 1 year) }
+        cohort: { index: first(dm)  exclude "Ever": statin }
+        cohort: { index: first(dm)  require "Later": first(statin) > index }
+        cohort: { index: first(dm)  require "Lived": missing(death) or death > index + 90 days }
+        cohort: { index: first(dm) + 180 days  require "Treated": statin within 6 months after first(dm) }
+        cohort: { index: 2015-01-01  require "Ill": dm from 2010-01-01 to 2015-01-02 }
+        cohort: from ill { index: first(statin) }
+        cohort: from ill { index: index - 30 days }
+        cohort p { require "Ever": statin }⏎cohort c from p { index: first(dm) }⏎analysis a = survival { cohort: c  outcome: attack }
+        cohort p from ill { require "Treated": statin within 7 months after index }⏎cohort c from p { index: index + 6 months }⏎analysis a = incidence { cohort: c  outcome: attack }
+        cohort: from ill { index: latest(index, transplanted) }
+        cohort: { index: first(dm)  exclude "Later": transplanted > index }
+        cohort: { index: first(dm)  require "Both": latest(first(statin), first(stay)) < index }
+        cohort: { index: first(dm)  exclude "Later": latest(first(statin), index) > index }
+        cohort: { index: first(dm)  require "Near": days_between(first(statin), index) <= 30 }
+        analysis a = cox { cohort: ill  outcome: attack  split: mi  exposure: mi covering now }
+        analysis a = logistic { cohort: everyone  outcome: mi  exposure: statin where this < first(mi) }
+        analysis a = logistic { cohort: everyone  outcome: mi  exposure: age_at(first(mi)) }
+        analysis a = logistic { cohort: everyone  outcome: 0 < count(mi)  exposure: statin before mi }
+        outcome o { event: mi  risk: at least 1 year after index }⏎analysis a = cox { cohort: ill  outcome: o  exposure: statin within 1 year after index }
+        split statin after now
+        split statin covering now + 1 day
+        split statin within 90 days after index
+        analysis a = cox { cohort: ill  outcome: late_attack  exposure: statin within 181 days after index }
+        analysis a = cox { cohort: ill  outcome: attack  exposure: sex  strata: count(stay) }
+        analysis a = cox { cohort: ill, fixed  outcome: attack  exposure: dm }
+        analysis a = survival { cohort: ill  outcome: attack  by: statin }
+        analysis a = disproportionality { cohort: ill  cases: attack  items: codes_of(dx) }
+        analysis a = disproportionality { cohort: everyone  cases: mi  items: codes_of(dx before first(mi)) }
+        analysis a = logistic { cohort: everyone  outcome: mi  exposure: mi after statin }
+        analysis a = logistic { cohort: ill  outcome: death  exposure: sex }
+        analysis w = weight { cohort: ill  exposure: sex  propensity: count(stay) }⏎analysis a = survival { cohort: w  outcome: attack }
+        analysis s = risk_sets { cohort: ill  outcome: attack  on: statin }
+        analysis s = risk_sets { cohort: ill  outcome: attack }⏎analysis a = logistic { cohort: s  outcome: case  exposure: statin }
+        param wait = 180 days⏎analysis a = cox { cohort: ill  outcome: late_attack  exposure: statin within wait after index  vary: wait = 365 days }
+    "#;
+    let is_missed = |case: &&str| !check(&study(case)).stderr.contains("allow_look_ahead");
+    assert_eq!(cases.trim().lines().filter(is_missed).collect::<Vec<_>>(), [""; 0]);
+}
+
+/// The study with the first mended line that the message shows.
+fn mended(study: &str, message: &str) -> String {
+    let changed = |line: &str| {
+        let (number, rest) = line.trim_start().split_once(' ')?;
+        let (mark, text) = rest.split_once(' ').filter(|(mark, _)| ["|", "+"].contains(mark))?;
+        let number = number.parse::<usize>().ok()? - 1;
+        (mark == "+" || study.lines().nth(number) != Some(text)).then(|| (number, text.to_owned()))
+    };
+    let (number, text) = message
+        .lines()
+        .skip_while(|line| !line.starts_with("help:"))
+        .find_map(changed)
+        .unwrap_or_else(|| panic!("no mended line in:\n{message}"));
+    study
+        .lines()
+        .enumerate()
+        .map(|(at, line)| format!("{}\n", if at == number { &text } else { line }))
+        .collect()
+}
+
+#[test]
+fn each_refusal_explains_itself_and_its_mended_line_compiles() {
+    let cases = r#"
+        define treated = statin within 90 days after index⏎analysis a = cox { cohort: ill  outcome: attack  exposure: treated }
+        adjust 2 * statin + (stay before index)
+        adjust last(lab).value
+        adjust first(statin) < index
+        split statin after now
+        cohort: { index: first(dm)  require "Twice": count(dm) >= 2 }
+        cohort: { index: first(dm)  require "Seen": observed(index, index + 1 year) }
+        cohort: { index: last(dm) }
+        cohort: { index: first(dm 30 to 365 days before dm) }
+        cohort: { index: first(end_of(courses)) }
+        analysis m = match { cohort: ill  exposure: sex  propensity: stay or lab }⏎analysis a = survival { cohort: m  outcome: attack }
+        analysis s = risk_sets { cohort: ill  outcome: attack }⏎analysis a = logistic { cohort: s  outcome: case  exposure: statin }
+        define event = mi within 1 year after index⏎analysis a = logistic { cohort: ill  outcome: event  exposure: sex }
+        analysis a = logistic { cohort: everyone  outcome: mi  exposure: statin before first(mi) }
+        adjust statin before first(mi)
+        adjust lab where value > 7 within 1 year after index
+        cohort: from ill { index: first(statin) }
+        analysis s = risk_sets { cohort: ill  outcome: attack }⏎analysis a = logistic { cohort: s  outcome: case  exposure: mi on index }
+    "#;
+    let one = |case: &str| {
+        let message = check(&study(case)).exits(1).stderr;
+        check(&mended(&study(case), &message)).exits(0);
+        format!("────\n{}\n\n", message.trim_end())
+    };
+    assert_snapshot!(cases.trim().lines().map(one).collect::<String>());
+}
+
+#[test]
+fn misuse_of_the_settings_for_follow_up_is_explained() {
+    let cases = r#"
+        adjust statin before now
+        analysis a = cox { cohort: ill  outcome: attack  split: stay  exposure: statin before now }
+        split days_between(index, now) > 365
+        analysis a = cox { cohort: ill  outcome: attack  split: stay before now  exposure: sex }
+        analysis a = survival { cohort: ill  outcome: attack  by: statin before now }
+        cohort: { index: first(dm)  require "Treated": statin before now }
+        analysis a = cox { cohort: ill  outcome: death  exposure: sex }
+        analysis a = logistic { cohort: ill  outcome: case  exposure: sex }
+        analysis a = survival { cohort: ill  outcome: attack  at: 365 }
+        analysis a = cox { cohort: ill  outcome: attack  exposure: statin  allow_look_ahead: true }
+        analysis m = match { cohort: ill  exposure: sex  propensity: age  caliper: 0 }
+        analysis m = match { cohort: ill  exposure: sex  on: age }⏎analysis a = describe { cohort: m, fixed  variables: age }
+        analysis m = match { cohort: ill  exposure: sex  on: age }⏎analysis a = risk_sets { cohort: m  outcome: attack }
+        analysis w = weight { cohort: ill  exposure: sex  on: age }⏎analysis a = describe { cohort: w  variables: age }
+        analysis s = risk_sets { cohort: ill  outcome: attack }⏎analysis a = cox { cohort: s  outcome: attack  exposure: sex }
+        adjust age  vary: 180 days
+        adjust age  vary: washout = 180 days
+        param wait = 9 days⏎analysis a = incidence { cohort: ill  outcome: attack  vary: wait = 5 days }
+        param old = 65⏎analysis a = incidence { cohort: ill  outcome: attack  by: age > old  vary: old = 70, old = 70 }
+        param old = 65⏎analysis a = incidence { cohort: ill  outcome: attack  by: age > old  vary: old = 70 years }
+    "#;
+    let one = |case: &str| {
+        let message = check(&study(case)).stderr;
+        assert!(!message.is_empty(), "nothing is said of:\n{case}");
+        format!("────\n{}\n\n", message.trim_end())
+    };
+    assert_snapshot!(cases.trim().lines().map(one).collect::<String>());
+}
+
+#[test]
+fn a_long_chain_of_guarded_definitions_is_checked_in_full() {
+    let link = |at: usize| {
+        format!(
+            "define d{} = if statin within {at} days before index then d{at} + 1 else d{at}⏎",
+            at + 1
+        )
+    };
+    let chain: String = (1..100).map(link).collect();
+    check(&study(&format!(
+        "define d1 = age⏎{chain}analysis a = cox {{ cohort: ill  outcome: attack  exposure: d100 }}"
+    )))
+    .exits(0);
+}
