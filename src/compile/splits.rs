@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::value::Member;
 use super::{Compiler, all};
+use crate::base::code::CodeSet;
 use crate::base::day::Step;
 use crate::base::diagnostic::Diagnostic;
 use crate::plan::*;
@@ -91,11 +92,10 @@ impl Compiler<'_> {
     fn cuts_for(
         &self,
         id: NodeId,
-        split_on: &BTreeSet<NodeId>,
+        split_on: &BTreeSet<Op>,
     ) -> Option<Vec<(NodeId, Vec<Destination>)>> {
-        let (op, splits_at) = (&self.node(id).op, |calendar: Calendar| {
-            split_on.iter().any(|id| self.node(*id).op == Op::Calendar(calendar))
-        });
+        let (op, splits_at) =
+            (&self.node(id).op, |calendar: Calendar| split_on.contains(&Op::Calendar(calendar)));
         if self.step_from_now(id).is_some()
             || op.inputs().iter().all(|input| self.step_from_now(*input).is_none())
         {
@@ -149,14 +149,16 @@ impl Compiler<'_> {
     }
 
     /// The records and calendars that some events are made from.
-    fn sources_of(&self, roots: Vec<NodeId>) -> BTreeSet<NodeId> {
-        let mut found = self.extraction.graph.reachable(roots);
-        found.retain(|id| match &self.node(*id).op {
-            Op::Scan(_) | Op::Calendar(_) => true,
-            Op::Person(_) => self.node(*id).kind == Type::Date,
-            _ => false,
-        });
-        found
+    fn sources_of(&self, roots: Vec<NodeId>) -> BTreeSet<Op> {
+        let sources = |id: NodeId| match &self.node(id).op {
+            Op::Scan(set) if let CodeSet::Union(lists) = &**set => {
+                lists.iter().map(|list| Op::Scan(list.clone().into())).collect()
+            }
+            op @ (Op::Scan(_) | Op::Calendar(_)) => vec![op.clone()],
+            op @ Op::Person(_) if self.node(id).kind == Type::Date => vec![op.clone()],
+            _ => Vec::new(),
+        };
+        self.extraction.graph.reachable(roots).into_iter().flat_map(sources).collect()
     }
 
     /// The events before any window on `now` narrowed them.

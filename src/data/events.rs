@@ -12,7 +12,7 @@ use super::ledger::{Account, Outcome, person_key};
 use super::mapping::{CategoryMap, EventsMap, Mapping, Slot};
 use super::people::Roster;
 use super::store::{Code, Events};
-use super::table::{Table, Worker};
+use super::table::{Table, Worker, unshared};
 use super::vocabulary::{CodeReader, Coding, Vocabulary};
 use crate::base::day::Day;
 use crate::base::diagnostic::Diagnostic;
@@ -27,6 +27,8 @@ struct Kept {
     end: Option<Day>,
 }
 
+/// Readers stand side by side, and each gets cache lines of its own.
+#[repr(align(128))]
 struct EventReader<'a> {
     map: &'a EventsMap,
     roster: Option<&'a Roster>,
@@ -134,7 +136,7 @@ pub(super) fn read(
                 roster: roster.as_ref(),
                 ids: Interner::default(),
                 codes: CodeReader::new(map, mapping, request.codes, request.min_cell),
-                found: Vec::new(),
+                found: unshared(),
                 kept: Vec::new(),
                 columns: map.fields.keys().map(|_| ColumnPart::default()).collect(),
                 account: account.clone(),

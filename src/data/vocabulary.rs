@@ -9,6 +9,7 @@ use super::cell::{Cell, Fault, Read, Row, is_scientific};
 use super::ledger::{Headcount, Tally};
 use super::mapping::{EventsMap, Mapping, Slot};
 use super::store::Code;
+use super::table::unshared;
 use crate::base::code::{CodeSet, normal_form, system_name};
 
 /// What the files hold, whether or not the study needs it.
@@ -105,7 +106,8 @@ impl<'a> CodeReader<'a> {
         needed: &'a BTreeSet<Arc<CodeSet>>,
         min_cell: u64,
     ) -> Self {
-        let (systems, numbers, codes, is_settled, scratch) = Default::default();
+        let (numbers, codes, is_settled) = Default::default();
+        let (systems, scratch) = (unshared(), unshared());
         CodeReader { map, mapping, needed, min_cell, systems, numbers, codes, is_settled, scratch }
     }
 

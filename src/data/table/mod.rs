@@ -20,6 +20,12 @@ use header::Binding;
 use join::Joined;
 use location::DataFile;
 
+/// For a buffer that a thread writes on every row. A small one would share a cache line with
+/// whatever was allocated beside it, and slow every thread that reads that.
+pub(super) fn unshared<T>() -> Vec<T> {
+    Vec::with_capacity(256)
+}
+
 /// Takes in rows. Each thread has its own, and which rows it gets is not fixed.
 pub(super) trait Worker: Send {
     /// Must change nothing if it fails.

@@ -9,7 +9,7 @@ use memchr::memchr_iter;
 use super::header::{self, Binding};
 use super::location::DataFile;
 use super::records::{Dialect, LONGEST_CELL, Visitor};
-use super::{Sink, Stop, Worker, share_out};
+use super::{Sink, Stop, Worker, share_out, unshared};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::progress::Progress;
 use crate::data::cell::{Cell, Fault};
@@ -108,7 +108,8 @@ impl<'a> Reader<'a> {
                 Ok(self.blocks.next(used.map(|block| block.buffer).unwrap_or_default())?)
             },
             |block, worker| {
-                let cells = vec![Cell::Missing; sink.binding.names.len()];
+                let mut cells = unshared();
+                cells.resize(sink.binding.names.len(), Cell::Missing);
                 let (slots, line) = (sink.binding.slots.as_slice(), block.first_line);
                 let mut rows = Rows {
                     sink,
