@@ -4,16 +4,15 @@ use std::collections::BTreeMap;
 
 use super::expressions::Scope;
 use super::settings::{self, Settings};
-use super::value::{Member, Value};
+use super::value::Value;
 use super::{Compiler, all};
-use crate::base::day::Step;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::Span;
 use crate::base::text::join;
 use crate::plan::*;
-use crate::syntax::tree::{self, Block, ExprKind, Word};
+use crate::syntax::tree::{self, Block, Word};
 
-const LOOK_AHEAD: &str = "allow_look_ahead";
+pub(super) const LOOK_AHEAD: &str = "allow_look_ahead";
 
 /// An analysis as it is being put together.
 #[derive(Default)]
@@ -154,7 +153,27 @@ impl<'a> Compiler<'a> {
                 }
                 OptionValue::Choice(scale)
             }
-            Role::Width { .. } => OptionValue::Width(self.width(written)?),
+            Role::Width { .. } => OptionValue::Number(self.width(written)?),
+            Role::Share { .. } => OptionValue::Number(self.share(written)?),
+            Role::Numbers => {
+                OptionValue::Numbers(all(written.values.iter().map(|expr| self.positive(expr)))?)
+            }
+            Role::Length => {
+                let expr = self.only_value(written)?;
+                OptionValue::Length(self.typed(expr, scope, Self::as_length)?)
+            }
+            Role::Features => {
+                let members = self.members(&written.values, scope)?.into_iter();
+                let (codes, variables): (Vec<_>, Vec<_>) =
+                    members.partition(|member| matches!(member.value, Value::CodesOf { .. }));
+                let items = if codes.is_empty() {
+                    Some(())
+                } else {
+                    self.items(setting.name, &codes, false, draft)
+                };
+                return all(variables.iter().map(|member| self.column(setting, member, draft)))
+                    .and(items);
+            }
             Role::Times => {
                 let members = self.members(&written.values, scope)?;
                 let mut times = all(members.iter().map(|member| self.time(member)))?;
@@ -190,58 +209,5 @@ impl<'a> Compiler<'a> {
         };
         draft.options.insert(setting.name, option);
         Some(())
-    }
-
-    fn reason(&mut self, setting: &tree::Setting) -> Option<String> {
-        match &self.only_value(setting)?.kind {
-            ExprKind::Text(reason) if !reason.trim().is_empty() => Some(reason.trim().to_owned()),
-            _ => self.fail(
-                Diagnostic::error(format!(
-                    "`{LOOK_AHEAD}:` takes a reason, which the report prints beside the estimate"
-                ))
-                .at(setting.values_span())
-                .edit(
-                    "say why",
-                    setting.values_span(),
-                    "\"To rerun the design as it was published\"",
-                ),
-            ),
-        }
-    }
-
-    fn width(&mut self, setting: &tree::Setting) -> Option<f64> {
-        let expr = self.only_value(setting)?;
-        if expr.as_name() == Some("none") {
-            return Some(f64::INFINITY);
-        }
-        match self.typed(expr, &Scope::default(), Self::as_constant_number)? {
-            width if width > 0.0 => Some(width),
-            _ => self.fail(
-                Diagnostic::error("expected a number above 0")
-                    .at(expr.span)
-                    .help("for no limit, write `none`"),
-            ),
-        }
-    }
-
-    /// A time is keyed as it is written, or for a `param` as its value reads.
-    fn time(&mut self, member: &Member) -> Option<(String, Step)> {
-        let step = self.as_length(&member.value, member.span)?;
-        let written = self.written(member.span);
-        let is_literal =
-            written.starts_with(|c: char| c.is_ascii_digit()) && written.split(' ').count() == 2;
-        Some((if is_literal { written } else { step.to_string() }, step))
-    }
-
-    fn choice(&mut self, setting: &tree::Setting, words: &[&'static str]) -> Option<&'static str> {
-        let expr = self.only_value(setting)?;
-        let written = self.written(expr.span);
-        let written = written.trim_matches('"');
-        words.iter().copied().find(|word| *word == written).or_else(|| {
-            let error =
-                Diagnostic::error(format!("`{}:` cannot be `{written}`", setting.name.text))
-                    .at(expr.span);
-            self.fail(error.suggest(expr.span, written, words.iter().copied()))
-        })
     }
 }

@@ -16,6 +16,7 @@ mod impossible;
 mod logic;
 mod lookup;
 mod names;
+mod options;
 mod origins;
 mod outcomes;
 mod program;

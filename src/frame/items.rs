@@ -31,6 +31,11 @@ impl Items {
 }
 
 impl Item {
+    /// What a figure calls it: a name's label, or the bare code.
+    pub fn short_title(&self) -> String {
+        self.label.clone().filter(|_| self.system.is_none()).unwrap_or_else(|| self.key.clone())
+    }
+
     /// What a table calls it: a name's label, or a code followed by its label.
     pub fn title(&self) -> String {
         match (&self.system, &self.label) {

@@ -8,10 +8,13 @@ mod graphs;
 mod groups;
 mod levels;
 mod over_time;
+mod patterns;
 mod regression;
 mod rows;
 mod sampling;
 mod signals;
+mod steps;
+mod trees;
 mod vary;
 
 use crate::base::count::Count;
@@ -28,7 +31,7 @@ pub struct Method<T = ()> {
     run: fn(&Input, &mut Draft) -> Result<T, Diagnostic>,
 }
 
-pub static METHODS: [&Method; 7] = [
+pub static METHODS: [&Method; 12] = [
     &descriptive::DESCRIBE,
     &regression::LOGISTIC,
     &signals::DISPROPORTIONALITY,
@@ -36,6 +39,11 @@ pub static METHODS: [&Method; 7] = [
     &over_time::INCIDENCE,
     &over_time::SURVIVAL,
     &regression::COX,
+    &descriptive::PROPORTION,
+    &patterns::ITEMSETS,
+    &patterns::SEQUENCES,
+    &trees::TREE,
+    &trees::FOREST,
 ];
 static SAMPLERS: [&Method<Sample>; 3] = [&sampling::MATCH, &sampling::WEIGHT, &sampling::RISK_SETS];
 
@@ -126,6 +134,10 @@ impl Input<'_> {
             [_] => phrase![id, noun, " of the cohort ", cohorts],
             _ => phrase![id, noun, " of the cohorts ", cohorts],
         }
+    }
+
+    fn is_of_risk_sets(&self) -> bool {
+        self.sample.is_some_and(|sample| sample.entries.iter().any(|entry| entry.is_case))
     }
 
     fn why_empty(&self) -> &'static str {

@@ -31,8 +31,10 @@ pub struct Analysis {
 pub enum OptionValue {
     Count(u64),
     Choice(&'static str),
-    /// Infinite for `none`.
-    Width(f64),
+    /// A share, or a width, which is infinite for `none`.
+    Number(f64),
+    Numbers(Vec<f64>),
+    Length(Step),
     /// Each with its key.
     Times(Vec<(String, Step)>),
 }
@@ -46,7 +48,8 @@ impl Analysis {
                 Some(OptionValue::Choice(first))
             }
             Role::TimeScale => Some(OptionValue::Choice(TIME_SCALES[0])),
-            Role::Width { default } => Some(OptionValue::Width(default)),
+            Role::Width { default } => Some(OptionValue::Number(default)),
+            Role::Share { default } => default.map(OptionValue::Number),
             _ => None,
         })
     }
@@ -57,6 +60,10 @@ impl Analysis {
             Some(OptionValue::Count(count)) => count,
             _ => unreachable!("`{name}` is not a count of {}", self.method.name),
         }
+    }
+
+    pub fn number(&self, name: &str) -> Option<f64> {
+        if let OptionValue::Number(number) = self.option(name)? { Some(number) } else { None }
     }
 
     pub fn choice(&self, name: &str) -> Option<&'static str> {

@@ -224,7 +224,13 @@ impl Printer<'_> {
             match analysis.option(setting.name) {
                 Some(OptionValue::Count(count)) => writeln!(out, "  {}: {count}", setting.name)?,
                 Some(OptionValue::Choice(word)) => writeln!(out, "  {}: {word}", setting.name)?,
-                Some(OptionValue::Width(width)) => writeln!(out, "  {}: {width}", setting.name)?,
+                Some(OptionValue::Number(number)) => {
+                    writeln!(out, "  {}: {}", setting.name, show(number))?
+                }
+                Some(OptionValue::Numbers(numbers)) => {
+                    writeln!(out, "  {}: {numbers:?}", setting.name)?
+                }
+                Some(OptionValue::Length(step)) => writeln!(out, "  {}: {step}", setting.name)?,
                 Some(OptionValue::Times(times)) => {
                     let days: Vec<String> =
                         times.iter().map(|(_, step)| step.to_string()).collect();

@@ -78,6 +78,16 @@ pub enum Role {
     Width {
         default: f64,
     },
+    /// Variables, and `codes_of` as items.
+    Features,
+    /// A number above 0 and up to 100%.
+    Share {
+        default: Option<f64>,
+    },
+    /// Numbers above 0.
+    Numbers,
+    /// One length of time.
+    Length,
     /// One of [`TIME_SCALES`]. For `age`, the frame has the days from birth to index as a column.
     TimeScale,
     /// Variables that are only summarised.
@@ -107,7 +117,7 @@ impl Role {
     /// Whether an outcome is explained by its variables, so that they must not see the outcome's time.
     pub fn predicts(self) -> bool {
         use Role::*;
-        matches!(self, Exposure | Covariate | Arm | Stratum | Grouping | Items { .. })
+        matches!(self, Exposure | Covariate | Arm | Stratum | Grouping | Features | Items { .. })
     }
 }
 

@@ -78,6 +78,7 @@ fn of_cell(cell: &Shown) -> Value {
         }
         Shown::Number(number, _) => json!(number),
         Shown::Text(text) => json!(text),
+        Shown::Truth(truth) => json!(truth),
         Shown::Masked => json!("masked"),
         Shown::Undefined => Value::Null,
     }

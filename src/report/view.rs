@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Serialize;
+use sha2::{Digest, Sha256};
 
 use super::{Templates, charts, markdown};
 use crate::results::*;
@@ -15,6 +17,8 @@ pub(super) struct Report<'a> {
     is_simulated: bool,
     notices: &'a [String],
     sections: Vec<Section>,
+    /// The one script, with the hash that lets it and no other run.
+    script: Option<(&'static str, String)>,
 }
 
 #[derive(Serialize)]
@@ -49,6 +53,8 @@ struct TableBlock {
     /// If not empty, the table starts folded under these words.
     folded_under: String,
     style: &'static str,
+    /// Whether its rows stand alone, so that a reader may sort and filter them.
+    is_list: bool,
 }
 
 #[derive(Serialize)]
@@ -57,6 +63,8 @@ struct Row {
     cells: Vec<String>,
 }
 
+const LEAST_ROWS_OF_A_LIST: usize = 4;
+const SCRIPT: &str = include_str!("templates/tables.js");
 /// More claims than this are folded away, if they all hold.
 const MOST_CLAIMS_OPEN: usize = 8;
 
@@ -100,7 +108,10 @@ impl<'a> Report<'a> {
         }
         document.appendices.iter().for_each(|appendix| builder.results(appendix));
         builder.section("Provenance", None, provenance(&document.provenance));
+        let mut blocks = builder.sections.iter().flat_map(|section| &section.blocks);
+        let has_list = blocks.any(|block| matches!(block, Block::Table(table) if table.is_list));
         Report {
+            script: has_list.then(|| (SCRIPT, BASE64_STANDARD.encode(Sha256::digest(SCRIPT)))),
             title: &document.title,
             description: document.description.as_deref(),
             version: document.provenance.version,
@@ -230,6 +241,8 @@ impl Builder<'_> {
             text_columns: grid.text_columns,
             rows: grid.rows.iter().map(row).collect(),
             notes: spelt(&grid.notes),
+            is_list: grid.rows.len() >= LEAST_ROWS_OF_A_LIST
+                && !grid.rows.iter().any(|row| row.is_indented),
             style: if grid.headings.len() > 7 { "wide" } else { "" },
             ..TableBlock::default()
         }

@@ -13,6 +13,10 @@ pub enum Chart {
     Balance(Vec<BalanceRow>),
     Overlap(Overlap),
     Timeline(Vec<Bar>),
+    /// Each branch comes before those under it.
+    Tree(Vec<Branch>),
+    Roc(Roc),
+    Funnel(Funnel),
 }
 
 /// A box of a flow chart, with the box for those who left on the way to it. Each is a heading
@@ -111,4 +115,30 @@ pub enum BarKind {
     Exposure,
     FollowUp,
     Outcome,
+}
+
+#[derive(Debug)]
+pub struct Branch {
+    pub depth: usize,
+    pub label: String,
+    /// Its size, its cases and their percentage.
+    pub cells: [CellId; 3],
+    pub is_leaf: bool,
+}
+
+/// Each point is a recall and a specificity.
+#[derive(Debug)]
+pub struct Roc {
+    pub points: Vec<[CellId; 2]>,
+    pub marked: [CellId; 2],
+    pub area: CellId,
+}
+
+/// In percent. The limits are around the target or, without one, the overall share.
+#[derive(Debug)]
+pub struct Funnel {
+    pub target: Option<f64>,
+    pub overall: CellId,
+    /// Labels, each with a size and a percentage.
+    pub points: Vec<(String, [CellId; 2])>,
 }

@@ -50,12 +50,16 @@ impl Basis {
 #[derive(Debug)]
 pub(super) enum Cell {
     Count(Count, Keep),
-    Percent {
+    /// Out of 100 for [`Format::Percent`], otherwise out of 1.
+    Share {
         part: CountId,
         whole: CountId,
+        format: Format,
+        basis: Basis,
     },
     Number(Option<f64>, Format, Basis),
     Text(String, Basis),
+    Truth(bool, Basis),
     /// A count that is masked with its basis too.
     Shielded(CountId, Basis),
     /// A number of people that is not a count, and is rounded like one.
@@ -191,7 +195,24 @@ impl Draft {
     }
 
     pub fn percent(&mut self, part: CountId, whole: CountId) -> CellId {
-        self.add(Cell::Percent { part, whole })
+        self.share(part, whole, Format::Percent, &Basis::default())
+    }
+
+    /// It is masked with either count, and with its basis.
+    pub fn share(
+        &mut self,
+        part: CountId,
+        whole: CountId,
+        format: Format,
+        basis: &Basis,
+    ) -> CellId {
+        let mut basis = basis.clone();
+        basis.reveals.extend([part, whole]);
+        self.add(Cell::Share { part, whole, format, basis })
+    }
+
+    pub fn truth(&mut self, truth: bool, basis: &Basis) -> CellId {
+        self.add(Cell::Truth(truth, basis.clone()))
     }
 
     /// NaN is undefined, as `None` is.

@@ -17,6 +17,7 @@ pub enum Shown {
     /// Possibly infinite, but never NaN.
     Number(f64, Format),
     Text(String),
+    Truth(bool),
     Masked,
     Undefined,
 }
@@ -46,12 +47,12 @@ impl Draft {
         let show = |(position, cell): (usize, &Cell)| match cell {
             Cell::Count(..) if masked.contains(&CountId(position)) => Shown::Masked,
             Cell::Count(..) => Shown::Count(rounded(CountId(position))),
-            Cell::Percent { part, whole } if masked.contains(part) || masked.contains(whole) => {
-                Shown::Masked
+            Cell::Share { basis, .. } | Cell::Truth(_, basis) if is_hidden(basis) => Shown::Masked,
+            Cell::Share { part, whole, format, .. } => {
+                let scale = if *format == Format::Percent { 100.0 } else { 1.0 };
+                number(scale * rounded(*part) as f64 / rounded(*whole) as f64, *format)
             }
-            Cell::Percent { part, whole } => {
-                number(100.0 * rounded(*part) as f64 / rounded(*whole) as f64, Format::Percent)
-            }
+            Cell::Truth(truth, _) => Shown::Truth(*truth),
             Cell::Number(_, _, basis)
             | Cell::Text(_, basis)
             | Cell::Shielded(_, basis)
@@ -131,6 +132,7 @@ impl std::fmt::Display for Shown {
             Shown::Count(count) => out.write_str(&thousands(*count)),
             Shown::Number(number, format) => out.write_str(&format.apply(*number)),
             Shown::Text(text) => out.write_str(text),
+            Shown::Truth(truth) => out.write_str(if *truth { "yes" } else { "no" }),
             Shown::Masked => out.write_str("masked"),
             Shown::Undefined => out.write_str("–"),
         }

@@ -55,6 +55,18 @@ pub(super) fn check(
         (Ok(Shown::Undefined), _) => {
             unchecked("undefined", "the result is undefined; the report says why".to_owned())
         }
+        (Ok(Shown::Truth(truth)), _) => {
+            let means = |words: [&str; 3]| {
+                words.iter().any(|word| same_letters(word, claim.written.trim_matches('"')))
+            };
+            match [["false", "no", "0"], ["true", "yes", "1"]].into_iter().position(means) {
+                Some(stated) => judged(
+                    truth.to_string(),
+                    claim.comparison.holds(usize::from(*truth).cmp(&stated)),
+                ),
+                None => unchecked(&truth.to_string(), "the result is true or false".to_owned()),
+            }
+        }
         (Ok(shown), Expected::Text(text)) if shown.number().is_some() && !text.ends_with("inf") => {
             unchecked(&shown.to_string(), "the result is a number, not text".to_owned())
         }

@@ -13,6 +13,7 @@ pub mod fit;
 pub mod logistic;
 pub mod matching;
 mod matrix;
+pub mod optimise;
 pub mod ranks;
 pub mod rates;
 pub mod robust;

@@ -71,6 +71,28 @@ fn exact_lower_tail(m: usize, n: usize, statistic: usize) -> f64 {
     ways[..=statistic].iter().sum::<i128>() as f64 / ways.iter().sum::<i128>() as f64
 }
 
+/// The chance that a case scores above a non-case, with ties as half, and DeLong's variance of it.
+pub fn area_under_curve(mut scored: Vec<(f64, bool)>) -> Option<(f64, f64)> {
+    scored.sort_unstable_by(|one, other| one.0.total_cmp(&other.0));
+    let (mut below, mut placements) = ([0.0; 2], [Vec::new(), Vec::new()]);
+    for tied in scored.chunk_by(|one, other| one.0 == other.0) {
+        let counts = [false, true].map(|side| tied.iter().filter(|(_, own)| *own == side).count());
+        for side in 0..2 {
+            placements[side].extend(std::iter::repeat_n(
+                below[1 - side] + counts[1 - side] as f64 / 2.0,
+                counts[side],
+            ));
+        }
+        below = [0, 1].map(|side| below[side] + counts[side] as f64);
+    }
+    let spread = |side: usize| {
+        super::summary::variance(&placements[side]).unwrap_or(0.0)
+            / (below[1 - side] * below[1 - side] * below[side])
+    };
+    (below[0] > 0.0)
+        .then_some((super::summary::mean(&placements[1])? / below[0], spread(0) + spread(1)))
+}
+
 #[cfg(test)]
 mod tests {
     use super::super::assert_close;

@@ -17,6 +17,15 @@ pub fn variance(values: &[f64]) -> Option<f64> {
     )
 }
 
+/// Wilson's 95% interval for a share.
+pub fn wilson(events: u64, all: u64) -> Option<[f64; 2]> {
+    let (events, all, square) = (events as f64, all as f64, super::Z_95 * super::Z_95);
+    let half = super::Z_95 * (events * (all - events) / all + square / 4.0).sqrt();
+    (all > 0.0).then(|| {
+        [-half, half].map(|half| ((events + square / 2.0 + half) / (all + square)).clamp(0.0, 1.0))
+    })
+}
+
 /// R's type 7.
 pub fn quantile(sorted: &[f64], probability: f64) -> Option<f64> {
     let position = sorted.len().checked_sub(1)? as f64 * probability;

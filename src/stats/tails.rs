@@ -50,15 +50,49 @@ pub fn ln_chi_squared_tail(statistic: f64, degrees: usize) -> f64 {
     ln_factor + log(fraction)
 }
 
+/// ln of twice the smaller tail of a Poisson count.
+pub fn ln_poisson_two_sided(count: u64, mean: f64) -> f64 {
+    let n = count as f64;
+    let ln_tail = if n <= mean {
+        ln_chi_squared_tail(2.0 * mean, 2 * (count as usize + 1))
+    } else {
+        let terms = (1..).scan(1.0, |term, step| {
+            *term *= mean / (n + f64::from(step));
+            Some(*term).filter(|term| *term > 1e-17)
+        });
+        n * log(mean) - mean - ln_factorial(count) + log1p(terms.sum())
+    };
+    (ln_tail + std::f64::consts::LN_2).min(0.0)
+}
+
+/// By its asymptotic series, after stepping up to where that is exact to 13 digits.
+pub fn digamma(mut x: f64) -> f64 {
+    let mut stepped = 0.0;
+    while x < 12.0 {
+        (stepped, x) = (stepped + 1.0 / x, x + 1.0);
+    }
+    let series = [1.0 / 132.0, 1.0 / 240.0, 1.0 / 252.0, 1.0 / 120.0, 1.0 / 12.0];
+    log(x) - 0.5 / x - series.iter().fold(0.0, |rest, term| (term - rest) / (x * x)) - stepped
+}
+
 /// A quantile of the gamma distribution with rate 1, to about nine digits.
 ///
 /// `statrs` uses the platform's `exp` and `log`. The bisection stops well short of the last bits,
 /// in which those differ, so that its steps are the same everywhere.
 pub fn gamma_quantile(shape: f64, probability: f64) -> f64 {
-    let (mut low, mut high) = (0.0, shape + 10.0 * shape.sqrt() + 20.0);
+    gamma_mixture_quantile(&[(shape, 1.0, 1.0)], probability)
+}
+
+/// The same for a mixture, each of whose parts has a shape, a rate and a share.
+pub fn gamma_mixture_quantile(parts: &[(f64, f64, f64)], probability: f64) -> f64 {
+    let beyond = parts.iter().map(|(shape, rate, _)| (shape + 10.0 * shape.sqrt() + 20.0) / rate);
+    let (mut low, mut high) = (0.0, beyond.fold(0.0, f64::max));
     while high - low > 1e-9 * high {
         let middle = (low + high) / 2.0;
-        let is_below = checked_gamma_lr(shape, middle).is_ok_and(|below| below < probability);
+        let below = |(shape, rate, share): &(f64, f64, f64)| {
+            share * checked_gamma_lr(*shape, rate * middle).unwrap_or(1.0)
+        };
+        let is_below = parts.iter().map(below).sum::<f64>() < probability;
         (low, high) = if is_below { (middle, high) } else { (low, middle) };
     }
     (low + high) / 2.0
@@ -97,6 +131,14 @@ mod tests {
         for (statistic, degrees, expected) in cases {
             assert_close(ln_chi_squared_tail(statistic, degrees), expected, 1e-11);
         }
+    }
+
+    #[test]
+    fn digamma_and_poisson_tails_match_closed_forms() {
+        // Euler's constant, and sums of a Poisson distribution's first terms.
+        assert_close(digamma(1.0), -0.577_215_664_901_532_9, 1e-12);
+        assert_close(exp(ln_poisson_two_sided(3, 0.5)), 2.0 * (1.0 - exp(-0.5) * 1.625), 1e-12);
+        assert_close(exp(ln_poisson_two_sided(1, 6.0)), 14.0 * exp(-6.0), 1e-12);
     }
 
     #[test]

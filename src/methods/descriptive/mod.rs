@@ -2,7 +2,9 @@
 
 mod describe;
 mod overlaps;
+mod proportion;
 mod splits;
 mod table;
 
 pub(super) use describe::DESCRIBE;
+pub(super) use proportion::PROPORTION;

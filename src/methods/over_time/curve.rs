@@ -1,8 +1,8 @@
 //! One group's curve: its risks at the times asked for, its numbers at risk, and its points.
 
-use super::steps::Steps;
 use crate::base::count::Count;
 use crate::methods::groups::Group;
+use crate::methods::steps::Steps;
 use crate::phrase;
 use crate::results::*;
 use crate::stats::Spell;

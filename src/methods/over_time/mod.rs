@@ -2,7 +2,6 @@
 
 mod curve;
 mod incidence;
-mod steps;
 mod survival;
 
 pub(super) use incidence::INCIDENCE;

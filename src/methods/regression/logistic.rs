@@ -4,14 +4,13 @@ use rayon::prelude::*;
 
 use super::table::{Estimates, Measure, Models};
 use super::terms::{Predictor, columns, predictors};
-use super::yes_or_no::{self, CENSORED};
+use super::yes_or_no::{self, CENSORED, OUTCOME, design};
 use super::{ADJUST, EXPOSURE, REFERENCE};
 use crate::base::diagnostic::Diagnostic;
 use crate::methods::dependence::{CLUSTER, Dependence, STRATA, Sets};
-use crate::methods::rows::{Rows, Status};
 use crate::methods::{Input, Method};
 use crate::phrase;
-use crate::plan::{Role, Setting, Signature, Varied, Yields};
+use crate::plan::{Signature, Varied, Yields};
 use crate::results::Draft;
 use crate::stats::conditional::Strata;
 use crate::stats::logistic;
@@ -36,19 +35,7 @@ pub static LOGISTIC: Method = Method {
     signature: Signature {
         name: "logistic",
         summary: "Crude and adjusted odds ratios",
-        settings: &[
-            Setting {
-                name: "outcome",
-                role: Role::Outcome,
-                meaning: "a condition, or an `outcome` declaration",
-            },
-            EXPOSURE,
-            ADJUST,
-            REFERENCE,
-            STRATA,
-            CLUSTER,
-            CENSORED,
-        ],
+        settings: &[OUTCOME, EXPOSURE, ADJUST, REFERENCE, STRATA, CLUSTER, CENSORED],
         at_least_one: &[&["outcome"], &["exposure", "adjust"]],
         at_most_one: &[],
         yields: Yields {
@@ -133,20 +120,4 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
     );
     estimates.show(&models, Vec::new());
     Ok(())
-}
-
-/// What the reader must know of how time was treated.
-fn design(input: &Input, rows: &Rows) -> &'static str {
-    if rows.statuses.iter().any(|status| matches!(status, Status::Used { is_cut_short: true, .. }))
-    {
-        " Those whose follow-up was cut short count as non-cases, which can bias the estimates."
-    } else if input.frame.follow_up.is_some() {
-        ""
-    } else if input.sample.is_some_and(|sample| sample.entries.iter().any(|entry| entry.is_case)) {
-        " Controls come from each case’s risk set, so an odds ratio of being the case estimates a hazard ratio."
-    } else if input.analysis.look_ahead.is_some() {
-        " The outcome is a condition, and takes no account of time at risk."
-    } else {
-        " The analysis is cross-sectional: the outcome is a condition, and no one is followed over time."
-    }
 }

@@ -4,7 +4,7 @@ mod cox;
 mod logistic;
 mod table;
 pub(super) mod terms;
-mod yes_or_no;
+pub(super) mod yes_or_no;
 
 pub(super) use cox::COX;
 pub(super) use logistic::LOGISTIC;

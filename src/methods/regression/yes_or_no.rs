@@ -6,14 +6,19 @@ use crate::methods::Input;
 use crate::methods::rows::{Rows, Status};
 use crate::plan::{Role, Setting};
 
-pub(super) const CENSORED: Setting = Setting {
+pub const OUTCOME: Setting = Setting {
+    name: "outcome",
+    role: Role::Outcome,
+    meaning: "a condition, or an `outcome` declaration",
+};
+pub const CENSORED: Setting = Setting {
     name: "censored",
     role: Role::Choice { words: &["exclude", "no_event"], has_default: false },
     meaning: "what to do with non-cases whose follow-up was cut short",
 };
 
 /// The outcome's label, and the rows.
-pub(super) fn classify<'a>(input: &Input<'a>) -> Result<(&'a str, Rows), Diagnostic> {
+pub fn classify<'a>(input: &Input<'a>) -> Result<(&'a str, Rows), Diagnostic> {
     if let Some(follow_up) = &input.frame.follow_up {
         return Ok((&follow_up.label, Rows::new(followed(input, follow_up)?)));
     }
@@ -66,10 +71,26 @@ fn unequal_follow_up(input: &Input, follow_up: &FollowUp) -> Diagnostic {
     let error = Diagnostic::error(format!("`{}` would treat unequal follow-up as yes or no", input.analysis.method.name))
         .label(span, problem)
         .note("someone followed for a month would count as free of the outcome, just like someone followed for years")
-        .help("`cox` takes the same settings, and uses each person's own follow-up");
+        .help("`cox` uses each person's own follow-up");
     let error = match follow_up.has_window {
         true => error,
         false => error.help(format!("give everyone the same window: `outcome {name} {{ event: …  risk: 1 to 365 days after index }}`")),
     };
     error.help("add `censored: exclude` to leave those entries out, or `censored: no_event` to count them as non-cases")
+}
+
+/// What the reader must know of how time was treated.
+pub fn design(input: &Input, rows: &Rows) -> &'static str {
+    if rows.statuses.iter().any(|status| matches!(status, Status::Used { is_cut_short: true, .. }))
+    {
+        " Those whose follow-up was cut short count as non-cases, which can bias the estimates."
+    } else if input.frame.follow_up.is_some() {
+        ""
+    } else if input.is_of_risk_sets() {
+        " Controls come from each case’s risk set, so odds ratios estimate hazard ratios, and shares of cases are not risks."
+    } else if input.analysis.look_ahead.is_some() {
+        " The outcome is a condition, and takes no account of time at risk."
+    } else {
+        " The analysis is cross-sectional: the outcome is a condition, and no one is followed over time."
+    }
 }

@@ -10,7 +10,7 @@ use crate::base::text::join;
 use crate::frame::{Sample, Sampled};
 use crate::methods::regression::REFERENCE;
 use crate::methods::{Input, Method};
-use crate::plan::{OptionValue, Role, Sampling, Setting, Signature, Varied, Yields};
+use crate::plan::{Role, Sampling, Setting, Signature, Varied, Yields};
 use crate::results::Draft;
 use crate::stats::matching::{Unit, nearest};
 use crate::stats::summary::variance;
@@ -51,9 +51,7 @@ pub static MATCH: Method<Sample> = Method {
 fn run(input: &Input, draft: &mut Draft) -> Result<Sample, Diagnostic> {
     let (frame, arms) = (input.frame, Arms::new(input)?);
     let (used, ratio) = (&arms.rows.used, input.analysis.count("ratio") as usize);
-    let Some(OptionValue::Width(caliper)) = input.analysis.option("caliper") else {
-        unreachable!("it has a default")
-    };
+    let caliper = input.analysis.number("caliper").unwrap_or(f64::INFINITY);
     let scores = match arms.obstacle() {
         Some(obstacle) => Err(obstacle),
         None if arms.predictors.is_empty() => {

@@ -3,17 +3,17 @@
 
 use super::pairs::{self, Against};
 use super::ranking::rank;
+use super::shrinkage;
 use super::table::{Margins, Writer};
 use crate::base::count::Count;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::text::join;
 use crate::frame::Values;
+use crate::methods::dependence::STRATA;
 use crate::methods::{Input, KEEP, Method, TOP};
 use crate::phrase;
 use crate::plan::{Role, Setting, Signature, Varied, Yields};
 use crate::results::Draft;
-
-const MOST_PAIRS: usize = 50_000_000;
 
 pub static DISPROPORTIONALITY: Method = Method {
     signature: Signature {
@@ -45,9 +45,11 @@ pub static DISPROPORTIONALITY: Method = Method {
                 role: Role::Choice {
                     words: &[
                         "ic025",
+                        "eb05",
                         "ror_lower",
                         "prr_lower",
                         "ic",
+                        "ebgm",
                         "ror",
                         "prr",
                         "ratio",
@@ -58,13 +60,31 @@ pub static DISPROPORTIONALITY: Method = Method {
                 },
                 meaning: "the column that orders the ranking",
             },
+            STRATA,
+            Setting {
+                name: "prior",
+                role: Role::Numbers,
+                meaning: "α₁, β₁, α₂, β₂ and P of EBGM's prior, in place of fitting it",
+            },
             TOP,
             KEEP,
         ],
         at_least_one: &[&["items"], &["cases", "against"]],
         at_most_one: &[&["cases", "against"]],
         yields: Yields {
-            values: &["n", "n_incomplete", "cases", "pairs"],
+            values: &[
+                "n",
+                "n_incomplete",
+                "cases",
+                "pairs",
+                "prior_log_likelihood",
+                "rival_log_likelihood",
+                "prior_alpha1",
+                "prior_beta1",
+                "prior_alpha2",
+                "prior_beta2",
+                "prior_p",
+            ],
             tables: &[
                 (
                     "ranking",
@@ -86,6 +106,12 @@ pub static DISPROPORTIONALITY: Method = Method {
                         "ic",
                         "ic025",
                         "ic975",
+                        "ebgm",
+                        "eb05",
+                        "eb95",
+                        "chi_squared",
+                        "signals",
+                        "criteria_met",
                         "p",
                         "log10_p",
                         "q",
@@ -111,12 +137,11 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
             (Some(items), _, Some(Values::Condition(truths))) => (items, Against::Cases(truths)),
             _ => unreachable!("the signature requires items, and cases or other items"),
         };
-    let too_many = || {
-        input.past_limit("items", "pairs", MOST_PAIRS, "cut codes with `length:`, or choose fewer")
-    };
-    let pairs = pairs::count(frame, items, against, MOST_PAIRS).ok_or_else(too_many)?;
+    let pairs = pairs::count(input, items, against)?;
     let (least, raised) = input.threshold("min_count");
-    let mut ranking = rank(input, &pairs, least);
+    let fitted = shrinkage::prior(input, &pairs.tables)?;
+    let prior = fitted.as_ref().map(|fitted| fitted.prior);
+    let mut ranking = rank(input, &pairs.tables, pairs.possible, least, prior);
 
     let everyone = Count::of_people(pairs.people);
     let (n, unknown) = input.record_rows(draft, everyone, Count::of_people(pairs.unknown));
@@ -124,8 +149,8 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
     draft.value("pairs", reached);
     let mut margins = Margins::new(n, pairs.people);
     let mut summary = phrase!["Among ", input.population(n, everyone)];
-    if let (Some(cases), Against::Cases(truths)) = (cases, against) {
-        let count = margins.of(draft, None, frame.count(|row| truths[row] == Some(true)).people)[0];
+    if let Some(cases) = cases {
+        let count = margins.of(draft, None, pairs.cases)[0];
         draft.value("cases", count);
         summary = phrase![
             summary,
@@ -145,12 +170,7 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
         ];
     }
     if pairs.unknown > 0 {
-        summary = phrase![
-            summary,
-            " Left out were those of whom it is unknown whether they are cases (",
-            unknown,
-            ")."
-        ];
+        summary = phrase![summary, " Left out were those with a missing value (", unknown, ")."];
     }
     if frame.rows() as u64 > pairs.people + pairs.unknown {
         summary = summary.then(" A person with several entries counts once.");
@@ -166,8 +186,18 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
     let (kept, shown) = input.kept_and_shown();
     let total = ranking.len();
     ranking.truncate(kept);
-    let mut writer = Writer::new(input, items, against, margins, total.min(kept).min(shown), total);
-    ranking.iter().enumerate().for_each(|(place, ranked)| writer.row(draft, ranked, place < shown));
-    writer.finish(draft, pairs.possible);
+    let note = shrinkage::describe(input, fitted.as_ref(), draft);
+    let mut writer =
+        Writer::new(input, items, against, margins, prior, total.min(kept).min(shown), total);
+    for (place, ranked) in ranking.iter().enumerate() {
+        writer.row(
+            draft,
+            pairs.seen[ranked.at],
+            pairs.tables[ranked.at],
+            ranked.tests,
+            place < shown,
+        );
+    }
+    writer.finish(input, draft, pairs.possible, note);
     Ok(())
 }

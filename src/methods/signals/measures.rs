@@ -2,19 +2,28 @@
 
 use libm::{exp, log2};
 
-use crate::stats::tails::gamma_quantile;
+use crate::stats::tails::{gamma_quantile, ln_normal_two_sided, ln_poisson_two_sided};
 use crate::stats::{Z_95, fisher};
 
 /// `a` has the item and the outcome, `b` the item only, `c` the outcome only, `d` neither.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct TwoByTwo {
+pub struct TwoByTwo {
     pub a: u64,
     pub b: u64,
     pub c: u64,
     pub d: u64,
+    /// What `a` would be without any association, within strata if there are any.
+    pub expected: f64,
+    /// With strata, the variance of `a` around that.
+    pub variance: Option<f64>,
 }
 
 impl TwoByTwo {
+    pub fn new(a: u64, b: u64, c: u64, d: u64) -> TwoByTwo {
+        let expected = (a + b) as f64 * (a + c) as f64 / (a + b + c + d) as f64;
+        TwoByTwo { a, b, c, d, expected, variance: None }
+    }
+
     pub fn cells(self) -> [u64; 4] {
         [self.a, self.b, self.c, self.d]
     }
@@ -29,7 +38,7 @@ impl TwoByTwo {
 
     /// False if a margin is 0, as when everyone has the item.
     pub fn is_comparison(self) -> bool {
-        let TwoByTwo { a, b, c, d } = self;
+        let TwoByTwo { a, b, c, d, .. } = self;
         ![a + b, c + d, a + c, b + d].contains(&0)
     }
 
@@ -38,11 +47,6 @@ impl TwoByTwo {
         let addition =
             if self.is_comparison() { f64::from(self.has_zero()) / 2.0 } else { f64::NAN };
         self.raw().map(|count| count + addition)
-    }
-
-    pub fn expected(self) -> f64 {
-        let [a, b, c, d] = self.raw();
-        (a + b) * (a + c) / (a + b + c + d)
     }
 
     /// The item's frequency among cases over that among the others.
@@ -78,12 +82,53 @@ impl TwoByTwo {
 
     /// A quantile of the count, from [`count_quantile`], on the scale of the information component.
     pub fn ic_at(self, count: f64) -> f64 {
-        log2(count / (self.expected() + 0.5))
+        log2(count / (self.expected + 0.5))
     }
 
-    pub fn ln_p(self) -> f64 {
-        fisher::two_by_two(self.a, self.b, self.c, self.d)
+    /// With Yates's correction.
+    pub fn chi_squared(self) -> f64 {
+        let [a, b, c, d] = self.raw();
+        let excess = ((a * d - b * c).abs() - (a + b + c + d) / 2.0).max(0.0);
+        (a + b + c + d) * excess * excess / ((a + b) * (c + d) * (a + c) * (b + d))
     }
+
+    /// Fisher's test or, with strata, Mantel and Haenszel's. Where that is too coarse an
+    /// approximation, the Poisson tail, which errs on the safe side.
+    pub fn ln_p(self) -> f64 {
+        match self.variance {
+            None => fisher::two_by_two(self.a, self.b, self.c, self.d),
+            Some(variance @ 5.0..) => ln_normal_two_sided(
+                ((self.a as f64 - self.expected).abs() - 0.5).max(0.0) / variance.sqrt(),
+            ),
+            Some(_) => ln_poisson_two_sided(self.a, self.expected),
+        }
+    }
+
+    /// The measures that meet their customary criteria for a signal.
+    pub fn signals(self, eb05: Option<f64>) -> Vec<&'static str> {
+        let criteria = [
+            ("ROR", self.a >= 3 && self.ror_interval()[1] > 1.0),
+            ("PRR", self.a >= 3 && self.prr() >= 2.0 && self.chi_squared() >= 4.0),
+            ("IC", self.ic_at(count_quantile(self.a, 0.025)) > 0.0),
+            ("EBGM", eb05.is_some_and(|eb05| eb05 >= 2.0)),
+        ];
+        criteria.into_iter().filter_map(|(name, is_met)| is_met.then_some(name)).collect()
+    }
+}
+
+/// Norén's Ω and its lower bound. Each pair of counts is of cases and others: those with neither
+/// item, the first only and the second only, and then those with `both`.
+pub fn omega(apart: [[u64; 2]; 3], both: [u64; 2]) -> Option<[f64; 2]> {
+    let [neither, first, second] = apart.map(|[cases, others]| cases as f64 / others as f64);
+    if !neither.is_finite() || first.is_nan() || second.is_nan() {
+        return None;
+    }
+    let risk = 1.0 - 1.0 / (neither.max(first) + neither.max(second) - neither + 1.0);
+    let expected = risk * (both[0] + both[1]) as f64;
+    Some(
+        [both[0] as f64 + 0.5, count_quantile(both[0], 0.025)]
+            .map(|count| log2(count / (expected + 0.5))),
+    )
 }
 
 /// The part of an IC bound that is slow to compute. It depends on `a` alone, so pairs can share it.
@@ -102,7 +147,7 @@ mod tests {
 
     #[test]
     fn matches_the_r_package_pvda() {
-        let table = TwoByTwo { a: 12, b: 88, c: 30, d: 870 };
+        let table = TwoByTwo::new(12, 88, 30, 870);
         let found = [
             &table.ror_interval()[..],
             &table.prr_interval(),
@@ -117,8 +162,15 @@ mod tests {
     }
 
     #[test]
+    fn omega_matches_the_script_of_kontsioti_and_others() {
+        let [omega, lower] = omega([[10, 990], [30, 970], [20, 980]], [20, 180]).unwrap();
+        assert_close(omega, 1.283663, 1e-6);
+        assert_close(lower, 0.582294, 1e-6);
+    }
+
+    #[test]
     fn a_zero_cell_leaves_the_ratio_infinite_and_corrects_the_interval() {
-        let table = TwoByTwo { a: 5, b: 0, c: 5, d: 5 };
+        let table = TwoByTwo::new(5, 0, 5, 5);
         assert_eq!((table.ror(), table.ratio()), (f64::INFINITY, f64::INFINITY));
         // (5.5 × 5.5) / (0.5 × 5.5)
         assert_close(table.ror_interval()[0], 11.0, 1e-12);

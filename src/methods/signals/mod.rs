@@ -1,9 +1,12 @@
 //! Methods that screen many items for ones that go together with an outcome.
 
+pub(super) mod cells;
 mod disproportionality;
-mod measures;
+pub(super) mod measures;
 mod pairs;
-mod ranking;
+pub(super) mod prior;
+pub(super) mod ranking;
+mod shrinkage;
 mod table;
 
 pub(super) use disproportionality::DISPROPORTIONALITY;

@@ -3,7 +3,13 @@
 use rayon::prelude::*;
 
 use super::measures::TwoByTwo;
-use crate::frame::{Frame, Items};
+use crate::base::diagnostic::Diagnostic;
+use crate::frame::Items;
+use crate::methods::Input;
+use crate::methods::dependence::STRATA;
+
+const MOST_PAIRS: usize = 50_000_000;
+const MOST_STRATA: usize = 1000;
 
 /// The sets that each person has, one after another.
 #[derive(Default)]
@@ -31,6 +37,17 @@ impl Sets {
         self.members.iter().for_each(|member| totals[*member as usize] += 1);
         totals
     }
+
+    /// For each kind, its number in each stratum.
+    fn by_stratum(&self, kinds: usize, strata: &[u32], count: usize) -> Vec<f64> {
+        let mut totals = vec![0.0; kinds * count];
+        for (person, stratum) in strata.iter().enumerate() {
+            self.of(person)
+                .iter()
+                .for_each(|member| totals[*member as usize * count + *stratum as usize] += 1.0);
+        }
+        totals
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -40,49 +57,62 @@ pub(super) enum Against<'a> {
     Items(&'a Items),
 }
 
-#[derive(Clone, Copy)]
-pub(super) struct Pair {
-    pub item: u32,
-    pub outcome: u32,
-    pub table: TwoByTwo,
-}
-
 pub(super) struct Pairs {
     pub people: u64,
-    /// People of whom it is unknown whether they are cases.
+    /// People of whom it is unknown whether they are cases, or which stratum they are in.
     pub unknown: u64,
     /// How many pairs could have been seen.
     pub possible: f64,
     /// With cases, every item that anyone has. Otherwise the pairs that anyone has.
-    pub seen: Vec<Pair>,
+    pub seen: Vec<(u32, u32)>,
+    pub tables: Vec<TwoByTwo>,
+    pub cases: u64,
 }
 
 /// A person with several entries counts once: as a case if any entry is one, and then with the
-/// items of those entries only. `None` if more than `most` pairs occur.
-pub(super) fn count(frame: &Frame, items: &Items, against: Against, most: usize) -> Option<Pairs> {
-    let (mut item_sets, mut outcome_sets, mut unknown) = (Sets::default(), Sets::default(), 0);
-    let members = |items: &'_ Items, row: usize| {
-        items.of(row).iter().map(|(_, item)| *item).collect::<Vec<u32>>()
-    };
-    for rows in
-        frame.rows_by_person().chunk_by(|one, other| frame.person[*one] == frame.person[*other])
+/// items of those entries only, in the stratum of the first. In risk sets each entry is a day of its
+/// own, and counts.
+pub(super) fn count(input: &Input, items: &Items, against: Against) -> Result<Pairs, Diagnostic> {
+    let frame = input.frame;
+    let complete: Vec<usize> = (0..frame.rows()).filter(|row| input.is_complete(*row)).collect();
+    let identities = input.identities(STRATA.name, &complete);
+    let count = identities.iter().flatten().max().map_or(0, |last| *last as usize + 1);
+    if count > MOST_STRATA {
+        return Err(input.past_limit(
+            STRATA.name,
+            "strata",
+            MOST_STRATA,
+            "merge values with `bands`",
+        ));
+    }
+    let mut stratum_of = vec![None; frame.rows()];
+    complete.iter().enumerate().for_each(|(at, row)| {
+        stratum_of[*row] = Some(identities.as_ref().map_or(0, |all| all[at]))
+    });
+
+    let (mut item_sets, mut outcome_sets, mut strata, mut unknown) =
+        (Sets::default(), Sets::default(), Vec::new(), 0);
+    let is_case =
+        |row: usize| if let Against::Cases(truths) = against { truths[row] } else { None };
+    let by_person = !input.is_of_risk_sets();
+    for rows in frame
+        .rows_by_person()
+        .chunk_by(|one, other| by_person && frame.person[*one] == frame.person[*other])
     {
-        let rows = rows.iter().copied();
+        let known = rows.iter().copied().filter(|row| stratum_of[*row].is_some());
+        let status = known.clone().filter_map(is_case).max();
+        let own = known.filter(|row| is_case(*row) == status);
+        let Some(stratum) = own.clone().find_map(|row| stratum_of[row]) else {
+            unknown += 1;
+            continue;
+        };
+        strata.push(stratum);
+        item_sets.push(own.clone().flat_map(|row| items.of(row)).map(|(_, item)| *item));
         match against {
             Against::Items(others) => {
-                item_sets.push(rows.clone().flat_map(|row| members(items, row)));
-                outcome_sets.push(rows.flat_map(|row| members(others, row)));
+                outcome_sets.push(own.flat_map(|row| others.of(row)).map(|(_, item)| *item))
             }
-            Against::Cases(truths) => match rows.clone().filter_map(|row| truths[row]).max() {
-                Some(is_case) => {
-                    item_sets.push(
-                        rows.filter(|row| truths[*row] == Some(is_case))
-                            .flat_map(|row| members(items, row)),
-                    );
-                    outcome_sets.push(is_case.then_some(0).into_iter());
-                }
-                None => unknown += 1,
-            },
+            Against::Cases(_) => outcome_sets.push((status == Some(true)).then_some(0).into_iter()),
         }
     }
     let people = item_sets.ends.len() as u64;
@@ -94,6 +124,33 @@ pub(super) fn count(frame: &Frame, items: &Items, against: Against, most: usize)
     for person in 0..people as u32 {
         item_sets.of(person as usize).iter().for_each(|item| holders[*item as usize].push(person));
     }
+
+    let strata = &strata[..if count > 0 { strata.len() } else { 0 }];
+    let (items_within, outcomes_within) = (
+        item_sets.by_stratum(items.items.len(), strata, count),
+        outcome_sets.by_stratum(kinds, strata, count),
+    );
+    let mut sizes = vec![0.0; count];
+    strata.iter().for_each(|stratum| sizes[*stratum as usize] += 1.0);
+    let stratified = |table: TwoByTwo, item: usize, outcome: usize| {
+        let margins = items_within[item * count..]
+            .iter()
+            .zip(&outcomes_within[outcome * count..])
+            .zip(&sizes);
+        let (expected, variance) = margins.filter(|(_, size)| **size > 0.0).fold(
+            (0.0, 0.0),
+            |sums, ((with, cases), size): ((&f64, &f64), &f64)| {
+                let expected = with * cases / size;
+                (
+                    sums.0 + expected,
+                    sums.1
+                        + expected * (size - with) * (size - cases)
+                            / (size * (size - 1.0).max(1.0)),
+                )
+            },
+        );
+        if count > 0 { TwoByTwo { expected, variance: Some(variance), ..table } } else { table }
+    };
 
     let found = std::sync::atomic::AtomicUsize::new(0);
     let pairs_of = |both: &mut Vec<u64>, (item, holders): (usize, &Vec<u32>)| {
@@ -109,24 +166,39 @@ pub(super) fn count(frame: &Frame, items: &Items, against: Against, most: usize)
         let pair = |outcome: u32| {
             let a = std::mem::take(&mut both[outcome as usize]);
             let (b, c) = (item_totals[item] - a, outcome_totals[outcome as usize] - a);
-            Pair { item: item as u32, outcome, table: TwoByTwo { a, b, c, d: people - a - b - c } }
+            (
+                (item as u32, outcome),
+                stratified(TwoByTwo::new(a, b, c, people - a - b - c), item, outcome as usize),
+            )
         };
-        let mut pairs: Vec<Pair> = outcomes.into_iter().map(pair).collect();
-        pairs.retain(|pair| !matches!(against, Against::Items(others) if others.items[pair.outcome as usize] == items.items[item]));
-        (found.fetch_add(pairs.len(), std::sync::atomic::Ordering::Relaxed) + pairs.len() <= most)
+        let mut pairs: Vec<_> = outcomes.into_iter().map(pair).collect();
+        pairs.retain(|((_, outcome), _)| !matches!(against, Against::Items(others) if others.items[*outcome as usize] == items.items[item]));
+        (found.fetch_add(pairs.len(), std::sync::atomic::Ordering::Relaxed) + pairs.len()
+            <= MOST_PAIRS)
             .then_some(pairs)
     };
-    let seen: Vec<Vec<Pair>> = holders
+    let seen: Vec<Vec<_>> = holders
         .par_iter()
         .enumerate()
         .map_init(|| vec![0; kinds], pairs_of)
-        .collect::<Option<_>>()?;
+        .collect::<Option<_>>()
+        .ok_or_else(|| {
+            input.past_limit(
+                "items",
+                "pairs",
+                MOST_PAIRS,
+                "cut codes with `length:`, or choose fewer",
+            )
+        })?;
+    let (seen, tables) = seen.into_iter().flatten().unzip();
     let occurring =
         |totals: &[u64]| totals.iter().filter(|total| **total > 0).count().max(1) as f64;
-    Some(Pairs {
+    Ok(Pairs {
+        cases: outcome_totals.iter().sum(),
+        tables,
         people,
         unknown,
         possible: occurring(&item_totals) * occurring(&outcome_totals),
-        seen: seen.concat(),
+        seen,
     })
 }

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use super::measures::{TwoByTwo, count_quantile};
-use super::pairs::{Against, Pair};
-use super::ranking::Ranked;
+use super::cells::{Measured, NOT_EVIDENCE, figure, order_words};
+use super::measures::TwoByTwo;
+use super::pairs::Against;
+use super::prior::Prior;
 use crate::base::count::Count;
-use crate::base::text::thousands;
+use crate::base::text::{join, thousands};
 use crate::frame::Items;
 use crate::methods::{Input, caution};
 use crate::phrase;
@@ -45,8 +46,8 @@ pub(super) struct Writer<'a> {
     margins: Margins,
     rank_by: &'static str,
     grid: Grid,
-    plotted: Vec<IntervalRow>,
-    has_corrected_rows: bool,
+    prior: Option<Prior>,
+    plotted: Vec<(String, Measured)>,
     has_undefined_rows: bool,
 }
 
@@ -56,22 +57,13 @@ impl<'a> Writer<'a> {
         items: &'a Items,
         against: Against<'a>,
         margins: Margins,
+        prior: Option<Prior>,
         shown: usize,
         total: usize,
     ) -> Self {
         let others = if let Against::Items(others) = against { Some(others) } else { None };
         let rank_by = input.analysis.choice("rank_by").unwrap_or_default();
-        let order = match rank_by {
-            "ic025" => "the lower bound of the information component",
-            "ror_lower" => "the lower bound of the reporting odds ratio",
-            "prr_lower" => "the lower bound of the proportional reporting ratio",
-            "ic" => "the information component",
-            "ror" => "the reporting odds ratio",
-            "prr" => "the proportional reporting ratio",
-            "ratio" => "the frequency ratio",
-            "a" => "the number observed",
-            _ => "the p-value",
-        };
+        let order = order_words(rank_by);
         let noun = if others.is_some() { "pairs" } else { "items" };
         let which = if shown < total {
             format!("The first {shown} of {} {noun}", thousands(total as u64))
@@ -90,7 +82,14 @@ impl<'a> Writer<'a> {
         };
         let mut grid = Grid::new(
             format!("{which}, ranked by {order}."),
-            [names, measures, &["IC (IC025)", "q"]].concat(),
+            [
+                names,
+                measures,
+                &["IC (IC025)"],
+                if prior.is_some() { &["EBGM (EB05)"] } else { &[] },
+                &["q", "Criteria"],
+            ]
+            .concat(),
         );
         grid.text_columns += usize::from(others.is_some());
         Writer {
@@ -100,65 +99,58 @@ impl<'a> Writer<'a> {
             rank_by,
             grid,
             plotted: Vec::new(),
-            has_corrected_rows: false,
+            prior,
             has_undefined_rows: false,
         }
     }
 
-    fn plots_ic(&self) -> bool {
-        self.rank_by.starts_with("ic")
-    }
-
-    pub fn row(&mut self, draft: &mut Draft, ranked: &Ranked, is_shown: bool) {
-        let Pair { item, outcome, table: table @ TwoByTwo { a, b, c, .. } } = ranked.pair;
+    pub fn row(
+        &mut self,
+        draft: &mut Draft,
+        (item, outcome): (u32, u32),
+        table: TwoByTwo,
+        tests: [Option<f64>; 2],
+        is_shown: bool,
+    ) {
+        let TwoByTwo { a, b, c, expected, .. } = table;
         let with_item = self.margins.of(draft, Some(("items", item)), a + b);
         let with_outcome = self.margins.of(draft, self.others.map(|_| ("against", outcome)), a + c);
         let counts =
             draft.cross(&with_item, &with_outcome, &table.cells().map(Count::of_people)).concat();
         let basis = &Basis::revealing(counts.iter().copied());
-        let mut ratio = |value: f64| draft.number(value, Format::Ratio, basis);
-        let (ror_bounds, prr_bounds) =
-            (table.ror_interval().map(&mut ratio), table.prr_interval().map(&mut ratio));
-        let [expected, frequency_ratio, ror, prr] =
-            [table.expected(), table.ratio(), table.ror(), table.prr()].map(ratio);
-        let ic = [table.ic(), ranked.ic025, table.ic_at(count_quantile(a, 0.975))]
-            .map(|value| draft.number(value, Format::Decimals(2), basis));
-        let ([p, log10_p], [q, log10_q]) =
-            (draft.p_value(Some(ranked.ln_p), basis), draft.p_value(Some(ranked.ln_q), basis));
+        let measured =
+            Measured::new(draft, table, [0, 1, 2, 3].map(|at| counts[at].into()), tests, basis);
+        let shrunk = self.prior.map(|prior| {
+            [
+                prior.ebgm(a, expected),
+                prior.quantile(a, expected, 0.05),
+                prior.quantile(a, expected, 0.95),
+            ]
+        });
+        let [ebgm, eb05, eb95] =
+            [0, 1, 2].map(|at| draft.number(shrunk.map(|own| own[at]), Format::Ratio, basis));
+        let signals = table.signals(shrunk.map(|own| own[1]));
+        let met = draft.number(signals.len() as f64, Format::Whole, basis);
 
         let named = [
             Some(&self.items.items[item as usize]),
             self.others.map(|others| &others.items[outcome as usize]),
         ];
         let named: Vec<_> = named.into_iter().flatten().collect();
-        let label = named
-            .iter()
-            .map(|item| item.label.as_deref().unwrap_or(&item.key))
-            .collect::<Vec<_>>()
-            .join(" / ");
+        let label =
+            Vec::from_iter(named.iter().map(|item| item.label.as_deref().unwrap_or(&item.key)))
+                .join(" / ");
         let cells = [
             ("label", draft.text(label, &Basis::default())),
-            ("expected", expected),
-            ("ratio", frequency_ratio),
-            ("ror", ror),
-            ("ror_lower", ror_bounds[1]),
-            ("ror_upper", ror_bounds[2]),
-            ("prr", prr),
-            ("prr_lower", prr_bounds[1]),
-            ("prr_upper", prr_bounds[2]),
-            ("ic", ic[0]),
-            ("ic025", ic[1]),
-            ("ic975", ic[2]),
-            ("p", p),
-            ("log10_p", log10_p),
-            ("q", q),
-            ("log10_q", log10_q),
+            ("ebgm", ebgm),
+            ("eb05", eb05),
+            ("eb95", eb95),
+            ("chi_squared", draft.number(table.chi_squared(), Format::Decimals(1), basis)),
+            ("signals", draft.text(signals.join(" "), basis)),
+            ("criteria_met", met),
         ];
-        let letters =
-            ["a", "b", "c", "d"].into_iter().zip(counts.iter().map(|count| (*count).into()));
-        let corrected = table.has_zero().then_some(("ror_corrected", ror_bounds[0]));
         let key = named.iter().map(|item| item.key.as_str()).collect::<Vec<_>>().join(" / ");
-        draft.row("ranking", key, cells.into_iter().chain(letters).chain(corrected));
+        draft.row("ranking", key, cells.into_iter().chain(measured.cells.iter().copied()));
         self.has_undefined_rows |= !table.is_comparison();
         if !is_shown {
             return;
@@ -169,29 +161,23 @@ impl<'a> Writer<'a> {
             phrase![counts[at], " (", draft.percent(counts[at], with_outcome[at]), "%)"]
         };
         let mut line = match titles.get(1) {
-            Some(other) => vec![other.as_str().into(), counts[0].into(), expected.into()],
-            None => vec![share(draft, 0), share(draft, 1), frequency_ratio.into()],
+            Some(other) => vec![other.as_str().into(), counts[0].into(), measured.cell("expected")],
+            None => vec![share(draft, 0), share(draft, 1), measured.cell("ratio")],
         };
-        let is_corrected = table.has_zero() && table.is_comparison();
-        let flag = if is_corrected { "†" } else { "" };
-        self.has_corrected_rows |= is_corrected;
-        line.extend([
-            Phrase::interval(ror_bounds, Scale::Ratio).then(flag),
-            prr.into(),
-            phrase![ic[0], " (", ic[1], ")"],
-            q.into(),
-        ]);
+        line.extend([measured.ror_phrase(), measured.cell("prr"), measured.ic_phrase()]);
+        line.extend(
+            shrunk
+                .map(|_| phrase![ebgm, " (", eb05, ")"])
+                .into_iter()
+                .chain([measured.cell("q"), met.into()]),
+        );
         self.grid.row(titles[0].as_str(), line);
-        self.plotted.push(IntervalRow {
-            label: titles.join("\n/ "),
-            marks: vec![if self.plots_ic() { ic } else { ror_bounds }],
-        });
+        self.plotted.push((titles.join("\n/ "), measured));
     }
 
-    pub fn finish(mut self, draft: &mut Draft, family: f64) {
+    pub fn finish(mut self, input: &Input, draft: &mut Draft, family: f64, of_prior: Phrase) {
         if self.plotted.is_empty() {
-            draft.show(caution("Nothing occurs often enough to be ranked."));
-            return;
+            return draft.show(caution("Nothing occurs often enough to be ranked."));
         }
         if self.has_undefined_rows {
             draft.show(caution("Some ratios are undefined, because everyone has the item or the outcome, which leaves no one to compare with."));
@@ -201,35 +187,30 @@ impl<'a> Writer<'a> {
         } else {
             ""
         };
+        let (test, adjustment) = match input.labels("strata") {
+            strata if strata.is_empty() => {
+                ("Fisher’s exact", "Nothing is adjusted for confounding.".to_owned())
+            }
+            strata => (
+                "the stratified",
+                format!(
+                    "Expected counts, IC, EBGM and q are stratified by {}; the other ratios are crude.",
+                    join(strata, "and")
+                ),
+            ),
+        };
         self.grid.note(format!(
             "{ratio}ROR, reporting odds ratio; PRR, proportional reporting ratio; IC, information component, with its 2.5% bound; \
-             q, Fisher’s exact p adjusted for a false-discovery rate over all {} comparisons.",
+             q, {test} p adjusted for a false-discovery rate over all {} comparisons.",
             thousands(family as u64)
         ));
-        if self.has_corrected_rows {
+        self.grid.note(of_prior);
+        self.grid.note("Criteria, how many of the customary ones hold: ROR’s lower bound over 1, or PRR at least 2 with χ² at least 4, each on at least 3 cases; IC025 over 0; EB05 at least 2.");
+        if self.plotted.iter().any(|(_, measured)| measured.is_corrected) {
             self.grid.note("† A cell is 0, so ½ was added to all four.");
         }
-        self.grid.note(
-            "Nothing is adjusted for confounding. A signal is a hypothesis, not evidence of cause.",
-        );
-        let (axis, series, scale) = match self.plots_ic() {
-            true => {
-                ("Information component (log₂ of observed over expected)", "IC", Scale::Difference)
-            }
-            false => ("Reporting odds ratio", "ROR", Scale::Ratio),
-        };
-        let measure =
-            if self.plots_ic() { "Information components" } else { "Reporting odds ratios" };
+        self.grid.note(format!("{adjustment} {NOT_EVIDENCE}"));
         draft.show(self.grid);
-        draft.show(Figure {
-            name: "ranking",
-            caption: format!("{measure} of the rows above, with 95% intervals.").into(),
-            chart: Chart::Intervals(Intervals {
-                axis: axis.to_owned(),
-                scale,
-                series: vec![series.to_owned()],
-                rows: self.plotted,
-            }),
-        });
+        draft.show(figure(self.rank_by, self.plotted));
     }
 }

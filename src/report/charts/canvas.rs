@@ -152,7 +152,11 @@ impl Canvas {
 
 /// Round numbers from 0 up to `top`, with at most `most` steps between them.
 pub(super) fn round_ticks(top: f64, most: usize) -> Vec<f64> {
-    let least = top / most.max(1) as f64;
+    round_ticks_between(0.0, top, most)
+}
+
+pub(super) fn round_ticks_between(low: f64, top: f64, most: usize) -> Vec<f64> {
+    let least = (top - low) / most.max(1) as f64;
     let power = libm::pow(10.0, libm::log10(least).floor());
     let step = [1.0, 2.0, 5.0]
         .into_iter()
@@ -160,7 +164,7 @@ pub(super) fn round_ticks(top: f64, most: usize) -> Vec<f64> {
         .find(|step| *step >= least)
         .unwrap_or(10.0 * power);
     (0..=most)
-        .map(|count| count as f64 * step)
+        .map(|count| (count as f64 + (low / step).ceil()) * step)
         .take_while(|tick| *tick <= top * (1.0 + 1e-9))
         .collect()
 }

@@ -66,12 +66,11 @@ impl Axis {
                 ])
                 .collect()
             }
-            Scale::Amount => {
-                vec![round_ticks(self.high, ((self.right - self.left) / 55.0) as usize)]
-            }
-            Scale::Difference => {
-                [0.05, 0.1, 0.2, 0.5, 1.0, 2.0, 5.0, 10.0, 20.0].iter().map(multiples).collect()
-            }
+            Scale::Amount | Scale::Difference => vec![round_ticks_between(
+                self.low,
+                self.high,
+                ((self.right - self.left) / 45.0) as usize,
+            )],
         };
         let on_axis = |ticks: Vec<f64>| {
             ticks

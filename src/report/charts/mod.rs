@@ -4,10 +4,13 @@ mod balance;
 mod canvas;
 mod curves;
 mod flow;
+mod funnel;
 mod intervals;
 mod network;
 mod overlap;
+mod roc;
 mod timeline;
+mod tree;
 
 use canvas::Canvas;
 
@@ -24,6 +27,9 @@ pub(super) fn draw(chart: &Chart, caption: &str, published: &Published) -> Optio
         Chart::Balance(rows) => balance::draw(rows, published, &mut canvas)?,
         Chart::Overlap(overlap) => overlap::draw(overlap, published, &mut canvas)?,
         Chart::Timeline(bars) => timeline::draw(bars, &mut canvas),
+        Chart::Tree(branches) => tree::draw(branches, published, &mut canvas),
+        Chart::Roc(roc) => roc::draw(roc, published, &mut canvas)?,
+        Chart::Funnel(funnel) => funnel::draw(funnel, published, &mut canvas)?,
     }
     Some(canvas)
 }

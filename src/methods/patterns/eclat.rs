@@ -1,0 +1,220 @@
+//! Frequent itemsets by Eclat: each set keeps a bit for every basket that holds it.
+//!
+//! Items go from the rarest up, and each starts afresh with bits for its own baskets only, so the
+//! bits stay dense however sparse the data are.
+
+use rayon::prelude::*;
+
+use super::found::{Last, Limits};
+
+/// Sets of items, each of one entry. An entry's are together, and those of cases come first.
+#[derive(Default)]
+pub(super) struct Baskets {
+    pub items: Vec<u32>,
+    /// Each basket's entry, and where its items end.
+    pub ends: Vec<(u32, usize)>,
+}
+
+impl Baskets {
+    pub fn of(&self, basket: usize) -> &[u32] {
+        &self.items
+            [basket.checked_sub(1).map_or(0, |before| self.ends[before].1)..self.ends[basket].1]
+    }
+
+    /// How many cases have each item among some baskets, in order.
+    fn case_counts(
+        &self,
+        baskets: impl Iterator<Item = usize>,
+        kinds: usize,
+        cases: u32,
+    ) -> Vec<u32> {
+        let mut seen = vec![(u32::MAX, 0); kinds];
+        for basket in baskets.take_while(|basket| self.ends[*basket].0 < cases) {
+            for item in self.of(basket) {
+                let (latest, count) = &mut seen[*item as usize];
+                *count += u32::from(
+                    std::mem::replace(latest, self.ends[basket].0) != self.ends[basket].0,
+                );
+            }
+        }
+        seen.into_iter().map(|(_, count)| count).collect()
+    }
+}
+
+/// An item that can be added to the set at hand, with the baskets that then remain.
+struct Branch {
+    item: u32,
+    counts: [u32; 2],
+    bits: Vec<u64>,
+}
+
+/// The search below one first item.
+struct Search<'a> {
+    limits: &'a Limits,
+    /// The words that hold the bits of cases.
+    case_words: usize,
+    /// Each bit's entry, where an entry can have several.
+    owners: Option<Vec<u32>>,
+}
+
+/// Entries below `cases` are the cases. `None` if there are too many patterns.
+pub(super) fn mine(
+    baskets: &Baskets,
+    kinds: usize,
+    cases: u32,
+    limits: &Limits,
+) -> Option<Vec<Last>> {
+    let counts = baskets.case_counts(0..baskets.ends.len(), kinds, cases);
+    let mut frequent: Vec<u32> =
+        (0..kinds as u32).filter(|item| counts[*item as usize] >= limits.least).collect();
+    frequent.sort_by_key(|item| counts[*item as usize]);
+    limits.spend(counts.iter().filter(|count| **count > 0).count(), frequent.len())?;
+    let mut ranks = vec![None; kinds];
+    frequent.iter().zip(0..).for_each(|(item, rank)| ranks[*item as usize] = Some(rank));
+
+    // For each item its baskets, each with where the commoner items in it start.
+    let (mut ranked, mut holders) = (Baskets::default(), vec![Vec::new(); frequent.len()]);
+    for basket in 0..baskets.ends.len() {
+        let start = ranked.items.len();
+        ranked.items.extend(baskets.of(basket).iter().filter_map(|item| ranks[*item as usize]));
+        ranked.items[start..].sort_unstable();
+        for (rank, at) in ranked.items[start..].iter().zip(1..) {
+            holders[*rank as usize].push((basket as u32, at));
+        }
+        ranked.ends.push((baskets.ends[basket].0, ranked.items.len()));
+    }
+    let below = |(rank, holders): (usize, Vec<(u32, u32)>)| {
+        from_first(&ranked, rank, &holders, &frequent, cases, limits)
+    };
+    Some(
+        holders
+            .into_par_iter()
+            .enumerate()
+            .with_max_len(1)
+            .map(below)
+            .collect::<Option<Vec<_>>>()?
+            .concat(),
+    )
+}
+
+fn from_first(
+    ranked: &Baskets,
+    rank: usize,
+    holders: &[(u32, u32)],
+    items: &[u32],
+    cases: u32,
+    limits: &Limits,
+) -> Option<Vec<Last>> {
+    let owner = |(basket, _): &(u32, u32)| ranked.ends[*basket as usize].0;
+    let later = |(basket, at): &(u32, u32)| &ranked.of(*basket as usize)[*at as usize..];
+    let (of_cases, of_others) =
+        holders.split_at(holders.partition_point(|holder| owner(holder) < cases));
+    let counts = [of_cases, of_others]
+        .map(|own| own.chunk_by(|one, other| owner(one) == owner(other)).count() as u32);
+    let mut found = vec![Last { item: items[rank], length: 1, is_tied: false, counts }];
+    if limits.longest < 2 {
+        return Some(found);
+    }
+    let mut baskets_with = vec![0_u32; items.len()];
+    of_cases.iter().flat_map(later).for_each(|other| baskets_with[*other as usize] += 1);
+    let candidates: Vec<usize> =
+        (rank + 1..items.len()).filter(|other| baskets_with[*other] >= limits.least).collect();
+    let case_words = of_cases.len().div_ceil(64);
+    let words = case_words + of_others.len().div_ceil(64);
+
+    // The last row takes the items that are no candidates, which saves a branch for each.
+    let mut rows = vec![candidates.len() * words; items.len()];
+    candidates.iter().enumerate().for_each(|(at, other)| rows[*other] = at * words);
+    let (mut bits, mut owners) = (vec![0_u64; (candidates.len() + 1) * words], vec![0; 64 * words]);
+    for (bit, holder) in (0..).zip(of_cases).chain((64 * case_words..).zip(of_others)) {
+        owners[bit] = owner(holder);
+        later(holder)
+            .iter()
+            .for_each(|other| bits[rows[*other as usize] + bit / 64] |= 1 << (bit % 64));
+    }
+    let has_repeats = (counts[0] + counts[1]) as usize != holders.len();
+    let search = Search { limits, case_words, owners: has_repeats.then_some(owners) };
+    let branch = |(other, bits): (&usize, &[u64])| search.branch(items[*other], bits, bits);
+    let branches: Vec<Branch> =
+        candidates.iter().zip(bits.chunks(words)).filter_map(branch).collect();
+    limits.spend(baskets_with.iter().filter(|count| **count > 0).count(), branches.len())?;
+    search.descend(branches, 2, &mut found)?;
+    Some(found)
+}
+
+impl Search<'_> {
+    /// The entries of the bits that both have, where the first word is `first_word` of all.
+    fn entries(&self, one: &[u64], other: &[u64], first_word: usize) -> u32 {
+        let Some(owners) = &self.owners else { return common_bits(one, other) };
+        let (mut count, mut latest) = (0, u32::MAX);
+        for (word, (one, other)) in (first_word..).zip(one.iter().zip(other)) {
+            let mut bits = one & other;
+            while bits != 0 {
+                let owner = owners[64 * word + bits.trailing_zeros() as usize];
+                count += u32::from(std::mem::replace(&mut latest, owner) != owner);
+                bits &= bits - 1;
+            }
+        }
+        count
+    }
+
+    fn branch(&self, item: u32, one: &[u64], other: &[u64]) -> Option<Branch> {
+        let (one_side, other_side) =
+            (one.split_at(self.case_words), other.split_at(self.case_words));
+        let cases = Some(self.entries(one_side.0, other_side.0, 0))
+            .filter(|cases| *cases >= self.limits.least)?;
+        let counts = [cases, self.entries(one_side.1, other_side.1, self.case_words)];
+        Some(Branch {
+            item,
+            counts,
+            bits: one.iter().zip(other).map(|(one, other)| one & other).collect(),
+        })
+    }
+
+    fn descend(&self, mut branches: Vec<Branch>, length: u32, found: &mut Vec<Last>) -> Option<()> {
+        branches.sort_by_key(|branch| branch.counts[0]);
+        let below = |at: usize, found: &mut Vec<Last>| {
+            let (Branch { item, counts, bits }, rest) = (&branches[at], &branches[at + 1..]);
+            found.push(Last { item: *item, length, is_tied: true, counts: *counts });
+            if length as usize >= self.limits.longest || rest.is_empty() {
+                return Some(());
+            }
+            let next: Vec<Branch> = rest
+                .iter()
+                .filter_map(|other| self.branch(other.item, bits, &other.bits))
+                .collect();
+            self.limits.spend(rest.len(), next.len())?;
+            self.descend(next, length + 1, found)
+        };
+        if length > 2 {
+            return (0..branches.len()).try_for_each(|at| below(at, found));
+        }
+        let apart = |at: usize| {
+            let mut own = Vec::new();
+            below(at, &mut own).map(|()| own)
+        };
+        let parts: Vec<Vec<Last>> = (0..branches.len())
+            .into_par_iter()
+            .with_max_len(1)
+            .map(apart)
+            .collect::<Option<_>>()?;
+        found.extend(parts.into_iter().flatten());
+        Some(())
+    }
+}
+
+/// Counts bits in the bytes of a word, and adds those up over 24 words before it gathers them.
+/// That is vector code on any processor, with or without an instruction that counts bits.
+fn common_bits(one: &[u64], other: &[u64]) -> u32 {
+    const LOW: [u64; 4] = [u64::MAX / 3, u64::MAX / 5, u64::MAX / 17, u64::MAX / 257];
+    let of_block = |(one, other): (&[u64], &[u64])| {
+        let bytes = one.iter().zip(other).fold(0, |bytes, (one, other)| {
+            let pairs = (one & other) - ((one & other) >> 1 & LOW[0]);
+            let nibbles = (pairs & LOW[1]) + (pairs >> 2 & LOW[1]);
+            bytes + ((nibbles + (nibbles >> 4)) & LOW[2])
+        });
+        (((bytes & LOW[3]) + (bytes >> 8 & LOW[3])).wrapping_mul(0x0001_0001_0001_0001) >> 48)
+            as u32
+    };
+    one.chunks(24).zip(other.chunks(24)).map(of_block).sum()
+}

@@ -1,0 +1,134 @@
+//! Frequent sets and sequences of items, and how they differ between cases and the others.
+
+mod eclat;
+mod found;
+mod itemsets;
+mod prefix_span;
+mod sequences;
+mod table;
+
+pub(super) use itemsets::ITEMSETS;
+pub(super) use sequences::SEQUENCES;
+
+use super::Input;
+use super::rows::{Rows, Status};
+use crate::base::diagnostic::Diagnostic;
+use crate::frame::{Items, Values};
+use crate::plan::{Role, Setting};
+use found::Limits;
+
+const CASES: Setting = Setting {
+    name: "cases",
+    role: Role::Cases,
+    meaning: "the condition that makes someone a case",
+};
+const MIN_SUPPORT: Setting = Setting {
+    name: "min_support",
+    role: Role::Share { default: Some(0.01) },
+    meaning: "the least share of entries, or of cases, that have a pattern",
+};
+const MAX_PATTERNS: Setting = Setting {
+    name: "max_patterns",
+    role: Role::Count { default: 5_000_000 },
+    meaning: "the number of patterns past which mining stops",
+};
+const RANK_BY: Setting = Setting {
+    name: "rank_by",
+    role: Role::Choice {
+        words: &["ic025", "ror_lower", "prr_lower", "ic", "ror", "prr", "ratio", "a", "p"],
+        has_default: true,
+    },
+    meaning: "with `cases:`, the column that orders the ranking",
+};
+const VALUES: &[&str] = &["n", "n_incomplete", "cases", "found"];
+const COLUMNS: &[&str] = &[
+    "label",
+    "length",
+    "people",
+    "entries",
+    "support",
+    "a",
+    "b",
+    "c",
+    "d",
+    "expected",
+    "ratio",
+    "ror",
+    "ror_corrected",
+    "ror_lower",
+    "ror_upper",
+    "prr",
+    "prr_lower",
+    "prr_upper",
+    "ic",
+    "ic025",
+    "ic975",
+    "p",
+    "log10_p",
+    "q",
+    "log10_q",
+    "omega",
+    "omega025",
+];
+const VARY: (&str, &[&str]) = ("vary", &["people", "support", "ratio", "ic025"]);
+
+/// The entries that are mined.
+struct Subjects<'a> {
+    items: &'a Items,
+    /// Without `cases:`, every entry counts as a case.
+    rows: Rows,
+    /// The rows in use, with the cases first.
+    order: Vec<usize>,
+    cases: usize,
+    has_cases: bool,
+}
+
+impl<'a> Subjects<'a> {
+    fn new(input: &Input<'a>) -> Self {
+        let frame = input.frame;
+        let truths = frame.variables(CASES.name).next().map(|cases| &cases.values);
+        let status = |row: usize| match truths {
+            Some(Values::Condition(truths)) => truths[row].map_or(Status::Incomplete, |is_case| {
+                Status::Used { is_case, is_cut_short: false }
+            }),
+            _ => Status::Used { is_case: true, is_cut_short: false },
+        };
+        let rows = Rows::new((0..frame.rows()).map(status).collect());
+        let (cases, others): (Vec<usize>, Vec<usize>) =
+            rows.used.iter().partition(|row| rows.case_of(**row) == Some(true));
+        let items = frame.items("items").expect("the signature asks for them");
+        Subjects {
+            items,
+            cases: cases.len(),
+            order: [cases, others].concat(),
+            rows,
+            has_cases: truths.is_some(),
+        }
+    }
+
+    fn limits(&self, input: &Input) -> Limits {
+        let least = asked_count(input, self.cases).max(input.policy.min_cell) as u32;
+        Limits::new(
+            least,
+            input.analysis.count("max_length") as usize,
+            input.analysis.count(MAX_PATTERNS.name) as usize,
+        )
+    }
+}
+
+/// The least count that reaches `min_support`. 7% of 100 is 7, though in binary it is a little more.
+fn asked_count(input: &Input, cases: usize) -> u64 {
+    let share = input.analysis.number(MIN_SUPPORT.name).unwrap_or_default();
+    (share * cases as f64 * (1.0 - 1e-12)).ceil().max(1.0) as u64
+}
+
+fn too_many(input: &Input) -> Diagnostic {
+    let help =
+        "raise `min_support:`, or lower `max_length:`; `max_patterns:` raises the limit itself";
+    input.past_limit(
+        MIN_SUPPORT.name,
+        "patterns",
+        input.analysis.count(MAX_PATTERNS.name) as usize,
+        help,
+    )
+}
