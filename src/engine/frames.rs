@@ -11,6 +11,7 @@ use super::items::{Catalogue, ItemsPart};
 use crate::base::day::{Day, Step};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::text::same_letters;
+use crate::data::Store;
 use crate::frame::{self, Category, FollowUp, Frame, Level, LevelOrigin, TimeAtRisk, Variable};
 use crate::plan::{ColumnRequest, FrameRequest, LevelSource};
 
@@ -125,6 +126,7 @@ pub(super) fn assemble(
     request: &FrameRequest,
     mut parts: Vec<FramePart>,
     catalogues: Vec<Catalogue>,
+    store: &Store,
 ) -> Frame {
     let mut frame = Frame { is_split: !request.splits.is_empty(), ..Frame::default() };
     for part in &parts {
@@ -139,7 +141,12 @@ pub(super) fn assemble(
         Vec::from_iter(parts.iter_mut().map(|part| std::mem::take(&mut part.columns[position])))
     };
     let columns: Vec<Vec<ColumnPart>> = (0..request.columns.len()).map(take).collect();
-    frame.variables = request.columns.par_iter().zip(columns).map(variable).collect();
+    frame.variables = request
+        .columns
+        .par_iter()
+        .zip(columns)
+        .map(|(column, parts)| variable(column, parts, store))
+        .collect();
     for (position, (items, catalogue)) in request.items.iter().zip(catalogues).enumerate() {
         let own = parts.iter_mut().map(|part| std::mem::take(&mut part.items[position]));
         frame.items.push(catalogue.assemble(items, own.collect()));
@@ -154,7 +161,7 @@ pub(super) fn assemble(
     frame
 }
 
-fn variable((column, parts): (&ColumnRequest, Vec<ColumnPart>)) -> Variable {
+fn variable(column: &ColumnRequest, parts: Vec<ColumnPart>, store: &Store) -> Variable {
     let values = match (&parts[0].truths, &parts[0].numbers) {
         (Some(_), _) => frame::Values::Condition(
             Vec::from_iter(parts.into_iter().flat_map(|part| part.truths)).concat(),
@@ -164,6 +171,7 @@ fn variable((column, parts): (&ColumnRequest, Vec<ColumnPart>)) -> Variable {
         ),
         _ => frame::Values::Category(category(
             column,
+            store,
             parts.iter().flat_map(|part| &part.texts).map(Option::as_deref),
         )),
     };
@@ -173,6 +181,7 @@ fn variable((column, parts): (&ColumnRequest, Vec<ColumnPart>)) -> Variable {
 
 fn category<'t>(
     column: &ColumnRequest,
+    store: &Store,
     texts: impl Iterator<Item = Option<&'t str>> + Clone,
 ) -> Category {
     let written = &column.levels.written;
@@ -190,18 +199,31 @@ fn category<'t>(
         Some(LevelSource::Column) => LevelOrigin::Column,
         Some(LevelSource::Codes | LevelSource::Numbers) => LevelOrigin::Record,
     };
-    let declared = |name: &String| Level { name: name.clone(), origin: LevelOrigin::Declared };
-    let mut levels: Vec<Level> = written.iter().map(declared).collect();
-    levels.extend(others.into_iter().map(|name| Level { name: name.to_owned(), origin }));
+    let mut levels: Vec<Level> = written.iter().map(|name| Level::declared(name)).collect();
+    levels.extend(others.into_iter().map(|name| Level {
+        name: name.to_owned(),
+        label: None,
+        origin,
+    }));
     if let Some(reference) = &column.reference {
         let exact = levels.iter().position(|level| level.name == *reference);
         let position =
             exact.or_else(|| levels.iter().position(|level| same_letters(&level.name, reference)));
         let name = position.map_or(reference.clone(), |position| levels.remove(position).name);
-        levels.insert(0, declared(&name));
+        levels.insert(0, Level::declared(&name));
+    }
+    if column.levels.others == Some(LevelSource::Codes) {
+        levels.iter_mut().for_each(|level| level.label = label_of(&level.name, store));
     }
     let numbers: BTreeMap<&str, u32> =
         levels.iter().map(|level| level.name.as_str()).zip(0..).collect();
     let values = texts.map(|text| Some(numbers[text?])).collect();
     Category { levels, values }
+}
+
+/// A level does not know its system, so a code that several systems use has no label.
+fn label_of(code: &str, store: &Store) -> Option<String> {
+    let start = store.codes.partition_point(|own| own.code.as_str() < code);
+    let mut same = store.codes[start..].iter().take_while(|own| own.code == code);
+    store.labels.get(same.next().filter(|_| same.next().is_none())?).cloned()
 }

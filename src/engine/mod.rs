@@ -93,7 +93,7 @@ pub fn extract(
                     .map(|result| std::mem::take(&mut result.frames[position][cohort])),
             );
         }
-        frames::assemble(request, parts, catalogues)
+        frames::assemble(request, parts, catalogues, shared.store)
     };
     let frames = catalogues.into_iter().enumerate().map(assemble).collect();
     Ok(Frames { attrition, frames, matches: matches::count(&extraction.code_lists, store) })
@@ -118,7 +118,7 @@ pub fn extract_sample(
         |stacked: usize| batches(store).into_iter().map(move |people| (stacked, people));
     let work: Vec<_> = (0..request.cohorts.len()).flat_map(of_cohort).collect();
     let parts: Vec<_> = work.into_par_iter().map(part).collect();
-    Ok(frames::assemble(request, parts.into_iter().collect::<Result<_, _>>()?, catalogues))
+    Ok(frames::assemble(request, parts.into_iter().collect::<Result<_, _>>()?, catalogues, store))
 }
 
 impl<'a> Shared<'a> {

@@ -31,6 +31,11 @@ impl Items {
 }
 
 impl Item {
+    /// Its label, or without one its key.
+    pub fn name(&self) -> String {
+        self.label.clone().unwrap_or_else(|| self.key.clone())
+    }
+
     /// What a figure calls it: a name's label, or the bare code.
     pub fn short_title(&self) -> String {
         self.label.clone().filter(|_| self.system.is_none()).unwrap_or_else(|| self.key.clone())

@@ -65,7 +65,15 @@ pub struct Category {
 #[derive(Debug, Clone)]
 pub struct Level {
     pub name: String,
+    /// Of a code.
+    pub label: Option<String>,
     pub origin: LevelOrigin,
+}
+
+impl Level {
+    pub fn declared(name: &str) -> Level {
+        Level { name: name.to_owned(), label: None, origin: LevelOrigin::Declared }
+    }
 }
 
 /// Decides whether the name of a rare level may be published.
@@ -137,9 +145,7 @@ impl Values {
             Values::Number(_) => None,
             Values::Category(category) => Some(category.clone()),
             Values::Condition(truths) => Some(Category {
-                levels: ["no", "yes"]
-                    .map(|name| Level { name: name.into(), origin: LevelOrigin::Declared })
-                    .into(),
+                levels: ["no", "yes"].map(Level::declared).into(),
                 values: truths.iter().map(|truth| truth.map(u32::from)).collect(),
             }),
         }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use crate::base::diagnostic::Diagnostic;
 use crate::frame::{Category, Values};
 use crate::methods::Input;
-use crate::methods::levels::pooled;
+use crate::methods::levels::{level_title, pooled};
 
 const MOST_GROUPS: usize = 200;
 
@@ -63,16 +63,13 @@ impl Groups {
         let mut groups = Vec::new();
         for (levels, position) in &mut positions {
             *position = groups.len();
-            let names: Vec<&str> = categories
-                .iter()
-                .zip(levels)
-                .map(|(category, level)| category.levels[*level].name.as_str())
-                .collect();
-            let title =
-                variables.iter().zip(&names).map(|(variable, name)| match variable.values {
-                    Values::Condition(_) => format!("{}: {name}", variable.label),
-                    _ => crate::methods::levels::level_title(name),
-                });
+            let own =
+                categories.iter().zip(levels).map(|(category, level)| &category.levels[*level]);
+            let names: Vec<&str> = own.clone().map(|level| level.name.as_str()).collect();
+            let title = variables.iter().zip(own).map(|(variable, level)| match variable.values {
+                Values::Condition(_) => format!("{}: {}", variable.label, level.name),
+                _ => level_title(level),
+            });
             groups.push(Group {
                 key: names.join(", "),
                 title: title.collect::<Vec<_>>().join(", "),

@@ -41,9 +41,7 @@ pub(super) fn pooled(category: Category, frame: &Frame, policy: Policy) -> Categ
         .filter(|(_, is_pooled)| !**is_pooled)
         .map(|(level, _)| level);
     Category {
-        levels: levels
-            .chain([Level { name: RARE_LEVELS.to_owned(), origin: LevelOrigin::Declared }])
-            .collect(),
+        levels: levels.chain([Level::declared(RARE_LEVELS)]).collect(),
         values: category
             .values
             .iter()
@@ -62,8 +60,13 @@ pub(super) fn commonest(sorted: &[f64]) -> Option<f64> {
         .map(|same| same[0])
 }
 
-/// A level as a heading: `female` reads "Female". Codes, units and names with capitals stay as they are.
-pub(super) fn level_title(name: &str) -> String {
+/// A code is followed by its label.
+pub(super) fn level_title(Level { name, label, .. }: &Level) -> String {
+    label.as_ref().map_or_else(|| name_title(name), |label| format!("{name} {label}"))
+}
+
+/// A name as a heading: `female` reads "Female". Codes, units and names with capitals stay as they are.
+pub(super) fn name_title(name: &str) -> String {
     let is_words = name.chars().all(|c| c.is_lowercase() || c == ' ' || c == '_');
     if is_words { crate::base::text::label_of(name) } else { name.to_owned() }
 }

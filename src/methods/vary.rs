@@ -123,7 +123,7 @@ pub(super) fn compare(input: &Input, draft: &mut Draft) {
 /// `drug=celecoxib` reads "Drug: celecoxib".
 fn title_of(key: &str) -> String {
     match key.split_once('=') {
-        Some((variable, level)) => format!("{}: {level}", super::levels::level_title(variable)),
-        None => super::levels::level_title(key),
+        Some((variable, level)) => format!("{}: {level}", super::levels::name_title(variable)),
+        None => super::levels::name_title(key),
     }
 }

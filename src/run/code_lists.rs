@@ -59,6 +59,7 @@ pub(super) fn summarise(
             listed.push(having);
             in_listed += count.people;
             let label = store.labels.get(&Code { code: code.clone(), system: system.clone() });
+            let title = label.map_or(key.clone(), |label| format!("{key} {label}"));
             let label = label.map(|label| ("label", draft.text(label, &Basis::default())));
             draft.row(
                 "matched",
@@ -66,7 +67,7 @@ pub(super) fn summarise(
                 [("people", having.into())].into_iter().chain(label),
             );
             if place < NAMED_IN_REPORT {
-                found = phrase![found, if place > 0 { ", " } else { "" }, key, " (", having, ")"];
+                found = phrase![found, if place > 0 { "; " } else { "" }, title, " (", having, ")"];
             }
         }
         // Where no one has two codes, the list less its common codes gives the rare ones.
@@ -78,7 +79,7 @@ pub(super) fn summarise(
         let rest = match (common.len(), matches.codes.len()) {
             (_, 0) => "Nothing",
             (0, _) => "Only rare codes",
-            (common, all) if common < all || common > NAMED_IN_REPORT => ", and others",
+            (common, all) if common < all || common > NAMED_IN_REPORT => "; and others",
             _ => "",
         };
         let unmatched: Vec<String> = unmatched(list, store)

@@ -4,6 +4,7 @@ use libm::{cos, exp, log, log1p};
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
 
+use super::causes::Cause;
 use super::model::{Coding, Course, Hazard, Measurement, Population};
 use crate::base::day::{DAYS_A_YEAR, Day};
 use crate::base::random::unit_interval;
@@ -16,6 +17,8 @@ pub(super) struct Life {
     pub death: Option<Day>,
     pub entry: Day,
     pub exit: Day,
+    /// The level of each group.
+    pub levels: Vec<usize>,
     /// The age at the onset of each condition.
     onsets: Vec<Option<f64>>,
     /// For each course of treatment, its number of supplies and the age at which its effects end.
@@ -56,7 +59,13 @@ impl Life {
         let birth = entry.plus_days(-(days_old as i32));
         let age_on = |day: Day| f64::from(day.days_since(birth)) / DAYS_A_YEAR;
         let observed = (age_on(entry), age_on(exit.plus_days(1)));
+        let levels = population
+            .groups
+            .iter()
+            .map(|group| group.level_at(unit_interval(random.next_u64())))
+            .collect();
         let mut life = Life {
+            levels,
             is_female,
             birth,
             death: None,
@@ -100,6 +109,17 @@ impl Life {
             && self.courses[condition].is_none_or(|(_, end)| age < end)
     }
 
+    fn is_under(&self, cause: Cause, age: f64) -> bool {
+        match cause {
+            Cause::Condition(condition) => self.has(condition, age),
+            Cause::Order(first, second) => {
+                self.has(second, age)
+                    && self.onsets[second].is_some_and(|onset| self.has(first, onset))
+            }
+            Cause::Level(group, level) => self.levels[group] == level,
+        }
+    }
+
     fn uniform(&mut self) -> f64 {
         unit_interval(self.random.next_u64())
     }
@@ -136,7 +156,7 @@ impl Life {
 
     /// Years until the event, by inverting the cumulative hazard.
     fn wait(&mut self, hazard: &Hazard, age: f64) -> f64 {
-        let effects = hazard.effects.iter().filter(|(condition, _)| self.has(*condition, age));
+        let effects = hazard.effects.iter().filter(|(cause, _)| self.is_under(*cause, age));
         let ratio = effects.map(|(_, ratio)| ratio).product::<f64>()
             * if self.is_female { 1.0 } else { hazard.male };
         let at_constant_rate =
@@ -162,6 +182,14 @@ impl Life {
                 .chain(self.arrivals(onset, condition.repeats))
             {
                 records.push(self.record(age, &condition.coding, None));
+                for (at, other) in population.conditions.iter().enumerate() {
+                    let is_listed = condition.recalls > 0.0
+                        && at != position
+                        && other.coding.system == condition.coding.system;
+                    if is_listed && self.has(at, age) && self.uniform() < condition.recalls {
+                        records.push(self.record(age, &other.coding, None));
+                    }
+                }
             }
         }
         for background in &population.background {
@@ -192,7 +220,7 @@ impl Life {
         let day = self.day_at(age);
         let code = &coding.codes[(self.uniform() * coding.codes.len() as f64) as usize];
         let value = measurement.map(|Measurement { mean, sd, shifts }| {
-            let present = shifts.iter().filter(|(condition, _)| self.has(*condition, age));
+            let present = shifts.iter().filter(|(cause, _)| self.is_under(*cause, age));
             let mean = mean + present.map(|(_, shift)| shift).sum::<f64>();
             let normal = (-2.0 * log(1.0 - self.uniform())).sqrt()
                 * cos(std::f64::consts::TAU * self.uniform());

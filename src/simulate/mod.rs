@@ -3,6 +3,7 @@
 //! Each person has a random stream of their own, so the first thousand are the same whatever the
 //! size of the population, and files of any length are made without holding them in memory.
 
+mod causes;
 mod life;
 mod model;
 
@@ -17,6 +18,7 @@ use crate::data::Generator;
 
 /// The first line of every mapping that the simulator writes.
 pub const MARK: &str = "# Written by `studyc simulate`. These people are made up.";
+const PERSON_COLUMNS: [&str; 6] = ["id", "sex", "birth", "death", "entry", "exit"];
 const PEOPLE_AT_ONCE: u64 = 256;
 
 impl Population {
@@ -27,6 +29,11 @@ impl Population {
              birth = \"birth\"\ndeath = \"death\"\nobserved = [\"entry\", \"exit\"]\n",
             self.end
         );
+        if !self.groups.is_empty() {
+            let names =
+                Vec::from_iter(self.groups.iter().map(|group| format!("\"{}\"", group.name)));
+            text += &format!("categories = [{}]\n", names.join(", "));
+        }
         if !self.systems.is_empty() {
             let names: Vec<String> =
                 self.systems.iter().map(|name| format!("{name} = \"{name}\"")).collect();
@@ -52,20 +59,27 @@ impl Population {
             let generator: Generator = Arc::new(move || Box::new(io::Cursor::new(text.clone())));
             files.insert(format!("labels_{system}.csv"), generator);
         }
+        let groups: String = self.groups.iter().map(|group| format!(",{}", group.name)).collect();
         let population = Arc::new(self);
-        let table = |header: &'static str, rows: Rows| -> Generator {
+        let table = |header: String, rows: Rows| -> Generator {
             let population = population.clone();
             Arc::new(move || {
                 Box::new(Stream {
                     population: population.clone(),
                     rows,
                     made: 0,
-                    pending: io::Cursor::new(header.into()),
+                    pending: io::Cursor::new(header.clone().into()),
                 })
             })
         };
-        files.insert("people.csv".to_owned(), table("id,sex,birth,death,entry,exit\n", person_row));
-        files.insert("events.csv".to_owned(), table("id,date,end,system,code,value\n", event_rows));
+        files.insert(
+            "people.csv".to_owned(),
+            table(format!("{}{groups}\n", PERSON_COLUMNS.join(",")), person_row),
+        );
+        files.insert(
+            "events.csv".to_owned(),
+            table("id,date,end,system,code,value\n".into(), event_rows),
+        );
         files
     }
 }
@@ -77,16 +91,19 @@ fn cell(value: Option<impl ToString>) -> String {
 }
 
 fn person_row(population: &Population, id: u64) -> Vec<Vec<String>> {
-    let Life { is_female, birth, death, entry, exit, .. } = Life::draw(population, id);
+    let Life { is_female, birth, death, entry, exit, levels, .. } = Life::draw(population, id);
     let sex = if is_female { "female" } else { "male" };
-    vec![vec![
+    let own = [
         id.to_string(),
         sex.into(),
         birth.to_string(),
         cell(death),
         entry.to_string(),
         exit.to_string(),
-    ]]
+    ];
+    let levels =
+        population.groups.iter().zip(levels).map(|(group, level)| group.levels[level].0.clone());
+    vec![own.into_iter().chain(levels).collect()]
 }
 
 fn event_rows(population: &Population, id: u64) -> Vec<Vec<String>> {

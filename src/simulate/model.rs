@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::causes::{Cause, Group, Names, is_plain_word};
 use crate::base::code::system_name;
 use crate::base::day::Day;
-use crate::base::diagnostic::Diagnostic;
 use crate::base::source::SourceId;
 use crate::data::config::{self, Checked, Item, Section};
 
@@ -24,6 +24,7 @@ pub struct Population {
     pub(super) ages: (f64, f64),
     pub(super) death: Option<Hazard>,
     pub(super) leaving: Option<Hazard>,
+    pub(super) groups: Vec<Group>,
     pub(super) conditions: Vec<Condition>,
     pub(super) background: Vec<Background>,
     pub(super) systems: BTreeSet<String>,
@@ -38,8 +39,8 @@ pub(super) struct Hazard {
     /// The rise of the log hazard with each year of age.
     pub slope: f64,
     pub male: f64,
-    /// Conditions, each with the hazard ratio that holds while it lasts.
-    pub effects: Vec<(usize, f64)>,
+    /// Each with the hazard ratio that holds while it lasts.
+    pub effects: Vec<(Cause, f64)>,
 }
 
 #[derive(Debug)]
@@ -49,6 +50,8 @@ pub(super) struct Condition {
     /// The rate of further records after the onset.
     pub repeats: f64,
     pub course: Option<Course>,
+    /// The chance that each other condition of its system is recorded along with it.
+    pub recalls: f64,
 }
 
 /// A treatment that is refilled as each supply runs out, and whose effects end.
@@ -82,8 +85,8 @@ pub(super) struct Coding {
 pub(super) struct Measurement {
     pub mean: f64,
     pub sd: f64,
-    /// Conditions, each with what it adds to the mean.
-    pub shifts: Vec<(usize, f64)>,
+    /// Each with what it adds to the mean.
+    pub shifts: Vec<(Cause, f64)>,
 }
 
 impl Population {
@@ -98,6 +101,7 @@ impl Population {
             "ages",
             "death",
             "leaving",
+            "groups",
             "conditions",
             "background",
             "labels",
@@ -110,7 +114,7 @@ impl Population {
                 .wrong("after `start` by at most 150 years, and `start` in 1800 or later"));
         }
         let condition_keys = [
-            &["name", "system", "codes", "days", "repeats", "refills", "lingers"][..],
+            &["name", "system", "codes", "days", "repeats", "refills", "lingers", "recalls"][..],
             &HAZARD_KEYS,
         ]
         .concat();
@@ -119,14 +123,7 @@ impl Population {
             .iter()
             .map(|item| item.section(&condition_keys))
             .collect::<Checked<Vec<_>>>()?;
-        let mut names = Vec::new();
-        for section in &sections {
-            let name = section.need("name")?;
-            if names.contains(&name.text()?) {
-                return Err(name.wrong("a name that no other condition has"));
-            }
-            names.push(name.text()?);
-        }
+        let names = Names::new(&sections, top.each("groups"))?;
         let condition = |section: &Section| {
             let repeats = section.read("repeats", rate)?.unwrap_or(0.0);
             Ok(Condition {
@@ -134,6 +131,7 @@ impl Population {
                 coding: coding(*section)?,
                 repeats,
                 course: course(*section)?,
+                recalls: section.read("recalls", |item| item.number(0.0..=1.0))?.unwrap_or(0.0),
             })
         };
         let conditions = sections.iter().map(condition).collect::<Checked<Vec<_>>>()?;
@@ -162,6 +160,7 @@ impl Population {
                 .iter()
                 .map(labels)
                 .collect::<Checked<_>>()?,
+            groups: names.groups,
             conditions,
             background,
         })
@@ -179,13 +178,13 @@ fn ages(item: &Item) -> Checked<(f64, f64)> {
     }
 }
 
-fn hazard(section: Section, names: &[&str]) -> Checked<Hazard> {
+fn hazard(section: Section, names: &Names) -> Checked<Hazard> {
     let doubling = section.read("doubles_every", |item| item.number(1.0..=1000.0))?;
     Ok(Hazard {
         rate: rate(section.need("rate")?)?,
         slope: doubling.map_or(0.0, |years| std::f64::consts::LN_2 / years),
         male: section.read("male", |item| item.number(0.0..=1e6))?.unwrap_or(1.0),
-        effects: by_condition(section, "effects", names, 0.0)?,
+        effects: names.causes(section, "effects", 0.0)?,
     })
 }
 
@@ -199,29 +198,9 @@ fn course(section: Section) -> Checked<Option<Course>> {
     Ok(Some(Course { days, refills, lingers: lingers.unwrap_or(0.0) }))
 }
 
-fn by_condition(
-    section: Section,
-    key: &str,
-    names: &[&str],
-    least: f64,
-) -> Checked<Vec<(usize, f64)>> {
-    let entry = |item: &Item| match names.iter().position(|name| *name == item.key) {
-        Some(condition) => Ok((condition, item.number(least..=1e6)?)),
-        None => {
-            let error = Diagnostic::error(format!("no condition is called `{}`", item.key))
-                .at(item.key_span);
-            Err(error.suggest(item.key_span, &item.key, names.iter().copied()))
-        }
-    };
-    section.read(key, Item::entries)?.unwrap_or_default().iter().map(entry).collect()
-}
-
-/// It goes into a mapping and a file's name as it is, so it must be a plain word.
 fn system(item: &Item, written: &str) -> Checked<String> {
     let name = system_name(written);
-    let is_plain = name.starts_with(|c: char| c.is_ascii_alphabetic())
-        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-    is_plain
+    is_plain_word(&name)
         .then_some(name)
         .ok_or_else(|| item.wrong("named with letters, digits and `_`, as `icd10` is"))
 }
@@ -239,13 +218,13 @@ fn coding(section: Section) -> Checked<Coding> {
     })
 }
 
-fn background(item: &Item, names: &[&str]) -> Checked<Background> {
+fn background(item: &Item, names: &Names) -> Checked<Background> {
     let section = item.section(&["system", "codes", "days", "rate", "value"])?;
     let value = section.read("value", |item| {
         let section = item.section(&["mean", "sd", "shifts"])?;
         let (mean, sd) =
             (section.need("mean")?.number(-1e9..=1e9)?, section.need("sd")?.number(0.0..=1e9)?);
-        Ok(Measurement { mean, sd, shifts: by_condition(section, "shifts", names, -1e6)? })
+        Ok(Measurement { mean, sd, shifts: names.causes(section, "shifts", -1e6)? })
     })?;
     Ok(Background { rate: rate(section.need("rate")?)?, coding: coding(section)?, value })
 }

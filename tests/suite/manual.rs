@@ -125,7 +125,16 @@ fn the_page_on_methods_mentions_all_that_each_signature_has() {
     };
     let mut absent = Vec::new();
     for signature in studyc::methods::signatures() {
-        let text = [section("What all methods share"), section(signature.name)].concat();
+        let own = section(signature.name);
+        // A method may say that its settings and results “are those of” another.
+        let borrowed = own
+            .split("those of")
+            .skip(1)
+            .filter_map(|rest| rest.trim_start().strip_prefix("[`")?.split('`').next());
+        let text: String = [section("What all methods share"), own]
+            .into_iter()
+            .chain(borrowed.map(section))
+            .collect();
         let mut wanted = signature.yields.values.to_vec();
         for (table, columns) in signature.yields.tables {
             wanted.push(table);

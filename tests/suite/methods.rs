@@ -258,7 +258,7 @@ fn a_chain_of_first_onsets_has_the_metrics_of_a_path() {
     let graph = &folder.results(NETWORK)["g"];
     assert_eq!(
         graph["tables"]["transitions"],
-        json!([{ "key": "P > Q", "people": 4 }, { "key": "Q > R", "people": 3 }])
+        json!([{ "key": "P > Q", "label": "P > Q", "people": 4 }, { "key": "Q > R", "label": "Q > R", "people": 3 }])
     );
     let metrics = |node: &str| row(graph, "metrics", node);
     assert_near(

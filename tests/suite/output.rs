@@ -35,6 +35,10 @@ fn report_with(text: &str) -> Folder {
         analysis m = logistic { cohort: everyone  outcome: has  exposure: grade }
         analysis d = disproportionality { cohort: everyone  items: codes_of(dx)  cases: arm = "b" }
         analysis g = network { cohort: everyone  items: codes_of(dx) }
+        analysis i = itemsets { cohort: everyone  items: codes_of(dx)  cases: arm = "b"  per: person }
+        analysis q = sequences { cohort: everyone  items: codes_of(dx) }
+        analysis p = proportion { cohort: everyone  outcome: has  by: arm }
+        analysis r = tree { cohort: everyone  outcome: arm = "b"  features: grade, has, codes_of(dx) }
         text "TEXT" """{{ words }} and {{ d.ranking["P"].label }}"""
         ## TEXT
         expect t.groups["TEXT"].n = 22"#;
@@ -50,12 +54,18 @@ fn users_text_stays_text_in_html_and_svg() {
         .iter()
         .filter(|(name, _)| name.ends_with(".svg") || name.ends_with(".html"))
         .collect();
-    assert_eq!(pages.len(), 5);
+    assert_eq!(pages.len(), 10);
     for (name, text) in pages {
-        assert!(text.contains("=&lt;U&gt;&amp;LT;"), "{name}");
-        for markup in ["<U", "&LT;", "<em>A", "href=\"C", "<code>D", "<script"] {
+        let has_no_words = ["i-ranking", "r-roc"].iter().any(|figure| name.contains(figure));
+        assert!(has_no_words || text.contains("=&lt;U&gt;&amp;LT;"), "{name}");
+        for markup in ["<U", "&LT;", "<em>A", "href=\"C", "<code>D"] {
             assert!(!text.contains(markup), "{markup} in {name}");
         }
+        let own_script = include_str!("../../src/report/templates/tables.js");
+        assert!(
+            !text.replacen(&format!("<script>{own_script}"), "", 1).contains("<script"),
+            "{name}"
+        );
     }
 }
 

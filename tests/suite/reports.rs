@@ -15,14 +15,10 @@ fn files_under(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
     files.map(read).collect()
 }
 
+/// The other studies are slow without optimisation, so `.ci/run` checks theirs.
 #[test]
-fn each_committed_report_equals_a_fresh_run() {
-    let studies = std::fs::read_dir(checkout().join("studies")).unwrap();
-    let folders = studies.map(Result::unwrap).filter(|entry| entry.path().is_dir());
-    let names: Vec<String> =
-        folders.map(|entry| entry.file_name().into_string().unwrap()).collect();
-    assert!(!names.is_empty());
-    for name in names {
+fn the_committed_reports_of_the_quick_studies_equal_a_fresh_run() {
+    for name in ["first_study", "new_users"] {
         let (study, report) = (format!("studies/{name}/{name}.study"), format!("reports/{name}"));
         let folder = Folder::with(&[]);
         folder.studyc(&["run", checkout().join(&study).to_str().unwrap()]).exits(0);

@@ -197,7 +197,7 @@ impl<'a> Table<'a> {
             for (class, level) in category.levels.iter().enumerate() {
                 let shares =
                     self.shares(&format!("{}={}", variable.name, level.name), class, &splits);
-                self.grid.indented_row(level_title(&level.name), shares);
+                self.grid.indented_row(level_title(level), shares);
             }
         }
         self.missing_row(variable, &splits);

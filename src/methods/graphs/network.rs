@@ -65,7 +65,7 @@ pub static NETWORK: Method = Method {
                         "clustering",
                     ],
                 ),
-                ("transitions", &["people"]),
+                ("transitions", &["label", "people"]),
                 ("vary", &["people", "pagerank"]),
             ],
         },
@@ -220,10 +220,7 @@ fn metrics_table(
         if place < shown {
             grid.row(item.title(), cells.iter().map(|(_, cell)| (*cell).into()));
         }
-        cells.push((
-            "label",
-            draft.text(item.label.as_deref().unwrap_or(&item.key), &Basis::default()),
-        ));
+        cells.push(("label", draft.text(item.name(), &Basis::default())));
         draft.row("metrics", &item.key, cells);
     }
     grid.note("In and Out, degrees; Ecc., eccentricity. Edges are unweighted, distances run along them, and the conventions are Gephi’s.");
@@ -252,10 +249,11 @@ fn transitions_table(
     for (place, Edge { from, to, .. }) in edges.iter().take(kept).enumerate() {
         let (first, later, count) =
             (nodes[*from].item, nodes[*to].item, counts.edge(draft, *from, *to));
+        let label = draft.text(format!("{} > {}", first.name(), later.name()), &Basis::default());
         draft.row(
             "transitions",
             format!("{} > {}", first.key, later.key),
-            [("people", count.into())],
+            [("label", label), ("people", count.into())],
         );
         if place < shown {
             let reverse = match counts.people(*to, *from) {

@@ -90,6 +90,7 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
         holders: &holders,
         noun,
         rule,
+        demotes: false,
     };
     let mut table = Table::new(input, draft, mined);
     let pairs: Vec<&Pattern> = table

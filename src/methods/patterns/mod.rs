@@ -4,6 +4,7 @@ mod eclat;
 mod found;
 mod itemsets;
 mod prefix_span;
+mod redundancy;
 mod sequences;
 mod table;
 
@@ -67,6 +68,7 @@ const COLUMNS: &[&str] = &[
     "log10_p",
     "q",
     "log10_q",
+    "explained_by",
     "omega",
     "omega025",
 ];

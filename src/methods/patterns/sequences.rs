@@ -98,6 +98,7 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
         holders: &holders,
         noun: "sequences",
         rule,
+        demotes: !input.analysis.options.contains_key(RANK_BY.name),
     };
     Table::new(input, draft, mined).write(&|_, _, _, _| None, &companions);
     Ok(())

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use rayon::prelude::*;
 
 use super::found::{Found, Limits, Pattern, is_part_of};
-use super::{CASES, Subjects, asked_count};
+use super::{CASES, Subjects, asked_count, redundancy};
 use crate::base::count::Count;
 use crate::base::text::{join, thousands};
 use crate::frame::Item;
@@ -31,6 +31,8 @@ pub(super) struct Mined<'a> {
     pub holders: &'a (dyn Fn(&Pattern) -> Vec<u32> + Sync),
     pub noun: &'a str,
     pub rule: &'a str,
+    /// Whether a pattern goes below a shorter one that explains it.
+    pub demotes: bool,
 }
 
 pub(super) struct Row {
@@ -40,6 +42,8 @@ pub(super) struct Row {
     tests: [Option<f64>; 2],
     /// The few who have a longer or shorter pattern that is published, and not this one.
     exposes: Option<Count>,
+    /// A shorter pattern that it adds nothing to.
+    explained_by: Option<Pattern>,
 }
 
 /// Gives Ω and its lower bound for a pattern with these counts, if it is a pair.
@@ -141,7 +145,7 @@ impl<'a> Table<'a> {
             } else {
                 counts_of(&at).map(Count::of_people)
             };
-            Row { pattern, counts, tests, exposes: None }
+            Row { pattern, counts, tests, exposes: None, explained_by: None }
         };
         let mut rows: Vec<Row> = chosen.into_par_iter().map(row).collect();
         rows.retain(|row| !input.policy.is_small(row.counts[0].people));
@@ -158,6 +162,10 @@ impl<'a> Table<'a> {
                 })
         };
         rows.sort_by_cached_key(|row| is_masked(row).then(|| row.pattern.clone()));
+        if subjects.has_cases {
+            let unmasked = rows.partition_point(|row| !is_masked(row));
+            explain(&mut rows, unmasked.min(redundancy::MOST_COMPARED), mined.demotes);
+        }
         Table { input, draft, mined, sizes, size_ids, rows }
     }
 
@@ -189,14 +197,7 @@ impl<'a> Table<'a> {
             .map(|(side, size)| draft.share(side[0], *size, Format::Percent, &basis))
             .collect();
         let mut cells = vec![
-            (
-                "label",
-                draft.text(
-                    self.mined
-                        .words(&row.pattern, |item| item.label.clone().unwrap_or(item.key.clone())),
-                    &Basis::default(),
-                ),
-            ),
+            ("label", draft.text(self.mined.words(&row.pattern, Item::name), &Basis::default())),
             ("length", draft.size(row.pattern.iter().map(Vec::len).sum())),
             ("people", draft.shielded(people, basis.clone())),
             ("entries", shown[0][0]),
@@ -223,6 +224,9 @@ impl<'a> Table<'a> {
                 .copied()
                 .chain(["omega", "omega025"].into_iter().zip(omega.into_iter().flatten())),
         );
+        let shorter =
+            row.explained_by.as_ref().map(|own| self.mined.words(own, |item| item.key.clone()));
+        cells.extend(shorter.map(|key| ("explained_by", draft.text(key, &basis))));
         draft.row(table, key, cells);
         let mut line =
             Vec::from_iter((0..2).map(|side| phrase![shown[side][0], " (", percents[side], "%)"]));
@@ -269,7 +273,8 @@ impl<'a> Table<'a> {
                         (self.mined.words(&row.pattern, Item::short_title), measured)
                     }),
                 );
-                grid.row(self.mined.words(&row.pattern, Item::title), line);
+                let mark = if row.explained_by.is_some() { "\u{A0}‡" } else { "" };
+                grid.row(self.mined.words(&row.pattern, Item::title) + mark, line);
             }
         }
         if rows.is_empty() {
@@ -291,6 +296,10 @@ impl<'a> Table<'a> {
                 .any(|(_, measured)| measured.is_corrected)
                 .then(|| phrase!["† A cell is 0, so ½ was added to all four."]),
         );
+        if rows[..shown].iter().any(|row| row.explained_by.is_some()) {
+            let place = if self.mined.demotes { ", and never ranked above it" } else { "" };
+            grid.note(format!("‡ Not clearly different from a shorter pattern within it{place}."));
+        }
         if self.sizes.iter().any(|size| size.rows > size.people) {
             grid.note("Counts are of entries, which are treated as independent.");
         }
@@ -311,12 +320,15 @@ impl<'a> Table<'a> {
             "The first sequences, each beside its reverse and its single items.",
             headings,
         );
-        let leading: Vec<Pattern> = published[..shown]
+        let leading: Vec<(Pattern, bool)> = published[..shown]
             .iter()
-            .map(|row| row.pattern.clone())
-            .filter(|own| !companions(own).is_empty())
+            .map(|row| (row.pattern.clone(), row.explained_by.is_none()))
+            .filter(|(own, _)| !companions(own).is_empty())
             .collect();
-        for (place, pattern) in leading.into_iter().enumerate() {
+        let mut room = MOST_COMPARED;
+        for (pattern, is_own) in leading {
+            let is_shown = is_own && room > 0;
+            room -= usize::from(is_shown);
             let key = self.mined.words(&pattern, |item| item.key.clone());
             for other in [pattern.clone()].into_iter().chain(companions(&pattern)) {
                 let known =
@@ -326,6 +338,7 @@ impl<'a> Table<'a> {
                             pattern: other.clone(),
                             tests: [None; 2],
                             exposes: None,
+                            explained_by: None,
                         };
                         row.exposes = exposed(&row, &published, self.input.policy);
                         published.push(row);
@@ -334,7 +347,7 @@ impl<'a> Table<'a> {
                 let key = format!("{key} / {}", self.mined.words(&other, |item| item.key.clone()));
                 let (mut line, _) = self.row("beside", key, &published[known], &|_, _, _, _| None);
                 line.truncate(headings.len() - 1);
-                match (place < MOST_COMPARED, other == pattern) {
+                match (is_shown, other == pattern) {
                     (false, _) => {}
                     (true, true) => grid.row(self.mined.words(&other, Item::title), line),
                     (true, false) => grid.indented_row(self.mined.words(&other, Item::title), line),
@@ -345,6 +358,21 @@ impl<'a> Table<'a> {
             grid.note("A single item counts everyone who has it, with or without the others. If the order matters, a sequence stands above both its reverse and its items.");
             self.draft.show(grid);
         }
+    }
+}
+
+/// Sets `explained_by` among the first `count` rows.
+fn explain(rows: &mut Vec<Row>, count: usize, demotes: bool) {
+    let patterns = rows[..count].iter().map(|row| (&row.pattern, row.counts.map(|own| own.rows)));
+    let explainers = redundancy::explainers(&Vec::from_iter(patterns));
+    for (at, explainer) in explainers.iter().enumerate() {
+        rows[at].explained_by = explainer.map(|other| rows[other].pattern.clone());
+    }
+    if demotes {
+        let mut placed =
+            Vec::from_iter(redundancy::places(&explainers).into_iter().zip(rows.drain(..count)));
+        placed.sort_by_key(|(place, _)| *place);
+        rows.splice(..0, placed.into_iter().map(|(_, row)| row));
     }
 }
 

@@ -125,7 +125,7 @@ fn of_levels<'a>(
         input.frame.tally(category.levels.len(), |row| classes_of_rows[row].map(usize::from));
     let is_secret = unnameable(category, &sizes, input.policy);
     let class = |at: usize| Class {
-        title: (!is_secret[at]).then(|| level_title(&category.levels[at].name)),
+        title: (!is_secret[at]).then(|| level_title(&category.levels[at])),
         size: sizes[at],
     };
     let term = |class: usize| Term {

@@ -57,7 +57,7 @@ impl<'a> Arms<'a> {
             (Some(level), Values::Condition(_)) => {
                 (level.name.clone(), format!("{}: {}", exposure.label, level.name))
             }
-            (Some(level), _) => (level.name.clone(), level_title(&level.name)),
+            (Some(level), _) => (level.name.clone(), level_title(level)),
             (None, _) => (
                 ["unexposed", "exposed"][level].to_owned(),
                 ["Unexposed", "Exposed"][level].to_owned(),

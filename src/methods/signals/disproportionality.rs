@@ -148,7 +148,8 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
     let reached = draft.size(ranking.len());
     draft.value("pairs", reached);
     let mut margins = Margins::new(n, pairs.people);
-    let mut summary = phrase!["Among ", input.population(n, everyone)];
+    let units = if input.is_of_risk_sets() { frame.count(|_| true) } else { everyone };
+    let mut summary = phrase!["Among ", input.population(n, units)];
     if let Some(cases) = cases {
         let count = margins.of(draft, None, pairs.cases)[0];
         draft.value("cases", count);
@@ -198,6 +199,6 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
             place < shown,
         );
     }
-    writer.finish(input, draft, pairs.possible, note);
+    writer.finish(draft, pairs.possible, note);
     Ok(())
 }

@@ -41,6 +41,8 @@ impl Margins {
 }
 
 pub(super) struct Writer<'a> {
+    input: &'a Input<'a>,
+    against: Against<'a>,
     items: &'a Items,
     others: Option<&'a Items>,
     margins: Margins,
@@ -53,7 +55,7 @@ pub(super) struct Writer<'a> {
 
 impl<'a> Writer<'a> {
     pub fn new(
-        input: &Input,
+        input: &'a Input<'a>,
         items: &'a Items,
         against: Against<'a>,
         margins: Margins,
@@ -93,6 +95,8 @@ impl<'a> Writer<'a> {
         );
         grid.text_columns += usize::from(others.is_some());
         Writer {
+            input,
+            against,
             items,
             others,
             margins,
@@ -102,6 +106,24 @@ impl<'a> Writer<'a> {
             prior,
             has_undefined_rows: false,
         }
+    }
+
+    /// In risk sets the cells count entries, of which one person can have many.
+    fn counts(&self, item: u32, outcome: u32, table: TwoByTwo) -> Vec<Count> {
+        if !self.input.is_of_risk_sets() || self.input.policy.min_cell == 1 {
+            return table.cells().map(Count::of_people).into();
+        }
+        let lacks =
+            |items: &Items, row: usize, item: u32| items.of(row).iter().all(|own| own.1 != item);
+        self.input.frame.tally(4, |row| {
+            let lacks_outcome = match self.against {
+                Against::Cases(truths) => !truths[row]?,
+                Against::Items(others) => lacks(others, row, outcome),
+            };
+            self.input
+                .is_complete(row)
+                .then(|| 2 * usize::from(lacks(self.items, row, item)) + usize::from(lacks_outcome))
+        })
     }
 
     pub fn row(
@@ -116,7 +138,7 @@ impl<'a> Writer<'a> {
         let with_item = self.margins.of(draft, Some(("items", item)), a + b);
         let with_outcome = self.margins.of(draft, self.others.map(|_| ("against", outcome)), a + c);
         let counts =
-            draft.cross(&with_item, &with_outcome, &table.cells().map(Count::of_people)).concat();
+            draft.cross(&with_item, &with_outcome, &self.counts(item, outcome, table)).concat();
         let basis = &Basis::revealing(counts.iter().copied());
         let measured =
             Measured::new(draft, table, [0, 1, 2, 3].map(|at| counts[at].into()), tests, basis);
@@ -137,9 +159,7 @@ impl<'a> Writer<'a> {
             self.others.map(|others| &others.items[outcome as usize]),
         ];
         let named: Vec<_> = named.into_iter().flatten().collect();
-        let label =
-            Vec::from_iter(named.iter().map(|item| item.label.as_deref().unwrap_or(&item.key)))
-                .join(" / ");
+        let label = Vec::from_iter(named.iter().map(|item| item.name())).join(" / ");
         let cells = [
             ("label", draft.text(label, &Basis::default())),
             ("ebgm", ebgm),
@@ -175,7 +195,7 @@ impl<'a> Writer<'a> {
         self.plotted.push((titles.join("\n/ "), measured));
     }
 
-    pub fn finish(mut self, input: &Input, draft: &mut Draft, family: f64, of_prior: Phrase) {
+    pub fn finish(mut self, draft: &mut Draft, family: f64, of_prior: Phrase) {
         if self.plotted.is_empty() {
             return draft.show(caution("Nothing occurs often enough to be ranked."));
         }
@@ -187,7 +207,7 @@ impl<'a> Writer<'a> {
         } else {
             ""
         };
-        let (test, adjustment) = match input.labels("strata") {
+        let (test, adjustment) = match self.input.labels("strata") {
             strata if strata.is_empty() => {
                 ("Fisher’s exact", "Nothing is adjusted for confounding.".to_owned())
             }

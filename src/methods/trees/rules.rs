@@ -61,7 +61,7 @@ pub(super) fn write(
         return draft.show(caution("The tree has no split, because none removes enough of the impurity. A lower `complexity:` lets it grow."));
     }
     let caption = format!(
-        "The tree for “{label}”, grown on all entries. Each branch gives its cases, its size and its risk."
+        "The tree for “{label}”, grown on all entries. Each branch gives its cases, its size and their ratio."
     );
     draft.show(Figure { name: "tree", caption: caption.into(), chart: Chart::Tree(branches) });
     grid.note("These shares are of the entries that the tree was grown on, so the highest and the lowest are too extreme.");

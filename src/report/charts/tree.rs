@@ -15,7 +15,7 @@ pub(super) fn draw(branches: &[Branch], published: &Published, canvas: &mut Canv
     let percent = |branch: &Branch| published.cell(branch.cells[2]).number();
     let highest = branches.iter().filter_map(percent).fold(1e-9, f64::max);
     canvas.text((COUNTS_RIGHT, HEADER / 2.0), "Cases / n").anchor("end").bold();
-    canvas.text((WIDTH - 6.0, HEADER / 2.0), "Risk, %").anchor("end").bold();
+    canvas.text((WIDTH - 6.0, HEADER / 2.0), "Cases, %").anchor("end").bold();
     // The point of each branch above the one at hand.
     let (mut top, mut above, mut points): (f64, Vec<Point>, Vec<(Point, bool)>) =
         (HEADER, Vec::new(), Vec::new());

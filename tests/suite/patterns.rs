@@ -1,0 +1,234 @@
+//! Both miners against enumeration by brute force, and on planted patterns.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::{Value, json};
+
+use crate::dice::Dice;
+use crate::folder::Folder;
+use crate::made_up_site::{Kind, site};
+use crate::methods::{assert_near, assert_prints};
+use crate::report_files::{cells, row};
+
+/// Days and codes.
+type History = BTreeSet<(usize, char)>;
+/// Each pattern's cases and others.
+type Counts = BTreeMap<String, [u64; 2]>;
+
+/// Over 64 cases, so that bits fill more than a word.
+fn random_people(seed: u64) -> (Vec<(bool, History)>, Folder) {
+    let mut dice = Dice(seed);
+    let (people, days) = (5 + dice.below(200), 2 + dice.below(9));
+    let mut person = |_| {
+        let events = 0..dice.below(8);
+        let history =
+            events.map(|_| (1 + dice.below(days), ['P', 'P', 'Q', 'R', 'S', 'T'][dice.below(6)]));
+        let history: History = history.collect();
+        (dice.uniform() < 0.6, history)
+    };
+    let people: Vec<(bool, History)> = (0..people).map(&mut person).collect();
+    let written = |own: &History| own.iter().map(|(day, code)| format!("{code}{day} ")).collect();
+    let texts: Vec<String> = people.iter().map(|(_, own)| written(own)).collect();
+    let kinds = people
+        .iter()
+        .zip(&texts)
+        .map(|((is_case, _), text)| (1, if *is_case { "a,," } else { "b,," }, text.as_str()));
+    let folder = site("min_cell = 1", &Vec::from_iter(kinds));
+    (people, folder)
+}
+
+/// Tries every subset of every person's events. `key_of` names the pattern that one forms, if any.
+fn enumerate(
+    people: &[(bool, History)],
+    key_of: impl Fn(&[(usize, char)], &History) -> Option<String>,
+) -> Counts {
+    let mut counts = Counts::new();
+    for (is_case, history) in people {
+        let subset = |bits: usize| {
+            let chosen = history.iter().enumerate().filter(|(at, _)| bits >> at & 1 == 1);
+            key_of(&Vec::from_iter(chosen.map(|(_, event)| *event)), history)
+        };
+        for key in BTreeSet::from_iter((1..1 << history.len()).filter_map(subset)) {
+            counts.entry(key).or_default()[usize::from(!is_case)] += 1;
+        }
+    }
+    let cases = people.iter().filter(|(is_case, _)| *is_case).count() as u64;
+    counts.retain(|_, [own, _]| *own > 0 && 100 * *own >= 3 * cases);
+    counts
+}
+
+fn set_key(events: &[(usize, char)]) -> String {
+    let codes = BTreeSet::from_iter(events.iter().map(|(_, code)| code.to_string()));
+    Vec::from_iter(codes).join(" + ")
+}
+
+fn mined(analysis: &Value) -> Counts {
+    let rows = analysis["tables"]["patterns"].as_array().expect("it is a table");
+    assert_eq!(analysis["values"]["found"].as_f64(), Some(rows.len() as f64));
+    let counts = |row: &Value| ["a", "b"].map(|cell| row[cell].as_u64().expect("it is a count"));
+    rows.iter()
+        .map(|row| (row["key"].as_str().expect("it is text").to_owned(), counts(row)))
+        .collect()
+}
+
+const SHARED: &str = "cohort: everyone  items: codes_of(dx)  cases: arm = \"a\"  min_support: 3%  keep: 9999  top: 1";
+
+#[test]
+fn itemsets_equal_enumeration_per_visit_and_per_person_closed_or_all() {
+    for seed in 0..25 {
+        let ((people, folder), longest) = (random_people(seed), 2 + seed as usize % 4);
+        let analysis = |(per, closed)| {
+            format!(
+                "analysis {per}_{closed} = itemsets {{ {SHARED}  per: {per}  closed: {closed}  max_length: {longest} }}\n"
+            )
+        };
+        let results = folder.results(
+            &[("visit", true), ("visit", false), ("person", true), ("person", false)]
+                .map(analysis)
+                .concat(),
+        );
+        for per in ["visit", "person"] {
+            let all = enumerate(&people, |events, _| {
+                let fits = per == "person" || events.iter().all(|event| event.0 == events[0].0);
+                (fits && events.len() <= longest).then(|| set_key(events))
+            });
+            assert_eq!(mined(&results[format!("{per}_false")]), all, "seed {seed}, per {per}");
+            let is_within = |part: &str, whole: &str| {
+                part != whole && part.chars().all(|code| whole.contains(code))
+            };
+            let mut closed = all.clone();
+            closed.retain(|key, counts| {
+                !all.iter().any(|(other, same)| same == counts && is_within(key, other))
+            });
+            assert_eq!(
+                mined(&results[format!("{per}_true")]),
+                closed,
+                "seed {seed}, closed per {per}"
+            );
+        }
+    }
+}
+
+#[test]
+fn sequences_equal_enumeration_with_ties_gaps_and_either_kind_of_onset() {
+    for seed in 100..125 {
+        let ((people, folder), longest) = (random_people(seed), 2 + seed as usize % 4);
+        let designs = [("first", 99), ("all", 99), ("first", 2), ("all", 1), ("all", 3)];
+        let analysis = |(onsets, gap)| {
+            let limit = if gap < 99 { format!("max_gap: {gap} days") } else { String::new() };
+            format!(
+                "analysis {onsets}_{gap} = sequences {{ {SHARED}  onsets: {onsets}  {limit}  max_length: {longest} }}\n"
+            )
+        };
+        let results = folder.results(&designs.map(analysis).concat());
+        for (onsets, gap) in designs {
+            let expected = enumerate(&people, |events, history| {
+                let is_first = |event: &(usize, char)| {
+                    history.iter().find(|own| own.1 == event.1) == Some(event)
+                };
+                let fits = events.windows(2).all(|pair| pair[1].0 - pair[0].0 <= gap)
+                    && (onsets == "all" || events.iter().all(is_first));
+                let steps = events.chunk_by(|one, other| one.0 == other.0).map(set_key);
+                (fits && events.len() <= longest).then(|| Vec::from_iter(steps).join(" > "))
+            });
+            assert_eq!(
+                mined(&results[format!("{onsets}_{gap}")]),
+                expected,
+                "seed {seed}, {onsets}, {gap}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_planted_order_ranks_first_and_its_reverse_and_single_drugs_do_not() {
+    let drug = |name: &str| {
+        format!(
+            "[[conditions]]\nname = '{name}'\nsystem = 'rx'\ncodes = ['{name}']\ndays = 200\nrefills = 0.9\nrate = 5\ndoubles_every = 1.5\n"
+        )
+    };
+    let population = format!(
+        "people = 5000\nstart = 2010-01-01\nend = 2017-12-31\nages = [62, 66]\n{}
+         [[conditions]]\nname = 'harm'\nsystem = 'dx'\ncodes = ['H']\nrate = 1\ndoubles_every = 2\neffects = {{ 'A > B' = 6 }}",
+        ["A", "B", "C", "D"].map(drug).concat()
+    );
+    let folder = Folder::with(&[
+        ("data.toml", "layout = 'simulated'\npopulation = 'p.toml'"),
+        ("p.toml", &population),
+    ]);
+    let results = folder.results(
+        "cohort all { index: 2010-01-01 }  outcome harm = dx[H]
+         analysis sets = risk_sets { cohort: all  outcome: harm  time: age }
+         analysis order = sequences { cohort: sets  items: codes_of(rx before index)  cases: case  min_support: 5% }",
+    );
+    let order = &results["order"];
+    assert_eq!(order["tables"]["patterns"][0]["key"], "A > B");
+    let ic = |other: &str, column: &str| {
+        row(order, "beside", &format!("A > B / {other}"))[column].as_f64().unwrap()
+    };
+    assert!(ic("B > A", "ic025") < 0.0);
+    assert!(["A", "B", "B > A"].iter().all(|other| ic(other, "ic975") < ic("A > B", "ic025")));
+}
+
+/// Norén et al. 2008: risks of 1%, 3% and 2% with neither drug or one, and 20 events in 200 with both.
+#[test]
+fn omega_agrees_with_the_formula_worked_by_hand() {
+    let mut kinds: Vec<Kind> = Vec::new();
+    for (cases, all, drugs) in [(1, 100, ""), (3, 100, "P1"), (2, 100, "Q1"), (20, 200, "P1 Q2")] {
+        kinds.extend([(cases, "a,,", drugs), (all - cases, "b,,", drugs)]);
+    }
+    let results = site("min_cell = 1", &kinds)
+        .results(&format!("analysis s = itemsets {{ {SHARED}  per: person }}"));
+    assert_near(
+        row(&results["s"], "patterns", "P + Q"),
+        &[("omega", 1.283663), ("omega025", 0.582294)],
+    );
+}
+
+#[test]
+fn a_support_too_low_to_finish_stops_and_says_what_to_raise() {
+    let codes = Vec::from_iter(
+        ('A'..='Z').chain('0'..='9').chain('α'..='ρ').map(|code| format!("1,{code},1\n")),
+    );
+    let folder = site("min_cell = 1", &[(2, "a,,", "")]);
+    folder.write("events.csv", format!("id,code,day\n{}", codes.concat()));
+    for method in ["itemsets", "sequences"] {
+        let study = format!(
+            "analysis s = {method} {{ cohort: everyone  items: codes_of(dx)  max_length: 50  max_patterns: 20000 }}"
+        );
+        folder.run(&study).exits(1).says("limit of 20,000").says("raise `min_support:`");
+    }
+}
+
+#[test]
+fn no_pattern_tells_of_a_few_people_alone_or_less_a_longer_one() {
+    let folder = site(
+        "",
+        &[
+            (20, "a,,", "P1 Q2"),
+            (2, "a,,", "P1"),
+            (10, "a,,", "Q1"),
+            (3, "a,,", "R1"),
+            (30, "a,,", ""),
+        ],
+    );
+    let results =
+        folder.results("analysis s = sequences { cohort: everyone  items: codes_of(dx) }");
+    let keys = results["s"]["tables"]["patterns"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|row| cells(row, &["key", "people"]));
+    assert_eq!(Value::from_iter(keys), json!([["Q", 30], ["P", 22], ["P > Q", "masked"]]));
+}
+
+#[test]
+fn with_no_one_or_no_cases_there_is_a_reason() {
+    let folder = site("", &[(20, "a,,1", "P1 Q2")]);
+    for method in ["itemsets", "sequences"] {
+        for (cohort, cases) in [("everyone", "cases: dose > 5"), ("none", "")] {
+            folder.results(&format!("cohort none {{ require \"High\": dose > 5 }}\nanalysis s = {method} {{ cohort: {cohort}  items: codes_of(dx)  {cases} }}"));
+            assert_prints(&folder, "Nothing occurs often enough");
+        }
+    }
+}
