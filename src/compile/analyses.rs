@@ -146,6 +146,14 @@ impl<'a> Compiler<'a> {
                 OptionValue::Count(self.typed(expr, scope, Self::as_count)?.into())
             }
             Role::Choice { words, .. } => OptionValue::Choice(self.choice(written, words)?),
+            Role::Choices { words } => OptionValue::Choices(all(written
+                .values
+                .iter()
+                .map(|expr| self.word(written, expr, words)))?),
+            Role::Cuts => {
+                let (cuts, names) = self.bands(&Vec::from_iter(&written.values), scope)?;
+                OptionValue::Bands(cuts, names)
+            }
             Role::TimeScale => {
                 let scale = self.choice(written, TIME_SCALES)?;
                 if scale == "age" {

@@ -4,7 +4,7 @@ use super::value::{Member, Value};
 use super::{Compiler, MAX_DEPTH, MAX_OPERATIONS, all};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::Span;
-use crate::base::text::{label_of, thousands};
+use crate::base::text::thousands;
 use crate::plan::*;
 use crate::syntax::tree::{Expr, ExprKind, Operator, Word};
 
@@ -12,6 +12,8 @@ use crate::syntax::tree::{Expr, ExprKind, Operator, Word};
 pub(super) struct Scope<'a> {
     /// The parameters of the definition being expanded.
     pub arguments: Vec<(&'a str, Option<Value>)>,
+    /// The names of their arguments.
+    pub namings: Vec<Naming>,
     /// The event under test, inside `where`.
     pub this: Option<NodeId>,
     /// Whether an unknown name may be a system that a column of the data supplies.
@@ -137,19 +139,14 @@ impl Compiler<'_> {
                     self.spend(inner.len(), expr.span)?;
                     members.extend(inner.iter().cloned());
                 }
-                value => {
-                    members.push(Member { naming: self.naming_of(expr), value, span: expr.span })
-                }
+                value => members.push(Member {
+                    naming: self.naming_of(expr, scope),
+                    value,
+                    span: expr.span,
+                }),
             }
         }
         Some(members)
-    }
-
-    fn naming_of(&self, expr: &Expr) -> Naming {
-        let name = self.written(expr.span);
-        let label = expr.as_name().map_or_else(|| name.clone(), label_of);
-        let declared = expr.as_name().and_then(|name| self.names.naming(name));
-        declared.cloned().unwrap_or(Naming { name, label, description: None })
     }
 
     pub(super) fn param(&mut self, name: &Word, declared: &Expr) -> Option<Value> {

@@ -83,9 +83,8 @@ impl Compiler<'_> {
         scope: &Scope,
     ) -> Option<Value> {
         let name = function.text.as_str();
-        if let (Some(position), [_, ..]) = (self.names.position(name), self.names.parameters(name))
-        {
-            return self.expand(position, span, arguments, scope);
+        if !self.names.parameters(name).is_empty() {
+            return self.expand(function, span, arguments, scope);
         }
         let call = self.checked_call(function, arguments, span)?;
         let subject = call.plain[0];
@@ -348,7 +347,10 @@ impl Compiler<'_> {
         let number = self.typed(call.plain[0], scope, Self::as_number);
         let maths = |maths: Maths| (Function::Maths(maths), Type::Number);
         let (function, kind) = match call.name {
-            "bands" => (self.bands(&call.plain[1..], scope)?, Type::Category),
+            "bands" => {
+                let (cuts, names) = self.bands(&call.plain[1..], scope)?;
+                (Function::Bands(cuts.into_iter().map(Number).collect(), names), Type::Category)
+            }
             "category" => (Function::NumberAsCategory, Type::Category),
             "log" => maths(Maths::Log),
             "exp" => maths(Maths::Exp),
@@ -360,7 +362,12 @@ impl Compiler<'_> {
         Some(self.call(function, [number?], kind))
     }
 
-    fn bands(&mut self, cuts: &[&Expr], scope: &Scope) -> Option<Function> {
+    /// The cut points, and the names of the bands.
+    pub(super) fn bands(
+        &mut self,
+        cuts: &[&Expr],
+        scope: &Scope,
+    ) -> Option<(Vec<f64>, Vec<String>)> {
         let numbers = all(cuts.iter().map(|cut| self.typed(cut, scope, Self::as_constant_number)))?;
         if let Some(position) = numbers.windows(2).position(|pair| pair[0] >= pair[1]) {
             let span = cuts[position].span.to(cuts[position + 1].span);
@@ -376,6 +383,6 @@ impl Compiler<'_> {
             .chain(between)
             .chain([format!("{}+", show(numbers[numbers.len() - 1]))])
             .collect();
-        Some(Function::Bands(numbers.into_iter().map(Number).collect(), names))
+        Some((numbers, names))
     }
 }

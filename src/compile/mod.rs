@@ -20,6 +20,7 @@ mod options;
 mod origins;
 mod outcomes;
 mod program;
+mod rules;
 mod samples;
 mod settings;
 mod splits;

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::expressions::Scope;
-use super::functions::{given_arguments, is_function};
+use super::functions::is_function;
 use super::lookup::BUILT_IN_VALUES;
 use super::value::Value;
 use super::{Compiler, MAX_CHAIN, Program};
@@ -11,7 +11,7 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::source::Span;
 use crate::base::text::label_of;
 use crate::plan::{CodeList, Naming};
-use crate::syntax::tree::{Argument, Body, DeclarationKind, Expr, Word};
+use crate::syntax::tree::{Body, DeclarationKind, Expr, Word};
 
 #[derive(Default)]
 pub(super) struct Names<'a> {
@@ -245,37 +245,13 @@ impl<'a> Compiler<'a> {
         }
     }
 
-    /// A call of a definition that has parameters.
-    pub(super) fn expand(
-        &mut self,
-        position: usize,
-        call: Span,
-        arguments: &[Argument],
-        scope: &Scope,
-    ) -> Option<Value> {
+    /// The body of a definition with parameters, whose arguments `scope` holds.
+    pub(super) fn apply_rule(&mut self, rule: &str, call: Span, scope: &Scope) -> Option<Value> {
+        let position = self.names.position(rule)?;
         let Declared { name, body, .. } = self.names.declared[position];
-        let Body::Define { parameters, values } = body else { return None };
-        let given: Vec<_> =
-            arguments.iter().map(|argument| self.lower(&argument.value, scope)).collect();
-        if given.len() != parameters.len()
-            || arguments.iter().any(|argument| argument.name.is_some())
-        {
-            let names: Vec<&str> =
-                parameters.iter().map(|parameter| parameter.text.as_str()).collect();
-            let error = Diagnostic::error(format!(
-                "`{0}` is called as `{0}({1})`",
-                name.text,
-                names.join(", ")
-            ));
-            return self.fail(
-                error.label(call, given_arguments(arguments)).label(name.span, "defined here"),
-            );
-        }
-        let arguments =
-            parameters.iter().map(|parameter| parameter.text.as_str()).zip(given).collect();
-        let scope = Scope { arguments, ..Scope::default() };
+        let Body::Define { values, .. } = body else { return None };
         let earlier = self.diagnostics.len();
-        let value = self.inside(position, call, |this| this.list(values, &scope));
+        let value = self.inside(position, call, |this| this.list(values, scope));
         let in_body = |span: Span| {
             span.source == name.span.source
                 && values.iter().any(|value: &Expr| value.span.range().contains(&span.start))

@@ -79,6 +79,15 @@ impl Compiler<'_> {
         words: &[&'static str],
     ) -> Option<&'static str> {
         let expr = self.only_value(setting)?;
+        self.word(setting, expr, words)
+    }
+
+    pub(super) fn word(
+        &mut self,
+        setting: &tree::Setting,
+        expr: &Expr,
+        words: &[&'static str],
+    ) -> Option<&'static str> {
         let mut written = self.written(expr.span);
         if !words.contains(&written.as_str())
             && self.names.those(|body| matches!(body, Body::Param(_))).contains(&written.as_str())

@@ -130,6 +130,7 @@ impl Compiler<'_> {
             )),
             Value::List(_) => {
                 error.help("a list fits a setting such as `variables:`; join events with `or`")
+.help("to work something out for each member, define a rule with an argument, and give it the list")
             }
             Value::CodesOf { .. } => error.help("`codes_of` fits a setting such as `items:`"),
             Value::Analysis(_) => error.help("its results can stand only in `text` and `expect`"),

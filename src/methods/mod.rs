@@ -4,11 +4,14 @@ pub mod cohort;
 mod dependence;
 mod descriptive;
 mod design;
+mod folds;
 mod graphs;
 mod groups;
 mod levels;
 mod over_time;
+mod paths;
 mod patterns;
+mod prediction;
 mod regression;
 mod rows;
 mod sampling;
@@ -31,7 +34,7 @@ pub struct Method<T = ()> {
     run: fn(&Input, &mut Draft) -> Result<T, Diagnostic>,
 }
 
-pub static METHODS: [&Method; 12] = [
+pub static METHODS: [&Method; 13] = [
     &descriptive::DESCRIBE,
     &regression::LOGISTIC,
     &signals::DISPROPORTIONALITY,
@@ -44,6 +47,7 @@ pub static METHODS: [&Method; 12] = [
     &patterns::SEQUENCES,
     &trees::TREE,
     &trees::FOREST,
+    &prediction::NEXT_EVENT,
 ];
 static SAMPLERS: [&Method<Sample>; 3] = [&sampling::MATCH, &sampling::WEIGHT, &sampling::RISK_SETS];
 
@@ -70,8 +74,11 @@ pub struct Input<'a> {
 pub fn run(input: &Input) -> Result<(Draft, Option<Sample>), Diagnostic> {
     let Analysis { naming, method: signature, look_ahead, unchecked, stale, .. } = input.analysis;
     let is_varied = !input.variants.is_empty();
-    let tables =
-        signature.yields.tables.iter().copied().filter(|(name, _)| *name != "vary" || is_varied);
+    // These two tables come with the settings of their names.
+    let is_asked = |name: &str| {
+        !["vary", "bands"].contains(&name) || input.analysis.setting_spans.contains_key(name)
+    };
+    let tables = signature.yields.tables.iter().copied().filter(|(name, _)| is_asked(name));
     let draft = Draft::new(signature.yields.values, &Vec::from_iter(tables));
     let mut draft = draft.named(&naming.name, &naming.label, naming.description.as_deref());
     let sample = match METHODS.iter().find(|method| method.signature.name == signature.name) {

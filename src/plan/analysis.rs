@@ -31,6 +31,9 @@ pub struct Analysis {
 pub enum OptionValue {
     Count(u64),
     Choice(&'static str),
+    Choices(Vec<&'static str>),
+    /// The cut points, and the names of the bands around them.
+    Bands(Vec<f64>, Vec<String>),
     /// A share, or a width, which is infinite for `none`.
     Number(f64),
     Numbers(Vec<f64>),

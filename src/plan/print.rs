@@ -227,7 +227,10 @@ impl Printer<'_> {
                 Some(OptionValue::Number(number)) => {
                     writeln!(out, "  {}: {}", setting.name, show(number))?
                 }
-                Some(OptionValue::Numbers(numbers)) => {
+                Some(OptionValue::Choices(words)) => {
+                    writeln!(out, "  {}: {}", setting.name, words.join(", "))?
+                }
+                Some(OptionValue::Numbers(numbers) | OptionValue::Bands(numbers, _)) => {
                     writeln!(out, "  {}: {numbers:?}", setting.name)?
                 }
                 Some(OptionValue::Length(step)) => writeln!(out, "  {}: {step}", setting.name)?,

@@ -109,6 +109,12 @@ pub enum Role {
         words: &'static [&'static str],
         has_default: bool,
     },
+    /// Any of these words.
+    Choices {
+        words: &'static [&'static str],
+    },
+    /// Rising numbers that cut a scale into bands.
+    Cuts,
 }
 
 pub const TIME_SCALES: &[&str] = &["calendar", "follow_up", "age"];

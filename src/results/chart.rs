@@ -8,6 +8,10 @@ pub enum Chart {
     Flow(Vec<FlowStep>),
     Intervals(Intervals),
     Network(Network),
+    /// The edges of a graph as a table.
+    Matrix(Network),
+    Sankey(Sankey),
+    Histograms(Histograms),
     Curves(Curves),
     /// A Love plot.
     Balance(Vec<BalanceRow>),
@@ -55,12 +59,38 @@ pub struct IntervalRow {
 }
 
 /// A directed graph, drawn with its nodes in this order.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Network {
     /// Labels and sizes.
     pub nodes: Vec<(String, CellId)>,
     /// From, to and weight.
     pub edges: Vec<(usize, usize, CellId)>,
+}
+
+#[derive(Debug)]
+pub struct Sankey {
+    pub steps: Vec<String>,
+    /// Labels, each with its size at every step.
+    pub lanes: Vec<(String, Vec<CellId>)>,
+    pub flows: Vec<Flow>,
+}
+
+/// From one lane at the step before, to another at `step`.
+#[derive(Debug)]
+pub struct Flow {
+    pub step: usize,
+    pub from: usize,
+    pub to: usize,
+    pub size: CellId,
+}
+
+#[derive(Debug)]
+pub struct Histograms {
+    /// What stands between each band and the next.
+    pub cuts: Vec<String>,
+    pub series: Vec<String>,
+    /// Titles, each with every series' count in every band.
+    pub panels: Vec<(String, Vec<Vec<CellId>>)>,
 }
 
 /// Risks over time, above the numbers at risk.

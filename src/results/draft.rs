@@ -76,7 +76,7 @@ pub struct Draft {
     pub(super) sums: Vec<(CountId, Vec<CountId>)>,
     /// The counts that are the number of people in the data, which several drafts repeat.
     pub(super) census: Vec<CountId>,
-    /// Counts to mask, because another draft must.
+    /// Counts to mask, whatever their size.
     pub(super) withheld: Vec<CountId>,
 }
 
@@ -141,6 +141,15 @@ impl Draft {
             unreachable!("a count id names a count")
         };
         (count, keep)
+    }
+
+    pub fn rows(&self, count: CountId) -> u64 {
+        self.counted(count).0.rows
+    }
+
+    /// Masks a count that would tell a masked one in a way that no sum records.
+    pub fn withhold(&mut self, count: CountId) {
+        self.withheld.extend((self.rows(count) > 0).then_some(count));
     }
 
     /// Records that a count is that of all people in the data.

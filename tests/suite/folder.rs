@@ -40,9 +40,10 @@ impl Folder {
         std::fs::read_to_string(self.path(name)).unwrap_or_else(|error| panic!("{name}: {error}"))
     }
 
-    /// Fails the test if the program crashes.
+    /// Fails the test if the program crashes. `STUDYC` can name an optimised build, for the slow tests.
     pub fn studyc(&self, arguments: &[&str]) -> Ran {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_studyc"));
+        let mut command =
+            Command::new(std::env::var_os("STUDYC").unwrap_or(env!("CARGO_BIN_EXE_studyc").into()));
         command.args(arguments).current_dir(self.0.path()).env("NO_COLOR", "1");
         let output = command.output().expect("studyc starts");
         let text = |bytes: Vec<u8>| String::from_utf8(bytes).expect("it prints UTF-8");

@@ -144,7 +144,7 @@ fn the_page_on_methods_mentions_all_that_each_signature_has() {
             if !text.contains(&format!("`{}:", setting.name)) {
                 absent.push(format!("{}: `{}:`", signature.name, setting.name));
             }
-            if let Role::Choice { words, .. } = setting.role {
+            if let Role::Choice { words, .. } | Role::Choices { words } = setting.role {
                 wanted.extend(words);
             }
         }

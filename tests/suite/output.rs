@@ -37,6 +37,8 @@ fn report_with(text: &str) -> Folder {
         analysis g = network { cohort: everyone  items: codes_of(dx) }
         analysis i = itemsets { cohort: everyone  items: codes_of(dx)  cases: arm = "b"  per: person }
         analysis q = sequences { cohort: everyone  items: codes_of(dx) }
+        analysis x = next_event { cohort: everyone  items: codes_of(dx)  models: cpt }
+        analysis h = describe { cohort: everyone  variables: count(dx)  by: arm  bands: 2 }
         analysis p = proportion { cohort: everyone  outcome: has  by: arm }
         analysis r = tree { cohort: everyone  outcome: arm = "b"  features: grade, has, codes_of(dx) }
         text "TEXT" """{{ words }} and {{ d.ranking["P"].label }}"""
@@ -54,9 +56,11 @@ fn users_text_stays_text_in_html_and_svg() {
         .iter()
         .filter(|(name, _)| name.ends_with(".svg") || name.ends_with(".html"))
         .collect();
-    assert_eq!(pages.len(), 10);
+    assert_eq!(pages.len(), 14);
     for (name, text) in pages {
-        let has_no_words = ["i-ranking", "r-roc"].iter().any(|figure| name.contains(figure));
+        let has_no_words = ["i-ranking", "r-roc", "r-importance", "r-tree", "x-comparison"]
+            .iter()
+            .any(|figure| name.contains(figure));
         assert!(has_no_words || text.contains("=&lt;U&gt;&amp;LT;"), "{name}");
         for markup in ["<U", "&LT;", "<em>A", "href=\"C", "<code>D"] {
             assert!(!text.contains(markup), "{markup} in {name}");

@@ -26,6 +26,16 @@ pub static DESCRIBE: Method = Method {
                 role: Role::Grouping,
                 meaning: "conditions or categories whose levels are compared",
             },
+            Setting {
+                name: "bands",
+                role: Role::Cuts,
+                meaning: "cut points at which to count and draw each number",
+            },
+            Setting {
+                name: "numbers",
+                role: Role::Choice { words: &["both", "median", "mean"], has_default: true },
+                meaning: "which summary of a number the report prints",
+            },
         ],
         at_least_one: &[&["variables"]],
         at_most_one: &[],
@@ -34,6 +44,7 @@ pub static DESCRIBE: Method = Method {
             tables: &[
                 ("summary", &["n", "percent", "mean", "sd", "median", "q1", "q3", "missing"]),
                 ("tests", &["test", "statistic", "p", "log10_p", "smd"]),
+                ("bands", &["n", "percent"]),
                 ("groups", &["n", "percent"]),
                 ("vary", &["n", "percent", "mean", "sd"]),
             ],
@@ -82,7 +93,7 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
             }
         }
     }
-    let grid = table.finish();
+    let (grid, figure) = table.finish();
     if everyone.rows == 0 {
         draft.show(caution("The cohort is empty, so there is nothing to describe."));
         return Ok(());
@@ -91,5 +102,6 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
         draft.show(caution("Some people have several entries. The tests treat entries as independent, so their p-values may be too small."));
     }
     draft.show(grid);
+    figure.into_iter().for_each(|figure| draft.show(figure));
     Ok(())
 }

@@ -1,5 +1,6 @@
 //! Methods that describe a cohort.
 
+mod bands;
 mod describe;
 mod overlaps;
 mod proportion;

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::bands::Bands;
 use super::overlaps::Overlaps;
 use super::splits::{Split, split};
 use crate::base::diagnostic::Diagnostic;
@@ -12,7 +13,7 @@ use crate::methods::Input;
 use crate::methods::groups::Groups;
 use crate::methods::levels::{commonest, level_title, pooled};
 use crate::phrase;
-use crate::results::{Basis, CellId, CountId, Draft, Format, Grid, Phrase};
+use crate::results::{Basis, CellId, CountId, Draft, Figure, Format, Grid, Phrase};
 use crate::stats::{Test, contingency, ranks, summary};
 
 const MOST_LEVELS: usize = 300;
@@ -25,6 +26,7 @@ pub(super) struct Table<'a> {
     sizes: Vec<CountId>,
     grid: Grid,
     overlaps: Overlaps,
+    bands: Option<Bands>,
     /// The variables that each test was used for.
     tests: BTreeMap<&'static str, Vec<&'a str>>,
     untested: Vec<&'a str>,
@@ -39,19 +41,41 @@ impl<'a> Table<'a> {
         grid: Grid,
     ) -> Self {
         let (overlaps, tests, untested) = Default::default();
-        Table { input, draft, groups, sizes, grid, overlaps, tests, untested }
+        Table {
+            input,
+            draft,
+            groups,
+            sizes,
+            grid,
+            overlaps,
+            bands: Bands::new(input, groups),
+            tests,
+            untested,
+        }
     }
 
-    pub fn finish(self) -> Grid {
-        let Table { mut grid, tests, untested, groups, .. } = self;
-        grid.note("Percentages are of those whose value is known.");
+    pub fn finish(self) -> (Grid, Option<Figure>) {
+        let Table { mut grid, tests, untested, groups, input, bands, .. } = self;
+        if input.frame.variables("variables").any(|own| !matches!(own.values, Values::Number(_))) {
+            grid.note("Percentages are of those whose value is known.");
+        }
+        match input.analysis.choice("numbers") {
+            Some("median") => grid.note("Numbers are given as median [Q1, Q3]."),
+            Some("mean") => grid.note("Numbers are given as mean (SD)."),
+            _ => {}
+        }
         if !groups.groups.is_empty() {
             grid.note("SMD, absolute standardised mean difference.");
         }
         if !tests.is_empty() {
-            let tests =
-                tests.iter().map(|(test, labels)| format!("{test} ({})", labels.join("; ")));
-            grid.note(format!("Tests: {}.", join(tests, "and")));
+            let mut tests = Vec::from_iter(tests);
+            tests.sort_by_key(|(_, labels)| labels.len());
+            let words = tests.iter().zip(1..).map(|((test, labels), place)| match tests.len() {
+                1 => (*test).to_owned(),
+                last if place == last && labels.len() > 3 => format!("{test} (the others)"),
+                _ => format!("{test} ({})", labels.join("; ")),
+            });
+            grid.note(format!("Tests: {}.", join(words, "and")));
         }
         if !untested.is_empty() {
             grid.note(format!(
@@ -59,7 +83,7 @@ impl<'a> Table<'a> {
                 untested.join("; ")
             ));
         }
-        grid
+        (grid, bands.and_then(|bands| bands.figure(input.policy)))
     }
 
     fn key(&self, name: &str, column: usize) -> String {
@@ -150,10 +174,41 @@ impl<'a> Table<'a> {
             summary::smd_of_numbers(&samples),
             &basis_of(&splits[1..]),
         );
-        self.heading_row(variable, tested);
-        self.grid.indented_row("Mean (SD)", means);
-        self.grid.indented_row("Median [Q1, Q3]", medians);
-        self.missing_row(variable, &splits);
+        self.count_in_bands(variable, numbers);
+        let only = match self.input.analysis.choice("numbers") {
+            Some("median") => medians,
+            Some("mean") => means,
+            _ => {
+                self.heading_row(variable, tested);
+                self.grid.indented_row("Mean (SD)", means);
+                self.grid.indented_row("Median [Q1, Q3]", medians);
+                return self.missing_row(variable, &splits);
+            }
+        };
+        let sized = |(summary, split): (Phrase, &Split)| match numbers.contains(&None) {
+            true => phrase![summary, ", n\u{A0}=\u{A0}", split.known],
+            false => summary,
+        };
+        self.grid
+            .row(variable.label.as_str(), only.into_iter().zip(&splits).map(sized).chain(tested));
+    }
+
+    fn count_in_bands(&mut self, variable: &Variable, numbers: &[Option<f64>]) {
+        let Some(mut bands) = self.bands.take() else { return };
+        let (splits, _) = self.split(bands.names.len(), |row| Some(bands.of(numbers[row]?)));
+        for (column, split) in splits.iter().enumerate() {
+            for (name, count) in bands.names.iter().zip(&split.classes) {
+                let cells =
+                    [("n", (*count).into()), ("percent", self.draft.percent(*count, split.known))];
+                self.draft.row(
+                    "bands",
+                    self.key(&format!("{}={name}", variable.name), column),
+                    cells,
+                );
+            }
+        }
+        bands.add(variable, &splits);
+        self.bands = Some(bands);
     }
 
     pub fn levels(&mut self, variable: &'a Variable, category: Category) -> Result<(), Diagnostic> {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::flows::Told;
 use crate::base::count::Count;
 use crate::results::{CountId, Draft, Keep, Policy};
 
@@ -64,6 +65,25 @@ impl<'a> Counts<'a> {
         }
         self.edges.insert((from, to), edge);
         edge
+    }
+
+    /// `items` has each node's item. With several entries a person, these counts are of other things
+    /// than a Sankey diagram's.
+    pub fn told(&self, items: &[usize], policy: Policy) -> Told {
+        let (mut told, item) = (Told::default(), |node: usize| items[node] as u32);
+        if self.are_directions_exclusive {
+            told.counts
+                .extend(self.nodes.iter().enumerate().map(|(at, node)| (vec![item(at)], node.1)));
+            for ((from, to), count) in &self.edges {
+                told.counts.insert(vec![item(*from), item(*to)], *count);
+                told.delicate.extend(
+                    [item(*from), item(*to)]
+                        .into_iter()
+                        .filter(|_| self.leaves_few(*from, *to, policy)),
+                );
+            }
+        }
+        told
     }
 
     /// Whether the edge, alone or with its reverse, leaves few people of either node.

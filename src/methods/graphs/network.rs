@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use super::counts::Counts;
+use super::flows::{self, FLOWS, STEPS};
 use super::metrics::Graph;
 use super::transitions;
 use crate::base::count::Count;
@@ -19,7 +20,9 @@ const MOST_NODES: usize = 5000;
 /// Betweenness takes time in proportion to nodes times edges.
 const MOST_WORK: usize = 10_000_000_000;
 const DRAWN_NODES: usize = 24;
-const DRAWN_EDGES: usize = 150;
+const DRAWN_EDGES: usize = 200;
+/// With more edges, some have no room for their counts.
+const EDGES_WITHOUT_MATRIX: usize = 20;
 
 pub static NETWORK: Method = Method {
     signature: Signature {
@@ -66,6 +69,8 @@ pub static NETWORK: Method = Method {
                     ],
                 ),
                 ("transitions", &["label", "people"]),
+                STEPS,
+                FLOWS,
                 ("vary", &["people", "pagerank"]),
             ],
         },
@@ -152,10 +157,10 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
         draft.show(caution("No item occurs often enough to be a node."));
         return Ok(());
     }
-    let figure = picture(draft, &nodes, &edges, &mut counts);
-    draft.show(figure);
+    pictures(draft, &nodes, &edges, &mut counts);
     metrics_table(input, draft, &nodes, &graph, &clustering);
     transitions_table(input, draft, &nodes, &edges, &mut counts, least);
+    flows::write(input, draft, items, n, least, &counts.told(&kept, input.policy));
     Ok(())
 }
 
@@ -269,7 +274,7 @@ fn transitions_table(
 }
 
 /// `edges` are sorted with the commonest first.
-fn picture(draft: &mut Draft, nodes: &[Node], edges: &[Edge], counts: &mut Counts) -> Figure {
+fn pictures(draft: &mut Draft, nodes: &[Node], edges: &[Edge], counts: &mut Counts) {
     let mut drawn: Vec<usize> = (0..nodes.len()).collect();
     drawn.sort_by_key(|node| Reverse(nodes[*node].weight));
     drawn.truncate(DRAWN_NODES);
@@ -307,8 +312,20 @@ fn picture(draft: &mut Draft, nodes: &[Node], edges: &[Edge], counts: &mut Count
         false => String::new(),
     };
     let caption = format!(
-        "Which items come before which. Circles and arrows grow with the number of people. \
+        "Which items come before which. Circles and arrows grow with the number of people, which the heaviest arrows carry. \
          Clockwise from the top, items go from those that tend to come first to those that come last.{part}"
     );
-    Figure { name: "network", caption: caption.into(), chart: Chart::Network(network) }
+    draft.show(Figure {
+        name: "network",
+        caption: caption.into(),
+        chart: Chart::Network(network.clone()),
+    });
+    if kept.len() > EDGES_WITHOUT_MATRIX {
+        let caption = "The number of people on each of those arrows. An empty cell has no arrow, and × is a masked count.";
+        draft.show(Figure {
+            name: "matrix",
+            caption: caption.into(),
+            chart: Chart::Matrix(network),
+        });
+    }
 }

@@ -3,7 +3,7 @@
 use crate::frame::{Frame, Items};
 
 /// For each item, the people who have it.
-pub(super) fn people_with(frame: &Frame, items: &Items) -> Vec<u64> {
+pub fn people_with(frame: &Frame, items: &Items) -> Vec<u64> {
     let mut people = vec![0; items.items.len()];
     let mut latest = vec![None; items.items.len()];
     for row in frame.rows_by_person() {

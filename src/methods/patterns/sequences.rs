@@ -5,6 +5,7 @@ use super::prefix_span::{Histories, Miner};
 use super::table::{Mined, Table};
 use super::{CASES, COLUMNS, MAX_PATTERNS, MIN_SUPPORT, RANK_BY, Subjects, VALUES, VARY, too_many};
 use crate::base::diagnostic::Diagnostic;
+use crate::methods::graphs::flows::{self, FLOWS, STEPS};
 use crate::methods::{Input, KEEP, Method, TOP};
 use crate::plan::{OptionValue, Role, Setting, Signature, Varied, Yields};
 use crate::results::Draft;
@@ -21,6 +22,11 @@ pub static SEQUENCES: Method = Method {
             },
             CASES,
             MIN_SUPPORT,
+            Setting {
+                name: "min_length",
+                role: Role::Count { default: 1 },
+                meaning: "the fewest items in a sequence that is reported",
+            },
             Setting {
                 name: "max_length",
                 role: Role::Count { default: 6 },
@@ -45,7 +51,7 @@ pub static SEQUENCES: Method = Method {
         at_most_one: &[],
         yields: Yields {
             values: VALUES,
-            tables: &[("patterns", COLUMNS), ("beside", COLUMNS), VARY],
+            tables: &[("patterns", COLUMNS), ("beside", COLUMNS), STEPS, FLOWS, VARY],
         },
         draws: None,
         takes_weights: false,
@@ -89,7 +95,8 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
         .map(|gap| format!(", and one step follows another within {gap}"))
         .unwrap_or_default();
     let rule = &format!("{onsets}{gap}. “>” means on a later day, and “+” on the same day.");
-    let kept = (0..found.all.len()).collect();
+    let shortest = input.analysis.count("min_length") as u32;
+    let kept = (0..found.all.len()).filter(|at| found.all[*at].length >= shortest).collect();
     let mined = Mined {
         subjects: &subjects,
         found: &found,
@@ -100,7 +107,12 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
         rule,
         demotes: !input.analysis.options.contains_key(RANK_BY.name),
     };
-    Table::new(input, draft, mined).write(&|_, _, _, _| None, &companions);
+    let mut table = Table::new(input, draft, mined);
+    table.write(&|_, _, _, _| None, &companions);
+    let (everyone, told) = (table.size_ids[0], table.told);
+    if !subjects.has_cases {
+        flows::write(input, draft, subjects.items, everyone, limits.least.into(), &told);
+    }
     Ok(())
 }
 

@@ -1,7 +1,7 @@
 //! Ranks mined patterns, and writes them as a table and a figure.
 
 use std::cmp::Reverse;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rayon::prelude::*;
 
@@ -10,6 +10,7 @@ use super::{CASES, Subjects, asked_count, redundancy};
 use crate::base::count::Count;
 use crate::base::text::{join, thousands};
 use crate::frame::Item;
+use crate::methods::graphs::flows::Told;
 use crate::methods::rows::rest;
 use crate::methods::signals::cells::{Measured, NOT_EVIDENCE, figure, order_words};
 use crate::methods::signals::measures::TwoByTwo;
@@ -20,6 +21,7 @@ use crate::results::*;
 
 /// How many of the first sequences stand beside their reverses and single items.
 const MOST_COMPARED: usize = 5;
+const OF_EACH_LENGTH: usize = 3;
 
 pub(super) struct Mined<'a> {
     pub subjects: &'a Subjects<'a>,
@@ -55,8 +57,9 @@ pub(super) struct Table<'a> {
     mined: Mined<'a>,
     /// The cases and the others.
     sizes: [Count; 2],
-    size_ids: Vec<CountId>,
+    pub size_ids: Vec<CountId>,
     pub rows: Vec<Row>,
+    pub told: Told,
 }
 
 impl Mined<'_> {
@@ -166,7 +169,7 @@ impl<'a> Table<'a> {
             let unmasked = rows.partition_point(|row| !is_masked(row));
             explain(&mut rows, unmasked.min(redundancy::MOST_COMPARED), mined.demotes);
         }
-        Table { input, draft, mined, sizes, size_ids, rows }
+        Table { input, draft, mined, sizes, size_ids, rows, told: Told::default() }
     }
 
     /// Writes one row of a table, and gives its line in the report.
@@ -190,6 +193,12 @@ impl<'a> Table<'a> {
             .iter()
             .map(|side| side.iter().map(|count| draft.shielded(*count, basis.clone())).collect())
             .collect();
+        if row.pattern.len() <= 2 && row.pattern.iter().all(|set| set.len() == 1) {
+            self.told.counts.insert(row.pattern.concat(), sides[0][0]);
+            self.told
+                .delicate
+                .extend(row.pattern.concat().into_iter().filter(|_| row.exposes.is_some()));
+        }
         let people = draft.count(Count::of_people(row.counts[0].people));
         let percents: Vec<CellId> = sides
             .iter()
@@ -259,7 +268,7 @@ impl<'a> Table<'a> {
             format!("{which} {noun}, ranked by {}.", order_words(rank_by)),
             headings.iter().copied(),
         );
-        let mut plotted = Vec::new();
+        let (mut plotted, mut by_length) = (Vec::new(), BTreeMap::<usize, Vec<_>>::new());
         for (place, row) in rows.iter().enumerate() {
             let (line, measured) = self.row(
                 "patterns",
@@ -267,6 +276,8 @@ impl<'a> Table<'a> {
                 row,
                 omegas,
             );
+            let length = by_length.entry(row.pattern.iter().map(Vec::len).sum()).or_default();
+            length.extend((length.len() < OF_EACH_LENGTH).then(|| (place, line.clone())));
             if place < shown {
                 plotted.extend(
                     measured.map(|measured| {
@@ -280,7 +291,18 @@ impl<'a> Table<'a> {
         if rows.is_empty() {
             return self.draft.show(caution("Nothing occurs often enough to be ranked."));
         } else if !has_cases {
-            return self.draft.show(grid);
+            self.draft.show(grid);
+            if by_length.values().any(|own| own[0].0 >= shown) {
+                let mut grid = Grid::new(
+                    format!("The commonest {noun} of each length."),
+                    headings.iter().copied(),
+                );
+                for (place, line) in by_length.into_values().flatten() {
+                    grid.row(self.mined.words(&rows[place].pattern, Item::title), line);
+                }
+                self.draft.show(grid);
+            }
+            return;
         }
         let has_omega = grid.rows.iter().any(|row| row.cells.len() > headings.len());
         grid.headings.extend(has_omega.then(|| phrase!["Ω (Ω025)"]));

@@ -2,7 +2,8 @@
 
 use rayon::prelude::*;
 
-use super::table::{Estimates, Measure, Models};
+use super::models::Models;
+use super::table::{Estimates, Measure};
 use super::terms::{Predictor, columns, predictors};
 use super::{ADJUST, EXPOSURE, REFERENCE};
 use crate::base::diagnostic::Diagnostic;
@@ -84,7 +85,11 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
                 .and_then(|model| model.proportional_hazards(&runs(&predictors)));
             let crude =
                 predictors.par_chunks(1).map(|own| cox.fit(&columns(own)).map(|model| model.fit));
-            Ok(Models { adjusted: adjusted.map(|model| model.fit), crude: crude.collect() })
+            Ok(Models {
+                adjusted: adjusted.map(|model| model.fit),
+                crude: crude.collect(),
+                is_adjusted_for: vec![true; predictors.len()],
+            })
         }
     };
 

@@ -1,16 +1,16 @@
 //! `logistic`: crude and adjusted odds ratios, conditional on any strata or matched sets.
 
-use rayon::prelude::*;
-
-use super::table::{Estimates, Measure, Models};
+use super::models::Models;
+use super::table::{Estimates, Measure};
 use super::terms::{Predictor, columns, predictors};
 use super::yes_or_no::{self, CENSORED, OUTCOME, design};
 use super::{ADJUST, EXPOSURE, REFERENCE};
+use crate::base::decimal::show;
 use crate::base::diagnostic::Diagnostic;
 use crate::methods::dependence::{CLUSTER, Dependence, STRATA, Sets};
 use crate::methods::{Input, Method};
 use crate::phrase;
-use crate::plan::{Signature, Varied, Yields};
+use crate::plan::{Role, Setting, Signature, Varied, Yields};
 use crate::results::Draft;
 use crate::stats::conditional::Strata;
 use crate::stats::logistic;
@@ -31,11 +31,17 @@ const COLUMNS: &[&str] = &[
 const ODDS_RATIO: Measure =
     Measure { column: "odds_ratio", name: "odds ratio", letters: "OR", events: "cases" };
 
+const SCREEN: Setting = Setting {
+    name: "screen_p",
+    role: Role::Share { default: None },
+    meaning: "the crude p-value that a variable must be under to enter the adjusted model",
+};
+
 pub static LOGISTIC: Method = Method {
     signature: Signature {
         name: "logistic",
         summary: "Crude and adjusted odds ratios",
-        settings: &[OUTCOME, EXPOSURE, ADJUST, REFERENCE, STRATA, CLUSTER, CENSORED],
+        settings: &[OUTCOME, EXPOSURE, ADJUST, REFERENCE, STRATA, CLUSTER, CENSORED, SCREEN],
         at_least_one: &[&["outcome"], &["exposure", "adjust"]],
         at_most_one: &[],
         yields: Yields {
@@ -76,22 +82,15 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
         }
         _ => None,
     };
-    let fit = |predictors: &[Predictor]| match &strata {
-        Some(strata) => strata.fit(&columns(predictors)),
+    let fit = |predictors: &[&Predictor]| match &strata {
+        Some(strata) => strata.fit(&columns(predictors.iter().copied())),
         None => logistic::fit(
-            &columns(predictors),
+            &columns(predictors.iter().copied()),
             logistic::Rows { outcome: &outcome, weights, clusters },
         ),
     };
-    let models = obstacle.map_or_else(
-        || {
-            Ok(Models {
-                adjusted: fit(&predictors),
-                crude: predictors.par_chunks(1).map(fit).collect(),
-            })
-        },
-        Err,
-    );
+    let screen = input.analysis.number(SCREEN.name);
+    let models = obstacle.map_or_else(|| Ok(Models::new(&predictors, screen, fit)), Err);
 
     let mut estimates =
         Estimates::new(input, draft, ODDS_RATIO, label, &rows, &totals, &dependence);
@@ -118,6 +117,10 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
             .filter(|fit| fit.coefficients.iter().all(Result::is_ok))
             .and_then(|fit| fit.intercept),
     );
-    estimates.show(&models, Vec::new());
+    let note = screen.map(|screen| phrase![format!(
+        "Only variables with a crude p under {} were adjusted for one another. Choosing them by the data makes their ratios too far from 1 and their intervals too narrow.",
+        show(screen)
+    )]);
+    estimates.show(&models, Vec::from_iter(note));
     Ok(())
 }

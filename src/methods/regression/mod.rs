@@ -2,6 +2,7 @@
 
 mod cox;
 mod logistic;
+mod models;
 mod table;
 pub(super) mod terms;
 pub(super) mod yes_or_no;

@@ -2,6 +2,7 @@
 
 use libm::exp;
 
+use super::models::Models;
 use super::terms::{Predictor, Term};
 use crate::base::text::capitalised;
 use crate::methods::dependence::{Dependence, FEW_CLUSTERS};
@@ -22,12 +23,6 @@ pub(super) struct Measure {
     pub letters: &'static str,
     /// What those with the outcome are called.
     pub events: &'static str,
-}
-
-pub(super) struct Models {
-    pub adjusted: Result<Fit, Failure>,
-    /// One for each predictor.
-    pub crude: Vec<Result<Fit, Failure>>,
 }
 
 /// A term's coefficient and whether it is Firth's, or why it has none.
@@ -112,27 +107,35 @@ impl<'a> Estimates<'a> {
         let estimated = |terms: std::ops::Range<usize>| {
             adjusted.map_or(0, |fit| fit.coefficients[terms].iter().flatten().count())
         };
-        let all_terms = predictors.iter().map(|own| own.terms.len()).sum();
+        let is_in =
+            |position: usize| models.as_ref().map_or(true, |own| own.is_adjusted_for[position]);
+        let all_terms = (0..predictors.len())
+            .filter(|at| is_in(*at))
+            .map(|at| predictors[at].terms.len())
+            .sum();
         let mut first_term = 0;
         for (position, predictor) in predictors.iter().enumerate() {
             let found = |term: usize| {
                 let models = models.as_ref().map_err(|reason| *reason);
                 let fits = [
-                    models.map(|own| (&own.crude[position], term)),
-                    models.map(|own| (&own.adjusted, first_term + term)),
+                    Some(models.map(|own| (&own.crude[position], term))),
+                    is_in(position).then(|| models.map(|own| (&own.adjusted, first_term + term))),
                 ];
-                fits.map(|fit| {
-                    fit.and_then(|(fit, at)| {
-                        self.coefficient(fit, at, predictor.obstacle(&predictor.terms[term]))
+                fits.into_iter()
+                    .flatten()
+                    .map(|fit| {
+                        fit.and_then(|(fit, at)| {
+                            self.coefficient(fit, at, predictor.obstacle(&predictor.terms[term]))
+                        })
                     })
-                })
+                    .collect()
             };
-            let found: Vec<[Found; 2]> = (0..predictor.terms.len()).map(found).collect();
+            let found: Vec<Vec<Found>> = (0..predictor.terms.len()).map(found).collect();
+            let terms = if is_in(position) { found.len() } else { 0 };
             // Where nothing else has an estimate, the adjusted model is the crude one.
-            let is_alone =
-                estimated(first_term..first_term + found.len()) == estimated(0..all_terms);
+            let is_alone = estimated(first_term..first_term + terms) == estimated(0..all_terms);
             self.predictor(predictor, &found, is_alone);
-            first_term += found.len();
+            first_term += terms;
         }
         let rarer = match self.is_over_time() {
             true => self.totals.events.rows,
@@ -197,7 +200,7 @@ impl<'a> Estimates<'a> {
         (sizes, table)
     }
 
-    fn predictor(&mut self, predictor: &Predictor, found: &[[Found; 2]], is_alone: bool) {
+    fn predictor(&mut self, predictor: &Predictor, found: &[Vec<Found>], is_alone: bool) {
         let (sizes, table) = self.tabulate(predictor);
         self.counts.push(table.concat());
         let years = (self.is_over_time() && predictor.is_discrete).then(|| {
@@ -226,13 +229,10 @@ impl<'a> Estimates<'a> {
         if let (true, Some(reference)) = (has_rows_of_levels, reference) {
             self.grid.row(label.as_str(), []);
             let ones = [phrase!["1 (reference)"], phrase![], phrase!["1 (reference)"]];
+            let has_both = self.has_several && found.iter().all(|own| own.len() > 1);
             self.grid.indented_row(
                 reference,
-                [counts(0)].into_iter().chain(ones.into_iter().take(if self.has_several {
-                    3
-                } else {
-                    1
-                })),
+                [counts(0)].into_iter().chain(ones.into_iter().take(if has_both { 3 } else { 1 })),
             );
         }
         for (term, found) in predictor.terms.iter().zip(found) {
@@ -254,13 +254,15 @@ impl<'a> Estimates<'a> {
 
             let mut line = vec![if predictor.is_discrete { counts(term.class) } else { phrase![] }];
             let mut marks = Vec::new();
-            for ((name, found), basis) in ["crude", "adjusted"].into_iter().zip(*found).zip(bases) {
+            for ((name, found), basis) in
+                ["crude", "adjusted"].into_iter().zip(found.iter().copied()).zip(bases)
+            {
                 let (interval, p) = self.estimate(name, term, found, &counted, basis);
                 if let Err(reason) = found {
                     let reason = format!("{title} has no estimate, because {reason}.");
                     self.reasons.extend((self.reasons.last() != Some(&reason)).then_some(reason));
                 }
-                if self.has_several || name == "adjusted" {
+                if self.has_several || name == "crude" {
                     let is_firth = found.is_ok_and(|(_, is_firth)| is_firth);
                     self.uses_firth |= is_firth;
                     line.extend([
@@ -273,6 +275,10 @@ impl<'a> Estimates<'a> {
                     ]);
                     marks.push(interval);
                 }
+            }
+            if self.has_several && found.len() == 1 {
+                line.push(phrase!["not entered"]);
+                marks.push([self.draft.undefined(); 3]);
             }
             let unit = match term.key.as_str() {
                 _ if predictor.is_discrete => "",
@@ -358,7 +364,9 @@ impl<'a> Estimates<'a> {
             self.dependence.errors
         ));
         if self.has_several {
-            self.grid.note("A crude ratio is for the variable alone, in the same people. An adjusted one is from a model with all the variables.");
+            let is_screened = models.as_ref().is_ok_and(|own| own.is_adjusted_for.contains(&false));
+            let which = if is_screened { "those that entered" } else { "all the variables" };
+            self.grid.note(format!("A crude ratio is for the variable alone, in the same people. An adjusted one is from a model with {which}."));
         }
         if self.dependence.weights.is_some() {
             self.grid.note("All ratios are weighted; the counts are not.");

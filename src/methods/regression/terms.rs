@@ -72,8 +72,10 @@ pub fn predictor<'a>(input: &Input, variable: &'a Variable, rows: &Rows) -> Pred
     }
 }
 
-pub fn columns<'p>(predictors: &'p [Predictor]) -> Vec<&'p [f64]> {
-    predictors.iter().flat_map(|own| &own.terms).map(|term| term.column.as_slice()).collect()
+pub fn columns<'p, 'a: 'p>(
+    predictors: impl IntoIterator<Item = &'p Predictor<'a>>,
+) -> Vec<&'p [f64]> {
+    predictors.into_iter().flat_map(|own| &own.terms).map(|term| term.column.as_slice()).collect()
 }
 
 /// The value that more than half of them have, by Boyer and Moore's vote.

@@ -10,6 +10,8 @@ pub(super) const PALE: &str = "#f2f4f7";
 pub(super) const RULE: &str = "#d5dae1";
 pub(super) const BLUE: &str = "#1d5390";
 pub(super) const ORANGE: &str = "#c8691c";
+pub(super) const PALETTE: [&str; 9] =
+    [BLUE, ORANGE, "#2b8a6e", "#b03060", "#6f52a8", "#b39200", "#2b9cc4", "#7a4a2b", GREY];
 pub(super) const FONT_SIZE: f64 = 13.0;
 pub(super) const LINE_HEIGHT: f64 = 16.0;
 
@@ -28,6 +30,8 @@ pub(super) struct Shape {
     tag: &'static str,
     attributes: Vec<(&'static str, String)>,
     text: Option<String>,
+    /// What a browser shows under the pointer.
+    tip: Option<String>,
 }
 
 fn rounded(number: f64) -> String {
@@ -57,6 +61,11 @@ impl Shape {
         self.with("stroke", colour).with("stroke-width", &rounded(width))
     }
 
+    pub fn tip(&mut self, text: impl Into<String>) -> &mut Self {
+        self.tip = Some(text.into());
+        self
+    }
+
     pub fn bold(&mut self) -> &mut Self {
         self.with("font-weight", "bold")
     }
@@ -82,12 +91,23 @@ impl Canvas {
             tag,
             attributes: numbers.iter().map(|(name, number)| (*name, rounded(*number))).collect(),
             text,
+            tip: None,
         })
     }
 
     /// `y` is the middle of the line of text.
     pub(super) fn text(&mut self, (x, y): Point, text: impl Into<String>) -> &mut Shape {
         self.add("text", &[("x", x), ("y", y + 0.35 * FONT_SIZE)], Some(text.into()))
+    }
+
+    /// A small centred label, on a ground that keeps it legible over lines.
+    pub(super) fn tag(&mut self, (x, y): Point, text: String) -> &mut Shape {
+        let width = 0.85 * text_width(&text) + 3.0;
+        self.rectangle((x - width / 2.0, y - 6.0), width, 12.0)
+            .fill("#ffffff")
+            .with("opacity", "0.85")
+            .with("rx", "3");
+        self.text((x, y - 0.6), text).anchor("middle").with("font-size", "11")
     }
 
     pub(super) fn line(&mut self, (x1, y1): Point, (x2, y2): Point) -> &mut Shape {

@@ -5,10 +5,13 @@ mod canvas;
 mod curves;
 mod flow;
 mod funnel;
+mod histograms;
 mod intervals;
+mod matrix;
 mod network;
 mod overlap;
 mod roc;
+mod sankey;
 mod timeline;
 mod tree;
 
@@ -23,6 +26,9 @@ pub(super) fn draw(chart: &Chart, caption: &str, published: &Published) -> Optio
         Chart::Flow(steps) => flow::draw(steps, published, &mut canvas),
         Chart::Intervals(intervals) => intervals::draw(intervals, published, &mut canvas)?,
         Chart::Network(network) => network::draw(network, published, &mut canvas),
+        Chart::Matrix(network) => matrix::draw(network, published, &mut canvas),
+        Chart::Sankey(sankey) => sankey::draw(sankey, published, &mut canvas)?,
+        Chart::Histograms(histograms) => histograms::draw(histograms, published, &mut canvas),
         Chart::Curves(curves) => curves::draw(curves, published, &mut canvas)?,
         Chart::Balance(rows) => balance::draw(rows, published, &mut canvas)?,
         Chart::Overlap(overlap) => overlap::draw(overlap, published, &mut canvas)?,

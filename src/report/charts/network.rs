@@ -7,6 +7,8 @@ use super::canvas::*;
 use crate::results::{Format, Network, Published};
 
 const LABEL_WIDTH: f64 = 138.0;
+/// More counts than this could not be told apart by eye.
+const MOST_LABELLED: usize = 24;
 const THICKEST: f64 = 7.0;
 
 pub(super) fn draw(network: &Network, published: &Published, canvas: &mut Canvas) {
@@ -49,7 +51,9 @@ pub(super) fn draw(network: &Network, published: &Published, canvas: &mut Canvas
     } else {
         THICKEST
     };
+    let faintest = if edges.len() > MOST_LABELLED { 0.14 } else { 0.3 };
     let thickness = |weight: f64| (thickest * weight / heaviest).max(0.6);
+    let mut curves = Vec::new();
     for (weight, from, to) in &edges {
         let (start, end) = (place(*from), place(*to));
         // Each edge bows to its own left, which keeps the two directions of a pair apart.
@@ -65,11 +69,15 @@ pub(super) fn draw(network: &Network, published: &Published, canvas: &mut Canvas
         );
         let (colour, opacity) = (
             if from < to { BLUE } else { ORANGE },
-            format!("{:.2}", 0.3 + 0.5 * thickness(*weight) / THICKEST),
+            format!("{:.2}", faintest + (0.8 - faintest) * thickness(*weight) / THICKEST),
         );
-        canvas.path(&curve).stroke(colour, thickness(*weight)).with("opacity", &opacity);
+        let count = Format::Whole.apply(*weight);
+        let words = format!("{} → {}: {count}", network.nodes[*from].0, network.nodes[*to].0);
+        canvas.path(&curve).stroke(colour, thickness(*weight)).with("opacity", &opacity).tip(words);
+        curves.push(([start, bend, end], count, colour));
         canvas.arrowhead(bend, tip, head).fill(colour).with("opacity", &opacity);
     }
+    label_edges(&curves, (0..count).map(place).collect(), canvas);
     for (node, (label, size)) in network.nodes.iter().enumerate() {
         canvas.circle(place(node), radius(node)).fill("#ffffff").stroke(INK, 1.4);
         let mut lines = wrap(label, LABEL_WIDTH, if count > 14 { 2 } else { 3 });
@@ -98,6 +106,38 @@ pub(super) fn draw(network: &Network, published: &Published, canvas: &mut Canvas
         legend(bottom, Format::Whole.apply(heaviest), thickest, canvas);
     }
     canvas.height = bottom as u32 + 14;
+}
+
+/// Puts their counts on the heaviest curves, which come last: each where it is furthest from the other
+/// labelled curves, and clear of all that is `taken`.
+fn label_edges(curves: &[([Point; 3], String, &str)], mut taken: Vec<Point>, canvas: &mut Canvas) {
+    let along = |[start, bend, end]: [Point; 3], share: f64| {
+        let mixed = |[start, bend, end]: [f64; 3]| {
+            (1.0 - share) * ((1.0 - share) * start + 2.0 * share * bend) + share * share * end
+        };
+        (mixed([start.0, bend.0, end.0]), mixed([start.1, bend.1, end.1]))
+    };
+    let labelled = &curves[curves.len().saturating_sub(MOST_LABELLED)..];
+    for (at, (curve, count, colour)) in labelled.iter().enumerate().rev() {
+        let room = |(x, y): Point| {
+            let others = labelled.iter().enumerate().filter(|(other, _)| *other != at);
+            let points = others
+                .flat_map(|(_, other)| (0..=60).map(|step| along(other.0, f64::from(step) / 60.0)));
+            points.map(|other| libm::hypot(0.6 * (other.0 - x), other.1 - y)).fold(14.0, f64::min)
+        };
+        let is_free = |(x, y): &Point| {
+            taken.iter().all(|other| (other.0 - x).abs() > 32.0 || (other.1 - y).abs() > 15.0)
+        };
+        // From the middle outwards, so that of equal places the most central is taken.
+        let places = (1..24)
+            .map(|step| along(*curve, 0.5 + 0.025 * f64::from(step / 2 * (step % 2 * 2 - 1))));
+        if let Some(best) =
+            places.filter(is_free).min_by(|one, other| room(*other).total_cmp(&room(*one)))
+        {
+            canvas.tag(best, count.clone()).fill(colour).bold();
+            taken.push(best);
+        }
+    }
 }
 
 fn legend(y: f64, heaviest: String, thickest: f64, canvas: &mut Canvas) {

@@ -3,7 +3,7 @@ for (const table of document.querySelectorAll("table[data-list]")) {
   const body = table.tBodies[0], rows = [...body.rows], headings = [...table.tHead.rows[0].cells];
   const number = text => {
     const found = /^(<?)(-?(?:∞|[\d,]*\.?\d+(?:e-?\d+)?))/.exec(text.replaceAll("−", "-"));
-    return found ? Number(found[2].replaceAll(",", "").replace("∞", "Infinity")) * (found[1] ? 0.999 : 1) : NaN;
+    return found && Number(found[2].replaceAll(",", "").replace("∞", "1e999")) * (found[1] ? 0.999 : 1);
   };
   headings.forEach((heading, column) => {
     const button = document.createElement("button"), isNumber = heading.classList.contains("number");
@@ -19,7 +19,7 @@ for (const table of document.querySelectorAll("table[data-list]")) {
       const compare = (one, other) => {
         if (!isNumber) return sign * text(one).localeCompare(text(other), "en", { numeric: true });
         const [a, b] = [number(text(one)), number(text(other))];
-        return isNaN(a) - isNaN(b) || sign * ((a > b) - (a < b)) || (isNaN(a) ? sign * text(one).localeCompare(text(other)) : 0);
+        return (a === null) - (b === null) || sign * ((a > b) - (a < b)) || (a === null ? sign * text(one).localeCompare(text(other)) : 0);
       };
       body.append(...(order ? [...rows].sort(compare) : rows));
     });

@@ -1,0 +1,80 @@
+//! Small histograms side by side, one for each variable, with a bar for each group.
+
+use super::canvas::*;
+use crate::results::{CellId, Format, Histograms, Published, Shown};
+
+const PLOT: f64 = 84.0;
+const PANEL: f64 = PLOT + 56.0;
+const MARGIN: f64 = 44.0;
+
+pub(super) fn draw(chart: &Histograms, published: &Published, canvas: &mut Canvas) {
+    let bars = (chart.cuts.len() + 1) * chart.series.len();
+    let columns = if bars > 24 { 1 } else { chart.panels.len().clamp(2, 3) };
+    let (mut x, mut top) = (MARGIN, 0.0);
+    for (label, colour) in chart.series.iter().zip(PALETTE).filter(|_| chart.series.len() > 1) {
+        let label = wrap(label, (WIDTH - MARGIN) / chart.series.len() as f64 - 30.0, 1).concat();
+        canvas.rectangle((x, 5.0), 11.0, 11.0).fill(colour);
+        (x, top) = (x + 30.0 + text_width(&label), 26.0);
+        canvas.text((x - 14.0 - text_width(&label), 10.5), label);
+    }
+    let width = WIDTH / columns as f64;
+    for (at, (title, counts)) in chart.panels.iter().enumerate() {
+        let corner = (width * (at % columns) as f64 + MARGIN, top + PANEL * (at / columns) as f64);
+        let title_width = width - 12.0;
+        canvas
+            .text(
+                (corner.0 - MARGIN + 6.0, corner.1 + 10.0),
+                wrap(title, title_width * 1.15, 1).concat(),
+            )
+            .with("font-size", "11")
+            .tip(title);
+        panel(&chart.cuts, counts, corner, width - MARGIN - 10.0, published, canvas);
+    }
+    canvas.height = (top + PANEL * chart.panels.len().div_ceil(columns) as f64) as u32;
+}
+
+/// `counts` has one for each band of each series.
+fn panel(
+    cuts: &[String],
+    counts: &[Vec<CellId>],
+    (left, top): Point,
+    width: f64,
+    published: &Published,
+    canvas: &mut Canvas,
+) {
+    let (bottom, band) = (top + 26.0 + PLOT, width / (cuts.len() + 1) as f64);
+    let highest = counts
+        .iter()
+        .flatten()
+        .filter_map(|cell| published.cell(*cell).number())
+        .fold(3.0, f64::max);
+    let y = |count: f64| bottom - PLOT * count / highest;
+    for tick in round_ticks(highest, 3) {
+        canvas.line((left, y(tick)), (left + width, y(tick))).stroke(RULE, 0.6);
+        canvas
+            .text((left - 4.0, y(tick)), Format::Whole.apply(tick))
+            .anchor("end")
+            .fill(GREY)
+            .with("font-size", "11");
+    }
+    let bar = 0.84 * band / counts.len() as f64;
+    for ((series, own), colour) in counts.iter().enumerate().zip(PALETTE) {
+        for (at, cell) in own.iter().enumerate() {
+            let x = left + band * (at as f64 + 0.08) + bar * series as f64;
+            match published.cell(*cell) {
+                Shown::Count(count) => canvas
+                    .rectangle((x, y(*count as f64)), bar, bottom - y(*count as f64))
+                    .tip(count.to_string()),
+                _ => canvas.text((x + bar / 2.0, bottom - 7.0), "×").anchor("middle"),
+            }
+            .fill(colour);
+        }
+    }
+    canvas.line((left, bottom), (left + width, bottom)).stroke(INK, 1.0);
+    let widest = cuts.iter().map(|cut| text_width(cut)).fold(0.0, f64::max);
+    for (at, cut) in cuts.iter().enumerate().step_by(((widest + 2.0) / band).ceil() as usize) {
+        let x = left + band * (at + 1) as f64;
+        canvas.line((x, bottom), (x, bottom + 3.0)).stroke(INK, 1.0);
+        canvas.text((x, bottom + 11.0), cut).anchor("middle").with("font-size", "11");
+    }
+}

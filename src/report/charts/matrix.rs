@@ -1,0 +1,47 @@
+//! Every edge of a graph with its count, as a shaded table.
+
+use super::canvas::*;
+use crate::results::{Network, Published, Shown};
+
+const LABEL_WIDTH: f64 = 200.0;
+const ROW: f64 = 24.0;
+const HEADER: f64 = 44.0;
+
+pub(super) fn draw(network: &Network, published: &Published, canvas: &mut Canvas) {
+    let (count, left) = (network.nodes.len(), LABEL_WIDTH + 28.0);
+    let width = ((WIDTH - left) / count as f64).min(56.0);
+    let corner = |from: usize, to: usize| (left + width * to as f64, HEADER + ROW * from as f64);
+    let middle =
+        |from: usize, to: usize| (corner(from, to).0 + width / 2.0, corner(from, to).1 + ROW / 2.0);
+    canvas.text((24.0, HEADER - 12.0), "First").bold();
+    canvas
+        .text((left + width * count as f64 / 2.0, 11.0), "Later, by the number of its row")
+        .anchor("middle")
+        .bold();
+    for (node, (label, _)) in network.nodes.iter().enumerate() {
+        let (x, y) = middle(node, node);
+        canvas.text((x, HEADER - 12.0), (node + 1).to_string()).anchor("middle").fill(GREY);
+        canvas.text((17.0, y), (node + 1).to_string()).anchor("end").fill(GREY);
+        canvas.text((24.0, y), wrap(label, LABEL_WIDTH, 1).concat()).tip(label);
+        canvas.line((0.0, y + ROW / 2.0), corner(node + 1, count)).stroke(RULE, 0.6);
+    }
+    let heaviest =
+        network.edges.iter().filter_map(|edge| published.cell(edge.2).number()).fold(1.0, f64::max);
+    for (from, to, weight) in &network.edges {
+        let cell = published.cell(*weight);
+        let shade = 0.9 * cell.number().unwrap_or(0.0) / heaviest;
+        canvas
+            .rectangle(corner(*from, *to), width - 1.0, ROW - 1.0)
+            .fill(BLUE)
+            .with("opacity", &format!("{shade:.2}"));
+        let text = if *cell == Shown::Masked { "×".to_owned() } else { cell.to_string() };
+        let size = (FONT_SIZE * (width - 3.0) / text_width(&text)).min(11.0).floor();
+        let colour = if shade > 0.6 { "#ffffff" } else { INK };
+        canvas
+            .text(middle(*from, *to), text)
+            .anchor("middle")
+            .fill(colour)
+            .with("font-size", &size.to_string());
+    }
+    canvas.height = corner(count, 0).1 as u32 + 6;
+}
