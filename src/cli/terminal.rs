@@ -87,7 +87,7 @@ impl Bar {
 impl Progress for Bar {
     fn begin(&self, stage: &str, total: Option<u64>) {
         let template = if total.is_some() {
-            "{spinner} {msg:17} [{bar:32}] {percent:>3}%"
+            "{spinner} {msg:17} [{bar:32}] {percent:>3}% {prefix}"
         } else {
             "{spinner} {msg}"
         };
@@ -101,6 +101,10 @@ impl Progress for Bar {
 
     fn advance(&self, units: u64) {
         self.0.inc(units);
+    }
+
+    fn detail(&self, text: String) {
+        self.0.set_prefix(text);
     }
 }
 

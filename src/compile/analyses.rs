@@ -150,6 +150,18 @@ impl<'a> Compiler<'a> {
                 .values
                 .iter()
                 .map(|expr| self.word(written, expr, words)))?),
+            Role::Whole { .. } => {
+                let expr = self.only_value(written)?;
+                let is_zero = self.typed(expr, scope, Self::as_constant_number)? == 0.0;
+                OptionValue::Count(if is_zero {
+                    0
+                } else {
+                    self.typed(expr, scope, Self::as_count)?.into()
+                })
+            }
+            Role::Keys { count } => self.keys(written, count)?,
+            Role::Queries => self.queries(written, draft)?,
+            Role::Source { method, needs } => self.source(written, method, needs, draft)?,
             Role::Cuts => {
                 let (cuts, names) = self.bands(&Vec::from_iter(&written.values), scope)?;
                 OptionValue::Bands(cuts, names)
@@ -170,7 +182,7 @@ impl<'a> Compiler<'a> {
                 let expr = self.only_value(written)?;
                 OptionValue::Length(self.typed(expr, scope, Self::as_length)?)
             }
-            Role::Features => {
+            Role::Features | Role::States => {
                 let members = self.members(&written.values, scope)?.into_iter();
                 let (codes, variables): (Vec<_>, Vec<_>) =
                     members.partition(|member| matches!(member.value, Value::CodesOf { .. }));

@@ -20,6 +20,7 @@ mod options;
 mod origins;
 mod outcomes;
 mod program;
+mod references;
 mod rules;
 mod samples;
 mod settings;

@@ -36,7 +36,10 @@ impl Compiler<'_> {
         draft: &mut Draft,
     ) -> Option<()> {
         let Member { naming, value, span } = member;
-        let among = if matches!(setting.role, Role::Grouping | Role::Stratum | Role::Cluster) {
+        let among = if matches!(
+            setting.role,
+            Role::Grouping | Role::Stratum | Role::Cluster | Role::States
+        ) {
             setting.name
         } else {
             ""
@@ -83,7 +86,7 @@ impl Compiler<'_> {
                 self.call(Function::NumberAsCategory, [*id], Type::Category)
             }
             (Role::Arm, _, Some(Type::Number)) => self.as_condition(value, *span)?,
-            (Role::Grouping, _, Some(Type::Number)) => {
+            (Role::Grouping | Role::States, _, Some(Type::Number)) => {
                 let call = |function: &str, rest: &str| {
                     format!("{function}({}{rest})", self.written(*span))
                 };

@@ -1,6 +1,8 @@
 //! The methods. A new one is a module with a [`Method`], and a line in [`METHODS`].
 
+mod bayes_net;
 pub mod cohort;
+mod comorbidity;
 mod dependence;
 mod descriptive;
 mod design;
@@ -22,6 +24,7 @@ mod vary;
 
 use crate::base::count::Count;
 use crate::base::diagnostic::Diagnostic;
+use crate::base::progress::{Meter, Progress};
 use crate::base::text::join;
 use crate::frame::{Frame, Sample};
 use crate::phrase;
@@ -34,7 +37,7 @@ pub struct Method<T = ()> {
     run: fn(&Input, &mut Draft) -> Result<T, Diagnostic>,
 }
 
-pub static METHODS: [&Method; 13] = [
+pub static METHODS: [&Method; 15] = [
     &descriptive::DESCRIBE,
     &regression::LOGISTIC,
     &signals::DISPROPORTIONALITY,
@@ -48,6 +51,8 @@ pub static METHODS: [&Method; 13] = [
     &trees::TREE,
     &trees::FOREST,
     &prediction::NEXT_EVENT,
+    &comorbidity::COMORBIDITY,
+    &bayes_net::BAYES_NET,
 ];
 static SAMPLERS: [&Method<Sample>; 3] = [&sampling::MATCH, &sampling::WEIGHT, &sampling::RISK_SETS];
 
@@ -66,6 +71,9 @@ pub struct Input<'a> {
     pub cohorts: Vec<&'a str>,
     /// The results of each variant that `vary:` asks for, with its label.
     pub variants: Vec<(&'a str, &'a Published)>,
+    /// The results of the analysis that a setting names.
+    pub source: Option<&'a Published>,
+    pub progress: &'a dyn Progress,
     pub policy: Policy,
     /// From the study's seed and the analysis's name, so that no analysis disturbs another.
     pub seed: u64,
@@ -74,9 +82,13 @@ pub struct Input<'a> {
 pub fn run(input: &Input) -> Result<(Draft, Option<Sample>), Diagnostic> {
     let Analysis { naming, method: signature, look_ahead, unchecked, stale, .. } = input.analysis;
     let is_varied = !input.variants.is_empty();
-    // These two tables come with the settings of their names.
+    // These tables come only with a setting.
+    let optional =
+        [("vary", "vary"), ("bands", "bands"), ("trajectory", "focus"), ("power", "pair")];
     let is_asked = |name: &str| {
-        !["vary", "bands"].contains(&name) || input.analysis.setting_spans.contains_key(name)
+        optional.iter().all(|(table, setting)| {
+            *table != name || input.analysis.setting_spans.contains_key(setting)
+        })
     };
     let tables = signature.yields.tables.iter().copied().filter(|(name, _)| is_asked(name));
     let draft = Draft::new(signature.yields.values, &Vec::from_iter(tables));
@@ -141,6 +153,25 @@ impl Input<'_> {
             [_] => phrase![id, noun, " of the cohort ", cohorts],
             _ => phrase![id, noun, " of the cohorts ", cohorts],
         }
+    }
+
+    /// For a method whose tests and counts are of people.
+    fn one_entry_each(&self) -> Result<Count, Diagnostic> {
+        let everyone = self.frame.count(|_| true);
+        if everyone.rows == everyone.people {
+            return Ok(everyone);
+        }
+        let error = Diagnostic::error(format!(
+            "`{}` needs one entry for each person, and some have several",
+            self.analysis.method.name
+        ));
+        Err(error
+            .at(self.analysis.span_of("cohort"))
+            .help("use `first_eligible` in place of `each`, and cohorts that do not overlap"))
+    }
+
+    fn meter(&self, what: &str, total: usize) -> Meter<'_> {
+        Meter::new(self.progress, format!("{}: {what}", self.analysis.naming.name), total)
     }
 
     fn is_of_risk_sets(&self) -> bool {

@@ -23,10 +23,6 @@ impl Path {
         rows.map_init(|| vec![usize::MAX; items.items.len()], of_row).collect()
     }
 
-    pub fn items(&self) -> impl Iterator<Item = u32> {
-        self.0.iter().map(|(_, item)| *item)
-    }
-
     /// The items that begin on each day.
     pub fn steps(&self) -> impl Iterator<Item = Vec<u32>> {
         self.0

@@ -37,6 +37,12 @@ pub enum OptionValue {
     /// A share, or a width, which is infinite for `none`.
     Number(f64),
     Numbers(Vec<f64>),
+    /// For each item, the keys that it may go by.
+    Keys(Vec<Vec<String>>),
+    /// Each with its variables' names and their states.
+    Queries(Vec<(Naming, Vec<(String, String)>)>),
+    /// The name of an analysis.
+    Source(String),
     Length(Step),
     /// Each with its key.
     Times(Vec<(String, Step)>),
@@ -46,7 +52,7 @@ impl Analysis {
     /// The value in force for a setting, given or by default.
     pub fn option(&self, name: &str) -> Option<OptionValue> {
         self.options.get(name).cloned().or(match self.method.setting(name)?.role {
-            Role::Count { default } => Some(OptionValue::Count(default)),
+            Role::Count { default } | Role::Whole { default } => Some(OptionValue::Count(default)),
             Role::Choice { words: [first, ..], has_default: true } => {
                 Some(OptionValue::Choice(first))
             }
@@ -74,6 +80,13 @@ impl Analysis {
             OptionValue::Choice(word) => Some(word),
             _ => None,
         }
+    }
+
+    /// The analysis whose results this one reads.
+    pub fn source(&self) -> Option<&str> {
+        self.options.values().find_map(|option| {
+            if let OptionValue::Source(name) = option { Some(name.as_str()) } else { None }
+        })
     }
 
     pub fn span_of(&self, setting: &str) -> Span {

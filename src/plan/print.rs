@@ -227,6 +227,21 @@ impl Printer<'_> {
                 Some(OptionValue::Number(number)) => {
                     writeln!(out, "  {}: {}", setting.name, show(number))?
                 }
+                Some(OptionValue::Source(name)) => writeln!(out, "  {}: {name}", setting.name)?,
+                Some(OptionValue::Keys(keys)) => writeln!(
+                    out,
+                    "  {}: {}",
+                    setting.name,
+                    Vec::from_iter(keys.iter().map(|own| own[0].as_str())).join(", ")
+                )?,
+                Some(OptionValue::Queries(queries)) => {
+                    for (naming, states) in queries {
+                        let states = Vec::from_iter(
+                            states.iter().map(|(variable, state)| format!("{variable} = {state}")),
+                        );
+                        writeln!(out, "  {} {}: {}", setting.name, naming.name, states.join(", "))?;
+                    }
+                }
                 Some(OptionValue::Choices(words)) => {
                     writeln!(out, "  {}: {}", setting.name, words.join(", "))?
                 }

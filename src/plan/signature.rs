@@ -109,6 +109,23 @@ pub enum Role {
         words: &'static [&'static str],
         has_default: bool,
     },
+    /// A whole number from 0.
+    Whole {
+        default: u64,
+    },
+    /// Conditions, categories and `codes_of`, of which the outcome may be one.
+    States,
+    /// Conjunctions of those variables' states.
+    Queries,
+    /// So many of the analysis's items.
+    Keys {
+        count: usize,
+    },
+    /// An analysis by this method and with this setting, whose results are read.
+    Source {
+        method: &'static str,
+        needs: &'static str,
+    },
     /// Any of these words.
     Choices {
         words: &'static [&'static str],
@@ -117,13 +134,18 @@ pub enum Role {
     Cuts,
 }
 
+/// The state of a variable whose value is unknown.
+pub const MISSING_STATE: &str = "(missing)";
 pub const TIME_SCALES: &[&str] = &["calendar", "follow_up", "age"];
 
 impl Role {
     /// Whether an outcome is explained by its variables, so that they must not see the outcome's time.
     pub fn predicts(self) -> bool {
         use Role::*;
-        matches!(self, Exposure | Covariate | Arm | Stratum | Grouping | Features | Items { .. })
+        matches!(
+            self,
+            Exposure | Covariate | Arm | Stratum | Grouping | Features | States | Items { .. }
+        )
     }
 }
 

@@ -1,5 +1,6 @@
 //! Turns a [`Document`] into the files of a report. It knows no method by name.
 
+mod calculator;
 mod charts;
 mod machine_readable;
 mod markdown;
@@ -7,17 +8,20 @@ mod view;
 
 use std::collections::BTreeMap;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Serde;
 use minijinja::{AutoEscape, Environment, UndefinedBehavior, Value};
 use serde::Serialize;
+use sha2::{Digest, Sha256};
 
 pub use machine_readable::{RESULTS_FILE, files_listed_in};
 
 use crate::results::Document;
 use view::Report;
 
-const TEMPLATES: [(&str, &str); 4] = [
+const TEMPLATES: [(&str, &str); 5] = [
+    ("calculator.html", include_str!("templates/calculator.html")),
     ("report.html", include_str!("templates/report.html")),
     ("report.css", include_str!("templates/report.css")),
     ("report.md", include_str!("templates/report.md")),
@@ -29,13 +33,26 @@ pub fn files(document: &Document) -> BTreeMap<String, String> {
     let templates = Templates::new();
     let report = Report::new(document, &templates);
     let mut files = machine_readable::tables(document);
-    files.extend(report.figure_files());
+    files.extend(report.linked_files());
     for name in ["report.html", "report.md"] {
         files.insert(name.to_owned(), templates.render(name, &report));
     }
     let results = machine_readable::results(document, files.keys());
     files.insert(RESULTS_FILE.to_owned(), results);
     files
+}
+
+/// A page's one script, with the hash that lets it and no other run.
+#[derive(Serialize)]
+struct Script {
+    text: &'static str,
+    hash: String,
+}
+
+impl Script {
+    fn new(text: &'static str) -> Script {
+        Script { text, hash: BASE64_STANDARD.encode(Sha256::digest(text)) }
+    }
 }
 
 struct Templates(Environment<'static>);

@@ -2,11 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Serialize;
-use sha2::{Digest, Sha256};
 
-use super::{Templates, charts, markdown};
+use super::{Script, Templates, calculator, charts, markdown};
 use crate::results::*;
 
 #[derive(Serialize)]
@@ -17,8 +15,7 @@ pub(super) struct Report<'a> {
     is_simulated: bool,
     notices: &'a [String],
     sections: Vec<Section>,
-    /// The one script, with the hash that lets it and no other run.
-    script: Option<(&'static str, String)>,
+    script: Option<Script>,
 }
 
 #[derive(Serialize)]
@@ -33,12 +30,32 @@ struct Section {
 #[derive(Serialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 enum Block {
-    Paragraph { text: String },
-    Caution { text: String },
-    Prose { markdown: String, html: String },
-    Glossary { terms: Vec<(String, String)> },
+    Paragraph {
+        text: String,
+    },
+    Caution {
+        text: String,
+    },
+    Prose {
+        markdown: String,
+        html: String,
+    },
+    Glossary {
+        terms: Vec<(String, String)>,
+    },
     Table(TableBlock),
-    Figure { number: usize, caption: String, path: String, svg: String },
+    Figure {
+        number: usize,
+        caption: String,
+        path: String,
+        svg: String,
+    },
+    Calculator {
+        path: String,
+        note: String,
+        #[serde(skip)]
+        page: String,
+    },
 }
 
 #[derive(Serialize, Default)]
@@ -70,6 +87,7 @@ const MOST_CLAIMS_OPEN: usize = 8;
 
 struct Builder<'a> {
     templates: &'a Templates,
+    document: &'a Document,
     policy: Policy,
     sections: Vec<Section>,
     ids: BTreeSet<String>,
@@ -82,6 +100,7 @@ impl<'a> Report<'a> {
         let policy = document.provenance.policy;
         let mut builder = Builder {
             templates,
+            document,
             policy,
             sections: Vec::new(),
             ids: BTreeSet::new(),
@@ -111,7 +130,7 @@ impl<'a> Report<'a> {
         let mut blocks = builder.sections.iter().flat_map(|section| &section.blocks);
         let has_list = blocks.any(|block| matches!(block, Block::Table(table) if table.is_list));
         Report {
-            script: has_list.then(|| (SCRIPT, BASE64_STANDARD.encode(Sha256::digest(SCRIPT)))),
+            script: has_list.then(|| Script::new(SCRIPT)),
             title: &document.title,
             description: document.description.as_deref(),
             version: document.provenance.version,
@@ -121,9 +140,11 @@ impl<'a> Report<'a> {
         }
     }
 
-    pub fn figure_files(&self) -> impl Iterator<Item = (String, String)> {
+    pub fn linked_files(&self) -> impl Iterator<Item = (String, String)> {
         self.sections.iter().flat_map(|section| &section.blocks).filter_map(|block| match block {
-            Block::Figure { path, svg, .. } => Some((path.clone(), svg.clone())),
+            Block::Figure { path, svg: text, .. } | Block::Calculator { path, page: text, .. } => {
+                Some((path.clone(), text.clone()))
+            }
             _ => None,
         })
     }
@@ -208,6 +229,20 @@ impl Builder<'_> {
             Exhibit::Paragraph(phrase) => Block::Paragraph { text: spell(phrase, published) },
             Exhibit::Caution(phrase) => Block::Caution { text: spell(phrase, published) },
             Exhibit::Glossary(terms) => Block::Glossary { terms: terms.clone() },
+            Exhibit::Calculator(network) => {
+                let (layout, is_simulated) =
+                    (published.layout(), self.document.provenance.is_simulated);
+                Block::Calculator {
+                    path: format!("calculators/{}.html", layout.name),
+                    note: network.note.clone(),
+                    page: calculator::page(
+                        network,
+                        [&self.document.title, &layout.title],
+                        is_simulated,
+                        self.templates,
+                    ),
+                }
+            }
             Exhibit::Grid(grid) => Block::Table(self.table(grid, published)),
             Exhibit::Figure(Figure { name, caption, chart }) => {
                 let caption = spell(caption, published);

@@ -10,6 +10,9 @@ pub enum Chart {
     Network(Network),
     /// The edges of a graph as a table.
     Matrix(Network),
+    /// With the position of the node in focus.
+    Trajectory(Network, usize),
+    Ring(Ring),
     Sankey(Sankey),
     Histograms(Histograms),
     Curves(Curves),
@@ -65,6 +68,16 @@ pub struct Network {
     pub nodes: Vec<(String, CellId)>,
     /// From, to and weight.
     pub edges: Vec<(usize, usize, CellId)>,
+}
+
+/// An undirected graph, drawn with its nodes in this order.
+#[derive(Debug)]
+pub struct Ring {
+    /// Labels, each with its cluster.
+    pub nodes: Vec<(String, Option<usize>)>,
+    /// Their ends, and their support from 0 to 1.
+    pub edges: Vec<(usize, usize, Option<CellId>)>,
+    pub marked: Option<usize>,
 }
 
 #[derive(Debug)]

@@ -305,6 +305,7 @@ impl Draft {
         for exhibit in exhibits.iter_mut() {
             match exhibit {
                 Exhibit::Grid(grid) => grid.note(words.as_str()),
+                Exhibit::Calculator(calculator) => calculator.note += &format!(" {words}"),
                 Exhibit::Figure(figure) => {
                     figure.caption = std::mem::take(&mut figure.caption).then(format!(" {words}"))
                 }

@@ -71,6 +71,34 @@ pub enum Exhibit {
     Glossary(Vec<(String, String)>),
     Grid(Grid),
     Figure(Figure),
+    Calculator(Calculator),
+}
+
+/// A Bayesian network for a page of its own. Its numbers are no cells, so the method must make them safe.
+#[derive(Debug)]
+pub struct Calculator {
+    pub nodes: Vec<CalculatorNode>,
+    pub outcome: Option<usize>,
+    /// How it was made safe, and any caveat.
+    pub note: String,
+}
+
+#[derive(Debug)]
+pub struct CalculatorNode {
+    pub title: String,
+    pub states: Vec<String>,
+    /// For a condition, the state in which it holds.
+    pub present: Option<usize>,
+    pub missing: Option<usize>,
+    /// The node and then its parents, and a chance for each combination of their states.
+    pub variables: Vec<usize>,
+    pub chances: Vec<f64>,
+}
+
+impl From<Calculator> for Exhibit {
+    fn from(calculator: Calculator) -> Exhibit {
+        Exhibit::Calculator(calculator)
+    }
 }
 
 /// A table as a paper would print it.
@@ -153,7 +181,7 @@ impl Exhibit {
                 .flat_map(|step| step.removed.iter().chain([&step.remaining]))
                 .map(|(_, counts)| counts)
                 .collect(),
-            Exhibit::Glossary(_) | Exhibit::Figure(_) => Vec::new(),
+            Exhibit::Glossary(_) | Exhibit::Figure(_) | Exhibit::Calculator(_) => Vec::new(),
         }
     }
 }

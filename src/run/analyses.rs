@@ -1,4 +1,4 @@
-//! Runs the analyses: the variants first, and of each plan those on cohorts before those on samples.
+//! Runs the analyses: the variants first, and each after any whose sample or results it needs.
 
 use std::collections::BTreeMap;
 
@@ -71,13 +71,18 @@ pub(super) fn run_all(
 impl Stage<'_> {
     fn run(&self) -> Result<Results, Vec<Diagnostic>> {
         let (mut results, mut samples) = (Results::new(), BTreeMap::new());
-        for is_on_sample in [false, true] {
-            let is_due = |analysis: &&Analysis| {
-                self.extraction.frames[analysis.frame].sampled_by.is_some() == is_on_sample
+        let mut waiting = Vec::from_iter(self.analyses);
+        while !waiting.is_empty() {
+            let is_due = |analysis: &mut &Analysis| {
+                self.extraction.frames[analysis.frame]
+                    .sampled_by
+                    .is_none_or(|frame| samples.contains_key(&frame))
+                    && analysis.source().is_none_or(|name| results.contains_key(name))
             };
-            let due = self.analyses.par_iter().filter(is_due);
-            let done: Vec<_> =
-                due.map(|analysis| (analysis.frame, self.analyse(analysis, &samples))).collect();
+            let due = Vec::from_iter(waiting.extract_if(.., is_due)).into_par_iter();
+            let done: Vec<_> = due
+                .map(|analysis| (analysis.frame, self.analyse(analysis, &samples, &results)))
+                .collect();
             let mut errors = Vec::new();
             for (frame, outcome) in done {
                 match outcome {
@@ -100,6 +105,7 @@ impl Stage<'_> {
         &self,
         analysis: &Analysis,
         samples: &BTreeMap<usize, Sample>,
+        earlier: &Results,
     ) -> Result<(Published, Option<Sample>), Diagnostic> {
         let (extraction, name) = (self.extraction, &analysis.naming.name);
         let request = &extraction.frames[analysis.frame];
@@ -125,6 +131,8 @@ impl Stage<'_> {
             sample,
             cohorts,
             variants: variants.collect(),
+            source: analysis.source().map(|name| &earlier[name]),
+            progress: self.inputs.progress,
             policy: self.policy,
             seed: mix(mix(extraction.seed) ^ stable_hash(name.as_bytes())),
         };

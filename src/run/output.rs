@@ -106,7 +106,9 @@ fn contents(folder: &Path) -> io::Result<BTreeSet<String>> {
     for entry in fs::read_dir(folder)? {
         let entry = entry?;
         let name = entry.file_name().to_string_lossy().into_owned();
-        if ["tables", "figures"].contains(&name.as_str()) && entry.file_type()?.is_dir() {
+        if ["tables", "figures", "calculators"].contains(&name.as_str())
+            && entry.file_type()?.is_dir()
+        {
             for inner in fs::read_dir(entry.path())? {
                 names.insert(format!("{name}/{}", inner?.file_name().to_string_lossy()));
             }

@@ -3,6 +3,8 @@
 //! Elementary functions come from `libm`, so that results are the same on every platform.
 //! P-values are carried as natural logarithms, which never underflow.
 
+pub mod bayes;
+pub mod blocks;
 pub mod classes;
 pub mod conditional;
 pub mod contingency;
@@ -11,10 +13,12 @@ pub mod curves;
 mod design;
 pub mod fisher;
 pub mod fit;
+pub mod lasso;
 pub mod logistic;
 pub mod matching;
 mod matrix;
 pub mod optimise;
+pub mod poisson_binomial;
 pub mod ranks;
 pub mod rates;
 pub mod robust;
@@ -72,6 +76,18 @@ impl Spell {
     }
 }
 
+/// Eight sums side by side, which makes vector code with a fixed order of addition.
+#[inline]
+pub fn dot(one: &[f64], other: &[f64]) -> f64 {
+    let ((ones, rest), (others, other_rest)) = (one.as_chunks::<8>(), other.as_chunks::<8>());
+    let mut sums = [0.0; 8];
+    for (one, other) in ones.iter().zip(others) {
+        sums = std::array::from_fn(|at| sums[at] + one[at] * other[at]);
+    }
+    sums.iter().sum::<f64>()
+        + rest.iter().zip(other_rest).map(|(one, other)| one * other).sum::<f64>()
+}
+
 /// Benjamini and Hochberg's q-values, as logarithms, for some of `family` tests.
 /// The tests that are not given count as p = 1.
 pub fn false_discovery_rates(ln_p: &[f64], family: f64) -> Vec<f64> {
@@ -84,6 +100,20 @@ pub fn false_discovery_rates(ln_p: &[f64], family: f64) -> Vec<f64> {
         ln_q[test] = least;
     }
     ln_q
+}
+
+#[cfg(test)]
+mod dice {
+    use rand_chacha::ChaCha8Rng;
+    use rand_chacha::rand_core::{Rng, SeedableRng};
+
+    pub fn mix(value: u64) -> u64 {
+        ChaCha8Rng::seed_from_u64(value).next_u64()
+    }
+
+    pub fn unit_interval(bits: u64) -> f64 {
+        bits as f64 / u64::MAX as f64
+    }
 }
 
 #[cfg(test)]

@@ -15,6 +15,18 @@ pub fn ln_normal_two_sided(z: f64) -> f64 {
     if z.abs() < 30.0 { log(erfc(z.abs() / SQRT_2)) } else { ln_chi_squared_tail(z * z, 1) }
 }
 
+/// ln p of the exact two-sided test that two counts are equally likely.
+pub fn ln_sign_test(counts: [u32; 2]) -> f64 {
+    let (fewer, all) =
+        (u64::from(counts[0].min(counts[1])), u64::from(counts[0]) + u64::from(counts[1]));
+    let ratios = (1..=fewer).rev().scan(1.0, |term, count| {
+        *term *= count as f64 / (all - count + 1) as f64;
+        (*term > 1e-17).then_some(*term)
+    });
+    let ln_ways = ln_factorial(all) - ln_factorial(fewer) - ln_factorial(all - fewer);
+    (ln_ways + log1p(ratios.sum()) + (1.0 - all as f64) * std::f64::consts::LN_2).min(0.0)
+}
+
 /// ln P(χ² ≥ statistic).
 pub fn ln_chi_squared_tail(statistic: f64, degrees: usize) -> f64 {
     let (shape, x) = (degrees as f64 / 2.0, statistic / 2.0);
@@ -102,6 +114,12 @@ pub fn gamma_mixture_quantile(parts: &[(f64, f64, f64)], probability: f64) -> f6
 mod tests {
     use super::super::assert_close;
     use super::*;
+
+    #[test]
+    fn the_sign_test_matches_a_sum_by_hand() {
+        assert!((exp(ln_sign_test([8, 2])) - 2.0 * (1.0 + 10.0 + 45.0) / 1024.0).abs() < 1e-12);
+        assert_eq!([[0, 0], [7, 7]].map(ln_sign_test), [0.0; 2]);
+    }
 
     #[test]
     fn normal_tails_match_r_far_past_underflow() {

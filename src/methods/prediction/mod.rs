@@ -153,8 +153,11 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
         )));
         return Ok(());
     }
-    let judged: Vec<Judged> =
-        models.into_par_iter().map(|model| judge::judge(model, &examples, input.seed)).collect();
+    let meter = input.meter("models", models.len());
+    let judged: Vec<Judged> = models
+        .into_par_iter()
+        .map(|model| meter.after(judge::judge(model, &examples, input.seed)))
+        .collect();
     table::write(input, draft, &judged, &examples, &items);
     histories::write(input, draft, &paths, &items, n);
     Ok(())

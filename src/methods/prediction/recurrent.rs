@@ -6,6 +6,7 @@ use std::ops::Range;
 use libm::{exp, log};
 
 use crate::base::random::{mix, unit_interval};
+use crate::stats::dot;
 
 const EMBEDDING: usize = 16;
 const HIDDEN: usize = 32;
@@ -50,17 +51,6 @@ fn tanh(value: f64) -> f64 {
 
 fn add_scaled(sums: &mut [f64], factor: f64, values: &[f64]) {
     sums.iter_mut().zip(values).for_each(|(sum, value)| *sum += factor * value);
-}
-
-/// Eight sums side by side, which makes vector code with a fixed order of addition.
-fn dot(one: &[f64], other: &[f64]) -> f64 {
-    let ((ones, rest), (others, other_rest)) = (one.as_chunks::<8>(), other.as_chunks::<8>());
-    let mut sums = [0.0; 8];
-    for (one, other) in ones.iter().zip(others) {
-        sums = std::array::from_fn(|at| sums[at] + one[at] * other[at]);
-    }
-    sums.iter().sum::<f64>()
-        + rest.iter().zip(other_rest).map(|(one, other)| one * other).sum::<f64>()
 }
 
 impl Network {

@@ -20,7 +20,10 @@ pub const CENSORED: Setting = Setting {
 /// The outcome's label, and the rows.
 pub fn classify<'a>(input: &Input<'a>) -> Result<(&'a str, Rows), Diagnostic> {
     if let Some(follow_up) = &input.frame.follow_up {
-        return Ok((&follow_up.label, Rows::new(followed(input, follow_up)?)));
+        return Ok((
+            &follow_up.label,
+            Rows::new(followed(input, follow_up, |row| input.is_complete(row))?),
+        ));
     }
     let Some((label, Values::Condition(truths))) =
         input.frame.variables("outcome").map(|own| (&own.label, &own.values)).next()
@@ -36,10 +39,14 @@ pub fn classify<'a>(input: &Input<'a>) -> Result<(&'a str, Rows), Diagnostic> {
     Ok((label, Rows::new(truths.iter().enumerate().map(status).collect())))
 }
 
-fn followed(input: &Input, follow_up: &FollowUp) -> Result<Vec<Status>, Diagnostic> {
+pub fn followed(
+    input: &Input,
+    follow_up: &FollowUp,
+    is_complete: impl Fn(usize) -> bool,
+) -> Result<Vec<Status>, Diagnostic> {
     let entries = || follow_up.entries.iter().enumerate();
     let is_non_case = |(row, time): &(usize, &TimeAtRisk)| {
-        time.is_at_risk() && time.ending != Ending::Event && input.is_complete(*row)
+        time.is_at_risk() && time.ending != Ending::Event && is_complete(*row)
     };
     // Without a window, the longest follow-up of a non-case is the standard.
     let longest = entries()
@@ -53,7 +60,7 @@ fn followed(input: &Input, follow_up: &FollowUp) -> Result<Vec<Status>, Diagnost
         let is_cut_short = !is_case && !time.is_whole && Some(time.end) != longest;
         match policy {
             _ if !time.is_at_risk() => Ok(Status::NotAtRisk),
-            _ if !input.is_complete(row) => Ok(Status::Incomplete),
+            _ if !is_complete(row) => Ok(Status::Incomplete),
             None if is_cut_short => Err(unequal_follow_up(input, follow_up)),
             Some("exclude") if is_cut_short => Ok(Status::Censored),
             _ => Ok(Status::Used { is_case, is_cut_short }),

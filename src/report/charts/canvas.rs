@@ -10,6 +10,7 @@ pub(super) const PALE: &str = "#f2f4f7";
 pub(super) const RULE: &str = "#d5dae1";
 pub(super) const BLUE: &str = "#1d5390";
 pub(super) const ORANGE: &str = "#c8691c";
+pub(super) const RED: &str = "#a12622";
 pub(super) const PALETTE: [&str; 9] =
     [BLUE, ORANGE, "#2b8a6e", "#b03060", "#6f52a8", "#b39200", "#2b9cc4", "#7a4a2b", GREY];
 pub(super) const FONT_SIZE: f64 = 13.0;

@@ -10,9 +10,11 @@ mod intervals;
 mod matrix;
 mod network;
 mod overlap;
+mod ring;
 mod roc;
 mod sankey;
 mod timeline;
+mod trajectory;
 mod tree;
 
 use canvas::Canvas;
@@ -27,6 +29,10 @@ pub(super) fn draw(chart: &Chart, caption: &str, published: &Published) -> Optio
         Chart::Intervals(intervals) => intervals::draw(intervals, published, &mut canvas)?,
         Chart::Network(network) => network::draw(network, published, &mut canvas),
         Chart::Matrix(network) => matrix::draw(network, published, &mut canvas),
+        Chart::Trajectory(network, focus) => {
+            trajectory::draw(network, *focus, published, &mut canvas)
+        }
+        Chart::Ring(ring) => ring::draw(ring, published, &mut canvas),
         Chart::Sankey(sankey) => sankey::draw(sankey, published, &mut canvas)?,
         Chart::Histograms(histograms) => histograms::draw(histograms, published, &mut canvas),
         Chart::Curves(curves) => curves::draw(curves, published, &mut canvas)?,
