@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 
 use foldhash::HashMap;
+use rayon::prelude::*;
 
 use super::fields::Field;
 use crate::base::day::Day;
@@ -66,8 +67,8 @@ impl Column {
     }
 }
 
-pub(super) fn gather<T: Copy>(values: &[T], rows: &[u32]) -> Vec<T> {
-    rows.iter().map(|row| values[*row as usize]).collect()
+pub(super) fn gather<T: Copy + Send + Sync>(values: &[T], rows: &[u32]) -> Vec<T> {
+    rows.par_iter().map(|row| values[*row as usize]).collect()
 }
 
 /// One thread's part of a column. Its levels are numbered in the order that it met them.

@@ -14,7 +14,7 @@ pub(super) enum Field<'a> {
     Category(Option<Cow<'a, str>>),
 }
 
-pub(super) fn passes(filter: &Filter, row: &Row) -> Read<bool> {
+pub(super) fn passes(filter: &[(Slot, Vec<String>)], row: &Row) -> Read<bool> {
     for (slot, passing) in filter {
         let cell = row.text(*slot)?;
         let is_passed = |wanted: &String| {

@@ -14,10 +14,17 @@ use crate::base::day::Day;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::random::mix;
 
+/// A table with up to this many places for each numbered person is no larger than a hash map.
+const MOST_PLACES_A_PERSON: u64 = 4;
+const NOBODY: u32 = u32::MAX;
+
 /// The people, and where each id stands among them.
 #[derive(Default)]
 pub(super) struct Roster {
     pub people: People,
+    /// Where numbers lie close together, the position of each from `least_number` on.
+    by_offset: Vec<u32>,
+    least_number: i64,
     by_number: HashMap<i64, u32>,
     by_text: HashMap<String, u32>,
 }
@@ -34,17 +41,32 @@ impl Roster {
             ..People::default()
         };
         let mut roster = Roster { people, ..Roster::default() };
+        let numbers = &ids[..ids.partition_point(|id| matches!(id, Id::Whole(_)))];
+        if let [Id::Whole(least), .., Id::Whole(greatest)] = *numbers
+            && greatest.abs_diff(least) < MOST_PLACES_A_PERSON * numbers.len() as u64
+        {
+            roster.by_offset = vec![NOBODY; greatest.abs_diff(least) as usize + 1];
+            roster.least_number = least;
+        }
         for (id, position) in ids.into_iter().zip(0..) {
             match id {
-                Id::Whole(number) => roster.by_number.insert(number, position),
-                Id::Text(text) => roster.by_text.insert(text.into_owned(), position),
-            };
+                Id::Whole(number) if !roster.by_offset.is_empty() => {
+                    roster.by_offset[number.abs_diff(roster.least_number) as usize] = position
+                }
+                Id::Whole(number) => _ = roster.by_number.insert(number, position),
+                Id::Text(text) => _ = roster.by_text.insert(text.into_owned(), position),
+            }
         }
         roster
     }
 
+    #[inline]
     pub fn find(&self, id: &Id) -> Option<u32> {
         match id {
+            Id::Whole(number) if !self.by_offset.is_empty() => {
+                let offset = usize::try_from(number.checked_sub(self.least_number)?).ok()?;
+                self.by_offset.get(offset).copied().filter(|position| *position != NOBODY)
+            }
             Id::Whole(number) => self.by_number.get(number).copied(),
             Id::Text(text) => self.by_text.get(&**text).copied(),
         }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::Arc;
 
 use sha2::{Digest, Sha256};
 
@@ -53,8 +54,9 @@ pub struct Period {
 pub struct Events {
     /// Where each person's events start, and where the last person's end.
     pub offsets: Vec<u32>,
-    pub day: Vec<Option<Day>>,
-    pub end: Vec<Option<Day>>,
+    pub day: Arc<Vec<Option<Day>>>,
+    /// Shares the memory of `day` where no table has ends.
+    pub end: Arc<Vec<Option<Day>>>,
     /// Positions in [`Store::codes`].
     pub code: Vec<u32>,
     pub columns: BTreeMap<String, Column>,
@@ -83,7 +85,7 @@ impl Store {
         let (people, events) = (&self.people, &self.events);
         let mut hash = Hash(Sha256::new());
         hash.all(&people.keys, |key| key.to_le_bytes());
-        for days in [&people.birth, &people.death, &events.day, &events.end] {
+        for days in [&people.birth, &people.death, &*events.day, &*events.end] {
             hash.all(days, |day| day_bytes(*day));
         }
         for numbers in [&people.period_offsets, &events.offsets, &events.code] {

@@ -99,6 +99,30 @@ pub(super) enum Coding {
     Needed,
 }
 
+/// What a code means for all further rows, once their people can add nothing to any tally.
+pub(super) enum Verdict {
+    NotNeeded,
+    /// With its position in [`CodeReader::codes`].
+    Needed(u32),
+}
+
+impl System {
+    #[inline]
+    fn code_of(&self, cell: &[u8]) -> Option<u32> {
+        packed(cell)
+            .map_or_else(|| self.long_cells.get(cell), |word| self.short_cells.get(&word))
+            .copied()
+    }
+}
+
+#[inline]
+fn position_of(systems: &[System], cell: &[u8]) -> Option<usize> {
+    let word = packed(cell);
+    systems
+        .iter()
+        .position(|system| system.packed_cell == word && (word.is_some() || system.cell == cell))
+}
+
 impl<'a> CodeReader<'a> {
     pub fn new(
         map: &'a EventsMap,
@@ -123,10 +147,7 @@ impl<'a> CodeReader<'a> {
             self.map.system.slot().map_or(Cell::Missing, |slot| row.cells[slot]),
             &mut self.scratch,
         );
-        let word = packed(cell);
-        let is_same =
-            |system: &System| system.packed_cell == word && (word.is_some() || system.cell == cell);
-        let system = match self.systems.iter().position(is_same) {
+        let system = match position_of(&self.systems, cell) {
             Some(known) => known,
             None => {
                 let cell = cell.to_vec();
@@ -143,10 +164,8 @@ impl<'a> CodeReader<'a> {
         let matched_columns = self.map.source.columns.len()..row.cells.len();
         for slot in self.map.codes.iter().copied().chain(matched_columns) {
             let (cell, known) = (raw(row.cells[slot], &mut self.scratch), &self.systems[system]);
-            match packed(cell)
-                .map_or_else(|| known.long_cells.get(cell), |word| known.short_cells.get(&word))
-            {
-                Some(number) => found.push(*number),
+            match known.code_of(cell) {
+                Some(number) => found.push(number),
                 None if cell.is_empty() => {}
                 None => self.read_new_cell(row, slot, system, found)?,
             }
@@ -165,6 +184,34 @@ impl<'a> CodeReader<'a> {
             }
         }
         Ok(coding)
+    }
+
+    /// The system of a cell, if [`CodeReader::read`] has met it with enough people.
+    pub fn settled_system(&mut self, cell: Cell) -> Option<usize> {
+        position_of(&self.systems, raw(cell, &mut self.scratch)).filter(|system| {
+            let System { name, tally, .. } = &self.systems[*system];
+            name.is_some() && tally.has_enough_people()
+        })
+    }
+
+    /// For a row with this one cell of codes. `None` if it must go through [`CodeReader::read`].
+    pub fn verdict(&mut self, settled_system: usize, cell: Cell) -> Option<Verdict> {
+        let system = &self.systems[settled_system];
+        if !system.is_needed {
+            return Some(Verdict::NotNeeded);
+        }
+        let number = system.code_of(raw(cell, &mut self.scratch))?;
+        let SeenCode { is_needed, tally, .. } = &self.codes[number as usize];
+        tally.is_full().then_some(if *is_needed {
+            Verdict::Needed(number)
+        } else {
+            Verdict::NotNeeded
+        })
+    }
+
+    /// Counts rows that had a verdict.
+    pub fn add_rows(&mut self, settled_system: usize, rows: u64) {
+        self.systems[settled_system].tally.add_rows(rows);
     }
 
     #[cold]

@@ -19,6 +19,7 @@ use crate::base::progress::{Progress, Unwatched};
 use header::Binding;
 use join::Joined;
 use location::DataFile;
+pub(super) use parquet::Group;
 
 /// For a buffer that a thread writes on every row. A small one would share a cache line with
 /// whatever was allocated beside it, and slow every thread that reads that.
@@ -27,12 +28,17 @@ pub(super) fn unshared<T>() -> Vec<T> {
 }
 
 /// Takes in rows. Each thread has its own, and which rows it gets is not fixed.
-pub(super) trait Worker: Send {
+pub(super) trait Worker: Send + Sized {
     /// Must change nothing if it fails.
     fn row(&mut self, row: &Row) -> Read<()>;
 
     /// A row that `on_bad_row = "skip"` passes over. It has no cells if it could not be split.
     fn skip(&mut self, _row: &Row) {}
+
+    /// A Parquet row group, for workers that can save work by taking it a column at a time.
+    fn group(&mut self, group: &mut Group) -> Result<(), Stop> {
+        group.deliver_all(self)
+    }
 }
 
 pub(super) struct Table<'a> {
@@ -42,7 +48,7 @@ pub(super) struct Table<'a> {
 }
 
 /// Why a pass over a table ended early.
-enum Stop {
+pub(super) enum Stop {
     NeedsSurvey,
     Failed(Diagnostic),
 }

@@ -1,5 +1,8 @@
 //! Reads the `[[events]]` tables, keeps the rows that the study needs, and sorts them.
 
+mod columnar;
+mod sort;
+
 use std::collections::BTreeMap;
 
 use rayon::prelude::*;
@@ -12,20 +15,11 @@ use super::ledger::{Account, Outcome, person_key};
 use super::mapping::{CategoryMap, EventsMap, Mapping, Slot};
 use super::people::Roster;
 use super::store::{Code, Events};
-use super::table::{Table, Worker, unshared};
-use super::vocabulary::{CodeReader, Coding, Vocabulary};
+use super::table::{Group, Stop, Table, Worker, unshared};
+use super::vocabulary::{CodeReader, Coding, SeenCode, Vocabulary};
 use crate::base::day::Day;
 use crate::base::diagnostic::Diagnostic;
-
-/// Fields are in the order that events sort by.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-struct Kept {
-    /// The person while reading; once sorted by person, the event's row in the columns.
-    owner: u32,
-    day: Option<Day>,
-    code: u32,
-    end: Option<Day>,
-}
+use sort::{Details, Kept, Pile};
 
 /// Readers stand side by side, and each gets cache lines of its own.
 #[repr(align(128))]
@@ -36,7 +30,9 @@ struct EventReader<'a> {
     ids: Interner<Id<'static>>,
     codes: CodeReader<'a>,
     found: Vec<u32>,
-    kept: Vec<Kept>,
+    kept: Pile,
+    /// Empty unless the table has ends.
+    ends: Vec<Option<Day>>,
     columns: Vec<ColumnPart>,
     account: Account,
     has_passed_a_row: bool,
@@ -75,6 +71,10 @@ impl Worker for EventReader<'_> {
     fn skip(&mut self, row: &Row) {
         self.account.add(Outcome::Skipped, || person_key(row, self.map.person));
     }
+
+    fn group(&mut self, group: &mut Group) -> Result<(), Stop> {
+        columnar::read(self, group)
+    }
 }
 
 impl EventReader<'_> {
@@ -100,9 +100,18 @@ impl EventReader<'_> {
 
         let owner = known.flatten().unwrap_or_else(|| self.ids.intern(&id.into_owned()));
         for code in self.found.iter().filter(|code| self.codes.codes[**code as usize].is_needed) {
-            self.kept.push(Kept { owner, day, code: *code, end });
+            self.kept.push(Kept { owner, day, code: *code });
+            if map.end.is_some() {
+                self.ends.push(end);
+            }
             self.columns.iter_mut().zip(&fields).for_each(|(column, field)| column.push(field));
         }
+        self.count_used(owner, day, key);
+        Ok(())
+    }
+
+    #[inline]
+    fn count_used(&mut self, owner: u32, day: Option<Day>, key: impl Fn() -> u64 + Copy) {
         self.account.add(Outcome::Used, key);
         let life = self.roster.map(|roster| {
             (roster.people.birth[owner as usize], roster.people.death[owner as usize])
@@ -115,7 +124,6 @@ impl EventReader<'_> {
             }
             _ => {}
         }
-        Ok(())
     }
 }
 
@@ -137,7 +145,8 @@ pub(super) fn read(
                 ids: Interner::default(),
                 codes: CodeReader::new(map, mapping, request.codes, request.min_cell),
                 found: unshared(),
-                kept: Vec::new(),
+                kept: Pile::default(),
+                ends: Vec::new(),
                 columns: map.fields.keys().map(|_| ColumnPart::default()).collect(),
                 account: account.clone(),
                 has_passed_a_row: false,
@@ -148,39 +157,40 @@ pub(super) fn read(
         ledger.push(account);
         readers.extend(of_table);
     }
-    if readers.iter().map(|reader| reader.kept.len()).sum::<usize>() >= u32::MAX as usize {
+    if readers.iter().map(|reader| reader.kept.count()).sum::<usize>() >= u32::MAX as usize {
         return Err(Diagnostic::error(
             "the study needs more events than the limit of 4,294,967,294",
         ));
     }
 
     let vocabulary = Vocabulary::of(readers.iter().map(|reader| &reader.codes));
-    let codes = renumber_codes(&mut readers);
+    let (codes, renumberings) = sorted_codes(&readers);
     let found = roster.is_none().then(|| renumber_people(&mut readers));
-    let columns = join_columns(mapping, &mut readers);
-    let kept = readers.into_iter().map(|reader| reader.kept).collect();
+    let details =
+        Details { ends: join_ends(&mut readers), columns: join_columns(mapping, &mut readers) };
+    let piles = readers.into_iter().map(|reader| reader.kept).zip(renumberings).collect();
     let roster = roster.or(found).unwrap_or_default();
-    let events = sorted(kept, columns, roster.people.count());
+    let events = sort::by_person(piles, details, roster.people.count());
     Ok((roster, events, codes, vocabulary))
 }
 
-/// Gives the codes of the kept events one sorted numbering.
-fn renumber_codes(readers: &mut [EventReader]) -> Vec<Code> {
-    let intern_kept = |reader: &mut EventReader| {
-        let mut interner = Interner::default();
-        let mut numbers = vec![None; reader.codes.codes.len()];
-        for kept in &mut reader.kept {
-            let position = kept.code as usize;
-            kept.code = *numbers[position]
-                .get_or_insert_with(|| interner.intern(&reader.codes.codes[position].code));
-        }
-        interner
+/// The codes of the kept events, sorted, and for each reader the position there of each of its own.
+fn sorted_codes(readers: &[EventReader]) -> (Vec<Code>, Vec<Vec<u32>>) {
+    let of_reader = |reader: &EventReader| {
+        let (seen, mut interner) = (&reader.codes.codes, Interner::default());
+        let mut is_kept = vec![false; seen.len()];
+        reader.kept.iter().for_each(|kept| is_kept[kept.code as usize] = true);
+        let number =
+            |(seen, is_kept): (&SeenCode, bool)| is_kept.then(|| interner.intern(&seen.code));
+        let numbers: Vec<Option<u32>> = seen.iter().zip(is_kept).map(number).collect();
+        (interner, numbers)
     };
-    let (codes, renumberings) = Interner::merge(readers.par_iter_mut().map(intern_kept).collect());
-    readers.par_iter_mut().zip(renumberings).for_each(|(reader, numbers)| {
-        reader.kept.iter_mut().for_each(|kept| kept.code = numbers[kept.code as usize]);
-    });
-    codes
+    let (interners, numbers): (Vec<_>, Vec<_>) = readers.par_iter().map(of_reader).unzip();
+    let (codes, positions) = Interner::merge(interners);
+    let of_own = |(numbers, positions): (Vec<Option<u32>>, Vec<u32>)| {
+        numbers.iter().map(|number| number.map_or(u32::MAX, |at| positions[at as usize])).collect()
+    };
+    (codes, numbers.into_iter().zip(positions).map(of_own).collect())
 }
 
 fn renumber_people(readers: &mut [EventReader]) -> Roster {
@@ -192,6 +202,16 @@ fn renumber_people(readers: &mut [EventReader]) -> Roster {
     Roster::of_ids(ids)
 }
 
+/// `None` if every event ends on its own day.
+fn join_ends(readers: &mut [EventReader]) -> Option<Vec<Option<Day>>> {
+    let of_reader = |reader: &mut EventReader| match reader.map.end {
+        Some(_) => std::mem::take(&mut reader.ends),
+        None => reader.kept.iter().map(|kept| kept.day).collect(),
+    };
+    let has_ends = readers.iter().any(|reader| reader.map.end.is_some());
+    has_ends.then(|| readers.iter_mut().flat_map(of_reader).collect())
+}
+
 fn join_columns(mapping: &Mapping, readers: &mut [EventReader]) -> BTreeMap<String, Column> {
     let mut columns = BTreeMap::new();
     for (name, shape) in mapping.schema().event_columns {
@@ -199,52 +219,11 @@ fn join_columns(mapping: &Mapping, readers: &mut [EventReader]) -> BTreeMap<Stri
             let position = reader.map.fields.keys().position(|own| *own == name);
             (
                 position.map(|at| std::mem::take(&mut reader.columns[at])).unwrap_or_default(),
-                reader.kept.len(),
+                reader.kept.count(),
             )
         };
         let column = ColumnPart::join(&shape, readers.iter_mut().map(part).collect());
         columns.insert(name, column);
     }
     columns
-}
-
-/// A counting sort by person, then a sort of each person's events.
-fn sorted(parts: Vec<Vec<Kept>>, columns: BTreeMap<String, Column>, people: usize) -> Events {
-    let mut offsets = vec![0_u32; people + 1];
-    parts.iter().flatten().for_each(|kept| offsets[kept.owner as usize + 1] += 1);
-    (0..people).for_each(|person| offsets[person + 1] += offsets[person]);
-    let mut events = vec![Kept::default(); offsets[people] as usize];
-    let mut next = offsets.clone();
-    for (kept, row) in parts.into_iter().flatten().zip(0..) {
-        let next = &mut next[kept.owner as usize];
-        events[*next as usize] = Kept { owner: row, ..kept };
-        *next += 1;
-    }
-
-    let mut rest = events.as_mut_slice();
-    let of_each_person = offsets
-        .windows(2)
-        .filter_map(|bounds| rest.split_off_mut(..(bounds[1] - bounds[0]) as usize));
-    of_each_person.collect::<Vec<_>>().into_par_iter().for_each(|own| {
-        own.sort_unstable_by(|one, other| {
-            let by_column =
-                |column: &Column| column.compare(one.owner as usize, other.owner as usize);
-            let order = Kept { owner: 0, ..*one }.cmp(&Kept { owner: 0, ..*other });
-            order.then_with(|| {
-                columns.values().map(by_column).find(|order| order.is_ne()).unwrap_or(order)
-            })
-        });
-    });
-    let rows: Vec<u32> = if columns.is_empty() {
-        Vec::new()
-    } else {
-        events.iter().map(|kept| kept.owner).collect()
-    };
-    Events {
-        offsets,
-        day: events.iter().map(|kept| kept.day).collect(),
-        end: events.iter().map(|kept| kept.end).collect(),
-        code: events.iter().map(|kept| kept.code).collect(),
-        columns: columns.into_iter().map(|(name, column)| (name, column.gathered(&rows))).collect(),
-    }
 }

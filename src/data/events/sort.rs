@@ -1,0 +1,215 @@
+//! Sorts events by person in two parallel steps, each of which stays in the cache.
+//!
+//! People are cut into bands. First each block of events is ordered by band. Then each band
+//! collects its events from all blocks, and sorts them into its own part of the columns.
+
+use std::cmp::Ordering;
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use crate::base::day::Day;
+use crate::data::columns::{Column, gather};
+use crate::data::store::Events;
+
+const BLOCK: usize = 1 << 16;
+const MOST_BANDS: usize = 512;
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Kept {
+    pub owner: u32,
+    pub day: Option<Day>,
+    pub code: u32,
+}
+
+/// One thread's events. It grows by blocks, so that nothing is copied to make room.
+#[derive(Default)]
+pub(super) struct Pile {
+    full: Vec<Vec<Kept>>,
+    last: Vec<Kept>,
+}
+
+impl Pile {
+    #[inline]
+    pub fn push(&mut self, kept: Kept) {
+        if self.last.len() == BLOCK {
+            self.full.push(std::mem::replace(&mut self.last, Vec::with_capacity(BLOCK)));
+        }
+        self.last.push(kept);
+    }
+
+    pub fn count(&self) -> usize {
+        self.full.len() * BLOCK + self.last.len()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Kept> {
+        self.full.iter().flatten().chain(&self.last)
+    }
+
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut Kept> {
+        self.full.iter_mut().flatten().chain(&mut self.last)
+    }
+}
+
+/// What else is known of the events, with a row for each in the order of the piles.
+pub(super) struct Details {
+    pub ends: Option<Vec<Option<Day>>>,
+    pub columns: BTreeMap<String, Column>,
+}
+
+impl Details {
+    fn is_empty(&self) -> bool {
+        self.ends.is_none() && self.columns.is_empty()
+    }
+
+    fn compare(&self, one: usize, other: usize) -> Ordering {
+        let by_end = self.ends.iter().map(|ends| ends[one].cmp(&ends[other]));
+        let by_columns = self.columns.values().map(|column| column.compare(one, other));
+        by_end.chain(by_columns).find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
+    }
+}
+
+/// A day and a code as one number that sorts as they do.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Key(i64);
+
+impl Key {
+    fn new(day: Option<Day>, code: u32) -> Key {
+        Key(i64::from(day.map_or(i32::MIN, Day::number)) << 32 | i64::from(code))
+    }
+
+    fn day(self) -> Option<Day> {
+        (self.0 >> 32 != i64::from(i32::MIN)).then(|| Day::since_1970(self.0 >> 32))
+    }
+
+    fn code(self) -> u32 {
+        self.0 as u32
+    }
+}
+
+/// Where the values of each kind start once they are sorted, and where the last kind's end.
+fn starts(kinds: usize, values: impl Iterator<Item = usize>) -> Vec<u32> {
+    let mut starts = vec![0; kinds + 1];
+    values.for_each(|kind| starts[kind + 1] += 1);
+    (0..kinds).for_each(|kind| starts[kind + 1] += starts[kind]);
+    starts
+}
+
+fn span(starts: &[u32], kind: usize) -> Range<usize> {
+    starts[kind] as usize..starts[kind + 1] as usize
+}
+
+struct Block {
+    events: Vec<Kept>,
+    /// Each event's row in the details, if there are any.
+    rows: Vec<u32>,
+    band_starts: Vec<u32>,
+}
+
+/// One band's part of the result.
+struct Band<'a> {
+    position: usize,
+    /// For each person, counted among all events.
+    offsets: &'a mut [u32],
+    first_event: usize,
+    days: &'a mut [Option<Day>],
+    codes: &'a mut [u32],
+    rows: &'a mut [u32],
+}
+
+/// Each pile comes with the new number of each of its codes.
+pub(super) fn by_person(piles: Vec<(Pile, Vec<u32>)>, details: Details, people: usize) -> Events {
+    let shift = people.div_ceil(MOST_BANDS).next_power_of_two().ilog2();
+    let (piles, renumberings): (Vec<Pile>, Vec<Vec<u32>>) = piles.into_iter().unzip();
+    let (mut blocks, mut total) = (Vec::new(), 0);
+    for (pile, numbers) in piles.into_iter().zip(&renumberings) {
+        for events in pile.full.into_iter().chain([pile.last]) {
+            let first_row = (!details.is_empty()).then_some(total as u32);
+            total += events.len();
+            blocks.push((events, numbers, first_row));
+        }
+    }
+    let order =
+        |copy: &mut Vec<Kept>,
+         (mut events, numbers, first_row): (Vec<Kept>, &Vec<u32>, Option<u32>)| {
+            let band = |kept: &Kept| (kept.owner >> shift) as usize;
+            let band_starts = starts(MOST_BANDS, events.iter().map(band));
+            let (mut next, mut rows) =
+                (band_starts.clone(), vec![0; first_row.map_or(0, |_| events.len())]);
+            copy.clone_from(&events);
+            for (kept, at) in copy.iter().zip(0..) {
+                let place = next[band(kept)] as usize;
+                next[band(kept)] += 1;
+                events[place] = Kept { code: numbers[kept.code as usize], ..*kept };
+                first_row.into_iter().for_each(|first| rows[place] = first + at);
+            }
+            Block { events, rows, band_starts }
+        };
+    let blocks: Vec<Block> = blocks.into_par_iter().map_init(Vec::new, order).collect();
+
+    let mut offsets = vec![total as u32; people + 1];
+    let mut day: Vec<Option<Day>> = rayon::iter::repeat_n(None, total).collect();
+    let (mut code, mut rows) =
+        (vec![0; total], vec![0; if details.is_empty() { 0 } else { total }]);
+    let (mut rest, mut bands) = ((&mut day[..], &mut code[..], &mut rows[..]), Vec::new());
+    for (position, offsets) in offsets[..people].chunks_mut(1 << shift).enumerate() {
+        let size = blocks.iter().map(|block| span(&block.band_starts, position).len()).sum();
+        bands.push(Band {
+            position,
+            offsets,
+            first_event: total - rest.0.len(),
+            days: rest.0.split_off_mut(..size).unwrap_or_default(),
+            codes: rest.1.split_off_mut(..size).unwrap_or_default(),
+            rows: rest.2.split_off_mut(..size).unwrap_or_default(),
+        });
+    }
+    bands.into_par_iter().for_each(|band| band.fill(&blocks, shift, &details));
+    drop(blocks);
+
+    let day = Arc::new(day);
+    let end = details.ends.map_or_else(|| day.clone(), |ends| Arc::new(gather(&ends, &rows)));
+    let columns = details.columns.into_iter().map(|(name, column)| (name, column.gathered(&rows)));
+    Events { offsets, day, end, code, columns: columns.collect() }
+}
+
+impl Band<'_> {
+    fn fill(self, blocks: &[Block], shift: u32, details: &Details) {
+        let own = |block: &Block| span(&block.band_starts, self.position);
+        let person = |kept: &Kept| kept.owner as usize - (self.position << shift);
+        let events = blocks.iter().flat_map(|block| &block.events[own(block)]);
+        let starts = starts(self.offsets.len(), events.map(person));
+        let (mut next, mut keys) = (starts.clone(), vec![Key::default(); self.days.len()]);
+        for block in blocks {
+            for (kept, at) in block.events[own(block)].iter().zip(own(block)) {
+                let place = next[person(kept)] as usize;
+                next[person(kept)] += 1;
+                keys[place] = Key::new(kept.day, kept.code);
+                if let Some(row) = block.rows.get(at) {
+                    self.rows[place] = *row;
+                }
+            }
+        }
+        let mut pairs: Vec<(Key, u32)> = Vec::new();
+        for (person, offset) in self.offsets.iter_mut().enumerate() {
+            *offset = self.first_event as u32 + starts[person];
+            let keys = &mut keys[span(&starts, person)];
+            if details.is_empty() {
+                keys.sort_unstable();
+                continue;
+            }
+            let rows = &mut self.rows[span(&starts, person)];
+            pairs.extend(keys.iter().copied().zip(rows.iter().copied()));
+            pairs.sort_unstable_by(|one, other| {
+                one.0.cmp(&other.0).then_with(|| details.compare(one.1 as usize, other.1 as usize))
+            });
+            for ((key, row), pair) in keys.iter_mut().zip(rows).zip(pairs.drain(..)) {
+                (*key, *row) = pair;
+            }
+        }
+        for ((day, code), key) in self.days.iter_mut().zip(self.codes).zip(keys) {
+            (*day, *code) = (key.day(), key.code());
+        }
+    }
+}

@@ -1,0 +1,183 @@
+//! One column of a row group, read as positions in its dictionary.
+//!
+//! The `parquet` crate gives only values. So the pages that use the dictionary go to a reader of
+//! integers whose dictionary is 1, 2, 3…, and all other pages to a reader of the column's own type.
+
+use std::sync::Arc;
+use std::sync::mpsc::{Receiver, Sender, channel};
+
+use parquet::basic::{Encoding, Type as Physical};
+use parquet::column::page::{Page, PageMetadata, PageReader};
+use parquet::column::reader::{ColumnReader, ColumnReaderImpl, get_column_reader};
+use parquet::data_type::Int32Type;
+use parquet::errors::{ParquetError, Result as ParquetResult};
+use parquet::schema::types::{ColumnDescPtr, ColumnDescriptor, Type, TypePtr};
+
+use super::group::BATCH;
+use super::values::{Meaning, Values, decode, too_few_rows};
+use crate::data::cell::Cell;
+
+pub(in crate::data) struct Column {
+    /// For each row of the batch: 0 for a null, or else its value's place, counted from 1.
+    pub entries: Vec<u32>,
+    /// Entries below this stand for the same cell in the whole row group.
+    pub lasting: usize,
+    /// The dictionary, and then the batch's values that are written out in full.
+    values: Values,
+    pages: Box<dyn PageReader>,
+    first_page: Option<Page>,
+    rows_left_in_page: usize,
+    page_uses_dictionary: bool,
+    of_entries: (Sender<Page>, ColumnReaderImpl<Int32Type>),
+    of_values: (Sender<Page>, ColumnReader),
+    /// The definition level of a value that is not null.
+    present_level: i16,
+    levels: Vec<i16>,
+}
+
+impl Column {
+    pub(super) fn open(
+        described: ColumnDescPtr,
+        mut pages: Box<dyn PageReader>,
+    ) -> ParquetResult<Column> {
+        let present_level = described.max_def_level();
+        let retyped = |kind: TypePtr, level: i16| {
+            Arc::new(ColumnDescriptor::new(kind, level, 0, described.path().clone()))
+        };
+        let integers = Arc::new(Type::primitive_type_builder("entry", Physical::INT32).build()?);
+        let (to_entries, relay) = Relay::new();
+        let entries = ColumnReaderImpl::new(retyped(integers, present_level), relay);
+
+        let (mut values, mut first_page) = (Values::new(Meaning::of(&described)), None);
+        match pages.get_next_page()? {
+            Some(Page::DictionaryPage { buf, num_values, encoding, is_sorted }) => {
+                // A dictionary is laid out as a plain page without nulls.
+                let (to_dictionary, relay) = Relay::new();
+                let mut reader = get_column_reader(retyped(described.self_type_ptr(), 0), relay);
+                let plain = Page::DataPage {
+                    buf,
+                    num_values,
+                    encoding: if uses_dictionary(encoding) { Encoding::PLAIN } else { encoding },
+                    def_level_encoding: Encoding::RLE,
+                    rep_level_encoding: Encoding::RLE,
+                    statistics: None,
+                };
+                _ = to_dictionary.send(plain);
+                // In batches, so that a damaged count reserves no memory.
+                for done in (0..num_values as usize).step_by(BATCH) {
+                    values.read(
+                        &mut reader,
+                        BATCH.min(num_values as usize - done),
+                        &mut Vec::new(),
+                    )?;
+                }
+                let buf =
+                    Vec::from_iter((1..=num_values).map(u32::to_le_bytes)).into_flattened().into();
+                _ = to_entries.send(Page::DictionaryPage { buf, num_values, encoding, is_sorted });
+            }
+            page => first_page = page,
+        }
+        let (to_values, relay) = Relay::new();
+        Ok(Column {
+            entries: Vec::new(),
+            lasting: values.count() + 1,
+            values,
+            pages,
+            first_page,
+            rows_left_in_page: 0,
+            page_uses_dictionary: false,
+            of_entries: (to_entries, entries),
+            of_values: (to_values, get_column_reader(described, relay)),
+            present_level,
+            levels: Vec::new(),
+        })
+    }
+
+    #[inline]
+    pub fn cell(&self, row: usize) -> Cell<'_> {
+        self.entries[row].checked_sub(1).map_or(Cell::Missing, |at| self.values.cell(at as usize))
+    }
+
+    pub(super) fn read_batch(&mut self, rows: usize) -> ParquetResult<()> {
+        self.entries.clear();
+        self.values.truncate(self.lasting - 1);
+        while self.entries.len() < rows {
+            while self.rows_left_in_page == 0 {
+                self.turn_page()?;
+            }
+            let count = self.rows_left_in_page.min(rows - self.entries.len());
+            self.rows_left_in_page -= count;
+            if self.page_uses_dictionary {
+                let entries = decode(&mut self.of_entries.1, count, &mut self.levels)?;
+                self.spread(entries.into_iter().map(|entry| entry as u32), count);
+            } else {
+                let first = self.values.count() as u32 + 1;
+                self.values.read(&mut self.of_values.1, count, &mut self.levels)?;
+                self.spread(first..self.values.count() as u32 + 1, count);
+            }
+        }
+        Ok(())
+    }
+
+    fn turn_page(&mut self) -> ParquetResult<()> {
+        let page =
+            self.first_page.take().map(Ok).or_else(|| self.pages.get_next_page().transpose());
+        let page = page.ok_or_else(too_few_rows)??;
+        if page.is_dictionary_page() {
+            return Err(ParquetError::General("a dictionary is out of place".to_owned()));
+        }
+        self.rows_left_in_page = page.num_values() as usize;
+        self.page_uses_dictionary = uses_dictionary(page.encoding());
+        if self.rows_left_in_page > 0 {
+            _ = if self.page_uses_dictionary { &self.of_entries.0 } else { &self.of_values.0 }
+                .send(page);
+        }
+        Ok(())
+    }
+
+    /// Gives the entries to those of so many rows that are not null.
+    fn spread(&mut self, mut present: impl ExactSizeIterator<Item = u32>, rows: usize) {
+        if present.len() == rows {
+            return self.entries.extend(present);
+        }
+        let entry = |level: &i16| (*level == self.present_level).then(|| present.next()).flatten();
+        self.entries.extend(self.levels.iter().map(entry).map(Option::unwrap_or_default));
+    }
+}
+
+fn uses_dictionary(encoding: Encoding) -> bool {
+    matches!(encoding, Encoding::PLAIN_DICTIONARY | Encoding::RLE_DICTIONARY)
+}
+
+/// Hands a reader the pages that were sent to it.
+struct Relay(Receiver<Page>);
+
+impl Relay {
+    fn new() -> (Sender<Page>, Box<Relay>) {
+        let (sender, receiver) = channel();
+        (sender, Box::new(Relay(receiver)))
+    }
+}
+
+impl Iterator for Relay {
+    type Item = ParquetResult<Page>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        self.0.try_recv().ok().map(Ok)
+    }
+}
+
+/// Only skipping rows and reading lists need to look ahead, and neither is done.
+impl PageReader for Relay {
+    fn get_next_page(&mut self) -> ParquetResult<Option<Page>> {
+        self.next().transpose()
+    }
+
+    fn peek_next_page(&mut self) -> ParquetResult<Option<PageMetadata>> {
+        Err(ParquetError::NYI("looking ahead".to_owned()))
+    }
+
+    fn skip_next_page(&mut self) -> ParquetResult<()> {
+        self.get_next_page().map(drop)
+    }
+}

@@ -1,0 +1,109 @@
+//! A row group, a batch of rows at a time, for reading by column or by row.
+
+use std::ops::Range;
+
+use parquet::errors::Result as ParquetResult;
+use parquet::file::reader::FileReader;
+
+use super::column::Column;
+use super::{guarded, open};
+use crate::data::cell::{Cell, Row};
+use crate::data::mapping::Slot;
+use crate::data::table::{Sink, Stop, Worker, unshared};
+
+pub(super) const BATCH: usize = 4096;
+
+pub(in crate::data) struct Group<'a> {
+    sink: &'a Sink<'a>,
+    /// For each slot, unless the join fills it.
+    columns: Vec<Option<Column>>,
+    /// Both count the rows of the file.
+    batch: Range<u64>,
+    end: u64,
+}
+
+impl<'a> Group<'a> {
+    pub(super) fn open(
+        position: usize,
+        rows: Range<u64>,
+        sink: &'a Sink<'a>,
+    ) -> Result<Self, Stop> {
+        let reader = open(sink.file)?;
+        let columns = guarded(sink.file, || {
+            let group = reader.get_row_group(position)?;
+            let column = |at: usize| {
+                let described = group.metadata().column(at).column_descr_ptr();
+                Column::open(described, group.get_column_page_reader(at)?)
+            };
+            let of_slot = |slot: Slot| {
+                sink.binding.slots.iter().position(|own| *own == Some(slot)).map(column).transpose()
+            };
+            (0..sink.binding.names.len()).map(of_slot).collect::<ParquetResult<_>>()
+        })?;
+        Ok(Group { sink, columns, batch: rows.start..rows.start, end: rows.end })
+    }
+
+    /// Reads the next batch, and gives its number of rows.
+    pub fn advance(&mut self) -> Result<Option<usize>, Stop> {
+        let rows = (self.end - self.batch.end).min(BATCH as u64) as usize;
+        self.batch = self.batch.end..self.batch.end + rows as u64;
+        let mut columns = self.columns.iter_mut().flatten();
+        guarded(self.sink.file, || columns.try_for_each(|column| column.read_batch(rows)))?;
+        Ok((rows > 0).then_some(rows))
+    }
+
+    pub fn width(&self) -> usize {
+        self.columns.len()
+    }
+
+    pub fn is_joined(&self) -> bool {
+        self.sink.joined.is_some()
+    }
+
+    pub fn column(&self, slot: Slot) -> &Column {
+        self.columns[slot].as_ref().expect("without a join, the file has every column")
+    }
+
+    /// Room for the cells of one row.
+    pub fn blank_cells(&self) -> Vec<Cell<'_>> {
+        let mut cells = unshared();
+        cells.resize(self.width(), Cell::Missing);
+        cells
+    }
+
+    /// A row of the batch in which only this slot may be read.
+    #[inline]
+    pub fn one_cell<'g: 'c, 'c>(
+        &'g self,
+        row: usize,
+        slot: Slot,
+        cells: &'c mut [Cell<'g>],
+    ) -> Row<'c> {
+        cells[slot] = self.column(slot).cell(row);
+        self.sink.row(cells, self.line(row))
+    }
+
+    pub fn deliver<'g>(
+        &'g self,
+        row: usize,
+        cells: &mut [Cell<'g>],
+        worker: &mut impl Worker,
+    ) -> Result<(), Stop> {
+        for (cell, column) in cells.iter_mut().zip(&self.columns) {
+            *cell = column.as_ref().map_or(Cell::Missing, |column| column.cell(row));
+        }
+        self.sink.deliver(cells, self.line(row), worker)
+    }
+
+    pub fn deliver_all(&mut self, worker: &mut impl Worker) -> Result<(), Stop> {
+        while let Some(rows) = self.advance()? {
+            let mut cells = self.blank_cells();
+            (0..rows).try_for_each(|row| self.deliver(row, &mut cells, worker))?;
+        }
+        Ok(())
+    }
+
+    fn line(&self, row: usize) -> u64 {
+        self.batch.start + row as u64 + 1
+    }
+}

@@ -1,0 +1,100 @@
+//! Parquet files, a row group at a time. A row's number stands in for its line.
+
+mod column;
+mod group;
+mod values;
+
+use std::fs::File;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+pub(in crate::data) use group::Group;
+use parquet::errors::Result as ParquetResult;
+use parquet::file::reader::{FileReader, SerializedFileReader};
+use parquet::schema::types::ColumnDescriptor;
+
+use super::header::{self, Binding};
+use super::location::DataFile;
+use super::{Sink, Stop, Worker, share_out};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::progress::Progress;
+use crate::data::mapping::Source;
+use values::unread_type;
+
+pub(super) struct Reader {
+    pub binding: Binding,
+    /// The number of rows in each group.
+    groups: Vec<u64>,
+}
+
+/// The `parquet` crate panics on some damaged files, which for us are bad input.
+fn guarded<T>(file: &DataFile, read: impl FnOnce() -> ParquetResult<T>) -> Result<T, Diagnostic> {
+    match catch_unwind(AssertUnwindSafe(read)) {
+        Ok(result) => result.map_err(|error| file.unreadable(error)),
+        Err(_) => Err(file.unreadable("it is damaged")),
+    }
+}
+
+/// Each thread opens the file itself, because clones of a `File` share one position.
+fn open(file: &DataFile) -> Result<SerializedFileReader<File>, Diagnostic> {
+    guarded(file, || SerializedFileReader::new(File::open(&file.path)?))
+}
+
+impl Reader {
+    pub fn open(file: &DataFile, source: &Source) -> Result<Self, Diagnostic> {
+        let reader = open(file)?;
+        let columns = reader.metadata().file_metadata().schema_descr().columns();
+        // A list holds several values a row, so it is no column that a mapping can name.
+        let name = |column: &ColumnDescriptor| {
+            if column.max_rep_level() > 0 { String::new() } else { column.path().string() }
+        };
+        let names: Vec<String> =
+            columns.iter().map(|column| name(column).trim().to_owned()).collect();
+        let groups = reader
+            .metadata()
+            .row_groups()
+            .iter()
+            .map(|group| group.num_rows().max(0) as u64)
+            .collect();
+        let binding = header::bind(&names, source, file)?;
+        for (at, column) in
+            columns.iter().enumerate().filter(|(at, _)| binding.slots[*at].is_some())
+        {
+            if let Some(kind) = unread_type(column) {
+                let error = Diagnostic::error(format!(
+                    "the column `{}` holds {kind}, which studyc does not read",
+                    names[at]
+                ));
+                return Err(error
+                    .in_file(&file.name, None)
+                    .help("save it as 64-bit numbers, or as text"));
+            }
+        }
+        Ok(Reader { binding, groups })
+    }
+
+    pub fn read(
+        self,
+        sink: &Sink,
+        workers: &mut [impl Worker],
+        progress: &dyn Progress,
+    ) -> Result<(), Stop> {
+        let bytes_a_group = sink.file.size().unwrap_or(0) / self.groups.len().max(1) as u64;
+        let mut rows_before = 0_u64;
+        let mut groups = self.groups.iter().enumerate().map(|(group, rows)| {
+            let start = rows_before;
+            rows_before = start.saturating_add(*rows);
+            (group, start..rows_before)
+        });
+        share_out(
+            workers,
+            |_| Ok(groups.next()),
+            |(group, rows), worker| {
+                if !rows.is_empty() {
+                    worker.group(&mut Group::open(*group, rows.clone(), sink)?)?;
+                }
+                progress.advance(bytes_a_group);
+                Ok(())
+            },
+        )
+    }
+}
