@@ -31,8 +31,21 @@ pub(super) struct Miner<'a> {
 
 /// Below this many ends, sharing the work costs more than it saves.
 const LEAST_SHARED: usize = 1 << 12;
+const FETCHED_AT_ONCE: usize = 32;
 
 impl Histories {
+    /// Brings the items after some ends into the cache. Fetched together, they cost one wait.
+    fn fetch(&self, ends: &[End]) {
+        let touch = |(entry, at): &End| {
+            let (at, last) = (*at as usize, self.ends[*entry as usize] as usize - 1);
+            self.items[at]
+                ^ self.items[at.midpoint(last)]
+                ^ self.items[last]
+                ^ self.days[at].number() as u32
+        };
+        std::hint::black_box(ends.iter().map(touch).fold(0, |all, own| all ^ own));
+    }
+
     fn of(&self, entry: u32) -> Range<usize> {
         entry.checked_sub(1).map_or(0, |before| self.ends[before as usize] as usize)
             ..self.ends[entry as usize] as usize
@@ -79,7 +92,11 @@ impl Miner<'_> {
                 .for_each(|entry| visit(entry, 0, self.histories.of(entry)));
         };
         let mut visited = 0;
-        for (entry, at) in ends.iter().map(|(entry, at)| (*entry, *at as usize)) {
+        for (end, (entry, at)) in ends.iter().map(|(entry, at)| (*entry, *at as usize)).enumerate()
+        {
+            if end % FETCHED_AT_ONCE == 0 {
+                self.histories.fetch(&ends[end..ends.len().min(end + FETCHED_AT_ONCE)]);
+            }
             let (last, day) = (self.histories.ends[entry as usize] as usize, days[at]);
             let next_day = (at + 1..last).find(|at| days[*at] != day).unwrap_or(last);
             visit(entry, 1, at + 1..next_day);

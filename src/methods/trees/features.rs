@@ -1,5 +1,7 @@
 //! The columns that trees split on: one for a number, a condition, a level or a code.
 
+use std::ops::Range;
+
 use rayon::prelude::*;
 
 use super::{FEATURES, MIN_PEOPLE};
@@ -19,6 +21,11 @@ pub(super) struct Features {
     pub names: Vec<(String, String)>,
     /// Only those that differ between rows.
     pub columns: Vec<Column>,
+    /// Where each feature's columns start, and where the last one's end.
+    column_starts: Vec<usize>,
+    /// The columns of the flags that each row has, which are few, and where each row's start.
+    flags: Vec<u32>,
+    flag_starts: Vec<usize>,
 }
 
 pub(super) struct Column {
@@ -32,17 +39,25 @@ pub(super) enum Cells {
         /// For a category, the level that it stands for.
         level: Option<String>,
         bits: Vec<u64>,
-        holders: Vec<u32>,
     },
     /// Each row's bin, and each bin's least and greatest value.
     Number { bins: Vec<u16>, bounds: Vec<(f64, f64)> },
 }
 
 impl Cells {
+    /// 0 or 1 for a flag.
+    #[inline]
+    pub fn bin(&self, row: u32) -> u16 {
+        match self {
+            Cells::Flag { bits, .. } => (bits[row as usize / 64] >> (row % 64) & 1) as u16,
+            Cells::Number { bins, .. } => bins[row as usize],
+        }
+    }
+
     fn flag(level: Option<String>, holders: Vec<u32>, rows: usize) -> Option<Cells> {
         let mut bits = vec![0_u64; rows.div_ceil(64)];
         holders.iter().for_each(|row| bits[*row as usize / 64] |= 1 << (row % 64));
-        (1..rows).contains(&holders.len()).then_some(Cells::Flag { level, bits, holders })
+        (1..rows).contains(&holders.len()).then_some(Cells::Flag { level, bits })
     }
 
     fn number(numbers: &[f64]) -> Option<Cells> {
@@ -67,13 +82,14 @@ impl Cells {
         (bounds.len() > 1).then_some(Cells::Number { bins, bounds })
     }
 
-    /// 0 or 1 for a flag.
-    #[inline]
-    pub fn bin(&self, row: u32) -> u16 {
-        match self {
-            Cells::Flag { bits, .. } => (bits[row as usize / 64] >> (row % 64) & 1) as u16,
-            Cells::Number { bins, .. } => bins[row as usize],
-        }
+    /// The rows that have a flag. A number has none.
+    fn holders(&self) -> impl Iterator<Item = usize> {
+        let bits = if let Cells::Flag { bits, .. } = self { &bits[..] } else { &[] };
+        bits.iter().enumerate().flat_map(|(word, bits)| {
+            std::iter::successors(Some(*bits), |rest| Some(rest & rest.wrapping_sub(1)))
+                .take_while(|rest| *rest != 0)
+                .map(move |rest| 64 * word + rest.trailing_zeros() as usize)
+        })
     }
 }
 
@@ -132,7 +148,35 @@ impl Features {
             .into_iter()
             .enumerate()
             .flat_map(|(feature, own)| own.into_iter().map(move |cells| Column { feature, cells }));
-        Ok(Features { names, columns: columns.collect() })
+        Ok(Features::of_columns(names, columns.collect(), used.len()))
+    }
+
+    fn of_columns(names: Vec<(String, String)>, columns: Vec<Column>, rows: usize) -> Features {
+        let mut flag_starts = vec![0; rows + 1];
+        columns
+            .iter()
+            .flat_map(|column| column.cells.holders())
+            .for_each(|row| flag_starts[row + 1] += 1);
+        (0..rows).for_each(|row| flag_starts[row + 1] += flag_starts[row]);
+        let (mut flags, mut next) = (vec![0; flag_starts[rows]], flag_starts.clone());
+        for (column, position) in columns.iter().zip(0..) {
+            for row in column.cells.holders() {
+                flags[next[row]] = position;
+                next[row] += 1;
+            }
+        }
+        let start = |feature: usize| columns.partition_point(|column| column.feature < feature);
+        let column_starts = (0..=names.len()).map(start).collect();
+        Features { names, columns, column_starts, flags, flag_starts }
+    }
+
+    pub fn columns_of(&self, feature: usize) -> Range<usize> {
+        self.column_starts[feature]..self.column_starts[feature + 1]
+    }
+
+    #[inline]
+    pub fn flags_of(&self, row: u32) -> &[u32] {
+        &self.flags[self.flag_starts[row as usize]..self.flag_starts[row as usize + 1]]
     }
 }
 

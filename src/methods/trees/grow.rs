@@ -1,9 +1,15 @@
 //! Grows one tree, by the split that most lowers Gini's impurity at each node (CART).
+//!
+//! Most flags are rare, so most splits take a few rows off a large node. Each node therefore keeps
+//! the weight of every flag: the smaller side adds up its own, and the larger gets what is left.
 
 use std::ops::Range;
 
 use super::features::{Cells, Features};
 use crate::base::random::mix;
+
+/// About how many weights can be zeroed in the time that it takes to look up one row's flags.
+const FILLED_IN_THE_TIME_OF_A_ROW: usize = 256;
 
 pub(super) struct Growth {
     /// For a forest, whose trees each grow on a bootstrap sample.
@@ -53,14 +59,25 @@ impl Weight {
     }
 }
 
+/// A node that may yet be split.
+struct Open {
+    node: usize,
+    rows: Range<usize>,
+    depth: usize,
+    /// How many columns are known to be constant in it.
+    constant: usize,
+    /// For each column that is a flag, the weight of the rows that have it.
+    flags: Vec<u64>,
+}
+
 struct Grower<'a> {
     features: &'a Features,
     growth: &'a Growth,
     /// The rows that were drawn, with each node's together and in order.
     rows: Vec<u32>,
     weights: Vec<u64>,
-    /// For each row, a mark that it shares with the others of its node.
-    marks: Vec<u32>,
+    /// Tables for [`Open::flags`] that are all zero again.
+    spare: Vec<Vec<u64>>,
     columns: Vec<u32>,
     histogram: Vec<u64>,
     scratch: Vec<(u16, u64)>,
@@ -80,7 +97,7 @@ pub(super) fn tree(
         growth,
         rows: Vec::new(),
         weights: vec![0; outcome.len()],
-        marks: vec![u32::MAX; outcome.len()],
+        spare: Vec::new(),
         columns: (0..features.columns.len() as u32).collect(),
         histogram: vec![0; 1 << 12],
         scratch: Vec::new(),
@@ -90,9 +107,8 @@ pub(super) fn tree(
         let row =
             among[if growth.trees.is_some() { grower.below(among.len()) } else { at }] as usize;
         grower.weights[row] += 1 | u64::from(outcome[row]) << 32;
-        grower.marks[row] = 0;
     }
-    grower.rows = among.iter().copied().filter(|row| grower.marks[*row as usize] == 0).collect();
+    grower.rows = among.iter().copied().filter(|row| grower.weights[*row as usize] > 0).collect();
     let mut nodes = grower.grow();
     if growth.complexity > 0.0 {
         prune(&mut nodes, growth.complexity);
@@ -113,6 +129,20 @@ fn prune(nodes: &mut [Node], complexity: f64) {
     }
 }
 
+/// Moves the rows that pass to the front, with both sides still in order, and counts them.
+fn partition(rows: &mut [u32], others: &mut [u32], passes: impl Fn(u32) -> bool) -> usize {
+    let mut passed = 0;
+    for at in 0..rows.len() {
+        let row = rows[at];
+        // Writing to both saves a branch that could not be predicted.
+        (rows[passed], others[at - passed]) = (row, row);
+        passed += usize::from(passes(row));
+    }
+    let rest = &mut rows[passed..];
+    rest.copy_from_slice(&others[..rest.len()]);
+    passed
+}
+
 impl Grower<'_> {
     fn below(&mut self, limit: usize) -> usize {
         self.random = self.random.wrapping_add(0x9E37_79B9_7F4A_7C15);
@@ -122,59 +152,74 @@ impl Grower<'_> {
     fn grow(&mut self) -> Vec<Node> {
         let total = Weight(self.weights.iter().sum());
         let mut nodes = vec![Node { total, split: None }];
-        // Each node with its rows, its mark, its depth, and how many columns are constant in it.
-        let mut waiting = vec![(0, 0..self.rows.len(), 0, 0, 0)];
-        let mut others = Vec::new();
-        while let Some((at, range, mark, depth, mut constant)) = waiting.pop() {
-            let total = nodes[at].total;
+        let mut flags = vec![0; self.columns.len()];
+        for row in &self.rows {
+            let weight = self.weights[*row as usize];
+            self.features.flags_of(*row).iter().for_each(|flag| flags[*flag as usize] += weight);
+        }
+        let mut waiting =
+            vec![Open { node: 0, rows: 0..self.rows.len(), depth: 0, constant: 0, flags }];
+        let mut others = vec![0; self.rows.len()];
+        while let Some(mut open) = waiting.pop() {
+            let total = nodes[open.node].total;
             // A branch cannot remove more impurity than it has.
             let is_spent = total.impurity() <= self.growth.complexity * nodes[0].total.impurity();
-            if is_spent || total.entries() < self.growth.least_split || depth >= self.growth.depth {
-                continue;
-            }
+            let is_leaf = is_spent
+                || total.entries() < self.growth.least_split
+                || open.depth >= self.growth.depth;
             let Some((column, bin, low)) =
-                self.best_split(range.clone(), mark, total, &mut constant)
+                (if is_leaf { None } else { self.best_split(&mut open, total) })
             else {
+                self.close(open);
                 continue;
             };
             let (cells, first) = (&self.features.columns[column as usize].cells, nodes.len());
-            let mut middle = range.start;
-            others.clear();
-            for position in range.clone() {
-                let row = self.rows[position];
-                if cells.bin(row) <= bin {
-                    self.rows[middle] = row;
-                    middle += 1;
-                } else {
-                    others.push(row);
-                }
-            }
-            self.rows[middle..range.end].copy_from_slice(&others);
-            nodes[at].split = Some(Split { column, bin, first: first as u32 });
+            let rows = &mut self.rows[open.rows.clone()];
+            let middle =
+                open.rows.start + partition(rows, &mut others, |row| cells.bin(row) <= bin);
+            nodes[open.node].split = Some(Split { column, bin, first: first as u32 });
             nodes.extend([low, Weight(total.0 - low.0)].map(|total| Node { total, split: None }));
-            // Only the smaller side needs a new mark.
-            let mut sides = [(first, range.start..middle), (first + 1, middle..range.end)];
+            let mut sides = [(first, open.rows.start..middle), (first + 1, middle..open.rows.end)];
             sides.sort_by_key(|(_, rows)| std::cmp::Reverse(rows.len()));
-            let [larger, smaller] = sides;
-            self.rows[smaller.1.clone()]
-                .iter()
-                .for_each(|row| self.marks[*row as usize] = smaller.0 as u32);
-            waiting.extend([
-                (larger.0, larger.1, mark, depth + 1, constant),
-                (smaller.0, smaller.1, smaller.0 as u32, depth + 1, constant),
-            ]);
+            let [larger, (node, rows)] = sides;
+            (open.node, open.rows, open.depth) = (larger.0, larger.1, open.depth + 1);
+            let smaller =
+                Open { node, flags: self.take_flags(rows.clone(), &mut open.flags), rows, ..open };
+            // The smaller goes first, so that few nodes wait.
+            waiting.extend([open, smaller]);
         }
         nodes
+    }
+
+    /// Moves the weights of some rows to a table of their own.
+    fn take_flags(&mut self, rows: Range<usize>, from: &mut [u64]) -> Vec<u64> {
+        let mut taken = self.spare.pop().unwrap_or_else(|| vec![0; from.len()]);
+        for row in &self.rows[rows] {
+            let weight = self.weights[*row as usize];
+            for flag in self.features.flags_of(*row) {
+                taken[*flag as usize] += weight;
+                from[*flag as usize] -= weight;
+            }
+        }
+        taken
+    }
+
+    fn close(&mut self, Open { rows, mut flags, .. }: Open) {
+        if flags.len() < FILLED_IN_THE_TIME_OF_A_ROW * rows.len() {
+            flags.fill(0);
+        } else {
+            let held = self.rows[rows].iter().flat_map(|row| self.features.flags_of(*row));
+            held.for_each(|flag| flags[*flag as usize] = 0);
+        }
+        self.spare.push(flags);
     }
 
     /// Draws columns until enough are tried and one of them varies. The first `constant` of
     /// `columns` are known not to, here and below, and cost nothing to draw.
     fn best_split(
         &mut self,
-        range: Range<usize>,
-        mark: u32,
+        Open { rows, constant, flags, .. }: &mut Open,
         total: Weight,
-        constant: &mut usize,
     ) -> Option<(u32, u16, Weight)> {
         let (mut best, mut least) = (None, total.impurity() * (1.0 + 1e-12));
         let (mut known_left, mut end, mut tried) = (*constant, self.columns.len(), 0);
@@ -187,7 +232,7 @@ impl Grower<'_> {
             }
             let position = *constant + drawn - known_left;
             let column = self.columns[position];
-            self.count(column, range.clone(), mark, total);
+            self.count(column, rows.clone(), flags, total);
             if self.scratch.len() < 2 {
                 self.columns.swap(position, *constant);
                 *constant += 1;
@@ -219,26 +264,16 @@ impl Grower<'_> {
     }
 
     /// Puts in `scratch` the bins that a node's rows fall in, in order, each with its weight.
-    fn count(&mut self, column: u32, range: Range<usize>, mark: u32, total: Weight) {
-        let (rows, weights, marks) = (&self.rows[range], &self.weights, &self.marks);
+    /// Fewer than two mean that the column is constant.
+    fn count(&mut self, column: u32, range: Range<usize>, flags: &[u64], total: Weight) {
+        let (rows, weights) = (&self.rows[range], &self.weights);
         self.scratch.clear();
         match &self.features.columns[column as usize].cells {
-            Cells::Flag { bits, holders, .. } => {
-                let with: u64 = match holders.len() < rows.len() {
-                    true => holders
-                        .iter()
-                        .map(|row| weights[*row as usize] * u64::from(marks[*row as usize] == mark))
-                        .sum(),
-                    false => rows
-                        .iter()
-                        .map(|row| {
-                            weights[*row as usize] * (bits[*row as usize / 64] >> (row % 64) & 1)
-                        })
-                        .sum(),
-                };
-                self.scratch.extend(
-                    [(0, total.0 - with), (1, with)].into_iter().filter(|(_, weight)| *weight > 0),
-                );
+            Cells::Flag { .. } => {
+                let with = flags[column as usize];
+                if with != 0 && with != total.0 {
+                    self.scratch.extend([(0, total.0 - with), (1, with)]);
+                }
             }
             Cells::Number { bins, bounds } if bounds.len() <= 8 * rows.len() => {
                 rows.iter().for_each(|row| {
