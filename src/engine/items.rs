@@ -87,6 +87,7 @@ impl Catalogue {
         let sets: Vec<_> =
             request.sources.iter().map(|source| domain.events(source.events())).collect();
         let mut part = ItemsPart::default();
+        part.occurrences.reserve(sets.iter().flat_map(|set| set.iter()).map(<[_]>::len).sum());
         let mut own = Vec::new();
         for (row, exit) in exits.iter().enumerate() {
             for (set, numbering) in sets.iter().zip(&self.sources) {
@@ -104,6 +105,7 @@ impl Catalogue {
             part.lengths.push(own.len());
             part.occurrences.append(&mut own);
         }
+        part.occurrences.shrink_to_fit();
         part
     }
 

@@ -5,10 +5,12 @@ use std::sync::Arc;
 
 use parquet::basic::Compression;
 use parquet::data_type::{ByteArrayType, DataType, FloatType, Int32Type, Int64Type};
-use parquet::file::properties::WriterProperties;
+use parquet::file::properties::{WriterProperties, WriterVersion};
 use parquet::file::writer::{SerializedFileWriter, SerializedRowGroupWriter};
 use parquet::schema::parser::parse_message_type;
 use serde_json::{Value, json};
+use studyc::base::day::Day;
+use studyc::base::random::mix;
 
 use crate::folder::Folder;
 use crate::report_files::{cells, row, whole_results};
@@ -233,6 +235,184 @@ fn parquet_that_is_cut_short_or_has_an_unread_type_is_refused() {
         let writer = SerializedFileWriter::new(Vec::new(), schema, Default::default()).unwrap();
         folder.write("labs.parquet", writer.into_inner().unwrap());
         folder.run(LAB_STUDY).exits(1).says(&format!("the column `value` holds {kind}"));
+    }
+}
+
+/// A row of a table in which every cell may be missing, and many are wrong.
+struct Messy {
+    person: Option<i64>,
+    day: Option<i32>,
+    /// The system, the code, and two columns to filter by.
+    texts: [Option<String>; 4],
+    supply: Option<i32>,
+}
+
+const MESSY_PEOPLE: i64 = 300;
+const MESSY_COLUMNS: &str = "date = 'date'\nsystem = { column = 'system' }\ncode = 'code'";
+const MESSY_STUDY: &str = "study \"S\" { data: \"data.toml\" }
+cohort c { index: first(icd10[I10..I25, K70..K99]) }
+define later = count_rows(icd10[I10..I25] after index)
+analysis counts = describe { cohort: c  variables: later }";
+
+/// Each cell is drawn from its own stream, so that all their oddities meet.
+fn messy_row(row: u64) -> Messy {
+    let draw = |stream: u64, choices: u64| mix(16 * row + stream) % choices;
+    let pick = |stream: u64, texts: &[&str]| {
+        (draw(stream + 8, 40) > 0)
+            .then(|| texts[draw(stream, texts.len() as u64) as usize].to_owned())
+    };
+    let code = match draw(0, 100) {
+        0 => pick(1, &["NA", " ", "1.2E+15", "I21 I10", "i21.4"]),
+        // Some of these have too few people to be named.
+        1 => Some(format!("K{}", 50 + draw(1, 40))),
+        _ => Some(format!("I{}.{}", 10 + draw(1, 30), draw(2, 3))).filter(|_| draw(9, 40) > 0),
+    };
+    let system = match draw(11, 3000) {
+        0 => Some("rare".to_owned()),
+        _ => pick(5, &["icd10", "icd10", "ICD-10", "atc"]),
+    };
+    Messy {
+        person: draw(3, MESSY_PEOPLE as u64 + 20).checked_sub(3).map(|person| person as i64 - 5),
+        day: match draw(12, 100) {
+            0 => None,
+            1 => Some(3_000_000),
+            _ => Some(-400 + 20 * draw(4, 900) as i32),
+        },
+        texts: [system, code, pick(6, &["ok", "ok", "OK", "void"]), pick(7, &["a", "b", "c"])],
+        supply: draw(10, 60).checked_sub(1).map(|days| days as i32),
+    }
+}
+
+fn messy_csv(rows: &[Messy], id: fn(i64) -> String) -> String {
+    let line = |row: &Messy| {
+        let day = row.day.map(|day| Day::since_1970(day.into()).to_string());
+        let cells = [row.person.map(id), day].into_iter().chain(row.texts.clone());
+        let cells = cells.chain([row.supply.map(|days| days.to_string())]);
+        Vec::from_iter(cells.map(Option::unwrap_or_default)).join(",") + "\n"
+    };
+    "id,date,system,code,status,ward,supply\n".to_owned()
+        + &String::from_iter(rows.iter().map(line))
+}
+
+/// Row groups of several batches, of one row and of none.
+fn messy_parquet(rows: &[Messy], id: fn(i64) -> String, properties: WriterProperties) -> Vec<u8> {
+    let is_numbered = id(1).parse::<i64>().is_ok();
+    let schema = format!(
+        "message dx {{ optional {} id; optional int32 date (DATE); optional binary system;
+         optional binary code (STRING); optional binary status; optional binary ward;
+         optional int32 supply; }}",
+        if is_numbered { "int64" } else { "binary" }
+    );
+    let schema = Arc::new(parse_message_type(&schema).expect("it is a schema"));
+    let mut bytes = Vec::new();
+    let mut writer =
+        SerializedFileWriter::new(&mut bytes, schema, properties.into()).expect("it opens");
+    for rows in [&rows[..13_000], &rows[13_000..13_001], &[], &rows[13_001..]] {
+        let mut group = writer.next_row_group().expect("a group starts");
+        let ids = rows.iter().map(|row| row.person.map(id));
+        if is_numbered {
+            write_column::<Int64Type>(&mut group, &Vec::from_iter(ids.map(|id| id?.parse().ok())));
+        } else {
+            write_column::<ByteArrayType>(
+                &mut group,
+                &Vec::from_iter(ids.map(|id| Some(id?.as_str().into()))),
+            );
+        }
+        write_column::<Int32Type>(&mut group, &Vec::from_iter(rows.iter().map(|row| row.day)));
+        for at in 0..4 {
+            let texts = rows.iter().map(|row| Some(row.texts[at].as_deref()?.into()));
+            write_column::<ByteArrayType>(&mut group, &Vec::from_iter(texts));
+        }
+        write_column::<Int32Type>(&mut group, &Vec::from_iter(rows.iter().map(|row| row.supply)));
+        group.close().expect("the group ends");
+    }
+    writer.close().expect("the file ends");
+    bytes
+}
+
+/// With dictionaries, with dictionaries that overflow in mid-batch, and with none.
+fn parquet_layouts() -> [WriterProperties; 3] {
+    let small_pages =
+        || WriterProperties::builder().set_write_batch_size(100).set_data_page_row_count_limit(700);
+    [
+        WriterProperties::default(),
+        small_pages()
+            .set_dictionary_page_size_limit(1000)
+            .set_writer_version(WriterVersion::PARQUET_2_0)
+            .build(),
+        small_pages().set_dictionary_enabled(false).build(),
+    ]
+}
+
+/// Its events are in whichever file is called `dx`. Every seventh person is not among the people.
+fn messy_site(id: fn(i64) -> String, min_cell: u32, keys: &str) -> Folder {
+    let person = |person: i64| {
+        let death = if person % 5 == 0 { "2005-06-07" } else { "" };
+        let birth =
+            if person % 11 == 0 { String::new() } else { format!("{}-02-03", 1940 + person % 40) };
+        format!("{},{birth},{death}\n", id(person))
+    };
+    let people = String::from_iter((0..MESSY_PEOPLE).filter(|at| at % 7 != 3).map(person));
+    let mapping = format!(
+        "min_cell = {min_cell}\n[people]\nfile = 'people.csv'\nid = 'id'\nbirth = 'birth'\n\
+         death = 'death'\n[[events]]\nfile = 'dx.*'\nperson = 'id'\n{keys}\n"
+    );
+    let people = format!("id,birth,death\n{people}");
+    Folder::with(&[("people.csv", &people), ("data.toml", &mapping), ("s.study", MESSY_STUDY)])
+}
+
+#[test]
+fn messy_parquet_gives_the_results_ledger_digest_and_warnings_of_its_text() {
+    let rows = Vec::from_iter((0..22_000).map(messy_row));
+    let dense: fn(i64) -> String = |person| person.to_string();
+    let with = |keys: &str| format!("{MESSY_COLUMNS}\n{keys}");
+    let cases = [
+        (dense, 1, with("")),
+        (dense, 10, with("")),
+        (|person| (person << 40).to_string(), 1, with("split = ' '\nmissing = ['I11.1', 0]")),
+        (
+            |person| format!("p{person}"),
+            1,
+            with("where = { status = 'ok', ward = ['a', 'b', ''] }"),
+        ),
+        (dense, 10, with("where = { status = 'ok' }\ndays = 'supply'\ncategories = ['ward']")),
+        (dense, 1, MESSY_COLUMNS.replace("{ column = 'system' }", "'icd10'")),
+        (dense, 1, MESSY_COLUMNS.replace("'code'", "['code', 'w*']")),
+        (dense, 1, MESSY_COLUMNS.replace("'date'", "{ days = 'supply', since = 1970-01-01 }")),
+        (dense, 1, MESSY_COLUMNS.replace("'date'", "{ column = 'date', where = { ward = 'a' } }")),
+    ];
+    for (id, min_cell, keys) in cases {
+        let outcome = |name: &str, bytes: Vec<u8>, threads: &str| {
+            let folder = messy_site(id, min_cell, &format!("{keys}\non_bad_row = 'skip'"));
+            folder.write(name, bytes);
+            let ran = folder.studyc(&["run", "s.study", "--threads", threads]).exits(0);
+            (ran.stderr, whole_results(&folder))
+        };
+        let of_text = outcome("dx.csv", messy_csv(&rows, id).into(), "2");
+        for (layout, threads) in parquet_layouts().into_iter().zip(["1", "3", "2"]) {
+            let of_parquet = outcome("dx.parquet", messy_parquet(&rows, id, layout), threads);
+            assert_eq!(of_parquet, of_text, "{keys}");
+        }
+    }
+}
+
+#[test]
+fn the_first_bad_row_of_parquet_stops_the_run_though_its_code_and_person_are_known() {
+    let good = |row: i64| Messy {
+        person: Some(row % 3),
+        day: Some(15_000),
+        texts: ["icd10", ["I21", "Z00"][row as usize % 2], "ok", "a"].map(|text| Some(text.into())),
+        supply: None,
+    };
+    let mut rows = Vec::from_iter((0..22_000).map(good));
+    // The first of these has a code that is not needed, so its date is never read.
+    [9001, 9004, 9006, 13_500].into_iter().for_each(|row| rows[row].day = Some(3_000_000));
+    rows[9005].texts[1] = Some("1.2E+15".into());
+    for layout in parquet_layouts() {
+        let folder = messy_site(|person| person.to_string(), 1, MESSY_COLUMNS);
+        folder.write("dx.parquet", messy_parquet(&rows, |person| person.to_string(), layout));
+        let ran = folder.studyc(&["run", "s.study"]).exits(1);
+        ran.says("in the column `date`, the cell is not a date").says("dx.parquet:9005");
     }
 }
 

@@ -1,6 +1,8 @@
 //! Reads the `[[events]]` tables, keeps the rows that the study needs, and sorts them.
 
 mod columnar;
+mod memo;
+mod sieve;
 mod sort;
 
 use std::collections::BTreeMap;
@@ -100,7 +102,7 @@ impl EventReader<'_> {
 
         let owner = known.flatten().unwrap_or_else(|| self.ids.intern(&id.into_owned()));
         for code in self.found.iter().filter(|code| self.codes.codes[**code as usize].is_needed) {
-            self.kept.push(Kept { owner, day, code: *code });
+            self.kept.extend(&[Kept { owner, day, code: *code }]);
             if map.end.is_some() {
                 self.ends.push(end);
             }

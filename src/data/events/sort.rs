@@ -33,11 +33,12 @@ pub(super) struct Pile {
 
 impl Pile {
     #[inline]
-    pub fn push(&mut self, kept: Kept) {
-        if self.last.len() == BLOCK {
+    pub fn extend(&mut self, mut events: &[Kept]) {
+        while let Some(fitting) = events.split_off(..BLOCK - self.last.len()) {
+            self.last.extend_from_slice(fitting);
             self.full.push(std::mem::replace(&mut self.last, Vec::with_capacity(BLOCK)));
         }
-        self.last.push(kept);
+        self.last.extend_from_slice(events);
     }
 
     pub fn count(&self) -> usize {
@@ -210,6 +211,45 @@ impl Band<'_> {
         }
         for ((day, code), key) in self.days.iter_mut().zip(self.codes).zip(keys) {
             (*day, *code) = (key.day(), key.code());
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::random::mix;
+
+    #[test]
+    fn events_of_several_blocks_and_bands_end_up_as_a_plain_sort_leaves_them() {
+        const PEOPLE: u64 = 3 * MOST_BANDS as u64;
+        let day = |bits: u64| (bits % 9).checked_sub(1).map(|day| Day::since_1970(day as i64 - 4));
+        let event = |at: u64| {
+            let draws = [0, 1, 2, 3].map(|field| mix(4 * at + field));
+            // Every other person has no events.
+            (((draws[0] % PEOPLE) & !1) as u32, day(draws[1]), draws[2] as u32 % 3, day(draws[3]))
+        };
+        let all = Vec::from_iter((0..2 * BLOCK as u64 + 500).map(event));
+        for has_ends in [false, true] {
+            let pile = |part: &[(u32, Option<Day>, u32, Option<Day>)]| {
+                let mut pile = Pile::default();
+                let kept =
+                    part.iter().map(|&(owner, day, code, _)| Kept { owner, day, code: 2 - code });
+                Vec::from_iter(kept).chunks(1000).for_each(|batch| pile.extend(batch));
+                (pile, vec![2, 1, 0])
+            };
+            let ends = has_ends.then(|| all.iter().map(|event| event.3).collect());
+            let piles = vec![pile(&all[..BLOCK]), pile(&[]), pile(&all[BLOCK..])];
+            let events =
+                &by_person(piles, Details { ends, columns: BTreeMap::new() }, PEOPLE as usize);
+            let found = (0..PEOPLE as u32).flat_map(|person| {
+                let rows = events.rows_of(person as usize);
+                rows.map(move |row| (person, events.day[row], events.code[row], events.end[row]))
+            });
+            let mut expected = all.clone();
+            expected.iter_mut().filter(|_| !has_ends).for_each(|event| event.3 = event.1);
+            expected.sort_unstable();
+            assert!(found.eq(expected));
         }
     }
 }

@@ -21,6 +21,36 @@ impl Baskets {
             [basket.checked_sub(1).map_or(0, |before| self.ends[before].1)..self.ends[basket].1]
     }
 
+    /// With only the items that have a new number, and each basket sorted.
+    fn renumbered(&self, numbers: &[Option<u32>]) -> Baskets {
+        let of_chunk = |baskets: Vec<usize>| {
+            let mut part = Baskets::default();
+            for basket in baskets {
+                let (start, own) = (part.items.len(), self.of(basket));
+                part.items.resize(start + own.len(), 0);
+                let mut end = start;
+                for number in own.iter().map(|item| numbers[*item as usize]) {
+                    // A branch on the number could not be predicted.
+                    part.items[end] = number.unwrap_or_default();
+                    end += usize::from(number.is_some());
+                }
+                part.items.truncate(end);
+                part.items[start..].sort_unstable();
+                part.ends.push((self.ends[basket].0, end));
+            }
+            part
+        };
+        let parts: Vec<Baskets> =
+            (0..self.ends.len()).into_par_iter().chunks(1 << 12).map(of_chunk).collect();
+        let mut all = Baskets::default();
+        all.items.reserve(parts.iter().map(|part| part.items.len()).sum());
+        for part in parts {
+            all.ends.extend(part.ends.iter().map(|(entry, end)| (*entry, all.items.len() + end)));
+            all.items.extend(part.items);
+        }
+        all
+    }
+
     /// How many cases have each item among some baskets, in order.
     fn case_counts(
         &self,
@@ -73,15 +103,12 @@ pub(super) fn mine(
     frequent.iter().zip(0..).for_each(|(item, rank)| ranks[*item as usize] = Some(rank));
 
     // For each item its baskets, each with where the commoner items in it start.
-    let (mut ranked, mut holders) = (Baskets::default(), vec![Vec::new(); frequent.len()]);
-    for basket in 0..baskets.ends.len() {
-        let start = ranked.items.len();
-        ranked.items.extend(baskets.of(basket).iter().filter_map(|item| ranks[*item as usize]));
-        ranked.items[start..].sort_unstable();
-        for (rank, at) in ranked.items[start..].iter().zip(1..) {
+    let ranked = baskets.renumbered(&ranks);
+    let mut holders = vec![Vec::new(); frequent.len()];
+    for basket in 0..ranked.ends.len() {
+        for (rank, at) in ranked.of(basket).iter().zip(1..) {
             holders[*rank as usize].push((basket as u32, at));
         }
-        ranked.ends.push((baskets.ends[basket].0, ranked.items.len()));
     }
     let below = |(rank, holders): (usize, Vec<(u32, u32)>)| {
         from_first(&ranked, rank, &holders, &frequent, cases, limits)
