@@ -65,16 +65,6 @@ impl Tally {
         self.heads.add(person);
     }
 
-    /// Whether more rows can be added without knowing whose they are.
-    pub(super) fn has_enough_people(&self) -> bool {
-        self.heads.is_full()
-    }
-
-    pub(super) fn add_rows(&mut self, rows: u64) {
-        debug_assert!(rows == 0 || self.has_enough_people());
-        self.rows += rows;
-    }
-
     pub fn merge(&mut self, other: &Tally) {
         self.rows += other.rows;
         self.heads.merge(&other.heads);
@@ -142,9 +132,14 @@ impl Account {
         self.tallies[outcome as usize].add(person);
     }
 
-    /// See [`Tally::has_enough_people`].
+    /// Whether more rows can be added without knowing whose they are.
+    pub(super) fn has_enough_people(&self, outcome: Outcome) -> bool {
+        self.of(outcome).heads.is_full()
+    }
+
     pub(super) fn add_rows(&mut self, outcome: Outcome, rows: u64) {
-        self.tallies[outcome as usize].add_rows(rows);
+        debug_assert!(rows == 0 || self.has_enough_people(outcome));
+        self.tallies[outcome as usize].rows += rows;
     }
 
     pub(super) fn merge(&mut self, other: &Account) {

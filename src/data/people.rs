@@ -63,13 +63,18 @@ impl Roster {
     #[inline]
     pub fn find(&self, id: &Id) -> Option<u32> {
         match id {
-            Id::Whole(number) if !self.by_offset.is_empty() => {
-                let offset = usize::try_from(number.checked_sub(self.least_number)?).ok()?;
-                self.by_offset.get(offset).copied().filter(|position| *position != NOBODY)
-            }
-            Id::Whole(number) => self.by_number.get(number).copied(),
+            Id::Whole(number) => self.find_number(*number),
             Id::Text(text) => self.by_text.get(&**text).copied(),
         }
+    }
+
+    #[inline(always)]
+    pub fn find_number(&self, number: i64) -> Option<u32> {
+        if self.by_offset.is_empty() {
+            return self.by_number.get(&number).copied();
+        }
+        let offset = usize::try_from(number.checked_sub(self.least_number)?).ok()?;
+        self.by_offset.get(offset).copied().filter(|position| *position != NOBODY)
     }
 
     /// Periods that overlap or touch become one.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::cell::{Cell, Fault, Read, Row, is_scientific};
-use super::ledger::{Headcount, Tally};
+use super::ledger::Headcount;
 use super::mapping::{EventsMap, Mapping, Slot};
 use super::store::Code;
 use super::table::unshared;
@@ -15,7 +15,7 @@ use crate::base::code::{CodeSet, normal_form, system_name};
 /// What the files hold, whether or not the study needs it.
 #[derive(Debug, Default)]
 pub struct Vocabulary {
-    pub systems: BTreeMap<String, Tally>,
+    pub systems: BTreeMap<String, Headcount>,
     /// Every code of the systems that the study uses, sorted.
     pub codes: Vec<SeenCode>,
 }
@@ -49,7 +49,7 @@ struct System {
     /// `None` where the cell is missing.
     name: Option<String>,
     is_needed: bool,
-    tally: Tally,
+    tally: Headcount,
     /// Cells that hold one code, with its position in [`CodeReader::codes`].
     short_cells: HashMap<u64, u32>,
     long_cells: HashMap<Box<[u8]>, u32>,
@@ -190,7 +190,7 @@ impl<'a> CodeReader<'a> {
     pub fn settled_system(&mut self, cell: Cell) -> Option<usize> {
         position_of(&self.systems, raw(cell, &mut self.scratch)).filter(|system| {
             let System { name, tally, .. } = &self.systems[*system];
-            name.is_some() && tally.has_enough_people()
+            name.is_some() && tally.is_full()
         })
     }
 
@@ -207,11 +207,6 @@ impl<'a> CodeReader<'a> {
         } else {
             Verdict::NotNeeded
         })
-    }
-
-    /// Counts rows that had a verdict.
-    pub fn add_rows(&mut self, settled_system: usize, rows: u64) {
-        self.systems[settled_system].tally.add_rows(rows);
     }
 
     #[cold]
@@ -235,7 +230,7 @@ impl<'a> CodeReader<'a> {
             cell,
             name,
             is_needed,
-            tally: Tally::new(self.min_cell),
+            tally: Headcount::new(self.min_cell),
             short_cells,
             long_cells,
         });
@@ -311,7 +306,7 @@ fn padded(code: &str, width: usize) -> String {
 
 impl Vocabulary {
     pub(super) fn of<'a>(readers: impl Iterator<Item = &'a CodeReader<'a>>) -> Vocabulary {
-        let mut systems: BTreeMap<String, Tally> = BTreeMap::new();
+        let mut systems: BTreeMap<String, Headcount> = BTreeMap::new();
         let mut codes: BTreeMap<&Code, SeenCode> = BTreeMap::new();
         for reader in readers {
             for (name, system) in

@@ -1,5 +1,7 @@
 //! Turns the events of an `items:` setting into numbered items.
 
+use rayon::prelude::*;
+
 use super::Shared;
 use super::domain::Domain;
 use crate::base::day::Day;
@@ -114,8 +116,15 @@ impl Catalogue {
         for length in parts.iter().flat_map(|part| &part.lengths) {
             offsets.push(offsets[offsets.len() - 1] + length);
         }
-        let mut occurrences = Vec::with_capacity(offsets[offsets.len() - 1]);
-        parts.into_iter().for_each(|part| occurrences.extend(part.occurrences));
+        // Fresh memory is slow to touch, so the threads share that too.
+        let mut occurrences: Vec<_> =
+            rayon::iter::repeat_n((None, 0), offsets[offsets.len() - 1]).collect();
+        let mut rest = occurrences.as_mut_slice();
+        let places = parts.iter().filter_map(|part| rest.split_off_mut(..part.occurrences.len()));
+        Vec::from_iter(places)
+            .into_par_iter()
+            .zip(parts)
+            .for_each(|(place, part)| place.copy_from_slice(&part.occurrences));
         let left_out = request.without.iter().map(ToString::to_string).collect();
         Items { group: request.group, items: self.items, offsets, occurrences, left_out }
     }

@@ -146,22 +146,22 @@ impl Study {
             messages.diagnostics.extend(findings);
             return Err(Failure::Input);
         }
-        let (frames, data_digest) = rayon::join(
-            || engine::extract(extraction, Inputs { store, progress }),
-            || store.digest(),
-        );
-        let frames = messages.accept(frames)?;
+        let frames = messages.accept(engine::extract(extraction, Inputs { store, progress }))?;
         findings.extend(code_lists::findings(extraction, &frames.matches, store, policy));
         let notices =
             findings.iter().map(notice).chain(code_lists::malformed_in_study(extraction)).collect();
         messages.diagnostics.extend(findings);
 
         let mut ledger = ledger::summarise(store);
-        let mut results = analyses::run_all(plan, &frames, Inputs { store, progress }, policy)
-            .map_err(|errors| {
-                messages.diagnostics.extend(errors);
-                Failure::Input
-            })?;
+        // The digest takes one thread, and analyses leave more of them idle than extraction does.
+        let (results, data_digest) = rayon::join(
+            || analyses::run_all(plan, &frames, Inputs { store, progress }, policy),
+            || store.digest(),
+        );
+        let mut results = results.map_err(|errors| {
+            messages.diagnostics.extend(errors);
+            Failure::Input
+        })?;
         results.extend(self.summarise_cohorts(&frames, &mut ledger));
         let claims = plan
             .claims

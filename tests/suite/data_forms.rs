@@ -369,6 +369,7 @@ fn messy_parquet_gives_the_results_ledger_digest_and_warnings_of_its_text() {
     let cases = [
         (dense, 1, with("")),
         (dense, 10, with("")),
+        (|person| (-person << 40).to_string(), 1, with("")),
         (|person| (person << 40).to_string(), 1, with("split = ' '\nmissing = ['I11.1', 0]")),
         (
             |person| format!("p{person}"),

@@ -28,12 +28,8 @@ pub(super) fn read(reader: &mut EventReader, group: &mut Group) -> Result<(), St
             keeper.take(&mut rows, &sieve, group, reader);
         }
         let mut cells = group.blank_cells();
-        for row in rows {
-            sieve.forget(row);
-            group.deliver(row as usize, &mut cells, reader)?;
-        }
+        rows.iter().try_for_each(|row| group.deliver(*row as usize, &mut cells, reader))?;
     }
-    sieve.finish(reader);
     Ok(())
 }
 
@@ -66,7 +62,13 @@ impl<'a> Keeper<'a> {
         reader: &mut EventReader,
     ) {
         let (roster, person) = (self.roster, reader.map.person);
-        let owners = self.owners.read(group, rows, |row| roster.find(&row.id(person).ok()??));
+        let owners = match group.column(person).whole_numbers(rows) {
+            // Without markers for missing values, a whole number is the id itself.
+            Some(ids) if reader.map.source.format.missing.is_empty() => {
+                &Vec::from_iter(ids.into_iter().map(|id| roster.find_number(id?)))
+            }
+            _ => self.owners.read(group, rows, |row| roster.find(&row.id(person).ok()??)),
+        };
         let days = self
             .days
             .as_mut()
@@ -92,7 +94,7 @@ fn count(events: &[Kept], people: &People, reader: &mut EventReader) {
         let first = births[*owner as usize].unwrap_or(Day::MIN);
         day.is_some_and(|day| first <= day && day <= last)
     };
-    let needs_people = !reader.account.of(Outcome::Used).has_enough_people();
+    let needs_people = !reader.account.has_enough_people(Outcome::Used);
     let notable: Vec<&Kept> =
         events.iter().filter(|kept| needs_people || !is_in_life(kept)).collect();
     reader.account.add_rows(Outcome::Used, (events.len() - notable.len()) as u64);

@@ -15,16 +15,7 @@ struct Fate(u32);
 
 impl Fate {
     const UNDECIDED: Fate = Fate(u32::MAX);
-    const FILTERED_OUT: Fate = Fate(u32::MAX - 1);
-    const NOT_NEEDED: Fate = Fate(u32::MAX - 2);
-
-    fn is_dropped(self) -> bool {
-        (Fate::NOT_NEEDED..=Fate::FILTERED_OUT).contains(&self)
-    }
-
-    fn counts_for_its_system(self) -> bool {
-        self <= Fate::NOT_NEEDED
-    }
+    const NOT_NEEDED: Fate = Fate(u32::MAX - 1);
 }
 
 pub(super) struct Sieve {
@@ -43,8 +34,6 @@ struct System {
     settled: Option<usize>,
     /// For each lasting entry of the column of codes, once one is decided.
     fates: Vec<Fate>,
-    /// Those that the reader has not counted.
-    rows: u64,
 }
 
 impl System {
@@ -79,7 +68,7 @@ impl Sieve {
         };
         self.fates.clear();
         self.fates.extend(self.system_entries.iter().zip(codes).map(known));
-        let may_drop = reader.account.of(Outcome::NotNeeded).has_enough_people();
+        let may_drop = reader.account.has_enough_people(Outcome::NotNeeded);
         let mut from = 0;
         while let Some(skipped) =
             self.fates[from..].iter().position(|fate| *fate == Fate::UNDECIDED)
@@ -92,15 +81,11 @@ impl Sieve {
             self.filter(reader, group, may_drop);
         }
 
-        let (mut chosen, mut count, systems) =
-            (vec![0; codes.len()], 0, self.systems.as_mut_slice());
-        for ((fate, system), row) in self.fates.iter().zip(&self.system_entries).zip(0..) {
+        let (mut chosen, mut count) = (vec![0; codes.len()], 0);
+        for (fate, row) in self.fates.iter().zip(0..) {
             // A branch on the fate could not be predicted.
-            if let Some(system) = systems.get_mut(*system as usize) {
-                system.rows += u64::from(fate.counts_for_its_system());
-            }
             chosen[count] = row;
-            count += usize::from(!fate.is_dropped());
+            count += usize::from(*fate != Fate::NOT_NEEDED);
         }
         chosen.truncate(count);
         reader.account.add_rows(Outcome::NotNeeded, (codes.len() - count) as u64);
@@ -140,7 +125,7 @@ impl Sieve {
             rows.retain(|row| {
                 self.fates[*row as usize] = match passed.next() {
                     Some(Some(true)) => return true,
-                    Some(Some(false)) if may_drop => Fate::FILTERED_OUT,
+                    Some(Some(false)) if may_drop => Fate::NOT_NEEDED,
                     _ => Fate::UNDECIDED,
                 };
                 false
@@ -152,18 +137,5 @@ impl Sieve {
     #[inline]
     pub fn needed_code(&self, row: u32) -> Option<u32> {
         Some(self.fates[row as usize]).filter(|fate| *fate < Fate::NOT_NEEDED).map(|fate| fate.0)
-    }
-
-    /// For a chosen row that goes to the reader, which counts it anew.
-    pub fn forget(&mut self, row: u32) {
-        if self.fates[row as usize].counts_for_its_system() {
-            self.systems[self.system_entries[row as usize] as usize].rows -= 1;
-        }
-    }
-
-    pub fn finish(self, reader: &mut EventReader) {
-        for System { settled, rows, .. } in self.systems {
-            settled.into_iter().for_each(|system| reader.codes.add_rows(system, rows));
-        }
     }
 }

@@ -142,11 +142,18 @@ fn from_first(
     if limits.longest < 2 {
         return Some(found);
     }
-    let mut baskets_with = vec![0_u32; items.len()];
-    of_cases.iter().flat_map(later).for_each(|other| baskets_with[*other as usize] += 1);
-    let candidates: Vec<usize> =
-        (rank + 1..items.len()).filter(|other| baskets_with[*other] >= limits.least).collect();
-    let case_words = of_cases.len().div_ceil(64);
+    let (mut candidates, case_words) =
+        (Vec::from_iter(rank + 1..items.len()), of_cases.len().div_ceil(64));
+    // Where baskets are full, bits for every item cost less than a pass to find the frequent ones.
+    let is_sparse = of_cases.iter().map(|holder| later(holder).len()).sum::<usize>()
+        < candidates.len() * holders.len().div_ceil(64);
+    let mut too_rare = 0;
+    if is_sparse {
+        let mut baskets_with = vec![0_u32; items.len()];
+        of_cases.iter().flat_map(later).for_each(|other| baskets_with[*other as usize] += 1);
+        too_rare = baskets_with.iter().filter(|count| (1..limits.least).contains(count)).count();
+        candidates.retain(|other| baskets_with[*other] >= limits.least);
+    }
     let words = case_words + of_others.len().div_ceil(64);
 
     // The last row takes the items that are no candidates, which saves a branch for each.
@@ -164,7 +171,9 @@ fn from_first(
     let branch = |(other, bits): (&usize, &[u64])| search.branch(items[*other], bits, bits);
     let branches: Vec<Branch> =
         candidates.iter().zip(bits.chunks(words)).filter_map(branch).collect();
-    limits.spend(baskets_with.iter().filter(|count| **count > 0).count(), branches.len())?;
+    let is_met = |bits: &&[u64]| bits[..case_words].iter().any(|word| *word != 0);
+    let met = bits.chunks(words).take(candidates.len()).filter(is_met).count();
+    limits.spend(too_rare + met, branches.len())?;
     search.descend(branches, 2, &mut found)?;
     Some(found)
 }
@@ -230,18 +239,53 @@ impl Search<'_> {
     }
 }
 
-/// Counts bits in the bytes of a word, and adds those up over 24 words before it gathers them.
-/// That is vector code on any processor, with or without an instruction that counts bits.
+/// Words side by side, which makes vector code on any processor.
+type Lanes = [u64; 2];
+
+/// Adds two bits to `digit` in each place, and gives the carries.
+#[inline]
+fn add(digit: &mut Lanes, one: Lanes, other: Lanes) -> Lanes {
+    std::array::from_fn(|lane| {
+        let odd = one[lane] ^ other[lane];
+        let carry = one[lane] & other[lane] | odd & digit[lane];
+        digit[lane] ^= odd;
+        carry
+    })
+}
+
+/// Keeps a binary counter for each place in a word, and counts only the bits that overflow it
+/// (Harley and Seal). Portable builds have no instruction that counts bits.
+#[inline(never)]
 fn common_bits(one: &[u64], other: &[u64]) -> u32 {
-    const LOW: [u64; 4] = [u64::MAX / 3, u64::MAX / 5, u64::MAX / 17, u64::MAX / 257];
-    let of_block = |(one, other): (&[u64], &[u64])| {
-        let bytes = one.iter().zip(other).fold(0, |bytes, (one, other)| {
-            let pairs = (one & other) - ((one & other) >> 1 & LOW[0]);
-            let nibbles = (pairs & LOW[1]) + (pairs >> 2 & LOW[1]);
-            bytes + ((nibbles + (nibbles >> 4)) & LOW[2])
-        });
-        (((bytes & LOW[3]) + (bytes >> 8 & LOW[3])).wrapping_mul(0x0001_0001_0001_0001) >> 48)
-            as u32
-    };
-    one.chunks(24).zip(other.chunks(24)).map(of_block).sum()
+    let count = |lanes: Lanes| lanes.iter().map(|word| word.count_ones()).sum::<u32>();
+    let ((blocks, rest), (other_blocks, other_rest)) =
+        (one.as_chunks::<16>(), other.as_chunks::<16>());
+    let ([mut ones, mut twos, mut fours], mut eights) = ([[0; 2]; 3], 0);
+    for (one, other) in blocks.iter().zip(other_blocks) {
+        let both =
+            |at: usize| std::array::from_fn(|lane| one[2 * at + lane] & other[2 * at + lane]);
+        let mut of_two = |at: usize| add(&mut ones, both(at), both(at + 1));
+        let mut of_four = |at: usize| add(&mut twos, of_two(at), of_two(at + 2));
+        eights += count(add(&mut fours, of_four(0), of_four(4)));
+    }
+    let in_rest = rest.iter().zip(other_rest).map(|(one, other)| (one & other).count_ones());
+    8 * eights + 4 * count(fours) + 2 * count(twos) + count(ones) + in_rest.sum::<u32>()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::random::mix;
+
+    #[test]
+    fn common_bits_are_counted_at_any_length() {
+        let words = Vec::from_iter((0..70).map(mix));
+        for length in 0..words.len() {
+            let (one, other) = (&words[..length], &words[1..=length]);
+            let plain = one.iter().zip(other).map(|(one, other)| (one & other).count_ones());
+            assert_eq!(common_bits(one, other), plain.sum::<u32>());
+            let full = vec![u64::MAX; length];
+            assert_eq!(common_bits(&full, &full) as usize, 64 * length);
+        }
+    }
 }

@@ -98,6 +98,14 @@ impl Column {
         self.entries[row].checked_sub(1).map_or(Cell::Missing, |at| self.values.cell(at as usize))
     }
 
+    /// The cells of some rows, if every cell of the column is a whole number or missing.
+    pub fn whole_numbers(&self, rows: &[u32]) -> Option<Vec<Option<i64>>> {
+        let numbers = self.values.whole_numbers()?;
+        let number =
+            |row: &u32| Some(numbers[self.entries[*row as usize].checked_sub(1)? as usize]);
+        Some(rows.iter().map(number).collect())
+    }
+
     pub(super) fn read_batch(&mut self, rows: usize) -> ParquetResult<()> {
         self.entries.clear();
         self.values.truncate(self.lasting - 1);

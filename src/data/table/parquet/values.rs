@@ -161,6 +161,10 @@ impl Values {
         }
     }
 
+    pub fn whole_numbers(&self) -> Option<&[i64]> {
+        (matches!(self.meaning, Meaning::Plain) && self.others.is_empty()).then_some(&self.integers)
+    }
+
     /// Adds what [`decode`] gives.
     pub fn read(
         &mut self,
