@@ -1,6 +1,7 @@
 """Runs studyc and a peer in turns, and prints how they compare."""
 
 import json
+import math
 import os
 import statistics
 import subprocess
@@ -12,7 +13,6 @@ from typing import Any
 
 CHECKOUT = Path(__file__).resolve().parent.parent
 STUDYC = CHECKOUT / "target" / "release" / "studyc"
-TURNS = 5
 
 
 @dataclass(frozen=True)
@@ -56,15 +56,24 @@ def run_peer(command: Sequence[str | Path], folder: Path) -> Run:
     return Run(said["seconds"], mebibytes, said["answer"])
 
 
-def compare(ours: Callable[[], Run], peer: Callable[[], Run], peer_name: str) -> None:
-    turns = [(ours(), peer()) for _ in range(TURNS)]
-    for own, theirs in turns:
-        pairs = zip(own.answer, theirs.answer, strict=True)
-        if any(abs(one - other) > 1e-6 * abs(other) for one, other in pairs):
-            raise SystemExit(f"the answers differ:\n{own.answer}\n{theirs.answer}")
-    medians = []
-    for name, runs in zip(["studyc", peer_name], zip(*turns, strict=True), strict=True):
+def compare(
+    ours: Callable[[], Run],
+    peer: Callable[[], Run],
+    peer_name: str,
+    turns: int = 5,
+    allowance: float = 0,
+) -> None:
+    """Answers agree to six digits, or else to within `allowance`."""
+    pairs = [(ours(), peer()) for _ in range(turns)]
+    for own, theirs in pairs:
+        for one, other in zip(own.answer, theirs.answer, strict=True):
+            if not math.isclose(one, other, rel_tol=1e-6, abs_tol=allowance):
+                raise SystemExit(f"the answers differ:\n{own.answer}\n{theirs.answer}")
+    medians, peaks = [], []
+    for name, runs in zip(["studyc", peer_name], zip(*pairs, strict=True), strict=True):
         medians.append(statistics.median(run.seconds for run in runs))
-        peak = max(run.mebibytes for run in runs)
-        print(f"{name:>10}: {medians[-1]:6.2f} s, {peak:5.0f} MiB")
-    print(f"The answers agree. studyc is {medians[1] / medians[0]:.1f} times as fast.")
+        peaks.append(max(run.mebibytes for run in runs))
+        answer = ", ".join(f"{number:.7g}" for number in runs[0].answer[:4])
+        print(f"{name:>10}: {medians[-1]:6.2f} s, {peaks[-1]:5.0f} MiB; answer starts {answer}")
+    speed, memory = medians[1] / medians[0], peaks[0] / peaks[1]
+    print(f"The answers agree. studyc is {speed:.1f} times as fast, in {memory:.0%} of the memory.")
