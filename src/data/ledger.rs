@@ -132,6 +132,16 @@ impl Account {
         self.tallies[outcome as usize].add(person);
     }
 
+    /// Whether more rows can be added without knowing whose they are.
+    pub(super) fn has_enough_people(&self, outcome: Outcome) -> bool {
+        self.of(outcome).heads.is_full()
+    }
+
+    pub(super) fn add_rows(&mut self, outcome: Outcome, rows: u64) {
+        debug_assert!(rows == 0 || self.has_enough_people(outcome));
+        self.tallies[outcome as usize].rows += rows;
+    }
+
     pub(super) fn merge(&mut self, other: &Account) {
         self.tallies.iter_mut().zip(&other.tallies).for_each(|(own, other)| own.merge(other));
     }

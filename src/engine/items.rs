@@ -1,5 +1,7 @@
 //! Turns the events of an `items:` setting into numbered items.
 
+use rayon::prelude::*;
+
 use super::Shared;
 use super::domain::Domain;
 use crate::base::day::Day;
@@ -87,6 +89,7 @@ impl Catalogue {
         let sets: Vec<_> =
             request.sources.iter().map(|source| domain.events(source.events())).collect();
         let mut part = ItemsPart::default();
+        part.occurrences.reserve(sets.iter().flat_map(|set| set.iter()).map(<[_]>::len).sum());
         let mut own = Vec::new();
         for (row, exit) in exits.iter().enumerate() {
             for (set, numbering) in sets.iter().zip(&self.sources) {
@@ -104,6 +107,7 @@ impl Catalogue {
             part.lengths.push(own.len());
             part.occurrences.append(&mut own);
         }
+        part.occurrences.shrink_to_fit();
         part
     }
 
@@ -112,8 +116,15 @@ impl Catalogue {
         for length in parts.iter().flat_map(|part| &part.lengths) {
             offsets.push(offsets[offsets.len() - 1] + length);
         }
-        let mut occurrences = Vec::with_capacity(offsets[offsets.len() - 1]);
-        parts.into_iter().for_each(|part| occurrences.extend(part.occurrences));
+        // Fresh memory is slow to touch, so the threads share that too.
+        let mut occurrences: Vec<_> =
+            rayon::iter::repeat_n((None, 0), offsets[offsets.len() - 1]).collect();
+        let mut rest = occurrences.as_mut_slice();
+        let places = parts.iter().filter_map(|part| rest.split_off_mut(..part.occurrences.len()));
+        Vec::from_iter(places)
+            .into_par_iter()
+            .zip(parts)
+            .for_each(|(place, part)| place.copy_from_slice(&part.occurrences));
         let left_out = request.without.iter().map(ToString::to_string).collect();
         Items { group: request.group, items: self.items, offsets, occurrences, left_out }
     }
