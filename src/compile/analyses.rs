@@ -8,7 +8,7 @@ use super::value::Value;
 use super::{Compiler, all};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::Span;
-use crate::base::text::join;
+use crate::base::text::{join, nearest};
 use crate::plan::*;
 use crate::syntax::tree::{self, Block, Word};
 
@@ -43,11 +43,14 @@ impl<'a> Compiler<'a> {
         else {
             let error =
                 Diagnostic::error(format!("unknown method `{}`", method.text)).at(method.span);
-            return self.fail(error.suggest(
-                method.span,
-                &method.text,
-                methods.iter().map(|signature| signature.name),
-            ));
+            let names = methods.iter().map(|signature| signature.name);
+            return self.fail(match nearest(&method.text, names.clone()) {
+                Some(_) => error.suggest(method.span, &method.text, names),
+                None => error.help(format!(
+                    "the methods are {}",
+                    join(names.map(|name| format!("`{name}`")), "and")
+                )),
+            });
         };
         let known: Vec<&str> = ["cohort"]
             .into_iter()

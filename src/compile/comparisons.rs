@@ -137,7 +137,7 @@ _ => error.help("use `=`, `!=` or `in […]`"),
 
     pub(super) fn level_of(&mut self, category: NodeId, text: &str, span: Span) -> Option<String> {
         let schema = self.schema();
-        let assumption = match self.node(category).op.clone() {
+        let assumption = match self.node(self.extraction.graph.unlinked(category).1).op.clone() {
             Op::Field { event, field: field @ EventField::Code } => {
                 let hierarchical =
                     self.origins(event).systems.iter().all(|system| schema.is_hierarchical(system));

@@ -40,7 +40,7 @@ impl Compiler<'_> {
     }
 
     /// Counts operations. Only the step that passes the limit reports it.
-    fn spend(&mut self, operations: usize, span: Span) -> Option<()> {
+    pub(super) fn spend(&mut self, operations: usize, span: Span) -> Option<()> {
         if self.operations > MAX_OPERATIONS {
             return None;
         }
@@ -97,6 +97,13 @@ impl Compiler<'_> {
             ExprKind::Codes { system, entries } => return self.listed_codes(system, entries, span),
             ExprKind::CodeFile { system, path, column } => {
                 return self.filed_codes(system, path, column.as_ref(), span);
+            }
+            ExprKind::Linked { link, of } => return self.linked(link, of, scope),
+            ExprKind::Field { of, field }
+                if let Some(link) = of.as_name().filter(|name| self.is_link(name, scope)) =>
+            {
+                let name = Expr { kind: ExprKind::Name(field.text.clone()), span: field.span };
+                return self.linked(&Word { text: link.to_owned(), span: of.span }, &name, scope);
             }
             ExprKind::Field { of, field } => {
                 let events = self.typed(of, scope, Self::as_events)?;

@@ -53,6 +53,9 @@ impl Compiler<'_> {
             let column = Op::Person(PersonField::Column(name.to_owned()));
             return Some(Value::Node(self.add(column, column_type(shape))));
         }
+        if schema.links.contains(name) {
+            return Some(Value::Node(self.has_link(name)));
+        }
         let is_event_column = name == "code" || schema.event_columns.contains_key(name);
         match scope.this {
             Some(this) if is_event_column || ["start", "end", "system"].contains(&name) => {
@@ -102,7 +105,7 @@ impl Compiler<'_> {
         let columns = schema.person_columns.keys().chain(schema.event_columns.keys());
         let known = (self.names.those(|body| !matches!(body, Body::Analysis { .. })).into_iter())
             .chain(scope.arguments.iter().map(|(parameter, _)| *parameter))
-            .chain(columns.chain(schema.systems.keys()).map(String::as_str))
+            .chain(columns.chain(&schema.links).chain(schema.systems.keys()).map(String::as_str))
             .chain(BUILT_IN_VALUES);
         let error =
             Diagnostic::error(format!("unknown name `{name}`")).at(span).suggest(span, name, known);

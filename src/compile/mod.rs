@@ -13,6 +13,7 @@ mod comparisons;
 mod expressions;
 mod functions;
 mod impossible;
+mod links;
 mod logic;
 mod lookup;
 mod names;

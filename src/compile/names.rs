@@ -142,7 +142,7 @@ impl<'a> Compiler<'a> {
         }
         let schema = self.schema();
         let person_columns = schema.person_columns.keys().filter(|name| *name != "sex");
-        for name in person_columns.chain(schema.event_columns.keys()) {
+        for name in person_columns.chain(schema.event_columns.keys()).chain(&schema.links) {
             let stands_in =
                 name == "age" && !schema.has_birth && schema.person_columns.contains_key(name);
             if BUILT_IN_VALUES.contains(&name.as_str()) && !stands_in {
@@ -166,6 +166,7 @@ impl<'a> Compiler<'a> {
         }
         let owner = if schema.person_columns.contains_key(text)
             || schema.event_columns.contains_key(text)
+            || schema.links.contains(text)
         {
             "a column of the data"
         } else if BUILT_IN_VALUES.contains(&text) || has_parameters && is_function(text) {

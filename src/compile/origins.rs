@@ -29,6 +29,7 @@ impl Compiler<'_> {
             Op::Window { events, .. }
             | Op::Filter { events, .. }
             | Op::Move { events, .. }
+            | Op::Linked { leaf: events, .. }
             | Op::Pick { events, .. } => vec![*events],
             _ => {
                 origins.has_uncoded = true;
@@ -51,6 +52,7 @@ impl Compiler<'_> {
             | Op::Window { events, negated: true, .. }
             | Op::Filter { events, .. }
             | Op::Move { events, .. }
+            | Op::Linked { leaf: events, .. }
             | Op::Episodes { events, .. } => vec![*events],
             _ => Vec::new(),
         });
@@ -74,6 +76,7 @@ impl Compiler<'_> {
             Op::Call { function: Function::If, arguments } => {
                 arguments.chunks(2).map(|branch| branch[branch.len() - 1]).collect()
             }
+            Op::Linked { leaf, .. } => vec![*leaf],
             _ => {
                 branches.push(op);
                 Vec::new()

@@ -2,6 +2,7 @@
 
 use super::expressions::Scope;
 use super::functions::given_arguments;
+use super::links::naming_through;
 use super::value::{Member, Value};
 use super::{Compiler, all};
 use crate::base::diagnostic::Diagnostic;
@@ -84,6 +85,12 @@ impl<'a> Compiler<'a> {
             let plain =
                 || Naming { name: name.to_owned(), label: label_of(name), description: None };
             return argument(name).or(self.names.naming(name)).cloned().unwrap_or_else(plain);
+        }
+        if let ExprKind::Field { of, field } = &expr.kind
+            && let Some(link) = of.as_name().filter(|name| self.is_link(name, scope))
+        {
+            let name = Expr { kind: ExprKind::Name(field.text.clone()), span: field.span };
+            return naming_through(link, &self.naming_of(&name, scope));
         }
         let (written, is_in_word) =
             (self.written(expr.span), |c: char| c.is_alphanumeric() || c == '_');

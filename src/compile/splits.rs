@@ -107,7 +107,10 @@ impl Compiler<'_> {
             Op::Call { function: Function::Year, arguments } if is_now(arguments[0]) => {
                 return splits_at(Calendar::NewYear).then(Vec::new);
             }
-            Op::Call { function: Function::YearsBetween, arguments } if is_now(arguments[1]) => {
+            Op::Call { function: Function::YearsBetween, arguments }
+                if is_now(arguments[1])
+                    && self.node(arguments[0]).op == Op::Person(PersonField::Birth) =>
+            {
                 return splits_at(Calendar::Birthday).then(Vec::new);
             }
             Op::Call { function: Function::Compare(_), arguments } => {
@@ -155,7 +158,9 @@ impl Compiler<'_> {
                 lists.iter().map(|list| Op::Scan(list.clone().into())).collect()
             }
             op @ (Op::Scan(_) | Op::Calendar(_)) => vec![op.clone()],
-            op @ Op::Person(_) if self.node(id).kind == Type::Date => vec![op.clone()],
+            op @ (Op::Person(_) | Op::Linked { .. }) if self.node(id).kind == Type::Date => {
+                vec![op.clone()]
+            }
             _ => Vec::new(),
         };
         self.extraction.graph.reachable(roots).into_iter().flat_map(sources).collect()

@@ -100,7 +100,7 @@ impl Compiler<'_> {
             // As a condition, a date that everyone has would be true for all.
             (_, Value::Node(id), Some(Type::Date))
                 if !matches!(
-                    self.node(*id).op,
+                    self.node(self.extraction.graph.unlinked(*id).1).op,
                     Op::Person(PersonField::Death | PersonField::Column(_))
                 ) =>
             {

@@ -90,6 +90,8 @@ pub enum Outcome {
     BeforeBirth,
     AfterDeath,
     Unjoined,
+    /// With a link to an id that no other person has.
+    Unlinked,
     BornInYear,
     BornInMonth,
     DiedBeforeBirth,

@@ -97,6 +97,7 @@ struct Person {
     birth: Option<(Day, Precision)>,
     death: Option<Day>,
     period: Option<Period>,
+    links: Vec<Option<Id<'static>>>,
     is_unjoined: bool,
     place: (usize, u64),
 }
@@ -127,6 +128,11 @@ impl Worker for PeopleReader<'_> {
                 .observed
                 .as_ref()
                 .map_or(Ok(None), |period| period.read(row, self.data_end))?,
+            links: map
+                .links
+                .values()
+                .map(|slot| Ok(row.id(*slot)?.map(Id::into_owned)))
+                .collect::<Read<_>>()?,
             is_unjoined: row.is_unjoined,
             place: row.place,
         };
@@ -174,7 +180,9 @@ pub(super) fn read(
         let (one, other) = (one as usize, other as usize);
         let dates =
             |person: &Person| (person.birth.map(|(day, _)| day), person.death, person.period);
-        let by_dates = dates(&rows[one]).cmp(&dates(&rows[other]));
+        let by_dates = dates(&rows[one])
+            .cmp(&dates(&rows[other]))
+            .then_with(|| rows[one].links.cmp(&rows[other].links));
         let by_columns = columns.iter().map(|column| column.compare(one, other));
         [by_dates].into_iter().chain(by_columns).find(|order| order.is_ne()).unwrap_or(by_dates)
     };
@@ -220,7 +228,18 @@ pub(super) fn read(
             .filter_map(|(row, position)| Some((position, person(row).period?)))
             .collect(),
     );
-    for (row, key) in order.iter().zip(&roster.people.keys) {
+    for (at, name) in map.links.keys().enumerate() {
+        let target = |(row, own): (&u32, u32)| {
+            roster.find(person(row).links[at].as_ref()?).filter(|other| *other != own)
+        };
+        let targets = order.iter().zip(0..).map(target).collect();
+        roster.people.links.insert(name.clone(), targets);
+    }
+    for (position, (row, key)) in order.iter().zip(&roster.people.keys).enumerate() {
+        let mut links = person(row).links.iter().zip(roster.people.links.values());
+        if links.any(|(written, found)| written.is_some() && found[position].is_none()) {
+            account.add(Outcome::Unlinked, || *key);
+        }
         person(row).outcomes(map).for_each(|outcome| account.add(outcome, || *key));
     }
     account.is_dated = map.observed.is_some();

@@ -36,6 +36,8 @@ pub struct People {
     pub birth: Vec<Option<Day>>,
     pub death: Vec<Option<Day>>,
     pub columns: BTreeMap<String, Column>,
+    /// For each link, the position of the person that each one's points to.
+    pub links: BTreeMap<String, Vec<Option<u32>>>,
     /// Where each person's periods start in `periods`, and where the last person's end.
     pub period_offsets: Vec<u32>,
     /// A person's are in order, and neither overlap nor touch.
@@ -97,6 +99,10 @@ impl Store {
             .iter()
             .flat_map(|code| [&code.system, &code.code])
             .for_each(|text| hash.text(text));
+        for (name, targets) in &people.links {
+            hash.text(name);
+            hash.all(targets, |target| target.unwrap_or(u32::MAX).to_le_bytes());
+        }
         for (name, column) in people.columns.iter().chain(&events.columns) {
             hash.text(name);
             match column {

@@ -5,7 +5,6 @@
 
 use std::borrow::Cow;
 use std::cell::RefCell;
-use std::ops::Range;
 use std::rc::Rc;
 
 use foldhash::HashMap;
@@ -51,7 +50,7 @@ enum Kind<'p, 'a> {
 }
 
 impl<'p, 'a> Domain<'p, 'a> {
-    pub fn of_people(shared: &'a Shared<'a>, people: Range<usize>) -> Self {
+    pub fn of_people(shared: &'a Shared<'a>, people: impl Iterator<Item = usize>) -> Self {
         let people = people.map(|person| person as u32).collect();
         Domain { shared, people, kind: Kind::People, parent: None, known: RefCell::default() }
     }
@@ -109,7 +108,10 @@ impl<'p, 'a> Domain<'p, 'a> {
             Op::Person(field) => return self.person_field(field),
             Op::Entry(field) => return self.entry_field(*field),
             Op::Field { event, field } => return self.event_field(*event, field),
-            Op::Aggregate { events, function } => return self.aggregate(*events, function),
+            Op::Aggregate { events, function } => {
+                return self.doubted(self.aggregate(*events, function), *events);
+            }
+            Op::Linked { .. } => return self.linked(id),
             Op::Call { function, arguments } => return self.call(function, arguments),
             Op::This(_) => {
                 let Kind::Tested { events, .. } = self.kind else {

@@ -1,6 +1,6 @@
 //! Runs an [`Extraction`] on the [`Store`]: a node at a time, over batches of people in parallel.
 //!
-//! People do not affect one another, so how they are batched changes no result.
+//! A batch can read any person through a link but changes none, so how they are batched changes no result.
 
 mod calls;
 mod cohorts;
@@ -10,6 +10,7 @@ mod events;
 mod follow_up;
 mod frames;
 mod items;
+mod links;
 mod matches;
 mod windows;
 

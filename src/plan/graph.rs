@@ -85,7 +85,7 @@ impl Graph {
     fn grain_of(&self, op: &Op) -> Grain {
         let person = Grain { person: true, ..Grain::default() };
         match op {
-            Op::Person(_) | Op::Scan(_) | Op::Calendar(_) => person,
+            Op::Person(_) | Op::Scan(_) | Op::Calendar(_) | Op::Linked { .. } => person,
             Op::Entry(EntryField::Index) => Grain { index: true, ..person },
             Op::Entry(EntryField::Exit) => Grain { exit: true, ..person },
             Op::Entry(EntryField::Cohort) => Grain { cohort: true, ..person },
@@ -121,6 +121,37 @@ impl Graph {
             id = inner;
         }
         id
+    }
+
+    /// The links that a node goes through, and what it reads at their end.
+    pub fn unlinked(&self, mut id: NodeId) -> (Vec<&str>, NodeId) {
+        let mut path = Vec::new();
+        while let Op::Linked { link, leaf } = &self[id].op {
+            path.push(link.as_str());
+            id = *leaf;
+        }
+        (path, id)
+    }
+
+    /// The linked nodes that some members of a set of events come from. Anchors and tests are none.
+    pub fn linked_sources(&self, events: NodeId) -> Vec<NodeId> {
+        let mut found = Vec::new();
+        self.walk(events, |op| {
+            let sources = match op {
+                Op::Union(members)
+                | Op::Call {
+                    function: Function::Earliest | Function::Latest,
+                    arguments: members,
+                } => members.clone(),
+                Op::Linked { .. } | Op::Call { function: Function::If, .. } => Vec::new(),
+                _ => op.inputs().into_iter().take(1).collect(),
+            };
+            found.extend(&sources);
+            sources
+        });
+        found.push(events);
+        found.retain(|id| matches!(self[*id].op, Op::Linked { .. }));
+        found
     }
 
     /// Visits each node once, depth first, going on to those that `visit` returns.

@@ -62,6 +62,12 @@ pub enum Op {
     Calendar(Calendar),
     /// The event that the [`Op::Filter`] of this level is testing.
     This(u8),
+    /// A node that reads only a person's record, read for the person that the link points to. Without
+    /// one it is missing or empty, and an [`Op::Aggregate`] of its events is unknown unless one exists.
+    Linked {
+        link: String,
+        leaf: NodeId,
+    },
     /// A date as an event.
     Dated(NodeId),
     Union(Vec<NodeId>),
@@ -330,11 +336,46 @@ impl Op {
             },
             Op::Filter { events, test, .. } => vec![*events, *test],
             Op::Dated(input)
+            | Op::Linked { leaf: input, .. }
             | Op::Move { events: input, .. }
             | Op::Episodes { events: input, .. }
             | Op::Pick { events: input, .. }
             | Op::Field { event: input, .. }
             | Op::Aggregate { events: input, .. } => vec![*input],
         }
+    }
+
+    /// The same operator on other inputs.
+    pub fn with_inputs(mut self, other: impl Fn(NodeId) -> NodeId) -> Op {
+        let inputs = match &mut self {
+            Op::Constant(_)
+            | Op::Person(_)
+            | Op::Entry(_)
+            | Op::Scan(_)
+            | Op::Calendar(_)
+            | Op::This(_) => Vec::new(),
+            Op::Union(inputs) | Op::Call { arguments: inputs, .. } => inputs.iter_mut().collect(),
+            Op::Window { events, relation: Relation::Between(from, to), .. } => {
+                vec![events, from, to]
+            }
+            Op::Window {
+                events,
+                relation:
+                    Relation::Near { anchor: second, .. }
+                    | Relation::During(second)
+                    | Relation::Covering(second),
+                ..
+            }
+            | Op::Filter { events, test: second, .. } => vec![events, second],
+            Op::Dated(input)
+            | Op::Linked { leaf: input, .. }
+            | Op::Move { events: input, .. }
+            | Op::Episodes { events: input, .. }
+            | Op::Pick { events: input, .. }
+            | Op::Field { event: input, .. }
+            | Op::Aggregate { events: input, .. } => vec![input],
+        };
+        inputs.into_iter().for_each(|input| *input = other(*input));
+        self
     }
 }

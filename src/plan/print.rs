@@ -95,6 +95,7 @@ impl Printer<'_> {
             Op::Scan(set) => format!("scan {set}"),
             Op::This(1) => "this".to_owned(),
             Op::This(level) => format!("this{level}"),
+            Op::Linked { link, .. } => format!("{link}.{inputs}"),
             Op::Dated(_) => inputs,
             Op::Union(_) => format!("union({inputs})"),
             Op::Window { events, relation, negated } => {

@@ -15,6 +15,8 @@ pub struct Schema {
     pub described_systems: BTreeMap<String, bool>,
     /// Includes `sex`, but not birth and death.
     pub person_columns: BTreeMap<String, ColumnShape>,
+    /// The names of the links from a person to another.
+    pub links: BTreeSet<String>,
     /// Includes `value`.
     pub event_columns: BTreeMap<String, ColumnShape>,
     pub has_birth: bool,

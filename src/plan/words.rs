@@ -128,6 +128,19 @@ impl<'a> Words<'a> {
             Op::Calendar(Calendar::Observation) => noun("observation period"),
             Op::Calendar(Calendar::NewYear) => noun("New Year’s Day"),
             Op::Calendar(Calendar::Birthday) => noun("birthday"),
+            Op::Linked { link, leaf } => {
+                match (self.op(*leaf), self.extraction.graph[*leaf].kind) {
+                    (Op::Constant(_), _) => format!("the {} is known", words_of(link)),
+                    (_, Type::Events) => {
+                        format!("{} in the {}", self.events(*leaf, determiner), words_of(link))
+                    }
+                    _ => format!(
+                        "the {}’s {}",
+                        words_of(link),
+                        self.part(*leaf).trim_start_matches("the ")
+                    ),
+                }
+            }
             Op::This(_) => "that record".to_owned(),
             Op::Dated(date) if determiner == "no" => format!("no {}", self.part(*date)),
             Op::Dated(date) => self.part(*date),
@@ -290,7 +303,10 @@ impl<'a> Words<'a> {
             Function::Year => format!("the year of {}", at(0)),
             Function::Month => format!("the month of {}", at(0)),
             Function::DaysBetween => format!("the number of days from {} to {}", at(0), at(1)),
-            Function::YearsBetween => format!("age at {}", at(1)),
+            Function::YearsBetween => match self.op(arguments[0]) {
+                Op::Linked { .. } => format!("the years from {} to {}", at(0), at(1)),
+                _ => format!("age at {}", at(1)),
+            },
             Function::Bands(_, names) => format!("{}, in the bands {}", at(0), join(names, "and")),
             Function::NumberAsCategory => format!("{}, as a category", at(0)),
         }

@@ -21,7 +21,7 @@ pub(super) fn masked_counts(draft: &Draft, policy: Policy) -> BTreeSet<CountId> 
         equation
     };
     let equations = draft.sums.iter().map(equation).collect();
-    let masked = small.iter().chain(&draft.withheld).copied().collect();
+    let masked = small.iter().chain(&draft.withheld).chain(&draft.unshown).copied().collect();
     let mut masker = Masker { draft, policy, equations, masked, small };
     loop {
         masker.mask_complements();
@@ -66,14 +66,15 @@ impl Masker<'_> {
         equation.keys().copied().filter(|count| !self.masked.contains(count)).min_by_key(cost)
     }
 
-    /// Goes on until no sum has just one masked member.
+    /// Goes on until no sum has just one masked member, but for a large one that is only unshown.
     fn mask_complements(&mut self) {
         let mut is_stable = false;
         while !is_stable {
             is_stable = true;
             for equation in &self.equations {
-                if let ([_], Some(complement)) =
+                if let ([only], Some(complement)) =
                     (&self.unknowns(equation)[..], self.cheapest(equation))
+                    && (self.small.contains(only) || !self.draft.unshown.contains(only))
                 {
                     self.masked.insert(complement);
                     is_stable = false;

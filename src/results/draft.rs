@@ -1,6 +1,8 @@
 //! Results before disclosure control. Each count knows its people, each estimate the counts that
 //! it was computed from, and the draft knows which counts add up.
 
+use std::collections::BTreeSet;
+
 use super::{Exhibit, Fields, Format, Layout, Published, Shown, Table};
 use crate::base::count::Count;
 
@@ -78,6 +80,8 @@ pub struct Draft {
     pub(super) census: Vec<CountId>,
     /// Counts to mask, whatever their size.
     pub(super) withheld: Vec<CountId>,
+    /// Counts that are shown nowhere, and so can cover a small one at no cost.
+    pub(super) unshown: BTreeSet<CountId>,
 }
 
 fn unset(names: &'static [&'static str]) -> Fields {
@@ -105,6 +109,7 @@ impl Draft {
             sums: Vec::new(),
             census: Vec::new(),
             withheld: Vec::new(),
+            unshown: BTreeSet::new(),
         }
     }
 
@@ -145,6 +150,11 @@ impl Draft {
 
     pub fn rows(&self, count: CountId) -> u64 {
         self.counted(count).0.rows
+    }
+
+    /// Promises that a count is shown nowhere, though it may follow from those that are.
+    pub fn leave_unshown(&mut self, count: CountId) {
+        self.unshown.extend((self.rows(count) > 0).then_some(count));
     }
 
     /// Masks a count that would tell a masked one in a way that no sum records.

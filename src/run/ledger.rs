@@ -15,11 +15,12 @@ const FATES: [(Outcome, &str, &str, bool); 5] = [
     (Outcome::Used, "used", "Used", true),
 ];
 /// Rows that are used may also be these.
-const TRAITS: [(Outcome, &str, &str, bool); 7] = [
+const TRAITS: [(Outcome, &str, &str, bool); 8] = [
     (Outcome::Undated, "undated", "Undated", true),
     (Outcome::BeforeBirth, "before_birth", "Before birth", true),
     (Outcome::AfterDeath, "after_death", "After death", true),
     (Outcome::Unjoined, "unjoined", "No match in the join", false),
+    (Outcome::Unlinked, "unlinked", "Link to no one", false),
     (Outcome::BornInYear, "birth_year_only", "Born in a bare year", false),
     (Outcome::BornInMonth, "birth_month_only", "Born in a bare month", false),
     (Outcome::DiedBeforeBirth, "death_before_birth", "Died before birth", false),
@@ -159,6 +160,13 @@ pub(super) fn findings(store: &Store) -> Vec<Diagnostic> {
             rows(Outcome::Unjoined) > 0,
             format!("some rows of {name} have no match in the file that it joins"),
             "the columns that the join supplies are missing for them",
+        );
+        warn(
+            rows(Outcome::Unlinked) > rows(Outcome::Used) / 5,
+            format!(
+                "over a fifth of the rows of {name} link to no known person, and so count as having no link"
+            ),
+            "check that the link's column writes ids as `id` does, and that the linked people have rows of their own",
         );
         warn(
             account.is_dated && rows(Outcome::Undated) > rows(Outcome::Used) / 2,

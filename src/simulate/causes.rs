@@ -9,6 +9,8 @@ pub(super) enum Cause {
     Condition(usize),
     /// The second condition, if it began while the first lasted.
     Order(usize, usize),
+    /// A condition that the mother had in the pregnancy.
+    Maternal(usize),
     /// A group, and one of its levels.
     Level(usize, usize),
 }
@@ -58,8 +60,9 @@ impl Names {
             let section = group.section(&["name", "levels"])?;
             let (item, listed) = (section.need("name")?, section.need("levels")?);
             let name = item.text()?;
-            let is_taken =
-                PERSON_COLUMNS.contains(&name) || names.groups.iter().any(|own| own.name == name);
+            let is_taken = PERSON_COLUMNS.contains(&name)
+                || name == "mother"
+                || names.groups.iter().any(|own| own.name == name);
             if is_taken || !is_plain_word(name) {
                 return Err(
                     item.wrong("a word of letters, digits and `_` that names no other column")
@@ -100,6 +103,9 @@ impl Names {
         };
         match (item.key.split_once('='), item.key.split_once('>')) {
             _ if self.conditions.contains(&item.key) => condition(&item.key).map(Cause::Condition),
+            _ if let Some(name) = item.key.strip_prefix("mother.") => {
+                condition(name).map(Cause::Maternal)
+            }
             (Some((group, level)), _) => {
                 let group = find(
                     "group",

@@ -24,7 +24,9 @@ pub(super) struct Life {
     /// For each course of treatment, its number of supplies and the age at which its effects end.
     courses: Vec<Option<(u32, f64)>>,
     /// The ages at entry and at exit.
-    observed: (f64, f64),
+    pub observed: (f64, f64),
+    /// Which conditions the mother had in the pregnancy. Empty unless she was drawn too.
+    inherited: Vec<bool>,
     random: ChaCha8Rng,
 }
 
@@ -49,33 +51,56 @@ impl Life {
     /// Conditions can begin from birth. Death and leaving wait for entry, since everyone in a
     /// registry has lived to be in it.
     pub fn draw(population: &Population, id: u64) -> Life {
+        let (mut life, (youngest, oldest)) = (Life::unborn(population, id), population.ages);
+        let days_old = (youngest + (oldest - youngest) * life.uniform()) * DAYS_A_YEAR;
+        life.birth = life.entry.plus_days(-(days_old as i32));
+        life.levels =
+            population.groups.iter().map(|group| group.level_at(life.uniform())).collect();
+        life.lived(population)
+    }
+
+    /// Born when the mother is `age`, into her groups.
+    pub fn of_child(
+        population: &Population,
+        id: u64,
+        mother: &Life,
+        age: f64,
+        inherited: Vec<bool>,
+    ) -> Life {
+        let (birth, levels) = (mother.day_at(age), mother.levels.clone());
+        Life { birth, entry: birth, levels, inherited, ..Life::unborn(population, id) }
+            .lived(population)
+    }
+
+    fn unborn(population: &Population, id: u64) -> Life {
         let mut random = ChaCha8Rng::seed_from_u64(population.seed);
         random.set_stream(id);
-        let is_female = unit_interval(random.next_u64()) < population.female;
-        let (youngest, oldest) = population.ages;
-        let days_old =
-            (youngest + (oldest - youngest) * unit_interval(random.next_u64())) * DAYS_A_YEAR;
-        let (entry, exit) = (population.start, population.end);
-        let birth = entry.plus_days(-(days_old as i32));
-        let age_on = |day: Day| f64::from(day.days_since(birth)) / DAYS_A_YEAR;
-        let observed = (age_on(entry), age_on(exit.plus_days(1)));
-        let levels = population
-            .groups
-            .iter()
-            .map(|group| group.level_at(unit_interval(random.next_u64())))
-            .collect();
-        let mut life = Life {
-            levels,
-            is_female,
-            birth,
+        Life {
+            is_female: unit_interval(random.next_u64()) < population.female,
+            birth: population.start,
             death: None,
-            entry,
-            exit,
+            entry: population.start,
+            exit: population.end,
+            levels: Vec::new(),
             onsets: vec![None; population.conditions.len()],
             courses: vec![None; population.conditions.len()],
-            observed,
+            observed: (0.0, 0.0),
+            inherited: Vec::new(),
             random,
-        };
+        }
+    }
+
+    fn lived(self, population: &Population) -> Life {
+        let age_on = |day: Day| f64::from(day.days_since(self.birth)) / DAYS_A_YEAR;
+        let mut life =
+            Life { observed: (age_on(self.entry), age_on(self.exit.plus_days(1))), ..self };
+        for (at, condition) in
+            population.conditions.iter().enumerate().filter(|(_, own)| own.at_birth > 0.0)
+        {
+            if life.uniform() < condition.at_birth * life.ratio(&condition.hazard, 0.0) {
+                life.begin(at, population, 0.0);
+            }
+        }
 
         // Every hazard is drawn anew after each change, which is exact because they have no memory but age.
         let mut age = 0.0;
@@ -104,7 +129,7 @@ impl Life {
         }
     }
 
-    fn has(&self, condition: usize, age: f64) -> bool {
+    pub fn has(&self, condition: usize, age: f64) -> bool {
         self.onsets[condition].is_some_and(|onset| onset <= age)
             && self.courses[condition].is_none_or(|(_, end)| age < end)
     }
@@ -116,15 +141,16 @@ impl Life {
                 self.has(second, age)
                     && self.onsets[second].is_some_and(|onset| self.has(first, onset))
             }
+            Cause::Maternal(condition) => self.inherited.get(condition) == Some(&true),
             Cause::Level(group, level) => self.levels[group] == level,
         }
     }
 
-    fn uniform(&mut self) -> f64 {
+    pub fn uniform(&mut self) -> f64 {
         unit_interval(self.random.next_u64())
     }
 
-    fn exponential(&mut self) -> f64 {
+    pub fn exponential(&mut self) -> f64 {
         -log1p(-self.uniform())
     }
 
@@ -154,11 +180,16 @@ impl Life {
             .min_by(|one, other| one.0.total_cmp(&other.0))
     }
 
+    /// The effects of sex and of all that holds at this age.
+    pub fn ratio(&self, hazard: &Hazard, age: f64) -> f64 {
+        let effects = hazard.effects.iter().filter(|(cause, _)| self.is_under(*cause, age));
+        effects.map(|(_, ratio)| ratio).product::<f64>()
+            * if self.is_female { 1.0 } else { hazard.male }
+    }
+
     /// Years until the event, by inverting the cumulative hazard.
     fn wait(&mut self, hazard: &Hazard, age: f64) -> f64 {
-        let effects = hazard.effects.iter().filter(|(cause, _)| self.is_under(*cause, age));
-        let ratio = effects.map(|(_, ratio)| ratio).product::<f64>()
-            * if self.is_female { 1.0 } else { hazard.male };
+        let ratio = self.ratio(hazard, age);
         let at_constant_rate =
             self.exponential() / (hazard.rate * ratio * exp(hazard.slope * (age - REFERENCE_AGE)));
         if hazard.slope == 0.0 {
@@ -211,7 +242,7 @@ impl Life {
         std::iter::from_fn(next).collect()
     }
 
-    fn record<'a>(
+    pub fn record<'a>(
         &mut self,
         age: f64,
         coding: &'a Coding,

@@ -3,6 +3,7 @@
 //! Each person has a random stream of their own, so the first thousand are the same whatever the
 //! size of the population, and files of any length are made without holding them in memory.
 
+mod births;
 mod causes;
 mod life;
 mod model;
@@ -11,7 +12,8 @@ use std::collections::BTreeMap;
 use std::io::{self, Read};
 use std::sync::Arc;
 
-use life::Life;
+use births::Family;
+use life::{Life, Record};
 pub use model::{MOST_PEOPLE, Population};
 
 use crate::data::Generator;
@@ -33,6 +35,9 @@ impl Population {
             let names =
                 Vec::from_iter(self.groups.iter().map(|group| format!("\"{}\"", group.name)));
             text += &format!("categories = [{}]\n", names.join(", "));
+        }
+        if self.birth_rate > 0.0 {
+            text += "links = { mother = \"mother\" }\n";
         }
         if !self.systems.is_empty() {
             let names: Vec<String> =
@@ -59,7 +64,11 @@ impl Population {
             let generator: Generator = Arc::new(move || Box::new(io::Cursor::new(text.clone())));
             files.insert(format!("labels_{system}.csv"), generator);
         }
-        let groups: String = self.groups.iter().map(|group| format!(",{}", group.name)).collect();
+        let groups = self.groups.iter().map(|group| group.name.as_str());
+        let groups: String = groups
+            .chain((self.birth_rate > 0.0).then_some("mother"))
+            .map(|name| format!(",{name}"))
+            .collect();
         let population = Arc::new(self);
         let table = |header: String, rows: Rows| -> Generator {
             let population = population.clone();
@@ -74,7 +83,7 @@ impl Population {
         };
         files.insert(
             "people.csv".to_owned(),
-            table(format!("{}{groups}\n", PERSON_COLUMNS.join(",")), person_row),
+            table(format!("{}{groups}\n", PERSON_COLUMNS.join(",")), person_rows),
         );
         files.insert(
             "events.csv".to_owned(),
@@ -90,36 +99,44 @@ fn cell(value: Option<impl ToString>) -> String {
     value.map(|value| value.to_string()).unwrap_or_default()
 }
 
-fn person_row(population: &Population, id: u64) -> Vec<Vec<String>> {
-    let Life { is_female, birth, death, entry, exit, levels, .. } = Life::draw(population, id);
-    let sex = if is_female { "female" } else { "male" };
-    let own = [
-        id.to_string(),
-        sex.into(),
-        birth.to_string(),
-        cell(death),
-        entry.to_string(),
-        exit.to_string(),
-    ];
-    let levels =
-        population.groups.iter().zip(levels).map(|(group, level)| group.levels[level].0.clone());
-    vec![own.into_iter().chain(levels).collect()]
+fn person_rows(population: &Population, id: u64) -> Vec<Vec<String>> {
+    let row = |(own_id, Life { is_female, birth, death, entry, exit, levels, .. }): (u64, Life)| {
+        let sex = if is_female { "female" } else { "male" };
+        let own = [
+            own_id.to_string(),
+            sex.into(),
+            birth.to_string(),
+            cell(death),
+            entry.to_string(),
+            exit.to_string(),
+        ];
+        let levels = population
+            .groups
+            .iter()
+            .zip(levels)
+            .map(|(group, level)| group.levels[level].0.clone());
+        let mother = (population.birth_rate > 0.0).then(|| cell((own_id != id).then_some(id)));
+        own.into_iter().chain(levels).chain(mother).collect()
+    };
+    Family::draw(population, id).members.into_iter().map(row).collect()
 }
 
 fn event_rows(population: &Population, id: u64) -> Vec<Vec<String>> {
-    let records = Life::draw(population, id).records(population).into_iter();
-    records
-        .map(|own| {
-            vec![
-                id.to_string(),
-                own.day.to_string(),
-                cell(own.end),
-                own.system.into(),
-                own.code.into(),
-                cell(own.value),
-            ]
-        })
-        .collect()
+    let Family { members, of_pregnancies } = Family::draw(population, id);
+    let records = members
+        .into_iter()
+        .flat_map(|(id, life)| life.records(population).into_iter().map(move |own| (id, own)));
+    let row = |(id, own): (u64, Record)| {
+        vec![
+            id.to_string(),
+            own.day.to_string(),
+            cell(own.end),
+            own.system.into(),
+            own.code.into(),
+            cell(own.value),
+        ]
+    };
+    records.chain(of_pregnancies.into_iter().map(|own| (id, own))).map(row).collect()
 }
 
 fn csv(rows: impl Iterator<Item = Vec<String>>) -> Vec<u8> {

@@ -24,6 +24,8 @@ pub struct Population {
     pub(super) ages: (f64, f64),
     pub(super) death: Option<Hazard>,
     pub(super) leaving: Option<Hazard>,
+    /// For each woman-year.
+    pub(super) birth_rate: f64,
     pub(super) groups: Vec<Group>,
     pub(super) conditions: Vec<Condition>,
     pub(super) background: Vec<Background>,
@@ -52,6 +54,9 @@ pub(super) struct Condition {
     pub course: Option<Course>,
     /// The chance that each other condition of its system is recorded along with it.
     pub recalls: f64,
+    /// The chances of being born with it, and of having it in one pregnancy.
+    pub at_birth: f64,
+    pub in_pregnancy: f64,
 }
 
 /// A treatment that is refilled as each supply runs out, and whose effects end.
@@ -101,6 +106,7 @@ impl Population {
             "ages",
             "death",
             "leaving",
+            "birth_rate",
             "groups",
             "conditions",
             "background",
@@ -114,7 +120,18 @@ impl Population {
                 .wrong("after `start` by at most 150 years, and `start` in 1800 or later"));
         }
         let condition_keys = [
-            &["name", "system", "codes", "days", "repeats", "refills", "lingers", "recalls"][..],
+            &[
+                "name",
+                "system",
+                "codes",
+                "days",
+                "repeats",
+                "refills",
+                "lingers",
+                "recalls",
+                "at_birth",
+                "in_pregnancy",
+            ][..],
             &HAZARD_KEYS,
         ]
         .concat();
@@ -131,6 +148,8 @@ impl Population {
                 coding: coding(*section)?,
                 repeats,
                 course: course(*section)?,
+                at_birth: section.read("at_birth", chance)?.unwrap_or(0.0),
+                in_pregnancy: section.read("in_pregnancy", chance)?.unwrap_or(0.0),
                 recalls: section.read("recalls", |item| item.number(0.0..=1.0))?.unwrap_or(0.0),
             })
         };
@@ -160,6 +179,7 @@ impl Population {
                 .iter()
                 .map(labels)
                 .collect::<Checked<_>>()?,
+            birth_rate: top.read("birth_rate", rate)?.unwrap_or(0.0),
             groups: names.groups,
             conditions,
             background,
@@ -171,6 +191,10 @@ fn rate(item: &Item) -> Checked<f64> {
     Ok(item.number(0.0..=HIGHEST_RATE)? / 1000.0)
 }
 
+fn chance(item: &Item) -> Checked<f64> {
+    item.number(0.0..=1.0)
+}
+
 fn ages(item: &Item) -> Checked<(f64, f64)> {
     match item.each().iter().map(|age| age.number(0.0..=120.0)).collect::<Checked<Vec<_>>>()?[..] {
         [youngest, oldest] if youngest <= oldest => Ok((youngest, oldest)),
@@ -180,8 +204,13 @@ fn ages(item: &Item) -> Checked<(f64, f64)> {
 
 fn hazard(section: Section, names: &Names) -> Checked<Hazard> {
     let doubling = section.read("doubles_every", |item| item.number(1.0..=1000.0))?;
+    let has_other_start = ["at_birth", "in_pregnancy"].iter().any(|key| section.get(key).is_some());
     Ok(Hazard {
-        rate: rate(section.need("rate")?)?,
+        rate: if has_other_start && section.get("rate").is_none() {
+            0.0
+        } else {
+            rate(section.need("rate")?)?
+        },
         slope: doubling.map_or(0.0, |years| std::f64::consts::LN_2 / years),
         male: section.read("male", |item| item.number(0.0..=1e6))?.unwrap_or(1.0),
         effects: names.causes(section, "effects", 0.0)?,

@@ -38,9 +38,7 @@ impl<'a> Fragment<'a> {
             Rule::string => ExprKind::Text(self.string(&pair).text),
             Rule::group => ExprKind::Group(Box::new(self.expression(parts.child(), depth + 1)?)),
             Rule::named => self.name_call_or_list(parts, depth + 1)?,
-            Rule::access => {
-                ExprKind::Field { of: next(&mut parts)?, field: self.word(&parts.child()) }
-            }
+            Rule::access => return self.access(parts, span, depth),
             Rule::quantity => {
                 let amount = next(&mut parts)?;
                 match parts.child().as_str().trim_end_matches('s') {
@@ -112,6 +110,24 @@ impl<'a> Fragment<'a> {
         .at(whole)
         .edit("for one, leave out the comma", comma, "")
         .edit("for two, add a space", comma, ", "))
+    }
+
+    fn access(self, mut parts: Parts<'a>, span: Span, depth: usize) -> Built<Expr> {
+        if let Some(link) = parts.child_if(Rule::value_name) {
+            let (link, rest) =
+                (self.word(&link), Span { start: self.span_of(&link).end + 1, ..span });
+            return Ok(Expr {
+                kind: ExprKind::Linked { link, of: Box::new(self.access(parts, rest, depth)?) },
+                span,
+            });
+        }
+        let of = self.expression(parts.child(), depth)?;
+        Ok(match parts.next() {
+            Some(field) => {
+                Expr { kind: ExprKind::Field { of: Box::new(of), field: self.word(&field) }, span }
+            }
+            None => of,
+        })
     }
 
     fn chain<T>(

@@ -145,6 +145,11 @@ pub enum ExprKind {
         of: Box<Expr>,
         field: Word,
     },
+    /// `mother.icd10[O13]`. With a plain name after the dot, it is parsed as a [`ExprKind::Field`].
+    Linked {
+        link: Word,
+        of: Box<Expr>,
+    },
     Duration {
         amount: Box<Expr>,
         unit: Unit,

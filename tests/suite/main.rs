@@ -2,7 +2,9 @@
 
 mod against_r;
 mod architecture;
+mod bayes_net;
 mod bias;
+mod comorbidity;
 mod data_errors;
 mod data_forms;
 mod diagnostics;
@@ -11,6 +13,7 @@ mod disclosure;
 mod folder;
 mod follow_up;
 mod limits;
+mod links;
 mod made_up_site;
 mod manual;
 mod methods;

@@ -39,6 +39,8 @@ fn report_with(text: &str) -> Folder {
         analysis q = sequences { cohort: everyone  items: codes_of(dx) }
         analysis x = next_event { cohort: everyone  items: codes_of(dx)  models: cpt }
         analysis h = describe { cohort: everyone  variables: count(dx)  by: arm  bands: 2 }
+        analysis o = comorbidity { cohort: everyone  items: codes_of(dx)  adjust: grade  min_people: 5  alpha: 100% }
+        analysis y = bayes_net { cohort: everyone  variables: arm, grade  outcome: has  bootstrap: 2 }
         analysis p = proportion { cohort: everyone  outcome: has  by: arm }
         analysis r = tree { cohort: everyone  outcome: arm = "b"  features: grade, has, codes_of(dx) }
         text "TEXT" """{{ words }} and {{ d.ranking["P"].label }}"""
@@ -56,16 +58,20 @@ fn users_text_stays_text_in_html_and_svg() {
         .iter()
         .filter(|(name, _)| name.ends_with(".svg") || name.ends_with(".html"))
         .collect();
-    assert_eq!(pages.len(), 14);
+    assert_eq!(pages.len(), 18);
     for (name, text) in pages {
-        let has_no_words = ["i-ranking", "r-roc", "r-importance", "r-tree", "x-comparison"]
-            .iter()
-            .any(|figure| name.contains(figure));
+        let has_no_words =
+            ["i-ranking", "r-roc", "r-importance", "r-tree", "x-comparison", "o-influence"]
+                .iter()
+                .any(|figure| name.contains(figure));
         assert!(has_no_words || text.contains("=&lt;U&gt;&amp;LT;"), "{name}");
         for markup in ["<U", "&LT;", "<em>A", "href=\"C", "<code>D"] {
             assert!(!text.contains(markup), "{markup} in {name}");
         }
-        let own_script = include_str!("../../src/report/templates/tables.js");
+        let own_script = match name.starts_with("calculators") {
+            true => include_str!("../../src/report/templates/calculator.js"),
+            false => include_str!("../../src/report/templates/tables.js"),
+        };
         assert!(
             !text.replacen(&format!("<script>{own_script}"), "", 1).contains("<script"),
             "{name}"

@@ -157,6 +157,7 @@ fn a_sankey_diagram_draws_no_masked_flow_and_none_follows_from_the_rest() {
         &row(&results["g"], "flows", "1 / Q > R")["n"],
     );
     assert!(second == "masked" || from_q == "masked");
+    assert_eq!(row(&results["g"], "transitions", "P > Q")["people"], 40);
     let figure = folder.read("reports/s/figures/g-sankey.svg");
     assert!(figure.contains("Q → R: 40") && !figure.contains("P → R"));
 }

@@ -74,7 +74,7 @@ pub(super) fn holding_outcome(
         let mut found = Vec::new();
         graph.walk(events, |op| match op {
             Op::Union(members) => members.clone(),
-            Op::Scan(_) | Op::Person(_) => {
+            Op::Scan(_) | Op::Person(_) | Op::Linked { .. } => {
                 found.push(op);
                 Vec::new()
             }
@@ -178,7 +178,7 @@ fn implies(graph: &Graph, root: NodeId, defining: &BTreeSet<NodeId>) -> bool {
                 function: Function::Earliest | Function::Latest | Function::Shift(_),
                 arguments: inputs,
             } => inputs.iter().all(has),
-            Op::Call { .. } => false,
+            Op::Call { .. } | Op::Linked { .. } => false,
             op => op.inputs().first().is_some_and(has),
         };
         implying.extend((follows || defining.contains(&id)).then_some(id));

@@ -48,6 +48,8 @@ pub(super) struct PeopleMap {
     pub birth: Option<DateMap>,
     pub death: Option<DateMap>,
     pub observed: Option<PeriodMap>,
+    /// Columns that hold another person's id, by their names.
+    pub links: BTreeMap<String, Slot>,
     pub fields: Fields,
 }
 

@@ -88,7 +88,8 @@ fn mapping(top: Section) -> Checked<Mapping> {
 }
 
 fn people(item: &Item, format: &Format) -> Checked<PeopleMap> {
-    let keys = ["id", "sex", "birth", "death", "observed", "categories", "numbers", "dates"];
+    let keys =
+        ["id", "sex", "birth", "death", "observed", "links", "categories", "numbers", "dates"];
     let section = file_section(item, &keys)?;
     let mut source = Source::parse(section, format)?;
     let id = section.read("id", |item| source.column(item))?;
@@ -104,12 +105,22 @@ fn people(item: &Item, format: &Format) -> Checked<PeopleMap> {
     })?;
     let birth = section.read("birth", |item| date(item, &mut source))?;
     let death = section.read("death", |item| date(item, &mut source))?;
+    let mut links = std::collections::BTreeMap::new();
+    for link in section.read("links", Item::entries)?.unwrap_or_default() {
+        section.need("id")?;
+        if let Some((_, first)) = fields.get(&link.key) {
+            return Err(Diagnostic::error(format!("`{}` is mapped twice", link.key))
+                .at(link.key_span)
+                .label(*first, ""));
+        }
+        links.insert(study_name(link, &link.key)?, source.column(link)?);
+    }
     if source.columns.is_empty() {
         return Err(Diagnostic::error("`[people]` maps no column")
             .at(item.key_span)
             .help("add `id = …`"));
     }
-    Ok(PeopleMap { source, id, birth, death, observed, fields })
+    Ok(PeopleMap { source, id, birth, death, observed, links, fields })
 }
 
 fn sex(item: &Item, source: &mut Source) -> Checked<CategoryMap> {

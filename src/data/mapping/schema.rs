@@ -19,6 +19,7 @@ impl Mapping {
         };
         if let Some(people) = &self.people {
             schema.has_birth = people.birth.is_some();
+            schema.links = people.links.keys().cloned().collect();
             schema.has_death = people.death.is_some();
             schema.has_observation |= people.observed.is_some();
             let columns =

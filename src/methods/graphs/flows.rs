@@ -35,7 +35,12 @@ impl Told {
         let in_parts = parts.clone().map(|part| draft.rows(part)).sum();
         if let Some(rest) = draft.rows(*whole).checked_sub(in_parts) {
             let rest = draft.count(Count::of_people(rest));
-            draft.sum(*whole, parts.chain([rest]));
+            draft.leave_unshown(rest);
+            draft.sum(*whole, parts.clone().chain([rest]));
+        }
+        // To mask a part that is the whole would cost the other table its count.
+        if let Some(same) = parts.clone().find(|part| draft.rows(*part) == draft.rows(*whole)) {
+            draft.keep(same, Keep::Headline);
         }
     }
 }
@@ -91,12 +96,13 @@ pub fn write(
     let places = Vec::from_iter(paths.iter().map(place));
     let sizes: [Vec<Count>; 4] =
         std::array::from_fn(|step| frame.tally(classes, |row| Some(places[row][step])));
-    let nodes = sizes.each_ref().map(|own| draft.margins(everyone, own.iter().copied()));
+    let nodes = sizes.each_ref().map(|own| draft.partition(everyone, own.iter().copied()));
+    nodes.iter().for_each(|own| draft.leave_unshown(own[none]));
     let with_item = || lanes.iter().enumerate().filter_map(|(at, lane)| Some((at, lane.item?)));
     for (at, item) in with_item() {
-        told.relate(draft, &[item], nodes.iter().map(|own| own[at]));
-        if told.delicate.contains(&item) {
-            nodes.iter().for_each(|own| draft.withhold(own[at]));
+        match told.delicate.contains(&item) {
+            true => nodes.iter().for_each(|own| draft.withhold(own[at])),
+            false => told.relate(draft, &[item], nodes.iter().map(|own| own[at])),
         }
     }
 
@@ -130,6 +136,7 @@ pub fn write(
             draft.row(FLOWS.0, key, [("label", label), ("n", ids[from][to].into())]);
             chart.flows.push(Flow { step, from, to, size: ids[from][to].into() });
         }
+        ids.iter().for_each(|own| draft.leave_unshown(own[none]));
         tables.push(ids);
     }
     for ((from, first), (to, later)) in

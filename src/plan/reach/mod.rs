@@ -107,6 +107,16 @@ impl<'a> Reach<'a> {
             Op::Constant(_) | Op::Person(_) | Op::Entry(_) | Op::Calendar(_) | Op::This(_) => {
                 NO_RECORD
             }
+            // What is known of the subject's own record says nothing of another's.
+            Op::Linked { leaf, .. }
+                if is_dated && !self.extraction.undated_scans.contains(leaf) =>
+            {
+                match self.op(*leaf) {
+                    Op::Person(PersonField::Birth) | Op::Calendar(Calendar::Birthday) => NO_RECORD,
+                    _ => day,
+                }
+            }
+            Op::Linked { .. } => NO_RECORD,
             Op::Union(members) => each(members),
             Op::Window { events, relation, .. } => {
                 self.through(*events, day).max(self.of_anchor(*relation, day))

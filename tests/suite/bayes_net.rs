@@ -1,0 +1,87 @@
+//! `bayes_net` on tables that can be worked by hand, and past its exact limit.
+
+use std::fmt::Write;
+
+use serde_json::{Value, json};
+
+use crate::dice::Dice;
+use crate::folder::Folder;
+use crate::made_up_site::site;
+use crate::methods::{assert_near, assert_prints};
+use crate::report_files::{cells, row};
+
+const STUDY: &str = r#"define ill = arm = "a"  codes p = dx[P]  define both = p and grade = "x"  define unasked = not p and missing(grade)
+    analysis b = bayes_net { cohort: everyone  variables: p, grade, ill  outcome: ill  query: p, both, unasked  bootstrap: 20 }"#;
+
+/// P and grade are independent, and together set the risk.
+fn collider(settings: &str, ill: u64) -> Folder {
+    let mut kinds = Vec::new();
+    for (cases, [case, other], events) in [
+        (160, ["a,x,", "b,x,"], "P1"),
+        (40, ["a,x,", "b,x,"], ""),
+        (60, ["a,,", "b,,"], "P1"),
+        (ill, ["a,,", "b,,"], ""),
+    ] {
+        kinds.extend([(cases, case, events), (200 - cases, other, events)]);
+    }
+    site(settings, &kinds)
+}
+
+/// By hand: 280 of 800 are ill, 220 of the 400 with P, and 160 of the 200 with P and grade x.
+#[test]
+fn a_collider_gives_the_risks_of_its_table_and_drops_no_one_for_a_missing_value() {
+    let results = collider("", 20).results(STUDY)["b"].take();
+    assert_eq!(cells(&results["values"], &["n", "search", "risk"]), json!([800, "exact", 0.35]));
+    for (query, risk) in [("p", 0.55), ("both", 0.8), ("unasked", 0.1)] {
+        assert_near(
+            row(&results, "risks", query),
+            &[("risk", risk), ("calculator_risk", risk), ("fold_change", risk / 0.35)],
+        );
+    }
+    // The binomial error of 0.8 in 200 is 0.028.
+    assert!((0.015..0.045).contains(&row(&results, "risks", "both")["risk_sd"].as_f64().unwrap()));
+    assert!(row(&results, "edges", "grade - p")["support"].as_f64() > Some(0.8));
+    assert_eq!(row(&results, "nodes", "grade")["in_blanket"], true);
+}
+
+#[test]
+fn a_calculator_is_the_same_whatever_a_small_count_is() {
+    let page = |ill: u64| {
+        let folder = collider("", ill);
+        assert_eq!(row(&folder.results(STUDY)["b"], "risks", "unasked")["risk"], "masked");
+        folder.read("reports/s/calculators/b.html")
+    };
+    assert!(page(1).contains("are smoothed") && (2..5).all(|ill| page(ill) == page(1)));
+}
+
+#[test]
+fn past_thirty_variables_a_chain_is_found_by_hill_climbing_and_labelled() {
+    let (folder, mut dice, mut events) =
+        (site("", &[(1500, ",,", "")]), Dice(3), "id,code,day\n".to_owned());
+    for id in 0..1500 {
+        let mut has = false;
+        for code in 10..44 {
+            has = dice.uniform() < if has { 0.6 } else { 0.1 };
+            events
+                .write_str(&if has { format!("{id},V{code},1\n") } else { String::new() })
+                .unwrap();
+        }
+    }
+    folder.write("events.csv", events);
+    let results = folder.results("analysis b = bayes_net { cohort: everyone  variables: codes_of(dx)  max_parents: 2  bootstrap: 0 }");
+    assert_eq!(results["b"]["values"]["search"], "hill-climbing");
+    assert!(
+        (10..43).all(
+            |code| row(&results["b"], "edges", &format!("V{code} - V{}", code + 1))["support"]
+                == Value::Null
+        )
+    );
+    assert_prints(&folder, "may not be the best");
+}
+
+#[test]
+fn a_query_that_is_no_conjunction_of_states_and_a_number_are_refused() {
+    let folder = collider("", 20);
+    folder.run(&STUDY.replace("p and grade", "p or grade")).exits(1).says("not a conjunction");
+    folder.run(&STUDY.replace("p, grade, ill", "p, grade, dose")).exits(1).says("bands(dose");
+}
