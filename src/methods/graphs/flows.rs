@@ -25,6 +25,10 @@ pub struct Told {
 }
 
 impl Told {
+    fn rest(&self, draft: &Draft, items: &[u32], parts: impl Iterator<Item = CountId>) -> Option<u64> {
+        draft.rows(*self.counts.get(items)?).checked_sub(parts.map(|part| draft.rows(part)).sum())
+    }
+
     fn relate(
         &self,
         draft: &mut Draft,
@@ -32,8 +36,7 @@ impl Told {
         parts: impl Iterator<Item = CountId> + Clone,
     ) {
         let Some(whole) = self.counts.get(items) else { return };
-        let in_parts = parts.clone().map(|part| draft.rows(part)).sum();
-        if let Some(rest) = draft.rows(*whole).checked_sub(in_parts) {
+        if let Some(rest) = self.rest(draft, items, parts.clone()) {
             let rest = draft.count(Count::of_people(rest));
             draft.leave_unshown(rest);
             draft.sum(*whole, parts.clone().chain([rest]));
@@ -97,7 +100,13 @@ pub fn write(
     let sizes: [Vec<Count>; 4] =
         std::array::from_fn(|step| frame.tally(classes, |row| Some(places[row][step])));
     let nodes = sizes.each_ref().map(|own| draft.partition(everyone, own.iter().copied()));
-    nodes.iter().for_each(|own| draft.leave_unshown(own[none]));
+    nodes[1..].iter().for_each(|own| draft.leave_unshown(own[none]));
+    // Ties are the rest of an item's count, and so would tell a small step of it.
+    for (own, sizes) in nodes.iter().zip(&sizes) {
+        if sizes[..none - 1].iter().any(|size| input.policy.is_small(size.people)) {
+            draft.withhold(own[none - 1]);
+        }
+    }
     let with_item = || lanes.iter().enumerate().filter_map(|(at, lane)| Some((at, lane.item?)));
     for (at, item) in with_item() {
         match told.delicate.contains(&item) {
@@ -142,7 +151,11 @@ pub fn write(
     for ((from, first), (to, later)) in
         with_item().flat_map(|one| with_item().map(move |other| (one, other)))
     {
-        told.relate(draft, &[first, later], tables.iter().map(|own| own[from][to]));
+        let (pair, flows) = ([first, later], tables.iter().map(|own| own[from][to]));
+        // Where other items can come between two, a reader cannot know that none did.
+        if sizes[2][..none].iter().all(|size| size.rows == 0) || told.rest(draft, &pair, flows.clone()) != Some(0) {
+            told.relate(draft, &pair, flows);
+        }
     }
     let masking = if input.policy.min_cell > 1 { " Masked counts are not drawn." } else { "" };
     let caption = format!(
