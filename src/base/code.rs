@@ -184,6 +184,20 @@ impl CodeSet {
         }
     }
 
+    /// The written lists, with those after `except`.
+    pub fn all_lists(&self) -> Vec<&Listed> {
+        match self {
+            CodeSet::Union(sets) => sets.iter().flat_map(CodeSet::all_lists).collect(),
+            CodeSet::Except(kept, dropped) => [kept.all_lists(), dropped.all_lists()].concat(),
+            _ => self.lists(),
+        }
+    }
+
+    /// Whether any of those has the code.
+    pub fn writes(&self, system: &str, code: &str) -> bool {
+        self.all_lists().iter().any(|list| list.system == system && list.covers(code))
+    }
+
     /// The number of lists and systems that the set is made of.
     pub fn size(&self) -> usize {
         match self {

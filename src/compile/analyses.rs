@@ -18,7 +18,7 @@ pub(super) const LOOK_AHEAD: &str = "allow_look_ahead";
 #[derive(Default)]
 pub(super) struct Draft {
     pub frame: FrameRequest,
-    options: BTreeMap<&'static str, OptionValue>,
+    pub options: BTreeMap<&'static str, OptionValue>,
     /// The node that says who is a case, and where it is named.
     pub outcome: Option<(NodeId, Span)>,
     /// Whether that is a `cases:` condition, which may be about any time.
@@ -62,14 +62,17 @@ impl<'a> Compiler<'a> {
             && self.has_needed(signature, &given, method.span).is_some();
 
         let mut draft = Draft::default();
-        is_sound &= given
-            .get("cohort")
-            .and_then(|setting| self.entries(signature, setting, &mut draft.frame))
-            .is_some();
+        let stacked = match signature.cohort_settings().len() {
+            1 => given
+                .get("cohort")
+                .and_then(|setting| self.entries(signature, setting, &mut draft.frame)),
+            _ => self.parts(signature, &given, &mut draft),
+        };
+        is_sound &= stacked.is_some();
         // A signature lists `reference:` after the variables that it refers to.
         for setting in signature.settings {
             if let Some(written) = given.get(setting.name) {
-                is_sound &= self.apply(setting, written, &mut draft).is_some();
+                is_sound &= self.apply(&naming.name, setting, written, &mut draft).is_some();
             }
         }
         let reason = given.get(LOOK_AHEAD).map(|setting| self.reason(setting));
@@ -109,7 +112,7 @@ impl<'a> Compiler<'a> {
     fn has_needed(&mut self, signature: &Signature, given: &Settings, span: Span) -> Option<()> {
         let either = |group: &[&str]| join(group.iter().map(|name| format!("`{name}:`")), "or");
         let earlier_faults = self.diagnostics.len();
-        for group in [&["cohort"][..]].iter().chain(signature.at_least_one) {
+        for group in [&signature.cohort_settings()[..]].iter().chain(signature.at_least_one) {
             if !group.iter().any(|name| given.contains_key(name)) {
                 let meaning = signature
                     .setting(group[0])
@@ -138,6 +141,7 @@ impl<'a> Compiler<'a> {
 
     fn apply(
         &mut self,
+        analysis: &str,
         setting: &Setting,
         written: &tree::Setting,
         draft: &mut Draft,
@@ -165,6 +169,9 @@ impl<'a> Compiler<'a> {
             Role::Keys { count } => self.keys(written, count)?,
             Role::Queries => self.queries(written, draft)?,
             Role::Source { method, needs } => self.source(written, method, needs, draft)?,
+            Role::Cohorts => return Some(()),
+            Role::StoredModel => self.stored_model(analysis, written, draft)?,
+            Role::Rivals => self.rivals(setting.name, written, draft)?,
             Role::Cuts => {
                 let (cuts, names) = self.bands(&Vec::from_iter(&written.values), scope)?;
                 OptionValue::Bands(cuts, names)
@@ -214,8 +221,10 @@ impl<'a> Compiler<'a> {
             }
             role => {
                 let members = self.members(&written.values, scope)?;
-                if matches!(role, Role::Outcome | Role::FollowUp | Role::Cases | Role::Arm)
-                    && members.len() > 1
+                if matches!(
+                    role,
+                    Role::Outcome | Role::FollowUp | Role::Cases | Role::Arm | Role::Test
+                ) && members.len() > 1
                 {
                     return self.fail(
                         Diagnostic::error(format!("`{}:` takes one value", setting.name))

@@ -8,6 +8,7 @@ use super::value::Value;
 use super::{Compiler, all};
 use crate::base::code::{self, CodeSet, Listed, Pattern};
 use crate::base::diagnostic::Diagnostic;
+use crate::base::mention::SYSTEMS;
 use crate::base::source::Span;
 use crate::base::text::{join, nearest, thousands, words_of};
 use crate::plan::{Assumption, CodeList, Naming, NodeId, Op, Type};
@@ -54,8 +55,22 @@ impl Compiler<'_> {
         span: Span,
     ) -> Option<Value> {
         let name = code::system_name(&system.text);
-        let column = column.map_or("code", |column| &column.text);
-        let cells = match self.context.workspace.read_codes(path, column) {
+        let (is_of_notes, workspace) = (self.schema().is_of_notes(&name), self.context.workspace);
+        let is_plain =
+            is_of_notes && column.is_none() && path.text.to_lowercase().ends_with(".txt");
+        let column =
+            column.map_or(if is_of_notes { "phrase" } else { "code" }, |column| &column.text);
+        let lines = |text: String| {
+            text.split(['\n', '\r'])
+                .filter(|line| !line.trim().is_empty())
+                .map(str::to_owned)
+                .collect()
+        };
+        let cells = match if is_plain {
+            workspace.read_text(path).map(lines)
+        } else {
+            workspace.read_codes(path, column)
+        } {
             Ok(cells) if cells.is_empty() => {
                 let error =
                     Diagnostic::error(format!("the column `{column}` of this file holds no codes"));
@@ -128,6 +143,13 @@ impl Compiler<'_> {
     fn code(&mut self, system: &str, Word { text, span }: &Word) -> Option<String> {
         let hierarchical = self.schema().is_hierarchical(system);
         let normal = code::normal_form(text, hierarchical);
+        if self.schema().is_of_notes(system) {
+            return match normal.contains(char::is_alphanumeric) {
+                true => Some(Vec::from_iter(normal.split_whitespace()).join(" ")),
+                false => self
+                    .fail(Diagnostic::error("this phrase has no word").at(*span).help("remove it")),
+            };
+        }
         if normal.is_empty() {
             return self.fail(
                 Diagnostic::error("this code is empty")
@@ -252,6 +274,9 @@ impl Compiler<'_> {
             let error = Diagnostic::error(format!("the data has no system {wanted}")).at(span);
             return self.fail(
                 match join(schema.systems.keys().map(|system| format!("`{system}`")), "and") {
+                    _ if systems.iter().any(|system| SYSTEMS.contains(&system.as_str())) => {
+                        error.help("map the notes under `[notes]` in the data file")
+                    }
                     known if known.is_empty() => {
                         error.help("the data file has no `[[events]]` table")
                     }

@@ -105,10 +105,13 @@ impl Compiler<'_> {
                 let name = Expr { kind: ExprKind::Name(field.text.clone()), span: field.span };
                 return self.linked(&Word { text: link.to_owned(), span: of.span }, &name, scope);
             }
-            ExprKind::Field { of, field } => {
-                let events = self.typed(of, scope, Self::as_events)?;
-                return self.field(events, field);
-            }
+            ExprKind::Field { of, field } => match self.lower(of, scope)? {
+                Value::Analysis(at) => self.output(at, field)?,
+                value => {
+                    let events = self.as_events(&value, of.span)?;
+                    return self.field(events, field);
+                }
+            },
             ExprKind::Duration { amount, unit } => {
                 let amount = self.typed(amount, scope, Self::as_constant_number)?;
                 return self.duration(amount, *unit, span).map(Value::Duration);

@@ -6,6 +6,7 @@ use super::expressions::Scope;
 use super::value::Value;
 use crate::base::code::{is_standard_system, system_name};
 use crate::base::diagnostic::Diagnostic;
+use crate::base::mention::{Mark, SYSTEMS};
 use crate::base::source::Span;
 use crate::base::text::join;
 use crate::plan::*;
@@ -61,6 +62,9 @@ impl Compiler<'_> {
             Some(this) if is_event_column || ["start", "end", "system"].contains(&name) => {
                 return self.field(this, &Word { text: name.to_owned(), span });
             }
+            Some(this) if Mark::named(name).is_some() => {
+                return self.field(this, &Word { text: name.to_owned(), span });
+            }
             Some(this) if name == "this" => return Some(Value::Node(this)),
             None if name == "this" || is_event_column && !schema.systems.contains_key(name) => {
                 let place = if is_event_column {
@@ -86,6 +90,12 @@ impl Compiler<'_> {
             return Some(Value::Node(self.add(Op::Entry(EntryField::Case), Type::Condition)));
         }
         let system = system_name(name);
+        if schema.is_of_notes(&system) {
+            let error = Diagnostic::error(format!("`{name}` needs phrases to look for")).at(span);
+            return self.fail(
+                error.help(format!("write them in brackets: `{name}[\"chest pain\", \"angina\"]`")),
+            );
+        }
         let is_trusted = scope.trusts_systems
             || is_standard_system(&system)
             || schema.described_systems.contains_key(&system);
@@ -172,6 +182,17 @@ impl Compiler<'_> {
             ("start", _) => (EventField::Start, Type::Date),
             ("end", _) => (EventField::End, Type::Date),
             ("code", _) => (EventField::Code, Type::Category),
+            _ if let Some(mark) = Mark::named(text) => {
+                if !origins.systems.iter().any(|system| {
+                    system == SYSTEMS[1] || system == SYSTEMS[0] && mark == Mark::Historical
+                }) || !schema.has_notes
+                {
+                    let error =
+                        Diagnostic::error(format!("these events are never `{text}`")).at(*span);
+                    return self.fail(error.help("`mentions[…]` has every mention in notes with its marks, and `notes[…]` only the affirmed ones"));
+                }
+                (EventField::Mark(mark), Type::Condition)
+            }
             ("system", _) => (EventField::System, Type::Category),
             _ => {
                 let known = schema

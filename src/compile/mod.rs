@@ -20,6 +20,7 @@ mod names;
 mod options;
 mod origins;
 mod outcomes;
+mod phenotypes;
 mod program;
 mod references;
 mod rules;

@@ -12,6 +12,8 @@ pub trait Workspace {
 
     /// The codes in one column of a code-list file.
     fn read_codes(&self, path: &Word, column: &str) -> Result<Vec<String>, Diagnostic>;
+
+    fn read_text(&self, path: &Word) -> Result<String, Diagnostic>;
 }
 
 #[derive(Debug)]

@@ -130,7 +130,7 @@ impl Compiler<'_> {
                     "add them to `variables:`, as in `codes_of(icd10 before index, length: 3)`",
                 ))
             }
-            Some(name) => Some(OptionValue::Source(name)),
+            Some(name) => Some(OptionValue::Sources(vec![name])),
         }
     }
 }

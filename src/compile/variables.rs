@@ -38,7 +38,7 @@ impl Compiler<'_> {
         let Member { naming, value, span } = member;
         let among = if matches!(
             setting.role,
-            Role::Grouping | Role::Stratum | Role::Cluster | Role::States
+            Role::Grouping | Role::Stratum | Role::Cluster | Role::States | Role::Test
         ) {
             setting.name
         } else {
@@ -85,7 +85,9 @@ impl Compiler<'_> {
             {
                 self.call(Function::NumberAsCategory, [*id], Type::Category)
             }
-            (Role::Arm, _, Some(Type::Number)) => self.as_condition(value, *span)?,
+            (Role::Test, ..) | (Role::Arm, _, Some(Type::Number)) => {
+                self.as_condition(value, *span)?
+            }
             (Role::Grouping | Role::States, _, Some(Type::Number)) => {
                 let call = |function: &str, rest: &str| {
                     format!("{function}({}{rest})", self.written(*span))

@@ -10,6 +10,7 @@ mod events;
 mod fields;
 mod ledger;
 mod mapping;
+mod notes;
 mod people;
 mod store;
 mod table;

@@ -279,7 +279,7 @@ impl<'a> CodeReader<'a> {
         Ok(())
     }
 
-    fn number_of(&mut self, code: Code) -> u32 {
+    pub fn number_of(&mut self, code: Code) -> u32 {
         *self.numbers.entry(code).or_insert_with_key(|code| {
             let is_needed = self.needed.iter().any(|set| set.contains(&code.system, &code.code));
             self.codes.push(SeenCode {

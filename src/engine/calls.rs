@@ -56,6 +56,7 @@ impl<'a> Domain<'_, 'a> {
                     }))
                 }))
             }
+            Function::Fitted(name, kind) => self.fitted(name, *kind, arguments),
             Function::Indicator => {
                 Values::Numbers(map(&self.truths(first), |truth| Some(truth.into())))
             }

@@ -83,6 +83,15 @@ impl<'p, 'a> Domain<'p, 'a> {
         self.people.len()
     }
 
+    /// The cohort whose entries these rows belong to.
+    pub fn cohort(&self) -> Option<&'a Cohort> {
+        if let Kind::Entries(_, cohort) = self.kind {
+            Some(cohort)
+        } else {
+            self.parent?.0.cohort()
+        }
+    }
+
     pub fn values(&self, id: NodeId) -> Values<'a> {
         if let Some(values) = self.known.borrow().get(&id) {
             return values.clone();

@@ -6,6 +6,7 @@ use super::domain::{Domain, Values};
 use super::event_sets::{Event, EventSets, count_undated, dated};
 use crate::base::day::Day;
 use crate::base::decimal;
+use crate::base::mention::{CONTEXT_COLUMN, Context};
 use crate::data::{Column, Store};
 use crate::plan::*;
 
@@ -16,9 +17,7 @@ impl<'a> Domain<'_, 'a> {
     pub(super) fn scan(&self, id: NodeId) -> EventSets {
         let (stored, wanted) = (&self.shared.store.events, &self.shared.scans[&id]);
         EventSets::build(self.rows(), |row, out| {
-            let rows = stored
-                .rows_of(self.people[row] as usize)
-                .filter(|row| wanted[stored.code[*row] as usize]);
+            let rows = stored.rows_of(self.people[row] as usize).filter(|row| wanted.has(*row));
             out.extend(rows.map(|row| Event::stored(row, stored.day[row], stored.end[row])));
         })
     }
@@ -169,6 +168,13 @@ impl<'a> Domain<'_, 'a> {
             }
             EventField::System => {
                 Values::Texts(self.each_row(|row| Some(code(row)?.system.as_str().into())))
+            }
+            EventField::Mark(mark) => {
+                let context =
+                    |row: usize| store.events.columns.get(CONTEXT_COLUMN)?.level(only(row)?.row()?);
+                Values::Truths(self.each_row(|row| {
+                    only(row).map(|_| context(row).is_some_and(|own| Context(own).has(*mark)))
+                }))
             }
             EventField::Column(name) => {
                 self.column(&store.events.columns[name], |row| only(row)?.row())

@@ -53,7 +53,7 @@ impl Catalogue {
             ItemSource::CodesOf { events, length } => {
                 let scans = shared.extraction.graph.scans([*events]);
                 let is_yielded = |position: usize, code: &Code| {
-                    scans.iter().any(|(scan, _)| shared.scans[scan][position])
+                    scans.iter().any(|(scan, _)| shared.scans[scan].has_code[position])
                         && !request.without.iter().any(|set| set.contains(&code.system, &code.code))
                 };
                 store

@@ -7,6 +7,7 @@ mod cohorts;
 mod domain;
 mod event_sets;
 mod events;
+mod fitted;
 mod follow_up;
 mod frames;
 mod items;
@@ -22,8 +23,8 @@ use rayon::prelude::*;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::progress::Progress;
 use crate::data::Store;
-use crate::frame::{Attrition, Frame, Frames, Sample, Step};
-use crate::plan::{Extraction, FrameRequest, NodeId};
+use crate::frame::{Attrition, Classifiers, Frame, Frames, Sample, Step};
+use crate::plan::{CohortId, Extraction, FrameRequest, NodeId};
 use cohorts::Entries;
 use domain::Domain;
 use frames::FramePart;
@@ -36,6 +37,7 @@ const EVENTS_A_BATCH: u32 = 1 << 16;
 #[derive(Clone, Copy)]
 pub struct Inputs<'a> {
     pub store: &'a Store,
+    pub classifiers: &'a Classifiers,
     pub progress: &'a dyn Progress,
 }
 
@@ -43,8 +45,8 @@ pub struct Inputs<'a> {
 struct Shared<'a> {
     extraction: &'a Extraction,
     store: &'a Store,
-    /// For each scan, whether it wants each code of the store.
-    scans: BTreeMap<NodeId, Vec<bool>>,
+    classifiers: &'a Classifiers,
+    scans: BTreeMap<NodeId, matches::Members<'a>>,
 }
 
 struct BatchResult<'a> {
@@ -56,9 +58,9 @@ struct BatchResult<'a> {
 /// Evaluation recurses to the depth of the graph, so rayon's threads need large stacks.
 pub fn extract(
     extraction: &Extraction,
-    Inputs { store, progress }: Inputs,
+    inputs @ Inputs { store, progress, .. }: Inputs,
 ) -> Result<Frames, Diagnostic> {
-    let shared = Shared::new(extraction, store, extraction.roots());
+    let shared = Shared::new(extraction, inputs, extraction.roots());
     let catalogues: Vec<_> =
         extraction.frames.iter().map(|request| shared.catalogues(request)).collect();
 
@@ -100,14 +102,44 @@ pub fn extract(
     Ok(Frames { attrition, frames, matches: matches::count(&extraction.code_lists, store) })
 }
 
+/// One frame, ahead of the others.
+pub fn extract_frame(
+    extraction: &Extraction,
+    request: &FrameRequest,
+    inputs: Inputs,
+) -> Result<Frame, Diagnostic> {
+    let shared = Shared::new(extraction, inputs, extraction.roots());
+    let catalogues = shared.catalogues(request);
+    let parts = |people: Range<usize>| {
+        let everyone = Domain::of_people(&shared, people);
+        let (entries, _) = select_all(&everyone)?;
+        let part = |(stacked, id): (usize, &CohortId)| {
+            let domain = everyone.entries(&entries[id.0], &extraction.cohorts[id.0]);
+            Ok((stacked, FramePart::new(request, &catalogues, stacked, &entries[id.0], &domain)?))
+        };
+        request.cohorts.iter().enumerate().map(part).collect()
+    };
+    let parts: Vec<Result<Vec<_>, Diagnostic>> =
+        batches(inputs.store).into_par_iter().map(parts).collect();
+    let mut parts =
+        Vec::from_iter(parts.into_iter().collect::<Result<Vec<_>, _>>()?.into_iter().flatten());
+    parts.sort_by_key(|(stacked, _)| *stacked);
+    Ok(frames::assemble(
+        request,
+        parts.into_iter().map(|(_, part)| part).collect(),
+        catalogues,
+        inputs.store,
+    ))
+}
+
 /// The frame of a request whose entries another analysis has drawn.
 pub fn extract_sample(
     extraction: &Extraction,
     request: &FrameRequest,
     sample: &Sample,
-    store: &Store,
+    inputs @ Inputs { store, .. }: Inputs,
 ) -> Result<Frame, Diagnostic> {
-    let shared = Shared::new(extraction, store, request.roots());
+    let shared = Shared::new(extraction, inputs, request.roots());
     let catalogues = shared.catalogues(request);
     let part = |(stacked, people): (usize, Range<usize>)| {
         let entries = Entries::sampled(sample, stacked, &people);
@@ -125,14 +157,15 @@ pub fn extract_sample(
 impl<'a> Shared<'a> {
     fn new(
         extraction: &'a Extraction,
-        store: &'a Store,
+        Inputs { store, classifiers, .. }: Inputs<'a>,
         roots: impl Iterator<Item = NodeId>,
     ) -> Self {
         let scans = extraction.graph.scans(roots).into_par_iter();
         Shared {
             extraction,
             store,
-            scans: scans.map(|(id, set)| (id, matches::members(set, store))).collect(),
+            classifiers,
+            scans: scans.map(|(id, set)| (id, matches::Members::new(set, store))).collect(),
         }
     }
 
@@ -156,6 +189,17 @@ fn batches(store: &Store) -> Vec<Range<usize>> {
     batches
 }
 
+fn select_all(everyone: &Domain) -> Result<(Vec<Entries>, Vec<Attrition>), Diagnostic> {
+    let (mut entries, mut attrition) = (Vec::<Entries>::new(), Vec::new());
+    for cohort in &everyone.shared.extraction.cohorts {
+        let (own, steps) =
+            cohorts::select(cohort, cohort.parent.map(|parent| &entries[parent.0]), everyone)?;
+        entries.push(own);
+        attrition.push(steps);
+    }
+    Ok((entries, attrition))
+}
+
 fn run_batch<'a>(
     shared: &'a Shared<'a>,
     catalogues: &[Vec<Catalogue>],
@@ -163,21 +207,14 @@ fn run_batch<'a>(
 ) -> Result<BatchResult<'a>, Diagnostic> {
     let extraction = shared.extraction;
     let everyone = Domain::of_people(shared, people);
-    let mut attrition = Vec::new();
-    let mut entries: Vec<Entries> = Vec::new();
-    for cohort in &extraction.cohorts {
-        let (own, steps) =
-            cohorts::select(cohort, cohort.parent.map(|parent| &entries[parent.0]), &everyone)?;
-        entries.push(own);
-        attrition.push(steps);
-    }
+    let (entries, attrition) = select_all(&everyone)?;
     let domains: Vec<Domain> = entries
         .iter()
         .zip(&extraction.cohorts)
         .map(|(entries, cohort)| everyone.entries(entries, cohort))
         .collect();
     let frames = extraction.frames.iter().zip(catalogues).map(|(request, catalogues)| {
-        let part = |(stacked, id): (usize, &crate::plan::CohortId)| {
+        let part = |(stacked, id): (usize, &CohortId)| {
             FramePart::new(request, catalogues, stacked, &entries[id.0], &domains[id.0])
         };
         request

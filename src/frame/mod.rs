@@ -1,10 +1,12 @@
 //! What extraction returns and methods read. Any engine must give exactly these.
 
+mod classifier;
 mod counts;
 mod follow_up;
 mod items;
 mod sample;
 
+pub use classifier::{Classifier, Classifiers, GRADES, Term};
 pub use counts::{Attrition, Matches, Step};
 pub use follow_up::{Ending, FollowUp, TimeAtRisk};
 pub use items::{Item, Items};

@@ -13,6 +13,7 @@ mod levels;
 mod over_time;
 mod paths;
 mod patterns;
+mod phenotype;
 mod prediction;
 mod regression;
 mod rows;
@@ -22,13 +23,15 @@ mod steps;
 mod trees;
 mod vary;
 
+pub use phenotype::classifier;
+
 use crate::base::count::Count;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::progress::{Meter, Progress};
 use crate::base::text::join;
 use crate::frame::{Frame, Sample};
 use crate::phrase;
-use crate::plan::{Analysis, Role, Setting, Signature};
+use crate::plan::{Analysis, Naming, Role, Setting, Signature};
 use crate::results::{CountId, Draft, Exhibit, Keep, Phrase, Policy, Published};
 
 /// Besides its results, a method gives a `T`.
@@ -37,7 +40,7 @@ pub struct Method<T = ()> {
     run: fn(&Input, &mut Draft) -> Result<T, Diagnostic>,
 }
 
-pub static METHODS: [&Method; 15] = [
+pub static METHODS: [&Method; 16] = [
     &descriptive::DESCRIBE,
     &regression::LOGISTIC,
     &signals::DISPROPORTIONALITY,
@@ -53,6 +56,7 @@ pub static METHODS: [&Method; 15] = [
     &prediction::NEXT_EVENT,
     &comorbidity::COMORBIDITY,
     &bayes_net::BAYES_NET,
+    &phenotype::PHENOTYPE,
 ];
 static SAMPLERS: [&Method<Sample>; 3] = [&sampling::MATCH, &sampling::WEIGHT, &sampling::RISK_SETS];
 
@@ -67,12 +71,12 @@ pub struct Input<'a> {
     pub frame: &'a Frame,
     /// Where the frame's entries were drawn by another analysis.
     pub sample: Option<&'a Sample>,
-    /// The labels of the stacked cohorts, or of the analysis that drew the sample.
-    pub cohorts: Vec<&'a str>,
+    /// The stacked cohorts, or the analysis that drew the sample.
+    pub cohorts: Vec<&'a Naming>,
     /// The results of each variant that `vary:` asks for, with its label.
     pub variants: Vec<(&'a str, &'a Published)>,
-    /// The results of the analysis that a setting names.
-    pub source: Option<&'a Published>,
+    /// The results of the analyses that a setting names.
+    pub sources: Vec<&'a Published>,
     pub progress: &'a dyn Progress,
     pub policy: Policy,
     /// From the study's seed and the analysis's name, so that no analysis disturbs another.
@@ -83,8 +87,13 @@ pub fn run(input: &Input) -> Result<(Draft, Option<Sample>), Diagnostic> {
     let Analysis { naming, method: signature, look_ahead, unchecked, stale, .. } = input.analysis;
     let is_varied = !input.variants.is_empty();
     // These tables come only with a setting.
-    let optional =
-        [("vary", "vary"), ("bands", "bands"), ("trajectory", "focus"), ("power", "pair")];
+    let optional = [
+        ("vary", "vary"),
+        ("bands", "bands"),
+        ("trajectory", "focus"),
+        ("power", "pair"),
+        ("comparison", "compare"),
+    ];
     let is_asked = |name: &str| {
         optional.iter().all(|(table, setting)| {
             *table != name || input.analysis.setting_spans.contains_key(setting)
@@ -145,11 +154,11 @@ impl Input<'_> {
 
     /// `15,617 people of the cohort “Adults”`.
     fn population(&self, id: CountId, count: Count) -> Phrase {
-        let cohorts = join(self.cohorts.iter().map(|label| format!("“{label}”")), "and");
+        let cohorts = join(self.cohorts.iter().map(|own| format!("“{}”", own.label)), "and");
         let noun = if count.rows > count.people { " entries" } else { " people" };
         match self.cohorts.as_slice() {
             _ if self.sample.is_some() => phrase![id, noun, " of the sample ", cohorts],
-            ["Everyone"] => phrase![id, noun, " in the data"],
+            [only] if only.name == "everyone" => phrase![id, noun, " in the data"],
             [_] => phrase![id, noun, " of the cohort ", cohorts],
             _ => phrase![id, noun, " of the cohorts ", cohorts],
         }

@@ -41,11 +41,33 @@ pub enum OptionValue {
     Keys(Vec<Vec<String>>),
     /// Each with its variables' names and their states.
     Queries(Vec<(Naming, Vec<(String, String)>)>),
-    /// The name of an analysis.
-    Source(String),
+    /// The names of analyses.
+    Sources(Vec<String>),
+    /// Positions among the stacked cohorts.
+    Cohorts(Vec<usize>),
+    Model(StoredModel),
     Length(Step),
     /// Each with its key.
     Times(Vec<(String, Step)>),
+}
+
+/// A phenotype's model as another run wrote it.
+#[derive(Debug, Clone, PartialEq)]
+pub struct StoredModel {
+    pub intercept: f64,
+    pub is_screened: bool,
+    pub terms: Vec<StoredTerm>,
+    /// By the name of a cohort, and for any other. `None` where the target was unattainable.
+    pub cutoffs: BTreeMap<String, Option<f64>>,
+    pub cutoff: Option<f64>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct StoredTerm {
+    pub feature: String,
+    pub level: Option<String>,
+    pub mean: f64,
+    pub slope: f64,
 }
 
 impl Analysis {
@@ -82,11 +104,12 @@ impl Analysis {
         }
     }
 
-    /// The analysis whose results this one reads.
-    pub fn source(&self) -> Option<&str> {
-        self.options.values().find_map(|option| {
-            if let OptionValue::Source(name) = option { Some(name.as_str()) } else { None }
-        })
+    /// The analyses whose results this one reads.
+    pub fn sources(&self) -> impl Iterator<Item = &str> {
+        let lists = self.options.values().filter_map(|option| {
+            if let OptionValue::Sources(names) = option { Some(names) } else { None }
+        });
+        lists.flatten().map(String::as_str)
     }
 
     pub fn span_of(&self, setting: &str) -> Span {

@@ -99,7 +99,10 @@ impl Graph {
             }
             _ => {
                 let person = matches!(op, Op::Call { function: Function::Observed, .. });
-                let own = Grain { person, ..Grain::default() };
+                // Each cohort has its own cut-off.
+                let cohort =
+                    matches!(op, Op::Call { function: Function::Fitted(_, Type::Condition), .. });
+                let own = Grain { person: person || cohort, cohort, ..Grain::default() };
                 op.inputs().iter().fold(own, |grain, input| grain.join(self[*input].grain))
             }
         }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use crate::base::code::CodeSet;
 use crate::base::day::{Day, Step};
+use crate::base::mention::Mark;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct NodeId(pub(super) u32);
@@ -195,6 +196,8 @@ pub enum EventField {
     End,
     Code,
     System,
+    /// Of a mention in a note.
+    Mark(Mark),
     Column(String),
 }
 
@@ -244,6 +247,9 @@ pub enum Function {
     /// Rising cut points, and a name for each band around them.
     Bands(Vec<Number>, Vec<String>),
     NumberAsCategory,
+    /// What the model that the analysis of this name fits says: as a number its chance, and as a
+    /// condition whether that makes a case. The arguments are its screen and then its features.
+    Fitted(String, Type),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

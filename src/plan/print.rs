@@ -127,6 +127,7 @@ impl Printer<'_> {
             Op::Pick { which: Which::Nth(n), .. } => format!("nth({inputs}, {n})"),
             Op::Pick { which: Which::Last, .. } => format!("last({inputs})"),
             Op::Field { field: EventField::Column(name), .. } => format!("{inputs}.{name}"),
+            Op::Field { field: EventField::Mark(mark), .. } => format!("{inputs}.{}", mark.name()),
             Op::Field { field, .. } => format!("{inputs}.{}", snake_case(field)),
             Op::Aggregate { function, .. } => match function {
                 Aggregate::Exists => format!("exists({inputs})"),
@@ -144,6 +145,10 @@ impl Printer<'_> {
                 Function::Arithmetic(Arithmetic::Subtract) => self.names(arguments, " - "),
                 Function::Arithmetic(Arithmetic::Multiply) => self.names(arguments, " * "),
                 Function::Arithmetic(Arithmetic::Divide) => self.names(arguments, " / "),
+                Function::Fitted(name, kind) => format!(
+                    "{name}.{}({inputs})",
+                    if *kind == Type::Number { "probability" } else { "case" }
+                ),
                 Function::Maths(maths) => format!("{}({inputs})", snake_case(maths)),
                 Function::Bands(_, names) => format!("bands({inputs}: {})", names.join(", ")),
                 _ => format!("{}({inputs})", snake_case(function)),
@@ -228,7 +233,32 @@ impl Printer<'_> {
                 Some(OptionValue::Number(number)) => {
                     writeln!(out, "  {}: {}", setting.name, show(number))?
                 }
-                Some(OptionValue::Source(name)) => writeln!(out, "  {}: {name}", setting.name)?,
+                Some(OptionValue::Sources(names)) => {
+                    writeln!(out, "  {}: {}", setting.name, names.join(", "))?
+                }
+                Some(OptionValue::Cohorts(places)) => {
+                    let names = places.iter().map(|at| {
+                        self.extraction.cohorts[frame.cohorts[*at].0].naming.name.as_str()
+                    });
+                    writeln!(out, "  {}: {}", setting.name, Vec::from_iter(names).join(", "))?
+                }
+                Some(OptionValue::Model(model)) => {
+                    let terms = model.terms.iter().map(|term| {
+                        let level = term
+                            .level
+                            .as_ref()
+                            .map(|level| format!("={level}"))
+                            .unwrap_or_default();
+                        format!(" + {} * {}{level}", term.slope, term.feature)
+                    });
+                    writeln!(
+                        out,
+                        "  {}: {}{}",
+                        setting.name,
+                        model.intercept,
+                        String::from_iter(terms)
+                    )?
+                }
                 Some(OptionValue::Keys(keys)) => writeln!(
                     out,
                     "  {}: {}",

@@ -22,6 +22,7 @@ pub struct Schema {
     pub has_birth: bool,
     pub has_death: bool,
     pub has_observation: bool,
+    pub has_notes: bool,
     pub data_end: Option<Day>,
 }
 
@@ -50,6 +51,11 @@ impl Schema {
     /// The shapes of the files that may hold this system.
     fn shapes(&self, system: &str) -> impl Iterator<Item = &SystemShape> {
         self.systems.get(system).into_iter().chain(&self.open_systems)
+    }
+
+    /// Whether the system's codes are phrases in notes.
+    pub fn is_of_notes(&self, system: &str) -> bool {
+        self.has_notes && crate::base::mention::SYSTEMS.contains(&system)
     }
 
     pub fn may_have(&self, system: &str) -> bool {

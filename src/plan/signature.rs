@@ -132,6 +132,14 @@ pub enum Role {
     },
     /// Rising numbers that cut a scale into bands.
     Cuts,
+    /// Some of the cohorts that are stacked. With these, `cohort:` is only their default.
+    Cohorts,
+    /// One condition that is neither an outcome nor a predictor.
+    Test,
+    /// The path of a `results.json`.
+    StoredModel,
+    /// Other analyses by the same method.
+    Rivals,
 }
 
 /// The state of a variable whose value is unknown.
@@ -150,6 +158,12 @@ impl Role {
 }
 
 impl Signature {
+    /// `cohort`, and then any that stand in for it.
+    pub fn cohort_settings(&self) -> Vec<&'static str> {
+        let own = self.settings.iter().filter(|setting| setting.role == Role::Cohorts);
+        ["cohort"].into_iter().chain(own.map(|setting| setting.name)).collect()
+    }
+
     pub fn setting(&self, name: &str) -> Option<&'static Setting> {
         self.settings.iter().find(|setting| setting.name == name)
     }

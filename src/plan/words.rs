@@ -213,6 +213,9 @@ impl<'a> Words<'a> {
             EventField::End => "end",
             EventField::Code => "code",
             EventField::System => "system",
+            EventField::Mark(mark) => {
+                return format!("{} is marked as {}", self.part(event), mark.name());
+            }
             EventField::Column(name) => name,
         };
         match self.op(event) {
@@ -308,6 +311,10 @@ impl<'a> Words<'a> {
                 _ => format!("age at {}", at(1)),
             },
             Function::Bands(_, names) => format!("{}, in the bands {}", at(0), join(names, "and")),
+            Function::Fitted(name, Type::Number) => {
+                format!("the chance of being a case by the model “{}”", words_of(name))
+            }
+            Function::Fitted(name, _) => format!("the model “{}” finds a case", words_of(name)),
             Function::NumberAsCategory => format!("{}, as a category", at(0)),
         }
     }

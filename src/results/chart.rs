@@ -169,12 +169,20 @@ pub struct Branch {
     pub is_leaf: bool,
 }
 
-/// Each point is a recall and a specificity.
 #[derive(Debug)]
 pub struct Roc {
+    pub curves: Vec<RocCurve>,
+    /// With this, the curves are of PPV.
+    pub ppv_target: Option<f64>,
+}
+
+/// Each point is a sensitivity, and a specificity or a PPV.
+#[derive(Debug)]
+pub struct RocCurve {
+    pub label: String,
     pub points: Vec<[CellId; 2]>,
-    pub marked: [CellId; 2],
-    pub area: CellId,
+    pub marked: Option<[CellId; 2]>,
+    pub area: Option<CellId>,
 }
 
 /// In percent. The limits are around the target or, without one, the overall share.

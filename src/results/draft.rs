@@ -326,6 +326,10 @@ impl Draft {
         exhibits.insert(first.unwrap_or(exhibits.len()), Exhibit::Caution(words.into()));
     }
 
+    pub fn warn(&mut self, text: String) {
+        self.layout.warnings.push(text);
+    }
+
     pub fn show(&mut self, exhibit: impl Into<Exhibit>) {
         self.layout.exhibits.push(exhibit.into());
     }

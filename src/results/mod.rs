@@ -27,6 +27,8 @@ pub struct Layout {
     pub tables: Vec<Table>,
     /// What the report shows, in order.
     pub exhibits: Vec<Exhibit>,
+    /// What whoever runs the study must hear at once.
+    pub warnings: Vec<String>,
 }
 
 /// Named cells. One that was never set is undefined.

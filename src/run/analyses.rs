@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 
-use super::by_name;
 use super::claims::Results;
+use super::{by_name, models};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::progress::Unwatched;
 use crate::base::random::{mix, stable_hash};
@@ -37,19 +37,16 @@ pub(super) fn run_all(
     let mut variants = BTreeMap::new();
     for variant in &plan.variants {
         let (extraction, analyses) = (&variant.extraction, &variant.analyses);
-        let frames = engine::extract(extraction, Inputs { progress: &Unwatched, ..inputs })
-            .map_err(|error| vec![error]);
-        let results = frames.and_then(|frames| {
-            Stage {
-                extraction,
-                analyses,
-                frames: &frames,
-                inputs,
-                policy,
-                variants: &BTreeMap::new(),
-            }
-            .run()
-        });
+        let results = models::fit(extraction, analyses, inputs, policy)
+            .map_err(|error| vec![error])
+            .and_then(|classifiers| {
+                let inputs = Inputs { classifiers: &classifiers, ..inputs };
+                let frames =
+                    &engine::extract(extraction, Inputs { progress: &Unwatched, ..inputs })
+                        .map_err(|error| vec![error])?;
+                Stage { extraction, analyses, frames, inputs, policy, variants: &BTreeMap::new() }
+                    .run()
+            });
         let in_variant =
             |error: Diagnostic| error.note(format!("this is with `vary: {}`", variant.label));
         variants.insert(
@@ -68,6 +65,10 @@ pub(super) fn run_all(
     .run()
 }
 
+pub(super) fn seed_of(extraction: &Extraction, analysis: &Analysis) -> u64 {
+    mix(mix(extraction.seed) ^ stable_hash(analysis.naming.name.as_bytes()))
+}
+
 impl Stage<'_> {
     fn run(&self) -> Result<Results, Vec<Diagnostic>> {
         let (mut results, mut samples) = (Results::new(), BTreeMap::new());
@@ -77,7 +78,7 @@ impl Stage<'_> {
                 self.extraction.frames[analysis.frame]
                     .sampled_by
                     .is_none_or(|frame| samples.contains_key(&frame))
-                    && analysis.source().is_none_or(|name| results.contains_key(name))
+                    && analysis.sources().all(|name| results.contains_key(name))
             };
             let due = Vec::from_iter(waiting.extract_if(.., is_due)).into_par_iter();
             let done: Vec<_> = due
@@ -111,16 +112,12 @@ impl Stage<'_> {
         let request = &extraction.frames[analysis.frame];
         let sample = request.sampled_by.map(|frame| &samples[&frame]);
         let own_frame = sample
-            .map(|sample| engine::extract_sample(extraction, request, sample, self.inputs.store))
+            .map(|sample| engine::extract_sample(extraction, request, sample, self.inputs))
             .transpose()?;
         let cohorts =
             match self.analyses.iter().find(|other| Some(other.frame) == request.sampled_by) {
-                Some(sampler) => vec![sampler.naming.label.as_str()],
-                None => request
-                    .cohorts
-                    .iter()
-                    .map(|id| extraction.cohorts[id.0].naming.label.as_str())
-                    .collect(),
+                Some(sampler) => vec![&sampler.naming],
+                None => request.cohorts.iter().map(|id| &extraction.cohorts[id.0].naming).collect(),
             };
         let variants = analysis.variants.iter().filter_map(|label| {
             Some((label.as_str(), self.variants.get(label.as_str())?.get(name)?))
@@ -131,10 +128,10 @@ impl Stage<'_> {
             sample,
             cohorts,
             variants: variants.collect(),
-            source: analysis.source().map(|name| &earlier[name]),
+            sources: analysis.sources().map(|name| &earlier[name]).collect(),
             progress: self.inputs.progress,
             policy: self.policy,
-            seed: mix(mix(extraction.seed) ^ stable_hash(name.as_bytes())),
+            seed: seed_of(extraction, analysis),
         };
         let (draft, drawn) = methods::run(&input)?;
         self.inputs.progress.advance(1);

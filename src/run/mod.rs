@@ -6,6 +6,7 @@ mod claims;
 mod code_lists;
 mod definitions;
 mod ledger;
+mod models;
 pub mod output;
 mod site;
 mod workspace;
@@ -22,7 +23,7 @@ use crate::base::text::{capitalised, hexadecimal};
 use crate::compile::{self, Program};
 use crate::data::{self, Store};
 use crate::engine::{self, Inputs};
-use crate::frame::Frames;
+use crate::frame::{Classifiers, Frames};
 use crate::methods;
 use crate::plan::{CohortId, Part, Plan};
 use crate::results::{Document, DocumentPart, Draft, Provenance, Published, share_census};
@@ -146,7 +147,11 @@ impl Study {
             messages.diagnostics.extend(findings);
             return Err(Failure::Input);
         }
-        let frames = messages.accept(engine::extract(extraction, Inputs { store, progress }))?;
+        let inputs = Inputs { store, classifiers: &Classifiers::new(), progress };
+        let classifiers =
+            &messages.accept(models::fit(extraction, &plan.analyses, inputs, policy))?;
+        let inputs = Inputs { classifiers, ..inputs };
+        let frames = messages.accept(engine::extract(extraction, inputs))?;
         findings.extend(code_lists::findings(extraction, &frames.matches, store, policy));
         let notices =
             findings.iter().map(notice).chain(code_lists::malformed_in_study(extraction)).collect();
@@ -154,14 +159,19 @@ impl Study {
 
         let mut ledger = ledger::summarise(store);
         // The digest takes one thread, and analyses leave more of them idle than extraction does.
-        let (results, data_digest) = rayon::join(
-            || analyses::run_all(plan, &frames, Inputs { store, progress }, policy),
-            || store.digest(),
-        );
+        let (results, data_digest) =
+            rayon::join(|| analyses::run_all(plan, &frames, inputs, policy), || store.digest());
         let mut results = results.map_err(|errors| {
             messages.diagnostics.extend(errors);
             Failure::Input
         })?;
+        for analysis in &plan.analyses {
+            let name = &analysis.naming.name;
+            let warning = |text: &String| {
+                Diagnostic::warning(format!("in `{name}`, {text}")).at(analysis.span)
+            };
+            messages.diagnostics.extend(results[name].layout().warnings.iter().map(warning));
+        }
         results.extend(self.summarise_cohorts(&frames, &mut ledger));
         let claims = plan
             .claims

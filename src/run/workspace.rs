@@ -12,24 +12,29 @@ use crate::data::read_code_list;
 use crate::syntax::tree::Word;
 
 const LARGEST_TEXT: u64 = 4 << 20;
+/// For a list of phrases, or the results that hold a model.
+const LARGEST_INPUT: u64 = 256 << 20;
 
 /// Reads a study or a TOML file. Line ends become `\n`, so that a checkout on Windows has the
 /// same hashes.
 pub(super) fn read_source(path: &Path, sources: &mut Sources) -> Result<SourceId, Diagnostic> {
+    let text = read_text(path, LARGEST_TEXT)?;
+    Ok(sources.add(path.display().to_string(), text.replace("\r\n", "\n").replace('\r', "\n")))
+}
+
+fn read_text(path: &Path, largest: u64) -> Result<String, Diagnostic> {
     let name = path.display().to_string();
     let mut text = String::new();
     let read = std::fs::File::open(path).and_then(|file| {
         let decoded =
             DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file);
-        decoded.take(LARGEST_TEXT + 1).read_to_string(&mut text)
+        decoded.take(largest + 1).read_to_string(&mut text)
     });
     match read {
-        Ok(length) if length as u64 <= LARGEST_TEXT => {
-            Ok(sources.add(name, text.replace("\r\n", "\n").replace('\r', "\n")))
-        }
+        Ok(length) if length as u64 <= largest => Ok(text),
         Ok(_) => Err(Diagnostic::error(format!(
             "`{name}` is larger than the limit of {} MiB",
-            LARGEST_TEXT >> 20
+            largest >> 20
         ))
         .help("keep long code lists in files of their own: `icd10[file \"list.csv\"]`")),
         Err(error) if error.kind() == std::io::ErrorKind::InvalidData => {
@@ -97,6 +102,10 @@ impl Workspace for Files {
             true => error.at(path.span),
             false => error.at(path.span).note("a path is relative to the file that it stands in"),
         })
+    }
+
+    fn read_text(&self, path: &Word) -> Result<String, Diagnostic> {
+        read_text(&self.resolve(path), LARGEST_INPUT)
     }
 
     fn read_codes(&self, path: &Word, column: &str) -> Result<Vec<String>, Diagnostic> {

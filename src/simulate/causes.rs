@@ -1,6 +1,7 @@
 //! What can change a simulated hazard or measurement, and the names that it goes by.
 
 use super::PERSON_COLUMNS;
+use super::model::{HIGHEST_RATE, rate};
 use crate::base::diagnostic::Diagnostic;
 use crate::data::config::{Checked, Item, Section};
 
@@ -40,6 +41,10 @@ impl Group {
     }
 }
 
+pub(super) fn greatest_ratio(effects: &[(Cause, f64)]) -> f64 {
+    effects.iter().map(|(_, ratio)| ratio.max(1.0)).product()
+}
+
 /// Whether it can go into a mapping and a file's name as it is.
 pub(super) fn is_plain_word(name: &str) -> bool {
     name.starts_with(|c: char| c.is_ascii_alphabetic())
@@ -60,10 +65,7 @@ impl Names {
             let section = group.section(&["name", "levels"])?;
             let (item, listed) = (section.need("name")?, section.need("levels")?);
             let name = item.text()?;
-            let is_taken = PERSON_COLUMNS.contains(&name)
-                || name == "mother"
-                || names.groups.iter().any(|own| own.name == name);
-            if is_taken || !is_plain_word(name) {
+            if names.is_column(name) || !is_plain_word(name) {
                 return Err(
                     item.wrong("a word of letters, digits and `_` that names no other column")
                 );
@@ -79,6 +81,33 @@ impl Names {
             names.groups.push(Group { name: name.to_owned(), levels });
         }
         Ok(names)
+    }
+
+    pub fn is_column(&self, name: &str) -> bool {
+        PERSON_COLUMNS.contains(&name)
+            || name == "mother"
+            || self.groups.iter().any(|own| own.name == name)
+    }
+
+    /// The condition that a value names.
+    pub fn condition(&self, item: &Item) -> Checked<Cause> {
+        let name = item.text()?;
+        self.conditions
+            .iter()
+            .position(|own| own == name)
+            .map(Cause::Condition)
+            .ok_or_else(|| item.wrong("the name of a condition"))
+    }
+
+    /// The `effects` on the `rate` of a stream of records, which must stay within the highest.
+    pub fn rate_ratios(&self, section: Section) -> Checked<Vec<(Cause, f64)>> {
+        let (effects, item) = (self.causes(section, "effects", 0.0)?, section.need("rate")?);
+        match rate(item)? * greatest_ratio(&effects) <= HIGHEST_RATE / 1000.0 {
+            true => Ok(effects),
+            false => Err(item.wrong(
+                "a rate that all its effects together raise to no more than a record a day",
+            )),
+        }
     }
 
     /// The table under `key`, of causes and numbers.

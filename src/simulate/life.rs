@@ -4,7 +4,7 @@ use libm::{cos, exp, log, log1p};
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
 
-use super::causes::Cause;
+use super::causes::{Cause, greatest_ratio};
 use super::model::{Coding, Course, Hazard, Measurement, Population};
 use crate::base::day::{DAYS_A_YEAR, Day};
 use crate::base::random::unit_interval;
@@ -36,6 +36,12 @@ pub(super) struct Record<'a> {
     pub system: &'a str,
     pub code: &'a str,
     pub value: Option<f64>,
+}
+
+/// The files that draw from a stretch of the person's stream that the records never reach.
+pub(super) enum Part {
+    Notes = 1,
+    Reviews,
 }
 
 #[derive(Clone, Copy)]
@@ -134,7 +140,7 @@ impl Life {
             && self.courses[condition].is_none_or(|(_, end)| age < end)
     }
 
-    fn is_under(&self, cause: Cause, age: f64) -> bool {
+    pub fn is_under(&self, cause: Cause, age: f64) -> bool {
         match cause {
             Cause::Condition(condition) => self.has(condition, age),
             Cause::Order(first, second) => {
@@ -154,7 +160,7 @@ impl Life {
         -log1p(-self.uniform())
     }
 
-    fn day_at(&self, age: f64) -> Day {
+    pub fn day_at(&self, age: f64) -> Day {
         self.birth.plus_days((age * DAYS_A_YEAR) as i32).clamp(self.entry, self.exit)
     }
 
@@ -182,9 +188,7 @@ impl Life {
 
     /// The effects of sex and of all that holds at this age.
     pub fn ratio(&self, hazard: &Hazard, age: f64) -> f64 {
-        let effects = hazard.effects.iter().filter(|(cause, _)| self.is_under(*cause, age));
-        effects.map(|(_, ratio)| ratio).product::<f64>()
-            * if self.is_female { 1.0 } else { hazard.male }
+        self.product(&hazard.effects, age) * if self.is_female { 1.0 } else { hazard.male }
     }
 
     /// Years until the event, by inverting the cumulative hazard.
@@ -224,12 +228,34 @@ impl Life {
             }
         }
         for background in &population.background {
-            for age in self.arrivals(0.0, background.rate) {
+            for age in self.arrivals_under(background.rate, &background.effects) {
                 records.push(self.record(age, &background.coding, background.value.as_ref()));
             }
         }
         records.sort_by_key(|record| record.day);
         records
+    }
+
+    pub fn turn_to(&mut self, part: Part) {
+        self.random.set_word_pos((part as u128) << 60);
+    }
+
+    pub fn product(&self, effects: &[(Cause, f64)], age: f64) -> f64 {
+        effects
+            .iter()
+            .filter(|(cause, _)| self.is_under(*cause, age))
+            .map(|(_, ratio)| ratio)
+            .product()
+    }
+
+    /// By thinning a process of the greatest rate that the effects can give.
+    pub fn arrivals_under(&mut self, rate: f64, effects: &[(Cause, f64)]) -> Vec<f64> {
+        let greatest = greatest_ratio(effects);
+        let mut ages = self.arrivals(0.0, rate * greatest);
+        ages.retain(|age| {
+            effects.is_empty() || self.uniform() * greatest < self.product(effects, *age)
+        });
+        ages
     }
 
     /// The ages of a Poisson process's events, from `from` on and during observation.

@@ -7,13 +7,14 @@ mod births;
 mod causes;
 mod life;
 mod model;
+mod notes;
 
 use std::collections::BTreeMap;
 use std::io::{self, Read};
 use std::sync::Arc;
 
 use births::Family;
-use life::{Life, Record};
+use life::{Life, Part, Record};
 pub use model::{MOST_PEOPLE, Population};
 
 use crate::data::Generator;
@@ -36,6 +37,12 @@ impl Population {
                 Vec::from_iter(self.groups.iter().map(|group| format!("\"{}\"", group.name)));
             text += &format!("categories = [{}]\n", names.join(", "));
         }
+        if !self.reviews.is_empty() {
+            text += &format!(
+                "numbers = {:?}\n",
+                Vec::from_iter(self.reviews.iter().map(|review| &review.name))
+            );
+        }
         if self.birth_rate > 0.0 {
             text += "links = { mother = \"mother\" }\n";
         }
@@ -47,6 +54,9 @@ impl Population {
                  system = {{ column = \"system\", values = {{ {} }} }}\ncode = \"code\"\nvalue = \"value\"\n",
                 names.join(", ")
             );
+        }
+        if !self.notes.is_empty() {
+            text += "\n[notes]\nfile = \"notes.csv\"\nperson = \"id\"\ndate = \"date\"\ntext = \"text\"\n";
         }
         for system in self.labels.keys() {
             text += &format!(
@@ -66,6 +76,7 @@ impl Population {
         }
         let groups = self.groups.iter().map(|group| group.name.as_str());
         let groups: String = groups
+            .chain(self.reviews.iter().map(|review| review.name.as_str()))
             .chain((self.birth_rate > 0.0).then_some("mother"))
             .map(|name| format!(",{name}"))
             .collect();
@@ -89,6 +100,9 @@ impl Population {
             "events.csv".to_owned(),
             table("id,date,end,system,code,value\n".into(), event_rows),
         );
+        if !population.notes.is_empty() {
+            files.insert("notes.csv".to_owned(), table("id,date,text\n".into(), note_rows));
+        }
         files
     }
 }
@@ -100,7 +114,12 @@ fn cell(value: Option<impl ToString>) -> String {
 }
 
 fn person_rows(population: &Population, id: u64) -> Vec<Vec<String>> {
-    let row = |(own_id, Life { is_female, birth, death, entry, exit, levels, .. }): (u64, Life)| {
+    let row = |(own_id, mut life): (u64, Life)| {
+        life.turn_to(Part::Reviews);
+        let reviews = Vec::from_iter(
+            population.reviews.iter().map(|own| cell(life.review(own).map(u8::from))),
+        );
+        let Life { is_female, birth, death, entry, exit, levels, .. } = life;
         let sex = if is_female { "female" } else { "male" };
         let own = [
             own_id.to_string(),
@@ -116,7 +135,7 @@ fn person_rows(population: &Population, id: u64) -> Vec<Vec<String>> {
             .zip(levels)
             .map(|(group, level)| group.levels[level].0.clone());
         let mother = (population.birth_rate > 0.0).then(|| cell((own_id != id).then_some(id)));
-        own.into_iter().chain(levels).chain(mother).collect()
+        own.into_iter().chain(levels).chain(reviews).chain(mother).collect()
     };
     Family::draw(population, id).members.into_iter().map(row).collect()
 }
@@ -137,6 +156,17 @@ fn event_rows(population: &Population, id: u64) -> Vec<Vec<String>> {
         ]
     };
     records.chain(of_pregnancies.into_iter().map(|own| (id, own))).map(row).collect()
+}
+
+fn note_rows(population: &Population, id: u64) -> Vec<Vec<String>> {
+    let members = Family::draw(population, id).members.into_iter();
+    members
+        .flat_map(|(id, life)| {
+            life.notes(population)
+                .into_iter()
+                .map(move |(day, text)| vec![id.to_string(), day.to_string(), text.to_owned()])
+        })
+        .collect()
 }
 
 fn csv(rows: impl Iterator<Item = Vec<String>>) -> Vec<u8> {

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::causes::{Cause, Group, Names, is_plain_word};
+use super::notes::{Notes, Review};
 use crate::base::code::system_name;
 use crate::base::day::Day;
 use crate::base::source::SourceId;
@@ -11,7 +12,7 @@ use crate::data::config::{self, Checked, Item, Section};
 pub const MOST_PEOPLE: u64 = 100_000_000;
 const HAZARD_KEYS: [&str; 4] = ["rate", "doubles_every", "male", "effects"];
 /// A record a day, in the unit of all rates: per 1,000 person-years.
-const HIGHEST_RATE: f64 = 365_000.0;
+pub(super) const HIGHEST_RATE: f64 = 365_000.0;
 
 #[derive(Debug)]
 pub struct Population {
@@ -29,6 +30,8 @@ pub struct Population {
     pub(super) groups: Vec<Group>,
     pub(super) conditions: Vec<Condition>,
     pub(super) background: Vec<Background>,
+    pub(super) notes: Vec<Notes>,
+    pub(super) reviews: Vec<Review>,
     pub(super) systems: BTreeSet<String>,
     pub(super) labels: BTreeMap<String, Vec<(String, String)>>,
 }
@@ -74,6 +77,7 @@ pub(super) struct Course {
 #[derive(Debug)]
 pub(super) struct Background {
     pub rate: f64,
+    pub effects: Vec<(Cause, f64)>,
     pub coding: Coding,
     pub value: Option<Measurement>,
 }
@@ -110,6 +114,8 @@ impl Population {
             "groups",
             "conditions",
             "background",
+            "notes",
+            "reviews",
             "labels",
         ];
         let top = root.section(&keys)?;
@@ -163,7 +169,17 @@ impl Population {
             .iter()
             .map(|own| &own.coding)
             .chain(background.iter().map(|own| &own.coding));
+        let mut reviews = Vec::new();
+        for item in top.each("reviews") {
+            reviews.push(Review::parse(item, &names, &reviews)?);
+        }
         Ok(Population {
+            notes: top
+                .each("notes")
+                .iter()
+                .map(|item| Notes::parse(item, &names))
+                .collect::<Checked<_>>()?,
+            reviews,
             people: top.need("people")?.whole(1..=MOST_PEOPLE)?,
             seed: top.read("seed", |item| item.whole(0..=1 << 53))?.unwrap_or(1),
             start,
@@ -187,11 +203,11 @@ impl Population {
     }
 }
 
-fn rate(item: &Item) -> Checked<f64> {
+pub(super) fn rate(item: &Item) -> Checked<f64> {
     Ok(item.number(0.0..=HIGHEST_RATE)? / 1000.0)
 }
 
-fn chance(item: &Item) -> Checked<f64> {
+pub(super) fn chance(item: &Item) -> Checked<f64> {
     item.number(0.0..=1.0)
 }
 
@@ -248,14 +264,19 @@ fn coding(section: Section) -> Checked<Coding> {
 }
 
 fn background(item: &Item, names: &Names) -> Checked<Background> {
-    let section = item.section(&["system", "codes", "days", "rate", "value"])?;
+    let section = item.section(&["system", "codes", "days", "rate", "effects", "value"])?;
     let value = section.read("value", |item| {
         let section = item.section(&["mean", "sd", "shifts"])?;
         let (mean, sd) =
             (section.need("mean")?.number(-1e9..=1e9)?, section.need("sd")?.number(0.0..=1e9)?);
         Ok(Measurement { mean, sd, shifts: names.causes(section, "shifts", -1e6)? })
     })?;
-    Ok(Background { rate: rate(section.need("rate")?)?, coding: coding(section)?, value })
+    Ok(Background {
+        rate: rate(section.need("rate")?)?,
+        effects: names.rate_ratios(section)?,
+        coding: coding(section)?,
+        value,
+    })
 }
 
 fn labels(item: &Item) -> Checked<(String, Vec<(String, String)>)> {

@@ -3,6 +3,7 @@
 //! Elementary functions come from `libm`, so that results are the same on every platform.
 //! P-values are carried as natural logarithms, which never underflow.
 
+pub mod adaptive_lasso;
 pub mod bayes;
 pub mod blocks;
 pub mod classes;

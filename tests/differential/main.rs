@@ -114,7 +114,10 @@ fn judge(seed: u64) -> Verdict {
             .map_or(Verdict::Refused, |error| fail(&format!("refused: {}", error.message), None));
     };
     let frames = study.load(&Unwatched).and_then(|store| {
-        engine::extract(&study.plan.extraction, Inputs { store: &store, progress: &Unwatched })
+        engine::extract(
+            &study.plan.extraction,
+            Inputs { store: &store, classifiers: &Default::default(), progress: &Unwatched },
+        )
     });
     match frames.map(|frames| compare::compare(&tree, &data, &study.plan, &frames)) {
         Err(error) => fail(&format!("stopped: {}", error.message), None),

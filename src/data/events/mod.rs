@@ -2,6 +2,7 @@
 
 mod columnar;
 mod memo;
+mod mentions;
 mod sieve;
 mod sort;
 
@@ -12,15 +13,19 @@ use rayon::prelude::*;
 use super::Request;
 use super::cell::{Cell, Id, Read, Row};
 use super::columns::{Column, ColumnPart, Interner};
-use super::fields::passes;
+use super::fields::{Field, passes};
 use super::ledger::{Account, Outcome, person_key};
 use super::mapping::{CategoryMap, EventsMap, Mapping, Slot};
+use super::notes::Dictionary;
 use super::people::Roster;
 use super::store::{Code, Events};
 use super::table::{Group, Stop, Table, Worker, unshared};
 use super::vocabulary::{CodeReader, Coding, SeenCode, Vocabulary};
 use crate::base::day::Day;
 use crate::base::diagnostic::Diagnostic;
+use crate::base::mention::CONTEXT_COLUMN;
+use crate::plan::ColumnShape;
+use mentions::NoteReader;
 use sort::{Details, Kept, Pile};
 
 /// Readers stand side by side, and each gets cache lines of its own.
@@ -36,6 +41,8 @@ struct EventReader<'a> {
     /// Empty unless the table has ends.
     ends: Vec<Option<Day>>,
     columns: Vec<ColumnPart>,
+    /// Empty unless the table has notes.
+    contexts: ColumnPart,
     account: Account,
     has_passed_a_row: bool,
 }
@@ -61,13 +68,7 @@ impl Worker for EventReader<'_> {
             Coding::NotNeeded => {}
             Coding::Needed => return self.keep(row),
         }
-        if self.roster.is_none()
-            && let Some(id) = row.id(map.person)?
-        {
-            self.ids.intern(&id.into_owned());
-        }
-        self.account.add(outcome, key);
-        Ok(())
+        self.pass_over(row, outcome)
     }
 
     fn skip(&mut self, row: &Row) {
@@ -79,8 +80,27 @@ impl Worker for EventReader<'_> {
     }
 }
 
-impl EventReader<'_> {
-    fn keep(&mut self, row: &Row) -> Read<()> {
+/// A row's person, its first and last day, and its columns.
+type Accepted<'a> = (u32, Option<Day>, Option<Day>, Vec<Field<'a>>);
+
+impl<'a> EventReader<'a> {
+    #[inline]
+    fn pass_over(&mut self, row: &Row, outcome: Outcome) -> Read<()> {
+        if self.roster.is_none()
+            && let Some(id) = row.id(self.map.person)?
+        {
+            self.ids.intern(&id.into_owned());
+        }
+        self.account.add(outcome, || person_key(row, self.map.person));
+        Ok(())
+    }
+
+    /// Counts a row that is needed. `None` if it is of no known person.
+    #[inline]
+    fn accept<'r>(&mut self, row: &Row<'r>) -> Read<Option<Accepted<'r>>>
+    where
+        'a: 'r,
+    {
         let map = self.map;
         let key = || person_key(row, map.person);
         if row.is_unjoined {
@@ -90,7 +110,7 @@ impl EventReader<'_> {
         let known = id.as_ref().zip(self.roster).map(|(id, roster)| roster.find(id));
         let (Some(id), None | Some(Some(_))) = (id, known) else {
             self.account.add(Outcome::OfUnknownPeople, key);
-            return Ok(());
+            return Ok(None);
         };
         let day = map.date.as_ref().map_or(Ok(None), |date| date.read(row))?;
         let end = match (day, &map.end) {
@@ -101,14 +121,19 @@ impl EventReader<'_> {
             map.fields.values().map(|(field, _)| field.read(row)).collect::<Read<Vec<_>>>()?;
 
         let owner = known.flatten().unwrap_or_else(|| self.ids.intern(&id.into_owned()));
+        self.count_used(owner, day, key);
+        Ok(Some((owner, day, end, fields)))
+    }
+
+    fn keep(&mut self, row: &Row) -> Read<()> {
+        let Some((owner, day, end, fields)) = self.accept(row)? else { return Ok(()) };
         for code in self.found.iter().filter(|code| self.codes.codes[**code as usize].is_needed) {
             self.kept.extend(&[Kept { owner, day, code: *code }]);
-            if map.end.is_some() {
+            if self.map.end.is_some() {
                 self.ends.push(end);
             }
             self.columns.iter_mut().zip(&fields).for_each(|(column, field)| column.push(field));
         }
-        self.count_used(owner, day, key);
         Ok(())
     }
 
@@ -136,23 +161,41 @@ pub(super) fn read(
     ledger: &mut Vec<Account>,
 ) -> Result<(Roster, Events, Vec<Code>, Vocabulary), Diagnostic> {
     let mut readers = Vec::new();
-    for map in &mapping.events {
+    let of_table = |map: &EventsMap| {
+        map.notes
+            .as_ref()
+            .map(|notes| Dictionary::new(notes.triggers.as_ref(), request))
+            .transpose()
+    };
+    let dictionaries = mapping.events.iter().map(of_table).collect::<Result<Vec<_>, _>>()?;
+    for (map, dictionary) in mapping.events.iter().zip(&dictionaries) {
+        if roster.is_some() && dictionary.as_ref().is_some_and(|own| own.phrases.is_empty()) {
+            continue;
+        }
         let holds = if let CategoryMap::Fixed(system) = &map.system { system } else { "events" };
         let mut account =
             Account::new(map.source.title(), holds, map.date.is_some(), request.min_cell);
-        let of_table =
-            Table::open(&map.source, request.location)?.scan(request.progress, || EventReader {
-                map,
-                roster: roster.as_ref(),
-                ids: Interner::default(),
-                codes: CodeReader::new(map, mapping, request.codes, request.min_cell),
-                found: unshared(),
-                kept: Pile::default(),
-                ends: Vec::new(),
-                columns: map.fields.keys().map(|_| ColumnPart::default()).collect(),
-                account: account.clone(),
-                has_passed_a_row: false,
-            })?;
+        let (table, new) = (Table::open(&map.source, request.location)?, || EventReader {
+            map,
+            roster: roster.as_ref(),
+            ids: Interner::default(),
+            codes: CodeReader::new(map, mapping, request.codes, request.min_cell),
+            found: unshared(),
+            kept: Pile::default(),
+            ends: Vec::new(),
+            columns: map.fields.keys().map(|_| ColumnPart::default()).collect(),
+            account: account.clone(),
+            contexts: ColumnPart::default(),
+            has_passed_a_row: false,
+        });
+        let of_table: Vec<EventReader> = match map.notes.as_ref().zip(dictionary.as_ref()) {
+            Some((notes, dictionary)) => {
+                let readers = table
+                    .scan(request.progress, || NoteReader::new(new(), notes.text, dictionary))?;
+                readers.into_iter().map(|reader| reader.events).collect()
+            }
+            None => table.scan(request.progress, new)?,
+        };
         of_table.iter().for_each(|reader| account.merge(&reader.account));
         account.is_filtered_out =
             !map.filter.is_empty() && !of_table.iter().any(|reader| reader.has_passed_a_row);
@@ -226,6 +269,15 @@ fn join_columns(mapping: &Mapping, readers: &mut [EventReader]) -> BTreeMap<Stri
         };
         let column = ColumnPart::join(&shape, readers.iter_mut().map(part).collect());
         columns.insert(name, column);
+    }
+    if readers.iter().any(|reader| reader.map.notes.is_some()) {
+        let parts = readers
+            .iter_mut()
+            .map(|reader| (std::mem::take(&mut reader.contexts), reader.kept.count()));
+        columns.insert(
+            CONTEXT_COLUMN.to_owned(),
+            ColumnPart::join(&ColumnShape::Category(None), parts.collect()),
+        );
     }
     columns
 }

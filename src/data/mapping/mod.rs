@@ -79,6 +79,15 @@ pub(super) struct EventsMap {
     pub pad: usize,
     pub filter: Filter,
     pub fields: Fields,
+    /// For a table of notes, whose events are mentions and which has no codes.
+    pub notes: Option<NotesMap>,
+}
+
+#[derive(Debug)]
+pub(super) struct NotesMap {
+    pub text: Slot,
+    /// The site's own file, with its columns of marks, roles and phrases.
+    pub triggers: Option<(Source, [Slot; 3])>,
 }
 
 #[derive(Debug)]

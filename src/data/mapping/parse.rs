@@ -27,14 +27,23 @@ impl DataFile {
         let layout = root.entries()?.iter().find(|entry| entry.key == "layout");
         let is_simulated =
             layout.map(|layout| layout.one_of(&["simulated"])).transpose()?.is_some();
-        let own_keys = match is_simulated {
-            true => vec!["population"],
-            false => [
-                &["data_end", "people", "observation", "events", "systems", "simulated"][..],
-                &Format::KEYS,
-            ]
-            .concat(),
-        };
+        let own_keys =
+            match is_simulated {
+                true => vec!["population"],
+                false => [
+                    &[
+                        "data_end",
+                        "people",
+                        "observation",
+                        "events",
+                        "notes",
+                        "systems",
+                        "simulated",
+                    ][..],
+                    &Format::KEYS,
+                ]
+                .concat(),
+            };
         let top = root.section(&[&["min_cell", "round_to", "layout"], &own_keys[..]].concat())?;
         let size = |key: &str| top.read(key, |item| item.whole(1..=1000));
         let privacy = Privacy {
@@ -64,6 +73,7 @@ fn mapping(top: Section) -> Checked<Mapping> {
             .each("events")
             .iter()
             .map(|item| events(item, format))
+            .chain(top.each("notes").iter().map(|item| notes(item, format)))
             .collect::<Checked<_>>()?,
         systems: described.iter().map(|item| system(item, format)).collect::<Checked<_>>()?,
     };
@@ -205,7 +215,47 @@ fn events(item: &Item, format: &Format) -> Checked<EventsMap> {
     })?;
     let pad = section.read("pad", |item| item.whole(1..=32))?.unwrap_or(0) as usize;
     let filter = filter(section, &mut source)?;
-    Ok(EventsMap { source, person, date: start, end, system, codes, split, pad, filter, fields })
+    Ok(EventsMap {
+        source,
+        person,
+        date: start,
+        end,
+        system,
+        codes,
+        split,
+        pad,
+        filter,
+        fields,
+        notes: None,
+    })
+}
+
+fn notes(item: &Item, format: &Format) -> Checked<EventsMap> {
+    let section = file_section(
+        item,
+        &["person", "date", "text", "triggers", "where", "categories", "numbers", "dates"],
+    )?;
+    let mut source = Source::parse(section, format)?;
+    let (person, text) =
+        (source.column(section.need("person")?)?, source.column(section.need("text")?)?);
+    let triggers = section.read("triggers", |item| {
+        let mut source = Source::of_file(item.text()?, item.span, Format::default());
+        let slots = ["mark", "role", "phrases"].map(|name| source.named(name, item.span));
+        Ok((source, slots))
+    })?;
+    Ok(EventsMap {
+        person,
+        date: section.read("date", |item| date(item, &mut source))?,
+        end: None,
+        system: CategoryMap::Fixed(crate::base::mention::SYSTEMS[0].to_owned()),
+        codes: Vec::new(),
+        split: None,
+        pad: 0,
+        filter: filter(section, &mut source)?,
+        fields: fields(section, &mut source)?,
+        notes: Some(NotesMap { text, triggers }),
+        source,
+    })
 }
 
 fn system(item: &Item, format: &Format) -> Checked<(String, SystemMap)> {

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::*;
 use crate::base::code::system_name;
 use crate::base::diagnostic::Diagnostic;
+use crate::base::mention::SYSTEMS;
 use crate::plan::{ColumnShape, Schema, SystemShape};
 
 impl Mapping {
@@ -31,7 +32,11 @@ impl Mapping {
                 shape.dated |= events.date.is_some();
                 shape.columns.extend(events.fields.keys().cloned());
             };
+            schema.has_notes |= events.notes.is_some();
             match events.system.levels() {
+                _ if events.notes.is_some() => SYSTEMS
+                    .iter()
+                    .for_each(|name| extend(schema.systems.entry((*name).to_owned()).or_default())),
                 Some(names) => names
                     .iter()
                     .for_each(|name| extend(schema.systems.entry(system_name(name)).or_default())),

@@ -68,7 +68,7 @@ fn of_variable(input: &Input, Variable { name, label, values, .. }: &Variable) -
 fn codes(input: &Input, items: &Items) -> Vec<usize> {
     let people = people_with(input.frame, items);
     let common = (0..people.len()).filter(|item| people[*item] >= input.policy.min_cell);
-    let Some(source) = input.source else { return common.collect() };
+    let Some(source) = input.sources.first() else { return common.collect() };
     // One of the two analyses may span several systems, and so have them in its keys.
     let is_same = |item: &Item, key: &str| {
         let with_system = format!("{}:{}", item.system.as_deref().unwrap_or_default(), item.key);
@@ -146,7 +146,7 @@ impl Nodes {
                 ));
             }
         }
-        if let Some(source) = input.source {
+        if let Some(source) = input.sources.first() {
             remarks += &format!(
                 " Its codes are those that come before the focus in “{}”; where the same people chose them, risks lean high.",
                 source.layout().title

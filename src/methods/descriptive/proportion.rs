@@ -1,6 +1,5 @@
 //! `proportion`: the share with an outcome in each group, against a target.
 
-use crate::base::count::Count;
 use crate::base::decimal::{compare, show};
 use crate::base::diagnostic::Diagnostic;
 use crate::methods::groups::Groups;
@@ -71,7 +70,7 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
     ];
     draft.show(phrase![start, aim, totals.left_out, yes_or_no::design(input, &rows)]);
 
-    let mut lines: Vec<(&str, &str, CountId, Vec<CountId>, &[Count])> = Vec::new();
+    let mut lines = Vec::new();
     let count = groups.groups.len();
     let cells = frame.tally(2 * count, |row| {
         Some(2 * groups.of_row.get(row)? + usize::from(rows.case_of(row)?))
@@ -83,8 +82,8 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
         );
         for (at, ids) in draft.cross(&sizes, &outcomes, &cells).into_iter().enumerate() {
             lines.push((
-                &groups.groups[at].key,
-                &groups.groups[at].title,
+                groups.groups[at].key.as_str(),
+                groups.groups[at].title.as_str(),
                 sizes[at],
                 ids,
                 &cells[2 * at..][..2],

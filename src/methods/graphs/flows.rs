@@ -25,7 +25,12 @@ pub struct Told {
 }
 
 impl Told {
-    fn rest(&self, draft: &Draft, items: &[u32], parts: impl Iterator<Item = CountId>) -> Option<u64> {
+    fn rest(
+        &self,
+        draft: &Draft,
+        items: &[u32],
+        parts: impl Iterator<Item = CountId>,
+    ) -> Option<u64> {
         draft.rows(*self.counts.get(items)?).checked_sub(parts.map(|part| draft.rows(part)).sum())
     }
 
@@ -153,7 +158,9 @@ pub fn write(
     {
         let (pair, flows) = ([first, later], tables.iter().map(|own| own[from][to]));
         // Where other items can come between two, a reader cannot know that none did.
-        if sizes[2][..none].iter().all(|size| size.rows == 0) || told.rest(draft, &pair, flows.clone()) != Some(0) {
+        if sizes[2][..none].iter().all(|size| size.rows == 0)
+            || told.rest(draft, &pair, flows.clone()) != Some(0)
+        {
             told.relate(draft, &pair, flows);
         }
     }

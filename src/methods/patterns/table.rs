@@ -136,9 +136,16 @@ impl<'a> Table<'a> {
             let ranked = rank(input, &tables, mined.limits.examined() as f64, 0, None);
             ranked.into_iter().take(most).map(|ranked| (kept[ranked.at], ranked.tests)).collect()
         } else {
-            let mut order = kept.clone();
-            order.par_sort_by_key(|at| (Reverse(found.all[*at].counts[0]), found.all[*at].length));
-            order.into_iter().take(most).map(|at| (at, [None; 2])).collect()
+            let key = |(place, at): (usize, &usize)| {
+                (Reverse(found.all[*at].counts[0]), found.all[*at].length, place)
+            };
+            let mut order = Vec::from_iter(kept.iter().enumerate().map(key));
+            if order.len() > most {
+                order.select_nth_unstable(most);
+                order.truncate(most);
+            }
+            order.sort_unstable();
+            order.into_iter().map(|(.., place)| (kept[place], [None; 2])).collect()
         };
         let has_repeats = totals.size.rows > totals.size.people;
         let row = |(at, tests): (usize, [Option<f64>; 2])| {

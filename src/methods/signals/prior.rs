@@ -52,10 +52,12 @@ fn squashed(pairs: &[(u64, f64)], share: f64) -> Groups {
         *bin = (bin.0 + expected, bin.1 + 1.0);
     }
     let bins = Vec::from_iter(bins);
-    let group = |same: &[((u64, i64), (f64, f64))]| {
-        (same[0].0.0, same.iter().map(|(_, (sum, pairs))| (sum / pairs, *pairs)).collect())
-    };
-    bins.chunk_by(|one, other| one.0.0 == other.0.0).map(group).collect()
+    let groups = bins.chunk_by(|one, other| one.0.0 == other.0.0);
+    groups
+        .map(|same| {
+            (same[0].0.0, same.iter().map(|(_, (sum, pairs))| (sum / pairs, *pairs)).collect())
+        })
+        .collect()
 }
 
 impl Prior {

@@ -1,6 +1,5 @@
 //! Cross-validation by person: each row's held-out score, and each feature's permutation importance.
 
-use std::collections::BTreeMap;
 use std::num::NonZeroU32;
 
 use rayon::prelude::*;
@@ -20,20 +19,6 @@ pub(super) struct Judged {
     pub importances: Vec<Vec<f64>>,
 }
 
-/// Deals the people out in a random order, first those who are ever a case and then the others.
-fn folds_of(outcome: &[bool], people: &[u32], folds: usize, seed: u64) -> Vec<usize> {
-    let mut is_case: BTreeMap<u32, bool> = BTreeMap::new();
-    people
-        .iter()
-        .zip(outcome)
-        .for_each(|(person, own)| *is_case.entry(*person).or_default() |= own);
-    let mut order = Vec::from_iter(is_case);
-    order.sort_by_cached_key(|(person, is_case)| (!is_case, mix(seed ^ mix((*person).into()))));
-    let fold_of: BTreeMap<u32, usize> =
-        order.into_iter().map(|(person, _)| person).zip((0..folds).cycle()).collect();
-    people.iter().map(|person| fold_of[person]).collect()
-}
-
 pub(super) fn judge(
     features: &Features,
     outcome: &[bool],
@@ -42,7 +27,8 @@ pub(super) fn judge(
     count: usize,
     seed: u64,
 ) -> Judged {
-    let (folds, trees) = (folds_of(outcome, people, count, seed), growth.trees.unwrap_or(1));
+    let (folds, trees) =
+        (crate::methods::folds::deal(outcome, people, count, seed), growth.trees.unwrap_or(1));
     let of_fold = |fold: usize| {
         let (tested, trained): (Vec<u32>, Vec<u32>) =
             (0..outcome.len() as u32).partition(|row| folds[*row as usize] == fold);

@@ -10,6 +10,7 @@ use super::regression::yes_or_no::{self, CENSORED, OUTCOME};
 use super::rows::Rows;
 use super::{Input, KEEP, Method, TOP, caution};
 use crate::base::diagnostic::Diagnostic;
+use crate::methods::folds::{self, FOLDS};
 use crate::phrase;
 use crate::plan::{Role, Setting, Signature, Varied, Yields};
 use crate::results::Draft;
@@ -20,11 +21,6 @@ const FEATURES: Setting = Setting {
     name: "features",
     role: Role::Features,
     meaning: "the variables, and `codes_of`, to predict from",
-};
-const FOLDS: Setting = Setting {
-    name: "folds",
-    role: Role::Count { default: 5 },
-    meaning: "how many parts the people are split into, each held out in turn",
 };
 const MIN_PEOPLE: Setting = Setting {
     name: "min_people",
@@ -50,7 +46,6 @@ const IMPORTANCE: (&str, &[&str]) = ("importance", &["label", "importance", "low
 const ROC: (&str, &[&str]) = ("roc", &["recall", "specificity"]);
 const VARY: (&str, &[&str]) = ("vary", &["auc", "auc_lower", "auc_upper", "n", "events"]);
 const VARIED: Varied = Varied { table: "", estimate: Some(("AUC", false)) };
-const MOST_FOLDS: usize = 100;
 const MOST_TREES: usize = 10_000;
 
 pub static TREE: Method = Method {
@@ -160,12 +155,7 @@ fn growth(input: &Input, columns: usize) -> Result<Growth, Diagnostic> {
 }
 
 fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
-    let folds = input.analysis.count(FOLDS.name) as usize;
-    if !(2..=MOST_FOLDS).contains(&folds) {
-        let error = Diagnostic::error(format!("`folds:` is from 2 to {MOST_FOLDS}"))
-            .at(input.analysis.span_of(FOLDS.name));
-        return Err(error.help("one part is held out while the others are learnt from; 5 is usual"));
-    }
+    let folds = folds::count(input)?;
     let (label, rows): (&str, Rows) = yes_or_no::classify(input)?;
     let features = Features::new(input, &rows)?;
     let growth = growth(input, features.columns.len())?;

@@ -105,7 +105,13 @@ pub(super) fn write(
     );
     grid.note("AUC, area under the ROC curve: the mean over folds, with DeLong’s interval. A person is never in both a model’s training and its test. The cut-off is the overall share of cases.");
     draft.show(grid);
-    let chart = Roc { points, marked: [at_cutoff[0], at_cutoff[1]], area: auc[0] };
+    let curve = RocCurve {
+        label: "Held out".to_owned(),
+        points,
+        marked: Some([at_cutoff[0], at_cutoff[1]]),
+        area: Some(auc[0]),
+    };
+    let chart = Roc { curves: vec![curve], ppv_target: None };
     draft.show(Figure {
         name: "roc",
         caption: "ROC curve of the held-out predictions, with the cut-off marked.".into(),

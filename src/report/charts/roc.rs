@@ -1,24 +1,23 @@
-//! A ROC curve on a square.
+//! ROC curves, or curves of PPV against sensitivity, on a square.
 
 use super::canvas::*;
 use crate::base::decimal::show;
 use crate::results::{CellId, Published, Roc};
 
 const SIDE: f64 = 280.0;
-const LEFT: f64 = (WIDTH - SIDE) / 2.0;
 const TOP: f64 = 12.0;
+const LEFT: f64 = 110.0;
+const COLOURS: [&str; 5] = [BLUE, ORANGE, INK, RED, GREY];
+const DASHES: [&str; 3] = ["none", "7 3", "2 3"];
 
 pub(super) fn draw(chart: &Roc, published: &Published, canvas: &mut Canvas) -> Option<()> {
-    let (right, bottom) = (LEFT + SIDE, TOP + SIDE);
+    let (right, bottom, is_roc) = (LEFT + SIDE, TOP + SIDE, chart.ppv_target.is_none());
     let place = |cells: &[CellId; 2]| {
-        let [recall, specificity] = cells.map(|cell| published.cell(cell).number());
-        Some((right - specificity? * SIDE, bottom - recall? * SIDE))
+        let [sensitivity, other] = cells.map(|cell| published.cell(cell).number());
+        let (x, y) = if is_roc { (1.0 - other?, sensitivity?) } else { (sensitivity?, other?) };
+        Some((LEFT + x * SIDE, bottom - y * SIDE))
     };
-    let mut points: Vec<Point> =
-        chart.points.iter().chain([&chart.marked]).filter_map(place).collect();
-    points.first()?;
-    points.extend([(LEFT, bottom), (right, TOP)]);
-    points.sort_by(|one, other| one.0.total_cmp(&other.0).then(other.1.total_cmp(&one.1)));
+    chart.curves.iter().flat_map(|curve| &curve.points).find_map(place)?;
     for tick in round_ticks(1.0, 5) {
         let (x, y) = (LEFT + tick * SIDE, bottom - tick * SIDE);
         canvas.line((LEFT, y), (right, y)).stroke(RULE, 0.6);
@@ -26,18 +25,48 @@ pub(super) fn draw(chart: &Roc, published: &Published, canvas: &mut Canvas) -> O
         canvas.tick((x, bottom), show(tick));
         canvas.text((LEFT - 7.0, y), show(tick)).anchor("end");
     }
-    canvas.line((LEFT, bottom), (right, TOP)).stroke(GREY, 1.0).with("stroke-dasharray", "4 3");
-    canvas.polyline(&[(LEFT, TOP), (LEFT, bottom), (right, bottom)]).stroke(INK, 1.0);
-    canvas.polyline(&points).stroke(BLUE, 2.0);
-    if let Some(point) = place(&chart.marked) {
-        canvas.circle(point, 4.0).fill(ORANGE);
-    }
+    let heights = chart.ppv_target.map_or([bottom, TOP], |target| [bottom - target * SIDE; 2]);
     canvas
-        .text((right - 8.0, bottom - 14.0), format!("AUC {}", published.cell(chart.area)))
-        .anchor("end")
-        .bold();
-    canvas.upright_text((LEFT - 46.0, TOP + SIDE / 2.0), "Recall");
-    canvas.text((LEFT + SIDE / 2.0, bottom + 35.0), "1 − specificity").anchor("middle");
-    canvas.height = bottom as u32 + 48;
+        .line((LEFT, heights[0]), (right, heights[1]))
+        .stroke(GREY, 1.0)
+        .with("stroke-dasharray", "4 3");
+    canvas.polyline(&[(LEFT, TOP), (LEFT, bottom), (right, bottom)]).stroke(INK, 1.0);
+    let mut y = TOP + 10.0;
+    for (at, curve) in chart.curves.iter().enumerate() {
+        let (colour, dashes) = (COLOURS[at % COLOURS.len()], DASHES[at % DASHES.len()]);
+        let mut points = Vec::from_iter(curve.points.iter().chain(&curve.marked).filter_map(place));
+        let mut lines = wrap(&curve.label, WIDTH - right - 60.0, 2);
+        lines.extend(curve.area.map(|area| format!("AUC {}", published.cell(area))));
+        if points.is_empty() {
+            lines.push("The curve is masked".to_owned());
+        } else {
+            points.extend([(LEFT, bottom), (right, TOP)].into_iter().filter(|_| is_roc));
+            points.sort_by(|one, other| {
+                one.0.total_cmp(&other.0).then(if is_roc {
+                    other.1.total_cmp(&one.1)
+                } else {
+                    one.1.total_cmp(&other.1)
+                })
+            });
+            canvas.polyline(&points).stroke(colour, 2.0).with("stroke-dasharray", dashes);
+            canvas
+                .line((right + 20.0, y), (right + 46.0, y))
+                .stroke(colour, 2.0)
+                .with("stroke-dasharray", dashes);
+        }
+        if let Some(point) = curve.marked.as_ref().and_then(place) {
+            canvas.circle(point, 4.5).fill(colour);
+        }
+        for line in lines {
+            canvas.text((right + 54.0, y), line);
+            y += 16.0;
+        }
+        y += 8.0;
+    }
+    let (across, up) =
+        if is_roc { ("1 − specificity", "Sensitivity (recall)") } else { ("Sensitivity", "PPV") };
+    canvas.upright_text((LEFT - 46.0, TOP + SIDE / 2.0), up);
+    canvas.text((LEFT + SIDE / 2.0, bottom + 35.0), across).anchor("middle");
+    canvas.height = (bottom + 48.0).max(y) as u32;
     Some(())
 }

@@ -1,0 +1,216 @@
+//! Finds a study's phrases in the text of notes. Nothing of that text is kept.
+
+mod triggers;
+mod words;
+
+use std::collections::BTreeSet;
+
+use super::Request;
+use super::cell::{Fault, Read, Row};
+use super::mapping::{Slot, Source};
+use super::table::{Table, Worker};
+use crate::base::code::{CodeSet, Pattern};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::mention::SYSTEMS;
+use crate::base::progress::Unwatched;
+use triggers::{Rule, Triggers};
+use words::{Lexicon, Phrases, Token};
+
+/// What all threads share.
+pub(super) struct Dictionary {
+    /// In normal form, sorted.
+    pub phrases: Vec<String>,
+    lexicon: Lexicon,
+    /// Several phrases can be the same words.
+    spelt: Phrases<Vec<usize>>,
+    triggers: Triggers,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Mention {
+    /// A position among the dictionary's phrases.
+    pub phrase: usize,
+    pub marks: u8,
+    start: usize,
+    end: usize,
+}
+
+/// One thread's view of one note at a time.
+#[derive(Default)]
+pub(super) struct Scanner {
+    tokens: Vec<Token>,
+    /// Of every phrase, whether or not they overlap, in the order that they start.
+    pub mentions: Vec<Mention>,
+    longest: usize,
+}
+
+struct RuleReader([Slot; 3], Vec<Rule>);
+
+impl Worker for RuleReader {
+    fn row(&mut self, row: &Row) -> Read<()> {
+        let [mark, role, phrases] =
+            self.0.map(|slot| row.line(slot).map(Option::unwrap_or_default));
+        // A lone point is a trigger here, and not a missing value.
+        let phrases = phrases.map(|own| {
+            if own.is_empty() && row.shape(self.0[2]).trim() == "." { ".".into() } else { own }
+        });
+        let help = "docs/notes.md lists the marks and the roles";
+        self.1.push(
+            Rule::new(&mark?.to_lowercase(), &role?.to_lowercase(), &phrases?)
+                .ok_or(Fault::bad(None, "this row has an unknown mark or role", help))?,
+        );
+        Ok(())
+    }
+}
+
+impl Dictionary {
+    /// `triggers` is a site's own file, with its columns of marks, roles and phrases.
+    pub fn new(
+        triggers: Option<&(Source, [Slot; 3])>,
+        request: Request,
+    ) -> Result<Dictionary, Diagnostic> {
+        let rules = match triggers {
+            Some((source, slots)) => {
+                let readers = Table::open(source, request.location)?
+                    .scan(&Unwatched, || RuleReader(*slots, Vec::new()))?;
+                readers.into_iter().flat_map(|reader| reader.1).collect()
+            }
+            None => Rule::english(),
+        };
+        let lists = request
+            .codes
+            .iter()
+            .flat_map(|set| CodeSet::all_lists(set))
+            .filter(|list| SYSTEMS.contains(&list.system.as_str()));
+        let phrases = lists
+            .flat_map(|list| list.patterns())
+            .map(|(Pattern::Code(phrase) | Pattern::Range(phrase, _))| phrase);
+        Ok(Dictionary::of(BTreeSet::from_iter(phrases), &rules))
+    }
+
+    fn of(phrases: BTreeSet<String>, rules: &[Rule]) -> Dictionary {
+        let (mut lexicon, mut spelt) = (Lexicon::default(), Phrases::<Vec<usize>>::new());
+        phrases
+            .iter()
+            .enumerate()
+            .for_each(|(at, phrase)| spelt.entry(&lexicon.add(phrase)).push(at));
+        Dictionary {
+            phrases: phrases.into_iter().collect(),
+            triggers: Triggers::new(rules, &mut lexicon),
+            lexicon,
+            spelt,
+        }
+    }
+}
+
+impl Scanner {
+    pub fn scan(&mut self, dictionary: &Dictionary, text: &str) {
+        dictionary.lexicon.read(text, &mut self.tokens);
+        self.mentions.clear();
+        for start in 0..self.tokens.len() {
+            for (length, phrases) in dictionary
+                .spelt
+                .starts(&self.tokens[start..])
+                .filter(|(_, phrases)| !phrases.is_empty())
+            {
+                let (end, marks) = (
+                    start + length,
+                    dictionary.triggers.marks(&self.tokens, start, start + length),
+                );
+                self.mentions.extend(phrases.iter().map(|phrase| Mention {
+                    phrase: *phrase,
+                    marks,
+                    start,
+                    end,
+                }));
+                self.longest = self.longest.max(length);
+            }
+        }
+    }
+
+    /// The phrases that overlap a mention and beat it: the longer, and of equals the earlier.
+    pub fn longer(&self, at: usize) -> impl Iterator<Item = usize> {
+        let (own, rank) = (self.mentions[at], |at: usize| {
+            (self.mentions[at].end - self.mentions[at].start, std::cmp::Reverse(at))
+        });
+        let first = self.mentions.partition_point(|other| other.start + self.longest <= own.start);
+        let near = (first..self.mentions.len())
+            .take_while(move |other| self.mentions[*other].start < own.end);
+        near.filter(move |other| self.mentions[*other].end > own.start && rank(*other) > rank(at))
+            .map(|other| self.mentions[other].phrase)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::mention::Mark;
+
+    /// The marks of each mention of “chest pain”, by their first letters but `P` for the past.
+    fn marks(text: &str) -> Vec<String> {
+        let (dictionary, mut scanner) = (
+            Dictionary::of(["CHEST PAIN".to_owned()].into(), &Rule::english()),
+            Scanner::default(),
+        );
+        scanner.scan(&dictionary, text);
+        let letters = |own: &Mention| {
+            Mark::ALL
+                .iter()
+                .zip("NUHFP".chars())
+                .filter(|(mark, _)| own.marks & mark.bit() != 0)
+                .map(|(_, letter)| letter)
+                .collect()
+        };
+        scanner.mentions.iter().map(letters).collect()
+    }
+
+    #[test]
+    fn each_kind_of_context_is_marked_and_ends_where_a_reader_would_end_it() {
+        for (text, expected) in [
+            ("Chest\r\n   PAIN since noon", ""),
+            ("She denies fever, cough or chest-pain.", "N"),
+            ("No fever. Chest pain at rest.", ""),
+            ("No fever of 38.5 or chest pain", "N"),
+            ("no fever but chest pain", ""),
+            ("No fever\nChest pain at rest", ""),
+            ("No fever or\nChest pain", "N"),
+            ("no fever\n\nchest pain", ""),
+            ("Denies: fever, chest pain", "N"),
+            ("Skin: no rash Heart: chest pain", ""),
+            ("Smoking: no, chest pain: yes", ""),
+            ("Chest pain: none.", "N"),
+            ("Chest pain: no radiation.", ""),
+            ("Chest pain, cough and fever have resolved", "N"),
+            ("Chest pain, infarction was ruled out", ""),
+            ("He doesn’t have chest pain", "N"),
+            ("chest pain-free", "N"),
+            ("No change in the chest pain", ""),
+            ("Admitted to r/o chest pain", "U"),
+            ("Chest pain cannot be ruled out", "U"),
+            ("Return if chest pain recurs", "H"),
+            ("Family history: chest pain", "F"),
+            ("Chest pain in her father", "F"),
+            ("His wife reports that he has chest pain", ""),
+            ("A 60-year-old with a history of chest pain", "P"),
+            ("History of gout, now with chest pain", ""),
+        ] {
+            assert_eq!(marks(text), [expected], "{text}");
+        }
+    }
+
+    #[test]
+    fn only_whole_words_of_one_sentence_match() {
+        for text in [
+            "chest painful",
+            "breastchest pain",
+            "chest. Pain",
+            "chest painé",
+            "chestpain",
+            "",
+            "é-",
+            "1.",
+        ] {
+            assert!(marks(text).is_empty(), "{text}");
+        }
+    }
+}

@@ -1,0 +1,46 @@
+//! A phenotype's model, as its method fits it and as the engine applies it.
+
+use std::collections::BTreeMap;
+
+/// By the name of the analysis that fitted each.
+pub type Classifiers = BTreeMap<String, Classifier>;
+
+/// Chances are compared with cut-offs in whole thousandths, so that a printed cut-off is the real one.
+pub const GRADES: f64 = 1000.0;
+
+#[derive(Debug, Clone)]
+pub struct Classifier {
+    pub intercept: f64,
+    pub terms: Vec<Term>,
+    /// Each cohort's own cut-off, in thousandths. `None` where the target is unattainable.
+    pub cutoffs: BTreeMap<String, Option<u32>>,
+    /// For any other cohort.
+    pub cutoff: Option<u32>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Term {
+    /// A position among the features.
+    pub feature: usize,
+    /// For a category, the level that counts as 1.
+    pub level: Option<String>,
+    /// In training. It stands in for a missing value.
+    pub mean: f64,
+    pub slope: f64,
+}
+
+impl Classifier {
+    /// `value_of` gives one person's value of the term at a position.
+    pub fn chance(&self, value_of: impl Fn(usize) -> Option<f64>) -> f64 {
+        let parts = self
+            .terms
+            .iter()
+            .enumerate()
+            .map(|(at, term)| term.slope * value_of(at).unwrap_or(term.mean));
+        1.0 / (1.0 + libm::exp(-self.intercept - parts.sum::<f64>()))
+    }
+
+    pub fn grade(chance: f64) -> u32 {
+        (chance * GRADES) as u32
+    }
+}

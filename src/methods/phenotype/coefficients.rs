@@ -1,0 +1,202 @@
+//! The model, as a reader sees it and as another site applies it.
+
+use super::accuracy::cutoff_cell;
+use super::charts::{Charts, behind_screen};
+use super::cutoffs::Verdicts;
+use super::ledger::*;
+use super::model::{Fit, Model, value};
+use crate::base::count::Count;
+use crate::base::text::join;
+use crate::frame::Term;
+use crate::methods::{Input, caution};
+use crate::phrase;
+use crate::results::*;
+use crate::stats::Z_95;
+
+const SLOPE: Format = Format::Decimals(3);
+
+/// A term's key and its title.
+fn names(model: &Model, term: &Term) -> (String, String) {
+    let feature = model.features[term.feature];
+    match &term.level {
+        Some(level) => (format!("{}={level}", feature.name), format!("{}: {level}", feature.label)),
+        None => (feature.name.clone(), feature.label.clone()),
+    }
+}
+
+pub(super) fn write(
+    input: &Input,
+    draft: &mut Draft,
+    charts: &Charts,
+    model: &Model,
+    verdicts: &Verdicts,
+    ledgers: &mut [Ledger],
+) {
+    let open = &Basis::default();
+    for term in &model.classifier.terms {
+        let level = term.level.as_ref().map(|level| ("level", draft.text(level, open)));
+        let cells = [
+            ("feature", draft.text(&model.features[term.feature].name, open)),
+            ("mean", draft.number(term.mean, SLOPE, open)),
+            ("slope", draft.number(term.slope, SLOPE, open)),
+        ];
+        draft.row("model", names(model, term).0, cells.into_iter().chain(level));
+    }
+    let (intercept, cutoff) = (
+        draft.number(model.classifier.intercept, SLOPE, open),
+        cutoff_cell(verdicts.common, draft),
+    );
+    draft.value("intercept", intercept);
+    draft.value("cutoff", cutoff);
+    match &model.fit {
+        Some(fit) => {
+            summarise(input, draft, charts, model, ledgers);
+            tabulate(draft, model, fit, [intercept, cutoff]);
+        }
+        None => {
+            let titles = join(
+                model.classifier.terms.iter().map(|term| format!("“{}”", names(model, term).1)),
+                "and",
+            );
+            draft.show(phrase![format!(
+                "A model that was fitted elsewhere is applied as it is{}. It uses {titles}.",
+                behind_screen(input)
+            )]);
+        }
+    }
+    let passing = || {
+        charts
+            .applied
+            .iter()
+            .flat_map(|cohort| charts.rows[*cohort].clone())
+            .filter(|row| charts.passes[*row])
+    };
+    let flat = model.classifier.terms.iter().filter(|term| {
+        let mut values = passing().map(|row| value(&model.features, term, row));
+        values.next().is_some_and(|first| values.all(|own| own == first))
+    });
+    let flat = join(flat.map(|term| format!("“{}”", names(model, term).1)), "and");
+    if !flat.is_empty() {
+        draft.warn(format!("the model uses what is the same for everyone here: {flat}"));
+        draft.show(caution(format!(
+            "The model uses what is the same for everyone here: {flat}. The data may lack it."
+        )));
+    }
+}
+
+fn summarise(
+    input: &Input,
+    draft: &mut Draft,
+    charts: &Charts,
+    model: &Model,
+    ledgers: &mut [Ledger],
+) {
+    let cases = charts.training.iter().filter(|row| charts.is_case(**row)).count();
+    let [size, cases] = [(REVIEWED, charts.training.len()), (CASE, cases)].map(|(labels, size)| {
+        let (total, cells) = (draft.count(Count::of_people(size as u64)), labels & !SCREENED_OUT);
+        let parts = Vec::from_iter(
+            charts
+                .trained
+                .iter()
+                .map(|cohort| ledgers[*cohort].total(cells, Keep::Ordinary, draft)),
+        );
+        // The cohorts may share people.
+        if parts.iter().map(|part| draft.rows(*part)).sum::<u64>() == size as u64 {
+            draft.sum(total, parts);
+        }
+        total
+    });
+    draft.value("n_training", size);
+    draft.value("cases_training", cases);
+    let cohorts = join(
+        charts.trained.iter().map(|cohort| format!("“{}”", input.cohorts[*cohort].label)),
+        "and",
+    );
+    let is_incomplete = |term: &&Term| {
+        (0..charts.passes.len())
+            .any(|row| charts.passes[row] && value(&model.features, term, row).is_none())
+    };
+    let incomplete = join(
+        model
+            .classifier
+            .terms
+            .iter()
+            .filter(is_incomplete)
+            .map(|term| format!("“{}”", names(model, term).1)),
+        "and",
+    );
+    let filled = if incomplete.is_empty() {
+        incomplete
+    } else {
+        format!(" The training mean stands in for missing values of {incomplete}.")
+    };
+    draft.show(phrase![
+        "A logistic model with the adaptive lasso was fitted to ",
+        size,
+        format!(" reviewed charts of {cohorts}{}; ", behind_screen(input)),
+        cases,
+        format!(" of them are cases. BIC chose the penalty.{filled}")
+    ]);
+    if model.classifier.terms.is_empty() {
+        draft.show(caution(
+            "No feature earned a place in the model, so it gives everyone the same chance.",
+        ));
+    }
+}
+
+fn tabulate(draft: &mut Draft, model: &Model, fit: &Fit, [intercept, cutoff]: [CellId; 2]) {
+    let open = &Basis::default();
+    for (name, value) in [("lambda", fit.point.penalty), ("bic", fit.point.bic)] {
+        let cell = draft.number(value, Format::Ratio, open);
+        draft.value(name, cell);
+    }
+    let mut grid = Grid::new(
+        "The features that the model kept, the strongest first.",
+        ["Feature", "Standardised coefficient", "SE", "Per unit"],
+    );
+    let (mut order, mut dropped) = (Vec::from_iter(0..fit.terms.len()), Vec::new());
+    order.sort_by(|one, other| {
+        fit.point.slopes[*other].abs().total_cmp(&fit.point.slopes[*one].abs())
+    });
+    for at in order {
+        let ((key, title), slope, error) =
+            (names(model, &fit.terms[at]), fit.point.slopes[at], fit.errors[at]);
+        let values = [
+            Some(slope),
+            error,
+            error.map(|error| slope - Z_95 * error),
+            error.map(|error| slope + Z_95 * error),
+        ];
+        let cells = values.map(|value| draft.number(value, SLOPE, open));
+        draft.row(
+            "coefficients",
+            key,
+            ["coefficient", "se", "lower", "upper"].into_iter().zip(cells),
+        );
+        if slope == 0.0 {
+            dropped.push(format!("“{title}”"));
+        } else {
+            grid.row(
+                title,
+                [cells[0], cells[1], draft.number(fit.terms[at].slope, SLOPE, open)]
+                    .map(Phrase::from),
+            );
+        }
+    }
+    grid.row("Intercept", ["".into(), "".into(), intercept.into()]);
+    grid.note(phrase!["Coefficients are log odds for one standard deviation. SE, Zou’s standard error, which takes the choice of features as given. The training charts’ own cut-off is ", cutoff, "."]);
+    grid.notes.extend(
+        (!dropped.is_empty()).then(|| phrase![format!("Shrunk to 0: {}.", join(dropped, "and"))]),
+    );
+    let unoffered = model
+        .features
+        .iter()
+        .enumerate()
+        .filter(|(at, _)| fit.terms.iter().all(|term| term.feature != *at));
+    let unoffered = join(unoffered.map(|(_, feature)| format!("“{}”", feature.label)), "and");
+    grid.notes
+        .extend((!unoffered.is_empty()).then(|| {
+            phrase![format!("Left out, since too few charts differ in it: {unoffered}.")]
+        }));
+    draft.show(grid);
+}

@@ -1,0 +1,98 @@
+//! Several phenotypes in one table, with the cases that each finds beyond the first.
+
+use super::charts::{Charts, truths};
+use super::cutoffs::Verdicts;
+use super::ledger::Ledger;
+use crate::base::count::Count;
+use crate::methods::Input;
+use crate::results::*;
+
+pub(super) const COLUMNS: [&str; 8] =
+    ["sensitivity", "specificity", "ppv", "npv", "auc", "cases", "extra", "missed"];
+const QUOTED: usize = 5;
+
+pub(super) fn write(
+    input: &Input,
+    draft: &mut Draft,
+    charts: &Charts,
+    verdicts: &Verdicts,
+    ledgers: &mut [Ledger],
+) {
+    let Some(baseline) = input.sources.first() else { return };
+    let headings = [
+        "Phenotype",
+        "Sensitivity",
+        "Specificity",
+        "PPV",
+        "NPV",
+        "AUC",
+        "Cases",
+        "Extra",
+        "Missed",
+    ];
+    let mut grid = Grid::new("The phenotypes side by side.", headings);
+    let rivals = Vec::from_iter(input.frame.variables("compare").map(truths));
+    for cohort in charts.applied.iter().copied() {
+        let (key, rows) = (&input.cohorts[cohort].name, charts.rows[cohort].clone());
+        let count = |is_such: &dyn Fn(usize) -> bool| {
+            Count::of_people(rows.clone().filter(|row| is_such(*row)).count() as u64)
+        };
+        let (is_of_first, mut first) = (|row: usize| rivals[0][row] == Some(true), None);
+        grid.row(input.cohorts[cohort].label.as_str(), []);
+        for at in 0..=rivals.len() {
+            let source = input.sources.get(at);
+            let is_called = |row: usize| {
+                rivals.get(at).map_or(verdicts.called[row], |own| own[row] == Some(true))
+            };
+            let cell = |column: &str, draft: &mut Draft| match source {
+                Some(source) => {
+                    draft.quote(source, source.layout().cell("accuracy", key, column), Vec::new())
+                }
+                None => draft
+                    .layout()
+                    .cell("accuracy", key, column)
+                    .unwrap_or_else(|| draft.undefined()),
+            };
+            let mut cells =
+                Vec::from_iter(COLUMNS[..QUOTED].iter().map(|column| cell(column, draft)));
+            let cases =
+                match source.map(|own| own.cell(own.layout().cell("accuracy", key, "cases"))) {
+                    None => (!verdicts.is_unattainable(cohort)).then_some(ledgers[cohort].found),
+                    Some(Shown::Undefined) => None,
+                    Some(shown) => {
+                        let cases = draft.count_kept(count(&is_called), Keep::Margin);
+                        if *shown == Shown::Masked {
+                            draft.withhold(cases);
+                        }
+                        Some(cases)
+                    }
+                };
+            cells.extend(cases.map(CellId::from));
+            if at == 0 {
+                first = cases;
+            } else if let Some((first, cases)) = first.zip(cases) {
+                let [both, extra, missed] =
+                    [[true, true], [true, false], [false, true]].map(|sides| {
+                        draft.count(count(&|row| [is_called(row), is_of_first(row)] == sides))
+                    });
+                draft.leave_unshown(both);
+                draft.sum(cases, [both, extra]);
+                draft.sum(first, [both, missed]);
+                cells.extend([extra, missed].map(CellId::from));
+            }
+            cells.resize(COLUMNS.len(), draft.undefined());
+            let (name, title) = source
+                .map_or((&input.analysis.naming.name, &input.analysis.naming.label), |own| {
+                    (&own.layout().name, &own.layout().title)
+                });
+            draft.row(
+                "comparison",
+                format!("{name} / {key}"),
+                COLUMNS.into_iter().zip(cells.iter().copied()),
+            );
+            grid.indented_row(title.as_str(), cells.into_iter().map(Phrase::from));
+        }
+    }
+    grid.note(format!("Extra, the cases that “{}” does not find; missed, those that only it finds. Each phenotype’s own section has the intervals.", baseline.layout().title));
+    draft.show(grid);
+}

@@ -1,0 +1,45 @@
+//! Fits the phenotypes whose output other parts of a study use, before those are extracted.
+
+use crate::base::diagnostic::Diagnostic;
+use crate::base::progress::Unwatched;
+use crate::engine::{self, Inputs};
+use crate::frame::Classifiers;
+use crate::methods;
+use crate::plan::{Analysis, Extraction, Function, Op};
+use crate::results::Policy;
+
+/// The compiler lists an analysis after all that it uses.
+pub(super) fn fit(
+    extraction: &Extraction,
+    analyses: &[Analysis],
+    inputs: Inputs,
+    policy: Policy,
+) -> Result<Classifiers, Diagnostic> {
+    let (graph, mut classifiers) = (&extraction.graph, Classifiers::new());
+    let in_use = graph.reachable(extraction.roots());
+    for analysis in analyses {
+        let name = &analysis.naming.name;
+        if !in_use.iter().any(|id| matches!(&graph[*id].op, Op::Call { function: Function::Fitted(own, _), .. } if own == name)) {
+            continue;
+        }
+        let request = &extraction.frames[analysis.frame];
+        let frame = &engine::extract_frame(
+            extraction,
+            request,
+            Inputs { classifiers: &classifiers, ..inputs },
+        )?;
+        let input = methods::Input {
+            analysis,
+            frame,
+            sample: None,
+            cohorts: request.cohorts.iter().map(|id| &extraction.cohorts[id.0].naming).collect(),
+            variants: Vec::new(),
+            sources: Vec::new(),
+            progress: &Unwatched,
+            policy,
+            seed: super::analyses::seed_of(extraction, analysis),
+        };
+        classifiers.insert(name.clone(), methods::classifier(&input)?);
+    }
+    Ok(classifiers)
+}
