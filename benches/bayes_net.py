@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+
 from timing import Run, compare, run_peer, run_study, work_folder
 
 PEER = Path(__file__).resolve().with_name("bayes_net_peer.py")
@@ -20,14 +21,18 @@ def write_people(folder: Path) -> None:
     rows = np.zeros((PEOPLE, VARIABLES), np.int64)
     for at in range(VARIABLES):
         parents = random.choice(at, min(at, int(random.integers(1, 4))), replace=False)
-        odds = np.exp(random.uniform(-2.5, -1) + rows[:, parents] @ random.uniform(0.5, 2, len(parents)))
+        odds = np.exp(
+            random.uniform(-2.5, -1) + rows[:, parents] @ random.uniform(0.5, 2, len(parents))
+        )
         rows[:, at] = random.random(PEOPLE) < odds / (1 + odds)
     np.savetxt(folder / "people.csv", rows, "%d", ",", header=",".join(NAMES), comments="")
 
 
 def ours(folder: Path, variables: int, most_parents: int) -> Run:
     names = NAMES[:variables]
-    (folder / "data.toml").write_text(f"min_cell = 1\n[people]\nfile = 'people.csv'\ncategories = {names}\n")
+    (folder / "data.toml").write_text(
+        f"min_cell = 1\n[people]\nfile = 'people.csv'\ncategories = {names}\n"
+    )
     settings = f"variables: {', '.join(names)}  max_parents: {most_parents}  bootstrap: 0"
     study = folder / "network.study"
     study.write_text(
@@ -52,5 +57,7 @@ if __name__ == "__main__":
     print(f"pomegranate, 15 variables with no limit: {unlimited.seconds:.1f} s")
     for variables, most_parents in [(15, 14), (25, 4), (25, 6)]:
         own = ours(folder, variables, most_parents)
-        print(f"studyc, {variables} variables with up to {most_parents} parents: {own.seconds:.2f} s")
+        print(
+            f"studyc, {variables} variables with up to {most_parents} parents: {own.seconds:.2f} s"
+        )
         assert variables > 15 or abs(own.answer[0] - unlimited.answer[0]) < 0.01

@@ -59,7 +59,7 @@ impl Problem<'_> {
     }
 
     /// It ends early where the number of slopes alone costs more than the null model.
-    fn path(&self, weights: &[f64]) -> Vec<Point> {
+    pub fn path(&self, weights: &[f64]) -> Vec<Point> {
         let (mut point, mut path) = (self.null(), Vec::<Point>::new());
         let residuals = Vec::from_iter(
             self.outcomes.iter().map(|own| f64::from(*own) - chance(point.intercept)),

@@ -55,7 +55,10 @@ class Pages(unittest.TestCase):
     def test_another_outcome_agrees_with_the_first_by_the_rule_of_bayes(self):
         self.page.goto((REPORTS / "comorbidity/calculators/malformations.html").as_uri())
         joint = []
-        for given, outcome in [("Down syndrome", "Septal defect"), ("Septal defect", "Down syndrome")]:
+        for given, outcome in [
+            ("Down syndrome", "Septal defect"),
+            ("Septal defect", "Down syndrome"),
+        ]:
             self.page.reload()
             self.page.get_by_role("combobox").select_option(label=given)
             chance = self.risk()

@@ -56,11 +56,11 @@ impl Worker for NoteReader<'_> {
                 &mut self.level,
             );
             let is_affirmed = mention.marks & !Mark::Historical.bit() == 0;
-            for system in usize::from(!is_affirmed)..SYSTEMS.len() {
+            for (system, name) in SYSTEMS.into_iter().enumerate().skip(usize::from(!is_affirmed)) {
                 let new = || {
                     events.codes.number_of(Code {
                         code: phrases[mention.phrase].clone(),
-                        system: SYSTEMS[system].to_owned(),
+                        system: name.to_owned(),
                     })
                 };
                 let code = *self.numbers[mention.phrase][system].get_or_insert_with(new);

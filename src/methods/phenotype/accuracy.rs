@@ -151,6 +151,23 @@ impl Scorer<'_> {
         self.interval(column, estimate, bounds.filter(|[low, high]| low < high).or(plain), &basis)
     }
 
+    /// A good screen misses so few cases that their number is masked, but a bound needs no more than that.
+    fn screen_npv(&mut self) -> Phrase {
+        let exact = self.share("screen_npv", SCREENED_OUT & NON_CASE, SCREENED_OUT & CASE);
+        let policy = self.input.policy;
+        if !policy.is_small(self.ledger.size(SCREENED_OUT & CASE)) {
+            return exact;
+        }
+        let charts = self.ledger.total(SCREENED_OUT & REVIEWED, Keep::Margin, self.draft);
+        let fewest = (self.draft.rows(charts) / policy.round_to * policy.round_to) as f64;
+        let bound =
+            (100.0 * (1.0 - (policy.min_cell - 1) as f64 / fewest)).floor().max(0.0) / 100.0;
+        phrase![
+            "at least ",
+            self.draft.number(bound, Format::Decimals(2), &Basis::revealing([charts]))
+        ]
+    }
+
     fn area(&mut self) -> Phrase {
         let (charts, scores) = (self.charts, &self.verdicts.scores);
         let (estimate, bounds) = match charts.weights[self.cohort] {
@@ -228,12 +245,7 @@ impl Scorer<'_> {
                 has_screen
                     .then(|| self.count("screen_charts", SCREENED_OUT & REVIEWED, Keep::Margin)),
             ),
-            (
-                "NPV of the screen",
-                sees_misses.then(|| {
-                    self.share("screen_npv", SCREENED_OUT & NON_CASE, SCREENED_OUT & CASE)
-                }),
-            ),
+            ("NPV of the screen", sees_misses.then(|| self.screen_npv())),
             (
                 "Cut-off",
                 cutoff.map(|Cutoff { grade, is_borrowed }| {

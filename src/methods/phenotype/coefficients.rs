@@ -133,9 +133,9 @@ fn summarise(
     draft.show(phrase![
         "A logistic model with the adaptive lasso was fitted to ",
         size,
-        format!(" reviewed charts of {cohorts}{}; ", behind_screen(input)),
+        format!(" reviewed charts of {cohorts}{} (cases: ", behind_screen(input)),
         cases,
-        format!(" of them are cases. BIC chose the penalty.{filled}")
+        format!("). BIC chose the penalty.{filled}")
     ]);
     if model.classifier.terms.is_empty() {
         draft.show(caution(

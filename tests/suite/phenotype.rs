@@ -1,0 +1,271 @@
+//! Phenotypes, against glmnet, tables worked by hand, and a truth that the model is not told.
+
+use serde_json::{Value, json};
+use studyc::stats::adaptive_lasso::Problem;
+
+use crate::dice::Dice;
+use crate::folder::Folder;
+use crate::report_files::{cells, row};
+
+fn numbers(csv: &str) -> Vec<Vec<f64>> {
+    csv.lines()
+        .skip(1)
+        .map(|line| line.split(',').map(|cell| cell.parse().expect("it is a number")).collect())
+        .collect()
+}
+
+#[track_caller]
+fn number(value: &Value) -> f64 {
+    value.as_f64().unwrap_or_else(|| panic!("{value} is no number"))
+}
+
+#[test]
+fn the_path_of_coefficients_matches_glmnet() {
+    let (charts, expected) = (
+        numbers(include_str!("../against_r/charts.csv")),
+        numbers(include_str!("../against_r/path.csv")),
+    );
+    let standardised = |at: usize| {
+        let mean = charts.iter().map(|row| row[at]).sum::<f64>() / 150.0;
+        let spread = (charts.iter().map(|row| (row[at] - mean) * (row[at] - mean)).sum::<f64>()
+            / 150.0)
+            .sqrt();
+        charts.iter().map(|row| (row[at] - mean) / spread).collect()
+    };
+    let problem = Problem {
+        columns: &Vec::from_iter((1..=6).map(standardised)),
+        outcomes: &Vec::from_iter(charts.iter().map(|row| row[0] == 1.0)),
+    };
+    let (best, weights) = problem.choose();
+    let path = problem.path(&weights);
+    assert_eq!(path.len(), expected.len());
+    for (point, expected) in path.iter().zip(&expected) {
+        let found =
+            [point.penalty, point.bic, point.intercept].into_iter().chain(point.slopes.clone());
+        found.zip(expected).for_each(|(found, expected)| {
+            assert!((found - expected).abs() < 1e-5, "{found} against {expected}")
+        });
+    }
+    assert!(
+        (best.bic - expected.iter().map(|row| row[1]).fold(f64::INFINITY, f64::min)).abs() < 1e-5
+    );
+}
+
+#[test]
+fn without_a_penalty_the_errors_are_those_of_a_log_odds_ratio() {
+    // By hand: Woolf's variance of the table 30, 20, 10, 40, for a column of ±1.
+    let column = Vec::from_iter((0..100).map(|at| if at < 50 { 1.0 } else { -1.0 }));
+    let problem = Problem {
+        columns: &[column],
+        outcomes: &Vec::from_iter((0..100).map(|at| !(30..90).contains(&at))),
+    };
+    let point = problem.path(&[1.0]).pop().unwrap();
+    let woolf = (1.0 / 30.0 + 1.0 / 20.0 + 1.0 / 10.0 + 1.0 / 40.0_f64).sqrt();
+    assert!((2.0 * problem.standard_errors(&point, &[1.0])[0].unwrap() - woolf).abs() < 2e-3);
+}
+
+/// So many people with each screen, rule and label.
+fn table(min_cell: u64, kinds: &[(usize, &str)]) -> Folder {
+    let people =
+        String::from_iter(kinds.iter().map(|(count, line)| format!("{line}\n").repeat(*count)));
+    let mapping =
+        format!("min_cell = {min_cell}\n[people]\nfile = 'people.csv'\nnumbers = ['s', 'r', 'y']");
+    Folder::with(&[("data.toml", &mapping), ("people.csv", &format!("s,r,y\n{people}"))])
+}
+
+const RULE: &str =
+    "analysis p = phenotype { cohort: everyone  label: y = 1  screen: s = 1  rule: r = 1 }";
+
+#[test]
+fn a_rule_is_scored_as_by_hand_and_finds_no_case_where_it_is_unknown() {
+    let folder = table(
+        1,
+        &[(40, "1,1,1"), (10, "1,1,0"), (5, "1,,1"), (15, "1,0,0"), (5, "0,1,1"), (45, "0,0,0")],
+    );
+    let results = folder.results(&format!("{RULE}\ncohort rest {{ exclude \"Case\": p.case }}"));
+    let own = row(&results["p"], "accuracy", "everyone");
+    for (column, expected) in [
+        ("sensitivity", 0.8),
+        ("specificity", 6.0 / 7.0),
+        ("ppv", 0.8),
+        ("npv", 6.0 / 7.0),
+        ("screen_npv", 0.9),
+        ("cases", 50.0),
+    ] {
+        assert!((number(&own[column]) - expected).abs() < 1e-9, "{column}");
+    }
+    // R: prop.test(40, 50, correct = FALSE).
+    assert!((number(&own["ppv_lower"]) - 0.6696289).abs() < 1e-6);
+    assert_eq!(results["rest"]["values"]["n"], 70);
+}
+
+#[test]
+fn charts_of_a_stratified_review_stand_for_their_side_of_the_screen() {
+    // One in ten of those who fail the screen was reviewed, so their 2 cases are 20.
+    let folder =
+        table(1, &[(60, "1,1,1"), (40, "1,1,0"), (2, "0,0,1"), (98, "0,0,0"), (900, "0,0,")]);
+    let results = folder.results(RULE);
+    let own = row(&results["p"], "accuracy", "everyone");
+    assert_eq!(cells(own, &["sensitivity", "ppv"]), json!([0.75, 0.6]));
+    assert!((number(&own["specificity"]) - 980.0 / 1020.0).abs() < 1e-9);
+    assert!(number(&own["sensitivity_lower"]) < 0.6);
+}
+
+#[test]
+fn few_missed_cases_are_masked_in_all_that_would_tell_them_but_the_ppv_stays() {
+    let results =
+        table(5, &[(40, "1,1,1"), (10, "1,1,0"), (30, "1,0,0"), (3, "0,0,1"), (97, "0,0,0")])
+            .results(RULE);
+    let columns = ["sensitivity", "specificity", "npv", "screen_npv", "auc", "ppv"];
+    assert_eq!(
+        cells(row(&results["p"], "accuracy", "everyone"), &columns),
+        json!(["masked", "masked", "masked", "masked", "masked", 0.8])
+    );
+}
+
+/// Three cohorts in which cases are 10%, 20% and 40%. A tenth of the charts is reviewed.
+fn site(seed: u64) -> Folder {
+    let (mut dice, mut people) = (Dice(seed), "ward,y,truth,coded,words,noise,kind\n".to_owned());
+    for at in 0..24_000 {
+        let is_case = dice.uniform() < [0.1, 0.2, 0.4][at % 3];
+        let mut count = |chance: f64| (0..8).filter(|_| dice.uniform() < chance).count();
+        let (codes, words, noise) = (
+            count(if is_case { 0.4 } else { 0.1 }),
+            count(if is_case { 0.4 } else { 0.15 }),
+            count(0.5),
+        );
+        let kind =
+            if dice.uniform() < if is_case { 0.6 } else { 0.2 } { "urgent" } else { "planned" };
+        let (truth, words) = (
+            u8::from(is_case).to_string(),
+            if at % 50 == 0 { String::new() } else { words.to_string() },
+        );
+        people += &format!(
+            "{},{},{truth},{codes},{words},{noise},{kind}\n",
+            at % 3,
+            if dice.uniform() < 0.1 { &truth } else { "" }
+        );
+    }
+    let mapping = "min_cell = 1\n[people]\nfile = 'people.csv'\nnumbers = ['ward', 'y', 'truth', 'coded', 'words', 'noise']\ncategories = ['kind']";
+    Folder::with(&[("data.toml", mapping), ("people.csv", &people)])
+}
+
+const WARDS: &str = r#"cohort a { require "A": ward = 0 }  cohort b { require "B": ward = 1 }  cohort c { require "C": ward = 2 }"#;
+const MODEL: &str = "apply: a, b, c  screen: coded > 0  features: coded, words, noise, kind";
+
+#[test]
+fn among_people_without_labels_the_ppv_is_near_the_target_in_each_cohort() {
+    let results = site(1).results(&format!(
+        r#"{WARDS}  analysis two = phenotype {{ apply: a, b, c  label: y = 1  rule: coded >= 2 }}
+        analysis m = phenotype {{ train: a  label: y = 1  {MODEL}  compare: two }}
+        analysis real = proportion {{ cohort: a, b, c  outcome: truth = 1  by: cohort, m.case and missing(y) }}
+        analysis all = proportion {{ cohort: a, b, c  outcome: m.case  by: cohort }}
+        cohort found from c {{ require "Case": m.case }}
+        cohort extra from found {{ exclude "Coded": two.case }}"#
+    ));
+    let real = results["real"]["tables"]["groups"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(|own| own["key"].as_str().unwrap().ends_with("yes"));
+    let shares = Vec::from_iter(real.map(|own| number(&own["percent"])));
+    assert!(
+        shares.len() == 3 && shares.iter().all(|share| (share - 90.0).abs() < 6.0),
+        "{shares:?}"
+    );
+    let accuracy = |cohort: &str| row(&results["m"], "accuracy", cohort);
+    assert!(number(&accuracy("a")["cutoff"]) > number(&accuracy("c")["cutoff"]));
+    for (at, cohort) in ["a", "b", "c"].into_iter().enumerate() {
+        assert_eq!(accuracy(cohort)["cases"], results["all"]["tables"]["groups"][at]["events"]);
+    }
+    assert_eq!(results["found"]["values"]["n"], accuracy("c")["cases"]);
+    assert_eq!(results["extra"]["values"]["n"], row(&results["m"], "comparison", "m / c")["extra"]);
+    assert_eq!(row(&results["m"], "coefficients", "noise")["coefficient"], 0);
+    assert!(number(&row(&results["m"], "coefficients", "kind=urgent")["lower"]) > 0.0);
+}
+
+#[test]
+fn a_model_is_applied_elsewhere_with_no_labels_and_finds_the_same_cases_in_the_same_people() {
+    let folder = site(2);
+    let fitted = folder
+        .results(&format!("{WARDS}  analysis m = phenotype {{ train: a  label: y = 1  {MODEL} }}"));
+    folder.write("fitted.json", folder.read("reports/s/results.json"));
+    let study = format!(
+        "{WARDS}  analysis there = phenotype {{ model: \"fitted.json\"  {MODEL} }}  cohort found from b {{ require \"Case\": there.case }}"
+    );
+    let applied = folder.results(&study);
+    for cohort in ["a", "b", "c"] {
+        let [here, there] = [&fitted["m"], &applied["there"]]
+            .map(|own| cells(row(own, "accuracy", cohort), &["cutoff", "cases"]));
+        assert_eq!(here, there);
+    }
+    assert_eq!(applied["found"]["values"]["n"], row(&fitted["m"], "accuracy", "b")["cases"]);
+    folder.run(&study.replace("words, ", "")).exits(1).says("needs the feature `words`");
+    folder.run(&study.replace("screen: coded > 0", "")).exits(1).says("fitted with a screen");
+    folder
+        .run(&study.replace("fitted.json", "people.csv"))
+        .exits(1)
+        .says("holds no fitted phenotype");
+}
+
+#[test]
+fn labels_that_allow_no_model_or_no_cutoff_get_a_reason() {
+    let folder = site(3);
+    let study = |label: &str, features: &str| {
+        format!(
+            "analysis m = phenotype {{ cohort: everyone  label: {label}  features: {features} }}"
+        )
+    };
+    folder.run(&study("y = 2", "coded")).exits(0).says("one class only");
+    folder.run(&study("y = 1 and random < 0.01", "coded")).exits(0).says("too few labels");
+    folder
+        .run(&format!("{}  cohort c {{ require \"Case\": m.case }}", study("y = 2", "coded")))
+        .exits(1)
+        .says("it has no model");
+    let results = folder.results(&study("y = 1", "noise"));
+    assert_eq!(
+        cells(row(&results["m"], "accuracy", "everyone"), &["cutoff", "cases"]),
+        json!(["unattainable", null])
+    );
+}
+
+#[test]
+fn features_that_are_noise_gain_nothing_out_of_sample() {
+    let (mut dice, names) = (Dice(4), Vec::from_iter((0..60).map(|at| format!("x{at}"))));
+    let people = String::from_iter((0..80).map(|at| {
+        format!(
+            "{},{}\n",
+            at % 2,
+            Vec::from_iter(names.iter().map(|_| dice.below(100).to_string())).join(",")
+        )
+    }));
+    let mapping = format!(
+        "min_cell = 1\n[people]\nfile = 'people.csv'\nnumbers = ['y', '{}']",
+        names.join("', '")
+    );
+    let folder = Folder::with(&[
+        ("data.toml", &mapping),
+        ("people.csv", &format!("y,{}\n{people}", names.join(","))),
+    ]);
+    let results = folder.results(&format!(
+        "analysis m = phenotype {{ cohort: everyone  label: y = 1  features: {} }}",
+        names.join(", ")
+    ));
+    assert!(number(&row(&results["m"], "accuracy", "everyone")["auc"]) < 0.65);
+}
+
+#[test]
+fn the_checks_for_bias_see_the_features_behind_a_case() {
+    let mapping = "data_end = 2020-12-31\n[people]\nfile = 'p.csv'\nid = 'id'\nnumbers = ['y']\n[[events]]\nfile = 'e.csv'\nperson = 'id'\ndate = 'date'\nsystem = 'icd10'\ncode = 'code'";
+    let folder = Folder::with(&[("data.toml", mapping)]);
+    for (feature, status) in [("count(icd10[I25])", 1), ("count(icd10[I25] before index)", 0)] {
+        folder.write("s.study", format!(r#"study "S" {{ data: "data.toml" }}  cohort c {{ index: 2015-01-01 }}  outcome o = icd10[I50]
+            analysis m = phenotype {{ cohort: c  label: y = 1  features: {feature} }}
+            analysis h = cox {{ cohort: c  outcome: o  exposure: m.case }}"#));
+        folder.studyc(&["check", "s.study"]).exits(status).says(if status == 1 {
+            "immortal time"
+        } else {
+            ""
+        });
+    }
+}
