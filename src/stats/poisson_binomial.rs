@@ -47,7 +47,7 @@ impl Trials<'_> {
             1 => return log(-expm1(self.sum(|chance| log1p(-chance)))),
             _ if count >= self.sum(|_| 1.0) => return self.sum(log),
             _ if (count - mean).abs() >= 0.1 * variance.sqrt() => {}
-            1..=MOST_EXACT => return log1p(-self.chance_below(observed as usize)),
+            2..=MOST_EXACT => return log1p(-self.chance_below(observed as usize)),
             _ => return ln_upper_normal((count - 0.5 - mean) / variance.sqrt()),
         }
         let (tilt, curvature) = self.saddlepoint(count, mean);

@@ -123,7 +123,8 @@ fn few_missed_cases_are_masked_in_all_that_would_tell_them_but_the_ppv_stays() {
     );
 }
 
-/// Three cohorts in which cases are 10%, 20% and 40%. A tenth of the charts is reviewed.
+/// Three cohorts in which cases are 10%, 20% and 40%. With 30% of the charts reviewed, a cut-off
+/// rests on over 100 of them, and its PPV has a standard error of 3 points or less.
 fn site(seed: u64) -> Folder {
     let (mut dice, mut people) = (Dice(seed), "ward,y,truth,coded,words,noise,kind\n".to_owned());
     for at in 0..24_000 {
@@ -143,7 +144,7 @@ fn site(seed: u64) -> Folder {
         people += &format!(
             "{},{},{truth},{codes},{words},{noise},{kind}\n",
             at % 3,
-            if dice.uniform() < 0.1 { &truth } else { "" }
+            if dice.uniform() < 0.3 { &truth } else { "" }
         );
     }
     let mapping = "min_cell = 1\n[people]\nfile = 'people.csv'\nnumbers = ['ward', 'y', 'truth', 'coded', 'words', 'noise']\ncategories = ['kind']";

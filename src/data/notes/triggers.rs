@@ -95,8 +95,14 @@ impl Triggers {
 
     /// The longest trigger at the start of some tokens, or else one token with no role.
     fn first(&self, tokens: &[Token]) -> (usize, Roles) {
-        let found = self.0.starts(tokens).filter(|(_, roles)| **roles != Roles::default()).last();
-        found.map_or((1, Roles::default()), |(length, roles)| (length, *roles))
+        let found = self.0.starts(tokens).filter(|(_, roles)| **roles != Roles::default());
+        found.fold((1, Roles::default()), |(_, shorter), (length, roles)| {
+            // “Now with” stops all that “now” stops.
+            let mut roles = *roles;
+            roles.0[Role::Stop as usize] |=
+                if roles.of(Role::Stop) == 0 { 0 } else { shorter.of(Role::Stop) };
+            (length, roles)
+        })
     }
 
     /// The marks of the mention from `start` up to `end`. Its own words are no triggers.
