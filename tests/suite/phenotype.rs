@@ -218,7 +218,7 @@ fn labels_that_allow_no_model_or_no_cutoff_get_a_reason() {
         )
     };
     folder.run(&study("y = 2", "coded")).exits(0).says("one class only");
-    folder.run(&study("y = 1 and random < 0.01", "coded")).exits(0).says("too few labels");
+    folder.run(&study("y = 1 and random < 0.003", "coded")).exits(0).says("too few labels");
     folder
         .run(&format!("{}  cohort c {{ require \"Case\": m.case }}", study("y = 2", "coded")))
         .exits(1)
