@@ -75,7 +75,7 @@ class Pages(unittest.TestCase):
             return box.locator(f"tbody tr:visible > :nth-child({place})").all_text_contents()
 
         printed = column(1)
-        heading = box.get_by_role("button", name="n", exact=True)
+        heading = box.get_by_role("button").nth(1)
         heading.click()
         sizes = [int(text.replace(",", "")) for text in column(2)]
         self.assertEqual(sizes, sorted(sizes, reverse=True))

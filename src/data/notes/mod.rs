@@ -14,13 +14,12 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::mention::SYSTEMS;
 use crate::base::progress::Unwatched;
 use triggers::{Rule, Triggers};
-use words::{Lexicon, Phrases, Token};
+use words::{Phrases, Token, read_tokens};
 
 /// What all threads share.
 pub(super) struct Dictionary {
     /// In normal form, sorted.
     pub phrases: Vec<String>,
-    lexicon: Lexicon,
     /// Several phrases can be the same words.
     spelt: Phrases<Vec<usize>>,
     triggers: Triggers,
@@ -89,25 +88,18 @@ impl Dictionary {
     }
 
     fn of(phrases: BTreeSet<String>, rules: &[Rule]) -> Dictionary {
-        let (mut lexicon, mut spelt) = (Lexicon::default(), Phrases::<Vec<usize>>::new());
-        phrases
-            .iter()
-            .enumerate()
-            .for_each(|(at, phrase)| spelt.entry(&lexicon.add(phrase)).push(at));
-        Dictionary {
-            phrases: phrases.into_iter().collect(),
-            triggers: Triggers::new(rules, &mut lexicon),
-            lexicon,
-            spelt,
-        }
+        let mut spelt = Phrases::<Vec<usize>>::new();
+        phrases.iter().enumerate().for_each(|(at, phrase)| spelt.entry(phrase).push(at));
+        Dictionary { phrases: phrases.into_iter().collect(), triggers: Triggers::new(rules), spelt }
     }
 }
 
 impl Scanner {
     pub fn scan(&mut self, dictionary: &Dictionary, text: &str) {
-        dictionary.lexicon.read(text, &mut self.tokens);
+        read_tokens(text, &mut self.tokens);
         self.mentions.clear();
-        for start in 0..self.tokens.len() {
+        let may_start = |start: &usize| dictionary.spelt.may_start_with(self.tokens[*start]);
+        for start in (0..self.tokens.len()).filter(may_start) {
             for (length, phrases) in dictionary
                 .spelt
                 .starts(&self.tokens[start..])

@@ -1,6 +1,6 @@
 //! The words around a mention that mark it, after ConText (Harkema et al. 2009).
 
-use super::words::{Gap, Lexicon, Phrases, Token};
+use super::words::{Gap, Phrases, Token};
 use crate::base::mention::Mark;
 
 /// How many tokens before a mention, and after it, can mark it.
@@ -83,12 +83,10 @@ impl Rule {
 }
 
 impl Triggers {
-    pub fn new(rules: &[Rule], lexicon: &mut Lexicon) -> Triggers {
+    pub fn new(rules: &[Rule]) -> Triggers {
         let mut phrases: Phrases<Roles> = Phrases::new();
         for Rule { marks, role, phrases: written } in rules {
-            written
-                .split('|')
-                .for_each(|phrase| phrases.entry(&lexicon.add(phrase)).0[*role] |= marks);
+            written.split('|').for_each(|phrase| phrases.entry(phrase).0[*role] |= marks);
         }
         Triggers(phrases)
     }

@@ -1,4 +1,4 @@
-//! Splits text into words and signs, and numbers those that some phrase has.
+//! Splits text into words and signs, and finds runs of them.
 
 use foldhash::HashMap;
 
@@ -7,8 +7,7 @@ use crate::base::random::mix;
 /// A word or a sign.
 #[derive(Clone, Copy)]
 pub(super) struct Token {
-    /// 0 for one that no phrase has.
-    pub number: u32,
+    key: u64,
     pub gap: Gap,
 }
 
@@ -45,7 +44,25 @@ impl Key {
         if self.length.is_multiple_of(8) && self.length > 0 {
             self.value = mix(self.value);
         }
-        (self.value, self.length) = (self.value.rotate_left(8) ^ u64::from(byte), self.length + 1);
+        self.value ^= u64::from(byte) << (8 * (self.length % 8));
+        self.length += 1;
+    }
+
+    /// The ASCII letters and digits at the start of eight bytes. A loop's end could not be predicted.
+    #[inline(always)]
+    fn of_start(bytes: &[u8; 8]) -> Key {
+        let (eight, each) = (u64::from_le_bytes(*bytes), |byte: u8| u64::from_le_bytes([byte; 8]));
+        // Adding carries into a byte's top bit just where it reaches a bound.
+        let within = |low: u64, first: u8, last: u8| {
+            (low + each(0x80 - first)) & !(low + each(0x7F - last)) & !eight & each(0x80)
+        };
+        let letters = within(eight & each(0x5F), b'A', b'Z');
+        let others = !(letters | within(eight & each(0x7F), b'0', b'9')) & each(0x80);
+        let before_others = (others & others.wrapping_neg()) >> 7;
+        Key {
+            value: eight & !(letters >> 2) & before_others.wrapping_sub(1),
+            length: others.trailing_zeros() as usize / 8,
+        }
     }
 
     fn push_char(&mut self, character: char) {
@@ -69,7 +86,14 @@ fn split(text: &str, mut visit: impl FnMut(u64, Gap)) {
     let (bytes, mut at, mut breaks) = (text.as_bytes(), 0, 0);
     let is = |at: usize, test: fn(&u8) -> bool| bytes.get(at).is_some_and(test);
     while at < bytes.len() {
-        let (start, mut key) = (at, Key::default());
+        let (start, mut key) =
+            (at, bytes[at..].first_chunk().map_or_else(Key::default, Key::of_start));
+        at += key.length;
+        if at > start && breaks == 0 && bytes.get(at) == Some(&b' ') {
+            visit(key.value, Gap::Space);
+            at += 1;
+            continue;
+        }
         loop {
             while let Some(folded @ 1..) = bytes.get(at).map(|byte| FOLDED[*byte as usize]) {
                 key.push(folded);
@@ -116,68 +140,73 @@ fn split(text: &str, mut visit: impl FnMut(u64, Gap)) {
     }
 }
 
-/// The tokens of all phrases.
-#[derive(Default)]
-pub(super) struct Lexicon(HashMap<u64, u32>);
-
-impl Lexicon {
-    pub fn add(&mut self, phrase: &str) -> Vec<u32> {
-        let mut numbers = Vec::new();
-        split(phrase, |key, _| {
-            let next = self.0.len() as u32 + 1;
-            numbers.push(*self.0.entry(key).or_insert(next));
-        });
-        numbers
-    }
-
-    pub fn read(&self, text: &str, tokens: &mut Vec<Token>) {
-        tokens.clear();
-        split(text, |key, gap| {
-            tokens.push(Token { number: self.0.get(&key).copied().unwrap_or(0), gap })
-        });
-    }
+pub(super) fn read_tokens(text: &str, tokens: &mut Vec<Token>) {
+    tokens.clear();
+    split(text, |key, gap| tokens.push(Token { key, gap }));
 }
+
+const SIEVE_BITS: u32 = 16;
 
 /// Phrases as runs of tokens, each with a `T`.
 pub(super) struct Phrases<T> {
-    /// For each token, the node that it starts, or 0.
-    firsts: Vec<u32>,
-    later: HashMap<(u32, u32), u32>,
+    /// By [`sieve_place`], whether some phrase may start with a token. It spares most look-ups.
+    sieve: Vec<bool>,
+    /// From a node and a token to the next node. Phrases start at 0.
+    steps: HashMap<(u32, u64), u32>,
     values: Vec<T>,
+}
+
+fn sieve_place(key: u64) -> usize {
+    (key.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (64 - SIEVE_BITS)) as usize
 }
 
 impl<T: Default> Phrases<T> {
     pub fn new() -> Self {
-        Phrases { firsts: Vec::new(), later: HashMap::default(), values: vec![T::default()] }
+        let (sieve, values) = (vec![false; 1 << SIEVE_BITS], vec![T::default()]);
+        Phrases { sieve, steps: HashMap::default(), values }
     }
 
     /// The value of a phrase, which starts as the default.
-    pub fn entry(&mut self, numbers: &[u32]) -> &mut T {
+    pub fn entry(&mut self, phrase: &str) -> &mut T {
         let mut node = 0;
-        for number in numbers.iter().copied() {
-            self.firsts.resize(self.firsts.len().max(number as usize + 1), 0);
-            let next = if node == 0 {
-                &mut self.firsts[number as usize]
-            } else {
-                self.later.entry((node, number)).or_default()
-            };
-            if *next == 0 {
-                *next = self.values.len() as u32;
+        split(phrase, |key, _| {
+            self.sieve[sieve_place(key)] |= node == 0;
+            node = *self.steps.entry((node, key)).or_insert_with(|| {
                 self.values.push(T::default());
-            }
-            node = *next;
-        }
+                self.values.len() as u32 - 1
+            });
+        });
         &mut self.values[node as usize]
     }
 
+    #[inline(always)]
+    pub fn may_start_with(&self, token: Token) -> bool {
+        self.sieve[sieve_place(token.key)]
+    }
+
     /// The length and the value of each run at the start of `tokens` that starts some phrase.
-    #[inline]
     pub fn starts<'a>(&'a self, tokens: &'a [Token]) -> impl Iterator<Item = (usize, &'a T)> {
-        let first = self.firsts.get(tokens[0].number as usize).copied().filter(|node| *node != 0);
-        let next = |(length, node): &(usize, u32)| {
-            Some((length + 1, *self.later.get(&(*node, tokens.get(*length)?.number))?))
-        };
-        std::iter::successors(first.map(|node| (1, node)), next)
-            .map(|(length, node)| (length, &self.values[node as usize]))
+        let steps = tokens.iter().scan(0, |node, token| {
+            *node = *self.steps.get(&(*node, token.key))?;
+            Some(&self.values[*node as usize])
+        });
+        (1..).zip(steps)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn eight_bytes_at_once_give_the_key_of_one_at_a_time() {
+        for (place, byte) in (0..8).flat_map(|place| (0..=255).map(move |byte| (place, byte))) {
+            let (mut bytes, mut key) = (*b"aZ09zAm5", Key::default());
+            bytes[place] = byte;
+            let folded = bytes.iter().map(|byte| FOLDED[*byte as usize]);
+            folded.take_while(|byte| *byte != 0).for_each(|byte| key.push(byte));
+            let Key { value, length } = Key::of_start(&bytes);
+            assert_eq!((value, length), (key.value, key.length), "{bytes:?}");
+        }
     }
 }

@@ -3,7 +3,7 @@
 //! The `csv` crate is not used here, for two reasons: it lets an unclosed quote swallow the rows
 //! below without a word, and it copies every cell, though most rows are dropped on sight.
 
-use memchr::{memchr, memrchr};
+use memchr::{memchr, memchr_iter, memrchr};
 
 use crate::data::cell::Cell;
 
@@ -156,7 +156,7 @@ impl Dialect {
             let end = match (text[start] == b'"').then(|| self.quoted(text, start)) {
                 Some(Quoted::Closed { quote, next, has_escapes }) => {
                     let inside = &text[start + 1..quote];
-                    lines += inside.iter().filter(|byte| **byte == self.newline).count() as u64;
+                    lines += memchr_iter(self.newline, inside).count() as u64;
                     visitor.cell(if has_escapes {
                         Cell::Escaped(inside)
                     } else {
