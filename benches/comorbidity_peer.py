@@ -1,4 +1,4 @@
-"""Counts the people with each pair of three-character diagnoses, and tests nothing."""
+"""Counts the people with each pair of three-character codes, and tests nothing."""
 
 import json
 import time
@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 
 start = time.perf_counter()
-term = pl.col("code").str.head(3).cast(pl.Categorical).to_physical()
-held = pl.scan_parquet("events.parquet").filter(system="ICD10").select("id", term=term).collect()
+term = (pl.col("system") + pl.col("code").str.head(3)).cast(pl.Categorical).to_physical()
+held = pl.scan_parquet("events.parquet").select("id", term=term).collect()
 people, terms = held["id"].to_numpy(), held["term"].to_numpy()
 has = np.zeros((people.max() + 1, terms.max() + 1), np.float32)
 has[people, terms] = 1

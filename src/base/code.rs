@@ -5,8 +5,10 @@ use std::fmt;
 
 const HIERARCHICAL_FAMILIES: [&str; 11] =
     ["icd7", "icd8", "icd9", "icd10", "icd11", "icdo", "atc", "opcs", "bnf", "ncsp", "nomesco"];
-const FLAT_SYSTEMS: [&str; 8] =
-    ["snomed", "rxnorm", "loinc", "cpt", "cpt4", "hcpcs", "ndc", "meddra"];
+/// In these, `G30..` and `g30..` are different codes.
+const CASED_SYSTEMS: [&str; 4] = ["read", "read2", "readv2", "ctv3"];
+const FLAT_SYSTEMS: [&str; 11] =
+    ["snomed", "rxnorm", "loinc", "cpt", "cpt4", "hcpcs", "ndc", "meddra", "dmd", "cvx", "omop"];
 
 /// A system's name as studies write it: `ICD-10` and `icd10` are one system.
 pub fn system_name(written: &str) -> String {
@@ -21,12 +23,18 @@ pub fn is_hierarchical_by_name(system: &str) -> bool {
 }
 
 pub fn is_standard_system(system: &str) -> bool {
-    is_hierarchical_by_name(system) || FLAT_SYSTEMS.contains(&system)
+    is_hierarchical_by_name(system)
+        || FLAT_SYSTEMS.contains(&system)
+        || CASED_SYSTEMS.contains(&system)
 }
 
 /// Upper case, without stray spaces, and without dots in a hierarchical system.
-pub fn normal_form(code: &str, hierarchical: bool) -> String {
-    let code = code.trim().to_uppercase();
+pub fn normal_form(system: &str, code: &str, hierarchical: bool) -> String {
+    let code = if CASED_SYSTEMS.contains(&system) {
+        code.trim().to_owned()
+    } else {
+        code.trim().to_uppercase()
+    };
     if hierarchical { code.replace(|c: char| c == '.' || c.is_whitespace(), "") } else { code }
 }
 
@@ -97,6 +105,8 @@ impl fmt::Display for Pattern {
 pub struct Listed {
     pub system: String,
     pub hierarchical: bool,
+    /// Whether its codes leave out the descendants that a vocabulary gives them.
+    pub is_exact: bool,
     // Apart from the ranges, so that a list of thousands is searched and not scanned.
     codes: BTreeSet<String>,
     ranges: BTreeSet<Pattern>,
@@ -111,11 +121,15 @@ impl Listed {
                 range @ Pattern::Range(..) => ranges.insert(range),
             };
         }
-        Self { system, hierarchical, codes, ranges }
+        Self { system, hierarchical, is_exact: false, codes, ranges }
     }
 
     pub fn patterns(&self) -> impl Iterator<Item = Pattern> {
         self.codes.iter().cloned().map(Pattern::Code).chain(self.ranges.iter().cloned())
+    }
+
+    pub fn exact(self) -> Self {
+        Self { is_exact: true, ..self }
     }
 
     fn covers(&self, code: &str) -> bool {
@@ -151,14 +165,17 @@ impl CodeSet {
         }
     }
 
-    /// Both arguments are in normal form.
-    pub fn contains(&self, system: &str, code: &str) -> bool {
+    /// All are in normal form. `ancestors` are those that a vocabulary gives the code.
+    pub fn contains(&self, system: &str, code: &str, ancestors: &[&str]) -> bool {
         match self {
             CodeSet::System(name) => name == system,
-            CodeSet::Listed(listed) => listed.system == system && listed.covers(code),
-            CodeSet::Union(sets) => sets.iter().any(|set| set.contains(system, code)),
+            CodeSet::Listed(listed) => {
+                let is_below = || ancestors.iter().any(|above| listed.codes.contains(*above));
+                listed.system == system && (listed.covers(code) || !listed.is_exact && is_below())
+            }
+            CodeSet::Union(sets) => sets.iter().any(|set| set.contains(system, code, ancestors)),
             CodeSet::Except(kept, dropped) => {
-                kept.contains(system, code) && !dropped.contains(system, code)
+                kept.contains(system, code, ancestors) && !dropped.contains(system, code, ancestors)
             }
         }
     }
@@ -219,7 +236,8 @@ impl fmt::Display for CodeSet {
             CodeSet::Listed(listed) => {
                 let mut patterns: Vec<String> = listed.patterns().map(|p| p.to_string()).collect();
                 patterns.sort();
-                write!(out, "{}[{}]", listed.system, patterns.join(", "))
+                let reach = if listed.is_exact { " without descendants" } else { "" };
+                write!(out, "{}[{}]{reach}", listed.system, patterns.join(", "))
             }
             CodeSet::Union(sets) => {
                 out.write_str(&sets.iter().map(operand).collect::<Vec<_>>().join(" or "))

@@ -1,5 +1,9 @@
 //! Small pieces of English that messages and reports share.
 
+use std::borrow::Cow;
+
+use unicode_normalization::{UnicodeNormalization, is_nfc};
+
 /// The word of `known` that `written` is most likely a misspelling of.
 pub fn nearest<'a>(written: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let written = written.to_lowercase();
@@ -19,7 +23,7 @@ pub fn same_letters(one: &str, other: &str) -> bool {
     if one.is_ascii() && other.is_ascii() {
         return one.eq_ignore_ascii_case(other);
     }
-    one.to_uppercase() == other.to_uppercase()
+    one.to_uppercase().nfc().eq(other.to_uppercase().nfc())
 }
 
 /// `a`, `a and b`, `a, b and c`.
@@ -74,6 +78,11 @@ pub fn label_of(name: &str) -> String {
 
 pub fn hexadecimal(bytes: &[u8]) -> String {
     bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+/// With `o` and a mark above it as the one letter `ö`, which is how a study will spell it.
+pub fn composed(text: Cow<str>) -> Cow<str> {
+    if text.is_ascii() || is_nfc(&text) { text } else { text.nfc().collect() }
 }
 
 #[cfg(test)]

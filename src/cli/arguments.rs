@@ -26,6 +26,19 @@ pub(super) struct Arguments {
 
 #[derive(Subcommand)]
 pub(super) enum Command {
+    /// Draft a data.toml for a folder of data, and write a first study that runs on it
+    ///
+    /// OMOP, MEDS, Synthea and FAERS are recognised. For other files, the draft marks its guesses.
+    /// No file is overwritten, and no cell of the data is written.
+    #[command(after_help = "Example:\n  studyc init export/\n  studyc run first_look.study")]
+    Init {
+        /// The folder, or zip archive, that holds the data
+        #[arg(value_name = "FOLDER")]
+        folder: PathBuf,
+        /// Where data.toml and first_look.study go
+        #[arg(long, value_name = "DIR", default_value = ".")]
+        out: PathBuf,
+    },
     /// Run studies and write their reports
     ///
     /// Each study gets a folder, named after its file, with report.html, report.md, results.json,

@@ -63,6 +63,18 @@ fn dispatch(command: Command) -> Status {
         return Status::AtFault;
     }
     match command {
+        Command::Init { folder, out } => finish(|messages| {
+            let written = crate::run::starter::write(&folder, &out, &mut messages.sources);
+            let (study, layout) = messages.accept(written)?;
+            let found = layout.map_or("with guesses to check".to_owned(), |own| {
+                format!("for the layout {}", own.name())
+            });
+            let study = study.strip_prefix(".").unwrap_or(&study).display();
+            Ok((
+                Status::Done,
+                format!("wrote data.toml {found}, and a first study; next, `studyc run {study}`"),
+            ))
+        }),
         Command::Run { studies, out, .. } => {
             refuse_namesakes(&studies.paths);
             each(&studies, |path, study, messages| run(path, study, &out, messages))

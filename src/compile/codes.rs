@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use super::expressions::Scope;
 use super::value::Value;
-use super::{Compiler, all};
+use super::{Compiler, all, concept_sets};
 use crate::base::code::{self, CodeSet, Listed, Pattern};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::mention::SYSTEMS;
 use crate::base::source::Span;
-use crate::base::text::{join, nearest, thousands, words_of};
+use crate::base::text::{composed, join, nearest, thousands, words_of};
 use crate::plan::{Assumption, CodeList, Naming, NodeId, Op, Type};
 use crate::syntax::tree::{CodeEntry, Expr, Word};
 
@@ -35,6 +35,17 @@ impl Codes {
     }
 }
 
+/// The names that published lists give their column of codes.
+fn usual_columns(system: &str) -> String {
+    let others = match system {
+        "icd10" | "icd9" => "|icd_code|icd_id|icd",
+        "snomed" => "|snomedct_id|snomedct|id",
+        "omop" => "|concept_id|concept id|id",
+        _ => "",
+    };
+    format!("code|{system}_code|{system}code|{system}_id|{system}id|{system}{others}")
+}
+
 impl Compiler<'_> {
     pub(super) fn listed_codes(
         &mut self,
@@ -56,10 +67,24 @@ impl Compiler<'_> {
     ) -> Option<Value> {
         let name = code::system_name(&system.text);
         let (is_of_notes, workspace) = (self.schema().is_of_notes(&name), self.context.workspace);
-        let is_plain =
-            is_of_notes && column.is_none() && path.text.to_lowercase().ends_with(".txt");
-        let column =
-            column.map_or(if is_of_notes { "phrase" } else { "code" }, |column| &column.text);
+        let ends_in = |ending: &str| column.is_none() && path.text.to_lowercase().ends_with(ending);
+        if ends_in(".json") {
+            let set = match name == concept_sets::SYSTEM {
+                true => workspace.read_text(path).and_then(|text| concept_sets::parse(&text)),
+                false => Err(Diagnostic::error("a concept set holds OMOP concepts").edit(
+                    "write `omop`",
+                    system.span,
+                    "omop",
+                )),
+            };
+            return match set {
+                Ok(set) => Some(Value::Codes(Codes::written(set, span))),
+                Err(error) => self.fail(error.at(path.span)),
+            };
+        }
+        let is_plain = is_of_notes && ends_in(".txt");
+        let usual = if is_of_notes { "phrase".to_owned() } else { usual_columns(&name) };
+        let column = column.map_or(&usual, |column| &column.text);
         let lines = |text: String| {
             text.split(['\n', '\r'])
                 .filter(|line| !line.trim().is_empty())
@@ -72,8 +97,10 @@ impl Compiler<'_> {
             workspace.read_codes(path, column)
         } {
             Ok(cells) if cells.is_empty() => {
-                let error =
-                    Diagnostic::error(format!("the column `{column}` of this file holds no codes"));
+                let error = Diagnostic::error(format!(
+                    "the column `{}` of this file holds no codes",
+                    column.split('|').next().unwrap_or(column)
+                ));
                 return self.fail(
                     error
                         .at(path.span)
@@ -142,7 +169,7 @@ impl Compiler<'_> {
 
     fn code(&mut self, system: &str, Word { text, span }: &Word) -> Option<String> {
         let hierarchical = self.schema().is_hierarchical(system);
-        let normal = code::normal_form(text, hierarchical);
+        let normal = code::normal_form(system, &composed(text.into()), hierarchical);
         if self.schema().is_of_notes(system) {
             return match normal.contains(char::is_alphanumeric) {
                 true => Some(Vec::from_iter(normal.split_whitespace()).join(" ")),

@@ -139,9 +139,13 @@ _ => error.help("use `=`, `!=` or `in […]`"),
         let schema = self.schema();
         let assumption = match self.node(self.extraction.graph.unlinked(category).1).op.clone() {
             Op::Field { event, field: field @ EventField::Code } => {
-                let hierarchical =
-                    self.origins(event).systems.iter().all(|system| schema.is_hierarchical(system));
-                Some(Assumption::EventLevel { field, level: normal_form(text, hierarchical) })
+                let systems = &self.origins(event).systems;
+                let hierarchical = systems.iter().all(|system| schema.is_hierarchical(system));
+                let system = systems.first().map_or("", String::as_str);
+                Some(Assumption::EventLevel {
+                    field,
+                    level: normal_form(system, text, hierarchical),
+                })
             }
             Op::Field { field: EventField::System, .. } => return Some(system_name(text)),
             column if self.mapped_levels(&column).is_some() => None,

@@ -10,6 +10,7 @@ mod bias;
 mod codes;
 mod cohorts;
 mod comparisons;
+mod concept_sets;
 mod expressions;
 mod functions;
 mod impossible;

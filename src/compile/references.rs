@@ -16,7 +16,7 @@ impl Compiler<'_> {
             let mut keys = vec![naming.name.clone()];
             match (value, self.constant(value)) {
                 (_, Some(Constant::Text(text))) => {
-                    keys = vec![text.clone(), crate::base::code::normal_form(text, true)]
+                    keys = vec![text.clone(), crate::base::code::normal_form("", text, true)]
                 }
                 (Value::Codes(codes), _) if codes.set.size() == 1 => {
                     for (list, code) in codes

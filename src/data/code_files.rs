@@ -3,52 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use super::cell::{Fault, Read, Row, is_scientific};
+use foldhash::HashSet;
+
+use super::cell::{Cell, Fault, Read, Row, is_scientific};
 use super::mapping::{Format, Mapping, Slot, Source};
-use super::table::{Location, Table, Worker};
-use super::{Code, Request};
+use super::table::{Location, collect};
+use super::{Code, Request, Terminology};
 use crate::base::code::normal_form;
 use crate::base::diagnostic::Diagnostic;
-use crate::base::progress::Unwatched;
 use crate::base::source::Span;
-
-/// Collects each code, with its label if a column has those.
-struct Lister {
-    code: Slot,
-    label: Option<Slot>,
-    found: BTreeSet<(String, String)>,
-}
-
-impl Worker for Lister {
-    fn row(&mut self, row: &Row) -> Read<()> {
-        let Some(code) = row.line(self.code)? else { return Ok(()) };
-        if is_scientific(&code) {
-            let help = "get the list again, and save it without opening it in a spreadsheet";
-            return Err(Fault::bad(
-                self.code,
-                "the code has been turned into a rounded number",
-                help,
-            ));
-        }
-        let label = self.label.map_or(Ok(None), |slot| row.text(slot))?;
-        self.found.insert((code.into_owned(), label.unwrap_or_default().into_owned()));
-        Ok(())
-    }
-}
-
-fn list(
-    source: &Source,
-    code: Slot,
-    label: Option<Slot>,
-    location: &Location,
-) -> Result<BTreeSet<(String, String)>, Diagnostic> {
-    let listers = Table::open(source, location)?.scan(&Unwatched, || Lister {
-        code,
-        label,
-        found: BTreeSet::new(),
-    })?;
-    Ok(listers.into_iter().flat_map(|lister| lister.found).collect())
-}
 
 /// The distinct codes in one column of a file, sorted. `span` is where the study names the file.
 pub fn read_code_list(
@@ -57,31 +20,67 @@ pub fn read_code_list(
     column: &str,
     span: Span,
 ) -> Result<Vec<String>, Diagnostic> {
-    let mut source = Source::of_file(path, span, Format::default());
-    let code = source.named(column, span);
-    let found = list(&source, code, None, &Location::Folder(folder.to_owned()))?;
-    Ok(found.into_iter().map(|(code, _)| code).collect())
+    let mut source = Source::of_file(path, span, Format { is_fixed: true, ..Format::default() });
+    let slot = source.named(column, span);
+    let help = "get the list again, and save it without opening it in a spreadsheet";
+    let code = |row: &Row| match row.line(slot)? {
+        _ if matches!(row.cells[slot], Cell::Date(_)) => {
+            Err(Fault::bad(slot, "the code has been turned into a date", help))
+        }
+        Some(code) if is_scientific(&code) => {
+            Err(Fault::bad(slot, "the code has been turned into a rounded number", help))
+        }
+        code => Ok(code.map(String::from)),
+    };
+    Ok(collect(&source, &Location::Folder(folder.to_owned()), code)?.0.into_iter().collect())
 }
 
-/// Labels for the systems that the study uses. Of two labels for a code, the first in the alphabet stands.
+/// Labels for the stored codes and their stems. Of two for a code, the first in the alphabet stands.
 pub(super) fn read_labels(
     mapping: &Mapping,
+    stored: &[Code],
+    terminology: &Terminology,
     request: Request,
 ) -> Result<BTreeMap<Code, String>, Diagnostic> {
-    let mut labels = BTreeMap::new();
+    let stems = |code: &Code| {
+        let ends = code
+            .code
+            .char_indices()
+            .skip(1)
+            .map(|(end, _)| end)
+            .filter(|_| mapping.is_hierarchical(&code.system));
+        Vec::from_iter(
+            ends.chain([code.code.len()])
+                .map(|end| Code { code: code.code[..end].to_owned(), system: code.system.clone() }),
+        )
+    };
+    let is_labelled = |name: &str| {
+        mapping.concepts.is_some()
+            || mapping.systems.get(name).is_some_and(|own| own.labels.is_some())
+    };
+    let wanted: HashSet<Code> =
+        stored.iter().filter(|code| is_labelled(&code.system)).flat_map(stems).collect();
+    let labelled = |code: Option<Code>, row: &Row, label: Slot| -> Read<_> {
+        let Some(code) = code.filter(|code| wanted.contains(code)) else { return Ok(None) };
+        Ok(row.text(label)?.map(|label| (code, label.into_owned())))
+    };
+    let mut found = Vec::<BTreeSet<_>>::new();
     for (name, system) in &mapping.systems {
-        let is_used = request.codes.iter().any(|set| set.systems().contains(name.as_str()));
-        let (true, Some((source, code, label))) = (is_used, &system.labels) else { continue };
-        for (code, label) in list(source, *code, Some(*label), request.location)? {
-            if !label.is_empty() {
-                labels
-                    .entry(Code {
-                        code: normal_form(&code, system.hierarchical),
-                        system: name.clone(),
-                    })
-                    .or_insert(label);
-            }
-        }
+        let (true, Some((source, code, label))) = (request.uses(name), &system.labels) else {
+            continue;
+        };
+        let spelt = |code: &str| Code {
+            code: normal_form(name, code, system.hierarchical),
+            system: name.clone(),
+        };
+        let read = |row: &Row| labelled(row.line(*code)?.as_deref().map(spelt), row, *label);
+        found.push(collect(source, request.location, read)?.0);
     }
-    Ok(labels)
+    if let Some(map) = mapping.concepts.as_ref().filter(|_| terminology.has_concepts())
+        && let Some(label) = map.label
+    {
+        let read = |row: &Row| labelled(map.code_of(row, mapping, request)?, row, label);
+        found.push(collect(&map.source, request.location, read)?.0);
+    }
+    Ok(found.into_iter().flatten().rev().collect())
 }

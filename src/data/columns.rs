@@ -56,6 +56,15 @@ impl Column {
         }
     }
 
+    /// Adds a last row that is missing.
+    pub(super) fn push_missing(&mut self) {
+        match self {
+            Column::Numbers(numbers) => numbers.push(f64::NAN),
+            Column::Dates(dates) => dates.push(None),
+            Column::Categories { values, .. } => values.push(0),
+        }
+    }
+
     pub(super) fn gathered(self, rows: &[u32]) -> Column {
         match self {
             Column::Numbers(numbers) => Column::Numbers(gather(&numbers, rows)),

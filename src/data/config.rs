@@ -153,6 +153,36 @@ impl Item {
         }
     }
 
+    /// This table laid over another. Lists of tables are joined, and other keys replace or refine.
+    pub fn over(self, under: Item) -> Item {
+        let is_table_list =
+            |item: &Item| matches!(&item.value, Value::List(all) if all.iter().any(Item::is_table));
+        let value = match (&self.value, &under.value) {
+            _ if is_table_list(&under) => Value::List([under.each(), self.each()].concat()),
+            (Value::Table(own), Value::Table(others)) => {
+                let mut entries = others.clone();
+                for entry in own.iter().cloned() {
+                    match entries.iter_mut().find(|other| other.key == entry.key) {
+                        // A description of one column is replaced whole.
+                        Some(other) if !entry.describes_column() => {
+                            *other = entry.over(other.clone())
+                        }
+                        Some(other) => *other = entry,
+                        None => entries.push(entry),
+                    }
+                }
+                Value::Table(entries)
+            }
+            _ => return self,
+        };
+        Item { value, ..self }
+    }
+
+    fn describes_column(&self) -> bool {
+        let is_origin = |entry: &Item| ["column", "days", "year"].contains(&&*entry.key);
+        self.key != "events" && self.entries().is_ok_and(|entries| entries.iter().any(is_origin))
+    }
+
     pub fn is_table(&self) -> bool {
         matches!(self.value, Value::Table(_))
     }

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::cell::{Fault, Precision, Read, Row};
+use super::cell::{Dated, Fault, FaultKind, Precision, Read, Row};
 use super::mapping::*;
 use super::store::Period;
 use crate::base::day::Day;
@@ -29,25 +29,54 @@ pub(super) fn passes(filter: &[(Slot, Vec<String>)], row: &Row) -> Read<bool> {
 
 impl FieldMap {
     pub(super) fn read<'a>(&'a self, row: &Row<'a>) -> Read<Field<'a>> {
-        Ok(match self {
-            FieldMap::Number(slot) => Field::Number(row.number(*slot)?),
-            FieldMap::Date(date) => Field::Date(date.read(row)?),
-            FieldMap::Category(category) => Field::Category(category.read(row)?),
+        let field = match self {
+            FieldMap::Number(slot) => row.number(*slot).map(Field::Number),
+            FieldMap::Converted(slot, unit, factors) => {
+                converted(row, *slot, *unit, factors).map(Field::Number)
+            }
+            FieldMap::Date(date) => {
+                date.read(row).map(|date| Field::Date(date.map(|date| date.day)))
+            }
+            FieldMap::Category(category) => category.read(row).map(Field::Category),
+        };
+        field.or_else(|fault| {
+            if fault.kind != FaultKind::BadRow || !row.format.blanks_bad_cells {
+                return Err(fault);
+            }
+            row.remark(|remarks| remarks.has_bad_cell = true);
+            Ok(match self {
+                FieldMap::Number(_) | FieldMap::Converted(..) => Field::Number(None),
+                FieldMap::Date(_) => Field::Date(None),
+                FieldMap::Category(_) => Field::Category(None),
+            })
         })
+    }
+}
+
+fn converted(row: &Row, slot: Slot, unit: Slot, factors: &[(String, f64)]) -> Read<Option<f64>> {
+    let Some(number) = row.number(slot)? else { return Ok(None) };
+    let cell = row.line(unit)?.unwrap_or_default();
+    match factors.iter().find(|(own, _)| is_same_cell(&cell, own)) {
+        Some((_, factor)) => Ok(Some(number * factor)),
+        None => {
+            Err(Fault::bad(unit, "the mapping has no factor for this unit", "add it to `factors`"))
+        }
     }
 }
 
 impl CategoryMap {
     pub(super) fn read<'a>(&'a self, row: &Row<'a>) -> Read<Option<Cow<'a, str>>> {
-        let (slot, values) = match self {
+        let (slot, values, otherwise) = match self {
             CategoryMap::Fixed(level) => return Ok(Some(level.into())),
             CategoryMap::Column(slot) => return row.line(*slot),
-            CategoryMap::Translated(slot, values) => (*slot, values),
+            CategoryMap::Translated(slot, values, otherwise) => (*slot, values, otherwise),
         };
-        let Some(cell) = row.line(slot)? else { return Ok(None) };
+        let cell = row.line(slot)?.unwrap_or_default();
         let exact = values.iter().find(|(mapped, _)| *mapped == cell);
-        match exact.or_else(|| values.iter().find(|(mapped, _)| is_same_cell(&cell, mapped))) {
-            Some((_, level)) => Ok((!level.is_empty()).then(|| level.into())),
+        let found = exact.or_else(|| values.iter().find(|(mapped, _)| is_same_cell(&cell, mapped)));
+        match found.map(|(_, level)| level).or(otherwise.as_ref()) {
+            _ if found.is_none() && cell.is_empty() => Ok(None),
+            Some(level) => Ok((!level.is_empty()).then(|| level.into())),
             None => Err(Fault::bad(
                 slot,
                 "the mapping does not say what the cell stands for",
@@ -58,25 +87,33 @@ impl CategoryMap {
 }
 
 impl DateMap {
-    pub(super) fn read(&self, row: &Row) -> Read<Option<Day>> {
+    fn read_as(&self, row: &Row, is_birth: bool) -> Read<Option<Dated>> {
         if !passes(&self.filter, row)? {
             return Ok(None);
         }
         match self.origin {
-            DateOrigin::Column(slot) => row.date(slot),
-            DateOrigin::Fixed(day) => Ok(Some(day)),
+            DateOrigin::Column(slot) => row.date(slot, is_birth),
+            DateOrigin::Parts { year, month, day } => row.date_of_parts(year, month, day),
+            DateOrigin::Fixed(day) => Ok(Some(day.into())),
             DateOrigin::Offset { days, since } => {
                 let moved = |offset: f64| in_calendar(since.plus_days(offset.floor() as i32), days);
-                row.number(days)?.map(moved).transpose()
+                Ok(row.number(days)?.map(moved).transpose()?.map(Dated::from))
             }
         }
     }
 
-    pub(super) fn read_birth(&self, row: &Row) -> Read<Option<(Day, Precision)>> {
-        match self.origin {
-            DateOrigin::Column(slot) if passes(&self.filter, row)? => row.birth(slot),
-            _ => Ok(self.read(row)?.map(|day| (day, Precision::Day))),
+    #[inline]
+    pub(super) fn read(&self, row: &Row) -> Read<Option<Dated>> {
+        let date = self.read_as(row, false)?;
+        if date.is_some_and(|date| date.precision != Precision::Day) {
+            row.remark(|remarks| remarks.has_partial_date = true);
         }
+        Ok(date)
+    }
+
+    /// The ledger counts partial births apart, so this leaves no remark.
+    pub(super) fn read_birth(&self, row: &Row) -> Read<Option<Dated>> {
+        self.read_as(row, true)
     }
 }
 
@@ -91,33 +128,43 @@ fn in_calendar(day: Day, slot: Slot) -> Read<Day> {
     day.is_writable().then_some(day).ok_or_else(outside)
 }
 
+/// The period, unless it ends before it starts and the mapping has no rule for that.
+fn in_order((start, end): (Day, Day), row: &Row) -> Option<Period> {
+    if end < start {
+        row.format.mends_ends.then_some(())?;
+        row.remark(|remarks| remarks.has_early_end = true);
+    }
+    Some(Period { start, end: end.max(start) })
+}
+
 fn ends_first(slot: Option<Slot>) -> Fault {
     Fault::bad(
         slot,
         "the end comes before the start",
-        "mend the row, or check that the two columns are not swapped",
+        "check that the two columns are not swapped; `on_early_end = \"use_start\"` ends such rows on their first day",
     )
 }
 
 impl EndMap {
-    /// A missing end equals the start.
-    pub(super) fn read(&self, start: Day, row: &Row) -> Read<Day> {
-        let (end, slot) = match self {
-            EndMap::Date(date) => (date.read(row)?, date.slot()),
+    /// A missing end is `open_end`, or else the start.
+    pub(super) fn read(&self, start: Dated, open_end: Option<Day>, row: &Row) -> Read<Period> {
+        let first = start.day;
+        match self {
+            EndMap::Date(date) => {
+                let open = (first, open_end.unwrap_or(first).max(first));
+                let days = date.read(row)?.map_or(open, |end| start.until(end));
+                in_order(days, row).ok_or_else(|| ends_first(date.slot()))
+            }
             EndMap::Length(slot) => {
                 let last_day =
-                    |days: f64| in_calendar(start.plus_days((days.ceil() - 1.0) as i32), *slot);
-                (row.number(*slot)?.map(last_day).transpose()?, Some(*slot))
+                    |days: f64| in_calendar(first.plus_days((days.ceil() - 1.0) as i32), *slot);
+                let last = row.number(*slot)?.map_or(Ok(first), last_day)?;
+                in_order((first, last), row).ok_or(Fault::bad(
+                    *slot,
+                    "a length under one day puts the end before the start",
+                    "leave the cell empty where the length is unknown",
+                ))
             }
-        };
-        match (end.unwrap_or(start), self) {
-            (end, _) if end >= start => Ok(end),
-            (_, EndMap::Date(_)) => Err(ends_first(slot)),
-            (_, EndMap::Length(_)) => Err(Fault::bad(
-                slot,
-                "a length under one day puts the end before the start",
-                "leave the cell empty where the length is unknown",
-            )),
         }
     }
 }
@@ -126,9 +173,11 @@ impl PeriodMap {
     /// `None` without a start, and for an open period that starts after the data ends.
     pub(super) fn read(&self, row: &Row, data_end: Option<Day>) -> Read<Option<Period>> {
         match (self.start.read(row)?, self.end.read(row)?) {
-            (Some(start), Some(end)) if end < start => Err(ends_first(self.end.slot())),
-            (Some(start), end) => {
-                Ok(Some(Period { start, end: end.or(data_end).unwrap_or(Day::MAX) })
+            (Some(start), Some(end)) => {
+                in_order(start.until(end), row).map(Some).ok_or_else(|| ends_first(self.end.slot()))
+            }
+            (Some(Dated { day: start, .. }), None) => {
+                Ok(Some(Period { start, end: data_end.unwrap_or(Day::MAX) })
                     .filter(|period| period.end >= start))
             }
             (None, _) => Ok(None),

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::cell::Row;
+use super::cell::{Remarks, Row};
 use super::mapping::Slot;
 
 /// Enough distinct people to tell whether what is known of them must be masked.
@@ -84,6 +84,8 @@ pub enum Outcome {
     NotNeeded,
     WithoutCode,
     OfUnknownPeople,
+    /// Of an earlier version of a case, or of one that was withdrawn.
+    Superseded,
     Skipped,
     // Rows that are used may also be any of these.
     Undated,
@@ -92,6 +94,11 @@ pub enum Outcome {
     Unjoined,
     /// With a link to an id that no other person has.
     Unlinked,
+    PartialDate,
+    EarlyEnd,
+    BadCell,
+    /// With a value that another row of the person contradicts.
+    Contradicted,
     BornInYear,
     BornInMonth,
     DiedBeforeBirth,
@@ -110,13 +117,22 @@ pub struct Account {
     pub is_dated: bool,
     /// Whether it has a `where` that no row passes.
     pub is_filtered_out: bool,
+    /// Whether it is usual for such a table to have no rows.
+    pub may_be_empty: bool,
     tallies: [Tally; OUTCOMES],
 }
 
 impl Account {
     pub(super) fn new(title: String, holds: &str, is_dated: bool, min_cell: u64) -> Self {
         let tallies = std::array::from_fn(|_| Tally::new(min_cell));
-        Account { title, holds: holds.to_owned(), is_dated, is_filtered_out: false, tallies }
+        Account {
+            title,
+            holds: holds.to_owned(),
+            is_dated,
+            is_filtered_out: false,
+            may_be_empty: false,
+            tallies,
+        }
     }
 
     pub fn of(&self, outcome: Outcome) -> &Tally {
@@ -132,6 +148,19 @@ impl Account {
     #[inline]
     pub(super) fn add(&mut self, outcome: Outcome, person: impl FnOnce() -> u64) {
         self.tallies[outcome as usize].add(person);
+    }
+
+    #[inline]
+    pub(super) fn add_remarks(&mut self, remarks: Remarks, person: impl Fn() -> u64) {
+        for (outcome, applies) in [
+            (Outcome::PartialDate, remarks.has_partial_date),
+            (Outcome::EarlyEnd, remarks.has_early_end),
+            (Outcome::BadCell, remarks.has_bad_cell),
+        ] {
+            if applies {
+                self.add(outcome, &person);
+            }
+        }
     }
 
     /// Whether more rows can be added without knowing whose they are.

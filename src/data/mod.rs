@@ -8,12 +8,15 @@ mod columns;
 pub mod config;
 mod events;
 mod fields;
+pub mod guess;
+pub mod layouts;
 mod ledger;
 mod mapping;
 mod notes;
 mod people;
 mod store;
 mod table;
+mod terminology;
 mod vocabulary;
 
 use std::collections::BTreeSet;
@@ -25,6 +28,7 @@ pub use ledger::{Account, Outcome, Tally};
 pub use mapping::{DataFile, Layout, Mapping, Privacy};
 pub use store::{Code, Events, People, Period, Store};
 pub use table::{Generator, Location};
+pub use terminology::Terminology;
 pub use vocabulary::{SeenCode, Vocabulary};
 
 use crate::base::code::CodeSet;
@@ -42,19 +46,30 @@ pub struct Request<'a> {
     pub progress: &'a dyn Progress,
 }
 
+impl Request<'_> {
+    fn uses(&self, system: &str) -> bool {
+        self.codes.iter().any(|set| set.systems().contains(system))
+    }
+}
+
 pub fn load(mapping: &Mapping, request: Request) -> Result<Store, Diagnostic> {
-    let bytes = mapping.sources().map(|source| request.location.size(source)).sum();
+    let sources = mapping.sources(|system| request.uses(system));
+    let bytes = sources.map(|source| request.location.size(source)).sum();
     request.progress.begin("Reading the data", bytes);
     let mut ledger = Vec::new();
-    let roster = match &mapping.people {
+    let mut roster = match &mapping.people {
         Some(people) => Some(people::read(people, mapping, request, &mut ledger)?),
         None => None,
     };
+    if let Some((deaths, roster)) = mapping.deaths.as_ref().zip(roster.as_mut()) {
+        ledger.push(people::read_deaths(deaths, roster, request)?);
+    }
+    let terminology = Terminology::read(mapping, request)?;
     let (mut roster, events, codes, vocabulary) =
-        events::read(mapping, roster, request, &mut ledger)?;
+        events::read(mapping, roster, &terminology, request, &mut ledger)?;
     if let Some(observation) = &mapping.observation {
         ledger.push(people::read_periods(observation, mapping.data_end, &mut roster, request)?);
     }
-    let labels = code_files::read_labels(mapping, request)?;
-    Ok(Store { people: roster.people, events, codes, labels, vocabulary, ledger })
+    let labels = code_files::read_labels(mapping, &codes, &terminology, request)?;
+    Ok(Store { people: roster.people, events, codes, labels, terminology, vocabulary, ledger })
 }

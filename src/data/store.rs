@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use sha2::{Digest, Sha256};
 
-use super::{Account, Column, Vocabulary};
+use super::{Account, Column, Terminology, Vocabulary};
 use crate::base::day::Day;
 use crate::base::text::hexadecimal;
 
@@ -17,12 +17,13 @@ pub struct Store {
     /// The codes of the stored events, sorted.
     pub codes: Vec<Code>,
     pub labels: BTreeMap<Code, String>,
+    pub terminology: Terminology,
     pub vocabulary: Vocabulary,
     pub ledger: Vec<Account>,
 }
 
 /// In normal form.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Code {
     pub code: String,
     pub system: String,

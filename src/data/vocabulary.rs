@@ -1,16 +1,17 @@
 //! Decides once for each distinct code whether the study needs it, and remembers all that it met.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
+use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 
+use super::Request;
 use super::cell::{Cell, Fault, Read, Row, is_scientific};
 use super::ledger::Headcount;
-use super::mapping::{EventsMap, Mapping, Slot};
+use super::mapping::{EventsMap, Mapping, Slot, SystemOrigin, is_same_cell};
 use super::store::Code;
 use super::table::unshared;
-use crate::base::code::{CodeSet, normal_form, system_name};
+use super::terminology::Terminology;
+use crate::base::code::{normal_form, system_name};
 
 /// What the files hold, whether or not the study needs it.
 #[derive(Debug, Default)]
@@ -31,8 +32,8 @@ pub struct SeenCode {
 pub(super) struct CodeReader<'a> {
     map: &'a EventsMap,
     mapping: &'a Mapping,
-    needed: &'a BTreeSet<Arc<CodeSet>>,
-    min_cell: u64,
+    terminology: &'a Terminology,
+    request: Request<'a>,
     /// Few, so a search beats hashing.
     systems: Vec<System>,
     numbers: HashMap<Code, u32>,
@@ -46,7 +47,7 @@ pub(super) struct CodeReader<'a> {
 struct System {
     cell: Vec<u8>,
     packed_cell: Option<u64>,
-    /// `None` where the cell is missing.
+    /// `None` where the cell is missing, and empty where each code tells its own system.
     name: Option<String>,
     is_needed: bool,
     tally: Headcount,
@@ -127,12 +128,22 @@ impl<'a> CodeReader<'a> {
     pub fn new(
         map: &'a EventsMap,
         mapping: &'a Mapping,
-        needed: &'a BTreeSet<Arc<CodeSet>>,
-        min_cell: u64,
+        terminology: &'a Terminology,
+        request: Request<'a>,
     ) -> Self {
         let (numbers, codes, is_settled) = Default::default();
         let (systems, scratch) = (unshared(), unshared());
-        CodeReader { map, mapping, needed, min_cell, systems, numbers, codes, is_settled, scratch }
+        CodeReader {
+            map,
+            mapping,
+            terminology,
+            request,
+            systems,
+            numbers,
+            codes,
+            is_settled,
+            scratch,
+        }
     }
 
     /// Puts the row's distinct codes in `found`, as positions in [`CodeReader::codes`].
@@ -220,17 +231,20 @@ impl<'a> CodeReader<'a> {
             );
             return Err(Fault { kind: super::cell::FaultKind::Mapping, ..fault });
         }
-        let name = self.map.system.read(row)?.map(|name| system_name(&name));
-        let is_needed = name
-            .as_deref()
-            .is_some_and(|name| self.needed.iter().any(|set| set.systems().contains(name)));
+        let (name, is_needed) = match &self.map.system {
+            SystemOrigin::Named(named) => {
+                let name = named.read(row)?.map(|name| system_name(&name));
+                (name.clone(), name.is_some_and(|name| self.request.uses(&name)))
+            }
+            _ => (Some(String::new()), true),
+        };
         let (short_cells, long_cells) = Default::default();
         self.systems.push(System {
             packed_cell: packed(&cell),
             cell,
             name,
             is_needed,
-            tally: Headcount::new(self.min_cell),
+            tally: Headcount::new(self.request.min_cell),
             short_cells,
             long_cells,
         });
@@ -249,7 +263,7 @@ impl<'a> CodeReader<'a> {
         let Some(text) = (if splits_lines { row.text(slot) } else { row.line(slot) })? else {
             return Ok(());
         };
-        let written: Vec<&str> = match &map.split {
+        let mut written: Vec<&str> = match &map.split {
             Some(separator) => text
                 .split(separator.as_str())
                 .map(str::trim)
@@ -257,6 +271,12 @@ impl<'a> CodeReader<'a> {
                 .collect(),
             None => vec![&text],
         };
+        written.retain(|code| !map.no_code.iter().any(|marker| is_same_cell(code, marker)));
+        if matches!(row.cells[slot], Cell::Date(_)) {
+            let help =
+                "export the column as text; a spreadsheet takes codes such as `1-10` for dates";
+            return Err(Fault::bad(slot, "the code has been turned into a date", help));
+        }
         let is_rounded = matches!(row.cells[slot], Cell::Number(number) if number.abs() >= 9e15);
         if is_rounded || written.iter().any(|code| is_scientific(code)) {
             let help = "export the column as text; a spreadsheet rounds long numbers";
@@ -264,8 +284,7 @@ impl<'a> CodeReader<'a> {
         }
         let name = self.systems[system].name.clone().unwrap_or_default();
         for code in &written {
-            let code = normal_form(&padded(code, map.pad), self.mapping.is_hierarchical(&name));
-            found.push(self.number_of(Code { code, system: name.clone() }));
+            found.push(self.number_of(self.code_of(&name, code)));
         }
         // Cells of several codes are seldom alike, so keeping them would only fill memory.
         if let ([_], Some(number)) = (written.as_slice(), found.last()) {
@@ -279,13 +298,38 @@ impl<'a> CodeReader<'a> {
         Ok(())
     }
 
+    /// All cells that belong to no system that the study uses share one empty code.
+    fn code_of(&self, system: &str, written: &str) -> Code {
+        let spelt = |system: &str, code: &str| Code {
+            code: normal_form(
+                system,
+                &padded(code, self.map.pad),
+                self.mapping.is_hierarchical(system),
+            ),
+            system: system.to_owned(),
+        };
+        let translated = match &self.map.system {
+            SystemOrigin::Named(_) => return spelt(system, written),
+            SystemOrigin::Concepts(_) => self.terminology.concept(written).cloned(),
+            SystemOrigin::Prefixes(prefixes) => {
+                let starts = |prefix: &str| {
+                    written.get(..prefix.len()).is_some_and(|own| own.eq_ignore_ascii_case(prefix))
+                };
+                let fitting = prefixes.iter().filter(|(prefix, _)| starts(prefix));
+                let longest = fitting.max_by_key(|(prefix, _)| prefix.len());
+                longest.map(|(prefix, system)| spelt(system, &written[prefix.len()..]))
+            }
+        };
+        translated.filter(|code| self.request.uses(&code.system)).unwrap_or_default()
+    }
+
     pub fn number_of(&mut self, code: Code) -> u32 {
         *self.numbers.entry(code).or_insert_with_key(|code| {
-            let is_needed = self.needed.iter().any(|set| set.contains(&code.system, &code.code));
+            let is_needed = self.request.codes.iter().any(|set| self.terminology.is_in(set, code));
             self.codes.push(SeenCode {
                 code: code.clone(),
                 is_needed,
-                tally: Headcount::new(self.min_cell),
+                tally: Headcount::new(self.request.min_cell),
             });
             self.is_settled.push(false);
             self.codes.len() as u32 - 1
@@ -312,9 +356,16 @@ impl Vocabulary {
             for (name, system) in
                 reader.systems.iter().filter_map(|system| Some((system.name.clone()?, system)))
             {
-                systems.entry(name).or_default().merge(&system.tally);
+                match name.is_empty() {
+                    true => reader.map.systems().unwrap_or_default(),
+                    false => [name].into(),
+                }
+                .into_iter()
+                .for_each(|name| systems.entry(name).or_default().merge(&system.tally));
             }
-            for SeenCode { code, is_needed, tally } in &reader.codes {
+            for SeenCode { code, is_needed, tally } in
+                reader.codes.iter().filter(|seen| !seen.code.system.is_empty())
+            {
                 let new = || SeenCode {
                     code: code.clone(),
                     is_needed: *is_needed,

@@ -54,7 +54,7 @@ impl Catalogue {
                 let scans = shared.extraction.graph.scans([*events]);
                 let is_yielded = |position: usize, code: &Code| {
                     scans.iter().any(|(scan, _)| shared.scans[scan].has_code[position])
-                        && !request.without.iter().any(|set| set.contains(&code.system, &code.code))
+                        && !request.without.iter().any(|set| store.terminology.is_in(set, code))
                 };
                 store
                     .codes

@@ -31,11 +31,7 @@ impl<'a> Members<'a> {
         };
         Members {
             codes: &store.events.code,
-            has_code: store
-                .codes
-                .iter()
-                .map(|code| set.contains(&code.system, &code.code))
-                .collect(),
+            has_code: store.codes.iter().map(|code| store.terminology.is_in(set, code)).collect(),
             hidden,
         }
     }

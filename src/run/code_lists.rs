@@ -1,7 +1,7 @@
 //! What each code list matched, and warnings about lists and codes that look wrong.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::base::code::{CodeSet, Listed, Pattern, malformation};
 use crate::base::count::Count;
@@ -140,8 +140,15 @@ fn unmatched<'a>(
         .lists()
         .into_iter()
         .flat_map(|listed| listed.patterns().map(move |pattern| (listed, pattern)));
+    let above = |seen: &'a SeenCode| {
+        store.terminology.ancestors(&seen.code).into_iter().map(|above| (&*seen.code.system, above))
+    };
+    let ancestors = BTreeSet::from_iter(seen.iter().flat_map(above));
     patterns.filter(move |(listed, pattern)| {
         let (Pattern::Code(first) | Pattern::Range(first, _)) = pattern;
+        if !listed.is_exact && ancestors.contains(&(&*listed.system, &**first)) {
+            return false;
+        }
         let from_first = seen[seen.partition_point(|seen| seen.code.code < *first)..].iter();
         !from_first
             .take_while(|seen| pattern.covers(&seen.code.code, listed.hierarchical))
@@ -157,7 +164,12 @@ pub(super) fn findings(
 ) -> Vec<Diagnostic> {
     // Only a code that enough people have may be named.
     let is_common = |seen: &&SeenCode| seen.tally.people() >= policy.min_cell;
-    let mut findings = Vec::new();
+    let mut findings = Vec::from_iter(store.terminology.without_ancestors.iter().map(|system| {
+        Diagnostic::warning(format!(
+            "the data lists no ancestors for `{system}`, so a code covers none of its descendants"
+        ))
+        .help("put the vocabulary’s `concept_ancestor` table beside the others, or list every code")
+    }));
     for (list, _) in
         extraction.code_lists.iter().zip(matches).filter(|(_, matches)| matches.total.rows == 0)
     {

@@ -1,29 +1,56 @@
 //! The report's account of every row, and warnings where too many went unused.
 
+use super::profile;
 use crate::base::count::Count;
 use crate::base::diagnostic::Diagnostic;
 use crate::data::{Account, Outcome, Store, Tally};
 use crate::phrase;
-use crate::results::{CountId, Draft, Grid, Keep};
+use crate::plan::Schema;
+use crate::results::{CountId, Draft, Grid, Keep, Policy};
 
 /// Each row is one of these. The last field tells whether the report shows a column of zeros.
-const FATES: [(Outcome, &str, &str, bool); 5] = [
+const FATES: [(Outcome, &str, &str, bool); 6] = [
     (Outcome::NotNeeded, "not_needed", "Not needed", true),
     (Outcome::WithoutCode, "without_code", "Without a code", false),
     (Outcome::OfUnknownPeople, "unknown_people", "Of unknown people", true),
+    (Outcome::Superseded, "superseded", "Superseded", false),
     (Outcome::Skipped, "skipped", "Bad, and skipped", false),
     (Outcome::Used, "used", "Used", true),
 ];
 /// Rows that are used may also be these.
-const TRAITS: [(Outcome, &str, &str, bool); 8] = [
+const TRAITS: [(Outcome, &str, &str, bool); 12] = [
     (Outcome::Undated, "undated", "Undated", true),
     (Outcome::BeforeBirth, "before_birth", "Before birth", true),
     (Outcome::AfterDeath, "after_death", "After death", true),
     (Outcome::Unjoined, "unjoined", "No match in the join", false),
     (Outcome::Unlinked, "unlinked", "Link to no one", false),
+    (Outcome::PartialDate, "partial_date", "Partial date", false),
+    (Outcome::EarlyEnd, "early_end", "Ended before start", false),
+    (Outcome::BadCell, "bad_cell", "Bad cell", false),
+    (Outcome::Contradicted, "contradicted", "Contradicted", false),
     (Outcome::BornInYear, "birth_year_only", "Born in a bare year", false),
     (Outcome::BornInMonth, "birth_month_only", "Born in a bare month", false),
     (Outcome::DiedBeforeBirth, "death_before_birth", "Died before birth", false),
+];
+const NOTES: [(&[Outcome], &str); 6] = [
+    (
+        &[Outcome::Superseded],
+        "Only the latest version of a case counts, and none of a case that was withdrawn.",
+    ),
+    (
+        &[Outcome::PartialDate, Outcome::BornInYear, Outcome::BornInMonth],
+        "A bare year counts as 1 July, and a bare month as its 15th.",
+    ),
+    (&[Outcome::EarlyEnd], "A row that ended before its start ends on its first day."),
+    (&[Outcome::BadCell], "A bad cell counts as missing."),
+    (
+        &[Outcome::Contradicted],
+        "Where a person’s rows contradict each other, the earliest birth and death count, and any other value is missing.",
+    ),
+    (
+        &[Outcome::Unjoined],
+        "A row with no match in the join is not used if the join was to supply its person, or a column of its filter.",
+    ),
 ];
 const COLUMNS: [&str; 1 + FATES.len() + TRAITS.len()] = {
     let mut columns = ["rows"; 1 + FATES.len() + TRAITS.len()];
@@ -39,8 +66,14 @@ fn count(tally: &Tally) -> Count {
     Count { rows: tally.rows, people: tally.people() }
 }
 
-pub(super) fn summarise(store: &Store) -> Draft {
-    let mut draft = Draft::new(&[], &[("ledger", &COLUMNS)]).named("data", "Data", None);
+pub(super) fn summarise(store: &Store, schema: &Schema, policy: Policy) -> Draft {
+    let tables = [&[("ledger", &COLUMNS[..])][..], &profile::TABLES].concat();
+    let mut draft = Draft::new(&["people"], &tables).named("data", "Data", None);
+    let census = draft.count_kept(Count::of_people(store.people.count() as u64), Keep::Headline);
+    draft.census(census);
+    draft.value("people", census);
+    draft.show(phrase!["People in the data: ", census, "."]);
+    profile::add(&mut draft, census, store, schema, policy);
     let occurs = |outcome: Outcome| store.ledger.iter().any(|account| account.of(outcome).rows > 0);
     let kinds = || FATES.iter().chain(&TRAITS);
     let is_shown: Vec<bool> =
@@ -80,13 +113,8 @@ pub(super) fn summarise(store: &Store) -> Draft {
         );
     }
     grid.note("A row is needed if it has a code that the study asks for. The columns after “Used” count rows among those, which stay in the record.");
-    if occurs(Outcome::BornInYear) || occurs(Outcome::BornInMonth) {
-        grid.note("A bare year of birth counts as 1 July, and a bare month as its 15th.");
-    }
-    if occurs(Outcome::Unjoined) {
-        grid.note(
-            "A row with no match in the join is not used if the join was to supply its person, or a column of its filter.",
-        );
+    for (_, note) in NOTES.iter().filter(|(outcomes, _)| outcomes.iter().copied().any(occurs)) {
+        grid.note(*note);
     }
     draft.show(grid);
     draft
@@ -142,7 +170,7 @@ pub(super) fn findings(store: &Store) -> Vec<Diagnostic> {
             "check that all files write ids alike: `007` and `7` are different people",
         );
         warn(
-            account.total().rows == 0,
+            account.total().rows == 0 && !account.may_be_empty,
             format!("{name} has no rows"),
             "check that the export finished",
         );

@@ -8,7 +8,9 @@ mod definitions;
 mod ledger;
 mod models;
 pub mod output;
+mod profile;
 mod site;
+pub mod starter;
 mod workspace;
 
 use std::collections::BTreeMap;
@@ -157,7 +159,7 @@ impl Study {
             findings.iter().map(notice).chain(code_lists::malformed_in_study(extraction)).collect();
         messages.diagnostics.extend(findings);
 
-        let mut ledger = ledger::summarise(store);
+        let mut ledger = ledger::summarise(store, &self.site.mapping.schema(), policy);
         // The digest takes one thread, and analyses leave more of them idle than extraction does.
         let (results, data_digest) =
             rayon::join(|| analyses::run_all(plan, &frames, inputs, policy), || store.digest());

@@ -1,4 +1,4 @@
-//! A site's `data.toml`, with a simulated layout turned into a mapping like any other.
+//! A site's `data.toml`, with any layout turned into a mapping like any other.
 
 use std::path::Path;
 
@@ -33,10 +33,29 @@ impl Site {
         Site::parse(read_source(path, sources).map_err(advise)?, path, sources)
     }
 
-    fn parse(source: SourceId, path: &Path, sources: &mut Sources) -> Result<Site, Diagnostic> {
-        let DataFile { privacy: Privacy { min_cell, round_to }, layout, is_simulated } =
-            DataFile::parse(source, &sources.get(source).text)?;
+    pub(super) fn parse(
+        source: SourceId,
+        path: &Path,
+        sources: &mut Sources,
+    ) -> Result<Site, Diagnostic> {
+        let file = DataFile::parse(source, &sources.get(source).text)?;
+        Site::of(file, source, path, sources)
+    }
+
+    fn of(
+        file: DataFile,
+        source: SourceId,
+        path: &Path,
+        sources: &mut Sources,
+    ) -> Result<Site, Diagnostic> {
+        let DataFile { privacy: Privacy { min_cell, round_to }, layout, is_simulated } = file;
         let (mapping, location) = match layout {
+            Layout::Standard(standard, folder, span) => {
+                let mapping = standard.mapping(folder_of(path), &folder, span)?;
+                let mapping = sources.add(format!("the layout {}", standard.name()), mapping);
+                let [own, mapping] = [source, mapping].map(|id| (id, &*sources.get(id).text));
+                return Site::of(DataFile::parse_over(own, mapping)?, source, path, sources);
+            }
             Layout::Mapped(mapping) => (mapping, Location::Folder(folder_of(path).to_owned())),
             Layout::Simulated(model, span) => {
                 let population = population_named(&folder_of(path).join(model), span, sources)?;

@@ -78,7 +78,7 @@ fn a_bad_row() {
         ("no such day", "events.csv", b"70707,2013-02-30,,I21,"),
         ("a name for a date", "events.csv", b"70707,Svensson,,I21,"),
         ("a count for a date", "events.csv", b"70707,47470,,I21,"),
-        ("a month for a date", "events.csv", b"70707,2013-08,,I21,"),
+        ("a short count for a date", "events.csv", b"70707,4747,,I21,"),
         ("day or month first", "events.csv", b"70707,03/04/2013,,I21,"),
         ("an end before the start", "events.csv", b"70707,2013-08-19,2013-08-18,I21,"),
         ("a bound for a number", "events.csv", b"70707,2013-08-19,,I21,<4747"),
@@ -104,7 +104,7 @@ fn a_bad_file() {
         ("UTF-16 without a mark", "people.csv", b"i\0d\0,\0s\0e\0x\0\n\0"),
         ("text named as gzip", "people.csv.gz", PEOPLE.as_bytes()),
         ("text named as Parquet", "people.parquet", PEOPLE.as_bytes()),
-        ("a workbook", "people.xlsx", b"PK"),
+        ("a format that is not read", "people.sav", b"$FL2"),
     ];
     let messages = files.map(|(case, name, bytes)| {
         let folder = site();

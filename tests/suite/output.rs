@@ -58,12 +58,19 @@ fn users_text_stays_text_in_html_and_svg() {
         .iter()
         .filter(|(name, _)| name.ends_with(".svg") || name.ends_with(".html"))
         .collect();
-    assert_eq!(pages.len(), 18);
+    assert_eq!(pages.len(), 19);
     for (name, text) in pages {
-        let has_no_words =
-            ["i-ranking", "r-roc", "r-importance", "r-tree", "x-comparison", "o-influence"]
-                .iter()
-                .any(|figure| name.contains(figure));
+        let has_no_words = [
+            "i-ranking",
+            "r-roc",
+            "r-importance",
+            "r-tree",
+            "x-comparison",
+            "o-influence",
+            "data-years",
+        ]
+        .iter()
+        .any(|figure| name.contains(figure));
         assert!(has_no_words || text.contains("=&lt;U&gt;&amp;LT;"), "{name}");
         for markup in ["<U", "&LT;", "<em>A", "href=\"C", "<code>D"] {
             assert!(!text.contains(markup), "{markup} in {name}");

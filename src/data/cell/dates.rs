@@ -21,13 +21,58 @@ const MONTHS: [&str; 12] = [
 /// Without `data_end`, two-digit years below this are taken as 20xx and those from 69 as 19xx.
 /// The ones between are likely to be old births, which the usual rule would put in the future.
 const FIRST_DOUBTFUL_YEAR: i32 = 35;
+/// Any other number of four digits is likelier a count of days or a placeholder than a year.
+const BARE_YEARS: std::ops::RangeInclusive<i32> = 1800..=2250;
 const SET_FORMAT: &str = "say how dates are written, as in `date_format = \"%d/%m/%Y\"`";
 
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(in crate::data) enum Precision {
     Day,
     Month,
     Year,
+}
+
+/// A date that may lack its day or its month.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(in crate::data) struct Dated {
+    /// A bare year counts as 1 July, and a year and month as the 15th.
+    pub day: Day,
+    pub precision: Precision,
+}
+
+impl From<Day> for Dated {
+    fn from(day: Day) -> Dated {
+        Dated { day, precision: Precision::Day }
+    }
+}
+
+impl Dated {
+    pub fn of(year: i32, month: Option<u32>, day: Option<u32>) -> Option<Dated> {
+        let (month, day, precision) = match (month, day) {
+            (Some(month), Some(day)) => (month, day, Precision::Day),
+            (Some(month), None) => (month, 15, Precision::Month),
+            (None, _) => (7, 1, Precision::Year),
+        };
+        Some(Dated { day: Day::from_parts(year, month, day)?, precision })
+    }
+
+    fn may_be(self, other: Day) -> bool {
+        let ((year, month, _), other_parts) = (self.day.parts(), other.parts());
+        match self.precision {
+            Precision::Day => self.day == other,
+            Precision::Month => (year, month) == (other_parts.0, other_parts.1),
+            Precision::Year => year == other_parts.0,
+        }
+    }
+
+    /// A start and its end. Where only the middle of a partial one crosses the other, they meet.
+    pub fn until(self, end: Dated) -> (Day, Day) {
+        match (self.day, end.day) {
+            (first, last) if last < first && end.may_be(first) => (first, first),
+            (first, last) if last < first && self.may_be(last) => (last, last),
+            days => days,
+        }
+    }
 }
 
 /// The forms that a date takes without a `date_format`.
@@ -71,13 +116,17 @@ fn written(text: &str) -> Option<Written> {
         None => Some(Written::Plain { year: long(year)?, month, day: short(day)? }),
     };
     match parts[..] {
-        [year] if let Some(year) = long(year) => Some(Written::Year(year)).filter(|_| year >= 1000),
+        [year] if let Some(year) = long(year) => {
+            Some(Written::Year(year)).filter(|_| BARE_YEARS.contains(&year))
+        }
         [digits] if number(digits, 6..=6).is_some() => Some(Written::ShortYear),
         // With or without a time, as HL7 writes it.
         [digits] if [8, 12, 14].contains(&digits.len()) && digits.starts_with(['1', '2', '9']) => {
             plain(&digits[..4], short(&digits[4..6])?, &digits[6..8])
         }
-        [year, month] | [month, year] if let Some(year) = long(year) => {
+        [year, month] | [month, year]
+            if let Some(year) = long(year).filter(|year| BARE_YEARS.contains(year)) =>
+        {
             Some(Written::Month { year, month: short(month).or(name(month))? })
         }
         [year, month, day] if long(year).is_some() => {
@@ -123,6 +172,14 @@ fn split(text: &str) -> Option<Vec<&str>> {
     Some(parts)
 }
 
+fn no_such_day(slot: impl Into<Option<Slot>>) -> Fault {
+    Fault::bad(
+        slot,
+        "the calendar has no such day",
+        "mend the cell, or list a placeholder under `missing`",
+    )
+}
+
 pub(super) fn observe(text: &str, habits: &mut Habits) {
     if text.len() >= 8
         && Day::from_iso(text.as_bytes()).is_none()
@@ -134,24 +191,8 @@ pub(super) fn observe(text: &str, habits: &mut Habits) {
 }
 
 impl Row<'_> {
-    pub fn date(&self, slot: Slot) -> Read<Option<Day>> {
-        match self.date_of(slot, false)? {
-            Some((day, Precision::Day)) => Ok(Some(day)),
-            Some(_) => Err(Fault::bad(
-                slot,
-                "the date lacks its day",
-                "only `birth` may be a bare year, or a year and month",
-            )),
-            None => Ok(None),
-        }
-    }
-
-    /// A bare year counts as 1 July, and a year and month as the 15th.
-    pub fn birth(&self, slot: Slot) -> Read<Option<(Day, Precision)>> {
-        self.date_of(slot, true)
-    }
-
-    fn date_of(&self, slot: Slot, is_birth: bool) -> Read<Option<(Day, Precision)>> {
+    /// A birth cannot lie after the end of the data, which settles more two-digit years.
+    pub fn date(&self, slot: Slot, is_birth: bool) -> Read<Option<Dated>> {
         let unreadable = |help| Fault::bad(slot, "the cell is not a date", help);
         let is_plain = self.format.missing.is_empty() && self.format.date_format.is_none();
         match self.cells[slot] {
@@ -159,7 +200,7 @@ impl Row<'_> {
                 return Err(unreadable("dates lie in the years 1 to 9999"));
             }
             Cell::Date(day) if self.format.missing.is_empty() => {
-                return Ok(Some((day, Precision::Day)));
+                return Ok(Some(day.into()));
             }
             Cell::Text(bytes)
                 if is_plain
@@ -169,18 +210,29 @@ impl Row<'_> {
                     )
                     && let Some(day) = Day::from_iso(&bytes[..10]) =>
             {
-                return Ok(Some((day, Precision::Day)));
+                return Ok(Some(day.into()));
             }
             _ => {}
         }
         let Some(text) = self.text(slot)? else { return Ok(None) };
+        let is_compact = self.format.date_format.as_deref() == Some("%Y%m%d");
+        let text = match text.split_at_checked(4) {
+            Some((year, month)) if is_compact && month.len() == 2 => {
+                format!("{year}-{month}").into()
+            }
+            _ => text,
+        };
         if let Some(day) = self.by_format(slot, &text, is_birth)? {
-            return Ok(Some((day, Precision::Day)));
+            return Ok(Some(day.into()));
         }
-        let (year, month, day, precision) = match written(&text) {
-            Some(Written::Plain { year, month, day }) => (year, month, day, Precision::Day),
-            Some(Written::Month { year, month }) => (year, month, 15, Precision::Month),
-            Some(Written::Year(year)) => (year, 7, 1, Precision::Year),
+        let (year, month, day) = match written(&text) {
+            // Nordic registers write an unknown month or day as 00.
+            Some(Written::Plain { year, month, day: 0 }) if BARE_YEARS.contains(&year) => {
+                (year, Some(month).filter(|_| month > 0), None)
+            }
+            Some(Written::Plain { year, month, day }) => (year, Some(month), Some(day)),
+            Some(Written::Month { year, month }) => (year, Some(month), None),
+            Some(Written::Year(year)) => (year, None, None),
             Some(_) if self.format.date_format.is_some() => {
                 return Err(Fault::bad(
                     slot,
@@ -190,8 +242,8 @@ impl Row<'_> {
             }
             Some(Written::YearLast { first, second, year }) => {
                 match self.is_day_first(slot, first, second, year)? {
-                    true => (year, second, first, Precision::Day),
-                    false => (year, first, second, Precision::Day),
+                    true => (year, Some(second), Some(first)),
+                    false => (year, Some(first), Some(second)),
                 }
             }
             Some(Written::ShortYear) => {
@@ -209,14 +261,33 @@ impl Row<'_> {
                 ));
             }
         };
-        let no_such_day = || {
-            Fault::bad(
-                slot,
-                "the calendar has no such day",
-                "mend the cell, or list a placeholder under `missing`",
-            )
-        };
-        Ok(Some((Day::from_parts(year, month, day).ok_or_else(no_such_day)?, precision)))
+        Dated::of(year, month, day).map(Some).ok_or_else(|| no_such_day(slot))
+    }
+
+    /// From a column for each part.
+    pub fn date_of_parts(
+        &self,
+        year: Slot,
+        month: Option<Slot>,
+        day: Option<Slot>,
+    ) -> Read<Option<Dated>> {
+        let part =
+            |slot: Option<Slot>| match slot.map(|slot| self.number(slot)).transpose()?.flatten() {
+                Some(number) if number.fract() != 0.0 || number < 0.0 => Err(no_such_day(slot)),
+                // Registers write an unknown month or day as 0.
+                number => Ok(number.map(|number| number as u32).filter(|number| *number > 0)),
+            };
+        let Some(number) = part(Some(year))? else { return Ok(None) };
+        if !BARE_YEARS.contains(&(number as i32)) {
+            return Err(Fault::bad(
+                year,
+                "the cell is not a year of four digits",
+                "give the year with its century",
+            ));
+        }
+        Dated::of(number as i32, part(month)?, part(day)?)
+            .map(Some)
+            .ok_or_else(|| no_such_day(day.or(month)))
     }
 
     fn is_day_first(&self, slot: Slot, first: u32, second: u32, year: i32) -> Read<bool> {
@@ -278,7 +349,7 @@ mod tests {
     use crate::data::mapping::Format;
 
     fn date(column: &[&str], format: &Format) -> Result<String, &'static str> {
-        first_of(column, format, |row| Ok(row.birth(0)?.unwrap().0.to_string()))
+        first_of(column, format, |row| Ok(row.date(0, true)?.unwrap().day.to_string()))
     }
 
     #[test]
@@ -327,6 +398,48 @@ mod tests {
         let format = Format { data_end: Day::from_parts(2023, 12, 31), ..format };
         assert_eq!(date(&["01/02/50"], &format).unwrap(), "1950-02-01");
         assert_eq!(date(&["01/02/23"], &format).unwrap(), "2023-02-01");
+    }
+
+    #[test]
+    fn damaged_spellings_give_a_day_whose_numbers_they_hold_or_are_refused() {
+        let seeds = [
+            "2010-03-25",
+            "25MAR2010:14:30:00",
+            "20100325143000",
+            "25.03.2010 2:30 PM",
+            "March 25, 2010",
+            "201003",
+        ];
+        let signs = Vec::from_iter("0123456789-/.:T ,aM+é٣\u{A0}".chars());
+        let compact = Format { date_format: Some("%Y%m%d".into()), ..Format::default() };
+        for round in 0..30_000_u64 {
+            let mut state = round;
+            let mut below = |limit: usize| {
+                state = crate::base::random::mix(state + 1);
+                (state >> 8) as usize % limit
+            };
+            let mut text = Vec::from_iter(seeds[below(seeds.len())].chars());
+            for _ in 0..=below(3) {
+                let at = below(text.len());
+                text.splice(
+                    at..at + below(2),
+                    (0..below(2)).map(|_| signs[below(signs.len())]).collect::<Vec<_>>(),
+                );
+            }
+            let text = String::from_iter(text);
+            for format in [&Format::default(), &compact] {
+                if let Ok(Some(date)) = first_of(&[&text], format, |row| row.date(0, false)) {
+                    let (year, _, day) = date.day.parts();
+                    let has_day =
+                        date.precision != Precision::Day || text.contains(&day.to_string());
+                    assert!(text.contains(&year.to_string()) && has_day, "{text}");
+                    assert!(
+                        date.precision == Precision::Day || BARE_YEARS.contains(&year),
+                        "{text}"
+                    );
+                }
+            }
+        }
     }
 
     #[test]

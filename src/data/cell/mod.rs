@@ -5,11 +5,12 @@ mod numbers;
 
 use std::borrow::Cow;
 
-pub(super) use dates::Precision;
+pub(super) use dates::{Dated, Precision};
 
 use super::mapping::{Format, Slot};
 use crate::base::day::Day;
 use crate::base::random::{mix, stable_hash};
+use crate::base::text::composed;
 
 /// Whole numbers up to here survive as 64-bit floats.
 const EXACT_FLOATS: f64 = (1u64 << 53) as f64;
@@ -114,6 +115,14 @@ impl Id<'_> {
     }
 }
 
+/// What reading a row's cells had to assume, for the ledger.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub(super) struct Remarks {
+    pub has_partial_date: bool,
+    pub has_early_end: bool,
+    pub has_bad_cell: bool,
+}
+
 pub(super) struct Row<'a> {
     pub cells: &'a [Cell<'a>],
     pub format: &'a Format,
@@ -123,11 +132,18 @@ pub(super) struct Row<'a> {
     pub may_group_with_points: bool,
     /// Whether the table has a join, and that found no row for this one.
     pub is_unjoined: bool,
+    pub remarks: std::cell::Cell<Remarks>,
     /// The file's position in the table, and the line in it.
     pub place: (usize, u64),
 }
 
 impl<'a> Row<'a> {
+    pub fn remark(&self, set: impl FnOnce(&mut Remarks)) {
+        let mut remarks = self.remarks.get();
+        set(&mut remarks);
+        self.remarks.set(remarks);
+    }
+
     /// `None` for a missing cell.
     pub fn text(&self, slot: Slot) -> Read<Option<Cow<'a, str>>> {
         let decoded = |bytes: &'a [u8]| match str::from_utf8(bytes) {
@@ -143,8 +159,8 @@ impl<'a> Row<'a> {
         };
         let text: Cow<str> = match self.cells[slot] {
             Cell::Missing => return Ok(None),
-            Cell::Text(bytes) => decoded(bytes)?.into(),
-            Cell::Escaped(bytes) => decoded(bytes)?.replace("\"\"", "\"").into(),
+            Cell::Text(bytes) => composed(decoded(bytes)?.into()),
+            Cell::Escaped(bytes) => composed(decoded(bytes)?.replace("\"\"", "\"").into()),
             Cell::Whole(number) => number.to_string().into(),
             Cell::Number(number) => number.to_string().into(),
             Cell::Truth(truth) => truth.to_string().into(),
@@ -275,6 +291,7 @@ pub(super) mod tests {
             habits: Some(&[habits]),
             may_group_with_points: true,
             is_unjoined: false,
+            remarks: Default::default(),
             place: (0, 1),
         };
         read(&row).map_err(|fault| fault.problem)

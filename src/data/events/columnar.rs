@@ -8,6 +8,7 @@ use super::memo::Memo;
 use super::sieve::Sieve;
 use super::sort::Kept;
 use crate::base::day::Day;
+use crate::data::cell::{Precision, Row};
 use crate::data::ledger::Outcome;
 use crate::data::mapping::{DateMap, EventsMap};
 use crate::data::people::Roster;
@@ -53,7 +54,7 @@ impl<'a> Keeper<'a> {
         Some(Keeper { roster, owners: Memo::new(map.person, group), days })
     }
 
-    /// Leaves the rows whose code is undecided, whose person is unknown or whose date is bad.
+    /// Leaves the rows whose code is undecided, whose person is unknown or whose date is bad or partial.
     fn take(
         &mut self,
         rows: &mut Vec<u32>,
@@ -69,10 +70,14 @@ impl<'a> Keeper<'a> {
             }
             _ => self.owners.read(group, rows, |row| roster.find(&row.id(person).ok()??)),
         };
+        let whole_day = |date: &DateMap, row: &Row| match date.read(row).ok()? {
+            Some(date) => (date.precision == Precision::Day).then_some(Some(date.day)),
+            None => Some(None),
+        };
         let days = self
             .days
             .as_mut()
-            .map(|(date, days)| days.read(group, rows, |row| date.read(row).ok()));
+            .map(|(date, days)| days.read(group, rows, |row| whole_day(date, row)));
         let (mut events, mut left) = (Vec::with_capacity(rows.len()), Vec::new());
         for (at, (row, owner)) in rows.iter().zip(owners).enumerate() {
             match (*owner, days.map_or(Some(None), |days| days[at]), sieve.needed_code(*row)) {

@@ -15,11 +15,12 @@ use super::cell::{Cell, Id, Read, Row};
 use super::columns::{Column, ColumnPart, Interner};
 use super::fields::{Field, passes};
 use super::ledger::{Account, Outcome, person_key};
-use super::mapping::{CategoryMap, EventsMap, Mapping, Slot};
+use super::mapping::{CategoryMap, EventsMap, Mapping, Slot, SystemOrigin};
 use super::notes::Dictionary;
 use super::people::Roster;
 use super::store::{Code, Events};
 use super::table::{Group, Stop, Table, Worker, unshared};
+use super::terminology::Terminology;
 use super::vocabulary::{CodeReader, Coding, SeenCode, Vocabulary};
 use crate::base::day::Day;
 use crate::base::diagnostic::Diagnostic;
@@ -108,20 +109,24 @@ impl<'a> EventReader<'a> {
         }
         let id = row.id(map.person)?;
         let known = id.as_ref().zip(self.roster).map(|(id, roster)| roster.find(id));
-        let (Some(id), None | Some(Some(_))) = (id, known) else {
-            self.account.add(Outcome::OfUnknownPeople, key);
+        let (Some(id), None | Some(Some(_))) = (&id, known) else {
+            let outcome = self.roster.map(|roster| roster.why_absent(id.as_ref()));
+            self.account.add(outcome.unwrap_or(Outcome::OfUnknownPeople), key);
             return Ok(None);
         };
-        let day = map.date.as_ref().map_or(Ok(None), |date| date.read(row))?;
-        let end = match (day, &map.end) {
-            (Some(start), Some(end)) => Some(end.read(start, row)?),
-            _ => day,
-        };
+        let (day, end) =
+            match (map.date.as_ref().map_or(Ok(None), |date| date.read(row))?, &map.end) {
+                (Some(start), Some(end)) => end
+                    .read(start, map.open_end, row)
+                    .map(|own| (Some(own.start), Some(own.end)))?,
+                (start, _) => (start.map(|own| own.day), start.map(|own| own.day)),
+            };
         let fields =
             map.fields.values().map(|(field, _)| field.read(row)).collect::<Read<Vec<_>>>()?;
 
-        let owner = known.flatten().unwrap_or_else(|| self.ids.intern(&id.into_owned()));
+        let owner = known.flatten().unwrap_or_else(|| self.ids.intern(&id.clone().into_owned()));
         self.count_used(owner, day, key);
+        self.account.add_remarks(row.remarks.get(), key);
         Ok(Some((owner, day, end, fields)))
     }
 
@@ -157,6 +162,7 @@ impl<'a> EventReader<'a> {
 pub(super) fn read(
     mapping: &Mapping,
     roster: Option<Roster>,
+    terminology: &Terminology,
     request: Request,
     ledger: &mut Vec<Account>,
 ) -> Result<(Roster, Events, Vec<Code>, Vocabulary), Diagnostic> {
@@ -167,19 +173,25 @@ pub(super) fn read(
             .map(|notes| Dictionary::new(notes.triggers.as_ref(), request))
             .transpose()
     };
-    let dictionaries = mapping.events.iter().map(of_table).collect::<Result<Vec<_>, _>>()?;
-    for (map, dictionary) in mapping.events.iter().zip(&dictionaries) {
+    let tables = Vec::from_iter(mapping.events_for(|system| request.uses(system)));
+    let dictionaries = tables.iter().copied().map(of_table).collect::<Result<Vec<_>, _>>()?;
+    for (map, dictionary) in tables.into_iter().zip(&dictionaries) {
         if roster.is_some() && dictionary.as_ref().is_some_and(|own| own.phrases.is_empty()) {
             continue;
         }
-        let holds = if let CategoryMap::Fixed(system) = &map.system { system } else { "events" };
+        let holds = match &map.system {
+            SystemOrigin::Named(CategoryMap::Fixed(system)) => system,
+            SystemOrigin::Named(_) => "events",
+            _ => "translated codes",
+        };
         let mut account =
             Account::new(map.source.title(), holds, map.date.is_some(), request.min_cell);
+        account.may_be_empty = map.is_on_demand && map.notes.is_none();
         let (table, new) = (Table::open(&map.source, request.location)?, || EventReader {
             map,
             roster: roster.as_ref(),
             ids: Interner::default(),
-            codes: CodeReader::new(map, mapping, request.codes, request.min_cell),
+            codes: CodeReader::new(map, mapping, terminology, request),
             found: unshared(),
             kept: Pile::default(),
             ends: Vec::new(),

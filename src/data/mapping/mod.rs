@@ -1,6 +1,8 @@
 //! What `data.toml` says: which files hold what, in which columns.
 
 mod parse;
+mod parse_fields;
+mod parse_systems;
 mod schema;
 mod source;
 
@@ -9,6 +11,7 @@ use std::collections::BTreeMap;
 use crate::base::day::Day;
 use crate::base::source::Span;
 use crate::base::text::same_letters;
+use crate::data::layouts::Standard;
 pub(super) use source::{ColumnName, Format, Slot, Source};
 
 #[derive(Debug)]
@@ -30,15 +33,19 @@ pub enum Layout {
     Mapped(Box<Mapping>),
     /// With the path of the population's model, and where that stands.
     Simulated(String, Span),
+    /// With the path of its folder, and where that stands.
+    Standard(Standard, String, Span),
 }
 
 #[derive(Debug, Default)]
 pub struct Mapping {
     pub(super) data_end: Option<Day>,
     pub(super) people: Option<PeopleMap>,
+    pub(super) deaths: Option<DeathsMap>,
     pub(super) observation: Option<ObservationMap>,
     pub(super) events: Vec<EventsMap>,
     pub(super) systems: BTreeMap<String, SystemMap>,
+    pub(super) concepts: Option<ConceptsMap>,
 }
 
 #[derive(Debug)]
@@ -51,6 +58,25 @@ pub(super) struct PeopleMap {
     /// Columns that hold another person's id, by their names.
     pub links: BTreeMap<String, Slot>,
     pub fields: Fields,
+    /// Whether a person has many rows, each of which may tell something.
+    pub merges_rows: bool,
+    pub versions: Option<VersionsMap>,
+}
+
+/// For reports that come in several versions, of which only the latest counts.
+#[derive(Debug)]
+pub(super) struct VersionsMap {
+    pub case: Slot,
+    pub date: DateMap,
+    /// A file, with its column of the cases that do not count at all.
+    pub withdrawn: Option<(Source, Slot)>,
+}
+
+#[derive(Debug)]
+pub(super) struct DeathsMap {
+    pub source: Source,
+    pub person: Slot,
+    pub date: DateMap,
 }
 
 #[derive(Debug)]
@@ -72,7 +98,13 @@ pub(super) struct EventsMap {
     pub person: Slot,
     pub date: Option<DateMap>,
     pub end: Option<EndMap>,
-    pub system: CategoryMap,
+    /// The last day of an event whose end is missing, if that is not its first.
+    pub open_end: Option<Day>,
+    pub system: SystemOrigin,
+    /// Cells that stand for no code.
+    pub no_code: Vec<String>,
+    /// Whether it is left unread by a study that uses none of its systems.
+    pub is_on_demand: bool,
     /// Besides the columns that match [`Source::column_patterns`].
     pub codes: Vec<Slot>,
     pub split: Option<String>,
@@ -81,6 +113,25 @@ pub(super) struct EventsMap {
     pub fields: Fields,
     /// For a table of notes, whose events are mentions and which has no codes.
     pub notes: Option<NotesMap>,
+}
+
+#[derive(Debug)]
+pub(super) enum SystemOrigin {
+    Named(CategoryMap),
+    /// A code starts with one of these texts, each of which stands for a system.
+    Prefixes(Vec<(String, String)>),
+    /// A cell holds the id of one of [`Mapping::concepts`], which has these systems.
+    Concepts(Vec<String>),
+}
+
+/// A file that gives the system and the code of each concept.
+#[derive(Debug)]
+pub(super) struct ConceptsMap {
+    pub source: Source,
+    pub id: Slot,
+    pub system: CategoryMap,
+    pub code: Slot,
+    pub label: Option<Slot>,
 }
 
 #[derive(Debug)]
@@ -101,6 +152,16 @@ pub(super) struct SystemMap {
     pub hierarchical: bool,
     /// A file, with its columns of codes and of labels.
     pub labels: Option<(Source, Slot, Slot)>,
+    pub ancestry: Option<Ancestry>,
+}
+
+/// How a code comes to lie under others, in a system whose codes do not show it letter by letter.
+#[derive(Debug)]
+pub(super) enum Ancestry {
+    /// A file, with its columns of ancestors and of all their descendants.
+    Listed(Box<Source>, Slot, Slot),
+    /// Codes are paths, with this between their parts.
+    Paths(String),
 }
 
 /// The columns that studies see, by the names that they have there.
@@ -109,6 +170,8 @@ pub(super) type Fields = BTreeMap<String, (FieldMap, Span)>;
 #[derive(Debug)]
 pub(super) enum FieldMap {
     Number(Slot),
+    /// A number, the column of its unit, and each unit's factor.
+    Converted(Slot, Slot, Vec<(String, f64)>),
     Date(DateMap),
     Category(CategoryMap),
 }
@@ -124,14 +187,16 @@ pub(super) struct DateMap {
 pub(super) enum DateOrigin {
     Column(Slot),
     Offset { days: Slot, since: Day },
+    Parts { year: Slot, month: Option<Slot>, day: Option<Slot> },
     Fixed(Day),
 }
 
 #[derive(Debug)]
 pub(super) enum CategoryMap {
     Column(Slot),
-    /// Each cell with the level that it stands for. An empty level means missing.
-    Translated(Slot, Vec<(String, String)>),
+    /// Each cell with the level that it stands for, and the level of all others. An empty level
+    /// means missing.
+    Translated(Slot, Vec<(String, String)>, Option<String>),
     Fixed(String),
 }
 
@@ -144,10 +209,25 @@ pub(super) fn is_same_cell(cell: &str, mapped: &str) -> bool {
 }
 
 impl Mapping {
-    pub(super) fn sources(&self) -> impl Iterator<Item = &Source> {
+    /// The tables of events that a study of these systems must read.
+    pub(super) fn events_for(
+        &self,
+        uses: impl Fn(&str) -> bool,
+    ) -> impl Iterator<Item = &EventsMap> {
+        self.events.iter().filter(move |events| {
+            let is_used = || events.systems().is_none_or(|own| own.iter().any(|name| uses(name)));
+            self.people.is_none() || !events.is_on_demand || is_used()
+        })
+    }
+
+    pub(super) fn sources(&self, uses: impl Fn(&str) -> bool) -> impl Iterator<Item = &Source> {
         let people = self.people.iter().map(|people| &people.source);
+        let deaths = self.deaths.iter().map(|deaths| &deaths.source);
         let observation = self.observation.iter().map(|observation| &observation.source);
-        people.chain(observation).chain(self.events.iter().map(|events| &events.source))
+        people
+            .chain(deaths)
+            .chain(observation)
+            .chain(self.events_for(uses).map(|events| &events.source))
     }
 
     pub(super) fn is_hierarchical(&self, system: &str) -> bool {
@@ -157,18 +237,25 @@ impl Mapping {
 }
 
 impl DateMap {
+    /// `None` unless the date is in one column.
     pub fn slot(&self) -> Option<Slot> {
         match self.origin {
             DateOrigin::Column(slot) | DateOrigin::Offset { days: slot, .. } => Some(slot),
-            DateOrigin::Fixed(_) => None,
+            DateOrigin::Parts { .. } | DateOrigin::Fixed(_) => None,
         }
+    }
+}
+
+impl SystemOrigin {
+    pub fn slot(&self) -> Option<Slot> {
+        if let SystemOrigin::Named(category) = self { category.slot() } else { None }
     }
 }
 
 impl CategoryMap {
     pub fn slot(&self) -> Option<Slot> {
         match self {
-            CategoryMap::Column(slot) | CategoryMap::Translated(slot, _) => Some(*slot),
+            CategoryMap::Column(slot) | CategoryMap::Translated(slot, ..) => Some(*slot),
             CategoryMap::Fixed(_) => None,
         }
     }

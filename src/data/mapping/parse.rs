@@ -1,62 +1,74 @@
 //! Reads `data.toml`.
 
+use super::parse_fields::*;
 use super::*;
-use crate::base::code::{is_hierarchical_by_name, system_name};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::SourceId;
-use crate::data::config::{self, Checked, Item, Section, Value};
+use crate::data::config::{self, Checked, Item, Section};
 
 const DEFAULT_MIN_CELL: u64 = 5;
-const SEXES: [(&str, &str); 4] =
-    [("f", "female"), ("female", "female"), ("m", "male"), ("male", "male")];
+const MAPPING_KEYS: [&str; 9] = [
+    "data_end",
+    "people",
+    "deaths",
+    "observation",
+    "events",
+    "notes",
+    "systems",
+    "concepts",
+    "simulated",
+];
 
 /// A table that names files, and so may also say how they are written.
-fn file_section<'a>(item: &'a Item, keys: &[&str]) -> Checked<Section<'a>> {
+pub(super) fn file_section<'a>(item: &'a Item, keys: &[&str]) -> Checked<Section<'a>> {
     let is_top_level =
         |entry: &&Item| ["min_cell", "round_to", "data_end", "simulated"].contains(&&*entry.key);
     if let Some(Item { key, key_span, .. }) = item.entries()?.iter().find(is_top_level) {
         let error = Diagnostic::error(format!("`{key}` cannot stand in a table")).at(*key_span);
         return Err(error.help("move it to the top of the file, above the first line in brackets"));
     }
-    item.section(&[&["file", "join"], keys, &Format::KEYS].concat())
+    item.section(&[&["file", "sheet", "header", "join"], keys, &Format::KEYS].concat())
 }
 
 impl DataFile {
     pub fn parse(source: SourceId, text: &str) -> Checked<DataFile> {
-        let root = config::parse(source, text)?;
+        DataFile::of(&config::parse(source, text)?, false)
+    }
+
+    /// A standard layout's mapping, with what the user's file adds to it or replaces in it.
+    pub fn parse_over(own: (SourceId, &str), standard: (SourceId, &str)) -> Checked<DataFile> {
+        let own = config::parse(own.0, own.1)?;
+        DataFile::of(&own.over(config::parse(standard.0, standard.1)?), true)
+    }
+
+    fn of(root: &Item, is_expanded: bool) -> Checked<DataFile> {
         let layout = root.entries()?.iter().find(|entry| entry.key == "layout");
-        let is_simulated =
-            layout.map(|layout| layout.one_of(&["simulated"])).transpose()?.is_some();
-        let own_keys =
-            match is_simulated {
-                true => vec!["population"],
-                false => [
-                    &[
-                        "data_end",
-                        "people",
-                        "observation",
-                        "events",
-                        "notes",
-                        "systems",
-                        "simulated",
-                    ][..],
-                    &Format::KEYS,
-                ]
-                .concat(),
-            };
+        let names = [&["simulated"], &Standard::ALL.map(Standard::name)[..]].concat();
+        let layout = layout.map(|layout| layout.one_of(&names)).transpose()?;
+        let own_keys = match layout {
+            Some("simulated") => vec!["population"],
+            Some(_) => [&["folder"], &MAPPING_KEYS[..], &Format::KEYS].concat(),
+            None => [&MAPPING_KEYS[..], &Format::KEYS].concat(),
+        };
         let top = root.section(&[&["min_cell", "round_to", "layout"], &own_keys[..]].concat())?;
         let size = |key: &str| top.read(key, |item| item.whole(1..=1000));
         let privacy = Privacy {
             min_cell: size("min_cell")?.unwrap_or(DEFAULT_MIN_CELL),
             round_to: size("round_to")?.unwrap_or(1),
         };
-        let layout = if is_simulated {
-            let population = top.need("population")?;
-            Layout::Simulated(population.text()?.to_owned(), population.span)
-        } else {
-            Layout::Mapped(Box::new(mapping(top)?))
+        let is_simulated =
+            top.read("simulated", Item::truth)?.unwrap_or(layout == Some("simulated"));
+        let path =
+            |key: &str| top.need(key).and_then(|item| Ok((item.text()?.to_owned(), item.span)));
+        let layout = match Standard::ALL.into_iter().find(|own| Some(own.name()) == layout) {
+            Some(standard) if !is_expanded => {
+                path("folder").map(|(path, span)| Layout::Standard(standard, path, span))?
+            }
+            None if layout.is_some() => {
+                path("population").map(|(path, span)| Layout::Simulated(path, span))?
+            }
+            _ => Layout::Mapped(Box::new(mapping(top)?)),
         };
-        let is_simulated = top.read("simulated", Item::truth)?.unwrap_or(is_simulated);
         Ok(DataFile { privacy, layout, is_simulated })
     }
 }
@@ -65,17 +77,23 @@ fn mapping(top: Section) -> Checked<Mapping> {
     let data_end = top.read("data_end", Item::day)?;
     let format = &Format { data_end, ..Format::default() }.refined(top)?;
     let described = top.read("systems", Item::entries)?.unwrap_or_default();
+    let concepts = top.read("concepts", |item| parse_systems::concepts(item, format))?;
     let mapping = Mapping {
         data_end,
         people: top.read("people", |item| people(item, format))?,
+        deaths: top.read("deaths", |item| deaths(item, format))?,
         observation: top.read("observation", |item| observation(item, format))?,
         events: top
             .each("events")
             .iter()
-            .map(|item| events(item, format))
+            .map(|item| events(item, format, concepts.as_ref()))
             .chain(top.each("notes").iter().map(|item| notes(item, format)))
             .collect::<Checked<_>>()?,
-        systems: described.iter().map(|item| system(item, format)).collect::<Checked<_>>()?,
+        systems: described
+            .iter()
+            .map(|item| parse_systems::system(item, format))
+            .collect::<Checked<_>>()?,
+        concepts,
     };
     let error = |message: &str, key: &str| {
         Err(Diagnostic::error(message).at(top.get(key).map_or(top.span(), |item| item.key_span)))
@@ -85,9 +103,15 @@ fn mapping(top: Section) -> Checked<Mapping> {
             error("the data file needs `[people]` or `[[events]]`", "events")
         }
         Some(PeopleMap { id: None, .. })
-            if !mapping.events.is_empty() || mapping.observation.is_some() =>
+            if !mapping.events.is_empty()
+                || mapping.observation.is_some()
+                || mapping.deaths.is_some() =>
         {
             error("`[people]` needs an `id`, by which other files refer to a person", "people")
+        }
+        None if mapping.deaths.is_some() => error("`[deaths]` needs `[people]`", "deaths"),
+        Some(PeopleMap { death: Some(_), .. }) if mapping.deaths.is_some() => {
+            error("`death` under `[people]` and a `[deaths]` table cannot both be given", "deaths")
         }
         Some(PeopleMap { observed: Some(_), .. }) if mapping.observation.is_some() => error(
             "`observed` under `[people]` and an `[observation]` table cannot both be given",
@@ -98,8 +122,19 @@ fn mapping(top: Section) -> Checked<Mapping> {
 }
 
 fn people(item: &Item, format: &Format) -> Checked<PeopleMap> {
-    let keys =
-        ["id", "sex", "birth", "death", "observed", "links", "categories", "numbers", "dates"];
+    let keys = [
+        "id",
+        "sex",
+        "birth",
+        "death",
+        "observed",
+        "links",
+        "categories",
+        "numbers",
+        "dates",
+        "merge_rows",
+        "versions",
+    ];
     let section = file_section(item, &keys)?;
     let mut source = Source::parse(section, format)?;
     let id = section.read("id", |item| source.column(item))?;
@@ -130,25 +165,33 @@ fn people(item: &Item, format: &Format) -> Checked<PeopleMap> {
             .at(item.key_span)
             .help("add `id = …`"));
     }
-    Ok(PeopleMap { source, id, birth, death, observed, links, fields })
+    for other in ["versions", "observed", "links"] {
+        section.refuse_both("merge_rows", other)?;
+    }
+    let merges_rows =
+        section.read("merge_rows", |item| section.need("id").and(item.truth()))? == Some(true);
+    let versions =
+        section.read("versions", |item| section.need("id").and(versions(item, &mut source)))?;
+    Ok(PeopleMap { source, id, birth, death, observed, links, fields, merges_rows, versions })
 }
 
-fn sex(item: &Item, source: &mut Source) -> Checked<CategoryMap> {
-    let (slot, mut values) = match category(item, source)? {
-        CategoryMap::Translated(slot, values) => (slot, values),
-        CategoryMap::Column(slot) => (slot, Vec::new()),
-        fixed @ CategoryMap::Fixed(_) => return Ok(fixed),
-    };
-    values.extend(SEXES.map(|(cell, level)| (cell.to_owned(), level.to_owned())));
-    // A map to "M" or "Male" must not make a level beside "male".
-    for (_, level) in &mut values {
-        if let Some((_, standard)) =
-            SEXES.iter().find(|(spelling, _)| same_letters(spelling, level))
-        {
-            *level = (*standard).to_owned();
-        }
-    }
-    Ok(CategoryMap::Translated(slot, values))
+fn versions(item: &Item, source: &mut Source) -> Checked<VersionsMap> {
+    let section = item.section(&["case", "date", "withdrawn"])?;
+    let withdrawn = section.read("withdrawn", |item| {
+        let section = file_section(item, &["case"])?;
+        let mut other = Source::parse(section, &source.format)?;
+        other.column(section.need("case")?).map(|case| (other, case))
+    })?;
+    let (case, date) =
+        (source.column(section.need("case")?)?, date(section.need("date")?, source)?);
+    Ok(VersionsMap { case, date, withdrawn })
+}
+
+fn deaths(item: &Item, format: &Format) -> Checked<DeathsMap> {
+    let section = file_section(item, &["person", "date"])?;
+    let mut source = Source::parse(section, format)?;
+    let person = source.column(section.need("person")?)?;
+    Ok(DeathsMap { person, date: date(section.need("date")?, &mut source)?, source })
 }
 
 fn observation(item: &Item, format: &Format) -> Checked<ObservationMap> {
@@ -160,12 +203,15 @@ fn observation(item: &Item, format: &Format) -> Checked<ObservationMap> {
     Ok(ObservationMap { source, person, period: PeriodMap { start, end } })
 }
 
-fn events(item: &Item, format: &Format) -> Checked<EventsMap> {
+fn events(item: &Item, format: &Format, concepts: Option<&ConceptsMap>) -> Checked<EventsMap> {
     let keys = [
         "person",
         "date",
         "end",
         "days",
+        "ongoing",
+        "no_code",
+        "on_demand",
         "system",
         "code",
         "split",
@@ -187,10 +233,9 @@ fn events(item: &Item, format: &Format) -> Checked<EventsMap> {
     if end.is_some() {
         section.need("date")?;
     }
-    let system = match section.need("system")? {
-        item if item.is_table() => category(item, &mut source)?,
-        item => CategoryMap::Fixed(study_name(item, &system_name(item.text()?))?),
-    };
+    let is_ongoing =
+        section.read("ongoing", |item| section.need("end").and(item.truth()))? == Some(true);
+    let system = parse_systems::origin(section.need("system")?, &mut source, concepts)?;
     let mut codes = Vec::new();
     for column in section.need("code")?.each() {
         match column.text()?.contains(['*', '?']) {
@@ -203,7 +248,7 @@ fn events(item: &Item, format: &Format) -> Checked<EventsMap> {
     }
     let mut fields = fields(section, &mut source)?;
     if let Some(item) = section.get("value") {
-        add_field(&mut fields, "value", FieldMap::Number(source.column(item)?), item.key_span)?;
+        add_field(&mut fields, "value", number(item, &mut source)?, item.key_span)?;
     }
     for item in section.read("set", Item::entries)?.unwrap_or_default() {
         let field = FieldMap::Category(CategoryMap::Fixed(item.as_cell()?));
@@ -220,7 +265,10 @@ fn events(item: &Item, format: &Format) -> Checked<EventsMap> {
         person,
         date: start,
         end,
+        open_end: format.data_end.or(Day::from_parts(9999, 12, 31)).filter(|_| is_ongoing),
         system,
+        no_code: section.each("no_code").iter().map(Item::as_cell).collect::<Checked<_>>()?,
+        is_on_demand: section.read("on_demand", Item::truth)? == Some(true),
         codes,
         split,
         pad,
@@ -247,7 +295,12 @@ fn notes(item: &Item, format: &Format) -> Checked<EventsMap> {
         person,
         date: section.read("date", |item| date(item, &mut source))?,
         end: None,
-        system: CategoryMap::Fixed(crate::base::mention::SYSTEMS[0].to_owned()),
+        open_end: None,
+        system: SystemOrigin::Named(CategoryMap::Fixed(
+            crate::base::mention::SYSTEMS[0].to_owned(),
+        )),
+        no_code: Vec::new(),
+        is_on_demand: true,
         codes: Vec::new(),
         split: None,
         pad: 0,
@@ -256,100 +309,4 @@ fn notes(item: &Item, format: &Format) -> Checked<EventsMap> {
         notes: Some(NotesMap { text, triggers }),
         source,
     })
-}
-
-fn system(item: &Item, format: &Format) -> Checked<(String, SystemMap)> {
-    let (name, section) = (system_name(&item.key), item.section(&["hierarchical", "labels"])?);
-    let labels = section.read("labels", |item| {
-        let section = item.section(&["file", "code", "label", "encoding"])?;
-        let mut source = Source::parse(section, format)?;
-        let (code, label) =
-            (source.column(section.need("code")?)?, source.column(section.need("label")?)?);
-        Ok((source, code, label))
-    })?;
-    let hierarchical =
-        section.read("hierarchical", Item::truth)?.unwrap_or(is_hierarchical_by_name(&name));
-    Ok((name, SystemMap { hierarchical, labels }))
-}
-
-/// `categories`, `numbers` and `dates`.
-fn fields(section: Section, source: &mut Source) -> Checked<Fields> {
-    let mut fields = Fields::new();
-    for key in ["categories", "numbers", "dates"] {
-        let Some(group) = section.get(key) else { continue };
-        for item in if group.is_table() { group.entries()? } else { group.each() } {
-            let (name, span) = if group.is_table() {
-                (&*item.key, item.key_span)
-            } else {
-                (item.text()?, item.span)
-            };
-            let field = match key {
-                "categories" => FieldMap::Category(category(item, source)?),
-                "numbers" => FieldMap::Number(source.column(item)?),
-                _ => FieldMap::Date(date(item, source)?),
-            };
-            add_field(&mut fields, &study_name(item, name)?, field, span)?;
-        }
-    }
-    Ok(fields)
-}
-
-fn study_name(item: &Item, name: &str) -> Checked<String> {
-    let is_part = |c: char| c.is_alphanumeric() || c == '_';
-    if name.chars().all(is_part) && name.starts_with(|c: char| !c.is_numeric()) {
-        return Ok(name.to_owned());
-    }
-    let error = Diagnostic::error(format!("a study could not refer to `{name}`")).at(item.span);
-    Err(error.help("a name has letters, digits and `_`; to rename a column write `{ new_name = \"Old name\" }`"))
-}
-
-fn add_field(fields: &mut Fields, name: &str, field: FieldMap, span: Span) -> Checked<()> {
-    match fields.insert(name.to_owned(), (field, span)) {
-        Some((_, first)) => {
-            Err(Diagnostic::error(format!("`{name}` is mapped twice")).at(span).label(first, ""))
-        }
-        None => Ok(()),
-    }
-}
-
-fn category(item: &Item, source: &mut Source) -> Checked<CategoryMap> {
-    if !item.is_table() {
-        return Ok(CategoryMap::Column(source.column(item)?));
-    }
-    let section = item.section(&["column", "values"])?;
-    let slot = source.column(section.need("column")?)?;
-    let Some(values) = section.read("values", Item::entries)? else {
-        return Ok(CategoryMap::Column(slot));
-    };
-    let pair = |entry: &Item| Ok((entry.key.trim().to_owned(), entry.as_cell()?));
-    Ok(CategoryMap::Translated(slot, values.iter().map(pair).collect::<Checked<_>>()?))
-}
-
-fn date(item: &Item, source: &mut Source) -> Checked<DateMap> {
-    let always = |origin: DateOrigin| Ok(DateMap { origin, filter: Filter::new() });
-    match item.value {
-        Value::Date(_) => return always(DateOrigin::Fixed(item.day()?)),
-        Value::Table(_) => {}
-        _ => return always(DateOrigin::Column(source.column(item)?)),
-    }
-    let section = item.section(&["column", "days", "since", "where"])?;
-    section.refuse_both("column", "days")?;
-    section.refuse_both("column", "since")?;
-    let origin = match section.get("column") {
-        Some(column) => DateOrigin::Column(source.column(column)?),
-        None => DateOrigin::Offset {
-            days: source.column(section.need("days")?)?,
-            since: section.need("since")?.day()?,
-        },
-    };
-    Ok(DateMap { origin, filter: filter(section, source)? })
-}
-
-fn filter(section: Section, source: &mut Source) -> Checked<Filter> {
-    let tests = section.read("where", Item::entries)?.unwrap_or_default();
-    let test = |test: &Item| {
-        let passing = test.each().iter().map(Item::as_cell).collect::<Checked<_>>()?;
-        Ok((source.named(test.key.trim(), test.key_span), passing))
-    };
-    tests.iter().map(test).collect()
 }

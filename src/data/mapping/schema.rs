@@ -1,6 +1,7 @@
 //! The [`Schema`] that a mapping promises.
 
 use std::collections::BTreeSet;
+use std::mem::discriminant;
 
 use super::*;
 use crate::base::code::system_name;
@@ -15,13 +16,14 @@ impl Mapping {
         let mut schema = Schema {
             described_systems: described.collect(),
             has_observation: self.observation.is_some(),
+            has_death: self.deaths.is_some(),
             data_end: self.data_end,
             ..Schema::default()
         };
         if let Some(people) = &self.people {
             schema.has_birth = people.birth.is_some();
             schema.links = people.links.keys().cloned().collect();
-            schema.has_death = people.death.is_some();
+            schema.has_death |= people.death.is_some();
             schema.has_observation |= people.observed.is_some();
             let columns =
                 people.fields.iter().map(|(name, (field, _))| (name.clone(), field.shape()));
@@ -33,13 +35,10 @@ impl Mapping {
                 shape.columns.extend(events.fields.keys().cloned());
             };
             schema.has_notes |= events.notes.is_some();
-            match events.system.levels() {
-                _ if events.notes.is_some() => SYSTEMS
-                    .iter()
-                    .for_each(|name| extend(schema.systems.entry((*name).to_owned()).or_default())),
+            match events.systems() {
                 Some(names) => names
-                    .iter()
-                    .for_each(|name| extend(schema.systems.entry(system_name(name)).or_default())),
+                    .into_iter()
+                    .for_each(|name| extend(schema.systems.entry(name).or_default())),
                 None => extend(schema.open_systems.get_or_insert_default()),
             }
             for (name, (field, _)) in &events.fields {
@@ -66,7 +65,7 @@ impl Mapping {
             let (first, first_span) = *seen.entry(name).or_insert((field, *span));
             let (problem, other) = match of_people {
                 Some((_, other)) => ("is a column of both people and events", *other),
-                None if std::mem::discriminant(first) != std::mem::discriminant(field) => {
+                None if discriminant(&first.shape()) != discriminant(&field.shape()) => {
                     ("has different types in two tables", first_span)
                 }
                 None => continue,
@@ -78,10 +77,26 @@ impl Mapping {
     }
 }
 
+impl EventsMap {
+    /// `None` where any name may turn up.
+    pub(in crate::data) fn systems(&self) -> Option<BTreeSet<String>> {
+        Some(match &self.system {
+            _ if self.notes.is_some() => SYSTEMS.map(str::to_owned).into(),
+            SystemOrigin::Named(named) => {
+                named.levels()?.iter().map(|name| system_name(name)).collect()
+            }
+            SystemOrigin::Prefixes(prefixes) => {
+                prefixes.iter().map(|(_, name)| name.clone()).collect()
+            }
+            SystemOrigin::Concepts(names) => names.iter().cloned().collect(),
+        })
+    }
+}
+
 impl FieldMap {
     pub(in crate::data) fn shape(&self) -> ColumnShape {
         match self {
-            FieldMap::Number(_) => ColumnShape::Number,
+            FieldMap::Number(_) | FieldMap::Converted(..) => ColumnShape::Number,
             FieldMap::Date(_) => ColumnShape::Date,
             FieldMap::Category(category) => ColumnShape::Category(category.levels()),
         }
@@ -89,14 +104,15 @@ impl FieldMap {
 }
 
 impl CategoryMap {
-    fn levels(&self) -> Option<BTreeSet<String>> {
+    pub(super) fn levels(&self) -> Option<BTreeSet<String>> {
         match self {
             CategoryMap::Column(_) => None,
             CategoryMap::Fixed(level) => Some([level.clone()].into()),
-            CategoryMap::Translated(_, values) => Some(
+            CategoryMap::Translated(_, values, otherwise) => Some(
                 values
                     .iter()
                     .map(|(_, level)| level.clone())
+                    .chain(otherwise.clone())
                     .filter(|level| !level.is_empty())
                     .collect(),
             ),

@@ -20,12 +20,28 @@ pub struct Source {
     pub column_patterns: Vec<(glob::Pattern, Span)>,
     pub join: Option<Box<Join>>,
     pub format: Format,
+    /// Of a workbook.
+    pub sheet: Option<(String, Span)>,
+    /// The names of the columns, for text without a header.
+    pub header: Option<Vec<String>>,
 }
 
 #[derive(Debug, Clone)]
 pub struct ColumnName {
+    /// `a|b` is the first of those that a file has. With a last `|`, it may have none.
     pub name: String,
     pub span: Span,
+}
+
+impl ColumnName {
+    pub fn is_optional(&self) -> bool {
+        self.name.ends_with('|')
+    }
+
+    pub fn spelling_in(&self, header: &[String]) -> Option<&str> {
+        let mut spellings = [&*self.name].into_iter().chain(self.name.split('|').map(str::trim));
+        spellings.find(|own| !own.is_empty() && header.iter().any(|name| same_letters(name, own)))
+    }
 }
 
 #[derive(Debug, Clone)]
@@ -43,14 +59,30 @@ pub struct Format {
     pub encoding: Option<&'static Encoding>,
     pub date_format: Option<String>,
     pub decimal_comma: Option<bool>,
+    /// For a file that a study names, to which no settings apply.
+    pub is_fixed: bool,
+    pub lacks_quotes: bool,
     pub skips_bad_rows: bool,
+    /// Whether a further column's cell that cannot be read is missing.
+    pub blanks_bad_cells: bool,
+    /// Whether an end before its start becomes the start.
+    pub mends_ends: bool,
     /// Settles the century of a two-digit year.
     pub data_end: Option<Day>,
 }
 
 impl Format {
     /// Keys that hold for all files at the top of `data.toml`, and for one table inside it.
-    pub const KEYS: [&str; 5] = ["missing", "encoding", "date_format", "decimal", "on_bad_row"];
+    pub const KEYS: [&str; 8] = [
+        "missing",
+        "encoding",
+        "date_format",
+        "decimal",
+        "quotes",
+        "on_bad_row",
+        "on_bad_cell",
+        "on_early_end",
+    ];
 
     pub fn refined(&self, section: Section) -> Checked<Format> {
         let mut format = self.clone();
@@ -59,11 +91,17 @@ impl Format {
         }
         format.encoding = section.read("encoding", encoding)?.or(format.encoding);
         format.date_format = section.read("date_format", date_format)?.or(format.date_format);
-        if let Some(mark) = section.read("decimal", |item| item.one_of(&[".", ","]))? {
-            format.decimal_comma = Some(mark == ",");
-        }
-        if let Some(policy) = section.read("on_bad_row", |item| item.one_of(&["stop", "skip"]))? {
-            format.skips_bad_rows = policy == "skip";
+        let is_second = |key: &str, words: [&'static str; 2]| {
+            section.read(key, |item| Ok(item.one_of(&words)? == words[1]))
+        };
+        format.decimal_comma = is_second("decimal", [".", ","])?.or(format.decimal_comma);
+        format.lacks_quotes = !section.read("quotes", Item::truth)?.unwrap_or(!format.lacks_quotes);
+        for (key, lenient, policy) in [
+            ("on_bad_row", "skip", &mut format.skips_bad_rows),
+            ("on_bad_cell", "missing", &mut format.blanks_bad_cells),
+            ("on_early_end", "use_start", &mut format.mends_ends),
+        ] {
+            *policy = is_second(key, ["stop", lenient])?.unwrap_or(*policy);
         }
         Ok(format)
     }
@@ -100,11 +138,19 @@ fn date_format(item: &Item) -> Checked<String> {
 
 impl Source {
     pub fn of_file(path: &str, span: Span, format: Format) -> Source {
-        let (columns, column_patterns, join) = Default::default();
-        Source { files: vec![(path.to_owned(), span)], columns, column_patterns, join, format }
+        let (columns, column_patterns, join, sheet, header) = Default::default();
+        Source {
+            files: vec![(path.to_owned(), span)],
+            columns,
+            column_patterns,
+            join,
+            format,
+            sheet,
+            header,
+        }
     }
 
-    /// Reads `file`, `join` and the keys of [`Format`].
+    /// Reads `file`, `sheet`, `header`, `join` and the keys of [`Format`].
     pub fn parse(section: Section, shared: &Format) -> Checked<Source> {
         let file = section.need("file")?;
         let mut source = Source::of_file("", file.span, shared.refined(section)?);
@@ -113,8 +159,11 @@ impl Source {
         if source.files.is_empty() {
             return Err(file.wrong("at least one path"));
         }
+        source.sheet = section.read("sheet", |item| Ok((item.as_cell()?, item.span)))?;
+        source.header =
+            section.read("header", |item| item.each().iter().map(Item::as_cell).collect())?;
         if let Some(join) = section.get("join") {
-            let join = join.section(&["file", "on", "encoding"])?;
+            let join = join.section(&["file", "sheet", "header", "on", "encoding"])?;
             let mut other = Source::parse(join, &source.format)?;
             let mut on = Vec::new();
             let keys = join.need("on")?;
@@ -159,6 +208,9 @@ impl Source {
     /// What reports call the table. Folders are left out, since they may be absolute paths.
     pub fn title(&self) -> String {
         let names = self.files.iter().filter_map(|(path, _)| path.rsplit(['/', '\\']).next());
-        names.collect::<Vec<_>>().join(", ")
+        match names.collect::<Vec<_>>()[..] {
+            [first, _, _, _, .., last] => format!("{first}, …, {last}"),
+            ref few => few.join(", "),
+        }
     }
 }

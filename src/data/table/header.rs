@@ -1,9 +1,12 @@
 //! Matches the columns that the mapping names to those that a file has.
 
-use super::location::DataFile;
+use super::file::DataFile;
 use crate::base::diagnostic::Diagnostic;
-use crate::base::text::{nearest, same_letters};
+use crate::base::text::{join, nearest, same_letters};
 use crate::data::mapping::{ColumnName, Slot, Source};
+
+/// How far down a title and its notes may push the header.
+pub(super) const LINES_ABOVE_HEADER: usize = 100;
 
 #[derive(Debug, Clone)]
 pub(super) struct Binding {
@@ -20,12 +23,12 @@ pub(super) struct Binding {
 pub(super) fn required(source: &Source) -> Vec<&ColumnName> {
     match &source.join {
         Some(join) => join.on.iter().map(|slot| &source.columns[*slot]).collect(),
-        None => source.columns.iter().collect(),
+        None => source.columns.iter().filter(|column| !column.is_optional()).collect(),
     }
 }
 
 pub(super) fn holds(header: &[String], column: &ColumnName) -> bool {
-    header.iter().any(|name| same_letters(name, &column.name))
+    column.spelling_in(header).is_some()
 }
 
 pub(super) fn bind(
@@ -36,10 +39,15 @@ pub(super) fn bind(
     if let Some(absent) = required(source).into_iter().find(|column| !holds(header, column)) {
         return Err(absent_column(absent, header, file));
     }
-    let mut names: Vec<String> = source.columns.iter().map(|column| column.name.clone()).collect();
+    let spellings = Vec::from_iter(source.columns.iter().map(|column| column.spelling_in(header)));
+    let shown = |(column, spelling): (&ColumnName, &Option<&str>)| {
+        spelling.unwrap_or(&column.name).to_owned()
+    };
+    let mut names: Vec<String> = source.columns.iter().zip(&spellings).map(shown).collect();
     let mut slots = Vec::new();
     for name in header {
-        let mut slot = source.columns.iter().position(|column| same_letters(&column.name, name));
+        let mut slot =
+            spellings.iter().position(|own| own.is_some_and(|own| same_letters(own, name)));
         if slot.is_some() && slots.contains(&slot) {
             let error = Diagnostic::error(format!("two columns are called `{name}`"));
             return Err(error.in_file(&file.name, None).help("rename one of them in the file"));
@@ -71,10 +79,14 @@ pub(super) fn bind(
 
 /// The row taken for the header may be a person's, so only a near match from it is shown.
 fn absent_column(column: &ColumnName, header: &[String], file: &DataFile) -> Diagnostic {
-    let error = Diagnostic::error(format!("`{}` has no column `{}`", file.name, column.name))
-        .at(column.span);
+    if let Some(error) = file.misnamed() {
+        return error;
+    }
+    let wanted = join(column.name.split('|').take(2).map(|name| format!("`{name}`")), "or");
+    let error =
+        Diagnostic::error(format!("`{}` has no column {wanted}", file.name)).at(column.span);
     let is_garbled = header.iter().any(|name| name.contains(['\u{FFFD}', '\0']));
-    match nearest(&column.name, header.iter().map(String::as_str)) {
+    match nearest(column.name.split('|').next().unwrap_or_default(), header.iter().map(String::as_str)) {
         _ if is_garbled => error.help(
             "the file is not UTF-8 text; say what it is, as in `encoding = \"windows-1252\"` or `\"utf-16le\"`",
         ),

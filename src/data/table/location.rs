@@ -1,16 +1,19 @@
 //! Finds the files that a mapping names.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::{self, Read};
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use zip::ZipArchive;
+use zip::result::ZipResult;
+
+use super::file::{DataFile, Origin};
+use super::kind::Kind;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::Span;
 use crate::data::mapping::Source;
-
-const UNREAD_FORMATS: [&str; 11] =
-    ["xlsx", "xls", "ods", "sas7bdat", "xpt", "dta", "sav", "rds", "zip", "zst", "bz2"];
 
 /// Makes the text of a file each time it is opened.
 pub type Generator = Arc<dyn Fn() -> Box<dyn Read + Send> + Send + Sync>;
@@ -22,39 +25,25 @@ pub enum Location {
     Generated(BTreeMap<String, Generator>),
 }
 
-pub(super) struct DataFile {
-    /// The path that messages show.
-    pub name: String,
-    pub path: PathBuf,
-    generator: Option<Generator>,
-}
-
 impl Location {
     pub(super) fn files(&self, source: &Source) -> Result<Vec<DataFile>, Diagnostic> {
         let (mut files, mut seen) = (Vec::new(), BTreeSet::new());
         for (pattern, span) in &source.files {
-            let (paths, generator) = match self {
-                Location::Folder(folder) => (matching(folder, pattern, *span)?, None),
-                Location::Generated(files) => (vec![pattern.into()], files.get(pattern).cloned()),
+            let found = match self {
+                Location::Folder(folder) => unpacked(folder, pattern, *span)?,
+                Location::Generated(files) => vec![DataFile {
+                    origin: Origin::Generated(files.get(pattern).cloned()),
+                    ..DataFile::on_disk(pattern.into())
+                }],
             };
-            for path in paths {
-                let file = DataFile {
-                    name: path.display().to_string(),
-                    path,
-                    generator: generator.clone(),
+            for file in found {
+                check_format(&file).map_err(|error| error.at(*span))?;
+                let member = match file.origin {
+                    Origin::Member { position, .. } => Some(position),
+                    _ => None,
                 };
-                if let Some(format) =
-                    UNREAD_FORMATS.iter().find(|format| file.has_extension(format))
-                {
-                    let error = Diagnostic::error(format!(
-                        "this version of studyc does not read `.{format}` files"
-                    ));
-                    return Err(error
-                        .at(*span)
-                        .help("save the data as CSV, gzipped CSV or Parquet"));
-                }
                 // A file counts once, however many paths lead to it.
-                if seen.insert(file.path.canonicalize().unwrap_or_else(|_| file.path.clone())) {
+                if seen.insert((file.path.canonicalize().unwrap_or(file.path.clone()), member)) {
                     files.push(file);
                 }
             }
@@ -66,6 +55,81 @@ impl Location {
     pub(in crate::data) fn size(&self, source: &Source) -> Option<u64> {
         self.files(source).ok()?.iter().map(DataFile::size).sum()
     }
+}
+
+fn check_format(file: &DataFile) -> Result<(), Diagnostic> {
+    match file.kind() {
+        Kind::Unread | Kind::Zip | Kind::Gzip | Kind::Zstd => {
+            Err(Diagnostic::error(format!("studyc does not read the format of `{}`", file.name))
+                .help("save the data as CSV, Parquet, SAS, Stata or Excel, packed at most once"))
+        }
+        Kind::Parquet | Kind::Excel | Kind::OldExcel if !file.is_bare() => {
+            Err(Diagnostic::error(format!("`{}` cannot be read while it is packed", file.name))
+                .help("unpack it; text, SAS and Stata files may stay packed"))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// The files in a zip archive, without the hidden ones that archivers add.
+fn members(path: &Path) -> Result<Vec<(String, DataFile)>, Diagnostic> {
+    let archive = DataFile::on_disk(path.to_owned());
+    let list = || -> ZipResult<_> {
+        let (mut zip, mut members) = (ZipArchive::new(File::open(path)?)?, Vec::new());
+        for position in 0..zip.len() {
+            let member = zip.by_index_raw(position)?;
+            let inner = String::from_utf8_lossy(member.name_raw()).replace('\\', "/");
+            let is_hidden = inner
+                .split('/')
+                .any(|part| part.starts_with('.') && part != "." || part == "__MACOSX");
+            if member.is_file() && !is_hidden {
+                let origin = Origin::Member { position, size: member.size() };
+                let name = format!("{}/{inner}", archive.name);
+                members.push((inner, DataFile { name, path: path.to_owned(), origin }));
+            }
+        }
+        Ok(members)
+    };
+    archive.guarded(|| list().map_err(|error| archive.unreadable(error)))
+}
+
+/// The paths of the files in a zip archive.
+pub fn member_names(archive: &Path) -> Result<Vec<String>, Diagnostic> {
+    Ok(members(archive)?.into_iter().map(|(inner, _)| inner).collect())
+}
+
+/// A path may go on into an archive, as in `q1.zip/ascii/DRUG*.txt`.
+fn unpacked(folder: &Path, pattern: &str, span: Span) -> Result<Vec<DataFile>, Diagnostic> {
+    let inside = pattern.to_ascii_lowercase().find(".zip/").map(|at| at + ".zip".len());
+    let (outer, inner) = match inside.filter(|end| !folder.join(&pattern[..*end]).is_dir()) {
+        Some(end) => (&pattern[..end], Some(&pattern[end + 1..])),
+        None => (pattern, None),
+    };
+    let mut files = Vec::new();
+    for file in matching(folder, outer, span)?.into_iter().map(DataFile::on_disk) {
+        if Kind::of_ending(&file.name) != Some(Kind::Zip) {
+            files.push(file);
+            continue;
+        }
+        let mut members = members(&file.path)?;
+        if let Some(inner) = inner {
+            let pattern = glob::Pattern::new(&inner.to_lowercase());
+            let fits =
+                |name: &str| pattern.as_ref().is_ok_and(|own| own.matches(&name.to_lowercase()));
+            members.retain(|(name, _)| name == inner || fits(name));
+        }
+        let problem = match (members.len(), inner) {
+            (0, Some(inner)) => format!("no file in `{}` matches `{inner}`", file.name),
+            (0 | 2.., None) => format!("`{}` holds {} files", file.name, members.len()),
+            _ => {
+                files.extend(members.into_iter().map(|(_, member)| member));
+                continue;
+            }
+        };
+        let help = format!("name the files inside it, as in `{outer}/*.csv`");
+        return Err(Diagnostic::error(problem).at(span).help(help));
+    }
+    Ok(files)
 }
 
 fn matching(folder: &Path, pattern: &str, span: Span) -> Result<Vec<PathBuf>, Diagnostic> {
@@ -89,32 +153,4 @@ fn matching(folder: &Path, pattern: &str, span: Span) -> Result<Vec<PathBuf>, Di
         return Err(error.note("a path is relative to the file that it stands in"));
     }
     Ok(paths)
-}
-
-impl DataFile {
-    pub fn has_extension(&self, extension: &str) -> bool {
-        self.path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
-    }
-
-    pub fn is_parquet(&self) -> bool {
-        self.has_extension("parquet") || self.has_extension("pq")
-    }
-
-    pub fn size(&self) -> Option<u64> {
-        let on_disk = self.generator.is_none().then(|| self.path.metadata().ok());
-        Some(on_disk??.len())
-    }
-
-    pub fn open(&self) -> io::Result<Box<dyn Read + Send>> {
-        match &self.generator {
-            Some(generate) => Ok(generate()),
-            None => Ok(Box::new(std::fs::File::open(&self.path)?)),
-        }
-    }
-
-    pub fn unreadable(&self, reason: impl std::fmt::Display) -> Diagnostic {
-        Diagnostic::error(format!("cannot read this file: {reason}"))
-            .in_file(&self.name, None)
-            .help("check that it is whole, readable, and of the kind that its name says")
-    }
 }

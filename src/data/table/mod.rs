@@ -1,24 +1,33 @@
 //! Visits the rows of a table in parallel, whatever its files' format, with its join applied.
 
+mod file;
 mod header;
 mod join;
+mod kind;
 mod location;
 mod parquet;
 mod records;
+mod sample;
 mod text;
+mod typed;
 
+use std::collections::BTreeSet;
 use std::sync::Mutex;
 
+pub(super) use kind::data_stem;
+pub(super) use location::member_names;
 pub use location::{Generator, Location};
 use rayon::prelude::*;
+pub(super) use sample::Sample;
 
 use super::cell::{Cell, Fault, FaultKind, Habits, Read, Row};
 use super::mapping::Source;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::progress::{Progress, Unwatched};
+use file::DataFile;
 use header::Binding;
 use join::Joined;
-use location::DataFile;
+use kind::Kind;
 pub(super) use parquet::Group;
 
 /// For a buffer that a thread writes on every row. A small one would share a cache line with
@@ -111,15 +120,8 @@ impl<'a> Table<'a> {
         let mut workers: Vec<W> = (0..rayon::current_num_threads()).map(|_| new()).collect();
         let mut joined: Option<Joined> = None;
         for (position, file) in self.files.iter().enumerate() {
-            let reader = if file.is_parquet() {
-                Reader::Parquet(parquet::Reader::open(file, self.source)?)
-            } else {
-                Reader::Text(text::Reader::open(file, self.source, progress)?)
-            };
-            let binding = match &reader {
-                Reader::Parquet(reader) => reader.binding.clone(),
-                Reader::Text(reader) => reader.binding.clone(),
-            };
+            let reader = Reader::open(file, self.source, progress)?;
+            let binding = reader.binding().clone();
             if joined.as_ref().is_none_or(|joined| joined.slots != binding.lacking) {
                 joined = Joined::read(self.source, &binding.lacking, self.location)?;
             }
@@ -134,6 +136,7 @@ impl<'a> Table<'a> {
             match reader {
                 Reader::Parquet(reader) => reader.read(&sink, &mut workers, progress)?,
                 Reader::Text(reader) => reader.read(&sink, &mut workers)?,
+                Reader::Typed(reader) => reader.read(&sink, &mut workers[0], progress)?,
             }
         }
         Ok(workers)
@@ -143,6 +146,29 @@ impl<'a> Table<'a> {
 enum Reader<'a> {
     Text(text::Reader<'a>),
     Parquet(parquet::Reader),
+    Typed(typed::Reader),
+}
+
+impl<'a> Reader<'a> {
+    fn open(
+        file: &'a DataFile,
+        source: &Source,
+        progress: &'a dyn Progress,
+    ) -> Result<Self, Diagnostic> {
+        Ok(match file.kind() {
+            Kind::Text => Reader::Text(text::Reader::open(file, source, progress)?),
+            Kind::Parquet => Reader::Parquet(parquet::Reader::open(file, source)?),
+            _ => Reader::Typed(typed::Reader::open(file, source)?),
+        })
+    }
+
+    fn binding(&self) -> &Binding {
+        match self {
+            Reader::Text(reader) => &reader.binding,
+            Reader::Parquet(reader) => &reader.binding,
+            Reader::Typed(reader) => &reader.binding,
+        }
+    }
 }
 
 /// Where a reader sends the cells of each row of one file.
@@ -163,6 +189,7 @@ impl<'a> Sink<'a> {
             habits: self.habits,
             may_group_with_points: self.binding.may_group_with_points,
             is_unjoined: false,
+            remarks: Default::default(),
             place: (self.position, line),
         }
     }
@@ -207,7 +234,7 @@ impl<'a> Sink<'a> {
             place = self.joined.and_then(|joined| joined.place(row, slot)).unwrap_or(place);
         }
         error = error.in_file(place.0, Some(place.1)).help(fault.help);
-        if fault.kind == FaultKind::BadRow {
+        if fault.kind == FaultKind::BadRow && !self.source.format.is_fixed {
             error = error.help(
                 "to leave such rows out and count them in the report, set `on_bad_row = \"skip\"`",
             );
@@ -247,4 +274,24 @@ fn share_out<W: Worker, Part>(
     };
     let first = workers.par_iter_mut().filter_map(drain).min_by_key(|(turn, _)| *turn);
     first.map_or(Ok(()), |(_, stop)| Err(stop))
+}
+
+/// The distinct values that `read` finds in a table, and the number of its rows.
+pub(super) fn collect<T: Ord + Send>(
+    source: &Source,
+    location: &Location,
+    read: impl Fn(&Row) -> Read<Option<T>> + Sync,
+) -> Result<(BTreeSet<T>, u64), Diagnostic> {
+    struct Collector<'a, T, F>(&'a F, BTreeSet<T>, u64);
+    impl<T: Ord + Send, F: Fn(&Row) -> Read<Option<T>> + Sync> Worker for Collector<'_, T, F> {
+        fn row(&mut self, row: &Row) -> Read<()> {
+            self.1.extend(self.0(row)?);
+            self.2 += 1;
+            Ok(())
+        }
+    }
+    let all =
+        Table::open(source, location)?.scan(&Unwatched, || Collector(&read, BTreeSet::new(), 0))?;
+    let rows = all.iter().map(|collector| collector.2).sum();
+    Ok((all.into_iter().flat_map(|collector| collector.1).collect(), rows))
 }

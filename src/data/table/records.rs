@@ -5,6 +5,7 @@
 
 use memchr::{memchr, memchr_iter, memrchr};
 
+use crate::base::text::composed;
 use crate::data::cell::Cell;
 
 /// A quote that is not closed within this many bytes counts as never closed.
@@ -15,6 +16,8 @@ pub(super) struct Dialect {
     pub separator: u8,
     /// `\n`, or `\r` in a file that has no `\n`. A `\r` before `\n` is trimmed as space.
     pub newline: u8,
+    /// Without them, a quote is a character like any other.
+    pub has_quotes: bool,
 }
 
 /// Receives the cells of a text in order.
@@ -48,6 +51,10 @@ impl Dialect {
         byte == self.separator || byte == self.newline
     }
 
+    fn first_quote(self, text: &[u8]) -> Option<usize> {
+        self.has_quotes.then(|| memchr(b'"', text))?
+    }
+
     /// Follows the cell whose opening quote is at `open`.
     fn quoted(self, text: &[u8], open: usize) -> Quoted {
         let limit = text.len().min(open + LONGEST_CELL);
@@ -74,7 +81,7 @@ impl Dialect {
     pub fn whole_records(self, text: &[u8]) -> usize {
         let (mut whole, mut from) = (0, 0);
         loop {
-            let quote = memchr(b'"', &text[from..]).map(|at| from + at);
+            let quote = self.first_quote(&text[from..]).map(|at| from + at);
             if let Some(newline) = memrchr(self.newline, &text[from..quote.unwrap_or(text.len())]) {
                 whole = from + newline + 1;
             }
@@ -94,7 +101,7 @@ impl Dialect {
 
     /// `text` must end with a newline.
     pub fn split<'a, V: Visitor<'a>>(self, text: &'a [u8], visitor: &mut V) -> Result<(), V::Stop> {
-        if memchr(b'"', text).is_some() {
+        if self.first_quote(text).is_some() {
             self.split_quoted(text, visitor)
         } else {
             self.split_plain(text, visitor)
@@ -187,7 +194,12 @@ impl Dialect {
     pub fn names(self, line: &[u8]) -> Vec<String> {
         let mut all = Collect::default();
         let Ok(()) = self.split(&[line, &[self.newline]].concat(), &mut all);
-        all.records.into_iter().flatten().flatten().collect()
+        all.records
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|name| composed(name.into()).into())
+            .collect()
     }
 }
 
@@ -221,7 +233,7 @@ mod tests {
     use super::*;
     use crate::base::random::mix;
 
-    const COMMAS: Dialect = Dialect { separator: b',', newline: b'\n' };
+    const COMMAS: Dialect = Dialect { separator: b',', newline: b'\n', has_quotes: true };
 
     fn records(text: &[u8]) -> Vec<Option<Vec<String>>> {
         let mut all = Collect::default();

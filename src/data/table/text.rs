@@ -1,13 +1,12 @@
-//! Delimited text, plain or gzipped, read in blocks of whole records.
+//! Delimited text, read in blocks of whole records.
 
-use std::io::{self, Read};
+use std::io::Read;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use flate2::read::MultiGzDecoder;
 use memchr::memchr_iter;
 
-use super::header::{self, Binding};
-use super::location::DataFile;
+use super::file::DataFile;
+use super::header::{self, Binding, LINES_ABOVE_HEADER};
 use super::records::{Dialect, LONGEST_CELL, Visitor};
 use super::{Sink, Stop, Worker, share_out, unshared};
 use crate::base::diagnostic::Diagnostic;
@@ -19,8 +18,6 @@ use crate::data::mapping::Source;
 const BLOCK: usize = 256 << 10;
 const LONGEST_ROW: usize = 4 * LONGEST_CELL;
 const SEPARATORS: [u8; 5] = *b",;\t|$";
-/// How far down a title and its notes may push the header.
-const LINES_ABOVE_HEADER: usize = 100;
 
 pub(super) struct Reader<'a> {
     blocks: Blocks<'a>,
@@ -46,31 +43,18 @@ struct Block {
     first_line: u64,
 }
 
-struct Watched<'a>(Box<dyn Read + Send>, &'a dyn Progress);
-
-impl Read for Watched<'_> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.0.read(buffer).inspect(|count| self.1.advance(*count as u64))
-    }
-}
-
 impl<'a> Reader<'a> {
     pub fn open(
         file: &'a DataFile,
         source: &Source,
         progress: &'a dyn Progress,
     ) -> Result<Self, Diagnostic> {
-        let mut bytes: Box<dyn Read + Send> =
-            Box::new(Watched(file.open().map_err(|error| file.unreadable(error))?, progress));
-        if file.has_extension("gz") {
-            bytes = Box::new(MultiGzDecoder::new(bytes));
-        }
         let mut input = DecodeReaderBytesBuilder::new()
             .encoding(source.format.encoding)
             .bom_override(true)
             .utf8_passthru(true)
             .strip_bom(true)
-            .build(bytes);
+            .build(file.open(progress)?);
         let mut start = Vec::new();
         (&mut input)
             .take(4 * BLOCK as u64)
@@ -81,21 +65,28 @@ impl<'a> Reader<'a> {
         let newline = if count(b'\r') > 2 * count(b'\n') { b'\r' } else { b'\n' };
         let lines: Vec<&[u8]> =
             start.split(|byte| *byte == newline).take(LINES_ABOVE_HEADER + 1).collect();
-        let (position, dialect, names) = likeliest_header(&lines, newline, source);
+        let dialects = SEPARATORS.map(|separator| Dialect {
+            separator,
+            newline,
+            has_quotes: !source.format.lacks_quotes,
+        });
+        // The lines above the first row, of which the last is the header if the file has one.
+        let (above, dialect, names) = match &source.header {
+            Some(names) => (0, commonest_shape(&lines, dialects).0, names.clone()),
+            None => {
+                let (position, dialect, names) = likeliest_header(&lines, dialects, source);
+                (position + 1, dialect, names)
+            }
+        };
         let may_group_with_points = dialect.separator != b',';
         let binding = Binding { may_group_with_points, ..header::bind(&names, source, file)? };
 
-        let header_line = lines[position].to_vec();
+        let header_line = lines[..above].last().map_or(Vec::new(), |line| line.to_vec());
         let width = names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
-        let body: usize = lines[..=position].iter().map(|line| line.len() + 1).sum();
+        let body: usize = lines[..above].iter().map(|line| line.len() + 1).sum();
         let pending = start.get(body..).unwrap_or_default().to_vec();
-        let blocks = Blocks {
-            file,
-            input: Box::new(input),
-            dialect,
-            pending,
-            next_line: position as u64 + 2,
-        };
+        let blocks =
+            Blocks { file, input: Box::new(input), dialect, pending, next_line: above as u64 + 1 };
         Ok(Reader { blocks, header_line, width, binding })
     }
 
@@ -129,21 +120,40 @@ impl<'a> Reader<'a> {
     }
 }
 
+/// The dialect that splits most lines into the same number of cells, and that number.
+fn commonest_shape(lines: &[&[u8]], dialects: [Dialect; 5]) -> (Dialect, usize) {
+    let mut best = ((0, 1), dialects[0]);
+    for dialect in dialects {
+        let mut widths = Vec::from_iter(lines.iter().map(|line| dialect.names(line).len()));
+        widths.retain(|width| *width > 1);
+        widths.sort_unstable();
+        let shapes = widths.chunk_by(usize::eq).map(|same| (same.len(), same[0]));
+        best = shapes.max().filter(|shape| *shape > best.0).map_or(best, |shape| (shape, dialect));
+    }
+    (best.1, best.0.1)
+}
+
 /// The first line that holds all the required columns, or else the one that comes nearest.
 fn likeliest_header(
     lines: &[&[u8]],
-    newline: u8,
+    dialects: [Dialect; 5],
     source: &Source,
 ) -> (usize, Dialect, Vec<String>) {
     let required = header::required(source);
+    if required.is_empty() {
+        let (dialect, width) = commonest_shape(lines, dialects);
+        let named =
+            |line: &&[u8]| dialect.names(line).iter().filter(|name| !name.is_empty()).count();
+        let position = lines.iter().position(|line| 2 * named(line) > width).unwrap_or(0);
+        return (position, dialect, dialect.names(lines[position]));
+    }
     let held =
         |names: &[String]| required.iter().filter(|column| header::holds(names, column)).count();
-    let mut best = (0, Dialect { separator: SEPARATORS[0], newline }, Vec::new());
+    let mut best = (0, dialects[0], Vec::new());
     for (position, line) in
         lines.iter().enumerate().filter(|(_, line)| !line.trim_ascii().is_empty())
     {
-        for separator in SEPARATORS {
-            let dialect = Dialect { separator, newline };
+        for dialect in dialects {
             let names = dialect.names(line);
             let is_wider = names.len() > best.2.len() && (position == best.0 || best.2.is_empty());
             if (held(&names), is_wider) > (held(&best.2), false) {

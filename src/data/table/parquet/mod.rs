@@ -5,15 +5,14 @@ mod group;
 mod values;
 
 use std::fs::File;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 
 pub(in crate::data) use group::Group;
 use parquet::errors::Result as ParquetResult;
 use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::schema::types::ColumnDescriptor;
 
+use super::file::DataFile;
 use super::header::{self, Binding};
-use super::location::DataFile;
 use super::{Sink, Stop, Worker, share_out};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::progress::Progress;
@@ -26,12 +25,8 @@ pub(super) struct Reader {
     groups: Vec<u64>,
 }
 
-/// The `parquet` crate panics on some damaged files, which for us are bad input.
 fn guarded<T>(file: &DataFile, read: impl FnOnce() -> ParquetResult<T>) -> Result<T, Diagnostic> {
-    match catch_unwind(AssertUnwindSafe(read)) {
-        Ok(result) => result.map_err(|error| file.unreadable(error)),
-        Err(_) => Err(file.unreadable("it is damaged")),
-    }
+    file.guarded(|| read().map_err(|error| file.unreadable(error)))
 }
 
 /// Each thread opens the file itself, because clones of a `File` share one position.

@@ -1,0 +1,54 @@
+//! Concept sets as ATLAS exports them.
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::base::code::{CodeSet, Listed, Pattern};
+use crate::base::diagnostic::Diagnostic;
+
+pub(super) const SYSTEM: &str = "omop";
+
+/// `includeMapped` adds only concepts that are not standard, and `omop` holds none of those.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Entry {
+    concept: Concept,
+    is_excluded: Option<bool>,
+    include_descendants: Option<bool>,
+}
+
+#[derive(Deserialize)]
+struct Concept {
+    #[serde(rename = "CONCEPT_ID", alias = "concept_id", alias = "conceptId")]
+    id: i64,
+}
+
+pub(super) fn parse(text: &str) -> Result<CodeSet, Diagnostic> {
+    let invalid = |error: serde_json::Error| {
+        Diagnostic::error(format!("this is not a concept set: {error}"))
+            .help("in ATLAS, open the concept set and save the JSON under Export")
+    };
+    let whole: Value = serde_json::from_str(text).map_err(invalid)?;
+    let expression = whole.get("expression").unwrap_or(&whole);
+    let entries = Vec::<Entry>::deserialize(expression.get("items").unwrap_or(expression))
+        .map_err(invalid)?;
+    let side = |is_excluded: bool| {
+        let lists = [true, false].into_iter().filter_map(|descends| {
+            let own = entries.iter().filter(|entry| {
+                (entry.is_excluded == Some(true), entry.include_descendants == Some(true))
+                    == (is_excluded, descends)
+            });
+            let codes =
+                Vec::from_iter(own.map(|entry| Pattern::Code(entry.concept.id.to_string())));
+            let listed =
+                (!codes.is_empty()).then(|| Listed::new(SYSTEM.to_owned(), false, codes))?;
+            Some(CodeSet::Listed(if descends { listed } else { listed.exact() }))
+        });
+        Some(CodeSet::union(lists)).filter(|set| set.size() > 0)
+    };
+    let kept = side(false).ok_or(Diagnostic::error("this concept set includes no concept"))?;
+    Ok(match side(true) {
+        Some(dropped) => CodeSet::Except(Box::new(kept), Box::new(dropped)),
+        None => kept,
+    })
+}

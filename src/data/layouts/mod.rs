@@ -1,0 +1,149 @@
+//! Standard layouts. Each is a template for a mapping, filled in with the files that a folder has.
+
+mod listing;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+pub(super) use listing::{Listing, quoted};
+use minijinja::{Environment, Value, context};
+
+use super::table::Sample;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::source::Span;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Standard {
+    Omop,
+    Meds,
+    Synthea,
+    Faers,
+}
+
+const OMOP: [&str; 13] = [
+    "person",
+    "death",
+    "observation_period",
+    "condition_occurrence",
+    "drug_exposure",
+    "procedure_occurrence",
+    "device_exposure",
+    "measurement",
+    "observation",
+    "visit_occurrence",
+    "note",
+    "concept",
+    "concept_ancestor",
+];
+const SYNTHEA: [&str; 10] = [
+    "patients",
+    "conditions",
+    "medications",
+    "procedures",
+    "encounters",
+    "immunizations",
+    "observations",
+    "allergies",
+    "careplans",
+    "devices",
+];
+const FAERS: [&str; 6] = ["demo", "drug", "reac", "indi", "outc", "deleted"];
+
+impl Standard {
+    pub const ALL: [Standard; 4] =
+        [Standard::Omop, Standard::Meds, Standard::Synthea, Standard::Faers];
+
+    pub fn name(self) -> &'static str {
+        ["omop", "meds", "synthea", "faers"][self as usize]
+    }
+
+    /// The first is the one that it cannot do without.
+    fn tables(self) -> &'static [&'static str] {
+        [&OMOP[..], &["data", "codes"], &SYNTHEA, &FAERS][self as usize]
+    }
+
+    fn template(self) -> &'static str {
+        match self {
+            Standard::Omop => include_str!("omop.toml.jinja"),
+            Standard::Meds => include_str!("meds.toml.jinja"),
+            Standard::Synthea => include_str!("synthea.toml.jinja"),
+            Standard::Faers => include_str!("faers.toml.jinja"),
+        }
+    }
+
+    fn files<'a>(self, table: &str, listing: &'a Listing) -> Result<Vec<&'a str>, Diagnostic> {
+        let is_quarterly = |stem: &str| {
+            let quarter = stem.strip_prefix(table).map(str::as_bytes);
+            matches!(quarter, Some([b'0'..=b'9', b'0'..=b'9', b'q', b'1'..=b'4', ..]))
+        };
+        Ok(match (self, table) {
+            (Standard::Faers, "deleted") => listing.select(|path| path.stem.contains("delete")),
+            (Standard::Faers, _) => listing.select(|path| is_quarterly(&path.stem)),
+            (Standard::Meds, "codes") => {
+                listing.select(|path| path.folders == ["metadata"] && path.stem == "codes")
+            }
+            (Standard::Meds, _) => {
+                match listing.select(|path| path.folders.first().is_some_and(|own| own == "data")) {
+                    shards if shards.is_empty() => {
+                        listing.select(|path| !path.folders.contains(&"metadata".into()))
+                    }
+                    shards => shards,
+                }
+            }
+            _ => listing.table(table)?,
+        })
+    }
+
+    /// The text of the mapping. `folder` is relative to `base`, and is written at `span`.
+    pub fn mapping(self, base: &Path, folder: &str, span: Span) -> Result<String, Diagnostic> {
+        let mut tables = BTreeMap::new();
+        let listing = Listing::of(base, folder).map_err(|error| error.at(span))?;
+        for table in self.tables() {
+            // Without the folder, a study can still be checked.
+            let absent = format!("{}/{table}.*", folder.trim_end_matches('/'));
+            let files = match &listing {
+                Some(listing) => self.files(table, listing).map_err(|error| error.at(span))?,
+                None => vec![&*absent],
+            };
+            if let Some(first) = files.first() {
+                // Athena's vocabulary is separated by tabs, and has stray quotes.
+                let is_plain =
+                    table.starts_with("concept") && Sample::has_bare_tabs(base, first, span);
+                let list = Vec::from_iter(files.iter().map(|path| quoted(path))).join(", ");
+                tables.insert(*table, context! { files => format!("[{list}]"), is_plain });
+            } else if *table == self.tables()[0] {
+                let error = Diagnostic::error(format!(
+                    "this folder has no `{table}` table, which the layout `{}` needs",
+                    self.name()
+                ));
+                return Err(error.at(span).help("name the folder that holds the exported files"));
+            }
+        }
+        let filled = Environment::new()
+            .render_str(self.template(), context! { tables => Value::from(tables) });
+        Ok(filled.expect("the layouts' templates are sound"))
+    }
+
+    /// The layout whose main table a folder has, with the columns that mark it.
+    pub(super) fn of_folder(base: &Path, listing: &Listing, span: Span) -> Option<Standard> {
+        Standard::ALL.into_iter().find(|layout| {
+            let marks: &[&str] = match layout {
+                Standard::Omop => &["person_id", "year_of_birth"],
+                Standard::Meds => &["subject_id|patient_id", "time", "code"],
+                Standard::Synthea => &["id", "birthdate", "deathdate", "birthplace"],
+                Standard::Faers => &["primaryid|isr"],
+            };
+            let has_marks = |path: &&str| {
+                let names =
+                    Sample::of(base, path, span).map(|sample| sample.names).unwrap_or_default();
+                marks.iter().all(|mark| {
+                    mark.split('|')
+                        .any(|own| names.iter().any(|name| name.eq_ignore_ascii_case(own)))
+                })
+            };
+            layout
+                .files(layout.tables()[0], listing)
+                .is_ok_and(|files| !files.is_empty() && files.iter().take(20).all(has_marks))
+        })
+    }
+}

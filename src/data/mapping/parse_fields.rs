@@ -1,0 +1,137 @@
+//! Reads how `data.toml` describes a date, a category, a number or a filter.
+
+use super::*;
+use crate::base::diagnostic::Diagnostic;
+use crate::data::config::{Checked, Item, Section, Value};
+
+const SEXES: [(&str, &str); 4] =
+    [("f", "female"), ("female", "female"), ("m", "male"), ("male", "male")];
+
+/// `categories`, `numbers` and `dates`.
+pub(super) fn fields(section: Section, source: &mut Source) -> Checked<Fields> {
+    let mut fields = Fields::new();
+    for key in ["categories", "numbers", "dates"] {
+        let Some(group) = section.get(key) else { continue };
+        for item in if group.is_table() { group.entries()? } else { group.each() } {
+            let (name, span) = if group.is_table() {
+                (&*item.key, item.key_span)
+            } else {
+                (item.text()?, item.span)
+            };
+            let field = match key {
+                "categories" => FieldMap::Category(category(item, source)?),
+                "numbers" => number(item, source)?,
+                _ => FieldMap::Date(date(item, source)?),
+            };
+            add_field(&mut fields, &study_name(item, name)?, field, span)?;
+        }
+    }
+    Ok(fields)
+}
+
+pub(super) fn study_name(item: &Item, name: &str) -> Checked<String> {
+    let is_part = |c: char| c.is_alphanumeric() || c == '_';
+    if name.chars().all(is_part) && name.starts_with(|c: char| !c.is_numeric()) {
+        return Ok(name.to_owned());
+    }
+    let error = Diagnostic::error(format!("a study could not refer to `{name}`")).at(item.span);
+    Err(error.help("a name has letters, digits and `_`; to rename a column write `{ new_name = \"Old name\" }`"))
+}
+
+pub(super) fn add_field(
+    fields: &mut Fields,
+    name: &str,
+    field: FieldMap,
+    span: Span,
+) -> Checked<()> {
+    match fields.insert(name.to_owned(), (field, span)) {
+        Some((_, first)) => {
+            Err(Diagnostic::error(format!("`{name}` is mapped twice")).at(span).label(first, ""))
+        }
+        None => Ok(()),
+    }
+}
+
+pub(super) fn number(item: &Item, source: &mut Source) -> Checked<FieldMap> {
+    if !item.is_table() {
+        return Ok(FieldMap::Number(source.column(item)?));
+    }
+    let section = item.section(&["column", "unit", "factors"])?;
+    let factor = |entry: &Item| Ok((entry.key.trim().to_owned(), entry.number(0.0..=1e12)?));
+    Ok(FieldMap::Converted(
+        source.column(section.need("column")?)?,
+        source.column(section.need("unit")?)?,
+        section.need("factors")?.entries()?.iter().map(factor).collect::<Checked<_>>()?,
+    ))
+}
+
+pub(super) fn category(item: &Item, source: &mut Source) -> Checked<CategoryMap> {
+    if !item.is_table() {
+        return Ok(CategoryMap::Column(source.column(item)?));
+    }
+    let section = item.section(&["column", "values", "otherwise"])?;
+    let slot = source.column(section.need("column")?)?;
+    let otherwise = section.read("otherwise", Item::as_cell)?;
+    if section.get("values").is_none() && otherwise.is_none() {
+        return Ok(CategoryMap::Column(slot));
+    }
+    let values = section.read("values", Item::entries)?.unwrap_or_default();
+    let pair = |entry: &Item| Ok((entry.key.trim().to_owned(), entry.as_cell()?));
+    Ok(CategoryMap::Translated(slot, values.iter().map(pair).collect::<Checked<_>>()?, otherwise))
+}
+
+pub(super) fn date(item: &Item, source: &mut Source) -> Checked<DateMap> {
+    let always = |origin: DateOrigin| Ok(DateMap { origin, filter: Filter::new() });
+    match item.value {
+        Value::Date(_) => return always(DateOrigin::Fixed(item.day()?)),
+        Value::Table(_) => {}
+        _ => return always(DateOrigin::Column(source.column(item)?)),
+    }
+    if item.entries()?.iter().any(|entry| entry.key == "year") {
+        let section = item.section(&["year", "month", "day", "where"])?;
+        let origin = DateOrigin::Parts {
+            year: source.column(section.need("year")?)?,
+            month: section.read("month", |item| source.column(item))?,
+            day: section.read("day", |item| section.need("month").and(source.column(item)))?,
+        };
+        return Ok(DateMap { origin, filter: filter(section, source)? });
+    }
+    let section = item.section(&["column", "days", "since", "year", "where"])?;
+    section.refuse_both("column", "days")?;
+    section.refuse_both("column", "since")?;
+    let origin = match section.get("column") {
+        Some(column) => DateOrigin::Column(source.column(column)?),
+        None => DateOrigin::Offset {
+            days: source.column(section.need("days")?)?,
+            since: section.need("since")?.day()?,
+        },
+    };
+    Ok(DateMap { origin, filter: filter(section, source)? })
+}
+
+pub(super) fn filter(section: Section, source: &mut Source) -> Checked<Filter> {
+    let tests = section.read("where", Item::entries)?.unwrap_or_default();
+    let test = |test: &Item| {
+        let passing = test.each().iter().map(Item::as_cell).collect::<Checked<_>>()?;
+        Ok((source.named(test.key.trim(), test.key_span), passing))
+    };
+    tests.iter().map(test).collect()
+}
+
+pub(super) fn sex(item: &Item, source: &mut Source) -> Checked<CategoryMap> {
+    let (slot, mut values, mut otherwise) = match category(item, source)? {
+        CategoryMap::Translated(slot, values, otherwise) => (slot, values, otherwise),
+        CategoryMap::Column(slot) => (slot, Vec::new(), None),
+        fixed @ CategoryMap::Fixed(_) => return Ok(fixed),
+    };
+    values.extend(SEXES.map(|(cell, level)| (cell.to_owned(), level.to_owned())));
+    // A map to "M" or "Male" must not make a level beside "male".
+    for level in values.iter_mut().map(|(_, level)| level).chain(&mut otherwise) {
+        if let Some((_, standard)) =
+            SEXES.iter().find(|(spelling, _)| same_letters(spelling, level))
+        {
+            *level = (*standard).to_owned();
+        }
+    }
+    Ok(CategoryMap::Translated(slot, values, otherwise))
+}

@@ -1,0 +1,78 @@
+//! Reads what `data.toml` says of code systems.
+
+use super::parse::file_section;
+use super::parse_fields::{category, study_name};
+use super::*;
+use crate::base::code::{is_hierarchical_by_name, system_name};
+use crate::base::diagnostic::Diagnostic;
+use crate::data::config::{Checked, Item};
+
+/// The `system` of a table of events.
+pub(super) fn origin(
+    item: &Item,
+    source: &mut Source,
+    concepts: Option<&ConceptsMap>,
+) -> Checked<SystemOrigin> {
+    let name = |item: &Item| study_name(item, &system_name(item.text()?));
+    if !item.is_table() {
+        return Ok(SystemOrigin::Named(CategoryMap::Fixed(name(item)?)));
+    }
+    Ok(match item.entries()? {
+        [only] if only.key == "prefixes" => {
+            let prefix = |entry: &Item| Ok((entry.key.clone(), name(entry)?));
+            SystemOrigin::Prefixes(only.entries()?.iter().map(prefix).collect::<Checked<_>>()?)
+        }
+        [only] if only.key == "concepts" && only.truth()? => {
+            let lacking = || {
+                Diagnostic::error(
+                    "this needs a `[concepts]` table whose `system` names its systems",
+                )
+                .at(only.key_span)
+            };
+            let names =
+                concepts.and_then(|concepts| concepts.system.levels()).ok_or_else(lacking)?;
+            SystemOrigin::Concepts(names.iter().map(|name| system_name(name)).collect())
+        }
+        _ => SystemOrigin::Named(category(item, source)?),
+    })
+}
+
+pub(super) fn concepts(item: &Item, format: &Format) -> Checked<ConceptsMap> {
+    let section = file_section(item, &["id", "system", "code", "label"])?;
+    let mut source = Source::parse(section, format)?;
+    Ok(ConceptsMap {
+        id: source.column(section.need("id")?)?,
+        system: category(section.need("system")?, &mut source)?,
+        code: source.column(section.need("code")?)?,
+        label: section.read("label", |item| source.column(item))?,
+        source,
+    })
+}
+
+pub(super) fn system(item: &Item, format: &Format) -> Checked<(String, SystemMap)> {
+    let name = system_name(&item.key);
+    let section = item.section(&["hierarchical", "labels", "ancestors", "separator"])?;
+    let pairs = |item: &Item, keys: [&str; 2]| {
+        let section = file_section(item, &keys)?;
+        let mut source = Source::parse(section, format)?;
+        let slots =
+            (source.column(section.need(keys[0])?)?, source.column(section.need(keys[1])?)?);
+        Ok((source, slots.0, slots.1))
+    };
+    section.refuse_both("ancestors", "separator")?;
+    let listed = section.read("ancestors", |item| pairs(item, ["ancestor", "descendant"]))?;
+    let listed =
+        listed.map(|(source, above, below)| Ancestry::Listed(Box::new(source), above, below));
+    let paths = section.read("separator", |item| match item.text()? {
+        "" => Err(item.wrong("the text that stands between the parts of a code")),
+        separator => Ok(Ancestry::Paths(separator.to_uppercase())),
+    })?;
+    let system = SystemMap {
+        hierarchical: section
+            .read("hierarchical", Item::truth)?
+            .unwrap_or(is_hierarchical_by_name(&name)),
+        labels: section.read("labels", |item| pairs(item, ["code", "label"]))?,
+        ancestry: listed.or(paths),
+    };
+    Ok((name, system))
+}

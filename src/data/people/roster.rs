@@ -1,0 +1,97 @@
+//! The people, by their ids.
+
+use foldhash::{HashMap, HashSet};
+
+use crate::data::cell::{Dated, Id};
+use crate::data::ledger::Outcome;
+use crate::data::store::{People, Period};
+
+/// A table with up to this many places for each numbered person is no larger than a hash map.
+const MOST_PLACES_A_PERSON: u64 = 4;
+const NOBODY: u32 = u32::MAX;
+
+/// The people, and where each id stands among them.
+#[derive(Default)]
+pub(in crate::data) struct Roster {
+    pub people: People,
+    /// Where numbers lie close together, the position of each from `least_number` on.
+    by_offset: Vec<u32>,
+    least_number: i64,
+    by_number: HashMap<i64, u32>,
+    by_text: HashMap<String, u32>,
+    /// Ids that `[people]` has, but only as versions that do not count.
+    pub(super) superseded: HashSet<Id<'static>>,
+    /// The people whose birth is a bare year or month.
+    pub(super) partial_births: Vec<(u32, Dated)>,
+}
+
+impl Roster {
+    /// People of whom nothing is known but their ids, which must be sorted.
+    pub fn of_ids(ids: Vec<Id>) -> Roster {
+        let count = ids.len();
+        let people = People {
+            keys: ids.iter().map(Id::key).collect(),
+            birth: vec![None; count],
+            death: vec![None; count],
+            period_offsets: vec![0; count + 1],
+            ..People::default()
+        };
+        let mut roster = Roster { people, ..Roster::default() };
+        let numbers = &ids[..ids.partition_point(|id| matches!(id, Id::Whole(_)))];
+        if let [Id::Whole(least), .., Id::Whole(greatest)] = *numbers
+            && greatest.abs_diff(least) < MOST_PLACES_A_PERSON * numbers.len() as u64
+        {
+            roster.by_offset = vec![NOBODY; greatest.abs_diff(least) as usize + 1];
+            roster.least_number = least;
+        }
+        for (id, position) in ids.into_iter().zip(0..) {
+            match id {
+                Id::Whole(number) if !roster.by_offset.is_empty() => {
+                    roster.by_offset[number.abs_diff(roster.least_number) as usize] = position
+                }
+                Id::Whole(number) => _ = roster.by_number.insert(number, position),
+                Id::Text(text) => _ = roster.by_text.insert(text.into_owned(), position),
+            }
+        }
+        roster
+    }
+
+    #[inline]
+    pub fn find(&self, id: &Id) -> Option<u32> {
+        match id {
+            Id::Whole(number) => self.find_number(*number),
+            Id::Text(text) => self.by_text.get(&**text).copied(),
+        }
+    }
+
+    #[inline(always)]
+    pub fn find_number(&self, number: i64) -> Option<u32> {
+        if self.by_offset.is_empty() {
+            return self.by_number.get(&number).copied();
+        }
+        let offset = usize::try_from(number.checked_sub(self.least_number)?).ok()?;
+        self.by_offset.get(offset).copied().filter(|position| *position != NOBODY)
+    }
+
+    /// For an id that [`Roster::find`] does not know.
+    pub fn why_absent(&self, id: Option<&Id>) -> Outcome {
+        match id.is_some_and(|id| self.superseded.contains(&id.clone().into_owned())) {
+            true => Outcome::Superseded,
+            false => Outcome::OfUnknownPeople,
+        }
+    }
+
+    /// Periods that overlap or touch become one.
+    pub(super) fn set_periods(&mut self, mut periods: Vec<(u32, Period)>) {
+        periods.sort_unstable();
+        periods.dedup_by(|(person, next), (same, merged)| {
+            let touches = person == same && next.start <= merged.end.plus_days(1);
+            merged.end = if touches { merged.end.max(next.end) } else { merged.end };
+            touches
+        });
+        let offset =
+            |person: usize| periods.partition_point(|(owner, _)| (*owner as usize) < person) as u32;
+        self.people.period_offsets = (0..=self.people.count()).map(offset).collect();
+        self.people.periods = periods.into_iter().map(|(_, period)| period).collect();
+    }
+}

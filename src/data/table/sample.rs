@@ -1,0 +1,67 @@
+//! The first rows of a file that no mapping describes yet.
+
+use std::io::Read as _;
+use std::path::Path;
+use std::sync::Mutex;
+
+use super::kind::Kind;
+use super::{Location, Reader, Table, Worker};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::progress::Unwatched;
+use crate::base::source::Span;
+use crate::data::cell::{Cell, Fault, FaultKind, Read, Row};
+use crate::data::mapping::{Format, Source};
+
+const LINES: u64 = 2000;
+
+pub(in crate::data) struct Sample {
+    pub names: Vec<String>,
+    /// A missing cell is empty, and a typed date is spelt as ISO has it.
+    pub rows: Vec<Vec<String>>,
+}
+
+struct Sampler<'a>(&'a Mutex<Vec<(u64, Vec<String>)>>);
+
+impl Worker for Sampler<'_> {
+    fn row(&mut self, row: &Row) -> Read<()> {
+        let Some(mut rows) = self.0.lock().ok().filter(|_| row.place.1 <= LINES) else {
+            return Err(Fault { kind: FaultKind::Mapping, ..Fault::bad(None, "", "") });
+        };
+        let text = |(slot, cell): (usize, &Cell)| match (row.text(slot), cell) {
+            (Err(_), Cell::Text(bytes) | Cell::Escaped(bytes)) => {
+                String::from_utf8_lossy(bytes).into()
+            }
+            (text, _) => text.ok().flatten().unwrap_or_default().into_owned(),
+        };
+        rows.push((row.place.1, row.cells.iter().enumerate().map(text).collect()));
+        Ok(())
+    }
+}
+
+impl Sample {
+    /// Whether the header is separated by tabs, and has no quotes.
+    pub fn has_bare_tabs(folder: &Path, path: &str, span: Span) -> bool {
+        let source = Source::of_file(path, span, Format::default());
+        let files = Location::Folder(folder.to_owned()).files(&source).unwrap_or_default();
+        let (text, mut start) = (files.first().filter(|file| file.kind() == Kind::Text), [0; 24]);
+        text.and_then(|file| file.open(&Unwatched).ok()?.read_exact(&mut start).ok());
+        start.contains(&b'\t') && !start.contains(&b'"')
+    }
+
+    /// `span` is what messages point at.
+    pub fn of(folder: &Path, path: &str, span: Span) -> Result<Sample, Diagnostic> {
+        let mut source =
+            Source::of_file(path, span, Format { skips_bad_rows: true, ..Format::default() });
+        source.column_patterns.extend(glob::Pattern::new("?*").map(|all| (all, span)));
+        let location = Location::Folder(folder.to_owned());
+        let mut table = Table::open(&source, &location)?;
+        table.files.truncate(1);
+        let names = Reader::open(&table.files[0], &source, &Unwatched)?.binding().names.clone();
+        let rows = Mutex::default();
+        // Only an error can end a pass early, and a true one will show when the file is used.
+        drop(table.scan(&Unwatched, || Sampler(&rows)));
+        let mut rows = rows.into_inner().unwrap_or_default();
+        rows.sort_unstable();
+        Ok(Sample { names, rows: rows.into_iter().map(|(_, cells)| cells).collect() })
+    }
+}

@@ -1,0 +1,146 @@
+//! Excel workbooks. The table is on the one sheet that holds the mapped columns.
+
+use std::fs::File;
+use std::io::BufReader;
+
+use calamine::{Data, Reader as _, Sheets, open_workbook_auto};
+
+use super::*;
+use crate::base::text::{join, same_letters};
+use crate::data::table::header::LINES_ABOVE_HEADER;
+
+type Book = Sheets<BufReader<File>>;
+
+struct Sheet {
+    book: Book,
+    name: String,
+    header_row: u32,
+    header: Vec<String>,
+}
+
+/// Hands on each row that is not empty, with its position, until `take` gives false.
+fn visit(
+    book: &mut Book,
+    sheet: &str,
+    file: &DataFile,
+    take: &mut impl FnMut(u32, &[Data]) -> Result<bool, Stop>,
+) -> Result<(), Stop> {
+    let (range, mut stream);
+    let cells: &mut dyn Iterator<Item = Option<((u32, u32), Data)>> = match book {
+        // A range has room for every cell up to the last, which one stray cell makes billions.
+        Sheets::Xlsx(book) => {
+            stream = book.worksheet_cells_reader(sheet).map_err(|_| file.damaged())?;
+            &mut std::iter::from_fn(|| stream.next_cell().transpose()).map(|cell| {
+                cell.ok().map(|cell| (cell.get_position(), cell.get_value().clone().into()))
+            })
+        }
+        _ => {
+            range = book.worksheet_range(sheet).map_err(|_| file.damaged())?;
+            let (top, left) = range.start().unwrap_or_default();
+            &mut range.used_cells().map(move |(row, column, data)| {
+                Some(((top + row as u32, left + column as u32), data.clone()))
+            })
+        }
+    };
+    let (mut at, mut row) = (0, Vec::new());
+    for cell in cells {
+        let ((line, column), data) =
+            cell.filter(|cell| cell.0.1 < 1 << 14).ok_or_else(|| file.damaged())?;
+        if data == Data::Empty || matches!(&data, Data::String(text) if text.trim().is_empty()) {
+            continue;
+        }
+        if line != at && !row.is_empty() && !take(at, &std::mem::take(&mut row))? {
+            return Ok(());
+        }
+        row.resize(row.len().max(column as usize + 1), Data::Empty);
+        (at, row[column as usize]) = (line, data);
+    }
+    if row.is_empty() { Ok(()) } else { take(at, &row).map(drop) }
+}
+
+pub(super) fn open(file: &DataFile, source: &Source) -> Result<Opened, Diagnostic> {
+    let mut book = open_workbook_auto(&file.path).map_err(|_| file.damaged())?;
+    let listed = |names: &[String]| join(names.iter().map(|name| format!("“{name}”")), "and");
+    let sheets =
+        book.sheets_metadata().iter().filter(|sheet| sheet.typ == calamine::SheetType::WorkSheet);
+    let mut sheets = Vec::from_iter(sheets.map(|sheet| sheet.name.clone()));
+    if let Some((wanted, span)) = &source.sheet {
+        let absent = Diagnostic::error(format!("`{}` has no sheet “{wanted}”", file.name))
+            .at(*span)
+            .help(format!("it has {}", listed(&sheets)));
+        sheets = vec![sheets.into_iter().find(|name| same_letters(name, wanted)).ok_or(absent)?];
+    }
+    let required = header::required(source);
+    let mut headers = Vec::new();
+    for name in sheets {
+        let mut best = (0, 0, Vec::new());
+        let read = visit(&mut book, &name, file, &mut |at, row| {
+            let names = Vec::from_iter(row.iter().map(|cell| cell.to_string().trim().to_owned()));
+            let fit = match required.is_empty() {
+                true => row.iter().filter(|cell| matches!(cell, Data::String(_))).count(),
+                false => 1 + required.iter().filter(|column| header::holds(&names, column)).count(),
+            };
+            if fit > best.0 {
+                best = (fit, at, names);
+            }
+            Ok((at as usize) < LINES_ABOVE_HEADER)
+        });
+        read.map_err(|_| file.damaged())?;
+        headers.push((name, best));
+    }
+    let fit = headers.iter().map(|(_, (fit, ..))| *fit).max().unwrap_or(0);
+    headers.retain(|(_, best)| best.0 == fit);
+    if headers.len() > 1 && !required.is_empty() && fit > required.len() {
+        let names = Vec::from_iter(headers.into_iter().map(|(name, _)| name));
+        let error =
+            Diagnostic::error(format!("the sheets {} all hold the mapped columns", listed(&names)));
+        return Err(error
+            .in_file(&file.name, None)
+            .help(format!("choose one: `sheet = \"{}\"`", names[0])));
+    }
+    let (name, (_, header_row, header)) =
+        headers.into_iter().next().ok_or_else(|| file.damaged())?;
+    Ok((header.clone(), Box::new(Sheet { book, name, header_row, header })))
+}
+
+fn value(data: &Data) -> Value<'_> {
+    match data {
+        Data::Empty => Value::MISSING,
+        Data::Int(number) => Value::Other(Cell::Whole(*number)),
+        // Excel keeps 15 digits, so a longer id or code has been rounded. It is refused as in text.
+        Data::Float(number) if number.abs() >= 1e15 => {
+            Value::Text(format!("{number:E}").replace('E', "E+").into())
+        }
+        Data::Float(number) => Value::Other(Cell::Number(*number)),
+        Data::Bool(truth) => Value::Other(Cell::Truth(*truth)),
+        Data::String(text) | Data::DateTimeIso(text) | Data::DurationIso(text) => {
+            Value::Text(text.into())
+        }
+        Data::DateTime(moment) => {
+            let (year, month, day, ..) = moment.to_ymd_hms_milli();
+            let day = Day::from_parts(year.into(), month.into(), day.into());
+            let day = day.filter(|_| moment.is_datetime() && moment.as_f64() >= 1.0);
+            Value::Other(day.map_or(Cell::Number(moment.as_f64()), Cell::Date))
+        }
+        Data::Error(error) => Value::Text(error.to_string().into()),
+    }
+}
+
+impl Rows for Sheet {
+    fn read(
+        self: Box<Self>,
+        file: &DataFile,
+        wanted: &[usize],
+        deliver: Deliver,
+    ) -> Result<(), Stop> {
+        let Sheet { mut book, name, header_row, header } = *self;
+        visit(&mut book, &name, file, &mut |at, row| {
+            let repeats = |at: &usize| matches!(row.get(*at), Some(Data::String(text)) if text.trim() == header[*at]);
+            if at > header_row && !wanted.iter().all(repeats) {
+                let values = wanted.iter().map(|at| row.get(*at).map_or(Value::MISSING, value));
+                deliver(&Vec::from_iter(values), u64::from(at) + 1)?;
+            }
+            Ok(true)
+        })
+    }
+}

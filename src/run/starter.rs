@@ -1,0 +1,108 @@
+//! `studyc init`: a `data.toml` for a folder, and a first study that runs on it.
+
+use std::collections::BTreeSet;
+use std::fmt::Write as _;
+use std::io::Write as _;
+use std::path::{Path, PathBuf};
+
+use super::Site;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::mention::SYSTEMS;
+use crate::base::source::{Sources, Span};
+use crate::data::layouts::Standard;
+use crate::plan::{ColumnShape, Schema};
+
+const MOST_VARIABLES: usize = 15;
+
+/// Writes both files into `out`, and gives the study's path and the layout that was recognised.
+pub fn write(
+    folder: &Path,
+    out: &Path,
+    sources: &mut Sources,
+) -> Result<(PathBuf, Option<Standard>), Diagnostic> {
+    let (mapping_path, study_path) = (out.join("data.toml"), out.join("first_look.study"));
+    if let Some(path) = [&mapping_path, &study_path].into_iter().find(|path| path.exists()) {
+        return Err(Diagnostic::error(format!("`{}` exists already", path.display()))
+            .help("remove it, or choose another folder with `--out`"));
+    }
+    let failure = |path: &Path, error: std::io::Error| {
+        Diagnostic::error(format!("cannot use `{}`: {error}", path.display()))
+    };
+    let target = folder.canonicalize().map_err(|error| failure(folder, error))?;
+    let base = std::fs::create_dir_all(out)
+        .and_then(|()| out.canonicalize())
+        .map_err(|error| failure(out, error))?;
+    let written = if folder.is_absolute() && !target.starts_with(&base) {
+        target.display().to_string()
+    } else {
+        relative(&target, &base)
+    };
+    let span = Span::new(sources.add("studyc init", written.as_str()), 0..written.len());
+    let (mapping, layout) = crate::data::guess::draft(out, &written, span)?;
+    let mapping = mapping.trim_end().to_owned() + "\n";
+    let site = Site::parse(
+        sources.add(mapping_path.display().to_string(), mapping.as_str()),
+        &mapping_path,
+        sources,
+    )?;
+    for (path, text) in
+        [(&mapping_path, mapping), (&study_path, study(&site.mapping.schema(), layout))]
+    {
+        std::fs::File::create_new(path)
+            .and_then(|mut file| file.write_all(text.as_bytes()))
+            .map_err(|error| failure(path, error))?;
+    }
+    Ok((study_path, layout))
+}
+
+fn relative(target: &Path, base: &Path) -> String {
+    let shared = target.iter().zip(base).take_while(|(one, other)| one == other).count();
+    let up = base.iter().skip(shared).map(|_| "..".into());
+    let parts =
+        Vec::from_iter(up.chain(target.iter().skip(shared).map(|part| part.to_string_lossy())));
+    if parts.is_empty() { ".".to_owned() } else { parts.join("/") }
+}
+
+fn study(schema: &Schema, layout: Option<Standard>) -> String {
+    let mut text = String::from("study \"A first look at the data\" { data: \"data.toml\" }\n\n");
+    let columns = schema.person_columns.iter().filter(|(_, shape)| **shape != ColumnShape::Date);
+    let mut variables = Vec::from_iter(columns.map(|(name, _)| name.clone()));
+    variables.sort_by_key(|name| name != "sex");
+    variables.truncate(MOST_VARIABLES);
+    if schema.has_birth {
+        text += "define year_born \"Year of birth\" = year(birth)\n";
+        variables.insert(0, "year_born".to_owned());
+    }
+    // A layout offers the same rows under several systems.
+    let is_main = |name: &&String| match layout {
+        Some(layout @ (Standard::Omop | Standard::Meds)) => *name == layout.name(),
+        Some(Standard::Synthea) => ["snomed", "rxnorm", "loinc", "cvx"].contains(&name.as_str()),
+        _ => !SYSTEMS.contains(&name.as_str()),
+    };
+    for system in BTreeSet::from_iter(
+        schema
+            .systems
+            .keys()
+            .chain(schema.described_systems.keys())
+            .filter(|name| schema.may_have(name))
+            .filter(is_main),
+    ) {
+        _ = writeln!(
+            text,
+            "define {system}_records \"Records of {system}\" = count_rows({system})"
+        );
+        variables.push(format!("{system}_records"));
+    }
+    if schema.open_systems.is_some() {
+        text += "# A column names the systems. To see one in the report, add `count_rows(codes_of(NAME))` below.\n";
+    }
+    text += "\ncohort people \"Everyone in the data\" {\n  # For example:\n  # index: first(icd10[I50])\n  # require \"Adult\": age >= 18\n}\n";
+    if !variables.is_empty() {
+        _ = writeln!(
+            text,
+            "\nanalysis overview \"Who is in the data\" = describe {{\n  cohort: people\n  variables:\n    {}\n}}",
+            variables.join(",\n    ")
+        );
+    }
+    text
+}

@@ -1,0 +1,57 @@
+//! `studyc init`.
+
+use crate::folder::Folder;
+use crate::layouts::{count, faers, meds, omop, synthea};
+
+#[test]
+fn each_layout_is_recognised_and_its_starter_runs() {
+    for (name, folder) in
+        [("omop", omop()), ("meds", meds()), ("synthea", synthea()), ("faers", faers())]
+    {
+        folder.studyc(&["init", "in"]).exits(1).says("data.toml` exists already");
+        folder.studyc(&["init", "in", "--out", "new"]).exits(0);
+        assert!(
+            folder
+                .read("new/data.toml")
+                .starts_with(&format!("layout = \"{name}\"\nfolder = \"../in\""))
+        );
+        folder.studyc(&["run", "new/first_look.study"]).exits(0);
+    }
+}
+
+#[test]
+fn a_register_gets_a_draft_that_runs_and_quotes_no_cell() {
+    let stays = |rows: &str| format!("Export\nLopNr;INDATUM;UTDATUM;HDIA;DIA1\n{rows}");
+    let folder = Folder::with(&[
+        (
+            "in/demo.csv",
+            "LopNr;Kon;FodelseAr;DodDatum;Län;Exit;Namn\n70707;1;1953;;AB;3;Svensson\n80808;2;1961;25.12.2015;AB;4;Svensson\n",
+        ),
+        ("in/sv_2010.csv", &stays("70707;20100304;20100305;I219;E119 I109\n")),
+        ("in/sv_2011.csv", &stays("80808;20110304;20110305;I509;\n")),
+        ("in/lmed.csv", "lopnr,EDATUM,ATC\n70707,2010-05-05,C07AB02\n70707,2010-06-05,C07AB02\n"),
+        ("in/bare.csv", "70707,Svensson\n80808,Svensson\n"),
+        ("in/broken.xlsx", "PK\x03\x04"),
+    ]);
+    folder.studyc(&["init", "in"]).exits(0);
+    let draft = folder.read("data.toml");
+    assert!(["70707", "Svensson", "1953", "Namn"].iter().all(|cell| !draft.contains(cell)));
+    insta::assert_snapshot!(draft + &folder.read("first_look.study"));
+    folder.studyc(&["run", "first_look.study"]).exits(0);
+    folder.write("data.toml", format!("min_cell = 1\n{}", folder.read("data.toml")));
+    count(
+        &folder,
+        &[
+            ("icd10[I10] before atc[C07] and birth = 1953-07-01", 1),
+            ("icd10[I50] and death = 2015-12-25", 1),
+        ],
+    );
+}
+
+#[test]
+fn a_folder_without_data_is_refused() {
+    let folder = Folder::with(&[("in/README.txt", "Nothing yet")]);
+    folder.studyc(&["init", "in"]).exits(1).says("there are no data files");
+    folder.studyc(&["init", "out"]).exits(1).says("cannot use `out`");
+    assert!(!folder.path("data.toml").exists());
+}
