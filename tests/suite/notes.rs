@@ -70,3 +70,20 @@ fn forms_that_can_find_nothing_are_refused_and_no_message_quotes_a_note() {
     folder.write("notes.csv", "id,date,kind,text\n1,2010-01-01,letter,\"Zebediah has CAD\n");
     assert!(!refusal("notes[CAD]").says("quote").stderr.contains("Zebediah"));
 }
+
+#[test]
+fn negative_for_negates_what_follows_and_a_kind_of_tumour_is_no_negation() {
+    let folder = site("");
+    folder.write(
+        "notes.csv",
+        "id,date,kind,text
+1,2010-01-01,a,CT was negative for embolism. Biopsies were negative for cancer.
+2,2010-01-01,a,Patient with asthma is negative for influenza.
+3,2010-01-01,a,Triple negative breast cancer.
+4,2010-01-01,a,No known drug allergies.
+",
+    );
+    let negated = r#"mentions[embolism, cancer, influenza, "drug allergies"] where negated"#;
+    assert_eq!(mentions(&folder, negated), 4.0);
+    assert_eq!(mentions(&folder, r#"notes[asthma, "breast cancer"]"#), 2.0);
+}

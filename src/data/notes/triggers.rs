@@ -18,7 +18,7 @@ enum Role {
     Stop,
     /// A stop, unless it follows a trigger: “Denies: fever”.
     Heading,
-    /// May stand between a mention and its answer.
+    /// May stand between a mention and its answer, or start an item of a list.
     Dash,
     Comma,
     /// A word after which a sentence goes on, even on a new line.
@@ -112,7 +112,10 @@ impl Triggers {
     /// The last token is the mention's first.
     fn marks_from_before(&self, tokens: &[Token]) -> u8 {
         let (mut at, mut marks, mut last) = (0, 0, Roles::default());
+        // The marks that a heading gives to every item of the list under it.
+        let mut listed = 0;
         loop {
+            let (length, roles) = self.first(&tokens[at..tokens.len() - 1]);
             let goes_on = [Role::Before, Role::Comma, Role::Link, Role::Heading]
                 .iter()
                 .any(|role| last.of(*role) != 0);
@@ -121,10 +124,18 @@ impl Triggers {
             {
                 (marks, last) = (0, Roles::default());
             }
+            if tokens[at].gap != Gap::Space {
+                listed = match (roles.of(Role::Dash), last.of(Role::Heading)) {
+                    (0, _) => 0,
+                    (_, 0) if tokens[at].gap == Gap::Paragraph => 0,
+                    (_, 0) => listed,
+                    _ => marks,
+                };
+                marks |= listed;
+            }
             if at + 1 == tokens.len() {
                 return marks | last.of(Role::JustBefore);
             }
-            let (length, roles) = self.first(&tokens[at..tokens.len() - 1]);
             // In “Smoking: no, alcohol: yes”, the answer is about what came before it.
             let is_answer =
                 last.of(Role::Heading) != 0 && self.is_answer(roles, &tokens[at + length..]);
@@ -164,5 +175,29 @@ impl Triggers {
             at += length;
         }
         marks
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Text is read from the left, so “was negative” alone would take the first word of “negative for”.
+    #[test]
+    fn no_trigger_that_looks_back_hides_one_that_looks_ahead() {
+        let rules = Rule::english();
+        let of = |role: Role| {
+            let own = rules.iter().filter(|rule| rule.role == role as usize);
+            Vec::from_iter(own.flat_map(|rule| rule.phrases.split('|')))
+        };
+        let ahead = of(Role::Before);
+        for back in of(Role::After) {
+            for (start, end) in back.match_indices(' ').map(|(at, _)| back.split_at(at + 1)) {
+                for hidden in ahead.iter().filter(|own| own.starts_with(&format!("{end} "))) {
+                    let whole = format!("{start}{hidden}");
+                    assert!(ahead.contains(&whole.as_str()), "{whole}");
+                }
+            }
+        }
     }
 }
