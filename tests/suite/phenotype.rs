@@ -270,3 +270,16 @@ fn the_checks_for_bias_see_the_features_behind_a_case() {
         });
     }
 }
+
+/// By hand: the top group has a PPV of 194 / 200, and with the next 264 / 300, which is under 90%.
+#[test]
+fn people_with_the_same_features_are_on_one_side_of_the_cutoff_whatever_their_fold() {
+    let kinds =
+        [(194, "1,2,1"), (6, "1,2,0"), (70, "1,1,1"), (30, "1,1,0"), (15, "1,0,1"), (285, "1,0,0")];
+    let results = table(1, &kinds).results(
+        "analysis m = phenotype { cohort: everyone  label: y = 1  features: category(r) }",
+    );
+    let own = row(&results["m"], "accuracy", "everyone");
+    assert_eq!(cells(own, &["cases", "ppv", "ppv_nested"]), json!([200, 0.97, 0.97]));
+    assert!((number(&own["sensitivity"]) - 194.0 / 279.0).abs() < 1e-9);
+}

@@ -14,6 +14,8 @@ use crate::stats::adaptive_lasso::{Point, Problem};
 
 const LEAST_OF_A_CLASS: u64 = 10;
 const MOST_TERMS: usize = 2000;
+/// About how many people, besides the reviewed, two models are compared on.
+const MOST_RANKED: usize = 20_000;
 
 pub(super) struct Model<'a> {
     pub features: Vec<&'a Variable>,
@@ -21,7 +23,7 @@ pub(super) struct Model<'a> {
     pub classifier: Classifier,
     /// Absent for a stored model.
     pub fit: Option<Fit>,
-    /// For each row: its chance by the model, and by one that has not seen its chart.
+    /// For each row: its chance by the model, and the one at its rank by a model that has not seen its chart.
     pub chances: Vec<f64>,
     pub held_out: Vec<f64>,
 }
@@ -96,15 +98,37 @@ impl<'a> Model<'a> {
             chances_by(&classifier),
             BTreeSet::from_iter(charts.training.iter().map(|row| input.frame.person[*row])),
         );
-        let held_out = |row: usize| match charts.labels[row].is_some()
+        // The folds' models give the same person different chances, so a cut-off among those would
+        // part people whom the whole model cannot. Only their ranks are kept.
+        let passing = Vec::from_iter((0..chances.len()).filter(|row| charts.passes[*row]));
+        let stride = passing.len().div_ceil(MOST_RANKED);
+        let sorted = |classifier: &Classifier| {
+            let ranked = (passing.iter().enumerate())
+                .filter(|(at, row)| at % stride == 0 || charts.labels[**row].is_some());
+            let mut own = Vec::from_iter(ranked.map(|(_, row)| chance(classifier, *row)));
+            own.sort_unstable_by(f64::total_cmp);
+            own
+        };
+        let whole = sorted(&classifier);
+        let parts: Vec<Vec<f64>> = fits.par_iter().map(|(own, _)| sorted(own)).collect();
+        let held_out = |row: usize| match charts.passes[row]
+            && charts.labels[row].is_some()
             && trained.contains(&input.frame.person[row])
         {
-            true => chance(&fits[charts.folds[row]].0, row),
+            true => {
+                let fold = charts.folds[row];
+                whole[middle_rank(&parts[fold], chance(&fits[fold].0, row))]
+            }
             false => chances[row],
         };
         let held_out = (0..chances.len()).map(held_out).collect();
         Ok(Ok(Model { features, classifier, fit: Some(fit), chances, held_out }))
     }
+}
+
+/// The middle one of the places that a value has among sorted ones.
+fn middle_rank(sorted: &[f64], value: f64) -> usize {
+    (sorted.partition_point(|own| *own < value) + sorted.partition_point(|own| *own <= value)) / 2
 }
 
 fn obstacle(input: &Input, charts: &Charts) -> Option<String> {
