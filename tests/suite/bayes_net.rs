@@ -85,3 +85,30 @@ fn a_query_that_is_no_conjunction_of_states_and_a_number_are_refused() {
     folder.run(&STUDY.replace("p and grade", "p or grade")).exits(1).says("not a conjunction");
     folder.run(&STUDY.replace("p, grade, ill", "p, grade, dose")).exits(1).says("bands(dose");
 }
+
+#[test]
+fn queries_that_share_a_variable_tell_no_small_count_by_subtraction() {
+    let sizes = |queries: &str, kinds: &[(u64, u64, &str, &str)]| {
+        let lines = Vec::from_iter(kinds.iter().flat_map(|(cases, others, grade, events)| {
+            [(*cases, format!("a,{grade},"), *events), (*others, format!("b,{grade},"), *events)]
+        }));
+        let kinds = Vec::from_iter(lines.iter().map(|(n, line, events)| (*n, &line[..], *events)));
+        let results = site("", &kinds).results(&format!(
+            r#"codes p = dx[P]  codes q = dx[Q]  analysis b = bayes_net {{ cohort: everyone
+                variables: p, q, grade  outcome: arm = "a"  query: {queries}  bootstrap: 0 }}"#
+        ));
+        let rows = results["b"]["tables"]["risks"].as_array().unwrap().iter();
+        Value::from_iter(rows.map(|row| cells(row, &["events", "n"])))
+    };
+    // P without Q is 1 of 3, and then 10 of 30.
+    let nested = |k| [(20, 20, "x", "P1 Q1"), (k, 2 * k, "x", "P1"), (30, 200, "x", "")];
+    assert_eq!(sizes("p, p and q", &nested(1)), json!([[21, 43], ["masked", "masked"]]));
+    assert_eq!(sizes("p, p and q", &nested(10)), json!([[30, 70], [20, 40]]));
+    // The third level is 363 - 130 - 230.
+    let levels = [(100, 30, "x", ""), (30, 200, "y", ""), (1, 2, "z", "")];
+    let shown = sizes(r#"grade = "x", grade = "y""#, &levels);
+    assert!((0..2).all(|column| (0..2).any(|at| shown[at][column] == "masked")), "{shown}");
+    // Those with neither are 172 - 100 - 120 + 50, and none of them is a case.
+    let both = [(20, 30, "x", "P1 Q1"), (40, 10, "x", "P1"), (10, 60, "x", "Q1"), (0, 2, "x", "")];
+    assert_eq!(sizes("p, q, p and q", &both), json!([[60, 100], [30, 120], ["masked", "masked"]]));
+}

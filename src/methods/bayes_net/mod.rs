@@ -3,6 +3,7 @@
 mod calculator;
 mod graph;
 mod nodes;
+mod overlaps;
 mod risks;
 
 use rayon::prelude::*;

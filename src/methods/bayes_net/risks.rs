@@ -1,7 +1,7 @@
 //! The outcome's risk given some states of the variables, and how it compares with the risk overall.
 
-use super::Learnt;
 use super::nodes::Nodes;
+use super::{Learnt, overlaps};
 use crate::base::count::Count;
 use crate::base::diagnostic::Diagnostic;
 use crate::methods::Input;
@@ -14,11 +14,11 @@ use crate::stats::summary::variance;
 pub(super) struct Query {
     key: String,
     title: String,
-    outcome: usize,
+    pub outcome: usize,
     /// The outcome's states `no` and `yes`, where anyone has them.
-    sides: [Option<usize>; 2],
+    pub sides: [Option<usize>; 2],
     /// Variables, each with its state.
-    evidence: Vec<(usize, usize)>,
+    pub evidence: Vec<(usize, usize)>,
 }
 
 #[derive(Clone, Copy)]
@@ -78,11 +78,14 @@ impl Query {
         Some(Answer { risk, fold_change: risk / self.risk(network, &[])? })
     }
 
+    pub fn holds(&self, row: &[u8]) -> bool {
+        self.evidence.iter().all(|(at, state)| row[*at] as usize == *state)
+    }
+
     /// Those who have the evidence, without the outcome and with it.
     fn observed(&self, nodes: &Nodes) -> [u64; 2] {
         let rows = nodes.data.rows.iter().zip(&nodes.data.weights);
-        let alike = rows
-            .filter(|(row, _)| self.evidence.iter().all(|(at, state)| row[*at] as usize == *state));
+        let alike = rows.filter(|(row, _)| self.holds(row));
         self.sides.map(|side| {
             alike
                 .clone()
@@ -121,6 +124,7 @@ pub(super) fn write(
             format!("Fold change{spread}"),
         ],
     );
+    let mut counts = Vec::new();
     for (at, query) in queries.iter().enumerate() {
         let observed = query.observed(nodes);
         let sides = [0, 1].map(|side| match at {
@@ -132,6 +136,7 @@ pub(super) fn write(
         });
         let size = draft.count(Count::of_people(observed[0] + observed[1]));
         draft.sum(size, sides);
+        counts.push([sides[0], sides[1], size]);
         let basis = &Basis::revealing([sides[0], sides[1], totals[1]]);
         let answers = Vec::from_iter(
             replicates
@@ -180,6 +185,7 @@ pub(super) fn write(
             ["risk", "risk_sd", "fold_change", "sd"].into_iter().zip(cells).chain(others),
         );
     }
+    overlaps::relate(draft, nodes, queries, &counts);
     grid.note("Fold change is against everyone, not against those without. A variable that is not given is left unknown. These are predictions, and not effects of the variables.");
     grid.notes.extend((!spread.is_empty()).then(|| {
         phrase![format!(
