@@ -232,3 +232,42 @@ fn with_no_one_or_no_cases_there_is_a_reason() {
         }
     }
 }
+
+#[test]
+fn no_small_count_follows_from_several_patterns_by_inclusion_and_exclusion() {
+    let masked = |method: &str, more: &str, kinds: &[Kind]| {
+        let results = site("", kinds).results(&format!(
+            "analysis s = {method} {{ cohort: everyone  items: codes_of(dx)  {more} }}"
+        ));
+        let rows = results["s"]["tables"]["patterns"].as_array().unwrap().iter();
+        Value::from_iter(rows.filter(|row| row["people"] == "masked").map(|row| row["key"].clone()))
+    };
+    let of = |kinds: &[(u64, &'static str)]| {
+        Vec::from_iter(kinds.iter().map(|(count, events)| (*count, "a,,", *events)))
+    };
+    // P alone is 62 - 40 - 40 + 20.
+    let pairs = [(20, "P1 Q1"), (20, "P1 R1"), (20, "P1 Q1 R1"), (50, "Q1 R1"), (99, "")];
+    let alone = |count| [of(&pairs), of(&[(count, "P1")])].concat();
+    assert_eq!(masked("itemsets", "", &alone(2)), json!(["P + Q + R"]));
+    assert_eq!(masked("itemsets", "", &alone(5)), json!([]));
+    // Neither is 100 - 68 - 58 + 28.
+    let neither = of(&[(40, "P1"), (30, "Q1"), (28, "P1 Q1"), (2, "")]);
+    assert_eq!(masked("itemsets", "", &neither), json!(["P + Q"]));
+    // The same among the others, with R always beside P.
+    let mut kinds = of(&[(30, "P1 R1"), (30, "Q1"), (30, "P1 Q1 R1"), (30, "")]);
+    kinds.extend([
+        (40, "b,,", "P1 R1"),
+        (30, "b,,", "Q1"),
+        (28, "b,,", "P1 Q1 R1"),
+        (2, "b,,", ""),
+    ]);
+    let closed = masked("itemsets", r#"cases: arm = "a"  closed: true  rank_by: a"#, &kinds);
+    assert_eq!(closed, json!(["P + Q + R"]));
+    // Neither is 102 - 80 - 80 + 30 + 20 + 10.
+    let orders = [(30, "P1 Q2"), (20, "Q1 P2"), (10, "P1 Q1"), (20, "P1"), (20, "Q1"), (2, "")];
+    assert!(masked("sequences", "", &of(&orders)).as_array().unwrap().contains(&json!("P + Q")));
+    // P > Q without R is 32 - 20 - 10.
+    let longer = [(20, "P1 Q2 R3"), (10, "R1 P2 Q3"), (2, "P1 Q2"), (40, "Q1 P2"), (50, "R1")];
+    let longer = [of(&longer), of(&[(50, "P1"), (50, "Q1"), (50, "")])].concat();
+    assert_eq!(masked("sequences", "", &longer), json!(["R > P > Q"]));
+}

@@ -91,6 +91,7 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
         noun,
         rule,
         demotes: false,
+        has_one_order: false,
     };
     let mut table = Table::new(input, draft, mined);
     let pairs: Vec<&Pattern> = table

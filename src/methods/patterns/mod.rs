@@ -1,6 +1,7 @@
 //! Frequent sets and sequences of items, and how they differ between cases and the others.
 
 mod eclat;
+mod exposure;
 mod found;
 mod itemsets;
 mod prefix_span;

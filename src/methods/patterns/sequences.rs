@@ -106,6 +106,7 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
         noun: "sequences",
         rule,
         demotes: !input.analysis.options.contains_key(RANK_BY.name),
+        has_one_order: only_first,
     };
     let mut table = Table::new(input, draft, mined);
     table.write(&|_, _, _, _| None, &companions);

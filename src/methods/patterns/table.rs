@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rayon::prelude::*;
 
-use super::found::{Found, Limits, Pattern, is_part_of};
+use super::exposure::Exposure;
+use super::found::{Found, Limits, Pattern};
 use super::{CASES, Subjects, asked_count, redundancy};
 use crate::base::count::Count;
 use crate::base::text::{join, thousands};
@@ -35,6 +36,8 @@ pub(super) struct Mined<'a> {
     pub rule: &'a str,
     /// Whether a pattern goes below a shorter one that explains it.
     pub demotes: bool,
+    /// Whether an entry has a set of items in one order at most.
+    pub has_one_order: bool,
 }
 
 pub(super) struct Row {
@@ -42,7 +45,7 @@ pub(super) struct Row {
     /// Cases, and others.
     counts: [Count; 2],
     tests: [Option<f64>; 2],
-    /// The few who have a longer or shorter pattern that is published, and not this one.
+    /// The few whose number would follow from its counts and those of other rows.
     exposes: Option<Count>,
     /// A shorter pattern that it adds nothing to.
     explained_by: Option<Pattern>,
@@ -60,6 +63,7 @@ pub(super) struct Table<'a> {
     pub size_ids: Vec<CountId>,
     pub rows: Vec<Row>,
     pub told: Told,
+    exposure: Exposure,
 }
 
 impl Mined<'_> {
@@ -159,8 +163,9 @@ impl<'a> Table<'a> {
         };
         let mut rows: Vec<Row> = chosen.into_par_iter().map(row).collect();
         rows.retain(|row| !input.policy.is_small(row.counts[0].people));
-        for at in 0..rows.len() {
-            rows[at].exposes = exposed(&rows[at], &rows[..at], input.policy);
+        let mut exposure = Exposure::new(sizes, mined.has_one_order, input.policy);
+        for row in &mut rows {
+            row.exposes = exposure.admit(&row.pattern, row.counts);
         }
         // A row's place would bracket its masked counts, so such rows go last.
         let is_masked = |row: &Row| {
@@ -176,7 +181,7 @@ impl<'a> Table<'a> {
             let unmasked = rows.partition_point(|row| !is_masked(row));
             explain(&mut rows, unmasked.min(redundancy::MOST_COMPARED), mined.demotes);
         }
-        Table { input, draft, mined, sizes, size_ids, rows, told: Told::default() }
+        Table { input, draft, mined, sizes, size_ids, rows, told: Told::default(), exposure }
     }
 
     /// Writes one row of a table, and gives its line in the report.
@@ -202,9 +207,12 @@ impl<'a> Table<'a> {
             .collect();
         if row.pattern.len() <= 2 && row.pattern.iter().all(|set| set.len() == 1) {
             self.told.counts.insert(row.pattern.concat(), sides[0][0]);
-            self.told
-                .delicate
-                .extend(row.pattern.concat().into_iter().filter(|_| row.exposes.is_some()));
+            if row.exposes.is_some() {
+                draft.withhold(sides[0][0]);
+            }
+        }
+        if row.exposes.is_some() && row.pattern.concat().len() <= 2 {
+            self.told.delicate.extend(row.pattern.concat());
         }
         let people = draft.count(Count::of_people(row.counts[0].people));
         let percents: Vec<CellId> = sides
@@ -369,7 +377,7 @@ impl<'a> Table<'a> {
                             exposes: None,
                             explained_by: None,
                         };
-                        row.exposes = exposed(&row, &published, self.input.policy);
+                        row.exposes = self.exposure.admit(&row.pattern, row.counts);
                         published.push(row);
                         published.len() - 1
                     });
@@ -403,20 +411,4 @@ fn explain(rows: &mut Vec<Row>, count: usize, demotes: bool) {
         placed.sort_by_key(|(place, _)| *place);
         rows.splice(..0, placed.into_iter().map(|(_, row)| row));
     }
-}
-
-/// The small count by which a pattern differs from a published one that holds it or is within it.
-fn exposed(row: &Row, earlier: &[Row], policy: Policy) -> Option<Count> {
-    let gap = |other: &Row| {
-        let gap = (0..2)
-            .map(|side| row.counts[side].rows.abs_diff(other.counts[side].rows))
-            .find(|gap| policy.is_small(*gap))?;
-        (is_part_of(&row.pattern, &other.pattern) || is_part_of(&other.pattern, &row.pattern))
-            .then_some(Count::of_people(gap))
-    };
-    earlier
-        .iter()
-        .filter(|_| policy.min_cell > 1)
-        .filter(|other| other.exposes.is_none())
-        .find_map(gap)
 }
