@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Policy;
-use super::draft::{Cell, CountId, Draft};
+use super::draft::{Cell, CountId, Draft, Keep};
 
 /// A linear combination of counts that equals 0.
 type Equation = BTreeMap<CountId, f64>;
@@ -66,7 +66,8 @@ impl Masker<'_> {
         equation.keys().copied().filter(|count| !self.masked.contains(count)).min_by_key(cost)
     }
 
-    /// Goes on until no sum has just one masked member, but for a large one that is only unshown.
+    /// Goes on until no sum has just one masked member, but for a large one that is only unshown,
+    /// or that follows from what is told elsewhere.
     fn mask_complements(&mut self) {
         let mut is_stable = false;
         while !is_stable {
@@ -74,7 +75,9 @@ impl Masker<'_> {
             for equation in &self.equations {
                 if let ([only], Some(complement)) =
                     (&self.unknowns(equation)[..], self.cheapest(equation))
-                    && (self.small.contains(only) || !self.draft.unshown.contains(only))
+                    && (self.small.contains(only)
+                        || !self.draft.unshown.contains(only)
+                            && self.draft.counted(complement).1 != Keep::Told)
                 {
                     self.masked.insert(complement);
                     is_stable = false;
@@ -147,7 +150,6 @@ impl Masker<'_> {
 
 #[cfg(test)]
 mod tests {
-    use super::super::Keep;
     use super::*;
     use crate::base::count::Count;
     use crate::base::random::mix;

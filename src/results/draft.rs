@@ -26,6 +26,8 @@ pub enum Keep {
     Margin,
     /// The number that the results are about.
     Headline,
+    /// Another analysis has published it, so to mask it here would hide nothing.
+    Told,
 }
 
 /// The counts that a number was computed from.
@@ -155,6 +157,12 @@ impl Draft {
     /// Promises that a count is shown nowhere, though it may follow from those that are.
     pub fn leave_unshown(&mut self, count: CountId) {
         self.unshown.extend((self.rows(count) > 0).then_some(count));
+    }
+
+    /// Records that a count follows from what another analysis has published.
+    pub fn tell(&mut self, count: CountId) -> CountId {
+        self.unshown.remove(&count);
+        self.keep(count, Keep::Told)
     }
 
     /// Masks a count that would tell a masked one in a way that no sum records.

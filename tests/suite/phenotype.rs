@@ -283,3 +283,45 @@ fn people_with_the_same_features_are_on_one_side_of_the_cutoff_whatever_their_fo
     assert_eq!(cells(own, &["cases", "ppv", "ppv_nested"]), json!([200, 0.97, 0.97]));
     assert!((number(&own["sensitivity"]) - 194.0 / 279.0).abs() < 1e-9);
 }
+
+#[test]
+fn a_comparison_does_not_tell_the_few_cases_that_one_rule_adds_to_another() {
+    let compared = |added: usize, unreviewed: usize| {
+        let kinds = [(60, "1,2,1"), (20, "1,2,0"), (20, "1,0,1"), (200, "1,0,0")];
+        let kinds =
+            [&kinds[..], &[(added, "1,1,1"), (unreviewed, "1,1,"), (unreviewed, "1,0,")]].concat();
+        let results = table(5, &kinds).results(
+            "analysis p = phenotype { cohort: everyone  label: y = 1  rule: r = 2 }
+             analysis q = phenotype { cohort: everyone  label: y = 1  rule: r >= 1  compare: p }",
+        );
+        let columns = ["sensitivity", "ppv", "npv", "auc", "cases", "extra"];
+        ["p / everyone", "q / everyone"]
+            .map(|key| cells(row(&results["q"], "comparison", key), &columns))
+    };
+    // The narrow rule finds 60 of 82 and the wide one 62. The first is public, so the second must go.
+    let [narrow, wide] = compared(2, 0);
+    assert_eq!([&narrow[1], &narrow[4]], [&json!(0.75), &json!(80)]);
+    assert_eq!(wide, json!(vec!["masked"; 6]));
+    assert_eq!(compared(2, 50)[1], json!(["masked", "masked", "masked", "masked", 132, 52]));
+    assert_eq!(compared(20, 0)[1][0], 0.8);
+}
+
+#[test]
+fn a_model_that_is_a_table_of_the_charts_is_masked_with_a_small_cell() {
+    let fitted = |wrong: usize| {
+        table(5, &[(100 - wrong, "1,1,1"), (wrong, "1,1,0"), (20, "1,0,1"), (200, "1,0,0")])
+            .results("analysis m = phenotype { cohort: everyone  label: y = 1  features: r }")["m"]
+            .take()
+    };
+    // The intercept and the slope add up to the log of 98 / 2.
+    let few = fitted(2);
+    assert_eq!(cells(&few["values"], &["intercept", "cutoff", "bic"]), json!(vec!["masked"; 3]));
+    assert_eq!(row(&few, "model", "r")["slope"], "masked");
+    assert_eq!(row(&few, "coefficients", "r")["coefficient"], "masked");
+    assert_eq!(
+        cells(row(&few, "accuracy", "everyone"), &["cutoff", "auc"]),
+        json!(vec!["masked"; 2])
+    );
+    // The odds ratio is (92 / 8) / (20 / 200) = 115, and its log 4.745.
+    assert!((number(&row(&fitted(8), "model", "r")["slope"]) - 4.745).abs() < 0.02);
+}

@@ -1,5 +1,7 @@
 //! How well the verdicts agree with the reviewed charts, in each cohort.
 
+use std::collections::BTreeSet;
+
 use super::charts::{Charts, FOLDS};
 use super::cutoffs::{Cutoff, LEAST_CHARTS, Verdicts, target};
 use super::ledger::*;
@@ -47,16 +49,16 @@ pub(super) const SHARE: Format = Format::Decimals(3);
 const REPLICATES: u64 = 1000;
 
 /// Each with its column, its heading, the charts that are right, and those that are wrong.
-const MEASURES: [(&str, &str, Cells, Cells); 4] = [
+pub(super) const MEASURES: [(&str, &str, Cells, Cells); 4] = [
     ("sensitivity", "Sensitivity", CASE & CALLED, CASE & !CALLED),
     ("specificity", "Specificity", NON_CASE & !CALLED, NON_CASE & CALLED),
     ("ppv", "PPV", CASE & CALLED, NON_CASE & CALLED),
     ("npv", "NPV", NON_CASE & !CALLED, CASE & !CALLED),
 ];
 
-pub(super) fn cutoff_cell(grade: Option<u32>, draft: &mut Draft) -> CellId {
+pub(super) fn cutoff_cell(grade: Option<u32>, draft: &mut Draft, told: &Basis) -> CellId {
     match grade {
-        Some(grade) => draft.number(f64::from(grade) / GRADES, SHARE, &Basis::default()),
+        Some(grade) => draft.number(f64::from(grade) / GRADES, SHARE, told),
         None => draft.text("unattainable", &Basis::default()),
     }
 }
@@ -68,6 +70,8 @@ struct Scorer<'a> {
     cohort: usize,
     ledger: &'a mut Ledger,
     draft: &'a mut Draft,
+    /// What the model's numbers give away.
+    told: &'a Basis,
     cells: Vec<(String, CellId)>,
 }
 
@@ -200,13 +204,16 @@ impl Scorer<'_> {
         let classes =
             [CASE, NON_CASE].map(|cells| self.ledger.total(cells, Keep::Ordinary, self.draft));
         let mut basis = Basis { blurs: classes.to_vec(), ..Basis::resting_on(classes) };
-        // A rule's area is the mean of its sensitivity and specificity.
-        if self.verdicts.cutoffs[self.cohort].is_none() {
+        // With two scores, as a rule has, the area is the mean of sensitivity and specificity.
+        let distinct = charts.reviewed(self.cohort).map(|row| scores[row].to_bits());
+        if BTreeSet::from_iter(distinct).len() <= 2 {
             basis.reveals = MEASURES[..2]
                 .iter()
                 .map(|(.., wrong)| self.ledger.total(*wrong, Keep::Ordinary, self.draft))
                 .collect();
         }
+        basis.reveals.extend(&self.told.reveals);
+        basis.rests_on.extend(&self.told.rests_on);
         let estimate = self.draft.number(estimate, SHARE, &basis);
         self.interval("auc", estimate, bounds, &basis)
     }
@@ -250,7 +257,7 @@ impl Scorer<'_> {
                 "Cut-off",
                 cutoff.map(|Cutoff { grade, is_borrowed }| {
                     let cells = [
-                        cutoff_cell(grade, self.draft),
+                        cutoff_cell(grade, self.draft, self.told),
                         self.draft.truth(is_borrowed, &Basis::default()),
                     ];
                     self.set("is_borrowed", cells[1]);
@@ -282,6 +289,7 @@ pub(super) fn write(
     charts: &Charts,
     verdicts: &Verdicts,
     ledgers: &mut [Ledger],
+    told: &Basis,
 ) {
     let mut columns = Vec::new();
     for cohort in charts.applied.iter().copied() {
@@ -292,6 +300,7 @@ pub(super) fn write(
             cohort,
             ledger: &mut ledgers[cohort],
             draft,
+            told,
             cells: Vec::new(),
         };
         columns.push(scorer.lines());

@@ -31,27 +31,28 @@ pub(super) fn write(
     model: &Model,
     verdicts: &Verdicts,
     ledgers: &mut [Ledger],
+    told: &Basis,
 ) {
     let open = &Basis::default();
     for term in &model.classifier.terms {
         let level = term.level.as_ref().map(|level| ("level", draft.text(level, open)));
         let cells = [
             ("feature", draft.text(&model.features[term.feature].name, open)),
-            ("mean", draft.number(term.mean, SLOPE, open)),
-            ("slope", draft.number(term.slope, SLOPE, open)),
+            ("mean", draft.number(term.mean, SLOPE, told)),
+            ("slope", draft.number(term.slope, SLOPE, told)),
         ];
         draft.row("model", names(model, term).0, cells.into_iter().chain(level));
     }
     let (intercept, cutoff) = (
-        draft.number(model.classifier.intercept, SLOPE, open),
-        cutoff_cell(verdicts.common, draft),
+        draft.number(model.classifier.intercept, SLOPE, told),
+        cutoff_cell(verdicts.common, draft, told),
     );
     draft.value("intercept", intercept);
     draft.value("cutoff", cutoff);
     match &model.fit {
         Some(fit) => {
             summarise(input, draft, charts, model, ledgers);
-            tabulate(draft, model, fit, [intercept, cutoff]);
+            tabulate(draft, model, fit, [intercept, cutoff], told);
         }
         None => {
             let titles = join(
@@ -144,10 +145,15 @@ fn summarise(
     }
 }
 
-fn tabulate(draft: &mut Draft, model: &Model, fit: &Fit, [intercept, cutoff]: [CellId; 2]) {
-    let open = &Basis::default();
+fn tabulate(
+    draft: &mut Draft,
+    model: &Model,
+    fit: &Fit,
+    [intercept, cutoff]: [CellId; 2],
+    told: &Basis,
+) {
     for (name, value) in [("lambda", fit.point.penalty), ("bic", fit.point.bic)] {
-        let cell = draft.number(value, Format::Ratio, open);
+        let cell = draft.number(value, Format::Ratio, told);
         draft.value(name, cell);
     }
     let mut grid = Grid::new(
@@ -167,7 +173,7 @@ fn tabulate(draft: &mut Draft, model: &Model, fit: &Fit, [intercept, cutoff]: [C
             error.map(|error| slope - Z_95 * error),
             error.map(|error| slope + Z_95 * error),
         ];
-        let cells = values.map(|value| draft.number(value, SLOPE, open));
+        let cells = values.map(|value| draft.number(value, SLOPE, told));
         draft.row(
             "coefficients",
             key,
@@ -178,7 +184,7 @@ fn tabulate(draft: &mut Draft, model: &Model, fit: &Fit, [intercept, cutoff]: [C
         } else {
             grid.row(
                 title,
-                [cells[0], cells[1], draft.number(fit.terms[at].slope, SLOPE, open)]
+                [cells[0], cells[1], draft.number(fit.terms[at].slope, SLOPE, told)]
                     .map(Phrase::from),
             );
         }

@@ -3,6 +3,7 @@
 use super::charts::{Charts, truths};
 use super::cutoffs::Verdicts;
 use super::ledger::Ledger;
+use super::rivals::Calls;
 use crate::base::count::Count;
 use crate::methods::Input;
 use crate::results::*;
@@ -39,35 +40,47 @@ pub(super) fn write(
         };
         let (is_of_first, mut first) = (|row: usize| rivals[0][row] == Some(true), None);
         grid.row(input.cohorts[cohort].label.as_str(), []);
+        let mut earlier: Vec<Calls> = Vec::new();
         for at in 0..=rivals.len() {
             let source = input.sources.get(at);
             let is_called = |row: usize| {
                 rivals.get(at).map_or(verdicts.called[row], |own| own[row] == Some(true))
             };
-            let cell = |column: &str, draft: &mut Draft| match source {
+            let ledger = &mut ledgers[cohort];
+            let (calls, mut cells) = match source {
                 Some(source) => {
-                    draft.quote(source, source.layout().cell("accuracy", key, column), Vec::new())
+                    Calls::quoted(draft, charts, cohort, is_called, ledger, (source, key))
                 }
-                None => draft
-                    .layout()
-                    .cell("accuracy", key, column)
-                    .unwrap_or_else(|| draft.undefined()),
+                None => {
+                    let own = COLUMNS[..QUOTED].iter().map(|column| {
+                        draft
+                            .layout()
+                            .cell("accuracy", key, column)
+                            .unwrap_or_else(|| draft.undefined())
+                    });
+                    let own = own.collect();
+                    (Calls::own(draft, charts, cohort, &verdicts.tested, ledger), own)
+                }
             };
-            let mut cells =
-                Vec::from_iter(COLUMNS[..QUOTED].iter().map(|column| cell(column, draft)));
+            for other in &earlier {
+                calls.relate(other, draft);
+                other.relate(&calls, draft);
+            }
             let cases =
                 match source.map(|own| own.cell(own.layout().cell("accuracy", key, "cases"))) {
                     None => (!verdicts.is_unattainable(cohort)).then_some(ledgers[cohort].found),
                     Some(Shown::Undefined) => None,
                     Some(shown) => {
-                        let cases = draft.count_kept(count(&is_called), Keep::Margin);
+                        let cases = draft.count_kept(count(&is_called), Keep::Told);
                         if *shown == Shown::Masked {
                             draft.withhold(cases);
                         }
+                        calls.add_up_to(cases, draft);
                         Some(cases)
                     }
                 };
             cells.extend(cases.map(CellId::from));
+            earlier.push(calls);
             if at == 0 {
                 first = cases;
             } else if let Some((first, cases)) = first.zip(cases) {

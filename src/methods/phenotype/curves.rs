@@ -15,6 +15,7 @@ pub(super) fn write(
     charts: &Charts,
     verdicts: &Verdicts,
     ledgers: &mut [Ledger],
+    told: &Basis,
 ) {
     let (mut rocs, mut ppvs) = (Vec::new(), Vec::new());
     for cohort in charts.applied.iter().copied() {
@@ -42,12 +43,14 @@ pub(super) fn write(
                 .iter()
                 .flat_map(|_| [CASE & SCREENED_OUT, NON_CASE & SCREENED_OUT]),
         );
-        let basis = Basis::revealing(
+        let mut basis = Basis::revealing(
             known
                 .into_iter()
                 .map(|cells| ledger.total(cells, Keep::Ordinary, draft))
                 .collect::<Vec<_>>(),
         );
+        basis.reveals.extend(&told.reveals);
+        basis.rests_on.extend(&told.rests_on);
 
         // The table has told the ends, the cut-off and the screen, wherever it could.
         let chosen =

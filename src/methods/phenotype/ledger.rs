@@ -34,7 +34,7 @@ fn members(cells: Cells) -> impl Iterator<Item = usize> {
     (0..9).filter(move |at| cells >> at & 1 == 1)
 }
 
-fn unshown(size: u64, draft: &mut Draft) -> CountId {
+pub(super) fn unshown(size: u64, draft: &mut Draft) -> CountId {
     let id = draft.count(Count::of_people(size));
     draft.leave_unshown(id);
     id

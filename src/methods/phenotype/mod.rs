@@ -7,7 +7,9 @@ mod comparison;
 mod curves;
 mod cutoffs;
 mod ledger;
+mod lookup;
 mod model;
+mod rivals;
 
 use super::{Input, Method, caution};
 use crate::base::diagnostic::Diagnostic;
@@ -135,17 +137,22 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
     );
     let is_screened = draft.truth(charts.has_screen, &Basis::default());
     draft.value("is_screened", is_screened);
+    let told = &model.as_ref().map_or_else(Basis::default, |model| {
+        lookup::basis(input, draft, &charts, model, &mut ledgers)
+    });
     match &model {
-        Some(model) => coefficients::write(input, draft, &charts, model, &verdicts, &mut ledgers),
+        Some(model) => {
+            coefficients::write(input, draft, &charts, model, &verdicts, &mut ledgers, told)
+        }
         None => draft.show(crate::phrase![format!(
             "A case is whoever meets the rule {}{}.",
             input.labels("rule")[0],
             charts::behind_screen(input)
         )]),
     }
-    accuracy::write(input, draft, &charts, &verdicts, &mut ledgers);
+    accuracy::write(input, draft, &charts, &verdicts, &mut ledgers, told);
     if model.is_some() {
-        curves::write(input, draft, &charts, &verdicts, &mut ledgers);
+        curves::write(input, draft, &charts, &verdicts, &mut ledgers, told);
     }
     comparison::write(input, draft, &charts, &verdicts, &mut ledgers);
     Ok(())
