@@ -6,6 +6,7 @@ pub mod compile;
 pub mod data;
 pub mod engine;
 pub mod frame;
+pub mod lsp;
 pub mod methods;
 pub mod plan;
 pub mod report;

@@ -33,6 +33,13 @@ pub struct Place {
     pub line: Option<u64>,
 }
 
+/// A file, with the line and the character where a span starts and where it ends, counted from 1.
+pub struct Position {
+    pub file: String,
+    pub start: (usize, usize),
+    pub end: (usize, usize),
+}
+
 /// Advice, with the edit that follows it where there is one.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Mend {
@@ -120,6 +127,37 @@ impl Diagnostic {
             None if known.is_empty() || known.len() > MOST_LISTED => self,
             None => self.help(format!("the choices are `{}`", known.join("`, `"))),
         }
+    }
+
+    pub fn position(&self, sources: &Sources) -> Option<Position> {
+        if let Some(Place { file, line }) = &self.place {
+            let start = (line.unwrap_or(1) as usize, 1);
+            return Some(Position { file: file.clone(), start, end: start });
+        }
+        let (span, source) = self.span().map(|span| (span, sources.get(span.source)))?;
+        let place = |at: usize| {
+            let before = &source.text[..at];
+            (
+                1 + before.matches('\n').count(),
+                1 + before.chars().rev().take_while(|c| *c != '\n').count(),
+            )
+        };
+        Some(Position { file: source.name.clone(), start: place(span.start), end: place(span.end) })
+    }
+
+    /// The message, the notes and the advice, without any quoted line.
+    pub fn in_full(&self) -> String {
+        let label =
+            self.labels.first().map(|(_, text)| text.clone()).filter(|text| !text.is_empty());
+        let notes = self.notes.iter().map(|note| format!("note: {note}"));
+        let mends = self.mends.iter().map(|Mend { advice, edit }| match edit {
+            Some((_, text)) if !advice.contains(text.as_str()) => {
+                format!("help: {advice}: `{text}`")
+            }
+            _ => format!("help: {advice}"),
+        });
+        Vec::from_iter([self.message.clone()].into_iter().chain(label).chain(notes).chain(mends))
+            .join("\n")
     }
 
     pub fn render(&self, sources: &Sources, colour: bool) -> String {

@@ -80,6 +80,15 @@ pub fn hexadecimal(bytes: &[u8]) -> String {
     bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
+/// Text that a spreadsheet will not take for a formula.
+pub fn inert(text: &str) -> String {
+    if text.trim_start_matches(' ').starts_with(['=', '+', '-', '@', '\t', '\r']) {
+        format!("'{text}")
+    } else {
+        text.to_owned()
+    }
+}
+
 /// With `o` and a mark above it as the one letter `ö`, which is how a study will spell it.
 pub fn composed(text: Cow<str>) -> Cow<str> {
     if text.is_ascii() || is_nfc(&text) { text } else { text.nfc().collect() }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand, value_parser};
+use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 
 use crate::run::Options;
 use crate::simulate::MOST_PEOPLE;
@@ -12,7 +12,7 @@ Exit status:
   0  done
   1  the study or the data is at fault
   2  wrong usage
-  3  a claim failed; the report is still written";
+  3  a claim, an example or a verification failed";
 
 /// A compiler for epidemiological studies.
 ///
@@ -53,17 +53,89 @@ pub(super) enum Command {
         /// How many threads to use; results are the same for any number [default: one a core]
         #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
         threads: Option<u16>,
+        /// Run on people made up from the study itself; no data is read, and no claim is checked
+        #[arg(long)]
+        dummy: bool,
     },
     /// Find the errors in studies, without reading a row of data
     Check {
         #[command(flatten)]
         studies: Studies,
+        /// How to print errors and warnings
+        #[arg(long, value_enum, default_value_t = MessageFormat::Text)]
+        format: MessageFormat,
     },
     /// Print what a study will load and compute, without reading a row of data
     Plan {
         #[command(flatten)]
         studies: Studies,
     },
+    /// Check each `example` of studies, without reading a row of data
+    Test {
+        #[command(flatten)]
+        studies: Studies,
+    },
+    /// Rewrite study files in the one layout
+    Fmt {
+        /// One or more .study files
+        #[arg(value_name = "STUDY", required = true)]
+        paths: Vec<PathBuf>,
+        /// Write nothing, and exit with 1 if a file would change
+        #[arg(long)]
+        check: bool,
+    },
+    /// Rerun studies, write nothing, and say what differs from their reports
+    ///
+    /// With --data for another site, it sets each published claim beside what is found there.
+    Verify {
+        #[command(flatten)]
+        studies: Studies,
+        /// Where the studies' folders are
+        #[arg(long, value_name = "DIR", default_value = "reports")]
+        out: PathBuf,
+    },
+    /// Print what moved between two results, as Markdown for a pull request
+    Diff {
+        /// The earlier results.json, or its folder
+        old: PathBuf,
+        /// The later one
+        new: PathBuf,
+    },
+    /// Show one person's record, and why each criterion held; nothing is masked
+    Explain {
+        study: PathBuf,
+        #[command(flatten)]
+        changes: Changes,
+        /// The person's id, as the data writes it
+        #[arg(long, value_name = "ID", allow_hyphen_values = true)]
+        person: String,
+    },
+    /// Write a row for each entry of a cohort, for R or Stata; nothing is masked
+    Export {
+        study: PathBuf,
+        #[command(flatten)]
+        changes: Changes,
+        /// A cohort, or an analysis that draws a sample
+        #[arg(long, value_name = "NAME")]
+        cohort: String,
+        /// A name that ends in .csv or .parquet
+        #[arg(long, value_name = "FILE")]
+        to: PathBuf,
+    },
+    /// Print the settings and results of every method, or of one
+    Methods {
+        #[arg(value_parser = method_names())]
+        method: Option<String>,
+    },
+    /// Serve an editor, on standard input and output
+    Lsp {
+        /// Some editors pass this; it changes nothing
+        #[arg(long, hide = true)]
+        stdio: bool,
+    },
+    /// Print a script that completes commands in a shell
+    #[command(after_help = "Example:\n  source <(studyc completions bash)")]
+    Completions { shell: clap_complete::Shell },
     /// Write made-up people as CSV files, with a data.toml for them
     #[command(
         after_help = "Example:\n  studyc simulate population.toml --out made_up --people 100000"
@@ -71,11 +143,26 @@ pub(super) enum Command {
     Simulate(Simulate),
 }
 
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub(super) enum MessageFormat {
+    Text,
+    /// One array on standard output
+    Json,
+    /// Annotations for GitHub Actions
+    Github,
+}
+
 #[derive(Args)]
 pub(super) struct Studies {
     /// One or more .study files
     #[arg(value_name = "STUDY", required = true)]
     pub paths: Vec<PathBuf>,
+    #[command(flatten)]
+    changes: Changes,
+}
+
+#[derive(Args)]
+pub(super) struct Changes {
     /// Use this data.toml in place of the one that the study names
     #[arg(long, value_name = "FILE")]
     data: Option<PathBuf>,
@@ -102,8 +189,18 @@ pub(super) struct Simulate {
 
 impl Studies {
     pub fn options(&self) -> Options {
-        Options { data: self.data.clone(), overrides: self.overrides.clone() }
+        self.changes.options()
     }
+}
+
+impl Changes {
+    pub fn options(&self) -> Options {
+        Options { data: self.data.clone(), overrides: self.overrides.clone(), ..Options::default() }
+    }
+}
+
+fn method_names() -> Vec<&'static str> {
+    crate::methods::signatures().iter().map(|signature| signature.name).collect()
 }
 
 fn assignment(text: &str) -> Result<(String, String), &'static str> {

@@ -1,6 +1,9 @@
 //! The `studyc` command.
 
 mod arguments;
+mod author;
+mod machine_messages;
+mod review;
 mod simulate;
 mod terminal;
 
@@ -10,11 +13,16 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 
+use crate::base::diagnostic::Diagnostic;
 use crate::base::text::plural;
+use crate::lsp;
+use crate::methods;
 use crate::report;
 use crate::results::Verdict;
+use crate::run::Options;
+use crate::run::tools::Bench;
 use crate::run::{Failure, Messages, Study, output};
-use arguments::{Arguments, Command, Studies};
+use arguments::{Arguments, Command};
 use terminal::{Bar, say, show};
 
 /// The limits on nesting and on chains keep recursion within these. Only what is used is ever resident.
@@ -51,10 +59,10 @@ pub fn main() -> ExitCode {
 }
 
 fn dispatch(command: Command) -> Status {
-    let threads = if let Command::Run { threads, .. } = &command {
-        threads.map_or(0, usize::from)
-    } else {
-        1
+    let threads = match &command {
+        Command::Run { threads, .. } => threads.map_or(0, usize::from),
+        Command::Verify { .. } | Command::Explain { .. } | Command::Export { .. } => 0,
+        _ => 1,
     };
     if let Err(error) =
         rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(WORKER_STACK).build_global()
@@ -75,27 +83,75 @@ fn dispatch(command: Command) -> Status {
                 format!("wrote data.toml {found}, and a first study; next, `studyc run {study}`"),
             ))
         }),
-        Command::Run { studies, out, .. } => {
+        Command::Run { studies, out, dummy, .. } => {
             refuse_namesakes(&studies.paths);
-            each(&studies, |path, study, messages| run(path, study, &out, messages))
+            let options = Options { may_infer_data: dummy, ..studies.options() };
+            each(&studies.paths, |path, messages| {
+                run(Study::open(path, &options, messages)?, &out.join(stem(path)), dummy, messages)
+            })
         }
-        Command::Check { studies } => each(&studies, |path, study, _| {
-            let (cohorts, claims) = (
-                plural(study.plan.extraction.cohorts.len() as u64, "cohort"),
-                plural(study.plan.claims.len() as u64, "claim"),
-            );
-            let analyses = if study.plan.analyses.len() == 1 { "analysis" } else { "analyses" };
+        Command::Check { studies, format } => author::check(&studies, format),
+        Command::Plan { studies } => each(&studies.paths, |path, messages| {
             Ok((
                 Status::Done,
-                format!(
-                    "{}: no errors in {cohorts}, {} {analyses} and {claims}",
-                    path.display(),
-                    study.plan.analyses.len()
-                ),
+                Study::open(path, &studies.options(), messages)?
+                    .plan
+                    .to_string()
+                    .trim_end()
+                    .to_owned(),
             ))
         }),
-        Command::Plan { studies } => each(&studies, |_, study, _| {
-            Ok((Status::Done, study.plan.to_string().trim_end().to_owned()))
+        Command::Test { studies } => {
+            each(&studies.paths, |path, messages| author::test(path, studies.options(), messages))
+        }
+        Command::Fmt { paths, check } => {
+            each(&paths, |path, messages| author::format(path, check, messages))
+        }
+        Command::Verify { studies, out } => each(&studies.paths, |path, messages| {
+            let options = studies.options();
+            review::verify(
+                &Study::open(path, &options, messages)?,
+                &out.join(stem(path)),
+                options.data.is_some(),
+                messages,
+            )
+        }),
+        Command::Diff { old, new } => finish(|messages| review::diff(&old, &new, messages)),
+        Command::Explain { study, changes, person } => finish(|messages| {
+            let story = Bench::open_without_examples(&study, &changes.options(), messages)?
+                .explain(&person, &Bar::new());
+            Ok((Status::Done, messages.accept(story)?.trim_end().to_owned()))
+        }),
+        Command::Export { study, changes, cohort, to } => {
+            finish(|messages| {
+                let rows = Bench::open_without_examples(&study, &changes.options(), messages)?
+                    .export(&cohort, &to, &Bar::new());
+                let rows = rows
+                    .map_err(|errors| messages.diagnostics.extend(errors))
+                    .map_err(|()| Failure::Input)?;
+                Ok((
+                    Status::Done,
+                    format!(
+                        "wrote {} to {}; it holds people’s records, so keep it out of git",
+                        plural(rows, "row"),
+                        to.display()
+                    ),
+                ))
+            })
+        }
+        Command::Methods { method } => {
+            finish(|_| Ok((Status::Done, methods::reference(method.as_deref()))))
+        }
+        Command::Lsp { .. } => finish(|messages| {
+            let served = lsp::serve().map_err(|error| {
+                Diagnostic::error(format!("the editor’s connection broke: {error}"))
+            });
+            messages.accept(served).map(|()| (Status::Done, String::new()))
+        }),
+        Command::Completions { shell } => finish(|_| {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "studyc", &mut script);
+            Ok((Status::Done, String::from_utf8_lossy(&script).into_owned()))
         }),
         Command::Simulate(arguments) => finish(|messages| {
             simulate::run(&arguments, messages).map(|summary| (Status::Done, summary))
@@ -107,12 +163,8 @@ fn dispatch(command: Command) -> Status {
 type Outcome = Result<(Status, String), Failure>;
 
 /// One study's failure does not keep the others from running.
-fn each(studies: &Studies, work: impl Fn(&Path, &Study, &mut Messages) -> Outcome) -> Status {
-    let options = studies.options();
-    let one = |path: &PathBuf| {
-        finish(|messages| work(path, &Study::open(path, &options, messages)?, messages))
-    };
-    studies.paths.iter().map(one).fold(Status::Done, Status::max)
+fn each(paths: &[PathBuf], work: impl Fn(&Path, &mut Messages) -> Outcome) -> Status {
+    paths.iter().map(|path| finish(|messages| work(path, messages))).fold(Status::Done, Status::max)
 }
 
 fn finish(work: impl FnOnce(&mut Messages) -> Outcome) -> Status {
@@ -120,19 +172,25 @@ fn finish(work: impl FnOnce(&mut Messages) -> Outcome) -> Status {
     let outcome = work(&mut messages);
     show(&mut messages);
     outcome.map_or_else(Status::from, |(status, summary)| {
-        say(&summary);
+        if !summary.is_empty() {
+            say(&summary);
+        }
         status
     })
 }
 
-fn run(path: &Path, study: &Study, out: &Path, messages: &mut Messages) -> Outcome {
+fn run(mut study: Study, folder: &Path, is_dummy: bool, messages: &mut Messages) -> Outcome {
     // The compiler's warnings should not wait for a long load.
     show(messages);
-    let document = study.run(&Bar::new(), messages)?;
-    let folder = out.join(stem(path));
-    messages.accept(output::write(&folder, &report::files(&document)))?;
+    let document = if is_dummy {
+        study.run_on_dummies(&Bar::new(), messages)
+    } else {
+        study.run(&Bar::new(), messages)
+    }?;
+    messages.accept(output::write(folder, &report::files(&document)))?;
     let holding = document.claims.iter().filter(|claim| claim.verdict == Verdict::Holds).count();
     let (status, claims) = match document.claims.len() {
+        0 if is_dummy => (Status::Done, " from dummy data".to_owned()),
         0 => (Status::Done, String::new()),
         all => (
             if holding < all { Status::ClaimFailed } else { Status::Done },

@@ -49,6 +49,11 @@ const FORMS: [Form; 31] = [
     Form("round", 1, 1, "round(number)"),
 ];
 
+/// Each function's name, with an example of its use.
+pub fn function_forms() -> impl Iterator<Item = (&'static str, &'static str)> {
+    FORMS.iter().map(|form| (form.0, form.3))
+}
+
 pub(super) fn is_function(name: &str) -> bool {
     FORMS.iter().any(|form| form.0 == name)
 }

@@ -12,7 +12,7 @@ use crate::base::text::join;
 use crate::plan::*;
 use crate::syntax::tree::{Body, Word};
 
-pub(super) const BUILT_IN_VALUES: [&str; 17] = [
+pub const BUILT_IN_VALUES: [&str; 17] = [
     "index",
     "exit",
     "birth",

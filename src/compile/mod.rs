@@ -11,9 +11,11 @@ mod codes;
 mod cohorts;
 mod comparisons;
 mod concept_sets;
+mod examples;
 mod expressions;
 mod functions;
 mod impossible;
+mod inference;
 mod links;
 mod logic;
 mod lookup;
@@ -32,14 +34,20 @@ mod value;
 mod variables;
 mod variants;
 mod windows;
+mod workbench;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+pub use functions::function_forms;
+pub use inference::infer_schema;
+pub use lookup::BUILT_IN_VALUES;
 pub use program::{Header, Program, Workspace};
+pub use workbench::workbench;
 
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::{Sources, Span};
 use crate::plan::*;
+use crate::syntax::lexemes::{self, Lexeme};
 use crate::syntax::tree::{Body, DeclarationKind, Expr};
 use names::Names;
 use value::Value;
@@ -65,14 +73,19 @@ pub struct Context<'a> {
 /// Recursion is bounded by the limits above, but at those it needs some 100 MiB of stack.
 pub fn compile(program: &Program, context: &Context) -> (Option<Plan>, Vec<Diagnostic>) {
     let mut compiler = Compiler::new(program, context);
-    let plan = compiler.plan(program);
+    let contents = compiler.contents(program);
+    let plan = compiler.finish(program, contents, false);
     let mut diagnostics = compiler.diagnostics;
     diagnostics.sort_by_key(Diagnostic::span);
     let is_sound = program.is_whole() && !diagnostics.iter().any(Diagnostic::is_error);
     (is_sound.then_some(plan), diagnostics)
 }
 
+/// The report's parts, the claims, and each `param` with its value.
+type Contents = (Vec<Part>, Vec<Claim>, Vec<(String, String)>);
+
 struct Compiler<'a> {
+    lexemes: &'a [Lexeme],
     context: &'a Context<'a>,
     names: Names<'a>,
     extraction: Extraction,
@@ -94,6 +107,7 @@ impl<'a> Compiler<'a> {
     fn new(program: &'a Program, context: &'a Context<'a>) -> Self {
         let mut compiler = Compiler {
             context,
+            lexemes: &program.lexemes,
             names: Names::default(),
             extraction: Extraction {
                 seed: program.header.seed,
@@ -114,14 +128,16 @@ impl<'a> Compiler<'a> {
         compiler
     }
 
-    fn plan(&mut self, program: &'a Program) -> Plan {
+    fn contents(&mut self, program: &'a Program) -> Contents {
         let mut outline = Vec::new();
         let mut claims = Vec::new();
         let mut params = Vec::new();
         for declaration in program.declarations() {
             let description = &declaration.description;
             match &declaration.kind {
-                DeclarationKind::Study { .. } | DeclarationKind::Use { .. } => {}
+                DeclarationKind::Study { .. }
+                | DeclarationKind::Use { .. }
+                | DeclarationKind::Example(_) => {}
                 DeclarationKind::Text { title, pieces } => outline.extend(self.text(title, pieces)),
                 DeclarationKind::Expect { address, comparator, expected } => {
                     claims.extend(self.claim(address, *comparator, expected, description));
@@ -145,7 +161,16 @@ impl<'a> Compiler<'a> {
             }
         }
         outline.splice(0..0, self.everyone.map(Part::Cohort));
-        self.collect_used(program);
+        (outline, claims, params)
+    }
+
+    fn finish(
+        &mut self,
+        program: &'a Program,
+        (outline, claims, params): Contents,
+        keeps_unused: bool,
+    ) -> Plan {
+        self.collect_used(program, keeps_unused);
         Plan {
             title: program.header.title.clone(),
             description: program.header.description.clone(),
@@ -154,6 +179,7 @@ impl<'a> Compiler<'a> {
             analyses: std::mem::take(&mut self.analyses),
             outline,
             claims,
+            places: program.places(),
             variants: self.variants(program),
         }
     }
@@ -197,17 +223,11 @@ impl<'a> Compiler<'a> {
         self.add(Op::Call { function, arguments: arguments.into() }, kind)
     }
 
-    /// The text at `span` on one line, without comments.
+    /// The text at `span` on one line. Results are named by it, so it must owe nothing to layout.
     fn written(&self, span: Span) -> String {
-        let mut quoted = false;
-        let mut is_code = |c: &char| {
-            quoted ^= *c == '"';
-            quoted || *c != '#'
-        };
-        let lines = self.context.sources.text(span).lines();
-        let lines: Vec<String> =
-            lines.map(|line| line.chars().take_while(&mut is_code).collect()).collect();
-        lines.iter().flat_map(|line| line.split_whitespace()).collect::<Vec<_>>().join(" ")
+        let whole = &self.context.sources.get(span.source).text;
+        lexemes::spell(self.lexemes, span, whole)
+            .unwrap_or_else(|| whole[span.range()].trim().to_owned())
     }
 
     /// As `written`, in backticks, or "this" where a message would be swamped by it.

@@ -309,7 +309,7 @@ impl<'a> Compiler<'a> {
     }
 
     /// Hands the extraction the definitions and code lists in use, and warns of the others.
-    pub(super) fn collect_used(&mut self, program: &Program) {
+    pub(super) fn collect_used(&mut self, program: &Program, keeps_unused: bool) {
         if !program.is_whole() || self.diagnostics.iter().any(Diagnostic::is_error) {
             return;
         }
@@ -326,7 +326,7 @@ impl<'a> Compiler<'a> {
         {
             if !used.contains(&position) {
                 // A used file is a library, of which a study may need only a part.
-                if name.span.source == program.main {
+                if name.span.source == program.main && !program.header.is_absent {
                     let warning = Diagnostic::warning(format!("`{}` is never used", name.text));
                     self.report(
                         warning
@@ -334,7 +334,9 @@ impl<'a> Compiler<'a> {
                             .help("use it in a cohort or an analysis, or remove it"),
                     );
                 }
-                continue;
+                if !keeps_unused {
+                    continue;
+                }
             }
             let is_new = |list: &CodeList| listed.insert(list.naming.name.clone());
             self.extraction.code_lists.extend(code_lists.into_iter().filter(is_new));

@@ -1,9 +1,11 @@
 //! A study file with the files that it uses, and its `study` header.
 
+use std::collections::BTreeMap;
+
 use super::MAX_CHAIN;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::{SourceId, Sources, Span};
-use crate::syntax::{self, tree::*};
+use crate::syntax::{self, lexemes::Lexeme, tree::*};
 
 /// The compiler's only way to other files. Paths are relative to the file that they stand in.
 pub trait Workspace {
@@ -23,6 +25,7 @@ pub struct Header {
     /// Absent if the header could not be read.
     pub data: Option<Word>,
     pub seed: u64,
+    pub is_absent: bool,
 }
 
 #[derive(Debug)]
@@ -31,6 +34,9 @@ pub struct Program {
     pub main: SourceId,
     /// In reading order: those of a used file stand where it is first used.
     declarations: Vec<Declaration>,
+    /// Of all files, in order.
+    pub lexemes: Vec<Lexeme>,
+    pub comments: Vec<Span>,
     pub(super) unparsed: Vec<Unparsed>,
     /// Whether a used file is missing, so that any name might have been declared.
     pub(super) lacks_a_file: bool,
@@ -40,6 +46,7 @@ pub struct Program {
 impl Program {
     pub fn gather(
         main: SourceId,
+        may_be_library: bool,
         sources: &mut Sources,
         workspace: &mut dyn Workspace,
     ) -> (Program, Vec<Diagnostic>) {
@@ -49,21 +56,61 @@ impl Program {
             open: Vec::new(),
             done: Vec::new(),
             declarations: Vec::new(),
+            lexemes: Vec::new(),
+            comments: Vec::new(),
             unparsed: Vec::new(),
             lacks_a_file: false,
             errors: Vec::new(),
         };
         gatherer.read(main);
-        let Gatherer { declarations, unparsed, lacks_a_file, mut errors, .. } = gatherer;
-        let header = header(main, &declarations, &unparsed, &mut errors);
+        let Gatherer {
+            declarations,
+            mut lexemes,
+            comments,
+            unparsed,
+            lacks_a_file,
+            mut errors,
+            ..
+        } = gatherer;
+        lexemes.sort_by_key(|lexeme| lexeme.span);
+        let header = header(
+            main,
+            &declarations,
+            may_be_library || unparsed.iter().any(|own| own.span.source == main),
+            &mut errors,
+        );
         (
-            Program { header, main, declarations, unparsed, lacks_a_file, errors: errors.len() },
+            Program {
+                header,
+                main,
+                declarations,
+                lexemes,
+                comments,
+                unparsed,
+                lacks_a_file,
+                errors: errors.len(),
+            },
             errors,
         )
     }
 
     pub fn declarations(&self) -> &[Declaration] {
         &self.declarations
+    }
+
+    pub fn drop_examples(&mut self) {
+        self.declarations
+            .retain(|declaration| !matches!(declaration.kind, DeclarationKind::Example(_)));
+    }
+
+    /// Where each name is declared, from its keyword to its end.
+    pub fn places(&self) -> BTreeMap<String, Span> {
+        let named =
+            self.declarations.iter().rev().filter_map(|declaration| match &declaration.kind {
+                DeclarationKind::Named { name, .. } => Some((name.text.clone(), declaration.span)),
+                _ => None,
+            });
+        named.collect()
     }
 
     /// Each `param` with its declared value.
@@ -88,6 +135,8 @@ struct Gatherer<'a> {
     open: Vec<SourceId>,
     done: Vec<SourceId>,
     declarations: Vec<Declaration>,
+    lexemes: Vec<Lexeme>,
+    comments: Vec<Span>,
     unparsed: Vec<Unparsed>,
     lacks_a_file: bool,
     errors: Vec<Diagnostic>,
@@ -99,6 +148,8 @@ impl Gatherer<'_> {
         let (file, errors) = syntax::parse(source, &self.sources.get(source).text);
         self.errors.extend(errors);
         self.lacks_a_file |= file.unparsed.iter().any(|unparsed| unparsed.keyword == "use");
+        self.comments.extend(file.comments.iter().map(|comment| comment.span));
+        self.lexemes.extend(file.lexemes);
         self.unparsed.extend(file.unparsed);
         for declaration in file.declarations {
             if let DeclarationKind::Use { path } = &declaration.kind
@@ -137,7 +188,7 @@ impl Gatherer<'_> {
 fn header(
     main: SourceId,
     declarations: &[Declaration],
-    unparsed: &[Unparsed],
+    is_excused: bool,
     errors: &mut Vec<Diagnostic>,
 ) -> Header {
     let mut headers = declarations.iter().filter_map(|declaration| match &declaration.kind {
@@ -147,12 +198,18 @@ fn header(
         _ => None,
     });
     let Some((title, block, description)) = headers.next() else {
-        if !unparsed.iter().any(|unparsed| unparsed.span.source == main) {
+        if !is_excused {
             let start = Span::new(main, 0..0);
             let error = Diagnostic::error("this file has no `study` header").at(start);
             errors.push(error.help("start it with `study \"Title\" { data: \"data.toml\" }`"));
         }
-        return Header { title: String::new(), description: None, data: None, seed: 1 };
+        return Header {
+            title: String::new(),
+            description: None,
+            data: None,
+            seed: 1,
+            is_absent: true,
+        };
     };
     for (second, ..) in headers {
         let error = Diagnostic::error("a file has one `study` header").at(second.span);
@@ -161,8 +218,13 @@ fn header(
         );
     }
     let data = Some(Word { text: "data.toml".to_owned(), span: title.span });
-    let mut header =
-        Header { title: title.text.clone(), description: description.clone(), data, seed: 1 };
+    let mut header = Header {
+        title: title.text.clone(),
+        description: description.clone(),
+        data,
+        seed: 1,
+        is_absent: false,
+    };
     let settings = super::settings::check("`study`", block, &["data", "seed"], false, errors);
     for (name, setting) in settings {
         let span = setting.values_span();

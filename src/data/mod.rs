@@ -14,6 +14,7 @@ mod ledger;
 mod mapping;
 mod notes;
 mod people;
+pub mod stand_in;
 mod store;
 mod table;
 mod terminology;
@@ -43,6 +44,8 @@ pub struct Request<'a> {
     pub location: &'a Location,
     /// The ledger counts distinct people up to this many, which is all that masking needs.
     pub min_cell: u64,
+    /// Only for the commands that show people.
+    pub keeps_ids: bool,
     pub progress: &'a dyn Progress,
 }
 
@@ -50,6 +53,14 @@ impl Request<'_> {
     fn uses(&self, system: &str) -> bool {
         self.codes.iter().any(|set| set.systems().contains(system))
     }
+}
+
+/// Whether the mapping names this file.
+pub fn is_input(mapping: &Mapping, location: &Location, path: &std::path::Path) -> bool {
+    let sources = mapping.sources(|_| true).flat_map(|source| {
+        [source].into_iter().chain(source.join.as_ref().map(|join| &join.other))
+    });
+    sources.into_iter().any(|source| location.holds(source, path))
 }
 
 pub fn load(mapping: &Mapping, request: Request) -> Result<Store, Diagnostic> {
@@ -71,5 +82,8 @@ pub fn load(mapping: &Mapping, request: Request) -> Result<Store, Diagnostic> {
         ledger.push(people::read_periods(observation, mapping.data_end, &mut roster, request)?);
     }
     let labels = code_files::read_labels(mapping, &codes, &terminology, request)?;
+    if request.keeps_ids {
+        roster.people.ids = roster.ids();
+    }
     Ok(Store { people: roster.people, events, codes, labels, terminology, vocabulary, ledger })
 }

@@ -34,6 +34,8 @@ pub struct Code {
 pub struct People {
     /// A hash of each id.
     pub keys: Vec<u64>,
+    /// Empty unless they were asked for.
+    pub ids: Vec<String>,
     pub birth: Vec<Option<Day>>,
     pub death: Vec<Option<Day>>,
     pub columns: BTreeMap<String, Column>,

@@ -45,11 +45,32 @@ impl Entries {
     }
 }
 
+/// Every day that could be an entry, with what became of it.
+pub(super) struct Judged {
+    pub candidates: Entries,
+    pub criteria_met: Vec<u32>,
+    pub is_entry: Vec<bool>,
+    attrition: Attrition,
+}
+
 pub(super) fn select<'a>(
     cohort: &'a Cohort,
     parent: Option<&Entries>,
     people: &Domain<'_, 'a>,
 ) -> Result<(Entries, Attrition), Diagnostic> {
+    let (Judged { candidates, is_entry, attrition, .. }, mut entries) =
+        (judge(cohort, parent, people)?, Entries::default());
+    for row in (0..is_entry.len()).filter(|row| is_entry[*row]) {
+        entries.push(&candidates, row, candidates.index[row]);
+    }
+    Ok((entries, attrition))
+}
+
+pub(super) fn judge<'a>(
+    cohort: &'a Cohort,
+    parent: Option<&Entries>,
+    people: &Domain<'_, 'a>,
+) -> Result<Judged, Diagnostic> {
     let rows = people.rows();
     let everyone = || Entries {
         owners: (0..rows as u32).collect(),
@@ -79,6 +100,7 @@ pub(super) fn select<'a>(
     let domain = people.entries(&candidates, cohort);
     let counter = Counter { owners: &candidates.owners, by_person };
     let mut is_in = vec![true; candidates.owners.len()];
+    let mut criteria_met = vec![0; is_in.len()];
     for criterion in &cohort.criteria {
         if people.shared.extraction.graph[criterion.test].grain.exit {
             require_exits(
@@ -92,15 +114,16 @@ pub(super) fn select<'a>(
             )?;
         }
         attrition.push(counter.apply(criterion, &domain.truths(criterion.test), &mut is_in));
+        criteria_met.iter_mut().zip(&is_in).for_each(|(met, is_in)| *met += u32::from(*is_in));
     }
-
-    let mut entries = Entries::default();
-    for row in (0..is_in.len()).filter(|row| is_in[*row]) {
-        if !by_person || entries.owners.last() != Some(&candidates.owners[row]) {
-            entries.push(&candidates, row, candidates.index[row]);
-        }
+    let mut latest = None;
+    for (is_in, owner) in
+        is_in.iter_mut().zip(&candidates.owners).filter(|(is_in, _)| by_person && **is_in)
+    {
+        *is_in = latest.replace(owner) != Some(owner);
     }
-    Ok((entries, attrition))
+    drop(domain);
+    Ok(Judged { candidates, criteria_met, is_entry: is_in, attrition })
 }
 
 fn on_each_day(events: NodeId, from: &Entries, domain: &Domain) -> Entries {

@@ -10,6 +10,7 @@ mod events;
 mod fitted;
 mod follow_up;
 mod frames;
+mod inspect;
 mod items;
 mod links;
 mod matches;
@@ -28,6 +29,7 @@ use crate::plan::{CohortId, Extraction, FrameRequest, NodeId};
 use cohorts::Entries;
 use domain::Domain;
 use frames::FramePart;
+pub use inspect::{Among, Answer, Question, Seen, inspect};
 use items::Catalogue;
 
 const PEOPLE_A_BATCH: usize = 2048;

@@ -1,7 +1,6 @@
 //! A cohort's own results: its rules in words, its attrition and its figures.
 
 use crate::base::count::Count;
-use crate::base::text::{capitalised, join};
 use crate::frame::{Attrition, Step};
 use crate::phrase;
 use crate::plan::*;
@@ -32,7 +31,7 @@ pub fn summarise(id: CohortId, plan: &Plan, attrition: &Attrition) -> Draft {
     }
 
     draft.show(phrase!["This cohort has ", last.size(" entries of ", " people"), "."]);
-    let rules = rules(cohort, extraction);
+    let rules = Words::new(extraction).of_cohort(cohort);
     if !rules.is_empty() {
         draft.show(Exhibit::Glossary(rules));
     }
@@ -108,56 +107,6 @@ fn register(draft: &mut Draft, cohort: &Cohort, attrition: &Attrition) -> Vec<Co
         counted.push(own);
     }
     counted
-}
-
-fn rules(cohort: &Cohort, extraction: &Extraction) -> Vec<(String, String)> {
-    let words = Words::new(extraction);
-    let sentence = |text: String| format!("{}.", capitalised(&text));
-    let mut rules = Vec::new();
-    let parent = cohort.parent.map(|parent| &extraction.cohorts[parent.0]);
-    if let Some(parent) = parent {
-        rules.push(("Drawn from".to_owned(), format!("The cohort “{}”.", parent.naming.label)));
-    }
-    if let Some(Index { events, rule }) = cohort.index {
-        let date = match rule {
-            IndexRule::Date => words.of(events),
-            IndexRule::Each => {
-                format!("each day with {}; a person can enter more than once", words.of(events))
-            }
-            IndexRule::FirstEligible => {
-                format!("the first day with {} that meets all the criteria", words.of(events))
-            }
-        };
-        rules.push(("Index date".to_owned(), sentence(date)));
-    }
-    for (position, Criterion { label, test, excludes, .. }) in cohort.criteria.iter().enumerate() {
-        let meaning = match (position, cohort.index, excludes) {
-            (0, Some(_), _) => "Born by the index date, not dead before it, and under observation on it, as far as the data tell.".to_owned(),
-            (.., true) => format!("Excluded if {}.", words.of(*test)),
-            (.., false) => format!("Included only if {}.", words.of(*test)),
-        };
-        rules.push((label.clone(), meaning));
-    }
-    let end = |end: &NodeId| match extraction.graph[*end].op {
-        Op::Field { event, field: EventField::End }
-            if extraction.graph.scans([event]).is_empty() =>
-        {
-            "the end of observation".to_owned()
-        }
-        _ => words.briefly(*end),
-    };
-    let inherited = parent
-        .filter(|_| !cohort.ends.is_empty())
-        .map(|parent| format!("its end in “{}”", parent.naming.label));
-    let ends: Vec<String> = cohort.ends.iter().map(end).chain(inherited).collect();
-    if cohort.is_indexed && !ends.is_empty() {
-        let first = if ends.len() > 1 { ", whichever comes first" } else { "" };
-        rules.push((
-            "Follow-up".to_owned(),
-            format!("From the day after the index date until {}{first}.", join(ends, "or")),
-        ));
-    }
-    rules
 }
 
 fn flow_chart(

@@ -11,10 +11,12 @@ mod graphs;
 mod groups;
 mod levels;
 mod over_time;
+mod paragraphs;
 mod paths;
 mod patterns;
 mod phenotype;
 mod prediction;
+mod reference;
 mod regression;
 mod rows;
 mod sampling;
@@ -23,7 +25,9 @@ mod steps;
 mod trees;
 mod vary;
 
+pub use paragraphs::paragraphs;
 pub use phenotype::classifier;
+pub use reference::reference;
 
 use crate::base::count::Count;
 use crate::base::diagnostic::Diagnostic;

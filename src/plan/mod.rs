@@ -1,6 +1,7 @@
 //! A checked study: what to extract from the data, which methods to run on it, and what to report.
 
 mod analysis;
+mod cohort_words;
 mod extent;
 mod extraction;
 mod graph;
@@ -10,6 +11,7 @@ pub mod reach;
 mod schema;
 mod signature;
 mod words;
+mod workbench;
 
 pub use analysis::*;
 pub use extent::{Extent, Extents};
@@ -19,8 +21,9 @@ pub use operators::*;
 pub use schema::*;
 pub use signature::*;
 pub use words::Words;
+pub use workbench::*;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use crate::base::code::CodeSet;
@@ -37,6 +40,8 @@ pub struct Plan {
     /// The report's parts, in the order of the study file.
     pub outline: Vec<Part>,
     pub claims: Vec<Claim>,
+    /// Where each name is declared.
+    pub places: BTreeMap<String, Span>,
     pub variants: Vec<Variant>,
 }
 

@@ -4,6 +4,8 @@
 pub struct Signature {
     pub name: &'static str,
     pub summary: &'static str,
+    /// What a Methods section says after “we”.
+    pub technique: &'static str,
     /// Besides `cohort:`, `vary:` and `allow_look_ahead:`, which every method has.
     pub settings: &'static [Setting],
     /// Groups of settings of which at least one must be given.

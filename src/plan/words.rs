@@ -15,7 +15,7 @@ const LONGEST_INLINE: usize = 140;
 const MOST_NODES: usize = 2000;
 
 pub struct Words<'a> {
-    extraction: &'a Extraction,
+    pub(super) extraction: &'a Extraction,
     nodes_left: Cell<usize>,
 }
 

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use serde_json::{Map, Value, json};
 
-use crate::results::{Document, Fields, Published, Shown};
+use crate::base::text::inert;
+use crate::results::{Document, FORMAT, Fields, Published, Shown};
 
 pub const RESULTS_FILE: &str = "results.json";
-const FORMAT: u32 = 1;
 
 pub(super) fn results<'a>(
     document: &Document,
@@ -33,6 +33,7 @@ pub(super) fn results<'a>(
             "code_lists": pairs(&provenance.code_lists),
             "data_digest": provenance.data_digest,
             "simulated": provenance.is_simulated,
+            "dummy": provenance.is_dummy,
             "min_cell": provenance.policy.min_cell,
             "round_to": provenance.policy.round_to,
         },
@@ -114,13 +115,4 @@ fn csv(rows: impl Iterator<Item = Vec<String>>) -> String {
         .try_for_each(|row| writer.write_record(row))
         .expect("rows of one width go into memory");
     String::from_utf8_lossy(&writer.into_inner().expect("memory can be flushed")).into_owned()
-}
-
-/// Text that a spreadsheet will not take for a formula.
-fn inert(text: &str) -> String {
-    if text.trim_start_matches(' ').starts_with(['=', '+', '-', '@', '\t', '\r']) {
-        format!("'{text}")
-    } else {
-        text.to_owned()
-    }
 }

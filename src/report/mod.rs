@@ -2,6 +2,8 @@
 
 mod calculator;
 mod charts;
+mod comparison;
+mod listing;
 mod machine_readable;
 mod markdown;
 mod view;
@@ -15,6 +17,7 @@ use minijinja::{AutoEscape, Environment, UndefinedBehavior, Value};
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
+pub use comparison::{differences, refresh};
 pub use machine_readable::{RESULTS_FILE, files_listed_in};
 
 use crate::results::Document;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use super::{Script, Templates, calculator, charts, markdown};
+use super::{Script, Templates, calculator, charts, listing, markdown};
 use crate::results::*;
 
 #[derive(Serialize)]
@@ -13,8 +13,10 @@ pub(super) struct Report<'a> {
     description: Option<&'a str>,
     version: &'a str,
     is_simulated: bool,
+    is_dummy: bool,
     notices: &'a [String],
     sections: Vec<Section>,
+    source_id: String,
     script: Option<Script>,
 }
 
@@ -25,6 +27,7 @@ struct Section {
     title: String,
     description: Option<String>,
     blocks: Vec<Block>,
+    origin: Option<listing::Link>,
 }
 
 #[derive(Serialize)]
@@ -44,6 +47,7 @@ enum Block {
         terms: Vec<(String, String)>,
     },
     Table(TableBlock),
+    Listing(listing::View),
     Figure {
         number: usize,
         caption: String,
@@ -125,16 +129,30 @@ impl<'a> Report<'a> {
                 }
             }
         }
+        let paragraphs =
+            document.methods.iter().map(|text| Block::Paragraph { text: text.clone() });
+        let about = "Written from the compiled study, as a draft for a paper.".to_owned();
+        builder.section("Methods", Some(about), paragraphs.collect());
         document.appendices.iter().for_each(|appendix| builder.results(appendix));
         builder.section("Provenance", None, provenance(&document.provenance));
+        let listings = document
+            .listings
+            .iter()
+            .enumerate()
+            .map(|(at, own)| Block::Listing(listing::View::new(own, at)));
+        builder.section("Source", None, listings.collect());
+        let source_id =
+            builder.sections.last().map(|section| section.id.clone()).unwrap_or_default();
         let mut blocks = builder.sections.iter().flat_map(|section| &section.blocks);
         let has_list = blocks.any(|block| matches!(block, Block::Table(table) if table.is_list));
         Report {
+            source_id,
             script: has_list.then(|| Script::new(SCRIPT)),
             title: &document.title,
             description: document.description.as_deref(),
             version: document.provenance.version,
             is_simulated: document.provenance.is_simulated,
+            is_dummy: document.provenance.is_dummy,
             notices: &document.notices,
             sections: builder.sections,
         }
@@ -191,7 +209,13 @@ impl Builder<'_> {
 
     fn section(&mut self, title: &str, description: Option<String>, blocks: Vec<Block>) {
         let id = self.anchor(title);
-        self.sections.push(Section { id, title: title.to_owned(), description, blocks });
+        self.sections.push(Section {
+            id,
+            title: title.to_owned(),
+            description,
+            blocks,
+            origin: None,
+        });
     }
 
     fn results(&mut self, published: &Published) {
@@ -221,6 +245,14 @@ impl Builder<'_> {
         }
         if !blocks.is_empty() {
             self.section(&layout.title, layout.description.clone(), blocks);
+            let origin = self
+                .document
+                .origins
+                .get(&layout.name)
+                .filter(|_| self.document.results().any(|own| std::ptr::eq(own, published)));
+            self.sections.last_mut().into_iter().for_each(|section| {
+                section.origin = origin.map(|own| listing::Link::new(*own, &self.document.listings))
+            });
         }
     }
 

@@ -1,5 +1,8 @@
 //! All that one run publishes.
 
+use std::collections::BTreeMap;
+use std::ops::Range;
+
 use super::{Policy, Published};
 
 #[derive(Debug)]
@@ -14,6 +17,27 @@ pub struct Document {
     /// Definitions, code lists and the data's ledger.
     pub appendices: Vec<Published>,
     pub provenance: Provenance,
+    /// Paragraphs for a paper's Methods section.
+    pub methods: Vec<String>,
+    /// Where each cohort and analysis is declared, by its name.
+    pub origins: BTreeMap<String, Origin>,
+    pub listings: Vec<Listing>,
+}
+
+/// A study file.
+#[derive(Debug, Clone)]
+pub struct Listing {
+    pub name: String,
+    pub text: String,
+    /// The ranges to highlight, in order, each with the name of its style.
+    pub styles: Vec<(Range<usize>, &'static str)>,
+}
+
+/// A position among the listings, and lines counted from 1.
+#[derive(Debug, Clone, Copy)]
+pub struct Origin {
+    pub listing: usize,
+    pub lines: [usize; 2],
 }
 
 #[derive(Debug)]
@@ -68,6 +92,8 @@ pub struct Provenance {
     pub code_lists: Vec<(String, String)>,
     pub data_digest: String,
     pub is_simulated: bool,
+    /// Whether the people were made from the study itself.
+    pub is_dummy: bool,
     pub policy: Policy,
 }
 

@@ -3,12 +3,14 @@
 //! A method fills a [`Draft`], whose numbers nothing outside this module can read. Only
 //! [`Draft::publish`] makes a [`Published`], and writers, claims and texts take only that.
 
+pub mod changes;
 mod chart;
 mod disclosure;
 mod document;
 mod draft;
 mod exhibit;
 mod published;
+mod stored;
 
 pub use chart::*;
 pub use disclosure::share_census;
@@ -16,6 +18,7 @@ pub use document::*;
 pub use draft::{Basis, CellId, CountId, Draft, Keep};
 pub use exhibit::*;
 pub use published::{Format, Published, Shown};
+pub use stored::{FORMAT, Stored, StoredClaim, StoredProvenance};
 
 /// Everything about one cohort's or analysis's results but the numbers, which it refers to by id.
 #[derive(Debug, Default)]

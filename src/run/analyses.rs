@@ -37,7 +37,7 @@ pub(super) fn run_all(
     let mut variants = BTreeMap::new();
     for variant in &plan.variants {
         let (extraction, analyses) = (&variant.extraction, &variant.analyses);
-        let results = models::fit(extraction, analyses, inputs, policy)
+        let results = models::fit(extraction, analyses, &[], inputs, policy)
             .map_err(|error| vec![error])
             .and_then(|classifiers| {
                 let inputs = Inputs { classifiers: &classifiers, ..inputs };
@@ -46,6 +46,7 @@ pub(super) fn run_all(
                         .map_err(|error| vec![error])?;
                 Stage { extraction, analyses, frames, inputs, policy, variants: &BTreeMap::new() }
                     .run()
+                    .map(|(results, _)| results)
             });
         let in_variant =
             |error: Diagnostic| error.note(format!("this is with `vary: {}`", variant.label));
@@ -63,6 +64,18 @@ pub(super) fn run_all(
         variants: &variants,
     }
     .run()
+    .map(|(results, _)| results)
+}
+
+/// The samples that some analyses draw, by the frames that they are drawn from.
+pub(super) fn samples(
+    extraction: &Extraction,
+    analyses: &[Analysis],
+    inputs: Inputs,
+    policy: Policy,
+) -> Result<BTreeMap<usize, Sample>, Vec<Diagnostic>> {
+    let frames = &engine::extract(extraction, inputs)?;
+    Ok(Stage { extraction, analyses, frames, inputs, policy, variants: &BTreeMap::new() }.run()?.1)
 }
 
 pub(super) fn seed_of(extraction: &Extraction, analysis: &Analysis) -> u64 {
@@ -70,7 +83,7 @@ pub(super) fn seed_of(extraction: &Extraction, analysis: &Analysis) -> u64 {
 }
 
 impl Stage<'_> {
-    fn run(&self) -> Result<Results, Vec<Diagnostic>> {
+    fn run(&self) -> Result<(Results, BTreeMap<usize, Sample>), Vec<Diagnostic>> {
         let (mut results, mut samples) = (Results::new(), BTreeMap::new());
         let mut waiting = Vec::from_iter(self.analyses);
         while !waiting.is_empty() {
@@ -98,7 +111,7 @@ impl Stage<'_> {
                 return Err(errors);
             }
         }
-        Ok(results)
+        Ok((results, samples))
     }
 
     /// `samples` are keyed by the frame that each was drawn from.

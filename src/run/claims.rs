@@ -17,7 +17,10 @@ fn look_up<'a>(address: &Address, results: &'a Results) -> Result<&'a Shown, Str
         return Ok(published.field(&published.layout().values, &address.field));
     };
     let rows = published.rows(table);
-    if let Some((_, fields)) = rows.iter().find(|(own, _)| own == key) {
+    // A key that is an expression is spaced as `studyc fmt` has it, and an address need not be.
+    let bare = |text: &str| text.replace(' ', "");
+    let alike = Vec::from_iter(rows.iter().filter(|(own, _)| bare(own) == bare(key)));
+    if let Some((_, fields)) = alike.iter().find(|(own, _)| own == key || alike.len() == 1) {
         return Ok(published.field(fields, &address.field));
     }
     let keys = || rows.iter().map(|(key, _)| key.as_str());

@@ -5,42 +5,36 @@ mod assumptions;
 mod claims;
 mod code_lists;
 mod definitions;
+mod dummy;
 mod ledger;
+mod listing;
 mod models;
+mod opening;
 pub mod output;
 mod profile;
 mod site;
 pub mod starter;
+pub mod tools;
 mod workspace;
 
-use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use sha2::{Digest, Sha256};
 
 use crate::base::diagnostic::Diagnostic;
 use crate::base::progress::Progress;
-use crate::base::source::Sources;
+use crate::base::source::{SourceId, Sources};
 use crate::base::text::{capitalised, hexadecimal};
-use crate::compile::{self, Program};
-use crate::data::{self, Store};
+use crate::compile;
+use crate::data::Store;
 use crate::engine::{self, Inputs};
 use crate::frame::{Classifiers, Frames};
 use crate::methods;
-use crate::plan::{CohortId, Part, Plan};
-use crate::results::{Document, DocumentPart, Draft, Provenance, Published, share_census};
-use crate::syntax::{self, tree::Expr, tree::ExprKind};
+use crate::plan::{CohortId, Part, Plan, Schema};
+use crate::results::{Document, DocumentPart, Draft, Listing, Provenance, Published, share_census};
+pub use opening::{Opened, Options};
 pub use site::{Site, open_population};
-use workspace::Files;
-
-/// What a command may change about a study.
-#[derive(Debug, Default, Clone)]
-pub struct Options {
-    /// Replaces the study's `data:`.
-    pub data: Option<PathBuf>,
-    /// Names of `param`s, each with the text of its new value.
-    pub overrides: Vec<(String, String)>,
-}
+pub use workspace::{read_results, read_source};
 
 /// All that there is to say about one study, and the texts that it quotes.
 #[derive(Debug, Default)]
@@ -69,63 +63,21 @@ pub enum Failure {
 /// A compiled study, with the site that it was compiled for.
 pub struct Study {
     pub plan: Plan,
+    schema: Schema,
     site: Site,
-    /// Each study file's name and hash.
-    files: Vec<(String, String)>,
+    listings: Vec<(SourceId, Listing)>,
 }
 
 impl Study {
-    /// Reads no row of data. See [`compile::compile`] for the stack that this needs.
+    /// Reads no row of data.
     pub fn open(path: &Path, options: &Options, messages: &mut Messages) -> Result<Study, Failure> {
-        let mut files = Files::default();
-        let opened = files.open(path, &mut messages.sources);
-        let (program, errors) =
-            Program::gather(messages.accept(opened)?, &mut messages.sources, &mut files);
-        messages.diagnostics.extend(errors);
-        let site = match (&options.data, &program.header.data) {
-            (Some(path), _) => Site::open(path, &mut messages.sources),
-            (None, Some(written)) => {
-                Site::open_named(&files.resolve(written), written.span, &mut messages.sources)
-            }
-            (None, None) => return Err(Failure::Input),
-        };
-        let site = messages.accept(site)?;
-        let overrides = match overrides(&program, options, &mut messages.sources) {
-            Err(error) if program.is_whole() => {
-                return messages.accept(Err(error)).map_err(|_| Failure::Usage);
-            }
-            found => found.unwrap_or_default(),
-        };
-        let context = compile::Context {
-            sources: &messages.sources,
-            schema: &site.mapping.schema(),
-            methods: &methods::signatures(),
-            overrides: &overrides,
-            workspace: &files,
-        };
-        let (plan, diagnostics) = compile::compile(&program, &context);
-        messages.diagnostics.extend(diagnostics);
-        messages.diagnostics.sort_by_key(Diagnostic::span);
-        let is_in_override = |error: &Diagnostic| {
-            overrides
-                .values()
-                .any(|value| error.span().is_some_and(|span| span.source == value.span.source))
-        };
-        let failure = if messages.diagnostics.iter().any(is_in_override) {
-            Failure::Usage
-        } else {
-            Failure::Input
-        };
-        let hashed = files.names().map(|(name, id)| (name, sha256(&messages.sources.get(id).text)));
-        Ok(Study { plan: plan.ok_or(failure)?, site, files: hashed.collect() })
+        let opened = Opened::new(path, options, messages)?;
+        let plan = opened.compile(compile::compile, messages);
+        opened.into_study(plan, messages)
     }
 
     pub fn load(&self, progress: &dyn Progress) -> Result<Store, Diagnostic> {
-        let (codes, min_cell) = (&self.plan.needed_codes(), self.site.policy.min_cell);
-        data::load(
-            &self.site.mapping,
-            data::Request { codes, location: &self.site.location, min_cell, progress },
-        )
+        self.site.load(&self.plan.needed_codes(), false, progress)
     }
 
     /// A claim that fails is an error among the messages, but the document is still given.
@@ -145,21 +97,24 @@ impl Study {
             findings.extend(own.filter(is_new).collect::<Vec<_>>());
         }
         findings.extend(ledger::findings(store));
+        // What is odd about made-up rows says nothing of the study.
+        findings.retain(|_| !self.site.is_stand_in);
         if findings.iter().any(Diagnostic::is_error) {
             messages.diagnostics.extend(findings);
             return Err(Failure::Input);
         }
         let inputs = Inputs { store, classifiers: &Classifiers::new(), progress };
         let classifiers =
-            &messages.accept(models::fit(extraction, &plan.analyses, inputs, policy))?;
+            &messages.accept(models::fit(extraction, &plan.analyses, &[], inputs, policy))?;
         let inputs = Inputs { classifiers, ..inputs };
         let frames = messages.accept(engine::extract(extraction, inputs))?;
         findings.extend(code_lists::findings(extraction, &frames.matches, store, policy));
+        findings.retain(|_| !self.site.is_stand_in);
         let notices =
             findings.iter().map(notice).chain(code_lists::malformed_in_study(extraction)).collect();
         messages.diagnostics.extend(findings);
 
-        let mut ledger = ledger::summarise(store, &self.site.mapping.schema(), policy);
+        let mut ledger = ledger::summarise(store, &self.schema, policy);
         // The digest takes one thread, and analyses leave more of them idle than extraction does.
         let (results, data_digest) =
             rayon::join(|| analyses::run_all(plan, &frames, inputs, policy), || store.digest());
@@ -189,7 +144,11 @@ impl Study {
             version: env!("CARGO_PKG_VERSION"),
             seed: extraction.seed,
             params: plan.params.clone(),
-            study_files: self.files.clone(),
+            study_files: self
+                .listings
+                .iter()
+                .map(|(_, own)| (own.name.clone(), sha256(&own.text)))
+                .collect(),
             code_lists: extraction
                 .code_lists
                 .iter()
@@ -197,6 +156,7 @@ impl Study {
                 .collect(),
             data_digest,
             is_simulated: self.site.is_simulated,
+            is_dummy: self.site.is_stand_in,
             policy,
         };
         Ok(Document {
@@ -207,6 +167,9 @@ impl Study {
             parts: self.in_order(results, &mut messages.diagnostics),
             appendices: appendices.into_iter().map(|draft| draft.publish(policy)).collect(),
             provenance,
+            methods: methods::paragraphs(plan, policy),
+            origins: listing::origins(plan, &self.listings),
+            listings: self.listings.iter().map(|(_, own)| own.clone()).collect(),
         })
     }
 
@@ -225,10 +188,16 @@ impl Study {
         warnings: &mut Vec<Diagnostic>,
     ) -> Vec<DocumentPart> {
         let plan = &self.plan;
+        // Dummy data has few of the rows that a text quotes.
+        let mut unheard = Vec::new();
         let mut text = |part: &Part| match part {
             Part::Text { title, pieces } => Some(DocumentPart::Text {
                 title: title.clone(),
-                passages: claims::fill(pieces, &results, warnings),
+                passages: claims::fill(
+                    pieces,
+                    &results,
+                    if self.site.is_stand_in { &mut unheard } else { warnings },
+                ),
             }),
             _ => None,
         };
@@ -248,38 +217,6 @@ impl Study {
 
 fn by_name(published: Published) -> (String, Published) {
     (published.layout().name.clone(), published)
-}
-
-fn overrides(
-    program: &Program,
-    options: &Options,
-    sources: &mut Sources,
-) -> Result<BTreeMap<String, Expr>, Diagnostic> {
-    let mut overrides = BTreeMap::new();
-    for (name, text) in &options.overrides {
-        let source = sources.add(format!("--set {name}"), text.as_str());
-        let Some((_, declared)) = program.params().find(|(own, _)| own == name) else {
-            let known: Vec<&str> = program.params().map(|(name, _)| name).collect();
-            let error = Diagnostic::error(format!(
-                "`--set` names `{name}`, but the study has no such `param`"
-            ));
-            return Err(if known.is_empty() {
-                error
-            } else {
-                error.help(format!("its params are `{}`", known.join("`, `")))
-            });
-        };
-        // The shell has usually taken the quotes off a text.
-        let value = match declared.kind {
-            ExprKind::Text(_) if !text.starts_with('"') => Expr {
-                kind: ExprKind::Text(text.clone()),
-                span: crate::base::source::Span::new(source, 0..text.len()),
-            },
-            _ => syntax::parse_expression(source, text)?,
-        };
-        overrides.insert(name.clone(), value);
-    }
-    Ok(overrides)
 }
 
 /// A warning as the top of the report words it.

@@ -5,18 +5,26 @@ use crate::base::progress::Unwatched;
 use crate::engine::{self, Inputs};
 use crate::frame::Classifiers;
 use crate::methods;
-use crate::plan::{Analysis, Extraction, Function, Op};
+use crate::plan::{Analysis, Extraction, Function, NodeId, Op};
 use crate::results::Policy;
 
-/// The compiler lists an analysis after all that it uses.
+pub(super) fn is_needed(extraction: &Extraction, roots: impl IntoIterator<Item = NodeId>) -> bool {
+    let is_fitted = |id: &NodeId| {
+        matches!(extraction.graph[*id].op, Op::Call { function: Function::Fitted(..), .. })
+    };
+    extraction.graph.reachable(roots).iter().any(is_fitted)
+}
+
+/// For the extraction and `others`. The compiler lists an analysis after all that it uses.
 pub(super) fn fit(
     extraction: &Extraction,
     analyses: &[Analysis],
+    others: &[NodeId],
     inputs: Inputs,
     policy: Policy,
 ) -> Result<Classifiers, Diagnostic> {
     let (graph, mut classifiers) = (&extraction.graph, Classifiers::new());
-    let in_use = graph.reachable(extraction.roots());
+    let in_use = graph.reachable(extraction.roots().chain(others.iter().copied()));
     for analysis in analyses {
         let name = &analysis.naming.name;
         if !in_use.iter().any(|id| matches!(&graph[*id].op, Op::Call { function: Function::Fitted(own, _), .. } if own == name)) {

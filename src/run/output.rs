@@ -66,16 +66,26 @@ fn replace(folder: &Path, files: &BTreeMap<String, String>) -> io::Result<()> {
     let listed = fs::read_to_string(folder.join(RESULTS_FILE))
         .ok()
         .and_then(|results| files_listed_in(&results));
-    let ours: BTreeSet<String> =
-        listed.into_iter().flatten().chain([RESULTS_FILE.to_owned()]).collect();
+    let ours: BTreeSet<String> = listed
+        .into_iter()
+        .flat_map(|names| names.into_iter().chain([RESULTS_FILE.to_owned()]))
+        .collect();
     let present = contents(folder)?;
-    if present.is_subset(&ours) {
+    let is_in_the_way = |name: &&String| present.contains(*name) && !ours.contains(*name);
+    if let Some(name) = files.keys().find(is_in_the_way) {
+        return Err(io::Error::other(format!(
+            "no results.json there says that studyc wrote `{name}`, so it must be moved away first"
+        )));
+    }
+    // Other files get a second name in the new folder, so that one swap keeps them too.
+    let link = |name: &String| fs::hard_link(folder.join(name), with_folders(staged, name)?);
+    if present.difference(&ours).try_for_each(link).is_ok() {
         fs::set_permissions(staged, folder.metadata()?.permissions())?;
         if exchange(staged, folder).is_ok() {
             return Ok(());
         }
     }
-    // The folder holds other files too, or cannot be swapped, so each file is replaced by itself.
+    // The folder holds other folders, or cannot be swapped, so each file is replaced by itself.
     let in_order =
         files.keys().filter(|name| *name != RESULTS_FILE).map(String::as_str).chain([RESULTS_FILE]);
     // Whatever is in the way must show before the first file is replaced.

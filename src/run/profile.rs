@@ -180,7 +180,7 @@ impl Profile<'_> {
         }
         let masking = if self.policy.min_cell > 1 { " × is a masked count." } else { "" };
         let caption = format!(
-            "Records a year, of those that this study uses. The first and last bars hold all earlier and later years.{masking}"
+            "Records a year, of those that this study uses. Rare years at either end share one bar.{masking}"
         );
         draft.show(Figure {
             name: "years",

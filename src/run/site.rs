@@ -1,11 +1,16 @@
 //! A site's `data.toml`, with any layout turned into a mapping like any other.
 
+use std::collections::BTreeSet;
 use std::path::Path;
+use std::sync::Arc;
 
 use super::workspace::{folder_of, read_source};
+use crate::base::code::CodeSet;
 use crate::base::diagnostic::Diagnostic;
+use crate::base::progress::Progress;
 use crate::base::source::{SourceId, Sources, Span};
-use crate::data::{DataFile, Layout, Location, Mapping, Privacy, config};
+use crate::data::{self, DataFile, Layout, Location, Mapping, Privacy, Store, config, stand_in};
+use crate::plan::{MadeUpPerson, Schema};
 use crate::results::Policy;
 use crate::simulate::Population;
 
@@ -14,9 +19,59 @@ pub struct Site {
     pub location: Location,
     pub policy: Policy,
     pub is_simulated: bool,
+    /// Whether its people were made from the study.
+    pub is_stand_in: bool,
 }
 
 impl Site {
+    pub(super) fn load(
+        &self,
+        codes: &BTreeSet<Arc<CodeSet>>,
+        keeps_ids: bool,
+        progress: &dyn Progress,
+    ) -> Result<Store, Diagnostic> {
+        data::load(
+            &self.mapping,
+            data::Request {
+                codes,
+                location: &self.location,
+                min_cell: self.policy.min_cell,
+                keeps_ids,
+                progress,
+            },
+        )
+    }
+
+    pub(super) fn without_data(schema: &Schema, sources: &mut Sources) -> Result<Site, Diagnostic> {
+        Site::parse(
+            sources.add("the mapping of made-up people", stand_in::mapping(schema, None)),
+            Path::new(""),
+            sources,
+        )
+    }
+
+    /// A site like this one, with other people.
+    pub(super) fn stand_in(
+        &self,
+        schema: &Schema,
+        people: &[MadeUpPerson],
+        sources: &mut Sources,
+    ) -> Result<Site, Diagnostic> {
+        let mapping = stand_in::mapping(schema, Some((&self.mapping, &self.location)));
+        let Site { mapping, .. } = Site::parse(
+            sources.add("the mapping of made-up people", mapping),
+            Path::new(""),
+            sources,
+        )?;
+        Ok(Site {
+            mapping,
+            location: stand_in::files(schema, people),
+            policy: self.policy,
+            is_simulated: true,
+            is_stand_in: true,
+        })
+    }
+
     pub fn open(path: &Path, sources: &mut Sources) -> Result<Site, Diagnostic> {
         Site::parse(read_source(path, sources)?, path, sources)
     }
@@ -66,7 +121,13 @@ impl Site {
                 )
             }
         };
-        Ok(Site { mapping, location, policy: Policy { min_cell, round_to }, is_simulated })
+        Ok(Site {
+            mapping,
+            location,
+            policy: Policy { min_cell, round_to },
+            is_simulated,
+            is_stand_in: false,
+        })
     }
 }
 

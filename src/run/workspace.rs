@@ -1,5 +1,6 @@
 //! Study files and code-list files on disk.
 
+use std::collections::BTreeMap;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
@@ -17,9 +18,13 @@ const LARGEST_INPUT: u64 = 256 << 20;
 
 /// Reads a study or a TOML file. Line ends become `\n`, so that a checkout on Windows has the
 /// same hashes.
-pub(super) fn read_source(path: &Path, sources: &mut Sources) -> Result<SourceId, Diagnostic> {
+pub fn read_source(path: &Path, sources: &mut Sources) -> Result<SourceId, Diagnostic> {
     let text = read_text(path, LARGEST_TEXT)?;
     Ok(sources.add(path.display().to_string(), text.replace("\r\n", "\n").replace('\r', "\n")))
+}
+
+pub fn read_results(path: &Path) -> Result<String, Diagnostic> {
+    read_text(path, LARGEST_INPUT)
 }
 
 fn read_text(path: &Path, largest: u64) -> Result<String, Diagnostic> {
@@ -50,8 +55,10 @@ pub(super) fn folder_of(path: &Path) -> &Path {
 }
 
 /// The study files that have been opened.
-#[derive(Default)]
-pub(super) struct Files(Vec<Opened>);
+pub(super) struct Files {
+    opened: Vec<Opened>,
+    unsaved: BTreeMap<PathBuf, String>,
+}
 
 struct Opened {
     id: SourceId,
@@ -61,18 +68,27 @@ struct Opened {
 }
 
 impl Files {
+    pub fn with(unsaved: BTreeMap<PathBuf, String>) -> Files {
+        Files { opened: Vec::new(), unsaved }
+    }
+
     pub fn open(&mut self, path: &Path, sources: &mut Sources) -> Result<SourceId, Diagnostic> {
         let identity = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-        if let Some(opened) = self.0.iter().find(|opened| opened.identity == identity) {
+        if let Some(opened) = self.opened.iter().find(|opened| opened.identity == identity) {
             return Ok(opened.id);
         }
-        let id = read_source(path, sources)?;
-        self.0.push(Opened { id, path: path.to_owned(), identity });
+        let is_it =
+            |own: &PathBuf| own == path || own.canonicalize().is_ok_and(|own| own == identity);
+        let id = match self.unsaved.iter().find(|(own, _)| is_it(own)) {
+            Some((own, text)) => sources.add(own.display().to_string(), text.as_str()),
+            None => read_source(path, sources)?,
+        };
+        self.opened.push(Opened { id, path: path.to_owned(), identity });
         Ok(id)
     }
 
     fn folder(&self, written: &Word) -> &Path {
-        let holder = self.0.iter().find(|opened| opened.id == written.span.source);
+        let holder = self.opened.iter().find(|opened| opened.id == written.span.source);
         holder.map_or(Path::new(""), |opened| folder_of(&opened.path))
     }
 
@@ -82,9 +98,9 @@ impl Files {
 
     /// Names without folders, which differ between machines. A repeated name gets a number.
     pub fn names(&self) -> impl Iterator<Item = (String, SourceId)> {
-        self.0.iter().enumerate().map(|(position, opened)| {
+        self.opened.iter().enumerate().map(|(position, opened)| {
             let name = opened.path.file_name().unwrap_or_default().to_string_lossy();
-            let earlier = self.0[..position]
+            let earlier = self.opened[..position]
                 .iter()
                 .filter(|other| other.path.file_name() == opened.path.file_name());
             match earlier.count() {

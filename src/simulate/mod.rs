@@ -5,6 +5,7 @@
 
 mod births;
 mod causes;
+pub mod dummy;
 mod life;
 mod model;
 mod notes;

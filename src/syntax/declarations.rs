@@ -4,13 +4,14 @@ use pest::iterators::Pair;
 
 use super::expressions::comparator;
 use super::tree::*;
-use super::{Fragment, Parts, Rule};
+use super::{Fragment, Parsed, Parts, Rule};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::Span;
 
 impl<'a> Fragment<'a> {
-    pub(super) fn declaration(self, comments: &[Comment]) -> Result<Declaration, Diagnostic> {
+    pub(super) fn declaration(self, comments: &[Comment]) -> Result<Parsed, Diagnostic> {
         let pair = self.parse(Rule::declaration)?.child();
+        let lexemes = self.lexemes(pair.clone());
         let (rule, span) = (pair.as_rule(), self.tight_span(&pair));
         let mut parts = Parts::of(pair);
         parts.child();
@@ -29,9 +30,10 @@ impl<'a> Fragment<'a> {
                 comparator: comparator(parts.child().as_str()),
                 expected: self.expected(&parts.child()),
             },
+            Rule::example => DeclarationKind::Example(self.example(parts)?),
             _ => self.named(rule, parts)?,
         };
-        Ok(Declaration { kind, description: self.description(span, comments), span })
+        Ok((Declaration { kind, description: self.description(span, comments), span }, lexemes))
     }
 
     fn named(self, rule: Rule, mut parts: Parts<'a>) -> Result<DeclarationKind, Diagnostic> {

@@ -8,8 +8,10 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::source::Span;
 use crate::base::text::{join, nearest};
 
-const DECLARATION_WORDS: [&str; 10] =
-    ["study", "use", "param", "codes", "define", "cohort", "outcome", "analysis", "text", "expect"];
+pub const DECLARATION_WORDS: [&str; 11] = [
+    "study", "use", "param", "codes", "define", "cohort", "outcome", "analysis", "text", "expect",
+    "example",
+];
 const CONTINUING_WORDS: [&str; 18] = [
     "before", "after", "within", "during", "covering", "where", "and", "or", "not", "except",
     "then", "else", "days", "weeks", "months", "years", "require", "exclude",
@@ -160,11 +162,6 @@ fn advise(error: Diagnostic, failure: &Failure) -> Diagnostic {
 }
 
 fn not_a_declaration(found: &str, span: Span) -> Diagnostic {
-    if found == "example" {
-        return Diagnostic::error("this version of studyc does not run `example` blocks")
-            .at(span)
-            .help("test definitions on a small data file, with `expect`");
-    }
     let error = Diagnostic::error(format!("expected a declaration, found `{found}`")).at(span);
     match nearest(found, CONTINUING_WORDS) {
         Some(word) if nearest(found, DECLARATION_WORDS).is_none() && word != found => {
@@ -180,13 +177,13 @@ fn phrase(rule: Rule, keyword: &str) -> Option<&'static str> {
     use Rule::*;
     Some(match rule {
         study | use_file | param | codes | define | cohort | outcome | analysis | text | expect
-        | kw_study | kw_use | kw_param | kw_codes | kw_define | kw_cohort | kw_outcome
-        | kw_analysis | kw_text | kw_expect => "a declaration",
+        | example | kw_example | kw_study | kw_use | kw_param | kw_codes | kw_define
+        | kw_cohort | kw_outcome | kw_analysis | kw_text | kw_expect => "a declaration",
         conditional | logic | negation | narrowed | comparison | sum | product | signed
         | quantity | access | named | value_name | where_test | argument | kw_if => "a value",
         name | word => "a name",
         string if keyword == "use" => "a path in quotes",
-        string if ["study", "text", "expect"].contains(&keyword) => "text in quotes",
+        string if ["study", "text", "expect", "example"].contains(&keyword) => "text in quotes",
         string => "a label in quotes",
         comparator if keyword == "expect" => "a comparison",
         dot if keyword == "expect" => "`.`",
@@ -195,6 +192,12 @@ fn phrase(rule: Rule, keyword: &str) -> Option<&'static str> {
         signed_number => "a number",
         code | code_range => "a code",
         setting | setting_name => "a setting",
+        person | checks | checked_cohort | record | key_person | key_check | key_cohort => {
+            "`person:`, `check:` or an event such as `2012-01-05 icd10[I21]`"
+        }
+        fact | period | kw_observed => "a fact such as `birth = 1950-03-01`",
+        date if keyword == "example" => "a date",
+        open_square if keyword == "example" => "`[`",
         equals => "`=`",
         colon => "`:`",
         dots => "`..`",

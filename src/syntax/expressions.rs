@@ -255,7 +255,7 @@ fn number(text: &str, span: Span) -> Built<f64> {
     })
 }
 
-fn date(text: &str, span: Span) -> Built<Day> {
+pub(super) fn date(text: &str, span: Span) -> Built<Day> {
     if let Some(day) = Day::from_iso(text.as_bytes()) {
         return Ok(day);
     }

@@ -2,7 +2,10 @@
 
 mod declarations;
 mod errors;
+mod examples;
 mod expressions;
+mod format;
+pub mod lexemes;
 mod tokens;
 pub mod tree;
 
@@ -11,6 +14,9 @@ use pest::iterators::{Pair, Pairs};
 
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::{SourceId, Span};
+pub use errors::DECLARATION_WORDS;
+pub use format::format;
+use lexemes::Lexeme;
 use tree::*;
 
 /// How deep brackets, `if`s and `not`s may nest.
@@ -31,14 +37,16 @@ pub fn parse(source: SourceId, text: &str) -> (File, Vec<Diagnostic>) {
         let fragment = Fragment { text, span: piece.span };
         let parsed = piece.fault.map_or_else(|| fragment.declaration(&file.comments), Err);
         let error = match parsed {
-            Ok(declaration) => {
+            Ok((declaration, lexemes)) => {
+                file.lexemes.extend(lexemes);
                 file.declarations.push(declaration);
                 continue;
             }
             Err(error) => error,
         };
         // A declaration whose first line is malformed was taken for part of the one above it.
-        if let Some((declaration, rest)) = fragment.sound_start(&error, &file.comments) {
+        if let Some(((declaration, lexemes), rest)) = fragment.sound_start(&error, &file.comments) {
+            file.lexemes.extend(lexemes);
             file.declarations.push(declaration);
             waiting.push(tokens::Piece { span: rest, fault: None });
             continue;
@@ -57,6 +65,8 @@ pub fn parse_expression(source: SourceId, text: &str) -> Result<Expr, Diagnostic
     }
     fragment.expression(fragment.parse(Rule::lone_expression)?.child(), 0)
 }
+
+type Parsed = (Declaration, Vec<Lexeme>);
 
 /// A part of a file, to be parsed on its own.
 #[derive(Clone, Copy)]
@@ -99,7 +109,7 @@ impl<'a> Fragment<'a> {
     }
 
     /// If the error starts a line and all above it is a declaration: that, and what is left.
-    fn sound_start(self, error: &Diagnostic, comments: &[Comment]) -> Option<(Declaration, Span)> {
+    fn sound_start(self, error: &Diagnostic, comments: &[Comment]) -> Option<(Parsed, Span)> {
         let at = error.span()?.start;
         let above = self.text.get(self.span.start..at)?;
         if !above.trim_end_matches([' ', '\t']).ends_with('\n')

@@ -1,5 +1,6 @@
 //! The syntax tree. It records what was written, and decides nothing about meaning.
 
+use super::lexemes::Lexeme;
 use crate::base::day::Day;
 use crate::base::source::Span;
 
@@ -7,6 +8,8 @@ use crate::base::source::Span;
 pub struct File {
     pub declarations: Vec<Declaration>,
     pub comments: Vec<Comment>,
+    /// Those of the declarations, in order.
+    pub lexemes: Vec<Lexeme>,
     pub unparsed: Vec<Unparsed>,
 }
 
@@ -43,6 +46,47 @@ pub enum DeclarationKind {
     Text { title: Word, pieces: Vec<TextPiece> },
     Expect { address: Address, comparator: Comparator, expected: Expected },
     Named { name: Word, label: Option<Word>, body: Body },
+    Example(Example),
+}
+
+#[derive(Debug)]
+pub struct Example {
+    pub title: Word,
+    pub cohort: Option<Word>,
+    pub facts: Vec<Fact>,
+    pub periods: Vec<(Day, Day)>,
+    pub events: Vec<ExampleEvent>,
+    pub checks: Vec<Check>,
+}
+
+/// `name = value`, with the span of the value.
+#[derive(Debug)]
+pub struct Fact {
+    pub name: Word,
+    pub value: Literal,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub enum Literal {
+    Number(f64),
+    Date(Day),
+    Text(String),
+}
+
+#[derive(Debug)]
+pub struct ExampleEvent {
+    pub days: Option<(Day, Day)>,
+    pub system: Word,
+    pub code: Word,
+    pub facts: Vec<Fact>,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub enum Check {
+    Excluded { cohort: Word, label: Word, span: Span },
+    Holds(Expr),
 }
 
 #[derive(Debug)]

@@ -18,6 +18,11 @@ pub fn checkout() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))
 }
 
+/// `STUDYC` can name an installed build.
+pub fn program() -> std::ffi::OsString {
+    std::env::var_os("STUDYC").unwrap_or(env!("CARGO_BIN_EXE_studyc").into())
+}
+
 impl Folder {
     /// Takes pairs of a name and a text.
     pub fn with(files: &[(&str, &str)]) -> Folder {
@@ -40,10 +45,9 @@ impl Folder {
         std::fs::read_to_string(self.path(name)).unwrap_or_else(|error| panic!("{name}: {error}"))
     }
 
-    /// Fails the test if the program crashes. `STUDYC` can name an optimised build, for the slow tests.
+    /// Fails the test if the program crashes.
     pub fn studyc(&self, arguments: &[&str]) -> Ran {
-        let mut command =
-            Command::new(std::env::var_os("STUDYC").unwrap_or(env!("CARGO_BIN_EXE_studyc").into()));
+        let mut command = Command::new(program());
         command.args(arguments).current_dir(self.0.path()).env("NO_COLOR", "1");
         let output = command.output().expect("studyc starts");
         let text = |bytes: Vec<u8>| String::from_utf8(bytes).expect("it prints UTF-8");

@@ -7,7 +7,7 @@ use crate::dice::Dice;
 use crate::file_formats::{STUDY, TYPED, fixture, site};
 use crate::folder::{Folder, checkout};
 
-fn rounds(usual: u64) -> u64 {
+pub fn rounds(usual: u64) -> u64 {
     std::env::var("FUZZ_ROUNDS").map_or(usual, |rounds| rounds.parse().expect("it is a number"))
 }
 

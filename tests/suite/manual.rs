@@ -153,3 +153,10 @@ fn the_page_on_methods_mentions_all_that_each_signature_has() {
     }
     assert!(absent.is_empty(), "docs/methods.md does not mention:\n{}", absent.join("\n"));
 }
+
+#[test]
+fn the_reference_is_what_the_signatures_give() {
+    let page = read_to_string(checkout().join("docs/reference.md")).unwrap();
+    let printed = Folder::with(&[]).studyc(&["methods"]).exits(0).stdout;
+    assert!(page == printed, "regenerate it with `cargo run -- methods > docs/reference.md`");
+}

@@ -11,7 +11,7 @@ use crate::plan::*;
 use crate::syntax::tree::{Expr, ExprKind, Narrowing, NarrowingKind, WindowShape};
 
 pub(in crate::compile) struct Trace {
-    value: Value,
+    pub value: Value,
     pub(super) form: Form,
     /// The expressions that it is made of, or the body of the definition that it names.
     pub(super) parts: Vec<Span>,

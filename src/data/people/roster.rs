@@ -73,6 +73,25 @@ impl Roster {
         self.by_offset.get(offset).copied().filter(|position| *position != NOBODY)
     }
 
+    pub fn ids(&self) -> Vec<String> {
+        let mut ids = vec![String::new(); self.people.count()];
+        let close =
+            (self.least_number..).zip(&self.by_offset).filter(|(_, position)| **position != NOBODY);
+        let numbers = close.chain(
+            Vec::from_iter(&self.by_number)
+                .into_iter()
+                .map(|(number, position)| (*number, position)),
+        );
+        let texts = Vec::from_iter(&self.by_text)
+            .into_iter()
+            .map(|(text, position)| (text.clone(), position));
+        numbers
+            .map(|(number, position)| (number.to_string(), position))
+            .chain(texts)
+            .for_each(|(id, position)| ids[*position as usize] = id);
+        ids
+    }
+
     /// For an id that [`Roster::find`] does not know.
     pub fn why_absent(&self, id: Option<&Id>) -> Outcome {
         match id.is_some_and(|id| self.superseded.contains(&id.clone().into_owned())) {

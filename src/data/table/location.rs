@@ -51,6 +51,14 @@ impl Location {
         Ok(files)
     }
 
+    pub(in crate::data) fn holds(&self, source: &Source, path: &Path) -> bool {
+        let Ok(path) = path.canonicalize() else { return false };
+        self.files(source)
+            .unwrap_or_default()
+            .iter()
+            .any(|file| file.path.canonicalize().is_ok_and(|own| own == path))
+    }
+
     /// The bytes that a table takes on disk, if that can be told.
     pub(in crate::data) fn size(&self, source: &Source) -> Option<u64> {
         self.files(source).ok()?.iter().map(DataFile::size).sum()

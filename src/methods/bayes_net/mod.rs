@@ -28,6 +28,7 @@ pub static BAYES_NET: Method = Method {
     signature: Signature {
         name: "bayes_net",
         summary: "A Bayesian network, with joint risks and a calculator",
+        technique: "learnt a Bayesian network by the Bayesian information criterion",
         settings: &[
             Setting {
                 name: "variables",

@@ -34,6 +34,7 @@ pub static COMORBIDITY: Method = Method {
     signature: Signature {
         name: "comorbidity",
         summary: "Terms that go together, given each person's chance of each",
+        technique: "tested all pairs of terms against a Poisson binomial null, with Bonferroni’s correction",
         settings: &[
             Setting {
                 name: "items",

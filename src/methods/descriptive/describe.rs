@@ -15,6 +15,7 @@ pub static DESCRIBE: Method = Method {
     signature: Signature {
         name: "describe",
         summary: "Characteristics of a cohort, overall and by group",
+        technique: "summarised the variables, comparing any groups by standardised mean differences and tests",
         settings: &[
             Setting {
                 name: "variables",

@@ -16,6 +16,7 @@ pub static PROPORTION: Method = Method {
     signature: Signature {
         name: "proportion",
         summary: "The share with an outcome, by group",
+        technique: "estimated proportions",
         settings: &[
             OUTCOME,
             Setting {

@@ -28,6 +28,7 @@ pub static NETWORK: Method = Method {
     signature: Signature {
         name: "network",
         summary: "A directed graph of which items come before which",
+        technique: "built a directed network of the order in which items first occurred",
         settings: &[
             Setting { name: "items", role: Role::Items { need_dates: true }, meaning: "the nodes" },
             Setting {

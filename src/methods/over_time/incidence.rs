@@ -22,6 +22,7 @@ pub static INCIDENCE: Method = Method {
     signature: Signature {
         name: "incidence",
         summary: "Rates of an outcome",
+        technique: "estimated incidence rates",
         settings: &[OUTCOME, BY, SPLIT],
         at_least_one: &[&["outcome"]],
         at_most_one: &[],

@@ -21,6 +21,7 @@ pub static ITEMSETS: Method = Method {
     signature: Signature {
         name: "itemsets",
         summary: "Items that often occur together",
+        technique: "mined frequent sets of items",
         settings: &[
             Setting {
                 name: "items",

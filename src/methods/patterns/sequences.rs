@@ -14,6 +14,7 @@ pub static SEQUENCES: Method = Method {
     signature: Signature {
         name: "sequences",
         summary: "Items that often occur in one order",
+        technique: "mined frequent sequences of items with PrefixSpan",
         settings: &[
             Setting {
                 name: "items",

@@ -25,6 +25,7 @@ pub static PHENOTYPE: Method = Method {
     signature: Signature {
         name: "phenotype",
         summary: "Cases found by a fitted model or a rule, scored against reviewed charts",
+        technique: "classified people by a phenotype algorithm",
         settings: &[
             Setting {
                 name: "train",

@@ -35,6 +35,7 @@ pub static NEXT_EVENT: Method = Method {
     signature: Signature {
         name: "next_event",
         summary: "Models that predict which item comes next",
+        technique: "compared models that predict the next item, by cross-validation with folds of people",
         settings: &[
             Setting {
                 name: "items",

@@ -38,6 +38,7 @@ pub static COX: Method = Method {
     signature: Signature {
         name: "cox",
         summary: "Crude and adjusted hazard ratios",
+        technique: "estimated hazard ratios by Cox regression",
         settings: &[OUTCOME, EXPOSURE, ADJUST, REFERENCE, STRATA, CLUSTER, SPLIT],
         at_least_one: &[&["outcome"], &["exposure", "adjust"]],
         at_most_one: &[],

@@ -41,6 +41,7 @@ pub static LOGISTIC: Method = Method {
     signature: Signature {
         name: "logistic",
         summary: "Crude and adjusted odds ratios",
+        technique: "estimated odds ratios by logistic regression (with Firth’s penalty in case of separation)",
         settings: &[OUTCOME, EXPOSURE, ADJUST, REFERENCE, STRATA, CLUSTER, CENSORED, SCREEN],
         at_least_one: &[&["outcome"], &["exposure", "adjust"]],
         at_most_one: &[],

@@ -19,6 +19,7 @@ pub static MATCH: Method<Sample> = Method {
     signature: Signature {
         name: "match",
         summary: "Matched sets of an exposed person and controls",
+        technique: "matched exposed to unexposed people",
         settings: &[
             EXPOSURE,
             ON,

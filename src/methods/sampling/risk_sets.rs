@@ -21,6 +21,7 @@ pub static RISK_SETS: Method<Sample> = Method {
     signature: Signature {
         name: "risk_sets",
         summary: "A nested case-control sample",
+        technique: "drew controls for each case from its risk set",
         settings: &[
             OUTCOME,
             ON,

@@ -22,6 +22,7 @@ pub static WEIGHT: Method<Sample> = Method {
     signature: Signature {
         name: "weight",
         summary: "Weights that balance the exposed and the unexposed",
+        technique: "weighted people by their propensity scores",
         settings: &[
             EXPOSURE,
             ON,

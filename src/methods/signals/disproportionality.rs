@@ -19,6 +19,7 @@ pub static DISPROPORTIONALITY: Method = Method {
     signature: Signature {
         name: "disproportionality",
         summary: "Items that go with an outcome more often than expected",
+        technique: "ranked items by disproportionality (reporting odds ratio, proportional reporting ratio and information component, with false-discovery rates)",
         settings: &[
             Setting {
                 name: "items",

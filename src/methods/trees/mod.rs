@@ -52,6 +52,7 @@ pub static TREE: Method = Method {
     signature: Signature {
         name: "tree",
         summary: "A decision tree, with its rules in words",
+        technique: "grew a decision tree, judged by cross-validation",
         settings: &[
             OUTCOME,
             FEATURES,
@@ -93,6 +94,7 @@ pub static FOREST: Method = Method {
     signature: Signature {
         name: "forest",
         summary: "A random forest, with the importance of each feature",
+        technique: "grew a random forest, judged by cross-validation",
         settings: &[
             OUTCOME,
             FEATURES,

@@ -52,7 +52,14 @@ fn panel(
     for tick in round_ticks(highest, 3) {
         canvas.line((left, y(tick)), (left + width, y(tick))).stroke(RULE, 0.6);
         canvas
-            .text((left - 4.0, y(tick)), Format::Whole.apply(tick))
+            .text(
+                (left - 4.0, y(tick)),
+                match tick {
+                    1e6.. => format!("{}M", tick / 1e6),
+                    1e5.. => format!("{}k", tick / 1e3),
+                    _ => Format::Whole.apply(tick),
+                },
+            )
             .anchor("end")
             .fill(GREY)
             .with("font-size", "11");

@@ -1,0 +1,9 @@
+const { LanguageClient } = require("vscode-languageclient/node");
+
+/** @param {import("vscode").ExtensionContext} context */
+exports.activate = context => {
+  const server = { command: "studyc", args: ["lsp"] };
+  const client = new LanguageClient("studyc", server, { documentSelector: [{ language: "study" }] });
+  context.subscriptions.push(client);
+  return client.start();
+};

@@ -1,0 +1,63 @@
+//! Says in English who is in a cohort.
+
+use super::*;
+use crate::base::text::{capitalised, join};
+
+impl Words<'_> {
+    /// Its index, criteria and follow-up, each as a term and a sentence.
+    pub fn of_cohort(&self, cohort: &Cohort) -> Vec<(String, String)> {
+        let (words, extraction) = (self, self.extraction);
+        let sentence = |text: String| format!("{}.", capitalised(&text));
+        let mut rules = Vec::new();
+        let parent = cohort.parent.map(|parent| &extraction.cohorts[parent.0]);
+        if let Some(parent) = parent {
+            rules.push(("Drawn from".to_owned(), format!("The cohort “{}”.", parent.naming.label)));
+        }
+        rules.extend(self.of_index(cohort).map(|date| ("Index date".to_owned(), sentence(date))));
+        for (position, Criterion { label, test, excludes, .. }) in
+            cohort.criteria.iter().enumerate()
+        {
+            let meaning = match (position, cohort.index, excludes) {
+            (0, Some(_), _) => "Born by the index date, not dead before it, and under observation on it, as far as the data tell.".to_owned(),
+            (.., true) => format!("Excluded if {}.", words.of(*test)),
+            (.., false) => format!("Included only if {}.", words.of(*test)),
+        };
+            rules.push((label.clone(), meaning));
+        }
+        rules
+            .extend(self.of_follow_up(cohort).map(|span| ("Follow-up".to_owned(), sentence(span))));
+        rules
+    }
+
+    pub fn of_index(&self, cohort: &Cohort) -> Option<String> {
+        let Index { events, rule } = cohort.index?;
+        let events = self.of(events);
+        Some(match rule {
+            IndexRule::Date => events,
+            IndexRule::Each => format!("each day with {events}; a person can enter more than once"),
+            IndexRule::FirstEligible => {
+                format!("the first day with {events} that meets all the criteria")
+            }
+        })
+    }
+
+    pub fn of_follow_up(&self, cohort: &Cohort) -> Option<String> {
+        let extraction = self.extraction;
+        let parent = cohort.parent.map(|parent| &extraction.cohorts[parent.0]);
+        let end = |end: &NodeId| match extraction.graph[*end].op {
+            Op::Field { event, field: EventField::End }
+                if extraction.graph.scans([event]).is_empty() =>
+            {
+                "the end of observation".to_owned()
+            }
+            _ => self.briefly(*end),
+        };
+        let inherited = parent
+            .filter(|_| !cohort.ends.is_empty())
+            .map(|parent| format!("its end in “{}”", parent.naming.label));
+        let ends: Vec<String> = cohort.ends.iter().map(end).chain(inherited).collect();
+        let first = if ends.len() > 1 { ", whichever comes first" } else { "" };
+        (cohort.is_indexed && !ends.is_empty())
+            .then(|| format!("from the day after the index date until {}{first}", join(ends, "or")))
+    }
+}

@@ -1,0 +1,29 @@
+//! Two results side by side: for a terminal, and for a pull request.
+
+pub mod differences;
+pub mod refresh;
+
+use serde_json::Value;
+
+use crate::base::text::thousands;
+
+/// With three significant digits, or more where `other` would otherwise look the same.
+fn spell(value: &Value, other: &Value) -> String {
+    let to =
+        |number: f64, digits: usize| format!("{number:.*e}", digits - 1).parse().unwrap_or(number);
+    match (value, value.as_u64(), value.as_f64()) {
+        (_, Some(count), _) => thousands(count),
+        (_, _, Some(number)) => {
+            let differs = |digits: &usize| {
+                other.as_f64().is_none_or(|other| {
+                    other == number || to(other, *digits) != to(number, *digits)
+                })
+            };
+            let rounded: f64 = to(number, (3..=12).find(differs).unwrap_or(3));
+            if rounded.abs() < 1e-4 { format!("{rounded:e}") } else { rounded.to_string() }
+        }
+        (Value::Null, ..) => "undefined".to_owned(),
+        (Value::String(text), ..) => text.clone(),
+        _ => value.to_string(),
+    }
+}

@@ -1,0 +1,57 @@
+//! A `results.json` as it is read back. What any release wrote must open in every later one.
+
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+pub const FORMAT: u64 = 1;
+
+#[derive(Debug, Deserialize)]
+pub struct Stored {
+    pub title: String,
+    pub provenance: StoredProvenance,
+    pub notices: Vec<String>,
+    pub claims: Vec<StoredClaim>,
+    /// Each has `values` and `tables`.
+    pub results: Map<String, Value>,
+    pub appendices: Map<String, Value>,
+    pub files: Vec<String>,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct StoredProvenance {
+    pub version: String,
+    pub seed: u64,
+    pub params: Map<String, Value>,
+    pub study_files: Map<String, Value>,
+    pub code_lists: Map<String, Value>,
+    pub data_digest: String,
+    pub simulated: bool,
+    pub dummy: bool,
+    pub min_cell: u64,
+    pub round_to: u64,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct StoredClaim {
+    pub address: String,
+    pub stated: String,
+    pub found: String,
+    pub verdict: String,
+}
+
+impl Stored {
+    /// The error says what the text is instead.
+    pub fn parse(text: &str) -> Result<Stored, String> {
+        let whole: Value =
+            serde_json::from_str(text).map_err(|error| format!("it is not JSON: {error}"))?;
+        match whole["format"].as_u64() {
+            Some(FORMAT) => {
+                Stored::deserialize(whole).map_err(|error| format!("it is damaged: {error}"))
+            }
+            Some(later @ FORMAT..) => {
+                Err(format!("it has format {later}, which needs a later studyc"))
+            }
+            _ => Err("studyc did not write it".to_owned()),
+        }
+    }
+}

@@ -1,0 +1,288 @@
+//! One person's record in words, with the value of each part of a rule.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Write;
+
+use crate::base::day::Day;
+use crate::base::decimal::show;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::mention::{CONTEXT_COLUMN, Context, Mark};
+use crate::data::Column;
+use crate::engine::{self, Among, Answer, Inputs, Question, Seen};
+use crate::plan::*;
+
+const MOST_DAYS: usize = 6;
+const MOST_CANDIDATES: usize = 5;
+const MOST_EVENTS: usize = 2000;
+const DEEPEST: usize = 8;
+
+pub(super) struct Story<'a> {
+    pub extraction: &'a Extraction,
+    pub inputs: Inputs<'a>,
+    pub person: usize,
+}
+
+/// A person, or one of their candidate entries, with the values of some rules' parts.
+pub(super) struct Case {
+    pub answer: Answer,
+    pub values: BTreeMap<NodeId, Seen>,
+}
+
+fn days((start, end): (Option<Day>, Option<Day>)) -> String {
+    match (start, end) {
+        (None, _) => "undated".to_owned(),
+        (Some(start), Some(end)) if end == start => start.to_string(),
+        (Some(start), Some(end)) if end.is_writable() => format!("{start} to {end}"),
+        (Some(start), _) => format!("from {start}"),
+    }
+}
+
+pub(super) fn spell(seen: &Seen) -> String {
+    match seen {
+        Seen::Missing => "unknown".to_owned(),
+        Seen::Truth(truth) => truth.to_string(),
+        Seen::Number(number) => show(*number),
+        Seen::Date(day) => day.to_string(),
+        Seen::Text(text) => format!("{text:?}"),
+        Seen::Events(events) if events.is_empty() => "none".to_owned(),
+        Seen::Events(events) => {
+            let more = (events.len() > MOST_DAYS)
+                .then(|| format!("and {} more", events.len() - MOST_DAYS));
+            Vec::from_iter(events.iter().take(MOST_DAYS).copied().map(days).chain(more)).join(", ")
+        }
+    }
+}
+
+fn cells(columns: &BTreeMap<String, Column>, row: usize) -> Vec<String> {
+    let cell = |(name, column): (&String, &Column)| match column.level(row) {
+        Some(level) if name == CONTEXT_COLUMN => Some(
+            Vec::from_iter(
+                Mark::ALL.into_iter().filter(|mark| Context(level).has(*mark)).map(Mark::name),
+            )
+            .join(", "),
+        )
+        .filter(|own| !own.is_empty()),
+        level => {
+            let value = level
+                .map(|level| format!("{level:?}"))
+                .or(column.number(row).map(show))
+                .or(column.date(row).map(|day| day.to_string()));
+            Some(format!("{name} = {}", value?))
+        }
+    };
+    columns.iter().filter_map(cell).collect()
+}
+
+impl Story<'_> {
+    pub fn timeline(&self) -> String {
+        let (store, person) = (self.inputs.store, self.person);
+        let (people, events) = (&store.people, &store.events);
+        let life = [(people.birth[person], "birth"), (people.death[person], "death")];
+        let mut lines = Vec::from_iter(
+            life.into_iter()
+                .filter(|(day, _)| day.is_some())
+                .map(|(day, what)| ((day, day), what.to_owned())),
+        );
+        let periods = people.periods_of(person).iter().filter(|period| period.start.year() > 1);
+        lines.extend(
+            periods.map(|period| ((Some(period.start), Some(period.end)), "observed".to_owned())),
+        );
+        for row in events.rows_of(person).take(MOST_EVENTS) {
+            let code = &store.codes[events.code[row] as usize];
+            let parts = [format!("{}[{}]", code.system, code.code)]
+                .into_iter()
+                .chain(store.labels.get(code).cloned())
+                .chain(cells(&events.columns, row));
+            lines.push(((events.day[row], events.end[row]), Vec::from_iter(parts).join("  ")));
+        }
+        lines.sort_by_key(|((start, _), _)| *start);
+        let width = lines.iter().map(|(span, _)| days(*span).len()).max().unwrap_or(0);
+        let mut text = String::from_iter(
+            Some(cells(&people.columns, person).join(", "))
+                .filter(|own| !own.is_empty())
+                .map(|own| format!("  {own}\n")),
+        );
+        lines
+            .iter()
+            .for_each(|(span, what)| _ = writeln!(text, "  {:width$}  {what}", days(*span)));
+        if let Some(more @ 1..) = events.rows_of(person).len().checked_sub(MOST_EVENTS) {
+            _ = writeln!(text, "  and {more} later events");
+        }
+        text
+    }
+
+    /// With every part of `rules` that has one value for each.
+    pub fn cases(
+        &self,
+        among: Among,
+        rules: &[NodeId],
+        outcomes: &[FollowUpRequest],
+    ) -> Result<Vec<Case>, Diagnostic> {
+        let graph = &self.extraction.graph;
+        let (mut nodes, mut waiting) = (BTreeSet::new(), rules.to_vec());
+        while let Some(id) = waiting.pop() {
+            if nodes.insert(id) {
+                waiting.extend(
+                    self.parts(id).into_iter().filter(|part| !graph[*part].grain.is_per_event()),
+                );
+            }
+        }
+        let nodes = Vec::from_iter(nodes);
+        let answers = engine::inspect(
+            self.extraction,
+            self.inputs,
+            &Question { among, nodes: &nodes, outcomes },
+            self.person..self.person + 1,
+        )?;
+        let case = |mut answer: Answer| Case {
+            values: nodes.iter().copied().zip(std::mem::take(&mut answer.values)).collect(),
+            answer,
+        };
+        Ok(answers.into_iter().map(case).collect())
+    }
+
+    fn parts(&self, id: NodeId) -> Vec<NodeId> {
+        match &self.extraction.graph[id].op {
+            Op::Linked { .. } => Vec::new(),
+            op => op.inputs(),
+        }
+    }
+
+    /// A line for the rule, and indented lines for its parts.
+    pub fn rule(&self, id: NodeId, case: &Case, depth: usize) -> String {
+        let mut text = String::new();
+        self.write_rule(id, case, (depth, depth + DEEPEST), &mut BTreeSet::new(), &mut text);
+        text
+    }
+
+    fn write_rule(
+        &self,
+        id: NodeId,
+        case: &Case,
+        (depth, deepest): (usize, usize),
+        seen: &mut BTreeSet<NodeId>,
+        text: &mut String,
+    ) {
+        let (op, mut parts) = (&self.extraction.graph[id].op, self.parts(id));
+        let Some(value) = case.values.get(&id).filter(|_| depth <= deepest && seen.insert(id))
+        else {
+            return;
+        };
+        let is_wrapper = matches!(
+            op,
+            Op::Constant(_)
+                | Op::Dated(_)
+                | Op::Entry(EntryField::Index)
+                | Op::Call { function: Function::Indicator, .. }
+        );
+        let mut value = spell(value);
+        // Events and whether there are any read alike, so they share a line.
+        if let Op::Aggregate { events: inner, function: Aggregate::Exists }
+        | Op::Field { event: inner, field: EventField::Start } = op
+        {
+            if matches!(op, Op::Aggregate { .. }) && value == "true" {
+                value = format!("true ({})", spell(&case.values[inner]));
+            }
+            parts = self.parts(*inner);
+        }
+        if !is_wrapper {
+            _ = writeln!(
+                text,
+                "{}{}: {value}",
+                "  ".repeat(depth),
+                Words::new(self.extraction).briefly(id)
+            );
+        }
+        parts.into_iter().for_each(|part| {
+            self.write_rule(part, case, (depth + usize::from(!is_wrapper), deepest), seen, text)
+        });
+    }
+
+    pub fn candidates(&self, id: CohortId) -> Result<Vec<Case>, Diagnostic> {
+        let tests = Vec::from_iter(
+            self.extraction.cohorts[id.0].criteria.iter().map(|criterion| criterion.test),
+        );
+        self.cases(Among::Candidates(id), &tests, &[])
+    }
+
+    /// The steps at which the person's candidates left. There are none if one of them got in.
+    pub fn obstacles(&self, id: CohortId) -> Result<Vec<String>, Diagnostic> {
+        let (cohort, candidates) = (&self.extraction.cohorts[id.0], self.candidates(id)?);
+        let inherited = cohort.parent.map_or(Ok(Vec::new()), |parent| self.obstacles(parent))?;
+        Ok(match candidates.iter().map(|case| case.answer.criteria_met).max() {
+            _ if !inherited.is_empty() => inherited,
+            None => vec![INDEX_STEP.to_owned()],
+            Some(most) if most == cohort.criteria.len() => Vec::new(),
+            Some(_) => Vec::from_iter(
+                BTreeSet::from_iter(candidates.iter().map(|case| case.answer.criteria_met))
+                    .into_iter()
+                    .rev()
+                    .map(|at| cohort.criteria[at].label.clone()),
+            ),
+        })
+    }
+
+    /// Whether the person is in a cohort, and why.
+    pub fn cohort(&self, id: CohortId) -> Result<String, Diagnostic> {
+        let (cohort, mut candidates) = (&self.extraction.cohorts[id.0], self.candidates(id)?);
+        let verdict = self
+            .obstacles(id)?
+            .first()
+            .map_or("in".to_owned(), |step| format!("excluded by {step:?}"));
+        let mut text = format!("cohort {}: {verdict}\n", cohort.naming.name);
+        if let (Some(index), true) = (cohort.index, candidates.is_empty()) {
+            let among = cohort.parent.map_or(Among::People, Among::Entries);
+            self.cases(among, &[index.events], &[])?
+                .iter()
+                .for_each(|case| text += &self.rule(index.events, case, 1));
+        }
+        candidates.sort_by_key(|case| {
+            std::cmp::Reverse((case.answer.is_entry, case.answer.criteria_met))
+        });
+        let others = candidates.split_off(candidates.len().min(MOST_CANDIDATES));
+        candidates.sort_by_key(|case| case.answer.index);
+        for case in &candidates {
+            let Answer { index, exit, criteria_met, is_entry, .. } = case.answer;
+            if let Some(index) = index {
+                let fate = match (is_entry, exit) {
+                    (true, Some(exit)) => format!("an entry, followed until {exit}"),
+                    (true, None) => "an entry".to_owned(),
+                    _ if criteria_met == cohort.criteria.len() => {
+                        "eligible, but not the first such day".to_owned()
+                    }
+                    _ => "no entry".to_owned(),
+                };
+                _ = writeln!(text, "  index {index}: {fate}");
+            }
+            for (at, criterion) in cohort
+                .criteria
+                .iter()
+                .enumerate()
+                .take(criteria_met + 1)
+                .filter(|(at, own)| own.span.is_some() || *at == criteria_met)
+            {
+                let (depth, verb) = (
+                    1 + usize::from(index.is_some()),
+                    if criterion.excludes { "exclude" } else { "require" },
+                );
+                _ = writeln!(
+                    text,
+                    "{}{verb} {:?}: {}",
+                    "  ".repeat(depth),
+                    criterion.label,
+                    if at < criteria_met { "stays" } else { "leaves" }
+                );
+                text += &self.rule(criterion.test, case, depth + 1);
+            }
+        }
+        if !others.is_empty() {
+            _ = writeln!(
+                text,
+                "  and {} other days, of which {} are entries",
+                others.len(),
+                others.iter().filter(|case| case.answer.is_entry).count()
+            );
+        }
+        Ok(text)
+    }
+}
