@@ -28,10 +28,19 @@ pub fn is_standard_system(system: &str) -> bool {
         || CASED_SYSTEMS.contains(&system)
 }
 
+/// pandas writes `100` as `100.0` in a column that has an empty cell.
+pub fn without_zero_fraction(code: &str) -> &str {
+    let is_whole = |digits: &&str| digits.bytes().all(|byte| byte.is_ascii_digit());
+    code.strip_suffix(".0").filter(|digits| !digits.is_empty()).filter(is_whole).unwrap_or(code)
+}
+
 /// Upper case, without stray spaces, and without dots in a hierarchical system.
 pub fn normal_form(system: &str, code: &str, hierarchical: bool) -> String {
     let code = if CASED_SYSTEMS.contains(&system) {
         code.trim().to_owned()
+    } else if FLAT_SYSTEMS.contains(&system) {
+        // None of these has a code with a decimal point.
+        without_zero_fraction(code.trim()).to_uppercase()
     } else {
         code.trim().to_uppercase()
     };

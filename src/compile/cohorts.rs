@@ -13,12 +13,15 @@ impl Compiler<'_> {
         if let Some(id) = self.everyone {
             return id;
         }
-        let naming =
-            Naming { name: "everyone".into(), label: "Everyone".into(), description: None };
-        let mut cohort = open_cohort(naming, None, None);
-        cohort.ends = self.natural_ends(false);
+        let cohort = self.cohort_of_everyone();
         let id = self.push(cohort);
         *self.everyone.insert(id)
+    }
+
+    pub(super) fn cohort_of_everyone(&mut self) -> Cohort {
+        let naming =
+            Naming { name: "everyone".into(), label: "Everyone".into(), description: None };
+        Cohort { ends: self.natural_ends(false), ..open_cohort(naming, None, None) }
     }
 
     fn push(&mut self, cohort: Cohort) -> CohortId {

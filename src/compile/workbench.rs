@@ -20,9 +20,10 @@ pub fn workbench(program: &Program, context: &Context) -> (Workbench, Vec<Diagno
         });
     let examples = examples.collect();
     let (variables, meanings) = compiler.all_values(program);
+    let unused_everyone = compiler.everyone.is_none().then(|| compiler.cohort_of_everyone());
     let plan = compiler.finish(program, contents, true);
     compiler.diagnostics.sort_by_key(Diagnostic::span);
-    (Workbench { plan, variables, examples, meanings }, compiler.diagnostics)
+    (Workbench { plan, variables, examples, meanings, unused_everyone }, compiler.diagnostics)
 }
 
 impl Compiler<'_> {

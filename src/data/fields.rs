@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use super::cell::{Dated, Fault, FaultKind, Precision, Read, Row};
 use super::mapping::*;
 use super::store::Period;
+use crate::base::code::without_zero_fraction;
 use crate::base::day::Day;
 
 /// The value of one mapped column in one row.
@@ -69,6 +70,12 @@ impl CategoryMap {
         let (slot, values, otherwise) = match self {
             CategoryMap::Fixed(level) => return Ok(Some(level.into())),
             CategoryMap::Column(slot) => return row.line(*slot),
+            CategoryMap::Ids(slot) => {
+                return Ok(row.line(*slot)?.map(|cell| match cell {
+                    Cow::Borrowed(id) => without_zero_fraction(id).into(),
+                    Cow::Owned(id) => without_zero_fraction(&id).to_owned().into(),
+                }));
+            }
             CategoryMap::Translated(slot, values, otherwise) => (*slot, values, otherwise),
         };
         let cell = row.line(slot)?.unwrap_or_default();
@@ -91,6 +98,20 @@ impl DateMap {
         if !passes(&self.filter, row)? {
             return Ok(None);
         }
+        let date = self.read_origin(row, is_birth)?;
+        let Some(slot) = self.otherwise else { return Ok(date) };
+        Ok(match date {
+            None => row.date(slot, is_birth)?,
+            Some(Dated { precision: Precision::Day, .. }) => date,
+            Some(partial) => row
+                .date(slot, is_birth)?
+                .filter(|other| other.precision < partial.precision && partial.may_be(other.day))
+                .or(date),
+        })
+    }
+
+    #[inline]
+    fn read_origin(&self, row: &Row, is_birth: bool) -> Read<Option<Dated>> {
         match self.origin {
             DateOrigin::Column(slot) => row.date(slot, is_birth),
             DateOrigin::Parts { year, month, day } => row.date_of_parts(year, month, day),

@@ -57,10 +57,10 @@ impl Request<'_> {
 
 /// Whether the mapping names this file.
 pub fn is_input(mapping: &Mapping, location: &Location, path: &std::path::Path) -> bool {
-    let sources = mapping.sources(|_| true).flat_map(|source| {
+    let sources = mapping.sources(|_| true).chain(mapping.side_sources()).flat_map(|source| {
         [source].into_iter().chain(source.join.as_ref().map(|join| &join.other))
     });
-    sources.into_iter().any(|source| location.holds(source, path))
+    sources.flat_map(|source| &source.files).any(|(own, span)| location.holds(own, *span, path))
 }
 
 pub fn load(mapping: &Mapping, request: Request) -> Result<Store, Diagnostic> {

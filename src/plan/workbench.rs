@@ -10,6 +10,8 @@ use crate::base::source::Span;
 pub struct Workbench {
     /// Not to be run if compiling it gave an error.
     pub plan: Plan,
+    /// The cohort `everyone`, if the plan lacks it.
+    pub unused_everyone: Option<super::Cohort>,
     /// Age, and each definition that is one value.
     pub variables: Vec<(Naming, NodeId)>,
     pub examples: Vec<Example>,

@@ -101,7 +101,7 @@ impl<'a> Comparison<'a> {
     }
 
     /// What a claim found, unless that and the stated or the earlier figure would tell a small change.
-    pub fn found(&self, claim: &'a StoredClaim) -> &'a str {
+    pub fn found<'c>(&self, claim: &'c StoredClaim) -> &'c str {
         let whole = |text: &str| {
             text.rsplit(' ')
                 .next()

@@ -34,7 +34,7 @@ pub struct Opened {
     pub program: Program,
     pub schema: Schema,
     site: Site,
-    files: Files,
+    pub(super) files: Files,
     overrides: BTreeMap<String, Expr>,
 }
 

@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::{SourceId, Sources};
 use crate::compile::Workspace;
-use crate::data::read_code_list;
+use crate::data::{Location, read_code_list};
 use crate::syntax::tree::Word;
 
 const LARGEST_TEXT: u64 = 4 << 20;
@@ -58,6 +59,19 @@ pub(super) fn folder_of(path: &Path) -> &Path {
 pub(super) struct Files {
     opened: Vec<Opened>,
     unsaved: BTreeMap<PathBuf, String>,
+    named: Mutex<NamedFiles>,
+}
+
+/// The paths and globs that a study has read from, each with the folder that it is relative to.
+#[derive(Default, Clone)]
+pub(super) struct NamedFiles(Vec<(PathBuf, Word)>);
+
+impl NamedFiles {
+    pub fn holds(&self, path: &Path) -> bool {
+        self.0.iter().any(|(folder, written)| {
+            Location::Folder(folder.clone()).holds(&written.text, written.span, path)
+        })
+    }
 }
 
 struct Opened {
@@ -69,7 +83,7 @@ struct Opened {
 
 impl Files {
     pub fn with(unsaved: BTreeMap<PathBuf, String>) -> Files {
-        Files { opened: Vec::new(), unsaved }
+        Files { opened: Vec::new(), unsaved, named: Mutex::default() }
     }
 
     pub fn open(&mut self, path: &Path, sources: &mut Sources) -> Result<SourceId, Diagnostic> {
@@ -96,6 +110,15 @@ impl Files {
         self.folder(written).join(&written.text)
     }
 
+    fn remember(&self, written: &Word) {
+        let mut named = self.named.lock().unwrap_or_else(PoisonError::into_inner);
+        named.0.push((self.folder(written).to_owned(), written.clone()));
+    }
+
+    pub fn named(&self) -> NamedFiles {
+        self.named.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
     /// Names without folders, which differ between machines. A repeated name gets a number.
     pub fn names(&self) -> impl Iterator<Item = (String, SourceId)> {
         self.opened.iter().enumerate().map(|(position, opened)| {
@@ -113,6 +136,7 @@ impl Files {
 
 impl Workspace for Files {
     fn open_study(&mut self, path: &Word, sources: &mut Sources) -> Result<SourceId, Diagnostic> {
+        self.remember(path);
         let resolved = self.resolve(path);
         self.open(&resolved, sources).map_err(|error| match resolved.exists() {
             true => error.at(path.span),
@@ -121,10 +145,12 @@ impl Workspace for Files {
     }
 
     fn read_text(&self, path: &Word) -> Result<String, Diagnostic> {
+        self.remember(path);
         read_text(&self.resolve(path), LARGEST_INPUT)
     }
 
     fn read_codes(&self, path: &Word, column: &str) -> Result<Vec<String>, Diagnostic> {
+        self.remember(path);
         read_code_list(self.folder(path), &path.text, column, path.span)
     }
 }

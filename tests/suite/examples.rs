@@ -135,3 +135,29 @@ fn export_of_a_sample_has_its_sets() {
     sets.sort();
     assert_eq!(sets.join(" "), "1a 1b 2a 2b 3a 3b 4a 4b 5a 5b 6a 6b");
 }
+
+#[test]
+fn export_overwrites_no_file_that_the_study_or_the_mapping_reads() {
+    let folder = site();
+    let systems = "\n[systems.atc]\nlabels = { file = 'labels.csv', code = 'code', label = 'title' }\n\
+        [systems.lab]\nancestors = { file = 'tree.csv', ancestor = 'code', descendant = 'title' }";
+    folder.write("data.toml", folder.read("data.toml") + systems);
+    folder.write("s.study", STUDY.replace("atc[M01]", "atc[file \"list.csv\"]"));
+    let (names, text) = (["list.csv", "./labels.csv", "tree.csv"], "code,title\nM01,Drugs\n");
+    names.iter().for_each(|name| folder.write(name, text));
+    for name in names {
+        let refusal = folder.studyc(&["export", "s.study", "--cohort", "women", "--to", name]);
+        refusal.exits(1).says("’s own files");
+        assert_eq!(folder.read(name), text);
+    }
+}
+
+#[test]
+fn export_gives_everyone_though_the_study_does_not_use_that_cohort() {
+    let folder = site();
+    let export = |name| folder.studyc(&["export", "s.study", "--cohort", name, "--to", "out.csv"]);
+    export("everyone").exits(0).says("wrote 3 rows");
+    folder.write("s.study", "study \"S\" { data: \"data.toml\" }");
+    export("everyone").exits(0).says("wrote 3 rows");
+    export("x").exits(1).says("it has `everyone`");
+}

@@ -134,3 +134,49 @@ fn an_oversized_cell_is_refused_before_it_is_unpacked_whole() {
         .says("limit of 16 MiB")
         .says(":6");
 }
+
+#[test]
+fn sas_dates_are_read_in_any_of_their_formats() {
+    for (name, from, to) in [
+        ("visits.xpt", "DATE    ", "EURDFDD "),
+        ("visits.xpt", "DATE    ", "YEAR    "),
+        ("visits.xpt", "DATE    ", "YYQ     "),
+        ("visits.xpt", "DATETIME", "DTMONYY "),
+        ("visits.sas7bdat", "DATETIME", "NLDATMAP"),
+    ] {
+        let mut bytes = fixture(name);
+        let places = (0..bytes.len()).filter(|at| bytes[*at..].starts_with(from.as_bytes()));
+        let places = Vec::from_iter(places);
+        assert!(!places.is_empty(), "{name} has no {from}");
+        places.iter().for_each(|at| bytes[*at..][..to.len()].copy_from_slice(to.as_bytes()));
+        site(name, &bytes, name, "").run(STUDY).exits(0);
+    }
+}
+
+#[test]
+fn a_formula_without_its_value_stops_the_run() {
+    let run = |cell: &str| {
+        let mut book = zip::ZipArchive::new(Cursor::new(fixture("twice.xlsx"))).expect("it opens");
+        let header = ["id", "x"].map(|name| format!("<c t='inlineStr'><is><t>{name}</t></is></c>"));
+        let sheet = format!(
+            "<worksheet><sheetData><row>{}</row><row><c><v>1</v></c>{cell}</row></sheetData></worksheet>",
+            header.concat()
+        );
+        let members = Vec::from_iter((0..book.len()).map(|at| {
+            let mut member = book.by_index(at).expect("it is there");
+            let name = String::from_utf8_lossy(member.name_raw()).into_owned();
+            let text = std::io::read_to_string(&mut member).expect("it is XML");
+            let text = if name.ends_with("/sheet1.xml") { sheet.clone() } else { text };
+            (name, text)
+        }));
+        let members = Vec::from_iter(members.iter().map(|(name, text)| (&**name, text.as_bytes())));
+        let mapping = "min_cell = 1\n[people]\nfile = 'p.xlsx'\nid = 'id'\nnumbers = ['x']";
+        let folder = Folder::with(&[("data.toml", mapping)]);
+        folder.write("p.xlsx", zipped(&members));
+        folder.run("cohort c { require \"It\": x = 2 or missing(x) }  expect c.n = 1")
+    };
+    run("<c><f>1+1</f><v/></c>").exits(1).says("column `x` has no stored value").says("p.xlsx:2");
+    run("<c><f>1+1</f><v>2</v></c>").exits(0);
+    run("<c t='str'><f>\"\"</f><v></v></c>").exits(0);
+    run("<c><v>2</v></c><c><f>1+1</f></c>").exits(0);
+}

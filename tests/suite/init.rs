@@ -55,3 +55,28 @@ fn a_folder_without_data_is_refused() {
     folder.studyc(&["init", "out"]).exits(1).says("cannot use `out`");
     assert!(!folder.path("data.toml").exists());
 }
+
+#[test]
+fn a_first_row_of_words_alone_is_not_taken_for_a_header() {
+    for rows in [
+        "Anna,Berg,female,Stockholm\nBo,Ek,male,Lund\nCy,Fk,male,Lund\n",
+        "P1001,Berg,NA,Stockholm\nP1002,Ek,4,Lund\nP1003,Fk,5,Lund\n",
+        "Berg,Stockholm\nEk,Lund\nFk,Lund\n",
+    ] {
+        let folder = Folder::with(&[("in/bare.csv", rows)]);
+        let refusal = folder.studyc(&["init", "in"]).exits(1).says("plainly a header").stderr;
+        folder.write("in/people.csv", "id,sex\na,f\nb,m\n");
+        folder.studyc(&["init", "in"]).exits(0);
+        let said = refusal + &folder.read("data.toml") + &folder.read("first_look.study");
+        assert!(said.contains("seems to have no header") && !said.contains("tockholm"), "{said}");
+    }
+}
+
+#[test]
+fn words_above_columns_of_other_levels_are_a_header() {
+    let rows = "yes,no\nno,yes\n".repeat(30);
+    let folder = Folder::with(&[("in/a.csv", &format!("smoker,cough\n{rows}"))]);
+    folder.studyc(&["init", "in"]).exits(0);
+    assert!(folder.read("data.toml").contains("cough = \"cough\""));
+    Folder::with(&[("in/a.csv", &rows)]).studyc(&["init", "in"]).exits(1);
+}

@@ -222,6 +222,7 @@ pub fn faers() -> Folder {
                 "ISR$CASE$EVENT_DT$FDA_DT$AGE$AGE_COD$GNDR_COD\n500$7$200311$20040102$42$YR$F$\n501$8$200311$20040102$6$MON$UNK$\n",
             ),
             ("in/2004/DRUG04Q1.TXT", "ISR$ROLE_COD$DRUGNAME\n500$PS$OLD$\n501$C$\"ODD\" NAME$\n"),
+            ("in/2004/REAC04Q1.TXT", "ISR$PT\n501$RASH$\n"),
         ],
     );
     folder.write("in/2017.zip", zipped(&[
@@ -254,4 +255,96 @@ fn faers_counts_the_latest_version_of_each_case_across_schemas() {
         ledger(&folder, "DRUG04Q1.TXT, DRUG17Q2.txt (drug)", &columns[..3]),
         json!([5, 2, 3])
     );
+}
+
+#[test]
+fn omop_takes_concept_ids_as_pandas_writes_them() {
+    let folder = omop();
+    folder.write(
+        "in/measurement.csv",
+        "person_id,measurement_concept_id,measurement_date,unit_concept_id,measurement_source_value\n\
+         2,50.0,2012-01-01,8840.0,250.0\n3,50,2012-01-01,8840,250\n",
+    );
+    folder.write(
+        "in/vocabulary/CONCEPT_ANCESTOR.csv",
+        "ancestor_concept_id,descendant_concept_id\n49.0,50.0\n",
+    );
+    count(
+        &folder,
+        &[("omop[50]", 2), ("omop[49] where unit = \"8840\"", 2), ("source[\"250.0\"]", 1)],
+    );
+}
+
+#[test]
+fn omop_completes_births_and_deaths_from_their_datetimes() {
+    let folder = omop();
+    folder.write(
+        "in/PERSON.csv",
+        "person_id,gender_concept_id,year_of_birth,month_of_birth,day_of_birth,birth_datetime\n\
+         1,0,1950,,,1950-02-03 00:00:00\n2,0,1960,4,5,1960-01-01 00:00:00\n\
+         3,0,1970,,,1900-01-01 00:00:00\n4,0,,,,1980-02-03 00:00:00\n",
+    );
+    folder.write(
+        "in/death.csv",
+        "person_id,death_date,death_datetime\n1,,2019-01-01 10:00:00\n2,2018-01-01,2018-01-02 00:30:00\n",
+    );
+    count(
+        &folder,
+        &[
+            ("birth = 1950-02-03 and death = 2019-01-01", 1),
+            ("birth = 1960-04-05 and death = 2018-01-01", 1),
+            ("birth = 1970-07-01", 1),
+            ("birth = 1980-02-03", 1),
+        ],
+    );
+}
+
+#[test]
+fn omop_reads_parts_and_passes_over_what_is_no_table() {
+    let folder = omop();
+    std::fs::remove_file(folder.path("in/death.csv")).expect("it is there");
+    folder.write("in/death_part1.csv", "person_id,death_date\n2,2019-01-01\n");
+    folder.write("in/death_part2.csv", "person_id,death_date\n3,2019-01-01\n");
+    folder.write("in/death_codes.csv", "code\nI21\n");
+    for name in ["death.sql", "PERSON.csv.md5", "note_nlp.csv", "condition_occurrence/_SUCCESS"] {
+        folder.write(&format!("in/{name}"), "");
+    }
+    count(&folder, &[("death = 2019-01-01", 2)]);
+}
+
+#[test]
+fn no_layout_passes_over_a_file_of_one_of_its_tables() {
+    let (deaths, format) = ("person_id,death_date\n2,2019-01-01\n", "does not end as a format");
+    for (folder, name, text, cause) in [
+        (omop(), "death_part2.csv", deaths, "could be the table `death`"),
+        (omop(), "later/death.csv", deaths, "could be the table `death`"),
+        (omop(), "death_new.csv", deaths, "not named as a part"),
+        (omop(), "north_death.csv", "2,2019-01-01\n", "not named as a part"),
+        (omop(), "drug_exposure.csv.bz2", "", format),
+        (omop(), "condition_occurrence/000001_0", "", format),
+        (omop(), "condition_occurrence/a/b/c/d/e/", "", "too many folders deep"),
+        (synthea(), "csv/procedures.csv.xz", "", format),
+        (synthea(), "csv/conditions_new.csv", "PATIENT,CODE\na,1\n", "not named as a part"),
+        (meds(), "data/train/1.arrow", "", format),
+        (faers(), "2004/INDI04Q1.TXT.bz2", "", format),
+        (faers(), "faers_ascii_2018q1.7z", "", "the quarter 18Q1"),
+    ] {
+        let inner = if name.ends_with('/') { "0.csv" } else { "" };
+        folder.write(&format!("in/{name}{inner}"), text);
+        folder.run("").exits(1).says(name).says(cause);
+    }
+}
+
+#[test]
+fn faers_refuses_a_quarter_that_lacks_a_table() {
+    for (table, words) in [
+        ("DRUG", "04Q1 has its DEMO file, but no DRUG file"),
+        ("REAC", "04Q1 has its DEMO file, but no REAC file"),
+        ("DEMO", "04Q1 has its DRUG file, but no DEMO file"),
+    ] {
+        let folder = faers();
+        std::fs::remove_file(folder.path(&format!("in/2004/{table}04Q1.TXT")))
+            .expect("it is there");
+        folder.run("").exits(1).says(words);
+    }
 }

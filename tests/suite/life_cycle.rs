@@ -264,3 +264,29 @@ fn every_example_study_runs_on_dummy_data_with_and_without_its_data_file() {
         }
     }
 }
+
+#[test]
+fn verify_tells_no_small_change_at_another_site() {
+    let folder = published();
+    export(&folder, 402, 0.7);
+    let elsewhere = folder.studyc(&["verify", "s.study", "--data", "data.toml"]).exits(3);
+    assert!(!elsewhere.says("not shown").says("broken").stdout.contains("402"));
+}
+
+#[test]
+fn dummy_data_has_the_codes_that_except_leaves() {
+    for codes in [
+        "icd10[E10..E14] except icd10[E10]",
+        "icd10[I60..I69] except icd10[I60, I61, I69]",
+        "icd10[E11] except icd10[E11.0, E11.1, E11.9]",
+        "atc[A10] except atc[A10A]",
+    ] {
+        let study = format!("study \"S\"\ncodes x = {codes}\ncohort c {{ index: first(x) }}");
+        let folder = Folder::with(&[("s.study", &study)]);
+        folder.studyc(&["run", "s.study", "--dummy"]).exits(0);
+        assert!(
+            whole_results(&folder)["results"]["c"]["values"]["n"].as_u64() > Some(100),
+            "{codes}"
+        );
+    }
+}

@@ -56,7 +56,7 @@ impl Dated {
         Some(Dated { day: Day::from_parts(year, month, day)?, precision })
     }
 
-    fn may_be(self, other: Day) -> bool {
+    pub fn may_be(self, other: Day) -> bool {
         let ((year, month, _), other_parts) = (self.day.parts(), other.parts());
         match self.precision {
             Precision::Day => self.day == other,

@@ -73,13 +73,6 @@ pub(super) fn as_name(text: &str) -> String {
     Vec::from_iter(words).join("_").to_lowercase()
 }
 
-/// Whether the first row seems to be a person's, which no draft may quote.
-pub(super) fn lacks_header(sample: &Sample) -> bool {
-    sample.names.iter().any(|name| {
-        name.starts_with(|c: char| c.is_ascii_digit()) && !name.contains(char::is_alphabetic)
-    })
-}
-
 impl Column {
     pub fn all_of(sample: &Sample) -> Vec<Column> {
         let column = |(at, name): (usize, &String)| {

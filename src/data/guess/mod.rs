@@ -1,6 +1,7 @@
 //! Drafts a `data.toml` for a folder, from the names and the first rows of its files.
 
 mod columns;
+mod header;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
@@ -44,8 +45,9 @@ pub fn draft(
     folder: &str,
     span: Span,
 ) -> Result<(String, Option<Standard>), Diagnostic> {
-    let listing =
-        Listing::of(base, folder)?.filter(|listing| !listing.0.is_empty()).ok_or_else(|| {
+    let listing = Listing::of(base, folder)?
+        .filter(|listing| !listing.readable.is_empty())
+        .ok_or_else(|| {
             Diagnostic::error(format!(
                 "there are no data files under `{}`",
                 base.join(folder).display()
@@ -61,16 +63,8 @@ pub fn draft(
         ));
     }
     let (mut tables, mut left_out, mut first_error) = (Vec::<Table>::new(), String::new(), None);
-    for listed in &listing.0 {
+    for listed in &listing.readable {
         let sample = match Sample::of(base, &listed.path, span) {
-            Ok(sample) if columns::lacks_header(&sample) => {
-                _ = writeln!(
-                    left_out,
-                    "# {} seems to have no header. Map it with `header = [\"…\"]`.",
-                    quoted(&listed.path)
-                );
-                continue;
-            }
             Ok(sample) => sample,
             Err(error) => {
                 _ = writeln!(left_out, "# {} could not be read.", quoted(&listed.path));
@@ -78,6 +72,15 @@ pub fn draft(
                 continue;
             }
         };
+        let columns = Column::all_of(&sample);
+        if header::is_lacking(&sample, &columns) {
+            _ = writeln!(
+                left_out,
+                "# {} seems to have no header. Map it with `header = [\"…\"]`.",
+                quoted(&listed.path)
+            );
+            continue;
+        }
         let stem = listed.stem.replace(|c: char| c.is_ascii_digit(), "");
         let is_alike = |table: &&mut Table| {
             table.stem == stem && table.columns.iter().map(|own| &own.name).eq(&sample.names)
@@ -98,18 +101,14 @@ pub fn draft(
             return Err(Diagnostic::error("this folder has more tables than the limit of 200")
                 .help("name a folder further in"));
         } else {
-            tables.push(Table {
-                paths: vec![listed.path.clone()],
-                stem,
-                columns: Column::all_of(&sample),
-            });
+            tables.push(Table { paths: vec![listed.path.clone()], stem, columns });
         }
     }
     tables.retain(|table| table.columns.iter().any(|column| column.nature != Nature::Empty));
     if tables.is_empty() {
         return Err(first_error.unwrap_or(Diagnostic::error(
-            "no file in this folder has a header and a row below it",
-        )));
+            "no file in this folder has what is plainly a header, and a row below it",
+        ).help("write `data.toml` by hand; `header = [\"…\"]` names the columns of a file without one")));
     }
     Ok((mapping(&tables) + &left_out, None))
 }

@@ -8,7 +8,19 @@ use crate::data::table::{data_stem, member_names};
 const DEEPEST: usize = 5;
 const MOST_FILES: usize = 100_000;
 
-pub(in crate::data) struct Listing(pub Vec<Listed>);
+/// Checksums, documents and programs, which are often named after a table.
+const ENDINGS_WITHOUT_ROWS: &str = "crc md5 sha1 sha256 sha512 sig md rst pdf doc docx htm html \
+    jpg png svg log bat sh ddl sql do py r rmd ipynb jar sas sas7bcat sas7bndx study toml yaml yml";
+/// What may stand between a table's name and the number of a part.
+const PART_WORDS: [&str; 5] = ["", "part", "chunk", "shard", "batch"];
+
+#[derive(Default)]
+pub(in crate::data) struct Listing {
+    pub readable: Vec<Listed>,
+    /// What may hold rows, but has a format that is not read or lies too deep.
+    pub unread: Vec<Listed>,
+    pub has_data_folder: bool,
+}
 
 pub(in crate::data) struct Listed {
     /// As a mapping would write it.
@@ -23,7 +35,8 @@ pub(in crate::data) fn quoted(text: &str) -> String {
     serde_json::Value::from(text).to_string().replace('\x7F', "\\u007F")
 }
 
-/// Adds the paths under `path`, each as its parts after `above`.
+/// Adds the paths under `path`, each as its parts after `above`. That of a folder too deep to
+/// enter ends in an empty part.
 fn walk(path: &Path, above: &[String], found: &mut Vec<Vec<String>>) -> Result<(), Diagnostic> {
     let failure = |error: std::io::Error| {
         Diagnostic::error(format!("cannot list `{}`: {error}", path.display()))
@@ -31,14 +44,18 @@ fn walk(path: &Path, above: &[String], found: &mut Vec<Vec<String>>) -> Result<(
     if found.len() > MOST_FILES {
         return Err(Diagnostic::error("this folder has more files than the limit of 100,000")
             .help("name a folder further in"));
-    } else if path.is_dir() {
-        for entry in path.read_dir().map_err(failure)?.filter(|_| above.len() <= DEEPEST) {
+    } else if path.join("results.json").is_file() && path.join("report.html").is_file() {
+        // A report's tables are named after the study's cohorts, which may be called `death`.
+    } else if path.is_dir() && above.len() <= DEEPEST {
+        for entry in path.read_dir().map_err(failure)? {
             let name = entry.map_err(failure)?.file_name().to_string_lossy().into_owned();
             // Spark, Excel and archivers leave such files beside the data.
             if !name.starts_with(['.', '_', '~']) {
                 walk(&path.join(&name), &[above, &[name]].concat(), found)?;
             }
         }
+    } else if path.is_dir() {
+        found.push([above, &[String::new()]].concat());
     } else if path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("zip")) {
         let parts = |inner: &String| {
             above.iter().cloned().chain(inner.split('/').map(str::to_owned)).collect()
@@ -66,46 +83,82 @@ impl Listing {
                 _ if folder.is_empty() => parts.join("/"),
                 folder => format!("{folder}/{}", parts.join("/")),
             };
-            let stem = data_stem(name)?.to_lowercase();
+            let (name, is_readable) = (name.to_lowercase(), data_stem(name).is_some());
+            let stem = data_stem(&name).or(name.split('.').next())?.to_owned();
             let is_prose =
                 ["readme", "license", "licence", "sha256sums", "changelog"].contains(&&*stem);
             let folders = folders.iter().map(|own| own.to_lowercase()).collect();
-            (!is_prose).then_some(Listed { path, folders, stem })
+            (!is_prose && (is_readable || may_hold_rows(&name)))
+                .then_some((is_readable, Listed { path, folders, stem }))
         };
-        Ok(Some(Listing(found.iter().filter_map(listed).collect())))
+        let mut listing = Listing::default();
+        for (is_readable, own) in found.iter().filter_map(listed) {
+            listing.has_data_folder |= own.is_in_data_folder();
+            if is_readable { &mut listing.readable } else { &mut listing.unread }.push(own);
+        }
+        Ok(Some(listing))
     }
 
     pub fn select(&self, is_wanted: impl Fn(&Listed) -> bool) -> Vec<&str> {
-        self.0.iter().filter(|listed| is_wanted(listed)).map(|listed| &*listed.path).collect()
+        self.readable.iter().filter(|own| is_wanted(own)).map(|own| &*own.path).collect()
     }
 
     /// The file of this name, its numbered parts, or the files in a folder of this name.
     pub fn table(&self, name: &str) -> Result<Vec<&str>, Diagnostic> {
-        // Where a copy of the table lies, and in which form.
-        fn copy<'a>(own: &'a Listed, name: &str) -> Option<(usize, &'a [String], String)> {
-            let is_number =
-                |rest: &str| rest.chars().all(|c| c.is_ascii_digit() || "_-.".contains(c));
-            let is_named = |folder: &String| folder == name || data_stem(folder) == Some(name);
-            match own.folders.iter().position(is_named) {
-                Some(depth) => Some((depth, &own.folders[..depth], own.folders[depth].clone())),
-                None => {
-                    let rest = own.stem.strip_prefix(name).filter(|rest| is_number(rest))?;
-                    let ending = own.path.rsplit('.').next().unwrap_or_default();
-                    Some((own.folders.len(), &own.folders, format!("{ending}{}", rest.is_empty())))
-                }
-            }
-        }
-        let mut found =
-            Vec::from_iter(self.0.iter().filter_map(|own| Some((copy(own, name)?, &*own.path))));
-        let nearest = found.iter().map(|(copy, _)| copy.0).min();
-        found.retain(|(copy, _)| Some(copy.0) == nearest);
+        let copies = self.readable.iter().filter_map(|own| Some((own.copy_of(name)?, &*own.path)));
+        let found = Vec::from_iter(copies);
         match found.iter().find(|(copy, _)| *copy != found[0].0) {
             Some((_, other)) => Err(Diagnostic::error(format!(
                 "both `{}` and `{other}` could be the table `{name}`",
                 found[0].1
             ))
-            .help("move one of them out of the folder")),
+            .help(format!(
+                "move one of them out of the folder or, if both are parts, into a folder `{name}` together"
+            ))),
             None => Ok(found.into_iter().map(|(_, path)| path).collect()),
         }
+    }
+}
+
+fn may_hold_rows(name: &str) -> bool {
+    match name.rsplit_once('.') {
+        Some((stem, "json")) => {
+            !["schema", "meta", "manifest", "dataset"].iter().any(|word| stem.contains(word))
+        }
+        Some((_, ending)) => !ENDINGS_WITHOUT_ROWS.split(' ').any(|own| own == ending),
+        None => true,
+    }
+}
+
+impl Listed {
+    pub fn is_in_data_folder(&self) -> bool {
+        self.folders.first().is_some_and(|own| own == "data")
+    }
+
+    /// If it is the table or a part of it: where that copy of the table lies, and in which form.
+    pub fn copy_of(&self, table: &str) -> Option<(&[String], String)> {
+        let is_named = |folder: &String| folder == table || data_stem(folder) == Some(table);
+        if let Some(depth) = self.folders.iter().position(is_named) {
+            return Some((&self.folders[..depth], self.folders[depth].clone()));
+        }
+        let rest = self.stem.strip_prefix(table)?;
+        let word = rest.trim_matches(|c: char| c.is_ascii_digit() || "_-.".contains(c));
+        let ending = self.path.rsplit('.').next().unwrap_or_default();
+        PART_WORDS
+            .contains(&word)
+            .then(|| (&self.folders[..], format!("{ending} {word} {}", rest.is_empty())))
+    }
+
+    /// Whether its name, or a folder's, has the table's among its words.
+    pub fn mentions(&self, table: &str) -> bool {
+        let words = |name: &str| format!("_{}_", name.replace(|c: char| !c.is_alphabetic(), "_"));
+        self.folders.iter().chain([&self.stem]).any(|name| words(name).contains(&words(table)))
+    }
+
+    /// The year and quarter in its name, as `18Q1`.
+    pub fn quarter(&self) -> Option<String> {
+        let is_quarter = |own: &&[u8]| matches!(own, [b'0'..=b'9', b'0'..=b'9', b'q', b'1'..=b'4']);
+        let found = self.stem.as_bytes().windows(4).find(is_quarter)?;
+        Some(String::from_utf8_lossy(found).to_uppercase())
     }
 }

@@ -1,10 +1,12 @@
 //! Standard layouts. Each is a template for a mapping, filled in with the files that a folder has.
 
 mod listing;
+mod omissions;
 
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use listing::Listed;
 pub(super) use listing::{Listing, quoted};
 use minijinja::{Environment, Value, context};
 
@@ -71,33 +73,36 @@ impl Standard {
         }
     }
 
+    /// Whether a file's name or place makes it a part of the table.
+    fn takes(self, table: &str, file: &Listed, listing: &Listing) -> bool {
+        match (self, table) {
+            (Standard::Faers, "deleted") => file.stem.contains("delete"),
+            (Standard::Faers, _) => {
+                let rest = file.stem.strip_prefix(table).unwrap_or_default();
+                rest.trim_start_matches(['_', '-']).starts_with(|c: char| c.is_ascii_digit())
+                    && file.quarter().is_some()
+            }
+            (Standard::Meds, "codes") => file.folders == ["metadata"] && file.stem == "codes",
+            (Standard::Meds, _) if listing.has_data_folder => file.is_in_data_folder(),
+            (Standard::Meds, _) => !file.folders.contains(&"metadata".into()),
+            _ => file.copy_of(table).is_some(),
+        }
+    }
+
     fn files<'a>(self, table: &str, listing: &'a Listing) -> Result<Vec<&'a str>, Diagnostic> {
-        let is_quarterly = |stem: &str| {
-            let quarter = stem.strip_prefix(table).map(str::as_bytes);
-            matches!(quarter, Some([b'0'..=b'9', b'0'..=b'9', b'q', b'1'..=b'4', ..]))
-        };
-        Ok(match (self, table) {
-            (Standard::Faers, "deleted") => listing.select(|path| path.stem.contains("delete")),
-            (Standard::Faers, _) => listing.select(|path| is_quarterly(&path.stem)),
-            (Standard::Meds, "codes") => {
-                listing.select(|path| path.folders == ["metadata"] && path.stem == "codes")
-            }
-            (Standard::Meds, _) => {
-                match listing.select(|path| path.folders.first().is_some_and(|own| own == "data")) {
-                    shards if shards.is_empty() => {
-                        listing.select(|path| !path.folders.contains(&"metadata".into()))
-                    }
-                    shards => shards,
-                }
-            }
-            _ => listing.table(table)?,
-        })
+        match self {
+            Standard::Omop | Standard::Synthea => listing.table(table),
+            _ => Ok(listing.select(|file| self.takes(table, file, listing))),
+        }
     }
 
     /// The text of the mapping. `folder` is relative to `base`, and is written at `span`.
     pub fn mapping(self, base: &Path, folder: &str, span: Span) -> Result<String, Diagnostic> {
         let mut tables = BTreeMap::new();
         let listing = Listing::of(base, folder).map_err(|error| error.at(span))?;
+        if let Some(listing) = &listing {
+            omissions::check(self, base, listing, span).map_err(|error| error.at(span))?;
+        }
         for table in self.tables() {
             // Without the folder, a study can still be checked.
             let absent = format!("{}/{table}.*", folder.trim_end_matches('/'));

@@ -179,6 +179,8 @@ pub(super) enum FieldMap {
 #[derive(Debug)]
 pub(super) struct DateMap {
     pub origin: DateOrigin,
+    /// A column that stands in for a missing date, and completes a partial one.
+    pub otherwise: Option<Slot>,
     /// Rows that fail it have no date.
     pub filter: Filter,
 }
@@ -194,6 +196,8 @@ pub(super) enum DateOrigin {
 #[derive(Debug)]
 pub(super) enum CategoryMap {
     Column(Slot),
+    /// Its cells are ids, so that `7` and `7.0` are one level.
+    Ids(Slot),
     /// Each cell with the level that it stands for, and the level of all others. An empty level
     /// means missing.
     Translated(Slot, Vec<(String, String)>, Option<String>),
@@ -230,6 +234,21 @@ impl Mapping {
             .chain(self.events_for(uses).map(|events| &events.source))
     }
 
+    /// The files that describe codes, phrases and cases, and have no place in the ledger.
+    pub(super) fn side_sources(&self) -> impl Iterator<Item = &Source> {
+        let versions = self.people.iter().filter_map(|people| people.versions.as_ref());
+        let withdrawn = versions.filter_map(|own| Some(&own.withdrawn.as_ref()?.0));
+        let notes = self.events.iter().filter_map(|events| events.notes.as_ref());
+        let triggers = notes.filter_map(|own| Some(&own.triggers.as_ref()?.0));
+        let labels = self.systems.values().filter_map(|own| Some(&own.labels.as_ref()?.0));
+        let ancestors = self.systems.values().filter_map(|own| match &own.ancestry {
+            Some(Ancestry::Listed(source, ..)) => Some(&**source),
+            _ => None,
+        });
+        let concepts = self.concepts.iter().map(|concepts| &concepts.source);
+        withdrawn.chain(triggers).chain(labels).chain(ancestors).chain(concepts)
+    }
+
     pub(super) fn is_hierarchical(&self, system: &str) -> bool {
         let described = self.systems.get(system).map(|described| described.hierarchical);
         described.unwrap_or_else(|| crate::base::code::is_hierarchical_by_name(system))
@@ -240,6 +259,7 @@ impl DateMap {
     /// `None` unless the date is in one column.
     pub fn slot(&self) -> Option<Slot> {
         match self.origin {
+            _ if self.otherwise.is_some() => None,
             DateOrigin::Column(slot) | DateOrigin::Offset { days: slot, .. } => Some(slot),
             DateOrigin::Parts { .. } | DateOrigin::Fixed(_) => None,
         }
@@ -255,7 +275,9 @@ impl SystemOrigin {
 impl CategoryMap {
     pub fn slot(&self) -> Option<Slot> {
         match self {
-            CategoryMap::Column(slot) | CategoryMap::Translated(slot, ..) => Some(*slot),
+            CategoryMap::Column(slot)
+            | CategoryMap::Ids(slot)
+            | CategoryMap::Translated(slot, ..) => Some(*slot),
             CategoryMap::Fixed(_) => None,
         }
     }

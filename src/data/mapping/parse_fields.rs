@@ -69,11 +69,12 @@ pub(super) fn category(item: &Item, source: &mut Source) -> Checked<CategoryMap>
     if !item.is_table() {
         return Ok(CategoryMap::Column(source.column(item)?));
     }
-    let section = item.section(&["column", "values", "otherwise"])?;
+    let section = item.section(&["column", "values", "otherwise", "ids"])?;
     let slot = source.column(section.need("column")?)?;
     let otherwise = section.read("otherwise", Item::as_cell)?;
     if section.get("values").is_none() && otherwise.is_none() {
-        return Ok(CategoryMap::Column(slot));
+        let are_ids = section.read("ids", Item::truth)?.unwrap_or(false);
+        return Ok(if are_ids { CategoryMap::Ids(slot) } else { CategoryMap::Column(slot) });
     }
     let values = section.read("values", Item::entries)?.unwrap_or_default();
     let pair = |entry: &Item| Ok((entry.key.trim().to_owned(), entry.as_cell()?));
@@ -81,22 +82,23 @@ pub(super) fn category(item: &Item, source: &mut Source) -> Checked<CategoryMap>
 }
 
 pub(super) fn date(item: &Item, source: &mut Source) -> Checked<DateMap> {
-    let always = |origin: DateOrigin| Ok(DateMap { origin, filter: Filter::new() });
+    let always =
+        |origin: DateOrigin| Ok(DateMap { origin, otherwise: None, filter: Filter::new() });
     match item.value {
         Value::Date(_) => return always(DateOrigin::Fixed(item.day()?)),
         Value::Table(_) => {}
         _ => return always(DateOrigin::Column(source.column(item)?)),
     }
     if item.entries()?.iter().any(|entry| entry.key == "year") {
-        let section = item.section(&["year", "month", "day", "where"])?;
+        let section = item.section(&["year", "month", "day", "otherwise", "where"])?;
         let origin = DateOrigin::Parts {
             year: source.column(section.need("year")?)?,
             month: section.read("month", |item| source.column(item))?,
             day: section.read("day", |item| section.need("month").and(source.column(item)))?,
         };
-        return Ok(DateMap { origin, filter: filter(section, source)? });
+        return qualified_date(origin, section, source);
     }
-    let section = item.section(&["column", "days", "since", "year", "where"])?;
+    let section = item.section(&["column", "days", "since", "year", "otherwise", "where"])?;
     section.refuse_both("column", "days")?;
     section.refuse_both("column", "since")?;
     let origin = match section.get("column") {
@@ -106,7 +108,12 @@ pub(super) fn date(item: &Item, source: &mut Source) -> Checked<DateMap> {
             since: section.need("since")?.day()?,
         },
     };
-    Ok(DateMap { origin, filter: filter(section, source)? })
+    qualified_date(origin, section, source)
+}
+
+fn qualified_date(origin: DateOrigin, section: Section, source: &mut Source) -> Checked<DateMap> {
+    let otherwise = section.read("otherwise", |item| source.column(item))?;
+    Ok(DateMap { origin, otherwise, filter: filter(section, source)? })
 }
 
 pub(super) fn filter(section: Section, source: &mut Source) -> Checked<Filter> {
@@ -121,7 +128,7 @@ pub(super) fn filter(section: Section, source: &mut Source) -> Checked<Filter> {
 pub(super) fn sex(item: &Item, source: &mut Source) -> Checked<CategoryMap> {
     let (slot, mut values, mut otherwise) = match category(item, source)? {
         CategoryMap::Translated(slot, values, otherwise) => (slot, values, otherwise),
-        CategoryMap::Column(slot) => (slot, Vec::new(), None),
+        CategoryMap::Column(slot) | CategoryMap::Ids(slot) => (slot, Vec::new(), None),
         fixed @ CategoryMap::Fixed(_) => return Ok(fixed),
     };
     values.extend(SEXES.map(|(cell, level)| (cell.to_owned(), level.to_owned())));

@@ -106,7 +106,7 @@ impl FieldMap {
 impl CategoryMap {
     pub(super) fn levels(&self) -> Option<BTreeSet<String>> {
         match self {
-            CategoryMap::Column(_) => None,
+            CategoryMap::Column(_) | CategoryMap::Ids(_) => None,
             CategoryMap::Fixed(level) => Some([level.clone()].into()),
             CategoryMap::Translated(_, values, otherwise) => Some(
                 values

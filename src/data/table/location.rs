@@ -51,12 +51,13 @@ impl Location {
         Ok(files)
     }
 
-    pub(in crate::data) fn holds(&self, source: &Source, path: &Path) -> bool {
-        let Ok(path) = path.canonicalize() else { return false };
-        self.files(source)
-            .unwrap_or_default()
-            .iter()
-            .any(|file| file.path.canonicalize().is_ok_and(|own| own == path))
+    /// Whether a path or glob, written at `span`, leads to this file.
+    pub fn holds(&self, pattern: &str, span: Span, path: &Path) -> bool {
+        let (Location::Folder(folder), Ok(path)) = (self, path.canonicalize()) else {
+            return false;
+        };
+        let found = matching(folder, pattern, span).unwrap_or_default();
+        found.iter().any(|own| own.canonicalize().is_ok_and(|own| own == path))
     }
 
     /// The bytes that a table takes on disk, if that can be told.

@@ -39,6 +39,13 @@ impl Worker for Sampler<'_> {
 }
 
 impl Sample {
+    /// Whether the row taken for the header has a number or a date.
+    pub fn starts_with_values(&self) -> bool {
+        self.names.iter().any(|name| {
+            name.starts_with(|c: char| c.is_ascii_digit()) && !name.contains(char::is_alphabetic)
+        })
+    }
+
     /// Whether the header is separated by tabs, and has no quotes.
     pub fn has_bare_tabs(folder: &Path, path: &str, span: Span) -> bool {
         let source = Source::of_file(path, span, Format::default());

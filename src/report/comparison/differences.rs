@@ -71,6 +71,8 @@ pub fn results(comparison: &Comparison) -> String {
 
 /// Each claim as it was published, and as it is at another site.
 pub fn claims(published: Option<&Stored>, here: &Stored) -> String {
+    // The other site may be the same people and a few more.
+    let comparison = published.map(|published| Comparison::new(published, here));
     let row = |claim: &StoredClaim| {
         let earlier = published.and_then(|own| {
             own.claims.iter().find(|own| own.address == claim.address && own.stated == claim.stated)
@@ -79,7 +81,7 @@ pub fn claims(published: Option<&Stored>, here: &Stored) -> String {
             claim.address.as_str(),
             &claim.stated,
             earlier.map_or("–", |own| &own.found),
-            &claim.found,
+            comparison.as_ref().map_or(&claim.found, |own| own.found(claim)),
             &claim.verdict,
         ]
         .map(str::to_owned)

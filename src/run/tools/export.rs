@@ -28,6 +28,7 @@ impl Bench {
             own.method.draws.is_some()
                 || own.method.name == "phenotype" && own.sources().next().is_none()
         });
+        self.study.plan.extraction.cohorts.extend(self.unused_everyone.take());
         let (study, extraction) = (&self.study, self.extraction());
         let sampler = study
             .plan
@@ -57,9 +58,11 @@ impl Bench {
                         .into());
                 }
             };
-        if data::is_input(&study.site.mapping, &study.site.location, path) {
+        let is_of_data = data::is_input(&study.site.mapping, &study.site.location, path);
+        if is_of_data || self.named_files.holds(path) {
+            let owner = if is_of_data { "data" } else { "study" };
             return Err(Diagnostic::error(format!(
-                "`{}` is one of the data’s own files",
+                "`{}` is one of the {owner}’s own files",
                 path.display()
             ))
             .help("export to another path")

@@ -10,16 +10,19 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
+use super::workspace::NamedFiles;
 use super::{Failure, Messages, Opened, Options, Study};
 use crate::base::code::CodeSet;
 use crate::compile;
-use crate::plan::{CohortId, Example, Extraction, Naming, NodeId, Workbench};
+use crate::plan::{Cohort, CohortId, Example, Extraction, Naming, NodeId, Workbench};
 
 /// A study with its examples, and with every definition whether it is used or not.
 pub struct Bench {
     pub study: Study,
     variables: Vec<(Naming, NodeId)>,
     examples: Vec<Example>,
+    unused_everyone: Option<Cohort>,
+    named_files: NamedFiles,
 }
 
 impl Bench {
@@ -39,9 +42,11 @@ impl Bench {
     }
 
     fn of(opened: Opened, messages: &mut Messages) -> Result<Bench, Failure> {
-        let Workbench { plan, variables, examples, .. } =
+        let Workbench { plan, variables, examples, unused_everyone, .. } =
             opened.compile(compile::workbench, messages);
-        Ok(Bench { study: opened.into_study(Some(plan), messages)?, variables, examples })
+        let named_files = opened.files.named();
+        let study = opened.into_study(Some(plan), messages)?;
+        Ok(Bench { study, variables, examples, unused_everyone, named_files })
     }
 
     fn extraction(&self) -> &Extraction {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::base::code::{CodeSet, Pattern, is_hierarchical_by_name};
+use crate::base::code::{CodeSet, is_hierarchical_by_name};
 use crate::base::day::Day;
 use crate::plan::*;
 
@@ -154,15 +154,9 @@ impl Hints {
             CodeSet::Except(kept, _) => return self.add_lists(kept, whole, spelt, schema),
             CodeSet::System(system) => (system, made_up_codes(system)),
             CodeSet::Listed(listed) => {
-                let longer = |(Pattern::Code(code) | Pattern::Range(code, _)): Pattern| match listed
-                    .hierarchical
-                {
-                    true => ["0", "1", "9"]
-                        .map(|digit| completed(&listed.system, &code, digit))
-                        .to_vec(),
-                    false => vec![code],
-                };
-                (&listed.system, listed.patterns().flat_map(longer).collect())
+                let is_kept = |code: &String| whole.contains(&listed.system, code, &[]);
+                let under = |pattern| super::codes::under(&pattern, listed, is_kept);
+                (&listed.system, listed.patterns().flat_map(under).collect())
             }
         };
         let is_member = |code: &String| {
@@ -206,10 +200,4 @@ fn made_up_codes(system: &str) -> Vec<String> {
         _ if is_hierarchical_by_name(system) => DIAGNOSES.map(str::to_owned).into(),
         _ => ('A'..='H').map(|letter| format!("{letter}{letter}{letter}")).collect(),
     }
-}
-
-/// A whole code that starts with a stem.
-fn completed(system: &str, stem: &str, digit: &str) -> String {
-    let model = if system == "atc" { format!("A01AA0{digit}") } else { format!("A00{digit}") };
-    format!("{stem}{}", model.get(stem.len()..).unwrap_or_default())
 }

@@ -3,6 +3,7 @@
 //! Nothing about them is meant to be lifelike. One hidden frailty raises all of a person's records
 //! and values together, so that models have something to find.
 
+mod codes;
 mod hints;
 
 use std::collections::BTreeMap;

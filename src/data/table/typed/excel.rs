@@ -3,13 +3,16 @@
 use std::fs::File;
 use std::io::BufReader;
 
-use calamine::{Data, Reader as _, Sheets, open_workbook_auto};
+use calamine::{CellErrorType, Data, DataRef, Reader as _, Sheets, open_workbook_auto};
 
 use super::*;
 use crate::base::text::{join, same_letters};
 use crate::data::table::header::LINES_ABOVE_HEADER;
 
 type Book = Sheets<BufReader<File>>;
+
+/// Stands for a formula that was saved without its value.
+static UNCALCULATED: Data = Data::Error(CellErrorType::Other(String::new()));
 
 struct Sheet {
     book: Book,
@@ -30,9 +33,16 @@ fn visit(
         // A range has room for every cell up to the last, which one stray cell makes billions.
         Sheets::Xlsx(book) => {
             stream = book.worksheet_cells_reader(sheet).map_err(|_| file.damaged())?;
-            &mut std::iter::from_fn(|| stream.next_cell().transpose()).map(|cell| {
-                cell.ok().map(|cell| (cell.get_position(), cell.get_value().clone().into()))
-            })
+            &mut std::iter::from_fn(|| stream.next_cell_with_formula_metadata().transpose()).map(
+                |cell| {
+                    cell.ok().map(|cell| match cell.value {
+                        DataRef::Empty if cell.formula.is_some() => {
+                            (cell.pos, UNCALCULATED.clone())
+                        }
+                        value => (cell.pos, value.into()),
+                    })
+                },
+            )
         }
         _ => {
             range = book.worksheet_range(sheet).map_err(|_| file.damaged())?;
@@ -136,7 +146,19 @@ impl Rows for Sheet {
         let Sheet { mut book, name, header_row, header } = *self;
         visit(&mut book, &name, file, &mut |at, row| {
             let repeats = |at: &usize| matches!(row.get(*at), Some(Data::String(text)) if text.trim() == header[*at]);
-            if at > header_row && !wanted.iter().all(repeats) {
+            let lacks_value = |at: &&usize| row.get(**at) == Some(&UNCALCULATED);
+            if let Some(column) = wanted.iter().find(lacks_value).filter(|_| at > header_row) {
+                let error = Diagnostic::error(format!(
+                    "a formula in the column `{}` has no stored value",
+                    header[*column]
+                ));
+                return Err(error
+                    .in_file(&file.name, Some(u64::from(at) + 1))
+                    .help("open the workbook in a spreadsheet program, and save it again")
+                    .into());
+            }
+            let is_blank = row.iter().all(|cell| *cell == Data::Empty || *cell == UNCALCULATED);
+            if at > header_row && !is_blank && !wanted.iter().all(repeats) {
                 let values = wanted.iter().map(|at| row.get(*at).map_or(Value::MISSING, value));
                 deliver(&Vec::from_iter(values), u64::from(at) + 1)?;
             }

@@ -2,6 +2,7 @@
 
 mod excel;
 mod sas;
+mod sas_formats;
 mod stata;
 mod transport;
 

@@ -2,10 +2,9 @@
 
 use std::ops::ControlFlow;
 
-use sas7bdat::{
-    CellValue, Dataset, LogicalType, MojibakePolicy, StringDecodeOptions, TemporalDecodeOptions,
-};
+use sas7bdat::{CellValue, Dataset, MojibakePolicy, StringDecodeOptions, TemporalDecodeOptions};
 
+use super::sas_formats::units_a_day;
 use super::*;
 use crate::base::progress::Unwatched;
 
@@ -26,12 +25,8 @@ impl Rows for Dataset {
         wanted: &[usize],
         deliver: Deliver,
     ) -> Result<(), Stop> {
-        let units =
-            Vec::from_iter(wanted.iter().map(|at| match self.columns()[*at].logical_type {
-                LogicalType::Date => Some(1.0),
-                LogicalType::DateTime => Some(SECONDS_A_DAY),
-                _ => None,
-            }));
+        let formats = wanted.iter().map(|at| self.columns()[*at].format.as_deref());
+        let units = Vec::from_iter(formats.map(|format| format.and_then(units_a_day)));
         let projection = wanted.iter().fold(self.projection(), |own, at| own.column_idx(*at));
         let projection = projection.build().map_err(|_| file.damaged())?;
         let as_numbers =

@@ -5,19 +5,13 @@ use std::io::{self, BufReader, Read};
 use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
 use sas_xport::sas::xport::{XportDataset, XportReader, XportValue};
 
+use super::sas_formats::units_a_day;
 use super::*;
 use crate::base::progress::Unwatched;
 use crate::data::table::file::Bytes;
 
 /// The file is a series of cards of this length, the last one filled up with spaces.
 const CARD: u64 = 80;
-/// How the names of formats start. Those of moments are tried first, since some begin like dates.
-const MOMENTS: [&str; 8] =
-    ["DATETIME", "DATEAMPM", "DTDATE", "MDYAMPM", "NLDATM", "8601DT", "8601DN", "8601DZ"];
-const DATES: [&str; 11] = [
-    "DATE", "DDMMYY", "MMDDYY", "YYMM", "YYMON", "MONYY", "WORDDAT", "WEEKDAT", "JULIAN", "NLDATE",
-    "8601DA",
-];
 
 struct Transport(XportDataset<BufReader<Bytes<'static>>>, &'static Encoding);
 
@@ -41,13 +35,6 @@ fn decoded<'a>(text: Cow<'a, str>, encoding: &'static Encoding) -> Cow<'a, str> 
         return text;
     }
     encoding.decode_without_bom_handling(&WINDOWS_1252.encode(&text).0).0.into_owned().into()
-}
-
-fn units_a_day(format: &str) -> Option<f64> {
-    let format = format.trim().to_uppercase();
-    let name = format.find("8601").map_or(&*format, |at| &format[at..]);
-    let is_among = |starts: &[&str]| starts.iter().any(|start| name.starts_with(start));
-    if is_among(&MOMENTS) { Some(SECONDS_A_DAY) } else { is_among(&DATES).then_some(1.0) }
 }
 
 impl Rows for Transport {

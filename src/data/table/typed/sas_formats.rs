@@ -1,0 +1,57 @@
+//! Which of SAS's formats mark a number as a date, or as a date with a time.
+
+use super::SECONDS_A_DAY;
+
+// Names are matched whole, since a site's own format may be called `YEARGRP` or `DATEFLAG`.
+const DATES: &str = "DATE DAY DOWNAME HDATE HEBDATE JDATEYMD JNENGO JULDAY JULIAN MINGUO MONNAME \
+    MONTH MONYY NENGO PDJULG PDJULI QTR QTRR WEEKDATE WEEKDATX WEEKDAY WEEKU WEEKV WEEKW WORDDATE \
+    WORDDATX YEAR YYMON YYWEEKU YYWEEKV YYWEEKW";
+/// A further letter may name the separator.
+const SEPARATED_DATES: [&str; 7] = ["DDMMYY", "MMDDYY", "YYMMDD", "MMYY", "YYMM", "YYQ", "YYQR"];
+const SEPARATORS: [&str; 8] = ["", "B", "C", "D", "N", "P", "S", "Z"];
+const MOMENTS: &str = "DATEAMPM DATETIME DTDATE DTMONYY DTWEEKV DTWKDATX DTYEAR DTYYQC MDYAMPM";
+/// What stands before `DF` in the international formats, such as `EURDFDD` and `SVEDFDE`.
+const LANGUAGES: &str = "EUR AFR CAT CRO CSY DAN DES DEU ENG ESP FIN FRA FRS HUN ITA MAC NLD NOR \
+    POL PTG RUS SLO SVE";
+
+/// How many of a column's units make a day, if its format is one of dates.
+pub(super) fn units_a_day(format: &str) -> Option<f64> {
+    let format = format.trim().to_uppercase();
+    // No name ends in a digit, so those are the width.
+    let name = format.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+    let is_in = |names: &str, name: &str| names.split(' ').any(|own| own == name);
+    let after = |starts: &str, mark: &str| {
+        name.split_once(mark).filter(|(start, _)| is_in(starts, start)).map_or("", |(_, end)| end)
+    };
+    let (iso, international) = (after("B E IS ND", "8601"), after(LANGUAGES, "DF"));
+    let is_separated =
+        |stem: &&str| name.strip_prefix(stem).is_some_and(|rest| SEPARATORS.contains(&rest));
+    let is_moment = is_in(MOMENTS, name)
+        || name.starts_with("NLDATM")
+        || is_in("DN DT DX DZ LX", iso)
+        || international == "DT";
+    let is_date = is_in(DATES, name)
+        || SEPARATED_DATES.iter().any(is_separated)
+        || name.starts_with("NLDATE")
+        || iso == "DA"
+        || is_in("DD DE DN DWN MN MY WDX WKX", international);
+    if is_moment { Some(SECONDS_A_DAY) } else { is_date.then_some(1.0) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_family_has_its_unit_and_lookalikes_have_none() {
+        for (formats, units) in [
+            ("DATE9. yymmdd10 DDMMYYP YYQ6. YYQRS MMYYN E8601DA SVEDFDE NLDATEYQ", Some(1.0)),
+            ("DATETIME23.3 DTYEAR B8601DN E8601DX EURDFDT NLDATMAP", Some(SECONDS_A_DAY)),
+            ("BEST12. 8.2 TIME E8601TM YEARGRP DATEFLAG MONTHLY PDFDD", None),
+        ] {
+            formats
+                .split(' ')
+                .for_each(|format| assert_eq!(units_a_day(format), units, "{format}"));
+        }
+    }
+}
