@@ -47,7 +47,7 @@ def intervals(results: Any) -> list[float]:
 
 if __name__ == "__main__":
     cohorts = int(sys.argv[1]) if len(sys.argv) > 1 else 1000
-    folder, study = work_folder("coverage"), Path(__file__).resolve().with_suffix(".study")
+    folder, study = work_folder("coverage"), "coverage"
     (folder / "data.toml").write_text(MAPPING)
     answers = []
     for seed in range(cohorts):

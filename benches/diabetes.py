@@ -13,9 +13,9 @@ from typing import Any
 import polars as pl
 from scipy import sparse  # type: ignore
 
-from forest import AUC_ALLOWANCE
-from forest_peer import FOLDS, TREES, held_out_auc
+from peers.forest import FOLDS, TREES, held_out_auc
 from timing import run_study, work_folder
+from works import AUC_ALLOWANCE
 
 NUMBERS = [
     "time_in_hospital",

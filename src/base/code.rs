@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fmt;
+use std::ops::Bound;
 
 const HIERARCHICAL_FAMILIES: [&str; 11] =
     ["icd7", "icd8", "icd9", "icd10", "icd11", "icdo", "atc", "opcs", "bnf", "ncsp", "nomesco"];
@@ -143,9 +144,13 @@ impl Listed {
 
     fn covers(&self, code: &str) -> bool {
         let has_ancestor = || code.char_indices().any(|(end, _)| self.codes.contains(&code[..end]));
-        self.codes.contains(code)
-            || (self.hierarchical && has_ancestor())
-            || self.ranges.iter().any(|range| range.covers(code, true))
+        // Whatever sorts between a code and its ancestor starts as both do.
+        let mut up_to = self.codes.range::<str, _>((Bound::Unbounded, Bound::Included(code)));
+        let is_near =
+            |near: &String| near.bytes().next().is_none_or(|own| code.as_bytes()[0] == own);
+        up_to.next_back().is_some_and(|near| {
+            near == code || self.hierarchical && is_near(near) && has_ancestor()
+        }) || self.ranges.iter().any(|range| range.covers(code, true))
     }
 }
 

@@ -48,6 +48,7 @@ impl Day {
     }
 
     /// Reads exactly `2010-01-31`.
+    #[inline]
     pub fn from_iso(text: &[u8]) -> Option<Day> {
         let [y0, y1, y2, y3, b'-', m0, m1, b'-', d0, d1] = *text else { return None };
         let digits = [y0, y1, y2, y3, m0, m1, d0, d1].map(|c| u32::from(c.wrapping_sub(b'0')));

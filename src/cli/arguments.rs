@@ -22,6 +22,20 @@ Exit status:
 pub(super) struct Arguments {
     #[command(subcommand)]
     pub command: Command,
+    /// Refuse work that needs more memory than this, such as 8G or 500M [default: all that is free]
+    #[arg(long, global = true, value_name = "SIZE", value_parser = bytes)]
+    pub memory: Option<u64>,
+}
+
+fn bytes(size: &str) -> Result<u64, &'static str> {
+    let size = size.to_ascii_uppercase();
+    let scaled = |(letter, shift): (char, u32)| {
+        let number: f64 =
+            size.trim_end_matches(['I', 'B']).strip_suffix(letter)?.trim().parse().ok()?;
+        (number > 0.0).then_some((number * (1_u64 << shift) as f64) as u64)
+    };
+    let found = [('M', 20), ('G', 30), ('T', 40)].into_iter().find_map(scaled);
+    found.ok_or("give a number and M, G or T, as in 8G")
 }
 
 #[derive(Subcommand)]

@@ -6,6 +6,7 @@ mod machine_messages;
 mod review;
 mod simulate;
 mod terminal;
+mod watch;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -45,7 +46,8 @@ impl From<Failure> for Status {
 }
 
 pub fn main() -> ExitCode {
-    let command = Arguments::parse().command;
+    let Arguments { command, memory } = Arguments::parse();
+    memory.into_iter().for_each(crate::base::memory::limit_to);
     terminal::hold_back_panics();
     let work = std::thread::Builder::new().stack_size(MAIN_STACK).spawn(|| dispatch(command));
     match work.map(std::thread::JoinHandle::join) {
@@ -62,6 +64,7 @@ fn dispatch(command: Command) -> Status {
     let threads = match &command {
         Command::Run { threads, .. } => threads.map_or(0, usize::from),
         Command::Verify { .. } | Command::Explain { .. } | Command::Export { .. } => 0,
+        Command::Simulate(_) => 0,
         _ => 1,
     };
     if let Err(error) =

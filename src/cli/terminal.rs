@@ -3,6 +3,7 @@
 use std::io::{IsTerminal, Write, stderr, stdout};
 use std::process::ExitCode;
 use std::sync::Mutex;
+use std::sync::mpsc::Sender;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
@@ -71,8 +72,11 @@ pub(super) fn give_up(error: impl std::fmt::Display) -> ExitCode {
     ExitCode::FAILURE
 }
 
-/// Shows only on a terminal, and is wiped when dropped.
-pub(super) struct Bar(ProgressBar);
+/// Shows only on a terminal, and is wiped when dropped. Memory is watched while there is one.
+pub(super) struct Bar {
+    shown: ProgressBar,
+    _watch: Sender<()>,
+}
 
 impl Bar {
     pub fn new() -> Bar {
@@ -80,7 +84,7 @@ impl Bar {
         if !bar.is_hidden() {
             bar.enable_steady_tick(Duration::from_millis(100));
         }
-        Bar(bar)
+        Bar { _watch: super::watch::start(bar.clone()), shown: bar }
     }
 }
 
@@ -92,24 +96,24 @@ impl Progress for Bar {
             "{spinner} {msg}"
         };
         if let Ok(style) = ProgressStyle::with_template(template) {
-            self.0.set_style(style.progress_chars("=> "));
+            self.shown.set_style(style.progress_chars("=> "));
         }
-        self.0.set_position(0);
-        self.0.set_length(total.unwrap_or(0));
-        self.0.set_message(stage.to_owned());
+        self.shown.set_position(0);
+        self.shown.set_length(total.unwrap_or(0));
+        self.shown.set_message(stage.to_owned());
     }
 
     fn advance(&self, units: u64) {
-        self.0.inc(units);
+        self.shown.inc(units);
     }
 
     fn detail(&self, text: String) {
-        self.0.set_prefix(text);
+        self.shown.set_prefix(text);
     }
 }
 
 impl Drop for Bar {
     fn drop(&mut self) {
-        self.0.finish_and_clear();
+        self.shown.finish_and_clear();
     }
 }

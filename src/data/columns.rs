@@ -107,11 +107,12 @@ impl ColumnPart {
             values.resize(rows, missing);
             values
         }
-        let parts = parts.into_iter();
+        let (total, parts) = (parts.iter().map(|(_, rows)| rows).sum(), parts.into_iter());
         match shape {
             ColumnShape::Number => {
-                let parts = parts.map(|(part, rows)| padded(part.numbers, rows, f64::NAN));
-                Column::Numbers(Vec::from_iter(parts).concat())
+                let mut all = Vec::with_capacity(total);
+                parts.for_each(|(part, rows)| all.extend(padded(part.numbers, rows, f64::NAN)));
+                Column::Numbers(all)
             }
             ColumnShape::Date => Column::Dates(
                 parts.flat_map(|(part, rows)| padded(part.dates, rows, None)).collect(),

@@ -85,5 +85,9 @@ pub fn load(mapping: &Mapping, request: Request) -> Result<Store, Diagnostic> {
     if request.keeps_ids {
         roster.people.ids = roster.ids();
     }
-    Ok(Store { people: roster.people, events, codes, labels, terminology, vocabulary, ledger })
+    let (people, code_counts) = (roster.people, Vec::new());
+    let store =
+        Store { people, events, codes, code_counts, labels, terminology, vocabulary, ledger };
+    let code_counts = store.tally(store.codes.len(), |row| Some(store.events.code[row] as usize));
+    Ok(Store { code_counts, ..store })
 }

@@ -4,11 +4,16 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
+use rayon::prelude::*;
 use sha2::{Digest, Sha256};
 
 use super::{Account, Column, Terminology, Vocabulary};
+use crate::base::count::Count;
 use crate::base::day::Day;
 use crate::base::text::hexadecimal;
+
+/// Each part of the people has its own counts, so there are few.
+const PARTS: usize = 16;
 
 #[derive(Debug)]
 pub struct Store {
@@ -16,6 +21,8 @@ pub struct Store {
     pub events: Events,
     /// The codes of the stored events, sorted.
     pub codes: Vec<Code>,
+    /// For each of those.
+    pub code_counts: Vec<Count>,
     pub labels: BTreeMap<Code, String>,
     pub terminology: Terminology,
     pub vocabulary: Vocabulary,
@@ -85,12 +92,46 @@ impl Events {
 }
 
 impl Store {
+    pub fn parts_of_people(&self) -> impl ParallelIterator<Item = Range<usize>> + use<> {
+        let people = self.people.count();
+        (0..PARTS)
+            .into_par_iter()
+            .map(move |part| part * people / PARTS..(part + 1) * people / PARTS)
+    }
+
+    /// Counts the events by the class, of so many, that a function gives each.
+    pub fn tally(
+        &self,
+        classes: usize,
+        class: impl Fn(usize) -> Option<usize> + Sync,
+    ) -> Vec<Count> {
+        // The rows, the people, and the latest of those, counted from 1.
+        let count = |mut counts: Vec<[u32; 3]>, people: Range<usize>| {
+            for person in people {
+                for class in self.events.rows_of(person).filter_map(&class) {
+                    let ([rows, people, latest], own) = (counts[class], person as u32 + 1);
+                    counts[class] = [rows + 1, people + u32::from(latest != own), own];
+                }
+            }
+            counts
+        };
+        let mut totals = vec![Count::default(); classes];
+        for part in self.parts_of_people().fold(|| vec![[0; 3]; classes], count).collect::<Vec<_>>()
+        {
+            for (total, [rows, people, _]) in totals.iter_mut().zip(part) {
+                *total += Count { rows: rows.into(), people: people.into() };
+            }
+        }
+        totals
+    }
+
     /// A hash of all that is stored. It is the same whatever the files' format or order of rows.
     pub fn digest(&self) -> String {
         let (people, events) = (&self.people, &self.events);
         let mut hash = Hash(Sha256::new());
         hash.all(&people.keys, |key| key.to_le_bytes());
-        for days in [&people.birth, &people.death, &*events.day, &*events.end] {
+        let ends = if events.end == events.day { &[] } else { events.end.as_slice() };
+        for days in [&people.birth, &people.death, events.day.as_slice(), ends] {
             hash.all(days, |day| day_bytes(*day));
         }
         for numbers in [&people.period_offsets, &events.offsets, &events.code] {
@@ -128,14 +169,20 @@ fn day_bytes(day: Option<Day>) -> [u8; 4] {
 struct Hash(Sha256);
 
 impl Hash {
-    fn all<T, const N: usize>(&mut self, values: &[T], bytes: impl Fn(&T) -> [u8; N]) {
+    fn all<T: Sync, const N: usize>(&mut self, values: &[T], bytes: impl Fn(&T) -> [u8; N] + Sync) {
         self.0.update((values.len() as u64).to_le_bytes());
-        for chunk in values.chunks(4096) {
-            self.0.update(chunk.iter().map(&bytes).collect::<Vec<_>>().as_flattened());
-        }
+        let digest = |chunk: &[T]| {
+            let all = Vec::from_iter(chunk.iter().map(&bytes));
+            // One value stands for a chunk that has no other, as of undated events.
+            let is_uniform = all[1..].as_flattened() == all[..all.len() - 1].as_flattened();
+            Sha256::digest(all[..if is_uniform { 1 } else { all.len() }].as_flattened())
+        };
+        let digests: Vec<_> = values.par_chunks(1 << 14).map(digest).collect();
+        digests.iter().for_each(|digest| self.0.update(digest));
     }
 
     fn text(&mut self, text: &str) {
-        self.all(text.as_bytes(), |byte| [*byte]);
+        self.0.update((text.len() as u64).to_le_bytes());
+        self.0.update(text);
     }
 }

@@ -212,12 +212,11 @@ impl<'a> CodeReader<'a> {
             return Some(Verdict::NotNeeded);
         }
         let number = system.code_of(raw(cell, &mut self.scratch))?;
+        if self.is_settled[number as usize] {
+            return Some(Verdict::NotNeeded);
+        }
         let SeenCode { is_needed, tally, .. } = &self.codes[number as usize];
-        tally.is_full().then_some(if *is_needed {
-            Verdict::Needed(number)
-        } else {
-            Verdict::NotNeeded
-        })
+        (*is_needed && tally.is_full()).then_some(Verdict::Needed(number))
     }
 
     #[cold]

@@ -112,6 +112,9 @@ impl<'p, 'a> Domain<'p, 'a> {
     }
 
     fn compute(&self, id: NodeId, node: &'a Node) -> Values<'a> {
+        if let Some(shortcut) = node.shortcut {
+            return self.values(shortcut);
+        }
         let events = match &node.op {
             Op::Constant(constant) => return self.constant(constant),
             Op::Person(field) => return self.person_field(field),
@@ -134,7 +137,11 @@ impl<'p, 'a> Domain<'p, 'a> {
                     out.extend(days[row].map(|day| Event::spanning(day, day)))
                 })
             }
-            Op::Scan(_) => self.scan(id),
+            Op::Scan(_) => {
+                let found = self.scans_with(id).map(|(id, own)| (id, Values::Events(Rc::new(own))));
+                self.known.borrow_mut().extend(found);
+                return self.values(id);
+            }
             Op::Calendar(calendar) => self.calendar(*calendar),
             Op::Union(members) => self.union(members),
             Op::Window { events, relation, negated } => self.window(*events, *relation, *negated),

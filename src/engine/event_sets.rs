@@ -1,5 +1,8 @@
 //! A set of events for each row. Rows point into one buffer, so narrowing a set copies nothing.
 
+use std::any::Any;
+use std::cell::{Cell, OnceCell, RefCell};
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -40,44 +43,119 @@ impl Event {
     }
 }
 
+#[inline]
 pub(super) fn count_undated(events: &[Event]) -> usize {
-    events.partition_point(|event| event.day.is_none())
+    match events.first() {
+        Some(Event { day: None, .. }) => events.partition_point(|event| event.day.is_none()),
+        _ => 0,
+    }
 }
 
 pub(super) fn dated(events: &[Event]) -> &[Event] {
     &events[count_undated(events)..]
 }
 
-#[derive(Debug)]
+/// Going through fewer events than this is as quick as any index.
+const LEAST_INDEXED: usize = 256;
+/// An index costs about so many passes over its buffer.
+const PASSES_AN_INDEX: usize = 16;
+
+#[derive(Default)]
+struct Buffer {
+    events: Vec<Event>,
+    /// How many events of long rows have been gone through.
+    work: Cell<usize>,
+    indexes: RefCell<BTreeMap<String, Rc<dyn Any>>>,
+    longest: OnceCell<i32>,
+}
+
 pub(super) struct EventSets {
-    buffer: Rc<Vec<Event>>,
+    buffer: Rc<Buffer>,
     ranges: Vec<Range<usize>>,
 }
 
 impl EventSets {
+    pub fn new(events: Vec<Event>, ranges: Vec<Range<usize>>) -> EventSets {
+        EventSets { buffer: Rc::new(Buffer { events, ..Buffer::default() }), ranges }
+    }
+
     /// `fill` appends the events of one row, in order.
-    pub fn build(rows: usize, mut fill: impl FnMut(usize, &mut Vec<Event>)) -> EventSets {
-        let mut buffer = Vec::new();
+    pub fn build(rows: usize, fill: impl FnMut(usize, &mut Vec<Event>)) -> EventSets {
+        EventSets::build_unless(rows, |_| false, fill)
+    }
+
+    /// A row that `repeats` shares the events of the one before it.
+    pub fn build_unless(
+        rows: usize,
+        repeats: impl Fn(usize) -> bool,
+        mut fill: impl FnMut(usize, &mut Vec<Event>),
+    ) -> EventSets {
+        let (mut events, mut start) = (Vec::new(), 0);
         let range_of = |row: usize| {
-            let start = buffer.len();
-            fill(row, &mut buffer);
-            start..buffer.len()
+            if row == 0 || !repeats(row) {
+                start = events.len();
+                fill(row, &mut events);
+            }
+            start..events.len()
         };
         let ranges = (0..rows).map(range_of).collect();
-        EventSets { buffer: Rc::new(buffer), ranges }
+        EventSets::new(events, ranges)
     }
 
     /// The same events for every row.
     pub fn repeated(events: Vec<Event>, rows: usize) -> EventSets {
-        EventSets { ranges: vec![0..events.len(); rows], buffer: Rc::new(events) }
+        let ranges = vec![0..events.len(); rows];
+        EventSets::new(events, ranges)
     }
 
+    #[inline]
     pub fn of(&self, row: usize) -> &[Event] {
-        &self.buffer[self.ranges[row].clone()]
+        &self.buffer.events[self.ranges[row].clone()]
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &[Event]> {
-        self.ranges.iter().map(|range| &self.buffer[range.clone()])
+        self.ranges.iter().map(|range| &self.buffer.events[range.clone()])
+    }
+
+    /// Whether a row is plainly the same as the one before it.
+    pub fn repeats(&self, row: usize) -> bool {
+        self.ranges[row] == self.ranges[row - 1]
+    }
+
+    /// The same, where only days matter.
+    pub fn repeats_days(&self, row: usize) -> bool {
+        match (self.of(row), self.of(row - 1)) {
+            ([own], [earlier]) => (own.day, own.end) == (earlier.day, earlier.end),
+            _ => self.repeats(row),
+        }
+    }
+
+    /// At least the most days from any event's start to its end.
+    pub fn longest(&self) -> i32 {
+        let length = |event: &Event| Some(event.end?.days_since(event.day?));
+        *self
+            .buffer
+            .longest
+            .get_or_init(|| self.buffer.events.iter().filter_map(length).max().unwrap_or(0))
+    }
+
+    /// The index of this name and the row's places in it, once that is worth making.
+    pub fn index<T: 'static>(
+        &self,
+        row: usize,
+        name: &str,
+        make: impl FnOnce(&[Event]) -> T,
+    ) -> Option<(Rc<T>, Range<usize>)> {
+        let (Buffer { events, work, indexes, .. }, places) = (&*self.buffer, &self.ranges[row]);
+        if places.len() < LEAST_INDEXED {
+            return None;
+        }
+        if work.replace(work.get() + places.len()) < PASSES_AN_INDEX * events.len() {
+            return None;
+        }
+        let mut indexes = indexes.borrow_mut();
+        let index = indexes.entry(name.to_owned()).or_insert_with(|| Rc::new(make(events)));
+        Some((index.clone().downcast().ok()?, places.clone()))
     }
 
     pub fn gathered(&self, rows: &[u32]) -> EventSets {
@@ -85,25 +163,39 @@ impl EventSets {
         EventSets { buffer: self.buffer.clone(), ranges }
     }
 
-    /// Keeps of each row's events those that `choose` hands to [`Selection::keep`].
-    pub fn select(&self, mut choose: impl FnMut(usize, &[Event], &mut Selection)) -> EventSets {
+    /// Keeps of each row's events those that `choose` hands to [`Selection::keep`]. A row with the
+    /// events of the one before it keeps the same, if all else that `choose` reads `is_as_before`.
+    pub fn select(
+        &self,
+        is_as_before: impl Fn(usize) -> bool,
+        mut choose: impl FnMut(usize, &[Event], &mut Selection),
+    ) -> EventSets {
         let mut selection = Selection { runs: Vec::new(), row_start: 0, offset: 0 };
-        let mut bounds = Vec::with_capacity(self.ranges.len());
-        for (row, range) in self.ranges.iter().enumerate() {
-            (selection.row_start, selection.offset) = (selection.runs.len(), range.start);
-            choose(row, self.of(row), &mut selection);
-            bounds.push(selection.row_start..selection.runs.len());
-        }
+        let mut is_scattered = false;
+        let of_row = |(row, range): (usize, &Range<usize>)| {
+            if range.is_empty() {
+                return 0..0;
+            }
+            if row == 0 || !self.repeats(row) || !is_as_before(row) {
+                (selection.row_start, selection.offset) = (selection.runs.len(), range.start);
+                choose(row, self.of(row), &mut selection);
+                is_scattered |= selection.runs.len() > selection.row_start + 1;
+            }
+            selection.row_start..selection.runs.len()
+        };
+        let mut bounds = Vec::from_iter(self.ranges.iter().enumerate().map(of_row));
         let runs = selection.runs;
-        if bounds.iter().all(|own| own.len() <= 1) {
-            let only = |own: Range<usize>| runs[own].first().cloned().unwrap_or(0..0);
-            return EventSets {
-                buffer: self.buffer.clone(),
-                ranges: bounds.into_iter().map(only).collect(),
-            };
+        if !is_scattered {
+            for own in &mut bounds {
+                *own = runs[own.clone()].first().cloned().unwrap_or(0..0);
+            }
+            return EventSets { buffer: self.buffer.clone(), ranges: bounds };
         }
-        EventSets::build(bounds.len(), |row, out| {
-            runs[bounds[row].clone()].iter().for_each(|run| out.extend(&self.buffer[run.clone()]));
+        let repeats = |row: usize| bounds[row] == bounds[row - 1];
+        EventSets::build_unless(bounds.len(), repeats, |row, out| {
+            for run in &runs[bounds[row].clone()] {
+                out.extend_from_slice(&self.buffer.events[run.clone()]);
+            }
         })
     }
 }

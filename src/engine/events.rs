@@ -4,8 +4,8 @@ use std::cmp::Ordering;
 
 use super::domain::{Domain, Values};
 use super::event_sets::{Event, EventSets, count_undated, dated};
+use super::matches::{SETS_AT_ONCE, ones};
 use crate::base::day::Day;
-use crate::base::decimal;
 use crate::base::mention::{CONTEXT_COLUMN, Context};
 use crate::data::{Column, Store};
 use crate::plan::*;
@@ -14,12 +14,29 @@ use crate::plan::*;
 const TESTED_AT_ONCE: usize = 4096;
 
 impl<'a> Domain<'_, 'a> {
-    pub(super) fn scan(&self, id: NodeId) -> EventSets {
-        let (stored, wanted) = (&self.shared.store.events, &self.shared.scans[&id]);
-        EventSets::build(self.rows(), |row, out| {
-            let rows = stored.rows_of(self.people[row] as usize).filter(|row| wanted.has(*row));
-            out.extend(rows.map(|row| Event::stored(row, stored.day[row], stored.end[row])));
-        })
+    /// A scan, and the others that share its pass over the events.
+    pub(super) fn scans_with(&self, id: NodeId) -> impl Iterator<Item = (NodeId, EventSets)> {
+        let (shared, group) = (self.shared, self.shared.place_of(id).0);
+        let (stored, members) = (&shared.store.events, &shared.members[group]);
+        let (days, ends) = (stored.day.as_slice(), stored.end.as_slice());
+        let ids = shared.scans.chunks(SETS_AT_ONCE).nth(group).unwrap_or_default();
+        let mut buffers = vec![Vec::new(); ids.len()];
+        let mut ranges = vec![vec![0..0; self.rows()]; ids.len()];
+        let mut starts = [0; SETS_AT_ONCE];
+        for (position, person) in self.people.iter().enumerate() {
+            let mut met = 0;
+            for row in stored.rows_of(*person as usize) {
+                let (sets, event) = (members.of(row), Event::stored(row, days[row], ends[row]));
+                ones(sets).for_each(|set| buffers[set].push(event));
+                met |= sets;
+            }
+            for set in ones(met) {
+                ranges[set][position] = starts[set]..buffers[set].len();
+                starts[set] = buffers[set].len();
+            }
+        }
+        let sets = buffers.into_iter().zip(ranges);
+        ids.iter().copied().zip(sets.map(|(events, ranges)| EventSets::new(events, ranges)))
     }
 
     pub(super) fn calendar(&self, calendar: Calendar) -> EventSets {
@@ -47,7 +64,8 @@ impl<'a> Domain<'_, 'a> {
     pub(super) fn union(&self, members: &[NodeId]) -> EventSets {
         let members: Vec<_> = members.iter().map(|member| self.events(*member)).collect();
         let mut all = Vec::new();
-        EventSets::build(self.rows(), |row, out| {
+        let repeats = |row: usize| members.iter().all(|member| member.repeats(row));
+        EventSets::build_unless(self.rows(), repeats, |row, out| {
             members.iter().for_each(|member| all.extend(member.of(row)));
             // The stable sort merges runs that are already in order.
             all.sort();
@@ -60,9 +78,12 @@ impl<'a> Domain<'_, 'a> {
         let events = self.events(events);
         if !self.shared.extraction.graph[test].grain.reads_this(level) {
             let holds = self.truths(test);
-            return events.select(|row, own, selection| {
-                selection.keep(0..if holds[row] == Some(true) { own.len() } else { 0 })
-            });
+            return events.select(
+                |row| holds[row] == holds[row - 1],
+                |row, own, selection| {
+                    selection.keep(0..if holds[row] == Some(true) { own.len() } else { 0 })
+                },
+            );
         }
         let mut all = events
             .iter()
@@ -83,77 +104,95 @@ impl<'a> Domain<'_, 'a> {
             );
         }
         let mut passed = passed.into_iter();
-        events.select(|_, own, selection| {
-            (0..own.len())
-                .zip(&mut passed)
-                .filter(|(_, passed)| *passed)
-                .for_each(|(at, _)| selection.keep(at..at + 1));
-        })
+        events.select(
+            |_| false,
+            |_, own, selection| {
+                (0..own.len())
+                    .zip(&mut passed)
+                    .filter(|(_, passed)| *passed)
+                    .for_each(|(at, _)| selection.keep(at..at + 1));
+            },
+        )
     }
 
     pub(super) fn moved(&self, events: NodeId, to: Destination) -> EventSets {
         let events = self.events(events);
-        EventSets::build(self.rows(), |row, out| {
-            let start = out.len();
-            out.extend(events.of(row).iter().map(|event| match to {
-                Destination::LastDay => event.moved(event.known_end(), event.known_end()),
-                Destination::By(step) => event.moved(
-                    event.day.map(|day| day.plus(step)),
-                    event.end.map(|end| end.plus(step)),
-                ),
-            }));
-            // An open observation period has no last day to move to.
-            out[start..].sort_unstable();
-            let unended = out[start..]
-                .iter()
-                .filter(|event| event.day.is_none() && event.row().is_none())
-                .count();
-            out.drain(start..start + unended);
-        })
+        EventSets::build_unless(
+            self.rows(),
+            |row| events.repeats(row),
+            |row, out| {
+                let start = out.len();
+                out.extend(events.of(row).iter().map(|event| match to {
+                    Destination::LastDay => event.moved(event.known_end(), event.known_end()),
+                    Destination::By(step) => event.moved(
+                        event.day.map(|day| day.plus(step)),
+                        event.end.map(|end| end.plus(step)),
+                    ),
+                }));
+                // An open observation period has no last day to move to.
+                out[start..].sort_unstable();
+                let unended = out[start..]
+                    .iter()
+                    .filter(|event| event.day.is_none() && event.row().is_none())
+                    .count();
+                out.drain(start..start + unended);
+            },
+        )
     }
 
     pub(super) fn episodes(&self, events: NodeId, rule: EpisodeRule) -> EventSets {
         let events = self.events(events);
-        EventSets::build(self.rows(), |row, out| {
-            let mut current: Option<(Day, Day)> = None;
-            for (start, end) in events.of(row).iter().filter_map(|event| event.day.zip(event.end)) {
-                let end =
-                    rule.lasting.map_or(end, |least| end.max(start.plus(least).plus_days(-1)));
-                current = Some(match current {
-                    Some((first, last)) if rule.stockpile && start <= last => {
-                        (first, last.plus_days(end.days_since(start) + 1))
-                    }
-                    Some((first, last)) if start <= last.plus(rule.gap) => (first, last.max(end)),
-                    finished => {
-                        out.extend(finished.map(|(first, last)| Event::spanning(first, last)));
-                        (start, end)
-                    }
-                });
-            }
-            out.extend(current.map(|(first, last)| Event::spanning(first, last)));
-        })
+        EventSets::build_unless(
+            self.rows(),
+            |row| events.repeats(row),
+            |row, out| {
+                let mut current: Option<(Day, Day)> = None;
+                for (start, end) in
+                    events.of(row).iter().filter_map(|event| event.day.zip(event.end))
+                {
+                    let end =
+                        rule.lasting.map_or(end, |least| end.max(start.plus(least).plus_days(-1)));
+                    current = Some(match current {
+                        Some((first, last)) if rule.stockpile && start <= last => {
+                            (first, last.plus_days(end.days_since(start) + 1))
+                        }
+                        Some((first, last)) if start <= last.plus(rule.gap) => {
+                            (first, last.max(end))
+                        }
+                        finished => {
+                            out.extend(finished.map(|(first, last)| Event::spanning(first, last)));
+                            (start, end)
+                        }
+                    });
+                }
+                out.extend(current.map(|(first, last)| Event::spanning(first, last)));
+            },
+        )
     }
 
     pub(super) fn pick(&self, events: NodeId, which: Which) -> EventSets {
         let ties = TieBreaker::new(self.shared.store, which == Which::Last);
-        self.events(events).select(|_, own, selection| {
-            let first_from = |day: Option<Day>| own.partition_point(|event| event.day < day);
-            let first_after = |day: Option<Day>| own.partition_point(|event| event.day <= day);
-            let start = match which {
-                Which::Last => dated(own).last().map(|last| first_from(last.day)),
-                Which::Nth(n) => {
-                    (1..n).try_fold(count_undated(own), |at, _| Some(first_after(own.get(at)?.day)))
+        self.events(events).select(
+            |_| true,
+            |_, own, selection| {
+                let first_from = |day: Option<Day>| own.partition_point(|event| event.day < day);
+                let first_after = |day: Option<Day>| own.partition_point(|event| event.day <= day);
+                let start = match which {
+                    Which::Last => dated(own).last().map(|last| first_from(last.day)),
+                    Which::Nth(n) => (1..n)
+                        .try_fold(count_undated(own), |at, _| Some(first_after(own.get(at)?.day))),
+                };
+                let same_day =
+                    start.and_then(|start| Some(start..first_after(own.get(start)?.day)));
+                if let Some(best) = same_day
+                    .into_iter()
+                    .flatten()
+                    .min_by(|one, other| ties.order(own[*one], own[*other]))
+                {
+                    selection.keep(best..best + 1);
                 }
-            };
-            let same_day = start.and_then(|start| Some(start..first_after(own.get(start)?.day)));
-            if let Some(best) = same_day
-                .into_iter()
-                .flatten()
-                .min_by(|one, other| ties.order(own[*one], own[*other]))
-            {
-                selection.keep(best..best + 1);
-            }
-        })
+            },
+        )
     }
 
     pub(super) fn event_field(&self, event: NodeId, field: &EventField) -> Values<'a> {
@@ -179,49 +218,6 @@ impl<'a> Domain<'_, 'a> {
             EventField::Column(name) => {
                 self.column(&store.events.columns[name], |row| only(row)?.row())
             }
-        }
-    }
-
-    pub(super) fn aggregate(&self, events: NodeId, function: &Aggregate) -> Values<'a> {
-        let events = self.events(events);
-        Values::Numbers(match function {
-            Aggregate::Exists => {
-                return Values::Truths(self.each_row(|row| Some(!events.of(row).is_empty())));
-            }
-            Aggregate::Rows => self.each_row(|row| Some(events.of(row).len() as f64)),
-            Aggregate::Days => self.each_row(|row| {
-                Some(dated(events.of(row)).chunk_by(|a, b| a.day == b.day).count() as f64)
-            }),
-            Aggregate::Column(summary, name) => {
-                let column = &self.shared.store.events.columns[name];
-                let mut known = Vec::new();
-                self.each_row(|row| {
-                    known.clear();
-                    known.extend(
-                        events.of(row).iter().filter_map(|event| column.number(event.row()?)),
-                    );
-                    summarise(*summary, &mut known).filter(|result| result.is_finite())
-                })
-            }
-        })
-    }
-}
-
-fn summarise(summary: Summary, numbers: &mut [f64]) -> Option<f64> {
-    let all = numbers.iter().copied();
-    match summary {
-        Summary::Sum => all.reduce(decimal::add),
-        Summary::Mean => Some(all.reduce(decimal::add)? / numbers.len() as f64),
-        Summary::Min => all.reduce(f64::min),
-        Summary::Max => all.reduce(f64::max),
-        Summary::Median => {
-            numbers.sort_unstable_by(f64::total_cmp);
-            let upper = *numbers.get(numbers.len() / 2)?;
-            Some(if numbers.len() % 2 == 1 {
-                upper
-            } else {
-                decimal::add(numbers[numbers.len() / 2 - 1], upper) / 2.0
-            })
         }
     }
 }

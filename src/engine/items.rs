@@ -9,6 +9,8 @@ use crate::data::Code;
 use crate::frame::{Item, Items};
 use crate::plan::{ItemSource, ItemsRequest};
 
+const PARTS_AT_ONCE: usize = 64;
+
 /// Every item that the setting could yield, numbered before any batch is read.
 pub(super) struct Catalogue {
     items: Vec<Item>,
@@ -51,9 +53,12 @@ impl Catalogue {
                 })]
             }
             ItemSource::CodesOf { events, length } => {
-                let scans = shared.extraction.graph.scans([*events]);
+                let scans = shared.extraction.graph.scans([*events]).into_iter();
+                let scans = Vec::from_iter(scans.map(|(scan, _)| shared.place_of(scan)));
                 let is_yielded = |position: usize, code: &Code| {
-                    scans.iter().any(|(scan, _)| shared.scans[scan].has_code[position])
+                    scans
+                        .iter()
+                        .any(|(at, bit)| shared.members[*at].of_codes[position] >> bit & 1 == 1)
                         && !request.without.iter().any(|set| store.terminology.is_in(set, code))
                 };
                 store
@@ -90,41 +95,55 @@ impl Catalogue {
             request.sources.iter().map(|source| domain.events(source.events())).collect();
         let mut part = ItemsPart::default();
         part.occurrences.reserve(sets.iter().flat_map(|set| set.iter()).map(<[_]>::len).sum());
-        let mut own = Vec::new();
+        let all = &mut part.occurrences;
         for (row, exit) in exits.iter().enumerate() {
+            let (start, last_day) = (all.len(), exit.or(Some(Day::MAX)));
+            let (mut latest, mut is_in_order) = (None, true);
             for (set, numbering) in sets.iter().zip(&self.sources) {
-                let in_time =
-                    set.of(row).iter().take_while(|event| exit.is_none() || event.day <= *exit);
-                own.extend(in_time.filter_map(|event| match numbering {
-                    Numbering::Named(item) => Some((event.day, *item)),
-                    Numbering::ByCode(items) => {
-                        Some((event.day, items[codes[event.row()?] as usize]?))
+                for event in set.of(row).iter().take_while(|event| event.day <= last_day) {
+                    let item = match numbering {
+                        Numbering::Named(item) => Some(*item),
+                        Numbering::ByCode(items) => {
+                            event.row().and_then(|row| items[codes[row] as usize])
+                        }
+                    };
+                    let occurrence = item.map(|item| (event.day, item));
+                    if occurrence.is_some() && occurrence != latest {
+                        is_in_order &= latest < occurrence;
+                        latest = occurrence;
+                        all.extend(occurrence);
                     }
-                }));
+                }
             }
-            own.sort();
-            own.dedup();
-            part.lengths.push(own.len());
-            part.occurrences.append(&mut own);
+            if !is_in_order {
+                let mut own = all.split_off(start);
+                own.sort();
+                own.dedup();
+                all.extend(own);
+            }
+            part.lengths.push(all.len() - start);
         }
         part.occurrences.shrink_to_fit();
         part
     }
 
-    pub fn assemble(self, request: &ItemsRequest, parts: Vec<ItemsPart>) -> Items {
+    pub fn assemble(self, request: &ItemsRequest, mut parts: Vec<ItemsPart>) -> Items {
         let mut offsets = vec![0];
         for length in parts.iter().flat_map(|part| &part.lengths) {
             offsets.push(offsets[offsets.len() - 1] + length);
         }
-        // Fresh memory is slow to touch, so the threads share that too.
-        let mut occurrences: Vec<_> =
-            rayon::iter::repeat_n((None, 0), offsets[offsets.len() - 1]).collect();
-        let mut rest = occurrences.as_mut_slice();
-        let places = parts.iter().filter_map(|part| rest.split_off_mut(..part.occurrences.len()));
-        Vec::from_iter(places)
-            .into_par_iter()
-            .zip(parts)
-            .for_each(|(place, part)| place.copy_from_slice(&part.occurrences));
+        // Fresh memory is slow to touch, so the threads share that too. Parts go once they are copied.
+        let mut occurrences = Vec::with_capacity(offsets[offsets.len() - 1]);
+        for some in parts.chunks_mut(PARTS_AT_ONCE) {
+            let (done, added) = (occurrences.len(), some.iter().map(|own| own.occurrences.len()));
+            occurrences.par_extend(rayon::iter::repeat_n((None, 0), added.sum()));
+            let mut rest = &mut occurrences[done..];
+            let places =
+                some.iter().filter_map(|part| rest.split_off_mut(..part.occurrences.len()));
+            Vec::from_iter(places).into_par_iter().zip(some).for_each(|(place, part)| {
+                place.copy_from_slice(&std::mem::take(&mut part.occurrences))
+            });
+        }
         let left_out = request.without.iter().map(ToString::to_string).collect();
         Items { group: request.group, items: self.items, offsets, occurrences, left_out }
     }

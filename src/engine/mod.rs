@@ -14,9 +14,10 @@ mod inspect;
 mod items;
 mod links;
 mod matches;
+mod summaries;
 mod windows;
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use rayon::prelude::*;
@@ -31,6 +32,7 @@ use domain::Domain;
 use frames::FramePart;
 pub use inspect::{Among, Answer, Question, Seen, inspect};
 use items::Catalogue;
+use matches::{Members, SETS_AT_ONCE};
 
 const PEOPLE_A_BATCH: usize = 2048;
 const EVENTS_A_BATCH: u32 = 1 << 16;
@@ -48,7 +50,9 @@ struct Shared<'a> {
     extraction: &'a Extraction,
     store: &'a Store,
     classifiers: &'a Classifiers,
-    scans: BTreeMap<NodeId, matches::Members<'a>>,
+    /// In order, and then which events are in them, for so many at a time.
+    scans: Vec<NodeId>,
+    members: Vec<Members<'a>>,
 }
 
 struct BatchResult<'a> {
@@ -162,13 +166,16 @@ impl<'a> Shared<'a> {
         Inputs { store, classifiers, .. }: Inputs<'a>,
         roots: impl Iterator<Item = NodeId>,
     ) -> Self {
-        let scans = extraction.graph.scans(roots).into_par_iter();
-        Shared {
-            extraction,
-            store,
-            classifiers,
-            scans: scans.map(|(id, set)| (id, matches::Members::new(set, store))).collect(),
-        }
+        let (scans, sets): (Vec<_>, Vec<_>) =
+            extraction.graph.scans(roots).into_iter().map(|(id, set)| (id, &**set)).unzip();
+        let members = sets.chunks(SETS_AT_ONCE).map(|sets| Members::new(sets, store)).collect();
+        Shared { extraction, store, classifiers, scans, members }
+    }
+
+    /// Which of `members` has a scan, and its bit there.
+    fn place_of(&self, scan: NodeId) -> (usize, usize) {
+        let position = self.scans.partition_point(|other| *other < scan);
+        (position / SETS_AT_ONCE, position % SETS_AT_ONCE)
     }
 
     fn catalogues(&self, request: &FrameRequest) -> Vec<Catalogue> {
@@ -202,6 +209,29 @@ fn select_all(everyone: &Domain) -> Result<(Vec<Entries>, Vec<Attrition>), Diagn
     Ok((entries, attrition))
 }
 
+/// Where most of a batch is in no frame, the rest get a domain of their own, so that no rule is
+/// worked out in vain. The entries of other cohorts are dropped.
+fn narrowed<'p, 'a>(everyone: Domain<'p, 'a>, entries: &mut [Entries]) -> Domain<'p, 'a> {
+    let frames = &everyone.shared.extraction.frames;
+    let framed = BTreeSet::from_iter(frames.iter().flat_map(|own| &own.cohorts).map(|id| id.0));
+    let mut owners = Vec::from_iter(framed.iter().flat_map(|id| &entries[*id].owners).copied());
+    owners.sort();
+    owners.dedup();
+    if 2 * owners.len() > everyone.rows() {
+        return everyone;
+    }
+    for (id, entries) in entries.iter_mut().enumerate() {
+        if !framed.contains(&id) {
+            *entries = Entries::default();
+        }
+        for owner in &mut entries.owners {
+            *owner = owners.partition_point(|other| other < owner) as u32;
+        }
+    }
+    let people = owners.iter().map(|owner| everyone.people[*owner as usize] as usize);
+    Domain::of_people(everyone.shared, people)
+}
+
 fn run_batch<'a>(
     shared: &'a Shared<'a>,
     catalogues: &[Vec<Catalogue>],
@@ -209,7 +239,8 @@ fn run_batch<'a>(
 ) -> Result<BatchResult<'a>, Diagnostic> {
     let extraction = shared.extraction;
     let everyone = Domain::of_people(shared, people);
-    let (entries, attrition) = select_all(&everyone)?;
+    let (mut entries, attrition) = select_all(&everyone)?;
+    let everyone = narrowed(everyone, &mut entries);
     let domains: Vec<Domain> = entries
         .iter()
         .zip(&extraction.cohorts)

@@ -111,20 +111,27 @@ impl Frame {
 
     /// Counts the distinct entries and people in each of some classes.
     pub fn tally(&self, classes: usize, class_of: impl Fn(usize) -> Option<usize>) -> Vec<Count> {
-        let mut counts = vec![Count::default(); classes];
-        let mut latest = vec![(u32::MAX, u32::MAX); classes];
-        let mut count = |row: usize| {
-            let Some(class) = class_of(row) else { return };
-            let (entry, person) =
-                std::mem::replace(&mut latest[class], (self.entry[row], self.person[row]));
-            counts[class].rows += u64::from(entry != self.entry[row]);
-            counts[class].people += u64::from(person != self.person[row]);
-        };
         match self.cohort.first() == self.cohort.last() {
-            true => (0..self.rows()).for_each(count),
-            false => self.rows_by_person().into_iter().for_each(&mut count),
+            true => self.tally_in_order(0..self.rows(), classes, class_of),
+            false => self.tally_in_order(self.rows_by_person().into_iter(), classes, class_of),
         }
-        counts
+    }
+
+    fn tally_in_order(
+        &self,
+        rows: impl Iterator<Item = usize>,
+        classes: usize,
+        class_of: impl Fn(usize) -> Option<usize>,
+    ) -> Vec<Count> {
+        // Each count, with its latest entry and person.
+        let mut counts = vec![(Count::default(), u32::MAX, u32::MAX); classes];
+        for row in rows {
+            let Some(class) = class_of(row) else { continue };
+            let (count, entry, person) = &mut counts[class];
+            count.rows += u64::from(std::mem::replace(entry, self.entry[row]) != *entry);
+            count.people += u64::from(std::mem::replace(person, self.person[row]) != *person);
+        }
+        counts.into_iter().map(|(count, ..)| count).collect()
     }
 
     pub fn count(&self, includes: impl Fn(usize) -> bool) -> Count {

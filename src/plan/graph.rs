@@ -32,7 +32,19 @@ impl Grain {
         self.tested_events & (1 << (level - 1)) != 0
     }
 
-    fn join(self, other: Grain) -> Grain {
+    /// 0 for what is known of a person, and greater for each further way in which rows multiply.
+    pub fn fineness(self) -> u32 {
+        match self.tested_events.checked_ilog2() {
+            Some(level) => 3 + level,
+            None => u32::from(self.is_per_entry()) + u32::from(self.now),
+        }
+    }
+
+    pub(super) fn without(self, level: u8) -> Grain {
+        Grain { tested_events: self.tested_events & !(1 << (level - 1)), ..self }
+    }
+
+    pub(super) fn join(self, other: Grain) -> Grain {
         Grain {
             person: self.person || other.person,
             index: self.index || other.index,
@@ -52,6 +64,8 @@ pub struct Node {
     pub grain: Grain,
     /// The length of the longest path to a leaf.
     pub depth: usize,
+    /// A node with the same value that takes less work.
+    pub shortcut: Option<NodeId>,
 }
 
 #[derive(Debug, Default)]
@@ -76,8 +90,9 @@ impl Graph {
             return *id;
         }
         let depth = key.0.inputs().iter().map(|input| self[*input].depth + 1).max().unwrap_or(0);
+        let (grain, shortcut) = (self.grain_of(&key.0), self.shortcut(&key.0, kind));
         let id = NodeId(self.nodes.len() as u32);
-        self.nodes.push(Node { op: key.0.clone(), kind, grain: self.grain_of(&key.0), depth });
+        self.nodes.push(Node { op: key.0.clone(), kind, grain, depth, shortcut });
         self.known.insert(key, id);
         id
     }
@@ -93,9 +108,7 @@ impl Graph {
             Op::Entry(EntryField::Now) => Grain { now: true, ..person },
             Op::This(level) => Grain { tested_events: 1 << (level - 1), ..person },
             Op::Filter { events, level, test } => {
-                let mut of_test = self[*test].grain;
-                of_test.tested_events &= !(1 << (level - 1));
-                self[*events].grain.join(of_test)
+                self[*events].grain.join(self[*test].grain.without(*level))
             }
             _ => {
                 let person = matches!(op, Op::Call { function: Function::Observed, .. });

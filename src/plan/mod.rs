@@ -9,6 +9,7 @@ mod operators;
 mod print;
 pub mod reach;
 mod schema;
+mod shortcuts;
 mod signature;
 mod words;
 mod workbench;

@@ -114,10 +114,11 @@ impl Study {
             findings.iter().map(notice).chain(code_lists::malformed_in_study(extraction)).collect();
         messages.diagnostics.extend(findings);
 
-        let mut ledger = ledger::summarise(store, &self.schema, policy);
-        // The digest takes one thread, and analyses leave more of them idle than extraction does.
-        let (results, data_digest) =
-            rayon::join(|| analyses::run_all(plan, &frames, inputs, policy), || store.digest());
+        // Analyses leave more threads idle than extraction does.
+        let (results, (mut ledger, data_digest)) = rayon::join(
+            || analyses::run_all(plan, &frames, inputs, policy),
+            || (ledger::summarise(store, &self.schema, policy), store.digest()),
+        );
         let mut results = results.map_err(|errors| {
             messages.diagnostics.extend(errors);
             Failure::Input

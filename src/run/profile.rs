@@ -2,8 +2,6 @@
 
 use std::cmp::Reverse;
 
-use rayon::prelude::*;
-
 use crate::base::count::Count;
 use crate::base::day::Day;
 use crate::data::Store;
@@ -17,34 +15,12 @@ const FIRST_YEAR: i32 = 1850;
 /// Years outside of these are placeholders or slips, and count with the nearest.
 const YEARS: usize = 400;
 const COMMONEST: usize = 5;
-const PEOPLE_A_BATCH: usize = 4096;
 pub(super) const TABLES: [(&str, &[&str]); 4] = [
     ("systems", &["records", "people", "first_year", "last_year"]),
     ("years", &["records"]),
     ("commonest", &["label", "people"]),
     ("missing", &["percent"]),
 ];
-
-/// Counts of the stored events, by a number that a function gives each.
-fn tally(store: &Store, size: usize, class: impl Fn(usize) -> Option<usize> + Sync) -> Vec<Count> {
-    let blank = || (vec![Count::default(); size], vec![usize::MAX; size]);
-    let people = (0..store.people.count()).into_par_iter().with_min_len(PEOPLE_A_BATCH);
-    let parts = people.fold(blank, |(mut counts, mut latest), person| {
-        for class in store.events.rows_of(person).filter_map(&class) {
-            counts[class].rows += 1;
-            counts[class].people +=
-                u64::from(std::mem::replace(&mut latest[class], person) != person);
-        }
-        (counts, latest)
-    });
-    let add = |(one, other): (Count, Count)| Count {
-        rows: one.rows + other.rows,
-        people: one.people + other.people,
-    };
-    parts
-        .map(|(counts, _)| counts)
-        .reduce(|| blank().0, |one, other| one.into_iter().zip(other).map(add).collect())
-}
 
 struct Profile<'a> {
     store: &'a Store,
@@ -70,7 +46,7 @@ pub(super) fn add(
     let system_of = Vec::from_iter(
         store.codes.iter().map(|code| systems.partition_point(|own| **own < *code.system)),
     );
-    let sizes = tally(store, systems.len(), |row| Some(system_of[store.events.code[row] as usize]));
+    let sizes = store.tally(systems.len(), |row| Some(system_of[store.events.code[row] as usize]));
     let totals = sizes.iter().map(|size| draft.count_kept(*size, Keep::Margin)).collect();
     let profile = Profile { store, policy, systems, system_of, totals };
     profile.systems_and_years(draft, &sizes);
@@ -85,13 +61,15 @@ impl Profile<'_> {
     fn systems_and_years(&self, draft: &mut Draft, sizes: &[Count]) {
         let (store, events) = (self.store, &self.store.events);
         let new_year = Day::from_parts(FIRST_YEAR, 1, 1).unwrap_or(Day::MIN);
-        let years = Vec::from_iter((0..366 * YEARS as i32).map(|day| {
-            ((new_year.plus_days(day).year() - FIRST_YEAR) as u16).min(YEARS as u16 - 1)
-        }));
+        let mut years: Vec<u16> = Vec::new();
+        for year in 0..YEARS as i32 {
+            let next = new_year.plus_months(12 * (year + 1));
+            years.resize(next.days_since(new_year) as usize, year as u16);
+        }
         let year = |day: Day| {
             usize::from(years[(day.days_since(new_year).max(0) as usize).min(years.len() - 1)])
         };
-        let by_year = tally(store, self.systems.len() * YEARS, |row| {
+        let by_year = store.tally(self.systems.len() * YEARS, |row| {
             Some(self.system(row) * YEARS + year(events.day[row]?))
         });
         // A year of few people could date them, so it never stands first or last.
@@ -106,7 +84,6 @@ impl Profile<'_> {
             .flatten()
             .copied()
             .reduce(|one, other| (one.0.min(other.0), one.1.max(other.1)));
-        let by_code = tally(store, store.codes.len(), |row| Some(events.code[row] as usize));
         let caption = "The records that this study uses, by system.";
         let mut grid = Grid::new(
             caption,
@@ -130,7 +107,7 @@ impl Profile<'_> {
             grid.row(
                 *system,
                 [
-                    self.commonest(draft, at, people, &by_code),
+                    self.commonest(draft, at, people, &store.code_counts),
                     years,
                     phrase![people],
                     phrase![self.totals[at]],
@@ -152,9 +129,16 @@ impl Profile<'_> {
         let band = |day: Option<Day>| {
             day.map_or(bands - 1, |day| year(day).clamp(first - 1, last + 1) + 1 - first)
         };
-        let by_band = tally(store, self.systems.len() * bands, |row| {
-            Some(self.system(row) * bands + band(events.day[row]))
-        });
+        let mut by_band = Vec::new();
+        for own in by_year.chunks(YEARS) {
+            by_band
+                .extend([&[Count::default()], &own[first..=last], &[Count::default(); 2]].concat());
+        }
+        if by_band.iter().map(|count| count.rows as usize).sum::<usize>() < events.code.len() {
+            by_band = store.tally(self.systems.len() * bands, |row| {
+                Some(self.system(row) * bands + band(events.day[row]))
+            });
+        }
         let mut chart = Histograms {
             cuts: (first..=last + 1).map(year_name).collect(),
             series: vec!["Records".into()],
@@ -255,7 +239,7 @@ impl Profile<'_> {
             .iter()
             .filter(|(name, _)| schema.event_columns.contains_key(*name))
         {
-            let counts = tally(self.store, 2 * self.systems.len(), |row| {
+            let counts = self.store.tally(2 * self.systems.len(), |row| {
                 Some(2 * self.system(row) + usize::from(column.is_known(row)))
             });
             let own = self.systems.iter().zip(&self.totals).zip(counts.as_chunks().0);

@@ -17,13 +17,15 @@ use std::sync::Arc;
 use births::Family;
 use life::{Life, Part, Record};
 pub use model::{MOST_PEOPLE, Population};
+use rayon::prelude::*;
 
 use crate::data::Generator;
 
 /// The first line of every mapping that the simulator writes.
 pub const MARK: &str = "# Written by `studyc simulate`. These people are made up.";
 const PERSON_COLUMNS: [&str; 6] = ["id", "sex", "birth", "death", "entry", "exit"];
-const PEOPLE_AT_ONCE: u64 = 256;
+const PEOPLE_AT_ONCE: u64 = 1024;
+const PEOPLE_A_TASK: usize = 32;
 
 impl Population {
     /// The `data.toml` for [`Population::files`].
@@ -195,8 +197,13 @@ impl Read for Stream {
             }
             let ids = self.made + 1..=self.population.people.min(self.made + PEOPLE_AT_ONCE);
             self.made = *ids.end();
-            self.pending =
-                io::Cursor::new(csv(ids.flat_map(|id| (self.rows)(&self.population, id))));
+            let (ids, rows) = (Vec::from_iter(ids), |id: &u64| (self.rows)(&self.population, *id));
+            let text = |ids: &[u64]| csv(ids.iter().flat_map(rows));
+            // The loader's threads read under a lock, so they must take on no other work meanwhile.
+            self.pending = io::Cursor::new(match rayon::current_thread_index() {
+                Some(_) => text(&ids),
+                None => ids.par_chunks(PEOPLE_A_TASK).map(text).collect::<Vec<_>>().concat(),
+            });
         }
     }
 }

@@ -3,7 +3,8 @@
 use libm::{exp, log, log1p};
 use nalgebra::{DMatrix, DVector};
 
-use super::{dot, matrix};
+use super::lanes::dot;
+use super::matrix;
 
 const PENALTIES: usize = 100;
 /// The last penalty, as a share of the first.

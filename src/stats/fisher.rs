@@ -52,13 +52,19 @@ impl Hypergeometric {
         })
     }
 
-    /// The probability of the values from the mode up that are no likelier than `ln_limit`,
-    /// as a multiple of that limit.
-    fn upper_tail(self, ln_limit: f64) -> f64 {
+    /// ln P(k), but for a term that is the same for all k.
+    fn ln_weight(self, k: u64) -> f64 {
+        -ln_factorials(&[k, self.marked - k, self.drawn - k, self.others + k - self.drawn])
+    }
+
+    /// The probability of the values from the mode up whose weight is no more than `ln_limit`,
+    /// as a multiple of that limit. They are looked for around `guess` first.
+    fn upper_tail(self, ln_limit: f64, guess: u64) -> f64 {
         let (mut low, mut high) = (self.mode(), self.marked.min(self.drawn) + 1);
+        let mut guesses = [guess, guess.saturating_sub(1)].into_iter();
         while low < high {
-            let middle = low.midpoint(high);
-            (low, high) = if self.ln_probability(middle) <= ln_limit + TIE {
+            let middle = guesses.next().map_or(low.midpoint(high), |own| own.clamp(low, high - 1));
+            (low, high) = if self.ln_weight(middle) <= ln_limit + TIE {
                 (low, middle)
             } else {
                 (middle + 1, high)
@@ -67,7 +73,7 @@ impl Hypergeometric {
         if low > self.marked.min(self.drawn) {
             return 0.0;
         }
-        exp(self.ln_probability(low) - ln_limit)
+        exp(self.ln_weight(low) - ln_limit)
             * (1.0 + self.ratios_above(low).take_while(|ratio| *ratio > 1e-18).sum::<f64>())
     }
 
@@ -96,11 +102,12 @@ impl Hypergeometric {
 /// ln p, two-sided.
 pub fn two_by_two(a: u64, b: u64, c: u64, d: u64) -> f64 {
     let draw = Hypergeometric { marked: a + b, others: c + d, drawn: a + c };
-    let observed = draw.ln_probability(a);
-    if draw.ln_probability(draw.mode()) <= observed + TIE {
+    let observed = draw.ln_weight(a);
+    if draw.ln_weight(draw.mode()) <= observed + TIE {
         return 0.0;
     }
-    (observed + log(draw.upper_tail(observed) + draw.mirrored().upper_tail(observed))).min(0.0)
+    let tails = draw.upper_tail(observed, a) + draw.mirrored().upper_tail(observed, c);
+    (draw.ln_probability(a) + log(tails)).min(0.0)
 }
 
 /// No margin may be 0.

@@ -1,9 +1,9 @@
 //! Logistic regression on the columns that a lasso proposes and BIC accepts.
 
-use libm::{exp, log};
+use libm::log;
 use nalgebra::{DMatrix, DVector};
 
-use super::dot;
+use super::lanes::{add_scaled, dot, each_dot, exp_of_negative, vectorised};
 
 /// For each person. It keeps a separated fit finite.
 const RIDGE: f64 = 1e-6;
@@ -74,14 +74,21 @@ impl Grouped {
 impl Problem<'_> {
     fn at(&self, coefficients: Vec<f64>) -> Chosen {
         let mut chances = vec![0.0; self.events.len()];
-        for (column, coefficient) in
-            self.data.columns.iter().zip(&coefficients).filter(|(_, own)| **own != 0.0)
-        {
-            chances.iter_mut().zip(column).for_each(|(sum, value)| *sum += coefficient * value);
-        }
-        chances.iter_mut().for_each(|own| {
-            *own = (1.0 / (1.0 + exp(-*own))).clamp(LEAST_CHANCE, 1.0 - LEAST_CHANCE)
-        });
+        vectorised(
+            #[inline(always)]
+            || {
+                for (column, coefficient) in self.data.columns.iter().zip(&coefficients) {
+                    if *coefficient != 0.0 {
+                        add_scaled(&mut chances, *coefficient, column);
+                    }
+                }
+                for own in &mut chances {
+                    let odds = exp_of_negative(*own);
+                    let chance = if *own < 0.0 { odds } else { 1.0 } / (1.0 + odds);
+                    *own = chance.clamp(LEAST_CHANCE, 1.0 - LEAST_CHANCE);
+                }
+            },
+        );
         Chosen { coefficients, chances }
     }
 
@@ -103,18 +110,26 @@ impl Problem<'_> {
         let weights = Vec::from_iter(groups.map(|(size, chance)| size * chance * (1.0 - chance)));
         let (mut score, mut information) =
             (DVector::zeros(kept.len()), DMatrix::zeros(kept.len(), kept.len()));
-        for (row, at) in kept.iter().copied().enumerate() {
-            let weighted = Vec::from_iter(
-                weights.iter().zip(&columns[at]).map(|(weight, value)| weight * value),
-            );
-            for (other, column) in kept[..=row].iter().enumerate() {
-                information[(row, other)] = dot(&weighted, &columns[*column]);
-                information[(other, row)] = information[(row, other)];
-            }
-            let ridge = if at == 0 { 0.0 } else { RIDGE * self.people };
-            score[row] = dot(&residuals, &columns[at]) - ridge * model.coefficients[at];
-            information[(row, row)] += ridge;
-        }
+        let columns = Vec::from_iter(kept.iter().map(|at| columns[*at].as_slice()));
+        let mut weighted = weights.clone();
+        vectorised(
+            #[inline(always)]
+            || {
+                for (row, at) in kept.iter().copied().enumerate() {
+                    for ((product, weight), value) in
+                        weighted.iter_mut().zip(&weights).zip(columns[row])
+                    {
+                        *product = weight * value;
+                    }
+                    each_dot(&weighted, &columns[..=row], |other, sum| {
+                        (information[(row, other)], information[(other, row)]) = (sum, sum);
+                    });
+                    let ridge = if at == 0 { 0.0 } else { RIDGE * self.people };
+                    score[row] = dot(&residuals, columns[row]) - ridge * model.coefficients[at];
+                    information[(row, row)] += ridge;
+                }
+            },
+        );
         (score, information)
     }
 

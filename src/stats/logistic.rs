@@ -1,14 +1,16 @@
 //! Logistic regression by Newton's method, with Firth's penalty where the data are separated.
 
-use libm::{exp, log1p};
 use nalgebra::{DMatrix, DVector};
 use rayon::prelude::*;
 
-use super::design::{CHUNK, add_scaled, centre_and_spread, dot};
+use super::design::{CHUNK, centre_and_spread};
 use super::fit::{Coefficient, Failure, Fit, Gap, Sums};
+use super::lanes::{add_scaled, dot, each_dot, exp_of_negative, vectorised};
 use super::matrix::{independent_columns, inverse, ln_determinant};
 use super::robust::{self, Clusters};
 
+/// So many rows are standardised at a time, and stay in the cache for all their sums.
+const TILE: usize = 256;
 /// A fit has converged when a step moves no row's log odds by more than this.
 const TOLERANCE: f64 = 1e-8;
 
@@ -23,40 +25,36 @@ pub struct Rows<'a> {
 }
 
 pub fn fit(columns: &[&[f64]], rows: Rows) -> Result<Fit, Failure> {
-    fit_with_scores(columns, rows).map(|(fit, _)| fit)
+    fit_then(columns, rows, |_, _| ()).map(|(fit, ())| fit)
 }
 
 /// Also gives each row's fitted log odds.
 pub fn fit_with_scores(columns: &[&[f64]], rows: Rows) -> Result<(Fit, Vec<f64>), Failure> {
-    let Rows { outcome, weights, clusters } = rows;
+    fit_then(columns, rows, |model, beta| model.log_odds(beta))
+}
+
+fn fit_then<T>(
+    columns: &[&[f64]],
+    Rows { outcome, weights, clusters }: Rows,
+    also: impl FnOnce(&Design, &DVector<f64>) -> T,
+) -> Result<(Fit, T), Failure> {
     // Firth's penalty counts as a fixed number of rows, so weights must average 1.
     let mean_weight = weights.and_then(super::summary::mean).unwrap_or(1.0);
-    let weights: Vec<f64> =
-        (0..outcome.len()).map(|row| weights.map_or(1.0, |own| own[row] / mean_weight)).collect();
-    let scales: Vec<(f64, f64)> = columns.iter().map(|column| centre_and_spread(column)).collect();
-    let standard = |row: usize, column: usize| match column.checked_sub(1) {
-        Some(at) => (columns[at][row] - scales[at].0) / scales[at].1,
-        None => 1.0,
-    };
-    let design = |kept: &[usize]| Design {
-        cells: (0..outcome.len())
-            .flat_map(|row| kept.iter().map(move |column| standard(row, *column)))
-            .collect(),
-        width: kept.len(),
-        outcome,
-        weights: &weights,
-    };
-    let mut model = design(&Vec::from_iter(0..=columns.len()));
-    let (kept, is_identified) =
-        independent_columns(&model.sums(&DVector::zeros(model.width), None).information);
-    if kept.len() < model.width {
-        model = design(&kept);
+    let weights = weights.map(|own| Vec::from_iter(own.iter().map(|weight| weight / mean_weight)));
+    let all: Vec<Column> = columns.par_iter().map(|values| Column::new(values)).collect();
+    let mut model = Design { columns: all.clone(), outcome, weights: weights.as_deref() };
+    // At the start all rows have one chance, so the information is a multiple of XᵀX.
+    let mut at_start = model.sums(&model.start(), None);
+    let (kept, is_identified) = independent_columns(&at_start.information);
+    if kept.len() < model.width() {
+        model.columns = kept.iter().skip(1).map(|column| all[column - 1]).collect();
+        at_start = model.sums(&model.start(), None);
     }
 
-    let plain = model.maximise(false);
+    let plain = model.maximise(at_start, false);
     let is_firth = plain.is_none();
-    let (beta, at_optimum) =
-        plain.or_else(|| model.maximise(true)).ok_or(Failure::NoConvergence)?;
+    let with_penalty = || model.maximise(model.evaluate(&model.start(), true)?, true);
+    let (beta, at_optimum) = plain.or_else(with_penalty).ok_or(Failure::NoConvergence)?;
     let covariance = inverse(&at_optimum.information).ok_or(Failure::NoConvergence)?;
     let mut variances = covariance.diagonal();
     if let Some(clusters) = clusters {
@@ -66,89 +64,184 @@ pub fn fit_with_scores(columns: &[&[f64]], rows: Rows) -> Result<(Fit, Vec<f64>)
 
     let (mut intercept, mut coefficients) = (beta[0], vec![Err(Gap::Aliased); columns.len()]);
     for (position, column) in kept.iter().enumerate().skip(1) {
-        let (centre, spread) = scales[column - 1];
+        let Column { centre, scale, .. } = all[column - 1];
         let coefficient = Coefficient {
-            estimate: beta[position] / spread,
-            se: variances[position].sqrt() / spread,
+            estimate: beta[position] * scale,
+            se: variances[position].sqrt() * scale,
         };
         intercept -= coefficient.estimate * centre;
         coefficients[column - 1] =
             if is_identified[*column] { coefficient.checked() } else { Err(Gap::Aliased) };
     }
-    let scores = model.cells.chunks_exact(model.width).map(|row| dot(row, beta.as_slice()));
-    Ok((Fit { intercept: Some(intercept), coefficients, is_firth }, scores.collect()))
+    Ok((Fit { intercept: Some(intercept), coefficients, is_firth }, also(&model, &beta)))
 }
 
+#[derive(Clone, Copy)]
+struct Column<'a> {
+    values: &'a [f64],
+    centre: f64,
+    scale: f64,
+}
+
+impl<'a> Column<'a> {
+    fn new(values: &'a [f64]) -> Self {
+        let (centre, spread) = centre_and_spread(values);
+        Column { values, centre, scale: spread.recip() }
+    }
+
+    #[inline(always)]
+    fn standard(&self, value: f64) -> f64 {
+        (value - self.centre) * self.scale
+    }
+}
+
+/// Coefficients start with the intercept's, which has no column here.
 struct Design<'a> {
-    /// Row by row: 1 for the intercept, then the standardised columns.
-    cells: Vec<f64>,
-    width: usize,
+    columns: Vec<Column<'a>>,
     outcome: &'a [bool],
-    weights: &'a [f64],
+    weights: Option<&'a [f64]>,
 }
 
-/// A row's log-likelihood, y − p and p(1 − p), each precise even where p rounds to 0 or 1.
-fn row_terms(log_odds: f64, is_case: bool) -> (f64, f64, f64) {
-    let odds = exp(-log_odds.abs());
-    let (smaller, larger) = (odds / (1.0 + odds), 1.0 / (1.0 + odds));
-    let is_expected = (log_odds >= 0.0) == is_case;
-    let ln_likelihood = -log1p(odds) - if is_expected { 0.0 } else { log_odds.abs() };
-    let miss = if is_expected { smaller } else { larger };
-    (ln_likelihood, if is_case { miss } else { -miss }, smaller * larger)
+/// A row's terms, each precise even where p rounds to 0 or 1.
+struct Terms {
+    /// The log-likelihood is −ln(1 + odds) − shortfall.
+    odds: f64,
+    shortfall: f64,
+    /// y − p and p(1 − p).
+    miss: f64,
+    spread: f64,
+}
+
+impl Terms {
+    #[inline(always)]
+    fn new(log_odds: f64, is_case: bool) -> Terms {
+        let odds = exp_of_negative(log_odds);
+        let larger = 1.0 / (1.0 + odds);
+        let smaller = odds * larger;
+        let is_expected = (log_odds >= 0.0) == is_case;
+        let (miss, shortfall) = if is_expected { (smaller, 0.0) } else { (larger, log_odds.abs()) };
+        Terms {
+            odds,
+            shortfall,
+            miss: if is_case { miss } else { -miss },
+            spread: smaller * larger,
+        }
+    }
 }
 
 impl Design<'_> {
+    fn width(&self) -> usize {
+        self.columns.len() + 1
+    }
+
+    fn start(&self) -> DVector<f64> {
+        let cases = self.outcome.iter().filter(|is_case| **is_case).count() as f64;
+        let mut beta = DVector::zeros(self.width());
+        beta[0] = libm::log((cases + 0.5) / (self.outcome.len() as f64 - cases + 0.5));
+        beta
+    }
+
+    fn log_odds(&self, beta: &DVector<f64>) -> Vec<f64> {
+        let mut all = vec![beta[0]; self.outcome.len()];
+        all.par_chunks_mut(CHUNK).enumerate().for_each(|(chunk, sums)| {
+            for (column, factor) in self.columns.iter().zip(beta.iter().skip(1)) {
+                let rows = sums.iter_mut().zip(&column.values[chunk * CHUNK..]);
+                rows.for_each(|(sum, value)| *sum += factor * column.standard(*value));
+            }
+        });
+        all
+    }
+
+    fn no_sums(&self) -> Sums {
+        let (score, information) =
+            (DVector::zeros(self.width()), DMatrix::zeros(self.width(), self.width()));
+        Sums { ln_likelihood: 0.0, score, information }
+    }
+
     /// Given the inverse of the plain information, each row also counts as half its leverage
     /// of a case and of a non-case. That gives Firth's score, and the information that logistf uses.
     fn sums(&self, beta: &DVector<f64>, firth: Option<&DMatrix<f64>>) -> Sums {
-        let width = self.width;
-        let zero = || Sums {
-            ln_likelihood: 0.0,
-            score: DVector::zeros(width),
-            information: DMatrix::zeros(width, width),
+        let of_chunk = |start: usize| {
+            vectorised(
+                #[inline(always)]
+                || {
+                    let (mut sums, mut cells) = (self.no_sums(), vec![1.0; TILE * self.width()]);
+                    for first in (start..self.outcome.len().min(start + CHUNK)).step_by(TILE) {
+                        self.add_tile(first, &mut cells, beta, firth, &mut sums);
+                    }
+                    sums
+                },
+            )
         };
-        let of_chunk = |((cells, outcome), weights): ((&[f64], &[bool]), &[f64])| {
-            let mut sums = zero();
-            for ((row, is_case), copies) in cells.chunks_exact(width).zip(outcome).zip(weights) {
-                let (ln_likelihood, miss, spread) = row_terms(dot(row, beta.as_slice()), *is_case);
-                let (mut residual, mut weight) = (copies * miss, copies * spread);
-                if let Some(inverse) = firth {
-                    let leverage = weight
-                        * inverse
-                            .as_slice()
-                            .chunks_exact(width)
-                            .zip(row)
-                            .map(|(line, x)| x * dot(line, row))
-                            .sum::<f64>();
-                    residual += leverage * (0.5 - f64::from(*is_case) + miss);
-                    weight += leverage * spread;
-                }
-                sums.ln_likelihood += copies * ln_likelihood;
-                let lines = sums.information.as_mut_slice().chunks_exact_mut(width);
-                for (column, (line, x)) in lines.zip(row).enumerate() {
-                    sums.score[column] += x * residual;
-                    line[..=column]
-                        .iter_mut()
-                        .zip(row)
-                        .for_each(|(sum, other)| *sum += weight * x * other);
-                }
-            }
-            sums
-        };
-        let chunks: Vec<Sums> = self
-            .cells
-            .par_chunks(CHUNK * width)
-            .zip(self.outcome.par_chunks(CHUNK))
-            .zip(self.weights.par_chunks(CHUNK))
-            .map(of_chunk)
-            .collect();
-        let mut total = chunks.into_iter().fold(zero(), |total, chunk| Sums {
+        let starts = (0..self.outcome.len()).into_par_iter().step_by(CHUNK);
+        let chunks: Vec<Sums> = starts.map(of_chunk).collect();
+        let mut total = chunks.into_iter().fold(self.no_sums(), |total, chunk| Sums {
             ln_likelihood: total.ln_likelihood + chunk.ln_likelihood,
             score: total.score + chunk.score,
             information: total.information + chunk.information,
         });
         total.information.fill_lower_triangle_with_upper_triangle();
         total
+    }
+
+    #[inline(always)]
+    fn add_tile(
+        &self,
+        first: usize,
+        cells: &mut [f64],
+        beta: &DVector<f64>,
+        firth: Option<&DMatrix<f64>>,
+        sums: &mut Sums,
+    ) {
+        let rows = TILE.min(self.outcome.len() - first);
+        for (cells, column) in cells[TILE..].chunks_mut(TILE).zip(&self.columns) {
+            for (cell, value) in cells.iter_mut().zip(&column.values[first..]) {
+                *cell = column.standard(*value);
+            }
+        }
+        let columns = Vec::from_iter(cells.chunks(TILE).map(|own| &own[..rows]));
+        let outcome = &self.outcome[first..][..rows];
+        let copies = self.weights.map_or(columns[0], |all| &all[first..][..rows]);
+
+        let (log_odds, [mut odds, mut shortfalls, mut misses, mut spreads]) =
+            (combined(&columns, beta.as_slice()), [[0.0; TILE]; 4]);
+        for row in 0..rows {
+            let own = Terms::new(log_odds[row], outcome[row]);
+            (odds[row], shortfalls[row]) = (own.odds, own.shortfall);
+            (misses[row], spreads[row]) = (own.miss, own.spread);
+        }
+        sums.ln_likelihood -= dot(copies, &shortfalls)
+            + match self.weights {
+                Some(_) => copies.iter().zip(odds).map(|(n, odds)| n * libm::log1p(odds)).sum(),
+                // No factor is above 2, so one logarithm serves the tile.
+                None => libm::log(odds.iter().map(|odds| 1.0 + odds).product()),
+            };
+
+        let (mut residuals, mut weights) = ([0.0; TILE], [0.0; TILE]);
+        for row in 0..rows {
+            (residuals[row], weights[row]) =
+                (copies[row] * misses[row], copies[row] * spreads[row]);
+        }
+        if let Some(inverse) = firth {
+            let mut distances = [0.0; TILE];
+            for (column, line) in columns.iter().zip(inverse.as_slice().chunks(columns.len())) {
+                let combination = combined(&columns, line);
+                (0..rows).for_each(|row| distances[row] += column[row] * combination[row]);
+            }
+            for row in 0..rows {
+                let leverage = weights[row] * distances[row];
+                residuals[row] += leverage * (0.5 - f64::from(outcome[row]) + misses[row]);
+                weights[row] += leverage * spreads[row];
+            }
+        }
+        each_dot(&residuals[..rows], &columns, |at, sum| sums.score[at] += sum);
+        for (at, line) in sums.information.as_mut_slice().chunks_mut(columns.len()).enumerate() {
+            let mut weighted = [0.0; TILE];
+            for ((product, weight), cell) in weighted.iter_mut().zip(&weights).zip(columns[at]) {
+                *product = weight * cell;
+            }
+            each_dot(&weighted[..rows], &columns[..=at], |other, sum| line[other] += sum);
+        }
     }
 
     fn evaluate(&self, beta: &DVector<f64>, is_firth: bool) -> Option<Sums> {
@@ -162,18 +255,17 @@ impl Design<'_> {
 
     /// Under separation the plain likelihood levels off while some rows' log odds keep running
     /// away. So convergence is judged by those, and not by the likelihood.
-    fn maximise(&self, is_firth: bool) -> Option<(DVector<f64>, Sums)> {
-        let cases = self.outcome.iter().filter(|is_case| **is_case).count() as f64;
-        let mut beta = DVector::zeros(self.width);
-        beta[0] = libm::log((cases + 0.5) / (self.outcome.len() as f64 - cases + 0.5));
-        let mut current = self.evaluate(&beta, is_firth)?;
+    fn maximise(&self, mut current: Sums, is_firth: bool) -> Option<(DVector<f64>, Sums)> {
+        let mut beta = self.start();
         for _ in 0..if is_firth { 1000 } else { 60 } {
             let mut step = inverse(&current.information)? * &current.score;
-            let moved = self
-                .cells
-                .par_chunks(self.width)
-                .map(|row| dot(row, step.as_slice()).abs())
-                .reduce(|| 0.0, f64::max);
+            // The gain is a weighted sum of squared moves, so a large one spares a look at each row.
+            let most_gain = TOLERANCE * TOLERANCE * (self.outcome.len() + self.width()) as f64;
+            if step.dot(&current.score) <= most_gain
+                && self.log_odds(&step).iter().all(|moved| moved.abs() < TOLERANCE)
+            {
+                return Some((beta + step, current));
+            }
             // From a rare outcome, a full step can leap to where weights vanish.
             step *= (5.0 / step.amax()).min(1.0);
             let floor = current.ln_likelihood - 1e-11 * (1.0 + current.ln_likelihood.abs());
@@ -184,9 +276,6 @@ impl Design<'_> {
                     .filter(|sums| sums.ln_likelihood >= floor)
                     .map(|sums| (tried, sums))
             })?;
-            if moved < TOLERANCE {
-                return Some((beta, current));
-            }
         }
         None
     }
@@ -198,17 +287,31 @@ impl Design<'_> {
         clusters: &[u32],
     ) -> Result<DMatrix<f64>, Failure> {
         let clusters = Clusters::new(clusters, None, &Vec::from_iter(0..clusters.len() as u32));
-        let (variance, count) = clusters.score_variance(self.width, |row, sums| {
-            let cells = &self.cells[row * self.width..][..self.width];
-            let (_, residual, _) = row_terms(dot(cells, beta.as_slice()), self.outcome[row]);
-            add_scaled(sums, self.weights[row] * residual, cells);
+        let log_odds = self.log_odds(beta);
+        let (variance, count) = clusters.score_variance(self.width(), |row, sums| {
+            let residual = self.weights.map_or(1.0, |all| all[row])
+                * Terms::new(log_odds[row], self.outcome[row]).miss;
+            let cells = self.columns.iter().map(|column| column.standard(column.values[row]));
+            let pairs = sums.iter_mut().zip([1.0].into_iter().chain(cells));
+            pairs.for_each(|(sum, cell)| *sum += residual * cell);
         })?;
         Ok(variance * (count / (count - 1.0)))
     }
 }
 
+#[inline(always)]
+fn combined(columns: &[&[f64]], factors: &[f64]) -> [f64; TILE] {
+    let mut sums = [0.0; TILE];
+    for (column, factor) in columns.iter().zip(factors) {
+        add_scaled(&mut sums, *factor, column);
+    }
+    sums
+}
+
 #[cfg(test)]
 mod tests {
+    use libm::exp;
+
     use super::super::assert_close;
     use super::*;
 

@@ -14,6 +14,7 @@ pub mod curves;
 mod design;
 pub mod fisher;
 pub mod fit;
+pub mod lanes;
 pub mod lasso;
 pub mod logistic;
 pub mod matching;
@@ -75,18 +76,6 @@ impl Spell {
     pub fn is_event(&self) -> bool {
         self.ending == Ending::Event
     }
-}
-
-/// Eight sums side by side, which makes vector code with a fixed order of addition.
-#[inline]
-pub fn dot(one: &[f64], other: &[f64]) -> f64 {
-    let ((ones, rest), (others, other_rest)) = (one.as_chunks::<8>(), other.as_chunks::<8>());
-    let mut sums = [0.0; 8];
-    for (one, other) in ones.iter().zip(others) {
-        sums = std::array::from_fn(|at| sums[at] + one[at] * other[at]);
-    }
-    sums.iter().sum::<f64>()
-        + rest.iter().zip(other_rest).map(|(one, other)| one * other).sum::<f64>()
 }
 
 /// Benjamini and Hochberg's q-values, as logarithms, for some of `family` tests.

@@ -36,6 +36,7 @@ mod profile;
 mod report_files;
 mod reports;
 mod rules;
+mod scale;
 mod signals;
 mod simulation;
 mod trees;

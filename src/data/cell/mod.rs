@@ -253,13 +253,17 @@ impl<'a> Row<'a> {
 }
 
 /// Up to 18 digits with no leading zero: most ids, read without a detour through text.
-fn plain_whole(bytes: &[u8]) -> Option<i64> {
+#[inline]
+pub(super) fn plain_whole(bytes: &[u8]) -> Option<i64> {
     if bytes.len() > 18 || !matches!(bytes, [b'1'..=b'9', ..]) {
         return None;
     }
-    bytes.iter().try_fold(0, |number, byte| {
-        byte.is_ascii_digit().then(|| number * 10 + i64::from(byte - b'0'))
-    })
+    let (mut number, mut is_digits) = (0_i64, true);
+    for digit in bytes.iter().map(|byte| byte.wrapping_sub(b'0')) {
+        is_digits &= digit < 10;
+        number = number.wrapping_mul(10).wrapping_add(digit.into());
+    }
+    is_digits.then_some(number)
 }
 
 /// `3.91E+16`.

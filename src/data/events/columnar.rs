@@ -5,14 +5,13 @@
 
 use super::EventReader;
 use super::memo::Memo;
-use super::sieve::Sieve;
+use super::sieve::{Fate, Sieve};
 use super::sort::Kept;
 use crate::base::day::Day;
 use crate::data::cell::{Precision, Row};
 use crate::data::ledger::Outcome;
 use crate::data::mapping::{DateMap, EventsMap};
 use crate::data::people::Roster;
-use crate::data::store::People;
 use crate::data::table::{Group, Stop};
 
 pub(super) fn read(reader: &mut EventReader, group: &mut Group) -> Result<(), Stop> {
@@ -26,10 +25,10 @@ pub(super) fn read(reader: &mut EventReader, group: &mut Group) -> Result<(), St
     while group.advance()?.is_some() {
         let mut rows = sieve.choose(reader, group);
         if let Some(keeper) = &mut keeper {
-            keeper.take(&mut rows, &sieve, group, reader);
+            keeper.take(&mut rows, group, reader);
         }
         let mut cells = group.blank_cells();
-        rows.iter().try_for_each(|row| group.deliver(*row as usize, &mut cells, reader))?;
+        rows.iter().try_for_each(|(row, _)| group.deliver(*row as usize, &mut cells, reader))?;
     }
     Ok(())
 }
@@ -54,15 +53,9 @@ impl<'a> Keeper<'a> {
         Some(Keeper { roster, owners: Memo::new(map.person, group), days })
     }
 
-    /// Leaves the rows whose code is undecided, whose person is unknown or whose date is bad or partial.
-    fn take(
-        &mut self,
-        rows: &mut Vec<u32>,
-        sieve: &Sieve,
-        group: &Group,
-        reader: &mut EventReader,
-    ) {
+    fn take(&mut self, chosen: &mut Vec<(u32, Fate)>, group: &Group, reader: &mut EventReader) {
         let (roster, person) = (self.roster, reader.map.person);
+        let rows = &Vec::from_iter(chosen.iter().map(|(row, _)| *row));
         let owners = match group.column(person).whole_numbers(rows) {
             // Without markers for missing values, a whole number is the id itself.
             Some(ids) if reader.map.source.format.missing.is_empty() => {
@@ -70,40 +63,65 @@ impl<'a> Keeper<'a> {
             }
             _ => self.owners.read(group, rows, |row| roster.find(&row.id(person).ok()??)),
         };
-        let whole_day = |date: &DateMap, row: &Row| match date.read(row).ok()? {
-            Some(date) => (date.precision == Precision::Day).then_some(Some(date.day)),
-            None => Some(None),
-        };
         let days = self
             .days
             .as_mut()
             .map(|(date, days)| days.read(group, rows, |row| whole_day(date, row)));
-        let (mut events, mut left) = (Vec::with_capacity(rows.len()), Vec::new());
-        for (at, (row, owner)) in rows.iter().zip(owners).enumerate() {
-            match (*owner, days.map_or(Some(None), |days| days[at]), sieve.needed_code(*row)) {
-                (Some(owner), Some(day), Some(code)) => events.push(Kept { owner, day, code }),
-                _ => left.push(*row),
-            }
-        }
-        *rows = left;
-        reader.kept.extend(&events);
-        count(&events, &roster.people, reader);
+        keep_whole(chosen, owners, days, reader);
     }
 }
 
+/// `None` for a date that is bad or partial.
+#[inline]
+pub(super) fn whole_day(date: &DateMap, row: &Row) -> Option<Option<Day>> {
+    match date.read(row).ok()? {
+        Some(date) => (date.precision == Precision::Day).then_some(Some(date.day)),
+        None => Some(None),
+    }
+}
+
+/// Leaves the rows whose code is undecided, whose person is unknown or whose date is bad or partial.
+pub(super) fn keep_whole(
+    chosen: &mut Vec<(u32, Fate)>,
+    owners: &[Option<u32>],
+    days: Option<&[Option<Option<Day>>]>,
+    reader: &mut EventReader,
+) {
+    let (mut events, mut left) = (Vec::with_capacity(chosen.len()), Vec::new());
+    for (at, ((row, fate), owner)) in chosen.iter().zip(owners).enumerate() {
+        match (*owner, days.map_or(Some(None), |days| days[at]), fate.code()) {
+            (Some(owner), Some(day), Some(code)) => events.push(Kept { owner, day, code }),
+            _ => left.push((*row, *fate)),
+        }
+    }
+    *chosen = left;
+    reader.kept.extend(&events);
+    count(&events, reader);
+}
+
 /// Enters kept events in the ledger, one by one only where there is something to say of them.
-fn count(events: &[Kept], people: &People, reader: &mut EventReader) {
-    let (births, deaths) = (people.birth.as_slice(), people.death.as_slice());
-    let is_in_life = |Kept { owner, day, .. }: &Kept| {
-        let last = deaths[*owner as usize].unwrap_or(Day::MAX);
-        let first = births[*owner as usize].unwrap_or(Day::MIN);
-        day.is_some_and(|day| first <= day && day <= last)
+fn count(events: &[Kept], reader: &mut EventReader) {
+    let people = reader.roster.map(|roster| &roster.people);
+    let is_in_life = |owner: usize, day: Day| {
+        people.is_none_or(|people| {
+            (people.birth[owner] <= Some(day)) & (day <= people.death[owner].unwrap_or(Day::MAX))
+        })
     };
-    let needs_people = !reader.account.has_enough_people(Outcome::Used);
-    let notable: Vec<&Kept> =
-        events.iter().filter(|kept| needs_people || !is_in_life(kept)).collect();
+    let [has_used, has_undated] =
+        [Outcome::Used, Outcome::Undated].map(|own| reader.account.has_enough_people(own));
+    let mut undated = 0;
+    let mut is_plain = |kept: &Kept| {
+        undated += u64::from(has_undated && kept.day.is_none());
+        kept.day.map_or(has_undated, |day| is_in_life(kept.owner as usize, day))
+    };
+    let notable = Vec::from_iter(events.iter().filter(|kept| !has_used || !is_plain(kept)));
     reader.account.add_rows(Outcome::Used, (events.len() - notable.len()) as u64);
+    reader.account.add_rows(Outcome::Undated, undated);
     for kept in notable {
-        reader.count_used(kept.owner, kept.day, || people.keys[kept.owner as usize]);
+        let key = match people {
+            Some(people) => people.keys[kept.owner as usize],
+            None => reader.ids.key(kept.owner),
+        };
+        reader.count_used(kept.owner, kept.day, || key);
     }
 }

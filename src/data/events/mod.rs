@@ -1,8 +1,11 @@
 //! Reads the `[[events]]` tables, keeps the rows that the study needs, and sorts them.
 
 mod columnar;
+mod ids;
+mod lines;
 mod memo;
 mod mentions;
+mod recent;
 mod sieve;
 mod sort;
 
@@ -11,7 +14,7 @@ use std::collections::BTreeMap;
 use rayon::prelude::*;
 
 use super::Request;
-use super::cell::{Cell, Id, Read, Row};
+use super::cell::{Cell, Read, Row};
 use super::columns::{Column, ColumnPart, Interner};
 use super::fields::{Field, passes};
 use super::ledger::{Account, Outcome, person_key};
@@ -19,13 +22,16 @@ use super::mapping::{CategoryMap, EventsMap, Mapping, Slot, SystemOrigin};
 use super::notes::Dictionary;
 use super::people::Roster;
 use super::store::{Code, Events};
-use super::table::{Group, Stop, Table, Worker, unshared};
+use super::table::{Grid, Group, Stop, Table, Worker, unshared};
 use super::terminology::Terminology;
 use super::vocabulary::{CodeReader, Coding, SeenCode, Vocabulary};
 use crate::base::day::Day;
 use crate::base::diagnostic::Diagnostic;
+use crate::base::memory;
 use crate::base::mention::CONTEXT_COLUMN;
+use crate::base::text::thousands;
 use crate::plan::ColumnShape;
+use ids::Ids;
 use mentions::NoteReader;
 use sort::{Details, Kept, Pile};
 
@@ -35,8 +41,9 @@ struct EventReader<'a> {
     map: &'a EventsMap,
     roster: Option<&'a Roster>,
     /// Without a roster, people are all those who have a row.
-    ids: Interner<Id<'static>>,
+    ids: Ids,
     codes: CodeReader<'a>,
+    fates: lines::Fates,
     found: Vec<u32>,
     kept: Pile,
     /// Empty unless the table has ends.
@@ -79,6 +86,10 @@ impl Worker for EventReader<'_> {
     fn group(&mut self, group: &mut Group) -> Result<(), Stop> {
         columnar::read(self, group)
     }
+
+    fn grid(&mut self, grid: &Grid) -> Result<(), Stop> {
+        lines::read(self, grid)
+    }
 }
 
 /// A row's person, its first and last day, and its columns.
@@ -90,7 +101,7 @@ impl<'a> EventReader<'a> {
         if self.roster.is_none()
             && let Some(id) = row.id(self.map.person)?
         {
-            self.ids.intern(&id.into_owned());
+            self.ids.intern(&id);
         }
         self.account.add(outcome, || person_key(row, self.map.person));
         Ok(())
@@ -124,7 +135,7 @@ impl<'a> EventReader<'a> {
         let fields =
             map.fields.values().map(|(field, _)| field.read(row)).collect::<Read<Vec<_>>>()?;
 
-        let owner = known.flatten().unwrap_or_else(|| self.ids.intern(&id.clone().into_owned()));
+        let owner = known.flatten().unwrap_or_else(|| self.ids.intern(id));
         self.count_used(owner, day, key);
         self.account.add_remarks(row.remarks.get(), key);
         Ok(Some((owner, day, end, fields)))
@@ -190,7 +201,8 @@ pub(super) fn read(
         let (table, new) = (Table::open(&map.source, request.location)?, || EventReader {
             map,
             roster: roster.as_ref(),
-            ids: Interner::default(),
+            ids: Ids::default(),
+            fates: lines::Fates::default(),
             codes: CodeReader::new(map, mapping, terminology, request),
             found: unshared(),
             kept: Pile::default(),
@@ -214,14 +226,21 @@ pub(super) fn read(
         ledger.push(account);
         readers.extend(of_table);
     }
-    if readers.iter().map(|reader| reader.kept.count()).sum::<usize>() >= u32::MAX as usize {
+    let total: usize = readers.iter().map(|reader| reader.kept.count()).sum();
+    if total >= u32::MAX as usize {
         return Err(Diagnostic::error(
             "the study needs more events than the limit of 4,294,967,294",
         ));
     }
+    memory::claim(
+        sort::BYTES_AN_EVENT * total,
+        &format!("sorting the {} events that the study needs", thousands(total as u64)),
+    )?;
 
-    let vocabulary = Vocabulary::of(readers.iter().map(|reader| &reader.codes));
-    let (codes, renumberings) = sorted_codes(&readers);
+    let (vocabulary, (codes, renumberings)) = rayon::join(
+        || Vocabulary::of(readers.iter().map(|reader| &reader.codes)),
+        || sorted_codes(&readers),
+    );
     let found = roster.is_none().then(|| renumber_people(&mut readers));
     let details =
         Details { ends: join_ends(&mut readers), columns: join_columns(mapping, &mut readers) };
@@ -251,22 +270,25 @@ fn sorted_codes(readers: &[EventReader]) -> (Vec<Code>, Vec<Vec<u32>>) {
 }
 
 fn renumber_people(readers: &mut [EventReader]) -> Roster {
-    let (ids, renumberings) =
-        Interner::merge(readers.iter_mut().map(|reader| std::mem::take(&mut reader.ids)).collect());
-    for (reader, numbers) in readers.iter_mut().zip(renumberings) {
-        reader.kept.iter_mut().for_each(|kept| kept.owner = numbers[kept.owner as usize]);
-    }
-    Roster::of_ids(ids)
+    let (roster, renumberings) =
+        Ids::merge(readers.iter_mut().map(|reader| std::mem::take(&mut reader.ids)).collect());
+    readers.par_iter_mut().zip(renumberings).for_each(|(reader, numbers)| {
+        reader.kept.iter_mut().for_each(|kept| kept.owner = numbers(kept.owner));
+    });
+    roster
 }
 
 /// `None` if every event ends on its own day.
 fn join_ends(readers: &mut [EventReader]) -> Option<Vec<Option<Day>>> {
-    let of_reader = |reader: &mut EventReader| match reader.map.end {
-        Some(_) => std::mem::take(&mut reader.ends),
-        None => reader.kept.iter().map(|kept| kept.day).collect(),
-    };
-    let has_ends = readers.iter().any(|reader| reader.map.end.is_some());
-    has_ends.then(|| readers.iter_mut().flat_map(of_reader).collect())
+    readers.iter().find(|reader| reader.map.end.is_some())?;
+    let mut ends = Vec::with_capacity(readers.iter().map(|reader| reader.kept.count()).sum());
+    for reader in readers {
+        match reader.map.end {
+            Some(_) => ends.extend(std::mem::take(&mut reader.ends)),
+            None => ends.extend(reader.kept.iter().map(|kept| kept.day)),
+        }
+    }
+    Some(ends)
 }
 
 fn join_columns(mapping: &Mapping, readers: &mut [EventReader]) -> BTreeMap<String, Column> {

@@ -16,6 +16,11 @@ use crate::data::store::Events;
 
 const BLOCK: usize = 1 << 16;
 const MOST_BANDS: usize = 512;
+/// Many events are sorted in rounds, after each of which the blocks give up what it took from them.
+const EVENTS_A_ROUND: usize = if cfg!(test) { 1 << 15 } else { 1 << 25 };
+const MOST_ROUNDS: usize = 6;
+/// The least that sorting needs, beyond the piles.
+pub(super) const BYTES_AN_EVENT: usize = 2;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Kept {
@@ -104,9 +109,19 @@ fn span(starts: &[u32], kind: usize) -> Range<usize> {
 
 struct Block {
     events: Vec<Kept>,
-    /// Each event's row in the details, if there are any.
-    rows: Vec<u32>,
+    /// Each event's row in the details, if there are any, counted from `first_row`.
+    rows: Vec<u16>,
+    first_row: u32,
     band_starts: Vec<u32>,
+}
+
+impl Block {
+    fn forget_before(&mut self, band: usize) {
+        let done = self.band_starts[band];
+        self.events = self.events[done as usize..].to_vec();
+        self.rows = self.rows.get(done as usize..).unwrap_or_default().to_vec();
+        self.band_starts.iter_mut().for_each(|start| *start = start.saturating_sub(done));
+    }
 }
 
 /// One band's part of the result.
@@ -140,33 +155,43 @@ pub(super) fn by_person(piles: Vec<(Pile, Vec<u32>)>, details: Details, people: 
             let (mut next, mut rows) =
                 (band_starts.clone(), vec![0; first_row.map_or(0, |_| events.len())]);
             copy.clone_from(&events);
-            for (kept, at) in copy.iter().zip(0..) {
+            for (at, kept) in copy.iter().enumerate() {
                 let place = next[band(kept)] as usize;
                 next[band(kept)] += 1;
                 events[place] = Kept { code: numbers[kept.code as usize], ..*kept };
-                first_row.into_iter().for_each(|first| rows[place] = first + at);
+                rows.get_mut(place).into_iter().for_each(|row| *row = at as u16);
             }
-            Block { events, rows, band_starts }
+            Block { events, rows, first_row: first_row.unwrap_or(0), band_starts }
         };
-    let blocks: Vec<Block> = blocks.into_par_iter().map_init(Vec::new, order).collect();
+    let mut blocks: Vec<Block> = blocks.into_par_iter().map_init(Vec::new, order).collect();
 
     let mut offsets = vec![total as u32; people + 1];
-    let mut day: Vec<Option<Day>> = rayon::iter::repeat_n(None, total).collect();
-    let (mut code, mut rows) =
-        (vec![0; total], vec![0; if details.is_empty() { 0 } else { total }]);
-    let (mut rest, mut bands) = ((&mut day[..], &mut code[..], &mut rows[..]), Vec::new());
-    for (position, offsets) in offsets[..people].chunks_mut(1 << shift).enumerate() {
-        let size = blocks.iter().map(|block| span(&block.band_starts, position).len()).sum();
-        bands.push(Band {
-            position,
+    let (mut day, mut code) = (Vec::with_capacity(total), vec![0; total]);
+    let mut rows = vec![0; if details.is_empty() { 0 } else { total }];
+    let mut of_bands = Vec::from_iter(offsets[..people].chunks_mut(1 << shift).enumerate());
+    let rounds = total.div_ceil(EVENTS_A_ROUND).clamp(1, MOST_ROUNDS);
+    let bands_a_round = of_bands.len().div_ceil(rounds).max(1);
+    for round in of_bands.chunks_mut(bands_a_round) {
+        let done = day.len();
+        if done > 0 {
+            blocks.par_iter_mut().for_each(|block| block.forget_before(round[0].0));
+        }
+        let size = |band: usize| -> usize {
+            blocks.iter().map(|block| span(&block.band_starts, band).len()).sum()
+        };
+        day.par_extend(rayon::iter::repeat_n(None, round.iter().map(|own| size(own.0)).sum()));
+        let (end, own_rows) = (day.len(), rows.get_mut(done..).unwrap_or_default());
+        let mut rest = (&mut day[done..], &mut code[done..], own_rows);
+        let bands = round.iter_mut().map(|(position, offsets)| Band {
+            position: *position,
             offsets,
-            first_event: total - rest.0.len(),
-            days: rest.0.split_off_mut(..size).unwrap_or_default(),
-            codes: rest.1.split_off_mut(..size).unwrap_or_default(),
-            rows: rest.2.split_off_mut(..size).unwrap_or_default(),
+            first_event: end - rest.0.len(),
+            days: rest.0.split_off_mut(..size(*position)).unwrap_or_default(),
+            codes: rest.1.split_off_mut(..size(*position)).unwrap_or_default(),
+            rows: rest.2.split_off_mut(..size(*position)).unwrap_or_default(),
         });
+        Vec::from_iter(bands).into_par_iter().for_each(|band| band.fill(&blocks, shift, &details));
     }
-    bands.into_par_iter().for_each(|band| band.fill(&blocks, shift, &details));
     drop(blocks);
 
     let day = Arc::new(day);
@@ -188,7 +213,7 @@ impl Band<'_> {
                 next[person(kept)] += 1;
                 keys[place] = Key::new(kept.day, kept.code);
                 if let Some(row) = block.rows.get(at) {
-                    self.rows[place] = *row;
+                    self.rows[place] = block.first_row + u32::from(*row);
                 }
             }
         }

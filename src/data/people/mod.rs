@@ -124,7 +124,9 @@ pub(super) fn read(
         ColumnPart::join(&field.shape(), parts.collect())
     };
     let columns: Vec<Column> = map.fields.values().enumerate().map(join).collect();
-    let mut rows: Vec<Person> = readers.into_iter().flat_map(|reader| reader.people).collect();
+    let mut parts = readers.into_iter().map(|reader| reader.people);
+    let mut rows = parts.next().unwrap_or_default();
+    parts.for_each(|mut part| rows.append(&mut part));
 
     let is_current = map
         .versions
@@ -133,7 +135,8 @@ pub(super) fn read(
         .transpose()?;
     let (mut sorted, superseded): (Vec<u32>, Vec<u32>) = (0..rows.len() as u32)
         .partition(|row| is_current.as_ref().is_none_or(|all| all[*row as usize]));
-    sorted.par_sort_unstable_by(|one, other| {
+    // The stable sort merges the runs of a file that is in order.
+    sorted.par_sort_by(|one, other| {
         let ids = rows[*one as usize].id.cmp(&rows[*other as usize].id);
         ids.then_with(|| by_values(&rows, &columns, *one, *other))
     });
@@ -151,9 +154,14 @@ pub(super) fn read(
     };
 
     let person = |row: &u32| &rows[*row as usize];
-    let ids =
-        order.iter().zip(0..).map(|(row, rank)| person(row).id.clone().unwrap_or(Id::Whole(rank)));
-    let mut roster = Roster::of_ids(ids.collect());
+    let (mut numbers, mut texts) = (Vec::with_capacity(order.len()), Vec::new());
+    for (row, rank) in order.iter().zip(0..) {
+        match person(row).id.clone().unwrap_or(Id::Whole(rank)) {
+            Id::Whole(number) => numbers.push(number),
+            Id::Text(text) => texts.push(text.into_owned()),
+        }
+    }
+    let mut roster = Roster::of_ids(&numbers, texts);
     for row in &superseded {
         account.add(Outcome::Superseded, || person(row).key());
         roster.superseded.extend(person(row).id.clone());

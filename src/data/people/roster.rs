@@ -27,31 +27,30 @@ pub(in crate::data) struct Roster {
 
 impl Roster {
     /// People of whom nothing is known but their ids, which must be sorted.
-    pub fn of_ids(ids: Vec<Id>) -> Roster {
-        let count = ids.len();
+    pub fn of_ids(numbers: &[i64], texts: Vec<String>) -> Roster {
+        let count = numbers.len() + texts.len();
+        let ids = numbers.iter().map(|number| Id::Whole(*number));
+        let ids = ids.chain(texts.iter().map(|text| Id::Text(text.into())));
         let people = People {
-            keys: ids.iter().map(Id::key).collect(),
+            keys: ids.map(|id| id.key()).collect(),
             birth: vec![None; count],
             death: vec![None; count],
             period_offsets: vec![0; count + 1],
             ..People::default()
         };
-        let mut roster = Roster { people, ..Roster::default() };
-        let numbers = &ids[..ids.partition_point(|id| matches!(id, Id::Whole(_)))];
-        if let [Id::Whole(least), .., Id::Whole(greatest)] = *numbers
-            && greatest.abs_diff(least) < MOST_PLACES_A_PERSON * numbers.len() as u64
-        {
-            roster.by_offset = vec![NOBODY; greatest.abs_diff(least) as usize + 1];
-            roster.least_number = least;
-        }
-        for (id, position) in ids.into_iter().zip(0..) {
-            match id {
-                Id::Whole(number) if !roster.by_offset.is_empty() => {
-                    roster.by_offset[number.abs_diff(roster.least_number) as usize] = position
+        let by_text = texts.into_iter().zip(numbers.len() as u32..).collect();
+        let mut roster = Roster { people, by_text, ..Roster::default() };
+        match *numbers {
+            [least, .., greatest]
+                if greatest.abs_diff(least) < MOST_PLACES_A_PERSON * numbers.len() as u64 =>
+            {
+                roster.by_offset = vec![NOBODY; greatest.abs_diff(least) as usize + 1];
+                roster.least_number = least;
+                for (number, position) in numbers.iter().zip(0..) {
+                    roster.by_offset[number.abs_diff(least) as usize] = position;
                 }
-                Id::Whole(number) => _ = roster.by_number.insert(number, position),
-                Id::Text(text) => _ = roster.by_text.insert(text.into_owned(), position),
             }
+            _ => roster.by_number = numbers.iter().copied().zip(0..).collect(),
         }
         roster
     }
@@ -108,8 +107,11 @@ impl Roster {
             merged.end = if touches { merged.end.max(next.end) } else { merged.end };
             touches
         });
-        let offset =
-            |person: usize| periods.partition_point(|(owner, _)| (*owner as usize) < person) as u32;
+        let mut owners = periods.iter().map(|(owner, _)| *owner as usize).peekable();
+        let offset = |person: usize| {
+            while owners.next_if(|owner| *owner < person).is_some() {}
+            (periods.len() - owners.len()) as u32
+        };
         self.people.period_offsets = (0..=self.people.count()).map(offset).collect();
         self.people.periods = periods.into_iter().map(|(_, period)| period).collect();
     }

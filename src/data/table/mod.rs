@@ -1,10 +1,12 @@
 //! Visits the rows of a table in parallel, whatever its files' format, with its join applied.
 
 mod file;
+mod grid;
 mod header;
 mod join;
 mod kind;
 mod location;
+mod marks;
 mod parquet;
 mod records;
 mod sample;
@@ -25,6 +27,7 @@ use super::mapping::Source;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::progress::{Progress, Unwatched};
 use file::DataFile;
+pub(super) use grid::{Cells, Grid};
 use header::Binding;
 use join::Joined;
 use kind::Kind;
@@ -47,6 +50,11 @@ pub(super) trait Worker: Send + Sized {
     /// A Parquet row group, for workers that can save work by taking it a column at a time.
     fn group(&mut self, group: &mut Group) -> Result<(), Stop> {
         group.deliver_all(self)
+    }
+
+    /// The same for a regular block of text.
+    fn grid(&mut self, grid: &Grid) -> Result<(), Stop> {
+        grid.deliver_all(self)
     }
 }
 

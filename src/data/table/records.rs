@@ -5,6 +5,7 @@
 
 use memchr::{memchr, memchr_iter, memrchr};
 
+use super::marks::is_plain;
 use crate::base::text::composed;
 use crate::data::cell::Cell;
 
@@ -79,6 +80,11 @@ impl Dialect {
 
     /// The length of the whole records at the start of `text`, which more text may follow.
     pub fn whole_records(self, text: &[u8]) -> usize {
+        let lines = &text[..memrchr(self.newline, text).map_or(0, |last| last + 1)];
+        if self.first_quote(lines).is_none() || lines.len() <= LONGEST_CELL && is_plain(self, lines)
+        {
+            return lines.len();
+        }
         let (mut whole, mut from) = (0, 0);
         loop {
             let quote = self.first_quote(&text[from..]).map(|at| from + at);
@@ -101,55 +107,6 @@ impl Dialect {
 
     /// `text` must end with a newline.
     pub fn split<'a, V: Visitor<'a>>(self, text: &'a [u8], visitor: &mut V) -> Result<(), V::Stop> {
-        if self.first_quote(text).is_some() {
-            self.split_quoted(text, visitor)
-        } else {
-            self.split_plain(text, visitor)
-        }
-    }
-
-    fn split_plain<'a, V: Visitor<'a>>(
-        self,
-        text: &'a [u8],
-        visitor: &mut V,
-    ) -> Result<(), V::Stop> {
-        let (chunks, rest) = text.as_chunks::<64>();
-        let mut last = [b'x'; 64];
-        last[..rest.len()].copy_from_slice(rest);
-        let (mut record, mut cell) = (0, 0);
-        for (position, chunk) in chunks.iter().chain([&last]).enumerate() {
-            let mut ends = self.cell_ends(chunk);
-            while ends != 0 {
-                let end = position * 64 + ends.trailing_zeros() as usize;
-                ends &= ends - 1;
-                visitor.cell(Cell::Text(&text[cell..end]));
-                cell = end + 1;
-                if text[end] == self.newline {
-                    visitor.end(&text[record..end], 1, false)?;
-                    record = cell;
-                }
-            }
-        }
-        Ok(())
-    }
-
-    /// A bit for each byte that ends a cell. The compiler turns the first loop into vector code.
-    fn cell_ends(self, chunk: &[u8; 64]) -> u64 {
-        let mut flags = [0; 64];
-        for (flag, byte) in flags.iter_mut().zip(chunk) {
-            *flag = u8::from(*byte == self.separator) | u8::from(*byte == self.newline);
-        }
-        // The product gathers the lowest bit of each of eight bytes in the top byte.
-        let gather =
-            |eight: &[u8; 8]| u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080) >> 56;
-        flags.as_chunks().0.iter().rev().fold(0, |bits, eight| bits << 8 | gather(eight))
-    }
-
-    fn split_quoted<'a, V: Visitor<'a>>(
-        self,
-        text: &'a [u8],
-        visitor: &mut V,
-    ) -> Result<(), V::Stop> {
         let find = |from: usize, is_wanted: &dyn Fn(u8) -> bool| {
             text[from..]
                 .iter()
@@ -160,27 +117,28 @@ impl Dialect {
         while cell < text.len() {
             let start = find(cell, &|byte| !self.is_padding(byte));
             let mut is_broken = false;
-            let end = match (text[start] == b'"').then(|| self.quoted(text, start)) {
-                Some(Quoted::Closed { quote, next, has_escapes }) => {
-                    let inside = &text[start + 1..quote];
-                    lines += memchr_iter(self.newline, inside).count() as u64;
-                    visitor.cell(if has_escapes {
-                        Cell::Escaped(inside)
-                    } else {
-                        Cell::Text(inside)
-                    });
-                    next
-                }
-                Some(_) => {
-                    is_broken = true;
-                    find(start, &|byte| byte == self.newline)
-                }
-                None => {
-                    let end = find(start, &|byte| self.ends_cell(byte));
-                    visitor.cell(Cell::Text(&text[start..end]));
-                    end
-                }
-            };
+            let end =
+                match (self.has_quotes && text[start] == b'"').then(|| self.quoted(text, start)) {
+                    Some(Quoted::Closed { quote, next, has_escapes }) => {
+                        let inside = &text[start + 1..quote];
+                        lines += memchr_iter(self.newline, inside).count() as u64;
+                        visitor.cell(if has_escapes {
+                            Cell::Escaped(inside)
+                        } else {
+                            Cell::Text(inside)
+                        });
+                        next
+                    }
+                    Some(_) => {
+                        is_broken = true;
+                        find(start, &|byte| byte == self.newline)
+                    }
+                    None => {
+                        let end = find(start, &|byte| self.ends_cell(byte));
+                        visitor.cell(Cell::Text(&text[start..end]));
+                        end
+                    }
+                };
             cell = end + 1;
             if text[end] == self.newline {
                 visitor.end(&text[record..end], lines, is_broken)?;
@@ -229,13 +187,13 @@ impl Visitor<'_> for Collect {
 }
 
 #[cfg(test)]
-mod tests {
+pub(super) mod tests {
     use super::*;
     use crate::base::random::mix;
 
-    const COMMAS: Dialect = Dialect { separator: b',', newline: b'\n', has_quotes: true };
+    pub const COMMAS: Dialect = Dialect { separator: b',', newline: b'\n', has_quotes: true };
 
-    fn records(text: &[u8]) -> Vec<Option<Vec<String>>> {
+    pub fn records(text: &[u8]) -> Vec<Option<Vec<String>>> {
         let mut all = Collect::default();
         let Ok(()) = COMMAS.split(text, &mut all);
         all.records

@@ -1,11 +1,12 @@
 //! Delimited text, read in blocks of whole records.
 
-use std::io::Read;
+use std::io::{Cursor, Read};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use memchr::memchr_iter;
 
 use super::file::DataFile;
+use super::grid::{Grid, Shape};
 use super::header::{self, Binding, LINES_ABOVE_HEADER};
 use super::records::{Dialect, LONGEST_CELL, Visitor};
 use super::{Sink, Stop, Worker, share_out, unshared};
@@ -15,15 +16,15 @@ use crate::data::cell::{Cell, Fault};
 use crate::data::mapping::Source;
 
 /// Small enough to stay in a core's cache between reading and splitting.
-const BLOCK: usize = 256 << 10;
+const BLOCK: usize = 128 << 10;
+/// The header and the dialect are found in so many bytes.
+const START: u64 = 1 << 20;
 const LONGEST_ROW: usize = 4 * LONGEST_CELL;
 const SEPARATORS: [u8; 5] = *b",;\t|$";
 
 pub(super) struct Reader<'a> {
     blocks: Blocks<'a>,
-    header_line: Vec<u8>,
-    /// The header's cells, up to the last that has a name.
-    width: usize,
+    shape: Shape,
     pub binding: Binding,
 }
 
@@ -41,6 +42,7 @@ struct Block {
     buffer: Vec<u8>,
     length: usize,
     first_line: u64,
+    lines: usize,
 }
 
 impl<'a> Reader<'a> {
@@ -56,10 +58,7 @@ impl<'a> Reader<'a> {
             .strip_bom(true)
             .build(file.open(progress)?);
         let mut start = Vec::new();
-        (&mut input)
-            .take(4 * BLOCK as u64)
-            .read_to_end(&mut start)
-            .map_err(|error| file.unreadable(error))?;
+        (&mut input).take(START).read_to_end(&mut start).map_err(|error| file.unreadable(error))?;
 
         let count = |byte: u8| memchr_iter(byte, &start).count();
         let newline = if count(b'\r') > 2 * count(b'\n') { b'\r' } else { b'\n' };
@@ -84,37 +83,31 @@ impl<'a> Reader<'a> {
         let header_line = lines[..above].last().map_or(Vec::new(), |line| line.to_vec());
         let width = names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
         let body: usize = lines[..above].iter().map(|line| line.len() + 1).sum();
-        let pending = start.get(body..).unwrap_or_default().to_vec();
+        start.drain(..body.min(start.len()));
+        let (input, pending) = (Cursor::new(start).chain(input), Vec::new());
         let blocks =
             Blocks { file, input: Box::new(input), dialect, pending, next_line: above as u64 + 1 };
-        Ok(Reader { blocks, header_line, width, binding })
+        Ok(Reader { blocks, shape: Shape { dialect, header_line, width }, binding })
     }
 
     pub fn read(mut self, sink: &Sink, workers: &mut [impl Worker]) -> Result<(), Stop> {
-        let (dialect, width, header_line) =
-            (self.blocks.dialect, self.width, self.header_line.as_slice());
+        let shape = &self.shape;
         share_out(
             workers,
             |used: Option<Block>| {
                 Ok(self.blocks.next(used.map(|block| block.buffer).unwrap_or_default())?)
             },
             |block, worker| {
+                let text = &block.buffer[..block.length];
+                if let Some(grid) = Grid::new(text, (block.first_line, block.lines), shape, sink) {
+                    return worker.grid(&grid);
+                }
                 let mut cells = unshared();
                 cells.resize(sink.binding.names.len(), Cell::Missing);
                 let (slots, line) = (sink.binding.slots.as_slice(), block.first_line);
-                let mut rows = Rows {
-                    sink,
-                    worker,
-                    slots,
-                    width,
-                    header_line,
-                    dialect,
-                    cells,
-                    count: 0,
-                    is_too_wide: false,
-                    line,
-                };
-                dialect.split(&block.buffer[..block.length], &mut rows)
+                let mut rows =
+                    Rows { sink, worker, slots, shape, cells, count: 0, is_too_wide: false, line };
+                shape.dialect.split(text, &mut rows)
             },
         )
     }
@@ -180,7 +173,7 @@ impl Blocks<'_> {
                 return Ok(None);
             } else if filled < wanted {
                 buffer[filled] = self.dialect.newline;
-                filled += 1;
+                filled += usize::from(buffer[filled - 1] != self.dialect.newline);
                 break filled;
             }
             match self.dialect.whole_records(&buffer[..filled]) {
@@ -197,9 +190,10 @@ impl Blocks<'_> {
         };
         self.pending.clear();
         self.pending.extend_from_slice(&buffer[length..filled]);
+        let lines = memchr_iter(self.dialect.newline, &buffer[..length]).count();
         let first_line = self.next_line;
-        self.next_line += memchr_iter(self.dialect.newline, &buffer[..length]).count() as u64;
-        Ok(Some(Block { buffer, length, first_line }))
+        self.next_line += lines as u64;
+        Ok(Some(Block { buffer, length, first_line, lines }))
     }
 
     /// Gives fewer bytes than fit only at the end of the file.
@@ -224,9 +218,7 @@ struct Rows<'a, W> {
     sink: &'a Sink<'a>,
     worker: &'a mut W,
     slots: &'a [Option<usize>],
-    width: usize,
-    header_line: &'a [u8],
-    dialect: Dialect,
+    shape: &'a Shape,
     cells: Vec<Cell<'a>>,
     count: usize,
     is_too_wide: bool,
@@ -251,20 +243,16 @@ impl<'a, W: Worker> Visitor<'a> for Rows<'a, W> {
 
     #[inline(always)]
     fn end(&mut self, record: &'a [u8], lines: u64, is_broken: bool) -> Result<(), Stop> {
-        let (line, is_too_short) = (self.line, self.count < self.width);
+        let (line, is_too_short) = (self.line, self.count < self.shape.width);
         let is_too_wide = std::mem::take(&mut self.is_too_wide);
         (self.line, self.count) = (line + lines, 0);
-        let is_filler = |byte: &u8| {
-            matches!(byte, b' ' | b'\t' | b'\r' | b'"') || *byte == self.dialect.separator
-        };
         let fault = if is_broken {
             Fault::bad(
                 None,
                 "a quote on this line is not closed",
                 "close it, and double any quote inside a quoted cell",
             )
-        } else if record.iter().all(is_filler) || record == self.header_line {
-            // Files that were pasted together repeat their header.
+        } else if self.shape.is_no_row(record) {
             return Ok(());
         } else if is_too_wide {
             Fault::bad(

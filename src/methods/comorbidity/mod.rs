@@ -13,7 +13,8 @@ mod trajectory;
 use super::{Input, KEEP, Method, TOP, caution};
 use crate::base::count::Count;
 use crate::base::diagnostic::Diagnostic;
-use crate::base::text::join;
+use crate::base::memory;
+use crate::base::text::{join, thousands};
 use crate::phrase;
 use crate::plan::{Role, Setting, Signature, Varied, Yields};
 use crate::results::{Basis, Draft, Format};
@@ -135,6 +136,9 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
         let help = "raise `min_people:`, or adjust for fewer variables";
         return Err(input.past_limit("items", "terms times kinds of people", MOST_CHANCES, help));
     }
+    let work = format!("the chances of {} terms", thousands(count as u64));
+    memory::claim(size_of::<f64>() * count * covariates.grouped.sizes.len(), &work)
+        .map_err(|error| error.at(input.analysis.span_of("items")))?;
     let (n, _) = input.record_rows(draft, everyone, Count::default());
     let chances = Chances::new(input, &terms, &covariates);
     let search = Search::new(input, &terms, &chances);

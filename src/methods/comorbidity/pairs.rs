@@ -9,7 +9,7 @@ use super::terms::Terms;
 use crate::base::day::Step;
 use crate::methods::Input;
 use crate::plan::OptionValue;
-use crate::stats::dot;
+use crate::stats::lanes::{each_dot, vectorised};
 use crate::stats::poisson_binomial::{Trials, ln_tail_bounds};
 
 /// A pair that fewer people have is never significant.
@@ -114,31 +114,32 @@ impl<'a> Search<'a> {
         );
         let mut pairs = Vec::new();
         for second in seconds.iter().copied() {
-            for (first, counts, weighted) in firsts
-                .iter()
-                .filter(|own| if only_later_terms { own.0 < second } else { own.0 != second })
-            {
+            let met = Vec::from_iter(firsts.iter().filter(|(first, counts, _)| {
+                u64::from(counts[second][0]) >= least
+                    && if only_later_terms { *first < second } else { *first != second }
+            }));
+            let (weighted, mut sums) =
+                (Vec::from_iter(met.iter().map(|own| own.2.as_slice())), vec![0.0; met.len()]);
+            vectorised(
+                #[inline(always)]
+                || each_dot(&models[second].chances, &weighted, |at, sum| sums[at] = sum),
+            );
+            for ((first, counts, _), expected) in met.into_iter().zip(sums) {
                 let [observed, before, after] = counts[second];
-                if u64::from(observed) >= least {
-                    let expected = dot(weighted, &models[second].chances);
-                    let [floor, _] = ln_tail_bounds(
-                        observed.into(),
-                        expected,
-                        greatest[*first] * greatest[second],
-                    );
-                    let (terms, firsts) = if *first < second {
-                        ([*first, second], [before, after])
-                    } else {
-                        ([second, *first], [after, before])
-                    };
-                    pairs.push(Pair {
-                        terms: terms.map(|term| term as u32),
-                        observed,
-                        firsts,
-                        expected,
-                        floor,
-                    });
-                }
+                let [floor, _] =
+                    ln_tail_bounds(observed.into(), expected, greatest[*first] * greatest[second]);
+                let (terms, firsts) = if *first < second {
+                    ([*first, second], [before, after])
+                } else {
+                    ([second, *first], [after, before])
+                };
+                pairs.push(Pair {
+                    terms: terms.map(|term| term as u32),
+                    observed,
+                    firsts,
+                    expected,
+                    floor,
+                });
             }
         }
         pairs

@@ -1,5 +1,6 @@
 //! A variable's counts in each column of Table 1, and the ways in which they add up.
 
+use crate::base::count::Count;
 use crate::frame::Frame;
 use crate::methods::groups::Groups;
 use crate::results::{CountId, Draft};
@@ -9,6 +10,20 @@ pub(super) struct Split {
     pub known: CountId,
     pub missing: CountId,
     pub classes: Vec<CountId>,
+}
+
+fn tally(
+    frame: &Frame,
+    groups: &Groups,
+    classes: usize,
+    class_of: impl Fn(usize) -> Option<usize>,
+) -> Vec<Count> {
+    let mut counts = frame.tally(classes, &class_of);
+    if !groups.groups.is_empty() {
+        let within = |row: usize| Some(groups.of_row[row] * classes + class_of(row)?);
+        counts.extend(frame.tally(classes * groups.groups.len(), within));
+    }
+    counts
 }
 
 /// Counts the rows by class in each column, and records every way in which those add up.
@@ -21,17 +36,10 @@ pub(super) fn split(
     classes: usize,
     class_of: impl Fn(usize) -> Option<usize>,
 ) -> (Vec<Split>, Vec<Vec<u64>>) {
-    let tally = |classes: usize, class_of: &dyn Fn(usize) -> Option<usize>| {
-        let mut counts = frame.tally(classes, class_of);
-        if !groups.groups.is_empty() {
-            counts.extend(frame.tally(classes * groups.groups.len(), |row| {
-                Some(groups.of_row[row] * classes + class_of(row)?)
-            }));
-        }
-        counts
-    };
-    let (by_class, by_knowledge) =
-        (tally(classes, &class_of), tally(2, &|row| Some(usize::from(class_of(row).is_none()))));
+    let (by_class, by_knowledge) = (
+        tally(frame, groups, classes, &class_of),
+        tally(frame, groups, 2, |row| Some(usize::from(class_of(row).is_none()))),
+    );
     let of_column = |column: usize| &by_class[column * classes..][..classes];
     let split = |(column, size): (usize, &CountId)| {
         let halves = draft.partition(*size, by_knowledge[2 * column..][..2].iter().copied());

@@ -15,7 +15,7 @@ use crate::methods::graphs::flows::Told;
 use crate::methods::rows::rest;
 use crate::methods::signals::cells::{Measured, NOT_EVIDENCE, figure, order_words};
 use crate::methods::signals::measures::TwoByTwo;
-use crate::methods::signals::ranking::rank;
+use crate::methods::signals::ranking::{Tables, rank};
 use crate::methods::{Input, caution};
 use crate::phrase;
 use crate::results::*;
@@ -136,9 +136,9 @@ impl<'a> Table<'a> {
         let chosen: Vec<(usize, [Option<f64>; 2])> = if subjects.has_cases {
             let table =
                 |[a, b]: [u64; 2]| TwoByTwo::new(a, b, sizes[0].rows - a, sizes[1].rows - b);
-            let tables: Vec<TwoByTwo> = kept.iter().map(counts_of).map(table).collect();
-            let ranked = rank(input, &tables, mined.limits.examined() as f64, 0, None);
-            ranked.into_iter().take(most).map(|ranked| (kept[ranked.at], ranked.tests)).collect()
+            let (at, family) = (|at| table(counts_of(&kept[at])), mined.limits.examined() as f64);
+            let (ranked, _) = rank(input, &Tables { count: kept.len(), at, family }, 0, None);
+            ranked.into_iter().map(|ranked| (kept[ranked.at], ranked.tests)).collect()
         } else {
             let key = |(place, at): (usize, &usize)| {
                 (Reverse(found.all[*at].counts[0]), found.all[*at].length, place)

@@ -197,7 +197,7 @@ fn fit(
             Vec::from_iter(values.iter().map(|own| own.map_or(0.0, |own| own - term.mean)));
         let spread = match known.iter().all(|own| *own == known[0]) {
             true => f64::INFINITY,
-            false => (crate::stats::dot(&centred, &centred) / rows.len() as f64).sqrt(),
+            false => (crate::stats::lanes::dot(&centred, &centred) / rows.len() as f64).sqrt(),
         };
         columns.push(Vec::from_iter(centred.into_iter().map(|own| own / spread)));
         spreads.push(spread);

@@ -6,7 +6,7 @@ use std::ops::Range;
 use libm::{exp, log};
 
 use crate::base::random::{mix, unit_interval};
-use crate::stats::dot;
+use crate::stats::lanes::dot;
 
 const EMBEDDING: usize = 16;
 const HIDDEN: usize = 32;

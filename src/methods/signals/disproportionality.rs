@@ -1,8 +1,8 @@
 //! `disproportionality`: a ranking of items by how much more often than expected they go with
 //! being a case, or with other items.
 
-use super::pairs::{self, Against};
-use super::ranking::rank;
+use super::pairs::{self, Against, Seen};
+use super::ranking::{Tables, rank};
 use super::shrinkage;
 use super::table::{Margins, Writer};
 use crate::base::count::Count;
@@ -140,19 +140,21 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
         };
     let pairs = pairs::count(input, items, against)?;
     let (least, raised) = input.threshold("min_count");
-    let fitted = shrinkage::prior(input, &pairs.tables)?;
+    let fitted = shrinkage::prior(input, &pairs)?;
     let prior = fitted.as_ref().map(|fitted| fitted.prior);
-    let mut ranking = rank(input, &pairs.tables, pairs.possible, least, prior);
+    let tables =
+        Tables { count: pairs.seen.len(), at: |at| pairs.table(at), family: pairs.possible() };
+    let (ranking, total) = rank(input, &tables, least, prior);
 
     let everyone = Count::of_people(pairs.people);
     let (n, unknown) = input.record_rows(draft, everyone, Count::of_people(pairs.unknown));
-    let reached = draft.size(ranking.len());
+    let reached = draft.size(total);
     draft.value("pairs", reached);
     let mut margins = Margins::new(n, pairs.people);
     let units = if input.is_of_risk_sets() { frame.count(|_| true) } else { everyone };
     let mut summary = phrase!["Among ", input.population(n, units)];
     if let Some(cases) = cases {
-        let count = margins.of(draft, None, pairs.cases)[0];
+        let count = margins.of(draft, None, pairs.cases())[0];
         draft.value("cases", count);
         summary = phrase![
             summary,
@@ -186,20 +188,13 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
     draft.show(summary);
 
     let (kept, shown) = input.kept_and_shown();
-    let total = ranking.len();
-    ranking.truncate(kept);
     let note = shrinkage::describe(input, fitted.as_ref(), draft);
     let mut writer =
         Writer::new(input, items, against, margins, prior, total.min(kept).min(shown), total);
     for (place, ranked) in ranking.iter().enumerate() {
-        writer.row(
-            draft,
-            pairs.seen[ranked.at],
-            pairs.tables[ranked.at],
-            ranked.tests,
-            place < shown,
-        );
+        let Seen { item, outcome, .. } = pairs.seen[ranked.at];
+        writer.row(draft, (item, outcome), pairs.table(ranked.at), ranked.tests, place < shown);
     }
-    writer.finish(draft, pairs.possible, note);
+    writer.finish(draft, tables.family, note);
     Ok(())
 }

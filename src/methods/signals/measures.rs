@@ -104,6 +104,22 @@ impl TwoByTwo {
         }
     }
 
+    /// A number that is quick to work out, and never above [`TwoByTwo::ln_p`].
+    ///
+    /// The table's own probability is at least that of two binomials. Each is at least e to the minus
+    /// half its deviance, over √(8 × its count), and ln x ≤ x − 1 bounds the deviance of b, c and d.
+    pub fn ln_p_floor(self) -> f64 {
+        if self.variance.is_some() || !self.is_comparison() {
+            return self.ln_p();
+        }
+        let [a, b, c, d] = self.raw();
+        let excess = a - self.expected;
+        let own = if self.a > 0 { a * ln_ceiling(a / self.expected) } else { 0.0 } - excess;
+        let others =
+            excess * excess * (1.0 / (b + excess) + 1.0 / (c + excess) + 1.0 / (d - excess));
+        -own - others - 0.5 * ln_ceiling(64.0 * a.max(1.0) * c.max(1.0))
+    }
+
     /// The measures that meet their customary criteria for a signal.
     pub fn signals(self, eb05: Option<f64>) -> Vec<&'static str> {
         let criteria = [
@@ -136,8 +152,14 @@ pub(super) fn count_quantile(a: u64, probability: f64) -> f64 {
     gamma_quantile(a as f64 + 0.5, probability)
 }
 
+/// At most 0.06 above ln x. The bits of a float rise almost as its logarithm does.
+fn ln_ceiling(x: f64) -> f64 {
+    (x.to_bits() as i64 as f64 / (1_u64 << 52) as f64 - 1023.0 + 0.0861) * std::f64::consts::LN_2
+}
+
 fn interval(estimate: f64, variance_of_log: f64) -> [f64; 3] {
-    [0.0, -Z_95, Z_95].map(|z| estimate * exp(z * variance_of_log.sqrt()))
+    let factor = exp(Z_95 * variance_of_log.sqrt());
+    [estimate, estimate / factor, estimate * factor]
 }
 
 #[cfg(test)]

@@ -7,6 +7,8 @@ mod pairs;
 pub(super) mod prior;
 pub(super) mod ranking;
 mod shrinkage;
+mod squash;
+mod subjects;
 mod table;
 
 pub(super) use disproportionality::DISPROPORTIONALITY;

@@ -1,12 +1,11 @@
 //! DuMouchel's gamma-Poisson shrinker: the prior that all pairs share, and each pair's posterior.
 
-use std::collections::BTreeMap;
-
 use libm::{exp, expm1, lgamma, log, log1p};
 use nalgebra::SVector;
 use rayon::prelude::*;
 
-use crate::stats::optimise::maximise;
+use super::squash::Squashed;
+use crate::stats::optimise::Climb;
 use crate::stats::tails::{digamma, gamma_mixture_quantile, ln_factorial};
 
 /// The logarithms of the shapes and rates, and the log odds of the first component.
@@ -16,6 +15,7 @@ type Point = SVector<f64, 5>;
 pub(super) const LEAST_PAIRS: usize = 20;
 /// Each coordinate is held softly within this, and counts as at the boundary one short of it.
 const EDGE: f64 = 9.0;
+const COUNTS_A_TASK: usize = 64;
 const STARTS: [[f64; 5]; 10] = [
     [0.2, 0.1, 2.0, 4.0, 1.0 / 3.0],
     [0.1, 0.1, 10.0, 10.0, 0.2],
@@ -41,25 +41,6 @@ pub(super) struct Fitted {
     pub is_at_boundary: bool,
 }
 
-/// Pairs of one observed count, as expected counts with how many pairs have each.
-type Groups = Vec<(u64, Vec<(f64, f64)>)>;
-
-/// Pairs whose expected counts agree to this share become one, at their mean.
-fn squashed(pairs: &[(u64, f64)], share: f64) -> Groups {
-    let mut bins: BTreeMap<(u64, i64), (f64, f64)> = BTreeMap::new();
-    for (count, expected) in pairs {
-        let bin = bins.entry((*count, (log(*expected) / share).floor() as i64)).or_default();
-        *bin = (bin.0 + expected, bin.1 + 1.0);
-    }
-    let bins = Vec::from_iter(bins);
-    let groups = bins.chunk_by(|one, other| one.0.0 == other.0.0);
-    groups
-        .map(|same| {
-            (same[0].0.0, same.iter().map(|(_, (sum, pairs))| (sum / pairs, *pairs)).collect())
-        })
-        .collect()
-}
-
 impl Prior {
     fn at(point: &Point) -> Prior {
         Prior(std::array::from_fn(|at| {
@@ -80,77 +61,74 @@ impl Prior {
     }
 
     /// Of counts that are known not to be 0, with its slope at the prior's point.
-    fn ln_likelihood(self, groups: &Groups) -> (f64, Point) {
+    fn ln_likelihood(self, pairs: &Squashed) -> (f64, Point) {
+        let of_counts = pairs.0.par_iter().with_min_len(COUNTS_A_TASK);
+        let parts: Vec<_> = of_counts.map(|(count, pairs)| self.of_count(count, pairs)).collect();
+        parts.into_iter().fold((0.0, Point::zeros()), |sums, own| (sums.0 + own.0, sums.1 + own.1))
+    }
+
+    fn of_count(self, count: &u64, pairs: &[(f64, f64)]) -> (f64, Point) {
         let (mut total, mut slope, components) = (0.0, Point::zeros(), self.components());
-        for (count, pairs) in groups {
-            let n = *count as f64;
-            let shared = components.map(|(shape, _, share)| {
+        let n = *count as f64;
+        let shared = components.map(|(shape, _, share)| {
+            (
+                log(share) + lgamma(shape + n) - lgamma(shape) - ln_factorial(*count),
+                digamma(shape + n) - digamma(shape),
+            )
+        });
+        for (expected, weight) in pairs {
+            let [one, other] = [0, 1].map(|at| {
+                let ((shape, rate, _), (constant, digammas)) = (components[at], shared[at]);
+                let (spread, seen) = (log1p(expected / rate), expected / (rate + expected));
+                let not_zero = -expm1(-shape * spread);
+                let ln = constant - shape * spread + n * log(seen) - log(not_zero);
                 (
-                    log(share) + lgamma(shape + n) - lgamma(shape) - ln_factorial(*count),
-                    digamma(shape + n) - digamma(shape),
+                    ln,
+                    shape * (digammas - spread / not_zero),
+                    shape * seen / not_zero - n * (1.0 - seen),
                 )
             });
-            for (expected, weight) in pairs {
-                let [one, other] = [0, 1].map(|at| {
-                    let ((shape, rate, _), (constant, digammas)) = (components[at], shared[at]);
-                    let (spread, seen) = (log1p(expected / rate), expected / (rate + expected));
-                    let not_zero = -expm1(-shape * spread);
-                    let ln = constant - shape * spread + n * log(seen) - log(not_zero);
-                    (
-                        ln,
-                        shape * (digammas - spread / not_zero),
-                        shape * seen / not_zero - n * (1.0 - seen),
-                    )
-                });
-                let first = 1.0 / (1.0 + exp(other.0 - one.0));
-                total += weight * (one.0.max(other.0) + log1p(exp(-(one.0 - other.0).abs())));
-                let own = [
-                    first * one.1,
-                    first * one.2,
-                    (1.0 - first) * other.1,
-                    (1.0 - first) * other.2,
-                    first - self.0[4],
-                ];
-                slope += Point::from(own) * *weight;
-            }
+            let first = 1.0 / (1.0 + exp(other.0 - one.0));
+            total += weight * (one.0.max(other.0) + log1p(exp(-(one.0 - other.0).abs())));
+            let own = [
+                first * one.1,
+                first * one.2,
+                (1.0 - first) * other.1,
+                (1.0 - first) * other.2,
+                first - self.0[4],
+            ];
+            slope += Point::from(own) * *weight;
         }
         (total, slope)
     }
 
-    /// `pairs` are observed and expected counts, of the pairs that were seen.
-    pub(super) fn assess(self, pairs: &[(u64, f64)]) -> Fitted {
-        Fitted {
-            prior: self,
-            ln_likelihood: self.ln_likelihood(&squashed(pairs, 1e-5)).0,
-            rival: None,
-            is_at_boundary: false,
-        }
+    pub(super) fn assess(self, pairs: &Squashed) -> Fitted {
+        let ln_likelihood = self.ln_likelihood(pairs).0;
+        Fitted { prior: self, ln_likelihood, rival: None, is_at_boundary: false }
     }
 
     /// The best of several starts. They run on coarse bins, and the best few then on fine ones.
-    pub(super) fn fit(pairs: &[(u64, f64)]) -> Option<Fitted> {
-        let climb = |start: &Point, groups: &Groups| {
-            maximise(*start, |point| {
-                let (value, slope) = Prior::at(point).ln_likelihood(groups);
+    pub(super) fn fit(pairs: &Squashed) -> Option<Fitted> {
+        let best = |starts: Vec<Climb<5>>, pairs: &Squashed, margin: f64| {
+            let height = |point: &Point| {
+                let (value, slope) = Prior::at(point).ln_likelihood(pairs);
                 let excess = point.map(|own| own - own.clamp(-EDGE, EDGE));
                 (value - excess.norm_squared(), slope - excess * 2.0)
-            })
-        };
-        let best = |starts: &[Point], share: f64, margin: f64| {
-            let groups = squashed(pairs, share);
-            let mut found: Vec<(f64, Point)> =
-                starts.par_iter().filter_map(|start| climb(start, &groups)).collect();
+            };
+            let mut found: Vec<(f64, Climb<5>)> =
+                starts.into_par_iter().filter_map(|start| start.maximise(height)).collect();
             found.sort_by(|one, other| other.0.total_cmp(&one.0));
             found.dedup_by(|next, kept| kept.0 - next.0 < 0.02);
             let least = found.first().map_or(0.0, |best| best.0 - margin);
-            Vec::from_iter(found.into_iter().take_while(|(value, _)| *value >= least).take(3))
+            let near = found.into_iter().take_while(|(value, _)| *value >= least);
+            Vec::from_iter(near.take(3).map(|(_, climb)| climb))
         };
-        let rough = best(&STARTS.map(|start| Prior(start).point()), 0.1, 5.0);
-        let fine = best(&Vec::from_iter(rough.into_iter().map(|(_, point)| point)), 0.005, 2.0);
-        let (_, point) = fine.first()?;
-        let rival = fine.get(1).map(|(_, other)| Prior::at(other).assess(pairs).ln_likelihood);
+        let starts = STARTS.map(|start| Climb::from(Prior(start).point())).into();
+        let rough = best(starts, &pairs.coarse(), 5.0 + 1e-4 * pairs.pairs() as f64);
+        let fine = best(rough, pairs, 2.0);
+        let point = &fine.first()?.point;
         Some(Fitted {
-            rival,
+            rival: fine.get(1).map(|other| Prior::at(&other.point).ln_likelihood(pairs).0),
             is_at_boundary: point.amax() > EDGE - 1.0,
             ..Prior::at(point).assess(pairs)
         })
@@ -166,6 +144,14 @@ impl Prior {
         });
         let first = 1.0 / (1.0 + exp(other.2 - one.2));
         [(one.0, one.1, first), (other.0, other.1, 1.0 - first)]
+    }
+
+    /// Of the posterior. By Markov's inequality no quantile up to 5% is above this over 0.95.
+    pub fn mean(self, count: u64, expected: f64) -> f64 {
+        self.posterior(count, expected)
+            .iter()
+            .map(|(shape, rate, share)| share * shape / rate)
+            .sum()
     }
 
     pub fn ebgm(self, count: u64, expected: f64) -> f64 {
@@ -195,7 +181,8 @@ mod tests {
 
     #[test]
     fn the_slope_is_that_of_the_likelihood() {
-        let groups = squashed(&[(1, 0.1), (1, 2.0), (3, 0.4), (12, 4.2), (40, 45.0)], 1e-5);
+        let groups =
+            Squashed::new(5, |at| [(1, 0.1), (1, 2.0), (3, 0.4), (12, 4.2), (40, 45.0)][at]);
         let (point, at) =
             (Prior(STARTS[4]).point(), |point: Point| Prior::at(&point).ln_likelihood(&groups));
         for axis in 0..5 {

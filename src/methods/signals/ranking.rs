@@ -1,6 +1,7 @@
-//! Tests 2×2 tables, and puts those that occur often enough in order.
+//! Puts the 2×2 tables that occur often enough in order, and tests the first.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::cmp::Ordering;
+use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 
@@ -9,6 +10,14 @@ use super::prior::Prior;
 use crate::methods::Input;
 use crate::stats::false_discovery_rates;
 
+/// Tables that are made when they are asked for, since there can be millions.
+pub struct Tables<F> {
+    pub count: usize,
+    pub at: F,
+    /// How many could have been seen, since keeping only frequent ones already selects for small p.
+    pub family: f64,
+}
+
 pub struct Ranked {
     /// A position among the tables.
     pub at: usize,
@@ -16,46 +25,124 @@ pub struct Ranked {
     pub tests: [Option<f64>; 2],
 }
 
-/// `family` is how many tables could have been seen, since keeping only the frequent ones already
-/// selects for small p. Ties stay in their order.
+/// A score, and the position of its table.
+type Scored = (f64, usize);
+
+/// The `keep:` best tables, with ties in their order, and how many reach `least`.
 pub fn rank(
     input: &Input,
-    tables: &[TwoByTwo],
-    family: f64,
+    tables: &Tables<impl Fn(usize) -> TwoByTwo + Sync>,
     least: u64,
     prior: Option<Prior>,
-) -> Vec<Ranked> {
-    let ln_p: Vec<f64> = tables.par_iter().map(|table| table.ln_p()).collect();
-    let ln_q = false_discovery_rates(&ln_p, family);
-    let counts: BTreeSet<u64> =
-        tables.iter().map(|table| table.a).filter(|a| *a >= least).collect();
-    let lows: BTreeMap<u64, f64> =
-        counts.into_par_iter().map(|a| (a, count_quantile(a, 0.025))).collect();
-    let rank_by = input.analysis.choice("rank_by").unwrap_or_default();
-    let score = |at: usize| {
-        let table = tables[at];
-        let score = match (rank_by, prior) {
-            ("eb05", Some(prior)) => prior.quantile(table.a, table.expected, 0.05),
-            ("ebgm", Some(prior)) => prior.ebgm(table.a, table.expected),
-            ("ror_lower", _) => table.ror_interval()[1],
-            ("prr_lower", _) => table.prr_interval()[1],
-            ("ic", _) => table.ic(),
-            ("ror", _) => table.ror(),
-            ("prr", _) => table.prr(),
-            ("ratio", _) => table.ratio(),
-            ("a", _) => table.a as f64,
-            ("p", _) => -ln_p[at],
-            _ => table.ic_at(lows[&table.a]),
-        };
-        // A row's place would bracket its masked measures, so such rows go last.
+) -> (Vec<Ranked>, usize) {
+    let (kept, rank_by) =
+        (input.kept_and_shown().0, input.analysis.choice("rank_by").unwrap_or_default());
+    // A row's place would bracket its masked measures, so such rows go last.
+    let scored = |at: usize, table: TwoByTwo, score: f64| {
         let is_masked = table.cells().iter().any(|count| input.policy.is_small(*count));
         (if is_masked || score.is_nan() { f64::NEG_INFINITY } else { score }, at)
     };
-    let mut scored: Vec<(f64, usize)> =
-        (0..tables.len()).into_par_iter().filter(|at| tables[*at].a >= least).map(score).collect();
-    scored.par_sort_by(|one, other| other.0.total_cmp(&one.0));
-    scored
-        .into_iter()
-        .map(|(_, at)| Ranked { at, tests: [Some(ln_p[at]), Some(ln_q[at])] })
-        .collect()
+    // The score, or for those that are slow to work out, a number that is no less.
+    let ceiling = |table: TwoByTwo| match (rank_by, prior) {
+        ("eb05" | "ebgm", Some(prior)) => prior.mean(table.a, table.expected) / 0.95,
+        ("ror_lower", _) => table.ror_interval()[1],
+        ("prr_lower", _) => table.prr_interval()[1],
+        ("ror", _) => table.ror(),
+        ("prr", _) => table.prr(),
+        ("ratio", _) => table.ratio(),
+        ("a", _) => table.a as f64,
+        ("p", _) => -table.ln_p_floor(),
+        _ => table.ic(),
+    };
+    let exact = |some: Vec<Scored>| {
+        let own = Vec::from_iter(some.into_iter().map(|(_, at)| (at, (tables.at)(at))));
+        let mut lows = BTreeMap::from_iter(own.iter().map(|(_, table)| (table.a, 0.0)));
+        if rank_by == "ic025" {
+            lows.par_iter_mut().for_each(|(a, low)| *low = count_quantile(*a, 0.025));
+        }
+        let score = |table: TwoByTwo| match (rank_by, prior) {
+            ("eb05", Some(prior)) => prior.quantile(table.a, table.expected, 0.05),
+            ("ebgm", Some(prior)) => prior.ebgm(table.a, table.expected),
+            ("p", _) => -table.ln_p(),
+            ("ic025", _) => table.ic_at(lows[&table.a]),
+            _ => ceiling(table),
+        };
+        best(own.into_par_iter().map(|(at, table)| scored(at, table, score(table))).collect(), kept)
+    };
+    let reaching = (0..tables.count).into_par_iter().filter_map(|at| {
+        let table = (tables.at)(at);
+        (table.a >= least).then(|| scored(at, table, ceiling(table)))
+    });
+    let mut reaching: Vec<Scored> = reaching.collect();
+    let total = reaching.len();
+    if let Some(last) = exact(best(reaching.clone(), kept)).last() {
+        reaching.retain(|own| by_score(own, last).is_le());
+    }
+    (tested(&Vec::from_iter(exact(reaching).into_iter().map(|(_, at)| at)), tables), total)
+}
+
+fn by_score(one: &Scored, other: &Scored) -> Ordering {
+    other.0.total_cmp(&one.0).then(one.1.cmp(&other.1))
+}
+
+fn best(mut all: Vec<Scored>, count: usize) -> Vec<Scored> {
+    if all.len() > count {
+        all.select_nth_unstable_by(count, by_score);
+        all.truncate(count);
+    }
+    all.sort_unstable_by(by_score);
+    all
+}
+
+/// A q-value depends on all tests, but the chosen ones' only on those that are nearly as small.
+fn tested(chosen: &[usize], tables: &Tables<impl Fn(usize) -> TwoByTwo + Sync>) -> Vec<Ranked> {
+    let ln_p = |at: usize| (tables.at)(at).ln_p();
+    let Some(worst) = chosen.par_iter().map(|at| ln_p(*at)).reduce_with(f64::max) else {
+        return Vec::new();
+    };
+    // The worst of them has at least their number as its rank, and no test more than that of all.
+    let limit = worst + libm::log(tables.count as f64 / chosen.len() as f64);
+    let may_matter = |at: &usize| (tables.at)(*at).ln_p_floor() <= limit;
+    let near: Vec<usize> = (0..tables.count).into_par_iter().filter(may_matter).collect();
+    let ln_p: Vec<f64> = near.par_iter().map(|at| ln_p(*at)).collect();
+    let ln_q = false_discovery_rates(&ln_p, tables.family);
+    let ranked = |at: &usize| {
+        let place = near.binary_search(at).ok();
+        Ranked { at: *at, tests: [&ln_p, &ln_q].map(|all| Some(all[place?])) }
+    };
+    chosen.iter().map(ranked).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::random::mix;
+
+    fn table(at: usize) -> TwoByTwo {
+        let [a, b, c, d] = [0, 1, 2, 3].map(|cell| {
+            let draw = mix(4 * at as u64 + cell);
+            (draw >> 8) % [1, 3, 30, 300, 30_000][(draw % (3 + cell.min(2))) as usize]
+        });
+        TwoByTwo::new(a, b, c, d)
+    }
+
+    #[test]
+    fn no_p_is_under_its_floor() {
+        assert!((0..20_000).map(table).all(|table| table.ln_p_floor() <= table.ln_p()));
+    }
+
+    #[test]
+    fn the_q_values_of_some_tables_are_those_from_testing_all() {
+        let ln_p = Vec::from_iter((0..5000).map(|at| table(at).ln_p()));
+        let ln_q = false_discovery_rates(&ln_p, 8000.0);
+        for limit in [-200.0, -20.0, -3.0] {
+            let chosen = Vec::from_iter((0..5000).filter(|at| ln_p[*at] < limit).step_by(7));
+            assert!(chosen.len() > 3);
+            for Ranked { at, tests } in
+                tested(&chosen, &Tables { count: 5000, at: table, family: 8000.0 })
+            {
+                assert_eq!(tests, [Some(ln_p[at]), Some(ln_q[at])]);
+            }
+        }
+    }
 }

@@ -1,7 +1,8 @@
 //! The prior of a ranking's empirical Bayes ratios, and what the report says of it.
 
-use super::measures::TwoByTwo;
+use super::pairs::Pairs;
 use super::prior::{Fitted, LEAST_PAIRS, Prior};
+use super::squash::Squashed;
 use crate::base::diagnostic::Diagnostic;
 use crate::methods::{Input, caution};
 use crate::phrase;
@@ -17,9 +18,11 @@ const NAMES: [(&str, &str); 5] = [
 ];
 
 /// The prior that the study gives, or else the one fitted to the pairs that were seen.
-pub(super) fn prior(input: &Input, tables: &[TwoByTwo]) -> Result<Option<Fitted>, Diagnostic> {
-    let seen: Vec<(u64, f64)> =
-        tables.iter().filter(|table| table.a > 0).map(|table| (table.a, table.expected)).collect();
+pub(super) fn prior(input: &Input, pairs: &Pairs) -> Result<Option<Fitted>, Diagnostic> {
+    let seen = Squashed::new(pairs.seen.len(), |at| {
+        let table = pairs.table(at);
+        (table.a, table.expected)
+    });
     let fitted = match input.analysis.option("prior") {
         Some(OptionValue::Numbers(given)) => match <[f64; 5]>::try_from(given) {
             Ok(given) if given[4] < 1.0 => Some(Prior(given).assess(&seen)),
@@ -31,7 +34,7 @@ pub(super) fn prior(input: &Input, tables: &[TwoByTwo]) -> Result<Option<Fitted>
                     .help("they are α₁, β₁, α₂, β₂ and P, as in `prior: 0.2, 0.1, 2, 4, 0.333`"));
             }
         },
-        _ => Some(&seen).filter(|seen| seen.len() >= LEAST_PAIRS).and_then(|seen| Prior::fit(seen)),
+        _ => Some(&seen).filter(|seen| seen.pairs() >= LEAST_PAIRS).and_then(Prior::fit),
     };
     if fitted.is_none()
         && input.analysis.choice("rank_by").is_some_and(|column| column.starts_with("eb"))

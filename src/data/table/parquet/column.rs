@@ -1,20 +1,19 @@
 //! One column of a row group, read as positions in its dictionary.
 //!
-//! The `parquet` crate gives only values. So the pages that use the dictionary go to a reader of
-//! integers whose dictionary is 1, 2, 3…, and all other pages to a reader of the column's own type.
+//! The pages that use the dictionary are read here, and all others by the `parquet` crate.
 
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, channel};
 
-use parquet::basic::{Encoding, Type as Physical};
+use parquet::basic::Encoding;
 use parquet::column::page::{Page, PageMetadata, PageReader};
-use parquet::column::reader::{ColumnReader, ColumnReaderImpl, get_column_reader};
-use parquet::data_type::Int32Type;
+use parquet::column::reader::{ColumnReader, get_column_reader};
 use parquet::errors::{ParquetError, Result as ParquetResult};
-use parquet::schema::types::{ColumnDescPtr, ColumnDescriptor, Type, TypePtr};
+use parquet::schema::types::{ColumnDescPtr, ColumnDescriptor};
 
 use super::group::BATCH;
-use super::values::{Meaning, Values, decode, too_few_rows};
+use super::hybrid::Hybrid;
+use super::values::{Meaning, Values, too_few_rows};
 use crate::data::cell::Cell;
 
 pub(in crate::data) struct Column {
@@ -28,7 +27,9 @@ pub(in crate::data) struct Column {
     first_page: Option<Page>,
     rows_left_in_page: usize,
     page_uses_dictionary: bool,
-    of_entries: (Sender<Page>, ColumnReaderImpl<Int32Type>),
+    /// Of a page that uses the dictionary.
+    page_levels: Hybrid,
+    page_places: Hybrid,
     of_values: (Sender<Page>, ColumnReader),
     /// The definition level of a value that is not null.
     present_level: i16,
@@ -41,19 +42,14 @@ impl Column {
         mut pages: Box<dyn PageReader>,
     ) -> ParquetResult<Column> {
         let present_level = described.max_def_level();
-        let retyped = |kind: TypePtr, level: i16| {
-            Arc::new(ColumnDescriptor::new(kind, level, 0, described.path().clone()))
-        };
-        let integers = Arc::new(Type::primitive_type_builder("entry", Physical::INT32).build()?);
-        let (to_entries, relay) = Relay::new();
-        let entries = ColumnReaderImpl::new(retyped(integers, present_level), relay);
-
         let (mut values, mut first_page) = (Values::new(Meaning::of(&described)), None);
         match pages.get_next_page()? {
-            Some(Page::DictionaryPage { buf, num_values, encoding, is_sorted }) => {
+            Some(Page::DictionaryPage { buf, num_values, encoding, .. }) => {
                 // A dictionary is laid out as a plain page without nulls.
                 let (to_dictionary, relay) = Relay::new();
-                let mut reader = get_column_reader(retyped(described.self_type_ptr(), 0), relay);
+                let (kind, path) = (described.self_type_ptr(), described.path().clone());
+                let required = Arc::new(ColumnDescriptor::new(kind, 0, 0, path));
+                let mut reader = get_column_reader(required, relay);
                 let plain = Page::DataPage {
                     buf,
                     num_values,
@@ -71,9 +67,6 @@ impl Column {
                         &mut Vec::new(),
                     )?;
                 }
-                let buf =
-                    Vec::from_iter((1..=num_values).map(u32::to_le_bytes)).into_flattened().into();
-                _ = to_entries.send(Page::DictionaryPage { buf, num_values, encoding, is_sorted });
             }
             page => first_page = page,
         }
@@ -86,7 +79,8 @@ impl Column {
             first_page,
             rows_left_in_page: 0,
             page_uses_dictionary: false,
-            of_entries: (to_entries, entries),
+            page_levels: Hybrid::default(),
+            page_places: Hybrid::default(),
             of_values: (to_values, get_column_reader(described, relay)),
             present_level,
             levels: Vec::new(),
@@ -116,8 +110,7 @@ impl Column {
             let count = self.rows_left_in_page.min(rows - self.entries.len());
             self.rows_left_in_page -= count;
             if self.page_uses_dictionary {
-                let entries = decode(&mut self.of_entries.1, count, &mut self.levels)?;
-                self.spread(entries.into_iter().map(|entry| entry as u32), count);
+                self.read_places(count)?;
             } else {
                 let first = self.values.count() as u32 + 1;
                 self.values.read(&mut self.of_values.1, count, &mut self.levels)?;
@@ -125,6 +118,48 @@ impl Column {
             }
         }
         Ok(())
+    }
+
+    fn read_places(&mut self, rows: usize) -> ParquetResult<()> {
+        let (start, present) = (self.entries.len(), self.present_level as u32);
+        let mut levels = Vec::new();
+        if present > 0 && !self.page_levels.skips(rows, present)? {
+            self.page_levels.read(rows, &mut levels)?;
+        }
+        let nulls = levels.iter().filter(|level| **level != present).count();
+        self.page_places.read(rows - nulls, &mut self.entries)?;
+        let (known, mut is_past) = (self.lasting as u32 - 1, false);
+        for entry in &mut self.entries[start..] {
+            is_past |= *entry >= known;
+            *entry = entry.wrapping_add(1);
+        }
+        if is_past {
+            return Err(ParquetError::General("a page points past its dictionary".to_owned()));
+        }
+        if nulls > 0 {
+            self.levels = levels.into_iter().map(|level| level as i16).collect();
+            let present = self.entries.split_off(start);
+            self.spread(present.into_iter(), rows);
+        }
+        Ok(())
+    }
+
+    /// A page holds its levels, the width of its places in bits, and those places.
+    fn start_places(&mut self, page: &Page) -> ParquetResult<()> {
+        let (levels, rest) = match page {
+            Page::DataPageV2 { buf, def_levels_byte_len, rep_levels_byte_len, .. } => buf
+                .get(*rep_levels_byte_len as usize..)
+                .and_then(|rest| rest.split_at_checked(*def_levels_byte_len as usize)),
+            _ if self.present_level == 0 => page.buffer().split_at_checked(0),
+            Page::DataPage { buf, def_level_encoding: Encoding::RLE, .. } => buf
+                .split_first_chunk()
+                .and_then(|(size, rest)| rest.split_at_checked(u32::from_le_bytes(*size) as usize)),
+            _ => return Err(ParquetError::NYI("levels that are only bit-packed".to_owned())),
+        }
+        .ok_or_else(too_few_rows)?;
+        let (width, places) = rest.split_first().unwrap_or((&0, &[]));
+        self.page_levels.start(levels, 16 - self.present_level.leading_zeros() as usize)?;
+        self.page_places.start(places, usize::from(*width))
     }
 
     fn turn_page(&mut self) -> ParquetResult<()> {
@@ -136,9 +171,10 @@ impl Column {
         }
         self.rows_left_in_page = page.num_values() as usize;
         self.page_uses_dictionary = uses_dictionary(page.encoding());
-        if self.rows_left_in_page > 0 {
-            _ = if self.page_uses_dictionary { &self.of_entries.0 } else { &self.of_values.0 }
-                .send(page);
+        match self.rows_left_in_page {
+            0 => {}
+            _ if self.page_uses_dictionary => self.start_places(&page)?,
+            _ => _ = self.of_values.0.send(page),
         }
         Ok(())
     }

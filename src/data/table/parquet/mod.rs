@@ -2,6 +2,7 @@
 
 mod column;
 mod group;
+mod hybrid;
 mod values;
 
 use std::fs::File;

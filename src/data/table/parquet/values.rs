@@ -111,7 +111,7 @@ pub(super) fn too_few_rows() -> ParquetError {
 }
 
 /// The values of so many rows that are not null. `levels` tells which rows those are.
-pub(super) fn decode<T: DataType>(
+fn decode<T: DataType>(
     reader: &mut ColumnReaderImpl<T>,
     rows: usize,
     levels: &mut Vec<i16>,

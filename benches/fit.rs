@@ -1,0 +1,32 @@
+//! Times the adjusted model of `logistic.study` alone, on the `people.csv` of the current folder.
+
+use std::error::Error;
+use std::time::Instant;
+
+use studyc::stats::logistic::{Rows, fit};
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// The columns are an id, a time, the outcome and then the covariates.
+const OUTCOME: usize = 2;
+
+fn main() -> Result<(), Box<dyn Error>> {
+    let mut reader = csv::Reader::from_path("people.csv")?;
+    let mut columns = vec![Vec::new(); reader.headers()?.len()];
+    for record in reader.records() {
+        for (column, cell) in columns.iter_mut().zip(&record?) {
+            column.push(cell.parse::<f64>()?);
+        }
+    }
+    let outcome = Vec::from_iter(columns[OUTCOME].iter().map(|event| *event == 1.0));
+    let covariates = Vec::from_iter(columns[OUTCOME + 1..].iter().map(Vec::as_slice));
+
+    let start = Instant::now();
+    let fitted = fit(&covariates, Rows { outcome: &outcome, weights: None, clusters: None });
+    let seconds = start.elapsed().as_secs_f64();
+    let coefficients = fitted.map_err(|failure| format!("{failure:?}"))?.coefficients;
+    let answer = Vec::from_iter(coefficients.iter().flatten().map(|own| own.estimate));
+    println!("{}", serde_json::json!({ "seconds": seconds, "answer": answer }));
+    Ok(())
+}

@@ -1,0 +1,105 @@
+//! The people of data that has no `[people]`, numbered as one thread meets them.
+
+use std::borrow::Borrow;
+use std::hash::Hash;
+
+use foldhash::HashMap;
+use rayon::prelude::*;
+
+use crate::data::cell::Id;
+use crate::data::people::Roster;
+
+/// Whole ids get the even numbers, and text the odd.
+#[derive(Default)]
+pub(super) struct Ids {
+    wholes: Met<i64>,
+    texts: Met<String>,
+}
+
+impl Ids {
+    #[inline]
+    pub fn intern(&mut self, id: &Id) -> u32 {
+        match id {
+            Id::Whole(number) => 2 * self.wholes.intern(number),
+            Id::Text(text) => 2 * self.texts.intern(&**text) + 1,
+        }
+    }
+
+    pub fn key(&self, number: u32) -> u64 {
+        match (number % 2, number as usize / 2) {
+            (0, at) => Id::Whole(self.wholes.ids[at]).key(),
+            (_, at) => Id::Text(self.texts.ids[at].as_str().into()).key(),
+        }
+    }
+
+    /// All people, and for each part where its numbers stand among them.
+    pub fn merge(parts: Vec<Ids>) -> (Roster, Vec<impl Fn(u32) -> u32 + Send>) {
+        let (wholes, texts) =
+            parts.into_iter().map(|part| (part.wholes.ids, part.texts.ids)).unzip();
+        let ((wholes, of_wholes), (texts, of_texts)) = (merged(wholes), merged(texts));
+        let first_text = wholes.len() as u32;
+        let position = |(wholes, texts): (Vec<u32>, Vec<u32>)| {
+            move |number: u32| match (number % 2, number as usize / 2) {
+                (0, at) => wholes[at],
+                (_, at) => first_text + texts[at],
+            }
+        };
+        (
+            Roster::of_ids(&wholes, texts),
+            of_wholes.into_iter().zip(of_texts).map(position).collect(),
+        )
+    }
+}
+
+#[derive(Default)]
+struct Met<T> {
+    ids: Vec<T>,
+    /// Empty for as long as new ids rise, as they do in most files.
+    numbers: HashMap<T, u32>,
+}
+
+impl<T: Ord + Hash + Clone> Met<T> {
+    #[inline]
+    fn intern<Q: ToOwned<Owned = T> + Ord + Hash + ?Sized>(&mut self, id: &Q) -> u32
+    where
+        T: Borrow<Q>,
+    {
+        let next = self.ids.len() as u32;
+        match self.ids.last().map(|last| last.borrow().cmp(id)) {
+            Some(std::cmp::Ordering::Equal) => return next - 1,
+            Some(std::cmp::Ordering::Less) | None if self.numbers.is_empty() => {}
+            _ => {
+                if self.numbers.is_empty() {
+                    if let Ok(known) = self.ids.binary_search_by(|own| own.borrow().cmp(id)) {
+                        return known as u32;
+                    }
+                    self.numbers.extend(self.ids.iter().cloned().zip(0..));
+                }
+                if let Some(known) = self.numbers.get(id) {
+                    return *known;
+                }
+                self.numbers.insert(id.to_owned(), next);
+            }
+        }
+        self.ids.push(id.to_owned());
+        next
+    }
+}
+
+/// All ids in order, and for each part the position there of each of its own.
+fn merged<T: Ord + Clone + Send + Sync>(parts: Vec<Vec<T>>) -> (Vec<T>, Vec<Vec<u32>>) {
+    let mut all = parts.concat();
+    all.par_sort();
+    all.dedup();
+    let positions = |ids: &Vec<T>| {
+        let mut next = 0;
+        let position = |id: &T| {
+            let is_next = all.get(next) == Some(id);
+            next = 1 + if is_next { next } else { all.partition_point(|other| other < id) };
+            next as u32 - 1
+        };
+        ids.iter().map(position).collect()
+    };
+    let positions = parts.par_iter().map(positions).collect();
+    (all, positions)
+}

@@ -1,0 +1,115 @@
+//! Finds where cells end, 64 bytes at a time, in text whose quotes only enclose plain, whole cells.
+
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, u8x64};
+
+use super::records::Dialect;
+
+/// Appends the place after each separator and newline. False if quotes are used in any other way.
+pub(super) fn cell_starts(dialect: Dialect, text: &[u8], starts: &mut Vec<u32>) -> bool {
+    dispatch!(Level::new(), simd => list_starts(simd, dialect, text, starts))
+}
+
+/// Whether each line of `text` is one record.
+pub(super) fn is_plain(dialect: Dialect, text: &[u8]) -> bool {
+    dispatch!(Level::new(), simd => scan(simd, dialect, text, |_, _| {}))
+}
+
+#[inline(always)]
+fn list_starts<S: Simd>(simd: S, dialect: Dialect, text: &[u8], starts: &mut Vec<u32>) -> bool {
+    scan(
+        simd,
+        dialect,
+        text,
+        #[inline(always)]
+        |offset, mut ends| {
+            // A loop of fixed length runs ahead of a branch on each bit.
+            let length = starts.len() + ends.count_ones() as usize;
+            while starts.len() < length {
+                starts.extend_from_slice(&std::array::from_fn::<_, 12, _>(|_| {
+                    let start = offset + ends.trailing_zeros() + 1;
+                    ends &= ends.wrapping_sub(1);
+                    start
+                }));
+            }
+            starts.truncate(length);
+        },
+    )
+}
+
+/// Each mask has a bit for each byte. `text` must end with a newline.
+#[inline(always)]
+fn scan<S: Simd>(simd: S, dialect: Dialect, text: &[u8], mut found: impl FnMut(u32, u64)) -> bool {
+    let (chunks, rest) = text.as_chunks::<64>();
+    let mut last = [b'x'; 64];
+    last[..rest.len()].copy_from_slice(rest);
+    // What the last byte of the chunk before was.
+    let (mut was_inside, mut was_end, mut was_closing, mut was_return) = (0, 1, 0, 0);
+    for position in 0..=chunks.len() {
+        let bytes = u8x64::from_slice(simd, chunks.get(position).unwrap_or(&last));
+        let newlines = bytes.simd_eq(dialect.newline).to_bitmask();
+        let mut ends = newlines | bytes.simd_eq(dialect.separator).to_bitmask();
+        let quotes = if dialect.has_quotes { bytes.simd_eq(b'"').to_bitmask() } else { 0 };
+        if quotes | was_inside | was_closing | was_return != 0 {
+            let toggled = [1, 2, 4, 8, 16, 32].iter().fold(quotes, |bits, by| bits ^ bits << by);
+            let inside = toggled ^ 0_u64.wrapping_sub(was_inside);
+            ends &= !inside;
+            let (opening, closing) = (quotes & inside, quotes & !inside);
+            let after_closing = (closing << 1 | was_closing) & !ends;
+            let returns = after_closing & bytes.simd_eq(b'\r').to_bitmask();
+            let misplaced = newlines & inside
+                | opening & !(ends << 1 | was_end)
+                | after_closing & !returns
+                | (returns << 1 | was_return) & !newlines;
+            if misplaced != 0 {
+                return false;
+            }
+            (was_inside, was_closing, was_return) = (inside >> 63, closing >> 63, returns >> 63);
+        }
+        was_end = ends >> 63;
+        found(64 * position as u32, ends);
+    }
+    true
+}
+
+/// A cell that [`cell_starts`] found, without its quotes.
+#[inline(always)]
+pub(super) fn unquoted(cell: &[u8]) -> &[u8] {
+    match cell {
+        [b'"', inside @ .., b'"'] | [b'"', inside @ .., b'"', b'\r'] => inside,
+        _ => cell,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::records::tests::{COMMAS, records};
+    use super::*;
+    use crate::base::random::mix;
+
+    #[test]
+    fn plain_text_has_the_cells_of_the_full_splitter_under_every_instruction_set() {
+        let plain = ["a", "", "bcd e", "\"f,g\"", "\"\""];
+        let odd = ["\"h\"\"i\"", "\"j\nk\"", "l\"", " \"m\"", "\"n\" ", "\"", "\"o\"\rp"];
+        for seed in 0..2000 {
+            let has_odd_cell = seed % 2 == 1;
+            let mut text = String::new();
+            for at in 0..60 {
+                let draw = mix(100 * seed + at) as usize;
+                let is_odd = has_odd_cell && at == mix(seed) % 60;
+                text += if is_odd { odd[draw % odd.len()] } else { plain[draw % plain.len()] };
+                text += if at % 3 < 2 { "," } else { ["\n", "\r\n"][draw / 64 % 2] };
+            }
+            for level in [Level::new(), Level::baseline()] {
+                let (text, mut starts) = (text.as_bytes(), vec![0]);
+                let is_plain =
+                    dispatch!(level, simd => list_starts(simd, COMMAS, text, &mut starts));
+                assert_eq!(is_plain, !has_odd_cell);
+                let cell = |own: &[u32]| unquoted(&text[own[0] as usize..own[1] as usize - 1]);
+                let cells = starts.windows(2).map(|own| cell(own).trim_ascii());
+                let expected = records(text).into_iter().flatten().flatten();
+                assert!(has_odd_cell || cells.map(<[u8]>::to_vec).eq(expected.map(Vec::from)));
+            }
+        }
+    }
+}

@@ -1,0 +1,191 @@
+//! Counts and summaries of each row's events.
+//!
+//! Rows can be long stretches of one buffer, as for each entry of a person with many events. Once
+//! going through them has cost more than an index of the buffer would, that is made and used.
+
+use std::ops::Range;
+
+use super::domain::{Domain, Values};
+use super::event_sets::{Event, EventSets, dated};
+use crate::base::decimal;
+use crate::data::Column;
+use crate::plan::{Aggregate, NodeId, Summary};
+
+impl<'a> Domain<'_, 'a> {
+    pub(super) fn aggregate(&self, events: NodeId, function: &Aggregate) -> Values<'a> {
+        let events = self.events(events);
+        Values::Numbers(match function {
+            Aggregate::Exists => {
+                return Values::Truths(self.each_row(|row| Some(!events.of(row).is_empty())));
+            }
+            Aggregate::Rows => self.each_row(|row| Some(events.of(row).len() as f64)),
+            Aggregate::Days => self.each_row(|row| Some(count_days(&events, row) as f64)),
+            Aggregate::Column(summary, name) => {
+                let column = &self.shared.store.events.columns[name];
+                let value = |event: &Event| column.number(event.row()?);
+                let mut known = Vec::new();
+                self.each_row(|row| {
+                    let result = match events.index(row, name, |all| Numbers::new(all, column)) {
+                        Some((numbers, range)) => numbers.summarise(*summary, range),
+                        None => {
+                            known.clear();
+                            known.extend(events.of(row).iter().filter_map(value));
+                            summarise(*summary, &mut known)
+                        }
+                    };
+                    result.filter(|result| result.is_finite())
+                })
+            }
+        })
+    }
+}
+
+fn count_days(events: &EventSets, row: usize) -> usize {
+    // For each place in the buffer, how often the day has changed up to there.
+    let changes = |all: &[Event]| {
+        let counts = all.windows(2).scan(0, |count, pair| {
+            *count += usize::from(pair[0].day != pair[1].day);
+            Some(*count)
+        });
+        Vec::from_iter([0].into_iter().chain(counts))
+    };
+    let own = events.of(row);
+    match events.index(row, "", changes) {
+        Some((changes, range)) => {
+            changes[range.end - 1] - changes[range.start] + usize::from(own[0].day.is_some())
+        }
+        None => dated(own).chunk_by(|one, other| one.day == other.day).count(),
+    }
+}
+
+fn summarise(summary: Summary, numbers: &mut [f64]) -> Option<f64> {
+    let all = numbers.iter().copied();
+    match summary {
+        Summary::Sum => all.reduce(decimal::add),
+        Summary::Mean => Some(all.reduce(decimal::add)? / numbers.len() as f64),
+        Summary::Min => all.reduce(f64::min),
+        Summary::Max => all.reduce(f64::max),
+        Summary::Median => {
+            numbers.sort_unstable_by(f64::total_cmp);
+            median(numbers.len(), |rank| numbers[rank])
+        }
+    }
+}
+
+fn median(count: usize, nth: impl Fn(usize) -> f64) -> Option<f64> {
+    let (lower, upper) = (nth(count.checked_sub(1)? / 2), nth(count / 2));
+    Some(if count % 2 == 1 { upper } else { decimal::add(lower, upper) / 2.0 })
+}
+
+/// The known values of one column, for all events of a buffer.
+struct Numbers {
+    /// For each place in the buffer, the known values before it.
+    known_before: Vec<u32>,
+    /// A tree in which the sum at `n` is of those at `2n` and `2n + 1`. The values come last.
+    sums: Vec<f64>,
+    sorted: Vec<f64>,
+    /// A wavelet matrix of the values' ranks: for each bit from the highest, the zeros before each
+    /// place, where each level has the zeros of the one above first.
+    zeros_before: Vec<Vec<u32>>,
+}
+
+fn running_count(flags: impl Iterator<Item = bool>) -> Vec<u32> {
+    let counts = flags.scan(0, |count, flag| {
+        *count += u32::from(flag);
+        Some(*count)
+    });
+    [0].into_iter().chain(counts).collect()
+}
+
+impl Numbers {
+    fn new(events: &[Event], column: &Column) -> Numbers {
+        let all = events.iter().map(|event| column.number(event.row()?));
+        let values = Vec::from_iter(all.clone().flatten());
+        let mut sums = values.repeat(2);
+        for at in (1..values.len()).rev() {
+            sums[at] = decimal::add(sums[2 * at], sums[2 * at + 1]);
+        }
+        let mut sorted = values.clone();
+        sorted.sort_unstable_by(f64::total_cmp);
+        sorted.dedup();
+        let rank = |value: &f64| sorted.partition_point(|other| other < value) as u32;
+        let mut ranks = Vec::from_iter(values.iter().map(rank));
+        let level = |bit: u32| {
+            let zeros = running_count(ranks.iter().map(|rank| rank >> bit & 1 == 0));
+            ranks.sort_by_key(|rank| rank >> bit & 1);
+            zeros
+        };
+        let zeros_before = (0..sorted.len().next_power_of_two().ilog2()).rev().map(level).collect();
+        Numbers {
+            known_before: running_count(all.map(|own| own.is_some())),
+            sums,
+            sorted,
+            zeros_before,
+        }
+    }
+
+    fn summarise(&self, summary: Summary, places: Range<usize>) -> Option<f64> {
+        let [start, end] = [places.start, places.end].map(|at| self.known_before[at] as usize);
+        let last = (end - start).checked_sub(1)?;
+        match summary {
+            Summary::Sum => Some(self.sum(start..end)),
+            Summary::Mean => Some(self.sum(start..end) / (end - start) as f64),
+            Summary::Min => Some(self.nth(start..end, 0)),
+            Summary::Max => Some(self.nth(start..end, last)),
+            Summary::Median => median(end - start, |rank| self.nth(start..end, rank)),
+        }
+    }
+
+    fn sum(&self, known: Range<usize>) -> f64 {
+        let (mut start, mut end) =
+            (known.start + self.sums.len() / 2, known.end + self.sums.len() / 2);
+        let mut sum = 0.0;
+        while start < end {
+            for (edge, at) in [(start, start), (end, end - 1)] {
+                sum = if edge % 2 == 1 { decimal::add(sum, self.sums[at]) } else { sum };
+            }
+            (start, end) = (start.div_ceil(2), end / 2);
+        }
+        sum
+    }
+
+    fn nth(&self, Range { mut start, mut end }: Range<usize>, mut n: usize) -> f64 {
+        let mut rank = 0;
+        for zeros in &self.zeros_before {
+            let [before, through, all] = [start, end, zeros.len() - 1].map(|at| zeros[at] as usize);
+            (start, end, rank) = match n.checked_sub(through - before) {
+                None => (before, through, 2 * rank),
+                Some(left) => {
+                    n = left;
+                    (all + start - before, all + end - through, 2 * rank + 1)
+                }
+            };
+        }
+        self.sorted[rank]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::random::mix;
+
+    #[test]
+    fn the_index_gives_every_summary_of_every_stretch_as_going_through_it_does() {
+        let value = |at: u64| match mix(at) % 40 {
+            0..8 => f64::NAN,
+            draw => (draw as f64 - 20.0) / 10.0,
+        };
+        let column = Column::Numbers((0..37).map(value).collect());
+        let events = Vec::from_iter((0..37).map(|row| Event::stored(row, None, None)));
+        let numbers = Numbers::new(&events, &column);
+        for (start, end) in (0..37).flat_map(|start| (start..=37).map(move |end| (start, end))) {
+            for summary in
+                [Summary::Sum, Summary::Mean, Summary::Median, Summary::Min, Summary::Max]
+            {
+                let mut known = Vec::from_iter((start..end).filter_map(|row| column.number(row)));
+                assert_eq!(numbers.summarise(summary, start..end), summarise(summary, &mut known));
+            }
+        }
+    }
+}

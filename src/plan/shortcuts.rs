@@ -1,0 +1,68 @@
+//! Equal forms of a node that spare an engine from going through a person's events once for each entry.
+
+use super::graph::{Grain, Graph};
+use super::operators::*;
+
+/// Reordering a chain takes the square of its length, so longer ones stay as they are.
+const DEEPEST: usize = 64;
+
+impl Graph {
+    pub(super) fn shortcut(&mut self, op: &Op, kind: Type) -> Option<NodeId> {
+        let (Op::Window { events, .. }
+        | Op::Filter { events, .. }
+        | Op::Pick { events, .. }
+        | Op::Aggregate { events, .. }) = *op
+        else {
+            return None;
+        };
+        let input = &self[self[events].shortcut.unwrap_or(events)];
+        if input.grain.fineness() == 0 || input.depth > DEEPEST {
+            return None;
+        }
+        match (op, input.op.clone()) {
+            // Each narrows by a test of one event at a time, so their order is free.
+            (Op::Window { .. } | Op::Filter { .. }, inner) => {
+                let ((_, own), (source, inners)) = (self.narrowing(op)?, self.narrowing(&inner)?);
+                (own.fineness() < inners.fineness()).then(|| {
+                    let first = self.add(narrowing_of(op.clone(), source), self[source].kind);
+                    self.add(narrowing_of(inner, first), kind)
+                })
+            }
+            (Op::Aggregate { function: Aggregate::Exists, .. }, Op::Union(members)) => {
+                let exists = |events| Op::Aggregate { events, function: Aggregate::Exists };
+                let arguments =
+                    members.into_iter().map(|own| self.add(exists(own), kind)).collect();
+                Some(self.add(Op::Call { function: Function::Or, arguments }, kind))
+            }
+            (
+                &Op::Pick { which: which @ (Which::Nth(1) | Which::Last), .. },
+                Op::Union(members),
+            ) if members.iter().any(|member| self[*member].kind == Type::Events) => {
+                let pick = |events| self.add(Op::Pick { events, which }, Type::Event);
+                let picked = Op::Union(members.into_iter().map(pick).collect());
+                let events = self.add(picked, Type::Events);
+                Some(self.add(Op::Pick { events, which }, kind))
+            }
+            _ => None,
+        }
+    }
+
+    /// The events that a window or a filter narrows, and what its test depends on.
+    fn narrowing(&self, op: &Op) -> Option<(NodeId, Grain)> {
+        match *op {
+            Op::Window { events, .. } => {
+                let anchors = op.inputs().into_iter().skip(1).map(|anchor| self[anchor].grain);
+                Some((events, anchors.fold(Grain::default(), Grain::join)))
+            }
+            Op::Filter { events, level, test } => Some((events, self[test].grain.without(level))),
+            _ => None,
+        }
+    }
+}
+
+fn narrowing_of(mut op: Op, other: NodeId) -> Op {
+    if let Op::Window { events, .. } | Op::Filter { events, .. } = &mut op {
+        *events = other;
+    }
+    op
+}

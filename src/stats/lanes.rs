@@ -1,0 +1,113 @@
+//! Sums and functions over columns, written so that the compiler makes vector code of them.
+//!
+//! The order of every addition is fixed and none is fused with a product, so the results are the
+//! same to the bit under any instruction set.
+
+use fearless_simd::{Level, dispatch};
+
+const LANES: usize = 8;
+
+/// Compiles `work`, and all that is inlined into it, for each instruction set, and runs the best.
+#[inline(always)]
+pub fn vectorised<T>(work: impl FnOnce() -> T) -> T {
+    dispatch!(Level::new(), _ => work())
+}
+
+#[inline(always)]
+pub fn dot(one: &[f64], other: &[f64]) -> f64 {
+    dots(one, [other])[0]
+}
+
+/// Several at once, so that their additions need not wait for each other.
+#[inline(always)]
+pub fn dots<const N: usize>(one: &[f64], others: [&[f64]; N]) -> [f64; N] {
+    let (chunks, rest) = one.as_chunks::<LANES>();
+    let mut parts = [chunks; N];
+    for (part, other) in parts.iter_mut().zip(others) {
+        *part = &other.as_chunks().0[..chunks.len()];
+    }
+    let mut sums = [[0.0; LANES]; N];
+    for (at, own) in chunks.iter().enumerate() {
+        for (sums, part) in sums.iter_mut().zip(parts) {
+            for lane in 0..LANES {
+                sums[lane] += own[lane] * part[at][lane];
+            }
+        }
+    }
+    let mut totals = [0.0; N];
+    for ((total, sums), other) in totals.iter_mut().zip(sums).zip(others) {
+        let last = rest.iter().zip(&other[one.len() - rest.len()..]);
+        *total = sums.iter().sum::<f64>() + last.map(|(one, other)| one * other).sum::<f64>();
+    }
+    totals
+}
+
+/// Hands `found` the position of each of `others`, and its dot product with `one`.
+#[inline(always)]
+pub fn each_dot(one: &[f64], others: &[&[f64]], mut found: impl FnMut(usize, f64)) {
+    let (fours, rest) = others.as_chunks::<4>();
+    for (position, four) in fours.iter().enumerate() {
+        for (at, sum) in dots(one, *four).into_iter().enumerate() {
+            found(4 * position + at, sum);
+        }
+    }
+    for (at, other) in rest.iter().enumerate() {
+        found(4 * fours.len() + at, dot(one, other));
+    }
+}
+
+#[inline(always)]
+pub fn add_scaled(sums: &mut [f64], factor: f64, values: &[f64]) {
+    for (sum, value) in sums.iter_mut().zip(values) {
+        *sum += factor * value;
+    }
+}
+
+/// e^−|x|, within two units of the last place, and no less than 1e-307.
+#[inline(always)]
+pub fn exp_of_negative(x: f64) -> f64 {
+    /// Adding it rounds to a whole number, which then stands in the low bits.
+    const ROUNDER: f64 = (3_u64 << 51) as f64;
+    /// The first has few enough digits for its multiples to be exact.
+    const LN_2: [f64; 2] = [0.693_147_180_369_123_8, 1.908_214_929_270_587_7e-10];
+    const RECIPROCALS: [f64; 14] = {
+        let (mut of_factorials, mut n) = ([1.0; 14], 1);
+        while n < 14 {
+            of_factorials[n] = of_factorials[n - 1] / n as f64;
+            n += 1;
+        }
+        of_factorials
+    };
+    let x = if x.abs() > 706.0 { -706.0 } else { -x.abs() };
+    let rounded = x * std::f64::consts::LOG2_E + ROUNDER;
+    let twos = rounded - ROUNDER;
+    let rest = x - twos * LN_2[0] - twos * LN_2[1];
+    let mut series = 0.0;
+    for reciprocal in RECIPROCALS.iter().rev() {
+        series = series * rest + reciprocal;
+    }
+    series * f64::from_bits(rounded.to_bits().wrapping_add(1023) << 52)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_exponential_is_that_of_libm() {
+        for step in 0..100_000 {
+            let x = f64::from(step) * 0.007_003;
+            let (own, exact) = (exp_of_negative(x), libm::exp(-x));
+            assert!(own.to_bits().abs_diff(exact.to_bits()) <= 2, "{x}");
+        }
+        assert!(exp_of_negative(1e9) < 1e-306 && exp_of_negative(f64::NAN).is_nan());
+    }
+
+    #[test]
+    fn dot_products_are_sums_of_squares_however_they_are_grouped() {
+        let column = Vec::from_iter((1..=21).map(f64::from));
+        let mut found = Vec::new();
+        vectorised(|| each_dot(&column, &[column.as_slice(); 6], |at, sum| found.push((at, sum))));
+        assert_eq!(found, Vec::from_iter((0..6).map(|at| (at, 21.0 * 22.0 * 43.0 / 6.0))));
+    }
+}
