@@ -3,11 +3,12 @@
 import argparse
 from pathlib import Path
 
+from engines import engines
 from scale import SCALES, write_mappings
 from timing import module, prepared, work_folder
 from works import WORKS
 
-ALL = {work.__name__: work for work in [*WORKS, *SCALES]}
+ALL = {work.__name__: work for work in [*WORKS, *SCALES, engines]}
 
 
 def registry(own: Path | None) -> Path:

@@ -13,5 +13,6 @@ pub mod report;
 pub mod results;
 pub mod run;
 pub mod simulate;
+pub mod sql;
 pub mod stats;
 pub mod syntax;

@@ -7,8 +7,8 @@ use std::ops::Bound;
 const HIERARCHICAL_FAMILIES: [&str; 11] =
     ["icd7", "icd8", "icd9", "icd10", "icd11", "icdo", "atc", "opcs", "bnf", "ncsp", "nomesco"];
 /// In these, `G30..` and `g30..` are different codes.
-const CASED_SYSTEMS: [&str; 4] = ["read", "read2", "readv2", "ctv3"];
-const FLAT_SYSTEMS: [&str; 11] =
+pub const CASED_SYSTEMS: [&str; 4] = ["read", "read2", "readv2", "ctv3"];
+pub const FLAT_SYSTEMS: [&str; 11] =
     ["snomed", "rxnorm", "loinc", "cpt", "cpt4", "hcpcs", "ndc", "meddra", "dmd", "cvx", "omop"];
 
 /// A system's name as studies write it: `ICD-10` and `icd10` are one system.

@@ -8,6 +8,7 @@ use super::diagnostic::Diagnostic;
 
 /// Smaller claims are not worth a look at the system.
 const LEAST_CLAIM: usize = 16 << 20;
+const LEAST_RELEASE: usize = 256 << 20;
 /// Of a limit on address space, this goes to stacks and code.
 const RESERVED_ADDRESSES: u64 = 700 << 20;
 
@@ -56,6 +57,15 @@ pub fn claim(bytes: usize, work: &str) -> Result<(), Diagnostic> {
             Err(refusal(work, &format!("at least {}", shown(used + bytes as u64)), limit))
         }
         _ => Ok(()),
+    }
+}
+
+/// Hands back to the system what was freed, if that may be so many bytes. The allocator would wait a
+/// while, and by then the next stage has taken as much again.
+pub fn release(bytes: usize) {
+    if bytes >= LEAST_RELEASE {
+        rayon::broadcast(|_| mimalloc::collect(true));
+        mimalloc::collect(true);
     }
 }
 

@@ -1,11 +1,16 @@
 //! Randomness that depends only on the seed and on what it is for, never on order or threads.
 
+pub const MIX_ADDEND: u64 = 0x9E37_79B9_7F4A_7C15;
+/// Each is a shift and a factor.
+pub const MIX_ROUNDS: [(u32, u64); 3] =
+    [(30, 0xBF58_476D_1CE4_E5B9), (27, 0x94D0_49BB_1331_11EB), (31, 1)];
+
 /// Scrambles all bits (the finaliser of SplitMix64).
+#[inline]
 pub fn mix(value: u64) -> u64 {
-    let value = value.wrapping_add(0x9E37_79B9_7F4A_7C15);
-    let value = (value ^ (value >> 30)).wrapping_mul(0xBF58_476D_1CE4_E5B9);
-    let value = (value ^ (value >> 27)).wrapping_mul(0x94D0_49BB_1331_11EB);
-    value ^ (value >> 31)
+    let round =
+        |value: u64, (shift, factor): (u32, u64)| (value ^ (value >> shift)).wrapping_mul(factor);
+    MIX_ROUNDS.into_iter().fold(value.wrapping_add(MIX_ADDEND), round)
 }
 
 /// A hash that is the same on every machine and in every release.

@@ -2,10 +2,12 @@
 
 use std::path::PathBuf;
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 
 use crate::run::Options;
 use crate::simulate::MOST_PEOPLE;
+use crate::sql::Dialect;
 
 const EXIT_STATUSES: &str = "\
 Exit status:
@@ -25,6 +27,10 @@ pub(super) struct Arguments {
     /// Refuse work that needs more memory than this, such as 8G or 500M [default: all that is free]
     #[arg(long, global = true, value_name = "SIZE", value_parser = bytes)]
     pub memory: Option<u64>,
+}
+
+fn dialect(name: String) -> Result<Dialect, &'static str> {
+    Dialect::ALL.into_iter().find(|own| own.name() == name).ok_or("there is no such dialect")
 }
 
 fn bytes(size: &str) -> Result<u64, &'static str> {
@@ -83,6 +89,17 @@ pub(super) enum Command {
     Plan {
         #[command(flatten)]
         studies: Studies,
+    },
+    /// Print a study's extraction as an SQL script that runs alone
+    ///
+    /// It leaves a temporary table cohort_NAME for each cohort. Nothing is connected to.
+    Sql {
+        study: PathBuf,
+        #[command(flatten)]
+        changes: Changes,
+        /// The engine that is to run it
+        #[arg(long, value_parser = PossibleValuesParser::new(Dialect::ALL.map(Dialect::name)).try_map(dialect))]
+        dialect: Dialect,
     },
     /// Check each `example` of studies, without reading a row of data
     Test {

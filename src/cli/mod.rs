@@ -104,6 +104,10 @@ fn dispatch(command: Command) -> Status {
                     .to_owned(),
             ))
         }),
+        Command::Sql { study, changes, dialect } => finish(|messages| {
+            let script = Study::open(&study, &changes.options(), messages)?.script(dialect);
+            Ok((Status::Done, messages.accept(script)?.trim_end().to_owned()))
+        }),
         Command::Test { studies } => {
             each(&studies.paths, |path, messages| author::test(path, studies.options(), messages))
         }

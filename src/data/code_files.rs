@@ -35,31 +35,32 @@ pub fn read_code_list(
     Ok(collect(&source, &Location::Folder(folder.to_owned()), code)?.0.into_iter().collect())
 }
 
-/// Labels for the stored codes and their stems. Of two for a code, the first in the alphabet stands.
-pub(super) fn read_labels(
+impl Mapping {
+    /// A code, and in a hierarchical system all that it starts with.
+    pub fn stems(&self, code: &Code) -> Vec<Code> {
+        let ends = code.code.char_indices().skip(1).map(|(end, _)| end);
+        let ends = ends.filter(|_| self.is_hierarchical(&code.system)).chain([code.code.len()]);
+        ends.map(|end| Code { code: code.code[..end].to_owned(), system: code.system.clone() })
+            .collect()
+    }
+}
+
+/// From files, labels for the stored codes and their stems. Of two for a code, the first in the alphabet stands.
+pub fn read_labels(
     mapping: &Mapping,
     stored: &[Code],
     terminology: &Terminology,
     request: Request,
 ) -> Result<BTreeMap<Code, String>, Diagnostic> {
-    let stems = |code: &Code| {
-        let ends = code
-            .code
-            .char_indices()
-            .skip(1)
-            .map(|(end, _)| end)
-            .filter(|_| mapping.is_hierarchical(&code.system));
-        Vec::from_iter(
-            ends.chain([code.code.len()])
-                .map(|end| Code { code: code.code[..end].to_owned(), system: code.system.clone() }),
-        )
-    };
     let is_labelled = |name: &str| {
         mapping.concepts.is_some()
             || mapping.systems.get(name).is_some_and(|own| own.labels.is_some())
     };
-    let wanted: HashSet<Code> =
-        stored.iter().filter(|code| is_labelled(&code.system)).flat_map(stems).collect();
+    let wanted: HashSet<Code> = stored
+        .iter()
+        .filter(|code| is_labelled(&code.system))
+        .flat_map(|code| mapping.stems(code))
+        .collect();
     let labelled = |code: Option<Code>, row: &Row, label: Slot| -> Read<_> {
         let Some(code) = code.filter(|code| wanted.contains(code)) else { return Ok(None) };
         Ok(row.text(label)?.map(|label| (code, label.into_owned())))

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::cell::{Remarks, Row};
-use super::mapping::Slot;
+use super::mapping::{CategoryMap, EventsMap, Slot, SystemOrigin};
+use crate::base::count::Count;
 
 /// Enough distinct people to tell whether what is known of them must be masked.
 #[derive(Debug, Clone, Default)]
@@ -16,6 +17,11 @@ pub struct Headcount {
 impl Headcount {
     pub(super) fn new(min_cell: u64) -> Self {
         Headcount { people: BTreeSet::new(), enough: min_cell }
+    }
+
+    /// Where another engine has counted. Merged, such stand for the same people, and so never for too many.
+    pub fn of(people: u64, min_cell: u64) -> Self {
+        Headcount { people: (0..people.min(min_cell)).collect(), enough: min_cell }
     }
 
     /// The number of distinct people, counted no further than `min_cell`.
@@ -77,7 +83,7 @@ pub(super) fn person_key(row: &Row, slot: Slot) -> u64 {
     id.flatten().flatten().map_or(0, |id| id.key())
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Outcome {
     // Each row is exactly one of these.
     Used,
@@ -106,6 +112,33 @@ pub enum Outcome {
 
 const OUTCOMES: usize = Outcome::DiedBeforeBirth as usize + 1;
 
+impl Outcome {
+    /// As results and scripts call it.
+    pub const fn name(self) -> &'static str {
+        const NAMES: [&str; OUTCOMES] = [
+            "used",
+            "not_needed",
+            "without_code",
+            "unknown_people",
+            "superseded",
+            "skipped",
+            "undated",
+            "before_birth",
+            "after_death",
+            "unjoined",
+            "unlinked",
+            "partial_date",
+            "early_end",
+            "bad_cell",
+            "contradicted",
+            "birth_year_only",
+            "birth_month_only",
+            "death_before_birth",
+        ];
+        NAMES[self as usize]
+    }
+}
+
 /// The rows of one table of the mapping.
 #[derive(Debug, Clone)]
 pub struct Account {
@@ -122,8 +155,21 @@ pub struct Account {
     tallies: [Tally; OUTCOMES],
 }
 
+impl EventsMap {
+    /// With nothing counted yet.
+    pub fn account(&self) -> Account {
+        let holds = match &self.system {
+            SystemOrigin::Named(CategoryMap::Fixed(system)) => system,
+            SystemOrigin::Named(_) => "events",
+            _ => "translated codes",
+        };
+        let account = Account::new(self.source.title(), holds, self.date.is_some(), 0);
+        Account { may_be_empty: self.is_on_demand && self.notes.is_none(), ..account }
+    }
+}
+
 impl Account {
-    pub(super) fn new(title: String, holds: &str, is_dated: bool, min_cell: u64) -> Self {
+    pub fn new(title: String, holds: &str, is_dated: bool, min_cell: u64) -> Self {
         let tallies = std::array::from_fn(|_| Tally::new(min_cell));
         Account {
             title,
@@ -133,6 +179,16 @@ impl Account {
             may_be_empty: false,
             tallies,
         }
+    }
+
+    pub(super) fn counting_to(self, min_cell: u64) -> Self {
+        Account { tallies: std::array::from_fn(|_| Tally::new(min_cell)), ..self }
+    }
+
+    /// What another engine has counted.
+    pub fn enter(&mut self, outcome: Outcome, count: Count, min_cell: u64) {
+        self.tallies[outcome as usize] =
+            Tally { rows: count.rows, heads: Headcount::of(count.people, min_cell) };
     }
 
     pub fn of(&self, outcome: Outcome) -> &Tally {

@@ -11,8 +11,9 @@ mod fields;
 pub mod guess;
 pub mod layouts;
 mod ledger;
-mod mapping;
+pub mod mapping;
 mod notes;
+pub mod overview;
 mod people;
 pub mod stand_in;
 mod store;
@@ -23,12 +24,12 @@ mod vocabulary;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-pub use code_files::read_code_list;
+pub use code_files::{read_code_list, read_labels};
 pub use columns::Column;
-pub use ledger::{Account, Outcome, Tally};
+pub use ledger::{Account, Headcount, Outcome, Tally};
 pub use mapping::{DataFile, Layout, Mapping, Privacy};
-pub use store::{Code, Events, People, Period, Store};
-pub use table::{Generator, Location};
+pub use store::{Code, Events, Inventory, People, Period, Store};
+pub use table::{CellKind, Described, Generator, Location, describe, is_other_than_parquet};
 pub use terminology::Terminology;
 pub use vocabulary::{SeenCode, Vocabulary};
 
@@ -57,13 +58,14 @@ impl Request<'_> {
 
 /// Whether the mapping names this file.
 pub fn is_input(mapping: &Mapping, location: &Location, path: &std::path::Path) -> bool {
-    let sources = mapping.sources(|_| true).chain(mapping.side_sources()).flat_map(|source| {
-        [source].into_iter().chain(source.join.as_ref().map(|join| &join.other))
-    });
-    sources.flat_map(|source| &source.files).any(|(own, span)| location.holds(own, *span, path))
+    mapping
+        .all_sources()
+        .flat_map(|source| &source.files)
+        .any(|(own, span)| location.holds(own, *span, path))
 }
 
 pub fn load(mapping: &Mapping, request: Request) -> Result<Store, Diagnostic> {
+    mapping.refuse_warehouse()?;
     let sources = mapping.sources(|system| request.uses(system));
     let bytes = sources.map(|source| request.location.size(source)).sum();
     request.progress.begin("Reading the data", bytes);
@@ -85,9 +87,10 @@ pub fn load(mapping: &Mapping, request: Request) -> Result<Store, Diagnostic> {
     if request.keeps_ids {
         roster.people.ids = roster.ids();
     }
-    let (people, code_counts) = (roster.people, Vec::new());
-    let store =
-        Store { people, events, codes, code_counts, labels, terminology, vocabulary, ledger };
-    let code_counts = store.tally(store.codes.len(), |row| Some(store.events.code[row] as usize));
-    Ok(Store { code_counts, ..store })
+    let inventory =
+        Inventory { codes, code_counts: Vec::new(), labels, terminology, vocabulary, ledger };
+    let mut store = Store { people: roster.people, events, inventory };
+    store.inventory.code_counts =
+        store.tally(store.inventory.codes.len(), |row| Some(store.events.code[row] as usize));
+    Ok(store)
 }

@@ -19,7 +19,13 @@ const PARTS: usize = 16;
 pub struct Store {
     pub people: People,
     pub events: Events,
-    /// The codes of the stored events, sorted.
+    pub inventory: Inventory,
+}
+
+/// What loading has found, apart from the rows themselves.
+#[derive(Debug)]
+pub struct Inventory {
+    /// The codes of the needed events, sorted.
     pub codes: Vec<Code>,
     /// For each of those.
     pub code_counts: Vec<Count>,
@@ -69,7 +75,7 @@ pub struct Events {
     pub day: Arc<Vec<Option<Day>>>,
     /// Shares the memory of `day` where no table has ends.
     pub end: Arc<Vec<Option<Day>>>,
-    /// Positions in [`Store::codes`].
+    /// Positions in [`Inventory::codes`].
     pub code: Vec<u32>,
     pub columns: BTreeMap<String, Column>,
 }
@@ -126,7 +132,7 @@ impl Store {
     }
 
     /// A hash of all that is stored. It is the same whatever the files' format or order of rows.
-    pub fn digest(&self) -> String {
+    pub(super) fn digest(&self) -> String {
         let (people, events) = (&self.people, &self.events);
         let mut hash = Hash(Sha256::new());
         hash.all(&people.keys, |key| key.to_le_bytes());
@@ -139,7 +145,8 @@ impl Store {
         }
         hash.all(&people.periods, |period| day_bytes(Some(period.start)));
         hash.all(&people.periods, |period| day_bytes(Some(period.end)));
-        self.codes
+        self.inventory
+            .codes
             .iter()
             .flat_map(|code| [&code.system, &code.code])
             .for_each(|text| hash.text(text));

@@ -1,11 +1,12 @@
 //! What a site's vocabulary says of codes: what lies above them, and what concepts stand for.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use foldhash::HashMap;
 
 use super::cell::{Id, Read, Row};
-use super::mapping::{Ancestry, ConceptsMap, Mapping, SystemOrigin};
+use super::mapping::{Ancestry, ConceptsMap, Mapping};
 use super::table::collect;
 use super::{Code, Request};
 use crate::base::code::{CodeSet, Pattern, normal_form, system_name};
@@ -24,52 +25,59 @@ pub struct Terminology {
 }
 
 impl Terminology {
-    pub(super) fn read(mapping: &Mapping, request: Request) -> Result<Self, Diagnostic> {
+    /// The codes of a system that the study names, and that are to cover their descendants.
+    pub fn named_ancestors(codes: &BTreeSet<Arc<CodeSet>>, system: &str) -> BTreeSet<String> {
+        let lists = codes.iter().flat_map(|set| set.all_lists());
+        let written = lists
+            .filter(|list| list.system == system && !list.is_exact)
+            .flat_map(|list| list.patterns());
+        written.map(|(Pattern::Code(code) | Pattern::Range(code, _))| code).collect()
+    }
+
+    /// What the mapping itself tells.
+    pub fn without_files(mapping: &Mapping, codes: &BTreeSet<Arc<CodeSet>>) -> Self {
         let mut terminology = Terminology::default();
         for (name, system) in &mapping.systems {
-            let lists = request.codes.iter().flat_map(|set| set.all_lists());
-            let written = lists
-                .filter(|list| list.system == *name && !list.is_exact)
-                .flat_map(|list| list.patterns());
-            let written = BTreeSet::from_iter(
-                written.map(|(Pattern::Code(code) | Pattern::Range(code, _))| code),
-            );
             match &system.ancestry {
-                _ if written.is_empty() => {}
+                _ if Terminology::named_ancestors(codes, name).is_empty() => {}
                 Some(Ancestry::Paths(separator)) => {
                     _ = terminology.separators.insert(name.clone(), separator.clone())
                 }
-                Some(Ancestry::Listed(source, above, below)) => {
-                    let code = |row: &Row, slot| {
-                        Ok(row
-                            .line(slot)?
-                            .map(|code| normal_form(name, &code, system.hierarchical)))
-                    };
-                    let pair = |row: &Row| -> Read<_> {
-                        let Some(above) = code(row, *above)?.filter(|own| written.contains(own))
-                        else {
-                            return Ok(None);
-                        };
-                        Ok(code(row, *below)?.map(|below| (below, above)))
-                    };
-                    let (pairs, rows) = collect(source, request.location, pair)?;
-                    terminology.without_ancestors.extend((rows == 0).then(|| name.clone()));
-                    for (code, above) in pairs {
-                        terminology
-                            .listed
-                            .entry(Code { code, system: name.clone() })
-                            .or_default()
-                            .push(above);
-                    }
-                }
                 None if name == "omop" => terminology.without_ancestors.push(name.clone()),
-                None => {}
+                _ => {}
             }
         }
-        let mut tables = mapping.events_for(|system| request.uses(system));
-        if let Some(map) = &mapping.concepts
-            && tables.any(|table| matches!(table.system, SystemOrigin::Concepts(_)))
-        {
+        terminology
+    }
+
+    pub fn add_ancestor(&mut self, code: Code, above: String) {
+        self.listed.entry(code).or_default().push(above);
+    }
+
+    pub(super) fn read(mapping: &Mapping, request: Request) -> Result<Self, Diagnostic> {
+        let mut terminology = Terminology::without_files(mapping, request.codes);
+        for (name, system) in &mapping.systems {
+            let written = Terminology::named_ancestors(request.codes, name);
+            if let Some(Ancestry::Listed(source, above, below)) = &system.ancestry
+                && !written.is_empty()
+            {
+                let code = |row: &Row, slot| {
+                    Ok(row.line(slot)?.map(|code| normal_form(name, &code, system.hierarchical)))
+                };
+                let pair = |row: &Row| -> Read<_> {
+                    let Some(above) = code(row, *above)?.filter(|own| written.contains(own)) else {
+                        return Ok(None);
+                    };
+                    Ok(code(row, *below)?.map(|below| (below, above)))
+                };
+                let (pairs, rows) = collect(source, request.location, pair)?;
+                terminology.without_ancestors.extend((rows == 0).then(|| name.clone()));
+                for (code, above) in pairs {
+                    terminology.add_ancestor(Code { code, system: name.clone() }, above);
+                }
+            }
+        }
+        if let Some(map) = mapping.concepts_for(|system| request.uses(system)) {
             let concept = |row: &Row| match (map.code_of(row, mapping, request)?, row.id(map.id)?) {
                 (Some(code), Some(Id::Whole(id))) => Ok(Some((id, code))),
                 _ => Ok(None),

@@ -141,13 +141,14 @@ pub(super) fn require_exits<'e>(
     cohort: &Cohort,
     mut exits: impl Iterator<Item = &'e Option<Day>>,
 ) -> Result<(), Diagnostic> {
-    if exits.all(Option::is_some) {
-        return Ok(());
-    }
+    if exits.all(Option::is_some) { Ok(()) } else { Err(without_exits(cohort)) }
+}
+
+pub fn without_exits(cohort: &Cohort) -> Diagnostic {
     let error = Diagnostic::error(format!("for some entries of `{}`, follow-up has no end", cohort.naming.name))
         .note("they are alive, no `until:` date is known for them, and no observation period of theirs has an end")
         .help("add a fixed date to `until:`, or set `data_end` in the data file");
-    Err(cohort.span.into_iter().fold(error, Diagnostic::at))
+    cohort.span.into_iter().fold(error, Diagnostic::at)
 }
 
 struct Counter<'c> {

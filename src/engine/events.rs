@@ -198,7 +198,9 @@ impl<'a> Domain<'_, 'a> {
     pub(super) fn event_field(&self, event: NodeId, field: &EventField) -> Values<'a> {
         let (store, events) = (self.shared.store, self.events(event));
         let only = |row: usize| events.of(row).first().copied();
-        let code = |row: usize| Some(&store.codes[store.events.code[only(row)?.row()?] as usize]);
+        let code = |row: usize| {
+            Some(&store.inventory.codes[store.events.code[only(row)?.row()?] as usize])
+        };
         match field {
             EventField::Start => Values::Dates(self.each_row(|row| only(row)?.day)),
             EventField::End => Values::Dates(self.each_row(|row| only(row)?.known_end())),

@@ -37,11 +37,9 @@ impl<'a> Domain<'_, 'a> {
         }
     }
 
-    /// That of the nearest cohort, from this one up, that has its own.
     fn cutoff(&self, model: &Classifier) -> Option<u32> {
         let cohorts = &self.shared.extraction.cohorts;
         let lineage = std::iter::successors(self.cohort(), |below| Some(&cohorts[below.parent?.0]));
-        let mut names = lineage.map(|cohort| cohort.naming.name.as_str()).chain(["everyone"]);
-        *names.find_map(|name| model.cutoffs.get(name)).unwrap_or(&model.cutoff)
+        model.cutoff_in(lineage.map(|cohort| cohort.naming.name.as_str()))
     }
 }

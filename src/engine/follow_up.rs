@@ -4,9 +4,10 @@ use super::cohorts::Entries;
 use super::domain::Domain;
 use crate::base::day::{Day, Step};
 use crate::frame::{Ending, TimeAtRisk};
-use crate::plan::{FollowUpRequest, FrameRequest};
+use crate::plan::{CohortId, Extraction, FollowUpRequest, FrameRequest};
 
 /// At least one for each entry, in order.
+#[derive(Default)]
 pub(super) struct Pieces {
     /// Each piece's entry.
     pub owners: Vec<u32>,
@@ -22,26 +23,46 @@ pub(super) fn follow(
 ) -> Vec<TimeAtRisk> {
     let events = domain.dates(outcome.event);
     let competitors = outcome.competing.map(|competing| domain.dates(competing));
-    let time_at_risk = |row: usize| {
-        let (Some(index), Some(exit)) = (entries.index[row], entries.exit[row]) else {
-            unreachable!("an outcome needs an index and an exit, and both are checked")
-        };
-        let (event, competing) = (events[row], competitors.as_ref().and_then(|days| days[row]));
-        let (opens, closes) =
-            (index.plus(outcome.risk_from), outcome.risk_to.map(|step| index.plus(step)));
-        let planned = closes.or_else(|| horizons.iter().map(|step| index.plus(*step)).min());
-        let end = [event, competing, closes].into_iter().flatten().fold(exit, Day::min);
-        let ending = match Some(end) {
-            _ if exit <= index => Ending::NoTimeAtRisk,
-            _ if end < opens => Ending::BeforeWindow,
-            day if day == event => Ending::Event,
-            day if day == competing => Ending::Competing,
-            _ => Ending::Censored,
-        };
-        let (start, is_whole) = (opens.days_since(index) - 1, Some(end) == planned);
-        TimeAtRisk { start, end: end.days_since(index), ending, is_whole }
+    let of_row = |row: usize| {
+        let competing = competitors.as_ref().and_then(|days| days[row]);
+        time_at_risk(
+            outcome,
+            horizons,
+            [entries.index[row], entries.exit[row], events[row], competing],
+        )
     };
-    (0..domain.rows()).map(time_at_risk).collect()
+    (0..domain.rows()).map(of_row).collect()
+}
+
+/// The lengths that follow-up was planned to have, by a cohort and the parents whose index it keeps.
+pub(super) fn horizons(extraction: &Extraction, cohort: CohortId) -> Vec<Step> {
+    let lineage = std::iter::successors(Some(&extraction.cohorts[cohort.0]), |below| {
+        Some(&extraction.cohorts[below.parent.filter(|_| below.index.is_none())?.0])
+    });
+    lineage.flat_map(|cohort| &cohort.horizons).copied().collect()
+}
+
+pub(super) fn time_at_risk(
+    outcome: &FollowUpRequest,
+    horizons: &[Step],
+    [index, exit, event, competing]: [Option<Day>; 4],
+) -> TimeAtRisk {
+    let (Some(index), Some(exit)) = (index, exit) else {
+        unreachable!("an outcome needs an index and an exit, and both are checked")
+    };
+    let (opens, closes) =
+        (index.plus(outcome.risk_from), outcome.risk_to.map(|step| index.plus(step)));
+    let planned = closes.or_else(|| horizons.iter().map(|step| index.plus(*step)).min());
+    let end = [event, competing, closes].into_iter().flatten().fold(exit, Day::min);
+    let ending = match Some(end) {
+        _ if exit <= index => Ending::NoTimeAtRisk,
+        _ if end < opens => Ending::BeforeWindow,
+        day if day == event => Ending::Event,
+        day if day == competing => Ending::Competing,
+        _ => Ending::Censored,
+    };
+    let (start, is_whole) = (opens.days_since(index) - 1, Some(end) == planned);
+    TimeAtRisk { start, end: end.days_since(index), ending, is_whole }
 }
 
 pub(super) fn split(
@@ -52,9 +73,8 @@ pub(super) fn split(
 ) -> Pieces {
     let splits: Vec<_> = request.splits.iter().map(|events| domain.events(*events)).collect();
     let starts: Vec<_> = request.cuts.iter().map(|events| domain.events(*events)).collect();
-    let mut pieces = Pieces { owners: Vec::new(), first_days: Vec::new(), times: Vec::new() };
+    let mut pieces = Pieces::default();
     for (row, (whole, index)) in times.iter().zip(entries.index.iter().flatten()).enumerate() {
-        // A cut is the last day of the piece before it, counted from index.
         let mut cuts = vec![whole.start];
         if whole.is_at_risk() {
             let ends = splits
@@ -72,16 +92,23 @@ pub(super) fn split(
             cuts.sort_unstable();
             cuts.dedup();
         }
+        pieces.add(row as u32, Some(*index), *whole, &cuts);
+    }
+    pieces
+}
+
+impl Pieces {
+    /// A cut is the last day before a piece, counted from index. The first is where `whole` starts.
+    pub fn add(&mut self, entry: u32, index: Option<Day>, whole: TimeAtRisk, cuts: &[i32]) {
         for (position, start) in cuts.iter().copied().enumerate() {
-            pieces.owners.push(row as u32);
-            pieces.first_days.push(Some(index.plus_days(start + 1)));
-            pieces.times.push(match cuts.get(position + 1) {
+            self.owners.push(entry);
+            self.first_days.push(index.map(|index| index.plus_days(start + 1)));
+            self.times.push(match cuts.get(position + 1) {
                 Some(end) => {
                     TimeAtRisk { start, end: *end, ending: Ending::Censored, is_whole: false }
                 }
-                None => TimeAtRisk { start, ..*whole },
+                None => TimeAtRisk { start, ..whole },
             });
         }
     }
-    pieces
 }

@@ -6,31 +6,31 @@ use rayon::prelude::*;
 
 use super::cohorts::{Entries, require_exits};
 use super::domain::{Domain, Text, Values};
-use super::follow_up::{Pieces, follow, split};
+use super::follow_up::{Pieces, follow, horizons, split};
 use super::items::{Catalogue, ItemsPart};
-use crate::base::day::{Day, Step};
+use crate::base::day::Day;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::text::same_letters;
-use crate::data::Store;
+use crate::data::Inventory;
 use crate::frame::{self, Category, FollowUp, Frame, Level, LevelOrigin, TimeAtRisk, Variable};
 use crate::plan::{ColumnRequest, FrameRequest, LevelSource};
 
 #[derive(Default)]
 pub(super) struct FramePart<'a> {
-    cohort: u32,
+    pub cohort: u32,
     /// Each row's entry, counted from 0 in this part.
-    entry: Vec<u32>,
-    person: Vec<u32>,
-    index: Vec<Option<Day>>,
-    exit: Vec<Option<Day>>,
-    columns: Vec<ColumnPart<'a>>,
-    items: Vec<ItemsPart>,
-    follow_up: Vec<TimeAtRisk>,
+    pub entry: Vec<u32>,
+    pub person: Vec<u32>,
+    pub index: Vec<Option<Day>>,
+    pub exit: Vec<Option<Day>>,
+    pub columns: Vec<ColumnPart<'a>>,
+    pub items: Vec<ItemsPart>,
+    pub follow_up: Vec<TimeAtRisk>,
 }
 
 /// One of the three is filled.
 #[derive(Default)]
-struct ColumnPart<'a> {
+pub(super) struct ColumnPart<'a> {
     truths: Option<Vec<Option<bool>>>,
     numbers: Option<Vec<Option<f64>>>,
     texts: Vec<Option<Text<'a>>>,
@@ -49,15 +49,17 @@ impl<'a> FramePart<'a> {
         if request.roots().any(|root| extraction.graph[root].grain.exit) {
             require_exits(&extraction.cohorts[cohort.0], entries.exit.iter())?;
         }
-        let lineage = std::iter::successors(Some(&extraction.cohorts[cohort.0]), |below| {
-            Some(&extraction.cohorts[below.parent.filter(|_| below.index.is_none())?.0])
-        });
-        let horizons: Vec<Step> = lineage.flat_map(|cohort| &cohort.horizons).copied().collect();
+        let horizons = horizons(extraction, cohort);
         let times =
             request.follow_up.as_ref().map(|outcome| follow(outcome, &horizons, entries, domain));
         let (entry, columns, follow_up) = match times {
             Some(times) if !request.splits.is_empty() => {
-                of_pieces(request, split(request, &times, entries, domain), domain)
+                let pieces = split(request, &times, entries, domain);
+                let own = domain.pieces(&pieces.first_days, &pieces.owners);
+                let columns =
+                    Vec::from_iter(request.columns.iter().map(|column| own.values(column.node)));
+                drop(own);
+                joined_pieces(pieces, &columns)
             }
             times => {
                 let column = |column: &ColumnRequest| ColumnPart::new(domain.values(column.node));
@@ -84,14 +86,10 @@ impl<'a> FramePart<'a> {
 }
 
 /// Each piece's entry, the columns and the times. Neighbours that differ in no column become one.
-fn of_pieces<'a>(
-    request: &FrameRequest,
+pub(super) fn joined_pieces<'a>(
     pieces: Pieces,
-    entries: &Domain<'_, 'a>,
+    columns: &[Values<'a>],
 ) -> (Vec<u32>, Vec<ColumnPart<'a>>, Vec<TimeAtRisk>) {
-    let domain = entries.pieces(&pieces.first_days, &pieces.owners);
-    let columns: Vec<Values> =
-        request.columns.iter().map(|column| domain.values(column.node)).collect();
     let (mut kept, mut times): (Vec<u32>, Vec<TimeAtRisk>) = Default::default();
     for (piece, time) in pieces.times.iter().enumerate() {
         let is_same = || {
@@ -111,7 +109,7 @@ fn of_pieces<'a>(
 }
 
 impl<'a> ColumnPart<'a> {
-    fn new(values: Values<'a>) -> Self {
+    pub fn new(values: Values<'a>) -> Self {
         let none = ColumnPart::default();
         match values {
             Values::Truths(truths) => ColumnPart { truths: Some(truths.to_vec()), ..none },
@@ -126,7 +124,7 @@ pub(super) fn assemble(
     request: &FrameRequest,
     mut parts: Vec<FramePart>,
     catalogues: Vec<Catalogue>,
-    store: &Store,
+    inventory: &Inventory,
 ) -> Frame {
     let mut frame = Frame { is_split: !request.splits.is_empty(), ..Frame::default() };
     for part in &parts {
@@ -145,7 +143,7 @@ pub(super) fn assemble(
         .columns
         .par_iter()
         .zip(columns)
-        .map(|(column, parts)| variable(column, parts, store))
+        .map(|(column, parts)| variable(column, parts, inventory))
         .collect();
     for (position, (items, catalogue)) in request.items.iter().zip(catalogues).enumerate() {
         let own = parts.iter_mut().map(|part| std::mem::take(&mut part.items[position]));
@@ -161,7 +159,7 @@ pub(super) fn assemble(
     frame
 }
 
-fn variable(column: &ColumnRequest, parts: Vec<ColumnPart>, store: &Store) -> Variable {
+fn variable(column: &ColumnRequest, parts: Vec<ColumnPart>, inventory: &Inventory) -> Variable {
     let values = match (&parts[0].truths, &parts[0].numbers) {
         (Some(_), _) => frame::Values::Condition(
             Vec::from_iter(parts.into_iter().flat_map(|part| part.truths)).concat(),
@@ -171,7 +169,7 @@ fn variable(column: &ColumnRequest, parts: Vec<ColumnPart>, store: &Store) -> Va
         ),
         _ => frame::Values::Category(category(
             column,
-            store,
+            inventory,
             parts.iter().flat_map(|part| &part.texts).map(Option::as_deref),
         )),
     };
@@ -181,7 +179,7 @@ fn variable(column: &ColumnRequest, parts: Vec<ColumnPart>, store: &Store) -> Va
 
 fn category<'t>(
     column: &ColumnRequest,
-    store: &Store,
+    inventory: &Inventory,
     texts: impl Iterator<Item = Option<&'t str>> + Clone,
 ) -> Category {
     let written = &column.levels.written;
@@ -213,7 +211,7 @@ fn category<'t>(
         levels.insert(0, Level::declared(&name));
     }
     if column.levels.others == Some(LevelSource::Codes) {
-        levels.iter_mut().for_each(|level| level.label = label_of(&level.name, store));
+        levels.iter_mut().for_each(|level| level.label = label_of(&level.name, inventory));
     }
     let numbers: BTreeMap<&str, u32> =
         levels.iter().map(|level| level.name.as_str()).zip(0..).collect();
@@ -222,8 +220,8 @@ fn category<'t>(
 }
 
 /// A level does not know its system, so a code that several systems use has no label.
-fn label_of(code: &str, store: &Store) -> Option<String> {
-    let start = store.codes.partition_point(|own| own.code.as_str() < code);
-    let mut same = store.codes[start..].iter().take_while(|own| own.code == code);
-    store.labels.get(same.next().filter(|_| same.next().is_none())?).cloned()
+fn label_of(code: &str, inventory: &Inventory) -> Option<String> {
+    let start = inventory.codes.partition_point(|own| own.code.as_str() < code);
+    let mut same = inventory.codes[start..].iter().take_while(|own| own.code == code);
+    inventory.labels.get(same.next().filter(|_| same.next().is_none())?).cloned()
 }

@@ -2,14 +2,16 @@
 
 use rayon::prelude::*;
 
-use super::Shared;
 use super::domain::Domain;
+use super::fetched;
+use crate::base::code::CodeSet;
 use crate::base::day::Day;
-use crate::data::Code;
+use crate::base::memory;
+use crate::data::{Code, Inventory};
 use crate::frame::{Item, Items};
-use crate::plan::{ItemSource, ItemsRequest};
+use crate::plan::{Extraction, ItemSource, ItemsRequest};
 
-const PARTS_AT_ONCE: usize = 64;
+const PARTS_AT_ONCE: usize = 256;
 
 /// Every item that the setting could yield, numbered before any batch is read.
 pub(super) struct Catalogue {
@@ -30,8 +32,11 @@ pub(super) struct ItemsPart {
 }
 
 impl Catalogue {
-    pub fn new(request: &ItemsRequest, shared: &Shared) -> Catalogue {
-        let store = shared.store;
+    pub fn new(
+        request: &ItemsRequest,
+        extraction: &Extraction,
+        inventory: &Inventory,
+    ) -> Catalogue {
         let item_of = |code: &Code, length: Option<usize>| {
             let cut = Code {
                 code: code.code.chars().take(length.unwrap_or(usize::MAX)).collect(),
@@ -42,7 +47,7 @@ impl Catalogue {
             } else {
                 cut.code.clone()
             };
-            Item { key, label: store.labels.get(&cut).cloned(), system: Some(cut.system) }
+            Item { key, label: inventory.labels.get(&cut).cloned(), system: Some(cut.system) }
         };
         let yielded = request.sources.iter().map(|source| match source {
             ItemSource::Named { naming, .. } => {
@@ -53,19 +58,16 @@ impl Catalogue {
                 })]
             }
             ItemSource::CodesOf { events, length } => {
-                let scans = shared.extraction.graph.scans([*events]).into_iter();
-                let scans = Vec::from_iter(scans.map(|(scan, _)| shared.place_of(scan)));
-                let is_yielded = |position: usize, code: &Code| {
-                    scans
-                        .iter()
-                        .any(|(at, bit)| shared.members[*at].of_codes[position] >> bit & 1 == 1)
-                        && !request.without.iter().any(|set| store.terminology.is_in(set, code))
+                let scans = extraction.graph.scans([*events]);
+                let is_yielded = |code: &Code| {
+                    let is_in = |set: &CodeSet| inventory.terminology.is_in(set, code);
+                    scans.iter().any(|(_, set)| is_in(set))
+                        && !request.without.iter().any(|set| is_in(set))
                 };
-                store
+                inventory
                     .codes
                     .iter()
-                    .enumerate()
-                    .map(|(at, code)| is_yielded(at, code).then(|| item_of(code, *length)))
+                    .map(|code| is_yielded(code).then(|| item_of(code, *length)))
                     .collect()
             }
         });
@@ -127,6 +129,19 @@ impl Catalogue {
         part
     }
 
+    pub fn of_fetched(&self, items: Vec<fetched::Item>, entries: usize) -> ItemsPart {
+        let numbered = |own: fetched::Item| match &self.sources[own.source as usize] {
+            Numbering::Named(item) => Some((own.entry, (own.day, *item))),
+            Numbering::ByCode(items) => Some((own.entry, (own.day, items[own.code? as usize]?))),
+        };
+        let mut all = Vec::from_iter(items.into_iter().filter_map(numbered));
+        all.par_sort_unstable();
+        all.dedup();
+        let mut lengths = vec![0; entries];
+        all.iter().for_each(|(entry, _)| lengths[*entry as usize] += 1);
+        ItemsPart { lengths, occurrences: all.into_iter().map(|(_, own)| own).collect() }
+    }
+
     pub fn assemble(self, request: &ItemsRequest, mut parts: Vec<ItemsPart>) -> Items {
         let mut offsets = vec![0];
         for length in parts.iter().flat_map(|part| &part.lengths) {
@@ -135,6 +150,7 @@ impl Catalogue {
         // Fresh memory is slow to touch, so the threads share that too. Parts go once they are copied.
         let mut occurrences = Vec::with_capacity(offsets[offsets.len() - 1]);
         for some in parts.chunks_mut(PARTS_AT_ONCE) {
+            memory::release(size_of::<u64>() * occurrences.capacity());
             let (done, added) = (occurrences.len(), some.iter().map(|own| own.occurrences.len()));
             occurrences.par_extend(rayon::iter::repeat_n((None, 0), added.sum()));
             let mut rest = &mut occurrences[done..];

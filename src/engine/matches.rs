@@ -15,7 +15,7 @@ pub(super) const SETS_AT_ONCE: usize = 64;
 pub(super) struct Members<'a> {
     codes: &'a [u32],
     /// For each code of the store, the sets that contain it.
-    pub of_codes: Vec<u64>,
+    of_codes: Vec<u64>,
     /// Where some mention lies within a longer phrase of a set: each event's context, and for each
     /// of those the sets in which it is such.
     hidden: Option<(&'a [u32], Vec<u64>)>,
@@ -34,8 +34,9 @@ impl<'a> Members<'a> {
             }
             _ => None,
         };
-        let of_codes = store.codes.par_iter().with_min_len(256);
-        let of_codes = of_codes.map(|code| bits(&|set| store.terminology.is_in(set, code)));
+        let of_codes = store.inventory.codes.par_iter().with_min_len(256);
+        let of_codes =
+            of_codes.map(|code| bits(&|set| store.inventory.terminology.is_in(set, code)));
         Members { codes: &store.events.code, of_codes: of_codes.collect(), hidden }
     }
 
@@ -66,9 +67,9 @@ pub(super) fn count(lists: &[CodeList], store: &Store) -> Vec<Matches> {
                 members.hidden.iter().flat_map(|own| &own.1).any(|own| own >> set & 1 == 1);
             let visible =
                 |row| (members.of(row) >> set & 1 == 1).then(|| members.codes[row] as usize);
-            let own = is_hiding.then(|| store.tally(store.codes.len(), visible));
-            let counts = own.as_ref().unwrap_or(&store.code_counts);
-            let codes: Vec<_> = (store.codes.iter().zip(counts).zip(&members.of_codes))
+            let own = is_hiding.then(|| store.tally(store.inventory.codes.len(), visible));
+            let counts = own.as_ref().unwrap_or(&store.inventory.code_counts);
+            let codes: Vec<_> = (store.inventory.codes.iter().zip(counts).zip(&members.of_codes))
                 .filter(|((_, count), sets)| *sets >> set & 1 == 1 && count.rows > 0)
                 .map(|((code, count), _)| (code.system.clone(), code.code.clone(), *count))
                 .collect();

@@ -7,6 +7,7 @@ mod cohorts;
 mod domain;
 mod event_sets;
 mod events;
+pub mod fetched;
 mod fitted;
 mod follow_up;
 mod frames;
@@ -23,6 +24,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use crate::base::diagnostic::Diagnostic;
+use crate::base::memory;
 use crate::base::progress::Progress;
 use crate::data::Store;
 use crate::frame::{Attrition, Classifiers, Frame, Frames, Sample, Step};
@@ -102,9 +104,10 @@ pub fn extract(
                     .map(|result| std::mem::take(&mut result.frames[position][cohort])),
             );
         }
-        frames::assemble(request, parts, catalogues, shared.store)
+        frames::assemble(request, parts, catalogues, &store.inventory)
     };
     let frames = catalogues.into_iter().enumerate().map(assemble).collect();
+    memory::release(size_of::<u64>() * store.events.code.len());
     Ok(Frames { attrition, frames, matches: matches::count(&extraction.code_lists, store) })
 }
 
@@ -134,7 +137,7 @@ pub fn extract_frame(
         request,
         parts.into_iter().map(|(_, part)| part).collect(),
         catalogues,
-        inputs.store,
+        &inputs.store.inventory,
     ))
 }
 
@@ -157,7 +160,12 @@ pub fn extract_sample(
         |stacked: usize| batches(store).into_iter().map(move |people| (stacked, people));
     let work: Vec<_> = (0..request.cohorts.len()).flat_map(of_cohort).collect();
     let parts: Vec<_> = work.into_par_iter().map(part).collect();
-    Ok(frames::assemble(request, parts.into_iter().collect::<Result<_, _>>()?, catalogues, store))
+    Ok(frames::assemble(
+        request,
+        parts.into_iter().collect::<Result<_, _>>()?,
+        catalogues,
+        &store.inventory,
+    ))
 }
 
 impl<'a> Shared<'a> {
@@ -179,7 +187,11 @@ impl<'a> Shared<'a> {
     }
 
     fn catalogues(&self, request: &FrameRequest) -> Vec<Catalogue> {
-        request.items.iter().map(|items| Catalogue::new(items, self)).collect()
+        request
+            .items
+            .iter()
+            .map(|items| Catalogue::new(items, self.extraction, &self.store.inventory))
+            .collect()
     }
 }
 

@@ -40,6 +40,11 @@ impl Classifier {
         1.0 / (1.0 + libm::exp(-self.intercept - parts.sum::<f64>()))
     }
 
+    /// That of the nearest cohort, from one up through its parents, that has its own.
+    pub fn cutoff_in<'a>(&self, lineage: impl Iterator<Item = &'a str>) -> Option<u32> {
+        *lineage.chain(["everyone"]).find_map(|name| self.cutoffs.get(name)).unwrap_or(&self.cutoff)
+    }
+
     pub fn grade(chance: f64) -> u32 {
         (chance * GRADES) as u32
     }

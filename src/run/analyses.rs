@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use rayon::prelude::*;
 
 use super::claims::Results;
+use super::records::Extractor;
 use super::{by_name, models};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::progress::Unwatched;
 use crate::base::random::{mix, stable_hash};
-use crate::engine::{self, Inputs};
 use crate::frame::{Frames, Sample};
 use crate::methods;
 use crate::plan::{Analysis, Extraction, Plan};
@@ -19,7 +19,7 @@ struct Stage<'a> {
     extraction: &'a Extraction,
     analyses: &'a [Analysis],
     frames: &'a Frames,
-    inputs: Inputs<'a>,
+    inputs: Extractor<'a>,
     policy: Policy,
     /// Each variant's results, by its label.
     variants: &'a BTreeMap<&'a str, Results>,
@@ -28,7 +28,7 @@ struct Stage<'a> {
 pub(super) fn run_all(
     plan: &Plan,
     frames: &Frames,
-    inputs: Inputs,
+    inputs: Extractor,
     policy: Policy,
 ) -> Result<Results, Vec<Diagnostic>> {
     let count = plan.analyses.len()
@@ -40,10 +40,10 @@ pub(super) fn run_all(
         let results = models::fit(extraction, analyses, &[], inputs, policy)
             .map_err(|error| vec![error])
             .and_then(|classifiers| {
-                let inputs = Inputs { classifiers: &classifiers, ..inputs };
-                let frames =
-                    &engine::extract(extraction, Inputs { progress: &Unwatched, ..inputs })
-                        .map_err(|error| vec![error])?;
+                let inputs = Extractor { classifiers: &classifiers, ..inputs };
+                let frames = &Extractor { progress: &Unwatched, ..inputs }
+                    .extract(extraction)
+                    .map_err(|error| vec![error])?;
                 Stage { extraction, analyses, frames, inputs, policy, variants: &BTreeMap::new() }
                     .run()
                     .map(|(results, _)| results)
@@ -71,10 +71,10 @@ pub(super) fn run_all(
 pub(super) fn samples(
     extraction: &Extraction,
     analyses: &[Analysis],
-    inputs: Inputs,
+    inputs: Extractor,
     policy: Policy,
 ) -> Result<BTreeMap<usize, Sample>, Vec<Diagnostic>> {
-    let frames = &engine::extract(extraction, inputs)?;
+    let frames = &inputs.extract(extraction)?;
     Ok(Stage { extraction, analyses, frames, inputs, policy, variants: &BTreeMap::new() }.run()?.1)
 }
 
@@ -125,7 +125,7 @@ impl Stage<'_> {
         let request = &extraction.frames[analysis.frame];
         let sample = request.sampled_by.map(|frame| &samples[&frame]);
         let own_frame = sample
-            .map(|sample| engine::extract_sample(extraction, request, sample, self.inputs))
+            .map(|sample| self.inputs.frame(extraction, request, Some(sample)))
             .transpose()?;
         let cohorts =
             match self.analyses.iter().find(|other| Some(other.frame) == request.sampled_by) {

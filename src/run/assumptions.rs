@@ -1,35 +1,38 @@
 //! Verifies against the rows what the compiler took on trust.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use crate::base::day::Day;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::text::{join, nearest, same_letters};
-use crate::data::Store;
+use crate::data::Inventory;
+use crate::data::overview::Overview;
 use crate::plan::{Assumption, EventField, Extraction};
 use crate::results::Policy;
 
-pub(super) fn verify(extraction: &Extraction, store: &Store, policy: Policy) -> Vec<Diagnostic> {
-    let (people, events) = (&store.people, &store.events);
+/// The columns whose levels [`verify`] needs.
+pub(super) fn categories(extraction: &Extraction) -> impl Iterator<Item = &str> {
+    extraction.assumptions.iter().filter_map(|(assumption, _)| match assumption {
+        Assumption::PersonLevel { column, .. }
+        | Assumption::EventLevel { field: EventField::Column(column), .. } => Some(column.as_str()),
+        _ => None,
+    })
+}
+
+pub(super) fn verify(
+    extraction: &Extraction,
+    (inventory, overview): (&Inventory, &Overview),
+    policy: Policy,
+) -> Vec<Diagnostic> {
     let finding = |assumption: &Assumption| {
         match assumption {
-        Assumption::SomeSystem(systems) => absent_systems(systems, store, policy),
-        Assumption::ClosedPeriods => people.periods.iter().any(|period| period.end == Day::MAX).then(|| {
+        Assumption::SomeSystem(systems) => absent_systems(systems, inventory, policy),
+        Assumption::ClosedPeriods => overview.has_open_periods.then(|| {
             Diagnostic::error("this goes on without end, because some observation periods are open").help("set `data_end` in the data file")
         }),
-        Assumption::PersonLevel { column, level } => {
-            let column_of = &people.columns[column];
-            absent_level(column, level, column_of.levels(), policy, |other| {
-                (0..people.count()).filter(|person| column_of.level(*person) == Some(other)).count()
-            })
+        Assumption::PersonLevel { column, level } | Assumption::EventLevel { field: EventField::Column(column), level } => {
+            absent_level(column, level, &overview.levels[column], policy)
         }
-        Assumption::EventLevel { field: EventField::Column(column), level } => {
-            let column_of = &events.columns[column];
-            absent_level(column, level, column_of.levels(), policy, |other| {
-                (0..people.count()).filter(|person| events.rows_of(*person).any(|row| column_of.level(row) == Some(other))).count()
-            })
-        }
-        Assumption::EventLevel { level, .. } => store.codes.iter().all(|code| code.code != *level).then(|| {
+        Assumption::EventLevel { level, .. } => inventory.codes.iter().all(|code| code.code != *level).then(|| {
             Diagnostic::warning(format!("no event that the study uses has exactly the code `{level}`"))
                 .help("`=` takes a whole code; for a code and all below it, write a list such as `icd10[I50]`")
         }),
@@ -42,8 +45,12 @@ pub(super) fn verify(extraction: &Extraction, store: &Store, policy: Policy) -> 
         .collect()
 }
 
-fn absent_systems(wanted: &BTreeSet<String>, store: &Store, policy: Policy) -> Option<Diagnostic> {
-    let found = &store.vocabulary.systems;
+fn absent_systems(
+    wanted: &BTreeSet<String>,
+    inventory: &Inventory,
+    policy: Policy,
+) -> Option<Diagnostic> {
+    let found = &inventory.vocabulary.systems;
     if wanted.iter().any(|system| found.contains_key(system)) {
         return None;
     }
@@ -68,18 +75,17 @@ fn absent_systems(wanted: &BTreeSet<String>, store: &Store, policy: Policy) -> O
 fn absent_level(
     column: &str,
     level: &str,
-    levels: &[String],
+    levels: &BTreeMap<String, u64>,
     policy: Policy,
-    people_with: impl Fn(&str) -> usize,
 ) -> Option<Diagnostic> {
-    match levels.iter().filter(|known| same_letters(known, level)).count() {
+    match levels.keys().filter(|known| same_letters(known, level)).count() {
         1 => None,
         0 => {
             let warning = Diagnostic::warning(format!(
                 "in the rows that the study uses, `{column}` is never `{level}`"
             ));
-            let near = nearest(level, levels.iter().map(String::as_str))
-                .filter(|near| people_with(near) as u64 >= policy.min_cell);
+            let near = nearest(level, levels.keys().map(String::as_str))
+                .filter(|near| levels[*near] >= policy.min_cell);
             Some(
                 near.into_iter().fold(warning, |warning, near| {
                     warning.note(format!("a near miss is `{near}`"))

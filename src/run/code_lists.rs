@@ -7,7 +7,7 @@ use crate::base::code::{CodeSet, Listed, Pattern, malformation};
 use crate::base::count::Count;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::text::{join, thousands};
-use crate::data::{Code, SeenCode, Store};
+use crate::data::{Code, Inventory, SeenCode};
 use crate::frame::Matches;
 use crate::phrase;
 use crate::plan::{CodeList, Extraction};
@@ -22,7 +22,7 @@ const TABLES: [(&str, &[&str]); 2] =
 pub(super) fn summarise(
     extraction: &Extraction,
     matches: &[Matches],
-    store: &Store,
+    inventory: &Inventory,
     policy: Policy,
 ) -> Draft {
     let mut draft = Draft::new(&[], &TABLES).named("code_lists", "Code lists", None);
@@ -58,7 +58,7 @@ pub(super) fn summarise(
             let having = draft.partition(people, [Count::of_people(count.people), others])[0];
             listed.push(having);
             in_listed += count.people;
-            let label = store.labels.get(&Code { code: code.clone(), system: system.clone() });
+            let label = inventory.labels.get(&Code { code: code.clone(), system: system.clone() });
             let title = label.map_or(key.clone(), |label| format!("{key} {label}"));
             let label = label.map(|label| ("label", draft.text(label, &Basis::default())));
             draft.row(
@@ -82,7 +82,7 @@ pub(super) fn summarise(
             (common, all) if common < all || common > NAMED_IN_REPORT => "; and others",
             _ => "",
         };
-        let unmatched: Vec<String> = unmatched(list, store)
+        let unmatched: Vec<String> = unmatched(list, inventory)
             .map(|(listed, pattern)| spell(listed, &pattern, spans_systems))
             .collect();
         let unmatched = if unmatched.is_empty() || matches.codes.is_empty() {
@@ -132,16 +132,20 @@ fn some_of(all: &[String]) -> String {
 /// The patterns of a list that no code in the files fits.
 fn unmatched<'a>(
     list: &'a CodeList,
-    store: &'a Store,
+    inventory: &'a Inventory,
 ) -> impl Iterator<Item = (&'a Listed, Pattern)> {
-    let seen = &store.vocabulary.codes;
+    let seen = &inventory.vocabulary.codes;
     let patterns = list
         .set
         .lists()
         .into_iter()
         .flat_map(|listed| listed.patterns().map(move |pattern| (listed, pattern)));
     let above = |seen: &'a SeenCode| {
-        store.terminology.ancestors(&seen.code).into_iter().map(|above| (&*seen.code.system, above))
+        inventory
+            .terminology
+            .ancestors(&seen.code)
+            .into_iter()
+            .map(|above| (&*seen.code.system, above))
     };
     let ancestors = BTreeSet::from_iter(seen.iter().flat_map(above));
     patterns.filter(move |(listed, pattern)| {
@@ -159,17 +163,18 @@ fn unmatched<'a>(
 pub(super) fn findings(
     extraction: &Extraction,
     matches: &[Matches],
-    store: &Store,
+    inventory: &Inventory,
     policy: Policy,
 ) -> Vec<Diagnostic> {
     // Only a code that enough people have may be named.
     let is_common = |seen: &&SeenCode| seen.tally.people() >= policy.min_cell;
-    let mut findings = Vec::from_iter(store.terminology.without_ancestors.iter().map(|system| {
-        Diagnostic::warning(format!(
+    let mut findings =
+        Vec::from_iter(inventory.terminology.without_ancestors.iter().map(|system| {
+            Diagnostic::warning(format!(
             "the data lists no ancestors for `{system}`, so a code covers none of its descendants"
         ))
         .help("put the vocabulary’s `concept_ancestor` table beside the others, or list every code")
-    }));
+        }));
     for (list, _) in
         extraction.code_lists.iter().zip(matches).filter(|(_, matches)| matches.total.rows == 0)
     {
@@ -178,14 +183,14 @@ pub(super) fn findings(
             list.naming.name
         ))
         .at(list.span);
-        let written: Vec<_> = unmatched(list, store).take(50).collect();
+        let written: Vec<_> = unmatched(list, inventory).take(50).collect();
         let distance = |seen: &SeenCode| {
             written
                 .iter()
                 .filter_map(|(listed, pattern)| distance(listed, pattern, &seen.code))
                 .min()
         };
-        let mut near: Vec<_> = store
+        let mut near: Vec<_> = inventory
             .vocabulary
             .codes
             .iter()
@@ -205,7 +210,7 @@ pub(super) fn findings(
     }
 
     let mut malformed: BTreeMap<(&str, &str), Vec<&SeenCode>> = BTreeMap::new();
-    for seen in &store.vocabulary.codes {
+    for seen in &inventory.vocabulary.codes {
         if let Some(rule) = malformation(&seen.code.system, &seen.code.code, true) {
             malformed.entry((&seen.code.system, rule)).or_default().push(seen);
         }

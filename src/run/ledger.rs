@@ -3,34 +3,35 @@
 use super::profile;
 use crate::base::count::Count;
 use crate::base::diagnostic::Diagnostic;
-use crate::data::{Account, Outcome, Store, Tally};
+use crate::data::overview::Overview;
+use crate::data::{Account, Inventory, Outcome, Tally};
 use crate::phrase;
 use crate::plan::Schema;
 use crate::results::{CountId, Draft, Grid, Keep, Policy};
 
 /// Each row is one of these. The last field tells whether the report shows a column of zeros.
-const FATES: [(Outcome, &str, &str, bool); 6] = [
-    (Outcome::NotNeeded, "not_needed", "Not needed", true),
-    (Outcome::WithoutCode, "without_code", "Without a code", false),
-    (Outcome::OfUnknownPeople, "unknown_people", "Of unknown people", true),
-    (Outcome::Superseded, "superseded", "Superseded", false),
-    (Outcome::Skipped, "skipped", "Bad, and skipped", false),
-    (Outcome::Used, "used", "Used", true),
+const FATES: [(Outcome, &str, bool); 6] = [
+    (Outcome::NotNeeded, "Not needed", true),
+    (Outcome::WithoutCode, "Without a code", false),
+    (Outcome::OfUnknownPeople, "Of unknown people", true),
+    (Outcome::Superseded, "Superseded", false),
+    (Outcome::Skipped, "Bad, and skipped", false),
+    (Outcome::Used, "Used", true),
 ];
 /// Rows that are used may also be these.
-const TRAITS: [(Outcome, &str, &str, bool); 12] = [
-    (Outcome::Undated, "undated", "Undated", true),
-    (Outcome::BeforeBirth, "before_birth", "Before birth", true),
-    (Outcome::AfterDeath, "after_death", "After death", true),
-    (Outcome::Unjoined, "unjoined", "No match in the join", false),
-    (Outcome::Unlinked, "unlinked", "Link to no one", false),
-    (Outcome::PartialDate, "partial_date", "Partial date", false),
-    (Outcome::EarlyEnd, "early_end", "Ended before start", false),
-    (Outcome::BadCell, "bad_cell", "Bad cell", false),
-    (Outcome::Contradicted, "contradicted", "Contradicted", false),
-    (Outcome::BornInYear, "birth_year_only", "Born in a bare year", false),
-    (Outcome::BornInMonth, "birth_month_only", "Born in a bare month", false),
-    (Outcome::DiedBeforeBirth, "death_before_birth", "Died before birth", false),
+const TRAITS: [(Outcome, &str, bool); 12] = [
+    (Outcome::Undated, "Undated", true),
+    (Outcome::BeforeBirth, "Before birth", true),
+    (Outcome::AfterDeath, "After death", true),
+    (Outcome::Unjoined, "No match in the join", false),
+    (Outcome::Unlinked, "Link to no one", false),
+    (Outcome::PartialDate, "Partial date", false),
+    (Outcome::EarlyEnd, "Ended before start", false),
+    (Outcome::BadCell, "Bad cell", false),
+    (Outcome::Contradicted, "Contradicted", false),
+    (Outcome::BornInYear, "Born in a bare year", false),
+    (Outcome::BornInMonth, "Born in a bare month", false),
+    (Outcome::DiedBeforeBirth, "Died before birth", false),
 ];
 const NOTES: [(&[Outcome], &str); 6] = [
     (
@@ -56,7 +57,8 @@ const COLUMNS: [&str; 1 + FATES.len() + TRAITS.len()] = {
     let mut columns = ["rows"; 1 + FATES.len() + TRAITS.len()];
     let mut at = 0;
     while at + 1 < columns.len() {
-        columns[at + 1] = if at < FATES.len() { FATES[at].1 } else { TRAITS[at - FATES.len()].1 };
+        columns[at + 1] =
+            if at < FATES.len() { FATES[at].0 } else { TRAITS[at - FATES.len()].0 }.name();
         at += 1;
     }
     columns
@@ -66,25 +68,31 @@ fn count(tally: &Tally) -> Count {
     Count { rows: tally.rows, people: tally.people() }
 }
 
-pub(super) fn summarise(store: &Store, schema: &Schema, policy: Policy) -> Draft {
+pub(super) fn summarise(
+    inventory: &Inventory,
+    overview: &Overview,
+    schema: &Schema,
+    policy: Policy,
+) -> Draft {
     let tables = [&[("ledger", &COLUMNS[..])][..], &profile::TABLES].concat();
     let mut draft = Draft::new(&["people"], &tables).named("data", "Data", None);
-    let census = draft.count_kept(Count::of_people(store.people.count() as u64), Keep::Headline);
+    let census = draft.count_kept(Count::of_people(overview.people), Keep::Headline);
     draft.census(census);
     draft.value("people", census);
     draft.show(phrase!["People in the data: ", census, "."]);
-    profile::add(&mut draft, census, store, schema, policy);
-    let occurs = |outcome: Outcome| store.ledger.iter().any(|account| account.of(outcome).rows > 0);
+    profile::add(&mut draft, census, (inventory, overview), schema, policy);
+    let occurs =
+        |outcome: Outcome| inventory.ledger.iter().any(|account| account.of(outcome).rows > 0);
     let kinds = || FATES.iter().chain(&TRAITS);
     let is_shown: Vec<bool> =
         kinds().map(|(outcome, .., always)| *always || occurs(*outcome)).collect();
     let headings = kinds()
         .zip(&is_shown)
         .filter(|(_, is_shown)| **is_shown)
-        .map(|((_, _, heading, _), _)| *heading);
+        .map(|((_, heading, _), _)| *heading);
     let mut grid =
         Grid::new("What became of every row.", ["File", "Rows"].into_iter().chain(headings));
-    for (position, account) in store.ledger.iter().enumerate() {
+    for (position, account) in inventory.ledger.iter().enumerate() {
         let total = draft.count_kept(count(&account.total()), Keep::Margin);
         let mut counts =
             draft.partition(total, FATES.map(|(outcome, ..)| count(account.of(outcome))));
@@ -99,7 +107,7 @@ pub(super) fn summarise(store: &Store, schema: &Schema, policy: Policy) -> Draft
         counts.extend(TRAITS.map(|(outcome, ..)| draft.count(count(account.of(outcome)))));
         relate_traits(&mut draft, account, &counts);
 
-        let key = key(&store.ledger, position);
+        let key = key(&inventory.ledger, position);
         let shown = counts
             .iter()
             .zip(&is_shown)
@@ -154,10 +162,10 @@ fn key(ledger: &[Account], position: usize) -> String {
 }
 
 /// These give no counts, since they are shown before and outside disclosure control.
-pub(super) fn findings(store: &Store) -> Vec<Diagnostic> {
+pub(super) fn findings(inventory: &Inventory) -> Vec<Diagnostic> {
     let mut findings = Vec::new();
-    for (position, account) in store.ledger.iter().enumerate() {
-        let name = format!("`{}`", key(&store.ledger, position));
+    for (position, account) in inventory.ledger.iter().enumerate() {
+        let name = format!("`{}`", key(&inventory.ledger, position));
         let rows = |outcome: Outcome| account.of(outcome).rows;
         let mut warn = |applies: bool, message: String, help: &str| {
             findings.extend(applies.then(|| Diagnostic::warning(message).help(help)))

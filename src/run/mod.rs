@@ -12,6 +12,7 @@ mod models;
 mod opening;
 pub mod output;
 mod profile;
+mod records;
 mod site;
 pub mod starter;
 pub mod tools;
@@ -27,12 +28,13 @@ use crate::base::source::{SourceId, Sources};
 use crate::base::text::{capitalised, hexadecimal};
 use crate::compile;
 use crate::data::Store;
-use crate::engine::{self, Inputs};
 use crate::frame::{Classifiers, Frames};
 use crate::methods;
 use crate::plan::{CohortId, Part, Plan, Schema};
 use crate::results::{Document, DocumentPart, Draft, Listing, Provenance, Published, share_census};
+use crate::sql::{self, Dialect, Warehouse, sessions::Session};
 pub use opening::{Opened, Options};
+use records::{Extractor, Records};
 pub use site::{Site, open_population};
 pub use workspace::{read_results, read_source};
 
@@ -80,45 +82,83 @@ impl Study {
         self.site.load(&self.plan.needed_codes(), false, progress)
     }
 
+    /// As [`Study::load`], in a session of the caller's.
+    pub fn load_in(
+        &self,
+        session: Box<dyn Session>,
+        progress: &dyn Progress,
+    ) -> Result<Warehouse, Diagnostic> {
+        Warehouse::load(
+            session,
+            &self.site.mapping,
+            self.site.request(&self.plan.needed_codes(), progress),
+        )
+    }
+
+    pub fn script(&self, dialect: Dialect) -> Result<String, Diagnostic> {
+        sql::script(&self.plan, (&self.site.mapping, &self.site.location), dialect)
+    }
+
     /// A claim that fails is an error among the messages, but the document is still given.
     pub fn run(
         &self,
         progress: &dyn Progress,
         messages: &mut Messages,
     ) -> Result<Document, Failure> {
+        if self.site.mapping.engine.is_none() {
+            return self.run_on(
+                Records::Loaded(&messages.accept(self.load(progress))?),
+                progress,
+                messages,
+            );
+        }
+        let warehouse = Warehouse::connect(
+            &self.site.mapping,
+            self.site.request(&self.plan.needed_codes(), progress),
+        );
+        self.run_on(Records::Remote(&messages.accept(warehouse)?), progress, messages)
+    }
+
+    fn run_on(
+        &self,
+        records: Records,
+        progress: &dyn Progress,
+        messages: &mut Messages,
+    ) -> Result<Document, Failure> {
         let (plan, extraction, policy) = (&self.plan, &self.plan.extraction, self.site.policy);
-        let store = &messages.accept(self.load(progress))?;
-        let mut findings = assumptions::verify(extraction, store, policy);
+        let all = plan.variants.iter().map(|variant| &variant.extraction).chain([extraction]);
+        let overview =
+            messages.accept(records.overview(&all.flat_map(assumptions::categories).collect()))?;
+        let inventory = records.inventory();
+        let mut findings = assumptions::verify(extraction, (inventory, &overview), policy);
         for variant in &plan.variants {
-            let own = assumptions::verify(&variant.extraction, store, policy).into_iter();
+            let own = assumptions::verify(&variant.extraction, (inventory, &overview), policy)
+                .into_iter();
             let is_new = |error: &Diagnostic| {
                 error.is_error() && findings.iter().all(|known| known.message != error.message)
             };
             findings.extend(own.filter(is_new).collect::<Vec<_>>());
         }
-        findings.extend(ledger::findings(store));
+        findings.extend(ledger::findings(inventory));
         // What is odd about made-up rows says nothing of the study.
         findings.retain(|_| !self.site.is_stand_in);
         if findings.iter().any(Diagnostic::is_error) {
             messages.diagnostics.extend(findings);
             return Err(Failure::Input);
         }
-        let inputs = Inputs { store, classifiers: &Classifiers::new(), progress };
+        let inputs = Extractor { records, classifiers: &Classifiers::new(), progress };
         let classifiers =
             &messages.accept(models::fit(extraction, &plan.analyses, &[], inputs, policy))?;
-        let inputs = Inputs { classifiers, ..inputs };
-        let frames = messages.accept(engine::extract(extraction, inputs))?;
-        findings.extend(code_lists::findings(extraction, &frames.matches, store, policy));
+        let inputs = Extractor { classifiers, ..inputs };
+        let frames = messages.accept(inputs.extract(extraction))?;
+        findings.extend(code_lists::findings(extraction, &frames.matches, inventory, policy));
         findings.retain(|_| !self.site.is_stand_in);
         let notices =
             findings.iter().map(notice).chain(code_lists::malformed_in_study(extraction)).collect();
         messages.diagnostics.extend(findings);
 
-        // Analyses leave more threads idle than extraction does.
-        let (results, (mut ledger, data_digest)) = rayon::join(
-            || analyses::run_all(plan, &frames, inputs, policy),
-            || (ledger::summarise(store, &self.schema, policy), store.digest()),
-        );
+        let mut ledger = ledger::summarise(inventory, &overview, &self.schema, policy);
+        let results = analyses::run_all(plan, &frames, inputs, policy);
         let mut results = results.map_err(|errors| {
             messages.diagnostics.extend(errors);
             Failure::Input
@@ -138,7 +178,7 @@ impl Study {
             .collect();
         let appendices = [
             definitions::glossary(extraction),
-            code_lists::summarise(extraction, &frames.matches, store, policy),
+            code_lists::summarise(extraction, &frames.matches, inventory, policy),
             ledger,
         ];
         let provenance = Provenance {
@@ -155,7 +195,7 @@ impl Study {
                 .iter()
                 .map(|list| (list.naming.name.clone(), sha256(&list.set.to_string())))
                 .collect(),
-            data_digest,
+            data_digest: overview.digest,
             is_simulated: self.site.is_simulated,
             is_dummy: self.site.is_stand_in,
             policy,

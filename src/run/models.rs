@@ -1,8 +1,8 @@
 //! Fits the phenotypes whose output other parts of a study use, before those are extracted.
 
+use super::records::Extractor;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::progress::Unwatched;
-use crate::engine::{self, Inputs};
 use crate::frame::Classifiers;
 use crate::methods;
 use crate::plan::{Analysis, Extraction, Function, NodeId, Op};
@@ -20,7 +20,7 @@ pub(super) fn fit(
     extraction: &Extraction,
     analyses: &[Analysis],
     others: &[NodeId],
-    inputs: Inputs,
+    inputs: Extractor,
     policy: Policy,
 ) -> Result<Classifiers, Diagnostic> {
     let (graph, mut classifiers) = (&extraction.graph, Classifiers::new());
@@ -31,11 +31,8 @@ pub(super) fn fit(
             continue;
         }
         let request = &extraction.frames[analysis.frame];
-        let frame = &engine::extract_frame(
-            extraction,
-            request,
-            Inputs { classifiers: &classifiers, ..inputs },
-        )?;
+        let frame =
+            &Extractor { classifiers: &classifiers, ..inputs }.frame(extraction, request, None)?;
         let input = methods::Input {
             analysis,
             frame,

@@ -3,17 +3,14 @@
 use std::cmp::Reverse;
 
 use crate::base::count::Count;
-use crate::base::day::Day;
-use crate::data::Store;
+use crate::data::Inventory;
+use crate::data::overview::{FIRST_YEAR, Overview, SystemOverview, YEARS, Year};
 use crate::phrase;
 use crate::plan::Schema;
 use crate::results::{
     Basis, CellId, Chart, CountId, Draft, Figure, Format, Grid, Histograms, Keep, Phrase, Policy,
 };
 
-const FIRST_YEAR: i32 = 1850;
-/// Years outside of these are placeholders or slips, and count with the nearest.
-const YEARS: usize = 400;
 const COMMONEST: usize = 5;
 pub(super) const TABLES: [(&str, &[&str]); 4] = [
     ("systems", &["records", "people", "first_year", "last_year"]),
@@ -23,11 +20,9 @@ pub(super) const TABLES: [(&str, &[&str]); 4] = [
 ];
 
 struct Profile<'a> {
-    store: &'a Store,
+    inventory: &'a Inventory,
+    overview: &'a Overview,
     policy: Policy,
-    systems: Vec<&'a str>,
-    /// For each code of the store, the position of its system.
-    system_of: Vec<usize>,
     /// The records of each system.
     totals: Vec<CountId>,
 }
@@ -36,49 +31,39 @@ struct Profile<'a> {
 pub(super) fn add(
     draft: &mut Draft,
     census: CountId,
-    store: &Store,
+    (inventory, overview): (&Inventory, &Overview),
     schema: &Schema,
     policy: Policy,
 ) {
-    let mut systems = Vec::from_iter(store.codes.iter().map(|code| &*code.system));
-    systems.sort_unstable();
-    systems.dedup();
-    let system_of = Vec::from_iter(
-        store.codes.iter().map(|code| systems.partition_point(|own| **own < *code.system)),
-    );
-    let sizes = store.tally(systems.len(), |row| Some(system_of[store.events.code[row] as usize]));
-    let totals = sizes.iter().map(|size| draft.count_kept(*size, Keep::Margin)).collect();
-    let profile = Profile { store, policy, systems, system_of, totals };
-    profile.systems_and_years(draft, &sizes);
+    let totals =
+        overview.systems.values().map(|own| draft.count_kept(own.total, Keep::Margin)).collect();
+    let profile = Profile { inventory, overview, policy, totals };
+    profile.systems_and_years(draft);
     profile.missing(draft, census, schema);
 }
 
-impl Profile<'_> {
-    fn system(&self, row: usize) -> usize {
-        self.system_of[self.store.events.code[row] as usize]
-    }
+/// The events before some years, in each of them, after them, and without a date.
+fn bands(system: &SystemOverview, first: usize, last: usize) -> Vec<Count> {
+    let pooled = |years: &[Year], people: fn(&Year) -> u64| Count {
+        rows: years.iter().map(|year| year.count.rows).sum(),
+        people: years.iter().map(people).sum(),
+    };
+    let earlier = pooled(&system.years[..first], |year| year.first_seen);
+    let later = pooled(&system.years[last + 1..], |year| year.last_seen);
+    let within = system.years[first..=last].iter().map(|year| year.count);
+    [earlier].into_iter().chain(within).chain([later, system.undated]).collect()
+}
 
-    fn systems_and_years(&self, draft: &mut Draft, sizes: &[Count]) {
-        let (store, events) = (self.store, &self.store.events);
-        let new_year = Day::from_parts(FIRST_YEAR, 1, 1).unwrap_or(Day::MIN);
-        let mut years: Vec<u16> = Vec::new();
-        for year in 0..YEARS as i32 {
-            let next = new_year.plus_months(12 * (year + 1));
-            years.resize(next.days_since(new_year) as usize, year as u16);
-        }
-        let year = |day: Day| {
-            usize::from(years[(day.days_since(new_year).max(0) as usize).min(years.len() - 1)])
-        };
-        let by_year = store.tally(self.systems.len() * YEARS, |row| {
-            Some(self.system(row) * YEARS + year(events.day[row]?))
-        });
+impl Profile<'_> {
+    fn systems_and_years(&self, draft: &mut Draft) {
+        let systems = &self.overview.systems;
         // A year of few people could date them, so it never stands first or last.
-        let span = |own: &[Count]| {
+        let span = |own: &SystemOverview| {
             let mut common =
-                (1..YEARS - 1).filter(|year| own[*year].people >= self.policy.min_cell);
+                (1..YEARS - 1).filter(|year| own.years[*year].count.people >= self.policy.min_cell);
             common.next().map(|first| (first, common.next_back().unwrap_or(first)))
         };
-        let spans = Vec::from_iter(by_year.chunks(YEARS).map(span));
+        let spans = Vec::from_iter(systems.values().map(span));
         let whole = spans
             .iter()
             .flatten()
@@ -90,24 +75,24 @@ impl Profile<'_> {
             ["System", "Commonest codes (people)", "Years", "People", "Records"],
         );
         grid.text_columns = 3;
-        for (at, system) in self.systems.iter().enumerate() {
-            let people = draft.count_kept(Count::of_people(sizes[at].people), Keep::Margin);
+        for (at, (system, own)) in systems.iter().enumerate() {
+            let people = draft.count_kept(Count::of_people(own.total.people), Keep::Margin);
             let ends = spans[at].map(|(first, last)| {
                 [first, last].map(|year| draft.text(year_name(year), &Basis::default()))
             });
             let cells = [("records", self.totals[at].into()), ("people", people.into())];
             draft.row(
                 "systems",
-                *system,
+                system.as_str(),
                 cells
                     .into_iter()
                     .chain(["first_year", "last_year"].into_iter().zip(ends.into_iter().flatten())),
             );
             let years = ends.map_or(phrase!["–"], |[first, last]| phrase![first, "–", last]);
             grid.row(
-                *system,
+                system.as_str(),
                 [
-                    self.commonest(draft, at, people, &store.code_counts),
+                    self.commonest(draft, system, people),
                     years,
                     phrase![people],
                     phrase![self.totals[at]],
@@ -124,21 +109,6 @@ impl Profile<'_> {
             draft.show(grid);
         }
         let Some((first, last)) = whole else { return };
-        // Earlier, each year, later, and undated.
-        let bands = last - first + 4;
-        let band = |day: Option<Day>| {
-            day.map_or(bands - 1, |day| year(day).clamp(first - 1, last + 1) + 1 - first)
-        };
-        let mut by_band = Vec::new();
-        for own in by_year.chunks(YEARS) {
-            by_band
-                .extend([&[Count::default()], &own[first..=last], &[Count::default(); 2]].concat());
-        }
-        if by_band.iter().map(|count| count.rows as usize).sum::<usize>() < events.code.len() {
-            by_band = store.tally(self.systems.len() * bands, |row| {
-                Some(self.system(row) * bands + band(events.day[row]))
-            });
-        }
         let mut chart = Histograms {
             cuts: (first..=last + 1).map(year_name).collect(),
             series: vec!["Records".into()],
@@ -150,17 +120,18 @@ impl Profile<'_> {
                 .chain((first..=last).map(year_name))
                 .chain(["later".into(), "undated".into()]),
         );
-        for (at, system) in self.systems.iter().enumerate().filter(|(at, _)| spans[*at].is_some()) {
+        for (at, (system, own)) in systems.iter().enumerate().filter(|(at, _)| spans[*at].is_some())
+        {
             let counts = Vec::from_iter(
                 draft
-                    .partition(self.totals[at], by_band[at * bands..][..bands].iter().copied())
+                    .partition(self.totals[at], bands(own, first, last))
                     .into_iter()
                     .map(CellId::from),
             );
             names.iter().zip(&counts).for_each(|(name, count)| {
                 draft.row("years", format!("{system} / {name}"), [("records", *count)])
             });
-            chart.panels.push(((*system).to_owned(), vec![counts[..bands - 1].to_vec()]));
+            chart.panels.push((system.clone(), vec![counts[..counts.len() - 1].to_vec()]));
         }
         let masking = if self.policy.min_cell > 1 { " × is a masked count." } else { "" };
         let caption = format!(
@@ -173,25 +144,19 @@ impl Profile<'_> {
         });
     }
 
-    fn commonest(
-        &self,
-        draft: &mut Draft,
-        system: usize,
-        people: CountId,
-        by_code: &[Count],
-    ) -> Phrase {
+    fn commonest(&self, draft: &mut Draft, system: &str, people: CountId) -> Phrase {
+        let by_code = &self.inventory.code_counts;
         let (all, Policy { min_cell, round_to }) = (draft.rows(people), self.policy);
-        let mut codes = Vec::from_iter(
-            (0..by_code.len())
-                .filter(|at| self.system_of[*at] == system && by_code[*at].people >= min_cell),
-        );
+        let mut codes = Vec::from_iter((0..by_code.len()).filter(|at| {
+            self.inventory.codes[*at].system == system && by_code[*at].people >= min_cell
+        }));
         // Rounded counts that tie must not betray, by their order, which was the greater.
         codes.sort_by_key(|at| Reverse((by_code[*at].people + round_to / 2) / round_to));
         let (mut words, mut listed) = (Phrase::default(), Vec::new());
         for at in codes.into_iter().take(COMMONEST) {
-            let (code, having) = (&self.store.codes[at], by_code[at].people);
+            let (code, having) = (&self.inventory.codes[at], by_code[at].people);
             let having = draft.partition(people, [having, all - having].map(Count::of_people))[0];
-            let label = self.store.labels.get(code);
+            let label = self.inventory.labels.get(code);
             let cell = label.map(|label| ("label", draft.text(label, &Basis::default())));
             draft.row(
                 "commonest",
@@ -216,39 +181,19 @@ impl Profile<'_> {
     }
 
     fn missing(&self, draft: &mut Draft, census: CountId, schema: &Schema) {
-        let (people, mut parts) = (&self.store.people, Vec::new());
-        let mut of_people = |name: &str, is_known: &dyn Fn(usize) -> bool| {
-            let known = (0..people.count()).filter(|person| is_known(*person)).count();
-            parts.push((
-                name.to_owned(),
-                census,
-                [people.count() - known, known].map(|size| Count::of_people(size as u64)),
-            ));
-        };
-        if schema.has_birth {
-            of_people("birth", &|person| people.birth[person].is_some());
-        }
-        people
-            .columns
-            .iter()
-            .for_each(|(name, column)| of_people(name, &|person| column.is_known(person)));
-        for (name, column) in self
-            .store
-            .events
-            .columns
-            .iter()
-            .filter(|(name, _)| schema.event_columns.contains_key(*name))
-        {
-            let counts = self.store.tally(2 * self.systems.len(), |row| {
-                Some(2 * self.system(row) + usize::from(column.is_known(row)))
-            });
-            let own = self.systems.iter().zip(&self.totals).zip(counts.as_chunks().0);
-            let own = own.filter(|((system, _), _)| schema.has_column(system, name));
-            parts.extend(
-                own.map(|((system, total), counts)| {
-                    (format!("{system} / {name}"), *total, *counts)
-                }),
-            );
+        let Overview { people, known, systems, .. } = self.overview;
+        let of_people = known.iter().skip(usize::from(!schema.has_birth));
+        let mut parts = Vec::from_iter(of_people.map(|(name, known)| {
+            (name.clone(), census, [people - known, *known].map(Count::of_people))
+        }));
+        for name in schema.event_columns.keys() {
+            let having = systems
+                .iter()
+                .zip(&self.totals)
+                .filter(|((system, _), _)| schema.has_column(system, name));
+            parts.extend(having.map(|((system, own), total)| {
+                (format!("{system} / {name}"), *total, own.known[name])
+            }));
         }
         let mut grid = Grid::new(
             "Missing values, among people and among the records that this study uses.",

@@ -9,6 +9,7 @@ use crate::base::code::CodeSet;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::progress::Progress;
 use crate::base::source::{SourceId, Sources, Span};
+use crate::data::layouts::Standard;
 use crate::data::{self, DataFile, Layout, Location, Mapping, Privacy, Store, config, stand_in};
 use crate::plan::{MadeUpPerson, Schema};
 use crate::results::Policy;
@@ -30,16 +31,16 @@ impl Site {
         keeps_ids: bool,
         progress: &dyn Progress,
     ) -> Result<Store, Diagnostic> {
-        data::load(
-            &self.mapping,
-            data::Request {
-                codes,
-                location: &self.location,
-                min_cell: self.policy.min_cell,
-                keeps_ids,
-                progress,
-            },
-        )
+        data::load(&self.mapping, data::Request { keeps_ids, ..self.request(codes, progress) })
+    }
+
+    pub(super) fn request<'a>(
+        &'a self,
+        codes: &'a BTreeSet<Arc<CodeSet>>,
+        progress: &'a dyn Progress,
+    ) -> data::Request<'a> {
+        let (location, min_cell) = (&self.location, self.policy.min_cell);
+        data::Request { codes, location, min_cell, keeps_ids: false, progress }
     }
 
     pub(super) fn without_data(schema: &Schema, sources: &mut Sources) -> Result<Site, Diagnostic> {
@@ -104,13 +105,16 @@ impl Site {
         sources: &mut Sources,
     ) -> Result<Site, Diagnostic> {
         let DataFile { privacy: Privacy { min_cell, round_to }, layout, is_simulated } = file;
+        let mut expanded = |standard: Standard, mapping: String| {
+            let mapping = sources.add(format!("the layout {}", standard.name()), mapping);
+            let [own, mapping] = [source, mapping].map(|id| (id, &*sources.get(id).text));
+            Site::of(DataFile::parse_over(own, mapping)?, source, path, sources)
+        };
         let (mapping, location) = match layout {
             Layout::Standard(standard, folder, span) => {
-                let mapping = standard.mapping(folder_of(path), &folder, span)?;
-                let mapping = sources.add(format!("the layout {}", standard.name()), mapping);
-                let [own, mapping] = [source, mapping].map(|id| (id, &*sources.get(id).text));
-                return Site::of(DataFile::parse_over(own, mapping)?, source, path, sources);
+                return expanded(standard, standard.mapping(folder_of(path), &folder, span)?);
             }
+            Layout::Schema(tables) => return expanded(Standard::Omop, Standard::omop_in(&tables)),
             Layout::Mapped(mapping) => (mapping, Location::Folder(folder_of(path).to_owned())),
             Layout::Simulated(model, span) => {
                 let population = population_named(&folder_of(path).join(model), span, sources)?;

@@ -15,17 +15,21 @@ mod print;
 mod ratio;
 mod record;
 mod tree;
+mod warehouses;
 
 use std::collections::BTreeSet;
 use std::ops::Range;
 
 use rayon::prelude::*;
+use studyc::base::diagnostic::Diagnostic;
 use studyc::base::progress::Unwatched;
 use studyc::engine::{self, Inputs};
+use studyc::frame::Frames;
 use studyc::run::{Messages, Options, Study};
 
 use data::Data;
 use dice::Dice;
+use warehouses::Warehouse;
 
 const SEEDS: Range<u64> = 0..250;
 /// Every seed that this divides gets more people than the engine takes in one batch.
@@ -41,12 +45,23 @@ enum Verdict {
 
 #[test]
 fn the_engine_agrees_with_the_interpreter() {
+    judge_all(None);
+}
+
+#[test]
+#[ignore = "needs the engine that STUDYC_DIALECT names"]
+fn a_warehouse_agrees_with_both() {
+    judge_all(Some(&Warehouse::named(&std::env::var("STUDYC_DIALECT").unwrap())));
+}
+
+fn judge_all(warehouse: Option<&Warehouse>) {
     let seeds = std::env::var("STUDYC_SEEDS").map_or(SEEDS, |text| {
         let (from, to) = text.split_once("..").expect("STUDYC_SEEDS is FROM..TO");
         from.parse().unwrap()..to.parse().unwrap()
     });
     let pool = rayon::ThreadPoolBuilder::new().stack_size(32 << 20).build().unwrap();
-    let verdicts: Vec<Verdict> = pool.install(|| seeds.into_par_iter().map(survive).collect());
+    let verdicts: Vec<Verdict> =
+        pool.install(|| seeds.into_par_iter().map(|seed| survive(seed, warehouse)).collect());
 
     let mut unseen: BTreeSet<&str> = tree::KINDS.iter().copied().collect();
     assert_eq!(unseen.len(), tree::KINDS.len(), "two kinds of node share a name");
@@ -83,12 +98,12 @@ fn the_engine_agrees_with_the_interpreter() {
 }
 
 /// Keeps the seed of a study that panics.
-fn survive(seed: u64) -> Verdict {
-    std::panic::catch_unwind(|| judge(seed))
+fn survive(seed: u64, warehouse: Option<&Warehouse>) -> Verdict {
+    std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| judge(seed, warehouse)))
         .unwrap_or_else(|_| Verdict::Failed(format!("seed {seed}: a panic, shown above")))
 }
 
-fn judge(seed: u64) -> Verdict {
+fn judge(seed: u64, warehouse: Option<&Warehouse>) -> Verdict {
     let dice = Dice::new(seed);
     let data = Data::generate(&dice, if seed.is_multiple_of(CROWDED_EVERY) { 2300 } else { 24 });
     let tree = design::study(&dice, &data);
@@ -113,19 +128,41 @@ fn judge(seed: u64) -> Verdict {
             .find(|error| !FAIR_REFUSALS.iter().any(|reason| error.message.contains(reason)))
             .map_or(Verdict::Refused, |error| fail(&format!("refused: {}", error.message), None));
     };
-    let frames = study.load(&Unwatched).and_then(|store| {
-        engine::extract(
-            &study.plan.extraction,
-            Inputs { store: &store, classifiers: &Default::default(), progress: &Unwatched },
-        )
-    });
-    match frames.map(|frames| compare::compare(&tree, &data, &study.plan, &frames)) {
-        Err(error) => fail(&format!("stopped: {}", error.message), None),
-        Ok(Err(mismatch)) => fail(&mismatch.what, mismatch.person),
-        Ok(Ok(entries)) => {
-            Verdict::Agreed { kinds: kinds(&tree, &entries), people: data.people.len(), entries }
+    let judged = || {
+        let stopped = |error: Diagnostic| {
+            fail(&format!("stopped: {} {:?}", error.message, error.notes), None)
+        };
+        let compared = |frames: &Frames, engine: &str| {
+            compare::compare(&tree, &data, &study.plan, frames)
+                .map_err(|mismatch| fail(&format!("{engine}: {}", mismatch.what), mismatch.person))
+        };
+        let store = study.load(&Unwatched).map_err(stopped)?;
+        let inputs =
+            Inputs { store: &store, classifiers: &Default::default(), progress: &Unwatched };
+        let frames = engine::extract(&study.plan.extraction, inputs).map_err(stopped)?;
+        let entries = compared(&frames, "built in")?;
+        if let Some(warehouse) = warehouse {
+            let (remote, found) =
+                warehouse.extract(&path, &options, seed.is_multiple_of(2)).map_err(stopped)?;
+            compared(&remote, "in the warehouse")?;
+            let expected = warehouses::facts(
+                &frames,
+                &store.inventory,
+                &store.overview(&["region", "ward"].into()),
+            );
+            if let Some((own, other)) =
+                expected.iter().zip(&found).find(|(own, other)| own != other)
+            {
+                return Err(fail(
+                    &format!("the engines differ\n  built in:  {own}\n  warehouse: {other}"),
+                    None,
+                ));
+            }
+            assert_eq!(expected.len(), found.len());
         }
-    }
+        Ok(Verdict::Agreed { kinds: kinds(&tree, &entries), people: data.people.len(), entries })
+    };
+    judged().unwrap_or_else(|failed| failed)
 }
 
 /// The kinds of node in those analyses that had entries, and in their cohorts.

@@ -50,7 +50,8 @@ fn the_form_of_text_and_the_number_of_threads_change_no_byte() {
     let row = |at: u64| {
         let code =
             ["a", "b", "a long name", "a name of over twenty-four bytes"][at as usize % 7 % 4];
-        let id = if at % 1001 == 0 { format!("p{at}") } else { (at * 7919 % 5000).to_string() };
+        let id =
+            if at.is_multiple_of(1001) { format!("p{at}") } else { (at * 7919 % 5000).to_string() };
         [id, Day::since_1970((at % 3000) as i64).to_string(), code.to_owned()]
     };
     let study = "study \"S\"\ncohort c { index: each(lab[a, \"a long name\"]) require \"B\": lab[b] before index }";

@@ -196,6 +196,7 @@ impl Row<'_> {
         let unreadable = |help| Fault::bad(slot, "the cell is not a date", help);
         let is_plain = self.format.missing.is_empty() && self.format.date_format.is_none();
         match self.cells[slot] {
+            Cell::Text([]) => return Ok(None),
             Cell::Date(day) if !day.is_writable() => {
                 return Err(unreadable("dates lie in the years 1 to 9999"));
             }

@@ -158,7 +158,7 @@ impl<'a> Row<'a> {
             )),
         };
         let text: Cow<str> = match self.cells[slot] {
-            Cell::Missing => return Ok(None),
+            Cell::Missing | Cell::Text([]) => return Ok(None),
             Cell::Text(bytes) => composed(decoded(bytes)?.into()),
             Cell::Escaped(bytes) => composed(decoded(bytes)?.replace("\"\"", "\"").into()),
             Cell::Whole(number) => number.to_string().into(),

@@ -71,7 +71,7 @@ impl Row<'_> {
             Cell::Text(bytes) if let Some(number) = plain(bytes, !groups_with_points) => {
                 return Ok(unless_marker(number));
             }
-            Cell::Missing => return Ok(None),
+            Cell::Missing | Cell::Text([]) => return Ok(None),
             Cell::Whole(number) => return Ok(unless_marker(number as f64)),
             Cell::Number(number) if number.is_finite() => return Ok(unless_marker(number)),
             _ => {}

@@ -34,7 +34,10 @@ pub(super) fn read(reader: &mut EventReader, grid: &Grid) -> Result<(), Stop> {
         keep_whole(&mut chosen, &owners, days.as_deref(), reader);
     }
     let mut cells = grid.blank_cells();
-    chosen.iter().try_for_each(|(row, _)| grid.deliver(*row as usize, &mut cells, reader))
+    chosen.iter().try_for_each(|(row, fate)| {
+        reader.decided = fate.code();
+        grid.deliver(*row as usize, &mut cells, reader)
+    })
 }
 
 /// The rows that may be needed. The others are entered in the ledger.

@@ -18,7 +18,7 @@ use super::cell::{Cell, Read, Row};
 use super::columns::{Column, ColumnPart, Interner};
 use super::fields::{Field, passes};
 use super::ledger::{Account, Outcome, person_key};
-use super::mapping::{CategoryMap, EventsMap, Mapping, Slot, SystemOrigin};
+use super::mapping::{EventsMap, Mapping, Slot};
 use super::notes::Dictionary;
 use super::people::Roster;
 use super::store::{Code, Events};
@@ -44,6 +44,8 @@ struct EventReader<'a> {
     ids: Ids,
     codes: CodeReader<'a>,
     fates: lines::Fates,
+    /// The needed code of the next row, where that has been decided already.
+    decided: Option<u32>,
     found: Vec<u32>,
     kept: Pile,
     /// Empty unless the table has ends.
@@ -58,6 +60,11 @@ struct EventReader<'a> {
 impl Worker for EventReader<'_> {
     #[inline]
     fn row(&mut self, row: &Row) -> Read<()> {
+        if let Some(code) = self.decided.take() {
+            self.found.clear();
+            self.found.push(code);
+            return self.keep(row);
+        }
         let map = self.map;
         let key = || person_key(row, map.person);
         let mut outcome = Outcome::NotNeeded;
@@ -190,19 +197,13 @@ pub(super) fn read(
         if roster.is_some() && dictionary.as_ref().is_some_and(|own| own.phrases.is_empty()) {
             continue;
         }
-        let holds = match &map.system {
-            SystemOrigin::Named(CategoryMap::Fixed(system)) => system,
-            SystemOrigin::Named(_) => "events",
-            _ => "translated codes",
-        };
-        let mut account =
-            Account::new(map.source.title(), holds, map.date.is_some(), request.min_cell);
-        account.may_be_empty = map.is_on_demand && map.notes.is_none();
+        let mut account = map.account().counting_to(request.min_cell);
         let (table, new) = (Table::open(&map.source, request.location)?, || EventReader {
             map,
             roster: roster.as_ref(),
             ids: Ids::default(),
             fates: lines::Fates::default(),
+            decided: None,
             codes: CodeReader::new(map, mapping, terminology, request),
             found: unshared(),
             kept: Pile::default(),

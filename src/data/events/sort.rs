@@ -11,6 +11,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use crate::base::day::Day;
+use crate::base::memory;
 use crate::data::columns::{Column, gather};
 use crate::data::store::Events;
 
@@ -147,6 +148,8 @@ pub(super) fn by_person(piles: Vec<(Pile, Vec<u32>)>, details: Details, people: 
             blocks.push((events, numbers, first_row));
         }
     }
+    let release = || memory::release(total * size_of::<Kept>());
+    release();
     let order =
         |copy: &mut Vec<Kept>,
          (mut events, numbers, first_row): (Vec<Kept>, &Vec<u32>, Option<u32>)| {
@@ -175,6 +178,7 @@ pub(super) fn by_person(piles: Vec<(Pile, Vec<u32>)>, details: Details, people: 
         let done = day.len();
         if done > 0 {
             blocks.par_iter_mut().for_each(|block| block.forget_before(round[0].0));
+            release();
         }
         let size = |band: usize| -> usize {
             blocks.iter().map(|block| span(&block.band_starts, band).len()).sum()
@@ -193,11 +197,15 @@ pub(super) fn by_person(piles: Vec<(Pile, Vec<u32>)>, details: Details, people: 
         Vec::from_iter(bands).into_par_iter().for_each(|band| band.fill(&blocks, shift, &details));
     }
     drop(blocks);
+    release();
 
     let day = Arc::new(day);
     let end = details.ends.map_or_else(|| day.clone(), |ends| Arc::new(gather(&ends, &rows)));
-    let columns = details.columns.into_iter().map(|(name, column)| (name, column.gathered(&rows)));
-    Events { offsets, day, end, code, columns: columns.collect() }
+    let columns = details.columns.into_iter().inspect(|_| release());
+    let columns = columns.map(|(name, column)| (name, column.gathered(&rows))).collect();
+    drop(rows);
+    release();
+    Events { offsets, day, end, code, columns }
 }
 
 impl Band<'_> {

@@ -10,6 +10,7 @@ use listing::Listed;
 pub(super) use listing::{Listing, quoted};
 use minijinja::{Environment, Value, context};
 
+use super::mapping::Tables;
 use super::table::Sample;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::Span;
@@ -60,7 +61,7 @@ impl Standard {
     }
 
     /// The first is the one that it cannot do without.
-    fn tables(self) -> &'static [&'static str] {
+    pub(super) fn tables(self) -> &'static [&'static str] {
         [&OMOP[..], &["data", "codes"], &SYNTHEA, &FAERS][self as usize]
     }
 
@@ -115,7 +116,10 @@ impl Standard {
                 let is_plain =
                     table.starts_with("concept") && Sample::has_bare_tabs(base, first, span);
                 let list = Vec::from_iter(files.iter().map(|path| quoted(path))).join(", ");
-                tables.insert(*table, context! { files => format!("[{list}]"), is_plain });
+                tables.insert(
+                    *table,
+                    context! { key => "file", files => format!("[{list}]"), is_plain },
+                );
             } else if *table == self.tables()[0] {
                 let error = Diagnostic::error(format!(
                     "this folder has no `{table}` table, which the layout `{}` needs",
@@ -124,9 +128,22 @@ impl Standard {
                 return Err(error.at(span).help("name the folder that holds the exported files"));
             }
         }
+        Ok(self.filled(tables))
+    }
+
+    /// The text of the mapping of OMOP in a warehouse.
+    pub fn omop_in(Tables { schema, vocabulary_schema, without }: &Tables) -> String {
+        let tables = OMOP.into_iter().filter(|table| !without.contains(table)).map(|table| {
+            let home = vocabulary_schema.as_ref().filter(|_| table.starts_with("concept")).unwrap_or(schema);
+            (table, context! { key => "table", files => quoted(&format!("{home}.{table}")), is_plain => false })
+        });
+        Standard::Omop.filled(tables.collect())
+    }
+
+    fn filled(self, tables: BTreeMap<&str, Value>) -> String {
         let filled = Environment::new()
             .render_str(self.template(), context! { tables => Value::from(tables) });
-        Ok(filled.expect("the layouts' templates are sound"))
+        filled.expect("the layouts' templates are sound")
     }
 
     /// The layout whose main table a folder has, with the columns that mark it.

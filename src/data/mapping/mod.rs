@@ -1,5 +1,6 @@
 //! What `data.toml` says: which files hold what, in which columns.
 
+mod engine;
 mod parse;
 mod parse_fields;
 mod parse_systems;
@@ -12,7 +13,8 @@ use crate::base::day::Day;
 use crate::base::source::Span;
 use crate::base::text::same_letters;
 use crate::data::layouts::Standard;
-pub(super) use source::{ColumnName, Format, Slot, Source};
+pub use engine::Engine;
+pub use source::{ColumnName, Format, Slot, Source};
 
 #[derive(Debug)]
 pub struct DataFile {
@@ -35,21 +37,32 @@ pub enum Layout {
     Simulated(String, Span),
     /// With the path of its folder, and where that stands.
     Standard(Standard, String, Span),
+    /// OMOP as tables.
+    Schema(Tables),
+}
+
+#[derive(Debug)]
+pub struct Tables {
+    pub schema: String,
+    pub vocabulary_schema: Option<String>,
+    /// The standard's tables that the site lacks.
+    pub without: Vec<&'static str>,
 }
 
 #[derive(Debug, Default)]
 pub struct Mapping {
-    pub(super) data_end: Option<Day>,
-    pub(super) people: Option<PeopleMap>,
-    pub(super) deaths: Option<DeathsMap>,
-    pub(super) observation: Option<ObservationMap>,
-    pub(super) events: Vec<EventsMap>,
-    pub(super) systems: BTreeMap<String, SystemMap>,
-    pub(super) concepts: Option<ConceptsMap>,
+    pub engine: Option<Engine>,
+    pub data_end: Option<Day>,
+    pub people: Option<PeopleMap>,
+    pub deaths: Option<DeathsMap>,
+    pub observation: Option<ObservationMap>,
+    pub events: Vec<EventsMap>,
+    pub systems: BTreeMap<String, SystemMap>,
+    pub concepts: Option<ConceptsMap>,
 }
 
 #[derive(Debug)]
-pub(super) struct PeopleMap {
+pub struct PeopleMap {
     pub source: Source,
     pub id: Option<Slot>,
     pub birth: Option<DateMap>,
@@ -65,7 +78,7 @@ pub(super) struct PeopleMap {
 
 /// For reports that come in several versions, of which only the latest counts.
 #[derive(Debug)]
-pub(super) struct VersionsMap {
+pub struct VersionsMap {
     pub case: Slot,
     pub date: DateMap,
     /// A file, with its column of the cases that do not count at all.
@@ -73,27 +86,27 @@ pub(super) struct VersionsMap {
 }
 
 #[derive(Debug)]
-pub(super) struct DeathsMap {
+pub struct DeathsMap {
     pub source: Source,
     pub person: Slot,
     pub date: DateMap,
 }
 
 #[derive(Debug)]
-pub(super) struct ObservationMap {
+pub struct ObservationMap {
     pub source: Source,
     pub person: Slot,
     pub period: PeriodMap,
 }
 
 #[derive(Debug)]
-pub(super) struct PeriodMap {
+pub struct PeriodMap {
     pub start: DateMap,
     pub end: DateMap,
 }
 
 #[derive(Debug)]
-pub(super) struct EventsMap {
+pub struct EventsMap {
     pub source: Source,
     pub person: Slot,
     pub date: Option<DateMap>,
@@ -116,7 +129,7 @@ pub(super) struct EventsMap {
 }
 
 #[derive(Debug)]
-pub(super) enum SystemOrigin {
+pub enum SystemOrigin {
     Named(CategoryMap),
     /// A code starts with one of these texts, each of which stands for a system.
     Prefixes(Vec<(String, String)>),
@@ -126,7 +139,7 @@ pub(super) enum SystemOrigin {
 
 /// A file that gives the system and the code of each concept.
 #[derive(Debug)]
-pub(super) struct ConceptsMap {
+pub struct ConceptsMap {
     pub source: Source,
     pub id: Slot,
     pub system: CategoryMap,
@@ -135,20 +148,20 @@ pub(super) struct ConceptsMap {
 }
 
 #[derive(Debug)]
-pub(super) struct NotesMap {
+pub struct NotesMap {
     pub text: Slot,
     /// The site's own file, with its columns of marks, roles and phrases.
     pub triggers: Option<(Source, [Slot; 3])>,
 }
 
 #[derive(Debug)]
-pub(super) enum EndMap {
+pub enum EndMap {
     Date(DateMap),
     Length(Slot),
 }
 
 #[derive(Debug)]
-pub(super) struct SystemMap {
+pub struct SystemMap {
     pub hierarchical: bool,
     /// A file, with its columns of codes and of labels.
     pub labels: Option<(Source, Slot, Slot)>,
@@ -157,7 +170,7 @@ pub(super) struct SystemMap {
 
 /// How a code comes to lie under others, in a system whose codes do not show it letter by letter.
 #[derive(Debug)]
-pub(super) enum Ancestry {
+pub enum Ancestry {
     /// A file, with its columns of ancestors and of all their descendants.
     Listed(Box<Source>, Slot, Slot),
     /// Codes are paths, with this between their parts.
@@ -165,10 +178,10 @@ pub(super) enum Ancestry {
 }
 
 /// The columns that studies see, by the names that they have there.
-pub(super) type Fields = BTreeMap<String, (FieldMap, Span)>;
+pub type Fields = BTreeMap<String, (FieldMap, Span)>;
 
 #[derive(Debug)]
-pub(super) enum FieldMap {
+pub enum FieldMap {
     Number(Slot),
     /// A number, the column of its unit, and each unit's factor.
     Converted(Slot, Slot, Vec<(String, f64)>),
@@ -177,7 +190,7 @@ pub(super) enum FieldMap {
 }
 
 #[derive(Debug)]
-pub(super) struct DateMap {
+pub struct DateMap {
     pub origin: DateOrigin,
     /// A column that stands in for a missing date, and completes a partial one.
     pub otherwise: Option<Slot>,
@@ -186,7 +199,7 @@ pub(super) struct DateMap {
 }
 
 #[derive(Debug)]
-pub(super) enum DateOrigin {
+pub enum DateOrigin {
     Column(Slot),
     Offset { days: Slot, since: Day },
     Parts { year: Slot, month: Option<Slot>, day: Option<Slot> },
@@ -194,7 +207,7 @@ pub(super) enum DateOrigin {
 }
 
 #[derive(Debug)]
-pub(super) enum CategoryMap {
+pub enum CategoryMap {
     Column(Slot),
     /// Its cells are ids, so that `7` and `7.0` are one level.
     Ids(Slot),
@@ -205,26 +218,23 @@ pub(super) enum CategoryMap {
 }
 
 /// Columns, each with the cells that let a row pass.
-pub(super) type Filter = Vec<(Slot, Vec<String>)>;
+pub type Filter = Vec<(Slot, Vec<String>)>;
 
 /// Whether a cell is one that the mapping spells out. `1.0` is how pandas writes a `1`.
-pub(super) fn is_same_cell(cell: &str, mapped: &str) -> bool {
+pub fn is_same_cell(cell: &str, mapped: &str) -> bool {
     same_letters(cell, mapped) || cell.strip_suffix(".0") == Some(mapped)
 }
 
 impl Mapping {
     /// The tables of events that a study of these systems must read.
-    pub(super) fn events_for(
-        &self,
-        uses: impl Fn(&str) -> bool,
-    ) -> impl Iterator<Item = &EventsMap> {
+    pub fn events_for(&self, uses: impl Fn(&str) -> bool) -> impl Iterator<Item = &EventsMap> {
         self.events.iter().filter(move |events| {
             let is_used = || events.systems().is_none_or(|own| own.iter().any(|name| uses(name)));
             self.people.is_none() || !events.is_on_demand || is_used()
         })
     }
 
-    pub(super) fn sources(&self, uses: impl Fn(&str) -> bool) -> impl Iterator<Item = &Source> {
+    pub fn sources(&self, uses: impl Fn(&str) -> bool) -> impl Iterator<Item = &Source> {
         let people = self.people.iter().map(|people| &people.source);
         let deaths = self.deaths.iter().map(|deaths| &deaths.source);
         let observation = self.observation.iter().map(|observation| &observation.source);
@@ -235,7 +245,7 @@ impl Mapping {
     }
 
     /// The files that describe codes, phrases and cases, and have no place in the ledger.
-    pub(super) fn side_sources(&self) -> impl Iterator<Item = &Source> {
+    pub fn side_sources(&self) -> impl Iterator<Item = &Source> {
         let versions = self.people.iter().filter_map(|people| people.versions.as_ref());
         let withdrawn = versions.filter_map(|own| Some(&own.withdrawn.as_ref()?.0));
         let notes = self.events.iter().filter_map(|events| events.notes.as_ref());
@@ -249,7 +259,21 @@ impl Mapping {
         withdrawn.chain(triggers).chain(labels).chain(ancestors).chain(concepts)
     }
 
-    pub(super) fn is_hierarchical(&self, system: &str) -> bool {
+    /// All of those, and those that they join.
+    pub fn all_sources(&self) -> impl Iterator<Item = &Source> {
+        let own = self.sources(|_| true).chain(self.side_sources());
+        own.flat_map(|source| {
+            [source].into_iter().chain(source.join.as_ref().map(|join| &join.other))
+        })
+    }
+
+    /// `None` unless a study of these systems reads a table whose cells are concepts.
+    pub fn concepts_for(&self, uses: impl Fn(&str) -> bool) -> Option<&ConceptsMap> {
+        self.events_for(uses).find(|table| matches!(table.system, SystemOrigin::Concepts(_)))?;
+        self.concepts.as_ref()
+    }
+
+    pub fn is_hierarchical(&self, system: &str) -> bool {
         let described = self.systems.get(system).map(|described| described.hierarchical);
         described.unwrap_or_else(|| crate::base::code::is_hierarchical_by_name(system))
     }

@@ -7,7 +7,8 @@ use crate::base::source::SourceId;
 use crate::data::config::{self, Checked, Item, Section};
 
 const DEFAULT_MIN_CELL: u64 = 5;
-const MAPPING_KEYS: [&str; 9] = [
+const MAPPING_KEYS: [&str; 10] = [
+    "engine",
     "data_end",
     "people",
     "deaths",
@@ -27,7 +28,7 @@ pub(super) fn file_section<'a>(item: &'a Item, keys: &[&str]) -> Checked<Section
         let error = Diagnostic::error(format!("`{key}` cannot stand in a table")).at(*key_span);
         return Err(error.help("move it to the top of the file, above the first line in brackets"));
     }
-    item.section(&[&["file", "sheet", "header", "join"], keys, &Format::KEYS].concat())
+    item.section(&[&["file", "table", "sheet", "header", "join"], keys, &Format::KEYS].concat())
 }
 
 impl DataFile {
@@ -47,6 +48,12 @@ impl DataFile {
         let layout = layout.map(|layout| layout.one_of(&names)).transpose()?;
         let own_keys = match layout {
             Some("simulated") => vec!["population"],
+            Some("omop") => [
+                &["folder", "schema", "vocabulary_schema", "without"],
+                &MAPPING_KEYS[..],
+                &Format::KEYS,
+            ]
+            .concat(),
             Some(_) => [&["folder"], &MAPPING_KEYS[..], &Format::KEYS].concat(),
             None => [&MAPPING_KEYS[..], &Format::KEYS].concat(),
         };
@@ -61,6 +68,17 @@ impl DataFile {
         let path =
             |key: &str| top.need(key).and_then(|item| Ok((item.text()?.to_owned(), item.span)));
         let layout = match Standard::ALL.into_iter().find(|own| Some(own.name()) == layout) {
+            Some(standard) if !is_expanded && top.get("schema").is_some() => {
+                top.refuse_both("schema", "folder")?;
+                let lacking =
+                    top.each("without").iter().map(|item| item.one_of(&standard.tables()[1..]));
+                Layout::Schema(Tables {
+                    schema: path("schema")?.0,
+                    vocabulary_schema: top
+                        .read("vocabulary_schema", |item| item.text().map(str::to_owned))?,
+                    without: lacking.collect::<Checked<_>>()?,
+                })
+            }
             Some(standard) if !is_expanded => {
                 path("folder").map(|(path, span)| Layout::Standard(standard, path, span))?
             }
@@ -79,6 +97,7 @@ fn mapping(top: Section) -> Checked<Mapping> {
     let described = top.read("systems", Item::entries)?.unwrap_or_default();
     let concepts = top.read("concepts", |item| parse_systems::concepts(item, format))?;
     let mapping = Mapping {
+        engine: top.read("engine", Engine::parse)?,
         data_end,
         people: top.read("people", |item| people(item, format))?,
         deaths: top.read("deaths", |item| deaths(item, format))?,

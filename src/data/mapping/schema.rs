@@ -79,7 +79,7 @@ impl Mapping {
 
 impl EventsMap {
     /// `None` where any name may turn up.
-    pub(in crate::data) fn systems(&self) -> Option<BTreeSet<String>> {
+    pub fn systems(&self) -> Option<BTreeSet<String>> {
         Some(match &self.system {
             _ if self.notes.is_some() => SYSTEMS.map(str::to_owned).into(),
             SystemOrigin::Named(named) => {

@@ -15,6 +15,8 @@ pub type Slot = usize;
 pub struct Source {
     /// Paths or globs, as written.
     pub files: Vec<(String, Span)>,
+    /// In a warehouse, in place of any files.
+    pub table: Option<(String, Span)>,
     pub columns: Vec<ColumnName>,
     /// Columns that match one of these follow the named ones in a row.
     pub column_patterns: Vec<(glob::Pattern, Span)>,
@@ -141,6 +143,7 @@ impl Source {
         let (columns, column_patterns, join, sheet, header) = Default::default();
         Source {
             files: vec![(path.to_owned(), span)],
+            table: None,
             columns,
             column_patterns,
             join,
@@ -150,20 +153,26 @@ impl Source {
         }
     }
 
-    /// Reads `file`, `sheet`, `header`, `join` and the keys of [`Format`].
+    /// Reads `file` or `table`, `sheet`, `header`, `join` and the keys of [`Format`].
     pub fn parse(section: Section, shared: &Format) -> Checked<Source> {
-        let file = section.need("file")?;
+        section.refuse_both("file", "table")?;
+        let file = section.get("table").map_or_else(|| section.need("file"), Ok)?;
         let mut source = Source::of_file("", file.span, shared.refined(section)?);
         let path = |item: &Item| Ok((item.text()?.to_owned(), item.span));
-        source.files = file.each().iter().map(path).collect::<Checked<_>>()?;
-        if source.files.is_empty() {
+        source.table =
+            section.read("table", |item| match item.text()?.split('.').any(str::is_empty) {
+                true => Err(item.wrong("the name of a table, as in \"registry.diagnoses\"")),
+                false => path(item),
+            })?;
+        source.files = section.each("file").iter().map(path).collect::<Checked<_>>()?;
+        if source.files.is_empty() && source.table.is_none() {
             return Err(file.wrong("at least one path"));
         }
         source.sheet = section.read("sheet", |item| Ok((item.as_cell()?, item.span)))?;
         source.header =
             section.read("header", |item| item.each().iter().map(Item::as_cell).collect())?;
         if let Some(join) = section.get("join") {
-            let join = join.section(&["file", "sheet", "header", "on", "encoding"])?;
+            let join = join.section(&["file", "table", "sheet", "header", "on", "encoding"])?;
             let mut other = Source::parse(join, &source.format)?;
             let mut on = Vec::new();
             let keys = join.need("on")?;
@@ -205,8 +214,21 @@ impl Source {
         Ok(())
     }
 
+    /// Where the mapping names it.
+    pub fn span(&self) -> Span {
+        self.table
+            .iter()
+            .chain(&self.files)
+            .map(|(_, span)| *span)
+            .next()
+            .expect("it has one or the other")
+    }
+
     /// What reports call the table. Folders are left out, since they may be absolute paths.
     pub fn title(&self) -> String {
+        if let Some((table, _)) = &self.table {
+            return table.rsplit('.').next().unwrap_or(table).trim_matches('"').to_owned();
+        }
         let names = self.files.iter().filter_map(|(path, _)| path.rsplit(['/', '\\']).next());
         match names.collect::<Vec<_>>()[..] {
             [first, _, _, _, .., last] => format!("{first}, …, {last}"),

@@ -1,5 +1,6 @@
 //! Visits the rows of a table in parallel, whatever its files' format, with its join applied.
 
+mod described;
 mod file;
 mod grid;
 mod header;
@@ -16,6 +17,7 @@ mod typed;
 use std::collections::BTreeSet;
 use std::sync::Mutex;
 
+pub use described::{CellKind, Described, describe, is_other_than_parquet};
 pub(super) use kind::data_stem;
 pub(super) use location::member_names;
 pub use location::{Generator, Location};

@@ -5,6 +5,7 @@ use std::io::{Cursor, Read};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use memchr::memchr_iter;
 
+use super::described::TextForm;
 use super::file::DataFile;
 use super::grid::{Grid, Shape};
 use super::header::{self, Binding, LINES_ABOVE_HEADER};
@@ -25,6 +26,7 @@ const SEPARATORS: [u8; 5] = *b",;\t|$";
 pub(super) struct Reader<'a> {
     blocks: Blocks<'a>,
     shape: Shape,
+    pub names: Vec<String>,
     pub binding: Binding,
 }
 
@@ -87,7 +89,12 @@ impl<'a> Reader<'a> {
         let (input, pending) = (Cursor::new(start).chain(input), Vec::new());
         let blocks =
             Blocks { file, input: Box::new(input), dialect, pending, next_line: above as u64 + 1 };
-        Ok(Reader { blocks, shape: Shape { dialect, header_line, width }, binding })
+        Ok(Reader { blocks, shape: Shape { dialect, header_line, width }, names, binding })
+    }
+
+    pub fn form(&self) -> TextForm {
+        let Dialect { separator, has_quotes, .. } = self.shape.dialect;
+        TextForm { separator, has_quotes, lines_above: self.blocks.next_line - 1 }
     }
 
     pub fn read(mut self, sink: &Sink, workers: &mut [impl Worker]) -> Result<(), Stop> {

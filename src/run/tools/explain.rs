@@ -36,7 +36,7 @@ impl Bench {
             extraction,
             &self.study.plan.analyses,
             &nodes,
-            inputs,
+            inputs.into(),
             self.study.site.policy,
         )?;
         let story = Story { extraction, inputs: Inputs { classifiers, ..inputs }, person };

@@ -83,11 +83,23 @@ impl Bench {
 
         let store = &study.site.load(&self.codes(&nodes), true, progress)?;
         let inputs = Inputs { store, classifiers: &Classifiers::new(), progress };
-        let classifiers =
-            &models::fit(extraction, &study.plan.analyses, &nodes, inputs, study.site.policy)?;
+        let classifiers = &models::fit(
+            extraction,
+            &study.plan.analyses,
+            &nodes,
+            inputs.into(),
+            study.site.policy,
+        )?;
         let inputs = Inputs { classifiers, ..inputs };
         let samples = sampler
-            .map(|_| analyses::samples(extraction, &study.plan.analyses, inputs, study.site.policy))
+            .map(|_| {
+                analyses::samples(
+                    extraction,
+                    &study.plan.analyses,
+                    inputs.into(),
+                    study.site.policy,
+                )
+            })
             .transpose()?;
         let sample =
             sampler.zip(samples.as_ref()).map(|(sampler, samples)| &samples[&sampler.frame]);

@@ -88,10 +88,10 @@ impl Story<'_> {
             periods.map(|period| ((Some(period.start), Some(period.end)), "observed".to_owned())),
         );
         for row in events.rows_of(person).take(MOST_EVENTS) {
-            let code = &store.codes[events.code[row] as usize];
+            let code = &store.inventory.codes[events.code[row] as usize];
             let parts = [format!("{}[{}]", code.system, code.code)]
                 .into_iter()
-                .chain(store.labels.get(code).cloned())
+                .chain(store.inventory.labels.get(code).cloned())
                 .chain(cells(&events.columns, row));
             lines.push(((events.day[row], events.end[row]), Vec::from_iter(parts).join("  ")));
         }

@@ -8,17 +8,18 @@ mod values;
 use std::fs::File;
 
 pub(in crate::data) use group::Group;
+use parquet::basic::Type;
 use parquet::errors::Result as ParquetResult;
 use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::schema::types::ColumnDescriptor;
 
 use super::file::DataFile;
 use super::header::{self, Binding};
-use super::{Sink, Stop, Worker, share_out};
+use super::{CellKind, Sink, Stop, Worker, share_out};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::progress::Progress;
 use crate::data::mapping::Source;
-use values::unread_type;
+use values::{Meaning, unread_type};
 
 pub(super) struct Reader {
     pub binding: Binding,
@@ -33,6 +34,19 @@ fn guarded<T>(file: &DataFile, read: impl FnOnce() -> ParquetResult<T>) -> Resul
 /// Each thread opens the file itself, because clones of a `File` share one position.
 fn open(file: &DataFile) -> Result<SerializedFileReader<File>, Diagnostic> {
     guarded(file, || SerializedFileReader::new(File::open(&file.path)?))
+}
+
+pub(super) fn columns(file: &DataFile) -> Result<Vec<(String, CellKind)>, Diagnostic> {
+    let reader = open(file)?;
+    let kind = |column: &ColumnDescriptor| match (Meaning::of(column), column.physical_type()) {
+        (Meaning::Time(_), _) | (_, Type::INT96) => CellKind::Date,
+        (Meaning::Decimal(_), _) => CellKind::Decimal,
+        (_, Type::INT32 | Type::INT64) => CellKind::Whole,
+        (_, Type::FLOAT | Type::DOUBLE) => CellKind::Real,
+        _ => CellKind::Other,
+    };
+    let columns = reader.metadata().file_metadata().schema_descr().columns().iter();
+    Ok(columns.map(|column| (column.path().string(), kind(column))).collect())
 }
 
 impl Reader {

@@ -1,0 +1,67 @@
+//! What another reader must be told of a table's files.
+
+use std::path::PathBuf;
+
+use super::file::Origin;
+use super::kind::Kind;
+use super::{Location, Reader};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::progress::Unwatched;
+use crate::data::mapping::Source;
+
+/// How a column's cells are stored.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum CellKind {
+    Whole,
+    Real,
+    Decimal,
+    /// With or without a time.
+    Date,
+    /// Text, or anything that is read as its text.
+    Other,
+    /// An optional column that is not there.
+    Absent,
+}
+
+pub struct Described {
+    pub path: PathBuf,
+    pub columns: Vec<(String, CellKind)>,
+    /// `None` for Parquet.
+    pub text: Option<TextForm>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct TextForm {
+    pub separator: u8,
+    pub has_quotes: bool,
+    pub lines_above: u64,
+}
+
+pub fn describe(source: &Source, location: &Location) -> Result<Vec<Described>, Diagnostic> {
+    let is_utf8 = source.format.encoding.is_none_or(|own| own == encoding_rs::UTF_8);
+    let files = location.files(source)?;
+    let described = files.iter().map(|file| {
+        let (columns, text) = match (Reader::open(file, source, &Unwatched)?, &file.origin) {
+            (Reader::Text(reader), Origin::Disk) if is_utf8 => {
+                let columns = reader.names.iter().map(|name| (name.clone(), CellKind::Other));
+                (columns.collect(), Some(reader.form()))
+            }
+            (Reader::Parquet(_), _) => (super::parquet::columns(file)?, None),
+            _ => {
+                let error =
+                    Diagnostic::error("SQL cannot read this file").in_file(&file.name, None);
+                return Err(
+                    error.help("save it as Parquet, or as text in UTF-8 outside any zip archive")
+                );
+            }
+        };
+        Ok(Described { path: file.path.clone(), columns, text })
+    });
+    described.collect()
+}
+
+/// A folder or a glob, whose name has no ending, may be Parquet.
+pub fn is_other_than_parquet(path: &str) -> bool {
+    let (packing, kind) = Kind::of_name(path);
+    packing.is_some() || kind.is_some_and(|kind| kind != Kind::Parquet)
+}

@@ -1,0 +1,275 @@
+//! Reads cells as text, ids, numbers and categories, by the rules of the built-in loader.
+//!
+//! A cell that needs one of its rarer rules is a fault here, and never read in another way.
+
+use super::sources::{Cell, Rows};
+use crate::base::diagnostic::Diagnostic;
+use crate::data::CellKind;
+use crate::data::mapping::{CategoryMap, FieldMap, Filter, Format, Slot};
+use crate::sql::Dialect;
+use crate::sql::dialect::{all, any, holds};
+use crate::sql::layers::Layers;
+
+const BLANKS: [&str; 4] = ["", "NA", "NULL", "."];
+const NUMBER: &str = "[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]{1,2})?";
+
+pub(super) struct Cells<'a> {
+    pub dialect: Dialect,
+    pub format: &'a Format,
+    pub layers: Layers,
+    pub rows: &'a Rows,
+    /// Each with the test that finds it. The first that a row has is the one told.
+    pub faults: Vec<(String, String)>,
+    /// Tests for the ledger's remarks.
+    pub partial_dates: Vec<String>,
+    pub early_ends: Vec<String>,
+    pub bad_cells: Vec<String>,
+}
+
+/// A typed cell as the text that a file would hold.
+fn written(dialect: Dialect, column: &str, kind: CellKind) -> String {
+    match kind {
+        CellKind::Absent => column.to_owned(),
+        CellKind::Whole => dialect.as_text(column),
+        CellKind::Real => format!(
+            "CASE WHEN abs({column}) < 1e18 AND {column} = floor({column}) THEN {} ELSE nullif(lower({}), 'nan') END",
+            dialect.as_text(&format!("CAST({column} AS BIGINT)")),
+            dialect.as_text(column)
+        ),
+        CellKind::Decimal => format!(
+            "CASE WHEN {column} = floor({column}) THEN {} ELSE {} END",
+            dialect.as_text(&format!("floor({column})")),
+            dialect.as_text(&dialect.as_number(column))
+        ),
+        CellKind::Date | CellKind::Other => dialect.trimmed(column),
+    }
+}
+
+/// `7.0` is how pandas writes a `7`.
+pub(super) fn without_zero_fraction(dialect: Dialect, text: &str) -> String {
+    let has_one = dialect.matches(text, "-?[0-9]+[.]0");
+    format!(
+        "CASE WHEN {text} LIKE '%.0' AND {has_one} THEN substr({text}, 1, length({text}) - 2) ELSE {text} END"
+    )
+}
+
+pub(super) fn join_key(dialect: Dialect, column: &str, kind: CellKind) -> String {
+    let text = written(dialect, column, kind);
+    match kind {
+        CellKind::Other => {
+            let whole = without_zero_fraction(dialect, &text);
+            format!("CASE WHEN {text} NOT IN ({}) THEN {whole} END", dialect.texts(BLANKS))
+        }
+        _ => text,
+    }
+}
+
+impl<'a> Cells<'a> {
+    pub fn new(dialect: Dialect, rows: &'a Rows, format: &'a Format) -> Self {
+        let (faults, partial_dates, early_ends, bad_cells) = Default::default();
+        let layers = Layers::new(dialect);
+        Cells { dialect, format, layers, rows, faults, partial_dates, early_ends, bad_cells }
+    }
+
+    pub fn cell(&self, slot: Slot) -> &'a Cell {
+        &self.rows.cells[slot]
+    }
+
+    pub fn define(&mut self, slot: Slot, value: String) -> String {
+        self.layers.define(&self.rows.cells[slot].title, value)
+    }
+
+    pub fn fault(&mut self, slot: Option<Slot>, test: String, problem: &str) {
+        let column = slot.map(|slot| format!("the column `{}` of ", self.cell(slot).title));
+        self.faults.push((
+            test,
+            format!("in {}`{}`, {problem}", column.unwrap_or_default(), self.rows.title),
+        ));
+    }
+
+    /// What `read` finds wrong or notable counts only in rows that pass `test`.
+    pub fn only_if<T>(&mut self, test: &str, read: impl FnOnce(&mut Self) -> T) -> T {
+        let (faults, remarks) = (self.faults.len(), self.partial_dates.len());
+        let result = read(self);
+        let faults = self.faults[faults..].iter_mut().map(|(own, _)| own);
+        faults.chain(&mut self.partial_dates[remarks..]).for_each(|own| *own = all([test, own]));
+        result
+    }
+
+    /// The message of a row's first fault, or NULL.
+    pub fn first_fault(&self) -> String {
+        let case = |(test, message): &(String, String)| {
+            format!("\n    WHEN {test}\n    THEN {}", self.dialect.text(message))
+        };
+        match self.faults.is_empty() {
+            true => self.dialect.as_text("NULL"),
+            false => format!("CASE{} END", String::from_iter(self.faults.iter().map(case))),
+        }
+    }
+
+    pub fn unless_blank(&self, text: &str) -> String {
+        let blanks = BLANKS.into_iter().chain(self.format.missing.iter().map(String::as_str));
+        format!("CASE WHEN {text} NOT IN ({}) THEN {text} END", self.dialect.texts(blanks))
+    }
+
+    pub fn text(&mut self, slot: Slot) -> String {
+        let Cell { column, kind, .. } = self.cell(slot);
+        let text = self.define(slot, written(self.dialect, column, *kind));
+        if *kind != CellKind::Other && self.format.missing.is_empty() {
+            return text;
+        }
+        self.define(slot, self.unless_blank(&text))
+    }
+
+    /// Whether the text is one of some cells that the mapping spells out.
+    pub fn is_among(&self, text: &str, cells: &[&str]) -> String {
+        let same = cells.iter().flat_map(|cell| [cell.to_string(), format!("{cell}.0")]);
+        let same = Vec::from_iter(same.map(|cell| format!("upper({})", self.dialect.text(&cell))));
+        if cells.is_empty() {
+            "FALSE".to_owned()
+        } else {
+            format!("upper({text}) IN ({})", same.join(", "))
+        }
+    }
+
+    pub fn passes(&mut self, filter: &Filter) -> String {
+        let test = |(slot, passing): &(Slot, Vec<String>)| {
+            let text = self.text(*slot);
+            let is_blank =
+                |cell: &String| BLANKS.contains(&&**cell) || self.format.missing.contains(cell);
+            let among = self.is_among(&text, &Vec::from_iter(passing.iter().map(String::as_str)));
+            format!(
+                "coalesce({among}, {})",
+                if passing.iter().any(is_blank) { "TRUE" } else { "FALSE" }
+            )
+        };
+        all(Vec::from_iter(filter.iter().map(test)))
+    }
+
+    pub fn id(&mut self, slot: Slot) -> String {
+        let text = self.text(slot);
+        if self.cell(slot).kind == CellKind::Whole {
+            return text;
+        }
+        let is_rounded = self.dialect.matches(&text, "[0-9]([.,][0-9]+)?[eE][+][0-9]+");
+        let is_rounded = match self.cell(slot).kind {
+            CellKind::Real => {
+                format!("(abs({}) >= 9e15 OR {text} LIKE '%.%')", self.cell(slot).column)
+            }
+            _ => format!("({text} LIKE '%+%' AND {is_rounded})"),
+        };
+        self.fault(Some(slot), is_rounded, "an id is a rounded number, so two people could share it; store ids as text or whole numbers");
+        self.define(slot, without_zero_fraction(self.dialect, &text))
+    }
+
+    pub fn number(&mut self, slot: Slot) -> String {
+        let (dialect, kind, mut text) = (self.dialect, self.cell(slot).kind, self.text(slot));
+        if kind == CellKind::Other && self.format.decimal_comma == Some(true) {
+            text = self.define(slot, format!("translate({text}, ',.', '.,')"));
+        }
+        let number = match kind {
+            CellKind::Whole | CellKind::Absent => dialect.as_number(&text),
+            _ => format!(
+                "CASE WHEN {} THEN {} WHEN upper({text}) = 'TRUE' THEN 1 WHEN upper({text}) = 'FALSE' THEN 0 END",
+                dialect.matches(&text, NUMBER),
+                dialect.as_number(&text)
+            ),
+        };
+        let mut number = self.define(slot, number);
+        if !matches!(kind, CellKind::Whole | CellKind::Absent) {
+            let problem = "a cell is not a plain number; mend it, or list a marker of missing values under `missing`";
+            self.fault(Some(slot), format!("{number} IS NULL AND upper({text}) <> 'NAN'"), problem);
+        }
+        for marker in self.format.missing.iter().filter_map(|marker| marker.parse::<f64>().ok()) {
+            if marker.is_finite() {
+                number = self.define(slot, format!("nullif({number}, {})", dialect.number(marker)));
+            }
+        }
+        number
+    }
+
+    /// `spelt` gives each level of the mapping its final form.
+    pub fn category(&mut self, category: &CategoryMap, spelt: fn(&str) -> String) -> String {
+        let dialect = self.dialect;
+        let (slot, values, otherwise) = match category {
+            CategoryMap::Fixed(level) => return dialect.text(&spelt(level)),
+            CategoryMap::Column(slot) => return self.text(*slot),
+            CategoryMap::Ids(slot) => {
+                let text = self.text(*slot);
+                return self.define(*slot, without_zero_fraction(dialect, &text));
+            }
+            CategoryMap::Translated(slot, values, otherwise) => (*slot, values, otherwise),
+        };
+        let text = format!("coalesce({}, '')", self.text(slot));
+        let level = |level: &str| dialect.text(&spelt(level));
+        // An exact match goes first, which matters only where two cells differ in case alone.
+        let has_twin = |cell: &String| {
+            values
+                .iter()
+                .any(|(other, _)| other != cell && other.to_uppercase() == cell.to_uppercase())
+        };
+        let exact = values.iter().filter(|(cell, _)| has_twin(cell));
+        let exact = exact.map(|(cell, own)| (format!("{text} = {}", dialect.text(cell)), own));
+        let loose = values.chunk_by(|one, other| one.1 == other.1).map(|same| {
+            (self.is_among(&text, &Vec::from_iter(same.iter().map(|own| &*own.0))), &same[0].1)
+        });
+        let cases =
+            exact.chain(loose).map(|(test, own)| format!("\n    WHEN {test} THEN {}", level(own)));
+        let rest = otherwise.as_deref().map_or("NULL".to_owned(), level);
+        let found = format!(
+            "CASE{}\n    WHEN {text} = '' THEN '' ELSE {rest} END",
+            String::from_iter(cases)
+        );
+        let found = self.define(slot, found);
+        if otherwise.is_none() {
+            let problem =
+                "the mapping does not say what a cell stands for; list every value under `values`";
+            self.fault(Some(slot), format!("{found} IS NULL"), problem);
+        }
+        format!("nullif({found}, '')")
+    }
+
+    pub fn field(&mut self, field: &FieldMap) -> Result<String, Diagnostic> {
+        let earlier = self.faults.len();
+        let value = match field {
+            FieldMap::Number(slot) => self.number(*slot),
+            FieldMap::Date(date) => self.date(date)?.day,
+            FieldMap::Category(category) => self.category(category, str::to_owned),
+            FieldMap::Converted(slot, unit, factors) => {
+                let (number, text) =
+                    (self.number(*slot), format!("coalesce({}, '')", self.text(*unit)));
+                let case = |(cell, factor): &(String, f64)| {
+                    format!(
+                        " WHEN {} THEN {}",
+                        self.is_among(&text, &[cell]),
+                        self.dialect.number(*factor)
+                    )
+                };
+                let factor = format!("CASE{} END", String::from_iter(factors.iter().map(case)));
+                let factor = self.define(*unit, factor);
+                let test = format!("{number} IS NOT NULL AND {factor} IS NULL");
+                self.fault(
+                    Some(*unit),
+                    test,
+                    "the mapping has no factor for a unit; add it to `factors`",
+                );
+                format!("{number} * {factor}")
+            }
+        };
+        if self.format.blanks_bad_cells {
+            self.bad_cells.extend(self.faults.drain(earlier..).map(|(test, _)| test));
+        }
+        Ok(value)
+    }
+
+    /// The columns `fault`, `partial_date`, `early_end` and `bad_cell`.
+    pub fn remarks(&self) -> Vec<String> {
+        let remarks = [
+            ("partial_date", &self.partial_dates),
+            ("early_end", &self.early_ends),
+            ("bad_cell", &self.bad_cells),
+        ];
+        let flags = remarks.map(|(name, tests)| format!("{} AS {name}", holds(&any(tests))));
+        [format!("{} AS fault", self.first_fault())].into_iter().chain(flags).collect()
+    }
+}

@@ -1,0 +1,68 @@
+//! Files as relations, for Spark and DuckDB.
+
+use std::path::Path;
+
+use super::sources::Header;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::text::same_letters;
+use crate::data::Described;
+use crate::data::mapping::Source;
+use crate::sql::Dialect;
+
+fn absolute(path: &Path) -> String {
+    std::path::absolute(path).unwrap_or(path.to_owned()).to_string_lossy().into_owned()
+}
+
+pub(super) fn for_spark(folder: &Path, path: &str) -> Result<String, Diagnostic> {
+    if crate::data::is_other_than_parquet(path) {
+        let error = Diagnostic::error("Spark reads tables and Parquet, and this is neither");
+        return Err(error.help("save it as Parquet, or write `table = \"schema.name\"`"));
+    }
+    let place = match path.contains("://") {
+        true => path.to_owned(),
+        false => format!("file:{}", absolute(&folder.join(path))),
+    };
+    Ok(format!("parquet.{}", Dialect::Spark.identifier(&place)))
+}
+
+/// Files with other columns than the first would each need their own mapping.
+pub(super) fn for_duckdb(
+    all: &[Described],
+    source: &Source,
+) -> Result<(String, Header), Diagnostic> {
+    let (dialect, first) = (Dialect::DuckDb, &all[0]);
+    let is_like = |file: &&Described| (&file.columns, &file.text) == (&first.columns, &first.text);
+    if let Some(odd) = all.iter().find(|file| !is_like(file)) {
+        let error = Diagnostic::error(format!(
+            "`{}` differs in form from `{}`",
+            odd.path.display(),
+            first.path.display()
+        ));
+        return Err(error
+            .at(source.files[0].1)
+            .help("for DuckDB, give each form its own table in the data file"));
+    }
+    // DuckDB takes every path for a glob.
+    let paths = dialect.texts(all.iter().map(|file| glob::Pattern::escape(&absolute(&file.path))));
+    let mut columns = first.columns.clone();
+    let Some(text) = &first.text else {
+        return Ok((format!("read_parquet([{paths}], hive_partitioning = false)"), Some(columns)));
+    };
+    for at in 0..columns.len() {
+        let is_taken = columns[..at].iter().any(|(name, _)| same_letters(name, &columns[at].0));
+        if is_taken || columns[at].0.is_empty() {
+            columns[at].0 = format!("unnamed {at}");
+        }
+    }
+    let types = Vec::from_iter(
+        columns.iter().map(|(name, _)| format!("{}: 'VARCHAR'", dialect.text(name))),
+    );
+    let quote = dialect.text(if text.has_quotes { "\"" } else { "" });
+    let reader = format!(
+        "read_csv([{paths}],\n  auto_detect = false, header = false, hive_partitioning = false, skip = {}, delim = {}, quote = {quote}, escape = {quote},\n  columns = {{{}}})",
+        text.lines_above,
+        dialect.text(&char::from(text.separator).to_string()),
+        types.join(", ")
+    );
+    Ok((reader, Some(columns)))
+}

@@ -1,0 +1,120 @@
+//! PostgreSQL, in which a session's temporary tables go when it ends.
+
+use postgres::fallible_iterator::FallibleIterator;
+use postgres::types::Type;
+use postgres::{Client, Error, Row};
+
+use super::{Datum, Session, environment, tls, without_quoted};
+use crate::base::diagnostic::Diagnostic;
+use crate::data::CellKind;
+use crate::sql::Dialect;
+
+/// The classes of errors that are about the query, the session or the server, and so quote no cell.
+const HARMLESS: [&str; 10] = ["08", "0A", "25", "3F", "40", "42", "53", "54", "55", "57"];
+
+pub(super) struct Postgres {
+    client: Client,
+    /// In the locale `C`, `upper` leaves all letters but a to z as they are.
+    folds_all_letters: bool,
+}
+
+impl Postgres {
+    pub fn connect() -> Result<Postgres, Diagnostic> {
+        let (config, trust) = environment::read()?;
+        let mut client = config.connect(tls::connector(trust)?).map_err(|error| {
+            let reason = error.as_db_error().map_or_else(|| causes(&error), |own| without_quoted(own.message()));
+            Diagnostic::error(format!("cannot connect to PostgreSQL: {reason}"))
+                .note("to any host but this one, TLS with a verified certificate is the default")
+                .help("check PGHOST, PGPORT, PGDATABASE, PGUSER, PGPASSWORD, PGSSLMODE and PGSSLROOTCERT")
+        })?;
+        let folds_all_letters =
+            client.query_one("SELECT upper('ö') = 'Ö'", &[]).is_ok_and(|row| row.get(0));
+        Ok(Postgres { client, folds_all_letters })
+    }
+}
+
+fn causes(error: &Error) -> String {
+    let chain = std::iter::successors(Some(error as &dyn std::error::Error), |own| own.source());
+    Vec::from_iter(chain.map(ToString::to_string)).join(": ")
+}
+
+fn failure(error: Error) -> Diagnostic {
+    let Some(own) = error.as_db_error() else {
+        return Diagnostic::error(format!(
+            "the connection to PostgreSQL was lost: {}",
+            causes(&error)
+        ));
+    };
+    let (state, message) = (own.code().code(), own.message());
+    let message = match state.get(..2).unwrap_or_default() {
+        class if HARMLESS.contains(&class) => message.to_owned(),
+        "22" => without_quoted(message.split(':').next().unwrap_or_default())
+            .replace(|c: char| c.is_ascii_digit(), "9"),
+        _ => "its message is left out, since it could quote a cell".to_owned(),
+    };
+    Diagnostic::error(format!("PostgreSQL failed: {message}"))
+        .note(format!("the SQLSTATE is {state}"))
+}
+
+fn datum(row: &Row, at: usize) -> Result<Datum<'_>, Error> {
+    let known = match *row.columns()[at].type_() {
+        Type::INT8 => row.try_get::<_, Option<_>>(at)?.map(Datum::Whole),
+        Type::INT4 => row.try_get::<_, Option<i32>>(at)?.map(|own| Datum::Whole(own.into())),
+        Type::FLOAT8 => row.try_get::<_, Option<_>>(at)?.map(Datum::Number),
+        Type::BOOL => row.try_get::<_, Option<_>>(at)?.map(Datum::Truth),
+        _ => row.try_get::<_, Option<_>>(at)?.map(Datum::Text),
+    };
+    Ok(known.unwrap_or(Datum::Null))
+}
+
+impl Session for Postgres {
+    fn dialect(&self) -> Dialect {
+        Dialect::Postgres
+    }
+
+    fn execute(&mut self, statement: &str) -> Result<(), Diagnostic> {
+        let literals = statement.split('\'').skip(1).step_by(2);
+        if !self.folds_all_letters
+            && statement.contains("upper(")
+            && literals.flat_map(str::chars).any(|c| !c.is_ascii() && c.is_alphabetic())
+        {
+            let error = Diagnostic::error(
+                "this database cannot compare letters beyond a to z without regard to case",
+            );
+            return Err(error.help(
+                "the study or the mapping has such letters, so use a database with a UTF-8 locale",
+            ));
+        }
+        self.client.batch_execute(statement).map_err(failure)
+    }
+
+    fn fetch(&mut self, query: &str, each: &mut dyn FnMut(&[Datum])) -> Result<(), Diagnostic> {
+        let mut rows = self.client.query_raw(query, [0_i32; 0]).map_err(failure)?;
+        while let Some(row) = rows.next().map_err(failure)? {
+            each(
+                &(0..row.len())
+                    .map(|at| datum(&row, at))
+                    .collect::<Result<Vec<_>, _>>()
+                    .map_err(failure)?,
+            );
+        }
+        Ok(())
+    }
+
+    fn columns(&mut self, relation: &str) -> Result<Vec<(String, CellKind)>, Diagnostic> {
+        let statement =
+            self.client.prepare(&format!("SELECT * FROM {relation}")).map_err(failure)?;
+        let kind = |kind: &Type| match *kind {
+            Type::INT2 | Type::INT4 | Type::INT8 => CellKind::Whole,
+            Type::FLOAT4 | Type::FLOAT8 => CellKind::Real,
+            Type::NUMERIC => CellKind::Decimal,
+            Type::DATE | Type::TIMESTAMP | Type::TIMESTAMPTZ => CellKind::Date,
+            _ => CellKind::Other,
+        };
+        Ok(statement
+            .columns()
+            .iter()
+            .map(|own| (own.name().to_owned(), kind(own.type_())))
+            .collect())
+    }
+}

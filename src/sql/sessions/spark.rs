@@ -1,0 +1,204 @@
+//! Spark, as one job of the site's `spark-submit`, which runs `spark_job.py`.
+//!
+//! Requests and answers are numbered files in a private folder, and rows come back there as Parquet.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+
+use parquet::file::reader::SerializedFileReader;
+use parquet::record::Field;
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+use super::{Datum, Kind, Session, Step, without_quoted};
+use crate::base::diagnostic::Diagnostic;
+use crate::data::{CellKind, Location, Mapping};
+use crate::sql::Dialect;
+
+const PAUSE: Duration = Duration::from_millis(5);
+const TIME_TO_STOP: Duration = Duration::from_secs(30);
+
+pub(super) struct Spark {
+    job: Child,
+    folder: TempDir,
+    requests: usize,
+}
+
+fn local(error: impl std::fmt::Display) -> Diagnostic {
+    Diagnostic::error(format!("cannot use the scratch folder for Spark: {error}"))
+}
+
+impl Spark {
+    /// No file names the program, since a study from elsewhere must not choose what is run.
+    pub fn start(
+        master: Option<&str>,
+        scratch: Option<&str>,
+        (mapping, location): (&Mapping, &Location),
+    ) -> Result<Spark, Diagnostic> {
+        let mut builder = tempfile::Builder::new();
+        #[cfg(unix)]
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+        let folder = builder.prefix("studyc-").tempdir().map_err(local)?;
+        let (script, log) = (
+            folder.path().join("studyc.py"),
+            File::create(folder.path().join("log")).map_err(local)?,
+        );
+        fs::write(&script, include_str!("spark_job.py")).map_err(local)?;
+        let scratch = scratch.map(|own| match location {
+            Location::Folder(base) if !own.contains("://") => format!(
+                "file:{}",
+                std::path::absolute(base.join(own)).unwrap_or_default().display()
+            ),
+            _ => own.to_owned(),
+        });
+        let settings = json!({ "owner": std::process::id(), "scratch": scratch, "has_tables": mapping.has_tables() });
+        let home =
+            std::env::var_os("SPARK_HOME").map(|home| Path::new(&home).join("bin/spark-submit"));
+        let mut command = Command::new(home.unwrap_or(PathBuf::from("spark-submit")));
+        command
+            .args(master.into_iter().flat_map(|own| ["--master", own]))
+            .args(["--deploy-mode", "client"]);
+        command.arg(script).arg(settings.to_string()).stdin(Stdio::null());
+        let job = command.stdout(log.try_clone().map_err(local)?).stderr(log).spawn().map_err(
+            |error| {
+                Diagnostic::error(format!("cannot start `spark-submit`: {error}"))
+                    .help("put it on the PATH, or set SPARK_HOME")
+            },
+        )?;
+        let mut spark = Spark { job, folder, requests: 0 };
+        spark.answer().map(|_| spark)
+    }
+
+    fn ask(&mut self, request: Value) -> Result<Value, Diagnostic> {
+        self.requests += 1;
+        let (draft, path) = (
+            self.folder.path().join("draft"),
+            self.folder.path().join(format!("{}.request", self.requests)),
+        );
+        fs::write(&draft, request.to_string())
+            .and_then(|()| fs::rename(draft, path))
+            .map_err(local)?;
+        self.answer()
+    }
+
+    fn answer(&mut self) -> Result<Value, Diagnostic> {
+        let path = self.folder.path().join(format!("{}.answer", self.requests));
+        while !path.exists() {
+            match self.job.try_wait().map_err(local)? {
+                Some(status) if !path.exists() => return Err(self.ended(status)),
+                _ => std::thread::sleep(PAUSE),
+            }
+        }
+        let answer: Value =
+            serde_json::from_slice(&fs::read(path).map_err(local)?).map_err(local)?;
+        match answer["error"].as_str() {
+            Some(message) => Err(Diagnostic::error(format!("Spark failed: {message}"))),
+            None => Ok(answer),
+        }
+    }
+
+    /// The log can hold cells, so only the kind of its last error is told once data may have been read.
+    fn ended(&self, status: std::process::ExitStatus) -> Diagnostic {
+        let log = fs::read(self.folder.path().join("log")).unwrap_or_default();
+        let log = String::from_utf8_lossy(&log);
+        let is_error = |word: &&str| {
+            ["Exception", "Error"].iter().any(|end| word.trim_end_matches(':').ends_with(end))
+        };
+        let told = match self.requests {
+            0 => log
+                .lines()
+                .rfind(|line| {
+                    !line.trim().is_empty() && !line.starts_with('\t') && !line.contains(" INFO ")
+                })
+                .map(without_quoted),
+            _ => log
+                .split_whitespace()
+                .filter(|word| word.starts_with("java.") || word.starts_with("org."))
+                .rfind(is_error)
+                .map(str::to_owned),
+        };
+        told.into_iter()
+            .fold(Diagnostic::error(format!("Spark ended early ({status})")), Diagnostic::note)
+    }
+}
+
+impl Session for Spark {
+    fn dialect(&self) -> Dialect {
+        Dialect::Spark
+    }
+
+    fn execute(&mut self, statement: &str) -> Result<(), Diagnostic> {
+        self.ask(json!({ "execute": statement })).map(drop)
+    }
+
+    /// A cached view would keep its whole plan, which doubles with each step that uses it twice.
+    fn make(&mut self, step: &Step) -> Result<(), Diagnostic> {
+        self.ask(
+            json!({ "make": step.query, "name": step.name, "is_stored": step.kind == Kind::Table }),
+        )
+        .map(drop)
+    }
+
+    fn fetch(&mut self, query: &str, each: &mut dyn FnMut(&[Datum])) -> Result<(), Diagnostic> {
+        let (answer, mut count) = (self.ask(json!({ "fetch": query }))?, 0);
+        let folder = self.folder.path().join(self.requests.to_string());
+        let mut parts = Vec::from_iter(
+            fs::read_dir(&folder).into_iter().flatten().flatten().map(|own| own.path()),
+        );
+        parts.retain(|path| path.extension().is_some_and(|own| own == "parquet"));
+        parts.sort_by_key(|path| (path.as_os_str().len(), path.clone()));
+        for part in parts {
+            for row in SerializedFileReader::try_from(part.as_path()).map_err(local)? {
+                let row = row.map_err(local)?;
+                each(&Vec::from_iter(row.get_column_iter().map(|(_, field)| datum(field))));
+                count += 1;
+            }
+        }
+        _ = fs::remove_dir_all(folder);
+        if answer["rows"] != count {
+            let error = Diagnostic::error(
+                "not all rows that Spark's executors wrote have reached this machine",
+            );
+            return Err(error.help("set `scratch` under `[engine]` to a folder or address that all of them share with it"));
+        }
+        Ok(())
+    }
+
+    fn columns(&mut self, relation: &str) -> Result<Vec<(String, CellKind)>, Diagnostic> {
+        let answer = self.ask(json!({ "describe": format!("SELECT * FROM {relation}") }))?;
+        let column = |(name, kind): (String, String)| match kind.split(['(', '_']).next() {
+            Some("tinyint" | "smallint" | "int" | "bigint") => (name, CellKind::Whole),
+            Some("float" | "double") => (name, CellKind::Real),
+            Some("decimal") => (name, CellKind::Decimal),
+            Some("date" | "timestamp") => (name, CellKind::Date),
+            _ => (name, CellKind::Other),
+        };
+        let columns: Vec<_> = serde_json::from_value(answer["columns"].clone()).map_err(local)?;
+        Ok(columns.into_iter().map(column).collect())
+    }
+}
+
+fn datum(field: &Field) -> Datum<'_> {
+    match field {
+        Field::Long(number) => Datum::Whole(*number),
+        Field::Int(number) => Datum::Whole((*number).into()),
+        Field::Double(number) => Datum::Number(*number),
+        Field::Bool(truth) => Datum::Truth(*truth),
+        Field::Str(text) => Datum::Text(text),
+        _ => Datum::Null,
+    }
+}
+
+impl Drop for Spark {
+    fn drop(&mut self) {
+        _ = File::create(self.folder.path().join("stop"));
+        let start = Instant::now();
+        while matches!(self.job.try_wait(), Ok(None)) && start.elapsed() < TIME_TO_STOP {
+            std::thread::sleep(PAUSE);
+        }
+        _ = self.job.kill();
+        _ = self.job.wait();
+    }
+}

@@ -1,0 +1,234 @@
+//! The same studies in PostgreSQL, Spark and DuckDB. `tests/warehouses/run.py` starts those.
+
+use std::io::{BufRead, BufReader, Write};
+use std::path::Path;
+use std::process::{Child, ChildStdout, Command, Stdio};
+use std::sync::{Arc, Mutex};
+
+use serde_json::{Value, json};
+use studyc::base::diagnostic::Diagnostic;
+use studyc::base::progress::Unwatched;
+use studyc::data::mapping::Engine;
+use studyc::data::{CellKind, Inventory, Location, Mapping, Outcome};
+use studyc::frame::{Frames, Values};
+use studyc::run::{Messages, Options, Study};
+use studyc::sql::Dialect;
+use studyc::sql::sessions::{self, Datum, Session, Step};
+
+/// Spark takes long to start, so all studies share a session.
+#[derive(Clone)]
+struct Shared(Arc<Mutex<Box<dyn Session>>>);
+
+impl Session for Shared {
+    fn dialect(&self) -> Dialect {
+        Dialect::Spark
+    }
+
+    fn execute(&mut self, statement: &str) -> Result<(), Diagnostic> {
+        self.0.lock().unwrap().execute(statement)
+    }
+
+    fn fetch(&mut self, query: &str, row: &mut dyn FnMut(&[Datum])) -> Result<(), Diagnostic> {
+        self.0.lock().unwrap().fetch(query, row)
+    }
+
+    fn columns(&mut self, relation: &str) -> Result<Vec<(String, CellKind)>, Diagnostic> {
+        self.0.lock().unwrap().columns(relation)
+    }
+
+    fn make(&mut self, step: &Step) -> Result<(), Diagnostic> {
+        self.execute(&format!("DROP VIEW IF EXISTS {}", step.name))?;
+        self.0.lock().unwrap().make(step)
+    }
+}
+
+struct DuckDb(Child, BufReader<ChildStdout>);
+
+impl Session for DuckDb {
+    fn dialect(&self) -> Dialect {
+        Dialect::DuckDb
+    }
+
+    fn execute(&mut self, statement: &str) -> Result<(), Diagnostic> {
+        self.fetch(statement, &mut |_| {})
+    }
+
+    fn fetch(&mut self, query: &str, each: &mut dyn FnMut(&[Datum])) -> Result<(), Diagnostic> {
+        writeln!(self.0.stdin.as_mut().unwrap(), "{}", json!(query)).unwrap();
+        let mut line = String::new();
+        self.1.read_line(&mut line).unwrap();
+        let answer: Value = serde_json::from_str(&line).unwrap();
+        for row in answer.as_array().ok_or_else(|| Diagnostic::error(answer.to_string()))? {
+            each(&Vec::from_iter(row.as_array().unwrap().iter().map(|cell| match cell {
+                Value::Number(own) => {
+                    own.as_i64().map_or(Datum::Number(own.as_f64().unwrap()), Datum::Whole)
+                }
+                Value::Bool(truth) => Datum::Truth(*truth),
+                Value::String(text) => Datum::Text(text),
+                _ => Datum::Null,
+            })));
+        }
+        Ok(())
+    }
+
+    fn columns(&mut self, _: &str) -> Result<Vec<(String, CellKind)>, Diagnostic> {
+        unreachable!("DuckDB reads files")
+    }
+}
+
+impl Drop for DuckDb {
+    fn drop(&mut self) {
+        self.0.wait().unwrap();
+    }
+}
+
+pub struct Warehouse(Dialect, Option<Shared>);
+
+fn connect(engine: &Engine) -> Box<dyn Session> {
+    sessions::connect(engine, (&Mapping::default(), &Location::Folder(".".into()))).unwrap()
+}
+
+impl Warehouse {
+    pub fn named(name: &str) -> Warehouse {
+        let dialect = Dialect::ALL.into_iter().find(|own| own.name() == name).unwrap();
+        let spark = Engine::Spark { master: Some("local-cluster[2,1,2048]".into()), scratch: None };
+        Warehouse(
+            dialect,
+            (dialect == Dialect::Spark).then(|| Shared(Arc::new(Mutex::new(connect(&spark))))),
+        )
+    }
+
+    /// With the folder's files as tables, whose columns have types or else are all text.
+    fn session(&self, folder: &Path, is_typed: bool) -> Box<dyn Session> {
+        let mut session: Box<dyn Session> = match (&self.1, self.0) {
+            (Some(shared), _) => Box::new(shared.clone()),
+            (_, Dialect::Postgres) => connect(&Engine::Postgres),
+            _ => {
+                let relay =
+                    concat!(env!("CARGO_MANIFEST_DIR"), "/tests/warehouses/duckdb_relay.py");
+                let mut child = Command::new("python")
+                    .arg(relay)
+                    .stdin(Stdio::piped())
+                    .stdout(Stdio::piped())
+                    .spawn()
+                    .unwrap();
+                let answers = BufReader::new(child.stdout.take().unwrap());
+                return Box::new(DuckDb(child, answers));
+            }
+        };
+        for table in ["people", "periods", "events"] {
+            let text = std::fs::read_to_string(folder.join(format!("{table}.csv"))).unwrap();
+            let names = Vec::from_iter(text.lines().next().unwrap().split(','));
+            let (quote, number) =
+                if self.0 == Dialect::Spark { ('`', "DOUBLE") } else { ('"', "float8") };
+            let column = |(at, name): (usize, &&str)| match (*name, is_typed) {
+                ("id", true) => format!("CAST(c{at} AS INT) AS id"),
+                ("bmi" | "value" | "dose", true) => {
+                    format!("CAST(nullif(c{at}, '') AS {number}) AS {name}")
+                }
+                ("birth" | "death" | "emigrated" | "start" | "end" | "booked", true) => {
+                    format!("CAST(nullif(c{at}, '') AS DATE) AS {quote}{name}{quote}")
+                }
+                _ => format!("c{at} AS {quote}{name}{quote}"),
+            };
+            let rows = text
+                .lines()
+                .filter(|line| !line.is_empty())
+                .map(|line| format!("('{}')", line.replace(',', "', '")));
+            let statement = format!(
+                "{} {table} AS SELECT {} FROM (SELECT * FROM (VALUES {}) AS cells({}) WHERE c0 <> 'id' LIMIT 1000000) AS own",
+                if self.0 == Dialect::Spark {
+                    "CREATE OR REPLACE TEMPORARY VIEW"
+                } else {
+                    "CREATE TEMPORARY TABLE"
+                },
+                Vec::from_iter(names.iter().enumerate().map(column)).join(", "),
+                Vec::from_iter(rows).join(", "),
+                Vec::from_iter((0..names.len()).map(|at| format!("c{at}"))).join(", ")
+            );
+            session.execute(&statement).unwrap();
+        }
+        session
+    }
+
+    /// The frames, and all else that a report takes from the data, as text.
+    pub fn extract(
+        &self,
+        path: &Path,
+        options: &Options,
+        is_typed: bool,
+    ) -> Result<(Frames, Vec<String>), Diagnostic> {
+        let (folder, mapping) = (path.parent().unwrap(), path.with_file_name("data.toml"));
+        if self.0 != Dialect::DuckDb {
+            let text = std::fs::read_to_string(&mapping).unwrap();
+            std::fs::write(&mapping, text.replace("file =", "table =").replace(".csv", ""))
+                .unwrap();
+        }
+        let study = Study::open(path, options, &mut Messages::default()).unwrap();
+        let warehouse = study.load_in(self.session(folder, is_typed), &Unwatched)?;
+        let frames = warehouse.extract(&study.plan.extraction, &Default::default())?;
+        let facts =
+            facts(&frames, &warehouse.inventory, &warehouse.overview(&["region", "ward"].into())?);
+        Ok((frames, facts))
+    }
+}
+
+/// What the interpreter does not work out. Numbers are left to it.
+pub fn facts(
+    frames: &Frames,
+    inventory: &Inventory,
+    overview: &studyc::data::overview::Overview,
+) -> Vec<String> {
+    use Outcome::*;
+    let mut facts = vec![
+        format!("attrition {:?}", frames.attrition),
+        format!("matches {:?}", frames.matches),
+        format!("codes {:?} {:?}", inventory.codes, inventory.code_counts),
+        format!(
+            "vocabulary {:?}",
+            Vec::from_iter(inventory.vocabulary.codes.iter().map(|own| (&own.code, own.is_needed)))
+        ),
+        format!("systems {:?}", inventory.vocabulary.systems.keys()),
+        format!(
+            "people {:?}",
+            (overview.people, overview.has_open_periods, &overview.known, &overview.levels)
+        ),
+    ];
+    for account in &inventory.ledger {
+        let outcomes = [
+            Used,
+            NotNeeded,
+            WithoutCode,
+            OfUnknownPeople,
+            Undated,
+            BeforeBirth,
+            AfterDeath,
+            DiedBeforeBirth,
+        ];
+        facts.push(format!(
+            "ledger {:?}",
+            outcomes.map(|own| (account.of(own).rows, account.of(own).people()))
+        ));
+    }
+    for (name, own) in &overview.systems {
+        let years = own
+            .years
+            .iter()
+            .filter(|year| year.count.rows > 0)
+            .map(|year| (year.count, year.first_seen, year.last_seen));
+        facts.push(format!(
+            "{name} {:?}",
+            (own.total, own.undated, &own.known, Vec::from_iter(years))
+        ));
+    }
+    for frame in &frames.frames {
+        facts.push(format!(
+            "frame {:?}",
+            (&frame.entry, &frame.cohort, &frame.items, &frame.follow_up)
+        ));
+        let categories =
+            frame.variables.iter().filter(|own| matches!(own.values, Values::Category(_)));
+        facts.extend(categories.map(|own| format!("{own:?}")));
+    }
+    facts
+}

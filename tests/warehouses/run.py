@@ -1,0 +1,132 @@
+"""Sets real engines beside the built-in one. Usage: run.py ENGINE… [--short] [--cases FOLDER]
+
+The engines are postgres, duckdb and spark. STUDYC names the binary, or else a debug one is built.
+"""
+
+import argparse
+import contextlib
+import csv
+import json
+import math
+import os
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import duckdb
+import failures
+from servers import HERE, moved, postgres, psql, quietly
+
+CHECKOUT = HERE.parent.parent
+STUDYC = os.environ.get("STUDYC", CHECKOUT / "target/debug/studyc")
+AWKWARD = HERE / "awkward"
+# The generated studies of a full run, and of a short one.
+SEEDS = {"postgres": (1000, 120), "duckdb": (250, 20), "spark": (8, 0)}
+EXAMPLES = ["first_study", "new_users", "comorbidity", "heart_failure", "diabetes_complications"]
+
+
+def differences(one, other, where=""):
+    """Engines add in other orders, and take logarithms in their own ways."""
+    if isinstance(one, dict) and isinstance(other, dict) and list(one) == list(other):
+        return [own for key in one for own in differences(one[key], other[key], f"{where}.{key}")]
+    if isinstance(one, list) and isinstance(other, list) and len(one) == len(other):
+        return differences(dict(enumerate(one)), dict(enumerate(other)), where)
+    is_near = float in [type(one), type(other)] and None not in [one, other]
+    is_same = math.isclose(one, other, rel_tol=1e-9, abs_tol=1e-12) if is_near else one == other
+    return [] if is_same else [f"{where}: {str(one)[:300]} against {str(other)[:300]}"]
+
+
+def results(study, data, out):
+    quietly(STUDYC, "run", study, "--data", data, "--out", out)
+    found = json.loads((out / study.stem / "results.json").read_text())
+    # The ledger's rows go by the names of files or of tables.
+    for row in found["appendices"]["data"]["tables"]["ledger"]:
+        row["key"] = None
+    return {part: found[part] for part in ["results", "appendices", "claims"]}
+
+
+def agree(engine, studies, data, folder, as_text=False):
+    folder.mkdir()
+    remote = moved(data, engine, folder, as_text)
+    for study in studies:
+        start = time.perf_counter()
+        found = differences(results(study, data, folder / "own"), results(study, remote, folder))
+        assert not found, f"{study} differs in {engine}:\n" + "\n".join(found[:20])
+        print(f"{engine}: {study.name} agrees ({time.perf_counter() - start:.0f} s)", flush=True)
+    return remote
+
+
+def script_runs_alone(engine, study, data, remote, cohort, folder):
+    quietly(STUDYC, "export", study, "--data", data, "--cohort", cohort, "--to", folder / "own.csv")
+    with (folder / "own.csv").open() as exported:
+        expected = sorted("|".join(row[:3]) for row in list(csv.reader(exported))[1:])
+    script = quietly(STUDYC, "sql", study, "--data", remote, "--dialect", engine)
+    cells = [
+        f"coalesce(CAST({own} AS VARCHAR(99)), '')" for own in ["id", "index_date", "exit_date"]
+    ]
+    query = f"SELECT concat_ws('|', {', '.join(cells)}) FROM cohort_{cohort};"
+    if engine == "postgres":
+        printed = psql(script + query).splitlines()
+    elif engine == "duckdb":
+        printed = [row[0] for row in duckdb.connect().execute(script + query).fetchall()]
+    else:
+        (folder / "script.sql").write_text(script + query)
+        options = ["--master", "local-cluster[2,1,2048]", "-f", "script.sql"]
+        printed = quietly("spark-sql", *options, cwd=folder).splitlines()
+    assert expected and sorted(line for line in printed if "|" in line) == expected, study
+    print(f"{engine}: the script of {study.name} runs alone", flush=True)
+
+
+def check(engine, is_short, cases, folder):
+    def place(name, studies, data, as_text=False):
+        return data if engine == "duckdb" else agree(engine, studies, data, folder / name, as_text)
+
+    if seeds := SEEDS[engine][is_short]:
+        settings = os.environ | {"STUDYC_DIALECT": engine, "STUDYC_SEEDS": f"1..{seeds + 1}"}
+        test = ["cargo", "test", "--locked", "--test", "differential", "--", "--ignored"]
+        assert "1 passed" in quietly(*test, cwd=CHECKOUT, env=settings)
+        print(f"{engine}: {seeds} generated studies agree", flush=True)
+
+    is_brief = is_short and engine == "spark"
+    study, data = AWKWARD / "awkward.study", AWKWARD / "data.toml"
+    if not is_brief:
+        remote = place("awkward", [study], data, as_text=True)
+        script_runs_alone(engine, study, data, remote, "quoted", folder)
+    quietly(STUDYC, "simulate", HERE / "population.toml", "--out", folder / "made")
+    study, data = HERE / ("brief.study" if is_brief else "stages.study"), folder / "made/data.toml"
+    remote = place("stages", [study], data)
+    if not is_brief:
+        script_runs_alone(engine, HERE / "brief.study", data, remote, "drawn", folder)
+    if engine == "postgres":
+        failures.of_postgres(STUDYC, folder)
+    elif engine == "spark" and not is_short:
+        failures.of_spark(STUDYC, folder)
+
+    for name in EXAMPLES if engine == "postgres" and not is_short else []:
+        example = CHECKOUT / "studies" / name
+        quietly(STUDYC, "simulate", example / "population.toml", "--out", folder / f"{name}_files")
+        place(name, [example / f"{name}.study"], folder / f"{name}_files/data.toml")
+    for name in ["nafld", "mimic", "gibleed"] if cases and not is_brief else []:
+        studies, data = sorted((cases / name).glob("*.study")), cases / name / "data.toml"
+        remote = place(
+            name, studies[:1] if engine == "spark" and name == "nafld" else studies, data
+        )
+        if name == "gibleed":
+            script_runs_alone(engine, studies[0], data, remote, "new_users", folder)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("engines", nargs="+", choices=list(SEEDS))
+    parser.add_argument("--short", action="store_true")
+    parser.add_argument("--cases", type=lambda path: Path(path).resolve())
+    arguments = parser.parse_args()
+    if "STUDYC" not in os.environ:
+        quietly("cargo", "build", "--locked", cwd=CHECKOUT)
+    os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    os.environ.update(SPARK_LOCAL_IP="127.0.0.1", SPARK_CONF_DIR=str(HERE / "spark"))
+    for engine in arguments.engines:
+        server = postgres() if engine == "postgres" else contextlib.nullcontext()
+        with server, tempfile.TemporaryDirectory() as scratch:
+            check(engine, arguments.short, arguments.cases, Path(scratch))
