@@ -11,6 +11,9 @@ pub enum Dialect {
 
 use Dialect::*;
 
+const SEPARATE_ACCENTS: &str =
+    "studyc: a cell has accents that are stored apart from their letters";
+
 impl Dialect {
     pub const ALL: [Dialect; 3] = [Postgres, Spark, DuckDb];
 
@@ -113,13 +116,31 @@ impl Dialect {
         format!("CAST({value} AS {})", self.number_type())
     }
 
-    /// A column of the site's as text, without a collation of its own and without padding.
+    /// A column of the site's as text, without padding, with its accents composed, and without a
+    /// collation of its own. Spark cannot compose accents, and so refuses them.
     pub(super) fn trimmed(self, column: &str) -> String {
-        let (text, blanks) = (self.as_text(column), r"' \t\r\n'");
+        const SPACE: &str = r"[\s\x85\xA0\u1680\u2000-\u200A\u2028\u2029\u202F\u205F\u3000]";
+        let text = self.as_text(column);
         match self {
-            Postgres => format!("btrim({text} COLLATE \"default\", E{blanks})"),
-            Spark => format!("btrim({text}, {blanks})"),
-            DuckDb => format!("trim({text}, E{blanks})"),
+            Postgres => format!(
+                "CASE WHEN octet_length({text}) = length({text}) THEN btrim({text}, E' \\t\\r\\n')\n    ELSE regexp_replace(normalize({text}), $$^{SPACE}+|{SPACE}+$ $$, '', 'gx') END COLLATE \"default\""
+            ),
+            Spark => format!(
+                "CASE WHEN octet_length({text}) = length({text}) THEN btrim({text}, ' \\t\\r\\n\\0')\n    WHEN {text} RLIKE r'[\\u0300-\\u036F]' THEN raise_error('{SEPARATE_ACCENTS}')\n    ELSE regexp_replace({text}, r'^[\\s\\p{{Z}}\\x00]+|[\\s\\p{{Z}}\\x00]+$', '') END"
+            ),
+            DuckDb => format!(
+                r"nfc_normalize(regexp_replace({text}, '^[\s\p{{Z}}\x00]+|[\s\p{{Z}}\x00]+$', '', 'g'))"
+            ),
+        }
+    }
+
+    /// For comparing with some texts whatever the case. Only Spark makes `SS` of `ß` by itself.
+    pub(super) fn capitals(self, text: &str, others: Option<&[&str]>) -> String {
+        let may_matter =
+            others.is_none_or(|all| all.iter().any(|own| own.to_uppercase().contains("SS")));
+        match may_matter && self != Spark {
+            true => format!("upper(replace({text}, chr(223), 'ss'))"),
+            false => format!("upper({text})"),
         }
     }
 
@@ -265,13 +286,17 @@ impl Dialect {
         }
     }
 
-    /// In decimals, so that the order of rows cannot change it.
+    /// In decimals, so that the order of rows cannot change it, unless those have too few places.
     pub(super) fn sum(self, number: &str) -> String {
         match self {
             Postgres => self.as_number(&format!("sum(CAST({number} AS numeric))")),
             _ => {
                 let sum = format!("sum(CAST({} AS DECIMAL(38, 18)))", self.as_text(number));
-                self.as_number(&self.as_text(&sum))
+                let (is_tiny, sum) = (
+                    format!("min(nullif(abs({number}), 0)) < 1e-9"),
+                    self.as_number(&self.as_text(&sum)),
+                );
+                format!("CASE WHEN {is_tiny} THEN sum({number}) ELSE {sum} END")
             }
         }
     }

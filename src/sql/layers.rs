@@ -36,6 +36,10 @@ impl Layers {
 
     /// `rows` is a query. `last` may go on after the `FROM`.
     pub fn query(&self, rows: &str, columns: &str, last: &str) -> String {
+        // Spark takes time for a chain of `WITH` clauses that grows with its length squared.
+        if self.dialect == Dialect::Spark {
+            return self.nested(rows, columns) + last;
+        }
         let mut parts = vec![format!(
             "WITH pass_0 AS {}",
             indented(&format!("{rows}{}", self.dialect.fence()))

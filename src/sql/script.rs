@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use sha2::{Digest, Sha256};
+
 use super::Dialect;
 use super::load::{Loaded, load};
 use super::lower::Lowering;
@@ -11,7 +13,7 @@ use crate::data::{Location, Mapping};
 use crate::frame::Classifiers;
 use crate::plan::{CohortId, Extraction, Function, NodeId, Op, Plan};
 
-const LEGEND: &str = "It leaves the temporary tables cohort_NAME, with a row for each entry, attrition_NAME, frame_ANALYSIS, items_ANALYSIS_SETTING and row_ledger, and writes nothing else. None of their counts is masked.";
+const LEGEND: &str = "It leaves the temporary tables cohort_NAME, with a row for each entry, attrition_NAME, frame_ANALYSIS, items_ANALYSIS_SETTING and row_ledger. None of their counts is masked.";
 
 const HEADINGS: [&str; 3] = [
     "1. The data, read as the data file maps it. Only this part reads the site's tables.",
@@ -58,28 +60,53 @@ pub fn script(
         env!("CARGO_PKG_VERSION")
     ));
     let settings = String::from_iter(dialect.settings().iter().map(|own| format!("{own};\n")));
-    let mut parts = vec![title + &comment(LEGEND) + &results.left_out, settings];
-    // After a failed check, a transaction keeps the later steps from running.
-    parts.extend(match dialect {
-        Dialect::Postgres => Some("BEGIN ISOLATION LEVEL REPEATABLE READ;\n".to_owned()),
-        Dialect::DuckDb => Some("BEGIN;\n".to_owned()),
-        Dialect::Spark => None,
-    });
+    let schema = (dialect == Dialect::Spark).then(|| schema_of(&steps.waiting));
+    let [notice, opening, closing] = match &schema {
+        Some(schema) => around_stored_steps(schema),
+        None => around_temporary_steps(&steps.waiting, dialect),
+    };
+    let mut parts = vec![title + &comment(LEGEND) + &notice + &results.left_out, settings, opening];
+    let text = |step: &Step| match (&schema, step.kind) {
+        (Some(schema), Kind::Table) => step.stored_in(schema),
+        _ => step.text(dialect),
+    };
     let (of_mapping, of_study) = steps.waiting.split_at(loading);
-    for (heading, steps) in HEADINGS.into_iter().zip([of_mapping, of_study, &results.made]) {
+    let [of_mapping, of_study] =
+        [of_mapping, of_study].map(|own| Vec::from_iter(own.iter().map(text)));
+    let made = Vec::from_iter(results.made.iter().map(|result| result.text(dialect)));
+    for (heading, texts) in HEADINGS.into_iter().zip([of_mapping, of_study, made]) {
         parts.push(format!("{RULE}\n{}{RULE}\n", comment(heading)));
-        parts.extend(steps.iter().map(|step| step.text(dialect)));
+        parts.extend(texts);
     }
-    // Spark's results are views, which need the steps for as long as they are used.
-    if dialect != Dialect::Spark {
-        let removals = steps.waiting.iter().rev().filter_map(|step| step.removal(dialect));
-        parts.push(
-            comment("Only the results stay.")
-                + &String::from_iter(removals.map(|own| own + ";\n"))
-                + "COMMIT;\n",
-        );
-    }
-    Ok(parts.join("\n"))
+    parts.push(closing);
+    Ok(parts.join("\n").trim_end().to_owned() + "\n")
+}
+
+/// Named after the steps, so that a script replaces only what the same script has left.
+fn schema_of(steps: &[Step]) -> String {
+    let hash = steps.iter().fold(Sha256::new(), |hash, step| hash.chain_update(&step.query));
+    let digits = hash.finalize().into_iter().take(6).map(|byte| format!("{byte:02x}"));
+    format!("studyc_{}", String::from_iter(digits))
+}
+
+/// What a script says that it writes, and how it opens and closes.
+fn around_stored_steps(schema: &str) -> [String; 3] {
+    let removal = format!("DROP SCHEMA {schema} CASCADE");
+    let notice = comment(
+        "Spark has no temporary tables, so these are views of steps that stay in a schema of their own. They hold people's records. When you are done, run:",
+    ) + &comment(&removal);
+    // Dropping also clears files that a catalogue kept in memory has forgotten.
+    let opening =
+        format!("CREATE SCHEMA IF NOT EXISTS {schema};\n{removal};\nCREATE SCHEMA {schema};\n");
+    [notice, opening, String::new()]
+}
+
+/// After a failed check, the transaction keeps the later steps from running.
+fn around_temporary_steps(steps: &[Step], dialect: Dialect) -> [String; 3] {
+    let level = if dialect == Dialect::Postgres { " ISOLATION LEVEL REPEATABLE READ" } else { "" };
+    let removals = steps.iter().rev().filter_map(|step| Some(step.removal(dialect)? + ";\n"));
+    let closing = comment("Only the results stay.") + &String::from_iter(removals) + "COMMIT;\n";
+    [comment("It writes nothing else."), format!("BEGIN{level};\n"), closing]
 }
 
 fn needs_a_model(extraction: &Extraction, roots: impl Iterator<Item = NodeId>) -> bool {

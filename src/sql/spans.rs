@@ -30,20 +30,21 @@ pub(super) fn merged(
         false => (String::new(), format!("max(last_day) {so_far}")),
     };
     let limit = dialect.plus(&format!("lag(reach) OVER (PARTITION BY {key} ORDER BY place)"), gap);
-    format!(
-        "WITH placed AS (
-  SELECT *, row_number() OVER (PARTITION BY {key} ORDER BY first_day, last_day) AS place
-  FROM {} AS spans
-), summed AS (
-  SELECT *{supplied} FROM placed
-), reaching AS (
-  SELECT *, {reach} AS reach FROM summed
-), marked AS (
-  SELECT *, CASE WHEN first_day <= {limit} THEN 0 ELSE 1 END AS is_new FROM reaching
-), numbered AS (
-  SELECT *, sum(is_new) {so_far} AS span FROM marked
-)
-SELECT {key}, min(first_day) AS first_day, max(reach) AS last_day FROM numbered GROUP BY {key}, span",
-        indented(rows).replace('\n', "\n  ")
-    )
+    let passes = [
+        (
+            "spans",
+            format!(
+                "*, row_number() OVER (PARTITION BY {key} ORDER BY first_day, last_day) AS place"
+            ),
+        ),
+        ("placed", format!("*{supplied}")),
+        ("summed", format!("*, {reach} AS reach")),
+        ("reaching", format!("*, CASE WHEN first_day <= {limit} THEN 0 ELSE 1 END AS is_new")),
+        ("marked", format!("*, sum(is_new) {so_far} AS span")),
+        ("numbered", format!("{key}, min(first_day) AS first_day, max(reach) AS last_day")),
+    ];
+    let query = passes.iter().fold(rows.to_owned(), |inner, (name, columns)| {
+        format!("SELECT {columns}\nFROM {} AS {name}", indented(&inner))
+    });
+    format!("{query}\nGROUP BY {key}, span")
 }

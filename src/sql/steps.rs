@@ -30,9 +30,11 @@ impl Step {
         let table = format!("CREATE TEMPORARY TABLE {name} AS\n{query}");
         match (self.kind, dialect) {
             (Kind::Check, _) => vec![dialect.refusal(name)],
-            (Kind::View, _) => vec![format!("CREATE TEMPORARY VIEW {name} AS\n{query}")],
+            // Spark has no temporary tables.
+            (Kind::View, _) | (Kind::Table, Dialect::Spark) => {
+                vec![format!("CREATE TEMPORARY VIEW {name} AS\n{query}")]
+            }
             (Kind::Table, Dialect::Postgres) => vec![table, format!("ANALYZE {name}")],
-            (Kind::Table, Dialect::Spark) => vec![format!("CACHE LAZY TABLE {name} AS\n{query}")],
             (Kind::Table, Dialect::DuckDb) => vec![table],
         }
     }
@@ -45,6 +47,16 @@ impl Step {
 
     pub(super) fn text(&self, dialect: Dialect) -> String {
         format!("{}{};\n", comment(&self.comment), self.statements(dialect).join(";\n"))
+    }
+
+    /// For Spark, where even a cached view is planned anew, with all that it reads, wherever it
+    /// is named. That time doubles with each step that names an earlier one twice.
+    pub(super) fn stored_in(&self, schema: &str) -> String {
+        let Step { name, query, .. } = self;
+        format!(
+            "{}CREATE TABLE {schema}.{name} USING parquet AS\n{query};\nCREATE TEMPORARY VIEW {name} AS SELECT * FROM {schema}.{name};\n",
+            comment(&self.comment)
+        )
     }
 }
 

@@ -3,6 +3,9 @@
 //!
 //! `STUDYC_SEEDS=0..5000 cargo test --test differential` runs other seeds, and `17..18` just one.
 
+// So that the lints take its helpers for tests too.
+#![cfg(test)]
+
 mod cohorts;
 mod compare;
 mod corners;

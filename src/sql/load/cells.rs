@@ -2,7 +2,7 @@
 //!
 //! A cell that needs one of its rarer rules is a fault here, and never read in another way.
 
-use super::sources::{Cell, Rows};
+use super::sources::{Cell, Rows, Typed};
 use crate::base::diagnostic::Diagnostic;
 use crate::data::CellKind;
 use crate::data::mapping::{CategoryMap, FieldMap, Filter, Format, Slot};
@@ -11,7 +11,7 @@ use crate::sql::dialect::{all, any, holds};
 use crate::sql::layers::Layers;
 
 const BLANKS: [&str; 4] = ["", "NA", "NULL", "."];
-const NUMBER: &str = "[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]{1,2})?";
+const NUMBER: &str = "[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-2]?[0-9]{1,2})?";
 
 pub(super) struct Cells<'a> {
     pub dialect: Dialect,
@@ -53,15 +53,19 @@ pub(super) fn without_zero_fraction(dialect: Dialect, text: &str) -> String {
     )
 }
 
-pub(super) fn join_key(dialect: Dialect, column: &str, kind: CellKind) -> String {
-    let text = written(dialect, column, kind);
-    match kind {
-        CellKind::Other => {
-            let whole = without_zero_fraction(dialect, &text);
-            format!("CASE WHEN {text} NOT IN ({}) THEN {whole} END", dialect.texts(BLANKS))
-        }
-        _ => text,
+fn unless_blank(dialect: Dialect, text: &str, format: &Format) -> String {
+    let blanks = BLANKS.into_iter().chain(format.missing.iter().map(String::as_str));
+    format!("CASE WHEN {text} NOT IN ({}) THEN {text} END", dialect.texts(blanks))
+}
+
+pub(super) fn join_key(dialect: Dialect, (column, kind): &Typed, format: &Format) -> String {
+    let text = written(dialect, column, *kind);
+    if *kind != CellKind::Other && format.missing.is_empty() {
+        return text;
     }
+    let first_group = if dialect == Dialect::Spark { "$1" } else { r"\1" };
+    let whole = format!("'^(-?[0-9]+)[.]0$', {}", dialect.text(first_group));
+    format!("regexp_replace({}, {whole})", unless_blank(dialect, &text, format))
 }
 
 impl<'a> Cells<'a> {
@@ -108,8 +112,7 @@ impl<'a> Cells<'a> {
     }
 
     pub fn unless_blank(&self, text: &str) -> String {
-        let blanks = BLANKS.into_iter().chain(self.format.missing.iter().map(String::as_str));
-        format!("CASE WHEN {text} NOT IN ({}) THEN {text} END", self.dialect.texts(blanks))
+        unless_blank(self.dialect, text, self.format)
     }
 
     pub fn text(&mut self, slot: Slot) -> String {
@@ -123,12 +126,15 @@ impl<'a> Cells<'a> {
 
     /// Whether the text is one of some cells that the mapping spells out.
     pub fn is_among(&self, text: &str, cells: &[&str]) -> String {
-        let same = cells.iter().flat_map(|cell| [cell.to_string(), format!("{cell}.0")]);
-        let same = Vec::from_iter(same.map(|cell| format!("upper({})", self.dialect.text(&cell))));
-        if cells.is_empty() {
-            "FALSE".to_owned()
-        } else {
-            format!("upper({text}) IN ({})", same.join(", "))
+        let numbers = cells.iter().filter(|cell| cell.ends_with(|c: char| c.is_ascii_digit()));
+        let same = cells
+            .iter()
+            .map(|cell| cell.to_string())
+            .chain(numbers.map(|cell| format!("{cell}.0")));
+        let same = self.dialect.texts(same.map(|cell| cell.to_uppercase()));
+        match cells.is_empty() {
+            true => "FALSE".to_owned(),
+            false => format!("{} IN ({same})", self.dialect.capitals(text, Some(cells))),
         }
     }
 
@@ -159,6 +165,8 @@ impl<'a> Cells<'a> {
             _ => format!("({text} LIKE '%+%' AND {is_rounded})"),
         };
         self.fault(Some(slot), is_rounded, "an id is a rounded number, so two people could share it; store ids as text or whole numbers");
+        let is_total = format!("upper({text}) IN ('TOTAL', 'TOTALS', 'GRAND TOTAL', 'SUM')");
+        self.fault(Some(slot), is_total, "a row looks like one of totals, not a person; remove it");
         self.define(slot, without_zero_fraction(self.dialect, &text))
     }
 

@@ -82,7 +82,8 @@ pub(super) fn normal_form(dialect: Dialect, mapping: &Mapping, system: &str, cod
         _ if FLAT_SYSTEMS.contains(&system) => {
             format!("upper({})", without_zero_fraction(dialect, code))
         }
-        _ => format!("upper({code})"),
+        // A run refuses the codes that an engine capitalises otherwise, which a script cannot.
+        _ => dialect.capitals(code, (dialect != Dialect::DuckDb).then_some(&[])),
     };
     if mapping.is_hierarchical(system) { format!("translate({code}, '. ', '')") } else { code }
 }

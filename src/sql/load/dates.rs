@@ -7,7 +7,7 @@ use crate::data::CellKind;
 use crate::data::mapping::{DateMap, DateOrigin, EndMap, PeriodMap, Slot};
 use crate::sql::dialect::{literally, part_of};
 
-const ISO: &str = "[0-9]{4}(-[0-9]{2}(-[0-9]{2}([ T].*)?)?)?";
+const ISO: &str = "[0-9]{4}(-[0-9]{2}(-[0-9]{2}([ T][0-9]{1,2}:.*)?)?)?";
 const NO_DATE: &str = "a cell is not a date; a warehouse reads typed dates, `2010-01-31`, and a `date_format` of digits";
 
 #[derive(Clone)]
@@ -157,7 +157,7 @@ impl Cells<'_> {
             return Ok(Dated { day, precision: None });
         }
         let text = self.text(slot);
-        let mut forms = vec![format!("WHEN {} THEN {text}", dialect.matches(&text, ISO))];
+        let mut forms = Vec::new();
         for format in self.format.date_format.as_deref().into_iter().chain(["%Y%m%d"]) {
             let (pattern, order) = pattern_of(format)?;
             let part = |letter: char| {
@@ -171,6 +171,11 @@ impl Cells<'_> {
                 part('d')
             );
             forms.push(format!("WHEN {} THEN {iso}", dialect.matches(&text, &pattern)));
+        }
+        forms.push(format!("WHEN {} THEN {text}", dialect.matches(&text, ISO)));
+        if self.format.date_format.as_deref() == Some("%Y%m%d") {
+            let month = format!("substr({text}, 1, 4) || '-' || substr({text}, 5, 2)");
+            forms.push(format!("WHEN {} THEN {month}", dialect.matches(&text, "[0-9]{6}")));
         }
         let iso = self.define(slot, format!("CASE {} END", forms.join("\n    ")));
         let parts = [(1, 4), (6, 2), (9, 2)].map(|(start, length)| {

@@ -8,6 +8,7 @@ use crate::base::text::same_letters;
 use crate::data::Described;
 use crate::data::mapping::Source;
 use crate::sql::Dialect;
+use crate::sql::steps::{indented, select};
 
 fn absolute(path: &Path) -> String {
     std::path::absolute(path).unwrap_or(path.to_owned()).to_string_lossy().into_owned()
@@ -46,7 +47,10 @@ pub(super) fn for_duckdb(
     let paths = dialect.texts(all.iter().map(|file| glob::Pattern::escape(&absolute(&file.path))));
     let mut columns = first.columns.clone();
     let Some(text) = &first.text else {
-        return Ok((format!("read_parquet([{paths}], hive_partitioning = false)"), Some(columns)));
+        return Ok((
+            format!("read_parquet([{paths}], hive_partitioning = false, binary_as_string = true)"),
+            Some(columns),
+        ));
     };
     for at in 0..columns.len() {
         let is_taken = columns[..at].iter().any(|(name, _)| same_letters(name, &columns[at].0));
@@ -64,5 +68,26 @@ pub(super) fn for_duckdb(
         dialect.text(&char::from(text.separator).to_string()),
         types.join(", ")
     );
-    Ok((reader, Some(columns)))
+    let names = Vec::from_iter(columns.iter().map(|(name, _)| dialect.identifier(name)));
+    let mut no_rows = vec!["''".to_owned()];
+    no_rows.extend(
+        source
+            .header
+            .is_none()
+            .then(|| dialect.text(&String::from_iter(first.columns.iter().map(|own| &*own.0)))),
+    );
+    let cell = |name: &String| match text.has_quotes {
+        true => format!(
+            "CASE WHEN {name} LIKE ' %\"%\"%' AND ltrim({name}) LIKE '\"%' THEN error('a space stands before a quoted cell') ELSE {name} END AS {name}"
+        ),
+        false => name.clone(),
+    };
+    // Blank lines and repeated headers are no rows.
+    let rows = format!(
+        "{}\nFROM {reader}\nWHERE trim(concat({})) NOT IN ({})",
+        select(names.iter().map(cell)),
+        names.join(", "),
+        no_rows.join(", ")
+    );
+    Ok((indented(&rows), Some(columns)))
 }

@@ -115,7 +115,7 @@ impl Loader<'_> {
 
         let (mut from, mut unjoined) = (format!("{} AS own", bound.own), "FALSE");
         if let Some((join, partner)) = source.join.as_ref().zip(bound.partner) {
-            let key = |(value, kind): &Typed| join_key(dialect, value, *kind);
+            let key = |column: &Typed| join_key(dialect, column, &source.format);
             let keys = partner.keys.iter().enumerate();
             let keyed =
                 keys.clone().map(|(at, [_, theirs])| format!("{} AS join_key_{at}", key(theirs)));

@@ -17,13 +17,21 @@ fn untyped(value: String) -> Typed {
     (value, CellKind::Other)
 }
 
+/// The decimal `7.00` is the number 7.
+fn without_idle_zeros(column: &str) -> Typed {
+    let text = format!("CAST({column} AS text)");
+    untyped(format!(
+        "CASE WHEN pg_typeof({column}) = 'numeric'::regtype THEN trim_scale({text}::numeric)::text ELSE {text} END"
+    ))
+}
+
 /// A name means the innermost column that has it.
 pub(super) fn in_postgres(source: &Source, own: String, other: Option<String>) -> Bound {
     let name = |column: &ColumnName| name_of(column, Dialect::Postgres);
     let partner = source.join.as_ref().zip(other).map(|(join, relation)| {
         let keys = join.on.iter().zip(&join.other.columns).map(|(slot, theirs)| {
             [format!("own.{}", name(&source.columns[*slot])), format!("other.{}", name(theirs))]
-                .map(untyped)
+                .map(|own| without_idle_zeros(&own))
         });
         Partner { relation, taken: vec!["other.*".to_owned()], keys: keys.collect() }
     });
@@ -46,7 +54,10 @@ pub(super) fn in_postgres(source: &Source, own: String, other: Option<String>) -
         }
         (alias, last) = ("cells", format!("\nCROSS JOIN LATERAL {} AS cells", indented(&query)));
     }
-    let values = source.columns.iter().map(|column| untyped(format!("{alias}.{}", name(column))));
+    let values = source
+        .columns
+        .iter()
+        .map(|column| without_idle_zeros(&format!("{alias}.{}", name(column))));
     Bound { own, values: values.collect(), partner, last }
 }
 
@@ -111,7 +122,7 @@ fn as_cells(relation: &str, columns: Vec<(usize, &ColumnName, bool)>) -> String 
         let text = format!("CAST({} AS STRING)", name(column));
         let number = format!("try_cast({text} AS DOUBLE)");
         let is_whole = format!("typeof({}) IN ('double', 'float') AND {number} % 1 = 0 AND abs({number}) < 9e15", name(column));
-        format!("CASE WHEN {is_whole}\n    THEN CAST(CAST({number} AS BIGINT) AS STRING) ELSE {text} END AS cell_{at}")
+        format!("CASE WHEN {is_whole}\n    THEN CAST(CAST({number} AS BIGINT) AS STRING)\n    WHEN typeof({}) LIKE 'decimal%' AND {text} LIKE '%.%' THEN regexp_replace({text}, '[.]?0*$', '')\n    ELSE {text} END AS cell_{at}", name(column))
     });
     indented(&format!(
         "{}\nFROM {relation}",

@@ -128,7 +128,14 @@ impl Lowering<'_> {
         let sql = match graph[left].kind {
             Type::Number => compare(self.dialect, &one, comparison, &other, constant),
             Type::Category => {
-                format!("(upper({}) {} upper({}))", one.sql, symbol(comparison), other.sql)
+                let written = [left, right].into_iter().find_map(|id| match &graph[id].op {
+                    Op::Constant(Constant::Text(text)) => Some([text.as_str()]),
+                    _ => None,
+                });
+                let capitals = |own: &Value| {
+                    self.dialect.capitals(&own.sql, written.as_ref().map(|own| &own[..]))
+                };
+                format!("({} {} {})", capitals(&one), symbol(comparison), capitals(&other))
             }
             _ => format!("({} {} {})", one.sql, symbol(comparison), other.sql),
         };

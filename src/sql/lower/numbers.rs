@@ -93,7 +93,7 @@ pub(super) fn maths(dialect: Dialect, function: Maths, argument: &Value) -> Valu
         Maths::Log => format!("ln(CASE WHEN {own} > 0 THEN {own} END)"),
         Maths::Sqrt => format!("sqrt(CASE WHEN {own} >= 0 THEN {own} END)"),
         Maths::Exp => {
-            format!("exp(CASE WHEN {own} < -700 THEN -700 WHEN {own} < 709.78 THEN {own} END)")
+            format!("CASE WHEN {own} < -745.13 THEN 0 WHEN {own} < 709.78 THEN exp({own}) END")
         }
         Maths::Abs => format!("abs({own})"),
         // 4.35 * 100 is 434.99999999999994 in binary, and must still round down to 435.
@@ -112,7 +112,10 @@ pub(super) fn maths(dialect: Dialect, function: Maths, argument: &Value) -> Valu
 /// Without the noise of its last binary digits.
 pub(super) fn shown(dialect: Dialect, number: &Value) -> Value {
     number.map(|own| {
-        let whole = dialect.as_text(&format!("CAST({own} AS DECIMAL(38, 0))"));
+        // PostgreSQL's decimals keep only 15 digits of a double.
+        let [exact, huge] =
+            ["BIGINT", "DECIMAL(38, 0)"].map(|kind| dialect.as_text(&format!("CAST({own} AS {kind})")));
+        let whole = format!("CASE WHEN abs({own}) < 9e18 THEN {exact} ELSE {huge} END");
         let near = dialect.as_text(&to_digits(dialect, own, &format!("abs({own})"), 13));
         match number.is_whole {
             true => whole,
