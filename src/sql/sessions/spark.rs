@@ -22,6 +22,8 @@ const TIME_TO_STOP: Duration = Duration::from_secs(30);
 
 pub(super) struct Spark {
     job: Child,
+    /// The job lives while this is locked, and the system unlocks it however studyc ends.
+    alive: File,
     folder: TempDir,
     requests: usize,
 }
@@ -46,6 +48,8 @@ impl Spark {
             File::create(folder.path().join("log")).map_err(local)?,
         );
         fs::write(&script, include_str!("spark_job.py")).map_err(local)?;
+        let alive = File::create(folder.path().join("alive")).map_err(local)?;
+        alive.lock().map_err(local)?;
         let scratch = scratch.map(|own| match location {
             Location::Folder(base) if !own.contains("://") => format!(
                 "file:{}",
@@ -53,7 +57,7 @@ impl Spark {
             ),
             _ => own.to_owned(),
         });
-        let settings = json!({ "owner": std::process::id(), "scratch": scratch, "has_tables": mapping.has_tables() });
+        let settings = json!({ "scratch": scratch, "has_tables": mapping.has_tables() });
         let home =
             std::env::var_os("SPARK_HOME").map(|home| Path::new(&home).join("bin/spark-submit"));
         let mut command = Command::new(home.unwrap_or(PathBuf::from("spark-submit")));
@@ -67,7 +71,7 @@ impl Spark {
                     .help("put it on the PATH, or set SPARK_HOME")
             },
         )?;
-        let mut spark = Spark { job, folder, requests: 0 };
+        let mut spark = Spark { job, alive, folder, requests: 0 };
         spark.answer().map(|_| spark)
     }
 
@@ -193,7 +197,7 @@ fn datum(field: &Field) -> Datum<'_> {
 
 impl Drop for Spark {
     fn drop(&mut self) {
-        _ = File::create(self.folder.path().join("stop"));
+        _ = self.alive.unlock();
         let start = Instant::now();
         while matches!(self.job.try_wait(), Ok(None)) && start.elapsed() < TIME_TO_STOP {
             std::thread::sleep(PAUSE);

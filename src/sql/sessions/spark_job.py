@@ -1,10 +1,12 @@
 """Runs the queries that studyc leaves beside this file, for as long as studyc lives."""
 
+import fcntl
 import itertools
 import json
 import os
 import re
 import shutil
+import signal
 import sys
 import threading
 import time
@@ -19,10 +21,11 @@ SETTINGS = json.loads(sys.argv[1])
 
 def is_wanted() -> bool:
     try:
-        os.kill(SETTINGS["owner"], 0)
-    except OSError:
-        return False
-    return not (FOLDER / "stop").exists()
+        with (FOLDER / "alive").open() as alive:
+            fcntl.flock(alive, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    return False
 
 
 def told(error: Any) -> str:
@@ -115,6 +118,9 @@ def serve(job: Job) -> None:
             send(number, {"error": told(error)})
 
 
+# A terminal or a scheduler stops all of the processes at once, and the folders must still go.
+for stop in [signal.SIGHUP, signal.SIGTERM]:
+    signal.signal(stop, lambda *_: sys.exit(1))
 try:
     started = Job()
     try:
