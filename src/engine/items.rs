@@ -1,15 +1,19 @@
 //! Turns the events of an `items:` setting into numbered items.
 
+use std::rc::Rc;
+
 use rayon::prelude::*;
 
 use super::domain::Domain;
+use super::event_sets::EventSets;
 use super::fetched;
+use super::matches::Members;
 use crate::base::code::CodeSet;
 use crate::base::day::Day;
 use crate::base::memory;
 use crate::data::{Code, Inventory};
 use crate::frame::{Item, Items};
-use crate::plan::{Extraction, ItemSource, ItemsRequest};
+use crate::plan::{Extraction, ItemSource, ItemsRequest, Op};
 
 const PARTS_AT_ONCE: usize = 256;
 
@@ -23,6 +27,26 @@ enum Numbering {
     Named(u32),
     /// For each code of the store.
     ByCode(Vec<Option<u32>>),
+}
+
+/// Where the events of one source are.
+enum Origin<'a> {
+    /// Those of one set among these. A copy of whole records would take longer than the items do.
+    Store(&'a Members<'a>, usize),
+    Sets(Rc<EventSets>),
+}
+
+impl<'a> Origin<'a> {
+    fn new(source: &ItemSource, domain: &Domain<'_, 'a>) -> Self {
+        let (shared, id) = (domain.shared, source.events());
+        // Otherwise a person's whole record would be gone through for each of their entries.
+        let is_one_each = domain.people.is_sorted_by(|one, next| one < next);
+        if matches!(shared.extraction.graph[id].op, Op::Scan(_)) && is_one_each {
+            let (group, set) = shared.place_of(id);
+            return Origin::Store(&shared.members[group], set);
+        }
+        Origin::Sets(domain.events(id))
+    }
 }
 
 #[derive(Default)]
@@ -92,29 +116,43 @@ impl Catalogue {
         domain: &Domain,
         exits: &[Option<Day>],
     ) -> ItemsPart {
-        let codes = &domain.shared.store.events.code;
-        let sets: Vec<_> =
-            request.sources.iter().map(|source| domain.events(source.events())).collect();
+        let stored = &domain.shared.store.events;
+        let (days, codes) = (stored.day.as_slice(), stored.code.as_slice());
+        let origins = Vec::from_iter(request.sources.iter().map(|own| Origin::new(own, domain)));
         let mut part = ItemsPart::default();
-        part.occurrences.reserve(sets.iter().flat_map(|set| set.iter()).map(<[_]>::len).sum());
-        let all = &mut part.occurrences;
+        part.lengths.reserve(exits.len());
+        let (all, mut chosen) = (&mut part.occurrences, Vec::new());
         for (row, exit) in exits.iter().enumerate() {
             let (start, last_day) = (all.len(), exit.or(Some(Day::MAX)));
             let (mut latest, mut is_in_order) = (None, true);
-            for (set, numbering) in sets.iter().zip(&self.sources) {
-                for event in set.of(row).iter().take_while(|event| event.day <= last_day) {
+            for (origin, numbering) in origins.iter().zip(&self.sources) {
+                let mut add = |day: Option<Day>, at: Option<usize>| {
                     let item = match numbering {
                         Numbering::Named(item) => Some(*item),
-                        Numbering::ByCode(items) => {
-                            event.row().and_then(|row| items[codes[row] as usize])
-                        }
+                        Numbering::ByCode(items) => at.and_then(|at| items[codes[at] as usize]),
                     };
-                    let occurrence = item.map(|item| (event.day, item));
+                    let occurrence = item.map(|item| (day, item));
                     if occurrence.is_some() && occurrence != latest {
                         is_in_order &= latest < occurrence;
                         latest = occurrence;
                         all.extend(occurrence);
                     }
+                };
+                match origin {
+                    Origin::Store(members, set) => {
+                        let (rows, mut count) = (stored.rows_of(domain.people[row] as usize), 0);
+                        chosen.resize(chosen.len().max(rows.len()), 0);
+                        // Systems alternate at random, and a branch on that would often be mispredicted.
+                        for at in rows {
+                            chosen[count] = at;
+                            count += (members.of(at) >> set & 1) as usize;
+                        }
+                        (chosen[..count].iter().take_while(|at| days[**at] <= last_day))
+                            .for_each(|at| add(days[*at], Some(*at)));
+                    }
+                    Origin::Sets(sets) => (sets.of(row).iter())
+                        .take_while(|event| event.day <= last_day)
+                        .for_each(|event| add(event.day, event.row())),
                 }
             }
             if !is_in_order {

@@ -258,12 +258,28 @@ pub(super) fn plain_whole(bytes: &[u8]) -> Option<i64> {
     if bytes.len() > 18 || !matches!(bytes, [b'1'..=b'9', ..]) {
         return None;
     }
-    let (mut number, mut is_digits) = (0_i64, true);
-    for digit in bytes.iter().map(|byte| byte.wrapping_sub(b'0')) {
+    let (mut number, mut is_digits, rest) = match bytes.split_first_chunk() {
+        Some((eight, rest)) => (eight_digits(*eight)?, true, rest),
+        None => (0, true, bytes),
+    };
+    for digit in rest.iter().map(|byte| byte.wrapping_sub(b'0')) {
         is_digits &= digit < 10;
         number = number.wrapping_mul(10).wrapping_add(digit.into());
     }
     is_digits.then_some(number)
+}
+
+/// Joins neighbouring digits into pairs, those into fours, and those into one number.
+#[inline]
+fn eight_digits(bytes: [u8; 8]) -> Option<i64> {
+    const EACH: u64 = u64::MAX / 255;
+    let digits = u64::from_le_bytes(bytes) ^ (0x30 * EACH);
+    if (digits | digits.wrapping_add(6 * EACH)) & (0xF0 * EACH) != 0 {
+        return None;
+    }
+    let pairs = (10 * digits + (digits >> 8)) & 0x00FF_00FF_00FF_00FF;
+    let fours = (100 * pairs + (pairs >> 16)) & 0x0000_FFFF_0000_FFFF;
+    Some((10_000 * (fours & 0xFFFF) + (fours >> 32)) as i64)
 }
 
 /// `3.91E+16`.
@@ -279,6 +295,19 @@ pub(super) fn is_scientific(text: &str) -> bool {
 #[cfg(test)]
 pub(super) mod tests {
     use super::*;
+
+    #[test]
+    fn a_plain_number_with_any_one_byte_changed_is_read_as_the_standard_library_reads_it() {
+        for (length, at, byte) in (1..=18).flat_map(|length| {
+            (0..length).flat_map(move |at| (0..=255).map(move |byte| (length, at, byte)))
+        }) {
+            let mut bytes = b"987654329901234567"[..length].to_vec();
+            bytes[at] = byte;
+            let text =
+                std::str::from_utf8(&bytes).ok().filter(|own| !own.starts_with(['0', '+', '-']));
+            assert_eq!(plain_whole(&bytes), text.and_then(|own| own.parse().ok()));
+        }
+    }
 
     /// Reads the first cell of a column, after a survey of all of them.
     pub fn first_of<T>(

@@ -71,6 +71,13 @@ impl TwoByTwo {
         interval(a * d / (b * c), 1.0 / a + 1.0 / b + 1.0 / c + 1.0 / d)
     }
 
+    /// A number that is quick to work out, and never below the lower bound: eˣ ≥ 1 + x + x²/2.
+    pub fn ror_lower_ceiling(self) -> f64 {
+        let [a, b, c, d] = self.corrected();
+        let x = Z_95 * ((a + d) / (a * d) + (b + c) / (b * c)).sqrt();
+        a * d / (b * c * (1.0 + x + x * x / 2.0)) * (1.0 + 1e-12)
+    }
+
     pub fn prr_interval(self) -> [f64; 3] {
         let [a, b, c, d] = self.corrected();
         interval((a / (a + b)) / (c / (c + d)), 1.0 / a - 1.0 / (a + b) + 1.0 / c - 1.0 / (c + d))

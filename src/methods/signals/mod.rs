@@ -1,6 +1,7 @@
 //! Methods that screen many items for ones that go together with an outcome.
 
 pub(super) mod cells;
+mod crossing;
 mod disproportionality;
 pub(super) mod measures;
 mod pairs;

@@ -1,9 +1,6 @@
 //! Counts, for each item and each outcome, the people who have both.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
-
-use rayon::prelude::*;
-
+use super::crossing::{MOST_PAIRS, with_others};
 use super::measures::TwoByTwo;
 use super::subjects::{Sets, Subjects, gather};
 use crate::base::diagnostic::Diagnostic;
@@ -11,9 +8,7 @@ use crate::frame::Items;
 use crate::methods::Input;
 use crate::methods::dependence::STRATA;
 
-const MOST_PAIRS: usize = 50_000_000;
 const MOST_STRATA: usize = 1000;
-const HOLDERS_AT_ONCE: usize = 1024;
 
 #[derive(Clone, Copy)]
 pub(super) enum Against<'a> {
@@ -32,7 +27,7 @@ impl Against<'_> {
 pub(super) struct Seen {
     pub item: u32,
     pub outcome: u32,
-    both: u32,
+    pub both: u32,
 }
 
 pub(super) struct Pairs {
@@ -126,22 +121,17 @@ pub(super) fn count(input: &Input, items: &Items, against: Against) -> Result<Pa
     for stratum in parts.iter().flat_map(|part| &part.strata).filter(|_| strata > 0) {
         sizes[*stratum as usize] += 1.0;
     }
+    let people = parts.iter().map(|part| part.strata.len() as u64).sum();
+    let unknown = parts.iter().map(|part| part.unknown).sum();
     let seen = match against {
         Against::Cases(_) => among_cases(&parts, &of_items.totals),
         Against::Items(others) => {
             let help = "cut codes with `length:`, or choose fewer";
-            with_others(&parts, &of_items.totals, [items, others])
+            with_others(parts, &of_items.totals, [items, others])
                 .ok_or_else(|| input.past_limit("items", "pairs", MOST_PAIRS, help))?
         }
     };
-    Ok(Pairs {
-        people: parts.iter().map(|part| part.strata.len() as u64).sum(),
-        unknown: parts.iter().map(|part| part.unknown).sum(),
-        seen,
-        items: of_items,
-        outcomes,
-        sizes,
-    })
+    Ok(Pairs { people, unknown, seen, items: of_items, outcomes, sizes })
 }
 
 fn among_cases(parts: &[Subjects], totals: &[u64]) -> Vec<Seen> {
@@ -153,53 +143,4 @@ fn among_cases(parts: &[Subjects], totals: &[u64]) -> Vec<Seen> {
     }
     seen.retain(|own| totals[own.item as usize] > 0);
     seen
-}
-
-/// An item at a time, so that its counts stay in the cache. `None` past the limit.
-fn with_others(
-    parts: &[Subjects],
-    totals: &[u64],
-    [items, others]: [&Items; 2],
-) -> Option<Vec<Seen>> {
-    let (mut outcomes, mut holders) = (
-        Sets::default(),
-        Vec::from_iter(totals.iter().map(|own| Vec::with_capacity(*own as usize))),
-    );
-    let people = parts.iter().flat_map(|part| (0..part.strata.len()).map(|at| part.items.of(at)));
-    rayon::join(
-        || parts.iter().for_each(|part| outcomes.append(&part.outcomes)),
-        || {
-            for (own, person) in people.zip(0_u32..) {
-                own.iter().for_each(|item| holders[*item as usize].push(person));
-            }
-        },
-    );
-    let found = AtomicUsize::new(0);
-    let pairs_of = |counts: &mut Vec<u32>, (item, holders): (usize, &Vec<u32>)| {
-        let mut all = Vec::new();
-        let is_sparse = 64 * holders.len() < counts.len();
-        for some in holders.chunks(HOLDERS_AT_ONCE) {
-            all.truncate(if is_sparse { all.len() } else { 0 });
-            let done = all.len();
-            outcomes.collect(some, &mut all);
-            all[done..].iter().for_each(|outcome| counts[*outcome as usize] += 1);
-        }
-        if let Ok(itself) = others.items.binary_search(&items.items[item]) {
-            counts[itself] = 0;
-        }
-        let pair = |outcome: u32| {
-            let both = std::mem::take(&mut counts[outcome as usize]);
-            (both > 0).then_some(Seen { item: item as u32, outcome, both })
-        };
-        let mut pairs: Vec<Seen> = match is_sparse {
-            true => all.into_iter().filter_map(pair).collect(),
-            false => (0..others.items.len() as u32).filter_map(pair).collect(),
-        };
-        pairs.sort_unstable_by_key(|own| own.outcome);
-        (found.fetch_add(pairs.len(), Ordering::Relaxed) + pairs.len() <= MOST_PAIRS)
-            .then_some(pairs)
-    };
-    let of_items =
-        holders.par_iter().enumerate().map_init(|| vec![0; others.items.len()], pairs_of);
-    Some(of_items.collect::<Option<Vec<_>>>()?.concat())
 }

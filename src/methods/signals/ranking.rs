@@ -45,7 +45,7 @@ pub fn rank(
     // The score, or for those that are slow to work out, a number that is no less.
     let ceiling = |table: TwoByTwo| match (rank_by, prior) {
         ("eb05" | "ebgm", Some(prior)) => prior.mean(table.a, table.expected) / 0.95,
-        ("ror_lower", _) => table.ror_interval()[1],
+        ("ror_lower", _) => table.ror_lower_ceiling(),
         ("prr_lower", _) => table.prr_interval()[1],
         ("ror", _) => table.ror(),
         ("prr", _) => table.prr(),
@@ -63,6 +63,7 @@ pub fn rank(
         let score = |table: TwoByTwo| match (rank_by, prior) {
             ("eb05", Some(prior)) => prior.quantile(table.a, table.expected, 0.05),
             ("ebgm", Some(prior)) => prior.ebgm(table.a, table.expected),
+            ("ror_lower", _) => table.ror_interval()[1],
             ("p", _) => -table.ln_p(),
             ("ic025", _) => table.ic_at(lows[&table.a]),
             _ => ceiling(table),
@@ -129,6 +130,12 @@ mod tests {
     #[test]
     fn no_p_is_under_its_floor() {
         assert!((0..20_000).map(table).all(|table| table.ln_p_floor() <= table.ln_p()));
+    }
+
+    #[test]
+    fn no_lower_bound_is_over_its_ceiling() {
+        let mut tables = (0..20_000).map(table).filter(|table| table.is_comparison());
+        assert!(tables.all(|table| table.ror_interval()[1] <= table.ror_lower_ceiling()));
     }
 
     #[test]

@@ -38,27 +38,6 @@ impl Sets {
         &self.members
             [person.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[person]]
     }
-
-    /// Appends the members of some people's sets.
-    pub fn collect(&self, people: &[u32], all: &mut Vec<u32>) {
-        let start = |person: usize| person.checked_sub(1).map_or(0, |before| self.ends[before]);
-        // In a loop of their own, the look-ups wait for memory together.
-        let people = people.iter().map(|person| *person as usize);
-        for own in Vec::from_iter(people.map(|person| start(person)..self.ends[person])) {
-            let length = all.len() + own.len();
-            // A copy of fixed length needs no branch on that of a short set.
-            match self.members[own.start..].first_chunk::<16>() {
-                Some(ample) if own.len() <= ample.len() => all.extend_from_slice(ample),
-                _ => all.extend_from_slice(&self.members[own]),
-            }
-            all.truncate(length);
-        }
-    }
-
-    pub fn append(&mut self, other: &Sets) {
-        self.ends.extend(other.ends.iter().map(|end| self.members.len() + end));
-        self.members.extend(&other.members);
-    }
 }
 
 /// Some of the people, in order.
