@@ -1,11 +1,11 @@
 //! Reads `[people]`.
 
+mod order;
 mod repeats;
 mod roster;
 mod spans;
 
-use std::cmp::Ordering;
-
+use order::by_values;
 use rayon::prelude::*;
 pub(super) use roster::Roster;
 pub(super) use spans::{read_deaths, read_periods};
@@ -135,11 +135,7 @@ pub(super) fn read(
         .transpose()?;
     let (mut sorted, superseded): (Vec<u32>, Vec<u32>) = (0..rows.len() as u32)
         .partition(|row| is_current.as_ref().is_none_or(|all| all[*row as usize]));
-    // The stable sort merges the runs of a file that is in order.
-    sorted.par_sort_by(|one, other| {
-        let ids = rows[*one as usize].id.cmp(&rows[*other as usize].id);
-        ids.then_with(|| by_values(&rows, &columns, *one, *other))
-    });
+    order::sort(&mut sorted, &rows, &columns);
     let is_same = |one: &u32, other: &u32| {
         map.id.is_some() && rows[*one as usize].id == rows[*other as usize].id
     };
@@ -200,17 +196,6 @@ pub(super) fn read(
         && roster.people.death.iter().all(Option::is_none);
     ledger.push(account);
     Ok(roster)
-}
-
-fn by_values(rows: &[Person], columns: &[Column], one: u32, other: u32) -> Ordering {
-    let (one, other) = (one as usize, other as usize);
-    let own = |row: usize| (rows[row].life(), rows[row].period, &rows[row].links);
-    let by_columns = columns.iter().map(|column| column.compare(one, other));
-    [own(one).cmp(&own(other))]
-        .into_iter()
-        .chain(by_columns)
-        .find(|order| order.is_ne())
-        .unwrap_or(Ordering::Equal)
 }
 
 /// Each person's one row, from the sorted rows of each id.

@@ -134,6 +134,10 @@ fn histories(subjects: &Subjects, only_first: bool, least: u32) -> (Vec<u32>, Hi
     let mut places = vec![None; seen.len()];
     items.iter().zip(0..).for_each(|(item, place)| places[*item as usize] = Some(place));
     let (mut histories, mut latest) = (Histories::default(), vec![usize::MAX; seen.len()]);
+    // Room that is never filled costs nothing, while growing would leave copies behind.
+    let most = subjects.order.iter().map(|row| subjects.items.of(*row).len()).sum();
+    histories.items.reserve(most);
+    histories.days.reserve(most);
     for row in &subjects.order {
         for (day, item) in dated(row) {
             if let Some(place) = places[item]

@@ -1,0 +1,73 @@
+//! Orders people by id and then by their values, so that no result depends on the order of the rows.
+
+use std::cmp::Ordering;
+
+use rayon::prelude::*;
+
+use super::Person;
+use crate::data::columns::Column;
+
+pub(super) fn sort(order: &mut [u32], rows: &[Person], columns: &[Column]) {
+    let is_alike = |row: &Person| row.id == rows[0].id && by_fixed_values(row, &rows[0]).is_eq();
+    if rows.iter().all(is_alike) {
+        return sort_by_columns(order, columns);
+    }
+    // The stable sort merges the runs of a file that is in order.
+    order.par_sort_by(|one, other| {
+        let ids = rows[*one as usize].id.cmp(&rows[*other as usize].id);
+        ids.then_with(|| by_values(rows, columns, *one, *other))
+    });
+}
+
+pub(super) fn by_values(rows: &[Person], columns: &[Column], one: u32, other: u32) -> Ordering {
+    by_fixed_values(&rows[one as usize], &rows[other as usize])
+        .then_with(|| by_columns(columns, one, other))
+}
+
+fn by_fixed_values(one: &Person, other: &Person) -> Ordering {
+    (one.life(), one.period, &one.links).cmp(&(other.life(), other.period, &other.links))
+}
+
+fn by_columns(columns: &[Column], one: u32, other: u32) -> Ordering {
+    let mut orders = columns.iter().map(|column| column.compare(one as usize, other as usize));
+    orders.find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
+}
+
+/// Categories tie often, so the leading ones are compared as one number.
+fn sort_by_columns(order: &mut [u32], mut columns: &[Column]) {
+    let (mut keyed, mut room) = (Vec::from_iter(order.iter().map(|row| (0_u64, *row))), u64::MAX);
+    while let [Column::Categories { levels, values }, rest @ ..] = columns
+        && let kinds = levels.len() as u64 + 1
+        && kinds <= room
+    {
+        for (key, row) in &mut keyed {
+            *key = *key * kinds + u64::from(values[*row as usize]);
+        }
+        (columns, room) = (rest, room / kinds);
+    }
+    keyed.par_sort_by(|one, other| {
+        one.0.cmp(&other.0).then_with(|| by_columns(columns, one.1, other.1))
+    });
+    order.iter_mut().zip(keyed).for_each(|(place, (_, row))| *place = row);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::random::mix;
+
+    #[test]
+    fn categories_past_the_room_of_a_key_order_rows_as_a_plain_comparison_does() {
+        // Nearly all cells are the last level, so that rows tie far into the columns.
+        let column = |at: u64| Column::Categories {
+            levels: vec!["a".to_owned(), "b".to_owned()],
+            values: (0..500).map(|row| (mix(1000 * at + row) % 80).min(2) as u32).collect(),
+        };
+        let mut columns = Vec::from_iter((0..50).map(column));
+        columns.push(Column::Numbers((0..500).map(|row| (mix(row) % 5) as f64).collect()));
+        let (mut found, mut plain) = (Vec::from_iter(0..500), Vec::from_iter(0..500));
+        sort_by_columns(&mut found, &columns);
+        plain.sort_by(|one, other| by_columns(&columns, *one, *other));
+        assert_eq!(found, plain);
+    }
+}
