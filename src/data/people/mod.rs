@@ -22,6 +22,8 @@ use crate::base::day::Day;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::random::mix;
 
+const BLOCK: usize = 1 << 12;
+
 struct Person {
     id: Option<Id<'static>>,
     birth: Option<Dated>,
@@ -38,7 +40,8 @@ struct Person {
 struct PeopleReader<'a> {
     map: &'a PeopleMap,
     data_end: Option<Day>,
-    people: Vec<Person>,
+    /// In blocks, which are never copied to make room.
+    people: Vec<Vec<Person>>,
     columns: Vec<ColumnPart>,
     account: Account,
 }
@@ -82,7 +85,7 @@ impl Worker for PeopleReader<'_> {
         };
         // A person's rows mostly stand together, so few of those that tell nothing are kept.
         if map.merges_rows
-            && self.people.last().is_some_and(|last| last.id == person.id)
+            && self.people.iter().flatten().next_back().is_some_and(|last| last.id == person.id)
             && person.birth.or(person.death).is_none()
             && fields.iter().all(is_blank)
         {
@@ -90,7 +93,10 @@ impl Worker for PeopleReader<'_> {
             return Ok(());
         }
         self.columns.iter_mut().zip(&fields).for_each(|(column, field)| column.push(field));
-        self.people.push(person);
+        match self.people.last_mut().filter(|block| block.len() < BLOCK) {
+            Some(block) => block.push(person),
+            None => self.people.push_mut(Vec::with_capacity(BLOCK)).push(person),
+        }
         Ok(())
     }
 
@@ -118,15 +124,17 @@ pub(super) fn read(
     })?;
     readers.iter().for_each(|reader| account.merge(&reader.account));
     let join = |(position, (field, _)): (usize, &(super::mapping::FieldMap, _))| {
-        let parts = readers
-            .iter_mut()
-            .map(|reader| (std::mem::take(&mut reader.columns[position]), reader.people.len()));
+        let parts = readers.iter_mut().map(|reader| {
+            (
+                std::mem::take(&mut reader.columns[position]),
+                reader.people.iter().map(Vec::len).sum(),
+            )
+        });
         ColumnPart::join(&field.shape(), parts.collect())
     };
     let columns: Vec<Column> = map.fields.values().enumerate().map(join).collect();
-    let mut parts = readers.into_iter().map(|reader| reader.people);
-    let mut rows = parts.next().unwrap_or_default();
-    parts.for_each(|mut part| rows.append(&mut part));
+    let mut rows =
+        Vec::from_iter(readers.iter_mut().flat_map(|reader| &mut reader.people).flatten());
 
     let is_current = map
         .versions
@@ -149,7 +157,7 @@ pub(super) fn read(
         }
     };
 
-    let person = |row: &u32| &rows[*row as usize];
+    let person = |row: &u32| &*rows[*row as usize];
     let (mut numbers, mut texts) = (Vec::with_capacity(order.len()), Vec::new());
     for (row, rank) in order.iter().zip(0..) {
         match person(row).id.clone().unwrap_or(Id::Whole(rank)) {
@@ -201,7 +209,7 @@ pub(super) fn read(
 /// Each person's one row, from the sorted rows of each id.
 fn single_rows(
     groups: &[&[u32]],
-    rows: &[Person],
+    rows: &[&mut Person],
     columns: &[Column],
     (map, table): (&PeopleMap, &Table),
     account: &mut Account,

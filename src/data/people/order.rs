@@ -7,9 +7,9 @@ use rayon::prelude::*;
 use super::Person;
 use crate::data::columns::Column;
 
-pub(super) fn sort(order: &mut [u32], rows: &[Person], columns: &[Column]) {
-    let is_alike = |row: &Person| row.id == rows[0].id && by_fixed_values(row, &rows[0]).is_eq();
-    if rows.iter().all(is_alike) {
+pub(super) fn sort(order: &mut [u32], rows: &[&mut Person], columns: &[Column]) {
+    let is_alike = |row: &Person| row.id == rows[0].id && by_fixed_values(row, rows[0]).is_eq();
+    if rows.iter().all(|row| is_alike(row)) {
         return sort_by_columns(order, columns);
     }
     // The stable sort merges the runs of a file that is in order.
@@ -19,8 +19,13 @@ pub(super) fn sort(order: &mut [u32], rows: &[Person], columns: &[Column]) {
     });
 }
 
-pub(super) fn by_values(rows: &[Person], columns: &[Column], one: u32, other: u32) -> Ordering {
-    by_fixed_values(&rows[one as usize], &rows[other as usize])
+pub(super) fn by_values(
+    rows: &[&mut Person],
+    columns: &[Column],
+    one: u32,
+    other: u32,
+) -> Ordering {
+    by_fixed_values(rows[one as usize], rows[other as usize])
         .then_with(|| by_columns(columns, one, other))
 }
 

@@ -14,7 +14,7 @@ use crate::data::table::{Location, collect};
 
 /// For each row, whether it is the latest version of a case that stands. Ids break ties of dates.
 pub(super) fn are_current(
-    rows: &[Person],
+    rows: &[&mut Person],
     map: &VersionsMap,
     location: &Location,
 ) -> Result<Vec<bool>, Diagnostic> {
@@ -34,13 +34,13 @@ pub(super) fn are_current(
             .as_deref()
             .is_none_or(|(case, day)| !withdrawn.contains(case) && latest[case] == (day, &row.id))
     };
-    Ok(rows.iter().map(is_current).collect())
+    Ok(rows.iter().map(|row| is_current(row)).collect())
 }
 
 /// Gives the first of a person's rows their earliest birth and death. True if there were others.
-fn merge_dates(rows: &mut [Person], same: &[u32]) -> bool {
+fn merge_dates(rows: &mut [&mut Person], same: &[u32]) -> bool {
     let earliest = |date: fn(&Person) -> Option<Dated>| {
-        let dates = || same.iter().filter_map(|row| date(&rows[*row as usize]));
+        let dates = || same.iter().filter_map(|row| date(rows[*row as usize]));
         let first = dates().min_by_key(|date| (date.day, date.precision));
         (first, dates().any(|date| Some(date.day) != first.map(|first| first.day)))
     };
@@ -63,7 +63,7 @@ fn telling_row(column: &Column, same: &[u32], blank: u32) -> (u32, bool) {
 /// For each person a row that has been given all that their rows tell, and the people's columns.
 pub(super) fn merged(
     groups: &[&[u32]],
-    rows: &mut [Person],
+    rows: &mut [&mut Person],
     columns: Vec<Column>,
     account: &mut Account,
 ) -> (Vec<u32>, Vec<Column>) {

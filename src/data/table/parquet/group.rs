@@ -1,12 +1,15 @@
 //! A row group, a batch of rows at a time, for reading by column or by row.
 
+use std::fs::File;
 use std::ops::Range;
+use std::sync::Arc;
 
 use parquet::errors::Result as ParquetResult;
-use parquet::file::reader::FileReader;
+use parquet::file::metadata::RowGroupMetaData;
+use parquet::file::serialized_reader::SerializedPageReader;
 
 use super::column::Column;
-use super::{guarded, open};
+use super::guarded;
 use crate::data::cell::{Cell, Row};
 use crate::data::mapping::Slot;
 use crate::data::table::{Sink, Stop, Worker, unshared};
@@ -24,16 +27,17 @@ pub(in crate::data) struct Group<'a> {
 
 impl<'a> Group<'a> {
     pub(super) fn open(
-        position: usize,
+        described: &RowGroupMetaData,
         rows: Range<u64>,
         sink: &'a Sink<'a>,
     ) -> Result<Self, Stop> {
-        let reader = open(sink.file)?;
         let columns = guarded(sink.file, || {
-            let group = reader.get_row_group(position)?;
+            // Each group opens the file itself, because clones of a `File` share one position.
+            let file = Arc::new(File::open(&sink.file.path)?);
             let column = |at: usize| {
-                let described = group.metadata().column(at).column_descr_ptr();
-                Column::open(described, group.get_column_page_reader(at)?)
+                let (chunk, rows) = (described.column(at), usize::try_from(described.num_rows())?);
+                let pages = SerializedPageReader::new(file.clone(), chunk, rows, None)?;
+                Column::open(chunk.column_descr_ptr(), Box::new(pages))
             };
             let of_slot = |slot: Slot| {
                 sink.binding.slots.iter().position(|own| *own == Some(slot)).map(column).transpose()

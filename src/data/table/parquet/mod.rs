@@ -10,7 +10,7 @@ use std::fs::File;
 pub(in crate::data) use group::Group;
 use parquet::basic::Type;
 use parquet::errors::Result as ParquetResult;
-use parquet::file::reader::{FileReader, SerializedFileReader};
+use parquet::file::metadata::{ParquetMetaData, ParquetMetaDataReader};
 use parquet::schema::types::ColumnDescriptor;
 
 use super::file::DataFile;
@@ -23,21 +23,20 @@ use values::{Meaning, unread_type};
 
 pub(super) struct Reader {
     pub binding: Binding,
-    /// The number of rows in each group.
-    groups: Vec<u64>,
+    /// Read once, since it grows with the number of groups.
+    footer: ParquetMetaData,
 }
 
 fn guarded<T>(file: &DataFile, read: impl FnOnce() -> ParquetResult<T>) -> Result<T, Diagnostic> {
     file.guarded(|| read().map_err(|error| file.unreadable(error)))
 }
 
-/// Each thread opens the file itself, because clones of a `File` share one position.
-fn open(file: &DataFile) -> Result<SerializedFileReader<File>, Diagnostic> {
-    guarded(file, || SerializedFileReader::new(File::open(&file.path)?))
+fn footer(file: &DataFile) -> Result<ParquetMetaData, Diagnostic> {
+    guarded(file, || ParquetMetaDataReader::new().parse_and_finish(&File::open(&file.path)?))
 }
 
 pub(super) fn columns(file: &DataFile) -> Result<Vec<(String, CellKind)>, Diagnostic> {
-    let reader = open(file)?;
+    let footer = footer(file)?;
     let kind = |column: &ColumnDescriptor| match (Meaning::of(column), column.physical_type()) {
         (Meaning::Time(_), _) | (_, Type::INT96) => CellKind::Date,
         (Meaning::Decimal(_), _) => CellKind::Decimal,
@@ -45,26 +44,20 @@ pub(super) fn columns(file: &DataFile) -> Result<Vec<(String, CellKind)>, Diagno
         (_, Type::FLOAT | Type::DOUBLE) => CellKind::Real,
         _ => CellKind::Other,
     };
-    let columns = reader.metadata().file_metadata().schema_descr().columns().iter();
+    let columns = footer.file_metadata().schema_descr().columns().iter();
     Ok(columns.map(|column| (column.path().string(), kind(column))).collect())
 }
 
 impl Reader {
     pub fn open(file: &DataFile, source: &Source) -> Result<Self, Diagnostic> {
-        let reader = open(file)?;
-        let columns = reader.metadata().file_metadata().schema_descr().columns();
+        let footer = footer(file)?;
+        let columns = footer.file_metadata().schema_descr().columns();
         // A list holds several values a row, so it is no column that a mapping can name.
         let name = |column: &ColumnDescriptor| {
             if column.max_rep_level() > 0 { String::new() } else { column.path().string() }
         };
         let names: Vec<String> =
             columns.iter().map(|column| name(column).trim().to_owned()).collect();
-        let groups = reader
-            .metadata()
-            .row_groups()
-            .iter()
-            .map(|group| group.num_rows().max(0) as u64)
-            .collect();
         let binding = header::bind(&names, source, file)?;
         for (at, column) in
             columns.iter().enumerate().filter(|(at, _)| binding.slots[*at].is_some())
@@ -79,7 +72,7 @@ impl Reader {
                     .help("save it as 64-bit numbers, or as text"));
             }
         }
-        Ok(Reader { binding, groups })
+        Ok(Reader { binding, footer })
     }
 
     pub fn read(
@@ -88,11 +81,12 @@ impl Reader {
         workers: &mut [impl Worker],
         progress: &dyn Progress,
     ) -> Result<(), Stop> {
-        let bytes_a_group = sink.file.size().unwrap_or(0) / self.groups.len().max(1) as u64;
+        let groups = self.footer.row_groups();
+        let bytes_a_group = sink.file.size().unwrap_or(0) / groups.len().max(1) as u64;
         let mut rows_before = 0_u64;
-        let mut groups = self.groups.iter().enumerate().map(|(group, rows)| {
+        let mut groups = groups.iter().map(|group| {
             let start = rows_before;
-            rows_before = start.saturating_add(*rows);
+            rows_before = start.saturating_add(group.num_rows().max(0) as u64);
             (group, start..rows_before)
         });
         share_out(
@@ -100,7 +94,7 @@ impl Reader {
             |_| Ok(groups.next()),
             |(group, rows), worker| {
                 if !rows.is_empty() {
-                    worker.group(&mut Group::open(*group, rows.clone(), sink)?)?;
+                    worker.group(&mut Group::open(group, rows.clone(), sink)?)?;
                 }
                 progress.advance(bytes_a_group);
                 Ok(())
