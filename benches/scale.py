@@ -46,7 +46,7 @@ def scale(_: Path) -> None:
         folder = prepared(f"exported_{people}", export)
         write_mappings(folder)
         for kind in ["csv", "parquet"]:
-            seconds.append(against_engines("cohort", cohort_counts, folder, kind, 3).seconds)
+            seconds.append(against_engines("cohort", cohort_counts, folder, kind, 5).seconds)
     csv, parquet = seconds[2] / seconds[0], seconds[3] / seconds[1]
     print(f"Ten times the data takes {csv:.1f} times as long in CSV, and {parquet:.1f} in Parquet.")
 

@@ -128,7 +128,7 @@ def network(_: Path) -> None:
     runners = {"studyc": partial(run_study, "network", folder, answer)}
     if python := os.environ.get("POMEGRANATE_PYTHON"):
         runners["pomegranate"] = partial(run_timed, [python, "-m", "peers.network"], folder)
-    compare(dict(runners), 3)
+    compare(dict(runners), 9)
     compare({"studyc": partial(run_study, "wide_network", folder, answer)}, 1)
 
 
