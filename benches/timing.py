@@ -92,12 +92,19 @@ def run_timed(command: Command, folder: Path) -> Run:
     return Run(said["seconds"], mebibytes, said["answer"])
 
 
+def turn(run: Callable[[], Run]) -> Run:
+    """With WARM_UP set, it finds the memory and the caches as it left them itself."""
+    for _ in range(int(os.environ.get("WARM_UP", "0"))):
+        run()
+    return run()
+
+
 def compare(runners: dict[str, Callable[[], Run]], turns: int, allowance: float = 0) -> Run:
     """The first runner is studyc, and its median run is given back.
 
     Answers must agree to six digits, or else to within `allowance`.
     """
-    rounds = [[run() for run in runners.values()] for _ in range(turns)]
+    rounds = [[turn(run) for run in runners.values()] for _ in range(turns)]
     ours = rounds[0][0].answer
     for answer in (run.answer for runs in rounds for run in runs):
         pairs = zip(ours, answer, strict=True)
