@@ -63,8 +63,11 @@ fn judge_all(warehouse: Option<&Warehouse>) {
         from.parse().unwrap()..to.parse().unwrap()
     });
     let pool = rayon::ThreadPoolBuilder::new().stack_size(32 << 20).build().unwrap();
-    let verdicts: Vec<Verdict> =
-        pool.install(|| seeds.into_par_iter().map(|seed| survive(seed, warehouse)).collect());
+    let judged = |seed: u64| survive(seed, warehouse);
+    let verdicts: Vec<Verdict> = pool.install(|| match warehouse {
+        Some(own) if own.has_one_session() => seeds.map(judged).collect(),
+        _ => seeds.into_par_iter().map(judged).collect(),
+    });
 
     let mut unseen: BTreeSet<&str> = tree::KINDS.iter().copied().collect();
     assert_eq!(unseen.len(), tree::KINDS.len(), "two kinds of node share a name");

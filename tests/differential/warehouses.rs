@@ -98,6 +98,11 @@ impl Warehouse {
         )
     }
 
+    /// Studies that ran in it at once would replace each other's views.
+    pub fn has_one_session(&self) -> bool {
+        self.1.is_some()
+    }
+
     /// With the folder's files as tables, whose columns have types or else are all text.
     fn session(&self, folder: &Path, is_typed: bool) -> Box<dyn Session> {
         let mut session: Box<dyn Session> = match (&self.1, self.0) {

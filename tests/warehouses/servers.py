@@ -18,7 +18,7 @@ TYPES = {"DOUBLE": "float8", "VARCHAR": "text"}
 
 def quietly(*command, **options):
     done = subprocess.run(command, check=False, capture_output=True, text=True, **options)
-    assert done.returncode == 0, f"{command}\n{done.stdout[-3000:]}\n{done.stderr[-3000:]}"
+    assert done.returncode == 0, f"{command}\n{done.stdout[-20000:]}\n{done.stderr[-3000:]}"
     return done.stdout
 
 
