@@ -40,6 +40,8 @@ impl Dialect {
                 "SET spark.sql.variable.substitute = false",
                 "SET spark.sql.parser.escapedStringLiterals = false",
                 "SET spark.sql.session.timeZone = UTC",
+                // With it, the planner can fail on a union of steps that are stored.
+                "SET spark.sql.constraintPropagation.enabled = false",
             ],
             DuckDb => &["SET TimeZone = 'UTC'"],
         }
