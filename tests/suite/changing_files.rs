@@ -1,0 +1,1 @@
+//! Data files that change while a run reads them.

@@ -1,0 +1,1 @@
+//! Every mend that a diagnostic suggests must compile.

@@ -1,0 +1,1 @@
+//! Nothing replaces or pollutes a real report.

@@ -1,0 +1,1 @@
+//! Records that have a time of day.

@@ -1,0 +1,1 @@
+//! Tables and shares of matched and weighted samples.
