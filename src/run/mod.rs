@@ -6,6 +6,7 @@ mod claims;
 mod code_lists;
 mod definitions;
 mod dummy;
+mod late_outcomes;
 mod ledger;
 mod listing;
 mod models;
@@ -152,6 +153,7 @@ impl Study {
         let inputs = Extractor { classifiers, ..inputs };
         let frames = messages.accept(inputs.extract(extraction))?;
         findings.extend(code_lists::findings(extraction, &frames.matches, inventory, policy));
+        findings.extend(late_outcomes::findings(plan, &frames, policy));
         findings.retain(|_| !self.site.is_stand_in);
         let notices =
             findings.iter().map(notice).chain(code_lists::malformed_in_study(extraction)).collect();
