@@ -22,7 +22,7 @@ const FORMS: [Form; 31] = [
     Form("each", 1, 1, "each(events)"),
     Form("first_eligible", 1, 1, "first_eligible(events)"),
     Form("end_of", 1, 1, "end_of(events)"),
-    Form("episodes", 1, 1, "episodes(events, gap: 30 days)"),
+    Form("episodes", 1, 1, "episodes(events, grace: 30 days)"),
     Form("codes_of", 1, 1, "codes_of(events, length: 3)"),
     Form("count", 1, 1, "count(events)"),
     Form("count_rows", 1, 1, "count_rows(events)"),
@@ -143,7 +143,7 @@ impl Compiler<'_> {
             });
         };
         let options: &[&str] = match *name {
-            "episodes" => &["gap", "lasting", "stockpile"],
+            "episodes" => &["grace", "gap", "lasting", "stockpile"],
             "codes_of" => &["length"],
             _ => &[],
         };
@@ -247,11 +247,14 @@ impl Compiler<'_> {
     }
 
     fn episode_rule(&mut self, call: &Call, scope: &Scope) -> Option<EpisodeRule> {
-        let mut rule = EpisodeRule { gap: Step::ZERO, lasting: None, stockpile: false };
+        // With a grace period, events that touch are merged too.
+        let gap = if call.option("grace").is_some() { Step::Days(1) } else { Step::ZERO };
+        let mut rule = EpisodeRule { gap, grace: Step::ZERO, lasting: None, stockpile: false };
         for (option, expr) in &call.named {
             let value = self.lower(expr, scope)?;
             match (*option, self.constant(&value)) {
                 ("gap", _) => rule.gap = self.as_length(&value, expr.span)?,
+                ("grace", _) => rule.grace = self.as_length(&value, expr.span)?,
                 ("lasting", _) => rule.lasting = Some(self.as_length(&value, expr.span)?),
                 (_, Some(Constant::Truth(truth))) => rule.stockpile = *truth,
                 _ => {

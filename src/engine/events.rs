@@ -142,10 +142,12 @@ impl<'a> Domain<'_, 'a> {
 
     pub(super) fn episodes(&self, events: NodeId, rule: EpisodeRule) -> EventSets {
         let events = self.events(events);
+        let episode = |(first, last): (Day, Day)| Event::spanning(first, last.plus(rule.grace));
         EventSets::build_unless(
             self.rows(),
             |row| events.repeats(row),
             |row, out| {
+                // The first day, and the last day of supply.
                 let mut current: Option<(Day, Day)> = None;
                 for (start, end) in
                     events.of(row).iter().filter_map(|event| event.day.zip(event.end))
@@ -156,16 +158,16 @@ impl<'a> Domain<'_, 'a> {
                         Some((first, last)) if rule.stockpile && start <= last => {
                             (first, last.plus_days(end.days_since(start) + 1))
                         }
-                        Some((first, last)) if start <= last.plus(rule.gap) => {
+                        Some((first, last)) if start <= last.plus(rule.grace).plus(rule.gap) => {
                             (first, last.max(end))
                         }
                         finished => {
-                            out.extend(finished.map(|(first, last)| Event::spanning(first, last)));
+                            out.extend(finished.map(episode));
                             (start, end)
                         }
                     });
                 }
-                out.extend(current.map(|(first, last)| Event::spanning(first, last)));
+                out.extend(current.map(episode));
             },
         )
     }

@@ -177,7 +177,10 @@ pub enum Destination {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct EpisodeRule {
+    /// The most time from an episode's last day to the start of an event that continues it.
     pub gap: Step,
+    /// How long an episode outlasts the supply. It is not stockpiled.
+    pub grace: Step,
     /// The least length of each event, before any are merged.
     pub lasting: Option<Step>,
     pub stockpile: bool,

@@ -121,7 +121,11 @@ impl Printer<'_> {
                 let lasting = rule.lasting.map(|step| format!(", lasting: {step}"));
                 let stockpile = if rule.stockpile { ", stockpile: true" } else { "" };
                 let lasting = lasting.unwrap_or_default();
-                format!("episodes({inputs}, gap: {}{lasting}{stockpile})", rule.gap)
+                let grace = match rule.grace.amount() {
+                    0 => String::new(),
+                    _ => format!(", grace: {}", rule.grace),
+                };
+                format!("episodes({inputs}, gap: {}{grace}{lasting}{stockpile})", rule.gap)
             }
             Op::Pick { which: Which::Nth(1), .. } => format!("first({inputs})"),
             Op::Pick { which: Which::Nth(n), .. } => format!("nth({inputs}, {n})"),

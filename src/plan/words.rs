@@ -171,9 +171,15 @@ impl<'a> Words<'a> {
                 let lasting = rule.lasting.map(|least| format!("each lasting at least {least}"));
                 let stockpile =
                     rule.stockpile.then(|| "with overlapping supply carried forward".into());
-                let gap = format!("merged across gaps of up to {}", rule.gap);
+                let grace = (rule.grace != Step::ZERO)
+                    .then(|| format!("each extended by a grace period of {}", rule.grace));
+                let gap = match rule.gap {
+                    Step::ZERO => "merged where they overlap".to_owned(),
+                    Step::Days(1) => "merged where they overlap or touch".to_owned(),
+                    gap => format!("merged across gaps of up to {gap}"),
+                };
                 let rules: Vec<String> =
-                    lasting.into_iter().chain(stockpile).chain([gap]).collect();
+                    lasting.into_iter().chain(stockpile).chain(grace).chain([gap]).collect();
                 let members = self.events(*events, "every");
                 format!("{} ({members}, {})", noun("episode"), rules.join(", "))
             }

@@ -187,8 +187,12 @@ impl Place<'_> {
     }
 
     pub fn merging(self) -> Vec<Merging> {
-        let all =
-            [Merging::Gap(self.length()), Merging::Lasting(self.length()), Merging::Stockpile];
+        let all = [
+            Merging::Gap(self.length()),
+            Merging::Grace(self.length()),
+            Merging::Lasting(self.length()),
+            Merging::Stockpile,
+        ];
         all.into_iter().filter(|_| self.dice.one_in(2)).collect()
     }
 

@@ -275,6 +275,7 @@ impl Printer {
             Events::Episodes(events, rules) => {
                 let rule = |rule: &Merging| match rule {
                     Merging::Gap(length) => format!(", gap: {}", self.length(*length)),
+                    Merging::Grace(length) => format!(", grace: {}", self.length(*length)),
                     Merging::Lasting(length) => format!(", lasting: {}", self.length(*length)),
                     Merging::Stockpile => ", stockpile: true".into(),
                 };

@@ -174,10 +174,11 @@ pub fn distinct(mut events: Vec<Event>) -> Vec<Event> {
 
 pub fn episodes<'a>(events: &[Event], rules: &[Merging]) -> Vec<Event<'a>> {
     let mut spans: Vec<(Date, Date)> = events.iter().filter_map(|event| event.days).collect();
-    let (mut gap, mut stockpiles) = (None, false);
+    let (mut gap, mut grace, mut stockpiles) = (None, None, false);
     for rule in rules {
         match *rule {
             Merging::Gap(length) => gap = Some(length),
+            Merging::Grace(length) => grace = Some(length),
             Merging::Stockpile => stockpiles = true,
             Merging::Lasting(length) => {
                 for (start, end) in &mut spans {
@@ -186,7 +187,16 @@ pub fn episodes<'a>(events: &[Event], rules: &[Merging]) -> Vec<Event<'a>> {
             }
         }
     }
-    let reach = |end| gap.map_or(end, |gap| step(end, Side::After, gap));
+    let mut touching = 0.days();
+    if let Some(grace) = grace {
+        spans = merge(spans, |end| end, stockpiles);
+        spans.iter_mut().for_each(|(_, end)| *end = step(*end, Side::After, grace));
+        (stockpiles, touching) = (false, 1.day());
+    }
+    let reach = |end: Date| match gap {
+        Some(gap) => step(end, Side::After, gap),
+        None => end.saturating_add(touching),
+    };
     merge(spans, reach, stockpiles).into_iter().map(Event::lasting).collect()
 }
 

@@ -51,6 +51,7 @@ kinds! {
     }
     enum Merging {
         Gap(Length),
+        Grace(Length),
         Lasting(Length),
         Stockpile,
     }

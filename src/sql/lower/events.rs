@@ -290,7 +290,21 @@ impl Lowering<'_> {
             "SELECT {}, e.first_day, {end} AS last_day\nFROM {from}\nWHERE e.first_day IS NOT NULL",
             key.join(", ")
         );
-        let spans = merged(dialect, &rows, &self.domains[at].key, rule.gap, rule.stockpile);
+        let key = &self.domains[at].key;
+        let spans = if rule.grace == Step::ZERO {
+            merged(dialect, &rows, key, rule.gap, rule.stockpile)
+        } else {
+            // Only the supply is stockpiled, so the grace period comes after that.
+            let supply =
+                if rule.stockpile { merged(dialect, &rows, key, Step::ZERO, true) } else { rows };
+            let lengthened = format!(
+                "SELECT {}, first_day, {} AS last_day\nFROM {} AS supply",
+                key.join(", "),
+                dialect.plus("last_day", rule.grace),
+                indented(&supply)
+            );
+            merged(dialect, &lengthened, key, rule.gap, false)
+        };
         let columns = self
             .select_span(self.key_in("e", at), ["e.first_day", "e.last_day"].map(str::to_owned));
         format!("{columns}\nFROM {} AS e", indented(&spans))
