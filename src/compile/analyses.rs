@@ -90,6 +90,11 @@ impl<'a> Compiler<'a> {
         let inherited =
             self.sampler_of(&draft.frame).and_then(|sampler| sampler.look_ahead.clone());
         self.drop_defining_codes(&mut draft);
+        let is_fitted =
+            |setting: &Setting| setting.role == Role::Prior && !given.contains_key(setting.name);
+        if signature.settings.iter().any(is_fitted) {
+            self.request_prior_items(&mut draft);
+        }
         self.extraction.frames.push(draft.frame);
         self.analyses.push(Analysis {
             naming,
@@ -185,7 +190,7 @@ impl<'a> Compiler<'a> {
             }
             Role::Width { .. } => OptionValue::Number(self.width(written)?),
             Role::Share { .. } => OptionValue::Number(self.share(written)?),
-            Role::Numbers => {
+            Role::Prior => {
                 OptionValue::Numbers(all(written.values.iter().map(|expr| self.positive(expr)))?)
             }
             Role::Length => {

@@ -1,6 +1,9 @@
 //! The variables and items of an analysis, lowered to the columns of its frame.
 
+mod prior;
+
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use super::analyses::Draft;
 use super::expressions::Scope;
@@ -254,20 +257,26 @@ impl Compiler<'_> {
 
     /// A code that makes someone a case would top every ranking, and tell nothing.
     pub(super) fn drop_defining_codes(&self, draft: &mut Draft) {
-        let graph = &self.extraction.graph;
-        // A whole system, as in `count(icd10) > 5`, singles out no code.
-        let scans =
-            graph.scans(draft.outcome.map(|(node, _)| node)).into_iter().map(|(_, set)| set);
-        let defining: Vec<_> = scans.filter(|set| !CodeSet::lists(set).is_empty()).collect();
+        let outcome = draft.outcome.map(|(node, _)| node);
         for items in &mut draft.frame.items {
-            let coded =
-                items.sources.iter().filter(|source| matches!(source, ItemSource::CodesOf { .. }));
-            let systems: BTreeSet<String> =
-                coded.flat_map(|source| self.origins(source.events()).systems).collect();
-            let overlapping = defining
-                .iter()
-                .filter(|set| set.systems().iter().any(|system| systems.contains(*system)));
-            items.without = overlapping.map(|set| (*set).clone()).collect();
+            items.without = self.defining_codes(outcome, &items.sources);
         }
+    }
+
+    fn defining_codes(&self, outcome: Option<NodeId>, sources: &[ItemSource]) -> Vec<Arc<CodeSet>> {
+        let systems = self.coded_systems(sources);
+        let scans = self.extraction.graph.scans(outcome).into_iter().map(|(_, set)| set);
+        // A whole system, as in `count(icd10) > 5`, singles out no code.
+        let defining = scans.filter(|set| !CodeSet::lists(set).is_empty());
+        defining
+            .filter(|set| set.systems().iter().any(|system| systems.contains(*system)))
+            .cloned()
+            .collect()
+    }
+
+    /// The systems of the `codes_of` among some items.
+    fn coded_systems(&self, sources: &[ItemSource]) -> BTreeSet<String> {
+        let coded = sources.iter().filter(|source| matches!(source, ItemSource::CodesOf { .. }));
+        coded.flat_map(|source| self.origins(source.events()).systems).collect()
     }
 }

@@ -48,7 +48,7 @@ fn takes(role: Role) -> (String, Option<String>) {
         Role::Times => "lengths of time",
         Role::Length => "a length of time",
         Role::Features => "variables and `codes_of`",
-        Role::Numbers => "numbers above 0",
+        Role::Prior => "numbers above 0",
         Role::Grouping => "conditions and categories",
         Role::Items { .. } => "events and `codes_of`",
         Role::Reference => "pairs such as `sex = \"male\"`",

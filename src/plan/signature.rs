@@ -86,8 +86,8 @@ pub enum Role {
     Share {
         default: Option<f64>,
     },
-    /// Numbers above 0.
-    Numbers,
+    /// The numbers, all above 0, of a prior. Without them the frame has the items to fit it to.
+    Prior,
     /// One length of time.
     Length,
     /// One of [`TIME_SCALES`]. For `age`, the frame has the days from birth to index as a column.
@@ -146,6 +146,10 @@ pub enum Role {
 
 /// The state of a variable whose value is unknown.
 pub const MISSING_STATE: &str = "(missing)";
+/// For each setting whose items are ranked, the group of the items that a prior is fitted to. A
+/// frame has that group only where they differ.
+pub const PRIOR_GROUPS: [(&str, &str); 2] =
+    [("items", "prior_items"), ("against", "prior_against")];
 pub const TIME_SCALES: &[&str] = &["calendar", "follow_up", "age"];
 
 impl Role {

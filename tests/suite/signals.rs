@@ -1,7 +1,9 @@
 //! Empirical Bayes ratios, strata and shares against a target.
 
 use serde_json::json;
+use studyc::base::random::mix;
 
+use crate::folder::Folder;
 use crate::made_up_site::site;
 use crate::methods::assert_near;
 use crate::report_files::{cells, row};
@@ -78,4 +80,122 @@ fn a_level_that_is_a_code_has_its_label() {
     );
     folder.results("analysis t = describe { cohort: everyone  variables: first(dx).code }");
     assert!(folder.read("reports/s/report.md").contains("P Pleurisy | 10 (50.0)"));
+}
+
+/// 600 reports, each of up to three of 12 drugs in one of two roles, and of up to three of 12
+/// reactions. Drugs 0 to 2 bring on the reaction of their number.
+fn reports() -> Folder {
+    let mut people = "id,sex\n".to_owned();
+    let mut drugs = "id,code,role,day\n".to_owned();
+    let mut reactions = "id,code\n".to_owned();
+    for id in 0..600 {
+        let draw = |turn: u64, sides: u64| mix(mix(id) + turn) % sides;
+        people += &format!("{id},{}\n", ["F", "M"][draw(0, 2) as usize]);
+        for turn in 1..=1 + draw(1, 3) {
+            let drug = draw(10 + turn, 12);
+            let role = ["suspect", "other"][usize::from(draw(20 + turn, 3) == 0)];
+            drugs += &format!(
+                "{id},A{:02}B{},{role},{}\n",
+                drug,
+                draw(30 + turn, 2) + 10,
+                1 + draw(40 + turn, 20)
+            );
+            let is_caused = drug < 3 && draw(50 + turn, 2) == 0;
+            reactions += &format!("{id},R{}\n", if is_caused { drug } else { draw(60 + turn, 12) });
+        }
+    }
+    let mapping = "min_cell = 1
+        [people]\nfile = 'people.csv'\nid = 'id'\nsex = 'sex'
+        [systems.drug]\nhierarchical = true
+        [[events]]\nfile = 'drugs.csv'\nperson = 'id'\nsystem = 'drug'\ncode = 'code'
+        categories = ['role']\ndate = { days = 'day', since = 2009-12-31 }
+        [[events]]\nfile = 'reactions.csv'\nperson = 'id'\nsystem = 'reaction'\ncode = 'code'";
+    Folder::with(&[
+        ("data.toml", mapping),
+        ("people.csv", &people),
+        ("drugs.csv", &drugs),
+        ("reactions.csv", &reactions),
+    ])
+}
+
+fn ranking(settings: &str) -> String {
+    format!(
+        "codes one = drug[A01B10]  codes harm = reaction[R1]
+         analysis d = disproportionality {{ cohort: everyone  min_count: 1  {settings} }}"
+    )
+}
+
+/// Each kind starts with the ranking of all codes, and the key of one pair in it.
+#[test]
+fn a_pair_has_one_eb05_whichever_pairs_are_ranked_with_it() {
+    let kinds: [&[(&str, &str)]; 6] = [
+        &[
+            ("items: codes_of(drug)  against: codes_of(reaction)", "A01B10 / R1"),
+            ("items: one  against: codes_of(reaction)", "one / R1"),
+            ("items: codes_of(drug)  against: harm", "A01B10 / harm"),
+            ("items: one, drug[A02]  against: harm, reaction[R2]", "one / harm"),
+            ("items: codes_of(drug[A01..A03])  against: codes_of(harm)", "A01B10 / R1"),
+            ("items: codes_of(drug except drug[A00])  against: harm", "A01B10 / harm"),
+            ("items: codes_of(drug where code = \"A01B10\")  against: harm", "A01B10 / harm"),
+            ("items: first(one)  against: harm", "first(one) / harm"),
+            ("items: codes_of(drug), one  against: harm", "one / harm"),
+            ("items: codes_of(drug)  cases: harm", "A01B10"),
+            ("items: one  cases: harm", "one"),
+        ],
+        &[
+            ("items: codes_of(drug, length: 3)  against: codes_of(reaction)", "A01 / R1"),
+            ("items: codes_of(drug[A01], length: 3)  against: harm", "A01 / harm"),
+            ("items: codes_of(drug, length: 3), one  against: harm", "A01 / harm"),
+        ],
+        &[
+            (
+                "items: codes_of(drug where role = \"suspect\")  against: codes_of(reaction)",
+                "A01B10 / R1",
+            ),
+            ("items: codes_of(one where role = \"suspect\")  cases: harm", "A01B10"),
+            (
+                "items: codes_of(drug where (role = \"suspect\" and code = \"A01B10\"))  cases: harm",
+                "A01B10",
+            ),
+        ],
+        &[
+            ("items: codes_of(drug before 2010-01-15)  against: codes_of(reaction)", "A01B10 / R1"),
+            ("items: one before 2010-01-15  against: harm", "one before 2010-01-15 / harm"),
+        ],
+        &[
+            ("items: codes_of(drug)  against: codes_of(reaction)  strata: sex", "A01B10 / R1"),
+            ("items: one  cases: harm  strata: sex", "one"),
+        ],
+        &[
+            ("items: codes_of(drug)  cases: sex = \"female\"", "A01B10"),
+            ("items: one  cases: sex = \"female\"", "one"),
+        ],
+    ];
+    let folder = reports();
+    let shrunk = |(settings, key): &(&str, &str)| {
+        let results = folder.results(&ranking(settings));
+        cells(row(&results["d"], "ranking", key), &["a", "ebgm", "eb05"])
+    };
+    let mut earlier = Vec::new();
+    for kind in kinds {
+        let of_all = shrunk(&kind[0]);
+        assert!(of_all[2].is_f64() && !earlier.contains(&of_all), "{}: {of_all}", kind[0].0);
+        kind[1..].iter().for_each(|case| assert_eq!(shrunk(case), of_all, "{}", case.0));
+        earlier.push(of_all);
+    }
+}
+
+#[test]
+fn the_report_says_what_the_prior_was_fitted_to_and_a_given_one_needs_no_other_codes() {
+    let folder = reports();
+    let plan = |settings: &str| {
+        folder.results(&ranking(settings));
+        folder.studyc(&["sql", "s.study", "--dialect", "duckdb"]).exits(0).stdout
+    };
+    assert!(plan("items: one  against: harm").contains("prior_items"));
+    let report = folder.read("reports/s/report.md");
+    assert!(report.contains("fitted to all codes of drug with all codes of reaction"), "{report}");
+    folder.studyc(&["run", "s.study", "--dummy", "--out", "dummy"]).exits(0);
+    assert!(!plan("items: one  against: harm  prior: 0.2, 0.1, 2, 4, 0.3").contains("prior_"));
+    assert!(!plan("items: codes_of(drug)  against: codes_of(reaction)").contains("prior_"));
 }

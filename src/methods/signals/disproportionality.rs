@@ -1,9 +1,10 @@
 //! `disproportionality`: a ranking of items by how much more often than expected they go with
 //! being a case, or with other items.
 
+use super::crossing::MOST_PAIRS;
 use super::pairs::{self, Against, Seen};
 use super::ranking::{Tables, rank};
-use super::shrinkage;
+use super::shrinkage::Shrinkage;
 use super::table::{Margins, Writer};
 use crate::base::count::Count;
 use crate::base::diagnostic::Diagnostic;
@@ -19,7 +20,7 @@ pub static DISPROPORTIONALITY: Method = Method {
     signature: Signature {
         name: "disproportionality",
         summary: "Items that go with an outcome more often than expected",
-        technique: "ranked items by disproportionality (reporting odds ratio, proportional reporting ratio and information component, with false-discovery rates)",
+        technique: "ranked items by disproportionality (reporting odds ratio, proportional reporting ratio and information component, with false-discovery rates) and by the empirical Bayes geometric mean (whose prior, unless given, was fitted to all codes of the items’ systems in these people)",
         settings: &[
             Setting {
                 name: "items",
@@ -64,7 +65,7 @@ pub static DISPROPORTIONALITY: Method = Method {
             STRATA,
             Setting {
                 name: "prior",
-                role: Role::Numbers,
+                role: Role::Prior,
                 meaning: "α₁, β₁, α₂, β₂ and P of EBGM's prior, in place of fitting it",
             },
             TOP,
@@ -85,6 +86,7 @@ pub static DISPROPORTIONALITY: Method = Method {
                 "prior_alpha2",
                 "prior_beta2",
                 "prior_p",
+                "prior_pairs",
             ],
             tables: &[
                 (
@@ -138,10 +140,13 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
             (Some(items), _, Some(Values::Condition(truths))) => (items, Against::Cases(truths)),
             _ => unreachable!("the signature requires items, and cases or other items"),
         };
-    let pairs = pairs::count(input, items, against)?;
+    let pairs = pairs::count(input, items, against)?.ok_or_else(|| {
+        let help = "cut codes with `length:`, or choose fewer";
+        input.past_limit("items", "pairs", MOST_PAIRS, help)
+    })?;
     let (least, raised) = input.threshold("min_count");
-    let fitted = shrinkage::prior(input, &pairs)?;
-    let prior = fitted.as_ref().map(|fitted| fitted.prior);
+    let shrinkage = Shrinkage::new(input, &pairs, items, against)?;
+    let prior = shrinkage.prior();
     let tables =
         Tables { count: pairs.seen.len(), at: |at| pairs.table(at), family: pairs.possible() };
     let (ranking, total) = rank(input, &tables, least, prior);
@@ -188,7 +193,7 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
     draft.show(summary);
 
     let (kept, shown) = input.kept_and_shown();
-    let note = shrinkage::describe(input, fitted.as_ref(), draft);
+    let note = shrinkage.describe(draft);
     let mut writer =
         Writer::new(input, items, against, margins, prior, total.min(kept).min(shown), total);
     for (place, ranked) in ranking.iter().enumerate() {

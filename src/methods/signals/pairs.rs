@@ -1,6 +1,6 @@
 //! Counts, for each item and each outcome, the people who have both.
 
-use super::crossing::{MOST_PAIRS, with_others};
+use super::crossing::with_others;
 use super::measures::TwoByTwo;
 use super::subjects::{Sets, Subjects, gather};
 use crate::base::diagnostic::Diagnostic;
@@ -99,7 +99,12 @@ impl Pairs {
     }
 }
 
-pub(super) fn count(input: &Input, items: &Items, against: Against) -> Result<Pairs, Diagnostic> {
+/// `None` past the limit of pairs.
+pub(super) fn count(
+    input: &Input,
+    items: &Items,
+    against: Against,
+) -> Result<Option<Pairs>, Diagnostic> {
     let frame = input.frame;
     let complete: Vec<usize> = (0..frame.rows()).filter(|row| input.is_complete(*row)).collect();
     let identities = input.identities(STRATA.name, &complete);
@@ -124,14 +129,10 @@ pub(super) fn count(input: &Input, items: &Items, against: Against) -> Result<Pa
     let people = parts.iter().map(|part| part.strata.len() as u64).sum();
     let unknown = parts.iter().map(|part| part.unknown).sum();
     let seen = match against {
-        Against::Cases(_) => among_cases(&parts, &of_items.totals),
-        Against::Items(others) => {
-            let help = "cut codes with `length:`, or choose fewer";
-            with_others(parts, &of_items.totals, [items, others])
-                .ok_or_else(|| input.past_limit("items", "pairs", MOST_PAIRS, help))?
-        }
+        Against::Cases(_) => Some(among_cases(&parts, &of_items.totals)),
+        Against::Items(others) => with_others(parts, &of_items.totals, [items, others]),
     };
-    Ok(Pairs { people, unknown, seen, items: of_items, outcomes, sizes })
+    Ok(seen.map(|seen| Pairs { people, unknown, seen, items: of_items, outcomes, sizes }))
 }
 
 fn among_cases(parts: &[Subjects], totals: &[u64]) -> Vec<Seen> {

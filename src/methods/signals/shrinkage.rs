@@ -1,12 +1,17 @@
 //! The prior of a ranking's empirical Bayes ratios, and what the report says of it.
 
-use super::pairs::Pairs;
+use std::collections::BTreeSet;
+
+use super::crossing::MOST_PAIRS;
+use super::pairs::{self, Against, Pairs};
 use super::prior::{Fitted, LEAST_PAIRS, Prior};
 use super::squash::Squashed;
 use crate::base::diagnostic::Diagnostic;
+use crate::base::text::{join, thousands};
+use crate::frame::Items;
 use crate::methods::{Input, caution};
 use crate::phrase;
-use crate::plan::OptionValue;
+use crate::plan::{OptionValue, PRIOR_GROUPS};
 use crate::results::{Basis, Draft, Format, Phrase};
 
 const NAMES: [(&str, &str); 5] = [
@@ -17,72 +22,134 @@ const NAMES: [(&str, &str); 5] = [
     ("prior_p", ", P = "),
 ];
 
-/// The prior that the study gives, or else the one fitted to the pairs that were seen.
-pub(super) fn prior(input: &Input, pairs: &Pairs) -> Result<Option<Fitted>, Diagnostic> {
-    let seen = Squashed::new(pairs.seen.len(), |at| {
-        let table = pairs.table(at);
-        (table.a, table.expected)
-    });
-    let fitted = match input.analysis.option("prior") {
-        Some(OptionValue::Numbers(given)) => match <[f64; 5]>::try_from(given) {
-            Ok(given) if given[4] < 1.0 => Some(Prior(given).assess(&seen)),
-            _ => {
-                let error =
-                    Diagnostic::error("`prior:` takes five numbers, of which the last is below 1")
-                        .at(input.analysis.span_of("prior"));
-                return Err(error
-                    .help("they are α₁, β₁, α₂, β₂ and P, as in `prior: 0.2, 0.1, 2, 4, 0.333`"));
-            }
-        },
-        _ => Some(&seen).filter(|seen| seen.pairs() >= LEAST_PAIRS).and_then(Prior::fit),
-    };
-    if fitted.is_none()
-        && input.analysis.choice("rank_by").is_some_and(|column| column.starts_with("eb"))
-    {
-        let error = Diagnostic::error(format!(
-            "ranking by EBGM needs a prior, and fitting one needs at least {LEAST_PAIRS} pairs"
-        ));
-        return Err(error
-            .at(input.analysis.span_of("rank_by"))
-            .help("give one with `prior:`, or rank by `ic025`"));
-    }
-    Ok(fitted)
+pub(super) struct Shrinkage {
+    /// Or why there is none, in words that follow “fitting its prior”.
+    fitted: Result<Fitted, String>,
+    /// What the likelihood is of: `all codes of drug with all codes of reaction`.
+    database: String,
+    /// How many of those pairs were seen.
+    pairs: usize,
+    is_given: bool,
 }
 
-/// Sets the prior's values, and gives a note on it.
-pub(super) fn describe(input: &Input, fitted: Option<&Fitted>, draft: &mut Draft) -> Phrase {
-    let Some(Fitted { prior, ln_likelihood, rival, is_at_boundary }) = fitted else {
-        return phrase![format!(
-            "There is no EBGM, since fitting its prior needs at least {LEAST_PAIRS} pairs."
-        )];
-    };
-    let source =
-        if input.analysis.option("prior").is_some() { "given" } else { "fitted to all pairs seen" };
-    let mut note = phrase![format!(
-        "EBGM, empirical Bayes geometric mean, with its 5% bound; its prior, {source}, is "
-    )];
-    for ((name, words), value) in NAMES.into_iter().zip(prior.0) {
-        let cell = draft.number(value, Format::Ratio, &Basis::default());
-        draft.value(name, cell);
-        note = phrase![note, words, cell];
+impl Shrinkage {
+    /// The prior that the study gives, or else the one fitted to all codes of the systems of the
+    /// ranked items. A prior from the ranked pairs alone would depend on which were chosen.
+    pub fn new(
+        input: &Input,
+        ranked: &Pairs,
+        items: &Items,
+        against: Against,
+    ) -> Result<Shrinkage, Diagnostic> {
+        let given = given_prior(input)?;
+        let [all_items, all_others] = PRIOR_GROUPS.map(|(_, group)| input.frame.items(group));
+        let items = all_items.unwrap_or(items);
+        let against = all_others.map_or(against, Against::Items);
+        let seen = match all_items.or(all_others) {
+            Some(_) => pairs::count(input, items, against)?.as_ref().map(squashed),
+            None => Some(squashed(ranked)),
+        };
+        let database = match against {
+            Against::Items(others) => format!("{} with {}", in_words(items), in_words(others)),
+            Against::Cases(_) => format!("{} with being a case", in_words(items)),
+        };
+        let fitted = match (&seen, given) {
+            (None, _) => Err(format!(
+                "to {database} would pass the limit of {} pairs",
+                thousands(MOST_PAIRS as u64)
+            )),
+            (Some(seen), Some(prior)) => Ok(prior.assess(seen)),
+            (Some(seen), None) => (Some(seen).filter(|seen| seen.pairs() >= LEAST_PAIRS))
+                .and_then(Prior::fit)
+                .ok_or_else(|| format!("needs at least {LEAST_PAIRS} pairs")),
+        };
+        if let Err(why) = &fitted
+            && input.analysis.choice("rank_by").is_some_and(|column| column.starts_with("eb"))
+        {
+            let error =
+                Diagnostic::error(format!("ranking by EBGM needs a prior, and fitting one {why}"));
+            return Err(error
+                .at(input.analysis.span_of("rank_by"))
+                .help("give one with `prior:`, or rank by `ic025`"));
+        }
+        let pairs = seen.map_or(0, |seen| seen.pairs());
+        Ok(Shrinkage { fitted, database, pairs, is_given: given.is_some() })
     }
-    let [best, other] = [Some(*ln_likelihood), *rival]
-        .map(|value| draft.number(value, Format::Decimals(2), &Basis::default()));
-    draft.value("prior_log_likelihood", best);
-    draft.value("rival_log_likelihood", other);
-    if rival.is_some() {
-        draft.show(caution(phrase![
-            "Another prior fits almost as well (log-likelihood ",
-            other,
-            " against ",
-            best,
-            "), and would give other EBGMs, above all for rare pairs."
-        ]));
+
+    pub fn prior(&self) -> Option<Prior> {
+        self.fitted.as_ref().ok().map(|fitted| fitted.prior)
     }
-    let boundary = if *is_at_boundary {
-        " It lies at a boundary, so the data do not support two components."
-    } else {
-        ""
-    };
-    phrase![note, " (log-likelihood ", best, ").", boundary]
+
+    /// Sets the prior's values, and gives a note on it.
+    pub fn describe(&self, draft: &mut Draft) -> Phrase {
+        let Fitted { prior, ln_likelihood, rival, is_at_boundary } = match &self.fitted {
+            Ok(fitted) => fitted,
+            Err(why) => {
+                return phrase![format!("There is no EBGM, since fitting its prior {why}.")];
+            }
+        };
+        let mut note =
+            phrase!["EBGM, empirical Bayes geometric mean, with its 5% bound. Its prior was "];
+        if self.is_given {
+            note = note.then("given, and is ");
+        } else {
+            let pairs = draft.size(self.pairs);
+            draft.value("prior_pairs", pairs);
+            note = phrase![
+                note,
+                format!("fitted to {} in these people (", self.database),
+                pairs,
+                " pairs seen), and is "
+            ];
+        }
+        for ((name, words), value) in NAMES.into_iter().zip(prior.0) {
+            let cell = draft.number(value, Format::Ratio, &Basis::default());
+            draft.value(name, cell);
+            note = phrase![note, words, cell];
+        }
+        let [best, other] = [Some(*ln_likelihood), *rival]
+            .map(|value| draft.number(value, Format::Decimals(2), &Basis::default()));
+        draft.value("prior_log_likelihood", best);
+        draft.value("rival_log_likelihood", other);
+        if rival.is_some() {
+            draft.show(caution(phrase![
+                "Another prior fits almost as well (log-likelihood ",
+                other,
+                " against ",
+                best,
+                "), and would give other EBGMs, above all for rare pairs."
+            ]));
+        }
+        let boundary = if *is_at_boundary {
+            " It lies at a boundary, so the data do not support two components."
+        } else {
+            ""
+        };
+        phrase![note, " (log-likelihood ", best, ").", boundary]
+    }
+}
+
+fn given_prior(input: &Input) -> Result<Option<Prior>, Diagnostic> {
+    let Some(OptionValue::Numbers(given)) = input.analysis.option("prior") else { return Ok(None) };
+    match <[f64; 5]>::try_from(given) {
+        Ok(given) if given[4] < 1.0 => Ok(Some(Prior(given))),
+        _ => Err(Diagnostic::error("`prior:` takes five numbers, of which the last is below 1")
+            .at(input.analysis.span_of("prior"))
+            .help("they are α₁, β₁, α₂, β₂ and P, as in `prior: 0.2, 0.1, 2, 4, 0.333`")),
+    }
+}
+
+fn squashed(pairs: &Pairs) -> Squashed {
+    Squashed::new(pairs.seen.len(), |at| {
+        let table = pairs.table(at);
+        (table.a, table.expected)
+    })
+}
+
+/// `all codes of atc and “Death”`.
+fn in_words(items: &Items) -> String {
+    let systems = BTreeSet::from_iter(items.items.iter().filter_map(|item| item.system.as_ref()));
+    let named = items.items.iter().filter(|item| item.system.is_none());
+    let coded = systems.into_iter().map(|system| format!("all codes of {system}"));
+    join(coded.chain(named.map(|item| format!("“{}”", item.name()))), "and")
 }
