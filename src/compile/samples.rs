@@ -60,7 +60,7 @@ impl Compiler<'_> {
             ),
             Sampling::Weighted if !method.takes_weights => (
                 format!("`{name}` cannot use the weights of {sample}"),
-                "name the unweighted cohort; the table `balance` describes the weighted one",
+                "name the cohort that was weighted, or draw pairs from it with `match`",
             ),
             _ => return Some(()),
         };

@@ -106,6 +106,11 @@ pub fn run(input: &Input) -> Result<(Draft, Option<Sample>), Diagnostic> {
     let tables = signature.yields.tables.iter().copied().filter(|(name, _)| is_asked(name));
     let draft = Draft::new(signature.yields.values, &Vec::from_iter(tables));
     let mut draft = draft.named(&naming.name, &naming.label, naming.description.as_deref());
+    let is_unweighted =
+        input.sample.is_some_and(|sample| sample.has_weights) && !signature.takes_weights;
+    if is_unweighted && !input.only_counts() {
+        return Err(input.unequal_sets());
+    }
     let sample = match METHODS.iter().find(|method| method.signature.name == signature.name) {
         Some(method) => (method.run)(input, &mut draft).map(|()| None)?,
         None => {
@@ -113,6 +118,11 @@ pub fn run(input: &Input) -> Result<(Draft, Option<Sample>), Diagnostic> {
             Some((method.expect("plans hold signatures of these methods").run)(input, &mut draft)?)
         }
     };
+    if is_unweighted {
+        draft.show(caution(
+            "The sample’s sets differ in size. Each entry counts once here, without its weight.",
+        ));
+    }
     if !stale.is_empty() {
         let names = join(stale.iter().map(|label| format!("“{label}”")), "and");
         draft.show(caution(format!(
@@ -181,6 +191,24 @@ impl Input<'_> {
         Err(error
             .at(self.analysis.span_of("cohort"))
             .help("use `first_eligible` in place of `each`, and cohorts that do not overlap"))
+    }
+
+    /// Whether the analysis tells what its entries have, and compares no groups of them.
+    fn only_counts(&self) -> bool {
+        matches!(self.analysis.method.name, "network" | "next_event" | "itemsets" | "sequences")
+            && self.frame.variables("cases").next().is_none()
+    }
+
+    fn unequal_sets(&self) -> Diagnostic {
+        let sampler = &self.cohorts[0].name;
+        let method = self.analysis.method.name;
+        Diagnostic::error(format!(
+            "`{method}` cannot use weights, and the sets of `{sampler}` differ in size"
+        ))
+        .at(self.analysis.span_of("cohort"))
+        .note("without weights, the controls of large sets would count for more, and the groups would no longer be alike")
+        .help(format!("add `short_sets: drop` to `{sampler}`, to keep only the sets that have all their controls"))
+        .help(format!("or give `{sampler}` a lower `ratio:`; with `ratio: 1` all sets are pairs"))
     }
 
     fn meter(&self, what: &str, total: usize) -> Meter<'_> {

@@ -102,7 +102,7 @@ pub struct Histograms {
     /// What stands between each band and the next.
     pub cuts: Vec<String>,
     pub series: Vec<String>,
-    /// Titles, each with every series' count in every band.
+    /// Titles, each with every series' count or percentage in every band.
     pub panels: Vec<(String, Vec<Vec<CellId>>)>,
 }
 
@@ -190,6 +190,8 @@ pub struct RocCurve {
 pub struct Funnel {
     pub target: Option<f64>,
     pub overall: CellId,
+    /// What the sizes are.
+    pub axis: &'static str,
     /// Labels, each with a size and a percentage.
     pub points: Vec<(String, [CellId; 2])>,
 }

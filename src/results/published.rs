@@ -68,10 +68,11 @@ impl Draft {
                 Format::Whole,
             ),
             Cell::Quoted(shown, _) => shown.clone(),
-            Cell::Number(Some(value), format @ Format::Decimals(decimals), basis)
+            Cell::Number(Some(value), format @ (Format::Decimals(_) | Format::Percent), basis)
                 if policy.round_to > 1 && !basis.blurs.is_empty()
                     || basis.blurs.iter().any(|count| masked.contains(count)) =>
             {
+                let decimals = if let Format::Decimals(decimals) = *format { decimals } else { 1 };
                 number(format!("{value:.decimals$}").parse().unwrap_or(f64::NAN), *format)
             }
             Cell::Number(value, format, _) => number(value.unwrap_or(f64::NAN), *format),

@@ -26,6 +26,7 @@ pub mod rates;
 pub mod robust;
 pub mod summary;
 pub mod tails;
+pub mod weighted;
 
 use nalgebra::{DMatrix, DVector};
 

@@ -19,7 +19,12 @@ pub fn variance(values: &[f64]) -> Option<f64> {
 
 /// Wilson's 95% interval for a share.
 pub fn wilson(events: u64, all: u64) -> Option<[f64; 2]> {
-    let (events, all, square) = (events as f64, all as f64, super::Z_95 * super::Z_95);
+    effective_wilson(events as f64, all as f64)
+}
+
+/// The same for effective numbers, which need not be whole.
+pub fn effective_wilson(events: f64, all: f64) -> Option<[f64; 2]> {
+    let square = super::Z_95 * super::Z_95;
     let half = super::Z_95 * (events * (all - events) / all + square / 4.0).sqrt();
     (all > 0.0).then(|| {
         [-half, half].map(|half| ((events + square / 2.0 + half) / (all + square)).clamp(0.0, 1.0))
@@ -33,35 +38,37 @@ pub fn quantile(sorted: &[f64], probability: f64) -> Option<f64> {
     Some(below + position.fract() * (above - below))
 }
 
-/// The absolute standardised mean difference, averaged over all pairs of groups.
-pub fn smd_of_numbers(groups: &[&[f64]]) -> Option<f64> {
-    let moments: Vec<(f64, f64)> =
-        groups.iter().map(|group| mean(group).zip(variance(group))).collect::<Option<_>>()?;
+/// The absolute standardised mean difference, averaged over all pairs of groups, from each
+/// group's mean and variance.
+pub fn smd_of_moments(groups: impl IntoIterator<Item = Option<(f64, f64)>>) -> Option<f64> {
+    let moments: Vec<(f64, f64)> = groups.into_iter().collect::<Option<_>>()?;
     mean_over_pairs(&moments, |one, other| {
-        Some((one.0 - other.0).abs() / ((one.1 + other.1) / 2.0).sqrt())
+        Some(difference(one.0, other.0).abs() / ((one.1 + other.1) / 2.0).sqrt())
     })
 }
 
-/// The same for counts by level, as the Mahalanobis distance between the groups' proportions.
-pub fn smd_of_levels(groups: &[Vec<u64>]) -> Option<f64> {
+/// The same for totals by level, as the Mahalanobis distance between the groups' proportions.
+pub fn smd_of_levels(groups: &[Vec<f64>]) -> Option<f64> {
     mean_over_pairs(groups, |one, other| {
         // The first level that occurs is implied by the rest.
         let levels: Vec<usize> =
-            (0..one.len()).filter(|level| one[*level] + other[*level] > 0).skip(1).collect();
-        let shares = |counts: &[u64]| {
-            let total = counts.iter().sum::<u64>() as f64;
-            DVector::from_iterator(
-                levels.len(),
-                levels.iter().map(|level| counts[*level] as f64 / total),
-            )
+            (0..one.len()).filter(|level| one[*level] + other[*level] > 0.0).skip(1).collect();
+        let shares = |counts: &[f64]| {
+            let total = counts.iter().sum::<f64>();
+            DVector::from_iterator(levels.len(), levels.iter().map(|level| counts[*level] / total))
         };
         let covariance =
             |shares: &DVector<f64>| DMatrix::from_diagonal(shares) - shares * shares.transpose();
         let (one, other) = (shares(one), shares(other));
         let inverse = super::matrix::inverse(&((covariance(&one) + covariance(&other)) / 2.0))?;
-        let difference = one - other;
-        Some(difference.dot(&(inverse * &difference)).sqrt())
+        let differences = one.zip_map(&other, difference);
+        Some(differences.dot(&(inverse * &differences)).sqrt())
     })
+}
+
+/// Weighted means that are equal by design differ by rounding error.
+fn difference(one: f64, other: f64) -> f64 {
+    if (one - other).abs() < 1e-12 * one.abs() { 0.0 } else { one - other }
 }
 
 fn mean_over_pairs<T>(groups: &[T], distance: impl Fn(&T, &T) -> Option<f64>) -> Option<f64> {
@@ -88,19 +95,19 @@ mod tests {
     fn standardised_differences_match_derivations_by_hand() {
         // Means 2 and 6, variances 1 and 4.
         assert_close(
-            smd_of_numbers(&[&[1.0, 2.0, 3.0], &[4.0, 6.0, 8.0]]).unwrap(),
+            smd_of_moments([Some((2.0, 1.0)), Some((6.0, 4.0))]).unwrap(),
             4.0 / 2.5_f64.sqrt(),
             1e-12,
         );
         // Shares 0.2 and 0.5, variances 0.16 and 0.25.
         assert_close(
-            smd_of_levels(&[vec![8, 2], vec![5, 5]]).unwrap(),
+            smd_of_levels(&[vec![8.0, 2.0], vec![5.0, 5.0]]).unwrap(),
             0.3 / 0.205_f64.sqrt(),
             1e-12,
         );
         // Shares (1/2, 1/4, 1/4) and (1/4, 1/2, 1/4): the squared distance is 4/11.
         assert_close(
-            smd_of_levels(&[vec![2, 1, 1], vec![1, 2, 1]]).unwrap(),
+            smd_of_levels(&[vec![2.0, 1.0, 1.0], vec![1.0, 2.0, 1.0]]).unwrap(),
             (4.0_f64 / 11.0).sqrt(),
             1e-12,
         );

@@ -62,6 +62,41 @@ pub fn ln_chi_squared_tail(statistic: f64, degrees: usize) -> f64 {
     ln_factor + log(fraction)
 }
 
+/// ln P(F ≥ statistic).
+pub fn ln_f_tail(statistic: f64, degrees: f64, residual_degrees: f64) -> f64 {
+    let odds = degrees * statistic / residual_degrees;
+    if odds.is_nan() || odds <= 0.0 {
+        return 0.0;
+    }
+    let (a, b) = (residual_degrees / 2.0, degrees / 2.0);
+    if odds > (b + 1.0) / (a + 1.0) {
+        ln_incomplete_beta(a, b, odds)
+    } else {
+        log1p(-exp(ln_incomplete_beta(b, a, 1.0 / odds)))
+    }
+}
+
+/// The regularised function at x = 1 / (1 + odds), by Lentz's method for its continued fraction,
+/// which converges quickly for x < (a + 1) / (a + b + 2).
+fn ln_incomplete_beta(a: f64, b: f64, odds: f64) -> f64 {
+    let x = 1.0 / (1.0 + odds);
+    let (mut c, mut d) = (1.0, 1.0 / (1.0 - (a + b) * x / (a + 1.0)));
+    let mut fraction = d;
+    for m in (1..100_000).map(f64::from) {
+        let even = m * (b - m) * x / ((a + 2.0 * m - 1.0) * (a + 2.0 * m));
+        let odd = -(a + m) * (a + b + m) * x / ((a + 2.0 * m) * (a + 2.0 * m + 1.0));
+        for term in [even, odd] {
+            (c, d) = (1.0 + term / c, 1.0 / (1.0 + term * d));
+            fraction *= c * d;
+        }
+        if (c * d - 1.0).abs() < 1e-15 {
+            break;
+        }
+    }
+    let ln_beta = lgamma(a) + lgamma(b) - lgamma(a + b);
+    log(fraction / a) - a * log1p(odds) - b * log1p(1.0 / odds) - ln_beta
+}
+
 /// ln of twice the smaller tail of a Poisson count.
 pub fn ln_poisson_two_sided(count: u64, mean: f64) -> f64 {
     let n = count as f64;
@@ -149,6 +184,16 @@ mod tests {
         for (statistic, degrees, expected) in cases {
             assert_close(ln_chi_squared_tail(statistic, degrees), expected, 1e-11);
         }
+    }
+
+    #[test]
+    fn f_tails_match_closed_forms() {
+        // With 2 and d degrees the tail is (1 + 2F / d)^(−d / 2), and with 1 and 1 it is Cauchy's.
+        for (statistic, degrees) in [(0.01, 7.0), (1.3, 40.5), (9.0, 300.0), (5000.0, 1e5)] {
+            let expected = -degrees / 2.0 * log1p(2.0 * statistic / degrees);
+            assert_close(ln_f_tail(statistic, 2.0, degrees), expected, 1e-9);
+        }
+        assert_close(exp(ln_f_tail(3.0, 1.0, 1.0)), 1.0 / 3.0, 1e-12);
     }
 
     #[test]

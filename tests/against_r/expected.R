@@ -119,4 +119,4 @@ model("small_strata", clogit(treated ~ x + grade + strata(family), d, control = 
 model("large_strata", clogit(treated ~ x + grade + strata(site), d, control = exact))
 
 write.csv(do.call(rbind, found), "expected.csv", row.names = FALSE, quote = FALSE)
-writeLines(paste(c("R", "survival", "MatchIt", "sandwich"), c(as.character(getRversion()), sapply(c("survival", "MatchIt", "sandwich"), function(p) as.character(packageVersion(p))))), "versions.txt")
+writeLines(paste(c("R", "survival", "MatchIt", "sandwich", "survey"), c(as.character(getRversion()), sapply(c("survival", "MatchIt", "sandwich", "survey"), function(p) as.character(packageVersion(p))))), "versions.txt")

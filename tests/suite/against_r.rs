@@ -1,4 +1,5 @@
-//! The models of follow-up, matching and weighting agree with R. See `tests/against_r/expected.R`.
+//! The models of follow-up, matching and weighting, and weighted tables, agree with R. See the
+//! scripts in `tests/against_r/`.
 
 use std::fs::read_to_string;
 
@@ -8,10 +9,21 @@ use crate::folder::{Folder, checkout};
 
 #[test]
 fn estimates_errors_tests_and_balance_are_within_a_millionth_of_r() {
+    agrees_with_r("models", "expected.csv", 200);
+}
+
+#[test]
+fn weighted_tables_and_shares_are_within_a_millionth_of_the_survey_package() {
+    agrees_with_r("tables", "tables.csv", 150);
+}
+
+fn agrees_with_r(study: &str, expected: &str, least_rows: usize) {
     let (source, folder) = (checkout().join("tests/against_r"), Folder::with(&[]));
-    folder.studyc(&["run", source.join("models.study").to_str().unwrap()]).exits(0);
-    let results: Value = serde_json::from_str(&folder.read("reports/models/results.json")).unwrap();
-    let expected = read_to_string(source.join("expected.csv")).unwrap();
+    folder.studyc(&["run", &source.join(format!("{study}.study")).to_string_lossy()]).exits(0);
+    let results: Value =
+        serde_json::from_str(&folder.read(&format!("reports/{study}/results.json")))
+            .expect("it is JSON");
+    let expected = read_to_string(source.join(expected)).expect("the file can be read");
     let is_wrong = |line: &str| {
         let [analysis, table, key, column, value] = line.split(',').collect::<Vec<_>>()[..] else {
             panic!("{line}")
@@ -23,11 +35,11 @@ fn estimates_errors_tests_and_balance_are_within_a_millionth_of_r() {
             }
             None => own["values"][column].as_f64(),
         };
-        let value: f64 = value.parse().unwrap();
+        let value: f64 = value.parse().expect("it is a number");
         let agrees = found.is_some_and(|found| (found - value).abs() <= 1e-6 * value.abs() + 1e-12);
         (!agrees).then(|| format!("{line}: found {found:?}"))
     };
     let wrong: Vec<String> = expected.lines().skip(1).filter_map(is_wrong).collect();
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
-    assert!(expected.lines().count() > 200);
+    assert!(expected.lines().count() > least_rows);
 }

@@ -16,11 +16,12 @@ pub(super) struct Bands {
     pub names: Vec<String>,
     /// Which columns of Table 1 are drawn.
     columns: Vec<usize>,
+    is_weighted: bool,
     chart: Histograms,
 }
 
 impl Bands {
-    pub fn new(input: &Input, groups: &Groups) -> Option<Bands> {
+    pub fn new(input: &Input, groups: &Groups, is_weighted: bool) -> Option<Bands> {
         let OptionValue::Bands(cuts, names) = input.analysis.option("bands")? else { return None };
         let known = groups.groups.iter().zip(1..).filter(|(group, _)| group.is_known);
         let (series, columns) = match known.clone().count() {
@@ -32,23 +33,28 @@ impl Bands {
             series,
             panels: Vec::new(),
         };
-        Some(Bands { cuts, names, columns, chart })
+        Some(Bands { cuts, names, columns, is_weighted, chart })
     }
 
     pub fn of(&self, number: f64) -> usize {
         self.cuts.partition_point(|cut| compare(number, *cut).is_ge())
     }
 
-    pub fn add(&mut self, variable: &Variable, splits: &[Split]) {
-        let counts =
-            |column: &usize| splits[*column].classes.iter().copied().map(CellId::from).collect();
-        self.chart.panels.push((variable.label.clone(), self.columns.iter().map(counts).collect()));
+    pub fn add(&mut self, variable: &Variable, splits: &[Split], percents: &[Vec<CellId>]) {
+        let heights = |column: &usize| match self.is_weighted {
+            true => percents[*column].clone(),
+            false => splits[*column].classes.iter().copied().map(CellId::from).collect(),
+        };
+        self.chart
+            .panels
+            .push((variable.label.clone(), self.columns.iter().map(heights).collect()));
     }
 
     pub fn figure(self, policy: Policy) -> Option<Figure> {
         let masking = if policy.min_cell > 1 { " × is a masked count." } else { "" };
+        let heights = if self.is_weighted { "Weighted percentages" } else { "Counts" };
         let caption = format!(
-            "Counts in each band. The first and last bands are open, and each panel has a scale of its own.{masking}"
+            "{heights} in each band. The first and last bands are open, and each panel has a scale of its own.{masking}"
         );
         (!self.chart.panels.is_empty()).then(|| Figure {
             name: "bands",

@@ -1,10 +1,12 @@
 //! `describe`: Table 1.
 
 use super::table::Table;
+use super::weights::{self, Weights};
 use crate::base::count::Count;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::text::join;
 use crate::frame::Values;
+use crate::methods::dependence::FEW_CLUSTERS;
 use crate::methods::groups::Groups;
 use crate::methods::{Input, Method, caution};
 use crate::phrase;
@@ -44,14 +46,14 @@ pub static DESCRIBE: Method = Method {
             values: &["n", "n_incomplete"],
             tables: &[
                 ("summary", &["n", "percent", "mean", "sd", "median", "q1", "q3", "missing"]),
-                ("tests", &["test", "statistic", "p", "log10_p", "smd"]),
+                ("tests", &["test", "statistic", "p", "log10_p", "smd", "reason"]),
                 ("bands", &["n", "percent"]),
                 ("groups", &["n", "percent"]),
                 ("vary", &["n", "percent", "mean", "sd"]),
             ],
         },
         draws: None,
-        takes_weights: false,
+        takes_weights: true,
         varied: Varied { table: "summary", estimate: None },
     },
     run,
@@ -69,8 +71,15 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
     }
     let mut headings = vec![phrase!["Characteristic"], phrase!["All (n = ", total, ")"]];
     let mut incomplete = draft.count(Count::default());
-    for (group, size) in groups.groups.iter().zip(&sizes[1..]) {
-        let percent = draft.percent(*size, total);
+    let weights = Weights::of(input);
+    let percents = match &weights {
+        Some(weights) => {
+            let columns = weights.columns(groups, |row| groups.of_row.get(row).copied());
+            weights::percents(draft, &columns[0], &sizes[1..], total, |_| Vec::new())
+        }
+        None => sizes[1..].iter().map(|size| draft.percent(*size, total)).collect(),
+    };
+    for ((group, size), percent) in groups.groups.iter().zip(&sizes[1..]).zip(percents) {
         draft.row("groups", &group.key, [("n", (*size).into()), ("percent", percent)]);
         headings.push(phrase![group.title.as_str(), " (n = ", *size, ")"]);
         incomplete = if group.is_known { incomplete } else { *size };
@@ -81,11 +90,10 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
     let by = join(frame.variables("by").map(|variable| format!("“{}”", variable.label)), "and");
     let by = if by.is_empty() { by } else { format!(", by {by}") };
     headings.extend(["p", "SMD"].into_iter().filter(|_| !by.is_empty()).map(Phrase::from));
-    let grid = Grid::new(
-        phrase!["Characteristics of ", input.population(total, everyone), by, "."],
-        headings,
-    );
-    let mut table = Table::new(input, draft, groups, sizes, grid);
+    let subject =
+        if weights.is_some() { "Weighted characteristics of " } else { "Characteristics of " };
+    let grid = Grid::new(phrase![subject, input.population(total, everyone), by, "."], headings);
+    let mut table = Table::new(input, draft, groups, weights.as_ref(), sizes, grid);
     for variable in frame.variables("variables") {
         match (&variable.values, variable.values.as_category()) {
             (Values::Number(numbers), _) => table.numbers(variable, numbers),
@@ -94,13 +102,20 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
             }
         }
     }
-    let (grid, figure) = table.finish();
+    let (mut grid, figure) = table.finish();
     if everyone.rows == 0 {
         draft.show(caution("The cohort is empty, so there is nothing to describe."));
         return Ok(());
     }
-    if everyone.rows > everyone.people && !groups.groups.is_empty() {
-        draft.show(caution("Some people have several entries. The tests treat entries as independent, so their p-values may be too small."));
+    match &weights {
+        _ if groups.groups.is_empty() => {}
+        Some(weights) if weights.has_few_clusters => draft.show(caution(FEW_CLUSTERS)),
+        Some(_) => {}
+        None if everyone.rows > everyone.people => draft.show(caution("Some people have several entries. The tests treat entries as independent, so their p-values may be too small.")),
+        None if input.sample.is_some_and(|sample| sample.has_sets) => {
+            grid.note("The sets are of one size, so nothing is weighted. The tests take no account of the matching.")
+        }
+        None => {}
     }
     draft.show(grid);
     figure.into_iter().for_each(|figure| draft.show(figure));

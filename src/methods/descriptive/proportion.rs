@@ -1,14 +1,17 @@
 //! `proportion`: the share with an outcome in each group, against a target.
 
+use super::weights::{self, Weights};
 use crate::base::decimal::{compare, show};
 use crate::base::diagnostic::Diagnostic;
+use crate::methods::dependence::FEW_CLUSTERS;
 use crate::methods::groups::Groups;
 use crate::methods::regression::yes_or_no::{self, CENSORED, OUTCOME};
 use crate::methods::{Input, Method, caution};
 use crate::phrase;
 use crate::plan::{Role, Setting, Signature, Varied, Yields};
 use crate::results::*;
-use crate::stats::summary::wilson;
+use crate::stats::summary::{effective_wilson, wilson};
+use crate::stats::weighted::{self, Observation};
 
 const MOST_GROUPS: usize = 2000;
 
@@ -38,13 +41,23 @@ pub static PROPORTION: Method = Method {
             tables: &[
                 (
                     "groups",
-                    &["n", "events", "percent", "lower", "upper", "meets_target", "verdict"],
+                    &[
+                        "n",
+                        "events",
+                        "percent",
+                        "lower",
+                        "upper",
+                        "meets_target",
+                        "verdict",
+                        "effective_n",
+                        "reason",
+                    ],
                 ),
                 ("vary", &["percent", "lower", "upper", "n", "events"]),
             ],
         },
         draws: None,
-        takes_weights: false,
+        takes_weights: true,
         varied: Varied { table: "groups", estimate: Some(("Percent", false)) },
     },
     run,
@@ -71,27 +84,45 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
     ];
     draft.show(phrase![start, aim, totals.left_out, yes_or_no::design(input, &rows)]);
 
-    let mut lines = Vec::new();
     let count = groups.groups.len();
-    let cells = frame.tally(2 * count, |row| {
-        Some(2 * groups.of_row.get(row)? + usize::from(rows.case_of(row)?))
-    });
+    let weights = Weights::of(input);
+    let columns = weights
+        .as_ref()
+        .map(|weights| weights.columns(&groups, |row| rows.case_of(row).map(usize::from)));
+    let weighted = |column: usize| columns.as_ref().map(|columns| columns[column].as_slice());
+    let mut lines = Vec::new();
     if count > 0 {
+        let cells = frame.tally(2 * count, |row| {
+            Some(2 * groups.of_row.get(row)? + usize::from(rows.case_of(row)?))
+        });
         let sizes = draft.margins(
             totals.n,
             frame.tally(count, |row| rows.case_of(row).map(|_| groups.of_row[row])),
         );
-        for (at, ids) in draft.cross(&sizes, &outcomes, &cells).into_iter().enumerate() {
-            lines.push((
-                groups.groups[at].key.as_str(),
-                groups.groups[at].title.as_str(),
-                sizes[at],
-                ids,
-                &cells[2 * at..][..2],
-            ));
+        for (at, outcomes) in draft.cross(&sizes, &outcomes, &cells).into_iter().enumerate() {
+            lines.push(Line {
+                key: &groups.groups[at].key,
+                title: &groups.groups[at].title,
+                size: sizes[at],
+                basis: Basis::revealing(outcomes.iter().copied().chain([sizes[at]])),
+                outcomes,
+                weighted: weighted(1 + at),
+            });
         }
     }
-    lines.push(("all", "All", totals.n, outcomes, &overall));
+    let mut basis = Basis::revealing(outcomes.iter().copied().chain([totals.n]));
+    if weights.is_some() {
+        // Beside the overall count, a weighted share is a second equation for the groups' counts.
+        basis.reveals.extend(lines.iter().flat_map(|line| &line.basis.reveals));
+    }
+    lines.push(Line {
+        key: "all",
+        title: "All",
+        size: totals.n,
+        outcomes,
+        basis,
+        weighted: weighted(0),
+    });
 
     let by = input.labels("by");
     let subject = format!(
@@ -102,70 +133,130 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
             format!(", by {}", crate::base::text::join(by, "and"))
         }
     );
-    let headings = ["Group", "n", "With the outcome", "% (95% CI)"]
-        .into_iter()
-        .chain(target.map(|_| "Against the target"));
-    let (mut grid, mut points) =
-        (Grid::new(format!("Share with {subject}."), headings), Vec::new());
-    for (key, title, size, ids, counts) in lines {
-        let (events, all, basis) = (
-            counts[1].rows,
-            counts[0].rows + counts[1].rows,
-            Basis::revealing(ids.iter().copied().chain([size])),
-        );
-        let bounds = wilson(events, all);
-        let [lower, upper] = [0, 1]
-            .map(|at| draft.number(bounds.map(|own| 100.0 * own[at]), Format::Percent, &basis));
-        let percent = draft.share(ids[1], size, Format::Percent, &basis);
-        let mut cells = vec![
-            ("n", size.into()),
-            ("events", ids[1].into()),
-            ("percent", percent),
-            ("lower", lower),
-            ("upper", upper),
-        ];
-        let mut line = vec![
-            phrase![size],
-            phrase![ids[1]],
-            Phrase::interval([percent, lower, upper], Scale::Amount),
-        ];
-        if let Some((target, [low, high])) = target.zip(bounds) {
-            let meets = compare(events as f64 / all as f64, target).is_ge();
-            let words = match meets {
-                true if low > target => "clearly above",
-                true => "met",
-                false if high < target => "clearly below",
-                false => "below",
-            };
-            let verdict = draft.text(words, &basis);
-            cells.extend([("meets_target", draft.truth(meets, &basis)), ("verdict", verdict)]);
-            line.push(verdict.into());
-        }
-        draft.row("groups", key, cells);
-        grid.row(title, line);
-        points.push((title.to_owned(), [size.into(), percent]));
-    }
+    let (caption, estimates): (_, &[&str]) = match weights {
+        Some(_) => ("Weighted share", &["Effective n", "Weighted % (95% CI)"]),
+        None => ("Share", &["% (95% CI)"]),
+    };
+    let headings = ["Group", "n", "With the outcome"].iter().chain(estimates).copied();
+    let mut grid = Grid::new(
+        format!("{caption} with {subject}."),
+        headings.chain(target.map(|_| "Against the target")),
+    );
+    let mut points = Vec::from_iter(
+        lines.iter().map(|line| (line.title.to_owned(), write(line, target, draft, &mut grid))),
+    );
     if rows.used.is_empty() {
         draft.show(caution(format!("There are no shares, because {}.", input.why_empty())));
         return Ok(());
     }
-    grid.note("CI, Wilson’s confidence interval.");
+    grid.note(match &weights {
+        Some(weights) => format!(
+            "Percentages are weighted, and counts are not. {} The effective n is the number of \
+             unweighted people that would give the same precision{}. CI, Wilson’s confidence \
+             interval for that number; a very small group has none.",
+            weights.source, weights.errors
+        ),
+        None => "CI, Wilson’s confidence interval.".to_owned(),
+    });
     grid.notes.extend(target.map(|_| {
         phrase!["“Clearly” means that the whole interval lies on one side of the target."]
     }));
-    grid.notes.extend(
-        (totals.size.rows > totals.size.people)
-            .then(|| phrase!["It treats a person’s entries as independent."]),
-    );
-    grid.note("Groups may differ in their patients as well as in their care; nothing is adjusted for that.");
+    if weights.is_none() && totals.size.rows > totals.size.people {
+        grid.note("It treats a person’s entries as independent.");
+    }
+    grid.note(match input.sample {
+        Some(_) => "Nothing is adjusted for, beyond what the sample was matched or weighted on.",
+        None => "Groups may differ in their patients as well as in their care; nothing is adjusted for that.",
+    });
+    if weights.as_ref().is_some_and(|weights| weights.has_few_clusters) {
+        draft.show(caution(FEW_CLUSTERS));
+    }
     draft.show(grid);
     if let (Some((_, [_, overall])), 2..) = (points.pop(), count) {
         let centre = if target.is_some() { "the target" } else { "the overall share" };
+        let (shares, axis) = match weights {
+            Some(_) => (" Shares are weighted.", "Effective size of the group"),
+            None => ("", "Size of the group"),
+        };
         let caption = format!(
-            "Funnel plot of {subject}. By chance alone, 95% and 99.8% of groups at {centre} would lie within the curves."
+            "Funnel plot of {subject}.{shares} By chance alone, 95% and 99.8% of groups at {centre} would lie within the curves."
         );
-        let chart = Funnel { target: target.map(|target| 100.0 * target), overall, points };
+        let chart = Funnel { target: target.map(|target| 100.0 * target), overall, axis, points };
         draft.show(Figure { name: "funnel", caption: caption.into(), chart: Chart::Funnel(chart) });
     }
     Ok(())
+}
+
+/// One row of the table.
+struct Line<'a> {
+    key: &'a str,
+    title: &'a str,
+    size: CountId,
+    /// Those without the outcome, and those with it.
+    outcomes: Vec<CountId>,
+    basis: Basis,
+    /// Each entry's outcome as 0 or 1, in a sample with weights.
+    weighted: Option<&'a [Observation<usize>]>,
+}
+
+/// A share from 0 to 1.
+struct Estimate {
+    share: Option<f64>,
+    bounds: Option<[f64; 2]>,
+    effective_size: Option<f64>,
+}
+
+fn estimate(line: &Line, draft: &Draft) -> Estimate {
+    let Some(outcomes) = line.weighted else {
+        let events = draft.rows(line.outcomes[1]);
+        let all = draft.rows(line.size);
+        let share = (all > 0).then(|| events as f64 / all as f64);
+        return Estimate { share, bounds: wilson(events, all), effective_size: None };
+    };
+    let totals = weighted::totals(outcomes, 2);
+    let share = (!outcomes.is_empty()).then(|| totals[1] / (totals[0] + totals[1]));
+    let effective_size = weighted::effective_size(outcomes);
+    let bounds =
+        share.zip(effective_size).and_then(|(share, size)| effective_wilson(share * size, size));
+    Estimate { share, bounds, effective_size }
+}
+
+/// Gives the cells of the size and the percentage that the funnel plots.
+fn write(line: &Line, target: Option<f64>, draft: &mut Draft, grid: &mut Grid) -> [CellId; 2] {
+    let Line { size, outcomes, basis, .. } = line;
+    let Estimate { share, bounds, effective_size } = estimate(line, draft);
+    let [lower, upper] = [0, 1]
+        .map(|at| draft.number(bounds.map(|bounds| 100.0 * bounds[at]), Format::Percent, basis));
+    let percent = match line.weighted {
+        Some(rows) => weights::percents(draft, rows, outcomes, *size, |_| basis.reveals.clone())[1],
+        None => draft.share(outcomes[1], *size, Format::Percent, basis),
+    };
+    let effective =
+        line.weighted.map(|_| draft.size_of_people(effective_size.unwrap_or(f64::NAN), basis));
+    let mut cells = vec![("n", (*size).into()), ("events", outcomes[1].into())];
+    cells.extend(effective.map(|cell| ("effective_n", cell)));
+    let mut shown = Vec::from_iter(cells.iter().map(|(_, cell)| phrase![*cell]));
+    shown.push(Phrase::interval([percent, lower, upper], Scale::Amount));
+    cells.extend([("percent", percent), ("lower", lower), ("upper", upper)]);
+    if bounds.is_none() {
+        let reason = match share {
+            Some(_) => "the group has too few sets or people for a robust interval",
+            None => "no one is in the group",
+        };
+        cells.push(("reason", draft.text(reason, basis)));
+    }
+    if let Some((target, share)) = target.zip(share) {
+        let meets = compare(share, target).is_ge();
+        let verdict = match bounds {
+            Some([low, _]) if meets && low > target => draft.text("clearly above", basis),
+            Some([_, high]) if !meets && high < target => draft.text("clearly below", basis),
+            Some(_) => draft.text(if meets { "met" } else { "below" }, basis),
+            None => draft.number(None, Format::Whole, basis),
+        };
+        cells.extend([("meets_target", draft.truth(meets, basis)), ("verdict", verdict)]);
+        shown.push(verdict.into());
+    }
+    draft.row("groups", line.key, cells);
+    grid.row(line.title, shown);
+    [effective.unwrap_or((*size).into()), percent]
 }

@@ -3,8 +3,10 @@
 use std::collections::BTreeMap;
 
 use super::bands::Bands;
+use super::estimates::{self, Comparison};
 use super::overlaps::Overlaps;
 use super::splits::{Split, split};
+use super::weights::{self, Weights};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::random::{mix, stable_hash};
 use crate::base::text::join;
@@ -14,7 +16,8 @@ use crate::methods::groups::Groups;
 use crate::methods::levels::{commonest, level_title, pooled};
 use crate::phrase;
 use crate::results::{Basis, CellId, CountId, Draft, Figure, Format, Grid, Phrase};
-use crate::stats::{Test, contingency, ranks, summary};
+use crate::stats::summary;
+use crate::stats::weighted::{Observation, RANK_TEST, RAO_SCOTT};
 
 const MOST_LEVELS: usize = 300;
 
@@ -23,6 +26,7 @@ pub(super) struct Table<'a> {
     input: &'a Input<'a>,
     draft: &'a mut Draft,
     groups: &'a Groups,
+    weights: Option<&'a Weights>,
     sizes: Vec<CountId>,
     grid: Grid,
     overlaps: Overlaps,
@@ -37,6 +41,7 @@ impl<'a> Table<'a> {
         input: &'a Input,
         draft: &'a mut Draft,
         groups: &'a Groups,
+        weights: Option<&'a Weights>,
         sizes: Vec<CountId>,
         grid: Grid,
     ) -> Self {
@@ -45,17 +50,24 @@ impl<'a> Table<'a> {
             input,
             draft,
             groups,
+            weights,
             sizes,
             grid,
             overlaps,
-            bands: Bands::new(input, groups),
+            bands: Bands::new(input, groups, weights.is_some()),
             tests,
             untested,
         }
     }
 
     pub fn finish(self) -> (Grid, Option<Figure>) {
-        let Table { mut grid, tests, untested, groups, input, bands, .. } = self;
+        let Table { mut grid, tests, untested, groups, weights, input, bands, .. } = self;
+        if let Some(weights) = weights {
+            grid.note(format!(
+                "Percentages, means, standard deviations and quartiles are weighted, and counts are not. {}",
+                weights.source
+            ));
+        }
         if input.frame.variables("variables").any(|own| !matches!(own.values, Values::Number(_))) {
             grid.note("Percentages are of those whose value is known.");
         }
@@ -64,8 +76,16 @@ impl<'a> Table<'a> {
             Some("mean") => grid.note("Numbers are given as mean (SD)."),
             _ => {}
         }
-        if !groups.groups.is_empty() {
-            grid.note("SMD, absolute standardised mean difference.");
+        match weights {
+            _ if groups.groups.is_empty() => {}
+            None => grid.note("SMD, absolute standardised mean difference."),
+            // To name the variables without a test would tell which have a very rare level.
+            Some(weights) => grid.note(format!(
+                "SMD, absolute weighted mean difference over the pooled weighted standard deviation. \
+                 Tests: {RANK_TEST} for numbers and {RAO_SCOTT} for the others{}. There is none for a \
+                 variable that is matched exactly, or where a group or a level is too small.",
+                weights.errors
+            )),
         }
         if !tests.is_empty() {
             let mut tests = Vec::from_iter(tests);
@@ -135,21 +155,21 @@ impl<'a> Table<'a> {
         let spread =
             summary::variance(&columns[0]).map(f64::sqrt).filter(|sd| *sd > 0.0).unwrap_or(1.0);
         let format = Format::Decimals((1.0 - libm::log10(spread).floor()).clamp(1.0, 8.0) as usize);
+        let (summaries, comparison) = match self.weights {
+            Some(weights) => estimates::of_weighted_numbers(self.groups, weights, numbers),
+            None => estimates::of_numbers(self.groups, &columns),
+        };
         let (mut means, mut medians) = (Vec::new(), Vec::new());
-        for (column, (sorted, split)) in columns.iter().zip(&splits).enumerate() {
-            let mut basis = basis_of(std::slice::from_ref(split));
+        for (column, (values, split)) in summaries.into_iter().zip(&splits).enumerate() {
+            let mut basis = match (column, self.weights) {
+                // The groups weigh differently, so the overall mean can tell their counts apart.
+                (0, Some(_)) => basis_of(&splits),
+                _ => basis_of(std::slice::from_ref(split)),
+            };
             if column == 0 {
                 // With all the other groups, the overall mean would give that of a small one.
                 basis.rests_on.extend(splits.iter().map(|split| split.known));
             }
-            let quantile = |probability: f64| summary::quantile(sorted, probability);
-            let values = [
-                summary::mean(sorted),
-                summary::variance(sorted).map(f64::sqrt),
-                quantile(0.5),
-                quantile(0.25),
-                quantile(0.75),
-            ];
             let [mean, sd, median, q1, q3] =
                 values.map(|value| self.draft.number(value, format, &basis));
             let counts = [("n", split.known.into()), ("missing", split.missing.into())];
@@ -162,18 +182,7 @@ impl<'a> Table<'a> {
             means.push(phrase![mean, " (", sd, ")"]);
             medians.push(phrase![median, " [", q1, ", ", q3, "]"]);
         }
-        let samples: Vec<&[f64]> = self
-            .groups
-            .known(&columns[1..])
-            .map(Vec::as_slice)
-            .filter(|own| !own.is_empty())
-            .collect();
-        let tested = self.test(
-            variable,
-            ranks::compare(&samples),
-            summary::smd_of_numbers(&samples),
-            &basis_of(&splits[1..]),
-        );
+        let tested = self.test(variable, comparison, &basis_of(&splits[1..]));
         self.count_in_bands(variable, numbers);
         let only = match self.input.analysis.choice("numbers") {
             Some("median") => medians,
@@ -195,11 +204,14 @@ impl<'a> Table<'a> {
 
     fn count_in_bands(&mut self, variable: &Variable, numbers: &[Option<f64>]) {
         let Some(mut bands) = self.bands.take() else { return };
-        let (splits, _) = self.split(bands.names.len(), |row| Some(bands.of(numbers[row]?)));
+        let band_of = |row: usize| Some(bands.of(numbers[row]?));
+        let (splits, _) = self.split(bands.names.len(), band_of);
+        let weighted = self.weights.map(|weights| weights.columns(self.groups, band_of));
+        let percents = self.percents(&splits, weighted.as_deref());
         for (column, split) in splits.iter().enumerate() {
-            for (name, count) in bands.names.iter().zip(&split.classes) {
+            for (band, name) in bands.names.iter().enumerate() {
                 let cells =
-                    [("n", (*count).into()), ("percent", self.draft.percent(*count, split.known))];
+                    [("n", split.classes[band].into()), ("percent", percents[column][band])];
                 self.draft.row(
                     "bands",
                     self.key(&format!("{}={name}", variable.name), column),
@@ -207,7 +219,7 @@ impl<'a> Table<'a> {
                 );
             }
         }
-        bands.add(variable, &splits);
+        bands.add(variable, &splits, &percents);
         self.bands = Some(bands);
     }
 
@@ -222,22 +234,22 @@ impl<'a> Table<'a> {
                 "merge levels with `if` or `bands`",
             ));
         }
-        let (splits, by_group) = self.split(category.levels.len(), |row| category.level_of(row));
-        let by_group: Vec<Vec<u64>> = self
-            .groups
-            .known(&by_group)
-            .filter(|own| own.iter().any(|count| *count > 0))
-            .cloned()
-            .collect();
-        let test = contingency::compare(
-            &by_group,
-            mix(input.seed ^ stable_hash(variable.name.as_bytes())),
-        );
+        let level_of = |row: usize| category.level_of(row);
+        let (splits, by_group) = self.split(category.levels.len(), level_of);
+        let weighted = self.weights.map(|weights| weights.columns(self.groups, level_of));
+        let percents = self.percents(&splits, weighted.as_deref());
+        let seed = mix(input.seed ^ stable_hash(variable.name.as_bytes()));
+        let comparison = match &weighted {
+            Some(columns) => {
+                estimates::of_weighted_levels(self.groups, columns, category.levels.len())
+            }
+            None => estimates::of_levels(self.groups, &by_group, seed),
+        };
         let basis = Basis::revealing(splits[1..].iter().flat_map(|split| split.classes.clone()));
-        let tested = self.test(variable, test, summary::smd_of_levels(&by_group), &basis);
+        let tested = self.test(variable, comparison, &basis);
 
         if let Values::Condition(_) = variable.values {
-            let shares = self.shares(&variable.name, 1, &splits);
+            let shares = self.shares(&variable.name, 1, &splits, &percents);
             self.grid
                 .row(format!("{}, n\u{A0}(%)", variable.label), shares.into_iter().chain(tested));
         } else {
@@ -250,8 +262,12 @@ impl<'a> Table<'a> {
             }
             self.heading_row(variable, tested);
             for (class, level) in category.levels.iter().enumerate() {
-                let shares =
-                    self.shares(&format!("{}={}", variable.name, level.name), class, &splits);
+                let shares = self.shares(
+                    &format!("{}={}", variable.name, level.name),
+                    class,
+                    &splits,
+                    &percents,
+                );
                 self.grid.indented_row(level_title(level), shares);
             }
         }
@@ -259,10 +275,36 @@ impl<'a> Table<'a> {
         Ok(())
     }
 
-    fn shares(&mut self, name: &str, class: usize, splits: &[Split]) -> Vec<Phrase> {
+    /// For each column, the percentage in each class.
+    fn percents(
+        &mut self,
+        splits: &[Split],
+        weighted: Option<&[Vec<Observation<usize>>]>,
+    ) -> Vec<Vec<CellId>> {
+        let of_column = |(column, split): (usize, &Split)| {
+            let Some(weighted) = weighted else {
+                let counts = split.classes.iter();
+                return counts.map(|count| self.draft.percent(*count, split.known)).collect();
+            };
+            // Beside the overall count, a weighted percentage is a second equation for the groups'.
+            let groups = if column == 0 { &splits[1..] } else { &[] };
+            weights::percents(self.draft, &weighted[column], &split.classes, split.known, |class| {
+                groups.iter().flat_map(|group| [group.classes[class], group.known]).collect()
+            })
+        };
+        splits.iter().enumerate().map(of_column).collect()
+    }
+
+    fn shares(
+        &mut self,
+        name: &str,
+        class: usize,
+        splits: &[Split],
+        percents: &[Vec<CellId>],
+    ) -> Vec<Phrase> {
         let share = |(column, split): (usize, &Split)| {
-            let (count, percent) =
-                (split.classes[class], self.draft.percent(split.classes[class], split.known));
+            let count = split.classes[class];
+            let percent = percents[column][class];
             let cells: [(&str, CellId); 3] =
                 [("n", count.into()), ("percent", percent), ("missing", split.missing.into())];
             self.draft.row("summary", self.key(name, column), cells);
@@ -275,21 +317,29 @@ impl<'a> Table<'a> {
     fn test(
         &mut self,
         variable: &'a Variable,
-        test: Option<Test>,
-        smd: Option<f64>,
+        comparison: Comparison,
         basis: &Basis,
     ) -> Vec<Phrase> {
         if self.groups.groups.is_empty() {
             return Vec::new();
         }
+        let test = comparison.test.ok();
         let [p, log10_p] = self.draft.p_value(test.map(|test| test.ln_p), basis);
         let statistic =
             self.draft.number(test.and_then(|test| test.statistic), Format::Decimals(2), basis);
-        let smd = self.draft.number(smd, Format::Decimals(2), basis);
-        let name = test.map(|test| ("test", self.draft.text(test.name, &Basis::default())));
+        let smd = self.draft.number(comparison.smd, Format::Decimals(2), basis);
+        let of_name = if self.weights.is_some() { basis } else { &Basis::default() };
+        let name = test.map(|test| test.name);
+        let reason = comparison.test.err().map(|why| why.reason());
+        // Whether a weighted test can be made depends on the counts, so that is masked with them.
+        let words = [("test", name), ("reason", reason)].map(|(column, words)| match words {
+            Some(words) => (column, self.draft.text(words, of_name)),
+            None => (column, self.draft.number(None, Format::Whole, of_name)),
+        });
         let cells = [("statistic", statistic), ("p", p), ("log10_p", log10_p), ("smd", smd)];
-        self.draft.row("tests", &variable.name, cells.into_iter().chain(name));
+        self.draft.row("tests", &variable.name, cells.into_iter().chain(words));
         match test {
+            _ if self.weights.is_some() => {}
             Some(test) => self.tests.entry(test.name).or_default().push(&variable.label),
             None => self.untested.push(&variable.label),
         }

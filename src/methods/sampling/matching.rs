@@ -2,6 +2,7 @@
 
 use super::balance::{Balance, Spread};
 use super::propensity::{Arms, Scores, score_words};
+use super::sets::{self, SHORT_SETS};
 use super::{BALANCE, EXPOSURE, GROUPS, ON, PROPENSITY, VARY};
 use crate::base::decimal::show;
 use crate::base::diagnostic::Diagnostic;
@@ -35,6 +36,7 @@ pub static MATCH: Method<Sample> = Method {
                 role: Role::Width { default: 0.2 },
                 meaning: "the widest gap in a set, in standard deviations of the score's logit",
             },
+            SHORT_SETS,
         ],
         at_least_one: &[&["exposure"], &["on", "propensity"]],
         at_most_one: &[],
@@ -73,9 +75,12 @@ fn run(input: &Input, draft: &mut Draft) -> Result<Sample, Diagnostic> {
         } else {
             caliper
         };
-        nearest(&Vec::from_iter((0..used.len()).map(unit)), ratio, width)
+        sets::kept(input, nearest(&Vec::from_iter((0..used.len()).map(unit)), ratio, width))
     });
     let obstacle = match &sets {
+        Ok(sets) if sets::drops_short(input) => {
+            sets.is_empty().then_some("no exposed person has as many controls as `ratio:` asks for")
+        }
         Ok(sets) => {
             sets.is_empty().then_some("the groups do not overlap: no exposed person has a match")
         }
@@ -83,16 +88,11 @@ fn run(input: &Input, draft: &mut Draft) -> Result<Sample, Diagnostic> {
     };
     let sets = sets.unwrap_or_default();
 
-    // Each set's controls together weigh the same, and a control weighs 1 on average.
-    let controls: usize = sets.iter().map(|set| set.len() - 1).sum();
+    let control_weights = sets::control_weights(&sets);
     let (mut weights, mut entries) = (vec![0.0; used.len()], Vec::new());
     for (set, number) in sets.iter().zip(0..) {
         for at in set {
-            weights[*at] = if *at == set[0] {
-                1.0
-            } else {
-                controls as f64 / ((set.len() - 1) * sets.len()) as f64
-            };
+            weights[*at] = if *at == set[0] { 1.0 } else { control_weights[number as usize] };
             entries.push(Sampled {
                 set: Some(number),
                 weight: weights[*at],
@@ -117,6 +117,7 @@ fn run(input: &Input, draft: &mut Draft) -> Result<Sample, Diagnostic> {
 fn description(input: &Input, arms: &Arms, caliper: f64) -> String {
     let ratio = match input.analysis.count("ratio") {
         1 => "one control".to_owned(),
+        ratio if sets::drops_short(input) => format!("exactly {ratio} controls"),
         ratio => format!("up to {ratio} controls"),
     };
     let exact = Some(input.labels(ON.name)).filter(|labels| !labels.is_empty());

@@ -4,6 +4,7 @@ mod balance;
 mod matching;
 mod propensity;
 mod risk_sets;
+mod sets;
 mod weighting;
 
 pub(super) use matching::MATCH;

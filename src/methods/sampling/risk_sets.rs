@@ -1,6 +1,7 @@
 //! `risk_sets`: for each case, controls who were still at risk on its day.
 
 use super::ON;
+use super::sets::{self, SHORT_SETS};
 use crate::base::count::Count;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::random::mix;
@@ -35,6 +36,7 @@ pub static RISK_SETS: Method<Sample> = Method {
                 role: Role::TimeScale,
                 meaning: "the time that a case and its controls share",
             },
+            SHORT_SETS,
         ],
         at_least_one: &[&["outcome"]],
         at_most_one: &[],
@@ -77,6 +79,8 @@ fn run(input: &Input, draft: &mut Draft) -> Result<Sample, Diagnostic> {
                     "lower `ratio:`; past 10 controls a case, little precision is gained",
                 )
             })?;
+    let sets = sets::kept(input, sets);
+    let control_weights = sets::control_weights(&sets);
 
     let (mut entries, mut has_set) = (Vec::new(), vec![false; frame.rows()]);
     for (set, number) in sets.iter().zip(0..) {
@@ -87,6 +91,7 @@ fn run(input: &Input, draft: &mut Draft) -> Result<Sample, Diagnostic> {
             entries.push(Sampled {
                 index,
                 set: Some(number),
+                weight: if *at == set[0] { 1.0 } else { control_weights[number as usize] },
                 is_case: *at == set[0],
                 ..Sampled::of(frame, row)
             });
@@ -121,6 +126,8 @@ fn run(input: &Input, draft: &mut Draft) -> Result<Sample, Diagnostic> {
     let alike = alike
         .map(|labels| format!(", and had the same {} at cohort entry", join(labels, "and")))
         .unwrap_or_default();
+    let drops_short = sets::drops_short(input);
+    let limit = if drops_short { "exactly" } else { "up to" };
     let start = phrase![
         format!("“{}” occurred ", input.follow_up().label),
         events,
@@ -129,19 +136,22 @@ fn run(input: &Input, draft: &mut Draft) -> Result<Sample, Diagnostic> {
     ];
     draft.show(phrase![
         start, ".", totals.left_out,
-        format!(" For each case, controls were drawn at random, up to {ratio}, from those who were still at risk {when}{alike}. That day is their index date. This gives "),
+        format!(" For each case, controls were drawn at random, {limit} {ratio}, from those who were still at risk {when}{alike}. That day is their index date. This gives "),
         cases[0], " sets, with ", controls, " controls. A control may be drawn again, and may later be a case."
     ]);
     let obstacle = match (totals.size.rows, totals.events.rows) {
         (0, _) => Some("there is no one to analyse"),
         (_, 0) => Some("no one has the outcome"),
+        _ if drops_short => sets.is_empty().then_some("no case has enough controls"),
         _ => sets.is_empty().then_some("no case has a control"),
     };
     if let Some(obstacle) = obstacle {
         draft.show(caution(format!("There are no sets, because {obstacle}.")));
     } else if with_set.rows < totals.events.rows {
         draft.show(caution(phrase![
-            "Cases for whom there was no control are left out (",
+            "Cases for whom there ",
+            if drops_short { "were too few controls" } else { "was no control" },
+            " are left out (",
             cases[1],
             ")."
         ]));

@@ -19,7 +19,7 @@ pub(super) fn draw(chart: &Funnel, published: &Published, canvas: &mut Canvas) -
         .points
         .iter()
         .filter_map(|(label, [size, percent])| Some((label, number(*size)?, number(*percent)?)));
-    let points: Vec<(&String, f64, f64)> = points.collect();
+    let points: Vec<(&String, f64, f64)> = points.filter(|point| point.1 > 0.0).collect();
     let largest = 1.06 * points.iter().map(|point| point.1).reduce(f64::max)?;
     let error = |size: f64| (centre * (100.0 - centre) / size).sqrt();
     let reach = 3.6 * error(largest / 2.0);
@@ -66,7 +66,7 @@ pub(super) fn draw(chart: &Funnel, published: &Published, canvas: &mut Canvas) -
     );
     canvas.polyline(&[(LEFT, TOP), (LEFT, BOTTOM), (RIGHT, BOTTOM)]).stroke(INK, 1.0);
     canvas.upright_text((16.0, (TOP + BOTTOM) / 2.0), "Percent");
-    canvas.text(((LEFT + RIGHT) / 2.0, BOTTOM + 35.0), "Size of the group").anchor("middle");
+    canvas.text(((LEFT + RIGHT) / 2.0, BOTTOM + 35.0), chart.axis).anchor("middle");
 
     // Groups beyond the outer limits are named first, and others where there is room.
     let excess = |point: &(&String, f64, f64)| (point.2 - centre).abs() / error(point.1);

@@ -72,6 +72,10 @@ fn panel(
                 Shown::Count(count) => canvas
                     .rectangle((x, y(*count as f64)), bar, bottom - y(*count as f64))
                     .tip(count.to_string()),
+                Shown::Number(percent, format) => canvas
+                    .rectangle((x, y(*percent)), bar, bottom - y(*percent))
+                    .tip(format.apply(*percent) + "%"),
+                Shown::Undefined => continue,
                 _ => canvas.text((x + bar / 2.0, bottom - 7.0), "×").anchor("middle"),
             }
             .fill(colour);

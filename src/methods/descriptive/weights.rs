@@ -1,0 +1,82 @@
+//! The weights of a matched or weighted sample, as the descriptive methods use them.
+
+use crate::methods::Input;
+use crate::methods::dependence::{Dependence, Sets};
+use crate::methods::groups::Groups;
+use crate::results::{Basis, CellId, CountId, Draft, Format};
+use crate::stats::weighted::{self, Observation};
+
+pub(super) struct Weights {
+    /// For each row of the frame.
+    weights: Vec<f64>,
+    clusters: Vec<u32>,
+    /// `, with errors clustered by matched set`.
+    pub errors: String,
+    pub has_few_clusters: bool,
+    /// A sentence on where the weights come from.
+    pub source: &'static str,
+}
+
+impl Weights {
+    /// `None` where every entry weighs 1.
+    pub fn of(input: &Input) -> Option<Weights> {
+        let sample = input.sample.filter(|sample| sample.has_weights)?;
+        let rows = Vec::from_iter(0..input.frame.rows());
+        let dependence = Dependence::new(input, &rows, sample.has_repeats, Sets::Clusters);
+        Some(Weights {
+            has_few_clusters: dependence.has_few_clusters(),
+            weights: dependence.weights?,
+            clusters: dependence.clusters?,
+            errors: dependence.errors,
+            source: match sample.has_sets {
+                true => {
+                    "The sets differ in size, so controls are weighted to give those of each set the same weight in all."
+                }
+                false => "Each entry has the weight that the sample gives it.",
+            },
+        })
+    }
+
+    /// The known values of all rows, and then of each group.
+    pub fn columns<T: Copy>(
+        &self,
+        groups: &Groups,
+        value_of: impl Fn(usize) -> Option<T>,
+    ) -> Vec<Vec<Observation<T>>> {
+        let mut columns = vec![Vec::new(); 1 + groups.groups.len()];
+        for (row, (&weight, &cluster)) in self.weights.iter().zip(&self.clusters).enumerate() {
+            let Some(value) = value_of(row) else { continue };
+            let observation = Observation { value, weight, cluster };
+            columns[0].push(observation);
+            if let Some(column) = groups.of_row.get(row).and_then(|at| columns.get_mut(1 + at)) {
+                column.push(observation);
+            }
+        }
+        columns
+    }
+}
+
+/// The weighted percentage of each class, whose counts are `parts` of `whole`. `others` are the
+/// counts of each class that its percentage could also tell.
+pub(super) fn percents(
+    draft: &mut Draft,
+    classes: &[Observation<usize>],
+    parts: &[CountId],
+    whole: CountId,
+    others: impl Fn(usize) -> Vec<CountId>,
+) -> Vec<CellId> {
+    let totals = weighted::totals(classes, parts.len());
+    let total: f64 = totals.iter().sum();
+    let is_even = classes.iter().all(|row| row.weight == classes[0].weight);
+    let percent = |(class, part): (usize, &CountId)| {
+        let mut basis = Basis::revealing(others(class));
+        if is_even {
+            // This is a share of counts, and must not undo their rounding.
+            return draft.share(*part, whole, Format::Percent, &basis);
+        }
+        basis.reveals.extend([*part, whole]);
+        basis.blurs.push(*part);
+        draft.number(100.0 * totals[class] / total, Format::Percent, &basis)
+    };
+    parts.iter().enumerate().map(percent).collect()
+}

@@ -1,0 +1,28 @@
+//! What matched sets and risk sets share. A set is its exposed person or case, then its controls.
+
+use crate::methods::Input;
+use crate::plan::{Role, Setting};
+
+pub(super) const SHORT_SETS: Setting = Setting {
+    name: "short_sets",
+    role: Role::Choice { words: &["keep", "drop"], has_default: true },
+    meaning: "what to do with a set that has fewer controls than `ratio:`",
+};
+
+pub(super) fn drops_short(input: &Input) -> bool {
+    input.analysis.choice(SHORT_SETS.name) == Some("drop")
+}
+
+pub(super) fn kept(input: &Input, mut sets: Vec<Vec<usize>>) -> Vec<Vec<usize>> {
+    if drops_short(input) {
+        sets.retain(|set| set.len() as u64 > input.analysis.count("ratio"));
+    }
+    sets
+}
+
+/// For each set, the weight of one of its controls. Each set's controls together weigh the same,
+/// and a control weighs 1 on average.
+pub(super) fn control_weights(sets: &[Vec<usize>]) -> Vec<f64> {
+    let controls: usize = sets.iter().map(|set| set.len() - 1).sum();
+    sets.iter().map(|set| controls as f64 / ((set.len() - 1) * sets.len()) as f64).collect()
+}
