@@ -3,13 +3,14 @@
 use serde::Serialize;
 
 use super::{Script, Templates};
-use crate::results::{Calculator, CalculatorNode};
+use crate::results::{Calculator, CalculatorNode, Provenance};
 
 #[derive(Serialize)]
 struct Page<'a> {
     study: &'a str,
     title: &'a str,
     is_simulated: bool,
+    is_dummy: bool,
     note: &'a str,
     nodes: Vec<Node<'a>>,
     outcomes: Vec<Outcome>,
@@ -36,7 +37,7 @@ struct Outcome {
 pub(super) fn page(
     calculator: &Calculator,
     [study, title]: [&str; 2],
-    is_simulated: bool,
+    &Provenance { is_simulated, is_dummy, .. }: &Provenance,
     templates: &Templates,
 ) -> String {
     let table = |CalculatorNode { states, missing, variables, chances, .. }: &CalculatorNode| {
@@ -69,6 +70,15 @@ pub(super) fn page(
     let script = Script::new(include_str!("templates/calculator.js"));
     templates.render(
         "calculator.html",
-        &Page { study, title, is_simulated, note: &calculator.note, nodes, outcomes, script },
+        &Page {
+            study,
+            title,
+            is_simulated,
+            is_dummy,
+            note: &calculator.note,
+            nodes,
+            outcomes,
+            script,
+        },
     )
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Map, Value, json};
 
+use super::DUMMY_STAMP;
 use crate::base::text::inert;
 use crate::results::{Document, FORMAT, Fields, Published, Shown};
 
@@ -22,7 +23,7 @@ pub(super) fn results<'a>(
     let claims = document.claims.iter().map(|claim| {
         json!({ "address": claim.address, "stated": claim.stated, "found": claim.found, "verdict": claim.verdict.words() })
     });
-    let whole = json!({
+    let mut whole = json!({
         "format": FORMAT,
         "title": document.title,
         "provenance": {
@@ -43,6 +44,9 @@ pub(super) fn results<'a>(
         "appendices": document.appendices.iter().filter(|own| !own.layout().tables.is_empty()).map(by_name).collect::<Map<_, _>>(),
         "files": other_files.collect::<Vec<_>>(),
     });
+    if let (Some(keys), true) = (whole.as_object_mut(), provenance.is_dummy) {
+        keys.shift_insert(0, "stamp".to_owned(), json!(DUMMY_STAMP));
+    }
     format!("{whole:#}\n")
 }
 
@@ -88,17 +92,23 @@ fn of_cell(cell: &Shown) -> Value {
 /// `tables/NAME-TABLE.csv` for each table. A name has no hyphen, so no two paths are the same.
 pub(super) fn tables(document: &Document) -> BTreeMap<String, String> {
     let mut files = BTreeMap::new();
+    // A last column, so that a script written against dummy tables reads the real ones too.
+    let stamp = |text: &str| document.provenance.is_dummy.then(|| text.to_owned());
     for published in document.results().chain(&document.appendices) {
         for table in &published.layout().tables {
-            let header =
-                ["key"].iter().chain(table.columns).map(|name| (*name).to_owned()).collect();
+            let header = ["key"]
+                .iter()
+                .chain(table.columns)
+                .map(|name| (*name).to_owned())
+                .chain(stamp("dummy_data"))
+                .collect();
             let rows = table.rows.iter().map(|(key, fields)| {
                 let cells = fields.iter().map(|(_, cell)| match published.cell(*cell) {
                     Shown::Text(text) => inert(text),
                     Shown::Undefined => String::new(),
                     other => of_cell(other).to_string().replace('"', ""),
                 });
-                [inert(key)].into_iter().chain(cells).collect()
+                [inert(key)].into_iter().chain(cells).chain(stamp(DUMMY_STAMP)).collect()
             });
             files.insert(
                 format!("tables/{}-{}.csv", published.layout().name, table.name),

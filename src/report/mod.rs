@@ -31,6 +31,9 @@ const TEMPLATES: [(&str, &str); 5] = [
     ("figure.svg", include_str!("templates/figure.svg")),
 ];
 
+/// On every file of a dummy report, since a figure or a table soon travels without the rest.
+const DUMMY_STAMP: &str = "Dummy data: these numbers mean nothing";
+
 /// Each file's text, by its path inside the report's folder.
 pub fn files(document: &Document) -> BTreeMap<String, String> {
     let templates = Templates::new();

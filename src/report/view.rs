@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use super::{Script, Templates, calculator, charts, listing, markdown};
+use super::{DUMMY_STAMP, Script, Templates, calculator, charts, listing, markdown};
 use crate::results::*;
 
 #[derive(Serialize)]
@@ -82,6 +82,12 @@ struct TableBlock {
 struct Row {
     style: &'static str,
     cells: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct Drawing<C> {
+    canvas: C,
+    stamp: Option<&'static str>,
 }
 
 const LEAST_ROWS_OF_A_LIST: usize = 4;
@@ -262,15 +268,14 @@ impl Builder<'_> {
             Exhibit::Caution(phrase) => Block::Caution { text: spell(phrase, published) },
             Exhibit::Glossary(terms) => Block::Glossary { terms: terms.clone() },
             Exhibit::Calculator(network) => {
-                let (layout, is_simulated) =
-                    (published.layout(), self.document.provenance.is_simulated);
+                let layout = published.layout();
                 Block::Calculator {
                     path: format!("calculators/{}.html", layout.name),
                     note: network.note.clone(),
                     page: calculator::page(
                         network,
                         [&self.document.title, &layout.title],
-                        is_simulated,
+                        &self.document.provenance,
                         self.templates,
                     ),
                 }
@@ -278,8 +283,11 @@ impl Builder<'_> {
             Exhibit::Grid(grid) => Block::Table(self.table(grid, published)),
             Exhibit::Figure(Figure { name, caption, chart }) => {
                 let caption = spell(caption, published);
-                let svg =
-                    self.templates.render("figure.svg", &charts::draw(chart, &caption, published)?);
+                let drawing = Drawing {
+                    canvas: charts::draw(chart, &caption, published)?,
+                    stamp: self.document.provenance.is_dummy.then_some(DUMMY_STAMP),
+                };
+                let svg = self.templates.render("figure.svg", &drawing);
                 self.figures += 1;
                 Block::Figure {
                     number: self.figures,
