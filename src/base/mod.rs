@@ -9,5 +9,6 @@ pub mod memory;
 pub mod mention;
 pub mod progress;
 pub mod random;
+pub mod scratch;
 pub mod source;
 pub mod text;

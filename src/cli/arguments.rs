@@ -5,14 +5,16 @@ use std::path::PathBuf;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 
-use crate::run::Options;
+use crate::base::diagnostic::Diagnostic;
+use crate::run::output::USUAL_OUT;
+use crate::run::{Failure, Messages, Options};
 use crate::simulate::MOST_PEOPLE;
 use crate::sql::Dialect;
 
 const EXIT_STATUSES: &str = "\
 Exit status:
   0  done
-  1  the study or the data is at fault
+  1  the study or the data is at fault, or output cannot be written
   2  wrong usage
   3  a claim, an example or a verification failed";
 
@@ -62,13 +64,14 @@ pub(super) enum Command {
     /// Run studies and write their reports
     ///
     /// Each study gets a folder, named after its file, with report.html, report.md, results.json,
-    /// tables/*.csv and figures/*.svg. An earlier report is replaced only once the new one is whole.
+    /// tables/*.csv and figures/*.svg. An earlier report is replaced only once the new one is whole,
+    /// and never by another study's or by one from made-up people.
     #[command(after_help = format!("Example:\n  studyc run bleeding.study --set washout=\"180 days\"\n\n{EXIT_STATUSES}"))]
     Run {
         #[command(flatten)]
         studies: Studies,
         /// Where the studies' folders go
-        #[arg(long, value_name = "DIR", default_value = "reports")]
+        #[arg(long, value_name = "DIR", default_value = USUAL_OUT)]
         out: PathBuf,
         /// How many threads to use; results are the same for any number [default: one a core]
         #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
@@ -122,7 +125,7 @@ pub(super) enum Command {
         #[command(flatten)]
         studies: Studies,
         /// Where the studies' folders are
-        #[arg(long, value_name = "DIR", default_value = "reports")]
+        #[arg(long, value_name = "DIR", default_value = USUAL_OUT)]
         out: PathBuf,
     },
     /// Print what moved between two results, as Markdown for a pull request
@@ -149,7 +152,7 @@ pub(super) enum Command {
         /// A cohort, or an analysis that draws a sample
         #[arg(long, value_name = "NAME")]
         cohort: String,
-        /// A name that ends in .csv or .parquet
+        /// A name that ends in .csv or .parquet, outside any report's folder
         #[arg(long, value_name = "FILE")]
         to: PathBuf,
     },
@@ -185,11 +188,14 @@ pub(super) enum MessageFormat {
 
 #[derive(Args)]
 pub(super) struct Studies {
-    /// One or more .study files
+    /// One or more .study files; libraries among them are passed over
     #[arg(value_name = "STUDY", required = true)]
     pub paths: Vec<PathBuf>,
     #[command(flatten)]
     changes: Changes,
+    /// On any warning, write nothing and exit with 1
+    #[arg(long)]
+    deny_warnings: bool,
 }
 
 #[derive(Args)]
@@ -221,6 +227,16 @@ pub(super) struct Simulate {
 impl Studies {
     pub fn options(&self) -> Options {
         self.changes.options()
+    }
+
+    /// Fails if there is a warning that has not been shown yet, and none is allowed.
+    pub fn judge_warnings(&self, messages: &mut Messages) -> Result<(), Failure> {
+        if !self.deny_warnings || messages.diagnostics.iter().all(Diagnostic::is_error) {
+            return Ok(());
+        }
+        messages
+            .accept(Err(Diagnostic::error("there are warnings, and `--deny-warnings` allows none")
+                .help("mend what they point to, or accept them by leaving the option out")))
     }
 }
 

@@ -4,12 +4,14 @@ mod arguments;
 mod author;
 mod machine_messages;
 mod review;
+mod run;
+#[cfg(unix)]
+mod signals;
 mod simulate;
 mod terminal;
 mod watch;
 
-use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
@@ -18,10 +20,8 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::text::plural;
 use crate::lsp;
 use crate::methods;
-use crate::report;
-use crate::results::Verdict;
-use crate::run::Options;
 use crate::run::tools::Bench;
+use crate::run::tools::libraries::{self, FileKind};
 use crate::run::{Failure, Messages, Study, output};
 use arguments::{Arguments, Command};
 use terminal::{Bar, say, show};
@@ -46,18 +46,36 @@ impl From<Failure> for Status {
 }
 
 pub fn main() -> ExitCode {
-    let Arguments { command, memory } = Arguments::parse();
+    let Arguments { command, memory } = match Arguments::try_parse() {
+        Ok(arguments) => arguments,
+        Err(error) if error.use_stderr() => error.exit(),
+        Err(help) => {
+            terminal::check_output(help.print());
+            return exit_code(Status::Done);
+        }
+    };
     memory.into_iter().for_each(crate::base::memory::limit_to);
     terminal::hold_back_panics();
+    #[cfg(unix)]
+    if let Err(error) = signals::clean_up_on_signals() {
+        return terminal::give_up(error);
+    }
     let work = std::thread::Builder::new().stack_size(MAIN_STACK).spawn(|| dispatch(command));
     match work.map(std::thread::JoinHandle::join) {
-        Ok(Ok(Status::Done)) => ExitCode::SUCCESS,
-        Ok(Ok(Status::AtFault)) => ExitCode::from(1),
-        Ok(Ok(Status::WrongUsage)) => ExitCode::from(2),
-        Ok(Ok(Status::ClaimFailed)) => ExitCode::from(3),
+        Ok(Ok(status)) => exit_code(status),
         Ok(Err(_)) => terminal::report_bug(),
         Err(error) => terminal::give_up(error),
     }
+}
+
+fn exit_code(status: Status) -> ExitCode {
+    let least = if terminal::has_lost_output() { Status::AtFault } else { Status::Done };
+    ExitCode::from(match status.max(least) {
+        Status::Done => 0,
+        Status::AtFault => 1,
+        Status::WrongUsage => 2,
+        Status::ClaimFailed => 3,
+    })
 }
 
 fn dispatch(command: Command) -> Status {
@@ -75,6 +93,7 @@ fn dispatch(command: Command) -> Status {
     }
     match command {
         Command::Init { folder, out } => finish(|messages| {
+            messages.accept(output::keep_out_of_reports(&out, "--out"))?;
             let written = crate::run::starter::write(&folder, &out, &mut messages.sources);
             let (study, layout) = messages.accept(written)?;
             let found = layout.map_or("with guesses to check".to_owned(), |own| {
@@ -86,43 +105,33 @@ fn dispatch(command: Command) -> Status {
                 format!("wrote data.toml {found}, and a first study; next, `studyc run {study}`"),
             ))
         }),
-        Command::Run { studies, out, dummy, .. } => {
-            refuse_namesakes(&studies.paths);
-            let options = Options { may_infer_data: dummy, ..studies.options() };
-            each(&studies.paths, |path, messages| {
-                run(Study::open(path, &options, messages)?, &out.join(stem(path)), dummy, messages)
+        Command::Run { studies, out, dummy, .. } => run::all(&studies, &out, dummy),
+        Command::Check { studies, format } => author::check(&studies, format),
+        Command::Plan { studies } => {
+            each_study(&libraries::classify(&studies.paths), |path, messages| {
+                let study = Study::open(path, &studies.options(), messages)?;
+                studies.judge_warnings(messages)?;
+                Ok((Status::Done, study.plan.to_string().trim_end().to_owned()))
             })
         }
-        Command::Check { studies, format } => author::check(&studies, format),
-        Command::Plan { studies } => each(&studies.paths, |path, messages| {
-            Ok((
-                Status::Done,
-                Study::open(path, &studies.options(), messages)?
-                    .plan
-                    .to_string()
-                    .trim_end()
-                    .to_owned(),
-            ))
-        }),
         Command::Sql { study, changes, dialect } => finish(|messages| {
             let script = Study::open(&study, &changes.options(), messages)?.script(dialect);
             Ok((Status::Done, messages.accept(script)?.trim_end().to_owned()))
         }),
         Command::Test { studies } => {
-            each(&studies.paths, |path, messages| author::test(path, studies.options(), messages))
+            each(&libraries::classify(&studies.paths), |(path, kind), messages| {
+                author::test(path, *kind, &studies, messages)
+            })
         }
         Command::Fmt { paths, check } => {
             each(&paths, |path, messages| author::format(path, check, messages))
         }
-        Command::Verify { studies, out } => each(&studies.paths, |path, messages| {
-            let options = studies.options();
-            review::verify(
-                &Study::open(path, &options, messages)?,
-                &out.join(stem(path)),
-                options.data.is_some(),
-                messages,
-            )
-        }),
+        Command::Verify { studies, out } => {
+            each_study(&libraries::classify(&studies.paths), |path, messages| {
+                let study = Study::open(path, &studies.options(), messages)?;
+                review::verify(&study, &output::report_folder(&out, path), &studies, messages)
+            })
+        }
         Command::Diff { old, new } => finish(|messages| review::diff(&old, &new, messages)),
         Command::Explain { study, changes, person } => finish(|messages| {
             let story = Bench::open_without_examples(&study, &changes.options(), messages)?
@@ -131,6 +140,7 @@ fn dispatch(command: Command) -> Status {
         }),
         Command::Export { study, changes, cohort, to } => {
             finish(|messages| {
+                messages.accept(output::keep_export_out_of_reports(&to, &study))?;
                 let rows = Bench::open_without_examples(&study, &changes.options(), messages)?
                     .export(&cohort, &to, &Bar::new());
                 let rows = rows
@@ -170,8 +180,21 @@ fn dispatch(command: Command) -> Status {
 type Outcome = Result<(Status, String), Failure>;
 
 /// One study's failure does not keep the others from running.
-fn each(paths: &[PathBuf], work: impl Fn(&Path, &mut Messages) -> Outcome) -> Status {
-    paths.iter().map(|path| finish(|messages| work(path, messages))).fold(Status::Done, Status::max)
+fn each<T>(files: &[T], mut work: impl FnMut(&T, &mut Messages) -> Outcome) -> Status {
+    files.iter().map(|file| finish(|messages| work(file, messages))).fold(Status::Done, Status::max)
+}
+
+fn each_study(
+    files: &[(&Path, FileKind)],
+    work: impl Fn(&Path, &mut Messages) -> Outcome,
+) -> Status {
+    each(files, |(path, kind), messages| match kind {
+        FileKind::Study => work(path, messages),
+        _ => Ok((
+            Status::Done,
+            format!("{}: skipped, as a library without a `study` header", path.display()),
+        )),
+    })
 }
 
 fn finish(work: impl FnOnce(&mut Messages) -> Outcome) -> Status {
@@ -184,47 +207,4 @@ fn finish(work: impl FnOnce(&mut Messages) -> Outcome) -> Status {
         }
         status
     })
-}
-
-fn run(mut study: Study, folder: &Path, is_dummy: bool, messages: &mut Messages) -> Outcome {
-    // The compiler's warnings should not wait for a long load.
-    show(messages);
-    let document = if is_dummy {
-        study.run_on_dummies(&Bar::new(), messages)
-    } else {
-        study.run(&Bar::new(), messages)
-    }?;
-    messages.accept(output::write(folder, &report::files(&document)))?;
-    let holding = document.claims.iter().filter(|claim| claim.verdict == Verdict::Holds).count();
-    let (status, claims) = match document.claims.len() {
-        0 if is_dummy => (Status::Done, " from dummy data".to_owned()),
-        0 => (Status::Done, String::new()),
-        all => (
-            if holding < all { Status::ClaimFailed } else { Status::Done },
-            format!("; claims that hold: {holding} of {all}"),
-        ),
-    };
-    Ok((status, format!("wrote {}{claims}", folder.join("report.html").display())))
-}
-
-fn stem(path: &Path) -> &Path {
-    Path::new(
-        path.file_stem()
-            .filter(|stem| !matches!(stem.to_str(), Some("." | "..")))
-            .unwrap_or("study".as_ref()),
-    )
-}
-
-fn refuse_namesakes(paths: &[PathBuf]) {
-    let mut seen = BTreeMap::new();
-    for path in paths {
-        if let Some(other) = seen.insert(stem(path), path).filter(|other| *other != path) {
-            let message = format!(
-                "`{}` and `{}` would write to the same folder; rename one, or run them with different `--out`",
-                other.display(),
-                path.display()
-            );
-            Arguments::command().error(clap::error::ErrorKind::ArgumentConflict, message).exit();
-        }
-    }
 }

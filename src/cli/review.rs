@@ -2,13 +2,15 @@
 
 use std::path::Path;
 
+use super::arguments::Studies;
 use super::terminal::Bar;
 use super::{Outcome, Status};
 use crate::base::diagnostic::Diagnostic;
-use crate::base::text::join;
+use crate::base::text::{capitalised, join};
 use crate::report::{self, RESULTS_FILE, differences, refresh};
 use crate::results::Stored;
 use crate::results::changes::Comparison;
+use crate::run::output::{Content, Strays, listed_files};
 use crate::run::{Messages, Study, read_results};
 
 /// Takes a `results.json`, or the folder of one.
@@ -22,15 +24,56 @@ fn stored(path: &Path) -> Result<Stored, Diagnostic> {
 
 pub(super) fn diff(old: &Path, new: &Path, messages: &mut Messages) -> Outcome {
     let (old, new) = (messages.accept(stored(old))?, messages.accept(stored(new))?);
-    Ok((Status::Done, refresh::markdown(&Comparison::new(&old, &new)).trim_end().to_owned()))
+    let markdown = refresh::markdown(&Comparison::new(&old, &new));
+    let Some(caution) = made_up_side(&old, &new) else {
+        return Ok((Status::Done, markdown.trim_end().to_owned()));
+    };
+    messages.diagnostics.push(Diagnostic::warning(caution.as_str()));
+    let (title, rest) = markdown.trim_end().split_once('\n').unwrap_or((&markdown, ""));
+    Ok((Status::Done, format!("{title}\n\n> **Warning.** {}.\n{rest}", capitalised(&caution))))
+}
+
+/// Two reports from simulated data are fairly compared, but a dummy report never is.
+fn made_up_side(old: &Stored, new: &Stored) -> Option<String> {
+    let (old, new) = (&old.provenance, &new.provenance);
+    let side =
+        |is_earlier: bool| if is_earlier { "the earlier report is" } else { "the later report is" };
+    let (subject, data) = match (old.dummy, new.dummy) {
+        (true, true) => ("both reports are", "dummy"),
+        (true, false) | (false, true) => (side(old.dummy), "dummy"),
+        _ if old.simulated != new.simulated => (side(old.simulated), "simulated"),
+        _ => return None,
+    };
+    Some(format!("{subject} from {data} data, so this comparison says nothing about real patients"))
 }
 
 pub(super) fn verify(
     study: &Study,
     folder: &Path,
-    is_other_site: bool,
+    studies: &Studies,
     messages: &mut Messages,
 ) -> Outcome {
+    let (mut status, mut text) = rerun(study, folder, studies.options().data.is_some(), messages)?;
+    let strays = Strays::find(folder, &listed_files(folder));
+    let place = folder.display();
+    for (content, words) in [
+        (Content::Export, "an export of people’s records"),
+        (Content::Data, "data that may be people’s records"),
+    ] {
+        if let Some(names) = strays.named(content) {
+            status = status.max(Status::ClaimFailed);
+            let error = Diagnostic::error(format!("`{place}` holds {words}: {names}"))
+                .help("move such files out of the report’s folder and, if they were committed, out of git’s history");
+            messages.diagnostics.push(error);
+        }
+    }
+    if let Some(names) = strays.named(Content::Other) {
+        text += &format!("\nalso in {place}, and not checked: {names}");
+    }
+    Ok((studies.judge_warnings(messages).map_or_else(Status::from, |()| status), text))
+}
+
+fn rerun(study: &Study, folder: &Path, is_other_site: bool, messages: &mut Messages) -> Outcome {
     let earlier = match folder.join(RESULTS_FILE) {
         path if path.exists() => Some(messages.accept(stored(&path))?),
         _ if is_other_site => None,
@@ -40,10 +83,20 @@ pub(super) fn verify(
                 .help("name the folder of reports with `--out`, or write one with `studyc run`")));
         }
     };
+    if earlier.as_ref().is_some_and(|earlier| earlier.provenance.dummy) {
+        let error = Diagnostic::error(format!(
+            "`{}` holds a report from dummy data, which has no results to verify",
+            folder.display()
+        ));
+        return messages
+            .accept(Err(error.help("write the real one with `studyc run`, without `--dummy`")));
+    }
     let files = report::files(&study.run(&Bar::new(), messages)?);
     // Claims that fail are shown below, beside what was published.
     messages.diagnostics.retain(|diagnostic| !diagnostic.is_error());
     let fresh = Stored::parse(&files[RESULTS_FILE]).expect("this program reads what it writes");
+    let caution = earlier.as_ref().and_then(|earlier| made_up_side(earlier, &fresh));
+    messages.diagnostics.extend(caution.map(Diagnostic::warning));
     let holding = fresh.claims.iter().filter(|claim| claim.verdict == "holds").count();
     let (place, all) = (folder.display(), fresh.claims.len());
     let claims =

@@ -1,21 +1,41 @@
 //! Messages and the progress bar. Neither fails if the reader has gone away.
 
-use std::io::{IsTerminal, Write, stderr, stdout};
+use std::io::{self, IsTerminal, Write, stderr, stdout};
 use std::process::ExitCode;
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::Sender;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 
+use crate::base::diagnostic::Diagnostic;
 use crate::base::progress::Progress;
 use crate::base::text::plural;
 use crate::run::Messages;
 
 const MOST_SHOWN: usize = 50;
 
+static HAS_LOST_OUTPUT: AtomicBool = AtomicBool::new(false);
+
 pub(super) fn say(text: &str) {
-    writeln!(stdout(), "{text}").ok();
+    check_output(writeln!(stdout(), "{text}"));
+}
+
+/// Takes the result of a write to standard output. A reader such as `head` may leave early.
+pub(super) fn check_output(written: io::Result<()>) {
+    if let Err(error) = written.and_then(|()| stdout().flush())
+        && error.kind() != io::ErrorKind::BrokenPipe
+        && !HAS_LOST_OUTPUT.swap(true, Ordering::Relaxed)
+    {
+        let error = Diagnostic::error(format!("cannot write to standard output: {error}"))
+            .help("what was printed is incomplete; check that the disk has room, and run it again");
+        show(&mut Messages { diagnostics: vec![error], ..Messages::default() });
+    }
+}
+
+pub(super) fn has_lost_output() -> bool {
+    HAS_LOST_OUTPUT.load(Ordering::Relaxed)
 }
 
 fn complain(text: &str) {

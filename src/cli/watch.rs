@@ -7,6 +7,7 @@ use indicatif::ProgressBar;
 
 use super::terminal::show;
 use crate::base::memory::{Usage, refusal, shown, usage};
+use crate::base::scratch;
 use crate::run::Messages;
 
 /// Memory is filled at up to about this many bytes a millisecond, so the next look can wait.
@@ -46,5 +47,5 @@ fn give_up(bar: &ProgressBar, Usage { used, limit }: Usage, at_start: u64) -> ! 
     let error = refusal(&bar.message().to_lowercase(), &estimate, limit);
     bar.finish_and_clear();
     show(&mut Messages { diagnostics: vec![error], ..Messages::default() });
-    std::process::exit(1)
+    scratch::end(|| std::process::exit(1))
 }

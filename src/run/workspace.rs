@@ -119,6 +119,11 @@ impl Files {
         self.named.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
+    /// The main file's comes first.
+    pub fn identities(&self) -> impl Iterator<Item = &Path> {
+        self.opened.iter().map(|opened| opened.identity.as_path())
+    }
+
     /// Names without folders, which differ between machines. A repeated name gets a number.
     pub fn names(&self) -> impl Iterator<Item = (String, SourceId)> {
         self.opened.iter().enumerate().map(|(position, opened)| {

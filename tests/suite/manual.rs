@@ -52,6 +52,8 @@ impl Example {
     }
 
     fn run_fragment(&self, folder: &Folder, fragment: &str, status: i32) {
+        // Each fragment is another study under the same name.
+        _ = std::fs::remove_dir_all(folder.path("reports/example"));
         let has_header = fragment.lines().any(|line| line.starts_with("study \""));
         let header = if has_header { "" } else { "study \"Example\"\n" };
         let common =

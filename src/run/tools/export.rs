@@ -14,6 +14,8 @@ use crate::frame::{Classifiers, Sampled};
 use crate::plan::{CohortId, ColumnShape, NodeId, Type};
 use crate::run::{analyses, models};
 
+/// An export is known by these.
+pub const FIRST_COLUMNS: [&str; 5] = ["id", "index", "exit", "birth", "death"];
 const PEOPLE_A_PART: usize = 1 << 16;
 
 impl Bench {
@@ -168,13 +170,8 @@ impl Bench {
         outcomes: impl Iterator<Item = &'a str>,
         is_sample: bool,
     ) -> Vec<(String, Kind)> {
-        let fixed = [
-            ("id", Kind::Text),
-            ("index", Kind::Date),
-            ("exit", Kind::Date),
-            ("birth", Kind::Date),
-            ("death", Kind::Date),
-        ];
+        let fixed =
+            FIRST_COLUMNS.map(|name| (name, if name == "id" { Kind::Text } else { Kind::Date }));
         let of_sample =
             [("set", Kind::Number), ("sample_weight", Kind::Number), ("case", Kind::Truth)]
                 .into_iter()

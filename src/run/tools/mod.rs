@@ -1,8 +1,11 @@
-//! The commands that look at single people: `test`, `explain` and `export`.
+//! The commands that look at single people: `test`, `explain` and `export`. Also which files
+//! a command is to pass over.
 
 mod examples;
 mod explain;
 mod export;
+pub mod libraries;
+mod private_file;
 mod story;
 mod table_file;
 
@@ -15,6 +18,7 @@ use super::{Failure, Messages, Opened, Options, Study};
 use crate::base::code::CodeSet;
 use crate::compile;
 use crate::plan::{Cohort, CohortId, Example, Extraction, Naming, NodeId, Workbench};
+pub(super) use export::FIRST_COLUMNS;
 
 /// A study with its examples, and with every definition whether it is used or not.
 pub struct Bench {

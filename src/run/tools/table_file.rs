@@ -1,4 +1,4 @@
-//! Writes a table as CSV or Parquet. The file appears whole, and only its owner may read it.
+//! Writes a table as CSV or Parquet.
 
 use std::error::Error;
 use std::fs::File;
@@ -10,8 +10,8 @@ use parquet::data_type::{BoolType, ByteArrayType, DataType, DoubleType, Int32Typ
 use parquet::file::properties::WriterProperties;
 use parquet::file::writer::{SerializedColumnWriter, SerializedFileWriter};
 use parquet::schema::types::Type;
-use tempfile::TempPath;
 
+use super::private_file::PrivateFile;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::text::inert;
 use crate::engine::Seen;
@@ -28,7 +28,7 @@ pub(super) enum Kind {
 
 pub(super) struct TableFile {
     path: PathBuf,
-    staged: TempPath,
+    staged: PrivateFile,
     kinds: Vec<Kind>,
     writer: Writer,
 }
@@ -101,9 +101,8 @@ impl TableFile {
             .help("make the name end in `.csv` or `.parquet`"));
         }
         let create = || -> Fallible<TableFile> {
-            let folder = Path::new(".").join(path.parent().unwrap_or(Path::new("")));
-            let (file, staged) =
-                tempfile::Builder::new().prefix(".studyc-").tempfile_in(folder)?.into_parts();
+            let staged = PrivateFile::beside(path)?;
+            let file = staged.handle()?;
             let writer = match ending == "csv" {
                 true => {
                     let mut writer = csv::Writer::from_writer(file);
@@ -171,7 +170,7 @@ impl TableFile {
                 Writer::Text(mut writer) => writer.flush()?,
                 Writer::Parquet(writer) => drop(writer.close()?),
             }
-            Ok(staged.persist(&path)?)
+            Ok(staged.save_as(&path)?)
         };
         finish().map_err(|error| failure(&path, error))
     }

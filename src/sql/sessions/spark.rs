@@ -10,10 +10,10 @@ use std::time::{Duration, Instant};
 use parquet::file::reader::SerializedFileReader;
 use parquet::record::Field;
 use serde_json::{Value, json};
-use tempfile::TempDir;
 
 use super::{Datum, Kind, Session, Step, without_quoted};
 use crate::base::diagnostic::Diagnostic;
+use crate::base::scratch::Scratch;
 use crate::data::{CellKind, Location, Mapping};
 use crate::sql::Dialect;
 
@@ -24,7 +24,7 @@ pub(super) struct Spark {
     job: Child,
     /// The job lives while this is locked, and the system unlocks it however studyc ends.
     alive: File,
-    folder: TempDir,
+    folder: Scratch,
     requests: usize,
 }
 
@@ -39,10 +39,7 @@ impl Spark {
         scratch: Option<&str>,
         (mapping, location): (&Mapping, &Location),
     ) -> Result<Spark, Diagnostic> {
-        let mut builder = tempfile::Builder::new();
-        #[cfg(unix)]
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-        let folder = builder.prefix("studyc-").tempdir().map_err(local)?;
+        let folder = Scratch::new(&std::env::temp_dir(), "studyc-").map_err(local)?;
         let (script, log) = (
             folder.path().join("studyc.py"),
             File::create(folder.path().join("log")).map_err(local)?,

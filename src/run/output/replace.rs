@@ -6,50 +6,20 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::Path;
 
-use crate::base::diagnostic::Diagnostic;
 use crate::report::{RESULTS_FILE, files_listed_in};
-use crate::simulate::{MARK, Population};
 
-pub fn write(folder: &Path, files: &BTreeMap<String, String>) -> Result<(), Diagnostic> {
-    replace(folder, files).map_err(|error| {
-        Diagnostic::error(format!("cannot write the report to `{}`: {error}", folder.display()))
-            .help("check that the folder can be written to and the disk has room, or choose another with `--out`")
-    })
+/// The files that an earlier run wrote there.
+pub fn listed_files(folder: &Path) -> BTreeSet<String> {
+    let results = fs::read_to_string(folder.join(RESULTS_FILE)).ok();
+    let listed = results.and_then(|results| files_listed_in(&results));
+    listed
+        .into_iter()
+        .flat_map(|names| names.into_iter().chain([RESULTS_FILE.to_owned()]))
+        .collect()
 }
 
-/// Streams a population's files to disk. It overwrites only what an earlier simulation wrote.
-pub fn write_simulated(folder: &Path, population: Population) -> Result<(), Diagnostic> {
-    const MAPPING: &str = "data.toml";
-    let (mapping, files) = (population.mapping(), population.files());
-    let is_ours =
-        fs::read_to_string(folder.join(MAPPING)).is_ok_and(|earlier| earlier.starts_with(MARK));
-    let mut paths = files.keys().map(String::as_str).chain([MAPPING]).map(|name| folder.join(name));
-    if let Some(path) = paths.find(|path| !is_ours && path.exists()) {
-        let error = Diagnostic::error(format!(
-            "`{}` exists, and the simulator did not write it",
-            path.display()
-        ));
-        return Err(error.help("choose another folder with `--out`"));
-    }
-    let write = || {
-        fs::create_dir_all(folder)?;
-        let staging = tempfile::Builder::new().prefix(".studyc-").tempdir_in(folder)?;
-        fs::write(staging.path().join(MAPPING), mapping)?;
-        for (name, generate) in &files {
-            io::copy(&mut generate(), &mut fs::File::create(staging.path().join(name))?)?;
-        }
-        let names = [MAPPING].into_iter().chain(files.keys().map(String::as_str));
-        names
-            .into_iter()
-            .try_for_each(|name| fs::rename(staging.path().join(name), folder.join(name)))
-    };
-    write().map_err(|error| {
-        Diagnostic::error(format!("cannot write to `{}`: {error}", folder.display()))
-    })
-}
-
-fn replace(folder: &Path, files: &BTreeMap<String, String>) -> io::Result<()> {
-    let folder = &folder.canonicalize().or_else(|_| std::path::absolute(folder))?;
+/// The folder's path is resolved.
+pub(super) fn replace(folder: &Path, files: &BTreeMap<String, String>) -> io::Result<()> {
     let parent = folder.parent().unwrap_or(folder);
     fs::create_dir_all(parent)?;
     // Beside the folder, since a rename cannot cross file systems.
@@ -63,13 +33,7 @@ fn replace(folder: &Path, files: &BTreeMap<String, String>) -> io::Result<()> {
         return fs::rename(staged, folder);
     }
 
-    let listed = fs::read_to_string(folder.join(RESULTS_FILE))
-        .ok()
-        .and_then(|results| files_listed_in(&results));
-    let ours: BTreeSet<String> = listed
-        .into_iter()
-        .flat_map(|names| names.into_iter().chain([RESULTS_FILE.to_owned()]))
-        .collect();
+    let ours = listed_files(folder);
     let present = contents(folder)?;
     let is_in_the_way = |name: &&String| present.contains(*name) && !ours.contains(*name);
     if let Some(name) = files.keys().find(is_in_the_way) {
