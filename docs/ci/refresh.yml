@@ -28,18 +28,21 @@ jobs:
           REVISION: ${{ vars.STUDYC_REV }}
         run: cargo install --locked --git "$SOURCE" --rev "$REVISION" studyc
 
+      # Libraries that the pattern matches are checked and tested, and get no report.
       - name: Check the studies
         run: |
-          studyc check --format github studies/*/*.study
+          studyc check --deny-warnings --format github studies/*/*.study
           studyc test studies/*/*.study
 
+      # A warning about the data may mean a broken refresh, so it stops the job. Once you have read a
+      # study's warnings and accept them, run that study without --deny-warnings.
       - name: Run them
         id: run
         run: |
           mkdir -p reports
           cp -r reports "$RUNNER_TEMP/before"
           status=0
-          studyc run studies/*/*.study || status=$?
+          studyc run --deny-warnings studies/*/*.study || status=$?
           echo "status=$status" >> "$GITHUB_OUTPUT"
           # With a broken claim there are still reports to review.
           [ "$status" = 0 ] || [ "$status" = 3 ]
@@ -50,6 +53,7 @@ jobs:
           for new in reports/*/; do
             old="$RUNNER_TEMP/before/$(basename "$new")"
             if [ -d "$old" ] && ! cmp -s "$old/results.json" "$new/results.json"; then
+              echo >> "$RUNNER_TEMP/changes.md"
               studyc diff "$old" "$new" >> "$RUNNER_TEMP/changes.md"
             fi
           done
@@ -58,7 +62,7 @@ jobs:
         env:
           GH_TOKEN: ${{ github.token }}
         run: |
-          git add reports
+          git add reports/*/
           git diff --cached --quiet && exit 0
           branch="refresh/$GITHUB_RUN_ID-$GITHUB_RUN_ATTEMPT"
           git switch --create "$branch"
