@@ -1,7 +1,7 @@
-//! Calendar days and steps between them. Time of day does not exist here.
+//! Calendar days, steps between them, and times within them.
 
 use std::fmt;
-use std::num::NonZeroU32;
+use std::num::{NonZeroU32, NonZeroU64};
 
 use super::text::plural;
 
@@ -139,6 +139,61 @@ impl fmt::Display for Day {
 impl fmt::Debug for Day {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         fmt::Display::fmt(self, out)
+    }
+}
+
+/// A time, in microseconds since its day began.
+///
+/// One that was written with an offset is in UTC, and so may lie outside its day. Either way the
+/// day and the time add up to the instant. `Option<Time>` takes eight bytes, and `None` sorts first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Time(NonZeroU64);
+
+impl Time {
+    pub const SECOND: i64 = 1_000_000;
+    pub const MINUTE: i64 = 60 * Time::SECOND;
+    pub const HOUR: i64 = 60 * Time::MINUTE;
+    pub const DAY: i64 = 24 * Time::HOUR;
+    const BIAS: i64 = 8 * Time::DAY;
+
+    /// For up to a week either way.
+    #[inline]
+    pub fn from_micros(micros: i64) -> Time {
+        Time(NonZeroU64::MIN.saturating_add((micros + Time::BIAS) as u64))
+    }
+
+    /// Midnight is no time, since that is how a date without one is saved as a timestamp.
+    #[inline]
+    pub fn unless_midnight(micros: i64) -> Option<Time> {
+        (micros != 0).then(|| Time::from_micros(micros))
+    }
+
+    /// The fraction of a count of days. It is good for milliseconds, and no more.
+    pub fn within_days(days: f64) -> Option<Time> {
+        let millis = ((days - days.floor()) * (Time::DAY / 1000) as f64 + 0.5).floor();
+        Time::unless_midnight(1000 * millis as i64)
+    }
+
+    pub fn micros(self) -> i64 {
+        self.0.get() as i64 - 1 - Time::BIAS
+    }
+}
+
+/// As `14:30`, with seconds and their fraction if it has any.
+impl fmt::Display for Time {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let micros = self.micros().rem_euclid(Time::DAY);
+        write!(out, "{:02}:{:02}", micros / Time::HOUR, micros / Time::MINUTE % 60)?;
+        if micros % Time::MINUTE != 0 {
+            write!(out, ":{:02}", micros / Time::SECOND % 60)?;
+        }
+        if micros % Time::SECOND != 0 {
+            write!(out, ".{}", format!("{:06}", micros % Time::SECOND).trim_end_matches('0'))?;
+        }
+        match self.micros().div_euclid(Time::DAY) {
+            0 => Ok(()),
+            days => write!(out, " ({days:+} day)"),
+        }
     }
 }
 

@@ -24,7 +24,7 @@ pub fn read_code_list(
     let slot = source.named(column, span);
     let help = "get the list again, and save it without opening it in a spreadsheet";
     let code = |row: &Row| match row.line(slot)? {
-        _ if matches!(row.cells[slot], Cell::Date(_)) => {
+        _ if matches!(row.cells[slot], Cell::Date(..)) => {
             Err(Fault::bad(slot, "the code has been turned into a date", help))
         }
         Some(code) if is_scientific(&code) => {

@@ -6,13 +6,31 @@ use super::cell::{Dated, Fault, FaultKind, Precision, Read, Row};
 use super::mapping::*;
 use super::store::Period;
 use crate::base::code::without_zero_fraction;
-use crate::base::day::Day;
+use crate::base::day::{Day, Time};
 
 /// The value of one mapped column in one row.
 pub(super) enum Field<'a> {
     Number(Option<f64>),
     Date(Option<Day>),
     Category(Option<Cow<'a, str>>),
+}
+
+/// When an event starts and ends. Without an end of its own, it ends as it starts.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Timing {
+    pub day: Option<Day>,
+    pub time: Option<Time>,
+    pub end: Option<Day>,
+    pub end_time: Option<Time>,
+}
+
+/// Goes on past a cell that cannot be read, if the mapping takes such cells as missing.
+fn excuse(fault: Fault, row: &Row) -> Read<()> {
+    if fault.kind != FaultKind::BadRow || !row.format.blanks_bad_cells {
+        return Err(fault);
+    }
+    row.remark(|remarks| remarks.has_bad_cell = true);
+    Ok(())
 }
 
 pub(super) fn passes(filter: &[(Slot, Vec<String>)], row: &Row) -> Read<bool> {
@@ -41,10 +59,7 @@ impl FieldMap {
             FieldMap::Category(category) => category.read(row).map(Field::Category),
         };
         field.or_else(|fault| {
-            if fault.kind != FaultKind::BadRow || !row.format.blanks_bad_cells {
-                return Err(fault);
-            }
-            row.remark(|remarks| remarks.has_bad_cell = true);
+            excuse(fault, row)?;
             Ok(match self {
                 FieldMap::Number(_) | FieldMap::Converted(..) => Field::Number(None),
                 FieldMap::Date(_) => Field::Date(None),
@@ -117,8 +132,9 @@ impl DateMap {
             DateOrigin::Parts { year, month, day } => row.date_of_parts(year, month, day),
             DateOrigin::Fixed(day) => Ok(Some(day.into())),
             DateOrigin::Offset { days, since } => {
-                let moved = |offset: f64| in_calendar(since.plus_days(offset.floor() as i32), days);
-                Ok(row.number(days)?.map(moved).transpose()?.map(Dated::from))
+                let Some(offset) = row.number(days)? else { return Ok(None) };
+                let day = in_calendar(since.plus_days(offset.floor() as i32), days)?;
+                Ok(Some(Dated::at(day, Time::within_days(offset))))
             }
         }
     }
@@ -130,6 +146,19 @@ impl DateMap {
             row.remark(|remarks| remarks.has_partial_date = true);
         }
         Ok(date)
+    }
+
+    /// As `read`, with the time from a column of its own where that has one.
+    #[inline]
+    fn read_timed(&self, row: &Row) -> Read<Option<Dated>> {
+        let date = self.read(row)?;
+        let (Some(slot), Some(Dated { day, time, precision: Precision::Day })) = (self.time, date)
+        else {
+            return Ok(date);
+        };
+        let cell =
+            row.time(slot).or_else(|fault| excuse(fault, row).map(|()| Default::default()))?;
+        Ok(Some(Dated::at(day, cell.on(day).or(time))))
     }
 
     /// The ledger counts partial births apart, so this leaves no remark.
@@ -166,21 +195,39 @@ fn ends_first(slot: Option<Slot>) -> Fault {
     )
 }
 
+impl EventsMap {
+    #[inline]
+    pub(super) fn timing(&self, row: &Row) -> Read<Timing> {
+        let Some(start) = self.date.as_ref().map_or(Ok(None), |date| date.read_timed(row))? else {
+            return Ok(Timing::default());
+        };
+        let (days, written) = match &self.end {
+            Some(end) => end.read(start, self.open_end, row)?,
+            None => (Period { start: start.day, end: start.day }, None),
+        };
+        // An end on the first day is never before the start, whether or not it has a time.
+        let end_time = if days.end == days.start { written.max(start.time) } else { written };
+        Ok(Timing { day: Some(days.start), time: start.time, end: Some(days.end), end_time })
+    }
+}
+
 impl EndMap {
-    /// A missing end is `open_end`, or else the start.
-    pub(super) fn read(&self, start: Dated, open_end: Option<Day>, row: &Row) -> Read<Period> {
+    /// The days, and the time given for the last. A missing end is `open_end`, or else the start.
+    fn read(&self, start: Dated, open_end: Option<Day>, row: &Row) -> Read<(Period, Option<Time>)> {
         let first = start.day;
         match self {
             EndMap::Date(date) => {
                 let open = (first, open_end.unwrap_or(first).max(first));
-                let days = date.read(row)?.map_or(open, |end| start.until(end));
-                in_order(days, row).ok_or_else(|| ends_first(date.slot()))
+                let end = date.read_timed(row)?;
+                let days = end.map_or(open, |end| start.until(end));
+                let days = in_order(days, row).ok_or_else(|| ends_first(date.slot()))?;
+                Ok((days, end.filter(|end| end.day == days.end).and_then(|end| end.time)))
             }
             EndMap::Length(slot) => {
                 let last_day =
                     |days: f64| in_calendar(first.plus_days((days.ceil() - 1.0) as i32), *slot);
                 let last = row.number(*slot)?.map_or(Ok(first), last_day)?;
-                in_order((first, last), row).ok_or(Fault::bad(
+                in_order((first, last), row).map(|days| (days, None)).ok_or(Fault::bad(
                     *slot,
                     "a length under one day puts the end before the start",
                     "leave the cell empty where the length is unknown",

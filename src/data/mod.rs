@@ -19,6 +19,7 @@ pub mod stand_in;
 mod store;
 mod table;
 mod terminology;
+mod times;
 mod vocabulary;
 
 use std::collections::BTreeSet;
@@ -31,6 +32,7 @@ pub use mapping::{DataFile, Layout, Mapping, Privacy};
 pub use store::{Code, Events, Inventory, People, Period, Store};
 pub use table::{CellKind, Described, Generator, Location, describe, is_other_than_parquet};
 pub use terminology::Terminology;
+pub use times::Times;
 pub use vocabulary::{SeenCode, Vocabulary};
 
 use crate::base::code::CodeSet;

@@ -7,9 +7,9 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use sha2::{Digest, Sha256};
 
-use super::{Account, Column, Terminology, Vocabulary};
+use super::{Account, Column, Terminology, Times, Vocabulary};
 use crate::base::count::Count;
-use crate::base::day::Day;
+use crate::base::day::{Day, Time};
 use crate::base::text::hexadecimal;
 
 /// Each part of the people has its own counts, so there are few.
@@ -67,7 +67,7 @@ pub struct Period {
     pub end: Day,
 }
 
-/// By person, then by day with undated events first, then by code, end and columns.
+/// By person, then by day with undated events first, then by code, end, columns and times.
 #[derive(Debug, Default)]
 pub struct Events {
     /// Where each person's events start, and where the last person's end.
@@ -75,6 +75,9 @@ pub struct Events {
     pub day: Arc<Vec<Option<Day>>>,
     /// Shares the memory of `day` where no table has ends.
     pub end: Arc<Vec<Option<Day>>>,
+    pub time: Arc<Times>,
+    /// Shares the memory of `time` where no table has ends.
+    pub end_time: Arc<Times>,
     /// Positions in [`Inventory::codes`].
     pub code: Vec<u32>,
     pub columns: BTreeMap<String, Column>,
@@ -140,6 +143,13 @@ impl Store {
         for days in [&people.birth, &people.death, events.day.as_slice(), ends] {
             hash.all(days, |day| day_bytes(*day));
         }
+        let (times, end_times) = (events.time.as_slice(), events.end_time.as_slice());
+        if !times.is_empty() || !end_times.is_empty() {
+            hash.all(times, |time| time_bytes(*time));
+        }
+        if end_times != times {
+            hash.all(end_times, |time| time_bytes(*time));
+        }
         for numbers in [&people.period_offsets, &events.offsets, &events.code] {
             hash.all(numbers, |number| number.to_le_bytes());
         }
@@ -171,6 +181,10 @@ impl Store {
 
 fn day_bytes(day: Option<Day>) -> [u8; 4] {
     day.map_or(i32::MIN, Day::number).to_le_bytes()
+}
+
+fn time_bytes(time: Option<Time>) -> [u8; 8] {
+    time.map_or(i64::MIN, Time::micros).to_le_bytes()
 }
 
 struct Hash(Sha256);

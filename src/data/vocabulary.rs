@@ -82,9 +82,9 @@ fn raw<'a>(cell: Cell<'a>, scratch: &'a mut Vec<u8>) -> &'a [u8] {
         Cell::Missing => return &[],
         Cell::Escaped(bytes) => (0xF8, bytes),
         Cell::Whole(number) => (0xF9, &number.to_le_bytes()),
-        Cell::Number(number) => (0xFA, &number.to_le_bytes()),
+        Cell::Number(number) | Cell::Time { stored: number, .. } => (0xFA, &number.to_le_bytes()),
         Cell::Truth(truth) => (0xFB, &[truth.into()]),
-        Cell::Date(day) => (0xFC, &day.number().to_le_bytes()),
+        Cell::Date(day, _) => (0xFC, &day.number().to_le_bytes()),
     };
     scratch.clear();
     scratch.push(tag);
@@ -271,7 +271,7 @@ impl<'a> CodeReader<'a> {
             None => vec![&text],
         };
         written.retain(|code| !map.no_code.iter().any(|marker| is_same_cell(code, marker)));
-        if matches!(row.cells[slot], Cell::Date(_)) {
+        if matches!(row.cells[slot], Cell::Date(..)) {
             let help =
                 "export the column as text; a spreadsheet takes codes such as `1-10` for dates";
             return Err(Fault::bad(slot, "the code has been turned into a date", help));

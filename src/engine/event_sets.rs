@@ -6,13 +6,15 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::rc::Rc;
 
-use crate::base::day::Day;
+use crate::base::day::{Day, Time};
+use crate::data::Events;
 
 /// Fields are in the order that a set is sorted by, which puts undated events first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Event {
     pub day: Option<Day>,
-    row: u32,
+    /// Twice its row in the store, and one more if its time is that of the row's end.
+    origin: u32,
     pub end: Option<Day>,
 }
 
@@ -20,21 +22,34 @@ const NO_ROW: u32 = u32::MAX;
 
 impl Event {
     pub fn stored(row: usize, day: Option<Day>, end: Option<Day>) -> Event {
-        Event { day, row: row as u32, end }
+        Event { day, origin: 2 * row as u32, end }
     }
 
     /// An event that is no row of the data.
     pub fn spanning(start: Day, end: Day) -> Event {
-        Event { day: Some(start), row: NO_ROW, end: Some(end) }
+        Event { day: Some(start), origin: NO_ROW, end: Some(end) }
     }
 
     pub fn moved(self, day: Option<Day>, end: Option<Day>) -> Event {
         Event { day, end, ..self }
     }
 
+    /// Moved to the day and the time of its end.
+    pub fn at_end(self, stored: &Events) -> Event {
+        // One that ends as it starts stays equal to itself, so that a union holds it once.
+        let differs = |row: usize| stored.end_time.get(row) != stored.time.get(row);
+        let origin = self.origin | u32::from(self.row().is_some_and(differs));
+        Event { day: self.known_end(), origin, end: self.known_end() }
+    }
+
     /// Its row in the store.
     pub fn row(self) -> Option<usize> {
-        (self.row != NO_ROW).then_some(self.row as usize)
+        (self.origin != NO_ROW).then_some(self.origin as usize / 2)
+    }
+
+    pub fn time(self, stored: &Events) -> Option<Time> {
+        let times = if self.origin.is_multiple_of(2) { &stored.time } else { &stored.end_time };
+        times.get(self.row()?)
     }
 
     /// The end, unless that is the open end of an observation period.

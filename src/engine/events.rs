@@ -123,7 +123,7 @@ impl<'a> Domain<'_, 'a> {
             |row, out| {
                 let start = out.len();
                 out.extend(events.of(row).iter().map(|event| match to {
-                    Destination::LastDay => event.moved(event.known_end(), event.known_end()),
+                    Destination::LastDay => event.at_end(&self.shared.store.events),
                     Destination::By(step) => event.moved(
                         event.day.map(|day| day.plus(step)),
                         event.end.map(|end| end.plus(step)),
@@ -226,7 +226,7 @@ impl<'a> Domain<'_, 'a> {
     }
 }
 
-/// Orders events of one day by code, value, end and other columns, so that the least is picked.
+/// Orders events of one day by time, code, value, end and other columns, so that the least is picked.
 struct TieBreaker<'a> {
     store: &'a Store,
     value: Option<&'a Column>,
@@ -238,7 +238,8 @@ impl<'a> TieBreaker<'a> {
         TieBreaker { store, value: store.events.columns.get("value"), prefers_greatest }
     }
 
-    /// Whichever way the order runs, what is known beats what is missing.
+    /// A record without a time is the earliest of its day. Otherwise, whichever way the order runs,
+    /// what is known beats what is missing.
     fn order(&self, one: Event, other: Event) -> Ordering {
         let directed =
             |order: Ordering| if self.prefers_greatest { order.reverse() } else { order };
@@ -250,7 +251,8 @@ impl<'a> TieBreaker<'a> {
             column.is_known(b).cmp(&column.is_known(a)).then(directed(column.compare(a, b)))
         };
         let stored = &self.store.events;
-        directed(stored.code[a].cmp(&stored.code[b]))
+        directed(one.time(stored).cmp(&other.time(stored)))
+            .then_with(|| directed(stored.code[a].cmp(&stored.code[b])))
             .then_with(|| self.value.map_or(Ordering::Equal, by_column))
             .then(by_end)
             .then_with(|| {

@@ -1,6 +1,6 @@
 //! What the three dialects spell differently. All text from a study or a mapping is quoted here.
 
-use crate::base::day::{Day, Step};
+use crate::base::day::{Day, Step, Time};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Dialect {
@@ -168,6 +168,14 @@ impl Dialect {
         }
     }
 
+    /// What the first groups of a pattern match in a text that fits it, with `|` between them.
+    pub(super) fn groups(self, text: &str, pattern: &str, count: usize) -> String {
+        let mark = if self == Spark { '$' } else { '\\' };
+        let groups = Vec::from_iter((1..=count).map(|number| format!("{mark}{number}")));
+        let pattern = self.text(&format!("^{pattern}$"));
+        format!("regexp_replace({text}, {pattern}, {})", self.text(&groups.join("|")))
+    }
+
     /// In a select list, a row for each member.
     pub(super) fn each_of(self, members: &[String]) -> String {
         match self {
@@ -247,6 +255,18 @@ impl Dialect {
 
     pub(super) fn day_number(self, date: &str) -> String {
         format!("CAST({} AS BIGINT)", self.days_between("DATE '1970-01-01'", date))
+    }
+
+    /// The microseconds since midnight of a date or a timestamp.
+    pub(super) fn time_of_day(self, moment: &str) -> String {
+        let stamp = format!("CAST({moment} AS TIMESTAMP)");
+        match self {
+            Postgres => {
+                format!("CAST(date_part('epoch', CAST({stamp} AS TIME)) * 1000000 AS BIGINT)")
+            }
+            Spark => format!("pmod(unix_micros({stamp}), {}L)", Time::DAY),
+            DuckDb => format!("epoch_us(CAST({stamp} AS TIME))"),
+        }
     }
 
     /// For whole numbers that are not negative.

@@ -48,10 +48,39 @@ pub struct Row {
     pub codes: Vec<&'static str>,
     pub start: Option<Date>,
     pub end: Option<Date>,
+    /// Each counts only beside its date.
+    pub start_time: Option<Clock>,
+    pub end_time: Option<Clock>,
+    /// In a column of its own, where it goes before the time in `start`.
+    pub taken: Option<Clock>,
     pub value: Option<Ratio>,
     pub booked: Option<Date>,
     pub dose: Option<Ratio>,
     pub ward: Option<&'static str>,
+}
+
+/// A time as a file spells it, and the milliseconds in UTC since its day began.
+#[derive(Debug, Clone, Copy)]
+pub struct Clock(&'static str, pub Option<i32>);
+
+const HOUR: i32 = 3_600_000;
+/// Few, so that ties are common. Midnight is the same as no time.
+const CLOCKS: [Clock; 9] = [
+    Clock("00:00:00", None),
+    Clock("09:00:00", Some(9 * HOUR)),
+    Clock("09:00:00.25", Some(9 * HOUR + 250)),
+    Clock("23:59:59", Some(24 * HOUR - 1000)),
+    Clock("00:30:00+02:00", Some(-3 * HOUR / 2)),
+    Clock("12:30 AM", Some(HOUR / 2)),
+    Clock("04:00:00-0500", Some(9 * HOUR)),
+    Clock("13:00:00Z", Some(13 * HOUR)),
+    Clock("1:00 pm", Some(13 * HOUR)),
+];
+/// A column of timestamps can hold so many of the first.
+const PLAIN_CLOCKS: usize = 4;
+
+pub fn fits_timestamps(text: &str) -> bool {
+    CLOCKS[PLAIN_CLOCKS..].iter().all(|Clock(spelling, _)| !text.contains(spelling))
 }
 
 /// Crowds round month ends and a leap day, so that ties and the edges of windows are common.
@@ -75,6 +104,9 @@ fn row(dice: &Dice, earlier: &[Row]) -> Row {
         codes: (0..dice.pick(&[1, 1, 1, 2])).map(|_| dice.pick(codes)).collect(),
         start: dice.missing_one_in(12, || day(dice)),
         end: None,
+        start_time: None,
+        end_time: None,
+        taken: None,
         value: dice.missing_one_in(4, || number(dice)),
         booked: dice.missing_one_in(3, || day(dice)),
         dose: dice.missing_one_in(4, || number(dice)),
@@ -117,10 +149,19 @@ impl Data {
             dice.pick(&[date(2012, 3, 31), date(2013, 1, 1), date(2013, 2, 28), date(2014, 6, 30)])
         });
         let has_periods = !dice.one_in(4);
+        let clocks = &CLOCKS[..dice.pick(&[0, PLAIN_CLOCKS, CLOCKS.len(), CLOCKS.len()])];
+        let clock = || (!dice.one_in(2)).then(|| dice.pick(clocks));
         let person = |rank| {
             let mut rows = Vec::new();
             for _ in 0..dice.pick(&[0, 2, 5, 8, 10, 14]) {
-                rows.push(row(dice, &rows));
+                let mut row = row(dice, &rows);
+                // A twin keeps its times half of the time.
+                if !clocks.is_empty() && (row.start_time.is_none() || dice.one_in(2)) {
+                    row.start_time = clock();
+                    row.end_time = clock();
+                    row.taken = clock().filter(|_| dice.one_in(2));
+                }
+                rows.push(row);
             }
             Person {
                 id: 3 * rank + 1,
@@ -160,11 +201,22 @@ type Lines = fn(&Person) -> Vec<String>;
 const TABLES: [(&str, &str, Lines); 3] = [
     ("people.csv", "id,sex,birth,death,region,bmi,emigrated", Person::own_line),
     ("periods.csv", "id,start,end", Person::period_lines),
-    ("events.csv", "id,system,code1,code2,start,end,value,booked,dose,ward", Person::event_lines),
+    (
+        "events.csv",
+        "id,system,code1,code2,start,end,value,booked,dose,ward,taken",
+        Person::event_lines,
+    ),
 ];
 
 fn cell(value: Option<impl ToString>) -> String {
     value.map(|value| value.to_string()).unwrap_or_default()
+}
+
+fn moment(day: Option<Date>, clock: Option<Clock>) -> String {
+    match (day, clock) {
+        (Some(day), Some(Clock(text, _))) => format!("{day} {text}"),
+        _ => cell(day),
+    }
 }
 
 impl Person {
@@ -200,12 +252,13 @@ impl Person {
                 row.system.to_owned(),
                 cell(row.codes.first()),
                 cell(row.codes.get(1)),
-                cell(row.start),
-                cell(row.end),
+                moment(row.start, row.start_time),
+                moment(row.end, row.end_time),
                 cell(row.value.map(Ratio::float)),
                 cell(row.booked),
                 cell(row.dose.map(Ratio::float)),
                 cell(row.ward),
+                cell(row.taken.map(|Clock(text, _)| text)),
             ];
             cells.join(",")
         };
@@ -228,6 +281,7 @@ dates = ["emigrated"]
 file = "events.csv"
 person = "id"
 date = "start"
+time = "taken"
 end = "end"
 system = { column = "system" }
 code = ["code1", "code2"]

@@ -84,10 +84,7 @@ impl<'s, 'a> Scope<'s, 'a> {
                 events.retain(|it| Scope { this: Some(it), ..self }.condition(test) == Some(true));
                 events
             }
-            Events::EndOf(events) => {
-                let at_end = |it: Event<'a>| Event { days: it.end().map(|end| (end, end)), ..it };
-                self.events(events).into_iter().map(at_end).collect()
-            }
+            Events::EndOf(events) => self.events(events).into_iter().map(Event::at_end).collect(),
             Events::Moved(events, side, length) => {
                 self.events(events).into_iter().map(|it| it.moved(*side, *length)).collect()
             }

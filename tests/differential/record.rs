@@ -5,7 +5,7 @@ use std::cmp::{Ordering, Reverse};
 use jiff::ToSpan;
 use jiff::civil::Date;
 
-use crate::data::{Data, Person, Row, is_hierarchical};
+use crate::data::{Clock, Data, Person, Row, is_hierarchical};
 use crate::tree::{Codes, Length, Merging, Pattern, Side, Unit};
 
 pub struct Record<'a> {
@@ -28,6 +28,19 @@ pub struct Event<'a> {
 pub struct Origin<'a> {
     pub row: &'a Row,
     pub code: String,
+    /// Of the start and of the end.
+    pub times: (Option<i32>, Option<i32>),
+}
+
+fn times(row: &Row) -> (Option<i32>, Option<i32>) {
+    let read = |clock: Option<Clock>| clock.and_then(|clock| clock.1);
+    let start = read(row.taken).or(read(row.start_time));
+    match (row.start, row.end) {
+        (None, _) => (None, None),
+        (_, None) => (start, start),
+        (first, last) if first == last => (start, read(row.end_time).max(start)),
+        _ => (start, read(row.end_time)),
+    }
 }
 
 impl<'a> Record<'a> {
@@ -38,7 +51,7 @@ impl<'a> Record<'a> {
             codes.dedup();
             let days = row.start.map(|start| (start, row.end.unwrap_or(start)));
             for code in codes {
-                events.push(Event { days, origin: Some(Origin { row, code }) });
+                events.push(Event { days, origin: Some(Origin { row, code, times: times(row) }) });
             }
         }
         let close = |end: Option<Date>| end.or(data.end).expect("open periods have a data_end");
@@ -64,13 +77,19 @@ impl Event<'_> {
         self.days.map(|(_, end)| end)
     }
 
+    pub fn at_end(mut self) -> Self {
+        self.days = self.end().map(|end| (end, end));
+        self.origin.iter_mut().for_each(|origin| origin.times.0 = origin.times.1);
+        self
+    }
+
     pub fn moved(self, side: Side, length: Length) -> Self {
         let move_day = |day| step(day, side, length);
         Event { days: self.days.map(|(start, end)| (move_day(start), move_day(end))), ..self }
     }
 
     pub fn is_in(&self, codes: &Codes) -> bool {
-        let Some(Origin { row, code }) = &self.origin else { return false };
+        let Some(Origin { row, code, .. }) = &self.origin else { return false };
         let fits = |pattern: &Pattern| match *pattern {
             Pattern::Single(own) if is_hierarchical(row.system) => {
                 code.starts_with(&normal(row.system, own))
@@ -94,6 +113,7 @@ impl Event<'_> {
             (Some(one), Some(two)) => {
                 std::ptr::eq(one.row, two.row)
                     && one.code == two.code
+                    && one.times == two.times
                     && self.start() == other.start()
             }
             (None, None) => self.days == other.days,
@@ -117,7 +137,8 @@ impl Event<'_> {
                 order(one, other, wants_greatest)
             }};
         }
-        by!(origin => Some((&origin.code, origin.row.system)))
+        by!(origin => Some(origin.times.0))
+            .then(by!(origin => Some((&origin.code, origin.row.system))))
             .then(by!(origin => origin.row.value))
             .then(order(self.end(), other.end(), wants_greatest))
             .then(by!(origin => origin.row.booked))

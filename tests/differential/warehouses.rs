@@ -15,6 +15,8 @@ use studyc::run::{Messages, Options, Study};
 use studyc::sql::Dialect;
 use studyc::sql::sessions::{self, Datum, Session, Step};
 
+use crate::data::fits_timestamps;
+
 /// Spark takes long to start, so all studies share a session.
 #[derive(Clone)]
 struct Shared(Arc<Mutex<Box<dyn Session>>>);
@@ -131,6 +133,10 @@ impl Warehouse {
                 ("bmi" | "value" | "dose", true) => {
                     format!("CAST(nullif(c{at}, '') AS {number}) AS {name}")
                 }
+                ("start" | "end", true) if text.contains(':') => match fits_timestamps(&text) {
+                    true => format!("CAST(nullif(c{at}, '') AS TIMESTAMP) AS {quote}{name}{quote}"),
+                    false => format!("c{at} AS {quote}{name}{quote}"),
+                },
                 ("birth" | "death" | "emigrated" | "start" | "end" | "booked", true) => {
                     format!("CAST(nullif(c{at}, '') AS DATE) AS {quote}{name}{quote}")
                 }

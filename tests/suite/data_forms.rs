@@ -115,7 +115,7 @@ fn files_as_people_save_them_give_the_same_results() {
         ("markers", LABS.replace(",,", ",NA,").replace(",\n", ",NULL\n")),
         ("day first", dates(["25/12/1969", "04/03/2010", "5/4/2011", "06/05/2012"])),
         ("month first", dates(["12/25/1969", "03/04/2010", "4/5/2011", "05/06/2012"])),
-        ("mixed dates", dates(["25DEC1969", "20100304", "2011-04-05T23:59:00Z", "6 May 2012"])),
+        ("mixed dates", dates(["25DEC1969", "20100304", "2011-04-05T00:00:00Z", "6 May 2012"])),
     ];
     let clean = clean_outcome();
     assert_eq!(clean[2], json!([5, 1, 0, 0, 0, 4]));
@@ -203,6 +203,10 @@ fn labs_as_parquet(properties: WriterProperties) -> Vec<u8> {
 
 #[test]
 fn parquet_gives_the_same_results_as_text() {
+    let late_in_the_day = ["-25,", "-04,", "-05,", "-06,"]
+        .iter()
+        .fold(LABS.to_owned(), |text, end| text.replace(end, &end.replace(',', " 23:59:59,")));
+    let of_text = outcome_of("labs.csv", late_in_the_day, "");
     let codecs =
         [Compression::UNCOMPRESSED, Compression::SNAPPY, Compression::ZSTD(Default::default())];
     for (codec, has_dictionary) in codecs.into_iter().zip([false, true, true]) {
@@ -210,7 +214,7 @@ fn parquet_gives_the_same_results_as_text() {
             .set_compression(codec)
             .set_dictionary_enabled(has_dictionary);
         let bytes = labs_as_parquet(properties.build());
-        assert_eq!(outcome_of("labs.parquet", bytes, ""), clean_outcome(), "{codec:?}");
+        assert_eq!(outcome_of("labs.parquet", bytes, ""), of_text, "{codec:?}");
     }
 }
 

@@ -40,7 +40,7 @@ fn each_messy_copy_of_each_file_gives_the_clean_digest() {
         ("CRLF and a mark", |text| format!("\u{FEFF}{}", text.replace('\n', "\r\n"))),
         ("CR", |text| text.replace('\n', "\r")),
         ("thousands", |text| text.replace("1234.5", "1 234.50").replace("27.5", "2.75e1")),
-        ("dotted dates", |text| respelt(text, |y, m, d| format!("{d}.{m}.{y} 14:30"))),
+        ("dotted dates", |text| respelt(text, |y, m, d| format!("{d}.{m}.{y} 00:00"))),
         ("month first", |text| respelt(text, |y, m, d| format!("{m}/{d}/{y}"))),
         ("compact dates", |text| respelt(text, |y, m, d| format!("{y}{m}{d}"))),
     ];

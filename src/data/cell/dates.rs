@@ -1,7 +1,8 @@
 //! Dates as files spell them. Nothing is guessed: an ambiguous column stops the run.
 
+use super::times::Clock;
 use super::{Cell, Fault, Habits, Read, Row};
-use crate::base::day::Day;
+use crate::base::day::{Day, Time};
 use crate::data::mapping::Slot;
 
 const MONTHS: [&str; 12] = [
@@ -38,22 +39,29 @@ pub(in crate::data) struct Dated {
     /// A bare year counts as 1 July, and a year and month as the 15th.
     pub day: Day,
     pub precision: Precision,
+    /// Only a whole date has one.
+    pub time: Option<Time>,
 }
 
 impl From<Day> for Dated {
     fn from(day: Day) -> Dated {
-        Dated { day, precision: Precision::Day }
+        Dated::at(day, None)
     }
 }
 
 impl Dated {
+    #[inline]
+    pub fn at(day: Day, time: Option<Time>) -> Dated {
+        Dated { day, precision: Precision::Day, time }
+    }
+
     pub fn of(year: i32, month: Option<u32>, day: Option<u32>) -> Option<Dated> {
         let (month, day, precision) = match (month, day) {
             (Some(month), Some(day)) => (month, day, Precision::Day),
             (Some(month), None) => (month, 15, Precision::Month),
             (None, _) => (7, 1, Precision::Year),
         };
-        Some(Dated { day: Day::from_parts(year, month, day)?, precision })
+        Some(Dated { day: Day::from_parts(year, month, day)?, precision, time: None })
     }
 
     pub fn may_be(self, other: Day) -> bool {
@@ -97,8 +105,7 @@ enum Written {
 }
 
 fn written(text: &str) -> Option<Written> {
-    let text = without_time(text);
-    let parts = split(text)?;
+    let parts = split(split_off_time(text).0)?;
     let number = |part: &str, digits: std::ops::RangeInclusive<usize>| {
         (digits.contains(&part.len()) && part.bytes().all(|b| b.is_ascii_digit()))
             .then(|| part.parse::<u32>().ok())?
@@ -145,14 +152,28 @@ fn written(text: &str) -> Option<Written> {
     }
 }
 
-/// Cuts off ` 14:30`, `T14:30:00Z`, ` 2:30 PM` and SAS's `:14:30:00`.
-fn without_time(text: &str) -> &str {
-    let Some(colon) = text.find(':') else { return text };
+/// Parts the date from ` 14:30`, `T14:30:00Z`, ` 2:30 PM` or SAS's `:14:30:00`.
+fn split_off_time(text: &str) -> (&str, &str) {
+    let Some(colon) = text.find(':') else { return (text, "") };
     let before = text[..colon].trim_end_matches(|c: char| c.is_ascii_digit());
-    match before.strip_suffix([' ', 'T']) {
-        Some(date) if colon - before.len() <= 2 => date.trim_end_matches([' ', ',']),
-        _ => &text[..colon],
+    // The `T` in `04OCT10:14:30` is the month's.
+    match before.strip_suffix([' ', 'T']).filter(|_| !before.ends_with("OCT")) {
+        Some(date) if colon - before.len() <= 2 => {
+            (date.trim_end_matches([' ', ',']), &text[before.len()..])
+        }
+        _ => (&text[..colon], &text[colon + 1..]),
     }
+}
+
+/// The time in a cell that holds a whole date. One that no clock shows, as `99:99`, is unknown.
+fn time_in(text: &str) -> Option<Time> {
+    let clock = match split_off_time(text) {
+        (date, "") if date.bytes().take(12).all(|byte| byte.is_ascii_digit()) => {
+            Clock::parse_digits(date.get(8..)?)
+        }
+        (_, time) => Clock::parse(time.as_bytes()),
+    };
+    clock?.time()
 }
 
 /// Runs of digits and runs of letters.
@@ -197,11 +218,12 @@ impl Row<'_> {
         let is_plain = self.format.missing.is_empty() && self.format.date_format.is_none();
         match self.cells[slot] {
             Cell::Text([]) => return Ok(None),
-            Cell::Date(day) if !day.is_writable() => {
+            Cell::Date(day, _) if !day.is_writable() => {
                 return Err(unreadable("dates lie in the years 1 to 9999"));
             }
-            Cell::Date(day) if self.format.missing.is_empty() => {
-                return Ok(Some(day.into()));
+            Cell::Date(day, time) => {
+                let is_known = self.format.missing.is_empty() || self.text(slot)?.is_some();
+                return Ok(is_known.then_some(Dated::at(day, time)));
             }
             Cell::Text(bytes)
                 if is_plain
@@ -211,7 +233,8 @@ impl Row<'_> {
                     )
                     && let Some(day) = Day::from_iso(&bytes[..10]) =>
             {
-                return Ok(Some(day.into()));
+                let clock = bytes.get(11..).and_then(Clock::parse);
+                return Ok(Some(Dated::at(day, clock.and_then(Clock::time))));
             }
             _ => {}
         }
@@ -223,8 +246,8 @@ impl Row<'_> {
             }
             _ => text,
         };
-        if let Some(day) = self.by_format(slot, &text, is_birth)? {
-            return Ok(Some(day.into()));
+        if let Some(date) = self.by_format(slot, &text, is_birth)? {
+            return Ok(Some(date));
         }
         let (year, month, day) = match written(&text) {
             // Nordic registers write an unknown month or day as 00.
@@ -262,7 +285,8 @@ impl Row<'_> {
                 ));
             }
         };
-        Dated::of(year, month, day).map(Some).ok_or_else(|| no_such_day(slot))
+        let date = Dated::of(year, month, day).ok_or_else(|| no_such_day(slot))?;
+        Ok(Some(Dated { time: day.and_then(|_| time_in(&text)), ..date }))
     }
 
     /// From a column for each part.
@@ -315,12 +339,14 @@ impl Row<'_> {
         }
     }
 
-    fn by_format(&self, slot: Slot, text: &str, is_birth: bool) -> Read<Option<Day>> {
+    fn by_format(&self, slot: Slot, text: &str, is_birth: bool) -> Read<Option<Dated>> {
         let Some(format) = &self.format.date_format else { return Ok(None) };
         let read = |text: &str| {
-            jiff::fmt::strtime::parse(format, text).and_then(|time| time.to_date()).ok()
+            let parsed = jiff::fmt::strtime::parse(format, text).ok()?;
+            Some((parsed.to_date().ok()?, Clock::of_parsed(&parsed).time()))
         };
-        let Some(date) = read(text).or_else(|| read(without_time(text))) else { return Ok(None) };
+        let before_time = || Some((read(split_off_time(text).0)?.0, time_in(text)));
+        let Some((date, time)) = read(text).or_else(before_time) else { return Ok(None) };
         let mut year = i32::from(date.year());
         if format.contains("%y") || format.contains("%D") {
             year = match self.format.data_end {
@@ -339,7 +365,8 @@ impl Row<'_> {
                 }
             };
         }
-        Ok(Day::from_parts(year, date.month() as u32, date.day() as u32).filter(|_| year >= 1000))
+        let day = Day::from_parts(year, date.month() as u32, date.day() as u32);
+        Ok(day.filter(|_| year >= 1000).map(|day| Dated::at(day, time)))
     }
 }
 

@@ -2,13 +2,15 @@
 
 mod dates;
 mod numbers;
+mod times;
 
 use std::borrow::Cow;
 
 pub(super) use dates::{Dated, Precision};
+pub(super) use times::TimeCell;
 
 use super::mapping::{Format, Slot};
-use crate::base::day::Day;
+use crate::base::day::{Day, Time};
 use crate::base::random::{mix, stable_hash};
 use crate::base::text::composed;
 
@@ -26,7 +28,12 @@ pub(super) enum Cell<'a> {
     Whole(i64),
     Number(f64),
     Truth(bool),
-    Date(Day),
+    Date(Day, Option<Time>),
+    /// A time without a date. Anywhere but in a column of times, it is the number that is stored.
+    Time {
+        stored: f64,
+        micros: i64,
+    },
 }
 
 /// Why a row cannot be used.
@@ -162,9 +169,9 @@ impl<'a> Row<'a> {
             Cell::Text(bytes) => composed(decoded(bytes)?.into()),
             Cell::Escaped(bytes) => composed(decoded(bytes)?.replace("\"\"", "\"").into()),
             Cell::Whole(number) => number.to_string().into(),
-            Cell::Number(number) => number.to_string().into(),
+            Cell::Number(number) | Cell::Time { stored: number, .. } => number.to_string().into(),
             Cell::Truth(truth) => truth.to_string().into(),
-            Cell::Date(day) => day.to_string().into(),
+            Cell::Date(day, _) => day.to_string().into(),
         };
         Ok((!self.is_missing(&text)).then_some(text))
     }

@@ -73,7 +73,9 @@ impl Row<'_> {
             }
             Cell::Missing | Cell::Text([]) => return Ok(None),
             Cell::Whole(number) => return Ok(unless_marker(number as f64)),
-            Cell::Number(number) if number.is_finite() => return Ok(unless_marker(number)),
+            Cell::Number(number) | Cell::Time { stored: number, .. } if number.is_finite() => {
+                return Ok(unless_marker(number));
+            }
             _ => {}
         }
         let Some(text) = self.text(slot)? else { return Ok(None) };

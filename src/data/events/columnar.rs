@@ -4,19 +4,21 @@
 //! it goes to [`EventReader`] whole and in its turn, so the ledger and the errors are the same.
 
 use super::EventReader;
+use super::dates::{Dates, GroupDates};
 use super::memo::Memo;
 use super::sieve::{Fate, Sieve};
 use super::sort::Kept;
 use crate::base::day::Day;
-use crate::data::cell::{Precision, Row};
 use crate::data::ledger::Outcome;
-use crate::data::mapping::{DateMap, EventsMap};
+use crate::data::mapping::EventsMap;
 use crate::data::people::Roster;
 use crate::data::table::{Group, Stop};
 
 pub(super) fn read(reader: &mut EventReader, group: &mut Group) -> Result<(), Stop> {
     let map = reader.map;
-    let is_plain = !group.is_joined() && group.width() == map.source.columns.len();
+    let is_plain = !group.is_joined()
+        && group.width() == map.source.columns.len()
+        && map.deciding_slots().all(|slot| group.has(slot));
     let (&[code], Some(roster), true) = (map.codes.as_slice(), reader.roster, is_plain) else {
         return group.deliver_all(reader);
     };
@@ -33,11 +35,11 @@ pub(super) fn read(reader: &mut EventReader, group: &mut Group) -> Result<(), St
     Ok(())
 }
 
-/// Reads the needed rows of a table that has only people, days and codes.
+/// Reads the needed rows of a table that has only people, dates and codes.
 struct Keeper<'a> {
     roster: &'a Roster,
     owners: Memo<u32>,
-    days: Option<(&'a DateMap, Memo<Option<Day>>)>,
+    dates: Option<GroupDates<'a>>,
 }
 
 impl<'a> Keeper<'a> {
@@ -45,12 +47,11 @@ impl<'a> Keeper<'a> {
         if map.end.is_some() || !map.fields.is_empty() {
             return None;
         }
-        let days = match &map.date {
-            Some(date) if date.filter.is_empty() => Some((date, Memo::new(date.slot()?, group))),
-            Some(_) => return None,
+        let dates = match &map.date {
+            Some(date) => Some(GroupDates::new(date, group)?),
             None => None,
         };
-        Some(Keeper { roster, owners: Memo::new(map.person, group), days })
+        Some(Keeper { roster, owners: Memo::new(map.person, group), dates })
     }
 
     fn take(&mut self, chosen: &mut Vec<(u32, Fate)>, group: &Group, reader: &mut EventReader) {
@@ -63,20 +64,8 @@ impl<'a> Keeper<'a> {
             }
             _ => self.owners.read(group, rows, |row| roster.find(&row.id(person).ok()??)),
         };
-        let days = self
-            .days
-            .as_mut()
-            .map(|(date, days)| days.read(group, rows, |row| whole_day(date, row)));
-        keep_whole(chosen, owners, days, reader);
-    }
-}
-
-/// `None` for a date that is bad or partial.
-#[inline]
-pub(super) fn whole_day(date: &DateMap, row: &Row) -> Option<Option<Day>> {
-    match date.read(row).ok()? {
-        Some(date) => (date.precision == Precision::Day).then_some(Some(date.day)),
-        None => Some(None),
+        let dates = self.dates.as_mut().map(|dates| dates.read(group, rows));
+        keep_whole(chosen, owners, dates.as_ref(), reader);
     }
 }
 
@@ -84,13 +73,20 @@ pub(super) fn whole_day(date: &DateMap, row: &Row) -> Option<Option<Day>> {
 pub(super) fn keep_whole(
     chosen: &mut Vec<(u32, Fate)>,
     owners: &[Option<u32>],
-    days: Option<&[Option<Option<Day>>]>,
+    dates: Option<&Dates>,
     reader: &mut EventReader,
 ) {
     let (mut events, mut left) = (Vec::with_capacity(chosen.len()), Vec::new());
+    let days = dates.map(|dates| dates.days.as_slice());
+    let times = dates.map(|dates| &dates.times).filter(|times| !times.is_empty());
     for (at, ((row, fate), owner)) in chosen.iter().zip(owners).enumerate() {
         match (*owner, days.map_or(Some(None), |days| days[at]), fate.code()) {
-            (Some(owner), Some(day), Some(code)) => events.push(Kept { owner, day, code }),
+            (Some(owner), Some(day), Some(code)) => {
+                if let Some(times) = times {
+                    reader.times.set(reader.kept.count() + events.len(), times.get(at));
+                }
+                events.push(Kept { owner, day, code });
+            }
             _ => left.push((*row, *fate)),
         }
     }

@@ -3,13 +3,13 @@
 //! As for Parquet, this only repeats what reading by row has already decided.
 
 use super::EventReader;
-use super::columnar::{keep_whole, whole_day};
+use super::columnar::keep_whole;
+use super::dates::{self, Dates, lone_slot};
 use super::recent::{Columns, Recent};
 use super::sieve::Fate;
-use crate::base::day::Day;
 use crate::data::cell::{Cell, Id, plain_whole};
 use crate::data::ledger::Outcome;
-use crate::data::mapping::{DateMap, DateOrigin, Slot};
+use crate::data::mapping::Slot;
 use crate::data::table::{Grid, Stop};
 
 /// Codes are taken to be short until many prove longer.
@@ -21,17 +21,21 @@ pub(super) struct Fates {
 
 pub(super) fn read(reader: &mut EventReader, grid: &Grid) -> Result<(), Stop> {
     let map = reader.map;
-    let is_plain = grid.has_only(map.source.columns.len()) && map.filter.is_empty();
+    let is_plain = grid.has_only(map.source.columns.len())
+        && map.filter.is_empty()
+        && map.deciding_slots().all(|slot| grid.has(slot));
     let (&[code], true) = (map.codes.as_slice(), is_plain) else {
         return grid.deliver_all(reader);
     };
     let mut chosen = choose(reader, grid, code);
     let date =
-        map.date.as_ref().map(|date| Some((date, date.slot().filter(|_| date.filter.is_empty())?)));
+        map.date.as_ref().map(|date| Some((date, lone_slot(date).filter(|slot| grid.has(*slot))?)));
     if map.end.is_none() && map.fields.is_empty() && !matches!(date, Some(None)) {
-        let days = date.flatten().map(|(date, slot)| days(date, slot, &chosen, grid, reader));
-        let owners = owners(&chosen, days.as_deref(), grid, reader);
-        keep_whole(&mut chosen, &owners, days.as_deref(), reader);
+        let format = &map.source.format;
+        let dates =
+            date.flatten().map(|(date, slot)| dates::in_text(date, slot, format, &chosen, grid));
+        let owners = owners(&chosen, dates.as_ref(), grid, reader);
+        keep_whole(&mut chosen, &owners, dates.as_ref(), reader);
     }
     let mut cells = grid.blank_cells();
     chosen.iter().try_for_each(|(row, fate)| {
@@ -63,28 +67,9 @@ fn choose(reader: &mut EventReader, grid: &Grid, code: Slot) -> Vec<(u32, Fate)>
     chosen
 }
 
-fn days(
-    date: &DateMap,
-    slot: Slot,
-    chosen: &[(u32, Fate)],
-    grid: &Grid,
-    reader: &EventReader,
-) -> Vec<Option<Option<Day>>> {
-    let (format, written) = (&reader.map.source.format, grid.cells(slot));
-    let is_plain = matches!(date.origin, DateOrigin::Column(_))
-        && format.missing.is_empty()
-        && format.date_format.is_none();
-    let mut cells = grid.blank_cells();
-    let day = |(row, _): &(u32, Fate)| match Day::from_iso(written.of(*row as usize)) {
-        Some(day) if is_plain => Some(Some(day)),
-        _ => whole_day(date, &grid.one_cell(*row as usize, slot, &mut cells)),
-    };
-    chosen.iter().map(day).collect()
-}
-
 fn owners(
     chosen: &[(u32, Fate)],
-    days: Option<&[Option<Option<Day>>]>,
+    dates: Option<&Dates>,
     grid: &Grid,
     reader: &mut EventReader,
 ) -> Vec<Option<u32>> {
@@ -101,7 +86,8 @@ fn owners(
             None => grid.one_cell(row as usize, slot, &mut cells).id(slot).ok()??,
         };
         // The id of a row that is skipped must not become a person.
-        let is_sound = || fate.code().is_some() && days.is_none_or(|days| days[at].is_some());
+        let is_sound =
+            || fate.code().is_some() && dates.is_none_or(|dates| dates.days[at].is_some());
         match reader.roster {
             Some(roster) => roster.find(&id),
             None => (!format.skips_bad_rows || is_sound()).then(|| reader.ids.intern(&id)),

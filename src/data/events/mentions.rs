@@ -48,7 +48,7 @@ impl Worker for NoteReader<'_> {
         if self.scanner.mentions.is_empty() {
             return events.pass_over(row, Outcome::NotNeeded);
         }
-        let Some((owner, day, _, fields)) = events.accept(row)? else { return Ok(()) };
+        let Some((owner, timing, fields)) = events.accept(row)? else { return Ok(()) };
         for (at, mention) in self.scanner.mentions.iter().enumerate() {
             Context::write(
                 mention.marks,
@@ -65,7 +65,8 @@ impl Worker for NoteReader<'_> {
                 };
                 let code = *self.numbers[mention.phrase][system].get_or_insert_with(new);
                 if events.codes.codes[code as usize].is_needed {
-                    events.kept.extend(&[Kept { owner, day, code }]);
+                    events.times.set(events.kept.count(), timing.time);
+                    events.kept.extend(&[Kept { owner, day: timing.day, code }]);
                     events
                         .columns
                         .iter_mut()

@@ -1,6 +1,7 @@
 //! Reads the `[[events]]` tables, keeps the rows that the study needs, and sorts them.
 
 mod columnar;
+mod dates;
 mod ids;
 mod lines;
 mod memo;
@@ -13,10 +14,9 @@ use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 
-use super::Request;
 use super::cell::{Cell, Read, Row};
 use super::columns::{Column, ColumnPart, Interner};
-use super::fields::{Field, passes};
+use super::fields::{Field, Timing, passes};
 use super::ledger::{Account, Outcome, person_key};
 use super::mapping::{EventsMap, Mapping, Slot};
 use super::notes::Dictionary;
@@ -25,6 +25,7 @@ use super::store::{Code, Events};
 use super::table::{Grid, Group, Stop, Table, Worker, unshared};
 use super::terminology::Terminology;
 use super::vocabulary::{CodeReader, Coding, SeenCode, Vocabulary};
+use super::{Request, Times};
 use crate::base::day::Day;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::memory;
@@ -34,6 +35,9 @@ use crate::plan::ColumnShape;
 use ids::Ids;
 use mentions::NoteReader;
 use sort::{Details, Kept, Pile};
+
+/// The engine keeps a row and one more bit in 32.
+const MOST_EVENTS: usize = (1 << 31) - 1;
 
 /// Readers stand side by side, and each gets cache lines of its own.
 #[repr(align(128))]
@@ -50,6 +54,9 @@ struct EventReader<'a> {
     kept: Pile,
     /// Empty unless the table has ends.
     ends: Vec<Option<Day>>,
+    times: Times,
+    /// Empty unless the table has ends.
+    end_times: Times,
     columns: Vec<ColumnPart>,
     /// Empty unless the table has notes.
     contexts: ColumnPart,
@@ -99,8 +106,8 @@ impl Worker for EventReader<'_> {
     }
 }
 
-/// A row's person, its first and last day, and its columns.
-type Accepted<'a> = (u32, Option<Day>, Option<Day>, Vec<Field<'a>>);
+/// A row's person, its days and times, and its columns.
+type Accepted<'a> = (u32, Timing, Vec<Field<'a>>);
 
 impl<'a> EventReader<'a> {
     #[inline]
@@ -132,29 +139,25 @@ impl<'a> EventReader<'a> {
             self.account.add(outcome.unwrap_or(Outcome::OfUnknownPeople), key);
             return Ok(None);
         };
-        let (day, end) =
-            match (map.date.as_ref().map_or(Ok(None), |date| date.read(row))?, &map.end) {
-                (Some(start), Some(end)) => end
-                    .read(start, map.open_end, row)
-                    .map(|own| (Some(own.start), Some(own.end)))?,
-                (start, _) => (start.map(|own| own.day), start.map(|own| own.day)),
-            };
+        let timing = map.timing(row)?;
         let fields =
             map.fields.values().map(|(field, _)| field.read(row)).collect::<Read<Vec<_>>>()?;
 
         let owner = known.flatten().unwrap_or_else(|| self.ids.intern(id));
-        self.count_used(owner, day, key);
+        self.count_used(owner, timing.day, key);
         self.account.add_remarks(row.remarks.get(), key);
-        Ok(Some((owner, day, end, fields)))
+        Ok(Some((owner, timing, fields)))
     }
 
     fn keep(&mut self, row: &Row) -> Read<()> {
-        let Some((owner, day, end, fields)) = self.accept(row)? else { return Ok(()) };
+        let Some((owner, timing, fields)) = self.accept(row)? else { return Ok(()) };
         for code in self.found.iter().filter(|code| self.codes.codes[**code as usize].is_needed) {
-            self.kept.extend(&[Kept { owner, day, code: *code }]);
+            self.times.set(self.kept.count(), timing.time);
             if self.map.end.is_some() {
-                self.ends.push(end);
+                self.end_times.set(self.kept.count(), timing.end_time);
+                self.ends.push(timing.end);
             }
+            self.kept.extend(&[Kept { owner, day: timing.day, code: *code }]);
             self.columns.iter_mut().zip(&fields).for_each(|(column, field)| column.push(field));
         }
         Ok(())
@@ -208,6 +211,8 @@ pub(super) fn read(
             found: unshared(),
             kept: Pile::default(),
             ends: Vec::new(),
+            times: Times::default(),
+            end_times: Times::default(),
             columns: map.fields.keys().map(|_| ColumnPart::default()).collect(),
             account: account.clone(),
             contexts: ColumnPart::default(),
@@ -228,10 +233,11 @@ pub(super) fn read(
         readers.extend(of_table);
     }
     let total: usize = readers.iter().map(|reader| reader.kept.count()).sum();
-    if total >= u32::MAX as usize {
-        return Err(Diagnostic::error(
-            "the study needs more events than the limit of 4,294,967,294",
-        ));
+    if total > MOST_EVENTS {
+        let limit = thousands(MOST_EVENTS as u64);
+        return Err(Diagnostic::error(format!(
+            "the study needs more events than the limit of {limit}"
+        )));
     }
     memory::claim(
         sort::BYTES_AN_EVENT * total,
@@ -243,8 +249,10 @@ pub(super) fn read(
         || sorted_codes(&readers),
     );
     let found = roster.is_none().then(|| renumber_people(&mut readers));
-    let details =
-        Details { ends: join_ends(&mut readers), columns: join_columns(mapping, &mut readers) };
+    let ends = join_ends(&mut readers);
+    let end_times = if ends.is_some() { join_end_times(&mut readers) } else { Times::default() };
+    let times = join_times(&mut readers);
+    let details = Details { ends, times, end_times, columns: join_columns(mapping, &mut readers) };
     let piles = readers.into_iter().map(|reader| reader.kept).zip(renumberings).collect();
     let roster = roster.or(found).unwrap_or_default();
     let events = sort::by_person(piles, details, roster.people.count());
@@ -290,6 +298,19 @@ fn join_ends(readers: &mut [EventReader]) -> Option<Vec<Option<Day>>> {
         }
     }
     Some(ends)
+}
+
+fn join_times(readers: &mut [EventReader]) -> Times {
+    let part = |reader: &mut EventReader| (std::mem::take(&mut reader.times), reader.kept.count());
+    Times::join(readers.iter_mut().map(part).collect())
+}
+
+fn join_end_times(readers: &mut [EventReader]) -> Times {
+    let part = |reader: &mut EventReader| match reader.map.end {
+        Some(_) => (std::mem::take(&mut reader.end_times), reader.kept.count()),
+        None => (reader.times.clone(), reader.kept.count()),
+    };
+    Times::join(readers.iter_mut().map(part).collect())
 }
 
 fn join_columns(mapping: &Mapping, readers: &mut [EventReader]) -> BTreeMap<String, Column> {

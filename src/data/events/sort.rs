@@ -12,6 +12,7 @@ use rayon::prelude::*;
 
 use crate::base::day::Day;
 use crate::base::memory;
+use crate::data::Times;
 use crate::data::columns::{Column, gather};
 use crate::data::store::Events;
 
@@ -61,20 +62,30 @@ impl Pile {
 }
 
 /// What else is known of the events, with a row for each in the order of the piles.
+#[derive(Default)]
 pub(super) struct Details {
     pub ends: Option<Vec<Option<Day>>>,
+    pub times: Times,
+    /// Only where there are `ends`.
+    pub end_times: Times,
     pub columns: BTreeMap<String, Column>,
 }
 
 impl Details {
     fn is_empty(&self) -> bool {
-        self.ends.is_none() && self.columns.is_empty()
+        self.ends.is_none() && self.columns.is_empty() && self.times.is_empty()
     }
 
     fn compare(&self, one: usize, other: usize) -> Ordering {
         let by_end = self.ends.iter().map(|ends| ends[one].cmp(&ends[other]));
         let by_columns = self.columns.values().map(|column| column.compare(one, other));
-        by_end.chain(by_columns).find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
+        let times = [&self.times, &self.end_times].into_iter();
+        let by_times = times.map(|times| times.get(one).cmp(&times.get(other)));
+        by_end
+            .chain(by_columns)
+            .chain(by_times)
+            .find(|order| order.is_ne())
+            .unwrap_or(Ordering::Equal)
     }
 }
 
@@ -200,12 +211,17 @@ pub(super) fn by_person(piles: Vec<(Pile, Vec<u32>)>, details: Details, people: 
     release();
 
     let day = Arc::new(day);
+    let time = Arc::new(details.times.gathered(&rows));
+    let end_time = match details.ends {
+        Some(_) => Arc::new(details.end_times.gathered(&rows)),
+        None => time.clone(),
+    };
     let end = details.ends.map_or_else(|| day.clone(), |ends| Arc::new(gather(&ends, &rows)));
     let columns = details.columns.into_iter().inspect(|_| release());
     let columns = columns.map(|(name, column)| (name, column.gathered(&rows))).collect();
     drop(rows);
     release();
-    Events { offsets, day, end, code, columns }
+    Events { offsets, day, end, time, end_time, code, columns }
 }
 
 impl Band<'_> {
@@ -273,8 +289,7 @@ mod tests {
             };
             let ends = has_ends.then(|| all.iter().map(|event| event.3).collect());
             let piles = vec![pile(&all[..BLOCK]), pile(&[]), pile(&all[BLOCK..])];
-            let events =
-                &by_person(piles, Details { ends, columns: BTreeMap::new() }, PEOPLE as usize);
+            let events = &by_person(piles, Details { ends, ..Details::default() }, PEOPLE as usize);
             let found = (0..PEOPLE as u32).flat_map(|person| {
                 let rows = events.rows_of(person as usize);
                 rows.map(move |row| (person, events.day[row], events.code[row], events.end[row]))

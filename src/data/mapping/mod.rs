@@ -196,6 +196,8 @@ pub struct DateMap {
     pub otherwise: Option<Slot>,
     /// Rows that fail it have no date.
     pub filter: Filter,
+    /// A column that gives an event's date its time.
+    pub time: Option<Slot>,
 }
 
 #[derive(Debug)]
@@ -276,6 +278,14 @@ impl Mapping {
     pub fn is_hierarchical(&self, system: &str) -> bool {
         let described = self.systems.get(system).map(|described| described.hierarchical);
         described.unwrap_or_else(|| crate::base::code::is_hierarchical_by_name(system))
+    }
+}
+
+impl EventsMap {
+    /// The columns that tell whether a row is needed, and whose it is.
+    pub fn deciding_slots(&self) -> impl Iterator<Item = Slot> {
+        let tested = self.filter.iter().map(|(slot, _)| *slot);
+        tested.chain(self.codes.iter().copied()).chain(self.system.slot()).chain([self.person])
     }
 }
 

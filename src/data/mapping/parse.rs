@@ -226,7 +226,9 @@ fn events(item: &Item, format: &Format, concepts: Option<&ConceptsMap>) -> Check
     let keys = [
         "person",
         "date",
+        "time",
         "end",
+        "end_time",
         "days",
         "ongoing",
         "no_code",
@@ -246,8 +248,8 @@ fn events(item: &Item, format: &Format, concepts: Option<&ConceptsMap>) -> Check
     let mut source = Source::parse(section, format)?;
     let person = source.column(section.need("person")?)?;
     section.refuse_both("end", "days")?;
-    let start = section.read("date", |item| date(item, &mut source))?;
-    let end = section.read("end", |item| date(item, &mut source).map(EndMap::Date))?;
+    let start = timed_date(section, "date", "time", &mut source)?;
+    let end = timed_date(section, "end", "end_time", &mut source)?.map(EndMap::Date);
     let end = end.or(section.read("days", |item| source.column(item).map(EndMap::Length))?);
     if end.is_some() {
         section.need("date")?;
@@ -300,7 +302,7 @@ fn events(item: &Item, format: &Format, concepts: Option<&ConceptsMap>) -> Check
 fn notes(item: &Item, format: &Format) -> Checked<EventsMap> {
     let section = file_section(
         item,
-        &["person", "date", "text", "triggers", "where", "categories", "numbers", "dates"],
+        &["person", "date", "time", "text", "triggers", "where", "categories", "numbers", "dates"],
     )?;
     let mut source = Source::parse(section, format)?;
     let (person, text) =
@@ -312,7 +314,7 @@ fn notes(item: &Item, format: &Format) -> Checked<EventsMap> {
     })?;
     Ok(EventsMap {
         person,
-        date: section.read("date", |item| date(item, &mut source))?,
+        date: timed_date(section, "date", "time", &mut source)?,
         end: None,
         open_end: None,
         system: SystemOrigin::Named(CategoryMap::Fixed(

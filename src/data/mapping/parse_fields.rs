@@ -82,8 +82,9 @@ pub(super) fn category(item: &Item, source: &mut Source) -> Checked<CategoryMap>
 }
 
 pub(super) fn date(item: &Item, source: &mut Source) -> Checked<DateMap> {
-    let always =
-        |origin: DateOrigin| Ok(DateMap { origin, otherwise: None, filter: Filter::new() });
+    let always = |origin: DateOrigin| {
+        Ok(DateMap { origin, otherwise: None, filter: Filter::new(), time: None })
+    };
     match item.value {
         Value::Date(_) => return always(DateOrigin::Fixed(item.day()?)),
         Value::Table(_) => {}
@@ -113,7 +114,19 @@ pub(super) fn date(item: &Item, source: &mut Source) -> Checked<DateMap> {
 
 fn qualified_date(origin: DateOrigin, section: Section, source: &mut Source) -> Checked<DateMap> {
     let otherwise = section.read("otherwise", |item| source.column(item))?;
-    Ok(DateMap { origin, otherwise, filter: filter(section, source)? })
+    Ok(DateMap { origin, otherwise, filter: filter(section, source)?, time: None })
+}
+
+/// The date under one key, with the column of its time under another.
+pub(super) fn timed_date(
+    section: Section,
+    date_key: &str,
+    time_key: &str,
+    source: &mut Source,
+) -> Checked<Option<DateMap>> {
+    let date = section.read(date_key, |item| date(item, source))?;
+    let time = section.read(time_key, |item| section.need(date_key).and(source.column(item)))?;
+    Ok(date.map(|date| DateMap { time, ..date }))
 }
 
 pub(super) fn filter(section: Section, source: &mut Source) -> Checked<Filter> {

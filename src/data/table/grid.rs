@@ -70,9 +70,14 @@ impl<'a> Grid<'a> {
         (self.starts.len() - 1) / self.width
     }
 
-    /// Whether the file itself holds each of so many slots, and no others.
+    /// Whether a row has just so many slots, and no join fills any.
     pub fn has_only(&self, slots: usize) -> bool {
-        self.sink.joined.is_none() && self.places.len() == slots && !self.places.contains(&None)
+        self.sink.joined.is_none() && self.places.len() == slots
+    }
+
+    /// Whether the file itself holds the slot.
+    pub fn has(&self, slot: Slot) -> bool {
+        self.places[slot].is_some()
     }
 
     #[inline(always)]

@@ -48,7 +48,8 @@ impl Worker for Collector {
             Cell::Whole(number) => KeptCell::Typed(Cell::Whole(number)),
             Cell::Number(number) => KeptCell::Typed(Cell::Number(number)),
             Cell::Truth(truth) => KeptCell::Typed(Cell::Truth(truth)),
-            Cell::Date(day) => KeptCell::Typed(Cell::Date(day)),
+            Cell::Date(day, time) => KeptCell::Typed(Cell::Date(day, time)),
+            Cell::Time { stored, micros } => KeptCell::Typed(Cell::Time { stored, micros }),
         };
         if let Some(key) = key(row, 0..self.keys)? {
             self.rows.push((

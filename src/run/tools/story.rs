@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
-use crate::base::day::Day;
+use crate::base::day::{Day, Time};
 use crate::base::decimal::show;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::mention::{CONTEXT_COLUMN, Context, Mark};
-use crate::data::Column;
+use crate::data::{Column, Events};
 use crate::engine::{self, Among, Answer, Inputs, Question, Seen};
 use crate::plan::*;
 
@@ -34,6 +34,22 @@ fn days((start, end): (Option<Day>, Option<Day>)) -> String {
         (Some(start), Some(end)) if end == start => start.to_string(),
         (Some(start), Some(end)) if end.is_writable() => format!("{start} to {end}"),
         (Some(start), _) => format!("from {start}"),
+    }
+}
+
+/// The days of a stored event, with any times.
+fn moments(events: &Events, row: usize) -> String {
+    let (time, end_time) = (events.time.get(row), events.end_time.get(row));
+    let (Some(start), Some(end)) = (events.day[row], events.end[row]) else {
+        return days((None, None));
+    };
+    let moment = |day: Day, time: Option<Time>| match time {
+        Some(time) => format!("{day} {time}"),
+        None => day.to_string(),
+    };
+    match (moment(start, time), moment(end, end_time)) {
+        (first, last) if first == last => first,
+        (first, last) => format!("{first} to {last}"),
     }
 }
 
@@ -81,30 +97,31 @@ impl Story<'_> {
         let mut lines = Vec::from_iter(
             life.into_iter()
                 .filter(|(day, _)| day.is_some())
-                .map(|(day, what)| ((day, day), what.to_owned())),
+                .map(|(day, what)| (day, days((day, day)), what.to_owned())),
         );
         let periods = people.periods_of(person).iter().filter(|period| period.start.year() > 1);
-        lines.extend(
-            periods.map(|period| ((Some(period.start), Some(period.end)), "observed".to_owned())),
-        );
-        for row in events.rows_of(person).take(MOST_EVENTS) {
+        for period in periods {
+            let span = days((Some(period.start), Some(period.end)));
+            lines.push((Some(period.start), span, "observed".to_owned()));
+        }
+        let mut rows = Vec::from_iter(events.rows_of(person));
+        rows.sort_by_key(|row| (events.day[*row], events.time.get(*row)));
+        for row in rows.into_iter().take(MOST_EVENTS) {
             let code = &store.inventory.codes[events.code[row] as usize];
             let parts = [format!("{}[{}]", code.system, code.code)]
                 .into_iter()
                 .chain(store.inventory.labels.get(code).cloned())
                 .chain(cells(&events.columns, row));
-            lines.push(((events.day[row], events.end[row]), Vec::from_iter(parts).join("  ")));
+            lines.push((events.day[row], moments(events, row), Vec::from_iter(parts).join("  ")));
         }
-        lines.sort_by_key(|((start, _), _)| *start);
-        let width = lines.iter().map(|(span, _)| days(*span).len()).max().unwrap_or(0);
+        lines.sort_by_key(|(start, ..)| *start);
+        let width = lines.iter().map(|(_, span, _)| span.len()).max().unwrap_or(0);
         let mut text = String::from_iter(
             Some(cells(&people.columns, person).join(", "))
                 .filter(|own| !own.is_empty())
                 .map(|own| format!("  {own}\n")),
         );
-        lines
-            .iter()
-            .for_each(|(span, what)| _ = writeln!(text, "  {:width$}  {what}", days(*span)));
+        lines.iter().for_each(|(_, span, what)| _ = writeln!(text, "  {span:width$}  {what}"));
         if let Some(more @ 1..) = events.rows_of(person).len().checked_sub(MOST_EVENTS) {
             _ = writeln!(text, "  and {more} later events");
         }

@@ -94,7 +94,9 @@ impl<'a> Cells<'a> {
     /// What `read` finds wrong or notable counts only in rows that pass `test`.
     pub fn only_if<T>(&mut self, test: &str, read: impl FnOnce(&mut Self) -> T) -> T {
         let (faults, remarks) = (self.faults.len(), self.partial_dates.len());
+        let bad_cells = self.bad_cells.len();
         let result = read(self);
+        self.bad_cells[bad_cells..].iter_mut().for_each(|found| *found = all([test, found]));
         let faults = self.faults[faults..].iter_mut().map(|(own, _)| own);
         faults.chain(&mut self.partial_dates[remarks..]).for_each(|own| *own = all([test, own]));
         result
@@ -264,10 +266,15 @@ impl<'a> Cells<'a> {
                 format!("{number} * {factor}")
             }
         };
-        if self.format.blanks_bad_cells {
-            self.bad_cells.extend(self.faults.drain(earlier..).map(|(test, _)| test));
-        }
+        self.excuse_from(earlier);
         Ok(value)
+    }
+
+    /// Makes remarks of the faults from this position on, if the mapping takes bad cells as missing.
+    pub fn excuse_from(&mut self, position: usize) {
+        if self.format.blanks_bad_cells {
+            self.bad_cells.extend(self.faults.drain(position..).map(|(test, _)| test));
+        }
     }
 
     /// The columns `fault`, `partial_date`, `early_end` and `bad_cell`.

@@ -1,13 +1,14 @@
 //! Reads dates, whole or partial, and the periods between two of them.
 
 use super::cells::Cells;
+use super::times::NO_TIME;
 use crate::base::day::Day;
 use crate::base::diagnostic::Diagnostic;
 use crate::data::CellKind;
-use crate::data::mapping::{DateMap, DateOrigin, EndMap, PeriodMap, Slot};
+use crate::data::mapping::{DateMap, DateOrigin, EndMap, EventsMap, PeriodMap, Slot};
 use crate::sql::dialect::{literally, part_of};
 
-const ISO: &str = "[0-9]{4}(-[0-9]{2}(-[0-9]{2}([ T][0-9]{1,2}:.*)?)?)?";
+pub(super) const ISO: &str = "[0-9]{4}(-[0-9]{2}(-[0-9]{2}([ T][0-9]{1,2}:.*)?)?)?";
 const NO_DATE: &str = "a cell is not a date; a warehouse reads typed dates, `2010-01-31`, and a `date_format` of digits";
 
 #[derive(Clone)]
@@ -15,9 +16,21 @@ pub(super) struct Dated {
     pub day: String,
     /// 0 for a day, 1 for a month and 2 for a year. `None` where it is always a day.
     pub precision: Option<String>,
+    /// A test of whether it came from the column under `otherwise`.
+    pub uses_otherwise: Option<String>,
+}
+
+/// When an event starts and ends.
+pub(super) struct Timing {
+    pub days: [String; 2],
+    pub times: [String; 2],
 }
 
 impl Dated {
+    pub fn whole(day: String) -> Dated {
+        Dated { day, precision: None, uses_otherwise: None }
+    }
+
     pub fn precision(&self) -> &str {
         self.precision.as_deref().unwrap_or("0")
     }
@@ -74,25 +87,23 @@ impl Cells<'_> {
                 cells.define(slot, format!("CASE WHEN {is_better} THEN {one} ELSE {own} END"))
             };
             let day = better(&other.day, &date.day);
-            Ok(Dated { day, precision: Some(better(other.precision(), date.precision())) })
+            let precision = Some(better(other.precision(), date.precision()));
+            Ok(Dated { day, precision, uses_otherwise: Some(is_better) })
         })?;
         let mut filtered = |own: String| match map.filter.is_empty() {
             true => own,
             false => self.layers.define("passing", format!("CASE WHEN {passes} THEN {own} END")),
         };
-        Ok(Dated { day: filtered(date.day), precision: date.precision.map(filtered) })
+        Ok(Dated { day: filtered(date.day), precision: date.precision.map(filtered), ..date })
     }
 
     fn origin(&mut self, origin: &DateOrigin) -> Result<Dated, Diagnostic> {
         Ok(match *origin {
             DateOrigin::Column(slot) => self.column_date(slot)?,
-            DateOrigin::Fixed(day) => Dated { day: self.dialect.date(day), precision: None },
+            DateOrigin::Fixed(day) => Dated::whole(self.dialect.date(day)),
             DateOrigin::Offset { days, since } => {
                 let (number, since) = (self.number(days), self.dialect.date(since));
-                Dated {
-                    day: self.offset(days, &since, &format!("floor({number})")),
-                    precision: None,
-                }
+                Dated::whole(self.offset(days, &since, &format!("floor({number})")))
             }
             DateOrigin::Parts { year, month, day } => {
                 let has_year = format!("{} IS NOT NULL", self.number(year));
@@ -143,18 +154,18 @@ impl Cells<'_> {
         let precision = format!(
             "CASE WHEN {date} IS NULL THEN NULL WHEN {month} IS NULL THEN 2 WHEN {day} IS NULL THEN 1 ELSE 0 END"
         );
-        Dated { day: date, precision: Some(self.define(slot, precision)) }
+        Dated { day: date, precision: Some(self.define(slot, precision)), uses_otherwise: None }
     }
 
-    fn column_date(&mut self, slot: Slot) -> Result<Dated, Diagnostic> {
+    pub fn column_date(&mut self, slot: Slot) -> Result<Dated, Diagnostic> {
         let (dialect, cell) = (self.dialect, self.cell(slot));
         if cell.kind == CellKind::Absent {
-            return Ok(Dated { day: "CAST(NULL AS DATE)".to_owned(), precision: None });
+            return Ok(Dated::whole("CAST(NULL AS DATE)".to_owned()));
         } else if cell.kind == CellKind::Date && self.format.missing.is_empty() {
             let day = self.define(slot, format!("CAST({} AS DATE)", cell.column));
             let test = format!("{day} NOT BETWEEN DATE '0001-01-01' AND DATE '9999-12-31'");
             self.fault(Some(slot), test, "a date lies outside the years 1 to 9999");
-            return Ok(Dated { day, precision: None });
+            return Ok(Dated::whole(day));
         }
         let text = self.text(slot);
         let mut forms = Vec::new();
@@ -205,29 +216,53 @@ impl Cells<'_> {
         [first.clone(), format!("CASE WHEN {first} IS NOT NULL THEN greatest({first}, {last}) END")]
     }
 
-    /// An event's first and last day. A missing end is `open_end`, or else the start.
-    pub fn span(
+    pub fn timing(&mut self, map: &EventsMap) -> Result<Timing, Diagnostic> {
+        let Some(date) = &map.date else {
+            let days = ["CAST(NULL AS DATE)"; 2].map(str::to_owned);
+            return Ok(Timing { days, times: [NO_TIME; 2].map(str::to_owned) });
+        };
+        let start = self.date(date)?;
+        let time = self.time(date, &start)?;
+        let Some(end) = &map.end else {
+            return Ok(Timing {
+                days: [start.day.clone(), start.day],
+                times: [time.clone(), time],
+            });
+        };
+        let ([first, last], written) = self.span(&start, end, map.open_end)?;
+        let last = self.layers.define("last day", last);
+        // An end on the first day is never before the start, whether or not it has a time.
+        let end_time = format!(
+            "CASE WHEN {last} = {first} THEN greatest({written}, {time}) ELSE {written} END"
+        );
+        Ok(Timing { days: [first, last], times: [time, end_time] })
+    }
+
+    /// The days, and the time given for the last. A missing end is `open_end`, or else the start.
+    fn span(
         &mut self,
         start: &Dated,
         end: &EndMap,
         open_end: Option<Day>,
-    ) -> Result<[String; 2], Diagnostic> {
+    ) -> Result<([String; 2], String), Diagnostic> {
         let has_start = format!("{} IS NOT NULL", start.day);
         Ok(match end {
             EndMap::Date(map) => {
                 let end = self.only_if(&has_start, |cells| cells.date(map))?;
+                let time = self.only_if(&has_start, |cells| cells.time(map, &end))?;
                 let [first, last] = self.in_order(start.until(&end), map.slot());
+                let time = format!("CASE WHEN {} = {last} THEN {time} END", end.day);
                 let open = open_end.map(|day| {
                     format!("CASE WHEN {has_start} AND {} IS NULL THEN greatest({first}, {}) ELSE {last} END", end.day, self.dialect.date(day))
                 });
-                [first, open.unwrap_or(last)]
+                ([first, open.unwrap_or(last)], time)
             }
             EndMap::Length(slot) => {
                 let last = self.only_if(&has_start, |cells| {
                     let days = format!("(ceil({}) - 1)", cells.number(*slot));
                     cells.offset(*slot, &start.day, &days)
                 });
-                self.in_order([start.day.clone(), last], Some(*slot))
+                (self.in_order([start.day.clone(), last], Some(*slot)), NO_TIME.to_owned())
             }
         })
     }
@@ -250,8 +285,9 @@ impl Cells<'_> {
     }
 }
 
-/// A pattern with a group for the year, the month and the day, and the order of those.
-fn pattern_of(format: &str) -> Result<(String, String), Diagnostic> {
+/// A pattern with a group for each part, and the letters of those in order. `T` is a time that
+/// follows a format without one.
+pub(super) fn pattern_of(format: &str) -> Result<(String, String), Diagnostic> {
     let (mut pieces, mut order) = (format.split('%'), String::new());
     let mut pattern = literally(pieces.next().unwrap_or_default());
     let digits = if format.contains("%m%") || format.contains("%d%") { "{2}" } else { "{1,2}" };
@@ -260,15 +296,19 @@ fn pattern_of(format: &str) -> Result<(String, String), Diagnostic> {
         pattern += &match letter {
             "Y" => "([0-9]{4})".to_owned(),
             "m" | "d" => format!("([0-9]{digits})"),
-            "H" | "M" | "S" => "[0-9]{1,2}".to_owned(),
+            "H" | "M" | "S" => "([0-9]{1,2})".to_owned(),
             _ => {
                 let error =
                     Diagnostic::error(format!("a warehouse cannot read dates as `{format}`"));
                 return Err(error.help("store them as dates, or as digits with a year of four"));
             }
         };
-        order += if "Ymd".contains(letter) { letter } else { "" };
+        order += letter;
         pattern += &literally(rest);
+    }
+    if !order.contains('H') {
+        pattern += "(?:[ T]([0-9]{1,2}:.*))?";
+        order += "T";
     }
     Ok((pattern, order))
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::cells::{Cells, without_zero_fraction};
 use super::codes::{Hierarchies, normal_form_in};
+use super::dates::Timing;
 use super::sources::Rows;
 use super::{Ledger, Loader, Stored, counted};
 use crate::base::diagnostic::Diagnostic;
@@ -11,6 +12,8 @@ use crate::data::Outcome;
 use crate::data::mapping::{EventsMap, SystemOrigin};
 use crate::sql::dialect::{all, any, holds};
 use crate::sql::steps::{indented, select};
+
+const TIMING_COLUMNS: [&str; 4] = ["first_day", "last_day", "first_time", "last_time"];
 
 /// A view with a row for each code of each row of a table, and at least one for each of those.
 pub(super) struct Coded<'a> {
@@ -189,13 +192,10 @@ impl<'a> Loader<'a> {
         let mut cells = Cells::new(dialect, rows, &map.source.format);
         cells.id(map.person);
         let values = cells.only_if("person IS NOT NULL", |cells| {
-            let start = map.date.as_ref().map(|date| cells.date(date)).transpose()?;
-            let [day, last_day] = match (start, &map.end) {
-                (Some(start), Some(end)) => cells.span(&start, end, map.open_end)?,
-                (start, _) => [0, 1]
-                    .map(|_| start.clone().map_or("CAST(NULL AS DATE)".to_owned(), |own| own.day)),
-            };
-            let mut values = vec![format!("{day} AS first_day"), format!("{last_day} AS last_day")];
+            let Timing { days, times } = cells.timing(map)?;
+            let named = days.into_iter().chain(times).zip(TIMING_COLUMNS);
+            let mut values =
+                Vec::from_iter(named.map(|(value, name)| format!("{value} AS {name}")));
             for column in columns {
                 let own = map
                     .fields
@@ -238,7 +238,7 @@ impl<'a> Loader<'a> {
         );
         let sound = self.sound_rows(&table, &map.source.format);
         self.ledger.push(account(coded, &table));
-        let kept = ["person", "first_day", "last_day", "code_system", "code"].into_iter();
+        let kept = ["person"].into_iter().chain(TIMING_COLUMNS).chain(["code_system", "code"]);
         Ok(format!(
             "{}\nFROM {sound} AS sound WHERE person IS NOT NULL",
             select(kept.chain(columns.iter().map(|own| &*own.column)))

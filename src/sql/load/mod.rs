@@ -7,6 +7,7 @@ mod events;
 mod files;
 mod people;
 mod sources;
+mod times;
 mod unseen;
 
 use std::collections::BTreeSet;
@@ -34,7 +35,8 @@ pub(super) struct Loaded {
     pub people: String,
     /// `person`, `first_day` and `last_day`.
     pub periods: String,
-    /// `person`, `event`, `first_day`, `last_day`, `code_system`, `code` and its columns.
+    /// `person`, `event`, `first_day`, `last_day`, `first_time`, `last_time`, `code_system`, `code`
+    /// and its columns.
     pub events: String,
     pub person_columns: Vec<Stored>,
     pub event_columns: Vec<Stored>,
@@ -263,6 +265,8 @@ fn all_events(steps: &mut Steps, mut parts: Vec<String>, columns: &[Stored]) -> 
             ("person", "BIGINT"),
             ("first_day", "DATE"),
             ("last_day", "DATE"),
+            ("first_time", "BIGINT"),
+            ("last_time", "BIGINT"),
             ("code_system", text),
             ("code", text),
         ];
@@ -277,8 +281,8 @@ fn all_events(steps: &mut Steps, mut parts: Vec<String>, columns: &[Stored]) -> 
         .map(str::to_owned)
         .into_iter()
         .chain(["code", "code_system"].map(|own| dialect.bytewise(own)));
-    let order =
-        Vec::from_iter(order.chain(columns.iter().map(|own| own.ordered(dialect)))).join(", ");
+    let order = order.chain(columns.iter().map(|own| own.ordered(dialect)));
+    let order = Vec::from_iter(order).join(", ") + ", first_time, last_time";
     let query = format!(
         "SELECT *, person * 4294967296 + row_number() OVER (\n  PARTITION BY person ORDER BY {order}) AS event\nFROM {} AS all_tables",
         indented(&parts.join("\nUNION ALL\n"))

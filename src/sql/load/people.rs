@@ -161,7 +161,7 @@ impl Loader<'_> {
             );
             values.push(format!("{id} AS id"));
         }
-        let none = || Ok(Dated { day: NO_DAY.to_owned(), precision: None });
+        let none = || Ok(Dated::whole(NO_DAY.to_owned()));
         let birth = map.birth.as_ref().map_or_else(none, |birth| cells.birth(birth))?;
         let [first, last] =
             birth.until(&map.death.as_ref().map_or_else(none, |death| cells.date(death))?);
@@ -238,6 +238,7 @@ impl Loader<'_> {
         let dated = |day: &str, precision: &str| Dated {
             day: day.to_owned(),
             precision: Some(precision.to_owned()),
+            uses_otherwise: None,
         };
         let [birth, death] =
             dated("birth", "birth_precision").until(&dated("earliest", "earliest_precision"));

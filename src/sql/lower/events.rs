@@ -16,8 +16,14 @@ impl Lowering<'_> {
     /// Those after the days.
     fn details(&self) -> Vec<(String, &'static str)> {
         let text = self.dialect.text_type();
-        let fixed = [("event", "BIGINT"), ("code_system", text), ("code", text)]
-            .map(|(name, kind)| (name.to_owned(), kind));
+        let fixed = [
+            ("first_time", "BIGINT"),
+            ("last_time", "BIGINT"),
+            ("event", "BIGINT"),
+            ("code_system", text),
+            ("code", text),
+        ]
+        .map(|(name, kind)| (name.to_owned(), kind));
         let own = self
             .loaded
             .event_columns
@@ -26,9 +32,9 @@ impl Lowering<'_> {
         fixed.into_iter().chain(own).collect()
     }
 
-    /// `SELECT` of a key and of the event `e`, on these days.
-    fn select_event(&self, key: Vec<String>, days: Option<[String; 2]>) -> String {
-        let days = days.map_or(["e.first_day", "e.last_day"].map(str::to_owned), named_days);
+    /// `SELECT` of a key and of the event `e`.
+    fn select_event(&self, key: Vec<String>) -> String {
+        let days = ["e.first_day", "e.last_day"].map(str::to_owned);
         select(
             key.into_iter()
                 .chain(days)
@@ -56,7 +62,7 @@ impl Lowering<'_> {
             Op::This(_) => return Events { table: self.domains[at].table.clone(), at, weight: 1 },
             Op::Scan(set) => {
                 let (columns, test) = (
-                    self.select_event(vec!["e.person".into()], None),
+                    self.select_event(vec!["e.person".into()]),
                     self.loaded.hierarchies.test(set, self.dialect),
                 );
                 ("scan", format!("{columns}\nFROM {} AS e\nWHERE {test}", self.loaded.events))
@@ -77,7 +83,7 @@ impl Lowering<'_> {
             Op::Linked { link, leaf } => {
                 let (theirs, link) =
                     (self.events(*leaf, PEOPLE).table, Stored::column_of(&self.loaded.links, link));
-                let columns = self.select_event(vec!["own.person".into()], None);
+                let columns = self.select_event(vec!["own.person".into()]);
                 (
                     "linked",
                     format!(
@@ -90,7 +96,7 @@ impl Lowering<'_> {
                 let part = |member: &NodeId| {
                     let events = self.events(*member, at);
                     let (from, key) = self.from(at, Some(&events), []);
-                    format!("{}\nFROM {from}", self.select_event(key, None))
+                    format!("{}\nFROM {from}", self.select_event(key))
                 };
                 let all = indented(&Vec::from_iter(members.iter().map(part)).join("\nUNION ALL\n"));
                 ("either", format!("SELECT DISTINCT * FROM {all} AS members"))
@@ -202,7 +208,7 @@ impl Lowering<'_> {
         let not = if negated { "NOT " } else { "" };
         format!(
             "{}\nFROM {from}\nWHERE e.first_day IS NOT NULL AND {not}{test}",
-            self.select_event(key, None)
+            self.select_event(key)
         )
     }
 
@@ -211,7 +217,7 @@ impl Lowering<'_> {
         if !graph[test].grain.reads_this(level) {
             let holds = self.value(test, at);
             let (from, key) = self.from(at, Some(&events), [&holds]);
-            return format!("{}\nFROM {from}\nWHERE {}", self.select_event(key, None), holds.sql);
+            return format!("{}\nFROM {from}\nWHERE {}", self.select_event(key), holds.sql);
         }
         let own = Vec::from_iter(
             graph.reachable([test]).into_iter().filter(|id| graph[*id].grain.reads_this(level)),
@@ -226,11 +232,11 @@ impl Lowering<'_> {
         };
         let has_key = own.len() > 8 || !own.iter().all(is_in_place);
         let (from, key) = self.from(at, Some(&events), []);
-        let mut rows = self.select_event(key.clone(), None);
+        let mut rows = self.select_event(key.clone());
         let column = format!("this_{}", self.domains[at].key.len());
         if has_key {
             rows += &format!(
-                ",\n  row_number() OVER (PARTITION BY {} ORDER BY e.first_day, e.event, e.last_day) AS {column}",
+                ",\n  row_number() OVER (PARTITION BY {} ORDER BY e.first_day, e.event, e.last_day, e.first_time) AS {column}",
                 key.join(", ")
             );
         }
@@ -276,7 +282,13 @@ impl Lowering<'_> {
         };
         // An open observation period has no last day to move to.
         let stays = format!("e.event IS NOT NULL OR {} IS NOT NULL", days[0]);
-        format!("{}\nFROM {from}\nWHERE {stays}", self.select_event(key, Some(days)))
+        let detail = |(name, _): (String, &str)| match (to, name.as_str()) {
+            (Destination::LastDay, "first_time") => "e.last_time AS first_time".to_owned(),
+            _ => format!("e.{name}"),
+        };
+        let details = self.details().into_iter().map(detail);
+        let columns = select(key.into_iter().chain(named_days(days)).chain(details));
+        format!("{columns}\nFROM {from}\nWHERE {stays}")
     }
 
     fn episodes(&mut self, events: NodeId, rule: EpisodeRule, at: At) -> String {
@@ -310,7 +322,8 @@ impl Lowering<'_> {
         format!("{columns}\nFROM {} AS e", indented(&spans))
     }
 
-    /// Events of one day go by code, value, end and other columns. What is known beats what is missing.
+    /// Events of one day go by time, code, value, end and other columns. A record without a time is
+    /// the earliest of its day. Otherwise, what is known beats what is missing.
     fn pick(&mut self, events: NodeId, which: Which, at: At) -> String {
         let (dialect, events) = (self.dialect, self.events(events, at));
         let (direction, nth) = match which {
@@ -331,6 +344,9 @@ impl Lowering<'_> {
             ties.concat().into_iter().map(|own| format!("{own}{direction} NULLS LAST")),
         )
         .join(", ");
+        let by_time = if which == Which::Last { "DESC NULLS LAST" } else { "ASC NULLS FIRST" };
+        let ties =
+            format!("CASE WHEN event IS NULL THEN 1 ELSE 0 END, first_time {by_time}, {ties}");
         let key = self.domains[at].key.join(", ");
         let days = if nth > 1 {
             format!("PARTITION BY {key}, first_day ORDER BY")
@@ -350,10 +366,7 @@ impl Lowering<'_> {
         let test = all(["place = 1".to_owned()]
             .into_iter()
             .chain((nth > 1).then(|| format!("day_rank = {nth}"))));
-        format!(
-            "{}\nFROM {ranked} AS e\nWHERE {test}",
-            self.select_event(self.key_in("e", at), None)
-        )
+        format!("{}\nFROM {ranked} AS e\nWHERE {test}", self.select_event(self.key_in("e", at)))
     }
 }
 

@@ -18,7 +18,7 @@ pub(super) const BATCH: usize = 4096;
 
 pub(in crate::data) struct Group<'a> {
     sink: &'a Sink<'a>,
-    /// For each slot, unless the join fills it.
+    /// For each slot, unless the join fills it or it is optional and absent.
     columns: Vec<Option<Column>>,
     /// Both count the rows of the file.
     batch: Range<u64>,
@@ -64,8 +64,13 @@ impl<'a> Group<'a> {
         self.sink.joined.is_some()
     }
 
+    pub fn has(&self, slot: Slot) -> bool {
+        self.columns[slot].is_some()
+    }
+
+    /// Of a slot that it has.
     pub fn column(&self, slot: Slot) -> &Column {
-        self.columns[slot].as_ref().expect("without a join, the file has every column")
+        self.columns[slot].as_ref().expect("the caller has checked that the file has it")
     }
 
     /// Room for the cells of one row.

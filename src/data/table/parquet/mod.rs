@@ -38,7 +38,8 @@ fn footer(file: &DataFile) -> Result<ParquetMetaData, Diagnostic> {
 pub(super) fn columns(file: &DataFile) -> Result<Vec<(String, CellKind)>, Diagnostic> {
     let footer = footer(file)?;
     let kind = |column: &ColumnDescriptor| match (Meaning::of(column), column.physical_type()) {
-        (Meaning::Time(_), _) | (_, Type::INT96) => CellKind::Date,
+        (Meaning::Date | Meaning::Timestamp(_), _) | (_, Type::INT96) => CellKind::Date,
+        (Meaning::Time(_), _) => CellKind::Other,
         (Meaning::Decimal(_), _) => CellKind::Decimal,
         (_, Type::INT32 | Type::INT64) => CellKind::Whole,
         (_, Type::FLOAT | Type::DOUBLE) => CellKind::Real,

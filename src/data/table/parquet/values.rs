@@ -2,15 +2,13 @@
 
 use parquet::basic::{ConvertedType, LogicalType, TimeUnit, Type};
 use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
-use parquet::data_type::{ByteArray, DataType};
+use parquet::data_type::{ByteArray, DataType, Int96};
 use parquet::errors::{ParquetError, Result as ParquetResult};
 use parquet::schema::types::ColumnDescriptor;
 
-use crate::base::day::Day;
+use crate::base::day::{Day, Time};
 use crate::base::decimal::widen;
 use crate::data::cell::Cell;
-
-const SECONDS_A_DAY: i64 = 86_400;
 
 /// Types whose bytes would pass for other values.
 pub(super) fn unread_type(column: &ColumnDescriptor) -> Option<&'static str> {
@@ -34,28 +32,65 @@ pub(super) fn unread_type(column: &ColumnDescriptor) -> Option<&'static str> {
 pub(super) enum Meaning {
     Plain,
     Unsigned,
-    /// A date or a timestamp, with so many units to a day.
-    Time(i64),
+    Date,
+    Timestamp(Unit),
+    /// Of day.
+    Time(Unit),
     Decimal(i32),
     /// Bytes that are not text, such as a UUID.
     Binary,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Unit {
+    Millis,
+    Micros,
+    Nanos,
+}
+
+impl Unit {
+    fn of(unit: &TimeUnit) -> Unit {
+        match unit {
+            TimeUnit::MILLIS => Unit::Millis,
+            TimeUnit::MICROS => Unit::Micros,
+            TimeUnit::NANOS => Unit::Nanos,
+        }
+    }
+
+    #[inline]
+    fn micros(self, count: i64) -> i64 {
+        match self {
+            Unit::Millis => count.saturating_mul(1000),
+            Unit::Micros => count,
+            Unit::Nanos => count.div_euclid(1000),
+        }
+    }
+}
+
+#[inline]
+fn timestamp(micros: i64) -> Cell<'static> {
+    let day = Day::since_1970(micros.div_euclid(Time::DAY));
+    Cell::Date(day, Time::unless_midnight(micros.rem_euclid(Time::DAY)))
+}
+
+/// Its microseconds wrap around where its seconds do not, so the day comes from those.
+fn old_timestamp(stamp: Int96) -> Stored {
+    let seconds = stamp.to_seconds();
+    let fraction = stamp.to_micros().wrapping_sub(seconds.wrapping_mul(Time::SECOND));
+    Stored::Typed(timestamp(seconds.saturating_mul(Time::SECOND).saturating_add(fraction)))
 }
 
 impl Meaning {
     pub fn of(column: &ColumnDescriptor) -> Meaning {
         use ConvertedType::*;
         match (column.logical_type_ref(), column.converted_type()) {
-            (Some(LogicalType::Timestamp(stamp)), _) if stamp.unit == TimeUnit::NANOS => {
-                Meaning::Time(SECONDS_A_DAY * 1_000_000_000)
-            }
-            (Some(LogicalType::Timestamp(stamp)), _) if stamp.unit == TimeUnit::MICROS => {
-                Meaning::Time(SECONDS_A_DAY * 1_000_000)
-            }
-            (_, TIMESTAMP_MICROS) => Meaning::Time(SECONDS_A_DAY * 1_000_000),
-            (Some(LogicalType::Timestamp(_)), _) | (_, TIMESTAMP_MILLIS) => {
-                Meaning::Time(SECONDS_A_DAY * 1000)
-            }
-            (Some(LogicalType::Date), _) | (_, DATE) => Meaning::Time(1),
+            (Some(LogicalType::Timestamp(stamp)), _) => Meaning::Timestamp(Unit::of(&stamp.unit)),
+            (_, TIMESTAMP_MICROS) => Meaning::Timestamp(Unit::Micros),
+            (_, TIMESTAMP_MILLIS) => Meaning::Timestamp(Unit::Millis),
+            (Some(LogicalType::Time(time)), _) => Meaning::Time(Unit::of(&time.unit)),
+            (_, TIME_MICROS) => Meaning::Time(Unit::Micros),
+            (_, TIME_MILLIS) => Meaning::Time(Unit::Millis),
+            (Some(LogicalType::Date), _) | (_, DATE) => Meaning::Date,
             (Some(LogicalType::Decimal(_)), _) | (_, DECIMAL) => {
                 Meaning::Decimal(column.type_scale())
             }
@@ -68,9 +103,6 @@ impl Meaning {
     /// Numbers too large for a cell become text, which keeps every digit of an id.
     fn integer(self, number: i128) -> Stored {
         match (self, i64::try_from(number)) {
-            (Meaning::Time(units), Ok(number)) => {
-                Stored::Typed(Cell::Date(Day::since_1970(number.div_euclid(units))))
-            }
             (Meaning::Decimal(scale), _) if scale != 0 => {
                 real(format!("{number}e{}", -scale).parse().unwrap_or(f64::NAN))
             }
@@ -149,9 +181,10 @@ impl Values {
     #[inline]
     pub fn cell(&self, at: usize) -> Cell<'_> {
         match (self.integers.get(at), self.meaning) {
-            (Some(days), Meaning::Time(1)) => Cell::Date(Day::since_1970(*days)),
-            (Some(time), Meaning::Time(units)) => {
-                Cell::Date(Day::since_1970(time.div_euclid(units)))
+            (Some(days), Meaning::Date) => Cell::Date(Day::since_1970(*days), None),
+            (Some(count), Meaning::Timestamp(unit)) => timestamp(unit.micros(*count)),
+            (Some(count), Meaning::Time(unit)) => {
+                Cell::Time { stored: *count as f64, micros: unit.micros(*count) }
             }
             (Some(number), _) => Cell::Whole(*number),
             (None, _) => match &self.others[at] {
@@ -174,7 +207,10 @@ impl Values {
     ) -> ParquetResult<()> {
         let Values { meaning, integers, others } = self;
         let is_unsigned = matches!(meaning, Meaning::Unsigned);
-        let stays_integer = matches!(meaning, Meaning::Plain | Meaning::Time(_));
+        let stays_integer = matches!(
+            meaning,
+            Meaning::Plain | Meaning::Date | Meaning::Timestamp(_) | Meaning::Time(_)
+        );
         match reader {
             ColumnReader::Int32ColumnReader(reader) if stays_integer => {
                 integers.extend(decode(reader, rows, levels)?.into_iter().map(i64::from))
@@ -195,9 +231,7 @@ impl Values {
                 others.extend(numbers.map(|number| meaning.integer(number)))
             }
             ColumnReader::Int96ColumnReader(reader) => {
-                let (seconds, times) =
-                    (Meaning::Time(SECONDS_A_DAY), decode(reader, rows, levels)?);
-                others.extend(times.iter().map(|time| seconds.integer(time.to_seconds().into())))
+                others.extend(decode(reader, rows, levels)?.into_iter().map(old_timestamp))
             }
             ColumnReader::ByteArrayColumnReader(reader) => others.extend(
                 decode(reader, rows, levels)?.into_iter().map(|bytes| meaning.bytes(bytes)),

@@ -127,10 +127,18 @@ fn value(data: &Data) -> Value<'_> {
             Value::Text(text.into())
         }
         Data::DateTime(moment) => {
-            let (year, month, day, ..) = moment.to_ymd_hms_milli();
+            let stored = moment.as_f64();
+            let (year, month, day, hour, minute, second, milli) = moment.to_ymd_hms_milli();
             let day = Day::from_parts(year.into(), month.into(), day.into());
-            let day = day.filter(|_| moment.is_datetime() && moment.as_f64() >= 1.0);
-            Value::Other(day.map_or(Cell::Number(moment.as_f64()), Cell::Date))
+            let seconds = 3600 * i64::from(hour) + 60 * i64::from(minute) + i64::from(second);
+            let time = Time::unless_midnight(seconds * Time::SECOND + 1000 * i64::from(milli));
+            Value::Other(match day.filter(|_| moment.is_datetime() && stored >= 1.0) {
+                Some(day) => Cell::Date(day, time),
+                None => {
+                    let millis = (stored * (Time::DAY / 1000) as f64).round();
+                    Cell::Time { stored, micros: (1000.0 * millis) as i64 }
+                }
+            })
         }
         Data::Error(error) => Value::Text(error.to_string().into()),
     }

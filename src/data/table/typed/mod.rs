@@ -12,7 +12,7 @@ use super::file::DataFile;
 use super::header::{self, Binding};
 use super::kind::Kind;
 use super::{Sink, Stop, Worker};
-use crate::base::day::Day;
+use crate::base::day::{Day, Time};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::progress::Progress;
 use crate::data::cell::Cell;
@@ -20,7 +20,16 @@ use crate::data::mapping::Source;
 
 /// SAS and Stata count days from 1960-01-01.
 const EPOCH: i64 = -3653;
-const SECONDS_A_DAY: f64 = 86_400.0;
+
+/// What the numbers of a column count, by its format.
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum Unit {
+    /// The first three count from 1960.
+    Days,
+    Seconds,
+    Milliseconds,
+    SecondsSinceMidnight,
+}
 
 enum Value<'a> {
     Text(Cow<'a, str>),
@@ -32,16 +41,28 @@ impl Value<'_> {
     /// Any use of it asks for `encoding`.
     const UNDECODED: Self = Value::Other(Cell::Text(b"\xFF"));
 
-    /// With `units_a_day`, the number counts those since 1960.
-    fn of_number(number: f64, units_a_day: Option<f64>) -> Self {
-        Value::Other(match units_a_day {
+    fn of_number(number: f64, unit: Option<Unit>) -> Self {
+        Value::Other(match unit {
             _ if number.is_nan() => Cell::Missing,
-            Some(units) => {
-                Cell::Date(Day::since_1970(((number / units).floor() as i64).saturating_add(EPOCH)))
-            }
             None => Cell::Number(number),
+            Some(Unit::Days) => Cell::Date(since_1960(number.floor()), Time::within_days(number)),
+            Some(Unit::Seconds) => timestamp(number, Time::SECOND),
+            Some(Unit::Milliseconds) => timestamp(number, Time::SECOND / 1000),
+            Some(Unit::SecondsSinceMidnight) => {
+                Cell::Time { stored: number, micros: (number * Time::SECOND as f64).round() as i64 }
+            }
         })
     }
+}
+
+fn since_1960(days: f64) -> Day {
+    Day::since_1970((days as i64).saturating_add(EPOCH))
+}
+
+fn timestamp(units: f64, micros_a_unit: i64) -> Cell<'static> {
+    let units_a_day = (Time::DAY / micros_a_unit) as f64;
+    let micros = (units.rem_euclid(units_a_day) * micros_a_unit as f64).round() as i64;
+    Cell::Date(since_1960(units.div_euclid(units_a_day)), Time::unless_midnight(micros))
 }
 
 /// Takes the wanted cells of a row, and the row's number.

@@ -2,15 +2,20 @@
 
 use std::ops::ControlFlow;
 
-use sas7bdat::{CellValue, Dataset, MojibakePolicy, StringDecodeOptions, TemporalDecodeOptions};
+use sas7bdat::{
+    CellValue, Dataset, IoBackendPreference, MojibakePolicy, OpenOptions, StringDecodeOptions,
+    TemporalDecodeOptions,
+};
 
-use super::sas_formats::units_a_day;
+use super::sas_formats::unit_of;
 use super::*;
 use crate::base::progress::Unwatched;
 
 pub(super) fn open(file: &DataFile) -> Result<Opened, Diagnostic> {
+    // A file that is cut while it is mapped into memory would kill the process.
+    let unmapped = OpenOptions::builder().io_backend(IoBackendPreference::Buffered).build();
     let dataset = match file.is_bare() {
-        true => Dataset::open(&file.path),
+        true => Dataset::open_with(&file.path, unmapped),
         false => Dataset::from_reader(file.open(&Unwatched)?),
     };
     let dataset = dataset.map_err(|_| file.damaged())?;
@@ -26,7 +31,7 @@ impl Rows for Dataset {
         deliver: Deliver,
     ) -> Result<(), Stop> {
         let formats = wanted.iter().map(|at| self.columns()[*at].format.as_deref());
-        let units = Vec::from_iter(formats.map(|format| format.and_then(units_a_day)));
+        let units = Vec::from_iter(formats.map(|format| format.and_then(unit_of)));
         let projection = wanted.iter().fold(self.projection(), |own, at| own.column_idx(*at));
         let projection = projection.build().map_err(|_| file.damaged())?;
         let as_numbers =

@@ -1,6 +1,6 @@
-//! Which of SAS's formats mark a number as a date, or as a date with a time.
+//! Which of SAS's formats mark a number as a date, a time, or both.
 
-use super::SECONDS_A_DAY;
+use super::Unit;
 
 // Names are matched whole, since a site's own format may be called `YEARGRP` or `DATEFLAG`.
 const DATES: &str = "DATE DAY DOWNAME HDATE HEBDATE JDATEYMD JNENGO JULDAY JULIAN MINGUO MONNAME \
@@ -10,12 +10,13 @@ const DATES: &str = "DATE DAY DOWNAME HDATE HEBDATE JDATEYMD JNENGO JULDAY JULIA
 const SEPARATED_DATES: [&str; 7] = ["DDMMYY", "MMDDYY", "YYMMDD", "MMYY", "YYMM", "YYQ", "YYQR"];
 const SEPARATORS: [&str; 8] = ["", "B", "C", "D", "N", "P", "S", "Z"];
 const MOMENTS: &str = "DATEAMPM DATETIME DTDATE DTMONYY DTWEEKV DTWKDATX DTYEAR DTYYQC MDYAMPM";
+const TIMES: &str = "HHMM HOUR JTIMEH JTIMEHM JTIMEHMS MMSS NLTIMAP NLTIME TIME TIMEAMPM TOD";
 /// What stands before `DF` in the international formats, such as `EURDFDD` and `SVEDFDE`.
 const LANGUAGES: &str = "EUR AFR CAT CRO CSY DAN DES DEU ENG ESP FIN FRA FRS HUN ITA MAC NLD NOR \
     POL PTG RUS SLO SVE";
 
-/// How many of a column's units make a day, if its format is one of dates.
-pub(super) fn units_a_day(format: &str) -> Option<f64> {
+/// `None` unless the format is one of dates or times.
+pub(super) fn unit_of(format: &str) -> Option<Unit> {
     let format = format.trim().to_uppercase();
     // No name ends in a digit, so those are the width.
     let name = format.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
@@ -35,7 +36,13 @@ pub(super) fn units_a_day(format: &str) -> Option<f64> {
         || name.starts_with("NLDATE")
         || iso == "DA"
         || is_in("DD DE DN DWN MN MY WDX WKX", international);
-    if is_moment { Some(SECONDS_A_DAY) } else { is_date.then_some(1.0) }
+    if is_moment {
+        Some(Unit::Seconds)
+    } else if is_date {
+        Some(Unit::Days)
+    } else {
+        (is_in(TIMES, name) || is_in("LZ TM TX TZ", iso)).then_some(Unit::SecondsSinceMidnight)
+    }
 }
 
 #[cfg(test)]
@@ -45,13 +52,15 @@ mod tests {
     #[test]
     fn each_family_has_its_unit_and_lookalikes_have_none() {
         for (formats, units) in [
-            ("DATE9. yymmdd10 DDMMYYP YYQ6. YYQRS MMYYN E8601DA SVEDFDE NLDATEYQ", Some(1.0)),
-            ("DATETIME23.3 DTYEAR B8601DN E8601DX EURDFDT NLDATMAP", Some(SECONDS_A_DAY)),
-            ("BEST12. 8.2 TIME E8601TM YEARGRP DATEFLAG MONTHLY PDFDD", None),
+            (
+                "DATE9. yymmdd10 DDMMYYP YYQ6. YYQRS MMYYN E8601DA SVEDFDE NLDATEYQ",
+                Some(Unit::Days),
+            ),
+            ("DATETIME23.3 DTYEAR B8601DN E8601DX EURDFDT NLDATMAP", Some(Unit::Seconds)),
+            ("TIME8. HHMM TIMEAMPM11. TOD E8601TM", Some(Unit::SecondsSinceMidnight)),
+            ("BEST12. 8.2 TIMEGRP YEARGRP DATEFLAG MONTHLY PDFDD", None),
         ] {
-            formats
-                .split(' ')
-                .for_each(|format| assert_eq!(units_a_day(format), units, "{format}"));
+            formats.split(' ').for_each(|format| assert_eq!(unit_of(format), units, "{format}"));
         }
     }
 }

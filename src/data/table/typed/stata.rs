@@ -55,8 +55,8 @@ fn number_as(number: Option<f64>, kind: Option<TemporalKind>) -> Value<'static> 
     let Some(number) = number else { return Value::MISSING };
     match kind {
         None | Some(TemporalKind::Year) => Value::of_number(number, None),
-        Some(TemporalKind::Date) => Value::of_number(number, Some(1.0)),
-        Some(TemporalKind::DateTime) => Value::of_number(number, Some(1000.0 * SECONDS_A_DAY)),
+        Some(TemporalKind::Date) => Value::of_number(number, Some(Unit::Days)),
+        Some(TemporalKind::DateTime) => Value::of_number(number, Some(Unit::Milliseconds)),
         Some(TemporalKind::Month) => {
             let months = number.floor() as i32;
             Value::Text(

@@ -5,7 +5,7 @@ use std::io::{self, BufReader, Read};
 use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
 use sas_xport::sas::xport::{XportDataset, XportReader, XportValue};
 
-use super::sas_formats::units_a_day;
+use super::sas_formats::unit_of;
 use super::*;
 use crate::base::progress::Unwatched;
 use crate::data::table::file::Bytes;
@@ -46,8 +46,7 @@ impl Rows for Transport {
     ) -> Result<(), Stop> {
         let Transport(mut dataset, encoding) = *self;
         let variables = dataset.schema().variables();
-        let units =
-            Vec::from_iter(wanted.iter().map(|at| units_a_day(variables[*at].full_format())));
+        let units = Vec::from_iter(wanted.iter().map(|at| unit_of(variables[*at].full_format())));
         let row_length: u64 = variables.iter().map(|own| u64::from(own.value_length())).sum();
         let mut count = 0;
         while let Some(record) = dataset.next_lazy_record().map_err(|_| file.damaged())? {

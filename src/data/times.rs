@@ -1,0 +1,52 @@
+//! A column of times that takes no memory until it has one.
+
+use super::columns::gather;
+use crate::base::day::Time;
+
+/// Rows past the last that has a time are not stored.
+#[derive(Debug, Clone, Default)]
+pub struct Times(Vec<Option<Time>>);
+
+impl Times {
+    #[inline]
+    pub fn get(&self, row: usize) -> Option<Time> {
+        self.0.get(row).copied().flatten()
+    }
+
+    /// Whether no row has a time.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub(super) fn as_slice(&self) -> &[Option<Time>] {
+        &self.0
+    }
+
+    /// Rows are set in rising order.
+    #[inline]
+    pub(super) fn set(&mut self, row: usize, time: Option<Time>) {
+        if time.is_some() {
+            self.0.resize(row, None);
+            self.0.push(time);
+        }
+    }
+
+    /// Joins parts, each with its number of rows. If any row has a time, all rows are stored.
+    pub(super) fn join(parts: Vec<(Times, usize)>) -> Times {
+        if parts.iter().all(|(part, _)| part.is_empty()) {
+            return Times::default();
+        }
+        let mut all = Vec::with_capacity(parts.iter().map(|(_, rows)| rows).sum());
+        for (part, rows) in parts {
+            let end = all.len() + rows;
+            all.extend(part.0);
+            all.resize(end, None);
+        }
+        Times(all)
+    }
+
+    /// Of times that have been joined.
+    pub(super) fn gathered(self, rows: &[u32]) -> Times {
+        if self.is_empty() { self } else { Times(gather(&self.0, rows)) }
+    }
+}
