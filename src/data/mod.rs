@@ -68,6 +68,14 @@ pub fn is_input(mapping: &Mapping, location: &Location, path: &std::path::Path) 
 
 pub fn load(mapping: &Mapping, request: Request) -> Result<Store, Diagnostic> {
     mapping.refuse_warehouse()?;
+    let sources = mapping.sources(|system| request.uses(system)).chain(mapping.side_sources());
+    let mut store = request.location.unless_changed(sources, || read(mapping, request))?;
+    store.inventory.code_counts =
+        store.tally(store.inventory.codes.len(), |row| Some(store.events.code[row] as usize));
+    Ok(store)
+}
+
+fn read(mapping: &Mapping, request: Request) -> Result<Store, Diagnostic> {
     let sources = mapping.sources(|system| request.uses(system));
     let bytes = sources.map(|source| request.location.size(source)).sum();
     request.progress.begin("Reading the data", bytes);
@@ -91,8 +99,5 @@ pub fn load(mapping: &Mapping, request: Request) -> Result<Store, Diagnostic> {
     }
     let inventory =
         Inventory { codes, code_counts: Vec::new(), labels, terminology, vocabulary, ledger };
-    let mut store = Store { people: roster.people, events, inventory };
-    store.inventory.code_counts =
-        store.tally(store.inventory.codes.len(), |row| Some(store.events.code[row] as usize));
-    Ok(store)
+    Ok(Store { people: roster.people, events, inventory })
 }

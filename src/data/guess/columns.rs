@@ -36,6 +36,8 @@ pub(super) struct Column {
     pub has_several_codes: bool,
     is_ambiguous: bool,
     are_years: bool,
+    /// Whether its cells are times of day, with or without a date.
+    are_times: bool,
     /// A standard system whose form nearly all cells have.
     shape: Option<&'static str>,
     /// The standard systems that its cells name.
@@ -92,6 +94,8 @@ impl Column {
             && reads(&cells, |row| {
                 Ok(row.date(0, true)?.is_some_and(|own| own.precision == Precision::Year))
             }) == (true, false);
+        let are_times = cells.iter().any(|cell| cell.contains(':'))
+            && reads(&cells, |row| row.time(0).map(|_| true)).0;
         let is_named_as_date =
             ["dat", "dt", "time", "day", "birth", "death"].iter().any(|part| key.contains(part));
         let is_sex = |cell: &&str| ["f", "m", "female", "male"].contains(&&*cell.to_lowercase());
@@ -148,6 +152,7 @@ impl Column {
             is_undecoded,
             is_ambiguous,
             are_years,
+            are_times,
             shape,
         }
     }
@@ -216,6 +221,24 @@ impl Column {
     pub fn is_end(&self) -> bool {
         self.has_any(&["stop", "disch", "utdat", "uddto", "endtc", "enddat", "endtime"])
             || self.has_word(&["end", "to", "out", "ut"])
+    }
+
+    /// Whether it seems to hold the times of that column's dates, as `chart_time` for `chart_date`.
+    pub fn is_time_of(&self, date: &Column) -> bool {
+        let names = [
+            ("date", "time"),
+            ("date", "datetime"),
+            ("day", "time"),
+            ("dt", "tm"),
+            ("dat", "tim"),
+            ("datum", "tid"),
+            ("dato", "tid"),
+        ];
+        let fits = |(of_date, of_time): &(&str, &str)| {
+            date.key.contains(of_date)
+                && [date.key.replace(of_date, of_time), (*of_time).to_owned()].contains(&self.key)
+        };
+        self.are_times && names.iter().any(fits)
     }
 
     pub fn is_result(&self) -> bool {

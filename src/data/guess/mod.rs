@@ -7,8 +7,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 use std::path::Path;
 
-use super::layouts::{Listing, Standard, quoted};
-use super::table::Sample;
+use super::layouts::{Listed, Listing, Standard, quoted};
+use super::mapping::{Format, Source};
+use super::table::{Location, Sample};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::Span;
 use columns::{Column, Nature};
@@ -54,7 +55,19 @@ pub fn draft(
             ))
             .help("name a folder of text, Parquet, SAS, Stata or Excel files")
         })?;
-    if let Some(layout) = Standard::of_folder(base, &listing, span) {
+    let source = |listed: &Listed| Source::of_file(&listed.path, span, Format::default());
+    let sources = Vec::from_iter(listing.readable.iter().map(source));
+    Location::Folder(base.to_owned())
+        .unless_changed(&sources, || draft_of(&listing, base, folder, span))
+}
+
+fn draft_of(
+    listing: &Listing,
+    base: &Path,
+    folder: &str,
+    span: Span,
+) -> Result<(String, Option<Standard>), Diagnostic> {
+    if let Some(layout) = Standard::of_folder(base, listing, span) {
         let hint =
             "# The last day that the data covers ends all follow-up.\n# data_end = 2023-12-31";
         return Ok((
@@ -269,6 +282,8 @@ fn events_section(table: &Table, id: &Column) -> String {
             "# No date was found. A `join` can take one from another file.\n".to_owned(),
             |own| line("date", own),
         );
+        let time = start.and_then(|start| table.find(|column| column.is_time_of(start)));
+        text += &time.map_or(String::new(), |time| line("time", time));
         // An end that is guessed wrongly would stop the run.
         text += &end.map_or(String::new(), |own| format!("# {}", line("end", own)));
         _ = match named {

@@ -6,8 +6,7 @@ mod omissions;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use listing::Listed;
-pub(super) use listing::{Listing, quoted};
+pub(super) use listing::{Listed, Listing, quoted};
 use minijinja::{Environment, Value, context};
 
 use super::mapping::Tables;

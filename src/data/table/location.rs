@@ -60,6 +60,19 @@ impl Location {
         found.iter().any(|own| own.canonicalize().is_ok_and(|own| own == path))
     }
 
+    /// The files on disk that hold these tables and those that they join. An archive is one file.
+    pub fn paths<'a>(&self, sources: impl IntoIterator<Item = &'a Source>) -> BTreeSet<PathBuf> {
+        let Location::Folder(folder) = self else { return BTreeSet::new() };
+        let joined = |source: &'a Source| source.join.as_ref().map(|join| &join.other);
+        let all = sources.into_iter().flat_map(|source| [source].into_iter().chain(joined(source)));
+        let written = all.flat_map(|source| &source.files);
+        let patterns = BTreeMap::from_iter(
+            written.map(|(pattern, span)| (split_at_archive(folder, pattern).0, *span)),
+        );
+        let found = |(pattern, span)| matching(folder, pattern, span).unwrap_or_default();
+        patterns.into_iter().flat_map(found).collect()
+    }
+
     /// The bytes that a table takes on disk, if that can be told.
     pub(in crate::data) fn size(&self, source: &Source) -> Option<u64> {
         self.files(source).ok()?.iter().map(DataFile::size).sum()
@@ -108,12 +121,16 @@ pub fn member_names(archive: &Path) -> Result<Vec<String>, Diagnostic> {
 }
 
 /// A path may go on into an archive, as in `q1.zip/ascii/DRUG*.txt`.
-fn unpacked(folder: &Path, pattern: &str, span: Span) -> Result<Vec<DataFile>, Diagnostic> {
+fn split_at_archive<'a>(folder: &Path, pattern: &'a str) -> (&'a str, Option<&'a str>) {
     let inside = pattern.to_ascii_lowercase().find(".zip/").map(|at| at + ".zip".len());
-    let (outer, inner) = match inside.filter(|end| !folder.join(&pattern[..*end]).is_dir()) {
+    match inside.filter(|end| !folder.join(&pattern[..*end]).is_dir()) {
         Some(end) => (&pattern[..end], Some(&pattern[end + 1..])),
         None => (pattern, None),
-    };
+    }
+}
+
+fn unpacked(folder: &Path, pattern: &str, span: Span) -> Result<Vec<DataFile>, Diagnostic> {
+    let (outer, inner) = split_at_archive(folder, pattern);
     let mut files = Vec::new();
     for file in matching(folder, outer, span)?.into_iter().map(DataFile::on_disk) {
         if Kind::of_ending(&file.name) != Some(Kind::Zip) {

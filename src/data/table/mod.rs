@@ -1,5 +1,6 @@
 //! Visits the rows of a table in parallel, whatever its files' format, with its join applied.
 
+mod changes;
 mod described;
 mod file;
 mod grid;
@@ -300,8 +301,10 @@ pub(super) fn collect<T: Ord + Send>(
             Ok(())
         }
     }
-    let all =
-        Table::open(source, location)?.scan(&Unwatched, || Collector(&read, BTreeSet::new(), 0))?;
+    // Code lists, and a warehouse's labels, are read apart from the data and need their own check.
+    let all = location.unless_changed([source], || {
+        Table::open(source, location)?.scan(&Unwatched, || Collector(&read, BTreeSet::new(), 0))
+    })?;
     let rows = all.iter().map(|collector| collector.2).sum();
     Ok((all.into_iter().flat_map(|collector| collector.1).collect(), rows))
 }

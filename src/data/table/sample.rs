@@ -6,6 +6,7 @@ use std::sync::Mutex;
 
 use super::kind::Kind;
 use super::{Location, Reader, Table, Worker};
+use crate::base::day::Time;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::progress::Unwatched;
 use crate::base::source::Span;
@@ -16,7 +17,7 @@ const LINES: u64 = 2000;
 
 pub(in crate::data) struct Sample {
     pub names: Vec<String>,
-    /// A missing cell is empty, and a typed date is spelt as ISO has it.
+    /// A missing cell is empty, and a typed date or time is spelt as ISO has it.
     pub rows: Vec<Vec<String>>,
 }
 
@@ -30,6 +31,12 @@ impl Worker for Sampler<'_> {
         let text = |(slot, cell): (usize, &Cell)| match (row.text(slot), cell) {
             (Err(_), Cell::Text(bytes) | Cell::Escaped(bytes)) => {
                 String::from_utf8_lossy(bytes).into()
+            }
+            (_, Cell::Date(day, Some(time))) if time.micros() < Time::DAY => {
+                format!("{day} {time}")
+            }
+            (_, Cell::Time { micros: micros @ 0..Time::DAY, .. }) => {
+                Time::from_micros(*micros).to_string()
             }
             (text, _) => text.ok().flatten().unwrap_or_default().into_owned(),
         };

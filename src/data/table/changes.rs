@@ -1,0 +1,88 @@
+//! Notices files that change while they are being read.
+//!
+//! All files are looked at before the first is opened and after the last is closed. So a file that
+//! is read twice, or by several threads, is the same each time, and all are of one moment.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::Metadata;
+use std::path::PathBuf;
+use std::time::SystemTime;
+
+use super::Location;
+use crate::base::diagnostic::Diagnostic;
+use crate::data::mapping::Source;
+
+/// What the file system says of a file that a write or a replacement would change.
+#[derive(PartialEq)]
+struct Version {
+    length: u64,
+    modified: Option<SystemTime>,
+    identity: [i64; 3],
+}
+
+impl Version {
+    fn of(metadata: &Metadata) -> Version {
+        Version {
+            length: metadata.len(),
+            modified: metadata.modified().ok(),
+            identity: identity(metadata),
+        }
+    }
+}
+
+/// A copy can keep the length and the time of modification, but not these.
+#[cfg(unix)]
+fn identity(metadata: &Metadata) -> [i64; 3] {
+    use std::os::unix::fs::MetadataExt;
+    [metadata.ino() as i64, metadata.ctime(), metadata.ctime_nsec()]
+}
+
+#[cfg(not(unix))]
+fn identity(_: &Metadata) -> [i64; 3] {
+    [0; 3]
+}
+
+type Versions = BTreeMap<PathBuf, Version>;
+
+impl Location {
+    /// What `read` gives, unless a file of these tables changes meanwhile. That error then goes
+    /// before any other, which the change may have caused.
+    pub(in crate::data) fn unless_changed<'a, T>(
+        &self,
+        sources: impl IntoIterator<Item = &'a Source>,
+        read: impl FnOnce() -> Result<T, Diagnostic>,
+    ) -> Result<T, Diagnostic> {
+        let sources = Vec::from_iter(sources);
+        let before = self.versions(&sources);
+        let result = read();
+        first_change(&before, &self.versions(&sources)).map_or(result, Err)
+    }
+
+    fn versions(&self, sources: &[&Source]) -> Versions {
+        let with_version = |path: PathBuf| {
+            // Opening a file makes a network file system ask its server, where `stat` may not.
+            let metadata = std::fs::File::open(&path).and_then(|file| file.metadata()).ok()?;
+            Some((path, Version::of(&metadata)))
+        };
+        self.paths(sources.iter().copied()).into_iter().filter_map(with_version).collect()
+    }
+}
+
+fn first_change(before: &Versions, after: &Versions) -> Option<Diagnostic> {
+    let paths = BTreeSet::from_iter(before.keys().chain(after.keys()));
+    let path = paths.into_iter().find(|path| before.get(*path) != after.get(*path))?;
+    let what = match (before.get(path), after.get(path)) {
+        (None, _) => "appeared",
+        (_, None) => "was removed",
+        (Some(old), Some(new)) if new.length < old.length => "became shorter",
+        (Some(old), Some(new)) if new.length > old.length => "became longer",
+        _ => "was changed or replaced",
+    };
+    let error = Diagnostic::error(format!("this file {what} while the data was being read"));
+    Some(
+        error
+            .in_file(path.display().to_string(), None)
+            .note("rows could have been lost, or be of two versions of the data")
+            .help("wait until the export or the copy has finished, and run the command again"),
+    )
+}
