@@ -1,5 +1,7 @@
 //! `studyc init`: a `data.toml` for a folder, and a first study that runs on it.
 
+mod simulated;
+
 use std::collections::BTreeSet;
 use std::fmt::Write as _;
 use std::io::Write as _;
@@ -11,8 +13,10 @@ use crate::base::mention::SYSTEMS;
 use crate::base::source::{Sources, Span};
 use crate::data::layouts::Standard;
 use crate::plan::{ColumnShape, Schema};
+use simulated::{has_simulated_file, simulated_files};
 
 const MOST_VARIABLES: usize = 15;
+const STAMP: &str = "# These people are made up, and every report says so.\nsimulated = true\n\n";
 
 /// Writes both files into `out`, and gives the study's path and the layout that was recognised.
 pub fn write(
@@ -22,8 +26,13 @@ pub fn write(
 ) -> Result<(PathBuf, Option<Standard>), Diagnostic> {
     let (mapping_path, study_path) = (out.join("data.toml"), out.join("first_look.study"));
     if let Some(path) = [&mapping_path, &study_path].into_iter().find(|path| path.exists()) {
-        return Err(Diagnostic::error(format!("`{}` exists already", path.display()))
-            .help("remove it, or choose another folder with `--out`"));
+        let help = match simulated_files(path) {
+            Some(_) => {
+                "keep it, since it marks the data as simulated, and choose another folder with `--out`"
+            }
+            None => "remove it, or choose another folder with `--out`",
+        };
+        return Err(Diagnostic::error(format!("`{}` exists already", path.display())).help(help));
     }
     let failure = |path: &Path, error: std::io::Error| {
         Diagnostic::error(format!("cannot use `{}`: {error}", path.display()))
@@ -39,12 +48,15 @@ pub fn write(
     };
     let span = Span::new(sources.add("studyc init", written.as_str()), 0..written.len());
     let (mapping, layout) = crate::data::guess::draft(out, &written, span)?;
-    let mapping = mapping.trim_end().to_owned() + "\n";
+    let mut mapping = mapping.trim_end().to_owned() + "\n";
     let site = Site::parse(
         sources.add(mapping_path.display().to_string(), mapping.as_str()),
         &mapping_path,
         sources,
     )?;
+    if has_simulated_file(&site) {
+        mapping.insert_str(0, STAMP);
+    }
     for (path, text) in
         [(&mapping_path, mapping), (&study_path, study(&site.mapping.schema(), layout))]
     {

@@ -1,6 +1,7 @@
 //! `studyc init`.
 
-use crate::folder::Folder;
+use crate::file_formats::zipped;
+use crate::folder::{Folder, checkout};
 use crate::layouts::{count, faers, meds, omop, synthea};
 
 #[test]
@@ -79,4 +80,49 @@ fn words_above_columns_of_other_levels_are_a_header() {
     folder.studyc(&["init", "in"]).exits(0);
     assert!(folder.read("data.toml").contains("cough = \"cough\""));
     Folder::with(&[("in/a.csv", &rows)]).studyc(&["init", "in"]).exits(1);
+}
+
+#[test]
+fn simulated_data_keeps_its_stamp_wherever_the_draft_goes() {
+    let folder = Folder::with(&[("real/people.csv", "id,sex\na,f\nb,m\n")]);
+    let population = checkout().join("studies/first_study/population.toml");
+    let population = population.to_str().unwrap();
+    folder.studyc(&["simulate", population, "--people", "50", "--out", "all/made"]).exits(0);
+    folder
+        .studyc(&["init", "all/made", "--out", "all/made"])
+        .exits(1)
+        .says("marks the data as simulated");
+    let files = ["data.toml", "people.csv", "events.csv"]
+        .map(|name| (name, folder.read(&format!("all/made/{name}"))));
+    folder.write(
+        "packed/made.zip",
+        zipped(&files.each_ref().map(|(name, text)| (*name, text.as_bytes()))),
+    );
+    // A data file of the user's own speaks only for the files that it maps.
+    folder.write("copy/people.csv", &files[1].1);
+    folder.write("copy.toml", "simulated = true\n[people]\nfile = 'copy/people.csv'\nid = 'id'");
+
+    for (data, is_simulated) in
+        [("all/made", true), ("all", true), ("packed", true), ("copy", true), ("real", false)]
+    {
+        let out = format!("drafts/{data}");
+        folder.studyc(&["init", data, "--out", &out]).exits(0);
+        let draft = folder.read(&format!("{out}/data.toml"));
+        assert_eq!(draft.contains("\nsimulated = true\n"), is_simulated, "{draft}");
+        folder.studyc(&["run", &format!("{out}/first_look.study"), "--out", &out]).exits(0);
+        let report = folder.read(&format!("{out}/first_look/report.html"));
+        assert_eq!(report.contains("Simulated data"), is_simulated, "{data}");
+    }
+}
+
+#[test]
+fn a_column_of_times_is_mapped_beside_its_date() {
+    let rows = "patient_id,test_date,test_time,waited,code\n1,2015-03-01,09:30,0:20,a\n1,2015-03-01,08:00,1:10,b\n";
+    let folder = Folder::with(&[("in/labs.csv", rows)]);
+    folder.studyc(&["init", "in"]).exits(0);
+    let draft = folder.read("data.toml");
+    assert!(
+        draft.contains("date = \"test_date\"  # guess\ntime = \"test_time\"  # guess\n"),
+        "{draft}"
+    );
 }
