@@ -71,6 +71,10 @@ pub(super) struct Course {
     pub refills: f64,
     /// The days by which the effects outlast the supply.
     pub lingers: f64,
+    /// The mean of the days by which a refill is late.
+    pub late: f64,
+    /// The rate of a new course once the last supply has run out.
+    pub restarts: f64,
 }
 
 /// Records that come at a steady rate and affect nothing.
@@ -134,6 +138,8 @@ impl Population {
                 "repeats",
                 "refills",
                 "lingers",
+                "late",
+                "restarts",
                 "recalls",
                 "at_birth",
                 "in_pregnancy",
@@ -234,13 +240,16 @@ fn hazard(section: Section, names: &Names) -> Checked<Hazard> {
 }
 
 fn course(section: Section) -> Checked<Option<Course>> {
-    let lingers = section.read("lingers", |item| item.number(0.0..=36_500.0))?;
-    if lingers.is_none() && section.read("refills", |_| Ok(()))?.is_none() {
+    let number_of_days = |key: &str| section.read(key, |item| item.number(0.0..=36_500.0));
+    let lingers = number_of_days("lingers")?.unwrap_or(0.0);
+    let late = number_of_days("late")?.unwrap_or(0.0);
+    let restarts = section.read("restarts", rate)?.unwrap_or(0.0);
+    if ["refills", "lingers", "late", "restarts"].iter().all(|key| section.get(key).is_none()) {
         return Ok(None);
     }
     let refills = section.need("refills")?.number(0.0..=0.999)?;
     let days = section.need("days")?.whole(1..=36_500)? as f64;
-    Ok(Some(Course { days, refills, lingers: lingers.unwrap_or(0.0) }))
+    Ok(Some(Course { days, refills, lingers, late, restarts }))
 }
 
 fn system(item: &Item, written: &str) -> Checked<String> {

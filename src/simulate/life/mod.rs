@@ -1,13 +1,16 @@
 //! One person's life under the model, and the records that it leaves.
 
+mod treatment;
+
 use libm::{cos, exp, log, log1p};
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
 
 use super::causes::{Cause, greatest_ratio};
-use super::model::{Coding, Course, Hazard, Measurement, Population};
+use super::model::{Coding, Hazard, Measurement, Population};
 use crate::base::day::{DAYS_A_YEAR, Day};
 use crate::base::random::unit_interval;
+use treatment::Treatment;
 
 const REFERENCE_AGE: f64 = 60.0;
 
@@ -21,8 +24,8 @@ pub(super) struct Life {
     pub levels: Vec<usize>,
     /// The age at the onset of each condition.
     onsets: Vec<Option<f64>>,
-    /// For each course of treatment, its number of supplies and the age at which its effects end.
-    courses: Vec<Option<(u32, f64)>>,
+    /// For each condition that is a treatment and has begun.
+    treatments: Vec<Option<Treatment>>,
     /// The ages at entry and at exit.
     pub observed: (f64, f64),
     /// Which conditions the mother had in the pregnancy. Empty unless she was drawn too.
@@ -47,8 +50,8 @@ pub(super) enum Part {
 #[derive(Clone, Copy)]
 enum Change {
     Onset(usize),
-    /// The effects of a course end.
-    Lapse,
+    /// The effects of a treatment end, or come back with a late refill.
+    Treatment,
     Death,
     Leaving,
 }
@@ -89,7 +92,7 @@ impl Life {
             exit: population.end,
             levels: Vec::new(),
             onsets: vec![None; population.conditions.len()],
-            courses: vec![None; population.conditions.len()],
+            treatments: vec![None; population.conditions.len()],
             observed: (0.0, 0.0),
             inherited: Vec::new(),
             random,
@@ -116,7 +119,7 @@ impl Life {
             age = at;
             match change {
                 Change::Onset(condition) => life.begin(condition, population, age),
-                Change::Lapse => {}
+                Change::Treatment => {}
                 Change::Death | Change::Leaving => {
                     (life.exit, life.observed.1) = (life.day_at(age), age);
                     life.death = matches!(change, Change::Death).then_some(life.exit);
@@ -127,17 +130,17 @@ impl Life {
     }
 
     fn begin(&mut self, condition: usize, population: &Population, age: f64) {
-        self.onsets[condition] = Some(age);
-        if let Some(Course { days, refills, lingers }) = population.conditions[condition].course {
-            let supplies = 1 + (self.exponential() / -log(refills)) as u32;
-            self.courses[condition] =
-                Some((supplies, age + (f64::from(supplies) * days + lingers) / DAYS_A_YEAR));
+        self.onsets[condition].get_or_insert(age);
+        if let Some(course) = &population.conditions[condition].course {
+            let mut treatment = self.treatments[condition].take().unwrap_or_default();
+            treatment.add_course(course, age, || self.exponential());
+            self.treatments[condition] = Some(treatment);
         }
     }
 
     pub fn has(&self, condition: usize, age: f64) -> bool {
         self.onsets[condition].is_some_and(|onset| onset <= age)
-            && self.courses[condition].is_none_or(|(_, end)| age < end)
+            && self.treatments[condition].as_ref().is_none_or(|treatment| treatment.acts_at(age))
     }
 
     pub fn is_under(&self, cause: Cause, age: f64) -> bool {
@@ -165,23 +168,34 @@ impl Life {
     }
 
     fn next_change(&mut self, population: &Population, age: f64) -> Option<(f64, Change)> {
-        let to_come =
-            population.conditions.iter().enumerate().filter(|(at, _)| self.onsets[*at].is_none());
-        let mut possible: Vec<_> =
-            to_come.map(|(at, condition)| (&condition.hazard, age, Change::Onset(at))).collect();
+        // Each with its hazard, its baseline rate, and the age from which it can happen.
+        let mut possible = Vec::new();
+        for (at, condition) in population.conditions.iter().enumerate() {
+            let hazard = &condition.hazard;
+            match (&condition.course, &self.treatments[at]) {
+                _ if self.onsets[at].is_none() => {
+                    possible.push((Change::Onset(at), hazard, hazard.rate, age))
+                }
+                (Some(course), Some(treatment)) if course.restarts > 0.0 => {
+                    let from = age.max(treatment.runs_out);
+                    possible.push((Change::Onset(at), hazard, course.restarts, from))
+                }
+                _ => {}
+            }
+        }
         for (hazard, change) in
             [(&population.death, Change::Death), (&population.leaving, Change::Leaving)]
         {
-            possible
-                .extend(hazard.as_ref().map(|hazard| (hazard, age.max(self.observed.0), change)));
+            let from = age.max(self.observed.0);
+            possible.extend(hazard.as_ref().map(|hazard| (change, hazard, hazard.rate, from)));
         }
-        let ends = self.courses.iter().flatten().map(|(_, end)| *end).filter(|end| *end > age);
-        let lapse = ends.reduce(f64::min).map(|end| (end, Change::Lapse));
+        let treatments = self.treatments.iter().flatten();
+        let of_treatment = treatments.filter_map(|it| it.next_change(age)).reduce(f64::min);
         let times = possible
             .into_iter()
-            .map(|(hazard, from, change)| (from + self.wait(hazard, from), change));
+            .map(|(change, hazard, rate, from)| (from + self.wait(hazard, rate, from), change));
         times
-            .chain(lapse)
+            .chain(of_treatment.map(|at| (at, Change::Treatment)))
             .filter(|(at, _)| at.is_finite())
             .min_by(|one, other| one.0.total_cmp(&other.0))
     }
@@ -192,10 +206,10 @@ impl Life {
     }
 
     /// Years until the event, by inverting the cumulative hazard.
-    fn wait(&mut self, hazard: &Hazard, age: f64) -> f64 {
+    fn wait(&mut self, hazard: &Hazard, rate: f64, age: f64) -> f64 {
         let ratio = self.ratio(hazard, age);
         let at_constant_rate =
-            self.exponential() / (hazard.rate * ratio * exp(hazard.slope * (age - REFERENCE_AGE)));
+            self.exponential() / (rate * ratio * exp(hazard.slope * (age - REFERENCE_AGE)));
         if hazard.slope == 0.0 {
             at_constant_rate
         } else {
@@ -208,11 +222,13 @@ impl Life {
         let mut records = Vec::new();
         for (position, condition) in population.conditions.iter().enumerate() {
             let Some(onset) = self.onsets[position] else { continue };
-            let supplies = self.courses[position].map_or(1, |(supplies, _)| supplies);
-            let years = condition.course.as_ref().map_or(0.0, |course| course.days / DAYS_A_YEAR);
+            let due = match &self.treatments[position] {
+                Some(treatment) => treatment.supplies.clone(),
+                None => vec![onset],
+            };
             let (entry, exit) = self.observed;
-            let due = (0..supplies).map(|supply| onset + f64::from(supply) * years);
             for age in due
+                .into_iter()
                 .filter(|age| (entry..exit).contains(age))
                 .chain(self.arrivals(onset, condition.repeats))
             {
