@@ -157,9 +157,10 @@ impl Compiler<'_> {
                         .help("name the date that you mean, such as `death` or `index + 1 year`"),
                 );
             }
-            self.fits(date, member.span, cohort).map(|()| date)
+            self.fits(date, member.span, cohort).map(|()| Located { node: date, span: member.span })
         });
-        cohort.ends = all(dates)?;
+        cohort.until = all(dates)?;
+        cohort.ends = cohort.until.iter().map(|date| date.node).collect();
         let index = self.index();
         for date in &cohort.ends {
             if let Op::Call { function: Function::Shift(step), arguments } = &self.node(*date).op
@@ -326,7 +327,6 @@ impl Compiler<'_> {
 }
 
 fn open_cohort(naming: Naming, span: Option<Span>, parent: Option<CohortId>) -> Cohort {
-    let (criteria, ends, horizons) = Default::default();
     Cohort {
         naming,
         span,
@@ -334,8 +334,10 @@ fn open_cohort(naming: Naming, span: Option<Span>, parent: Option<CohortId>) -> 
         index: None,
         index_span: None,
         is_indexed: false,
-        criteria,
-        ends,
-        horizons,
+        criteria: Vec::new(),
+        ends: Vec::new(),
+        until: Vec::new(),
+        horizons: Vec::new(),
+        at_current_age: Default::default(),
     }
 }

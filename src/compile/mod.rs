@@ -19,6 +19,7 @@ mod inference;
 mod links;
 mod logic;
 mod lookup;
+mod mapped_age;
 mod names;
 mod options;
 mod origins;
@@ -171,6 +172,7 @@ impl<'a> Compiler<'a> {
         keeps_unused: bool,
     ) -> Plan {
         self.collect_used(program, keeps_unused);
+        self.advance_mapped_age();
         Plan {
             title: program.header.title.clone(),
             description: program.header.description.clone(),

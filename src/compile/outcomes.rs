@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::expressions::Scope;
-use super::value::Value;
+use super::value::{Member, Value};
 use super::{Compiler, settings};
 use crate::base::day::Step;
 use crate::base::diagnostic::Diagnostic;
@@ -33,15 +33,20 @@ impl Compiler<'_> {
                     .help("say which events count, as in `event: stroke`"),
             );
         }
-        let (written, (risk_from, risk_to)) = (events??, risk?);
-        let competing = match competing {
-            Some(events) => Some(self.first_in_follow_up(events?)),
-            None => None,
-        };
-        let event = self.first_in_follow_up(written);
+        let listed_events = events??;
+        let (risk_from, risk_to) = risk?;
+        let listed_competitors = competing.unwrap_or(Some(Vec::new()))?;
+        let written = self.any_of(&listed_events);
+        let competing = (!listed_competitors.is_empty()).then(|| {
+            let events = self.any_of(&listed_competitors);
+            self.first_in_follow_up(events, risk_from)
+        });
+        let event = self.first_in_follow_up(written, risk_from);
         Some(Value::Outcome(Rc::new(self.at_risk(FollowUpRequest {
             naming,
             written,
+            listed_events,
+            listed_competitors,
             event,
             competing,
             risk_from,
@@ -49,15 +54,22 @@ impl Compiler<'_> {
         }))))
     }
 
-    /// Several values mean whichever comes first.
-    fn outcome_events(&mut self, setting: &Setting) -> Option<NodeId> {
+    fn outcome_events(&mut self, setting: &Setting) -> Option<Vec<Located>> {
         let members = self.members(&setting.values, &Scope::default())?;
-        let events = super::all(
-            members.iter().map(|member| self.as_dated_events(&member.value, member.span)),
-        )?;
-        let events =
-            if let [only] = events[..] { only } else { self.add(Op::Union(events), Type::Events) };
-        self.refuse_now(events, setting.values_span()).map(|()| events)
+        super::all(members.iter().map(|Member { value, span, .. }| {
+            let node = self.as_dated_events(value, *span)?;
+            self.refuse_now(node, *span).map(|()| Located { node, span: *span })
+        }))
+    }
+
+    /// Several values mean whichever comes first.
+    fn any_of(&mut self, listed: &[Located]) -> NodeId {
+        match listed {
+            [only] => only.node,
+            _ => {
+                self.add(Op::Union(listed.iter().map(|events| events.node).collect()), Type::Events)
+            }
+        }
     }
 
     fn risk(&mut self, setting: &Setting) -> Option<(Step, Option<Step>)> {
@@ -70,21 +82,21 @@ impl Compiler<'_> {
             _ => None,
         };
         match bounds {
-            Some((Some(from), to)) if from.amount() > 0 => Some((from, to)),
+            Some((Some(from), to)) if from.amount() >= 0 => Some((from, to)),
             _ if self.diagnostics.len() > earlier_faults => None,
             _ => self.fail(
-                Diagnostic::error("`risk:` takes a window that starts after index")
+                Diagnostic::error("`risk:` takes a window that starts on or after index")
                     .at(expr.span)
-                    .note("follow-up starts on the day after index")
-                    .help("write it as `1 to 30 days after index`"),
+                    .help("write it as `1 to 30 days after index`")
+                    .help("to count the index day too, write `0 to 30 days after index`"),
             ),
         }
     }
 
-    fn first_in_follow_up(&mut self, events: NodeId) -> NodeId {
+    fn first_in_follow_up(&mut self, events: NodeId, risk_from: Step) -> NodeId {
         let index = self.index();
-        let (start, exit) =
-            (self.shift(index, Step::Days(1)), self.add(Op::Entry(EntryField::Exit), Type::Date));
+        let start = self.shift(index, follow_up_from(risk_from));
+        let exit = self.add(Op::Entry(EntryField::Exit), Type::Date);
         let events = self.window(events, Relation::Between(start, exit), false);
         let first = self.add(Op::Pick { events, which: Which::Nth(1) }, Type::Event);
         self.start_of(first)

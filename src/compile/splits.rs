@@ -21,6 +21,7 @@ impl Compiler<'_> {
             }
             self.fits_frame(events, *span, frame)
         }))?;
+        frame.split_spans = members.iter().map(|member| member.span).collect();
         Some(())
     }
 
@@ -85,6 +86,13 @@ impl Compiler<'_> {
                 .map(|column| column.naming.label.clone())
                 .collect(),
         )
+    }
+
+    /// Whether a variable can change on days at which follow-up is not cut.
+    pub(super) fn is_stale(&self, variable: NodeId, frame: &FrameRequest) -> bool {
+        let split_on = self.sources_of(frame.splits.clone());
+        let users = self.extraction.graph.reachable([variable]);
+        users.into_iter().any(|id| self.cuts_for(id, &split_on).is_none())
     }
 
     /// The days on which a node can change through its own use of `now`, each as some events and

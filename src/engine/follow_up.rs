@@ -4,7 +4,7 @@ use super::cohorts::Entries;
 use super::domain::Domain;
 use crate::base::day::{Day, Step};
 use crate::frame::{Ending, TimeAtRisk};
-use crate::plan::{CohortId, Extraction, FollowUpRequest, FrameRequest};
+use crate::plan::{CohortId, Extraction, FollowUpRequest, FrameRequest, follow_up_from};
 
 /// At least one for each entry, in order.
 #[derive(Default)]
@@ -55,7 +55,7 @@ pub(super) fn time_at_risk(
     let planned = closes.or_else(|| horizons.iter().map(|step| index.plus(*step)).min());
     let end = [event, competing, closes].into_iter().flatten().fold(exit, Day::min);
     let ending = match Some(end) {
-        _ if exit <= index => Ending::NoTimeAtRisk,
+        _ if exit < index.plus(follow_up_from(outcome.risk_from)) => Ending::NoTimeAtRisk,
         _ if end < opens => Ending::BeforeWindow,
         day if day == event => Ending::Event,
         day if day == competing => Ending::Competing,

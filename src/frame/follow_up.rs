@@ -26,7 +26,7 @@ pub enum Ending {
     Event,
     Competing,
     Censored,
-    /// Follow-up ended on or before index.
+    /// Follow-up ended before its first day.
     NoTimeAtRisk,
     /// Follow-up ended, or the event came, before the `risk:` window opened.
     BeforeWindow,

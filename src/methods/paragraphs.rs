@@ -30,7 +30,10 @@ pub fn paragraphs(plan: &Plan, policy: Policy) -> Vec<String> {
         let competing = own.competing.map_or("", |_| ", with a competing event");
         format!("The outcome “{}” was {}{competing}.", own.naming.label, words.of_outcome(own))
     });
-    paragraphs.push(Vec::from_iter(lists.into_iter().chain(outcomes)).join(" "));
+    let age = (!extraction.as_written.is_empty()).then(|| {
+        "Age at index was the recorded age, plus the whole years since the day on which that was true.".to_owned()
+    });
+    paragraphs.push(Vec::from_iter(lists.into_iter().chain(age).chain(outcomes)).join(" "));
     let analyses = Vec::from_iter(plan.outline.iter().filter_map(|part| {
         if let Part::Analysis(at) = part { Some(&plan.analyses[*at]) } else { None }
     }));

@@ -24,6 +24,10 @@ pub struct Extraction {
     pub scan_names: BTreeMap<NodeId, String>,
     /// The scans of systems that have no dates.
     pub undated_scans: BTreeSet<NodeId>,
+    /// The scans whose events have an end that is known when they start.
+    pub scans_with_stated_ends: BTreeSet<NodeId>,
+    /// The inverse of every [`Cohort::at_current_age`].
+    pub as_written: BTreeMap<NodeId, NodeId>,
     /// What the compiler took on trust, for the run to verify against the rows.
     pub assumptions: Vec<(Assumption, Span)>,
     pub seed: u64,
@@ -48,8 +52,19 @@ pub struct Cohort {
     pub criteria: Vec<Criterion>,
     /// The dates whose earliest is `exit`, besides the parent's exit.
     pub ends: Vec<NodeId>,
+    /// Those of `ends` that `until:` lists.
+    pub until: Vec<Located>,
     /// Each `until: index + step`: the length that follow-up was planned to have.
     pub horizons: Vec<Step>,
+    /// Where `age` is a column: for each node that reads it, the one that reads the age at index.
+    pub at_current_age: Arc<BTreeMap<NodeId, NodeId>>,
+}
+
+/// A node, and where the study writes it.
+#[derive(Debug, Clone, Copy)]
+pub struct Located {
+    pub node: NodeId,
+    pub span: Span,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -88,6 +103,8 @@ pub struct FrameRequest {
     pub sampled_by: Option<usize>,
     /// Follow-up is cut into pieces at the starts of these events, and after their ends.
     pub splits: Vec<NodeId>,
+    /// Where each of those is named.
+    pub split_spans: Vec<Span>,
     /// And at the starts of these, on which windows on `now` open or close.
     pub cuts: BTreeSet<NodeId>,
     pub columns: Vec<ColumnRequest>,
@@ -154,12 +171,15 @@ impl ItemSource {
     }
 }
 
-/// An `outcome`: its first event, from the day after index to exit.
+/// An `outcome`: its first event, from the start of follow-up to exit.
 #[derive(Debug, Clone)]
 pub struct FollowUpRequest {
     pub naming: Naming,
     /// The events as the study wrote them.
     pub written: NodeId,
+    /// What `event:` and `competing:` list.
+    pub listed_events: Vec<Located>,
+    pub listed_competitors: Vec<Located>,
     /// Dates within follow-up.
     pub event: NodeId,
     pub competing: Option<NodeId>,
@@ -190,13 +210,46 @@ pub enum Assumption {
 }
 
 impl Cohort {
+    /// The node as it is for this cohort's entries.
+    pub fn adapt(&self, node: NodeId) -> NodeId {
+        self.at_current_age.get(&node).copied().unwrap_or(node)
+    }
+
     pub fn roots(&self) -> impl Iterator<Item = NodeId> {
         let tests = self.criteria.iter().map(|criterion| criterion.test);
         self.index.map(|index| index.events).into_iter().chain(tests).chain(self.ends.clone())
     }
 }
 
+impl FollowUpRequest {
+    pub fn roots_mut(&mut self) -> impl Iterator<Item = &mut NodeId> {
+        [&mut self.event].into_iter().chain(&mut self.competing)
+    }
+
+    pub fn counts_index_day(&self) -> bool {
+        self.risk_from == Step::ZERO
+    }
+}
+
+/// Follow-up starts on the day after index, unless the `risk:` window holds the index day.
+pub fn follow_up_from(risk_from: Step) -> Step {
+    Step::Days(risk_from.amount().min(1))
+}
+
 impl FrameRequest {
+    pub fn replace_roots(&mut self, other: impl Fn(NodeId) -> NodeId) {
+        let columns = self.columns.iter_mut().map(|column| &mut column.node);
+        let sources = self.items.iter_mut().flat_map(|items| &mut items.sources);
+        let items = sources.map(|source| match source {
+            ItemSource::Named { events, .. } | ItemSource::CodesOf { events, .. } => events,
+        });
+        let outcome = self.follow_up.iter_mut().flat_map(FollowUpRequest::roots_mut);
+        for node in columns.chain(items).chain(outcome).chain(&mut self.splits) {
+            *node = other(*node);
+        }
+        self.cuts = self.cuts.iter().copied().map(other).collect();
+    }
+
     pub fn roots(&self) -> impl Iterator<Item = NodeId> {
         let items = self.items.iter().flat_map(|items| &items.sources).map(ItemSource::events);
         let outcome = self.follow_up.iter().flat_map(|o| [Some(o.event), o.competing]).flatten();
@@ -219,6 +272,19 @@ impl Extraction {
     pub fn lineage(&self, id: CohortId) -> impl Iterator<Item = &Cohort> {
         std::iter::successors(Some(&self.cohorts[id.0]), |below| {
             Some(&self.cohorts[below.parent?.0])
+        })
+    }
+
+    /// Whether an analysis has the cohort's index day among its days at risk.
+    pub fn counts_index_day(&self, cohort: &Cohort) -> bool {
+        let frames = self.frames.iter().filter(|frame| {
+            frame.follow_up.as_ref().is_some_and(FollowUpRequest::counts_index_day)
+        });
+        frames.flat_map(|frame| &frame.cohorts).any(|id| {
+            let mut lineage = self.lineage(*id);
+            let found =
+                lineage.find(|above| above.naming == cohort.naming || above.index.is_some());
+            found.is_some_and(|above| above.naming == cohort.naming)
         })
     }
 

@@ -125,6 +125,11 @@ impl Graph {
         self.known.get(&(op, kind)).copied()
     }
 
+    /// Inputs first.
+    pub fn ids(&self) -> impl Iterator<Item = NodeId> + use<> {
+        (0..self.nodes.len() as u32).map(NodeId)
+    }
+
     pub fn node_count(&self) -> usize {
         self.nodes.len()
     }

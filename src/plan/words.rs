@@ -47,18 +47,26 @@ impl<'a> Words<'a> {
         let determiner = if graph[outcome.written].kind == Type::Event { "a" } else { "the first" };
         let when = match (outcome.risk_from, outcome.risk_to) {
             (Step::Days(1), None) => "during follow-up".to_owned(),
+            (Step::ZERO, to) => {
+                format!("{} the index date, which is a day at risk", offsets(Some(Step::ZERO), to))
+            }
             (from, to) => format!("{} the index date, during follow-up", offsets(Some(from), to)),
         };
         format!("{}, {when}", self.of_events(outcome.written, determiner))
     }
 
+    fn as_written(&self, id: NodeId) -> NodeId {
+        self.extraction.as_written.get(&id).copied().unwrap_or(id)
+    }
+
     fn op(&self, id: NodeId) -> &'a Op {
-        &self.extraction.graph[id].op
+        &self.extraction.graph[self.as_written(id)].op
     }
 
     fn part(&self, id: NodeId) -> String {
         let words = self.spell(id);
-        let named = self.extraction.definitions.iter().find(|(_, node)| *node == id);
+        let named =
+            self.extraction.definitions.iter().find(|(_, node)| *node == self.as_written(id));
         match named {
             Some((naming, _)) if words.len() > LONGEST_INLINE => format!("“{}”", naming.label),
             _ => words,

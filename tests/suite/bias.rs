@@ -27,9 +27,11 @@ value = "value"
 
 const COMMON: &str = "
 codes dm = dx[dm]  codes statin = dx[statin]  codes mi = dx[mi]  codes stay = dx[stay]  codes lab = dx[lab]
-define courses = episodes(statin, gap: 30 days)
+define courses = episodes(statin, grace: 30 days)
+define bridged = episodes(statin, gap: 30 days)
 define later(x) = x after index
 outcome attack = mi
+outcome early_death { event: death  risk: 0 to 30 days after index }
 outcome late_attack { event: mi  risk: 181 to 730 days after index }
 cohort ill { index: first(dm) }
 cohort fixed { index: 2015-01-01 }
@@ -70,11 +72,26 @@ fn sound_designs_pass() {
         adjust (lab before index) where value > min((lab before this).value)
         adjust stay where end < index, end_of(stay) before index, transplanted before index
         adjust statin before earliest(first(mi), index), observed(index - 1 year, index)
-        adjust (statin during stay) before index, days_between(last(episodes(statin before index)).end, index)
+        adjust (statin during stay) before index, days_between(earliest(last(episodes(stay before index)).end, index), index)
+        adjust episodes(statin, gap: 1 day) covering index, episodes(statin before index, gap: 30 days) covering index
+        adjust bridged covering index - 30 days, bridged before index, index during courses, statin before earliest(index, exit)
         cohort: { index: first(dm 30 to 365 days after dm) }
         cohort: { index: nth(dm, 2)  require "Twice": count(dm) >= 2 }
-        cohort: { index: first(end_of(stay))  until: last(statin) }
-        cohort: { index: first(end_of(courses)) + 30 days }
+        cohort: { index: first(end_of(stay))  until: first(statin after index) - 1 day, index + 1 year, 2020-01-01, transplanted }
+        cohort: { index: first(statin)  until: first(courses covering index).end, last(courses covering index).end }
+        cohort: { index: first(statin)  until: first(bridged covering index).end + 30 days, first(end_of(bridged) after index) + 30 days }
+        cohort: { index: first(statin)  until: last(bridged on or before index).end + 30 days, first(bridged where end >= index).end + 30 days }
+        cohort: { index: first(statin)  until: first(episodes(statin, gap: 3 months) covering index).end + 3 months }
+        cohort: { index: first(dm)  until: if statin on index then first(stay after index) else birth + 80 years }
+        cohort: { index: first(dm)  until: first(stay on or after index).end, last(observation).end, last(lab before index) + 1 year }
+        cohort: { index: first(dm)  until: first(statin from index to index + 1 year)  exclude "Gone": exit <= index }
+        cohort c { index: first(dm)  until: last(statin) }⏎analysis a = describe { cohort: c  variables: days_between(index, exit) }
+        outcome o { event: end_of(courses), mi before exit  competing: mi 30 to 365 days after mi }⏎analysis a = incidence { cohort: ill  outcome: o }
+        cohort c { index: first(mi)  require "Treated": statin on index }⏎analysis a = cox { cohort: c  outcome: early_death  exposure: statin before index  adjust: stay on index }
+        outcome o { event: death, dm after index, end_of(dm)  risk: on or after index }⏎analysis a = survival { cohort: ill  outcome: o }
+        analysis a = cox { cohort: ill  outcome: attack  split: bridged, last(statin)  exposure: statin before now }
+        cohort: { index: first(end_of(bridged)) + 30 days }
+        cohort: { index: first(end_of(courses)) + 1 day }
         cohort: { index: each(mi not within 28 days after mi) }
         cohort: { index: first_eligible(statin)  exclude "Used": statin within 1 year before index }
         cohort: { index: first(dm) + 6 months  require "Treated": statin within 6 months after first(dm) }
@@ -125,7 +142,36 @@ fn biased_designs_are_refused() {
         adjust (lab before index) where (lab after this)
         adjust statin during (stay covering index)
         adjust days_between(index, first(courses covering index).end)
-        adjust end_of(courses) before index
+        adjust end_of(bridged) before index
+        adjust days_between(index, last(episodes(stay on or before index)).end)
+        adjust bridged covering index
+        adjust index during bridged
+        adjust (mi during bridged) before index
+        adjust last(bridged before index).end >= index
+        adjust episodes(bridged or stay) on index
+        adjust episodes(statin, grace: 30 days, gap: 2 days) covering index
+        split bridged covering now
+        split now during bridged
+        cohort: { index: first(dm)  exclude "Treated": bridged covering index }
+        cohort: { index: first(statin)  until: last(statin) + 30 days }
+        cohort: { index: first(statin)  until: first(bridged covering index).end }
+        cohort: { index: first(statin)  until: first(bridged covering index).end + 28 days }
+        cohort: { index: first(statin)  until: first(courses covering index).end - 1 day }
+        cohort: { index: first(statin)  until: last(courses).end }
+        cohort: { index: first(dm)  until: death - 30 days }
+        cohort: { index: first(dm)  until: if statin then first(statin) else index + 1 year }
+        cohort: { index: first(dm)  until: latest(index + 1 year, first(statin)) }
+        cohort p { index: first(dm)  until: last(lab) }⏎cohort c from p { index: index + 1 year }⏎analysis a = survival { cohort: c  outcome: attack }
+        cohort c { index: first(dm)  until: last(lab) }⏎analysis m = match { cohort: c  exposure: sex  on: age }⏎analysis a = incidence { cohort: m  outcome: attack }
+        outcome o { event: mi  competing: last(statin) + 30 days }⏎analysis a = survival { cohort: ill  outcome: o }
+        outcome o = end_of(bridged)⏎analysis a = survival { cohort: ill  outcome: o }
+        analysis a = cox { cohort: ill  outcome: attack  split: last(statin)  exposure: days_between(index, now) > 1 }
+        analysis s = risk_sets { cohort: ill  outcome: attack }⏎analysis a = logistic { cohort: s  outcome: case  exposure: bridged covering index }
+        outcome o { event: dx  risk: 0 to 30 days after index }⏎analysis a = survival { cohort: ill  outcome: o }
+        outcome o { event: mi  competing: dm or stay  risk: on index }⏎analysis a = survival { cohort: ill  outcome: o }
+        cohort c { index: first(stay)  require "Cause": mi on index }⏎outcome o { event: mi  risk: on or after index }⏎analysis a = survival { cohort: c  outcome: o }
+        outcome o { event: mi  risk: 0 to 30 days after index }⏎analysis a = cox { cohort: ill  outcome: o  exposure: sex  adjust: mi on or before index }
+        analysis a = cox { cohort: ill  outcome: early_death  exposure: statin within 1 day after index }
         adjust days_between(index, exit)
         adjust missing(death)
         adjust transplanted
@@ -214,7 +260,15 @@ fn each_refusal_explains_itself_and_its_mended_line_compiles() {
         cohort: { index: first(dm)  require "Seen": observed(index, index + 1 year) }
         cohort: { index: last(dm) }
         cohort: { index: first(dm 30 to 365 days before dm) }
-        cohort: { index: first(end_of(courses)) }
+        cohort: { index: first(end_of(bridged)) }
+        split episodes(statin, gap: 30 days) covering now
+        cohort: { index: first(statin)  until: first(episodes(statin, lasting: 90 days, gap: 1 month) covering index).end }
+        cohort: { index: first(statin)  until: last(statin) + 30 days }
+        cohort: { index: first(statin)  until: last(lab or stay) }
+        cohort: { index: first(dm)  until: death - 30 days }
+        outcome o = mi 30 to 365 days before mi⏎analysis a = survival { cohort: ill  outcome: o }
+        outcome o { event: mi  competing: statin not within 1095 days before stay }⏎analysis a = survival { cohort: ill  outcome: o }
+        outcome o { event: dm or death  risk: 0 to 30 days after index }⏎analysis a = survival { cohort: ill  outcome: o }
         analysis m = match { cohort: ill  exposure: sex  propensity: stay or lab }⏎analysis a = survival { cohort: m  outcome: attack }
         analysis s = risk_sets { cohort: ill  outcome: attack }⏎analysis a = logistic { cohort: s  outcome: case  exposure: statin }
         define event = mi within 1 year after index⏎analysis a = logistic { cohort: ill  outcome: event  exposure: sex }
@@ -236,6 +290,7 @@ fn each_refusal_explains_itself_and_its_mended_line_compiles() {
 fn misuse_of_the_settings_for_follow_up_is_explained() {
     let cases = r#"
         adjust statin before now
+        analysis a = cox { cohort: ill  outcome: early_death  exposure: statin on or before index }
         analysis a = cox { cohort: ill  outcome: attack  split: stay  exposure: statin before now }
         split days_between(index, now) > 365
         analysis a = cox { cohort: ill  outcome: attack  split: stay before now  exposure: sex }
@@ -248,7 +303,7 @@ fn misuse_of_the_settings_for_follow_up_is_explained() {
         analysis m = match { cohort: ill  exposure: sex  propensity: age  caliper: 0 }
         analysis m = match { cohort: ill  exposure: sex  on: age }⏎analysis a = describe { cohort: m, fixed  variables: age }
         analysis m = match { cohort: ill  exposure: sex  on: age }⏎analysis a = risk_sets { cohort: m  outcome: attack }
-        analysis w = weight { cohort: ill  exposure: sex  on: age }⏎analysis a = describe { cohort: w  variables: age }
+        analysis w = weight { cohort: ill  exposure: sex  on: age }⏎analysis a = network { cohort: w  items: mi, stay }
         analysis s = risk_sets { cohort: ill  outcome: attack }⏎analysis a = cox { cohort: s  outcome: attack  exposure: sex }
         adjust age  vary: 180 days
         adjust age  vary: washout = 180 days

@@ -42,13 +42,51 @@ fn a_window_on_now_holds_on_exactly_its_days() {
     assert_eq!(days_exposed("now > index + 65 days"), (40.0, 1));
     // Days 13 to 15, 18 to 20, and 63 to 65.
     assert_eq!(days_exposed("dx[T] 3 to 5 days before now"), (9.0, 0));
-    // Days 10 to 18, 60 to 63, 99 and 100.
+    // Days 10 to 20, 60 to 65, 99 and 100.
     assert_eq!(
-        days_exposed("episodes(dx[T], lasting: 4 days, gap: 2 days) covering now"),
-        (15.0, 0)
+        days_exposed("episodes(dx[T], lasting: 4 days, grace: 2 days) covering now"),
+        (19.0, 0)
     );
     // 11 January to 15 February, 2 to 11 March, and 10 April.
     assert_eq!(days_exposed("dx[T] within 1 month before now"), (47.0, 1));
+}
+
+#[test]
+fn a_risk_window_from_day_0_has_the_index_day_at_risk() {
+    let folder = unmasked(&[
+        (2, "a,,", "Y0"),
+        (1, "b,,", "Y0"),
+        (1, "b,,", "Y9"),
+        (3, "b,,", "Y31"),
+        (1, "a,,", ""),
+    ]);
+    let found = results(
+        &folder,
+        "outcome early { event: dx[Y]  risk: 0 to 30 days after index }
+         cohort brief from c { until: index }
+         analysis share = proportion { cohort: c  outcome: early }
+         analysis rate = incidence { cohort: c  outcome: early }
+         analysis one_day = incidence { cohort: brief  outcome: early }
+         analysis pieces = incidence { cohort: c  outcome: early  split: new_year  by: year(now) }
+         analysis curve = survival { cohort: c  outcome: early  at: 1 day, 30 days }
+         analysis hazard = cox { cohort: c  outcome: early  exposure: arm }
+         analysis sets = risk_sets { cohort: c  outcome: early  ratio: 10 }
+         analysis table = describe { cohort: c  variables: early }
+         expect share.groups[\"all\"].percent = 50.0
+         expect table.summary[\"early\"].n = 4
+         # Three are at risk for 1 day, one for 10 days, and four for 31.
+         expect rate.rates[\"all\"].person_years = 0.375086
+         expect one_day.events = 3
+         expect one_day.n = 8
+         expect pieces.rates[\"2009\"].events = 3
+         expect pieces.rates[\"2009\"].person_years = 0.021903
+         expect curve.curve[\"all / 0 days\"].risk = 0.375
+         expect curve.risk[\"all / 30 days\"].risk = 0.500
+         expect hazard.events = 4
+         expect sets.sets = 4",
+    );
+    assert_eq!(found["rate"]["values"]["n_not_at_risk"], 0);
+    assert_prints(&folder, "which is a day at risk");
 }
 
 #[test]
@@ -62,8 +100,8 @@ fn a_control_is_at_risk_on_the_day_of_its_case_which_becomes_its_index() {
          analysis t = describe { cohort: s  variables: day  by: case }",
     );
     assert_eq!(cells(&found["s"]["values"], &["events", "sets", "controls"]), json!([3, 2, 5]));
-    // Three controls on day 10, one of them the later case, and two on day 20.
-    assert_eq!(cells(row(&found["t"], "summary", "day / no"), &["n", "mean"]), json!([5, 14]));
+    // Three controls on day 10, one of them the later case, and two on day 20. The sets weigh alike.
+    assert_eq!(cells(row(&found["t"], "summary", "day / no"), &["n", "mean"]), json!([5, 15]));
     assert_prints(&folder, "no control are left out");
 }
 

@@ -1,6 +1,6 @@
 //! The refusals of an index that is known only later, and the better index for each.
 
-use super::culprits::Form;
+use super::culprits::{Form, Trace};
 use super::{Part, Review, Suspect};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::Span;
@@ -23,36 +23,70 @@ impl Review<'_, '_> {
         let error = Diagnostic::error(format!("immortal time: the index of `{}` is known only after follow-up has begun", cohort.naming.name))
             .label(span, when)
             .note("Whether a day is someone's index here depends on their future. Follow-up then holds time in which the outcome could not have happened, or would have moved the index.");
-        let compiler = self.compiler;
-        let is_late_last = |node: NodeId| {
-            matches!(self.op(node), Op::Pick { which: Which::Last, .. })
+        let text = self.written(span);
+        let is_one_date = cohort.index.is_some_and(|index| index.rule == IndexRule::Date);
+        self.close(match self.earlier_record(span, reach) {
+            Some((advice, at, text)) => error.edit(advice, at, text),
+            None if is_one_date && day < UNBOUNDED => {
+                error.edit("move the index to the day when it is known", span, self.delayed(span, day))
+            }
+            None if text.contains("latest") => error.help("`latest` skips a date that never comes; require each of its dates, as in `require \"Diagnosed\": A`"),
+            None => error.help("give everyone an index that is known on its day, as in `first(A)` or `latest(first(A), 2010-01-01)` where A is required"),
+        })
+    }
+
+    /// A `last` under `span` that depends on later records, and the events that it is of.
+    pub(super) fn late_last(&self, span: Span, reach: &Reach) -> Option<(Span, Span)> {
+        let (at, trace) = self.compiler.written_as(span, |trace, node| {
+            trace.form == Form::Enclosing
+                && matches!(self.op(node), Op::Pick { which: Which::Last, .. })
+                && self.compiler.node_at(trace.parts[0]) != Some(node)
                 && reach.of(node) > self.deadline
-        };
-        let last = compiler
-            .written_as(span, |trace, node| trace.form == Form::Enclosing && is_late_last(node));
-        let backward = compiler.written_as(span, |trace, node| {
+        })?;
+        Some((at, trace.parts[0]))
+    }
+
+    /// For a day that a later record decides: the advice, and the edit that takes a record which is
+    /// known on its day.
+    pub(super) fn earlier_record(
+        &self,
+        span: Span,
+        reach: &Reach,
+    ) -> Option<(&'static str, Span, String)> {
+        if let Some((at, events)) = self.late_last(span, reach) {
+            let first = format!("first({})", self.written(events));
+            return Some(("take the first, which is known on its day", at, first));
+        }
+        let (at, trace) = self.compiler.written_as(span, |trace, node| {
             trace.form == Form::Narrowed
                 && trace.parts.len() == 2
                 && trace.unwindowed == trace.parts.first().copied()
                 && matches!(self.op(node), Op::Window { relation: Relation::Near { to: Some(to), anchor, .. }, negated: false, .. } if to.amount() < 0 && !reach.is_sure(*anchor))
-        });
+        })?;
+        let between = Span { start: trace.parts[0].end, end: trace.parts[1].start, ..at };
+        let [early, late] = [0, 1].map(|part| self.written(trace.parts[part]));
+        let window = self.written(between).replace("before", "after");
+        Some(("take the event that confirms it", at, format!("{late} {window} {early}")))
+    }
+
+    /// The date or the events at `span`, so many days later.
+    pub(super) fn delayed(&self, span: Span, days: i64) -> String {
         let text = self.written(span);
-        self.close(match (last, backward, cohort.index.map(|index| index.rule)) {
-            (Some((at, trace)), ..) => {
-                error.edit("take the first, which is known on its day", at, format!("first({})", self.written(trace.parts[0])))
-            }
-            (_, Some((at, trace)), _) => {
-                let between = Span { start: trace.parts[0].end, end: trace.parts[1].start, ..at };
-                let [early, late] = [0, 1].map(|part| self.written(trace.parts[part]));
-                let window = self.written(between).replace("before", "after");
-                error.edit("start at the event that confirms it", at, format!("{late} {window} {early}"))
-            }
-            (.., Some(IndexRule::Date)) if day < UNBOUNDED => {
-                error.edit("move the index to the day when it is known", span, format!("{text} + {day} days"))
-            }
-            _ if text.contains("latest") => error.help("`latest` skips a date that never comes; require each of its dates, as in `require \"Diagnosed\": A`"),
-            _ => error.help("give everyone an index that is known on its day, as in `first(A)` or `latest(first(A), 2010-01-01)` where A is required"),
-        })
+        let trace = self.compiler.traces.get(&span);
+        if let Some(Trace { form: Form::Operator, parts, .. }) = trace
+            && let [unmoved, _] = parts[..]
+            && let Some(node) = self.compiler.node_at(span)
+            && let Op::Call { function: Function::Shift(step), .. }
+            | Op::Move { to: Destination::By(step), .. } = self.op(node)
+            && step.day_range().0 == -days
+        {
+            return self.written(unmoved);
+        }
+        let binds_loosely = text.starts_with("if ")
+            || text.contains(" or ") && trace.is_some_and(|trace| trace.form == Form::Operator)
+            || trace.is_some_and(|trace| trace.form == Form::Narrowed);
+        let step = plural(days.unsigned_abs(), "day").replace(',', "");
+        if binds_loosely { format!("({text}) + {step}") } else { format!("{text} + {step}") }
     }
 
     pub(super) fn index_before_parent(&self, span: Span, parent: &Cohort) -> Diagnostic {

@@ -3,6 +3,10 @@
 
 mod anchoring;
 mod culprits;
+mod cuts;
+mod endings;
+mod gaps;
+mod index_day;
 mod late_index;
 mod of_outcome;
 mod refusals;
@@ -44,7 +48,10 @@ struct Review<'c, 'a> {
     /// Where its outcome is named.
     outcome_span: Span,
     is_of_risk_sets: bool,
-    /// The last day before the time at risk, counted from index.
+    /// The first day at risk, counted from index.
+    first_day: i64,
+    /// The last day that may decide who is analysed, and in which group: the one before
+    /// `first_day`, or the index day.
     deadline: i64,
 }
 
@@ -68,7 +75,7 @@ fn suspects(method: &Signature, frame: &FrameRequest) -> Vec<Suspect> {
 }
 
 impl Compiler<'_> {
-    /// The refusals, and the names of the undated data that had to be taken on trust.
+    /// The refusals and warnings, and the names of the undated data that had to be taken on trust.
     pub(super) fn review_design(
         &self,
         method: &'static Signature,
@@ -84,7 +91,8 @@ impl Compiler<'_> {
             outcome_span,
             is_of_risk_sets: sampler
                 .is_some_and(|own| own.method.draws == Some(Sampling::RiskSets)),
-            deadline: opens.day_range().0 - 1,
+            first_day: opens.day_range().0,
+            deadline: (opens.day_range().0 - 1).max(0),
         };
         let mut suspects = suspects(method, &draft.frame);
         // Risk sets have an outcome of their own, and were reviewed when they were drawn.
@@ -102,8 +110,11 @@ impl Compiler<'_> {
             let levels = Reach::lineage(&self.extraction, *id, opens);
             let in_risk_sets = review.is_of_risk_sets.then(|| levels[0].reach.at_later_index());
             let reach = in_risk_sets.as_ref().unwrap_or(&levels[0].reach);
-            if draft.followed.is_some() {
+            if let Some(followed) = &draft.followed {
                 refusals.extend(review.of_lineage(&levels));
+                refusals.extend(review.of_outcome(followed, reach));
+                refusals.extend(review.of_index_event(followed, &levels));
+                refusals.extend(review.of_cuts(&suspects, reach));
             } else if levels[0].cohort.is_indexed && !draft.are_cases && reach.of(outcome) > 0 {
                 refusals.push(review.disguised_outcome(reach));
                 continue;
@@ -150,6 +161,12 @@ impl Compiler<'_> {
             {
                 Some(words_of(name))
             }
+            // A date in a record may have been filled in later.
+            Op::Field { field: EventField::Column(name), .. }
+                if self.node(id).kind == Type::Date =>
+            {
+                Some(words_of(name))
+            }
             _ => extraction
                 .scan_names
                 .get(&id)
@@ -191,7 +208,8 @@ impl Review<'_, '_> {
             let day = reach.whether(criterion.test, true);
             (day > self.deadline).then(|| self.looks_ahead(suspect, day, self.deadline, reach))
         };
-        cohort.criteria.iter().filter_map(refusal).collect()
+        let late_ends = cohort.until.iter().filter_map(|date| self.of_until(*date, reach));
+        cohort.criteria.iter().filter_map(refusal).chain(late_ends).collect()
     }
 
     fn of_variable(&self, suspect: Suspect, outcome: NodeId, reach: &Reach) -> Option<Diagnostic> {
@@ -201,7 +219,7 @@ impl Review<'_, '_> {
             return Some(self.anchored_on_outcome(suspect, window));
         }
         // A piece's first day is known by then, and is the earliest that it can be at risk.
-        let deadline = self.deadline + i64::from(graph[suspect.node].grain.now);
+        let deadline = if graph[suspect.node].grain.now { self.first_day } else { self.deadline };
         let reach = &reach.with_now(deadline);
         let day = reach.of(suspect.node);
         if day <= deadline {
@@ -214,11 +232,14 @@ impl Review<'_, '_> {
                 .followed
                 .as_ref()
                 .or(sampler.and_then(|frame| frame.follow_up.as_ref()))?;
-            let is_same_day = self.is_of_risk_sets || graph[suspect.node].grain.now;
+            let is_same_day = self.is_of_risk_sets || deadline == self.first_day;
             let window = anchoring::holding_outcome(graph, suspect.node, outcome.written, |id| {
                 is_same_day && reach.latest(id) >= deadline
-            })?;
-            return Some(self.outcome_as_predictor(suspect, window));
+            });
+            return match window {
+                Some(window) => Some(self.outcome_as_predictor(suspect, window)),
+                None => self.of_exposure_on_index_day(suspect, day),
+            };
         }
         let written = self.draft.followed.as_ref().map(|outcome| outcome.written);
         Some(

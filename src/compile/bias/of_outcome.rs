@@ -120,7 +120,7 @@ impl Review<'_, '_> {
             .written_as(suspect.span, |trace, node| trace.form == Form::Narrowed && node == window);
         let (span, day) = (
             found.map_or(suspect.span, |(span, _)| span),
-            if self.is_of_risk_sets { "index" } else { "now" },
+            if self.compiler.node(suspect.node).grain.now { "now" } else { "index" },
         );
         let error = Diagnostic::error("this predictor holds the outcome itself")
             .label(span, format!("this includes the day `{day}`, on which the event falls"))

@@ -42,6 +42,16 @@ impl Review<'_, '_> {
         deadline: i64,
         reach: &Reach,
     ) -> Diagnostic {
+        let unbridged = reach.without_bridged_gaps();
+        let day_without_gaps = match suspect.part {
+            Part::Criterion => unbridged.whether(suspect.node, true),
+            _ => unbridged.of(suspect.node),
+        };
+        if day_without_gaps <= deadline
+            && let Some(error) = self.bridged_gap(suspect.span, self.how_far(day, suspect.node))
+        {
+            return self.close(error);
+        }
         let (title, explanation) = match suspect.part {
             _ if self.is_of_risk_sets => (
                 "looking ahead: this variable sees past the day of the risk set",

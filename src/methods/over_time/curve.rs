@@ -211,7 +211,8 @@ impl<'a> GroupCurve<'a> {
         // The very days of events are not for publishing.
         if policy.min_cell > 1 || days.len() > MOST_EXACT_STEPS {
             let step = (last_day + POINTS - 1) / POINTS;
-            days = (1..=POINTS)
+            let counts_index_day = self.spells.iter().any(|(_, spell)| spell.start < 0);
+            days = (i32::from(!counts_index_day)..=POINTS)
                 .map(|point| point * step)
                 .take_while(|day| *day < last_day)
                 .chain([last_day])

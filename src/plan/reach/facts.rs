@@ -87,7 +87,7 @@ impl<'a> Reach<'a> {
                 self.latest(*events).min(self.latest_kept(*relation, *negated))
             }
             Op::Filter { events, level, test } => {
-                let mut inside = self.testing(*events, *level, self.latest(*events));
+                let mut inside = self.testing(*events, *level, self.latest(*events), UNBOUNDED);
                 inside.learn_condition(*test, true, true);
                 inside.bound(Key::This(*level), Step::ZERO)
             }

@@ -20,8 +20,15 @@ pub struct Level<'a> {
 impl<'a> Reach<'a> {
     /// Knows nothing but that `index` is day 0.
     pub fn new(extraction: &'a Extraction) -> Self {
-        let (facts, tested, answers, steps) = Default::default();
-        let mut reach = Reach { extraction, facts, tested, answers, steps };
+        let mut reach = Reach {
+            extraction,
+            facts: Facts::default(),
+            tested: Default::default(),
+            late_exit: None,
+            bridges_gaps: true,
+            answers: Default::default(),
+            steps: Default::default(),
+        };
         reach.record(Key::Index, Step::ZERO, 0);
         reach
     }
@@ -32,6 +39,10 @@ impl<'a> Reach<'a> {
         // The second time, a cohort also knows what those above it require.
         let (_, known) = Reach::new(extraction).climb(id);
         let mut reach = known.at_later_index();
+        let mut ends = extraction.lineage(id).flat_map(|cohort| &cohort.until);
+        let is_exit_late = ends.any(|date| reach.through(date.node, 0) > 0);
+        reach.late_exit = is_exit_late.then_some(opens.day_range().0);
+        reach.answers.get_mut().clear();
         reach.record(Key::Index, opens, opens.day_range().0);
         reach.climb(id).0
     }

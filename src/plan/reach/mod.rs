@@ -3,6 +3,7 @@
 //! Days here are counted from the index date, and are upper bounds: they hold for every entry.
 
 mod comparisons;
+mod ends;
 mod facts;
 mod lineage;
 
@@ -12,6 +13,7 @@ use std::rc::Rc;
 
 use super::*;
 use crate::base::day::Step;
+use ends::Ended;
 use facts::{Facts, Key};
 pub use lineage::Level;
 
@@ -29,8 +31,12 @@ fn plus(day: i64, days: i64) -> i64 {
 pub struct Reach<'a> {
     extraction: &'a Extraction,
     facts: Facts,
-    /// The events under each enclosing `where`.
-    tested: BTreeMap<u8, NodeId>,
+    /// The events under each enclosing `where`, and the day by which those of interest end.
+    tested: BTreeMap<u8, (NodeId, i64)>,
+    /// Where an `until:` is known later than its own day: the first day at risk.
+    late_exit: Option<i64>,
+    /// False to learn what would be known if every `gap:` were a `grace:`.
+    bridges_gaps: bool,
     answers: RefCell<BTreeMap<(NodeId, Question), i64>>,
     steps: Rc<Cell<usize>>,
 }
@@ -39,13 +45,18 @@ pub struct Reach<'a> {
 enum Question {
     Latest,
     Through(i64),
+    Ended(Ended),
     Whether(bool),
 }
 
 impl<'a> Reach<'a> {
     fn with(&self, facts: Facts) -> Reach<'a> {
         let (tested, steps) = (self.tested.clone(), self.steps.clone());
-        Reach { extraction: self.extraction, facts, tested, answers: RefCell::default(), steps }
+        Reach { facts, tested, answers: RefCell::default(), steps, ..*self }
+    }
+
+    pub fn without_bridged_gaps(&self) -> Reach<'a> {
+        Reach { bridges_gaps: false, ..self.with(self.facts.clone()) }
     }
 
     /// The same, where each piece of follow-up starts on or after this day. `now` counts as it.
@@ -94,7 +105,7 @@ impl<'a> Reach<'a> {
     }
 
     /// The last day whose records can change which of the events start by `day`.
-    fn through(&self, id: NodeId, day: i64) -> i64 {
+    pub fn through(&self, id: NodeId, day: i64) -> i64 {
         let id = self.extraction.graph.core(id);
         let is_dated = matches!(self.kind(id), Type::Events | Type::Event | Type::Date);
         let day = if is_dated { day.min(self.latest(id)) } else { day };
@@ -102,7 +113,10 @@ impl<'a> Reach<'a> {
             |ids: &[NodeId]| ids.iter().map(|id| self.through(*id, day)).fold(NO_RECORD, i64::max);
         self.answer(id, Question::Through(day), || match self.op(id) {
             Op::Scan(_) if self.extraction.undated_scans.contains(&id) => NO_RECORD,
-            Op::Scan(_) | Op::Calendar(Calendar::Observation) | Op::Entry(EntryField::Exit) => day,
+            Op::Entry(EntryField::Exit) => {
+                self.late_exit.map_or(day, |first_day| plus(day, 1).max(first_day))
+            }
+            Op::Scan(_) | Op::Calendar(Calendar::Observation) => day,
             Op::Person(PersonField::Death | PersonField::Column(_)) if is_dated => day,
             Op::Constant(_) | Op::Person(_) | Op::Entry(_) | Op::Calendar(_) | Op::This(_) => {
                 NO_RECORD
@@ -119,25 +133,30 @@ impl<'a> Reach<'a> {
             Op::Linked { .. } => NO_RECORD,
             Op::Union(members) => each(members),
             Op::Window { events, relation, .. } => {
-                self.through(*events, day).max(self.of_anchor(*relation, day))
+                self.through(*events, day).max(self.of_window(*events, *relation, day))
             }
             Op::Filter { events, level, test } => self
                 .through(*events, day)
-                .max(self.testing(*events, *level, day).whether(*test, true)),
+                .max(self.testing(*events, *level, day, UNBOUNDED).whether(*test, true)),
             Op::Move { events, to: Destination::By(step) } => {
-                self.through(*events, plus(day, -step.day_range().0))
+                self.through_moved(*events, *step, day)
             }
             Op::Move { events, .. } | Op::Field { event: events, field: EventField::End } => {
-                self.through(*events, day).max(self.of_ends(*events, day))
+                self.of_ends(*events, Ended::by(day))
             }
-            Op::Dated(events)
-            | Op::Episodes { events, .. }
-            | Op::Pick { events, which: Which::Nth(_) } => self.through(*events, day),
+            // An event starts an episode only if those before it ended long enough ago.
+            Op::Episodes { events, rule } => {
+                let pause = 1 + rule.gap.day_range().0 + rule.grace.day_range().0;
+                self.through(*events, day).max(self.of_ends(*events, Ended::by(plus(day, -pause))))
+            }
+            Op::Dated(events) | Op::Pick { events, which: Which::Nth(_) } => {
+                self.through(*events, day)
+            }
             Op::Pick { events, .. }
             | Op::Field { event: events, .. }
             | Op::Aggregate { events, .. } => self.of(*events),
             Op::Call { function: Function::Shift(step), arguments } => {
-                self.through(arguments[0], plus(day, -step.day_range().0))
+                self.through_moved(arguments[0], *step, day)
             }
             Op::Call { function: Function::Earliest, arguments } => each(arguments),
             // A date that has not come yet is skipped only if it never will.
@@ -151,50 +170,40 @@ impl<'a> Reach<'a> {
         })
     }
 
-    /// What a window needs of its anchor, to judge the events that start by `day`.
-    fn of_anchor(&self, relation: Relation, day: i64) -> i64 {
+    /// What a window needs besides the starts of its events, to judge those that start by `day`.
+    fn of_window(&self, events: NodeId, relation: Relation, day: i64) -> i64 {
         match relation {
             Relation::Near { anchor, from: Some(from), .. } => {
-                self.through(anchor, plus(day, -from.day_range().0))
+                self.through_moved(anchor, from, day)
             }
-            Relation::Near { anchor, .. } => self.of(anchor),
-            Relation::Between(from, to) => self.through(from, day).max(self.of(to)),
-            Relation::During(anchor) => self.through(anchor, day),
-            // That an event is still going on counts as known on the day itself.
-            Relation::Covering(anchor) => self.of(anchor).max(self.latest(anchor)),
+            Relation::Near { anchor, to, .. } => {
+                self.of_last_day(anchor, to.unwrap_or(Step::ZERO), day)
+            }
+            Relation::Between(from, to) => {
+                self.through(from, day).max(self.of_last_day(to, Step::ZERO, day))
+            }
+            Relation::During(anchor) => self.of_days_during(anchor, day),
+            Relation::Covering(anchor) => {
+                self.of(anchor).max(self.of_covering(events, self.latest(anchor), day))
+            }
         }
     }
 
-    /// When it is known which of the events have ended by `day`: for an episode, a gap later.
-    fn of_ends(&self, events: NodeId, day: i64) -> i64 {
-        let mut reach = NO_RECORD;
-        self.extraction.graph.walk(events, |op| {
-            match op {
-                Op::Union(members) => return members.clone(),
-                Op::This(level) => return self.tested.get(level).copied().into_iter().collect(),
-                Op::Window { events, .. }
-                | Op::Filter { events, .. }
-                | Op::Pick { events, .. }
-                | Op::Move { events, .. } => {
-                    return vec![*events];
-                }
-                Op::Episodes { events, rule } => {
-                    reach = reach.max(plus(day, rule.gap.day_range().1).min(self.of(*events)));
-                }
-                Op::Dated(_) => {}
-                _ => reach = reach.max(day),
-            }
-            Vec::new()
-        });
-        reach
+    /// For a window that closes on `anchor + step`. Of a date that is sure to come, it is enough
+    /// to know that it has not come yet.
+    fn of_last_day(&self, anchor: NodeId, step: Step, day: i64) -> i64 {
+        match self.kind(anchor) != Type::Events && self.is_sure(anchor) {
+            true => self.through_moved(anchor, step, plus(day, -1)),
+            false => self.of(anchor),
+        }
     }
 
-    /// Inside a `where` whose events start by `day`.
-    fn testing(&self, events: NodeId, level: u8, day: i64) -> Reach<'a> {
+    /// Inside a `where` whose events start by one day, and end by another.
+    fn testing(&self, events: NodeId, level: u8, started: i64, ended: i64) -> Reach<'a> {
         let mut inside = self.with(self.facts.clone());
-        inside.tested.insert(level, events);
+        inside.tested.insert(level, (events, ended));
         inside.facts.forget_event(level, &self.extraction.graph);
-        inside.record(Key::This(level), Step::ZERO, day);
+        inside.record(Key::This(level), Step::ZERO, started);
         inside
     }
 
@@ -264,7 +273,8 @@ impl<'a> Reach<'a> {
     fn of_ongoing(&self, comparison: NodeId, value: bool) -> Option<i64> {
         let [(day, days, end)] = self.orders(comparison, value)[..] else { return None };
         let Op::Field { event, field: EventField::End } = self.op(end) else { return None };
-        Some(self.of_all(&[*event, day]).max(plus(self.latest(day), days)))
+        let covered = plus(self.latest(day), days);
+        Some(self.of_all(&[*event, day]).max(self.of_covering(*event, covered, UNBOUNDED)))
     }
 
     /// Facts are tried only where they are needed, since each set of them has answers of its own.

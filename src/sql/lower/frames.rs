@@ -2,7 +2,9 @@
 
 use super::{At, Lowering, Rows, Value};
 use crate::frame::Sampled;
-use crate::plan::{CohortId, FollowUpRequest, FrameRequest, ItemSource, ItemsRequest};
+use crate::plan::{
+    CohortId, FollowUpRequest, FrameRequest, ItemSource, ItemsRequest, follow_up_from,
+};
 use crate::sql::dialect::holds;
 use crate::sql::steps::{indented, plain_name, select};
 
@@ -58,8 +60,11 @@ impl Lowering<'_> {
             .map(|step| format!(", {}", dialect.plus(&index.sql, step)))
             .unwrap_or_default();
         let last = format!(
-            "CASE WHEN {} > {} THEN least({0}, {}, {}{closes}) END",
-            exit.sql, index.sql, endings[0].sql, endings[1].sql
+            "CASE WHEN {} >= {} THEN least({0}, {}, {}{closes}) END",
+            exit.sql,
+            dialect.plus(&index.sql, follow_up_from(outcome.risk_from)),
+            endings[0].sql,
+            endings[1].sql
         );
         let days = [
             ("opens".to_owned(), index.map(|own| dialect.plus(own, outcome.risk_from))),

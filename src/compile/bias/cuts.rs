@@ -1,0 +1,37 @@
+//! A variable that is updated only where follow-up is cut knows when the cuts are. Those must
+//! then be known on their days.
+
+use super::{Review, Suspect};
+use crate::base::diagnostic::Diagnostic;
+use crate::plan::reach::Reach;
+use crate::plan::*;
+
+impl Review<'_, '_> {
+    pub(super) fn of_cuts(&self, suspects: &[Suspect], reach: &Reach) -> Option<Diagnostic> {
+        let frame = &self.draft.frame;
+        let stale = suspects.iter().find(|suspect| {
+            self.compiler.node(suspect.node).grain.now
+                && self.compiler.is_stale(suspect.node, frame)
+        })?;
+        let is_late =
+            |events: NodeId| reach.of_days_during(events, self.first_day) > self.first_day;
+        let late_split = frame.splits.iter().position(|events| is_late(*events));
+        let is_late_cut = |events: &NodeId| reach.through(*events, self.first_day) > self.first_day;
+        if late_split.is_none() && !frame.cuts.iter().any(is_late_cut) {
+            return None;
+        }
+        let error = Diagnostic::error(
+            "immortal time: this variable is updated on days that are known only later",
+        )
+        .label(stale.span, "this changes only where follow-up is cut");
+        let error = match late_split {
+            Some(at) => error.label(frame.split_spans[at], "these cuts depend on later records"),
+            None => error,
+        };
+        Some(self.close(
+            error
+                .note("Whether it has been updated by a day then tells of the person's future.")
+                .help("cut at events that are known on their day, as in `split: A` or `split: episodes(A, grace: 30 days)`"),
+        ))
+    }
+}

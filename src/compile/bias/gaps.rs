@@ -1,0 +1,47 @@
+//! The refusal of episodes that bridge a gap, where a grace period would be known in time.
+
+use super::Review;
+use super::culprits::Form;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::source::Span;
+use crate::plan::*;
+
+impl Review<'_, '_> {
+    /// `used` is the expression that looks ahead, and `how_far` says by how much.
+    pub(super) fn bridged_gap(&self, used: Span, how_far: String) -> Option<Diagnostic> {
+        let bridges = |node: NodeId| matches!(self.op(node), Op::Episodes { rule, .. } if rule.gap.day_range().1 > 1);
+        let call = self.compiler.written_as(used, |trace, node| {
+            trace.form == Form::Enclosing && trace.parts.len() > 1 && bridges(node)
+        });
+        let nodes = self.compiler.extraction.graph.reachable(self.compiler.node_at(used));
+        if !nodes.into_iter().any(bridges) {
+            return None;
+        }
+        let error = Diagnostic::error("immortal time: these episodes bridge a gap only for those who live to refill")
+            .label(used, how_far)
+            .note("A day in a gap belongs to the episode only if another record follows. Someone who has the outcome on that day then counts as off treatment, so any treatment looks protective.");
+        let advice = "let each record last longer instead, which is known on the day";
+        let Some((span, trace)) = call else {
+            return Some(error.help(format!("{advice}: write `grace:` in place of `gap:`")));
+        };
+        let gap = self.option_name(&trace.parts, "gap");
+        Some(match (gap, self.option_name(&trace.parts, "grace")) {
+            (Some(gap), None) => error.edit(advice, gap, "grace"),
+            _ => error.label(span, "the episodes").help(format!("{advice}: keep only `grace:`")),
+        })
+    }
+
+    /// Where a call with these arguments names an option.
+    fn option_name(&self, arguments: &[Span], name: &str) -> Option<Span> {
+        arguments.windows(2).find_map(|pair| {
+            let between = Span { start: pair[0].end, end: pair[1].start, ..pair[0] };
+            let text = &self.compiler.context.sources.get(between.source).text[between.range()];
+            let start = between.start + text.rfind(name)?;
+            self.written(between).contains(name).then_some(Span {
+                start,
+                end: start + name.len(),
+                ..between
+            })
+        })
+    }
+}

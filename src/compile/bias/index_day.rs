@@ -1,0 +1,224 @@
+//! Where the index day is at risk, its records cannot be told into before and after the outcome.
+
+use std::collections::BTreeSet;
+
+use super::culprits::Form;
+use super::{Part, Review, Suspect};
+use crate::base::code::{CodeSet, Pattern};
+use crate::base::day::Step;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::source::Span;
+use crate::plan::reach::Level;
+use crate::plan::*;
+
+/// Some of the records that a set of events keeps on their own day.
+struct Source {
+    leaf: NodeId,
+    /// The tests of each `where` on the way.
+    tests: BTreeSet<NodeId>,
+    is_of_ends: bool,
+}
+
+impl Review<'_, '_> {
+    /// `day` is the last whose records the variable reads.
+    pub(super) fn of_exposure_on_index_day(
+        &self,
+        suspect: Suspect,
+        day: i64,
+    ) -> Option<Diagnostic> {
+        (self.first_day == 0 && day == 0 && suspect.part == Part::Exposure).then(|| {
+            Diagnostic::warning("this exposure reads the index day, which is a day at risk")
+                .at(suspect.span)
+                .label(self.outcome_span, "this counts events on the index day")
+                .note("Someone who has the outcome early that day had less time to be exposed on it, and a record of that day may follow from the outcome.")
+                .help("use `before index` in the exposure, or start `risk:` on day 1")
+        })
+    }
+
+    pub(super) fn of_index_event(
+        &self,
+        outcome: &FollowUpRequest,
+        levels: &[Level],
+    ) -> Option<Diagnostic> {
+        if !outcome.counts_index_day() {
+            return None;
+        }
+        let entry_events = self.entry_events(levels);
+        for listed in outcome.listed_events.iter().chain(&outcome.listed_competitors) {
+            for of_outcome in self.sources(listed.node) {
+                let mut alike = entry_events.iter().filter(|(of_entry, _)| {
+                    of_entry.is_of_ends == of_outcome.is_of_ends
+                        && of_outcome.tests.is_subset(&of_entry.tests)
+                        && self.share_records(of_entry.leaf, of_outcome.leaf)
+                });
+                if let Some((_, span)) = alike.next() {
+                    return Some(self.index_event_as_outcome(*listed, of_outcome.leaf, *span));
+                }
+            }
+        }
+        None
+    }
+
+    fn index_event_as_outcome(
+        &self,
+        listed: Located,
+        leaf: NodeId,
+        entry_span: Span,
+    ) -> Diagnostic {
+        // Of `A or B`, only one may be at fault.
+        let alternatives = self.compiler.traces.get(&listed.span).filter(|trace| {
+            trace.form == Form::Operator && matches!(self.op(listed.node), Op::Union(_))
+        });
+        let has_leaf = |part: &Span| {
+            let sources = self.compiler.node_at(*part).map(|events| self.sources(events));
+            sources.iter().flatten().any(|source| source.leaf == leaf)
+        };
+        let part = alternatives.and_then(|trace| trace.parts.iter().copied().find(has_leaf));
+        let span = part.unwrap_or(listed.span);
+        let later = match self.written(span) {
+            text if text.contains(' ') => format!("({text}) after index"),
+            name => format!("{name} after index"),
+        };
+        let later = if part.is_some() { format!("({later})") } else { later };
+        let error = Diagnostic::error("this outcome is the index event itself")
+            .label(span, "with `risk:` from day 0, this counts on the index day")
+            .label(entry_span, "people enter the cohort with it")
+            .note("The record that lets someone in would also be their outcome, before any follow-up.")
+            .help("start `risk:` on day 1")
+            .edit("or keep day 0 for the outcome's other events", span, later);
+        self.close(error)
+    }
+
+    /// The records that give the index, and those that a criterion requires on it.
+    fn entry_events(&self, levels: &[Level]) -> Vec<(Source, Span)> {
+        let mut located = Vec::new();
+        for Level { cohort, .. } in levels {
+            let required = cohort.criteria.iter().filter(|criterion| !criterion.excludes);
+            located.extend(required.filter_map(|criterion| {
+                self.required_on_index(criterion.test).zip(criterion.span)
+            }));
+            if let Some(index) = cohort.index {
+                located.extend(cohort.index_span.map(|span| (index.events, span)));
+                break;
+            }
+        }
+        let sources = |(events, span): (NodeId, Span)| {
+            self.sources(events).into_iter().map(move |source| (source, span))
+        };
+        located.into_iter().flat_map(sources).collect()
+    }
+
+    /// The A of `A on index`.
+    fn required_on_index(&self, test: NodeId) -> Option<NodeId> {
+        let Op::Aggregate { events, function: Aggregate::Exists } = self.op(test) else {
+            return None;
+        };
+        let on_the_day = Some(Step::ZERO);
+        match *self.op(*events) {
+            Op::Window {
+                events,
+                relation: Relation::Near { anchor, from, to },
+                negated: false,
+            } if from == on_the_day && to == on_the_day && self.is_index(anchor) => Some(events),
+            _ => None,
+        }
+    }
+
+    fn is_index(&self, date: NodeId) -> bool {
+        *self.op(date) == Op::Entry(EntryField::Index)
+    }
+
+    /// Leaves out what is moved to another day, or kept only after index.
+    fn sources(&self, events: NodeId) -> Vec<Source> {
+        let graph = &self.compiler.extraction.graph;
+        let mut found = Vec::new();
+        let mut seen = BTreeSet::new();
+        let mut waiting = vec![Source { leaf: events, tests: BTreeSet::new(), is_of_ends: false }];
+        while let Some(mut source) = waiting.pop() {
+            source.leaf = graph.core(source.leaf);
+            if !seen.insert((source.leaf, source.is_of_ends)) {
+                continue;
+            }
+            let inputs = match &graph[source.leaf].op {
+                Op::Scan(_) | Op::Person(_) | Op::Linked { .. } => {
+                    found.push(source);
+                    continue;
+                }
+                Op::Window { relation, negated, .. } if self.skips_index(*relation, *negated) => {
+                    Vec::new()
+                }
+                Op::Filter { events, test, .. } => {
+                    source.tests.insert(*test);
+                    vec![*events]
+                }
+                Op::Move { events, to: Destination::LastDay }
+                | Op::Field { event: events, field: EventField::End } => {
+                    source.is_of_ends = true;
+                    vec![*events]
+                }
+                Op::Window { events, .. }
+                | Op::Pick { events, .. }
+                | Op::Episodes { events, .. } => {
+                    vec![*events]
+                }
+                Op::Union(members)
+                | Op::Call {
+                    function: Function::Earliest | Function::Latest,
+                    arguments: members,
+                } => members.clone(),
+                Op::Call { function: Function::If, arguments } => {
+                    arguments.chunks(2).map(|branch| branch[branch.len() - 1]).collect()
+                }
+                _ => Vec::new(),
+            };
+            let narrowed = |leaf: NodeId| Source { leaf, tests: source.tests.clone(), ..source };
+            waiting.extend(inputs.into_iter().map(narrowed));
+        }
+        found
+    }
+
+    fn skips_index(&self, relation: Relation, negated: bool) -> bool {
+        match relation {
+            Relation::Near { anchor, from, to } if self.is_index(anchor) => {
+                let holds_index = from.is_none_or(|step| step.amount() <= 0)
+                    && to.is_none_or(|step| step.amount() >= 0);
+                holds_index == negated
+            }
+            _ => false,
+        }
+    }
+
+    fn share_records(&self, one: NodeId, other: NodeId) -> bool {
+        match (self.op(one), self.op(other)) {
+            _ if one == other => true,
+            (Op::Scan(one), Op::Scan(other)) => {
+                has_a_code_of(one, other) || has_a_code_of(other, one)
+            }
+            _ => false,
+        }
+    }
+}
+
+/// Whether both sets have one of the codes that `listing` names. Of two codes or ranges that
+/// overlap, one covers where the other starts.
+fn has_a_code_of(set: &CodeSet, listing: &CodeSet) -> bool {
+    let mut waiting = vec![listing];
+    while let Some(part) = waiting.pop() {
+        match part {
+            CodeSet::Union(members) => waiting.extend(members),
+            CodeSet::Except(kept, _) => waiting.push(kept),
+            CodeSet::System(_) if part == set => return true,
+            CodeSet::System(_) => {}
+            CodeSet::Listed(listed) => {
+                let is_shared = |pattern: Pattern| {
+                    let (Pattern::Code(code) | Pattern::Range(code, _)) = pattern;
+                    [set, listing].iter().all(|set| set.contains(&listed.system, &code, &[]))
+                };
+                if listed.patterns().any(is_shared) {
+                    return true;
+                }
+            }
+        }
+    }
+    false
+}
