@@ -42,8 +42,9 @@ fn site() -> Folder {
 
 /// The estimate of a table's last row, and the standard error of its logarithm.
 fn estimate(results: &Value, analysis: usize, table: &str, column: &str) -> (f64, f64) {
-    let rows = results[format!("a{analysis}")]["tables"][table].as_array().unwrap();
-    let number = |name: &str| rows.last().unwrap()[name].as_f64().unwrap();
+    let rows = results[format!("a{analysis}")]["tables"][table].as_array().expect("it is a table");
+    let row = rows.last().expect("it has a row");
+    let number = |name: &str| row[name].as_f64().expect("it is a number");
     (number(column), libm::log(number("upper") / number("lower")) / 3.92)
 }
 
