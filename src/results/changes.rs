@@ -1,16 +1,21 @@
 //! What differs between two stored results. `verify` and `diff` both report this.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Map, Value};
 
 use super::{Stored, StoredClaim};
 
-/// Whole numbers that count something other than people.
+/// Fields that may be whole numbers, but count no people.
 const NOT_OF_PEOPLE: &str = "criteria_met length cluster clusters degree in_degree out_degree eccentricity df day \
-    nodes edges terms tested significant directed found pairs features variables replicates";
+    nodes edges terms tested significant directed found pairs features variables replicates \
+    mean sd median q1 q3";
 
-type Cells = Map<String, Value>;
+/// Tables whose rows divide the same people, so that the others would tell a small change in one.
+const DIVIDING_TABLES: [&str; 7] =
+    ["at_risk", "attrition", "curve", "groups", "rates", "risk", "rules"];
+
+pub type Cells = Map<String, Value>;
 
 /// An analysis's values, or a row of one of its tables, that differs.
 pub struct Change<'a> {
@@ -30,31 +35,40 @@ pub struct Comparison<'a> {
     pub changes: Vec<Change<'a>>,
     /// The greater of the two.
     pub min_cell: u64,
+    /// The [`Change::kin`] in which some count made a small step.
+    small_steps: BTreeSet<Place<'a>>,
 }
 
-type Place<'a> = (bool, &'a str, Option<(&'a str, &'a str)>);
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Place<'a> {
+    is_appendix: bool,
+    owner: &'a str,
+    row: Option<(&'a str, &'a str)>,
+    /// How many earlier rows of the table have the same key.
+    repeat: usize,
+}
 
 fn rows(stored: &Stored) -> Vec<(Place<'_>, &Cells)> {
     let mut rows = Vec::new();
-    let owners = stored
-        .results
-        .iter()
-        .map(|own| (false, own))
-        .chain(stored.appendices.iter().map(|own| (true, own)));
-    for (is_appendix, (owner, own)) in owners {
-        rows.extend(own["values"].as_object().map(|cells| ((is_appendix, &**owner, None), cells)));
-        for (table, lines) in own["tables"].as_object().into_iter().flatten() {
-            let lines = lines
-                .as_array()
-                .into_iter()
-                .flatten()
-                .filter_map(|line| line["key"].as_str().zip(line.as_object()));
-            rows.extend(
-                lines.map(|(key, cells)| ((is_appendix, &**owner, Some((&**table, key))), cells)),
-            );
+    for (is_appendix, owners) in [(false, &stored.results), (true, &stored.appendices)] {
+        for (owner, parts) in owners {
+            let place = Place { is_appendix, owner, row: None, repeat: 0 };
+            rows.extend(parts["values"].as_object().map(|cells| (place, cells)));
+            for (table, lines) in parts["tables"].as_object().into_iter().flatten() {
+                let mut seen = BTreeMap::new();
+                for cells in lines.as_array().into_iter().flatten().filter_map(Value::as_object) {
+                    let key = cells.get("key").and_then(Value::as_str).unwrap_or_default();
+                    let repeat = *seen.entry(key).and_modify(|count| *count += 1).or_insert(0);
+                    rows.push((Place { row: Some((table, key)), repeat, ..place }, cells));
+                }
+            }
         }
     }
     rows
+}
+
+fn may_count_people(field: &str) -> bool {
+    !NOT_OF_PEOPLE.split(' ').any(|name| name == field)
 }
 
 impl<'a> Comparison<'a> {
@@ -64,20 +78,23 @@ impl<'a> Comparison<'a> {
             [&before, &after].map(|rows| BTreeMap::from_iter(rows.iter().copied()));
         let places =
             after.iter().chain(before.iter().filter(|(place, _)| !by_new.contains_key(place)));
-        let change = |(place @ (is_appendix, owner, row), _): &(Place<'a>, _)| Change {
-            owner,
-            row: *row,
+        let change = |(place, _): &(Place<'a>, _)| Change {
+            owner: place.owner,
+            row: place.row,
             old: by_old.get(place).copied(),
             new: by_new.get(place).copied(),
-            is_appendix: *is_appendix,
+            is_appendix: place.is_appendix,
         };
-        let changes = places.map(change).filter(|change| change.old != change.new).collect();
-        Comparison {
+        let mut comparison = Comparison {
             old,
             new,
-            changes,
+            changes: places.map(change).filter(Change::differs).collect(),
             min_cell: old.provenance.min_cell.max(new.provenance.min_cell),
-        }
+            small_steps: BTreeSet::new(),
+        };
+        let stepping = comparison.changes.iter().filter(|change| comparison.has_small_step(change));
+        comparison.small_steps = stepping.map(Change::kin).collect();
+        comparison
     }
 
     /// Whether two numbers could be counts that differ, but by too few people to say.
@@ -87,17 +104,40 @@ impl<'a> Comparison<'a> {
             .is_some_and(|(old, new)| (1..self.min_cell).contains(&old.abs_diff(new)))
     }
 
-    /// Whether a row's other numbers could tell a small change in one of its counts.
-    pub fn rests_on_small_step(&self, change: &Change) -> bool {
-        let has_one = |change: &Change| {
-            change.cells().any(|(field, old, new)| {
-                !NOT_OF_PEOPLE.split(' ').any(|own| own == field) && self.is_small_step(old, new)
-            })
+    /// Whether a count made a small step, or the rest of its row's `n` did.
+    pub fn tells_small_step(&self, change: &Change, field: &str) -> bool {
+        let rest = |cells: Option<&Cells>| {
+            let count = |name: &str| cells?.get(name)?.as_u64();
+            count("n").zip(count(field)).and_then(|(all, some)| all.checked_sub(some)).into()
         };
-        let totals = self.changes.iter().find(|other| {
-            (other.owner, other.row, other.is_appendix) == (change.owner, None, change.is_appendix)
-        });
-        has_one(change) || totals.is_some_and(has_one)
+        let [old, new] = change.sides(field);
+        may_count_people(field) && self.is_small_step(old, new)
+            || ["events", "cases"].contains(&field)
+                && old != new
+                && self.is_small_step(&rest(change.old), &rest(change.new))
+    }
+
+    fn has_small_step(&self, change: &Change) -> bool {
+        change.cells().any(|(field, ..)| self.tells_small_step(change, field))
+    }
+
+    /// Whether any count of the change's cohort, analysis or appendix made a small step.
+    pub fn is_near_small_step(&self, change: &Change) -> bool {
+        let first = Place { row: None, ..change.kin() };
+        let next = self.small_steps.range(first..).next();
+        next.is_some_and(|place| Place { row: None, ..*place } == first)
+    }
+
+    /// Whether a row's numbers could tell a small change in one of the counts behind them.
+    pub fn rests_on_small_step(&self, change: &Change) -> bool {
+        let is_count =
+            |(field, value): (&String, &Value)| may_count_people(field) && value.is_u64();
+        let has_counts =
+            [change.old, change.new].iter().flatten().all(|cells| cells.iter().any(is_count));
+        let kin = change.kin();
+        self.small_steps.contains(&kin)
+            || self.small_steps.contains(&Place { row: None, ..kin })
+            || !has_counts && self.is_near_small_step(change)
     }
 
     /// What a claim found, unless that and the stated or the earlier figure would tell a small change.
@@ -171,12 +211,48 @@ impl<'a> Change<'a> {
 
     /// The cells that differ, where the row is in both.
     pub fn cells(&self) -> impl Iterator<Item = (&'a str, &'a Value, &'a Value)> + use<'a> {
-        let both = self.old.zip(self.new).into_iter();
-        let cells = both.flat_map(|(old, new)| {
-            new.iter().map(move |(field, value)| {
-                (&**field, old.get(field).unwrap_or(&Value::Null), value)
-            })
+        let is_appendix = self.is_appendix;
+        let cells = self.old.zip(self.new).into_iter().flat_map(move |(old, new)| {
+            // What a later release adds to the profile is no change in the data.
+            let kept = new.keys().filter(move |field| !is_appendix || old.contains_key(*field));
+            let dropped = old.keys().filter(|field| !new.contains_key(*field));
+            kept.chain(dropped).map(|field| (&**field, cell(old, field), cell(new, field)))
         });
         cells.filter(|(_, old, new)| old != new)
     }
+
+    /// A cell before and now. It is null where the row or the column is absent.
+    pub fn sides(&self, field: &str) -> [&'a Value; 2] {
+        [self.old, self.new].map(|cells| cells.map_or(&Value::Null, |cells| cell(cells, field)))
+    }
+
+    /// Whether the row came or went.
+    pub fn is_one_sided(&self) -> bool {
+        self.old.is_none() || self.new.is_none()
+    }
+
+    fn differs(&self) -> bool {
+        self.is_one_sided() || self.cells().next().is_some()
+    }
+
+    /// Stands for the rows that add up with this one: those of one variable, or of a whole table.
+    fn kin(&self) -> Place<'a> {
+        let variable = |(table, key): (&'a str, &'a str)| match DIVIDING_TABLES.contains(&table) {
+            true => (table, ""),
+            false => (
+                table,
+                key.split(" / ").next().and_then(|part| part.split('=').next()).unwrap_or(key),
+            ),
+        };
+        Place {
+            is_appendix: self.is_appendix,
+            owner: self.owner,
+            row: self.row.map(variable),
+            repeat: 0,
+        }
+    }
+}
+
+fn cell<'a>(cells: &'a Cells, field: &str) -> &'a Value {
+    cells.get(field).unwrap_or(&Value::Null)
 }

@@ -3,8 +3,12 @@
 use std::collections::BTreeSet;
 use std::fmt::Write;
 
+use serde_json::Value;
+
+use super::movement::{is_withheld, note, repeats_n, turn};
+use super::others::table_of;
 use super::spell;
-use crate::base::text::{join, plural};
+use crate::base::text::join;
 use crate::results::changes::{Change, Comparison};
 use crate::results::{Stored, StoredClaim};
 
@@ -33,40 +37,49 @@ pub fn causes(comparison: &Comparison) -> String {
 /// The first row of each table comes before any second, so that one screen shows the most.
 pub fn results(comparison: &Comparison) -> String {
     let mut seen = BTreeSet::new();
-    let mut changes = Vec::from_iter(
-        comparison
-            .changes
-            .iter()
-            .map(|own| (!seen.insert((own.owner, own.row.map(|row| row.0))), own)),
-    );
-    changes.sort_by_key(|(is_repeat, own)| (own.is_appendix, *is_repeat));
-    let line = |change: &Change| {
-        let is_main = |(field, ..): &(&str, _, _)| field.ends_with("_ratio");
-        match change.cells().find(is_main).or(change.cells().next()) {
-            Some((field, ..)) if comparison.rests_on_small_step(change) => {
-                [change.address(field), "differs".to_owned()]
-            }
-            Some((field, old, new)) => {
-                [change.address(field), format!("{} → {}", spell(old, new), spell(new, old))]
-            }
-            None => [
-                change.address("").trim_end_matches('.').to_owned(),
-                if change.new.is_some() { "is new" } else { "is gone" }.to_owned(),
-            ],
-        }
-    };
-    let mut text =
-        aligned(&Vec::from_iter(changes.iter().take(MOST_LINES).map(|(_, change)| line(change))));
-    if let Some(rest) = changes.get(MOST_LINES..).filter(|rest| !rest.is_empty()) {
-        let owners = BTreeSet::from_iter(rest.iter().map(|(_, change)| change.owner));
-        _ = writeln!(
-            text,
-            "  and {} in {}",
-            plural(rest.len() as u64, "more row"),
-            join(owners, "and")
-        );
+    let mut changes = Vec::from_iter(&comparison.changes);
+    changes.sort_by_key(|change| !has_turned(change));
+    changes.sort_by_cached_key(|change| (change.is_appendix, !seen.insert(table_of(change))));
+    let (first, rest) = changes.split_at(changes.len().min(MOST_LINES));
+    let failing = super::claims::lines(comparison).into_iter().filter(|line| line.is_failing);
+    let failing = failing.map(|line| [line.cells[0].clone(), line.cells[3].clone()]);
+    let lines = first.iter().map(|change| line(change, comparison));
+    let mut text = aligned(&Vec::from_iter(lines.chain(failing)));
+    if !rest.is_empty() {
+        let tables = BTreeSet::from_iter(rest.iter().map(|change| table_of(change)));
+        _ = writeln!(text, "  and more in {}", join(tables, "and").replace(char::is_control, " "));
     }
     text
+}
+
+fn has_turned(change: &Change) -> bool {
+    change.cells().any(|(field, old, new)| turn(field, old, new).is_some())
+}
+
+/// Shows the cell that matters most, and names the other values that differ.
+fn line(change: &Change, comparison: &Comparison) -> [String; 2] {
+    let rank = |(field, old, new): &(&str, &Value, &Value)| {
+        (!field.ends_with("_ratio") && *field != "ror", turn(field, old, new).is_none())
+    };
+    let Some((field, old, new)) = change.cells().min_by_key(rank) else {
+        let words = if change.new.is_some() { "is new" } else { "is gone" };
+        return [change.address("").trim_end_matches('.').to_owned(), words.to_owned()];
+    };
+    let mut words = match (is_withheld(change, field, comparison), note(change, field, comparison))
+    {
+        (true, Some(note)) => format!("differs: {note}"),
+        (true, None) => "differs".to_owned(),
+        (false, _) => format!("{} → {}", spell(old, new), spell(new, old)),
+    };
+    let others = change
+        .cells()
+        .map(|(other, ..)| other)
+        .filter(|other| *other != field && !repeats_n(change, other));
+    let others = join(others, "and");
+    if change.row.is_none() && !others.is_empty() {
+        words += &format!("; also {others}");
+    }
+    [change.address(field), words]
 }
 
 /// Each claim as it was published, and as it is at another site.

@@ -1,11 +1,28 @@
 //! Two results side by side: for a terminal, and for a pull request.
 
+mod claims;
+mod data;
 pub mod differences;
+mod estimates;
+mod movement;
+mod others;
 pub mod refresh;
 
 use serde_json::Value;
 
 use crate::base::text::thousands;
+
+/// Stands for a figure that would tell a change of fewer than `min_cell` people.
+const WITHHELD: &str = "not shown";
+
+/// A result, what it was, what it is, and a note.
+type Line = [String; 4];
+
+/// As `+1,200`, where both are whole numbers.
+fn step(old: &Value, new: &Value) -> Option<String> {
+    let (old, new) = old.as_i64().zip(new.as_i64())?;
+    Some(format!("{}{}", if new > old { "+" } else { "−" }, thousands(new.abs_diff(old))))
+}
 
 /// With three significant digits, or more where `other` would otherwise look the same.
 fn spell(value: &Value, other: &Value) -> String {

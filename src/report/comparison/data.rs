@@ -1,0 +1,328 @@
+//! What changed in the data itself, from the profile, the ledger and the code lists' matches.
+
+use serde_json::Value;
+
+use super::movement::{leap, turn};
+use super::{Line, WITHHELD, spell, step};
+use crate::base::text::thousands;
+use crate::results::Stored;
+use crate::results::changes::Comparison;
+
+/// A year is listed if its records changed by this share, and a column if its missing ones did by
+/// so many points.
+const LEAST_SHARE: f64 = 0.1;
+const LEAST_POINTS: f64 = 1.0;
+/// Rows that are lost to the study, or that it cannot place.
+const FATES: [(&str, &str); 4] = [
+    ("without_code", "without a code"),
+    ("unknown_people", "of unknown people"),
+    ("skipped", "skipped"),
+    ("undated", "undated"),
+];
+
+/// A row of a table before and now. A side that lacks it is null.
+struct Pair<'a> {
+    key: &'a str,
+    rows: [&'a Value; 2],
+}
+
+impl<'a> Pair<'a> {
+    fn sides(&self, field: &str) -> [&'a Value; 2] {
+        self.rows.map(|row| &row[field])
+    }
+
+    /// "came" or "went".
+    fn arrival(&self) -> Option<&'static str> {
+        match self.rows.map(Value::is_null) {
+            [true, _] => Some("came"),
+            [_, true] => Some("went"),
+            _ => None,
+        }
+    }
+}
+
+fn appendix<'a>(stored: &'a Stored, name: &str) -> &'a Value {
+    stored.appendices.get(name).unwrap_or(&Value::Null)
+}
+
+fn key_of(row: &Value) -> &str {
+    row["key"].as_str().unwrap_or_default()
+}
+
+fn pairs<'a>(comparison: &Comparison<'a>, owner: &str, table: &str) -> Vec<Pair<'a>> {
+    let [old, new] = [comparison.old, comparison.new].map(|stored| {
+        appendix(stored, owner)["tables"][table].as_array().map_or(&[][..], Vec::as_slice)
+    });
+    let find = |rows: &'a [Value], key: &str| rows.iter().find(|row| key_of(row) == key);
+    // The ledger goes by the names of files, which a refresh may change.
+    let is_renamed = |at: usize| {
+        table == "ledger"
+            && old.len() == new.len()
+            && find(old, key_of(&new[at])).or(find(new, key_of(&old[at]))).is_none()
+    };
+    let mut pairs = Vec::new();
+    for (at, row) in new.iter().enumerate() {
+        let earlier = if is_renamed(at) { Some(&old[at]) } else { find(old, key_of(row)) };
+        pairs.push(Pair { key: key_of(row), rows: [earlier.unwrap_or(&Value::Null), row] });
+    }
+    for (at, row) in old.iter().enumerate() {
+        if find(new, key_of(row)).is_none() && !is_renamed(at) {
+            pairs.push(Pair { key: key_of(row), rows: [row, &Value::Null] });
+        }
+    }
+    pairs
+}
+
+/// How exactly counts of rows may be given.
+#[derive(Clone, Copy, PartialEq)]
+enum Detail {
+    Exact,
+    /// Exact ones could be subtracted to give a small change elsewhere.
+    Rounded,
+    /// They may be the rows of the few people who came or went.
+    Withheld,
+}
+
+struct Section<'a> {
+    comparison: &'a Comparison<'a>,
+    lines: Vec<Line>,
+}
+
+pub(super) fn lines(comparison: &Comparison) -> Vec<Line> {
+    let totals = Pair {
+        key: "",
+        rows: [comparison.old, comparison.new].map(|stored| &appendix(stored, "data")["values"]),
+    };
+    let [ledger, systems, years, missing] =
+        ["ledger", "systems", "years", "missing"].map(|table| pairs(comparison, "data", table));
+    let mut section = Section { comparison, lines: Vec::new() };
+    section.count("People".to_owned(), totals.sides("people"), Detail::Exact);
+    let deaths = totals.sides("deaths");
+    if totals.rows[0].get("deaths").is_some() {
+        section.count("Deaths".to_owned(), deaths, Detail::Exact);
+    } else if *deaths[1] == 0
+        && comparison.old.provenance.data_digest != comparison.new.provenance.data_digest
+    {
+        section.lines.push(["Deaths", "not recorded", "0", "nobody has died"].map(str::to_owned));
+    }
+
+    let totals_end = section.lines.len();
+
+    let has_small_step = |pairs: &[Pair], fields: &[&str]| {
+        pairs.iter().any(|pair| fields.iter().any(|field| section.is_small(pair.sides(field))))
+    };
+    let fates = [
+        "rows",
+        "used",
+        "not_needed",
+        "without_code",
+        "unknown_people",
+        "superseded",
+        "skipped",
+        "undated",
+    ];
+    let has_few_new_people = section.is_small(totals.sides("people"));
+    let detail = match () {
+        _ if has_few_new_people => Detail::Withheld,
+        _ if has_small_step(&ledger, &fates)
+            || has_small_step(&systems, &["records"])
+            || has_small_step(&years, &["records"]) =>
+        {
+            Detail::Rounded
+        }
+        _ => Detail::Exact,
+    };
+    ledger.iter().for_each(|table| section.table(table, detail));
+    for system in &systems {
+        let detail =
+            if section.is_small(system.sides("people")) { Detail::Withheld } else { detail };
+        section.system(system, &years, detail);
+    }
+    missing.iter().for_each(|column| section.missing(column));
+    for list in pairs(comparison, "code_lists", "lists") {
+        let title = |noun: &str| format!("Code list {}: {noun}", list.key);
+        let is_of_few = section.is_small(list.sides("people"));
+        section.count(title("people"), list.sides("people"), Detail::Exact);
+        section.count(
+            title("records"),
+            list.sides("records"),
+            if is_of_few { Detail::Withheld } else { detail },
+        );
+    }
+    // Which tables and codes a few people have is not worth a line each.
+    let mut lines = section.lines;
+    lines
+        .extract_if(totals_end.., |[_, _, now, words]| now == WITHHELD && words == "changed")
+        .for_each(drop);
+    lines
+}
+
+impl Section<'_> {
+    fn is_small(&self, [old, new]: [&Value; 2]) -> bool {
+        self.comparison.is_small_step(old, new)
+    }
+
+    fn count(&mut self, title: String, sides: [&Value; 2], detail: Detail) {
+        let [old, new] = sides;
+        if old == new {
+            return;
+        }
+        let spelt =
+            |value: &Value| if value.is_null() { "–".to_owned() } else { spell(value, value) };
+        let cells = match old.as_u64().zip(new.as_u64()) {
+            _ if old.is_null() => [spelt(old), spelt(new), "came".to_owned()],
+            _ if new.is_null() => [spelt(old), spelt(new), "went".to_owned()],
+            None => [spelt(old), spelt(new), turn("", old, new).unwrap_or_default().to_owned()],
+            Some(_) if self.is_small(sides) => {
+                [spelt(old), WITHHELD.to_owned(), "changed".to_owned()]
+            }
+            Some((before, now)) => {
+                let words = leap(before as f64, now as f64).map(str::to_owned);
+                let percent = 100.0 * before.abs_diff(now) as f64 / before as f64;
+                let direction = if now > before { "rose" } else { "fell" };
+                let share = (percent >= 0.5).then(|| format!("{direction} by {percent:.0}%"));
+                match detail {
+                    // A published count is of enough people, so a change to or from none is too.
+                    _ if detail == Detail::Exact || before.min(now) == 0 => {
+                        let parts = step(old, new).into_iter().chain(words.or(share));
+                        [spelt(old), spelt(new), Vec::from_iter(parts).join(", ")]
+                    }
+                    Detail::Withheld => {
+                        let is_large = percent >= 100.0 * LEAST_SHARE;
+                        let coarse = is_large.then(|| format!("{direction} by over a tenth"));
+                        [
+                            spelt(old),
+                            WITHHELD.to_owned(),
+                            words.or(coarse).unwrap_or("changed".to_owned()),
+                        ]
+                    }
+                    _ => {
+                        // A percentage of a small count would undo the rounding.
+                        let words =
+                            words.or(share.filter(|_| before / 200 >= self.comparison.min_cell));
+                        [
+                            spelt(old),
+                            format!("about {}", thousands(self.rounded(now))),
+                            words.unwrap_or(direction.to_owned()),
+                        ]
+                    }
+                }
+            }
+        };
+        let [before, now, words] = cells;
+        self.lines.push([title, before, now, words]);
+    }
+
+    /// To three significant digits, and to a multiple of at least twice `min_cell`.
+    fn rounded(&self, count: u64) -> u64 {
+        let least = self.comparison.min_cell.clamp(1, 1000) * 2;
+        let unit = (10u64.pow(count.max(1).ilog10().saturating_sub(2)))
+            .max(10u64.pow((least - 1).ilog10() + 1));
+        count.saturating_add(unit / 2) / unit * unit
+    }
+
+    fn table(&mut self, table: &Pair, detail: Detail) {
+        let title = |words: &str| format!("{}: {words}", table.key);
+        self.count(title("rows"), table.sides("rows"), detail);
+        if table.arrival().is_some() {
+            return;
+        }
+        if table.sides("used") != table.sides("rows") {
+            self.count(title("rows used"), table.sides("used"), detail);
+        }
+        for (field, words) in
+            FATES.into_iter().filter(|(field, _)| table.sides(field) != table.sides("used"))
+        {
+            self.count(title(&format!("rows {words}")), table.sides(field), detail);
+        }
+    }
+
+    fn system(&mut self, system: &Pair, years: &[Pair], detail: Detail) {
+        let title = |words: &str| format!("System {}: {words}", system.key);
+        self.count(title("records"), system.sides("records"), detail);
+        if system.arrival().is_some() {
+            return;
+        }
+        self.count(title("people"), system.sides("people"), Detail::Exact);
+        for (field, words) in [("first_year", "first year"), ("last_year", "last year")] {
+            let [old, new] = system.sides(field).map(|year| year.as_str().unwrap_or("–"));
+            let words_of_move = match () {
+                _ if old == new => continue,
+                _ if old == "–" || new == "–" => "changed",
+                _ if new < old => "earlier",
+                _ => "later",
+            };
+            self.lines.push([&title(words), old, new, words_of_move].map(str::to_owned));
+        }
+        self.years(system, years, detail);
+    }
+
+    /// The years that changed by a tenth, unless all did alike, as the system's own line then says.
+    fn years(&mut self, system: &Pair, years: &[Pair], detail: Detail) {
+        let prefix = format!("{} / ", system.key);
+        let of_system =
+            years.iter().filter_map(|year| Some((year.key.strip_prefix(&prefix)?, year)));
+        let of_system = Vec::from_iter(of_system);
+        // A year beyond those that a profile lists is empty if its band at that end is.
+        let zero = Value::from(0);
+        let records = |side: usize, name: &str, year: &Pair<'_>| {
+            let listed = |(_, pair): &&(&str, &Pair)| !pair.rows[side].is_null();
+            let first = of_system.iter().filter(listed).map(|(name, _)| *name).min();
+            let band = if first.is_some_and(|first| name < first) { "earlier" } else { "later" };
+            let band = of_system.iter().find(|(name, _)| *name == band);
+            match year.sides("records")[side] {
+                Value::Null if band.is_some_and(|(_, band)| *band.sides("records")[side] == 0) => {
+                    zero.clone()
+                }
+                found => found.clone(),
+            }
+        };
+        let mut moved = Vec::new();
+        let mut has_steady_year = false;
+        let whole = ratio(system.sides("records"));
+        for (name, year) in of_system.iter().filter(|(name, _)| name.parse::<u16>().is_ok()) {
+            let sides = [0, 1].map(|side| records(side, name, year));
+            let is_near = |other: f64| {
+                ratio(sides.each_ref())
+                    .is_some_and(|ratio| (ratio / other - 1.0).abs() < LEAST_SHARE)
+            };
+            if sides[0] == sides[1] || is_near(1.0) || self.is_small(sides.each_ref()) {
+                has_steady_year |= sides[0].as_u64() > Some(0);
+            } else {
+                let is_like_whole = whole.is_some_and(is_near);
+                moved.push((*name, sides, is_like_whole));
+            }
+        }
+        if has_steady_year || moved.iter().any(|(.., is_like_whole)| !is_like_whole) {
+            moved.sort_by_key(|(name, ..)| *name);
+            for (name, sides, _) in &moved {
+                self.count(
+                    format!("System {}: records in {name}", system.key),
+                    sides.each_ref(),
+                    detail,
+                );
+            }
+        }
+    }
+
+    fn missing(&mut self, column: &Pair) {
+        let [old, new] = column.sides("percent");
+        let words = match old.as_f64().zip(new.as_f64()) {
+            _ if old == new || column.arrival().is_some() => return,
+            Some((old, new)) if (new - old).abs() < LEAST_POINTS => return,
+            Some((_, 100.0)) => "all are missing",
+            Some((old, new)) if new > old => "rose",
+            Some(_) => "fell",
+            None => turn("", old, new).unwrap_or_default(),
+        };
+        let [old, new] = [old, new].map(|share| {
+            share.as_f64().map_or(spell(share, share), |share| format!("{share:.0}%"))
+        });
+        self.lines.push([format!("Missing: {}", column.key), old, new, words.to_owned()]);
+    }
+}
+
+/// Of the new count to the old.
+fn ratio([old, new]: [&Value; 2]) -> Option<f64> {
+    Some(new.as_f64()? / old.as_f64()?)
+}

@@ -1,0 +1,74 @@
+//! The main estimate of each row, with its interval, where it moved.
+
+use serde_json::Value;
+
+use super::movement::{is_ratio, note, number};
+use super::{Line, WITHHELD, spell};
+use crate::results::changes::{Cells, Change, Comparison};
+
+/// An estimate has moved if it changed by this share.
+const LEAST_MOVE: f64 = 0.01;
+const LARGE_MOVE: f64 = 0.1;
+/// Each with its bounds.
+const ESTIMATES: [(&str, [&str; 2]); 9] = [
+    ("odds_ratio", ["lower", "upper"]),
+    ("hazard_ratio", ["lower", "upper"]),
+    ("ror", ["ror_lower", "ror_upper"]),
+    ("rate", ["lower", "upper"]),
+    ("percent", ["lower", "upper"]),
+    ("risk", ["lower", "upper"]),
+    ("ppv", ["ppv_lower", "ppv_upper"]),
+    ("auc", ["auc_lower", "auc_upper"]),
+    ("fold_change", ["fold_change", "fold_change"]),
+];
+
+/// Those with a note come first.
+pub(super) fn lines(comparison: &Comparison) -> Vec<Line> {
+    let results = comparison.changes.iter().filter(|change| !change.is_appendix);
+    let mut lines = Vec::from_iter(results.filter_map(|change| line(change, comparison)));
+    lines.sort_by_key(|[.., note]| (note == "changed", note.is_empty()));
+    lines
+}
+
+fn line(change: &Change, comparison: &Comparison) -> Option<Line> {
+    let is_of_curve = change.row.is_some_and(|(table, _)| table == "curve");
+    let (old, new) = change.old.zip(change.new).filter(|_| !is_of_curve)?;
+    let (name, bounds) = ESTIMATES.into_iter().find(|(name, [lower, upper])| {
+        [name, lower, upper]
+            .iter()
+            .all(|field| old.contains_key(**field) && new.contains_key(**field))
+    })?;
+    let excludes_one = |cells: &Cells| {
+        let [lower, upper] = bounds.map(|bound| number(&cells[bound]));
+        Some(lower? > 1.0 || upper? < 1.0).filter(|_| is_ratio(name) && name != bounds[0])
+    };
+    let of_interval = match excludes_one(old).zip(excludes_one(new)) {
+        Some((false, true)) => Some("the interval now excludes 1"),
+        Some((true, false)) => Some("the interval now includes 1"),
+        _ => None,
+    };
+    let notes = Vec::from_iter(note(change, name, comparison).into_iter().chain(of_interval));
+    let has_moved_by = |share: f64| match old[name].as_f64().zip(new[name].as_f64()) {
+        Some((old, new)) => (new - old).abs() > share * old.abs(),
+        None => old[name] != new[name],
+    };
+    let is_withheld = comparison.rests_on_small_step(change);
+    let spelt = |cells: &Cells| match [name, bounds[0], bounds[1]]
+        .map(|field| spell(&cells[field], &Value::Null))
+    {
+        _ if is_withheld && cells[name].is_number() => WITHHELD.to_owned(),
+        [estimate, lower, upper] if cells[name].is_number() && name != bounds[0] => {
+            format!("{estimate} ({lower} to {upper})")
+        }
+        [estimate, ..] => estimate,
+    };
+    let words = match is_withheld {
+        _ if !notes.is_empty() => notes.join("; "),
+        true if has_moved_by(LARGE_MOVE) => "changed by over a tenth".to_owned(),
+        // Whether it moved by a little or by very little would say something of the few.
+        true if has_moved_by(0.0) => "changed".to_owned(),
+        false if has_moved_by(LEAST_MOVE) => String::new(),
+        _ => return None,
+    };
+    Some([change.address(name), spelt(old), spelt(new), words])
+}
