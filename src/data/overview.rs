@@ -1,5 +1,7 @@
 //! Counts of the rows that a study uses, which are all that its report needs of them.
 
+pub mod activity;
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use rayon::prelude::*;
@@ -62,11 +64,26 @@ impl SystemOverview {
 
 impl Store {
     pub fn overview(&self, categories: &BTreeSet<&str>) -> Overview {
-        let (people, codes) = (&self.people, &self.inventory.codes);
-        let names = Vec::from_iter(BTreeSet::from_iter(codes.iter().map(|code| &code.system)));
-        let system_of = Vec::from_iter(
-            codes.iter().map(|code| names.partition_point(|own| **own < code.system)),
-        );
+        let people = &self.people;
+        let having = |column: &Column| {
+            (0..people.count()).filter(|person| column.is_known(*person)).count() as u64
+        };
+        let births = ("birth".to_owned(), people.birth.iter().flatten().count() as u64);
+        Overview {
+            people: people.count() as u64,
+            has_open_periods: people.periods.iter().any(|period| period.end == Day::MAX),
+            known: [births]
+                .into_iter()
+                .chain(people.columns.iter().map(|(name, own)| (name.clone(), having(own))))
+                .collect(),
+            systems: self.systems(),
+            levels: categories.iter().map(|name| (name.to_string(), self.levels(name))).collect(),
+            digest: self.digest(),
+        }
+    }
+
+    fn systems(&self) -> BTreeMap<String, SystemOverview> {
+        let (names, system_of) = self.systems_of_codes();
         let mut systems = self.by_system(names.len(), &system_of);
         for (name, column) in &self.events.columns {
             let class = |row: usize| {
@@ -81,21 +98,16 @@ impl Store {
                 system.known.insert(name.clone(), *counts);
             }
         }
-        let having = |column: &Column| {
-            (0..people.count()).filter(|person| column.is_known(*person)).count() as u64
-        };
-        let births = ("birth".to_owned(), people.birth.iter().flatten().count() as u64);
-        Overview {
-            people: people.count() as u64,
-            has_open_periods: people.periods.iter().any(|period| period.end == Day::MAX),
-            known: [births]
-                .into_iter()
-                .chain(people.columns.iter().map(|(name, own)| (name.clone(), having(own))))
-                .collect(),
-            systems: names.into_iter().cloned().zip(systems).collect(),
-            levels: categories.iter().map(|name| (name.to_string(), self.levels(name))).collect(),
-            digest: self.digest(),
-        }
+        names.into_iter().cloned().zip(systems).collect()
+    }
+
+    /// The systems that have events, in order, and the position there of each code's.
+    fn systems_of_codes(&self) -> (Vec<&String>, Vec<usize>) {
+        let codes = &self.inventory.codes;
+        let names = Vec::from_iter(BTreeSet::from_iter(codes.iter().map(|code| &code.system)));
+        let positions = codes.iter().map(|code| names.partition_point(|name| **name < code.system));
+        let positions = positions.collect();
+        (names, positions)
     }
 
     fn levels(&self, name: &str) -> BTreeMap<String, u64> {

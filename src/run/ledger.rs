@@ -71,15 +71,20 @@ fn count(tally: &Tally) -> Count {
 pub(super) fn summarise(
     inventory: &Inventory,
     overview: &Overview,
+    deaths: u64,
     schema: &Schema,
     policy: Policy,
 ) -> Draft {
     let tables = [&[("ledger", &COLUMNS[..])][..], &profile::TABLES].concat();
-    let mut draft = Draft::new(&["people"], &tables).named("data", "Data", None);
+    let mut draft = Draft::new(&["people", "deaths"], &tables).named("data", "Data", None);
     let census = draft.count_kept(Count::of_people(overview.people), Keep::Headline);
     draft.census(census);
     draft.value("people", census);
-    draft.show(phrase!["People in the data: ", census, "."]);
+    let mut opening = phrase!["People in the data: ", census, "."];
+    if schema.has_death {
+        opening = phrase![opening, profile::deaths(&mut draft, census, deaths, policy)];
+    }
+    draft.show(opening);
     profile::add(&mut draft, census, (inventory, overview), schema, policy);
     let occurs =
         |outcome: Outcome| inventory.ledger.iter().any(|account| account.of(outcome).rows > 0);

@@ -2,10 +2,12 @@
 
 mod analyses;
 mod assumptions;
+mod checks;
 mod claims;
 mod code_lists;
 mod definitions;
 mod dummy;
+mod empty_cohorts;
 mod late_outcomes;
 mod ledger;
 mod listing;
@@ -147,19 +149,23 @@ impl Study {
             messages.diagnostics.extend(findings);
             return Err(Failure::Input);
         }
+        let checked = messages.accept(checks::run(self, records, &overview, progress))?;
+        findings.extend(checked.warnings);
         let inputs = Extractor { records, classifiers: &Classifiers::new(), progress };
         let classifiers =
             &messages.accept(models::fit(extraction, &plan.analyses, &[], inputs, policy))?;
         let inputs = Extractor { classifiers, ..inputs };
         let frames = messages.accept(inputs.extract(extraction))?;
         findings.extend(code_lists::findings(extraction, &frames.matches, inventory, policy));
+        findings.extend(empty_cohorts::findings(extraction, &frames.attrition, policy));
         findings.extend(late_outcomes::findings(plan, &frames, policy));
         findings.retain(|_| !self.site.is_stand_in);
         let notices =
             findings.iter().map(notice).chain(code_lists::malformed_in_study(extraction)).collect();
         messages.diagnostics.extend(findings);
 
-        let mut ledger = ledger::summarise(inventory, &overview, &self.schema, policy);
+        let mut ledger =
+            ledger::summarise(inventory, &overview, checked.deaths, &self.schema, policy);
         let results = analyses::run_all(plan, &frames, inputs, policy);
         let mut results = results.map_err(|errors| {
             messages.diagnostics.extend(errors);

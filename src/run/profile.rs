@@ -42,6 +42,30 @@ pub(super) fn add(
     profile.missing(draft, census, schema);
 }
 
+/// An exact count would tell what a cohort's attrition masks of those whose value is unknown.
+fn rounding_step(policy: Policy) -> u64 {
+    (2 * policy.min_cell - 1).max(policy.round_to)
+}
+
+fn rounded(part: u64, all: u64, policy: Policy) -> u64 {
+    let step = rounding_step(policy);
+    if part == all { all } else { ((part + step / 2) / step * step).min(all) }
+}
+
+/// Sets the value `deaths`, and gives a sentence with it.
+pub(super) fn deaths(draft: &mut Draft, census: CountId, deaths: u64, policy: Policy) -> Phrase {
+    let people = draft.rows(census);
+    let parts = draft.partition(census, [deaths, people - deaths].map(Count::of_people));
+    parts.iter().for_each(|part| draft.leave_unshown(*part));
+    let basis = Basis { reveals: vec![census], rests_on: parts, ..Basis::default() };
+    let cell = draft.size_of_people(rounded(deaths, people, policy) as f64, &basis);
+    draft.value("deaths", cell);
+    match rounding_step(policy) {
+        1 => phrase![" Deaths: ", cell, "."],
+        step => phrase![format!(" Deaths, to the nearest {step}: "), cell, "."],
+    }
+}
+
 /// The events before some years, in each of them, after them, and without a date.
 fn bands(system: &SystemOverview, first: usize, last: usize) -> Vec<Count> {
     let pooled = |years: &[Year], people: fn(&Year) -> u64| Count {
@@ -199,8 +223,7 @@ impl Profile<'_> {
             "Missing values, among people and among the records that this study uses.",
             ["Column", "Missing, %"],
         );
-        // An exact count would tell what a cohort's attrition masks of those whose value is unknown.
-        let step = (2 * self.policy.min_cell - 1).max(self.policy.round_to);
+        let step = rounding_step(self.policy);
         grid.notes.extend((step > 1).then(|| {
             phrase![format!(
                 "Each share comes from a count that is rounded to a multiple of {step}."
@@ -211,8 +234,7 @@ impl Profile<'_> {
             let parts = draft.partition(total, counts);
             parts.iter().for_each(|part| draft.leave_unshown(*part));
             let (missing, all) = (counts[0].rows, draft.rows(total));
-            let near =
-                if missing == all { all } else { ((missing + step / 2) / step * step).min(all) };
+            let near = rounded(missing, all, self.policy);
             let basis = Basis { reveals: vec![total], rests_on: parts, ..Basis::default() };
             let percent =
                 draft.number(100.0 * near as f64 / all as f64, Format::Decimals(1), &basis);

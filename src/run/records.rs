@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::progress::Progress;
 use crate::data::overview::Overview;
-use crate::data::{Inventory, Store};
+use crate::data::overview::activity::{Activity, OtherRows, Survey};
+use crate::data::{self, Inventory, Mapping, Request, Store};
 use crate::engine::{self, Inputs};
 use crate::frame::{Classifiers, Frame, Frames, Sample};
 use crate::plan::{Extraction, FrameRequest};
@@ -37,6 +38,26 @@ impl<'a> Records<'a> {
         match self {
             Records::Loaded(store) => Ok(store.overview(categories)),
             Records::Remote(warehouse) => warehouse.overview(categories),
+        }
+    }
+
+    pub fn activity(self, survey: Survey) -> Result<Activity, Diagnostic> {
+        match self {
+            Records::Loaded(store) => Ok(store.activity(survey)),
+            Records::Remote(warehouse) => warehouse.activity(survey),
+        }
+    }
+
+    /// Reads the data once more, for the codes of the request.
+    pub fn other_rows(
+        self,
+        mapping: &Mapping,
+        request: Request,
+        survey: Survey,
+    ) -> Result<OtherRows, Diagnostic> {
+        match self {
+            Records::Loaded(_) => Ok(data::load(mapping, request)?.into_other_rows(survey)),
+            Records::Remote(warehouse) => warehouse.other_rows(mapping, request, survey),
         }
     }
 }

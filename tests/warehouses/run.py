@@ -16,6 +16,7 @@ from pathlib import Path
 
 import duckdb
 import failures
+import refreshes
 from servers import HERE, moved, postgres, psql, quietly
 
 CHECKOUT = HERE.parent.parent
@@ -98,6 +99,8 @@ def check(engine, is_short, cases, folder):
     remote = place("stages", [study], data)
     if not is_brief:
         script_runs_alone(engine, HERE / "brief.study", data, remote, "drawn", folder)
+    if engine != "duckdb" and not is_brief:
+        refreshes.agree(STUDYC, engine, folder)
     if engine == "postgres":
         failures.of_postgres(STUDYC, folder)
     elif engine == "spark" and not is_short:

@@ -64,7 +64,7 @@ fn ledger(link: &mut Link, loaded: &Loaded, request: Request) -> Answer<Vec<Acco
 
 /// A code's people only decide whether a warning may name it. Counting them would shuffle every
 /// row, so each sets one of 32 bits, which never gives too many.
-fn vocabulary(
+pub(super) fn vocabulary(
     link: &mut Link,
     loaded: &Loaded,
     mapping: &Mapping,

@@ -1,5 +1,6 @@
 //! Runs the steps in a session, and brings back counts and the columns of cohorts. No id comes back.
 
+mod activity;
 mod extraction;
 mod inventory;
 mod overview;
@@ -12,6 +13,7 @@ use super::sessions::{self, Datum, Session};
 use super::steps::{Kind, Step, Steps};
 use crate::base::count::Count;
 use crate::base::diagnostic::Diagnostic;
+use crate::data::overview::activity::{OtherRows, Survey};
 use crate::data::{Inventory, Mapping, Request};
 
 type Answer<T> = Result<T, Diagnostic>;
@@ -65,6 +67,20 @@ impl Warehouse {
         Ok(Warehouse { inventory, loaded, link: Mutex::new(link) })
     }
 
+    /// Loads the rows of other codes in the same session, counts them, and drops them again.
+    pub fn other_rows(
+        &self,
+        mapping: &Mapping,
+        request: Request,
+        survey: Survey,
+    ) -> Answer<OtherRows> {
+        let link = &mut *self.link();
+        let counted = link.count_other_rows(mapping, request, survey);
+        link.steps.waiting.clear();
+        link.tidy()?;
+        counted
+    }
+
     fn link(&self) -> MutexGuard<'_, Link> {
         self.link.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -93,6 +109,22 @@ impl Link {
             }
         }
         self.session.fetch(query, &mut each)
+    }
+
+    fn count_other_rows(
+        &mut self,
+        mapping: &Mapping,
+        request: Request,
+        survey: Survey,
+    ) -> Answer<OtherRows> {
+        let mut columns = |relation: &str| self.session.columns(relation);
+        let site = (mapping, request.location);
+        let loaded = load::load(&mut self.steps, site, request.codes, Some(&mut columns))?;
+        Ok(OtherRows {
+            vocabulary: inventory::vocabulary(self, &loaded, mapping, request)?,
+            systems: overview::systems(self, &loaded)?,
+            series: activity::series(self, &loaded, survey)?,
+        })
     }
 
     /// The counts in the one row of a query that `tallies` has made.

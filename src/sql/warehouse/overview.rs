@@ -8,7 +8,7 @@ use super::{Answer, Link, Warehouse, counts, natural, owned};
 use crate::base::text::hexadecimal;
 use crate::data::overview::{FIRST_YEAR, Overview, SystemOverview, YEARS};
 use crate::sql::dialect::part_of;
-use crate::sql::load::Stored;
+use crate::sql::load::{Loaded, Stored};
 use crate::sql::steps::tallies;
 
 fn tests<const N: usize>(all: [(&str, &str); N]) -> Vec<(String, String)> {
@@ -49,54 +49,10 @@ impl Warehouse {
                 loaded.periods
             ))?,
             known: names.into_iter().map(str::to_owned).zip(numbers[1..].iter().copied()).collect(),
-            systems: self.systems(link)?,
+            systems: systems(link, loaded)?,
             levels,
             digest: self.digest(link)?,
         })
-    }
-
-    fn systems(&self, link: &mut Link) -> Answer<BTreeMap<String, SystemOverview>> {
-        let (events, columns) = (&self.loaded.events, &self.loaded.event_columns);
-        let mut systems: BTreeMap<String, SystemOverview> = BTreeMap::new();
-        let mut all = tests([("n", "TRUE"), ("undated", "first_day IS NULL")]);
-        for Stored { column, .. } in columns {
-            all.extend([
-                (format!("no_{column}"), format!("{column} IS NULL")),
-                (format!("has_{column}"), format!("{column} IS NOT NULL")),
-            ]);
-        }
-        link.fetch(&tallies(events, "person", &["code_system"], &all), |row| {
-            let (own, counts) = (systems.entry(owned(row[0])).or_default(), counts(&row[1..]));
-            (own.total, own.undated) = (counts[0], counts[1]);
-            own.known = columns
-                .iter()
-                .map(|own| own.name.clone())
-                .zip(counts[2..].as_chunks().0.iter().copied())
-                .collect();
-        })?;
-        let year = format!(
-            "greatest(0, least({}, {} - {FIRST_YEAR}))",
-            YEARS - 1,
-            part_of("first_day", "YEAR")
-        );
-        let own = "OVER (PARTITION BY code_system, person)";
-        let years = format!(
-            "(SELECT *, min(place) {own} AS first_place, max(place) {own} AS last_place FROM (SELECT person, code_system, {year} AS place FROM {events} WHERE first_day IS NOT NULL) AS dated) AS years"
-        );
-        let all = tests([
-            ("n", "TRUE"),
-            ("firsts", "place = first_place"),
-            ("lasts", "place = last_place"),
-        ]);
-        link.fetch(&tallies(&years, "person", &["code_system", "place"], &all), |row| {
-            let (year, counts) = (
-                &mut systems.entry(owned(row[0])).or_default().years[natural(row[1]) as usize],
-                counts(&row[2..]),
-            );
-            (year.count, year.first_seen, year.last_seen) =
-                (counts[0], counts[1].people, counts[2].people);
-        })?;
-        Ok(systems)
     }
 
     /// Of the sums of a hash of each row. It depends on how the engine writes numbers.
@@ -128,4 +84,48 @@ impl Warehouse {
         }
         Ok(hexadecimal(&hash.finalize()))
     }
+}
+
+pub(super) fn systems(
+    link: &mut Link,
+    loaded: &Loaded,
+) -> Answer<BTreeMap<String, SystemOverview>> {
+    let (events, columns) = (&loaded.events, &loaded.event_columns);
+    let mut systems: BTreeMap<String, SystemOverview> = BTreeMap::new();
+    let mut all = tests([("n", "TRUE"), ("undated", "first_day IS NULL")]);
+    for Stored { column, .. } in columns {
+        all.extend([
+            (format!("no_{column}"), format!("{column} IS NULL")),
+            (format!("has_{column}"), format!("{column} IS NOT NULL")),
+        ]);
+    }
+    link.fetch(&tallies(events, "person", &["code_system"], &all), |row| {
+        let (own, counts) = (systems.entry(owned(row[0])).or_default(), counts(&row[1..]));
+        (own.total, own.undated) = (counts[0], counts[1]);
+        own.known = columns
+            .iter()
+            .map(|own| own.name.clone())
+            .zip(counts[2..].as_chunks().0.iter().copied())
+            .collect();
+    })?;
+    let year = format!(
+        "greatest(0, least({}, {} - {FIRST_YEAR}))",
+        YEARS - 1,
+        part_of("first_day", "YEAR")
+    );
+    let own = "OVER (PARTITION BY code_system, person)";
+    let years = format!(
+        "(SELECT *, min(place) {own} AS first_place, max(place) {own} AS last_place FROM (SELECT person, code_system, {year} AS place FROM {events} WHERE first_day IS NOT NULL) AS dated) AS years"
+    );
+    let all =
+        tests([("n", "TRUE"), ("firsts", "place = first_place"), ("lasts", "place = last_place")]);
+    link.fetch(&tallies(&years, "person", &["code_system", "place"], &all), |row| {
+        let (year, counts) = (
+            &mut systems.entry(owned(row[0])).or_default().years[natural(row[1]) as usize],
+            counts(&row[2..]),
+        );
+        (year.count, year.first_seen, year.last_seen) =
+            (counts[0], counts[1].people, counts[2].people);
+    })?;
+    Ok(systems)
 }

@@ -1,0 +1,314 @@
+//! How the rows that a study uses are spread over time, and how often they repeat. The checks of a
+//! refresh read these counts, which are never published.
+
+use std::collections::BTreeMap;
+use std::ops::{AddAssign, Range};
+
+use rayon::prelude::*;
+
+use super::{FIRST_YEAR, SystemOverview, YEARS};
+use crate::base::day::Day;
+use crate::base::random::mix;
+use crate::data::{Column, Events, People, Store, Vocabulary};
+
+pub const MONTHS: usize = 12 * YEARS;
+pub const QUARTERS: usize = 4 * YEARS;
+/// Of more people than this, only a sample of the sets of values is compared.
+const MOST_COMPARED: usize = 1 << 18;
+
+/// How to count.
+#[derive(Clone, Copy)]
+pub struct Survey<'a> {
+    /// A category that is constant in each table, and so tells the tables of one system apart.
+    pub table_column: Option<&'a str>,
+    /// A date of people that stands for the day of their undated records, as a report's receipt does.
+    pub date_column: Option<&'a str>,
+    /// The end that an ongoing record gets if it has none.
+    pub open_end: Day,
+}
+
+pub struct Activity {
+    pub series: BTreeMap<SeriesKey, Series>,
+    /// For each month, the periods that reach into it, up to their person's death.
+    pub observed: Vec<u64>,
+    /// For each quarter.
+    pub deaths: Vec<u64>,
+    /// For each quarter, the people whose [`Survey::date_column`] lies in it.
+    pub dated_people: Vec<u64>,
+    /// Of people who agree in birth, death, columns and the bounds of their observation.
+    pub alike_people: Repeats,
+}
+
+/// Counts of rows that the study does not use, to set beside those that it does.
+pub struct OtherRows {
+    pub vocabulary: Vocabulary,
+    pub systems: BTreeMap<String, SystemOverview>,
+    pub series: BTreeMap<SeriesKey, Series>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct SeriesKey {
+    pub system: String,
+    /// The level of [`Survey::table_column`].
+    pub table: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Series {
+    /// For each quarter, and last for the records without a day.
+    pub quarters: Vec<Records>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Records {
+    pub rows: u64,
+    pub people: u64,
+    /// The rows with an end of their own that is after their first day.
+    pub lasting: u64,
+    pub repeats: Repeats,
+}
+
+/// Counts sets of rows that are equal in everything.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Repeats {
+    pub distinct: u64,
+    /// Those whose number of rows is a multiple of 2, and of 3.
+    pub in_twos: u64,
+    pub in_threes: u64,
+}
+
+impl Repeats {
+    #[inline]
+    fn of(copies: usize) -> Repeats {
+        Repeats {
+            distinct: 1,
+            in_twos: copies.is_multiple_of(2).into(),
+            in_threes: copies.is_multiple_of(3).into(),
+        }
+    }
+}
+
+impl AddAssign for Repeats {
+    #[inline]
+    fn add_assign(&mut self, other: Repeats) {
+        self.distinct += other.distinct;
+        self.in_twos += other.in_twos;
+        self.in_threes += other.in_threes;
+    }
+}
+
+impl AddAssign for Records {
+    #[inline]
+    fn add_assign(&mut self, other: Records) {
+        self.rows += other.rows;
+        self.people += other.people;
+        self.lasting += other.lasting;
+        self.repeats += other.repeats;
+    }
+}
+
+impl Default for Series {
+    fn default() -> Self {
+        Series { quarters: vec![Records::default(); QUARTERS + 1] }
+    }
+}
+
+impl Series {
+    /// A person counts once for each quarter.
+    pub fn sum(&self, quarters: Range<usize>) -> Records {
+        let mut sum = Records::default();
+        self.quarters[quarters].iter().for_each(|records| sum += *records);
+        sum
+    }
+
+    pub fn total(&self) -> Records {
+        self.sum(0..QUARTERS + 1)
+    }
+}
+
+/// Counted from January of [`FIRST_YEAR`]. Days out of range count with the nearest month.
+pub fn month_of(day: Day) -> usize {
+    let (year, month, _) = day.parts();
+    (12 * (i64::from(year) - i64::from(FIRST_YEAR)) + i64::from(month) - 1)
+        .clamp(0, MONTHS as i64 - 1) as usize
+}
+
+/// For each month, how many periods reach into it, given how many start and how many end in each.
+pub fn under_observation(starts: &[u64], ends: &[u64]) -> Vec<u64> {
+    let mut open = 0;
+    let in_month = |(starts, ends): (&u64, &u64)| {
+        let count = open + starts;
+        open = count - ends;
+        count
+    };
+    starts.iter().zip(ends).map(in_month).collect()
+}
+
+/// [`month_of`] as a table.
+struct Months {
+    first_day: Day,
+    of_days: Vec<u16>,
+}
+
+impl Months {
+    fn new() -> Months {
+        let first_day = Day::from_parts(FIRST_YEAR, 1, 1).unwrap_or(Day::MIN);
+        let mut of_days = Vec::new();
+        for month in 0..MONTHS as i32 {
+            let days = first_day.plus_months(month + 1).days_since(first_day);
+            of_days.resize(days as usize, month as u16);
+        }
+        Months { first_day, of_days }
+    }
+
+    #[inline]
+    fn of(&self, day: Day) -> usize {
+        let days = day.days_since(self.first_day).max(0) as usize;
+        self.of_days[days.min(self.of_days.len() - 1)].into()
+    }
+
+    fn by_quarter(&self, days: impl Iterator<Item = Day>) -> Vec<u64> {
+        let mut counts = vec![0; QUARTERS];
+        days.for_each(|day| counts[self.of(day) / 3] += 1);
+        counts
+    }
+}
+
+/// One thread's counts of one series.
+#[derive(Clone, Default)]
+struct Counter {
+    /// Empty until the series has a record.
+    quarters: Vec<Records>,
+    /// The person and the quarter of the latest record.
+    latest: Option<(usize, usize)>,
+}
+
+impl Store {
+    pub fn activity(&self, survey: Survey) -> Activity {
+        let months = Months::new();
+        let people = &self.people;
+        let dates = survey.date_column.map(|name| &people.columns[name]);
+        let dated =
+            dates.iter().flat_map(|dates| (0..people.count()).filter_map(|at| dates.date(at)));
+        Activity {
+            series: self.series(survey, &months),
+            observed: observed(people, &months),
+            deaths: months.by_quarter(people.death.iter().flatten().copied()),
+            dated_people: months.by_quarter(dated),
+            alike_people: alike_people(people),
+        }
+    }
+
+    pub fn into_other_rows(self, survey: Survey) -> OtherRows {
+        OtherRows {
+            systems: self.systems(),
+            series: self.series(survey, &Months::new()),
+            vocabulary: self.inventory.vocabulary,
+        }
+    }
+
+    fn series(&self, survey: Survey, months: &Months) -> BTreeMap<SeriesKey, Series> {
+        let events = &self.events;
+        let (systems, system_of) = self.systems_of_codes();
+        let (levels, tables) = match survey.table_column.map(|name| &events.columns[name]) {
+            Some(Column::Categories { levels, values }) => (&levels[..], &values[..]),
+            _ => Default::default(),
+        };
+        let dates = survey.date_column.map(|name| &self.people.columns[name]);
+        let (days, ends) = (events.day.as_slice(), events.end.as_slice());
+        let width = levels.len() + 1;
+        let count = |mut counters: Vec<Counter>, people: Range<usize>| {
+            for person in people {
+                let person_date = dates.and_then(|dates| dates.date(person));
+                let Range { start: mut row, end } = events.rows_of(person);
+                while row < end {
+                    let copies =
+                        1 + (row + 1..end).take_while(|next| are_equal(events, row, *next)).count();
+                    let quarter =
+                        days[row].or(person_date).map_or(QUARTERS, |day| months.of(day) / 3);
+                    let table = tables.get(row).map_or(0, |level| *level as usize);
+                    let counter =
+                        &mut counters[system_of[events.code[row] as usize] * width + table];
+                    if counter.quarters.is_empty() {
+                        counter.quarters = Series::default().quarters;
+                    }
+                    let place = Some((person, quarter));
+                    let lasts = ends[row] > days[row] && ends[row] != Some(survey.open_end);
+                    counter.quarters[quarter] += Records {
+                        rows: copies as u64,
+                        people: (std::mem::replace(&mut counter.latest, place) != place).into(),
+                        lasting: if lasts { copies as u64 } else { 0 },
+                        repeats: Repeats::of(copies),
+                    };
+                    row += copies;
+                }
+            }
+            counters
+        };
+        let blank = || vec![Counter::default(); systems.len() * width];
+        let mut all: BTreeMap<SeriesKey, Series> = BTreeMap::new();
+        for part in self.parts_of_people().fold(blank, count).collect::<Vec<_>>() {
+            for (at, counter) in part.iter().enumerate().filter(|(_, found)| found.latest.is_some())
+            {
+                let table = (at % width).checked_sub(1).map(|level| levels[level].clone());
+                let key = SeriesKey { system: systems[at / width].clone(), table };
+                let sums = &mut all.entry(key).or_default().quarters;
+                sums.iter_mut().zip(&counter.quarters).for_each(|(sum, records)| *sum += *records);
+            }
+        }
+        all
+    }
+}
+
+/// Equal events of a person stand together, since they are sorted by all of this.
+#[inline]
+fn are_equal(events: &Events, one: usize, other: usize) -> bool {
+    events.day[one] == events.day[other]
+        && events.code[one] == events.code[other]
+        && events.end[one] == events.end[other]
+        && events.columns.values().all(|column| column.compare(one, other).is_eq())
+        && events.time.get(one) == events.time.get(other)
+        && events.end_time.get(one) == events.end_time.get(other)
+}
+
+fn observed(people: &People, months: &Months) -> Vec<u64> {
+    let mut starts = vec![0; MONTHS];
+    let mut ends = vec![0; MONTHS];
+    for person in (0..people.count()).filter(|_| !people.periods.is_empty()) {
+        for period in people.periods_of(person) {
+            let end = people.death[person].map_or(period.end, |death| death.min(period.end));
+            if period.start <= end {
+                starts[months.of(period.start)] += 1;
+                ends[months.of(end)] += 1;
+            }
+        }
+    }
+    under_observation(&starts, &ends)
+}
+
+fn alike_people(people: &People) -> Repeats {
+    let day_bits = |day: Option<Day>| day.map_or(u64::MAX, |day| day.number() as u32 as u64);
+    let hash = |person: usize| {
+        let periods = if people.periods.is_empty() { &[] } else { people.periods_of(person) };
+        let days = [
+            people.birth[person],
+            people.death[person],
+            periods.first().map(|period| period.start),
+            periods.last().map(|period| period.end),
+        ];
+        let cells = people.columns.values().map(|column| match column {
+            Column::Numbers(_) => column.number(person).map_or(u64::MAX, f64::to_bits),
+            Column::Dates(dates) => day_bits(dates[person]),
+            Column::Categories { values, .. } => values[person].into(),
+        });
+        days.map(day_bits).into_iter().chain(cells).fold(0, |hash, bits| mix(hash ^ bits))
+    };
+    // Sampling by the hash keeps or drops those who are alike together.
+    let greatest = u64::MAX / people.count().div_ceil(MOST_COMPARED).max(1) as u64;
+    let sample = (0..people.count()).into_par_iter().map(hash).filter(|hash| *hash <= greatest);
+    let mut hashes: Vec<u64> = sample.collect();
+    hashes.par_sort_unstable();
+    let mut repeats = Repeats::default();
+    hashes.chunk_by(u64::eq).for_each(|alike| repeats += Repeats::of(alike.len()));
+    repeats
+}

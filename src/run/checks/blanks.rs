@@ -1,0 +1,149 @@
+//! Mapped columns that hold nothing.
+
+use std::collections::BTreeSet;
+
+use super::reads::Reads;
+use super::second_look::Doubt;
+use super::{Facts, Suspicion, Wording};
+use crate::base::diagnostic::Diagnostic;
+use crate::data::mapping::{DateMap, EndMap, EventsMap, FieldMap, Slot, Source};
+use crate::plan::{EventField, PersonField};
+
+const FEWEST_FOR_A_COLUMN: u64 = 20;
+const FEWEST_FOR_DEATHS: u64 = 100;
+const HELP: &str =
+    "check the export; if the column is meant to be empty, take it out of the data file";
+
+/// A name that ends in `|` is of a column that the files may lack.
+fn is_optional(source: &Source, slot: Option<Slot>) -> bool {
+    slot.is_some_and(|slot| source.columns[slot].is_optional())
+}
+
+fn slot_of(field: &FieldMap) -> Option<Slot> {
+    match field {
+        FieldMap::Number(slot) | FieldMap::Converted(slot, ..) => Some(*slot),
+        FieldMap::Date(date) => date.slot(),
+        FieldMap::Category(category) => category.slot(),
+    }
+}
+
+pub(super) fn of_people(facts: &Facts, reads: &Reads) -> Vec<Diagnostic> {
+    let Some(map) = &facts.mapping.people else { return Vec::new() };
+    let people = facts.overview.people;
+    // Where any row may tell something of a person, none has to.
+    let is_promised = |slot: Option<Slot>| !map.merges_rows && !is_optional(&map.source, slot);
+    let is_date_promised =
+        |date: &Option<DateMap>| date.as_ref().is_some_and(|date| is_promised(date.slot()));
+    let mut warnings = Vec::new();
+
+    // An empty table of deaths is usual where observation ends in time without it.
+    let needs_deaths = reads.of_people.contains(&PersonField::Death)
+        || is_date_promised(&map.death)
+        || facts.mapping.deaths.is_some() && !facts.schema.has_observation;
+    let is_told = facts
+        .inventory
+        .ledger
+        .iter()
+        .any(|account| account.holds == "people" && account.is_filtered_out);
+    if needs_deaths
+        && !is_told
+        && people >= FEWEST_FOR_DEATHS
+        && facts.activity.deaths.iter().all(|deaths| *deaths == 0)
+    {
+        warnings
+            .push(Diagnostic::warning("the data file maps deaths, but nobody has died").help(HELP));
+    }
+    for (at, (name, known)) in facts.overview.known.iter().enumerate() {
+        let is_wanted = match map.fields.get(name) {
+            Some((field, _)) if at > 0 => {
+                is_promised(slot_of(field))
+                    || reads.of_people.contains(&PersonField::Column(name.clone()))
+            }
+            _ => is_date_promised(&map.birth) || reads.of_people.contains(&PersonField::Birth),
+        };
+        if is_wanted && *known == 0 && people >= FEWEST_FOR_A_COLUMN.max(facts.min_cell) {
+            warnings
+                .push(Diagnostic::warning(format!("`{name}` is missing for everyone")).help(HELP));
+        }
+    }
+    warnings
+}
+
+/// How a table maps a field: `None` if it does not, and else whether its files must have the column.
+fn is_required(table: &EventsMap, field: &EventField) -> Option<bool> {
+    let slot = match field {
+        EventField::Column(name) => slot_of(&table.fields.get(name)?.0),
+        EventField::End => match table.end.as_ref()? {
+            EndMap::Date(date) => date.slot(),
+            EndMap::Length(slot) => Some(*slot),
+        },
+        _ => return None,
+    };
+    Some(!is_optional(&table.source, slot))
+}
+
+impl Facts<'_> {
+    fn tables_of<'s>(&'s self, system: &'s str) -> impl Iterator<Item = &'s EventsMap> {
+        let holds = |table: &&EventsMap| table.systems().is_none_or(|all| all.contains(system));
+        self.mapping.events.iter().filter(holds)
+    }
+
+    fn is_blank(&self, system: &str, field: &EventField) -> bool {
+        super::second_look::is_blank(system, field, &self.overview.systems, &self.activity.series)
+    }
+}
+
+pub(super) fn of_records(facts: &Facts, reads: &Reads) -> Vec<Suspicion> {
+    let columns = facts.schema.event_columns.keys().cloned().map(EventField::Column);
+    let mut suspicions = Vec::new();
+    for field in columns.chain([EventField::End]) {
+        let is_mapped = |system: &&String| {
+            facts.tables_of(system).any(|table| match is_required(table, &field) {
+                // Without an end, an ongoing record lasts as it should.
+                Some(false) => field != EventField::End || table.open_end.is_none(),
+                mapped => mapped.is_some(),
+            })
+        };
+        let mut read_in_vain = BTreeSet::new();
+        for (_, systems) in reads.of_events.iter().filter(|(read, _)| *read == field) {
+            let present =
+                systems.iter().filter(|system| facts.overview.systems.contains_key(*system));
+            let mapped = Vec::from_iter(present.filter(is_mapped));
+            if mapped.iter().all(|system| facts.is_blank(system, &field)) {
+                read_in_vain.extend(mapped);
+            }
+        }
+        for (system, counts) in &facts.overview.systems {
+            // A table of several systems has values for only some, and a layout maps all that may occur.
+            let is_promised = |table: &EventsMap| {
+                !table.is_on_demand
+                    && table.systems().is_some_and(|all| all.len() == 1)
+                    && is_required(table, &field) == Some(true)
+            };
+            let is_read = read_in_vain.contains(system);
+            if counts.total.people >= FEWEST_FOR_A_COLUMN.max(facts.min_cell)
+                && facts.is_blank(system, &field)
+                && (is_read || facts.tables_of(system).any(is_promised))
+            {
+                let is_ongoing = field == EventField::End
+                    && facts.tables_of(system).any(|table| table.open_end.is_some());
+                let doubt = Doubt::Blank { system: system.clone(), field: field.clone() };
+                suspicions.push(Suspicion {
+                    subject: format!("`{system}`"),
+                    wording: wording(&field, is_ongoing),
+                    doubt: (!is_read || is_ongoing).then_some(doubt),
+                });
+            }
+        }
+    }
+    suspicions
+}
+
+fn wording(field: &EventField, is_ongoing: bool) -> Wording {
+    let (predicate, note) = match field {
+        EventField::Column(name) => (format!("all lack `{name}`"), "the data file maps it"),
+        _ if is_ongoing => ("all lack an end".to_owned(), "each lasts until the data ends"),
+        _ => ("all lack an end".to_owned(), "none lasts beyond its first day"),
+    };
+    Wording { predicate, note: note.to_owned(), help: HELP }
+}

@@ -1,0 +1,309 @@
+//! Times in which records, deaths or people are missing.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use super::gaps::{self, Gap, Quarter, Rule};
+use super::second_look::Doubt;
+use super::{Facts, Suspicion, Wording, during, quarter_name, year_of};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::text::join;
+use crate::data::overview::activity::{QUARTERS, Records, Series, SeriesKey, month_of};
+
+/// Without the first and the last year, which hold placeholders.
+const CALENDAR: Range<usize> = 4..QUARTERS - 4;
+const CHECK_EXPORT: &str = "check that the export is whole";
+const SET_END: &str = "check that the export is whole; if the data ends there, set `data_end`";
+
+/// What says that there should be records.
+#[derive(Clone, Copy, PartialEq)]
+enum Witness {
+    Observation,
+    DataEnd,
+    OtherRecords,
+    /// People's own date, where records have none.
+    DatedPeople,
+}
+
+struct Calendar {
+    /// For each quarter, the months that lie within the data.
+    months: Vec<f64>,
+    exposure: Vec<f64>,
+    witness: Witness,
+    /// Whether its end is only the last quarter that has records.
+    has_inferred_end: bool,
+}
+
+impl Calendar {
+    fn of(facts: &Facts) -> Calendar {
+        let is_observed = facts.activity.observed.iter().any(|periods| *periods > 0);
+        let data_end = facts.mapping.data_end.map(month_of).filter(|end| end / 3 < CALENDAR.end);
+        let is_bounded = is_observed && facts.activity.observed[3 * CALENDAR.end] == 0;
+        let end = match data_end {
+            Some(month) => month + 1,
+            None if is_bounded => 3 * CALENDAR.end,
+            None => 3 * end_of_records(facts),
+        };
+        let within = |month: usize| f64::from(u8::from((3 * CALENDAR.start..end).contains(&month)));
+        let by_quarter = |weight: &dyn Fn(usize) -> f64| {
+            let sum = |quarter: usize| {
+                (3 * quarter..3 * quarter + 3).map(|month| within(month) * weight(month)).sum()
+            };
+            Vec::from_iter((0..QUARTERS).map(sum))
+        };
+        let months = by_quarter(&|_| 1.0);
+        let (witness, exposure) = match facts.survey.date_column {
+            Some(_) => {
+                let people = &facts.activity.dated_people;
+                let dated =
+                    |at: usize| if CALENDAR.contains(&at) { people[at] as f64 } else { 0.0 };
+                (Witness::DatedPeople, (0..QUARTERS).map(dated).collect())
+            }
+            None if is_observed => {
+                (Witness::Observation, by_quarter(&|month| facts.activity.observed[month] as f64))
+            }
+            None if data_end.is_some() => (Witness::DataEnd, months.clone()),
+            None => (Witness::OtherRecords, months.clone()),
+        };
+        let has_inferred_end = data_end.is_none() && !is_bounded && witness != Witness::DatedPeople;
+        Calendar { months, exposure, witness, has_inferred_end }
+    }
+
+    /// Nothing is expected before the first record, unless people were there to have one.
+    fn quarters(&self, records: &[Records], min_cell: u64) -> Vec<Quarter> {
+        let mut quarters = scaled(records, &self.exposure, min_cell);
+        if matches!(self.witness, Witness::DataEnd | Witness::OtherRecords) {
+            start_at_first(&mut quarters);
+        }
+        quarters
+    }
+
+    /// Registers lag behind each other by some months, and many start long after people are born.
+    fn is_telling(&self, gap: &Gap, quarters: &[Quarter]) -> bool {
+        match (gap.is_at_edge, gap.is_backward()) {
+            (false, _) => true,
+            (true, false) => !self.has_inferred_end || gap.quarters.len() >= 4,
+            (true, true) => {
+                let exposed =
+                    |part: &[Quarter]| part.iter().filter(|quarter| quarter.exposure > 0.0).count();
+                let covered = exposed(&quarters[gap.quarters.end..]);
+                matches!(self.witness, Witness::Observation | Witness::DatedPeople)
+                    && exposed(&quarters[gap.quarters.clone()]) <= covered.max(12)
+            }
+        }
+    }
+}
+
+/// The quarter after the last in which some system, or death, is still recorded as usual.
+fn end_of_records(facts: &Facts) -> usize {
+    let systems = facts.activity.series.values();
+    let people =
+        systems.map(|series| Vec::from_iter(series.quarters.iter().map(|records| records.people)));
+    let end = |people: Vec<u64>| {
+        let is_usual = |at: &usize| {
+            let [earlier, later] =
+                [at - 7..at - 3, at - 3..at + 1].map(|year| people[year].iter().sum::<u64>());
+            earlier.min(later) >= facts.enough_people() && 40 * people[*at] >= earlier + later
+        };
+        (8..CALENDAR.end).rev().find(is_usual).map(|last| last + 1)
+    };
+    people.chain([facts.activity.deaths.clone()]).filter_map(end).max().unwrap_or(0)
+}
+
+/// A count that would be masked stands at the middle of its range, so that no warning can tell it.
+pub(super) fn scaled(records: &[Records], exposure: &[f64], min_cell: u64) -> Vec<Quarter> {
+    let is_shown = |records: &&Records| records.people >= min_cell;
+    let rows: u64 = records.iter().filter(is_shown).map(|records| records.rows).sum();
+    let people: u64 = records.iter().filter(is_shown).map(|records| records.people).sum();
+    let quarter = |(records, exposure): (&Records, &f64)| match records.people {
+        _ if *exposure == 0.0 => Quarter::default(),
+        0 => Quarter { count: 0.0, people: 0, exposure: *exposure },
+        few if few < min_cell => {
+            Quarter { count: min_cell as f64 / 2.0, people: 1, exposure: *exposure }
+        }
+        many => {
+            let count = records.rows as f64 * people as f64 / rows as f64;
+            Quarter { count, people: many, exposure: *exposure }
+        }
+    };
+    records.iter().zip(exposure).map(quarter).collect()
+}
+
+fn start_at_first(quarters: &mut [Quarter]) {
+    let first = quarters.iter().position(|quarter| quarter.people > 0).unwrap_or(quarters.len());
+    quarters[..first].fill(Quarter::default());
+}
+
+fn one_each(people: impl Iterator<Item = u64>) -> Vec<Records> {
+    people.map(|people| Records { rows: people, people, ..Records::default() }).collect()
+}
+
+fn wording(gap: &Gap, witness: Witness, facts: &Facts) -> Wording {
+    let Range { start, end } = gap.quarters;
+    let name = |quarter: usize, is_whole_year: bool| {
+        if is_whole_year { year_of(quarter).to_string() } else { quarter_name(quarter) }
+    };
+    let predicate = match (gap.is_nearly_empty, gap.is_at_edge, gap.is_backward()) {
+        (true, false, _) => format!("are missing, or nearly so, {}", during(&gap.quarters)),
+        (true, true, false) => format!("stop after {}", name(start - 1, start.is_multiple_of(4))),
+        (true, true, true) => format!("start only in {}", name(end, end.is_multiple_of(4))),
+        (false, false, _) => format!("fall by over a third {}", during(&gap.quarters)),
+        (false, true, _) => {
+            format!("fall by over a third after {}", name(start - 1, start.is_multiple_of(4)))
+        }
+    };
+    let stops = gap.is_nearly_empty && gap.is_at_edge && !gap.is_backward();
+    let note = match witness {
+        Witness::DatedPeople => {
+            format!("this goes by people’s `{}`", facts.survey.date_column.unwrap_or_default())
+        }
+        _ if !gap.is_nearly_empty => "the three years before were steady".to_owned(),
+        _ if !gap.is_at_edge => "there are many before and after".to_owned(),
+        Witness::Observation if stops => "people are observed for longer".to_owned(),
+        Witness::Observation => "people are observed before then".to_owned(),
+        Witness::DataEnd => "`data_end` is later".to_owned(),
+        Witness::OtherRecords => "other records go on".to_owned(),
+    };
+    let help = if stops && witness != Witness::DatedPeople { SET_END } else { CHECK_EXPORT };
+    Wording { predicate, note, help }
+}
+
+pub(super) fn of_records(facts: &Facts) -> Vec<Suspicion> {
+    let calendar = Calendar::of(facts);
+    let has_seasons = calendar.witness != Witness::DatedPeople;
+    let rule = Rule {
+        cycle: if has_seasons { 4 } else { 1 },
+        enough_people: facts.enough_people(),
+        finds_falls: has_seasons,
+    };
+    let mut suspicions = Vec::new();
+    for (key, series) in &facts.activity.series {
+        let quarters = calendar.quarters(&series.quarters, facts.min_cell);
+        for gap in gaps::find(quarters.clone(), rule) {
+            if calendar.is_telling(&gap, &quarters) && !is_handed_over(key, series, &gap, facts) {
+                suspicions.push(Suspicion {
+                    subject: facts.subject(key),
+                    wording: wording(&gap, calendar.witness, facts),
+                    doubt: Some(Doubt::Gap {
+                        key: key.clone(),
+                        gap,
+                        exposure: calendar.exposure.clone(),
+                    }),
+                });
+            }
+        }
+    }
+    suspicions
+}
+
+/// Whether another system or table takes over at an edge, as ICD-10 does from ICD-9.
+fn is_handed_over(key: &SeriesKey, series: &Series, gap: &Gap, facts: &Facts) -> bool {
+    let system = key.system.as_str();
+    // The study may rightly name only the revision of its own years, and a phrase may be new.
+    let is_later_revision =
+        |earlier: &String| revision(earlier).is_some() && revision(earlier) < revision(system);
+    let has_no_past = facts.inventory.vocabulary.systems.keys().any(is_later_revision)
+        || facts.schema.is_of_notes(system) && system != "notes";
+    if !gap.is_at_edge || gap.is_backward() && has_no_past {
+        return gap.is_at_edge;
+    }
+    // The two may overlap for up to two years.
+    let Range { start, end } = gap.quarters;
+    let (within, outside) = match gap.is_backward() {
+        true => (end.saturating_sub(4)..end, end + 8..end + 12),
+        false => (start..start + 4, start.saturating_sub(12)..start.saturating_sub(8)),
+    };
+    let rows = |series: &Series, quarters: &Range<usize>| {
+        series.sum(quarters.start.min(QUARTERS)..quarters.end.min(QUARTERS)).rows
+    };
+    let usual = rows(series, &gap.reference);
+    let has_records_outside = rows(series, &outside) > 0;
+    let outside = if has_records_outside { &outside } else { &gap.reference };
+    facts.activity.series.iter().any(|(other_key, other)| {
+        let taken = rows(other, &within);
+        other_key != key && 5 * taken >= usual && taken >= 5 * rows(other, outside)
+    })
+}
+
+/// 9 for `icd9` and `icd9cm`.
+fn revision(system: &str) -> Option<u32> {
+    let digits = system.strip_prefix("icd")?.trim_start_matches('_');
+    digits.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
+}
+
+pub(super) fn of_people(facts: &Facts) -> Vec<Diagnostic> {
+    let calendar = Calendar::of(facts);
+    let mut warnings = Vec::from_iter(missing_quarter_files(facts));
+    if warnings.is_empty() {
+        warnings.extend(of_dated_people(facts));
+    }
+    let rule = Rule { cycle: 4, enough_people: facts.enough_people(), finds_falls: false };
+    // Those who died before some day are often left out of the data, so deaths may start late.
+    let is_late_start = |gap: &Gap| gap.is_at_edge && gap.is_backward();
+    if calendar.witness != Witness::DatedPeople {
+        let deaths = one_each(facts.activity.deaths.iter().copied());
+        let quarters = calendar.quarters(&deaths, facts.min_cell);
+        for gap in gaps::find(quarters.clone(), rule) {
+            if !is_late_start(&gap) && calendar.is_telling(&gap, &quarters) {
+                warnings.push(wording(&gap, calendar.witness, facts).about("deaths"));
+            }
+        }
+    }
+    let most_observed = |months: &[u64]| months.iter().copied().max().unwrap_or(0);
+    let observed = one_each(facts.activity.observed.chunks(3).map(most_observed));
+    let is_within = Vec::from_iter(calendar.months.iter().map(|months| months.min(1.0)));
+    let mut quarters = scaled(&observed, &is_within, facts.min_cell);
+    start_at_first(&mut quarters);
+    for gap in gaps::find(quarters, rule) {
+        let is_cut = facts.mapping.data_end.is_some_and(|end| month_of(end) / 3 < CALENDAR.end)
+            && gap.quarters.len() >= 4;
+        if !gap.is_at_edge || is_cut && !is_late_start(&gap) {
+            warnings.push(wording(&gap, Witness::DataEnd, facts).about("observation periods"));
+        }
+    }
+    warnings
+}
+
+fn of_dated_people(facts: &Facts) -> Vec<Diagnostic> {
+    let people = one_each(facts.activity.dated_people.iter().copied());
+    let end = facts.mapping.data_end.map_or(CALENDAR.end, |end| (month_of(end) + 1) / 3);
+    let exposure = (0..QUARTERS).map(|at| f64::from(u8::from((CALENDAR.start..end).contains(&at))));
+    let mut quarters = scaled(&people, &Vec::from_iter(exposure), facts.min_cell);
+    start_at_first(&mut quarters);
+    let rule = Rule { cycle: 1, enough_people: facts.enough_people(), finds_falls: false };
+    let is_telling = |gap: &Gap| match gap.is_at_edge {
+        true => !gap.is_backward() && end < CALENDAR.end,
+        // Two samples of years that lie far apart are not a series with a hole.
+        false => {
+            gap.quarters.len()
+                < quarters.iter().filter(|quarter| quarter.people >= rule.enough_people).count()
+        }
+    };
+    let gaps = gaps::find(quarters.clone(), rule).into_iter().filter(is_telling);
+    gaps.map(|gap| wording(&gap, Witness::DatedPeople, facts).about("people")).collect()
+}
+
+/// The quarters that are skipped by names such as `DEMO24Q1.txt`.
+fn missing_quarter_files(facts: &Facts) -> Option<Diagnostic> {
+    let files = &facts.mapping.people.as_ref()?.source.files;
+    let quarter = |path: &str| {
+        let name = path.rsplit(['/', '\\']).next()?.to_ascii_uppercase();
+        name.as_bytes().windows(4).find_map(|part| match *part {
+            [tens @ b'0'..=b'9', ones @ b'0'..=b'9', b'Q', number @ b'1'..=b'4'] => Some(
+                4 * (10 * usize::from(tens - b'0') + usize::from(ones - b'0'))
+                    + usize::from(number - b'1'),
+            ),
+            _ => None,
+        })
+    };
+    let present: BTreeSet<usize> =
+        files.iter().map(|(path, _)| quarter(path)).collect::<Option<_>>()?;
+    let missing = (*present.first()?..*present.last()?).filter(|at| !present.contains(at));
+    let missing = Vec::from_iter(missing.map(|at| format!("{:02}Q{}", at / 4, at % 4 + 1)));
+    (1..present.len()).contains(&missing.len()).then(|| {
+        let noun = if missing.len() == 1 { "quarter" } else { "quarters" };
+        Diagnostic::warning(format!("there are no files of the {noun} {}", join(&missing, "and")))
+            .note("there are files of earlier and of later quarters")
+            .help("download what is missing")
+    })
+}

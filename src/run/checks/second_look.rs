@@ -1,0 +1,136 @@
+//! Tells a fault of the export from what is true of the study's own codes, such as one that is new.
+//!
+//! The rows of other codes tell, and they were not kept. So the data is read once more, for a sample
+//! of those codes, but only where something looks wrong.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use super::gaps::{self, Gap};
+use super::{FEWEST_PEOPLE, Facts, Suspicion, coverage};
+use crate::base::code::{CodeSet, Listed, Pattern, normal_form};
+use crate::base::diagnostic::Diagnostic;
+use crate::data::overview::SystemOverview;
+use crate::data::overview::activity::{OtherRows, Series, SeriesKey};
+use crate::data::{Outcome, SeenCode};
+use crate::plan::EventField;
+
+/// The sample aims at so many rows of a system, within these numbers of codes.
+const ROWS: u64 = 1_000_000;
+const FEWEST_CODES: u64 = 4;
+const MOST_CODES: u64 = 1000;
+/// Other codes share a gap if their count is at most this share of the expected, with this deviance.
+const LOWER: f64 = 0.75;
+const LEAST_DEVIANCE: f64 = 7.0;
+
+pub(super) enum Doubt {
+    Gap { key: SeriesKey, gap: Gap, exposure: Vec<f64> },
+    Blank { system: String, field: EventField },
+    Renamed { system: String, other: String, is_named_alike: bool },
+}
+
+/// Drops the suspicions that other rows explain. `read` counts the rows of some codes.
+pub(super) fn settle(
+    suspicions: &mut Vec<Suspicion>,
+    facts: &Facts,
+    read: impl FnOnce(&BTreeSet<Arc<CodeSet>>) -> Result<OtherRows, Diagnostic>,
+) {
+    let doubts = suspicions.iter().filter_map(|suspicion| suspicion.doubt.as_ref());
+    let codes = BTreeSet::from_iter(doubts.filter_map(|doubt| doubt.codes(facts)).map(Arc::new));
+    if codes.is_empty() {
+        return;
+    }
+    // A bad cell in a row that the study does not need must not stop it.
+    let others = read(&codes).ok();
+    suspicions.retain(|suspicion| match (&suspicion.doubt, &others) {
+        (Some(doubt), Some(others)) => doubt.stands(others, facts),
+        (Some(Doubt::Renamed { is_named_alike, .. }), None) => *is_named_alike,
+        _ => true,
+    });
+}
+
+pub(super) fn is_blank(
+    system: &str,
+    field: &EventField,
+    systems: &BTreeMap<String, SystemOverview>,
+    series: &BTreeMap<SeriesKey, Series>,
+) -> bool {
+    match field {
+        EventField::Column(name) => {
+            systems.get(system).is_none_or(|counts| counts.known[name][1].rows == 0)
+        }
+        _ => series.iter().all(|(key, series)| key.system != system || series.total().lasting == 0),
+    }
+}
+
+impl Doubt {
+    fn codes(&self, facts: &Facts) -> Option<CodeSet> {
+        match self {
+            Doubt::Gap { key: SeriesKey { system, .. }, .. } | Doubt::Blank { system, .. } => {
+                sample_of_other_codes(system, facts)
+            }
+            // A list without codes keeps no row, but has the system's codes listed.
+            Doubt::Renamed { other, .. } => {
+                Some(CodeSet::Listed(Listed::new(other.clone(), false, Vec::new())))
+            }
+        }
+    }
+
+    fn stands(&self, others: &OtherRows, facts: &Facts) -> bool {
+        match self {
+            Doubt::Gap { key, gap, exposure } => {
+                others.series.get(key).is_none_or(|series| shares_gap(series, gap, exposure, facts))
+            }
+            Doubt::Blank { system, field } => {
+                is_blank(system, field, &others.systems, &others.series)
+            }
+            Doubt::Renamed { system, other, is_named_alike } => {
+                let mut codes =
+                    others.vocabulary.codes.iter().filter(|seen| seen.code.system == *other);
+                let wanted = facts.plan.needed_codes();
+                let has_rows = facts.inventory.vocabulary.systems.contains_key(system);
+                let is_asked_for = |seen: &SeenCode| {
+                    let code =
+                        normal_form(system, &seen.code.code, facts.schema.is_hierarchical(system));
+                    let is_known =
+                        |known: &SeenCode| known.code.system == *system && known.code.code == code;
+                    wanted.iter().any(|set| {
+                        // A whole system asks for any code, so there the name or the code must be familiar.
+                        set.contains(system, &code, &[])
+                            && (set.writes(system, &code)
+                                || *is_named_alike
+                                    && (!has_rows
+                                        || facts.inventory.vocabulary.codes.iter().any(is_known)))
+                    })
+                };
+                codes.any(|seen| seen.tally.people() >= facts.min_cell && is_asked_for(seen))
+            }
+        }
+    }
+}
+
+/// Evenly spaced in their order. `None` if the study uses all of the system's codes.
+fn sample_of_other_codes(system: &str, facts: &Facts) -> Option<CodeSet> {
+    let all = facts.inventory.vocabulary.codes.iter();
+    let others = Vec::from_iter(all.filter(|seen| seen.code.system == system && !seen.is_needed));
+    let ledger = facts.inventory.ledger.iter();
+    let unread: u64 = ledger.map(|account| account.of(Outcome::NotNeeded).rows).sum();
+    let wanted = (others.len() as u64 * ROWS / unread.max(1)).clamp(FEWEST_CODES, MOST_CODES);
+    let step = others.len().div_ceil(wanted as usize).max(1);
+    let patterns = others.iter().step_by(step).map(|seen| Pattern::Code(seen.code.code.clone()));
+    let listed = Listed::new(system.to_owned(), false, patterns.collect()).exact();
+    (!others.is_empty()).then_some(CodeSet::Listed(listed))
+}
+
+/// Whether other records are low too in the gap's first cycle, or too few to say.
+fn shares_gap(series: &Series, gap: &Gap, exposure: &[f64], facts: &Facts) -> bool {
+    let quarters = coverage::scaled(&series.quarters, exposure, facts.min_cell);
+    let length = gap.reference.len().min(gap.quarters.len());
+    let first = if gap.is_backward() { gap.quarters.end - length } else { gap.quarters.start };
+    let within = &quarters[first..first + length];
+    let count: f64 = within.iter().map(|quarter| quarter.count).sum();
+    let exposed: f64 = within.iter().map(|quarter| quarter.exposure).sum();
+    let expected = gaps::rate(&quarters[gap.reference.clone()]) * exposed;
+    count.max(expected) < FEWEST_PEOPLE as f64
+        || count <= LOWER * expected && gaps::deviance(count, expected) >= LEAST_DEVIANCE
+}
