@@ -9,12 +9,12 @@ use crate::data::mapping::{DateMap, DateOrigin, Slot};
 
 pub(super) const NO_TIME: &str = "CAST(NULL AS BIGINT)";
 /// Its groups are the hour, the minute, the second, its fraction, `A` or `P`, and the offset's
-/// sign, hours and minutes.
-const CLOCK: &str = "([0-9]{1,2})(?::([0-9]{1,2})(?::([0-9]{1,2})(?:[.,:]([0-9]*))?)?)? *\
-    (?:([AP])[.]?M[.]? *)?(?:UTC|GMT)?(?:([-+])([0-9]{1,2}):?([0-9]{0,2}))?.*";
+/// sign, hours and minutes. `[^!-~]` takes any kind of space, in any encoding.
+const CLOCK: &str = "([0-9]{1,2})(?::([0-9]{1,2})(?::([0-9]{1,2})(?:[.,:]([0-9]*))?)?)?[^!-~]*\
+    (?:([AP])[.]?M[.]?[^!-~]*)?(?:UTC|GMT)?(?:([-+])([0-9]{1,2}):?([0-9]{0,2}))?.*";
 /// What tells a time from a date or a number.
 const START_OF_CLOCK: &str =
-    "[0-9]{1,2}(:[0-9]{1,2}(:[0-9]{1,2}([^0-9].*)?|:|:[^0-9].*|[^0-9:].*)?| *[AP][.]?M.*)";
+    "[0-9]{1,2}(:[0-9]{1,2}(:[0-9]{1,2}([^0-9].*)?|:|:[^0-9].*|[^0-9:].*)?|[^!-~]*[AP][.]?M.*)";
 
 /// The value of a time, and a test of whether the cell was one.
 struct Clock {
@@ -128,8 +128,7 @@ impl Cells<'_> {
     /// Reads text such as `14:30:15.25+02:00` or `2:30 PM`.
     fn clock(&mut self, slot: Slot, text: &str) -> Clock {
         let dialect = self.dialect;
-        let spaces = dialect.text("\u{A0}\u{202F}");
-        let text = self.define(slot, format!("upper(translate({text}, {spaces}, '  '))"));
+        let text = self.define(slot, format!("upper({text})"));
         let groups = dialect.groups(&text, CLOCK, 8);
         let groups =
             format!("CASE WHEN {} THEN {groups} END", dialect.matches(&text, START_OF_CLOCK));
