@@ -6,8 +6,8 @@ use jiff::ToSpan;
 use jiff::civil::{Date, date};
 use studyc::base::day::Step;
 use studyc::frame::{Ending, Frame, Frames, Values};
-use studyc::plan::Plan;
 use studyc::plan::reach::{Reach, UNBOUNDED};
+use studyc::plan::{PRIOR_GROUPS, Plan};
 
 use crate::cohorts::{self, Stay};
 use crate::data::Data;
@@ -231,7 +231,9 @@ fn found(position: usize, frame: &Frame, row: usize) -> Vec<Cell> {
             }
         });
     }
-    for items in &frame.items {
+    // The study does not name the items of EBGM's prior, so the interpreter has none.
+    let is_for_prior = |group: &str| PRIOR_GROUPS.iter().any(|(_, prior)| *prior == group);
+    for items in frame.items.iter().filter(|items| !is_for_prior(items.group)) {
         let keyed = items.of(row).iter().map(|(day, item)| {
             let item = &items.items[*item as usize];
             // A key names its system only where the items span several.
