@@ -100,11 +100,19 @@ impl Pattern {
     }
 }
 
+/// A code as a study must write it in a list, in quotes unless it can stand without.
+pub fn as_written(code: &str) -> String {
+    let ends_code = |c: char| c.is_whitespace() || ",[](){}\"#“”„‘’".contains(c);
+    match code.is_empty() || code.contains(ends_code) || code.contains("..") {
+        true => super::text::in_quotes(code),
+        false => code.to_owned(),
+    }
+}
+
 impl fmt::Display for Pattern {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            Pattern::Code(code) if code.contains([' ', ',']) => write!(out, "\"{code}\""),
-            Pattern::Code(code) => out.write_str(code),
+            Pattern::Code(code) => out.write_str(&as_written(code)),
             Pattern::Range(first, last) => write!(out, "{first}..{last}"),
         }
     }

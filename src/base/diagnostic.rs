@@ -113,6 +113,12 @@ impl Diagnostic {
         self
     }
 
+    pub fn with_edits_that(mut self, is_kept: impl Fn(Span, &str) -> bool) -> Self {
+        let mends = &mut self.0.mends;
+        mends.retain(|mend| mend.edit.as_ref().is_none_or(|(span, text)| is_kept(*span, text)));
+        self
+    }
+
     /// Offers the nearest of `known` for the misspelt word at `span`, or else lists them.
     pub fn suggest<'a>(
         self,

@@ -18,6 +18,11 @@ pub fn nearest<'a>(written: &str, known: impl IntoIterator<Item = &'a str>) -> O
         .map(|(_, word)| word)
 }
 
+/// Text as a study writes it.
+pub fn in_quotes(text: &str) -> String {
+    format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\""))
+}
+
 /// Whether two texts are equal but for letter case.
 pub fn same_letters(one: &str, other: &str) -> bool {
     if one.is_ascii() && other.is_ascii() {

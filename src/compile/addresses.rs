@@ -4,7 +4,7 @@ use super::comparisons::comparison;
 use super::value::Value;
 use super::{Compiler, all};
 use crate::base::diagnostic::Diagnostic;
-use crate::base::text::{join, nearest};
+use crate::base::text::{in_quotes, join, nearest};
 use crate::plan::*;
 use crate::syntax::tree::{self, Body, Comparator, Word};
 
@@ -134,9 +134,7 @@ impl Compiler<'_> {
         }
         let error = Diagnostic::error(format!("this cohort has no criterion \"{text}\"")).at(*span);
         self.fail(match nearest(text, steps.iter().map(String::as_str)) {
-            Some(step) => {
-                error.edit(format!("did you mean \"{step}\"?"), *span, format!("\"{step}\""))
-            }
+            Some(step) => error.edit(format!("did you mean \"{step}\"?"), *span, in_quotes(step)),
             None => error.help(format!(
                 "its rows are {}",
                 join(steps.iter().map(|step| format!("\"{step}\"")), "and")

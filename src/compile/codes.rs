@@ -1,5 +1,7 @@
 //! Code lists: `icd10[I50]`, lists in files, `or` and `except`.
 
+mod patterns;
+
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
@@ -10,7 +12,7 @@ use crate::base::code::{self, CodeSet, Listed, Pattern};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::mention::SYSTEMS;
 use crate::base::source::Span;
-use crate::base::text::{composed, join, nearest, thousands, words_of};
+use crate::base::text::{join, nearest, thousands, words_of};
 use crate::plan::{Assumption, CodeList, Naming, NodeId, Op, Type};
 use crate::syntax::tree::{CodeEntry, Expr, Word};
 
@@ -144,72 +146,6 @@ impl Compiler<'_> {
             CodeSet::Listed(Listed::new(name, hierarchical, patterns)),
             span,
         )))
-    }
-
-    fn pattern(&mut self, system: &str, entry: &CodeEntry) -> Option<Pattern> {
-        let first = self.code(system, &entry.first);
-        let Some(end) = &entry.last else { return first.map(Pattern::Code) };
-        let (last, span) = (self.code(system, end), entry.first.span.to(end.span));
-        let (first, last) = (first?, last?);
-        if !self.schema().is_hierarchical(system) {
-            return self.fail(
-                Diagnostic::error(format!("the codes of `{system}` have no order, so they form no range"))
-                    .at(span)
-                    .help(format!("list them, or set `hierarchical = true` under `[systems.{system}]` in the data file")),
-            );
-        }
-        if first > last && !first.starts_with(&last) {
-            let turned = format!("{}..{}", end.text, entry.first.text);
-            let error =
-                Diagnostic::error(format!("the range {first}..{last} runs backwards")).at(span);
-            return self.fail(error.help(format!("turn it round: `{turned}`")));
-        }
-        Some(Pattern::Range(first, last))
-    }
-
-    fn code(&mut self, system: &str, Word { text, span }: &Word) -> Option<String> {
-        let hierarchical = self.schema().is_hierarchical(system);
-        let normal = code::normal_form(system, &composed(text.into()), hierarchical);
-        if self.schema().is_of_notes(system) {
-            return match normal.contains(char::is_alphanumeric) {
-                true => Some(Vec::from_iter(normal.split_whitespace()).join(" ")),
-                false => self
-                    .fail(Diagnostic::error("this phrase has no word").at(*span).help("remove it")),
-            };
-        }
-        if normal.is_empty() {
-            return self.fail(
-                Diagnostic::error("this code is empty")
-                    .at(*span)
-                    .help(format!("remove it; for all codes, write `{system}` alone")),
-            );
-        }
-        let stem = text.trim_end_matches(['*', '%']).trim_end_matches(".x").trim_end_matches(".-");
-        if hierarchical && stem != text {
-            let error =
-                Diagnostic::error(format!("`{text}` has a wildcard, which codes do not need"))
-                    .at(*span);
-            let stem = stem.trim_end_matches('.');
-            return self.fail(error.help(format!("write `{stem}`: a code covers all below it")));
-        }
-        if let Some((first, last)) =
-            text.split_once(['-', '–']).filter(|_| code::is_hierarchical_by_name(system))
-        {
-            let error =
-                Diagnostic::error(format!("`{text}` is not a code of `{system}`")).at(*span);
-            return self
-                .fail(error.help(format!("write a range with two dots: `{first}..{last}`")));
-        }
-        if let Some(rule) = code::malformation(system, &normal, false) {
-            let warning = Diagnostic::warning(format!("`{text}` is malformed for `{system}`"));
-            let warning = warning.at(*span).note(rule);
-            let padded = format!("{normal:0>3}");
-            self.report(match code::malformation(system, &padded, false) {
-                None => warning.help(format!("did you mean `{padded}`?")),
-                Some(_) => warning,
-            });
-        }
-        Some(normal)
     }
 
     /// The body of a `codes` declaration.

@@ -7,7 +7,7 @@ use crate::base::code::{normal_form, system_name};
 use crate::base::day::Step;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::Span;
-use crate::base::text::{join, nearest, same_letters};
+use crate::base::text::{in_quotes, join, nearest, same_letters};
 use crate::plan::*;
 use crate::syntax::tree::{Body, Comparator, Expr};
 
@@ -180,9 +180,7 @@ _ => error.help("use `=`, `!=` or `in […]`"),
         }
         let error = Diagnostic::error(format!("this category is never \"{text}\"")).at(span);
         self.fail(match nearest(text, known.iter().map(String::as_str)) {
-            Some(level) => {
-                error.edit(format!("did you mean \"{level}\"?"), span, format!("\"{level}\""))
-            }
+            Some(level) => error.edit(format!("did you mean \"{level}\"?"), span, in_quotes(level)),
             None => error.help(format!(
                 "its levels are {}",
                 join(known.iter().map(|level| format!("\"{level}\"")), "and")

@@ -29,8 +29,8 @@ impl Compiler<'_> {
             );
             return self.two_readings(message, span, left, right);
         }
-        for pair in operands.windows(2) {
-            self.refuse_open_where(pair[0], pair[1], scope)?;
+        for at in 1..operands.len() {
+            self.refuse_open_where(operands[at - 1], &operands[at..], scope)?;
         }
         let values = all(operands.iter().map(|operand| self.lower(operand, scope)))?;
         self.refuse_bare_beside_narrowed(&operands, &values, connective)?;
@@ -84,7 +84,8 @@ impl Compiler<'_> {
     }
 
     /// `A where x > 1 and x < 9`.
-    fn refuse_open_where(&mut self, left: &Expr, right: &Expr, scope: &Scope) -> Option<()> {
+    fn refuse_open_where(&mut self, left: &Expr, later: &[&Expr], scope: &Scope) -> Option<()> {
+        let right = later[0];
         let Some(Narrowing { kind: NarrowingKind::Where(test), .. }) = last_narrowing(left) else {
             return Some(());
         };
@@ -97,7 +98,34 @@ impl Compiler<'_> {
             return Some(());
         }
         let message = "it is not clear whether `where` covers the second comparison".to_owned();
-        self.two_readings(message, left.span.to(right.span), test.span.to(right.span), left.span)
+        let whole = left.span.to(right.span);
+        // Outside any `where`, a column of events leaves one reading.
+        let of_events =
+            later.iter().take_while(|test| scope.this.is_none() && self.tests_event_column(test));
+        let Some(last) = of_events.last() else {
+            return self.two_readings(message, whole, test.span.to(right.span), left.span);
+        };
+        let tests = test.span.to(last.span);
+        let grouped = format!("({})", self.context.sources.text(tests));
+        self.fail(Diagnostic::error(message).at(whole).edit("add parentheses", tests, grouped))
+    }
+
+    fn tests_event_column(&self, test: &Expr) -> bool {
+        let subjects: Vec<&Expr> = match &without_not(test).kind {
+            ExprKind::Compare { left, right, .. } => vec![left, right],
+            ExprKind::In { value, .. } => vec![value],
+            ExprKind::Call { function, arguments } if function.text == "missing" => {
+                arguments.iter().map(|argument| &argument.value).collect()
+            }
+            _ => Vec::new(),
+        };
+        let schema = self.schema();
+        subjects.into_iter().filter_map(Expr::as_name).any(|name| {
+            (["code", "system", "start", "end"].contains(&name)
+                || schema.event_columns.contains_key(name))
+                && !schema.person_columns.contains_key(name)
+                && self.names.position(name).is_none()
+        })
     }
 
     /// `A or B before index`, and `A before B or C`.

@@ -57,11 +57,12 @@ impl Compiler<'_> {
         }
         let error = Diagnostic::error(format!("`{}:` is a share, up to 100%", setting.name.text))
             .at(expr.span);
-        self.fail(error.edit(
-            "write it as a percentage",
-            expr.span,
-            format!("{}%", share.min(100.0)),
-        ))
+        self.fail(match expr.kind {
+            ExprKind::Number(_) if share <= 100.0 => {
+                error.edit("write it as a percentage", expr.span, format!("{share}%"))
+            }
+            _ => error.help("write it as a percentage, such as `5%`"),
+        })
     }
 
     /// A time is keyed as it is written, or for a `param` as its value reads.

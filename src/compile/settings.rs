@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::Compiler;
 use crate::base::diagnostic::Diagnostic;
+use crate::syntax::criterion_keyword;
 use crate::syntax::tree::{Block, Expr, Setting};
 
 pub(super) type Settings<'a> = BTreeMap<&'static str, &'a Setting>;
@@ -21,10 +22,22 @@ pub(super) fn check<'a>(
         let (written, span) = (setting.name.text.as_str(), setting.name.span);
         let Some(name) = known.iter().find(|name| **name == written) else {
             let error = Diagnostic::error(format!("{owner} has no setting `{written}`")).at(span);
-            errors.push(if takes_criteria && ["require", "exclude"].contains(&written) {
-                error.edit("a criterion has a label", span, format!("{written} \"Label\""))
-            } else {
-                error.suggest(span, written, known.iter().copied())
+            errors.push(match criterion_keyword(written).filter(|_| takes_criteria) {
+                Some(keyword) => {
+                    // No two criteria may share a label.
+                    let is_taken = |label: &String| {
+                        block.criteria.iter().any(|other| other.label.text == *label)
+                    };
+                    let mut labels = std::iter::once("Label".to_owned())
+                        .chain((2..).map(|number| format!("Label {number}")));
+                    let label = labels.find(|label| !is_taken(label)).unwrap_or_default();
+                    error.edit("a criterion has a label", span, format!("{keyword} \"{label}\""))
+                }
+                None => {
+                    let is_free =
+                        |name: &&str| block.settings.iter().all(|other| other.name.text != *name);
+                    error.suggest(span, written, known.iter().copied().filter(is_free))
+                }
             });
             continue;
         };

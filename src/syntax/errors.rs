@@ -1,29 +1,22 @@
 //! Turns pest's list of failed rules into a message for an epidemiologist.
 
+use pest::Parser as _;
 use pest::error::{Error, ErrorVariant, InputLocation};
 
+use super::advice::{Failure, advise, not_a_declaration};
 use super::tokens::too_deep;
-use super::{Fragment, Rule};
+use super::{Fragment, Grammar, Rule};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::Span;
-use crate::base::text::{join, nearest};
+use crate::base::text::join;
 
 pub const DECLARATION_WORDS: [&str; 11] = [
     "study", "use", "param", "codes", "define", "cohort", "outcome", "analysis", "text", "expect",
     "example",
 ];
-const CONTINUING_WORDS: [&str; 18] = [
-    "before", "after", "within", "during", "covering", "where", "and", "or", "not", "except",
-    "then", "else", "days", "weeks", "months", "years", "require", "exclude",
-];
-const RESERVED_WORDS: [&str; 17] = [
-    "and", "or", "not", "except", "if", "then", "else", "in", "where", "before", "after", "on",
-    "within", "from", "to", "during", "covering",
-];
 
-pub(super) fn explain(fragment: Fragment, error: &Error<Rule>) -> Diagnostic {
-    let (InputLocation::Pos(offset) | InputLocation::Span((offset, _))) = error.location;
-    let at = fragment.span.start + offset;
+pub(super) fn explain(fragment: Fragment, rule: Rule, error: &Error<Rule>) -> Diagnostic {
+    let at = fragment.span.start + offset_of(error);
     let rest = &fragment.text[at..fragment.span.end];
     let found = first_token(rest);
     let span = Span::new(fragment.span.source, at..at + found.len());
@@ -35,7 +28,8 @@ pub(super) fn explain(fragment: Fragment, error: &Error<Rule>) -> Diagnostic {
     let before = &fragment.text[fragment.span.start..at];
     let keyword = first_token(&fragment.text[fragment.span.range()]);
     let mut wanted: Vec<&str> = Vec::new();
-    for phrase in positives.iter().filter_map(|rule| phrase(*rule, keyword)) {
+    let wants_a_code = positives.contains(&Rule::code);
+    for phrase in positives.iter().filter_map(|rule| phrase(*rule, keyword, wants_a_code)) {
         if !wanted.contains(&phrase) {
             wanted.push(phrase);
         }
@@ -52,15 +46,18 @@ pub(super) fn explain(fragment: Fragment, error: &Error<Rule>) -> Diagnostic {
             &wanted,
         );
     }
+    let after = &rest[found.len()..];
     if wanted == ["a declaration"] {
-        return not_a_declaration(found, span);
+        return not_a_declaration(found, after, span);
     }
     let error = match wanted.as_slice() {
         [] => Diagnostic::error(format!("`{found}` cannot follow here")),
         _ => Diagnostic::error(format!("expected {}, found `{found}`", join(&wanted, "or"))),
     };
-    let failure = Failure { before: before.trim_end(), found, rest, span, wanted };
-    show_form(advise(error.at(span), &failure), keyword, &failure.wanted)
+    let failure = Failure { keyword, before, found, after, span, wanted };
+    let error = advise(error.at(span), &failure)
+        .with_edits_that(|span, text| helps(fragment, rule, span, text));
+    show_form(error, keyword, &failure.wanted)
 }
 
 /// Where there is no better advice, shows how the thing is written.
@@ -77,103 +74,25 @@ fn show_form(error: Diagnostic, keyword: &str, wanted: &[&str]) -> Diagnostic {
     error.help(format!("the form is `{form}`"))
 }
 
-struct Failure<'a> {
-    before: &'a str,
-    found: &'a str,
-    /// From `found` to the end of the declaration.
-    rest: &'a str,
-    span: Span,
-    wanted: Vec<&'a str>,
+/// Whether the parser gets past the token after an edit. An edit that only moves the fault, as
+/// `or` for `of` does, would mislead.
+fn helps(fragment: Fragment, rule: Rule, span: Span, replacement: &str) -> bool {
+    let after = &fragment.text[span.end..fragment.span.end];
+    let edited = [&fragment.text[fragment.span.start..span.start], replacement, after].concat();
+    let next = edited.len() - after.trim_start().len();
+    // In `p && !q` the next token is a fault of its own.
+    let reached = next + usize::from(!edited[next..].starts_with('!'));
+    Grammar::parse(rule, &edited).err().is_none_or(|error| offset_of(&error) >= reached)
 }
 
-/// Recognises the habits that people bring from R, SQL and prose.
-fn advise(error: Diagnostic, failure: &Failure) -> Diagnostic {
-    let Failure { before, found, rest, span, wanted } = failure;
-    let (span, after) = (*span, rest[found.len()..].trim_start());
-    let with_previous = Span { start: span.start.saturating_sub(1), ..span };
-    let is_word = found.starts_with(|c: char| c.is_alphabetic());
-    let wants = |phrase: &str| wanted.contains(&phrase);
-    let is_unit =
-        |word: &str| ["day", "week", "month", "year"].contains(&word.trim_end_matches('s'));
-    let is_number = found.starts_with(|c: char| c.is_ascii_digit());
-    match *found {
-        "=" if before.ends_with('=') => error.edit("compare with a single `=`", span, ""),
-        ">" if before.ends_with('<') => {
-            error.edit("write “differs from” as `!=`", with_previous, "!=")
-        }
-        ">" | "<" if before.ends_with('=') => {
-            let sign = format!("{found}=");
-            error.edit(format!("write it as `{sign}`"), with_previous, sign)
-        }
-        "≥" => error.edit("write it as `>=`", span, ">="),
-        "≤" => error.edit("write it as `<=`", span, "<="),
-        "≠" => error.edit("write it as `!=`", span, "!="),
-        "–" | "—" | "−" => error.edit("use a plain hyphen", span, "-"),
-        "&" | "&&" => error.edit("write `and`", span, "and"),
-        "|" | "||" => error.edit("write `or`", span, "or"),
-        "!" => error.edit("write `not`", span, "not "),
-        ";" => error.edit("no semicolon is needed", span, ""),
-        "'" => error.help("text goes in double quotes"),
-        "(" if before.ends_with(" in") => {
-            error.help("the choices go in square brackets: `x in [1, 2]`")
-        }
-        "<" | "<=" | ">" | ">=" if !wants("a value") || before.ends_with(" and") => {
-            error.help("a comparison has two sides; write a range as `x >= 18 and x < 65`")
-        }
-        "," if after.starts_with(|c: char| c.is_ascii_digit()) => {
-            error.help("write a number with a decimal point and no commas, as in `15617.5`")
-        }
-        "if" if wants("a value") => {
-            error.help("an `if` inside a larger expression needs parentheses")
-        }
-        _ if wants("a label in quotes")
-            && (before.ends_with("require") || before.ends_with("exclude")) =>
-        {
-            error
-                .help("a criterion has a label for the flow chart: `require \"Adults\": age >= 18`")
-        }
-        _ if wants("a name") && RESERVED_WORDS.contains(found) => {
-            error.help(format!("`{found}` is part of the language, so choose another name"))
-        }
-        _ if is_number && is_unit(first_token(after)) => {
-            let length = format!("{found} {}", first_token(after));
-            error.help(format!(
-                "say which days count: `within {length}`, `at least {length}` or `1 to {length}`"
-            ))
-        }
-        _ if wants("a setting") && is_word && after.starts_with('=') => {
-            error.help(format!("a setting takes a colon: `{found}: …`"))
-        }
-        _ if wants("`]`") && wants("`..`") => {
-            error.help("put commas between codes, and quote a code that has spaces")
-        }
-        "of" if wants("`before`") => {
-            error.help("say which side counts; for both, join two windows with `or`")
-        }
-        _ if is_word => match nearest(found, CONTINUING_WORDS).filter(|word| word != found) {
-            Some(word) => error.edit(format!("did you mean `{word}`?"), span, word),
-            None if wants("a setting") => {
-                error.help("put commas between values, and a colon after the name of a setting")
-            }
-            None => error,
-        },
-        _ => error,
-    }
-}
-
-fn not_a_declaration(found: &str, span: Span) -> Diagnostic {
-    let error = Diagnostic::error(format!("expected a declaration, found `{found}`")).at(span);
-    match nearest(found, CONTINUING_WORDS) {
-        Some(word) if nearest(found, DECLARATION_WORDS).is_none() && word != found => {
-            error.edit(format!("did you mean `{word}`?"), span, word)
-        }
-        _ => error.suggest(span, found, DECLARATION_WORDS),
-    }
+fn offset_of(error: &Error<Rule>) -> usize {
+    let (InputLocation::Pos(offset) | InputLocation::Span((offset, _))) = error.location;
+    offset
 }
 
 /// What a failed rule was looking for. Operators that could merely have continued an
 /// expression are left out: there are many, and they are seldom what was meant.
-fn phrase(rule: Rule, keyword: &str) -> Option<&'static str> {
+fn phrase(rule: Rule, keyword: &str, wants_a_code: bool) -> Option<&'static str> {
     use Rule::*;
     Some(match rule {
         study | use_file | param | codes | define | cohort | outcome | analysis | text | expect
@@ -184,6 +103,7 @@ fn phrase(rule: Rule, keyword: &str) -> Option<&'static str> {
         name | word => "a name",
         string if keyword == "use" => "a path in quotes",
         string if ["study", "text", "expect", "example"].contains(&keyword) => "text in quotes",
+        string if wants_a_code => "a code",
         string => "a label in quotes",
         comparator if keyword == "expect" => "a comparison",
         dot if keyword == "expect" => "`.`",
@@ -215,7 +135,7 @@ fn phrase(rule: Rule, keyword: &str) -> Option<&'static str> {
     })
 }
 
-fn first_token(text: &str) -> &str {
+pub(super) fn first_token(text: &str) -> &str {
     let Some(first) = text.chars().next() else { return "" };
     let length = match first {
         '"' => text[1..].find('"').map(|end| end + 2),

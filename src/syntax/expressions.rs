@@ -276,7 +276,7 @@ pub(super) fn date(text: &str, span: Span) -> Built<Day> {
     Err(Diagnostic::error(format!("`{text}` could be a date or arithmetic"))
         .at(span)
         .edit("for the date, write it in full", span, as_date)
-        .edit("for arithmetic, add spaces", span, text.replace('-', " - ").replace('/', " / ")))
+        .help("for arithmetic, put spaces around the signs"))
 }
 
 fn operator(rule: Rule) -> Operator {

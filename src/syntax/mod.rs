@@ -1,5 +1,6 @@
 //! From text to a tree that keeps spans and comments.
 
+mod advice;
 mod declarations;
 mod errors;
 mod examples;
@@ -14,6 +15,7 @@ use pest::iterators::{Pair, Pairs};
 
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::{SourceId, Span};
+pub use advice::criterion_keyword;
 pub use errors::DECLARATION_WORDS;
 pub use format::format;
 use lexemes::Lexeme;
@@ -79,7 +81,7 @@ struct Fragment<'a> {
 impl<'a> Fragment<'a> {
     fn parse(self, rule: Rule) -> Result<Parts<'a>, Diagnostic> {
         let pairs = Grammar::parse(rule, &self.text[self.span.range()]);
-        pairs.map(Parts::new).map_err(|error| errors::explain(self, &error))
+        pairs.map(Parts::new).map_err(|error| errors::explain(self, rule, &error))
     }
 
     fn span_of(self, pair: &Pair<Rule>) -> Span {

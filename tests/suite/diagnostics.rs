@@ -7,7 +7,7 @@ use insta::assert_snapshot;
 
 use crate::folder::Folder;
 
-const DATA: &str = r#"
+pub const DATA: &str = r#"
 [people]
 file = "people.csv"
 id = "id"
@@ -39,7 +39,7 @@ system = "reaction"
 code = "term"
 "#;
 
-const COMMON: &str = r#"
+pub const COMMON: &str = r#"
 codes diabetes = icd10[E11]
 codes stroke = icd10[I63]
 codes hba1c = lab[hba1c]
@@ -71,12 +71,15 @@ fn messages(cases: &str) -> String {
 
 /// A test for each group of cases, with a snapshot of the same name.
 macro_rules! groups {
-    ($($name:ident: $cases:literal)*) => {$(
-        #[test]
-        fn $name() {
-            assert_snapshot!(stringify!($name), messages($cases), stringify!($name));
-        }
-    )*};
+    ($($name:ident: $cases:literal)*) => {
+        pub const GROUPS: &[&str] = &[$($cases),*];
+        $(
+            #[test]
+            fn $name() {
+                assert_snapshot!(stringify!($name), messages($cases), stringify!($name));
+            }
+        )*
+    };
 }
 
 groups! {
@@ -107,6 +110,7 @@ groups! {
         example "A" { }
         cohort c { require age > 1 }
         cohort c { require "Adult" age > 1 }
+        cohort c { include "Ill": stroke }
         cohort c { index = 2015-01-01 }
         analysis a = describe { cohort: adults  variables: age sex }
         codes a = icd10[I21 I22]
@@ -183,6 +187,8 @@ groups! {
         codes a = lab[a..c]
         codes a = icd10[I25..I20]
         codes a = icd10[""]
+        codes a = icd10[I20..25]
+        codes a = icd10[I20..]
         codes a = icd10[I21*]
         codes a = icd10[I20-I25]
         cohort c { require "A": icd10[121] or icd9[42] }
@@ -239,6 +245,7 @@ groups! {
         define a = stroke before index and diabetes
         define a = diabetes before stroke before index
         define a = hba1c where value > 6 and value < 9
+        define a = hba1c where value > 6 and bmi < 9
         define a = hba1c where stroke before index
     "#
     windows: r#"
@@ -258,7 +265,7 @@ groups! {
         cohort c from adlts { }
         cohort c from stroke { }
         cohort c { indx: 2015-01-01 }
-        cohort c { require: age > 1 }
+        cohort c { require: stroke }
         cohort c { index: 2015-01-01  index: 2016-01-01 }
         cohort c { index: 2015-01-01, 2016-01-01 }
         cohort c { index: stroke }
@@ -280,7 +287,7 @@ groups! {
         outcome o = bmi > 30
     "#
     analyses: r#"
-        analysis a = logistc { }
+        analysis a = logistc { cohort: adults  outcome: stroke before index  exposure: sex }
         analysis a = kaplan_meier { }
         analysis a = logistic { }
         analysis a = describe { cohort: adults  varaibles: age }
