@@ -281,7 +281,6 @@ groups! {
     "#
     outcomes: r#"
         outcome o { risk: within 1 year after index }
-        outcome o { event: stroke  risk: 0 to 30 days after index }
         outcome o { event: stroke  risk: 30 days }
         outcome o { event: stroke  require "A": diabetes }
         outcome o = bmi > 30

@@ -316,6 +316,7 @@ fn the_text_that_a_help_line_quotes_compiles_in_place() {
         cohort c { require "Adult": age >= 18 } ⇒ cohort c { require "Adult": «age_at(2020-01-01)» >= 18 }
         outcome o { risk: within 1 year after index } ⇒ outcome o { «event: stroke»  risk: within 1 year after index }
         outcome o { event: stroke  risk: 30 days } ⇒ outcome o { event: stroke  risk: «1 to 30 days after index» }
+        outcome o { event: stroke  risk: 30 days } ⇒ outcome o { event: stroke  risk: «0 to 30 days after index» }
         analysis a = describe { cohort: adults  variables: bmi > 27,5 } ⇒ analysis a = describe { cohort: adults  variables: bmi > «27.5» }
         analysis a = describe { cohort: adults  variables: age  by: bmi } ⇒ analysis a = describe { cohort: adults  variables: age  by: «category(bmi)» }
         analysis a = cox { cohort: adults  outcome: stroke  exposure: sex } ⇒ «outcome NAME = stroke»  cohort c from adults { until: 2020-01-01 }  analysis a = cox { cohort: c  outcome: NAME  exposure: sex }
