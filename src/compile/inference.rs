@@ -22,8 +22,12 @@ fn with_event_column(mut schema: Schema, name: &str, shape: ColumnShape) -> Sche
 fn with_system(mut schema: Schema, name: &str) -> Schema {
     schema.has_notes |= SYSTEMS.contains(&name);
     let names = if SYSTEMS.contains(&name) { SYSTEMS.to_vec() } else { vec![name] };
-    let shape =
-        SystemShape { dated: true, columns: schema.event_columns.keys().cloned().collect() };
+    let shape = SystemShape {
+        dated: true,
+        has_ends: false,
+        has_lengths: true,
+        columns: schema.event_columns.keys().cloned().collect(),
+    };
     schema.systems.extend(names.into_iter().map(|name| (system_name(name), shape.clone())));
     schema
 }

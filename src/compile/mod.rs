@@ -213,7 +213,11 @@ impl<'a> Compiler<'a> {
     }
 
     fn add(&mut self, op: Op, kind: Type) -> NodeId {
-        self.extraction.graph.add(op, kind)
+        let has_stated_ends = matches!(&op, Op::Scan(set)
+            if set.systems().iter().all(|system| self.schema().has_stated_ends(system)));
+        let id = self.extraction.graph.add(op, kind);
+        self.extraction.scans_with_stated_ends.extend(has_stated_ends.then_some(id));
+        id
     }
 
     fn call(

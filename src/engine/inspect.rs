@@ -115,11 +115,13 @@ fn answer<'a>(
     };
     of_entries = cohort.map(|cohort| everyone.entries(&entries, cohort));
     let domain = of_entries.as_ref().unwrap_or(&everyone);
-    let values = Vec::from_iter(question.nodes.iter().map(|node| domain.values(*node)));
+    let adapt = |node: NodeId| cohort.map_or(node, |cohort| cohort.adapt(node));
+    let values = Vec::from_iter(question.nodes.iter().map(|node| domain.values(adapt(*node))));
     let has_ends = entries.exit.iter().all(Option::is_some);
-    let times = Vec::from_iter(
-        question.outcomes.iter().map(|own| has_ends.then(|| follow(own, &[], &entries, domain))),
-    );
+    let times = Vec::from_iter(question.outcomes.iter().cloned().map(|mut outcome| {
+        outcome.roots_mut().for_each(|node| *node = adapt(*node));
+        has_ends.then(|| follow(&outcome, &[], &entries, domain))
+    }));
     let answer = |row: usize| {
         let (criteria_met, is_entry) = verdicts.get(row).copied().unwrap_or((0, true));
         Answer {

@@ -5,6 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::base::code::is_hierarchical_by_name;
 use crate::base::day::Day;
 
+const DRUG_SYSTEMS: [&str; 5] = ["atc", "rxnorm", "ndc", "bnf", "dmd"];
+
 #[derive(Debug, Clone, Default)]
 pub struct Schema {
     /// Systems that the mapping names.
@@ -30,6 +32,9 @@ pub struct Schema {
 pub struct SystemShape {
     /// Whether any of its files maps a date.
     pub dated: bool,
+    /// Whether any maps an `end`, and whether any maps `days`.
+    pub has_ends: bool,
+    pub has_lengths: bool,
     /// The event columns that any of its files maps.
     pub columns: BTreeSet<String>,
 }
@@ -64,6 +69,12 @@ impl Schema {
 
     pub fn is_undated(&self, system: &str) -> bool {
         self.may_have(system) && !self.shapes(system).any(|shape| shape.dated)
+    }
+
+    /// Whether an event's end is known when it starts: it lasts a day, or is a supply of so many days.
+    pub fn has_stated_ends(&self, system: &str) -> bool {
+        let is_of_drugs = DRUG_SYSTEMS.iter().any(|family| system.starts_with(family));
+        self.shapes(system).all(|shape| !shape.has_ends && (is_of_drugs || !shape.has_lengths))
     }
 
     pub fn has_column(&self, system: &str, column: &str) -> bool {

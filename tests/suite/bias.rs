@@ -23,6 +23,21 @@ end = "end"
 system = "dx"
 code = "code"
 value = "value"
+
+[[events]]
+file = "dispensed.csv"
+person = "id"
+date = "date"
+days = "days"
+system = "atc"
+code = "code"
+
+[[events]]
+file = "visits.csv"
+person = "id"
+date = "date"
+system = "visit"
+code = "code"
 "#;
 
 const COMMON: &str = "
@@ -73,6 +88,8 @@ fn sound_designs_pass() {
         adjust stay where end < index, end_of(stay) before index, transplanted before index
         adjust statin before earliest(first(mi), index), observed(index - 1 year, index)
         adjust (statin during stay) before index, days_between(earliest(last(episodes(stay before index)).end, index), index)
+        adjust days_between(last(episodes(atc before index, gap: 30 days)).end, index), days_between(index, first(atc on index).end)
+        adjust days_between(last(episodes(visit before index, lasting: 90 days)).end, index)
         adjust episodes(statin, gap: 1 day) covering index, episodes(statin before index, gap: 30 days) covering index
         adjust bridged covering index - 30 days, bridged before index, index during courses, statin before earliest(index, exit)
         cohort: { index: first(dm 30 to 365 days after dm) }
@@ -144,6 +161,7 @@ fn biased_designs_are_refused() {
         adjust days_between(index, first(courses covering index).end)
         adjust end_of(bridged) before index
         adjust days_between(index, last(episodes(stay on or before index)).end)
+        adjust days_between(index, first(episodes(atc) covering index).end)
         adjust bridged covering index
         adjust index during bridged
         adjust (mi during bridged) before index

@@ -32,6 +32,8 @@ impl Mapping {
         for events in &self.events {
             let extend = |shape: &mut SystemShape| {
                 shape.dated |= events.date.is_some();
+                shape.has_ends |= matches!(events.end, Some(EndMap::Date(_)));
+                shape.has_lengths |= matches!(events.end, Some(EndMap::Length(_)));
                 shape.columns.extend(events.fields.keys().cloned());
             };
             schema.has_notes |= events.notes.is_some();

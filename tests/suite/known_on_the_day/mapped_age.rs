@@ -17,7 +17,8 @@ fn site(dates: &str) -> Folder {
 
 #[test]
 fn it_grows_when_the_index_moves() {
-    let ran = site("['seen']").run(
+    let folder = site("['seen']");
+    let ran = folder.run(
         r#"param wait = 10 years
         define old = age >= 65
         cohort base { index: 2000-01-01 }
@@ -40,6 +41,11 @@ fn it_grows_when_the_index_moves() {
         expect drawn.summary["age"].mean = 68.0"#,
     );
     assert_eq!(ran.exits(0).stderr, "");
+    folder.studyc(&["export", "s.study", "--cohort", "landmark", "--to", "rows.csv"]).exits(0);
+    let rows = folder.read("rows.csv");
+    let old = rows.lines().next().unwrap().split(',').position(|name| name == "old").unwrap();
+    let cells = Vec::from_iter(rows.lines().skip(1).filter_map(|row| row.split(',').nth(old)));
+    assert_eq!(cells, ["1", "1", "0"]);
 }
 
 #[test]
