@@ -55,6 +55,7 @@ pub fn markdown(comparison: &Comparison) -> String {
     let sizes = Vec::from_iter(results().flat_map(|change| sizes(change, comparison)));
     let estimates = estimates::lines(comparison);
     let listed = &estimates[..estimates.len().min(MOST_ROWS)];
+    let data = data::lines(comparison);
     let signals = Vec::from_iter(results().filter_map(signal));
     let tables = [
         table("Claims", ["Claim", "Before", "Now", "Verdict"], &claims, MOST_ROWS),
@@ -65,12 +66,7 @@ pub fn markdown(comparison: &Comparison) -> String {
             &only_in(comparison.old, comparison.new),
             MOST_ROWS,
         ),
-        table(
-            "Data",
-            ["Count", "Before", "Now", "Change"],
-            &data::lines(comparison),
-            MOST_DATA_ROWS,
-        ),
+        table("Data", ["Count", "Before", "Now", "Change"], &data, MOST_DATA_ROWS),
         table("Sizes", ["Result", "Before", "Now", "Change"], &sizes, MOST_ROWS),
         table("Estimates", ["Estimate (95% CI)", "Before", "Now", "Note"], &estimates, MOST_ROWS),
         table("Signals", ["Signal", "Change"], &signals, MOST_ROWS),
@@ -98,6 +94,8 @@ pub fn markdown(comparison: &Comparison) -> String {
         } else {
             "\n"
         };
+    } else if comparison.changes.is_empty() && data.is_empty() && causes.is_empty() {
+        text += "\nNo published result changed.\n";
     } else if comparison.min_cell > 1 {
         _ = writeln!(
             text,
