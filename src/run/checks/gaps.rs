@@ -96,15 +96,18 @@ fn cycle_before(before: &[Quarter], back: usize, cycle: usize) -> Option<&[Quart
     quarters.iter().all(|quarter| quarter.exposure > 0.0).then_some(quarters)
 }
 
-/// The rate to expect in each quarter of a cycle: the lower of those in the last two. `None` where
-/// records were few, or dwindling already.
+/// The rate to expect in each quarter of a cycle: the lower of those in the last two, with any
+/// decline between them continued. `None` where records were few, or dwindling already.
 fn expected_rates(before: &[Quarter], rule: Rule) -> Option<Vec<f64>> {
     let near = cycle_before(before, 0, rule.cycle)?;
     near.iter().find(|quarter| quarter.people >= rule.enough_people)?;
     let rates = near.chunks(1).map(rate);
     match cycle_before(before, 1, rule.cycle) {
-        Some(far) => (rate(near) >= rate(far) / 2.0)
-            .then(|| rates.zip(far.chunks(1).map(rate)).map(|(near, far)| near.min(far)).collect()),
+        Some(far) => {
+            let trend = (rate(near) / rate(far)).min(1.0);
+            let lower = rates.zip(far.chunks(1).map(rate)).map(|(near, far)| near.min(far));
+            (trend >= 0.5).then(|| lower.map(|rate| trend * rate).collect())
+        }
         // One uneven year may be a cohort's baseline, of which no more is to come.
         None => rates.clone().all(|each| each >= rate(near) / 2.0).then(|| rates.collect()),
     }
@@ -118,7 +121,7 @@ fn usual_rate(before: &[Quarter], rule: Rule) -> f64 {
     let cycles = before.rchunks_exact(rule.cycle).take(CYCLES_REMEMBERED);
     let mut rates = Vec::from_iter(cycles.filter(has_records).map(rate));
     rates.sort_by(f64::total_cmp);
-    rates[rates.len() / 2]
+    rates[(rates.len() - 1) / 2]
 }
 
 fn is_steady(before: &[Quarter], cycle: usize) -> bool {
@@ -144,8 +147,9 @@ fn best_from(quarters: &[Quarter], start: usize, rule: Rule) -> Option<(f64, Gap
     let may_fall = rule.finds_falls && is_steady(before, rule.cycle);
     let usual = usual_rate(before, rule);
     let (mut count, mut expected, mut exposure) = (0.0, 0.0, 0.0);
-    // A gap is sudden, so its first cycle must be as low as the whole.
+    // A gap is sudden, so its first cycle must be low beyond chance by itself.
     let mut first_ratio = 0.0;
+    let mut is_sudden = false;
     let mut best: Option<(f64, usize, bool)> = None;
     for (at, quarter) in after.iter().enumerate() {
         count += quarter.count;
@@ -153,6 +157,9 @@ fn best_from(quarters: &[Quarter], start: usize, rule: Rule) -> Option<(f64, Gap
         exposure += quarter.exposure;
         if at < rule.cycle {
             first_ratio = count / expected;
+            is_sudden = deviance(count, expected) >= LEAST_DEVIANCE;
+        } else if !is_sudden {
+            break;
         }
         let ratio = first_ratio.max(count / expected).max(count / exposure / usual);
         let is_nearly_empty = ratio <= NEARLY_EMPTY;
@@ -216,7 +223,8 @@ mod tests {
         assert_eq!(lost(32..40, 55), [(32..40, true, false)]);
         assert_eq!(lost(0..8, 55), []);
         assert_eq!(lost(32..40, 80), []);
-        assert_eq!(lost(24..36, 1400), []);
+        // A surge with more usual years on either side.
+        assert_eq!(lost(16..24, 1400), []);
     }
 
     #[test]
