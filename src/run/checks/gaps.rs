@@ -171,8 +171,12 @@ fn best_from(quarters: &[Quarter], start: usize, rule: Rule) -> Option<(f64, Gap
         }
     }
     let (score, length, is_nearly_empty) = best?;
-    let is_at_edge = (length..after.len()).map(expected_in).sum::<f64>() < LEAST_DEVIANCE / 10.0
-        && after[length..].iter().all(|quarter| quarter.people < rule.enough_people);
+    // A trickle of records after a gap is no return.
+    let rest = &after[length..];
+    let expected_of_rest: f64 = (length..after.len()).map(expected_in).sum();
+    let count_of_rest: f64 = rest.iter().map(|quarter| quarter.count).sum();
+    let is_at_edge = rest.iter().all(|quarter| quarter.people < rule.enough_people)
+        && (expected_of_rest < LEAST_DEVIANCE / 10.0 || count_of_rest <= expected_of_rest / 2.0);
     let end = if is_at_edge { quarters.len() } else { start + length };
     let reference = start - rule.cycle..start;
     Some((score, Gap { quarters: start..end, reference, is_nearly_empty, is_at_edge }))
@@ -225,6 +229,12 @@ mod tests {
         assert_eq!(lost(32..40, 80), []);
         // A surge with more usual years on either side.
         assert_eq!(lost(16..24, 1400), []);
+    }
+
+    #[test]
+    fn a_trickle_after_a_gap_leaves_it_at_the_edge() {
+        let gaps = gaps_in([[20; 12], [0; 12], [8; 12], [8; 12], [8; 12]].concat());
+        assert_eq!(Vec::from_iter(gaps.iter().map(|gap| gap.quarters.end)), [60]);
     }
 
     #[test]
