@@ -42,6 +42,7 @@ impl Compiler<'_> {
             self.first_in_follow_up(events, risk_from)
         });
         let event = self.first_in_follow_up(written, risk_from);
+        let later_event = self.first_after_exit(written);
         Some(Value::Outcome(Rc::new(self.at_risk(FollowUpRequest {
             naming,
             written,
@@ -49,6 +50,7 @@ impl Compiler<'_> {
             listed_competitors,
             event,
             competing,
+            later_event,
             risk_from,
             risk_to,
         }))))
@@ -97,7 +99,18 @@ impl Compiler<'_> {
         let index = self.index();
         let start = self.shift(index, follow_up_from(risk_from));
         let exit = self.add(Op::Entry(EntryField::Exit), Type::Date);
-        let events = self.window(events, Relation::Between(start, exit), false);
+        self.first_between(events, start, exit)
+    }
+
+    fn first_after_exit(&mut self, events: NodeId) -> NodeId {
+        let exit = self.add(Op::Entry(EntryField::Exit), Type::Date);
+        let start = self.shift(exit, Step::Days(1));
+        let end = self.shift(exit, Step::Days(DAYS_WATCHED_AFTER_EXIT));
+        self.first_between(events, start, end)
+    }
+
+    fn first_between(&mut self, events: NodeId, start: NodeId, end: NodeId) -> NodeId {
+        let events = self.window(events, Relation::Between(start, end), false);
         let first = self.add(Op::Pick { events, which: Which::Nth(1) }, Type::Event);
         self.start_of(first)
     }

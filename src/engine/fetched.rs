@@ -33,6 +33,7 @@ pub struct Row {
     pub exit: Option<Day>,
     pub event: Option<Day>,
     pub competing: Option<Day>,
+    pub later_event: Option<Day>,
 }
 
 pub enum Column {
@@ -81,8 +82,9 @@ pub fn assemble(
             .iter()
             .flat_map(|outcome| entries.iter().map(move |own| (outcome, own)))
         {
-            let Row { entry, index, exit, event, competing, .. } = own[0];
-            let whole = time_at_risk(outcome, &horizons, [index, exit, event, competing]);
+            let Row { entry, index, exit, event, competing, later_event, .. } = own[0];
+            let whole =
+                time_at_risk(outcome, &horizons, [index, exit, event, competing, later_event]);
             let cuts =
                 own[1..].iter().filter_map(|piece| Some(piece.first_day?.days_since(index?) - 1));
             pieces.add(entry, index, whole, &Vec::from_iter([whole.start].into_iter().chain(cuts)));

@@ -22,13 +22,14 @@ pub(super) fn follow(
     domain: &Domain,
 ) -> Vec<TimeAtRisk> {
     let events = domain.dates(outcome.event);
+    let later_events = domain.dates(outcome.later_event);
     let competitors = outcome.competing.map(|competing| domain.dates(competing));
     let of_row = |row: usize| {
         let competing = competitors.as_ref().and_then(|days| days[row]);
         time_at_risk(
             outcome,
             horizons,
-            [entries.index[row], entries.exit[row], events[row], competing],
+            [entries.index[row], entries.exit[row], events[row], competing, later_events[row]],
         )
     };
     (0..domain.rows()).map(of_row).collect()
@@ -45,7 +46,7 @@ pub(super) fn horizons(extraction: &Extraction, cohort: CohortId) -> Vec<Step> {
 pub(super) fn time_at_risk(
     outcome: &FollowUpRequest,
     horizons: &[Step],
-    [index, exit, event, competing]: [Option<Day>; 4],
+    [index, exit, event, competing, later_event]: [Option<Day>; 5],
 ) -> TimeAtRisk {
     let (Some(index), Some(exit)) = (index, exit) else {
         unreachable!("an outcome needs an index and an exit, and both are checked")
@@ -61,8 +62,13 @@ pub(super) fn time_at_risk(
         day if day == competing => Ending::Competing,
         _ => Ending::Censored,
     };
-    let (start, is_whole) = (opens.days_since(index) - 1, Some(end) == planned);
-    TimeAtRisk { start, end: end.days_since(index), ending, is_whole }
+    TimeAtRisk {
+        start: opens.days_since(index) - 1,
+        end: end.days_since(index),
+        ending,
+        is_whole: Some(end) == planned,
+        days_to_later_event: later_event.and_then(|day| day.days_since(exit).try_into().ok()),
+    }
 }
 
 pub(super) fn split(
@@ -104,9 +110,13 @@ impl Pieces {
             self.owners.push(entry);
             self.first_days.push(index.map(|index| index.plus_days(start + 1)));
             self.times.push(match cuts.get(position + 1) {
-                Some(end) => {
-                    TimeAtRisk { start, end: *end, ending: Ending::Censored, is_whole: false }
-                }
+                Some(end) => TimeAtRisk {
+                    start,
+                    end: *end,
+                    ending: Ending::Censored,
+                    is_whole: false,
+                    days_to_later_event: None,
+                },
                 None => TimeAtRisk { start, ..whole },
             });
         }

@@ -19,6 +19,8 @@ pub struct TimeAtRisk {
     pub ending: Ending,
     /// Whether it reached the end of the `risk:` window or, without one, an `until: index + …`.
     pub is_whole: bool,
+    /// From exit to an event that comes soon after it.
+    pub days_to_later_event: Option<u8>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

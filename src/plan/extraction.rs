@@ -171,6 +171,8 @@ impl ItemSource {
     }
 }
 
+pub const DAYS_WATCHED_AFTER_EXIT: i32 = 90;
+
 /// An `outcome`: its first event, from the start of follow-up to exit.
 #[derive(Debug, Clone)]
 pub struct FollowUpRequest {
@@ -183,6 +185,8 @@ pub struct FollowUpRequest {
     /// Dates within follow-up.
     pub event: NodeId,
     pub competing: Option<NodeId>,
+    /// The date of the first event in the [`DAYS_WATCHED_AFTER_EXIT`].
+    pub later_event: NodeId,
     /// The first and last day at risk, as steps from index.
     pub risk_from: Step,
     pub risk_to: Option<Step>,
@@ -223,7 +227,7 @@ impl Cohort {
 
 impl FollowUpRequest {
     pub fn roots_mut(&mut self) -> impl Iterator<Item = &mut NodeId> {
-        [&mut self.event].into_iter().chain(&mut self.competing)
+        [&mut self.event, &mut self.later_event].into_iter().chain(&mut self.competing)
     }
 
     pub fn counts_index_day(&self) -> bool {

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::claims::Results;
 use super::records::Extractor;
-use super::{by_name, models};
+use super::{by_name, late_outcomes, models};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::progress::Unwatched;
 use crate::base::random::{mix, stable_hash};
@@ -25,12 +25,27 @@ struct Stage<'a> {
     variants: &'a BTreeMap<&'a str, Results>,
 }
 
+#[derive(Default)]
+pub(super) struct Analysed {
+    pub results: Results,
+    /// For the top of the report.
+    pub warnings: Vec<Diagnostic>,
+    /// By the frame that each was drawn from.
+    samples: BTreeMap<usize, Sample>,
+}
+
+struct Done {
+    published: Published,
+    sample: Option<Sample>,
+    warning: Option<Diagnostic>,
+}
+
 pub(super) fn run_all(
     plan: &Plan,
     frames: &Frames,
     inputs: Extractor,
     policy: Policy,
-) -> Result<Results, Vec<Diagnostic>> {
+) -> Result<Analysed, Vec<Diagnostic>> {
     let count = plan.analyses.len()
         + plan.variants.iter().map(|variant| variant.analyses.len()).sum::<usize>();
     inputs.progress.begin("Running analyses", Some(count as u64));
@@ -46,7 +61,7 @@ pub(super) fn run_all(
                     .map_err(|error| vec![error])?;
                 Stage { extraction, analyses, frames, inputs, policy, variants: &BTreeMap::new() }
                     .run()
-                    .map(|(results, _)| results)
+                    .map(|analysed| analysed.results)
             });
         let in_variant =
             |error: Diagnostic| error.note(format!("this is with `vary: {}`", variant.label));
@@ -64,7 +79,7 @@ pub(super) fn run_all(
         variants: &variants,
     }
     .run()
-    .map(|(results, _)| results)
+    .map(|analysed| Analysed { samples: BTreeMap::new(), ..analysed })
 }
 
 /// The samples that some analyses draw, by the frames that they are drawn from.
@@ -75,7 +90,9 @@ pub(super) fn samples(
     policy: Policy,
 ) -> Result<BTreeMap<usize, Sample>, Vec<Diagnostic>> {
     let frames = &inputs.extract(extraction)?;
-    Ok(Stage { extraction, analyses, frames, inputs, policy, variants: &BTreeMap::new() }.run()?.1)
+    Ok(Stage { extraction, analyses, frames, inputs, policy, variants: &BTreeMap::new() }
+        .run()?
+        .samples)
 }
 
 pub(super) fn seed_of(extraction: &Extraction, analysis: &Analysis) -> u64 {
@@ -83,8 +100,8 @@ pub(super) fn seed_of(extraction: &Extraction, analysis: &Analysis) -> u64 {
 }
 
 impl Stage<'_> {
-    fn run(&self) -> Result<(Results, BTreeMap<usize, Sample>), Vec<Diagnostic>> {
-        let (mut results, mut samples) = (Results::new(), BTreeMap::new());
+    fn run(&self) -> Result<Analysed, Vec<Diagnostic>> {
+        let Analysed { mut results, mut warnings, mut samples } = Analysed::default();
         let mut waiting = Vec::from_iter(self.analyses);
         while !waiting.is_empty() {
             let is_due = |analysis: &mut &Analysis| {
@@ -100,7 +117,13 @@ impl Stage<'_> {
             let mut errors = Vec::new();
             for (frame, outcome) in done {
                 match outcome {
-                    Ok((published, sample)) => {
+                    Ok(Done { published, sample, warning }) => {
+                        // Analyses of one outcome in one cohort say the same.
+                        let is_new = |new: &Diagnostic| {
+                            warnings.iter().all(|said| said.message != new.message)
+                        };
+                        let warning = warning.filter(is_new);
+                        warnings.extend(warning);
                         results.extend([by_name(published)]);
                         samples.extend(sample.map(|sample| (frame, sample)));
                     }
@@ -111,7 +134,7 @@ impl Stage<'_> {
                 return Err(errors);
             }
         }
-        Ok((results, samples))
+        Ok(Analysed { results, warnings, samples })
     }
 
     /// `samples` are keyed by the frame that each was drawn from.
@@ -120,7 +143,7 @@ impl Stage<'_> {
         analysis: &Analysis,
         samples: &BTreeMap<usize, Sample>,
         earlier: &Results,
-    ) -> Result<(Published, Option<Sample>), Diagnostic> {
+    ) -> Result<Done, Diagnostic> {
         let (extraction, name) = (self.extraction, &analysis.naming.name);
         let request = &extraction.frames[analysis.frame];
         let sample = request.sampled_by.map(|frame| &samples[&frame]);
@@ -148,6 +171,7 @@ impl Stage<'_> {
         };
         let (draft, drawn) = methods::run(&input)?;
         self.inputs.progress.advance(1);
-        Ok((draft.publish(self.policy), drawn))
+        let warning = late_outcomes::warning(extraction, analysis, input.frame);
+        Ok(Done { published: draft.publish(self.policy), sample: drawn, warning })
     }
 }

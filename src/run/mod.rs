@@ -158,25 +158,27 @@ impl Study {
         let frames = messages.accept(inputs.extract(extraction))?;
         findings.extend(code_lists::findings(extraction, &frames.matches, inventory, policy));
         findings.extend(empty_cohorts::findings(extraction, &frames.attrition, policy));
-        findings.extend(late_outcomes::findings(plan, &frames, policy));
+        let analysed = analyses::run_all(plan, &frames, inputs, policy);
+        findings.extend(analysed.iter().flat_map(|analysed| analysed.warnings.clone()));
         findings.retain(|_| !self.site.is_stand_in);
         let notices =
             findings.iter().map(notice).chain(code_lists::malformed_in_study(extraction)).collect();
+        findings.retain(|warning| !self.site.accepts(warning));
         messages.diagnostics.extend(findings);
-
-        let mut ledger =
-            ledger::summarise(inventory, &overview, checked.deaths, &self.schema, policy);
-        let results = analyses::run_all(plan, &frames, inputs, policy);
-        let mut results = results.map_err(|errors| {
+        let mut results = analysed.map(|analysed| analysed.results).map_err(|errors| {
             messages.diagnostics.extend(errors);
             Failure::Input
         })?;
+
+        let mut ledger =
+            ledger::summarise(inventory, &overview, checked.deaths, &self.schema, policy);
         for analysis in &plan.analyses {
             let name = &analysis.naming.name;
             let warning = |text: &String| {
                 Diagnostic::warning(format!("in `{name}`, {text}")).at(analysis.span)
             };
-            messages.diagnostics.extend(results[name].layout().warnings.iter().map(warning));
+            let warnings = results[name].layout().warnings.iter().map(warning);
+            messages.diagnostics.extend(warnings.filter(|warning| !self.site.accepts(warning)));
         }
         results.extend(self.summarise_cohorts(&frames, &mut ledger));
         let claims = plan

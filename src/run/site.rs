@@ -22,9 +22,18 @@ pub struct Site {
     pub is_simulated: bool,
     /// Whether its people were made from the study.
     pub is_stand_in: bool,
+    accepted_warnings: Vec<String>,
 }
 
 impl Site {
+    /// The terminal quotes names in backticks, and the report in quotation marks.
+    pub(super) fn accepts(&self, warning: &Diagnostic) -> bool {
+        let plain = |text: &str| text.replace(['`', '“', '”'], "").to_lowercase();
+        let message = plain(&warning.message);
+        !warning.is_error()
+            && self.accepted_warnings.iter().any(|words| message.contains(&plain(words)))
+    }
+
     pub(super) fn load(
         &self,
         codes: &BTreeSet<Arc<CodeSet>>,
@@ -70,6 +79,7 @@ impl Site {
             policy: self.policy,
             is_simulated: true,
             is_stand_in: true,
+            accepted_warnings: Vec::new(),
         })
     }
 
@@ -104,7 +114,12 @@ impl Site {
         path: &Path,
         sources: &mut Sources,
     ) -> Result<Site, Diagnostic> {
-        let DataFile { privacy: Privacy { min_cell, round_to }, layout, is_simulated } = file;
+        let DataFile {
+            privacy: Privacy { min_cell, round_to },
+            layout,
+            is_simulated,
+            accepted_warnings,
+        } = file;
         let mut expanded = |standard: Standard, mapping: String| {
             let mapping = sources.add(format!("the layout {}", standard.name()), mapping);
             let [own, mapping] = [source, mapping].map(|id| (id, &*sources.get(id).text));
@@ -131,6 +146,7 @@ impl Site {
             policy: Policy { min_cell, round_to },
             is_simulated,
             is_stand_in: false,
+            accepted_warnings,
         })
     }
 }

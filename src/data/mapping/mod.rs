@@ -22,6 +22,8 @@ pub struct DataFile {
     pub layout: Layout,
     /// Whether reports must say that the people are made up.
     pub is_simulated: bool,
+    /// Words from each warning that someone has looked into.
+    pub accepted_warnings: Vec<String>,
 }
 
 #[derive(Debug, Clone, Copy)]

@@ -22,8 +22,9 @@ const MAPPING_KEYS: [&str; 10] = [
 
 /// A table that names files, and so may also say how they are written.
 pub(super) fn file_section<'a>(item: &'a Item, keys: &[&str]) -> Checked<Section<'a>> {
-    let is_top_level =
-        |entry: &&Item| ["min_cell", "round_to", "data_end", "simulated"].contains(&&*entry.key);
+    let is_top_level = |entry: &&Item| {
+        ["min_cell", "round_to", "data_end", "simulated", "accept_warnings"].contains(&&*entry.key)
+    };
     if let Some(Item { key, key_span, .. }) = item.entries()?.iter().find(is_top_level) {
         let error = Diagnostic::error(format!("`{key}` cannot stand in a table")).at(*key_span);
         return Err(error.help("move it to the top of the file, above the first line in brackets"));
@@ -57,7 +58,9 @@ impl DataFile {
             Some(_) => [&["folder"], &MAPPING_KEYS[..], &Format::KEYS].concat(),
             None => [&MAPPING_KEYS[..], &Format::KEYS].concat(),
         };
-        let top = root.section(&[&["min_cell", "round_to", "layout"], &own_keys[..]].concat())?;
+        let top = root.section(
+            &[&["min_cell", "round_to", "accept_warnings", "layout"], &own_keys[..]].concat(),
+        )?;
         let size = |key: &str| top.read(key, |item| item.whole(1..=1000));
         let privacy = Privacy {
             min_cell: size("min_cell")?.unwrap_or(DEFAULT_MIN_CELL),
@@ -87,7 +90,22 @@ impl DataFile {
             }
             _ => Layout::Mapped(Box::new(mapping(top)?)),
         };
-        Ok(DataFile { privacy, layout, is_simulated })
+        let accepted = top.each("accept_warnings").iter().map(words_of_warning);
+        Ok(DataFile {
+            privacy,
+            layout,
+            is_simulated,
+            accepted_warnings: accepted.collect::<Checked<_>>()?,
+        })
+    }
+}
+
+/// A single word would also accept warnings that no one has seen.
+fn words_of_warning(item: &Item) -> Checked<String> {
+    let words = Vec::from_iter(item.text()?.split_whitespace());
+    match words.len() {
+        3.. => Ok(words.join(" ")),
+        _ => Err(item.wrong("at least three words from the first line of a warning")),
     }
 }
 

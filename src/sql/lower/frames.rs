@@ -9,8 +9,9 @@ use crate::sql::dialect::holds;
 use crate::sql::steps::{indented, plain_name, select};
 
 impl Lowering<'_> {
-    /// A query of `person`, `entry` and five dates: `piece_start`, `index_date`, `exit_date`, `outcome_date` and
-    /// `competing_date`. Then come the request's columns, whose names are also given.
+    /// A query of `person`, `entry` and six dates: `piece_start`, `index_date`, `exit_date`,
+    /// `outcome_date`, `competing_date` and `later_outcome_date`. Then come the request's columns,
+    /// whose names are also given.
     pub fn frame(&mut self, request: &FrameRequest, entries: At) -> (String, Vec<String>) {
         let table = self.domains[entries].table.clone();
         let none = || Value::plain("CAST(NULL AS DATE)");
@@ -18,6 +19,8 @@ impl Lowering<'_> {
         let [event, competing] =
             [outcome.map(|own| own.event), outcome.and_then(|own| own.competing)]
                 .map(|id| id.map_or_else(none, |id| self.short(id, entries)));
+        let later_event =
+            outcome.map_or_else(none, |outcome| self.short(outcome.later_event, entries));
         let at = match outcome.filter(|_| !request.splits.is_empty()) {
             Some(outcome) => self.pieces(request, outcome, [&event, &competing], entries),
             None => entries,
@@ -30,6 +33,7 @@ impl Lowering<'_> {
         );
         columns
             .extend([("outcome_date".to_owned(), event), ("competing_date".to_owned(), competing)]);
+        columns.push(("later_outcome_date".to_owned(), later_event));
         let names = Vec::from_iter(
             request
                 .columns

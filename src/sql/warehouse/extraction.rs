@@ -99,8 +99,8 @@ impl Warehouse {
             link.fetch(&queries.rows, |row| {
                 let key = [row[0], row[1]].map(natural);
                 entries.extend((entries.last() != Some(&key)).then_some(key));
-                let [first_day, index, exit, event, competing] =
-                    [2, 3, 4, 5, 6].map(|at| day(row[at]));
+                let [first_day, index, exit, event, competing, later_event] =
+                    [2, 3, 4, 5, 6, 7].map(|at| day(row[at]));
                 part.rows.push(Row {
                     person: key[0] as u32,
                     entry: entries.len() as u32 - 1,
@@ -109,9 +109,10 @@ impl Warehouse {
                     exit,
                     event,
                     competing,
+                    later_event,
                 });
                 for ((column, datum), own) in
-                    part.columns.iter_mut().zip(&row[7..]).zip(&request.columns)
+                    part.columns.iter_mut().zip(&row[8..]).zip(&request.columns)
                 {
                     push(column, *datum, own.levels.others == Some(LevelSource::Numbers));
                 }
@@ -208,8 +209,15 @@ fn queries(
             }
         };
         let number = |column: &str| format!("{} AS {column}_number", dialect.day_number(column));
-        let days = ["piece_start", "index_date", "exit_date", "outcome_date", "competing_date"]
-            .map(number);
+        let days = [
+            "piece_start",
+            "index_date",
+            "exit_date",
+            "outcome_date",
+            "competing_date",
+            "later_outcome_date",
+        ]
+        .map(number);
         let (rows, names) = lowering.frame(request, at);
         let columns = select(["person, entry".to_owned()].into_iter().chain(days).chain(names));
         let items = request.items.iter().map(|own| {

@@ -63,7 +63,7 @@ impl Warehouse {
             (&loaded.periods, "person first_day last_day", &[]),
             (
                 &loaded.events,
-                "person first_day last_day code_system code",
+                "person first_day last_day first_time last_time code_system code",
                 &[&loaded.event_columns],
             ),
         ];

@@ -3,6 +3,7 @@
 //!
 //! `STUDYC_SEEDS=0..100000 cargo test --test suite no_later_record` runs other seeds.
 
+mod late_outcomes;
 mod mapped_age;
 mod null_drug;
 mod records;
