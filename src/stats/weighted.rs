@@ -37,8 +37,10 @@ impl Untestable {
             Untestable::NothingToCompare => {
                 "fewer than two groups have a value, or all values are the same"
             }
-            Untestable::TooFew => "a group or a level is too small for a weighted test",
-            Untestable::TooManyCells => "there are too many groups and levels for a weighted test",
+            Untestable::TooFew => "a group or a level is too small for a design-based test",
+            Untestable::TooManyCells => {
+                "there are too many groups and levels for a design-based test"
+            }
             Untestable::NoVariance => {
                 "the difference has no variance, as when the groups are matched on this variable"
             }

@@ -93,6 +93,30 @@ fn a_group_in_under_five_sets_has_no_interval_test_or_verdict() {
     assert_eq!(row(&results["t"], "tests", "dose")["p"], Value::Null);
 }
 
+/// Entering each person four times adds nothing to what is known.
+#[test]
+fn the_entries_of_one_person_are_a_cluster() {
+    let days = "V1 V2 V3 V4";
+    let folder = site(
+        "min_cell = 1",
+        &[(13, "a,x,1", days), (7, "b,x,2", days), (20, "a,y,1", days), (30, "b,y,2", days)],
+    );
+    let results = |index: &str| {
+        folder.results(&format!(
+            "cohort c {{ index: {index}(dx[V]) }}
+             analysis t = describe {{ cohort: c  variables: arm, dose  by: grade }}
+             analysis p = proportion {{ cohort: c  outcome: arm = \"a\"  by: grade }}"
+        ))
+    };
+    let (once, repeated) = (results("first"), results("each"));
+    let interval = |results: &Value| cells(row(&results["p"], "groups", "x"), &["lower", "upper"]);
+    assert_eq!(interval(&repeated), interval(&once));
+    assert_eq!(cells(row(&repeated["p"], "groups", "x"), &["n", "effective_n"]), json!([80, 20]));
+    // R 4.5.3, survey 4.5: svychisq and svyranktest, with a cluster for each person.
+    assert_near(row(&repeated["t"], "tests", "arm"), &[("p", 0.06442073)]);
+    assert_near(row(&repeated["t"], "tests", "dose"), &[("p", 0.05510461)]);
+}
+
 /// Three exposed people and three controls have `Q`. With the overall count of 6, the overall
 /// weighted percentage would tell how they divide.
 #[test]

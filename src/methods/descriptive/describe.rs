@@ -1,7 +1,7 @@
 //! `describe`: Table 1.
 
+use super::design::{self, Design};
 use super::table::Table;
-use super::weights::{self, Weights};
 use crate::base::count::Count;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::text::join;
@@ -71,11 +71,12 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
     }
     let mut headings = vec![phrase!["Characteristic"], phrase!["All (n = ", total, ")"]];
     let mut incomplete = draft.count(Count::default());
-    let weights = Weights::of(input);
-    let percents = match &weights {
-        Some(weights) => {
-            let columns = weights.columns(groups, |row| groups.of_row.get(row).copied());
-            weights::percents(draft, &columns[0], &sizes[1..], total, |_| Vec::new())
+    let design = Design::of(input);
+    let weighted = design.as_ref().filter(|design| design.is_weighted());
+    let percents = match weighted {
+        Some(design) => {
+            let columns = design.columns(groups, |row| groups.of_row.get(row).copied());
+            design::percents(draft, &columns[0], &sizes[1..], total, |_| Vec::new())
         }
         None => sizes[1..].iter().map(|size| draft.percent(*size, total)).collect(),
     };
@@ -91,9 +92,9 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
     let by = if by.is_empty() { by } else { format!(", by {by}") };
     headings.extend(["p", "SMD"].into_iter().filter(|_| !by.is_empty()).map(Phrase::from));
     let subject =
-        if weights.is_some() { "Weighted characteristics of " } else { "Characteristics of " };
+        if weighted.is_some() { "Weighted characteristics of " } else { "Characteristics of " };
     let grid = Grid::new(phrase![subject, input.population(total, everyone), by, "."], headings);
-    let mut table = Table::new(input, draft, groups, weights.as_ref(), sizes, grid);
+    let mut table = Table::new(input, draft, groups, design.as_ref(), sizes, grid);
     for variable in frame.variables("variables") {
         match (&variable.values, variable.values.as_category()) {
             (Values::Number(numbers), _) => table.numbers(variable, numbers),
@@ -107,11 +108,10 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
         draft.show(caution("The cohort is empty, so there is nothing to describe."));
         return Ok(());
     }
-    match &weights {
+    match &design {
         _ if groups.groups.is_empty() => {}
-        Some(weights) if weights.has_few_clusters => draft.show(caution(FEW_CLUSTERS)),
+        Some(design) if design.has_few_clusters => draft.show(caution(FEW_CLUSTERS)),
         Some(_) => {}
-        None if everyone.rows > everyone.people => draft.show(caution("Some people have several entries. The tests treat entries as independent, so their p-values may be too small.")),
         None if input.sample.is_some_and(|sample| sample.has_sets) => {
             grid.note("The sets are of one size, so nothing is weighted. The tests take no account of the matching.")
         }

@@ -1,6 +1,6 @@
 //! What Table 1 says of one variable, with weights or without.
 
-use super::weights::Weights;
+use super::design::Design;
 use crate::methods::groups::Groups;
 use crate::stats::weighted::{self, Observation, Untestable};
 use crate::stats::{Test, contingency, ranks, summary};
@@ -27,28 +27,29 @@ fn compared<'a, T>(groups: &'a Groups, columns: &'a [Vec<T>]) -> Vec<&'a [T]> {
     groups.known(&columns[1..]).map(Vec::as_slice).filter(|column| !column.is_empty()).collect()
 }
 
-/// Each column is sorted.
-pub(super) fn of_numbers(groups: &Groups, columns: &[Vec<f64>]) -> (Vec<Summary>, Comparison) {
-    let summaries = columns.iter().map(|sorted| {
+/// `columns` has the known values of all rows and then of each group, sorted.
+pub(super) fn of_numbers(
+    groups: &Groups,
+    design: Option<&Design>,
+    numbers: &[Option<f64>],
+    columns: &[Vec<f64>],
+) -> (Vec<Summary>, Comparison) {
+    let unweighted = columns.iter().map(|sorted| {
         summarise(summary::mean(sorted), summary::variance(sorted), |probability| {
             summary::quantile(sorted, probability)
         })
     });
-    let samples = compared(groups, columns);
-    let moments = samples.iter().map(|sample| summary::mean(sample).zip(summary::variance(sample)));
-    let comparison = Comparison {
-        test: ranks::compare(&samples).ok_or(Untestable::NothingToCompare),
-        smd: summary::smd_of_moments(moments),
+    let Some(design) = design else {
+        let samples = compared(groups, columns);
+        let moments =
+            samples.iter().map(|sample| summary::mean(sample).zip(summary::variance(sample)));
+        let comparison = Comparison {
+            test: ranks::compare(&samples).ok_or(Untestable::NothingToCompare),
+            smd: summary::smd_of_moments(moments),
+        };
+        return (unweighted.collect(), comparison);
     };
-    (summaries.collect(), comparison)
-}
-
-pub(super) fn of_weighted_numbers(
-    groups: &Groups,
-    weights: &Weights,
-    numbers: &[Option<f64>],
-) -> (Vec<Summary>, Comparison) {
-    let mut columns = weights.columns(groups, |row| numbers[row]);
+    let mut columns = design.columns(groups, |row| numbers[row]);
     for column in &mut columns {
         column.sort_by(|one, other| one.value.total_cmp(&other.value));
     }
@@ -64,7 +65,7 @@ pub(super) fn of_weighted_numbers(
         test: weighted::compare_numbers(&samples),
         smd: summary::smd_of_moments(moments),
     };
-    (summaries.collect(), comparison)
+    (if design.is_weighted() { summaries.collect() } else { unweighted.collect() }, comparison)
 }
 
 /// `by_group` has each group's count of each level.

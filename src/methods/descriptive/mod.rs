@@ -2,12 +2,12 @@
 
 mod bands;
 mod describe;
+mod design;
 mod estimates;
 mod overlaps;
 mod proportion;
 mod splits;
 mod table;
-mod weights;
 
 pub(super) use describe::DESCRIBE;
 pub(super) use proportion::PROPORTION;

@@ -1,6 +1,6 @@
 //! `proportion`: the share with an outcome in each group, against a target.
 
-use super::weights::{self, Weights};
+use super::design::{self, Design};
 use crate::base::decimal::{compare, show};
 use crate::base::diagnostic::Diagnostic;
 use crate::methods::dependence::FEW_CLUSTERS;
@@ -85,10 +85,10 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
     draft.show(phrase![start, aim, totals.left_out, yes_or_no::design(input, &rows)]);
 
     let count = groups.groups.len();
-    let weights = Weights::of(input);
-    let columns = weights
+    let design = Design::of(input);
+    let columns = design
         .as_ref()
-        .map(|weights| weights.columns(&groups, |row| rows.case_of(row).map(usize::from)));
+        .map(|design| design.columns(&groups, |row| rows.case_of(row).map(usize::from)));
     let weighted = |column: usize| columns.as_ref().map(|columns| columns[column].as_slice());
     let mut lines = Vec::new();
     if count > 0 {
@@ -111,7 +111,8 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
         }
     }
     let mut basis = Basis::revealing(outcomes.iter().copied().chain([totals.n]));
-    if weights.is_some() {
+    let weighting = design.as_ref().and_then(|design| design.weighting);
+    if weighting.is_some() {
         // Beside the overall count, a weighted share is a second equation for the groups' counts.
         basis.reveals.extend(lines.iter().flat_map(|line| &line.basis.reveals));
     }
@@ -133,7 +134,8 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
             format!(", by {}", crate::base::text::join(by, "and"))
         }
     );
-    let (caption, estimates): (_, &[&str]) = match weights {
+    let (caption, estimates): (_, &[&str]) = match design {
+        Some(_) if weighting.is_none() => ("Share", &["Effective n", "% (95% CI)"]),
         Some(_) => ("Weighted share", &["Effective n", "Weighted % (95% CI)"]),
         None => ("Share", &["% (95% CI)"]),
     };
@@ -149,32 +151,32 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
         draft.show(caution(format!("There are no shares, because {}.", input.why_empty())));
         return Ok(());
     }
-    grid.note(match &weights {
-        Some(weights) => format!(
-            "Percentages are weighted, and counts are not. {} The effective n is the number of \
-             unweighted people that would give the same precision{}. CI, Wilson’s confidence \
-             interval for that number; a very small group has none.",
-            weights.source, weights.errors
+    grid.notes.extend(
+        weighting.map(|source| phrase!["Percentages are weighted, and counts are not. ", source]),
+    );
+    grid.note(match &design {
+        Some(design) => format!(
+            "The effective n is the number of independent, unweighted people that would give the same \
+             precision{}. CI, Wilson’s confidence interval for that number; a very small group has none.",
+            design.errors
         ),
         None => "CI, Wilson’s confidence interval.".to_owned(),
     });
     grid.notes.extend(target.map(|_| {
         phrase!["“Clearly” means that the whole interval lies on one side of the target."]
     }));
-    if weights.is_none() && totals.size.rows > totals.size.people {
-        grid.note("It treats a person’s entries as independent.");
-    }
     grid.note(match input.sample {
         Some(_) => "Nothing is adjusted for, beyond what the sample was matched or weighted on.",
         None => "Groups may differ in their patients as well as in their care; nothing is adjusted for that.",
     });
-    if weights.as_ref().is_some_and(|weights| weights.has_few_clusters) {
+    if design.as_ref().is_some_and(|design| design.has_few_clusters) {
         draft.show(caution(FEW_CLUSTERS));
     }
     draft.show(grid);
     if let (Some((_, [_, overall])), 2..) = (points.pop(), count) {
         let centre = if target.is_some() { "the target" } else { "the overall share" };
-        let (shares, axis) = match weights {
+        let (shares, axis) = match design {
+            Some(_) if weighting.is_none() => ("", "Effective size of the group"),
             Some(_) => (" Shares are weighted.", "Effective size of the group"),
             None => ("", "Size of the group"),
         };
@@ -195,7 +197,7 @@ struct Line<'a> {
     /// Those without the outcome, and those with it.
     outcomes: Vec<CountId>,
     basis: Basis,
-    /// Each entry's outcome as 0 or 1, in a sample with weights.
+    /// Each entry's outcome as 0 or 1, where there are weights or clusters.
     weighted: Option<&'a [Observation<usize>]>,
 }
 
@@ -228,7 +230,7 @@ fn write(line: &Line, target: Option<f64>, draft: &mut Draft, grid: &mut Grid) -
     let [lower, upper] = [0, 1]
         .map(|at| draft.number(bounds.map(|bounds| 100.0 * bounds[at]), Format::Percent, basis));
     let percent = match line.weighted {
-        Some(rows) => weights::percents(draft, rows, outcomes, *size, |_| basis.reveals.clone())[1],
+        Some(rows) => design::percents(draft, rows, outcomes, *size, |_| basis.reveals.clone())[1],
         None => draft.share(outcomes[1], *size, Format::Percent, basis),
     };
     let effective =

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use super::bands::Bands;
+use super::design::{self, Design};
 use super::estimates::{self, Comparison};
 use super::overlaps::Overlaps;
 use super::splits::{Split, split};
-use super::weights::{self, Weights};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::random::{mix, stable_hash};
 use crate::base::text::join;
@@ -26,7 +26,7 @@ pub(super) struct Table<'a> {
     input: &'a Input<'a>,
     draft: &'a mut Draft,
     groups: &'a Groups,
-    weights: Option<&'a Weights>,
+    design: Option<&'a Design>,
     sizes: Vec<CountId>,
     grid: Grid,
     overlaps: Overlaps,
@@ -41,7 +41,7 @@ impl<'a> Table<'a> {
         input: &'a Input,
         draft: &'a mut Draft,
         groups: &'a Groups,
-        weights: Option<&'a Weights>,
+        design: Option<&'a Design>,
         sizes: Vec<CountId>,
         grid: Grid,
     ) -> Self {
@@ -50,22 +50,21 @@ impl<'a> Table<'a> {
             input,
             draft,
             groups,
-            weights,
+            design,
             sizes,
             grid,
             overlaps,
-            bands: Bands::new(input, groups, weights.is_some()),
+            bands: Bands::new(input, groups, design.is_some_and(Design::is_weighted)),
             tests,
             untested,
         }
     }
 
     pub fn finish(self) -> (Grid, Option<Figure>) {
-        let Table { mut grid, tests, untested, groups, weights, input, bands, .. } = self;
-        if let Some(weights) = weights {
+        let Table { mut grid, tests, untested, groups, design, input, bands, .. } = self;
+        if let Some(weighting) = design.and_then(|design| design.weighting) {
             grid.note(format!(
-                "Percentages, means, standard deviations and quartiles are weighted, and counts are not. {}",
-                weights.source
+                "Percentages, means, standard deviations and quartiles are weighted, and counts are not. {weighting}"
             ));
         }
         if input.frame.variables("variables").any(|own| !matches!(own.values, Values::Number(_))) {
@@ -76,16 +75,17 @@ impl<'a> Table<'a> {
             Some("mean") => grid.note("Numbers are given as mean (SD)."),
             _ => {}
         }
-        match weights {
-            _ if groups.groups.is_empty() => {}
-            None => grid.note("SMD, absolute standardised mean difference."),
+        if !groups.groups.is_empty() {
+            grid.note(match design.is_some_and(Design::is_weighted) {
+                true => "SMD, absolute weighted mean difference over the pooled weighted standard deviation.",
+                false => "SMD, absolute standardised mean difference.",
+            });
             // To name the variables without a test would tell which have a very rare level.
-            Some(weights) => grid.note(format!(
-                "SMD, absolute weighted mean difference over the pooled weighted standard deviation. \
-                 Tests: {RANK_TEST} for numbers and {RAO_SCOTT} for the others{}. There is none for a \
-                 variable that is matched exactly, or where a group or a level is too small.",
-                weights.errors
-            )),
+            grid.notes.extend(design.map(|design| phrase![format!(
+                "Tests: {RANK_TEST} for numbers and {RAO_SCOTT} for the others{}. There is none for a \
+                 variable that is equal by design, or where a group or a level is too small.",
+                design.errors
+            )]));
         }
         if !tests.is_empty() {
             let mut tests = Vec::from_iter(tests);
@@ -104,6 +104,10 @@ impl<'a> Table<'a> {
             ));
         }
         (grid, bands.and_then(|bands| bands.figure(input.policy)))
+    }
+
+    fn is_weighted(&self) -> bool {
+        self.design.is_some_and(Design::is_weighted)
     }
 
     fn key(&self, name: &str, column: usize) -> String {
@@ -155,15 +159,13 @@ impl<'a> Table<'a> {
         let spread =
             summary::variance(&columns[0]).map(f64::sqrt).filter(|sd| *sd > 0.0).unwrap_or(1.0);
         let format = Format::Decimals((1.0 - libm::log10(spread).floor()).clamp(1.0, 8.0) as usize);
-        let (summaries, comparison) = match self.weights {
-            Some(weights) => estimates::of_weighted_numbers(self.groups, weights, numbers),
-            None => estimates::of_numbers(self.groups, &columns),
-        };
+        let (summaries, comparison) =
+            estimates::of_numbers(self.groups, self.design, numbers, &columns);
         let (mut means, mut medians) = (Vec::new(), Vec::new());
         for (column, (values, split)) in summaries.into_iter().zip(&splits).enumerate() {
-            let mut basis = match (column, self.weights) {
+            let mut basis = match column {
                 // The groups weigh differently, so the overall mean can tell their counts apart.
-                (0, Some(_)) => basis_of(&splits),
+                0 if self.is_weighted() => basis_of(&splits),
                 _ => basis_of(std::slice::from_ref(split)),
             };
             if column == 0 {
@@ -206,7 +208,7 @@ impl<'a> Table<'a> {
         let Some(mut bands) = self.bands.take() else { return };
         let band_of = |row: usize| Some(bands.of(numbers[row]?));
         let (splits, _) = self.split(bands.names.len(), band_of);
-        let weighted = self.weights.map(|weights| weights.columns(self.groups, band_of));
+        let weighted = self.design.map(|design| design.columns(self.groups, band_of));
         let percents = self.percents(&splits, weighted.as_deref());
         for (column, split) in splits.iter().enumerate() {
             for (band, name) in bands.names.iter().enumerate() {
@@ -236,7 +238,7 @@ impl<'a> Table<'a> {
         }
         let level_of = |row: usize| category.level_of(row);
         let (splits, by_group) = self.split(category.levels.len(), level_of);
-        let weighted = self.weights.map(|weights| weights.columns(self.groups, level_of));
+        let weighted = self.design.map(|design| design.columns(self.groups, level_of));
         let percents = self.percents(&splits, weighted.as_deref());
         let seed = mix(input.seed ^ stable_hash(variable.name.as_bytes()));
         let comparison = match &weighted {
@@ -281,6 +283,7 @@ impl<'a> Table<'a> {
         splits: &[Split],
         weighted: Option<&[Vec<Observation<usize>>]>,
     ) -> Vec<Vec<CellId>> {
+        let weighted = weighted.filter(|_| self.is_weighted());
         let of_column = |(column, split): (usize, &Split)| {
             let Some(weighted) = weighted else {
                 let counts = split.classes.iter();
@@ -288,7 +291,7 @@ impl<'a> Table<'a> {
             };
             // Beside the overall count, a weighted percentage is a second equation for the groups'.
             let groups = if column == 0 { &splits[1..] } else { &[] };
-            weights::percents(self.draft, &weighted[column], &split.classes, split.known, |class| {
+            design::percents(self.draft, &weighted[column], &split.classes, split.known, |class| {
                 groups.iter().flat_map(|group| [group.classes[class], group.known]).collect()
             })
         };
@@ -328,10 +331,10 @@ impl<'a> Table<'a> {
         let statistic =
             self.draft.number(test.and_then(|test| test.statistic), Format::Decimals(2), basis);
         let smd = self.draft.number(comparison.smd, Format::Decimals(2), basis);
-        let of_name = if self.weights.is_some() { basis } else { &Basis::default() };
+        let of_name = if self.design.is_some() { basis } else { &Basis::default() };
         let name = test.map(|test| test.name);
         let reason = comparison.test.err().map(|why| why.reason());
-        // Whether a weighted test can be made depends on the counts, so that is masked with them.
+        // Whether a design-based test can be made depends on the counts, so that is masked with them.
         let words = [("test", name), ("reason", reason)].map(|(column, words)| match words {
             Some(words) => (column, self.draft.text(words, of_name)),
             None => (column, self.draft.number(None, Format::Whole, of_name)),
@@ -339,7 +342,7 @@ impl<'a> Table<'a> {
         let cells = [("statistic", statistic), ("p", p), ("log10_p", log10_p), ("smd", smd)];
         self.draft.row("tests", &variable.name, cells.into_iter().chain(words));
         match test {
-            _ if self.weights.is_some() => {}
+            _ if self.design.is_some() => {}
             Some(test) => self.tests.entry(test.name).or_default().push(&variable.label),
             None => self.untested.push(&variable.label),
         }

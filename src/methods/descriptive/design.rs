@@ -1,4 +1,4 @@
-//! The weights of a matched or weighted sample, as the descriptive methods use them.
+//! The weights and clusters of the entries that a descriptive method reads.
 
 use crate::methods::Input;
 use crate::methods::dependence::{Dependence, Sets};
@@ -6,35 +6,43 @@ use crate::methods::groups::Groups;
 use crate::results::{Basis, CellId, CountId, Draft, Format};
 use crate::stats::weighted::{self, Observation};
 
-pub(super) struct Weights {
+pub(super) struct Design {
     /// For each row of the frame.
     weights: Vec<f64>,
     clusters: Vec<u32>,
     /// `, with errors clustered by matched set`.
     pub errors: String,
     pub has_few_clusters: bool,
-    /// A sentence on where the weights come from.
-    pub source: &'static str,
+    /// A sentence on where the weights come from, unless all are 1.
+    pub weighting: Option<&'static str>,
 }
 
-impl Weights {
-    /// `None` where every entry weighs 1.
-    pub fn of(input: &Input) -> Option<Weights> {
-        let sample = input.sample.filter(|sample| sample.has_weights)?;
+impl Design {
+    /// `None` where every entry weighs 1 and is of a different person.
+    pub fn of(input: &Input) -> Option<Design> {
+        let everyone = input.frame.count(|_| true);
+        let has_repeats =
+            input.sample.map_or(everyone.rows > everyone.people, |sample| sample.has_repeats);
+        let weighted = input.sample.filter(|sample| sample.has_weights);
+        if weighted.is_none() && !has_repeats {
+            return None;
+        }
         let rows = Vec::from_iter(0..input.frame.rows());
-        let dependence = Dependence::new(input, &rows, sample.has_repeats, Sets::Clusters);
-        Some(Weights {
+        let dependence = Dependence::new(input, &rows, has_repeats, Sets::Clusters);
+        Some(Design {
             has_few_clusters: dependence.has_few_clusters(),
-            weights: dependence.weights?,
+            weights: dependence.weights.unwrap_or_else(|| vec![1.0; rows.len()]),
             clusters: dependence.clusters?,
             errors: dependence.errors,
-            source: match sample.has_sets {
-                true => {
-                    "The sets differ in size, so controls are weighted to give those of each set the same weight in all."
-                }
+            weighting: weighted.map(|sample| match sample.has_sets {
+                true => "The sets differ in size, so controls are weighted to give those of each set the same weight in all.",
                 false => "Each entry has the weight that the sample gives it.",
-            },
+            }),
         })
+    }
+
+    pub fn is_weighted(&self) -> bool {
+        self.weighting.is_some()
     }
 
     /// The known values of all rows, and then of each group.
