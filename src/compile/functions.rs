@@ -340,7 +340,10 @@ impl Compiler<'_> {
             (Value::Outcome(outcome), _) => outcome.happened,
             (_, Some(Type::Event)) => self.as_date(&value, subject.span)?,
             (_, Some(Type::Events)) => {
-                let none = format!("not {}", self.written(subject.span));
+                let none = match self.written(subject.span) {
+                    events if events.contains(" or ") => format!("not ({events})"),
+                    events => format!("not {events}"),
+                };
                 let error = Diagnostic::error("a set of events may be empty, but is never missing")
                     .at(call);
                 return self.fail(error.edit("for “there is none”", call, none));

@@ -9,6 +9,7 @@ use crate::base::day::Step;
 use crate::base::decimal::show;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::Span;
+use crate::base::text::in_quotes;
 use crate::plan::*;
 
 #[derive(Clone)]
@@ -179,6 +180,7 @@ impl Compiler<'_> {
                 Some(self.start_of(event))
             }
             (_, Some(Type::Events)) => {
+                self.as_dated_events(value, span)?;
                 let first = format!("first({})", self.written(span));
                 self.fail(self.mismatch("a date", value, span).edit(
                     "say which of them",
@@ -217,7 +219,10 @@ impl Compiler<'_> {
                 ))
             }
             (_, Some(kind)) => {
-                let example = if kind == Type::Number { "1" } else { "\"yes\"" };
+                let example = match (value, kind) {
+                    (Value::Node(id), Type::Category) => in_quotes(&self.some_level(*id)),
+                    _ => "1".to_owned(),
+                };
                 let compared = format!("{} = {example}", self.written(span));
                 let error = self.mismatch("a condition", value, span);
                 self.fail(error.edit("compare it with a value", span, compared))
@@ -226,10 +231,35 @@ impl Compiler<'_> {
         }
     }
 
+    /// A level that a category can have.
+    fn some_level(&self, category: NodeId) -> String {
+        let mut levels = self.levels(category, &["everyone".to_owned()]).written;
+        let branches = self.branches(category).into_iter();
+        levels.extend(branches.filter_map(|branch| self.mapped_levels(branch)).flatten().cloned());
+        let level = levels.iter().find(|level| *level == "yes").or(levels.first());
+        level.cloned().unwrap_or("yes".to_owned())
+    }
+
+    fn is_undated(&self, value: &Value) -> bool {
+        let systems = match value {
+            Value::Codes(codes) => codes.set.systems().into_iter().map(str::to_owned).collect(),
+            Value::Node(id) => self.origins(*id).systems,
+            _ => return false,
+        };
+        systems.iter().any(|system| self.schema().is_undated(system))
+    }
+
     /// A number. Conditions are not, outside arithmetic.
     pub(super) fn as_number(&mut self, value: &Value, span: Span) -> Option<NodeId> {
         match (value, self.type_of(value)) {
             (Value::Node(id), Some(Type::Number)) => Some(*id),
+            (_, Some(Type::Events)) if self.is_undated(value) => {
+                let count = format!("count_rows({})", self.written(span));
+                self.fail(self.mismatch("a number", value, span).edit("to count them", span, count))
+            }
+            (Value::Node(id), Some(Type::Events)) if self.is_endless(*id) => {
+                self.fail(self.mismatch("a number", value, span))
+            }
             (_, Some(Type::Events)) => {
                 let count = format!("count({})", self.written(span));
                 self.fail(self.mismatch("a number", value, span).edit(
@@ -291,7 +321,11 @@ impl Compiler<'_> {
                     .help("say the direction with `before` or `after`"),
             ),
             _ if self.type_of(value) == Some(Type::Number) => {
-                let with_unit = format!("{} days", self.written(span));
+                self.as_constant_number(value, span)?;
+                let with_unit = match self.written(span) {
+                    sum if sum.contains([' ', '-']) => format!("({sum}) days"),
+                    number => format!("{number} days"),
+                };
                 self.fail(self.mismatch("a length of time", value, span).edit(
                     "add a unit",
                     span,

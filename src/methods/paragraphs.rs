@@ -177,6 +177,9 @@ fn analysis(analysis: &Analysis, plan: &Plan) -> String {
         match (sampler(analysis, plan).and_then(|own| own.method.draws), analysis.method.name) {
             (Some(Sampling::Weighted), _) => Some("using the weights".to_owned()),
             (Some(_), "logistic" | "cox") => Some("taking account of the matched sets".to_owned()),
+            (Some(_), _) if analysis.method.takes_weights => {
+                Some("weighting controls where sets differ in size".to_owned())
+            }
             _ => None,
         },
     );

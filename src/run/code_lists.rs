@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::base::code::{CodeSet, Listed, Pattern, malformation};
+use crate::base::code::{CodeSet, Listed, Pattern, as_written, malformation};
 use crate::base::count::Count;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::text::{join, thousands};
@@ -199,7 +199,9 @@ pub(super) fn findings(
             .collect();
         near.sort_unstable();
         let near = join(
-            near.iter().take(3).map(|(_, code)| format!("`{}[{}]`", code.system, code.code)),
+            near.iter()
+                .take(3)
+                .map(|(_, code)| format!("`{}[{}]`", code.system, as_written(&code.code))),
             "and",
         );
         findings.push(if near.is_empty() {

@@ -197,7 +197,10 @@ impl Results {
             for (all, own) in items.iter().zip(&request.items) {
                 self.add(
                     format!("items_{name}_{}", own.group),
-                    &format!("The events under its `{}:`.", own.group),
+                    &match analysis.method.setting(own.group) {
+                        Some(_) => format!("The events under its `{}:`.", own.group),
+                        None => "The events that its prior is fitted to.".to_owned(),
+                    },
                     all.join("\nUNION ALL\n"),
                 );
             }

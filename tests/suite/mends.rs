@@ -156,6 +156,11 @@ fn each_of_these_faults_has_an_edit_that_compiles() {
         codes a = read[G30..00]
         codes a = icd10[file "set.json"]
         codes a = icd1O[I21]
+        define a = not sex
+        define a = not bands(age, 40)
+        define a = sex and region
+        define a = reaction > 1
+        define a = stroke within 2 + 3 after index
         define a = not bmi + 1
         define a = (stroke or diabetes) > 1
         define a = log(first(stroke))
@@ -233,6 +238,7 @@ fn an_edit_says_what_was_meant() {
         ("codes a = icd10[\"I20 - I25\"]", "[I20..I25]"),
         ("codes a = icd9[410..14]", "[410..414]"),
         ("codes a = icd9[250..59]", "[250..259]"),
+        ("define a = missing(stroke or diabetes)", "not (stroke or diabetes)"),
         ("codes a = icd9[42]", "[042]"),
     ];
     let folder = site();
@@ -252,6 +258,9 @@ fn no_edit_is_offered_that_would_only_move_the_fault() {
         analysis a = describe { cohort: adults  variables: age; sex }
         analysis a = describe { cohort: adults  variables: age  variable: sex }
         analysis a = proportion { cohort: adults  outcome: stroke before index  target: 650 }
+        define a = birthday > 1
+        define a = index + bmi
+        define a = days_between(reaction, index)
         codes a = icd10[I20-]
         codes a = icd10[I25-I20]
         codes a = icd10[I20-I22-I25]
@@ -263,6 +272,22 @@ fn no_edit_is_offered_that_would_only_move_the_fault() {
     for study in studies(cases) {
         assert_ne!(errors(&folder, &study), [""; 0], "{study}");
         assert_eq!(endings(&folder, &study, 1), [study]);
+    }
+}
+
+#[test]
+fn the_nearest_codes_of_the_data_are_quoted_as_a_study_writes_them() {
+    let folder = Folder::with(&[
+        (
+            "data.toml",
+            "min_cell = 1\n[[events]]\nfile = 'e.csv'\nperson = 'id'\nsystem = 'read'\ncode = 'code'",
+        ),
+        ("e.csv", "id,code\n1,246..\n2,246 A\n"),
+    ]);
+    let study = |codes: &str| format!("cohort c {{ require \"A\": {codes} }}");
+    for nearest in ["read[\"246..\"]", "read[\"246 A\"]"] {
+        folder.run(&study("read[246]")).says(&format!("`{nearest}`"));
+        assert_eq!(folder.results(&study(nearest))["c"]["values"]["n"], 1);
     }
 }
 
