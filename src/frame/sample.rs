@@ -40,6 +40,15 @@ impl Sample {
             obstacle,
         }
     }
+
+    /// The most by which the weights can move any share among the controls of sets: half the
+    /// mean of |w − 1|, since those weights average 1.
+    pub fn most_moved_share(&self) -> f64 {
+        let sets =
+            self.entries.iter().filter_map(|entry| entry.set).max().map_or(0, |last| last + 1);
+        let controls = self.entries.len() as f64 - f64::from(sets);
+        self.entries.iter().map(|entry| (entry.weight - 1.0).abs()).sum::<f64>() / (2.0 * controls)
+    }
 }
 
 impl Sampled {

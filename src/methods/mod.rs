@@ -87,6 +87,9 @@ pub struct Input<'a> {
     pub seed: u64,
 }
 
+/// A few short sets among many may be pooled without their weights.
+const NEGLIGIBLE_SHARE: f64 = 0.01;
+
 pub fn run(input: &Input) -> Result<(Draft, Option<Sample>), Diagnostic> {
     let Analysis { naming, method: signature, look_ahead, unchecked, stale, .. } = input.analysis;
     let is_varied = !input.variants.is_empty();
@@ -108,7 +111,8 @@ pub fn run(input: &Input) -> Result<(Draft, Option<Sample>), Diagnostic> {
     let mut draft = draft.named(&naming.name, &naming.label, naming.description.as_deref());
     let is_unweighted =
         input.sample.is_some_and(|sample| sample.has_weights) && !signature.takes_weights;
-    if is_unweighted && !input.only_counts() {
+    let matters = |sample: &Sample| sample.most_moved_share() > NEGLIGIBLE_SHARE;
+    if is_unweighted && !input.only_counts() && input.sample.is_some_and(matters) {
         return Err(input.unequal_sets());
     }
     let sample = match METHODS.iter().find(|method| method.signature.name == signature.name) {

@@ -291,6 +291,7 @@ fn each_refusal_explains_itself_and_its_mended_line_compiles() {
         analysis s = risk_sets { cohort: ill  outcome: attack }⏎analysis a = logistic { cohort: s  outcome: case  exposure: statin }
         define event = mi within 1 year after index⏎analysis a = logistic { cohort: ill  outcome: event  exposure: sex }
         analysis a = logistic { cohort: everyone  outcome: mi  exposure: statin before first(mi) }
+        analysis a = disproportionality { cohort: everyone  cases: mi  items: codes_of(dx before first(mi)) }
         adjust statin before first(mi)
         adjust lab where value > 7 within 1 year after index
         cohort: from ill { index: first(statin) }
@@ -309,6 +310,7 @@ fn misuse_of_the_settings_for_follow_up_is_explained() {
     let cases = r#"
         adjust statin before now
         analysis a = cox { cohort: ill  outcome: early_death  exposure: statin on or before index }
+        cohort p { require "Ever": statin }⏎cohort c from p { index: first(dm) }⏎analysis a = survival { cohort: c  outcome: attack }
         analysis a = cox { cohort: ill  outcome: attack  split: stay  exposure: statin before now }
         split days_between(index, now) > 365
         analysis a = cox { cohort: ill  outcome: attack  split: stay before now  exposure: sex }

@@ -212,3 +212,19 @@ fn the_controls_of_unequal_risk_sets_are_weighted_too() {
     let results = folder.results(&study("short_sets: drop", ranking));
     assert_eq!(cells(&results["s"]["values"], &["sets", "controls"]), json!([10, 40]));
 }
+
+/// Of 403 controls, 3 weigh 1.33 and 400 weigh 0.9975, which can move a share by a quarter of a point.
+#[test]
+fn one_short_set_among_many_does_not_stop_a_ranking() {
+    let folder = site(
+        "min_cell = 1\ndata_end = 2010-12-31",
+        &[(1, "a,x,", "H5"), (3, "b,x,", ""), (100, "a,y,", "H5"), (50, "b,y,", "")],
+    );
+    let results = folder.results(
+        "cohort all { index: 2010-01-01 }  outcome harm = dx[H]
+         analysis s = risk_sets { cohort: all  outcome: harm  on: grade }
+         analysis a = disproportionality { cohort: s  items: codes_of(dx before index)  cases: case }",
+    );
+    assert_eq!(results["s"]["values"]["controls"], 403);
+    assert!(folder.read("reports/s/report.md").contains("without its weight"));
+}

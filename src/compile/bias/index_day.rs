@@ -84,9 +84,11 @@ impl Review<'_, '_> {
             .label(span, "with `risk:` from day 0, this counts on the index day")
             .label(entry_span, "people enter the cohort with it")
             .note("The record that lets someone in would also be their outcome, before any follow-up.")
-            .help("start `risk:` on day 1")
-            .edit("or keep day 0 for the outcome's other events", span, later);
-        self.close(error)
+            .help("start `risk:` on day 1");
+        self.close(match self.is_placed_already(span) {
+            true => error,
+            false => error.edit("or keep day 0 for the outcome's other events", span, later),
+        })
     }
 
     /// The records that give the index, and those that a criterion requires on it.

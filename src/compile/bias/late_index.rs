@@ -97,7 +97,7 @@ impl Review<'_, '_> {
         let first = self.compiler.traces.get(&span).filter(|trace| {
             trace.form == Form::Enclosing && self.written(span).starts_with("first")
         });
-        error = match first.and_then(|trace| trace.parts.first()) {
+        error = match first.and_then(|trace| trace.parts.first()).filter(|events| !self.is_placed_already(**events)) {
             Some(events) => error.edit("keep to days from the parent's index on", *events, match self.written(*events) {
  text if text.contains(' ') => format!("({text}) on or after index"),
  name => format!("{name} on or after index"),

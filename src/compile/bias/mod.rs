@@ -29,6 +29,8 @@ struct Suspect {
     part: Part,
     node: NodeId,
     span: Span,
+    /// False for a criterion of a cohort without an index.
+    has_index: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -63,13 +65,14 @@ fn suspects(method: &Signature, frame: &FrameRequest) -> Vec<Suspect> {
         let is_exposure =
             matches!(role(column.group)?, Role::Exposure | Role::Arm | Role::Grouping);
         let part = if is_exposure { Part::Exposure } else { Part::Covariate };
-        Some(Suspect { part, node: column.node, span: column.span })
+        Some(Suspect { part, node: column.node, span: column.span, has_index: true })
     };
     let items = frame.items.iter().flat_map(|items| items.sources.iter().zip(&items.spans));
     let items = items.map(|(source, span)| Suspect {
         part: Part::Exposure,
         node: source.events(),
         span: *span,
+        has_index: true,
     });
     frame.columns.iter().filter_map(of_column).chain(items).collect()
 }
@@ -203,8 +206,12 @@ impl Review<'_, '_> {
             return vec![self.late_index(cohort, span, day, reach)];
         }
         let refusal = |criterion: &Criterion| {
-            let suspect =
-                Suspect { part: Part::Criterion, node: criterion.test, span: criterion.span? };
+            let suspect = Suspect {
+                part: Part::Criterion,
+                node: criterion.test,
+                span: criterion.span?,
+                has_index: cohort.is_indexed,
+            };
             let day = reach.whether(criterion.test, true);
             (day > self.deadline).then(|| self.looks_ahead(suspect, day, self.deadline, reach))
         };

@@ -60,7 +60,10 @@ impl Review<'_, '_> {
             std::iter::successors(Some(node), narrowed).any(|id| id == window.id)
         };
         let found = compiler.written_as(suspect.span, |trace, node| {
-            trace.form != Form::Defined && holds_window(node)
+            // Parentheses and `codes_of` give the node of what is inside them.
+            let is_wrapper =
+                trace.parts.first().and_then(|part| compiler.node_at(*part)) == Some(node);
+            trace.form != Form::Defined && !is_wrapper && holds_window(node)
         });
         let span = found.map_or(suspect.span, |(span, _)| span);
         let mut error = Diagnostic::error("this predictor is anchored on the outcome")

@@ -6,6 +6,7 @@ use super::{Part, Review, Suspect};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::Span;
 use crate::base::text::plural;
+use crate::compile::value::Value;
 use crate::plan::reach::{Reach, UNBOUNDED};
 use crate::plan::*;
 
@@ -81,6 +82,9 @@ impl Review<'_, '_> {
             error = error.label(suspect.span, "used here");
         }
         error = error.note(explanation);
+        if !suspect.has_index {
+            return self.close(error.help("this cohort has no index; move the criterion to the one that has, and add `before index`"));
+        }
         if let Some((at, index)) = self.confirming_index(suspect, reach) {
             return self.close(error.edit(
                 "start at the record that completes the count",
@@ -133,14 +137,14 @@ impl Review<'_, '_> {
         }
     }
 
-    fn is_ahead_by_nature(&self, events: NodeId) -> bool {
+    /// Whether a window on index could contradict the events at `span`, or leave them ahead.
+    pub(super) fn is_placed_already(&self, span: Span) -> bool {
         let graph = &self.compiler.extraction.graph;
-        let base = |id: &NodeId| match self.op(*id) {
-            Op::Window { events, .. } | Op::Filter { events, .. } => Some(*events),
-            _ => None,
-        };
-        let base = std::iter::successors(Some(events), base).last().unwrap_or(events);
-        *self.op(base) == Op::Person(PersonField::Death) || graph[base].grain.exit
+        self.compiler.node_at(span).is_none_or(|events| {
+            let is_death = |id: NodeId| graph[id].op == Op::Person(PersonField::Death);
+            graph[events].grain.is_per_entry()
+                || graph.reachable([events]).into_iter().any(is_death)
+        })
     }
 
     /// `anchor` is `index` or `now`.
@@ -152,6 +156,7 @@ impl Review<'_, '_> {
         anchor: &str,
     ) -> Option<(Span, String)> {
         let Culprit { span, trace, node, needs_parentheses } = *culprit;
+        let base = if trace.form == Form::Narrowed { trace.parts[0] } else { span };
         let text = match (&self.compiler.node(node).op, trace.parts.as_slice()) {
             (Op::Call { function: Function::Observed, .. }, [_, last]) => {
                 return Some((*last, anchor.to_owned()));
@@ -174,8 +179,10 @@ impl Review<'_, '_> {
                     self.written(*right)
                 )
             }
-            // Neither death nor an outcome can come before index.
-            _ if self.is_ahead_by_nature(node) || trace.unwindowed.is_none() => return None,
+            _ if trace.unwindowed.is_none() || self.is_placed_already(base) => return None,
+            _ if matches!(trace.value, Value::Column { .. } | Value::CodesOf { .. }) => {
+                return None;
+            }
             // Events that already lie in the past look ahead through something else.
             _ if !self.is_events(culprit) || reach.latest(node) <= deadline => return None,
             _ => format!("{} before {anchor}", self.base_of(culprit)),

@@ -5,11 +5,13 @@
 
 mod late_outcomes;
 mod mapped_age;
+mod mends;
 mod null_drug;
 mod records;
 mod studies;
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use rayon::prelude::*;
 use studyc::base::day::Day;
@@ -35,6 +37,14 @@ enum Verdict {
         is_harmless_here: bool,
     },
     Missed(String),
+}
+
+fn seeds(usual: Range<u64>) -> Range<u64> {
+    std::env::var("STUDYC_SEEDS").map_or(usual, |text| {
+        let number = |text: &str| text.parse().expect("STUDYC_SEEDS has numbers");
+        let (from, to) = text.split_once("..").expect("STUDYC_SEEDS is FROM..TO");
+        number(from)..number(to)
+    })
 }
 
 fn open(folder: &Folder, text: String) -> Result<Study, Messages> {
@@ -115,17 +125,16 @@ fn judge(seed: u64, folder: &Folder, inputs: Inputs, last_days: &[Day]) -> Verdi
 
 #[test]
 fn no_later_record_changes_who_is_at_risk_or_exposed() {
-    let seeds = std::env::var("STUDYC_SEEDS").map_or(0..1500, |text| {
-        let (from, to) = text.split_once("..").expect("STUDYC_SEEDS is FROM..TO");
-        from.parse().unwrap()..to.parse().unwrap()
-    });
     let (folder, last_days) = records::site();
     let all_records = "study \"All\" cohort all { require \"Any\": dx or atc or lab }";
     let store = open(&folder, all_records.to_owned()).unwrap().load(&Unwatched).unwrap();
     let inputs = Inputs { store: &store, classifiers: &Default::default(), progress: &Unwatched };
     let pool = rayon::ThreadPoolBuilder::new().stack_size(32 << 20).build().unwrap();
     let verdicts: Vec<Verdict> = pool.install(|| {
-        seeds.into_par_iter().map(|seed| judge(seed, &folder, inputs, &last_days)).collect()
+        seeds(0..1500)
+            .into_par_iter()
+            .map(|seed| judge(seed, &folder, inputs, &last_days))
+            .collect()
     });
 
     let mut missed = Vec::from_iter(verdicts.iter().filter_map(|verdict| match verdict {
