@@ -54,7 +54,8 @@ pub(super) fn diagram(
         .flat_map(|cohort| &cohort.horizons)
         .copied()
         .min_by_key(|step| step.nominal_days());
-    let first_day = Step::Days(i32::from(!extraction.counts_index_day(lineage[0])));
+    let starts = extraction.outcomes_from(lineage[0]).into_iter().map(|outcome| outcome.risk_from);
+    let first_day = starts.map(follow_up_from).min().unwrap_or(Step::Days(1));
     let follow_up = Extent(Some(first_day), horizon);
     let (mut seen, mut outcomes) = (BTreeSet::new(), Vec::new());
     for analysis in analyses {

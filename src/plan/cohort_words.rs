@@ -57,9 +57,11 @@ impl Words<'_> {
             .map(|parent| format!("its end in “{}”", parent.naming.label));
         let ends: Vec<String> = cohort.ends.iter().map(end).chain(inherited).collect();
         let first = if ends.len() > 1 { ", whichever comes first" } else { "" };
-        let start = match extraction.counts_index_day(cohort) {
-            true => "the index date, for an outcome that counts that day, or else the day after,",
-            false => "the day after the index date",
+        let outcomes = extraction.outcomes_from(cohort);
+        let start = match outcomes.iter().filter(|outcome| outcome.counts_index_day()).count() {
+            0 => "the day after the index date",
+            all if all == outcomes.len() => "the index date",
+            _ => "the day after the index date (or that date, for an outcome that counts it)",
         };
         (cohort.is_indexed && !ends.is_empty())
             .then(|| format!("from {start} until {}{first}", join(ends, "or")))

@@ -279,17 +279,16 @@ impl Extraction {
         })
     }
 
-    /// Whether an analysis has the cohort's index day among its days at risk.
-    pub fn counts_index_day(&self, cohort: &Cohort) -> bool {
-        let frames = self.frames.iter().filter(|frame| {
-            frame.follow_up.as_ref().is_some_and(FollowUpRequest::counts_index_day)
-        });
-        frames.flat_map(|frame| &frame.cohorts).any(|id| {
-            let mut lineage = self.lineage(*id);
-            let found =
-                lineage.find(|above| above.naming == cohort.naming || above.index.is_some());
-            found.is_some_and(|above| above.naming == cohort.naming)
-        })
+    /// The outcomes that are analysed from the cohort's index, in it or in a cohort that narrows it.
+    pub fn outcomes_from(&self, cohort: &Cohort) -> Vec<&FollowUpRequest> {
+        let is_this = |other: &Cohort| other.naming == cohort.naming;
+        let keeps_index = |id: &CohortId| {
+            self.lineage(*id)
+                .find(|above| is_this(above) || above.index.is_some())
+                .is_some_and(is_this)
+        };
+        let frames = self.frames.iter().filter(|frame| frame.cohorts.iter().any(keeps_index));
+        frames.filter_map(|frame| frame.follow_up.as_ref()).collect()
     }
 
     pub fn needed_codes(&self) -> BTreeSet<Arc<CodeSet>> {

@@ -47,8 +47,7 @@ fn rounding_step(policy: Policy) -> u64 {
     (2 * policy.min_cell - 1).max(policy.round_to)
 }
 
-fn rounded(part: u64, all: u64, policy: Policy) -> u64 {
-    let step = rounding_step(policy);
+fn rounded(part: u64, all: u64, step: u64) -> u64 {
     if part == all { all } else { ((part + step / 2) / step * step).min(all) }
 }
 
@@ -58,9 +57,13 @@ pub(super) fn deaths(draft: &mut Draft, census: CountId, deaths: u64, policy: Po
     let parts = draft.partition(census, [deaths, people - deaths].map(Count::of_people));
     parts.iter().for_each(|part| draft.leave_unshown(*part));
     let basis = Basis { reveals: vec![census], rests_on: parts, ..Basis::default() };
-    let cell = draft.size_of_people(rounded(deaths, people, policy) as f64, &basis);
+    let step = match rounding_step(policy) {
+        1 => 1,
+        least => least.next_multiple_of(10),
+    };
+    let cell = draft.size_of_people(rounded(deaths, people, step) as f64, &basis);
     draft.value("deaths", cell);
-    match rounding_step(policy) {
+    match step {
         1 => phrase![" Deaths: ", cell, "."],
         step => phrase![format!(" Deaths, to the nearest {step}: "), cell, "."],
     }
@@ -234,7 +237,7 @@ impl Profile<'_> {
             let parts = draft.partition(total, counts);
             parts.iter().for_each(|part| draft.leave_unshown(*part));
             let (missing, all) = (counts[0].rows, draft.rows(total));
-            let near = rounded(missing, all, self.policy);
+            let near = rounded(missing, all, step);
             let basis = Basis { reveals: vec![total], rests_on: parts, ..Basis::default() };
             let percent =
                 draft.number(100.0 * near as f64 / all as f64, Format::Decimals(1), &basis);

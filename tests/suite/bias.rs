@@ -192,6 +192,7 @@ fn biased_designs_are_refused() {
         analysis a = cox { cohort: ill  outcome: early_death  exposure: statin within 1 day after index }
         adjust days_between(index, exit)
         adjust missing(death)
+        adjust missing(death) or death > first(stay before index)
         adjust transplanted
         adjust first(statin) < index
         adjust if statin then 1 else 0

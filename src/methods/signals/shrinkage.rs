@@ -51,7 +51,7 @@ impl Shrinkage {
         };
         let database = match against {
             Against::Items(others) => format!("{} with {}", in_words(items), in_words(others)),
-            Against::Cases(_) => format!("{} with being a case", in_words(items)),
+            Against::Cases(_) => format!("{} among cases and non-cases", in_words(items)),
         };
         let fitted = match (&seen, given) {
             (None, _) => Err(format!(

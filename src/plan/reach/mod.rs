@@ -288,11 +288,12 @@ impl<'a> Reach<'a> {
     /// `and`, or else `or`. A part matters only where those before it leave the answer open.
     fn of_connected(&self, parts: &[NodeId], is_and: bool, value: bool) -> i64 {
         // In `missing(death) or death > index`, the two parts make one question about the past.
+        // Against a date that may be missing, the first part would decide alone.
         let settles = |guard: NodeId, test: NodeId| {
             let date = self.missing_date(guard, !is_and);
-            self.orders(test, is_and)
-                .iter()
-                .any(|(early, ..)| Some(self.extraction.graph.core(*early)) == date)
+            self.orders(test, is_and).iter().any(|(early, _, late)| {
+                Some(self.extraction.graph.core(*early)) == date && self.is_sure(*late)
+            })
         };
         let guards: Vec<NodeId> = parts
             .iter()

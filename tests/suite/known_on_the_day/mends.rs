@@ -20,7 +20,7 @@ fn is_of_bias(error: &Diagnostic) -> bool {
 /// A study may look ahead in several places, so an edit may leave other refusals for bias.
 #[test]
 fn no_edit_brings_another_kind_of_error() {
-    let (folder, _) = records::site();
+    let (folder, _) = records::site(0);
     let failures_of = |seed: u64| {
         let text = Writer::new(seed).study("");
         let refusals = errors(&folder, &text);

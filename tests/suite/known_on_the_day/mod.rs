@@ -125,16 +125,14 @@ fn judge(seed: u64, folder: &Folder, inputs: Inputs, last_days: &[Day]) -> Verdi
 
 #[test]
 fn no_later_record_changes_who_is_at_risk_or_exposed() {
-    let (folder, last_days) = records::site();
+    let seeds = seeds(0..1500);
+    let (folder, last_days) = records::site(seeds.start);
     let all_records = "study \"All\" cohort all { require \"Any\": dx or atc or lab }";
     let store = open(&folder, all_records.to_owned()).unwrap().load(&Unwatched).unwrap();
     let inputs = Inputs { store: &store, classifiers: &Default::default(), progress: &Unwatched };
     let pool = rayon::ThreadPoolBuilder::new().stack_size(32 << 20).build().unwrap();
     let verdicts: Vec<Verdict> = pool.install(|| {
-        seeds(0..1500)
-            .into_par_iter()
-            .map(|seed| judge(seed, &folder, inputs, &last_days))
-            .collect()
+        seeds.into_par_iter().map(|seed| judge(seed, &folder, inputs, &last_days)).collect()
     });
 
     let mut missed = Vec::from_iter(verdicts.iter().filter_map(|verdict| match verdict {

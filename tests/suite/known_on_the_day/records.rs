@@ -126,8 +126,8 @@ impl History {
 }
 
 /// People 2i and 2i + 1 agree through the ith of the days that this gives.
-pub fn site() -> (Folder, Vec<Day>) {
-    let dice = &mut Dice(15);
+pub fn site(seed: u64) -> (Folder, Vec<Day>) {
+    let dice = &mut Dice(seed);
     let folder = Folder::with(&[("data.toml", MAPPING)]);
     let mut last_days = Vec::new();
     let mut histories = Vec::new();
