@@ -62,7 +62,7 @@ jobs:
         env:
           GH_TOKEN: ${{ github.token }}
         run: |
-          git add reports/*/
+          for results in reports/*/results.json; do git add "$(dirname "$results")"; done
           git diff --cached --quiet && exit 0
           branch="refresh/$GITHUB_RUN_ID-$GITHUB_RUN_ATTEMPT"
           git switch --create "$branch"

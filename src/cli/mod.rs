@@ -140,7 +140,7 @@ fn dispatch(command: Command) -> Status {
         }),
         Command::Export { study, changes, cohort, to } => {
             finish(|messages| {
-                messages.accept(output::keep_export_out_of_reports(&to, &study))?;
+                messages.accept(output::keep_export_out_of_reports(&to))?;
                 let rows = Bench::open_without_examples(&study, &changes.options(), messages)?
                     .export(&cohort, &to, &Bar::new());
                 let rows = rows

@@ -102,6 +102,24 @@ fn another_study_of_the_same_name_is_refused() {
 }
 
 #[test]
+fn a_cohort_of_the_same_name_does_not_make_the_same_study() {
+    let folder = unpublished();
+    let with_analysis = |title: &str, name: &str| {
+        study(
+            title,
+            &format!(
+                "cohort adults {{}} analysis {name} = describe {{ cohort: adults  variables: arm }}"
+            ),
+        )
+    };
+    folder.write("a/s.study", with_analysis("Stroke", "strokes"));
+    studyc(&folder, "run a/s.study").exits(0);
+    let clone = clone_of(&folder);
+    clone.write("a/s.study", with_analysis("Diabetes", "glucose"));
+    refused(&clone, "run a/s.study").says("another study, “Stroke”");
+}
+
+#[test]
 fn a_study_replaces_its_own_report_after_an_edit_a_move_or_a_clone() {
     let folder = unpublished();
     folder.write("a/s.study", study("A", QUESTION));
@@ -152,7 +170,9 @@ fn no_command_writes_into_a_report() {
     folder.write("population.toml", POPULATION);
     folder.write("reports/s/notes.md", "");
     let export = |to: &str| format!("export s.study --cohort c --to {to}");
-    refused(&folder, &export("reports/s/rows.csv")).says("a report’s folder");
+    for place in ["reports/s/rows.csv", "reports/rows.csv", "reports/exports/rows.csv"] {
+        refused(&folder, &export(place)).says("a report’s folder");
+    }
 
     studyc(&folder, "run s.study --out out").exits(0);
     std::fs::rename(folder.path("out/s/figures"), folder.path("figures")).unwrap();

@@ -21,7 +21,8 @@ const MOST_FILES_SEARCHED: usize = 20_000;
 pub(super) struct Identity {
     pub title: String,
     pub hash: String,
-    /// Of the cohorts and analyses.
+    /// Of the cohorts and analyses. A report with analyses goes by those alone, since unrelated
+    /// studies often have cohorts of one name.
     names: BTreeSet<String>,
 }
 
@@ -46,7 +47,11 @@ impl Identity {
     pub fn of_results(results: &Value) -> Identity {
         let hashes = results["provenance"]["study_files"].as_object();
         let hash = hashes.and_then(|hashes| hashes.values().next()?.as_str());
-        let names = results["results"].as_object().into_iter().flat_map(|results| results.keys());
+        let parts = results["results"].as_object().into_iter().flatten();
+        let (cohorts, analyses): (Vec<_>, Vec<_>) =
+            parts.partition(|(_, part)| part["tables"].get("attrition").is_some());
+        let names = if analyses.is_empty() { cohorts } else { analyses };
+        let names = names.into_iter().map(|(name, _)| name);
         Identity {
             title: results["title"].as_str().unwrap_or_default().to_owned(),
             hash: hash.unwrap_or_default().to_owned(),

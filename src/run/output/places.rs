@@ -41,9 +41,9 @@ pub fn keep_out_of_reports(path: &Path, option: &str) -> Result<(), Diagnostic> 
     }
 }
 
-/// Also refuses the folder that the study's report is going to have.
-pub fn keep_export_out_of_reports(path: &Path, study: &Path) -> Result<(), Diagnostic> {
-    let future = resolved(&report_folder(Path::new(USUAL_OUT), study));
+/// Also refuses all of the usual folder for reports, which gets committed whole.
+pub fn keep_export_out_of_reports(path: &Path) -> Result<(), Diagnostic> {
+    let future = resolved(Path::new(USUAL_OUT));
     let is_future = |folder: &PathBuf| caseless(folder.as_os_str()) == caseless(future.as_os_str());
     let refusal = match enclosing(path).iter().any(is_future) {
         true => Err(inside_report(path, &future, "--to")),
