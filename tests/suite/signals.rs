@@ -141,6 +141,8 @@ fn a_pair_has_one_eb05_whichever_pairs_are_ranked_with_it() {
             ("items: codes_of(drug), one  against: harm", "one / harm"),
             ("items: codes_of(drug)  cases: harm", "A01B10"),
             ("items: one  cases: harm", "one"),
+            ("items: one  cases: harm and not reaction[NONE]", "one"),
+            ("items: one  cases: count_rows(harm) >= 1", "one"),
         ],
         &[
             ("items: codes_of(drug, length: 3)  against: codes_of(reaction)", "A01 / R1"),

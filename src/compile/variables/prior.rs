@@ -64,30 +64,33 @@ impl Compiler<'_> {
         }
     }
 
-    /// Where `cases:` is having some codes of another system than the items', as a reaction is to
-    /// drugs: the events with any code of that system.
+    /// Where `cases:` reads codes of another system than the items', as a reaction is to drugs: the
+    /// events with any code of that system.
     fn events_of_cases(&mut self, draft: &Draft) -> Option<(NodeId, Span)> {
         let (cases, span) = draft.outcome.filter(|_| draft.are_cases)?;
-        let events = self.with_any_code_among(&self.witnesses(cases)?, &mut Known::new())?;
-        let systems = self.origins(events).systems;
-        let mut items = draft.frame.items.iter().flat_map(|items| &items.sources);
-        let is_other = items.all(|item| self.origins(item.events()).systems.is_disjoint(&systems));
-        is_other.then_some((events, span))
+        let items = draft.frame.items.iter().flat_map(|items| &items.sources);
+        let of_items =
+            BTreeSet::from_iter(items.flat_map(|item| self.origins(item.events()).systems));
+        let mut counted = self.counted_events(cases);
+        counted.retain(|events| self.origins(*events).systems.is_disjoint(&of_items));
+        Some((self.with_any_code_among(&counted, &mut Known::new())?, span))
     }
 
-    /// The events of which having any makes a condition true, if it is no more than that.
-    fn witnesses(&self, condition: NodeId) -> Option<Vec<NodeId>> {
-        match &self.node(condition).op {
-            Op::Aggregate { events, function: Aggregate::Exists } => Some(vec![*events]),
-            Op::Call { function: Function::Or, arguments } => {
-                let each = arguments.iter().map(|argument| match self.node(*argument).op {
-                    Op::Aggregate { events, function: Aggregate::Exists } => Some(events),
-                    _ => None,
-                });
-                each.collect()
+    /// The events that a condition asks for, or counts.
+    fn counted_events(&self, condition: NodeId) -> Vec<NodeId> {
+        let mut counted = Vec::new();
+        self.extraction.graph.walk(condition, |op| match op {
+            Op::Call { arguments, .. } => arguments.clone(),
+            Op::Aggregate {
+                events,
+                function: Aggregate::Exists | Aggregate::Days | Aggregate::Rows,
+            } => {
+                counted.push(*events);
+                Vec::new()
             }
-            _ => None,
-        }
+            _ => Vec::new(),
+        });
+        counted
     }
 
     /// An item without codes, such as `death`, stays as it is.

@@ -13,6 +13,7 @@ use crate::methods::{Input, caution};
 use crate::phrase;
 use crate::plan::{OptionValue, PRIOR_GROUPS};
 use crate::results::{Basis, Draft, Format, Phrase};
+use crate::stats::tails::gamma_mixture_quantile;
 
 const NAMES: [(&str, &str); 5] = [
     ("prior_alpha1", "α₁ = "),
@@ -61,7 +62,8 @@ impl Shrinkage {
             (Some(seen), Some(prior)) => Ok(prior.assess(seen)),
             (Some(seen), None) => (Some(seen).filter(|seen| seen.pairs() >= LEAST_PAIRS))
                 .and_then(Prior::fit)
-                .ok_or_else(|| format!("needs at least {LEAST_PAIRS} pairs")),
+                .ok_or_else(|| format!("needs at least {LEAST_PAIRS} pairs"))
+                .and_then(plausible),
         };
         if let Err(why) = &fitted
             && input.analysis.choice("rank_by").is_some_and(|column| column.starts_with("eb"))
@@ -129,6 +131,18 @@ impl Shrinkage {
     }
 }
 
+/// The ratios of a database average 1. Pairs that are seen only once say little of the prior, and
+/// where nearly all are such, the fit can put all its mass far above 1.
+fn plausible(fitted: Fitted) -> Result<Fitted, String> {
+    const HIGHEST_5_PERCENT_POINT: f64 = 1.2;
+    let [alpha1, beta1, alpha2, beta2, share] = fitted.prior.0;
+    let parts = [(alpha1, beta1, share), (alpha2, beta2, 1.0 - share)];
+    match gamma_mixture_quantile(&parts, 0.05) <= HIGHEST_5_PERCENT_POINT {
+        true => Ok(fitted),
+        false => Err("to so few repeated pairs makes every pair look like a signal".to_owned()),
+    }
+}
+
 fn given_prior(input: &Input) -> Result<Option<Prior>, Diagnostic> {
     let Some(OptionValue::Numbers(given)) = input.analysis.option("prior") else { return Ok(None) };
     match <[f64; 5]>::try_from(given) {
@@ -152,4 +166,20 @@ fn in_words(items: &Items) -> String {
     let named = items.items.iter().filter(|item| item.system.is_none());
     let coded = systems.into_iter().map(|system| format!("all codes of {system}"));
     join(coded.chain(named.map(|item| format!("“{}”", item.name()))), "and")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn fitted(prior: [f64; 5]) -> Fitted {
+        Fitted { prior: Prior(prior), ln_likelihood: 0.0, rival: None, is_at_boundary: false }
+    }
+
+    /// The first is DuMouchel's starting point. The second has a mean of 7.5 and an SD of 0.08.
+    #[test]
+    fn a_prior_under_which_every_pair_is_a_signal_is_not_used() {
+        assert!(plausible(fitted([0.2, 0.1, 2.0, 4.0, 0.333])).is_ok());
+        assert!(plausible(fitted([8100.0, 1080.0, 8100.0, 1080.0, 0.5])).is_err());
+    }
 }
