@@ -10,6 +10,7 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::source::Span;
 use crate::plan::*;
 
+const UNCLEAR_DAY: &str = "`age` is a column, and it is not clear on which day it was true";
 const NAME_THE_DAY: &str = "say when it was true, with `dates = { age_on = \"column\" }` or `dates = { age_on = 2010-01-01 }` under `[people]` in the data file";
 const RENAME: &str = "to use the column as it stands, map it under another name, as in `numbers = { baseline_age = \"age\" }`";
 
@@ -42,6 +43,14 @@ impl Compiler<'_> {
         }
         self.adapt_cohorts();
         self.adapt_frames();
+    }
+
+    /// `other_day` is the one that the study without this variant takes the age to be true on.
+    pub(super) fn keep_day_of_age(&mut self, other_day: &Option<Op>, span: Span) {
+        if self.day_of_age.is_some() && other_day.is_some() && self.day_of_age != *other_day {
+            let error = Diagnostic::error(UNCLEAR_DAY).label(span, "this moves the index");
+            self.report(error.help(NAME_THE_DAY).help(RENAME));
+        }
     }
 
     fn root_of(&self, mut id: CohortId) -> Option<CohortId> {
@@ -107,17 +116,14 @@ impl Compiler<'_> {
             let day = graph.core(index.events);
             let is_one_date = index.rule == IndexRule::Date && !graph[day].grain.is_per_entry();
             let is_of_events = !graph.scans([day]).is_empty();
-            let refusal = |why: &str| {
-                Diagnostic::error("`age` is a column, and it is not clear on which day it was true")
-                    .at(span)
-                    .label(index_span, why)
-            };
-            let finding = match &graph[day].op {
+            let refusal =
+                |why: &str| Diagnostic::error(UNCLEAR_DAY).at(span).label(index_span, why);
+            let finding = match day {
                 _ if index.rule == IndexRule::Each => {
                     refusal("a person enters on several days, but has one age")
                 }
                 _ if is_moved && !is_one_date => refusal("the index then moves on from this day"),
-                Op::Call { function: Function::Shift(_), .. } => {
+                _ if self.is_moved_date(day, index_span) => {
                     refusal("it could be before this step, or after it")
                 }
                 _ if is_of_events => {
@@ -134,9 +140,18 @@ impl Compiler<'_> {
             };
             findings.entry((root, finding.is_error())).or_insert(finding);
         }
+        self.day_of_age = first_fixed.map(|(day, _)| self.node(day).op.clone());
         findings
             .into_values()
             .for_each(|finding| self.report(finding.help(NAME_THE_DAY).help(RENAME)));
+    }
+
+    /// A fixed date plus a step has become another fixed date, and only its text shows the step.
+    fn is_moved_date(&self, day: NodeId, span: Span) -> bool {
+        match self.node(day).op {
+            Op::Constant(_) => self.is_written_with_operator(span),
+            ref op => matches!(op, Op::Call { function: Function::Shift(_), .. }),
+        }
     }
 
     fn advance_from_index(&mut self, age: NodeId, root: CohortId) {

@@ -102,6 +102,8 @@ struct Compiler<'a> {
     variations: Vec<variants::Variation<'a>>,
     /// In a variant, the `param` that is changed, with its value.
     changed: Option<(&'a str, &'a Expr)>,
+    /// The fixed index on which a column `age` is taken to be true.
+    day_of_age: Option<Op>,
 }
 
 impl<'a> Compiler<'a> {
@@ -124,6 +126,7 @@ impl<'a> Compiler<'a> {
             traces: BTreeMap::new(),
             variations: Vec::new(),
             changed: None,
+            day_of_age: None,
         };
         compiler.declare(program);
         compiler

@@ -105,6 +105,7 @@ impl<'a> Compiler<'a> {
                 again.resolve(position, value.span);
             }
             again.advance_mapped_age();
+            again.keep_day_of_age(&self.day_of_age, value.span);
             for error in again.diagnostics.into_iter().filter(Diagnostic::is_error) {
                 let is_in_value = error.span().is_some_and(|span| {
                     span.source == value.span.source && value.span.range().contains(&span.start)

@@ -171,7 +171,7 @@ impl Stage<'_> {
         };
         let (draft, drawn) = methods::run(&input)?;
         self.inputs.progress.advance(1);
-        let warning = late_outcomes::warning(extraction, analysis, input.frame);
+        let warning = late_outcomes::warning(extraction, analysis, input.frame, self.policy);
         Ok(Done { published: draft.publish(self.policy), sample: drawn, warning })
     }
 }

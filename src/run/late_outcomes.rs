@@ -1,6 +1,8 @@
 //! Warns of outcomes that fall just after follow-up ends, as deaths do when observation ends at
 //! the last visit. Follow-up that ends for unrelated reasons is followed by the usual rate.
 
+use std::collections::BTreeSet;
+
 use statrs::distribution::{Binomial, DiscreteCDF};
 
 use crate::base::day::Day;
@@ -8,6 +10,7 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::text::join;
 use crate::frame::{Ending, Frame, TimeAtRisk};
 use crate::plan::{Analysis, DAYS_WATCHED_AFTER_EXIT, Extraction, FollowUpRequest};
+use crate::results::Policy;
 
 const WINDOWS: [i32; 3] = [7, 30, DAYS_WATCHED_AFTER_EXIT];
 const LEAST_RATE_RATIO: f64 = 3.0;
@@ -25,6 +28,7 @@ pub(super) fn warning(
     extraction: &Extraction,
     analysis: &Analysis,
     frame: &Frame,
+    policy: Policy,
 ) -> Option<Diagnostic> {
     let request = &extraction.frames[analysis.frame];
     let outcome = request.follow_up.as_ref()?;
@@ -38,7 +42,8 @@ pub(super) fn warning(
         during.days += u64::from((time.end - time.start).unsigned_abs());
     }
     let window = WINDOWS.into_iter().find(|window| {
-        is_raised(after_exit(frame, times, outcome, extraction.data_end, *window), during)
+        let (after, people) = after_exit(frame, times, outcome, extraction.data_end, *window);
+        !policy.is_small(people) && is_raised(after, during)
     })?;
     let cohorts =
         request.cohorts.iter().map(|id| format!("`{}`", extraction.cohorts[id.0].naming.name));
@@ -57,17 +62,18 @@ pub(super) fn warning(
 }
 
 /// The first `window` days after exit, of those who leave early without an event. Time stops at
-/// the end of the data or of the `risk:` window.
+/// the end of the data or of the `risk:` window. Also gives the number of people with such an event.
 fn after_exit(
     frame: &Frame,
     times: &[TimeAtRisk],
     outcome: &FollowUpRequest,
     data_end: Option<Day>,
     window: i32,
-) -> PersonTime {
+) -> (PersonTime, u64) {
     let mut after = PersonTime::default();
-    for (time, days) in times.iter().zip(frame.index.iter().zip(&frame.exit)) {
-        let (Some(index), Some(exit)) = days else { continue };
+    let mut people = BTreeSet::new();
+    for (row, time) in times.iter().enumerate() {
+        let (Some(index), Some(exit)) = (&frame.index[row], &frame.exit[row]) else { continue };
         let is_eventless = matches!(time.ending, Ending::Censored | Ending::NoTimeAtRisk);
         if !is_eventless || time.is_whole || exit < index || time.end != exit.days_since(*index) {
             continue;
@@ -75,10 +81,11 @@ fn after_exit(
         let limits = data_end.into_iter().chain(outcome.risk_to.map(|step| index.plus(step)));
         let watched = limits.map(|limit| limit.days_since(*exit)).fold(window, i32::min).max(0);
         let event = time.days_to_later_event.map(i32::from).filter(|day| *day <= watched);
+        people.extend(event.map(|_| frame.person[row]));
         after.events += u64::from(event.is_some());
         after.days += u64::from(event.unwrap_or(watched).unsigned_abs());
     }
-    after
+    (after, people.len() as u64)
 }
 
 /// At equal rates, the events after exit are binomial among all, with that time's share of all.

@@ -89,6 +89,12 @@ fn sound_designs_pass() {
         adjust statin before earliest(first(mi), index), observed(index - 1 year, index)
         adjust (statin during stay) before index, days_between(earliest(last(episodes(stay before index)).end, index), index)
         adjust days_between(last(episodes(atc before index, gap: 30 days)).end, index), days_between(index, first(atc on index).end)
+        adjust (atc where days_between(start, end) >= 27) on index
+        outcome o = death⏎analysis a = cox { cohort: ill  outcome: o  split: stay  exposure: stay covering now, end_of(stay) within 30 days before now }
+        cohort c from ill { until: index + 30 days }⏎outcome o = mi within 30 days after index⏎analysis a = incidence { cohort: c  outcome: o }
+        analysis a = describe { cohort: ill  variables: attack, later(statin)  by: statin before index, late_attack }
+        analysis a = describe { cohort: ill  variables: late_attack  by: statin within 180 days after index }
+        analysis s = risk_sets { cohort: ill  outcome: attack }⏎analysis a = describe { cohort: s  variables: courses covering index  by: case }
         adjust days_between(last(episodes(visit before index, lasting: 90 days)).end, index)
         adjust episodes(statin, gap: 1 day) covering index, episodes(statin before index, gap: 30 days) covering index
         adjust bridged covering index - 30 days, bridged before index, index during courses, statin before earliest(index, exit)
@@ -162,6 +168,14 @@ fn biased_designs_are_refused() {
         adjust end_of(bridged) before index
         adjust days_between(index, last(episodes(stay on or before index)).end)
         adjust days_between(index, first(episodes(atc) covering index).end)
+        analysis a = cox { cohort: ill  outcome: attack  split: dx  exposure: atc before now }
+        analysis a = cox { cohort: ill  outcome: attack  split: dx  exposure: count(dx within 30 days before now + 1 day) }
+        outcome o = death⏎analysis a = cox { cohort: ill  outcome: o  split: stay  exposure: end_of(stay) 0 to 30 days before now }
+        outcome o = death⏎analysis s = risk_sets { cohort: ill  outcome: o }⏎analysis a = logistic { cohort: s  outcome: case  exposure: end_of(stay) on or before index }
+        outcome o = death 0 to 30 days after index⏎analysis a = proportion { cohort: ill  outcome: o }
+        outcome o = mi within 30 days after index⏎analysis a = incidence { cohort: ill  outcome: o }
+        analysis a = describe { cohort: ill  variables: attack  by: later(statin) }
+        analysis s = risk_sets { cohort: ill  outcome: attack }⏎analysis a = describe { cohort: s  variables: bridged covering index  by: case }
         adjust bridged covering index
         adjust index during bridged
         adjust (mi during bridged) before index
@@ -285,6 +299,7 @@ fn each_refusal_explains_itself_and_its_mended_line_compiles() {
         cohort: { index: first(statin)  until: last(statin) + 30 days }
         cohort: { index: first(statin)  until: last(lab or stay) }
         cohort: { index: first(dm)  until: death - 30 days }
+        outcome o = mi 0 to 30 days before death⏎analysis a = survival { cohort: ill  outcome: o }
         outcome o = mi 30 to 365 days before mi⏎analysis a = survival { cohort: ill  outcome: o }
         outcome o { event: mi  competing: statin not within 1095 days before stay }⏎analysis a = survival { cohort: ill  outcome: o }
         outcome o { event: dm or death  risk: 0 to 30 days after index }⏎analysis a = survival { cohort: ill  outcome: o }

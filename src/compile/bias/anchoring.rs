@@ -63,27 +63,14 @@ pub(super) fn anchored_window(
     graph.reachable([predictor]).into_iter().find_map(anchored)
 }
 
-/// A window of the predictor that is over the outcome's own records and `reaches_its_day`.
+/// A window of the predictor that is over the outcome's own records, and reaches its day.
 pub(super) fn holding_outcome(
     graph: &Graph,
     predictor: NodeId,
-    outcome: NodeId,
+    is_of_outcome: impl Fn(NodeId) -> bool,
     reaches_its_day: impl Fn(NodeId) -> bool,
 ) -> Option<NodeId> {
-    let records = |events: NodeId| {
-        let mut found = Vec::new();
-        graph.walk(events, |op| match op {
-            Op::Union(members) => members.clone(),
-            Op::Scan(_) | Op::Person(_) | Op::Linked { .. } => {
-                found.push(op);
-                Vec::new()
-            }
-            Op::Move { .. } | Op::Call { .. } => Vec::new(),
-            _ => op.inputs().into_iter().take(1).collect(),
-        });
-        found
-    };
-    let (nodes, own) = (graph.reachable([predictor]), records(outcome));
+    let nodes = graph.reachable([predictor]);
     let narrowed_further: BTreeSet<NodeId> = (nodes.iter())
         .filter_map(|id| {
             if let Op::Window { events, .. } | Op::Filter { events, .. } = graph[*id].op {
@@ -98,7 +85,7 @@ pub(super) fn holding_outcome(
             && !graph[*id].grain.is_per_event()
             && graph[*id].grain.is_per_entry()
             && reaches_its_day(*id)
-            && records(*id).iter().any(|op| own.contains(op))
+            && is_of_outcome(*id)
     };
     nodes.difference(&narrowed_further).copied().find(is_culprit)
 }

@@ -156,6 +156,10 @@ impl Compiler<'_> {
         }
     }
 
+    pub(in crate::compile) fn is_written_with_operator(&self, span: Span) -> bool {
+        self.written_as(span, |trace, _| trace.form == Form::Operator).is_some()
+    }
+
     fn has_window(&self, events: NodeId) -> bool {
         let nodes = self.extraction.graph.reachable([events]);
         nodes.into_iter().any(|id| matches!(self.node(id).op, Op::Window { .. }))

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::culprits::Form;
+use super::records::share_records;
 use super::{Part, Review, Suspect};
-use crate::base::code::{CodeSet, Pattern};
 use crate::base::day::Step;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::Span;
@@ -49,7 +49,7 @@ impl Review<'_, '_> {
                 let mut alike = entry_events.iter().filter(|(of_entry, _)| {
                     of_entry.is_of_ends == of_outcome.is_of_ends
                         && of_outcome.tests.is_subset(&of_entry.tests)
-                        && self.share_records(of_entry.leaf, of_outcome.leaf)
+                        && share_records(self.op(of_entry.leaf), self.op(of_outcome.leaf))
                 });
                 if let Some((_, span)) = alike.next() {
                     return Some(self.index_event_as_outcome(*listed, of_outcome.leaf, *span));
@@ -189,38 +189,4 @@ impl Review<'_, '_> {
             _ => false,
         }
     }
-
-    fn share_records(&self, one: NodeId, other: NodeId) -> bool {
-        match (self.op(one), self.op(other)) {
-            _ if one == other => true,
-            (Op::Scan(one), Op::Scan(other)) => {
-                has_a_code_of(one, other) || has_a_code_of(other, one)
-            }
-            _ => false,
-        }
-    }
-}
-
-/// Whether both sets have one of the codes that `listing` names. Of two codes or ranges that
-/// overlap, one covers where the other starts.
-fn has_a_code_of(set: &CodeSet, listing: &CodeSet) -> bool {
-    let mut waiting = vec![listing];
-    while let Some(part) = waiting.pop() {
-        match part {
-            CodeSet::Union(members) => waiting.extend(members),
-            CodeSet::Except(kept, _) => waiting.push(kept),
-            CodeSet::System(_) if part == set => return true,
-            CodeSet::System(_) => {}
-            CodeSet::Listed(listed) => {
-                let is_shared = |pattern: Pattern| {
-                    let (Pattern::Code(code) | Pattern::Range(code, _)) = pattern;
-                    [set, listing].iter().all(|set| set.contains(&listed.system, &code, &[]))
-                };
-                if listed.patterns().any(is_shared) {
-                    return true;
-                }
-            }
-        }
-    }
-    false
 }

@@ -61,7 +61,7 @@ impl Review<'_, '_> {
             trace.form == Form::Narrowed
                 && trace.parts.len() == 2
                 && trace.unwindowed == trace.parts.first().copied()
-                && matches!(self.op(node), Op::Window { relation: Relation::Near { to: Some(to), anchor, .. }, negated: false, .. } if to.amount() < 0 && !reach.is_sure(*anchor))
+                && matches!(self.op(node), Op::Window { relation: Relation::Near { to: Some(to), anchor, .. }, negated: false, .. } if to.amount() <= 0 && !reach.is_sure(*anchor))
         })?;
         let between = Span { start: trace.parts[0].end, end: trace.parts[1].start, ..at };
         let [early, late] = [0, 1].map(|part| self.written(trace.parts[part]));

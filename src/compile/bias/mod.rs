@@ -4,12 +4,15 @@
 mod anchoring;
 mod culprits;
 mod cuts;
+mod descriptions;
 mod endings;
 mod gaps;
 mod index_day;
 mod late_index;
 mod of_outcome;
+mod records;
 mod refusals;
+mod risk_window;
 
 use std::collections::BTreeSet;
 
@@ -84,7 +87,9 @@ impl Compiler<'_> {
         method: &'static Signature,
         draft: &Draft,
     ) -> (Vec<Diagnostic>, Vec<String>) {
-        let Some((outcome, outcome_span)) = draft.outcome else { return Default::default() };
+        let Some((outcome, outcome_span)) = draft.outcome else {
+            return (self.review_description(method, draft), Vec::new());
+        };
         let sampler = self.sampler_of(&draft.frame);
         let opens = draft.followed.as_ref().map_or(Step::Days(1), |outcome| outcome.risk_from);
         let review = Review {
@@ -117,7 +122,8 @@ impl Compiler<'_> {
                 refusals.extend(review.of_lineage(&levels));
                 refusals.extend(review.of_outcome(followed, reach));
                 refusals.extend(review.of_index_event(followed, &levels));
-                refusals.extend(review.of_cuts(&suspects, reach));
+                refusals.extend(review.of_cuts(&suspects, followed, reach));
+                refusals.extend(review.of_risk_window(followed, &levels));
             } else if levels[0].cohort.is_indexed && !draft.are_cases && reach.of(outcome) > 0 {
                 refusals.push(review.disguised_outcome(reach));
                 continue;
@@ -240,13 +246,12 @@ impl Review<'_, '_> {
                 .as_ref()
                 .or(sampler.and_then(|frame| frame.follow_up.as_ref()))?;
             let is_same_day = self.is_of_risk_sets || deadline == self.first_day;
-            let window = anchoring::holding_outcome(graph, suspect.node, outcome.written, |id| {
-                is_same_day && reach.latest(id) >= deadline
-            });
-            return match window {
-                Some(window) => Some(self.outcome_as_predictor(suspect, window)),
-                None => self.of_exposure_on_index_day(suspect, day),
-            };
+            if !is_same_day {
+                return None;
+            }
+            return self
+                .of_event_day(suspect, outcome, deadline, reach)
+                .or_else(|| self.of_exposure_on_index_day(suspect, day));
         }
         let written = self.draft.followed.as_ref().map(|outcome| outcome.written);
         Some(

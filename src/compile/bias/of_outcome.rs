@@ -1,7 +1,8 @@
 //! The refusals of an outcome in disguise, and of a predictor that is made from the outcome.
 
-use super::anchoring::Anchored;
+use super::anchoring::{Anchored, holding_outcome};
 use super::culprits::Form;
+use super::records::{can_overlap, records};
 use super::{Review, Suspect};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::Span;
@@ -117,14 +118,44 @@ impl Review<'_, '_> {
         })
     }
 
-    pub(super) fn outcome_as_predictor(&self, suspect: Suspect, window: NodeId) -> Diagnostic {
+    /// For a variable that reads `day`, on which the outcome may fall.
+    pub(super) fn of_event_day(
+        &self,
+        suspect: Suspect,
+        outcome: &FollowUpRequest,
+        day: i64,
+        reach: &Reach,
+    ) -> Option<Diagnostic> {
+        let graph = &self.compiler.extraction.graph;
+        let of_outcome = records(graph, outcome.written);
+        // A ranking of all codes may hold the outcome's, where it is plain to see.
+        let is_of_outcome = |window: NodeId| match graph[suspect.node].kind {
+            Type::Events => records(graph, window).iter().any(|op| of_outcome.contains(op)),
+            _ => can_overlap(graph, window, outcome.written),
+        };
+        let reaches_the_day = |window: NodeId| reach.latest(window) >= day;
+        if let Some(window) = holding_outcome(graph, suspect.node, is_of_outcome, reaches_the_day) {
+            return Some(self.outcome_as_predictor(suspect, window));
+        }
+        let is_fatal = of_outcome.contains(&&Op::Person(PersonField::Death));
+        (is_fatal && reach.with_ends_a_day_late().of(suspect.node) > day).then(|| {
+            let error = Diagnostic::error("this predictor reads ends on the day of the outcome, which is death")
+                .label(suspect.span, "this knows whether a record ends on that day")
+                .note("Death ends a stay or a treatment, so those who die would all seem to have just stopped.")
+                .help(format!("stop on the day before, as in `end_of(A) within 30 days before {}`", self.day_at_hand(suspect)));
+            self.close(error)
+        })
+    }
+
+    fn day_at_hand(&self, suspect: Suspect) -> &'static str {
+        if self.compiler.node(suspect.node).grain.now { "now" } else { "index" }
+    }
+
+    fn outcome_as_predictor(&self, suspect: Suspect, window: NodeId) -> Diagnostic {
         let found = self
             .compiler
             .written_as(suspect.span, |trace, node| trace.form == Form::Narrowed && node == window);
-        let (span, day) = (
-            found.map_or(suspect.span, |(span, _)| span),
-            if self.compiler.node(suspect.node).grain.now { "now" } else { "index" },
-        );
+        let (span, day) = (found.map_or(suspect.span, |(span, _)| span), self.day_at_hand(suspect));
         let error = Diagnostic::error("this predictor holds the outcome itself")
             .label(span, format!("this includes the day `{day}`, on which the event falls"))
             .note("Every case has this record on the day of its event. The predictor would then seem to cause the outcome, though it only repeats it.");

@@ -40,7 +40,9 @@ impl Reach<'_> {
                 members.iter().map(|member| self.of_ends(*member, ended)).fold(NO_RECORD, i64::max)
             }
             Op::This(level) => match self.tested.get(level) {
-                Some((events, day)) => self.of_ends(*events, Ended::by(last_end.min(*day))),
+                Some((events, day)) => {
+                    self.of_ends(*events, Ended { started, ..Ended::by(last_end.min(*day)) })
+                }
                 None => UNBOUNDED,
             },
             // An event that has ended can cover only days that have passed.
@@ -68,7 +70,7 @@ impl Reach<'_> {
                 self.of_ends(*events, ended)
             }
             Op::Pick { events, .. } => self.through(id, started).max(self.of_ends(*events, ended)),
-            _ if self.has_open_ends(id) => last_end,
+            _ if self.has_open_ends(id) => plus(last_end, self.delay_of_ends),
             _ => self.through(id, started),
         })
     }

@@ -26,6 +26,7 @@ impl<'a> Reach<'a> {
             tested: Default::default(),
             late_exit: None,
             bridges_gaps: true,
+            delay_of_ends: 0,
             answers: Default::default(),
             steps: Default::default(),
         };

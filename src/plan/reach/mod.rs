@@ -37,6 +37,8 @@ pub struct Reach<'a> {
     late_exit: Option<i64>,
     /// False to learn what would be known if every `gap:` were a `grace:`.
     bridges_gaps: bool,
+    /// The days after its last on which a record's end counts as known.
+    delay_of_ends: i64,
     answers: RefCell<BTreeMap<(NodeId, Question), i64>>,
     steps: Rc<Cell<usize>>,
 }
@@ -64,6 +66,11 @@ impl<'a> Reach<'a> {
         let mut reach = self.with(self.facts.clone());
         reach.record(Key::Now, Step::ZERO, day);
         reach
+    }
+
+    /// Shows whether a value needs to know that a record ends on its very day.
+    pub fn with_ends_a_day_late(&self) -> Reach<'a> {
+        Reach { delay_of_ends: 1, ..self.with(self.facts.clone()) }
     }
 
     fn op(&self, id: NodeId) -> &'a Op {

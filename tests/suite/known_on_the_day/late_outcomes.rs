@@ -52,6 +52,16 @@ fn leaving_for_other_reasons_is_not() {
 }
 
 #[test]
+fn it_is_not_said_of_fewer_than_min_cell_people() {
+    let early_deaths_are_late =
+        |death: u32, _: &mut Dice| if death < 12 { death - 1 } else { death };
+    let study = "cohort c { index: 2010-01-01 }  outcome died { event: death  risk: 1 to 20 days after index }
+        analysis rate = incidence { cohort: c  outcome: died }";
+    site("min_cell = 1", early_deaths_are_late).run(study).exits(0).says(WARNING);
+    assert_eq!(site("min_cell = 10", early_deaths_are_late).run(study).exits(0).stderr, "");
+}
+
+#[test]
 fn an_accepted_warning_stays_in_the_report_and_is_not_denied() {
     let folder = site("accept_warnings = ['Events of the outcome “died” fall']", last_visit);
     assert_eq!(folder.run(STUDY).exits(0).stderr, "");

@@ -80,6 +80,13 @@ fn an_unclear_day_is_named_and_both_mends_work() {
             ),
             1,
         ),
+        (format!("cohort c {{ index: 2000-01-01 + 5 years  {old} }}"), 1),
+        (
+            format!(
+                "param start = 2000-01-01 cohort c {{ index: start  {old} }} analysis d = describe {{ cohort: c  variables: year(index)  vary: start = 2005-01-01 }}"
+            ),
+            1,
+        ),
         (format!("cohort c {{ index: first(dx[mi])  {old} }}"), 0),
     ] {
         site("['seen']").run(&cohorts).exits(status).says("`age` is a column").says("age_on");
