@@ -27,6 +27,7 @@ pub struct Survey<'a> {
     pub open_end: Day,
 }
 
+#[derive(Clone)]
 pub struct Activity {
     pub series: BTreeMap<SeriesKey, Series>,
     /// For each month, the periods that reach into it, up to their person's death.
@@ -119,6 +120,10 @@ impl Series {
         let mut sum = Records::default();
         self.quarters[quarters].iter().for_each(|records| sum += *records);
         sum
+    }
+
+    pub fn undated(&self) -> Records {
+        self.quarters[QUARTERS]
     }
 
     pub fn total(&self) -> Records {

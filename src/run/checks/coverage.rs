@@ -12,6 +12,8 @@ use crate::data::overview::activity::{QUARTERS, Records, Series, SeriesKey, mont
 
 /// Without the first and the last year, which hold placeholders.
 const CALENDAR: Range<usize> = 4..QUARTERS - 4;
+/// Fewer people after a gap are a trickle, and do not show that the data goes on.
+pub(super) const FEWEST_AT_AN_END: u64 = 5;
 const CHECK_EXPORT: &str = "check that the export is whole";
 const SET_END: &str = "check that the export is whole; if the data ends there, set `data_end`";
 
@@ -25,17 +27,17 @@ enum Witness {
     DatedPeople,
 }
 
-struct Calendar {
+pub(super) struct Calendar {
     /// For each quarter, the months that lie within the data.
     months: Vec<f64>,
-    exposure: Vec<f64>,
+    pub exposure: Vec<f64>,
     witness: Witness,
     /// Whether its end is only the last quarter that has records.
     has_inferred_end: bool,
 }
 
 impl Calendar {
-    fn of(facts: &Facts) -> Calendar {
+    pub fn of(facts: &Facts) -> Calendar {
         let is_observed = facts.activity.observed.iter().any(|periods| *periods > 0);
         let data_end = facts.mapping.data_end.map(month_of).filter(|end| end / 3 < CALENDAR.end);
         let is_bounded = is_observed && facts.activity.observed[3 * CALENDAR.end] == 0;
@@ -70,12 +72,40 @@ impl Calendar {
     }
 
     /// Nothing is expected before the first record, unless people were there to have one.
-    fn quarters(&self, records: &[Records], min_cell: u64) -> Vec<Quarter> {
+    pub fn quarters(&self, records: &[Records], min_cell: u64) -> Vec<Quarter> {
         let mut quarters = scaled(records, &self.exposure, min_cell);
         if matches!(self.witness, Witness::DataEnd | Witness::OtherRecords) {
             start_at_first(&mut quarters);
         }
         quarters
+    }
+
+    pub fn rule(&self, facts: &Facts) -> Rule {
+        let has_seasons = self.witness != Witness::DatedPeople;
+        Rule {
+            cycle: if has_seasons { 4 } else { 1 },
+            enough_people: facts.enough_people(),
+            finds_falls: has_seasons,
+        }
+    }
+
+    pub fn is_unexplained(
+        &self,
+        key: &SeriesKey,
+        gap: &Gap,
+        quarters: &[Quarter],
+        facts: &Facts,
+    ) -> bool {
+        self.is_telling(gap, quarters)
+            && !is_handed_over(key, &facts.activity.series[key], gap, facts)
+    }
+
+    pub fn suspicion(&self, key: &SeriesKey, gap: Gap, facts: &Facts) -> Suspicion {
+        Suspicion {
+            subject: facts.subject(key),
+            wording: wording(&gap, self.witness, facts),
+            doubt: Some(Doubt::Gap { key: key.clone(), gap, exposure: self.exposure.clone() }),
+        }
     }
 
     /// Registers lag behind each other by some months, and many start long after people are born.
@@ -105,7 +135,16 @@ fn end_of_records(facts: &Facts) -> usize {
                 [at - 7..at - 3, at - 3..at + 1].map(|year| people[year].iter().sum::<u64>());
             earlier.min(later) >= facts.enough_people() && 40 * people[*at] >= earlier + later
         };
-        (8..CALENDAR.end).rev().find(is_usual).map(|last| last + 1)
+        // Sparse records have no usual quarter. They last at least until their final fiftieth begins.
+        let total: u64 = people[CALENDAR].iter().sum();
+        let fewest = (total / 50).max(facts.min_cell).max(FEWEST_AT_AN_END);
+        let mut later = 0;
+        let has_enough_later = |at: &usize| {
+            later += people[*at];
+            later >= fewest
+        };
+        let last_usual = (8..CALENDAR.end).rev().find(is_usual);
+        last_usual.max(CALENDAR.rev().find(has_enough_later)).map(|last| last + 1)
     };
     people.chain([facts.activity.deaths.clone()]).filter_map(end).max().unwrap_or(0)
 }
@@ -170,26 +209,12 @@ fn wording(gap: &Gap, witness: Witness, facts: &Facts) -> Wording {
 
 pub(super) fn of_records(facts: &Facts) -> Vec<Suspicion> {
     let calendar = Calendar::of(facts);
-    let has_seasons = calendar.witness != Witness::DatedPeople;
-    let rule = Rule {
-        cycle: if has_seasons { 4 } else { 1 },
-        enough_people: facts.enough_people(),
-        finds_falls: has_seasons,
-    };
     let mut suspicions = Vec::new();
     for (key, series) in &facts.activity.series {
         let quarters = calendar.quarters(&series.quarters, facts.min_cell);
-        for gap in gaps::find(quarters.clone(), rule) {
-            if calendar.is_telling(&gap, &quarters) && !is_handed_over(key, series, &gap, facts) {
-                suspicions.push(Suspicion {
-                    subject: facts.subject(key),
-                    wording: wording(&gap, calendar.witness, facts),
-                    doubt: Some(Doubt::Gap {
-                        key: key.clone(),
-                        gap,
-                        exposure: calendar.exposure.clone(),
-                    }),
-                });
+        for gap in gaps::find(quarters.clone(), calendar.rule(facts)) {
+            if calendar.is_unexplained(key, &gap, &quarters, facts) {
+                suspicions.push(calendar.suspicion(key, gap, facts));
             }
         }
     }

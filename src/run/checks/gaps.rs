@@ -7,6 +7,8 @@ use std::ops::Range;
 
 /// χ² with 1 degree of freedom has p = 4e-8 here, which allows for the number of runs tried.
 const LEAST_DEVIANCE: f64 = 30.0;
+/// What the first cycle of a nearly empty gap needs by itself, if records were at their usual rate.
+const LEAST_FIRST_DEVIANCE: f64 = 15.0;
 /// The greatest ratios of the count to the expected one.
 const NEARLY_EMPTY: f64 = 0.2;
 const FALLEN: f64 = 2.0 / 3.0;
@@ -84,7 +86,7 @@ fn take_all(quarters: &mut [Quarter], rule: Rule) -> Vec<Gap> {
     while gaps.len() < MOST_GAPS {
         let runs = (rule.cycle..end).filter_map(|start| best_from(&quarters[..end], start, rule));
         let Some((_, gap)) = runs.max_by(|one, other| one.0.total_cmp(&other.0)) else { break };
-        quarters[gap.quarters.clone()].fill(Quarter::default());
+        quarters[gap.reference.end..gap.quarters.end].fill(Quarter::default());
         gaps.push(gap);
     }
     gaps
@@ -146,10 +148,12 @@ fn best_from(quarters: &[Quarter], start: usize, rule: Rule) -> Option<(f64, Gap
     }
     let may_fall = rule.finds_falls && is_steady(before, rule.cycle);
     let usual = usual_rate(before, rule);
+    let was_dwindling = rate(near) < FALLEN * usual;
+    let least_first = if was_dwindling { LEAST_DEVIANCE } else { LEAST_FIRST_DEVIANCE };
     let (mut count, mut expected, mut exposure) = (0.0, 0.0, 0.0);
     // A gap is sudden, so its first cycle must be low beyond chance by itself.
     let mut first_ratio = 0.0;
-    let mut is_sudden = false;
+    let mut first_deviance = 0.0;
     let mut best: Option<(f64, usize, bool)> = None;
     for (at, quarter) in after.iter().enumerate() {
         count += quarter.count;
@@ -157,13 +161,15 @@ fn best_from(quarters: &[Quarter], start: usize, rule: Rule) -> Option<(f64, Gap
         exposure += quarter.exposure;
         if at < rule.cycle {
             first_ratio = count / expected;
-            is_sudden = deviance(count, expected) >= LEAST_DEVIANCE;
-        } else if !is_sudden {
+            first_deviance = deviance(count, expected);
+        } else if first_deviance < least_first {
             break;
         }
         let ratio = first_ratio.max(count / expected).max(count / exposure / usual);
         let is_nearly_empty = ratio <= NEARLY_EMPTY;
-        if is_nearly_empty || may_fall && ratio <= FALLEN && at + 1 >= rule.cycle {
+        let has_fallen =
+            ratio <= FALLEN && at + 1 >= rule.cycle && first_deviance >= LEAST_DEVIANCE;
+        if is_nearly_empty || may_fall && has_fallen {
             let score = deviance(count, expected);
             if score > best.map_or(LEAST_DEVIANCE, |(score, ..)| score) {
                 best = Some((score, at + 1, is_nearly_empty));
@@ -179,11 +185,14 @@ fn best_from(quarters: &[Quarter], start: usize, rule: Rule) -> Option<(f64, Gap
         && (expected_of_rest < LEAST_DEVIANCE / 10.0 || count_of_rest <= expected_of_rest / 2.0);
     let end = if is_at_edge { quarters.len() } else { start + length };
     let reference = start - rule.cycle..start;
+    // A quarter that is only somewhat low may have raised the score by chance, so it is not named.
+    let is_early = is_nearly_empty && length > 1 && after[0].count > NEARLY_EMPTY * expected_in(0);
+    let start = start + usize::from(is_early);
     Some((score, Gap { quarters: start..end, reference, is_nearly_empty, is_at_edge }))
 }
 
 #[cfg(test)]
-mod tests {
+pub(super) mod tests {
     use super::*;
     use crate::base::random::mix;
 
@@ -195,7 +204,7 @@ mod tests {
     }
 
     /// By counting the arrivals of a Poisson process.
-    fn poisson(mean: f64, seed: u64) -> u64 {
+    pub fn poisson(mean: f64, seed: u64) -> u64 {
         let waits = (0..).map(|at| -libm::log(mix(mix(seed) ^ at) as f64 / u64::MAX as f64));
         let times = waits.scan(0.0, |time, wait| {
             *time += wait;
@@ -229,6 +238,14 @@ mod tests {
         assert_eq!(lost(32..40, 80), []);
         // A surge with more usual years on either side.
         assert_eq!(lost(16..24, 1400), []);
+    }
+
+    #[test]
+    fn a_gap_is_judged_whole() {
+        // The deviance is 2 (4 ln(4 / 24) + 20) = 25.7 for each year.
+        let gaps_after = |lost: usize| gaps_in([[12, 4, 4, 4].repeat(3), vec![1; lost]].concat());
+        assert_eq!(gaps_after(4), []);
+        assert_eq!(Vec::from_iter(gaps_after(8).iter().map(|gap| gap.quarters.end)), [20]);
     }
 
     #[test]

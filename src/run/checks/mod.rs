@@ -1,10 +1,12 @@
 //! Warns of data that looks as if its export went wrong. `docs/refresh.md` gives each rule.
 //!
-//! No warning holds a count, and a quarter is named only where many people have records.
+//! No warning holds a count, and a quarter or a year is named only where many people have records.
 
+mod all_codes;
 mod blanks;
 mod coverage;
 mod doubles;
+mod empty_years;
 mod gaps;
 mod reads;
 mod second_look;
@@ -121,9 +123,10 @@ pub(super) fn run(
     suspicions.extend(doubles::of_records(facts));
     suspicions.extend(blanks::of_records(facts, &reads));
     suspicions.extend(systems::renamed(facts));
-    second_look::settle(&mut suspicions, facts, |codes| {
+    let others = second_look::settle(&mut suspicions, facts, |codes| {
         records.other_rows(&site.mapping, site.request(codes, progress), survey)
     });
+    all_codes::add_gaps(&mut suspicions, facts, others.as_ref());
     let mut warnings = coverage::of_people(facts);
     warnings.extend(doubles::of_people(facts));
     warnings.extend(blanks::of_people(facts, &reads));
@@ -138,7 +141,8 @@ fn merged(suspicions: &[Suspicion]) -> Vec<Diagnostic> {
     for (at, Suspicion { wording, .. }) in suspicions.iter().enumerate() {
         let alike = |other: &&Suspicion| other.wording == *wording;
         if !suspicions[..at].iter().any(|earlier| alike(&earlier)) {
-            let subjects = suspicions.iter().filter(alike).map(|other| &other.subject);
+            let subjects =
+                BTreeSet::from_iter(suspicions.iter().filter(alike).map(|other| &other.subject));
             warnings.push(wording.about(&format!("the records of {}", join(subjects, "and"))));
         }
     }

@@ -1,13 +1,13 @@
 //! Tells a fault of the export from what is true of the study's own codes, such as one that is new.
 //!
 //! The rows of other codes tell, and they were not kept. So the data is read once more, for a sample
-//! of those codes, but only where something looks wrong.
+//! of those codes, but only where something looks wrong or the data is small.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::gaps::{self, Gap};
-use super::{FEWEST_PEOPLE, Facts, Suspicion, coverage};
+use super::{FEWEST_PEOPLE, Facts, Suspicion, all_codes, coverage};
 use crate::base::code::{CodeSet, Listed, Pattern, normal_form};
 use crate::base::diagnostic::Diagnostic;
 use crate::data::overview::SystemOverview;
@@ -29,16 +29,20 @@ pub(super) enum Doubt {
     Renamed { system: String, other: String, is_named_alike: bool },
 }
 
-/// Drops the suspicions that other rows explain. `read` counts the rows of some codes.
+/// Drops the suspicions that other rows explain. `read` counts the rows of some codes, and
+/// those counts are returned.
 pub(super) fn settle(
     suspicions: &mut Vec<Suspicion>,
     facts: &Facts,
     read: impl FnOnce(&BTreeSet<Arc<CodeSet>>) -> Result<OtherRows, Diagnostic>,
-) {
+) -> Option<OtherRows> {
     let doubts = suspicions.iter().filter_map(|suspicion| suspicion.doubt.as_ref());
-    let codes = BTreeSet::from_iter(doubts.filter_map(|doubt| doubt.codes(facts)).map(Arc::new));
+    let systems = all_codes::systems_to_read(facts);
+    let samples = systems.iter().filter_map(|system| sample_of_other_codes(system, facts));
+    let codes = doubts.filter_map(|doubt| doubt.codes(facts)).chain(samples);
+    let codes = BTreeSet::from_iter(codes.map(Arc::new));
     if codes.is_empty() {
-        return;
+        return None;
     }
     // A bad cell in a row that the study does not need must not stop it.
     let others = read(&codes).ok();
@@ -47,6 +51,7 @@ pub(super) fn settle(
         (Some(Doubt::Renamed { is_named_alike, .. }), None) => *is_named_alike,
         _ => true,
     });
+    others
 }
 
 pub(super) fn is_blank(

@@ -11,7 +11,7 @@ use crate::data::mapping::{CategoryMap, SystemOrigin};
 /// Their codes may look like those of diagnoses, as `icd9proc`'s do.
 const PROCEDURE_ENDINGS: [&str; 6] = ["pcs", "proc", "procedure", "procedures", "pr", "p"];
 
-fn used_systems(facts: &Facts) -> BTreeSet<String> {
+pub(super) fn used_systems(facts: &Facts) -> BTreeSet<String> {
     let sets = facts.plan.needed_codes();
     sets.iter().flat_map(|set| set.systems()).map(str::to_owned).collect()
 }
