@@ -11,10 +11,6 @@ const NOT_OF_PEOPLE: &str = "criteria_met length cluster clusters degree in_degr
     nodes edges terms tested significant directed found pairs features variables replicates \
     mean sd median q1 q3";
 
-/// Tables whose rows divide the same people, so that the others would tell a small change in one.
-const DIVIDING_TABLES: [&str; 7] =
-    ["at_risk", "attrition", "curve", "groups", "rates", "risk", "rules"];
-
 pub type Cells = Map<String, Value>;
 
 /// An analysis's values, or a row of one of its tables, that differs.
@@ -35,8 +31,8 @@ pub struct Comparison<'a> {
     pub changes: Vec<Change<'a>>,
     /// The greater of the two.
     pub min_cell: u64,
-    /// The [`Change::kin`] in which some count made a small step.
-    small_steps: BTreeSet<Place<'a>>,
+    /// The [`Change::source`]s in which some count made a small step.
+    small_steps: BTreeSet<(bool, &'a str)>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -93,7 +89,7 @@ impl<'a> Comparison<'a> {
             small_steps: BTreeSet::new(),
         };
         let stepping = comparison.changes.iter().filter(|change| comparison.has_small_step(change));
-        comparison.small_steps = stepping.map(Change::kin).collect();
+        comparison.small_steps = stepping.map(Change::source).collect();
         comparison
     }
 
@@ -121,23 +117,10 @@ impl<'a> Comparison<'a> {
         change.cells().any(|(field, ..)| self.tells_small_step(change, field))
     }
 
-    /// Whether any count of the change's cohort, analysis or appendix made a small step.
-    pub fn is_near_small_step(&self, change: &Change) -> bool {
-        let first = Place { row: None, ..change.kin() };
-        let next = self.small_steps.range(first..).next();
-        next.is_some_and(|place| Place { row: None, ..*place } == first)
-    }
-
-    /// Whether a row's numbers could tell a small change in one of the counts behind them.
+    /// Whether any count of the change's cohort, analysis or appendix made a small step. Then any of
+    /// its figures could tell that, since they depend on each other in more ways than results record.
     pub fn rests_on_small_step(&self, change: &Change) -> bool {
-        let is_count =
-            |(field, value): (&String, &Value)| may_count_people(field) && value.is_u64();
-        let has_counts =
-            [change.old, change.new].iter().flatten().all(|cells| cells.iter().any(is_count));
-        let kin = change.kin();
-        self.small_steps.contains(&kin)
-            || self.small_steps.contains(&Place { row: None, ..kin })
-            || !has_counts && self.is_near_small_step(change)
+        self.small_steps.contains(&change.source())
     }
 
     /// What a claim found, unless that and the stated or the earlier figure would tell a small change.
@@ -235,21 +218,9 @@ impl<'a> Change<'a> {
         self.is_one_sided() || self.cells().next().is_some()
     }
 
-    /// Stands for the rows that add up with this one: those of one variable, or of a whole table.
-    fn kin(&self) -> Place<'a> {
-        let variable = |(table, key): (&'a str, &'a str)| match DIVIDING_TABLES.contains(&table) {
-            true => (table, ""),
-            false => (
-                table,
-                key.split(" / ").next().and_then(|part| part.split('=').next()).unwrap_or(key),
-            ),
-        };
-        Place {
-            is_appendix: self.is_appendix,
-            owner: self.owner,
-            row: self.row.map(variable),
-            repeat: 0,
-        }
+    /// Its cohort, analysis or appendix. An appendix may have the name of one of the others.
+    pub fn source(&self) -> (bool, &'a str) {
+        (self.is_appendix, self.owner)
     }
 }
 

@@ -174,6 +174,40 @@ fn lost_years_are_named() {
 }
 
 #[test]
+fn lost_years_show_in_small_data_by_other_codes_where_the_studys_are_rare() {
+    let mut whole = Registry::of(200, 8);
+    // About 35 diagnoses a year are left, of which one or two are the study's.
+    whole.diagnoses = whole.diagnoses.into_iter().step_by(7).collect();
+    for (at, row) in whole.diagnoses.iter_mut().enumerate() {
+        row[3] = if at % 25 == 0 { "I50.9" } else { "I10" }.to_owned();
+    }
+    let unobserved = whole.with(|data| data.unmap("observed = [\"entry\", \"exit\"]"));
+    let endless = unobserved.with(|data| data.unmap("data_end = 2019-12-31"));
+    for registry in [&whole, &unobserved, &endless] {
+        registry.warns(&[]);
+        for (years, predicate) in [
+            (2015..=2015, "are missing, or nearly so, in 2015"),
+            (2014..=2016, "are missing, or nearly so, from 2014 to 2016"),
+            (2018..=2019, "stop after 2017"),
+        ] {
+            registry
+                .with(|data| data.diagnoses.retain(|row| !is_in(row, years.clone())))
+                .warns(&[&format!("the records of `icd10` {predicate}")]);
+        }
+    }
+    whole
+        .with(|data| data.diagnoses.retain(|row| year(row) > 2011))
+        .warns(&["the records of `icd10` start only in 2012"]);
+}
+
+#[test]
+fn a_gap_in_other_codes_alone_is_no_concern_of_the_study() {
+    Registry::of(200, 8)
+        .with(|data| data.diagnoses.retain(|row| row[3] == "I50.9" || year(row) != 2015))
+        .warns(&[]);
+}
+
+#[test]
 fn an_early_end_shows_against_whatever_goes_on() {
     let short = Registry::whole().with(|data| data.drugs.retain(|row| year(row) < 2018));
     let unobserved = short.with(|data| data.unmap("observed = [\"entry\", \"exit\"]"));
@@ -515,6 +549,45 @@ fn a_small_change_withholds_the_figures_but_not_the_move() {
         said(44, 46).contains("| 2.23 (1.21 to 4.12) | 9.21 (4.76 to 17.8) | more than doubled |")
     );
     assert!(said(3, 46).contains("| masked | now masked |"));
+}
+
+#[test]
+fn a_small_change_withholds_all_of_its_analysis() {
+    let study = "define exposed = atc[A10]
+                 analysis r = logistic { cohort: everyone  outcome: icd10[I63]  exposure: exposed }";
+    let mapping = "[people]\nfile = 'p.csv'\nid = 'id'
+        [[events]]\nfile = 'e.csv'\nperson = 'id'\ndate = 'day'\nsystem = { column = 'system' }\ncode = 'code'";
+    // The people with both codes, the drug alone, the stroke alone, and neither.
+    let run = |folder: &Folder, cells: [u64; 4]| {
+        let codes: [&[&str]; 4] = [&["atc,A10", "icd10,I63"], &["atc,A10"], &["icd10,I63"], &[]];
+        let mut people = "id\n".to_owned();
+        let mut events = "id,day,system,code\n".to_owned();
+        for (cell, codes) in codes.into_iter().enumerate() {
+            for id in (0..cells[cell]).map(|at| format!("{cell}-{at}")) {
+                people += &format!("{id}\n");
+                events.extend(codes.iter().map(|code| format!("{id},2015-05-05,{code}\n")));
+            }
+        }
+        folder.write("p.csv", people);
+        folder.write("e.csv", events);
+        folder.run(study).exits(0);
+    };
+    let diff = |cells: [u64; 4]| {
+        let folder = Folder::with(&[("data.toml", mapping)]);
+        run(&folder, [20, 80, 20, 180]);
+        folder.write("before.json", folder.read(RESULTS));
+        run(&folder, cells);
+        folder.studyc(&["diff", "before.json", "reports/s"]).exits(0).stdout
+    };
+    // The intercept is ln(20 / 178), which would tell that this cell lost 2.
+    let words = diff([60, 42, 20, 178]);
+    assert!(words.contains("| r.intercept | not shown | not shown | changed |"), "{words}");
+    assert_eq!(words, diff([60, 43, 20, 177]));
+    // The size less the people with the code would tell that those without it rose by 2.
+    let words = diff([60, 80, 20, 182]);
+    assert!(words.contains("| r.n | 300 | about 340 | rose |"), "{words}");
+    assert!(words.contains("I63\\]: people | 40 | about 80 | doubled |"), "{words}");
+    assert_eq!(words, diff([61, 80, 20, 181]));
 }
 
 /// Changes one cell or row at a time of results with most kinds of table.

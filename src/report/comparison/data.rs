@@ -3,10 +3,10 @@
 use serde_json::Value;
 
 use super::movement::{leap, turn};
-use super::{Line, WITHHELD, spell, step};
-use crate::base::text::thousands;
+use super::refresh::SIZES;
+use super::{Line, WITHHELD, about, spell, step};
 use crate::results::Stored;
-use crate::results::changes::Comparison;
+use crate::results::changes::{Change, Comparison};
 
 /// A year is listed if its records changed by this share, and a column if its missing ones did by
 /// so many points.
@@ -85,6 +85,8 @@ enum Detail {
 
 struct Section<'a> {
     comparison: &'a Comparison<'a>,
+    /// For deaths, and for the people of a system or a code list.
+    detail_of_people: Detail,
     lines: Vec<Line>,
 }
 
@@ -95,11 +97,18 @@ pub(super) fn lines(comparison: &Comparison) -> Vec<Line> {
     };
     let [ledger, systems, years, missing] =
         ["ledger", "systems", "years", "missing"].map(|table| pairs(comparison, "data", table));
-    let mut section = Section { comparison, lines: Vec::new() };
+    // A code list's people may be an analysis's events.
+    let withholds_size = |change: &Change| {
+        let is_small = |field: &&str| comparison.tells_small_step(change, field);
+        !change.is_appendix && change.row.is_none() && SIZES.iter().any(is_small)
+    };
+    let has_withheld_size = comparison.changes.iter().any(withholds_size);
+    let detail_of_people = if has_withheld_size { Detail::Rounded } else { Detail::Exact };
+    let mut section = Section { comparison, detail_of_people, lines: Vec::new() };
     section.count("People".to_owned(), totals.sides("people"), Detail::Exact);
     let deaths = totals.sides("deaths");
     if totals.rows[0].get("deaths").is_some() {
-        section.count("Deaths".to_owned(), deaths, Detail::Exact);
+        section.count("Deaths".to_owned(), deaths, detail_of_people);
     } else if *deaths[1] == 0
         && comparison.old.provenance.data_digest != comparison.new.provenance.data_digest
     {
@@ -124,7 +133,8 @@ pub(super) fn lines(comparison: &Comparison) -> Vec<Line> {
     let has_few_new_people = section.is_small(totals.sides("people"));
     let detail = match () {
         _ if has_few_new_people => Detail::Withheld,
-        _ if has_small_step(&ledger, &fates)
+        _ if has_withheld_size
+            || has_small_step(&ledger, &fates)
             || has_small_step(&systems, &["records"])
             || has_small_step(&years, &["records"]) =>
         {
@@ -142,7 +152,7 @@ pub(super) fn lines(comparison: &Comparison) -> Vec<Line> {
     for list in pairs(comparison, "code_lists", "lists") {
         let title = |noun: &str| format!("Code list {}: {noun}", list.key);
         let is_of_few = section.is_small(list.sides("people"));
-        section.count(title("people"), list.sides("people"), Detail::Exact);
+        section.count(title("people"), list.sides("people"), detail_of_people);
         section.count(
             title("records"),
             list.sides("records"),
@@ -202,7 +212,7 @@ impl Section<'_> {
                             words.or(share.filter(|_| before / 200 >= self.comparison.min_cell));
                         [
                             spelt(old),
-                            format!("about {}", thousands(self.rounded(now))),
+                            about(now, self.comparison.min_cell),
                             words.unwrap_or(direction.to_owned()),
                         ]
                     }
@@ -211,14 +221,6 @@ impl Section<'_> {
         };
         let [before, now, words] = cells;
         self.lines.push([title, before, now, words]);
-    }
-
-    /// To three significant digits, and to a multiple of at least twice `min_cell`.
-    fn rounded(&self, count: u64) -> u64 {
-        let least = self.comparison.min_cell.clamp(1, 1000) * 2;
-        let unit = (10u64.pow(count.max(1).ilog10().saturating_sub(2)))
-            .max(10u64.pow((least - 1).ilog10() + 1));
-        count.saturating_add(unit / 2) / unit * unit
     }
 
     fn table(&mut self, table: &Pair, detail: Detail) {
@@ -243,7 +245,7 @@ impl Section<'_> {
         if system.arrival().is_some() {
             return;
         }
-        self.count(title("people"), system.sides("people"), Detail::Exact);
+        self.count(title("people"), system.sides("people"), self.detail_of_people);
         for (field, words) in [("first_year", "first year"), ("last_year", "last year")] {
             let [old, new] = system.sides(field).map(|year| year.as_str().unwrap_or("–"));
             let words_of_move = match () {

@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use serde_json::Value;
 
-use super::movement::{is_withheld, note, repeats_n, turn};
+use super::movement::{note, repeats_n, turn};
 use super::others::table_of;
 use super::spell;
 use crate::base::text::join;
@@ -65,7 +65,7 @@ fn line(change: &Change, comparison: &Comparison) -> [String; 2] {
         let words = if change.new.is_some() { "is new" } else { "is gone" };
         return [change.address("").trim_end_matches('.').to_owned(), words.to_owned()];
     };
-    let mut words = match (is_withheld(change, field, comparison), note(change, field, comparison))
+    let mut words = match (comparison.rests_on_small_step(change), note(change, field, comparison))
     {
         (true, Some(note)) => format!("differs: {note}"),
         (true, None) => "differs".to_owned(),

@@ -24,6 +24,14 @@ fn step(old: &Value, new: &Value) -> Option<String> {
     Some(format!("{}{}", if new > old { "+" } else { "−" }, thousands(new.abs_diff(old))))
 }
 
+/// As `about 340`: to three significant digits, and to a multiple of at least twice `min_cell`.
+fn about(count: u64, min_cell: u64) -> String {
+    let least = min_cell.clamp(1, 1000) * 2;
+    let unit = (10u64.pow(count.max(1).ilog10().saturating_sub(2)))
+        .max(10u64.pow((least - 1).ilog10() + 1));
+    format!("about {}", thousands(count.saturating_add(unit / 2) / unit * unit))
+}
+
 /// With three significant digits, or more where `other` would otherwise look the same.
 fn spell(value: &Value, other: &Value) -> String {
     let to =

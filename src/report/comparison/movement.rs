@@ -70,12 +70,6 @@ pub(super) fn note(change: &Change, field: &str, comparison: &Comparison) -> Opt
     turn(field, old, new).or_else(|| leap(number(old)?, number(new)?).filter(|_| may_leap))
 }
 
-/// A count is withheld beside any small step, since counts add up in more ways than results record.
-pub(super) fn is_withheld(change: &Change, field: &str, comparison: &Comparison) -> bool {
-    let is_count = change.row.is_some() && change.sides(field).iter().all(|side| side.is_u64());
-    comparison.rests_on_small_step(change) || is_count && comparison.is_near_small_step(change)
-}
-
 /// A cohort with one entry a person has its size twice.
 pub(super) fn repeats_n(change: &Change, field: &str) -> bool {
     field == "people" && change.sides("n") == change.sides("people")

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::movement::{is_of_test, is_withheld, note, number, turn};
+use super::movement::{is_of_test, note, number, turn};
 use super::refresh::SIZES;
 use super::{Line, WITHHELD, spell};
 use crate::base::text::join;
@@ -54,7 +54,7 @@ pub(super) fn lines(comparison: &Comparison, listed: &[Line]) -> Vec<Line> {
             } else if !change.cells().any(|(field, ..)| is_listed(&field)) {
                 // Which rows a few people are in says something of them, so a withheld cell needs a reason.
                 let is_worth = |field: &&str| {
-                    !is_withheld(change, field, comparison)
+                    !comparison.rests_on_small_step(change)
                         || note(change, field, comparison).is_some()
                 };
                 let weighed =
@@ -76,7 +76,7 @@ pub(super) fn lines(comparison: &Comparison, listed: &[Line]) -> Vec<Line> {
 
 fn line(change: &Change, field: &str, comparison: &Comparison) -> Line {
     let [old, new] = change.sides(field);
-    let is_withheld = is_withheld(change, field, comparison);
+    let is_withheld = comparison.rests_on_small_step(change);
     let [before, now] = [(old, new), (new, old)].map(|(value, other)| {
         if is_withheld && value.is_number() { WITHHELD.to_owned() } else { spell(value, other) }
     });
@@ -88,12 +88,11 @@ fn line(change: &Change, field: &str, comparison: &Comparison) -> Line {
 pub(super) fn index(comparison: &Comparison) -> Vec<[String; 2]> {
     let mut owners = Vec::new();
     for change in &comparison.changes {
-        let owner = (change.is_appendix, change.owner);
+        let owner = change.source();
         owners.extend((!owners.contains(&owner)).then_some(owner));
     }
     let line = |owner: (bool, &str)| {
-        let changes =
-            comparison.changes.iter().filter(|change| (change.is_appendix, change.owner) == owner);
+        let changes = comparison.changes.iter().filter(|change| change.source() == owner);
         [owner.1.to_owned(), of_owner(&Vec::from_iter(changes))]
     };
     owners.into_iter().map(line).collect()

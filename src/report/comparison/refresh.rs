@@ -5,7 +5,7 @@ use std::fmt::Write;
 use serde_json::Value;
 
 use super::movement::{note, repeats_n};
-use super::{Line, WITHHELD, claims, data, estimates, others, spell, step};
+use super::{Line, WITHHELD, about, claims, data, estimates, others, spell, step};
 use crate::report::markdown::escape;
 use crate::results::Stored;
 use crate::results::changes::{Cells, Change, Comparison};
@@ -99,7 +99,7 @@ pub fn markdown(comparison: &Comparison) -> String {
     } else if comparison.min_cell > 1 {
         _ = writeln!(
             text,
-            "\nA change of fewer than {} is never shown, nor are the numbers that would tell it.",
+            "\nA change of fewer than {} is not shown, and the other figures of its cohort or analysis are withheld or rounded. Figures of different results may still be subtracted.",
             comparison.min_cell
         );
     }
@@ -130,12 +130,18 @@ fn sizes(change: &Change, comparison: &Comparison) -> Vec<Line> {
     }
 
     let line = |(field, old, new): (&str, &Value, &Value)| {
-        let (now, words) = match comparison.tells_small_step(change, field) {
-            true => (WITHHELD.to_owned(), Some("changed".to_owned())),
-            false => (
-                spell(new, old),
-                step(old, new).or(note(change, field, comparison).map(str::to_owned)),
-            ),
+        let noted = note(change, field, comparison).map(str::to_owned);
+        let (now, words) = match old.as_u64().zip(new.as_u64()) {
+            _ if comparison.tells_small_step(change, field) => {
+                (WITHHELD.to_owned(), Some("changed".to_owned()))
+            }
+            Some((before, now))
+                if before.min(now) > 0 && comparison.rests_on_small_step(change) =>
+            {
+                let direction = if now > before { "rose" } else { "fell" };
+                (about(now, comparison.min_cell), noted.or(Some(direction.to_owned())))
+            }
+            _ => (spell(new, old), step(old, new).or(noted)),
         };
         [change.address(field), spell(old, new), now, words.unwrap_or_default()]
     };
