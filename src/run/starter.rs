@@ -44,7 +44,7 @@ pub fn write(
     let written = if folder.is_absolute() && !target.starts_with(&base) {
         target.display().to_string()
     } else {
-        relative(&target, &base)
+        relative_with_slashes(&target, &base)
     };
     let span = Span::new(sources.add("studyc init", written.as_str()), 0..written.len());
     let (mapping, layout) = crate::data::guess::draft(out, &written, span)?;
@@ -67,11 +67,9 @@ pub fn write(
     Ok((study_path, layout))
 }
 
-fn relative(target: &Path, base: &Path) -> String {
-    let shared = target.iter().zip(base).take_while(|(one, other)| one == other).count();
-    let up = base.iter().skip(shared).map(|_| "..".into());
-    let parts =
-        Vec::from_iter(up.chain(target.iter().skip(shared).map(|part| part.to_string_lossy())));
+fn relative_with_slashes(target: &Path, base: &Path) -> String {
+    let way = super::output::relative(target, base);
+    let parts = Vec::from_iter(way.iter().map(|part| part.to_string_lossy()));
     if parts.is_empty() { ".".to_owned() } else { parts.join("/") }
 }
 

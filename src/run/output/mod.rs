@@ -18,7 +18,8 @@ use crate::base::scratch::uninterrupted;
 use crate::report::RESULTS_FILE;
 use ownership::{Identity, Owner};
 pub use places::{
-    USUAL_OUT, caseless, keep_export_out_of_reports, keep_out_of_reports, report_folder, stem,
+    USUAL_OUT, caseless, keep_export_out_of_reports, keep_out_of_reports, relative, report_folder,
+    stem,
 };
 use places::{holds_report, resolved, shown};
 pub use replace::listed_files;

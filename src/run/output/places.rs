@@ -86,7 +86,7 @@ pub(super) fn resolved(path: &Path) -> PathBuf {
 }
 
 /// The way from one resolved path to another.
-pub(super) fn relative(target: &Path, base: &Path) -> PathBuf {
+pub fn relative(target: &Path, base: &Path) -> PathBuf {
     let shared = target.iter().zip(base).take_while(|(one, other)| one == other).count();
     let up = base.iter().skip(shared).map(|_| OsStr::new(".."));
     up.chain(target.iter().skip(shared)).collect()
