@@ -20,6 +20,18 @@ pub fn exact<'a>(spells: impl Iterator<Item = &'a Spell>) -> [Option<f64>; 3] {
         .map(|count| (time > 0.0).then(|| count / time))
 }
 
+/// For unweighted spells that depend on one another: each bound is the further of the exact and
+/// the robust one. The robust interval alone is too narrow with few events, and absent with none.
+pub fn clustered(spells: &mut [(u32, Spell)]) -> [Option<f64>; 3] {
+    let [rate, lower, upper] = exact(spells.iter().map(|(_, spell)| spell));
+    let [_, robust_lower, robust_upper] = weighted(spells);
+    [
+        rate,
+        lower.into_iter().chain(robust_lower).reduce(f64::min),
+        upper.into_iter().chain(robust_upper).reduce(f64::max),
+    ]
+}
+
 /// With the sandwich error of the log rate. Each spell comes with its cluster.
 pub fn weighted(spells: &mut [(u32, Spell)]) -> [Option<f64>; 3] {
     let total = |of: fn(&Spell) -> f64| {

@@ -89,6 +89,33 @@ fn a_risk_window_from_day_0_has_the_index_day_at_risk() {
     assert_prints(&folder, "which is a day at risk");
 }
 
+/// All 40 people have four entries and the same days at risk. Half have 4 events and half none,
+/// against 2 expected. So the robust error of the log rate is √(40 × 2²) / 80 = 0.158,
+/// where that of 80 independent events is 0.112.
+#[test]
+fn a_rate_of_overlapping_entries_is_no_more_certain_than_its_people() {
+    let folder = unmasked(&[(20, ",,", "V1 V2 V3 V4 Y100"), (20, ",,", "V1 V2 V3 V4")]);
+    let visits = "cohort visits { index: each(dx[V])  until: 2010-04-10 }\n";
+    let found = results(
+        &folder,
+        &format!("{visits}analysis r = incidence {{ cohort: visits  outcome: ill }}"),
+    );
+    let all = row(&found["r"], "rates", "all");
+    let se = libm::log(all["upper"].as_f64().unwrap() / all["rate"].as_f64().unwrap()) / 1.959964;
+    assert!((se - 160_f64.sqrt() / 80.0).abs() < 1e-6, "{se}");
+
+    for method in ["itemsets", "sequences"] {
+        let ranking = |more: &str| {
+            format!(
+                "{COHORT}{visits}analysis r = {method} {{ cohort: visits  items: codes_of(dx before index)  cases: ill  {more} }}"
+            )
+        };
+        folder.run(&ranking("")).exits(1).says("several entries as independent");
+        folder.run(&ranking("entries: independent")).exits(0);
+        folder.run(&ranking("").replace("each", "first_eligible")).exits(0);
+    }
+}
+
 #[test]
 fn a_control_is_at_risk_on_the_day_of_its_case_which_becomes_its_index() {
     let folder =

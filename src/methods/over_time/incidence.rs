@@ -49,13 +49,25 @@ struct Line<'a> {
     spells: Vec<(u32, Spell)>,
 }
 
+#[derive(Clone, Copy)]
+enum Errors {
+    Exact,
+    /// Some people have several entries.
+    Clustered,
+    Weighted,
+}
+
 fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
     let (frame, label, rows) = (input.frame, &input.follow_up().label, Rows::at_risk(input));
     let groups = groups(input, &rows, MOST_GROUPS)?;
     let totals = rows.record(input, draft);
-    let dependence =
-        Dependence::new(input, &rows.used, totals.size.rows > totals.size.people, Sets::Clusters);
-    let is_weighted = dependence.weights.is_some();
+    let has_repeats = totals.size.rows > totals.size.people;
+    let dependence = Dependence::new(input, &rows.used, has_repeats, Sets::Clusters);
+    let errors = match (&dependence.weights, has_repeats) {
+        (Some(_), _) => Errors::Weighted,
+        (None, true) => Errors::Clustered,
+        (None, false) => Errors::Exact,
+    };
     let cluster =
         |position: usize| dependence.clusters.as_ref().map_or(0, |clusters| clusters[position]);
     let spells = rows.spells(input, dependence.weights.as_deref());
@@ -113,7 +125,7 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
     let empty: Vec<&str> =
         lines.iter().filter(|line| line.spells.is_empty()).map(|line| line.title).collect();
     let plotted: Vec<IntervalRow> =
-        lines.into_iter().map(|line| write(line, is_weighted, draft, &mut grid)).collect();
+        lines.into_iter().map(|line| write(line, errors, draft, &mut grid)).collect();
     if rows.used.is_empty() {
         draft.show(caution(format!("There are no rates, because {}.", input.why_empty())));
         return Ok(());
@@ -123,13 +135,11 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
             crate::base::text::join(empty, "or")
         )));
     }
-    grid.note(match is_weighted {
-        true => format!("Rates are weighted, and counts are not. CI, confidence interval on the log scale{}; a rate of 0, or of very few people, has none.", dependence.errors),
-        false => "CI, exact Poisson confidence interval.".to_owned(),
+    grid.note(match errors {
+        Errors::Weighted => format!("Rates are weighted, and counts are not. CI, confidence interval on the log scale{}; a rate of 0, or of very few people, has none.", dependence.errors),
+        Errors::Clustered => format!("CI, the wider of the exact Poisson confidence interval and one on the log scale{}.", dependence.errors),
+        Errors::Exact => "CI, exact Poisson confidence interval.".to_owned(),
     });
-    if !is_weighted && totals.size.rows > totals.size.people {
-        grid.note("It treats a person’s entries as independent, and is too narrow if their follow-up overlaps.");
-    }
     if frame.is_split {
         grid.note(format!(
             "{SPLIT_NOTE} A person counts in the n of every group that they pass through."
@@ -152,11 +162,11 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
     Ok(())
 }
 
-fn write(mut line: Line, is_weighted: bool, draft: &mut Draft, grid: &mut Grid) -> IntervalRow {
-    let daily = if is_weighted {
-        rates::weighted(&mut line.spells)
-    } else {
-        rates::exact(line.spells.iter().map(|(_, spell)| spell))
+fn write(mut line: Line, errors: Errors, draft: &mut Draft, grid: &mut Grid) -> IntervalRow {
+    let daily = match errors {
+        Errors::Weighted => rates::weighted(&mut line.spells),
+        Errors::Clustered => rates::clustered(&mut line.spells),
+        Errors::Exact => rates::exact(line.spells.iter().map(|(_, spell)| spell)),
     };
     let basis = Basis { reveals: vec![line.events], ..Basis::resting_on([line.size]) };
     let interval = daily.map(|rate| {

@@ -45,6 +45,7 @@ pub static ITEMSETS: Method = Method {
                 role: Role::Choice { words: &["false", "true"], has_default: true },
                 meaning: "whether to drop a set that a larger one equals in support",
             },
+            super::ENTRIES,
             RANK_BY,
             MAX_PATTERNS,
             TOP,
@@ -61,6 +62,7 @@ pub static ITEMSETS: Method = Method {
 };
 
 fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
+    super::refuse_dependent_entries(input)?;
     let (subjects, per_visit) =
         (Subjects::new(input), input.analysis.choice("per") == Some("visit"));
     let occurrences = &subjects.items.occurrences;

@@ -24,6 +24,11 @@ const CASES: Setting = Setting {
     role: Role::Cases,
     meaning: "the condition that makes someone a case",
 };
+const ENTRIES: Setting = Setting {
+    name: "entries",
+    role: Role::Choice { words: &["independent"], has_default: false },
+    meaning: "with `cases:`, how to treat several entries of one person",
+};
 const MIN_SUPPORT: Setting = Setting {
     name: "min_support",
     role: Role::Share { default: Some(0.01) },
@@ -117,6 +122,23 @@ impl<'a> Subjects<'a> {
             input.analysis.count(MAX_PATTERNS.name) as usize,
         )
     }
+}
+
+/// Being drawn into several risk sets does not count.
+fn refuse_dependent_entries(input: &Input) -> Result<(), Diagnostic> {
+    let has_cases = input.frame.variables(CASES.name).next().is_some();
+    let everyone = input.frame.count(|_| true);
+    let has_repeats =
+        input.sample.map_or(everyone.rows > everyone.people, |sample| sample.has_repeats);
+    if !has_cases || !has_repeats || input.analysis.choice(ENTRIES.name).is_some() {
+        return Ok(());
+    }
+    let method = input.analysis.method.name;
+    Err(Diagnostic::error(format!("`{method}` would treat a person’s several entries as independent"))
+        .at(input.analysis.span_of("cohort"))
+        .note("one history would count several times, so p-values would be too small and intervals too narrow")
+        .help("use `first_eligible` in place of `each`")
+        .help("or add `entries: independent` to rank them all the same"))
 }
 
 /// The least count that reaches `min_support`. 7% of 100 is 7, though in binary it is a little more.

@@ -43,6 +43,7 @@ pub static SEQUENCES: Method = Method {
                 role: Role::Choice { words: &["first", "all"], has_default: true },
                 meaning: "whether only an item's first day counts",
             },
+            super::ENTRIES,
             RANK_BY,
             MAX_PATTERNS,
             TOP,
@@ -62,6 +63,7 @@ pub static SEQUENCES: Method = Method {
 };
 
 fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
+    super::refuse_dependent_entries(input)?;
     let (subjects, only_first) =
         (Subjects::new(input), input.analysis.choice("onsets") == Some("first"));
     let max_gap = if let Some(OptionValue::Length(gap)) = input.analysis.option("max_gap") {
