@@ -28,7 +28,6 @@ impl Compiler<'_> {
     pub(super) fn advance_mapped_age(&mut self) {
         let column = Op::Person(PersonField::Column("age".to_owned()));
         let Some(age) = self.extraction.graph.find(column, Type::Number) else { return };
-        let uses = self.uses_of(age);
         let has_day = self.schema().person_columns.get("age_on") == Some(&ColumnShape::Date);
         if has_day {
             let day = self.add(Op::Person(PersonField::Column("age_on".to_owned())), Type::Date);
@@ -37,6 +36,7 @@ impl Compiler<'_> {
                 cohort.at_current_age = advanced.clone();
             }
         } else {
+            let uses = self.uses_of(age);
             self.check_day_of_age(&uses);
             let roots = BTreeSet::from_iter(uses.iter().filter(|it| it.is_moved).map(|it| it.root));
             roots.into_iter().for_each(|root| self.advance_from_index(age, root));

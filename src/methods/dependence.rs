@@ -41,6 +41,15 @@ pub(super) enum Sets {
 }
 
 impl Input<'_> {
+    /// Whether anyone has several entries. Being drawn into several risk sets does not count.
+    pub(super) fn has_repeats(&self) -> bool {
+        if let Some(sample) = self.sample {
+            return sample.has_repeats;
+        }
+        let everyone = self.frame.count(|_| true);
+        everyone.rows > everyone.people
+    }
+
     fn sampled(&self, row: usize) -> Option<&Sampled> {
         Some(&self.sample?.entries[self.frame.entry[row] as usize])
     }

@@ -29,17 +29,15 @@ impl Compiler<'_> {
         for Comparison { outcome_span, opens, is_of_cases, against } in
             self.comparisons(method, &draft.frame)
         {
-            let first_day = opens.day_range().0;
-            let deadline = (first_day - 1).max(0);
             let review = Review {
                 compiler: self,
                 method,
                 draft,
                 outcome_span,
                 is_of_risk_sets: is_of_cases,
-                first_day,
-                deadline,
+                first_day: opens.day_range().0,
             };
+            let deadline = review.deadline();
             for id in &draft.frame.cohorts {
                 let levels = Reach::lineage(&self.extraction, *id, opens);
                 let in_risk_sets =

@@ -102,7 +102,7 @@ impl Review<'_, '_> {
     }
 }
 
-fn known_when(delay: i64) -> String {
+pub(super) fn known_when(delay: i64) -> String {
     match delay {
         UNBOUNDED => "this depends on what happens later".to_owned(),
         _ => format!("this is known only {} later", plural(delay.unsigned_abs(), "day")),

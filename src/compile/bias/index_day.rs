@@ -126,7 +126,7 @@ impl Review<'_, '_> {
         }
     }
 
-    fn is_index(&self, date: NodeId) -> bool {
+    pub(super) fn is_index(&self, date: NodeId) -> bool {
         *self.op(date) == Op::Entry(EntryField::Index)
     }
 

@@ -1,6 +1,7 @@
 //! The refusals of an index that is known only later, and the better index for each.
 
 use super::culprits::{Form, Trace};
+use super::endings::known_when;
 use super::{Part, Review, Suspect};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::Span;
@@ -16,12 +17,8 @@ impl Review<'_, '_> {
         day: i64,
         reach: &Reach,
     ) -> Diagnostic {
-        let when = match day {
-            UNBOUNDED => "this depends on what happens later".to_owned(),
-            _ => format!("this is known only {} later", plural(day.unsigned_abs(), "day")),
-        };
         let error = Diagnostic::error(format!("immortal time: the index of `{}` is known only after follow-up has begun", cohort.naming.name))
-            .label(span, when)
+            .label(span, known_when(day))
             .note("Whether a day is someone's index here depends on their future. Follow-up then holds time in which the outcome could not have happened, or would have moved the index.");
         let text = self.written(span);
         let is_one_date = cohort.index.is_some_and(|index| index.rule == IndexRule::Date);
@@ -41,7 +38,7 @@ impl Review<'_, '_> {
             trace.form == Form::Enclosing
                 && matches!(self.op(node), Op::Pick { which: Which::Last, .. })
                 && self.compiler.node_at(trace.parts[0]) != Some(node)
-                && reach.of(node) > self.deadline
+                && reach.of(node) > self.deadline()
         })?;
         Some((at, trace.parts[0]))
     }

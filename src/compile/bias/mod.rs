@@ -55,9 +55,6 @@ struct Review<'c, 'a> {
     is_of_risk_sets: bool,
     /// The first day at risk, counted from index.
     first_day: i64,
-    /// The last day that may decide who is analysed, and in which group: the one before
-    /// `first_day`, or the index day.
-    deadline: i64,
 }
 
 fn suspects(method: &Signature, frame: &FrameRequest) -> Vec<Suspect> {
@@ -100,7 +97,6 @@ impl Compiler<'_> {
             is_of_risk_sets: sampler
                 .is_some_and(|own| own.method.draws == Some(Sampling::RiskSets)),
             first_day: opens.day_range().0,
-            deadline: (opens.day_range().0 - 1).max(0),
         };
         let mut suspects = suspects(method, &draft.frame);
         // Risk sets have an outcome of their own, and were reviewed when they were drawn.
@@ -189,11 +185,17 @@ impl Compiler<'_> {
 }
 
 impl Review<'_, '_> {
+    /// The last day that may decide who is analysed, and in which group: the one before
+    /// `first_day`, or the index day.
+    fn deadline(&self) -> i64 {
+        (self.first_day - 1).max(0)
+    }
+
     fn of_lineage(&self, levels: &[Level]) -> Vec<Diagnostic> {
         let (mut refusals, mut below) = (Vec::new(), None);
         for level in levels {
             if let (Some(moved), true) =
-                (below, level.cohort.index.is_some() && level.index_day > self.deadline)
+                (below, level.cohort.index.is_some() && level.index_day > self.deadline())
             {
                 refusals.push(self.index_before_parent(moved, level.cohort));
                 break;
@@ -206,7 +208,7 @@ impl Review<'_, '_> {
 
     fn of_cohort(&self, Level { cohort, reach, of_index, .. }: &Level) -> Vec<Diagnostic> {
         if let Some((day, span)) =
-            of_index.zip(cohort.index_span).filter(|(day, _)| *day > self.deadline)
+            of_index.zip(cohort.index_span).filter(|(day, _)| *day > self.deadline())
         {
             // Whatever else looks ahead may do so only because the index does.
             return vec![self.late_index(cohort, span, day, reach)];
@@ -219,7 +221,7 @@ impl Review<'_, '_> {
                 has_index: cohort.is_indexed,
             };
             let day = reach.whether(criterion.test, true);
-            (day > self.deadline).then(|| self.looks_ahead(suspect, day, self.deadline, reach))
+            (day > self.deadline()).then(|| self.looks_ahead(suspect, day, self.deadline(), reach))
         };
         let late_ends = cohort.until.iter().filter_map(|date| self.of_until(*date, reach));
         cohort.criteria.iter().filter_map(refusal).chain(late_ends).collect()
@@ -232,7 +234,7 @@ impl Review<'_, '_> {
             return Some(self.anchored_on_outcome(suspect, window));
         }
         // A piece's first day is known by then, and is the earliest that it can be at risk.
-        let deadline = if graph[suspect.node].grain.now { self.first_day } else { self.deadline };
+        let deadline = if graph[suspect.node].grain.now { self.first_day } else { self.deadline() };
         let reach = &reach.with_now(deadline);
         let day = reach.of(suspect.node);
         if day <= deadline {

@@ -45,7 +45,7 @@ impl Review<'_, '_> {
                     relation: Relation::Near { anchor, from, to },
                     negated: false,
                     ..
-                } if *self.op(anchor) == Op::Entry(EntryField::Index) => {
+                } if self.is_index(anchor) => {
                     return Some((from, to));
                 }
                 Op::Window { events, .. } | Op::Filter { events, .. } | Op::Pick { events, .. } => {

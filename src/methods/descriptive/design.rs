@@ -20,9 +20,7 @@ pub(super) struct Design {
 impl Design {
     /// `None` where every entry weighs 1 and is of a different person.
     pub fn of(input: &Input) -> Option<Design> {
-        let everyone = input.frame.count(|_| true);
-        let has_repeats =
-            input.sample.map_or(everyone.rows > everyone.people, |sample| sample.has_repeats);
+        let has_repeats = input.has_repeats();
         let weighted = input.sample.filter(|sample| sample.has_weights);
         if weighted.is_none() && !has_repeats {
             return None;

@@ -124,13 +124,9 @@ impl<'a> Subjects<'a> {
     }
 }
 
-/// Being drawn into several risk sets does not count.
 fn refuse_dependent_entries(input: &Input) -> Result<(), Diagnostic> {
     let has_cases = input.frame.variables(CASES.name).next().is_some();
-    let everyone = input.frame.count(|_| true);
-    let has_repeats =
-        input.sample.map_or(everyone.rows > everyone.people, |sample| sample.has_repeats);
-    if !has_cases || !has_repeats || input.analysis.choice(ENTRIES.name).is_some() {
+    if !has_cases || !input.has_repeats() || input.analysis.choice(ENTRIES.name).is_some() {
         return Ok(());
     }
     let method = input.analysis.method.name;

@@ -43,10 +43,11 @@ pub fn keep_out_of_reports(path: &Path, option: &str) -> Result<(), Diagnostic> 
 
 /// Also refuses all of the usual folder for reports, which gets committed whole.
 pub fn keep_export_out_of_reports(path: &Path) -> Result<(), Diagnostic> {
-    let future = resolved(Path::new(USUAL_OUT));
-    let is_future = |folder: &PathBuf| caseless(folder.as_os_str()) == caseless(future.as_os_str());
-    let refusal = match enclosing(path).iter().any(is_future) {
-        true => Err(inside_report(path, &future, "--to")),
+    let usual = resolved(Path::new(USUAL_OUT));
+    let usual_name = caseless(usual.as_os_str());
+    let is_inside = enclosing(path).iter().any(|folder| caseless(folder.as_os_str()) == usual_name);
+    let refusal = match is_inside {
+        true => Err(inside_report(path, &usual, "--to")),
         false => keep_out_of_reports(path, "--to"),
     };
     refusal.map_err(|error| error.note("an export holds people’s records, and nothing is masked"))
