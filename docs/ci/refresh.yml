@@ -34,8 +34,8 @@ jobs:
           studyc check --deny-warnings --format github studies/*/*.study
           studyc test studies/*/*.study
 
-      # A warning about the data may mean a broken refresh, so it stops the job. Once you have read a
-      # study's warnings and accept them, run that study without --deny-warnings.
+      # A warning about the data may mean a broken refresh, so it stops the job. Once you have looked
+      # into one and accept it, quote it under accept_warnings in data.toml.
       - name: Run them
         id: run
         run: |
