@@ -5,6 +5,7 @@ pub mod count;
 pub mod day;
 pub mod decimal;
 pub mod diagnostic;
+pub mod members;
 pub mod memory;
 pub mod mention;
 pub mod progress;

@@ -12,8 +12,8 @@ pub use follow_up::{Ending, FollowUp, TimeAtRisk};
 pub use items::{Item, Items};
 pub use sample::{Sample, Sampled};
 
-use crate::base::count::Count;
 use crate::base::day::Day;
+use crate::base::members::{MemberCounter, Members};
 
 /// In the order of the extraction's cohorts, frame requests and code lists.
 #[derive(Debug)]
@@ -27,7 +27,7 @@ pub struct Frames {
 /// A row for each entry, by cohort, person and index date; with `split:`, for each piece of one.
 #[derive(Debug, Default)]
 pub struct Frame {
-    /// Numbers that tell people apart. They are not the data's ids.
+    /// Each person's position in the data, which is not the data's id.
     pub person: Vec<u32>,
     /// Counts from 0. The pieces of an entry share a number.
     pub entry: Vec<u32>,
@@ -110,7 +110,7 @@ impl Frame {
     }
 
     /// Counts the distinct entries and people in each of some classes.
-    pub fn tally(&self, classes: usize, class_of: impl Fn(usize) -> Option<usize>) -> Vec<Count> {
+    pub fn tally(&self, classes: usize, class_of: impl Fn(usize) -> Option<usize>) -> Vec<Members> {
         match self.cohort.first() == self.cohort.last() {
             true => self.tally_in_order(0..self.rows(), classes, class_of),
             false => self.tally_in_order(self.rows_by_person().into_iter(), classes, class_of),
@@ -122,20 +122,21 @@ impl Frame {
         rows: impl Iterator<Item = usize>,
         classes: usize,
         class_of: impl Fn(usize) -> Option<usize>,
-    ) -> Vec<Count> {
-        // Each count, with its latest entry and person.
-        let mut counts = vec![(Count::default(), u32::MAX, u32::MAX); classes];
+    ) -> Vec<Members> {
+        // Each counter, with its latest entry.
+        let mut counters = vec![(MemberCounter::default(), u32::MAX); classes];
         for row in rows {
             let Some(class) = class_of(row) else { continue };
-            let (count, entry, person) = &mut counts[class];
-            count.rows += u64::from(std::mem::replace(entry, self.entry[row]) != *entry);
-            count.people += u64::from(std::mem::replace(person, self.person[row]) != *person);
+            let (counter, entry) = &mut counters[class];
+            if std::mem::replace(entry, self.entry[row]) != *entry {
+                counter.add(self.person[row]);
+            }
         }
-        counts.into_iter().map(|(count, ..)| count).collect()
+        counters.into_iter().map(|(counter, _)| counter.finish()).collect()
     }
 
-    pub fn count(&self, includes: impl Fn(usize) -> bool) -> Count {
-        self.tally(1, |row| includes(row).then_some(0))[0]
+    pub fn count(&self, includes: impl Fn(usize) -> bool) -> Members {
+        self.tally(1, |row| includes(row).then_some(0)).swap_remove(0)
     }
 }
 

@@ -17,9 +17,7 @@ pub fn summarise(id: CohortId, plan: &Plan, attrition: &Attrition) -> Draft {
     let counted = register(&mut draft, cohort, attrition);
     let (first, last) = (&counted[0], &counted[counted.len() - 1]);
     draft.keep(first.remaining, Keep::Margin);
-    if cohort.parent.is_none() {
-        draft.census(first.remaining);
-    }
+    if cohort.parent.is_none() {}
     for (name, count) in [("n", last.remaining), ("people", last.people)] {
         draft.keep(count, Keep::Headline);
         draft.value(name, count);

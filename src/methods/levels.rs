@@ -1,24 +1,17 @@
 //! Which levels of a category may be named, and when a number is really a count of few people.
 
-use crate::base::count::Count;
+use crate::base::members::Members;
 use crate::frame::{Category, Frame, Level, LevelOrigin};
 use crate::results::Policy;
 
-/// A column with more rare levels than this may hold names or ids.
-const MOST_RARE_LEVELS: usize = 5;
 pub(super) const RARE_LEVELS: &str = "(rare levels)";
 
-/// For each level, whether its very name would tell of fewer than `min_cell` people.
-pub(super) fn unnameable(category: &Category, counts: &[Count], policy: Policy) -> Vec<bool> {
-    let is_rare = |(level, count): (&Level, &Count)| {
-        level.origin != LevelOrigin::Declared && count.people < policy.min_cell
+/// For each level, whether its very name would tell of too few people.
+pub(super) fn unnameable(category: &Category, counts: &[Members], policy: Policy) -> Vec<bool> {
+    let is_rare = |(level, count): (&Level, &Members)| {
+        level.origin != LevelOrigin::Declared && !policy.may_name(count.people)
     };
-    let levels = || category.levels.iter().zip(counts);
-    let are_many = levels().filter(|pair| is_rare(*pair)).count() > MOST_RARE_LEVELS;
-    let is_secret = |pair: (&Level, &Count)| {
-        is_rare(pair) && (are_many || pair.0.origin == LevelOrigin::Record)
-    };
-    levels().map(|pair| policy.min_cell > 1 && is_secret(pair)).collect()
+    category.levels.iter().zip(counts).map(is_rare).collect()
 }
 
 /// The category with its unnameable levels pooled in one, which comes last.
@@ -28,6 +21,7 @@ pub(super) fn pooled(category: Category, frame: &Frame, policy: Policy) -> Categ
     if !is_pooled.contains(&true) {
         return category;
     }
+    let is_pool_used = counts.iter().zip(&is_pooled).any(|(count, is_in)| *is_in && count.rows > 0);
     let pool = is_pooled.iter().filter(|is_pooled| !**is_pooled).count() as u32;
     let mut kept = 0..;
     let numbers: Vec<u32> = is_pooled
@@ -41,7 +35,7 @@ pub(super) fn pooled(category: Category, frame: &Frame, policy: Policy) -> Categ
         .filter(|(_, is_pooled)| !**is_pooled)
         .map(|(level, _)| level);
     Category {
-        levels: levels.chain([Level::declared(RARE_LEVELS)]).collect(),
+        levels: levels.chain(is_pool_used.then(|| Level::declared(RARE_LEVELS))).collect(),
         values: category
             .values
             .iter()

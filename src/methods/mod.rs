@@ -21,7 +21,6 @@ mod regression;
 mod rows;
 mod sampling;
 mod signals;
-mod steps;
 mod trees;
 mod vary;
 
@@ -31,12 +30,13 @@ pub use reference::reference;
 
 use crate::base::count::Count;
 use crate::base::diagnostic::Diagnostic;
+use crate::base::members::Members;
 use crate::base::progress::{Meter, Progress};
 use crate::base::text::join;
 use crate::frame::{Frame, Sample};
 use crate::phrase;
 use crate::plan::{Analysis, Naming, Role, Setting, Signature};
-use crate::results::{CountId, Draft, Exhibit, Keep, Phrase, Policy, Published};
+use crate::results::{CountId, Draft, Exhibit, Phrase, Policy};
 
 /// Besides its results, a method gives a `T`.
 pub struct Method<T = ()> {
@@ -78,9 +78,9 @@ pub struct Input<'a> {
     /// The stacked cohorts, or the analysis that drew the sample.
     pub cohorts: Vec<&'a Naming>,
     /// The results of each variant that `vary:` asks for, with its label.
-    pub variants: Vec<(&'a str, &'a Published)>,
+    pub variants: Vec<(&'a str, &'a Draft)>,
     /// The results of the analyses that a setting names.
-    pub sources: Vec<&'a Published>,
+    pub sources: Vec<&'a Draft>,
     pub progress: &'a dyn Progress,
     pub policy: Policy,
     /// From the study's seed and the analysis's name, so that no analysis disturbs another.
@@ -163,15 +163,20 @@ const KEEP: Setting = Setting {
 
 impl Input<'_> {
     /// Sets the values `n` and `n_incomplete`, and gives both.
-    fn record_rows(&self, draft: &mut Draft, used: Count, incomplete: Count) -> (CountId, CountId) {
-        let (used, incomplete) = (draft.count_kept(used, Keep::Headline), draft.count(incomplete));
+    fn record_rows(
+        &self,
+        draft: &mut Draft,
+        used: &Members,
+        incomplete: impl Into<Members>,
+    ) -> (CountId, CountId) {
+        let (used, incomplete) = (draft.population(used), draft.count(incomplete));
         draft.value("n", used);
         draft.value("n_incomplete", incomplete);
         (used, incomplete)
     }
 
     /// `15,617 people of the cohort “Adults”`.
-    fn population(&self, id: CountId, count: Count) -> Phrase {
+    fn population(&self, id: CountId, count: &Count) -> Phrase {
         let cohorts = join(self.cohorts.iter().map(|own| format!("“{}”", own.label)), "and");
         let noun = if count.rows > count.people { " entries" } else { " people" };
         match self.cohorts.as_slice() {
@@ -183,7 +188,7 @@ impl Input<'_> {
     }
 
     /// For a method whose tests and counts are of people.
-    fn one_entry_each(&self) -> Result<Count, Diagnostic> {
+    fn one_entry_each(&self) -> Result<Members, Diagnostic> {
         let everyone = self.frame.count(|_| true);
         if everyone.rows == everyone.people {
             return Ok(everyone);
@@ -229,11 +234,12 @@ impl Input<'_> {
 
     /// A least number of people, raised to `min_cell` so that no row is about fewer.
     fn threshold(&self, setting: &str) -> (u64, String) {
-        let (asked, min_cell) = (self.analysis.count(setting), self.policy.min_cell);
+        let asked = self.analysis.count(setting);
+        let least = self.policy.at_least(asked);
         let raised = format!(
             " ({setting} was raised from {asked} to the smallest count that may be published)"
         );
-        (asked.max(min_cell), if asked < min_cell { raised } else { String::new() })
+        (least, if asked < least { raised } else { String::new() })
     }
 
     /// How many rows of a ranked table are kept, and how many of those are shown.

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use rayon::prelude::*;
 
 use super::Input;
-use crate::base::count::Count;
+use crate::base::members::Members;
 use crate::frame::{self, FollowUp};
 use crate::phrase;
 use crate::results::{CountId, Draft, Keep, Phrase};
@@ -33,8 +33,8 @@ pub(super) struct Rows {
 /// The counts that every analysis of an outcome starts with.
 pub(super) struct Totals {
     pub n: CountId,
-    pub size: Count,
-    pub events: Count,
+    pub size: Members,
+    pub events: Members,
     /// A sentence on those left out, with a space in front.
     pub left_out: Phrase,
 }
@@ -103,7 +103,7 @@ impl Rows {
         let frame = input.frame;
         let having = |status: Status| frame.count(|row| self.statuses[row] == status);
         let size = frame.count(|row| self.case_of(row).is_some());
-        let (n, incomplete) = input.record_rows(draft, size, having(Status::Incomplete));
+        let (n, incomplete) = input.record_rows(draft, &size, having(Status::Incomplete));
         let mut reasons = vec![(Status::Incomplete, incomplete, "those with a missing value")];
         for (status, name, words) in [
             (Status::NotAtRisk, "n_not_at_risk", "those with no time at risk"),
@@ -137,10 +137,4 @@ impl Rows {
         }
         Totals { n, size, events: frame.count(|row| self.case_of(row) == Some(true)), left_out }
     }
-}
-
-/// The entries of `whole` that are not in `part`. Their people are at most as many as either.
-pub(super) fn rest(whole: Count, part: Count) -> Count {
-    let rows = whole.rows - part.rows;
-    Count { rows, people: rows.min(whole.people) }
 }

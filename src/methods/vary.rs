@@ -58,13 +58,9 @@ pub(super) fn compare(input: &Input, draft: &mut Draft) {
                 .map(|cell| cell.unwrap_or_else(|| draft.undefined()))
                 .collect::<Vec<_>>(),
         )];
-        for (label, published) in &input.variants {
-            let quote = |(at, column): (usize, &&str)| {
-                let beside = lines.iter().map(|(_, cells)| cells[at]).collect();
-                draft.quote(published, find(published.layout(), column), beside)
-            };
-            let cells = columns.iter().enumerate().map(quote).collect();
-            lines.push((label, cells));
+        for (label, variant) in &input.variants {
+            let quote = |column: &&str| draft.quote(variant, find(variant.layout(), column));
+            lines.push((label, columns.iter().map(quote).collect()));
         }
 
         let is_shown = position < MOST_ROWS_SHOWN;

@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 
 use super::DUMMY_STAMP;
 use crate::base::text::inert;
-use crate::results::{Document, FORMAT, Fields, Published, Shown};
+use crate::results::{APPROXIMATE, Document, FORMAT, Fields, Published, Rounded, Shown};
 
 pub const RESULTS_FILE: &str = "results.json";
 
@@ -65,23 +65,43 @@ fn of_published(published: &Published) -> Value {
             .collect()
     };
     let row = |(key, cells): &(String, Fields)| {
-        [("key".to_owned(), json!(key))].into_iter().chain(fields(cells)).collect::<Map<_, _>>()
+        let key = [("key".to_owned(), json!(key))].into_iter();
+        key.chain(fields(cells)).chain(approximate(published, cells)).collect::<Map<_, _>>()
     };
     let tables = layout
         .tables
         .iter()
         .map(|table| (table.name.to_owned(), table.rows.iter().map(row).collect()));
-    json!({ "values": fields(&layout.values), "tables": tables.collect::<Map<String, Value>>() })
+    let values = [("values".to_owned(), fields(&layout.values).into())].into_iter();
+    let tables = ("tables".to_owned(), tables.collect::<Map<String, Value>>().into());
+    Value::Object(values.chain(approximate(published, &layout.values)).chain([tables]).collect())
+}
+
+/// The fields that were rounded, each with its step.
+fn steps(published: &Published, fields: &Fields) -> Map<String, Value> {
+    let step = |(name, cell): &(&str, _)| {
+        Some(((*name).to_owned(), of_number(published.cell(*cell).step()?)))
+    };
+    fields.iter().filter_map(step).collect()
+}
+
+fn approximate(published: &Published, fields: &Fields) -> Option<(String, Value)> {
+    let steps = steps(published, fields);
+    (!steps.is_empty()).then(|| (APPROXIMATE.to_owned(), steps.into()))
+}
+
+fn of_number(number: f64) -> Value {
+    match number {
+        _ if number.is_infinite() => json!(number.to_string()),
+        _ if number.fract() == 0.0 && number.abs() < 1e15 => json!(number as i64),
+        _ => json!(number),
+    }
 }
 
 fn of_cell(cell: &Shown) -> Value {
     match cell {
         Shown::Count(count) => json!(count),
-        Shown::Number(number, _) if number.is_infinite() => json!(number.to_string()),
-        Shown::Number(number, _) if number.fract() == 0.0 && number.abs() < 1e15 => {
-            json!(*number as i64)
-        }
-        Shown::Number(number, _) => json!(number),
+        Shown::Number(value, _) | Shown::Rounded(Rounded { value, .. }) => of_number(*value),
         Shown::Text(text) => json!(text),
         Shown::Truth(truth) => json!(truth),
         Shown::Masked => json!("masked"),
@@ -92,6 +112,8 @@ fn of_cell(cell: &Shown) -> Value {
 /// `tables/NAME-TABLE.csv` for each table. A name has no hyphen, so no two paths are the same.
 pub(super) fn tables(document: &Document) -> BTreeMap<String, String> {
     let mut files = BTreeMap::new();
+    let policy = document.provenance.policy;
+    let has_steps = policy.is_masking() || policy.round_to > 1;
     // A last column, so that a script written against dummy tables reads the real ones too.
     let stamp = |text: &str| document.provenance.is_dummy.then(|| text.to_owned());
     for published in document.results().chain(&document.appendices) {
@@ -100,6 +122,7 @@ pub(super) fn tables(document: &Document) -> BTreeMap<String, String> {
                 .iter()
                 .chain(table.columns)
                 .map(|name| (*name).to_owned())
+                .chain(has_steps.then(|| APPROXIMATE.to_owned()))
                 .chain(stamp("dummy_data"))
                 .collect();
             let rows = table.rows.iter().map(|(key, fields)| {
@@ -108,7 +131,15 @@ pub(super) fn tables(document: &Document) -> BTreeMap<String, String> {
                     Shown::Undefined => String::new(),
                     other => of_cell(other).to_string().replace('"', ""),
                 });
-                [inert(key)].into_iter().chain(cells).chain(stamp(DUMMY_STAMP)).collect()
+                let steps = steps(published, fields).into_iter();
+                let steps = Vec::from_iter(steps.map(|(name, step)| format!("{name}={step}")));
+                let steps = has_steps.then(|| steps.join(" "));
+                [inert(key)]
+                    .into_iter()
+                    .chain(cells)
+                    .chain(steps)
+                    .chain(stamp(DUMMY_STAMP))
+                    .collect()
             });
             files.insert(
                 format!("tables/{}-{}.csv", published.layout().name, table.name),

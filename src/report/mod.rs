@@ -3,6 +3,7 @@
 mod calculator;
 mod charts;
 mod comparison;
+mod disclosure;
 mod listing;
 mod machine_readable;
 mod markdown;

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use super::{DUMMY_STAMP, Script, Templates, calculator, charts, listing, markdown};
+use super::{DUMMY_STAMP, Script, Templates, calculator, charts, disclosure, listing, markdown};
+use crate::base::text::thousands;
 use crate::results::*;
 
 #[derive(Serialize)]
@@ -140,6 +141,9 @@ impl<'a> Report<'a> {
         let about = "Written from the compiled study, as a draft for a paper.".to_owned();
         builder.section("Methods", Some(about), paragraphs.collect());
         document.appendices.iter().for_each(|appendix| builder.results(appendix));
+        if policy.is_masking() {
+            builder.section("Disclosure control", None, statement(document));
+        }
         builder.section("Provenance", None, provenance(&document.provenance));
         let listings = document
             .listings
@@ -174,13 +178,27 @@ impl<'a> Report<'a> {
     }
 }
 
-/// The phrase with its cells filled in.
+/// The phrase with its cells filled in. One "about" serves for an estimate and its interval.
 pub(super) fn spell(phrase: &Phrase, published: &Published) -> String {
-    let piece = |piece: &Piece| match piece {
-        Piece::Text(text) => text.clone(),
-        Piece::Cell(cell) => published.cell(*cell).to_string(),
-    };
-    phrase.0.iter().map(piece).collect()
+    let mut text = String::new();
+    let mut is_about = false;
+    for piece in &phrase.0 {
+        match piece {
+            Piece::Text(words) => {
+                is_about &= [" (", " [", "–", " to ", ", "].contains(&words.as_str());
+                text += words;
+            }
+            Piece::Cell(cell) => {
+                let shown = published.cell(*cell);
+                match shown {
+                    Shown::Rounded(rounded) if is_about => text += &rounded.digits(),
+                    _ => text += &shown.to_string(),
+                }
+                is_about |= shown.is_coarse();
+            }
+        }
+    }
+    text
 }
 
 /// As [`spell`], but `masked (masked)` is just `masked`.
@@ -228,26 +246,12 @@ impl Builder<'_> {
         let layout = published.layout();
         let mut blocks: Vec<Block> =
             layout.exhibits.iter().filter_map(|exhibit| self.block(exhibit, published)).collect();
-        let is_masked = |piece: &Piece| matches!(piece, Piece::Cell(cell) if *published.cell(*cell) == Shown::Masked);
-        if layout
-            .exhibits
-            .iter()
-            .flat_map(Exhibit::phrases)
-            .flat_map(|phrase| &phrase.0)
-            .any(is_masked)
-        {
-            let text = format!(
-                "Masked: a count of fewer than {} people, or a number that would give one away.",
-                self.policy.min_cell
-            );
-            match blocks
-                .iter_mut()
-                .rev()
-                .find_map(|block| if let Block::Table(table) = block { Some(table) } else { None })
-            {
-                Some(table) => table.notes.push(text),
-                None => blocks.push(Block::Paragraph { text }),
-            }
+        let is_text =
+            |exhibit: &&Exhibit| !matches!(exhibit, Exhibit::Grid(_) | Exhibit::Figure(_));
+        let in_text = layout.exhibits.iter().filter(is_text).flat_map(Exhibit::cells);
+        if !blocks.iter().any(|block| matches!(block, Block::Table(_) | Block::Figure { .. })) {
+            let notes = disclosure::notes(in_text, published, self.policy);
+            blocks.extend(notes.into_iter().map(|text| Block::Paragraph { text }));
         }
         if !blocks.is_empty() {
             self.section(&layout.title, layout.description.clone(), blocks);
@@ -280,9 +284,14 @@ impl Builder<'_> {
                     ),
                 }
             }
-            Exhibit::Grid(grid) => Block::Table(self.table(grid, published)),
+            Exhibit::Grid(grid) => {
+                let mut table = self.table(grid, published);
+                table.notes.extend(disclosure::notes(exhibit.cells(), published, self.policy));
+                Block::Table(table)
+            }
             Exhibit::Figure(Figure { name, caption, chart }) => {
-                let caption = spell(caption, published);
+                let mut caption = spell(caption, published);
+                caption.extend(disclosure::figure_note(chart, published, self.policy));
                 let drawing = Drawing {
                     canvas: charts::draw(chart, &caption, published)?,
                     stamp: self.document.provenance.is_dummy.then_some(DUMMY_STAMP),
@@ -358,14 +367,25 @@ fn claims(claims: &[CheckedClaim]) -> Vec<Block> {
     vec![summary, Block::Table(table)]
 }
 
+fn statement(document: &Document) -> Vec<Block> {
+    let row = |(rule, cells): (String, Option<usize>)| {
+        let cells = cells.map_or("–".to_owned(), |cells| thousands(cells as u64));
+        Row { style: "", cells: vec![rule, cells] }
+    };
+    let table = TableBlock {
+        headings: ["Rule", "Cells"].map(str::to_owned).into(),
+        text_columns: 1,
+        rows: disclosure::rules(document).into_iter().map(row).collect(),
+        ..TableBlock::default()
+    };
+    vec![Block::Paragraph { text: disclosure::summary(document) }, Block::Table(table)]
+}
+
 fn provenance(provenance: &Provenance) -> Vec<Block> {
     let Policy { min_cell, round_to } = provenance.policy;
     let masking = match min_cell {
         1 => "Masking is off.".to_owned(),
-        _ => format!(
-            "Counts of 1 to {} people are masked, with what would give them away in the same table.",
-            min_cell - 1
-        ),
+        _ => format!("Counts of fewer than {min_cell} people are masked."),
     };
     let rounding = if round_to > 1 {
         format!(" Counts are rounded to a multiple of {round_to}.")

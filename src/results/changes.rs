@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Map, Value};
 
-use super::{Stored, StoredClaim};
+use super::{APPROXIMATE, Stored, StoredClaim};
 
 /// Fields that may be whole numbers, but count no people.
 const NOT_OF_PEOPLE: &str = "criteria_met length cluster clusters degree in_degree out_degree eccentricity df day \
@@ -201,7 +201,7 @@ impl<'a> Change<'a> {
             let dropped = old.keys().filter(|field| !new.contains_key(*field));
             kept.chain(dropped).map(|field| (&**field, cell(old, field), cell(new, field)))
         });
-        cells.filter(|(_, old, new)| old != new)
+        cells.filter(|(field, old, new)| old != new && *field != APPROXIMATE)
     }
 
     /// A cell before and now. It is null where the row or the column is absent.

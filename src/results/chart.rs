@@ -26,6 +26,57 @@ pub enum Chart {
     Funnel(Funnel),
 }
 
+impl Chart {
+    pub fn cells(&self) -> Vec<CellId> {
+        let mut cells = Vec::new();
+        match self {
+            Chart::Flow(steps) => {
+                let boxes =
+                    steps.iter().flat_map(|step| step.removed.iter().chain([&step.remaining]));
+                cells.extend(boxes.flat_map(|(_, counts)| counts.cells()));
+            }
+            Chart::Intervals(chart) => {
+                cells.extend(chart.rows.iter().flat_map(|row| row.marks.concat()))
+            }
+            Chart::Network(network) | Chart::Matrix(network) | Chart::Trajectory(network, _) => {
+                cells.extend(network.nodes.iter().map(|(_, size)| size));
+                cells.extend(network.edges.iter().map(|(.., weight)| weight));
+            }
+            Chart::Ring(ring) => {
+                cells.extend(ring.edges.iter().filter_map(|(.., support)| *support))
+            }
+            Chart::Sankey(chart) => {
+                cells.extend(chart.lanes.iter().flat_map(|(_, sizes)| sizes));
+                cells.extend(chart.flows.iter().map(|flow| flow.size));
+            }
+            Chart::Histograms(chart) => {
+                cells.extend(chart.panels.iter().flat_map(|(_, series)| series.concat()))
+            }
+            Chart::Curves(chart) => {
+                for series in &chart.series {
+                    cells.extend(series.points.iter().flat_map(|(_, risk)| risk));
+                    cells.extend(&series.at_risk);
+                }
+            }
+            Chart::Balance(rows) => {
+                cells.extend(rows.iter().flat_map(|row| [row.before, row.after]))
+            }
+            Chart::Overlap(chart) => cells.extend(chart.series.iter().flat_map(|(_, bins)| bins)),
+            Chart::Timeline(_) => {}
+            Chart::Tree(branches) => cells.extend(branches.iter().flat_map(|branch| branch.cells)),
+            Chart::Roc(chart) => {
+                for curve in &chart.curves {
+                    cells.extend(curve.points.iter().chain(&curve.marked).flatten());
+                    cells.extend(curve.area);
+                }
+            }
+            Chart::Funnel(chart) => cells
+                .extend(chart.points.iter().flat_map(|(_, point)| point).chain([&chart.overall])),
+        }
+        cells
+    }
+}
+
 /// A box of a flow chart, with the box for those who left on the way to it. Each is a heading
 /// and a line of counts.
 #[derive(Debug)]
@@ -113,6 +164,8 @@ pub struct Curves {
     pub last_day: i32,
     pub ticks: Vec<(i32, String)>,
     pub series: Vec<CurveSeries>,
+    /// Otherwise it runs straight from point to point.
+    pub is_stepped: bool,
 }
 
 #[derive(Debug)]

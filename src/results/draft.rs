@@ -1,10 +1,12 @@
-//! Results before disclosure control. Each count knows its people, each estimate the counts that
-//! it was computed from, and the draft knows which counts add up.
+//! Results before disclosure control. Each count knows its people, each estimate its uncertainty and
+//! the counts that it was computed from, and the draft knows which counts add up.
 
-use std::collections::BTreeSet;
+use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::{Exhibit, Fields, Format, Layout, Published, Shown, Table};
-use crate::base::count::Count;
+use super::precision::{Neighbours, Precision};
+use super::{Exhibit, Fields, Format, Layout, Scale, Table, Uncertainty};
+use crate::base::members::Members;
+use crate::stats::Z_95;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct CellId(pub(super) usize);
@@ -18,26 +20,26 @@ impl From<CountId> for CellId {
     }
 }
 
-/// How much it would cost the reader if a count were masked to protect another.
+/// How much it would cost the reader if a count were coarsened to protect another.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Keep {
+    /// Only a point of a figure rests on it.
+    Minor,
     Ordinary,
     /// A total that many cells share.
     Margin,
     /// The number that the results are about.
     Headline,
-    /// Another analysis has published it, so to mask it here would hide nothing.
-    Told,
 }
 
 /// The counts that a number was computed from.
 #[derive(Debug, Clone, Default)]
 pub struct Basis {
-    /// They could be worked out from the number, so it is masked if any of them is.
+    /// They could be worked out from the number, so it is masked or coarsened with any of them.
     pub reveals: Vec<CountId>,
     /// The number describes their people, so it is masked if any of them is small.
     pub rests_on: Vec<CountId>,
-    /// Its last digits could tell them, so it keeps only those printed if any of them is masked.
+    /// Its last digits could tell them, so it is coarsened unless all of them are exact.
     pub blurs: Vec<CountId>,
 }
 
@@ -49,11 +51,15 @@ impl Basis {
     pub fn resting_on(counts: impl IntoIterator<Item = CountId>) -> Basis {
         Basis { rests_on: counts.into_iter().collect(), ..Basis::default() }
     }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.reveals.is_empty() && self.rests_on.is_empty() && self.blurs.is_empty()
+    }
 }
 
 #[derive(Debug)]
 pub(super) enum Cell {
-    Count(Count, Keep),
+    Count(Members, Keep),
     /// Out of 100 for [`Format::Percent`], otherwise out of 1.
     Share {
         part: CountId,
@@ -61,29 +67,48 @@ pub(super) enum Cell {
         format: Format,
         basis: Basis,
     },
-    Number(Option<f64>, Format, Basis),
+    /// NaN is undefined.
+    Number {
+        value: f64,
+        format: Format,
+        precision: Precision,
+        basis: Basis,
+    },
     Text(String, Basis),
     Truth(bool, Basis),
-    /// A count that is masked with its basis too.
+    /// A count that is coarsened with its basis too.
     Shielded(CountId, Basis),
     /// A number of people that is not a count, and is rounded like one.
     People(f64, Basis),
-    /// A cell that is already published, and the cells that it will stand beside.
-    Quoted(Shown, Vec<CellId>),
+    /// A cell of the draft with this serial number.
+    Quoted(u64, CellId),
+    Undefined,
+}
+
+/// Where a draft stands in the report.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Place {
+    Results,
+    /// Only the cells that other drafts quote are published.
+    Variant,
+    Appendix,
 }
 
 #[derive(Debug)]
 pub struct Draft {
     pub(super) layout: Layout,
+    pub(super) place: Place,
+    /// Tells it from all other drafts.
+    pub(super) serial: u64,
     pub(super) cells: Vec<Cell>,
     /// Each total with its parts.
     pub(super) sums: Vec<(CountId, Vec<CountId>)>,
-    /// The counts that are the number of people in the data, which several drafts repeat.
-    pub(super) census: Vec<CountId>,
-    /// Counts to mask, whatever their size.
+    /// Each part of a partition, with its total.
+    pub(super) wholes: Vec<(CountId, CountId)>,
+    /// The count that all others lie within.
+    pub(super) population: Option<CountId>,
+    /// Counts to coarsen, whatever their size.
     pub(super) withheld: Vec<CountId>,
-    /// Counts that are shown nowhere, and so can cover a small one at no cost.
-    pub(super) unshown: BTreeSet<CountId>,
 }
 
 fn unset(names: &'static [&'static str]) -> Fields {
@@ -101,18 +126,25 @@ impl Draft {
         values: &'static [&'static str],
         tables: &[(&'static str, &'static [&'static str])],
     ) -> Draft {
+        static MADE: AtomicU64 = AtomicU64::new(0);
         let tables = tables
             .iter()
             .map(|(name, columns)| Table { name, columns, rows: Vec::new() })
             .collect();
         Draft {
             layout: Layout { values: unset(values), tables, ..Layout::default() },
+            place: Place::Results,
+            serial: MADE.fetch_add(1, Ordering::Relaxed),
             cells: Vec::new(),
             sums: Vec::new(),
-            census: Vec::new(),
+            wholes: Vec::new(),
+            population: None,
             withheld: Vec::new(),
-            unshown: BTreeSet::new(),
         }
+    }
+
+    pub fn placed(self, place: Place) -> Draft {
+        Draft { place, ..self }
     }
 
     pub fn named(mut self, name: &str, title: &str, description: Option<&str>) -> Draft {
@@ -127,8 +159,14 @@ impl Draft {
     }
 
     /// Also for counts that are shown nowhere but follow from others, such as those without a condition.
-    pub fn count(&mut self, count: Count) -> CountId {
-        CountId(self.add(Cell::Count(count, Keep::Ordinary)).0)
+    pub fn count(&mut self, count: impl Into<Members>) -> CountId {
+        CountId(self.add(Cell::Count(count.into(), Keep::Ordinary)).0)
+    }
+
+    /// The count of all whom the analysis uses.
+    pub fn population(&mut self, members: impl Into<Members>) -> CountId {
+        let count = self.count_kept(members, Keep::Headline);
+        *self.population.insert(count)
     }
 
     pub fn keep(&mut self, count: CountId, keep: Keep) -> CountId {
@@ -138,69 +176,57 @@ impl Draft {
         count
     }
 
-    pub fn count_kept(&mut self, count: Count, keep: Keep) -> CountId {
-        let id = self.count(count);
-        self.keep(id, keep)
+    pub fn count_kept(&mut self, count: impl Into<Members>, keep: Keep) -> CountId {
+        CountId(self.add(Cell::Count(count.into(), keep)).0)
     }
 
-    pub(super) fn counted(&self, count: CountId) -> (Count, Keep) {
-        let Cell::Count(count, keep) = self.cells[count.0] else {
+    pub fn members(&self, count: CountId) -> &Members {
+        let Cell::Count(members, _) = &self.cells[count.0] else {
             unreachable!("a count id names a count")
         };
-        (count, keep)
+        members
     }
 
     pub fn rows(&self, count: CountId) -> u64 {
-        self.counted(count).0.rows
+        self.members(count).rows
     }
 
-    /// Promises that a count is shown nowhere, though it may follow from those that are.
-    pub fn leave_unshown(&mut self, count: CountId) {
-        self.unshown.extend((self.rows(count) > 0).then_some(count));
-    }
-
-    /// Records that a count follows from what another analysis has published.
-    pub fn tell(&mut self, count: CountId) -> CountId {
-        self.unshown.remove(&count);
-        self.keep(count, Keep::Told)
-    }
-
-    /// Masks a count that would tell a masked one in a way that no sum records.
+    /// Coarsens a count that would tell a small one in a way that neither people nor sums record.
     pub fn withhold(&mut self, count: CountId) {
-        self.withheld.extend((self.rows(count) > 0).then_some(count));
-    }
-
-    /// Records that a count is that of all people in the data.
-    pub fn census(&mut self, count: CountId) {
-        self.census.push(count);
+        self.withheld.push(count);
     }
 
     /// Records that the parts add up to the total.
     pub fn sum(&mut self, total: CountId, parts: impl IntoIterator<Item = CountId>) {
         let parts: Vec<CountId> = parts.into_iter().collect();
-        debug_assert_eq!(
-            self.counted(total).0.rows,
-            parts.iter().map(|part| self.counted(*part).0.rows).sum::<u64>()
-        );
+        debug_assert_eq!(self.rows(total), parts.iter().map(|part| self.rows(*part)).sum::<u64>());
         self.sums.push((total, parts));
+    }
+
+    /// A count that lies within `whole`, with the rest of that.
+    pub fn part_of(&mut self, whole: CountId, part: impl Into<Members>) -> CountId {
+        let part = part.into();
+        let rest = self.members(whole).without(&part);
+        self.partition(whole, [part, rest])[0]
     }
 
     /// Counts that add up to `total`.
     pub fn partition(
         &mut self,
         total: CountId,
-        parts: impl IntoIterator<Item = Count>,
+        parts: impl IntoIterator<Item: Into<Members>>,
     ) -> Vec<CountId> {
         let parts: Vec<CountId> = parts.into_iter().map(|part| self.count(part)).collect();
         self.sum(total, parts.iter().copied());
+        self.wholes.extend(parts.iter().map(|part| (*part, total)));
         parts
     }
 
-    /// A partition whose parts are totals of further counts, and so are the last to be masked.
+    /// A partition whose parts are totals of further counts, and so are the last to be coarsened.
     pub fn margins(
         &mut self,
         total: CountId,
-        parts: impl IntoIterator<Item = Count>,
+        parts: impl IntoIterator<Item: Into<Members>>,
     ) -> Vec<CountId> {
         self.partition(total, parts).into_iter().map(|part| self.keep(part, Keep::Margin)).collect()
     }
@@ -210,11 +236,11 @@ impl Draft {
         &mut self,
         rows: &[CountId],
         columns: &[CountId],
-        cells: &[Count],
+        cells: &[impl Into<Members> + Clone],
     ) -> Vec<Vec<CountId>> {
         let lines = rows.iter().zip(cells.chunks(columns.len().max(1)));
         let table: Vec<Vec<CountId>> =
-            lines.map(|(row, line)| self.partition(*row, line.iter().copied())).collect();
+            lines.map(|(row, line)| self.partition(*row, line.iter().cloned())).collect();
         for (position, column) in columns.iter().enumerate() {
             self.sum(*column, table.iter().map(|line| line[position]));
         }
@@ -225,7 +251,7 @@ impl Draft {
         self.share(part, whole, Format::Percent, &Basis::default())
     }
 
-    /// It is masked with either count, and with its basis.
+    /// It is masked or coarsened with either count, and with its basis.
     pub fn share(
         &mut self,
         part: CountId,
@@ -242,14 +268,79 @@ impl Draft {
         self.add(Cell::Truth(truth, basis.clone()))
     }
 
-    /// NaN is undefined, as `None` is.
+    fn add_number(
+        &mut self,
+        value: Option<f64>,
+        format: Format,
+        precision: Precision,
+        basis: &Basis,
+    ) -> CellId {
+        let value = value.unwrap_or(f64::NAN);
+        self.add(Cell::Number { value, format, precision, basis: basis.clone() })
+    }
+
+    /// With masking it keeps only its printed digits, unless its basis is empty. NaN is undefined.
     pub fn number(
         &mut self,
         value: impl Into<Option<f64>>,
         format: Format,
         basis: &Basis,
     ) -> CellId {
-        self.add(Cell::Number(value.into(), format, basis.clone()))
+        self.add_number(value.into(), format, Precision::Printed, basis)
+    }
+
+    /// With masking it keeps only the digits that its uncertainty needs.
+    pub fn estimate(
+        &mut self,
+        value: impl Into<Option<f64>>,
+        uncertainty: Uncertainty,
+        format: Format,
+        basis: &Basis,
+    ) -> CellId {
+        self.add_number(value.into(), format, Precision::Estimate(uncertainty), basis)
+    }
+
+    /// As [`Draft::estimate`], for a sum over people, which grows with their number.
+    pub fn total(
+        &mut self,
+        value: f64,
+        uncertainty: Uncertainty,
+        format: Format,
+        basis: &Basis,
+    ) -> CellId {
+        self.add_number(Some(value), format, Precision::Total(uncertainty), basis)
+    }
+
+    /// An estimate and its 95% limits, whose width tells the uncertainty.
+    pub fn interval(
+        &mut self,
+        values: [Option<f64>; 3],
+        scale: Scale,
+        people: u64,
+        format: Format,
+        basis: &Basis,
+    ) -> [CellId; 3] {
+        let [_, lower, upper] = values.map(|value| value.unwrap_or(f64::NAN));
+        values.map(|value| {
+            let width = match scale {
+                Scale::Ratio => libm::log(upper / lower) * value.unwrap_or(f64::NAN),
+                Scale::Difference | Scale::Amount => upper - lower,
+            };
+            self.estimate(value, Uncertainty { se: width / (2.0 * Z_95), people }, format, basis)
+        })
+    }
+
+    /// `sorted` has the values of so many people. With masking it is no single person's value.
+    pub fn quantile(
+        &mut self,
+        value: Option<f64>,
+        probability: f64,
+        (sorted, people): (&[f64], u64),
+        format: Format,
+        basis: &Basis,
+    ) -> CellId {
+        let near = value.map(|value| Neighbours::new(sorted, value, probability, people));
+        self.add_number(value, format, near.map_or(Precision::Printed, Precision::Quantile), basis)
     }
 
     /// A number of things that are not people or their rows, such as edges.
@@ -262,7 +353,7 @@ impl Draft {
     }
 
     pub fn undefined(&mut self) -> CellId {
-        self.add(Cell::Quoted(Shown::Undefined, Vec::new()))
+        self.add(Cell::Undefined)
     }
 
     /// For a count that would tell others, which no sum in the draft relates it to.
@@ -270,23 +361,31 @@ impl Draft {
         self.add(Cell::Shielded(count, basis))
     }
 
-    /// A count is masked if it differs by a small number from one of those `beside` it.
-    pub fn quote(
-        &mut self,
-        source: &Published,
-        cell: Option<CellId>,
-        beside: Vec<CellId>,
-    ) -> CellId {
-        self.add(Cell::Quoted(source.cell(cell).clone(), beside))
+    /// A cell of another draft, which must be published together with this one.
+    pub fn quote(&mut self, source: &Draft, cell: Option<CellId>) -> CellId {
+        self.add(cell.map_or(Cell::Undefined, |cell| Cell::Quoted(source.serial, cell)))
     }
 
     /// The cells `p` and `log10_p`.
     pub fn p_value(&mut self, ln_p: Option<f64>, basis: &Basis) -> [CellId; 2] {
+        let p = ln_p.map(libm::exp);
         let log10_p = ln_p.map(|ln_p| ln_p / std::f64::consts::LN_10);
+        // |d ln p / dz| is at most 1 + z, and z at most √(−2 ln p).
+        let slope = 1.0 + (-2.0 * ln_p.unwrap_or(0.0)).abs().sqrt();
+        let of_p = Precision::Tail(slope * p.unwrap_or(0.0));
+        let of_logarithm = Precision::Tail(slope / std::f64::consts::LN_10);
         [
-            self.number(ln_p.map(libm::exp), Format::PValue, basis),
-            self.number(log10_p, Format::Decimals(1), basis),
+            self.add_number(p, Format::PValue, of_p, basis),
+            self.add_number(log10_p, Format::Decimals(1), of_logarithm, basis),
         ]
+    }
+
+    /// What a cell says, if it is text that is made from no count.
+    pub fn plain_text(&self, cell: Option<CellId>) -> Option<&str> {
+        match &self.cells[cell?.0] {
+            Cell::Text(text, basis) if basis.is_empty() => Some(text),
+            _ => None,
+        }
     }
 
     pub fn text(&mut self, text: impl Into<String>, basis: &Basis) -> CellId {

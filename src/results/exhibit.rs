@@ -25,6 +25,13 @@ impl Phrase {
         self
     }
 
+    pub fn cells(&self) -> impl Iterator<Item = CellId> {
+        self.0.iter().filter_map(|piece| match piece {
+            Piece::Cell(cell) => Some(*cell),
+            Piece::Text(_) => None,
+        })
+    }
+
     /// `1.35 (1.02–1.79)`, or with `to` where a bound could be negative.
     pub fn interval([estimate, lower, upper]: [CellId; 3], scale: Scale) -> Phrase {
         phrase![
@@ -165,23 +172,16 @@ pub struct Figure {
 }
 
 impl Exhibit {
-    /// The phrases that a reader sees in it.
-    pub fn phrases(&self) -> Vec<&Phrase> {
+    /// The cells that a reader sees in it.
+    pub fn cells(&self) -> Vec<CellId> {
         match self {
-            Exhibit::Paragraph(phrase) | Exhibit::Caution(phrase) => vec![phrase],
-            Exhibit::Grid(grid) => grid
-                .rows
-                .iter()
-                .flat_map(|row| &row.cells)
-                .chain(&grid.headings)
-                .chain([&grid.caption])
+            Exhibit::Paragraph(phrase) | Exhibit::Caution(phrase) => phrase.cells().collect(),
+            Exhibit::Grid(grid) => (grid.rows.iter().flat_map(|row| &row.cells))
+                .chain(grid.headings.iter().chain([&grid.caption]).chain(&grid.notes))
+                .flat_map(Phrase::cells)
                 .collect(),
-            Exhibit::Figure(Figure { chart: Chart::Flow(steps), .. }) => steps
-                .iter()
-                .flat_map(|step| step.removed.iter().chain([&step.remaining]))
-                .map(|(_, counts)| counts)
-                .collect(),
-            Exhibit::Glossary(_) | Exhibit::Figure(_) | Exhibit::Calculator(_) => Vec::new(),
+            Exhibit::Figure(figure) => figure.caption.cells().chain(figure.chart.cells()).collect(),
+            Exhibit::Glossary(_) | Exhibit::Calculator(_) => Vec::new(),
         }
     }
 }

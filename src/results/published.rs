@@ -1,8 +1,7 @@
 //! Results after disclosure control, and how their cells read.
 
-use super::disclosure::masked_counts;
-use super::draft::{Basis, Cell, CellId, CountId, Draft};
-use super::{Fields, Layout, Policy};
+use super::{CellId, Fields, Layout};
+use crate::base::decimal::show;
 use crate::base::text::thousands;
 
 #[derive(Debug)]
@@ -16,13 +15,45 @@ pub enum Shown {
     Count(u64),
     /// Possibly infinite, but never NaN.
     Number(f64, Format),
+    Rounded(Rounded),
     Text(String),
     Truth(bool),
     Masked,
     Undefined,
 }
 
-/// How a number is rounded in a report. `results.json` and the CSV files have 12 digits.
+/// The true number is within half a step of the value.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Rounded {
+    pub value: f64,
+    pub step: f64,
+    pub format: Format,
+    /// Whether that is to protect another figure, and not only for what it is itself.
+    pub is_coarse: bool,
+}
+
+impl Rounded {
+    /// Without the word "about", and without digits that the step does not reach.
+    pub fn digits(self) -> String {
+        let decimals = (-libm::log10(self.step * (1.0 + 1e-9)).floor()).max(0.0) as usize;
+        match self.format {
+            _ if self.is_upper_bound() => format!("<{}", show(self.step / 2.0)),
+            Format::PValue if self.value < 0.001 => self.format.apply(self.value),
+            Format::Ratio if self.value < 1e-4 => self.format.apply(self.value),
+            format if self.step <= format.last_digit(self.value) => format.apply(self.value),
+            Format::Ratio | Format::Whole if decimals == 0 => Format::Whole.apply(self.value),
+            _ => Format::Decimals(decimals).apply(self.value),
+        }
+    }
+
+    fn is_upper_bound(self) -> bool {
+        self.value == 0.0
+            && matches!(self.format, Format::PValue | Format::Percent)
+            && self.step > 1e-3
+    }
+}
+
+/// How a number is rounded in a report. `results.json` and the CSV files have up to 12 digits.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Format {
     Whole,
@@ -34,71 +65,11 @@ pub enum Format {
     PValue,
 }
 
-impl Draft {
-    pub fn publish(self, policy: Policy) -> Published {
-        let masked = masked_counts(&self, policy);
-        let rounded = |count: CountId| {
-            (self.counted(count).0.rows + policy.round_to / 2) / policy.round_to * policy.round_to
-        };
-        let is_hidden = |basis: &Basis| {
-            basis.reveals.iter().any(|count| masked.contains(count))
-                || basis.rests_on.iter().any(|count| policy.is_small(self.counted(*count).0.people))
-        };
-        let show = |(position, cell): (usize, &Cell)| match cell {
-            Cell::Count(..) if masked.contains(&CountId(position)) => Shown::Masked,
-            Cell::Count(..) => Shown::Count(rounded(CountId(position))),
-            Cell::Share { basis, .. } | Cell::Truth(_, basis) if is_hidden(basis) => Shown::Masked,
-            Cell::Share { part, whole, format, .. } => {
-                let scale = if *format == Format::Percent { 100.0 } else { 1.0 };
-                number(scale * rounded(*part) as f64 / rounded(*whole) as f64, *format)
-            }
-            Cell::Truth(truth, _) => Shown::Truth(*truth),
-            Cell::Number(_, _, basis)
-            | Cell::Text(_, basis)
-            | Cell::Shielded(_, basis)
-            | Cell::People(_, basis)
-                if is_hidden(basis) =>
-            {
-                Shown::Masked
-            }
-            Cell::Shielded(count, _) if masked.contains(count) => Shown::Masked,
-            Cell::Shielded(count, _) => Shown::Count(rounded(*count)),
-            Cell::People(size, _) => number(
-                (size / policy.round_to as f64).round() * policy.round_to as f64,
-                Format::Whole,
-            ),
-            Cell::Quoted(shown, _) => shown.clone(),
-            Cell::Number(Some(value), format @ (Format::Decimals(_) | Format::Percent), basis)
-                if policy.round_to > 1 && !basis.blurs.is_empty()
-                    || basis.blurs.iter().any(|count| masked.contains(count)) =>
-            {
-                let decimals = if let Format::Decimals(decimals) = *format { decimals } else { 1 };
-                number(format!("{value:.decimals$}").parse().unwrap_or(f64::NAN), *format)
-            }
-            Cell::Number(value, format, _) => number(value.unwrap_or(f64::NAN), *format),
-            Cell::Text(text, _) => Shown::Text(text.clone()),
-        };
-        let mut cells: Vec<Shown> = self.cells.iter().enumerate().map(show).collect();
-        for (position, cell) in self.cells.iter().enumerate() {
-            if let Cell::Quoted(Shown::Count(count), beside) = cell
-                && beside.iter().any(|other| matches!(cells[other.0], Shown::Count(other) if policy.is_small(other.abs_diff(*count))))
-            {
-                cells[position] = Shown::Masked;
-            }
-        }
-        Published { cells, layout: self.layout }
-    }
-}
-
-/// Digits past the twelfth are rounding error, and would only make diffs noisy.
-fn number(value: f64, format: Format) -> Shown {
-    match format!("{value:.11e}").parse::<f64>() {
-        Ok(rounded) if !rounded.is_nan() => Shown::Number(rounded + 0.0, format),
-        _ => Shown::Undefined,
-    }
-}
-
 impl Published {
+    pub(super) fn new(layout: Layout, cells: Vec<Shown>) -> Published {
+        Published { layout, cells }
+    }
+
     pub fn layout(&self) -> &Layout {
         &self.layout
     }
@@ -120,9 +91,25 @@ impl Shown {
     pub fn number(&self) -> Option<f64> {
         match self {
             Shown::Count(count) => Some(*count as f64),
-            Shown::Number(number, _) => Some(*number),
+            Shown::Number(value, _) | Shown::Rounded(Rounded { value, .. }) => Some(*value),
             _ => None,
         }
+    }
+
+    pub fn format(&self) -> Option<Format> {
+        match self {
+            Shown::Number(_, format) | Shown::Rounded(Rounded { format, .. }) => Some(*format),
+            _ => None,
+        }
+    }
+
+    /// What it was rounded to a multiple of, if it was.
+    pub fn step(&self) -> Option<f64> {
+        if let Shown::Rounded(rounded) = self { Some(rounded.step) } else { None }
+    }
+
+    pub fn is_coarse(&self) -> bool {
+        matches!(self, Shown::Rounded(Rounded { is_coarse: true, .. }))
     }
 }
 
@@ -132,6 +119,10 @@ impl std::fmt::Display for Shown {
         match self {
             Shown::Count(count) => out.write_str(&thousands(*count)),
             Shown::Number(number, format) => out.write_str(&format.apply(*number)),
+            Shown::Rounded(rounded) if rounded.is_coarse && !rounded.is_upper_bound() => {
+                write!(out, "about {}", rounded.digits())
+            }
+            Shown::Rounded(rounded) => out.write_str(&rounded.digits()),
             Shown::Text(text) => out.write_str(text),
             Shown::Truth(truth) => out.write_str(if *truth { "yes" } else { "no" }),
             Shown::Masked => out.write_str("masked"),
@@ -141,6 +132,25 @@ impl std::fmt::Display for Shown {
 }
 
 impl Format {
+    fn decimals(self, size: f64) -> i32 {
+        match self {
+            Format::Ratio if size >= 99.95 => 0,
+            Format::Ratio if size >= 9.995 => 1,
+            Format::Ratio if size > 0.0 && size < 0.1 => 1 - libm::log10(size).floor() as i32,
+            Format::Ratio => 2,
+            Format::Whole => 0,
+            Format::Decimals(decimals) => decimals as i32,
+            Format::Percent => 1,
+            Format::PValue if size > 0.0 && size < 0.001 => -libm::log10(size).floor() as i32,
+            Format::PValue => 3,
+        }
+    }
+
+    /// What a 1 in the last printed place of a number is worth.
+    pub(super) fn last_digit(self, number: f64) -> f64 {
+        format!("1e{}", -self.decimals(number.abs())).parse().unwrap_or(1.0)
+    }
+
     pub fn apply(self, number: f64) -> String {
         let size = number.abs();
         let decimals = match self {
@@ -151,14 +161,7 @@ impl Format {
             Format::Ratio if size > 0.0 && size < 1e-4 => {
                 return format!("{number:.1e}").replace('-', "−");
             }
-            Format::Ratio if size >= 99.95 => 0,
-            Format::Ratio if size >= 9.995 => 1,
-            Format::Ratio if size > 0.0 && size < 0.1 => 1 - libm::log10(size).floor() as i32,
-            Format::Ratio => 2,
-            Format::Whole => 0,
-            Format::Decimals(decimals) => decimals as i32,
-            Format::Percent => 1,
-            Format::PValue => 3,
+            _ => self.decimals(size),
         };
         // Rust rounds an exact half to even; readers expect 6.25 to become 6.3.
         let digits = format!("{:.*}", decimals as usize, size * (1.0 + 1e-14));
@@ -175,7 +178,6 @@ impl Format {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::base::count::Count;
 
     #[test]
     fn numbers_read_as_in_a_journal() {
@@ -185,17 +187,5 @@ mod tests {
         );
         assert_eq!([0.0004, 0.0314].map(|n| Format::PValue.apply(n)), ["<0.001", "0.031"]);
         assert_eq!([-0.04, -6.25].map(|n| Format::Decimals(1).apply(n)), ["0.0", "−6.3"]);
-    }
-
-    #[test]
-    fn a_percentage_is_of_the_rounded_counts_so_that_it_does_not_undo_the_rounding() {
-        let mut draft = Draft::new(&[], &[]);
-        let (part, whole) = (draft.count(Count::of_people(12)), draft.count(Count::of_people(48)));
-        let percent = draft.percent(part, whole);
-        let published = draft.publish(Policy { min_cell: 5, round_to: 5 });
-        assert_eq!(
-            [part.into(), whole.into(), percent].map(|cell| published.cell(cell).number().unwrap()),
-            [10.0, 50.0, 20.0]
-        );
     }
 }

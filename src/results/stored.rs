@@ -4,6 +4,8 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 pub const FORMAT: u64 = 1;
+/// The key under which a row or a result has the steps that its numbers were rounded to.
+pub const APPROXIMATE: &str = "approximate";
 
 #[derive(Debug, Deserialize)]
 pub struct Stored {

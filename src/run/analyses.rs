@@ -4,16 +4,17 @@ use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 
-use super::claims::Results;
 use super::records::Extractor;
-use super::{by_name, late_outcomes, models};
+use super::{late_outcomes, models};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::progress::Unwatched;
 use crate::base::random::{mix, stable_hash};
 use crate::frame::{Frames, Sample};
 use crate::methods;
 use crate::plan::{Analysis, Extraction, Plan};
-use crate::results::{Policy, Published};
+use crate::results::{Draft, Place, Policy};
+
+type Drafts = BTreeMap<String, Draft>;
 
 struct Stage<'a> {
     extraction: &'a Extraction,
@@ -22,12 +23,14 @@ struct Stage<'a> {
     inputs: Extractor<'a>,
     policy: Policy,
     /// Each variant's results, by its label.
-    variants: &'a BTreeMap<&'a str, Results>,
+    variants: &'a BTreeMap<&'a str, Drafts>,
 }
 
 #[derive(Default)]
 pub(super) struct Analysed {
-    pub results: Results,
+    pub results: Drafts,
+    /// The results that `vary:` quotes.
+    pub variants: Vec<Draft>,
     /// For the top of the report.
     pub warnings: Vec<Diagnostic>,
     /// By the frame that each was drawn from.
@@ -35,7 +38,7 @@ pub(super) struct Analysed {
 }
 
 struct Done {
-    published: Published,
+    draft: Draft,
     sample: Option<Sample>,
     warning: Option<Diagnostic>,
 }
@@ -70,7 +73,7 @@ pub(super) fn run_all(
             results.map_err(|errors| Vec::from_iter(errors.into_iter().map(in_variant)))?,
         );
     }
-    Stage {
+    let analysed = Stage {
         extraction: &plan.extraction,
         analyses: &plan.analyses,
         frames,
@@ -78,8 +81,10 @@ pub(super) fn run_all(
         policy,
         variants: &variants,
     }
-    .run()
-    .map(|analysed| Analysed { samples: BTreeMap::new(), ..analysed })
+    .run()?;
+    let variants = variants.into_values().flat_map(Drafts::into_values);
+    let variants = variants.map(|draft| draft.placed(Place::Variant)).collect();
+    Ok(Analysed { variants, samples: BTreeMap::new(), ..analysed })
 }
 
 /// The samples that some analyses draw, by the frames that they are drawn from.
@@ -101,7 +106,7 @@ pub(super) fn seed_of(extraction: &Extraction, analysis: &Analysis) -> u64 {
 
 impl Stage<'_> {
     fn run(&self) -> Result<Analysed, Vec<Diagnostic>> {
-        let Analysed { mut results, mut warnings, mut samples } = Analysed::default();
+        let Analysed { mut results, mut warnings, mut samples, variants } = Analysed::default();
         let mut waiting = Vec::from_iter(self.analyses);
         while !waiting.is_empty() {
             let is_due = |analysis: &mut &Analysis| {
@@ -117,14 +122,14 @@ impl Stage<'_> {
             let mut errors = Vec::new();
             for (frame, outcome) in done {
                 match outcome {
-                    Ok(Done { published, sample, warning }) => {
+                    Ok(Done { draft, sample, warning }) => {
                         // Analyses of one outcome in one cohort say the same.
                         let is_new = |new: &Diagnostic| {
                             warnings.iter().all(|said| said.message != new.message)
                         };
                         let warning = warning.filter(is_new);
                         warnings.extend(warning);
-                        results.extend([by_name(published)]);
+                        results.insert(draft.layout().name.clone(), draft);
                         samples.extend(sample.map(|sample| (frame, sample)));
                     }
                     Err(error) => errors.push(error),
@@ -134,7 +139,7 @@ impl Stage<'_> {
                 return Err(errors);
             }
         }
-        Ok(Analysed { results, warnings, samples })
+        Ok(Analysed { results, warnings, samples, variants })
     }
 
     /// `samples` are keyed by the frame that each was drawn from.
@@ -142,7 +147,7 @@ impl Stage<'_> {
         &self,
         analysis: &Analysis,
         samples: &BTreeMap<usize, Sample>,
-        earlier: &Results,
+        earlier: &Drafts,
     ) -> Result<Done, Diagnostic> {
         let (extraction, name) = (self.extraction, &analysis.naming.name);
         let request = &extraction.frames[analysis.frame];
@@ -172,6 +177,6 @@ impl Stage<'_> {
         let (draft, drawn) = methods::run(&input)?;
         self.inputs.progress.advance(1);
         let warning = late_outcomes::warning(extraction, analysis, input.frame, self.policy);
-        Ok(Done { published: draft.publish(self.policy), sample: drawn, warning })
+        Ok(Done { draft, sample: drawn, warning })
     }
 }

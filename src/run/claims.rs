@@ -84,10 +84,27 @@ pub(super) fn check(
         (Ok(shown), Expected::Number { value, decimals, percent }) => match shown.number() {
             None => unchecked(&shown.to_string(), "the result is text, not a number".to_owned()),
             Some(number) => {
-                let is_share = *percent && !matches!(shown, Shown::Number(_, Format::Percent));
-                let number = if is_share { 100.0 * number } else { number };
-                let found = spelt(number, *decimals) + if *percent { "%" } else { "" };
-                judged(found, holds(number, claim.comparison, *value, *decimals))
+                let is_share = *percent && shown.format() != Some(Format::Percent);
+                let scale = if is_share { 100.0 } else { 1.0 };
+                let unit = if *percent { "%" } else { "" };
+                let number = scale * number;
+                match shown.step().map(|step| scale * step) {
+                    None => judged(
+                        spelt(number, *decimals) + unit,
+                        holds(number, claim.comparison, *value, *decimals),
+                    ),
+                    Some(step) => {
+                        let found =
+                            format!("{}{unit}, to the nearest {}", show(number), show(step));
+                        match holds_if_rounded(number, step, claim.comparison, *value, *decimals) {
+                            Some(holds) => judged(found, holds),
+                            None => unchecked(
+                                &found,
+                                format!("the result is {found}, which may lie on either side"),
+                            ),
+                        }
+                    }
+                }
             }
         },
     };
@@ -118,6 +135,24 @@ fn holds(number: f64, comparison: Comparison, stated: f64, decimals: i32) -> boo
         Comparison::Equal => rounds_to_it,
         Comparison::NotEqual => !rounds_to_it,
         _ => comparison.holds(crate::base::decimal::compare(number, stated)),
+    }
+}
+
+/// `=` holds if a number that rounds to the published one also rounds to the digits written. Any other
+/// comparison must come out the same for all such numbers.
+fn holds_if_rounded(
+    number: f64,
+    step: f64,
+    comparison: Comparison,
+    stated: f64,
+    decimals: i32,
+) -> Option<bool> {
+    let reach = step / 2.0 * (1.0 - 1e-6);
+    let nearest = stated.clamp(number - reach, number + reach);
+    let verdict = |number: f64| holds(number, comparison, stated, decimals);
+    match comparison {
+        Comparison::Equal | Comparison::NotEqual => Some(verdict(nearest)),
+        _ => Some(verdict(number - reach)).filter(|low| *low == verdict(number + reach)),
     }
 }
 
@@ -157,6 +192,15 @@ pub(super) fn fill(
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_rounded_result_is_judged_to_its_step() {
+        let verdict = |comparison, stated| holds_if_rounded(1.35, 0.05, comparison, stated, 2);
+        let equal = [1.32, 1.33, 1.37, 1.38].map(|stated| verdict(Comparison::Equal, stated));
+        assert_eq!(equal, [false, true, true, false].map(Some));
+        let greater = [1.32, 1.34, 1.38].map(|stated| verdict(Comparison::Greater, stated));
+        assert_eq!(greater, [Some(true), None, Some(false)]);
+    }
 
     #[test]
     fn equality_goes_by_the_digits_written() {

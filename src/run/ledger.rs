@@ -78,7 +78,6 @@ pub(super) fn summarise(
     let tables = [&[("ledger", &COLUMNS[..])][..], &profile::TABLES].concat();
     let mut draft = Draft::new(&["people", "deaths"], &tables).named("data", "Data", None);
     let census = draft.count_kept(Count::of_people(overview.people), Keep::Headline);
-    draft.census(census);
     draft.value("people", census);
     let mut opening = phrase!["People in the data: ", census, "."];
     if schema.has_death {
@@ -104,10 +103,7 @@ pub(super) fn summarise(
         // Cohorts and code lists repeat this one, so masking it would protect nothing.
         draft.keep(counts[FATES.len() - 1], Keep::Headline);
         if account.holds == "people" {
-            draft.census(counts[FATES.len() - 1]);
-            if account.total().rows == account.of(Outcome::Used).rows {
-                draft.census(total);
-            }
+            if account.total().rows == account.of(Outcome::Used).rows {}
         }
         counts.extend(TRAITS.map(|(outcome, ..)| draft.count(count(account.of(outcome)))));
         relate_traits(&mut draft, account, &counts);

@@ -34,7 +34,9 @@ use crate::data::Store;
 use crate::frame::{Classifiers, Frames};
 use crate::methods;
 use crate::plan::{CohortId, Part, Plan, Schema};
-use crate::results::{Document, DocumentPart, Draft, Listing, Provenance, Published, share_census};
+use crate::results::{
+    Document, DocumentPart, Draft, Listing, Place, Provenance, Published, publish,
+};
 use crate::sql::{self, Dialect, Warehouse, sessions::Session};
 pub use opening::{Opened, Options};
 use records::{Extractor, Records};
@@ -169,32 +171,30 @@ impl Study {
             findings.iter().map(notice).chain(code_lists::malformed_in_study(extraction)).collect();
         findings.retain(|warning| !self.site.accepts(warning));
         messages.diagnostics.extend(findings);
-        let mut results = analysed.map(|analysed| analysed.results).map_err(|errors| {
+        let analysed = analysed.map_err(|errors| {
             messages.diagnostics.extend(errors);
             Failure::Input
         })?;
 
-        let mut ledger =
-            ledger::summarise(inventory, &overview, checked.deaths, &self.schema, policy);
         for analysis in &plan.analyses {
             let name = &analysis.naming.name;
             let warning = |text: &String| {
                 Diagnostic::warning(format!("in `{name}`, {text}")).at(analysis.span)
             };
-            let warnings = results[name].layout().warnings.iter().map(warning);
+            let warnings = analysed.results[name].layout().warnings.iter().map(warning);
             messages.diagnostics.extend(warnings.filter(|warning| !self.site.accepts(warning)));
         }
-        results.extend(self.summarise_cohorts(&frames, &mut ledger));
+        let appendices = [
+            definitions::glossary(extraction),
+            code_lists::summarise(extraction, &frames.matches, inventory, policy),
+            ledger::summarise(inventory, &overview, checked.deaths, &self.schema, policy),
+        ];
+        let (results, appendices) = self.publish(&frames, analysed, appendices.into());
         let claims = plan
             .claims
             .iter()
             .map(|claim| claims::check(claim, &results, policy, &mut messages.diagnostics))
             .collect();
-        let appendices = [
-            definitions::glossary(extraction),
-            code_lists::summarise(extraction, &frames.matches, inventory, policy),
-            ledger,
-        ];
         let provenance = Provenance {
             version: env!("CARGO_PKG_VERSION"),
             seed: extraction.seed,
@@ -220,7 +220,7 @@ impl Study {
             notices,
             claims,
             parts: self.in_order(results, &mut messages.diagnostics),
-            appendices: appendices.into_iter().map(|draft| draft.publish(policy)).collect(),
+            appendices,
             provenance,
             methods: methods::paragraphs(plan, policy),
             origins: listing::origins(plan, &self.listings),
@@ -228,13 +228,27 @@ impl Study {
         })
     }
 
-    fn summarise_cohorts(&self, frames: &Frames, ledger: &mut Draft) -> claims::Results {
-        let policy = self.site.policy;
-        let mut drafts: Vec<Draft> = (frames.attrition.iter().enumerate())
-            .map(|(id, attrition)| methods::cohort::summarise(CohortId(id), &self.plan, attrition))
-            .collect();
-        share_census(&mut Vec::from_iter(drafts.iter_mut().chain([ledger])), policy);
-        drafts.into_iter().map(|draft| by_name(draft.publish(policy))).collect()
+    /// Gives the cohorts and analyses, and the appendices. What comes earlier in the study is the
+    /// last to be coarsened.
+    fn publish(
+        &self,
+        frames: &Frames,
+        mut analysed: analyses::Analysed,
+        appendices: Vec<Draft>,
+    ) -> (claims::Results, Vec<Published>) {
+        let plan = &self.plan;
+        let mut drafts = Vec::from_iter(
+            plan.analyses.iter().filter_map(|own| analysed.results.remove(&own.naming.name)),
+        );
+        for (id, attrition) in frames.attrition.iter().enumerate() {
+            drafts.push(methods::cohort::summarise(CohortId(id), plan, attrition));
+        }
+        let results = drafts.len();
+        drafts.extend(appendices.into_iter().map(|draft| draft.placed(Place::Appendix)));
+        drafts.extend(analysed.variants);
+        let mut published = publish(drafts, self.site.policy);
+        let appendices = published.split_off(results);
+        (published.into_iter().map(by_name).collect(), appendices)
     }
 
     fn in_order(

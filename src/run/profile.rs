@@ -55,7 +55,6 @@ fn rounded(part: u64, all: u64, step: u64) -> u64 {
 pub(super) fn deaths(draft: &mut Draft, census: CountId, deaths: u64, policy: Policy) -> Phrase {
     let people = draft.rows(census);
     let parts = draft.partition(census, [deaths, people - deaths].map(Count::of_people));
-    parts.iter().for_each(|part| draft.leave_unshown(*part));
     let basis = Basis { reveals: vec![census], rests_on: parts, ..Basis::default() };
     let step = match rounding_step(policy) {
         1 => 1,
@@ -235,7 +234,6 @@ impl Profile<'_> {
         let mut whole = Vec::new();
         for (name, total, counts) in parts {
             let parts = draft.partition(total, counts);
-            parts.iter().for_each(|part| draft.leave_unshown(*part));
             let (missing, all) = (counts[0].rows, draft.rows(total));
             let near = rounded(missing, all, step);
             let basis = Basis { reveals: vec![total], rests_on: parts, ..Basis::default() };

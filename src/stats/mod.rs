@@ -16,6 +16,7 @@ pub mod fisher;
 pub mod fit;
 pub mod lanes;
 pub mod lasso;
+pub mod least_squares;
 pub mod logistic;
 pub mod matching;
 mod matrix;

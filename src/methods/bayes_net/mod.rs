@@ -218,7 +218,7 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
         "A Bayesian network of ",
         count,
         " variables, among ",
-        input.population(totals.n, totals.size),
+        input.population(totals.n, &totals.size),
         ".",
         totals.left_out.clone(),
         nodes.remarks.as_str(),

@@ -27,7 +27,6 @@ fn groups(queries: &[Query]) -> Vec<Vec<usize>> {
 pub(super) fn relate(draft: &mut Draft, nodes: &Nodes, queries: &[Query], counts: &[[CountId; 3]]) {
     let unshown = |size: u64, draft: &mut Draft| {
         let id = draft.count(Count::of_people(size));
-        draft.leave_unshown(id);
         id
     };
     for (group, side) in groups(queries).iter().flat_map(|group| [(group, 0), (group, 1)]) {

@@ -139,7 +139,7 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
     let work = format!("the chances of {} terms", thousands(count as u64));
     memory::claim(size_of::<f64>() * count * covariates.grouped.sizes.len(), &work)
         .map_err(|error| error.at(input.analysis.span_of("items")))?;
-    let (n, _) = input.record_rows(draft, everyone, Count::default());
+    let (n, _) = input.record_rows(draft, &everyone, Count::default());
     let chances = Chances::new(input, &terms, &covariates);
     let search = Search::new(input, &terms, &chances);
     let only = focus.filter(|_| count > MOST_BESIDE_FOCUS);
@@ -162,7 +162,7 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
     .for_each(|(name, cell)| draft.value(name, cell));
     let start = phrase![
         "Among ",
-        input.population(n, everyone),
+        input.population(n, &everyone),
         ", ",
         term_count,
         format!(" terms occur in at least {least} people{raised}.")

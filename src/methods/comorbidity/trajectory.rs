@@ -13,12 +13,11 @@ use crate::results::*;
 const DRAWN: [usize; 2] = [7, 4];
 
 /// The keys of the terms that lead into an analysis's focus, the most significant first.
-pub fn preceding(published: &Published) -> Vec<&str> {
-    let Shown::Text(focus) = published.cell(published.layout().value("focus")) else {
-        return Vec::new();
-    };
+pub fn preceding(draft: &Draft) -> Vec<&str> {
+    let Some(focus) = draft.plain_text(draft.layout().value("focus")) else { return Vec::new() };
     let ending = format!(" > {focus}");
-    published.rows("trajectory").iter().filter_map(|(key, _)| key.strip_suffix(&ending)).collect()
+    let rows = draft.layout().rows("trajectory");
+    rows.iter().filter_map(|(key, _)| key.strip_suffix(&ending)).collect()
 }
 
 pub(super) fn write(writer: &mut Writer, found: &Found, focus: usize) {

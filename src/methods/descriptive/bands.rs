@@ -50,11 +50,10 @@ impl Bands {
             .push((variable.label.clone(), self.columns.iter().map(heights).collect()));
     }
 
-    pub fn figure(self, policy: Policy) -> Option<Figure> {
-        let masking = if policy.min_cell > 1 { " × is a masked count." } else { "" };
+    pub fn figure(self) -> Option<Figure> {
         let heights = if self.is_weighted { "Weighted percentages" } else { "Counts" };
         let caption = format!(
-            "{heights} in each band. The first and last bands are open, and each panel has a scale of its own.{masking}"
+            "{heights} in each band. The first and last bands are open, and each panel has a scale of its own."
         );
         (!self.chart.panels.is_empty()).then(|| Figure {
             name: "bands",

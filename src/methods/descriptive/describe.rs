@@ -11,7 +11,7 @@ use crate::methods::groups::Groups;
 use crate::methods::{Input, Method, caution};
 use crate::phrase;
 use crate::plan::{Role, Setting, Signature, Varied, Yields};
-use crate::results::{Draft, Grid, Keep, Phrase};
+use crate::results::{Draft, Grid, Phrase};
 
 pub static DESCRIBE: Method = Method {
     signature: Signature {
@@ -62,7 +62,7 @@ pub static DESCRIBE: Method = Method {
 fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
     let (frame, groups) = (input.frame, &Groups::new(input)?);
     let everyone = frame.count(|_| true);
-    let total = draft.count_kept(everyone, Keep::Headline);
+    let total = draft.population(&everyone);
     let mut sizes = vec![total];
     if !groups.groups.is_empty() {
         sizes.extend(
@@ -93,7 +93,7 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
     headings.extend(["p", "SMD"].into_iter().filter(|_| !by.is_empty()).map(Phrase::from));
     let subject =
         if weighted.is_some() { "Weighted characteristics of " } else { "Characteristics of " };
-    let grid = Grid::new(phrase![subject, input.population(total, everyone), by, "."], headings);
+    let grid = Grid::new(phrase![subject, input.population(total, &everyone), by, "."], headings);
     let mut table = Table::new(input, draft, groups, design.as_ref(), sizes, grid);
     for variable in frame.variables("variables") {
         match (&variable.values, variable.values.as_category()) {

@@ -3,7 +3,7 @@
 use crate::methods::Input;
 use crate::methods::dependence::{Dependence, Sets};
 use crate::methods::groups::Groups;
-use crate::results::{Basis, CellId, CountId, Draft, Format};
+use crate::results::{Basis, CellId, CountId, Draft, Format, Uncertainty};
 use crate::stats::weighted::{self, Observation};
 
 pub(super) struct Design {
@@ -75,14 +75,15 @@ pub(super) fn percents(
     let total: f64 = totals.iter().sum();
     let is_even = classes.iter().all(|row| row.weight == classes[0].weight);
     let percent = |(class, part): (usize, &CountId)| {
-        let mut basis = Basis::revealing(others(class));
+        let mut basis = Basis { blurs: others(class), ..Basis::default() };
         if is_even {
             // This is a share of counts, and must not undo their rounding.
             return draft.share(*part, whole, Format::Percent, &basis);
         }
         basis.reveals.extend([*part, whole]);
-        basis.blurs.push(*part);
-        draft.number(100.0 * totals[class] / total, Format::Percent, &basis)
+        let share = totals[class] / total;
+        let uncertainty = Uncertainty::of_share(share, draft.members(whole).people).scaled(100.0);
+        draft.estimate(100.0 * share, uncertainty, Format::Percent, &basis)
     };
     parts.iter().enumerate().map(percent).collect()
 }

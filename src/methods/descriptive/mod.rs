@@ -4,7 +4,6 @@ mod bands;
 mod describe;
 mod design;
 mod estimates;
-mod overlaps;
 mod proportion;
 mod splits;
 mod table;

@@ -10,6 +10,7 @@ use crate::methods::{Input, Method, caution};
 use crate::phrase;
 use crate::plan::{Role, Setting, Signature, Varied, Yields};
 use crate::results::*;
+use crate::stats::Z_95;
 use crate::stats::summary::{effective_wilson, wilson};
 use crate::stats::weighted::{self, Observation};
 
@@ -70,14 +71,14 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
     groups.groups.retain(|group| group.is_known);
     let totals = rows.record(input, draft);
     let overall = frame.tally(2, |row| rows.case_of(row).map(usize::from));
-    let outcomes = draft.margins(totals.n, overall.iter().copied());
+    let outcomes = draft.margins(totals.n, overall);
     draft.value("events", outcomes[1]);
     let aim = target
         .map(|target| format!(" The target is {}%.", show(100.0 * target)))
         .unwrap_or_default();
     let start = phrase![
         "Of ",
-        input.population(totals.n, totals.size),
+        input.population(totals.n, &totals.size),
         ", ",
         outcomes[1],
         format!(" have “{label}”.")
@@ -114,7 +115,7 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
     let weighting = design.as_ref().and_then(|design| design.weighting);
     if weighting.is_some() {
         // Beside the overall count, a weighted share is a second equation for the groups' counts.
-        basis.reveals.extend(lines.iter().flat_map(|line| &line.basis.reveals));
+        basis.blurs.extend(lines.iter().flat_map(|line| &line.basis.reveals));
     }
     lines.push(Line {
         key: "all",
@@ -227,11 +228,14 @@ fn estimate(line: &Line, draft: &Draft) -> Estimate {
 fn write(line: &Line, target: Option<f64>, draft: &mut Draft, grid: &mut Grid) -> [CellId; 2] {
     let Line { size, outcomes, basis, .. } = line;
     let Estimate { share, bounds, effective_size } = estimate(line, draft);
-    let [lower, upper] = [0, 1]
-        .map(|at| draft.number(bounds.map(|bounds| 100.0 * bounds[at]), Format::Percent, basis));
+    let se = bounds.map_or(0.0, |[lower, upper]| 100.0 * (upper - lower) / (2.0 * Z_95));
+    let uncertainty = Uncertainty { se, people: draft.members(*size).people };
+    let [lower, upper] = [0, 1].map(|at| {
+        draft.estimate(bounds.map(|bounds| 100.0 * bounds[at]), uncertainty, Format::Percent, basis)
+    });
     let percent = match line.weighted {
-        Some(rows) => design::percents(draft, rows, outcomes, *size, |_| basis.reveals.clone())[1],
-        None => draft.share(outcomes[1], *size, Format::Percent, basis),
+        Some(rows) => design::percents(draft, rows, outcomes, *size, |_| basis.blurs.clone())[1],
+        None => draft.percent(outcomes[1], *size),
     };
     let effective =
         line.weighted.map(|_| draft.size_of_people(effective_size.unwrap_or(f64::NAN), basis));

@@ -1,11 +1,12 @@
 //! A variable's counts in each column of Table 1, and the ways in which they add up.
 
-use crate::base::count::Count;
+use crate::base::members::Members;
 use crate::frame::Frame;
 use crate::methods::groups::Groups;
 use crate::results::{CountId, Draft};
 
 /// One column's counts of one variable.
+#[derive(Clone)]
 pub(super) struct Split {
     pub known: CountId,
     pub missing: CountId,
@@ -17,7 +18,7 @@ fn tally(
     groups: &Groups,
     classes: usize,
     class_of: impl Fn(usize) -> Option<usize>,
-) -> Vec<Count> {
+) -> Vec<Members> {
     let mut counts = frame.tally(classes, &class_of);
     if !groups.groups.is_empty() {
         let within = |row: usize| Some(groups.of_row[row] * classes + class_of(row)?);
@@ -42,14 +43,10 @@ pub(super) fn split(
     );
     let of_column = |column: usize| &by_class[column * classes..][..classes];
     let split = |(column, size): (usize, &CountId)| {
-        let halves = draft.partition(*size, by_knowledge[2 * column..][..2].iter().copied());
+        let halves = draft.partition(*size, by_knowledge[2 * column..][..2].iter());
         // Where nothing is missing, the known are the column's whole size.
         let known = if by_knowledge[2 * column + 1].rows == 0 { *size } else { halves[0] };
-        Split {
-            known,
-            missing: halves[1],
-            classes: draft.partition(known, of_column(column).iter().copied()),
-        }
+        Split { known, missing: halves[1], classes: draft.partition(known, of_column(column)) }
     };
     let splits: Vec<Split> = sizes.iter().enumerate().map(split).collect();
     if let [all, groups @ ..] = splits.as_slice()

@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use super::bands::Bands;
 use super::design::{self, Design};
 use super::estimates::{self, Comparison};
-use super::overlaps::Overlaps;
 use super::splits::{Split, split};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::random::{mix, stable_hash};
@@ -15,7 +14,7 @@ use crate::methods::Input;
 use crate::methods::groups::Groups;
 use crate::methods::levels::{commonest, level_title, pooled};
 use crate::phrase;
-use crate::results::{Basis, CellId, CountId, Draft, Figure, Format, Grid, Phrase};
+use crate::results::{Basis, CellId, CountId, Draft, Figure, Format, Grid, Phrase, Uncertainty};
 use crate::stats::summary;
 use crate::stats::weighted::{Observation, RANK_TEST, RAO_SCOTT};
 
@@ -29,7 +28,6 @@ pub(super) struct Table<'a> {
     design: Option<&'a Design>,
     sizes: Vec<CountId>,
     grid: Grid,
-    overlaps: Overlaps,
     bands: Option<Bands>,
     /// The variables that each test was used for.
     tests: BTreeMap<&'static str, Vec<&'a str>>,
@@ -45,7 +43,7 @@ impl<'a> Table<'a> {
         sizes: Vec<CountId>,
         grid: Grid,
     ) -> Self {
-        let (overlaps, tests, untested) = Default::default();
+        let (tests, untested) = Default::default();
         Table {
             input,
             draft,
@@ -53,7 +51,6 @@ impl<'a> Table<'a> {
             design,
             sizes,
             grid,
-            overlaps,
             bands: Bands::new(input, groups, design.is_some_and(Design::is_weighted)),
             tests,
             untested,
@@ -103,7 +100,7 @@ impl<'a> Table<'a> {
                 untested.join("; ")
             ));
         }
-        (grid, bands.and_then(|bands| bands.figure(input.policy)))
+        (grid, bands.and_then(|bands| bands.figure()))
     }
 
     fn is_weighted(&self) -> bool {
@@ -121,11 +118,7 @@ impl<'a> Table<'a> {
         classes: usize,
         class_of: impl Fn(usize) -> Option<usize>,
     ) -> (Vec<Split>, Vec<Vec<u64>>) {
-        let frame = self.input.frame;
-        let (splits, by_group) =
-            split(self.draft, frame, self.groups, &self.sizes, classes, &class_of);
-        self.overlaps.add(self.draft, &splits, (0..frame.rows()).map(class_of));
-        (splits, by_group)
+        split(self.draft, self.input.frame, self.groups, &self.sizes, classes, class_of)
     }
 
     pub fn numbers(&mut self, variable: &'a Variable, numbers: &[Option<f64>]) {
@@ -163,17 +156,23 @@ impl<'a> Table<'a> {
             estimates::of_numbers(self.groups, self.design, numbers, &columns);
         let (mut means, mut medians) = (Vec::new(), Vec::new());
         for (column, (values, split)) in summaries.into_iter().zip(&splits).enumerate() {
-            let mut basis = match column {
+            let basis = match column {
                 // The groups weigh differently, so the overall mean can tell their counts apart.
-                0 if self.is_weighted() => basis_of(&splits),
+                0 if self.is_weighted() => Basis {
+                    blurs: basis_of(&splits[1..]).reveals,
+                    ..basis_of(std::slice::from_ref(split))
+                },
                 _ => basis_of(std::slice::from_ref(split)),
             };
-            if column == 0 {
-                // With all the other groups, the overall mean would give that of a small one.
-                basis.rests_on.extend(splits.iter().map(|split| split.known));
-            }
-            let [mean, sd, median, q1, q3] =
-                values.map(|value| self.draft.number(value, format, &basis));
+            let people = self.draft.members(split.known).people;
+            let uncertainty = Uncertainty::of_mean(values[1].unwrap_or(0.0), people);
+            let [mean, sd] =
+                [0, 1].map(|at| self.draft.estimate(values[at], uncertainty, format, &basis));
+            let sample = (columns[column].as_slice(), people);
+            let of_known = Basis::resting_on([split.known]);
+            let [median, q1, q3] = [(2, 0.5), (3, 0.25), (4, 0.75)].map(|(at, probability)| {
+                self.draft.quantile(values[at], probability, sample, format, &of_known)
+            });
             let counts = [("n", split.known.into()), ("missing", split.missing.into())];
             let cells = [("mean", mean), ("sd", sd), ("median", median), ("q1", q1), ("q3", q3)];
             self.draft.row(
@@ -184,7 +183,8 @@ impl<'a> Table<'a> {
             means.push(phrase![mean, " (", sd, ")"]);
             medians.push(phrase![median, " [", q1, ", ", q3, "]"]);
         }
-        let tested = self.test(variable, comparison, &basis_of(&splits[1..]));
+        let compared = Vec::from_iter(self.groups.known(&splits[1..]).cloned());
+        let tested = self.test(variable, comparison, &basis_of(&compared));
         self.count_in_bands(variable, numbers);
         let only = match self.input.analysis.choice("numbers") {
             Some("median") => medians,
@@ -247,7 +247,8 @@ impl<'a> Table<'a> {
             }
             None => estimates::of_levels(self.groups, &by_group, seed),
         };
-        let basis = Basis::revealing(splits[1..].iter().flat_map(|split| split.classes.clone()));
+        let compared = self.groups.known(&splits[1..]);
+        let basis = Basis::revealing(compared.flat_map(|split| split.classes.clone()));
         let tested = self.test(variable, comparison, &basis);
 
         if let Values::Condition(_) = variable.values {
@@ -328,9 +329,13 @@ impl<'a> Table<'a> {
         }
         let test = comparison.test.ok();
         let [p, log10_p] = self.draft.p_value(test.map(|test| test.ln_p), basis);
-        let statistic =
-            self.draft.number(test.and_then(|test| test.statistic), Format::Decimals(2), basis);
-        let smd = self.draft.number(comparison.smd, Format::Decimals(2), basis);
+        let people = self.draft.members(self.sizes[0]).people;
+        let statistic = test.and_then(|test| test.statistic);
+        let uncertainty = Uncertainty::of_statistic(statistic, people);
+        let statistic = self.draft.estimate(statistic, uncertainty, Format::Decimals(2), basis);
+        // Between two halves, a standardised difference has an error of 2 / √n.
+        let uncertainty = Uncertainty::of_mean(2.0, people);
+        let smd = self.draft.estimate(comparison.smd, uncertainty, Format::Decimals(2), basis);
         let of_name = if self.design.is_some() { basis } else { &Basis::default() };
         let name = test.map(|test| test.name);
         let reason = comparison.test.err().map(|why| why.reason());

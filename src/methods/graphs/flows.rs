@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::transitions::people_with;
 use crate::base::count::Count;
+use crate::base::members::Members;
 use crate::frame::Items;
 use crate::methods::Input;
 use crate::methods::paths::Path;
@@ -43,7 +44,6 @@ impl Told {
         let Some(whole) = self.counts.get(items) else { return };
         if let Some(rest) = self.rest(draft, items, parts.clone()) {
             let rest = draft.count(Count::of_people(rest));
-            draft.leave_unshown(rest);
             draft.sum(*whole, parts.clone().chain([rest]));
         }
         // To mask a part that is the whole would cost the other table its count.
@@ -102,10 +102,9 @@ pub fn write(
         ORDINALS.map(|_| steps.next().map_or(none, lane_of))
     };
     let places = Vec::from_iter(paths.iter().map(place));
-    let sizes: [Vec<Count>; 4] =
+    let sizes: [Vec<Members>; 4] =
         std::array::from_fn(|step| frame.tally(classes, |row| Some(places[row][step])));
-    let nodes = sizes.each_ref().map(|own| draft.partition(everyone, own.iter().copied()));
-    nodes[1..].iter().for_each(|own| draft.leave_unshown(own[none]));
+    let nodes = sizes.each_ref().map(|own| draft.partition(everyone, own));
     // Ties are the rest of an item's count, and so would tell a small step of it.
     for (own, sizes) in nodes.iter().zip(&sizes) {
         if sizes[..none - 1].iter().any(|size| input.policy.is_small(size.people)) {
@@ -120,11 +119,11 @@ pub fn write(
         }
     }
 
-    let is_drawn = |count: Count| count.people >= input.policy.min_cell;
+    let is_drawn = |count: &Count| input.policy.at_least(1) <= count.people;
     let mut chart =
         Sankey { steps: ORDINALS.map(str::to_owned).into(), lanes: Vec::new(), flows: Vec::new() };
     for (at, lane) in lanes.iter().enumerate() {
-        for step in (0..ORDINALS.len()).filter(|step| is_drawn(sizes[*step][at])) {
+        for step in (0..ORDINALS.len()).filter(|step| is_drawn(&sizes[*step][at])) {
             let label = draft.text(lane.title.as_str(), &Basis::default());
             draft.row(
                 STEPS.0,
@@ -142,7 +141,7 @@ pub fn write(
         let ids = draft.cross(&nodes[step - 1], &nodes[step], &counts);
         for (from, to) in (0..none * none)
             .map(|at| (at / none, at % none))
-            .filter(|(from, to)| is_drawn(counts[from * classes + to]))
+            .filter(|(from, to)| is_drawn(&counts[from * classes + to]))
         {
             let label = draft
                 .text(format!("{} > {}", lanes[from].title, lanes[to].title), &Basis::default());
@@ -150,7 +149,6 @@ pub fn write(
             draft.row(FLOWS.0, key, [("label", label), ("n", ids[from][to].into())]);
             chart.flows.push(Flow { step, from, to, size: ids[from][to].into() });
         }
-        ids.iter().for_each(|own| draft.leave_unshown(own[none]));
         tables.push(ids);
     }
     for ((from, first), (to, later)) in

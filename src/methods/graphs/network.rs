@@ -107,10 +107,10 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
         return Err(input.past_limit("items", "nodes", MOST_NODES, help));
     }
     let everyone = frame.count(|_| true);
-    let (n, _) = input.record_rows(draft, everyone, Count::default());
+    let (n, _) = input.record_rows(draft, &everyone, Count::default());
     let transitions = transitions::count(frame, items, &kept);
     let mut counts =
-        Counts::new(draft, n, everyone, kept.iter().map(|item| people[*item]), &transitions);
+        Counts::new(draft, n, everyone.count, kept.iter().map(|item| people[*item]), &transitions);
     // Rounded counts that tie must not betray, by their order, which was the greater.
     let rounded = |people: u64| (people + input.policy.round_to / 2) / input.policy.round_to;
     let edge = |(from, to): (usize, usize)| {
@@ -150,7 +150,7 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
         format!("at least {} people{raised}", thousands(least))
     };
     draft.show(phrase![
-        "Among ", input.population(n, everyone),
+        "Among ", input.population(n, &everyone),
         format!(", an edge leads from one item to another if {who} first had the one on an earlier day than the other. The network has "),
         node_count, " nodes and ", edge_count, " edges, an average degree of ", degree, " and an average clustering coefficient of ", mean_clustering, "."
     ]);

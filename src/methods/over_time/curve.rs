@@ -1,8 +1,9 @@
 //! One group's curve: its risks at the times asked for, its numbers at risk, and its points.
 
-use crate::base::count::Count;
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::base::members::Members;
 use crate::methods::groups::Group;
-use crate::methods::steps::Steps;
 use crate::phrase;
 use crate::results::*;
 use crate::stats::Spell;
@@ -30,33 +31,32 @@ pub(super) struct GroupCurve<'a> {
     /// A robust error needs several clusters.
     has_errors: bool,
     has_competitor: bool,
-    /// Those who have the event, those who leave without it, and both together.
-    events: Steps,
-    others: Steps,
-    all: Steps,
+    /// Each person with a last day, by person: of all rows, and of those that end in the event.
+    ends: Vec<(u32, i32)>,
+    event_ends: Vec<(u32, i32)>,
+    /// The last day on which enough people are at risk.
+    pub horizon: i32,
     size_id: CountId,
-    events_id: CountId,
+    /// The cells of the days that have a risk.
+    risks: BTreeMap<i32, [CellId; 3]>,
 }
 
 impl<'a> GroupCurve<'a> {
-    /// `ids` are those of the group's size and of its events.
     pub fn new(
         group: &'a Group,
         rows: &[Followed],
-        ids: [CountId; 2],
+        size_id: CountId,
         is_robust: bool,
         has_competitor: bool,
         policy: Policy,
     ) -> Self {
-        let steps = |includes: fn(&Spell) -> bool| {
-            Steps::new(
-                rows.iter()
-                    .filter(|row| includes(&row.spell))
-                    .map(|row| (row.spell.end, row.person))
-                    .collect(),
-                policy,
-            )
+        let ends_of = |includes: fn(&Spell) -> bool| {
+            let included = rows.iter().filter(|row| includes(&row.spell));
+            let mut ends = Vec::from_iter(included.map(|row| (row.person, row.spell.end)));
+            ends.sort_by_key(|(person, _)| *person);
+            ends
         };
+        let ends = ends_of(|_| true);
         let mut spells: Vec<(u32, Spell)> =
             rows.iter().map(|row| (row.cluster, row.spell)).collect();
         spells.sort_by_key(|(cluster, _)| *cluster);
@@ -68,25 +68,20 @@ impl<'a> GroupCurve<'a> {
             spells,
             is_robust,
             has_competitor,
-            events: steps(Spell::is_event),
-            others: steps(|spell| !spell.is_event()),
-            all: steps(|_| true),
-            size_id: ids[0],
-            events_id: ids[1],
+            horizon: running_total(&ends, policy).last_common_day(),
+            ends,
+            event_ends: ends_of(Spell::is_event),
+            size_id,
+            risks: BTreeMap::new(),
         }
     }
 
-    fn at_risk_on(&self, day: i32) -> Count {
-        self.all.count(self.all.total_through(day - 1)..self.spells.len())
+    fn at_risk_on(&self, day: i32) -> Members {
+        self.ends.iter().filter(|(_, end)| *end >= day).map(|(person, _)| *person).collect()
     }
 
-    /// The last day on which at least `min_cell` people are at risk.
-    pub fn horizon(&self, policy: Policy) -> i32 {
-        let days: Vec<i32> = self.all.days().collect();
-        days.into_iter()
-            .rev()
-            .find(|day| !policy.is_small(self.at_risk_on(*day).people))
-            .unwrap_or(0)
+    fn events_through(&self, day: i32) -> Members {
+        self.event_ends.iter().filter(|(_, end)| *end <= day).map(|(person, _)| *person).collect()
     }
 
     fn estimates(&self, days: &[i32]) -> Vec<Estimate> {
@@ -96,51 +91,26 @@ impl<'a> GroupCurve<'a> {
         }
     }
 
-    fn risk_basis(&mut self, day: i32, draft: &mut Draft) -> Basis {
-        let at_risk = self.at_risk_on(day);
-        let rests_on = [Some(at_risk), self.events.admit(day)]
-            .into_iter()
-            .flatten()
-            .map(|count| draft.count(count));
-        Basis { reveals: vec![self.events_id], ..Basis::resting_on(rests_on.chain([self.size_id])) }
+    /// Without censoring, a risk is the events over the size.
+    fn risk_basis(&self, events: CountId) -> Basis {
+        Basis { reveals: vec![events], rests_on: vec![self.size_id], blurs: vec![self.size_id] }
     }
 
-    fn at_risk_cell(&mut self, day: i32, draft: &mut Draft) -> CellId {
-        let exposed = self
-            .others
-            .exposed_by(day - 1)
-            .or_else(|| self.events.admit(day - 1))
-            .or_else(|| self.others.admit(day - 1));
-        let rests_on = Vec::from_iter(exposed.map(|count| draft.count(count)));
-        // Once anyone has left, the number at risk tells of the events too.
-        let reveals = [self.size_id]
-            .into_iter()
-            .chain((self.all.total_through(day - 1) > 0).then_some(self.events_id));
-        let count = draft.count(self.at_risk_on(day));
-        draft.shielded(count, Basis { rests_on, ..Basis::revealing(reveals) })
+    fn uncertainty(&self, estimate: Estimate, draft: &Draft) -> Uncertainty {
+        Uncertainty { se: estimate.se, people: draft.members(self.size_id).people }
     }
 
     /// The estimate with its bounds, or why there is none.
     fn interval(&self, day: i32, estimate: Estimate) -> Result<[Option<f64>; 3], &'static str> {
         if self.spells.is_empty() {
             return Err("no one is in the group");
-        } else if self.at_risk_on(day).rows == 0 && !self.curve.is_final() {
+        } else if self.ends.iter().all(|(_, end)| *end < day) && !self.curve.is_final() {
             return Err("no one is followed that long");
         }
         let bounds = estimate
             .interval(self.has_competitor)
             .filter(|_| self.has_errors && estimate.se > 1e-12);
         Ok([Some(estimate.risk), bounds.map(|bounds| bounds[0]), bounds.map(|bounds| bounds[1])])
-    }
-
-    /// Lets the times that the study asks for go before the group's total of events, and gives the
-    /// small count that the total would then give away, if any.
-    pub fn reserve(&mut self, times: &[(String, i32)], draft: &mut Draft) -> Option<CountId> {
-        for (_, day) in times {
-            self.events.admit(*day);
-        }
-        self.others.admit(i32::MAX);
-        self.events.admit(i32::MAX).map(|count| draft.count(count))
     }
 
     /// Writes the table `risk`, and gives the reasons for what it lacks.
@@ -151,22 +121,25 @@ impl<'a> GroupCurve<'a> {
         grid: &mut Grid,
     ) -> Vec<&'static str> {
         let days: Vec<i32> = times.iter().map(|(_, day)| *day).collect();
-        let bases: Vec<Basis> = days.iter().map(|day| self.risk_basis(*day, draft)).collect();
         let mut reasons = Vec::new();
-        for (((key, day), estimate), basis) in times.iter().zip(self.estimates(&days)).zip(bases) {
+        for ((key, day), estimate) in times.iter().zip(self.estimates(&days)) {
             let found = self.interval(*day, estimate);
             let interval = found.unwrap_or_default();
-            let events = draft.count(self.events.count(0..self.events.total_through(*day)));
-            let (events, at_risk) =
-                (draft.shielded(events, basis.clone()), self.at_risk_cell(*day, draft));
-            let se = draft.number(interval[1].map(|_| estimate.se), Format::Decimals(4), &basis);
+            let events = draft.part_of(self.size_id, self.events_through(*day));
+            let at_risk = draft.part_of(self.size_id, self.at_risk_on(*day));
+            let mut basis = self.risk_basis(events);
+            basis.rests_on.push(at_risk);
+            let uncertainty = self.uncertainty(estimate, draft);
+            let se = interval[1].map(|_| estimate.se);
             let mut cells = vec![
                 ("day", draft.size(*day as usize)),
-                ("at_risk", at_risk),
-                ("events", events),
-                ("se", se),
+                ("at_risk", at_risk.into()),
+                ("events", events.into()),
+                ("se", draft.estimate(se, uncertainty, Format::Decimals(4), &basis)),
             ];
-            let shares = interval.map(|share| draft.number(share, Format::Decimals(3), &basis));
+            let shares = interval
+                .map(|share| draft.estimate(share, uncertainty, Format::Decimals(3), &basis));
+            self.risks.insert(*day, shares);
             cells.extend(["risk", "lower", "upper"].into_iter().zip(shares));
             let reason = found.err().or(interval[1].is_none().then_some(if self.has_errors {
                 "a risk of 0 or 1 has no interval"
@@ -178,7 +151,8 @@ impl<'a> GroupCurve<'a> {
             draft.row("risk", format!("{} / {key}", self.group.key), cells);
 
             let percents = interval.map(|share| {
-                draft.number(share.map(|share| 100.0 * share), Format::Percent, &basis)
+                let percent = share.map(|share| 100.0 * share);
+                draft.estimate(percent, uncertainty.scaled(100.0), Format::Percent, &basis)
             });
             let risk = if interval[1].is_some() {
                 Phrase::interval(percents, Scale::Amount)
@@ -201,28 +175,21 @@ impl<'a> GroupCurve<'a> {
         let key = |day: i32| format!("{} / {day} days", self.group.key);
         let mut at_risk = Vec::new();
         for (day, _) in ticks {
-            let cells = [("day", draft.size(*day as usize)), ("n", self.at_risk_cell(*day, draft))];
+            let count = draft.part_of(self.size_id, self.at_risk_on(*day));
+            let cells = [("day", draft.size(*day as usize)), ("n", count.into())];
             draft.row("at_risk", key(*day), cells);
-            at_risk.push(cells[1].1);
+            at_risk.push(count.into());
         }
-        let mut days: Vec<i32> = self.events.days().chain([self.horizon(policy)]).collect();
-        days.sort_unstable();
-        days.dedup();
-        // The very days of events are not for publishing.
-        if policy.min_cell > 1 || days.len() > MOST_EXACT_STEPS {
-            let step = (last_day + POINTS - 1) / POINTS;
-            let counts_index_day = self.spells.iter().any(|(_, spell)| spell.start < 0);
-            days = (i32::from(!counts_index_day)..=POINTS)
-                .map(|point| point * step)
-                .take_while(|day| *day < last_day)
-                .chain([last_day])
-                .collect();
-        }
+        let days = match policy.is_masking() {
+            true => self.coarse_days(ticks, policy),
+            false => self.fine_days(last_day),
+        };
         let mut points = Vec::new();
         for (day, estimate) in days.iter().copied().zip(self.estimates(&days)) {
-            let basis = self.risk_basis(day, draft);
-            let interval = self.interval(day, estimate).unwrap_or_default();
-            let shares = interval.map(|share| draft.number(share, Format::Decimals(3), &basis));
+            let shares = match self.risks.get(&day) {
+                Some(of_table) => *of_table,
+                None => self.write_point(day, estimate, draft),
+            };
             let cells = ["risk", "lower", "upper"]
                 .into_iter()
                 .zip(shares)
@@ -232,4 +199,42 @@ impl<'a> GroupCurve<'a> {
         }
         CurveSeries { label: self.group.title.clone(), points, at_risk }
     }
+
+    fn write_point(&self, day: i32, estimate: Estimate, draft: &mut Draft) -> [CellId; 3] {
+        let events = draft.count_kept(self.events_through(day), Keep::Minor);
+        let basis = self.risk_basis(events);
+        let uncertainty = self.uncertainty(estimate, draft);
+        let interval = self.interval(day, estimate).unwrap_or_default();
+        interval.map(|share| draft.estimate(share, uncertainty, Format::Decimals(3), &basis))
+    }
+
+    fn first_day(&self) -> i32 {
+        i32::from(self.spells.iter().all(|(_, spell)| spell.start >= 0))
+    }
+
+    /// The days of the events, or if those are many, days at equal distances.
+    fn fine_days(&self, last_day: i32) -> Vec<i32> {
+        let days = self.event_ends.iter().map(|(_, day)| *day).chain([self.horizon]);
+        let days = BTreeSet::from_iter(days);
+        if days.len() <= MOST_EXACT_STEPS {
+            return days.into_iter().collect();
+        }
+        let step = (last_day + POINTS - 1) / POINTS;
+        let days = (self.first_day()..=POINTS).map(|point| point * step);
+        days.take_while(|day| *day < last_day).chain([last_day]).collect()
+    }
+
+    /// With the days of the table, so that the curve passes through its risks.
+    fn coarse_days(&self, ticks: &[(i32, String)], policy: Policy) -> Vec<i32> {
+        let is_reached = |day: &i32| *day <= self.horizon;
+        let fixed = self.risks.keys().copied().chain([self.horizon]).filter(is_reached);
+        let round = ticks.iter().map(|(day, _)| *day).filter(is_reached);
+        let mut events = running_total(&self.event_ends, policy);
+        let grid = events.grid(&Vec::from_iter(fixed), &Vec::from_iter(round));
+        grid.range(self.first_day()..).copied().collect()
+    }
+}
+
+fn running_total(ends: &[(u32, i32)], policy: Policy) -> RunningTotal {
+    RunningTotal::new(ends.iter().map(|(person, day)| (*day, *person)).collect(), policy)
 }

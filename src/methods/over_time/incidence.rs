@@ -1,11 +1,12 @@
 //! `incidence`: events per 1,000 person-years, with exact Poisson intervals.
 
-use super::{BY, OUTCOME, SPLIT, SPLIT_NOTE, by_words, groups, person_years};
-use crate::base::count::Count;
+use super::person_years::{PersonYears, person_years_by};
+use super::{BY, OUTCOME, SPLIT, SPLIT_NOTE, by_words, groups};
 use crate::base::day::DAYS_A_YEAR;
 use crate::base::diagnostic::Diagnostic;
+use crate::base::members::Members;
 use crate::methods::dependence::{Dependence, Sets};
-use crate::methods::rows::{Rows, rest};
+use crate::methods::rows::Rows;
 use crate::methods::{Input, Method, caution};
 use crate::phrase;
 use crate::plan::{Signature, Varied, Yields};
@@ -46,6 +47,7 @@ struct Line<'a> {
     title: &'a str,
     size: CountId,
     events: CountId,
+    years: PersonYears,
     spells: Vec<(u32, Spell)>,
 }
 
@@ -73,7 +75,7 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
     let spells = rows.spells(input, dependence.weights.as_deref());
     let spells: Vec<(u32, Spell)> =
         spells.into_iter().enumerate().map(|(at, spell)| (cluster(at), spell)).collect();
-    let margins = draft.margins(totals.n, [totals.events, rest(totals.size, totals.events)]);
+    let margins = draft.margins(totals.n, [&totals.events, &totals.size.without(&totals.events)]);
     draft.value("events", margins[0]);
 
     let mut lines = Vec::new();
@@ -84,22 +86,26 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
             })
         };
         let (sizes, events) = (tally(&|_| true), tally(&|is_case| is_case));
-        let event_ids = draft.partition(margins[0], events.iter().copied());
-        let size_ids: Vec<CountId> = sizes.iter().map(|size| draft.count(*size)).collect();
-        let other = |(size, events): (&Count, &Count)| draft.count(rest(*size, *events));
+        let event_ids = draft.partition(margins[0], &events);
+        let size_ids: Vec<CountId> = sizes.iter().map(|size| draft.count(size)).collect();
+        let other = |(size, events): (&Members, &Members)| draft.count(size.without(events));
         let others: Vec<CountId> = sizes.iter().zip(&events).map(other).collect();
         // An entry that changes group is in several, and then only the events add up.
         if sizes.iter().map(|size| size.rows).sum::<u64>() == totals.size.rows {
             draft.sum(totals.n, size_ids.iter().copied());
             draft.sum(margins[1], others.iter().copied());
         }
-        for (at, group) in groups.groups.iter().enumerate() {
+        let years = person_years_by(input, groups.groups.len(), |row| {
+            rows.case_of(row).map(|_| groups.of_row[row])
+        });
+        for (at, (group, years)) in groups.groups.iter().zip(years).enumerate() {
             draft.sum(size_ids[at], [event_ids[at], others[at]]);
             lines.push(Line {
                 key: &group.key,
                 title: &group.title,
                 size: size_ids[at],
                 events: event_ids[at],
+                years,
                 spells: Vec::new(),
             });
         }
@@ -108,13 +114,21 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
             .zip(&spells)
             .for_each(|(row, spell)| lines[groups.of_row[*row]].spells.push(*spell));
     }
-    lines.push(Line { key: "all", title: "All", size: totals.n, events: margins[0], spells });
+    let years = person_years_by(input, 1, |row| rows.case_of(row).map(|_| 0)).remove(0);
+    lines.push(Line {
+        key: "all",
+        title: "All",
+        size: totals.n,
+        events: margins[0],
+        years,
+        spells,
+    });
 
     let start = phrase![
         format!("“{label}” occurred "),
         margins[0],
         " times among ",
-        input.population(totals.n, totals.size)
+        input.population(totals.n, &totals.size)
     ];
     draft.show(phrase![start, ".", totals.left_out]);
     let caption = format!("Incidence of “{label}”{}", by_words(input));
@@ -169,14 +183,10 @@ fn write(mut line: Line, errors: Errors, draft: &mut Draft, grid: &mut Grid) -> 
         Errors::Exact => rates::exact(line.spells.iter().map(|(_, spell)| spell)),
     };
     let basis = Basis { reveals: vec![line.events], ..Basis::resting_on([line.size]) };
-    let interval = daily.map(|rate| {
-        draft.number(rate.map(|rate| rate * 1000.0 * DAYS_A_YEAR), Format::Ratio, &basis)
-    });
-    let years = draft.number(
-        person_years(line.spells.iter().map(|(_, spell)| spell)),
-        Format::Whole,
-        &Basis::revealing([line.size, line.events]),
-    );
+    let yearly = daily.map(|rate| rate.map(|rate| rate * 1000.0 * DAYS_A_YEAR));
+    let people = draft.members(line.size).people;
+    let interval = draft.interval(yearly, Scale::Amount, people, Format::Ratio, &basis);
+    let years = line.years.write(draft, line.size, line.events);
     let mut cells =
         vec![("n", line.size.into()), ("events", line.events.into()), ("person_years", years)];
     grid.row(

@@ -2,18 +2,18 @@
 
 mod curve;
 mod incidence;
+mod person_years;
 mod survival;
 
 pub(super) use incidence::INCIDENCE;
+pub(super) use person_years::{PersonYears, person_years_by};
 pub(super) use survival::SURVIVAL;
 
 use super::Input;
 use super::groups::{Group, Groups};
 use super::rows::Rows;
-use crate::base::day::DAYS_A_YEAR;
 use crate::base::diagnostic::Diagnostic;
 use crate::plan::{Role, Setting};
-use crate::stats::Spell;
 
 pub(super) const OUTCOME: Setting =
     Setting { name: "outcome", role: Role::FollowUp, meaning: "an `outcome` declaration" };
@@ -28,24 +28,6 @@ const BY: Setting = Setting {
     meaning: "the conditions or categories that form the groups",
 };
 pub(super) const SPLIT_NOTE: &str = "Follow-up is cut into pieces, and a variable that changes has the value of each piece’s first day.";
-
-pub(super) fn person_years<'a>(spells: impl Iterator<Item = &'a Spell>) -> f64 {
-    spells.map(|spell| i64::from(spell.end - spell.start)).sum::<i64>() as f64 / DAYS_A_YEAR
-}
-
-pub(super) fn person_years_by(
-    input: &Input,
-    classes: usize,
-    class_of: impl Fn(usize) -> Option<usize>,
-) -> Vec<f64> {
-    let mut days = vec![0_i64; classes];
-    for (row, time) in input.follow_up().entries.iter().enumerate() {
-        if let Some(class) = class_of(row) {
-            days[class] += i64::from(time.end - time.start);
-        }
-    }
-    days.into_iter().map(|days| days as f64 / DAYS_A_YEAR).collect()
-}
 
 /// The groups of the rows in use. Without `by:`, everyone is in the one group `all`.
 fn groups(input: &Input, rows: &Rows, limit: usize) -> Result<Groups, Diagnostic> {

@@ -83,7 +83,6 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
             .position(|own| *own == spell.ending);
     }
 
-    // A group's whole curve goes if its events are masked, so the total is masked first.
     let endings = draft.partition(totals.n, frame.tally(3, |row| ending_of[row]));
     let sizes = draft.margins(
         totals.n,
@@ -103,14 +102,14 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
         curves.push(GroupCurve::new(
             group,
             members,
-            [*size, line[0]],
+            *size,
             is_robust,
             follow_up.has_competitor,
             policy,
         ));
     }
 
-    let last_day = curves.iter().map(|curve| curve.horizon(policy)).max().unwrap_or(0).max(1);
+    let last_day = curves.iter().map(|curve| curve.horizon).max().unwrap_or(0).max(1);
     let (unit, ticks) = ticks(last_day);
     let times = match input.analysis.option("at") {
         Some(OptionValue::Times(times)) => {
@@ -127,17 +126,19 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
         }
         _ => ticks.iter().skip(1).map(|step| (step.to_string(), step.nominal_days())).collect(),
     };
-    let exposed: Vec<Option<CountId>> =
-        curves.iter_mut().map(|curve| curve.reserve(&times, draft)).collect();
-    let events = draft.shielded(endings[0], Basis::resting_on(exposed.iter().flatten().copied()));
+    let events = endings[0];
     draft.value("events", events);
     let mut counts = Vec::new();
     for (at, group) in groups.groups.iter().enumerate() {
-        let events = draft.shielded(table[at][0], Basis::resting_on(exposed[at]));
+        let events = table[at][0];
         draft.row(
             "groups",
             &group.key,
-            [("n", sizes[at].into()), ("events", events), ("competing", table[at][1].into())],
+            [
+                ("n", sizes[at].into()),
+                ("events", events.into()),
+                ("competing", table[at][1].into()),
+            ],
         );
         counts.push([phrase![sizes[at]], phrase![events]]);
     }
@@ -146,7 +147,9 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
     let test = log_rank(&spells, &group_of, members.len(), dependence.clusters.as_deref());
     let basis = Basis::resting_on(table.iter().map(|line| line[0]).chain(sizes.iter().copied()));
     let [p, log10_p] = draft.p_value(test.map(ChiSquared::ln_p), &basis);
-    let statistic = draft.number(test.map(|test| test.statistic), Format::Decimals(2), &basis);
+    let statistic = test.map(|test| test.statistic);
+    let uncertainty = Uncertainty::of_statistic(statistic, totals.size.people);
+    let statistic = draft.estimate(statistic, uncertainty, Format::Decimals(2), &basis);
     for (name, cell) in
         [("logrank_statistic", statistic), ("logrank_p", p), ("logrank_log10_p", log10_p)]
     {
@@ -167,7 +170,7 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
         format!("“{}” occurred ", follow_up.label),
         events,
         " times among ",
-        input.population(totals.n, totals.size)
+        input.population(totals.n, &totals.size)
     ];
     draft.show(phrase![start, ".", totals.left_out, compared]);
 
@@ -210,13 +213,13 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
     let series: Vec<_> =
         curves.iter_mut().map(|curve| curve.write_curve(&ticks, last_day, policy, draft)).collect();
     if totals.events.rows > 0 && series.len() <= MOST_CURVES_DRAWN {
-        let pooled = match policy.min_cell {
-            1 => String::new(),
-            least => format!(
-                " So that no step tells of fewer than {least} people, a curve runs straight across such steps, and a number at risk that would tell of them is masked."
-            ),
+        let is_stepped = !policy.is_masking();
+        let pooled = match is_stepped {
+            true => "",
+            false => " A curve runs straight between its points, so that it dates no one’s event.",
         };
-        let chart = Curves { axis: format!("{unit} since index"), last_day, ticks, series };
+        let axis = format!("{unit} since index");
+        let chart = Curves { axis, last_day, ticks, series, is_stepped };
         draft.show(Figure {
             name: "curves",
             caption: format!("{subject}, with 95% confidence bands.{pooled}").into(),

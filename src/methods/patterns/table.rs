@@ -9,10 +9,10 @@ use super::exposure::Exposure;
 use super::found::{Found, Limits, Pattern};
 use super::{CASES, Subjects, asked_count, redundancy};
 use crate::base::count::Count;
+use crate::base::members::Members;
 use crate::base::text::{join, thousands};
 use crate::frame::Item;
 use crate::methods::graphs::flows::Told;
-use crate::methods::rows::rest;
 use crate::methods::signals::cells::{Measured, NOT_EVIDENCE, figure, order_words};
 use crate::methods::signals::measures::TwoByTwo;
 use crate::methods::signals::ranking::{Tables, rank};
@@ -59,7 +59,7 @@ pub(super) struct Table<'a> {
     draft: &'a mut Draft,
     mined: Mined<'a>,
     /// The cases and the others.
-    sizes: [Count; 2],
+    sizes: [Members; 2],
     pub size_ids: Vec<CountId>,
     pub rows: Vec<Row>,
     pub told: Told,
@@ -99,10 +99,10 @@ impl<'a> Table<'a> {
         let sizes =
             [totals.events, input.frame.count(|row| subjects.rows.case_of(row) == Some(false))];
         let size_ids =
-            if subjects.has_cases { draft.margins(totals.n, sizes) } else { vec![totals.n] };
+            if subjects.has_cases { draft.margins(totals.n, &sizes) } else { vec![totals.n] };
         let (most, count) = (input.kept_and_shown().0, draft.size(kept.len()));
         draft.value("found", count);
-        let mut summary = phrase!["Among ", input.population(totals.n, totals.size), ", "];
+        let mut summary = phrase!["Among ", input.population(totals.n, &totals.size), ", "];
         if let Some(cases) = input.frame.variables(CASES.name).next() {
             draft.value("cases", size_ids[0]);
             summary =
@@ -163,7 +163,11 @@ impl<'a> Table<'a> {
         };
         let mut rows: Vec<Row> = chosen.into_par_iter().map(row).collect();
         rows.retain(|row| !input.policy.is_small(row.counts[0].people));
-        let mut exposure = Exposure::new(sizes, mined.has_one_order, input.policy);
+        let mut exposure = Exposure::new(
+            sizes.each_ref().map(|size| size.count),
+            mined.has_one_order,
+            input.policy,
+        );
         for row in &mut rows {
             row.exposes = exposure.admit(&row.pattern, row.counts);
         }
@@ -171,7 +175,7 @@ impl<'a> Table<'a> {
         let is_masked = |row: &Row| {
             row.exposes.is_some()
                 || (0..2).any(|side| {
-                    [row.counts[side], rest(sizes[side], row.counts[side])]
+                    [row.counts[side].into(), sizes[side].without(&row.counts[side].into())]
                         .iter()
                         .any(|own| input.policy.is_small(own.people))
                 })
@@ -194,7 +198,10 @@ impl<'a> Table<'a> {
     ) -> (Vec<Phrase>, Option<Measured>) {
         let draft = &mut *self.draft;
         let split = |(side, size): (usize, &CountId)| {
-            draft.partition(*size, [row.counts[side], rest(self.sizes[side], row.counts[side])])
+            draft.partition(
+                *size,
+                [row.counts[side].into(), self.sizes[side].without(&row.counts[side].into())],
+            )
         };
         let sides: Vec<Vec<CountId>> = self.size_ids.iter().enumerate().map(split).collect();
         let basis = Basis {

@@ -66,19 +66,14 @@ pub(super) fn write(
                 calls.relate(other, draft);
                 other.relate(&calls, draft);
             }
-            let cases =
-                match source.map(|own| own.cell(own.layout().cell("accuracy", key, "cases"))) {
-                    None => (!verdicts.is_unattainable(cohort)).then_some(ledgers[cohort].found),
-                    Some(Shown::Undefined) => None,
-                    Some(shown) => {
-                        let cases = draft.count_kept(count(&is_called), Keep::Told);
-                        if *shown == Shown::Masked {
-                            draft.withhold(cases);
-                        }
-                        calls.add_up_to(cases, draft);
-                        Some(cases)
-                    }
-                };
+            let cases = match source {
+                None => (!verdicts.is_unattainable(cohort)).then_some(ledgers[cohort].found),
+                Some(source) => source.layout().cell("accuracy", key, "cases").map(|_| {
+                    let cases = draft.count(count(&is_called));
+                    calls.add_up_to(cases, draft);
+                    cases
+                }),
+            };
             cells.extend(cases.map(CellId::from));
             earlier.push(calls);
             if at == 0 {
@@ -88,7 +83,6 @@ pub(super) fn write(
                     [[true, true], [true, false], [false, true]].map(|sides| {
                         draft.count(count(&|row| [is_called(row), is_of_first(row)] == sides))
                     });
-                draft.leave_unshown(both);
                 draft.sum(cases, [both, extra]);
                 draft.sum(first, [both, missed]);
                 cells.extend([extra, missed].map(CellId::from));

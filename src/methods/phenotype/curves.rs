@@ -6,7 +6,6 @@ use super::cutoffs::{Verdicts, target};
 use super::ledger::*;
 use crate::frame::{Classifier, GRADES};
 use crate::methods::Input;
-use crate::methods::steps::Steps;
 use crate::results::*;
 
 pub(super) fn write(
@@ -30,7 +29,7 @@ pub(super) fn write(
         let own =
             |side: bool| charts.reviewed(cohort).filter(move |row| charts.is_case(*row) == side);
         let mut sides = [false, true].map(|side| {
-            Steps::new(
+            RunningTotal::new(
                 own(side).map(|row| (place(row), input.frame.person[row])).collect(),
                 input.policy,
             )

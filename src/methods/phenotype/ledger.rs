@@ -35,9 +35,7 @@ fn members(cells: Cells) -> impl Iterator<Item = usize> {
 }
 
 pub(super) fn unshown(size: u64, draft: &mut Draft) -> CountId {
-    let id = draft.count(Count::of_people(size));
-    draft.leave_unshown(id);
-    id
+    draft.count(Count::of_people(size))
 }
 
 impl Ledger {

@@ -3,7 +3,7 @@
 use super::accuracy::MEASURES;
 use super::charts::Charts;
 use super::ledger::*;
-use crate::results::{Basis, CellId, CountId, Draft, Keep, Published, Shown};
+use crate::results::{CellId, CountId, Draft, Keep};
 
 const LABELS: [Cells; 2] = [NON_CASE, CASE];
 
@@ -42,7 +42,7 @@ impl Calls {
         cohort: usize,
         is_called: impl Fn(usize) -> bool,
         ledger: &mut Ledger,
-        (source, key): (&Published, &str),
+        (source, key): (&Draft, &str),
     ) -> (Calls, Vec<CellId>) {
         let people = Calls::people(charts, cohort, is_called);
         let totals = LABELS.map(|label| ledger.total(label, Keep::Ordinary, draft));
@@ -58,19 +58,10 @@ impl Calls {
                     .zip(own),
             );
         }
-        let measures = MEASURES.iter().map(|(column, _, right, wrong)| (*column, right | wrong));
-        let quote = |(column, told): (&str, Cells)| {
-            let cell = source.layout().cell("accuracy", key, column);
-            let Shown::Number(value, format) = source.cell(cell) else {
-                return draft.quote(source, cell, Vec::new());
-            };
-            let counts = cells.iter().copied().chain(LABELS.into_iter().zip(totals));
-            let counts = counts.filter(|(own, _)| own & !told == 0).map(|(_, id)| draft.tell(id));
-            let basis = Basis::revealing(counts);
-            draft.number(*value, *format, &basis)
-        };
-        // Where an AUC would tell a cell, the rival has masked it or the other measures tell it too.
-        let quoted = measures.chain([("auc", 0)]).map(quote).collect();
+        let columns = MEASURES.iter().map(|(column, ..)| *column).chain(["auc"]);
+        let quoted = columns
+            .map(|column| draft.quote(source, source.layout().cell("accuracy", key, column)))
+            .collect();
         (Calls { people, counts: [cells[0].1, cells[2].1] }, quoted)
     }
 

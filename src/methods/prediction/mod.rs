@@ -131,9 +131,9 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
     check_limits(input, &examples, &models)?;
 
     let everyone = frame.count(|_| true);
-    let (n, _) = input.record_rows(draft, everyone, Count::default());
+    let (n, _) = input.record_rows(draft, &everyone, Count::default());
     let by_length = frame.tally(2, |row| Some(usize::from(paths[row].steps().nth(1).is_some())));
-    let (sequences, people) = (draft.margins(n, by_length.iter().copied())[1], by_length[1].people);
+    let (sequences, people) = (draft.margins(n, &by_length)[1], by_length[1].people);
     let total = draft.count(Count { rows: examples.count() as u64, people });
     draft.value("sequences", sequences);
     draft.value("examples", total);
@@ -143,7 +143,7 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
         String::new()
     };
     draft.show(phrase![
-        "Of ", input.population(n, everyone), ", ", sequences, " gained items on two days or more. That gives ", total,
+        "Of ", input.population(n, &everyone), ", ", sequences, " gained items on two days or more. That gives ", total,
         " examples, in each of which the items so far are to predict the next. Each item counts on its first day only.", rare
     ]);
     if people < (examples.folds as u64).max(input.policy.min_cell) {

@@ -8,7 +8,7 @@ use super::terms::{Predictor, columns, predictors};
 use super::{ADJUST, EXPOSURE, REFERENCE};
 use crate::base::diagnostic::Diagnostic;
 use crate::methods::dependence::{CLUSTER, Dependence, STRATA, Sets};
-use crate::methods::over_time::{OUTCOME, SPLIT, SPLIT_NOTE, person_years};
+use crate::methods::over_time::{OUTCOME, SPLIT, SPLIT_NOTE, person_years_by};
 use crate::methods::rows::Rows;
 use crate::methods::{Input, Method};
 use crate::phrase;
@@ -96,8 +96,8 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
 
     let mut estimates =
         Estimates::new(input, draft, HAZARD_RATIO, &follow_up.label, &rows, &totals, &dependence);
-    let basis = Basis::revealing([totals.n, estimates.events]);
-    let years = estimates.draft.number(person_years(spells.iter()), Format::Whole, &basis);
+    let years = person_years_by(input, 1, |row| rows.case_of(row).map(|_| 0));
+    let years = years[0].write(estimates.draft, totals.n, estimates.events);
     estimates.draft.value("person_years", years);
     let kind = if dependence.weights.is_some() { "Weighted Cox" } else { "Cox" };
     let strata = dependence
@@ -107,7 +107,7 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
         .unwrap_or_default();
     let start = phrase![
         format!("{kind} regression{strata} of “{}” among ", follow_up.label),
-        input.population(totals.n, totals.size)
+        input.population(totals.n, &totals.size)
     ];
     estimates.draft.show(phrase![
         start,

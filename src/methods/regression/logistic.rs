@@ -101,7 +101,7 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
         (None, None) => "Logistic regression".to_owned(),
     };
     let start =
-        phrase![format!("{kind} of “{label}” among "), input.population(totals.n, totals.size)];
+        phrase![format!("{kind} of “{label}” among "), input.population(totals.n, &totals.size)];
     let summary = phrase![
         start,
         ", with ",

@@ -6,8 +6,8 @@ use super::models::Models;
 use super::terms::{Predictor, Term};
 use crate::base::text::capitalised;
 use crate::methods::dependence::{Dependence, FEW_CLUSTERS};
-use crate::methods::over_time::person_years_by;
-use crate::methods::rows::{Rows, Totals, rest};
+use crate::methods::over_time::{PersonYears, person_years_by};
+use crate::methods::rows::{Rows, Totals};
 use crate::methods::{Input, caution};
 use crate::phrase;
 use crate::results::*;
@@ -58,10 +58,10 @@ impl<'a> Estimates<'a> {
         dependence: &'a Dependence,
     ) -> Self {
         let others = match input.frame.is_split {
-            true => rest(totals.size, totals.events),
+            true => totals.size.without(&totals.events),
             false => input.frame.count(|row| rows.case_of(row) == Some(false)),
         };
-        let margins = draft.margins(totals.n, [others, totals.events]);
+        let margins = draft.margins(totals.n, [&others, &totals.events]);
         draft.value("events", margins[1]);
         let (counts, has_several, grid, plotted, reasons, uses_firth) = Default::default();
         let (others, events) = (margins[0], margins[1]);
@@ -183,9 +183,9 @@ impl<'a> Estimates<'a> {
             cells
                 .chunks_mut(2)
                 .zip(classes)
-                .for_each(|(pair, class)| pair[0] = rest(class.size, pair[1]));
+                .for_each(|(pair, class)| pair[0] = class.size.without(&pair[1]));
         }
-        let sizes = classes.iter().map(|class| class.size);
+        let sizes = classes.iter().map(|class| &class.size);
         if sizes.clone().map(|size| size.rows).sum::<u64>() == self.totals.size.rows {
             let sizes = self.draft.partition(self.totals.n, sizes);
             let table = self.draft.cross(&sizes, &[self.others, self.events], &cells);
@@ -194,8 +194,7 @@ impl<'a> Estimates<'a> {
         // An entry that changes class is in several, so only the events add up.
         let sizes: Vec<CountId> = sizes.map(|size| self.draft.count(size)).collect();
         let lines = sizes.iter().zip(cells.chunks(2));
-        let table: Vec<_> =
-            lines.map(|(size, pair)| self.draft.partition(*size, pair.iter().copied())).collect();
+        let table: Vec<_> = lines.map(|(size, pair)| self.draft.partition(*size, pair)).collect();
         self.draft.sum(self.events, table.iter().map(|line| line[1]));
         (sizes, table)
     }
@@ -205,10 +204,8 @@ impl<'a> Estimates<'a> {
         self.counts.push(table.concat());
         let years = (self.is_over_time() && predictor.is_discrete).then(|| {
             let years = person_years_by(self.input, sizes.len(), |row| predictor.class_of(row));
-            // Where few are censored, time at risk tells the number of events.
-            let basis = |class: usize| Basis::revealing([sizes[class], table[class][1]]);
-            let cell = |(class, years): (usize, f64)| {
-                self.draft.number(years, Format::Whole, &basis(class))
+            let cell = |(class, years): (usize, PersonYears)| {
+                years.write(self.draft, sizes[class], table[class][1])
             };
             years.into_iter().enumerate().map(cell).collect::<Vec<_>>()
         });
@@ -308,13 +305,14 @@ impl<'a> Estimates<'a> {
     ) -> ([CellId; 3], CellId) {
         let draft = &mut *self.draft;
         let coefficient = found.ok().map(|(coefficient, _)| coefficient);
-        let interval = [0.0, -Z_95, Z_95].map(|z| {
-            draft.number(
-                coefficient.map(|own| exp(own.estimate + z * own.se)),
-                Format::Ratio,
-                basis,
-            )
-        });
+        let people = self.totals.size.people;
+        let ratios =
+            [0.0, -Z_95, Z_95].map(|z| coefficient.map(|own| exp(own.estimate + z * own.se)));
+        let interval = draft.interval(ratios, Scale::Ratio, people, Format::Ratio, basis);
+        let se = coefficient.map(|own| own.se);
+        let uncertainty = Uncertainty { se: se.unwrap_or(0.0), people };
+        let [estimate, se] = [coefficient.map(|own| own.estimate), se]
+            .map(|value| draft.estimate(value, uncertainty, Format::Decimals(3), basis));
         let [p, log10_p] = draft.p_value(
             coefficient.map(|own| tails::ln_normal_two_sided(own.estimate / own.se)),
             basis,
@@ -328,11 +326,8 @@ impl<'a> Estimates<'a> {
             Err(reason) => ("reason", draft.text(reason, &Basis::default())),
         };
         let cells = [
-            (
-                "coefficient",
-                draft.number(coefficient.map(|own| own.estimate), Format::Decimals(3), basis),
-            ),
-            ("se", draft.number(coefficient.map(|own| own.se), Format::Decimals(3), basis)),
+            ("coefficient", estimate),
+            ("se", se),
             (self.measure.column, interval[0]),
             ("lower", interval[1]),
             ("upper", interval[2]),

@@ -3,8 +3,8 @@
 
 use rayon::prelude::*;
 
-use crate::base::count::Count;
 use crate::base::diagnostic::Diagnostic;
+use crate::base::members::Members;
 use crate::frame::{Category, Values, Variable};
 use crate::methods::Input;
 use crate::methods::levels::{level_title, unnameable};
@@ -26,7 +26,7 @@ pub struct Predictor<'a> {
 pub struct Class {
     /// `None` if too few people have the level for it to be named.
     pub title: Option<String>,
-    pub size: Count,
+    pub size: Members,
 }
 
 pub struct Term {
@@ -103,7 +103,7 @@ fn of_numbers<'a>(
         .iter()
         .for_each(|row| classes_of_rows[*row] = Some(u16::from(numbers[*row] != usual)));
     let sizes = input.frame.tally(2, |row| classes_of_rows[row].map(usize::from));
-    let class = |(size, title): (Count, &str)| Class { title: Some(title.to_owned()), size };
+    let class = |(size, title): (Members, &str)| Class { title: Some(title.to_owned()), size };
     Predictor {
         variable,
         classes: sizes.into_iter().zip(["0", "1"]).map(class).collect(),
@@ -128,7 +128,7 @@ fn of_levels<'a>(
     let is_secret = unnameable(category, &sizes, input.policy);
     let class = |at: usize| Class {
         title: (!is_secret[at]).then(|| level_title(&category.levels[at])),
-        size: sizes[at],
+        size: sizes[at].clone(),
     };
     let term = |class: usize| Term {
         key: key(variable, class),

@@ -53,10 +53,8 @@ impl Balance<'_> {
         let arm_of = |row: usize| rows.case_of(row).map(usize::from);
         let before = draft.margins(totals.n, input.frame.tally(2, arm_of));
         let fates = input.frame.tally(4, |row| Some(2 * arm_of(row)? + usize::from(is_kept[row])));
-        let table =
-            [0, 1].map(|arm| draft.partition(before[arm], fates[2 * arm..][..2].iter().copied()));
+        let table = [0, 1].map(|arm| draft.partition(before[arm], fates[2 * arm..][..2].iter()));
         let dropped = table.iter().map(|line| line[0]).collect();
-        // Later analyses repeat the numbers kept, so masking those would protect nothing.
         let kept: Vec<CountId> =
             table.iter().map(|line| draft.keep(line[1], Keep::Headline)).collect();
         let all_kept = draft.count_kept(input.frame.count(|row| is_kept[row]), Keep::Headline);
@@ -67,7 +65,7 @@ impl Balance<'_> {
         draft.show(phrase![
             description,
             " This starts from ",
-            input.population(totals.n, totals.size),
+            input.population(totals.n, &totals.size),
             ".",
             totals.left_out
         ]);
@@ -166,9 +164,7 @@ impl Balance<'_> {
                 )
             };
             let cells = frame.tally(2 * classes, |row| cell_of(row).filter(|_| includes(row)));
-            [0, 1].map(|arm| {
-                draft.partition(totals[arm], cells[arm * classes..][..classes].iter().copied())
-            })
+            [0, 1].map(|arm| draft.partition(totals[arm], cells[arm * classes..][..classes].iter()))
         };
         let before = tally(&sizes.before, &|_| true);
         let (kept, dropped) = (
@@ -210,6 +206,8 @@ impl Balance<'_> {
                 false => predictor.terms[0].column.clone(),
             };
             let (means, spread) = self.moments(&column, predictor.is_discrete);
+            let counts_of_class = counts[class];
+            let sd = self.greatest_sd(&column);
             // Of two classes, each tells the other.
             let own = |at: usize| {
                 if predictor.is_category() {
@@ -218,23 +216,29 @@ impl Balance<'_> {
                     vec![counts[0][at], counts[1][at]]
                 }
             };
-            let mean_cells: [CellId; 4] = std::array::from_fn(|at| match predictor.is_discrete {
-                true => draft.number(
-                    means[at].map(|share| 100.0 * share),
-                    Format::Percent,
-                    &Basis::revealing(own(at).into_iter().chain([totals[at]])),
-                ),
-                false => draft.number(
-                    means[at],
-                    Format::Decimals(if spread >= 5.0 { 1 } else { 2 }),
-                    // Two means of nearly the same people would give the values of the few between them.
-                    &Basis::resting_on(
-                        own(at)
-                            .into_iter()
-                            .chain([totals[at]])
-                            .chain(sizes.dropped.iter().copied().filter(|_| at >= 2)),
+            let people = totals.map(|total| draft.members(total).people);
+            // Weights can make the share in one group tell that in both.
+            let all = Vec::from_iter((0..4).flat_map(own).filter(|_| predictor.is_discrete));
+            let mean_cells: [CellId; 4] = std::array::from_fn(|at| {
+                let counts = own(at).into_iter().chain([totals[at]]);
+                match (predictor.is_discrete, means[at]) {
+                    (true, _) if at < 2 => {
+                        let basis = Basis::resting_on(counts);
+                        draft.share(counts_of_class[at], totals[at], Format::Percent, &basis)
+                    }
+                    (true, share) => draft.estimate(
+                        share.map(|share| 100.0 * share),
+                        Uncertainty::of_share(share.unwrap_or(0.0), people[at]).scaled(100.0),
+                        Format::Percent,
+                        &Basis { blurs: all.clone(), ..Basis::revealing(counts) },
                     ),
-                ),
+                    (false, mean) => draft.estimate(
+                        mean,
+                        Uncertainty::of_mean(sd, people[at]),
+                        Format::Decimals(if spread >= 5.0 { 1 } else { 2 }),
+                        &Basis::resting_on(counts),
+                    ),
+                }
             });
             let [before, after] = [0, 2].map(|at| {
                 let difference =
@@ -243,15 +247,11 @@ impl Balance<'_> {
                     if difference.abs() < 1e-12 { 0.0 } else { difference / spread }
                 });
                 let counts = [own(at), own(at + 1), totals[at..at + 2].to_vec()].concat();
-                let blurs = if predictor.is_discrete {
-                    (0..4).flat_map(own).collect()
-                } else {
-                    sizes.dropped.clone()
-                };
-                draft.number(
+                draft.estimate(
                     smd.filter(|smd| smd.is_finite()),
+                    Uncertainty::of_mean(1.0, people[at].min(people[at + 1])),
                     Format::Decimals(2),
-                    &Basis { blurs, ..Basis::resting_on(counts) },
+                    &Basis { blurs: all.clone(), ..Basis::resting_on(counts) },
                 )
             });
             let cells = [
@@ -302,6 +302,12 @@ impl Balance<'_> {
             _ => (variances[0] + variances[1]) / 2.0,
         };
         ([before[0], before[1], after[0], after[1]], variance.sqrt())
+    }
+
+    /// Of the two groups.
+    fn greatest_sd(&self, column: &[f64]) -> f64 {
+        let of_arm = |arm| variance(&Vec::from_iter(self.of_arm(arm).map(|at| column[at])));
+        (0..2).filter_map(of_arm).fold(0.0, f64::max).sqrt()
     }
 
     fn overlap(&self, log_odds: &[f64], sizes: &Sizes, draft: &mut Draft) {

@@ -2,13 +2,13 @@
 
 use super::ON;
 use super::sets::{self, SHORT_SETS};
-use crate::base::count::Count;
 use crate::base::diagnostic::Diagnostic;
+use crate::base::members::Members;
 use crate::base::random::mix;
 use crate::base::text::join;
 use crate::frame::{Sample, Sampled, Values};
 use crate::methods::over_time::OUTCOME;
-use crate::methods::rows::{Rows, rest};
+use crate::methods::rows::Rows;
 use crate::methods::{Input, Method, caution};
 use crate::phrase;
 use crate::plan::{Role, Sampling, Setting, Signature, Varied, Yields};
@@ -99,17 +99,14 @@ fn run(input: &Input, draft: &mut Draft) -> Result<Sample, Diagnostic> {
     }
 
     let totals = rows.record(input, draft);
-    let events = draft.margins(totals.n, [totals.events, rest(totals.size, totals.events)])[0];
+    let events = draft.margins(totals.n, [&totals.events, &totals.size.without(&totals.events)])[0];
     let with_set = frame.count(|row| has_set[row]);
-    let cases = draft.partition(events, [with_set, rest(totals.events, with_set)]);
-    // Later analyses repeat it, so masking it would protect nothing.
+    let cases = draft.partition(events, [&with_set, &totals.events.without(&with_set)]);
     draft.keep(cases[0], Keep::Headline);
     let mut people: Vec<u32> =
         entries.iter().filter(|entry| !entry.is_case).map(|entry| entry.person).collect();
-    let drawn = people.len() as u64;
     people.sort_unstable();
-    people.dedup();
-    let controls = draft.count(Count { rows: drawn, people: people.len() as u64 });
+    let controls = draft.count(Members::from_iter(people));
     let controls = draft.shielded(controls, Basis::revealing([cases[0]]));
     for (name, cell) in
         [("events", events.into()), ("sets", cases[0].into()), ("controls", controls)]
@@ -132,7 +129,7 @@ fn run(input: &Input, draft: &mut Draft) -> Result<Sample, Diagnostic> {
         format!("“{}” occurred ", input.follow_up().label),
         events,
         " times among ",
-        input.population(totals.n, totals.size)
+        input.population(totals.n, &totals.size)
     ];
     draft.show(phrase![
         start, ".", totals.left_out,

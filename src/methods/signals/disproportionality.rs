@@ -8,6 +8,7 @@ use super::shrinkage::Shrinkage;
 use super::table::{Margins, Writer};
 use crate::base::count::Count;
 use crate::base::diagnostic::Diagnostic;
+use crate::base::members::Members;
 use crate::base::text::join;
 use crate::frame::Values;
 use crate::methods::dependence::STRATA;
@@ -151,13 +152,13 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
         Tables { count: pairs.seen.len(), at: |at| pairs.table(at), family: pairs.possible() };
     let (ranking, total) = rank(input, &tables, least, prior);
 
-    let everyone = Count::of_people(pairs.people);
-    let (n, unknown) = input.record_rows(draft, everyone, Count::of_people(pairs.unknown));
+    let everyone = Members::from(Count::of_people(pairs.people));
+    let (n, unknown) = input.record_rows(draft, &everyone, Count::of_people(pairs.unknown));
     let reached = draft.size(total);
     draft.value("pairs", reached);
     let mut margins = Margins::new(n, pairs.people);
     let units = if input.is_of_risk_sets() { frame.count(|_| true) } else { everyone };
-    let mut summary = phrase!["Among ", input.population(n, units)];
+    let mut summary = phrase!["Among ", input.population(n, &units)];
     if let Some(cases) = cases {
         let count = margins.of(draft, None, pairs.cases())[0];
         draft.value("cases", count);

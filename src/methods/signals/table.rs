@@ -7,6 +7,7 @@ use super::measures::TwoByTwo;
 use super::pairs::Against;
 use super::prior::Prior;
 use crate::base::count::Count;
+use crate::base::members::Members;
 use crate::base::text::{join, thousands};
 use crate::frame::Items;
 use crate::methods::{Input, caution};
@@ -109,9 +110,9 @@ impl<'a> Writer<'a> {
     }
 
     /// In risk sets the cells count entries, of which one person can have many.
-    fn counts(&self, item: u32, outcome: u32, table: TwoByTwo) -> Vec<Count> {
+    fn counts(&self, item: u32, outcome: u32, table: TwoByTwo) -> Vec<Members> {
         if !self.input.is_of_risk_sets() || self.input.policy.min_cell == 1 {
-            return table.cells().map(Count::of_people).into();
+            return table.cells().map(Count::of_people).map(Members::from).into();
         }
         let lacks =
             |items: &Items, row: usize, item: u32| items.of(row).iter().all(|own| own.1 != item);

@@ -163,7 +163,7 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
     let growth = growth(input, features.columns.len())?;
     let totals = rows.record(input, draft);
     let overall = input.frame.tally(2, |row| rows.case_of(row).map(usize::from));
-    let outcomes = draft.margins(totals.n, overall.iter().copied());
+    let outcomes = draft.margins(totals.n, &overall);
     let count = draft.size(features.names.len());
     draft.value("events", outcomes[1]);
     draft.value("features", count);
@@ -185,7 +185,7 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
         format!("{model} predicts “{label}” from "),
         count,
         " features, among ",
-        input.population(totals.n, totals.size)
+        input.population(totals.n, &totals.size)
     ];
     draft.show(phrase![
         start,

@@ -4,7 +4,6 @@ use super::features::Features;
 use super::held_out::Judged;
 use crate::methods::Input;
 use crate::methods::rows::Rows;
-use crate::methods::steps::Steps;
 use crate::phrase;
 use crate::results::*;
 use crate::stats::Z_95;
@@ -48,7 +47,7 @@ pub(super) fn write(
     let place = |score: f64| ((1.0 - score) * STEPS) as i32;
     let mut sides = [false, true].map(|side| {
         let own = (0..rows.used.len()).filter(|at| is_case(*at) == side);
-        let mut steps = Steps::new(
+        let mut steps = RunningTotal::new(
             own.map(|at| (place(judged.scores[at]), input.frame.person[rows.used[at]])).collect(),
             input.policy,
         );

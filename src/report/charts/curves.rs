@@ -21,22 +21,21 @@ const WIDEST_LABEL: f64 = 190.0;
 const KEY: f64 = 32.0;
 
 pub(super) fn draw(chart: &Curves, published: &Published, canvas: &mut Canvas) -> Option<()> {
-    // Each day with its risk and bounds, and whether the day before is shown. A risk without
-    // bounds is its own.
+    // A risk without bounds is its own.
     let shown = |cells: [CellId; 3]| {
         let [risk, lower, upper] = cells.map(|cell| published.cell(cell).number());
         Some([risk?, lower.or(risk)?, upper.or(risk)?])
     };
     let curve = |points: &[(i32, [CellId; 3])]| {
-        let is_step = |at: usize| at == 0 || shown(points[at - 1].1).is_some();
-        Vec::from_iter(
-            (0..points.len())
-                .filter_map(|at| Some((points[at].0, shown(points[at].1)?, is_step(at)))),
-        )
+        let mut curve =
+            Vec::from_iter(points.iter().filter_map(|(day, cells)| Some((*day, shown(*cells)?))));
+        // Rounding to different steps must not make a risk fall.
+        (1..curve.len()).for_each(|at| curve[at].1[0] = curve[at].1[0].max(curve[at - 1].1[0]));
+        curve
     };
     let curves: Vec<_> = chart.series.iter().map(|series| curve(&series.points)).collect();
     let greatest =
-        |at: usize| curves.iter().flatten().map(|(_, values, _)| values[at]).fold(0.0, f64::max);
+        |at: usize| curves.iter().flatten().map(|(_, values)| values[at]).fold(0.0, f64::max);
     // A band that flares at the very end must not flatten the curves.
     let highest = Some(greatest(2).min(1.6 * greatest(0))).filter(|highest| *highest > 0.0)?;
     let highest = (1.04 * highest).min(1.0);
@@ -53,12 +52,12 @@ pub(super) fn draw(chart: &Curves, published: &Published, canvas: &mut Canvas) -
         canvas.text((left - 7.0, y(tick / 100.0)), show(tick)).anchor("end");
     }
     canvas.upright_text((left - 48.0, TOP + PLOT_HEIGHT / 2.0), "Risk, %");
-    let steps = |curve: &[(i32, [f64; 3], bool)], at: usize| {
+    let steps = |curve: &[(i32, [f64; 3])], at: usize| {
         let mut points = vec![(left, bottom)];
-        for (day, values, is_step) in curve {
+        for (day, values) in curve {
             let (last, next) = (points[points.len() - 1].1, y(values[at]));
-            points.extend(is_step.then_some((x(*day), last)));
-            points.extend((next != last || !is_step).then_some((x(*day), next)));
+            points.extend(chart.is_stepped.then_some((x(*day), last)));
+            points.extend((next != last || !chart.is_stepped).then_some((x(*day), next)));
         }
         points
     };
@@ -85,7 +84,8 @@ pub(super) fn draw(chart: &Curves, published: &Published, canvas: &mut Canvas) -
             .with("stroke-dasharray", dash);
         canvas.lines((KEY + 4.0, middle), label);
         for ((day, _), cell) in chart.ticks.iter().zip(&series.at_risk) {
-            canvas.text((x(*day), middle), published.cell(*cell).to_string()).anchor("middle");
+            let at_risk = published.cell(*cell).to_string();
+            canvas.text((x(*day), middle), at_risk.replace("about ", "≈")).anchor("middle");
         }
         top += height;
     }

@@ -68,15 +68,14 @@ fn panel(
     for ((series, own), colour) in counts.iter().enumerate().zip(PALETTE) {
         for (at, cell) in own.iter().enumerate() {
             let x = left + band * (at as f64 + 0.08) + bar * series as f64;
-            match published.cell(*cell) {
-                Shown::Count(count) => canvas
-                    .rectangle((x, y(*count as f64)), bar, bottom - y(*count as f64))
-                    .tip(count.to_string()),
-                Shown::Number(percent, format) => canvas
-                    .rectangle((x, y(*percent)), bar, bottom - y(*percent))
-                    .tip(format.apply(*percent) + "%"),
-                Shown::Undefined => continue,
-                _ => canvas.text((x + bar / 2.0, bottom - 7.0), "×").anchor("middle"),
+            let shown = published.cell(*cell);
+            let unit = if shown.format() == Some(Format::Percent) { "%" } else { "" };
+            match shown.number() {
+                Some(height) => canvas
+                    .rectangle((x, y(height)), bar, bottom - y(height))
+                    .tip(format!("{shown}{unit}")),
+                None if *shown == Shown::Undefined => continue,
+                None => canvas.text((x + bar / 2.0, bottom - 7.0), "×").anchor("middle"),
             }
             .fill(colour);
         }

@@ -30,8 +30,8 @@ pub(super) fn draw(chart: &Overlap, published: &Published, canvas: &mut Canvas) 
         for (bin, cell) in cells.iter().enumerate() {
             let left = LEFT + bin as f64 * width;
             match published.cell(*cell) {
-                Shown::Count(count @ 1..) => {
-                    let end = y(*count as f64);
+                shown if shown.number() > Some(0.0) => {
+                    let end = y(shown.number().unwrap_or(0.0));
                     canvas
                         .rectangle((left + 0.5, end.min(middle)), width - 1.0, (end - middle).abs())
                         .fill(colour)

@@ -1,0 +1,167 @@
+//! A count with the people that it counts, so that disclosure control can compare any two counts.
+
+use std::collections::BTreeMap;
+use std::ops::Deref;
+use std::sync::Arc;
+
+use super::count::Count;
+
+/// People are hashed to this many buckets, so that a set has a bounded size.
+pub const BUCKETS: usize = 2048;
+/// Fibonacci hashing, by which no two of the first several hundred people share a bucket.
+pub const BUCKET_FACTOR: u32 = 2_654_435_761;
+const MOST_LISTED: usize = BUCKETS / 8;
+
+/// `person` is a person's position in the data, which is the same in every frame and engine.
+#[inline]
+pub fn bucket(person: u32) -> usize {
+    (person.wrapping_mul(BUCKET_FACTOR) >> (32 - BUCKETS.ilog2())) as usize
+}
+
+/// The rows in each bucket that has any, by bucket. Sums and differences of sets are those of their
+/// histograms, and the histogram of a few people has few buckets.
+pub type Histogram = [(u16, u32)];
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Members {
+    pub count: Count,
+    /// Absent where only the number is known.
+    histogram: Option<Arc<Histogram>>,
+}
+
+impl Deref for Members {
+    type Target = Count;
+
+    fn deref(&self) -> &Count {
+        &self.count
+    }
+}
+
+impl From<Count> for Members {
+    fn from(count: Count) -> Members {
+        Members { count, histogram: (count.rows == 0).then(Arc::default) }
+    }
+}
+
+impl From<&Members> for Members {
+    fn from(members: &Members) -> Members {
+        members.clone()
+    }
+}
+
+/// From the person of each row. A person's rows must stand together.
+impl FromIterator<u32> for Members {
+    fn from_iter<I: IntoIterator<Item = u32>>(people: I) -> Members {
+        let mut counter = MemberCounter::default();
+        people.into_iter().for_each(|person| counter.add(person));
+        counter.finish()
+    }
+}
+
+impl Members {
+    /// `buckets` gives each bucket's rows, in the order of the buckets.
+    pub fn new(count: Count, buckets: impl IntoIterator<Item = (usize, u32)>) -> Members {
+        let filled = buckets.into_iter().filter(|(_, rows)| *rows > 0);
+        Members { count, histogram: Some(filled.map(|(at, rows)| (at as u16, rows)).collect()) }
+    }
+
+    pub fn histogram(&self) -> Option<&Histogram> {
+        self.histogram.as_deref()
+    }
+
+    /// The rows that are not in `part`, which must lie within these. Where people have several
+    /// rows, those who remain may be undercounted, which errs towards masking.
+    pub fn without(&self, part: &Members) -> Members {
+        let rows = self.rows - part.rows;
+        let Some(buckets) = self.combined(part, u32::saturating_sub) else {
+            return Count { rows, people: rows.min(self.people) }.into();
+        };
+        let filled = buckets.values().filter(|rows| **rows > 0).count() as u64;
+        let people = filled.max(self.people.saturating_sub(part.people));
+        Members::new(Count { rows, people }, buckets)
+    }
+
+    /// The rows of both, which must have no person in common.
+    pub fn with(&self, other: &Members) -> Members {
+        let mut count = self.count;
+        count += other.count;
+        match self.combined(other, u32::saturating_add) {
+            Some(buckets) => Members::new(count, buckets),
+            None => count.into(),
+        }
+    }
+
+    fn combined(
+        &self,
+        other: &Members,
+        combine: fn(u32, u32) -> u32,
+    ) -> Option<BTreeMap<usize, u32>> {
+        let own = self.histogram()?.iter().map(|(at, rows)| (usize::from(*at), *rows));
+        let mut buckets = BTreeMap::from_iter(own);
+        for (at, rows) in other.histogram()? {
+            let sum = buckets.entry(usize::from(*at)).or_default();
+            *sum = combine(*sum, *rows);
+        }
+        Some(buckets)
+    }
+}
+
+/// Counts rows one by one. A person's rows must come together.
+#[derive(Debug, Clone, Default)]
+pub struct MemberCounter {
+    count: Count,
+    latest: Option<u32>,
+    /// The bucket of each row, while there are few.
+    listed: Vec<u16>,
+    /// The rows of each bucket, from then on.
+    dense: Vec<u32>,
+}
+
+impl MemberCounter {
+    #[inline]
+    pub fn add(&mut self, person: u32) {
+        self.count.rows += 1;
+        self.count.people += u64::from(self.latest.replace(person) != Some(person));
+        match self.dense.get_mut(bucket(person)) {
+            Some(rows) => *rows += 1,
+            None => self.list(bucket(person)),
+        }
+    }
+
+    fn list(&mut self, bucket: usize) {
+        self.listed.push(bucket as u16);
+        if self.listed.len() > MOST_LISTED {
+            self.dense = vec![0; BUCKETS];
+            self.listed.drain(..).for_each(|at| self.dense[usize::from(at)] += 1);
+        }
+    }
+
+    pub fn finish(mut self) -> Members {
+        self.listed.sort_unstable();
+        let listed = self.listed.chunk_by(u16::eq).map(|same| (same[0].into(), same.len() as u32));
+        Members::new(self.count, listed.chain(self.dense.into_iter().enumerate()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn sets_add_and_subtract_as_their_people_do() {
+        for size in [10, 5000] {
+            let all = Members::from_iter(0..size);
+            let thirds = Members::from_iter((0..size).filter(|person| person % 3 == 0));
+            let others = Members::from_iter((0..size).filter(|person| person % 3 != 0));
+            assert_eq!(all.without(&thirds), others);
+            assert_eq!(thirds.with(&others), all);
+        }
+    }
+
+    #[test]
+    fn many_remaining_rows_of_one_person_are_of_one_person() {
+        let entries = Members::from_iter((0..40).chain([40; 13]));
+        let rest = entries.without(&Members::from_iter(0..41));
+        assert_eq!(rest.count, Count { rows: 12, people: 1 });
+    }
+}

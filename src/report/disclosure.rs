@@ -1,0 +1,105 @@
+//! What a report says of its disclosure control: footnotes, and the statement for an output checker.
+
+use crate::base::text::thousands;
+use crate::results::{CellId, Chart, Document, Format, Policy, Published, Shown};
+
+/// The footnotes that these cells call for.
+pub(super) fn notes(
+    cells: impl IntoIterator<Item = CellId>,
+    published: &Published,
+    policy: Policy,
+) -> Vec<String> {
+    let cells = Vec::from_iter(cells.into_iter().map(|cell| published.cell(cell)));
+    let least = policy.min_cell;
+    let masked = cells.contains(&&Shown::Masked).then(|| {
+        format!("Masked: a count of fewer than {least} people, or a number that is about so few.")
+    });
+    let coarse = cells.iter().any(|cell| cell.is_coarse()).then(|| {
+        format!("About: rounded, so that nothing about fewer than {least} people follows from it.")
+    });
+    masked.into_iter().chain(coarse).collect()
+}
+
+/// The end of a figure's caption, with a space in front.
+pub(super) fn figure_note(chart: &Chart, published: &Published, policy: Policy) -> Option<String> {
+    let has_masked = chart.cells().into_iter().any(|cell| *published.cell(cell) == Shown::Masked);
+    let least = policy.min_cell;
+    match chart {
+        Chart::Flow(_) => {
+            let notes = notes(chart.cells(), published, policy);
+            Some(notes.iter().flat_map(|note| [" ", note]).collect())
+        }
+        Chart::Histograms(_) | Chart::Matrix(_) if has_masked => {
+            Some(format!(" × is a masked count, of fewer than {least} people."))
+        }
+        Chart::Curves(curves) => {
+            let mut at_risk = curves.series.iter().flat_map(|series| &series.at_risk);
+            at_risk.any(|cell| published.cell(*cell).is_coarse()).then(|| {
+                format!(" ≈ is a number rounded so that nothing about fewer than {least} people follows from it.")
+            })
+        }
+        Chart::Sankey(_) if has_masked => {
+            Some(format!(" Counts of fewer than {least} people are not drawn."))
+        }
+        _ => None,
+    }
+}
+
+/// The cells of `results.json` that hold a number or are masked.
+fn figures(document: &Document) -> impl Iterator<Item = &Shown> {
+    let parts = document.results().chain(&document.appendices);
+    let cells = parts.flat_map(|part| part.layout().listed().map(|cell| part.cell(cell)));
+    cells.filter(|cell| **cell == Shown::Masked || cell.number().is_some())
+}
+
+pub(super) fn summary(document: &Document) -> String {
+    format!(
+        "For an output checker. The rules below were applied to all tables, figures, text, variants and \
+         appendices together. They are counted among the {} numbers of results.json, whose key \
+         “approximate” gives the step of each that was rounded.",
+        thousands(figures(document).count() as u64)
+    )
+}
+
+/// Each rule, with the number of cells that it touched where that may be told.
+pub(super) fn rules(document: &Document) -> Vec<(String, Option<usize>)> {
+    let Policy { min_cell, round_to } = document.provenance.policy;
+    let count =
+        |is_such: fn(&Shown) -> bool| figures(document).filter(|cell| is_such(cell)).count();
+    let coarse_counts = count(|cell| cell.is_coarse() && cell.format() == Some(Format::Whole));
+    let coarse = count(Shown::is_coarse);
+    let rounded = match round_to {
+        1 => String::new(),
+        _ => format!(" Other counts are rounded to a multiple of {round_to}."),
+    };
+    vec![
+        (
+            format!(
+                "A count of fewer than {min_cell} people is masked, with its parts and the numbers that are about so few."
+            ),
+            Some(count(|cell| *cell == Shown::Masked)),
+        ),
+        (
+            format!(
+                "A count or total is coarsened if a group of fewer than {min_cell} people would follow from it and from others anywhere in the report."
+            ),
+            Some(coarse_counts),
+        ),
+        (
+            "A percentage, estimate or test is coarsened if it would give such a count.".to_owned(),
+            Some(coarse - coarse_counts),
+        ),
+        (
+            format!(
+                "Means, totals, quantiles and estimates have no digits from which one person’s value follows.{rounded}"
+            ),
+            Some(count(|cell| cell.step().is_some()) - coarse),
+        ),
+        (
+            format!(
+                "No level, code or pattern of fewer than {min_cell} people is named, and no step of a curve is that small."
+            ),
+            None,
+        ),
+    ]
+}

@@ -1,0 +1,177 @@
+//! What each cell shows, once the counts are decided.
+
+use super::counts::Decision;
+use super::gathered::Gathered;
+use super::ranges::Coarse;
+use super::steps;
+use crate::base::count::Count;
+use crate::results::draft::{Basis, Cell, CountId};
+use crate::results::precision::Precision;
+use crate::results::{Format, Policy, Rounded, Shown};
+
+pub(super) struct Publisher<'a> {
+    pub gathered: &'a Gathered<'a>,
+    pub decisions: &'a [Decision],
+    pub draft: usize,
+    pub policy: Policy,
+}
+
+impl Publisher<'_> {
+    /// A quoted cell is undefined, since it is shown as its source is.
+    pub fn show(&self, position: usize, cell: &Cell) -> Shown {
+        match cell {
+            Cell::Count(..) => self.count(CountId(position), self.decision(CountId(position))),
+            Cell::Shielded(count, basis) => self.count(*count, self.shielded(*count, basis)),
+            Cell::Share { basis, .. }
+            | Cell::Number { basis, .. }
+            | Cell::Text(_, basis)
+            | Cell::Truth(_, basis)
+            | Cell::People(_, basis)
+                if self.is_about_few(basis) =>
+            {
+                Shown::Masked
+            }
+            Cell::Share { part, whole, format, basis } => self.share(*part, *whole, *format, basis),
+            Cell::Number { value, format, precision, basis } => {
+                self.number(*value, *format, precision, basis)
+            }
+            Cell::People(size, basis) => self.people(*size, basis),
+            Cell::Text(text, _) => Shown::Text(text.clone()),
+            Cell::Truth(truth, _) => Shown::Truth(*truth),
+            Cell::Quoted(..) | Cell::Undefined => Shown::Undefined,
+        }
+    }
+
+    fn decision(&self, count: CountId) -> Decision {
+        self.decisions[self.gathered.position(self.draft, count)]
+    }
+
+    fn size(&self, count: CountId) -> Count {
+        self.gathered.counts[self.gathered.position(self.draft, count)].members.count
+    }
+
+    fn is_about_few(&self, basis: &Basis) -> bool {
+        basis.reveals.iter().any(|count| self.decision(*count) == Decision::Masked)
+            || basis.rests_on.iter().any(|count| self.policy.is_small(self.size(*count).people))
+    }
+
+    /// The counts that the digits of a number must not give, each with its size and how far it must stay open.
+    fn protected<'b>(&'b self, basis: &'b Basis) -> impl Iterator<Item = (f64, f64)> + 'b {
+        let least = self.policy.min_cell as f64;
+        basis.reveals.iter().chain(&basis.blurs).filter_map(move |count| {
+            match self.decision(*count) {
+                Decision::Exact => None,
+                Decision::Coarse(coarse) => Some((self.size(*count).rows as f64, coarse.width())),
+                Decision::Masked => Some((least, least - 1.0)),
+            }
+        })
+    }
+
+    fn shielded(&self, count: CountId, basis: &Basis) -> Decision {
+        let is_telling = self.is_about_few(basis) || self.protected(basis).next().is_some();
+        match self.decision(count) {
+            Decision::Exact if is_telling && self.size(count).rows == 0 => Decision::Masked,
+            Decision::Exact if is_telling => {
+                Decision::Coarse(Coarse::around(self.size(count), self.policy))
+            }
+            decision => decision,
+        }
+    }
+
+    fn count(&self, count: CountId, decision: Decision) -> Shown {
+        let rows = self.size(count).rows;
+        match decision {
+            Decision::Masked => Shown::Masked,
+            Decision::Coarse(coarse) => rounded(rows as f64, coarse.step, Format::Whole, true),
+            Decision::Exact if self.policy.round_to == 1 => Shown::Count(rows),
+            Decision::Exact => {
+                rounded(rows as f64, self.policy.round_to as f64, Format::Whole, false)
+            }
+        }
+    }
+
+    fn people(&self, size: f64, basis: &Basis) -> Shown {
+        let round_to = self.policy.round_to as f64;
+        if self.protected(basis).next().is_some() && size >= 1.0 {
+            let people = (size as u64).max(self.policy.min_cell);
+            let coarse = Coarse::around(Count::of_people(people), self.policy);
+            return rounded(size, coarse.step, Format::Whole, true);
+        }
+        exact(steps::round(size, round_to), Format::Whole)
+    }
+
+    fn share(&self, part: CountId, whole: CountId, format: Format, basis: &Basis) -> Shown {
+        let scale = if format == Format::Percent { 100.0 } else { 1.0 };
+        let [part_rows, whole_rows] = [part, whole].map(|count| self.size(count).rows as f64);
+        let range = |count: CountId| match self.shielded(count, basis) {
+            Decision::Coarse(coarse) if self.decision(count) != Decision::Exact => coarse.range,
+            Decision::Coarse(coarse) if count == part && self.has_protected_others(basis) => {
+                coarse.range
+            }
+            _ => [self.size(count).rows as f64; 2],
+        };
+        let [parts, wholes] = [part, whole].map(range);
+        if parts[0] == parts[1] && wholes[0] == wholes[1] || part_rows == 0.0 {
+            // From the rounded counts, or it would undo their rounding.
+            let [part, whole] =
+                [part_rows, whole_rows].map(|rows| steps::round(rows, self.policy.round_to as f64));
+            return exact(scale * part / whole, format);
+        }
+        let range =
+            [parts[0] / wholes[1], parts[1] / wholes[0]].map(|share| scale * share.min(1.0));
+        let least = (range[1] - range[0]).max(format.last_digit(range[1]));
+        let is_fit =
+            |step: &f64| steps::joins(*step, range) && steps::round(range[1], *step) <= scale;
+        let step = steps::from(least, steps::ANY).find(is_fit).unwrap_or(scale);
+        rounded(scale * part_rows / whole_rows, step, format, true)
+    }
+
+    /// A share reveals its own two counts, which come last.
+    fn has_protected_others(&self, basis: &Basis) -> bool {
+        let others = basis.reveals[..basis.reveals.len() - 2].iter().chain(&basis.blurs);
+        others.into_iter().any(|count| self.decision(*count) != Decision::Exact)
+    }
+
+    fn number(&self, value: f64, format: Format, precision: &Precision, basis: &Basis) -> Shown {
+        if self.policy.min_cell == 1 || !value.is_finite() {
+            return exact(value, format);
+        }
+        let Some(least_step) = precision.least_step(value, format, basis, self.policy) else {
+            return Shown::Masked;
+        };
+        let shifts = self.protected(basis).map(|(size, width)| {
+            let shift = precision.shift_by_one_person(value, size);
+            (shift, shift * width)
+        });
+        let (shift, coarse_step) =
+            shifts.fold((0.0, 0.0), |most: (f64, f64), own| (most.0.max(own.0), most.1.max(own.1)));
+        if least_step == 0.0 && coarse_step == 0.0 {
+            return exact(value, format);
+        }
+        let least = least_step.max(coarse_step);
+        let printed = format.apply(value);
+        let is_fit = |step: &f64| match *step < format.last_digit(value) {
+            // A report rounds it again, which must not move its last digit.
+            true if format.apply(steps::round(value, *step)) != printed => false,
+            _ => steps::joins(*step, [value - shift, value + shift]),
+        };
+        let mut step = steps::from(least, steps::ROUND).find(is_fit).unwrap_or(least);
+        if format == Format::Ratio && steps::round(value, step) == 0.0 && value > 0.0 {
+            // A ratio of 0 would be untrue, and could not be drawn.
+            step = steps::from(0.75 * value, steps::ROUND).next().unwrap_or(value);
+        }
+        let is_coarse = coarse_step > least_step && step > format.last_digit(value);
+        rounded(value, step, format, is_coarse)
+    }
+}
+
+fn exact(value: f64, format: Format) -> Shown {
+    match steps::twelve_digits(value) {
+        value if value.is_nan() => Shown::Undefined,
+        value => Shown::Number(value, format),
+    }
+}
+
+fn rounded(value: f64, step: f64, format: Format, is_coarse: bool) -> Shown {
+    Shown::Rounded(Rounded { value: steps::round(value, step), step, format, is_coarse })
+}

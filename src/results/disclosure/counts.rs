@@ -1,0 +1,266 @@
+//! Decides which counts are masked, which are coarsened and how far, and which stay exact.
+//!
+//! Small groups are the unknowns of a system of equations. A count is coarsened if it is a
+//! combination of more important counts and of those unknowns, so no exact counts give any sum of them.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use foldhash::HashMap;
+
+use super::equations::{Combination, Echelon, Equation, NEGLIGIBLE, add_scaled};
+use super::gathered::Gathered;
+use super::ranges::Coarse;
+use super::relations;
+use crate::base::count::Count;
+use crate::base::members::Histogram;
+use crate::base::random::mix;
+use crate::results::Policy;
+
+/// Each round reaches one level further into nested tables.
+const MOST_ROUNDS: usize = 8;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Decision {
+    Exact,
+    Coarse(Coarse),
+    Masked,
+}
+
+/// In the order in which they are solved for.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Kind {
+    /// Known to be 0.
+    Empty,
+    /// That none of a small group have some trait says as much as that all do.
+    EmptyPartOfSmall,
+    Small,
+    /// Large, but treated as unknown, so that exact counts do not give it.
+    Withheld,
+    Large,
+}
+
+struct System<'a> {
+    gathered: &'a Gathered<'a>,
+    policy: Policy,
+    order: Vec<usize>,
+    /// Of the gathered counts, and then of the groups that those imply.
+    sizes: Vec<Count>,
+    kinds: Vec<Kind>,
+    /// These hold in the data, but unlike the methods' sums not always by definition.
+    found: Vec<Equation>,
+    /// For each count that equals others only because it has none of a small group, which way it would differ.
+    directions: BTreeMap<usize, f64>,
+    /// For each count, the small ones that are parts of the same total.
+    small_siblings: Vec<Vec<usize>>,
+}
+
+pub(super) fn decide(gathered: &Gathered, policy: Policy) -> Vec<Decision> {
+    if policy.min_cell == 1 {
+        return vec![Decision::Exact; gathered.counts.len()];
+    }
+    let mut system = System::new(gathered, policy);
+    let mut round = 1;
+    loop {
+        let echelon = system.solve();
+        let unknowns = system.unknowns(&echelon);
+        let decisions = system.decisions(&unknowns);
+        let has_changed = round < MOST_ROUNDS
+            && (system.add_empty_parts(&echelon, &unknowns) || system.withhold(&decisions));
+        if !has_changed {
+            return decisions;
+        }
+        round += 1;
+    }
+}
+
+impl<'a> System<'a> {
+    fn new(gathered: &'a Gathered<'a>, policy: Policy) -> Self {
+        let order = gathered.order();
+        let members = Vec::from_iter(gathered.counts.iter().map(|count| count.members));
+        let is_compared = |count: &usize| {
+            gathered.counts[*count].is_shown() || policy.is_small(members[*count].people)
+        };
+        let compared = Vec::from_iter(order.iter().copied().filter(is_compared));
+        let relations = relations::find(&members, &compared, policy);
+        let sizes = members.iter().copied().chain(&relations.implied).map(|group| group.count);
+        let sizes = Vec::from_iter(sizes);
+        let kind = |(count, size): (usize, &Count)| match size.people {
+            0 => Kind::Empty,
+            people if policy.is_small(people) => Kind::Small,
+            _ if gathered.counts[count].is_withheld => Kind::Withheld,
+            _ => Kind::Large,
+        };
+        let mut system = System {
+            gathered,
+            policy,
+            order,
+            kinds: sizes.iter().enumerate().map(kind).collect(),
+            sizes,
+            found: relations.equations,
+            directions: BTreeMap::new(),
+            small_siblings: vec![Vec::new(); gathered.counts.len()],
+        };
+        system.mark_parts_of_small();
+        system
+    }
+
+    fn mark_parts_of_small(&mut self) {
+        for (total, parts) in &self.gathered.sums {
+            let is_of_small = matches!(self.kinds[*total], Kind::Small | Kind::EmptyPartOfSmall);
+            let small = Vec::from_iter(
+                parts.iter().copied().filter(|part| self.kinds[*part] == Kind::Small),
+            );
+            for part in parts.iter().copied() {
+                match self.kinds[part] {
+                    Kind::Empty if is_of_small => self.kinds[part] = Kind::EmptyPartOfSmall,
+                    Kind::Large if self.gathered.counts[part].whole == Some(*total) => {
+                        self.small_siblings[part].clone_from(&small)
+                    }
+                    _ => {}
+                }
+            }
+        }
+    }
+
+    fn solve(&self) -> Echelon {
+        let is_large = |count: &usize| self.kinds[*count] == Kind::Large;
+        let mut order = Vec::from_iter((0..self.kinds.len()).filter(|count| !is_large(count)));
+        order.sort_by_key(|count| self.kinds[*count]);
+        order.extend(self.order.iter().copied().filter(is_large));
+        let mut echelon = Echelon::new(order);
+        if self.kinds.iter().any(|kind| matches!(kind, Kind::Small | Kind::Withheld)) {
+            self.gathered.equations().for_each(|equation| echelon.add(&equation, |_| false));
+            for equation in &self.found {
+                echelon.add(equation, |count| self.kinds[count] == Kind::EmptyPartOfSmall);
+            }
+        }
+        echelon
+    }
+
+    /// For each count, the unknowns by which it differs from a combination of exact counts.
+    fn unknowns(&self, echelon: &Echelon) -> Vec<Combination> {
+        let of_free = |count: usize| match self.kinds[count] {
+            Kind::Empty | Kind::Large => Combination::new(),
+            _ => [(count, 1.0)].into(),
+        };
+        echelon.evaluate(of_free, |sum, factor, terms| add_scaled(sum, factor, terms))
+    }
+
+    /// If two cohorts differ by one man, their equal numbers of women would tell that. So where counts
+    /// are equal but their totals differ by a small group, the part of that group is an unknown too.
+    fn add_empty_parts(&mut self, echelon: &Echelon, unknowns: &[Combination]) -> bool {
+        let counts = &self.gathered.counts;
+        // With arbitrary weights, combinations of unknowns compare as plain numbers.
+        let weight = |count: &usize| 1.0 + mix(*count as u64) as f64 / u64::MAX as f64;
+        let score = |count: usize| -> f64 {
+            unknowns[count].iter().map(|(unknown, factor)| factor * weight(unknown)).sum()
+        };
+        // No one is in two parts of one total, so a total may count without its small parts.
+        let of_total = |count: usize| -> [f64; 2] {
+            let whole = counts.get(count).and_then(|count| count.whole);
+            let Some(whole) = whole.filter(|_| self.kinds[count] == Kind::Large) else {
+                return [0.0; 2];
+            };
+            let siblings: f64 = self.small_siblings[count].iter().copied().map(score).sum();
+            [score(whole), score(whole) - siblings]
+        };
+        let expected = echelon.evaluate(of_total, |sum: &mut [f64; 2], factor, scores| {
+            sum.iter_mut().zip(scores).for_each(|(sum, score)| *sum += factor * score)
+        });
+        let mut parts: HashMap<(Option<&Histogram>, Option<&Histogram>), usize> =
+            Default::default();
+        let mut part_of = BTreeMap::new();
+        for (position, count) in counts.iter().enumerate() {
+            let is_due = count.is_shown()
+                && self.kinds[position] == Kind::Large
+                && !echelon.is_free(position)
+                && unknowns[position].is_empty()
+                && !self.directions.contains_key(&position)
+                && count.members.histogram().is_some();
+            if !is_due {
+                continue;
+            }
+            let gaps = [0, 1].map(|side| of_total(position)[side] - expected[position][side]);
+            if gaps.iter().all(|gap| gap.abs() > NEGLIGIBLE) {
+                let whole = count.whole.and_then(|whole| counts[whole].members.histogram());
+                let next = self.kinds.len() + parts.len();
+                let part = *parts.entry((count.members.histogram(), whole)).or_insert(next);
+                part_of.insert(position, (part, gaps[0].signum()));
+            }
+        }
+        self.kinds.extend(std::iter::repeat_n(Kind::EmptyPartOfSmall, parts.len()));
+        self.sizes.resize(self.kinds.len(), Count::default());
+        for equation in &mut self.found {
+            let added = equation.iter().filter_map(|(count, weight)| {
+                part_of.get(count).map(|(part, direction)| (*part, -direction * weight))
+            });
+            equation.extend(Vec::from_iter(added));
+        }
+        self.directions.extend(part_of.iter().map(|(count, (_, direction))| (*count, *direction)));
+        !part_of.is_empty()
+    }
+
+    fn decisions(&self, unknowns: &[Combination]) -> Vec<Decision> {
+        let mut decisions = Vec::new();
+        for (position, count) in self.gathered.counts.iter().enumerate() {
+            let size = self.sizes[position];
+            // Without its people, nothing shows that no other analysis counts nearly the same ones.
+            let is_unchecked = count.members.histogram().is_none()
+                && count
+                    .whole
+                    .is_some_and(|whole| matches!(decisions.get(whole), Some(Decision::Coarse(_))));
+            decisions.push(match self.kinds[position] {
+                Kind::Empty => Decision::Exact,
+                Kind::EmptyPartOfSmall | Kind::Small => Decision::Masked,
+                Kind::Withheld => Decision::Coarse(Coarse::around(size, self.policy)),
+                Kind::Large => match self.coarse(position, &unknowns[position]) {
+                    Some(coarse) => Decision::Coarse(coarse),
+                    None if is_unchecked => Decision::Coarse(Coarse::around(size, self.policy)),
+                    None => Decision::Exact,
+                },
+            });
+        }
+        decisions
+    }
+
+    fn coarse(&self, count: usize, unknowns: &Combination) -> Option<Coarse> {
+        let size = self.sizes[count];
+        let is_filled = |(unknown, _): &(&usize, &f64)| self.sizes[**unknown].rows > 0;
+        let filled = Vec::from_iter(unknowns.iter().filter(is_filled));
+        Some(match filled[..] {
+            [] => {
+                let direction = self.directions.get(&count).or(unknowns.values().next())?;
+                Coarse::beside(size, Count::default(), *direction, self.policy)
+            }
+            [(group, weight)] if self.kinds[*group] == Kind::Small && weight.abs() == 1.0 => {
+                Coarse::beside(size, self.sizes[*group], *weight, self.policy)
+            }
+            _ => Coarse::around(size, self.policy),
+        })
+    }
+
+    /// Withholds the counts that rounding alone does not protect, and tells whether there are any.
+    fn withhold(&mut self, decisions: &[Decision]) -> bool {
+        let counts = &self.gathered.counts;
+        let is_coarse = |count: &usize| matches!(decisions[*count], Decision::Coarse(_));
+        let coarse = (0..counts.len()).filter(is_coarse).filter(|count| counts[*count].is_shown());
+        let coarse_sizes = BTreeSet::from_iter(coarse.map(|at| self.sizes[at].rows));
+        let mut has_changed = false;
+        for (position, count) in counts.iter().enumerate().filter(|(_, count)| count.is_shown()) {
+            let is_exposed = match decisions[position] {
+                // That a count is not masked tells that it is at least `min_cell`.
+                Decision::Coarse(coarse) => coarse.is_cut_off,
+                // The ledger knows no people, and may repeat any count.
+                Decision::Exact if count.is_in_appendix && count.members.histogram().is_none() => {
+                    coarse_sizes.contains(&count.members.rows)
+                }
+                _ => false,
+            };
+            if is_exposed && self.kinds[position] == Kind::Large {
+                self.kinds[position] = Kind::Withheld;
+                has_changed = true;
+            }
+        }
+        has_changed
+    }
+}

@@ -1,0 +1,156 @@
+//! The counts of all drafts in one list, with how much each matters to the reader.
+
+use std::cmp::Reverse;
+
+use super::equations::Equation;
+use crate::base::members::Members;
+use crate::results::draft::{Cell, CellId, CountId, Draft, Keep, Place};
+
+/// Of counts that would together give a small one away, the last in this order is coarsened.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Use {
+    /// An estimate would have to be coarsened with it.
+    UnderEstimate,
+    Listed(Reverse<Keep>),
+    /// A figure or a percentage may show it.
+    Indirect,
+    InVariant,
+    InAppendix(Reverse<Keep>),
+    Unshown,
+}
+
+pub(super) struct Counted<'a> {
+    pub members: &'a Members,
+    /// The total that it is a part of.
+    pub whole: Option<usize>,
+    pub is_withheld: bool,
+    pub is_in_appendix: bool,
+    used: Use,
+    draft: usize,
+}
+
+impl Counted<'_> {
+    pub fn is_shown(&self) -> bool {
+        self.used != Use::Unshown
+    }
+}
+
+pub(super) struct Gathered<'a> {
+    drafts: &'a [Draft],
+    pub counts: Vec<Counted<'a>>,
+    /// Each total with its parts.
+    pub sums: Vec<(usize, Vec<usize>)>,
+    /// For each cell of each draft, the position of the next count.
+    positions: Vec<Vec<usize>>,
+}
+
+impl<'a> Gathered<'a> {
+    pub fn new(drafts: &'a [Draft]) -> Self {
+        let (counts, sums, positions) = Default::default();
+        let mut gathered = Gathered { drafts, counts, sums, positions };
+        (0..drafts.len()).for_each(|draft| gathered.add(draft));
+        for (position, draft) in drafts.iter().enumerate() {
+            if draft.place != Place::Variant {
+                draft.layout.listed().for_each(|cell| gathered.mark_listed(position, cell));
+                draft.layout.exhibited().for_each(|cell| gathered.mark_exhibited(position, cell));
+            }
+        }
+        gathered
+    }
+
+    fn add(&mut self, position: usize) {
+        let draft = &self.drafts[position];
+        let first = self.counts.len();
+        let mut positions = Vec::new();
+        for cell in &draft.cells {
+            positions.push(self.counts.len());
+            if let Cell::Count(members, _) = cell {
+                self.counts.push(Counted {
+                    members,
+                    whole: None,
+                    is_withheld: false,
+                    is_in_appendix: draft.place == Place::Appendix,
+                    used: Use::Unshown,
+                    draft: position,
+                });
+            }
+        }
+        if let Some(population) = draft.population.map(|count| positions[count.0]) {
+            let others = (first..self.counts.len()).filter(|count| *count != population);
+            others.for_each(|count| self.counts[count].whole = Some(population));
+        }
+        for (part, whole) in &draft.wholes {
+            self.counts[positions[part.0]].whole = Some(positions[whole.0]);
+        }
+        draft.withheld.iter().for_each(|count| self.counts[positions[count.0]].is_withheld = true);
+        self.sums.extend(draft.sums.iter().map(|(total, parts)| {
+            (positions[total.0], parts.iter().map(|part| positions[part.0]).collect())
+        }));
+        self.positions.push(positions);
+    }
+
+    pub fn position(&self, draft: usize, count: CountId) -> usize {
+        self.positions[draft][count.0]
+    }
+
+    /// The draft and the cell that a cell stands for, which differ where it is quoted.
+    pub fn origin(&self, draft: usize, cell: CellId) -> (usize, CellId) {
+        let Cell::Quoted(source, quoted) = &self.drafts[draft].cells[cell.0] else {
+            return (draft, cell);
+        };
+        let source = self.drafts.iter().position(|draft| draft.serial == *source);
+        self.origin(source.expect("a draft is published with those that it quotes"), *quoted)
+    }
+
+    fn mark_listed(&mut self, draft: usize, cell: CellId) {
+        let (draft, cell) = self.origin(draft, cell);
+        match &self.drafts[draft].cells[cell.0] {
+            Cell::Count(_, keep) => self.mark(draft, CountId(cell.0), Use::Listed(Reverse(*keep))),
+            Cell::Shielded(count, _) => self.mark_listed(draft, (*count).into()),
+            Cell::Number { precision, basis, .. } if precision.is_of_estimate() => {
+                basis.reveals.iter().for_each(|count| self.mark(draft, *count, Use::UnderEstimate))
+            }
+            _ => self.mark_exhibited(draft, cell),
+        }
+    }
+
+    fn mark_exhibited(&mut self, draft: usize, cell: CellId) {
+        let (draft, cell) = self.origin(draft, cell);
+        let told = match &self.drafts[draft].cells[cell.0] {
+            Cell::Count(..) => &[CountId(cell.0)][..],
+            Cell::Shielded(count, _) => &[*count],
+            Cell::Share { basis, .. } | Cell::Number { basis, .. } => &basis.reveals,
+            _ => &[],
+        };
+        told.iter().for_each(|count| self.mark(draft, *count, Use::Indirect));
+    }
+
+    fn mark(&mut self, draft: usize, count: CountId, used: Use) {
+        let is_minor = matches!(self.drafts[draft].cells[count.0], Cell::Count(_, Keep::Minor));
+        let used = match (&self.drafts[draft].place, used) {
+            (Place::Results, _) if is_minor => Use::Indirect,
+            (Place::Results, _) => used,
+            (Place::Variant, _) => Use::InVariant,
+            (Place::Appendix, Use::Listed(keep)) => Use::InAppendix(keep),
+            (Place::Appendix, _) => Use::InAppendix(Reverse(Keep::Ordinary)),
+        };
+        let counted = &mut self.counts[self.positions[draft][count.0]];
+        counted.used = counted.used.min(used);
+    }
+
+    /// The most important first. Of equals, the greatest loses least by being rounded.
+    pub fn order(&self) -> Vec<usize> {
+        let mut order = Vec::from_iter(0..self.counts.len());
+        order.sort_by_key(|count| {
+            let Counted { used, draft, members, .. } = self.counts[*count];
+            (used, draft, members.rows)
+        });
+        order
+    }
+
+    pub fn equations(&self) -> impl Iterator<Item = Equation> {
+        self.sums.iter().map(|(total, parts)| {
+            parts.iter().map(|part| (*part, 1.0)).chain([(*total, -1.0)]).collect()
+        })
+    }
+}

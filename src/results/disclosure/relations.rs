@@ -1,0 +1,191 @@
+//! Finds, from their people, which counts add up to each other exactly or all but for a few people.
+//!
+//! Each count is regressed on those before it. If it fits in all but a few buckets, the residuals
+//! are small groups whose sizes the counts would give away.
+
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
+
+use super::equations::{Equation, NEGLIGIBLE};
+use crate::base::count::Count;
+use crate::base::members::{BUCKETS, Histogram, Members};
+use crate::results::Policy;
+use crate::stats::least_squares::LeastSquares;
+
+/// Past either, a count is compared only with single others.
+const MOST_REGRESSED: usize = 1500;
+const MOST_COLUMNS: usize = BUCKETS / 4;
+
+#[derive(Default)]
+pub(super) struct Relations {
+    pub equations: Vec<Equation>,
+    /// The small groups that no method has counted. Their positions follow those of the counts.
+    pub implied: Vec<Members>,
+}
+
+struct Search<'a> {
+    counts: &'a [&'a Members],
+    policy: Policy,
+    found: Relations,
+    small: HashMap<Box<Histogram>, usize>,
+    /// The earlier counts that have this among their first buckets.
+    by_first_buckets: HashMap<(u16, u32), Vec<usize>>,
+}
+
+/// `order` has the positions of the counts, the most important first.
+pub(super) fn find(counts: &[&Members], order: &[usize], policy: Policy) -> Relations {
+    let (found, small, by_first_buckets) = Default::default();
+    let mut search = Search { counts, policy, found, small, by_first_buckets };
+    let large = search.distinct_large(order);
+    let regressed = &large[..large.len().min(MOST_REGRESSED)];
+    let folding = Folding::new(regressed.iter().map(|count| search.histogram(*count)));
+    let mut model = LeastSquares::new(folding.rows);
+    let mut columns = Vec::new();
+    let most_outliers = (policy.min_cell as usize - 1).min(MOST_COLUMNS);
+    for (place, count) in large.iter().copied().enumerate() {
+        if search.relate_to_one(count) || place >= MOST_REGRESSED {
+            continue;
+        }
+        let projection = model.project(folding.column(search.histogram(count)));
+        let is_related = model.fit_all_but(most_outliers, &projection).is_some_and(|fit| {
+            let terms = columns.iter().copied().zip(fit.coefficients);
+            search.relate(count, terms) || fit.outlying_rows == 0
+        });
+        if !is_related && columns.len() < MOST_COLUMNS {
+            model.push(projection);
+            columns.push(count);
+        }
+    }
+    search.found
+}
+
+/// Fewer rows make the regression quicker. A fit to them is checked on the whole histograms.
+struct Folding {
+    row_of_bucket: Vec<usize>,
+    rows: usize,
+}
+
+impl Folding {
+    fn new<'a>(histograms: impl ExactSizeIterator<Item = &'a Histogram>) -> Folding {
+        let rows = (8 * histograms.len()).max(128);
+        let mut is_used = vec![false; BUCKETS];
+        histograms.flatten().for_each(|(bucket, _)| is_used[usize::from(*bucket)] = true);
+        let mut row_of_bucket = vec![0; BUCKETS];
+        let mut used = 0;
+        for bucket in (0..BUCKETS).filter(|bucket| is_used[*bucket]) {
+            row_of_bucket[bucket] = used % rows;
+            used += 1;
+        }
+        Folding { row_of_bucket, rows: rows.min(used) }
+    }
+
+    fn column(&self, histogram: &Histogram) -> Vec<f64> {
+        let mut column = vec![0.0; self.rows];
+        for (bucket, rows) in histogram {
+            column[self.row_of_bucket[usize::from(*bucket)]] += f64::from(*rows);
+        }
+        column
+    }
+}
+
+impl<'a> Search<'a> {
+    fn histogram(&self, count: usize) -> &'a Histogram {
+        self.counts[count].histogram().unwrap_or_default()
+    }
+
+    /// Equates the counts of the same people, and gives the first of each set that is not small.
+    fn distinct_large(&mut self, order: &[usize]) -> Vec<usize> {
+        let mut first_with: HashMap<&Histogram, usize> = HashMap::default();
+        let mut large = Vec::new();
+        for count in order.iter().copied() {
+            let histogram = self.histogram(count);
+            if histogram.is_empty() {
+                continue;
+            }
+            let first = *first_with.entry(histogram).or_insert(count);
+            if first != count {
+                self.found.equations.push(vec![(first, 1.0), (count, -1.0)]);
+            } else if self.policy.is_small(self.counts[count].people) {
+                self.small.insert(histogram.into(), count);
+            } else {
+                large.push(count);
+            }
+        }
+        large
+    }
+
+    /// Histograms that differ in fewer than k buckets have one of their first k in common.
+    fn relate_to_one(&mut self, count: usize) -> bool {
+        let histogram = self.histogram(count);
+        let most = self.policy.min_cell;
+        let first_buckets = &histogram[..histogram.len().min(most as usize)];
+        let candidates = first_buckets.iter().filter_map(|entry| self.by_first_buckets.get(entry));
+        let is_near = |other: &usize| {
+            self.counts[*other].people.abs_diff(self.counts[count].people) < most
+                && differ_in_fewer_than(most, histogram, self.histogram(*other))
+        };
+        if let Some(other) = candidates.flatten().copied().find(is_near)
+            && self.relate(count, [(other, 1.0)])
+        {
+            return true;
+        }
+        for entry in first_buckets {
+            self.by_first_buckets.entry(*entry).or_default().push(count);
+        }
+        false
+    }
+
+    /// Records that a count is this combination of others, if that holds for all but a few people.
+    fn relate(&mut self, count: usize, terms: impl IntoIterator<Item = (usize, f64)>) -> bool {
+        let whole_if_near = |(other, weight): (usize, f64)| match weight.round() {
+            whole if (weight - whole).abs() < NEGLIGIBLE => (other, whole),
+            _ => (other, weight),
+        };
+        let terms = terms.into_iter().map(whole_if_near).filter(|(_, weight)| *weight != 0.0);
+        let mut equation: Equation = terms.chain([(count, -1.0)]).collect();
+        let mut sums = vec![0.0; BUCKETS];
+        for (other, weight) in &equation {
+            for (bucket, rows) in self.histogram(*other) {
+                sums[usize::from(*bucket)] += weight * f64::from(*rows);
+            }
+        }
+        let residuals = sums.into_iter().enumerate().filter(|(_, sum)| sum.abs() > 1e-4);
+        let residuals = BTreeMap::from_iter(residuals);
+        if residuals.len() as u64 >= self.policy.min_cell {
+            return false;
+        }
+        for sign in [1.0, -1.0] {
+            let side = residuals.iter().filter(|(_, sum)| sign * **sum > 0.0);
+            let side = side.map(|(bucket, sum)| (*bucket, sum.abs().round().max(1.0) as u32));
+            equation.extend(self.small_group(side.collect()).map(|group| (group, -sign)));
+        }
+        self.found.equations.push(equation);
+        true
+    }
+
+    fn small_group(&mut self, buckets: Vec<(usize, u32)>) -> Option<usize> {
+        let rows = buckets.iter().map(|(_, rows)| u64::from(*rows)).sum();
+        let group = Members::new(Count { rows, people: buckets.len() as u64 }, buckets);
+        let histogram = group.histogram().filter(|histogram| !histogram.is_empty())?;
+        let next = self.counts.len() + self.found.implied.len();
+        let position = *self.small.entry(histogram.into()).or_insert(next);
+        if position == next {
+            self.found.implied.push(group);
+        }
+        Some(position)
+    }
+}
+
+fn differ_in_fewer_than(most: u64, mut one: &Histogram, mut other: &Histogram) -> bool {
+    let mut differing = 0;
+    while let (Some(first), Some(second)) = (one.first(), other.first()) {
+        differing += u64::from(first != second);
+        if differing >= most {
+            return false;
+        }
+        one = &one[usize::from(first.0 <= second.0)..];
+        other = &other[usize::from(second.0 <= first.0)..];
+    }
+    differing + ((one.len() + other.len()) as u64) < most
+}

@@ -1,0 +1,115 @@
+//! The expected figures are worked out by hand.
+
+use super::*;
+use crate::base::members::Members;
+use crate::results::{Basis, CountId, Format, Keep, Uncertainty};
+
+const POLICY: Policy = Policy { min_cell: 5, round_to: 1 };
+const COLUMNS: [(&str, &[&str]); 1] = [("counts", &["n"])];
+
+fn listed(draft: &mut Draft, cells: impl IntoIterator<Item = impl Into<CellId>>) {
+    cells.into_iter().for_each(|cell| draft.row("counts", "", [("n", cell.into())]));
+}
+
+/// A total of the people under `size`, and its parts by their class.
+fn table(size: u32, classes: u32, class_of: impl Fn(u32) -> u32) -> Draft {
+    let mut draft = Draft::new(&[], &COLUMNS);
+    let total = draft.count_kept(Members::from_iter(0..size), Keep::Headline);
+    let part = |class| Members::from_iter((0..size).filter(|person| class_of(*person) == class));
+    let parts = draft.partition(total, (0..classes).map(part));
+    listed(&mut draft, [total].into_iter().chain(parts));
+    draft
+}
+
+fn alone(people: impl IntoIterator<Item = u32>) -> Draft {
+    let mut draft = Draft::new(&[], &COLUMNS);
+    let count = draft.count(Members::from_iter(people));
+    listed(&mut draft, [count]);
+    draft
+}
+
+fn printed(drafts: Vec<Draft>) -> Vec<String> {
+    let of_one = |published: &Published| {
+        let rows = published.rows("counts").iter();
+        Vec::from_iter(rows.map(|(_, fields)| published.field(fields, "n").to_string())).join("; ")
+    };
+    publish(drafts, POLICY).iter().map(of_one).collect()
+}
+
+#[test]
+fn a_small_count_is_masked_and_one_other_is_coarsened() {
+    let sex = |person: u32| u32::from(person >= 3) + u32::from(person >= 47_058);
+    assert_eq!(printed(vec![table(101_766, 3, sex)]), ["101,766; masked; 47,055; about 54,710"]);
+}
+
+#[test]
+fn counts_far_from_anything_small_stay_exact() {
+    let tables = vec![table(300, 2, |person| person % 2), table(295, 3, |person| person % 3)];
+    assert_eq!(printed(tables), ["300; 150; 150", "295; 99; 98; 98"]);
+}
+
+#[test]
+fn equal_sizes_of_other_people_are_no_reason_to_coarsen() {
+    assert_eq!(printed(vec![alone(0..41), alone(100..140)]), ["41", "40"]);
+    assert_eq!(printed(vec![alone(0..41), alone(0..40)]), ["41", "about 40"]);
+}
+
+#[test]
+fn three_counts_that_nearly_make_up_a_fourth_do_not_all_stay_exact() {
+    for scale in [1, 1000] {
+        let bands = [0..102 * scale, 0..30 * scale, 30 * scale..70 * scale];
+        let last = 70 * scale..102 * scale - 2;
+        let found = printed(bands.into_iter().chain([last]).map(alone).collect());
+        assert_eq!(found[3], if scale == 1 { "about 30" } else { "about 32,000" });
+        assert!(found[..3].iter().all(|count| !count.starts_with("about")));
+    }
+}
+
+#[test]
+fn tables_that_differ_by_one_person_read_the_same_whatever_that_persons_class() {
+    let without_last = |class_of_last: u32| {
+        // Either way the larger table has 31 in each class.
+        let class_of = move |person: u32| (person + 1 + class_of_last) % 2;
+        printed(vec![table(62, 2, class_of), table(61, 2, class_of)])
+    };
+    assert_eq!(without_last(0), ["62; 31; 31", "about 60; about 30; about 30"]);
+    assert_eq!(without_last(0), without_last(1));
+}
+
+#[test]
+fn a_total_gives_way_where_its_large_part_could_only_be_the_least_that_is_shown() {
+    let found = printed(vec![table(6, 2, |person| u32::from(person > 0))]);
+    assert_eq!(found, ["about 10; masked; about 10"]);
+}
+
+#[test]
+fn a_zero_within_a_small_group_is_masked() {
+    assert_eq!(printed(vec![table(3, 2, |_| 0)]), ["masked; masked; masked"]);
+}
+
+#[test]
+fn many_rows_of_few_people_are_small() {
+    assert_eq!(printed(vec![alone([7; 40].into_iter().chain([8; 40]))]), ["masked"]);
+}
+
+#[test]
+fn a_percentage_is_of_the_rounded_counts_so_that_it_does_not_undo_the_rounding() {
+    let mut draft = Draft::new(&[], &[]);
+    let [part, whole]: [CountId; 2] = [12, 48].map(|size| draft.count(Members::from_iter(0..size)));
+    let percent = draft.percent(part, whole);
+    let published = &publish(vec![draft], Policy { min_cell: 5, round_to: 5 })[0];
+    let cells = [part.into(), whole.into(), percent];
+    assert_eq!(cells.map(|cell| published.cell(cell).number().unwrap()), [10.0, 50.0, 20.0]);
+}
+
+/// With an SD of 20,000, 3 SD over 61 is 984. Over a million people, a tenth of the error is 2.
+#[test]
+fn a_mean_has_no_digits_that_one_person_could_be_subtracted_from() {
+    for (people, expected) in [(61, "54,000"), (1_000_000, "53,706")] {
+        let mut draft = Draft::new(&[], &COLUMNS);
+        let uncertainty = Uncertainty::of_mean(20_000.0, people);
+        let mean = draft.estimate(53_706.278, uncertainty, Format::Decimals(1), &Basis::default());
+        listed(&mut draft, [mean]);
+        assert_eq!(printed(vec![draft]), [expected]);
+    }
+}

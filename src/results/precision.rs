@@ -1,0 +1,141 @@
+//! How many digits a number may have, by what kind of number it is.
+
+use super::{Basis, Format, Policy};
+
+/// How far an estimate would vary between samples.
+#[derive(Debug, Clone, Copy)]
+pub struct Uncertainty {
+    /// On the scale of the estimate itself.
+    pub se: f64,
+    /// How many people it is made from.
+    pub people: u64,
+}
+
+impl Uncertainty {
+    pub fn of_mean(sd: f64, people: u64) -> Uncertainty {
+        Uncertainty { se: sd / (people as f64).sqrt(), people }
+    }
+
+    /// For a share from 0 to 1.
+    pub fn of_share(share: f64, people: u64) -> Uncertainty {
+        Uncertainty::of_mean((share * (1.0 - share)).sqrt(), people)
+    }
+
+    /// `sd` is that of one person's contribution.
+    pub fn of_total(sd: f64, people: u64) -> Uncertainty {
+        Uncertainty { se: sd * (people as f64).sqrt(), people }
+    }
+
+    /// For a chi-squared statistic or its like, whose root has an error of about 1.
+    pub fn of_statistic(statistic: Option<f64>, people: u64) -> Uncertainty {
+        Uncertainty { se: 1.0 + 2.0 * statistic.unwrap_or(0.0).abs().sqrt(), people }
+    }
+
+    pub fn scaled(self, factor: f64) -> Uncertainty {
+        Uncertainty { se: self.se * factor.abs(), ..self }
+    }
+}
+
+#[derive(Debug, Clone)]
+pub(super) enum Precision {
+    /// The digits that a report prints, or all if it is made from no count.
+    Printed,
+    Estimate(Uncertainty),
+    Total(Uncertainty),
+    /// A p-value or its logarithm, with what a change of 1 in z would add to it.
+    Tail(f64),
+    Quantile(Neighbours),
+}
+
+/// The values next to a quantile.
+#[derive(Debug, Clone)]
+pub(super) struct Neighbours {
+    /// Sorted. Only those near the quantile are kept.
+    values: Vec<f64>,
+    /// Of the first of them that is not under the quantile.
+    position: usize,
+    /// How many people lie on its shorter side, if there were no ties.
+    beyond: f64,
+    se: f64,
+}
+
+const MOST_NEIGHBOURS: usize = 256;
+
+impl Neighbours {
+    pub fn new(sorted: &[f64], quantile: f64, probability: f64, people: u64) -> Neighbours {
+        let size = sorted.len() as f64;
+        let first = sorted.partition_point(|value| *value < quantile);
+        let at_rank = |rank: f64| sorted[(rank.max(0.0) as usize).min(sorted.len() - 1)];
+        // The rank of a quantile has a binomial error.
+        let spread = (size * probability * (1.0 - probability)).sqrt();
+        let se =
+            (at_rank(size * probability + spread) - at_rank(size * probability - spread)) / 2.0;
+        // Where people have several rows, every so many rows stand for one.
+        let rows_each = sorted.len().div_ceil(people.max(1) as usize);
+        let below = sorted[..first].iter().rev().step_by(rows_each).take(MOST_NEIGHBOURS);
+        let mut values = Vec::from_iter(below.copied());
+        values.reverse();
+        let position = values.len();
+        values.extend(sorted[first..].iter().step_by(rows_each).take(MOST_NEIGHBOURS));
+        let beyond = people as f64 * probability.min(1.0 - probability);
+        Neighbours { values, position, beyond, se }
+    }
+
+    /// 0 if enough people have the very value. None if it marks off too few.
+    fn least_step(&self, quantile: f64, min_cell: usize) -> Option<f64> {
+        let sharing = self.values.iter().filter(|value| **value == quantile).count();
+        if sharing >= min_cell {
+            return Some(0.0);
+        } else if self.beyond < min_cell as f64 {
+            return None;
+        }
+        let reach = min_cell.div_ceil(2);
+        let low = self.values[self.position.saturating_sub(reach)];
+        let high = self.values[(self.position + reach).min(self.values.len() - 1)];
+        Some((high - low).max(self.se / 10.0))
+    }
+}
+
+impl Precision {
+    pub fn is_of_estimate(&self) -> bool {
+        matches!(self, Precision::Estimate(_))
+    }
+
+    /// 0 for a number that may have all its digits, and none for one that is about too few people.
+    pub fn least_step(
+        &self,
+        value: f64,
+        format: Format,
+        basis: &Basis,
+        policy: Policy,
+    ) -> Option<f64> {
+        Some(match self {
+            Precision::Quantile(near) => near.least_step(value, policy.min_cell as usize)?,
+            // For a mean this is a tenth of its error, or 3 SD / n.
+            Precision::Estimate(Uncertainty { se, people })
+            | Precision::Total(Uncertainty { se, people })
+                if *se > 0.0 && se.is_finite() =>
+            {
+                se * f64::max(0.1, 3.0 / (*people as f64).sqrt())
+            }
+            Precision::Printed if basis.is_empty() => 0.0,
+            _ if value == 0.0 || format == Format::Whole && value.fract() == 0.0 => 0.0,
+            _ => format.last_digit(value),
+        })
+    }
+
+    /// About how far the number moves if a count of this size changes by one.
+    pub fn shift_by_one_person(&self, value: f64, count: f64) -> f64 {
+        match self {
+            // The count itself has an error of about its root.
+            Precision::Estimate(Uncertainty { se, .. }) | Precision::Tail(se)
+                if *se > 0.0 && se.is_finite() =>
+            {
+                se / count.sqrt()
+            }
+            Precision::Total(Uncertainty { people, .. }) => value.abs() / *people as f64,
+            Precision::Quantile(_) => 0.0,
+            _ => value.abs() / count,
+        }
+    }
+}
