@@ -136,6 +136,15 @@ impl MemberCounter {
         }
     }
 
+    /// Adds the rows of other people.
+    pub fn merge(&mut self, other: &MemberCounter) {
+        self.count += other.count;
+        self.dense.resize(BUCKETS, 0);
+        self.listed.drain(..).for_each(|at| self.dense[usize::from(at)] += 1);
+        other.listed.iter().for_each(|at| self.dense[usize::from(*at)] += 1);
+        self.dense.iter_mut().zip(&other.dense).for_each(|(sum, rows)| *sum += rows);
+    }
+
     pub fn finish(mut self) -> Members {
         self.listed.sort_unstable();
         let listed = self.listed.chunk_by(u16::eq).map(|same| (same[0].into(), same.len() as u32));

@@ -12,4 +12,5 @@ pub mod progress;
 pub mod random;
 pub mod scratch;
 pub mod source;
+pub mod tally;
 pub mod text;

@@ -1,14 +1,14 @@
-//! Selects a cohort's entries among a batch of people, and counts its attrition.
+//! Selects a cohort's entries among a batch of people.
 
 use std::ops::Range;
 
+use super::attrition::{self, Counters};
 use super::domain::Domain;
 use super::event_sets::dated;
-use crate::base::count::Count;
 use crate::base::day::Day;
 use crate::base::diagnostic::Diagnostic;
-use crate::frame::{Attrition, Sample, Step};
-use crate::plan::{Cohort, Criterion, IndexRule, NodeId};
+use crate::frame::Sample;
+use crate::plan::{Cohort, IndexRule, NodeId};
 
 /// By person, then by index date.
 #[derive(Clone, Default)]
@@ -50,14 +50,14 @@ pub(super) struct Judged {
     pub candidates: Entries,
     pub criteria_met: Vec<u32>,
     pub is_entry: Vec<bool>,
-    attrition: Attrition,
+    attrition: Counters,
 }
 
 pub(super) fn select<'a>(
     cohort: &'a Cohort,
     parent: Option<&Entries>,
     people: &Domain<'_, 'a>,
-) -> Result<(Entries, Attrition), Diagnostic> {
+) -> Result<(Entries, Counters), Diagnostic> {
     let (Judged { candidates, is_entry, attrition, .. }, mut entries) =
         (judge(cohort, parent, people)?, Entries::default());
     for row in (0..is_entry.len()).filter(|row| is_entry[*row]) {
@@ -79,15 +79,13 @@ pub(super) fn judge<'a>(
         is_case: Vec::new(),
     };
     let mut candidates = parent.cloned().unwrap_or_else(everyone);
-    let start = Counter { owners: &candidates.owners, by_person: false }.count(|_| true);
-    let mut attrition = vec![Step { remaining: start, ..Step::default() }];
+    let mut attrition = vec![attrition::start(&people.people, &candidates.owners)];
     let by_person = cohort.index.is_some_and(|index| index.rule == IndexRule::FirstEligible);
 
     if let Some(index) = cohort.index {
-        candidates = on_each_day(index.events, &candidates, &people.entries(&candidates, cohort));
-        let remaining = Counter { owners: &candidates.owners, by_person }.count(|_| true);
-        let removed = Count::of_people(start.people - remaining.people);
-        attrition.push(Step { remaining, removed, known_false: removed, ..Step::default() });
+        let days = on_each_day(index.events, &candidates, &people.entries(&candidates, cohort));
+        let before = std::mem::replace(&mut candidates, days).owners;
+        attrition.push(attrition::index(&people.people, &before, &candidates.owners, by_person));
     }
     let ends: Vec<_> = {
         let domain = people.entries(&candidates, cohort);
@@ -98,7 +96,6 @@ pub(super) fn judge<'a>(
     }
 
     let domain = people.entries(&candidates, cohort);
-    let counter = Counter { owners: &candidates.owners, by_person };
     let mut is_in = vec![true; candidates.owners.len()];
     let mut criteria_met = vec![0; is_in.len()];
     for criterion in &cohort.criteria {
@@ -113,7 +110,8 @@ pub(super) fn judge<'a>(
                     .map(|(exit, _)| exit),
             )?;
         }
-        attrition.push(counter.apply(criterion, &domain.truths(criterion.test), &mut is_in));
+        let truths = domain.truths(criterion.test);
+        attrition.push(attrition::apply(criterion, &domain.people, &truths, &mut is_in, by_person));
         criteria_met.iter_mut().zip(&is_in).for_each(|(met, is_in)| *met += u32::from(*is_in));
     }
     let mut latest = None;
@@ -149,51 +147,4 @@ pub fn without_exits(cohort: &Cohort) -> Diagnostic {
         .note("they are alive, no `until:` date is known for them, and no observation period of theirs has an end")
         .help("add a fixed date to `until:`, or set `data_end` in the data file");
     cohort.span.into_iter().fold(error, Diagnostic::at)
-}
-
-struct Counter<'c> {
-    owners: &'c [u32],
-    /// With `first_eligible` the table counts people, who stay while any candidate day does.
-    by_person: bool,
-}
-
-impl Counter<'_> {
-    fn count(&self, includes: impl Fn(usize) -> bool) -> Count {
-        let mut count = Count::default();
-        let mut latest = None;
-        for (_, owner) in self.owners.iter().enumerate().filter(|(row, _)| includes(*row)) {
-            count.rows += 1;
-            count.people += u64::from(latest.replace(owner) != Some(owner));
-        }
-        if self.by_person { Count::of_people(count.people) } else { count }
-    }
-
-    /// Counts the rows in `all` but not in `some`, which is a part of `all`.
-    fn rest(&self, all: impl Fn(usize) -> bool, some: impl Fn(usize) -> bool) -> Count {
-        match self.by_person {
-            true => Count::of_people(self.count(all).people - self.count(some).people),
-            false => self.count(|row| all(row) && !some(row)),
-        }
-    }
-
-    fn apply(&self, criterion: &Criterion, truths: &[Option<bool>], is_in: &mut [bool]) -> Step {
-        let was_in = |row: usize| is_in[row];
-        let stays = |row: usize| is_in[row] && (truths[row] == Some(true)) != criterion.excludes;
-        let (unknown, known_false) = if criterion.excludes {
-            let is_false = |row: usize| is_in[row] && truths[row] == Some(false);
-            (self.rest(stays, is_false), self.count(is_false))
-        } else {
-            let might_hold = |row: usize| is_in[row] && truths[row] != Some(false);
-            (self.rest(might_hold, stays), self.rest(was_in, might_hold))
-        };
-        let step = Step {
-            remaining: self.count(stays),
-            removed: self.rest(was_in, stays),
-            unknown,
-            known_false,
-        };
-        let staying: Vec<bool> = (0..is_in.len()).map(stays).collect();
-        is_in.copy_from_slice(&staying);
-        step
-    }
 }

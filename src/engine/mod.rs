@@ -2,6 +2,7 @@
 //!
 //! A batch can read any person through a link but changes none, so how they are batched changes no result.
 
+mod attrition;
 mod calls;
 mod cohorts;
 mod domain;
@@ -20,6 +21,7 @@ mod windows;
 
 use std::collections::BTreeSet;
 use std::ops::Range;
+use std::sync::{Mutex, PoisonError};
 
 use rayon::prelude::*;
 
@@ -27,8 +29,9 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::memory;
 use crate::base::progress::Progress;
 use crate::data::Store;
-use crate::frame::{Attrition, Classifiers, Frame, Frames, Sample, Step};
+use crate::frame::{Classifiers, Frame, Frames, Sample};
 use crate::plan::{CohortId, Extraction, FrameRequest, NodeId};
+use attrition::Counters;
 use cohorts::Entries;
 use domain::Domain;
 use frames::FramePart;
@@ -58,7 +61,7 @@ struct Shared<'a> {
 }
 
 struct BatchResult<'a> {
-    attrition: Vec<Attrition>,
+    attrition: Vec<Counters>,
     /// For each frame, a part for each of its cohorts.
     frames: Vec<Vec<FramePart<'a>>>,
 }
@@ -73,24 +76,21 @@ pub fn extract(
         extraction.frames.iter().map(|request| shared.catalogues(request)).collect();
 
     progress.begin("Building cohorts", Some(store.people.count() as u64));
+    // Each batch's counters are merged at once, since together they would take much memory.
+    let totals = Mutex::new(vec![Counters::new(); extraction.cohorts.len()]);
     let run = |people: Range<usize>| {
         let result = run_batch(&shared, &catalogues, people.clone());
         progress.advance(people.len() as u64);
-        result
+        let BatchResult { attrition, frames } = result?;
+        let mut totals = totals.lock().unwrap_or_else(PoisonError::into_inner);
+        totals.iter_mut().zip(&attrition).for_each(|(total, batch)| attrition::merge(total, batch));
+        Ok(frames)
     };
     let results: Vec<_> = batches(store).into_par_iter().map(run).collect();
-    let mut results = results.into_iter().collect::<Result<Vec<BatchResult>, _>>()?;
+    let mut results = results.into_iter().collect::<Result<Vec<_>, Diagnostic>>()?;
 
-    let mut attrition: Vec<Attrition> =
-        results[0].attrition.iter().map(|steps| vec![Step::default(); steps.len()]).collect();
-    for result in &results {
-        for (total, step) in attrition.iter_mut().flatten().zip(result.attrition.iter().flatten()) {
-            total.remaining += step.remaining;
-            total.removed += step.removed;
-            total.unknown += step.unknown;
-            total.known_false += step.known_false;
-        }
-    }
+    let totals = totals.into_inner().unwrap_or_else(PoisonError::into_inner);
+    let attrition = totals.into_iter().map(attrition::finish).collect();
     let assemble = |(position, catalogues): (usize, Vec<Catalogue>)| {
         let request = &extraction.frames[position];
         if request.sampled_by.is_some() {
@@ -99,9 +99,7 @@ pub fn extract(
         let mut parts = Vec::new();
         for cohort in 0..request.cohorts.len() {
             parts.extend(
-                results
-                    .iter_mut()
-                    .map(|result| std::mem::take(&mut result.frames[position][cohort])),
+                results.iter_mut().map(|frames| std::mem::take(&mut frames[position][cohort])),
             );
         }
         frames::assemble(request, parts, catalogues, &store.inventory)
@@ -210,7 +208,7 @@ fn batches(store: &Store) -> Vec<Range<usize>> {
     batches
 }
 
-fn select_all(everyone: &Domain) -> Result<(Vec<Entries>, Vec<Attrition>), Diagnostic> {
+fn select_all(everyone: &Domain) -> Result<(Vec<Entries>, Vec<Counters>), Diagnostic> {
     let (mut entries, mut attrition) = (Vec::<Entries>::new(), Vec::new());
     for cohort in &everyone.shared.extraction.cohorts {
         let (own, steps) =

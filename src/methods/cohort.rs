@@ -1,12 +1,13 @@
 //! A cohort's own results: its rules in words, its attrition and its figures.
 
 use crate::base::count::Count;
+use crate::base::members::Members;
 use crate::frame::{Attrition, Step};
 use crate::phrase;
 use crate::plan::*;
 use crate::results::*;
 
-pub fn summarise(id: CohortId, plan: &Plan, attrition: &Attrition) -> Draft {
+pub fn summarise(id: CohortId, plan: &Plan, attrition: &Attrition, policy: Policy) -> Draft {
     let (extraction, cohort) = (&plan.extraction, &plan.extraction.cohorts[id.0]);
     let Naming { name, label, description } = &cohort.naming;
     let mut draft = Draft::new(COHORT_YIELDS.values, COHORT_YIELDS.tables).named(
@@ -14,10 +15,9 @@ pub fn summarise(id: CohortId, plan: &Plan, attrition: &Attrition) -> Draft {
         label,
         description.as_deref(),
     );
-    let counted = register(&mut draft, cohort, attrition);
+    let counted = register(&mut draft, cohort, attrition, policy);
     let (first, last) = (&counted[0], &counted[counted.len() - 1]);
     draft.keep(first.remaining, Keep::Margin);
-    if cohort.parent.is_none() {}
     for (name, count) in [("n", last.remaining), ("people", last.people)] {
         draft.keep(count, Keep::Headline);
         draft.value(name, count);
@@ -28,7 +28,7 @@ pub fn summarise(id: CohortId, plan: &Plan, attrition: &Attrition) -> Draft {
         draft.row("attrition", key, COHORT_YIELDS.tables[0].1.iter().copied().zip(counts));
     }
 
-    draft.show(phrase!["This cohort has ", last.size(" entries of ", " people"), "."]);
+    draft.show(phrase!["This cohort has ", last.size("", " people"), "."]);
     let rules = Words::new(extraction).of_cohort(cohort);
     if !rules.is_empty() {
         draft.show(Exhibit::Glossary(rules));
@@ -37,7 +37,7 @@ pub fn summarise(id: CohortId, plan: &Plan, attrition: &Attrition) -> Draft {
         draft.show(diagram);
     }
     if counted.len() > 1 {
-        draft.show(flow_chart(cohort, extraction, &counted, attrition));
+        draft.show(flow_chart(cohort, extraction, &counted, attrition, policy));
     }
     draft
 }
@@ -47,64 +47,79 @@ struct Counted {
     people: CountId,
     removed: CountId,
     unknown: CountId,
+    /// Whether the words may tell what the counts could not, such as that one of them is 0.
+    is_of_many: bool,
 }
 
 impl Counted {
-    fn size(&self, between: &str, after: &str) -> Phrase {
-        match self.people == self.remaining {
-            true => phrase![self.remaining, after],
-            false => phrase![self.remaining, between, self.people, after],
+    /// The words go before and after a size that is a single number.
+    fn size(&self, before: &str, after: &str) -> Phrase {
+        match self.people == self.remaining || !self.is_of_many {
+            true => phrase![before, self.people, after],
+            false => phrase![self.remaining, " entries of ", self.people, " people"],
         }
     }
 }
 
-/// Equal counts of the same people share an id, so that masking one masks the other.
-fn register(draft: &mut Draft, cohort: &Cohort, attrition: &Attrition) -> Vec<Counted> {
+/// The first of some counts that has these members, or else a new one.
+fn count_once(draft: &mut Draft, members: &Members, known: &[CountId]) -> CountId {
+    let same = known.iter().copied().find(|count| draft.members(*count) == members);
+    same.unwrap_or_else(|| draft.count(members))
+}
+
+/// A size that a step leaves as it is stays one count, so that it is shown alike throughout.
+fn register(
+    draft: &mut Draft,
+    cohort: &Cohort,
+    attrition: &Attrition,
+    policy: Policy,
+) -> Vec<Counted> {
     let first_criterion = attrition.len() - cohort.criteria.len();
     let mut counted: Vec<Counted> = Vec::new();
     for (position, step) in attrition.iter().enumerate() {
-        let Step { remaining: left, removed, unknown, known_false } = *step;
-        let above =
-            counted.last().zip(position.checked_sub(1).map(|above| attrition[above].remaining));
-        let people = match above {
-            Some((ids, before)) if before.people == left.people => ids.people,
-            _ => draft.count(Count::of_people(left.people)),
-        };
-        let remaining = match above {
-            _ if left.rows == left.people => people,
-            Some((ids, before)) if before == left => ids.remaining,
-            _ => draft.count(left),
-        };
-        let own = Counted {
-            remaining,
+        let above = counted.last();
+        let mut known = above.map_or(Vec::new(), |above| vec![above.people, above.remaining]);
+        let people = count_once(draft, &step.people, &known);
+        known.insert(0, people);
+        let counts = Counted {
+            remaining: count_once(draft, &step.remaining, &known),
             people,
-            removed: draft.count(removed),
-            unknown: draft.count(unknown),
+            removed: draft.count(&step.removed),
+            unknown: draft.count(&step.unknown),
+            is_of_many: policy.may_name(step.people.people),
         };
-        if let Some((ids, before)) = above {
+        if let Some(above) = above {
             let criterion = position.checked_sub(first_criterion).map(|at| &cohort.criteria[at]);
-            // The index step removes people, and may then give each of the rest many entries.
-            let counts_people = criterion.is_none() || before.rows == before.people;
-            let people_lost = if counts_people {
-                own.removed
-            } else {
-                draft.count(Count::of_people(before.people - left.people))
-            };
-            draft.sum(ids.people, [people, people_lost]);
-            if !counts_people {
-                draft.sum(ids.remaining, [remaining, own.removed]);
-            }
-            if let (Some(criterion), true) = (criterion, unknown.rows > 0) {
-                let known = draft.count(known_false);
-                draft.sum(
-                    if criterion.excludes { remaining } else { own.removed },
-                    [own.unknown, known],
-                );
-            }
+            relate(draft, above, &counts, step, criterion);
         }
-        counted.push(own);
+        counted.push(counts);
+    }
+    // That a cohort is empty is no secret, though the step that emptied it may be.
+    if let Some(last) = counted.last_mut().filter(|last| draft.rows(last.remaining) == 0) {
+        last.people = draft.count(Count::default());
+        last.remaining = last.people;
     }
     counted
+}
+
+/// Without a criterion it is the index step, which removes people and may give each of the rest many entries.
+fn relate(
+    draft: &mut Draft,
+    above: &Counted,
+    counts: &Counted,
+    step: &Step,
+    criterion: Option<&Criterion>,
+) {
+    let people_lost = draft.members(above.people).without(&step.people);
+    let people_lost = count_once(draft, &people_lost, &[counts.removed]);
+    draft.sum(above.people, [counts.people, people_lost]);
+    let Some(criterion) = criterion else { return };
+    if above.remaining != above.people {
+        draft.sum(above.remaining, [counts.remaining, counts.removed]);
+    }
+    let not_met = if criterion.excludes { counts.remaining } else { counts.removed };
+    let known_false = draft.count(&step.known_false);
+    draft.sum(not_met, [counts.unknown, known_false]);
 }
 
 fn flow_chart(
@@ -112,11 +127,9 @@ fn flow_chart(
     extraction: &Extraction,
     counted: &[Counted],
     attrition: &Attrition,
+    policy: Policy,
 ) -> Figure {
-    let size = |step: &Counted| match step.people == step.remaining {
-        true => phrase!["n = ", step.remaining],
-        false => step.size(" entries of ", " people"),
-    };
+    let size = |step: &Counted| step.size("n = ", "");
     let start = cohort.parent.map_or(EVERYONE_STEP.to_owned(), |parent| {
         extraction.cohorts[parent.0].naming.label.clone()
     });
@@ -126,8 +139,8 @@ fn flow_chart(
         let criterion = position.checked_sub(first_criterion).map(|at| &cohort.criteria[at]);
         let is_built_in = cohort.index.is_some() && position <= first_criterion;
         let is_last = position + 1 == counted.len();
-        let is_unchanged = attrition[position].remaining == attrition[position - 1].remaining;
-        if is_built_in && is_unchanged && !is_last {
+        let is_unchanged = step.remaining == counted[position - 1].remaining;
+        if is_built_in && is_unchanged && step.is_of_many && !is_last {
             continue;
         }
         let (why, stays, unknown) = match criterion {
@@ -140,7 +153,12 @@ fn flow_chart(
             }
         };
         let mut removed = phrase!["n = ", step.removed];
-        if attrition[position].unknown.rows > 0 {
+        // Whether any of a few are unknown is masked, so the words must not tell it.
+        let not_met = match criterion.is_some_and(|criterion| criterion.excludes) {
+            true => &attrition[position].remaining,
+            false => &attrition[position].removed,
+        };
+        if attrition[position].unknown.rows > 0 && policy.may_name(not_met.people) {
             removed = phrase![removed, " (", step.unknown, unknown, ")"];
         }
         let stays = if is_last { &cohort.naming.label } else { stays };

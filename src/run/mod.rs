@@ -241,7 +241,12 @@ impl Study {
             plan.analyses.iter().filter_map(|own| analysed.results.remove(&own.naming.name)),
         );
         for (id, attrition) in frames.attrition.iter().enumerate() {
-            drafts.push(methods::cohort::summarise(CohortId(id), plan, attrition));
+            drafts.push(methods::cohort::summarise(
+                CohortId(id),
+                plan,
+                attrition,
+                self.site.policy,
+            ));
         }
         let results = drafts.len();
         drafts.extend(appendices.into_iter().map(|draft| draft.placed(Place::Appendix)));

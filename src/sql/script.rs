@@ -161,7 +161,7 @@ impl Results {
             let query = format!(
                 "SELECT CASE step WHEN -1 THEN 'Could enter' WHEN 0 THEN 'Candidates'{} END AS criterion, *\nFROM {} AS counts",
                 String::from_iter(labels),
-                indented(&selected.attrition)
+                indented(&selected.attrition())
             );
             self.add(
                 format!("attrition_{name}"),

@@ -1,6 +1,7 @@
 //! A script as named steps, each of which makes one temporary table or view.
 
 use super::Dialect;
+use crate::base::members::{BUCKET_FACTOR, BUCKETS};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -154,4 +155,12 @@ pub(super) fn tallies(from: &str, person: &str, by: &[&str], tests: &[(String, S
     let groups =
         if by.is_empty() { String::new() } else { format!("\nGROUP BY {}", by.join(", ")) };
     format!("{totals}\nFROM {} AS each_person{groups}", indented(&inner))
+}
+
+/// As [`tallies`], with a row for each bucket of people, whose number follows the keys.
+pub(super) fn tallies_by_bucket(from: &str, by: &[&str], tests: &[(String, String)]) -> String {
+    let width = (1 << 32) / BUCKETS as u64;
+    let bucket = format!("CAST(floor(person * {BUCKET_FACTOR} % 4294967296 / {width}) AS BIGINT)");
+    let rows = format!("(SELECT *, {bucket} AS person_bucket FROM {from}) AS bucketed");
+    tallies(&rows, "person", &[by, &["person_bucket"]].concat(), tests)
 }

@@ -1,7 +1,6 @@
 //! Who enters a cohort, who drops out at which step, and how follow-up ends.
 
 use jiff::civil::Date;
-use studyc::base::count::Count;
 use studyc::frame::Ending;
 
 use crate::evaluate::Scope;
@@ -75,11 +74,18 @@ pub fn enter(cohort: &Cohort, record: &Record, parents: &[Stay]) -> (Vec<Stay>, 
     (stays, tallies)
 }
 
+/// For each step, the person of each entry that remained, was removed and was unknown, and each
+/// person who remained.
+pub type Table = Vec<[Vec<u32>; 4]>;
+
 /// Adds one person's share to an attrition table.
-pub fn add(table: &mut Vec<[Count; 3]>, tallies: &[Tally]) {
+pub fn add(table: &mut Table, person: usize, tallies: &[Tally]) {
     table.resize(tallies.len(), Default::default());
-    for (count, rows) in table.iter_mut().flatten().zip(tallies.iter().flatten()) {
-        *count += Count { rows: *rows as u64, people: u64::from(*rows > 0) };
+    for (step, [remaining, removed, unknown]) in table.iter_mut().zip(tallies) {
+        for (people, rows) in step.iter_mut().zip([remaining, removed, unknown, remaining.min(&1)])
+        {
+            people.extend(std::iter::repeat_n(person as u32, *rows));
+        }
     }
 }
 

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use jiff::ToSpan;
 use jiff::civil::{Date, date};
 use studyc::base::day::Step;
+use studyc::base::members::Members;
 use studyc::frame::{Ending, Frame, Frames, Values};
 use studyc::plan::reach::{Reach, UNBOUNDED};
 use studyc::plan::{PRIOR_GROUPS, Plan};
@@ -68,7 +69,7 @@ pub fn compare(
             let everyone = [Stay::default()];
             let parents = cohort.parent.map_or(&everyone[..], |parent| &stays[parent][person]);
             let (entered, tallies) = cohorts::enter(cohort, record, parents);
-            cohorts::add(&mut table, &tallies);
+            cohorts::add(&mut table, person, &tallies);
             own.push(entered);
         }
         stays.push(own);
@@ -123,7 +124,11 @@ pub fn compare(
         let name = format!("c{position}");
         let place = plan.extraction.cohorts.iter().position(|cohort| cohort.naming.name == name);
         let steps = &frames.attrition[place.expect("every cohort is planned")];
-        let found: Vec<_> = steps.iter().map(|it| [it.remaining, it.removed, it.unknown]).collect();
+        let found = Vec::from_iter(steps.iter().map(|step| {
+            [&step.remaining, &step.removed, &step.unknown, &step.people].map(Members::clone)
+        }));
+        let expected =
+            Vec::from_iter(expected.into_iter().map(|step| step.map(Members::from_iter)));
         if found != expected {
             let what = format!(
                 "attrition of {name}\n  interpreter: {expected:?}\n  engine:      {found:?}"

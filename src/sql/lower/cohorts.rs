@@ -3,7 +3,7 @@
 use super::{Lowering, Value};
 use crate::plan::{Cohort, CohortId, IndexRule};
 use crate::sql::dialect::holds;
-use crate::sql::steps::{indented, tallies};
+use crate::sql::steps::{indented, tallies, tallies_by_bucket};
 
 /// The columns of [`Selected::attrition`] after `step`, each followed by its number of people.
 pub(in crate::sql) const VERDICTS: [(&str, &str); 7] = [
@@ -20,9 +20,24 @@ pub(in crate::sql) const VERDICTS: [(&str, &str); 7] = [
 pub(in crate::sql) struct Selected {
     /// A table with `person`, `entry`, `index_date` and `exit_date`.
     pub entries: String,
+    /// A row for each candidate at each step that it reaches.
+    verdicts: String,
+}
+
+impl Selected {
     /// A query with a row for each step that anyone reaches: -1 for all who could enter, 0 for
     /// the candidates, and then each criterion.
-    pub attrition: String,
+    pub fn attrition(&self) -> String {
+        tallies(&self.verdicts, "person", &["step"], &verdict_tests())
+    }
+
+    pub fn attrition_by_bucket(&self) -> String {
+        tallies_by_bucket(&self.verdicts, &["step"], &verdict_tests())
+    }
+}
+
+fn verdict_tests() -> [(String, String); VERDICTS.len()] {
+    VERDICTS.map(|(name, test)| (name.to_owned(), test.to_owned()))
 }
 
 impl Lowering<'_> {
@@ -91,10 +106,8 @@ impl Lowering<'_> {
             "SELECT person, exit_date, CAST(-1 AS BIGINT) AS step, TRUE AS verdict FROM {start}\nUNION ALL\nSELECT person, exit_date, CAST(n AS BIGINT), CASE n WHEN 0 THEN TRUE{verdicts} END\nFROM {judged} CROSS JOIN {} WHERE n <= stopped_at",
             self.dialect.series(0, past as i32 - 1)
         );
-        let tests = VERDICTS.map(|(name, test)| (name.to_owned(), test.to_owned()));
-        let attrition =
-            tallies(&format!("{} AS verdicts", indented(&rows)), "person", &["step"], &tests);
-        self.cohorts.entry(id).or_insert(Selected { entries, attrition }).clone()
+        let verdicts = format!("{} AS verdicts", indented(&rows));
+        self.cohorts.entry(id).or_insert(Selected { entries, verdicts }).clone()
     }
 
     /// Every day that could be an entry, with its exit.

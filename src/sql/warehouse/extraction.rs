@@ -1,11 +1,11 @@
 //! The seam: an Extraction goes in, and the same Frames come out as from the built-in engine.
 
-use std::collections::BTreeMap;
-
-use super::{Answer, Link, Warehouse, counts, natural, owned};
+use super::{Answer, Link, Warehouse, natural, owned};
 use crate::base::count::Count;
 use crate::base::day::Day;
 use crate::base::decimal;
+use crate::base::members::Members;
+use crate::base::tally::RowsAndPeople;
 use crate::data::Code;
 use crate::engine::fetched::{self, Column, Fetched, Row};
 use crate::frame::{Attrition, Classifiers, Frame, Frames, Matches, Sample, Step};
@@ -33,7 +33,7 @@ impl Warehouse {
         };
         let frames = Vec::from_iter(extraction.frames.iter().map(of_frame));
         let cohorts = extraction.cohorts.iter().zip(cohorts).map(|(own, selected)| {
-            attrition(&mut link, &extraction.graph, own, &selected.attrition)
+            attrition(&mut link, &extraction.graph, own, &selected.attrition_by_bucket())
         });
         let attrition = cohorts.collect::<Answer<_>>()?;
         let frames = extraction.frames.iter().zip(frames).map(|(request, own)| {
@@ -238,41 +238,51 @@ fn queries(
 }
 
 fn attrition(link: &mut Link, graph: &Graph, cohort: &Cohort, query: &str) -> Answer<Attrition> {
-    let mut found = BTreeMap::new();
-    link.fetch(query, |row| _ = found.insert(row[0].whole(), counts(&row[1..])))?;
-    let of_step = |step: i64| -> [Count; VERDICTS.len()] {
-        std::array::from_fn(|at| found.get(&Some(step)).map_or(Count::default(), |own| own[at]))
+    let mut found = link.members(query, 1, |row| row[0].whole())?;
+    let mut of_step = |step: i64| -> [RowsAndPeople; VERDICTS.len()] {
+        found.remove(&Some(step)).and_then(|tests| tests.try_into().ok()).unwrap_or_default()
     };
     // With `first_eligible` the table counts people, who stay while any candidate day does.
     let by_person = cohort.index.is_some_and(|index| index.rule == IndexRule::FirstEligible);
-    let own = |count: Count| if by_person { Count::of_people(count.people) } else { count };
-    let rest = |all: Count, some: Count, others: Count| {
-        if by_person { Count::of_people(all.people - some.people) } else { others }
+    let size = |all: &RowsAndPeople| if by_person { &all.people } else { &all.rows }.clone();
+    let rest = |all: &RowsAndPeople, some: &RowsAndPeople, others: &RowsAndPeople| {
+        if by_person { all.people.without(&some.people) } else { others.rows.clone() }
     };
+    let none = || Members::from(Count::default());
 
-    let (start, candidates) = (of_step(-1)[0], of_step(0)[0]);
-    let mut steps = vec![Step { remaining: start, ..Step::default() }];
-    let removed = Count::of_people(start.people - candidates.people);
+    let [start, ..] = of_step(-1);
+    let [candidates, ..] = of_step(0);
+    let without_index = start.people.without(&candidates.people);
+    let mut steps = vec![Step {
+        remaining: start.rows,
+        people: start.people,
+        removed: none(),
+        unknown: none(),
+        known_false: none(),
+    }];
     steps.extend(cohort.index.map(|_| Step {
-        remaining: own(candidates),
-        removed,
-        known_false: removed,
-        ..Step::default()
+        remaining: size(&candidates),
+        people: candidates.people,
+        removed: without_index.clone(),
+        unknown: none(),
+        known_false: without_index,
     }));
     for (criterion, step) in cohort.criteria.iter().zip(1..) {
-        let [tested, met, not_met, unknown, may_hold, may_fail, without_exit] = of_step(step);
-        if without_exit.rows > 0 && graph[criterion.test].grain.exit {
+        let [tested, met, not_met, unknown, may_hold, may_fail, without_exit] = &of_step(step);
+        if without_exit.rows.count.rows > 0 && graph[criterion.test].grain.exit {
             return Err(fetched::without_exits(cohort));
         }
         steps.push(match criterion.excludes {
             true => Step {
-                remaining: own(may_fail),
+                remaining: size(may_fail),
+                people: may_fail.people.clone(),
                 removed: rest(tested, may_fail, met),
                 unknown: rest(may_fail, not_met, unknown),
-                known_false: own(not_met),
+                known_false: size(not_met),
             },
             false => Step {
-                remaining: own(met),
+                remaining: size(met),
+                people: met.people.clone(),
                 removed: rest(tested, met, may_fail),
                 unknown: rest(may_hold, met, unknown),
                 known_false: rest(tested, may_hold, not_met),

@@ -5,6 +5,7 @@ mod extraction;
 mod inventory;
 mod overview;
 
+use std::collections::BTreeMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::Dialect;
@@ -13,6 +14,7 @@ use super::sessions::{self, Datum, Session};
 use super::steps::{Kind, Step, Steps};
 use crate::base::count::Count;
 use crate::base::diagnostic::Diagnostic;
+use crate::base::tally::RowsAndPeople;
 use crate::data::overview::activity::{OtherRows, Survey};
 use crate::data::{Inventory, Mapping, Request};
 
@@ -133,6 +135,21 @@ impl Link {
         self.fetch(query, |row| found = counts(row)).map(|()| found)
     }
 
+    /// Runs a query that `tallies_by_bucket` has made with so many keys, and gives each test's members.
+    fn members<K: Ord>(
+        &mut self,
+        query: &str,
+        keys: usize,
+        key_of: impl Fn(&[Datum]) -> K,
+    ) -> Answer<BTreeMap<K, Vec<RowsAndPeople>>> {
+        let mut found: BTreeMap<K, BTreeMap<usize, Vec<Count>>> = BTreeMap::new();
+        self.fetch(query, |row| {
+            let buckets = found.entry(key_of(row)).or_default();
+            buckets.insert(natural(row[keys]) as usize, counts(&row[keys + 1..]));
+        })?;
+        Ok(found.into_iter().map(|(key, buckets)| (key, of_each_test(&buckets))).collect())
+    }
+
     fn has_rows(&mut self, query: &str) -> Answer<bool> {
         let mut has_rows = false;
         self.fetch(&format!("SELECT 1 AS found FROM ({query}) AS own LIMIT 1"), |_| has_rows = true)
@@ -160,6 +177,12 @@ fn counts(row: &[Datum]) -> Vec<Count> {
         .iter()
         .map(|[rows, people]| Count { rows: natural(*rows), people: natural(*people) })
         .collect()
+}
+
+fn of_each_test(buckets: &BTreeMap<usize, Vec<Count>>) -> Vec<RowsAndPeople> {
+    let tests = 0..buckets.values().next().map_or(0, Vec::len);
+    let of_test = |test| buckets.iter().map(move |(bucket, counts)| (*bucket, counts[test]));
+    tests.map(of_test).map(RowsAndPeople::of_buckets).collect()
 }
 
 fn owned(datum: Datum) -> String {
