@@ -91,6 +91,13 @@ impl Members {
         }
     }
 
+    /// False where the people of either are not known.
+    pub fn contains(&self, other: &Members) -> bool {
+        other
+            .combined(self, u32::saturating_sub)
+            .is_some_and(|rest| rest.values().all(|rows| *rows == 0))
+    }
+
     fn combined(
         &self,
         other: &Members,

@@ -1,6 +1,7 @@
 //! Results before disclosure control. Each count knows its people, each estimate its uncertainty and
 //! the counts that it was computed from, and the draft knows which counts add up.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::precision::{Neighbours, Precision};
@@ -103,6 +104,8 @@ pub struct Draft {
     pub(super) cells: Vec<Cell>,
     /// Each total with its parts.
     pub(super) sums: Vec<(CountId, Vec<CountId>)>,
+    /// Each factor and count, with the parts that add up to their product.
+    pub(super) multiples: Vec<(u64, CountId, [CountId; 2])>,
     /// Each part of a partition, with its total.
     pub(super) wholes: Vec<(CountId, CountId)>,
     /// The count that all others lie within.
@@ -137,6 +140,7 @@ impl Draft {
             serial: MADE.fetch_add(1, Ordering::Relaxed),
             cells: Vec::new(),
             sums: Vec::new(),
+            multiples: Vec::new(),
             wholes: Vec::new(),
             population: None,
             withheld: Vec::new(),
@@ -201,6 +205,11 @@ impl Draft {
         let parts: Vec<CountId> = parts.into_iter().collect();
         debug_assert_eq!(self.rows(total), parts.iter().map(|part| self.rows(*part)).sum::<u64>());
         self.sums.push((total, parts));
+    }
+
+    /// Records that the parts add up to so many times a count.
+    pub fn multiple(&mut self, factor: u64, count: CountId, parts: [CountId; 2]) {
+        self.multiples.push((factor, count, parts));
     }
 
     /// A count that lies within `whole`, with the rest of that.
@@ -339,8 +348,26 @@ impl Draft {
         format: Format,
         basis: &Basis,
     ) -> CellId {
-        let near = value.map(|value| Neighbours::new(sorted, value, probability, people));
-        self.add_number(value, format, near.map_or(Precision::Printed, Precision::Quantile), basis)
+        self.quantiles([(value, probability)], (sorted, people), format, basis)[0]
+    }
+
+    /// As [`Draft::quantile`], for several of one sample, which rounding leaves in their order.
+    pub fn quantiles<const N: usize>(
+        &mut self,
+        quantiles: [(Option<f64>, f64); N],
+        (sorted, people): (&[f64], u64),
+        format: Format,
+        basis: &Basis,
+    ) -> [CellId; N] {
+        let near = |(value, probability): &(Option<f64>, f64)| {
+            Some(Neighbours::new(sorted, (*value)?, *probability, people))
+        };
+        let all: Option<Arc<[Neighbours]>> = quantiles.iter().map(near).collect();
+        std::array::from_fn(|at| {
+            let precision =
+                all.clone().map_or(Precision::Printed, |all| Precision::Quantile(all, at));
+            self.add_number(quantiles[at].0, format, precision, basis)
+        })
     }
 
     /// A number of things that are not people or their rows, such as edges.

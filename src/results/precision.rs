@@ -1,5 +1,7 @@
 //! How many digits a number may have, by what kind of number it is.
 
+use std::sync::Arc;
+
 use super::{Basis, Format, Policy};
 
 /// How far an estimate would vary between samples.
@@ -44,12 +46,14 @@ pub(super) enum Precision {
     Total(Uncertainty),
     /// A p-value or its logarithm, with what a change of 1 in z would add to it.
     Tail(f64),
-    Quantile(Neighbours),
+    /// One of several, by its position.
+    Quantile(Arc<[Neighbours]>, usize),
 }
 
 /// The values next to a quantile.
 #[derive(Debug, Clone)]
 pub(super) struct Neighbours {
+    quantile: f64,
     /// Sorted. Only those near the quantile are kept.
     values: Vec<f64>,
     /// Of the first of them that is not under the quantile.
@@ -78,22 +82,33 @@ impl Neighbours {
         let position = values.len();
         values.extend(sorted[first..].iter().step_by(rows_each).take(MOST_NEIGHBOURS));
         let beyond = people as f64 * probability.min(1.0 - probability);
-        Neighbours { values, position, beyond, se }
+        Neighbours { quantile, values, position, beyond, se }
     }
 
     /// 0 if enough people have the very value. None if it marks off too few.
-    fn least_step(&self, quantile: f64, min_cell: usize) -> Option<f64> {
-        let sharing = self.values.iter().filter(|value| **value == quantile).count();
+    fn least_step(&self, min_cell: usize) -> Option<f64> {
+        let sharing = self.values.iter().filter(|value| **value == self.quantile).count();
         if sharing >= min_cell {
             return Some(0.0);
         } else if self.beyond < min_cell as f64 {
             return None;
         }
-        let reach = min_cell.div_ceil(2);
+        let reach = min_cell / 2;
         let low = self.values[self.position.saturating_sub(reach)];
         let high = self.values[(self.position + reach).min(self.values.len() - 1)];
         Some((high - low).max(self.se / 10.0))
     }
+}
+
+/// Quantiles so close that rounding might change their order share the greatest of their steps.
+fn step_of_quantile(all: &[Neighbours], at: usize, min_cell: usize) -> Option<f64> {
+    let own = all[at].least_step(min_cell)?;
+    let greatest = all.iter().filter_map(|near| near.least_step(min_cell)).fold(0.0, f64::max);
+    let are_close = |one: &Neighbours, other: &Neighbours| {
+        (one.quantile - other.quantile).abs() < 2.5 * greatest
+    };
+    let may_cross = (1..all.len()).any(|at| all[..at].iter().any(|near| are_close(near, &all[at])));
+    Some(if may_cross { greatest } else { own })
 }
 
 impl Precision {
@@ -110,7 +125,7 @@ impl Precision {
         policy: Policy,
     ) -> Option<f64> {
         Some(match self {
-            Precision::Quantile(near) => near.least_step(value, policy.min_cell as usize)?,
+            Precision::Quantile(all, at) => step_of_quantile(all, *at, policy.min_cell as usize)?,
             // For a mean this is a tenth of its error, or 3 SD / n.
             Precision::Estimate(Uncertainty { se, people })
             | Precision::Total(Uncertainty { se, people })
@@ -134,7 +149,7 @@ impl Precision {
                 se / count.sqrt()
             }
             Precision::Total(Uncertainty { people, .. }) => value.abs() / *people as f64,
-            Precision::Quantile(_) => 0.0,
+            Precision::Quantile(..) => 0.0,
             _ => value.abs() / count,
         }
     }

@@ -35,7 +35,8 @@ pub struct Rounded {
 impl Rounded {
     /// Without the word "about", and without digits that the step does not reach.
     pub fn digits(self) -> String {
-        let decimals = (-libm::log10(self.step * (1.0 + 1e-9)).floor()).max(0.0) as usize;
+        let decimals =
+            format!("{}", self.step).split_once('.').map_or(0, |(_, digits)| digits.len());
         match self.format {
             _ if self.is_upper_bound() => format!("<{}", show(self.step / 2.0)),
             Format::PValue if self.value < 0.001 => self.format.apply(self.value),

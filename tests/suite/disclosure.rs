@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::folder::Folder;
 use crate::made_up_site::site;
-use crate::report_files::{cells, report_files, row, whole_results};
+use crate::report_files::{cells, report_files, whole_results};
 
 /// A report that is the same whether a count is 2 or 3 cannot tell it, in any file or by any
 /// arithmetic. Only the digest of the data may differ.
@@ -141,7 +141,7 @@ fn many_entries_of_a_few_people_are_masked() {
 
 #[test]
 fn levels_that_could_be_names_are_not_printed() {
-    let names: Vec<String> = (0..8).map(|at| format!("a,Svensson{at},")).collect();
+    let names: Vec<String> = (0..2).map(|at| format!("a,Svensson{at},")).collect();
     let mut kinds = vec![(20, "a,x,", ""), (20, "b,x,", "")];
     kinds.extend(names.iter().map(|name| (1, name.as_str(), "")));
     let folder = site("", &kinds);
@@ -174,7 +174,10 @@ const ARMS: [&str; 3] = ["a", "b", "c"];
 const GRADES: [&str; 4] = ["x", "y", "z", ""];
 
 /// The counts of one result, each as the arms and grades that it covers. `-` is a missing grade.
-type Counts<'a> = Vec<(&'a str, &'a str, Option<&'a Value>)>;
+type Counts<'a> = Vec<(&'a str, &'a str, Option<Figure<'a>>)>;
+
+/// A cell, with the step that it was rounded to.
+type Figure<'a> = (&'a Value, Option<f64>);
 
 /// Whether `target` is a linear combination of `known`, by Gram–Schmidt.
 fn is_in_span(known: &[Vec<f64>], target: &[f64]) -> bool {
@@ -209,9 +212,14 @@ fn audit(sizes: &[u64], counts: &Counts) -> usize {
         if (1..5).contains(&size(&cover)) {
             small.push(cover.clone());
         }
-        if let Some(shown) = cell.filter(|cell| *cell != "masked") {
-            assert_eq!(*shown, size(&cover), "{arms} {grades} of {sizes:?}");
-            known.push(cover);
+        match cell.map(|(shown, step)| (shown.as_f64(), step)) {
+            Some((Some(shown), step)) => {
+                let error = (shown - size(&cover) as f64).abs();
+                assert!(error <= step.unwrap_or(0.0) / 2.0, "{arms} {grades} of {sizes:?}");
+                known.extend(step.is_none().then_some(cover));
+            }
+            Some((None, _)) => assert!(size(&cover) < 5, "{arms} {grades} of {sizes:?} is blank"),
+            None => {}
         }
     }
     for cover in &small {
@@ -220,12 +228,17 @@ fn audit(sizes: &[u64], counts: &Counts) -> usize {
     small.len()
 }
 
-fn find<'a>(owner: &'a Value, table: &str, key: &str, column: &str) -> Option<&'a Value> {
-    owner["tables"][table].as_array()?.iter().find(|row| row["key"] == key)?.get(column)
+fn find<'a>(owner: &'a Value, table: &str, key: &str, column: &str) -> Option<Figure<'a>> {
+    let row = owner["tables"][table].as_array()?.iter().find(|row| row["key"] == key)?;
+    Some((row.get(column)?, row["approximate"][column].as_f64()))
+}
+
+fn value_of<'a>(owner: &'a Value, name: &str) -> Option<Figure<'a>> {
+    Some((&owner["values"][name], owner["approximate"][name].as_f64()))
 }
 
 fn counts_of_cohort(cohort: &Value) -> Counts<'_> {
-    let cell = |step: &str, column: &str| Some(&row(cohort, "attrition", step)[column]);
+    let cell = |step: &str, column: &str| find(cohort, "attrition", step, column);
     vec![
         ("abc", "xyz-", cell("People in the data", "remaining")),
         ("c", "xyz-", cell("Arm", "removed")),
@@ -235,12 +248,12 @@ fn counts_of_cohort(cohort: &Value) -> Counts<'_> {
         ("ab", "-", cell("Grade", "unknown")),
         ("ab", "x", None),
         ("ab", "yz", cell("Grade", "remaining")),
-        ("ab", "yz", Some(&cohort["values"]["n"])),
+        ("ab", "yz", value_of(cohort, "n")),
     ]
 }
 
 fn counts_of_describe(table: &Value) -> Counts<'_> {
-    let mut counts = vec![("abc", "xyz-", Some(&table["values"]["n"]))];
+    let mut counts = vec![("abc", "xyz-", value_of(table, "n"))];
     counts.extend(ARMS.map(|arm| (arm, "xyz-", find(table, "groups", arm, "n"))));
     for (arms, group) in [("abc", ""), ("a", " / a"), ("b", " / b"), ("c", " / c")] {
         let cell =
@@ -254,7 +267,7 @@ fn counts_of_describe(table: &Value) -> Counts<'_> {
 }
 
 fn counts_of_logistic(model: &Value) -> Counts<'_> {
-    let value = |name: &str| Some(&model["values"][name]);
+    let value = |name: &str| value_of(model, name);
     let mut counts = vec![
         ("abc", "xyz", value("n")),
         ("a", "xyz", value("events")),
@@ -272,7 +285,7 @@ fn counts_of_logistic(model: &Value) -> Counts<'_> {
 }
 
 fn counts_of_ranking(ranking: &Value) -> Counts<'_> {
-    let value = |name: &str| Some(&ranking["values"][name]);
+    let value = |name: &str| value_of(ranking, name);
     let mut counts = vec![("abc", "xyz-", value("n")), ("a", "xyz-", value("cases"))];
     for (item, with, without) in [("P", "xy", "z-"), ("Q", "yz", "x-")] {
         let four = [("a", with, "a"), ("bc", with, "b"), ("a", without, "c"), ("bc", without, "d")];
@@ -315,6 +328,7 @@ fn in_random_sites_no_small_count_is_a_linear_combination_of_published_ones() {
             counts_of_ranking(&results["d"]),
         ];
         small.iter_mut().zip(&all).for_each(|(small, counts)| *small += audit(&sizes, counts));
+        audit(&sizes, &all.concat());
     }
     assert!(small.iter().all(|found| *found >= 20), "too few small counts were tried: {small:?}");
 }

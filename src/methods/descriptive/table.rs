@@ -170,9 +170,8 @@ impl<'a> Table<'a> {
                 [0, 1].map(|at| self.draft.estimate(values[at], uncertainty, format, &basis));
             let sample = (columns[column].as_slice(), people);
             let of_known = Basis::resting_on([split.known]);
-            let [median, q1, q3] = [(2, 0.5), (3, 0.25), (4, 0.75)].map(|(at, probability)| {
-                self.draft.quantile(values[at], probability, sample, format, &of_known)
-            });
+            let quartiles = [(values[2], 0.5), (values[3], 0.25), (values[4], 0.75)];
+            let [median, q1, q3] = self.draft.quantiles(quartiles, sample, format, &of_known);
             let counts = [("n", split.known.into()), ("missing", split.missing.into())];
             let cells = [("mean", mean), ("sd", sd), ("median", median), ("q1", q1), ("q3", q3)];
             self.draft.row(

@@ -160,10 +160,13 @@ fn proportional(
         .iter()
         .map(|counts| Basis::resting_on(counts.iter().copied()))
         .chain([all]);
+    let people = estimates.totals.size.people;
     let (draft, mut p_values) = (&mut *estimates.draft, Vec::new());
     for ((key, test), basis) in keys.zip(&tests).zip(bases) {
         let [p, log10_p] = draft.p_value(test.map(ChiSquared::ln_p), &basis);
-        let statistic = draft.number(test.map(|test| test.statistic), Format::Decimals(2), &basis);
+        let statistic = test.map(|test| test.statistic);
+        let uncertainty = Uncertainty::of_statistic(statistic, people);
+        let statistic = draft.estimate(statistic, uncertainty, Format::Decimals(2), &basis);
         let degrees =
             draft.number(test.map(|test| test.degrees as f64), Format::Whole, &Basis::default());
         draft.row(

@@ -34,7 +34,7 @@ pub(super) struct Estimates<'a> {
     measure: Measure,
     outcome: &'a str,
     rows: &'a Rows,
-    totals: &'a Totals,
+    pub totals: &'a Totals,
     dependence: &'a Dependence,
     others: CountId,
     pub events: CountId,
@@ -340,10 +340,13 @@ impl<'a> Estimates<'a> {
     }
 
     pub fn intercept(&mut self, intercept: Option<f64>) {
-        let basis = Basis::revealing(
-            self.counts.iter().flatten().copied().chain([self.others, self.events]),
-        );
-        let intercept = self.draft.number(intercept, Format::Decimals(3), &basis);
+        let blurs = self.counts.concat();
+        let basis = Basis { blurs, ..Basis::revealing([self.others, self.events]) };
+        // The error of the overall log odds, which no intercept's is under.
+        let variance = [self.others, self.events].map(|count| 1.0 / self.draft.rows(count) as f64);
+        let se = (variance[0] + variance[1]).sqrt();
+        let uncertainty = Uncertainty { se, people: self.totals.size.people };
+        let intercept = self.draft.estimate(intercept, uncertainty, Format::Decimals(3), &basis);
         self.draft.value("intercept", intercept);
     }
 

@@ -110,6 +110,7 @@ fn run(input: &Input, draft: &mut Draft) -> Result<Sample, Diagnostic> {
     };
     let kept =
         balance.write(draft, &description(input, &arms, caliper), scores.as_ref(), obstacle)?;
+    sets::relate(draft, kept[1], kept[0], input.analysis.count("ratio"));
     draft.value("sets", kept[1]);
     Ok(Sample::new(frame, entries, obstacle))
 }

@@ -107,10 +107,8 @@ fn run(input: &Input, draft: &mut Draft) -> Result<Sample, Diagnostic> {
         entries.iter().filter(|entry| !entry.is_case).map(|entry| entry.person).collect();
     people.sort_unstable();
     let controls = draft.count(Members::from_iter(people));
-    let controls = draft.shielded(controls, Basis::revealing([cases[0]]));
-    for (name, cell) in
-        [("events", events.into()), ("sets", cases[0].into()), ("controls", controls)]
-    {
+    sets::relate(draft, cases[0], controls, input.analysis.count("ratio"));
+    for (name, cell) in [("events", events), ("sets", cases[0]), ("controls", controls)] {
         draft.value(name, cell);
     }
 

@@ -1,7 +1,9 @@
 //! What matched sets and risk sets share. A set is its exposed person or case, then its controls.
 
+use crate::base::count::Count;
 use crate::methods::Input;
 use crate::plan::{Role, Setting};
+use crate::results::{CountId, Draft};
 
 pub(super) const SHORT_SETS: Setting = Setting {
     name: "short_sets",
@@ -25,4 +27,11 @@ pub(super) fn kept(input: &Input, mut sets: Vec<Vec<usize>>) -> Vec<Vec<usize>> 
 pub(super) fn control_weights(sets: &[Vec<usize>]) -> Vec<f64> {
     let controls: usize = sets.iter().map(|set| set.len() - 1).sum();
     sets.iter().map(|set| controls as f64 / ((set.len() - 1) * sets.len()) as f64).collect()
+}
+
+/// Records that the controls, with those that short sets lack, are `ratio` times the sets.
+pub(super) fn relate(draft: &mut Draft, sets: CountId, controls: CountId, ratio: u64) {
+    let full = ratio.saturating_mul(draft.rows(sets));
+    let lacking = draft.count(Count::of_people(full - draft.rows(controls)));
+    draft.multiple(ratio, sets, [controls, lacking]);
 }

@@ -119,11 +119,9 @@ impl Publisher<'_> {
         }
         let range =
             [parts[0] / wholes[1], parts[1] / wholes[0]].map(|share| scale * share.min(1.0));
-        let least = (range[1] - range[0]).max(format.last_digit(range[1]));
-        let is_fit =
-            |step: &f64| steps::joins(*step, range) && steps::round(range[1], *step) <= scale;
-        let step = steps::from(least, steps::ANY).find(is_fit).unwrap_or(scale);
-        rounded(scale * part_rows / whole_rows, step, format, true)
+        let is_allowed = |step: f64| steps::round(range[1], step) <= scale;
+        let step = steps::centred_on(range, format.last_digit(range[1]), is_allowed);
+        rounded(scale * part_rows / whole_rows, step.unwrap_or(scale), format, true)
     }
 
     /// A share reveals its own two counts, which come last.
@@ -160,7 +158,8 @@ impl Publisher<'_> {
             // A ratio of 0 would be untrue, and could not be drawn.
             step = steps::from(0.75 * value, steps::ROUND).next().unwrap_or(value);
         }
-        let is_coarse = coarse_step > least_step && step > format.last_digit(value);
+        let has_no_digit = steps::round(value, step) == 0.0 && step > 1.0;
+        let is_coarse = has_no_digit || coarse_step > least_step && step > format.last_digit(value);
         rounded(value, step, format, is_coarse)
     }
 }

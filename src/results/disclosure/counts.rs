@@ -1,9 +1,10 @@
 //! Decides which counts are masked, which are coarsened and how far, and which stay exact.
 //!
 //! Small groups are the unknowns of a system of equations. A count is coarsened if it is a
-//! combination of more important counts and of those unknowns, so no exact counts give any sum of them.
+//! combination of more important counts and of those unknowns, so no exact counts give any of them.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 
 use foldhash::HashMap;
 
@@ -100,8 +101,32 @@ impl<'a> System<'a> {
             directions: BTreeMap::new(),
             small_siblings: vec![Vec::new(); gathered.counts.len()],
         };
+        system.mark_zeros_beside_small();
         system.mark_parts_of_small();
         system
+    }
+
+    /// If a few have some trait in one cohort, and none in that cohort less a few, those few have it.
+    fn mark_zeros_beside_small(&mut self) {
+        let counts = &self.gathered.counts;
+        let of_kind = |kind: Kind| {
+            let shares = (0..counts.len()).filter(|count| counts[*count].has_share);
+            let shares = shares.filter(|count| self.kinds[*count] == kind);
+            Vec::from_iter(shares.filter_map(|count| Some((counts[count].whole?, count))))
+        };
+        let small = of_kind(Kind::Small);
+        let mut is_beside_small = BTreeMap::new();
+        for (narrower, zero) in of_kind(Kind::Empty) {
+            let narrower_members = counts[narrower].members;
+            let lacks = |(wider, few): &(usize, usize)| {
+                let wider = counts[*wider].members;
+                self.policy.is_small(wider.people.saturating_sub(narrower_members.people))
+                    && wider.contains(&narrower_members.with(counts[*few].members))
+            };
+            if *is_beside_small.entry(narrower).or_insert_with(|| small.iter().any(lacks)) {
+                self.kinds[zero] = Kind::EmptyPartOfSmall;
+            }
+        }
     }
 
     fn mark_parts_of_small(&mut self) {
@@ -143,7 +168,39 @@ impl<'a> System<'a> {
             Kind::Empty | Kind::Large => Combination::new(),
             _ => [(count, 1.0)].into(),
         };
-        echelon.evaluate(of_free, |sum, factor, terms| add_scaled(sum, factor, terms))
+        let mut unknowns =
+            echelon.evaluate(of_free, |sum, factor, terms| add_scaled(sum, factor, terms));
+        // For each small group that is in a sum which may be known, that sum.
+        let mut sum_of: BTreeMap<usize, Rc<[usize]>> = BTreeMap::new();
+        for count in self.order.iter().copied().filter(|count| self.kinds[*count] == Kind::Large) {
+            let terms = &mut unknowns[count];
+            for sum in BTreeSet::from_iter(terms.keys().filter_map(|group| sum_of.get(group))) {
+                if sum.iter().all(|group| terms.get(group) == terms.get(&sum[0])) {
+                    sum.iter().for_each(|group| _ = terms.remove(group));
+                }
+            }
+            let is_apart = terms.keys().all(|group| !sum_of.contains_key(group));
+            if is_apart && self.gathered.counts[count].is_shown() && self.is_harmless_sum(terms) {
+                let sum = Rc::from_iter(std::mem::take(terms).into_keys());
+                sum_of.extend(sum.iter().map(|group| (*group, Rc::clone(&sum))));
+            }
+        }
+        unknowns
+    }
+
+    /// Whether so many small groups are added that each could have any of its sizes.
+    fn is_harmless_sum(&self, terms: &Combination) -> bool {
+        let is_plain = |(group, weight): (&usize, &f64)| {
+            self.kinds[*group] == Kind::Small
+                && self.sizes[*group].rows == self.sizes[*group].people
+                && Some(weight) == terms.values().next()
+        };
+        let total: u64 = terms.keys().map(|group| self.sizes[*group].people).sum();
+        let groups = terms.len() as u64;
+        let most = self.policy.min_cell - 1;
+        groups >= 3
+            && terms.iter().all(is_plain)
+            && (groups - 1 + most..=(groups - 1) * most + 1).contains(&total)
     }
 
     /// If two cohorts differ by one man, their equal numbers of women would tell that. So where counts

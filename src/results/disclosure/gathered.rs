@@ -23,6 +23,8 @@ pub(super) struct Counted<'a> {
     pub members: &'a Members,
     /// The total that it is a part of.
     pub whole: Option<usize>,
+    /// Whether it is also given as a share of a total.
+    pub has_share: bool,
     pub is_withheld: bool,
     pub is_in_appendix: bool,
     used: Use,
@@ -68,6 +70,7 @@ impl<'a> Gathered<'a> {
                 self.counts.push(Counted {
                     members,
                     whole: None,
+                    has_share: false,
                     is_withheld: false,
                     is_in_appendix: draft.place == Place::Appendix,
                     used: Use::Unshown,
@@ -78,6 +81,11 @@ impl<'a> Gathered<'a> {
         if let Some(population) = draft.population.map(|count| positions[count.0]) {
             let others = (first..self.counts.len()).filter(|count| *count != population);
             others.for_each(|count| self.counts[count].whole = Some(population));
+        }
+        for cell in &draft.cells {
+            if let Cell::Share { part, .. } = cell {
+                self.counts[positions[part.0]].has_share = true;
+            }
         }
         for (part, whole) in &draft.wholes {
             self.counts[positions[part.0]].whole = Some(positions[whole.0]);
@@ -149,8 +157,15 @@ impl<'a> Gathered<'a> {
     }
 
     pub fn equations(&self) -> impl Iterator<Item = Equation> {
-        self.sums.iter().map(|(total, parts)| {
+        let sums = self.sums.iter().map(|(total, parts)| {
             parts.iter().map(|part| (*part, 1.0)).chain([(*total, -1.0)]).collect()
-        })
+        });
+        let multiples = self.drafts.iter().zip(&self.positions).flat_map(|(draft, positions)| {
+            draft.multiples.iter().map(|(factor, count, parts)| {
+                let parts = parts.iter().map(|part| (positions[part.0], 1.0));
+                parts.chain([(positions[count.0], -(*factor as f64))]).collect()
+            })
+        });
+        sums.chain(multiples)
     }
 }

@@ -20,6 +20,23 @@ pub(super) fn round(value: f64, step: f64) -> f64 {
     twelve_digits((value / step * (1.0 + 1e-14)).round() * step)
 }
 
+/// A step of one or two digits that joins a range, if possible to a number within it.
+pub(super) fn centred_on(
+    range: [f64; 2],
+    least_unit: f64,
+    is_allowed: impl Fn(f64) -> bool + Copy,
+) -> Option<f64> {
+    let width = (range[1] - range[0]).max(least_unit);
+    let unit = from(width / 20.0, &[1]).next()?.max(least_unit);
+    let first = (width / unit).ceil() as u32;
+    let steps = (first..=8 * first).map(move |units| twelve_digits(f64::from(units) * unit));
+    let mut joining = steps.filter(move |step| joins(*step, range) && is_allowed(*step));
+    let is_within = |step: &f64| {
+        (range[0] - unit / 2.0..=range[1] + unit / 2.0).contains(&round(range[0], *step))
+    };
+    joining.clone().take_while(|step| *step <= 3.0 * width).find(is_within).or(joining.next())
+}
+
 /// To a multiple of the first round step from `least` up.
 pub(in crate::results) fn round_down(value: f64, least: f64) -> f64 {
     let step = from(least, ROUND).next().unwrap_or(least);
@@ -45,6 +62,7 @@ mod tests {
         assert_eq!(Vec::from_iter(from(0.03, ROUND).take(4)), [0.05, 0.1, 0.2, 0.5]);
         assert_eq!(from(5.0, ROUND).next(), Some(5.0));
         assert_eq!([round(1.344, 0.05), round(10145.0, 10.0)], [1.35, 10150.0]);
+        assert_eq!(centred_on([43.3, 53.6], 0.1, |_| true), Some(12.0));
         assert!(joins(10.0, [15.0, 24.0]) && !joins(10.0, [14.0, 15.0]));
     }
 }

@@ -88,6 +88,26 @@ fn a_zero_within_a_small_group_is_masked() {
 }
 
 #[test]
+fn a_total_stays_exact_where_several_small_parts_cover_each_other() {
+    let found = printed(vec![table(30, 5, |person| (person / 2).min(4))]);
+    assert_eq!(found, ["30; masked; masked; masked; masked; 22"]);
+    // Four parts that add up to 4 could each only be 1.
+    let found = printed(vec![table(30, 5, |person| person.min(4))]);
+    assert!(found[0].starts_with("30; masked; masked; masked; masked; about"));
+}
+
+#[test]
+fn a_zero_is_masked_where_it_would_tell_the_trait_of_those_left_out() {
+    let with_shares = |size: u32| {
+        let mut draft = table(size, 2, |person| u32::from(person == 60));
+        draft.percent(CountId(2), CountId(0));
+        draft
+    };
+    assert!(printed(vec![with_shares(61), with_shares(60)])[1].ends_with("masked"));
+    assert!(printed(vec![with_shares(61), with_shares(50)])[1].ends_with("; 0"));
+}
+
+#[test]
 fn many_rows_of_few_people_are_small() {
     assert_eq!(printed(vec![alone([7; 40].into_iter().chain([8; 40]))]), ["masked"]);
 }
