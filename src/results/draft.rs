@@ -53,6 +53,12 @@ impl Basis {
         Basis { rests_on: counts.into_iter().collect(), ..Basis::default() }
     }
 
+    /// For a number that could tell its counts, but is no reason to keep them exact.
+    pub fn of_test(counts: impl IntoIterator<Item = CountId>) -> Basis {
+        let counts = Vec::from_iter(counts);
+        Basis { blurs: counts.clone(), ..Basis::resting_on(counts) }
+    }
+
     pub(super) fn is_empty(&self) -> bool {
         self.reveals.is_empty() && self.rests_on.is_empty() && self.blurs.is_empty()
     }

@@ -7,7 +7,8 @@ use crate::made_up_site::site;
 use crate::report_files::{cells, report_files, whole_results};
 
 /// A report that is the same whether a count is 2 or 3 cannot tell it, in any file or by any
-/// arithmetic. Only the digest of the data may differ.
+/// arithmetic. Only the digest of the data may differ. Of the counts that make up a total with the
+/// small one, the greatest is coarsened, so a site shrinks that one as the small one grows.
 #[track_caller]
 pub fn assert_hides(study: &str, site_with: impl Fn(u64) -> Folder) {
     let published = |count: u64| {
@@ -63,8 +64,8 @@ fn describe_hides_a_small_cell_with_its_percentages_tests_and_means() {
 #[test]
 fn describe_hides_a_small_group_and_a_small_number_of_missing_values() {
     let by_arm = "analysis t = describe { cohort: everyone  variables: grade  by: arm }";
-    assert_hides(by_arm, |k| site("", &[(k, "a,x,", ""), (20 - k, "b,x,", ""), (30, "c,y,", "")]));
-    assert_hides(by_arm, |k| site("", &[(k, "a,,", ""), (20 - k, "a,x,", ""), (30, "c,y,", "")]));
+    assert_hides(by_arm, |k| site("", &[(k, "a,x,", ""), (50 - k, "b,x,", ""), (30, "c,y,", "")]));
+    assert_hides(by_arm, |k| site("", &[(k, "a,,", ""), (50 - k, "a,x,", ""), (30, "c,y,", "")]));
 }
 
 #[test]
@@ -72,7 +73,7 @@ fn describe_does_not_undo_a_mask_with_a_variable_that_merges_levels() {
     let study = "define high = dose >= 2
                  analysis t = describe { cohort: everyone  variables: high, bands(dose, 1, 2, 3) }";
     assert_hides(study, |k| {
-        site("", &[(k, ",,0", ""), (27 - k, ",,1", ""), (18, ",,2", ""), (40, ",,3", "")])
+        site("", &[(k, ",,0", ""), (77 - k, ",,1", ""), (18, ",,2", ""), (40, ",,3", "")])
     });
 }
 

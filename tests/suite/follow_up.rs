@@ -318,8 +318,11 @@ fn a_time_that_is_asked_for_goes_before_the_total_that_would_give_it_away() {
     let folder = site("", &[(10, ",,", "Y5"), (2, ",,", "Y70"), (28, ",,", "")]);
     let found = results(&folder, "analysis s = survival { cohort: c  outcome: ill  at: 50 days }");
     assert_eq!(row(&found["s"], "risk", "all / 50 days")["risk"], 0.25);
-    assert_eq!(found["s"]["values"]["events"], "masked");
-    assert_eq!(row(&found["s"], "curve", "all / 100 days")["risk"], "masked");
+    // 10 to 14 events all read as 10.
+    assert_eq!([&found["s"]["values"]["events"], &found["s"]["approximate"]["events"]], [10, 10]);
+    let last = row(&found["s"], "curve", "all / 100 days");
+    assert!(last["approximate"]["risk"].as_f64() >= Some(4.0 / 40.0));
+    assert_eq!(row(&found["s"], "curve", "all / 50 days")["risk"], 0.25);
 }
 
 #[test]
@@ -344,7 +347,10 @@ fn variants_that_differ_by_a_few_people_do_not_show_both_counts() {
         r#"param least = 1  cohort d from c { require "Dose": dose >= least }
                                     analysis r = incidence { cohort: d  outcome: ill  vary: least = 2 }"#,
     );
-    assert_eq!(row(&found["r"], "vary", "least = 2 / all")["n"], "masked");
+    let variant = row(&found["r"], "vary", "least = 2 / all");
+    // 38 to 42 all read as 40.
+    assert_eq!([&variant["n"], &variant["approximate"]["n"]], [40, 5]);
+    assert_eq!(found["r"]["values"]["n"], 42);
 }
 
 #[test]
@@ -423,9 +429,10 @@ fn the_means_after_matching_do_not_tell_of_one_unmatched_person() {
         ],
     );
     let found = folder.results("analysis m = match { cohort: everyone  exposure: arm  on: grade  propensity: dose  caliper: none }");
-    assert_eq!(
-        cells(row(&found["m"], "balance", "dose"), &["exposed_after", "unexposed_after"]),
-        json!(["masked", "masked"])
-    );
+    // The SD of the exposed is 11.8, and 3 SD over their 41 is 0.86.
+    let steps = &row(&found["m"], "balance", "dose")["approximate"];
+    for column in ["exposed_before", "exposed_after", "unexposed_after"] {
+        assert!(steps[column].as_f64() >= Some(0.86), "{column}");
+    }
     assert_eq!(found["m"]["values"]["sets"], 40);
 }

@@ -120,7 +120,7 @@ fn the_entries_of_one_person_are_a_cluster() {
 /// Three exposed people and three controls have `Q`. With the overall count of 6, the overall
 /// weighted percentage would tell how they divide.
 #[test]
-fn a_weighted_percentage_is_masked_with_every_count_that_it_could_tell() {
+fn a_weighted_percentage_gives_way_to_every_count_that_it_could_tell() {
     let folder = site(
         "",
         &[
@@ -133,17 +133,18 @@ fn a_weighted_percentage_is_masked_with_every_count_that_it_could_tell() {
         ],
     );
     let results = folder.results(&matched("ratio: 4", TABLES).replace("dx[P]", "dx[Q]"));
-    for key in ["ill", "ill / no", "ill / yes"] {
+    for key in ["ill / no", "ill / yes"] {
         assert_eq!(row(&results["t"], "summary", key)["percent"], "masked", "{key}");
     }
-    assert_eq!(row(&results["t"], "summary", "ill")["n"], 6);
-    assert_eq!(row(&results["t"], "summary", "dose")["mean"], "masked");
+    // To move one of the six between the groups changes the percentage by about 1.
+    assert!(row(&results["t"], "summary", "ill")["approximate"]["percent"].as_f64() >= Some(4.0));
     let columns = ["test", "p", "smd", "reason"];
     assert_eq!(cells(row(&results["t"], "tests", "ill"), &columns), json!(vec!["masked"; 4]));
     let columns = ["percent", "lower", "effective_n", "verdict"];
-    for key in ["all", "no", "yes"] {
+    for key in ["no", "yes"] {
         assert_eq!(cells(row(&results["p"], "groups", key), &columns), json!(vec!["masked"; 4]));
     }
+    assert!(row(&results["p"], "groups", "all")["approximate"]["percent"].as_f64() >= Some(4.0));
 }
 
 #[test]
@@ -154,8 +155,12 @@ fn weighted_percentages_do_not_undo_the_rounding_of_counts() {
     );
     let results = folder.results(&matched("ratio: 4", TABLES));
     let percent = |arm: &str| row(&results["t"], "summary", &format!("grade=x / {arm}")).clone();
-    assert_near(&percent("yes"), &[("percent", 1000.0 / 35.0)]);
-    assert_eq!(percent("no")["percent"], 36.4);
+    // 12 of 33 are shown as 10 of 35, and each person is 3%.
+    for arm in ["yes", "no"] {
+        let step = percent(arm)["approximate"]["percent"].as_f64().unwrap();
+        assert!((percent(arm)["percent"].as_f64().unwrap() - 1200.0 / 33.0).abs() <= step / 2.0);
+        assert!(step >= 15.0 || arm == "no" && step >= 3.0);
+    }
 }
 
 #[test]

@@ -142,7 +142,7 @@ impl<'a> Table<'a> {
         let counts_of = |split: &Split| [split.known, split.classes[0], split.classes[1]];
         let basis_of = |splits: &[Split]| match usual {
             Some(_) => Basis {
-                reveals: splits.iter().flat_map(|split| split.classes.clone()).collect(),
+                blurs: splits.iter().flat_map(|split| split.classes.clone()).collect(),
                 rests_on: splits.iter().flat_map(counts_of).collect(),
                 ..Basis::default()
             },
@@ -159,7 +159,7 @@ impl<'a> Table<'a> {
             let basis = match column {
                 // The groups weigh differently, so the overall mean can tell their counts apart.
                 0 if self.is_weighted() => Basis {
-                    blurs: basis_of(&splits[1..]).reveals,
+                    blurs: basis_of(&splits[1..]).blurs,
                     ..basis_of(std::slice::from_ref(split))
                 },
                 _ => basis_of(std::slice::from_ref(split)),
@@ -247,7 +247,7 @@ impl<'a> Table<'a> {
             None => estimates::of_levels(self.groups, &by_group, seed),
         };
         let compared = self.groups.known(&splits[1..]);
-        let basis = Basis::revealing(compared.flat_map(|split| split.classes.clone()));
+        let basis = Basis::of_test(compared.flat_map(|split| split.classes.clone()));
         let tested = self.test(variable, comparison, &basis);
 
         if let Values::Condition(_) = variable.values {

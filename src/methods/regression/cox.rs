@@ -13,7 +13,7 @@ use crate::methods::rows::Rows;
 use crate::methods::{Input, Method};
 use crate::phrase;
 use crate::plan::{Signature, Varied, Yields};
-use crate::results::{Basis, Draft, Format, Phrase};
+use crate::results::{Basis, Draft, Format, Phrase, Uncertainty};
 use crate::stats::ChiSquared;
 use crate::stats::cox::Cox;
 

@@ -12,7 +12,7 @@ use crate::methods::rows::Rows;
 use crate::methods::{Input, Method, caution};
 use crate::phrase;
 use crate::plan::{Role, Sampling, Setting, Signature, Varied, Yields};
-use crate::results::{Basis, Draft, Keep};
+use crate::results::{Draft, Keep};
 use crate::stats::Spell;
 use crate::stats::matching::{Member, risk_sets};
 

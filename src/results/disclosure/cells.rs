@@ -97,37 +97,49 @@ impl Publisher<'_> {
             let coarse = Coarse::around(Count::of_people(people), self.policy);
             return rounded(size, coarse.step, Format::Whole, true);
         }
-        exact(steps::round(size, round_to), Format::Whole)
+        match size.is_finite() && (self.policy.is_masking() || round_to > 1.0) {
+            true => rounded(size, round_to, Format::Whole, false),
+            false => exact(size.round(), Format::Whole),
+        }
     }
 
     fn share(&self, part: CountId, whole: CountId, format: Format, basis: &Basis) -> Shown {
         let scale = if format == Format::Percent { 100.0 } else { 1.0 };
         let [part_rows, whole_rows] = [part, whole].map(|count| self.size(count).rows as f64);
-        let range = |count: CountId| match self.shielded(count, basis) {
-            Decision::Coarse(coarse) if self.decision(count) != Decision::Exact => coarse.range,
-            Decision::Coarse(coarse) if count == part && self.has_protected_others(basis) => {
-                coarse.range
-            }
-            _ => [self.size(count).rows as f64; 2],
-        };
-        let [parts, wholes] = [part, whole].map(range);
-        if parts[0] == parts[1] && wholes[0] == wholes[1] || part_rows == 0.0 {
+        let round_to = self.policy.round_to as f64;
+        if !self.policy.is_masking() || part_rows == 0.0 {
             // From the rounded counts, or it would undo their rounding.
-            let [part, whole] =
-                [part_rows, whole_rows].map(|rows| steps::round(rows, self.policy.round_to as f64));
+            let [part, whole] = [part_rows, whole_rows].map(|rows| steps::round(rows, round_to));
             return exact(scale * part / whole, format);
         }
+        let others = Basis {
+            reveals: basis
+                .reveals
+                .iter()
+                .copied()
+                .filter(|own| ![part, whole].contains(own))
+                .collect(),
+            ..basis.clone()
+        };
+        let decisions = [self.shielded(part, &others), self.decision(whole)];
+        let is_coarse = decisions != [Decision::Exact; 2];
+        if !is_coarse && round_to == 1.0 {
+            return exact(scale * part_rows / whole_rows, format);
+        }
+        let range = |decision: Decision, rows: f64| match decision {
+            Decision::Coarse(coarse) => coarse.range,
+            _ => [-0.5, 0.5].map(|side| match round_to > 1.0 {
+                true => (steps::round(rows, round_to) + side * round_to).max(1.0),
+                false => rows,
+            }),
+        };
+        let parts = range(decisions[0], part_rows);
+        let wholes = range(decisions[1], whole_rows);
         let range =
             [parts[0] / wholes[1], parts[1] / wholes[0]].map(|share| scale * share.min(1.0));
         let is_allowed = |step: f64| steps::round(range[1], step) <= scale;
         let step = steps::centred_on(range, format.last_digit(range[1]), is_allowed);
-        rounded(scale * part_rows / whole_rows, step.unwrap_or(scale), format, true)
-    }
-
-    /// A share reveals its own two counts, which come last.
-    fn has_protected_others(&self, basis: &Basis) -> bool {
-        let others = basis.reveals[..basis.reveals.len() - 2].iter().chain(&basis.blurs);
-        others.into_iter().any(|count| self.decision(*count) != Decision::Exact)
+        rounded(scale * part_rows / whole_rows, step.unwrap_or(scale), format, is_coarse)
     }
 
     fn number(&self, value: f64, format: Format, precision: &Precision, basis: &Basis) -> Shown {

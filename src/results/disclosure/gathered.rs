@@ -4,12 +4,13 @@ use std::cmp::Reverse;
 
 use super::equations::Equation;
 use crate::base::members::Members;
-use crate::results::draft::{Cell, CellId, CountId, Draft, Keep, Place};
+use crate::results::Policy;
+use crate::results::draft::{Basis, Cell, CellId, CountId, Draft, Keep, Place};
 
 /// Of counts that would together give a small one away, the last in this order is coarsened.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Use {
-    /// An estimate would have to be coarsened with it.
+    /// An estimate would have to be coarsened with it, or with one of its parts.
     UnderEstimate,
     Listed(Reverse<Keep>),
     /// A figure or a percentage may show it.
@@ -28,6 +29,7 @@ pub(super) struct Counted<'a> {
     pub is_withheld: bool,
     pub is_in_appendix: bool,
     used: Use,
+    keep: Keep,
     draft: usize,
 }
 
@@ -39,6 +41,7 @@ impl Counted<'_> {
 
 pub(super) struct Gathered<'a> {
     drafts: &'a [Draft],
+    policy: Policy,
     pub counts: Vec<Counted<'a>>,
     /// Each total with its parts.
     pub sums: Vec<(usize, Vec<usize>)>,
@@ -47,9 +50,9 @@ pub(super) struct Gathered<'a> {
 }
 
 impl<'a> Gathered<'a> {
-    pub fn new(drafts: &'a [Draft]) -> Self {
+    pub fn new(drafts: &'a [Draft], policy: Policy) -> Self {
         let (counts, sums, positions) = Default::default();
-        let mut gathered = Gathered { drafts, counts, sums, positions };
+        let mut gathered = Gathered { drafts, policy, counts, sums, positions };
         (0..drafts.len()).for_each(|draft| gathered.add(draft));
         for (position, draft) in drafts.iter().enumerate() {
             if draft.place != Place::Variant {
@@ -66,7 +69,7 @@ impl<'a> Gathered<'a> {
         let mut positions = Vec::new();
         for cell in &draft.cells {
             positions.push(self.counts.len());
-            if let Cell::Count(members, _) = cell {
+            if let Cell::Count(members, keep) = cell {
                 self.counts.push(Counted {
                     members,
                     whole: None,
@@ -74,6 +77,7 @@ impl<'a> Gathered<'a> {
                     is_withheld: false,
                     is_in_appendix: draft.place == Place::Appendix,
                     used: Use::Unshown,
+                    keep: *keep,
                     draft: position,
                 });
             }
@@ -115,11 +119,19 @@ impl<'a> Gathered<'a> {
         match &self.drafts[draft].cells[cell.0] {
             Cell::Count(_, keep) => self.mark(draft, CountId(cell.0), Use::Listed(Reverse(*keep))),
             Cell::Shielded(count, _) => self.mark_listed(draft, (*count).into()),
-            Cell::Number { precision, basis, .. } if precision.is_of_estimate() => {
-                basis.reveals.iter().for_each(|count| self.mark(draft, *count, Use::UnderEstimate))
+            Cell::Number { precision, basis, .. }
+                if precision.is_of_estimate() && !self.has_small(draft, basis) =>
+            {
+                basis.reveals.iter().for_each(|count| self.mark(draft, *count, Use::UnderEstimate));
+                self.mark_exhibited(draft, cell)
             }
             _ => self.mark_exhibited(draft, cell),
         }
+    }
+
+    fn has_small(&self, draft: usize, basis: &Basis) -> bool {
+        let mut counts = basis.reveals.iter().chain(&basis.rests_on);
+        counts.any(|count| self.policy.is_small(self.drafts[draft].members(*count).people))
     }
 
     fn mark_exhibited(&mut self, draft: usize, cell: CellId) {
@@ -127,14 +139,16 @@ impl<'a> Gathered<'a> {
         let told = match &self.drafts[draft].cells[cell.0] {
             Cell::Count(..) => &[CountId(cell.0)][..],
             Cell::Shielded(count, _) => &[*count],
-            Cell::Share { basis, .. } | Cell::Number { basis, .. } => &basis.reveals,
+            Cell::Share { basis, .. } | Cell::Number { basis, .. } => {
+                &[&basis.reveals[..], &basis.blurs].concat()
+            }
             _ => &[],
         };
         told.iter().for_each(|count| self.mark(draft, *count, Use::Indirect));
     }
 
     fn mark(&mut self, draft: usize, count: CountId, used: Use) {
-        let is_minor = matches!(self.drafts[draft].cells[count.0], Cell::Count(_, Keep::Minor));
+        let is_minor = self.counts[self.positions[draft][count.0]].keep == Keep::Minor;
         let used = match (&self.drafts[draft].place, used) {
             (Place::Results, _) if is_minor => Use::Indirect,
             (Place::Results, _) => used,
@@ -142,16 +156,19 @@ impl<'a> Gathered<'a> {
             (Place::Appendix, Use::Listed(keep)) => Use::InAppendix(keep),
             (Place::Appendix, _) => Use::InAppendix(Reverse(Keep::Ordinary)),
         };
-        let counted = &mut self.counts[self.positions[draft][count.0]];
-        counted.used = counted.used.min(used);
+        let mut next = Some(self.positions[draft][count.0]);
+        while let Some(counted) = next.map(|count| &mut self.counts[count]) {
+            next = counted.whole.filter(|_| used == Use::UnderEstimate && used < counted.used);
+            counted.used = counted.used.min(used);
+        }
     }
 
     /// The most important first. Of equals, the greatest loses least by being rounded.
     pub fn order(&self) -> Vec<usize> {
         let mut order = Vec::from_iter(0..self.counts.len());
         order.sort_by_key(|count| {
-            let Counted { used, draft, members, .. } = self.counts[*count];
-            (used, draft, members.rows)
+            let Counted { used, draft, keep, members, .. } = self.counts[*count];
+            (used, draft, Reverse(keep), members.rows)
         });
         order
     }

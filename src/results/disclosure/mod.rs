@@ -17,7 +17,7 @@ pub(super) use steps::round_down;
 
 /// Gives the drafts in their order, without those of variants, which are only quoted.
 pub fn publish(drafts: Vec<Draft>, policy: Policy) -> Vec<Published> {
-    let gathered = &Gathered::new(&drafts);
+    let gathered = &Gathered::new(&drafts, policy);
     let decisions = &counts::decide(gathered, policy);
     let cells_of = |(position, draft): (usize, &Draft)| {
         if draft.place == Place::Variant {

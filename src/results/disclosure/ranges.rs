@@ -43,10 +43,11 @@ impl Coarse {
         let range = [low.max(least), high.max(least)];
         let least_step = least_step.max(policy.round_to as f64);
         let is_fit = |step: &f64| steps::joins(*step, range) && steps::round(range[0], *step) > 0.0;
-        let among =
-            |digits| steps::from(least_step, digits).take(2 * steps::ANY.len()).find(is_fit);
-        // Only where the range starts near 0 does it come to a step that rounds all of it to 0.
+        let near = |step: &f64| *step <= 20.0 * least_step;
+        let among = |digits| steps::from(least_step, digits).take_while(near).find(is_fit);
+        // Any range above 0 rounds to its own upper end, if that is the step and less than twice its start.
         let step = (among(steps::ROUND).or_else(|| among(steps::ANY)))
+            .or_else(|| Some(range[1].max(least_step)).filter(is_fit))
             .or_else(|| steps::from((2.0 * range[1] + 1.0).max(least_step), steps::ROUND).next());
         Coarse { range, step: step.unwrap_or(least_step), is_cut_off: low < least }
     }
@@ -71,7 +72,8 @@ mod tests {
                     (steps::round(count.rows as f64, step), step)
                 };
                 assert!((1..min_cell).all(|group| published(group) == published(0)));
-                assert!(published(0).0 > 0.0 && published(0).1 <= 10.0 * min_cell as f64);
+                let (value, step) = published(0);
+                assert!(value > 0.0 && step <= 20.0 * min_cell as f64, "{min_cell} {total}");
             }
         }
     }

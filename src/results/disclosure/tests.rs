@@ -113,13 +113,14 @@ fn many_rows_of_few_people_are_small() {
 }
 
 #[test]
-fn a_percentage_is_of_the_rounded_counts_so_that_it_does_not_undo_the_rounding() {
+fn a_percentage_does_not_undo_the_rounding_of_its_counts() {
     let mut draft = Draft::new(&[], &[]);
     let [part, whole]: [CountId; 2] = [12, 48].map(|size| draft.count(Members::from_iter(0..size)));
     let percent = draft.percent(part, whole);
     let published = &publish(vec![draft], Policy { min_cell: 5, round_to: 5 })[0];
     let cells = [part.into(), whole.into(), percent];
-    assert_eq!(cells.map(|cell| published.cell(cell).number().unwrap()), [10.0, 50.0, 20.0]);
+    // From 7.5 / 52.5 to 12.5 / 47.5 is from 14.3% to 26.3%, all of which round to 18 in steps of 18.
+    assert_eq!(cells.map(|cell| published.cell(cell).number().unwrap()), [10.0, 50.0, 18.0]);
 }
 
 /// With an SD of 20,000, 3 SD over 61 is 984. Over a million people, a tenth of the error is 2.
