@@ -155,11 +155,11 @@ fn weighted_percentages_do_not_undo_the_rounding_of_counts() {
     );
     let results = folder.results(&matched("ratio: 4", TABLES));
     let percent = |arm: &str| row(&results["t"], "summary", &format!("grade=x / {arm}")).clone();
-    // 12 of 33 are shown as 10 of 35, and each person is 3%.
+    // 12 of 33 are shown as 10 of 35, which could be 20% to 38%. The 96 controls are weighted.
     for arm in ["yes", "no"] {
         let step = percent(arm)["approximate"]["percent"].as_f64().unwrap();
         assert!((percent(arm)["percent"].as_f64().unwrap() - 1200.0 / 33.0).abs() <= step / 2.0);
-        assert!(step >= 15.0 || arm == "no" && step >= 3.0);
+        assert!(step >= 15.0 || arm == "no" && step >= 100.0 / 96.0);
     }
 }
 

@@ -3,7 +3,7 @@
 use crate::base::members::Members;
 use crate::frame::Frame;
 use crate::methods::groups::Groups;
-use crate::results::{CountId, Draft};
+use crate::results::{CountId, Draft, Keep};
 
 /// One column's counts of one variable.
 #[derive(Clone)]
@@ -55,6 +55,7 @@ pub(super) fn split(
         draft.sum(all.known, groups.iter().map(|group| group.known));
         draft.sum(all.missing, groups.iter().map(|group| group.missing));
         (0..classes).for_each(|class| {
+            draft.keep(all.classes[class], Keep::Margin);
             draft.sum(all.classes[class], groups.iter().map(|group| group.classes[class]))
         });
     }

@@ -340,8 +340,8 @@ impl<'a> Estimates<'a> {
     }
 
     pub fn intercept(&mut self, intercept: Option<f64>) {
-        let blurs = self.counts.concat();
-        let basis = Basis { blurs, ..Basis::revealing([self.others, self.events]) };
+        let basis =
+            Basis::of_test(self.counts.concat().into_iter().chain([self.others, self.events]));
         // The error of the overall log odds, which no intercept's is under.
         let variance = [self.others, self.events].map(|count| 1.0 / self.draft.rows(count) as f64);
         let se = (variance[0] + variance[1]).sqrt();
