@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::precision::{Neighbours, Precision};
-use super::{Exhibit, Fields, Format, Layout, Scale, Table, Uncertainty};
+use super::{Exhibit, Fields, Format, Layout, Rank, Ranked, Scale, Table, Uncertainty, has_rows};
 use crate::base::members::Members;
 use crate::stats::Z_95;
 
@@ -464,6 +464,22 @@ impl Draft {
         }
         let first = exhibits.iter().position(|exhibit| matches!(exhibit, Exhibit::Grid(_)));
         exhibits.insert(first.unwrap_or(exhibits.len()), Exhibit::Caution(words.into()));
+    }
+
+    /// Says what the latest rows of a table are ranked by, one rank for each.
+    pub fn rank_rows(&mut self, table: &str, ranks: &[Rank]) {
+        let position = self.layout.tables.iter().position(|declared| declared.name == table);
+        let position =
+            position.unwrap_or_else(|| panic!("the signature does not declare `{table}`"));
+        let first = self.layout.tables[position].rows.len() - ranks.len();
+        self.layout.rankings.push((Ranked::Table(position, first), ranks.to_vec()));
+    }
+
+    /// Shows a table or a forest plot whose rows have the first of these ranks.
+    pub fn show_ranked(&mut self, exhibit: impl Into<Exhibit>, ranks: &[Rank]) {
+        let position = self.layout.exhibits.iter().filter(|exhibit| has_rows(exhibit)).count();
+        self.layout.rankings.push((Ranked::Exhibit(position), ranks.to_vec()));
+        self.show(exhibit);
     }
 
     pub fn warn(&mut self, text: String) {

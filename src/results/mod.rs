@@ -36,6 +36,56 @@ pub struct Layout {
     pub exhibits: Vec<Exhibit>,
     /// What whoever runs the study must hear at once.
     pub warnings: Vec<String>,
+    /// Rows whose order must follow from their published numbers.
+    rankings: Vec<(Ranked, Vec<Rank>)>,
+}
+
+#[derive(Debug)]
+enum Ranked {
+    /// A table's position, and that of the first ranked row.
+    Table(usize, usize),
+    /// The position among the exhibits that have rows.
+    Exhibit(usize),
+}
+
+/// What a row is ranked by.
+#[derive(Debug, Clone)]
+pub struct Rank {
+    /// The row stands by the worst of these, and after rows with fewer.
+    pub scores: Vec<CellId>,
+    pub is_least_first: bool,
+    /// Breaks ties.
+    pub key: String,
+}
+
+impl Rank {
+    pub fn greatest_first(score: impl Into<CellId>, key: &str) -> Rank {
+        Rank { scores: vec![score.into()], is_least_first: false, key: key.to_owned() }
+    }
+
+    pub fn least_first(score: CellId, key: &str) -> Rank {
+        Rank { is_least_first: true, ..Rank::greatest_first(score, key) }
+    }
+
+    /// A row without a number goes last.
+    fn sort<Row>(rows: &mut Vec<Row>, first: usize, ranks: &[Rank], cells: &[Shown]) {
+        let worst = |rank: &Rank| {
+            let sign = if rank.is_least_first { 1.0 } else { -1.0 };
+            let scores = rank.scores.iter().map(|score| cells[score.0].number());
+            scores.map(|score| score.map_or(f64::INFINITY, |score| sign * score)).reduce(f64::max)
+        };
+        let end = rows.len().min(first + ranks.len());
+        let mut ranked = Vec::from_iter(ranks.iter().zip(rows.drain(first..end)));
+        ranked.sort_by_key(|(rank, _)| (rank.scores.len(), &rank.key));
+        ranked.sort_by(|one, other| {
+            worst(one.0).partial_cmp(&worst(other.0)).expect("no published number is NaN")
+        });
+        rows.splice(first..first, ranked.into_iter().map(|(_, row)| row));
+    }
+}
+
+fn has_rows(exhibit: &Exhibit) -> bool {
+    matches!(exhibit, Exhibit::Grid(_) | Exhibit::Figure(Figure { chart: Chart::Intervals(_), .. }))
 }
 
 /// Named cells. One that was never set is undefined.
@@ -50,6 +100,27 @@ pub struct Table {
 }
 
 impl Layout {
+    /// Sorts ranked rows by their published numbers, since their true order would narrow a rounded one.
+    pub fn sort_rankings(&mut self, cells: &[Shown]) {
+        for (ranked, ranks) in &self.rankings {
+            match *ranked {
+                Ranked::Table(table, first) => {
+                    Rank::sort(&mut self.tables[table].rows, first, ranks, cells)
+                }
+                Ranked::Exhibit(position) => {
+                    match self.exhibits.iter_mut().filter(|exhibit| has_rows(exhibit)).nth(position)
+                    {
+                        Some(Exhibit::Grid(grid)) => Rank::sort(&mut grid.rows, 0, ranks, cells),
+                        Some(Exhibit::Figure(Figure {
+                            chart: Chart::Intervals(chart), ..
+                        })) => Rank::sort(&mut chart.rows, 0, ranks, cells),
+                        _ => {}
+                    }
+                }
+            }
+        }
+    }
+
     /// The cells of `results.json`.
     pub fn listed(&self) -> impl Iterator<Item = CellId> {
         let rows = self.tables.iter().flat_map(|table| &table.rows).map(|(_, fields)| fields);
