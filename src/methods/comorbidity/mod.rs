@@ -208,7 +208,7 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
     clusters::write(&mut writer, &found, focus, only.is_none());
     chances.write_influence(writer.draft, &variables);
     if let [one, other] = pair[..] {
-        power::write(input, draft, &terms, [one, other], &variables)?;
+        power::write(input, draft, n, &terms, [one, other], &variables)?;
     }
     Ok(())
 }

@@ -6,7 +6,9 @@ use rayon::prelude::*;
 
 use super::chances::Chances;
 use super::terms::Terms;
+use crate::base::count::Count;
 use crate::base::day::Step;
+use crate::base::members::{MemberCounter, Members};
 use crate::methods::Input;
 use crate::plan::OptionValue;
 use crate::stats::lanes::{each_dot, vectorised};
@@ -145,6 +147,41 @@ impl<'a> Search<'a> {
         pairs
     }
 
+    /// Those with both terms: with the one first, with the other first, and with no order.
+    pub fn by_order(&self, pair: &Pair) -> [Members; 3] {
+        let [before, after] = pair.firsts;
+        if !self.input.policy.is_masking() {
+            return [before, after, pair.observed - before - after]
+                .map(|people| Count::of_people(people.into()).into());
+        }
+        let [one, other] = pair.members().map(|term| &self.terms.holders[term]);
+        let mut other = other.iter().peekable();
+        let mut counters: [MemberCounter; 3] = Default::default();
+        for (row, place) in one {
+            while other.next_if(|(other_row, _)| other_row < row).is_some() {}
+            if let Some((_, other_place)) = other.next_if(|(other_row, _)| other_row == row) {
+                let days = [place, other_place]
+                    .map(|place| self.terms.of_rows[*row as usize][*place as usize].1);
+                let order = match days {
+                    [Some(first), Some(second)] if first.plus(self.gap) < second => 0,
+                    [Some(first), Some(second)] if second.plus(self.gap) < first => 1,
+                    _ => 2,
+                };
+                counters[order].add(self.input.frame.person[*row as usize]);
+            }
+        }
+        counters.map(MemberCounter::finish)
+    }
+
+    /// Those with a term.
+    pub fn holders(&self, term: usize) -> Members {
+        let rows = self.terms.holders[term].iter();
+        match self.input.policy.is_masking() {
+            true => rows.map(|(row, _)| self.input.frame.person[*row as usize]).collect(),
+            false => Count::of_people(self.terms.people(term)).into(),
+        }
+    }
+
     pub fn test(&self, pair: Pair) -> Tested {
         let [one, other] = pair.members().map(|term| &self.chances.models[term].chances);
         let chances = &Vec::from_iter(one.iter().zip(other).map(|(one, other)| one * other));
@@ -154,7 +191,7 @@ impl<'a> Search<'a> {
 
     pub fn is_significant(&self, pair: &Pair) -> bool {
         let ceiling = || ln_tail_bounds(pair.observed.into(), pair.expected, 1.0)[1];
-        u64::from(pair.observed) >= LEAST_OBSERVED.max(self.input.policy.min_cell)
+        u64::from(pair.observed) >= self.input.policy.at_least(LEAST_OBSERVED)
             && pair.floor < self.ln_alpha
             && (ceiling() < self.ln_alpha || self.test(*pair).ln_p < self.ln_alpha)
     }
@@ -174,8 +211,12 @@ impl<'a> Search<'a> {
             (Vec::from_iter(0..self.terms.items.len()), self.input.kept_and_shown().0);
         let firsts = only.map_or(all.clone(), |term| vec![term]);
         let tested = all.len().saturating_sub(1) * if only.is_some() { 2 } else { all.len() } / 2;
-        let min_cell = self.input.policy.min_cell;
-        let least = if tested <= keep && min_cell == 1 { 0 } else { LEAST_OBSERVED.max(min_cell) };
+        let policy = self.input.policy;
+        let least = if tested <= keep && !policy.is_masking() {
+            0
+        } else {
+            policy.at_least(LEAST_OBSERVED)
+        };
         let meter = self.input.meter("pairs of terms", firsts.len().div_ceil(BLOCK));
         let by_floor = |one: &Pair, other: &Pair| {
             one.floor.total_cmp(&other.floor).then(one.terms.cmp(&other.terms))

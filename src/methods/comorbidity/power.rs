@@ -2,16 +2,14 @@
 //! Wesołowski et al. 2022.
 
 use std::collections::BTreeMap;
-use std::f64::consts::LN_10;
 
 use super::chances::model;
 use super::covariates::Covariates;
 use super::terms::Terms;
-use crate::base::count::Count;
 use crate::base::decimal::show;
 use crate::base::diagnostic::Diagnostic;
+use crate::base::members::MemberCounter;
 use crate::base::random::mix;
-use crate::base::text::thousands;
 use crate::frame::{Values, Variable};
 use crate::methods::Input;
 use crate::methods::levels::{level_title, pooled};
@@ -80,9 +78,27 @@ fn chi_squared<'a>(tables: impl Iterator<Item = &'a Cells>) -> Option<f64> {
     (variance > 0.0).then(|| ln_chi_squared_tail(excess * excess / variance, 1))
 }
 
+/// The count of some rows, and those of their [`Cells`].
+fn two_by_two(
+    input: &Input,
+    draft: &mut Draft,
+    rows: impl Iterator<Item = usize>,
+    cell_of: &[usize],
+) -> (CountId, Vec<CountId>) {
+    let mut all = MemberCounter::default();
+    let mut cells: [MemberCounter; 4] = Default::default();
+    for row in rows {
+        all.add(input.frame.person[row]);
+        cells[cell_of[row]].add(input.frame.person[row]);
+    }
+    let all = draft.count(all.finish());
+    (all, draft.partition(all, cells.map(MemberCounter::finish)))
+}
+
 pub(super) fn write(
     input: &Input,
     draft: &mut Draft,
+    everyone: CountId,
     terms: &Terms,
     pair: [usize; 2],
     variables: &[&Variable],
@@ -94,6 +110,10 @@ pub(super) fn write(
     let mut order = Vec::from_iter(0..cell_of.len());
     order.sort_by_cached_key(|row| mix(input.seed ^ mix(input.frame.person[*row].into())));
     let samples = PERCENTS.map(|percent| &order[..(order.len() * percent).div_ceil(100)]);
+    let counts = samples.map(|rows| two_by_two(input, draft, rows.iter().copied(), &cell_of));
+    // A sample's size is a known share of everyone.
+    let sizes =
+        counts.each_ref().map(|(size, _)| draft.shielded(*size, Basis::revealing([everyone])));
 
     let caption = format!(
         "log₁₀ p for “{}” with “{}”, as variables are added and the sample shrinks.",
@@ -136,7 +156,8 @@ pub(super) fn write(
             );
         }
         let mut columns: [Vec<Phrase>; 3] = Default::default();
-        for (rows, percent) in samples.into_iter().zip(PERCENTS) {
+        let mut name = None;
+        for (sample, (rows, percent)) in samples.into_iter().zip(PERCENTS).enumerate() {
             let (mut tables, mut all): (BTreeMap<usize, Cells>, Cells) = Default::default();
             for row in rows {
                 tables.entry(stratum_of[*row]).or_default()[cell_of[*row]] += 1.0;
@@ -150,22 +171,17 @@ pub(super) fn write(
             let chances = &Vec::from_iter(one.iter().zip(other).map(|(one, other)| one * other));
             let tail = Trials { sizes: &covariates.grouped.sizes, chances }.ln_tail(all[3] as u64);
             let own = tables.get(&followed).copied().unwrap_or_default();
-            let bases = [all, own, all].map(|cells| {
-                Basis::resting_on(cells.map(|cell| draft.count(Count::of_people(cell as u64))))
-            });
+            let in_stratum = rows.iter().copied().filter(|row| stratum_of[*row] == followed);
+            let (stratum_n, stratum_cells) = two_by_two(input, draft, in_stratum, &cell_of);
+            let bases = [&counts[sample].1, &stratum_cells, &counts[sample].1]
+                .map(|cells| Basis::revealing(cells.iter().copied()));
             let ln_p = [Some(tail), chi_squared([own].iter()), chi_squared(tables.values())];
-            let tests = [0, 1, 2].map(|at| {
-                draft.number(ln_p[at].map(|own| own / LN_10), Format::Decimals(1), &bases[at])
-            });
+            let tests = [0, 1, 2].map(|at| draft.p_value(ln_p[at], &bases[at])[1]);
             columns.iter_mut().zip(tests).for_each(|(column, cell)| column.push(cell.into()));
-            let [n, stratum_n] = [all, own].map(|cells| {
-                draft.count(Count::of_people(cells.iter().sum::<f64>() as u64)).into()
-            });
-            let cells = [
-                ("n", n),
-                ("stratum_n", stratum_n),
-                ("stratum", draft.text(words.as_str(), &Basis::default())),
-            ];
+            let name = *name
+                .get_or_insert_with(|| draft.text(words.as_str(), &Basis::resting_on([stratum_n])));
+            let stratum_n = if added == 0 { sizes[sample] } else { stratum_n.into() };
+            let cells = [("n", sizes[sample]), ("stratum_n", stratum_n), ("stratum", name)];
             let key = format!(
                 "{} / {percent}%",
                 variables[..added].last().map_or("none", |own| &own.name)
@@ -182,20 +198,14 @@ pub(super) fn write(
         }
         grid.row(
             variables[..added].last().map_or("Nothing", |own| &own.label),
-            [phrase![words]].into_iter().chain(columns.concat()),
+            name.map(Phrase::from).into_iter().chain(columns.concat()),
         );
     }
-    let round = |rows: &[usize]| {
-        thousands(
-            (rows.len() as u64 + input.policy.round_to / 2) / input.policy.round_to
-                * input.policy.round_to,
-        )
-    };
-    grid.note(format!(
-        "The smaller samples are random, of {} and {} people. As in the paper, χ² is of one stratum, which each row narrows to its commonest level or band. \
-         “All strata” is the Cochran–Mantel–Haenszel test over every such stratum, which is the fairer rival.",
-        round(samples[1]), round(samples[2])
-    ));
+    grid.note(phrase![
+        "The smaller samples are random, of ", sizes[1], " and ", sizes[2],
+        " people. As in the paper, χ² is of one stratum, which each row narrows to its commonest level or band. \
+         “All strata” is the Cochran–Mantel–Haenszel test over every such stratum, which is the fairer rival."
+    ]);
     draft.show(grid);
     Ok(())
 }

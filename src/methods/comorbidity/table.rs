@@ -1,11 +1,13 @@
 //! The tables of pairs and of their order in time.
 
 use std::collections::BTreeMap;
-use std::f64::consts::LN_10;
+
+use rayon::prelude::*;
 
 use super::pairs::{Found, Pair, Search, Tested};
 use crate::base::count::Count;
 use crate::base::day::Step;
+use crate::base::members::Members;
 use crate::base::text::thousands;
 use crate::frame::Item;
 use crate::methods::Input;
@@ -23,10 +25,14 @@ pub(super) struct Writer<'a> {
     everyone: CountId,
     /// Bonferroni's level for the tests of direction.
     ln_level: f64,
-    /// One id for a count wherever it is shown, so that it is masked everywhere or nowhere.
     margins: BTreeMap<usize, Vec<CountId>>,
-    tables: BTreeMap<[u32; 2], Vec<CountId>>,
-    orders: BTreeMap<[u32; 2], Vec<CountId>>,
+    counts: BTreeMap<[u32; 2], Counts>,
+}
+
+struct Counts {
+    both: CountId,
+    /// Those with the one term first, with the other first, and with no order.
+    by_order: Vec<CountId>,
 }
 
 impl<'a> Writer<'a> {
@@ -37,16 +43,14 @@ impl<'a> Writer<'a> {
         everyone: CountId,
         significant: usize,
     ) -> Self {
-        let (margins, tables, orders) = Default::default();
         Writer {
             input,
             draft,
             search,
             everyone,
             ln_level: libm::log(0.05 / significant as f64),
-            margins,
-            tables,
-            orders,
+            margins: BTreeMap::new(),
+            counts: BTreeMap::new(),
         }
     }
 
@@ -56,29 +60,36 @@ impl<'a> Writer<'a> {
 
     /// Those with a term, and those without.
     pub fn margin(&mut self, term: usize) -> Vec<CountId> {
-        let (with, all) = (self.search.terms.people(term), self.input.frame.rows() as u64);
-        self.margins
-            .entry(term)
-            .or_insert_with(|| {
-                self.draft.margins(self.everyone, [with, all - with].map(Count::of_people))
-            })
-            .clone()
+        let halves = self.margins.entry(term).or_insert_with(|| {
+            let with = self.search.holders(term);
+            let without = self.draft.members(self.everyone).without(&with);
+            self.draft.margins(self.everyone, [with, without])
+        });
+        halves.clone()
     }
 
-    /// Those with both, with the first only, with the second only, and with neither.
-    fn cells(&self, pair: &Pair) -> [u64; 4] {
-        let ([one, other], both) =
-            (pair.members().map(|term| self.search.terms.people(term)), u64::from(pair.observed));
-        [both, one - both, other - both, self.input.frame.rows() as u64 + both - one - other]
-    }
-
-    fn table(&mut self, pair: &Pair) -> Vec<CountId> {
-        let (cells, [one, other]) =
-            (self.cells(pair).map(Count::of_people), pair.members().map(|term| self.margin(term)));
-        self.tables
-            .entry(pair.terms)
-            .or_insert_with(|| self.draft.cross(&one, &other, &cells).concat())
-            .clone()
+    /// Counts the people of several pairs at once, which is quicker than one by one.
+    pub fn count<'p>(&mut self, pairs: impl Iterator<Item = &'p Pair>) {
+        let pairs = Vec::from_iter(pairs.filter(|pair| !self.counts.contains_key(&pair.terms)));
+        let search = self.search;
+        let with_orders = |pair: &&Pair| {
+            let by_order = search.by_order(pair);
+            (by_order[0].with(&by_order[1]).with(&by_order[2]), by_order)
+        };
+        let members: Vec<(Members, [Members; 3])> = pairs.par_iter().map(with_orders).collect();
+        for (pair, (both, by_order)) in pairs.into_iter().zip(members) {
+            let [one, other] = pair.members().map(|term| self.margin(term));
+            let [one_only, other_only] =
+                [one[0], other[0]].map(|with| self.draft.rows(with) - both.rows);
+            let neither = self.draft.rows(one[1]) - other_only;
+            let unpublished =
+                [one_only, other_only, neither].map(|people| Count::of_people(people).into());
+            let cells = Vec::from_iter([both].into_iter().chain(unpublished));
+            let both = self.draft.cross(&one, &other, &cells)[0][0];
+            let by_order = self.draft.partition(both, by_order);
+            self.counts
+                .insert(pair.terms, Counts { both: self.draft.keep(both, Keep::Margin), by_order });
+        }
     }
 
     /// Which of the pair tends to come first, if that is significant.
@@ -89,21 +100,12 @@ impl<'a> Writer<'a> {
 
     /// Adds the row from the pair's term `from` to its other, and gives its cells people, reverse and flux.
     pub fn flux(&mut self, table: &str, pair: &Pair, from: usize) -> [CellId; 3] {
-        let (both, [first, later]) =
-            (self.table(pair)[0], [from, 1 - from].map(|side| pair.members()[side]));
-        let counts =
-            [pair.firsts[0], pair.firsts[1], pair.observed - pair.firsts[0] - pair.firsts[1]]
-                .map(|own| Count::of_people(own.into()));
-        let ids = self
-            .orders
-            .entry(pair.terms)
-            .or_insert_with(|| self.draft.partition(both, counts))
-            .clone();
-        let (holders, is_directed, basis) = (
-            self.margin(first)[0],
-            self.leader(pair) == Some(from),
-            Basis::revealing([ids[0], ids[1]]),
-        );
+        self.count([pair].into_iter());
+        let [first, later] = [from, 1 - from].map(|side| pair.members()[side]);
+        let ids = self.counts[&pair.terms].by_order.clone();
+        let holders = self.margin(first)[0];
+        let is_directed = self.leader(pair) == Some(from);
+        let basis = Basis::revealing([ids[0], ids[1]]);
         let (first, later, draft) = (self.item(first), self.item(later), &mut *self.draft);
         let main = [
             ids[from].into(),
@@ -129,6 +131,18 @@ impl<'a> Writer<'a> {
         main
     }
 
+    /// The cells `p` and `log10_p` of a pair that has been counted, and what they are made from.
+    pub fn test(&mut self, tested: &Tested) -> ([CellId; 2], Basis) {
+        let both = self.counts[&tested.pair.terms].both;
+        let margins = tested.pair.members().map(|term| self.margin(term)[0]);
+        let basis = Basis {
+            reveals: margins.into(),
+            rests_on: vec![both],
+            blurs: vec![both, self.everyone],
+        };
+        (self.draft.p_value(Some(tested.ln_p), &basis), basis)
+    }
+
     pub fn flux_note(&self) -> String {
         let later = if self.search.gap == Step::ZERO {
             "on a later day".to_owned()
@@ -145,14 +159,8 @@ impl<'a> Writer<'a> {
             .draft
             .size(found.significant.iter().filter(|pair| self.leader(pair).is_some()).count());
         self.draft.value("directed", directed);
-        let mut ranked = Vec::from_iter(&found.ranked);
-        // A row's place would bracket its masked counts, so such rows go last.
-        ranked.sort_by_key(|own| {
-            self.cells(&own.pair)
-                .iter()
-                .any(|cell| self.input.policy.is_small(*cell))
-                .then_some(own.pair.terms)
-        });
+        let ranked = &found.ranked;
+        self.count(ranked.iter().map(|tested| &tested.pair));
         let shown = self.input.kept_and_shown().1.min(ranked.len());
         let which = if shown < found.tested {
             format!("The {shown} of {} pairs with the least p.", thousands(found.tested as u64))
@@ -163,38 +171,59 @@ impl<'a> Writer<'a> {
             which,
             ["Pair", "Observed", "Expected", "Ratio", "log₁₀ p", "Significant", "Flux"],
         );
-        for (place, Tested { pair, ln_p, variance }) in ranked.into_iter().enumerate() {
-            let (counts, is_significant) = (self.table(pair), self.search.is_significant(pair));
+        let mut ranks = Vec::new();
+        let mut flux_ranks = Vec::new();
+        for (place, tested) in ranked.iter().enumerate() {
+            let pair = &tested.pair;
+            let is_significant = self.search.is_significant(pair);
             let leader = self.leader(pair).filter(|_| is_significant);
             let from = leader.unwrap_or(0);
             let fluxes =
                 is_significant.then(|| [from, 1 - from].map(|from| self.flux("flux", pair, from)));
-            let ([one, other], basis) = (
-                pair.members().map(|term| self.item(term)),
-                &Basis::revealing(counts.iter().copied()),
-            );
-            let (draft, observed) = (&mut *self.draft, f64::from(pair.observed));
+            let [one, other] = pair.members().map(|term| self.item(term));
+            let ([p, log10_p], basis) = self.test(tested);
+            let observed = f64::from(pair.observed);
+            let ratio = observed / pair.expected;
+            let z = (observed - pair.expected) / tested.variance.sqrt();
+            // The relative error of the product of two margins.
+            let of_margins: f64 = pair
+                .members()
+                .iter()
+                .map(|term| 1.0 / self.search.terms.people(*term) as f64)
+                .sum();
+            let people = self.input.frame.rows() as u64;
+            let error = |se: f64| Uncertainty { se, people };
+            let of_expected = Basis { blurs: vec![self.everyone], ..basis.clone() };
+            let draft = &mut *self.draft;
             let cells = [
-                ("observed", counts[0].into()),
-                ("expected", draft.number(pair.expected, Format::Ratio, basis)),
-                ("ratio", draft.number(observed / pair.expected, Format::Ratio, basis)),
-                ("log10_p", draft.number(ln_p / LN_10, Format::Decimals(1), basis)),
-                ("significant", draft.truth(is_significant, &Basis::default())),
-                ("p", draft.number(libm::exp(*ln_p), Format::PValue, basis)),
+                ("observed", self.counts[&pair.terms].both.into()),
                 (
-                    "z",
-                    draft.number(
-                        (observed - pair.expected) / variance.sqrt(),
-                        Format::Decimals(1),
-                        basis,
+                    "expected",
+                    draft.estimate(
+                        pair.expected,
+                        error(pair.expected * of_margins.sqrt()),
+                        Format::Ratio,
+                        &of_expected,
                     ),
                 ),
+                (
+                    "ratio",
+                    draft.estimate(ratio, error(ratio / observed.sqrt()), Format::Ratio, &basis),
+                ),
+                ("log10_p", log10_p),
+                ("significant", draft.truth(is_significant, &Basis::default())),
+                ("p", p),
+                ("z", draft.estimate(z, error(ratio.max(1.0).sqrt()), Format::Decimals(1), &basis)),
                 (
                     "label",
                     draft.text(format!("{} + {}", one.name(), other.name()), &Basis::default()),
                 ),
             ];
-            draft.row("pairs", format!("{} + {}", one.key, other.key), cells);
+            let key = format!("{} + {}", one.key, other.key);
+            let rank = Rank::least_first(log10_p, &key);
+            flux_ranks.extend(fluxes.iter().flatten().map(|_| rank.clone()));
+            ranks.push(rank);
+            draft.row("pairs", key, cells);
             if place < shown {
                 let titles = [one.title(), other.title()];
                 let title = format!(
@@ -209,8 +238,10 @@ impl<'a> Writer<'a> {
         }
         grid.note("p is the upper tail of the Poisson binomial distribution, by a saddlepoint approximation. An arrow marks a significant pair with a significant order in time, by a sign test with Bonferroni’s correction.");
         grid.note(format!("{} Terms can go together through anything that is not adjusted for, so a pair is no evidence of cause.", self.flux_note()));
+        self.draft.rank_rows("pairs", &ranks);
+        self.draft.rank_rows("flux", &flux_ranks);
         if shown > 0 {
-            self.draft.show(grid);
+            self.draft.show_ranked(grid, &ranks);
         }
     }
 }

@@ -39,10 +39,15 @@ pub(super) fn write(writer: &mut Writer, found: &Found, focus: usize) {
     grid.text_columns = 2;
     let (mut sides, mut fluxes): ([Vec<usize>; 2], BTreeMap<[usize; 2], CellId>) =
         Default::default();
-    for (tested, from) in directed.into_iter().take(kept) {
+    directed.truncate(kept);
+    writer.count(directed.iter().map(|(tested, _)| &tested.pair));
+    let mut ranks = Vec::new();
+    for (tested, from) in directed {
         let (cells, [first, later]) =
             (writer.flux("trajectory", &tested.pair, from), ends(&tested.pair, from));
         let side = usize::from(first == focus);
+        let ([_, log10_p], _) = writer.test(&tested);
+        ranks.push(Rank::least_first(log10_p, &writer.item([first, later][side]).key));
         if sides[side].len() < DRAWN[side] {
             sides[side].push([first, later][side]);
             fluxes.insert([first, later], cells[2]);
@@ -54,6 +59,7 @@ pub(super) fn write(writer: &mut Writer, found: &Found, focus: usize) {
             );
         }
     }
+    writer.draft.rank_rows("trajectory", &ranks);
 
     let others = BTreeSet::from_iter(sides.concat());
     let links = Vec::from_iter(
@@ -98,7 +104,7 @@ pub(super) fn write(writer: &mut Writer, found: &Found, focus: usize) {
         chart: Chart::Trajectory(Network { nodes, edges }, place(focus)),
     });
     grid.note(writer.flux_note());
-    writer.draft.show(grid);
+    writer.draft.show_ranked(grid, &ranks);
 }
 
 fn ends(pair: &Pair, from: usize) -> [usize; 2] {

@@ -1,97 +1,114 @@
-//! The published counts of nodes and edges. A node less an edge is also a count of people.
+//! The published counts of nodes and edges, and the sums that hold among them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::flows::Told;
+use super::flows::Wholes;
+use super::transitions;
 use crate::base::count::Count;
-use crate::results::{CountId, Draft, Keep, Policy};
+use crate::base::members::Members;
+use crate::frame::Items;
+use crate::methods::Input;
+use crate::results::{CountId, Draft, Keep};
 
-pub(super) struct Counts<'a> {
-    /// The people of each node.
-    nodes: Vec<(u64, CountId)>,
-    /// The people of each transition, at `from * nodes.len() + to`.
-    transitions: &'a [u32],
-    /// With one entry a person, no one is in both an edge and its reverse.
-    are_directions_exclusive: bool,
-    edges: BTreeMap<(usize, usize), CountId>,
+/// The items that are nodes, and how many people have each and each transition.
+pub(super) struct Sizes<'a> {
+    pub items: &'a Items,
+    pub nodes: Vec<usize>,
+    /// By item.
+    pub people: Vec<u64>,
+    /// At `from * nodes.len() + to`.
+    pub transitions: Vec<u32>,
 }
 
-impl<'a> Counts<'a> {
-    pub fn new(
-        draft: &mut Draft,
-        n: CountId,
-        everyone: Count,
-        nodes: impl Iterator<Item = u64>,
-        transitions: &'a [u32],
-    ) -> Self {
-        let has_one_entry_each = everyone.rows == everyone.people;
-        let all = match has_one_entry_each {
-            true => n,
-            false => draft.count_kept(Count::of_people(everyone.people), Keep::Headline),
-        };
-        let node = |people: u64| {
-            let count =
-                draft.partition(all, [people, everyone.people - people].map(Count::of_people))[0];
-            (people, draft.keep(count, Keep::Headline))
-        };
-        let (nodes, edges) = (nodes.map(node).collect(), BTreeMap::new());
-        Counts { nodes, transitions, are_directions_exclusive: has_one_entry_each, edges }
+impl Sizes<'_> {
+    pub fn of_node(&self, node: usize) -> u64 {
+        self.people[self.nodes[node]]
     }
 
-    pub fn node(&self, node: usize) -> CountId {
-        self.nodes[node].1
-    }
-
-    pub fn people(&self, from: usize, to: usize) -> u64 {
+    pub fn of_edge(&self, [from, to]: [usize; 2]) -> u64 {
         self.transitions[from * self.nodes.len() + to].into()
     }
 
-    /// One id for an edge wherever it is shown, so that it is masked everywhere or nowhere.
-    pub fn edge(&mut self, draft: &mut Draft, from: usize, to: usize) -> CountId {
-        if let Some(known) = self.edges.get(&(from, to)) {
-            return *known;
+    fn members(
+        &self,
+        input: &Input,
+        nodes: &[usize],
+        edges: &[[usize; 2]],
+    ) -> (Vec<Members>, Vec<Members>) {
+        if !input.policy.is_masking() {
+            let bare = |people: u64| Members::from(Count::of_people(people));
+            let of_nodes = nodes.iter().map(|node| bare(self.of_node(*node)));
+            return (
+                of_nodes.collect(),
+                edges.iter().map(|edge| bare(self.of_edge(*edge))).collect(),
+            );
         }
-        let people = self.people(from, to);
-        let edge = draft.count_kept(Count::of_people(people), Keep::Margin);
-        let reverse = self.edges.get(&(to, from)).filter(|_| self.are_directions_exclusive);
-        for (of_node, node) in [self.nodes[from], self.nodes[to]] {
-            let rest = draft.count(Count::of_people(of_node - people));
-            draft.sum(node, [edge, rest]);
-            if let Some(reverse) = reverse {
-                let neither =
-                    draft.count(Count::of_people(of_node - people - self.people(to, from)));
-                draft.sum(node, [edge, *reverse, neither]);
+        let items_of = |nodes: &[usize]| Vec::from_iter(nodes.iter().map(|node| self.nodes[*node]));
+        let ends = Vec::from_iter(BTreeSet::from_iter(edges.iter().flatten().copied()));
+        let among_ends =
+            |edge: &[usize; 2]| edge.map(|node| ends.partition_point(|end| *end < node));
+        let edges = Vec::from_iter(edges.iter().map(among_ends));
+        rayon::join(
+            || transitions::members_with(input.frame, self.items, &items_of(nodes)),
+            || transitions::members(input.frame, self.items, &items_of(&ends), &edges),
+        )
+    }
+}
+
+pub(super) struct Counts {
+    pub nodes: BTreeMap<usize, CountId>,
+    pub edges: BTreeMap<[usize; 2], CountId>,
+    /// Empty with several entries a person, since a Sankey diagram counts entries.
+    pub wholes: Wholes,
+}
+
+impl Counts {
+    /// `n` is the count of all entries.
+    pub fn new(
+        input: &Input,
+        draft: &mut Draft,
+        n: CountId,
+        sizes: &Sizes,
+        mut nodes: BTreeSet<usize>,
+        edges: BTreeSet<[usize; 2]>,
+    ) -> Counts {
+        nodes.extend(edges.iter().flatten());
+        let (nodes, edges) = (Vec::from_iter(nodes), Vec::from_iter(edges));
+        let (of_nodes, of_edges) = sizes.members(input, &nodes, &edges);
+        let has_one_entry_each = draft.rows(n) == draft.members(n).people;
+        let everyone = match has_one_entry_each {
+            true => n,
+            false => draft
+                .count(Members::from_iter(BTreeSet::from_iter(input.frame.person.iter().copied()))),
+        };
+        let node_count = |members: Members| {
+            let count = draft.part_of(everyone, members);
+            draft.keep(count, Keep::Margin)
+        };
+        let nodes =
+            BTreeMap::from_iter(nodes.into_iter().zip(of_nodes.into_iter().map(node_count)));
+        let edges = BTreeMap::from_iter(
+            edges.into_iter().zip(of_edges.into_iter().map(|members| draft.count(members))),
+        );
+        for (&[from, to], edge) in &edges {
+            // With one entry a person, no one is in both an edge and its reverse.
+            let reverse = edges.get(&[to, from]).filter(|_| has_one_entry_each);
+            if reverse.is_some() && from > to {
+                continue;
+            }
+            let parts = Vec::from_iter([edge].into_iter().chain(reverse).copied());
+            let in_parts: u64 = parts.iter().map(|part| draft.rows(*part)).sum();
+            for node in [nodes[&from], nodes[&to]] {
+                let rest = draft.count(Count::of_people(draft.rows(node) - in_parts));
+                draft.sum(node, parts.iter().copied().chain([rest]));
             }
         }
-        self.edges.insert((from, to), edge);
-        edge
-    }
-
-    /// `items` has each node's item. With several entries a person, these counts are of other things
-    /// than a Sankey diagram's.
-    pub fn told(&self, items: &[usize], policy: Policy) -> Told {
-        let (mut told, item) = (Told::default(), |node: usize| items[node] as u32);
-        if self.are_directions_exclusive {
-            told.counts
-                .extend(self.nodes.iter().enumerate().map(|(at, node)| (vec![item(at)], node.1)));
-            for ((from, to), count) in &self.edges {
-                told.counts.insert(vec![item(*from), item(*to)], *count);
-                told.delicate.extend(
-                    [item(*from), item(*to)]
-                        .into_iter()
-                        .filter(|_| self.leaves_few(*from, *to, policy)),
-                );
-            }
+        let mut wholes = Wholes::new();
+        if has_one_entry_each {
+            let item = |node: usize| sizes.nodes[node] as u32;
+            wholes.extend(nodes.iter().map(|(node, count)| (vec![item(*node)], *count)));
+            wholes.extend(edges.iter().map(|(edge, count)| (edge.map(item).into(), *count)));
         }
-        told
-    }
-
-    /// Whether the edge, alone or with its reverse, leaves few people of either node.
-    pub fn leaves_few(&self, from: usize, to: usize, policy: Policy) -> bool {
-        let (people, reverse) = (self.people(from, to), self.people(to, from));
-        let is_reverse_known = self.are_directions_exclusive && reverse >= policy.min_cell;
-        [from, to].map(|node| self.nodes[node].0 - people).into_iter().any(|rest| {
-            policy.is_small(rest) || (is_reverse_known && policy.is_small(rest - reverse))
-        })
+        Counts { nodes, edges, wholes }
     }
 }

@@ -1,7 +1,7 @@
 //! Which item comes first, second and so on, as tables and a Sankey diagram.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use super::transitions::people_with;
 use crate::base::count::Count;
@@ -16,41 +16,17 @@ pub const FLOWS: (&str, &[&str]) = ("flows", &["label", "n"]);
 const ORDINALS: [&str; 4] = ["First", "Second", "Third", "Fourth"];
 const MOST_LANES: usize = 16;
 
-/// What the analysis publishes besides, which must not undo the masking here, nor be undone by it.
-#[derive(Default)]
-pub struct Told {
-    /// The entries with one item, or with one and later another.
-    pub counts: BTreeMap<Vec<u32>, CountId>,
-    /// Items with a count that is masked because it nearly equals another.
-    pub delicate: BTreeSet<u32>,
-}
+/// The analysis's other counts, of the entries with one item, or with one and later another.
+pub type Wholes = BTreeMap<Vec<u32>, CountId>;
 
-impl Told {
-    fn rest(
-        &self,
-        draft: &Draft,
-        items: &[u32],
-        parts: impl Iterator<Item = CountId>,
-    ) -> Option<u64> {
-        draft.rows(*self.counts.get(items)?).checked_sub(parts.map(|part| draft.rows(part)).sum())
-    }
-
-    fn relate(
-        &self,
-        draft: &mut Draft,
-        items: &[u32],
-        parts: impl Iterator<Item = CountId> + Clone,
-    ) {
-        let Some(whole) = self.counts.get(items) else { return };
-        if let Some(rest) = self.rest(draft, items, parts.clone()) {
-            let rest = draft.count(Count::of_people(rest));
-            draft.sum(*whole, parts.clone().chain([rest]));
-        }
-        // To mask a part that is the whole would cost the other table its count.
-        if let Some(same) = parts.clone().find(|part| draft.rows(*part) == draft.rows(*whole)) {
-            draft.keep(same, Keep::Headline);
-        }
-    }
+/// Declares that some counts, which have no entry in common, lie within another.
+fn declare_within(draft: &mut Draft, whole: Option<&CountId>, parts: Vec<CountId>) {
+    let Some(whole) = whole.copied() else { return };
+    let less = |rest: Members, part: &CountId| rest.without(draft.members(*part));
+    let rest = parts.iter().fold(draft.members(whole).clone(), less);
+    let rest = draft.count(rest);
+    draft.keep(whole, Keep::Margin);
+    draft.sum(whole, parts.into_iter().chain([rest]));
 }
 
 /// A band of the diagram: an item, or what stands for several.
@@ -64,9 +40,12 @@ struct Lane {
 fn lanes(input: &Input, items: &Items, least: u64) -> Vec<Lane> {
     let people = people_with(input.frame, items);
     let mut common = Vec::from_iter((0..people.len()).filter(|item| people[*item] >= least));
-    common.sort_by_key(|item| {
-        Reverse((people[*item] + input.policy.round_to / 2) / input.policy.round_to)
-    });
+    common.sort_by_key(|item| Reverse(input.policy.rank(people[*item])));
+    common.truncate(MOST_LANES);
+    if input.policy.is_masking() {
+        // Their order by size would narrow a rounded count.
+        common.sort_unstable();
+    }
     let of_item = |at: usize| Lane {
         key: items.items[at].key.clone(),
         title: items.items[at].title(),
@@ -78,7 +57,7 @@ fn lanes(input: &Input, items: &Items, least: u64) -> Vec<Lane> {
         title: title.to_owned(),
         item: None,
     });
-    common.into_iter().take(MOST_LANES).map(of_item).chain(pooled).collect()
+    common.into_iter().map(of_item).chain(pooled).collect()
 }
 
 /// `everyone` is the count of all entries. An item of fewer than `least` people has no lane.
@@ -88,7 +67,7 @@ pub fn write(
     items: &Items,
     everyone: CountId,
     least: u64,
-    told: &Told,
+    wholes: &Wholes,
 ) {
     let (frame, lanes) = (input.frame, lanes(input, items, least));
     let lane_of = |day: Vec<u32>| match day[..] {
@@ -105,18 +84,9 @@ pub fn write(
     let sizes: [Vec<Members>; 4] =
         std::array::from_fn(|step| frame.tally(classes, |row| Some(places[row][step])));
     let nodes = sizes.each_ref().map(|own| draft.partition(everyone, own));
-    // Ties are the rest of an item's count, and so would tell a small step of it.
-    for (own, sizes) in nodes.iter().zip(&sizes) {
-        if sizes[..none - 1].iter().any(|size| input.policy.is_small(size.people)) {
-            draft.withhold(own[none - 1]);
-        }
-    }
     let with_item = || lanes.iter().enumerate().filter_map(|(at, lane)| Some((at, lane.item?)));
     for (at, item) in with_item() {
-        match told.delicate.contains(&item) {
-            true => nodes.iter().for_each(|own| draft.withhold(own[at])),
-            false => told.relate(draft, &[item], nodes.iter().map(|own| own[at])),
-        }
+        declare_within(draft, wholes.get(&[item][..]), nodes.iter().map(|step| step[at]).collect());
     }
 
     let is_drawn = |count: &Count| input.policy.at_least(1) <= count.people;
@@ -154,17 +124,9 @@ pub fn write(
     for ((from, first), (to, later)) in
         with_item().flat_map(|one| with_item().map(move |other| (one, other)))
     {
-        let (pair, flows) = ([first, later], tables.iter().map(|own| own[from][to]));
-        // Where other items can come between two, a reader cannot know that none did.
-        if sizes[2][..none].iter().all(|size| size.rows == 0)
-            || told.rest(draft, &pair, flows.clone()) != Some(0)
-        {
-            told.relate(draft, &pair, flows);
-        }
+        let flows = tables.iter().map(|table| table[from][to]).collect();
+        declare_within(draft, wholes.get(&[first, later][..]), flows);
     }
-    let masking = if input.policy.min_cell > 1 { " Masked counts are not drawn." } else { "" };
-    let caption = format!(
-        "Each person’s first four new items. A bar gives how many had an item at that step, and a band those who went on from it to the next; the rest had no further item.{masking}"
-    );
+    let caption = "Each person’s first four new items. A bar gives how many had an item at that step, and a band those who went on from it to the next; the rest had no further item.";
     draft.show(Figure { name: "sankey", caption: caption.into(), chart: Chart::Sankey(chart) });
 }

@@ -1,8 +1,9 @@
 //! `network`: which items come before which, and each item's place in that graph.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 
-use super::counts::Counts;
+use super::counts::{Counts, Sizes};
 use super::flows::{self, FLOWS, STEPS};
 use super::metrics::Graph;
 use super::transitions;
@@ -82,18 +83,13 @@ pub static NETWORK: Method = Method {
     run,
 };
 
-struct Node<'a> {
-    item: &'a Item,
-    weight: u64,
-    count: CountId,
-}
+/// Its first node and its later one.
+type Edge = [usize; 2];
 
-#[derive(Clone, Copy)]
-struct Edge {
-    from: usize,
-    to: usize,
-    /// 0 where the count may be masked, since its place in an order would bracket it.
-    weight: u64,
+/// The part of the graph that is drawn, with the nodes in their order.
+struct Drawn {
+    nodes: Vec<usize>,
+    edges: Vec<Edge>,
 }
 
 fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
@@ -109,28 +105,15 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
     let everyone = frame.count(|_| true);
     let (n, _) = input.record_rows(draft, &everyone, Count::default());
     let transitions = transitions::count(frame, items, &kept);
-    let mut counts =
-        Counts::new(draft, n, everyone.count, kept.iter().map(|item| people[*item]), &transitions);
-    // Rounded counts that tie must not betray, by their order, which was the greater.
-    let rounded = |people: u64| (people + input.policy.round_to / 2) / input.policy.round_to;
-    let edge = |(from, to): (usize, usize)| {
-        let is_hidden = counts.leaves_few(from, to, input.policy);
-        Edge { from, to, weight: if is_hidden { 0 } else { rounded(counts.people(from, to)) } }
-    };
-    let pairs = (0..transitions.len()).map(|at| (at / kept.len(), at % kept.len()));
-    let mut edges: Vec<Edge> =
-        pairs.filter(|(from, to)| counts.people(*from, *to) >= least).map(edge).collect();
-    if kept.len() * edges.len() > MOST_WORK {
+    let nodes = Vec::from_iter(kept.iter().map(|item| &items.items[*item]));
+    let sizes = Sizes { items, nodes: kept, people, transitions };
+    let pairs = (0..sizes.transitions.len()).map(|at| [at / nodes.len(), at % nodes.len()]);
+    let mut edges: Vec<Edge> = pairs.filter(|edge| sizes.of_edge(*edge) >= least).collect();
+    if nodes.len() * edges.len() > MOST_WORK {
         return Err(input.past_limit("items", "nodes times edges", MOST_WORK, help));
     }
-    let graph = Graph::new(kept.len(), edges.iter().map(|edge| (edge.from, edge.to)));
-    edges.sort_by_key(|edge| Reverse(edge.weight));
-    let node = |(at, item): (usize, &usize)| Node {
-        item: &items.items[*item],
-        weight: rounded(people[*item]),
-        count: counts.node(at),
-    };
-    let nodes: Vec<Node> = kept.iter().enumerate().map(node).collect();
+    let graph = Graph::new(nodes.len(), edges.iter().map(|[from, to]| (*from, *to)));
+    edges.sort_by_key(|edge| Reverse(input.policy.rank(sizes.of_edge(*edge))));
 
     let (clustering, plain) = (graph.clustering(), &Basis::default());
     let values = [
@@ -158,28 +141,43 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
         draft.show(caution("No item occurs often enough to be a node."));
         return Ok(());
     }
-    pictures(draft, &nodes, &edges, &mut counts);
-    metrics_table(input, draft, &nodes, &graph, &clustering);
-    transitions_table(input, draft, &nodes, &edges, &mut counts, least);
-    flows::write(input, draft, items, n, least, &counts.told(&kept, input.policy));
+    let (kept, shown) = input.kept_and_shown();
+    let pagerank = graph.pagerank();
+    let mut listed: Vec<usize> = (0..nodes.len()).collect();
+    // Ranks that differ only by rounding error are ties, and stay in the order of their keys.
+    listed.sort_by_key(|node| {
+        Reverse(pagerank.as_ref().map(|ranks| (ranks[*node] * 1e10).round() as u64))
+    });
+    listed.truncate(kept);
+    let drawn = drawn(input.policy, &sizes, &edges);
+    let reverses = edges.iter().take(kept.min(shown)).map(|[from, to]| [*to, *from]);
+    let reverses = reverses.filter(|edge| least == 1 || sizes.of_edge(*edge) >= least);
+    let counted_nodes = BTreeSet::from_iter(listed.iter().chain(&drawn.nodes).copied());
+    let counted_edges =
+        edges.iter().take(kept).chain(&drawn.edges).copied().chain(reverses).collect();
+    let counts = Counts::new(input, draft, n, &sizes, counted_nodes, counted_edges);
+
+    pictures(draft, &nodes, edges.len(), &drawn, &counts);
+    let listed = Vec::from_iter(listed.into_iter().map(|node| (node, counts.nodes[&node])));
+    metrics_table(input, draft, &nodes, &listed, &graph, (pagerank, &clustering));
+    transitions_table(input, draft, &nodes, &edges, &counts, least);
+    flows::write(input, draft, items, n, least, &counts.wholes);
     Ok(())
 }
 
+/// The metrics are of the unweighted graph, and so tell no more than which edges there are.
 fn metrics_table(
     input: &Input,
     draft: &mut Draft,
-    nodes: &[Node],
+    nodes: &[&Item],
+    listed: &[(usize, CountId)],
     graph: &Graph,
-    clustering: &[f64],
+    (pagerank, clustering): (Option<Vec<f64>>, &[f64]),
 ) {
-    let ((reach, betweenness), eigenvector, hits, pagerank) =
-        (graph.paths(), graph.eigenvector(), graph.hits(), graph.pagerank());
-    let (kept, shown) = input.kept_and_shown();
-    let mut order: Vec<usize> = (0..nodes.len()).collect();
-    // Ranks that differ only by rounding error are ties, and stay in the order of their keys.
-    order.sort_by_key(|node| {
-        Reverse(pagerank.as_ref().map(|ranks| (ranks[*node] * 1e10).round() as u64))
-    });
+    let (reach, betweenness) = graph.paths();
+    let eigenvector = graph.eigenvector();
+    let hits = graph.hits();
+    let shown = input.kept_and_shown().1;
     let which = if shown < nodes.len() {
         format!("the first {shown} nodes")
     } else {
@@ -201,7 +199,7 @@ fn metrics_table(
         "Clustering",
     ];
     let mut grid = Grid::new(format!("Metrics of {which}, in order of PageRank."), headings);
-    for (place, at) in order.into_iter().take(kept).enumerate() {
+    for (place, (at, count)) in listed.iter().copied().enumerate() {
         let (whole, two, three) = (Format::Whole, Format::Decimals(2), Format::Decimals(3));
         let metrics = [
             ("in_degree", Some(graph.predecessors[at].len() as f64), whole),
@@ -216,7 +214,7 @@ fn metrics_table(
             ("pagerank", pagerank.as_ref().map(|ranks| ranks[at]), three),
             ("clustering", Some(clustering[at]), two),
         ];
-        let Node { item, count, .. } = nodes[at];
+        let item = nodes[at];
         let mut cells = vec![("people", count.into())];
         cells.extend(
             metrics.map(|(name, value, format)| {
@@ -239,9 +237,9 @@ fn metrics_table(
 fn transitions_table(
     input: &Input,
     draft: &mut Draft,
-    nodes: &[Node],
+    nodes: &[&Item],
     edges: &[Edge],
-    counts: &mut Counts,
+    counts: &Counts,
     least: u64,
 ) {
     let (kept, shown) = input.kept_and_shown();
@@ -252,63 +250,68 @@ fn transitions_table(
     };
     let mut grid = Grid::new(which, ["First", "Later", "People", "In the reverse order"]);
     grid.text_columns = 2;
-    for (place, Edge { from, to, .. }) in edges.iter().take(kept).enumerate() {
-        let (first, later, count) =
-            (nodes[*from].item, nodes[*to].item, counts.edge(draft, *from, *to));
+    let mut ranks = Vec::new();
+    for (place, &[from, to]) in edges.iter().take(kept).enumerate() {
+        let [first, later] = [nodes[from], nodes[to]];
+        let count = counts.edges[&[from, to]];
         let label = draft.text(format!("{} > {}", first.name(), later.name()), &Basis::default());
-        draft.row(
-            "transitions",
-            format!("{} > {}", first.key, later.key),
-            [("label", label), ("people", count.into())],
-        );
+        let key = format!("{} > {}", first.key, later.key);
+        ranks.push(Rank::greatest_first(count, &key));
+        draft.row("transitions", key, [("label", label), ("people", count.into())]);
         if place < shown {
-            let reverse = match counts.people(*to, *from) {
-                people if people >= least || least == 1 => counts.edge(draft, *to, *from).into(),
-                _ => phrase![format!("<{}", thousands(least))],
+            let reverse = match counts.edges.get(&[to, from]) {
+                Some(reverse) => phrase![*reverse],
+                None => phrase![format!("<{}", thousands(least))],
             };
             grid.row(first.title(), [later.title().into(), count.into(), reverse]);
         }
     }
+    draft.rank_rows("transitions", &ranks);
     if !edges.is_empty() {
-        draft.show(grid);
+        draft.show_ranked(grid, &ranks);
     }
 }
 
 /// `edges` are sorted with the commonest first.
-fn pictures(draft: &mut Draft, nodes: &[Node], edges: &[Edge], counts: &mut Counts) {
-    let mut drawn: Vec<usize> = (0..nodes.len()).collect();
-    drawn.sort_by_key(|node| Reverse(nodes[*node].weight));
-    drawn.truncate(DRAWN_NODES);
-    let among_drawn =
-        edges.iter().filter(|edge| drawn.contains(&edge.from) && drawn.contains(&edge.to));
-    let kept: Vec<Edge> = among_drawn.take(DRAWN_EDGES).copied().collect();
+fn drawn(policy: Policy, sizes: &Sizes, edges: &[Edge]) -> Drawn {
+    let mut nodes: Vec<usize> = (0..sizes.nodes.len()).collect();
+    nodes.sort_by_key(|node| Reverse(policy.rank(sizes.of_node(*node))));
+    nodes.truncate(DRAWN_NODES);
+    let among_drawn = edges.iter().filter(|edge| edge.iter().all(|end| nodes.contains(end)));
+    let mut edges: Vec<Edge> = among_drawn.take(DRAWN_EDGES).copied().collect();
     let share_incoming = |node: &usize| {
-        let total = |end: fn(&Edge) -> usize| {
-            kept.iter().filter(|edge| end(edge) == *node).map(|edge| edge.weight).sum::<u64>()
-        };
-        let (incoming, outgoing) = (total(|edge| edge.to), total(|edge| edge.from));
+        let [outgoing, incoming] = [0, 1].map(|end| {
+            let of_node = edges.iter().filter(|edge| edge[end] == *node);
+            of_node.map(|edge| policy.rank(sizes.of_edge(*edge))).sum::<u64>()
+        });
         (incoming * 1000).checked_div(incoming + outgoing).unwrap_or(u64::MAX)
     };
-    drawn.sort_by_key(|node| (share_incoming(node), *node));
+    nodes.sort_by_key(|node| (share_incoming(node), *node));
+    // The order in which they are drawn must not narrow a rounded count.
+    edges.sort_unstable();
+    Drawn { nodes, edges }
+}
 
-    let place = |node: usize| drawn.iter().position(|own| *own == node).unwrap_or_default();
+fn pictures(draft: &mut Draft, nodes: &[&Item], edges: usize, drawn: &Drawn, counts: &Counts) {
+    let place =
+        |node: usize| drawn.nodes.iter().position(|other| *other == node).unwrap_or_default();
     let network = Network {
         nodes: drawn
+            .nodes
             .iter()
-            .map(|node| (nodes[*node].item.title(), nodes[*node].count.into()))
+            .map(|node| (nodes[*node].title(), counts.nodes[node].into()))
             .collect(),
-        edges: kept
+        edges: drawn
+            .edges
             .iter()
-            .map(|Edge { from, to, .. }| {
-                (place(*from), place(*to), counts.edge(draft, *from, *to).into())
-            })
+            .map(|edge| (place(edge[0]), place(edge[1]), counts.edges[edge].into()))
             .collect(),
     };
-    let part = match drawn.len() < nodes.len() || kept.len() < edges.len() {
+    let part = match drawn.nodes.len() < nodes.len() || drawn.edges.len() < edges {
         true => format!(
             " Only the {} commonest nodes and the {} commonest edges among them are drawn.",
-            drawn.len(),
-            kept.len()
+            drawn.nodes.len(),
+            drawn.edges.len()
         ),
         false => String::new(),
     };
@@ -321,8 +324,8 @@ fn pictures(draft: &mut Draft, nodes: &[Node], edges: &[Edge], counts: &mut Coun
         caption: caption.into(),
         chart: Chart::Network(network.clone()),
     });
-    if kept.len() > EDGES_WITHOUT_MATRIX {
-        let caption = "The number of people on each of those arrows. An empty cell has no arrow, and × is a masked count.";
+    if drawn.edges.len() > EDGES_WITHOUT_MATRIX {
+        let caption = "The number of people on each of those arrows. An empty cell has no arrow.";
         draft.show(Figure {
             name: "matrix",
             caption: caption.into(),

@@ -22,7 +22,7 @@ impl Baskets {
     }
 
     /// With only the items that have a new number, and each basket sorted.
-    fn renumbered(&self, numbers: &[Option<u32>]) -> Baskets {
+    pub fn renumbered(&self, numbers: &[Option<u32>]) -> Baskets {
         let of_chunk = |baskets: Vec<usize>| {
             let mut part = Baskets::default();
             for basket in baskets {

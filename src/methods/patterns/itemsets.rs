@@ -1,21 +1,26 @@
 //! `itemsets`: items that often occur together, on one day or in one person.
 
-use std::collections::BTreeMap;
+use std::cell::OnceCell;
+use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashSet;
 use rayon::prelude::*;
 
 use super::eclat::{self, Baskets};
 use super::found::{Found, Pattern};
+use super::holders::Finder;
+use super::prefix_span::Histories;
 use super::table::{Mined, Table};
 use super::{CASES, COLUMNS, MAX_PATTERNS, MIN_SUPPORT, RANK_BY, Subjects, VALUES, VARY, too_many};
-use crate::base::count::Count;
+use crate::base::day::Day;
 use crate::base::diagnostic::Diagnostic;
+use crate::base::members::Members;
 use crate::base::random::mix;
 use crate::methods::signals::measures::omega;
 use crate::methods::{Input, KEEP, Method, TOP};
 use crate::plan::{Role, Setting, Signature, Varied, Yields};
-use crate::results::{Basis, Draft, Format};
+use crate::results::{Basis, Draft, Format, Uncertainty};
+use crate::stats::Z_95;
 
 pub static ITEMSETS: Method = Method {
     signature: Signature {
@@ -84,43 +89,40 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
         (true, false) => "A set’s items must fall on one day.",
         (true, true) => "A set’s items must fall on one day, so undated records are in none.",
     };
-    let holders = |pattern: &Pattern| holders(&baskets, &pattern[0]);
+    let made = OnceCell::new();
+    let finder = || made.get_or_init(|| finder(&baskets, &found, &subjects));
     let mined = Mined {
         subjects: &subjects,
         found: &found,
         kept,
         limits: &limits,
-        holders: &holders,
+        finder: &finder,
         noun,
         rule,
         demotes: false,
         has_one_order: false,
     };
     let mut table = Table::new(input, draft, mined);
-    let pairs: Vec<&Pattern> = table
-        .rows
-        .iter()
-        .map(|row| &row.pattern)
-        .filter(|pattern| subjects.has_cases && pattern[0].len() == 2)
-        .collect();
-    let singles: std::collections::BTreeSet<u32> =
-        pairs.iter().flat_map(|pair| pair[0].clone()).collect();
-    let singles: BTreeMap<u32, Vec<u32>> =
-        singles.into_par_iter().map(|item| (item, self::holders(&baskets, &[item]))).collect();
-    let strata: BTreeMap<Pattern, [[u64; 2]; 3]> = pairs
-        .into_par_iter()
-        .map(|pair| {
-            (pair.clone(), without_both(&singles[&pair[0][0]], &singles[&pair[0][1]], &subjects))
-        })
-        .collect();
-    let omegas = |draft: &mut Draft, pattern: &Pattern, both: [u32; 2], basis: &Basis| {
-        let strata = strata.get(pattern)?;
+    let is_pair = |pattern: &&Pattern| subjects.has_cases && pattern[0].len() == 2;
+    let pairs =
+        Vec::from_iter(table.counts.keys().filter(is_pair).map(|pair| [pair[0][0], pair[0][1]]));
+    let strata =
+        if pairs.is_empty() { BTreeMap::new() } else { without_both(pairs, finder(), &subjects) };
+    let singles = table.counts.iter().filter(|(pattern, _)| pattern[0].len() == 1);
+    let singles =
+        BTreeMap::from_iter(singles.map(|(single, counts)| (single[0][0], counts.with.clone())));
+    let omegas = |draft: &mut Draft, pattern: &Pattern, both: [u64; 2], basis: &Basis| {
+        let strata = strata.get(&pattern[0][..])?;
         let mut basis = basis.clone();
-        basis
-            .rests_on
-            .extend(strata.iter().flatten().map(|count| draft.count(Count::of_people(*count))));
-        let found = omega(*strata, both.map(u64::from));
-        Some([0, 1].map(|at| draft.number(found.map(|own| own[at]), Format::Decimals(2), &basis)))
+        basis.rests_on.extend(strata.iter().flatten().map(|members| draft.count(members)));
+        basis.blurs.extend(pattern[0].iter().filter_map(|item| singles.get(item)).flatten());
+        let found =
+            omega(strata.each_ref().map(|sides| sides.each_ref().map(|side| side.rows)), both);
+        let se = found.map_or(0.0, |[omega, lower]| (omega - lower) / Z_95);
+        let uncertainty = Uncertainty { se, people: subjects.order.len() as u64 };
+        Some([0, 1].map(|at| {
+            draft.estimate(found.map(|values| values[at]), uncertainty, Format::Decimals(2), &basis)
+        }))
     };
     table.write(&omegas, &|_| Vec::new());
     Ok(())
@@ -158,32 +160,53 @@ fn baskets(subjects: &Subjects, per_visit: bool) -> Baskets {
     })
 }
 
-fn holders(baskets: &Baskets, set: &[u32]) -> Vec<u32> {
-    let holding = (0..baskets.ends.len())
-        .filter(|basket| set.iter().all(|item| baskets.of(*basket).contains(item)));
-    let mut entries: Vec<u32> = holding.map(|basket| baskets.ends[basket].0).collect();
-    entries.dedup();
-    entries
+/// A set is a sequence of one step, if each basket is a day of its own.
+fn finder(baskets: &Baskets, found: &Found, subjects: &Subjects) -> Finder {
+    let singles = found.all.iter().filter(|last| last.length == 1);
+    let mut items = Vec::from_iter(singles.map(|last| last.item));
+    items.sort_unstable();
+    let mut places = vec![None; subjects.items.items.len()];
+    items.iter().zip(0..).for_each(|(item, place)| places[*item as usize] = Some(place));
+    let baskets = baskets.renumbered(&places);
+    let mut days = Vec::with_capacity(baskets.items.len());
+    let mut ends = Vec::with_capacity(subjects.order.len());
+    for of_entry in baskets.ends.chunk_by(|one, other| one.0 == other.0) {
+        ends.resize(of_entry[0].0 as usize, days.len() as u32);
+        of_entry
+            .iter()
+            .zip(0..)
+            .for_each(|((_, end), day)| days.resize(*end, Day::since_1970(day)));
+    }
+    ends.resize(subjects.order.len(), days.len() as u32);
+    Finder { histories: Histories { items: baskets.items, days, ends }, items, max_gap: None }
 }
 
-/// The cases and the others among those with neither item, with the first only, and with the second only.
-fn without_both(first: &[u32], second: &[u32], subjects: &Subjects) -> [[u64; 2]; 3] {
-    let mut strata = [
-        [subjects.cases, subjects.order.len() - subjects.cases].map(|count| count as u64),
-        [0; 2],
-        [0; 2],
-    ];
-    for (stratum, own, other) in [(1, first, second), (2, second, first)] {
-        for entry in own {
-            let (side, is_alone) = (
-                usize::from(*entry as usize >= subjects.cases),
-                other.binary_search(entry).is_err(),
-            );
-            strata[stratum][side] += u64::from(is_alone);
-            strata[0][side] -= u64::from(is_alone || stratum == 1);
-        }
-    }
-    strata
+/// For each pair, the cases and the others among those with neither item, with the first only, and
+/// with the second only.
+fn without_both(
+    pairs: Vec<[u32; 2]>,
+    finder: &Finder,
+    subjects: &Subjects,
+) -> BTreeMap<Vec<u32>, [[Members; 2]; 3]> {
+    let items = BTreeSet::from_iter(pairs.iter().flatten().copied());
+    let singles = Vec::from_iter(items.iter().map(|item| vec![vec![*item]]));
+    let summarise = |entries: &[u32]| (entries.to_vec(), subjects.holders(entries).sides);
+    let singles = finder.holders(&Vec::from_iter(&singles), summarise);
+    let singles = BTreeMap::from_iter(items.into_iter().zip(singles));
+    let everyone = subjects.holders(&Vec::from_iter(0..subjects.order.len() as u32)).sides;
+    let less = |whole: &[Members; 2], part: &[Members; 2]| {
+        [0, 1].map(|side| whole[side].without(&part[side]))
+    };
+    let strata = |pair: [u32; 2]| {
+        let [(first_entries, first), (second_entries, second)] = pair.map(|item| &singles[&item]);
+        let common =
+            first_entries.iter().filter(|entry| second_entries.binary_search(entry).is_ok());
+        let both = subjects.holders(&Vec::from_iter(common.copied())).sides;
+        let second_only = less(second, &both);
+        let neither = less(&less(&everyone, first), &second_only);
+        (pair.to_vec(), [neither, less(first, &both), second_only])
+    };
+    pairs.into_par_iter().map(strata).collect()
 }
 
 /// The sets that no set of one more item equals in both counts. A set is known by a 128-bit hash.

@@ -1,9 +1,10 @@
 //! Frequent sets and sequences of items, and how they differ between cases and the others.
 
 mod eclat;
-mod exposure;
 mod found;
+mod holders;
 mod itemsets;
+mod overlaps;
 mod prefix_span;
 mod redundancy;
 mod sequences;
@@ -14,7 +15,9 @@ pub(super) use sequences::SEQUENCES;
 
 use super::Input;
 use super::rows::{Rows, Status};
+use crate::base::count::Count;
 use crate::base::diagnostic::Diagnostic;
+use crate::base::members::Members;
 use crate::frame::{Items, Values};
 use crate::plan::{Role, Setting};
 use found::Limits;
@@ -89,6 +92,22 @@ struct Subjects<'a> {
     order: Vec<usize>,
     cases: usize,
     has_cases: bool,
+    /// The person of each entry in that order. Absent if no one has two, and nothing is masked.
+    people: Option<Vec<u32>>,
+}
+
+/// The entries that have a pattern.
+struct Holders {
+    /// Cases, and others.
+    sides: [Members; 2],
+    /// Each of the cases' people once, if some have several entries.
+    people: Option<Members>,
+}
+
+impl Holders {
+    fn of_counts(counts: [u64; 2]) -> Holders {
+        Holders { sides: counts.map(|count| Count::of_people(count).into()), people: None }
+    }
 }
 
 impl<'a> Subjects<'a> {
@@ -105,17 +124,32 @@ impl<'a> Subjects<'a> {
         let (cases, others): (Vec<usize>, Vec<usize>) =
             rows.used.iter().partition(|row| rows.case_of(**row) == Some(true));
         let items = frame.items("items").expect("the signature asks for them");
-        Subjects {
-            items,
-            cases: cases.len(),
-            order: [cases, others].concat(),
-            rows,
-            has_cases: truths.is_some(),
-        }
+        let order = [&cases[..], &others].concat();
+        let needs_people = input.policy.is_masking() || input.has_repeats();
+        let people = needs_people.then(|| order.iter().map(|row| frame.person[*row]).collect());
+        Subjects { items, cases: cases.len(), order, rows, has_cases: truths.is_some(), people }
+    }
+
+    /// The cases and the others among some entries, which are rising positions in `order`.
+    fn holders(&self, entries: &[u32]) -> Holders {
+        let (cases, others) =
+            entries.split_at(entries.partition_point(|entry| (*entry as usize) < self.cases));
+        let Some(people) = &self.people else {
+            return Holders::of_counts([cases.len() as u64, others.len() as u64]);
+        };
+        let [mut cases, others] = [cases, others].map(|entries| {
+            let mut people = Vec::from_iter(entries.iter().map(|entry| people[*entry as usize]));
+            people.sort_unstable();
+            people
+        });
+        let sides = [&cases, &others].map(|people| Members::from_iter(people.iter().copied()));
+        cases.dedup();
+        let people = (sides[0].rows > sides[0].people).then(|| Members::from_iter(cases));
+        Holders { sides, people }
     }
 
     fn limits(&self, input: &Input) -> Limits {
-        let least = asked_count(input, self.cases).max(input.policy.min_cell) as u32;
+        let least = input.policy.at_least(asked_count(input, self.cases)) as u32;
         Limits::new(
             least,
             input.analysis.count("max_length") as usize,

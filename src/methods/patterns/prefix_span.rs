@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::found::{Last, Limits, Pattern};
+use super::found::{Last, Limits};
 use crate::base::day::{Day, Step};
 
 /// The dated items of each entry, by day and then by item. Cases come first.
@@ -18,7 +18,7 @@ pub(super) struct Histories {
 }
 
 /// An entry, and the position of the item that a match ends on.
-type End = (u32, u32);
+pub(super) type End = (u32, u32);
 
 pub(super) struct Miner<'a> {
     pub histories: &'a Histories,
@@ -51,27 +51,34 @@ impl Histories {
             ..self.ends[entry as usize] as usize
     }
 
-    /// Whether an entry has the pattern, by plain search.
-    pub fn has(&self, entry: u32, pattern: &Pattern, max_gap: Option<Step>) -> bool {
-        let own = self.of(entry);
-        let (mut matched, mut is_first): (Vec<Day>, bool) = (Vec::new(), true);
-        for set in pattern {
-            let follows = |day: Day| {
-                is_first
-                    || matched
-                        .iter()
-                        .any(|last| *last < day && max_gap.is_none_or(|gap| day <= last.plus(gap)))
+    /// Visits each run of items that can follow a match: with its entry, and 1 if they are ties.
+    #[inline]
+    pub fn runs(
+        &self,
+        ends: Option<&[End]>,
+        max_gap: Option<Step>,
+        mut visit: impl FnMut(u32, usize, Range<usize>),
+    ) {
+        let days = &self.days;
+        let Some(ends) = ends else {
+            return (0..self.ends.len() as u32).for_each(|entry| visit(entry, 0, self.of(entry)));
+        };
+        let mut visited = 0;
+        for (end, (entry, at)) in ends.iter().map(|(entry, at)| (*entry, *at as usize)).enumerate()
+        {
+            if end % FETCHED_AT_ONCE == 0 {
+                self.fetch(&ends[end..ends.len().min(end + FETCHED_AT_ONCE)]);
+            }
+            let (last, day) = (self.ends[entry as usize] as usize, days[at]);
+            let next_day = (at + 1..last).find(|at| days[*at] != day).unwrap_or(last);
+            visit(entry, 1, at + 1..next_day);
+            let start = next_day.max(visited);
+            visited = match max_gap.map(|gap| day.plus(gap)) {
+                Some(limit) => (start..last).find(|at| days[*at] > limit).unwrap_or(last),
+                None => last,
             };
-            let holds = |day: Day| {
-                set[1..].iter().all(|item| {
-                    own.clone().any(|at| self.items[at] == *item && self.days[at] == day)
-                })
-            };
-            let days = own.clone().filter(|at| self.items[*at] == set[0]).map(|at| self.days[at]);
-            (matched, is_first) =
-                (days.filter(|day| follows(*day) && holds(*day)).collect(), false);
+            visit(entry, 0, start..visited);
         }
-        !matched.is_empty()
     }
 }
 
@@ -83,37 +90,11 @@ impl Miner<'_> {
         Some(found)
     }
 
-    /// Visits each run of items that can follow a match: with its entry, and 1 if they are ties.
-    #[inline]
-    fn runs(&self, ends: Option<&[End]>, mut visit: impl FnMut(u32, usize, Range<usize>)) {
-        let Histories { days, .. } = self.histories;
-        let Some(ends) = ends else {
-            return (0..self.histories.ends.len() as u32)
-                .for_each(|entry| visit(entry, 0, self.histories.of(entry)));
-        };
-        let mut visited = 0;
-        for (end, (entry, at)) in ends.iter().map(|(entry, at)| (*entry, *at as usize)).enumerate()
-        {
-            if end % FETCHED_AT_ONCE == 0 {
-                self.histories.fetch(&ends[end..ends.len().min(end + FETCHED_AT_ONCE)]);
-            }
-            let (last, day) = (self.histories.ends[entry as usize] as usize, days[at]);
-            let next_day = (at + 1..last).find(|at| days[*at] != day).unwrap_or(last);
-            visit(entry, 1, at + 1..next_day);
-            let start = next_day.max(visited);
-            visited = match self.max_gap.map(|gap| day.plus(gap)) {
-                Some(limit) => (start..last).find(|at| days[*at] > limit).unwrap_or(last),
-                None => last,
-            };
-            visit(entry, 0, start..visited);
-        }
-    }
-
     fn extend(&self, ends: Option<&[End]>, length: u32, found: &mut Vec<Last>) -> Option<()> {
         let (items, kinds) = (&self.histories.items, self.items.len());
         // For each item as a later one and then as a tie: its latest entry, and its counts.
         let mut seen = vec![(u32::MAX, [0_u32; 2]); 2 * kinds];
-        self.runs(ends, |entry, is_tied, run| {
+        self.histories.runs(ends, self.max_gap, |entry, is_tied, run| {
             let (seen, side) = (&mut seen[is_tied * kinds..], usize::from(entry >= self.cases));
             for item in &items[run] {
                 let (latest, counts) = &mut seen[*item as usize];
@@ -139,7 +120,7 @@ impl Miner<'_> {
         frequent.iter().zip(0..).for_each(|(at, place)| places[*at] = place);
         let room = |at: &usize| Vec::with_capacity((seen[*at].1[0] + seen[*at].1[1]) as usize);
         let mut next: Vec<Vec<End>> = frequent.iter().map(room).collect();
-        self.runs(ends, |entry, is_tied, run| {
+        self.histories.runs(ends, self.max_gap, |entry, is_tied, run| {
             let places = &places[is_tied * kinds..];
             for (at, item) in run.clone().zip(&items[run]) {
                 if let Some(ends) = next.get_mut(places[*item as usize] as usize) {

@@ -1,6 +1,7 @@
 //! `sequences`: items that often occur in one order.
 
 use super::found::{Found, Pattern};
+use super::holders::Finder;
 use super::prefix_span::{Histories, Miner};
 use super::table::{Mined, Table};
 use super::{CASES, COLUMNS, MAX_PATTERNS, MIN_SUPPORT, RANK_BY, Subjects, VALUES, VARY, too_many};
@@ -82,13 +83,7 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
     };
     let found = Found::new(miner.mine().ok_or_else(|| too_many(input))?);
 
-    let holders = |pattern: &Pattern| {
-        let place = |item: &u32| items.partition_point(|own| own < item) as u32;
-        let pattern: Pattern = pattern.iter().map(|set| set.iter().map(place).collect()).collect();
-        (0..subjects.order.len() as u32)
-            .filter(|entry| histories.has(*entry, &pattern, max_gap))
-            .collect()
-    };
+    let finder = &Finder { histories, items, max_gap };
     let onsets = if only_first {
         "Each item counts on its first day only"
     } else {
@@ -105,17 +100,24 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
         found: &found,
         kept,
         limits: &limits,
-        holders: &holders,
+        finder: &|| finder,
         noun: "sequences",
         rule,
         demotes: !input.analysis.options.contains_key(RANK_BY.name),
-        has_one_order: only_first,
+        has_one_order: only_first && max_gap.is_none(),
     };
     let mut table = Table::new(input, draft, mined);
     table.write(&|_, _, _, _| None, &companions);
-    let (everyone, told) = (table.size_ids[0], table.told);
     if !subjects.has_cases {
-        flows::write(input, draft, subjects.items, everyone, limits.least.into(), &told);
+        // With a maximum gap, a step of the diagram need not be a sequence.
+        let is_whole = |pattern: &Pattern| {
+            pattern.len() <= 2 - usize::from(max_gap.is_some())
+                && pattern.iter().all(|set| set.len() == 1)
+        };
+        let wholes = table.counts.iter().filter(|(pattern, _)| is_whole(pattern));
+        let wholes = wholes.map(|(pattern, counts)| (pattern.concat(), counts.with[0])).collect();
+        let everyone = table.sizes[0];
+        flows::write(input, draft, subjects.items, everyone, limits.least.into(), &wholes);
     }
     Ok(())
 }

@@ -3,19 +3,15 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use rayon::prelude::*;
-
-use super::exposure::Exposure;
 use super::found::{Found, Limits, Pattern};
-use super::{CASES, Subjects, asked_count, redundancy};
-use crate::base::count::Count;
+use super::holders::Finder;
+use super::{CASES, Holders, Subjects, asked_count, overlaps, redundancy};
 use crate::base::members::Members;
 use crate::base::text::{join, thousands};
 use crate::frame::Item;
-use crate::methods::graphs::flows::Told;
 use crate::methods::signals::cells::{Measured, NOT_EVIDENCE, figure, order_words};
 use crate::methods::signals::measures::TwoByTwo;
-use crate::methods::signals::ranking::{Tables, rank};
+use crate::methods::signals::ranking::{Tables, is_masked, rank};
 use crate::methods::{Input, caution};
 use crate::phrase;
 use crate::results::*;
@@ -30,55 +26,52 @@ pub(super) struct Mined<'a> {
     /// The patterns to report, as positions among those found.
     pub kept: Vec<usize>,
     pub limits: &'a Limits,
-    /// The entries that have any pattern, as positions in the subjects' order.
-    pub holders: &'a (dyn Fn(&Pattern) -> Vec<u32> + Sync),
+    pub finder: &'a dyn Fn() -> &'a Finder,
     pub noun: &'a str,
     pub rule: &'a str,
     /// Whether a pattern goes below a shorter one that explains it.
     pub demotes: bool,
-    /// Whether an entry has a set of items in one order at most.
+    /// Whether an entry has a set of items in one order at most, and with it all parts of that.
     pub has_one_order: bool,
 }
 
-pub(super) struct Row {
-    pub pattern: Pattern,
+struct Row {
+    pattern: Pattern,
     /// Cases, and others.
-    counts: [Count; 2],
+    counts: [u64; 2],
     tests: [Option<f64>; 2],
-    /// The few whose number would follow from its counts and those of other rows.
-    exposes: Option<Count>,
     /// A shorter pattern that it adds nothing to.
     explained_by: Option<Pattern>,
 }
 
+/// A pattern's counts among the cases and, if there are any, the others.
+pub(super) struct Counts {
+    pub with: Vec<CountId>,
+    without: Vec<CountId>,
+    people: CountId,
+}
+
 /// Gives Ω and its lower bound for a pattern with these counts, if it is a pair.
-type Omegas<'f> = &'f dyn Fn(&mut Draft, &Pattern, [u32; 2], &Basis) -> Option<[CellId; 2]>;
+type Omegas<'f> = &'f dyn Fn(&mut Draft, &Pattern, [u64; 2], &Basis) -> Option<[CellId; 2]>;
 
 pub(super) struct Table<'a> {
     input: &'a Input<'a>,
     draft: &'a mut Draft,
     mined: Mined<'a>,
-    /// The cases and the others.
-    sizes: [Members; 2],
-    pub size_ids: Vec<CountId>,
-    pub rows: Vec<Row>,
-    pub told: Told,
-    exposure: Exposure,
+    /// The cases and, if there are any, the others.
+    pub sizes: Vec<CountId>,
+    rows: Vec<Row>,
+    pub counts: BTreeMap<Pattern, Counts>,
 }
 
 impl Mined<'_> {
-    fn counts(&self, input: &Input, pattern: &Pattern) -> [Count; 2] {
-        let entries = (self.holders)(pattern);
-        let (cases, others) = entries
-            .split_at(entries.partition_point(|entry| (*entry as usize) < self.subjects.cases));
-        [cases, others].map(|entries| {
-            let people = BTreeSet::from_iter(
-                entries
-                    .iter()
-                    .map(|entry| input.frame.person[self.subjects.order[*entry as usize]]),
-            );
-            Count { rows: entries.len() as u64, people: people.len() as u64 }
-        })
+    fn holders(&self, patterns: &[&Pattern]) -> Vec<Holders> {
+        let subjects = self.subjects;
+        (self.finder)().holders(patterns, |entries| subjects.holders(entries))
+    }
+
+    fn key(&self, pattern: &Pattern) -> String {
+        self.words(pattern, |item| item.key.clone())
     }
 
     fn words(&self, pattern: &Pattern, of_item: impl Fn(&Item) -> String) -> String {
@@ -96,17 +89,16 @@ impl<'a> Table<'a> {
     pub fn new(input: &'a Input<'a>, draft: &'a mut Draft, mined: Mined<'a>) -> Self {
         let Mined { subjects, found, kept, .. } = &mined;
         let totals = subjects.rows.record(input, draft);
-        let sizes =
+        let sides: [Members; 2] =
             [totals.events, input.frame.count(|row| subjects.rows.case_of(row) == Some(false))];
-        let size_ids =
-            if subjects.has_cases { draft.margins(totals.n, &sizes) } else { vec![totals.n] };
+        let sizes =
+            if subjects.has_cases { draft.margins(totals.n, &sides) } else { vec![totals.n] };
         let (most, count) = (input.kept_and_shown().0, draft.size(kept.len()));
         draft.value("found", count);
         let mut summary = phrase!["Among ", input.population(totals.n, &totals.size), ", "];
         if let Some(cases) = input.frame.variables(CASES.name).next() {
-            draft.value("cases", size_ids[0]);
-            summary =
-                phrase![summary, size_ids[0], format!(" are cases (“{}”), and ", cases.label)];
+            draft.value("cases", sizes[0]);
+            summary = phrase![summary, sizes[0], format!(" are cases (“{}”), and ", cases.label)];
         }
         let least = u64::from(mined.limits.least);
         let threshold = match asked_count(input, subjects.cases) < least {
@@ -133,9 +125,8 @@ impl<'a> Table<'a> {
         ]);
 
         let counts_of = |at: &usize| found.all[*at].counts.map(u64::from);
+        let table = |[a, b]: [u64; 2]| TwoByTwo::new(a, b, sides[0].rows - a, sides[1].rows - b);
         let chosen: Vec<(usize, [Option<f64>; 2])> = if subjects.has_cases {
-            let table =
-                |[a, b]: [u64; 2]| TwoByTwo::new(a, b, sizes[0].rows - a, sizes[1].rows - b);
             let (at, family) = (|at| table(counts_of(&kept[at])), mined.limits.examined() as f64);
             let (ranked, _) = rank(input, &Tables { count: kept.len(), at, family }, 0, None);
             ranked.into_iter().map(|ranked| (kept[ranked.at], ranked.tests)).collect()
@@ -151,41 +142,31 @@ impl<'a> Table<'a> {
             order.sort_unstable();
             order.into_iter().map(|(.., place)| (kept[place], [None; 2])).collect()
         };
-        let has_repeats = totals.size.rows > totals.size.people;
-        let row = |(at, tests): (usize, [Option<f64>; 2])| {
-            let pattern = found.pattern(at);
-            let counts = if has_repeats {
-                mined.counts(input, &pattern)
-            } else {
-                counts_of(&at).map(Count::of_people)
-            };
-            Row { pattern, counts, tests, exposes: None, explained_by: None }
+        let row = |(at, tests): (usize, [Option<f64>; 2])| Row {
+            pattern: found.pattern(at),
+            counts: counts_of(&at),
+            tests,
+            explained_by: None,
         };
-        let mut rows: Vec<Row> = chosen.into_par_iter().map(row).collect();
-        rows.retain(|row| !input.policy.is_small(row.counts[0].people));
-        let mut exposure = Exposure::new(
-            sizes.each_ref().map(|size| size.count),
-            mined.has_one_order,
-            input.policy,
-        );
-        for row in &mut rows {
-            row.exposes = exposure.admit(&row.pattern, row.counts);
+        let rows = Vec::from_iter(chosen.into_iter().map(row));
+        let holders = match subjects.people {
+            Some(_) => mined.holders(&Vec::from_iter(rows.iter().map(|row| &row.pattern))),
+            None => rows.iter().map(|row| Holders::of_counts(row.counts)).collect(),
+        };
+        let mut counts = BTreeMap::new();
+        let mut named = Vec::new();
+        for (row, holders) in rows.into_iter().zip(holders) {
+            if input.policy.may_name(holders.sides[0].people) {
+                counts.insert(row.pattern.clone(), Counts::new(draft, &sizes, holders));
+                named.push(row);
+            }
         }
-        // A row's place would bracket its masked counts, so such rows go last.
-        let is_masked = |row: &Row| {
-            row.exposes.is_some()
-                || (0..2).any(|side| {
-                    [row.counts[side].into(), sizes[side].without(&row.counts[side].into())]
-                        .iter()
-                        .any(|own| input.policy.is_small(own.people))
-                })
-        };
-        rows.sort_by_cached_key(|row| is_masked(row).then(|| row.pattern.clone()));
         if subjects.has_cases {
-            let unmasked = rows.partition_point(|row| !is_masked(row));
-            explain(&mut rows, unmasked.min(redundancy::MOST_COMPARED), mined.demotes);
+            let is_unmasked = |row: &&Row| !is_masked(table(row.counts), input.policy);
+            let unmasked = named.iter().take_while(is_unmasked).count();
+            explain(&mut named, unmasked.min(redundancy::MOST_COMPARED), mined.demotes);
         }
-        Table { input, draft, mined, sizes, size_ids, rows, told: Told::default(), exposure }
+        Table { input, draft, mined, sizes, rows: named, counts }
     }
 
     /// Writes one row of a table, and gives its line in the report.
@@ -197,70 +178,35 @@ impl<'a> Table<'a> {
         omegas: Omegas,
     ) -> (Vec<Phrase>, Option<Measured>) {
         let draft = &mut *self.draft;
-        let split = |(side, size): (usize, &CountId)| {
-            draft.partition(
-                *size,
-                [row.counts[side].into(), self.sizes[side].without(&row.counts[side].into())],
-            )
-        };
-        let sides: Vec<Vec<CountId>> = self.size_ids.iter().enumerate().map(split).collect();
-        let basis = Basis {
-            reveals: sides.concat(),
-            ..Basis::resting_on(row.exposes.map(|count| draft.count(count)))
-        };
-        let shown: Vec<Vec<CellId>> = sides
-            .iter()
-            .map(|side| side.iter().map(|count| draft.shielded(*count, basis.clone())).collect())
-            .collect();
-        if row.pattern.len() <= 2 && row.pattern.iter().all(|set| set.len() == 1) {
-            self.told.counts.insert(row.pattern.concat(), sides[0][0]);
-            if row.exposes.is_some() {
-                draft.withhold(sides[0][0]);
-            }
-        }
-        if row.exposes.is_some() && row.pattern.concat().len() <= 2 {
-            self.told.delicate.extend(row.pattern.concat());
-        }
-        let people = draft.count(Count::of_people(row.counts[0].people));
-        let percents: Vec<CellId> = sides
-            .iter()
-            .zip(&self.size_ids)
-            .map(|(side, size)| draft.share(side[0], *size, Format::Percent, &basis))
-            .collect();
+        let Counts { with, without, people } = &self.counts[&row.pattern];
+        let percents = Vec::from_iter(
+            with.iter().zip(&self.sizes).map(|(count, size)| draft.percent(*count, *size)),
+        );
         let mut cells = vec![
             ("label", draft.text(self.mined.words(&row.pattern, Item::name), &Basis::default())),
             ("length", draft.size(row.pattern.iter().map(Vec::len).sum())),
-            ("people", draft.shielded(people, basis.clone())),
-            ("entries", shown[0][0]),
-            ("support", draft.share(sides[0][0], self.size_ids[0], Format::Decimals(3), &basis)),
+            ("people", (*people).into()),
+            ("entries", with[0].into()),
+            (
+                "support",
+                draft.share(with[0], self.sizes[0], Format::Decimals(3), &Basis::default()),
+            ),
         ];
         if !self.mined.subjects.has_cases {
             draft.row(table, key, cells);
-            return (vec![phrase![shown[0][0]], phrase![percents[0]]], None);
+            return (vec![phrase![with[0]], phrase![percents[0]]], None);
         }
-        let [a, b] = row.counts.map(|count| count.rows);
-        let counts = TwoByTwo::new(a, b, self.sizes[0].rows - a, self.sizes[1].rows - b);
-        let measured = Measured::new(
-            draft,
-            counts,
-            [shown[0][0], shown[1][0], shown[0][1], shown[1][1]],
-            row.tests,
-            &basis,
-        );
-        let omega = omegas(draft, &row.pattern, [a as u32, b as u32], &basis);
-        cells.extend(
-            measured
-                .cells
-                .iter()
-                .copied()
-                .chain(["omega", "omega025"].into_iter().zip(omega.into_iter().flatten())),
-        );
-        let shorter =
-            row.explained_by.as_ref().map(|own| self.mined.words(own, |item| item.key.clone()));
-        cells.extend(shorter.map(|key| ("explained_by", draft.text(key, &basis))));
+        let counts = [with[0], with[1], without[0], without[1]];
+        let [a, b, c, d] = counts.map(|count| draft.rows(count));
+        let measured = Measured::new(draft, TwoByTwo::new(a, b, c, d), counts, row.tests);
+        let omega = omegas(draft, &row.pattern, [a, b], &measured.basis);
+        cells.extend(&measured.cells);
+        cells.extend(["omega", "omega025"].into_iter().zip(omega.into_iter().flatten()));
+        let shorter = row.explained_by.as_ref().map(|shorter| self.mined.key(shorter));
+        cells.extend(shorter.map(|key| ("explained_by", draft.text(key, &measured.basis))));
         draft.row(table, key, cells);
         let mut line =
-            Vec::from_iter((0..2).map(|side| phrase![shown[side][0], " (", percents[side], "%)"]));
+            Vec::from_iter((0..2).map(|side| phrase![with[side], " (", percents[side], "%)"]));
         line.extend([
             measured.cell("ratio"),
             measured.ror_phrase(),
@@ -273,6 +219,17 @@ impl<'a> Table<'a> {
 
     /// `companions` gives the patterns that one should be read beside.
     pub fn write(&mut self, omegas: Omegas, companions: &dyn Fn(&Pattern) -> Vec<Pattern>) {
+        self.write_rows(omegas, companions);
+        for (side, size) in self.sizes.iter().enumerate().filter(|_| self.input.policy.is_masking())
+        {
+            let counts = self.counts.iter().map(|(pattern, counts)| (pattern, counts.with[side]));
+            let counts =
+                counts.filter(|(pattern, _)| self.mined.has_one_order || pattern.len() == 1);
+            overlaps::declare(self.draft, *size, counts.collect(), self.input.policy);
+        }
+    }
+
+    fn write_rows(&mut self, omegas: Omegas, companions: &dyn Fn(&Pattern) -> Vec<Pattern>) {
         let (rows, has_cases) = (std::mem::take(&mut self.rows), self.mined.subjects.has_cases);
         let (shown, noun) = (self.input.kept_and_shown().1.min(rows.len()), self.mined.noun);
         let rank_by = self.input.analysis.choice("rank_by").filter(|_| has_cases).unwrap_or("a");
@@ -291,13 +248,19 @@ impl<'a> Table<'a> {
             headings.iter().copied(),
         );
         let (mut plotted, mut by_length) = (Vec::new(), BTreeMap::<usize, Vec<_>>::new());
+        let mut ranks: Vec<Rank> = Vec::new();
         for (place, row) in rows.iter().enumerate() {
-            let (line, measured) = self.row(
-                "patterns",
-                self.mined.words(&row.pattern, |item| item.key.clone()),
-                row,
-                omegas,
-            );
+            let key = self.mined.key(&row.pattern);
+            let (line, measured) = self.row("patterns", key.clone(), row, omegas);
+            let mut rank = match &measured {
+                Some(measured) => measured.rank(rank_by, &key),
+                None => Rank::greatest_first(self.counts[&row.pattern].with[0], &key),
+            };
+            if let Some(shorter) = row.explained_by.as_ref().filter(|_| self.mined.demotes) {
+                let above = rows.iter().zip(&ranks).find(|(row, _)| row.pattern == *shorter);
+                rank.scores.extend(above.into_iter().flat_map(|(_, rank)| &rank.scores));
+            }
+            ranks.push(rank);
             let length = by_length.entry(row.pattern.iter().map(Vec::len).sum()).or_default();
             length.extend((length.len() < OF_EACH_LENGTH).then(|| (place, line.clone())));
             if place < shown {
@@ -310,15 +273,20 @@ impl<'a> Table<'a> {
                 grid.row(self.mined.words(&row.pattern, Item::title) + mark, line);
             }
         }
+        self.draft.rank_rows("patterns", &ranks);
         if rows.is_empty() {
             return self.draft.show(caution("Nothing occurs often enough to be ranked."));
         } else if !has_cases {
-            self.draft.show(grid);
+            self.draft.show_ranked(grid, &ranks);
             if by_length.values().any(|own| own[0].0 >= shown) {
                 let mut grid = Grid::new(
                     format!("The commonest {noun} of each length."),
                     headings.iter().copied(),
                 );
+                // The true order within a length would narrow a rounded count.
+                for commonest in by_length.values_mut().filter(|_| self.input.policy.is_masking()) {
+                    commonest.sort_by_key(|(place, _)| &rows[*place].pattern);
+                }
                 for (place, line) in by_length.into_values().flatten() {
                     grid.row(self.mined.words(&rows[place].pattern, Item::title), line);
                 }
@@ -344,70 +312,95 @@ impl<'a> Table<'a> {
             let place = if self.mined.demotes { ", and never ranked above it" } else { "" };
             grid.note(format!("‡ Not clearly different from a shorter pattern within it{place}."));
         }
-        if self.sizes.iter().any(|size| size.rows > size.people) {
+        if self
+            .sizes
+            .iter()
+            .map(|size| self.draft.members(*size))
+            .any(|size| size.rows > size.people)
+        {
             grid.note("Counts are of entries, which are treated as independent.");
         }
         grid.note(format!("Nothing is adjusted for confounding. {NOT_EVIDENCE}"));
-        self.draft.show(grid);
-        self.draft.show(figure(rank_by, plotted));
-        self.compare(rows, shown, companions);
+        self.draft.show_ranked(grid, &ranks);
+        self.draft.show_ranked(figure(rank_by, plotted), &ranks);
+        self.compare(&rows, &ranks[..shown], companions);
     }
 
+    /// `ranks` are those of the rows shown.
     fn compare(
         &mut self,
-        mut published: Vec<Row>,
-        shown: usize,
+        rows: &[Row],
+        ranks: &[Rank],
         companions: &dyn Fn(&Pattern) -> Vec<Pattern>,
     ) {
+        let leading =
+            rows.iter().zip(ranks).filter(|(row, _)| !companions(&row.pattern).is_empty());
+        let leading = Vec::from_iter(leading);
+        if leading.is_empty() {
+            return;
+        }
+        let others = leading.iter().flat_map(|(row, _)| companions(&row.pattern));
+        let uncounted =
+            BTreeSet::from_iter(others.filter(|other| !self.counts.contains_key(other)));
+        let mut unranked = Vec::new();
+        for (holders, pattern) in
+            self.mined.holders(&Vec::from_iter(&uncounted)).into_iter().zip(uncounted)
+        {
+            let counts = holders.sides.each_ref().map(|side| side.rows);
+            self.counts.insert(pattern.clone(), Counts::new(self.draft, &self.sizes, holders));
+            unranked.push(Row { pattern, counts, tests: [None; 2], explained_by: None });
+        }
+
         let headings = ["Pattern", "Cases", "Others", "Ratio", "ROR (95% CI)", "IC (IC025)"];
         let mut grid = Grid::new(
             "The first sequences, each beside its reverse and its single items.",
             headings,
         );
-        let leading: Vec<(Pattern, bool)> = published[..shown]
-            .iter()
-            .map(|row| (row.pattern.clone(), row.explained_by.is_none()))
-            .filter(|(own, _)| !companions(own).is_empty())
-            .collect();
         let mut room = MOST_COMPARED;
-        for (pattern, is_own) in leading {
-            let is_shown = is_own && room > 0;
+        let mut shown_ranks = Vec::new();
+        let mut all_ranks = Vec::new();
+        for (leader, rank) in leading {
+            let is_shown = leader.explained_by.is_none() && room > 0;
             room -= usize::from(is_shown);
-            let key = self.mined.words(&pattern, |item| item.key.clone());
-            for other in [pattern.clone()].into_iter().chain(companions(&pattern)) {
-                let known =
-                    published.iter().position(|row| row.pattern == other).unwrap_or_else(|| {
-                        let mut row = Row {
-                            counts: self.mined.counts(self.input, &other),
-                            pattern: other.clone(),
-                            tests: [None; 2],
-                            exposes: None,
-                            explained_by: None,
-                        };
-                        row.exposes = self.exposure.admit(&row.pattern, row.counts);
-                        published.push(row);
-                        published.len() - 1
-                    });
-                let key = format!("{key} / {}", self.mined.words(&other, |item| item.key.clone()));
-                let (mut line, _) = self.row("beside", key, &published[known], &|_, _, _, _| None);
+            for other in [leader.pattern.clone()].into_iter().chain(companions(&leader.pattern)) {
+                let row = rows.iter().chain(&unranked).find(|row| row.pattern == other);
+                let key = format!("{} / {}", rank.key, self.mined.key(&other));
+                let (mut line, _) =
+                    self.row("beside", key, row.expect("it was counted"), &|_, _, _, _| None);
                 line.truncate(headings.len() - 1);
-                match (is_shown, other == pattern) {
+                all_ranks.push(rank.clone());
+                shown_ranks.extend(is_shown.then(|| rank.clone()));
+                match (is_shown, other == leader.pattern) {
                     (false, _) => {}
                     (true, true) => grid.row(self.mined.words(&other, Item::title), line),
                     (true, false) => grid.indented_row(self.mined.words(&other, Item::title), line),
                 }
             }
         }
+        self.draft.rank_rows("beside", &all_ranks);
         if !grid.rows.is_empty() {
             grid.note("A single item counts everyone who has it, with or without the others. If the order matters, a sequence stands above both its reverse and its items.");
-            self.draft.show(grid);
+            self.draft.show_ranked(grid, &shown_ranks);
         }
+    }
+}
+
+impl Counts {
+    fn new(draft: &mut Draft, sizes: &[CountId], holders: Holders) -> Counts {
+        let split = |(size, with): (&CountId, Members)| {
+            let without = draft.members(*size).without(&with);
+            let halves = draft.partition(*size, [with, without]);
+            (halves[0], halves[1])
+        };
+        let (with, without): (Vec<_>, Vec<_>) = sizes.iter().zip(holders.sides).map(split).unzip();
+        let people = holders.people.map_or(with[0], |people| draft.count(people));
+        Counts { with, without, people }
     }
 }
 
 /// Sets `explained_by` among the first `count` rows.
 fn explain(rows: &mut Vec<Row>, count: usize, demotes: bool) {
-    let patterns = rows[..count].iter().map(|row| (&row.pattern, row.counts.map(|own| own.rows)));
+    let patterns = rows[..count].iter().map(|row| (&row.pattern, row.counts));
     let explainers = redundancy::explainers(&Vec::from_iter(patterns));
     for (at, explainer) in explainers.iter().enumerate() {
         rows[at].explained_by = explainer.map(|other| rows[other].pattern.clone());

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use crate::base::members::Members;
 use crate::base::random::mix;
 use crate::methods::paths::Path;
 use crate::methods::{Input, folds};
@@ -71,6 +72,10 @@ impl Examples {
 
     pub fn count(&self) -> usize {
         self.sequences.iter().map(|own| own.ends.len() - 1).sum()
+    }
+
+    pub fn members(&self) -> Members {
+        self.sequences.iter().flat_map(Sequence::examples).map(|example| example.person).collect()
     }
 
     /// Distinct histories times distinct sequences.

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 
-use crate::base::count::Count;
+use crate::base::members::Members;
 use crate::frame::Item;
 use crate::methods::Input;
 use crate::methods::paths::Path;
@@ -19,8 +19,7 @@ type History = Vec<Vec<u32>>;
 /// A history, with the rows that start with it. A person's are together.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Branch {
-    /// Counts are compared as they are published, so that the order tells no more.
-    rounded: Reverse<u64>,
+    size: Reverse<u64>,
     history: History,
     count: CountId,
     rows: Vec<usize>,
@@ -41,11 +40,8 @@ fn extend(
     paths: &[Path],
     branch: &Branch,
 ) -> (Vec<Branch>, CountId) {
-    let count = |rows: &[usize]| {
-        let people =
-            rows.chunk_by(|one, other| input.frame.person[*one] == input.frame.person[*other]);
-        Count { rows: rows.len() as u64, people: people.count() as u64 }
-    };
+    let count =
+        |rows: &[usize]| Members::from_iter(rows.iter().map(|row| input.frame.person[*row]));
     let next = |row: &usize| paths[*row].steps().nth(branch.history.len());
     let (going_on, ended): (Vec<usize>, Vec<usize>) =
         branch.rows.iter().partition(|row| next(row).is_some());
@@ -54,7 +50,7 @@ fn extend(
     going_on
         .iter()
         .for_each(|row| by_next.entry(next(row).unwrap_or_default()).or_default().push(*row));
-    by_next.retain(|_, rows| count(rows).people >= input.policy.min_cell);
+    by_next.retain(|_, rows| input.policy.may_name(count(rows).people));
     let rare = Vec::from_iter(
         going_on
             .iter()
@@ -63,7 +59,7 @@ fn extend(
     );
     let ids = draft.partition(continuing, by_next.values().chain([&rare]).map(|rows| count(rows)));
     let longer = |((day, rows), count): ((Vec<u32>, Vec<usize>), CountId)| Branch {
-        rounded: Reverse((rows.len() as u64 + input.policy.round_to / 2) / input.policy.round_to),
+        size: Reverse(input.policy.rank(rows.len() as u64)),
         history: [&branch.history[..], &[day]].concat(),
         count,
         rows,
@@ -81,7 +77,7 @@ pub(super) fn write(
     everyone: CountId,
 ) {
     let root = Branch {
-        rounded: Reverse(0),
+        size: Reverse(0),
         history: Vec::new(),
         count: everyone,
         rows: input.frame.rows_by_person(),
@@ -94,6 +90,8 @@ pub(super) fn write(
     );
     grid.text_columns += LIKELIEST;
     let key_of = |history: &[Vec<u32>]| words(history, items, |item| item.key.clone());
+    let mut ranks = Vec::new();
+    let mut next_ranks = Vec::new();
     while let Some(Reverse(branch)) =
         waiting.pop().filter(|_| grid.rows.len() < input.kept_and_shown().1.min(MOST_HISTORIES))
     {
@@ -108,13 +106,16 @@ pub(super) fn write(
             &key,
             [("label", label), ("n", branch.count.into()), ("continuing", continuing.into())],
         );
+        ranks.push(Rank::greatest_first(branch.count, &key));
         for next in longer.iter().take(LIKELIEST) {
             let (day, percent) =
                 (&next.history[branch.history.len()..], draft.percent(next.count, continuing));
             let label = draft.text(words(day, items, Item::name), &Basis::default());
+            let key = format!("{key} / {}", key_of(day));
+            next_ranks.push(Rank::greatest_first(next.count, &key));
             draft.row(
                 "next",
-                format!("{key} / {}", key_of(day)),
+                key,
                 [("label", label), ("n", next.count.into()), ("percent", percent)],
             );
             line.push(phrase![words(day, items, Item::title), " (", percent, "%)"]);
@@ -126,8 +127,10 @@ pub(super) fn write(
         );
         waiting.extend(longer.into_iter().map(Reverse));
     }
+    draft.rank_rows("histories", &ranks);
+    draft.rank_rows("next", &next_ranks);
     if !grid.rows.is_empty() {
         grid.note("A history is all that someone had so far, in order. Percentages are of those with a next item, so they are not risks.");
-        draft.show(grid);
+        draft.show_ranked(grid, &ranks);
     }
 }

@@ -134,7 +134,7 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
     let (n, _) = input.record_rows(draft, &everyone, Count::default());
     let by_length = frame.tally(2, |row| Some(usize::from(paths[row].steps().nth(1).is_some())));
     let (sequences, people) = (draft.margins(n, &by_length)[1], by_length[1].people);
-    let total = draft.count(Count { rows: examples.count() as u64, people });
+    let total = draft.count(examples.members());
     draft.value("sequences", sequences);
     draft.value("examples", total);
     let rare = if least > 1 {
@@ -146,7 +146,7 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
         "Of ", input.population(n, &everyone), ", ", sequences, " gained items on two days or more. That gives ", total,
         " examples, in each of which the items so far are to predict the next. Each item counts on its first day only.", rare
     ]);
-    if people < (examples.folds as u64).max(input.policy.min_cell) {
+    if people < input.policy.at_least(examples.folds as u64) {
         let reason =
             if people == 0 { "no one has" } else { "too few people to hold some out have" };
         draft.show(caution(format!(
@@ -159,7 +159,7 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
         .into_par_iter()
         .map(|model| meter.after(judge::judge(model, &examples, input.seed)))
         .collect();
-    table::write(input, draft, &judged, &examples, &items);
+    table::write(input, draft, &judged, &examples, &items, total);
     histories::write(input, draft, &paths, &items, n);
     Ok(())
 }

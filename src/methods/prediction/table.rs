@@ -2,7 +2,7 @@
 
 use super::examples::{Example, Examples};
 use super::judge::{Judged, MEASURES, Measures};
-use crate::base::count::Count;
+use crate::base::members::{MemberCounter, Members};
 use crate::frame::Item;
 use crate::methods::{Input, caution};
 use crate::phrase;
@@ -56,22 +56,24 @@ const THREE: Format = Format::Decimals(3);
 /// Each measure's mean and standard deviation over the folds.
 struct Summary([[CellId; 2]; MEASURES.len()]);
 
+/// No measure is given more finely than a share to which each person adds up to 1. Its own spread
+/// would be too little where nearly all answers are right, and so tell the few that are not.
+fn uncertainty(people: u64) -> Uncertainty {
+    Uncertainty::of_mean(1.0, people)
+}
+
 impl Summary {
-    /// The AUC rests on `size` alone, and the others also on `counts`.
+    /// `made_from` gives a measure's number of people and its basis.
     fn new<'m>(
         draft: &mut Draft,
         folds: impl Iterator<Item = &'m Measures> + Clone,
-        size: Count,
-        counts: &[Count],
+        made_from: impl Fn(&str) -> (u64, Basis),
     ) -> Summary {
-        let of_ranks = Basis::resting_on([draft.count(size)]);
-        let of_counts =
-            Basis::resting_on(counts.iter().chain([&size]).map(|count| draft.count(*count)));
         Summary(std::array::from_fn(|at| {
             let values = Vec::from_iter(folds.clone().filter_map(|own| own[at]));
-            let basis = if MEASURES[at] == "auc" { &of_ranks } else { &of_counts };
+            let (people, basis) = made_from(MEASURES[at]);
             [mean(&values), variance(&values).map(f64::sqrt)]
-                .map(|value| draft.number(value, THREE, basis))
+                .map(|value| draft.estimate(value, uncertainty(people), THREE, &basis))
         }))
     }
 
@@ -101,13 +103,10 @@ fn is_right((example, predicted): &(Example, Option<u32>)) -> bool {
 }
 
 /// Counts examples and their people in classes. Each is a class and a person, and a person's are together.
-fn tally(classes: usize, members: impl Iterator<Item = (usize, u32)>) -> Vec<Count> {
-    let (mut counts, mut latest) = (vec![Count::default(); classes], vec![None; classes]);
-    for (class, person) in members {
-        counts[class].rows += 1;
-        counts[class].people += u64::from(latest[class].replace(person) != Some(person));
-    }
-    counts
+fn tally(classes: usize, members: impl Iterator<Item = (usize, u32)>) -> Vec<Members> {
+    let mut counters = vec![MemberCounter::default(); classes];
+    members.for_each(|(class, person)| counters[class].add(person));
+    counters.into_iter().map(MemberCounter::finish).collect()
 }
 
 /// A model's accuracy less a baseline's on the same examples, with an interval that is clustered by person.
@@ -130,7 +129,10 @@ pub(super) fn write(
     judged: &[Judged],
     examples: &Examples,
     items: &[&Item],
+    total: CountId,
 ) {
+    let people = draft.members(total).people;
+    let basis = &Basis::resting_on([total]);
     // Of equals the first is taken, which is the simpler.
     let most_accurate = |among: &dyn Fn(&Judged) -> bool| {
         let accuracy =
@@ -153,18 +155,24 @@ pub(super) fn write(
     let (mut grid, mut plotted) =
         (Grid::new(caption, ["Model"].into_iter().chain(HEADINGS)), Vec::new());
     for own in judged {
-        let size = tally(1, answers(own, examples).map(|(example, _)| (0, example.person)))[0];
-        let summary = Summary::new(draft, own.folds.iter().map(|fold| &fold.overall), size, &[]);
+        let folds = own.folds.iter().map(|fold| &fold.overall);
+        let summary = Summary::new(draft, folds, |_| (people, basis.clone()));
         let gain = gain(own, baseline, examples);
-        let cells = gain.map(|value| draft.number(value, THREE, &Basis::default()));
+        let cells = gain.map(|value| draft.estimate(value, uncertainty(people), THREE, basis));
         draft.row(
             "models",
             own.model.name,
             summary.cells().chain(["gain", "gain_lower", "gain_upper"].into_iter().zip(cells)),
         );
         grid.row(own.model.title, summary.phrases());
-        let points =
-            gain.map(|value| draft.number(100.0 * value, Format::Decimals(1), &Basis::default()));
+        let points = gain.map(|value| {
+            draft.estimate(
+                100.0 * value,
+                uncertainty(people).scaled(100.0),
+                Format::Decimals(1),
+                basis,
+            )
+        });
         plotted.extend(
             (!std::ptr::eq(own, baseline))
                 .then(|| IntervalRow { label: own.model.title.to_owned(), marks: vec![points] }),
@@ -199,6 +207,7 @@ pub(super) fn write(
         most_accurate(&|own| own.model.is_baseline != has_others),
         examples,
         items,
+        total,
     );
 }
 
@@ -243,20 +252,23 @@ fn outcomes(
     best: &Judged,
     examples: &Examples,
     items: &[&Item],
+    total: CountId,
 ) {
+    let everyone = draft.members(total).people;
     let all = answers(best, examples).flat_map(|(example, _)| {
         example.next.iter().map(move |item| (*item as usize, example.person))
     });
     let sizes = tally(items.len(), all);
     let mut order = Vec::from_iter(
-        (0..items.len()).filter(|item| sizes[*item].people >= input.policy.min_cell),
+        (0..items.len()).filter(|item| sizes[*item].people >= input.policy.at_least(1)),
     );
-    order.sort_by_key(|item| {
-        std::cmp::Reverse((sizes[*item].rows + input.policy.round_to / 2) / input.policy.round_to)
-    });
+    order.sort_by_key(|item| std::cmp::Reverse(input.policy.rank(sizes[*item].rows)));
     let (kept, shown) = input.kept_and_shown();
     order.truncate(kept);
-    let ids = Vec::from_iter(order.iter().map(|item| draft.count(sizes[*item])));
+    let ids = Vec::from_iter(order.iter().map(|item| draft.part_of(total, &sizes[*item])));
+    let ranks =
+        order.iter().zip(&ids).map(|(item, size)| Rank::greatest_first(*size, &items[*item].key));
+    let ranks = Vec::from_iter(ranks);
     let headings = ["Next item", "n"].into_iter().chain(HEADINGS[1..6].iter().copied());
     let mut grid = Grid::new(
         format!("Each item against the rest, by {}: mean (SD) over the folds.", best.model.title),
@@ -280,7 +292,15 @@ fn outcomes(
         let counts = tally(3 * items.len(), answers(own, examples).flat_map(classes));
         for (place, (item, size)) in order.iter().zip(&ids).enumerate() {
             let folds = own.folds.iter().map(|fold| &fold.by_item[*item]);
-            let summary = Summary::new(draft, folds, sizes[*item], &counts[3 * item..][..3]);
+            let [hits, misses, alarms] = [0, 1, 2].map(|class| &counts[3 * item + class]);
+            let of_answers = [hits, misses, alarms].map(|members| draft.count(members.count));
+            let of_answers = Basis::resting_on(of_answers.into_iter().chain([*size]));
+            let summary = Summary::new(draft, folds, |measure| match measure {
+                "auc" => (sizes[*item].people, Basis::resting_on([*size])),
+                "accuracy" => (everyone, of_answers.clone()),
+                "precision" => (hits.people.max(alarms.people).max(1), of_answers.clone()),
+                _ => (sizes[*item].people, of_answers.clone()),
+            });
             let cells = [
                 ("label", draft.text(items[*item].name(), &Basis::default())),
                 ("n", (*size).into()),
@@ -300,11 +320,12 @@ fn outcomes(
                 }
             }
         }
+        draft.rank_rows("outcomes", &ranks);
     }
     if !grid.rows.is_empty() {
         grid.note("n, the examples in which the item came next. A model gives one answer, so an item that is never the likeliest has a precision and a recall of 0.");
         areas.note("An item that a person already has cannot come next, which lifts even the majority’s AUC above ½.");
-        draft.show(grid);
-        draft.show(areas);
+        draft.show_ranked(grid, &ranks);
+        draft.show_ranked(areas, &ranks);
     }
 }

@@ -3,6 +3,7 @@
 use super::measures::{TwoByTwo, count_quantile};
 use crate::phrase;
 use crate::results::*;
+use crate::stats::Z_95;
 
 pub const NOT_EVIDENCE: &str = "A signal is a hypothesis, not evidence of cause.";
 
@@ -12,6 +13,7 @@ pub struct Measured {
     pub ror: [CellId; 3],
     pub ic: [CellId; 3],
     pub is_corrected: bool,
+    pub basis: Basis,
 }
 
 impl Measured {
@@ -19,21 +21,30 @@ impl Measured {
     pub fn new(
         draft: &mut Draft,
         table: TwoByTwo,
-        counts: [CellId; 4],
+        counts: [CountId; 4],
         tests: [Option<f64>; 2],
-        basis: &Basis,
     ) -> Measured {
-        let mut ratio = |value: f64| draft.number(value, Format::Ratio, basis);
-        let (ror, prr) =
-            (table.ror_interval().map(&mut ratio), table.prr_interval().map(&mut ratio));
-        let mut cells = Vec::from_iter(["a", "b", "c", "d"].into_iter().zip(counts));
-        let plain = [
-            ("expected", table.expected),
-            ("ratio", table.ratio()),
-            ("ror", table.ror()),
-            ("prr", table.prr()),
-        ];
-        cells.extend(plain.map(|(name, value)| (name, ratio(value))));
+        // A row's own counts are to give way before the totals that all rows share.
+        let basis = &Basis { blurs: counts.into(), ..Basis::resting_on(counts) };
+        let people = table.total();
+        let mut cells =
+            Vec::from_iter(["a", "b", "c", "d"].into_iter().zip(counts.map(CellId::from)));
+        let intervals = [table.ror_interval(), table.prr_interval()];
+        let [ror, prr] = intervals.map(|values| {
+            draft.interval(values.map(Some), Scale::Ratio, people, Format::Ratio, basis)
+        });
+        let [of_ror, of_prr] =
+            intervals.map(|[_, lower, upper]| libm::log(upper / lower) / (2.0 * Z_95));
+        let [of_expected, of_ratio] = table.relative_errors();
+        for (name, value, relative_error) in [
+            ("expected", table.expected, of_expected),
+            ("ratio", table.ratio(), of_ratio),
+            ("ror", table.ror(), of_ror),
+            ("prr", table.prr(), of_prr),
+        ] {
+            let uncertainty = Uncertainty { se: value * relative_error, people };
+            cells.push((name, draft.estimate(value, uncertainty, Format::Ratio, basis)));
+        }
         cells.extend([
             ("ror_lower", ror[1]),
             ("ror_upper", ror[2]),
@@ -43,21 +54,29 @@ impl Measured {
         cells.extend(table.has_zero().then_some(("ror_corrected", ror[0])));
         let [low, high] =
             [0.025, 0.975].map(|probability| table.ic_at(count_quantile(table.a, probability)));
-        let ic =
-            [table.ic(), low, high].map(|value| draft.number(value, Format::Decimals(2), basis));
+        let ic = [table.ic(), low, high].map(Some);
+        let ic = draft.interval(ic, Scale::Difference, people, Format::Decimals(2), basis);
         cells.extend(["ic", "ic025", "ic975"].into_iter().zip(ic));
         for (names, ln_p) in [["p", "log10_p"], ["q", "log10_q"]].into_iter().zip(tests) {
             cells.extend(names.into_iter().zip(draft.p_value(ln_p, basis)));
         }
-        Measured { cells, ror, ic, is_corrected: table.has_zero() && table.is_comparison() }
+        let is_corrected = table.has_zero() && table.is_comparison();
+        Measured { cells, ror, ic, is_corrected, basis: basis.clone() }
+    }
+
+    fn find(&self, name: &str) -> CellId {
+        self.cells.iter().find(|(column, _)| *column == name).expect("it is a measure").1
     }
 
     pub fn cell(&self, name: &str) -> Phrase {
-        self.cells
-            .iter()
-            .find(|(own, _)| *own == name)
-            .map(|(_, cell)| phrase![*cell])
-            .unwrap_or_default()
+        self.find(name).into()
+    }
+
+    pub fn rank(&self, rank_by: &str, key: &str) -> Rank {
+        match rank_by {
+            "p" => Rank::least_first(self.find("log10_p"), key),
+            _ => Rank::greatest_first(self.find(rank_by), key),
+        }
     }
 
     pub fn ror_phrase(&self) -> Phrase {

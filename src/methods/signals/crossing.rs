@@ -1,5 +1,6 @@
 //! Counts the people with each pair of an item and another item.
 
+use std::borrow::Borrow;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
@@ -67,11 +68,12 @@ fn holders(parts: &[Subjects], totals: &[u64]) -> Option<Vec<Vec<u32>>> {
 
 /// An item at a time, so that its counts stay in the cache. `None` past the limit.
 pub(super) fn with_others(
-    parts: Vec<Subjects>,
+    parts: impl Borrow<[Subjects]>,
     totals: &[u64],
     [items, others]: [&Items; 2],
 ) -> Option<Vec<Seen>> {
-    let (outcomes, holders) = rayon::join(|| Packed::new(&parts), || holders(&parts, totals));
+    let subjects = parts.borrow();
+    let (outcomes, holders) = rayon::join(|| Packed::new(subjects), || holders(subjects, totals));
     let holders = holders?;
     drop(parts);
     let found = AtomicUsize::new(0);

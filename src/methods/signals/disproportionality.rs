@@ -2,13 +2,12 @@
 //! being a case, or with other items.
 
 use super::crossing::MOST_PAIRS;
-use super::pairs::{self, Against, Seen};
+use super::members;
+use super::pairs::{self, Against};
 use super::ranking::{Tables, rank};
 use super::shrinkage::Shrinkage;
 use super::table::{Margins, Writer};
-use crate::base::count::Count;
 use crate::base::diagnostic::Diagnostic;
-use crate::base::members::Members;
 use crate::base::text::join;
 use crate::frame::Values;
 use crate::methods::dependence::STRATA;
@@ -152,15 +151,16 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
         Tables { count: pairs.seen.len(), at: |at| pairs.table(at), family: pairs.possible() };
     let (ranking, total) = rank(input, &tables, least, prior);
 
-    let everyone = Members::from(Count::of_people(pairs.people));
-    let (n, unknown) = input.record_rows(draft, &everyone, Count::of_people(pairs.unknown));
+    let chosen = Vec::from_iter(ranking.iter().map(|ranked| pairs.seen[ranked.at]));
+    let counted = members::count(&pairs, &chosen, cases.is_some(), input.policy);
+
+    let (n, unknown) = input.record_rows(draft, &pairs.everyone, &pairs.unknown);
     let reached = draft.size(total);
     draft.value("pairs", reached);
-    let mut margins = Margins::new(n, pairs.people);
-    let units = if input.is_of_risk_sets() { frame.count(|_| true) } else { everyone };
-    let mut summary = phrase!["Among ", input.population(n, &units)];
+    let margins = Margins::new(draft, n, counted.items, counted.outcomes);
+    let mut summary = phrase!["Among ", input.population(n, &pairs.everyone)];
     if let Some(cases) = cases {
-        let count = margins.of(draft, None, pairs.cases())[0];
+        let count = margins.outcomes[&0][0];
         draft.value("cases", count);
         summary = phrase![
             summary,
@@ -179,10 +179,10 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
             format!(" pairs occur in at least {least} of them{raised}.")
         ];
     }
-    if pairs.unknown > 0 {
+    if pairs.unknown.rows > 0 {
         summary = phrase![summary, " Left out were those with a missing value (", unknown, ")."];
     }
-    if frame.rows() as u64 > pairs.people + pairs.unknown {
+    if frame.rows() as u64 > pairs.everyone.rows + pairs.unknown.rows {
         summary = summary.then(" A person with several entries counts once.");
     }
     if !items.left_out.is_empty() {
@@ -194,12 +194,18 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
     draft.show(summary);
 
     let (kept, shown) = input.kept_and_shown();
-    let note = shrinkage.describe(draft);
+    let note = shrinkage.describe(draft, n);
     let mut writer =
         Writer::new(input, items, against, margins, prior, total.min(kept).min(shown), total);
-    for (place, ranked) in ranking.iter().enumerate() {
-        let Seen { item, outcome, .. } = pairs.seen[ranked.at];
-        writer.row(draft, (item, outcome), pairs.table(ranked.at), ranked.tests, place < shown);
+    for (place, (ranked, cells)) in ranking.iter().zip(&counted.cells).enumerate() {
+        writer.row(
+            draft,
+            chosen[place],
+            pairs.table(ranked.at),
+            cells,
+            ranked.tests,
+            place < shown,
+        );
     }
     writer.finish(draft, tables.family, note);
     Ok(())

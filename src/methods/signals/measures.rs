@@ -28,6 +28,18 @@ impl TwoByTwo {
         [self.a, self.b, self.c, self.d]
     }
 
+    pub fn total(self) -> u64 {
+        self.cells().iter().sum()
+    }
+
+    /// The standard errors of the logarithms of `expected` and `ratio`.
+    pub fn relative_errors(self) -> [f64; 2] {
+        let [a, b, c, d] = self.corrected();
+        let of_expected = 1.0 / (a + b) + 1.0 / (a + c);
+        let of_ratio = 1.0 / a - 1.0 / (a + c) + 1.0 / b - 1.0 / (b + d);
+        [of_expected, of_ratio].map(f64::sqrt)
+    }
+
     fn raw(self) -> [f64; 4] {
         self.cells().map(|count| count as f64)
     }

@@ -4,6 +4,7 @@ pub(super) mod cells;
 mod crossing;
 mod disproportionality;
 pub(super) mod measures;
+mod members;
 mod pairs;
 pub(super) mod prior;
 pub(super) mod ranking;

@@ -4,6 +4,7 @@ use super::crossing::with_others;
 use super::measures::TwoByTwo;
 use super::subjects::{Sets, Subjects, gather};
 use crate::base::diagnostic::Diagnostic;
+use crate::base::members::Members;
 use crate::frame::Items;
 use crate::methods::Input;
 use crate::methods::dependence::STRATA;
@@ -31,9 +32,11 @@ pub(super) struct Seen {
 }
 
 pub(super) struct Pairs {
-    pub people: u64,
+    pub everyone: Members,
     /// People of whom it is unknown whether they are cases, or which stratum they are in.
-    pub unknown: u64,
+    pub unknown: Members,
+    /// Kept only where disclosure control will ask for the people of some pairs.
+    pub subjects: Vec<Subjects>,
     /// With cases, every item that anyone has. Otherwise the pairs that anyone has.
     pub seen: Vec<Seen>,
     items: Margin,
@@ -73,8 +76,9 @@ impl Pairs {
         self.items.occurring() * self.outcomes.occurring()
     }
 
-    pub fn cases(&self) -> u64 {
-        self.outcomes.totals.iter().sum()
+    /// How many have each item, and each outcome.
+    pub fn totals(&self) -> [&[u64]; 2] {
+        [&self.items.totals, &self.outcomes.totals]
     }
 
     #[inline]
@@ -82,7 +86,8 @@ impl Pairs {
         let Seen { item, outcome, both } = self.seen[at];
         let (item, outcome, a) = (item as usize, outcome as usize, u64::from(both));
         let (b, c) = (self.items.totals[item] - a, self.outcomes.totals[outcome] - a);
-        let (table, strata) = (TwoByTwo::new(a, b, c, self.people - a - b - c), self.sizes.len());
+        let (table, strata) =
+            (TwoByTwo::new(a, b, c, self.everyone.rows - a - b - c), self.sizes.len());
         if strata == 0 {
             return table;
         }
@@ -126,13 +131,25 @@ pub(super) fn count(
     for stratum in parts.iter().flat_map(|part| &part.strata).filter(|_| strata > 0) {
         sizes[*stratum as usize] += 1.0;
     }
-    let people = parts.iter().map(|part| part.strata.len() as u64).sum();
-    let unknown = parts.iter().map(|part| part.unknown).sum();
-    let seen = match against {
-        Against::Cases(_) => Some(among_cases(&parts, &of_items.totals)),
-        Against::Items(others) => with_others(parts, &of_items.totals, [items, others]),
+    let everyone = parts.iter().flat_map(|part| &part.people).copied().collect();
+    let unknown = parts.iter().flat_map(|part| &part.unknown).copied().collect();
+    let totals = &of_items.totals;
+    let (seen, subjects) = match against {
+        Against::Cases(_) => (Some(among_cases(&parts, totals)), parts),
+        Against::Items(others) if input.policy.is_masking() => {
+            (with_others(&parts[..], totals, [items, others]), parts)
+        }
+        Against::Items(others) => (with_others(parts, totals, [items, others]), Vec::new()),
     };
-    Ok(seen.map(|seen| Pairs { people, unknown, seen, items: of_items, outcomes, sizes }))
+    Ok(seen.map(|seen| Pairs {
+        everyone,
+        unknown,
+        subjects,
+        seen,
+        items: of_items,
+        outcomes,
+        sizes,
+    }))
 }
 
 fn among_cases(parts: &[Subjects], totals: &[u64]) -> Vec<Seen> {

@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use super::measures::{TwoByTwo, count_quantile};
 use super::prior::Prior;
 use crate::methods::Input;
+use crate::results::Policy;
 use crate::stats::false_discovery_rates;
 
 /// Tables that are made when they are asked for, since there can be millions.
@@ -37,10 +38,16 @@ pub fn rank(
 ) -> (Vec<Ranked>, usize) {
     let (kept, rank_by) =
         (input.kept_and_shown().0, input.analysis.choice("rank_by").unwrap_or_default());
-    // A row's place would bracket its masked measures, so such rows go last.
+    // That a row is among the best would bracket its masked measures, so such rows go last.
     let scored = |at: usize, table: TwoByTwo, score: f64| {
-        let is_masked = table.cells().iter().any(|count| input.policy.is_small(*count));
-        (if is_masked || score.is_nan() { f64::NEG_INFINITY } else { score }, at)
+        (
+            if is_masked(table, input.policy) || score.is_nan() {
+                f64::NEG_INFINITY
+            } else {
+                score
+            },
+            at,
+        )
     };
     // The score, or for those that are slow to work out, a number that is no less.
     let ceiling = |table: TwoByTwo| match (rank_by, prior) {
@@ -80,6 +87,11 @@ pub fn rank(
         reaching.retain(|own| by_score(own, last).is_le());
     }
     (tested(&Vec::from_iter(exact(reaching).into_iter().map(|(_, at)| at)), tables), total)
+}
+
+/// Whether the table's measures are about too few to be published.
+pub fn is_masked(table: TwoByTwo, policy: Policy) -> bool {
+    table.cells().iter().any(|count| policy.is_small(*count))
 }
 
 fn by_score(one: &Scored, other: &Scored) -> Ordering {

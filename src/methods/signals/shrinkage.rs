@@ -12,7 +12,7 @@ use crate::frame::Items;
 use crate::methods::{Input, caution};
 use crate::phrase;
 use crate::plan::{OptionValue, PRIOR_GROUPS};
-use crate::results::{Basis, Draft, Format, Phrase};
+use crate::results::{Basis, CountId, Draft, Format, Phrase, Uncertainty};
 use crate::stats::tails::gamma_mixture_quantile;
 
 const NAMES: [(&str, &str); 5] = [
@@ -83,7 +83,7 @@ impl Shrinkage {
     }
 
     /// Sets the prior's values, and gives a note on it.
-    pub fn describe(&self, draft: &mut Draft) -> Phrase {
+    pub fn describe(&self, draft: &mut Draft, everyone: CountId) -> Phrase {
         let Fitted { prior, ln_likelihood, rival, is_at_boundary } = match &self.fitted {
             Ok(fitted) => fitted,
             Err(why) => {
@@ -104,13 +104,18 @@ impl Shrinkage {
                 " pairs seen), and is "
             ];
         }
+        let basis = &Basis::resting_on([everyone]);
+        let of_prior = if self.is_given { &Basis::default() } else { basis };
         for ((name, words), value) in NAMES.into_iter().zip(prior.0) {
-            let cell = draft.number(value, Format::Ratio, &Basis::default());
+            let cell = draft.number(value, Format::Ratio, of_prior);
             draft.value(name, cell);
             note = phrase![note, words, cell];
         }
+        // Each pair's term has a standard deviation of about 1.
+        let uncertainty =
+            Uncertainty { se: (self.pairs as f64).sqrt(), people: draft.members(everyone).people };
         let [best, other] = [Some(*ln_likelihood), *rival]
-            .map(|value| draft.number(value, Format::Decimals(2), &Basis::default()));
+            .map(|value| draft.estimate(value, uncertainty, Format::Decimals(2), basis));
         draft.value("prior_log_likelihood", best);
         draft.value("rival_log_likelihood", other);
         if rival.is_some() {

@@ -46,8 +46,9 @@ pub(super) struct Subjects {
     pub items: Sets,
     pub outcomes: Sets,
     pub strata: Vec<u32>,
+    pub people: Vec<u32>,
     /// People of whom it is unknown whether they are cases, or which stratum they are in.
-    pub unknown: u64,
+    pub unknown: Vec<u32>,
 }
 
 /// A person with several entries counts once: as a case if any entry is one, and then with the
@@ -75,10 +76,11 @@ pub(super) fn gather(
             let status = own.iter().copied().filter_map(is_case).max();
             own.retain(|row| is_case(*row) == status);
             let Some(stratum) = own.first().and_then(|row| stratum_of[*row]) else {
-                part.unknown += 1;
+                part.unknown.push(frame.person[rows[0]]);
                 continue;
             };
             part.strata.push(stratum);
+            part.people.push(frame.person[rows[0]]);
             part.items.push(items, &own, &mut of_items);
             match against {
                 Against::Items(others) => part.outcomes.push(others, &own, &mut of_outcomes),

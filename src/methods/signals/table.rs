@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use super::cells::{Measured, NOT_EVIDENCE, figure, order_words};
 use super::measures::TwoByTwo;
-use super::pairs::Against;
+use super::members::Halves;
+use super::pairs::{Against, Seen};
 use super::prior::Prior;
-use crate::base::count::Count;
 use crate::base::members::Members;
 use crate::base::text::{join, thousands};
 use crate::frame::Items;
@@ -14,36 +14,23 @@ use crate::methods::{Input, caution};
 use crate::phrase;
 use crate::results::*;
 
-/// Rows that share an item or an outcome share its total, and each row tells it.
+/// Those with and those without each item and outcome, which the rows that have it share.
 pub(super) struct Margins {
-    total: CountId,
-    people: u64,
-    /// Those with and those without. The key is `None` for the cases, or the setting and the item.
-    known: BTreeMap<Option<(&'static str, u32)>, [CountId; 2]>,
+    items: BTreeMap<u32, Vec<CountId>>,
+    pub outcomes: BTreeMap<u32, Vec<CountId>>,
 }
 
 impl Margins {
-    pub fn new(total: CountId, people: u64) -> Margins {
-        Margins { total, people, known: BTreeMap::new() }
-    }
-
-    pub fn of(
-        &mut self,
-        draft: &mut Draft,
-        key: Option<(&'static str, u32)>,
-        having: u64,
-    ) -> [CountId; 2] {
-        *self.known.entry(key).or_insert_with(|| {
-            let halves =
-                draft.margins(self.total, [having, self.people - having].map(Count::of_people));
-            [halves[0], halves[1]]
-        })
+    pub fn new(draft: &mut Draft, total: CountId, items: Halves, outcomes: Halves) -> Margins {
+        let [items, outcomes] = [items, outcomes].map(|halves| {
+            halves.into_iter().map(|(kind, halves)| (kind, draft.margins(total, halves))).collect()
+        });
+        Margins { items, outcomes }
     }
 }
 
 pub(super) struct Writer<'a> {
     input: &'a Input<'a>,
-    against: Against<'a>,
     items: &'a Items,
     others: Option<&'a Items>,
     margins: Margins,
@@ -51,6 +38,7 @@ pub(super) struct Writer<'a> {
     grid: Grid,
     prior: Option<Prior>,
     plotted: Vec<(String, Measured)>,
+    ranks: Vec<Rank>,
     has_undefined_rows: bool,
 }
 
@@ -97,7 +85,6 @@ impl<'a> Writer<'a> {
         grid.text_columns += usize::from(others.is_some());
         Writer {
             input,
-            against,
             items,
             others,
             margins,
@@ -105,44 +92,25 @@ impl<'a> Writer<'a> {
             grid,
             plotted: Vec::new(),
             prior,
+            ranks: Vec::new(),
             has_undefined_rows: false,
         }
-    }
-
-    /// In risk sets the cells count entries, of which one person can have many.
-    fn counts(&self, item: u32, outcome: u32, table: TwoByTwo) -> Vec<Members> {
-        if !self.input.is_of_risk_sets() || self.input.policy.min_cell == 1 {
-            return table.cells().map(Count::of_people).map(Members::from).into();
-        }
-        let lacks =
-            |items: &Items, row: usize, item: u32| items.of(row).iter().all(|own| own.1 != item);
-        self.input.frame.tally(4, |row| {
-            let lacks_outcome = match self.against {
-                Against::Cases(truths) => !truths[row]?,
-                Against::Items(others) => lacks(others, row, outcome),
-            };
-            self.input
-                .is_complete(row)
-                .then(|| 2 * usize::from(lacks(self.items, row, item)) + usize::from(lacks_outcome))
-        })
     }
 
     pub fn row(
         &mut self,
         draft: &mut Draft,
-        (item, outcome): (u32, u32),
+        Seen { item, outcome, .. }: Seen,
         table: TwoByTwo,
+        members: &[Members; 4],
         tests: [Option<f64>; 2],
         is_shown: bool,
     ) {
-        let TwoByTwo { a, b, c, expected, .. } = table;
-        let with_item = self.margins.of(draft, Some(("items", item)), a + b);
-        let with_outcome = self.margins.of(draft, self.others.map(|_| ("against", outcome)), a + c);
-        let counts =
-            draft.cross(&with_item, &with_outcome, &self.counts(item, outcome, table)).concat();
-        let basis = &Basis::revealing(counts.iter().copied());
-        let measured =
-            Measured::new(draft, table, [0, 1, 2, 3].map(|at| counts[at].into()), tests, basis);
+        let TwoByTwo { a, expected, .. } = table;
+        let with_outcome = &self.margins.outcomes[&outcome];
+        let counts = draft.cross(&self.margins.items[&item], with_outcome, members).concat();
+        let mut measured = Measured::new(draft, table, [0, 1, 2, 3].map(|at| counts[at]), tests);
+        let basis = &measured.basis.clone();
         let shrunk = self.prior.map(|prior| {
             [
                 prior.ebgm(a, expected),
@@ -150,10 +118,15 @@ impl<'a> Writer<'a> {
                 prior.quantile(a, expected, 0.95),
             ]
         });
+        let values = shrunk.map_or([None; 3], |values| values.map(Some));
         let [ebgm, eb05, eb95] =
-            [0, 1, 2].map(|at| draft.number(shrunk.map(|own| own[at]), Format::Ratio, basis));
-        let signals = table.signals(shrunk.map(|own| own[1]));
-        let met = draft.number(signals.len() as f64, Format::Whole, basis);
+            draft.interval(values, Scale::Ratio, table.total(), Format::Ratio, basis);
+        measured.cells.extend([("ebgm", ebgm), ("eb05", eb05), ("eb95", eb95)]);
+        let signals = table.signals(values[1]);
+        let met =
+            draft.number(signals.len() as f64, Format::Whole, &Basis::resting_on(counts.clone()));
+        let chi_squared = table.chi_squared();
+        let uncertainty = Uncertainty::of_statistic(Some(chi_squared), table.total());
 
         let named = [
             Some(&self.items.items[item as usize]),
@@ -163,14 +136,12 @@ impl<'a> Writer<'a> {
         let label = Vec::from_iter(named.iter().map(|item| item.name())).join(" / ");
         let cells = [
             ("label", draft.text(label, &Basis::default())),
-            ("ebgm", ebgm),
-            ("eb05", eb05),
-            ("eb95", eb95),
-            ("chi_squared", draft.number(table.chi_squared(), Format::Decimals(1), basis)),
+            ("chi_squared", draft.estimate(chi_squared, uncertainty, Format::Decimals(1), basis)),
             ("signals", draft.text(signals.join(" "), basis)),
             ("criteria_met", met),
         ];
         let key = named.iter().map(|item| item.key.as_str()).collect::<Vec<_>>().join(" / ");
+        self.ranks.push(measured.rank(self.rank_by, &key));
         draft.row("ranking", key, cells.into_iter().chain(measured.cells.iter().copied()));
         self.has_undefined_rows |= !table.is_comparison();
         if !is_shown {
@@ -197,6 +168,7 @@ impl<'a> Writer<'a> {
     }
 
     pub fn finish(mut self, draft: &mut Draft, family: f64, of_prior: Phrase) {
+        draft.rank_rows("ranking", &self.ranks);
         if self.plotted.is_empty() {
             return draft.show(caution("Nothing occurs often enough to be ranked."));
         }
@@ -231,7 +203,7 @@ impl<'a> Writer<'a> {
             self.grid.note("† A cell is 0, so ½ was added to all four.");
         }
         self.grid.note(format!("{adjustment} {NOT_EVIDENCE}"));
-        draft.show(self.grid);
-        draft.show(figure(self.rank_by, self.plotted));
+        draft.show_ranked(self.grid, &self.ranks);
+        draft.show_ranked(figure(self.rank_by, self.plotted), &self.ranks);
     }
 }
