@@ -1,6 +1,7 @@
 //! Counts of the rows that a study uses, which are all that its report needs of them.
 
 pub mod activity;
+pub mod groups;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -41,6 +42,32 @@ pub struct Year {
     /// The people whose first and whose last dated event of the system lie in it.
     pub first_seen: u64,
     pub last_seen: u64,
+}
+
+/// The position of each day's year among the [`YEARS`].
+pub struct YearPositions {
+    first_day: Day,
+    of_days: Vec<u16>,
+}
+
+impl Default for YearPositions {
+    fn default() -> Self {
+        let first_day = Day::from_parts(FIRST_YEAR, 1, 1).unwrap_or(Day::MIN);
+        let mut of_days = Vec::new();
+        for year in 0..YEARS as i32 {
+            let days = first_day.plus_months(12 * (year + 1)).days_since(first_day);
+            of_days.resize(days as usize, year as u16);
+        }
+        YearPositions { first_day, of_days }
+    }
+}
+
+impl YearPositions {
+    #[inline]
+    pub fn of(&self, day: Day) -> usize {
+        let days = day.days_since(self.first_day).max(0) as usize;
+        usize::from(self.of_days[days.min(self.of_days.len() - 1)])
+    }
 }
 
 impl Default for SystemOverview {
@@ -102,7 +129,7 @@ impl Store {
     }
 
     /// The systems that have events, in order, and the position there of each code's.
-    fn systems_of_codes(&self) -> (Vec<&String>, Vec<usize>) {
+    pub fn systems_of_codes(&self) -> (Vec<&String>, Vec<usize>) {
         let codes = &self.inventory.codes;
         let names = Vec::from_iter(BTreeSet::from_iter(codes.iter().map(|code| &code.system)));
         let positions = codes.iter().map(|code| names.partition_point(|name| **name < code.system));
@@ -129,17 +156,8 @@ impl Store {
     /// A person's events come in order of day, so each one's year in a system never falls.
     fn by_system(&self, count: usize, system_of: &[usize]) -> Vec<SystemOverview> {
         const UNDATED: usize = YEARS;
-        let new_year = Day::from_parts(FIRST_YEAR, 1, 1).unwrap_or(Day::MIN);
-        let mut years: Vec<u16> = Vec::new();
-        for year in 0..YEARS as i32 {
-            years.resize(
-                new_year.plus_months(12 * (year + 1)).days_since(new_year) as usize,
-                year as u16,
-            );
-        }
-        let place = |day: Day| {
-            usize::from(years[(day.days_since(new_year).max(0) as usize).min(years.len() - 1)])
-        };
+        let calendar = YearPositions::default();
+        let place = |day: Day| calendar.of(day);
         let (blank, events) = (|| vec![SystemOverview::default(); count], &self.events);
         let (days, codes) = (events.day.as_slice(), events.code.as_slice());
         let add_people = |mut systems: Vec<SystemOverview>, people: std::ops::Range<usize>| {

@@ -66,7 +66,7 @@ fn absent_systems(
     ));
     let common = found
         .iter()
-        .filter(|(_, tally)| tally.people() >= policy.min_cell)
+        .filter(|(_, tally)| policy.may_name(tally.people()))
         .map(|(system, _)| quoted(system));
     Some(match join(common.take(12), "and") {
         common if common.is_empty() => error,
@@ -89,8 +89,8 @@ fn absent_level(
             let warning = Diagnostic::warning(format!(
                 "in the rows that the study uses, `{column}` is never `{level}`"
             ));
-            let near = nearest(level, levels.keys().map(String::as_str))
-                .filter(|near| levels[*near] >= policy.min_cell);
+            let common = levels.iter().filter(|(_, people)| policy.may_name(**people));
+            let near = nearest(level, common.map(|(name, _)| name.as_str()));
             Some(
                 near.into_iter().fold(warning, |warning, near| {
                     warning.note(format!("a near miss is `{near}`"))

@@ -1,13 +1,14 @@
 //! What each code list matched, and warnings about lists and codes that look wrong.
 
 use std::cell::LazyCell;
-use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::common_codes::CommonCodes;
 use crate::base::code::{CodeSet, Listed, Pattern, as_written, malformation};
 use crate::base::count::Count;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::text::{join, thousands};
+use crate::data::overview::groups::{Group, Groups};
 use crate::data::{Code, Inventory, SeenCode};
 use crate::frame::Matches;
 use crate::phrase;
@@ -20,10 +21,41 @@ const LONGEST_DEFINITION: usize = 300;
 const TABLES: [(&str, &[&str]); 2] =
     [("lists", &["codes", "people", "records"]), ("matched", &["label", "people"])];
 
+fn common_codes(
+    list: usize,
+    matches: &Matches,
+    inventory: &Inventory,
+    policy: Policy,
+) -> CommonCodes {
+    let codes = matches
+        .codes
+        .iter()
+        .map(|(system, code, count)| (Code { code: code.clone(), system: system.clone() }, *count));
+    let group_of = |code: &Code, count: Count| {
+        let position = inventory.codes.partition_point(|other| other < code);
+        let has_hidden_mentions = inventory.code_counts[position] != count;
+        Group::Code(code.clone(), has_hidden_mentions.then_some(list))
+    };
+    CommonCodes::new(codes, KEPT_IN_RESULTS, group_of, policy)
+}
+
+pub(super) fn add_groups(
+    groups: &mut Groups,
+    matches: &[Matches],
+    inventory: &Inventory,
+    policy: Policy,
+) {
+    for (list, matches) in matches.iter().enumerate() {
+        groups.add(Group::List(list), matches.total);
+        common_codes(list, matches, inventory, policy).add_groups(groups);
+    }
+}
+
 pub(super) fn summarise(
     extraction: &Extraction,
     matches: &[Matches],
     inventory: &Inventory,
+    groups: &Groups,
     policy: Policy,
 ) -> Draft {
     let mut draft = Draft::new(&[], &TABLES).named("code_lists", "Code lists", None);
@@ -32,12 +64,11 @@ pub(super) fn summarise(
         Grid::new(caption, ["List", "Codes", "Commonest matches (people)", "People", "Records"]);
     grid.text_columns = 3;
     let in_files = InFiles::new(inventory);
-    for (list, matches) in extraction.code_lists.iter().zip(matches) {
+    for (position, (list, matches)) in extraction.code_lists.iter().zip(matches).enumerate() {
         let (name, written) = (&list.naming.name, list.set.to_string());
-        let (people, records) = (
-            draft.count_kept(Count::of_people(matches.total.people), Keep::Margin),
-            draft.count(matches.total),
-        );
+        let matched = &groups[Group::List(position)];
+        let people = draft.count_kept(&matched.people, Keep::Margin);
+        let records = draft.count(&matched.rows);
         let codes = draft.text(&written, &Basis::default());
         draft.row(
             "lists",
@@ -45,22 +76,14 @@ pub(super) fn summarise(
             [("codes", codes), ("people", people.into()), ("records", records.into())],
         );
 
-        let mut common: Vec<_> =
-            matches.codes.iter().filter(|(.., count)| count.people >= policy.min_cell).collect();
-        // Rounded counts that tie must not betray, by their order, which was the greater.
-        common.sort_by_key(|(.., count)| {
-            Reverse((count.people + policy.round_to / 2) / policy.round_to)
-        });
+        let common = common_codes(position, matches, inventory, policy);
+        let counts = common.count(&mut draft, people, groups);
         let spans_systems = list.set.systems().len() > 1;
         let mut found = Phrase::default();
-        let (mut listed, mut in_listed) = (Vec::new(), 0);
-        for (place, (system, code, count)) in common.iter().take(KEPT_IN_RESULTS).enumerate() {
+        for (place, ((code, ..), having)) in common.listed.iter().zip(counts).enumerate() {
+            let label = inventory.labels.get(code);
+            let Code { code, system } = code;
             let key = if spans_systems { format!("{system}:{code}") } else { code.clone() };
-            let others = Count::of_people(matches.total.people - count.people);
-            let having = draft.partition(people, [Count::of_people(count.people), others])[0];
-            listed.push(having);
-            in_listed += count.people;
-            let label = inventory.labels.get(&Code { code: code.clone(), system: system.clone() });
             let title = label.map_or(key.clone(), |label| format!("{key} {label}"));
             let label = label.map(|label| ("label", draft.text(label, &Basis::default())));
             draft.row(
@@ -72,13 +95,7 @@ pub(super) fn summarise(
                 found = phrase![found, if place > 0 { "; " } else { "" }, title, " (", having, ")"];
             }
         }
-        // Where no one has two codes, the list less its common codes gives the rare ones.
-        if let (Some(left), [_, _, ..]) = (matches.total.people.checked_sub(in_listed), &listed[..])
-        {
-            listed.push(draft.count(Count::of_people(left)));
-            draft.sum(people, listed);
-        }
-        let rest = match (common.len(), matches.codes.len()) {
+        let rest = match (common.listed.len(), matches.codes.len()) {
             (_, 0) => "Nothing",
             (0, _) => "Only rare codes",
             (common, all) if common < all || common > NAMED_IN_REPORT => "; and others",
@@ -88,7 +105,9 @@ pub(super) fn summarise(
             .unmatched(list)
             .map(|(listed, pattern)| spell(listed, &pattern, spans_systems))
             .collect();
-        let unmatched = if unmatched.is_empty() || matches.codes.is_empty() {
+        // The codes that none of a few people have would tell which they do have.
+        let is_of_many = matches.total.people > 0 && policy.may_name(matches.total.people);
+        let unmatched = if unmatched.is_empty() || !is_of_many {
             String::new()
         } else {
             format!("; no record of {}", some_of(&unmatched))
@@ -180,8 +199,7 @@ pub(super) fn findings(
     inventory: &Inventory,
     policy: Policy,
 ) -> Vec<Diagnostic> {
-    // Only a code that enough people have may be named.
-    let is_common = |seen: &&SeenCode| seen.tally.people() >= policy.min_cell;
+    let is_common = |seen: &&SeenCode| policy.may_name(seen.tally.people());
     let mut findings =
         Vec::from_iter(inventory.terminology.without_ancestors.iter().map(|system| {
             Diagnostic::warning(format!(

@@ -1,9 +1,12 @@
 //! The report's account of every row, and warnings where too many went unused.
 
+use std::collections::BTreeMap;
+
 use super::profile;
 use crate::base::count::Count;
 use crate::base::diagnostic::Diagnostic;
 use crate::data::overview::Overview;
+use crate::data::overview::groups::{Group, Groups};
 use crate::data::{Account, Inventory, Outcome, Tally};
 use crate::phrase;
 use crate::plan::Schema;
@@ -64,27 +67,41 @@ const COLUMNS: [&str; 1 + FATES.len() + TRAITS.len()] = {
     columns
 };
 
-fn count(tally: &Tally) -> Count {
-    Count { rows: tally.rows, people: tally.people() }
+/// The loader counts people only until they are enough to publish. How far a count is rounded
+/// depends on its rows a person, so from there on they are taken to be as many as they could be.
+fn count(tally: &Tally, census: u64, policy: Policy) -> Count {
+    let people = match tally.people() {
+        few if !policy.may_name(few) => few,
+        enough => enough.max(tally.rows.min(census)),
+    };
+    Count { rows: tally.rows, people }
 }
 
 pub(super) fn summarise(
     inventory: &Inventory,
     overview: &Overview,
-    deaths: u64,
+    groups: &Groups,
     schema: &Schema,
     policy: Policy,
 ) -> Draft {
     let tables = [&[("ledger", &COLUMNS[..])][..], &profile::TABLES].concat();
     let mut draft = Draft::new(&["people", "deaths"], &tables).named("data", "Data", None);
-    let census = draft.count_kept(Count::of_people(overview.people), Keep::Headline);
+    let census = draft.count_kept(&groups[Group::Everyone].people, Keep::Headline);
     draft.value("people", census);
     let mut opening = phrase!["People in the data: ", census, "."];
+    // What the used rows of each kind of table are also counted as.
+    let mut repeated = BTreeMap::from([("people", census), ("observation", census)]);
     if schema.has_death {
-        opening = phrase![opening, profile::deaths(&mut draft, census, deaths, policy)];
+        let deaths = draft.part_of(census, &groups[Group::Dead].people);
+        draft.keep(deaths, Keep::Headline);
+        draft.value("deaths", deaths);
+        opening = phrase![opening, " Deaths: ", deaths, "."];
+        repeated.insert("deaths", deaths);
     }
     draft.show(opening);
-    profile::add(&mut draft, census, (inventory, overview), schema, policy);
+    let systems = profile::add(&mut draft, census, (inventory, overview, groups), schema, policy);
+    let count = |tally: &Tally| count(tally, overview.people, policy);
+    let mut used: BTreeMap<&str, Vec<CountId>> = BTreeMap::new();
     let occurs =
         |outcome: Outcome| inventory.ledger.iter().any(|account| account.of(outcome).rows > 0);
     let kinds = || FATES.iter().chain(&TRAITS);
@@ -100,13 +117,11 @@ pub(super) fn summarise(
         let total = draft.count_kept(count(&account.total()), Keep::Margin);
         let mut counts =
             draft.partition(total, FATES.map(|(outcome, ..)| count(account.of(outcome))));
-        // Cohorts and code lists repeat this one, so masking it would protect nothing.
-        draft.keep(counts[FATES.len() - 1], Keep::Headline);
-        if account.holds == "people" {
-            if account.total().rows == account.of(Outcome::Used).rows {}
-        }
+        // Cohorts and code lists repeat this one, so it is the last to be coarsened.
+        let used_rows = draft.keep(counts[FATES.len() - 1], Keep::Headline);
+        used.entry(&account.holds).or_default().push(used_rows);
         counts.extend(TRAITS.map(|(outcome, ..)| draft.count(count(account.of(outcome)))));
-        relate_traits(&mut draft, account, &counts);
+        relate_traits(&mut draft, &counts);
 
         let key = key(&inventory.ledger, position);
         let shown = counts
@@ -121,6 +136,7 @@ pub(super) fn summarise(
             COLUMNS.into_iter().zip([total].into_iter().chain(counts).map(Into::into)),
         );
     }
+    relate_to_profile(&mut draft, used, &repeated, systems);
     grid.note("A row is needed if it has a code that the study asks for. The columns after “Used” count rows among those, which stay in the record.");
     for (_, note) in NOTES.iter().filter(|(outcomes, _)| outcomes.iter().copied().any(occurs)) {
         grid.note(*note);
@@ -129,16 +145,49 @@ pub(super) fn summarise(
     draft
 }
 
+/// The ledger does not know whose its rows are, but the profile counts the used ones again and does.
+/// `used` goes by what the tables hold.
+fn relate_to_profile(
+    draft: &mut Draft,
+    used: BTreeMap<&str, Vec<CountId>>,
+    repeated: &BTreeMap<&str, CountId>,
+    mut systems: BTreeMap<&str, CountId>,
+) {
+    let mut of_several_systems = Vec::new();
+    for (holds, rows) in used {
+        match repeated.get(holds).copied().or_else(|| systems.remove(holds)) {
+            Some(count) => relate_sums(draft, [rows, vec![count]]),
+            None => of_several_systems.extend(rows),
+        }
+    }
+    relate_sums(draft, [of_several_systems, systems.into_values().collect()]);
+}
+
+/// Records that two sums are equal, but for a difference that may be of few people.
+fn relate_sums(draft: &mut Draft, sides: [Vec<CountId>; 2]) {
+    if sides.iter().any(Vec::is_empty) {
+        return;
+    }
+    let sums =
+        sides.each_ref().map(|side| side.iter().map(|count| draft.rows(*count)).sum::<u64>());
+    let greater = sums[0].max(sums[1]);
+    let total = draft.count(Count::of_people(greater));
+    for (side, sum) in sides.into_iter().zip(sums) {
+        let difference = (sum < greater).then(|| draft.count(Count::of_people(greater - sum)));
+        draft.sum(total, side.into_iter().chain(difference));
+    }
+}
+
 /// Records what each trait leaves of the rows that it is among. `counts` are fates, then traits.
-fn relate_traits(draft: &mut Draft, account: &Account, counts: &[CountId]) {
+fn relate_traits(draft: &mut Draft, counts: &[CountId]) {
     use Outcome::*;
     let id = |wanted: Outcome| {
         let position = FATES.iter().chain(&TRAITS).position(|(outcome, ..)| *outcome == wanted);
         counts[position.expect("every outcome has a column")]
     };
     let mut relate = |whole: Outcome, parts: &[Outcome]| {
-        let all = count(account.of(whole));
-        let rows: u64 = parts.iter().map(|part| account.of(*part).rows).sum();
+        let all = draft.members(id(whole)).count;
+        let rows: u64 = parts.iter().map(|part| draft.rows(id(*part))).sum();
         if let Some(rest) = all.rows.checked_sub(rows).filter(|_| rows > 0) {
             let rest = draft.count(Count { rows: rest, people: rest.min(all.people) });
             draft.sum(id(whole), parts.iter().map(|part| id(*part)).chain([rest]));
@@ -162,8 +211,27 @@ fn key(ledger: &[Account], position: usize) -> String {
     }
 }
 
+/// `words`, if the rows of an outcome are more than the used ones over `divisor`. That could narrow
+/// down a masked count, so a few people's rows are "some", and always count where few rows are used.
+fn share_over<'w>(
+    account: &Account,
+    outcome: Outcome,
+    divisor: u64,
+    words: &'w str,
+    policy: Policy,
+) -> Option<&'w str> {
+    let (part, used) = (account.of(outcome), account.of(Outcome::Used));
+    let has_few_used = policy.is_small(used.people());
+    let is_over = part.rows > used.rows / divisor;
+    if policy.is_small(part.people()) || has_few_used && part.rows > 0 {
+        let is_tiny = has_few_used || policy.is_small(used.rows / divisor + 1);
+        return (is_over || is_tiny).then_some("some");
+    }
+    is_over.then_some(words)
+}
+
 /// These give no counts, since they are shown before and outside disclosure control.
-pub(super) fn findings(inventory: &Inventory) -> Vec<Diagnostic> {
+pub(super) fn findings(inventory: &Inventory, policy: Policy) -> Vec<Diagnostic> {
     let mut findings = Vec::new();
     for (position, account) in inventory.ledger.iter().enumerate() {
         let name = format!("`{}`", key(&inventory.ledger, position));
@@ -171,10 +239,14 @@ pub(super) fn findings(inventory: &Inventory) -> Vec<Diagnostic> {
         let mut warn = |applies: bool, message: String, help: &str| {
             findings.extend(applies.then(|| Diagnostic::warning(message).help(help)))
         };
+        let unknown = share_over(account, Outcome::OfUnknownPeople, 4, "over a fifth", policy);
+        let unlinked = share_over(account, Outcome::Unlinked, 5, "over a fifth", policy);
+        let undated = share_over(account, Outcome::Undated, 2, "most", policy);
         warn(
-            rows(Outcome::OfUnknownPeople) > rows(Outcome::Used) / 4,
+            unknown.is_some(),
             format!(
-                "over a fifth of the needed rows of {name} belong to no known person, and were left out"
+                "{} of the needed rows of {name} belong to no known person, and were left out",
+                unknown.unwrap_or_default()
             ),
             "check that all files write ids alike: `007` and `7` are different people",
         );
@@ -199,15 +271,16 @@ pub(super) fn findings(inventory: &Inventory) -> Vec<Diagnostic> {
             "the columns that the join supplies are missing for them",
         );
         warn(
-            rows(Outcome::Unlinked) > rows(Outcome::Used) / 5,
+            unlinked.is_some(),
             format!(
-                "over a fifth of the rows of {name} link to no known person, and so count as having no link"
+                "{} of the rows of {name} link to no known person, and so count as having no link",
+                unlinked.unwrap_or_default()
             ),
             "check that the link's column writes ids as `id` does, and that the linked people have rows of their own",
         );
         warn(
-            account.is_dated && rows(Outcome::Undated) > rows(Outcome::Used) / 2,
-            format!("most of the used rows of {name} lack their date"),
+            account.is_dated && undated.is_some(),
+            format!("{} of the used rows of {name} lack their date", undated.unwrap_or_default()),
             "an undated event passes no window, and a period without a start is no period",
         );
     }

@@ -5,6 +5,7 @@ mod assumptions;
 mod checks;
 mod claims;
 mod code_lists;
+mod common_codes;
 mod definitions;
 mod dummy;
 mod empty_cohorts;
@@ -31,6 +32,7 @@ use crate::base::source::{SourceId, Sources};
 use crate::base::text::{capitalised, hexadecimal};
 use crate::compile;
 use crate::data::Store;
+use crate::data::overview::groups::Groups;
 use crate::frame::{Classifiers, Frames};
 use crate::methods;
 use crate::plan::{CohortId, Part, Plan, Schema};
@@ -148,7 +150,7 @@ impl Study {
             };
             findings.extend(own.filter(is_new).collect::<Vec<_>>());
         }
-        findings.extend(ledger::findings(inventory));
+        findings.extend(ledger::findings(inventory, policy));
         // What is odd about made-up rows says nothing of the study.
         findings.retain(|_| !self.site.is_stand_in);
         if findings.iter().any(Diagnostic::is_error) {
@@ -184,10 +186,16 @@ impl Study {
             let warnings = analysed.results[name].layout().warnings.iter().map(warning);
             messages.diagnostics.extend(warnings.filter(|warning| !self.site.accepts(warning)));
         }
+        let mut groups = Groups::default();
+        profile::add_groups(&mut groups, inventory, &overview, checked.deaths, policy);
+        code_lists::add_groups(&mut groups, &frames.matches, inventory, policy);
+        if policy.is_masking() {
+            messages.accept(records.find_members(&mut groups, &extraction.code_lists))?;
+        }
         let appendices = [
             definitions::glossary(extraction),
-            code_lists::summarise(extraction, &frames.matches, inventory, policy),
-            ledger::summarise(inventory, &overview, checked.deaths, &self.schema, policy),
+            code_lists::summarise(extraction, &frames.matches, inventory, &groups, policy),
+            ledger::summarise(inventory, &overview, &groups, &self.schema, policy),
         ];
         let (results, appendices) = self.publish(&frames, analysed, appendices.into());
         let claims = plan

@@ -1,14 +1,16 @@
 //! What the data that a study uses looks like: its years, its gaps and its commonest codes.
 
-use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
+use super::common_codes::CommonCodes;
 use crate::base::count::Count;
 use crate::data::Inventory;
+use crate::data::overview::groups::{Group, Groups};
 use crate::data::overview::{FIRST_YEAR, Overview, SystemOverview, YEARS, Year};
 use crate::phrase;
 use crate::plan::Schema;
 use crate::results::{
-    Basis, CellId, Chart, CountId, Draft, Figure, Format, Grid, Histograms, Keep, Phrase, Policy,
+    Basis, CellId, Chart, CountId, Draft, Figure, Grid, Histograms, Keep, Phrase, Policy,
 };
 
 const COMMONEST: usize = 5;
@@ -22,166 +24,183 @@ pub(super) const TABLES: [(&str, &[&str]); 4] = [
 struct Profile<'a> {
     inventory: &'a Inventory,
     overview: &'a Overview,
+    groups: &'a Groups,
     policy: Policy,
     /// The records of each system.
-    totals: Vec<CountId>,
+    totals: BTreeMap<&'a str, CountId>,
 }
 
-/// `census` counts the people in the data.
-pub(super) fn add(
-    draft: &mut Draft,
-    census: CountId,
-    (inventory, overview): (&Inventory, &Overview),
-    schema: &Schema,
+/// All that the profile counts.
+pub(super) fn add_groups(
+    groups: &mut Groups,
+    inventory: &Inventory,
+    overview: &Overview,
+    deaths: u64,
     policy: Policy,
 ) {
-    let totals =
-        overview.systems.values().map(|own| draft.count_kept(own.total, Keep::Margin)).collect();
-    let profile = Profile { inventory, overview, policy, totals };
-    profile.systems_and_years(draft);
-    profile.missing(draft, census, schema);
-}
-
-/// An exact count would tell what a cohort's attrition masks of those whose value is unknown.
-fn rounding_step(policy: Policy) -> u64 {
-    (2 * policy.min_cell - 1).max(policy.round_to)
-}
-
-fn rounded(part: u64, all: u64, step: u64) -> u64 {
-    if part == all { all } else { ((part + step / 2) / step * step).min(all) }
-}
-
-/// Sets the value `deaths`, and gives a sentence with it.
-pub(super) fn deaths(draft: &mut Draft, census: CountId, deaths: u64, policy: Policy) -> Phrase {
-    let people = draft.rows(census);
-    let parts = draft.partition(census, [deaths, people - deaths].map(Count::of_people));
-    let basis = Basis { reveals: vec![census], rests_on: parts, ..Basis::default() };
-    let step = match rounding_step(policy) {
-        1 => 1,
-        least => least.next_multiple_of(10),
-    };
-    let cell = draft.size_of_people(rounded(deaths, people, step) as f64, &basis);
-    draft.value("deaths", cell);
-    match step {
-        1 => phrase![" Deaths: ", cell, "."],
-        step => phrase![format!(" Deaths, to the nearest {step}: "), cell, "."],
+    groups.add(Group::Everyone, Count::of_people(overview.people));
+    groups.add(Group::Dead, Count::of_people(deaths));
+    for (name, known) in &overview.known {
+        groups.add(Group::PeopleWithout(name.clone()), Count::of_people(overview.people - known));
+    }
+    let years = years_of_all(overview, policy);
+    if let Some([first, last]) = years {
+        groups.outer_years = [first - 1, last + 1];
+    }
+    for (system, counts) in &overview.systems {
+        groups.add(Group::System(system.clone()), counts.total);
+        for band in years.into_iter().flat_map(|years| bands(system, counts, years)) {
+            groups.add(band.group, band.count);
+        }
+        for (column, [missing, _]) in &counts.known {
+            groups.add(without_value(system, counts, column), *missing);
+        }
+        commonest(system, inventory, policy).add_groups(groups);
     }
 }
 
+/// `census` counts the people in the data. Gives the records of each system.
+pub(super) fn add<'a>(
+    draft: &mut Draft,
+    census: CountId,
+    (inventory, overview, groups): (&'a Inventory, &'a Overview, &'a Groups),
+    schema: &Schema,
+    policy: Policy,
+) -> BTreeMap<&'a str, CountId> {
+    let total = |system: &'a String| {
+        let records = &groups[Group::System(system.clone())].rows;
+        (system.as_str(), draft.count_kept(records, Keep::Margin))
+    };
+    let totals = overview.systems.keys().map(total).collect();
+    let profile = Profile { inventory, overview, groups, policy, totals };
+    profile.systems(draft);
+    profile.years(draft);
+    profile.missing(draft, census, schema);
+    profile.totals
+}
+
+/// The first and the last. A year of few people could date them, so it is neither.
+fn years_of(system: &SystemOverview, policy: Policy) -> Option<[usize; 2]> {
+    let is_common = |year: &usize| system.years[*year].count.people >= policy.at_least(1);
+    let mut common = (1..YEARS - 1).filter(is_common);
+    common.next().map(|first| [first, common.next_back().unwrap_or(first)])
+}
+
+fn years_of_all(overview: &Overview, policy: Policy) -> Option<[usize; 2]> {
+    let years = overview.systems.values().filter_map(|system| years_of(system, policy));
+    years.reduce(|one, other| [one[0].min(other[0]), one[1].max(other[1])])
+}
+
+struct Band {
+    name: String,
+    group: Group,
+    count: Count,
+}
+
 /// The events before some years, in each of them, after them, and without a date.
-fn bands(system: &SystemOverview, first: usize, last: usize) -> Vec<Count> {
+fn bands(system: &str, counts: &SystemOverview, [first, last]: [usize; 2]) -> Vec<Band> {
     let pooled = |years: &[Year], people: fn(&Year) -> u64| Count {
         rows: years.iter().map(|year| year.count.rows).sum(),
         people: years.iter().map(people).sum(),
     };
-    let earlier = pooled(&system.years[..first], |year| year.first_seen);
-    let later = pooled(&system.years[last + 1..], |year| year.last_seen);
-    let within = system.years[first..=last].iter().map(|year| year.count);
-    [earlier].into_iter().chain(within).chain([later, system.undated]).collect()
+    let band = |year: usize| {
+        let (name, count) = if year < first {
+            ("earlier".to_owned(), pooled(&counts.years[..first], |year| year.first_seen))
+        } else if year > last {
+            ("later".to_owned(), pooled(&counts.years[year..], |year| year.last_seen))
+        } else {
+            (year_name(year), counts.years[year].count)
+        };
+        Band { name, group: Group::Year(system.to_owned(), year), count }
+    };
+    let group = Group::Undated(system.to_owned());
+    let undated = Band { name: "undated".to_owned(), group, count: counts.undated };
+    (first - 1..=last + 1).map(band).chain([undated]).collect()
+}
+
+/// Most columns are of other systems, and it would take time to count all records once more for each.
+fn without_value(system: &str, counts: &SystemOverview, column: &str) -> Group {
+    match counts.known[column] {
+        [_, known] if known.rows == 0 => Group::System(system.to_owned()),
+        _ => Group::RecordsWithout(system.to_owned(), column.to_owned()),
+    }
+}
+
+fn commonest(system: &str, inventory: &Inventory, policy: Policy) -> CommonCodes {
+    let codes = inventory.codes.iter().zip(&inventory.code_counts);
+    let of_system = codes.filter(|(code, _)| code.system == system);
+    let of_system = of_system.map(|(code, count)| (code.clone(), *count));
+    CommonCodes::new(of_system, COMMONEST, |code, _| Group::Code(code.clone(), None), policy)
 }
 
 impl Profile<'_> {
-    fn systems_and_years(&self, draft: &mut Draft) {
-        let systems = &self.overview.systems;
-        // A year of few people could date them, so it never stands first or last.
-        let span = |own: &SystemOverview| {
-            let mut common =
-                (1..YEARS - 1).filter(|year| own.years[*year].count.people >= self.policy.min_cell);
-            common.next().map(|first| (first, common.next_back().unwrap_or(first)))
-        };
-        let spans = Vec::from_iter(systems.values().map(span));
-        let whole = spans
-            .iter()
-            .flatten()
-            .copied()
-            .reduce(|one, other| (one.0.min(other.0), one.1.max(other.1)));
+    fn systems(&self, draft: &mut Draft) {
         let caption = "The records that this study uses, by system.";
         let mut grid = Grid::new(
             caption,
             ["System", "Commonest codes (people)", "Years", "People", "Records"],
         );
         grid.text_columns = 3;
-        for (at, (system, own)) in systems.iter().enumerate() {
-            let people = draft.count_kept(Count::of_people(own.total.people), Keep::Margin);
-            let ends = spans[at].map(|(first, last)| {
-                [first, last].map(|year| draft.text(year_name(year), &Basis::default()))
-            });
-            let cells = [("records", self.totals[at].into()), ("people", people.into())];
-            draft.row(
-                "systems",
-                system.as_str(),
-                cells
-                    .into_iter()
-                    .chain(["first_year", "last_year"].into_iter().zip(ends.into_iter().flatten())),
-            );
+        for (system, counts) in &self.overview.systems {
+            let records = self.totals[system.as_str()];
+            let people = &self.groups[Group::System(system.clone())].people;
+            let people = draft.count_kept(people, Keep::Margin);
+            let ends = years_of(counts, self.policy)
+                .map(|years| years.map(|year| draft.text(year_name(year), &Basis::default())));
+            let cells = [("records", records.into()), ("people", people.into())];
+            let years = ["first_year", "last_year"].into_iter().zip(ends.into_iter().flatten());
+            draft.row("systems", system.as_str(), cells.into_iter().chain(years));
             let years = ends.map_or(phrase!["–"], |[first, last]| phrase![first, "–", last]);
-            grid.row(
-                system.as_str(),
-                [
-                    self.commonest(draft, system, people),
-                    years,
-                    phrase![people],
-                    phrase![self.totals[at]],
-                ],
-            );
+            let codes = self.commonest(draft, system, people);
+            grid.row(system.as_str(), [codes, years, phrase![people], phrase![records]]);
         }
-        if self.policy.min_cell > 1 {
+        if self.policy.is_masking() {
             grid.note(format!(
                 "The years are the first and the last with records of at least {} people.",
-                self.policy.min_cell
+                self.policy.at_least(1)
             ));
         }
         if !grid.rows.is_empty() {
             draft.show(grid);
         }
-        let Some((first, last)) = whole else { return };
+    }
+
+    fn years(&self, draft: &mut Draft) {
+        let Some(years @ [first, last]) = years_of_all(self.overview, self.policy) else { return };
         let mut chart = Histograms {
             cuts: (first..=last + 1).map(year_name).collect(),
             series: vec!["Records".into()],
             panels: Vec::new(),
         };
-        let names = Vec::from_iter(
-            ["earlier".into()]
-                .into_iter()
-                .chain((first..=last).map(year_name))
-                .chain(["later".into(), "undated".into()]),
-        );
-        for (at, (system, own)) in systems.iter().enumerate().filter(|(at, _)| spans[*at].is_some())
-        {
-            let counts = Vec::from_iter(
-                draft
-                    .partition(self.totals[at], bands(own, first, last))
-                    .into_iter()
-                    .map(CellId::from),
-            );
-            names.iter().zip(&counts).for_each(|(name, count)| {
-                draft.row("years", format!("{system} / {name}"), [("records", *count)])
-            });
-            chart.panels.push((system.clone(), vec![counts[..counts.len() - 1].to_vec()]));
+        for (system, counts) in &self.overview.systems {
+            if years_of(counts, self.policy).is_none() {
+                continue;
+            }
+            let bands = bands(system, counts, years);
+            let members = bands.iter().map(|band| &self.groups[band.group.clone()].rows);
+            let records = draft.partition(self.totals[system.as_str()], members);
+            let records = Vec::from_iter(records.into_iter().map(CellId::from));
+            for (band, records) in bands.iter().zip(&records) {
+                draft.row("years", format!("{system} / {}", band.name), [("records", *records)]);
+            }
+            chart.panels.push((system.clone(), vec![records[..records.len() - 1].to_vec()]));
         }
-        let masking = if self.policy.min_cell > 1 { " × is a masked count." } else { "" };
-        let caption = format!(
-            "Records a year, of those that this study uses. Rare years at either end share one bar.{masking}"
-        );
+        let caption = "Records a year, of those that this study uses. Rare years at either end share one bar.";
         draft.show(Figure {
             name: "years",
-            caption: caption.into(),
+            caption: phrase![caption],
             chart: Chart::Histograms(chart),
         });
     }
 
     fn commonest(&self, draft: &mut Draft, system: &str, people: CountId) -> Phrase {
-        let by_code = &self.inventory.code_counts;
-        let (all, Policy { min_cell, round_to }) = (draft.rows(people), self.policy);
-        let mut codes = Vec::from_iter((0..by_code.len()).filter(|at| {
-            self.inventory.codes[*at].system == system && by_code[*at].people >= min_cell
-        }));
-        // Rounded counts that tie must not betray, by their order, which was the greater.
-        codes.sort_by_key(|at| Reverse((by_code[*at].people + round_to / 2) / round_to));
-        let (mut words, mut listed) = (Phrase::default(), Vec::new());
-        for at in codes.into_iter().take(COMMONEST) {
-            let (code, having) = (&self.inventory.codes[at], by_code[at].people);
-            let having = draft.partition(people, [having, all - having].map(Count::of_people))[0];
+        let common = commonest(system, self.inventory, self.policy);
+        if common.listed.is_empty() {
+            return phrase!["Only rare codes"];
+        }
+        let counts = common.count(draft, people, self.groups);
+        let mut words = Phrase::default();
+        for (place, ((code, ..), having)) in common.listed.iter().zip(counts).enumerate() {
             let label = self.inventory.labels.get(code);
             let cell = label.map(|label| ("label", draft.text(label, &Basis::default())));
             draft.row(
@@ -190,59 +209,37 @@ impl Profile<'_> {
                 [("people", having.into())].into_iter().chain(cell),
             );
             let title = label.map_or(code.code.clone(), |label| format!("{} {label}", code.code));
-            words =
-                phrase![words, if listed.is_empty() { "" } else { "; " }, title, " (", having, ")"];
-            listed.push(having);
-        }
-        // Where no one has two codes, the system less its common codes gives the rare ones.
-        match all.checked_sub(listed.iter().map(|having| draft.rows(*having)).sum()) {
-            _ if listed.is_empty() => return phrase!["Only rare codes"],
-            Some(left) if listed.len() > 1 => {
-                listed.push(draft.count(Count::of_people(left)));
-                draft.sum(people, listed);
-            }
-            _ => {}
+            words = phrase![words, if place > 0 { "; " } else { "" }, title, " (", having, ")"];
         }
         words
     }
 
     fn missing(&self, draft: &mut Draft, census: CountId, schema: &Schema) {
-        let Overview { people, known, systems, .. } = self.overview;
-        let of_people = known.iter().skip(usize::from(!schema.has_birth));
-        let mut parts = Vec::from_iter(of_people.map(|(name, known)| {
-            (name.clone(), census, [people - known, *known].map(Count::of_people))
-        }));
+        let of_people = self.overview.known.iter().skip(usize::from(!schema.has_birth));
+        let mut columns = Vec::from_iter(
+            of_people.map(|(name, _)| (name.clone(), census, Group::PeopleWithout(name.clone()))),
+        );
         for name in schema.event_columns.keys() {
-            let having = systems
-                .iter()
-                .zip(&self.totals)
-                .filter(|((system, _), _)| schema.has_column(system, name));
-            parts.extend(having.map(|((system, own), total)| {
-                (format!("{system} / {name}"), *total, own.known[name])
-            }));
+            let systems = self.overview.systems.iter();
+            for (system, counts) in systems.filter(|(system, _)| schema.has_column(system, name)) {
+                let group = without_value(system, counts, name);
+                columns.push((format!("{system} / {name}"), self.totals[system.as_str()], group));
+            }
         }
         let mut grid = Grid::new(
             "Missing values, among people and among the records that this study uses.",
             ["Column", "Missing, %"],
         );
-        let step = rounding_step(self.policy);
-        grid.notes.extend((step > 1).then(|| {
-            phrase![format!(
-                "Each share comes from a count that is rounded to a multiple of {step}."
-            )]
-        }));
         let mut whole = Vec::new();
-        for (name, total, counts) in parts {
-            let parts = draft.partition(total, counts);
-            let (missing, all) = (counts[0].rows, draft.rows(total));
-            let near = rounded(missing, all, step);
-            let basis = Basis { reveals: vec![total], rests_on: parts, ..Basis::default() };
-            let percent =
-                draft.number(100.0 * near as f64 / all as f64, Format::Decimals(1), &basis);
+        for (name, total, group) in columns {
+            let missing = draft.part_of(total, &self.groups[group].rows);
+            let percent = draft.percent(missing, total);
             draft.row("missing", &name, [("percent", percent)]);
-            match counts[0].rows {
-                0 => whole.push(name),
-                _ => grid.row(name, [phrase![percent]]),
+            // That none of a few people lack a value is masked too.
+            if draft.rows(missing) == 0 && !self.policy.is_small(draft.members(total).people) {
+                whole.push(name);
+            } else {
+                grid.row(name, [phrase![percent]]);
             }
         }
         if !grid.rows.is_empty() {

@@ -6,10 +6,11 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::progress::Progress;
 use crate::data::overview::Overview;
 use crate::data::overview::activity::{Activity, OtherRows, Survey};
+use crate::data::overview::groups::Groups;
 use crate::data::{self, Inventory, Mapping, Request, Store};
 use crate::engine::{self, Inputs};
 use crate::frame::{Classifiers, Frame, Frames, Sample};
-use crate::plan::{Extraction, FrameRequest};
+use crate::plan::{CodeList, Extraction, FrameRequest};
 use crate::sql::Warehouse;
 
 #[derive(Clone, Copy)]
@@ -39,6 +40,14 @@ impl<'a> Records<'a> {
             Records::Loaded(store) => Ok(store.overview(categories)),
             Records::Remote(warehouse) => warehouse.overview(categories),
         }
+    }
+
+    pub fn find_members(self, groups: &mut Groups, lists: &[CodeList]) -> Result<(), Diagnostic> {
+        match self {
+            Records::Loaded(store) => engine::find_members(groups, lists, store),
+            Records::Remote(warehouse) => warehouse.find_members(groups, lists)?,
+        }
+        Ok(())
     }
 
     pub fn activity(self, survey: Survey) -> Result<Activity, Diagnostic> {

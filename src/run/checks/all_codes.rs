@@ -16,7 +16,7 @@ const SMALL_DATA: u64 = 500_000;
 /// Allows for the number of years and systems that are tried.
 const GREATEST_P: f64 = 1e-5;
 /// Enough to read large data again.
-const HINT: Rule = Rule { enough_people: 3, min_cell: 1, greatest_p: 0.05 };
+const HINT: Rule = Rule { enough_people: 3, least_in_a_year: 1, greatest_p: 0.05 };
 
 /// The systems whose other codes are worth reading. All are, if any is, since one may follow another.
 pub(super) fn systems_to_read(facts: &Facts) -> BTreeSet<String> {
@@ -25,7 +25,7 @@ pub(super) fn systems_to_read(facts: &Facts) -> BTreeSet<String> {
         .map(|account| account.of(Outcome::Used).rows + account.of(Outcome::NotNeeded).rows);
     let is_small = rows.sum::<u64>() <= SMALL_DATA;
     let is_worth = |(key, series): (&SeriesKey, &Series)| {
-        let quarters = calendar.quarters(&series.quarters, facts.min_cell);
+        let quarters = calendar.quarters(&series.quarters, facts.policy);
         if is_small {
             let is_thin = |quarter: &Quarter| {
                 quarter.exposure > 0.0 && quarter.people < facts.enough_people()
@@ -51,12 +51,12 @@ pub(super) fn add_gaps(suspicions: &mut Vec<Suspicion>, facts: &Facts, others: O
     let calendar = Calendar::of(all);
     let rule = Rule {
         enough_people: facts.enough_people(),
-        min_cell: facts.min_cell.max(coverage::FEWEST_AT_AN_END),
+        least_in_a_year: facts.policy.at_least(coverage::FEWEST_AT_AN_END),
         greatest_p: GREATEST_P,
     };
     for (key, used) in &facts.activity.series {
         let series = &activity.series[key];
-        let quarters = calendar.quarters(&series.quarters, facts.min_cell);
+        let quarters = calendar.quarters(&series.quarters, facts.policy);
         let mut gaps = gaps::find(quarters.clone(), calendar.rule(facts));
         gaps.retain(|gap| gap.is_nearly_empty);
         for gap in empty_years::find(&years(key, series, &quarters, facts, others), rule) {
@@ -67,7 +67,7 @@ pub(super) fn add_gaps(suspicions: &mut Vec<Suspicion>, facts: &Facts, others: O
             }
         }
         gaps.sort_by_key(|gap| gap.quarters.start);
-        let used = coverage::scaled(&used.quarters, &calendar.exposure, facts.min_cell);
+        let used = coverage::scaled(&used.quarters, &calendar.exposure, facts.policy);
         for gap in gaps {
             if is_low(&used, &gap) && calendar.is_unexplained(key, &gap, &quarters, all) {
                 let suspicion = calendar.suspicion(key, gap.clone(), facts);

@@ -47,7 +47,7 @@ pub(super) fn of_people(facts: &Facts, reads: &Reads) -> Vec<Diagnostic> {
         .any(|account| account.holds == "people" && account.is_filtered_out);
     if needs_deaths
         && !is_told
-        && people >= FEWEST_FOR_DEATHS
+        && people >= facts.policy.at_least(FEWEST_FOR_DEATHS)
         && facts.activity.deaths.iter().all(|deaths| *deaths == 0)
     {
         warnings
@@ -61,7 +61,7 @@ pub(super) fn of_people(facts: &Facts, reads: &Reads) -> Vec<Diagnostic> {
             }
             _ => is_date_promised(&map.birth) || reads.of_people.contains(&PersonField::Birth),
         };
-        if is_wanted && *known == 0 && people >= FEWEST_FOR_A_COLUMN.max(facts.min_cell) {
+        if is_wanted && *known == 0 && people >= facts.policy.at_least(FEWEST_FOR_A_COLUMN) {
             warnings
                 .push(Diagnostic::warning(format!("`{name}` is missing for everyone")).help(HELP));
         }
@@ -118,7 +118,7 @@ pub(super) fn of_records(facts: &Facts, reads: &Reads) -> Vec<Suspicion> {
                     && is_required(table, &field) == Some(true)
             };
             let is_read = read_in_vain.contains(system);
-            if counts.total.people >= FEWEST_FOR_A_COLUMN.max(facts.min_cell)
+            if counts.total.people >= facts.policy.at_least(FEWEST_FOR_A_COLUMN)
                 && facts.is_blank(system, &field)
                 && (is_read || facts.tables_of(system).any(is_promised))
             {

@@ -9,6 +9,7 @@ use super::{Facts, Suspicion, Wording, during, quarter_name, year_of};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::text::join;
 use crate::data::overview::activity::{QUARTERS, Records, Series, SeriesKey, month_of};
+use crate::results::Policy;
 
 /// Without the first and the last year, which hold placeholders.
 const CALENDAR: Range<usize> = 4..QUARTERS - 4;
@@ -72,8 +73,8 @@ impl Calendar {
     }
 
     /// Nothing is expected before the first record, unless people were there to have one.
-    pub fn quarters(&self, records: &[Records], min_cell: u64) -> Vec<Quarter> {
-        let mut quarters = scaled(records, &self.exposure, min_cell);
+    pub fn quarters(&self, records: &[Records], policy: Policy) -> Vec<Quarter> {
+        let mut quarters = scaled(records, &self.exposure, policy);
         if matches!(self.witness, Witness::DataEnd | Witness::OtherRecords) {
             start_at_first(&mut quarters);
         }
@@ -137,7 +138,7 @@ fn end_of_records(facts: &Facts) -> usize {
         };
         // Sparse records have no usual quarter. They last at least until their final fiftieth begins.
         let total: u64 = people[CALENDAR].iter().sum();
-        let fewest = (total / 50).max(facts.min_cell).max(FEWEST_AT_AN_END);
+        let fewest = facts.policy.at_least(FEWEST_AT_AN_END).max(total / 50);
         let mut later = 0;
         let has_enough_later = |at: &usize| {
             later += people[*at];
@@ -150,15 +151,15 @@ fn end_of_records(facts: &Facts) -> usize {
 }
 
 /// A count that would be masked stands at the middle of its range, so that no warning can tell it.
-pub(super) fn scaled(records: &[Records], exposure: &[f64], min_cell: u64) -> Vec<Quarter> {
-    let is_shown = |records: &&Records| records.people >= min_cell;
+pub(super) fn scaled(records: &[Records], exposure: &[f64], policy: Policy) -> Vec<Quarter> {
+    let is_shown = |records: &&Records| policy.may_name(records.people);
     let rows: u64 = records.iter().filter(is_shown).map(|records| records.rows).sum();
     let people: u64 = records.iter().filter(is_shown).map(|records| records.people).sum();
     let quarter = |(records, exposure): (&Records, &f64)| match records.people {
         _ if *exposure == 0.0 => Quarter::default(),
         0 => Quarter { count: 0.0, people: 0, exposure: *exposure },
-        few if few < min_cell => {
-            Quarter { count: min_cell as f64 / 2.0, people: 1, exposure: *exposure }
+        few if policy.is_small(few) => {
+            Quarter { count: policy.at_least(1) as f64 / 2.0, people: 1, exposure: *exposure }
         }
         many => {
             let count = records.rows as f64 * people as f64 / rows as f64;
@@ -211,7 +212,7 @@ pub(super) fn of_records(facts: &Facts) -> Vec<Suspicion> {
     let calendar = Calendar::of(facts);
     let mut suspicions = Vec::new();
     for (key, series) in &facts.activity.series {
-        let quarters = calendar.quarters(&series.quarters, facts.min_cell);
+        let quarters = calendar.quarters(&series.quarters, facts.policy);
         for gap in gaps::find(quarters.clone(), calendar.rule(facts)) {
             if calendar.is_unexplained(key, &gap, &quarters, facts) {
                 suspicions.push(calendar.suspicion(key, gap, facts));
@@ -267,7 +268,7 @@ pub(super) fn of_people(facts: &Facts) -> Vec<Diagnostic> {
     let is_late_start = |gap: &Gap| gap.is_at_edge && gap.is_backward();
     if calendar.witness != Witness::DatedPeople {
         let deaths = one_each(facts.activity.deaths.iter().copied());
-        let quarters = calendar.quarters(&deaths, facts.min_cell);
+        let quarters = calendar.quarters(&deaths, facts.policy);
         for gap in gaps::find(quarters.clone(), rule) {
             if !is_late_start(&gap) && calendar.is_telling(&gap, &quarters) {
                 warnings.push(wording(&gap, calendar.witness, facts).about("deaths"));
@@ -277,7 +278,7 @@ pub(super) fn of_people(facts: &Facts) -> Vec<Diagnostic> {
     let most_observed = |months: &[u64]| months.iter().copied().max().unwrap_or(0);
     let observed = one_each(facts.activity.observed.chunks(3).map(most_observed));
     let is_within = Vec::from_iter(calendar.months.iter().map(|months| months.min(1.0)));
-    let mut quarters = scaled(&observed, &is_within, facts.min_cell);
+    let mut quarters = scaled(&observed, &is_within, facts.policy);
     start_at_first(&mut quarters);
     for gap in gaps::find(quarters, rule) {
         let is_cut = facts.mapping.data_end.is_some_and(|end| month_of(end) / 3 < CALENDAR.end)
@@ -293,7 +294,7 @@ fn of_dated_people(facts: &Facts) -> Vec<Diagnostic> {
     let people = one_each(facts.activity.dated_people.iter().copied());
     let end = facts.mapping.data_end.map_or(CALENDAR.end, |end| (month_of(end) + 1) / 3);
     let exposure = (0..QUARTERS).map(|at| f64::from(u8::from((CALENDAR.start..end).contains(&at))));
-    let mut quarters = scaled(&people, &Vec::from_iter(exposure), facts.min_cell);
+    let mut quarters = scaled(&people, &Vec::from_iter(exposure), facts.policy);
     start_at_first(&mut quarters);
     let rule = Rule { cycle: 1, enough_people: facts.enough_people(), finds_falls: false };
     let is_telling = |gap: &Gap| match gap.is_at_edge {

@@ -84,7 +84,8 @@ fn nearly_all(
     runs.first()?;
     // A quarter of few people could date them.
     let named = |run: &Range<usize>| {
-        let mut common = run.clone().filter(|at| series.quarters[*at].people >= facts.min_cell);
+        let mut common =
+            run.clone().filter(|at| series.quarters[*at].people >= facts.policy.at_least(1));
         let first = common.next()?;
         Some(during(&(first..common.next_back().unwrap_or(first) + 1)))
     };

@@ -24,12 +24,12 @@ pub(super) struct Rule {
     /// The years next to a gap must have so many people on average.
     pub enough_people: u64,
     /// A year with fewer people is a trickle, and counts as having one.
-    pub min_cell: u64,
+    pub least_in_a_year: u64,
     pub greatest_p: f64,
 }
 
 pub(super) fn find(years: &[Year], rule: Rule) -> Vec<Gap> {
-    let masked = |year: &Year| match year.people < rule.min_cell {
+    let masked = |year: &Year| match year.people < rule.least_in_a_year {
         true => Year { people: year.people.min(1), ..*year },
         false => *year,
     };
@@ -60,7 +60,7 @@ fn rate(years: &[Year]) -> f64 {
 
 /// The years with records on one side of a gap, from the nearest on. None if it has only a trickle.
 fn side<'a>(years: impl Iterator<Item = &'a Year> + Clone, rule: Rule) -> Vec<Year> {
-    let has_records = years.clone().any(|year| year.people >= rule.min_cell);
+    let has_records = years.clone().any(|year| year.people >= rule.least_in_a_year);
     let compared = years.take(YEARS_COMPARED).filter(|year| year.exposure > 0.0 && year.people > 0);
     compared.filter(|_| has_records).copied().collect()
 }
@@ -106,7 +106,7 @@ mod tests {
     use super::*;
     use crate::run::checks::gaps::tests::poisson;
 
-    const RULE: Rule = Rule { enough_people: 10, min_cell: 5, greatest_p: 1e-5 };
+    const RULE: Rule = Rule { enough_people: 10, least_in_a_year: 5, greatest_p: 1e-5 };
 
     /// The years of each gap, and whether it is at an edge.
     fn gaps_in(people: &[u64], rule: Rule) -> Vec<(Range<usize>, bool)> {

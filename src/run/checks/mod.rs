@@ -26,6 +26,7 @@ use crate::data::overview::activity::{Activity, SeriesKey, Survey};
 use crate::data::overview::{FIRST_YEAR, Overview};
 use crate::data::{Inventory, Mapping};
 use crate::plan::{ColumnShape, Plan, Schema};
+use crate::results::Policy;
 use second_look::Doubt;
 
 /// No rule judges by fewer people than this.
@@ -46,7 +47,7 @@ struct Facts<'a> {
     overview: &'a Overview,
     activity: &'a Activity,
     survey: Survey<'a>,
-    min_cell: u64,
+    policy: Policy,
 }
 
 /// Something odd about the records of one system or table.
@@ -76,7 +77,7 @@ impl Wording {
 
 impl Facts<'_> {
     fn enough_people(&self) -> u64 {
-        self.min_cell.max(FEWEST_PEOPLE)
+        self.policy.at_least(FEWEST_PEOPLE)
     }
 
     /// The table is named only where the system has several.
@@ -116,7 +117,7 @@ pub(super) fn run(
         overview,
         activity,
         survey,
-        min_cell: site.policy.min_cell,
+        policy: site.policy,
     };
     let reads = reads::Reads::of(plan);
     let mut suspicions = coverage::of_records(facts);

@@ -108,7 +108,7 @@ impl Doubt {
                                         || facts.inventory.vocabulary.codes.iter().any(is_known)))
                     })
                 };
-                codes.any(|seen| seen.tally.people() >= facts.min_cell && is_asked_for(seen))
+                codes.any(|seen| facts.policy.may_name(seen.tally.people()) && is_asked_for(seen))
             }
         }
     }
@@ -129,7 +129,7 @@ fn sample_of_other_codes(system: &str, facts: &Facts) -> Option<CodeSet> {
 
 /// Whether other records are low too in the gap's first cycle, or too few to say.
 fn shares_gap(series: &Series, gap: &Gap, exposure: &[f64], facts: &Facts) -> bool {
-    let quarters = coverage::scaled(&series.quarters, exposure, facts.min_cell);
+    let quarters = coverage::scaled(&series.quarters, exposure, facts.policy);
     let length = gap.reference.len().min(gap.quarters.len());
     let first = if gap.is_backward() { gap.quarters.end - length } else { gap.quarters.start };
     let within = &quarters[first..first + length];

@@ -72,8 +72,9 @@ pub(super) fn renamed(facts: &Facts) -> Vec<Suspicion> {
             && !facts.schema.described_systems.contains_key(name)
     };
     // Only a name that enough people have may be given.
-    let unknown =
-        found.iter().filter(|(name, tally)| is_unknown(name) && tally.people() >= facts.min_cell);
+    let unknown = found
+        .iter()
+        .filter(|(name, tally)| is_unknown(name) && facts.policy.may_name(tally.people()));
     let mut suspicions = Vec::new();
     for (other, _) in unknown {
         for system in &used {

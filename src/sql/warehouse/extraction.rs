@@ -10,11 +10,15 @@ use crate::data::Code;
 use crate::engine::fetched::{self, Column, Fetched, Row};
 use crate::frame::{Attrition, Classifiers, Frame, Frames, Matches, Sample, Step};
 use crate::plan::{
-    Cohort, CohortId, Extraction, FrameRequest, Graph, IndexRule, LevelSource, Type,
+    CodeList, Cohort, CohortId, Extraction, FrameRequest, Graph, IndexRule, LevelSource, Type,
 };
+use crate::sql::Dialect;
 use crate::sql::lower::{Lowering, VERDICTS};
 use crate::sql::sessions::Datum;
 use crate::sql::steps::{select, tallies};
+
+/// Each list takes columns, of which a query may have only so many.
+pub(super) const LISTS_AT_ONCE: usize = 200;
 
 /// The queries of one frame, for one of its cohorts.
 struct Queries {
@@ -140,20 +144,28 @@ impl Warehouse {
         all.iter().map(of_cohort).collect()
     }
 
+    /// The events with a column for each list, and a named test of each of those.
+    pub(super) fn in_lists(
+        &self,
+        lists: &[CodeList],
+        dialect: Dialect,
+    ) -> (String, Vec<(String, String)>) {
+        let columns = lists.iter().enumerate().map(|(at, list)| {
+            format!("{} AS in_{at}", self.loaded.hierarchies.test(&list.set, dialect))
+        });
+        let rows = format!(
+            "({} FROM {}) AS tested",
+            select(["person".to_owned()].into_iter().chain(columns)),
+            self.loaded.events
+        );
+        (rows, (0..lists.len()).map(|at| (format!("list_{at}"), format!("in_{at}"))).collect())
+    }
+
     fn matches(&self, link: &mut Link, extraction: &Extraction) -> Answer<Vec<Matches>> {
-        let (inventory, dialect, mut all) = (&self.inventory, link.steps.dialect, Vec::new());
-        for lists in extraction.code_lists.chunks(200) {
-            let tests = lists.iter().enumerate().map(|(at, list)| {
-                format!("{} AS in_{at}", self.loaded.hierarchies.test(&list.set, dialect))
-            });
-            let rows = format!(
-                "({} FROM {}) AS tested",
-                select(["person".to_owned()].into_iter().chain(tests)),
-                self.loaded.events
-            );
-            let tests = Vec::from_iter(
-                (0..lists.len()).map(|at| (format!("list_{at}"), format!("in_{at}"))),
-            );
+        let inventory = &self.inventory;
+        let mut all = Vec::new();
+        for lists in extraction.code_lists.chunks(LISTS_AT_ONCE) {
+            let (rows, tests) = self.in_lists(lists, link.steps.dialect);
             for (list, total) in
                 lists.iter().zip(link.counts(&tallies(&rows, "person", &[], &tests))?)
             {

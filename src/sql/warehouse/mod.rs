@@ -2,6 +2,7 @@
 
 mod activity;
 mod extraction;
+mod groups;
 mod inventory;
 mod overview;
 

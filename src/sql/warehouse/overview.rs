@@ -86,6 +86,14 @@ impl Warehouse {
     }
 }
 
+/// Of an event's year, from `FIRST_YEAR` on, and held within these.
+pub(super) fn year_position([earliest, latest]: [usize; 2]) -> String {
+    format!(
+        "greatest({earliest}, least({latest}, {} - {FIRST_YEAR}))",
+        part_of("first_day", "YEAR")
+    )
+}
+
 pub(super) fn systems(
     link: &mut Link,
     loaded: &Loaded,
@@ -108,11 +116,7 @@ pub(super) fn systems(
             .zip(counts[2..].as_chunks().0.iter().copied())
             .collect();
     })?;
-    let year = format!(
-        "greatest(0, least({}, {} - {FIRST_YEAR}))",
-        YEARS - 1,
-        part_of("first_day", "YEAR")
-    );
+    let year = year_position([0, YEARS - 1]);
     let own = "OVER (PARTITION BY code_system, person)";
     let years = format!(
         "(SELECT *, min(place) {own} AS first_place, max(place) {own} AS last_place FROM (SELECT person, code_system, {year} AS place FROM {events} WHERE first_day IS NOT NULL) AS dated) AS years"
