@@ -325,6 +325,29 @@ fn a_time_that_is_asked_for_goes_before_the_total_that_would_give_it_away() {
     assert_eq!(row(&found["s"], "curve", "all / 50 days")["risk"], 0.25);
 }
 
+/// Ten of 1,000 have the event on each of ten days, and the rest are followed for 27 years.
+#[test]
+fn a_curve_is_true_to_its_table_and_ends_where_it_is_told_to() {
+    let events = Vec::from_iter((1..=10).map(|tenth| format!("Y{}", 9 * tenth)));
+    let mut kinds = Vec::from_iter(events.iter().map(|event| (10, ",,", event.as_str())));
+    kinds.push((900, ",,", ""));
+    let found = site("", &kinds).results(
+        "cohort c { index: 2009-12-31  until: index + 27 years }  outcome ill = dx[Y]
+         analysis s = survival { cohort: c  outcome: ill  at: 45 days }
+         analysis u = survival { cohort: c  outcome: ill  until: 60 days }",
+    );
+    let points = |name: &str| {
+        let rows = found[name]["tables"]["curve"].as_array().unwrap().iter();
+        Vec::from_iter(
+            rows.map(|row| (row["day"].as_u64().unwrap(), row["risk"].as_f64().unwrap())),
+        )
+    };
+    assert!(points("s").contains(&(45, 0.05)));
+    assert!(points("s").iter().filter(|(day, _)| *day <= 90).count() >= 5);
+    assert!(points("s").iter().all(|(day, risk)| *risk == (day / 9).min(10) as f64 / 100.0));
+    assert_eq!(points("u").last(), Some(&(60, 0.06)));
+}
+
 #[test]
 fn a_small_number_of_events_in_one_group_stays_hidden() {
     let with = |k| {

@@ -16,6 +16,7 @@ fn each_layout_is_recognised_and_its_starter_runs() {
                 .read("new/data.toml")
                 .starts_with(&format!("layout = \"{name}\"\nfolder = \"../in\""))
         );
+        assert_eq!(folder.read("new/data.toml").contains("\nmin_cell = 1\n"), name == "faers");
         folder.studyc(&["run", "new/first_look.study"]).exits(0);
     }
 }

@@ -71,8 +71,12 @@ fn draft_of(listing: &Listing, base: &Path, folder: &str, span: Span) -> Result<
     if let Some(layout) = Standard::of_folder(base, listing, span) {
         let hint =
             "# The last day that the data covers ends all follow-up.\n# data_end = 2023-12-31";
-        let text =
-            format!("layout = \"{}\"\nfolder = {}\n\n{hint}\n", layout.name(), quoted(folder));
+        let public = match layout {
+            Standard::Faers => "\n# FAERS is public, so no count needs masking.\nmin_cell = 1\n",
+            _ => "",
+        };
+        let (name, folder) = (layout.name(), quoted(folder));
+        let text = format!("layout = \"{name}\"\nfolder = {folder}\n{public}\n{hint}\n");
         return Ok(Draft { text, layout: Some(layout), conditions: Vec::new() });
     }
     let mut tables = Vec::<Table>::new();

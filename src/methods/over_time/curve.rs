@@ -180,6 +180,7 @@ impl<'a> GroupCurve<'a> {
             draft.row("at_risk", key(*day), cells);
             at_risk.push(count.into());
         }
+        self.horizon = self.horizon.min(last_day);
         let days = match policy.is_masking() {
             true => self.coarse_days(ticks, policy),
             false => self.fine_days(last_day),
@@ -215,7 +216,7 @@ impl<'a> GroupCurve<'a> {
     /// The days of the events, or if those are many, days at equal distances.
     fn fine_days(&self, last_day: i32) -> Vec<i32> {
         let days = self.event_ends.iter().map(|(_, day)| *day).chain([self.horizon]);
-        let days = BTreeSet::from_iter(days);
+        let days = BTreeSet::from_iter(days.filter(|day| *day <= last_day));
         if days.len() <= MOST_EXACT_STEPS {
             return days.into_iter().collect();
         }

@@ -32,6 +32,11 @@ pub static SURVIVAL: Method = Method {
                 role: Role::Times,
                 meaning: "the times since index at which to give the risk",
             },
+            Setting {
+                name: "until",
+                role: Role::Length,
+                meaning: "the time since index at which the figure ends",
+            },
             CLUSTER,
         ],
         at_least_one: &[&["outcome"]],
@@ -110,11 +115,15 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
     }
 
     let last_day = curves.iter().map(|curve| curve.horizon).max().unwrap_or(0).max(1);
+    let last_day = match input.analysis.option("until") {
+        Some(OptionValue::Length(step)) => last_day.min(step.nominal_days().max(1)),
+        _ => last_day,
+    };
     let (unit, ticks) = ticks(last_day);
     let times = match input.analysis.option("at") {
         Some(OptionValue::Times(times)) => {
             // Follow-up of six calendar months can end a day short of half a year.
-            let longest = spells.iter().map(|spell| spell.end).max().unwrap_or(0);
+            let longest = curves.iter().map(|curve| curve.horizon).max().unwrap_or(0);
             let day = |step: Step| {
                 if step.day_range().0 <= longest.into() {
                     step.nominal_days().min(longest)

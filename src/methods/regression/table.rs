@@ -201,6 +201,10 @@ impl<'a> Estimates<'a> {
 
     fn predictor(&mut self, predictor: &Predictor, found: &[Vec<Found>], is_alone: bool) {
         let (sizes, table) = self.tabulate(predictor);
+        // Every ratio of the variable would be coarsened with its reference.
+        for count in table.iter().take(1).flatten().chain(sizes.first()) {
+            self.draft.keep(*count, Keep::Margin);
+        }
         self.counts.push(table.concat());
         let years = (self.is_over_time() && predictor.is_discrete).then(|| {
             let years = person_years_by(self.input, sizes.len(), |row| predictor.class_of(row));
