@@ -62,6 +62,7 @@ impl<'a> Estimates<'a> {
             false => input.frame.count(|row| rows.case_of(row) == Some(false)),
         };
         let margins = draft.margins(totals.n, [&others, &totals.events]);
+        draft.keep(margins[1], Keep::Headline);
         draft.value("events", margins[1]);
         let (counts, has_several, grid, plotted, reasons, uses_firth) = Default::default();
         let (others, events) = (margins[0], margins[1]);
