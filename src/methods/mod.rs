@@ -18,6 +18,7 @@ mod phenotype;
 mod prediction;
 mod reference;
 mod regression;
+mod roc;
 mod rows;
 mod sampling;
 mod signals;

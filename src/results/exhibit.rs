@@ -81,7 +81,8 @@ pub enum Exhibit {
     Calculator(Calculator),
 }
 
-/// A Bayesian network for a page of its own. Its numbers are no cells, so the method must make them safe.
+/// A Bayesian network for a page of its own. Its numbers are no cells, so its chances must come
+/// from counts that [`Calculator::protect`] has made safe.
 #[derive(Debug)]
 pub struct Calculator {
     pub nodes: Vec<CalculatorNode>,

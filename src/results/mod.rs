@@ -3,8 +3,10 @@
 //! A method fills a [`Draft`]. Only [`publish`], which takes all drafts of a report at once, makes
 //! them [`Published`], and writers, claims and texts take only that.
 
+mod calculator;
 pub mod changes;
 mod chart;
+mod cuts;
 mod disclosure;
 mod document;
 mod draft;

@@ -3,19 +3,17 @@
 mod calculator;
 mod graph;
 mod nodes;
-mod overlaps;
 mod risks;
 
 use rayon::prelude::*;
 
 use super::regression::yes_or_no::{CENSORED, OUTCOME};
 use super::{Input, Method, caution};
-use crate::base::count::Count;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::random::mix;
 use crate::phrase;
 use crate::plan::{Role, Setting, Signature, Varied, Yields};
-use crate::results::{Basis, Draft, Format};
+use crate::results::{Basis, Draft, Format, Uncertainty};
 use crate::stats::bayes::{Data, MOST_EXACT, Network, Structure};
 use nodes::Nodes;
 use risks::{Answer, Query};
@@ -160,7 +158,7 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
     let (data, totals) = (&nodes.data, nodes.rows.record(input, draft));
     let count = draft.size(nodes.all.len());
     draft.value("variables", count);
-    if totals.size.rows < input.policy.min_cell || nodes.all.is_empty() {
+    if totals.size.rows < input.policy.at_least(1) || nodes.all.is_empty() {
         let reason = if nodes.all.is_empty() {
             "no code is left to be a variable"
         } else {
@@ -185,22 +183,11 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
     let replicates: Vec<Learnt> =
         (0..input.analysis.count("bootstrap")).into_par_iter().map(replicate).collect();
 
-    let counts = data.counts(&data.weights, &main.structure.parents);
-    // The cost is a sum over all these counts, and its last digits could tell a small one.
-    let least = counts
-        .iter()
-        .flat_map(|table| &table.cells)
-        .map(|cell| *cell as u64)
-        .filter(|cell| *cell > 0)
-        .min();
-    let basis = Basis {
-        blurs: vec![draft.count(Count::of_people(least.unwrap_or(0)))],
-        ..Basis::default()
-    };
-    let cost = draft.number(
+    let cost = draft.estimate(
         main.structure.cost,
-        Format::Decimals(if input.policy.is_small(least.unwrap_or(0)) { 0 } else { 2 }),
-        &basis,
+        Uncertainty::of_statistic(Some(main.structure.cost), totals.size.people),
+        Format::Decimals(2),
+        &Basis::resting_on([totals.n]),
     );
     let search = draft
         .text(if main.structure.is_proved { "exact" } else { "hill-climbing" }, &Basis::default());
@@ -244,8 +231,9 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
         )));
     }
     graph::write(draft, &nodes, &main.structure, &replicates);
-    let (safe, is_smoothed) = calculator::safe_network(input.policy, &data.states, counts);
+    let counts = data.counts(&data.weights, &main.structure.parents);
+    let safe = calculator::safe_network(input, &nodes, counts);
     risks::write(draft, &nodes, &queries, &main, &replicates, &safe, totals.n);
-    draft.show(calculator::page(input, &nodes, safe, is_smoothed));
+    draft.show(calculator::page(input, &nodes, safe));
     Ok(())
 }

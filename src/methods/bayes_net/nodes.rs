@@ -24,6 +24,8 @@ pub(super) struct Nodes {
     pub all: Vec<Node>,
     pub outcome: Option<usize>,
     pub data: Data,
+    /// For each node, the state of each row of the frame.
+    pub states: Vec<Vec<u8>>,
     pub rows: Rows,
     /// Sentences on how the variables came about, with a space in front.
     pub remarks: String,
@@ -67,7 +69,7 @@ fn of_variable(input: &Input, Variable { name, label, values, .. }: &Variable) -
 /// The codes that may be named or, with `chosen_by:`, the first of those that precede its focus.
 fn codes(input: &Input, items: &Items) -> Vec<usize> {
     let people = people_with(input.frame, items);
-    let common = (0..people.len()).filter(|item| people[*item] >= input.policy.min_cell);
+    let common = (0..people.len()).filter(|item| people[*item] >= input.policy.at_least(1));
     let Some(source) = input.sources.first() else { return common.collect() };
     // One of the two analyses may span several systems, and so have them in its keys.
     let is_same = |item: &Item, key: &str| {
@@ -155,20 +157,14 @@ impl Nodes {
         if columns.iter().any(|(node, _)| node.state(MISSING_STATE).is_some()) {
             remarks += " A missing value is a state of its own, so no one is left out for one.";
         }
-        let states = columns.iter().map(|(node, _)| node.states.len()).collect();
+        let narrowed = |states: Vec<usize>| states.into_iter().map(|state| state as u8).collect();
+        let (all, states): (Vec<Node>, Vec<Vec<u8>>) =
+            columns.into_iter().map(|(node, states)| (node, narrowed(states))).unzip();
         let data = Data::new(
-            states,
-            rows.used
-                .iter()
-                .map(|row| columns.iter().map(|(_, states)| states[*row] as u8).collect()),
+            all.iter().map(|node| node.states.len()).collect(),
+            rows.used.iter().map(|row| states.iter().map(|states| states[*row]).collect()),
         );
-        Ok(Nodes {
-            all: columns.into_iter().map(|(node, _)| node).collect(),
-            outcome,
-            data,
-            rows,
-            remarks,
-        })
+        Ok(Nodes { all, outcome, data, states, rows, remarks })
     }
 }
 

@@ -1,9 +1,11 @@
 //! The outcome's risk given some states of the variables, and how it compares with the risk overall.
 
+use rayon::prelude::*;
+
+use super::Learnt;
 use super::nodes::Nodes;
-use super::{Learnt, overlaps};
-use crate::base::count::Count;
 use crate::base::diagnostic::Diagnostic;
+use crate::base::members::Members;
 use crate::methods::Input;
 use crate::phrase;
 use crate::plan::OptionValue;
@@ -14,11 +16,13 @@ use crate::stats::summary::variance;
 pub(super) struct Query {
     key: String,
     title: String,
-    pub outcome: usize,
+    outcome: usize,
     /// The outcome's states `no` and `yes`, where anyone has them.
-    pub sides: [Option<usize>; 2],
+    sides: [Option<usize>; 2],
     /// Variables, each with its state.
-    pub evidence: Vec<(usize, usize)>,
+    evidence: Vec<(usize, usize)>,
+    /// Those who have the evidence, without the outcome and with it.
+    observed: Vec<Members>,
 }
 
 #[derive(Clone, Copy)]
@@ -30,6 +34,15 @@ pub(super) struct Answer {
 impl Query {
     /// The first is of no evidence. Without `query:`, each condition alone is one.
     pub fn all(input: &Input, nodes: &Nodes) -> Result<Vec<Query>, Diagnostic> {
+        let mut queries = Query::asked(input, nodes)?;
+        let frame = input.frame;
+        queries.par_iter_mut().for_each(|query| {
+            query.observed = frame.tally(2, |row| query.side_of(nodes, row));
+        });
+        Ok(queries)
+    }
+
+    fn asked(input: &Input, nodes: &Nodes) -> Result<Vec<Query>, Diagnostic> {
         let Some(outcome) = nodes.outcome else { return Ok(Vec::new()) };
         let sides = ["no", "yes"].map(|name| nodes.all[outcome].state(name));
         let query = |key: &str, title: &str, evidence| Query {
@@ -38,6 +51,7 @@ impl Query {
             outcome,
             sides,
             evidence,
+            observed: Vec::new(),
         };
         let mut queries = vec![query("all", "Everyone", Vec::new())];
         let Some(OptionValue::Queries(asked)) = input.analysis.option("query") else {
@@ -78,21 +92,12 @@ impl Query {
         Some(Answer { risk, fold_change: risk / self.risk(network, &[])? })
     }
 
-    pub fn holds(&self, row: &[u8]) -> bool {
-        self.evidence.iter().all(|(at, state)| row[*at] as usize == *state)
-    }
-
-    /// Those who have the evidence, without the outcome and with it.
-    fn observed(&self, nodes: &Nodes) -> [u64; 2] {
-        let rows = nodes.data.rows.iter().zip(&nodes.data.weights);
-        let alike = rows.filter(|(row, _)| self.holds(row));
-        self.sides.map(|side| {
-            alike
-                .clone()
-                .filter(|(row, _)| Some(row[self.outcome] as usize) == side)
-                .map(|(_, weight)| u64::from(*weight))
-                .sum()
-        })
+    /// For a row that is in use and has the evidence, whether it has the outcome.
+    fn side_of(&self, nodes: &Nodes, row: usize) -> Option<usize> {
+        let state = |variable: usize| usize::from(nodes.states[variable][row]);
+        let holds = self.evidence.iter().all(|(variable, wanted)| state(*variable) == *wanted);
+        nodes.rows.case_of(row).filter(|_| holds)?;
+        self.sides.iter().position(|side| *side == Some(state(self.outcome)))
     }
 }
 
@@ -107,11 +112,9 @@ pub(super) fn write(
     everyone: CountId,
 ) {
     let Some(overall) = queries.first() else { return };
-    let known = overall.observed(nodes);
-    let totals = draft.margins(
-        everyone,
-        [known[0], known[1], draft.rows(everyone) - known[0] - known[1]].map(Count::of_people),
-    );
+    let known = overall.observed[0].with(&overall.observed[1]);
+    let known = draft.part_of(everyone, known);
+    let totals = draft.margins(known, &overall.observed);
     draft.value("events", totals[1]);
     let caption = format!("Risk of “{}”, by the network.", nodes.all[overall.outcome].title);
     let spread = if replicates.len() > 1 { " ± SD" } else { "" };
@@ -124,20 +127,25 @@ pub(super) fn write(
             format!("Fold change{spread}"),
         ],
     );
-    let mut counts = Vec::new();
+    let overall_risk = main.answers[0].map_or(f64::NAN, |answer| answer.risk);
     for (at, query) in queries.iter().enumerate() {
-        let observed = query.observed(nodes);
-        let sides = [0, 1].map(|side| match at {
-            0 => totals[side],
-            _ => draft.partition(
-                totals[side],
-                [observed[side], known[side] - observed[side]].map(Count::of_people),
-            )[0],
-        });
-        let size = draft.count(Count::of_people(observed[0] + observed[1]));
-        draft.sum(size, sides);
-        counts.push([sides[0], sides[1], size]);
-        let basis = &Basis::revealing([sides[0], sides[1], totals[1]]);
+        let (size, sides) = match at {
+            0 => (known, totals.clone()),
+            _ => {
+                let size = draft.part_of(known, query.observed[0].with(&query.observed[1]));
+                let rest = draft.members(known).without(draft.members(size));
+                let sizes = [size, draft.count(rest)];
+                let others =
+                    [0, 1].map(|side| overall.observed[side].without(&query.observed[side]));
+                let cells = [&query.observed[..], &others].concat();
+                (size, draft.cross(&sizes, &totals, &cells).swap_remove(0))
+            }
+        };
+        // Where the evidence is all that the outcome depends on, the risk is the observed share.
+        let basis = &Basis {
+            blurs: vec![sides[0], totals[1], known],
+            ..Basis::revealing([sides[1], size])
+        };
         let answers = Vec::from_iter(
             replicates
                 .iter()
@@ -148,15 +156,19 @@ pub(super) fn write(
             variance(&Vec::from_iter(answers.iter().map(of))).map(f64::sqrt)
         };
         let (risk, risk_sd) = (main.answers[at].map(|own| own.risk), deviation(|own| own.risk));
-        let values = [
-            risk,
-            risk_sd,
-            main.answers[at].map(|own| own.fold_change),
-            deviation(|own| own.fold_change),
+        let of_risk = Uncertainty::of_share(risk.unwrap_or(f64::NAN), draft.rows(size));
+        let fold_change = main.answers[at].map(|answer| answer.fold_change);
+        let cells = [
+            draft.estimate(risk, of_risk, Format::Ratio, basis),
+            draft.number(risk_sd, Format::Ratio, basis),
+            draft.estimate(fold_change, of_risk.scaled(1.0 / overall_risk), Format::Ratio, basis),
+            draft.number(deviation(|answer| answer.fold_change), Format::Ratio, basis),
         ];
-        let cells = values.map(|value| draft.number(value, Format::Ratio, basis));
-        let percents = [risk, risk_sd]
-            .map(|value| draft.number(value.map(|own| 100.0 * own), Format::Ratio, basis));
+        let [percent, percent_sd] = [risk, risk_sd].map(|value| value.map(|value| 100.0 * value));
+        let percents = [
+            draft.estimate(percent, of_risk.scaled(100.0), Format::Ratio, basis),
+            draft.number(percent_sd, Format::Ratio, basis),
+        ];
         let with_spread = |[value, sd]: [CellId; 2]| {
             if spread.is_empty() { phrase![value] } else { phrase![value, " ± ", sd] }
         };
@@ -185,7 +197,6 @@ pub(super) fn write(
             ["risk", "risk_sd", "fold_change", "sd"].into_iter().zip(cells).chain(others),
         );
     }
-    overlaps::relate(draft, nodes, queries, &counts);
     grid.note("Fold change is against everyone, not against those without. A variable that is not given is left unknown. These are predictions, and not effects of the variables.");
     grid.notes.extend((!spread.is_empty()).then(|| {
         phrase![format!(

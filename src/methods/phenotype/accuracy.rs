@@ -1,11 +1,8 @@
 //! How well the verdicts agree with the reviewed charts, in each cohort.
 
-use std::collections::BTreeSet;
-
 use super::charts::{Charts, FOLDS};
+use super::confusion::*;
 use super::cutoffs::{Cutoff, LEAST_CHARTS, Verdicts, target};
-use super::ledger::*;
-use crate::base::count::Count;
 use crate::base::decimal::show;
 use crate::base::random::mix;
 use crate::frame::GRADES;
@@ -45,20 +42,20 @@ pub(super) const COLUMNS: [&str; 26] = [
     "screen_npv_lower",
     "screen_npv_upper",
 ];
-pub(super) const SHARE: Format = Format::Decimals(3);
+const SHARE: Format = Format::Decimals(3);
 const REPLICATES: u64 = 1000;
 
 /// Each with its column, its heading, the charts that are right, and those that are wrong.
-pub(super) const MEASURES: [(&str, &str, Cells, Cells); 4] = [
+const MEASURES: [(&str, &str, Cells, Cells); 4] = [
     ("sensitivity", "Sensitivity", CASE & CALLED, CASE & !CALLED),
     ("specificity", "Specificity", NON_CASE & !CALLED, NON_CASE & CALLED),
     ("ppv", "PPV", CASE & CALLED, NON_CASE & CALLED),
     ("npv", "NPV", NON_CASE & !CALLED, CASE & !CALLED),
 ];
 
-pub(super) fn cutoff_cell(grade: Option<u32>, draft: &mut Draft, told: &Basis) -> CellId {
+pub(super) fn cutoff_cell(grade: Option<u32>, draft: &mut Draft) -> CellId {
     match grade {
-        Some(grade) => draft.number(f64::from(grade) / GRADES, SHARE, told),
+        Some(grade) => draft.number(f64::from(grade) / GRADES, SHARE, &Basis::default()),
         None => draft.text("unattainable", &Basis::default()),
     }
 }
@@ -68,10 +65,10 @@ struct Scorer<'a> {
     charts: &'a Charts,
     verdicts: &'a Verdicts,
     cohort: usize,
-    ledger: &'a mut Ledger,
+    table: &'a mut Confusion,
     draft: &'a mut Draft,
-    /// What the model's numbers give away.
-    told: &'a Basis,
+    /// The counts that the model's numbers give away.
+    told: &'a [CountId],
     cells: Vec<(String, CellId)>,
 }
 
@@ -81,24 +78,32 @@ impl Scorer<'_> {
         self.cells[self.cells.len() - 1].1.into()
     }
 
+    fn total(&mut self, cells: Cells) -> CountId {
+        self.table.total(cells, self.draft)
+    }
+
     fn count(&mut self, column: &str, cells: Cells, keep: Keep) -> Phrase {
-        let id = self.ledger.total(cells, keep, self.draft);
-        self.set(column, id)
+        let total = self.total(cells);
+        self.draft.keep(total, keep);
+        self.set(column, total)
     }
 
     fn interval(
         &mut self,
-        column: &str,
-        estimate: CellId,
+        estimate: Option<f64>,
         bounds: Option<[f64; 2]>,
+        people: u64,
         basis: &Basis,
-    ) -> Phrase {
-        let [lower, upper] =
-            [0, 1].map(|side| self.draft.number(bounds.map(|own| own[side]), SHARE, basis));
-        [("", estimate), ("_lower", lower), ("_upper", upper)]
-            .into_iter()
-            .for_each(|(ending, cell)| _ = self.set(&format!("{column}{ending}"), cell));
-        Phrase::interval([estimate, lower, upper], Scale::Amount)
+    ) -> [CellId; 3] {
+        let [lower, upper] = [0, 1].map(|side| bounds.map(|bounds| bounds[side]));
+        self.draft.interval([estimate, lower, upper], Scale::Amount, people, SHARE, basis)
+    }
+
+    fn set_interval(&mut self, column: &str, cells: [CellId; 3]) -> Phrase {
+        for (ending, cell) in ["", "_lower", "_upper"].into_iter().zip(cells) {
+            self.set(&format!("{column}{ending}"), cell);
+        }
+        Phrase::interval(cells, Scale::Amount)
     }
 
     /// A statistic of weighted charts, with the bounds of a bootstrap within each side of the screen.
@@ -124,23 +129,20 @@ impl Scorer<'_> {
     }
 
     fn share(&mut self, column: &str, right: Cells, wrong: Cells) -> Phrase {
-        // If something must be masked, the PPV is the last to go.
-        let keep = if column == "ppv" { Keep::Margin } else { Keep::Ordinary };
-        let [part, rest, whole] =
-            [right, wrong, right | wrong].map(|cells| self.ledger.total(cells, keep, self.draft));
-        let (mut basis, plain) = (
-            Basis::revealing([part, rest, whole]),
-            wilson(self.ledger.size(right), self.ledger.size(right | wrong)),
-        );
+        let [part, rest, whole] = [right, wrong, right | wrong].map(|cells| self.total(cells));
+        let mut basis =
+            Basis { blurs: vec![part, rest, whole], ..Basis::resting_on([part, whole]) };
+        let size = self.table.size(right | wrong);
+        let plain = wilson(self.table.size(right), size);
         let spans_screen =
             (right | wrong) & SCREENED_OUT != 0 && (right | wrong) & !SCREENED_OUT != 0;
         if self.charts.weights[self.cohort].is_none() || !spans_screen {
-            let estimate = self.draft.share(part, whole, SHARE, &basis);
-            return self.interval(column, estimate, plain, &basis);
+            let estimate = self.draft.share(part, whole, SHARE, &Basis::default());
+            let [_, lower, upper] = self.interval(None, plain, size, &basis);
+            return self.set_interval(column, [estimate, lower, upper]);
         }
-        basis.reveals.extend(
-            [right, wrong].map(|cells| self.ledger.total(cells & SCREENED_OUT, keep, self.draft)),
-        );
+        // Each of these charts stands for many, so no digits would hide a few of them.
+        basis.reveals.extend([right, wrong].map(|cells| self.total(cells & SCREENED_OUT)));
         let (estimate, bounds) = self.bootstrap(|rows| {
             let [right, wrong] = [right, wrong].map(|cells| {
                 let own = rows
@@ -150,26 +152,10 @@ impl Scorer<'_> {
             });
             (right + wrong > 0.0).then(|| right / (right + wrong))
         });
-        let estimate = self.draft.number(estimate, SHARE, &basis);
         // A bootstrap of charts without one error would claim certainty.
-        self.interval(column, estimate, bounds.filter(|[low, high]| low < high).or(plain), &basis)
-    }
-
-    /// A good screen misses so few cases that their number is masked, but a bound needs no more than that.
-    fn screen_npv(&mut self) -> Phrase {
-        let exact = self.share("screen_npv", SCREENED_OUT & NON_CASE, SCREENED_OUT & CASE);
-        let policy = self.input.policy;
-        if !policy.is_small(self.ledger.size(SCREENED_OUT & CASE)) {
-            return exact;
-        }
-        let charts = self.ledger.total(SCREENED_OUT & REVIEWED, Keep::Margin, self.draft);
-        let fewest = (self.draft.rows(charts) / policy.round_to * policy.round_to) as f64;
-        let bound =
-            (100.0 * (1.0 - (policy.min_cell - 1) as f64 / fewest)).floor().max(0.0) / 100.0;
-        phrase![
-            "at least ",
-            self.draft.number(bound, Format::Decimals(2), &Basis::revealing([charts]))
-        ]
+        let bounds = bounds.filter(|[low, high]| low < high).or(plain);
+        let cells = self.interval(estimate, bounds, size, &basis);
+        self.set_interval(column, cells)
     }
 
     fn area(&mut self) -> Phrase {
@@ -201,36 +187,32 @@ impl Scorer<'_> {
                     .unzip()
             }
         };
-        let classes =
-            [CASE, NON_CASE].map(|cells| self.ledger.total(cells, Keep::Ordinary, self.draft));
-        let mut basis = Basis { blurs: classes.to_vec(), ..Basis::resting_on(classes) };
-        // With two scores, as a rule has, the area is the mean of sensitivity and specificity.
-        let distinct = charts.reviewed(self.cohort).map(|row| scores[row].to_bits());
-        if BTreeSet::from_iter(distinct).len() <= 2 {
-            basis.reveals = MEASURES[..2]
-                .iter()
-                .map(|(.., wrong)| self.ledger.total(*wrong, Keep::Ordinary, self.draft))
-                .collect();
+        let mut basis = Basis::resting_on([CASE, NON_CASE].map(|cells| self.total(cells)));
+        // With few distinct scores the area follows from a table: for a rule, it is the mean of
+        // sensitivity and specificity.
+        basis.blurs.extend(self.told);
+        if self.verdicts.cutoffs[self.cohort].is_none() {
+            let cells = MEASURES[..2].iter().flat_map(|(.., right, wrong)| [*right, *wrong]);
+            basis.blurs.extend(cells.map(|cells| self.total(cells)));
         }
-        basis.reveals.extend(&self.told.reveals);
-        basis.rests_on.extend(&self.told.rests_on);
-        let estimate = self.draft.number(estimate, SHARE, &basis);
-        self.interval("auc", estimate, bounds, &basis)
+        if charts.weights[self.cohort].is_some() {
+            basis.reveals.push(self.total(CASE & SCREENED_OUT));
+        }
+        let fewest = self.table.size(CASE).min(self.table.size(NON_CASE));
+        let cells = self.interval(estimate, bounds, fewest, &basis);
+        self.set_interval("auc", cells)
     }
 
     fn nested(&mut self) -> Phrase {
-        let [wrong, right] = self.verdicts.nested(self.input, self.charts, self.cohort);
-        let mut basis =
-            Basis::resting_on([wrong, right].map(|size| self.draft.count(Count::of_people(size))));
-        basis.reveals = [CASE, NON_CASE]
-            .map(|label| self.ledger.total(label & CALLED, Keep::Margin, self.draft))
-            .into();
-        // It has no interval, and further digits would tell its counts.
-        let cell = self.draft.number(
-            (100.0 * right as f64 / (right + wrong) as f64).round() / 100.0,
-            Format::Decimals(2),
-            &basis,
-        );
+        let rows = self.verdicts.nested(self.input, self.charts, self.cohort);
+        let [wrong, right] = rows.map(|rows| self.draft.count(people(self.input, rows)));
+        let size = self.draft.rows(wrong) + self.draft.rows(right);
+        // It is often the PPV itself.
+        let blurs = vec![wrong, self.total(CASE & CALLED), self.total(NON_CASE & CALLED)];
+        let basis = Basis { blurs, ..Basis::resting_on([right]) };
+        let share = (100.0 * self.draft.rows(right) as f64 / size as f64).round() / 100.0;
+        let uncertainty = Uncertainty::of_share(share, size);
+        let cell = self.draft.estimate(share, uncertainty, Format::Decimals(2), &basis);
         self.set("ppv_nested", cell)
     }
 
@@ -238,8 +220,8 @@ impl Scorer<'_> {
     fn lines(&mut self) -> Vec<(&'static str, Option<Phrase>)> {
         let (cutoff, has_screen) = (self.verdicts.cutoffs[self.cohort], self.charts.has_screen);
         let (has_charts, is_attained) =
-            (self.ledger.size(REVIEWED) > 0, !self.verdicts.is_unattainable(self.cohort));
-        let sees_misses = has_screen && self.ledger.size(SCREENED_OUT & REVIEWED) > 0;
+            (self.table.size(REVIEWED) > 0, !self.verdicts.is_unattainable(self.cohort));
+        let sees_misses = has_screen && self.table.size(SCREENED_OUT & REVIEWED) > 0;
         let mut lines = vec![
             ("People", Some(self.count("n", EVERYONE, Keep::Headline))),
             (
@@ -252,12 +234,17 @@ impl Scorer<'_> {
                 has_screen
                     .then(|| self.count("screen_charts", SCREENED_OUT & REVIEWED, Keep::Margin)),
             ),
-            ("NPV of the screen", sees_misses.then(|| self.screen_npv())),
+            (
+                "NPV of the screen",
+                sees_misses.then(|| {
+                    self.share("screen_npv", SCREENED_OUT & NON_CASE, SCREENED_OUT & CASE)
+                }),
+            ),
             (
                 "Cut-off",
                 cutoff.map(|Cutoff { grade, is_borrowed }| {
                     let cells = [
-                        cutoff_cell(grade, self.draft, self.told),
+                        cutoff_cell(grade, self.draft),
                         self.draft.truth(is_borrowed, &Basis::default()),
                     ];
                     self.set("is_borrowed", cells[1]);
@@ -267,12 +254,12 @@ impl Scorer<'_> {
                     ]
                 }),
             ),
-            ("Cases found", is_attained.then(|| self.set("cases", self.ledger.found))),
+            ("Cases found", is_attained.then(|| self.set("cases", self.table.found))),
         ];
         for (column, heading, right, wrong) in MEASURES {
             lines.push((
                 heading,
-                (is_attained && self.ledger.size(right | wrong) > 0)
+                (is_attained && self.table.size(right | wrong) > 0)
                     .then(|| self.share(column, right, wrong)),
             ));
         }
@@ -288,21 +275,14 @@ pub(super) fn write(
     draft: &mut Draft,
     charts: &Charts,
     verdicts: &Verdicts,
-    ledgers: &mut [Ledger],
-    told: &Basis,
+    tables: &mut [Confusion],
+    told: &[CountId],
 ) {
     let mut columns = Vec::new();
-    for cohort in charts.applied.iter().copied() {
-        let mut scorer = Scorer {
-            input,
-            charts,
-            verdicts,
-            cohort,
-            ledger: &mut ledgers[cohort],
-            draft,
-            told,
-            cells: Vec::new(),
-        };
+    for table in tables {
+        let cohort = table.cohort;
+        let mut scorer =
+            Scorer { input, charts, verdicts, cohort, table, draft, told, cells: Vec::new() };
         columns.push(scorer.lines());
         let cells = scorer.cells;
         draft.row(

@@ -2,10 +2,9 @@
 
 use super::accuracy::cutoff_cell;
 use super::charts::{Charts, behind_screen};
+use super::confusion::people;
 use super::cutoffs::Verdicts;
-use super::ledger::*;
 use super::model::{Fit, Model, value};
-use crate::base::count::Count;
 use crate::base::text::join;
 use crate::frame::Term;
 use crate::methods::{Input, caution};
@@ -30,29 +29,41 @@ pub(super) fn write(
     charts: &Charts,
     model: &Model,
     verdicts: &Verdicts,
-    ledgers: &mut [Ledger],
-    told: &Basis,
+    told: &[CountId],
 ) {
     let open = &Basis::default();
+    let basis = &Basis::revealing(told.iter().copied());
+    let fit = model.fit.as_ref();
+    // A stored model has no uncertainties here, and was published where it was fitted.
+    let number = |draft: &mut Draft, value: f64, uncertainty: Option<Uncertainty>| match uncertainty
+    {
+        Some(uncertainty) => draft.estimate(value, uncertainty, SLOPE, basis),
+        None => draft.number(value, SLOPE, open),
+    };
+    let offered = fit.into_iter().flat_map(|fit| fit.terms.iter().zip(&fit.uncertainties));
+    let mut kept = offered.filter(|(term, _)| term.slope != 0.0).map(|(_, pair)| *pair);
     for term in &model.classifier.terms {
+        let uncertainties = kept.next();
         let level = term.level.as_ref().map(|level| ("level", draft.text(level, open)));
         let cells = [
             ("feature", draft.text(&model.features[term.feature].name, open)),
-            ("mean", draft.number(term.mean, SLOPE, told)),
-            ("slope", draft.number(term.slope, SLOPE, told)),
+            ("mean", number(draft, term.mean, uncertainties.map(|[of_mean, _]| of_mean))),
+            ("slope", number(draft, term.slope, uncertainties.map(|[_, of_slope]| of_slope))),
         ];
         draft.row("model", names(model, term).0, cells.into_iter().chain(level));
     }
-    let (intercept, cutoff) = (
-        draft.number(model.classifier.intercept, SLOPE, told),
-        cutoff_cell(verdicts.common, draft, told),
-    );
+    let intercept = number(draft, model.classifier.intercept, fit.map(|fit| fit.of_intercept));
+    let cutoff = cutoff_cell(verdicts.common, draft);
     draft.value("intercept", intercept);
     draft.value("cutoff", cutoff);
-    match &model.fit {
+    match fit {
         Some(fit) => {
-            summarise(input, draft, charts, model, ledgers);
-            tabulate(draft, model, fit, [intercept, cutoff], told);
+            if told.iter().any(|cell| !input.policy.may_name(draft.members(*cell).people)) {
+                draft.show(caution("The model would tell a small count of charts, so its numbers are masked, and no other site can apply it."));
+            }
+            let training = summarise(input, draft, charts, model);
+            let basis = Basis { rests_on: vec![training], ..basis.clone() };
+            tabulate(draft, model, fit, [intercept, cutoff], &basis);
         }
         None => {
             let titles = join(
@@ -85,28 +96,11 @@ pub(super) fn write(
     }
 }
 
-fn summarise(
-    input: &Input,
-    draft: &mut Draft,
-    charts: &Charts,
-    model: &Model,
-    ledgers: &mut [Ledger],
-) {
-    let cases = charts.training.iter().filter(|row| charts.is_case(**row)).count();
-    let [size, cases] = [(REVIEWED, charts.training.len()), (CASE, cases)].map(|(labels, size)| {
-        let (total, cells) = (draft.count(Count::of_people(size as u64)), labels & !SCREENED_OUT);
-        let parts = Vec::from_iter(
-            charts
-                .trained
-                .iter()
-                .map(|cohort| ledgers[*cohort].total(cells, Keep::Ordinary, draft)),
-        );
-        // The cohorts may share people.
-        if parts.iter().map(|part| draft.rows(*part)).sum::<u64>() == size as u64 {
-            draft.sum(total, parts);
-        }
-        total
-    });
+/// Gives the count of the training charts.
+fn summarise(input: &Input, draft: &mut Draft, charts: &Charts, model: &Model) -> CountId {
+    let rows = charts.training.iter().copied();
+    let size = draft.count(people(input, rows.clone()));
+    let cases = draft.part_of(size, people(input, rows.filter(|row| charts.is_case(*row))));
     draft.value("n_training", size);
     draft.value("cases_training", cases);
     let cohorts = join(
@@ -143,6 +137,7 @@ fn summarise(
             "No feature earned a place in the model, so it gives everyone the same chance.",
         ));
     }
+    size
 }
 
 fn tabulate(
@@ -150,12 +145,14 @@ fn tabulate(
     model: &Model,
     fit: &Fit,
     [intercept, cutoff]: [CellId; 2],
-    told: &Basis,
+    basis: &Basis,
 ) {
-    for (name, value) in [("lambda", fit.point.penalty), ("bic", fit.point.bic)] {
-        let cell = draft.number(value, Format::Ratio, told);
-        draft.value(name, cell);
-    }
+    let people = fit.of_intercept.people;
+    let lambda = draft.number(fit.point.penalty, Format::Ratio, basis);
+    let uncertainty = Uncertainty::of_statistic(Some(fit.point.bic), people);
+    let bic = draft.estimate(fit.point.bic, uncertainty, Format::Ratio, basis);
+    draft.value("lambda", lambda);
+    draft.value("bic", bic);
     let mut grid = Grid::new(
         "The features that the model kept, the strongest first.",
         ["Feature", "Standardised coefficient", "SE", "Per unit"],
@@ -173,20 +170,18 @@ fn tabulate(
             error.map(|error| slope - Z_95 * error),
             error.map(|error| slope + Z_95 * error),
         ];
-        let cells = values.map(|value| draft.number(value, SLOPE, told));
+        let uncertainty = Uncertainty { se: error.unwrap_or(0.0), people };
+        let cells = values.map(|value| draft.estimate(value, uncertainty, SLOPE, basis));
         draft.row(
             "coefficients",
-            key,
+            &key,
             ["coefficient", "se", "lower", "upper"].into_iter().zip(cells),
         );
         if slope == 0.0 {
             dropped.push(format!("“{title}”"));
         } else {
-            grid.row(
-                title,
-                [cells[0], cells[1], draft.number(fit.terms[at].slope, SLOPE, told)]
-                    .map(Phrase::from),
-            );
+            let per_unit = draft.layout().cell("model", &key, "slope");
+            grid.row(title, cells[..2].iter().copied().chain(per_unit).map(Phrase::from));
         }
     }
     grid.row("Intercept", ["".into(), "".into(), intercept.into()]);

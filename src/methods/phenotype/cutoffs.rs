@@ -1,17 +1,19 @@
 //! Each cohort's cut-off, and whom it calls a case.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 
 use super::charts::{Charts, FOLDS, truths};
 use super::model::Model;
 use crate::base::decimal::compare;
 use crate::frame::Classifier;
 use crate::methods::Input;
+use crate::results::Policy;
 
 /// A cohort with fewer reviewed charts that pass the screen borrows a cut-off.
 pub(super) const LEAST_CHARTS: usize = 20;
 /// The first few charts can all be cases by luck.
-const LEAST_CALLED: usize = 5;
+const LEAST_CALLED: u64 = 5;
 
 #[derive(Clone, Copy)]
 pub(super) struct Cutoff {
@@ -37,17 +39,27 @@ pub(super) fn target(input: &Input) -> f64 {
     input.analysis.number("ppv").expect("it has a default")
 }
 
+/// The cut-offs to choose among, from the highest down. With masking none is a chart's own grade.
+pub(super) fn candidates(grades: impl Iterator<Item = u32>, policy: Policy) -> Vec<u32> {
+    if !policy.is_masking() {
+        return BTreeSet::from_iter(grades).into_iter().rev().collect();
+    }
+    // Negated, since a cut-off belongs to the grades above it.
+    let cuts = policy.round_cuts(grades.map(|grade| -f64::from(grade)).zip(0..).collect());
+    cuts.into_iter().map(|cut| -cut as u32).chain([0]).collect()
+}
+
 /// The lowest grade from which the charts reach the target. PPV can fall and rise again, so all are tried.
-fn lowest(mut charts: Vec<(u32, bool)>, target: f64, least: usize) -> Option<u32> {
+fn lowest(mut charts: Vec<(u32, bool)>, target: f64, least: usize, policy: Policy) -> Option<u32> {
     charts.sort_unstable_by_key(|(grade, _)| Reverse(*grade));
     let (mut called, mut cases) = (0, 0);
-    let reaching = charts.chunk_by(|one, other| one.0 == other.0).filter_map(|tied| {
-        called += tied.len();
-        cases += tied.iter().filter(|(_, is_case)| *is_case).count();
-        (called >= least && compare(cases as f64 / called as f64, target).is_ge())
-            .then_some(tied[0].0)
-    });
-    reaching.min()
+    let is_reaching = |cutoff: &u32| {
+        let through = charts.partition_point(|(grade, _)| grade >= cutoff);
+        cases += charts[called..through].iter().filter(|(_, is_case)| *is_case).count();
+        called = through;
+        called >= least && compare(cases as f64 / called as f64, target).is_ge()
+    };
+    candidates(charts.iter().map(|(grade, _)| *grade), policy).into_iter().filter(is_reaching).min()
 }
 
 fn choose(
@@ -59,7 +71,8 @@ fn choose(
     let graded = rows
         .filter(|row| charts.passes[*row])
         .map(|row| (Classifier::grade(scores[row]), charts.is_case(row)));
-    lowest(graded.collect(), target(input), LEAST_CALLED.max(input.policy.min_cell as usize))
+    let least = input.policy.at_least(LEAST_CALLED) as usize;
+    lowest(graded.collect(), target(input), least, input.policy)
 }
 
 impl Verdicts {
@@ -135,9 +148,9 @@ impl Verdicts {
         self.cutoffs[cohort].is_some_and(|own| own.grade.is_none())
     }
 
-    /// The false and the true positives, when each fold's cut-off is chosen on the other folds.
-    pub fn nested(&self, input: &Input, charts: &Charts, cohort: usize) -> [u64; 2] {
-        let mut counts = [0; 2];
+    /// The rows of the false and of the true positives, when each fold's cut-off is chosen on the other folds.
+    pub fn nested(&self, input: &Input, charts: &Charts, cohort: usize) -> [Vec<usize>; 2] {
+        let mut called = [Vec::new(), Vec::new()];
         for fold in 0..FOLDS {
             let (own, others): (Vec<usize>, Vec<usize>) = charts
                 .reviewed(cohort)
@@ -148,23 +161,34 @@ impl Verdicts {
             };
             own.into_iter()
                 .filter(|row| Classifier::grade(self.scores[*row]) >= grade)
-                .for_each(|row| counts[usize::from(charts.is_case(row))] += 1);
+                .for_each(|row| called[usize::from(charts.is_case(row))].push(row));
         }
-        counts
+        called
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::lowest;
+    use super::*;
+
+    const UNMASKED: Policy = Policy { min_cell: 1, round_to: 1 };
 
     #[test]
     fn the_cutoff_is_the_lowest_that_reaches_the_target_and_ties_move_together() {
         // By hand, from the top: 1/1, 1/2, 2/3, 3/4, then the tie makes 4/6 and never 4/5.
         let charts =
             vec![(900, true), (800, false), (700, true), (600, true), (500, true), (500, false)];
-        assert_eq!(lowest(charts.clone(), 0.75, 1), Some(600));
-        assert_eq!(lowest(charts.clone(), 0.8, 1), Some(900));
-        assert_eq!(lowest(charts, 0.8, 2), None);
+        assert_eq!(lowest(charts.clone(), 0.75, 1, UNMASKED), Some(600));
+        assert_eq!(lowest(charts.clone(), 0.8, 1, UNMASKED), Some(900));
+        assert_eq!(lowest(charts, 0.8, 2, UNMASKED), None);
+    }
+
+    #[test]
+    fn with_masking_the_cutoff_is_a_round_number_and_no_chart_s_grade() {
+        let cases = [987, 913, 871, 808, 744, 637].map(|grade| (grade, true));
+        let others = [412, 333, 291, 156, 88].map(|grade| (grade, false));
+        let charts = [&cases[..], &others].concat();
+        assert_eq!(lowest(charts.clone(), 0.9, 5, UNMASKED), Some(637));
+        assert_eq!(lowest(charts, 0.9, 5, Policy { min_cell: 5, round_to: 1 }), Some(500));
     }
 }

@@ -4,12 +4,11 @@ mod accuracy;
 mod charts;
 mod coefficients;
 mod comparison;
+mod confusion;
 mod curves;
 mod cutoffs;
-mod ledger;
 mod lookup;
 mod model;
-mod rivals;
 
 use super::{Input, Method, caution};
 use crate::base::diagnostic::Diagnostic;
@@ -17,8 +16,8 @@ use crate::frame::Classifier;
 use crate::plan::{Role, Setting, Signature, Varied, Yields};
 use crate::results::{Basis, Draft};
 use charts::Charts;
+use confusion::Confusion;
 use cutoffs::Verdicts;
-use ledger::Ledger;
 use model::Model;
 
 pub static PHENOTYPE: Method = Method {
@@ -133,28 +132,24 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
         || Verdicts::of_rule(input, &charts),
         |model| Verdicts::of_model(input, &charts, model),
     );
-    let mut ledgers = Vec::from_iter(
-        (0..input.cohorts.len()).map(|cohort| Ledger::new(&charts, &verdicts, cohort, draft)),
-    );
+    let table = |cohort: &usize| Confusion::new(input, draft, &charts, &verdicts, *cohort);
+    let mut tables = Vec::from_iter(charts.applied.iter().map(table));
     let is_screened = draft.truth(charts.has_screen, &Basis::default());
     draft.value("is_screened", is_screened);
-    let told = &model.as_ref().map_or_else(Basis::default, |model| {
-        lookup::basis(input, draft, &charts, model, &mut ledgers)
-    });
+    let told =
+        model.as_ref().map_or_else(Vec::new, |model| lookup::cells(input, draft, &charts, model));
     match &model {
-        Some(model) => {
-            coefficients::write(input, draft, &charts, model, &verdicts, &mut ledgers, told)
-        }
+        Some(model) => coefficients::write(input, draft, &charts, model, &verdicts, &told),
         None => draft.show(crate::phrase![format!(
             "A case is whoever meets the rule {}{}.",
             input.labels("rule")[0],
             charts::behind_screen(input)
         )]),
     }
-    accuracy::write(input, draft, &charts, &verdicts, &mut ledgers, told);
+    accuracy::write(input, draft, &charts, &verdicts, &mut tables, &told);
     if model.is_some() {
-        curves::write(input, draft, &charts, &verdicts, &mut ledgers, told);
+        curves::write(input, draft, &charts, &verdicts, &mut tables);
     }
-    comparison::write(input, draft, &charts, &verdicts, &mut ledgers);
+    comparison::write(input, draft, &charts, &verdicts, &mut tables);
     Ok(())
 }

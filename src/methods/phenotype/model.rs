@@ -10,6 +10,7 @@ use crate::base::text::same_letters;
 use crate::frame::{Classifier, GRADES, Term, Values, Variable};
 use crate::methods::Input;
 use crate::plan::{OptionValue, StoredModel};
+use crate::results::{Policy, Uncertainty};
 use crate::stats::adaptive_lasso::{Point, Problem};
 
 const LEAST_OF_A_CLASS: u64 = 10;
@@ -33,6 +34,27 @@ pub(super) struct Fit {
     pub terms: Vec<Term>,
     pub point: Point,
     pub errors: Vec<Option<f64>>,
+    /// For each term: the uncertainty of its mean, and that of its slope.
+    pub uncertainties: Vec<[Uncertainty; 2]>,
+    /// That of the log odds where every term has its mean.
+    pub of_intercept: Uncertainty,
+}
+
+impl Fit {
+    /// The model with the digits that may be published, so that every site applies the same one.
+    fn classifier(&self, policy: Policy) -> Classifier {
+        let mut terms = Vec::new();
+        // From the rounded slopes, or a feature far from 0, such as a year, would move every chance.
+        let mut at_means = 0.0;
+        for (term, [of_mean, of_slope]) in self.terms.iter().zip(&self.uncertainties) {
+            let slope = policy.round_estimate(term.slope, *of_slope);
+            let mean = policy.round_estimate(term.mean, *of_mean);
+            at_means += slope * term.mean;
+            terms.extend((term.slope != 0.0).then(|| Term { mean, slope, ..term.clone() }));
+        }
+        let intercept = policy.round_estimate(self.point.intercept - at_means, self.of_intercept);
+        Classifier { intercept, terms, cutoffs: Default::default(), cutoff: None }
+    }
 }
 
 pub(super) fn value(features: &[&Variable], term: &Term, row: usize) -> Option<f64> {
@@ -70,7 +92,7 @@ impl<'a> Model<'a> {
         if let Some(obstacle) = obstacle(input, charts) {
             return Ok(Err(obstacle));
         }
-        let terms = offered(&features, &charts.training, input.policy.min_cell as usize);
+        let terms = offered(&features, &charts.training, input.policy);
         if terms.len() > MOST_TERMS {
             return Err(input.past_limit(
                 "features",
@@ -83,14 +105,9 @@ impl<'a> Model<'a> {
         }
         // The last fold has no one, so it leaves the whole model.
         let without = |fold: usize| {
-            fit(
-                &features,
-                &terms,
-                &Vec::from_iter(
-                    charts.training.iter().copied().filter(|row| charts.folds[*row] != fold),
-                ),
-                charts,
-            )
+            let rows = charts.training.iter().copied().filter(|row| charts.folds[*row] != fold);
+            let fit = fit(&features, &terms, &Vec::from_iter(rows), charts);
+            (fit.classifier(input.policy), fit)
         };
         let mut fits: Vec<(Classifier, Fit)> = (0..=FOLDS).into_par_iter().map(without).collect();
         let (classifier, fit) = fits.swap_remove(FOLDS);
@@ -132,7 +149,7 @@ fn middle_rank(sorted: &[f64], value: f64) -> usize {
 }
 
 fn obstacle(input: &Input, charts: &Charts) -> Option<String> {
-    let least = LEAST_OF_A_CLASS.max(input.policy.min_cell) as usize;
+    let least = input.policy.at_least(LEAST_OF_A_CLASS) as usize;
     let (cases, others): (Vec<usize>, Vec<usize>) =
         charts.training.iter().partition(|row| charts.is_case(**row));
     let among = if charts.has_screen {
@@ -156,8 +173,14 @@ fn obstacle(input: &Input, charts: &Charts) -> Option<String> {
     ))
 }
 
-/// A term that sets fewer than `least` charts apart could not be estimated, and its mean would tell their number.
-fn offered(features: &[&Variable], rows: &[usize], least: usize) -> Vec<Term> {
+/// How many of some values differ from the commonest.
+fn uncommon(mut values: Vec<f64>) -> u64 {
+    values.sort_unstable_by(f64::total_cmp);
+    (values.len() - values.chunk_by(f64::eq).map(<[f64]>::len).max().unwrap_or(0)) as u64
+}
+
+/// A term that sets too few charts apart could not be estimated, and its mean would tell their number.
+fn offered(features: &[&Variable], rows: &[usize], policy: Policy) -> Vec<Term> {
     let levels = |(feature, variable): (usize, &&Variable)| {
         let mut levels = vec![None];
         if let Values::Category(category) = &variable.values {
@@ -171,24 +194,15 @@ fn offered(features: &[&Variable], rows: &[usize], least: usize) -> Vec<Term> {
         levels.into_iter().map(move |level| Term { feature, level, mean: 0.0, slope: 0.0 })
     };
     let is_varied = |term: &Term| {
-        let mut values = Vec::from_iter(rows.iter().filter_map(|row| value(features, term, *row)));
-        values.sort_unstable_by(f64::total_cmp);
-        values
-            .chunk_by(f64::eq)
-            .map(<[f64]>::len)
-            .max()
-            .is_some_and(|commonest| values.len() - commonest >= least)
+        let values = rows.iter().filter_map(|row| value(features, term, *row));
+        uncommon(values.collect()) >= policy.at_least(1)
     };
     features.iter().enumerate().flat_map(levels).filter(is_varied).collect()
 }
 
-fn fit(
-    features: &[&Variable],
-    terms: &[Term],
-    rows: &[usize],
-    charts: &Charts,
-) -> (Classifier, Fit) {
+fn fit(features: &[&Variable], terms: &[Term], rows: &[usize], charts: &Charts) -> Fit {
     let (mut terms, mut columns, mut spreads) = (terms.to_vec(), Vec::new(), Vec::new());
+    let mut of_means = Vec::new();
     for term in &mut terms {
         let values = Vec::from_iter(rows.iter().map(|row| value(features, term, *row)));
         let known = Vec::from_iter(values.iter().flatten().copied());
@@ -201,6 +215,8 @@ fn fit(
         };
         columns.push(Vec::from_iter(centred.into_iter().map(|own| own / spread)));
         spreads.push(spread);
+        let of_mean = Uncertainty::of_mean(spread, known.len() as u64);
+        of_means.push(Uncertainty { people: uncommon(known), ..of_mean });
     }
     let problem = Problem {
         columns: &columns,
@@ -210,15 +226,22 @@ fn fit(
     terms
         .iter_mut()
         .zip(&point.slopes)
-        .zip(spreads)
+        .zip(&spreads)
         .for_each(|((term, slope), spread)| term.slope = slope / spread);
-    let classifier = Classifier {
-        intercept: point.intercept - terms.iter().map(|term| term.slope * term.mean).sum::<f64>(),
-        terms: terms.iter().filter(|term| term.slope != 0.0).cloned().collect(),
-        cutoffs: Default::default(),
-        cutoff: None,
+    let errors = problem.standard_errors(&point, &weights);
+    let cases = rows.iter().filter(|row| charts.is_case(**row)).count() as u64;
+    let others = rows.len() as u64 - cases;
+    // Woolf's error of log odds, which is also that of a standardised slope near 0.
+    let of_intercept = Uncertainty {
+        se: (1.0 / cases as f64 + 1.0 / others as f64).sqrt(),
+        people: cases.min(others),
     };
-    (classifier, Fit { terms, errors: problem.standard_errors(&point, &weights), point })
+    let of_slope = |at: usize| Uncertainty {
+        se: errors[at].unwrap_or(0.0).max(of_intercept.se) / spreads[at],
+        ..of_intercept
+    };
+    let uncertainties = (0..terms.len()).map(|at| [of_means[at], of_slope(at)]).collect();
+    Fit { terms, point, errors, uncertainties, of_intercept }
 }
 
 fn restore(stored: StoredModel, features: &[&Variable]) -> Classifier {

@@ -128,7 +128,7 @@ fn growth(input: &Input, columns: usize) -> Result<Growth, Diagnostic> {
     let (analysis, least_leaf) = (input.analysis, input.analysis.count("min_leaf") as u32);
     Ok(match analysis.number("complexity") {
         Some(complexity) => {
-            let least_leaf = least_leaf.max(input.policy.min_cell as u32);
+            let least_leaf = input.policy.at_least(least_leaf.into()) as u32;
             let depth = analysis.count("max_depth") as usize;
             Growth {
                 trees: None,
@@ -199,7 +199,7 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
 
     let obstacle = match overall[0].people.min(overall[1].people) as usize {
         _ if rows.used.is_empty() => Some(input.why_empty()),
-        fewest if fewest < folds.max(input.policy.min_cell as usize) => {
+        fewest if fewest < input.policy.at_least(folds as u64) as usize => {
             Some("there are too few cases or non-cases to hold some out")
         }
         _ => features.columns.is_empty().then_some("no feature differs between people"),
@@ -229,6 +229,6 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
     }
     let people: Vec<u32> = rows.used.iter().map(|row| input.frame.person[*row]).collect();
     let judged = held_out::judge(&features, &outcome, &people, &growth, folds, input.seed);
-    table::write(input, draft, &judged, &features, &rows, &outcomes);
+    table::write(input, draft, &judged, &features, &rows, totals.n, &outcomes);
     Ok(())
 }

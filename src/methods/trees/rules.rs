@@ -1,9 +1,11 @@
 //! One tree as a drawing, and its leaves as rules in words.
 
+use super::FEATURES;
 use super::features::{Cells, Features};
 use super::grow::{Node, Split};
 use crate::base::decimal::show;
 use crate::base::text::{capitalised, join};
+use crate::frame::Values;
 use crate::methods::rows::Rows;
 use crate::methods::{Input, caution};
 use crate::results::*;
@@ -43,7 +45,7 @@ pub(super) fn write(
     writer.visit(0, &Vec::from_iter(0..rows.used.len() as u32), counts, &[]);
     let Writer { branches, mut leaves, .. } = writer;
     // By risk, unless that would bracket a masked one.
-    if input.policy.min_cell == 1 {
+    if !input.policy.is_masking() {
         leaves.sort_by(|one, other| other.0.total_cmp(&one.0));
     }
     let mut grid =
@@ -78,12 +80,36 @@ fn between(low: f64, high: f64) -> f64 {
 }
 
 impl Writer<'_> {
-    fn answer(&self, Split { column, bin, .. }: Split, is_high: bool) -> Answer {
+    /// Where a split parts some members, with the side of each row of the frame. With masking, a
+    /// number is parted at a round value near the split, and not at all if there is none.
+    fn apply(&self, split: Split, members: &[u32]) -> Option<(f64, Vec<Option<usize>>)> {
+        let (frame, policy) = (self.input.frame, self.input.policy);
+        let column = &self.features.columns[split.column as usize];
+        let rows = members.iter().map(|member| self.rows.used[*member as usize]);
+        let mut side_of = vec![None; frame.rows()];
+        let Cells::Number { bounds, .. } = &column.cells else {
+            for (row, member) in rows.zip(members) {
+                side_of[row] = Some(usize::from(column.cells.bin(*member)));
+            }
+            return Some((0.0, side_of));
+        };
+        let variable = frame.variables(FEATURES.name).nth(column.feature)?;
+        let Values::Number(numbers) = &variable.values else { unreachable!("only they have bins") };
+        let mut limit = between(bounds[split.bin as usize].1, bounds[split.bin as usize + 1].0);
+        if policy.is_masking() {
+            let held = rows.clone().filter_map(|row| Some((numbers[row]?, frame.person[row])));
+            limit = policy.round_cut_near(&Vec::from_iter(held), limit)?;
+        }
+        rows.for_each(|row| side_of[row] = numbers[row].map(|number| usize::from(number > limit)));
+        Some((limit, side_of))
+    }
+
+    fn answer(&self, column: u32, limit: f64, is_high: bool) -> Answer {
         let own = &self.features.columns[column as usize];
         let (name, title) = &self.features.names[own.feature];
         let (key, words) = match (&own.cells, is_high) {
-            (Cells::Number { bounds, .. }, _) => {
-                let limit = show(between(bounds[bin as usize].1, bounds[bin as usize + 1].0));
+            (Cells::Number { .. }, _) => {
+                let limit = show(limit);
                 let (sign, words) = if is_high { (">", "over") } else { ("<=", "at most") };
                 (format!("{name} {sign} {limit}"), format!("{title} {words} {limit}"))
             }
@@ -99,7 +125,7 @@ impl Writer<'_> {
         Answer { column, is_high, key, words }
     }
 
-    /// `members` are positions among the rows in use. The riskier side of a split comes first.
+    /// `members` are positions among the rows in use.
     fn visit(
         &mut self,
         at: usize,
@@ -107,16 +133,19 @@ impl Writer<'_> {
         [size, others, cases]: [CountId; 3],
         path: &[Answer],
     ) {
-        let percent = self.draft.share(cases, size, Format::Percent, &Basis::revealing([others]));
+        let percent = self.draft.percent(cases, size);
         let label = path.last().map_or("All".to_owned(), |answer| capitalised(&answer.words));
         let (node, cells) = (self.nodes[at], [size.into(), cases.into(), percent]);
-        self.branches.push(Branch {
-            depth: path.len(),
-            label,
-            cells,
-            is_leaf: node.split.is_none(),
+        let (frame, policy) = (self.input.frame, self.input.policy);
+        let parted = node.split.and_then(|split| {
+            let (limit, side_of) = self.apply(split, members)?;
+            let sizes = frame.tally(2, |row| side_of[row]);
+            // A leaf may have many entries of few people.
+            let has_enough = sizes.iter().all(|size| policy.may_name(size.people));
+            has_enough.then_some((split, limit, side_of, sizes))
         });
-        let Some(split) = node.split else {
+        self.branches.push(Branch { depth: path.len(), label, cells, is_leaf: parted.is_none() });
+        let Some((split, limit, side_of, sizes)) = parted else {
             // A later question on the same number, with the same answer, is the stricter one.
             let is_implied = |at: usize| {
                 path[at + 1..].iter().any(|later| {
@@ -130,25 +159,19 @@ impl Writer<'_> {
                 if path.is_empty() { ("all".to_owned(), "All".to_owned()) } else { (key, words) };
             return self.leaves.push((node.total.risk(), key, words, cells));
         };
-        let (frame, cells) =
-            (self.input.frame, &self.features.columns[split.column as usize].cells);
-        let mut side_of = vec![None; frame.rows()];
-        members.iter().for_each(|member| {
-            side_of[self.rows.used[*member as usize]] =
-                Some(usize::from(cells.bin(*member) > split.bin))
-        });
-        let sizes = self.draft.margins(size, frame.tally(2, |row| side_of[row]));
+        let sizes = self.draft.margins(size, sizes);
         let counts =
             frame.tally(4, |row| Some(2 * side_of[row]? + usize::from(self.rows.case_of(row)?)));
         let table = self.draft.cross(&sizes, &[others, cases], &counts);
         let risk = |side: usize| self.nodes[split.first as usize + side].total.risk();
-        for side in if risk(1) >= risk(0) { [1, 0] } else { [0, 1] } {
+        // The riskier side comes first, unless that would bracket a masked risk.
+        for side in if policy.is_masking() || risk(1) >= risk(0) { [1, 0] } else { [0, 1] } {
             let own: Vec<u32> = members
                 .iter()
                 .copied()
                 .filter(|member| side_of[self.rows.used[*member as usize]] == Some(side))
                 .collect();
-            let path = [path, &[self.answer(split, side == 1)]].concat();
+            let path = [path, &[self.answer(split.column, limit, side == 1)]].concat();
             self.visit(
                 split.first as usize + side,
                 &own,

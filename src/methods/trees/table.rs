@@ -3,6 +3,7 @@
 use super::features::Features;
 use super::held_out::Judged;
 use crate::methods::Input;
+use crate::methods::roc::Points;
 use crate::methods::rows::Rows;
 use crate::phrase;
 use crate::results::*;
@@ -13,6 +14,7 @@ use crate::stats::summary::{mean, variance};
 /// Scores are compared in this many steps from 1 down to 0.
 const STEPS: f64 = 1e9;
 const POINTS: usize = 100;
+const SHARE: Format = Format::Decimals(3);
 
 /// `outcomes` are the counts of the non-cases and of the cases.
 pub(super) fn write(
@@ -21,6 +23,7 @@ pub(super) fn write(
     judged: &Judged,
     features: &Features,
     rows: &Rows,
+    everyone: CountId,
     outcomes: &[CountId],
 ) {
     let (folds, basis) = (judged.importances.len(), Basis::resting_on(outcomes.iter().copied()));
@@ -32,44 +35,24 @@ pub(super) fn write(
     };
     let (areas, variances): (Vec<f64>, Vec<f64>) = (0..folds).filter_map(of_fold).unzip();
     let se = variances.iter().sum::<f64>().sqrt() / areas.len() as f64;
-    let auc = [0.0, -Z_95, Z_95].map(|z| {
-        draft.number(
-            mean(&areas).map(|auc| (auc + z * se).clamp(0.0, 1.0)),
-            Format::Decimals(3),
-            &basis,
-        )
-    });
+    let sizes = [0, 1].map(|side| draft.members(outcomes[side]).count);
+    let fewest = sizes[0].people.min(sizes[1].people);
+    let auc = [0.0, -Z_95, Z_95].map(|z| mean(&areas).map(|auc| (auc + z * se).clamp(0.0, 1.0)));
+    let auc = draft.interval(auc, Scale::Amount, fewest, SHARE, &basis);
     ["auc", "auc_lower", "auc_upper"]
         .into_iter()
         .zip(auc)
         .for_each(|(name, cell)| draft.value(name, cell));
 
     let place = |score: f64| ((1.0 - score) * STEPS) as i32;
-    let mut sides = [false, true].map(|side| {
-        let own = (0..rows.used.len()).filter(|at| is_case(*at) == side);
-        let mut steps = RunningTotal::new(
-            own.map(|at| (place(judged.scores[at]), input.frame.person[rows.used[at]])).collect(),
-            input.policy,
-        );
-        steps.admit(i32::MAX);
-        steps
-    });
-    let totals = [0, 1].map(|side| sides[side].total_through(i32::MAX) as f64);
-    let mut point = |place: i32, draft: &mut Draft| {
-        let exposed = sides.iter().find_map(|side| side.exposed_by(place));
-        sides.iter_mut().filter(|_| exposed.is_none()).for_each(|side| _ = side.admit(place));
-        let basis = Basis {
-            reveals: outcomes.to_vec(),
-            ..Basis::resting_on(exposed.map(|count| draft.count(count)))
-        };
-        let [others, cases] = [0, 1].map(|side| sides[side].total_through(place) as f64);
-        let shares = [cases / totals[1], 1.0 - others / totals[0], cases / (cases + others)];
-        (exposed.is_none(), shares.map(|share| draft.number(share, Format::Decimals(3), &basis)))
-    };
-    let cutoff = totals[1] / (totals[0] + totals[1]);
-    let (_, at_cutoff) = point(place(cutoff), draft);
-    let cutoff =
-        draft.number(cutoff, Format::Decimals(3), &Basis::revealing(outcomes.iter().copied()));
+    let totals = sizes.map(|size| size.rows as f64);
+    let place_of_cutoff = place(totals[1] / (totals[0] + totals[1]));
+    let mut is_called = vec![false; input.frame.rows()];
+    for (row, score) in rows.used.iter().zip(&judged.scores) {
+        is_called[*row] = place(*score) <= place_of_cutoff;
+    }
+    let at_cutoff = accuracy(input, draft, rows, &is_called, everyone, outcomes);
+    let cutoff = draft.share(outcomes[1], everyone, SHARE, &Basis::default());
     for (name, cell) in ["recall", "specificity", "precision"]
         .into_iter()
         .zip(at_cutoff)
@@ -82,9 +65,16 @@ pub(super) fn write(
     let mut places: Vec<i32> =
         (1..=POINTS).map(|at| places[(at * places.len()).div_ceil(POINTS) - 1]).collect();
     places.dedup();
+    let sides = [false, true].map(|side| {
+        let members = (0..rows.used.len()).filter(|at| is_case(*at) == side);
+        members.map(|at| (place(judged.scores[at]), input.frame.person[rows.used[at]])).collect()
+    });
+    let mut curve = Points::new(sides, totals, input.policy);
+    curve.tell(place_of_cutoff);
+    let of_points = Basis { blurs: outcomes.to_vec(), ..basis.clone() };
     let mut points = Vec::new();
     for place in places {
-        if let (true, [recall, specificity, _]) = point(place, draft) {
+        if let Some([recall, specificity, _]) = curve.add(place, draft, &of_points) {
             points.push([recall, specificity]);
             draft.row(
                 "roc",
@@ -116,7 +106,26 @@ pub(super) fn write(
         caption: "ROC curve of the held-out predictions, with the cut-off marked.".into(),
         chart: Chart::Roc(chart),
     });
-    importance(input, draft, judged, features, &basis);
+    importance(input, draft, judged, features, fewest, &basis);
+}
+
+/// The recall, specificity and precision of calling some rows cases.
+fn accuracy(
+    input: &Input,
+    draft: &mut Draft,
+    rows: &Rows,
+    is_called: &[bool],
+    everyone: CountId,
+    outcomes: &[CountId],
+) -> [CellId; 3] {
+    let verdict = |row: usize| usize::from(is_called[row]);
+    let verdicts = input.frame.tally(2, |row| rows.case_of(row).map(|_| verdict(row)));
+    let verdicts = draft.partition(everyone, verdicts);
+    let cells =
+        input.frame.tally(4, |row| Some(2 * verdict(row) + usize::from(rows.case_of(row)?)));
+    let table = draft.cross(&verdicts, outcomes, &cells);
+    [(table[1][1], outcomes[1]), (table[0][0], outcomes[0]), (table[1][1], verdicts[1])]
+        .map(|(part, whole)| draft.share(part, whole, SHARE, &Basis::default()))
 }
 
 fn importance(
@@ -124,6 +133,7 @@ fn importance(
     draft: &mut Draft,
     judged: &Judged,
     features: &Features,
+    people: u64,
     basis: &Basis,
 ) {
     let summarise = |feature: usize| {
@@ -140,18 +150,16 @@ fn importance(
     for (feature, mean, se) in ranked.into_iter().take(kept) {
         let ((key, title), interval) =
             (&features.names[feature], [0.0, -Z_95, Z_95].map(|z| mean + z * se));
-        let cells = ["importance", "lower", "upper"]
-            .into_iter()
-            .zip(interval.map(|value| draft.number(value, Format::Decimals(4), basis)));
+        let mut scaled = |factor: f64, decimals: usize| {
+            let values = interval.map(|value| Some(factor * value));
+            draft.interval(values, Scale::Difference, people, Format::Decimals(decimals), basis)
+        };
+        let cells = ["importance", "lower", "upper"].into_iter().zip(scaled(1.0, 4));
+        let mark = scaled(100.0, 2);
         let label = draft.text(title.as_str(), &Basis::default());
         draft.row("importance", key, cells.chain([("label", label)]));
         if plotted.len() < shown && (mean != 0.0 || se != 0.0) {
-            plotted.push(IntervalRow {
-                label: title.clone(),
-                marks: vec![
-                    interval.map(|value| draft.number(100.0 * value, Format::Decimals(2), basis)),
-                ],
-            });
+            plotted.push(IntervalRow { label: title.clone(), marks: vec![mark] });
         }
     }
     let caption = phrase![
