@@ -38,7 +38,7 @@ impl Points {
         ];
         Some(shares.map(|(share, whole)| {
             // The rarer side sets the precision, so that a step is worth several people.
-            let people = (whole * share.min(1.0 - share)).round() as u64;
+            let people = (whole * share.min(1.0 - share)).round().max(1.0) as u64;
             let uncertainty = Uncertainty { people, ..Uncertainty::of_share(share, whole as u64) };
             draft.estimate(share, uncertainty, Format::Decimals(3), basis)
         }))

@@ -8,6 +8,7 @@ use crate::dice::Dice;
 use crate::folder::Folder;
 use crate::made_up_site::site;
 use crate::methods::{assert_near, assert_prints};
+use crate::phenotype::allows;
 use crate::report_files::{cells, row};
 
 const STUDY: &str = r#"define ill = arm = "a"  codes p = dx[P]  define both = p and grade = "x"  define unasked = not p and missing(grade)
@@ -30,7 +31,7 @@ fn collider(settings: &str, ill: u64) -> Folder {
 /// By hand: 280 of 800 are ill, 220 of the 400 with P, and 160 of the 200 with P and grade x.
 #[test]
 fn a_collider_gives_the_risks_of_its_table_and_drops_no_one_for_a_missing_value() {
-    let results = collider("", 20).results(STUDY)["b"].take();
+    let results = collider("min_cell = 1", 20).results(STUDY)["b"].take();
     assert_eq!(cells(&results["values"], &["n", "search", "risk"]), json!([800, "exact", 0.35]));
     for (query, risk) in [("p", 0.55), ("both", 0.8), ("unasked", 0.1)] {
         assert_near(
@@ -45,13 +46,25 @@ fn a_collider_gives_the_risks_of_its_table_and_drops_no_one_for_a_missing_value(
 }
 
 #[test]
-fn a_calculator_is_the_same_whatever_a_small_count_is() {
-    let page = |ill: u64| {
+fn a_calculator_takes_any_small_count_as_half_the_threshold() {
+    for ill in [1, 4] {
         let folder = collider("", ill);
-        assert_eq!(row(&folder.results(STUDY)["b"], "risks", "unasked")["risk"], "masked");
-        folder.read("reports/s/calculators/b.html")
-    };
-    assert!(page(1).contains("are smoothed") && (2..5).all(|ill| page(ill) == page(1)));
+        let results = folder.results(STUDY);
+        let unasked = row(&results["b"], "risks", "unasked");
+        assert_eq!(unasked["risk"], "masked");
+        // The others of the 200 are moved by a few, and rounded to 5.
+        let others = 2.5 / unasked["calculator_risk"].as_f64().unwrap() - 2.5;
+        assert!([185.0, 190.0, 195.0, 200.0, 205.0, 210.0].contains(&others.round()), "{others}");
+        assert!(folder.read("reports/s/calculators/b.html").contains("are smoothed"));
+    }
+}
+
+/// Another cohort may differ from this one by one person, though no cell here is small.
+#[test]
+fn a_calculator_without_a_small_count_still_holds_no_exact_share() {
+    let results = collider("", 23).results(STUDY);
+    let risk = row(&results["b"], "risks", "unasked")["calculator_risk"].as_f64().unwrap();
+    assert!((risk - 0.115).abs() > 1e-4 && (risk - 0.115).abs() < 0.05, "{risk}");
 }
 
 #[test]
@@ -97,18 +110,36 @@ fn queries_that_share_a_variable_tell_no_small_count_by_subtraction() {
             r#"codes p = dx[P]  codes q = dx[Q]  analysis b = bayes_net {{ cohort: everyone
                 variables: p, q, grade  outcome: arm = "a"  query: {queries}  bootstrap: 0 }}"#
         ));
+        // The overall counts come last.
         let rows = results["b"]["tables"]["risks"].as_array().unwrap().iter();
-        Value::from_iter(rows.map(|row| cells(row, &["events", "n"])))
+        Value::from_iter(rows.chain([&results["b"]["values"]]).cloned())
+    };
+    let exact = |row: &Value, column: &str| {
+        row[column].as_f64().filter(|_| row["approximate"][column].is_null())
+    };
+    // Whether a row leaves open each size of a small group that is taken from an exact count.
+    let hides = |row: &Value, column: &str, from: f64| {
+        (1..5).all(|few| allows(row, column, from - f64::from(few)))
     };
     // P without Q is 1 of 3, and then 10 of 30.
     let nested = |k| [(20, 20, "x", "P1 Q1"), (k, 2 * k, "x", "P1"), (30, 200, "x", "")];
-    assert_eq!(sizes("p, p and q", &nested(1)), json!([[21, 43], ["masked", "masked"]]));
-    assert_eq!(sizes("p, p and q", &nested(10)), json!([[30, 70], [20, 40]]));
-    // The third level is 363 - 130 - 230.
+    let shown = sizes("p, p and q", &nested(1));
+    for column in ["events", "n"] {
+        assert!(exact(&shown[0], column).and(exact(&shown[1], column)).is_none(), "{shown}");
+        assert!(shown[0][column].is_number() && shown[1][column].is_number(), "{shown}");
+    }
+    let shown = sizes("p, p and q", &nested(10));
+    let counts = [0, 1].map(|at| ["events", "n"].map(|column| exact(&shown[at], column)));
+    assert_eq!(counts, [[30.0, 70.0].map(Some), [20.0, 40.0].map(Some)]);
+    // The third level is 363 - 130 - 230, and has 131 - 100 - 30 cases.
     let levels = [(100, 30, "x", ""), (30, 200, "y", ""), (1, 2, "z", "")];
     let shown = sizes(r#"grade = "x", grade = "y""#, &levels);
-    assert!((0..2).all(|column| (0..2).any(|at| shown[at][column] == "masked")), "{shown}");
+    for (column, whole, parts) in [("n", 363.0, [130.0, 230.0]), ("events", 131.0, [100.0, 30.0])] {
+        let is_hidden = (0..2).any(|at| hides(&shown[at], column, whole - parts[1 - at]));
+        assert!(is_hidden || exact(&shown[2], column).is_none(), "{shown}");
+    }
     // Those with neither are 172 - 100 - 120 + 50, and none of them is a case.
     let both = [(20, 30, "x", "P1 Q1"), (40, 10, "x", "P1"), (10, 60, "x", "Q1"), (0, 2, "x", "")];
-    assert_eq!(sizes("p, q, p and q", &both), json!([[60, 100], [30, 120], ["masked", "masked"]]));
+    let shown = sizes("p, q, p and q", &both);
+    assert!((0..4).any(|at| exact(&shown[at], "n").is_none()), "{shown}");
 }

@@ -19,6 +19,12 @@ fn number(value: &Value) -> f64 {
     value.as_f64().unwrap_or_else(|| panic!("{value} is no number"))
 }
 
+/// Whether a published number leaves it open that the true one is this.
+pub fn allows(row: &Value, column: &str, value: f64) -> bool {
+    let step = row["approximate"][column].as_f64().unwrap_or(0.0);
+    row[column] == "masked" || (number(&row[column]) - value).abs() <= step / 2.0 + 1e-9
+}
+
 #[test]
 fn the_path_of_coefficients_matches_glmnet() {
     let (charts, expected) = (
@@ -112,15 +118,26 @@ fn charts_of_a_stratified_review_stand_for_their_side_of_the_screen() {
 }
 
 #[test]
-fn few_missed_cases_are_masked_in_all_that_would_tell_them_but_the_ppv_stays() {
+fn few_missed_cases_follow_from_no_measure_and_the_ppv_stays_exact() {
     let results =
         table(5, &[(40, "1,1,1"), (10, "1,1,0"), (30, "1,0,0"), (3, "0,0,1"), (97, "0,0,0")])
             .results(RULE);
-    let columns = ["sensitivity", "specificity", "npv", "screen_npv", "auc", "ppv"];
-    assert_eq!(
-        cells(row(&results["p"], "accuracy", "everyone"), &columns),
-        json!(["masked", "masked", "masked", "masked", "masked", 0.8])
-    );
+    let accuracy = row(&results["p"], "accuracy", "everyone");
+    assert_eq!(cells(accuracy, &["ppv", "cases", "charts"]), json!([0.8, 50, 180]));
+    for missed in [1.0, 2.0, 3.0, 4.0] {
+        let sensitivity = 40.0 / (40.0 + missed);
+        let specificity = (130.0 - missed) / (140.0 - missed);
+        for (column, value) in [
+            ("sensitivity", sensitivity),
+            ("specificity", specificity),
+            ("npv", 1.0 - missed / 130.0),
+            ("screen_npv", 1.0 - missed / 100.0),
+        ] {
+            assert!(accuracy[column].is_number() && allows(accuracy, column, value), "{accuracy}");
+        }
+    }
+    // The area is the mean of the two: 0.952 with one missed case, and 0.940 with two.
+    assert!(number(&accuracy["approximate"]["auc"]) >= 0.024, "{accuracy}");
 }
 
 /// Three cohorts in which cases are 10%, 20% and 40%. With 30% of the charts reviewed, a cut-off
@@ -209,6 +226,34 @@ fn a_model_is_applied_elsewhere_with_no_labels_and_finds_the_same_cases_in_the_s
         .says("holds no fitted phenotype");
 }
 
+/// A year is far from 0, so the last digit of its slope would move every chance.
+#[test]
+fn with_masking_the_rounded_model_that_is_published_is_the_one_that_is_applied() {
+    let mut dice = Dice(5);
+    let people = String::from_iter((0..600).map(|_| {
+        let year = 1990.0 + 30.0 * dice.uniform();
+        let is_case = dice.uniform() < 1.0 / (1.0 + libm::exp((2005.0 - year) * 0.317));
+        format!("1,{year:.3},{}\n", u8::from(is_case))
+    }));
+    let folder = table(5, &[]);
+    folder.write("people.csv", format!("s,r,y\n{people}"));
+    let fitted =
+        folder.results("analysis m = phenotype { cohort: everyone  label: y = 1  features: r }");
+    let term = row(&fitted["m"], "model", "r");
+    assert!(number(&term["approximate"]["slope"]) >= 0.002, "{term}");
+    // By design the chance is a half in 2005.
+    let even = -number(&fitted["m"]["values"]["intercept"]) / number(&term["slope"]);
+    assert!((even - 2005.0).abs() < 1.5, "{even}");
+    folder.write("fitted.json", folder.read("reports/s/results.json"));
+    let applied = folder.results(
+        "analysis m = phenotype { cohort: everyone  model: \"fitted.json\"  features: r }",
+    );
+    let [here, there] = [&fitted, &applied].map(|run| row(&run["m"], "accuracy", "everyone"));
+    assert_eq!(here["cutoff"], there["cutoff"]);
+    assert!(there["approximate"]["cases"].is_null(), "{there}");
+    assert!(allows(here, "cases", number(&there["cases"])), "{here} {there}");
+}
+
 #[test]
 fn labels_that_allow_no_model_or_no_cutoff_get_a_reason() {
     let folder = site(3);
@@ -294,16 +339,22 @@ fn a_comparison_does_not_tell_the_few_cases_that_one_rule_adds_to_another() {
             "analysis p = phenotype { cohort: everyone  label: y = 1  rule: r = 2 }
              analysis q = phenotype { cohort: everyone  label: y = 1  rule: r >= 1  compare: p }",
         );
-        let columns = ["sensitivity", "ppv", "npv", "auc", "cases", "extra"];
-        ["p / everyone", "q / everyone"]
-            .map(|key| cells(row(&results["q"], "comparison", key), &columns))
+        ["p / everyone", "q / everyone"].map(|key| row(&results["q"], "comparison", key).clone())
     };
-    // The narrow rule finds 60 of 82 and the wide one 62. The first is public, so the second must go.
-    let [narrow, wide] = compared(2, 0);
-    assert_eq!([&narrow[1], &narrow[4]], [&json!(0.75), &json!(80)]);
-    assert_eq!(wide, json!(vec!["masked"; 6]));
-    assert_eq!(compared(2, 50)[1], json!(["masked", "masked", "masked", "masked", 132, 52]));
-    assert_eq!(compared(20, 0)[1][0], 0.8);
+    // The narrow rule finds 60 of 82 cases, and the wide one 62. They agree on the 20 false positives.
+    for unreviewed in [0, 50] {
+        let [narrow, wide] = compared(2, unreviewed);
+        assert_eq!(cells(&narrow, &["ppv", "cases"]), json!([0.75, 80]));
+        assert!((number(&narrow["sensitivity"]) - 60.0 / 82.0).abs() < 1e-9);
+        for added in [1.0, 2.0, 3.0, 4.0] {
+            assert!(allows(&wide, "sensitivity", (60.0 + added) / 82.0), "{wide}");
+            assert!(allows(&wide, "ppv", (60.0 + added) / (80.0 + added)), "{wide}");
+            assert!(allows(&wide, "npv", 200.0 / (222.0 - added)), "{wide}");
+            assert!(unreviewed > 0 || allows(&wide, "cases", 80.0 + added), "{wide}");
+        }
+        assert_eq!(wide["extra"], if unreviewed > 0 { json!(52) } else { json!("masked") });
+    }
+    assert_eq!(compared(20, 0)[1]["sensitivity"], 0.8);
 }
 
 #[test]
@@ -315,13 +366,14 @@ fn a_model_that_is_a_table_of_the_charts_is_masked_with_a_small_cell() {
     };
     // The intercept and the slope add up to the log of 98 / 2.
     let few = fitted(2);
-    assert_eq!(cells(&few["values"], &["intercept", "cutoff", "bic"]), json!(vec!["masked"; 3]));
+    assert_eq!(cells(&few["values"], &["intercept", "bic"]), json!(vec!["masked"; 2]));
     assert_eq!(row(&few, "model", "r")["slope"], "masked");
     assert_eq!(row(&few, "coefficients", "r")["coefficient"], "masked");
-    assert_eq!(
-        cells(row(&few, "accuracy", "everyone"), &["cutoff", "auc"]),
-        json!(vec!["masked"; 2])
-    );
+    // The roundest number between the two chances, of 0.09 and 0.98.
+    assert_eq!(few["values"]["cutoff"], 0.5);
+    let accuracy = row(&few, "accuracy", "everyone");
+    assert!([0.96, 0.97, 0.98, 0.99].into_iter().all(|ppv| allows(accuracy, "ppv", ppv)));
     // The odds ratio is (92 / 8) / (20 / 200) = 115, and its log 4.745.
-    assert!((number(&row(&fitted(8), "model", "r")["slope"]) - 4.745).abs() < 0.02);
+    let term = row(&fitted(8), "model", "r").clone();
+    assert!(term["slope"].is_number() && allows(&term, "slope", 4.745), "{term}");
 }

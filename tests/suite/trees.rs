@@ -8,6 +8,7 @@ use crate::dice::Dice;
 use crate::folder::Folder;
 use crate::made_up_site::site;
 use crate::methods::assert_prints;
+use crate::phenotype::allows;
 use crate::report_files::{cells, report_files, row};
 
 /// `risk` gives the chance of being in arm a, from the dose and whether P came before Q.
@@ -86,4 +87,34 @@ fn with_too_few_cases_there_is_a_reason_and_no_model() {
     let results = folder.results(STUDY);
     assert_eq!(cells(&results["f"]["values"], &["auc"]), json!([null]));
     assert_prints(&folder, "too few cases or non-cases");
+}
+
+#[test]
+fn with_masking_a_number_is_split_at_a_round_value_and_the_leaves_are_counted_by_that() {
+    let mut dice = Dice(11);
+    let doses = Vec::from_iter((0..300).map(|_| 20_000 + dice.below(50_000)));
+    let is_case = |id: usize| (doses[id] > 40_088) != id.is_multiple_of(7);
+    let line =
+        |id: usize| format!("{id},{},x,{}\n", if is_case(id) { "a" } else { "b" }, doses[id]);
+    let folder = site("", &[]);
+    folder.write(
+        "people.csv",
+        format!("id,arm,grade,dose\n{}", String::from_iter((0..300).map(line))),
+    );
+    let results = folder.results(
+        r#"analysis t = tree { cohort: everyone  outcome: arm = "a"  features: dose  max_depth: 1 }"#,
+    );
+    let leaf = &results["t"]["tables"]["rules"][0];
+    let cut: usize =
+        leaf["key"].as_str().unwrap().strip_prefix("dose > ").unwrap().parse().unwrap();
+    // Ten people span about 1,700.
+    assert!(cut.is_multiple_of(500) && cut.abs_diff(40_088) < 2000, "{cut}");
+    let over = Vec::from_iter((0..300).filter(|id| doses[*id] > cut));
+    assert_eq!(leaf["n"], over.len());
+    assert!(allows(leaf, "events", over.into_iter().filter(|id| is_case(*id)).count() as f64));
+    // A step of the curve is worth more than one of the cases, who are under 200.
+    let points = results["t"]["tables"]["roc"].as_array().unwrap();
+    let inner = Vec::from_iter(points.iter().filter(|point| point["recall"] != 1));
+    assert!(!inner.is_empty());
+    assert!(inner.iter().all(|point| point["approximate"]["recall"].as_f64() >= Some(0.01)));
 }
