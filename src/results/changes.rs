@@ -11,7 +11,40 @@ const NOT_OF_PEOPLE: &str = "criteria_met length cluster clusters degree in_degr
     nodes edges terms tested significant directed found pairs features variables replicates \
     mean sd median q1 q3";
 
+/// Of a step, for the error of decimal fractions.
+const TOLERANCE: f64 = 1e-6;
+
 pub type Cells = Map<String, Value>;
+
+/// A stored cell, with the step that it was rounded to if it is approximate.
+#[derive(Clone, Copy)]
+pub struct StoredCell<'a> {
+    pub value: &'a Value,
+    pub step: Option<f64>,
+}
+
+impl<'a> StoredCell<'a> {
+    /// `holder` is the row of the cell, or the result among whose values it is.
+    pub fn new(value: &'a Value, holder: &Value, field: &str) -> Self {
+        StoredCell { value, step: holder[APPROXIMATE][field].as_f64() }
+    }
+
+    pub fn exact_count(self) -> Option<u64> {
+        self.value.as_u64().filter(|_| self.step.is_none())
+    }
+
+    /// Whether they are equal, or could be one number that was rounded in two ways.
+    pub fn agrees_with(self, other: StoredCell) -> bool {
+        let gap =
+            self.value.as_f64().zip(other.value.as_f64()).map(|(one, other)| (one - other).abs());
+        let is_within = |gap: f64| match (self.step, other.step) {
+            (Some(one), Some(other)) => one != other && gap < (0.5 - TOLERANCE) * (one + other),
+            (Some(step), None) | (None, Some(step)) => gap <= (0.5 + TOLERANCE) * step,
+            (None, None) => false,
+        };
+        self.value == other.value || gap.is_some_and(is_within)
+    }
+}
 
 /// An analysis's values, or a row of one of its tables, that differs.
 pub struct Change<'a> {
@@ -22,6 +55,8 @@ pub struct Change<'a> {
     pub new: Option<&'a Cells>,
     /// Whether it is of the data's profile or a code list.
     pub is_appendix: bool,
+    /// Before and now, the row or the result that gives the steps of approximate cells.
+    holders: [&'a Value; 2],
 }
 
 pub struct Comparison<'a> {
@@ -31,6 +66,8 @@ pub struct Comparison<'a> {
     pub changes: Vec<Change<'a>>,
     /// The greater of the two.
     pub min_cell: u64,
+    /// Whether some figures are taken as the same because they differ only by their rounding.
+    pub has_other_rounding: bool,
     /// The [`Change::source`]s in which some count made a small step.
     small_steps: BTreeSet<(bool, &'a str)>,
 }
@@ -44,18 +81,30 @@ struct Place<'a> {
     repeat: usize,
 }
 
-fn rows(stored: &Stored) -> Vec<(Place<'_>, &Cells)> {
+#[derive(Clone, Copy)]
+struct Row<'a> {
+    cells: &'a Cells,
+    holder: &'a Value,
+}
+
+fn rows(stored: &Stored) -> Vec<(Place<'_>, Row<'_>)> {
     let mut rows = Vec::new();
     for (is_appendix, owners) in [(false, &stored.results), (true, &stored.appendices)] {
         for (owner, parts) in owners {
             let place = Place { is_appendix, owner, row: None, repeat: 0 };
-            rows.extend(parts["values"].as_object().map(|cells| (place, cells)));
+            rows.extend(
+                parts["values"].as_object().map(|cells| (place, Row { cells, holder: parts })),
+            );
             for (table, lines) in parts["tables"].as_object().into_iter().flatten() {
                 let mut seen = BTreeMap::new();
-                for cells in lines.as_array().into_iter().flatten().filter_map(Value::as_object) {
+                for holder in lines.as_array().into_iter().flatten() {
+                    let Some(cells) = holder.as_object() else { continue };
                     let key = cells.get("key").and_then(Value::as_str).unwrap_or_default();
                     let repeat = *seen.entry(key).and_modify(|count| *count += 1).or_insert(0);
-                    rows.push((Place { row: Some((table, key)), repeat, ..place }, cells));
+                    rows.push((
+                        Place { row: Some((table, key)), repeat, ..place },
+                        Row { cells, holder },
+                    ));
                 }
             }
         }
@@ -77,14 +126,21 @@ impl<'a> Comparison<'a> {
         let change = |(place, _): &(Place<'a>, _)| Change {
             owner: place.owner,
             row: place.row,
-            old: by_old.get(place).copied(),
-            new: by_new.get(place).copied(),
+            old: by_old.get(place).map(|row| row.cells),
+            new: by_new.get(place).map(|row| row.cells),
             is_appendix: place.is_appendix,
+            holders: [&by_old, &by_new]
+                .map(|rows| rows.get(place).map_or(&Value::Null, |row| row.holder)),
         };
+        let mut changes = Vec::from_iter(places.map(change));
+        let has_other_rounding =
+            changes.iter().any(|change| change.cells().count() < change.unequal_cells().count());
+        changes.retain(Change::differs);
         let mut comparison = Comparison {
             old,
             new,
-            changes: places.map(change).filter(Change::differs).collect(),
+            changes,
+            has_other_rounding,
             min_cell: old.provenance.min_cell.max(new.provenance.min_cell),
             small_steps: BTreeSet::new(),
         };
@@ -93,24 +149,21 @@ impl<'a> Comparison<'a> {
         comparison
     }
 
-    /// Whether two numbers could be counts that differ, but by too few people to say.
-    pub fn is_small_step(&self, old: &Value, new: &Value) -> bool {
-        old.as_u64()
-            .zip(new.as_u64())
-            .is_some_and(|(old, new)| (1..self.min_cell).contains(&old.abs_diff(new)))
+    /// Whether two cells could be exact counts that differ, but by too few people to say.
+    pub fn is_small_step(&self, cells: [StoredCell; 2]) -> bool {
+        self.are_near(cells.map(StoredCell::exact_count))
+    }
+
+    fn are_near(&self, [old, new]: [Option<u64>; 2]) -> bool {
+        old.zip(new).is_some_and(|(old, new)| (1..self.min_cell).contains(&old.abs_diff(new)))
     }
 
     /// Whether a count made a small step, or the rest of its row's `n` did.
     pub fn tells_small_step(&self, change: &Change, field: &str) -> bool {
-        let rest = |cells: Option<&Cells>| {
-            let count = |name: &str| cells?.get(name)?.as_u64();
-            count("n").zip(count(field)).and_then(|(all, some)| all.checked_sub(some)).into()
-        };
-        let [old, new] = change.sides(field);
-        may_count_people(field) && self.is_small_step(old, new)
-            || ["events", "cases"].contains(&field)
-                && old != new
-                && self.is_small_step(&rest(change.old), &rest(change.new))
+        let [all, some] = ["n", field].map(|name| change.stored(name).map(StoredCell::exact_count));
+        let rests = [0, 1].map(|side| all[side]?.checked_sub(some[side]?));
+        may_count_people(field) && self.are_near(some)
+            || ["events", "cases"].contains(&field) && some[0] != some[1] && self.are_near(rests)
     }
 
     fn has_small_step(&self, change: &Change) -> bool {
@@ -125,14 +178,12 @@ impl<'a> Comparison<'a> {
 
     /// What a claim found, unless that and the stated or the earlier figure would tell a small change.
     pub fn found<'c>(&self, claim: &'c StoredClaim) -> &'c str {
-        let whole = |text: &str| {
-            text.rsplit(' ')
-                .next()
-                .and_then(|own| own.replace(',', "").parse::<u64>().ok())
-                .map_or(Value::Null, Value::from)
-        };
+        let whole = |text: &str| text.rsplit(' ').next()?.replace(',', "").parse::<u64>().ok();
+        let is_exact = |text: &&String| !text.contains(", to the nearest ");
         let earlier = self.earlier(claim).map(|own| &own.found);
-        let is_near = |other: &String| self.is_small_step(&whole(other), &whole(&claim.found));
+        let is_near = |other: &String| {
+            self.are_near([other, &claim.found].map(|text| whole(Some(text).filter(is_exact)?)))
+        };
         let is_telling = |change: &Change| {
             claim.address.starts_with(&change.address("")) && self.rests_on_small_step(change)
         };
@@ -194,6 +245,13 @@ impl<'a> Change<'a> {
 
     /// The cells that differ, where the row is in both.
     pub fn cells(&self) -> impl Iterator<Item = (&'a str, &'a Value, &'a Value)> + use<'a> {
+        let [before, now] = self.holders;
+        self.unequal_cells().filter(move |(field, old, new)| {
+            !StoredCell::new(old, before, field).agrees_with(StoredCell::new(new, now, field))
+        })
+    }
+
+    fn unequal_cells(&self) -> impl Iterator<Item = (&'a str, &'a Value, &'a Value)> + use<'a> {
         let is_appendix = self.is_appendix;
         let cells = self.old.zip(self.new).into_iter().flat_map(move |(old, new)| {
             // What a later release adds to the profile is no change in the data.
@@ -207,6 +265,12 @@ impl<'a> Change<'a> {
     /// A cell before and now. It is null where the row or the column is absent.
     pub fn sides(&self, field: &str) -> [&'a Value; 2] {
         [self.old, self.new].map(|cells| cells.map_or(&Value::Null, |cells| cell(cells, field)))
+    }
+
+    /// As [`Change::sides`], with their steps.
+    pub fn stored(&self, field: &str) -> [StoredCell<'a>; 2] {
+        let values = self.sides(field);
+        [0, 1].map(|side| StoredCell::new(values[side], self.holders[side], field))
     }
 
     /// Whether the row came or went.

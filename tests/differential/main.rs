@@ -151,11 +151,10 @@ fn judge(seed: u64, warehouse: Option<&Warehouse>) -> Verdict {
             let (remote, found) =
                 warehouse.extract(&path, &options, seed.is_multiple_of(2)).map_err(stopped)?;
             compared(&remote, "in the warehouse")?;
-            let expected = warehouses::facts(
-                &frames,
-                &store.inventory,
-                &store.overview(&["region", "ward"].into()),
-            );
+            let overview = store.overview(&["region", "ward"].into());
+            let mut groups = warehouses::groups(&frames, &store.inventory, &overview);
+            engine::find_members(&mut groups, &study.plan.extraction.code_lists, &store);
+            let expected = warehouses::facts(&frames, &store.inventory, &overview, &groups);
             if let Some((own, other)) =
                 expected.iter().zip(&found).find(|(own, other)| own != other)
             {

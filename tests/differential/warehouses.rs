@@ -6,9 +6,12 @@ use std::process::{Child, ChildStdout, Command, Stdio};
 use std::sync::{Arc, Mutex};
 
 use serde_json::{Value, json};
+use studyc::base::count::Count;
 use studyc::base::diagnostic::Diagnostic;
 use studyc::base::progress::Unwatched;
 use studyc::data::mapping::Engine;
+use studyc::data::overview::Overview;
+use studyc::data::overview::groups::{Group, Groups};
 use studyc::data::{CellKind, Inventory, Location, Mapping, Outcome};
 use studyc::frame::{Frames, Values};
 use studyc::run::{Messages, Options, Study};
@@ -178,20 +181,51 @@ impl Warehouse {
         let study = Study::open(path, options, &mut Messages::default()).unwrap();
         let warehouse = study.load_in(self.session(folder, is_typed), &Unwatched)?;
         let frames = warehouse.extract(&study.plan.extraction, &Default::default())?;
-        let facts =
-            facts(&frames, &warehouse.inventory, &warehouse.overview(&["region", "ward"].into())?);
+        let overview = warehouse.overview(&["region", "ward"].into())?;
+        let mut groups = groups(&frames, &warehouse.inventory, &overview);
+        warehouse.find_members(&mut groups, &study.plan.extraction.code_lists)?;
+        let facts = facts(&frames, &warehouse.inventory, &overview, &groups);
         Ok((frames, facts))
     }
+}
+
+/// Groups such as the appendices count, still without their members.
+pub fn groups(frames: &Frames, inventory: &Inventory, overview: &Overview) -> Groups {
+    let mut groups = Groups::default();
+    groups.add(Group::Everyone, Count::of_people(overview.people));
+    for (name, known) in &overview.known {
+        groups.add(Group::PeopleWithout(name.clone()), Count::of_people(overview.people - known));
+    }
+    for (system, counts) in &overview.systems {
+        groups.add(Group::System(system.clone()), counts.total);
+        groups.add(Group::Undated(system.clone()), counts.undated);
+        for (at, year) in counts.years.iter().enumerate().filter(|(_, year)| year.count.rows > 0) {
+            groups.add(Group::Year(system.clone(), at), year.count);
+        }
+        for (column, [missing, _]) in &counts.known {
+            groups.add(Group::RecordsWithout(system.clone(), column.clone()), *missing);
+        }
+    }
+    for (list, matches) in frames.matches.iter().enumerate() {
+        groups.add(Group::List(list), matches.total);
+    }
+    for (code, count) in inventory.codes.iter().zip(&inventory.code_counts) {
+        groups.add(Group::Code(code.clone(), None), *count);
+    }
+    groups
 }
 
 /// What the interpreter does not work out. Numbers are left to it.
 pub fn facts(
     frames: &Frames,
     inventory: &Inventory,
-    overview: &studyc::data::overview::Overview,
+    overview: &Overview,
+    groups: &Groups,
 ) -> Vec<String> {
     use Outcome::*;
+    assert_eq!(groups.without_members().next(), None);
     let mut facts = vec![
+        format!("{groups:?}"),
         format!("attrition {:?}", frames.attrition),
         format!("matches {:?}", frames.matches),
         format!("codes {:?} {:?}", inventory.codes, inventory.code_counts),

@@ -545,9 +545,9 @@ fn a_small_change_withholds_the_figures_but_not_the_move() {
     assert!(words.contains("odds_ratio | not shown | not shown | more than doubled |"), "{words}");
     assert!(words.contains("differs: more than doubled") && !words.contains("16.9"), "{words}");
     assert_eq!(words, said(44, 29));
-    assert!(
-        said(44, 46).contains("| 2.23 (1.21 to 4.12) | 9.21 (4.76 to 17.8) | more than doubled |")
-    );
+    // 2.23 (1.21 to 4.12) and 9.21 (4.76 to 17.8), each to a round step of at least 3 SE / √260.
+    let words = said(44, 46);
+    assert!(words.contains("| 2.2 (1.2 to 4) | 9 (5 to 18) | more than doubled |"), "{words}");
     assert!(said(3, 46).contains("| masked | now masked |"));
 }
 
@@ -579,9 +579,10 @@ fn a_small_change_withholds_all_of_its_analysis() {
         run(&folder, cells);
         folder.studyc(&["diff", "before.json", "reports/s"]).exits(0).stdout
     };
-    // The intercept is ln(20 / 178), which would tell that this cell lost 2.
+    // The intercept is ln(20 / 178), whose digits must not tell that this cell lost 2.
     let words = diff([60, 42, 20, 178]);
-    assert!(words.contains("| r.intercept | not shown | not shown | changed |"), "{words}");
+    assert!(!words.contains("intercept"), "{words}");
+    assert!(words.contains("odds_ratio | not shown | not shown | more than doubled |"), "{words}");
     assert_eq!(words, diff([60, 43, 20, 177]));
     // The size less the people with the code would tell that those without it rose by 2.
     let words = diff([60, 80, 20, 182]);
@@ -653,8 +654,9 @@ fn no_change_to_any_value_table_or_claim_goes_unsaid() {
 /// The row with each of its cells changed in each of some ways.
 fn altered(row: &Value) -> Vec<(String, Value)> {
     let mut all = Vec::new();
+    let cells = row.as_object().expect("it is a row").iter();
     for (field, cell) in
-        row.as_object().expect("it is a row").iter().filter(|(field, _)| *field != "key")
+        cells.filter(|(field, _)| !["key", "approximate"].contains(&field.as_str()))
     {
         let nudged = cell
             .as_u64()
@@ -683,4 +685,46 @@ fn diff_names_claims_and_analyses_that_came_or_went() {
         .says("| a.n = 60 | 60 | – | gone |")
         .says("| b | all is new |")
         .says("| a | all is gone |");
+}
+
+/// What `diff` says of two results whose analysis `a` and whose data have these values and steps.
+fn diff_of_values(before: [Value; 2], now: [Value; 2]) -> String {
+    let folder = Folder::with(&[]);
+    let stored = std::fs::read_to_string(checkout().join("tests/stored/format_1.json")).unwrap();
+    let mut whole: Value = serde_json::from_str(&stored).unwrap();
+    for (name, [values, steps]) in [("before.json", before), ("now.json", now)] {
+        let result = json!({ "values": values, "approximate": steps, "tables": {} });
+        whole["results"] = json!({ "a": result });
+        whole["appendices"] = json!({ "data": result });
+        folder.write(name, whole.to_string());
+    }
+    folder.studyc(&["diff", "before.json", "now.json"]).exits(0).stdout
+}
+
+#[test]
+fn diff_takes_a_figure_that_is_only_rounded_otherwise_as_the_same() {
+    let in_full = [json!({ "n": 98, "people": 98, "auc": 0.7634 }), json!({})];
+    let rounded = |auc: f64| {
+        [
+            json!({ "n": 100, "people": 100, "auc": auc }),
+            json!({ "n": 10, "people": 10, "auc": 0.05 }),
+        ]
+    };
+    let same = diff_of_values(in_full.clone(), rounded(0.75));
+    assert!(same.contains("No published result or claim changed"), "{same}");
+    assert!(same.contains("differ only by how they were rounded"), "{same}");
+    // 0.8 stands for 0.775 to 0.825.
+    assert!(diff_of_values(in_full, rounded(0.8)).contains("| a.auc | 0.763 | 0.8 |"));
+    assert!(diff_of_values(rounded(0.75), rounded(0.8)).contains("| a.auc | 0.75 | 0.8 |"));
+}
+
+#[test]
+fn diff_gives_a_coarse_count_as_such_and_subtracts_nothing_from_it() {
+    let comment = diff_of_values(
+        [json!({ "n": 97, "people": 61 }), json!({})],
+        [json!({ "n": 100, "people": 80 }), json!({ "n": 5, "people": 10 })],
+    );
+    assert!(comment.contains("| a.n | 97 | about 100 | rose |"), "{comment}");
+    assert!(comment.contains("| People | 61 | about 80 | rose |"), "{comment}");
+    assert!(!comment.contains("approximate"), "{comment}");
 }

@@ -125,6 +125,11 @@ def check(engine, is_short, cases, folder):
     quietly(STUDYC, "simulate", HERE / "population.toml", "--out", folder / "made")
     study, data = HERE / ("brief.study" if is_brief else "stages.study"), folder / "made/data.toml"
     remote = place("stages", [study], data)
+    if engine != "duckdb" and not is_brief:
+        # Which counts are coarse depends on whose they are, which both engines must tell alike.
+        published = results(study, remote, folder / "masked")
+        assert '"masked"' in json.dumps(published["results"])
+        assert '"approximate"' in json.dumps(published["appendices"])
     if not is_brief:
         script_runs_alone(engine, HERE / "brief.study", data, remote, ["drawn"], folder)
     if engine != "duckdb" and not is_brief:

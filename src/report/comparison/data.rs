@@ -4,9 +4,9 @@ use serde_json::Value;
 
 use super::movement::{leap, turn};
 use super::refresh::SIZES;
-use super::{Line, WITHHELD, about, spell, step};
+use super::{Line, WITHHELD, about, spell, spell_both, step};
 use crate::results::Stored;
-use crate::results::changes::{Change, Comparison};
+use crate::results::changes::{Change, Comparison, StoredCell};
 
 /// A year is listed if its records changed by this share, and a column if its missing ones did by
 /// so many points.
@@ -24,9 +24,19 @@ const FATES: [(&str, &str); 4] = [
 struct Pair<'a> {
     key: &'a str,
     rows: [&'a Value; 2],
+    /// What gives the steps of approximate cells: each row itself, or the appendix for its values.
+    holders: [&'a Value; 2],
 }
 
 impl<'a> Pair<'a> {
+    fn of_rows(key: &'a str, rows: [&'a Value; 2]) -> Self {
+        Pair { key, rows, holders: rows }
+    }
+
+    fn stored(&self, field: &str) -> [StoredCell<'a>; 2] {
+        [0, 1].map(|side| StoredCell::new(&self.rows[side][field], self.holders[side], field))
+    }
+
     fn sides(&self, field: &str) -> [&'a Value; 2] {
         self.rows.map(|row| &row[field])
     }
@@ -63,11 +73,11 @@ fn pairs<'a>(comparison: &Comparison<'a>, owner: &str, table: &str) -> Vec<Pair<
     let mut pairs = Vec::new();
     for (at, row) in new.iter().enumerate() {
         let earlier = if is_renamed(at) { Some(&old[at]) } else { find(old, key_of(row)) };
-        pairs.push(Pair { key: key_of(row), rows: [earlier.unwrap_or(&Value::Null), row] });
+        pairs.push(Pair::of_rows(key_of(row), [earlier.unwrap_or(&Value::Null), row]));
     }
     for (at, row) in old.iter().enumerate() {
         if find(new, key_of(row)).is_none() && !is_renamed(at) {
-            pairs.push(Pair { key: key_of(row), rows: [row, &Value::Null] });
+            pairs.push(Pair::of_rows(key_of(row), [row, &Value::Null]));
         }
     }
     pairs
@@ -91,10 +101,8 @@ struct Section<'a> {
 }
 
 pub(super) fn lines(comparison: &Comparison) -> Vec<Line> {
-    let totals = Pair {
-        key: "",
-        rows: [comparison.old, comparison.new].map(|stored| &appendix(stored, "data")["values"]),
-    };
+    let holders = [comparison.old, comparison.new].map(|stored| appendix(stored, "data"));
+    let totals = Pair { key: "", rows: holders.map(|data| &data["values"]), holders };
     let [ledger, systems, years, missing] =
         ["ledger", "systems", "years", "missing"].map(|table| pairs(comparison, "data", table));
     // A code list's people may be an analysis's events.
@@ -105,11 +113,11 @@ pub(super) fn lines(comparison: &Comparison) -> Vec<Line> {
     let has_withheld_size = comparison.changes.iter().any(withholds_size);
     let detail_of_people = if has_withheld_size { Detail::Rounded } else { Detail::Exact };
     let mut section = Section { comparison, detail_of_people, lines: Vec::new() };
-    section.count("People".to_owned(), totals.sides("people"), Detail::Exact);
-    let deaths = totals.sides("deaths");
+    section.count("People".to_owned(), totals.stored("people"), Detail::Exact);
+    let deaths = totals.stored("deaths");
     if totals.rows[0].get("deaths").is_some() {
         section.count("Deaths".to_owned(), deaths, detail_of_people);
-    } else if *deaths[1] == 0
+    } else if *deaths[1].value == 0
         && comparison.old.provenance.data_digest != comparison.new.provenance.data_digest
     {
         section.lines.push(["Deaths", "not recorded", "0", "nobody has died"].map(str::to_owned));
@@ -118,7 +126,7 @@ pub(super) fn lines(comparison: &Comparison) -> Vec<Line> {
     let totals_end = section.lines.len();
 
     let has_small_step = |pairs: &[Pair], fields: &[&str]| {
-        pairs.iter().any(|pair| fields.iter().any(|field| section.is_small(pair.sides(field))))
+        pairs.iter().any(|pair| fields.iter().any(|field| section.is_small(pair.stored(field))))
     };
     let fates = [
         "rows",
@@ -130,7 +138,7 @@ pub(super) fn lines(comparison: &Comparison) -> Vec<Line> {
         "skipped",
         "undated",
     ];
-    let has_few_new_people = section.is_small(totals.sides("people"));
+    let has_few_new_people = section.is_small(totals.stored("people"));
     let detail = match () {
         _ if has_few_new_people => Detail::Withheld,
         _ if has_withheld_size
@@ -145,17 +153,17 @@ pub(super) fn lines(comparison: &Comparison) -> Vec<Line> {
     ledger.iter().for_each(|table| section.table(table, detail));
     for system in &systems {
         let detail =
-            if section.is_small(system.sides("people")) { Detail::Withheld } else { detail };
+            if section.is_small(system.stored("people")) { Detail::Withheld } else { detail };
         section.system(system, &years, detail);
     }
     missing.iter().for_each(|column| section.missing(column));
     for list in pairs(comparison, "code_lists", "lists") {
         let title = |noun: &str| format!("Code list {}: {noun}", list.key);
-        let is_of_few = section.is_small(list.sides("people"));
-        section.count(title("people"), list.sides("people"), detail_of_people);
+        let is_of_few = section.is_small(list.stored("people"));
+        section.count(title("people"), list.stored("people"), detail_of_people);
         section.count(
             title("records"),
-            list.sides("records"),
+            list.stored("records"),
             if is_of_few { Detail::Withheld } else { detail },
         );
     }
@@ -168,50 +176,58 @@ pub(super) fn lines(comparison: &Comparison) -> Vec<Line> {
 }
 
 impl Section<'_> {
-    fn is_small(&self, [old, new]: [&Value; 2]) -> bool {
-        self.comparison.is_small_step(old, new)
+    fn is_small(&self, sides: [StoredCell; 2]) -> bool {
+        self.comparison.is_small_step(sides)
     }
 
-    fn count(&mut self, title: String, sides: [&Value; 2], detail: Detail) {
-        let [old, new] = sides;
-        if old == new {
+    fn count(&mut self, title: String, sides: [StoredCell; 2], detail: Detail) {
+        if sides[0].agrees_with(sides[1]) {
             return;
         }
-        let spelt =
-            |value: &Value| if value.is_null() { "–".to_owned() } else { spell(value, value) };
+        let [old, new] = sides.map(|cell| cell.value);
+        let [spelt_old, spelt_new] = spell_both(sides);
         let cells = match old.as_u64().zip(new.as_u64()) {
-            _ if old.is_null() => [spelt(old), spelt(new), "came".to_owned()],
-            _ if new.is_null() => [spelt(old), spelt(new), "went".to_owned()],
-            None => [spelt(old), spelt(new), turn("", old, new).unwrap_or_default().to_owned()],
+            _ if old.is_null() => ["–".to_owned(), spelt_new, "came".to_owned()],
+            _ if new.is_null() => [spelt_old, "–".to_owned(), "went".to_owned()],
+            None => [spelt_old, spelt_new, turn("", old, new).unwrap_or_default().to_owned()],
             Some(_) if self.is_small(sides) => {
-                [spelt(old), WITHHELD.to_owned(), "changed".to_owned()]
+                [spelt_old, WITHHELD.to_owned(), "changed".to_owned()]
             }
             Some((before, now)) => {
                 let words = leap(before as f64, now as f64).map(str::to_owned);
                 let percent = 100.0 * before.abs_diff(now) as f64 / before as f64;
                 let direction = if now > before { "rose" } else { "fell" };
                 let share = (percent >= 0.5).then(|| format!("{direction} by {percent:.0}%"));
+                let is_rounded = sides[1].step.is_some();
                 match detail {
                     // A published count is of enough people, so a change to or from none is too.
                     _ if detail == Detail::Exact || before.min(now) == 0 => {
-                        let parts = step(old, new).into_iter().chain(words.or(share));
-                        [spelt(old), spelt(new), Vec::from_iter(parts).join(", ")]
+                        let change = step(sides);
+                        let words = match change {
+                            Some(_) => words.or(share),
+                            None => words.or(Some(direction.to_owned())),
+                        };
+                        let parts = change.into_iter().chain(words);
+                        [spelt_old, spelt_new, Vec::from_iter(parts).join(", ")]
                     }
                     Detail::Withheld => {
                         let is_large = percent >= 100.0 * LEAST_SHARE;
                         let coarse = is_large.then(|| format!("{direction} by over a tenth"));
                         [
-                            spelt(old),
+                            spelt_old,
                             WITHHELD.to_owned(),
                             words.or(coarse).unwrap_or("changed".to_owned()),
                         ]
+                    }
+                    _ if is_rounded => {
+                        [spelt_old, spelt_new, words.unwrap_or(direction.to_owned())]
                     }
                     _ => {
                         // A percentage of a small count would undo the rounding.
                         let words =
                             words.or(share.filter(|_| before / 200 >= self.comparison.min_cell));
                         [
-                            spelt(old),
+                            spelt_old,
                             about(now, self.comparison.min_cell),
                             words.unwrap_or(direction.to_owned()),
                         ]
@@ -225,27 +241,27 @@ impl Section<'_> {
 
     fn table(&mut self, table: &Pair, detail: Detail) {
         let title = |words: &str| format!("{}: {words}", table.key);
-        self.count(title("rows"), table.sides("rows"), detail);
+        self.count(title("rows"), table.stored("rows"), detail);
         if table.arrival().is_some() {
             return;
         }
         if table.sides("used") != table.sides("rows") {
-            self.count(title("rows used"), table.sides("used"), detail);
+            self.count(title("rows used"), table.stored("used"), detail);
         }
         for (field, words) in
             FATES.into_iter().filter(|(field, _)| table.sides(field) != table.sides("used"))
         {
-            self.count(title(&format!("rows {words}")), table.sides(field), detail);
+            self.count(title(&format!("rows {words}")), table.stored(field), detail);
         }
     }
 
     fn system(&mut self, system: &Pair, years: &[Pair], detail: Detail) {
         let title = |words: &str| format!("System {}: {words}", system.key);
-        self.count(title("records"), system.sides("records"), detail);
+        self.count(title("records"), system.stored("records"), detail);
         if system.arrival().is_some() {
             return;
         }
-        self.count(title("people"), system.sides("people"), self.detail_of_people);
+        self.count(title("people"), system.stored("people"), self.detail_of_people);
         for (field, words) in [("first_year", "first year"), ("last_year", "last year")] {
             let [old, new] = system.sides(field).map(|year| year.as_str().unwrap_or("–"));
             let words_of_move = match () {
@@ -260,23 +276,24 @@ impl Section<'_> {
     }
 
     /// The years that changed by a tenth, unless all did alike, as the system's own line then says.
-    fn years(&mut self, system: &Pair, years: &[Pair], detail: Detail) {
+    fn years<'p>(&mut self, system: &Pair, years: &[Pair<'p>], detail: Detail) {
         let prefix = format!("{} / ", system.key);
         let of_system =
             years.iter().filter_map(|year| Some((year.key.strip_prefix(&prefix)?, year)));
         let of_system = Vec::from_iter(of_system);
         // A year beyond those that a profile lists is empty if its band at that end is.
         let zero = Value::from(0);
-        let records = |side: usize, name: &str, year: &Pair<'_>| {
+        let records = |side: usize, name: &str, year: &Pair<'p>| {
             let listed = |(_, pair): &&(&str, &Pair)| !pair.rows[side].is_null();
             let first = of_system.iter().filter(listed).map(|(name, _)| *name).min();
             let band = if first.is_some_and(|first| name < first) { "earlier" } else { "later" };
             let band = of_system.iter().find(|(name, _)| *name == band);
-            match year.sides("records")[side] {
-                Value::Null if band.is_some_and(|(_, band)| *band.sides("records")[side] == 0) => {
-                    zero.clone()
-                }
-                found => found.clone(),
+            let cell = year.stored("records")[side];
+            let is_empty = band.is_some_and(|(_, band)| *band.sides("records")[side] == 0);
+            if cell.value.is_null() && is_empty {
+                StoredCell { value: &zero, step: None }
+            } else {
+                cell
             }
         };
         let mut moved = Vec::new();
@@ -285,11 +302,11 @@ impl Section<'_> {
         for (name, year) in of_system.iter().filter(|(name, _)| name.parse::<u16>().is_ok()) {
             let sides = [0, 1].map(|side| records(side, name, year));
             let is_near = |other: f64| {
-                ratio(sides.each_ref())
+                ratio(sides.map(|cell| cell.value))
                     .is_some_and(|ratio| (ratio / other - 1.0).abs() < LEAST_SHARE)
             };
-            if sides[0] == sides[1] || is_near(1.0) || self.is_small(sides.each_ref()) {
-                has_steady_year |= sides[0].as_u64() > Some(0);
+            if sides[0].agrees_with(sides[1]) || is_near(1.0) || self.is_small(sides) {
+                has_steady_year |= sides[0].value.as_u64() > Some(0);
             } else {
                 let is_like_whole = whole.is_some_and(is_near);
                 moved.push((*name, sides, is_like_whole));
@@ -298,19 +315,16 @@ impl Section<'_> {
         if has_steady_year || moved.iter().any(|(.., is_like_whole)| !is_like_whole) {
             moved.sort_by_key(|(name, ..)| *name);
             for (name, sides, _) in &moved {
-                self.count(
-                    format!("System {}: records in {name}", system.key),
-                    sides.each_ref(),
-                    detail,
-                );
+                self.count(format!("System {}: records in {name}", system.key), *sides, detail);
             }
         }
     }
 
     fn missing(&mut self, column: &Pair) {
         let [old, new] = column.sides("percent");
+        let [before, now] = column.stored("percent");
         let words = match old.as_f64().zip(new.as_f64()) {
-            _ if old == new || column.arrival().is_some() => return,
+            _ if before.agrees_with(now) || column.arrival().is_some() => return,
             Some((old, new)) if (new - old).abs() < LEAST_POINTS => return,
             Some((_, 100.0)) => "all are missing",
             Some((old, new)) if new > old => "rose",

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::movement::{note, repeats_n, turn};
 use super::others::table_of;
-use super::spell;
+use super::{OTHER_ROUNDING, spell_both};
 use crate::base::text::join;
 use crate::results::changes::{Change, Comparison};
 use crate::results::{Stored, StoredClaim};
@@ -27,11 +27,12 @@ fn aligned<const N: usize>(rows: &[[String; N]]) -> String {
 }
 
 pub fn causes(comparison: &Comparison) -> String {
-    aligned(
+    let causes = aligned(
         &comparison
             .causes()
             .map(|(input, change)| [input.to_owned(), change.unwrap_or("the same".to_owned())]),
-    )
+    );
+    if comparison.has_other_rounding { format!("{causes}  {OTHER_ROUNDING}\n") } else { causes }
 }
 
 /// The first row of each table comes before any second, so that one screen shows the most.
@@ -61,7 +62,7 @@ fn line(change: &Change, comparison: &Comparison) -> [String; 2] {
     let rank = |(field, old, new): &(&str, &Value, &Value)| {
         (!field.ends_with("_ratio") && *field != "ror", turn(field, old, new).is_none())
     };
-    let Some((field, old, new)) = change.cells().min_by_key(rank) else {
+    let Some((field, ..)) = change.cells().min_by_key(rank) else {
         let words = if change.new.is_some() { "is new" } else { "is gone" };
         return [change.address("").trim_end_matches('.').to_owned(), words.to_owned()];
     };
@@ -69,7 +70,7 @@ fn line(change: &Change, comparison: &Comparison) -> [String; 2] {
     {
         (true, Some(note)) => format!("differs: {note}"),
         (true, None) => "differs".to_owned(),
-        (false, _) => format!("{} → {}", spell(old, new), spell(new, old)),
+        (false, _) => spell_both(change.stored(field)).join(" → "),
     };
     let others = change
         .cells()

@@ -48,7 +48,9 @@ fn line(change: &Change, comparison: &Comparison) -> Option<Line> {
         _ => None,
     };
     let notes = Vec::from_iter(note(change, name, comparison).into_iter().chain(of_interval));
+    let [before, now] = change.stored(name);
     let has_moved_by = |share: f64| match old[name].as_f64().zip(new[name].as_f64()) {
+        _ if before.agrees_with(now) => false,
         Some((old, new)) => (new - old).abs() > share * old.abs(),
         None => old[name] != new[name],
     };

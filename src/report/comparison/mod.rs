@@ -11,17 +11,29 @@ pub mod refresh;
 use serde_json::Value;
 
 use crate::base::text::thousands;
+use crate::results::changes::StoredCell;
 
 /// Stands for a figure that would tell a change of fewer than `min_cell` people.
 const WITHHELD: &str = "not shown";
 
+/// Said where some figures agree in no other way.
+const OTHER_ROUNDING: &str = "figures that differ only by how they were rounded count as the same";
+
 /// A result, what it was, what it is, and a note.
 type Line = [String; 4];
 
-/// As `+1,200`, where both are whole numbers.
-fn step(old: &Value, new: &Value) -> Option<String> {
-    let (old, new) = old.as_i64().zip(new.as_i64())?;
+/// As `+1,200`, where both are exact counts.
+fn step([old, new]: [StoredCell; 2]) -> Option<String> {
+    let (old, new) = old.exact_count().zip(new.exact_count())?;
     Some(format!("{}{}", if new > old { "+" } else { "−" }, thousands(new.abs_diff(old))))
+}
+
+/// Before and now. A whole number that was rounded would otherwise pass for an exact count.
+fn spell_both([old, new]: [StoredCell; 2]) -> [String; 2] {
+    [(old, new), (new, old)].map(|(cell, other)| {
+        let is_coarse = cell.value.is_u64() && cell.step.is_some_and(|step| step > 1.0);
+        format!("{}{}", if is_coarse { "about " } else { "" }, spell(cell.value, other.value))
+    })
 }
 
 /// As `about 340`: to three significant digits, and to a multiple of at least twice `min_cell`.

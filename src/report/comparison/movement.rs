@@ -66,6 +66,10 @@ pub(super) fn is_of_test(field: &str) -> bool {
 /// Of a small step, nothing is said but that it happened.
 pub(super) fn note(change: &Change, field: &str, comparison: &Comparison) -> Option<&'static str> {
     let [old, new] = change.sides(field);
+    let [before, now] = change.stored(field);
+    if before.agrees_with(now) {
+        return None;
+    }
     let may_leap = !is_of_test(field) && !comparison.tells_small_step(change, field);
     turn(field, old, new).or_else(|| leap(number(old)?, number(new)?).filter(|_| may_leap))
 }

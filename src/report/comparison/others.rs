@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::movement::{is_of_test, note, number, turn};
 use super::refresh::SIZES;
-use super::{Line, WITHHELD, spell};
+use super::{Line, WITHHELD, spell_both};
 use crate::base::text::join;
 use crate::results::changes::{Change, Comparison};
 
@@ -75,11 +75,14 @@ pub(super) fn lines(comparison: &Comparison, listed: &[Line]) -> Vec<Line> {
 }
 
 fn line(change: &Change, field: &str, comparison: &Comparison) -> Line {
-    let [old, new] = change.sides(field);
     let is_withheld = comparison.rests_on_small_step(change);
-    let [before, now] = [(old, new), (new, old)].map(|(value, other)| {
-        if is_withheld && value.is_number() { WITHHELD.to_owned() } else { spell(value, other) }
-    });
+    let mut spelt = spell_both(change.stored(field));
+    for (words, value) in spelt.iter_mut().zip(change.sides(field)) {
+        if is_withheld && value.is_number() {
+            WITHHELD.clone_into(words);
+        }
+    }
+    let [before, now] = spelt;
     let words = note(change, field, comparison).unwrap_or(if is_withheld { "changed" } else { "" });
     [change.address(field), before, now, words.to_owned()]
 }

@@ -5,7 +5,10 @@ use std::fmt::Write;
 use serde_json::Value;
 
 use super::movement::{note, repeats_n};
-use super::{Line, WITHHELD, about, claims, data, estimates, others, spell, step};
+use super::{
+    Line, OTHER_ROUNDING, WITHHELD, about, claims, data, estimates, others, spell_both, step,
+};
+use crate::base::text::capitalised;
 use crate::report::markdown::escape;
 use crate::results::Stored;
 use crate::results::changes::{Cells, Change, Comparison};
@@ -103,6 +106,9 @@ pub fn markdown(comparison: &Comparison) -> String {
             comparison.min_cell
         );
     }
+    if comparison.has_other_rounding {
+        _ = writeln!(text, "\n{}.", capitalised(OTHER_ROUNDING));
+    }
     text
 }
 
@@ -123,27 +129,33 @@ fn sizes(change: &Change, comparison: &Comparison) -> Vec<Line> {
     if change.row.is_some() {
         return Vec::new();
     } else if change.is_one_sided() {
-        let [old, new] =
-            change.sides("n").map(|n| if n.is_null() { "–".to_owned() } else { spell(n, n) });
+        let [old, new] = spell_both(change.stored("n"))
+            .map(|size| if size == "undefined" { "–".to_owned() } else { size });
         let words = if change.new.is_some() { "new" } else { "gone" };
         return vec![[change.owner.to_owned(), old, new, words.to_owned()]];
     }
 
     let line = |(field, old, new): (&str, &Value, &Value)| {
         let noted = note(change, field, comparison).map(str::to_owned);
-        let (now, words) = match old.as_u64().zip(new.as_u64()) {
+        let cells = change.stored(field);
+        let [spelt_before, spelt_now] = spell_both(cells);
+        let counts = old.as_u64().zip(new.as_u64());
+        let direction = counts.map(|(before, now)| if now > before { "rose" } else { "fell" });
+        let noted = noted.or(direction.map(str::to_owned));
+        let (now, words) = match counts {
             _ if comparison.tells_small_step(change, field) => {
                 (WITHHELD.to_owned(), Some("changed".to_owned()))
             }
             Some((before, now))
-                if before.min(now) > 0 && comparison.rests_on_small_step(change) =>
+                if before.min(now) > 0
+                    && cells[1].step.is_none()
+                    && comparison.rests_on_small_step(change) =>
             {
-                let direction = if now > before { "rose" } else { "fell" };
-                (about(now, comparison.min_cell), noted.or(Some(direction.to_owned())))
+                (about(now, comparison.min_cell), noted)
             }
-            _ => (spell(new, old), step(old, new).or(noted)),
+            _ => (spelt_now, step(cells).or(noted)),
         };
-        [change.address(field), spell(old, new), now, words.unwrap_or_default()]
+        [change.address(field), spelt_before, now, words.unwrap_or_default()]
     };
     change
         .cells()
