@@ -1,6 +1,5 @@
 //! A count with the people that it counts, so that disclosure control can compare any two counts.
 
-use std::collections::BTreeMap;
 use std::ops::Deref;
 use std::sync::Arc;
 
@@ -76,7 +75,7 @@ impl Members {
         let Some(buckets) = self.combined(part, u32::saturating_sub) else {
             return Count { rows, people: rows.min(self.people) }.into();
         };
-        let filled = buckets.values().filter(|rows| **rows > 0).count() as u64;
+        let filled = buckets.len() as u64;
         let people = filled.max(self.people.saturating_sub(part.people));
         Members::new(Count { rows, people }, buckets)
     }
@@ -93,21 +92,27 @@ impl Members {
 
     /// False where the people of either are not known.
     pub fn contains(&self, other: &Members) -> bool {
-        other
-            .combined(self, u32::saturating_sub)
-            .is_some_and(|rest| rest.values().all(|rows| *rows == 0))
+        other.combined(self, u32::saturating_sub).is_some_and(|rest| rest.is_empty())
     }
 
-    fn combined(
-        &self,
-        other: &Members,
-        combine: fn(u32, u32) -> u32,
-    ) -> Option<BTreeMap<usize, u32>> {
-        let own = self.histogram()?.iter().map(|(at, rows)| (usize::from(*at), *rows));
-        let mut buckets = BTreeMap::from_iter(own);
-        for (at, rows) in other.histogram()? {
-            let sum = buckets.entry(usize::from(*at)).or_default();
-            *sum = combine(*sum, *rows);
+    pub fn has_bucket(&self, bucket: usize) -> bool {
+        let buckets = self.histogram().unwrap_or_default();
+        buckets.binary_search_by_key(&bucket, |(at, _)| usize::from(*at)).is_ok()
+    }
+
+    /// The buckets that are not empty afterwards.
+    fn combined(&self, other: &Members, combine: fn(u32, u32) -> u32) -> Option<Vec<(usize, u32)>> {
+        let mut sides = [self.histogram()?, other.histogram()?];
+        let mut buckets = Vec::with_capacity(sides[0].len());
+        while let Some(at) = sides.iter().filter_map(|side| Some(side.first()?.0)).min() {
+            let [own, other] = sides.each_mut().map(|side| match side.split_first() {
+                Some((first, rest)) if first.0 == at => {
+                    *side = rest;
+                    first.1
+                }
+                _ => 0,
+            });
+            buckets.extend(Some((at.into(), combine(own, other))).filter(|(_, rows)| *rows > 0));
         }
         Some(buckets)
     }

@@ -9,7 +9,7 @@ use crate::base::count::Count;
 
 /// An interval with under this share of all that is counted is not halved.
 const LEAST_SHARE: usize = 60;
-/// A shorter interval is halved only if both halves have enough people, or it would date a few.
+/// A shorter interval is halved only if it has many people, and enough in both halves, or it would date a few.
 const LEAST_DAYS: i32 = 14;
 
 pub struct RunningTotal {
@@ -80,7 +80,11 @@ impl RunningTotal {
             let size = self.total_through(through) - self.total_through(after);
             let may_halve = match through - after > LEAST_DAYS {
                 true => self.has_enough(after, through),
-                false => self.has_enough(after, middle) && self.has_enough(middle, through),
+                false => {
+                    size as u64 >= 4 * self.policy.min_cell
+                        && self.has_enough(after, middle)
+                        && self.has_enough(middle, through)
+                }
             };
             if may_halve && size * LEAST_SHARE >= self.days.len() {
                 grid.extend(self.admit(middle).is_none().then_some(middle));
@@ -117,7 +121,7 @@ mod tests {
     fn a_grid_is_fine_where_events_are_dense_and_has_no_small_gap() {
         let mut events = total((0..400).map(|event| 1 + event / 5).chain([900, 2000, 3000]));
         let grid = Vec::from_iter(events.grid(&[3650], &[0, 1825]));
-        assert!(grid.iter().filter(|day| **day < 90).count() > 20);
+        assert!(grid.iter().filter(|day| **day < 90).count() > 15);
         for pair in grid.windows(2) {
             let gap = events.total_through(pair[1]) - events.total_through(pair[0]);
             assert!(gap == 0 || gap >= 5, "{pair:?}");

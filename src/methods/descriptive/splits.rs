@@ -44,8 +44,8 @@ pub(super) fn split(
     let of_column = |column: usize| &by_class[column * classes..][..classes];
     let split = |(column, size): (usize, &CountId)| {
         let halves = draft.partition(*size, by_knowledge[2 * column..][..2].iter());
-        // Where nothing is missing, the known are the column's whole size.
-        let known = if by_knowledge[2 * column + 1].rows == 0 { *size } else { halves[0] };
+        // Where nothing is missing in any column, the known are the column's whole size.
+        let known = if by_knowledge[1].rows == 0 { *size } else { halves[0] };
         Split { known, missing: halves[1], classes: draft.partition(known, of_column(column)) }
     };
     let splits: Vec<Split> = sizes.iter().enumerate().map(split).collect();

@@ -6,18 +6,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use foldhash::HashMap;
-
-use super::equations::{Combination, Echelon, Equation, NEGLIGIBLE, add_scaled};
+use super::equal_parts::{self, EmptyPart};
+use super::equations::{Combination, Echelon, Equation, add_scaled};
 use super::gathered::Gathered;
 use super::ranges::Coarse;
 use super::relations;
 use crate::base::count::Count;
-use crate::base::members::Histogram;
-use crate::base::random::mix;
 use crate::results::Policy;
 
-/// Each round reaches one level further into nested tables.
+/// Each round may withhold counts, which can coarsen others in turn.
 const MOST_ROUNDS: usize = 8;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -49,10 +46,7 @@ struct System<'a> {
     kinds: Vec<Kind>,
     /// These hold in the data, but unlike the methods' sums not always by definition.
     found: Vec<Equation>,
-    /// For each count that equals others only because it has none of a small group, which way it would differ.
-    directions: BTreeMap<usize, f64>,
-    /// For each count, the small ones that are parts of the same total.
-    small_siblings: Vec<Vec<usize>>,
+    empty_parts: BTreeMap<usize, EmptyPart>,
 }
 
 pub(super) fn decide(gathered: &Gathered, policy: Policy) -> Vec<Decision> {
@@ -62,12 +56,8 @@ pub(super) fn decide(gathered: &Gathered, policy: Policy) -> Vec<Decision> {
     let mut system = System::new(gathered, policy);
     let mut round = 1;
     loop {
-        let echelon = system.solve();
-        let unknowns = system.unknowns(&echelon);
-        let decisions = system.decisions(&unknowns);
-        let has_changed = round < MOST_ROUNDS
-            && (system.add_empty_parts(&echelon, &unknowns) || system.withhold(&decisions));
-        if !has_changed {
+        let decisions = system.decisions(&system.unknowns(&system.solve()));
+        if round == MOST_ROUNDS || !system.withhold(&decisions) {
             return decisions;
         }
         round += 1;
@@ -97,12 +87,12 @@ impl<'a> System<'a> {
             order,
             kinds: sizes.iter().enumerate().map(kind).collect(),
             sizes,
+            empty_parts: equal_parts::find(gathered, &compared, &relations.equations, policy),
             found: relations.equations,
-            directions: BTreeMap::new(),
-            small_siblings: vec![Vec::new(); gathered.counts.len()],
         };
         system.mark_zeros_beside_small();
         system.mark_parts_of_small();
+        system.add_empty_parts();
         system
     }
 
@@ -132,16 +122,9 @@ impl<'a> System<'a> {
     fn mark_parts_of_small(&mut self) {
         for (total, parts) in &self.gathered.sums {
             let is_of_small = matches!(self.kinds[*total], Kind::Small | Kind::EmptyPartOfSmall);
-            let small = Vec::from_iter(
-                parts.iter().copied().filter(|part| self.kinds[*part] == Kind::Small),
-            );
-            for part in parts.iter().copied() {
-                match self.kinds[part] {
-                    Kind::Empty if is_of_small => self.kinds[part] = Kind::EmptyPartOfSmall,
-                    Kind::Large if self.gathered.counts[part].whole == Some(*total) => {
-                        self.small_siblings[part].clone_from(&small)
-                    }
-                    _ => {}
+            for part in parts.iter().copied().filter(|_| is_of_small) {
+                if self.kinds[part] == Kind::Empty {
+                    self.kinds[part] = Kind::EmptyPartOfSmall;
                 }
             }
         }
@@ -203,58 +186,19 @@ impl<'a> System<'a> {
             && (groups - 1 + most..=(groups - 1) * most + 1).contains(&total)
     }
 
-    /// If two cohorts differ by one man, their equal numbers of women would tell that. So where counts
-    /// are equal but their totals differ by a small group, the part of that group is an unknown too.
-    fn add_empty_parts(&mut self, echelon: &Echelon, unknowns: &[Combination]) -> bool {
-        let counts = &self.gathered.counts;
-        // With arbitrary weights, combinations of unknowns compare as plain numbers.
-        let weight = |count: &usize| 1.0 + mix(*count as u64) as f64 / u64::MAX as f64;
-        let score = |count: usize| -> f64 {
-            unknowns[count].iter().map(|(unknown, factor)| factor * weight(unknown)).sum()
-        };
-        // No one is in two parts of one total, so a total may count without its small parts.
-        let of_total = |count: usize| -> [f64; 2] {
-            let whole = counts.get(count).and_then(|count| count.whole);
-            let Some(whole) = whole.filter(|_| self.kinds[count] == Kind::Large) else {
-                return [0.0; 2];
-            };
-            let siblings: f64 = self.small_siblings[count].iter().copied().map(score).sum();
-            [score(whole), score(whole) - siblings]
-        };
-        let expected = echelon.evaluate(of_total, |sum: &mut [f64; 2], factor, scores| {
-            sum.iter_mut().zip(scores).for_each(|(sum, score)| *sum += factor * score)
-        });
-        let mut parts: HashMap<(Option<&Histogram>, Option<&Histogram>), usize> =
-            Default::default();
-        let mut part_of = BTreeMap::new();
-        for (position, count) in counts.iter().enumerate() {
-            let is_due = count.is_shown()
-                && self.kinds[position] == Kind::Large
-                && !echelon.is_free(position)
-                && unknowns[position].is_empty()
-                && !self.directions.contains_key(&position)
-                && count.members.histogram().is_some();
-            if !is_due {
-                continue;
-            }
-            let gaps = [0, 1].map(|side| of_total(position)[side] - expected[position][side]);
-            if gaps.iter().all(|gap| gap.abs() > NEGLIGIBLE) {
-                let whole = count.whole.and_then(|whole| counts[whole].members.histogram());
-                let next = self.kinds.len() + parts.len();
-                let part = *parts.entry((count.members.histogram(), whole)).or_insert(next);
-                part_of.insert(position, (part, gaps[0].signum()));
-            }
-        }
-        self.kinds.extend(std::iter::repeat_n(Kind::EmptyPartOfSmall, parts.len()));
-        self.sizes.resize(self.kinds.len(), Count::default());
+    /// Puts each count less its empty part in the place of that count, wherever it was found to equal others.
+    fn add_empty_parts(&mut self) {
+        let first = self.kinds.len();
+        let parts = self.empty_parts.values().map(|part| part.number + 1).max().unwrap_or(0);
+        self.kinds.resize(first + parts, Kind::EmptyPartOfSmall);
+        self.sizes.resize(first + parts, Count::default());
         for equation in &mut self.found {
             let added = equation.iter().filter_map(|(count, weight)| {
-                part_of.get(count).map(|(part, direction)| (*part, -direction * weight))
+                let part = self.empty_parts.get(count)?;
+                Some((first + part.number, -part.direction * weight))
             });
             equation.extend(Vec::from_iter(added));
         }
-        self.directions.extend(part_of.iter().map(|(count, (_, direction))| (*count, *direction)));
-        !part_of.is_empty()
     }
 
     fn decisions(&self, unknowns: &[Combination]) -> Vec<Decision> {
@@ -286,7 +230,11 @@ impl<'a> System<'a> {
         let filled = Vec::from_iter(unknowns.iter().filter(is_filled));
         Some(match filled[..] {
             [] => {
-                let direction = self.directions.get(&count).or(unknowns.values().next())?;
+                let direction = self
+                    .empty_parts
+                    .get(&count)
+                    .map(|part| &part.direction)
+                    .or(unknowns.values().next())?;
                 Coarse::beside(size, Count::default(), *direction, self.policy)
             }
             [(group, weight)] if self.kinds[*group] == Kind::Small && weight.abs() == 1.0 => {

@@ -59,10 +59,6 @@ impl Echelon {
         }
     }
 
-    pub fn is_free(&self, count: usize) -> bool {
-        self.rows[self.place_of[count]].is_none()
-    }
-
     /// Extends a linear function from the free counts to all. `add` adds a multiple of a value to a sum.
     pub fn evaluate<T: Default>(
         &self,

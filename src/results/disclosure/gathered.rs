@@ -43,6 +43,8 @@ pub(super) struct Gathered<'a> {
     drafts: &'a [Draft],
     policy: Policy,
     pub counts: Vec<Counted<'a>>,
+    /// The count of the most people, who are all those in the data.
+    pub everyone: Option<usize>,
     /// Each total with its parts.
     pub sums: Vec<(usize, Vec<usize>)>,
     /// For each cell of each draft, the position of the next count.
@@ -52,8 +54,13 @@ pub(super) struct Gathered<'a> {
 impl<'a> Gathered<'a> {
     pub fn new(drafts: &'a [Draft], policy: Policy) -> Self {
         let (counts, sums, positions) = Default::default();
-        let mut gathered = Gathered { drafts, policy, counts, sums, positions };
+        let mut gathered = Gathered { drafts, policy, everyone: None, counts, sums, positions };
         (0..drafts.len()).for_each(|draft| gathered.add(draft));
+        let size = |count: &usize| {
+            let members = gathered.counts[*count].members;
+            (members.histogram().is_some(), members.people, Reverse(members.rows))
+        };
+        gathered.everyone = (0..gathered.counts.len()).max_by_key(size);
         for (position, draft) in drafts.iter().enumerate() {
             if draft.place != Place::Variant {
                 draft.layout.listed().for_each(|cell| gathered.mark_listed(position, cell));

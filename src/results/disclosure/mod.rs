@@ -3,6 +3,7 @@
 
 mod cells;
 mod counts;
+mod equal_parts;
 mod equations;
 mod gathered;
 mod ranges;
@@ -32,7 +33,14 @@ pub fn publish(drafts: Vec<Draft>, policy: Policy) -> Vec<Published> {
     };
     let cells = Vec::from_iter(drafts.iter().enumerate().map(cells_of));
     let with_cells = drafts.into_iter().zip(cells);
-    with_cells.filter_map(|(draft, cells)| Some(Published::new(draft.layout, cells?))).collect()
+    let published = |(mut draft, cells): (Draft, Option<Vec<Shown>>)| {
+        let cells = cells?;
+        if policy.is_masking() {
+            draft.layout.sort_rankings(&cells);
+        }
+        Some(Published::new(draft.layout, cells))
+    };
+    with_cells.filter_map(published).collect()
 }
 
 #[cfg(test)]

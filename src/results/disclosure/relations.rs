@@ -3,8 +3,6 @@
 //! Each count is regressed on those before it. If it fits in all but a few buckets, the residuals
 //! are small groups whose sizes the counts would give away.
 
-use std::collections::BTreeMap;
-
 use foldhash::HashMap;
 
 use super::equations::{Equation, NEGLIGIBLE};
@@ -144,19 +142,13 @@ impl<'a> Search<'a> {
         };
         let terms = terms.into_iter().map(whole_if_near).filter(|(_, weight)| *weight != 0.0);
         let mut equation: Equation = terms.chain([(count, -1.0)]).collect();
-        let mut sums = vec![0.0; BUCKETS];
-        for (other, weight) in &equation {
-            for (bucket, rows) in self.histogram(*other) {
-                sums[usize::from(*bucket)] += weight * f64::from(*rows);
-            }
-        }
-        let residuals = sums.into_iter().enumerate().filter(|(_, sum)| sum.abs() > 1e-4);
-        let residuals = BTreeMap::from_iter(residuals);
+        let residuals =
+            residuals(equation.iter().map(|(other, weight)| (self.histogram(*other), *weight)));
         if residuals.len() as u64 >= self.policy.min_cell {
             return false;
         }
         for sign in [1.0, -1.0] {
-            let side = residuals.iter().filter(|(_, sum)| sign * **sum > 0.0);
+            let side = residuals.iter().filter(|(_, sum)| sign * *sum > 0.0);
             let side = side.map(|(bucket, sum)| (*bucket, sum.abs().round().max(1.0) as u32));
             equation.extend(self.small_group(side.collect()).map(|group| (group, -sign)));
         }
@@ -175,6 +167,19 @@ impl<'a> Search<'a> {
         }
         Some(position)
     }
+}
+
+/// The buckets in which a combination of histograms is not 0, with what it is there.
+pub(super) fn residuals<'a>(
+    terms: impl IntoIterator<Item = (&'a Histogram, f64)>,
+) -> Vec<(usize, f64)> {
+    let mut sums = vec![0.0; BUCKETS];
+    for (histogram, weight) in terms {
+        for (bucket, rows) in histogram {
+            sums[usize::from(*bucket)] += weight * f64::from(*rows);
+        }
+    }
+    sums.into_iter().enumerate().filter(|(_, sum)| sum.abs() > 1e-4).collect()
 }
 
 fn differ_in_fewer_than(most: u64, mut one: &Histogram, mut other: &Histogram) -> bool {

@@ -77,6 +77,22 @@ fn tables_that_differ_by_one_person_read_the_same_whatever_that_persons_class() 
 }
 
 #[test]
+fn two_traits_that_differ_by_one_person_do_not_tell_that_persons_group() {
+    let mut draft = Draft::new(&[], &COLUMNS);
+    let total = draft.population(Members::from_iter(0..200));
+    let of_group = |size: u32, group: u32| (0..size).filter(move |person| person % 2 == group);
+    let groups = draft.margins(total, [0, 1].map(|group| Members::from_iter(of_group(200, group))));
+    for size in [80, 81] {
+        let having = draft.part_of(total, Members::from_iter(0..size));
+        let by_group = [0, 1]
+            .map(|at| draft.part_of(groups[at as usize], Members::from_iter(of_group(size, at))));
+        draft.sum(having, by_group);
+        listed(&mut draft, [having].into_iter().chain(by_group));
+    }
+    assert_eq!(printed(vec![draft]), ["80; 40; 40; about 80; about 40; about 40"]);
+}
+
+#[test]
 fn a_total_gives_way_where_its_large_part_could_only_be_the_least_that_is_shown() {
     let found = printed(vec![table(6, 2, |person| u32::from(person > 0))]);
     assert_eq!(found, ["about 10; masked; about 10"]);

@@ -1,0 +1,189 @@
+//! Finds the counts that equal others only because they have none of a small group.
+//!
+//! If two cohorts differ by one man, their equal numbers of women tell that. So where counts are equal
+//! but their totals differ by a few people, those few's part in them is an unknown too, though it is 0.
+
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
+
+use super::equations::Equation;
+use super::gathered::Gathered;
+use super::relations::residuals;
+use crate::base::members::{Histogram, Members};
+use crate::results::Policy;
+
+/// A count is compared with so many of the more important ones that have the same people.
+const MOST_COMPARED: usize = 8;
+/// Each pass reaches one level further into nested tables.
+const MOST_PASSES: usize = 4;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct EmptyPart {
+    /// Counts of the same people within the same total share one.
+    pub number: usize,
+    /// 1 if the few would add to the count, and −1 if they would take from it.
+    pub direction: f64,
+}
+
+/// The people of a count, and the number of the empty part that it may have.
+type Identity<'a> = (Option<&'a Histogram>, Option<usize>);
+
+struct Search<'a> {
+    gathered: &'a Gathered<'a>,
+    policy: Policy,
+    /// For each count, every total that it is a part of, with the sum that says so.
+    totals: Vec<Vec<(usize, &'a [usize])>>,
+    numbers: HashMap<(Option<&'a Histogram>, Vec<Identity<'a>>), usize>,
+    found: BTreeMap<usize, EmptyPart>,
+}
+
+/// By count. `order` has the counts that are shown, the most important first.
+pub(super) fn find(
+    gathered: &Gathered,
+    order: &[usize],
+    equations: &[Equation],
+    policy: Policy,
+) -> BTreeMap<usize, EmptyPart> {
+    let mut search = Search::new(gathered, policy);
+    let mut groups: Vec<Vec<usize>> = Vec::new();
+    let mut group_of: HashMap<&Histogram, usize> = HashMap::default();
+    for count in order.iter().copied().filter(|count| search.is_large(*count)) {
+        let Some(histogram) = search.members(count).histogram() else { continue };
+        let group = *group_of.entry(histogram).or_insert(groups.len());
+        groups.resize_with(groups.len().max(group + 1), Vec::new);
+        groups[group].push(count);
+    }
+    equations.iter().filter(|terms| terms.len() > 2).for_each(|terms| search.in_sum(terms));
+    for _ in 0..MOST_PASSES {
+        let before = search.found.len();
+        groups.iter().for_each(|group| search.among_equals(group));
+        if search.found.len() == before {
+            break;
+        }
+    }
+    search.found
+}
+
+impl<'a> Search<'a> {
+    fn new(gathered: &'a Gathered<'a>, policy: Policy) -> Self {
+        let mut totals = vec![Vec::new(); gathered.counts.len()];
+        for (total, parts) in &gathered.sums {
+            parts.iter().for_each(|part| totals[*part].push((*total, &parts[..])));
+        }
+        for (count, totals) in gathered.counts.iter().zip(&mut totals) {
+            match count.whole {
+                Some(whole) if totals.iter().all(|(total, _)| *total != whole) => {
+                    totals.insert(0, (whole, &[]))
+                }
+                Some(_) => {}
+                // The steps of a cohort are sums, but count no trait within a total.
+                None => *totals = Vec::from_iter(gathered.everyone.map(|all| (all, &[][..]))),
+            }
+        }
+        Search { gathered, policy, totals, numbers: HashMap::default(), found: BTreeMap::new() }
+    }
+
+    fn members(&self, count: usize) -> &'a Members {
+        self.gathered.counts[count].members
+    }
+
+    fn is_large(&self, count: usize) -> bool {
+        let counted = self.gathered.counts.get(count);
+        counted.is_some_and(|counted| counted.members.people >= self.policy.min_cell)
+    }
+
+    fn identity(&self, count: usize) -> Identity<'a> {
+        (self.members(count).histogram(), self.found.get(&count).map(|part| part.number))
+    }
+
+    fn identities_of_totals(&self, count: usize) -> Vec<Identity<'a>> {
+        self.totals[count].iter().map(|(total, _)| self.identity(*total)).collect()
+    }
+
+    fn add(&mut self, count: usize, direction: f64) {
+        let key = (self.members(count).histogram(), self.identities_of_totals(count));
+        let next = self.numbers.len();
+        let number = *self.numbers.entry(key).or_insert(next);
+        self.found.entry(count).or_insert(EmptyPart { number, direction });
+    }
+
+    fn among_equals(&mut self, group: &[usize]) {
+        for (place, count) in group.iter().copied().enumerate().skip(1) {
+            let mut others = group[..place.min(MOST_COMPARED)].iter().copied();
+            if !self.found.contains_key(&count)
+                && let Some(direction) = others.find_map(|other| self.direction(count, other))
+            {
+                self.add(count, direction);
+            }
+        }
+    }
+
+    /// Which way one count would differ from another, if their totals differ by a few.
+    fn direction(&self, count: usize, other: usize) -> Option<f64> {
+        if self.found.contains_key(&other) {
+            return None;
+        }
+        let unshared = |one: usize, other: usize| {
+            let shared = self.identities_of_totals(other);
+            let totals = self.totals[one].iter().copied();
+            Vec::from_iter(totals.filter(|(total, _)| !shared.contains(&self.identity(*total))))
+        };
+        let others = unshared(other, count);
+        unshared(count, other)
+            .into_iter()
+            .find_map(|own| others.iter().find_map(|other| self.direction_of_totals(own, *other)))
+    }
+
+    fn direction_of_totals(&self, one: (usize, &[usize]), other: (usize, &[usize])) -> Option<f64> {
+        let sizes = [one, other].map(|(total, _)| self.members(total).people);
+        if sizes[0].abs_diff(sizes[1]) >= self.policy.min_cell {
+            return None;
+        }
+        let differing = self.few_residuals([(one.0, 1.0), (other.0, -1.0)])?;
+        if differing.is_empty() {
+            let direction = |total: usize| self.found.get(&total).map(|part| part.direction);
+            return direction(one.0).or(direction(other.0).map(|direction| -direction));
+        }
+        // No one is in two parts of one total, so it tells nothing that those in a small part are not.
+        let is_in_small_part = |(bucket, rows): &(usize, f64)| {
+            let parts = if *rows > 0.0 { one.1 } else { other.1 };
+            let mut small = parts.iter().filter(|part| !self.is_large(**part));
+            small.any(|part| self.members(*part).has_bucket(*bucket))
+        };
+        differing.iter().find(|row| !is_in_small_part(row)).map(|(_, rows)| rows.signum())
+    }
+
+    fn few_residuals(
+        &self,
+        terms: impl IntoIterator<Item = (usize, f64)>,
+    ) -> Option<Vec<(usize, f64)>> {
+        let histogram = |(count, weight)| Some((self.members(count).histogram()?, weight));
+        let terms: Vec<_> = terms.into_iter().map(histogram).collect::<Option<_>>()?;
+        Some(residuals(terms)).filter(|rest| (rest.len() as u64) < self.policy.min_cell)
+    }
+
+    /// For counts that add up exactly, where their totals all but do. The least important is the last.
+    fn in_sum(&mut self, terms: &Equation) {
+        if !terms.iter().all(|(count, _)| self.is_large(*count)) {
+            return;
+        }
+        let total_of = |count: usize| self.totals[count].first().copied();
+        let is_total = |count: usize| {
+            let own = self.members(count).histogram();
+            let mut totals = terms.iter().filter_map(|(count, _)| total_of(*count));
+            totals.any(|(total, _)| self.members(total).histogram() == own)
+        };
+        let parts = terms.iter().filter(|(count, _)| !is_total(*count));
+        let parts = parts.filter_map(|(count, weight)| Some((*count, total_of(*count)?, *weight)));
+        let parts = Vec::from_iter(parts);
+        let Some((&(last, total, weight), others)) = parts.split_last() else { return };
+        let direction = match parts.len() < terms.len() {
+            true => others.iter().find_map(|other| self.direction_of_totals(total, other.1)),
+            false => self
+                .few_residuals(parts.iter().map(|(_, (total, _), weight)| (*total, *weight)))
+                .and_then(|rest| Some((rest.first()?.1 * weight).signum())),
+        };
+        direction.into_iter().for_each(|direction| self.add(last, direction));
+    }
+}
