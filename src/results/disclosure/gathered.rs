@@ -67,7 +67,22 @@ impl<'a> Gathered<'a> {
                 draft.layout.exhibited().for_each(|cell| gathered.mark_exhibited(position, cell));
             }
         }
+        gathered.raise_headlines();
         gathered
+    }
+
+    /// The numbers that an analysis is about go before the counts under its estimates.
+    fn raise_headlines(&mut self) {
+        for counts in self.counts.chunk_by_mut(|one, other| one.draft == other.draft) {
+            if counts.iter().any(|count| count.used == Use::UnderEstimate) {
+                let is_headline =
+                    |count: &&mut Counted| count.used == Use::Listed(Reverse(Keep::Headline));
+                counts
+                    .iter_mut()
+                    .filter(is_headline)
+                    .for_each(|count| count.used = Use::UnderEstimate);
+            }
+        }
     }
 
     fn add(&mut self, position: usize) {
