@@ -158,17 +158,19 @@ pub(super) fn write(
         let (risk, risk_sd) = (main.answers[at].map(|own| own.risk), deviation(|own| own.risk));
         let of_risk = Uncertainty::of_share(risk.unwrap_or(f64::NAN), draft.rows(size));
         let fold_change = main.answers[at].map(|answer| answer.fold_change);
+        let of_fold_change = of_risk.scaled(1.0 / overall_risk);
         let cells = [
-            draft.estimate(risk, of_risk, Format::Ratio, basis),
-            draft.number(risk_sd, Format::Ratio, basis),
-            draft.estimate(fold_change, of_risk.scaled(1.0 / overall_risk), Format::Ratio, basis),
-            draft.number(deviation(|answer| answer.fold_change), Format::Ratio, basis),
+            (risk, of_risk),
+            (risk_sd, of_risk),
+            (fold_change, of_fold_change),
+            (deviation(|answer| answer.fold_change), of_fold_change),
         ];
-        let [percent, percent_sd] = [risk, risk_sd].map(|value| value.map(|value| 100.0 * value));
-        let percents = [
-            draft.estimate(percent, of_risk.scaled(100.0), Format::Ratio, basis),
-            draft.number(percent_sd, Format::Ratio, basis),
-        ];
+        let cells = cells
+            .map(|(value, uncertainty)| draft.estimate(value, uncertainty, Format::Ratio, basis));
+        let percents = [risk, risk_sd].map(|value| {
+            let percent = value.map(|value| 100.0 * value);
+            draft.estimate(percent, of_risk.scaled(100.0), Format::Ratio, basis)
+        });
         let with_spread = |[value, sd]: [CellId; 2]| {
             if spread.is_empty() { phrase![value] } else { phrase![value, " ± ", sd] }
         };

@@ -57,7 +57,9 @@ fn lowest(mut charts: Vec<(u32, bool)>, target: f64, least: usize, policy: Polic
         let through = charts.partition_point(|(grade, _)| grade >= cutoff);
         cases += charts[called..through].iter().filter(|(_, is_case)| *is_case).count();
         called = through;
-        called >= least && compare(cases as f64 / called as f64, target).is_ge()
+        // If there is room for only one false positive, reaching the target would tell of that one.
+        let spare = usize::from(policy.is_masking() && called == cases + 1);
+        called >= least && compare(cases as f64 / (called + spare) as f64, target).is_ge()
     };
     candidates(charts.iter().map(|(grade, _)| *grade), policy).into_iter().filter(is_reaching).min()
 }
@@ -190,5 +192,15 @@ mod tests {
         let charts = [&cases[..], &others].concat();
         assert_eq!(lowest(charts.clone(), 0.9, 5, UNMASKED), Some(637));
         assert_eq!(lowest(charts, 0.9, 5, Policy { min_cell: 5, round_to: 1 }), Some(500));
+    }
+
+    #[test]
+    fn with_masking_a_cutoff_does_not_tell_of_exactly_one_false_positive() {
+        let chosen = |cases: usize| {
+            let charts = [vec![(900, true); cases], vec![(900, false)], vec![(100, false); 20]];
+            lowest(charts.concat(), 0.9, 5, Policy { min_cell: 5, round_to: 1 })
+        };
+        // 17 / 19 is under 90%, and 18 / 20 is not.
+        assert_eq!([chosen(17), chosen(18)], [None, Some(500)]);
     }
 }
