@@ -142,6 +142,40 @@ fn without_covariates_the_test_is_binomial_and_a_gap_makes_ties() {
     );
 }
 
+/// All but 2 of the 42 with P have Q later, and 3 of the 33 with R and S had S first.
+#[test]
+fn a_pair_near_its_term_is_coarse_and_a_rare_order_is_masked() {
+    let kinds = [
+        (40, "P1 Q9"),
+        (2, "P1"),
+        (20, "Q1"),
+        (30, "R1 S9"),
+        (3, "S1 R9"),
+        (20, "R1"),
+        (20, "S1"),
+        (300, ""),
+    ];
+    let results = site("", &kinds.map(|(count, events)| (count, ",,", events)))
+        .results("analysis c = comorbidity { cohort: everyone  items: codes_of(dx) }");
+    let step = |table: &str, key: &str, column: &str| {
+        row(&results["c"], table, key)["approximate"][column].as_f64()
+    };
+    assert_eq!(row(&results["c"], "clusters", "P")["people"], 42);
+    assert!(
+        step("pairs", "P + Q", "observed") >= Some(5.0)
+            && step("flux", "P > Q", "people") >= Some(5.0)
+    );
+    assert!(row(&results["c"], "pairs", "P + Q")["ratio"].is_number());
+    assert_eq!(
+        cells(row(&results["c"], "flux", "R > S"), &["reverse", "p"]),
+        json!(["masked", "masked"])
+    );
+    assert!(
+        step("pairs", "R + S", "observed") >= Some(5.0)
+            || step("flux", "R > S", "people") >= Some(5.0)
+    );
+}
+
 #[test]
 fn too_few_terms_an_unknown_focus_and_repeated_people_each_get_a_reason() {
     let folder = site("data_end = 2011-01-01", &[(20, ",,", "P1 P2"), (3, ",,", "Q1")]);

@@ -214,12 +214,15 @@ fn no_pattern_tells_of_a_few_people_alone_or_less_a_longer_one() {
     );
     let results =
         folder.results("analysis s = sequences { cohort: everyone  items: codes_of(dx) }");
-    let keys = results["s"]["tables"]["patterns"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(|row| cells(row, &["key", "people"]));
-    assert_eq!(Value::from_iter(keys), json!([["Q", 30], ["P", 22], ["P > Q", "masked"]]));
+    let patterns = results["s"]["tables"]["patterns"].as_array().unwrap();
+    let keys = patterns.iter().map(|row| cells(row, &["key", "people"]));
+    assert_eq!(Value::from_iter(keys), json!([["Q", 30], ["P", 20], ["P > Q", 20]]));
+    assert!(is_coarse(row(&results["s"], "patterns", "P"), "people"));
+}
+
+/// Whether it is rounded to a step that would hold any small group.
+fn is_coarse(row: &Value, column: &str) -> bool {
+    row["approximate"][column].as_f64() >= Some(5.0)
 }
 
 #[test]
@@ -235,12 +238,17 @@ fn with_no_one_or_no_cases_there_is_a_reason() {
 
 #[test]
 fn no_small_count_follows_from_several_patterns_by_inclusion_and_exclusion() {
-    let masked = |method: &str, more: &str, kinds: &[Kind]| {
+    let coarse = |method: &str, more: &str, column: &str, kinds: &[Kind]| {
         let results = site("", kinds).results(&format!(
             "analysis s = {method} {{ cohort: everyone  items: codes_of(dx)  {more} }}"
         ));
-        let rows = results["s"]["tables"]["patterns"].as_array().unwrap().iter();
-        Value::from_iter(rows.filter(|row| row["people"] == "masked").map(|row| row["key"].clone()))
+        let rows = results["s"]["tables"]["patterns"].as_array().unwrap();
+        assert!(rows.iter().all(|row| row["people"].is_u64()));
+        let rounded = rows.iter().filter(|row| is_coarse(row, column));
+        Vec::from_iter(rounded.map(|row| row["key"].as_str().unwrap().to_owned()))
+    };
+    let has_any = |coarse: Vec<String>, terms: &[&str]| {
+        assert!(coarse.iter().any(|key| terms.contains(&key.as_str())), "{terms:?}: {coarse:?}");
     };
     let of = |kinds: &[(u64, &'static str)]| {
         Vec::from_iter(kinds.iter().map(|(count, events)| (*count, "a,,", *events)))
@@ -248,11 +256,11 @@ fn no_small_count_follows_from_several_patterns_by_inclusion_and_exclusion() {
     // P alone is 62 - 40 - 40 + 20.
     let pairs = [(20, "P1 Q1"), (20, "P1 R1"), (20, "P1 Q1 R1"), (50, "Q1 R1"), (99, "")];
     let alone = |count| [of(&pairs), of(&[(count, "P1")])].concat();
-    assert_eq!(masked("itemsets", "", &alone(2)), json!(["P + Q + R"]));
-    assert_eq!(masked("itemsets", "", &alone(5)), json!([]));
+    has_any(coarse("itemsets", "", "people", &alone(2)), &["P", "P + Q", "P + R", "P + Q + R"]);
+    assert!(coarse("itemsets", "", "people", &alone(5)).is_empty());
     // Neither is 100 - 68 - 58 + 28.
     let neither = of(&[(40, "P1"), (30, "Q1"), (28, "P1 Q1"), (2, "")]);
-    assert_eq!(masked("itemsets", "", &neither), json!(["P + Q"]));
+    has_any(coarse("itemsets", "", "people", &neither), &["P", "Q", "P + Q"]);
     // The same among the others, with R always beside P.
     let mut kinds = of(&[(30, "P1 R1"), (30, "Q1"), (30, "P1 Q1 R1"), (30, "")]);
     kinds.extend([
@@ -261,13 +269,62 @@ fn no_small_count_follows_from_several_patterns_by_inclusion_and_exclusion() {
         (28, "b,,", "P1 Q1 R1"),
         (2, "b,,", ""),
     ]);
-    let closed = masked("itemsets", r#"cases: arm = "a"  closed: true  rank_by: a"#, &kinds);
-    assert_eq!(closed, json!(["P + Q + R"]));
+    let closed = coarse("itemsets", r#"cases: arm = "a"  closed: true  rank_by: a"#, "b", &kinds);
+    has_any(closed, &["P + R", "Q", "P + Q + R"]);
     // Neither is 102 - 80 - 80 + 30 + 20 + 10.
     let orders = [(30, "P1 Q2"), (20, "Q1 P2"), (10, "P1 Q1"), (20, "P1"), (20, "Q1"), (2, "")];
-    assert!(masked("sequences", "", &of(&orders)).as_array().unwrap().contains(&json!("P + Q")));
+    has_any(
+        coarse("sequences", "", "people", &of(&orders)),
+        &["P", "Q", "P > Q", "Q > P", "P + Q"],
+    );
     // P > Q without R is 32 - 20 - 10.
     let longer = [(20, "P1 Q2 R3"), (10, "R1 P2 Q3"), (2, "P1 Q2"), (40, "Q1 P2"), (50, "R1")];
     let longer = [of(&longer), of(&[(50, "P1"), (50, "Q1"), (50, "")])].concat();
-    assert_eq!(masked("sequences", "", &longer), json!(["R > P > Q"]));
+    has_any(coarse("sequences", "", "people", &longer), &["P > Q", "P > Q > R", "R > P > Q"]);
+}
+
+/// With masking the counts come from a second search, for the people of the published patterns.
+#[test]
+fn with_masking_every_count_is_within_its_step_of_the_mined_one() {
+    let study = format!(
+        "analysis visit = itemsets {{ {SHARED} }}
+         analysis person = itemsets {{ {SHARED}  per: person }}
+         analysis once = sequences {{ {SHARED} }}
+         analysis gaps = sequences {{ {SHARED}  onsets: all  max_gap: 2 days }}"
+    );
+    let mut compared = 0;
+    for seed in 200..204 {
+        let folder = random_people(seed).1;
+        let full = folder.results(&study);
+        folder.write("data.toml", folder.read("data.toml").replace("min_cell = 1", "min_cell = 2"));
+        let masked = folder.results(&study);
+        for name in ["visit", "person", "once", "gaps"] {
+            let counts = mined(&full[name]);
+            for row in masked[name]["tables"]["patterns"].as_array().unwrap() {
+                for (column, count) in
+                    ["a", "b"].into_iter().zip(counts[row["key"].as_str().unwrap()])
+                {
+                    let Some(published) = row[column].as_u64() else { continue };
+                    let step = row["approximate"][column].as_u64().unwrap_or(0);
+                    assert!(2 * published.abs_diff(count) <= step, "seed {seed}, {name}: {row}");
+                    compared += 1;
+                }
+            }
+        }
+    }
+    assert!(compared > 200);
+}
+
+/// P is the 20 with P and Q, and 2 more. Above the 21 with R, it could not be 20 or 21.
+#[test]
+fn the_order_of_rows_follows_from_their_published_counts() {
+    let kinds = [(20, "P1 Q2"), (2, "P1"), (10, "Q1"), (21, "R1"), (30, "")];
+    let folder = site("", &kinds.map(|(count, events)| (count, "a,,", events)));
+    let results = folder
+        .results("analysis s = itemsets { cohort: everyone  items: codes_of(dx)  per: person }");
+    let patterns = results["s"]["tables"]["patterns"].as_array().unwrap();
+    let keys = patterns.iter().map(|row| cells(row, &["key", "people"]));
+    assert_eq!(Value::from_iter(keys), json!([["Q", 30], ["R", 21], ["P", 20], ["P + Q", 20]]));
+    let report = folder.read("reports/s/report.md");
+    assert!(report.find("| R | 21 |").unwrap() < report.find("| P | about 20 |").unwrap());
 }

@@ -128,6 +128,20 @@ fn any_item_of_the_next_day_is_right_and_histories_keep_ties() {
     assert_eq!(row(&results, "next", "P / Q + R")["percent"].as_f64(), Some(75.0));
 }
 
+/// Both baselines are wrong for only the 2 of 202 people who go on to R.
+#[test]
+fn no_accuracy_tells_of_a_few_wrong_answers() {
+    let results =
+        predict(&site("", &[(200, ",,", "P1 Q2"), (2, ",,", "P1 R2"), (9, ",,", "R1")]), "cpt");
+    assert!(
+        row(&results, "models", "markov")["approximate"]["accuracy"].as_f64() >= Some(3.0 / 202.0)
+    );
+    assert!(
+        row(&results, "next", "P / Q")["approximate"]["n"].as_f64() >= Some(5.0)
+            || row(&results, "histories", "P")["approximate"]["continuing"].as_f64() >= Some(5.0)
+    );
+}
+
 #[test]
 fn without_a_sequence_of_two_there_is_a_reason() {
     let folder = site("", &[(30, ",,", "P1 Q1"), (10, ",,", "P1 P2"), (5, ",,", "")]);
@@ -152,11 +166,9 @@ fn a_sankey_diagram_draws_no_masked_flow_and_none_follows_from_the_rest() {
     let results = folder.results("analysis g = network { cohort: everyone  items: codes_of(dx) }");
     let flows = results["g"]["tables"]["flows"].as_array().unwrap();
     assert!(flows.iter().all(|flow| flow["key"] != "1 / P > R"));
-    let (second, from_q) = (
-        &row(&results["g"], "steps", "2 / R")["n"],
-        &row(&results["g"], "flows", "1 / Q > R")["n"],
-    );
-    assert!(second == "masked" || from_q == "masked");
+    // Those with R second, less those who came from Q, are the 3 who came from P.
+    let step = |table: &str, key: &str| row(&results["g"], table, key)["approximate"]["n"].as_f64();
+    assert!(step("steps", "2 / R") >= Some(5.0) || step("flows", "1 / Q > R") >= Some(5.0));
     assert_eq!(row(&results["g"], "transitions", "P > Q")["people"], 40);
     let figure = folder.read("reports/s/figures/g-sankey.svg");
     assert!(figure.contains("Q → R: 40") && !figure.contains("P → R"));

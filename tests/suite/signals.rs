@@ -55,10 +55,30 @@ fn in_risk_sets_many_entries_of_one_person_are_masked() {
     assert_eq!(row(&results["d"], "ranking", "P")["b"], "masked");
 }
 
+/// Q is in all but 3 of the 60 cases, and R in only 2 of the others.
+#[test]
+fn a_small_cell_follows_neither_from_its_row_nor_from_another() {
+    let cases = [(20, "a,,", "P1 Q1 R1"), (10, "a,,", "P1 Q1"), (27, "a,,", "Q1"), (3, "a,,", "")];
+    let others = [(40, "b,,", "P1"), (50, "b,,", "Q1"), (2, "b,,", "R1"), (108, "b,,", "")];
+    let results = site("", &[cases, others].concat()).results(
+        r#"analysis d = disproportionality { cohort: everyone  items: codes_of(dx)  cases: arm = "a" }"#,
+    );
+    let ranked = |key: &str| row(&results["d"], "ranking", key);
+    assert_eq!(cells(&results["d"]["values"], &["n", "cases"]), json!([260, 60]));
+    assert_eq!(cells(ranked("P"), &["a", "b", "c", "d"]), json!([30, 40, 30, 160]));
+    for (key, small, rest) in [("Q", "c", "a"), ("R", "b", "d")] {
+        assert_eq!(cells(ranked(key), &[small, "ror", "ic025", "p"]), json!(vec!["masked"; 4]));
+        assert!(ranked(key)["approximate"][rest].as_f64() >= Some(5.0), "{}", ranked(key));
+    }
+}
+
 /// The bounds are from R's `prop.test(correct = FALSE)`.
 #[test]
 fn shares_have_wilson_intervals_and_a_share_on_the_target_meets_it() {
-    let folder = site("", &[(13, "a,x,", ""), (7, "b,x,", ""), (20, "a,y,", ""), (80, "b,y,", "")]);
+    let folder = site(
+        "min_cell = 1",
+        &[(13, "a,x,", ""), (7, "b,x,", ""), (20, "a,y,", ""), (80, "b,y,", "")],
+    );
     let results = folder.results(r#"analysis p = proportion { cohort: everyone  outcome: arm = "a"  by: grade  target: 65% }"#);
     let group = |key: &str| row(&results["p"], "groups", key);
     assert_near(group("x"), &[("percent", 65.0), ("lower", 43.28543), ("upper", 81.88082)]);
