@@ -59,7 +59,9 @@ pub(super) fn summarise(
     policy: Policy,
 ) -> Draft {
     let mut draft = Draft::new(&[], &TABLES).named("code_lists", "Code lists", None);
-    let caption = "What each code list matched, among all people in the data.";
+    let census = draft.count(&groups[Group::Everyone].people);
+    let caption =
+        phrase!["What each code list matched, among all ", census, " people in the data."];
     let mut grid =
         Grid::new(caption, ["List", "Codes", "Commonest matches (people)", "People", "Records"]);
     grid.text_columns = 3;
@@ -67,8 +69,9 @@ pub(super) fn summarise(
     for (position, (list, matches)) in extraction.code_lists.iter().zip(matches).enumerate() {
         let (name, written) = (&list.naming.name, list.set.to_string());
         let matched = &groups[Group::List(position)];
-        let people = draft.count_kept(&matched.people, Keep::Margin);
-        let records = draft.count(&matched.rows);
+        let people = draft.part_of(census, &matched.people);
+        draft.keep(people, Keep::Margin);
+        let records = draft.count_within(census, &matched.rows);
         let codes = draft.text(&written, &Basis::default());
         draft.row(
             "lists",

@@ -114,12 +114,25 @@ pub(super) fn summarise(
     let mut grid =
         Grid::new("What became of every row.", ["File", "Rows"].into_iter().chain(headings));
     for (position, account) in inventory.ledger.iter().enumerate() {
-        let total = draft.count_kept(count(&account.total()), Keep::Margin);
-        let mut counts =
-            draft.partition(total, FATES.map(|(outcome, ..)| count(account.of(outcome))));
+        let holds = account.holds.as_str();
+        let is_only = inventory.ledger.iter().filter(|other| other.holds == holds).count() == 1;
+        let in_profile = repeated.get(holds).or(systems.get(holds)).copied();
+        let used_rows = count(account.of(Outcome::Used));
+        let used_rows = in_profile
+            .filter(|same| is_only && draft.rows(*same) == used_rows.rows)
+            .unwrap_or_else(|| draft.count(used_rows));
         // Cohorts and code lists repeat this one, so it is the last to be coarsened.
-        let used_rows = draft.keep(counts[FATES.len() - 1], Keep::Headline);
-        used.entry(&account.holds).or_default().push(used_rows);
+        used.entry(holds).or_default().push(draft.keep(used_rows, Keep::Headline));
+        let total = match count(&account.total()) {
+            all if all.rows == draft.rows(used_rows) => used_rows,
+            all => draft.count_kept(all, Keep::Margin),
+        };
+        let of_fate = |(outcome, ..): &(Outcome, &str, bool)| match outcome {
+            Outcome::Used => used_rows,
+            _ => draft.count(count(account.of(*outcome))),
+        };
+        let mut counts = Vec::from_iter(FATES.iter().map(of_fate));
+        draft.sum(total, counts.iter().copied());
         counts.extend(TRAITS.map(|(outcome, ..)| draft.count(count(account.of(outcome)))));
         relate_traits(&mut draft, &counts);
 
@@ -165,7 +178,7 @@ fn relate_to_profile(
 
 /// Records that two sums are equal, but for a difference that may be of few people.
 fn relate_sums(draft: &mut Draft, sides: [Vec<CountId>; 2]) {
-    if sides.iter().any(Vec::is_empty) {
+    if sides.iter().any(Vec::is_empty) || sides[0] == sides[1] {
         return;
     }
     let sums =

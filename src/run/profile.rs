@@ -69,11 +69,12 @@ pub(super) fn add<'a>(
 ) -> BTreeMap<&'a str, CountId> {
     let total = |system: &'a String| {
         let records = &groups[Group::System(system.clone())].rows;
-        (system.as_str(), draft.count_kept(records, Keep::Margin))
+        let records = draft.count_within(census, records);
+        (system.as_str(), draft.keep(records, Keep::Margin))
     };
     let totals = overview.systems.keys().map(total).collect();
     let profile = Profile { inventory, overview, groups, policy, totals };
-    profile.systems(draft);
+    profile.systems(draft, census);
     profile.years(draft);
     profile.missing(draft, census, schema);
     profile.totals
@@ -134,7 +135,7 @@ fn commonest(system: &str, inventory: &Inventory, policy: Policy) -> CommonCodes
 }
 
 impl Profile<'_> {
-    fn systems(&self, draft: &mut Draft) {
+    fn systems(&self, draft: &mut Draft, census: CountId) {
         let caption = "The records that this study uses, by system.";
         let mut grid = Grid::new(
             caption,
@@ -144,7 +145,8 @@ impl Profile<'_> {
         for (system, counts) in &self.overview.systems {
             let records = self.totals[system.as_str()];
             let people = &self.groups[Group::System(system.clone())].people;
-            let people = draft.count_kept(people, Keep::Margin);
+            let people = draft.part_of(census, people);
+            draft.keep(people, Keep::Margin);
             let ends = years_of(counts, self.policy)
                 .map(|years| years.map(|year| draft.text(year_name(year), &Basis::default())));
             let cells = [("records", records.into()), ("people", people.into())];

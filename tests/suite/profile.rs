@@ -8,22 +8,15 @@ use crate::report_files::{cells, row, whole_results};
 
 const STUDY: &str = "cohort c { require \"Coded\": dx }";
 
-/// Of 90 people, 18 lack a sex. `early` have a record in 1990, and the others two in 2010 or 2012.
+/// Of 90 people, 18 lack a sex. Each has two records in 2010 or 2012, but `early` have one of them in 1990.
 fn site(early: u64) -> Folder {
     let (mut people, mut events) = ("id,sex\n".to_owned(), "id,day,code\n".to_owned());
     for id in 0..90 {
         people += &format!("{id},{}\n", if id % 5 == 0 { "" } else { "f" });
-        let year = if id >= 90 - early {
-            1990
-        } else if id < 30 {
-            2010
-        } else {
-            2012
-        };
-        events += &format!(
-            "{id},{year}-12-31,A\n{id},{year}-01-01,{}\n",
-            ["B", "C", "C"][id as usize % 3]
-        );
+        let year = if id < 30 { 2010 } else { 2012 };
+        let first_year = if id >= 90 - early { 1990 } else { year };
+        let code = ["B", "C", "C"][id as usize % 3];
+        events += &format!("{id},{year}-12-31,A\n{id},{first_year}-01-01,{code}\n");
     }
     let mapping = "[people]\nfile = 'p.csv'\nid = 'id'\nsex = 'sex'\n[[events]]\nfile = 'e.csv'\nperson = 'id'\ndate = 'day'\nsystem = 'dx'\ncode = 'code'";
     Folder::with(&[("data.toml", mapping), ("p.csv", &people), ("e.csv", &events)])
@@ -139,4 +132,16 @@ fn a_warning_does_not_narrow_down_the_masked_rows_of_unknown_people() {
         site(few).run(STUDY).exits(0).says("some of the needed rows of `e.csv` belong to no known");
     }
     site(5).run(STUDY).exits(0).says("over a fifth of the needed rows");
+}
+
+#[test]
+fn a_code_list_that_equals_a_cohort_does_not_tell_that_the_few_outside_lack_its_codes() {
+    let study = "cohort women { require \"Female\": sex = \"female\" }
+                 analysis t = describe { cohort: women  variables: coded }
+                 define coded = dx[A]";
+    assert_hides(study, |few| {
+        // Whether the one man has the code must not show, but nine more women must.
+        let codes: &[&str] = if few == 2 { &["A"] } else { &[] };
+        site_of(&[(1, "m,", codes), (31 + few / 10 * 9, "f,", &["A"]), (50, "f,", &[])])
+    });
 }
