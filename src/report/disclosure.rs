@@ -17,7 +17,15 @@ pub(super) fn notes(
     let coarse = cells.iter().any(|cell| cell.is_coarse()).then(|| {
         format!("About: rounded, so that nothing about fewer than {least} people follows from it.")
     });
-    masked.into_iter().chain(coarse).collect()
+    let skips_digits = |cell: &&Shown| match cell {
+        Shown::Rounded(rounded) => !rounded.is_coarse && rounded.skips_digits(),
+        _ => false,
+    };
+    let rounded = cells.iter().any(skips_digits).then(|| {
+        "For privacy, some numbers are rounded further than their last digit; results.json has each step."
+            .to_owned()
+    });
+    masked.into_iter().chain(coarse).chain(rounded).collect()
 }
 
 /// The end of a figure's caption, with a space in front.

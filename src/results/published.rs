@@ -47,6 +47,12 @@ impl Rounded {
         }
     }
 
+    /// Whether its last printed digit is not the true one, as where it goes in steps of 0.05.
+    pub fn skips_digits(self) -> bool {
+        let is_power_of_ten = libm::log10(self.step).fract().abs() < 1e-9;
+        self.step > self.format.last_digit(self.value) && (!is_power_of_ten || self.step > 1.0)
+    }
+
     fn is_upper_bound(self) -> bool {
         self.value == 0.0
             && matches!(self.format, Format::PValue | Format::Percent)
@@ -120,7 +126,7 @@ impl std::fmt::Display for Shown {
         match self {
             Shown::Count(count) => out.write_str(&thousands(*count)),
             Shown::Number(number, format) => out.write_str(&format.apply(*number)),
-            Shown::Rounded(rounded) if rounded.is_coarse && !rounded.is_upper_bound() => {
+            Shown::Rounded(rounded) if rounded.is_coarse && !rounded.digits().starts_with('<') => {
                 write!(out, "about {}", rounded.digits())
             }
             Shown::Rounded(rounded) => out.write_str(&rounded.digits()),

@@ -189,6 +189,7 @@ impl Balance<'_> {
     ) -> Vec<BalanceRow> {
         let (counts, label) = (self.tabulate(predictor, sizes, draft), &predictor.variable.label);
         let totals = [sizes.before[0], sizes.before[1], sizes.kept[0], sizes.kept[1]];
+        let is_weighted = self.weights.iter().any(|weight| ![0.0, 1.0].contains(weight));
         let mut plotted = Vec::new();
         if predictor.is_category() {
             grid.row(format!("{label}, %"), []);
@@ -222,7 +223,7 @@ impl Balance<'_> {
             let mean_cells: [CellId; 4] = std::array::from_fn(|at| {
                 let counts = own(at).into_iter().chain([totals[at]]);
                 match (predictor.is_discrete, means[at]) {
-                    (true, _) if at < 2 => {
+                    (true, _) if at < 2 || !is_weighted => {
                         let basis = Basis::resting_on(counts);
                         draft.share(counts_of_class[at], totals[at], Format::Percent, &basis)
                     }
@@ -230,7 +231,7 @@ impl Balance<'_> {
                         share.map(|share| 100.0 * share),
                         Uncertainty::of_share(share.unwrap_or(0.0), people[at]).scaled(100.0),
                         Format::Percent,
-                        &Basis { blurs: all.clone(), ..Basis::revealing(counts) },
+                        &Basis { blurs: all.clone(), ..Basis::resting_on(counts) },
                     ),
                     (false, mean) => draft.estimate(
                         mean,
