@@ -159,13 +159,14 @@ impl Publisher<'_> {
             return exact(value, format);
         }
         let least = least_step.max(coarse_step);
+        let digits = if coarse_step > least_step { steps::ANY } else { steps::ROUND };
         let printed = format.apply(value);
         let is_fit = |step: &f64| match *step < format.last_digit(value) {
             // A report rounds it again, which must not move its last digit.
             true if format.apply(steps::round(value, *step)) != printed => false,
             _ => steps::joins(*step, [value - shift, value + shift]),
         };
-        let mut step = steps::from(least, steps::ROUND).find(is_fit).unwrap_or(least);
+        let mut step = steps::from(least, digits).find(is_fit).unwrap_or(least);
         if format == Format::Ratio && steps::round(value, step) == 0.0 && value > 0.0 {
             // A ratio of 0 would be untrue, and could not be drawn.
             step = steps::from(0.75 * value, steps::ROUND).next().unwrap_or(value);

@@ -19,7 +19,7 @@ impl Coarse {
     pub fn beside(count: Count, group: Count, direction: f64, policy: Policy) -> Coarse {
         let direction = direction.signum();
         let most = match group.rows > group.people {
-            true => (2 * group.rows).next_power_of_two(),
+            true => (2 * group.rows).max(3 * policy.min_cell).next_power_of_two(),
             false => 0,
         };
         let width = most.max(policy.min_cell - 1) as f64;
