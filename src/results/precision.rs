@@ -72,8 +72,7 @@ impl Neighbours {
         let at_rank = |rank: f64| sorted[(rank.max(0.0) as usize).min(sorted.len() - 1)];
         // The rank of a quantile has a binomial error.
         let spread = (size * probability * (1.0 - probability)).sqrt();
-        let se =
-            (at_rank(size * probability + spread) - at_rank(size * probability - spread)) / 2.0;
+        let se = (at_rank(first as f64 + spread) - at_rank(first as f64 - spread)) / 2.0;
         // Where people have several rows, every so many rows stand for one.
         let rows_each = sorted.len().div_ceil(people.max(1) as usize);
         let below = sorted[..first].iter().rev().step_by(rows_each).take(MOST_NEIGHBOURS);

@@ -173,6 +173,19 @@ fn many_entries_of_a_few_people_are_masked() {
 }
 
 #[test]
+fn a_quartile_is_not_the_value_of_one_person_with_many_entries() {
+    let doses = Vec::from_iter((0..40).map(|person| format!(",,{}", 1003 + 101 * person)));
+    let visits = Vec::from_iter((1..=14).map(|day| format!("P{day}"))).join(" ");
+    let events = |person: usize| if person == 30 { visits.as_str() } else { "P1" };
+    let kinds = Vec::from_iter(doses.iter().enumerate().map(|(at, dose)| (1, &**dose, events(at))));
+    let results = site("", &kinds).results(
+        "cohort c { index: each(dx[P]) }  analysis t = describe { cohort: c  variables: dose }",
+    );
+    // The third quartile of the 53 entries is that person's 4,033, and five people span 404.
+    assert!(row(&results["t"], "summary", "dose")["approximate"]["q3"].as_f64() >= Some(404.0));
+}
+
+#[test]
 fn levels_that_could_be_names_are_not_printed() {
     let names: Vec<String> = (0..2).map(|at| format!("a,Svensson{at},")).collect();
     let mut kinds = vec![(20, "a,x,", ""), (20, "b,x,", "")];

@@ -168,7 +168,9 @@ impl<'a> Table<'a> {
             let uncertainty = Uncertainty::of_mean(values[1].unwrap_or(0.0), people);
             let [mean, sd] =
                 [0, 1].map(|at| self.draft.estimate(values[at], uncertainty, format, &basis));
-            let sample = (columns[column].as_slice(), people);
+            let distinct = (people < columns[column].len() as u64)
+                .then(|| self.distinct_within_people(numbers, column));
+            let sample = (distinct.as_deref().unwrap_or(&columns[column]), people);
             let of_known = Basis::resting_on([split.known]);
             let quartiles = [(values[2], 0.5), (values[3], 0.25), (values[4], 0.75)];
             let [median, q1, q3] = self.draft.quantiles(quartiles, sample, format, &of_known);
@@ -201,6 +203,18 @@ impl<'a> Table<'a> {
         };
         self.grid
             .row(variable.label.as_str(), only.into_iter().zip(&splits).map(sized).chain(tested));
+    }
+
+    /// A column's values, sorted, in which one that a person has on several entries counts once.
+    fn distinct_within_people(&self, numbers: &[Option<f64>], column: usize) -> Vec<f64> {
+        let is_in = |row: &usize| column == 0 || self.groups.of_row[*row] + 1 == column;
+        let rows = (0..numbers.len()).filter(is_in);
+        let mut pairs = Vec::from_iter(
+            rows.filter_map(|row| Some((numbers[row]?, self.input.frame.person[row]))),
+        );
+        pairs.sort_unstable_by(|one, other| one.0.total_cmp(&other.0).then(one.1.cmp(&other.1)));
+        pairs.dedup();
+        pairs.into_iter().map(|(value, _)| value).collect()
     }
 
     fn count_in_bands(&mut self, variable: &Variable, numbers: &[Option<f64>]) {
