@@ -70,3 +70,29 @@ fn declare_if_few_remain(
         draft.sum(total, subtracted.into_iter().chain([remaining]));
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::results::publish;
+
+    /// The counts know no people, so only a declared sum relates them.
+    #[test]
+    fn a_count_is_coarsened_only_if_few_have_the_first_item_alone() {
+        const NAMES: &[&str] = &["p", "pq", "pr", "pqr"];
+        let policy = Policy { min_cell: 5, round_to: 1 };
+        let patterns = [vec![0], vec![0, 1], vec![0, 2], vec![0, 1, 2]].map(|set| vec![set]);
+        for alone in 0..8 {
+            let mut draft = Draft::new(NAMES, &[]);
+            let everyone = draft.population(Count::of_people(500));
+            let counts =
+                [60 + alone, 40, 40, 20].map(|people| draft.count(Count::of_people(people)));
+            NAMES.iter().zip(counts).for_each(|(name, count)| draft.value(name, count));
+            declare(&mut draft, everyone, patterns.iter().zip(counts).collect(), policy);
+            let published = publish(vec![draft], policy).remove(0);
+            let is_coarse =
+                |name: &&str| published.cell(published.layout().value(name)).is_coarse();
+            assert_eq!(NAMES.iter().any(is_coarse), (1..5).contains(&alone), "{alone} alone");
+        }
+    }
+}
