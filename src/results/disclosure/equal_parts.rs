@@ -72,14 +72,12 @@ impl<'a> Search<'a> {
             parts.iter().for_each(|part| totals[*part].push((*total, &parts[..])));
         }
         for (count, totals) in gathered.counts.iter().zip(&mut totals) {
-            match count.whole {
-                Some(whole) if totals.iter().all(|(total, _)| *total != whole) => {
-                    totals.insert(0, (whole, &[]))
-                }
-                Some(_) => {}
-                // The steps of a cohort are sums, but count no trait within a total.
-                None => *totals = Vec::from_iter(gathered.everyone.map(|all| (all, &[][..]))),
-            }
+            // The steps of a cohort are sums, but count no trait within a total.
+            totals.retain(|_| count.whole.is_some());
+            totals.sort_by_key(|(total, _)| Some(*total) != count.whole);
+            let population = count.population.or(gathered.everyone);
+            let is_new = |all: &usize| totals.iter().all(|(total, _)| total != all);
+            totals.extend(population.filter(is_new).map(|all| (all, &[][..])));
         }
         Search { gathered, policy, totals, numbers: HashMap::default(), found: BTreeMap::new() }
     }
@@ -110,13 +108,25 @@ impl<'a> Search<'a> {
 
     fn among_equals(&mut self, group: &[usize]) {
         for (place, count) in group.iter().copied().enumerate().skip(1) {
+            if self.found.contains_key(&count) {
+                continue;
+            }
             let mut others = group[..place.min(MOST_COMPARED)].iter().copied();
-            if !self.found.contains_key(&count)
-                && let Some(direction) = others.find_map(|other| self.direction(count, other))
-            {
+            if let Some(part) = self.inherited(count, group[0]) {
+                self.found.insert(count, part);
+            } else if let Some(direction) = others.find_map(|other| self.direction(count, other)) {
                 self.add(count, direction);
             }
         }
+    }
+
+    /// A count repeats the first of its people, and so has its empty part, if both are within the same population.
+    fn inherited(&self, count: usize, first: usize) -> Option<EmptyPart> {
+        let population = |count: usize| {
+            let population = self.gathered.counts[count].population.or(self.gathered.everyone)?;
+            self.members(population).histogram()
+        };
+        self.found.get(&first).copied().filter(|_| population(count) == population(first))
     }
 
     /// Which way one count would differ from another, if their totals differ by a few.
@@ -184,6 +194,35 @@ impl<'a> Search<'a> {
                 .few_residuals(parts.iter().map(|(_, (total, _), weight)| (*total, *weight)))
                 .and_then(|rest| Some((rest.first()?.1 * weight).signum())),
         };
-        direction.into_iter().for_each(|direction| self.add(last, direction));
+        let least_important = terms[terms.len() - 1].0;
+        if let Some(direction) = direction {
+            self.add(last, direction);
+        } else if let Some(direction) = self.direction_of_populations(terms, least_important) {
+            self.add(least_important, direction);
+        }
+    }
+
+    /// Whether a sum reaches across analyses of which one has all but a few of the people of another,
+    /// or of several others together.
+    fn direction_of_populations(&self, terms: &Equation, last: usize) -> Option<f64> {
+        let population_of = |count: usize| {
+            let counted = &self.gathered.counts[count];
+            counted.population.or(self.gathered.everyone.filter(|_| counted.is_in_appendix))
+        };
+        let mut populations = Vec::from_iter(terms.iter().filter_map(|term| population_of(term.0)));
+        let key = |count: &usize| (self.members(*count).people, self.members(*count).histogram());
+        populations.sort_by_key(key);
+        populations.dedup_by_key(|count| key(count));
+        let is_near = |wider: usize, others: &[usize]| {
+            let terms = others.iter().map(|other| (*other, -1.0)).chain([(wider, 1.0)]);
+            self.few_residuals(terms).is_some_and(|rest| !rest.is_empty())
+        };
+        let wider = (1..populations.len()).find(|at| {
+            is_near(populations[*at], &populations[at - 1..*at])
+                || is_near(populations[*at], &populations[..*at])
+        })?;
+        let is_in_wider =
+            population_of(last).is_none_or(|own| key(&own) == key(&populations[wider]));
+        Some(if is_in_wider { 1.0 } else { -1.0 })
     }
 }

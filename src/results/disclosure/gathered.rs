@@ -24,6 +24,8 @@ pub(super) struct Counted<'a> {
     pub members: &'a Members,
     /// The total that it is a part of.
     pub whole: Option<usize>,
+    /// All whom its analysis uses.
+    pub population: Option<usize>,
     /// Whether it is also given as a share of a total.
     pub has_share: bool,
     pub is_withheld: bool,
@@ -95,6 +97,7 @@ impl<'a> Gathered<'a> {
                 self.counts.push(Counted {
                     members,
                     whole: None,
+                    population: None,
                     has_share: false,
                     is_withheld: false,
                     is_in_appendix: draft.place == Place::Appendix,
@@ -106,7 +109,10 @@ impl<'a> Gathered<'a> {
         }
         if let Some(population) = draft.population.map(|count| positions[count.0]) {
             let others = (first..self.counts.len()).filter(|count| *count != population);
-            others.for_each(|count| self.counts[count].whole = Some(population));
+            for count in others {
+                self.counts[count].whole = Some(population);
+                self.counts[count].population = Some(population);
+            }
         }
         for cell in &draft.cells {
             if let Cell::Share { part, .. } = cell {
