@@ -10,7 +10,9 @@ use crate::base::count::Count;
 /// An interval with under this share of all that is counted is not halved.
 const LEAST_SHARE: usize = 60;
 /// A shorter interval is halved only if it has many people, and enough in both halves, or it would date a few.
-const LEAST_DAYS: i32 = 14;
+const SHORT_DAYS: i32 = 14;
+/// A shorter one is never halved, since a point that is then left out would mark a single day.
+const LEAST_DAYS: i32 = 8;
 
 pub struct RunningTotal {
     /// The day and the person of everything that is counted, by day.
@@ -66,19 +68,18 @@ impl RunningTotal {
             .may_name(self.count(self.total_through(after)..self.total_through(through)).people)
     }
 
-    /// The days on which a curve may have points. It has them on the `fixed` days, and on those of the
-    /// `round` days, and of the midpoints between, that leave no small gap. So none is an event's own day.
-    pub fn grid(&mut self, fixed: &[i32], round: &[i32]) -> BTreeSet<i32> {
+    /// The days on which a curve may have points. It has them on the `fixed` days, and on those
+    /// midpoints between that leave no small gap. So none is an event's own day.
+    pub fn grid(&mut self, fixed: &[i32]) -> BTreeSet<i32> {
         let totals = fixed.iter().map(|day| self.total_through(*day));
         self.known.extend(Vec::from_iter(totals.chain([self.days.len()])));
         let mut grid = BTreeSet::from_iter(fixed.iter().copied());
-        grid.extend(round.iter().filter(|day| self.admit(**day).is_none()));
-        let ends = Vec::from_iter(BTreeSet::from_iter(fixed.iter().chain(round).copied()));
+        let ends = Vec::from_iter(grid.iter().copied());
         let mut intervals = VecDeque::from_iter(ends.windows(2).map(|pair| (pair[0], pair[1])));
         while let Some((after, through)) = intervals.pop_front() {
             let middle = after.midpoint(through);
             let size = self.total_through(through) - self.total_through(after);
-            let may_halve = match through - after > LEAST_DAYS {
+            let may_halve = match through - after > SHORT_DAYS {
                 true => self.has_enough(after, through),
                 false => {
                     size as u64 >= 4 * self.policy.min_cell
@@ -86,7 +87,7 @@ impl RunningTotal {
                         && self.has_enough(middle, through)
                 }
             };
-            if may_halve && size * LEAST_SHARE >= self.days.len() {
+            if may_halve && through - after >= LEAST_DAYS && size * LEAST_SHARE >= self.days.len() {
                 grid.extend(self.admit(middle).is_none().then_some(middle));
                 intervals.extend([(after, middle), (middle, through)]);
             }
@@ -120,8 +121,8 @@ mod tests {
     #[test]
     fn a_grid_is_fine_where_events_are_dense_and_has_no_small_gap() {
         let mut events = total((0..400).map(|event| 1 + event / 5).chain([900, 2000, 3000]));
-        let grid = Vec::from_iter(events.grid(&[3650], &[0, 1825]));
-        assert!(grid.iter().filter(|day| **day < 90).count() > 15);
+        let grid = Vec::from_iter(events.grid(&[0, 3650]));
+        assert!(grid.iter().filter(|day| **day < 90).count() > 8);
         for pair in grid.windows(2) {
             let gap = events.total_through(pair[1]) - events.total_through(pair[0]);
             assert!(gap == 0 || gap >= 5, "{pair:?}");

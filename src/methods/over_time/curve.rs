@@ -227,11 +227,9 @@ impl<'a> GroupCurve<'a> {
 
     /// With the days of the table, so that the curve passes through its risks.
     fn coarse_days(&self, ticks: &[(i32, String)], policy: Policy) -> Vec<i32> {
-        let is_reached = |day: &i32| *day <= self.horizon;
-        let fixed = self.risks.keys().copied().chain([self.horizon]).filter(is_reached);
-        let round = ticks.iter().map(|(day, _)| *day).filter(is_reached);
-        let mut events = running_total(&self.event_ends, policy);
-        let grid = events.grid(&Vec::from_iter(fixed), &Vec::from_iter(round));
+        let days = self.risks.keys().chain(ticks.iter().map(|(day, _)| day)).chain([&self.horizon]);
+        let fixed = Vec::from_iter(days.copied().filter(|day| *day <= self.horizon));
+        let grid = running_total(&self.event_ends, policy).grid(&fixed);
         grid.range(self.first_day()..).copied().collect()
     }
 }

@@ -35,7 +35,8 @@ impl Coarse {
         let reach = (policy.min_cell / 2) as f64 * rows_each;
         let low = (count.rows as f64 - reach).max(policy.min_cell as f64);
         let least_step = (2 * policy.min_cell - 1) as f64 * rows_each;
-        Coarse::new([low, low + 2.0 * reach], least_step, policy)
+        let coarse = Coarse::new([low, low + 2.0 * reach], least_step, policy);
+        Coarse { is_cut_off: count.rows == policy.min_cell, ..coarse }
     }
 
     fn new([low, high]: [f64; 2], least_step: f64, policy: Policy) -> Coarse {
