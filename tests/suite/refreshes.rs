@@ -690,8 +690,9 @@ fn diff_names_claims_and_analyses_that_came_or_went() {
 /// What `diff` says of two results whose analysis `a` and whose data have these values and steps.
 fn diff_of_values(before: [Value; 2], now: [Value; 2]) -> String {
     let folder = Folder::with(&[]);
-    let stored = std::fs::read_to_string(checkout().join("tests/stored/format_1.json")).unwrap();
-    let mut whole: Value = serde_json::from_str(&stored).unwrap();
+    let stored = std::fs::read_to_string(checkout().join("tests/stored/format_1.json"))
+        .expect("it is stored");
+    let mut whole: Value = serde_json::from_str(&stored).expect("it is stored");
     for (name, [values, steps]) in [("before.json", before), ("now.json", now)] {
         let result = json!({ "values": values, "approximate": steps, "tables": {} });
         whole["results"] = json!({ "a": result });

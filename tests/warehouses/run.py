@@ -127,7 +127,7 @@ def check(engine, is_short, cases, folder):
     remote = place("stages", [study], data)
     if engine != "duckdb" and not is_brief:
         # Which counts are coarse depends on whose they are, which both engines must tell alike.
-        published = results(study, remote, folder / "masked")
+        published = json.loads((folder / "stages/stages/results.json").read_text())
         assert '"masked"' in json.dumps(published["results"])
         assert '"approximate"' in json.dumps(published["appendices"])
     if not is_brief:
