@@ -225,13 +225,6 @@ impl Draft {
         self.partition(whole, [part, rest])[0]
     }
 
-    /// A count of rows that belong to the people of `whole`, though they are no part of its number.
-    pub fn count_within(&mut self, whole: CountId, rows: impl Into<Members>) -> CountId {
-        let count = self.count(rows);
-        self.wholes.push((count, whole));
-        count
-    }
-
     /// Counts that add up to `total`.
     pub fn partition(
         &mut self,

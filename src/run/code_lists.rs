@@ -71,7 +71,7 @@ pub(super) fn summarise(
         let matched = &groups[Group::List(position)];
         let people = draft.part_of(census, &matched.people);
         draft.keep(people, Keep::Margin);
-        let records = draft.count_within(census, &matched.rows);
+        let records = draft.count(&matched.rows);
         let codes = draft.text(&written, &Basis::default());
         draft.row(
             "lists",

@@ -69,8 +69,7 @@ pub(super) fn add<'a>(
 ) -> BTreeMap<&'a str, CountId> {
     let total = |system: &'a String| {
         let records = &groups[Group::System(system.clone())].rows;
-        let records = draft.count_within(census, records);
-        (system.as_str(), draft.keep(records, Keep::Margin))
+        (system.as_str(), draft.count_kept(records, Keep::Margin))
     };
     let totals = overview.systems.keys().map(total).collect();
     let profile = Profile { inventory, overview, groups, policy, totals };

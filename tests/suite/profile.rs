@@ -138,10 +138,16 @@ fn a_warning_does_not_narrow_down_the_masked_rows_of_unknown_people() {
 fn a_code_list_that_equals_a_cohort_does_not_tell_that_the_few_outside_lack_its_codes() {
     let study = "cohort women { require \"Female\": sex = \"female\" }
                  analysis t = describe { cohort: women  variables: coded }
-                 define coded = dx[A]";
+                 define coded = dx[A]
+                 cohort other from women { require \"B\": dx[B] }";
     assert_hides(study, |few| {
         // Whether the one man has the code must not show, but nine more women must.
         let codes: &[&str] = if few == 2 { &["A"] } else { &[] };
-        site_of(&[(1, "m,", codes), (31 + few / 10 * 9, "f,", &["A"]), (50, "f,", &[])])
+        site_of(&[
+            (1, "m,", codes),
+            (31 + few / 10 * 9, "f,", &["A"]),
+            (20, "f,", &["B"]),
+            (50, "f,", &[]),
+        ])
     });
 }
