@@ -9,6 +9,9 @@ use crate::results::draft::{Basis, Cell, CountId};
 use crate::results::precision::Precision;
 use crate::results::{Format, Policy, Rounded, Shown};
 
+/// A coarse number must be the same with one person more or less, whose effect is known only roughly.
+const SHIFTS_KEPT_OPEN: f64 = 1.5;
+
 pub(super) struct Publisher<'a> {
     pub gathered: &'a Gathered<'a>,
     pub decisions: &'a [Decision],
@@ -151,7 +154,7 @@ impl Publisher<'_> {
         };
         let shifts = self.protected(basis).map(|(size, width)| {
             let shift = precision.shift_by_one_person(value, size);
-            (shift, shift * width)
+            (SHIFTS_KEPT_OPEN * shift, shift * width)
         });
         let (shift, coarse_step) =
             shifts.fold((0.0, 0.0), |most: (f64, f64), own| (most.0.max(own.0), most.1.max(own.1)));

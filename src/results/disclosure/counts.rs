@@ -153,6 +153,10 @@ impl<'a> System<'a> {
         };
         let mut unknowns =
             echelon.evaluate(of_free, |sum, factor, terms| add_scaled(sum, factor, terms));
+        // A count that is not masked bounds the small groups that make it up.
+        let withheld = (0..unknowns.len()).filter(|count| self.kinds[*count] == Kind::Withheld);
+        let bounded =
+            BTreeSet::from_iter(withheld.flat_map(|count| unknowns[count].keys().copied()));
         // For each small group that is in a sum which may be known, that sum.
         let mut sum_of: BTreeMap<usize, Rc<[usize]>> = BTreeMap::new();
         for count in self.order.iter().copied().filter(|count| self.kinds[*count] == Kind::Large) {
@@ -162,7 +166,8 @@ impl<'a> System<'a> {
                     sum.iter().for_each(|group| _ = terms.remove(group));
                 }
             }
-            let is_apart = terms.keys().all(|group| !sum_of.contains_key(group));
+            let is_apart =
+                terms.keys().all(|group| !sum_of.contains_key(group) && !bounded.contains(group));
             if is_apart && self.gathered.counts[count].is_shown() && self.is_harmless_sum(terms) {
                 let sum = Rc::from_iter(std::mem::take(terms).into_keys());
                 sum_of.extend(sum.iter().map(|group| (*group, Rc::clone(&sum))));
