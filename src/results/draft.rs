@@ -116,6 +116,8 @@ pub struct Draft {
     pub(super) wholes: Vec<(CountId, CountId)>,
     /// The count that all others lie within.
     pub(super) population: Option<CountId>,
+    /// The counts that are of records, and not of people or entries.
+    pub(super) records: Vec<CountId>,
     /// Counts to coarsen, whatever their size.
     pub(super) withheld: Vec<CountId>,
 }
@@ -149,6 +151,7 @@ impl Draft {
             multiples: Vec::new(),
             wholes: Vec::new(),
             population: None,
+            records: Vec::new(),
             withheld: Vec::new(),
         }
     }
@@ -204,6 +207,12 @@ impl Draft {
     /// Coarsens a count that would tell a small one in a way that neither people nor sums record.
     pub fn withhold(&mut self, count: CountId) {
         self.withheld.push(count);
+    }
+
+    /// Says that a count is of records, of which a person may have any number.
+    pub fn of_records(&mut self, count: CountId) -> CountId {
+        self.records.push(count);
+        count
     }
 
     /// Records that the parts add up to the total.

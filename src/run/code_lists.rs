@@ -72,6 +72,7 @@ pub(super) fn summarise(
         let people = draft.part_of(census, &matched.people);
         draft.keep(people, Keep::Margin);
         let records = draft.count(&matched.rows);
+        draft.of_records(records);
         let codes = draft.text(&written, &Basis::default());
         draft.row(
             "lists",

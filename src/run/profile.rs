@@ -69,7 +69,8 @@ pub(super) fn add<'a>(
 ) -> BTreeMap<&'a str, CountId> {
     let total = |system: &'a String| {
         let records = &groups[Group::System(system.clone())].rows;
-        (system.as_str(), draft.count_kept(records, Keep::Margin))
+        let records = draft.count_kept(records, Keep::Margin);
+        (system.as_str(), draft.of_records(records))
     };
     let totals = overview.systems.keys().map(total).collect();
     let profile = Profile { inventory, overview, groups, policy, totals };

@@ -40,7 +40,9 @@ pub fn assert_leaves_open(study: &str, site_with: impl Fn(u64) -> Folder) {
     let mut compared = 0;
     for (name, result) in published.as_object().expect("there are results") {
         let mut rows = vec![(&result["values"], &result["approximate"], &other[name]["values"])];
-        for (table, lines) in result["tables"].as_object().expect("there are tables") {
+        let tables = result["tables"].as_object().expect("there are tables");
+        // Without masking, a curve has other days.
+        for (table, lines) in tables.iter().filter(|(table, _)| *table != "curve") {
             for line in lines.as_array().expect("a table has rows") {
                 let key = line["key"].as_str().expect("a row has a key");
                 rows.push((line, &line["approximate"], row(&other[name], table, key)));
@@ -122,8 +124,15 @@ fn logistic_hides_a_small_cell_with_its_odds_ratio() {
 #[test]
 fn disproportionality_hides_a_small_cell_with_its_measures() {
     let study = "analysis d = disproportionality { cohort: everyone  items: codes_of(dx)  cases: arm = \"a\" }";
-    assert_hides(study, two_by_two);
-    assert_hides(study, |k| two_by_two(20 - k));
+    // The other row of the table stays exact, and the item's total gives way.
+    for (with, without) in [("P1", ""), ("", "P1")] {
+        assert_hides(study, |k| {
+            site(
+                "",
+                &[(k, "a,,", with), (20 - k, "a,,", without), (23, "b,,", "P1"), (32, "b,,", "")],
+            )
+        });
+    }
 }
 
 #[test]
@@ -144,7 +153,7 @@ fn a_network_hides_a_rare_edge_and_the_few_whom_an_edge_leaves_of_a_node() {
     };
     assert_hides(study, |k| with(k, 10));
     assert_hides(study, |k| with(30 - k, 0));
-    assert_hides(study, |k| with(16, 14 - k));
+    assert_hides(study, |k| with(18 - k, 12));
 }
 
 #[test]

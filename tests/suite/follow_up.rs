@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::disclosure::assert_hides;
+use crate::disclosure::{assert_hides, assert_leaves_open};
 use crate::folder::Folder;
 use crate::made_up_site::{Kind, site};
 use crate::methods::{assert_near, assert_prints};
@@ -308,9 +308,14 @@ fn a_curve_and_its_numbers_at_risk_hide_a_small_step() {
     let study = format!(
         "{COHORT}analysis s = survival {{ cohort: c  outcome: ill  at: 20 days, 50 days }}"
     );
-    assert_hides(&study, |k| {
-        site("", &[(10, ",,", "Y5"), (k, ",,", "Y30"), (20 - k, ",,", "Y70"), (30, ",,", "")])
-    });
+    let with =
+        |k| site("", &[(10, ",,", "Y5"), (k, ",,", "Y30"), (20 - k, ",,", "Y70"), (30, ",,", "")]);
+    assert_leaves_open(&study, with);
+    let risks = |k| {
+        let rows = with(k).results(&study)["s"]["tables"]["curve"].take();
+        Vec::from_iter(rows.as_array().unwrap().iter().map(|row| cells(row, &["day", "risk"])))
+    };
+    assert_eq!(risks(2), risks(3));
 }
 
 #[test]

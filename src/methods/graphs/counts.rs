@@ -83,7 +83,7 @@ impl Counts {
         };
         let node_count = |members: Members| {
             let count = draft.part_of(everyone, members);
-            draft.keep(count, Keep::Margin)
+            draft.keep(count, Keep::Headline)
         };
         let nodes =
             BTreeMap::from_iter(nodes.into_iter().zip(of_nodes.into_iter().map(node_count)));

@@ -103,7 +103,7 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
     for (((group, members), size), line) in
         groups.groups.iter().zip(&members).zip(&sizes).zip(&table)
     {
-        draft.keep(line[0], Keep::Headline);
+        draft.keep(line[0], Keep::Margin);
         curves.push(GroupCurve::new(
             group,
             members,

@@ -208,7 +208,7 @@ impl Balance<'_> {
             };
             let (means, spread) = self.moments(&column, predictor.is_discrete);
             let counts_of_class = counts[class];
-            let sd = self.greatest_sd(&column);
+            let sd = if predictor.is_discrete { 0.0 } else { self.greatest_sd(&column) };
             // Of two classes, each tells the other.
             let own = |at: usize| {
                 if predictor.is_category() {
@@ -305,10 +305,14 @@ impl Balance<'_> {
         ([before[0], before[1], after[0], after[1]], variance.sqrt())
     }
 
-    /// Of the two groups.
+    /// Of the two groups, and of those kept of each.
     fn greatest_sd(&self, column: &[f64]) -> f64 {
-        let of_arm = |arm| variance(&Vec::from_iter(self.of_arm(arm).map(|at| column[at])));
-        (0..2).filter_map(of_arm).fold(0.0, f64::max).sqrt()
+        let of_arm = |(arm, is_after): (usize, bool)| {
+            let rows = self.of_arm(arm).filter(|at| !is_after || self.weights[*at] > 0.0);
+            variance(&Vec::from_iter(rows.map(|at| column[at])))
+        };
+        let groups = [(0, false), (1, false), (0, true), (1, true)];
+        groups.into_iter().filter_map(of_arm).fold(0.0, f64::max).sqrt()
     }
 
     fn overlap(&self, log_odds: &[f64], sizes: &Sizes, draft: &mut Draft) {

@@ -47,6 +47,8 @@ struct System<'a> {
     /// These hold in the data, but unlike the methods' sums not always by definition.
     found: Vec<Equation>,
     empty_parts: BTreeMap<usize, EmptyPart>,
+    /// The most entries of any small group whose people have several.
+    most_rows: u64,
 }
 
 pub(super) fn decide(gathered: &Gathered, policy: Policy) -> Vec<Decision> {
@@ -72,7 +74,7 @@ impl<'a> System<'a> {
             gathered.counts[*count].is_shown() || policy.is_small(members[*count].people)
         };
         let compared = Vec::from_iter(order.iter().copied().filter(is_compared));
-        let relations = relations::find(&members, &compared, policy);
+        let relations = relations::find(gathered, &compared, policy);
         let sizes = members.iter().copied().chain(&relations.implied).map(|group| group.count);
         let sizes = Vec::from_iter(sizes);
         let kind = |(count, size): (usize, &Count)| match size.people {
@@ -81,7 +83,14 @@ impl<'a> System<'a> {
             _ if gathered.counts[count].is_withheld => Kind::Withheld,
             _ => Kind::Large,
         };
+        let entries = gathered.counts.iter().filter(|count| !count.is_in_appendix);
+        let of_few = entries.map(|count| count.members).filter(|few| policy.is_small(few.people));
         let mut system = System {
+            most_rows: of_few
+                .filter(|few| few.rows > few.people)
+                .map(|few| few.rows)
+                .max()
+                .unwrap_or(0),
             gathered,
             policy,
             order,
@@ -240,10 +249,10 @@ impl<'a> System<'a> {
                     .get(&count)
                     .map(|part| &part.direction)
                     .or(unknowns.values().next())?;
-                Coarse::beside(size, Count::default(), *direction, self.policy)
+                Coarse::beside(size, Count::default(), self.most_rows, *direction, self.policy)
             }
             [(group, weight)] if self.kinds[*group] == Kind::Small && weight.abs() == 1.0 => {
-                Coarse::beside(size, self.sizes[*group], *weight, self.policy)
+                Coarse::beside(size, self.sizes[*group], self.most_rows, *weight, self.policy)
             }
             _ => Coarse::around(size, self.policy),
         })

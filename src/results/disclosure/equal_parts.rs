@@ -3,7 +3,7 @@
 //! If two cohorts differ by one man, their equal numbers of women tell that. So where counts are equal
 //! but their totals differ by a few people, those few's part in them is an unknown too, though it is 0.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
 
@@ -55,6 +55,7 @@ pub(super) fn find(
         groups[group].push(count);
     }
     equations.iter().filter(|terms| terms.len() > 2).for_each(|terms| search.in_sum(terms));
+    search.among_records(order, equations);
     for _ in 0..MOST_PASSES {
         let before = search.found.len();
         groups.iter().for_each(|group| search.among_equals(group));
@@ -106,6 +107,26 @@ impl<'a> Search<'a> {
         self.found.entry(count).or_insert(EmptyPart { number, direction });
     }
 
+    /// Records that equal a number of people tell that no one has two, a few among them included.
+    fn among_records(&mut self, order: &[usize], equations: &[Equation]) {
+        let counts = &self.gathered.counts;
+        let small = Vec::from_iter(order.iter().filter(|count| {
+            counts[**count].is_shown() && self.policy.is_small(counts[**count].members.people)
+        }));
+        let mut equated = BTreeSet::new();
+        for terms in equations {
+            let large = terms.iter().map(|(count, _)| *count).filter(|count| self.is_large(*count));
+            let (records, others): (Vec<usize>, Vec<usize>) =
+                large.partition(|count| counts[*count].is_of_records);
+            equated.extend(records.into_iter().filter(|_| !others.is_empty()));
+        }
+        for records in equated {
+            if small.iter().any(|few| self.members(records).contains(self.members(**few))) {
+                self.add(records, 1.0);
+            }
+        }
+    }
+
     fn among_equals(&mut self, group: &[usize]) {
         for (place, count) in group.iter().copied().enumerate().skip(1) {
             if self.found.contains_key(&count) {
@@ -126,7 +147,10 @@ impl<'a> Search<'a> {
             let population = self.gathered.counts[count].population.or(self.gathered.everyone)?;
             self.members(population).histogram()
         };
-        self.found.get(&first).copied().filter(|_| population(count) == population(first))
+        let counts = &self.gathered.counts;
+        let is_alike = population(count) == population(first)
+            && counts[count].is_of_records == counts[first].is_of_records;
+        self.found.get(&first).copied().filter(|_| is_alike)
     }
 
     /// Which way one count would differ from another, if their totals differ by a few.

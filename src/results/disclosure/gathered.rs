@@ -28,11 +28,12 @@ pub(super) struct Counted<'a> {
     pub population: Option<usize>,
     /// Whether it is also given as a share of a total.
     pub has_share: bool,
+    pub is_of_records: bool,
     pub is_withheld: bool,
     pub is_in_appendix: bool,
     used: Use,
     keep: Keep,
-    draft: usize,
+    pub draft: usize,
 }
 
 impl Counted<'_> {
@@ -99,6 +100,7 @@ impl<'a> Gathered<'a> {
                     whole: None,
                     population: None,
                     has_share: false,
+                    is_of_records: false,
                     is_withheld: false,
                     is_in_appendix: draft.place == Place::Appendix,
                     used: Use::Unshown,
@@ -122,6 +124,7 @@ impl<'a> Gathered<'a> {
         for (part, whole) in &draft.wholes {
             self.counts[positions[part.0]].whole = Some(positions[whole.0]);
         }
+        draft.records.iter().for_each(|count| self.counts[positions[count.0]].is_of_records = true);
         draft.withheld.iter().for_each(|count| self.counts[positions[count.0]].is_withheld = true);
         self.sums.extend(draft.sums.iter().map(|(total, parts)| {
             (positions[total.0], parts.iter().map(|part| positions[part.0]).collect())

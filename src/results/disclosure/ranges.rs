@@ -16,10 +16,17 @@ pub(super) struct Coarse {
 impl Coarse {
     /// For a count that is exact ones plus or less a small group. The range covers every size of that
     /// group, so neither the rounded count nor its step depends on the true one.
-    pub fn beside(count: Count, group: Count, direction: f64, policy: Policy) -> Coarse {
+    /// `most_rows` are those of any small group whose people have several.
+    pub fn beside(
+        count: Count,
+        group: Count,
+        most_rows: u64,
+        direction: f64,
+        policy: Policy,
+    ) -> Coarse {
         let direction = direction.signum();
-        let most = match group.rows > group.people {
-            true => (2 * group.rows).max(3 * policy.min_cell).next_power_of_two(),
+        let most = match group.rows > group.people || count.rows > count.people && most_rows > 0 {
+            true => (2 * group.rows.max(most_rows)).max(3 * policy.min_cell).next_power_of_two(),
             false => 0,
         };
         let width = most.max(policy.min_cell - 1) as f64;
@@ -69,7 +76,7 @@ mod tests {
             for total in 2 * min_cell..300 {
                 let published = |group: u64| {
                     let [count, group] = [total - group, group].map(Count::of_people);
-                    let step = Coarse::beside(count, group, -1.0, policy).step;
+                    let step = Coarse::beside(count, group, 0, -1.0, policy).step;
                     (steps::round(count.rows as f64, step), step)
                 };
                 assert!((1..min_cell).all(|group| published(group) == published(0)));

@@ -3,17 +3,23 @@
 //! Each count is regressed on those before it. If it fits in all but a few buckets, the residuals
 //! are small groups whose sizes the counts would give away.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use foldhash::HashMap;
 
 use super::equations::{Equation, NEGLIGIBLE};
+use super::gathered::Gathered;
 use crate::base::count::Count;
 use crate::base::members::{BUCKETS, Histogram, Members};
 use crate::results::Policy;
 use crate::stats::least_squares::LeastSquares;
 
-/// Past either, a count is compared only with single others.
+/// Past any of these, a count is compared only with single others.
 const MOST_REGRESSED: usize = 1500;
-const MOST_COLUMNS: usize = BUCKETS / 4;
+const MOST_OF_AN_ANALYSIS: usize = 300;
+const MOST_OF_AN_APPENDIX: usize = 100;
+const MOST_COLUMNS: usize = MOST_ROWS * 3 / 8;
+const MOST_ROWS: usize = 1024;
 
 #[derive(Default)]
 pub(super) struct Relations {
@@ -32,17 +38,18 @@ struct Search<'a> {
 }
 
 /// `order` has the positions of the counts, the most important first.
-pub(super) fn find(counts: &[&Members], order: &[usize], policy: Policy) -> Relations {
+pub(super) fn find(gathered: &Gathered, order: &[usize], policy: Policy) -> Relations {
+    let counts = &Vec::from_iter(gathered.counts.iter().map(|count| count.members));
     let (found, small, by_first_buckets) = Default::default();
     let mut search = Search { counts, policy, found, small, by_first_buckets };
     let large = search.distinct_large(order);
-    let regressed = &large[..large.len().min(MOST_REGRESSED)];
+    let regressed = regressed(gathered, &large);
     let folding = Folding::new(regressed.iter().map(|count| search.histogram(*count)));
     let mut model = LeastSquares::new(folding.rows);
     let mut columns = Vec::new();
     let most_outliers = (policy.min_cell as usize - 1).min(MOST_COLUMNS);
-    for (place, count) in large.iter().copied().enumerate() {
-        if search.relate_to_one(count) || place >= MOST_REGRESSED {
+    for count in large {
+        if search.relate_to_one(count) || !regressed.contains(&count) {
             continue;
         }
         let projection = model.project(folding.column(search.histogram(count)));
@@ -58,6 +65,18 @@ pub(super) fn find(counts: &[&Members], order: &[usize], policy: Policy) -> Rela
     search.found
 }
 
+/// The most important, with so few of each draft that a long ranking leaves room for the others.
+fn regressed(gathered: &Gathered, order: &[usize]) -> BTreeSet<usize> {
+    let mut taken: BTreeMap<usize, usize> = BTreeMap::new();
+    let has_room = |count: &usize| {
+        let count = &gathered.counts[*count];
+        let taken = taken.entry(count.draft).or_default();
+        *taken += 1;
+        *taken <= if count.is_in_appendix { MOST_OF_AN_APPENDIX } else { MOST_OF_AN_ANALYSIS }
+    };
+    order.iter().copied().filter(has_room).take(MOST_REGRESSED).collect()
+}
+
 /// Fewer rows make the regression quicker. A fit to them is checked on the whole histograms.
 struct Folding {
     row_of_bucket: Vec<usize>,
@@ -66,7 +85,7 @@ struct Folding {
 
 impl Folding {
     fn new<'a>(histograms: impl ExactSizeIterator<Item = &'a Histogram>) -> Folding {
-        let rows = (8 * histograms.len()).max(128);
+        let rows = (8 * histograms.len()).clamp(128, MOST_ROWS);
         let mut is_used = vec![false; BUCKETS];
         histograms.flatten().for_each(|(bucket, _)| is_used[usize::from(*bucket)] = true);
         let mut row_of_bucket = vec![0; BUCKETS];

@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::base::members::Members;
-use crate::results::{Basis, CountId, Format, Keep, Uncertainty};
+use crate::results::{Basis, CountId, Format, Uncertainty};
 
 const POLICY: Policy = Policy { min_cell: 5, round_to: 1 };
 const COLUMNS: [(&str, &[&str]); 1] = [("counts", &["n"])];
@@ -14,7 +14,7 @@ fn listed(draft: &mut Draft, cells: impl IntoIterator<Item = impl Into<CellId>>)
 /// A total of the people under `size`, and its parts by their class.
 fn table(size: u32, classes: u32, class_of: impl Fn(u32) -> u32) -> Draft {
     let mut draft = Draft::new(&[], &COLUMNS);
-    let total = draft.count_kept(Members::from_iter(0..size), Keep::Headline);
+    let total = draft.population(Members::from_iter(0..size));
     let part = |class| Members::from_iter((0..size).filter(|person| class_of(*person) == class));
     let parts = draft.partition(total, (0..classes).map(part));
     listed(&mut draft, [total].into_iter().chain(parts));
