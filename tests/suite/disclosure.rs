@@ -124,15 +124,11 @@ fn logistic_hides_a_small_cell_with_its_odds_ratio() {
 #[test]
 fn disproportionality_hides_a_small_cell_with_its_measures() {
     let study = "analysis d = disproportionality { cohort: everyone  items: codes_of(dx)  cases: arm = \"a\" }";
-    // The other row of the table stays exact, and the item's total gives way.
-    for (with, without) in [("P1", ""), ("", "P1")] {
-        assert_hides(study, |k| {
-            site(
-                "",
-                &[(k, "a,,", with), (20 - k, "a,,", without), (23, "b,,", "P1"), (32, "b,,", "")],
-            )
-        });
-    }
+    assert_hides(study, two_by_two);
+    // Where the row is shown, the non-cases stay exact and the item's total gives way.
+    assert_hides(study, |k| {
+        site("", &[(k, "a,,", ""), (20 - k, "a,,", "P1"), (23, "b,,", "P1"), (32, "b,,", "")])
+    });
 }
 
 #[test]

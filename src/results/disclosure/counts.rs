@@ -96,7 +96,7 @@ impl<'a> System<'a> {
             order,
             kinds: sizes.iter().enumerate().map(kind).collect(),
             sizes,
-            empty_parts: equal_parts::find(gathered, &compared, &relations.equations, policy),
+            empty_parts: equal_parts::find(gathered, &compared, &relations, policy),
             found: relations.equations,
         };
         system.mark_zeros_beside_small();

@@ -9,7 +9,7 @@ use foldhash::HashMap;
 
 use super::equations::Equation;
 use super::gathered::Gathered;
-use super::relations::residuals;
+use super::relations::{Relations, residuals};
 use crate::base::members::{Histogram, Members};
 use crate::results::Policy;
 
@@ -42,7 +42,7 @@ struct Search<'a> {
 pub(super) fn find(
     gathered: &Gathered,
     order: &[usize],
-    equations: &[Equation],
+    relations: &Relations,
     policy: Policy,
 ) -> BTreeMap<usize, EmptyPart> {
     let mut search = Search::new(gathered, policy);
@@ -54,8 +54,9 @@ pub(super) fn find(
         groups.resize_with(groups.len().max(group + 1), Vec::new);
         groups[group].push(count);
     }
-    equations.iter().filter(|terms| terms.len() > 2).for_each(|terms| search.in_sum(terms));
-    search.among_records(order, equations);
+    let sums = relations.equations.iter().filter(|terms| terms.len() > 2);
+    sums.for_each(|terms| search.in_sum(terms));
+    search.among_records(order, relations);
     for _ in 0..MOST_PASSES {
         let before = search.found.len();
         groups.iter().for_each(|group| search.among_equals(group));
@@ -108,20 +109,20 @@ impl<'a> Search<'a> {
     }
 
     /// Records that equal a number of people tell that no one has two, a few among them included.
-    fn among_records(&mut self, order: &[usize], equations: &[Equation]) {
+    fn among_records(&mut self, order: &[usize], relations: &Relations) {
         let counts = &self.gathered.counts;
-        let small = Vec::from_iter(order.iter().filter(|count| {
-            counts[**count].is_shown() && self.policy.is_small(counts[**count].members.people)
-        }));
+        let counted = order.iter().map(|count| self.members(*count));
+        let small = counted.filter(|few| self.policy.is_small(few.people));
+        let small = Vec::from_iter(small.chain(&relations.implied));
         let mut equated = BTreeSet::new();
-        for terms in equations {
+        for terms in &relations.equations {
             let large = terms.iter().map(|(count, _)| *count).filter(|count| self.is_large(*count));
             let (records, others): (Vec<usize>, Vec<usize>) =
                 large.partition(|count| counts[*count].is_of_records);
             equated.extend(records.into_iter().filter(|_| !others.is_empty()));
         }
         for records in equated {
-            if small.iter().any(|few| self.members(records).contains(self.members(**few))) {
+            if small.iter().any(|few| self.members(records).contains(few)) {
                 self.add(records, 1.0);
             }
         }
