@@ -90,8 +90,9 @@ impl<'a> Compiler<'a> {
         let inherited =
             self.sampler_of(&draft.frame).and_then(|sampler| sampler.look_ahead.clone());
         self.drop_defining_codes(&mut draft);
-        let is_fitted =
-            |setting: &Setting| setting.role == Role::Prior && !given.contains_key(setting.name);
+        let is_fitted = |setting: &Setting| {
+            setting.role == Role::Option(OptionType::Prior) && !given.contains_key(setting.name)
+        };
         if signature.settings.iter().any(is_fitted) {
             self.request_prior_items(&mut draft);
         }
@@ -153,16 +154,18 @@ impl<'a> Compiler<'a> {
     ) -> Option<()> {
         let scope = &Scope::default();
         let option = match setting.role {
-            Role::Count { .. } => {
+            Role::Option(OptionType::Count { .. }) => {
                 let expr = self.only_value(written)?;
                 OptionValue::Count(self.typed(expr, scope, Self::as_count)?.into())
             }
-            Role::Choice { words, .. } => OptionValue::Choice(self.choice(written, words)?),
-            Role::Choices { words } => OptionValue::Choices(all(written
+            Role::Option(OptionType::Choice { words, .. }) => {
+                OptionValue::Choice(self.choice(written, words)?)
+            }
+            Role::Option(OptionType::Choices { words }) => OptionValue::Choices(all(written
                 .values
                 .iter()
                 .map(|expr| self.word(written, expr, words)))?),
-            Role::Whole { .. } => {
+            Role::Option(OptionType::Whole { .. }) => {
                 let expr = self.only_value(written)?;
                 let is_zero = self.typed(expr, scope, Self::as_constant_number)? == 0.0;
                 OptionValue::Count(if is_zero {
@@ -171,33 +174,35 @@ impl<'a> Compiler<'a> {
                     self.typed(expr, scope, Self::as_count)?.into()
                 })
             }
-            Role::Keys { count } => self.keys(written, count)?,
-            Role::Queries => self.queries(written, draft)?,
-            Role::Source { method, needs } => self.source(written, method, needs, draft)?,
+            Role::Option(OptionType::Keys { count }) => self.keys(written, count)?,
+            Role::Option(OptionType::Queries) => self.queries(written, draft)?,
+            Role::Source(SourceType::Analysis { method, needs }) => {
+                self.source(written, method, needs, draft)?
+            }
             Role::Cohorts => return Some(()),
-            Role::StoredModel => self.stored_model(analysis, written, draft)?,
-            Role::Rivals => self.rivals(setting.name, written, draft)?,
-            Role::Cuts => {
+            Role::Source(SourceType::StoredModel) => self.stored_model(analysis, written, draft)?,
+            Role::Source(SourceType::SameMethod) => self.rivals(setting.name, written, draft)?,
+            Role::Option(OptionType::Cuts) => {
                 let (cuts, names) = self.bands(&Vec::from_iter(&written.values), scope)?;
                 OptionValue::Bands(cuts, names)
             }
-            Role::TimeScale => {
+            Role::Option(OptionType::TimeScale) => {
                 let scale = self.choice(written, TIME_SCALES)?;
                 if scale == "age" {
                     self.days_of_age(setting.name, written.values_span(), draft)?;
                 }
                 OptionValue::Choice(scale)
             }
-            Role::Width { .. } => OptionValue::Number(self.width(written)?),
-            Role::Share { .. } => OptionValue::Number(self.share(written)?),
-            Role::Prior => {
+            Role::Option(OptionType::Width { .. }) => OptionValue::Number(self.width(written)?),
+            Role::Option(OptionType::Share { .. }) => OptionValue::Number(self.share(written)?),
+            Role::Option(OptionType::Prior) => {
                 OptionValue::Numbers(all(written.values.iter().map(|expr| self.positive(expr)))?)
             }
-            Role::Length => {
+            Role::Option(OptionType::Length) => {
                 let expr = self.only_value(written)?;
                 OptionValue::Length(self.typed(expr, scope, Self::as_length)?)
             }
-            Role::Features | Role::States => {
+            Role::Variable(VariableRole::Features | VariableRole::States) => {
                 let members = self.members(&written.values, scope)?.into_iter();
                 let (codes, variables): (Vec<_>, Vec<_>) =
                     members.partition(|member| matches!(member.value, Value::CodesOf { .. }));
@@ -209,7 +214,7 @@ impl<'a> Compiler<'a> {
                 return all(variables.iter().map(|member| self.column(setting, member, draft)))
                     .and(items);
             }
-            Role::Times => {
+            Role::Option(OptionType::Times) => {
                 let members = self.members(&written.values, scope)?;
                 let mut times = all(members.iter().map(|member| self.time(member)))?;
                 times.sort_by_key(|(key, step)| (step.nominal_days(), key.clone()));
@@ -228,7 +233,13 @@ impl<'a> Compiler<'a> {
                 let members = self.members(&written.values, scope)?;
                 if matches!(
                     role,
-                    Role::Outcome | Role::FollowUp | Role::Cases | Role::Arm | Role::Test
+                    Role::Variable(
+                        VariableRole::Outcome
+                            | VariableRole::FollowUp
+                            | VariableRole::Cases
+                            | VariableRole::Arm
+                            | VariableRole::Test
+                    )
                 ) && members.len() > 1
                 {
                     return self.fail(

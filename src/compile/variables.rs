@@ -41,7 +41,13 @@ impl Compiler<'_> {
         let Member { naming, value, span } = member;
         let among = if matches!(
             setting.role,
-            Role::Grouping | Role::Stratum | Role::Cluster | Role::States | Role::Test
+            Role::Variable(
+                VariableRole::Grouping
+                    | VariableRole::Stratum
+                    | VariableRole::Cluster
+                    | VariableRole::States
+                    | VariableRole::Test
+            )
         ) {
             setting.name
         } else {
@@ -56,12 +62,16 @@ impl Compiler<'_> {
             );
         }
         let node = match (setting.role, value, self.type_of(value)) {
-            (Role::Outcome | Role::FollowUp, Value::Outcome(outcome), _) => {
+            (
+                Role::Variable(VariableRole::Outcome | VariableRole::FollowUp),
+                Value::Outcome(outcome),
+                _,
+            ) => {
                 self.follow(&outcome.request, *span, draft)?;
                 draft.frame.follow_up = draft.followed.clone();
                 return Some(());
             }
-            (Role::FollowUp, ..) => {
+            (Role::Variable(VariableRole::FollowUp), ..) => {
                 let events =
                     if self.is_events(value) { self.written(*span) } else { "A".to_owned() };
                 let error = self.mismatch("an `outcome` declaration", value, *span);
@@ -72,15 +82,15 @@ impl Compiler<'_> {
                     error.help(format!("declare `outcome NAME = {events}`, and name that here")),
                 );
             }
-            (Role::Cases, Value::Outcome(outcome), _) => {
+            (Role::Variable(VariableRole::Cases), Value::Outcome(outcome), _) => {
                 self.follow(&outcome.request, *span, draft)?;
                 outcome.happened
             }
-            (Role::Outcome | Role::Cases, ..) => {
-                draft.are_cases = setting.role == Role::Cases;
+            (Role::Variable(VariableRole::Outcome | VariableRole::Cases), ..) => {
+                draft.are_cases = setting.role == Role::Variable(VariableRole::Cases);
                 draft.outcome.insert((self.as_condition(value, *span)?, *span)).0
             }
-            (Role::Grouping, Value::Node(id), _)
+            (Role::Variable(VariableRole::Grouping), Value::Node(id), _)
                 if matches!(
                     self.node(*id).op,
                     Op::Call { function: Function::Year | Function::Month, .. }
@@ -88,10 +98,15 @@ impl Compiler<'_> {
             {
                 self.call(Function::NumberAsCategory, [*id], Type::Category)
             }
-            (Role::Test, ..) | (Role::Arm, _, Some(Type::Number)) => {
+            (Role::Variable(VariableRole::Test), ..)
+            | (Role::Variable(VariableRole::Arm), _, Some(Type::Number)) => {
                 self.as_condition(value, *span)?
             }
-            (Role::Grouping | Role::States, _, Some(Type::Number)) => {
+            (
+                Role::Variable(VariableRole::Grouping | VariableRole::States),
+                _,
+                Some(Type::Number),
+            ) => {
                 let call = |function: &str, rest: &str| {
                     format!("{function}({}{rest})", self.written(*span))
                 };

@@ -39,6 +39,8 @@ pub struct Frame {
     pub items: Vec<Items>,
     pub follow_up: Option<FollowUp>,
     pub is_split: bool,
+    /// One for each row. Without them every row weighs 1.
+    pub weights: Option<Vec<f64>>,
 }
 
 #[derive(Debug)]
@@ -92,6 +94,14 @@ pub enum LevelOrigin {
 impl Frame {
     pub fn rows(&self) -> usize {
         self.person.len()
+    }
+
+    pub fn follow_up(&self) -> Option<&FollowUp> {
+        self.follow_up.as_ref()
+    }
+
+    pub fn weight(&self, row: usize) -> f64 {
+        self.weights.as_ref().map_or(1.0, |weights| weights[row])
     }
 
     pub fn variables(&self, group: &str) -> impl Iterator<Item = &Variable> {

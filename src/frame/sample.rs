@@ -41,6 +41,12 @@ impl Sample {
         }
     }
 
+    /// Gives each row of a frame of these entries its entry's weight.
+    pub fn weigh(&self, frame: Frame) -> Frame {
+        let weights = frame.entry.iter().map(|entry| self.entries[*entry as usize].weight);
+        Frame { weights: self.has_weights.then(|| weights.collect()), ..frame }
+    }
+
     /// The most by which the weights can move any share among the controls of sets: half the
     /// mean of |w − 1|, since those weights average 1.
     pub fn most_moved_share(&self) -> f64 {

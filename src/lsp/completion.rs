@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::compile::{BUILT_IN_VALUES, function_forms};
 use crate::methods::signatures;
-use crate::plan::{COHORT_YIELDS, Role, Signature, TIME_SCALES};
+use crate::plan::{COHORT_YIELDS, OptionType, Role, Signature, TIME_SCALES};
 use crate::run::Opened;
 use crate::syntax::DECLARATION_WORDS;
 use crate::syntax::tree::{Body, DeclarationKind};
@@ -115,8 +115,10 @@ pub(super) fn items(before: &str, opened: Option<&Opened>) -> Vec<Value> {
 
 fn choices(role: Role) -> Option<&'static [&'static str]> {
     match role {
-        Role::Choice { words, .. } | Role::Choices { words } => Some(words),
-        Role::TimeScale => Some(TIME_SCALES),
+        Role::Option(OptionType::Choice { words, .. } | OptionType::Choices { words }) => {
+            Some(words)
+        }
+        Role::Option(OptionType::TimeScale) => Some(TIME_SCALES),
         _ => None,
     }
 }

@@ -69,9 +69,15 @@ pub(super) fn diagram(
         }
         for column in &frame.columns {
             let kind = match analysis.method.setting(column.group).map(|setting| setting.role) {
-                Some(Role::Exposure | Role::Arm) => BarKind::Exposure,
-                Some(Role::Outcome | Role::Cases) => BarKind::Outcome,
-                Some(Role::Cluster | Role::TimeScale) => continue,
+                Some(Role::Variable(VariableRole::Exposure | VariableRole::Arm)) => {
+                    BarKind::Exposure
+                }
+                Some(Role::Variable(VariableRole::Outcome | VariableRole::Cases)) => {
+                    BarKind::Outcome
+                }
+                Some(
+                    Role::Variable(VariableRole::Cluster) | Role::Option(OptionType::TimeScale),
+                ) => continue,
                 _ => BarKind::Covariate,
             };
             let own = match extraction.graph[column.node].grain.now {

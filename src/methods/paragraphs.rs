@@ -126,7 +126,8 @@ fn analysis(analysis: &Analysis, plan: &Plan) -> String {
                 }
             });
         let is_followed =
-            matches!(setting.role, Role::Outcome | Role::FollowUp) && request.follow_up.is_some();
+            matches!(setting.role, Role::Variable(VariableRole::Outcome | VariableRole::FollowUp))
+                && request.follow_up.is_some();
         let columns = request
             .columns
             .iter()
@@ -147,24 +148,30 @@ fn analysis(analysis: &Analysis, plan: &Plan) -> String {
         }
         let names = join(names, "and");
         match setting.role {
-            Role::TimeScale => options.extend(option(analysis, setting.name)),
+            Role::Option(OptionType::TimeScale) => options.extend(option(analysis, setting.name)),
             _ if names.is_empty() => options.extend(
                 option(analysis, setting.name)
                     .filter(|_| analysis.options.contains_key(setting.name)),
             ),
-            Role::Outcome | Role::FollowUp | Role::Cases => {
-                parts.push(format!("{names} as the {}", setting.name))
+            Role::Variable(
+                VariableRole::Outcome | VariableRole::FollowUp | VariableRole::Cases,
+            ) => parts.push(format!("{names} as the {}", setting.name)),
+            Role::Variable(VariableRole::Exposure | VariableRole::Arm) => {
+                parts.push(format!("{names} as the exposure"))
             }
-            Role::Exposure | Role::Arm => parts.push(format!("{names} as the exposure")),
-            Role::Covariate if setting.name == "adjust" => {
+            Role::Variable(VariableRole::Covariate) if setting.name == "adjust" => {
                 clauses.push(format!("adjusted for {names}"))
             }
-            Role::Covariate if setting.name == "propensity" => {
+            Role::Variable(VariableRole::Covariate) if setting.name == "propensity" => {
                 parts.push(format!("a propensity score from {names}"))
             }
-            Role::Stratum => clauses.push(format!("within strata of {names}")),
-            Role::Cluster => parts.push(format!("errors clustered by {names}")),
-            Role::Grouping => clauses.push(format!("by {names}")),
+            Role::Variable(VariableRole::Stratum) => {
+                clauses.push(format!("within strata of {names}"))
+            }
+            Role::Variable(VariableRole::Cluster) => {
+                parts.push(format!("errors clustered by {names}"))
+            }
+            Role::Variable(VariableRole::Grouping) => clauses.push(format!("by {names}")),
             _ => parts.push(format!("{names} as {}", words_of(setting.name))),
         }
     }

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use crate::base::text::join;
-use crate::plan::{Role, Signature, TIME_SCALES};
+use crate::plan::{OptionType, Role, Signature, SourceType, TIME_SCALES, VariableRole};
 
 const HEADING: &str = "# Reference of methods
 
@@ -18,46 +18,56 @@ fn ticked(names: &[&str], conjunction: &str) -> String {
 /// What a setting takes, and its default.
 fn takes(role: Role) -> (String, Option<String>) {
     let words = match role {
-        Role::Count { default } => {
+        Role::Option(OptionType::Count { default }) => {
             return ("a whole number from 1".into(), Some(default.to_string()));
         }
-        Role::Whole { default } => return ("a whole number".into(), Some(default.to_string())),
-        Role::Width { default } => {
+        Role::Option(OptionType::Whole { default }) => {
+            return ("a whole number".into(), Some(default.to_string()));
+        }
+        Role::Option(OptionType::Width { default }) => {
             return ("a number above 0, or `none`".into(), Some(default.to_string()));
         }
-        Role::Share { default } => {
+        Role::Option(OptionType::Share { default }) => {
             return ("a share".into(), default.map(|share| share.to_string()));
         }
-        Role::Choice { words, has_default } => {
+        Role::Option(OptionType::Choice { words, has_default }) => {
             return (ticked(words, "or"), has_default.then(|| ticked(&words[..1], "")));
         }
-        Role::TimeScale => return (ticked(TIME_SCALES, "or"), Some(ticked(&TIME_SCALES[..1], ""))),
-        Role::Choices { words } => return (format!("any of {}", ticked(words, "and")), None),
-        Role::Keys { count } => return (format!("{count} of the items"), None),
-        Role::Source { method, needs } => {
+        Role::Option(OptionType::TimeScale) => {
+            return (ticked(TIME_SCALES, "or"), Some(ticked(&TIME_SCALES[..1], "")));
+        }
+        Role::Option(OptionType::Choices { words }) => {
+            return (format!("any of {}", ticked(words, "and")), None);
+        }
+        Role::Option(OptionType::Keys { count }) => return (format!("{count} of the items"), None),
+        Role::Source(SourceType::Analysis { method, needs }) => {
             return (format!("a `{method}` analysis with `{needs}:`"), None);
         }
-        Role::Outcome => "a condition or an outcome",
-        Role::FollowUp => "an outcome",
-        Role::Cases | Role::Test => "a condition",
-        Role::Exposure | Role::Covariate | Role::Stratum | Role::Cluster | Role::Described => {
-            "variables"
-        }
-        Role::Arm => "a condition, or a category of two levels",
+        Role::Variable(VariableRole::Outcome) => "a condition or an outcome",
+        Role::Variable(VariableRole::FollowUp) => "an outcome",
+        Role::Variable(VariableRole::Cases | VariableRole::Test) => "a condition",
+        Role::Variable(
+            VariableRole::Exposure
+            | VariableRole::Covariate
+            | VariableRole::Stratum
+            | VariableRole::Cluster
+            | VariableRole::Described,
+        ) => "variables",
+        Role::Variable(VariableRole::Arm) => "a condition, or a category of two levels",
         Role::Split => "events",
-        Role::Times => "lengths of time",
-        Role::Length => "a length of time",
-        Role::Features => "variables and `codes_of`",
-        Role::Prior => "numbers above 0",
-        Role::Grouping => "conditions and categories",
+        Role::Option(OptionType::Times) => "lengths of time",
+        Role::Option(OptionType::Length) => "a length of time",
+        Role::Variable(VariableRole::Features) => "variables and `codes_of`",
+        Role::Option(OptionType::Prior) => "numbers above 0",
+        Role::Variable(VariableRole::Grouping) => "conditions and categories",
         Role::Items { .. } => "events and `codes_of`",
         Role::Reference => "pairs such as `sex = \"male\"`",
-        Role::States => "conditions, categories and `codes_of`",
-        Role::Queries => "states of the variables, joined by `and`",
-        Role::Cuts => "rising numbers",
+        Role::Variable(VariableRole::States) => "conditions, categories and `codes_of`",
+        Role::Option(OptionType::Queries) => "states of the variables, joined by `and`",
+        Role::Option(OptionType::Cuts) => "rising numbers",
         Role::Cohorts => "cohorts",
-        Role::StoredModel => "the path of a `results.json`",
-        Role::Rivals => "other analyses by this method",
+        Role::Source(SourceType::StoredModel) => "the path of a `results.json`",
+        Role::Source(SourceType::SameMethod) => "other analyses by this method",
     };
     (words.to_owned(), None)
 }

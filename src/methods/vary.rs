@@ -1,7 +1,7 @@
 //! Sets an analysis's main results beside those of its variants, for any method.
 
-use super::Input;
 use crate::base::text::label_of;
+use crate::methods::shared::input::Input;
 use crate::phrase;
 use crate::plan::Varied;
 use crate::results::*;
@@ -119,7 +119,9 @@ pub(super) fn compare(input: &Input, draft: &mut Draft) {
 /// `drug=celecoxib` reads "Drug: celecoxib".
 fn title_of(key: &str) -> String {
     match key.split_once('=') {
-        Some((variable, level)) => format!("{}: {level}", super::levels::name_title(variable)),
-        None => super::levels::name_title(key),
+        Some((variable, level)) => {
+            format!("{}: {level}", super::shared::levels::name_title(variable))
+        }
+        None => super::shared::levels::name_title(key),
     }
 }

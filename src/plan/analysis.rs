@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Naming, Role, Signature, TIME_SCALES};
+use super::{Naming, OptionType, Role, Signature, TIME_SCALES};
 use crate::base::day::Step;
 use crate::base::source::Span;
 
@@ -74,18 +74,20 @@ impl Analysis {
     /// The value in force for a setting, given or by default.
     pub fn option(&self, name: &str) -> Option<OptionValue> {
         self.options.get(name).cloned().or(match self.method.setting(name)?.role {
-            Role::Count { default } | Role::Whole { default } => Some(OptionValue::Count(default)),
-            Role::Choice { words: [first, ..], has_default: true } => {
+            Role::Option(OptionType::Count { default } | OptionType::Whole { default }) => {
+                Some(OptionValue::Count(default))
+            }
+            Role::Option(OptionType::Choice { words: [first, ..], has_default: true }) => {
                 Some(OptionValue::Choice(first))
             }
-            Role::TimeScale => Some(OptionValue::Choice(TIME_SCALES[0])),
-            Role::Width { default } => Some(OptionValue::Number(default)),
-            Role::Share { default } => default.map(OptionValue::Number),
+            Role::Option(OptionType::TimeScale) => Some(OptionValue::Choice(TIME_SCALES[0])),
+            Role::Option(OptionType::Width { default }) => Some(OptionValue::Number(default)),
+            Role::Option(OptionType::Share { default }) => default.map(OptionValue::Number),
             _ => None,
         })
     }
 
-    /// The value of a [`Role::Count`] setting of this method.
+    /// The value of a [`OptionType::Count`] setting of this method.
     pub fn count(&self, name: &str) -> u64 {
         match self.option(name) {
             Some(OptionValue::Count(count)) => count,

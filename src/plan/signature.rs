@@ -56,8 +56,28 @@ pub struct Setting {
     pub meaning: &'static str,
 }
 
+/// What a setting takes, and what the compiler does with it.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Role {
+    /// Columns of the frame.
+    Variable(VariableRole),
+    /// A constant, which the method reads from its [`super::Analysis`].
+    Option(OptionType),
+    /// The results of other analyses.
+    Source(SourceType),
+    /// Named events and `codes_of`.
+    Items { need_dates: bool },
+    /// Events at which follow-up is cut.
+    Split,
+    /// `variable = "level"` pairs.
+    Reference,
+    /// Some of the cohorts that are stacked. With these, `cohort:` is only their default.
+    Cohorts,
+}
+
+/// The part that variables play in a design, which decides the checks for bias.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum VariableRole {
     /// One condition, or one `outcome` declaration.
     Outcome,
     /// One `outcome` declaration.
@@ -72,76 +92,56 @@ pub enum Role {
     Stratum,
     /// As strata, but they only say which rows depend on one another.
     Cluster,
-    /// Events at which follow-up is cut.
-    Split,
-    /// Lengths of time since index.
-    Times,
-    /// A number above 0, or the word `none`.
-    Width {
-        default: f64,
-    },
     /// Variables, and `codes_of` as items.
     Features,
-    /// A number above 0 and up to 100%.
-    Share {
-        default: Option<f64>,
-    },
-    /// The numbers, all above 0, of a prior. Without them the frame has the items to fit it to.
-    Prior,
-    /// One length of time.
-    Length,
-    /// One of [`TIME_SCALES`]. For `age`, the frame has the days from birth to index as a column.
-    TimeScale,
     /// Variables that are only summarised.
     Described,
     /// Conditions or categories that form groups.
     Grouping,
-    /// Named events and `codes_of`.
-    Items {
-        need_dates: bool,
-    },
-    /// `variable = "level"` pairs.
-    Reference,
-    /// A whole number from 1.
-    Count {
-        default: u64,
-    },
-    /// One of these words. With a default, that is the first.
-    Choice {
-        words: &'static [&'static str],
-        has_default: bool,
-    },
-    /// A whole number from 0.
-    Whole {
-        default: u64,
-    },
     /// Conditions, categories and `codes_of`, of which the outcome may be one.
     States,
-    /// Conjunctions of those variables' states.
-    Queries,
-    /// So many of the analysis's items.
-    Keys {
-        count: usize,
-    },
-    /// An analysis by this method and with this setting, whose results are read.
-    Source {
-        method: &'static str,
-        needs: &'static str,
-    },
-    /// Any of these words.
-    Choices {
-        words: &'static [&'static str],
-    },
-    /// Rising numbers that cut a scale into bands.
-    Cuts,
-    /// Some of the cohorts that are stacked. With these, `cohort:` is only their default.
-    Cohorts,
     /// One condition that is neither an outcome nor a predictor.
     Test,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum OptionType {
+    /// A whole number from 1.
+    Count { default: u64 },
+    /// A whole number from 0.
+    Whole { default: u64 },
+    /// A number above 0, or the word `none`.
+    Width { default: f64 },
+    /// A number above 0 and up to 100%.
+    Share { default: Option<f64> },
+    /// The numbers, all above 0, of a prior. Without them the frame has the items to fit it to.
+    Prior,
+    /// Rising numbers that cut a scale into bands.
+    Cuts,
+    /// One length of time.
+    Length,
+    /// Lengths of time since index.
+    Times,
+    /// One of [`TIME_SCALES`]. For `age`, the frame has the days from birth to index as a column.
+    TimeScale,
+    /// One of these words. With a default, that is the first.
+    Choice { words: &'static [&'static str], has_default: bool },
+    /// Any of these words.
+    Choices { words: &'static [&'static str] },
+    /// So many of the analysis's items.
+    Keys { count: usize },
+    /// Conjunctions of the states of the analysis's variables.
+    Queries,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum SourceType {
+    /// An analysis by this method and with this setting.
+    Analysis { method: &'static str, needs: &'static str },
+    /// Other analyses by the same method.
+    SameMethod,
     /// The path of a `results.json`.
     StoredModel,
-    /// Other analyses by the same method.
-    Rivals,
 }
 
 /// The state of a variable whose value is unknown.
@@ -155,10 +155,11 @@ pub const TIME_SCALES: &[&str] = &["calendar", "follow_up", "age"];
 impl Role {
     /// Whether an outcome is explained by its variables, so that they must not see the outcome's time.
     pub fn predicts(self) -> bool {
-        use Role::*;
+        use VariableRole::*;
         matches!(
             self,
-            Exposure | Covariate | Arm | Stratum | Grouping | Features | States | Items { .. }
+            Role::Variable(Exposure | Covariate | Arm | Stratum | Grouping | Features | States)
+                | Role::Items { .. }
         )
     }
 }

@@ -154,7 +154,9 @@ impl Stage<'_> {
         let sample = request.sampled_by.map(|frame| &samples[&frame]);
         let own_frame = sample
             .map(|sample| self.inputs.frame(extraction, request, Some(sample)))
-            .transpose()?;
+            .transpose()?
+            .zip(sample)
+            .map(|(frame, sample)| sample.weigh(frame));
         let cohorts =
             match self.analyses.iter().find(|other| Some(other.frame) == request.sampled_by) {
                 Some(sampler) => vec![&sampler.naming],

@@ -7,7 +7,7 @@ use std::fs::read_to_string;
 use std::path::Path;
 
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
-use studyc::plan::Role;
+use studyc::plan::{OptionType, Role};
 
 use crate::folder::{Folder, checkout};
 
@@ -146,7 +146,9 @@ fn the_page_on_methods_mentions_all_that_each_signature_has() {
             if !text.contains(&format!("`{}:", setting.name)) {
                 absent.push(format!("{}: `{}:`", signature.name, setting.name));
             }
-            if let Role::Choice { words, .. } | Role::Choices { words } = setting.role {
+            if let Role::Option(OptionType::Choice { words, .. } | OptionType::Choices { words }) =
+                setting.role
+            {
                 wanted.extend(words);
             }
         }

@@ -70,8 +70,8 @@ impl Compiler<'_> {
         let without_outcomes = |columns: &[&'c ColumnRequest]| {
             Vec::from_iter(columns.iter().copied().filter(|column| outcome_of(column).is_none()))
         };
-        let described = having(Role::Described);
-        let groups = having(Role::Grouping);
+        let described = having(Role::Variable(VariableRole::Described));
+        let groups = having(Role::Variable(VariableRole::Grouping));
         let of_outcomes = described.iter().filter_map(|column| {
             let opens = outcome_of(column)?.risk_from;
             Some(Comparison {

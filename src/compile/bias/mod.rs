@@ -62,8 +62,10 @@ fn suspects(method: &Signature, frame: &FrameRequest) -> Vec<Suspect> {
         method.setting(group).map(|setting| setting.role).filter(|role| role.predicts())
     };
     let of_column = |column: &ColumnRequest| {
-        let is_exposure =
-            matches!(role(column.group)?, Role::Exposure | Role::Arm | Role::Grouping);
+        let is_exposure = matches!(
+            role(column.group)?,
+            Role::Variable(VariableRole::Exposure | VariableRole::Arm | VariableRole::Grouping)
+        );
         let part = if is_exposure { Part::Exposure } else { Part::Covariate };
         Some(Suspect { part, node: column.node, span: column.span, has_index: true })
     };

@@ -2,7 +2,7 @@
 
 use super::nodes::{Node, Nodes};
 use crate::base::random::mix;
-use crate::methods::Input;
+use crate::methods::shared::input::Input;
 use crate::plan::MISSING_STATE;
 use crate::results::{Calculator, CalculatorNode};
 use crate::stats::bayes::{Network, Table};

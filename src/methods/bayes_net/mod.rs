@@ -7,12 +7,12 @@ mod risks;
 
 use rayon::prelude::*;
 
-use super::regression::yes_or_no::{CENSORED, OUTCOME};
-use super::{Input, Method, caution};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::random::mix;
+use crate::methods::shared::input::{Input, Method, caution};
+use crate::methods::shared::yes_or_no::{CENSORED, OUTCOME};
 use crate::phrase;
-use crate::plan::{Role, Setting, Signature, Varied, Yields};
+use crate::plan::{OptionType, Role, Setting, Signature, SourceType, VariableRole, Varied, Yields};
 use crate::results::{Basis, Draft, Format, Uncertainty};
 use crate::stats::bayes::{Data, MOST_EXACT, Network, Structure};
 use nodes::Nodes;
@@ -30,33 +30,33 @@ pub static BAYES_NET: Method = Method {
         settings: &[
             Setting {
                 name: "variables",
-                role: Role::States,
+                role: Role::Variable(VariableRole::States),
                 meaning: "the conditions, categories and `codes_of` that are the nodes",
             },
             OUTCOME,
             Setting {
                 name: "query",
-                role: Role::Queries,
+                role: Role::Option(OptionType::Queries),
                 meaning: "conjunctions of the variables' states, for each of which the outcome's risk is given",
             },
             Setting {
                 name: "chosen_by",
-                role: Role::Source { method: "comorbidity", needs: "focus" },
+                role: Role::Source(SourceType::Analysis { method: "comorbidity", needs: "focus" }),
                 meaning: "an analysis whose focus the codes must precede",
             },
             Setting {
                 name: "max_codes",
-                role: Role::Count { default: 20 },
+                role: Role::Option(OptionType::Count { default: 20 }),
                 meaning: "how many codes `chosen_by:` takes",
             },
             Setting {
                 name: "max_parents",
-                role: Role::Count { default: 4 },
+                role: Role::Option(OptionType::Count { default: 4 }),
                 meaning: "the most parents of a variable",
             },
             Setting {
                 name: "bootstrap",
-                role: Role::Whole { default: 100 },
+                role: Role::Option(OptionType::Whole { default: 100 }),
                 meaning: "how many resamples the network is learnt from again",
             },
             CENSORED,

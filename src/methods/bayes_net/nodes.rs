@@ -2,12 +2,11 @@
 
 use crate::base::diagnostic::Diagnostic;
 use crate::frame::{Item, Items, Values, Variable};
-use crate::methods::Input;
-use crate::methods::comorbidity::preceding;
-use crate::methods::graphs::people_with;
-use crate::methods::levels::{level_title, pooled};
-use crate::methods::regression::yes_or_no;
-use crate::methods::rows::{Rows, Status};
+use crate::methods::shared::input::Input;
+use crate::methods::shared::items::people_with;
+use crate::methods::shared::levels::{level_title, pooled};
+use crate::methods::shared::rows::{Rows, Status};
+use crate::methods::shared::yes_or_no;
 use crate::plan::MISSING_STATE;
 use crate::stats::bayes::{Data, MOST_VARIABLES};
 
@@ -111,7 +110,7 @@ impl Nodes {
             Rows::new(vec![Status::Used { is_case: false, is_cut_short: false }; frame.rows()]);
         let mut outcome =
             frame.variables("outcome").next().map(|variable| of_variable(input, variable));
-        if let Some(follow_up) = &frame.follow_up {
+        if let Some(follow_up) = frame.follow_up() {
             rows = Rows::new(yes_or_no::followed(input, follow_up, |_| true)?);
             outcome = Some(condition(
                 &follow_up.name,
@@ -175,4 +174,12 @@ impl Node {
             self.states.iter().position(|(own, _)| crate::base::text::same_letters(own, name))
         })
     }
+}
+
+/// The keys of the terms that lead into the focus of a `comorbidity` analysis, the most significant first.
+fn preceding(draft: &crate::results::Draft) -> Vec<&str> {
+    let Some(focus) = draft.plain_text(draft.layout().value("focus")) else { return Vec::new() };
+    let ending = format!(" > {focus}");
+    let rows = draft.layout().rows("trajectory");
+    rows.iter().filter_map(|(key, _)| key.strip_suffix(&ending)).collect()
 }

@@ -6,7 +6,7 @@ use super::Learnt;
 use super::nodes::Nodes;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::members::Members;
-use crate::methods::Input;
+use crate::methods::shared::input::Input;
 use crate::phrase;
 use crate::plan::OptionValue;
 use crate::results::*;

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::covariates::Covariates;
 use super::terms::Terms;
 use crate::frame::Variable;
-use crate::methods::Input;
+use crate::methods::shared::input::Input;
 use crate::phrase;
 use crate::results::*;
 use crate::stats::lasso::Chosen;

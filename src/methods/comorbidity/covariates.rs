@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::base::diagnostic::Diagnostic;
 use crate::frame::{Values, Variable};
-use crate::methods::Input;
+use crate::methods::shared::input::Input;
 use crate::stats::lasso::Grouped;
 use crate::stats::summary::{mean, variance};
 

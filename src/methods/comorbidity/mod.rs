@@ -10,20 +10,20 @@ mod table;
 mod terms;
 mod trajectory;
 
-use super::{Input, KEEP, Method, TOP, caution};
 use crate::base::count::Count;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::memory;
 use crate::base::text::{join, thousands};
+use crate::methods::shared::input::{Input, Method, caution};
+use crate::methods::shared::settings::{KEEP, TOP};
 use crate::phrase;
-use crate::plan::{Role, Setting, Signature, Varied, Yields};
+use crate::plan::{OptionType, Role, Setting, Signature, VariableRole, Varied, Yields};
 use crate::results::{Basis, Draft, Format};
 use chances::Chances;
 use covariates::Covariates;
 use pairs::Search;
 use table::Writer;
 use terms::Terms;
-pub(super) use trajectory::preceding;
 
 /// With more terms, a study with `focus:` tests only that term's pairs, and one without is refused.
 const MOST_BESIDE_FOCUS: usize = 6000;
@@ -44,32 +44,32 @@ pub static COMORBIDITY: Method = Method {
             },
             Setting {
                 name: "adjust",
-                role: Role::Covariate,
+                role: Role::Variable(VariableRole::Covariate),
                 meaning: "the variables that each term's chance depends on",
             },
             Setting {
                 name: "min_people",
-                role: Role::Count { default: 15 },
+                role: Role::Option(OptionType::Count { default: 15 }),
                 meaning: "the fewest people with a term for it to be tested",
             },
             Setting {
                 name: "alpha",
-                role: Role::Share { default: None },
+                role: Role::Option(OptionType::Share { default: None }),
                 meaning: "the p-value that a pair must be under, in place of Bonferroni's",
             },
             Setting {
                 name: "min_gap",
-                role: Role::Length,
+                role: Role::Option(OptionType::Length),
                 meaning: "the time that must pass for one term to count as after another",
             },
             Setting {
                 name: "focus",
-                role: Role::Keys { count: 1 },
+                role: Role::Option(OptionType::Keys { count: 1 }),
                 meaning: "the item whose trajectory is drawn",
             },
             Setting {
                 name: "pair",
-                role: Role::Keys { count: 2 },
+                role: Role::Option(OptionType::Keys { count: 2 }),
                 meaning: "two items whose test is set against stratified χ²",
             },
             TOP,

@@ -9,7 +9,7 @@ use super::terms::Terms;
 use crate::base::count::Count;
 use crate::base::day::Step;
 use crate::base::members::{MemberCounter, Members};
-use crate::methods::Input;
+use crate::methods::shared::input::Input;
 use crate::plan::OptionValue;
 use crate::stats::lanes::{each_dot, vectorised};
 use crate::stats::poisson_binomial::{Trials, ln_tail_bounds};

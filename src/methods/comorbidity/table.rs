@@ -10,7 +10,7 @@ use crate::base::day::Step;
 use crate::base::members::Members;
 use crate::base::text::thousands;
 use crate::frame::Item;
-use crate::methods::Input;
+use crate::methods::shared::input::Input;
 use crate::phrase;
 use crate::results::*;
 use crate::stats::tails::ln_sign_test;

@@ -6,8 +6,8 @@ use crate::base::day::Day;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::text::nearest;
 use crate::frame::Item;
-use crate::methods::Input;
-use crate::methods::graphs::people_with;
+use crate::methods::shared::input::Input;
+use crate::methods::shared::items::people_with;
 use crate::plan::OptionValue;
 
 pub(super) struct Terms<'a> {

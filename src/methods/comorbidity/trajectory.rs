@@ -5,20 +5,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::pairs::{Found, Pair};
 use super::table::Writer;
-use crate::methods::caution;
+use crate::methods::shared::input::caution;
 use crate::phrase;
 use crate::results::*;
 
 /// How many terms are drawn before the focus, and after it.
 const DRAWN: [usize; 2] = [7, 4];
-
-/// The keys of the terms that lead into an analysis's focus, the most significant first.
-pub fn preceding(draft: &Draft) -> Vec<&str> {
-    let Some(focus) = draft.plain_text(draft.layout().value("focus")) else { return Vec::new() };
-    let ending = format!(" > {focus}");
-    let rows = draft.layout().rows("trajectory");
-    rows.iter().filter_map(|(key, _)| key.strip_suffix(&ending)).collect()
-}
 
 pub(super) fn write(writer: &mut Writer, found: &Found, focus: usize) {
     let (title, (kept, shown)) = (writer.item(focus).title(), writer.input.kept_and_shown());

@@ -3,8 +3,8 @@
 use super::splits::Split;
 use crate::base::decimal::{compare, show};
 use crate::frame::Variable;
-use crate::methods::Input;
-use crate::methods::groups::Groups;
+use crate::methods::shared::groups::Groups;
+use crate::methods::shared::input::Input;
 use crate::plan::OptionValue;
 use crate::results::*;
 

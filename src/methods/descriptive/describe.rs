@@ -6,11 +6,11 @@ use crate::base::count::Count;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::text::join;
 use crate::frame::Values;
-use crate::methods::dependence::FEW_CLUSTERS;
-use crate::methods::groups::Groups;
-use crate::methods::{Input, Method, caution};
+use crate::methods::shared::dependence::FEW_CLUSTERS;
+use crate::methods::shared::groups::Groups;
+use crate::methods::shared::input::{Input, Method, caution};
 use crate::phrase;
-use crate::plan::{Role, Setting, Signature, Varied, Yields};
+use crate::plan::{OptionType, Role, Setting, Signature, VariableRole, Varied, Yields};
 use crate::results::{Draft, Grid, Phrase};
 
 pub static DESCRIBE: Method = Method {
@@ -21,22 +21,25 @@ pub static DESCRIBE: Method = Method {
         settings: &[
             Setting {
                 name: "variables",
-                role: Role::Described,
+                role: Role::Variable(VariableRole::Described),
                 meaning: "the numbers, conditions and categories to summarise",
             },
             Setting {
                 name: "by",
-                role: Role::Grouping,
+                role: Role::Variable(VariableRole::Grouping),
                 meaning: "conditions or categories whose levels are compared",
             },
             Setting {
                 name: "bands",
-                role: Role::Cuts,
+                role: Role::Option(OptionType::Cuts),
                 meaning: "cut points at which to count and draw each number",
             },
             Setting {
                 name: "numbers",
-                role: Role::Choice { words: &["both", "median", "mean"], has_default: true },
+                role: Role::Option(OptionType::Choice {
+                    words: &["both", "median", "mean"],
+                    has_default: true,
+                }),
                 meaning: "which summary of a number the report prints",
             },
         ],

@@ -1,8 +1,8 @@
 //! The weights and clusters of the entries that a descriptive method reads.
 
-use crate::methods::Input;
-use crate::methods::dependence::{Dependence, Sets};
-use crate::methods::groups::Groups;
+use crate::methods::shared::dependence::{Dependence, Sets};
+use crate::methods::shared::groups::Groups;
+use crate::methods::shared::input::Input;
 use crate::results::{Basis, CellId, CountId, Draft, Format, Uncertainty};
 use crate::stats::weighted::{self, Observation};
 

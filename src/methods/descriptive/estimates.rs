@@ -1,7 +1,7 @@
 //! What Table 1 says of one variable, with weights or without.
 
 use super::design::Design;
-use crate::methods::groups::Groups;
+use crate::methods::shared::groups::Groups;
 use crate::stats::weighted::{self, Observation, Untestable};
 use crate::stats::{Test, contingency, ranks, summary};
 

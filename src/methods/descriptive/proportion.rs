@@ -3,12 +3,12 @@
 use super::design::{self, Design};
 use crate::base::decimal::{compare, show};
 use crate::base::diagnostic::Diagnostic;
-use crate::methods::dependence::FEW_CLUSTERS;
-use crate::methods::groups::Groups;
-use crate::methods::regression::yes_or_no::{self, CENSORED, OUTCOME};
-use crate::methods::{Input, Method, caution};
+use crate::methods::shared::dependence::FEW_CLUSTERS;
+use crate::methods::shared::groups::Groups;
+use crate::methods::shared::input::{Input, Method, caution};
+use crate::methods::shared::yes_or_no::{self, CENSORED, OUTCOME};
 use crate::phrase;
-use crate::plan::{Role, Setting, Signature, Varied, Yields};
+use crate::plan::{OptionType, Role, Setting, Signature, VariableRole, Varied, Yields};
 use crate::results::*;
 use crate::stats::Z_95;
 use crate::stats::summary::{effective_wilson, wilson};
@@ -25,12 +25,12 @@ pub static PROPORTION: Method = Method {
             OUTCOME,
             Setting {
                 name: "by",
-                role: Role::Grouping,
+                role: Role::Variable(VariableRole::Grouping),
                 meaning: "the conditions or categories that form the groups",
             },
             Setting {
                 name: "target",
-                role: Role::Share { default: None },
+                role: Role::Option(OptionType::Share { default: None }),
                 meaning: "the share that each group should reach",
             },
             CENSORED,

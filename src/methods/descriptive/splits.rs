@@ -2,7 +2,7 @@
 
 use crate::base::members::Members;
 use crate::frame::Frame;
-use crate::methods::groups::Groups;
+use crate::methods::shared::groups::Groups;
 use crate::results::{CountId, Draft, Keep};
 
 /// One column's counts of one variable.

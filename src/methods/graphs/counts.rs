@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::flows::Wholes;
 use super::transitions;
 use crate::base::count::Count;
 use crate::base::members::Members;
 use crate::frame::Items;
-use crate::methods::Input;
+use crate::methods::shared::flows::Wholes;
+use crate::methods::shared::input::Input;
 use crate::results::{CountId, Draft, Keep};
 
 /// The items that are nodes, and how many people have each and each transition.

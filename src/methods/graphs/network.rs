@@ -4,16 +4,17 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use super::counts::{Counts, Sizes};
-use super::flows::{self, FLOWS, STEPS};
 use super::metrics::Graph;
 use super::transitions;
 use crate::base::count::Count;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::text::thousands;
 use crate::frame::Item;
-use crate::methods::{Input, KEEP, Method, TOP, caution};
+use crate::methods::shared::flows::{self, FLOWS, STEPS};
+use crate::methods::shared::input::{Input, Method, caution};
+use crate::methods::shared::settings::{KEEP, TOP};
 use crate::phrase;
-use crate::plan::{Role, Setting, Signature, Varied, Yields};
+use crate::plan::{OptionType, Role, Setting, Signature, Varied, Yields};
 use crate::results::*;
 use crate::stats::summary::mean;
 
@@ -34,7 +35,7 @@ pub static NETWORK: Method = Method {
             Setting { name: "items", role: Role::Items { need_dates: true }, meaning: "the nodes" },
             Setting {
                 name: "min_people",
-                role: Role::Count { default: 1 },
+                role: Role::Option(OptionType::Count { default: 1 }),
                 meaning: "the fewest people that make a node or an edge",
             },
             TOP,
@@ -96,7 +97,7 @@ fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
     let frame = input.frame;
     let items = frame.items("items").expect("the signature requires items");
     let (least, raised) = input.threshold("min_people");
-    let people = transitions::people_with(frame, items);
+    let people = crate::methods::shared::items::people_with(frame, items);
     let kept: Vec<usize> = (0..people.len()).filter(|item| people[*item] >= least).collect();
     let help = "raise `min_people`, or cut codes with `length:`";
     if kept.len() > MOST_NODES {

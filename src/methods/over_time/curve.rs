@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::base::members::Members;
-use crate::methods::groups::Group;
+use crate::methods::shared::groups::Group;
 use crate::phrase;
 use crate::results::*;
 use crate::stats::Spell;

@@ -1,13 +1,14 @@
 //! `incidence`: events per 1,000 person-years, with exact Poisson intervals.
 
-use super::person_years::{PersonYears, person_years_by};
-use super::{BY, OUTCOME, SPLIT, SPLIT_NOTE, by_words, groups};
+use super::{BY, by_words, groups};
 use crate::base::day::DAYS_A_YEAR;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::members::Members;
-use crate::methods::dependence::{Dependence, Sets};
-use crate::methods::rows::Rows;
-use crate::methods::{Input, Method, caution};
+use crate::methods::shared::dependence::{Dependence, Sets};
+use crate::methods::shared::input::{Input, Method, caution};
+use crate::methods::shared::person_years::{PersonYears, person_years_by};
+use crate::methods::shared::rows::Rows;
+use crate::methods::shared::settings::{FOLLOWED_OUTCOME, SPLIT, SPLIT_NOTE};
 use crate::phrase;
 use crate::plan::{Signature, Varied, Yields};
 use crate::results::*;
@@ -24,7 +25,7 @@ pub static INCIDENCE: Method = Method {
         name: "incidence",
         summary: "Rates of an outcome",
         technique: "estimated incidence rates",
-        settings: &[OUTCOME, BY, SPLIT],
+        settings: &[FOLLOWED_OUTCOME, BY, SPLIT],
         at_least_one: &[&["outcome"]],
         at_most_one: &[],
         yields: Yields {

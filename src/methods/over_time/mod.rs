@@ -2,32 +2,22 @@
 
 mod curve;
 mod incidence;
-mod person_years;
 mod survival;
 
 pub(super) use incidence::INCIDENCE;
-pub(super) use person_years::{PersonYears, person_years_by};
 pub(super) use survival::SURVIVAL;
 
-use super::Input;
-use super::groups::{Group, Groups};
-use super::rows::Rows;
 use crate::base::diagnostic::Diagnostic;
-use crate::plan::{Role, Setting};
+use crate::methods::shared::groups::{Group, Groups};
+use crate::methods::shared::input::Input;
+use crate::methods::shared::rows::Rows;
+use crate::plan::{Role, Setting, VariableRole};
 
-pub(super) const OUTCOME: Setting =
-    Setting { name: "outcome", role: Role::FollowUp, meaning: "an `outcome` declaration" };
-pub(super) const SPLIT: Setting = Setting {
-    name: "split",
-    role: Role::Split,
-    meaning: "the events at which follow-up is cut into pieces",
-};
 const BY: Setting = Setting {
     name: "by",
-    role: Role::Grouping,
+    role: Role::Variable(VariableRole::Grouping),
     meaning: "the conditions or categories that form the groups",
 };
-pub(super) const SPLIT_NOTE: &str = "Follow-up is cut into pieces, and a variable that changes has the value of each piece’s first day.";
 
 /// The groups of the rows in use. Without `by:`, everyone is in the one group `all`.
 fn groups(input: &Input, rows: &Rows, limit: usize) -> Result<Groups, Diagnostic> {

@@ -3,15 +3,16 @@
 use std::collections::BTreeSet;
 
 use super::curve::{Followed, GroupCurve};
-use super::{BY, OUTCOME, by_words, groups};
+use super::{BY, by_words, groups};
 use crate::base::day::Step;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::text::join;
-use crate::methods::dependence::{CLUSTER, Dependence, FEW_CLUSTERS, Sets};
-use crate::methods::rows::Rows;
-use crate::methods::{Input, Method, caution};
+use crate::methods::shared::dependence::{CLUSTER, Dependence, FEW_CLUSTERS, Sets};
+use crate::methods::shared::input::{Input, Method, caution};
+use crate::methods::shared::rows::Rows;
+use crate::methods::shared::settings::FOLLOWED_OUTCOME;
 use crate::phrase;
-use crate::plan::{OptionValue, Role, Setting, Signature, Varied, Yields};
+use crate::plan::{OptionType, OptionValue, Role, Setting, Signature, Varied, Yields};
 use crate::results::*;
 use crate::stats::cox::Cox;
 use crate::stats::{ChiSquared, Ending, Spell, curves};
@@ -25,16 +26,16 @@ pub static SURVIVAL: Method = Method {
         summary: "The risk of an outcome over time",
         technique: "estimated the cumulative risk (Kaplan–Meier, or Aalen–Johansen with a competing event)",
         settings: &[
-            OUTCOME,
+            FOLLOWED_OUTCOME,
             BY,
             Setting {
                 name: "at",
-                role: Role::Times,
+                role: Role::Option(OptionType::Times),
                 meaning: "the times since index at which to give the risk",
             },
             Setting {
                 name: "until",
-                role: Role::Length,
+                role: Role::Option(OptionType::Length),
                 meaning: "the time since index at which the figure ends",
             },
             CLUSTER,

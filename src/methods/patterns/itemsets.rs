@@ -16,9 +16,10 @@ use crate::base::day::Day;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::members::Members;
 use crate::base::random::mix;
-use crate::methods::signals::measures::omega;
-use crate::methods::{Input, KEEP, Method, TOP};
-use crate::plan::{Role, Setting, Signature, Varied, Yields};
+use crate::methods::shared::disproportion::measures::omega;
+use crate::methods::shared::input::{Input, Method};
+use crate::methods::shared::settings::{KEEP, TOP};
+use crate::plan::{OptionType, Role, Setting, Signature, Varied, Yields};
 use crate::results::{Basis, Draft, Format, Uncertainty};
 use crate::stats::Z_95;
 
@@ -37,17 +38,23 @@ pub static ITEMSETS: Method = Method {
             MIN_SUPPORT,
             Setting {
                 name: "max_length",
-                role: Role::Count { default: 5 },
+                role: Role::Option(OptionType::Count { default: 5 }),
                 meaning: "the most items in a set",
             },
             Setting {
                 name: "per",
-                role: Role::Choice { words: &["visit", "person"], has_default: true },
+                role: Role::Option(OptionType::Choice {
+                    words: &["visit", "person"],
+                    has_default: true,
+                }),
                 meaning: "whether a set must fall on one day",
             },
             Setting {
                 name: "closed",
-                role: Role::Choice { words: &["false", "true"], has_default: true },
+                role: Role::Option(OptionType::Choice {
+                    words: &["false", "true"],
+                    has_default: true,
+                }),
                 meaning: "whether to drop a set that a larger one equals in support",
             },
             super::ENTRIES,

@@ -13,41 +13,41 @@ mod table;
 pub(super) use itemsets::ITEMSETS;
 pub(super) use sequences::SEQUENCES;
 
-use super::Input;
-use super::rows::{Rows, Status};
 use crate::base::count::Count;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::members::Members;
 use crate::frame::{Items, Values};
-use crate::plan::{Role, Setting};
+use crate::methods::shared::input::Input;
+use crate::methods::shared::rows::{Rows, Status};
+use crate::plan::{OptionType, Role, Setting, VariableRole};
 use found::Limits;
 
 const CASES: Setting = Setting {
     name: "cases",
-    role: Role::Cases,
+    role: Role::Variable(VariableRole::Cases),
     meaning: "the condition that makes someone a case",
 };
 const ENTRIES: Setting = Setting {
     name: "entries",
-    role: Role::Choice { words: &["independent"], has_default: false },
+    role: Role::Option(OptionType::Choice { words: &["independent"], has_default: false }),
     meaning: "with `cases:`, how to treat several entries of one person",
 };
 const MIN_SUPPORT: Setting = Setting {
     name: "min_support",
-    role: Role::Share { default: Some(0.01) },
+    role: Role::Option(OptionType::Share { default: Some(0.01) }),
     meaning: "the least share of entries, or of cases, that have a pattern",
 };
 const MAX_PATTERNS: Setting = Setting {
     name: "max_patterns",
-    role: Role::Count { default: 5_000_000 },
+    role: Role::Option(OptionType::Count { default: 5_000_000 }),
     meaning: "the number of patterns past which mining stops",
 };
 const RANK_BY: Setting = Setting {
     name: "rank_by",
-    role: Role::Choice {
+    role: Role::Option(OptionType::Choice {
         words: &["ic025", "ror_lower", "prr_lower", "ic", "ror", "prr", "ratio", "a", "p"],
         has_default: true,
-    },
+    }),
     meaning: "with `cases:`, the column that orders the ranking",
 };
 const VALUES: &[&str] = &["n", "n_incomplete", "cases", "found"];

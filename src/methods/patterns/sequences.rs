@@ -6,9 +6,10 @@ use super::prefix_span::{Histories, Miner};
 use super::table::{Mined, Table};
 use super::{CASES, COLUMNS, MAX_PATTERNS, MIN_SUPPORT, RANK_BY, Subjects, VALUES, VARY, too_many};
 use crate::base::diagnostic::Diagnostic;
-use crate::methods::graphs::flows::{self, FLOWS, STEPS};
-use crate::methods::{Input, KEEP, Method, TOP};
-use crate::plan::{OptionValue, Role, Setting, Signature, Varied, Yields};
+use crate::methods::shared::flows::{self, FLOWS, STEPS};
+use crate::methods::shared::input::{Input, Method};
+use crate::methods::shared::settings::{KEEP, TOP};
+use crate::plan::{OptionType, OptionValue, Role, Setting, Signature, Varied, Yields};
 use crate::results::Draft;
 
 pub static SEQUENCES: Method = Method {
@@ -26,22 +27,25 @@ pub static SEQUENCES: Method = Method {
             MIN_SUPPORT,
             Setting {
                 name: "min_length",
-                role: Role::Count { default: 1 },
+                role: Role::Option(OptionType::Count { default: 1 }),
                 meaning: "the fewest items in a sequence that is reported",
             },
             Setting {
                 name: "max_length",
-                role: Role::Count { default: 6 },
+                role: Role::Option(OptionType::Count { default: 6 }),
                 meaning: "the most items in a sequence",
             },
             Setting {
                 name: "max_gap",
-                role: Role::Length,
+                role: Role::Option(OptionType::Length),
                 meaning: "the longest time from one step to the next",
             },
             Setting {
                 name: "onsets",
-                role: Role::Choice { words: &["first", "all"], has_default: true },
+                role: Role::Option(OptionType::Choice {
+                    words: &["first", "all"],
+                    has_default: true,
+                }),
                 meaning: "whether only an item's first day counts",
             },
             super::ENTRIES,

@@ -9,10 +9,10 @@ use super::{CASES, Holders, Subjects, asked_count, overlaps, redundancy};
 use crate::base::members::Members;
 use crate::base::text::{join, thousands};
 use crate::frame::Item;
-use crate::methods::signals::cells::{Measured, NOT_EVIDENCE, figure, order_words};
-use crate::methods::signals::measures::TwoByTwo;
-use crate::methods::signals::ranking::{Tables, is_masked, rank};
-use crate::methods::{Input, caution};
+use crate::methods::shared::disproportion::cells::{Measured, NOT_EVIDENCE, figure, order_words};
+use crate::methods::shared::disproportion::measures::TwoByTwo;
+use crate::methods::shared::disproportion::ranking::{Tables, is_masked, rank};
+use crate::methods::shared::input::{Input, caution};
 use crate::phrase;
 use crate::results::*;
 

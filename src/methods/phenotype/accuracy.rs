@@ -6,7 +6,7 @@ use super::cutoffs::{Cutoff, LEAST_CHARTS, Verdicts, target};
 use crate::base::decimal::show;
 use crate::base::random::mix;
 use crate::frame::GRADES;
-use crate::methods::{Input, caution};
+use crate::methods::shared::input::{Input, caution};
 use crate::phrase;
 use crate::results::*;
 use crate::stats::Z_95;

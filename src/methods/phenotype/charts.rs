@@ -6,7 +6,8 @@ use std::ops::Range;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::random::mix;
 use crate::frame::{Values, Variable};
-use crate::methods::{Input, folds};
+use crate::methods::shared::folds;
+use crate::methods::shared::input::Input;
 use crate::plan::OptionValue;
 use crate::stats::contingency;
 

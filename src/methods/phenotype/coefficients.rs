@@ -7,7 +7,7 @@ use super::cutoffs::Verdicts;
 use super::model::{Fit, Model, value};
 use crate::base::text::join;
 use crate::frame::Term;
-use crate::methods::{Input, caution};
+use crate::methods::shared::input::{Input, caution};
 use crate::phrase;
 use crate::results::*;
 use crate::stats::Z_95;

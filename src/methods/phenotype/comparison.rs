@@ -3,7 +3,7 @@
 use super::charts::{Charts, truths};
 use super::confusion::{Confusion, EVERYONE, people};
 use super::cutoffs::Verdicts;
-use crate::methods::Input;
+use crate::methods::shared::input::Input;
 use crate::results::*;
 
 pub(super) const COLUMNS: [&str; 8] =

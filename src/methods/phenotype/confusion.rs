@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::charts::Charts;
 use super::cutoffs::Verdicts;
 use crate::base::members::{MemberCounter, Members};
-use crate::methods::Input;
+use crate::methods::shared::input::Input;
 use crate::results::{CountId, Draft, Keep};
 
 /// A set of cells, as bits: three verdicts, each with three labels.

@@ -5,8 +5,8 @@ use super::charts::Charts;
 use super::confusion::*;
 use super::cutoffs::{Verdicts, candidates, target};
 use crate::frame::Classifier;
-use crate::methods::Input;
-use crate::methods::roc::Points;
+use crate::methods::shared::input::Input;
+use crate::methods::shared::roc::Points;
 use crate::results::*;
 
 /// Places rise as grades fall, and those who fail the screen come last.

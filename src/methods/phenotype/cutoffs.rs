@@ -7,7 +7,7 @@ use super::charts::{Charts, FOLDS, truths};
 use super::model::Model;
 use crate::base::decimal::compare;
 use crate::frame::Classifier;
-use crate::methods::Input;
+use crate::methods::shared::input::Input;
 use crate::results::Policy;
 
 /// A cohort with fewer reviewed charts that pass the screen borrows a cut-off.

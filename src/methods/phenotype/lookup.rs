@@ -6,7 +6,7 @@ use super::charts::Charts;
 use super::confusion::people;
 use super::model::{Model, value};
 use crate::frame::Term;
-use crate::methods::Input;
+use crate::methods::shared::input::Input;
 use crate::results::{CountId, Draft};
 
 /// The counts that the numbers of a fitted model give away.

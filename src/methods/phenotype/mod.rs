@@ -10,10 +10,10 @@ mod cutoffs;
 mod lookup;
 mod model;
 
-use super::{Input, Method, caution};
 use crate::base::diagnostic::Diagnostic;
 use crate::frame::Classifier;
-use crate::plan::{Role, Setting, Signature, Varied, Yields};
+use crate::methods::shared::input::{Input, Method, caution};
+use crate::plan::{OptionType, Role, Setting, Signature, SourceType, VariableRole, Varied, Yields};
 use crate::results::{Basis, Draft};
 use charts::Charts;
 use confusion::Confusion;
@@ -38,37 +38,37 @@ pub static PHENOTYPE: Method = Method {
             },
             Setting {
                 name: "label",
-                role: Role::Test,
+                role: Role::Variable(VariableRole::Test),
                 meaning: "what the review of a chart found, and unknown where there was none",
             },
             Setting {
                 name: "screen",
-                role: Role::Test,
+                role: Role::Variable(VariableRole::Test),
                 meaning: "a sensitive condition, without which no one is a case",
             },
             Setting {
                 name: "features",
-                role: Role::Covariate,
+                role: Role::Variable(VariableRole::Covariate),
                 meaning: "the variables that the model may use",
             },
             Setting {
                 name: "rule",
-                role: Role::Test,
+                role: Role::Variable(VariableRole::Test),
                 meaning: "a fixed definition of a case, in place of a model",
             },
             Setting {
                 name: "ppv",
-                role: Role::Share { default: Some(0.9) },
+                role: Role::Option(OptionType::Share { default: Some(0.9) }),
                 meaning: "the positive predictive value that a cut-off must reach",
             },
             Setting {
                 name: "model",
-                role: Role::StoredModel,
+                role: Role::Source(SourceType::StoredModel),
                 meaning: "the `results.json` of a model that was fitted elsewhere",
             },
             Setting {
                 name: "compare",
-                role: Role::Rivals,
+                role: Role::Source(SourceType::SameMethod),
                 meaning: "other phenotypes to set beside this one, of which the first is the baseline",
             },
         ],

@@ -8,7 +8,7 @@ use super::charts::{Charts, FOLDS};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::text::same_letters;
 use crate::frame::{Classifier, GRADES, Term, Values, Variable};
-use crate::methods::Input;
+use crate::methods::shared::input::Input;
 use crate::plan::{OptionValue, StoredModel};
 use crate::results::{Policy, Uncertainty};
 use crate::stats::adaptive_lasso::{Point, Problem};

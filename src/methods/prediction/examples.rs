@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 
 use crate::base::members::Members;
 use crate::base::random::mix;
-use crate::methods::paths::Path;
-use crate::methods::{Input, folds};
+use crate::methods::shared::folds;
+use crate::methods::shared::input::Input;
+use crate::methods::shared::paths::Path;
 
 pub(super) struct Sequence {
     pub person: u32,

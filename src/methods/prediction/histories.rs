@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BinaryHeap};
 
 use crate::base::members::Members;
 use crate::frame::Item;
-use crate::methods::Input;
-use crate::methods::paths::Path;
+use crate::methods::shared::input::Input;
+use crate::methods::shared::paths::Path;
 use crate::phrase;
 use crate::results::*;
 

@@ -12,14 +12,15 @@ mod training;
 
 use rayon::prelude::*;
 
-use super::folds::{self, FOLDS};
-use super::paths::Path;
-use super::{Input, KEEP, Method, TOP, caution};
 use crate::base::count::Count;
 use crate::base::diagnostic::Diagnostic;
 use crate::frame::Item;
+use crate::methods::shared::folds::{self, FOLDS};
+use crate::methods::shared::input::{Input, Method, caution};
+use crate::methods::shared::paths::Path;
+use crate::methods::shared::settings::{KEEP, TOP};
 use crate::phrase;
-use crate::plan::{OptionValue, Role, Setting, Signature, Varied, Yields};
+use crate::plan::{OptionType, OptionValue, Role, Setting, Signature, Varied, Yields};
 use crate::results::Draft;
 use examples::Examples;
 use judge::Judged;
@@ -44,15 +45,15 @@ pub static NEXT_EVENT: Method = Method {
             },
             Setting {
                 name: "models",
-                role: Role::Choices {
+                role: Role::Option(OptionType::Choices {
                     words: &["majority", "markov", "cpt", "cpt_plus", "kcpt_plus", "rnn", "lstm"],
-                },
+                }),
                 meaning: "the models to compare with the two baselines",
             },
             FOLDS,
             Setting {
                 name: "min_people",
-                role: Role::Count { default: 1 },
+                role: Role::Option(OptionType::Count { default: 1 }),
                 meaning: "the fewest people with an item for it to count",
             },
             TOP,
@@ -80,7 +81,7 @@ pub static NEXT_EVENT: Method = Method {
 /// The items that enough people have, and the paths in terms of those.
 fn common_paths<'a>(input: &Input<'a>, least: u64) -> (Vec<&'a Item>, Vec<Path>) {
     let items = input.frame.items("items").expect("the signature asks for them");
-    let people = super::graphs::people_with(input.frame, items);
+    let people = crate::methods::shared::items::people_with(input.frame, items);
     let mut next = 0..;
     let numbers = Vec::from_iter(
         people.iter().map(|people| if *people >= least { next.next() } else { None }),

@@ -4,7 +4,7 @@ use super::examples::{Example, Examples};
 use super::judge::{Judged, MEASURES, Measures};
 use crate::base::members::{MemberCounter, Members};
 use crate::frame::Item;
-use crate::methods::{Input, caution};
+use crate::methods::shared::input::{Input, caution};
 use crate::phrase;
 use crate::results::*;
 use crate::stats::Z_95;

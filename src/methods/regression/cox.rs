@@ -4,13 +4,15 @@ use rayon::prelude::*;
 
 use super::models::Models;
 use super::table::{Estimates, Measure};
-use super::terms::{Predictor, columns, predictors};
-use super::{ADJUST, EXPOSURE, REFERENCE};
+use super::{ADJUST, EXPOSURE};
 use crate::base::diagnostic::Diagnostic;
-use crate::methods::dependence::{CLUSTER, Dependence, STRATA, Sets};
-use crate::methods::over_time::{OUTCOME, SPLIT, SPLIT_NOTE, person_years_by};
-use crate::methods::rows::Rows;
-use crate::methods::{Input, Method};
+use crate::methods::shared::dependence::{CLUSTER, Dependence, STRATA, Sets};
+use crate::methods::shared::input::{Input, Method};
+use crate::methods::shared::person_years::person_years_by;
+use crate::methods::shared::rows::Rows;
+use crate::methods::shared::settings::REFERENCE;
+use crate::methods::shared::settings::{FOLLOWED_OUTCOME, SPLIT, SPLIT_NOTE};
+use crate::methods::shared::terms::{Predictor, columns, predictors};
 use crate::phrase;
 use crate::plan::{Signature, Varied, Yields};
 use crate::results::{Basis, Draft, Format, Phrase, Uncertainty};
@@ -39,7 +41,7 @@ pub static COX: Method = Method {
         name: "cox",
         summary: "Crude and adjusted hazard ratios",
         technique: "estimated hazard ratios by Cox regression",
-        settings: &[OUTCOME, EXPOSURE, ADJUST, REFERENCE, STRATA, CLUSTER, SPLIT],
+        settings: &[FOLLOWED_OUTCOME, EXPOSURE, ADJUST, REFERENCE, STRATA, CLUSTER, SPLIT],
         at_least_one: &[&["outcome"], &["exposure", "adjust"]],
         at_most_one: &[],
         yields: Yields {

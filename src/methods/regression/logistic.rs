@@ -2,15 +2,16 @@
 
 use super::models::Models;
 use super::table::{Estimates, Measure};
-use super::terms::{Predictor, columns, predictors};
-use super::yes_or_no::{self, CENSORED, OUTCOME, design};
-use super::{ADJUST, EXPOSURE, REFERENCE};
+use super::{ADJUST, EXPOSURE};
 use crate::base::decimal::show;
 use crate::base::diagnostic::Diagnostic;
-use crate::methods::dependence::{CLUSTER, Dependence, STRATA, Sets};
-use crate::methods::{Input, Method};
+use crate::methods::shared::dependence::{CLUSTER, Dependence, STRATA, Sets};
+use crate::methods::shared::input::{Input, Method};
+use crate::methods::shared::settings::REFERENCE;
+use crate::methods::shared::terms::{Predictor, columns, predictors};
+use crate::methods::shared::yes_or_no::{self, CENSORED, OUTCOME, design};
 use crate::phrase;
-use crate::plan::{Role, Setting, Signature, Varied, Yields};
+use crate::plan::{OptionType, Role, Setting, Signature, Varied, Yields};
 use crate::results::Draft;
 use crate::stats::conditional::Strata;
 use crate::stats::logistic;
@@ -33,7 +34,7 @@ const ODDS_RATIO: Measure =
 
 const SCREEN: Setting = Setting {
     name: "screen_p",
-    role: Role::Share { default: None },
+    role: Role::Option(OptionType::Share { default: None }),
     meaning: "the crude p-value that a variable must be under to enter the adjusted model",
 };
 

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::terms::Predictor;
+use crate::methods::shared::terms::Predictor;
 use crate::stats::fit::{Failure, Fit};
 use crate::stats::tails::ln_normal_two_sided;
 

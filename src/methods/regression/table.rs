@@ -3,12 +3,12 @@
 use libm::exp;
 
 use super::models::Models;
-use super::terms::{Predictor, Term};
 use crate::base::text::capitalised;
-use crate::methods::dependence::{Dependence, FEW_CLUSTERS};
-use crate::methods::over_time::{PersonYears, person_years_by};
-use crate::methods::rows::{Rows, Totals};
-use crate::methods::{Input, caution};
+use crate::methods::shared::dependence::{Dependence, FEW_CLUSTERS};
+use crate::methods::shared::input::{Input, caution};
+use crate::methods::shared::person_years::{PersonYears, person_years_by};
+use crate::methods::shared::rows::{Rows, Totals};
+use crate::methods::shared::terms::{Predictor, Term};
 use crate::phrase;
 use crate::results::*;
 use crate::stats::fit::{Coefficient, Failure, Fit, Gap};

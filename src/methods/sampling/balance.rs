@@ -3,8 +3,8 @@
 use super::ON;
 use super::propensity::{Arms, Scores};
 use crate::base::diagnostic::Diagnostic;
-use crate::methods::regression::terms::{Predictor, predictor};
-use crate::methods::{Input, caution};
+use crate::methods::shared::input::{Input, caution};
+use crate::methods::shared::terms::{Predictor, predictor};
 use crate::phrase;
 use crate::results::*;
 use crate::stats::summary::{mean, variance};

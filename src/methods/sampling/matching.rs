@@ -9,9 +9,9 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::random::mix;
 use crate::base::text::join;
 use crate::frame::{Sample, Sampled};
-use crate::methods::regression::REFERENCE;
-use crate::methods::{Input, Method};
-use crate::plan::{Role, Sampling, Setting, Signature, Varied, Yields};
+use crate::methods::shared::input::{Input, Method};
+use crate::methods::shared::settings::REFERENCE;
+use crate::plan::{OptionType, Role, Sampling, Setting, Signature, Varied, Yields};
 use crate::results::Draft;
 use crate::stats::matching::{Unit, nearest};
 use crate::stats::summary::variance;
@@ -28,12 +28,12 @@ pub static MATCH: Method<Sample> = Method {
             REFERENCE,
             Setting {
                 name: "ratio",
-                role: Role::Count { default: 1 },
+                role: Role::Option(OptionType::Count { default: 1 }),
                 meaning: "the most controls in a set",
             },
             Setting {
                 name: "caliper",
-                role: Role::Width { default: 0.2 },
+                role: Role::Option(OptionType::Width { default: 0.2 }),
                 meaning: "the widest gap in a set, in standard deviations of the score's logit",
             },
             SHORT_SETS,

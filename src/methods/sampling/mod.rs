@@ -11,18 +11,21 @@ pub(super) use matching::MATCH;
 pub(super) use risk_sets::RISK_SETS;
 pub(super) use weighting::WEIGHT;
 
-use crate::plan::{Role, Setting};
+use crate::plan::{Role, Setting, VariableRole};
 
-const ON: Setting =
-    Setting { name: "on", role: Role::Stratum, meaning: "the variables that must be equal" };
+const ON: Setting = Setting {
+    name: "on",
+    role: Role::Variable(VariableRole::Stratum),
+    meaning: "the variables that must be equal",
+};
 const EXPOSURE: Setting = Setting {
     name: "exposure",
-    role: Role::Arm,
+    role: Role::Variable(VariableRole::Arm),
     meaning: "a condition, or a category of two levels whose second is the exposed",
 };
 const PROPENSITY: Setting = Setting {
     name: "propensity",
-    role: Role::Covariate,
+    role: Role::Variable(VariableRole::Covariate),
     meaning: "the variables of the propensity score",
 };
 const BALANCE: (&str, &[&str]) = (

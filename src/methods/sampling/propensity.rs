@@ -4,10 +4,10 @@ use super::{EXPOSURE, ON, PROPENSITY};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::text::join;
 use crate::frame::Values;
-use crate::methods::Input;
-use crate::methods::levels::{level_title, unnameable};
-use crate::methods::regression::terms::{Predictor, columns, predictors};
-use crate::methods::rows::{Rows, Status};
+use crate::methods::shared::input::Input;
+use crate::methods::shared::levels::{level_title, unnameable};
+use crate::methods::shared::rows::{Rows, Status};
+use crate::methods::shared::terms::{Predictor, columns, predictors};
 use crate::stats::logistic;
 
 pub(super) struct Arms<'a> {

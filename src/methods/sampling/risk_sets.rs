@@ -7,11 +7,11 @@ use crate::base::members::Members;
 use crate::base::random::mix;
 use crate::base::text::join;
 use crate::frame::{Sample, Sampled, Values};
-use crate::methods::over_time::OUTCOME;
-use crate::methods::rows::Rows;
-use crate::methods::{Input, Method, caution};
+use crate::methods::shared::input::{Input, Method, caution};
+use crate::methods::shared::rows::Rows;
+use crate::methods::shared::settings::FOLLOWED_OUTCOME;
 use crate::phrase;
-use crate::plan::{Role, Sampling, Setting, Signature, Varied, Yields};
+use crate::plan::{OptionType, Role, Sampling, Setting, Signature, Varied, Yields};
 use crate::results::{Draft, Keep};
 use crate::stats::Spell;
 use crate::stats::matching::{Member, risk_sets};
@@ -24,16 +24,16 @@ pub static RISK_SETS: Method<Sample> = Method {
         summary: "A nested case-control sample",
         technique: "drew controls for each case from its risk set",
         settings: &[
-            OUTCOME,
+            FOLLOWED_OUTCOME,
             ON,
             Setting {
                 name: "ratio",
-                role: Role::Count { default: 4 },
+                role: Role::Option(OptionType::Count { default: 4 }),
                 meaning: "the most controls for a case",
             },
             Setting {
                 name: "time",
-                role: Role::TimeScale,
+                role: Role::Option(OptionType::TimeScale),
                 meaning: "the time that a case and its controls share",
             },
             SHORT_SETS,

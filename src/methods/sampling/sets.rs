@@ -1,13 +1,13 @@
 //! What matched sets and risk sets share. A set is its exposed person or case, then its controls.
 
 use crate::base::count::Count;
-use crate::methods::Input;
-use crate::plan::{Role, Setting};
+use crate::methods::shared::input::Input;
+use crate::plan::{OptionType, Role, Setting};
 use crate::results::{CountId, Draft};
 
 pub(super) const SHORT_SETS: Setting = Setting {
     name: "short_sets",
-    role: Role::Choice { words: &["keep", "drop"], has_default: true },
+    role: Role::Option(OptionType::Choice { words: &["keep", "drop"], has_default: true }),
     meaning: "what to do with a set that has fewer controls than `ratio:`",
 };
 

@@ -10,9 +10,9 @@ use super::{BALANCE, EXPOSURE, GROUPS, ON, PROPENSITY, VARY};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::text::join;
 use crate::frame::{Sample, Sampled};
-use crate::methods::regression::REFERENCE;
-use crate::methods::{Input, Method};
-use crate::plan::{Role, Sampling, Setting, Signature, Varied, Yields};
+use crate::methods::shared::input::{Input, Method};
+use crate::methods::shared::settings::REFERENCE;
+use crate::plan::{OptionType, Role, Sampling, Setting, Signature, Varied, Yields};
 use crate::results::Draft;
 
 /// Each is a term of the model.
@@ -30,10 +30,10 @@ pub static WEIGHT: Method<Sample> = Method {
             REFERENCE,
             Setting {
                 name: "weights",
-                role: Role::Choice {
+                role: Role::Option(OptionType::Choice {
                     words: &["inverse_probability", "stabilised", "overlap", "exposed"],
                     has_default: true,
-                },
+                }),
                 meaning: "the kind of weights, which decides whom the effect is about",
             },
         ],

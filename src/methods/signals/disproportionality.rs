@@ -4,16 +4,17 @@
 use super::crossing::MOST_PAIRS;
 use super::members;
 use super::pairs::{self, Against};
-use super::ranking::{Tables, rank};
 use super::shrinkage::Shrinkage;
 use super::table::{Margins, Writer};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::text::join;
 use crate::frame::Values;
-use crate::methods::dependence::STRATA;
-use crate::methods::{Input, KEEP, Method, TOP};
+use crate::methods::shared::dependence::STRATA;
+use crate::methods::shared::disproportion::ranking::{Tables, rank};
+use crate::methods::shared::input::{Input, Method};
+use crate::methods::shared::settings::{KEEP, TOP};
 use crate::phrase;
-use crate::plan::{Role, Setting, Signature, Varied, Yields};
+use crate::plan::{OptionType, Role, Setting, Signature, VariableRole, Varied, Yields};
 use crate::results::Draft;
 
 pub static DISPROPORTIONALITY: Method = Method {
@@ -29,7 +30,7 @@ pub static DISPROPORTIONALITY: Method = Method {
             },
             Setting {
                 name: "cases",
-                role: Role::Cases,
+                role: Role::Variable(VariableRole::Cases),
                 meaning: "the condition that makes someone a case",
             },
             Setting {
@@ -39,12 +40,12 @@ pub static DISPROPORTIONALITY: Method = Method {
             },
             Setting {
                 name: "min_count",
-                role: Role::Count { default: 3 },
+                role: Role::Option(OptionType::Count { default: 3 }),
                 meaning: "the least `a` of a ranked row",
             },
             Setting {
                 name: "rank_by",
-                role: Role::Choice {
+                role: Role::Option(OptionType::Choice {
                     words: &[
                         "ic025",
                         "eb05",
@@ -59,13 +60,13 @@ pub static DISPROPORTIONALITY: Method = Method {
                         "p",
                     ],
                     has_default: true,
-                },
+                }),
                 meaning: "the column that orders the ranking",
             },
             STRATA,
             Setting {
                 name: "prior",
-                role: Role::Prior,
+                role: Role::Option(OptionType::Prior),
                 meaning: "α₁, β₁, α₂, β₂ and P of EBGM's prior, in place of fitting it",
             },
             TOP,

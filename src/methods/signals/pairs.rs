@@ -1,13 +1,13 @@
 //! Counts, for each item and each outcome, the people who have both.
 
 use super::crossing::with_others;
-use super::measures::TwoByTwo;
 use super::subjects::{Sets, Subjects, gather};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::members::Members;
 use crate::frame::Items;
-use crate::methods::Input;
-use crate::methods::dependence::STRATA;
+use crate::methods::shared::dependence::STRATA;
+use crate::methods::shared::disproportion::measures::TwoByTwo;
+use crate::methods::shared::input::Input;
 
 const MOST_STRATA: usize = 1000;
 

@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 
 use super::crossing::MOST_PAIRS;
 use super::pairs::{self, Against, Pairs};
-use super::prior::{Fitted, LEAST_PAIRS, Prior};
-use super::squash::Squashed;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::text::{join, thousands};
 use crate::frame::Items;
-use crate::methods::{Input, caution};
+use crate::methods::shared::disproportion::prior::{Fitted, LEAST_PAIRS, Prior};
+use crate::methods::shared::disproportion::squash::Squashed;
+use crate::methods::shared::input::{Input, caution};
 use crate::phrase;
 use crate::plan::{OptionValue, PRIOR_GROUPS};
 use crate::results::{Basis, CountId, Draft, Format, Phrase, Uncertainty};

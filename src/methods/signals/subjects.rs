@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::pairs::Against;
 use crate::frame::Items;
-use crate::methods::Input;
+use crate::methods::shared::input::Input;
 
 const ROWS_A_PART: usize = 1 << 14;
 

@@ -2,15 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use super::cells::{Measured, NOT_EVIDENCE, figure, order_words};
-use super::measures::TwoByTwo;
 use super::members::Halves;
 use super::pairs::{Against, Seen};
-use super::prior::Prior;
 use crate::base::members::Members;
 use crate::base::text::{join, thousands};
 use crate::frame::Items;
-use crate::methods::{Input, caution};
+use crate::methods::shared::disproportion::cells::{Measured, NOT_EVIDENCE, figure, order_words};
+use crate::methods::shared::disproportion::measures::TwoByTwo;
+use crate::methods::shared::disproportion::prior::Prior;
+use crate::methods::shared::input::{Input, caution};
 use crate::phrase;
 use crate::results::*;
 

@@ -7,9 +7,9 @@ use rayon::prelude::*;
 use super::{FEATURES, MIN_PEOPLE};
 use crate::base::diagnostic::Diagnostic;
 use crate::frame::{Values, Variable};
-use crate::methods::Input;
-use crate::methods::levels::pooled;
-use crate::methods::rows::Rows;
+use crate::methods::shared::input::Input;
+use crate::methods::shared::levels::pooled;
+use crate::methods::shared::rows::Rows;
 
 /// A number with more distinct values is cut into this many bins of about equal size.
 const MOST_BINS: usize = 4096;

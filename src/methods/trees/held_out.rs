@@ -27,8 +27,10 @@ pub(super) fn judge(
     count: usize,
     seed: u64,
 ) -> Judged {
-    let (folds, trees) =
-        (crate::methods::folds::deal(outcome, people, count, seed), growth.trees.unwrap_or(1));
+    let (folds, trees) = (
+        crate::methods::shared::folds::deal(outcome, people, count, seed),
+        growth.trees.unwrap_or(1),
+    );
     let of_fold = |fold: usize| {
         let (tested, trained): (Vec<u32>, Vec<u32>) =
             (0..outcome.len() as u32).partition(|row| folds[*row as usize] == fold);

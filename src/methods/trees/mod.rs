@@ -6,25 +6,26 @@ mod held_out;
 mod rules;
 mod table;
 
-use super::regression::yes_or_no::{self, CENSORED, OUTCOME};
-use super::rows::Rows;
-use super::{Input, KEEP, Method, TOP, caution};
 use crate::base::diagnostic::Diagnostic;
-use crate::methods::folds::{self, FOLDS};
+use crate::methods::shared::folds::{self, FOLDS};
+use crate::methods::shared::input::{Input, Method, caution};
+use crate::methods::shared::rows::Rows;
+use crate::methods::shared::settings::{KEEP, TOP};
+use crate::methods::shared::yes_or_no::{self, CENSORED, OUTCOME};
 use crate::phrase;
-use crate::plan::{Role, Setting, Signature, Varied, Yields};
+use crate::plan::{OptionType, Role, Setting, Signature, VariableRole, Varied, Yields};
 use crate::results::Draft;
 use features::Features;
 use grow::Growth;
 
 const FEATURES: Setting = Setting {
     name: "features",
-    role: Role::Features,
+    role: Role::Variable(VariableRole::Features),
     meaning: "the variables, and `codes_of`, to predict from",
 };
 const MIN_PEOPLE: Setting = Setting {
     name: "min_people",
-    role: Role::Count { default: 10 },
+    role: Role::Option(OptionType::Count { default: 10 }),
     meaning: "the fewest people with a code for it to be a feature",
 };
 const VALUES: &[&str] = &[
@@ -60,17 +61,17 @@ pub static TREE: Method = Method {
             MIN_PEOPLE,
             Setting {
                 name: "min_leaf",
-                role: Role::Count { default: 7 },
+                role: Role::Option(OptionType::Count { default: 7 }),
                 meaning: "the fewest entries in a leaf",
             },
             Setting {
                 name: "max_depth",
-                role: Role::Count { default: 30 },
+                role: Role::Option(OptionType::Count { default: 30 }),
                 meaning: "the most questions on the way to a leaf",
             },
             Setting {
                 name: "complexity",
-                role: Role::Share { default: Some(0.01) },
+                role: Role::Option(OptionType::Share { default: Some(0.01) }),
                 meaning: "the share of the root's impurity that each split must remove",
             },
             CENSORED,
@@ -102,12 +103,12 @@ pub static FOREST: Method = Method {
             MIN_PEOPLE,
             Setting {
                 name: "trees",
-                role: Role::Count { default: 500 },
+                role: Role::Option(OptionType::Count { default: 500 }),
                 meaning: "the number of trees",
             },
             Setting {
                 name: "min_leaf",
-                role: Role::Count { default: 1 },
+                role: Role::Option(OptionType::Count { default: 1 }),
                 meaning: "the fewest entries in a leaf",
             },
             CENSORED,

@@ -6,8 +6,8 @@ use super::grow::{Node, Split};
 use crate::base::decimal::show;
 use crate::base::text::{capitalised, join};
 use crate::frame::Values;
-use crate::methods::rows::Rows;
-use crate::methods::{Input, caution};
+use crate::methods::shared::input::{Input, caution};
+use crate::methods::shared::rows::Rows;
 use crate::results::*;
 
 /// One side of a split.

@@ -2,9 +2,9 @@
 
 use super::features::Features;
 use super::held_out::Judged;
-use crate::methods::Input;
-use crate::methods::roc::Points;
-use crate::methods::rows::Rows;
+use crate::methods::shared::input::Input;
+use crate::methods::shared::roc::Points;
+use crate::methods::shared::rows::Rows;
 use crate::phrase;
 use crate::results::*;
 use crate::stats::Z_95;

@@ -2,24 +2,24 @@
 
 use crate::base::diagnostic::Diagnostic;
 use crate::frame::{Ending, FollowUp, TimeAtRisk, Values};
-use crate::methods::Input;
-use crate::methods::rows::{Rows, Status};
-use crate::plan::{Role, Setting};
+use crate::methods::shared::input::Input;
+use crate::methods::shared::rows::{Rows, Status};
+use crate::plan::{OptionType, Role, Setting, VariableRole};
 
 pub const OUTCOME: Setting = Setting {
     name: "outcome",
-    role: Role::Outcome,
+    role: Role::Variable(VariableRole::Outcome),
     meaning: "a condition, or an `outcome` declaration",
 };
 pub const CENSORED: Setting = Setting {
     name: "censored",
-    role: Role::Choice { words: &["exclude", "no_event"], has_default: false },
+    role: Role::Option(OptionType::Choice { words: &["exclude", "no_event"], has_default: false }),
     meaning: "what to do with non-cases whose follow-up was cut short",
 };
 
 /// The outcome's label, and the rows.
 pub fn classify<'a>(input: &Input<'a>) -> Result<(&'a str, Rows), Diagnostic> {
-    if let Some(follow_up) = &input.frame.follow_up {
+    if let Some(follow_up) = input.frame.follow_up() {
         return Ok((
             &follow_up.label,
             Rows::new(followed(input, follow_up, |row| input.is_complete(row))?),
@@ -91,7 +91,7 @@ pub fn design(input: &Input, rows: &Rows) -> &'static str {
     if rows.statuses.iter().any(|status| matches!(status, Status::Used { is_cut_short: true, .. }))
     {
         " Those whose follow-up was cut short count as non-cases, which can bias the estimates."
-    } else if input.frame.follow_up.is_some() {
+    } else if input.frame.follow_up().is_some() {
         ""
     } else if input.is_of_risk_sets() {
         " Controls come from each case’s risk set, so odds ratios estimate hazard ratios, and shares of cases are not risks."

@@ -4,19 +4,19 @@ use std::collections::BTreeMap;
 
 use crate::base::diagnostic::Diagnostic;
 use crate::frame::{Category, Values};
-use crate::methods::Input;
-use crate::methods::levels::{level_title, pooled};
+use crate::methods::shared::input::Input;
+use crate::methods::shared::levels::{level_title, pooled};
 
 const MOST_GROUPS: usize = 200;
 
-pub(super) struct Groups {
+pub struct Groups {
     /// Empty without `by:`. Ends with a group for rows whose group is unknown, if there are any.
     pub groups: Vec<Group>,
     /// Each row's position in `groups`.
     pub of_row: Vec<usize>,
 }
 
-pub(super) struct Group {
+pub struct Group {
     pub key: String,
     pub title: String,
     pub is_known: bool,

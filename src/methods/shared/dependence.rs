@@ -2,27 +2,27 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::Input;
 use crate::base::text::join;
 use crate::frame::{Sampled, Values};
-use crate::plan::{Role, Setting};
+use crate::methods::shared::input::Input;
+use crate::plan::{Role, Setting, VariableRole};
 
-pub(super) const STRATA: Setting = Setting {
+pub const STRATA: Setting = Setting {
     name: "strata",
-    role: Role::Stratum,
+    role: Role::Variable(VariableRole::Stratum),
     meaning: "the variables within whose values people are compared",
 };
-pub(super) const CLUSTER: Setting = Setting {
+pub const CLUSTER: Setting = Setting {
     name: "cluster",
-    role: Role::Cluster,
+    role: Role::Variable(VariableRole::Cluster),
     meaning: "the variables that rows depend on one another within",
 };
 
-pub(super) const FEW_CLUSTERS: &str =
+pub const FEW_CLUSTERS: &str =
     "With fewer than 30 clusters, robust intervals tend to be too narrow.";
 
 /// Each holds a value for each row in use.
-pub(super) struct Dependence {
+pub struct Dependence {
     pub strata: Option<Vec<u32>>,
     pub weights: Option<Vec<f64>>,
     pub clusters: Option<Vec<u32>>,
@@ -34,7 +34,7 @@ pub(super) struct Dependence {
 
 /// What matched sets are to a method.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Sets {
+pub enum Sets {
     Strata,
     /// Their members are pooled, with weights where sets differ in size.
     Clusters,
@@ -42,7 +42,7 @@ pub(super) enum Sets {
 
 impl Input<'_> {
     /// Whether anyone has several entries. Being drawn into several risk sets does not count.
-    pub(super) fn has_repeats(&self) -> bool {
+    pub fn has_repeats(&self) -> bool {
         if let Some(sample) = self.sample {
             return sample.has_repeats;
         }
@@ -55,7 +55,7 @@ impl Input<'_> {
     }
 
     /// For each of some complete rows, a number that is equal where a setting's variables all are.
-    pub(super) fn identities(&self, setting: &str, rows: &[usize]) -> Option<Vec<u32>> {
+    pub fn identities(&self, setting: &str, rows: &[usize]) -> Option<Vec<u32>> {
         let mut numbers = None;
         for variable in self.frame.variables(setting) {
             let bits = |row: &usize| match &variable.values {
@@ -68,7 +68,7 @@ impl Input<'_> {
         numbers
     }
 
-    pub(super) fn labels(&self, setting: &str) -> Vec<String> {
+    pub fn labels(&self, setting: &str) -> Vec<String> {
         self.frame.variables(setting).map(|variable| format!("“{}”", variable.label)).collect()
     }
 }
@@ -101,7 +101,7 @@ impl Dependence {
         }
         let is_weighted = sample.is_some_and(|sample| sample.has_weights)
             && !(has_sets && sets_are == Sets::Strata);
-        let weight = |row: &usize| input.sampled(*row).map_or(1.0, |entry| entry.weight);
+        let weight = |row: &usize| frame.weight(*row);
         let clustered = |by: &str| format!(", with errors clustered by {by}");
         let (clusters, errors) = match input.identities(CLUSTER.name, rows) {
             Some(given) => (Some(given), clustered(&join(input.labels(CLUSTER.name), "and"))),

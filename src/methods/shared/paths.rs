@@ -6,7 +6,7 @@ use crate::base::day::Day;
 use crate::frame::Items;
 
 /// First onsets, by day and then by item.
-pub(super) struct Path(Vec<(Day, u32)>);
+pub struct Path(Vec<(Day, u32)>);
 
 impl Path {
     /// One for each row.

@@ -4,15 +4,15 @@ use std::collections::BTreeSet;
 
 use rayon::prelude::*;
 
-use super::Input;
 use crate::base::members::Members;
 use crate::frame::{self, FollowUp};
+use crate::methods::shared::input::Input;
 use crate::phrase;
 use crate::results::{CountId, Draft, Keep, Phrase};
 use crate::stats::{Ending, Spell};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) enum Status {
+pub enum Status {
     Used {
         is_case: bool,
         is_cut_short: bool,
@@ -24,14 +24,14 @@ pub(super) enum Status {
     Gap,
 }
 
-pub(super) struct Rows {
+pub struct Rows {
     pub statuses: Vec<Status>,
     /// The positions of the rows in use.
     pub used: Vec<usize>,
 }
 
 /// The counts that every analysis of an outcome starts with.
-pub(super) struct Totals {
+pub struct Totals {
     pub n: CountId,
     pub size: Members,
     pub events: Members,
@@ -40,12 +40,12 @@ pub(super) struct Totals {
 }
 
 impl<'a> Input<'a> {
-    pub(super) fn is_complete(&self, row: usize) -> bool {
+    pub fn is_complete(&self, row: usize) -> bool {
         self.frame.variables.iter().all(|variable| variable.values.is_known(row))
     }
 
-    pub(super) fn follow_up(&self) -> &'a FollowUp {
-        self.frame.follow_up.as_ref().expect("the signature asks for an `outcome` declaration")
+    pub fn follow_up(&self) -> &'a FollowUp {
+        self.frame.follow_up().expect("the signature asks for an `outcome` declaration")
     }
 }
 

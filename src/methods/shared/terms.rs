@@ -6,9 +6,9 @@ use rayon::prelude::*;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::members::Members;
 use crate::frame::{Category, Values, Variable};
-use crate::methods::Input;
-use crate::methods::levels::{level_title, unnameable};
-use crate::methods::rows::Rows;
+use crate::methods::shared::input::Input;
+use crate::methods::shared::levels::{level_title, unnameable};
+use crate::methods::shared::rows::Rows;
 
 const MOST_TERMS: usize = 300;
 

@@ -1,7 +1,7 @@
 //! Totals of time at risk.
 
 use crate::base::day::DAYS_A_YEAR;
-use crate::methods::Input;
+use crate::methods::shared::input::Input;
 use crate::results::{Basis, CellId, CountId, Draft, Format, Uncertainty};
 
 #[derive(Clone, Default)]

@@ -12,7 +12,7 @@ use crate::stats::tails::{digamma, gamma_mixture_quantile, ln_factorial};
 type Point = SVector<f64, 5>;
 
 /// Five parameters need more pairs than this.
-pub(super) const LEAST_PAIRS: usize = 20;
+pub const LEAST_PAIRS: usize = 20;
 /// Each coordinate is held softly within this, and counts as at the boundary one short of it.
 const EDGE: f64 = 9.0;
 const COUNTS_A_TASK: usize = 64;
@@ -33,7 +33,7 @@ const STARTS: [[f64; 5]; 10] = [
 #[derive(Debug, Clone, Copy)]
 pub struct Prior(pub [f64; 5]);
 
-pub(super) struct Fitted {
+pub struct Fitted {
     pub prior: Prior,
     pub ln_likelihood: f64,
     /// The log-likelihood of another optimum that lies within 2 of this one.
@@ -102,13 +102,13 @@ impl Prior {
         (total, slope)
     }
 
-    pub(super) fn assess(self, pairs: &Squashed) -> Fitted {
+    pub fn assess(self, pairs: &Squashed) -> Fitted {
         let ln_likelihood = self.ln_likelihood(pairs).0;
         Fitted { prior: self, ln_likelihood, rival: None, is_at_boundary: false }
     }
 
     /// The best of several starts. They run on coarse bins, and the best few then on fine ones.
-    pub(super) fn fit(pairs: &Squashed) -> Option<Fitted> {
+    pub fn fit(pairs: &Squashed) -> Option<Fitted> {
         let best = |starts: Vec<Climb<5>>, pairs: &Squashed, margin: f64| {
             let height = |point: &Point| {
                 let (value, slope) = Prior::at(point).ln_likelihood(pairs);

@@ -4,10 +4,10 @@ use crate::base::members::Members;
 use crate::frame::{Category, Frame, Level, LevelOrigin};
 use crate::results::Policy;
 
-pub(super) const RARE_LEVELS: &str = "(rare levels)";
+pub const RARE_LEVELS: &str = "(rare levels)";
 
 /// For each level, whether its very name would tell of too few people.
-pub(super) fn unnameable(category: &Category, counts: &[Members], policy: Policy) -> Vec<bool> {
+pub fn unnameable(category: &Category, counts: &[Members], policy: Policy) -> Vec<bool> {
     let is_rare = |(level, count): (&Level, &Members)| {
         level.origin != LevelOrigin::Declared && !policy.may_name(count.people)
     };
@@ -15,7 +15,7 @@ pub(super) fn unnameable(category: &Category, counts: &[Members], policy: Policy
 }
 
 /// The category with its unnameable levels pooled in one, which comes last.
-pub(super) fn pooled(category: Category, frame: &Frame, policy: Policy) -> Category {
+pub fn pooled(category: Category, frame: &Frame, policy: Policy) -> Category {
     let counts = frame.tally(category.levels.len(), |row| category.level_of(row));
     let is_pooled = unnameable(&category, &counts, policy);
     if !is_pooled.contains(&true) {
@@ -46,7 +46,7 @@ pub(super) fn pooled(category: Category, frame: &Frame, policy: Policy) -> Categ
 
 /// The commonest of some sorted numbers. A mean gives away how many differ from it when few do,
 /// as with a 0/1 column, so those are counted like any other cell.
-pub(super) fn commonest(sorted: &[f64]) -> Option<f64> {
+pub fn commonest(sorted: &[f64]) -> Option<f64> {
     sorted
         .chunk_by(|one, other| one == other)
         .rev()
@@ -55,12 +55,12 @@ pub(super) fn commonest(sorted: &[f64]) -> Option<f64> {
 }
 
 /// A code is followed by its label.
-pub(super) fn level_title(Level { name, label, .. }: &Level) -> String {
+pub fn level_title(Level { name, label, .. }: &Level) -> String {
     label.as_ref().map_or_else(|| name_title(name), |label| format!("{name} {label}"))
 }
 
 /// A name as a heading: `female` reads "Female". Codes, units and names with capitals stay as they are.
-pub(super) fn name_title(name: &str) -> String {
+pub fn name_title(name: &str) -> String {
     let is_words = name.chars().all(|c| c.is_lowercase() || c == ' ' || c == '_');
     if is_words { crate::base::text::label_of(name) } else { name.to_owned() }
 }

@@ -167,7 +167,7 @@ pub fn omega(apart: [[u64; 2]; 3], both: [u64; 2]) -> Option<[f64; 2]> {
 }
 
 /// The part of an IC bound that is slow to compute. It depends on `a` alone, so pairs can share it.
-pub(super) fn count_quantile(a: u64, probability: f64) -> f64 {
+pub fn count_quantile(a: u64, probability: f64) -> f64 {
     gamma_quantile(a as f64 + 0.5, probability)
 }
 

@@ -2,7 +2,7 @@
 
 use crate::results::{Basis, CellId, Draft, Format, Policy, RunningTotal, Uncertainty};
 
-pub(super) struct Points {
+pub struct Points {
     /// The non-cases and the cases, each by place.
     sides: [RunningTotal; 2],
     /// What each side adds up to, with any weights.

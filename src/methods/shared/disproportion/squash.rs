@@ -10,7 +10,7 @@ use rayon::prelude::*;
 const PARTS: usize = 8;
 
 /// Pairs of one observed count, as expected counts with how many pairs each stands for.
-pub(super) struct Squashed(pub Vec<(u64, Vec<(f64, f64)>)>);
+pub struct Squashed(pub Vec<(u64, Vec<(f64, f64)>)>);
 
 /// For a count and the lower edge of a bin, the sums of powers 0 to 3 of the relative excess.
 type Bins = HashMap<(u64, u64), [f64; 4]>;

@@ -2,19 +2,19 @@
 
 use std::collections::BTreeMap;
 
-use super::Input;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::random::mix;
-use crate::plan::{Role, Setting};
+use crate::methods::shared::input::Input;
+use crate::plan::{OptionType, Role, Setting};
 
-pub(super) const FOLDS: Setting = Setting {
+pub const FOLDS: Setting = Setting {
     name: "folds",
-    role: Role::Count { default: 5 },
+    role: Role::Option(OptionType::Count { default: 5 }),
     meaning: "how many parts the people are split into, each held out in turn",
 };
 const MOST_FOLDS: usize = 100;
 
-pub(super) fn count(input: &Input) -> Result<usize, Diagnostic> {
+pub fn count(input: &Input) -> Result<usize, Diagnostic> {
     let folds = input.analysis.count(FOLDS.name) as usize;
     if (2..=MOST_FOLDS).contains(&folds) {
         return Ok(folds);
@@ -26,7 +26,7 @@ pub(super) fn count(input: &Input) -> Result<usize, Diagnostic> {
 
 /// Each row's fold. People are dealt out in a random order, first those who are ever a case and
 /// then the others.
-pub(super) fn deal(outcome: &[bool], people: &[u32], folds: usize, seed: u64) -> Vec<usize> {
+pub fn deal(outcome: &[bool], people: &[u32], folds: usize, seed: u64) -> Vec<usize> {
     let mut is_case: BTreeMap<u32, bool> = BTreeMap::new();
     people
         .iter()

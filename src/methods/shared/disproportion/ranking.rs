@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::measures::{TwoByTwo, count_quantile};
 use super::prior::Prior;
-use crate::methods::Input;
+use crate::methods::shared::input::Input;
 use crate::results::Policy;
 use crate::stats::false_discovery_rates;
 

@@ -3,12 +3,12 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use super::transitions::people_with;
 use crate::base::count::Count;
 use crate::base::members::Members;
 use crate::frame::Items;
-use crate::methods::Input;
-use crate::methods::paths::Path;
+use crate::methods::shared::input::Input;
+use crate::methods::shared::items::people_with;
+use crate::methods::shared::paths::Path;
 use crate::results::*;
 
 pub const STEPS: (&str, &[&str]) = ("steps", &["label", "n"]);

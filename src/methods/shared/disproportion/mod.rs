@@ -1,0 +1,7 @@
+//! Measures of disproportion in two-by-two tables, and rankings by them.
+
+pub mod cells;
+pub mod measures;
+pub mod prior;
+pub mod ranking;
+pub mod squash;

@@ -1,0 +1,17 @@
+//! What several families of methods use. Families import this, and never one another.
+
+pub mod dependence;
+pub mod disproportion;
+pub mod flows;
+pub mod folds;
+pub mod groups;
+pub mod input;
+pub mod items;
+pub mod levels;
+pub mod paths;
+pub mod person_years;
+pub mod roc;
+pub mod rows;
+pub mod settings;
+pub mod terms;
+pub mod yes_or_no;

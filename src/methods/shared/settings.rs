@@ -1,0 +1,31 @@
+//! The settings that several methods have.
+
+use crate::plan::{OptionType, Role, Setting, VariableRole};
+
+pub const TOP: Setting = Setting {
+    name: "top",
+    role: Role::Option(OptionType::Count { default: 25 }),
+    meaning: "how many rows of a ranked table the report shows",
+};
+pub const KEEP: Setting = Setting {
+    name: "keep",
+    role: Role::Option(OptionType::Count { default: 1000 }),
+    meaning: "how many rows of a ranked table `results.json` and the CSV file hold",
+};
+
+pub const REFERENCE: Setting = Setting {
+    name: "reference",
+    role: Role::Reference,
+    meaning: "the level that a category's others are compared with",
+};
+pub const FOLLOWED_OUTCOME: Setting = Setting {
+    name: "outcome",
+    role: Role::Variable(VariableRole::FollowUp),
+    meaning: "an `outcome` declaration",
+};
+pub const SPLIT: Setting = Setting {
+    name: "split",
+    role: Role::Split,
+    meaning: "the events at which follow-up is cut into pieces",
+};
+pub const SPLIT_NOTE: &str = "Follow-up is cut into pieces, and a variable that changes has the value of each piece’s first day.";
