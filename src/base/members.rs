@@ -3,6 +3,8 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
+use rayon::prelude::*;
+
 use super::count::Count;
 
 /// People are hashed to this many buckets, so that a set has a bounded size.
@@ -105,14 +107,14 @@ impl Members {
         let mut sides = [self.histogram()?, other.histogram()?];
         let mut buckets = Vec::with_capacity(sides[0].len());
         while let Some(at) = sides.iter().filter_map(|side| Some(side.first()?.0)).min() {
-            let [own, other] = sides.each_mut().map(|side| match side.split_first() {
+            let [one, other] = sides.each_mut().map(|side| match side.split_first() {
                 Some((first, rest)) if first.0 == at => {
                     *side = rest;
                     first.1
                 }
                 _ => 0,
             });
-            buckets.extend(Some((at.into(), combine(own, other))).filter(|(_, rows)| *rows > 0));
+            buckets.extend(Some((at.into(), combine(one, other))).filter(|(_, rows)| *rows > 0));
         }
         Some(buckets)
     }
@@ -164,6 +166,33 @@ impl MemberCounter {
     }
 }
 
+/// The members of each of many classes, from the person of each row. `count` is given the rows of one
+/// bucket, with each person's together, and gives the count of each class that has any. What it
+/// reads and writes for one bucket fits in the cache, which a counter for each class would not.
+pub fn tally_by_bucket<Scratch>(
+    people: &[u32],
+    classes: usize,
+    new_scratch: impl Fn() -> Scratch + Sync + Send,
+    count: impl Fn(&mut Scratch, &[u32]) -> Vec<(usize, Count)> + Sync,
+) -> Vec<Members> {
+    let mut rows_of_bucket = vec![Vec::new(); BUCKETS];
+    people.iter().zip(0..).for_each(|(person, row)| rows_of_bucket[bucket(*person)].push(row));
+    let filled = rows_of_bucket.into_par_iter().enumerate().filter(|(_, rows)| !rows.is_empty());
+    let counts = filled.map_init(new_scratch, |scratch, (bucket, mut rows): (usize, Vec<u32>)| {
+        rows.sort_by_key(|row| people[*row as usize]);
+        (bucket as u16, count(scratch, &rows))
+    });
+    let mut tallies = vec![(Count::default(), Vec::new()); classes];
+    for (bucket, counts) in counts.collect::<Vec<_>>() {
+        for (class, count) in counts {
+            tallies[class].0 += count;
+            tallies[class].1.push((bucket, count.rows as u32));
+        }
+    }
+    let members = tallies.into_iter();
+    members.map(|(count, buckets)| Members { count, histogram: Some(buckets.into()) }).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -177,6 +206,22 @@ mod tests {
             assert_eq!(all.without(&thirds), others);
             assert_eq!(thirds.with(&others), all);
         }
+    }
+
+    #[test]
+    fn a_tally_by_bucket_equals_one_row_by_row() {
+        let people = Vec::from_iter((0..9000).chain(0..500));
+        let tallied = tally_by_bucket(
+            &people,
+            1,
+            || (),
+            |(), rows| {
+                vec![(0, Members::from_iter(rows.iter().map(|row| people[*row as usize])).count)]
+            },
+        );
+        let mut sorted = people.clone();
+        sorted.sort_unstable();
+        assert_eq!(tallied, [Members::from_iter(sorted)]);
     }
 
     #[test]

@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use super::found::{Pattern, is_part_of};
+use super::tree::{Pattern, is_part_of};
 use crate::base::count::Count;
 use crate::results::{CountId, Draft, Policy};
 
@@ -24,11 +24,10 @@ pub(super) fn declare(draft: &mut Draft, everyone: CountId, counts: Orders, poli
         by_items.entry(items).or_default().push((pattern, count));
     }
     for items in by_items.keys().filter(|items| items.len() <= MOST_ITEMS) {
-        let subset = |bits: usize| {
+        let subsets = Vec::from_iter((0..1_usize << items.len()).map(|bits| {
             let chosen = (0..items.len()).filter(|at| bits >> at & 1 == 1).map(|at| items[at]);
             by_items.get(&Vec::from_iter(chosen)).map_or(&[][..], Vec::as_slice)
-        };
-        let subsets = Vec::from_iter((0..1 << items.len()).map(subset));
+        }));
         for (bits, orders) in subsets.iter().enumerate().take(subsets.len() - 1) {
             for (base, _) in *orders {
                 if let Some(terms) = terms(base, bits, &subsets) {
@@ -61,9 +60,9 @@ fn declare_if_few_remain(
     [added, subtracted]: [Vec<CountId>; 2],
     policy: Policy,
 ) {
-    let rows = |counts: &[CountId]| counts.iter().map(|count| draft.rows(*count)).sum::<u64>();
-    let total = rows(&added);
-    let remaining = total.saturating_sub(rows(&subtracted));
+    let [total, taken] = [&added, &subtracted]
+        .map(|counts| counts.iter().map(|count| draft.rows(*count)).sum::<u64>());
+    let remaining = total.saturating_sub(taken);
     if policy.is_small(remaining) {
         let [total, remaining] = [total, remaining].map(|rows| draft.count(Count::of_people(rows)));
         draft.sum(total, added);
@@ -90,9 +89,12 @@ mod tests {
             NAMES.iter().zip(counts).for_each(|(name, count)| draft.value(name, count));
             declare(&mut draft, everyone, patterns.iter().zip(counts).collect(), policy);
             let published = publish(vec![draft], policy).remove(0);
-            let is_coarse =
-                |name: &&str| published.cell(published.layout().value(name)).is_coarse();
-            assert_eq!(NAMES.iter().any(is_coarse), (1..5).contains(&alone), "{alone} alone");
+            let mut cells = NAMES.iter().map(|name| published.cell(published.layout().value(name)));
+            assert_eq!(
+                cells.any(|cell| cell.is_coarse()),
+                (1..5).contains(&alone),
+                "{alone} alone"
+            );
         }
     }
 }

@@ -2,24 +2,24 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-pub(super) struct Limits {
-    /// The least number of cases.
-    pub least: u32,
-    pub longest: usize,
-    most: usize,
+pub(super) struct MiningLimits {
+    /// The least number of cases that have a pattern.
+    pub min_count: u32,
+    pub max_length: usize,
+    max_patterns: usize,
     found: AtomicUsize,
     examined: AtomicUsize,
 }
 
-impl Limits {
-    pub fn new(least: u32, longest: usize, most: usize) -> Limits {
-        Limits { least, longest, most, found: 0.into(), examined: 0.into() }
+impl MiningLimits {
+    pub fn new(min_count: u32, max_length: usize, max_patterns: usize) -> MiningLimits {
+        MiningLimits { min_count, max_length, max_patterns, found: 0.into(), examined: 0.into() }
     }
 
     /// Counts candidates and the patterns among them. `None` once there are too many.
-    pub fn spend(&self, examined: usize, found: usize) -> Option<()> {
+    pub fn record(&self, examined: usize, found: usize) -> Option<()> {
         self.examined.fetch_add(examined, Relaxed);
-        (self.found.fetch_add(found, Relaxed) + found <= self.most).then_some(())
+        (self.found.fetch_add(found, Relaxed) + found <= self.max_patterns).then_some(())
     }
 
     pub fn examined(&self) -> usize {
@@ -29,7 +29,7 @@ impl Limits {
 
 /// The last item of a pattern. In a list of these, its prefix is the last one before it that is shorter.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Last {
+pub(super) struct PatternNode {
     pub item: u32,
     pub length: u32,
     /// Whether it is on the same day as the item before it. In an itemset all are.
@@ -41,36 +41,41 @@ pub(super) struct Last {
 /// Sets of items, each sorted, in their order in time.
 pub(super) type Pattern = Vec<Vec<u32>>;
 
-pub(super) struct Found {
-    pub all: Vec<Last>,
+pub(super) struct PatternTree {
+    pub nodes: Vec<PatternNode>,
     prefixes: Vec<u32>,
 }
 
-impl Found {
-    pub fn new(all: Vec<Last>) -> Found {
+impl PatternTree {
+    pub fn new(nodes: Vec<PatternNode>) -> PatternTree {
         let mut path: Vec<u32> = Vec::new();
-        let prefix = |(last, at): (&Last, u32)| {
-            path.truncate(last.length as usize - 1);
+        let prefixes = nodes.iter().zip(0..).map(|(node, at)| {
+            path.truncate(node.length as usize - 1);
             let prefix = path.last().copied().unwrap_or(u32::MAX);
             path.push(at);
             prefix
-        };
-        Found { prefixes: all.iter().zip(0..).map(prefix).collect(), all }
+        });
+        PatternTree { prefixes: prefixes.collect(), nodes }
     }
 
-    /// From the last item back to the first.
-    pub fn items(&self, at: usize) -> impl Iterator<Item = &Last> {
+    pub fn counts(&self, at: usize) -> [u64; 2] {
+        self.nodes[at].counts.map(u64::from)
+    }
+
+    /// From a pattern's last item back to its first.
+    pub fn path(&self, at: usize) -> impl Iterator<Item = &PatternNode> {
         let positions = std::iter::successors(Some(at), |at| {
-            Some(self.prefixes[*at]).filter(|own| *own != u32::MAX).map(|own| own as usize)
+            let prefix = self.prefixes[*at];
+            (prefix != u32::MAX).then_some(prefix as usize)
         });
-        positions.map(|at| &self.all[at])
+        positions.map(|at| &self.nodes[at])
     }
 
     pub fn pattern(&self, at: usize) -> Pattern {
-        let backwards: Vec<&Last> = self.items(at).collect();
+        let backwards: Vec<&PatternNode> = self.path(at).collect();
         let mut pattern: Pattern = backwards
             .chunk_by(|later, _| later.is_tied)
-            .map(|same| same.iter().map(|last| last.item).collect())
+            .map(|same| same.iter().map(|node| node.item).collect())
             .collect();
         pattern.reverse();
         pattern.iter_mut().for_each(|set| set.sort_unstable());
@@ -78,8 +83,12 @@ impl Found {
     }
 }
 
+pub(super) fn length(pattern: &Pattern) -> usize {
+    pattern.iter().map(Vec::len).sum()
+}
+
 /// Whether all of `part` is within `whole`, in order.
 pub(super) fn is_part_of(part: &Pattern, whole: &Pattern) -> bool {
     let mut rest = whole.iter();
-    part.iter().all(|set| rest.any(|own| set.iter().all(|item| own.contains(item))))
+    part.iter().all(|set| rest.any(|later| set.iter().all(|item| later.contains(item))))
 }
