@@ -2,23 +2,23 @@
 
 use serde::Serialize;
 
-use super::{Script, Templates};
+use super::rendering::{Script, Templates};
 use crate::results::{Calculator, CalculatorNode, Provenance};
 
 #[derive(Serialize)]
-struct Page<'a> {
+struct CalculatorPage<'a> {
     study: &'a str,
     title: &'a str,
     is_simulated: bool,
     is_dummy: bool,
     note: &'a str,
-    nodes: Vec<Node<'a>>,
-    outcomes: Vec<Outcome>,
+    nodes: Vec<NodeView<'a>>,
+    outcomes: Vec<OutcomeChoice>,
     script: Script,
 }
 
 #[derive(Serialize)]
-struct Node<'a> {
+struct NodeView<'a> {
     title: &'a str,
     states: &'a [String],
     /// The table, as JSON.
@@ -26,11 +26,20 @@ struct Node<'a> {
 }
 
 #[derive(Serialize)]
-struct Outcome {
+struct OutcomeChoice {
     node: usize,
     state: usize,
     title: String,
     is_chosen: bool,
+}
+
+fn table_json(
+    CalculatorNode { states, missing, variables, chances, .. }: &CalculatorNode,
+) -> String {
+    let cells = Vec::from_iter(
+        chances.iter().map(|probability| format!("{probability:.9e}").parse::<f64>().ok()),
+    );
+    serde_json::json!({ "states": states.len(), "missing": missing, "variables": variables, "cells": cells }).to_string()
 }
 
 /// `titles` are the study's and the analysis's.
@@ -40,11 +49,6 @@ pub(super) fn page(
     &Provenance { is_simulated, is_dummy, .. }: &Provenance,
     templates: &Templates,
 ) -> String {
-    let table = |CalculatorNode { states, missing, variables, chances, .. }: &CalculatorNode| {
-        let rounded =
-            Vec::from_iter(chances.iter().map(|own| format!("{own:.9e}").parse::<f64>().ok()));
-        serde_json::json!({ "states": states.len(), "missing": missing, "variables": variables, "cells": rounded }).to_string()
-    };
     let mut outcomes = Vec::new();
     for (at, node) in calculator.nodes.iter().enumerate() {
         for state in (0..node.states.len()).filter(|state| {
@@ -54,7 +58,7 @@ pub(super) fn page(
                 || format!("{}: {}", node.title, node.states[state]),
                 |_| node.title.clone(),
             );
-            outcomes.push(Outcome {
+            outcomes.push(OutcomeChoice {
                 node: at,
                 state,
                 title,
@@ -65,12 +69,12 @@ pub(super) fn page(
     let nodes = calculator
         .nodes
         .iter()
-        .map(|own| Node { title: &own.title, states: &own.states, table: table(own) })
+        .map(|node| NodeView { title: &node.title, states: &node.states, table: table_json(node) })
         .collect();
     let script = Script::new(include_str!("templates/calculator.js"));
     templates.render(
         "calculator.html",
-        &Page {
+        &CalculatorPage {
             study,
             title,
             is_simulated,

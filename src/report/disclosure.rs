@@ -17,15 +17,15 @@ pub(super) fn notes(
     let coarse = cells.iter().any(|cell| cell.is_coarse()).then(|| {
         format!("About: rounded, so that nothing about fewer than {least} people follows from it.")
     });
-    let skips_digits = |cell: &&Shown| match cell {
-        Shown::Rounded(rounded) => !rounded.is_coarse && rounded.skips_digits(),
-        _ => false,
-    };
-    let rounded = cells.iter().any(skips_digits).then(|| {
+    let rounded = cells.iter().any(|cell| skips_digits(cell)).then(|| {
         "For privacy, some numbers are rounded further than their last digit; results.json has each step."
             .to_owned()
     });
     masked.into_iter().chain(coarse).chain(rounded).collect()
+}
+
+fn skips_digits(cell: &Shown) -> bool {
+    matches!(cell, Shown::Rounded(rounded) if !rounded.is_coarse && rounded.skips_digits())
 }
 
 /// The end of a figure's caption, with a space in front.
@@ -60,6 +60,10 @@ fn figures(document: &Document) -> impl Iterator<Item = &Shown> {
     cells.filter(|cell| **cell == Shown::Masked || cell.number().is_some())
 }
 
+fn count(document: &Document, is_such: fn(&Shown) -> bool) -> usize {
+    figures(document).filter(|cell| is_such(cell)).count()
+}
+
 pub(super) fn summary(document: &Document) -> String {
     format!(
         "For an output checker. The rules below were applied to all tables, figures, text, variants and \
@@ -72,10 +76,9 @@ pub(super) fn summary(document: &Document) -> String {
 /// Each rule, with the number of cells that it touched where that may be told.
 pub(super) fn rules(document: &Document) -> Vec<(String, Option<usize>)> {
     let Policy { min_cell, round_to } = document.provenance.policy;
-    let count =
-        |is_such: fn(&Shown) -> bool| figures(document).filter(|cell| is_such(cell)).count();
-    let coarse_counts = count(|cell| cell.is_coarse() && cell.format() == Some(Format::Whole));
-    let coarse = count(Shown::is_coarse);
+    let coarse_counts =
+        count(document, |cell| cell.is_coarse() && cell.format() == Some(Format::Whole));
+    let coarse = count(document, Shown::is_coarse);
     let rounded = match round_to {
         1 => String::new(),
         _ => format!(" Other counts are rounded to a multiple of {round_to}."),
@@ -85,7 +88,7 @@ pub(super) fn rules(document: &Document) -> Vec<(String, Option<usize>)> {
             format!(
                 "A count of fewer than {min_cell} people is masked, with its parts and the numbers that are about so few."
             ),
-            Some(count(|cell| *cell == Shown::Masked)),
+            Some(count(document, |cell| *cell == Shown::Masked)),
         ),
         (
             format!(
@@ -101,7 +104,7 @@ pub(super) fn rules(document: &Document) -> Vec<(String, Option<usize>)> {
             format!(
                 "Means, totals, quantiles and estimates have no digits from which one person’s value follows.{rounded}"
             ),
-            Some(count(|cell| cell.step().is_some()) - coarse),
+            Some(count(document, |cell| cell.step().is_some()) - coarse),
         ),
         (
             format!(

@@ -5,22 +5,22 @@ use serde::Serialize;
 use crate::results::{Listing, Origin};
 
 #[derive(Serialize)]
-pub(super) struct View {
+pub(super) struct ListingView {
     name: String,
-    lines: Vec<Line>,
+    lines: Vec<ListingLine>,
     /// For Markdown.
     fenced: String,
 }
 
 #[derive(Serialize)]
-struct Line {
+struct ListingLine {
     id: String,
     /// Each with its style, which may be empty.
     pieces: Vec<(&'static str, String)>,
 }
 
 #[derive(Serialize)]
-pub(super) struct Link {
+pub(super) struct SourceLink {
     id: String,
     file: String,
     lines: String,
@@ -43,9 +43,10 @@ fn shown(style: &str, text: &str) -> String {
     }
 }
 
-impl View {
-    pub fn new(Listing { name, text, styles }: &Listing, position: usize) -> View {
-        let (mut lines, mut at) = (vec![Vec::new()], 0);
+impl ListingView {
+    pub fn new(Listing { name, text, styles }: &Listing, position: usize) -> ListingView {
+        let mut lines = vec![Vec::new()];
+        let mut at = 0;
         let end = text.trim_end().len();
         for (range, style) in styles.iter().cloned().chain([(end..end, "")]) {
             for (style, text) in
@@ -64,16 +65,15 @@ impl View {
         }
         let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
         let fence = "`".repeat(3.max(longest_run + 1));
-        let line = |(pieces, number): (&Vec<(&str, String)>, usize)| {
+        let numbered = String::from_iter(lines.iter().zip(1..).map(|(pieces, number)| {
             let text = String::from_iter(pieces.iter().map(|(_, text)| text.as_str()));
             format!("{number:>3}  {text}").trim_end().to_owned() + "\n"
-        };
-        let numbered = String::from_iter(lines.iter().zip(1..).map(line));
+        }));
         let lines = lines
             .into_iter()
             .zip(1..)
-            .map(|(pieces, number)| Line { id: line_id(position, number), pieces });
-        View {
+            .map(|(pieces, number)| ListingLine { id: line_id(position, number), pieces });
+        ListingView {
             name: name.clone(),
             lines: lines.collect(),
             fenced: format!("{fence}text\n{numbered}{fence}"),
@@ -81,10 +81,13 @@ impl View {
     }
 }
 
-impl Link {
-    pub fn new(Origin { listing, lines: [first, last] }: Origin, listings: &[Listing]) -> Link {
+impl SourceLink {
+    pub fn new(
+        Origin { listing, lines: [first, last] }: Origin,
+        listings: &[Listing],
+    ) -> SourceLink {
         let lines =
             if first == last { format!("line {first}") } else { format!("lines {first}–{last}") };
-        Link { id: line_id(listing, first), file: listings[listing].name.clone(), lines }
+        SourceLink { id: line_id(listing, first), file: listings[listing].name.clone(), lines }
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Map, Value, json};
 
-use super::DUMMY_STAMP;
+use super::rendering::DUMMY_STAMP;
 use crate::base::text::inert;
 use crate::results::{APPROXIMATE, Document, FORMAT, Fields, Published, Rounded, Shown};
 
@@ -15,11 +15,6 @@ pub(super) fn results<'a>(
     other_files: impl Iterator<Item = &'a String>,
 ) -> String {
     let provenance = &document.provenance;
-    let pairs = |pairs: &[(String, String)]| {
-        pairs.iter().map(|(key, value)| (key.clone(), json!(value))).collect::<Map<_, _>>()
-    };
-    let by_name =
-        |published: &Published| (published.layout().name.clone(), of_published(published));
     let claims = document.claims.iter().map(|claim| {
         json!({ "address": claim.address, "stated": claim.stated, "found": claim.found, "verdict": claim.verdict.words() })
     });
@@ -41,7 +36,7 @@ pub(super) fn results<'a>(
         "notices": document.notices,
         "claims": claims.collect::<Vec<_>>(),
         "results": document.results().map(by_name).collect::<Map<_, _>>(),
-        "appendices": document.appendices.iter().filter(|own| !own.layout().tables.is_empty()).map(by_name).collect::<Map<_, _>>(),
+        "appendices": document.appendices.iter().filter(|appendix| !appendix.layout().tables.is_empty()).map(by_name).collect::<Map<_, _>>(),
         "files": other_files.collect::<Vec<_>>(),
     });
     if let (Some(keys), true) = (whole.as_object_mut(), provenance.is_dummy) {
@@ -56,33 +51,39 @@ pub fn files_listed_in(results: &str) -> Option<Vec<String>> {
         .ok()
 }
 
-fn of_published(published: &Published) -> Value {
+fn pairs(pairs: &[(String, String)]) -> Map<String, Value> {
+    pairs.iter().map(|(key, value)| (key.clone(), json!(value))).collect()
+}
+
+fn by_name(published: &Published) -> (String, Value) {
     let layout = published.layout();
-    let fields = |fields: &Fields| -> Map<String, Value> {
-        fields
-            .iter()
-            .map(|(name, cell)| ((*name).to_owned(), of_cell(published.cell(*cell))))
-            .collect()
-    };
-    let row = |(key, cells): &(String, Fields)| {
-        let key = [("key".to_owned(), json!(key))].into_iter();
-        key.chain(fields(cells)).chain(approximate(published, cells)).collect::<Map<_, _>>()
-    };
-    let tables = layout
-        .tables
-        .iter()
-        .map(|table| (table.name.to_owned(), table.rows.iter().map(row).collect()));
-    let values = [("values".to_owned(), fields(&layout.values).into())].into_iter();
+    let tables = layout.tables.iter().map(|table| {
+        let rows = table.rows.iter().map(|(key, fields)| of_row(published, key, fields));
+        (table.name.to_owned(), rows.collect())
+    });
+    let values = [("values".to_owned(), of_fields(published, &layout.values).into())].into_iter();
     let tables = ("tables".to_owned(), tables.collect::<Map<String, Value>>().into());
-    Value::Object(values.chain(approximate(published, &layout.values)).chain([tables]).collect())
+    let whole = values.chain(approximate(published, &layout.values)).chain([tables]);
+    (layout.name.clone(), Value::Object(whole.collect()))
+}
+
+fn of_row(published: &Published, key: &str, fields: &Fields) -> Map<String, Value> {
+    let key = [("key".to_owned(), json!(key))].into_iter();
+    key.chain(of_fields(published, fields)).chain(approximate(published, fields)).collect()
+}
+
+fn of_fields(published: &Published, fields: &Fields) -> Map<String, Value> {
+    fields.iter().map(|(name, cell)| ((*name).to_owned(), of_cell(published.cell(*cell)))).collect()
 }
 
 /// The fields that were rounded, each with its step.
 fn steps(published: &Published, fields: &Fields) -> Map<String, Value> {
-    let step = |(name, cell): &(&str, _)| {
-        Some(((*name).to_owned(), of_number(published.cell(*cell).step()?)))
-    };
-    fields.iter().filter_map(step).collect()
+    fields
+        .iter()
+        .filter_map(|(name, cell)| {
+            Some(((*name).to_owned(), of_number(published.cell(*cell).step()?)))
+        })
+        .collect()
 }
 
 fn approximate(published: &Published, fields: &Fields) -> Option<(String, Value)> {
@@ -115,7 +116,7 @@ pub(super) fn tables(document: &Document) -> BTreeMap<String, String> {
     let policy = document.provenance.policy;
     let has_steps = policy.is_masking() || policy.round_to > 1;
     // A last column, so that a script written against dummy tables reads the real ones too.
-    let stamp = |text: &str| document.provenance.is_dummy.then(|| text.to_owned());
+    let is_dummy = document.provenance.is_dummy;
     for published in document.results().chain(&document.appendices) {
         for table in &published.layout().tables {
             let header = ["key"]
@@ -123,7 +124,7 @@ pub(super) fn tables(document: &Document) -> BTreeMap<String, String> {
                 .chain(table.columns)
                 .map(|name| (*name).to_owned())
                 .chain(has_steps.then(|| APPROXIMATE.to_owned()))
-                .chain(stamp("dummy_data"))
+                .chain(is_dummy.then(|| "dummy_data".to_owned()))
                 .collect();
             let rows = table.rows.iter().map(|(key, fields)| {
                 let cells = fields.iter().map(|(_, cell)| match published.cell(*cell) {
@@ -138,7 +139,7 @@ pub(super) fn tables(document: &Document) -> BTreeMap<String, String> {
                     .into_iter()
                     .chain(cells)
                     .chain(steps)
-                    .chain(stamp(DUMMY_STAMP))
+                    .chain(is_dummy.then(|| DUMMY_STAMP.to_owned()))
                     .collect()
             });
             files.insert(

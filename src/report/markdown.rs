@@ -9,9 +9,6 @@ const OPTIONS: Options = Options::ENABLE_TABLES.union(Options::ENABLE_STRIKETHRO
 /// Text that shows as itself, in a paragraph, a heading or a table's cell.
 pub(super) fn escape(text: &str) -> String {
     let characters: Vec<char> = text.chars().collect();
-    let is_word = |at: Option<usize>| {
-        at.and_then(|at| characters.get(at)).is_some_and(|c| c.is_alphanumeric())
-    };
     let leading_digits = characters.iter().take_while(|c| c.is_ascii_digit()).count();
     let mut escaped = String::new();
     for (at, character) in characters.iter().copied().enumerate() {
@@ -21,7 +18,7 @@ pub(super) fn escape(text: &str) -> String {
             '<' => escaped.push_str("&lt;"),
             '>' => escaped.push_str("&gt;"),
             '&' => escaped.push_str("&amp;"),
-            '_' if is_word(at.checked_sub(1)) && is_word(Some(at + 1)) => escaped.push('_'),
+            '_' if is_inside_word(&characters, at) => escaped.push('_'),
             '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '#' | '~' | '$' => {
                 escaped.extend(['\\', character])
             }
@@ -34,14 +31,21 @@ pub(super) fn escape(text: &str) -> String {
     escaped
 }
 
+fn is_inside_word(characters: &[char], at: usize) -> bool {
+    at > 0
+        && [at - 1, at + 1]
+            .iter()
+            .all(|at| characters.get(*at).is_some_and(|c| c.is_alphanumeric()))
+}
+
 /// The passages as one Markdown text in which raw HTML shows as text, images are links, and links
 /// that could run a script are not links.
 pub(super) fn sanitised(passages: &[Passage]) -> String {
-    let passage = |passage: &Passage| match passage {
+    let parts = passages.iter().map(|passage| match passage {
         Passage::Markdown(text) => text.clone(),
         Passage::Literal(text) => escape(text),
-    };
-    let mut text = passages.iter().map(passage).collect::<String>().trim().to_owned();
+    });
+    let mut text = parts.collect::<String>().trim().to_owned();
     // Disarming one construct can uncover another that was inside it.
     while let hazards @ [_, ..] = hazards(&text).as_slice() {
         for at in hazards.iter().rev() {

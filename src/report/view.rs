@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use super::{DUMMY_STAMP, Script, Templates, calculator, charts, disclosure, listing, markdown};
+use super::phrases::{spell, spell_all, spell_cell};
+use super::rendering::{DUMMY_STAMP, Script, Templates};
+use super::{calculator, charts, disclosure, listing, markdown};
 use crate::base::text::thousands;
 use crate::results::*;
 
@@ -16,24 +18,24 @@ pub(super) struct Report<'a> {
     is_simulated: bool,
     is_dummy: bool,
     notices: &'a [String],
-    sections: Vec<Section>,
+    sections: Vec<ReportSection>,
     source_id: String,
     script: Option<Script>,
 }
 
 #[derive(Serialize)]
-struct Section {
+struct ReportSection {
     /// The anchor that GitHub gives the heading, so that one list of contents serves both forms.
     id: String,
     title: String,
     description: Option<String>,
-    blocks: Vec<Block>,
-    origin: Option<listing::Link>,
+    blocks: Vec<ReportBlock>,
+    origin: Option<listing::SourceLink>,
 }
 
 #[derive(Serialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
-enum Block {
+enum ReportBlock {
     Paragraph {
         text: String,
     },
@@ -48,7 +50,7 @@ enum Block {
         terms: Vec<(String, String)>,
     },
     Table(TableBlock),
-    Listing(listing::View),
+    Listing(listing::ListingView),
     Figure {
         number: usize,
         caption: String,
@@ -70,7 +72,7 @@ struct TableBlock {
     caption: String,
     headings: Vec<String>,
     text_columns: usize,
-    rows: Vec<Row>,
+    rows: Vec<TableRowView>,
     notes: Vec<String>,
     /// If not empty, the table starts folded under these words.
     folded_under: String,
@@ -80,7 +82,7 @@ struct TableBlock {
 }
 
 #[derive(Serialize)]
-struct Row {
+struct TableRowView {
     style: &'static str,
     cells: Vec<String>,
 }
@@ -96,11 +98,11 @@ const SCRIPT: &str = include_str!("templates/tables.js");
 /// More claims than this are folded away, if they all hold.
 const MOST_CLAIMS_OPEN: usize = 8;
 
-struct Builder<'a> {
+struct ReportBuilder<'a> {
     templates: &'a Templates,
     document: &'a Document,
     policy: Policy,
-    sections: Vec<Section>,
+    sections: Vec<ReportSection>,
     ids: BTreeSet<String>,
     tables: usize,
     figures: usize,
@@ -109,7 +111,7 @@ struct Builder<'a> {
 impl<'a> Report<'a> {
     pub fn new(document: &'a Document, templates: &Templates) -> Self {
         let policy = document.provenance.policy;
-        let mut builder = Builder {
+        let mut builder = ReportBuilder {
             templates,
             document,
             policy,
@@ -131,13 +133,13 @@ impl<'a> Report<'a> {
                     builder.section(
                         title,
                         None,
-                        vec![Block::Prose { html: markdown::to_html(&markdown), markdown }],
+                        vec![ReportBlock::Prose { html: markdown::to_html(&markdown), markdown }],
                     );
                 }
             }
         }
         let paragraphs =
-            document.methods.iter().map(|text| Block::Paragraph { text: text.clone() });
+            document.methods.iter().map(|text| ReportBlock::Paragraph { text: text.clone() });
         let about = "Written from the compiled study, as a draft for a paper.".to_owned();
         builder.section("Methods", Some(about), paragraphs.collect());
         document.appendices.iter().for_each(|appendix| builder.results(appendix));
@@ -149,12 +151,13 @@ impl<'a> Report<'a> {
             .listings
             .iter()
             .enumerate()
-            .map(|(at, own)| Block::Listing(listing::View::new(own, at)));
+            .map(|(at, source)| ReportBlock::Listing(listing::ListingView::new(source, at)));
         builder.section("Source", None, listings.collect());
         let source_id =
             builder.sections.last().map(|section| section.id.clone()).unwrap_or_default();
         let mut blocks = builder.sections.iter().flat_map(|section| &section.blocks);
-        let has_list = blocks.any(|block| matches!(block, Block::Table(table) if table.is_list));
+        let has_list =
+            blocks.any(|block| matches!(block, ReportBlock::Table(table) if table.is_list));
         Report {
             source_id,
             script: has_list.then(|| Script::new(SCRIPT)),
@@ -170,7 +173,8 @@ impl<'a> Report<'a> {
 
     pub fn linked_files(&self) -> impl Iterator<Item = (String, String)> {
         self.sections.iter().flat_map(|section| &section.blocks).filter_map(|block| match block {
-            Block::Figure { path, svg: text, .. } | Block::Calculator { path, page: text, .. } => {
+            ReportBlock::Figure { path, svg: text, .. }
+            | ReportBlock::Calculator { path, page: text, .. } => {
                 Some((path.clone(), text.clone()))
             }
             _ => None,
@@ -178,52 +182,13 @@ impl<'a> Report<'a> {
     }
 }
 
-/// The phrase with its cells filled in. One "about" serves for an estimate and its interval.
-pub(super) fn spell(phrase: &Phrase, published: &Published) -> String {
-    let mut text = String::new();
-    let mut is_about = false;
-    for piece in &phrase.0 {
-        match piece {
-            Piece::Text(words) => {
-                is_about &= [" (", " [", "–", " to ", ", "].contains(&words.as_str());
-                text += words;
-            }
-            Piece::Cell(cell) => {
-                let shown = published.cell(*cell);
-                match shown {
-                    Shown::Rounded(rounded) if is_about => text += &rounded.digits(),
-                    _ => text += &shown.to_string(),
-                }
-                is_about |= shown.is_coarse();
-            }
-        }
-    }
-    text
-}
-
-/// As [`spell`], but `masked (masked)` is just `masked`.
-pub(super) fn spell_cell(phrase: &Phrase, published: &Published) -> String {
-    let shown = |piece: &Piece| {
-        if let Piece::Cell(cell) = piece { Some(published.cell(*cell)) } else { None }
-    };
-    match phrase.0.first().and_then(shown) {
-        Some(first @ (Shown::Masked | Shown::Undefined))
-            if phrase.0.iter().filter_map(shown).all(|own| own == first) =>
-        {
-            first.to_string()
-        }
-        _ => spell(phrase, published),
-    }
-}
-
-impl Builder<'_> {
+impl ReportBuilder<'_> {
     fn anchor(&mut self, title: &str) -> String {
-        let is_kept = |c: &char| c.is_alphanumeric() || matches!(c, ' ' | '-' | '_');
         let stem = title
             .trim()
             .to_lowercase()
             .chars()
-            .filter(is_kept)
+            .filter(|c| c.is_alphanumeric() || matches!(c, ' ' | '-' | '_'))
             .collect::<String>()
             .replace(' ', "-");
         let mut candidates =
@@ -231,9 +196,9 @@ impl Builder<'_> {
         candidates.find(|id| self.ids.insert(id.clone())).unwrap_or_default()
     }
 
-    fn section(&mut self, title: &str, description: Option<String>, blocks: Vec<Block>) {
+    fn section(&mut self, title: &str, description: Option<String>, blocks: Vec<ReportBlock>) {
         let id = self.anchor(title);
-        self.sections.push(Section {
+        self.sections.push(ReportSection {
             id,
             title: title.to_owned(),
             description,
@@ -244,36 +209,41 @@ impl Builder<'_> {
 
     fn results(&mut self, published: &Published) {
         let layout = published.layout();
-        let mut blocks: Vec<Block> =
+        let mut blocks: Vec<ReportBlock> =
             layout.exhibits.iter().filter_map(|exhibit| self.block(exhibit, published)).collect();
-        let is_text =
-            |exhibit: &&Exhibit| !matches!(exhibit, Exhibit::Grid(_) | Exhibit::Figure(_));
-        let in_text = layout.exhibits.iter().filter(is_text).flat_map(Exhibit::cells);
-        if !blocks.iter().any(|block| matches!(block, Block::Table(_) | Block::Figure { .. })) {
+        let in_text = layout
+            .exhibits
+            .iter()
+            .filter(|exhibit| !matches!(exhibit, Exhibit::Grid(_) | Exhibit::Figure(_)))
+            .flat_map(Exhibit::cells);
+        if !blocks
+            .iter()
+            .any(|block| matches!(block, ReportBlock::Table(_) | ReportBlock::Figure { .. }))
+        {
             let notes = disclosure::notes(in_text, published, self.policy);
-            blocks.extend(notes.into_iter().map(|text| Block::Paragraph { text }));
+            blocks.extend(notes.into_iter().map(|text| ReportBlock::Paragraph { text }));
         }
         if !blocks.is_empty() {
             self.section(&layout.title, layout.description.clone(), blocks);
-            let origin = self
-                .document
-                .origins
-                .get(&layout.name)
-                .filter(|_| self.document.results().any(|own| std::ptr::eq(own, published)));
+            let origin =
+                self.document.origins.get(&layout.name).filter(|_| {
+                    self.document.results().any(|result| std::ptr::eq(result, published))
+                });
             self.sections.last_mut().into_iter().for_each(|section| {
-                section.origin = origin.map(|own| listing::Link::new(*own, &self.document.listings))
+                section.origin =
+                    origin.map(|origin| listing::SourceLink::new(*origin, &self.document.listings))
             });
         }
     }
 
-    fn block(&mut self, exhibit: &Exhibit, published: &Published) -> Option<Block> {
+    fn block(&mut self, exhibit: &Exhibit, published: &Published) -> Option<ReportBlock> {
         Some(match exhibit {
-            Exhibit::Paragraph(phrase) => Block::Paragraph { text: spell(phrase, published) },
-            Exhibit::Caution(phrase) => Block::Caution { text: spell(phrase, published) },
-            Exhibit::Glossary(terms) => Block::Glossary { terms: terms.clone() },
+            Exhibit::Paragraph(phrase) => ReportBlock::Paragraph { text: spell(phrase, published) },
+            Exhibit::Caution(phrase) => ReportBlock::Caution { text: spell(phrase, published) },
+            Exhibit::Glossary(terms) => ReportBlock::Glossary { terms: terms.clone() },
             Exhibit::Calculator(network) => {
                 let layout = published.layout();
-                Block::Calculator {
+                ReportBlock::Calculator {
                     path: format!("calculators/{}.html", layout.name),
                     note: network.note.clone(),
                     page: calculator::page(
@@ -287,7 +257,7 @@ impl Builder<'_> {
             Exhibit::Grid(grid) => {
                 let mut table = self.table(grid, published);
                 table.notes.extend(disclosure::notes(exhibit.cells(), published, self.policy));
-                Block::Table(table)
+                ReportBlock::Table(table)
             }
             Exhibit::Figure(Figure { name, caption, chart }) => {
                 let mut caption = spell(caption, published);
@@ -298,7 +268,7 @@ impl Builder<'_> {
                 };
                 let svg = self.templates.render("figure.svg", &drawing);
                 self.figures += 1;
-                Block::Figure {
+                ReportBlock::Figure {
                     number: self.figures,
                     caption,
                     path: format!("figures/{}-{name}.svg", published.layout().name),
@@ -309,22 +279,20 @@ impl Builder<'_> {
     }
 
     fn table(&mut self, grid: &Grid, published: &Published) -> TableBlock {
-        let spelt =
-            |phrases: &[Phrase]| phrases.iter().map(|phrase| spell(phrase, published)).collect();
-        let row = |row: &GridRow| {
+        let rows = grid.rows.iter().map(|row| {
             let mut cells: Vec<String> =
                 row.cells.iter().map(|cell| spell_cell(cell, published)).collect();
             cells.resize(grid.headings.len(), String::new());
-            Row { style: if row.is_indented { "indented" } else { "" }, cells }
-        };
+            TableRowView { style: if row.is_indented { "indented" } else { "" }, cells }
+        });
         self.tables += 1;
         TableBlock {
             number: self.tables,
             caption: spell(&grid.caption, published),
-            headings: spelt(&grid.headings),
+            headings: spell_all(&grid.headings, published),
             text_columns: grid.text_columns,
-            rows: grid.rows.iter().map(row).collect(),
-            notes: spelt(&grid.notes),
+            rows: rows.collect(),
+            notes: spell_all(&grid.notes, published),
             is_list: grid.rows.len() >= LEAST_ROWS_OF_A_LIST
                 && !grid.rows.iter().any(|row| row.is_indented),
             style: if grid.headings.len() > 7 { "wide" } else { "" },
@@ -333,16 +301,18 @@ impl Builder<'_> {
     }
 }
 
-fn claims(claims: &[CheckedClaim]) -> Vec<Block> {
+fn claims(claims: &[CheckedClaim]) -> Vec<ReportBlock> {
     let failing = claims.iter().filter(|claim| claim.verdict != Verdict::Holds).count();
     let summary = match (failing, claims.len()) {
-        (0, 1) => Block::Paragraph { text: "The study’s claim holds.".to_owned() },
-        (0, all) => Block::Paragraph { text: format!("All {all} of the study’s claims hold.") },
-        (_, all) => Block::Caution {
+        (0, 1) => ReportBlock::Paragraph { text: "The study’s claim holds.".to_owned() },
+        (0, all) => {
+            ReportBlock::Paragraph { text: format!("All {all} of the study’s claims hold.") }
+        }
+        (_, all) => ReportBlock::Caution {
             text: format!("Claims that are broken or cannot be checked: {failing} of {all}."),
         },
     };
-    let row = |claim: &CheckedClaim| {
+    let rows = claims.iter().map(|claim| {
         let subject = claim
             .description
             .as_ref()
@@ -353,35 +323,35 @@ fn claims(claims: &[CheckedClaim]) -> Vec<Block> {
             claim.found.clone(),
             claim.verdict.words().to_owned(),
         ];
-        Row { style: if claim.verdict == Verdict::Holds { "" } else { "failed" }, cells }
-    };
+        TableRowView { style: if claim.verdict == Verdict::Holds { "" } else { "failed" }, cells }
+    });
     let is_folded = failing == 0 && claims.len() > MOST_CLAIMS_OPEN;
     let table = TableBlock {
         headings: ["Result", "Stated", "Found", "Verdict"].map(str::to_owned).into(),
         text_columns: 1,
-        rows: claims.iter().map(row).collect(),
+        rows: rows.collect(),
         folded_under: if is_folded { "Show each claim".to_owned() } else { String::new() },
         style: "claims",
         ..TableBlock::default()
     };
-    vec![summary, Block::Table(table)]
+    vec![summary, ReportBlock::Table(table)]
 }
 
-fn statement(document: &Document) -> Vec<Block> {
-    let row = |(rule, cells): (String, Option<usize>)| {
+fn statement(document: &Document) -> Vec<ReportBlock> {
+    let rows = disclosure::rules(document).into_iter().map(|(rule, cells)| {
         let cells = cells.map_or("–".to_owned(), |cells| thousands(cells as u64));
-        Row { style: "", cells: vec![rule, cells] }
-    };
+        TableRowView { style: "", cells: vec![rule, cells] }
+    });
     let table = TableBlock {
         headings: ["Rule", "Cells"].map(str::to_owned).into(),
         text_columns: 1,
-        rows: disclosure::rules(document).into_iter().map(row).collect(),
+        rows: rows.collect(),
         ..TableBlock::default()
     };
-    vec![Block::Paragraph { text: disclosure::summary(document) }, Block::Table(table)]
+    vec![ReportBlock::Paragraph { text: disclosure::summary(document) }, ReportBlock::Table(table)]
 }
 
-fn provenance(provenance: &Provenance) -> Vec<Block> {
+fn provenance(provenance: &Provenance) -> Vec<ReportBlock> {
     let Policy { min_cell, round_to } = provenance.policy;
     let masking = match min_cell {
         1 => "Masking is off.".to_owned(),
@@ -411,9 +381,11 @@ fn provenance(provenance: &Provenance) -> Vec<Block> {
     let table = TableBlock {
         headings: ["Input", "SHA-256"].map(str::to_owned).into(),
         text_columns: 2,
-        rows: hashes.map(|(name, hash)| Row { style: "", cells: vec![name, hash] }).collect(),
+        rows: hashes
+            .map(|(name, hash)| TableRowView { style: "", cells: vec![name, hash] })
+            .collect(),
         style: "hashes",
         ..TableBlock::default()
     };
-    vec![Block::Glossary { terms }, Block::Table(table)]
+    vec![ReportBlock::Glossary { terms }, ReportBlock::Table(table)]
 }

@@ -14,18 +14,13 @@ impl Calculator {
             return;
         }
         let mut draws = (0..).map(|draw| mix(key ^ mix(draw)));
-        let mut perturb = |row: &mut [f64]| {
-            for (count, draw) in row.iter_mut().zip(&mut draws) {
-                *count = perturbed(*count, draw, policy);
-            }
-        };
-        let total_of = |state: usize| counts[state..].iter().step_by(states).sum();
-        let mut overall = Vec::from_iter((0..states).map(total_of));
-        perturb(&mut overall);
+        let mut overall =
+            Vec::from_iter((0..states).map(|state| counts[state..].iter().step_by(states).sum()));
+        perturb(&mut overall, &mut draws, policy);
         for row in counts.chunks_mut(states) {
             match row.iter().sum::<f64>() < policy.min_cell as f64 {
                 true => row.copy_from_slice(&overall),
-                false => perturb(row),
+                false => perturb(row, &mut draws, policy),
             }
         }
     }
@@ -47,6 +42,10 @@ impl Calculator {
             ),
         }
     }
+}
+
+fn perturb(row: &mut [f64], draws: &mut impl Iterator<Item = u64>, policy: Policy) {
+    row.iter_mut().zip(draws).for_each(|(count, draw)| *count = perturbed(*count, draw, policy));
 }
 
 fn perturbed(count: f64, draw: u64, policy: Policy) -> f64 {

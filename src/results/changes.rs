@@ -14,7 +14,7 @@ const NOT_OF_PEOPLE: &str = "criteria_met length cluster clusters degree in_degr
 /// Of a step, for the error of decimal fractions.
 const TOLERANCE: f64 = 1e-6;
 
-pub type Cells = Map<String, Value>;
+pub type StoredFields = Map<String, Value>;
 
 /// A stored cell, with the step that it was rounded to if it is approximate.
 #[derive(Clone, Copy)]
@@ -35,24 +35,24 @@ impl<'a> StoredCell<'a> {
 
     /// Whether they are equal, or could be one number that was rounded in two ways.
     pub fn agrees_with(self, other: StoredCell) -> bool {
-        let gap =
-            self.value.as_f64().zip(other.value.as_f64()).map(|(one, other)| (one - other).abs());
-        let is_within = |gap: f64| match (self.step, other.step) {
+        let numbers = self.value.as_f64().zip(other.value.as_f64());
+        let gap = numbers.map_or(f64::INFINITY, |(one, other)| (one - other).abs());
+        let is_within = match (self.step, other.step) {
             (Some(one), Some(other)) => one != other && gap < (0.5 - TOLERANCE) * (one + other),
             (Some(step), None) | (None, Some(step)) => gap <= (0.5 + TOLERANCE) * step,
             (None, None) => false,
         };
-        self.value == other.value || gap.is_some_and(is_within)
+        self.value == other.value || is_within
     }
 }
 
 /// An analysis's values, or a row of one of its tables, that differs.
-pub struct Change<'a> {
+pub struct RowChange<'a> {
     pub owner: &'a str,
     /// A table and a key.
     pub row: Option<(&'a str, &'a str)>,
-    pub old: Option<&'a Cells>,
-    pub new: Option<&'a Cells>,
+    pub old: Option<&'a StoredFields>,
+    pub new: Option<&'a StoredFields>,
     /// Whether it is of the data's profile or a code list.
     pub is_appendix: bool,
     /// Before and now, the row or the result that gives the steps of approximate cells.
@@ -63,17 +63,17 @@ pub struct Comparison<'a> {
     pub old: &'a Stored,
     pub new: &'a Stored,
     /// In the order of the new results, and then those that are gone.
-    pub changes: Vec<Change<'a>>,
+    pub changes: Vec<RowChange<'a>>,
     /// The greater of the two.
     pub min_cell: u64,
     /// Whether some figures are taken as the same because they differ only by their rounding.
     pub has_other_rounding: bool,
-    /// The [`Change::source`]s in which some count made a small step.
+    /// The [`RowChange::source`]s in which some count made a small step.
     small_steps: BTreeSet<(bool, &'a str)>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Place<'a> {
+struct RowAddress<'a> {
     is_appendix: bool,
     owner: &'a str,
     row: Option<(&'a str, &'a str)>,
@@ -82,18 +82,20 @@ struct Place<'a> {
 }
 
 #[derive(Clone, Copy)]
-struct Row<'a> {
-    cells: &'a Cells,
+struct StoredRow<'a> {
+    cells: &'a StoredFields,
     holder: &'a Value,
 }
 
-fn rows(stored: &Stored) -> Vec<(Place<'_>, Row<'_>)> {
+fn rows(stored: &Stored) -> Vec<(RowAddress<'_>, StoredRow<'_>)> {
     let mut rows = Vec::new();
     for (is_appendix, owners) in [(false, &stored.results), (true, &stored.appendices)] {
         for (owner, parts) in owners {
-            let place = Place { is_appendix, owner, row: None, repeat: 0 };
+            let place = RowAddress { is_appendix, owner, row: None, repeat: 0 };
             rows.extend(
-                parts["values"].as_object().map(|cells| (place, Row { cells, holder: parts })),
+                parts["values"]
+                    .as_object()
+                    .map(|cells| (place, StoredRow { cells, holder: parts })),
             );
             for (table, lines) in parts["tables"].as_object().into_iter().flatten() {
                 let mut seen = BTreeMap::new();
@@ -102,8 +104,8 @@ fn rows(stored: &Stored) -> Vec<(Place<'_>, Row<'_>)> {
                     let key = cells.get("key").and_then(Value::as_str).unwrap_or_default();
                     let repeat = *seen.entry(key).and_modify(|count| *count += 1).or_insert(0);
                     rows.push((
-                        Place { row: Some((table, key)), repeat, ..place },
-                        Row { cells, holder },
+                        RowAddress { row: Some((table, key)), repeat, ..place },
+                        StoredRow { cells, holder },
                     ));
                 }
             }
@@ -118,24 +120,26 @@ fn may_count_people(field: &str) -> bool {
 
 impl<'a> Comparison<'a> {
     pub fn new(old: &'a Stored, new: &'a Stored) -> Self {
-        let (before, after) = (rows(old), rows(new));
+        let before = rows(old);
+        let after = rows(new);
         let [by_old, by_new] =
             [&before, &after].map(|rows| BTreeMap::from_iter(rows.iter().copied()));
         let places =
             after.iter().chain(before.iter().filter(|(place, _)| !by_new.contains_key(place)));
-        let change = |(place, _): &(Place<'a>, _)| Change {
-            owner: place.owner,
-            row: place.row,
-            old: by_old.get(place).map(|row| row.cells),
-            new: by_new.get(place).map(|row| row.cells),
-            is_appendix: place.is_appendix,
-            holders: [&by_old, &by_new]
-                .map(|rows| rows.get(place).map_or(&Value::Null, |row| row.holder)),
-        };
-        let mut changes = Vec::from_iter(places.map(change));
+        let mut changes = Vec::from_iter(places.map(|(place, _)| {
+            RowChange {
+                owner: place.owner,
+                row: place.row,
+                old: by_old.get(place).map(|row| row.cells),
+                new: by_new.get(place).map(|row| row.cells),
+                is_appendix: place.is_appendix,
+                holders: [&by_old, &by_new]
+                    .map(|rows| rows.get(place).map_or(&Value::Null, |row| row.holder)),
+            }
+        }));
         let has_other_rounding =
             changes.iter().any(|change| change.cells().count() < change.unequal_cells().count());
-        changes.retain(Change::differs);
+        changes.retain(RowChange::differs);
         let mut comparison = Comparison {
             old,
             new,
@@ -145,7 +149,7 @@ impl<'a> Comparison<'a> {
             small_steps: BTreeSet::new(),
         };
         let stepping = comparison.changes.iter().filter(|change| comparison.has_small_step(change));
-        comparison.small_steps = stepping.map(Change::source).collect();
+        comparison.small_steps = stepping.map(RowChange::source).collect();
         comparison
     }
 
@@ -159,82 +163,84 @@ impl<'a> Comparison<'a> {
     }
 
     /// Whether a count made a small step, or the rest of its row's `n` did.
-    pub fn tells_small_step(&self, change: &Change, field: &str) -> bool {
+    pub fn tells_small_step(&self, change: &RowChange, field: &str) -> bool {
         let [all, some] = ["n", field].map(|name| change.stored(name).map(StoredCell::exact_count));
         let rests = [0, 1].map(|side| all[side]?.checked_sub(some[side]?));
         may_count_people(field) && self.are_near(some)
             || ["events", "cases"].contains(&field) && some[0] != some[1] && self.are_near(rests)
     }
 
-    fn has_small_step(&self, change: &Change) -> bool {
+    fn has_small_step(&self, change: &RowChange) -> bool {
         change.cells().any(|(field, ..)| self.tells_small_step(change, field))
     }
 
     /// Whether any count of the change's cohort, analysis or appendix made a small step. Then any of
     /// its figures could tell that, since they depend on each other in more ways than results record.
-    pub fn rests_on_small_step(&self, change: &Change) -> bool {
+    pub fn rests_on_small_step(&self, change: &RowChange) -> bool {
         self.small_steps.contains(&change.source())
     }
 
     /// What a claim found, unless that and the stated or the earlier figure would tell a small change.
     pub fn found<'c>(&self, claim: &'c StoredClaim) -> &'c str {
-        let whole = |text: &str| text.rsplit(' ').next()?.replace(',', "").parse::<u64>().ok();
-        let is_exact = |text: &&String| !text.contains(", to the nearest ");
-        let earlier = self.earlier(claim).map(|own| &own.found);
-        let is_near = |other: &String| {
-            self.are_near([other, &claim.found].map(|text| whole(Some(text).filter(is_exact)?)))
-        };
-        let is_telling = |change: &Change| {
-            claim.address.starts_with(&change.address("")) && self.rests_on_small_step(change)
-        };
+        let earlier = self.earlier(claim).map(|earlier| &earlier.found);
+        let mut others = earlier.into_iter().chain([&claim.stated]);
+        let is_near = others
+            .any(|other| self.are_near([other, &claim.found].map(|text| exact_count_in(text))));
         let has_moved = earlier.is_some_and(|earlier| *earlier != claim.found);
-        match earlier.into_iter().chain([&claim.stated]).any(is_near)
-            || has_moved && self.changes.iter().any(is_telling)
-        {
-            true => "not shown",
-            false => &claim.found,
-        }
+        let is_telling = has_moved
+            && self.changes.iter().any(|change| {
+                claim.address.starts_with(&change.address("")) && self.rests_on_small_step(change)
+            });
+        if is_near || is_telling { "not shown" } else { &claim.found }
     }
 
     pub fn earlier(&self, claim: &StoredClaim) -> Option<&'a StoredClaim> {
-        let alike = || self.old.claims.iter().filter(|own| own.address == claim.address);
-        alike().find(|own| own.stated == claim.stated).or(alike().next())
+        let mut alike = self.old.claims.iter().filter(|other| other.address == claim.address);
+        alike.clone().find(|other| other.stated == claim.stated).or(alike.next())
     }
 
     /// For each input, how it changed, if it did.
     pub fn causes(&self) -> [(&'static str, Option<String>); 6] {
-        let (old, new) = (&self.old.provenance, &self.new.provenance);
-        let named = |old: &Cells, new: &Cells| {
-            let names = new.keys().chain(old.keys().filter(|name| !new.contains_key(*name)));
-            let changed = Vec::from_iter(
-                names.filter(|name| old.get(*name) != new.get(*name)).map(String::as_str),
-            );
-            (!changed.is_empty()).then(|| format!("changed: {}", changed.join(", ")))
-        };
-        let from_to =
-            |old: String, new: String| (old != new).then(|| format!("changed from {old} to {new}"));
-        let lists = named(&old.code_lists, &new.code_lists);
+        let old = &self.old.provenance;
+        let new = &self.new.provenance;
+        let lists = changed_names(&old.code_lists, &new.code_lists);
         let data = match () {
             _ if old.data_digest == new.data_digest => None,
             _ if old.dummy != new.dummy => Some("changed: one of the runs was on dummy data"),
             _ if lists.is_some() => Some("other rows are used, which the code lists may explain"),
             _ => Some("changed"),
         };
-        let policy = |own: &super::StoredProvenance| {
-            format!("min_cell {} and round_to {}", own.min_cell, own.round_to)
-        };
+        let policies = [old, new]
+            .map(|run| format!("min_cell {} and round_to {}", run.min_cell, run.round_to));
         [
-            ("study", named(&old.study_files, &new.study_files)),
-            ("parameters", named(&old.params, &new.params)),
+            ("study", changed_names(&old.study_files, &new.study_files)),
+            ("parameters", changed_names(&old.params, &new.params)),
             ("code lists", lists),
             ("data", data.map(str::to_owned)),
-            ("masking", from_to(policy(old), policy(new))),
-            ("program", from_to(old.version.clone(), new.version.clone())),
+            ("masking", from_to(&policies[0], &policies[1])),
+            ("program", from_to(&old.version, &new.version)),
         ]
     }
 }
 
-impl<'a> Change<'a> {
+/// The number at the end of what a claim states or found, if it is whole and exact.
+fn exact_count_in(text: &str) -> Option<u64> {
+    let number = text.rsplit(' ').next().filter(|_| !text.contains(", to the nearest "))?;
+    number.replace(',', "").parse().ok()
+}
+
+fn changed_names(old: &StoredFields, new: &StoredFields) -> Option<String> {
+    let names = new.keys().chain(old.keys().filter(|name| !new.contains_key(*name)));
+    let changed =
+        Vec::from_iter(names.filter(|name| old.get(*name) != new.get(*name)).map(String::as_str));
+    (!changed.is_empty()).then(|| format!("changed: {}", changed.join(", ")))
+}
+
+fn from_to(old: &str, new: &str) -> Option<String> {
+    (old != new).then(|| format!("changed from {old} to {new}"))
+}
+
+impl<'a> RowChange<'a> {
     /// As `expect` would write it.
     pub fn address(&self, field: &str) -> String {
         match self.row {
@@ -267,7 +273,7 @@ impl<'a> Change<'a> {
         [self.old, self.new].map(|cells| cells.map_or(&Value::Null, |cells| cell(cells, field)))
     }
 
-    /// As [`Change::sides`], with their steps.
+    /// As [`RowChange::sides`], with their steps.
     pub fn stored(&self, field: &str) -> [StoredCell<'a>; 2] {
         let values = self.sides(field);
         [0, 1].map(|side| StoredCell::new(values[side], self.holders[side], field))
@@ -288,6 +294,6 @@ impl<'a> Change<'a> {
     }
 }
 
-fn cell<'a>(cells: &'a Cells, field: &str) -> &'a Value {
+fn cell<'a>(cells: &'a StoredFields, field: &str) -> &'a Value {
     cells.get(field).unwrap_or(&Value::Null)
 }

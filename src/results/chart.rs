@@ -1,6 +1,6 @@
 //! What each kind of figure shows, as data. `report` lays them out.
 
-use super::{CellId, Phrase};
+use super::{CellId, Phrase, Scale};
 use crate::base::day::Step;
 
 #[derive(Debug)]
@@ -93,16 +93,6 @@ pub struct Intervals {
     /// The last is the main one, whose numbers are printed.
     pub series: Vec<String>,
     pub rows: Vec<IntervalRow>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Scale {
-    /// Logarithmic, with no effect at 1.
-    Ratio,
-    /// Linear, with no effect at 0.
-    Difference,
-    /// Linear, and never negative.
-    Amount,
 }
 
 #[derive(Debug)]

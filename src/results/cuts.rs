@@ -3,25 +3,25 @@
 
 use std::collections::BTreeSet;
 
-use super::precision::Precision;
+use super::precision::NumberPrecision;
 use super::{Basis, Format, Policy, Uncertainty};
 
 /// A value, and the person who has it.
-type Held = (f64, u32);
+type PersonValue = (f64, u32);
 
 /// 1, 2 or 5 times a power of ten.
 #[derive(Clone, Copy)]
-struct Step {
+struct DecimalStep {
     digit: f64,
     power: i32,
 }
 
-impl Step {
+impl DecimalStep {
     /// Downwards from over `size`, for as many digits as a number has.
-    fn from_above(size: f64) -> impl Iterator<Item = Step> {
+    fn from_above(size: f64) -> impl Iterator<Item = DecimalStep> {
         let first = libm::log10(size).floor() as i32 + 1;
         let powers = (0..17).map(move |lower| first.saturating_sub(lower));
-        powers.flat_map(|power| [5.0, 2.0, 1.0].map(|digit| Step { digit, power }))
+        powers.flat_map(|power| [5.0, 2.0, 1.0].map(|digit| DecimalStep { digit, power }))
     }
 
     /// Dividing by a whole power gives 0.3, where multiplying by 0.1 would not.
@@ -38,7 +38,7 @@ impl Step {
 
 /// The roundest number from `low` up to, but not including, `high`.
 fn roundest(low: f64, high: f64) -> Option<f64> {
-    let steps = Step::from_above(low.abs().max(high.abs())).filter(|_| low < high);
+    let steps = DecimalStep::from_above(low.abs().max(high.abs())).filter(|_| low < high);
     let mut multiples =
         steps.flat_map(|step| [step.nearest(low.midpoint(high)), step.nearest(low)]);
     multiples.find(|cut| (low..high).contains(cut))
@@ -47,28 +47,27 @@ fn roundest(low: f64, high: f64) -> Option<f64> {
 impl Policy {
     /// Round numbers, in ascending order, with enough people at or under the first, between any two,
     /// and over the last. Each is the roundest in a span of many values, so it locates no one's own.
-    pub fn round_cuts(self, values: Vec<Held>) -> Vec<f64> {
+    pub fn round_cuts(self, values: Vec<PersonValue>) -> Vec<f64> {
         self.cut_repeatedly(values, None)
     }
 
     /// The one of [`Policy::round_cuts`] that parts the values most nearly as `wanted` does.
-    pub fn round_cut_near(self, values: &[Held], wanted: f64) -> Option<f64> {
+    pub fn round_cut_near(self, values: &[PersonValue], wanted: f64) -> Option<f64> {
         let cuts = self.cut_repeatedly(values.to_vec(), Some(wanted));
         let (lower, higher) = cuts.split_at(cuts.partition_point(|cut| *cut <= wanted));
-        let moved = |cut: &f64| {
+        lower.last().into_iter().chain(higher.first()).copied().min_by_key(|cut| {
             values.iter().filter(|(value, _)| (*value <= *cut) != (*value <= wanted)).count()
-        };
-        lower.last().into_iter().chain(higher.first()).copied().min_by_key(moved)
+        })
     }
 
-    fn cut_repeatedly(self, values: Vec<Held>, towards: Option<f64>) -> Vec<f64> {
+    fn cut_repeatedly(self, values: Vec<PersonValue>, towards: Option<f64>) -> Vec<f64> {
         let mut cuts = Vec::new();
         let mut spans = vec![values];
         while let Some(span) = spans.pop() {
             let low = span.iter().fold(f64::INFINITY, |low, (value, _)| low.min(*value));
             let high = span.iter().fold(low, |high, (value, _)| high.max(*value));
             let Some(cut) = roundest(low, high) else { continue };
-            let (under, over): (Vec<Held>, Vec<Held>) =
+            let (under, over): (Vec<PersonValue>, Vec<PersonValue>) =
                 span.into_iter().partition(|(value, _)| *value <= cut);
             let is_kept = self.has_enough(&under) && self.has_enough(&over);
             cuts.extend(is_kept.then_some(cut));
@@ -83,19 +82,19 @@ impl Policy {
         cuts
     }
 
-    fn has_enough(self, values: &[Held]) -> bool {
+    fn has_enough(self, values: &[PersonValue]) -> bool {
         let mut people = BTreeSet::new();
         values.iter().any(|(_, person)| people.insert(person) && self.may_name(people.len() as u64))
     }
 
     /// An estimate with the digits that [`super::Draft::estimate`] leaves it.
     pub fn round_estimate(self, value: f64, uncertainty: Uncertainty) -> f64 {
-        let precision = Precision::Estimate(uncertainty);
+        let precision = NumberPrecision::Estimate(uncertainty);
         let least = precision.least_step(value, Format::Ratio, &Basis::default(), self);
         let Some(least) = least.filter(|least| self.is_masking() && *least > 0.0) else {
             return value;
         };
-        let steps = Step::from_above(least).take_while(|step| step.times(1.0) >= least);
+        let steps = DecimalStep::from_above(least).take_while(|step| step.times(1.0) >= least);
         steps.last().map_or(value, |step| step.nearest(value))
     }
 }
@@ -107,7 +106,7 @@ mod tests {
 
     const POLICY: Policy = Policy { min_cell: 5, round_to: 1 };
 
-    fn incomes(seed: u64) -> Vec<Held> {
+    fn incomes(seed: u64) -> Vec<PersonValue> {
         let income = |person: u32| 1e4 / (0.01 + unit_interval(mix(mix(seed) ^ u64::from(person))));
         (0..200).map(|person| (income(person), person)).collect()
     }

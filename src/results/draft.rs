@@ -4,68 +4,15 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::precision::{Neighbours, Precision};
-use super::{Exhibit, Fields, Format, Layout, Rank, Ranked, Scale, Table, Uncertainty, has_rows};
+use super::cell::{Basis, CellId, CountId, Keep};
+use super::layout::{Fields, Layout, Rank, RankedRows, Table, has_rows};
+use super::precision::{Neighbours, NumberPrecision};
+use super::{Exhibit, Format, Scale, Uncertainty};
 use crate::base::members::Members;
 use crate::stats::Z_95;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct CellId(pub(super) usize);
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct CountId(pub(super) usize);
-
-impl From<CountId> for CellId {
-    fn from(count: CountId) -> CellId {
-        CellId(count.0)
-    }
-}
-
-/// How much it would cost the reader if a count were coarsened to protect another.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Keep {
-    /// Only a point of a figure rests on it.
-    Minor,
-    Ordinary,
-    /// A total that many cells share.
-    Margin,
-    /// The number that the results are about.
-    Headline,
-}
-
-/// The counts that a number was computed from.
-#[derive(Debug, Clone, Default)]
-pub struct Basis {
-    /// They could be worked out from the number, so it is masked or coarsened with any of them.
-    pub reveals: Vec<CountId>,
-    /// The number describes their people, so it is masked if any of them is small.
-    pub rests_on: Vec<CountId>,
-    /// Its last digits could tell them, so it is coarsened unless all of them are exact.
-    pub blurs: Vec<CountId>,
-}
-
-impl Basis {
-    pub fn revealing(counts: impl IntoIterator<Item = CountId>) -> Basis {
-        Basis { reveals: counts.into_iter().collect(), ..Basis::default() }
-    }
-
-    pub fn resting_on(counts: impl IntoIterator<Item = CountId>) -> Basis {
-        Basis { rests_on: counts.into_iter().collect(), ..Basis::default() }
-    }
-
-    /// For a number that could tell its counts, but is no reason to keep them exact.
-    pub fn of_test(counts: impl IntoIterator<Item = CountId>) -> Basis {
-        let counts = Vec::from_iter(counts);
-        Basis { blurs: counts.clone(), ..Basis::resting_on(counts) }
-    }
-
-    pub(super) fn is_empty(&self) -> bool {
-        self.reveals.is_empty() && self.rests_on.is_empty() && self.blurs.is_empty()
-    }
-}
-
 #[derive(Debug)]
-pub(super) enum Cell {
+pub(super) enum DraftCell {
     Count(Members, Keep),
     /// Out of 100 for [`Format::Percent`], otherwise out of 1.
     Share {
@@ -78,7 +25,7 @@ pub(super) enum Cell {
     Number {
         value: f64,
         format: Format,
-        precision: Precision,
+        precision: NumberPrecision,
         basis: Basis,
     },
     Text(String, Basis),
@@ -91,7 +38,6 @@ pub(super) enum Cell {
     Quoted(u64, CellId),
     Undefined,
 }
-
 /// Where a draft stands in the report.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Place {
@@ -107,7 +53,7 @@ pub struct Draft {
     pub(super) place: Place,
     /// Tells it from all other drafts.
     pub(super) serial: u64,
-    pub(super) cells: Vec<Cell>,
+    pub(super) cells: Vec<DraftCell>,
     /// Each total with its parts.
     pub(super) sums: Vec<(CountId, Vec<CountId>)>,
     /// Each factor and count, with the parts that add up to their product.
@@ -118,8 +64,6 @@ pub struct Draft {
     pub(super) population: Option<CountId>,
     /// The counts that are of records, and not of people or entries.
     pub(super) records: Vec<CountId>,
-    /// Counts to coarsen, whatever their size.
-    pub(super) withheld: Vec<CountId>,
 }
 
 fn unset(names: &'static [&'static str]) -> Fields {
@@ -127,7 +71,7 @@ fn unset(names: &'static [&'static str]) -> Fields {
 }
 
 fn set(fields: &mut Fields, name: &str, cell: CellId) {
-    let field = fields.iter_mut().find(|(own, _)| *own == name);
+    let field = fields.iter_mut().find(|(declared, _)| *declared == name);
     field.unwrap_or_else(|| panic!("the signature does not declare `{name}`")).1 = Some(cell);
 }
 
@@ -152,7 +96,6 @@ impl Draft {
             wholes: Vec::new(),
             population: None,
             records: Vec::new(),
-            withheld: Vec::new(),
         }
     }
 
@@ -161,19 +104,20 @@ impl Draft {
     }
 
     pub fn named(mut self, name: &str, title: &str, description: Option<&str>) -> Draft {
-        (self.layout.name, self.layout.title) = (name.to_owned(), title.to_owned());
+        self.layout.name = name.to_owned();
+        self.layout.title = title.to_owned();
         self.layout.description = description.map(str::to_owned);
         self
     }
 
-    fn add(&mut self, cell: Cell) -> CellId {
+    fn add(&mut self, cell: DraftCell) -> CellId {
         self.cells.push(cell);
         CellId(self.cells.len() - 1)
     }
 
     /// Also for counts that are shown nowhere but follow from others, such as those without a condition.
     pub fn count(&mut self, count: impl Into<Members>) -> CountId {
-        CountId(self.add(Cell::Count(count.into(), Keep::Ordinary)).0)
+        CountId(self.add(DraftCell::Count(count.into(), Keep::Ordinary)).0)
     }
 
     /// The count of all whom the analysis uses.
@@ -183,18 +127,18 @@ impl Draft {
     }
 
     pub fn keep(&mut self, count: CountId, keep: Keep) -> CountId {
-        if let Cell::Count(_, own) = &mut self.cells[count.0] {
-            *own = keep.max(*own);
+        if let DraftCell::Count(_, kept) = &mut self.cells[count.0] {
+            *kept = keep.max(*kept);
         }
         count
     }
 
     pub fn count_kept(&mut self, count: impl Into<Members>, keep: Keep) -> CountId {
-        CountId(self.add(Cell::Count(count.into(), keep)).0)
+        CountId(self.add(DraftCell::Count(count.into(), keep)).0)
     }
 
     pub fn members(&self, count: CountId) -> &Members {
-        let Cell::Count(members, _) = &self.cells[count.0] else {
+        let DraftCell::Count(members, _) = &self.cells[count.0] else {
             unreachable!("a count id names a count")
         };
         members
@@ -202,11 +146,6 @@ impl Draft {
 
     pub fn rows(&self, count: CountId) -> u64 {
         self.members(count).rows
-    }
-
-    /// Coarsens a count that would tell a small one in a way that neither people nor sums record.
-    pub fn withhold(&mut self, count: CountId) {
-        self.withheld.push(count);
     }
 
     /// Says that a count is of records, of which a person may have any number.
@@ -285,22 +224,22 @@ impl Draft {
     ) -> CellId {
         let mut basis = basis.clone();
         basis.reveals.extend([part, whole]);
-        self.add(Cell::Share { part, whole, format, basis })
+        self.add(DraftCell::Share { part, whole, format, basis })
     }
 
     pub fn truth(&mut self, truth: bool, basis: &Basis) -> CellId {
-        self.add(Cell::Truth(truth, basis.clone()))
+        self.add(DraftCell::Truth(truth, basis.clone()))
     }
 
     fn add_number(
         &mut self,
         value: Option<f64>,
         format: Format,
-        precision: Precision,
+        precision: NumberPrecision,
         basis: &Basis,
     ) -> CellId {
         let value = value.unwrap_or(f64::NAN);
-        self.add(Cell::Number { value, format, precision, basis: basis.clone() })
+        self.add(DraftCell::Number { value, format, precision, basis: basis.clone() })
     }
 
     /// With masking it keeps only its printed digits, unless its basis is empty. NaN is undefined.
@@ -310,7 +249,7 @@ impl Draft {
         format: Format,
         basis: &Basis,
     ) -> CellId {
-        self.add_number(value.into(), format, Precision::Printed, basis)
+        self.add_number(value.into(), format, NumberPrecision::Printed, basis)
     }
 
     /// With masking it keeps only the digits that its uncertainty needs.
@@ -321,7 +260,7 @@ impl Draft {
         format: Format,
         basis: &Basis,
     ) -> CellId {
-        self.add_number(value.into(), format, Precision::Estimate(uncertainty), basis)
+        self.add_number(value.into(), format, NumberPrecision::Estimate(uncertainty), basis)
     }
 
     /// As [`Draft::estimate`], for a sum over people, which grows with their number.
@@ -332,7 +271,7 @@ impl Draft {
         format: Format,
         basis: &Basis,
     ) -> CellId {
-        self.add_number(Some(value), format, Precision::Total(uncertainty), basis)
+        self.add_number(Some(value), format, NumberPrecision::Total(uncertainty), basis)
     }
 
     /// An estimate and its 95% limits, whose width tells the uncertainty.
@@ -374,13 +313,16 @@ impl Draft {
         format: Format,
         basis: &Basis,
     ) -> [CellId; N] {
-        let near = |(value, probability): &(Option<f64>, f64)| {
-            Some(Neighbours::new(sorted, (*value)?, *probability, people))
-        };
-        let all: Option<Arc<[Neighbours]>> = quantiles.iter().map(near).collect();
+        let all: Option<Arc<[Neighbours]>> = quantiles
+            .iter()
+            .map(|(value, probability)| {
+                Some(Neighbours::new(sorted, (*value)?, *probability, people))
+            })
+            .collect();
         std::array::from_fn(|at| {
-            let precision =
-                all.clone().map_or(Precision::Printed, |all| Precision::Quantile(all, at));
+            let precision = all
+                .clone()
+                .map_or(NumberPrecision::Printed, |all| NumberPrecision::Quantile(all, at));
             self.add_number(quantiles[at].0, format, precision, basis)
         })
     }
@@ -391,21 +333,21 @@ impl Draft {
     }
 
     pub fn size_of_people(&mut self, size: f64, basis: &Basis) -> CellId {
-        self.add(Cell::People(size, basis.clone()))
+        self.add(DraftCell::People(size, basis.clone()))
     }
 
     pub fn undefined(&mut self) -> CellId {
-        self.add(Cell::Undefined)
+        self.add(DraftCell::Undefined)
     }
 
     /// For a count that would tell others, which no sum in the draft relates it to.
     pub fn shielded(&mut self, count: CountId, basis: Basis) -> CellId {
-        self.add(Cell::Shielded(count, basis))
+        self.add(DraftCell::Shielded(count, basis))
     }
 
     /// A cell of another draft, which must be published together with this one.
     pub fn quote(&mut self, source: &Draft, cell: Option<CellId>) -> CellId {
-        self.add(cell.map_or(Cell::Undefined, |cell| Cell::Quoted(source.serial, cell)))
+        self.add(cell.map_or(DraftCell::Undefined, |cell| DraftCell::Quoted(source.serial, cell)))
     }
 
     /// The cells `p` and `log10_p`.
@@ -414,8 +356,8 @@ impl Draft {
         let log10_p = ln_p.map(|ln_p| ln_p / std::f64::consts::LN_10);
         // |d ln p / dz| is at most 1 + z, and z at most √(−2 ln p).
         let slope = 1.0 + (-2.0 * ln_p.unwrap_or(0.0)).abs().sqrt();
-        let of_p = Precision::Tail(slope * p.unwrap_or(0.0));
-        let of_logarithm = Precision::Tail(slope / std::f64::consts::LN_10);
+        let of_p = NumberPrecision::Tail(slope * p.unwrap_or(0.0));
+        let of_logarithm = NumberPrecision::Tail(slope / std::f64::consts::LN_10);
         [
             self.add_number(p, Format::PValue, of_p, basis),
             self.add_number(log10_p, Format::Decimals(1), of_logarithm, basis),
@@ -425,13 +367,13 @@ impl Draft {
     /// What a cell says, if it is text that is made from no count.
     pub fn plain_text(&self, cell: Option<CellId>) -> Option<&str> {
         match &self.cells[cell?.0] {
-            Cell::Text(text, basis) if basis.is_empty() => Some(text),
+            DraftCell::Text(text, basis) if basis.is_empty() => Some(text),
             _ => None,
         }
     }
 
     pub fn text(&mut self, text: impl Into<String>, basis: &Basis) -> CellId {
-        self.add(Cell::Text(text.into(), basis.clone()))
+        self.add(DraftCell::Text(text.into(), basis.clone()))
     }
 
     pub fn value(&mut self, name: &str, cell: impl Into<CellId>) {
@@ -444,7 +386,7 @@ impl Draft {
         key: impl Into<String>,
         cells: impl IntoIterator<Item = (&'n str, CellId)>,
     ) {
-        let found = self.layout.tables.iter_mut().find(|own| own.name == table);
+        let found = self.layout.tables.iter_mut().find(|declared| declared.name == table);
         let table = found.unwrap_or_else(|| panic!("the signature does not declare `{table}`"));
         let mut fields = unset(table.columns);
         cells.into_iter().for_each(|(column, cell)| set(&mut fields, column, cell));
@@ -481,13 +423,13 @@ impl Draft {
         let position =
             position.unwrap_or_else(|| panic!("the signature does not declare `{table}`"));
         let first = self.layout.tables[position].rows.len() - ranks.len();
-        self.layout.rankings.push((Ranked::Table(position, first), ranks.to_vec()));
+        self.layout.rankings.push((RankedRows::Table(position, first), ranks.to_vec()));
     }
 
     /// Shows a table or a forest plot whose rows have the first of these ranks.
     pub fn show_ranked(&mut self, exhibit: impl Into<Exhibit>, ranks: &[Rank]) {
         let position = self.layout.exhibits.iter().filter(|exhibit| has_rows(exhibit)).count();
-        self.layout.rankings.push((Ranked::Exhibit(position), ranks.to_vec()));
+        self.layout.rankings.push((RankedRows::Exhibit(position), ranks.to_vec()));
         self.show(exhibit);
     }
 

@@ -39,7 +39,7 @@ impl Uncertainty {
 }
 
 #[derive(Debug, Clone)]
-pub(super) enum Precision {
+pub(super) enum NumberPrecision {
     /// The digits that a report prints, or all if it is made from no count.
     Printed,
     Estimate(Uncertainty),
@@ -69,10 +69,11 @@ impl Neighbours {
     pub fn new(sorted: &[f64], quantile: f64, probability: f64, people: u64) -> Neighbours {
         let size = sorted.len() as f64;
         let first = sorted.partition_point(|value| *value < quantile);
-        let at_rank = |rank: f64| sorted[(rank.max(0.0) as usize).min(sorted.len() - 1)];
         // The rank of a quantile has a binomial error.
-        let spread = (size * probability * (1.0 - probability)).sqrt();
-        let se = (at_rank(first as f64 + spread) - at_rank(first as f64 - spread)) / 2.0;
+        let rank_error = (size * probability * (1.0 - probability)).sqrt();
+        let ranks = [first as f64 - rank_error, first as f64 + rank_error];
+        let [low, high] = ranks.map(|rank| sorted[(rank.max(0.0) as usize).min(sorted.len() - 1)]);
+        let se = (high - low) / 2.0;
         // Where people have several rows, every so many rows stand for one.
         let rows_each = sorted.len().div_ceil(people.max(1) as usize);
         let below = sorted[..first].iter().rev().step_by(rows_each).take(MOST_NEIGHBOURS);
@@ -101,18 +102,17 @@ impl Neighbours {
 
 /// Quantiles so close that rounding might change their order share the greatest of their steps.
 fn step_of_quantile(all: &[Neighbours], at: usize, min_cell: usize) -> Option<f64> {
-    let own = all[at].least_step(min_cell)?;
+    let step = all[at].least_step(min_cell)?;
     let greatest = all.iter().filter_map(|near| near.least_step(min_cell)).fold(0.0, f64::max);
-    let are_close = |one: &Neighbours, other: &Neighbours| {
-        (one.quantile - other.quantile).abs() < 2.5 * greatest
-    };
-    let may_cross = (1..all.len()).any(|at| all[..at].iter().any(|near| are_close(near, &all[at])));
-    Some(if may_cross { greatest } else { own })
+    let may_cross = (1..all.len()).any(|at| {
+        all[..at].iter().any(|near| (near.quantile - all[at].quantile).abs() < 2.5 * greatest)
+    });
+    Some(if may_cross { greatest } else { step })
 }
 
-impl Precision {
+impl NumberPrecision {
     pub fn is_of_estimate(&self) -> bool {
-        matches!(self, Precision::Estimate(_))
+        matches!(self, NumberPrecision::Estimate(_))
     }
 
     /// 0 for a number that may have all its digits, and none for one that is about too few people.
@@ -124,15 +124,17 @@ impl Precision {
         policy: Policy,
     ) -> Option<f64> {
         Some(match self {
-            Precision::Quantile(all, at) => step_of_quantile(all, *at, policy.min_cell as usize)?,
+            NumberPrecision::Quantile(all, at) => {
+                step_of_quantile(all, *at, policy.min_cell as usize)?
+            }
             // For a mean this is a tenth of its error, or 3 SD / n.
-            Precision::Estimate(Uncertainty { se, people })
-            | Precision::Total(Uncertainty { se, people })
+            NumberPrecision::Estimate(Uncertainty { se, people })
+            | NumberPrecision::Total(Uncertainty { se, people })
                 if *se > 0.0 && se.is_finite() =>
             {
                 se * f64::max(0.1, 3.0 / (*people as f64).sqrt())
             }
-            Precision::Printed if basis.is_empty() => 0.0,
+            NumberPrecision::Printed if basis.is_empty() => 0.0,
             _ if value == 0.0 || format == Format::Whole && value.fract() == 0.0 => 0.0,
             _ => format.last_digit(value),
         })
@@ -142,13 +144,13 @@ impl Precision {
     pub fn shift_by_one_person(&self, value: f64, count: f64) -> f64 {
         match self {
             // The count itself has an error of about its root.
-            Precision::Estimate(Uncertainty { se, .. }) | Precision::Tail(se)
+            NumberPrecision::Estimate(Uncertainty { se, .. }) | NumberPrecision::Tail(se)
                 if *se > 0.0 && se.is_finite() =>
             {
                 se / count.sqrt()
             }
-            Precision::Total(Uncertainty { people, .. }) => value.abs() / *people as f64,
-            Precision::Quantile(..) => 0.0,
+            NumberPrecision::Total(Uncertainty { people, .. }) => value.abs() / *people as f64,
+            NumberPrecision::Quantile(..) => 0.0,
             _ => value.abs() / count,
         }
     }

@@ -29,7 +29,7 @@ impl RunningTotal {
     }
 
     pub fn total_through(&self, day: i32) -> usize {
-        self.days.partition_point(|(own, _)| *own <= day)
+        self.days.partition_point(|(counted, _)| *counted <= day)
     }
 
     pub fn days(&self) -> impl Iterator<Item = i32> {
@@ -39,11 +39,11 @@ impl RunningTotal {
     /// Its people are counted no further than `min_cell`.
     pub fn count(&self, range: std::ops::Range<usize>) -> Count {
         let mut people = BTreeSet::new();
-        let is_open = |(_, person): &&(i32, u32)| {
-            people.insert(*person);
-            (people.len() as u64) < self.policy.min_cell
-        };
-        self.days[range.clone()].iter().take_while(is_open).for_each(drop);
+        for (_, person) in &self.days[range.clone()] {
+            if people.insert(*person) && people.len() as u64 >= self.policy.min_cell {
+                break;
+            }
+        }
         Count { rows: range.len() as u64, people: people.len() as u64 }
     }
 
@@ -98,11 +98,11 @@ impl RunningTotal {
     /// The last day that enough people reach. It is rounded down unless enough of them end on it.
     pub fn last_common_day(&self) -> i32 {
         let mut people = BTreeSet::new();
-        let is_last = |(_, person): &&(i32, u32)| {
+        let last = self.days.iter().rev().find(|(_, person)| {
             people.insert(*person);
             self.policy.may_name(people.len() as u64)
-        };
-        match self.days.iter().rev().find(is_last) {
+        });
+        match last {
             Some((day, _)) if self.has_enough(day - 1, *day) => *day,
             Some((day, _)) => round_down(f64::from(*day), f64::from((day / 24).max(5))) as i32,
             None => 0,

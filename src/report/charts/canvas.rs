@@ -18,16 +18,30 @@ pub(super) const LINE_HEIGHT: f64 = 16.0;
 
 pub(super) type Point = (f64, f64);
 
+/// Maps a range of values to one of coordinates.
+#[derive(Clone, Copy)]
+pub(super) struct LinearScale {
+    pub values: [f64; 2],
+    pub ends: [f64; 2],
+}
+
+impl LinearScale {
+    pub fn at(self, value: f64) -> f64 {
+        let share = (value - self.values[0]) / (self.values[1] - self.values[0]);
+        self.ends[0] + share * (self.ends[1] - self.ends[0])
+    }
+}
+
 #[derive(Serialize)]
 pub(in crate::report) struct Canvas {
     title: String,
     width: f64,
     pub(super) height: u32,
-    shapes: Vec<Shape>,
+    shapes: Vec<SvgElement>,
 }
 
 #[derive(Serialize)]
-pub(super) struct Shape {
+pub(super) struct SvgElement {
     tag: &'static str,
     attributes: Vec<(&'static str, String)>,
     text: Option<String>,
@@ -47,9 +61,9 @@ pub(super) fn coordinates(points: &[Point]) -> String {
         .join(" ")
 }
 
-impl Shape {
+impl SvgElement {
     pub fn with(&mut self, name: &'static str, value: &str) -> &mut Self {
-        self.attributes.retain(|(own, _)| *own != name);
+        self.attributes.retain(|(attribute, _)| *attribute != name);
         self.attributes.push((name, value.to_owned()));
         self
     }
@@ -87,8 +101,8 @@ impl Canvas {
         tag: &'static str,
         numbers: &[(&'static str, f64)],
         text: Option<String>,
-    ) -> &mut Shape {
-        self.shapes.push_mut(Shape {
+    ) -> &mut SvgElement {
+        self.shapes.push_mut(SvgElement {
             tag,
             attributes: numbers.iter().map(|(name, number)| (*name, rounded(*number))).collect(),
             text,
@@ -97,12 +111,12 @@ impl Canvas {
     }
 
     /// `y` is the middle of the line of text.
-    pub(super) fn text(&mut self, (x, y): Point, text: impl Into<String>) -> &mut Shape {
+    pub(super) fn text(&mut self, (x, y): Point, text: impl Into<String>) -> &mut SvgElement {
         self.add("text", &[("x", x), ("y", y + 0.35 * FONT_SIZE)], Some(text.into()))
     }
 
     /// A small centred label, on a ground that keeps it legible over lines.
-    pub(super) fn tag(&mut self, (x, y): Point, text: String) -> &mut Shape {
+    pub(super) fn tag(&mut self, (x, y): Point, text: String) -> &mut SvgElement {
         let width = 0.85 * text_width(&text) + 3.0;
         self.rectangle((x - width / 2.0, y - 6.0), width, 12.0)
             .fill("#ffffff")
@@ -111,35 +125,36 @@ impl Canvas {
         self.text((x, y - 0.6), text).anchor("middle").with("font-size", "11")
     }
 
-    pub(super) fn line(&mut self, (x1, y1): Point, (x2, y2): Point) -> &mut Shape {
+    pub(super) fn line(&mut self, (x1, y1): Point, (x2, y2): Point) -> &mut SvgElement {
         self.add("line", &[("x1", x1), ("y1", y1), ("x2", x2), ("y2", y2)], None)
     }
 
-    pub(super) fn rectangle(&mut self, (x, y): Point, width: f64, height: f64) -> &mut Shape {
+    pub(super) fn rectangle(&mut self, (x, y): Point, width: f64, height: f64) -> &mut SvgElement {
         self.add("rect", &[("x", x), ("y", y), ("width", width), ("height", height)], None)
     }
 
-    pub(super) fn circle(&mut self, (cx, cy): Point, radius: f64) -> &mut Shape {
+    pub(super) fn circle(&mut self, (cx, cy): Point, radius: f64) -> &mut SvgElement {
         self.add("circle", &[("cx", cx), ("cy", cy), ("r", radius)], None)
     }
 
-    pub(super) fn path(&mut self, steps: &str) -> &mut Shape {
+    pub(super) fn path(&mut self, steps: &str) -> &mut SvgElement {
         self.add("path", &[], None).with("d", steps).fill("none")
     }
 
     /// An arrowhead at `tip`, pointing away from `from`.
-    pub(super) fn arrowhead(&mut self, from: Point, tip: Point, length: f64) -> &mut Shape {
+    pub(super) fn arrowhead(&mut self, from: Point, tip: Point, length: f64) -> &mut SvgElement {
         let base = towards(tip, from, length);
-        let (across, down) = (0.45 * (tip.1 - base.1), 0.45 * (base.0 - tip.0));
+        let across = 0.45 * (tip.1 - base.1);
+        let down = 0.45 * (base.0 - tip.0);
         let corners = [tip, (base.0 + across, base.1 + down), (base.0 - across, base.1 - down)];
         self.polygon(&corners)
     }
 
-    pub(super) fn polygon(&mut self, corners: &[Point]) -> &mut Shape {
+    pub(super) fn polygon(&mut self, corners: &[Point]) -> &mut SvgElement {
         self.add("polygon", &[], None).with("points", &coordinates(corners))
     }
 
-    pub(super) fn polyline(&mut self, points: &[Point]) -> &mut Shape {
+    pub(super) fn polyline(&mut self, points: &[Point]) -> &mut SvgElement {
         self.add("polyline", &[], None).with("points", &coordinates(points)).fill("none")
     }
 
@@ -163,6 +178,23 @@ impl Canvas {
                 line,
             );
         }
+    }
+
+    /// Shades every other row, and gives the middle of each and the bottom of the last.
+    pub(super) fn striped_rows(
+        &mut self,
+        mut top: f64,
+        heights: impl Iterator<Item = f64>,
+    ) -> (Vec<f64>, f64) {
+        let mut middles = Vec::new();
+        for (row, height) in heights.enumerate() {
+            if row % 2 == 0 {
+                self.rectangle((0.0, top), WIDTH, height).fill(PALE);
+            }
+            middles.push(top + height / 2.0);
+            top += height;
+        }
+        (middles, top)
     }
 
     pub(super) fn arrow(&mut self, from: Point, to: Point, colour: &str) {
@@ -190,6 +222,15 @@ pub(super) fn round_ticks_between(low: f64, top: f64, most: usize) -> Vec<f64> {
         .collect()
 }
 
+/// How to anchor the label of a point on a circle, from the sine of its angle to the top.
+pub(super) fn outward_anchor(sine: f64) -> &'static str {
+    match sine {
+        _ if sine.abs() < 0.05 => "middle",
+        ..0.0 => "end",
+        _ => "start",
+    }
+}
+
 /// The point at `distance` from `start` on the way to `goal`.
 pub(super) fn towards(start: Point, goal: Point, distance: f64) -> Point {
     let share = distance / libm::hypot(goal.0 - start.0, goal.1 - start.1).max(1e-9);
@@ -198,15 +239,22 @@ pub(super) fn towards(start: Point, goal: Point, distance: f64) -> Point {
 
 /// An estimate for Helvetica and its look-alikes, since no font is at hand to measure.
 pub(super) fn text_width(text: &str) -> f64 {
-    let width = |character: char| match character {
+    FONT_SIZE * text.chars().map(character_width).sum::<f64>()
+}
+
+fn character_width(character: char) -> f64 {
+    match character {
         'i' | 'j' | 'l' | 'I' | 'f' | 't' | ' ' | '.' | ',' | ':' | ';' | '\'' | '/' => 0.28,
         'r' | '(' | ')' | '-' => 0.34,
         'm' | 'w' | 'M' | 'W' | '%' => 0.87,
         '\u{2E80}'.. => 1.0,
         _ if character.is_uppercase() => 0.7,
         _ => 0.56,
-    };
-    FONT_SIZE * text.chars().map(width).sum::<f64>()
+    }
+}
+
+pub(super) fn widest<'a>(texts: impl IntoIterator<Item = &'a String>) -> f64 {
+    texts.into_iter().map(|text| text_width(text)).fold(0.0, f64::max)
 }
 
 /// Breaks text that is too wide, first at its `\n`s. Past `most` lines it ends in an ellipsis.

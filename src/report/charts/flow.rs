@@ -1,7 +1,7 @@
 //! A flow chart of a cohort's selection, with those who leave set to the right.
 
 use super::canvas::*;
-use crate::report::view::spell;
+use crate::report::phrases::spell;
 use crate::results::{FlowStep, Phrase, Published};
 
 const BOX_WIDTH: f64 = 300.0;
@@ -58,8 +58,8 @@ pub(super) fn draw(steps: &[FlowStep], published: &Published, canvas: &mut Canva
             side.draw((SIDE_LEFT, top - TUCK - 2.0), PALE, false, canvas);
             top += gap;
         }
-        let (main, is_last) =
-            (TextBox::new(&step.remaining, published), position + 1 == steps.len());
+        let main = TextBox::new(&step.remaining, published);
+        let is_last = position + 1 == steps.len();
         main.draw((MAIN_LEFT, top), if is_last { "#e9f0f9" } else { "#ffffff" }, is_last, canvas);
         top += main.height();
     }

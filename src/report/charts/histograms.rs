@@ -10,7 +10,8 @@ const MARGIN: f64 = 44.0;
 pub(super) fn draw(chart: &Histograms, published: &Published, canvas: &mut Canvas) {
     let bars = (chart.cuts.len() + 1) * chart.series.len();
     let columns = if bars > 24 { 1 } else { chart.panels.len().clamp(2, 3) };
-    let (mut x, mut top) = (MARGIN, 0.0);
+    let mut x = MARGIN;
+    let mut top = 0.0;
     for (label, colour) in chart.series.iter().zip(PALETTE).filter(|_| chart.series.len() > 1) {
         let label = wrap(label, (WIDTH - MARGIN) / chart.series.len() as f64 - 30.0, 1).concat();
         canvas.rectangle((x, 5.0), 11.0, 11.0).fill(colour);
@@ -42,18 +43,19 @@ fn panel(
     published: &Published,
     canvas: &mut Canvas,
 ) {
-    let (bottom, band) = (top + 26.0 + PLOT, width / (cuts.len() + 1) as f64);
+    let bottom = top + 26.0 + PLOT;
+    let band = width / (cuts.len() + 1) as f64;
     let highest = counts
         .iter()
         .flatten()
         .filter_map(|cell| published.cell(*cell).number())
         .fold(3.0, f64::max);
-    let y = |count: f64| bottom - PLOT * count / highest;
+    let y = LinearScale { values: [0.0, highest], ends: [bottom, bottom - PLOT] };
     for tick in round_ticks(highest, 3) {
-        canvas.line((left, y(tick)), (left + width, y(tick))).stroke(RULE, 0.6);
+        canvas.line((left, y.at(tick)), (left + width, y.at(tick))).stroke(RULE, 0.6);
         canvas
             .text(
-                (left - 4.0, y(tick)),
+                (left - 4.0, y.at(tick)),
                 match tick {
                     1e6.. => format!("{}M", tick / 1e6),
                     1e5.. => format!("{}k", tick / 1e3),
@@ -65,14 +67,14 @@ fn panel(
             .with("font-size", "11");
     }
     let bar = 0.84 * band / counts.len() as f64;
-    for ((series, own), colour) in counts.iter().enumerate().zip(PALETTE) {
-        for (at, cell) in own.iter().enumerate() {
+    for ((series, cells), colour) in counts.iter().enumerate().zip(PALETTE) {
+        for (at, cell) in cells.iter().enumerate() {
             let x = left + band * (at as f64 + 0.08) + bar * series as f64;
             let shown = published.cell(*cell);
             let unit = if shown.format() == Some(Format::Percent) { "%" } else { "" };
             match shown.number() {
                 Some(height) => canvas
-                    .rectangle((x, y(height)), bar, bottom - y(height))
+                    .rectangle((x, y.at(height)), bar, bottom - y.at(height))
                     .tip(format!("{shown}{unit}")),
                 None if *shown == Shown::Undefined => continue,
                 None => canvas.text((x + bar / 2.0, bottom - 7.0), "×").anchor("middle"),
@@ -81,7 +83,7 @@ fn panel(
         }
     }
     canvas.line((left, bottom), (left + width, bottom)).stroke(INK, 1.0);
-    let widest = cuts.iter().map(|cut| text_width(cut)).fold(0.0, f64::max);
+    let widest = widest(cuts);
     for (at, cut) in cuts.iter().enumerate().step_by(((widest + 2.0) / band).ceil() as usize) {
         let x = left + band * (at + 1) as f64;
         canvas.line((x, bottom), (x, bottom + 3.0)).stroke(INK, 1.0);

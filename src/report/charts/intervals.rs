@@ -1,7 +1,7 @@
 //! A forest plot: labels, estimates with their intervals, and the same in figures.
 
 use super::canvas::*;
-use crate::report::view::spell_cell;
+use crate::report::phrases::spell_cell;
 use crate::results::{Intervals, Phrase, Published, Scale};
 
 const WIDEST_LABEL: f64 = 360.0;
@@ -10,7 +10,7 @@ const HEADER: f64 = 30.0;
 /// A ratio axis stops here, and intervals that go further end in an arrow.
 const FURTHEST_RATIO: f64 = 1e4;
 
-struct Axis {
+struct ForestAxis {
     scale: Scale,
     /// The ends, as logarithms for ratios.
     low: f64,
@@ -19,40 +19,35 @@ struct Axis {
     right: f64,
 }
 
-impl Axis {
+impl ForestAxis {
     fn along(scale: Scale, value: f64) -> f64 {
         if scale == Scale::Ratio { libm::log10(value) } else { value }
     }
 
-    fn new(scale: Scale, values: impl Iterator<Item = f64>, left: f64, right: f64) -> Axis {
+    fn new(scale: Scale, values: impl Iterator<Item = f64>, left: f64, right: f64) -> ForestAxis {
         let limit = if scale == Scale::Ratio { libm::log10(FURTHEST_RATIO) } else { f64::MAX };
-        let values = values.map(|value| Axis::along(scale, value).clamp(-limit, limit));
+        let values = values.map(|value| ForestAxis::along(scale, value).clamp(-limit, limit));
         let (low, high) =
             values.fold((0.0, 0.0), |(low, high), value| (value.min(low), value.max(high)));
         if scale == Scale::Amount {
-            return Axis { scale, low, high: (1.04 * high).max(1e-9), left, right };
+            return ForestAxis { scale, low, high: (1.04 * high).max(1e-9), left, right };
         }
         let margin = (0.06 * (high - low)).max(0.02);
-        Axis { scale, low: low - margin, high: high + margin, left, right }
+        ForestAxis { scale, low: low - margin, high: high + margin, left, right }
     }
 
     fn position(&self, value: f64) -> f64 {
         self.left
-            + (Axis::along(self.scale, value) - self.low) / (self.high - self.low)
+            + (ForestAxis::along(self.scale, value) - self.low) / (self.high - self.low)
                 * (self.right - self.left)
+    }
+
+    fn clamp(&self, x: f64) -> f64 {
+        x.clamp(self.left, self.right)
     }
 
     /// The densest set of round values whose labels do not touch.
     fn ticks(&self) -> Vec<f64> {
-        let decades = |leads: &[f64], every: usize| {
-            (-4..=4)
-                .step_by(every)
-                .flat_map(|power| {
-                    leads.iter().map(move |lead| lead * libm::pow(10.0, power.into()))
-                })
-                .collect()
-        };
-        let multiples = |step: &f64| (-200..=200).map(|count| f64::from(count) * step).collect();
         let candidates: Vec<Vec<f64>> = match self.scale {
             Scale::Ratio => {
                 let fine =
@@ -72,34 +67,42 @@ impl Axis {
                 ((self.right - self.left) / 45.0) as usize,
             )],
         };
-        let on_axis = |ticks: Vec<f64>| {
+        let mut on_axis = candidates.into_iter().map(|mut ticks| {
+            ticks.retain(|tick| (self.left..=self.right).contains(&self.position(*tick)));
             ticks
-                .into_iter()
-                .filter(|tick| (self.left..=self.right).contains(&self.position(*tick)))
-                .collect()
-        };
-        let have_room = |ticks: &Vec<f64>| {
-            ticks.windows(2).all(|pair| self.position(pair[1]) - self.position(pair[0]) >= 36.0)
-        };
-        candidates.into_iter().map(on_axis).find(have_room).unwrap_or_default()
+        });
+        on_axis.find(|ticks| self.has_room(ticks)).unwrap_or_default()
+    }
+
+    fn has_room(&self, ticks: &[f64]) -> bool {
+        ticks.windows(2).all(|pair| self.position(pair[1]) - self.position(pair[0]) >= 36.0)
     }
 }
 
-struct Row {
+fn decades(leads: &[f64], every: usize) -> Vec<f64> {
+    let powers = (-4..=4).step_by(every).map(|power| libm::pow(10.0, power.into()));
+    powers.flat_map(|power| leads.iter().map(move |lead| lead * power)).collect()
+}
+
+fn multiples(step: &f64) -> Vec<f64> {
+    (-200..=200).map(|count| f64::from(count) * step).collect()
+}
+
+struct ForestRow {
     label: Vec<String>,
     marks: Vec<Option<[f64; 3]>>,
     figures: String,
 }
 
-impl Row {
+impl ForestRow {
     fn height(&self) -> f64 {
         (self.label.len() as f64 * LINE_HEIGHT + 6.0).max(self.marks.len() as f64 * 11.0 + 11.0)
     }
 }
 
 pub(super) fn draw(chart: &Intervals, published: &Published, canvas: &mut Canvas) -> Option<()> {
-    let rows: Vec<Row> = (chart.rows.iter())
-        .map(|row| Row {
+    let rows: Vec<ForestRow> = (chart.rows.iter())
+        .map(|row| ForestRow {
             label: wrap(&row.label, WIDEST_LABEL, 4),
             marks: row
                 .marks
@@ -114,38 +117,24 @@ pub(super) fn draw(chart: &Intervals, published: &Published, canvas: &mut Canvas
                 .unwrap_or_default(),
         })
         .collect();
-    let values = || rows.iter().flat_map(|row| &row.marks).flatten().flatten().copied();
-    values().next()?;
+    let values = rows.iter().flat_map(|row| &row.marks).flatten().flatten().copied();
+    values.clone().next()?;
     let heading = format!("{} (95% CI)", chart.series.last()?);
-    let widest =
-        |texts: Vec<&String>| texts.into_iter().map(|text| text_width(text)).fold(0.0, f64::max);
-    let left = widest(rows.iter().flat_map(|row| &row.label).collect()).max(90.0) + 6.0 + GAP;
-    let right = WIDTH
-        - 1.05 * widest(rows.iter().map(|row| &row.figures).chain([&heading]).collect())
-        - 6.0
-        - GAP;
-    let axis = Axis::new(chart.scale, values(), left, right);
-    let bottom = HEADER + rows.iter().map(Row::height).sum::<f64>();
-
-    let tops = || {
-        rows.iter()
-            .scan(HEADER, |top, row| Some((std::mem::replace(top, *top + row.height()), row)))
-    };
-    for (top, row) in tops().step_by(2) {
-        canvas.rectangle((0.0, top), WIDTH, row.height()).fill(PALE);
-    }
+    let left = widest(rows.iter().flat_map(|row| &row.label)).max(90.0) + 6.0 + GAP;
+    let figures_width = 1.05 * widest(rows.iter().map(|row| &row.figures).chain([&heading]));
+    let right = WIDTH - figures_width - 6.0 - GAP;
+    let axis = ForestAxis::new(chart.scale, values, left, right);
+    let (middles, bottom) = canvas.striped_rows(HEADER, rows.iter().map(ForestRow::height));
     draw_axis(&axis, &chart.axis, bottom, canvas);
     canvas.text((WIDTH - 6.0, HEADER / 2.0), heading).anchor("end").bold();
-    let is_main = |series: usize| series + 1 == chart.series.len();
+    let main = chart.series.len() - 1;
     for (series, name) in chart.series.iter().enumerate().filter(|_| chart.series.len() > 1) {
         let x =
             (left + right) / 2.0 + 90.0 * (series as f64 - chart.series.len() as f64 / 2.0) + 10.0;
-        marker((x, HEADER / 2.0), is_main(series), canvas);
+        marker((x, HEADER / 2.0), series == main, canvas);
         canvas.text((x + 10.0, HEADER / 2.0), name);
     }
-    for (top, row) in tops() {
-        let middle = top + row.height() / 2.0;
-        let offset = |position: usize, count: usize| position as f64 - (count as f64 - 1.0) / 2.0;
+    for (middle, row) in middles.into_iter().zip(&rows) {
         canvas.lines((6.0, middle), &row.label);
         canvas.text((WIDTH - 6.0, middle), &row.figures).anchor("end");
         for (series, mark) in
@@ -153,9 +142,9 @@ pub(super) fn draw(chart: &Intervals, published: &Published, canvas: &mut Canvas
         {
             interval(
                 mark.map(|value| axis.position(value)),
-                middle + offset(series, row.marks.len()) * 11.0,
+                middle + (series as f64 - (row.marks.len() as f64 - 1.0) / 2.0) * 11.0,
                 &axis,
-                is_main(series),
+                series == main,
                 canvas,
             );
         }
@@ -164,7 +153,7 @@ pub(super) fn draw(chart: &Intervals, published: &Published, canvas: &mut Canvas
     Some(())
 }
 
-fn draw_axis(axis: &Axis, title: &str, bottom: f64, canvas: &mut Canvas) {
+fn draw_axis(axis: &ForestAxis, title: &str, bottom: f64, canvas: &mut Canvas) {
     for tick in axis.ticks() {
         let x = axis.position(tick);
         canvas.line((x, HEADER), (x, bottom)).stroke(RULE, 0.6);
@@ -186,21 +175,20 @@ fn draw_axis(axis: &Axis, title: &str, bottom: f64, canvas: &mut Canvas) {
 fn interval(
     [estimate, lower, upper]: [f64; 3],
     y: f64,
-    axis: &Axis,
+    axis: &ForestAxis,
     is_main: bool,
     canvas: &mut Canvas,
 ) {
     let colour = if is_main { BLUE } else { GREY };
-    let inside = |x: f64| x.clamp(axis.left, axis.right);
     canvas
-        .line((inside(lower), y), (inside(upper), y))
+        .line((axis.clamp(lower), y), (axis.clamp(upper), y))
         .stroke(colour, if is_main { 1.8 } else { 1.1 });
     for (end, centre) in [(lower, axis.right), (upper, axis.left)] {
-        if inside(end) != end {
-            canvas.arrowhead((centre, y), (inside(end), y), 7.0).fill(colour);
+        if axis.clamp(end) != end {
+            canvas.arrowhead((centre, y), (axis.clamp(end), y), 7.0).fill(colour);
         }
     }
-    if inside(estimate) == estimate {
+    if axis.clamp(estimate) == estimate {
         marker((estimate, y), is_main, canvas);
     }
 }

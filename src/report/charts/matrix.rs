@@ -7,19 +7,22 @@ const LABEL_WIDTH: f64 = 200.0;
 const ROW: f64 = 24.0;
 const HEADER: f64 = 44.0;
 
+fn middle((left, top): Point, width: f64) -> Point {
+    (left + width / 2.0, top + ROW / 2.0)
+}
+
 pub(super) fn draw(network: &Network, published: &Published, canvas: &mut Canvas) {
-    let (count, left) = (network.nodes.len(), LABEL_WIDTH + 28.0);
+    let count = network.nodes.len();
+    let left = LABEL_WIDTH + 28.0;
     let width = ((WIDTH - left) / count as f64).min(56.0);
     let corner = |from: usize, to: usize| (left + width * to as f64, HEADER + ROW * from as f64);
-    let middle =
-        |from: usize, to: usize| (corner(from, to).0 + width / 2.0, corner(from, to).1 + ROW / 2.0);
     canvas.text((24.0, HEADER - 12.0), "First").bold();
     canvas
         .text((left + width * count as f64 / 2.0, 11.0), "Later, by the number of its row")
         .anchor("middle")
         .bold();
     for (node, (label, _)) in network.nodes.iter().enumerate() {
-        let (x, y) = middle(node, node);
+        let (x, y) = middle(corner(node, node), width);
         canvas.text((x, HEADER - 12.0), (node + 1).to_string()).anchor("middle").fill(GREY);
         canvas.text((17.0, y), (node + 1).to_string()).anchor("end").fill(GREY);
         canvas.text((24.0, y), wrap(label, LABEL_WIDTH, 1).concat()).tip(label);
@@ -38,7 +41,7 @@ pub(super) fn draw(network: &Network, published: &Published, canvas: &mut Canvas
         let size = (FONT_SIZE * (width - 3.0) / text_width(&text)).min(11.0).floor();
         let colour = if shade > 0.6 { "#ffffff" } else { INK };
         canvas
-            .text(middle(*from, *to), text)
+            .text(middle(corner(*from, *to), width), text)
             .anchor("middle")
             .fill(colour)
             .with("font-size", &size.to_string());

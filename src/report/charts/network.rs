@@ -11,33 +11,69 @@ const LABEL_WIDTH: f64 = 138.0;
 const MOST_LABELLED: usize = 24;
 const THICKEST: f64 = 7.0;
 
-pub(super) fn draw(network: &Network, published: &Published, canvas: &mut Canvas) {
-    let count = network.nodes.len();
-    // A taller ring gives the labels at its sides room for their two lines.
-    let across = (90.0 + 14.0 * count as f64).min(212.0);
-    let down = if count > 14 { 14.5 * count as f64 } else { across };
-    let centre = (WIDTH / 2.0, down + 66.0);
-    let outward = |node: usize| {
-        let angle = TAU * (node as f64 + 0.5) / count as f64;
-        (libm::sin(angle), -libm::cos(angle))
-    };
-    // Nodes are spread evenly in height on each side, so that labels cannot collide near the poles.
-    let place = |node: usize| {
-        let (x, y) = outward(node);
-        let even = libm::asin(y) / (TAU / 4.0);
-        let y = if count > 14 { 0.45 * y + 0.55 * even } else { y };
-        (centre.0 + across * (1.0 - y * y).sqrt().copysign(x), centre.1 + down * y)
-    };
-    let sizes: Vec<f64> = network
-        .nodes
-        .iter()
-        .map(|(_, size)| published.cell(*size).number().unwrap_or(0.0))
-        .collect();
-    let largest = sizes.iter().copied().fold(1.0, f64::max);
-    let radius = |node: usize| {
-        (if count > 14 { 14.0 } else { 19.0 } * (sizes[node] / largest).sqrt()).max(4.0)
-    };
+struct NodeCircle {
+    centre: Point,
+    /// The two radii of the ellipse.
+    across: f64,
+    down: f64,
+    /// Each node's radius.
+    radii: Vec<f64>,
+    is_crowded: bool,
+}
 
+impl NodeCircle {
+    fn new(network: &Network, published: &Published) -> NodeCircle {
+        let count = network.nodes.len() as f64;
+        let is_crowded = count > 14.0;
+        // A taller ring gives the labels at its sides room for their two lines.
+        let across = (90.0 + 14.0 * count).min(212.0);
+        let down = if is_crowded { 14.5 * count } else { across };
+        let sizes =
+            network.nodes.iter().map(|(_, size)| published.cell(*size).number().unwrap_or(0.0));
+        let largest = sizes.clone().fold(1.0, f64::max);
+        let widest = if is_crowded { 14.0 } else { 19.0 };
+        let radii = sizes.map(|size| (widest * (size / largest).sqrt()).max(4.0)).collect();
+        NodeCircle { centre: (WIDTH / 2.0, down + 66.0), across, down, radii, is_crowded }
+    }
+
+    fn outward(&self, node: usize) -> Point {
+        let angle = TAU * (node as f64 + 0.5) / self.radii.len() as f64;
+        (libm::sin(angle), -libm::cos(angle))
+    }
+
+    /// Nodes are spaced evenly in height on each side, so that labels cannot collide near the poles.
+    fn place(&self, node: usize) -> Point {
+        let (x, y) = self.outward(node);
+        let even = libm::asin(y) / (TAU / 4.0);
+        let y = if self.is_crowded { 0.45 * y + 0.55 * even } else { y };
+        (
+            self.centre.0 + self.across * (1.0 - y * y).sqrt().copysign(x),
+            self.centre.1 + self.down * y,
+        )
+    }
+
+    /// The last line is the node's size.
+    fn draw_node(&self, node: usize, lines: &[String], canvas: &mut Canvas) {
+        let (x, y) = self.place(node);
+        let (dx, dy) = self.outward(node);
+        canvas.circle((x, y), self.radii[node]).fill("#ffffff").stroke(INK, 1.4);
+        let reach = self.radii[node] + 7.0;
+        let half = lines.len() as f64 * 14.0 / 2.0;
+        let is_at_pole = dx.abs() < 0.05;
+        let left = if is_at_pole { x } else { x + reach * dx.signum() * dx.abs().max(0.6) };
+        let top = y + dy * dy * dy * (reach + if is_at_pole { half } else { half / 2.0 }) - half;
+        for (line, text) in lines.iter().enumerate() {
+            let shape = canvas.text((left, top + 14.0 * (line as f64 + 0.5)), text);
+            shape.anchor(outward_anchor(dx));
+            if line + 1 == lines.len() {
+                shape.fill(GREY).with("font-size", "11");
+            }
+        }
+    }
+}
+
+pub(super) fn draw(network: &Network, published: &Published, canvas: &mut Canvas) {
+    let circle = NodeCircle::new(network, published);
     let weighed = network
         .edges
         .iter()
@@ -45,63 +81,45 @@ pub(super) fn draw(network: &Network, published: &Published, canvas: &mut Canvas
     let mut edges: Vec<(f64, usize, usize)> = weighed.collect();
     edges.sort_by(|one, other| one.0.total_cmp(&other.0));
     let heaviest = edges.last().map_or(1.0, |(weight, ..)| weight.max(1.0));
-    // Where all edges weigh about the same, the heaviest need not shout.
+    // Where all edges weigh about the same, the heaviest need not be thick.
     let thickest = if edges.first().is_some_and(|(lightest, ..)| 2.0 * lightest > heaviest) {
         1.4
     } else {
         THICKEST
     };
     let faintest = if edges.len() > MOST_LABELLED { 0.14 } else { 0.3 };
-    let thickness = |weight: f64| (thickest * weight / heaviest).max(0.6);
     let mut curves = Vec::new();
     for (weight, from, to) in &edges {
-        let (start, end) = (place(*from), place(*to));
+        let thickness = (thickest * weight / heaviest).max(0.6);
+        let start = circle.place(*from);
+        let end = circle.place(*to);
         // Each edge bows to its own left, which keeps the two directions of a pair apart.
         let bend = (
             (start.0 + end.0) / 2.0 + 0.12 * (end.1 - start.1),
             (start.1 + end.1) / 2.0 - 0.12 * (end.0 - start.0),
         );
-        let (tip, head) = (towards(end, bend, radius(*to) + 3.0), 7.0 + 1.5 * thickness(*weight));
+        let tip = towards(end, bend, circle.radii[*to] + 3.0);
+        let head = 7.0 + 1.5 * thickness;
         let curve = format!(
             "M{} Q{}",
-            coordinates(&[towards(start, bend, radius(*from))]),
+            coordinates(&[towards(start, bend, circle.radii[*from])]),
             coordinates(&[bend, towards(tip, bend, head - 0.5)])
         );
-        let (colour, opacity) = (
-            if from < to { BLUE } else { ORANGE },
-            format!("{:.2}", faintest + (0.8 - faintest) * thickness(*weight) / THICKEST),
-        );
+        let colour = if from < to { BLUE } else { ORANGE };
+        let opacity = format!("{:.2}", faintest + (0.8 - faintest) * thickness / THICKEST);
         let count = Format::Whole.apply(*weight);
         let words = format!("{} → {}: {count}", network.nodes[*from].0, network.nodes[*to].0);
-        canvas.path(&curve).stroke(colour, thickness(*weight)).with("opacity", &opacity).tip(words);
+        canvas.path(&curve).stroke(colour, thickness).with("opacity", &opacity).tip(words);
         curves.push(([start, bend, end], count, colour));
         canvas.arrowhead(bend, tip, head).fill(colour).with("opacity", &opacity);
     }
-    label_edges(&curves, (0..count).map(place).collect(), canvas);
+    label_edges(&curves, (0..network.nodes.len()).map(|node| circle.place(node)).collect(), canvas);
     for (node, (label, size)) in network.nodes.iter().enumerate() {
-        canvas.circle(place(node), radius(node)).fill("#ffffff").stroke(INK, 1.4);
-        let mut lines = wrap(label, LABEL_WIDTH, if count > 14 { 2 } else { 3 });
+        let mut lines = wrap(label, LABEL_WIDTH, if circle.is_crowded { 2 } else { 3 });
         lines.push(format!("n = {}", published.cell(*size)));
-        let ((x, y), (dx, dy), reach) = (place(node), outward(node), radius(node) + 7.0);
-        let half = lines.len() as f64 * 14.0 / 2.0;
-        let is_at_pole = dx.abs() < 0.05;
-        let left = if is_at_pole { x } else { x + reach * dx.signum() * dx.abs().max(0.6) };
-        let top = y + dy * dy * dy * (reach + if is_at_pole { half } else { half / 2.0 }) - half;
-        for (line, text) in lines.iter().enumerate() {
-            let shape = canvas.text((left, top + 14.0 * (line as f64 + 0.5)), text);
-            shape.anchor(if is_at_pole {
-                "middle"
-            } else if dx < 0.0 {
-                "end"
-            } else {
-                "start"
-            });
-            if line + 1 == lines.len() {
-                shape.fill(GREY).with("font-size", "11");
-            }
-        }
+        circle.draw_node(node, &lines, canvas);
     }
-    let bottom = centre.1 + down + 74.0;
+    let bottom = circle.centre.1 + circle.down + 74.0;
     if !edges.is_empty() {
         legend(bottom, Format::Whole.apply(heaviest), thickest, canvas);
     }
@@ -111,33 +129,39 @@ pub(super) fn draw(network: &Network, published: &Published, canvas: &mut Canvas
 /// Puts their counts on the heaviest curves, which come last: each where it is furthest from the other
 /// labelled curves, and clear of all that is `taken`.
 fn label_edges(curves: &[([Point; 3], String, &str)], mut taken: Vec<Point>, canvas: &mut Canvas) {
-    let along = |[start, bend, end]: [Point; 3], share: f64| {
-        let mixed = |[start, bend, end]: [f64; 3]| {
-            (1.0 - share) * ((1.0 - share) * start + 2.0 * share * bend) + share * share * end
-        };
-        (mixed([start.0, bend.0, end.0]), mixed([start.1, bend.1, end.1]))
-    };
     let labelled = &curves[curves.len().saturating_sub(MOST_LABELLED)..];
     for (at, (curve, count, colour)) in labelled.iter().enumerate().rev() {
-        let room = |(x, y): Point| {
-            let others = labelled.iter().enumerate().filter(|(other, _)| *other != at);
-            let points = others
-                .flat_map(|(_, other)| (0..=60).map(|step| along(other.0, f64::from(step) / 60.0)));
-            points.map(|other| libm::hypot(0.6 * (other.0 - x), other.1 - y)).fold(14.0, f64::min)
-        };
-        let is_free = |(x, y): &Point| {
-            taken.iter().all(|other| (other.0 - x).abs() > 32.0 || (other.1 - y).abs() > 15.0)
-        };
+        let others = labelled.iter().enumerate().filter(|(other, _)| *other != at);
+        let others =
+            Vec::from_iter(others.flat_map(|(_, other)| {
+                (0..=60).map(|step| along(other.0, f64::from(step) / 60.0))
+            }));
         // From the middle outwards, so that of equal places the most central is taken.
         let places = (1..24)
             .map(|step| along(*curve, 0.5 + 0.025 * f64::from(step / 2 * (step % 2 * 2 - 1))));
+        let free = places.filter(|(x, y)| {
+            taken.iter().all(|other| (other.0 - x).abs() > 32.0 || (other.1 - y).abs() > 15.0)
+        });
         if let Some(best) =
-            places.filter(is_free).min_by(|one, other| room(*other).total_cmp(&room(*one)))
+            free.min_by(|one, other| room(*other, &others).total_cmp(&room(*one, &others)))
         {
             canvas.tag(best, count.clone()).fill(colour).bold();
             taken.push(best);
         }
     }
+}
+
+/// A point of a quadratic Bézier curve.
+fn along([start, bend, end]: [Point; 3], share: f64) -> Point {
+    let [x, y] = [[start.0, bend.0, end.0], [start.1, bend.1, end.1]].map(|[start, bend, end]| {
+        (1.0 - share) * ((1.0 - share) * start + 2.0 * share * bend) + share * share * end
+    });
+    (x, y)
+}
+
+/// The distance to the nearest of other points, for a label that is wider than it is high.
+fn room((x, y): Point, others: &[Point]) -> f64 {
+    others.iter().map(|other| libm::hypot(0.6 * (other.0 - x), other.1 - y)).fold(14.0, f64::min)
 }
 
 fn legend(y: f64, heaviest: String, thickest: f64, canvas: &mut Canvas) {
@@ -146,11 +170,11 @@ fn legend(y: f64, heaviest: String, thickest: f64, canvas: &mut Canvas) {
         (ORANGE, 2.0, "Goes against it".to_owned()),
         (GREY, thickest, format!("n = {heaviest}")),
     ];
-    let width = |text: &String| text_width(text) + 66.0;
-    let mut x = (WIDTH + 30.0 - entries.iter().map(|(.., text)| width(text)).sum::<f64>()) / 2.0;
-    for (colour, thickness, text) in entries {
+    let widths = entries.each_ref().map(|(.., text)| text_width(text) + 66.0);
+    let mut x = (WIDTH + 30.0 - widths.iter().sum::<f64>()) / 2.0;
+    for ((colour, thickness, text), width) in entries.into_iter().zip(widths) {
         canvas.line((x, y), (x + 28.0, y)).stroke(colour, thickness);
         canvas.text((x + 36.0, y), &text);
-        x += width(&text);
+        x += width;
     }
 }

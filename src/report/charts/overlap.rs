@@ -11,7 +11,8 @@ const TOP: f64 = 30.0;
 const HALF: f64 = 110.0;
 
 pub(super) fn draw(chart: &Overlap, published: &Published, canvas: &mut Canvas) -> Option<()> {
-    let (middle, bottom) = (TOP + HALF, TOP + 2.0 * HALF);
+    let middle = TOP + HALF;
+    let bottom = TOP + 2.0 * HALF;
     let mut has_masked = false;
     for ((label, cells), (colour, direction)) in
         chart.series.iter().zip([(BLUE, -1.0), (ORANGE, 1.0)])
@@ -19,19 +20,19 @@ pub(super) fn draw(chart: &Overlap, published: &Published, canvas: &mut Canvas) 
         // Each has a scale of its own, since one group may be far the larger.
         let counts = cells.iter().filter_map(|cell| published.cell(*cell).number());
         let highest = 1.05 * counts.reduce(f64::max).filter(|highest| *highest > 0.0)?;
-        let y = |count: f64| middle + direction * count / highest * HALF;
+        let y = LinearScale { values: [0.0, highest], ends: [middle, middle + direction * HALF] };
         for tick in
             round_ticks(highest, 4).into_iter().filter(|tick| *tick > 0.0 && tick.fract() == 0.0)
         {
-            canvas.line((LEFT, y(tick)), (RIGHT, y(tick))).stroke(RULE, 0.6);
-            canvas.text((LEFT - 7.0, y(tick)), thousands(tick as u64)).anchor("end");
+            canvas.line((LEFT, y.at(tick)), (RIGHT, y.at(tick))).stroke(RULE, 0.6);
+            canvas.text((LEFT - 7.0, y.at(tick)), thousands(tick as u64)).anchor("end");
         }
         let width = (RIGHT - LEFT) / cells.len() as f64;
         for (bin, cell) in cells.iter().enumerate() {
             let left = LEFT + bin as f64 * width;
             match published.cell(*cell) {
                 shown if shown.number() > Some(0.0) => {
-                    let end = y(shown.number().unwrap_or(0.0));
+                    let end = y.at(shown.number().unwrap_or(0.0));
                     canvas
                         .rectangle((left + 0.5, end.min(middle)), width - 1.0, (end - middle).abs())
                         .fill(colour)
@@ -47,8 +48,8 @@ pub(super) fn draw(chart: &Overlap, published: &Published, canvas: &mut Canvas) 
                 _ => {}
             }
         }
-        let (key, name) =
-            (if direction < 0.0 { LEFT } else { LEFT + 270.0 }, wrap(label, 230.0, 1).concat());
+        let key = if direction < 0.0 { LEFT } else { LEFT + 270.0 };
+        let name = wrap(label, 230.0, 1).concat();
         canvas
             .rectangle((key, TOP / 2.0 - 8.0), 10.0, 10.0)
             .fill(colour)

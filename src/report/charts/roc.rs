@@ -10,16 +10,21 @@ const LEFT: f64 = 110.0;
 const COLOURS: [&str; 5] = [BLUE, ORANGE, INK, RED, GREY];
 const DASHES: [&str; 3] = ["none", "7 3", "2 3"];
 
+fn place(cells: &[CellId; 2], is_roc: bool, published: &Published) -> Option<Point> {
+    let [sensitivity, other] = cells.map(|cell| published.cell(cell).number());
+    let (x, y) = if is_roc { (1.0 - other?, sensitivity?) } else { (sensitivity?, other?) };
+    Some((LEFT + x * SIDE, TOP + SIDE - y * SIDE))
+}
+
 pub(super) fn draw(chart: &Roc, published: &Published, canvas: &mut Canvas) -> Option<()> {
-    let (right, bottom, is_roc) = (LEFT + SIDE, TOP + SIDE, chart.ppv_target.is_none());
-    let place = |cells: &[CellId; 2]| {
-        let [sensitivity, other] = cells.map(|cell| published.cell(cell).number());
-        let (x, y) = if is_roc { (1.0 - other?, sensitivity?) } else { (sensitivity?, other?) };
-        Some((LEFT + x * SIDE, bottom - y * SIDE))
-    };
-    chart.curves.iter().flat_map(|curve| &curve.points).find_map(place)?;
+    let right = LEFT + SIDE;
+    let bottom = TOP + SIDE;
+    let is_roc = chart.ppv_target.is_none();
+    let mut cells = chart.curves.iter().flat_map(|curve| &curve.points);
+    cells.find_map(|cells| place(cells, is_roc, published))?;
     for tick in round_ticks(1.0, 5) {
-        let (x, y) = (LEFT + tick * SIDE, bottom - tick * SIDE);
+        let x = LEFT + tick * SIDE;
+        let y = bottom - tick * SIDE;
         canvas.line((LEFT, y), (right, y)).stroke(RULE, 0.6);
         canvas.line((x, TOP), (x, bottom)).stroke(RULE, 0.6);
         canvas.tick((x, bottom), show(tick));
@@ -33,8 +38,15 @@ pub(super) fn draw(chart: &Roc, published: &Published, canvas: &mut Canvas) -> O
     canvas.polyline(&[(LEFT, TOP), (LEFT, bottom), (right, bottom)]).stroke(INK, 1.0);
     let mut y = TOP + 10.0;
     for (at, curve) in chart.curves.iter().enumerate() {
-        let (colour, dashes) = (COLOURS[at % COLOURS.len()], DASHES[at % DASHES.len()]);
-        let mut points = Vec::from_iter(curve.points.iter().chain(&curve.marked).filter_map(place));
+        let colour = COLOURS[at % COLOURS.len()];
+        let dashes = DASHES[at % DASHES.len()];
+        let mut points = Vec::from_iter(
+            curve
+                .points
+                .iter()
+                .chain(&curve.marked)
+                .filter_map(|cells| place(cells, is_roc, published)),
+        );
         let mut lines = wrap(&curve.label, WIDTH - right - 60.0, 2);
         lines.extend(curve.area.map(|area| format!("AUC {}", published.cell(area))));
         if points.is_empty() {
@@ -54,7 +66,8 @@ pub(super) fn draw(chart: &Roc, published: &Published, canvas: &mut Canvas) -> O
                 .stroke(colour, 2.0)
                 .with("stroke-dasharray", dashes);
         }
-        if let Some(point) = curve.marked.as_ref().and_then(place) {
+        if let Some(point) = curve.marked.as_ref().and_then(|cells| place(cells, is_roc, published))
+        {
             canvas.circle(point, 4.5).fill(colour);
         }
         for line in lines {

@@ -12,43 +12,66 @@ const HEADER: f64 = 28.0;
 /// The height of the lanes' tallest bars together.
 const INK_HEIGHT: f64 = 400.0;
 
+fn number(cell: CellId, published: &Published) -> f64 {
+    published.cell(cell).number().unwrap_or(0.0)
+}
+
+/// For each lane, the size of each step. A masked bar is as tall as the bands that are drawn to or from it.
+fn bar_sizes(chart: &Sankey, published: &Published) -> Vec<Vec<f64>> {
+    let mut bands = vec![vec![[0.0; 2]; chart.steps.len()]; chart.lanes.len()];
+    for flow in &chart.flows {
+        bands[flow.from][flow.step - 1][0] += number(flow.size, published);
+        bands[flow.to][flow.step][1] += number(flow.size, published);
+    }
+    Vec::from_iter(chart.lanes.iter().zip(bands).map(|((_, cells), bands)| {
+        let steps = cells.iter().zip(bands);
+        steps.map(|(cell, [out, into])| number(*cell, published).max(out).max(into)).collect()
+    }))
+}
+
+fn mean_step(sizes: &[f64]) -> f64 {
+    sizes.iter().zip(0..).map(|(size, step)| size * f64::from(step)).sum::<f64>()
+        / sizes.iter().sum::<f64>()
+}
+
+/// The outline of a band between two points on its upper edge.
+fn band((left, start): Point, (right, end): Point, thickness: f64) -> String {
+    let middle = left.midpoint(right);
+    format!(
+        "M{} C{} L{} C{}Z",
+        coordinates(&[(left, start)]),
+        coordinates(&[(middle, start), (middle, end), (right, end)]),
+        coordinates(&[(right, end + thickness)]),
+        coordinates(&[
+            (middle, end + thickness),
+            (middle, start + thickness),
+            (left, start + thickness)
+        ]),
+    )
+}
+
 pub(super) fn draw(chart: &Sankey, published: &Published, canvas: &mut Canvas) -> Option<()> {
-    let number = |cell: CellId| published.cell(cell).number().unwrap_or(0.0);
-    let mut flows: Vec<&Flow> = chart.flows.iter().filter(|flow| number(flow.size) > 0.0).collect();
-    // A masked bar is as tall as the bands that are drawn to or from it.
-    let size = |lane: usize, step: usize| {
-        let total = |end: fn(&Flow) -> (usize, usize)| {
-            flows
-                .iter()
-                .filter(|flow| end(flow) == (lane, step))
-                .map(|flow| number(flow.size))
-                .sum::<f64>()
-        };
-        number(chart.lanes[lane].1[step])
-            .max(total(|flow| (flow.to, flow.step)))
-            .max(total(|flow| (flow.from, flow.step - 1)))
-    };
-    let sizes: Vec<Vec<f64>> = (0..chart.lanes.len())
-        .map(|lane| (0..chart.steps.len()).map(|step| size(lane, step)).collect())
-        .collect();
+    let mut flows =
+        Vec::from_iter(chart.flows.iter().filter(|flow| number(flow.size, published) > 0.0));
+    let sizes = bar_sizes(chart, published);
     let steps = flows.iter().map(|flow| flow.step).max()? + 1;
-    let tallest = |lane: usize| sizes[lane].iter().copied().fold(0.0, f64::max);
-    let scale = INK_HEIGHT / (0..sizes.len()).map(tallest).sum::<f64>();
-    let x = |step: usize| LEFT + (RIGHT - LEFT) * step as f64 / (steps - 1) as f64;
+    let tallest = Vec::from_iter(sizes.iter().map(|lane| lane.iter().copied().fold(0.0, f64::max)));
+    let scale = INK_HEIGHT / tallest.iter().sum::<f64>();
+    let x = Vec::from_iter(
+        (0..steps).map(|step| LEFT + (RIGHT - LEFT) * step as f64 / (steps - 1) as f64),
+    );
 
     // Those that tend to come early go on top.
-    let mut order = Vec::from_iter((0..sizes.len()).filter(|lane| tallest(*lane) > 0.0));
-    let lateness = |lane: &usize| {
-        sizes[*lane].iter().zip(0..).map(|(size, step)| size * f64::from(step)).sum::<f64>()
-            / sizes[*lane].iter().sum::<f64>()
-    };
-    order.sort_by(|one, other| lateness(one).total_cmp(&lateness(other)));
-    let (mut middles, mut colours, mut bottom) =
-        (vec![0.0; sizes.len()], vec![GREY; sizes.len()], HEADER);
+    let mut order = Vec::from_iter((0..sizes.len()).filter(|lane| tallest[*lane] > 0.0));
+    order.sort_by(|one, other| mean_step(&sizes[*one]).total_cmp(&mean_step(&sizes[*other])));
+    let mut middles = vec![0.0; sizes.len()];
+    let mut colours = vec![GREY; sizes.len()];
+    let mut bottom = HEADER;
     for (lane, colour) in order.iter().zip(PALETTE.into_iter().cycle()) {
         let label = wrap(&chart.lanes[*lane].0, LABEL_WIDTH, 2);
-        let height = (scale * tallest(*lane)).max(label.len() as f64 * LINE_HEIGHT - 4.0) + 9.0;
-        (middles[*lane], colours[*lane]) = (bottom + height / 2.0, colour);
+        let height = (scale * tallest[*lane]).max(label.len() as f64 * LINE_HEIGHT - 4.0) + 9.0;
+        middles[*lane] = bottom + height / 2.0;
+        colours[*lane] = colour;
         canvas.lines((4.0, middles[*lane]), &label);
         bottom += height;
         canvas.line((0.0, bottom), (LEFT - 4.0, bottom)).stroke(RULE, 0.6);
@@ -63,46 +86,27 @@ pub(super) fn draw(chart: &Sankey, published: &Published, canvas: &mut Canvas) -
     });
     let mut taken = vec![vec![[0.0; 2]; steps]; sizes.len()];
     for Flow { step, from, to, size } in flows {
-        let thickness = scale * number(*size);
+        let thickness = scale * number(*size, published);
         let [start, end] = [(*from, step - 1, 0), (*to, *step, 1)].map(|(lane, step, side)| {
             taken[lane][step][side] += thickness;
             top(lane, step) + taken[lane][step][side] - thickness
         });
-        let (left, right) = (x(step - 1) + BAR, x(*step));
-        let middle = left.midpoint(right);
-        let outline = format!(
-            "M{} C{} L{} C{}Z",
-            coordinates(&[(left, start)]),
-            coordinates(&[(middle, start), (middle, end), (right, end)]),
-            coordinates(&[(right, end + thickness)]),
-            coordinates(&[
-                (middle, end + thickness),
-                (middle, start + thickness),
-                (left, start + thickness)
-            ]),
-        );
+        let outline = band((x[step - 1] + BAR, start), (x[*step], end), thickness);
         let tip =
             format!("{} → {}: {}", chart.lanes[*from].0, chart.lanes[*to].0, published.cell(*size));
         canvas.path(&outline).fill(colours[*from]).with("opacity", "0.42").tip(tip);
     }
     for (step, heading) in chart.steps[..steps].iter().enumerate() {
-        canvas.text((x(step) + BAR / 2.0, HEADER / 2.0 - 2.0), heading).anchor("middle").bold();
+        canvas.text((x[step] + BAR / 2.0, HEADER / 2.0 - 2.0), heading).anchor("middle").bold();
         for lane in order.iter().copied().filter(|lane| sizes[*lane][step] > 0.0) {
             canvas
-                .rectangle((x(step), top(lane, step)), BAR, (scale * sizes[lane][step]).max(1.0))
+                .rectangle((x[step], top(lane, step)), BAR, (scale * sizes[lane][step]).max(1.0))
                 .fill(colours[lane]);
             let cell = published.cell(chart.lanes[lane].1[step]);
             let width = 0.85 * text_width(&cell.to_string());
-            let centre = if step == 0 {
-                x(0) - 5.0 - width / 2.0
-            } else {
-                x(step) + BAR + 5.0 + width / 2.0
-            };
-            canvas.tag((centre, middles[lane]), cell.to_string()).fill(if *cell == Shown::Masked {
-                GREY
-            } else {
-                INK
-            });
+            let offset = if step == 0 { -5.0 - width / 2.0 } else { BAR + 5.0 + width / 2.0 };
+            let colour = if *cell == Shown::Masked { GREY } else { INK };
+            canvas.tag((x[step] + offset, middles[lane]), cell.to_string()).fill(colour);
         }
     }
     canvas.height = bottom as u32 + 6;

@@ -51,21 +51,21 @@ fn extent(bar: &Bar) -> String {
 }
 
 /// The days that bars start or end on get equal room, on each side of index.
-struct Axis {
+struct DayAxis {
     days: Vec<i32>,
     left: f64,
     room: f64,
     before: usize,
 }
 
-impl Axis {
+impl DayAxis {
     fn index(&self) -> f64 {
         self.left + (self.before + 1) as f64 * self.room
     }
 
     /// The middle of a day.
     fn position(&self, day: i32) -> f64 {
-        match self.days.iter().position(|own| *own == day) {
+        match self.days.iter().position(|marked| *marked == day) {
             Some(rank) => self.left + (rank + 1 + usize::from(day > 0)) as f64 * self.room,
             None => self.index() + 2.0 * DAY * f64::from(day),
         }
@@ -75,9 +75,7 @@ impl Axis {
 pub(super) fn draw(bars: &[Bar], canvas: &mut Canvas) {
     let labels: Vec<Vec<String>> =
         bars.iter().map(|bar| wrap(&bar.label, WIDEST_LABEL, 3)).collect();
-    let left = KIND_WIDTH
-        + labels.iter().flatten().map(|line| text_width(line)).fold(80.0, f64::max)
-        + 18.0;
+    let left = KIND_WIDTH + widest(labels.iter().flatten()).max(80.0) + 18.0;
     let right =
         WIDTH - bars.iter().map(|bar| 0.87 * text_width(&extent(bar))).fold(0.0, f64::max) - 18.0;
     let steps: BTreeSet<(i32, Step)> = bars
@@ -89,23 +87,15 @@ pub(super) fn draw(bars: &[Bar], canvas: &mut Canvas) {
     let mut steps = Vec::from_iter(steps.into_iter().filter(|(day, _)| day.abs() > 1));
     steps.dedup_by_key(|(day, _)| *day);
     let days: Vec<i32> = steps.iter().map(|(day, _)| *day).collect();
-    let axis = Axis {
+    let axis = DayAxis {
         left,
         room: (right - left) / (days.len() + 2) as f64,
         before: days.partition_point(|day| *day < 0),
         days,
     };
 
-    let height = |label: &[String]| label.len() as f64 * LINE_HEIGHT + 5.0;
-    let bottom = HEADER + labels.iter().map(|label| height(label)).sum::<f64>();
-    let tops = || {
-        labels
-            .iter()
-            .scan(HEADER, |top, label| Some((std::mem::replace(top, *top + height(label)), label)))
-    };
-    for (top, label) in tops().step_by(2) {
-        canvas.rectangle((0.0, top), WIDTH, height(label)).fill(PALE);
-    }
+    let heights = labels.iter().map(|label| label.len() as f64 * LINE_HEIGHT + 5.0);
+    let (middles, bottom) = canvas.striped_rows(HEADER, heights);
     canvas
         .rectangle((axis.index() - DAY, HEADER - 4.0), 2.0 * DAY, bottom - HEADER + 4.0)
         .fill(RULE);
@@ -118,7 +108,8 @@ pub(super) fn draw(bars: &[Bar], canvas: &mut Canvas) {
         .chain(&[(0, Step::ZERO)])
         .chain(steps.iter().skip(axis.before))
     {
-        let (x, half) = (axis.position(*day), text_width(&signed(*step)) / 2.0 + 3.0);
+        let x = axis.position(*day);
+        let half = text_width(&signed(*step)) / 2.0 + 3.0;
         if *day != 0 {
             canvas.line((x, HEADER), (x, bottom)).stroke(RULE, 0.6);
         }
@@ -127,32 +118,34 @@ pub(super) fn draw(bars: &[Bar], canvas: &mut Canvas) {
             free_from = x + half;
         }
     }
-    for (bar, (top, label)) in bars.iter().zip(tops()) {
-        let (y, (kind, colour)) = (top + height(label) / 2.0, style(bar.kind));
+    for ((bar, label), y) in bars.iter().zip(&labels).zip(middles) {
+        let (kind, colour) = style(bar.kind);
         canvas.text((6.0, y), kind).fill(colour).with("font-size", SMALL).bold();
         canvas.lines((KIND_WIDTH, y), label);
         canvas.text((WIDTH - 6.0, y), extent(bar)).anchor("end").with("font-size", SMALL);
-        let edge = |step: Step, side: f64| {
-            let day = step.nominal_days();
-            axis.position(day) + if day.abs() <= 1 || bar.from == bar.to { side * DAY } else { 0.0 }
-        };
-        let (start, end) = (
-            bar.from.map_or(left + 8.0, |step| edge(step, -1.0)),
-            bar.to.map_or(right - 8.0, |step| edge(step, 1.0)),
-        );
-        let end = end.max(start);
-        // An open end is pointed.
-        let [back, front] = [(bar.from, start - 8.0), (bar.to, end + 8.0)]
-            .map(|(step, x)| step.is_none().then_some((x, y)));
-        let corners = [
-            Some((start, y - 5.5)),
-            Some((end, y - 5.5)),
-            front,
-            Some((end, y + 5.5)),
-            Some((start, y + 5.5)),
-            back,
-        ];
-        canvas.polygon(&Vec::from_iter(corners.into_iter().flatten())).fill(colour);
+        canvas.polygon(&outline(bar, y, &axis, right)).fill(colour);
     }
     canvas.height = bottom as u32 + 28;
+}
+
+fn outline(bar: &Bar, y: f64, axis: &DayAxis, right: f64) -> Vec<Point> {
+    let [start, end] = [(bar.from, -1.0), (bar.to, 1.0)].map(|(step, side)| {
+        let day = step?.nominal_days();
+        let is_one_day = day.abs() <= 1 || bar.from == bar.to;
+        Some(axis.position(day) + if is_one_day { side * DAY } else { 0.0 })
+    });
+    let start = start.unwrap_or(axis.left + 8.0);
+    let end = end.unwrap_or(right - 8.0).max(start);
+    // An open end is pointed.
+    let [back, front] = [(bar.from, start - 8.0), (bar.to, end + 8.0)]
+        .map(|(step, x)| step.is_none().then_some((x, y)));
+    let corners = [
+        Some((start, y - 5.5)),
+        Some((end, y - 5.5)),
+        front,
+        Some((end, y + 5.5)),
+        Some((start, y + 5.5)),
+        back,
+    ];
+    corners.into_iter().flatten().collect()
 }

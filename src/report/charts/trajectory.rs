@@ -7,21 +7,24 @@ const BOX: (f64, f64) = (250.0, 38.0);
 const ROW: f64 = 56.0;
 const LEFT: f64 = 130.0;
 
+fn middle(node: usize) -> f64 {
+    6.0 + BOX.1 / 2.0 + ROW * node as f64
+}
+
 pub(super) fn draw(network: &Network, focus: usize, published: &Published, canvas: &mut Canvas) {
-    let middle = |node: usize| 6.0 + BOX.1 / 2.0 + ROW * node as f64;
     for (from, to, flux) in &network.edges {
-        let (is_of_focus, steps, flux) =
-            (*from == focus || *to == focus, from.abs_diff(*to) as f64, published.cell(*flux));
+        let is_of_focus = *from == focus || *to == focus;
+        let steps = from.abs_diff(*to) as f64;
+        let flux = published.cell(*flux);
         let (x, reach, colour) = if is_of_focus {
             (LEFT + BOX.0, 14.0 + 46.0 * steps, RED)
         } else {
             (LEFT, -(30.0 + 20.0 * steps).min(105.0), BLUE)
         };
         // An arc meets the focus the nearer its middle the further it has come.
-        let y = |node: usize, side: f64| {
-            middle(node) + side * if node == focus { 18.0 - 2.2 * steps } else { 7.0 }
-        };
-        let (start, end) = ((x, y(*from, 1.0)), (x + 7.0_f64.copysign(reach), y(*to, -1.0)));
+        let offsets = [*from, *to].map(|node| if node == focus { 18.0 - 2.2 * steps } else { 7.0 });
+        let start = (x, middle(*from) + offsets[0]);
+        let end = (x + 7.0_f64.copysign(reach), middle(*to) - offsets[1]);
         let bends = [(x + 4.0 / 3.0 * reach, start.1), (x + 4.0 / 3.0 * reach, end.1), end];
         let width = 0.9 + 3.0 * flux.number().unwrap_or(0.0).sqrt();
         canvas

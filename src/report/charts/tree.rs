@@ -12,15 +12,16 @@ const LABELS_RIGHT: f64 = 460.0;
 pub(super) fn draw(branches: &[Branch], published: &Published, canvas: &mut Canvas) {
     let deepest = branches.iter().map(|branch| branch.depth).max().unwrap_or(0).max(1);
     let indent = (240.0 / deepest as f64).min(26.0);
-    let percent = |branch: &Branch| published.cell(branch.cells[2]).number();
-    let highest = branches.iter().filter_map(percent).fold(1e-9, f64::max);
+    let percents = branches.iter().map(|branch| published.cell(branch.cells[2]).number());
+    let highest = percents.clone().flatten().fold(1e-9, f64::max);
     canvas.text((COUNTS_RIGHT, HEADER / 2.0), "Cases / n").anchor("end").bold();
     canvas.text((WIDTH - 6.0, HEADER / 2.0), "Cases, %").anchor("end").bold();
+    let mut top = HEADER;
     // The point of each branch above the one at hand.
-    let (mut top, mut above, mut points): (f64, Vec<Point>, Vec<(Point, bool)>) =
-        (HEADER, Vec::new(), Vec::new());
+    let mut above: Vec<Point> = Vec::new();
+    let mut points = Vec::new();
     let mut links = Vec::new();
-    for branch in branches {
+    for (branch, percent) in branches.iter().zip(percents) {
         let x = 12.0 + branch.depth as f64 * indent;
         let label = wrap(&branch.label, LABELS_RIGHT - x - 12.0, 4);
         let height = label.len() as f64 * LINE_HEIGHT + 9.0;
@@ -38,7 +39,7 @@ pub(super) fn draw(branches: &[Branch], published: &Published, canvas: &mut Canv
         canvas.lines((x + 11.0, y), &label);
         let [size, cases, risk] = branch.cells.map(|cell| published.cell(cell).to_string());
         canvas.text((COUNTS_RIGHT, y), format!("{cases} / {size}")).anchor("end");
-        if let Some(percent) = percent(branch) {
+        if let Some(percent) = percent {
             canvas
                 .rectangle((BAR_LEFT, y - 5.0), BAR_WIDTH * percent / highest, 10.0)
                 .fill(if branch.is_leaf { BLUE } else { RULE });

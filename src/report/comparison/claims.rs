@@ -1,17 +1,20 @@
 //! The claims that fail, came, went or found something else.
 
-use super::Line;
+use super::words::ChangeLine;
 use crate::results::StoredClaim;
 use crate::results::changes::Comparison;
 
 pub(super) struct ClaimLine {
-    pub cells: Line,
+    pub cells: ChangeLine,
     pub is_failing: bool,
+}
+
+fn title(claim: &StoredClaim) -> String {
+    format!("{} {}", claim.address, claim.stated)
 }
 
 /// Those that fail come first.
 pub(super) fn lines(comparison: &Comparison) -> Vec<ClaimLine> {
-    let title = |claim: &StoredClaim| format!("{} {}", claim.address, claim.stated);
     let mut lines = Vec::new();
     for claim in &comparison.new.claims {
         let earlier = comparison.earlier(claim);

@@ -2,35 +2,45 @@
 
 use serde_json::Value;
 
-use super::movement::{leap, turn};
-use super::refresh::SIZES;
-use super::{Line, WITHHELD, about, spell, spell_both, step};
+use super::movement::{kind_change, size_change};
+use super::words::{ChangeLine, SIZES, WITHHELD, about, spell, spell_both, step};
 use crate::results::Stored;
-use crate::results::changes::{Change, Comparison, StoredCell};
+use crate::results::changes::{Comparison, StoredCell};
 
 /// A year is listed if its records changed by this share, and a column if its missing ones did by
 /// so many points.
 const LEAST_SHARE: f64 = 0.1;
 const LEAST_POINTS: f64 = 1.0;
 /// Rows that are lost to the study, or that it cannot place.
-const FATES: [(&str, &str); 4] = [
+const LOST_ROWS: [(&str, &str); 4] = [
     ("without_code", "without a code"),
     ("unknown_people", "of unknown people"),
     ("skipped", "skipped"),
     ("undated", "undated"),
 ];
 
+const LEDGER_COLUMNS: [&str; 8] = [
+    "rows",
+    "used",
+    "not_needed",
+    "without_code",
+    "unknown_people",
+    "superseded",
+    "skipped",
+    "undated",
+];
+
 /// A row of a table before and now. A side that lacks it is null.
-struct Pair<'a> {
+struct RowPair<'a> {
     key: &'a str,
     rows: [&'a Value; 2],
     /// What gives the steps of approximate cells: each row itself, or the appendix for its values.
     holders: [&'a Value; 2],
 }
 
-impl<'a> Pair<'a> {
+impl<'a> RowPair<'a> {
     fn of_rows(key: &'a str, rows: [&'a Value; 2]) -> Self {
-        Pair { key, rows, holders: rows }
+        RowPair { key, rows, holders: rows }
     }
 
     fn stored(&self, field: &str) -> [StoredCell<'a>; 2] {
@@ -59,11 +69,14 @@ fn key_of(row: &Value) -> &str {
     row["key"].as_str().unwrap_or_default()
 }
 
-fn pairs<'a>(comparison: &Comparison<'a>, owner: &str, table: &str) -> Vec<Pair<'a>> {
+fn find<'a>(rows: &'a [Value], key: &str) -> Option<&'a Value> {
+    rows.iter().find(|row| key_of(row) == key)
+}
+
+fn pairs<'a>(comparison: &Comparison<'a>, owner: &str, table: &str) -> Vec<RowPair<'a>> {
     let [old, new] = [comparison.old, comparison.new].map(|stored| {
         appendix(stored, owner)["tables"][table].as_array().map_or(&[][..], Vec::as_slice)
     });
-    let find = |rows: &'a [Value], key: &str| rows.iter().find(|row| key_of(row) == key);
     // The ledger goes by the names of files, which a refresh may change.
     let is_renamed = |at: usize| {
         table == "ledger"
@@ -73,11 +86,11 @@ fn pairs<'a>(comparison: &Comparison<'a>, owner: &str, table: &str) -> Vec<Pair<
     let mut pairs = Vec::new();
     for (at, row) in new.iter().enumerate() {
         let earlier = if is_renamed(at) { Some(&old[at]) } else { find(old, key_of(row)) };
-        pairs.push(Pair::of_rows(key_of(row), [earlier.unwrap_or(&Value::Null), row]));
+        pairs.push(RowPair::of_rows(key_of(row), [earlier.unwrap_or(&Value::Null), row]));
     }
     for (at, row) in old.iter().enumerate() {
         if find(new, key_of(row)).is_none() && !is_renamed(at) {
-            pairs.push(Pair::of_rows(key_of(row), [row, &Value::Null]));
+            pairs.push(RowPair::of_rows(key_of(row), [row, &Value::Null]));
         }
     }
     pairs
@@ -93,26 +106,25 @@ enum Detail {
     Withheld,
 }
 
-struct Section<'a> {
+struct DataChanges<'a> {
     comparison: &'a Comparison<'a>,
     /// For deaths, and for the people of a system or a code list.
     detail_of_people: Detail,
-    lines: Vec<Line>,
+    lines: Vec<ChangeLine>,
 }
 
-pub(super) fn lines(comparison: &Comparison) -> Vec<Line> {
+pub(super) fn lines(comparison: &Comparison) -> Vec<ChangeLine> {
     let holders = [comparison.old, comparison.new].map(|stored| appendix(stored, "data"));
-    let totals = Pair { key: "", rows: holders.map(|data| &data["values"]), holders };
+    let totals = RowPair { key: "", rows: holders.map(|data| &data["values"]), holders };
     let [ledger, systems, years, missing] =
         ["ledger", "systems", "years", "missing"].map(|table| pairs(comparison, "data", table));
     // A code list's people may be an analysis's events.
-    let withholds_size = |change: &Change| {
-        let is_small = |field: &&str| comparison.tells_small_step(change, field);
-        !change.is_appendix && change.row.is_none() && SIZES.iter().any(is_small)
-    };
-    let has_withheld_size = comparison.changes.iter().any(withholds_size);
+    let mut values =
+        comparison.changes.iter().filter(|change| !change.is_appendix && change.row.is_none());
+    let has_withheld_size =
+        values.any(|change| SIZES.iter().any(|field| comparison.tells_small_step(change, field)));
     let detail_of_people = if has_withheld_size { Detail::Rounded } else { Detail::Exact };
-    let mut section = Section { comparison, detail_of_people, lines: Vec::new() };
+    let mut section = DataChanges { comparison, detail_of_people, lines: Vec::new() };
     section.count("People".to_owned(), totals.stored("people"), Detail::Exact);
     let deaths = totals.stored("deaths");
     if totals.rows[0].get("deaths").is_some() {
@@ -125,26 +137,13 @@ pub(super) fn lines(comparison: &Comparison) -> Vec<Line> {
 
     let totals_end = section.lines.len();
 
-    let has_small_step = |pairs: &[Pair], fields: &[&str]| {
-        pairs.iter().any(|pair| fields.iter().any(|field| section.is_small(pair.stored(field))))
-    };
-    let fates = [
-        "rows",
-        "used",
-        "not_needed",
-        "without_code",
-        "unknown_people",
-        "superseded",
-        "skipped",
-        "undated",
-    ];
     let has_few_new_people = section.is_small(totals.stored("people"));
     let detail = match () {
         _ if has_few_new_people => Detail::Withheld,
         _ if has_withheld_size
-            || has_small_step(&ledger, &fates)
-            || has_small_step(&systems, &["records"])
-            || has_small_step(&years, &["records"]) =>
+            || section.has_small_step(&ledger, &LEDGER_COLUMNS)
+            || section.has_small_step(&systems, &["records"])
+            || section.has_small_step(&years, &["records"]) =>
         {
             Detail::Rounded
         }
@@ -158,11 +157,14 @@ pub(super) fn lines(comparison: &Comparison) -> Vec<Line> {
     }
     missing.iter().for_each(|column| section.missing(column));
     for list in pairs(comparison, "code_lists", "lists") {
-        let title = |noun: &str| format!("Code list {}: {noun}", list.key);
         let is_of_few = section.is_small(list.stored("people"));
-        section.count(title("people"), list.stored("people"), detail_of_people);
         section.count(
-            title("records"),
+            format!("Code list {}: people", list.key),
+            list.stored("people"),
+            detail_of_people,
+        );
+        section.count(
+            format!("Code list {}: records", list.key),
             list.stored("records"),
             if is_of_few { Detail::Withheld } else { detail },
         );
@@ -175,9 +177,13 @@ pub(super) fn lines(comparison: &Comparison) -> Vec<Line> {
     lines
 }
 
-impl Section<'_> {
+impl DataChanges<'_> {
     fn is_small(&self, sides: [StoredCell; 2]) -> bool {
         self.comparison.is_small_step(sides)
+    }
+
+    fn has_small_step(&self, pairs: &[RowPair], fields: &[&str]) -> bool {
+        pairs.iter().any(|pair| fields.iter().any(|field| self.is_small(pair.stored(field))))
     }
 
     fn count(&mut self, title: String, sides: [StoredCell; 2], detail: Detail) {
@@ -189,12 +195,14 @@ impl Section<'_> {
         let cells = match old.as_u64().zip(new.as_u64()) {
             _ if old.is_null() => ["–".to_owned(), spelt_new, "came".to_owned()],
             _ if new.is_null() => [spelt_old, "–".to_owned(), "went".to_owned()],
-            None => [spelt_old, spelt_new, turn("", old, new).unwrap_or_default().to_owned()],
+            None => {
+                [spelt_old, spelt_new, kind_change("", old, new).unwrap_or_default().to_owned()]
+            }
             Some(_) if self.is_small(sides) => {
                 [spelt_old, WITHHELD.to_owned(), "changed".to_owned()]
             }
             Some((before, now)) => {
-                let words = leap(before as f64, now as f64).map(str::to_owned);
+                let words = size_change(before as f64, now as f64).map(str::to_owned);
                 let percent = 100.0 * before.abs_diff(now) as f64 / before as f64;
                 let direction = if now > before { "rose" } else { "fell" };
                 let share = (percent >= 0.5).then(|| format!("{direction} by {percent:.0}%"));
@@ -239,29 +247,29 @@ impl Section<'_> {
         self.lines.push([title, before, now, words]);
     }
 
-    fn table(&mut self, table: &Pair, detail: Detail) {
-        let title = |words: &str| format!("{}: {words}", table.key);
-        self.count(title("rows"), table.stored("rows"), detail);
+    fn table(&mut self, table: &RowPair, detail: Detail) {
+        let key = table.key;
+        self.count(format!("{key}: rows"), table.stored("rows"), detail);
         if table.arrival().is_some() {
             return;
         }
         if table.sides("used") != table.sides("rows") {
-            self.count(title("rows used"), table.stored("used"), detail);
+            self.count(format!("{key}: rows used"), table.stored("used"), detail);
         }
         for (field, words) in
-            FATES.into_iter().filter(|(field, _)| table.sides(field) != table.sides("used"))
+            LOST_ROWS.into_iter().filter(|(field, _)| table.sides(field) != table.sides("used"))
         {
-            self.count(title(&format!("rows {words}")), table.stored(field), detail);
+            self.count(format!("{key}: rows {words}"), table.stored(field), detail);
         }
     }
 
-    fn system(&mut self, system: &Pair, years: &[Pair], detail: Detail) {
-        let title = |words: &str| format!("System {}: {words}", system.key);
-        self.count(title("records"), system.stored("records"), detail);
+    fn system(&mut self, system: &RowPair, years: &[RowPair], detail: Detail) {
+        let title = format!("System {}", system.key);
+        self.count(format!("{title}: records"), system.stored("records"), detail);
         if system.arrival().is_some() {
             return;
         }
-        self.count(title("people"), system.stored("people"), self.detail_of_people);
+        self.count(format!("{title}: people"), system.stored("people"), self.detail_of_people);
         for (field, words) in [("first_year", "first year"), ("last_year", "last year")] {
             let [old, new] = system.sides(field).map(|year| year.as_str().unwrap_or("–"));
             let words_of_move = match () {
@@ -270,45 +278,31 @@ impl Section<'_> {
                 _ if new < old => "earlier",
                 _ => "later",
             };
-            self.lines.push([&title(words), old, new, words_of_move].map(str::to_owned));
+            self.lines
+                .push([&format!("{title}: {words}"), old, new, words_of_move].map(str::to_owned));
         }
         self.years(system, years, detail);
     }
 
     /// The years that changed by a tenth, unless all did alike, as the system's own line then says.
-    fn years<'p>(&mut self, system: &Pair, years: &[Pair<'p>], detail: Detail) {
+    fn years(&mut self, system: &RowPair, years: &[RowPair], detail: Detail) {
         let prefix = format!("{} / ", system.key);
         let of_system =
             years.iter().filter_map(|year| Some((year.key.strip_prefix(&prefix)?, year)));
         let of_system = Vec::from_iter(of_system);
-        // A year beyond those that a profile lists is empty if its band at that end is.
         let zero = Value::from(0);
-        let records = |side: usize, name: &str, year: &Pair<'p>| {
-            let listed = |(_, pair): &&(&str, &Pair)| !pair.rows[side].is_null();
-            let first = of_system.iter().filter(listed).map(|(name, _)| *name).min();
-            let band = if first.is_some_and(|first| name < first) { "earlier" } else { "later" };
-            let band = of_system.iter().find(|(name, _)| *name == band);
-            let cell = year.stored("records")[side];
-            let is_empty = band.is_some_and(|(_, band)| *band.sides("records")[side] == 0);
-            if cell.value.is_null() && is_empty {
-                StoredCell { value: &zero, step: None }
-            } else {
-                cell
-            }
-        };
         let mut moved = Vec::new();
         let mut has_steady_year = false;
         let whole = ratio(system.sides("records"));
         for (name, year) in of_system.iter().filter(|(name, _)| name.parse::<u16>().is_ok()) {
-            let sides = [0, 1].map(|side| records(side, name, year));
-            let is_near = |other: f64| {
-                ratio(sides.map(|cell| cell.value))
-                    .is_some_and(|ratio| (ratio / other - 1.0).abs() < LEAST_SHARE)
-            };
-            if sides[0].agrees_with(sides[1]) || is_near(1.0) || self.is_small(sides) {
+            let sides = [0, 1].map(|side| records_of_year(&of_system, name, year, side, &zero));
+            let [is_steady, is_like_whole] = [Some(1.0), whole].map(|other| {
+                let ratios = ratio(sides.map(|cell| cell.value)).zip(other);
+                ratios.is_some_and(|(ratio, other)| (ratio / other - 1.0).abs() < LEAST_SHARE)
+            });
+            if sides[0].agrees_with(sides[1]) || is_steady || self.is_small(sides) {
                 has_steady_year |= sides[0].value.as_u64() > Some(0);
             } else {
-                let is_like_whole = whole.is_some_and(is_near);
                 moved.push((*name, sides, is_like_whole));
             }
         }
@@ -320,7 +314,7 @@ impl Section<'_> {
         }
     }
 
-    fn missing(&mut self, column: &Pair) {
+    fn missing(&mut self, column: &RowPair) {
         let [old, new] = column.sides("percent");
         let [before, now] = column.stored("percent");
         let words = match old.as_f64().zip(new.as_f64()) {
@@ -329,13 +323,30 @@ impl Section<'_> {
             Some((_, 100.0)) => "all are missing",
             Some((old, new)) if new > old => "rose",
             Some(_) => "fell",
-            None => turn("", old, new).unwrap_or_default(),
+            None => kind_change("", old, new).unwrap_or_default(),
         };
         let [old, new] = [old, new].map(|share| {
             share.as_f64().map_or(spell(share, share), |share| format!("{share:.0}%"))
         });
         self.lines.push([format!("Missing: {}", column.key), old, new, words.to_owned()]);
     }
+}
+
+/// A year beyond those that a profile lists is empty if its band at that end is.
+fn records_of_year<'p>(
+    years: &[(&str, &RowPair)],
+    name: &str,
+    year: &RowPair<'p>,
+    side: usize,
+    zero: &'p Value,
+) -> StoredCell<'p> {
+    let listed = years.iter().filter(|(_, pair)| !pair.rows[side].is_null());
+    let first = listed.map(|(name, _)| *name).min();
+    let band = if first.is_some_and(|first| name < first) { "earlier" } else { "later" };
+    let band = years.iter().find(|(name, _)| *name == band);
+    let cell = year.stored("records")[side];
+    let is_empty = band.is_some_and(|(_, band)| *band.sides("records")[side] == 0);
+    if cell.value.is_null() && is_empty { StoredCell { value: zero, step: None } } else { cell }
 }
 
 /// Of the new count to the old.

@@ -3,27 +3,25 @@
 use std::collections::BTreeSet;
 use std::fmt::Write;
 
-use serde_json::Value;
-
-use super::movement::{note, repeats_n, turn};
+use super::movement::{kind_change, note, repeats_n};
 use super::others::table_of;
-use super::{OTHER_ROUNDING, spell_both};
+use super::words::{OTHER_ROUNDING, spell_both};
 use crate::base::text::join;
-use crate::results::changes::{Change, Comparison};
-use crate::results::{Stored, StoredClaim};
+use crate::results::Stored;
+use crate::results::changes::{Comparison, RowChange};
 
 const MOST_LINES: usize = 12;
 
 fn aligned<const N: usize>(rows: &[[String; N]]) -> String {
     let widths: [usize; N] =
         std::array::from_fn(|at| rows.iter().map(|row| row[at].chars().count()).max().unwrap_or(0));
-    let line = |row: &[String; N]| {
+    let lines = rows.iter().map(|row| {
         String::from_iter(row.iter().zip(widths).map(|(cell, width)| format!("  {cell:width$}")))
             .trim_end()
             .to_owned()
             + "\n"
-    };
-    rows.iter().map(line).collect::<String>().replace(|c: char| c.is_control() && c != '\n', " ")
+    });
+    lines.collect::<String>().replace(|c: char| c.is_control() && c != '\n', " ")
 }
 
 pub fn causes(comparison: &Comparison) -> String {
@@ -39,7 +37,7 @@ pub fn causes(comparison: &Comparison) -> String {
 pub fn results(comparison: &Comparison) -> String {
     let mut seen = BTreeSet::new();
     let mut changes = Vec::from_iter(&comparison.changes);
-    changes.sort_by_key(|change| !has_turned(change));
+    changes.sort_by_key(|change| !has_changed_kind(change));
     changes.sort_by_cached_key(|change| (change.is_appendix, !seen.insert(table_of(change))));
     let (first, rest) = changes.split_at(changes.len().min(MOST_LINES));
     let failing = super::claims::lines(comparison).into_iter().filter(|line| line.is_failing);
@@ -53,16 +51,16 @@ pub fn results(comparison: &Comparison) -> String {
     text
 }
 
-fn has_turned(change: &Change) -> bool {
-    change.cells().any(|(field, old, new)| turn(field, old, new).is_some())
+fn has_changed_kind(change: &RowChange) -> bool {
+    change.cells().any(|(field, old, new)| kind_change(field, old, new).is_some())
 }
 
 /// Shows the cell that matters most, and names the other values that differ.
-fn line(change: &Change, comparison: &Comparison) -> [String; 2] {
-    let rank = |(field, old, new): &(&str, &Value, &Value)| {
-        (!field.ends_with("_ratio") && *field != "ror", turn(field, old, new).is_none())
-    };
-    let Some((field, ..)) = change.cells().min_by_key(rank) else {
+fn line(change: &RowChange, comparison: &Comparison) -> [String; 2] {
+    let foremost = change.cells().min_by_key(|(field, old, new)| {
+        (!field.ends_with("_ratio") && *field != "ror", kind_change(field, old, new).is_none())
+    });
+    let Some((field, ..)) = foremost else {
         let words = if change.new.is_some() { "is new" } else { "is gone" };
         return [change.address("").trim_end_matches('.').to_owned(), words.to_owned()];
     };
@@ -87,19 +85,19 @@ fn line(change: &Change, comparison: &Comparison) -> [String; 2] {
 pub fn claims(published: Option<&Stored>, here: &Stored) -> String {
     // The other site may be the same people and a few more.
     let comparison = published.map(|published| Comparison::new(published, here));
-    let row = |claim: &StoredClaim| {
-        let earlier = published.and_then(|own| {
-            own.claims.iter().find(|own| own.address == claim.address && own.stated == claim.stated)
-        });
+    let rows = here.claims.iter().map(|claim| {
+        let mut earlier = published.into_iter().flat_map(|published| &published.claims);
+        let earlier =
+            earlier.find(|other| other.address == claim.address && other.stated == claim.stated);
         [
             claim.address.as_str(),
             &claim.stated,
-            earlier.map_or("–", |own| &own.found),
-            comparison.as_ref().map_or(&claim.found, |own| own.found(claim)),
+            earlier.map_or("–", |earlier| &earlier.found),
+            comparison.as_ref().map_or(&claim.found, |comparison| comparison.found(claim)),
             &claim.verdict,
         ]
         .map(str::to_owned)
-    };
+    });
     let heading = ["claim", "stated", "published", "found here", "verdict"].map(str::to_owned);
-    aligned(&Vec::from_iter([heading].into_iter().chain(here.claims.iter().map(row))))
+    aligned(&Vec::from_iter([heading].into_iter().chain(rows)))
 }

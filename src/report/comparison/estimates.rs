@@ -3,8 +3,8 @@
 use serde_json::Value;
 
 use super::movement::{is_ratio, note, number};
-use super::{Line, WITHHELD, spell};
-use crate::results::changes::{Cells, Change, Comparison};
+use super::words::{ChangeLine, WITHHELD, spell};
+use crate::results::changes::{Comparison, RowChange};
 
 /// An estimate has moved if it changed by this share.
 const LEAST_MOVE: f64 = 0.01;
@@ -23,14 +23,14 @@ const ESTIMATES: [(&str, [&str; 2]); 9] = [
 ];
 
 /// Those with a note come first.
-pub(super) fn lines(comparison: &Comparison) -> Vec<Line> {
+pub(super) fn lines(comparison: &Comparison) -> Vec<ChangeLine> {
     let results = comparison.changes.iter().filter(|change| !change.is_appendix);
     let mut lines = Vec::from_iter(results.filter_map(|change| line(change, comparison)));
     lines.sort_by_key(|[.., note]| (note == "changed", note.is_empty()));
     lines
 }
 
-fn line(change: &Change, comparison: &Comparison) -> Option<Line> {
+fn line(change: &RowChange, comparison: &Comparison) -> Option<ChangeLine> {
     let is_of_curve = change.row.is_some_and(|(table, _)| table == "curve");
     let (old, new) = change.old.zip(change.new).filter(|_| !is_of_curve)?;
     let (name, bounds) = ESTIMATES.into_iter().find(|(name, [lower, upper])| {
@@ -38,39 +38,39 @@ fn line(change: &Change, comparison: &Comparison) -> Option<Line> {
             .iter()
             .all(|field| old.contains_key(**field) && new.contains_key(**field))
     })?;
-    let excludes_one = |cells: &Cells| {
+    let excludes_one = [old, new].map(|cells| {
         let [lower, upper] = bounds.map(|bound| number(&cells[bound]));
         Some(lower? > 1.0 || upper? < 1.0).filter(|_| is_ratio(name) && name != bounds[0])
-    };
-    let of_interval = match excludes_one(old).zip(excludes_one(new)) {
+    });
+    let of_interval = match excludes_one[0].zip(excludes_one[1]) {
         Some((false, true)) => Some("the interval now excludes 1"),
         Some((true, false)) => Some("the interval now includes 1"),
         _ => None,
     };
     let notes = Vec::from_iter(note(change, name, comparison).into_iter().chain(of_interval));
-    let [before, now] = change.stored(name);
-    let has_moved_by = |share: f64| match old[name].as_f64().zip(new[name].as_f64()) {
-        _ if before.agrees_with(now) => false,
-        Some((old, new)) => (new - old).abs() > share * old.abs(),
-        None => old[name] != new[name],
-    };
     let is_withheld = comparison.rests_on_small_step(change);
-    let spelt = |cells: &Cells| match [name, bounds[0], bounds[1]]
-        .map(|field| spell(&cells[field], &Value::Null))
-    {
-        _ if is_withheld && cells[name].is_number() => WITHHELD.to_owned(),
-        [estimate, lower, upper] if cells[name].is_number() && name != bounds[0] => {
-            format!("{estimate} ({lower} to {upper})")
+    let [spelt_old, spelt_new] = [old, new].map(|cells| {
+        match [name, bounds[0], bounds[1]].map(|field| spell(&cells[field], &Value::Null)) {
+            _ if is_withheld && cells[name].is_number() => WITHHELD.to_owned(),
+            [estimate, lower, upper] if cells[name].is_number() && name != bounds[0] => {
+                format!("{estimate} ({lower} to {upper})")
+            }
+            [estimate, ..] => estimate,
         }
-        [estimate, ..] => estimate,
-    };
+    });
     let words = match is_withheld {
         _ if !notes.is_empty() => notes.join("; "),
-        true if has_moved_by(LARGE_MOVE) => "changed by over a tenth".to_owned(),
+        true if has_moved_by(change, name, LARGE_MOVE) => "changed by over a tenth".to_owned(),
         // Whether it moved by a little or by very little would say something of the few.
-        true if has_moved_by(0.0) => "changed".to_owned(),
-        false if has_moved_by(LEAST_MOVE) => String::new(),
+        true if has_moved_by(change, name, 0.0) => "changed".to_owned(),
+        false if has_moved_by(change, name, LEAST_MOVE) => String::new(),
         _ => return None,
     };
-    Some([change.address(name), spelt(old), spelt(new), words])
+    Some([change.address(name), spelt_old, spelt_new, words])
+}
+
+fn has_moved_by(change: &RowChange, field: &str, share: f64) -> bool {
+    let [old, new] = change.stored(field);
+    let numbers = old.value.as_f64().zip(new.value.as_f64());
+    !old.agrees_with(new) && numbers.is_none_or(|(old, new)| (new - old).abs() > share * old.abs())
 }

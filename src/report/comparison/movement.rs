@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::results::changes::{Change, Comparison};
+use crate::results::changes::{Comparison, RowChange};
 
 /// Besides those that end in `_ratio`, the fields in which 1 means no effect.
 const RATIOS: [&str; 6] = ["ratio", "ror", "ror_corrected", "prr", "ebgm", "fold_change"];
@@ -21,31 +21,34 @@ pub(super) fn number(value: &Value) -> Option<f64> {
 }
 
 /// Where a cell became another kind of thing, or went to the other side of no effect.
-pub(super) fn turn(field: &str, old: &Value, new: &Value) -> Option<&'static str> {
-    let is_infinite = |value: &Value| number(value).is_some_and(f64::is_infinite);
+pub(super) fn kind_change(field: &str, old: &Value, new: &Value) -> Option<&'static str> {
+    let [was_infinite, is_infinite] =
+        [old, new].map(|value| number(value).is_some_and(f64::is_infinite));
     let neutral = if is_ratio(field) { 1.0 } else { 0.0 };
-    let has_crossed = |(old, new): (f64, f64)| old.min(new) < neutral && old.max(new) > neutral;
+    let numbers = number(old).zip(number(new));
+    let has_crossed =
+        numbers.is_some_and(|(old, new)| old.min(new) < neutral && old.max(new) > neutral);
     Some(match () {
         _ if old == new => return None,
         _ if new == "masked" => "now masked",
         _ if new.is_null() => "now undefined",
-        _ if is_infinite(new) => "now infinite",
+        _ if is_infinite => "now infinite",
         _ if old == "masked" => "no longer masked",
         _ if old.is_null() => "now defined",
-        _ if number(old).zip(number(new)).is_some_and(has_crossed) => {
+        _ if has_crossed => {
             if is_ratio(field) {
                 "crossed 1"
             } else {
                 "changed sign"
             }
         }
-        _ if is_infinite(old) => "no longer infinite",
+        _ if was_infinite => "no longer infinite",
         _ => return None,
     })
 }
 
 /// Where a number's size changed by a factor of about 2 or more.
-pub(super) fn leap(old: f64, new: f64) -> Option<&'static str> {
+pub(super) fn size_change(old: f64, new: f64) -> Option<&'static str> {
     Some(match (new / old).abs() {
         _ if old == new => return None,
         _ if new == 0.0 => "fell to 0",
@@ -64,17 +67,22 @@ pub(super) fn is_of_test(field: &str) -> bool {
 }
 
 /// Of a small step, nothing is said but that it happened.
-pub(super) fn note(change: &Change, field: &str, comparison: &Comparison) -> Option<&'static str> {
+pub(super) fn note(
+    change: &RowChange,
+    field: &str,
+    comparison: &Comparison,
+) -> Option<&'static str> {
     let [old, new] = change.sides(field);
     let [before, now] = change.stored(field);
     if before.agrees_with(now) {
         return None;
     }
-    let may_leap = !is_of_test(field) && !comparison.tells_small_step(change, field);
-    turn(field, old, new).or_else(|| leap(number(old)?, number(new)?).filter(|_| may_leap))
+    let may_give_size = !is_of_test(field) && !comparison.tells_small_step(change, field);
+    kind_change(field, old, new)
+        .or_else(|| size_change(number(old)?, number(new)?).filter(|_| may_give_size))
 }
 
 /// A cohort with one entry a person has its size twice.
-pub(super) fn repeats_n(change: &Change, field: &str) -> bool {
+pub(super) fn repeats_n(change: &RowChange, field: &str) -> bool {
     field == "people" && change.sides("n") == change.sides("people")
 }

@@ -2,42 +2,41 @@
 
 use std::collections::BTreeSet;
 
-use super::movement::{is_of_test, note, number, turn};
-use super::refresh::SIZES;
-use super::{Line, WITHHELD, spell_both};
+use super::movement::{is_of_test, kind_change, note, number};
+use super::words::{ChangeLine, SIZES, WITHHELD, spell_both};
 use crate::base::text::join;
-use crate::results::changes::{Change, Comparison};
+use crate::results::changes::{Comparison, RowChange};
 
 const MOST_OF_A_TABLE: usize = 2;
 const MOST_KEYS: usize = 3;
 
 /// As `risk.crude`, or just `risk` for its values.
-pub(super) fn table_of(change: &Change) -> String {
+pub(super) fn table_of(change: &RowChange) -> String {
     change.row.map_or(change.owner.to_owned(), |(table, _)| format!("{}.{table}", change.owner))
 }
 
 /// How much a cell's move is worth showing.
 #[derive(PartialEq, PartialOrd)]
-struct Weight {
-    has_turned: bool,
+struct Importance {
+    has_changed_kind: bool,
     /// The change as a share of the greater figure.
     share: f64,
 }
 
-impl Weight {
-    fn of(change: &Change, field: &str) -> Weight {
+impl Importance {
+    fn of(change: &RowChange, field: &str) -> Importance {
         let [old, new] = change.sides(field);
         let share = match number(old).zip(number(new)) {
             _ if is_of_test(field) => 0.0,
             Some((old, new)) => ((new - old).abs() / old.abs().max(new.abs())).min(1.0),
             None => 1.0,
         };
-        Weight { has_turned: turn(field, old, new).is_some(), share }
+        Importance { has_changed_kind: kind_change(field, old, new).is_some(), share }
     }
 }
 
 /// Each other value that moved, and the cells of each table that moved most. `listed` are shown already.
-pub(super) fn lines(comparison: &Comparison, listed: &[Line]) -> Vec<Line> {
+pub(super) fn lines(comparison: &Comparison, listed: &[ChangeLine]) -> Vec<ChangeLine> {
     let listed = BTreeSet::from_iter(listed.iter().map(|[address, ..]| address));
     let results =
         comparison.changes.iter().filter(|change| !change.is_appendix && !change.is_one_sided());
@@ -53,18 +52,19 @@ pub(super) fn lines(comparison: &Comparison, listed: &[Line]) -> Vec<Line> {
                 cells.extend(others.map(|field| (change, field)));
             } else if !change.cells().any(|(field, ..)| is_listed(&field)) {
                 // Which rows a few people are in says something of them, so a withheld cell needs a reason.
-                let is_worth = |field: &&str| {
-                    !comparison.rests_on_small_step(change)
-                        || note(change, field, comparison).is_some()
-                };
-                let weighed =
-                    fields.filter(is_worth).map(|field| (Weight::of(change, field), change, field));
+                let is_withheld = comparison.rests_on_small_step(change);
+                let fields = fields
+                    .filter(|field| !is_withheld || note(change, field, comparison).is_some());
+                let weighed = fields.map(|field| (Importance::of(change, field), change, field));
                 of_table
                     .extend(weighed.reduce(|best, next| if next.0 > best.0 { next } else { best }));
             }
         }
         of_table.sort_by(|(one, ..), (other, ..)| {
-            other.has_turned.cmp(&one.has_turned).then(other.share.total_cmp(&one.share))
+            other
+                .has_changed_kind
+                .cmp(&one.has_changed_kind)
+                .then(other.share.total_cmp(&one.share))
         });
         cells.extend(
             of_table.into_iter().take(MOST_OF_A_TABLE).map(|(_, change, field)| (change, field)),
@@ -74,7 +74,7 @@ pub(super) fn lines(comparison: &Comparison, listed: &[Line]) -> Vec<Line> {
     cells.into_iter().map(|(change, field)| line(change, field, comparison)).collect()
 }
 
-fn line(change: &Change, field: &str, comparison: &Comparison) -> Line {
+fn line(change: &RowChange, field: &str, comparison: &Comparison) -> ChangeLine {
     let is_withheld = comparison.rests_on_small_step(change);
     let mut spelt = spell_both(change.stored(field));
     for (words, value) in spelt.iter_mut().zip(change.sides(field)) {
@@ -94,14 +94,14 @@ pub(super) fn index(comparison: &Comparison) -> Vec<[String; 2]> {
         let owner = change.source();
         owners.extend((!owners.contains(&owner)).then_some(owner));
     }
-    let line = |owner: (bool, &str)| {
+    let lines = owners.into_iter().map(|owner| {
         let changes = comparison.changes.iter().filter(|change| change.source() == owner);
         [owner.1.to_owned(), of_owner(&Vec::from_iter(changes))]
-    };
-    owners.into_iter().map(line).collect()
+    });
+    lines.collect()
 }
 
-fn of_owner(changes: &[&Change]) -> String {
+fn of_owner(changes: &[&RowChange]) -> String {
     let mut parts = Vec::new();
     if let Some(values) = changes.iter().find(|change| change.row.is_none()) {
         if values.is_one_sided() {
@@ -111,9 +111,9 @@ fn of_owner(changes: &[&Change]) -> String {
     }
     for table in BTreeSet::from_iter(changes.iter().filter_map(|change| Some(change.row?.0))) {
         let rows =
-            || changes.iter().filter(|change| change.row.is_some_and(|(name, _)| name == table));
-        let came = keys(rows().filter(|change| change.old.is_none()), "came");
-        let went = keys(rows().filter(|change| change.new.is_none()), "went");
+            changes.iter().filter(|change| change.row.is_some_and(|(name, _)| name == table));
+        let came = keys(rows.clone().filter(|change| change.old.is_none()), "came");
+        let went = keys(rows.filter(|change| change.new.is_none()), "went");
         let details = Vec::from_iter(came.into_iter().chain(went)).join("; ");
         parts.push(if details.is_empty() {
             format!("table {table}")
@@ -124,7 +124,7 @@ fn of_owner(changes: &[&Change]) -> String {
     parts.join("; ")
 }
 
-fn keys<'a>(rows: impl Iterator<Item = &'a &'a Change<'a>>, verb: &str) -> Option<String> {
+fn keys<'a>(rows: impl Iterator<Item = &'a &'a RowChange<'a>>, verb: &str) -> Option<String> {
     let mut keys = Vec::from_iter(rows.filter_map(|change| Some(format!("“{}”", change.row?.1))));
     if keys.len() > MOST_KEYS {
         let more = format!("{} more", keys.len() - MOST_KEYS);

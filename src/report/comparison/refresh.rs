@@ -5,18 +5,20 @@ use std::fmt::Write;
 use serde_json::Value;
 
 use super::movement::{note, repeats_n};
-use super::{
-    Line, OTHER_ROUNDING, WITHHELD, about, claims, data, estimates, others, spell_both, step,
-};
+use super::words::{ChangeLine, OTHER_ROUNDING, SIZES, WITHHELD, about, spell_both, step};
+use super::{claims, data, estimates, others};
 use crate::base::text::capitalised;
 use crate::report::markdown::escape;
 use crate::results::Stored;
-use crate::results::changes::{Cells, Change, Comparison};
+use crate::results::changes::{Comparison, RowChange, StoredFields};
 
 /// A comment on GitHub holds 65,536 characters.
 const MOST_ROWS: usize = 25;
 const MOST_DATA_ROWS: usize = 60;
-pub(super) const SIZES: [&str; 4] = ["n", "people", "events", "cases"];
+
+fn line(cells: &[String]) -> String {
+    format!("| {} |\n", cells.join(" | "))
+}
 
 fn table<const N: usize>(
     title: &str,
@@ -24,7 +26,6 @@ fn table<const N: usize>(
     rows: &[[String; N]],
     most: usize,
 ) -> String {
-    let line = |cells: &[String]| format!("| {} |\n", cells.join(" | "));
     let mut text = format!(
         "\n### {title}\n\n{}{}",
         line(&headings.map(str::to_owned)),
@@ -53,13 +54,13 @@ pub fn markdown(comparison: &Comparison) -> String {
         &causes
     };
 
-    let results = || comparison.changes.iter().filter(|change| !change.is_appendix);
+    let results = comparison.changes.iter().filter(|change| !change.is_appendix);
     let claims = Vec::from_iter(claims::lines(comparison).into_iter().map(|line| line.cells));
-    let sizes = Vec::from_iter(results().flat_map(|change| sizes(change, comparison)));
+    let sizes = Vec::from_iter(results.clone().flat_map(|change| sizes(change, comparison)));
     let estimates = estimates::lines(comparison);
     let listed = &estimates[..estimates.len().min(MOST_ROWS)];
     let data = data::lines(comparison);
-    let signals = Vec::from_iter(results().filter_map(signal));
+    let signals = Vec::from_iter(results.filter_map(signal));
     let tables = [
         table("Claims", ["Claim", "Before", "Now", "Verdict"], &claims, MOST_ROWS),
         table("New warnings", ["Warning"], &only_in(comparison.new, comparison.old), MOST_ROWS),
@@ -125,7 +126,7 @@ fn only_in(one: &Stored, other: &Stored) -> Vec<[String; 1]> {
     notices.map(|notice| [notice.clone()]).collect()
 }
 
-fn sizes(change: &Change, comparison: &Comparison) -> Vec<Line> {
+fn sizes(change: &RowChange, comparison: &Comparison) -> Vec<ChangeLine> {
     if change.row.is_some() {
         return Vec::new();
     } else if change.is_one_sided() {
@@ -135,46 +136,45 @@ fn sizes(change: &Change, comparison: &Comparison) -> Vec<Line> {
         return vec![[change.owner.to_owned(), old, new, words.to_owned()]];
     }
 
-    let line = |(field, old, new): (&str, &Value, &Value)| {
-        let noted = note(change, field, comparison).map(str::to_owned);
-        let cells = change.stored(field);
-        let [spelt_before, spelt_now] = spell_both(cells);
-        let counts = old.as_u64().zip(new.as_u64());
-        let direction = counts.map(|(before, now)| if now > before { "rose" } else { "fell" });
-        let noted = noted.or(direction.map(str::to_owned));
-        let (now, words) = match counts {
-            _ if comparison.tells_small_step(change, field) => {
-                (WITHHELD.to_owned(), Some("changed".to_owned()))
-            }
-            Some((before, now))
-                if before.min(now) > 0
-                    && cells[1].step.is_none()
-                    && comparison.rests_on_small_step(change) =>
-            {
-                (about(now, comparison.min_cell), noted)
-            }
-            _ => (spelt_now, step(cells).or(noted)),
-        };
-        [change.address(field), spelt_before, now, words.unwrap_or_default()]
-    };
-    change
-        .cells()
-        .filter(|(field, ..)| SIZES.contains(field) && !repeats_n(change, field))
-        .map(line)
-        .collect()
+    let fields = change.cells().map(|(field, ..)| field);
+    let sizes = fields.filter(|field| SIZES.contains(field) && !repeats_n(change, field));
+    sizes.map(|field| size_line(change, field, comparison)).collect()
 }
 
-fn signal(change: &Change) -> Option<[String; 2]> {
-    let is_signal = |cells: Option<&Cells>| {
-        let cell = |name: &str| cells.and_then(|own| own.get(name)).unwrap_or(&Value::Null);
-        match cell("criteria_met") {
-            Value::Null => {
-                *cell("significant") == true
-                    || cell("ic025").as_f64().is_some_and(|bound| bound > 0.0)
-            }
-            met => met.as_u64().is_some_and(|met| met > 0),
+fn size_line(change: &RowChange, field: &str, comparison: &Comparison) -> ChangeLine {
+    let [old, new] = change.sides(field);
+    let noted = note(change, field, comparison).map(str::to_owned);
+    let cells = change.stored(field);
+    let [spelt_before, spelt_now] = spell_both(cells);
+    let counts = old.as_u64().zip(new.as_u64());
+    let direction = counts.map(|(before, now)| if now > before { "rose" } else { "fell" });
+    let noted = noted.or(direction.map(str::to_owned));
+    let (now, words) = match counts {
+        _ if comparison.tells_small_step(change, field) => {
+            (WITHHELD.to_owned(), Some("changed".to_owned()))
         }
+        Some((before, now))
+            if before.min(now) > 0
+                && cells[1].step.is_none()
+                && comparison.rests_on_small_step(change) =>
+        {
+            (about(now, comparison.min_cell), noted)
+        }
+        _ => (spelt_now, step(cells).or(noted)),
     };
+    [change.address(field), spelt_before, now, words.unwrap_or_default()]
+}
+
+fn is_signal(cells: Option<&StoredFields>) -> bool {
+    let [criteria_met, significant, ic025] = ["criteria_met", "significant", "ic025"]
+        .map(|name| cells.and_then(|cells| cells.get(name)).unwrap_or(&Value::Null));
+    match criteria_met {
+        Value::Null => *significant == true || ic025.as_f64().is_some_and(|bound| bound > 0.0),
+        met => met.as_u64().is_some_and(|met| met > 0),
+    }
+}
+
+fn signal(change: &RowChange) -> Option<[String; 2]> {
     let label = change.new.or(change.old)?.get("label").and_then(Value::as_str);
     let label =
         label.filter(|label| change.row.is_none_or(|(_, key)| key != *label)).unwrap_or_default();

@@ -1,19 +1,20 @@
 //! What each cell shows, once the counts are decided.
 
 use super::counts::Decision;
-use super::gathered::Gathered;
+use super::gathered::ReportCounts;
 use super::ranges::Coarse;
 use super::steps;
 use crate::base::count::Count;
-use crate::results::draft::{Basis, Cell, CountId};
-use crate::results::precision::Precision;
+use crate::results::cell::{Basis, CountId};
+use crate::results::draft::DraftCell;
+use crate::results::precision::NumberPrecision;
 use crate::results::{Format, Policy, Rounded, Shown};
 
 /// A coarse number must be the same with one person more or less, whose effect is known only roughly.
 const SHIFTS_KEPT_OPEN: f64 = 1.5;
 
 pub(super) struct Publisher<'a> {
-    pub gathered: &'a Gathered<'a>,
+    pub gathered: &'a ReportCounts<'a>,
     pub decisions: &'a [Decision],
     pub draft: usize,
     pub policy: Policy,
@@ -21,27 +22,29 @@ pub(super) struct Publisher<'a> {
 
 impl Publisher<'_> {
     /// A quoted cell is undefined, since it is shown as its source is.
-    pub fn show(&self, position: usize, cell: &Cell) -> Shown {
+    pub fn show(&self, position: usize, cell: &DraftCell) -> Shown {
         match cell {
-            Cell::Count(..) => self.count(CountId(position), self.decision(CountId(position))),
-            Cell::Shielded(count, basis) => self.count(*count, self.shielded(*count, basis)),
-            Cell::Share { basis, .. }
-            | Cell::Number { basis, .. }
-            | Cell::Text(_, basis)
-            | Cell::Truth(_, basis)
-            | Cell::People(_, basis)
+            DraftCell::Count(..) => self.count(CountId(position), self.decision(CountId(position))),
+            DraftCell::Shielded(count, basis) => self.count(*count, self.shielded(*count, basis)),
+            DraftCell::Share { basis, .. }
+            | DraftCell::Number { basis, .. }
+            | DraftCell::Text(_, basis)
+            | DraftCell::Truth(_, basis)
+            | DraftCell::People(_, basis)
                 if self.is_about_few(basis) =>
             {
                 Shown::Masked
             }
-            Cell::Share { part, whole, format, basis } => self.share(*part, *whole, *format, basis),
-            Cell::Number { value, format, precision, basis } => {
+            DraftCell::Share { part, whole, format, basis } => {
+                self.share(*part, *whole, *format, basis)
+            }
+            DraftCell::Number { value, format, precision, basis } => {
                 self.number(*value, *format, precision, basis)
             }
-            Cell::People(size, basis) => self.people(*size, basis),
-            Cell::Text(text, _) => Shown::Text(text.clone()),
-            Cell::Truth(truth, _) => Shown::Truth(*truth),
-            Cell::Quoted(..) | Cell::Undefined => Shown::Undefined,
+            DraftCell::People(size, basis) => self.people(*size, basis),
+            DraftCell::Text(text, _) => Shown::Text(text.clone()),
+            DraftCell::Truth(truth, _) => Shown::Truth(*truth),
+            DraftCell::Quoted(..) | DraftCell::Undefined => Shown::Undefined,
         }
     }
 
@@ -120,7 +123,7 @@ impl Publisher<'_> {
                 .reveals
                 .iter()
                 .copied()
-                .filter(|own| ![part, whole].contains(own))
+                .filter(|count| ![part, whole].contains(count))
                 .collect(),
             ..basis.clone()
         };
@@ -129,23 +132,35 @@ impl Publisher<'_> {
         if !is_coarse && round_to == 1.0 {
             return exact(scale * part_rows / whole_rows, format);
         }
-        let range = |decision: Decision, rows: f64| match decision {
-            Decision::Coarse(coarse) => coarse.range,
-            _ => [-0.5, 0.5].map(|side| match round_to > 1.0 {
-                true => (steps::round(rows, round_to) + side * round_to).max(1.0),
-                false => rows,
-            }),
-        };
-        let parts = range(decisions[0], part_rows);
-        let wholes = range(decisions[1], whole_rows);
+        let parts = self.range(decisions[0], part_rows);
+        let wholes = self.range(decisions[1], whole_rows);
         let range =
             [parts[0] / wholes[1], parts[1] / wholes[0]].map(|share| scale * share.min(1.0));
-        let is_allowed = |step: f64| steps::round(range[1], step) <= scale;
-        let step = steps::centred_on(range, format.last_digit(range[1]), is_allowed);
+        let step = steps::centred_on(range, format.last_digit(range[1]), |step| {
+            steps::round(range[1], step) <= scale
+        });
         rounded(scale * part_rows / whole_rows, step.unwrap_or(scale), format, is_coarse)
     }
 
-    fn number(&self, value: f64, format: Format, precision: &Precision, basis: &Basis) -> Shown {
+    /// The values that a published count leaves open.
+    fn range(&self, decision: Decision, rows: f64) -> [f64; 2] {
+        let round_to = self.policy.round_to as f64;
+        match decision {
+            Decision::Coarse(coarse) => coarse.range,
+            _ if round_to > 1.0 => {
+                [-0.5, 0.5].map(|side| (steps::round(rows, round_to) + side * round_to).max(1.0))
+            }
+            _ => [rows; 2],
+        }
+    }
+
+    fn number(
+        &self,
+        value: f64,
+        format: Format,
+        precision: &NumberPrecision,
+        basis: &Basis,
+    ) -> Shown {
         if self.policy.min_cell == 1 || !value.is_finite() {
             return exact(value, format);
         }
@@ -156,20 +171,21 @@ impl Publisher<'_> {
             let shift = precision.shift_by_one_person(value, size);
             (SHIFTS_KEPT_OPEN * shift, shift * width)
         });
-        let (shift, coarse_step) =
-            shifts.fold((0.0, 0.0), |most: (f64, f64), own| (most.0.max(own.0), most.1.max(own.1)));
+        let (shift, coarse_step) = shifts
+            .fold((0.0, 0.0), |most: (f64, f64), next| (most.0.max(next.0), most.1.max(next.1)));
         if least_step == 0.0 && coarse_step == 0.0 {
             return exact(value, format);
         }
         let least = least_step.max(coarse_step);
         let digits = if coarse_step > least_step { steps::ANY } else { steps::ROUND };
         let printed = format.apply(value);
-        let is_fit = |step: &f64| match *step < format.last_digit(value) {
-            // A report rounds it again, which must not move its last digit.
-            true if format.apply(steps::round(value, *step)) != printed => false,
-            _ => steps::joins(*step, [value - shift, value + shift]),
-        };
-        let mut step = steps::from(least, digits).find(is_fit).unwrap_or(least);
+        let fitting =
+            steps::from(least, digits).find(|step| match *step < format.last_digit(value) {
+                // A report rounds it again, which must not move its last digit.
+                true if format.apply(steps::round(value, *step)) != printed => false,
+                _ => steps::joins(*step, [value - shift, value + shift]),
+            });
+        let mut step = fitting.unwrap_or(least);
         if format == Format::Ratio && steps::round(value, step) == 0.0 && value > 0.0 {
             // A ratio of 0 would be untrue, and could not be drawn.
             step = steps::from(0.75 * value, steps::ROUND).next().unwrap_or(value);

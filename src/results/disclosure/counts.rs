@@ -8,7 +8,7 @@ use std::rc::Rc;
 
 use super::equal_parts::{self, EmptyPart};
 use super::equations::{Combination, Echelon, Equation, add_scaled};
-use super::gathered::Gathered;
+use super::gathered::ReportCounts;
 use super::ranges::Coarse;
 use super::relations;
 use crate::base::count::Count;
@@ -26,7 +26,7 @@ pub(super) enum Decision {
 
 /// In the order in which they are solved for.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Kind {
+enum CountStatus {
     /// Known to be 0.
     Empty,
     /// That none of a small group have some trait says as much as that all do.
@@ -37,13 +37,13 @@ enum Kind {
     Large,
 }
 
-struct System<'a> {
-    gathered: &'a Gathered<'a>,
+struct CountSystem<'a> {
+    gathered: &'a ReportCounts<'a>,
     policy: Policy,
     order: Vec<usize>,
     /// Of the gathered counts, and then of the groups that those imply.
     sizes: Vec<Count>,
-    kinds: Vec<Kind>,
+    statuses: Vec<CountStatus>,
     /// These hold in the data, but unlike the methods' sums not always by definition.
     found: Vec<Equation>,
     empty_parts: BTreeMap<usize, EmptyPart>,
@@ -51,11 +51,11 @@ struct System<'a> {
     most_rows: u64,
 }
 
-pub(super) fn decide(gathered: &Gathered, policy: Policy) -> Vec<Decision> {
+pub(super) fn decide(gathered: &ReportCounts, policy: Policy) -> Vec<Decision> {
     if policy.min_cell == 1 {
         return vec![Decision::Exact; gathered.counts.len()];
     }
-    let mut system = System::new(gathered, policy);
+    let mut system = CountSystem::new(gathered, policy);
     let mut round = 1;
     loop {
         let decisions = system.decisions(&system.unknowns(&system.solve()));
@@ -66,26 +66,24 @@ pub(super) fn decide(gathered: &Gathered, policy: Policy) -> Vec<Decision> {
     }
 }
 
-impl<'a> System<'a> {
-    fn new(gathered: &'a Gathered<'a>, policy: Policy) -> Self {
+impl<'a> CountSystem<'a> {
+    fn new(gathered: &'a ReportCounts<'a>, policy: Policy) -> Self {
         let order = gathered.order();
         let members = Vec::from_iter(gathered.counts.iter().map(|count| count.members));
-        let is_compared = |count: &usize| {
+        let compared = Vec::from_iter(order.iter().copied().filter(|count| {
             gathered.counts[*count].is_shown() || policy.is_small(members[*count].people)
-        };
-        let compared = Vec::from_iter(order.iter().copied().filter(is_compared));
+        }));
         let relations = relations::find(gathered, &compared, policy);
         let sizes = members.iter().copied().chain(&relations.implied).map(|group| group.count);
         let sizes = Vec::from_iter(sizes);
-        let kind = |(count, size): (usize, &Count)| match size.people {
-            0 => Kind::Empty,
-            people if policy.is_small(people) => Kind::Small,
-            _ if gathered.counts[count].is_withheld => Kind::Withheld,
-            _ => Kind::Large,
-        };
+        let statuses = sizes.iter().map(|size| match size.people {
+            0 => CountStatus::Empty,
+            people if policy.is_small(people) => CountStatus::Small,
+            _ => CountStatus::Large,
+        });
         let entries = gathered.counts.iter().filter(|count| !count.is_in_appendix);
         let of_few = entries.map(|count| count.members).filter(|few| policy.is_small(few.people));
-        let mut system = System {
+        let mut system = CountSystem {
             most_rows: of_few
                 .filter(|few| few.rows > few.people)
                 .map(|few| few.rows)
@@ -94,7 +92,7 @@ impl<'a> System<'a> {
             gathered,
             policy,
             order,
-            kinds: sizes.iter().enumerate().map(kind).collect(),
+            statuses: statuses.collect(),
             sizes,
             empty_parts: equal_parts::find(gathered, &compared, &relations, policy),
             found: relations.equations,
@@ -105,70 +103,91 @@ impl<'a> System<'a> {
         system
     }
 
+    /// The counts of this status that are also given as shares, each after its total.
+    fn shares(&self, status: CountStatus) -> Vec<(usize, usize)> {
+        let counts = self.gathered.counts.iter().enumerate();
+        let shares = counts.filter(|(at, count)| count.has_share && self.statuses[*at] == status);
+        shares.filter_map(|(at, count)| Some((count.whole?, at))).collect()
+    }
+
     /// If a few have some trait in one cohort, and none in that cohort less a few, those few have it.
     fn mark_zeros_beside_small(&mut self) {
         let counts = &self.gathered.counts;
-        let of_kind = |kind: Kind| {
-            let shares = (0..counts.len()).filter(|count| counts[*count].has_share);
-            let shares = shares.filter(|count| self.kinds[*count] == kind);
-            Vec::from_iter(shares.filter_map(|count| Some((counts[count].whole?, count))))
-        };
-        let small = of_kind(Kind::Small);
+        let small = self.shares(CountStatus::Small);
         let mut is_beside_small = BTreeMap::new();
-        for (narrower, zero) in of_kind(Kind::Empty) {
+        for (narrower, zero) in self.shares(CountStatus::Empty) {
             let narrower_members = counts[narrower].members;
-            let lacks = |(wider, few): &(usize, usize)| {
-                let wider = counts[*wider].members;
-                self.policy.is_small(wider.people.saturating_sub(narrower_members.people))
-                    && wider.contains(&narrower_members.with(counts[*few].members))
-            };
-            if *is_beside_small.entry(narrower).or_insert_with(|| small.iter().any(lacks)) {
-                self.kinds[zero] = Kind::EmptyPartOfSmall;
+            let is_beside = *is_beside_small.entry(narrower).or_insert_with(|| {
+                small.iter().any(|(wider, few)| {
+                    let wider = counts[*wider].members;
+                    self.policy.is_small(wider.people.saturating_sub(narrower_members.people))
+                        && wider.contains(&narrower_members.with(counts[*few].members))
+                })
+            });
+            if is_beside {
+                self.statuses[zero] = CountStatus::EmptyPartOfSmall;
             }
         }
     }
 
     fn mark_parts_of_small(&mut self) {
         for (total, parts) in &self.gathered.sums {
-            let is_of_small = matches!(self.kinds[*total], Kind::Small | Kind::EmptyPartOfSmall);
+            let is_of_small =
+                matches!(self.statuses[*total], CountStatus::Small | CountStatus::EmptyPartOfSmall);
             for part in parts.iter().copied().filter(|_| is_of_small) {
-                if self.kinds[part] == Kind::Empty {
-                    self.kinds[part] = Kind::EmptyPartOfSmall;
+                if self.statuses[part] == CountStatus::Empty {
+                    self.statuses[part] = CountStatus::EmptyPartOfSmall;
                 }
             }
         }
     }
 
     fn solve(&self) -> Echelon {
-        let is_large = |count: &usize| self.kinds[*count] == Kind::Large;
-        let mut order = Vec::from_iter((0..self.kinds.len()).filter(|count| !is_large(count)));
-        order.sort_by_key(|count| self.kinds[*count]);
-        order.extend(self.order.iter().copied().filter(is_large));
+        let mut order = Vec::from_iter(
+            (0..self.statuses.len()).filter(|count| self.statuses[*count] != CountStatus::Large),
+        );
+        order.sort_by_key(|count| self.statuses[*count]);
+        order.extend(
+            self.order.iter().copied().filter(|count| self.statuses[*count] == CountStatus::Large),
+        );
         let mut echelon = Echelon::new(order);
-        if self.kinds.iter().any(|kind| matches!(kind, Kind::Small | Kind::Withheld)) {
+        if self
+            .statuses
+            .iter()
+            .any(|status| matches!(status, CountStatus::Small | CountStatus::Withheld))
+        {
             self.gathered.equations().for_each(|equation| echelon.add(&equation, |_| false));
             for equation in &self.found {
-                echelon.add(equation, |count| self.kinds[count] == Kind::EmptyPartOfSmall);
+                echelon
+                    .add(equation, |count| self.statuses[count] == CountStatus::EmptyPartOfSmall);
             }
         }
         echelon
     }
 
+    fn as_unknown(&self, count: usize) -> Combination {
+        match self.statuses[count] {
+            CountStatus::Empty | CountStatus::Large => Combination::new(),
+            _ => [(count, 1.0)].into(),
+        }
+    }
+
     /// For each count, the unknowns by which it differs from a combination of exact counts.
     fn unknowns(&self, echelon: &Echelon) -> Vec<Combination> {
-        let of_free = |count: usize| match self.kinds[count] {
-            Kind::Empty | Kind::Large => Combination::new(),
-            _ => [(count, 1.0)].into(),
-        };
-        let mut unknowns =
-            echelon.evaluate(of_free, |sum, factor, terms| add_scaled(sum, factor, terms));
+        let mut unknowns = echelon.evaluate(
+            |count| self.as_unknown(count),
+            |sum, factor, terms| add_scaled(sum, factor, terms),
+        );
         // A count that is not masked bounds the small groups that make it up.
-        let withheld = (0..unknowns.len()).filter(|count| self.kinds[*count] == Kind::Withheld);
+        let withheld =
+            (0..unknowns.len()).filter(|count| self.statuses[*count] == CountStatus::Withheld);
         let bounded =
             BTreeSet::from_iter(withheld.flat_map(|count| unknowns[count].keys().copied()));
         // For each small group that is in a sum which may be known, that sum.
         let mut sum_of: BTreeMap<usize, Rc<[usize]>> = BTreeMap::new();
-        for count in self.order.iter().copied().filter(|count| self.kinds[*count] == Kind::Large) {
+        for count in
+            self.order.iter().copied().filter(|count| self.statuses[*count] == CountStatus::Large)
+        {
             let terms = &mut unknowns[count];
             for sum in BTreeSet::from_iter(terms.keys().filter_map(|group| sum_of.get(group))) {
                 if sum.iter().all(|group| terms.get(group) == terms.get(&sum[0])) {
@@ -187,24 +206,22 @@ impl<'a> System<'a> {
 
     /// Whether so many small groups are added that each could have any of its sizes.
     fn is_harmless_sum(&self, terms: &Combination) -> bool {
-        let is_plain = |(group, weight): (&usize, &f64)| {
-            self.kinds[*group] == Kind::Small
+        let are_plain = terms.iter().all(|(group, weight)| {
+            self.statuses[*group] == CountStatus::Small
                 && self.sizes[*group].rows == self.sizes[*group].people
                 && Some(weight) == terms.values().next()
-        };
+        });
         let total: u64 = terms.keys().map(|group| self.sizes[*group].people).sum();
         let groups = terms.len() as u64;
         let most = self.policy.min_cell - 1;
-        groups >= 3
-            && terms.iter().all(is_plain)
-            && (groups - 1 + most..=(groups - 1) * most + 1).contains(&total)
+        groups >= 3 && are_plain && (groups - 1 + most..=(groups - 1) * most + 1).contains(&total)
     }
 
     /// Puts each count less its empty part in the place of that count, wherever it was found to equal others.
     fn add_empty_parts(&mut self) {
-        let first = self.kinds.len();
+        let first = self.statuses.len();
         let parts = self.empty_parts.values().map(|part| part.number + 1).max().unwrap_or(0);
-        self.kinds.resize(first + parts, Kind::EmptyPartOfSmall);
+        self.statuses.resize(first + parts, CountStatus::EmptyPartOfSmall);
         self.sizes.resize(first + parts, Count::default());
         for equation in &mut self.found {
             let added = equation.iter().filter_map(|(count, weight)| {
@@ -224,11 +241,11 @@ impl<'a> System<'a> {
                 && count
                     .whole
                     .is_some_and(|whole| matches!(decisions.get(whole), Some(Decision::Coarse(_))));
-            decisions.push(match self.kinds[position] {
-                Kind::Empty => Decision::Exact,
-                Kind::EmptyPartOfSmall | Kind::Small => Decision::Masked,
-                Kind::Withheld => Decision::Coarse(Coarse::around(size, self.policy)),
-                Kind::Large => match self.coarse(position, &unknowns[position]) {
+            decisions.push(match self.statuses[position] {
+                CountStatus::Empty => Decision::Exact,
+                CountStatus::EmptyPartOfSmall | CountStatus::Small => Decision::Masked,
+                CountStatus::Withheld => Decision::Coarse(Coarse::around(size, self.policy)),
+                CountStatus::Large => match self.coarse(position, &unknowns[position]) {
                     Some(coarse) => Decision::Coarse(coarse),
                     None if is_unchecked => Decision::Coarse(Coarse::around(size, self.policy)),
                     None => Decision::Exact,
@@ -240,8 +257,8 @@ impl<'a> System<'a> {
 
     fn coarse(&self, count: usize, unknowns: &Combination) -> Option<Coarse> {
         let size = self.sizes[count];
-        let is_filled = |(unknown, _): &(&usize, &f64)| self.sizes[**unknown].rows > 0;
-        let filled = Vec::from_iter(unknowns.iter().filter(is_filled));
+        let filled =
+            Vec::from_iter(unknowns.iter().filter(|(unknown, _)| self.sizes[**unknown].rows > 0));
         Some(match filled[..] {
             [] => {
                 let direction = self
@@ -251,7 +268,9 @@ impl<'a> System<'a> {
                     .or(unknowns.values().next())?;
                 Coarse::beside(size, Count::default(), self.most_rows, *direction, self.policy)
             }
-            [(group, weight)] if self.kinds[*group] == Kind::Small && weight.abs() == 1.0 => {
+            [(group, weight)]
+                if self.statuses[*group] == CountStatus::Small && weight.abs() == 1.0 =>
+            {
                 Coarse::beside(size, self.sizes[*group], self.most_rows, *weight, self.policy)
             }
             _ => Coarse::around(size, self.policy),
@@ -261,8 +280,9 @@ impl<'a> System<'a> {
     /// Withholds the counts that rounding alone does not protect, and tells whether there are any.
     fn withhold(&mut self, decisions: &[Decision]) -> bool {
         let counts = &self.gathered.counts;
-        let is_coarse = |count: &usize| matches!(decisions[*count], Decision::Coarse(_));
-        let coarse = (0..counts.len()).filter(is_coarse).filter(|count| counts[*count].is_shown());
+        let coarse = (0..counts.len())
+            .filter(|count| matches!(decisions[*count], Decision::Coarse(_)))
+            .filter(|count| counts[*count].is_shown());
         let coarse_sizes = BTreeSet::from_iter(coarse.map(|at| self.sizes[at].rows));
         let mut has_changed = false;
         for (position, count) in counts.iter().enumerate().filter(|(_, count)| count.is_shown()) {
@@ -275,8 +295,8 @@ impl<'a> System<'a> {
                 }
                 _ => false,
             };
-            if is_exposed && self.kinds[position] == Kind::Large {
-                self.kinds[position] = Kind::Withheld;
+            if is_exposed && self.statuses[position] == CountStatus::Large {
+                self.statuses[position] = CountStatus::Withheld;
                 has_changed = true;
             }
         }

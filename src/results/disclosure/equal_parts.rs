@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use foldhash::HashMap;
 
 use super::equations::Equation;
-use super::gathered::Gathered;
+use super::gathered::ReportCounts;
 use super::relations::{Relations, residuals};
 use crate::base::members::{Histogram, Members};
 use crate::results::Policy;
@@ -27,25 +27,25 @@ pub(super) struct EmptyPart {
 }
 
 /// The people of a count, and the number of the empty part that it may have.
-type Identity<'a> = (Option<&'a Histogram>, Option<usize>);
+type CountIdentity<'a> = (Option<&'a Histogram>, Option<usize>);
 
-struct Search<'a> {
-    gathered: &'a Gathered<'a>,
+struct EmptyPartSearch<'a> {
+    gathered: &'a ReportCounts<'a>,
     policy: Policy,
     /// For each count, every total that it is a part of, with the sum that says so.
     totals: Vec<Vec<(usize, &'a [usize])>>,
-    numbers: HashMap<(Option<&'a Histogram>, Vec<Identity<'a>>), usize>,
+    numbers: HashMap<(Option<&'a Histogram>, Vec<CountIdentity<'a>>), usize>,
     found: BTreeMap<usize, EmptyPart>,
 }
 
 /// By count. `order` has the counts that are shown, the most important first.
 pub(super) fn find(
-    gathered: &Gathered,
+    gathered: &ReportCounts,
     order: &[usize],
     relations: &Relations,
     policy: Policy,
 ) -> BTreeMap<usize, EmptyPart> {
-    let mut search = Search::new(gathered, policy);
+    let mut search = EmptyPartSearch::new(gathered, policy);
     let mut groups: Vec<Vec<usize>> = Vec::new();
     let mut group_of: HashMap<&Histogram, usize> = HashMap::default();
     for count in order.iter().copied().filter(|count| search.is_large(*count)) {
@@ -67,8 +67,8 @@ pub(super) fn find(
     search.found
 }
 
-impl<'a> Search<'a> {
-    fn new(gathered: &'a Gathered<'a>, policy: Policy) -> Self {
+impl<'a> EmptyPartSearch<'a> {
+    fn new(gathered: &'a ReportCounts<'a>, policy: Policy) -> Self {
         let mut totals = vec![Vec::new(); gathered.counts.len()];
         for (total, parts) in &gathered.sums {
             parts.iter().for_each(|part| totals[*part].push((*total, &parts[..])));
@@ -78,10 +78,19 @@ impl<'a> Search<'a> {
             totals.retain(|_| count.whole.is_some());
             totals.sort_by_key(|(total, _)| Some(*total) != count.whole);
             let population = count.population.or(gathered.everyone);
-            let is_new = |all: &usize| totals.iter().all(|(total, _)| total != all);
-            totals.extend(population.filter(is_new).map(|all| (all, &[][..])));
+            totals.extend(
+                population
+                    .filter(|all| totals.iter().all(|(total, _)| total != all))
+                    .map(|all| (all, &[][..])),
+            );
         }
-        Search { gathered, policy, totals, numbers: HashMap::default(), found: BTreeMap::new() }
+        EmptyPartSearch {
+            gathered,
+            policy,
+            totals,
+            numbers: HashMap::default(),
+            found: BTreeMap::new(),
+        }
     }
 
     fn members(&self, count: usize) -> &'a Members {
@@ -93,11 +102,11 @@ impl<'a> Search<'a> {
         counted.is_some_and(|counted| counted.members.people >= self.policy.min_cell)
     }
 
-    fn identity(&self, count: usize) -> Identity<'a> {
+    fn identity(&self, count: usize) -> CountIdentity<'a> {
         (self.members(count).histogram(), self.found.get(&count).map(|part| part.number))
     }
 
-    fn identities_of_totals(&self, count: usize) -> Vec<Identity<'a>> {
+    fn identities_of_totals(&self, count: usize) -> Vec<CountIdentity<'a>> {
         self.totals[count].iter().map(|(total, _)| self.identity(*total)).collect()
     }
 
@@ -144,13 +153,13 @@ impl<'a> Search<'a> {
 
     /// A count repeats the first of its people, and so has its empty part, if both are within the same population.
     fn inherited(&self, count: usize, first: usize) -> Option<EmptyPart> {
-        let population = |count: usize| {
+        let [population, of_first] = [count, first].map(|count| {
             let population = self.gathered.counts[count].population.or(self.gathered.everyone)?;
             self.members(population).histogram()
-        };
+        });
         let counts = &self.gathered.counts;
-        let is_alike = population(count) == population(first)
-            && counts[count].is_of_records == counts[first].is_of_records;
+        let is_alike =
+            population == of_first && counts[count].is_of_records == counts[first].is_of_records;
         self.found.get(&first).copied().filter(|_| is_alike)
     }
 
@@ -159,15 +168,17 @@ impl<'a> Search<'a> {
         if self.found.contains_key(&other) {
             return None;
         }
-        let unshared = |one: usize, other: usize| {
-            let shared = self.identities_of_totals(other);
-            let totals = self.totals[one].iter().copied();
-            Vec::from_iter(totals.filter(|(total, _)| !shared.contains(&self.identity(*total))))
-        };
-        let others = unshared(other, count);
-        unshared(count, other)
-            .into_iter()
-            .find_map(|own| others.iter().find_map(|other| self.direction_of_totals(own, *other)))
+        let others = self.unshared_totals(other, count);
+        let mut totals = self.unshared_totals(count, other).into_iter();
+        totals.find_map(|total| {
+            others.iter().find_map(|other| self.direction_of_totals(total, *other))
+        })
+    }
+
+    fn unshared_totals(&self, count: usize, other: usize) -> Vec<(usize, &'a [usize])> {
+        let shared = self.identities_of_totals(other);
+        let totals = self.totals[count].iter().copied();
+        totals.filter(|(total, _)| !shared.contains(&self.identity(*total))).collect()
     }
 
     fn direction_of_totals(&self, one: (usize, &[usize]), other: (usize, &[usize])) -> Option<f64> {
@@ -177,24 +188,27 @@ impl<'a> Search<'a> {
         }
         let differing = self.few_residuals([(one.0, 1.0), (other.0, -1.0)])?;
         if differing.is_empty() {
-            let direction = |total: usize| self.found.get(&total).map(|part| part.direction);
-            return direction(one.0).or(direction(other.0).map(|direction| -direction));
+            let [one, other] =
+                [one.0, other.0].map(|total| self.found.get(&total).map(|part| part.direction));
+            return one.or(other.map(|direction| -direction));
         }
         // No one is in two parts of one total, so it tells nothing that those in a small part are not.
-        let is_in_small_part = |(bucket, rows): &(usize, f64)| {
+        let elsewhere = differing.iter().find(|(bucket, rows)| {
             let parts = if *rows > 0.0 { one.1 } else { other.1 };
             let mut small = parts.iter().filter(|part| !self.is_large(**part));
-            small.any(|part| self.members(*part).has_bucket(*bucket))
-        };
-        differing.iter().find(|row| !is_in_small_part(row)).map(|(_, rows)| rows.signum())
+            !small.any(|part| self.members(*part).has_bucket(*bucket))
+        });
+        elsewhere.map(|(_, rows)| rows.signum())
     }
 
     fn few_residuals(
         &self,
         terms: impl IntoIterator<Item = (usize, f64)>,
     ) -> Option<Vec<(usize, f64)>> {
-        let histogram = |(count, weight)| Some((self.members(count).histogram()?, weight));
-        let terms: Vec<_> = terms.into_iter().map(histogram).collect::<Option<_>>()?;
+        let terms: Vec<_> = terms
+            .into_iter()
+            .map(|(count, weight)| Some((self.members(count).histogram()?, weight)))
+            .collect::<Option<_>>()?;
         Some(residuals(terms)).filter(|rest| (rest.len() as u64) < self.policy.min_cell)
     }
 
@@ -203,14 +217,12 @@ impl<'a> Search<'a> {
         if !terms.iter().all(|(count, _)| self.is_large(*count)) {
             return;
         }
-        let total_of = |count: usize| self.totals[count].first().copied();
-        let is_total = |count: usize| {
-            let own = self.members(count).histogram();
-            let mut totals = terms.iter().filter_map(|(count, _)| total_of(*count));
-            totals.any(|(total, _)| self.members(total).histogram() == own)
-        };
-        let parts = terms.iter().filter(|(count, _)| !is_total(*count));
-        let parts = parts.filter_map(|(count, weight)| Some((*count, total_of(*count)?, *weight)));
+        let totals = terms.iter().filter_map(|(count, _)| self.totals[*count].first());
+        let totals = Vec::from_iter(totals.map(|(total, _)| self.members(*total).histogram()));
+        let parts =
+            terms.iter().filter(|(count, _)| !totals.contains(&self.members(*count).histogram()));
+        let parts = parts
+            .filter_map(|(count, weight)| Some((*count, *self.totals[*count].first()?, *weight)));
         let parts = Vec::from_iter(parts);
         let Some((&(last, total, weight), others)) = parts.split_last() else { return };
         let direction = match parts.len() < terms.len() {
@@ -230,24 +242,31 @@ impl<'a> Search<'a> {
     /// Whether a sum reaches across analyses of which one has all but a few of the people of another,
     /// or of several others together.
     fn direction_of_populations(&self, terms: &Equation, last: usize) -> Option<f64> {
-        let population_of = |count: usize| {
-            let counted = &self.gathered.counts[count];
-            counted.population.or(self.gathered.everyone.filter(|_| counted.is_in_appendix))
-        };
-        let mut populations = Vec::from_iter(terms.iter().filter_map(|term| population_of(term.0)));
-        let key = |count: &usize| (self.members(*count).people, self.members(*count).histogram());
-        populations.sort_by_key(key);
-        populations.dedup_by_key(|count| key(count));
-        let is_near = |wider: usize, others: &[usize]| {
-            let terms = others.iter().map(|other| (*other, -1.0)).chain([(wider, 1.0)]);
-            self.few_residuals(terms).is_some_and(|rest| !rest.is_empty())
-        };
+        let mut populations =
+            Vec::from_iter(terms.iter().filter_map(|term| self.population_of(term.0)));
+        populations.sort_by_key(|count| self.people(*count));
+        populations.dedup_by_key(|count| self.people(*count));
         let wider = (1..populations.len()).find(|at| {
-            is_near(populations[*at], &populations[at - 1..*at])
-                || is_near(populations[*at], &populations[..*at])
+            self.nearly_make_up(&populations[at - 1..*at], populations[*at])
+                || self.nearly_make_up(&populations[..*at], populations[*at])
         })?;
-        let is_in_wider =
-            population_of(last).is_none_or(|own| key(&own) == key(&populations[wider]));
+        let is_in_wider = self
+            .population_of(last)
+            .is_none_or(|population| self.people(population) == self.people(populations[wider]));
         Some(if is_in_wider { 1.0 } else { -1.0 })
+    }
+
+    fn population_of(&self, count: usize) -> Option<usize> {
+        let counted = &self.gathered.counts[count];
+        counted.population.or(self.gathered.everyone.filter(|_| counted.is_in_appendix))
+    }
+
+    fn people(&self, count: usize) -> (u64, Option<&'a Histogram>) {
+        (self.members(count).people, self.members(count).histogram())
+    }
+
+    fn nearly_make_up(&self, parts: &[usize], whole: usize) -> bool {
+        let terms = parts.iter().map(|part| (*part, -1.0)).chain([(whole, 1.0)]);
+        self.few_residuals(terms).is_some_and(|rest| !rest.is_empty())
     }
 }

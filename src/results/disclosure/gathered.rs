@@ -5,11 +5,12 @@ use std::cmp::Reverse;
 use super::equations::Equation;
 use crate::base::members::Members;
 use crate::results::Policy;
-use crate::results::draft::{Basis, Cell, CellId, CountId, Draft, Keep, Place};
+use crate::results::cell::{Basis, CellId, CountId, Keep};
+use crate::results::draft::{Draft, DraftCell, Place};
 
 /// Of counts that would together give a small one away, the last in this order is coarsened.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Use {
+enum CountUse {
     /// An estimate would have to be coarsened with it, or with one of its parts.
     UnderEstimate,
     Listed(Reverse<Keep>),
@@ -20,7 +21,7 @@ enum Use {
     Unshown,
 }
 
-pub(super) struct Counted<'a> {
+pub(super) struct ReportCount<'a> {
     pub members: &'a Members,
     /// The total that it is a part of.
     pub whole: Option<usize>,
@@ -29,23 +30,22 @@ pub(super) struct Counted<'a> {
     /// Whether it is also given as a share of a total.
     pub has_share: bool,
     pub is_of_records: bool,
-    pub is_withheld: bool,
     pub is_in_appendix: bool,
-    used: Use,
+    used: CountUse,
     keep: Keep,
     pub draft: usize,
 }
 
-impl Counted<'_> {
+impl ReportCount<'_> {
     pub fn is_shown(&self) -> bool {
-        self.used != Use::Unshown
+        self.used != CountUse::Unshown
     }
 }
 
-pub(super) struct Gathered<'a> {
+pub(super) struct ReportCounts<'a> {
     drafts: &'a [Draft],
     policy: Policy,
-    pub counts: Vec<Counted<'a>>,
+    pub counts: Vec<ReportCount<'a>>,
     /// The count of the most people, who are all those in the data.
     pub everyone: Option<usize>,
     /// Each total with its parts.
@@ -54,16 +54,21 @@ pub(super) struct Gathered<'a> {
     positions: Vec<Vec<usize>>,
 }
 
-impl<'a> Gathered<'a> {
+impl<'a> ReportCounts<'a> {
     pub fn new(drafts: &'a [Draft], policy: Policy) -> Self {
-        let (counts, sums, positions) = Default::default();
-        let mut gathered = Gathered { drafts, policy, everyone: None, counts, sums, positions };
+        let mut gathered = ReportCounts {
+            drafts,
+            policy,
+            everyone: None,
+            counts: Vec::new(),
+            sums: Vec::new(),
+            positions: Vec::new(),
+        };
         (0..drafts.len()).for_each(|draft| gathered.add(draft));
-        let size = |count: &usize| {
+        gathered.everyone = (0..gathered.counts.len()).max_by_key(|count| {
             let members = gathered.counts[*count].members;
             (members.histogram().is_some(), members.people, Reverse(members.rows))
-        };
-        gathered.everyone = (0..gathered.counts.len()).max_by_key(size);
+        });
         for (position, draft) in drafts.iter().enumerate() {
             if draft.place != Place::Variant {
                 draft.layout.listed().for_each(|cell| gathered.mark_listed(position, cell));
@@ -77,13 +82,11 @@ impl<'a> Gathered<'a> {
     /// The numbers that an analysis is about go before the counts under its estimates.
     fn raise_headlines(&mut self) {
         for counts in self.counts.chunk_by_mut(|one, other| one.draft == other.draft) {
-            if counts.iter().any(|count| count.used == Use::UnderEstimate) {
-                let is_headline =
-                    |count: &&mut Counted| count.used == Use::Listed(Reverse(Keep::Headline));
+            if counts.iter().any(|count| count.used == CountUse::UnderEstimate) {
                 counts
                     .iter_mut()
-                    .filter(is_headline)
-                    .for_each(|count| count.used = Use::UnderEstimate);
+                    .filter(|count| count.used == CountUse::Listed(Reverse(Keep::Headline)))
+                    .for_each(|count| count.used = CountUse::UnderEstimate);
             }
         }
     }
@@ -94,16 +97,15 @@ impl<'a> Gathered<'a> {
         let mut positions = Vec::new();
         for cell in &draft.cells {
             positions.push(self.counts.len());
-            if let Cell::Count(members, keep) = cell {
-                self.counts.push(Counted {
+            if let DraftCell::Count(members, keep) = cell {
+                self.counts.push(ReportCount {
                     members,
                     whole: None,
                     population: None,
                     has_share: false,
                     is_of_records: false,
-                    is_withheld: false,
                     is_in_appendix: draft.place == Place::Appendix,
-                    used: Use::Unshown,
+                    used: CountUse::Unshown,
                     keep: *keep,
                     draft: position,
                 });
@@ -117,7 +119,7 @@ impl<'a> Gathered<'a> {
             }
         }
         for cell in &draft.cells {
-            if let Cell::Share { part, .. } = cell {
+            if let DraftCell::Share { part, .. } = cell {
                 self.counts[positions[part.0]].has_share = true;
             }
         }
@@ -125,7 +127,6 @@ impl<'a> Gathered<'a> {
             self.counts[positions[part.0]].whole = Some(positions[whole.0]);
         }
         draft.records.iter().for_each(|count| self.counts[positions[count.0]].is_of_records = true);
-        draft.withheld.iter().for_each(|count| self.counts[positions[count.0]].is_withheld = true);
         self.sums.extend(draft.sums.iter().map(|(total, parts)| {
             (positions[total.0], parts.iter().map(|part| positions[part.0]).collect())
         }));
@@ -138,7 +139,7 @@ impl<'a> Gathered<'a> {
 
     /// The draft and the cell that a cell stands for, which differ where it is quoted.
     pub fn origin(&self, draft: usize, cell: CellId) -> (usize, CellId) {
-        let Cell::Quoted(source, quoted) = &self.drafts[draft].cells[cell.0] else {
+        let DraftCell::Quoted(source, quoted) = &self.drafts[draft].cells[cell.0] else {
             return (draft, cell);
         };
         let source = self.drafts.iter().position(|draft| draft.serial == *source);
@@ -148,12 +149,17 @@ impl<'a> Gathered<'a> {
     fn mark_listed(&mut self, draft: usize, cell: CellId) {
         let (draft, cell) = self.origin(draft, cell);
         match &self.drafts[draft].cells[cell.0] {
-            Cell::Count(_, keep) => self.mark(draft, CountId(cell.0), Use::Listed(Reverse(*keep))),
-            Cell::Shielded(count, _) => self.mark_listed(draft, (*count).into()),
-            Cell::Number { precision, basis, .. }
+            DraftCell::Count(_, keep) => {
+                self.mark(draft, CountId(cell.0), CountUse::Listed(Reverse(*keep)))
+            }
+            DraftCell::Shielded(count, _) => self.mark_listed(draft, (*count).into()),
+            DraftCell::Number { precision, basis, .. }
                 if precision.is_of_estimate() && !self.has_small(draft, basis) =>
             {
-                basis.reveals.iter().for_each(|count| self.mark(draft, *count, Use::UnderEstimate));
+                basis
+                    .reveals
+                    .iter()
+                    .for_each(|count| self.mark(draft, *count, CountUse::UnderEstimate));
                 self.mark_exhibited(draft, cell)
             }
             _ => self.mark_exhibited(draft, cell),
@@ -167,29 +173,29 @@ impl<'a> Gathered<'a> {
 
     fn mark_exhibited(&mut self, draft: usize, cell: CellId) {
         let (draft, cell) = self.origin(draft, cell);
-        let told = match &self.drafts[draft].cells[cell.0] {
-            Cell::Count(..) => &[CountId(cell.0)][..],
-            Cell::Shielded(count, _) => &[*count],
-            Cell::Share { basis, .. } | Cell::Number { basis, .. } => {
+        let revealed = match &self.drafts[draft].cells[cell.0] {
+            DraftCell::Count(..) => &[CountId(cell.0)][..],
+            DraftCell::Shielded(count, _) => &[*count],
+            DraftCell::Share { basis, .. } | DraftCell::Number { basis, .. } => {
                 &[&basis.reveals[..], &basis.blurs].concat()
             }
             _ => &[],
         };
-        told.iter().for_each(|count| self.mark(draft, *count, Use::Indirect));
+        revealed.iter().for_each(|count| self.mark(draft, *count, CountUse::Indirect));
     }
 
-    fn mark(&mut self, draft: usize, count: CountId, used: Use) {
+    fn mark(&mut self, draft: usize, count: CountId, used: CountUse) {
         let is_minor = self.counts[self.positions[draft][count.0]].keep == Keep::Minor;
         let used = match (&self.drafts[draft].place, used) {
-            (Place::Results, _) if is_minor => Use::Indirect,
+            (Place::Results, _) if is_minor => CountUse::Indirect,
             (Place::Results, _) => used,
-            (Place::Variant, _) => Use::InVariant,
-            (Place::Appendix, Use::Listed(keep)) => Use::InAppendix(keep),
-            (Place::Appendix, _) => Use::InAppendix(Reverse(Keep::Ordinary)),
+            (Place::Variant, _) => CountUse::InVariant,
+            (Place::Appendix, CountUse::Listed(keep)) => CountUse::InAppendix(keep),
+            (Place::Appendix, _) => CountUse::InAppendix(Reverse(Keep::Ordinary)),
         };
         let mut next = Some(self.positions[draft][count.0]);
         while let Some(counted) = next.map(|count| &mut self.counts[count]) {
-            next = counted.whole.filter(|_| used == Use::UnderEstimate && used < counted.used);
+            next = counted.whole.filter(|_| used == CountUse::UnderEstimate && used < counted.used);
             counted.used = counted.used.min(used);
         }
     }
@@ -198,7 +204,7 @@ impl<'a> Gathered<'a> {
     pub fn order(&self) -> Vec<usize> {
         let mut order = Vec::from_iter(0..self.counts.len());
         order.sort_by_key(|count| {
-            let Counted { used, draft, keep, members, .. } = self.counts[*count];
+            let ReportCount { used, draft, keep, members, .. } = self.counts[*count];
             (used, draft, Reverse(keep), members.rows)
         });
         order

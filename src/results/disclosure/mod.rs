@@ -10,37 +10,32 @@ mod ranges;
 mod relations;
 mod steps;
 
-use super::draft::{CellId, Draft, Place};
-use super::{Policy, Published, Shown};
+use super::{CellId, Draft, Place, Policy, Published};
 use cells::Publisher;
-use gathered::Gathered;
+use gathered::ReportCounts;
 pub(super) use steps::round_down;
 
 /// Gives the drafts in their order, without those of variants, which are only quoted.
 pub fn publish(drafts: Vec<Draft>, policy: Policy) -> Vec<Published> {
-    let gathered = &Gathered::new(&drafts, policy);
+    let gathered = &ReportCounts::new(&drafts, policy);
     let decisions = &counts::decide(gathered, policy);
-    let cells_of = |(position, draft): (usize, &Draft)| {
-        if draft.place == Place::Variant {
-            return None;
-        }
-        let show = |cell: usize| -> Shown {
+    let cells = Vec::from_iter(drafts.iter().enumerate().map(|(position, draft)| {
+        let cells = (0..draft.cells.len()).map(|cell| {
             let (draft, cell) = gathered.origin(position, CellId(cell));
             let publisher = Publisher { gathered, decisions, draft, policy };
             publisher.show(cell.0, &drafts[draft].cells[cell.0])
-        };
-        Some(Vec::from_iter((0..draft.cells.len()).map(show)))
-    };
-    let cells = Vec::from_iter(drafts.iter().enumerate().map(cells_of));
-    let with_cells = drafts.into_iter().zip(cells);
-    let published = |(mut draft, cells): (Draft, Option<Vec<Shown>>)| {
-        let cells = cells?;
+        });
+        (draft.place != Place::Variant).then(|| Vec::from_iter(cells))
+    }));
+    let mut published = Vec::new();
+    for (mut draft, cells) in drafts.into_iter().zip(cells) {
+        let Some(cells) = cells else { continue };
         if policy.is_masking() {
             draft.layout.sort_rankings(&cells);
         }
-        Some(Published::new(draft.layout, cells))
-    };
-    with_cells.filter_map(published).collect()
+        published.push(Published::new(draft.layout, cells));
+    }
+    published
 }
 
 #[cfg(test)]

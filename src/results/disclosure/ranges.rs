@@ -50,12 +50,13 @@ impl Coarse {
         let least = policy.min_cell as f64;
         let range = [low.max(least), high.max(least)];
         let least_step = least_step.max(policy.round_to as f64);
-        let is_fit = |step: &f64| steps::joins(*step, range) && steps::round(range[0], *step) > 0.0;
-        let near = |step: &f64| *step <= 20.0 * least_step;
-        let among = |digits| steps::from(least_step, digits).take_while(near).find(is_fit);
+        let near = [steps::ROUND, steps::ANY].into_iter().flat_map(|digits| {
+            steps::from(least_step, digits).take_while(move |step| *step <= 20.0 * least_step)
+        });
         // Any range above 0 rounds to its own upper end, if that is the step and less than twice its start.
-        let step = (among(steps::ROUND).or_else(|| among(steps::ANY)))
-            .or_else(|| Some(range[1].max(least_step)).filter(is_fit))
+        let step = near
+            .chain([range[1].max(least_step)])
+            .find(|step| steps::joins(*step, range) && steps::round(range[0], *step) > 0.0)
             .or_else(|| steps::from((2.0 * range[1] + 1.0).max(least_step), steps::ROUND).next());
         Coarse { range, step: step.unwrap_or(least_step), is_cut_off: low < least }
     }

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use foldhash::HashMap;
 
 use super::equations::{Equation, NEGLIGIBLE};
-use super::gathered::Gathered;
+use super::gathered::ReportCounts;
 use crate::base::count::Count;
 use crate::base::members::{BUCKETS, Histogram, Members};
 use crate::results::Policy;
@@ -28,7 +28,7 @@ pub(super) struct Relations {
     pub implied: Vec<Members>,
 }
 
-struct Search<'a> {
+struct RelationSearch<'a> {
     counts: &'a [&'a Members],
     policy: Policy,
     found: Relations,
@@ -38,10 +38,15 @@ struct Search<'a> {
 }
 
 /// `order` has the positions of the counts, the most important first.
-pub(super) fn find(gathered: &Gathered, order: &[usize], policy: Policy) -> Relations {
+pub(super) fn find(gathered: &ReportCounts, order: &[usize], policy: Policy) -> Relations {
     let counts = &Vec::from_iter(gathered.counts.iter().map(|count| count.members));
-    let (found, small, by_first_buckets) = Default::default();
-    let mut search = Search { counts, policy, found, small, by_first_buckets };
+    let mut search = RelationSearch {
+        counts,
+        policy,
+        found: Relations::default(),
+        small: HashMap::default(),
+        by_first_buckets: HashMap::default(),
+    };
     let large = search.distinct_large(order);
     let regressed = regressed(gathered, &large);
     let folding = Folding::new(regressed.iter().map(|count| search.histogram(*count)));
@@ -66,15 +71,15 @@ pub(super) fn find(gathered: &Gathered, order: &[usize], policy: Policy) -> Rela
 }
 
 /// The most important, with so few of each draft that a long ranking leaves room for the others.
-fn regressed(gathered: &Gathered, order: &[usize]) -> BTreeSet<usize> {
+fn regressed(gathered: &ReportCounts, order: &[usize]) -> BTreeSet<usize> {
     let mut taken: BTreeMap<usize, usize> = BTreeMap::new();
-    let has_room = |count: &usize| {
+    let with_room = order.iter().copied().filter(|count| {
         let count = &gathered.counts[*count];
         let taken = taken.entry(count.draft).or_default();
         *taken += 1;
         *taken <= if count.is_in_appendix { MOST_OF_AN_APPENDIX } else { MOST_OF_AN_ANALYSIS }
-    };
-    order.iter().copied().filter(has_room).take(MOST_REGRESSED).collect()
+    });
+    with_room.take(MOST_REGRESSED).collect()
 }
 
 /// Fewer rows make the regression quicker. A fit to them is checked on the whole histograms.
@@ -106,7 +111,7 @@ impl Folding {
     }
 }
 
-impl<'a> Search<'a> {
+impl<'a> RelationSearch<'a> {
     fn histogram(&self, count: usize) -> &'a Histogram {
         self.counts[count].histogram().unwrap_or_default()
     }
@@ -138,11 +143,11 @@ impl<'a> Search<'a> {
         let most = self.policy.min_cell;
         let first_buckets = &histogram[..histogram.len().min(most as usize)];
         let candidates = first_buckets.iter().filter_map(|entry| self.by_first_buckets.get(entry));
-        let is_near = |other: &usize| {
+        let near = candidates.flatten().copied().find(|other| {
             self.counts[*other].people.abs_diff(self.counts[count].people) < most
                 && differ_in_fewer_than(most, histogram, self.histogram(*other))
-        };
-        if let Some(other) = candidates.flatten().copied().find(is_near)
+        });
+        if let Some(other) = near
             && self.relate(count, [(other, 1.0)])
         {
             return true;
@@ -155,11 +160,10 @@ impl<'a> Search<'a> {
 
     /// Records that a count is this combination of others, if that holds for all but a few people.
     fn relate(&mut self, count: usize, terms: impl IntoIterator<Item = (usize, f64)>) -> bool {
-        let whole_if_near = |(other, weight): (usize, f64)| match weight.round() {
-            whole if (weight - whole).abs() < NEGLIGIBLE => (other, whole),
-            _ => (other, weight),
-        };
-        let terms = terms.into_iter().map(whole_if_near).filter(|(_, weight)| *weight != 0.0);
+        let terms = terms
+            .into_iter()
+            .map(|(other, weight)| (other, whole_if_near(weight)))
+            .filter(|(_, weight)| *weight != 0.0);
         let mut equation: Equation = terms.chain([(count, -1.0)]).collect();
         let residuals =
             residuals(equation.iter().map(|(other, weight)| (self.histogram(*other), *weight)));
@@ -186,6 +190,10 @@ impl<'a> Search<'a> {
         }
         Some(position)
     }
+}
+
+fn whole_if_near(weight: f64) -> f64 {
+    if (weight - weight.round()).abs() < NEGLIGIBLE { weight.round() } else { weight }
 }
 
 /// The buckets in which a combination of histograms is not 0, with what it is there.

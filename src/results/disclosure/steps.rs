@@ -9,10 +9,14 @@ pub(super) const ANY: &[u8] = &[1, 2, 3, 4, 5, 6, 8];
 pub(super) fn from(least: f64, digits: &'static [u8]) -> impl Iterator<Item = f64> {
     let least = least.clamp(1e-300, 1e250);
     let first = libm::log10(least).floor() as i32;
-    let step = |digit: &u8, power: i32| format!("{digit}e{power}").parse().unwrap_or(f64::NAN);
     (first..first + 40)
-        .flat_map(move |power| digits.iter().map(move |digit| step(digit, power)))
+        .flat_map(move |power| digits.iter().map(move |digit| decimal(*digit, power)))
         .filter(move |step| *step >= least * (1.0 - 1e-12))
+}
+
+/// Parsing gives the number nearest to 0.3, where multiplying by a power of ten would not.
+fn decimal(digit: u8, power: i32) -> f64 {
+    format!("{digit}e{power}").parse().unwrap_or(f64::NAN)
 }
 
 /// A half goes away from zero.
@@ -31,10 +35,9 @@ pub(super) fn centred_on(
     let first = (width / unit).ceil() as u32;
     let steps = (first..=8 * first).map(move |units| twelve_digits(f64::from(units) * unit));
     let mut joining = steps.filter(move |step| joins(*step, range) && is_allowed(*step));
-    let is_within = |step: &f64| {
-        (range[0] - unit / 2.0..=range[1] + unit / 2.0).contains(&round(range[0], *step))
-    };
-    joining.clone().take_while(|step| *step <= 3.0 * width).find(is_within).or(joining.next())
+    let within = range[0] - unit / 2.0..=range[1] + unit / 2.0;
+    let mut near = joining.clone().take_while(|step| *step <= 3.0 * width);
+    near.find(|step| within.contains(&round(range[0], *step))).or(joining.next())
 }
 
 /// To a multiple of the first round step from `least` up.

@@ -15,8 +15,11 @@ fn listed(draft: &mut Draft, cells: impl IntoIterator<Item = impl Into<CellId>>)
 fn table(size: u32, classes: u32, class_of: impl Fn(u32) -> u32) -> Draft {
     let mut draft = Draft::new(&[], &COLUMNS);
     let total = draft.population(Members::from_iter(0..size));
-    let part = |class| Members::from_iter((0..size).filter(|person| class_of(*person) == class));
-    let parts = draft.partition(total, (0..classes).map(part));
+    let parts = draft.partition(
+        total,
+        (0..classes)
+            .map(|class| Members::from_iter((0..size).filter(|person| class_of(*person) == class))),
+    );
     listed(&mut draft, [total].into_iter().chain(parts));
     draft
 }
@@ -38,8 +41,12 @@ fn printed(drafts: Vec<Draft>) -> Vec<String> {
 
 #[test]
 fn a_small_count_is_masked_and_one_other_is_coarsened() {
-    let sex = |person: u32| u32::from(person >= 3) + u32::from(person >= 47_058);
-    assert_eq!(printed(vec![table(101_766, 3, sex)]), ["101,766; masked; 47,055; about 54,710"]);
+    assert_eq!(
+        printed(vec![
+            table(101_766, 3, |person| u32::from(person >= 3) + u32::from(person >= 47_058))
+        ]),
+        ["101,766; masked; 47,055; about 54,710"]
+    );
 }
 
 #[test]

@@ -1,0 +1,56 @@
+//! References to cells, and the counts that a number was made from.
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct CellId(pub(super) usize);
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct CountId(pub(super) usize);
+
+impl From<CountId> for CellId {
+    fn from(count: CountId) -> CellId {
+        CellId(count.0)
+    }
+}
+
+/// How much it would cost the reader if a count were coarsened to protect another.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Keep {
+    /// Only a point of a figure rests on it.
+    Minor,
+    Ordinary,
+    /// A total that many cells share.
+    Margin,
+    /// The number that the results are about.
+    Headline,
+}
+
+/// The counts that a number was computed from.
+#[derive(Debug, Clone, Default)]
+pub struct Basis {
+    /// They could be worked out from the number, so it is masked or coarsened with any of them.
+    pub reveals: Vec<CountId>,
+    /// The number describes their people, so it is masked if any of them is small.
+    pub rests_on: Vec<CountId>,
+    /// Its last digits could tell them, so it is coarsened unless all of them are exact.
+    pub blurs: Vec<CountId>,
+}
+
+impl Basis {
+    pub fn revealing(counts: impl IntoIterator<Item = CountId>) -> Basis {
+        Basis { reveals: counts.into_iter().collect(), ..Basis::default() }
+    }
+
+    pub fn resting_on(counts: impl IntoIterator<Item = CountId>) -> Basis {
+        Basis { rests_on: counts.into_iter().collect(), ..Basis::default() }
+    }
+
+    /// For a number that could tell its counts, but is no reason to keep them exact.
+    pub fn of_test(counts: impl IntoIterator<Item = CountId>) -> Basis {
+        let counts = Vec::from_iter(counts);
+        Basis { blurs: counts.clone(), ..Basis::resting_on(counts) }
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.reveals.is_empty() && self.rests_on.is_empty() && self.blurs.is_empty()
+    }
+}
