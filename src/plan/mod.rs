@@ -29,6 +29,7 @@ use std::sync::Arc;
 
 use crate::base::code::CodeSet;
 use crate::base::source::Span;
+use crate::base::text::label_of;
 
 #[derive(Debug)]
 pub struct Plan {
@@ -75,6 +76,13 @@ pub struct Naming {
     pub label: String,
     /// The `##` lines above it.
     pub description: Option<String>,
+}
+
+impl Naming {
+    /// For a name that the study gives no label.
+    pub fn plain(name: &str) -> Naming {
+        Naming { name: name.to_owned(), label: label_of(name), description: None }
+    }
 }
 
 #[derive(Debug)]

@@ -359,6 +359,14 @@ impl Op {
         }
     }
 
+    /// The events that a window or a `where` narrows.
+    pub fn narrowed_events(&self) -> Option<NodeId> {
+        match *self {
+            Op::Window { events, .. } | Op::Filter { events, .. } => Some(events),
+            _ => None,
+        }
+    }
+
     /// The same operator on other inputs.
     pub fn with_inputs(mut self, other: impl Fn(NodeId) -> NodeId) -> Op {
         let inputs = match &mut self {

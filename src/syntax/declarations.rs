@@ -57,8 +57,8 @@ impl<'a> Fragment<'a> {
                 Some(event) => {
                     let event = self.expression(event, 0)?;
                     let name = Word { text: "event".to_owned(), span: event.span };
-                    let settings = vec![Setting { name, values: vec![event] }];
-                    Body::Outcome(Block { settings, criteria: Vec::new() })
+                    let settings = vec![WrittenSetting { name, values: vec![event] }];
+                    Body::Outcome(SettingsBlock { settings, criteria: Vec::new() })
                 }
                 None => Body::Outcome(self.block(parts)?),
             },
@@ -66,47 +66,47 @@ impl<'a> Fragment<'a> {
         Ok(DeclarationKind::Named { name, label: label.map(|pair| self.string(&pair)), body })
     }
 
-    fn block(self, entries: Parts<'a>) -> Result<Block, Diagnostic> {
-        let mut block = Block::default();
+    fn block(self, entries: Parts<'a>) -> Result<SettingsBlock, Diagnostic> {
+        let mut block = SettingsBlock::default();
         for entry in entries {
             let is_criterion = entry.as_rule() == Rule::criterion;
             let mut parts = Parts::of(entry);
             if is_criterion {
-                block.criteria.push(Criterion {
+                block.criteria.push(WrittenCriterion {
                     excludes: parts.child().as_rule() == Rule::kw_exclude,
                     label: self.string(&parts.child()),
                     test: self.expression(parts.child(), 0)?,
                 });
             } else {
                 let name = self.word(&parts.child());
-                block.settings.push(Setting { name, values: self.expressions(parts, 0)? });
+                block.settings.push(WrittenSetting { name, values: self.expressions(parts, 0)? });
             }
         }
         Ok(block)
     }
 
-    fn address(self, pair: Pair<Rule>) -> Address {
+    fn address(self, pair: Pair<Rule>) -> WrittenAddress {
         let span = self.tight_span(&pair);
         let mut parts = Parts::of(pair);
         let (owner, second) = (self.word(&parts.child()), self.word(&parts.child()));
         match parts.next() {
             Some(key) => {
                 let row = Some((second, self.string(&key)));
-                Address { owner, row, field: self.word(&parts.child()), span }
+                WrittenAddress { owner, row, field: self.word(&parts.child()), span }
             }
-            None => Address { owner, row: None, field: second, span },
+            None => WrittenAddress { owner, row: None, field: second, span },
         }
     }
 
-    fn expected(self, pair: &Pair<Rule>) -> Expected {
+    fn expected(self, pair: &Pair<Rule>) -> WrittenExpectation {
         match pair.as_rule() {
-            Rule::signed_number => Expected::Number(self.word(pair)),
-            Rule::string => Expected::Text(self.string(pair)),
-            _ => Expected::Text(self.word(pair)),
+            Rule::signed_number => WrittenExpectation::Number(self.word(pair)),
+            Rule::string => WrittenExpectation::Text(self.string(pair)),
+            _ => WrittenExpectation::Text(self.word(pair)),
         }
     }
 
-    fn text_pieces(self, pair: &Pair<Rule>) -> Result<Vec<TextPiece>, Diagnostic> {
+    fn text_pieces(self, pair: &Pair<Rule>) -> Result<Vec<WrittenPiece>, Diagnostic> {
         let quotes = if pair.as_rule() == Rule::long_string { 3 } else { 1 };
         let whole = self.span_of(pair);
         let (mut at, end) = (whole.start + quotes, whole.end - quotes);
@@ -114,7 +114,7 @@ impl<'a> Fragment<'a> {
         let lines = self.text[at..end].lines().skip(1).filter(|line| !line.trim().is_empty());
         let margin = lines.map(|line| &line[..line.len() - line.trim_start().len()]).min();
         let margin = format!("\n{}", margin.unwrap_or_default());
-        let markdown = |text: &str| TextPiece::Markdown(text.replace(&margin, "\n"));
+        let markdown = |text: &str| WrittenPiece::Markdown(text.replace(&margin, "\n"));
 
         let mut pieces = Vec::new();
         while let Some(open) = self.text[at..end].find("{{").map(|offset| at + offset) {
@@ -130,8 +130,8 @@ impl<'a> Fragment<'a> {
                 .child();
             pieces.push(markdown(&self.text[at..open]));
             pieces.push(match placeholder.as_rule() {
-                Rule::address => TextPiece::Result(inside.address(placeholder)),
-                _ => TextPiece::Param(inside.word(&placeholder)),
+                Rule::address => WrittenPiece::Result(inside.address(placeholder)),
+                _ => WrittenPiece::Param(inside.word(&placeholder)),
             });
             at = close + 2;
         }

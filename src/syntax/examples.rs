@@ -9,10 +9,10 @@ use crate::base::day::Day;
 use crate::base::diagnostic::Diagnostic;
 
 impl<'a> Fragment<'a> {
-    pub(super) fn example(self, mut parts: Parts<'a>) -> Result<Example, Diagnostic> {
+    pub(super) fn example(self, mut parts: Parts<'a>) -> Result<WrittenExample, Diagnostic> {
         let title = self.string(&parts.child());
         let (facts, periods, events, checks) = Default::default();
-        let mut example = Example { title, cohort: None, facts, periods, events, checks };
+        let mut example = WrittenExample { title, cohort: None, facts, periods, events, checks };
         for entry in parts {
             let (rule, span) = (entry.as_rule(), self.tight_span(&entry));
             let mut parts = Parts::of(entry);
@@ -39,9 +39,9 @@ impl<'a> Fragment<'a> {
                         let (span, mut parts) = (self.tight_span(&part), Parts::of(part));
                         let (cohort, _, label) =
                             (self.word(&parts.child()), parts.child(), self.string(&parts.child()));
-                        example.checks.push(Check::Excluded { cohort, label, span });
+                        example.checks.push(WrittenCheck::Excluded { cohort, label, span });
                     }
-                    _ => example.checks.push(Check::Holds(self.expression(part, 0)?)),
+                    _ => example.checks.push(WrittenCheck::Holds(self.expression(part, 0)?)),
                 }
             }
         }

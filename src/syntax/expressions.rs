@@ -43,10 +43,10 @@ impl<'a> Fragment<'a> {
                 let amount = next(&mut parts)?;
                 match parts.child().as_str().trim_end_matches('s') {
                     "%" => ExprKind::Percent(amount),
-                    "day" => ExprKind::Duration { amount, unit: Unit::Days },
-                    "week" => ExprKind::Duration { amount, unit: Unit::Weeks },
-                    "month" => ExprKind::Duration { amount, unit: Unit::Months },
-                    _ => ExprKind::Duration { amount, unit: Unit::Years },
+                    "day" => ExprKind::Duration { amount, unit: TimeUnit::Days },
+                    "week" => ExprKind::Duration { amount, unit: TimeUnit::Weeks },
+                    "month" => ExprKind::Duration { amount, unit: TimeUnit::Months },
+                    _ => ExprKind::Duration { amount, unit: TimeUnit::Years },
                 }
             }
             Rule::signed => {
@@ -220,11 +220,11 @@ impl<'a> Fragment<'a> {
 
     fn window(self, pair: Pair<'a, Rule>, depth: usize) -> Built<Window> {
         let rule = pair.as_rule();
-        let mut side = Side::After;
+        let mut side = WindowSide::After;
         let mut operands = Vec::new();
         for part in Parts::of(pair) {
             match part.as_rule() {
-                Rule::kw_before => side = Side::Before,
+                Rule::kw_before => side = WindowSide::Before,
                 Rule::sum | Rule::quantity => {
                     operands.push(Box::new(self.expression(part, depth)?))
                 }

@@ -41,22 +41,22 @@ pub struct Declaration {
 
 #[derive(Debug)]
 pub enum DeclarationKind {
-    Study { title: Word, block: Block },
+    Study { title: Word, block: SettingsBlock },
     Use { path: Word },
-    Text { title: Word, pieces: Vec<TextPiece> },
-    Expect { address: Address, comparator: Comparator, expected: Expected },
+    Text { title: Word, pieces: Vec<WrittenPiece> },
+    Expect { address: WrittenAddress, comparator: Comparator, expected: WrittenExpectation },
     Named { name: Word, label: Option<Word>, body: Body },
-    Example(Example),
+    Example(WrittenExample),
 }
 
 #[derive(Debug)]
-pub struct Example {
+pub struct WrittenExample {
     pub title: Word,
     pub cohort: Option<Word>,
     pub facts: Vec<Fact>,
     pub periods: Vec<(Day, Day)>,
     pub events: Vec<ExampleEvent>,
-    pub checks: Vec<Check>,
+    pub checks: Vec<WrittenCheck>,
 }
 
 /// `name = value`, with the span of the value.
@@ -84,7 +84,7 @@ pub struct ExampleEvent {
 }
 
 #[derive(Debug)]
-pub enum Check {
+pub enum WrittenCheck {
     Excluded { cohort: Word, label: Word, span: Span },
     Holds(Expr),
 }
@@ -99,51 +99,51 @@ pub enum Body {
     },
     Cohort {
         parent: Option<Word>,
-        block: Block,
+        block: SettingsBlock,
     },
     /// `outcome NAME = A` is held as the block `{ event: A }`.
-    Outcome(Block),
+    Outcome(SettingsBlock),
     Analysis {
         method: Word,
-        block: Block,
+        block: SettingsBlock,
     },
 }
 
 #[derive(Debug, Default)]
-pub struct Block {
-    pub settings: Vec<Setting>,
-    pub criteria: Vec<Criterion>,
+pub struct SettingsBlock {
+    pub settings: Vec<WrittenSetting>,
+    pub criteria: Vec<WrittenCriterion>,
 }
 
 #[derive(Debug)]
-pub struct Setting {
+pub struct WrittenSetting {
     pub name: Word,
     /// Never empty.
     pub values: Vec<Expr>,
 }
 
-impl Setting {
+impl WrittenSetting {
     pub fn values_span(&self) -> Span {
         self.values[0].span.to(self.values[self.values.len() - 1].span)
     }
 }
 
 #[derive(Debug)]
-pub struct Criterion {
+pub struct WrittenCriterion {
     pub excludes: bool,
     pub label: Word,
     pub test: Expr,
 }
 
 #[derive(Debug)]
-pub enum TextPiece {
+pub enum WrittenPiece {
     Markdown(String),
-    Result(Address),
+    Result(WrittenAddress),
     Param(Word),
 }
 
 #[derive(Debug)]
-pub struct Address {
+pub struct WrittenAddress {
     pub owner: Word,
     /// A table and the key of a row.
     pub row: Option<(Word, Word)>,
@@ -152,7 +152,7 @@ pub struct Address {
 }
 
 #[derive(Debug)]
-pub enum Expected {
+pub enum WrittenExpectation {
     /// The digits as written, since their number sets the precision.
     Number(Word),
     Text(Word),
@@ -196,7 +196,7 @@ pub enum ExprKind {
     },
     Duration {
         amount: Box<Expr>,
-        unit: Unit,
+        unit: TimeUnit,
     },
     Percent(Box<Expr>),
     Negative(Box<Expr>),
@@ -265,25 +265,25 @@ pub struct Window {
 
 #[derive(Debug)]
 pub enum WindowShape {
-    Strictly(Side),
-    OnOr(Side),
+    Strictly(WindowSide),
+    OnOr(WindowSide),
     On,
-    Within(Box<Expr>, Side),
-    AtLeast(Box<Expr>, Side),
-    Range(Box<Expr>, Box<Expr>, Side),
+    Within(Box<Expr>, WindowSide),
+    AtLeast(Box<Expr>, WindowSide),
+    Range(Box<Expr>, Box<Expr>, WindowSide),
     From(Box<Expr>),
     During,
     Covering,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Side {
+pub enum WindowSide {
     Before,
     After,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Unit {
+pub enum TimeUnit {
     Days,
     Weeks,
     Months,
@@ -313,6 +313,12 @@ pub enum Connective {
     And,
     Or,
     Except,
+}
+
+impl Narrowing {
+    pub fn is_where(&self) -> bool {
+        matches!(self.kind, NarrowingKind::Where(_))
+    }
 }
 
 impl Connective {

@@ -7,14 +7,14 @@ use crate::plan::reach::Reach;
 use crate::plan::*;
 
 #[derive(Clone, Copy)]
-pub(super) struct Anchored {
+pub struct Anchored {
     pub id: NodeId,
     /// The input of the window that non-cases lack.
     pub lacking: NodeId,
 }
 
 /// `outcome` is a condition, or the events of a follow-up outcome.
-pub(super) fn anchored_window(
+pub fn anchored_window(
     graph: &Graph,
     predictor: NodeId,
     outcome: NodeId,
@@ -24,7 +24,7 @@ pub(super) fn anchored_window(
     // Non-cases mostly lack the same events at other times, too.
     let unwindowed: BTreeSet<NodeId> =
         defining.iter().flat_map(|id| without_windows(graph, *id)).collect();
-    let anchored = |id: NodeId| {
+    graph.reachable([predictor]).into_iter().find_map(|id| {
         let is_lacking =
             |date: &NodeId| !reach.is_sure(*date) && implies(graph, *date, &unwindowed);
         let (events, relation) = match &graph[id].op {
@@ -59,41 +59,33 @@ pub(super) fn anchored_window(
             && implies(graph, events, &defining);
         let lacking = anchors.into_iter().find(is_lacking).or(is_reversed.then_some(events))?;
         Some(Anchored { id, lacking })
-    };
-    graph.reachable([predictor]).into_iter().find_map(anchored)
+    })
 }
 
 /// A window of the predictor that is over the outcome's own records, and reaches its day.
-pub(super) fn holding_outcome(
+pub fn holding_outcome(
     graph: &Graph,
     predictor: NodeId,
     is_of_outcome: impl Fn(NodeId) -> bool,
     reaches_its_day: impl Fn(NodeId) -> bool,
 ) -> Option<NodeId> {
     let nodes = graph.reachable([predictor]);
-    let narrowed_further: BTreeSet<NodeId> = (nodes.iter())
-        .filter_map(|id| {
-            if let Op::Window { events, .. } | Op::Filter { events, .. } = graph[*id].op {
-                Some(events)
-            } else {
-                None
-            }
-        })
-        .collect();
-    let is_culprit = |id: &NodeId| {
+    let narrowed_further =
+        BTreeSet::from_iter(nodes.iter().filter_map(|id| graph[*id].op.narrowed_events()));
+    nodes.difference(&narrowed_further).copied().find(|id| {
         matches!(graph[*id].op, Op::Window { .. } | Op::Filter { .. })
             && !graph[*id].grain.is_per_event()
             && graph[*id].grain.is_per_entry()
             && reaches_its_day(*id)
             && is_of_outcome(*id)
-    };
-    nodes.difference(&narrowed_further).copied().find(is_culprit)
+    })
 }
 
 /// The events whose presence makes the outcome hold.
 fn defining_events(graph: &Graph, outcome: NodeId) -> BTreeSet<NodeId> {
-    let (mut found, mut seen, mut waiting) =
-        (BTreeSet::new(), BTreeSet::new(), vec![(outcome, true)]);
+    let mut found = BTreeSet::new();
+    let mut seen = BTreeSet::new();
+    let mut waiting = vec![(outcome, true)];
     while let Some((id, holds)) = waiting.pop() {
         let id = graph.core(id);
         if !seen.insert((id, holds)) {
@@ -152,17 +144,17 @@ fn without_windows(graph: &Graph, events: NodeId) -> impl Iterator<Item = NodeId
     })
 }
 
+fn is_part_of(part: &CodeSet, whole: &Op) -> bool {
+    matches!(whole, Op::Scan(set) if matches!(&**set, CodeSet::Union(members) if members.contains(part)))
+}
+
 /// Whether there is such a date or event only where there is one of `defining`.
 fn implies(graph: &Graph, root: NodeId, defining: &BTreeSet<NodeId>) -> bool {
-    let is_part_of = |part: &CodeSet, whole: &NodeId| match &graph[*whole].op {
-        Op::Scan(set) => matches!(&**set, CodeSet::Union(members) if members.contains(part)),
-        _ => false,
-    };
     let mut implying = BTreeSet::new();
     for id in graph.reachable([root]) {
         let has = |input: &NodeId| implying.contains(input);
         let follows = match &graph[id].op {
-            Op::Scan(set) => defining.iter().any(|whole| is_part_of(set, whole)),
+            Op::Scan(set) => defining.iter().any(|whole| is_part_of(set, &graph[*whole].op)),
             Op::Union(inputs)
             | Op::Call {
                 function: Function::Earliest | Function::Latest | Function::Shift(_),

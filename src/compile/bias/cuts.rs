@@ -1,25 +1,26 @@
 //! A variable that is updated only where follow-up is cut knows when the cuts are. Those must
 //! then be known on their days, and may not be the outcome's own.
 
+use super::design::{BiasReview, DesignInput};
 use super::records::can_overlap;
-use super::{Review, Suspect};
 use crate::base::diagnostic::Diagnostic;
+use crate::compile::graph::is_stale;
 use crate::plan::reach::Reach;
 use crate::plan::*;
 
-impl Review<'_, '_> {
-    pub(super) fn of_cuts(
+impl BiasReview<'_, '_> {
+    pub fn of_cuts(
         &self,
-        suspects: &[Suspect],
+        inputs: &[DesignInput],
         outcome: &FollowUpRequest,
         reach: &Reach,
     ) -> Option<Diagnostic> {
-        let frame = &self.draft.frame;
-        let stale = suspects.iter().find(|suspect| {
-            self.compiler.node(suspect.node).grain.now
-                && self.compiler.is_stale(suspect.node, frame)
+        let frame = self.design.frame;
+        let stale = inputs.iter().find(|input| {
+            self.study.builder.node(input.node).grain.now
+                && is_stale(self.study.builder, input.node, frame)
         })?;
-        let graph = &self.compiler.extraction.graph;
+        let graph = &self.study.builder.extraction.graph;
         if let Some(at) =
             frame.splits.iter().position(|events| can_overlap(graph, *events, outcome.written))
         {
@@ -30,11 +31,12 @@ impl Review<'_, '_> {
                 .help("add the events that the variable reads to `split:`, or take the outcome's out of it with `except`");
             return Some(self.close(error));
         }
-        let is_late =
-            |events: NodeId| reach.of_days_during(events, self.first_day) > self.first_day;
-        let late_split = frame.splits.iter().position(|events| is_late(*events));
-        let is_late_cut = |events: &NodeId| reach.through(*events, self.first_day) > self.first_day;
-        if late_split.is_none() && !frame.cuts.iter().any(is_late_cut) {
+        let day = self.first_day;
+        let late_split =
+            frame.splits.iter().position(|events| reach.of_days_during(*events, day) > day);
+        if late_split.is_none()
+            && frame.cuts.iter().all(|events| reach.through(*events, day) <= day)
+        {
             return None;
         }
         let error = Diagnostic::error(

@@ -4,7 +4,7 @@
 //! Someone is at risk on day t unless one of these fell before it. Bounds on dates hold for every
 //! day after the first at risk too, so that day stands for all.
 
-use super::Review;
+use super::design::BiasReview;
 use crate::base::day::Step;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::text::plural;
@@ -14,14 +14,14 @@ use crate::plan::*;
 /// Offered where the study gives no length of its own.
 const USUAL_GRACE: Step = Step::Days(90);
 
-impl Review<'_, '_> {
+impl BiasReview<'_, '_> {
     /// How many days after its own a date is known, if that is later than the next day.
     fn delay(&self, date: NodeId, reach: &Reach) -> Option<i64> {
         let day = reach.through(date, self.first_day - 1);
         (day > self.first_day).then(|| if day < UNBOUNDED { day - self.first_day + 1 } else { day })
     }
 
-    pub(super) fn of_until(&self, date: Located, reach: &Reach) -> Option<Diagnostic> {
+    pub fn of_until(&self, date: Located, reach: &Reach) -> Option<Diagnostic> {
         let delay = self.delay(date.node, reach).filter(|_| !self.ends_observation(date.node))?;
         if let Some(error) = self.late_by_gap(date, delay, reach) {
             return Some(error);
@@ -31,12 +31,12 @@ impl Review<'_, '_> {
             .note("Whether someone is at risk on a day then depends on their future. Those who have the outcome leave no further records, so their last days are dropped with their event, and every rate comes out too low.");
         let error = match self.late_last(date.span, reach) {
             Some((_, events)) => {
-                let grace = match self.op(date.node) {
+                let grace = match self.study.op(date.node) {
                     Op::Call { function: Function::Shift(step), .. } if step.amount() > 0 => *step,
                     _ => USUAL_GRACE,
                 };
                 let grace = grace.to_string().replace(',', "");
-                let episodes = format!("episodes({}, grace: {grace})", self.written(events));
+                let episodes = format!("episodes({}, grace: {grace})", self.study.written(events));
                 error.edit(
                     format!("end it once {grace} have passed without a record"),
                     date.span,
@@ -50,17 +50,17 @@ impl Review<'_, '_> {
 
     /// Follow-up never outlasts the period that holds index, so the end of the last changes nothing.
     fn ends_observation(&self, date: NodeId) -> bool {
-        let Op::Field { event, field: EventField::End } = self.op(date) else { return false };
-        let Op::Pick { events, which: Which::Last } = self.op(*event) else { return false };
-        *self.op(*events) == Op::Calendar(Calendar::Observation)
+        let Op::Field { event, field: EventField::End } = self.study.op(date) else { return false };
+        let Op::Pick { events, which: Which::Last } = self.study.op(*event) else { return false };
+        *self.study.op(*events) == Op::Calendar(Calendar::Observation)
     }
 
-    pub(super) fn of_outcome(&self, outcome: &FollowUpRequest, reach: &Reach) -> Vec<Diagnostic> {
+    pub fn of_outcome(&self, outcome: &FollowUpRequest, reach: &Reach) -> Vec<Diagnostic> {
         let events = outcome.listed_events.iter().map(|events| (*events, "outcome"));
         let competitors =
             outcome.listed_competitors.iter().map(|events| (*events, "competing event"));
-        let refusal = |(events, noun): (Located, &str)| self.of_event(events, noun, reach);
-        events.chain(competitors).filter_map(refusal).collect()
+        let listed = events.chain(competitors);
+        listed.filter_map(|(events, noun)| self.of_event(events, noun, reach)).collect()
     }
 
     fn of_event(&self, events: Located, noun: &str, reach: &Reach) -> Option<Diagnostic> {
@@ -95,14 +95,14 @@ impl Review<'_, '_> {
         if delay < UNBOUNDED
             && reach.through(date.node, self.first_day - 1 - delay) <= self.first_day
         {
-            let later = self.delayed(date.span, delay);
+            let later = self.study.delayed(date.span, delay);
             return error.edit("move it to the day when it is known", date.span, later);
         }
         error.help("use a date that is known on its day, as in `first(B after index)` or `first(episodes(A, grace: 30 days) covering index).end`")
     }
 }
 
-pub(super) fn known_when(delay: i64) -> String {
+pub fn known_when(delay: i64) -> String {
     match delay {
         UNBOUNDED => "this depends on what happens later".to_owned(),
         _ => format!("this is known only {} later", plural(delay.unsigned_abs(), "day")),

@@ -1,19 +1,19 @@
 //! The refusal of episodes that bridge a gap, where a grace period would be known in time.
 
-use super::Review;
-use super::culprits::Form;
+use super::design::BiasReview;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::Span;
+use crate::compile::names::ExprForm;
 use crate::plan::*;
 
-impl Review<'_, '_> {
+impl BiasReview<'_, '_> {
     /// `used` is the expression that looks ahead, and `how_far` says by how much.
-    pub(super) fn bridged_gap(&self, used: Span, how_far: String) -> Option<Diagnostic> {
-        let bridges = |node: NodeId| matches!(self.op(node), Op::Episodes { rule, .. } if rule.gap.day_range().1 > 1);
-        let call = self.compiler.written_as(used, |trace, node| {
-            trace.form == Form::Enclosing && trace.parts.len() > 1 && bridges(node)
+    pub fn bridged_gap(&self, used: Span, how_far: String) -> Option<Diagnostic> {
+        let bridges = |node: NodeId| matches!(self.study.op(node), Op::Episodes { rule, .. } if rule.gap.day_range().1 > 1);
+        let call = self.study.written_as(used, |trace, node| {
+            trace.form == ExprForm::Enclosing && trace.parts.len() > 1 && bridges(node)
         });
-        let nodes = self.compiler.extraction.graph.reachable(self.compiler.node_at(used));
+        let nodes = self.study.builder.extraction.graph.reachable(self.study.node_at(used));
         if !nodes.into_iter().any(bridges) {
             return None;
         }
@@ -35,9 +35,10 @@ impl Review<'_, '_> {
     fn option_name(&self, arguments: &[Span], name: &str) -> Option<Span> {
         arguments.windows(2).find_map(|pair| {
             let between = Span { start: pair[0].end, end: pair[1].start, ..pair[0] };
-            let text = &self.compiler.context.sources.get(between.source).text[between.range()];
+            let text =
+                &self.study.builder.context.sources.get(between.source).text[between.range()];
             let start = between.start + text.rfind(name)?;
-            self.written(between).contains(name).then_some(Span {
+            self.study.written(between).contains(name).then_some(Span {
                 start,
                 end: start + name.len(),
                 ..between

@@ -2,54 +2,54 @@
 
 use std::collections::BTreeSet;
 
-use super::culprits::Form;
+use super::design::{BiasReview, DesignInput, DesignPart};
 use super::records::share_records;
-use super::{Part, Review, Suspect};
+use super::study::CompiledStudy;
 use crate::base::day::Step;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::Span;
-use crate::plan::reach::Level;
+use crate::compile::names::ExprForm;
+use crate::plan::reach::CohortReach;
 use crate::plan::*;
 
 /// Some of the records that a set of events keeps on their own day.
-struct Source {
+struct RecordSource {
     leaf: NodeId,
     /// The tests of each `where` on the way.
     tests: BTreeSet<NodeId>,
     is_of_ends: bool,
 }
 
-impl Review<'_, '_> {
+impl BiasReview<'_, '_> {
     /// `day` is the last whose records the variable reads.
-    pub(super) fn of_exposure_on_index_day(
-        &self,
-        suspect: Suspect,
-        day: i64,
-    ) -> Option<Diagnostic> {
-        (self.first_day == 0 && day == 0 && suspect.part == Part::Exposure).then(|| {
+    pub fn of_exposure_on_index_day(&self, input: DesignInput, day: i64) -> Option<Diagnostic> {
+        (self.first_day == 0 && day == 0 && input.part == DesignPart::Exposure).then(|| {
             Diagnostic::warning("this exposure reads the index day, which is a day at risk")
-                .at(suspect.span)
+                .at(input.span)
                 .label(self.outcome_span, "this counts events on the index day")
                 .note("Someone who has the outcome early that day had less time to be exposed on it, and a record of that day may follow from the outcome.")
                 .help("use `before index` in the exposure, or start `risk:` on day 1")
         })
     }
 
-    pub(super) fn of_index_event(
+    pub fn of_index_event(
         &self,
         outcome: &FollowUpRequest,
-        levels: &[Level],
+        levels: &[CohortReach],
     ) -> Option<Diagnostic> {
         if !outcome.counts_index_day() {
             return None;
         }
-        let entry_events = self.entry_events(levels);
+        let entry_events = self.study.entry_events(levels);
         for listed in outcome.listed_events.iter().chain(&outcome.listed_competitors) {
-            for of_outcome in self.sources(listed.node) {
+            for of_outcome in self.study.sources(listed.node) {
                 let mut alike = entry_events.iter().filter(|(of_entry, _)| {
                     of_entry.is_of_ends == of_outcome.is_of_ends
                         && of_outcome.tests.is_subset(&of_entry.tests)
-                        && share_records(self.op(of_entry.leaf), self.op(of_outcome.leaf))
+                        && share_records(
+                            self.study.op(of_entry.leaf),
+                            self.study.op(of_outcome.leaf),
+                        )
                 });
                 if let Some((_, span)) = alike.next() {
                     return Some(self.index_event_as_outcome(*listed, of_outcome.leaf, *span));
@@ -66,35 +66,34 @@ impl Review<'_, '_> {
         entry_span: Span,
     ) -> Diagnostic {
         // Of `A or B`, only one may be at fault.
-        let alternatives = self.compiler.traces.get(&listed.span).filter(|trace| {
-            trace.form == Form::Operator && matches!(self.op(listed.node), Op::Union(_))
+        let alternatives = self.study.traces.get(&listed.span).filter(|trace| {
+            trace.form == ExprForm::Operator && matches!(self.study.op(listed.node), Op::Union(_))
         });
-        let has_leaf = |part: &Span| {
-            let sources = self.compiler.node_at(*part).map(|events| self.sources(events));
-            sources.iter().flatten().any(|source| source.leaf == leaf)
-        };
-        let part = alternatives.and_then(|trace| trace.parts.iter().copied().find(has_leaf));
+        let part =
+            alternatives.into_iter().flat_map(|trace| trace.parts.iter().copied()).find(|part| {
+                let sources = self.study.node_at(*part).map(|events| self.study.sources(events));
+                sources.iter().flatten().any(|source| source.leaf == leaf)
+            });
         let span = part.unwrap_or(listed.span);
-        let later = match self.written(span) {
-            text if text.contains(' ') => format!("({text}) after index"),
-            name => format!("{name} after index"),
-        };
+        let later = self.study.in_window(span, "after index");
         let later = if part.is_some() { format!("({later})") } else { later };
         let error = Diagnostic::error("this outcome is the index event itself")
             .label(span, "with `risk:` from day 0, this counts on the index day")
             .label(entry_span, "people enter the cohort with it")
             .note("The record that lets someone in would also be their outcome, before any follow-up.")
             .help("start `risk:` on day 1");
-        self.close(match self.is_placed_already(span) {
+        self.close(match self.study.is_placed_already(span) {
             true => error,
             false => error.edit("or keep day 0 for the outcome's other events", span, later),
         })
     }
+}
 
+impl CompiledStudy<'_, '_> {
     /// The records that give the index, and those that a criterion requires on it.
-    fn entry_events(&self, levels: &[Level]) -> Vec<(Source, Span)> {
+    fn entry_events(&self, levels: &[CohortReach]) -> Vec<(RecordSource, Span)> {
         let mut located = Vec::new();
-        for Level { cohort, .. } in levels {
+        for CohortReach { cohort, .. } in levels {
             let required = cohort.criteria.iter().filter(|criterion| !criterion.excludes);
             located.extend(required.filter_map(|criterion| {
                 self.required_on_index(criterion.test).zip(criterion.span)
@@ -104,10 +103,10 @@ impl Review<'_, '_> {
                 break;
             }
         }
-        let sources = |(events, span): (NodeId, Span)| {
+        let placed = located.into_iter().flat_map(|(events, span)| {
             self.sources(events).into_iter().map(move |source| (source, span))
-        };
-        located.into_iter().flat_map(sources).collect()
+        });
+        placed.collect()
     }
 
     /// The A of `A on index`.
@@ -126,16 +125,13 @@ impl Review<'_, '_> {
         }
     }
 
-    pub(super) fn is_index(&self, date: NodeId) -> bool {
-        *self.op(date) == Op::Entry(EntryField::Index)
-    }
-
     /// Leaves out what is moved to another day, or kept only after index.
-    fn sources(&self, events: NodeId) -> Vec<Source> {
-        let graph = &self.compiler.extraction.graph;
+    fn sources(&self, events: NodeId) -> Vec<RecordSource> {
+        let graph = &self.builder.extraction.graph;
         let mut found = Vec::new();
         let mut seen = BTreeSet::new();
-        let mut waiting = vec![Source { leaf: events, tests: BTreeSet::new(), is_of_ends: false }];
+        let mut waiting =
+            vec![RecordSource { leaf: events, tests: BTreeSet::new(), is_of_ends: false }];
         while let Some(mut source) = waiting.pop() {
             source.leaf = graph.core(source.leaf);
             if !seen.insert((source.leaf, source.is_of_ends)) {
@@ -173,8 +169,9 @@ impl Review<'_, '_> {
                 }
                 _ => Vec::new(),
             };
-            let narrowed = |leaf: NodeId| Source { leaf, tests: source.tests.clone(), ..source };
-            waiting.extend(inputs.into_iter().map(narrowed));
+            for leaf in inputs {
+                waiting.push(RecordSource { leaf, tests: source.tests.clone(), ..source });
+            }
         }
         found
     }

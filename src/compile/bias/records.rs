@@ -4,7 +4,7 @@ use crate::base::code::{CodeSet, Pattern};
 use crate::plan::*;
 
 /// The scans and dates that the events are drawn from, on their own days.
-pub(super) fn records(graph: &Graph, events: NodeId) -> Vec<&Op> {
+pub fn records(graph: &Graph, events: NodeId) -> Vec<&Op> {
     let mut found = Vec::new();
     graph.walk(events, |op| match op {
         Op::Union(members) => members.clone(),
@@ -18,12 +18,12 @@ pub(super) fn records(graph: &Graph, events: NodeId) -> Vec<&Op> {
     found
 }
 
-pub(super) fn can_overlap(graph: &Graph, one: NodeId, other: NodeId) -> bool {
+pub fn can_overlap(graph: &Graph, one: NodeId, other: NodeId) -> bool {
     let others = records(graph, other);
     records(graph, one).into_iter().any(|one| others.iter().any(|other| share_records(one, other)))
 }
 
-pub(super) fn share_records(one: &Op, other: &Op) -> bool {
+pub fn share_records(one: &Op, other: &Op) -> bool {
     match (one, other) {
         _ if one == other => true,
         (Op::Scan(one), Op::Scan(other)) => has_a_code_of(one, other) || has_a_code_of(other, one),
@@ -42,11 +42,11 @@ fn has_a_code_of(set: &CodeSet, listing: &CodeSet) -> bool {
             CodeSet::System(_) if part == set => return true,
             CodeSet::System(_) => {}
             CodeSet::Listed(listed) => {
-                let is_shared = |pattern: Pattern| {
+                let is_shared = listed.patterns().any(|pattern| {
                     let (Pattern::Code(code) | Pattern::Range(code, _)) = pattern;
                     [set, listing].iter().all(|set| set.contains(&listed.system, &code, &[]))
-                };
-                if listed.patterns().any(is_shared) {
+                });
+                if is_shared {
                     return true;
                 }
             }

@@ -1,17 +1,17 @@
 //! A window on index in `event:` chooses events, and leaves the time at risk as it is. These
 //! refusals are for where that would change a result unseen.
 
-use super::Review;
+use super::design::BiasReview;
 use crate::base::day::Step;
 use crate::base::diagnostic::Diagnostic;
-use crate::plan::reach::Level;
+use crate::plan::reach::CohortReach;
 use crate::plan::*;
 
-impl Review<'_, '_> {
-    pub(super) fn of_risk_window(
+impl BiasReview<'_, '_> {
+    pub fn of_risk_window(
         &self,
         outcome: &FollowUpRequest,
-        levels: &[Level],
+        levels: &[CohortReach],
     ) -> Option<Diagnostic> {
         let has_usual_risk = outcome.risk_from == Step::Days(1) && outcome.risk_to.is_none();
         let [events] = outcome.listed_events[..] else { return None };
@@ -25,7 +25,7 @@ impl Review<'_, '_> {
                     .help("to leave them out, start the window on day 1")
             }
             Some(last)
-                if self.method.name == "incidence"
+                if self.design.method.name == "incidence"
                     && !horizons.any(|step| step.nominal_days() <= last.nominal_days()) =>
             {
                 Diagnostic::error("this outcome's window ends, but its time at risk goes on")
@@ -40,12 +40,12 @@ impl Review<'_, '_> {
     /// The first and last day that the outermost window on index keeps.
     fn window_on_index(&self, mut events: NodeId) -> Option<(Option<Step>, Option<Step>)> {
         loop {
-            events = match *self.op(events) {
+            events = match *self.study.op(events) {
                 Op::Window {
                     relation: Relation::Near { anchor, from, to },
                     negated: false,
                     ..
-                } if self.is_index(anchor) => {
+                } if self.study.is_index(anchor) => {
                     return Some((from, to));
                 }
                 Op::Window { events, .. } | Op::Filter { events, .. } | Op::Pick { events, .. } => {

@@ -1,10 +1,12 @@
 //! The entries of a code list: codes and ranges, and the usual slips in writing them.
 
-use crate::base::code::{self, Order, Pattern, read};
+use crate::base::code;
+use crate::base::code::{Order, Pattern, read};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::Span;
 use crate::base::text::{composed, in_quotes};
-use crate::compile::Compiler;
+use crate::compile::diagnostics::error;
+use crate::compile::graph::PlanBuilder;
 use crate::syntax::tree::{CodeEntry, Word};
 
 fn without_wildcard(code: &str) -> &str {
@@ -44,154 +46,141 @@ fn completed(system: &str, first: &str, last: &str) -> Option<String> {
     ends.find(|end| is_sound_range(system, first, end))
 }
 
-impl Compiler<'_> {
-    pub(super) fn pattern(&mut self, system: &str, entry: &CodeEntry) -> Option<Pattern> {
-        let start = &entry.first;
-        let Some(end) = &entry.last else { return self.code(system, start).map(Pattern::Code) };
-        let span = start.span.to(end.span);
-        let written = format!("{}..{}", start.text, end.text);
-        let hierarchical = self.schema().is_hierarchical(system);
-        let is_read = read::is_system(system);
-        if hierarchical && is_read && read::has_term(&written) {
-            let error = Diagnostic::error(format!("{written} could be a range, or one Read code"));
-            return self.fail(
-                (error.at(span))
-                    .edit("for one code, put it in quotes", span, in_quotes(&written))
-                    .help("for a range, put each end in quotes, with all its five characters"),
-            );
-        }
-        if !hierarchical {
-            let message = format!("the codes of `{system}` have no order, so they form no range");
-            let error = Diagnostic::error(message).at(span);
-            return self.fail(match is_read {
+pub fn code_pattern(builder: &mut PlanBuilder, system: &str, entry: &CodeEntry) -> Option<Pattern> {
+    let start = &entry.first;
+    let Some(end) = &entry.last else {
+        return checked_code(builder, system, start).map(Pattern::Code);
+    };
+    let span = start.span.to(end.span);
+    let written = format!("{}..{}", start.text, end.text);
+    let hierarchical = builder.schema.is_hierarchical(system);
+    let is_read = read::is_system(system);
+    if hierarchical && is_read && read::has_term(&written) {
+        let error = Diagnostic::error(format!("{written} could be a range, or one Read code"));
+        return builder.fail(
+            (error.at(span))
+                .edit("for one code, put it in quotes", span, in_quotes(&written))
+                .help("for a range, put each end in quotes, with all its five characters"),
+        );
+    }
+    if !hierarchical {
+        let message = format!("the codes of `{system}` have no order, so they form no range");
+        let error = Diagnostic::error(message).at(span);
+        return builder.fail(match is_read {
                 true => error.edit("list them, or put a code with dots inside it in quotes", span, in_quotes(&written)),
                 false => error.help(format!("list them, or set `hierarchical = true` under `[systems.{system}]` in the data file")),
             });
-        }
-        if let Some(last) = completed(system, &start.text, &end.text) {
-            let error = Diagnostic::error(format!("the range {written} ends in part of a code"));
-            let range = format!("{}..{last}", start.text);
-            return self.fail(self.respelt(
-                error,
-                "write both ends in full",
-                span,
-                &written,
-                &range,
-            ));
-        }
-        let first = self.code(system, start);
-        let last = self.code(system, end);
-        let [first, last] = [first?, last?].map(|end| match is_read {
-            true => read::without_term(&end, true).to_owned(),
-            false => end,
+    }
+    if let Some(last) = completed(system, &start.text, &end.text) {
+        let error = Diagnostic::error(format!("the range {written} ends in part of a code"));
+        let range = format!("{}..{last}", start.text);
+        let error = respelt(builder, error, "write both ends in full", span, &written, &range);
+        return builder.fail(error);
+    }
+    let first = checked_code(builder, system, start);
+    let last = checked_code(builder, system, end);
+    let [first, last] = [first?, last?].map(|end| match is_read {
+        true => read::without_term(&end, true).to_owned(),
+        false => end,
+    });
+    if !runs_forwards(system, &first, &last) {
+        let error = Diagnostic::error(format!("the range {first}..{last} runs backwards"));
+        let turned = format!("{}..{}", end.text, start.text);
+        return builder.fail(match is_sound_range(system, &last, &first) {
+            true => respelt(builder, error, "turn it round", span, &written, &turned),
+            false => error.at(span).help("write both ends in full, the lower first"),
         });
-        if !runs_forwards(system, &first, &last) {
-            let error = Diagnostic::error(format!("the range {first}..{last} runs backwards"));
-            let turned = format!("{}..{}", end.text, start.text);
-            return self.fail(match is_sound_range(system, &last, &first) {
-                true => self.respelt(error, "turn it round", span, &written, &turned),
-                false => error.at(span).help("write both ends in full, the lower first"),
-            });
-        }
-        Some(Pattern::Range(first, last))
     }
+    Some(Pattern::Range(first, last))
+}
 
-    /// Offers `mended` for the entry at `span`. That of a code in a file is the file's path, and
-    /// takes no edit.
-    fn respelt(
-        &self,
-        error: Diagnostic,
-        advice: &str,
-        span: Span,
-        written: &str,
-        mended: &str,
-    ) -> Diagnostic {
-        let bare = |text: &str| text.replace(|c: char| c == '"' || c.is_whitespace(), "");
-        match bare(self.context.sources.text(span)) == bare(written) {
-            true => error.at(span).edit(advice, span, mended),
-            false => error.at(span).help(format!("{advice}: `{mended}`")),
-        }
+/// Offers `mended` for the entry at `span`. That of a code in a file is the file's path, and
+/// takes no edit.
+fn respelt(
+    builder: &PlanBuilder,
+    error: Diagnostic,
+    advice: &str,
+    span: Span,
+    written: &str,
+    mended: &str,
+) -> Diagnostic {
+    let [there, written] = [builder.context.sources.text(span), written]
+        .map(|text| text.replace(|c: char| c == '"' || c.is_whitespace(), ""));
+    match there == written {
+        true => error.at(span).edit(advice, span, mended),
+        false => error.at(span).help(format!("{advice}: `{mended}`")),
     }
+}
 
-    fn code(&mut self, system: &str, word: &Word) -> Option<String> {
-        let Word { text, span } = word;
-        let hierarchical = self.schema().is_hierarchical(system);
-        let normal = code::normal_form(system, &composed(text.into()), hierarchical);
-        if self.schema().is_of_notes(system) {
-            return match normal.contains(char::is_alphanumeric) {
-                true => Some(Vec::from_iter(normal.split_whitespace()).join(" ")),
-                false => self
-                    .fail(Diagnostic::error("this phrase has no word").at(*span).help("remove it")),
-            };
-        }
-        if normal.is_empty() {
-            return self.fail(
-                Diagnostic::error("this code is empty")
-                    .at(*span)
-                    .help(format!("remove it; for all codes, write `{system}` alone")),
-            );
-        }
-        if let Some(error) = self.slip(system, word) {
-            return self.fail(error);
-        }
-        if let Some(rule) = code::malformation(system, &normal, false) {
-            let warning =
-                Diagnostic::warning(format!("`{text}` is malformed for `{system}`")).note(rule);
-            // In `38.9` it is the part before the point that has lost a zero.
-            let digits = text.split('.').next().unwrap_or_default().len();
-            let padded = "0".repeat(3_usize.saturating_sub(digits)) + text;
-            self.report(match is_well_formed(system, &padded) {
-                true => self.respelt(warning, "restore the leading zeros", *span, text, &padded),
-                false => warning.at(*span),
-            });
-        }
-        Some(normal)
+fn checked_code(builder: &mut PlanBuilder, system: &str, word: &Word) -> Option<String> {
+    let Word { text, span } = word;
+    let hierarchical = builder.schema.is_hierarchical(system);
+    let normal = code::normal_form(system, &composed(text.into()), hierarchical);
+    if builder.schema.is_of_notes(system) {
+        return match normal.contains(char::is_alphanumeric) {
+            true => Some(Vec::from_iter(normal.split_whitespace()).join(" ")),
+            false => builder.fail(error!(*span, "this phrase has no word").help("remove it")),
+        };
     }
+    if normal.is_empty() {
+        return builder.fail(
+            error!(*span, "this code is empty")
+                .help(format!("remove it; for all codes, write `{system}` alone")),
+        );
+    }
+    if let Some(error) = slip(builder, system, word) {
+        return builder.fail(error);
+    }
+    if let Some(rule) = code::malformation(system, &normal, false) {
+        let warning =
+            Diagnostic::warning(format!("`{text}` is malformed for `{system}`")).note(rule);
+        // In `38.9` it is the part before the point that has lost a zero.
+        let digits = text.split('.').next().unwrap_or_default().len();
+        let padded = "0".repeat(3_usize.saturating_sub(digits)) + text;
+        builder.report(match is_well_formed(system, &padded) {
+            true => respelt(builder, warning, "restore the leading zeros", *span, text, &padded),
+            false => warning.at(*span),
+        });
+    }
+    Some(normal)
+}
 
-    /// A wildcard, or a range that is written with a dash or has no end.
-    fn slip(&self, system: &str, Word { text, span }: &Word) -> Option<Diagnostic> {
-        let hierarchical = self.schema().is_hierarchical(system);
-        let stem = if hierarchical { without_wildcard(text) } else { text };
-        let not_a_code = || Diagnostic::error(format!("`{text}` is not a code of `{system}`"));
-        let both_ends = "a range has two dots between two whole codes, the lower first";
-        if let Some((first, last)) =
-            stem.split_once(['-', '–']).filter(|_| code::is_hierarchical_by_name(system))
-        {
-            let [first, last] = [first, last].map(|end| without_wildcard(end.trim()));
-            let last = completed(system, first, last).unwrap_or(last.to_owned());
-            let range = format!("{first}..{last}");
-            // It cannot be one end of another range.
-            let source = &self.context.sources.get(span.source).text;
-            let is_alone =
-                !source[..span.start].ends_with("..") && !source[span.end..].starts_with("..");
-            return Some(
-                match is_alone && is_sound_range(system, first, &last) && !last.contains(['-', '–'])
-                {
-                    true => self.respelt(
-                        not_a_code(),
-                        "write a range with two dots",
-                        *span,
-                        text,
-                        &range,
-                    ),
-                    false => not_a_code().at(*span).help(both_ends),
-                },
-            );
-        }
-        let is_quoted = self.context.sources.text(*span).starts_with('"');
-        if hierarchical && text.ends_with("..") && !is_quoted && !read::is_system(system) {
-            let error = Diagnostic::error("this range has no end").note(both_ends);
-            let stem = text.trim_end_matches('.');
-            return Some(self.respelt(error, "one code covers all below it", *span, text, stem));
-        }
-        let error = Diagnostic::error(format!("`{text}` has a wildcard, which codes do not need"));
-        match stem {
-            _ if stem == text => None,
-            "" => Some(error.at(*span).help(format!("for all codes, write `{system}` alone"))),
-            _ => {
-                let stem = code::as_written(stem);
-                Some(self.respelt(error, "a code covers all below it", *span, text, &stem))
-            }
+/// A wildcard, or a range that is written with a dash or has no end.
+fn slip(builder: &PlanBuilder, system: &str, Word { text, span }: &Word) -> Option<Diagnostic> {
+    let hierarchical = builder.schema.is_hierarchical(system);
+    let stem = if hierarchical { without_wildcard(text) } else { text };
+
+    let both_ends = "a range has two dots between two whole codes, the lower first";
+    if let Some((first, last)) =
+        stem.split_once(['-', '–']).filter(|_| code::is_hierarchical_by_name(system))
+    {
+        let [first, last] = [first, last].map(|end| without_wildcard(end.trim()));
+        let last = completed(system, first, last).unwrap_or(last.to_owned());
+        let range = format!("{first}..{last}");
+        // It cannot be one end of another range.
+        let source = &builder.context.sources.get(span.source).text;
+        let is_alone =
+            !source[..span.start].ends_with("..") && !source[span.end..].starts_with("..");
+        let error = Diagnostic::error(format!("`{text}` is not a code of `{system}`"));
+        let is_range = is_sound_range(system, first, &last) && !last.contains(['-', '–']);
+        return Some(match is_alone && is_range {
+            true => respelt(builder, error, "write a range with two dots", *span, text, &range),
+            false => error.at(*span).help(both_ends),
+        });
+    }
+    let is_quoted = builder.context.sources.text(*span).starts_with('"');
+    if hierarchical && text.ends_with("..") && !is_quoted && !read::is_system(system) {
+        let error = Diagnostic::error("this range has no end").note(both_ends);
+        let stem = text.trim_end_matches('.');
+        return Some(respelt(builder, error, "one code covers all below it", *span, text, stem));
+    }
+    let error = Diagnostic::error(format!("`{text}` has a wildcard, which codes do not need"));
+    match stem {
+        _ if stem == text => None,
+        "" => Some(error.at(*span).help(format!("for all codes, write `{system}` alone"))),
+        _ => {
+            let stem = code::as_written(stem);
+            Some(respelt(builder, error, "a code covers all below it", *span, text, &stem))
         }
     }
 }

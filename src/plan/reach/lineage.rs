@@ -7,7 +7,7 @@ use crate::base::day::Step;
 use crate::plan::*;
 
 /// A cohort, or one of those above it. Days are counted from the lowest one's index.
-pub struct Level<'a> {
+pub struct CohortReach<'a> {
     pub cohort: &'a Cohort,
     /// For its criteria and, in the lowest, for the variables of an analysis.
     pub reach: Reach<'a>,
@@ -36,7 +36,7 @@ impl<'a> Reach<'a> {
 
     /// The cohort, its parent, and so on up. `opens` is the first day at risk; where that is months
     /// after index, it counts as the earliest day that it can be.
-    pub fn lineage(extraction: &'a Extraction, id: CohortId, opens: Step) -> Vec<Level<'a>> {
+    pub fn lineage(extraction: &'a Extraction, id: CohortId, opens: Step) -> Vec<CohortReach<'a>> {
         // The second time, a cohort also knows what those above it require.
         let (_, known) = Reach::new(extraction).climb(id);
         let mut reach = known.at_later_index();
@@ -62,7 +62,7 @@ impl<'a> Reach<'a> {
         self.answers.get_mut().clear();
     }
 
-    fn climb(mut self, id: CohortId) -> (Vec<Level<'a>>, Reach<'a>) {
+    fn climb(mut self, id: CohortId) -> (Vec<CohortReach<'a>>, Reach<'a>) {
         let mut levels = Vec::new();
         let cohorts: Vec<&Cohort> = self.extraction.lineage(id).collect();
         for (position, cohort) in cohorts.iter().copied().enumerate() {
@@ -90,7 +90,7 @@ impl<'a> Reach<'a> {
                 self.learn_index(index.events, day);
                 self.of_index(index.events, day)
             });
-            levels.push(Level { cohort, reach, index_day: day, of_index });
+            levels.push(CohortReach { cohort, reach, index_day: day, of_index });
         }
         (levels, self)
     }

@@ -15,7 +15,7 @@ use super::*;
 use crate::base::day::Step;
 use ends::Ended;
 use facts::{Facts, Key};
-pub use lineage::Level;
+pub use lineage::CohortReach;
 
 pub const UNBOUNDED: i64 = 1 << 40;
 /// The reach of a value that needs no dated record.

@@ -1,0 +1,148 @@
+//! The items of an analysis: named events, and each code of a `codes_of`.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use super::draft::AnalysisDraft;
+use super::prior::{WidenedNodes, all_codes, coded, with_any_code_among};
+use crate::base::code::CodeSet;
+use crate::base::source::Span;
+use crate::compile::cohorts::fits_frame;
+use crate::compile::diagnostics::all;
+use crate::compile::graph::PlanBuilder;
+use crate::compile::values::{ListMember, Value};
+use crate::plan::*;
+
+impl AnalysisDraft {
+    pub fn add_items(
+        &mut self,
+        builder: &mut PlanBuilder,
+        group: &'static str,
+        members: &[ListMember],
+        need_dates: bool,
+    ) -> Option<()> {
+        let take = if need_dates { Value::as_dated_events } else { Value::as_events };
+        let mut systems = BTreeSet::new();
+        let sources = all(members.iter().map(|member| {
+            self.name_once(builder, group, member)?;
+            let source = match member.value {
+                Value::CodesOf { events, length } => {
+                    systems.extend(builder.origins(events).systems);
+                    let events = take(&Value::Node(events), builder, member.span)?;
+                    ItemSource::CodesOf { events, length }
+                }
+                _ => ItemSource::Named {
+                    naming: member.naming.clone(),
+                    events: take(&member.value, builder, member.span)?,
+                },
+            };
+            fits_frame(builder, source.events(), member.span, &self.frame).map(|_| source)
+        }))?;
+        self.frame.items.push(ItemsRequest {
+            group,
+            sources,
+            spans: members.iter().map(|member| member.span).collect(),
+            spans_systems: systems.iter().filter(|name| builder.schema.may_have(name)).count() > 1,
+            without: Vec::new(),
+        });
+        Some(())
+    }
+
+    /// A code that makes someone a case would top every ranking, and tell nothing.
+    pub fn drop_defining_codes(&mut self, builder: &PlanBuilder) {
+        let outcome = self.outcome.map(|(node, _)| node);
+        for items in &mut self.frame.items {
+            items.without = defining_codes(builder, outcome, &items.sources);
+        }
+    }
+
+    /// Adds to the frame those of [`PRIOR_GROUPS`] that differ from what is ranked.
+    pub fn request_prior_items(&mut self, builder: &mut PlanBuilder) {
+        let [(_, of_items), (_, of_others)] = PRIOR_GROUPS;
+        let mut requests = Vec::new();
+        let mut outcome = self.outcome.map(|(node, _)| node);
+        if let Some((events, span)) = events_of_cases(builder, self) {
+            // The outcome is then one of many, and must not decide which codes are left out.
+            outcome = None;
+            let sources = vec![ItemSource::CodesOf { events, length: None }];
+            requests.push(prior_request(builder, of_others, sources, span, None));
+        }
+        for ranked in &self.frame.items {
+            let group = if ranked.group == PRIOR_GROUPS[0].0 { of_items } else { of_others };
+            let sources = all_codes(builder, &ranked.sources);
+            let request = prior_request(builder, group, sources, ranked.spans[0], outcome);
+            let is_same = request.sources.len() == ranked.sources.len()
+                && coded(&request.sources).eq(coded(&ranked.sources))
+                && request.without == ranked.without;
+            requests.extend((!is_same).then_some(request));
+        }
+        self.frame.items.extend(requests);
+    }
+}
+
+fn defining_codes(
+    builder: &PlanBuilder,
+    outcome: Option<NodeId>,
+    sources: &[ItemSource],
+) -> Vec<Arc<CodeSet>> {
+    let systems = coded_systems(builder, sources);
+    let scans = builder.extraction.graph.scans(outcome).into_iter().map(|(_, set)| set);
+    // A whole system, as in `count(icd10) > 5`, singles out no code.
+    let defining = scans.filter(|set| !CodeSet::lists(set).is_empty());
+    defining
+        .filter(|set| set.systems().iter().any(|system| systems.contains(*system)))
+        .cloned()
+        .collect()
+}
+
+/// The systems of the `codes_of` among some items.
+fn coded_systems(builder: &PlanBuilder, sources: &[ItemSource]) -> BTreeSet<String> {
+    let coded = sources.iter().filter(|source| matches!(source, ItemSource::CodesOf { .. }));
+    coded.flat_map(|source| builder.origins(source.events()).systems).collect()
+}
+
+fn prior_request(
+    builder: &PlanBuilder,
+    group: &'static str,
+    sources: Vec<ItemSource>,
+    span: Span,
+    outcome: Option<NodeId>,
+) -> ItemsRequest {
+    let systems = coded_systems(builder, &sources);
+    ItemsRequest {
+        group,
+        spans: vec![span; sources.len()],
+        spans_systems: systems.iter().filter(|name| builder.schema.may_have(name)).count() > 1,
+        without: defining_codes(builder, outcome, &sources),
+        sources,
+    }
+}
+
+/// Where `cases:` reads codes of another system than the items', as a reaction is to drugs: the
+/// events with any code of that system.
+fn events_of_cases(builder: &mut PlanBuilder, draft: &AnalysisDraft) -> Option<(NodeId, Span)> {
+    let (cases, span) = draft.outcome.filter(|_| draft.are_cases)?;
+    let items = draft.frame.items.iter().flat_map(|items| &items.sources);
+    let of_items =
+        BTreeSet::from_iter(items.flat_map(|item| builder.origins(item.events()).systems));
+    let mut counted = counted_events(builder, cases);
+    counted.retain(|events| builder.origins(*events).systems.is_disjoint(&of_items));
+    Some((with_any_code_among(builder, &counted, &mut WidenedNodes::new())?, span))
+}
+
+/// The events that a condition asks for, or counts.
+fn counted_events(builder: &PlanBuilder, condition: NodeId) -> Vec<NodeId> {
+    let mut counted = Vec::new();
+    builder.extraction.graph.walk(condition, |op| match op {
+        Op::Call { arguments, .. } => arguments.clone(),
+        Op::Aggregate {
+            events,
+            function: Aggregate::Exists | Aggregate::Days | Aggregate::Rows,
+        } => {
+            counted.push(*events);
+            Vec::new()
+        }
+        _ => Vec::new(),
+    });
+    counted
+}

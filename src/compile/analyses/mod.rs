@@ -1,0 +1,15 @@
+//! Checks an analysis against its method's signature, and lowers it to a frame request and options.
+
+mod analysis;
+mod draft;
+mod items;
+mod options;
+mod prior;
+mod queries;
+mod samples;
+mod sources;
+mod splits;
+mod variables;
+mod vary;
+
+pub use analysis::compile_analysis;

@@ -1,0 +1,9 @@
+//! Code lists: `icd10[I50]`, lists in files, `or` and `except`.
+
+mod concept_sets;
+mod files;
+mod lists;
+mod patterns;
+
+pub use files::filed_codes;
+pub use lists::{WrittenCodes, except_codes, listed_codes, name_codes, scan_codes, unite_codes};

@@ -1,0 +1,128 @@
+//! The built-in functions of events.
+
+use super::call::FunctionCall;
+use crate::base::day::Step;
+use crate::base::source::Span;
+use crate::compile::diagnostics::{all, error};
+use crate::compile::graph::PlanBuilder;
+use crate::compile::names::Scope;
+use crate::compile::values::Value;
+use crate::plan::*;
+
+impl FunctionCall<'_, '_> {
+    pub fn pick(&mut self, which: Which) -> Option<Value> {
+        let mut events = self.argument(0, Value::as_dated_events)?;
+        if which == Which::Last {
+            events = self.lowerer.builder.finite(events, self.plain[0].span)?;
+        }
+        self.result(Op::Pick { events, which }, Type::Event)
+    }
+
+    pub fn nth(&mut self) -> Option<Value> {
+        let events = self.argument(0, Value::as_dated_events);
+        let which = Which::Nth(self.argument(1, Value::as_count)?);
+        self.result(Op::Pick { events: events?, which }, Type::Event)
+    }
+
+    pub fn index_rule(&mut self, rule: IndexRule) -> Option<Value> {
+        let events = self.argument(0, Value::as_dated_events)?;
+        let events = within_observation(&mut self.lowerer.builder, events, self.plain[0].span)?;
+        Some(Value::Index(Index { events, rule }))
+    }
+
+    pub fn end_of(&mut self) -> Option<Value> {
+        let events = self.argument(0, Value::as_dated_events)?;
+        let kind = self.lowerer.builder.node(events).kind;
+        self.result(Op::Move { events, to: Destination::LastDay }, kind)
+    }
+
+    pub fn episodes(&mut self) -> Option<Value> {
+        let events = self.argument(0, Value::as_dated_events);
+        // With a grace period, events that touch are merged too.
+        let gap = if self.option("grace").is_some() { Step::Days(1) } else { Step::ZERO };
+        let mut rule = EpisodeRule { gap, grace: Step::ZERO, lasting: None, stockpile: false };
+        for (option, expr) in &self.named {
+            let value = self.lowerer.lower(expr, self.scope)?;
+            let builder = &mut self.lowerer.builder;
+            match (*option, value.constant(builder)) {
+                ("gap", _) => rule.gap = value.as_length(builder, expr.span)?,
+                ("grace", _) => rule.grace = value.as_length(builder, expr.span)?,
+                ("lasting", _) => rule.lasting = Some(value.as_length(builder, expr.span)?),
+                (_, Some(Constant::Truth(truth))) => rule.stockpile = *truth,
+                _ => return builder.fail(error!(expr.span, "`stockpile:` is `true` or `false`")),
+            }
+        }
+        self.result(Op::Episodes { events: events?, rule }, Type::Events)
+    }
+
+    pub fn codes_of(&mut self) -> Option<Value> {
+        let length = match self.option("length") {
+            Some(length) => self.lowerer.typed(length, self.scope, Value::as_count).map(Some),
+            None => Some(None),
+        };
+        let scope = &Scope { trusts_systems: true, ..self.scope.clone() };
+        let events = self.lowerer.typed(self.plain[0], scope, Value::as_events)?;
+        if self.lowerer.builder.origins(events).has_uncoded {
+            let error = error!(
+                self.plain[0].span,
+                "`codes_of` needs coded events, and dates and episodes have no code"
+            );
+            return self
+                .lowerer
+                .fail(error.help("list those as items of their own: `codes_of(icd10), death`"));
+        }
+        Some(Value::CodesOf { events, length: length?.map(|length| length as usize) })
+    }
+
+    pub fn count(&mut self, function: Aggregate) -> Option<Value> {
+        let take =
+            if function == Aggregate::Rows { Value::as_events } else { Value::as_dated_events };
+        let events = self.argument(0, take)?;
+        let events = self.lowerer.builder.finite(events, self.plain[0].span)?;
+        self.result(Op::Aggregate { events, function }, Type::Number)
+    }
+
+    /// Of a column of many events; `min` and `max` also take several numbers.
+    pub fn summary(&mut self, summary: Summary) -> Option<Value> {
+        let values =
+            all(self.plain.iter().map(|argument| self.lowerer.lower(argument, self.scope)))?;
+        let builder = &mut self.lowerer.builder;
+        let name = self.name;
+        let (function, for_dates) = match summary {
+            Summary::Min => (Function::Least, "earliest"),
+            _ => (Function::Greatest, "latest"),
+        };
+        match values.as_slice() {
+            [Value::Column { events, name }]
+                if builder.schema.event_columns.get(name) == Some(&ColumnShape::Number) =>
+            {
+                let function = Aggregate::Column(summary, name.clone());
+                self.result(Op::Aggregate { events: *events, function }, Type::Number)
+            }
+            [_] => {
+                let error =
+                    error!(self.plain[0].span, "`{name}` takes a number column of many events");
+                builder.fail(error.help(format!("write it as `{name}((glucose before index).value)`; for dates use `first` or `last`")))
+            }
+            [first, ..] if first.reads_as_date(builder) => {
+                let error = error!(self.span, "`{name}` takes numbers");
+                builder.fail(error.help(format!("for dates use `{for_dates}`")))
+            }
+            _ => {
+                let placed = values.iter().zip(&self.plain);
+                let arguments = all(placed.map(|(value, expr)| value.as_term(builder, expr.span)))?;
+                self.result(Op::Call { function, arguments }, Type::Number)
+            }
+        }
+    }
+}
+
+/// Ends a run of birthdays or new years with observation, which entries must lie in anyway.
+fn within_observation(builder: &mut PlanBuilder, events: NodeId, span: Span) -> Option<NodeId> {
+    if !builder.is_endless(events) || !builder.schema.has_observation {
+        return builder.finite(events, span);
+    }
+    builder.assume(Assumption::ClosedPeriods, span);
+    let periods = builder.add(Op::Calendar(Calendar::Observation), Type::Events);
+    Some(builder.window(events, Relation::During(periods), false))
+}

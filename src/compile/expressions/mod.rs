@@ -1,0 +1,16 @@
+//! Lowers expressions to values. `Lowerer::lower` has an arm for each form of expression, and
+//! `functions` a row for each built-in function.
+
+mod call;
+mod definitions;
+mod event_functions;
+mod functions;
+mod logic;
+mod lookup;
+mod lowerer;
+mod windows;
+
+pub use call::cut_points;
+pub use functions::function_forms;
+pub use functions::is_function;
+pub use lowerer::{DeclarationCompiler, Lowerer};

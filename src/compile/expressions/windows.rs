@@ -1,0 +1,190 @@
+//! Windows and `where`.
+
+use super::lowerer::Lowerer;
+use crate::base::day::Step;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::source::Span;
+use crate::compile::diagnostics::error;
+use crate::compile::graph::refuse_impossible_window;
+use crate::compile::names::Scope;
+use crate::compile::values::{Value, duration};
+use crate::plan::*;
+use crate::syntax::MAX_NESTING;
+use crate::syntax::tree::{
+    Expr, ExprKind, Narrowing, NarrowingKind, Window, WindowShape, WindowSide,
+};
+
+/// The first and last day that a window keeps, as steps from its anchor.
+type Bounds = (Option<Step>, Option<Step>);
+
+impl Lowerer<'_> {
+    pub fn narrowed(&mut self, base: &Expr, by: &[Narrowing], scope: &Scope) -> Option<NodeId> {
+        if by.len() > MAX_NESTING {
+            let message =
+                format!("more windows follow one another here than the limit of {MAX_NESTING}");
+            return self.fail(
+                Diagnostic::error(message)
+                    .at(by[MAX_NESTING].span)
+                    .help("give the first of them a name with `define`"),
+            );
+        }
+        let take = if by.iter().all(Narrowing::is_where) {
+            Value::as_events
+        } else {
+            Value::as_dated_events
+        };
+        let mut events = self.typed(base, scope, take);
+        let scope = &Scope { trusts_systems: false, ..scope.clone() };
+        for (position, narrowing) in by.iter().enumerate() {
+            let so_far = base.span.to(narrowing.span);
+            let next = by.get(position + 1);
+            events = match &narrowing.kind {
+                NarrowingKind::Where(test) => self.filtered(events?, test, so_far, next, scope),
+                NarrowingKind::Window { window, negated } => {
+                    let relation = self.relation(window, narrowing.span, scope);
+                    if let (Some(relation), Some(next)) = (relation, next) {
+                        self.refuse_open_anchor(relation, &window.anchor, so_far, next)?;
+                    }
+                    let events = self.builder.window(events?, relation?, *negated);
+                    refuse_impossible_window(&mut self.builder, events, so_far)
+                }
+            };
+        }
+        events
+    }
+
+    /// `A before B before C`: the second window could narrow `A` or `B`.
+    fn refuse_open_anchor(
+        &mut self,
+        relation: Relation,
+        anchor: &Expr,
+        so_far: Span,
+        next: &Narrowing,
+    ) -> Option<()> {
+        match relation {
+            Relation::Near { anchor: id, .. } | Relation::During(id) | Relation::Covering(id)
+                if self.builder.node(id).kind == Type::Events
+                    && !matches!(anchor.kind, ExprKind::Group(_)) =>
+            {
+                let message = format!(
+                    "it is not clear which events {} narrows",
+                    self.builder.quoted(next.span)
+                );
+                self.builder.two_readings(
+                    message,
+                    so_far.to(next.span),
+                    so_far,
+                    anchor.span.to(next.span),
+                )
+            }
+            _ => Some(()),
+        }
+    }
+
+    fn filtered(
+        &mut self,
+        events: NodeId,
+        test: &Expr,
+        so_far: Span,
+        next: Option<&Narrowing>,
+        scope: &Scope,
+    ) -> Option<NodeId> {
+        if self.builder.tested.len() >= MAX_NESTING {
+            let message = format!("`where` is nested deeper than the limit of {MAX_NESTING}");
+            return self.fail(
+                Diagnostic::error(message)
+                    .at(test.span)
+                    .note("those in the definitions that it calls count too"),
+            );
+        }
+        self.builder.tested.push(events);
+        let level = self.builder.tested.len() as u8;
+        let scope =
+            Scope { this: Some(self.builder.add(Op::This(level), Type::Event)), ..scope.clone() };
+        let condition = self.typed(test, &scope, |value, builder, span| match next {
+            Some(next) if value.is_events(builder) && !matches!(test.kind, ExprKind::Group(_)) => {
+                let message =
+                    format!("it is not clear which events {} narrows", builder.quoted(next.span));
+                builder.two_readings(message, so_far.to(next.span), span.to(next.span), so_far)
+            }
+            _ => value.as_condition(builder, span),
+        });
+        self.builder.tested.pop();
+        Some(
+            self.builder.add(
+                Op::Filter { events, level, test: condition? },
+                self.builder.node(events).kind,
+            ),
+        )
+    }
+
+    fn relation(&mut self, window: &Window, span: Span, scope: &Scope) -> Option<Relation> {
+        if let WindowShape::From(from) = &window.shape {
+            let from = self.typed(from, scope, Value::as_date);
+            let to = self.typed(&window.anchor, scope, Value::as_date);
+            return Some(Relation::Between(from?, to?));
+        }
+        let bounds = self.bounds(&window.shape, span, scope);
+        let anchor = self.typed(&window.anchor, scope, Value::as_dated_events)?;
+        Some(match window.shape {
+            WindowShape::During => Relation::During(anchor),
+            WindowShape::Covering => Relation::Covering(anchor),
+            _ => Relation::Near { anchor, from: bounds?.0, to: bounds?.1 },
+        })
+    }
+
+    /// `None`, with nothing reported, for the windows that are not steps from an anchor.
+    pub fn bounds(&mut self, shape: &WindowShape, span: Span, scope: &Scope) -> Option<Bounds> {
+        let (near, far, side) = match shape {
+            WindowShape::From(_) | WindowShape::During | WindowShape::Covering => return None,
+            WindowShape::On => (Step::ZERO, Some(Step::ZERO), WindowSide::After),
+            WindowShape::Strictly(side) => (Step::Days(1), None, *side),
+            WindowShape::OnOr(side) => (Step::ZERO, None, *side),
+            WindowShape::AtLeast(near, side) => {
+                (self.typed(near, scope, Value::as_length)?, None, *side)
+            }
+            WindowShape::Within(far, side) => {
+                let far = self.typed(far, scope, Value::as_length)?;
+                if far == Step::ZERO {
+                    let error = error!(span, "this window holds no day");
+                    return self.fail(error.help(
+                        "`within` leaves out the anchor's own day; for that day write `on`",
+                    ));
+                }
+                (Step::Days(1), Some(far), *side)
+            }
+            WindowShape::Range(near, far, side) => {
+                let (near, far) = self.step_range(near, far, scope)?;
+                (near, Some(far), *side)
+            }
+        };
+        Some(match side {
+            WindowSide::After => (Some(near), far),
+            WindowSide::Before => (far.map(Step::reversed), Some(near.reversed())),
+        })
+    }
+
+    fn step_range(&mut self, near: &Expr, far: &Expr, scope: &Scope) -> Option<(Step, Step)> {
+        let (first, last) =
+            self.lower(near, scope).zip(self.typed(far, scope, Value::as_length))?;
+        // In `1 to 2 weeks` the one unit serves both ends.
+        let first = match (first.constant(&self.builder).cloned(), &far.kind, last) {
+            (Some(Constant::Number(Number(amount))), ExprKind::Duration { unit, .. }, _) => {
+                Value::Duration(duration(&mut self.builder, amount, *unit, near.span)?)
+            }
+            (Some(Constant::Number(Number(amount))), _, Step::Days(_)) if amount == 0.0 => {
+                Value::Duration(Step::ZERO)
+            }
+            _ => first,
+        };
+        let first = first.as_length(&mut self.builder, near.span)?;
+        let same_unit = first.with_amount(1) == last.with_amount(1);
+        if same_unit && first.amount() > last.amount() || first.day_range().0 > last.day_range().1 {
+            let span = near.span.to(far.span);
+            let error = error!(span, "this range runs backwards");
+            let turned = format!("{last} to {first}");
+            return self.fail(error.edit("put the nearer end first", span, turned));
+        }
+        Some((first, last))
+    }
+}

@@ -1,0 +1,156 @@
+//! The plan as far as it is built, with the faults that were found on the way.
+
+use crate::base::diagnostic::Diagnostic;
+use crate::base::source::Span;
+use crate::base::text::thousands;
+use crate::compile::diagnostics::DiagnosticLog;
+use crate::compile::input::{Context, GivenSettings, Program, check_settings};
+use crate::plan::*;
+use crate::syntax::lexemes::{Lexeme, spell};
+use crate::syntax::tree::{Expr, SettingsBlock, WrittenSetting};
+
+/// How many operations a study may expand to.
+const MAX_OPERATIONS: usize = 200_000;
+
+pub struct PlanBuilder<'a> {
+    pub context: &'a Context<'a>,
+    pub schema: &'a Schema,
+    lexemes: &'a [Lexeme],
+    pub diagnostics: DiagnosticLog,
+    pub extraction: Extraction,
+    pub analyses: Vec<Analysis>,
+    pub variations: Vec<Variation<'a>>,
+    /// The built-in cohort, once something has used it.
+    pub everyone: Option<CohortId>,
+    /// The levels of the category `cohort`.
+    pub cohort_names: Vec<String>,
+    /// The code lists that the declaration being compiled has read so far.
+    pub code_lists: Vec<CodeList>,
+    /// The events under each enclosing `where`, outermost first.
+    pub tested: Vec<NodeId>,
+    operations: usize,
+}
+
+/// One change that `vary:` makes, and the analyses that ask for it.
+pub struct Variation<'a> {
+    pub label: String,
+    pub param: &'a str,
+    pub value: &'a Expr,
+    pub analyses: Vec<String>,
+}
+
+impl<'a> PlanBuilder<'a> {
+    pub fn new(program: &'a Program, context: &'a Context<'a>) -> Self {
+        let Context { schema, .. } = *context;
+        let seed = program.header.seed;
+        PlanBuilder {
+            context,
+            schema,
+            lexemes: &program.lexemes,
+            diagnostics: DiagnosticLog::default(),
+            extraction: Extraction { seed, data_end: schema.data_end, ..Extraction::default() },
+            analyses: Vec::new(),
+            variations: Vec::new(),
+            everyone: None,
+            cohort_names: Vec::new(),
+            code_lists: Vec::new(),
+            tested: Vec::new(),
+            operations: 0,
+        }
+    }
+
+    pub fn report(&mut self, diagnostic: Diagnostic) {
+        self.diagnostics.report(diagnostic);
+    }
+
+    pub fn fail<T>(&mut self, error: Diagnostic) -> Option<T> {
+        self.report(error);
+        None
+    }
+
+    /// The text at `span` on one line. Results are named by it, so it must owe nothing to layout.
+    pub fn written(&self, span: Span) -> String {
+        let whole = &self.context.sources.get(span.source).text;
+        spell(self.lexemes, span, whole).unwrap_or_else(|| whole[span.range()].trim().to_owned())
+    }
+
+    /// As `written`, in backticks, or "this" where a message would be swamped by it.
+    pub fn quoted(&self, span: Span) -> String {
+        let text = self.written(span);
+        if text.len() > 48 { "this".to_owned() } else { format!("`{text}`") }
+    }
+
+    /// Leaves a check for the run, which has the rows.
+    pub fn assume(&mut self, assumption: Assumption, span: Span) {
+        let entry = (assumption, span);
+        if !self.extraction.assumptions.contains(&entry) {
+            self.extraction.assumptions.push(entry);
+        }
+    }
+
+    /// Refuses the text at `whole`, and offers it with either of two parts in parentheses.
+    pub fn two_readings<T>(
+        &mut self,
+        message: String,
+        whole: Span,
+        one: Span,
+        other: Span,
+    ) -> Option<T> {
+        let grouped = |part: Span| format!("({})", self.context.sources.text(part));
+        let error = Diagnostic::error(message)
+            .at(whole)
+            .edit("add parentheses for one reading", one, grouped(one))
+            .edit("or for the other", other, grouped(other));
+        self.fail(error)
+    }
+
+    /// Counts operations. Only the step that passes the limit reports it.
+    pub fn spend(&mut self, operations: usize, span: Span) -> Option<()> {
+        if self.operations > MAX_OPERATIONS {
+            return None;
+        }
+        self.operations += operations;
+        if self.operations <= MAX_OPERATIONS {
+            return Some(());
+        }
+        let limit = thousands(MAX_OPERATIONS as u64);
+        let message = format!("the study expands to more operations than the limit of {limit}");
+        let error = Diagnostic::error(message)
+            .at(span)
+            .note("a list, or a definition with arguments, is written out afresh at each use");
+        self.fail(error.help("look for definitions that each use the one before more than once"))
+    }
+
+    pub fn checked_settings<'b>(
+        &mut self,
+        owner: &str,
+        block: &'b SettingsBlock,
+        known: &[&'static str],
+        takes_criteria: bool,
+    ) -> GivenSettings<'b> {
+        check_settings(owner, block, known, takes_criteria, &mut self.diagnostics.list)
+    }
+
+    pub fn only_value<'b>(&mut self, setting: &'b WrittenSetting) -> Option<&'b Expr> {
+        match setting.values.as_slice() {
+            [only] => Some(only),
+            _ => {
+                let message = format!("`{}:` takes one value", setting.name.text);
+                let error = Diagnostic::error(message).at(setting.values_span());
+                self.fail(
+                    error
+                        .help("keep one; of several dates, `earliest(…)` or `latest(…)` picks one"),
+                )
+            }
+        }
+    }
+
+    pub fn sampler_of(&self, frame: &FrameRequest) -> Option<&Analysis> {
+        self.analyses.iter().find(|analysis| Some(analysis.frame) == frame.sampled_by)
+    }
+
+    pub fn is_of_risk_sets(&self, frame: &FrameRequest) -> bool {
+        self.sampler_of(frame)
+            .is_some_and(|sampler| sampler.method.draws == Some(Sampling::RiskSets))
+    }
+}

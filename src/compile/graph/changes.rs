@@ -1,0 +1,152 @@
+//! The days on which a node that reads `now` can change, and whether `split:` cuts at them.
+
+use std::collections::BTreeSet;
+
+use super::builder::PlanBuilder;
+use crate::base::code::CodeSet;
+use crate::base::day::Step;
+use crate::plan::*;
+
+/// Some events, and the moves that lead from them to days of change.
+pub type Cut = (NodeId, Vec<Destination>);
+
+const NEXT_DAY: Destination = Destination::By(Step::Days(1));
+
+/// Whether a variable can change on days at which follow-up is not cut.
+pub fn is_stale(builder: &PlanBuilder, variable: NodeId, frame: &FrameRequest) -> bool {
+    let split_on = sources_of(builder, frame.splits.clone());
+    let users = builder.extraction.graph.reachable([variable]);
+    users.into_iter().any(|id| cuts_for(builder, id, &split_on).is_none())
+}
+
+/// The days on which a node can change through its own use of `now`, each as some events and
+/// the moves from them. `None` if `split:` does not provide for those days.
+pub fn cuts_for(builder: &PlanBuilder, id: NodeId, split_on: &BTreeSet<Op>) -> Option<Vec<Cut>> {
+    let op = &builder.node(id).op;
+    if step_from_now(builder, id).is_some()
+        || op.inputs().iter().all(|input| step_from_now(builder, *input).is_none())
+    {
+        return Some(Vec::new());
+    }
+    let is_now = |date: NodeId| step_from_now(builder, date) == Some(Step::ZERO);
+    let changes: Vec<Cut> = match op {
+        Op::Call { function: Function::Year, arguments } if is_now(arguments[0]) => {
+            return split_on.contains(&Op::Calendar(Calendar::NewYear)).then(Vec::new);
+        }
+        Op::Call { function: Function::YearsBetween, arguments }
+            if is_now(arguments[1])
+                && builder.node(arguments[0]).op == Op::Person(PersonField::Birth) =>
+        {
+            return split_on.contains(&Op::Calendar(Calendar::Birthday)).then(Vec::new);
+        }
+        Op::Call { function: Function::Compare(_), arguments } => {
+            let side = usize::from(step_from_now(builder, arguments[0]).is_none());
+            let now = arguments[side];
+            let date = arguments[1 - side];
+            let on_the_day =
+                Relation::Near { anchor: now, from: Some(Step::ZERO), to: Some(Step::ZERO) };
+            window_changes(builder, on_the_day).into_iter().map(|moves| (date, moves)).collect()
+        }
+        // `now within 30 days after A`.
+        Op::Window { events, relation, .. } if is_now(*events) => match *relation {
+            Relation::Near { anchor, from, to } => {
+                let ends = from
+                    .map(|step| vec![Destination::By(step)])
+                    .into_iter()
+                    .chain(to.map(|step| vec![Destination::By(step), NEXT_DAY]));
+                ends.map(|moves| (anchor, moves)).collect()
+            }
+            Relation::Between(from, to) => vec![(from, Vec::new()), (to, vec![NEXT_DAY])],
+            Relation::During(anchor) => {
+                vec![(anchor, Vec::new()), (anchor, vec![Destination::LastDay, NEXT_DAY])]
+            }
+            Relation::Covering(anchor) => vec![(anchor, Vec::new()), (anchor, vec![NEXT_DAY])],
+        },
+        Op::Window { events, relation, .. } => {
+            window_changes(builder, *relation).into_iter().map(|moves| (*events, moves)).collect()
+        }
+        _ => return None,
+    };
+    let provided = Some(changes).filter(|changes| !changes.is_empty())?.into_iter();
+    provided
+        .map(|(events, moves)| {
+            let events = without_now(builder, events)?;
+            let sources = sources_of(builder, vec![events]);
+            (sources.is_empty() || !sources.is_disjoint(split_on)).then_some((events, moves))
+        })
+        .collect()
+}
+
+/// The records and calendars that some events are made from.
+pub fn sources_of(builder: &PlanBuilder, roots: Vec<NodeId>) -> BTreeSet<Op> {
+    let nodes = builder.extraction.graph.reachable(roots).into_iter();
+    let sources = nodes.flat_map(|id| match &builder.node(id).op {
+        Op::Scan(set) if let CodeSet::Union(lists) = &**set => {
+            lists.iter().map(|list| Op::Scan(list.clone().into())).collect()
+        }
+        op @ (Op::Scan(_) | Op::Calendar(_)) => vec![op.clone()],
+        op @ (Op::Person(_) | Op::Linked { .. }) if builder.node(id).kind == Type::Date => {
+            vec![op.clone()]
+        }
+        _ => Vec::new(),
+    });
+    sources.collect()
+}
+
+/// The events before any window on `now` narrowed them.
+fn without_now(builder: &PlanBuilder, events: NodeId) -> Option<NodeId> {
+    let node = builder.node(events);
+    match node.op {
+        _ if !node.grain.now && !node.grain.is_per_event() => Some(events),
+        Op::Window { events, .. } | Op::Filter { events, .. } | Op::Pick { events, .. } => {
+            without_now(builder, events)
+        }
+        _ => None,
+    }
+}
+
+fn step_from_now(builder: &PlanBuilder, date: NodeId) -> Option<Step> {
+    let op = |id: NodeId| &builder.node(builder.extraction.graph.core(id)).op;
+    match op(date) {
+        Op::Entry(EntryField::Now) => Some(Step::ZERO),
+        Op::Call { function: Function::Shift(step), arguments }
+            if *op(arguments[0]) == Op::Entry(EntryField::Now) =>
+        {
+            Some(*step)
+        }
+        _ => None,
+    }
+}
+
+/// The ways from an event to each day on which a window on `now` can start or stop keeping it.
+fn window_changes(builder: &PlanBuilder, relation: Relation) -> Vec<Vec<Destination>> {
+    let on_the_day = Some(Step::ZERO);
+    // As `now` advances, the window's last day reaches an event, and later its first day passes it.
+    let (opening, closing, start) = match relation {
+        Relation::Near { anchor, from, to } => ((anchor, to), (anchor, from), None),
+        Relation::Between(from, to) => ((to, on_the_day), (from, on_the_day), None),
+        Relation::Covering(anchor) => {
+            ((anchor, on_the_day), (anchor, on_the_day), Some(Destination::LastDay))
+        }
+        Relation::During(_) => return Vec::new(),
+    };
+    let mut changes = Vec::new();
+    for ((anchor, bound), start, closes) in [(opening, None, false), (closing, start, true)] {
+        let Some(steps) = bound.zip(step_from_now(builder, anchor)).map(<[Step; 2]>::from) else {
+            continue;
+        };
+        let back = steps.map(|step| Destination::By(step.reversed()));
+        let moves = Vec::from_iter(start.into_iter().chain(back));
+        // A step of months lands on a month's last day from several days, so either may be it.
+        let is_clamped = steps.iter().any(|step| matches!(step, Step::Months(_)));
+        if closes || is_clamped {
+            changes.push([&moves[..], &[NEXT_DAY]].concat());
+        }
+        if !closes {
+            changes.push(moves);
+        } else if is_clamped {
+            changes.push([&[NEXT_DAY], &moves[..]].concat());
+        }
+    }
+    changes
+}

@@ -1,0 +1,81 @@
+//! Adds nodes to the graph.
+
+use super::builder::PlanBuilder;
+use crate::base::day::Step;
+use crate::plan::*;
+
+impl PlanBuilder<'_> {
+    pub fn node(&self, id: NodeId) -> &Node {
+        &self.extraction.graph[id]
+    }
+
+    pub fn add(&mut self, op: Op, kind: Type) -> NodeId {
+        let has_stated_ends = matches!(&op, Op::Scan(set)
+            if set.systems().iter().all(|system| self.schema.has_stated_ends(system)));
+        let id = self.extraction.graph.add(op, kind);
+        self.extraction.scans_with_stated_ends.extend(has_stated_ends.then_some(id));
+        id
+    }
+
+    pub fn call(
+        &mut self,
+        function: Function,
+        arguments: impl Into<Vec<NodeId>>,
+        kind: Type,
+    ) -> NodeId {
+        self.add(Op::Call { function, arguments: arguments.into() }, kind)
+    }
+
+    pub fn condition(&mut self, function: Function, arguments: impl Into<Vec<NodeId>>) -> NodeId {
+        self.call(function, arguments, Type::Condition)
+    }
+
+    pub fn literal(&mut self, constant: Constant) -> NodeId {
+        let kind = match constant {
+            Constant::Number(_) => Type::Number,
+            Constant::Date(_) => Type::Date,
+            Constant::Text(_) => Type::Category,
+            Constant::Truth(_) | Constant::Unknown => Type::Condition,
+        };
+        self.add(Op::Constant(constant), kind)
+    }
+
+    pub fn start_of(&mut self, event: NodeId) -> NodeId {
+        self.add(Op::Field { event, field: EventField::Start }, Type::Date)
+    }
+
+    pub fn exists(&mut self, events: NodeId) -> NodeId {
+        self.add(Op::Aggregate { events, function: Aggregate::Exists }, Type::Condition)
+    }
+
+    pub fn index(&mut self) -> NodeId {
+        self.add(Op::Entry(EntryField::Index), Type::Date)
+    }
+
+    pub fn window(&mut self, events: NodeId, relation: Relation, negated: bool) -> NodeId {
+        self.add(Op::Window { events, relation, negated }, self.node(events).kind)
+    }
+
+    pub fn shift(&mut self, date: NodeId, step: Step) -> NodeId {
+        match self.node(date).op {
+            Op::Constant(Constant::Date(day)) => self.literal(Constant::Date(day.plus(step))),
+            _ if step == Step::ZERO => date,
+            _ => self.call(Function::Shift(step), [date], Type::Date),
+        }
+    }
+
+    pub fn negated_if(&mut self, negated: bool, test: NodeId) -> NodeId {
+        if negated { self.condition(Function::Not, [test]) } else { test }
+    }
+
+    /// False where the condition is unknown.
+    pub fn is_true(&mut self, condition: NodeId) -> NodeId {
+        let is_unknown = self.condition(Function::IsMissing, [condition]);
+        let is_known = self.condition(Function::Not, [is_unknown]);
+        self.condition(Function::And, [is_known, condition])
+    }
+
+    pub fn number(&mut self, number: f64) -> NodeId {
+        self.literal(Constant::Number(Number(number)))
+    }
+}

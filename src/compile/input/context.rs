@@ -1,0 +1,28 @@
+//! What a study is compiled against.
+
+use std::collections::BTreeMap;
+
+use crate::base::diagnostic::Diagnostic;
+use crate::base::source::{SourceId, Sources};
+use crate::plan::*;
+use crate::syntax::tree::{Expr, Word};
+
+pub struct Context<'a> {
+    pub sources: &'a Sources,
+    pub schema: &'a Schema,
+    pub methods: &'a [&'static Signature],
+    /// The values given with `--set`.
+    pub overrides: &'a BTreeMap<String, Expr>,
+    pub workspace: &'a dyn Workspace,
+}
+
+/// The compiler's only way to other files. Paths are relative to the file that they stand in.
+pub trait Workspace {
+    /// Gives the same id for the same file, however the path is spelt.
+    fn open_study(&mut self, path: &Word, sources: &mut Sources) -> Result<SourceId, Diagnostic>;
+
+    /// The codes in one column of a code-list file.
+    fn read_codes(&self, path: &Word, column: &str) -> Result<Vec<String>, Diagnostic>;
+
+    fn read_text(&self, path: &Word) -> Result<String, Diagnostic>;
+}

@@ -1,0 +1,80 @@
+//! The `study` header.
+
+use super::settings::check_settings;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::source::{SourceId, Span};
+use crate::compile::diagnostics::error;
+use crate::syntax::tree::{Declaration, DeclarationKind, Expr, ExprKind, Word};
+
+#[derive(Debug)]
+pub struct StudyHeader {
+    pub title: String,
+    pub description: Option<String>,
+    /// Absent if the header could not be read.
+    pub data: Option<Word>,
+    pub seed: u64,
+    pub is_absent: bool,
+}
+
+/// `is_excused` says that the file may lack one.
+pub fn read_header(
+    main: SourceId,
+    declarations: &[Declaration],
+    is_excused: bool,
+    errors: &mut Vec<Diagnostic>,
+) -> StudyHeader {
+    let mut headers = declarations.iter().filter_map(|declaration| match &declaration.kind {
+        DeclarationKind::Study { title, block } if title.span.source == main => {
+            Some((title, block, &declaration.description))
+        }
+        _ => None,
+    });
+    let mut header = StudyHeader {
+        title: String::new(),
+        description: None,
+        data: None,
+        seed: 1,
+        is_absent: true,
+    };
+    let Some((title, block, description)) = headers.next() else {
+        if !is_excused {
+            let start = Span::new(main, 0..0);
+            let error = error!(start, "this file has no `study` header");
+            errors.push(error.help("start it with `study \"Title\" { data: \"data.toml\" }`"));
+        }
+        return header;
+    };
+    for (second, ..) in headers {
+        let error = error!(second.span, "a file has one `study` header");
+        errors.push(
+            error.label(title.span, "the first is here").help("give each study a file of its own"),
+        );
+    }
+    header.title = title.text.clone();
+    header.description = description.clone();
+    header.data = Some(Word { text: "data.toml".to_owned(), span: title.span });
+    header.is_absent = false;
+    let settings = check_settings("`study`", block, &["data", "seed"], false, errors);
+    for (name, setting) in settings {
+        let span = setting.values_span();
+        match (name, setting.values.as_slice()) {
+            ("data", [Expr { kind: ExprKind::Text(text), .. }]) => {
+                header.data = Some(Word { text: text.clone(), span });
+            }
+            ("seed", [Expr { kind: ExprKind::Number(seed), .. }])
+                if seed.fract() == 0.0 && *seed < 9e15 =>
+            {
+                header.seed = *seed as u64;
+            }
+            ("data", _) => {
+                header.data = None;
+                errors.push(
+                    error!(span, "`data:` takes one path in quotes")
+                        .help("write it as `data: \"data.toml\"`"),
+                );
+            }
+            _ => errors.push(error!(span, "`seed:` takes one whole number of up to 15 digits")),
+        }
+    }
+    header
+}

@@ -1,0 +1,11 @@
+//! What the compiler is given: the parsed files, and the data and methods to check them against.
+
+mod context;
+mod header;
+mod program;
+mod settings;
+
+pub use context::Context;
+pub use context::Workspace;
+pub use program::{MAX_CHAIN, Program};
+pub use settings::{GivenSettings, check_settings, has_unknown};

@@ -1,0 +1,142 @@
+//! `expect` lines and `text` blocks, with their addresses checked against what each method yields.
+
+use crate::compile::cohorts::everyone_id;
+use crate::compile::diagnostics::{all, error, suggest_quoted};
+use crate::compile::expressions::Lowerer;
+use crate::compile::graph::PlanBuilder;
+use crate::compile::values::{Value, comparison_of};
+use crate::plan::*;
+use crate::syntax::tree::{
+    Body, Comparator, Word, WrittenAddress, WrittenExpectation, WrittenPiece,
+};
+
+pub fn compile_text(lowerer: &mut Lowerer, title: &Word, pieces: &[WrittenPiece]) -> Option<Part> {
+    let pieces = all(pieces.iter().map(|piece| match piece {
+        WrittenPiece::Markdown(text) => Some(TextPiece::Markdown(text.clone())),
+        WrittenPiece::Result(address) => checked_address(lowerer, address).map(TextPiece::Result),
+        WrittenPiece::Param(name) => param_text(lowerer, name).map(TextPiece::Literal),
+    }))?;
+    Some(Part::Text { title: title.text.clone(), pieces })
+}
+
+fn param_text(lowerer: &mut Lowerer, Word { text, span }: &Word) -> Option<String> {
+    let params = lowerer.names.params();
+    if !params.contains(&text.as_str()) && !lowerer.names.is_excused(text) {
+        let error = error!(*span, "`{text}` is not a `param`");
+        return lowerer
+            .builder
+            .fail(error.suggest(*span, text, params).help("a result has a dot, as in `adults.n`"));
+    }
+    let value = lowerer.resolve(lowerer.names.position(text)?, *span)?;
+    value.constant_text(&lowerer.builder)
+}
+
+pub fn compile_claim(
+    lowerer: &mut Lowerer,
+    address: &WrittenAddress,
+    comparator: Comparator,
+    expected: &WrittenExpectation,
+    description: &Option<String>,
+) -> Option<Claim> {
+    let address = checked_address(lowerer, address)?;
+    let comparison = comparison_of(comparator);
+    let (expected, Word { span, .. }) = match expected {
+        WrittenExpectation::Number(word) => (stated_number(&word.text), word),
+        WrittenExpectation::Text(word)
+            if matches!(comparison, Comparison::Equal | Comparison::NotEqual) =>
+        {
+            (Expected::Text(word.text.clone()), word)
+        }
+        WrittenExpectation::Text(word) => {
+            return lowerer.builder.fail(error!(
+                word.span,
+                "`{}` needs a number",
+                comparison.symbol()
+            ));
+        }
+    };
+    let written = lowerer.builder.written(*span);
+    let span = address.span.to(*span);
+    Some(Claim { address, comparison, expected, written, description: description.clone(), span })
+}
+
+fn checked_address(lowerer: &mut Lowerer, address: &WrittenAddress) -> Option<Address> {
+    let WrittenAddress { owner, row, field, span } = address;
+    let (yields, cohort) = match address_owner(lowerer, owner)? {
+        Value::Cohort(id) => (&COHORT_YIELDS, Some(id)),
+        Value::Analysis(position) => (&lowerer.builder.analyses[position].method.yields, None),
+        other => {
+            return lowerer.builder.fail(other.mismatch(
+                &lowerer.builder,
+                "a cohort or an analysis",
+                owner.span,
+            ));
+        }
+    };
+    let (kind, known) = match row {
+        None if yields.columns(&field.text).is_some() => {
+            let error = error!(field.span, "`{}` is a table", field.text);
+            return lowerer.builder.fail(error.help(format!(
+                "name a row and a column: `{}.{}[\"row\"].column`",
+                owner.text, field.text
+            )));
+        }
+        None => (format!("`{}` has no value", owner.text), yields.values),
+        Some((table, key)) => {
+            let Some(columns) = yields.columns(&table.text) else {
+                let error = error!(table.span, "`{}` has no table `{}`", owner.text, table.text);
+                let tables = yields.tables.iter().map(|(name, _)| *name);
+                return lowerer.builder.fail(error.suggest(table.span, &table.text, tables));
+            };
+            if let Some(id) = cohort {
+                attrition_key(&mut lowerer.builder, id, key)?;
+            }
+            (format!("`{}` has no column", table.text), columns)
+        }
+    };
+    if !known.contains(&field.text.as_str()) {
+        let error = error!(field.span, "{kind} `{}`", field.text);
+        return lowerer.builder.fail(error.suggest(field.span, &field.text, known.iter().copied()));
+    }
+    let row = row.as_ref().map(|(table, key)| (table.text.clone(), key.text.clone()));
+    Some(Address { owner: owner.text.clone(), row, field: field.text.clone(), span: *span })
+}
+
+fn address_owner(lowerer: &mut Lowerer, Word { text, span }: &Word) -> Option<Value> {
+    match lowerer.names.position(text) {
+        Some(position) if lowerer.names.parameters(text).is_empty() => {
+            lowerer.resolve(position, *span)
+        }
+        None if text == "everyone" => Some(Value::Cohort(everyone_id(&mut lowerer.builder))),
+        None if lowerer.names.is_excused(text) => None,
+        _ => {
+            let known = lowerer
+                .names
+                .those(|body| matches!(body, Body::Cohort { .. } | Body::Analysis { .. }));
+            let error = error!(*span, "no cohort or analysis is called `{text}`");
+            lowerer.builder.fail(error.suggest(*span, text, known))
+        }
+    }
+}
+
+fn attrition_key(builder: &mut PlanBuilder, cohort: CohortId, key: &Word) -> Option<()> {
+    let Word { text, span } = key;
+    let steps = builder.extraction.attrition_steps(&builder.extraction.cohorts[cohort.0]);
+    if steps.contains(text) {
+        return Some(());
+    }
+    let error = error!(*span, "this cohort has no criterion \"{text}\"");
+    builder.fail(suggest_quoted(error, key, &steps, "rows"))
+}
+
+/// The grammar has already checked that this is a number.
+fn stated_number(written: &str) -> Expected {
+    let digits = written.trim_end_matches('%');
+    let (mantissa, exponent) = digits.split_once(['e', 'E']).unwrap_or((digits, "0"));
+    let places = mantissa.split_once('.').map_or(0, |(_, fraction)| fraction.len() as i32);
+    Expected::Number {
+        value: digits.parse().unwrap_or(f64::NAN),
+        decimals: places.saturating_sub(exponent.parse().unwrap_or(0)),
+        percent: digits.len() < written.len(),
+    }
+}

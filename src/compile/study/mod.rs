@@ -1,0 +1,11 @@
+//! Compiles a whole study: its declarations in order, its claims and text, and its variants.
+
+mod addresses;
+mod compiler;
+mod examples;
+mod inference;
+mod workbench;
+
+pub use compiler::compile;
+pub use inference::infer_schema;
+pub use workbench::workbench;

@@ -1,0 +1,86 @@
+//! Compiles a study for an author's tools, which see more of it than a run does.
+
+use std::collections::BTreeMap;
+
+use super::compiler::StudyCompiler;
+use super::examples::compile_example;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::source::Span;
+use crate::base::text::join;
+use crate::compile::cohorts::cohort_of_everyone;
+use crate::compile::diagnostics::starts_within;
+use crate::compile::expressions::Lowerer;
+use crate::compile::graph::{PlanBuilder, built_in};
+use crate::compile::input::{Context, Program};
+use crate::compile::values::Value;
+use crate::plan::*;
+use crate::syntax::tree::{Body, DeclarationKind};
+
+pub fn workbench(program: &Program, context: &Context) -> (Workbench, Vec<Diagnostic>) {
+    let mut compiler = StudyCompiler::new(program, context);
+    compiler.compile_declarations();
+    let lowerer = &mut compiler.lowerer;
+    let examples =
+        program.declarations().iter().filter_map(|declaration| match &declaration.kind {
+            DeclarationKind::Example(example) => compile_example(lowerer, example),
+            _ => None,
+        });
+    let examples = examples.collect();
+    let (variables, meanings) = all_values(lowerer, program);
+    let builder = &mut lowerer.builder;
+    let unused_everyone = builder.everyone.is_none().then(|| cohort_of_everyone(builder));
+    let (plan, diagnostics) = compiler.finish(true);
+    (Workbench { plan, variables, examples, meanings, unused_everyone }, diagnostics)
+}
+
+fn all_values(
+    lowerer: &mut Lowerer,
+    program: &Program,
+) -> (Vec<(Naming, NodeId)>, BTreeMap<Span, Meaning>) {
+    let mut values =
+        Vec::from_iter(lowerer.traces.0.iter().map(|(span, trace)| (*span, trace.value.clone())));
+    let mut variables = Vec::new();
+    if lowerer.builder.schema.has_birth
+        && let Some(age) = built_in(&mut lowerer.builder, "age", Span::new(program.main, 0..0))
+    {
+        variables.push((Naming::plain("age"), age));
+    }
+    for declaration in program.declarations() {
+        let DeclarationKind::Named { name, body, .. } = &declaration.kind else { continue };
+        if !lowerer.names.parameters(&name.text).is_empty() {
+            // Its traces are those of whichever call came last.
+            values.retain(|(span, _)| !starts_within(*span, declaration.span));
+        } else if let Some(value) = lowerer.check_declared(name) {
+            if let (Body::Define { .. }, Value::Node(node)) = (body, &value) {
+                variables
+                    .extend(lowerer.names.naming(&name.text).map(|naming| (naming.clone(), *node)));
+            }
+            values.push((name.span, value));
+        }
+    }
+    (
+        variables,
+        values.iter().map(|(span, value)| (*span, meaning(&lowerer.builder, value))).collect(),
+    )
+}
+
+fn meaning(builder: &PlanBuilder, value: &Value) -> Meaning {
+    Meaning::Words(match value {
+        Value::Node(node) => return Meaning::Node(*node),
+        Value::Codes(codes) => format!("a record of {}", codes.set),
+        Value::Outcome(outcome) => Words::new(&builder.extraction).of_outcome(&outcome.request),
+        Value::List(members) => format!(
+            "the list of {}",
+            join(members.iter().map(|member| format!("“{}”", member.naming.label)), "and")
+        ),
+        Value::Cohort(id) => {
+            let rules =
+                Words::new(&builder.extraction).of_cohort(&builder.extraction.cohorts[id.0]);
+            rules.iter().fold("a cohort.\n".to_owned(), |text, (term, meaning)| {
+                format!("{text}\n{term}: {meaning}")
+            })
+        }
+        Value::Analysis(at) => builder.analyses[*at].method.summary.to_owned(),
+        other => other.constant_text(builder).unwrap_or(other.noun(builder).to_owned()),
+    })
+}

@@ -1,0 +1,151 @@
+//! What an expression stands for.
+
+use std::rc::Rc;
+
+use crate::base::day::Step;
+use crate::base::decimal::show;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::source::Span;
+use crate::compile::codes::WrittenCodes;
+use crate::compile::diagnostics::error;
+use crate::compile::graph::PlanBuilder;
+use crate::plan::*;
+
+#[derive(Clone)]
+pub enum Value {
+    Node(NodeId),
+    /// Not yet a scan, since `or` and `except` may still join it to other lists.
+    Codes(WrittenCodes),
+    Duration(Step),
+    /// `A.value`, which only an aggregate can take.
+    Column {
+        events: NodeId,
+        name: String,
+    },
+    List(Rc<[ListMember]>),
+    Outcome(Rc<DeclaredOutcome>),
+    CodesOf {
+        events: NodeId,
+        length: Option<usize>,
+    },
+    /// `each(A)` or `first_eligible(A)`.
+    Index(Index),
+    Cohort(CohortId),
+    Analysis(usize),
+}
+
+/// A value with the name that results know it by.
+#[derive(Clone)]
+pub struct ListMember {
+    pub naming: Naming,
+    pub value: Value,
+    pub span: Span,
+}
+
+pub struct DeclaredOutcome {
+    pub request: FollowUpRequest,
+    /// The event, if it falls in the time at risk.
+    pub event: NodeId,
+    /// The outcome as a condition: unknown for an entry that has no time at risk.
+    pub happened: NodeId,
+}
+
+impl Value {
+    /// `None` for a value that no node can stand for.
+    pub fn kind(&self, builder: &PlanBuilder) -> Option<Type> {
+        match self {
+            Value::Node(id) => Some(builder.node(*id).kind),
+            Value::Codes(_) => Some(Type::Events),
+            Value::Outcome(_) => Some(Type::Event),
+            _ => None,
+        }
+    }
+
+    pub fn is_events(&self, builder: &PlanBuilder) -> bool {
+        matches!(self.kind(builder), Some(Type::Events | Type::Event | Type::Date))
+    }
+
+    /// Whether a reader takes the value for a day. `death after index` holds at most one day
+    /// too, but reads as a condition.
+    pub fn reads_as_date(&self, builder: &PlanBuilder) -> bool {
+        let Value::Node(id) = self else { return false };
+        let node = builder.node(*id);
+        node.kind == Type::Date || matches!(node.op, Op::Pick { .. } | Op::This(_))
+    }
+
+    pub fn constant<'b>(&self, builder: &'b PlanBuilder) -> Option<&'b Constant> {
+        let Value::Node(id) = self else { return None };
+        match &builder.node(*id).op {
+            Op::Constant(constant) => Some(constant),
+            _ => None,
+        }
+    }
+
+    pub fn constant_text(&self, builder: &PlanBuilder) -> Option<String> {
+        Some(match (self, self.constant(builder)) {
+            (Value::Duration(step), _) => {
+                format!("{}{step}", if step.amount() < 0 { "-" } else { "" })
+            }
+            (Value::Codes(codes), _) => codes.set.to_string(),
+            (_, Some(Constant::Number(number))) => show(number.0),
+            (_, Some(Constant::Date(day))) => day.to_string(),
+            (_, Some(Constant::Text(text))) => text.clone(),
+            (_, Some(Constant::Truth(truth))) => truth.to_string(),
+            _ => return None,
+        })
+    }
+
+    pub fn is_undated(&self, builder: &PlanBuilder) -> bool {
+        let systems = match self {
+            Value::Codes(codes) => codes.set.systems().into_iter().map(str::to_owned).collect(),
+            Value::Node(id) => builder.origins(*id).systems,
+            _ => return false,
+        };
+        systems.iter().any(|system| builder.schema.is_undated(system))
+    }
+
+    pub fn noun(&self, builder: &PlanBuilder) -> &'static str {
+        match self {
+            Value::Node(id) => match builder.node(*id).kind {
+                Type::Events => "a set of events",
+                Type::Event | Type::Date => "a date",
+                Type::Condition => "a condition",
+                Type::Number => "a number",
+                Type::Category => "a category",
+            },
+            Value::Codes(_) => "a set of events",
+            Value::Duration(_) => "a length of time",
+            Value::Column { .. } => "a value for each of many events",
+            Value::List(_) => "a list",
+            Value::Outcome(_) => "an outcome",
+            Value::CodesOf { .. } => "a list of items",
+            Value::Index(_) => "a rule for `index:`",
+            Value::Cohort(_) => "a cohort",
+            Value::Analysis(_) => "an analysis",
+        }
+    }
+
+    pub fn mismatch(&self, builder: &PlanBuilder, wanted: &str, span: Span) -> Diagnostic {
+        let quoted = builder.quoted(span);
+        let error = error!(span, "expected {wanted}, but {quoted} is {}", self.noun(builder));
+        match self {
+            Value::Column { name, .. } => error.help(format!(
+                "pick one event, as in `last(…).{name}`, or summarise them, as in `mean(….{name})`"
+            )),
+            Value::List(_) => {
+                let error =
+                    error.help("a list fits a setting such as `variables:`; join events with `or`");
+                error.help("to work something out for each member, define a rule with an argument, and give it the list")
+            }
+            Value::CodesOf { .. } => error.help("`codes_of` fits a setting such as `items:`"),
+            Value::Analysis(_) => error.help("its results can stand only in `text` and `expect`"),
+            Value::Index(_) => {
+                error.help("it stands only after `index:`; for one day, use `first`")
+            }
+            Value::Cohort(_) => {
+                error.help("to narrow a cohort, write `cohort NAME from PARENT { … }`")
+            }
+            _ => error,
+        }
+    }
+}
