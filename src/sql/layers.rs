@@ -2,65 +2,55 @@
 
 use std::collections::BTreeMap;
 
-use super::Dialect;
-use super::steps::{indented, plain_name, select};
+use super::steps::plain_name;
+use super::tree::*;
 
+#[derive(Default)]
 pub(super) struct Layers {
-    dialect: Dialect,
     /// Each layer's columns, which may use those of the layers before it.
-    layers: Vec<Vec<String>>,
-    names: BTreeMap<String, String>,
-    layer_of: BTreeMap<String, usize>,
+    layers: Vec<Vec<SelectItem>>,
+    layer_of: BTreeMap<Ident, usize>,
 }
 
 impl Layers {
-    pub fn new(dialect: Dialect) -> Layers {
-        Layers { dialect, layers: Vec::new(), names: BTreeMap::new(), layer_of: BTreeMap::new() }
-    }
-
-    /// The name of a column with this value.
-    pub fn define(&mut self, name: &str, value: String) -> String {
-        if let Some(known) = self.names.get(&value) {
-            return known.clone();
-        }
-        let words = value.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
-        let layer =
-            words.filter_map(|word| self.layer_of.get(word)).max().map_or(0, |last| last + 1);
-        let name = format!("v{}_{}", self.names.len() + 1, plain_name(name));
+    /// A column with this value.
+    pub fn define(&mut self, name: &str, value: Sql) -> Sql {
+        let mut layer = 0;
+        value.visit_columns(&mut |_, column| {
+            layer = layer.max(self.layer_of.get(column).map_or(0, |earlier| earlier + 1));
+        });
         self.layers.resize(self.layers.len().max(layer + 1), Vec::new());
-        self.layers[layer].push(format!("{value} AS {name}"));
+        let known = self.layers[layer].iter().find(|item| item.value == value);
+        if let Some(name) = known.and_then(|item| item.alias.as_ref()) {
+            return name.into();
+        }
+        let name = Ident::from(format!("v{}_{}", self.layer_of.len() + 1, plain_name(name)));
+        self.layers[layer].push(value.named(&name));
         self.layer_of.insert(name.clone(), layer);
-        self.names.insert(value, name.clone());
-        name
+        name.into()
     }
 
-    /// `rows` is a query. `last` may go on after the `FROM`.
-    pub fn query(&self, rows: &str, columns: &str, last: &str) -> String {
-        // Spark takes time for a chain of `WITH` clauses that grows with its length squared.
-        if self.dialect == Dialect::Spark {
-            return self.nested(rows, columns) + last;
+    /// Gives `outer` its `FROM`: the rows, with all columns that have been defined.
+    pub fn query(&self, dialect: DialectRef, rows: Select, outer: Select) -> Select {
+        if dialect.profile().prefers_subqueries {
+            return self.nested(rows, outer);
         }
-        let mut parts = vec![format!(
-            "WITH pass_0 AS {}",
-            indented(&format!("{rows}{}", self.dialect.fence()))
-        )];
+        let mut query = outer.with(pass(0), rows.fenced());
         for (at, layer) in self.layers.iter().enumerate() {
-            let query = self.layer(layer, &format!("pass_{at}"));
-            parts.push(format!("pass_{} AS {}", at + 1, indented(&query)));
+            query = query.with(pass(at + 1), select(("*", &layer[..])).from(pass(at)).fenced());
         }
-        format!("{}\n{columns}\nFROM pass_{}{last}", parts.join(", "), self.layers.len())
+        query.from(pass(self.layers.len()))
     }
 
     /// The same as subqueries, for where `WITH` cannot stand.
-    pub fn nested(&self, rows: &str, columns: &str) -> String {
-        let wrap = |inner: String, layer: &Vec<String>| {
-            self.layer(layer, &format!("(\n{inner}\n) AS pass"))
-        };
-        format!("{columns} FROM (\n{}\n) AS pass", self.layers.iter().fold(rows.to_owned(), wrap))
+    pub fn nested(&self, rows: Select, outer: Select) -> Select {
+        let inner = self.layers.iter().fold(rows, |inner, layer| {
+            select(("*", &layer[..])).from(inner.alias("pass")).fenced()
+        });
+        outer.from(inner.alias("pass"))
     }
+}
 
-    fn layer(&self, columns: &[String], from: &str) -> String {
-        let columns = ["*"].into_iter().chain(columns.iter().map(String::as_str));
-        format!("{}\nFROM {from}{}", select(columns), self.dialect.fence())
-    }
+fn pass(number: usize) -> Ident {
+    format!("pass_{number}").into()
 }

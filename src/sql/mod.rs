@@ -1,16 +1,18 @@
 //! The Extraction as SQL: a script for people to run, or the same steps run in a warehouse.
 
-mod dialect;
 mod layers;
 mod load;
 mod lower;
 mod read_codes;
+mod results;
 mod script;
 pub mod sessions;
 mod spans;
 mod steps;
+mod tallies;
+mod tree;
 mod warehouse;
 
-pub use dialect::Dialect;
 pub use script::script;
+pub use tree::{DialectRef, DialectRef as Dialect};
 pub use warehouse::Warehouse;

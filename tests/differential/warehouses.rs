@@ -15,18 +15,18 @@ use studyc::data::overview::groups::{Group, Groups};
 use studyc::data::{CellKind, Inventory, Location, Mapping, Outcome};
 use studyc::frame::{Frames, Values};
 use studyc::run::{Messages, Options, Study};
-use studyc::sql::Dialect;
-use studyc::sql::sessions::{self, Datum, Session, Step};
+use studyc::sql::DialectRef;
+use studyc::sql::sessions::{self, Datum, Session, SqlStep};
 
 use crate::data::fits_timestamps;
 
 /// Spark takes long to start, so all studies share a session.
 #[derive(Clone)]
-struct Shared(Arc<Mutex<Box<dyn Session>>>);
+pub struct Shared(Arc<Mutex<Box<dyn Session>>>);
 
 impl Session for Shared {
-    fn dialect(&self) -> Dialect {
-        Dialect::Spark
+    fn dialect(&self) -> DialectRef {
+        DialectRef::SPARK
     }
 
     fn execute(&mut self, statement: &str) -> Result<(), Diagnostic> {
@@ -37,12 +37,12 @@ impl Session for Shared {
         self.0.lock().unwrap().fetch(query, row)
     }
 
-    fn columns(&mut self, relation: &str) -> Result<Vec<(String, CellKind)>, Diagnostic> {
-        self.0.lock().unwrap().columns(relation)
+    fn columns(&mut self, query: &str) -> Result<Vec<(String, CellKind)>, Diagnostic> {
+        self.0.lock().unwrap().columns(query)
     }
 
-    fn make(&mut self, step: &Step) -> Result<(), Diagnostic> {
-        self.execute(&format!("DROP VIEW IF EXISTS {}", step.name))?;
+    fn make(&mut self, step: &SqlStep) -> Result<(), Diagnostic> {
+        self.execute(&format!("DROP VIEW IF EXISTS {}", step.name.as_str()))?;
         self.0.lock().unwrap().make(step)
     }
 }
@@ -50,8 +50,8 @@ impl Session for Shared {
 struct DuckDb(Child, BufReader<ChildStdout>);
 
 impl Session for DuckDb {
-    fn dialect(&self) -> Dialect {
-        Dialect::DuckDb
+    fn dialect(&self) -> DialectRef {
+        DialectRef::DUCKDB
     }
 
     fn execute(&mut self, statement: &str) -> Result<(), Diagnostic> {
@@ -65,8 +65,8 @@ impl Session for DuckDb {
         let answer: Value = serde_json::from_str(&line).unwrap();
         for row in answer.as_array().ok_or_else(|| Diagnostic::error(answer.to_string()))? {
             each(&Vec::from_iter(row.as_array().unwrap().iter().map(|cell| match cell {
-                Value::Number(own) => {
-                    own.as_i64().map_or(Datum::Number(own.as_f64().unwrap()), Datum::Whole)
+                Value::Number(number) => {
+                    number.as_i64().map_or(Datum::Number(number.as_f64().unwrap()), Datum::Whole)
                 }
                 Value::Bool(truth) => Datum::Truth(*truth),
                 Value::String(text) => Datum::Text(text),
@@ -87,7 +87,11 @@ impl Drop for DuckDb {
     }
 }
 
-pub struct Warehouse(Dialect, Option<Shared>);
+pub enum Warehouse {
+    Postgres,
+    Spark(Shared),
+    DuckDb,
+}
 
 fn connect(engine: &Engine) -> Box<dyn Session> {
     sessions::connect(engine, (&Mapping::default(), &Location::Folder(".".into()))).unwrap()
@@ -95,25 +99,26 @@ fn connect(engine: &Engine) -> Box<dyn Session> {
 
 impl Warehouse {
     pub fn named(name: &str) -> Warehouse {
-        let dialect = Dialect::ALL.into_iter().find(|own| own.name() == name).unwrap();
         let spark = Engine::Spark { master: Some("local-cluster[2,1,2048]".into()), scratch: None };
-        Warehouse(
-            dialect,
-            (dialect == Dialect::Spark).then(|| Shared(Arc::new(Mutex::new(connect(&spark))))),
-        )
+        match name {
+            "postgres" => Warehouse::Postgres,
+            "spark" => Warehouse::Spark(Shared(Arc::new(Mutex::new(connect(&spark))))),
+            "duckdb" => Warehouse::DuckDb,
+            _ => panic!("there is no engine `{name}`"),
+        }
     }
 
     /// Studies that ran in it at once would replace each other's views.
     pub fn has_one_session(&self) -> bool {
-        self.1.is_some()
+        matches!(self, Warehouse::Spark(_))
     }
 
     /// With the folder's files as tables, whose columns have types or else are all text.
     fn session(&self, folder: &Path, is_typed: bool) -> Box<dyn Session> {
-        let mut session: Box<dyn Session> = match (&self.1, self.0) {
-            (Some(shared), _) => Box::new(shared.clone()),
-            (_, Dialect::Postgres) => connect(&Engine::Postgres),
-            _ => {
+        let mut session: Box<dyn Session> = match self {
+            Warehouse::Spark(shared) => Box::new(shared.clone()),
+            Warehouse::Postgres => connect(&Engine::Postgres),
+            Warehouse::DuckDb => {
                 let relay =
                     concat!(env!("CARGO_MANIFEST_DIR"), "/tests/warehouses/duckdb_relay.py");
                 let mut child = Command::new("python")
@@ -128,39 +133,8 @@ impl Warehouse {
         };
         for table in ["people", "periods", "events"] {
             let text = std::fs::read_to_string(folder.join(format!("{table}.csv"))).unwrap();
-            let names = Vec::from_iter(text.lines().next().unwrap().split(','));
-            let (quote, number) =
-                if self.0 == Dialect::Spark { ('`', "DOUBLE") } else { ('"', "float8") };
-            let column = |(at, name): (usize, &&str)| match (*name, is_typed) {
-                ("id", true) => format!("CAST(c{at} AS INT) AS id"),
-                ("bmi" | "value" | "dose", true) => {
-                    format!("CAST(nullif(c{at}, '') AS {number}) AS {name}")
-                }
-                ("start" | "end", true) if text.contains(':') => match fits_timestamps(&text) {
-                    true => format!("CAST(nullif(c{at}, '') AS TIMESTAMP) AS {quote}{name}{quote}"),
-                    false => format!("c{at} AS {quote}{name}{quote}"),
-                },
-                ("birth" | "death" | "emigrated" | "start" | "end" | "booked", true) => {
-                    format!("CAST(nullif(c{at}, '') AS DATE) AS {quote}{name}{quote}")
-                }
-                _ => format!("c{at} AS {quote}{name}{quote}"),
-            };
-            let rows = text
-                .lines()
-                .filter(|line| !line.is_empty())
-                .map(|line| format!("('{}')", line.replace(',', "', '")));
-            let statement = format!(
-                "{} {table} AS SELECT {} FROM (SELECT * FROM (VALUES {}) AS cells({}) WHERE c0 <> 'id' LIMIT 1000000) AS own",
-                if self.0 == Dialect::Spark {
-                    "CREATE OR REPLACE TEMPORARY VIEW"
-                } else {
-                    "CREATE TEMPORARY TABLE"
-                },
-                Vec::from_iter(names.iter().enumerate().map(column)).join(", "),
-                Vec::from_iter(rows).join(", "),
-                Vec::from_iter((0..names.len()).map(|at| format!("c{at}"))).join(", ")
-            );
-            session.execute(&statement).unwrap();
+            let is_spark = matches!(self, Warehouse::Spark(_));
+            session.execute(&creation(table, &text, is_typed, is_spark)).unwrap();
         }
         session
     }
@@ -172,8 +146,9 @@ impl Warehouse {
         options: &Options,
         is_typed: bool,
     ) -> Result<(Frames, Vec<String>), Diagnostic> {
-        let (folder, mapping) = (path.parent().unwrap(), path.with_file_name("data.toml"));
-        if self.0 != Dialect::DuckDb {
+        let folder = path.parent().unwrap();
+        let mapping = path.with_file_name("data.toml");
+        if !matches!(self, Warehouse::DuckDb) {
             let text = std::fs::read_to_string(&mapping).unwrap();
             std::fs::write(&mapping, text.replace("file =", "table =").replace(".csv", ""))
                 .unwrap();
@@ -187,6 +162,35 @@ impl Warehouse {
         let facts = facts(&frames, &warehouse.inventory, &overview, &groups);
         Ok((frames, facts))
     }
+}
+
+/// The statement that makes a table of a file's text.
+fn creation(table: &str, text: &str, is_typed: bool, is_spark: bool) -> String {
+    let (quote, number, create) = match is_spark {
+        true => ('`', "DOUBLE", "CREATE OR REPLACE TEMPORARY VIEW"),
+        false => ('"', "float8", "CREATE TEMPORARY TABLE"),
+    };
+    let names = Vec::from_iter(text.lines().next().unwrap().split(','));
+    let columns = names.iter().enumerate().map(|(at, name)| {
+        let kind = match *name {
+            "id" => Some("INT"),
+            "bmi" | "value" | "dose" => Some(number),
+            "start" | "end" if text.contains(':') => fits_timestamps(text).then_some("TIMESTAMP"),
+            "birth" | "death" | "emigrated" | "start" | "end" | "booked" => Some("DATE"),
+            _ => None,
+        };
+        match kind.filter(|_| is_typed) {
+            Some(kind) => format!("CAST(nullif(c{at}, '') AS {kind}) AS {quote}{name}{quote}"),
+            None => format!("c{at} AS {quote}{name}{quote}"),
+        }
+    });
+    let lines = text.lines().filter(|line| !line.is_empty());
+    format!(
+        "{create} {table} AS SELECT {} FROM (SELECT * FROM (VALUES {}) AS cells({}) WHERE c0 <> 'id' LIMIT 1000000) AS cells",
+        Vec::from_iter(columns).join(", "),
+        Vec::from_iter(lines.map(|line| format!("('{}')", line.replace(',', "', '")))).join(", "),
+        Vec::from_iter((0..names.len()).map(|at| format!("c{at}"))).join(", ")
+    )
 }
 
 /// Groups such as the appendices count, still without their members.
@@ -231,7 +235,9 @@ pub fn facts(
         format!("codes {:?} {:?}", inventory.codes, inventory.code_counts),
         format!(
             "vocabulary {:?}",
-            Vec::from_iter(inventory.vocabulary.codes.iter().map(|own| (&own.code, own.is_needed)))
+            Vec::from_iter(
+                inventory.vocabulary.codes.iter().map(|seen| (&seen.code, seen.is_needed))
+            )
         ),
         format!("systems {:?}", inventory.vocabulary.systems.keys()),
         format!(
@@ -252,18 +258,18 @@ pub fn facts(
         ];
         facts.push(format!(
             "ledger {:?}",
-            outcomes.map(|own| (account.of(own).rows, account.of(own).people()))
+            outcomes.map(|outcome| (account.of(outcome).rows, account.of(outcome).people()))
         ));
     }
-    for (name, own) in &overview.systems {
-        let years = own
+    for (name, system) in &overview.systems {
+        let years = system
             .years
             .iter()
             .filter(|year| year.count.rows > 0)
             .map(|year| (year.count, year.first_seen, year.last_seen));
         facts.push(format!(
             "{name} {:?}",
-            (own.total, own.undated, &own.known, Vec::from_iter(years))
+            (system.total, system.undated, &system.known, Vec::from_iter(years))
         ));
     }
     for frame in &frames.frames {
@@ -271,9 +277,11 @@ pub fn facts(
             "frame {:?}",
             (&frame.entry, &frame.cohort, &frame.items, &frame.follow_up)
         ));
-        let categories =
-            frame.variables.iter().filter(|own| matches!(own.values, Values::Category(_)));
-        facts.extend(categories.map(|own| format!("{own:?}")));
+        let categories = frame
+            .variables
+            .iter()
+            .filter(|variable| matches!(variable.values, Values::Category(_)));
+        facts.extend(categories.map(|variable| format!("{variable:?}")));
     }
     facts
 }

@@ -9,8 +9,8 @@ from servers import quietly
 AUTHORITY = "basicConstraints=critical,CA:TRUE"
 SERVER = "subjectAltName=IP:127.0.0.1,DNS:db.registry.test"
 CONFIGURATION = """[ca]
-default_ca = own
-[own]
+default_ca = authority
+[authority]
 database = index
 new_certs_dir = .
 rand_serial = yes

@@ -34,7 +34,7 @@ class Site:
     def fails(self, running, words):
         said = running.communicate()[1]
         assert running.returncode == 1 and words in said, said
-        hidden = [os.environ.get(f"PG{own}", SECRET) for own in ["USER", "PASSWORD", "PORT"]]
+        hidden = [os.environ.get(f"PG{name}", SECRET) for name in ["USER", "PASSWORD", "PORT"]]
         assert not any(word in said for word in [SECRET, "127.0.0.1", *hidden]), said
         assert (self.folder / "reports/s/results.json").read_text() == self.report
         assert not list((self.folder / "scratch").glob("studyc-*"))

@@ -34,7 +34,7 @@ EXAMPLES = ["first_study", "new_users", "comorbidity", "heart_failure", "diabete
 def differences(one, other, where=""):
     """Engines add in other orders, and take logarithms in their own ways."""
     if isinstance(one, dict) and isinstance(other, dict) and list(one) == list(other):
-        return [own for key in one for own in differences(one[key], other[key], f"{where}.{key}")]
+        return [gap for key in one for gap in differences(one[key], other[key], f"{where}.{key}")]
     if isinstance(one, list) and isinstance(other, list) and len(one) == len(other):
         return differences(dict(enumerate(one)), dict(enumerate(other)), where)
     is_near = float in [type(one), type(other)] and None not in [one, other]
@@ -56,24 +56,23 @@ def agree(engine, studies, data, folder, as_text=False):
     remote = moved(data, engine, folder, as_text)
     for study in studies:
         start = time.perf_counter()
-        found = differences(results(study, data, folder / "own"), results(study, remote, folder))
+        found = differences(results(study, data, folder / "files"), results(study, remote, folder))
         assert not found, f"{study} differs in {engine}:\n" + "\n".join(found[:20])
         print(f"{engine}: {study.name} agrees ({time.perf_counter() - start:.0f} s)", flush=True)
     return remote
 
 
 def entries(study: Path, data: Path, cohort: str, folder: Path) -> list[str]:
-    quietly(STUDYC, "export", study, "--data", data, "--cohort", cohort, "--to", folder / "own.csv")
-    with (folder / "own.csv").open() as exported:
+    quietly(STUDYC, "export", study, "--data", data, "--cohort", cohort, "--to", folder / "ids.csv")
+    with (folder / "ids.csv").open() as exported:
         return ["|".join([cohort, *row[:3]]) for row in list(csv.reader(exported))[1:]]
 
 
 def script_runs_alone(engine, study, data, remote, cohorts, folder):
     expected = sorted(entry for cohort in cohorts for entry in entries(study, data, cohort, folder))
     script = quietly(STUDYC, "sql", study, "--data", remote, "--dialect", engine)
-    cells = [
-        f"coalesce(CAST({own} AS VARCHAR(99)), '')" for own in ["id", "index_date", "exit_date"]
-    ]
+    columns = ["id", "index_date", "exit_date"]
+    cells = [f"coalesce(CAST({column} AS VARCHAR(99)), '')" for column in columns]
     listing = f"SELECT concat_ws('|', '{{0}}', {', '.join(cells)}) FROM cohort_{{0}}"
     query = " UNION ALL ".join(listing.format(cohort) for cohort in cohorts) + ";"
     if engine == "postgres":

@@ -1,181 +1,162 @@
-//! Reads dates, whole or partial, and the periods between two of them.
+//! Reads dates, whole or partial.
 
-use super::cells::Cells;
-use super::times::NO_TIME;
-use crate::base::day::Day;
+use super::cells::CellReader;
 use crate::base::diagnostic::Diagnostic;
-use crate::data::mapping::{DateMap, DateOrigin, EventsMap, PeriodMap, Slot};
+use crate::data::mapping::{DateMap, DateOrigin, Format, Slot};
 use crate::data::{CellKind, Markers};
-use crate::sql::dialect::{literally, part_of};
+use crate::sql::tree::*;
 
-pub(super) const ISO: &str = "[0-9]{4}(-[0-9]{2}(-[0-9]{2}([ T][0-9]{1,2}:.*)?)?)?";
+pub const ISO: &str = "[0-9]{4}(-[0-9]{2}(-[0-9]{2}([ T][0-9]{1,2}:.*)?)?)?";
 const NO_DATE: &str = "a cell is not a date; a warehouse reads typed dates, `2010-01-31`, and a `date_format` of digits";
 
 #[derive(Clone)]
-pub(super) struct Dated {
-    pub day: String,
+pub struct SqlDate {
+    pub day: Sql,
     /// 0 for a day, 1 for a month and 2 for a year. `None` where it is always a day.
-    pub precision: Option<String>,
-    /// A test of whether it came from the column under `otherwise`.
-    pub uses_otherwise: Option<String>,
+    pub precision: Option<Sql>,
+    /// Whether it came from the column under `otherwise`.
+    pub uses_otherwise: Option<Sql>,
 }
 
-/// When an event starts and ends.
-pub(super) struct Timing {
-    pub days: [String; 2],
-    pub times: [String; 2],
-}
-
-impl Dated {
-    pub fn whole(day: String) -> Dated {
-        Dated { day, precision: None, uses_otherwise: None }
+impl SqlDate {
+    pub fn new(day: Sql, precision: Option<Sql>) -> SqlDate {
+        SqlDate { day, precision, uses_otherwise: None }
     }
 
-    pub fn precision(&self) -> &str {
-        self.precision.as_deref().unwrap_or("0")
+    pub fn missing() -> SqlDate {
+        SqlDate::new(null_of(SqlType::Date), None)
+    }
+
+    pub fn precision(&self) -> Sql {
+        self.precision.clone().unwrap_or(int(0))
+    }
+
+    pub fn is_whole(&self) -> Sql {
+        self.day.not_null().and(self.precision().equals(0))
+    }
+
+    fn is_in_9999(&self) -> Sql {
+        self.day.ge(iso_date("9999-01-01"))
     }
 
     /// Whether it is partial, and may stand for that day.
-    fn may_be(&self, other: &str) -> String {
-        let same = |part: &str| format!("{} = {}", part_of(&self.day, part), part_of(other, part));
-        let precision = self.precision();
-        format!("{precision} > 0 AND {} AND ({precision} = 2 OR {})", same("YEAR"), same("MONTH"))
+    fn may_be(&self, other: &Sql) -> Sql {
+        let fits_month = self.precision().equals(2).or(month_of(&self.day).equals(month_of(other)));
+        all((self.precision().gt(0), year_of(&self.day).equals(year_of(other)), fits_month))
     }
 
     /// A start and its end. Where only the middle of a partial one crosses the other, they meet.
-    pub fn until(&self, end: &Dated) -> [String; 2] {
-        let (first, last) = (&self.day, &end.day);
-        let crossed = |own: &Dated, other: &str, value: &str| {
-            let case = format!(" WHEN {last} < {first} AND {} THEN {value}", own.may_be(other));
-            own.precision.as_ref().map(|_| case).unwrap_or_default()
-        };
-        let cases = crossed(end, first, first) + &crossed(self, last, last);
-        [first, last].map(|own| {
-            if cases.is_empty() { own.clone() } else { format!("CASE{cases} ELSE {own} END") }
-        })
+    pub fn until(&self, end: &SqlDate) -> [Sql; 2] {
+        let is_crossed = end.day.lt(&self.day);
+        let partial = [(end, &self.day), (self, &end.day)]
+            .into_iter()
+            .filter(|(date, _)| date.precision.is_some());
+        let meetings =
+            partial.map(|(date, other)| (is_crossed.and(date.may_be(other)), other.clone()));
+        [&self.day, &end.day].map(|day| case(meetings.clone()).otherwise(day))
     }
 }
 
-impl Cells<'_> {
-    pub fn date(&mut self, map: &DateMap) -> Result<Dated, Diagnostic> {
+fn is_writable(day: &Sql) -> Sql {
+    day.between(iso_date("0001-01-01"), iso_date("9999-12-31"))
+}
+
+impl CellReader<'_> {
+    pub fn date(&mut self, map: &DateMap) -> Result<SqlDate, Diagnostic> {
         let date = self.birth(map)?;
-        self.partial_dates.extend(date.precision.as_ref().map(|own| format!("{own} > 0")));
+        self.partial_dates.extend(date.precision.as_ref().map(|precision| precision.gt(0)));
         Ok(date)
     }
 
     /// The ledger counts partial births apart, so this leaves no remark.
-    pub fn birth(&mut self, map: &DateMap) -> Result<Dated, Diagnostic> {
+    pub fn birth(&mut self, map: &DateMap) -> Result<SqlDate, Diagnostic> {
         let passes = self.passes(&map.filter);
-        let date = self.only_if(&passes, |cells| {
-            let date = cells.origin(&map.origin)?;
-            let Some(slot) =
-                map.otherwise.filter(|slot| cells.cell(*slot).kind != CellKind::Absent)
-            else {
-                return Ok::<_, Diagnostic>(date);
-            };
-            let is_lacking = format!("({} IS NULL OR {} > 0)", date.day, date.precision());
-            let other = cells.only_if(&is_lacking, |cells| cells.column_date(slot))?;
-            let is_better = format!(
-                "{} IS NULL OR {} < {} AND {}",
-                date.day,
-                other.precision(),
-                date.precision(),
-                date.may_be(&other.day)
-            );
-            let is_better = cells.define(slot, format!("({is_better})"));
-            let mut better = |one: &str, own: &str| {
-                cells.define(slot, format!("CASE WHEN {is_better} THEN {one} ELSE {own} END"))
-            };
-            let day = better(&other.day, &date.day);
-            let precision = Some(better(other.precision(), date.precision()));
-            Ok(Dated { day, precision, uses_otherwise: Some(is_better) })
-        })?;
-        let mut filtered = |own: String| match map.filter.is_empty() {
-            true => own,
-            false => self.layers.define("passing", format!("CASE WHEN {passes} THEN {own} END")),
-        };
-        Ok(Dated { day: filtered(date.day), precision: date.precision.map(filtered), ..date })
+        let mut date = self.only_if(&passes, |cells| cells.origin_or_otherwise(map))?;
+        if !map.filter.is_empty() {
+            for part in [&mut date.day].into_iter().chain(&mut date.precision) {
+                *part = self.layers.define("passing", part.only_if(&passes));
+            }
+        }
+        Ok(date)
     }
 
-    fn origin(&mut self, origin: &DateOrigin) -> Result<Dated, Diagnostic> {
+    /// The column under `otherwise` stands in for a missing date, and sharpens a partial one.
+    fn origin_or_otherwise(&mut self, map: &DateMap) -> Result<SqlDate, Diagnostic> {
+        let date = self.origin(&map.origin)?;
+        let slot = map.otherwise.filter(|slot| self.cell(*slot).kind != CellKind::Absent);
+        let Some(slot) = slot else { return Ok(date) };
+        let is_lacking = date.day.is_null().or(date.precision().gt(0));
+        let other = self.only_if(&is_lacking, |cells| cells.column_date(slot))?;
+        let is_sharper = other.precision().lt(date.precision()).and(date.may_be(&other.day));
+        let is_better = self.define(slot, date.day.is_null().or(is_sharper));
+        let day = self.define(slot, when(&is_better, &other.day).otherwise(&date.day));
+        let precision =
+            self.define(slot, when(&is_better, other.precision()).otherwise(date.precision()));
+        Ok(SqlDate { day, precision: Some(precision), uses_otherwise: Some(is_better) })
+    }
+
+    fn origin(&mut self, origin: &DateOrigin) -> Result<SqlDate, Diagnostic> {
         let date = match *origin {
             DateOrigin::Column(slot) => return self.column_date(slot),
-            DateOrigin::Fixed(day) => Dated::whole(self.dialect.date(day)),
+            DateOrigin::Fixed(day) => SqlDate::new(day.into(), None),
             DateOrigin::Offset { days, since } => {
-                let (number, since) = (self.number(days), self.dialect.date(since));
-                Dated::whole(self.offset(days, &since, &format!("floor({number})")))
+                let number = floor(self.number(days));
+                SqlDate::new(self.offset(days, &since.into(), number), None)
             }
-            DateOrigin::Parts { year, month, day } => {
-                let has_year = format!("{} IS NOT NULL", self.number(year));
-                let parts = self.only_if(&has_year, |cells| {
-                    [Some(year), month, day].map(|slot| {
-                        let Some(slot) = slot else { return "CAST(NULL AS INT)".to_owned() };
-                        let own = cells.number(slot);
-                        let is_sound = format!("{own} = floor({own}) AND {own} BETWEEN 0 AND 9999");
-                        cells.define(slot, format!("CASE WHEN {is_sound} THEN nullif(CAST({own} AS INT), 0) WHEN {own} IS NOT NULL THEN -1 END"))
-                    })
-                });
-                let is_year = format!("{} BETWEEN 1800 AND 2250", parts[0]);
-                let is_open = format!(
-                    "{} = 9999 AND least(coalesce({}, 0), coalesce({}, 0)) >= 0",
-                    parts[0], parts[1], parts[2]
-                );
-                let date = self.of_parts(year, &parts, &is_year, &is_open);
-                let test = format!("{} IS NOT NULL AND {} IS NULL", parts[0], date.day);
-                self.fault(
-                    Some(year),
-                    test,
-                    "a year, month and day make no date; give the year with its century",
-                );
-                date
-            }
+            DateOrigin::Parts { year, month, day } => self.of_columns(year, month, day),
         };
         Ok(self.unless_placeholder(date))
     }
 
-    fn offset(&mut self, slot: Slot, since: &str, days: &str) -> String {
-        let moved = self.dialect.plus_days(since, days);
-        let day = self.define(
-            slot,
-            format!("CASE WHEN {days} BETWEEN -1000000 AND 4000000 THEN {moved} END"),
-        );
-        let is_sound =
-            format!("coalesce({day} BETWEEN DATE '0001-01-01' AND DATE '9999-12-31', FALSE)");
+    pub fn offset(&mut self, slot: Slot, since: &Sql, days: Sql) -> Sql {
+        // Further out, an engine would fail before the fault could be reported.
+        let day =
+            self.define(slot, since.plus_days(&days).only_if(days.between(-1_000_000, 4_000_000)));
         let problem =
             "so many days lead outside the years 1 to 9999; check that the column counts days";
-        self.fault(Some(slot), format!("{days} IS NOT NULL AND NOT {is_sound}"), problem);
+        self.fault(Some(slot), days.not_null().and(!holds(is_writable(&day))), problem);
         day
+    }
+
+    fn of_columns(&mut self, slot: Slot, month: Option<Slot>, day: Option<Slot>) -> SqlDate {
+        let has_year = self.number(slot).not_null();
+        let parts = self.only_if(&has_year, |cells| {
+            [Some(slot), month, day]
+                .map(|slot| slot.map_or(null_of(SqlType::Int), |slot| cells.part(slot)))
+        });
+        let [year, month, day] = &parts;
+        let is_open = year.equals(9999).and(least(coalesce(month, 0), coalesce(day, 0)).ge(0));
+        let date = self.of_parts(slot, &parts, year.between(1800, 2250), is_open);
+        let problem = "a year, month and day make no date; give the year with its century";
+        self.fault(Some(slot), year.not_null().and(date.day.is_null()), problem);
+        date
+    }
+
+    /// A year, month or day. 0 is missing, and what can be none of them is -1.
+    fn part(&mut self, slot: Slot) -> Sql {
+        let number = self.number(slot);
+        let is_sound = number.equals(floor(&number)).and(number.between(0, 9999));
+        let part = when(is_sound, nullif(number.cast(SqlType::Int), 0)).when(number.not_null(), -1);
+        self.define(slot, part.end())
     }
 
     /// A bare year counts as 1 July, and a year and month as the 15th. Where `is_open` holds, the
     /// year is 9999 and the other parts do not matter.
-    fn of_parts(
-        &mut self,
-        slot: Slot,
-        [year, month, day]: &[String; 3],
-        is_sound: &str,
-        is_open: &str,
-    ) -> Dated {
-        let days = format!("CASE WHEN {month} IS NULL THEN 0 ELSE coalesce({day}, 15) - 1 END");
-        let date =
-            self.dialect.plus_days(&format!("make_date({year}, coalesce({month}, 7), 1)"), &days);
-        let is_sound = format!(
-            "{is_sound} AND coalesce({month}, 7) BETWEEN 1 AND 12 AND {days} BETWEEN 0 AND 30"
-        );
-        let date = self.define(slot, format!("CASE WHEN {is_sound} THEN {date} END"));
-        let date = format!(
-            "CASE WHEN {is_open} THEN {} WHEN {} = coalesce({month}, 7) THEN {date} END",
-            self.dialect.date(Markers::NO_DATE),
-            part_of(&date, "MONTH")
-        );
-        let date = self.define(slot, date);
-        let precision = format!(
-            "CASE WHEN {date} IS NULL THEN NULL WHEN {year} = 9999 THEN 0 WHEN {month} IS NULL THEN 2 WHEN {day} IS NULL THEN 1 ELSE 0 END"
-        );
-        Dated { day: date, precision: Some(self.define(slot, precision)), uses_otherwise: None }
+    fn of_parts(&mut self, slot: Slot, parts: &[Sql; 3], is_sound: Sql, is_open: Sql) -> SqlDate {
+        let [year, month, day] = parts;
+        let middle = coalesce(month, 7);
+        // `make_date` would fail on 31 February, so days are added, and must stay in the month.
+        let days = when(month.is_null(), 0).otherwise(coalesce(day, 15) - 1);
+        let is_sound = all((is_sound, middle.between(1, 12), days.between(0, 30)));
+        let date = self.define(slot, make_date(year, &middle, 1).plus_days(days).only_if(is_sound));
+        let date = when(is_open, Markers::NO_DATE).when(month_of(&date).equals(middle), date);
+        let date = self.define(slot, date.end());
+        let precision = when(date.is_null(), null()).when(year.equals(9999), 0);
+        let precision = precision.when(month.is_null(), 2).when(day.is_null(), 1).otherwise(0);
+        SqlDate::new(date, Some(self.define(slot, precision)))
     }
 
-    fn column_date(&mut self, slot: Slot) -> Result<Dated, Diagnostic> {
+    fn column_date(&mut self, slot: Slot) -> Result<SqlDate, Diagnostic> {
         let date = self.stored_date(slot)?;
         Ok(if self.cell(slot).kind == CellKind::Absent {
             date
@@ -185,174 +166,111 @@ impl Cells<'_> {
     }
 
     /// It may be a placeholder.
-    pub fn stored_date(&mut self, slot: Slot) -> Result<Dated, Diagnostic> {
-        let (dialect, cell) = (self.dialect, self.cell(slot));
+    pub fn stored_date(&mut self, slot: Slot) -> Result<SqlDate, Diagnostic> {
+        let cell = self.cell(slot);
         if cell.kind == CellKind::Absent {
-            return Ok(Dated::whole("CAST(NULL AS DATE)".to_owned()));
+            return Ok(SqlDate::missing());
         } else if cell.kind == CellKind::Date {
-            let day = self.define(slot, format!("CAST({} AS DATE)", cell.column));
-            let test = format!("{day} NOT BETWEEN DATE '0001-01-01' AND DATE '9999-12-31'");
-            self.fault(Some(slot), test, "a date lies outside the years 1 to 9999");
-            return Ok(Dated::whole(day));
+            let day = self.define(slot, cell.column.cast(SqlType::Date));
+            self.fault(Some(slot), !is_writable(&day), "a date lies outside the years 1 to 9999");
+            return Ok(SqlDate::new(day, None));
         }
         let text = self.text(slot);
-        let mut forms = Vec::new();
-        for format in self.format.date_format.as_deref().into_iter().chain(["%Y%m%d"]) {
-            let (pattern, order) = pattern_of(format)?;
-            let part = |letter: char| {
-                let group = order.find(letter).map_or(0, |at| at + 1);
-                dialect.group(&text, &format!("^{pattern}$"), group)
-            };
-            let iso = format!(
-                "{} || '-' || lpad({}, 2, '0') || '-' || lpad({}, 2, '0')",
-                part('Y'),
-                part('m'),
-                part('d')
-            );
-            forms.push(format!("WHEN {} THEN {iso}", dialect.matches(&text, &pattern)));
-        }
-        forms.push(format!("WHEN {} THEN {text}", dialect.matches(&text, ISO)));
+        let forms = DatePattern::all(self.format)?.into_iter().map(|form| {
+            let [month, day] = ['m', 'd'].map(|letter| lpad(form.part(&text, letter), 2, '0'));
+            (text.matches(&form.pattern), concat((form.part(&text, 'Y'), '-', month, '-', day)))
+        });
+        let mut iso = case(forms).when(text.matches(ISO), &text);
         if self.format.date_format.as_deref() == Some("%Y%m%d") {
-            let month = format!("substr({text}, 1, 4) || '-' || substr({text}, 5, 2)");
-            forms.push(format!("WHEN {} THEN {month}", dialect.matches(&text, "[0-9]{6}")));
+            iso = iso.when(
+                text.matches("[0-9]{6}"),
+                concat((substr(&text, 1, 4), '-', substr(&text, 5, 2))),
+            );
         }
-        let iso = self.define(slot, format!("CASE {} END", forms.join("\n    ")));
+        let iso = self.define(slot, iso.end());
         let parts = [(1, 4), (6, 2), (9, 2)].map(|(start, length)| {
-            self.define(
-                slot,
-                format!("nullif(CAST(nullif(substr({iso}, {start}, {length}), '') AS INT), 0)"),
-            )
+            let digits = nullif(substr(&iso, start, length), string(""));
+            self.define(slot, nullif(digits.cast(SqlType::Int), 0))
         });
         let [year, month, day] = &parts;
-        let is_sound = format!(
-            "CASE WHEN {day} IS NULL THEN {year} BETWEEN 1800 AND 2250 ELSE {month} IS NOT NULL END"
-        );
-        let date = self.of_parts(slot, &parts, &is_sound, &format!("{year} = 9999"));
-        self.fault(Some(slot), format!("{text} IS NOT NULL AND {} IS NULL", date.day), NO_DATE);
+        let is_sound = when(day.is_null(), year.between(1800, 2250)).otherwise(month.not_null());
+        let date = self.of_parts(slot, &parts, is_sound, year.equals(9999));
+        self.fault(Some(slot), text.not_null().and(date.day.is_null()), NO_DATE);
         Ok(date)
     }
 
-    /// Ends a row that ends before it starts on its first day, or finds fault with it.
-    fn in_order(&mut self, [first, last]: [String; 2], slot: Option<Slot>) -> [String; 2] {
-        let [first, last] =
-            [("first", first), ("last", last)].map(|(name, own)| self.layers.define(name, own));
-        let is_early = format!("{last} < {first}");
-        match self.format.mends_ends {
-            true => self.early_ends.push(is_early),
-            false => self.fault(slot, is_early, "an end comes before its start; `on_early_end = \"use_start\"` ends such rows on their first day"),
-        }
-        [first.clone(), format!("CASE WHEN {first} IS NOT NULL THEN greatest({first}, {last}) END")]
+    /// Whether it is listed under `missing`.
+    fn is_marked(&self, date: &SqlDate) -> Sql {
+        let markers = Markers::of(self.format);
+        any(markers.days().map(|(day, precision)| match &date.precision {
+            _ if day == Markers::NO_DATE => Some(date.is_in_9999()),
+            Some(written) => Some(date.day.equals(day).and(written.equals(int(precision)))),
+            None => (precision == 0).then(|| date.day.equals(day)),
+        }))
     }
 
-    pub fn timing(&mut self, map: &EventsMap) -> Result<Timing, Diagnostic> {
-        let Some(date) = &map.date else {
-            let days = ["CAST(NULL AS DATE)"; 2].map(str::to_owned);
-            return Ok(Timing { days, times: [NO_TIME; 2].map(str::to_owned) });
+    /// Whether it stands for no date.
+    pub fn is_placeholder(&self, date: &SqlDate) -> Sql {
+        date.is_in_9999().or(self.is_marked(date))
+    }
+
+    /// In the end of an event, the year 9999 becomes [`Markers::NO_DATE`], which means ongoing.
+    fn unless_placeholder(&mut self, date: SqlDate) -> SqlDate {
+        let marked =
+            Some((self.is_marked(&date), null())).filter(|(test, _)| !test.is_always(false));
+        let day = match self.is_reading_ends {
+            true => case(marked).when(date.is_in_9999(), Markers::NO_DATE).otherwise(&date.day),
+            false => date.day.only_if(!self.is_placeholder(&date)),
         };
-        let start = self.date(date)?;
-        let time = self.time(date, &start)?;
-        if !map.has_ends() {
-            return Ok(Timing {
-                days: [start.day.clone(), start.day],
-                times: [time.clone(), time],
-            });
-        }
-        let ([first, last], written) = self.span(&start, map)?;
-        let last = self.layers.define("last day", last);
-        // An end on the first day is never before the start, whether or not it has a time.
-        let end_time = format!(
-            "CASE WHEN {last} = {first} THEN greatest({written}, {time}) ELSE {written} END"
-        );
-        Ok(Timing { days: [first, last], times: [time, end_time] })
-    }
-
-    /// The days, and the time given for the last. A missing end comes from the length, or else is
-    /// `open_end`, or else the start. One in the year 9999 is the end of the data.
-    fn span(
-        &mut self,
-        start: &Dated,
-        map: &EventsMap,
-    ) -> Result<([String; 2], String), Diagnostic> {
-        let has_start = format!("{} IS NOT NULL", start.day);
-        let (mut first, mut last) = (start.day.clone(), start.day.clone());
-        let (mut lacks_end, mut time) = (has_start.clone(), NO_TIME.to_owned());
-        if let Some(date) = &map.end {
-            self.is_reading_ends = true;
-            let end = self.only_if(&has_start, |cells| cells.date(date))?;
-            let written = self.only_if(&has_start, |cells| cells.time(date, &end))?;
-            self.is_reading_ends = false;
-            [first, last] = self.in_order(start.until(&end), date.slot());
-            if let Some(day) = self.format.data_end {
-                let [ongoing, data_end] = [Markers::NO_DATE, day].map(|day| self.dialect.date(day));
-                let ended = format!(
-                    "CASE WHEN {has_start} AND {} = {ongoing} THEN greatest({first}, {data_end}) ELSE {last} END",
-                    end.day
-                );
-                last = self.layers.define("last", ended);
-            }
-            time = format!("CASE WHEN {} = {last} THEN {written} END", end.day);
-            lacks_end = format!("({has_start} AND {} IS NULL)", end.day);
-        }
-        if let Some(day) = map.open_end {
-            last = format!(
-                "CASE WHEN {lacks_end} THEN greatest({first}, {}) ELSE {last} END",
-                self.dialect.date(day)
-            );
-        }
-        if let Some(slot) = map.length {
-            let lasting = self.only_if(&lacks_end, |cells| {
-                let days = format!("(ceil({}) - 1)", cells.number(slot));
-                cells.offset(slot, &start.day, &days)
-            });
-            let lasting = self.define(slot, format!("CASE WHEN {lacks_end} THEN {lasting} END"));
-            let [_, ordered] = self.in_order([start.day.clone(), lasting.clone()], Some(slot));
-            last = format!("CASE WHEN {lasting} IS NULL THEN {last} ELSE {ordered} END");
-        }
-        Ok(([first, last], time))
-    }
-
-    /// Both are NULL without a start, and for an open period that starts after the data ends.
-    pub fn period(
-        &mut self,
-        map: &PeriodMap,
-        data_end: Option<Day>,
-    ) -> Result<[String; 2], Diagnostic> {
-        let (start, end) = (self.date(&map.start)?, self.date(&map.end)?);
-        let [first, last] = self.in_order(start.until(&end), map.end.slot());
-        let open = self.dialect.date(data_end.unwrap_or(Day::MAX));
-        let last = format!(
-            "CASE WHEN {} IS NOT NULL THEN {last} WHEN {first} <= {open} THEN {open} END",
-            end.day
-        );
-        let last = self.layers.define("period end", last);
-        Ok([format!("CASE WHEN {last} IS NOT NULL THEN {first} END"), last])
+        let day = self.layers.define("day", day);
+        let precision = date.precision.map(|written| written.only_if(day.not_null()));
+        SqlDate::new(day, precision)
     }
 }
 
-/// A pattern with a group for each part, and the letters of those in order. `T` is a time that
-/// follows a format without one.
-pub(super) fn pattern_of(format: &str) -> Result<(String, String), Diagnostic> {
-    let (mut pieces, mut order) = (format.split('%'), String::new());
-    let mut pattern = literally(pieces.next().unwrap_or_default());
-    let digits = if format.contains("%m%") || format.contains("%d%") { "{2}" } else { "{1,2}" };
-    for piece in pieces {
-        let (letter, rest) = piece.split_at_checked(1).unwrap_or_default();
-        pattern += &match letter {
-            "Y" => "([0-9]{4})".to_owned(),
-            "m" | "d" => format!("([0-9]{digits})"),
-            "H" | "M" | "S" => "([0-9]{1,2})".to_owned(),
-            _ => {
-                let error =
-                    Diagnostic::error(format!("a warehouse cannot read dates as `{format}`"));
-                return Err(error.help("store them as dates, or as digits with a year of four"));
-            }
-        };
-        order += letter;
-        pattern += &literally(rest);
+/// A `date_format` as a pattern with a group for each part.
+pub struct DatePattern {
+    pub pattern: String,
+    /// Of the parts, in order. `T` is a time that follows a format without one.
+    pub letters: String,
+}
+
+impl DatePattern {
+    /// The forms besides [`ISO`] that a table's dates may have.
+    pub fn all(format: &Format) -> Result<Vec<DatePattern>, Diagnostic> {
+        format.date_format.as_deref().into_iter().chain(["%Y%m%d"]).map(DatePattern::of).collect()
     }
-    if !order.contains('H') {
-        pattern += "(?:[ T]([0-9]{1,2}:.*))?";
-        order += "T";
+
+    fn of(format: &str) -> Result<DatePattern, Diagnostic> {
+        let mut pieces = format.split('%');
+        let mut letters = String::new();
+        let mut pattern = literally(pieces.next().unwrap_or_default());
+        // Parts without a mark between them need all their digits.
+        let digits = if format.contains("%m%") || format.contains("%d%") { "{2}" } else { "{1,2}" };
+        for piece in pieces {
+            let (letter, rest) = piece.split_at_checked(1).unwrap_or_default();
+            pattern += &match letter {
+                "Y" => "([0-9]{4})".to_owned(),
+                "m" | "d" => format!("([0-9]{digits})"),
+                "H" | "M" | "S" => "([0-9]{1,2})".to_owned(),
+                _ => {
+                    let error =
+                        Diagnostic::error(format!("a warehouse cannot read dates as `{format}`"));
+                    return Err(error.help("store them as dates, or as digits with a year of four"));
+                }
+            };
+            letters += letter;
+            pattern += &literally(rest);
+        }
+        if !letters.contains('H') {
+            pattern += "(?:[ T]([0-9]{1,2}:.*))?";
+            letters += "T";
+        }
+        Ok(DatePattern { pattern, letters })
     }
-    Ok((pattern, order))
+
+    /// In a text that fits it.
+    pub fn part(&self, text: &Sql, letter: char) -> Sql {
+        text.group(&self.pattern, self.letters.find(letter).map_or(0, |at| at + 1))
+    }
 }

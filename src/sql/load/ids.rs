@@ -1,77 +1,75 @@
 //! Reads the ids of people, and the keys of joins.
 
-use super::Loader;
-use super::cells::{Cells, whole_part_if, written};
+use super::cells::{CellReader, SourceCell, whole_part_if, written};
+use super::loader::Loader;
 use super::markers::{respelt_ids, unless_blank};
-use super::sources::{Rows, Typed};
 use crate::data::CellKind;
 use crate::data::mapping::{Format, Slot};
-use crate::sql::Dialect;
-use crate::sql::steps::indented;
+use crate::sql::tree::*;
 
 /// Its group is the number. With a zero in front, an id is text.
 const WITH_ZERO_FRACTION: &str = "(0|-?[1-9][0-9]*)[.]0+";
+/// From 2^53 on, a number with a fraction has been a float.
+const ROUNDED: &str = "[0-9]([.,][0-9]+)?[eE][+][0-9]+|-?(9|[1-9][0-9]{1,3})[0-9]{15}[.]0+";
 
-pub(super) fn join_key(dialect: Dialect, (column, kind): &Typed, format: &Format) -> String {
-    let text = written(dialect, column, *kind);
+pub fn join_key((column, kind): &TypedValue, format: &Format) -> Sql {
+    let text = written(column, *kind);
     if *kind != CellKind::Other && format.missing.is_empty() {
         return text;
     }
-    dialect.groups(&unless_blank(dialect, &text, format, &[]), WITH_ZERO_FRACTION, 1)
+    unless_blank(&text, format, &[]).groups(WITH_ZERO_FRACTION, 1)
 }
 
-impl Cells<'_> {
-    pub fn id(&mut self, slot: Slot) -> String {
+impl CellReader<'_> {
+    pub fn id(&mut self, slot: Slot) -> Sql {
         let mut id = self.text(slot);
         if self.cell(slot).kind != CellKind::Whole {
             self.find_faults_of_id(slot, &id);
-            id = self.define(slot, whole_part_if(self.dialect, &id, WITH_ZERO_FRACTION));
+            id = self.define(slot, whole_part_if(&id, WITH_ZERO_FRACTION));
         }
         for marker in respelt_ids(self.format) {
-            id = self.define(slot, format!("nullif({id}, {})", self.dialect.text(&marker)));
+            id = self.define(slot, nullif(id, string(marker)));
         }
         id
     }
 
-    fn find_faults_of_id(&mut self, slot: Slot, text: &str) {
-        let cell = self.cell(slot);
-        let is_rounded = match cell.kind {
-            CellKind::Real => format!("(abs({}) >= 9e15 OR {text} LIKE '%.%')", cell.column),
-            CellKind::Decimal => format!("{} <> floor({})", cell.column, cell.column),
-            _ => {
-                // From 2^53 on, a number with a fraction has been a float.
-                let pattern = "[0-9]([.,][0-9]+)?[eE][+][0-9]+|-?(9|[1-9][0-9]{1,3})[0-9]{15}[.]0+";
-                let fits = self.dialect.matches(text, pattern);
-                format!("(({text} LIKE '%+%' OR {text} LIKE '%.%0') AND {fits})")
-            }
+    fn find_faults_of_id(&mut self, slot: Slot, text: &Sql) {
+        let SourceCell { column, kind, .. } = self.cell(slot);
+        let is_rounded = match kind {
+            CellKind::Real => abs(column).ge(9e15).or(text.like("%.%")),
+            CellKind::Decimal => column.differs(floor(column)),
+            _ => text.like("%+%").or(text.like("%.%0")).and(text.matches(ROUNDED)),
         };
         self.fault(Some(slot), is_rounded, "an id is a rounded number, so two people could share it; store ids as text or whole numbers");
-        let is_total = format!("upper({text}) IN ('TOTAL', 'TOTALS', 'GRAND TOTAL', 'SUM')");
+        let is_total = upper(text).is_in(["TOTAL", "TOTALS", "GRAND TOTAL", "SUM"]);
         self.fault(Some(slot), is_total, "a row looks like one of totals, not a person; remove it");
     }
 }
 
 impl Loader<'_> {
     /// Keeps a query of some `id`s from a column for [`Loader::refuse_exponents`], if it holds text.
-    pub(super) fn note_ids(&mut self, rows: &Rows, slot: Slot, query: String) {
-        self.text_ids.extend((rows.cells[slot].kind == CellKind::Other).then_some(query));
+    pub fn note_ids(&mut self, cell: &SourceCell, query: Select) {
+        self.text_ids.extend((cell.kind == CellKind::Other).then_some(query));
+    }
+
+    /// The same for the rows of a table whose id is of no known `person`.
+    pub fn note_unknown_ids(&mut self, cell: &SourceCell, table: &Ident) {
+        self.note_ids(cell, select("id").from(table).filter(col("person").is_null()));
     }
 
     /// readr writes 15000 as `15e3`. Only among ids with letters is that an id as it stands.
-    pub(super) fn refuse_exponents(&mut self, people: &str) {
+    pub fn refuse_exponents(&mut self, people: &Ident) {
         if self.text_ids.is_empty() {
             return;
         }
-        let dialect = self.steps.dialect;
-        self.text_ids.push(format!("SELECT id FROM {people}"));
-        let ids = indented(&self.text_ids.join("\nUNION ALL\n"));
-        let is_word = format!("NOT {}", dialect.matches("id", "[-+]?[0-9.]+([eE][-+]?[0-9]+)?"));
-        let has_exponent = dialect.matches("id", "[1-9][0-9.]*e0*1?[0-9]");
-        let fault = dialect.text("some ids are numbers with an exponent, as R writes them; store ids as whole numbers, or with all their digits");
-        let query = format!(
-            "SELECT {fault} AS fault\nFROM {ids} AS ids\nHAVING bool_or(id LIKE '%e%' AND {has_exponent})\n  AND NOT bool_or({is_word})"
+        let ids = union_all(self.text_ids.drain(..).chain([select("id").from(people)]));
+        let is_word = !col("id").matches("[-+]?[0-9.]+([eE][-+]?[0-9]+)?");
+        let has_exponent = col("id").like("%e%").and(col("id").matches("[1-9][0-9.]*e0*1?[0-9]"));
+        let fault = string(
+            "some ids are numbers with an exponent, as R writes them; store ids as whole numbers, or with all their digits",
         );
-        let view = self.steps.view("ids with exponents", "Ids that stand for other digits.", query);
-        self.steps.check(&view, "Stop if there is one.");
+        let query = select(fault.named("fault")).from(ids.alias("ids"));
+        let query = query.having(bool_or(has_exponent).and(!bool_or(is_word)));
+        self.steps.refuse("ids with exponents", "Ids that stand for other digits.", query);
     }
 }

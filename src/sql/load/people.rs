@@ -1,207 +1,161 @@
 //! `[people]`, `[deaths]` and `[observation]`.
 
-use super::cells::Cells;
-use super::dates::Dated;
-use super::{Ledger, Loader, Stored, counted};
+use super::cells::{CellReader, SourceRows};
+use super::dates::SqlDate;
+use super::ledger::{TableLedger, outcomes_of_dated_rows, outcomes_of_rows};
+use super::loaded::{MappedColumn, MappedColumns};
+use super::loader::Loader;
 use crate::base::diagnostic::Diagnostic;
 use crate::data::mapping::{DeathsMap, ObservationMap, PeopleMap, Slot, Source};
 use crate::data::{Account, Outcome};
-use crate::sql::dialect::any;
-use crate::sql::steps::{indented, select};
+use crate::sql::tree::{SqlType::*, *};
 
-const NO_DAY: &str = "CAST(NULL AS DATE)";
+const PERIOD: [&str; 3] = ["person", "first_day", "last_day"];
 
-/// For the ledger, of deaths and of periods.
-fn tests_of_dated_rows() -> Vec<(Outcome, String)> {
-    let mut tests = counted("person IS NOT NULL", &[(Outcome::Undated, "first_day IS NULL")]);
-    tests.push((Outcome::Unjoined, "unjoined AND fault IS NULL".to_owned()));
-    tests
+/// Whole ids in the order of their numbers and then the others, as the built-in engine has them.
+fn numbered(rows: FromItem) -> Select {
+    let digits = col("id").cast(Decimal).only_if(col("id").matches("0|-?[1-9][0-9]{0,18}"));
+    let rows = select(("*", digits.named("digits"))).from(rows);
+    let whole =
+        col("digits").cast(BigInt).only_if(col("digits").between(int(-i64::MAX) - 1, i64::MAX));
+    let rows = select(("*", whole.named("whole_id"))).from(rows);
+    let place =
+        row_number().over((), (col("whole_id").sorted(SortOrder::NullsLast), bytewise("id")));
+    select(((place - 1).cast(BigInt).named("person"), "*")).from(rows)
+}
+
+/// Rows without ids are numbered in the order of their cells, which no engine can change.
+fn with_ids(rows: FromItem, columns: &[MappedColumn]) -> FromItem {
+    let mapped = columns.iter().map(MappedColumn::ordered);
+    let cells: Vec<Sql> = ("birth", "death", "first_day", "last_day", mapped).into_items();
+    let place = row_number().over((), cells.iter().map(|cell| cell.sorted(SortOrder::NullsFirst)));
+    select(((place - 1).cast(Text).named("id"), "*")).from(rows).into()
+}
+
+/// The numbered people, with their deaths from another table, and the numbers of those they link to.
+fn completed(numbered: &Ident, deaths: Option<Ident>, columns: &MappedColumns) -> Select {
+    let people = Ident::from("people");
+    let (birth, death) = match deaths {
+        Some(_) => (coalesce("died.birth", "people.birth"), col("died.death")),
+        None => (col("people.birth"), col("people.death")),
+    };
+    let links = &columns.links;
+    let mapped = columns.of_people.iter().map(|mapped| people.col(&mapped.column));
+    let linked = links.iter().map(|link| link.column.col("person").named(&link.column));
+    let ids = ["people.person", "people.id", "people.whole_id"];
+    let mut query = select((ids, birth.named("birth"), death.named("death"), mapped, linked));
+    if let Some(deaths) = deaths {
+        query = query.left_join(deaths.alias("died"), col("died.person").equals("people.person"));
+    }
+    for MappedColumn { column: link, .. } in links {
+        let is_another = link.col("person").differs("people.person");
+        let is_linked = link.col("id").equals(people.col(link)).and(is_another);
+        query = query.left_join(numbered.alias(link), is_linked);
+    }
+    query.from(numbered.alias(people))
+}
+
+/// Of the tables as read, as numbered and as completed.
+fn account(
+    map: &PeopleMap,
+    [read, numbered, people]: [&Ident; 3],
+    links: &[MappedColumn],
+) -> TableLedger {
+    let has_periods = map.observed.is_some();
+    let traits = [
+        (Outcome::BornInYear, col("birth_precision").equals(2)),
+        (Outcome::BornInMonth, col("birth_precision").equals(1)),
+        (Outcome::DiedBeforeBirth, col("death").lt("birth")),
+        (Outcome::Undated, if has_periods { col("first_day").is_null() } else { false.into() }),
+        (Outcome::Unjoined, col("unjoined")),
+    ];
+    let marked = select((row_mark().cast(Text).named("id"), "*")).from(read);
+    let rows = if map.id.is_some() { read.into() } else { marked.into() };
+    let mut parts = vec![(rows, outcomes_of_rows(true.into(), &traits))];
+    let is_lost = links
+        .iter()
+        .map(|link| numbered.col(&link.column).not_null().and(people.col(&link.column).is_null()));
+    let is_same = people.col("person").equals(numbered.col("person"));
+    let lost = select(numbered.col("id")).from(numbered).join(people, is_same).filter(any(is_lost));
+    let unlinked = (lost.into(), vec![(Outcome::Unlinked, true.into())]);
+    parts.extend((!links.is_empty()).then_some(unlinked));
+    let has_where = map.death.as_ref().is_some_and(|death| !death.filter.is_empty());
+    let passing = has_where.then(|| select(1).from(numbered).filter(col("death").not_null()));
+    let account = Account::new(map.source.title(), "people", has_periods, 0);
+    TableLedger { account, parts, passing }
 }
 
 impl Loader<'_> {
-    /// Whole ids in the order of their numbers and then the others, as the built-in engine has them.
-    fn numbered(&self, rows: &str) -> String {
-        let dialect = self.steps.dialect;
-        let digits = format!(
-            "CASE WHEN {} THEN CAST(id AS DECIMAL(38, 0)) END",
-            dialect.matches("id", "0|-?[1-9][0-9]{0,18}")
-        );
-        let whole = "CASE WHEN digits BETWEEN -9223372036854775807 - 1 AND 9223372036854775807 THEN CAST(digits AS BIGINT) END";
-        let rows = format!(
-            "SELECT *, {whole} AS whole_id\nFROM (SELECT *, {digits} AS digits FROM {rows} AS own) AS own"
-        );
-        let order = format!("whole_id NULLS LAST, {}", dialect.bytewise("id"));
-        format!(
-            "SELECT CAST(row_number() OVER (ORDER BY {order}) - 1 AS BIGINT) AS person, *\nFROM {} AS own",
-            indented(&rows)
-        )
-    }
-
-    pub(super) fn people_of_events(&mut self, views: &[&str]) -> String {
-        let ids = views.iter().map(|view| format!("SELECT DISTINCT id FROM {view} WHERE passes AND id IS NOT NULL AND code_fault IS NULL"));
-        let ids = Vec::from_iter(ids).join("\nUNION\n");
-        let query = format!(
-            "SELECT person, id, whole_id, {NO_DAY} AS birth, {NO_DAY} AS death\nFROM {} AS numbered",
-            indented(&self.numbered(&indented(&ids)))
-        );
+    pub fn people_of_events<'v>(&mut self, views: impl Iterator<Item = &'v Ident>) -> Ident {
+        let counts = all(("passes", col("id").not_null(), col("code_fault").is_null()));
+        let ids = union(views.map(|view| select_distinct("id").from(view).filter(&counts)));
+        let life = ["birth", "death"].map(|name| null_of(Date).named(name));
+        let query =
+            select(("person", "id", "whole_id", life)).from(numbered(ids.into()).alias("numbered"));
         self.steps.table("people", "People are those who have a row.", query)
     }
 
     /// The table of people, and a query of their periods if they have any.
-    pub(super) fn people(
-        &mut self,
-        map: &PeopleMap,
-        columns: &[Stored],
-        links: &[Stored],
-    ) -> Result<(String, Option<String>), Diagnostic> {
-        let (dialect, title) = (self.steps.dialect, map.source.title());
-        let read = self.person_rows(map, columns, links)?;
-        let mut sound = self.sound_rows(&read, &map.source.format);
-        if map.id.is_none() {
-            let own = columns.iter().map(|own| own.ordered(dialect));
-            let order = ["birth", "death", "first_day", "last_day"]
-                .map(str::to_owned)
-                .into_iter()
-                .chain(own);
-            let order = Vec::from_iter(order.map(|column| column + " NULLS FIRST")).join(", ");
-            let id = dialect.as_text(&format!("row_number() OVER (ORDER BY {order}) - 1"));
-            sound = format!("(SELECT {id} AS id, * FROM {sound} AS own)");
-        }
+    pub fn people(&mut self, map: &PeopleMap) -> Result<(Ident, Option<Select>), Diagnostic> {
+        let read = self.person_rows(map)?;
+        let sound = self.sound_rows(&read, &map.source.format);
+        let rows = if map.id.is_some() { sound } else { with_ids(sound, &self.columns.of_people) };
         let comment = "A number for each person, so that no id has to leave the warehouse.";
-        let numbered = self.steps.table("numbered people", comment, self.numbered(&sound));
-        let fault = dialect.text(&format!("`{title}` repeats a person; `[people]` has one row a person, and several periods go in `[observation]`"));
+        let numbered = self.steps.table("numbered people", comment, numbered(rows));
+        let fault = string(format!(
+            "`{}` repeats a person; `[people]` has one row a person, and several periods go in `[observation]`",
+            map.source.title()
+        ));
         let repeats =
-            format!("SELECT {fault} AS fault\nFROM {numbered} GROUP BY id HAVING count(*) > 1");
-        let repeats = self.steps.view("repeated people", "Ids that have several rows.", repeats);
-        self.steps.check(&repeats, "Stop if there is one.");
+            select(fault.named("fault")).from(&numbered).group_by("id").having(count_rows().gt(1));
+        self.steps.refuse("repeated people", "Ids that have several rows.", repeats);
 
-        let (mut from, mut life) =
-            (format!("{numbered} AS own"), ["own.birth", "own.death"].map(str::to_owned));
         let place = self.ledger.len();
-        if let Some(deaths) = &self.mapping.deaths {
-            from += &format!(
-                "\nLEFT JOIN {} AS died ON died.person = own.person",
-                self.deaths(deaths, &numbered)?
-            );
-            life = ["coalesce(died.birth, own.birth)", "died.death"].map(str::to_owned);
-        }
-        let mut kept =
-            vec!["own.person".to_owned(), "own.id".to_owned(), "own.whole_id".to_owned()];
-        kept.extend([format!("{} AS birth", life[0]), format!("{} AS death", life[1])]);
-        kept.extend(columns.iter().map(|own| format!("own.{}", own.column)));
-        for Stored { column, .. } in links {
-            from += &format!(
-                "\nLEFT JOIN {numbered} AS {column} ON {column}.id = own.{column} AND {column}.person <> own.person"
-            );
-            kept.push(format!("{column}.person AS {column}"));
-        }
-        let people = self.steps.table(
-            "people",
-            "Everyone, with their birth, death, columns and links.",
-            format!("{}\nFROM {from}", select(kept)),
-        );
-
-        let has_no_period = if map.observed.is_some() { "first_day IS NULL" } else { "FALSE" };
-        let traits = [
-            (Outcome::BornInYear, "birth_precision = 2"),
-            (Outcome::BornInMonth, "birth_precision = 1"),
-            (Outcome::DiedBeforeBirth, "death < birth"),
-            (Outcome::Undated, has_no_period),
-            (Outcome::Unjoined, "unjoined"),
-        ];
-        let rows = if map.id.is_some() {
-            read.clone()
-        } else {
-            format!("(SELECT {} AS id, * FROM {read})", dialect.as_text(dialect.row_mark()))
-        };
-        let mut parts = vec![(rows, counted("TRUE", &traits))];
-        let is_lost = any(links.iter().map(|Stored { column, .. }| {
-            format!("own.{column} IS NOT NULL AND found.{column} IS NULL")
-        }));
-        let lost = format!(
-            "(SELECT own.id FROM {numbered} AS own JOIN {people} AS found ON found.person = own.person WHERE {is_lost})"
-        );
-        parts.extend(
-            (!links.is_empty()).then(|| (lost, vec![(Outcome::Unlinked, "TRUE".to_owned())])),
-        );
-        let has_where = map.death.as_ref().is_some_and(|death| !death.filter.is_empty());
-        let passing =
-            has_where.then(|| format!("SELECT 1 FROM {numbered} WHERE death IS NOT NULL"));
-        self.ledger.insert(
-            place,
-            Ledger {
-                account: Account::new(title, "people", map.observed.is_some(), 0),
-                parts,
-                passing,
-            },
-        );
-        let periods = map.observed.as_ref().map(|_| {
-            format!(
-                "SELECT person, first_day, last_day FROM {numbered} WHERE first_day IS NOT NULL"
-            )
-        });
-        Ok((people, periods))
+        let deaths = self.mapping.deaths.as_ref().map(|deaths| self.deaths(deaths, &numbered));
+        let query = completed(&numbered, deaths.transpose()?, &self.columns);
+        let comment = "Everyone, with their birth, death, columns and links.";
+        let people = self.steps.table("people", comment, query);
+        self.ledger.insert(place, account(map, [&read, &numbered, &people], &self.columns.links));
+        let periods = select(PERIOD).from(numbered).filter(col("first_day").not_null());
+        Ok((people, map.observed.is_some().then_some(periods)))
     }
 
-    fn person_rows(
-        &mut self,
-        map: &PeopleMap,
-        columns: &[Stored],
-        links: &[Stored],
-    ) -> Result<String, Diagnostic> {
-        let (dialect, rows) = (self.steps.dialect, self.rows(&map.source, &[])?);
-        let (mut cells, mut values) = (Cells::new(dialect, &rows, &map.source.format), Vec::new());
-        for (column, (field, _)) in columns.iter().zip(map.fields.values()) {
-            values.push(format!(
-                "CAST({} AS {}) AS {}",
-                cells.field(field)?,
-                column.sql_type(dialect),
-                column.column
-            ));
+    fn table_of_rows(&mut self, rows: &SourceRows, query: Select) -> Ident {
+        self.steps.table(&rows.title, &format!("The rows of {}.", rows.title), query)
+    }
+
+    fn person_rows(&mut self, map: &PeopleMap) -> Result<Ident, Diagnostic> {
+        let rows = self.rows(&map.source, &[])?;
+        let mut cells = rows.reader();
+        let mut values = Vec::new();
+        for (column, (field, _)) in self.columns.of_people.iter().zip(map.fields.values()) {
+            values.push(column.holding(cells.field(field)?));
         }
         if let Some(slot) = map.id {
             let id = cells.id(slot);
-            cells.fault(
-                Some(slot),
-                format!("{id} IS NULL"),
-                "a person has no id; give the row one, or remove it",
-            );
-            values.push(format!("{id} AS id"));
+            let problem = "a person has no id; give the row one, or remove it";
+            cells.fault(Some(slot), id.is_null(), problem);
+            values.push(id.named("id"));
         }
-        let none = || Ok(Dated::whole(NO_DAY.to_owned()));
-        let birth = map.birth.as_ref().map_or_else(none, |birth| cells.birth(birth))?;
-        let [first, last] =
-            birth.until(&map.death.as_ref().map_or_else(none, |death| cells.date(death))?);
-        let period = map
-            .observed
-            .as_ref()
-            .map(|period| cells.period(period, self.mapping.data_end))
-            .transpose()?;
-        let [start, end] = period.unwrap_or([NO_DAY; 2].map(str::to_owned));
-        let named = [
-            (first, "birth"),
-            (birth.precision().to_owned(), "birth_precision"),
-            (last, "death"),
-            (start, "first_day"),
-            (end, "last_day"),
-        ];
-        values.extend(named.map(|(value, name)| format!("{value} AS {name}")));
-        values.extend(
-            links
-                .iter()
-                .zip(map.links.values())
-                .map(|(link, slot)| format!("{} AS {}", cells.id(*slot), link.column)),
-        );
-        let columns =
-            select(values.into_iter().chain(["unjoined".to_owned()]).chain(cells.remarks()));
-        let table = self.steps.table(
-            &rows.title,
-            &format!("The rows of {}.", rows.title),
-            cells.layers.query(&rows.query, &columns, ""),
-        );
-        let ids = links.iter().map(|link| link.column.as_str()).zip(map.links.values().copied());
-        for (column, slot) in ids.chain(map.id.map(|slot| ("id", slot))) {
-            self.note_ids(&rows, slot, format!("SELECT {column} AS id FROM {table}"));
+        let birth =
+            map.birth.as_ref().map_or(Ok(SqlDate::missing()), |birth| cells.birth(birth))?;
+        let death = map.death.as_ref().map_or(Ok(SqlDate::missing()), |death| cells.date(death))?;
+        let [first, last] = birth.until(&death);
+        let precision = birth.precision().named("birth_precision");
+        values.extend([first.named("birth"), precision, last.named("death")]);
+        values.extend(match &map.observed {
+            Some(period) => cells.period(period, self.mapping.data_end)?,
+            None => ["first_day", "last_day"].map(|name| null_of(Date).named(name)),
+        });
+        let mut ids = Vec::new();
+        for (link, slot) in self.columns.links.iter().zip(map.links.values()) {
+            values.push(cells.id(*slot).named(&link.column));
+            ids.push((link.column.clone(), *slot));
+        }
+        let query = cells.query(select((values, "unjoined", cells.remarks())));
+        let table = self.table_of_rows(&rows, query);
+        for (column, slot) in ids.into_iter().chain(map.id.map(|slot| ("id".into(), slot))) {
+            self.note_ids(&rows.cells[slot], select(Sql::from(column).named("id")).from(&table));
         }
         Ok(table)
     }
@@ -210,94 +164,78 @@ impl Loader<'_> {
     fn rows_of_people(
         &mut self,
         (source, person): (&Source, Slot),
-        people: &str,
-        read: impl FnOnce(&mut Cells) -> Result<Vec<String>, Diagnostic>,
-    ) -> Result<String, Diagnostic> {
-        let (dialect, rows) = (self.steps.dialect, self.rows(source, &[])?);
-        let mut ids = Cells::new(dialect, &rows, &source.format);
-        let columns = format!("SELECT *, {} AS id", ids.id(person));
-        let kept = select(
-            rows.cells
-                .iter()
-                .map(|cell| format!("own.{}", cell.column))
-                .chain(["own.id, own.unjoined, people.person".to_owned()]),
-        );
-        let own = indented(&ids.layers.query(&rows.query, &columns, ""));
+        people: &Ident,
+        read: impl FnOnce(&mut CellReader) -> Result<[SelectItem; 2], Diagnostic>,
+    ) -> Result<Ident, Diagnostic> {
+        let rows = self.rows(source, &[])?;
+        let mut ids = rows.reader();
+        let id = ids.id(person).named("id");
         let joined =
-            format!("{kept}\nFROM {own} AS own LEFT JOIN {people} AS people ON people.id = own.id");
-        let mut cells = Cells::new(dialect, &rows, &source.format);
+            select((rows.columns(), "identified.id", "identified.unjoined", "people.person"))
+                .from(ids.query(select(("*", id))).alias("identified"))
+                .left_join(people.alias("people"), col("people.id").equals("identified.id"));
+        let mut cells = rows.reader();
         cells.id(person);
-        let values = cells.only_if("person IS NOT NULL", read)?;
-        let columns = select(
-            ["person, id, unjoined".to_owned()].into_iter().chain(values).chain(cells.remarks()),
-        );
-        let table = self.steps.table(
-            &rows.title,
-            &format!("The rows of {}.", rows.title),
-            cells.layers.query(&joined, &columns, ""),
-        );
-        self.note_ids(&rows, person, format!("SELECT id FROM {table} WHERE person IS NULL"));
+        let values = cells.only_if(&col("person").not_null(), read)?;
+        let columns = select(("person", "id", "unjoined", values, cells.remarks()));
+        let table = self.table_of_rows(&rows, cells.query_over(joined, columns));
+        self.note_unknown_ids(&rows.cells[person], &table);
         Ok(table)
     }
 
     /// A table of each dead person's `birth` and `death`.
-    fn deaths(&mut self, map: &DeathsMap, people: &str) -> Result<String, Diagnostic> {
+    fn deaths(&mut self, map: &DeathsMap, people: &Ident) -> Result<Ident, Diagnostic> {
         let read = self.rows_of_people((&map.source, map.person), people, |cells| {
             let death = cells.date(&map.date)?;
-            Ok(vec![
-                format!("{} AS first_day", death.day),
-                format!("{} AS day_precision", death.precision()),
-            ])
+            Ok([death.day.named("first_day"), death.precision().named("day_precision")])
         })?;
         let sound = self.sound_rows(&read, &map.source.format);
-        let dated = |day: &str, precision: &str| Dated {
-            day: day.to_owned(),
-            precision: Some(precision.to_owned()),
-            uses_otherwise: None,
-        };
-        let [birth, death] =
-            dated("birth", "birth_precision").until(&dated("earliest", "earliest_precision"));
-        let query = format!(
-            "SELECT died.person, id, earliest,\n  {birth} AS birth,\n  {death} AS death\nFROM (\n  SELECT person, first_day AS earliest, day_precision AS earliest_precision,\n    row_number() OVER (PARTITION BY person ORDER BY first_day, day_precision) AS place\n  FROM {sound} AS own WHERE person IS NOT NULL AND first_day IS NOT NULL\n) AS died JOIN {people} AS people ON people.person = died.person\nWHERE place = 1"
-        );
-        let table = self.steps.table(
-            "deaths",
-            "Of several deaths of a person, the earliest counts.",
-            query,
-        );
-        let others = format!(
-            "(SELECT own.id FROM {sound} AS own JOIN {table} AS died ON died.person = own.person WHERE own.first_day <> died.earliest)"
-        );
+        let earliest =
+            (col("first_day").named("earliest"), col("day_precision").named("earliest_precision"));
+        let place = row_number().over("person", ("first_day", "day_precision")).named("place");
+        let died = select(("person", earliest, place)).from(&sound).filter(is_dated());
+        let [birth, death] = SqlDate::new(col("birth"), Some(col("birth_precision")))
+            .until(&SqlDate::new(col("earliest"), Some(col("earliest_precision"))));
+        let query =
+            select(("died.person", "id", "earliest", birth.named("birth"), death.named("death")))
+                .from(died.alias("died"))
+                .join(people.alias("people"), col("people.person").equals("died.person"))
+                .filter(col("place").equals(1));
+        let comment = "Of several deaths of a person, the earliest counts.";
+        let table = self.steps.table("deaths", comment, query);
+        let others = select("sound.id")
+            .from(sound.alias("sound"))
+            .join(table.alias("died"), col("died.person").equals("sound.person"))
+            .filter(col("sound.first_day").differs("died.earliest"));
         let parts = vec![
-            (read, tests_of_dated_rows()),
-            (others, vec![(Outcome::Contradicted, "TRUE".to_owned())]),
-            (table.clone(), vec![(Outcome::DiedBeforeBirth, "death < birth".to_owned())]),
+            (read.into(), outcomes_of_dated_rows(&[])),
+            (others.into(), vec![(Outcome::Contradicted, true.into())]),
+            (table.clone().into(), vec![(Outcome::DiedBeforeBirth, col("death").lt("birth"))]),
         ];
         let mut account = Account::new(map.source.title(), "deaths", true, 0);
         account.may_be_empty = true;
-        self.ledger.push(Ledger { account, parts, passing: None });
+        self.ledger.push(TableLedger { account, parts, passing: None });
         Ok(table)
     }
 
-    pub(super) fn observation(
+    pub fn observation(
         &mut self,
         map: &ObservationMap,
-        people: &str,
-    ) -> Result<String, Diagnostic> {
+        people: &Ident,
+    ) -> Result<Select, Diagnostic> {
         let data_end = self.mapping.data_end;
-        let read = self.rows_of_people((&map.source, map.person), people, |cells| {
-            let [first, last] = cells.period(&map.period, data_end)?;
-            Ok(vec![format!("{first} AS first_day"), format!("{last} AS last_day")])
-        })?;
+        let source = (&map.source, map.person);
+        let read =
+            self.rows_of_people(source, people, |cells| cells.period(&map.period, data_end))?;
         let sound = self.sound_rows(&read, &map.source.format);
-        let parts = vec![(read, tests_of_dated_rows())];
-        self.ledger.push(Ledger {
-            account: Account::new(map.source.title(), "observation", true, 0),
-            parts,
-            passing: None,
-        });
-        Ok(format!(
-            "SELECT person, first_day, last_day FROM {sound} AS own\nWHERE person IS NOT NULL AND first_day IS NOT NULL"
-        ))
+        let account = Account::new(map.source.title(), "observation", true, 0);
+        let parts = vec![(read.into(), outcomes_of_dated_rows(&[]))];
+        self.ledger.push(TableLedger { account, parts, passing: None });
+        Ok(select(PERIOD).from(sound).filter(is_dated()))
     }
+}
+
+/// Whether a row is of a known person and has its day.
+fn is_dated() -> Sql {
+    col("person").not_null().and(col("first_day").not_null())
 }

@@ -1,251 +1,185 @@
 //! A table of the mapping as a query that has a column for each slot, with its join applied.
 
+use super::cells::{SourceCell, SourceRows};
 use super::ids::join_key;
-use super::{Loader, files, unseen};
+use super::loader::Loader;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::text::{nearest, same_letters};
 use crate::data::mapping::{ColumnName, Slot, Source};
-use crate::data::{CellKind, Location, describe};
-use crate::sql::Dialect;
-use crate::sql::dialect::all;
-use crate::sql::steps::{plain_name, select};
+use crate::data::{CellKind, Location};
+use crate::sql::steps::plain_name;
+use crate::sql::tree::*;
 
-/// The columns of a relation, or `None` where no engine is at hand to ask.
-pub(in crate::sql) type Header = Option<Vec<(String, CellKind)>>;
-
-#[derive(Clone)]
-pub(super) struct Cell {
-    /// In the query.
-    pub column: String,
-    /// In the mapping.
-    pub title: String,
-    pub kind: CellKind,
-    /// A test of whether the join supplies it, in a row without a partner.
-    pub is_joined: String,
-    /// For a code that may be a decimal, a column of the query: its text with the zeros at its end,
-    /// or NULL if those are no part of it.
-    pub with_zeros: Option<String>,
-}
-
-pub(super) struct Rows {
-    /// It also has the column `unjoined`.
-    pub query: String,
-    pub cells: Vec<Cell>,
-    pub title: String,
-}
-
-/// An expression, and how its values are stored.
-pub(super) type Typed = (String, CellKind);
-
-/// Where the value of each slot comes from.
-pub(super) struct Bound {
-    /// The relation that is called `own`.
-    pub own: String,
-    pub values: Vec<Typed>,
-    /// For each slot, whether the join supplies it. Empty where a script cannot tell.
-    pub are_joined: Vec<bool>,
-    /// For each slot, its text if it is a decimal. Empty where the kinds of the values tell.
-    pub decimals: Vec<String>,
-    pub partner: Option<Partner>,
-    /// What ends the `FROM`.
-    pub last: String,
-}
-
-/// The relation that is joined, and called `other`.
-pub(super) struct Partner {
-    pub relation: String,
-    pub taken: Vec<String>,
-    /// In `own` and in `other`.
-    pub keys: Vec<[Typed; 2]>,
-}
+/// A source's table or files, with its columns unless no engine is at hand to ask.
+type SourceTable = (FromItem, Option<TableColumns>);
 
 impl Loader<'_> {
-    /// What stands after `FROM` for a source, and its columns. `mapped` is the source itself, or the
-    /// one that joins it.
-    fn relation(
-        &mut self,
-        source: &Source,
-        mapped: &Source,
-    ) -> Result<(String, Header), Diagnostic> {
+    /// `mapped` is the source itself, or the one that joins it.
+    fn table_of(&mut self, source: &Source, mapped: &Source) -> Result<SourceTable, Diagnostic> {
         let dialect = self.steps.dialect;
         let Location::Folder(folder) = self.location else {
-            let error = Diagnostic::error("simulated people are in no table or file");
-            return Err(
-                error.help("write them out with `studyc simulate`, and use its `data.toml`")
-            );
+            let help = "write them out with `studyc simulate`, and use its `data.toml`";
+            return Err(Diagnostic::error("simulated people are in no table or file").help(help));
         };
-        let (relation, span) = match (&source.table, source.files.as_slice(), dialect) {
-            (Some((table, span)), ..) => (dialect.table(table), *span),
-            (_, _, Dialect::DuckDb) => {
-                let described = describe(source, self.location)?;
-                return files::for_duckdb(&described, source, mapped);
-            }
-            (_, [(path, span)], Dialect::Spark) => (
-                files::for_spark(folder, path, source, mapped).map_err(|error| error.at(*span))?,
-                *span,
-            ),
-            (_, _, Dialect::Spark) => {
-                let error =
-                    Diagnostic::error("for Spark, `file` is one file, folder or glob of Parquet");
-                return Err(error
-                    .at(source.span())
-                    .help("give each its own table in the data file"));
-            }
-            (_, files, Dialect::Postgres) => {
-                let error = Diagnostic::error("PostgreSQL reads tables, and this is a file");
-                return Err(error
-                    .at(files[0].1)
-                    .help("load it, and write `table = \"schema.name\"`"));
-            }
+        let ((table, mut header), span) = match &source.table {
+            Some((table, span)) => ((FromItem::of_site(table), None), *span),
+            None => (dialect.read_files(folder, [source, mapped])?, source.files[0].1),
         };
-        let header = self.catalogue.as_mut().map(|columns| columns(&relation)).transpose();
-        Ok((relation, header.map_err(|error| error.at(span))?))
+        if let (None, Some(lookup)) = (&header, &mut self.lookup) {
+            let columns = lookup(&dialect.print(select("*").from(&table)));
+            header = Some(columns.map_err(|error| error.at(span))?);
+        }
+        Ok((table, header))
     }
 
     /// `codes` are the slots that hold codes, besides the columns that match a pattern.
-    pub(super) fn rows(&mut self, source: &Source, codes: &[Slot]) -> Result<Rows, Diagnostic> {
+    pub fn rows<'s>(
+        &mut self,
+        source: &'s Source,
+        codes: &[Slot],
+    ) -> Result<SourceRows<'s>, Diagnostic> {
         let dialect = self.steps.dialect;
-        let (own, header) = self.relation(source, source)?;
-        let (other, theirs) = source
-            .join
-            .as_ref()
-            .map(|join| self.relation(&join.other, source))
-            .transpose()?
-            .unzip();
-        let extra = matching(source, &header, dialect)?;
-        let mut bound = match (&header, dialect) {
-            (Some(_), _) => bind(source, (own, &header), other.zip(theirs.as_ref()), dialect)?,
-            (None, Dialect::Spark) => unseen::in_spark(source, codes, &own, other.as_deref()),
-            (None, _) => unseen::in_postgres(source, own, other),
+        let (table, header) = self.table_of(source, source)?;
+        let other =
+            source.join.as_ref().map(|join| self.table_of(&join.other, source)).transpose()?;
+        let (matched_titles, matched) = matching(source, header.as_ref())?;
+        let mut binding = match &header {
+            Some(header) => bind(source, table, header, other)?,
+            None => dialect.bind_unseen(source, codes, table, other.map(|(table, _)| table))?,
         };
+        binding.values.extend(matched);
         let titles =
             source.columns.iter().map(|column| column.name.trim_end_matches('|').to_owned());
-        let titles = Vec::from_iter(titles.chain(extra.iter().map(|(title, _)| title.clone())));
-        bound.values.extend(extra.into_iter().map(|(_, value)| value));
         let mut cells = Vec::new();
         let mut columns = Vec::new();
-        for (slot, (title, (value, kind))) in titles.into_iter().zip(&bound.values).enumerate() {
-            let column = format!("c{slot}_{}", plain_name(&title));
-            columns.push(format!("{value} AS {column}"));
-            let is_joined = match bound.are_joined.get(slot) {
-                Some(true) => "TRUE".to_owned(),
-                None if header.is_none() => format!("{column} IS NULL"),
-                _ => "FALSE".to_owned(),
+        for (slot, (title, (value, kind))) in
+            titles.chain(matched_titles).zip(&binding.values).enumerate()
+        {
+            let name = Ident::from(format!("c{slot}_{}", plain_name(&title)));
+            columns.push(value.named(&name));
+            let column = Sql::from(name);
+            let is_joined = match binding.are_joined.get(slot) {
+                None if header.is_none() => column.is_null(),
+                known => (known == Some(&true)).into(),
             };
-            let decimal = bound.decimals.get(slot).cloned();
-            let decimal = decimal.or((*kind == CellKind::Decimal).then(|| dialect.as_text(value)));
+            let decimal = binding.decimals.get(slot).cloned();
+            let decimal =
+                decimal.or((*kind == CellKind::Decimal).then(|| value.cast(SqlType::Text)));
             let is_code = codes.contains(&slot) || slot >= source.columns.len();
             let with_zeros = decimal.filter(|_| is_code).map(|text| {
                 // More places than four are a database's default.
-                columns.push(format!("CASE WHEN length(split_part({text}, '.', 2)) BETWEEN 1 AND 4 THEN {text} END AS z{slot}"));
-                format!("z{slot}")
+                let has_few_places = length(split_part(&text, '.', 2)).between(1, 4);
+                columns.push(text.only_if(has_few_places).named(format!("z{slot}")));
+                Ident::from(format!("z{slot}")).into()
             });
-            cells.push(Cell { column, title, kind: *kind, is_joined, with_zeros });
+            cells.push(SourceCell { column, title, kind: *kind, is_joined, with_zeros });
         }
+        let query = self.joined(source, columns, binding);
+        Ok(SourceRows { query, cells, title: source.title(), format: &source.format, dialect })
+    }
 
-        let (mut from, mut unjoined) = (format!("{} AS own", bound.own), "FALSE");
-        if let Some((join, partner)) = source.join.as_ref().zip(bound.partner) {
-            let keys = partner.keys.iter().enumerate();
-            let keyed = keys.clone().map(|(at, [_, theirs])| {
-                format!("{} AS join_key_{at}", join_key(dialect, theirs, &join.other.format))
+    /// The columns and `unjoined`, from a source's table and the one that it joins.
+    fn joined(
+        &mut self,
+        source: &Source,
+        columns: Vec<SelectItem>,
+        binding: SlotBinding,
+    ) -> Select {
+        let other = Ident::from(JOINED_TABLE);
+        let join = source.join.as_ref().zip(binding.joined);
+        let unjoined =
+            if join.is_some() { other.col(key_column(0)).is_null() } else { false.into() };
+        let mut query =
+            select((columns, unjoined.named("unjoined"))).from(binding.table.alias(MAIN_TABLE));
+        if let Some((join, joined)) = join {
+            let same = joined.keys.iter().enumerate();
+            let same = same.map(|(at, [key, _])| {
+                other.col(key_column(at)).equals(join_key(key, &source.format))
             });
-            let taken = select(keyed.chain(partner.taken)).replacen("SELECT", "SELECT DISTINCT", 1);
-            let table = self.partners(
-                &join.other,
-                format!("{taken}\nFROM {} AS other", partner.relation),
-                partner.keys.len(),
-            );
-            let same = all(keys.map(|(at, [own, _])| {
-                format!("other.join_key_{at} = {}", join_key(dialect, own, &source.format))
-            }));
-            from += &format!("\nLEFT JOIN {table} AS other ON {same}");
-            unjoined = "other.join_key_0 IS NULL";
+            query = query.left_join(self.partners(&join.other, &joined).alias(&other), all(same));
         }
-        let columns = select(columns.into_iter().chain([format!("{unjoined} AS unjoined")]));
-        Ok(Rows {
-            query: format!("{columns}\nFROM {from}{}", bound.last),
-            cells,
-            title: source.title(),
-        })
+        binding.lateral.into_iter().fold(query, Select::cross_join)
     }
 
     /// The rows that a join can find, checked to have one for each key.
-    fn partners(&mut self, source: &Source, query: String, keys: usize) -> String {
-        let (title, dialect) = (source.title(), self.steps.dialect);
-        let table = self.steps.table(
-            &format!("joined {title}"),
-            &format!("What the join takes from {title}."),
-            query,
-        );
-        let keys = Vec::from_iter((0..keys).map(|at| format!("join_key_{at}")));
-        let fault = dialect.text(&format!("in `{title}`, two rows have the same join key and other values; join on columns that single out one row"));
-        let known = all(keys.iter().map(|key| format!("{key} IS NOT NULL")));
-        let query = format!(
-            "SELECT {fault} AS fault\nFROM {table} WHERE {known} GROUP BY {} HAVING count(*) > 1",
-            keys.join(", ")
-        );
-        let repeats = self.steps.view("repeated keys", "Keys that find several rows.", query);
-        self.steps.check(&repeats, "Stop if there is one.");
+    fn partners(&mut self, source: &Source, joined: &JoinedTable) -> Ident {
+        let title = source.title();
+        let names = Vec::from_iter((0..joined.keys.len()).map(key_column));
+        let keys = joined.keys.iter().zip(&names);
+        let keys = keys.map(|([_, key], name)| join_key(key, &source.format).named(name));
+        let query =
+            select_distinct((keys, &joined.taken[..])).from(joined.table.alias(JOINED_TABLE));
+        let comment = format!("What the join takes from {title}.");
+        let table = self.steps.table(&format!("joined {title}"), &comment, query);
+        let fault = string(format!(
+            "in `{title}`, two rows have the same join key and other values; join on columns that single out one row"
+        ));
+        let repeats = select(fault.named("fault"))
+            .from(&table)
+            .filter(names.iter().map(|key| Sql::from(key).not_null()))
+            .group_by(names)
+            .having(count_rows().gt(1));
+        self.steps.refuse("repeated keys", "Keys that find several rows.", repeats);
         table
     }
+}
+
+fn key_column(position: usize) -> Ident {
+    format!("join_key_{position}").into()
+}
+
+fn find(table: &'static str, header: &TableColumns, column: &ColumnName) -> Option<TypedValue> {
+    let names = Vec::from_iter(header.iter().map(|(name, _)| name.clone()));
+    let spelling = column.spelling_in(&names)?;
+    let (name, kind) = header.iter().find(|(name, _)| same_letters(name, spelling))?;
+    Some((Ident::from(table).col(Ident::exact(name)), *kind))
 }
 
 /// The join is made only if the table lacks a column.
 fn bind(
     source: &Source,
-    (own, header): (String, &Header),
-    other: Option<(String, &Header)>,
-    dialect: Dialect,
-) -> Result<Bound, Diagnostic> {
-    let find = |alias: &str, header: &Header, column: &ColumnName| {
-        let names = Vec::from_iter(header.iter().flatten().map(|(name, _)| name.clone()));
-        let spelling = column.spelling_in(&names)?;
-        let (name, kind) =
-            header.iter().flatten().find(|(name, _)| same_letters(name, spelling))?;
-        Some((format!("{alias}.{}", dialect.identifier(name)), *kind))
-    };
-    let (mut values, mut taken) = (Vec::new(), Vec::new());
+    table: FromItem,
+    header: &TableColumns,
+    other: Option<SourceTable>,
+) -> Result<SlotBinding, Diagnostic> {
+    let (other, other_header) = other.unzip();
+    let other_header = other_header.flatten().unwrap_or_default();
+    let mut values = Vec::new();
+    let mut taken = Vec::new();
+    let mut are_joined = Vec::new();
     for column in &source.columns {
-        let joined = || {
-            find("other", other.as_ref()?.1, column).inspect(|(value, _)| taken.push(value.clone()))
-        };
-        let blank = column.is_optional().then(|| (dialect.as_text("NULL"), CellKind::Absent));
-        values.push(
-            find("own", header, column)
-                .or_else(joined)
-                .or(blank)
-                .ok_or_else(|| absent(column, source, header))?,
-        );
+        let found = find(MAIN_TABLE, header, column);
+        are_joined.push(other.is_some() && found.is_none());
+        let found = found.or_else(|| {
+            find(JOINED_TABLE, &other_header, column)
+                .inspect(|(value, _)| taken.push(value.clone()))
+        });
+        let blank = column.is_optional().then(|| (null_of(SqlType::Text), CellKind::Absent));
+        values.push(found.or(blank).ok_or_else(|| absent(column, source, header))?);
     }
-    let are_joined = source
-        .columns
-        .iter()
-        .map(|column| other.is_some() && find("own", header, column).is_none());
-    let are_joined = Vec::from_iter(are_joined);
-    let mut partner = None;
-    if let Some((join, (relation, theirs))) =
+    let mut joined = None;
+    if let Some((join, table)) =
         source.join.as_ref().zip(other).filter(|_| are_joined.contains(&true))
     {
-        let need = |alias, header, column, source| {
-            find(alias, header, column).ok_or_else(|| absent(column, source, header))
-        };
-        let keys = join.on.iter().zip(&join.other.columns).map(|(slot, column)| {
-            Ok([
-                need("own", header, &source.columns[*slot], source)?,
-                need("other", theirs, column, &join.other)?,
-            ])
-        });
-        partner = Some(Partner { relation, taken, keys: keys.collect::<Result<_, Diagnostic>>()? });
+        let mut keys = Vec::new();
+        for (slot, theirs) in join.on.iter().zip(&join.other.columns) {
+            let ours = &source.columns[*slot];
+            keys.push([
+                find(MAIN_TABLE, header, ours).ok_or_else(|| absent(ours, source, header))?,
+                find(JOINED_TABLE, &other_header, theirs)
+                    .ok_or_else(|| absent(theirs, &join.other, &other_header))?,
+            ]);
+        }
+        joined = Some(JoinedTable { table, taken, keys });
     }
-    Ok(Bound { own, values, are_joined, decimals: Vec::new(), partner, last: String::new() })
+    Ok(SlotBinding { table, values, are_joined, decimals: Vec::new(), joined, lateral: None })
 }
 
-/// The columns that match a pattern, each with its name.
+/// The names and values of the columns that match a pattern.
 fn matching(
     source: &Source,
-    header: &Header,
-    dialect: Dialect,
-) -> Result<Vec<(String, Typed)>, Diagnostic> {
+    header: Option<&TableColumns>,
+) -> Result<(Vec<String>, Vec<TypedValue>), Diagnostic> {
     let fits = |pattern: &glob::Pattern, name: &str| pattern.matches(&name.to_lowercase());
     for (pattern, span) in &source.column_patterns {
         let problem = match header {
@@ -253,22 +187,20 @@ fn matching(
             Some(header) if header.iter().any(|(name, _)| fits(pattern, name)) => continue,
             _ => format!("no column of `{}` matches", source.title()),
         };
-        return Err(Diagnostic::error(format!("{problem} `{pattern}`"))
-            .at(*span)
-            .help("list the columns"));
+        let error = Diagnostic::error(format!("{problem} `{pattern}`"));
+        return Err(error.at(*span).help("list the columns"));
     }
-    let own = header
-        .iter()
-        .flatten()
-        .filter(|(name, _)| source.column_patterns.iter().any(|(pattern, _)| fits(pattern, name)));
-    Ok(own
-        .map(|(name, kind)| (name.clone(), (format!("own.{}", dialect.identifier(name)), *kind)))
-        .collect())
+    let patterns = &source.column_patterns;
+    let columns = header.into_iter().flatten();
+    let columns =
+        columns.filter(|(name, _)| patterns.iter().any(|(pattern, _)| fits(pattern, name)));
+    let table = Ident::from(MAIN_TABLE);
+    Ok(columns.map(|(name, kind)| (name.clone(), (table.col(Ident::exact(name)), *kind))).unzip())
 }
 
-fn absent(column: &ColumnName, source: &Source, header: &Header) -> Diagnostic {
+fn absent(column: &ColumnName, source: &Source, header: &TableColumns) -> Diagnostic {
     let error = Diagnostic::error(format!("`{}` has no column `{}`", source.title(), column.name));
-    match nearest(&column.name, header.iter().flatten().map(|(name, _)| name.as_str())) {
+    match nearest(&column.name, header.iter().map(|(name, _)| name.as_str())) {
         Some(name) => error.at(column.span).help(format!("did you mean `{name}`?")),
         None => error.at(column.span),
     }

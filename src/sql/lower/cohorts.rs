@@ -1,156 +1,118 @@
-//! A cohort's candidates, its criteria, its entries and the counts of its attrition.
+//! A cohort's candidates, its criteria and its entries.
 
-use super::{Lowering, Value};
+use super::lowering::{At, Lowering};
+use super::verdicts::CohortTables;
 use crate::plan::{Cohort, CohortId, IndexRule};
-use crate::sql::dialect::holds;
-use crate::sql::steps::{indented, tallies, tallies_by_bucket};
+use crate::sql::tree::*;
 
-/// The columns of [`Selected::attrition`] after `step`, each followed by its number of people.
-pub(in crate::sql) const VERDICTS: [(&str, &str); 7] = [
-    ("tested", "TRUE"),
-    ("met", "verdict"),
-    ("not_met", "NOT verdict"),
-    ("unknown_verdict", "verdict IS NULL"),
-    ("met_or_unknown", "coalesce(verdict, TRUE)"),
-    ("not_met_or_unknown", "NOT coalesce(verdict, FALSE)"),
-    ("without_exit", "exit_date IS NULL"),
-];
+const ENTRY: [&str; 4] = ["person", "entry", "index_date", "exit_date"];
 
-#[derive(Clone)]
-pub(in crate::sql) struct Selected {
-    /// A table with `person`, `entry`, `index_date` and `exit_date`.
-    pub entries: String,
-    /// A row for each candidate at each step that it reaches.
-    verdicts: String,
+fn criterion_column(step: i32) -> Ident {
+    format!("criterion_{step}").into()
 }
 
-impl Selected {
-    /// A query with a row for each step that anyone reaches: -1 for all who could enter, 0 for
-    /// the candidates, and then each criterion.
-    pub fn attrition(&self) -> String {
-        tallies(&self.verdicts, "person", &["step"], &verdict_tests())
-    }
-
-    pub fn attrition_by_bucket(&self) -> String {
-        tallies_by_bucket(&self.verdicts, &["step"], &verdict_tests())
-    }
-}
-
-fn verdict_tests() -> [(String, String); VERDICTS.len()] {
-    VERDICTS.map(|(name, test)| (name.to_owned(), test.to_owned()))
+/// A table's `index_date` and `exit_date`.
+pub(super) fn dates_of(entries: &Ident) -> [SelectItem; 2] {
+    ["index_date", "exit_date"].map(|name| entries.col(name).named(name))
 }
 
 impl Lowering<'_> {
-    pub fn cohort(&mut self, id: CohortId) -> Selected {
+    pub fn entries_of(&mut self, id: CohortId) -> At {
+        let entries = self.cohort(id).entries;
+        self.entries(&entries, id)
+    }
+
+    pub fn cohort(&mut self, id: CohortId) -> CohortTables {
         if let Some(known) = self.cohorts.get(&id) {
             return known.clone();
         }
         let cohort = &self.extraction.cohorts[id.0];
-        let (name, label) = (&cohort.naming.name, &cohort.naming.label);
-        let start = match cohort.parent {
-            Some(parent) => self.cohort(parent).entries,
-            None => {
-                let query = format!(
-                    "SELECT person, 1 AS entry, CAST(NULL AS DATE) AS index_date, CAST(NULL AS DATE) AS exit_date\nFROM {}",
-                    self.loaded.people
-                );
-                self.steps.view(
-                    &format!("{name} start"),
-                    &format!("{label}: everyone could enter."),
-                    query,
-                )
-            }
-        };
-        let candidates = self.candidates(cohort, id, start.clone());
-        let at = self.entries(candidates.clone(), id);
-        let mut columns = Vec::from_iter(
-            ["index_date", "exit_date"]
-                .map(|own| (own.to_owned(), Value::column(&candidates, at, own))),
-        );
-        let (mut failures, mut verdicts, mut meanings) =
-            (String::new(), String::new(), String::new());
-        for (criterion, step) in cohort.criteria.iter().zip(1..) {
-            let column = format!("criterion_{step}");
-            let (word, not) =
-                if criterion.excludes { ("exclude", "") } else { ("require", "NOT ") };
-            failures += &format!("\n  WHEN {not}{} THEN {step}", holds(&column));
-            verdicts += &format!(" WHEN {step} THEN {column}");
-            meanings += &format!(" {step}: {word} “{}”.", criterion.label);
-            columns.push((column, self.value(criterion.test, at)));
-        }
-        let past = cohort.criteria.len() + 1;
-        let query = format!(
-            "SELECT *, CASE WHEN FALSE THEN 0{failures}\n  ELSE {past} END AS stopped_at\nFROM {} AS verdicts",
-            indented(&self.query(at, &columns))
-        );
-        let judged = self.steps.table(
-            &format!("{name} criteria"),
-            &format!("{label}: each candidate, and the first criterion that stops it.{meanings}"),
-            query,
-        );
-        let mut kept = format!(
-            "SELECT person, entry, index_date, exit_date\nFROM {judged} WHERE stopped_at = {past}"
-        );
+        let start = self.start(cohort);
+        let indexed = self.with_index(cohort, id, start.clone());
+        let candidates = self.with_exit(cohort, id, indexed);
+        let judged = self.judged(cohort, id, &candidates);
+        let criteria = cohort.criteria.len() as i32;
+        let mut kept = select(ENTRY).from(&judged).filter(col("stopped_at").equals(criteria + 1));
         if cohort.index.is_some_and(|index| index.rule == IndexRule::FirstEligible) {
-            let placed = format!(
-                "SELECT *, row_number() OVER (PARTITION BY person ORDER BY entry) AS place\nFROM {} AS eligible",
-                indented(&kept)
-            );
-            kept = format!(
-                "SELECT person, entry, index_date, exit_date\nFROM {} AS placed WHERE place = 1",
-                indented(&placed)
-            );
+            let place = row_number().over("person", "entry").named("place");
+            let placed = select(("*", place)).from(kept.alias("eligible"));
+            kept = select(ENTRY).from(placed.alias("placed")).filter(col("place").equals(1));
         }
-        let entries = self.steps.table(name, &format!("{label}: its entries."), kept);
-        let rows = format!(
-            "SELECT person, exit_date, CAST(-1 AS BIGINT) AS step, TRUE AS verdict FROM {start}\nUNION ALL\nSELECT person, exit_date, CAST(n AS BIGINT), CASE n WHEN 0 THEN TRUE{verdicts} END\nFROM {judged} CROSS JOIN {} WHERE n <= stopped_at",
-            self.dialect.series(0, past as i32 - 1)
-        );
-        let verdicts = format!("{} AS verdicts", indented(&rows));
-        self.cohorts.entry(id).or_insert(Selected { entries, verdicts }).clone()
+        let comment = format!("{}: its entries.", cohort.naming.label);
+        let entries = self.steps.table(&cohort.naming.name, &comment, kept);
+
+        let first_step = int(-1).cast(SqlType::BigInt).named("step");
+        let everyone =
+            select(("person", "exit_date", first_step, Sql::from(true).named("verdict")));
+        let verdicts = (1..=criteria).map(|step| (int(step), criterion_column(step).into()));
+        let verdict = case_of("n").when(0, true).whens(verdicts).end();
+        let reached = select(("person", "exit_date", col("n").cast(SqlType::BigInt), verdict))
+            .from(judged)
+            .cross_join(series(0, criteria))
+            .filter(col("n").le("stopped_at"));
+        let verdicts = union_all([everyone.from(start), reached]).alias("verdicts");
+        self.cohorts.entry(id).or_insert(CohortTables { entries, verdicts }).clone()
     }
 
-    /// Every day that could be an entry, with its exit.
-    fn candidates(&mut self, cohort: &Cohort, id: CohortId, mut table: String) -> String {
-        let (name, label) = (&cohort.naming.name, &cohort.naming.label);
-        if let Some(index) = cohort.index {
-            let at = self.entries(table.clone(), id);
-            let (events, exit) =
-                (self.events(index.events, at), Value::column(&table, at, "exit_date"));
-            let (from, key) = self.from(at, Some(&events), [&exit]);
-            let days = format!(
-                "SELECT DISTINCT {}, e.first_day AS index_date, {}\nFROM {from}\nWHERE e.first_day IS NOT NULL",
-                key.join(", "),
-                exit.sql
-            );
-            let query = format!(
-                "SELECT person, row_number() OVER (PARTITION BY person ORDER BY days.entry, index_date) AS entry,\n  index_date, exit_date\nFROM {} AS days",
-                indented(&days)
-            );
-            table = self.steps.table(
-                &format!("{name} index"),
-                &format!("{label}: the days that could be its index."),
-                query,
-            );
+    /// Those who could enter.
+    fn start(&mut self, cohort: &Cohort) -> Ident {
+        if let Some(parent) = cohort.parent {
+            return self.cohort(parent).entries;
         }
+        let dates = ["index_date", "exit_date"].map(|name| null_of(SqlType::Date).named(name));
+        let query = select(("person", int(1).named("entry"), dates)).from(&self.loaded.people);
+        let comment = format!("{}: everyone could enter.", cohort.naming.label);
+        self.steps.view(&format!("{} start", cohort.naming.name), &comment, query)
+    }
+
+    /// Every day that could be an entry.
+    fn with_index(&mut self, cohort: &Cohort, id: CohortId, table: Ident) -> Ident {
+        let Some(index) = cohort.index else { return table };
+        let at = self.entries(&table, id);
+        let events = self.events(index.events, at);
+        let columns = (col("e.first_day").named("index_date"), table.col("exit_date"));
+        let days = self.select_rows(at, Some(&events), columns, col("e.first_day").not_null());
+        let entry = row_number().over("person", ("days.entry", "index_date")).named("entry");
+        let query = select(("person", entry, "index_date", "exit_date"))
+            .from(days.distinct().alias("days"));
+        let comment = format!("{}: the days that could be its index.", cohort.naming.label);
+        self.steps.table(&format!("{} index", cohort.naming.name), &comment, query)
+    }
+
+    fn with_exit(&mut self, cohort: &Cohort, id: CohortId, table: Ident) -> Ident {
         if cohort.ends.is_empty() {
             return table;
         }
-        let at = self.entries(table.clone(), id);
-        let mut ends = Vec::from_iter(cohort.ends.iter().map(|end| self.value(*end, at)));
-        ends.push(Value::column(&table, at, "exit_date"));
-        let exit = Value::of(
-            format!("least({})", Vec::from_iter(ends.iter().map(|own| &*own.sql)).join(", ")),
-            &ends,
-        );
-        let columns = [
-            ("index_date".to_owned(), Value::column(&table, at, "index_date")),
-            ("exit_date".to_owned(), exit),
-        ];
-        self.steps.table(
-            &format!("{name} exit"),
-            &format!("{label}: follow-up ends on the earliest of its ends."),
-            self.query(at, &columns),
-        )
+        let at = self.entries(&table, id);
+        let exit =
+            least_of((cohort.ends.iter().map(|end| self.value(*end, at)), table.col("exit_date")));
+        let columns = (table.col("index_date").named("index_date"), exit.named("exit_date"));
+        let query = self.select_rows(at, None, columns, ());
+        let comment =
+            format!("{}: follow-up ends on the earliest of its ends.", cohort.naming.label);
+        self.steps.table(&format!("{} exit", cohort.naming.name), &comment, query)
+    }
+
+    /// The candidates with the verdict of each criterion, and `stopped_at`: the number of the first
+    /// that removes them, or one past the last.
+    fn judged(&mut self, cohort: &Cohort, id: CohortId, candidates: &Ident) -> Ident {
+        let at = self.entries(candidates, id);
+        let mut columns = Vec::from(dates_of(candidates));
+        let mut failures = Vec::new();
+        let label = &cohort.naming.label;
+        let mut comment =
+            format!("{label}: each candidate, and the first criterion that stops it.");
+        for (criterion, step) in cohort.criteria.iter().zip(1..) {
+            let is_met = holds(criterion_column(step));
+            let (word, fails) =
+                if criterion.excludes { ("exclude", is_met) } else { ("require", !is_met) };
+            failures.push((fails, int(step)));
+            comment += &format!(" {step}: {word} “{}”.", criterion.label);
+            columns.push(self.value(criterion.test, at).named(criterion_column(step)));
+        }
+        let stopped_at = case(failures).otherwise(cohort.criteria.len() + 1).named("stopped_at");
+        let verdicts = self.select_rows(at, None, columns, ()).alias("verdicts");
+        let query = select(("*", stopped_at)).from(verdicts);
+        self.steps.table(&format!("{} criteria", cohort.naming.name), &comment, query)
     }
 }

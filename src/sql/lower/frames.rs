@@ -1,51 +1,49 @@
 //! The columns and items that one analysis needs, for the entries of one cohort.
 
-use super::{At, Lowering, Rows, Value};
+use super::cohorts::dates_of;
+use super::lowering::{At, Lowering, RowUnit};
 use crate::frame::Sampled;
 use crate::plan::{
     CohortId, FollowUpRequest, FrameRequest, ItemSource, ItemsRequest, follow_up_from,
 };
-use crate::sql::dialect::holds;
-use crate::sql::steps::{indented, plain_name, select};
+use crate::sql::steps::plain_name;
+use crate::sql::tree::*;
+
+pub const FRAME_DATES: [&str; 6] = [
+    "piece_start",
+    "index_date",
+    "exit_date",
+    "outcome_date",
+    "competing_date",
+    "later_outcome_date",
+];
 
 impl Lowering<'_> {
-    /// A query of `person`, `entry` and six dates: `piece_start`, `index_date`, `exit_date`,
-    /// `outcome_date`, `competing_date` and `later_outcome_date`. Then come the request's columns,
-    /// whose names are also given.
-    pub fn frame(&mut self, request: &FrameRequest, entries: At) -> (String, Vec<String>) {
-        let table = self.domains[entries].table.clone();
-        let none = || Value::plain("CAST(NULL AS DATE)");
+    /// A query of `person`, `entry`, the [`FRAME_DATES`] and the request's columns, with the names of those.
+    pub fn frame(&mut self, request: &FrameRequest, entries: At) -> (Select, Vec<Ident>) {
         let outcome = request.follow_up.as_ref();
-        let [event, competing] =
-            [outcome.map(|own| own.event), outcome.and_then(|own| own.competing)]
-                .map(|id| id.map_or_else(none, |id| self.short(id, entries)));
-        let later_event =
-            outcome.map_or_else(none, |outcome| self.short(outcome.later_event, entries));
+        let ids = outcome
+            .map(|outcome| [Some(outcome.event), outcome.competing, Some(outcome.later_event)]);
+        let no_date = null_of(SqlType::Date);
+        let days = ids
+            .unwrap_or_default()
+            .map(|id| id.map_or(no_date.clone(), |id| self.short(id, entries)));
         let at = match outcome.filter(|_| !request.splits.is_empty()) {
-            Some(outcome) => self.pieces(request, outcome, [&event, &competing], entries),
+            Some(outcome) => self.pieces(request, outcome, &days[..2], entries),
             None => entries,
         };
-        let mut columns =
-            Vec::from_iter((at == entries).then(|| ("piece_start".to_owned(), none())));
-        columns.extend(
-            ["index_date", "exit_date"]
-                .map(|own| (own.to_owned(), Value::column(&table, entries, own))),
-        );
-        columns
-            .extend([("outcome_date".to_owned(), event), ("competing_date".to_owned(), competing)]);
-        columns.push(("later_outcome_date".to_owned(), later_event));
-        let names = Vec::from_iter(
-            request
-                .columns
-                .iter()
-                .zip(1..)
-                .map(|(own, at)| format!("v{at}_{}", plain_name(&own.naming.name))),
-        );
-        for (column, name) in request.columns.iter().zip(&names) {
+        // Pieces have their start in their key.
+        let mut columns = Vec::from_iter((at == entries).then(|| no_date.named("piece_start")));
+        columns.extend(dates_of(&self.domains[entries].table));
+        columns.extend(days.iter().zip(&FRAME_DATES[3..]).map(|(day, &name)| day.named(name)));
+        let mut names = Vec::new();
+        for (column, number) in request.columns.iter().zip(1..) {
+            let name = Ident::from(format!("v{number}_{}", plain_name(&column.naming.name)));
             let value = self.value(column.node, at);
-            columns.push((name.clone(), self.typed(&value, column.node)));
+            columns.push(self.typed(value, column.node).named(&name));
+            names.push(name);
         }
-        (self.query(at, &columns), names)
+        (self.select_rows(at, None, columns, ()), names)
     }
 
     /// Follow-up is cut where an event starts, and after it ends.
@@ -53,102 +51,67 @@ impl Lowering<'_> {
         &mut self,
         request: &FrameRequest,
         outcome: &FollowUpRequest,
-        endings: [&Value; 2],
+        endings: &[Sql],
         entries: At,
     ) -> At {
-        let (dialect, table) = (self.dialect, self.domains[entries].table.clone());
-        let [index, exit] =
-            ["index_date", "exit_date"].map(|own| Value::column(&table, entries, own));
-        let closes = outcome
-            .risk_to
-            .map(|step| format!(", {}", dialect.plus(&index.sql, step)))
-            .unwrap_or_default();
-        let last = format!(
-            "CASE WHEN {} >= {} THEN least({0}, {}, {}{closes}) END",
-            exit.sql,
-            dialect.plus(&index.sql, follow_up_from(outcome.risk_from)),
-            endings[0].sql,
-            endings[1].sql
-        );
-        let days = [
-            ("opens".to_owned(), index.map(|own| dialect.plus(own, outcome.risk_from))),
-            ("closes".to_owned(), Value::of(last, endings)),
-        ];
-        let risk = self.steps.table(
-            "at risk",
-            "Each entry's first and last day at risk.",
-            self.query(entries, &days),
-        );
-        let mut parts = vec![format!("SELECT person, entry, opens AS piece_start FROM {risk}")];
-        let after_end = dialect.plus_days("e.last_day", "1");
-        let starts = request.splits.iter().chain(&request.cuts).map(|id| (id, "e.first_day"));
-        for (id, day) in starts.chain(request.splits.iter().map(|id| (id, &*after_end))) {
+        let [index, exit] = dates_of(&self.domains[entries].table).map(|column| column.value);
+        let is_followed = exit.ge(index.plus(follow_up_from(outcome.risk_from)));
+        let closes = least_of((exit, endings, outcome.risk_to.map(|step| index.plus(step))));
+        let closes = closes.only_if(is_followed).named("closes");
+        let opens = index.plus(outcome.risk_from).named("opens");
+        let query = self.select_rows(entries, None, (opens, closes), ());
+        let risk = self.steps.table("at risk", "Each entry's first and last day at risk.", query);
+        let mut parts =
+            vec![select(("person", "entry", col("opens").named("piece_start"))).from(&risk)];
+        let starts = request.splits.iter().chain(&request.cuts).map(|id| (id, col("e.first_day")));
+        let ends = request.splits.iter().map(|id| (id, col("e.last_day").plus_days(1)));
+        for (id, day) in starts.chain(ends) {
             let events = self.events(*id, entries);
-            parts.push(format!(
-                "SELECT risk.person, risk.entry, {day}\nFROM {risk} AS risk JOIN {} AS e ON {}\nWHERE {day} > opens AND {day} <= closes",
-                events.table,
-                self.same_key("e", "risk", events.at)
-            ));
+            let is_theirs = self.same_key(&"e".into(), &"risk".into(), events.at);
+            let cuts = select(("risk.person", "risk.entry", &day)).from(risk.alias("risk"));
+            let is_within = (day.gt("opens"), day.le("closes"));
+            parts.push(cuts.join(events.table.alias("e"), is_theirs).filter(is_within));
         }
-        let pieces = self.steps.table(
-            "pieces",
-            "The first day of each piece of follow-up.",
-            parts.join("\nUNION\n"),
-        );
-        self.child(entries, pieces, Some("piece_start"), Rows::Pieces)
+        let comment = "The first day of each piece of follow-up.";
+        let pieces = self.steps.table("pieces", comment, union(parts));
+        self.child(entries, pieces, Some("piece_start".into()), RowUnit::Piece)
     }
 
     /// A query of `person`, `entry`, the position of the `item_source`, `first_day`, and for codes
     /// `code_system` and `code`. Dated events stop at exit.
-    pub fn items(&mut self, request: &ItemsRequest, entries: At) -> String {
-        let exit = Value::column(&self.domains[entries].table, entries, "exit_date");
-        let part = |(position, source): (usize, &ItemSource)| {
+    pub fn items(&mut self, request: &ItemsRequest, entries: At) -> Select {
+        let is_late = holds(col("e.first_day").gt(self.domains[entries].table.col("exit_date")));
+        let parts = request.sources.iter().enumerate().map(|(position, source)| {
             let events = self.events(source.events(), entries);
-            let (from, mut columns) = self.from(entries, Some(&events), [&exit]);
-            columns.extend([
-                format!("CAST({position} AS BIGINT) AS item_source"),
-                "e.first_day".to_owned(),
-            ]);
-            columns.extend(["code_system", "code"].map(|own| match source {
-                ItemSource::Named { .. } => format!("{} AS {own}", self.dialect.as_text("NULL")),
-                ItemSource::CodesOf { .. } => format!("e.{own}"),
-            }));
-            format!(
-                "{}\nFROM {from}\nWHERE NOT {}",
-                select(columns),
-                holds(&format!("e.first_day > {}", exit.sql))
-            )
-        };
-        let parts = Vec::from_iter(request.sources.iter().enumerate().map(part));
-        format!("SELECT DISTINCT * FROM {} AS all_items", indented(&parts.join("\nUNION ALL\n")))
+            let position = Sql::from(position).cast(SqlType::BigInt).named("item_source");
+            let code = ["code_system", "code"].map(|name| match source {
+                ItemSource::Named { .. } => null_of(SqlType::Text).named(name),
+                ItemSource::CodesOf { .. } => Ident::from("e").col(name).into(),
+            });
+            self.select_rows(entries, Some(&events), (position, "e.first_day", code), !&is_late)
+        });
+        select_distinct("*").from(union_all(parts).alias("all_items"))
     }
 
     /// Sends the entries that an analysis has drawn, as text of five numbers each.
     pub fn sample(&mut self, entries: &[Sampled], cohort: CohortId) -> At {
         const ENTRIES_A_TEXT: usize = 50_000;
-        let dialect = self.dialect;
-        let line = |(at, entry): (usize, &Sampled)| {
+        let lines = Vec::from_iter(entries.iter().enumerate().map(|(at, entry)| {
             let [index, exit] = [entry.index, entry.exit]
-                .map(|day| day.map(|own| own.number().to_string()).unwrap_or_default());
+                .map(|day| day.map(|day| day.number().to_string()).unwrap_or_default());
             format!("{},{at},{index},{exit},{}", entry.person, u8::from(entry.is_case))
-        };
-        let lines = Vec::from_iter(entries.iter().enumerate().map(line));
-        let texts = lines.chunks(ENTRIES_A_TEXT).map(|some| some.join(" ")).chain([String::new()]);
-        let parts = Vec::from_iter(texts.map(|text| {
-            format!("SELECT {} AS line", dialect.each_part(&dialect.text(&text), " "))
         }));
-        let number = |at: u8| format!("CAST(nullif(split_part(line, ',', {at}), '') AS BIGINT)");
-        let day = |at: u8| dialect.plus_days("DATE '1970-01-01'", &number(at));
-        let query = format!(
-            "SELECT {} AS person, {} AS entry, {} AS index_date, {} AS exit_date, {} = 1 AS is_case\nFROM ({}) AS sent WHERE line <> ''",
-            number(1),
-            number(2),
-            day(3),
-            day(4),
-            number(5),
-            parts.join(" UNION ALL ")
-        );
+        // The blank text gives even an empty sample a query.
+        let texts = lines.chunks(ENTRIES_A_TEXT).map(|some| some.join(" ")).chain([String::new()]);
+        let sent = union_all(texts.map(|text| select(each_part(string(text), " ").named("line"))));
+        let [person, entry, index, exit, is_case] = [1, 2, 3, 4, 5]
+            .map(|at| nullif(split_part("line", ',', at), string("")).cast(SqlType::BigInt));
+        let index = epoch().plus_days(index).named("index_date");
+        let exit = epoch().plus_days(exit).named("exit_date");
+        let is_case = is_case.equals(1).named("is_case");
+        let query = select((person.named("person"), entry.named("entry"), index, exit, is_case));
+        let query = query.from(sent.alias("sent")).filter(col("line").differs(string("")));
         let table = self.steps.table("sample", "The entries that an analysis has drawn.", query);
-        self.entries(table, cohort)
+        self.entries(&table, cohort)
     }
 }

@@ -1,125 +1,92 @@
 //! Numbers that behave as the decimals they were written as, just as `base::decimal` has them.
 
-use super::Value;
 use crate::plan::{Arithmetic, Comparison, Maths};
-use crate::sql::Dialect;
+use crate::sql::tree::{SqlType::*, *};
 
-/// `constant` is the right side, where that is known.
-pub(super) fn compare(
-    dialect: Dialect,
-    left: &Value,
-    comparison: Comparison,
-    right: &Value,
-    constant: Option<f64>,
-) -> String {
-    let (one, other, symbol) = (&left.sql, &right.sql, symbol(comparison));
-    match constant {
-        _ if left.is_whole && (right.is_whole || constant.is_some()) => {
-            format!("({one} {symbol} {other})")
-        }
-        Some(0.0) => format!("({one} {symbol} 0)"),
-        Some(constant) if constant.abs() < 1e12 => {
-            let slack = dialect.number(format!("{}e-13", constant.abs()).parse().unwrap_or(0.0));
-            match comparison {
-                Comparison::Equal => format!("(abs({one} - {other}) <= {slack})"),
-                Comparison::NotEqual => format!("(abs({one} - {other}) > {slack})"),
-                Comparison::Less | Comparison::GreaterOrEqual => {
-                    format!("({one} {symbol} {other} - {slack})")
-                }
-                Comparison::Greater | Comparison::LessOrEqual => {
-                    format!("({one} {symbol} {other} + {slack})")
-                }
-            }
-        }
-        _ => format!(
-            "(CASE WHEN {} THEN 0 ELSE {one} - {other} END {symbol} 0)",
-            is_close(one, other)
-        ),
+/// Numbers that differ by no more than this share of their size are equal.
+const TOLERANCE: f64 = 1e-13;
+
+pub(super) fn compare(left: &Sql, comparison: Comparison, right: impl Into<Sql>) -> Sql {
+    match comparison {
+        Comparison::Equal => left.equals(right),
+        Comparison::NotEqual => left.differs(right),
+        Comparison::Less => left.lt(right),
+        Comparison::LessOrEqual => left.le(right),
+        Comparison::Greater => left.gt(right),
+        Comparison::GreaterOrEqual => left.ge(right),
     }
 }
 
-pub(super) fn symbol(comparison: Comparison) -> &'static str {
-    if comparison == Comparison::NotEqual { "<>" } else { comparison.symbol() }
-}
-
-fn is_close(one: &str, other: &str) -> String {
-    format!("abs({one} - {other}) <= least(0.5, 1e-13 * greatest(abs({one}), abs({other})))")
-}
-
-/// Engines differ on halves, so none's own rounding is used.
-fn rounded(number: &str) -> String {
-    format!("sign({number}) * floor(abs({number}) + 0.5)")
-}
-
-/// To so many significant digits of `size`.
-fn to_digits(dialect: Dialect, number: &str, size: &str, digits: u8) -> String {
-    let scale = format!(
-        "power({}, least(22, {} - floor(log10({size}))))",
-        dialect.number(10.0),
-        digits - 1
-    );
-    format!("sign({number}) * floor(abs({number}) * {scale} + 0.5) / {scale}")
-}
-
-pub(super) fn arithmetic(
-    dialect: Dialect,
-    left: &Value,
-    operation: Arithmetic,
-    right: &Value,
-) -> Value {
-    let (one, other, is_whole) = (&left.sql, &right.sql, left.is_whole && right.is_whole);
-    let sum = format!("({one} {} {other})", if operation == Arithmetic::Add { '+' } else { '-' });
-    let sql = match operation {
-        Arithmetic::Multiply => format!("({one} * {other})"),
-        Arithmetic::Divide => format!("({one} / nullif({other}, 0))"),
-        _ if is_whole => sum,
+/// `constant` is the right side, where that is known.
+pub(super) fn compare_decimals(
+    left: &Sql,
+    comparison: Comparison,
+    right: &Sql,
+    constant: Option<f64>,
+) -> Sql {
+    use Comparison::*;
+    match constant {
+        Some(0.0) => compare(left, comparison, 0),
+        Some(constant) if constant.abs() < 1e12 => {
+            // By way of its digits, so that the script shows a short number.
+            let slack = double(format!("{}e-13", constant.abs()).parse().unwrap_or(0.0));
+            match comparison {
+                Equal => abs(left - right).le(slack),
+                NotEqual => abs(left - right).gt(slack),
+                Less | GreaterOrEqual => compare(left, comparison, right - slack),
+                Greater | LessOrEqual => compare(left, comparison, right + slack),
+            }
+        }
         _ => {
-            let size = format!("greatest(abs({one}), abs({other}))");
-            let is_rounded =
-                format!("{one} <> 0 AND {other} <> 0 AND {size} >= 1e-8 AND {size} < 1e15");
-            format!(
-                "CASE WHEN {is_rounded}\n    THEN {}\n    ELSE {sum} END",
-                to_digits(dialect, &sum, &size, 15)
-            )
+            let slack = least(0.5, Sql::from(TOLERANCE) * greatest(abs(left), abs(right)));
+            compare(&when(abs(left - right).le(slack), 0).otherwise(left - right), comparison, 0)
         }
-    };
-    Value::of(sql, [left, right]).whole(is_whole && operation != Arithmetic::Divide)
+    }
 }
 
-pub(super) fn maths(dialect: Dialect, function: Maths, argument: &Value) -> Value {
-    let own = &argument.sql;
-    let sql = match function {
-        Maths::Floor | Maths::Round if argument.is_whole => own.clone(),
-        Maths::Log => format!("ln(CASE WHEN {own} > 0 THEN {own} END)"),
-        Maths::Sqrt => format!("sqrt(CASE WHEN {own} >= 0 THEN {own} END)"),
-        Maths::Exp => {
-            format!("CASE WHEN {own} < -745.13 THEN 0 WHEN {own} < 709.78 THEN exp({own}) END")
-        }
-        Maths::Abs => format!("abs({own})"),
-        // 4.35 * 100 is 434.99999999999994 in binary, and must still round down to 435.
-        Maths::Floor => {
-            dialect.as_number(&format!("floor({own} + least(1e-13 * abs({own}), 0.25))"))
-        }
-        Maths::Round => dialect.as_number(&rounded(&format!(
-            "({own} + sign({own}) * least(1e-13 * abs({own}), 0.25))"
-        ))),
-    };
-    let is_whole = matches!(function, Maths::Floor | Maths::Round)
-        || function == Maths::Abs && argument.is_whole;
-    Value::of(sql, [argument]).whole(is_whole)
+/// To so many significant digits of `size`. Engines differ on halves, so none's `round` is used.
+fn to_digits(number: &Sql, size: &Sql, digits: i32) -> Sql {
+    // 10^22 is the last power of ten that a double holds exactly.
+    let scale = power(double(10.0), least(22, int(digits - 1) - floor(log10(size))));
+    sign(number) * floor(abs(number) * &scale + 0.5) / scale
 }
 
-/// Without the noise of its last binary digits.
-pub(super) fn shown(dialect: Dialect, number: &Value) -> Value {
-    number.map(|own| {
-        // PostgreSQL's decimals keep only 15 digits of a double.
-        let [exact, huge] =
-            ["BIGINT", "DECIMAL(38, 0)"].map(|kind| dialect.as_text(&format!("CAST({own} AS {kind})")));
-        let whole = format!("CASE WHEN abs({own}) < 9e18 THEN {exact} ELSE {huge} END");
-        let near = dialect.as_text(&to_digits(dialect, own, &format!("abs({own})"), 13));
-        match number.is_whole {
-            true => whole,
-            false => format!("CASE WHEN {own} = floor({own}) THEN {whole} ELSE regexp_replace({near}, '[.]0$', '') END"),
+pub(super) fn arithmetic(left: &Sql, operation: Arithmetic, right: &Sql, are_whole: bool) -> Sql {
+    let sum = match operation {
+        Arithmetic::Multiply => return left * right,
+        Arithmetic::Divide => return left / nullif(right, 0),
+        Arithmetic::Add => left + right,
+        Arithmetic::Subtract => left - right,
+    };
+    let size = greatest(abs(left), abs(right));
+    let is_rounded = all((left.differs(0), right.differs(0), size.ge(1e-8), size.lt(1e15)));
+    if are_whole { sum } else { when(is_rounded, to_digits(&sum, &size, 15)).otherwise(sum) }
+}
+
+pub(super) fn maths(function: Maths, number: &Sql, is_whole: bool) -> Sql {
+    // 4.35 * 100 is 434.99999999999994 in binary, and must still round down to 435.
+    let slack = least(Sql::from(TOLERANCE) * abs(number), 0.25);
+    match function {
+        Maths::Floor | Maths::Round if is_whole => number.clone(),
+        Maths::Log => ln(number.only_if(number.gt(0))),
+        Maths::Sqrt => sqrt(number.only_if(number.ge(0))),
+        // Beyond these a double underflows or overflows.
+        Maths::Exp => when(number.lt(-745.13), 0).when(number.lt(709.78), exp(number)).end(),
+        Maths::Abs => abs(number),
+        Maths::Floor => floor(number + slack).cast(Double),
+        Maths::Round => {
+            let nudged = number + sign(number) * slack;
+            (sign(&nudged) * floor(abs(&nudged) + 0.5)).cast(Double)
         }
-    })
+    }
+}
+
+/// As text, without the noise of its last binary digits.
+pub(super) fn shown(number: &Sql, is_whole: bool) -> Sql {
+    // PostgreSQL's decimals keep only 15 digits of a double.
+    let [exact, huge] = [BigInt, Decimal].map(|kind| number.cast(kind).cast(Text));
+    let whole = when(abs(number).lt(9e18), exact).otherwise(huge);
+    let near = to_digits(number, &abs(number), 13).cast(Text);
+    let near = regexp_replace(near, string("[.]0$"), string(""));
+    if is_whole { whole } else { when(number.equals(floor(number)), whole).otherwise(near) }
 }

@@ -1,173 +1,190 @@
 //! Nodes that have one value a row: constants, columns, fields of an event, and summaries.
 
 use super::events::known_end;
-use super::{At, Events, Lowering, PEOPLE, Rows, Value};
+use super::lowering::{At, Lowering, PEOPLE, RowUnit};
 use crate::plan::*;
-use crate::sql::dialect::all;
-use crate::sql::load::Stored;
-use crate::sql::steps::Kind;
+use crate::sql::load::column_of;
+use crate::sql::tree::*;
 
 /// In characters. A longer expression gets a step of its own, as a shorter one does before it is repeated.
 const LONGEST: usize = 1500;
 const LONGEST_REPEATED: usize = 120;
 
 impl Lowering<'_> {
-    pub(super) fn value(&mut self, id: NodeId, at: At) -> Value {
+    pub(super) fn value(&mut self, id: NodeId, at: At) -> Sql {
         self.value_within(LONGEST, id, at)
     }
 
     /// For an expression that is written several times.
-    pub(super) fn short(&mut self, id: NodeId, at: At) -> Value {
+    pub(super) fn short(&mut self, id: NodeId, at: At) -> Sql {
         self.value_within(LONGEST_REPEATED, id, at)
     }
 
-    fn value_within(&mut self, longest: usize, id: NodeId, at: At) -> Value {
+    fn value_within(&mut self, longest: usize, id: NodeId, at: At) -> Sql {
         let at = self.home(id, at);
         let mut value = self.values.get(&(at, id)).cloned().unwrap_or_else(|| self.compute(id, at));
-        if value.sql.len() > longest
-            && !matches!(self.domains[at].rows, Rows::Tested { has_key: false, .. })
-        {
-            let query = self.query(at, &[("value".to_owned(), self.typed(&value, id))]);
-            value = Value::column(&self.step(Kind::Table, id, "value", query), at, "value")
-                .whole(value.is_whole);
+        let has_key = !matches!(self.domains[at].unit, RowUnit::Tested { has_key: false, .. });
+        if has_key && self.steps.dialect.is_longer(&value, longest) {
+            let query = self.select_rows(at, None, self.typed(value, id).named("value"), ());
+            value = self.stored(id, at, "value", query);
         }
+        self.whole.extend(self.gives_whole(id).then_some(id));
         self.values.insert((at, id), value.clone());
         value
     }
 
-    /// A bare NULL or literal would leave the type to the engine.
-    pub(super) fn typed(&self, value: &Value, id: NodeId) -> Value {
-        match self.extraction.graph[id].kind {
-            Type::Number => value.map(|own| self.dialect.as_number(own)),
-            Type::Category => value.map(|own| self.dialect.as_text(own)),
-            _ => value.clone(),
+    /// For a node whose inputs have been lowered.
+    fn gives_whole(&self, id: NodeId) -> bool {
+        use Function::*;
+        let node = &self.extraction.graph[id];
+        let is_whole = |id: &NodeId| self.whole.contains(id);
+        match (node.shortcut, &node.op) {
+            (Some(shortcut), _) => is_whole(&shortcut),
+            (_, Op::Constant(Constant::Number(number))) => number.0.fract() == 0.0,
+            (_, Op::Aggregate { function: Aggregate::Rows | Aggregate::Days, .. }) => true,
+            (_, Op::Call { function, arguments }) => match function {
+                Indicator | Year | Month | DaysBetween | YearsBetween => true,
+                Maths(self::Maths::Floor | self::Maths::Round) => true,
+                Arithmetic(self::Arithmetic::Divide) => false,
+                Arithmetic(_) | Maths(self::Maths::Abs) | Least | Greatest => {
+                    arguments.iter().all(is_whole)
+                }
+                If => arguments.chunks(2).flat_map(<[_]>::last).all(is_whole),
+                HeedingOperators => is_whole(&arguments[1]),
+                _ => false,
+            },
+            _ => false,
         }
     }
 
-    fn compute(&mut self, id: NodeId, at: At) -> Value {
-        let (dialect, node, table) =
-            (self.dialect, &self.extraction.graph[id], self.domains[at].table.clone());
+    /// A bare NULL or literal would leave the type to the engine.
+    pub(super) fn typed(&self, value: Sql, id: NodeId) -> Sql {
+        match self.extraction.graph[id].kind {
+            Type::Number => value.cast(SqlType::Double),
+            Type::Category => value.cast(SqlType::Text),
+            _ => value,
+        }
+    }
+
+    fn compute(&mut self, id: NodeId, at: At) -> Sql {
+        let node = &self.extraction.graph[id];
         if let Some(shortcut) = node.shortcut {
             return self.value(shortcut, at);
         }
-        let own = |column: &str| Value::column(&table, at, column);
+        let table = &self.domains[at].table;
         match &node.op {
-            Op::Constant(Constant::Number(number)) => {
-                Value::plain(dialect.number(number.0)).whole(number.0.fract() == 0.0)
-            }
-            Op::Constant(Constant::Date(day)) => Value::plain(dialect.date(*day)),
-            Op::Constant(Constant::Text(text)) => Value::plain(dialect.text(text)),
-            Op::Constant(Constant::Truth(truth)) => Value::plain(truth.to_string().to_uppercase()),
-            Op::Constant(Constant::Unknown) => Value::plain("CAST(NULL AS BOOLEAN)"),
-            Op::Person(PersonField::Birth) => own("birth"),
-            Op::Person(PersonField::Death) => own("death"),
+            Op::Constant(Constant::Number(number)) => double(number.0),
+            Op::Constant(Constant::Date(day)) => (*day).into(),
+            Op::Constant(Constant::Text(text)) => string(text),
+            Op::Constant(Constant::Truth(truth)) => (*truth).into(),
+            Op::Constant(Constant::Unknown) => null_of(SqlType::Boolean),
+            Op::Person(PersonField::Birth) => table.col("birth"),
+            Op::Person(PersonField::Death) => table.col("death"),
             Op::Person(PersonField::Column(name)) => {
-                own(Stored::column_of(&self.loaded.person_columns, name))
+                table.col(column_of(&self.loaded.columns.of_people, name))
             }
-            Op::Person(PersonField::Random) => Value::column(&self.random(), PEOPLE, "value"),
-            Op::Entry(EntryField::Index) => own("index_date"),
-            Op::Entry(EntryField::Exit) => own("exit_date"),
-            Op::Entry(EntryField::Case) => own("is_case"),
-            Op::Entry(EntryField::Now) => own("piece_start"),
+            Op::Person(PersonField::Random) => self.random(),
+            Op::Entry(EntryField::Index) => table.col("index_date"),
+            Op::Entry(EntryField::Exit) => table.col("exit_date"),
+            Op::Entry(EntryField::Case) => table.col("is_case"),
+            Op::Entry(EntryField::Now) => table.col("piece_start"),
             Op::Entry(EntryField::Cohort) => {
                 let cohort = self.domains[at].cohort.expect("entries are of a cohort");
-                Value::plain(dialect.text(&self.extraction.cohorts[cohort.0].naming.name))
+                string(&self.extraction.cohorts[cohort.0].naming.name)
             }
             Op::Field { event, field } => self.field(*event, field, at),
             Op::Aggregate { events, function } => {
                 let summary = self.aggregate(id, *events, function, at);
-                self.doubted(summary, *events, *function == Aggregate::Exists)
+                self.unless_unlinked(summary, *events, *function == Aggregate::Exists)
             }
             Op::Linked { link, leaf } => {
                 let theirs = self.value(*leaf, PEOPLE);
-                let theirs = self.query(PEOPLE, &[("value".to_owned(), self.typed(&theirs, id))]);
-                let link = Stored::column_of(&self.loaded.links, link);
-                let query = format!(
-                    "SELECT own.person, theirs.value\nFROM {table} AS own JOIN (\n{theirs}\n) AS theirs ON theirs.person = own.{link}"
-                );
-                Value::column(&self.step(Kind::Table, id, "linked", query), PEOPLE, "value")
+                let theirs =
+                    self.select_rows(PEOPLE, None, self.typed(theirs, id).named("value"), ());
+                let query = self.through_link(link, theirs.alias("e"), "e.value");
+                self.stored(id, PEOPLE, "linked", query)
             }
             Op::Call { function, arguments } => self.call(id, function, arguments, at),
             _ => unreachable!("the compiler checks types"),
         }
     }
 
-    fn field(&mut self, event: NodeId, field: &EventField, at: At) -> Value {
-        let Events { table, at, .. } = self.events(event, at);
-        let own = |column: &str| Value::column(&table, at, column);
+    /// Each person, with some columns of the rows `e` of the one whom they link to.
+    pub(super) fn through_link(
+        &self,
+        link: &str,
+        rows: FromItem,
+        columns: impl SqlList<SelectItem>,
+    ) -> Select {
+        let linked = Ident::from("people").col(column_of(&self.loaded.columns.links, link));
+        let query = select(("people.person", columns)).from(self.loaded.people.alias("people"));
+        query.join(rows, col("e.person").equals(linked))
+    }
+
+    fn field(&mut self, event: NodeId, field: &EventField, at: At) -> Sql {
+        let table = self.events(event, at).table;
         match field {
-            EventField::Start => own("first_day"),
-            EventField::End => own("last_day").map(known_end),
-            EventField::Code => own("code"),
-            EventField::System => own("code_system"),
-            EventField::Column(name) => own(Stored::column_of(&self.loaded.event_columns, name)),
+            EventField::Start => table.col("first_day"),
+            EventField::End => known_end(table.col("last_day")),
+            EventField::Code => table.col("code"),
+            EventField::System => table.col("code_system"),
+            EventField::Column(name) => table.col(column_of(&self.loaded.columns.of_events, name)),
             // Only notes have marks, and no note is read here.
-            EventField::Mark(_) => {
-                own("person").map(|own| format!("CASE WHEN {own} IS NOT NULL THEN FALSE END"))
-            }
+            EventField::Mark(_) => when(table.col("person").not_null(), false).end(),
         }
     }
 
-    fn aggregate(&mut self, id: NodeId, events: NodeId, function: &Aggregate, at: At) -> Value {
-        let (dialect, events) = (self.dialect, self.events(events, at));
+    fn aggregate(&mut self, id: NodeId, events: NodeId, function: &Aggregate, at: At) -> Sql {
+        let events = self.events(events, at);
         let (role, summary) = match function {
-            Aggregate::Exists => ("exists", "TRUE".to_owned()),
-            Aggregate::Rows => ("count rows", dialect.as_number("count(*)")),
-            Aggregate::Days => ("count", dialect.as_number("count(DISTINCT first_day)")),
+            Aggregate::Exists => ("exists", true.into()),
+            Aggregate::Rows => ("count rows", count_rows().cast(SqlType::Double)),
+            Aggregate::Days => ("count", count_distinct("first_day").cast(SqlType::Double)),
             Aggregate::Column(summary, name) => {
-                let column = Stored::column_of(&self.loaded.event_columns, name);
+                let column = column_of(&self.loaded.columns.of_events, name);
                 match summary {
-                    Summary::Sum => ("sum", dialect.sum(column)),
-                    Summary::Mean => {
-                        ("mean", format!("{} / nullif(count({column}), 0)", dialect.sum(column)))
-                    }
-                    Summary::Median => ("median", dialect.median(column)),
-                    Summary::Min => ("min", format!("min({column})")),
-                    Summary::Max => ("max", format!("max({column})")),
+                    Summary::Sum => ("sum", exact_sum(column)),
+                    Summary::Mean => ("mean", exact_sum(column) / nullif(count(column), 0)),
+                    Summary::Median => ("median", median(column)),
+                    Summary::Min => ("min", min(column)),
+                    Summary::Max => ("max", max(column)),
                 }
             }
         };
-        let key = self.domains[at].key.join(", ");
-        let query =
-            format!("SELECT {key}, {summary} AS value\nFROM {} GROUP BY {key}", events.table);
-        let value = Value::column(&self.step(Kind::Table, id, role, query), at, "value");
+        let key = &self.domains[at].key[..];
+        let query = select((key, summary.named("value"))).from(events.table).group_by(key);
+        // A key without events has no row, and so reads NULL.
+        let value = self.stored(id, at, role, query);
         match function {
-            Aggregate::Exists => value.map(|own| format!("({own} IS NOT NULL)")),
-            Aggregate::Rows | Aggregate::Days => {
-                value.map(|own| format!("coalesce({own}, 0)")).whole(true)
-            }
+            Aggregate::Exists => value.not_null(),
+            Aggregate::Rows | Aggregate::Days => coalesce(value, 0),
             Aggregate::Column(..) => value,
         }
     }
 
     /// Where some of the events would come through a link that is missing, a summary of them is
     /// unknown, unless it is that there is one.
-    fn doubted(&mut self, summary: Value, events: NodeId, is_existence: bool) -> Value {
+    fn unless_unlinked(&mut self, summary: Sql, events: NodeId, is_existence: bool) -> Sql {
         let graph = &self.extraction.graph;
-        let mut reached = Vec::new();
+        let people = &self.loaded.people;
+        let mut has_links = Vec::new();
         for source in graph.linked_sources(events) {
-            let (people, path) = (&self.loaded.people, graph.unlinked(source).0);
-            let mut query = format!("SELECT step_0.person, TRUE AS value\nFROM {people} AS step_0");
+            let path = graph.unlinked(source).0;
+            let has_link = Sql::from(true).named("value");
+            let mut query = select(("step_0.person", has_link)).from(people.alias("step_0"));
             for (at, link) in path.iter().enumerate() {
-                let link = Stored::column_of(&self.loaded.links, link);
-                query += &format!(
-                    "\nJOIN {people} AS step_{0} ON step_{0}.person = step_{at}.{link}",
-                    at + 1
-                );
+                let [from, to] = [at, at + 1].map(|at| Ident::from(format!("step_{at}")));
+                let linked = from.col(column_of(&self.loaded.columns.links, link));
+                query = query.join(people.alias(&to), to.col("person").equals(linked));
             }
-            let table = self.steps.view(
-                "has link",
-                &format!("Those who have the link {}.", path.join(".")),
-                query,
-            );
-            reached.push(Value::column(&table, PEOPLE, "value"));
+            let comment = format!("Those who have the link {}.", path.join("."));
+            let view = self.steps.view("has link", &comment, query);
+            has_links.push(view.col("value"));
+            self.keyed.insert(view, PEOPLE);
         }
-        if reached.is_empty() {
-            return summary;
+        match has_links.is_empty() {
+            true => summary,
+            false => summary.only_if(any((all(has_links), is_existence.then_some(&summary)))),
         }
-        let (is_whole, own) = (all(reached.iter().map(|own| &own.sql)), &summary.sql);
-        let is_known = if is_existence { format!("{is_whole} OR {own}") } else { is_whole };
-        Value::of(format!("CASE WHEN {is_known} THEN {own} END"), reached.iter().chain([&summary]))
-            .whole(summary.is_whole)
     }
 }

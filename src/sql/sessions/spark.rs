@@ -11,11 +11,12 @@ use parquet::file::reader::SerializedFileReader;
 use parquet::record::Field;
 use serde_json::{Value, json};
 
-use super::{Datum, Kind, Session, Step, without_quoted};
+use super::session::{Datum, Session, without_quoted};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::scratch::Scratch;
 use crate::data::{CellKind, Location, Mapping};
-use crate::sql::Dialect;
+use crate::sql::steps::{SqlStep, StepKind};
+use crate::sql::tree::DialectRef;
 
 const PAUSE: Duration = Duration::from_millis(5);
 const TIME_TO_STOP: Duration = Duration::from_secs(30);
@@ -40,27 +41,24 @@ impl Spark {
         (mapping, location): (&Mapping, &Location),
     ) -> Result<Spark, Diagnostic> {
         let folder = Scratch::new(&std::env::temp_dir(), "studyc-").map_err(local)?;
-        let (script, log) = (
-            folder.path().join("studyc.py"),
-            File::create(folder.path().join("log")).map_err(local)?,
-        );
+        let script = folder.path().join("studyc.py");
+        let log = File::create(folder.path().join("log")).map_err(local)?;
         fs::write(&script, include_str!("spark_job.py")).map_err(local)?;
         let alive = File::create(folder.path().join("alive")).map_err(local)?;
         alive.lock().map_err(local)?;
-        let scratch = scratch.map(|own| match location {
-            Location::Folder(base) if !own.contains("://") => format!(
-                "file:{}",
-                std::path::absolute(base.join(own)).unwrap_or_default().display()
-            ),
-            _ => own.to_owned(),
+        let scratch = scratch.map(|place| match location {
+            Location::Folder(base) if !place.contains("://") => {
+                let path = std::path::absolute(base.join(place)).unwrap_or_default();
+                format!("file:{}", path.display())
+            }
+            _ => place.to_owned(),
         });
         let settings = json!({ "scratch": scratch, "has_tables": mapping.has_tables() });
         let home =
             std::env::var_os("SPARK_HOME").map(|home| Path::new(&home).join("bin/spark-submit"));
         let mut command = Command::new(home.unwrap_or(PathBuf::from("spark-submit")));
-        command
-            .args(master.into_iter().flat_map(|own| ["--master", own]))
-            .args(["--deploy-mode", "client"]);
+        command.args(master.into_iter().flat_map(|master| ["--master", master]));
+        command.args(["--deploy-mode", "client"]);
         command.arg(script).arg(settings.to_string()).stdin(Stdio::null());
         let job = command.stdout(log.try_clone().map_err(local)?).stderr(log).spawn().map_err(
             |error| {
@@ -74,13 +72,11 @@ impl Spark {
 
     fn ask(&mut self, request: Value) -> Result<Value, Diagnostic> {
         self.requests += 1;
-        let (draft, path) = (
-            self.folder.path().join("draft"),
-            self.folder.path().join(format!("{}.request", self.requests)),
-        );
-        fs::write(&draft, request.to_string())
-            .and_then(|()| fs::rename(draft, path))
-            .map_err(local)?;
+        let draft = self.folder.path().join("draft");
+        let path = self.folder.path().join(format!("{}.request", self.requests));
+        fs::write(&draft, request.to_string()).map_err(local)?;
+        // Renaming is atomic, so the job never reads half a request.
+        fs::rename(draft, path).map_err(local)?;
         self.answer()
     }
 
@@ -100,14 +96,11 @@ impl Spark {
         }
     }
 
-    /// The log can hold cells, so only the kind of its last error is told once data may have been read.
+    /// The log can hold cells, so only the kind of its last error is given once data may have been read.
     fn ended(&self, status: std::process::ExitStatus) -> Diagnostic {
         let log = fs::read(self.folder.path().join("log")).unwrap_or_default();
         let log = String::from_utf8_lossy(&log);
-        let is_error = |word: &&str| {
-            ["Exception", "Error"].iter().any(|end| word.trim_end_matches(':').ends_with(end))
-        };
-        let told = match self.requests {
+        let detail = match self.requests {
             0 => log
                 .lines()
                 .rfind(|line| {
@@ -117,17 +110,21 @@ impl Spark {
             _ => log
                 .split_whitespace()
                 .filter(|word| word.starts_with("java.") || word.starts_with("org."))
-                .rfind(is_error)
+                .rfind(|word| names_an_error(word))
                 .map(str::to_owned),
         };
-        told.into_iter()
-            .fold(Diagnostic::error(format!("Spark ended early ({status})")), Diagnostic::note)
+        let error = Diagnostic::error(format!("Spark ended early ({status})"));
+        detail.into_iter().fold(error, Diagnostic::note)
     }
 }
 
+fn names_an_error(word: &str) -> bool {
+    ["Exception", "Error"].iter().any(|end| word.trim_end_matches(':').ends_with(end))
+}
+
 impl Session for Spark {
-    fn dialect(&self) -> Dialect {
-        Dialect::Spark
+    fn dialect(&self) -> DialectRef {
+        DialectRef::SPARK
     }
 
     fn execute(&mut self, statement: &str) -> Result<(), Diagnostic> {
@@ -135,20 +132,21 @@ impl Session for Spark {
     }
 
     /// A cached view would keep its whole plan, which doubles with each step that uses it twice.
-    fn make(&mut self, step: &Step) -> Result<(), Diagnostic> {
-        self.ask(
-            json!({ "make": step.query, "name": step.name, "is_stored": step.kind == Kind::Table }),
-        )
-        .map(drop)
+    fn make(&mut self, step: &SqlStep) -> Result<(), Diagnostic> {
+        let query = self.dialect().print(&step.query);
+        let is_stored = step.kind == StepKind::Table;
+        let request = json!({ "make": query, "name": step.name.as_str(), "is_stored": is_stored });
+        self.ask(request).map(drop)
     }
 
     fn fetch(&mut self, query: &str, each: &mut dyn FnMut(&[Datum])) -> Result<(), Diagnostic> {
-        let (answer, mut count) = (self.ask(json!({ "fetch": query }))?, 0);
+        let answer = self.ask(json!({ "fetch": query }))?;
+        let mut count = 0;
         let folder = self.folder.path().join(self.requests.to_string());
-        let mut parts = Vec::from_iter(
-            fs::read_dir(&folder).into_iter().flatten().flatten().map(|own| own.path()),
-        );
-        parts.retain(|path| path.extension().is_some_and(|own| own == "parquet"));
+        let files = fs::read_dir(&folder).into_iter().flatten().flatten();
+        let mut parts = Vec::from_iter(files.map(|file| file.path()));
+        parts.retain(|path| path.extension().is_some_and(|extension| extension == "parquet"));
+        // In the order of their numbers, which is that of the rows.
         parts.sort_by_key(|path| (path.as_os_str().len(), path.clone()));
         for part in parts {
             for row in SerializedFileReader::try_from(part.as_path()).map_err(local)? {
@@ -167,17 +165,18 @@ impl Session for Spark {
         Ok(())
     }
 
-    fn columns(&mut self, relation: &str) -> Result<Vec<(String, CellKind)>, Diagnostic> {
-        let answer = self.ask(json!({ "describe": format!("SELECT * FROM {relation}") }))?;
-        let column = |(name, kind): (String, String)| match kind.split(['(', '_']).next() {
+    fn columns(&mut self, query: &str) -> Result<Vec<(String, CellKind)>, Diagnostic> {
+        let answer = self.ask(json!({ "describe": query }))?;
+        let columns: Vec<(String, String)> =
+            serde_json::from_value(answer["columns"].clone()).map_err(local)?;
+        let columns = columns.into_iter().map(|(name, kind)| match kind.split(['(', '_']).next() {
             Some("tinyint" | "smallint" | "int" | "bigint") => (name, CellKind::Whole),
             Some("float" | "double") => (name, CellKind::Real),
             Some("decimal") => (name, CellKind::Decimal),
             Some("date" | "timestamp") => (name, CellKind::Date),
             _ => (name, CellKind::Other),
-        };
-        let columns: Vec<_> = serde_json::from_value(answer["columns"].clone()).map_err(local)?;
-        Ok(columns.into_iter().map(column).collect())
+        });
+        Ok(columns.collect())
     }
 }
 

@@ -32,8 +32,8 @@ def told(error: Any) -> str:
     text = str(error)
     if type(error).__name__ in ["AnalysisException", "ParseException"]:
         return text.strip().split("\n")[0]
-    if own := re.search(r"\[USER_RAISED_EXCEPTION\] studyc: ([a-z ]+)", text):
-        return own[1].strip()
+    if raised := re.search(r"\[USER_RAISED_EXCEPTION\] studyc: ([a-z ]+)", text):
+        return raised[1].strip()
     values = error.getMessageParameters() if hasattr(error, "getMessageParameters") else None
     if values and text.startswith("["):
         for value in sorted(filter(None, values.values()), key=len, reverse=True):

@@ -2,127 +2,118 @@
 
 use std::collections::BTreeMap;
 
-use super::{Answer, Link, Warehouse, natural, owned};
+use super::runner::{StepRunner, Warehouse, natural, owned};
+use crate::base::diagnostic::Diagnostic;
 use crate::data::overview::FIRST_YEAR;
 use crate::data::overview::activity::{
     Activity, MONTHS, QUARTERS, Records, Repeats, Series, SeriesKey, Survey, under_observation,
 };
-use crate::sql::dialect::part_of;
-use crate::sql::load::{Loaded, Stored};
+use crate::sql::load::{EVENT_FIELDS, Loaded, column_of, columns_of};
 use crate::sql::sessions::Datum;
-use crate::sql::steps::indented;
+use crate::sql::tree::*;
 
 /// Of rows that each stand for `copies` equal ones.
-const REPEATS: &str = "count(*) AS n_distinct,\n  count(CASE WHEN copies % 2 = 0 THEN 1 END) AS in_twos,\n  count(CASE WHEN copies % 3 = 0 THEN 1 END) AS in_threes";
+fn count_repeats() -> [SelectItem; 3] {
+    let [twos, threes] = [2, 3].map(|size| count(int(1).only_if((col("copies") % size).equals(0))));
+    [count_rows().named("n_distinct"), twos.named("in_twos"), threes.named("in_threes")]
+}
 
 fn repeats(row: &[Datum]) -> Repeats {
     Repeats { distinct: natural(row[0]), in_twos: natural(row[1]), in_threes: natural(row[2]) }
 }
 
 /// For a day that is not NULL, as `activity::month_of` has it.
-fn month(day: &str) -> String {
-    let months =
-        format!("12 * ({} - {FIRST_YEAR}) + {} - 1", part_of(day, "YEAR"), part_of(day, "MONTH"));
-    format!("greatest(0, least({}, {months}))", MONTHS - 1)
+fn month(day: &Sql) -> Sql {
+    greatest(0, least(MONTHS - 1, int(12) * (year_of(day) - FIRST_YEAR) + month_of(day) - 1))
 }
 
 /// For each month, the rows whose day lies in it.
-fn by_month(link: &mut Link, day: &str, rows: &str) -> Answer<Vec<u64>> {
-    let query = format!(
-        "SELECT place, count(*) AS n FROM (SELECT {} AS place FROM {rows} WHERE {day} IS NOT NULL) AS placed GROUP BY place",
-        month(day)
-    );
+fn by_month(
+    runner: &mut StepRunner,
+    day: Sql,
+    rows: impl Into<FromItem>,
+) -> Result<Vec<u64>, Diagnostic> {
+    let placed = select(month(&day).named("place")).from(rows).filter(day.not_null());
+    let query = select(("place", count_rows().named("n"))).from(placed).group_by("place");
     let mut counts = vec![0; MONTHS];
-    link.fetch(&query, |row| counts[natural(row[0]) as usize] = natural(row[1]))?;
+    runner.fetch(query, |row| counts[natural(row[0]) as usize] = natural(row[1]))?;
     Ok(counts)
 }
 
-fn by_quarter(link: &mut Link, day: &str, rows: &str) -> Answer<Vec<u64>> {
-    Ok(by_month(link, day, rows)?.chunks(3).map(|months| months.iter().sum()).collect())
+fn by_quarter(runner: &mut StepRunner, day: Sql, table: &Ident) -> Result<Vec<u64>, Diagnostic> {
+    Ok(by_month(runner, day, table)?.chunks(3).map(|months| months.iter().sum()).collect())
 }
 
 impl Warehouse {
-    pub fn activity(&self, survey: Survey) -> Answer<Activity> {
-        let link = &mut *self.link();
-        let Loaded { people, periods, person_columns, .. } = &self.loaded;
-        let alive = format!(
-            "(SELECT first_day, CASE WHEN death < last_day THEN death ELSE last_day END AS end_day\nFROM {periods} AS periods JOIN {people} AS people ON people.person = periods.person\nWHERE death IS NULL OR death >= first_day) AS alive"
-        );
-        let starts = by_month(link, "first_day", &alive)?;
-        let ends = by_month(link, "end_day", &alive)?;
+    pub fn activity(&self, survey: Survey) -> Result<Activity, Diagnostic> {
+        let runner = &mut *self.runner();
+        let Loaded { people, periods, columns, .. } = &self.loaded;
+        let end = when(col("death").lt("last_day"), "death").otherwise("last_day");
+        let alive = select(("first_day", end.named("end_day")))
+            .from(periods)
+            .join(people, people.col("person").equals(periods.col("person")))
+            .filter(col("death").is_null().or(col("death").ge("first_day")));
+        let starts = by_month(runner, col("first_day"), alive.clone())?;
+        let ends = by_month(runner, col("end_day"), alive)?;
         let dated_people = match survey.date_column {
-            Some(name) => by_quarter(link, Stored::column_of(person_columns, name), people)?,
+            Some(name) => by_quarter(runner, column_of(&columns.of_people, name).into(), people)?,
             None => vec![0; QUARTERS],
         };
         Ok(Activity {
-            series: series(link, &self.loaded, survey)?,
+            series: series(runner, &self.loaded, survey)?,
             observed: under_observation(&starts, &ends),
-            deaths: by_quarter(link, "death", people)?,
+            deaths: by_quarter(runner, col("death"), people)?,
             dated_people,
-            alike_people: alike_people(link, &self.loaded)?,
+            alike_people: runner.one(alike_people(&self.loaded), repeats)?,
         })
     }
 }
 
-fn listed(columns: &[Stored]) -> String {
-    columns.iter().map(|stored| format!(", {}", stored.column)).collect()
-}
-
-pub(super) fn series(
-    link: &mut Link,
+pub fn series(
+    runner: &mut StepRunner,
     loaded: &Loaded,
     survey: Survey,
-) -> Answer<BTreeMap<SeriesKey, Series>> {
-    let dialect = link.steps.dialect;
-    let Loaded { people, events, person_columns, event_columns, .. } = loaded;
-    let fields = format!(
-        "person, first_day, last_day, first_time, last_time, code_system, code{}",
-        listed(event_columns)
-    );
-    let distinct = format!("SELECT {fields}, count(*) AS copies\nFROM {events}\nGROUP BY {fields}");
-    let mut from = format!("{} AS records", indented(&distinct));
-    let mut day = "first_day".to_owned();
-    if let Some(name) = survey.date_column {
-        from += &format!(" JOIN {people} AS people ON people.person = records.person");
-        day = format!("coalesce(first_day, {})", Stored::column_of(person_columns, name));
+) -> Result<BTreeMap<SeriesKey, Series>, Diagnostic> {
+    let Loaded { people, events, columns, .. } = loaded;
+    let fields = (EVENT_FIELDS, columns_of(&columns.of_events));
+    let records =
+        select((fields.clone(), count_rows().named("copies"))).from(events).group_by(fields);
+    let date_column = survey.date_column.map(|name| column_of(&columns.of_people, name));
+    let day = date_column.map_or(col("first_day"), |column| coalesce("first_day", column));
+    let table = survey.table_column.map(|name| column_of(&columns.of_events, name));
+    let table = table.map_or(null_of(SqlType::Text), Sql::from).named("of_table");
+    let place = when(day.is_null(), QUARTERS).otherwise(quotient(month(&day), 3)).named("place");
+    let lasts = col("last_day").gt("first_day").and(col("last_day").differs(survey.open_end));
+    let lasting = when(lasts, "copies").otherwise(0).named("lasting");
+    let mut placed = select(("records.person", "code_system", table, "copies", place, lasting));
+    if date_column.is_some() {
+        placed = placed.join(people, people.col("person").equals("records.person"));
     }
-    let table = match survey.table_column {
-        Some(name) => Stored::column_of(event_columns, name).to_owned(),
-        None => dialect.as_text("NULL"),
-    };
-    let placed = format!(
-        "SELECT records.person, code_system, {table} AS of_table, copies,\n  CASE WHEN {day} IS NULL THEN {QUARTERS} ELSE {} END AS place,\n  CASE WHEN last_day > first_day AND last_day <> {} THEN copies ELSE 0 END AS lasting\nFROM {from}",
-        dialect.quotient(&month(&day), 3),
-        dialect.date(survey.open_end)
+    let key = ["code_system", "of_table", "place"];
+    let [rows, lasting] = ["copies", "lasting"].map(|column| sum(column).cast(SqlType::BigInt));
+    let totals = (
+        rows.named("n_rows"),
+        count_distinct("person").named("n_people"),
+        lasting.named("n_lasting"),
     );
-    let query = format!(
-        "SELECT code_system, of_table, place, CAST(sum(copies) AS BIGINT) AS n_rows,\n  count(DISTINCT person) AS n_people, CAST(sum(lasting) AS BIGINT) AS n_lasting, {REPEATS}\nFROM {} AS placed\nGROUP BY code_system, of_table, place",
-        indented(&placed)
-    );
+    let query = select((key, totals, count_repeats())).from(placed.from(records.alias("records")));
     let mut all: BTreeMap<SeriesKey, Series> = BTreeMap::new();
-    link.fetch(&query, |row| {
+    runner.fetch(query.group_by(key), |row| {
         let key = SeriesKey { system: owned(row[0]), table: row[1].text().map(str::to_owned) };
-        all.entry(key).or_default().quarters[natural(row[2]) as usize] = Records {
-            rows: natural(row[3]),
-            people: natural(row[4]),
-            lasting: natural(row[5]),
-            repeats: repeats(&row[6..]),
-        };
+        let [place, rows, people, lasting] = [2, 3, 4, 5].map(|at| natural(row[at]));
+        let records = Records { rows, people, lasting, repeats: repeats(&row[6..]) };
+        all.entry(key).or_default().quarters[place as usize] = records;
     })?;
     Ok(all)
 }
 
-fn alike_people(link: &mut Link, loaded: &Loaded) -> Answer<Repeats> {
-    let Loaded { people, periods, person_columns, .. } = loaded;
-    let bounds = format!(
-        "SELECT person, min(first_day) AS first_day, max(last_day) AS last_day FROM {periods} GROUP BY person"
-    );
-    let alike = format!(
-        "SELECT count(*) AS copies\nFROM {people} AS people LEFT JOIN ({bounds}) AS bounds ON bounds.person = people.person\nGROUP BY birth, death, first_day, last_day{}",
-        listed(person_columns)
-    );
-    let mut found = Repeats::default();
-    let query = format!("SELECT {REPEATS}\nFROM {} AS alike", indented(&alike));
-    link.fetch(&query, |row| found = repeats(row))?;
-    Ok(found)
+fn alike_people(Loaded { people, periods, columns, .. }: &Loaded) -> Select {
+    let days = (min("first_day").named("first_day"), max("last_day").named("last_day"));
+    let bounds = select(("person", days)).from(periods).group_by("person");
+    let mapped = columns_of(&columns.of_people);
+    let alike = select(count_rows().named("copies"))
+        .from(people)
+        .left_join(bounds.alias("bounds"), col("bounds.person").equals(people.col("person")))
+        .group_by(("birth", "death", "first_day", "last_day", mapped));
+    select(count_repeats()).from(alike)
 }

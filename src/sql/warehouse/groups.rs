@@ -3,100 +3,88 @@
 use std::collections::BTreeSet;
 
 use super::extraction::LISTS_AT_ONCE;
-use super::overview::year_position;
-use super::{Answer, Link, Warehouse, natural, owned};
-use crate::data::Code;
+use super::overview::events_by_year;
+use super::runner::{StepRunner, Warehouse, code_of, natural, owned};
+use crate::base::diagnostic::Diagnostic;
 use crate::data::overview::groups::{Group, Groups};
 use crate::plan::CodeList;
-use crate::sql::load::Stored;
+use crate::sql::load::{Loaded, MappedColumn};
 use crate::sql::sessions::Datum;
-use crate::sql::steps::tallies_by_bucket;
+use crate::sql::tallies::tallies_by_bucket;
+use crate::sql::tree::*;
 
-impl Link {
+struct MemberSearch<'a> {
+    runner: &'a mut StepRunner,
+    groups: &'a mut Groups,
+}
+
+impl MemberSearch<'_> {
     /// `group_of` names the group of a query's keys and the position of a test.
     fn find(
         &mut self,
-        groups: &mut Groups,
-        from: &str,
-        by: &[&str],
-        tests: &[String],
+        rows: impl Into<FromItem>,
+        keys: &[&'static str],
+        tests: impl SqlList,
         group_of: impl Fn(&[Datum], usize) -> Group,
-    ) -> Answer<()> {
-        let named = tests.iter().enumerate().map(|(at, test)| (format!("test_{at}"), test.clone()));
-        let query = tallies_by_bucket(from, by, &Vec::from_iter(named));
-        let of_tests = |row: &[Datum]| Vec::from_iter((0..tests.len()).map(|at| group_of(row, at)));
-        for (keys, found) in self.members(&query, by.len(), of_tests)? {
-            keys.iter().zip(found).for_each(|(group, members)| groups.set_members(group, members));
+    ) -> Result<(), Diagnostic> {
+        let tests = tests.into_items();
+        let query = tallies_by_bucket(rows, keys, &tests[..]);
+        let found = self.runner.members(query, keys.len(), |row| {
+            Vec::from_iter((0..tests.len()).map(|at| group_of(row, at)))
+        })?;
+        for (group, members) in
+            found.into_iter().flat_map(|(groups, members)| groups.into_iter().zip(members))
+        {
+            self.groups.set_members(&group, members);
         }
         Ok(())
     }
 }
 
+fn are_missing(columns: &[MappedColumn]) -> Vec<Sql> {
+    columns.iter().map(|mapped| Sql::from(&mapped.column).is_null()).collect()
+}
+
 impl Warehouse {
-    pub fn find_members(&self, groups: &mut Groups, lists: &[CodeList]) -> Answer<()> {
-        let link = &mut *self.link();
-        self.of_people(link, groups)?;
-        self.of_systems(link, groups)?;
-        self.of_years(link, groups)?;
-        self.of_codes(link, groups)?;
-        for (chunk, lists) in lists.chunks(LISTS_AT_ONCE).enumerate() {
-            let (rows, tests) = self.in_lists(lists, link.steps.dialect);
-            let tests = Vec::from_iter(tests.into_iter().map(|(_, test)| test));
-            link.find(groups, &rows, &[], &tests, |_, at| Group::List(chunk * LISTS_AT_ONCE + at))?;
-        }
-        Ok(())
-    }
-
-    fn of_people(&self, link: &mut Link, groups: &mut Groups) -> Answer<()> {
-        let mut wanted = vec![
-            (Group::Everyone, "TRUE".to_owned()),
-            (Group::Dead, "death IS NOT NULL".to_owned()),
-            (Group::PeopleWithout("birth".to_owned()), "birth IS NULL".to_owned()),
-        ];
-        for Stored { name, column, .. } in &self.loaded.person_columns {
-            wanted.push((Group::PeopleWithout(name.clone()), format!("{column} IS NULL")));
-        }
-        let (wanted, tests): (Vec<_>, Vec<_>) = wanted.into_iter().unzip();
-        link.find(groups, &self.loaded.people, &[], &tests, |_, at| wanted[at].clone())
-    }
-
-    fn of_systems(&self, link: &mut Link, groups: &mut Groups) -> Answer<()> {
-        let columns = &self.loaded.event_columns;
-        let mut tests = vec!["TRUE".to_owned(), "first_day IS NULL".to_owned()];
-        tests.extend(columns.iter().map(|stored| format!("{} IS NULL", stored.column)));
-        link.find(groups, &self.loaded.events, &["code_system"], &tests, |row, at| match at {
+    pub fn find_members(&self, groups: &mut Groups, lists: &[CodeList]) -> Result<(), Diagnostic> {
+        let Loaded { people, events, columns, .. } = &self.loaded;
+        let mut search = MemberSearch { runner: &mut self.runner(), groups };
+        let tests = (
+            true,
+            col("death").not_null(),
+            col("birth").is_null(),
+            are_missing(&columns.of_people),
+        );
+        search.find(people, &[], tests, |_, at| match at {
+            0 => Group::Everyone,
+            1 => Group::Dead,
+            2 => Group::PeopleWithout("birth".to_owned()),
+            _ => Group::PeopleWithout(columns.of_people[at - 3].name.clone()),
+        })?;
+        let tests = (true, col("first_day").is_null(), are_missing(&columns.of_events));
+        search.find(events, &["code_system"], tests, |row, at| match at {
             0 => Group::System(owned(row[0])),
             1 => Group::Undated(owned(row[0])),
-            _ => Group::RecordsWithout(owned(row[0]), columns[at - 2].name.clone()),
-        })
-    }
-
-    fn of_years(&self, link: &mut Link, groups: &mut Groups) -> Answer<()> {
-        let rows = format!(
-            "(SELECT person, code_system, {} AS place FROM {} WHERE first_day IS NOT NULL) AS dated",
-            year_position(groups.outer_years),
-            self.loaded.events
-        );
-        link.find(groups, &rows, &["code_system", "place"], &["TRUE".to_owned()], |row, _| {
+            _ => Group::RecordsWithout(owned(row[0]), columns.of_events[at - 2].name.clone()),
+        })?;
+        let dated = events_by_year(events, search.groups.outer_years);
+        search.find(dated, &["code_system", "place"], true, |row, _| {
             Group::Year(owned(row[0]), natural(row[1]) as usize)
-        })
-    }
-
-    fn of_codes(&self, link: &mut Link, groups: &mut Groups) -> Answer<()> {
-        let codes = BTreeSet::from_iter(groups.without_members().filter_map(|group| match group {
-            Group::Code(code, _) => Some(&code.code),
-            _ => None,
-        }));
-        if codes.is_empty() {
-            return Ok(());
+        })?;
+        let codes =
+            BTreeSet::from_iter(search.groups.without_members().filter_map(|group| match group {
+                Group::Code(code, _) => Some(&code.code),
+                _ => None,
+            }));
+        if !codes.is_empty() {
+            let key = ["code_system", "code"];
+            let listed = select(("person", key)).from(events).filter(col("code").is_in(codes));
+            search.find(listed, &key, true, |row, _| Group::Code(code_of(row), None))?;
         }
-        let rows = format!(
-            "(SELECT person, code_system, code FROM {} WHERE code IN ({})) AS listed",
-            self.loaded.events,
-            link.steps.dialect.texts(codes)
-        );
-        link.find(groups, &rows, &["code_system", "code"], &["TRUE".to_owned()], |row, _| {
-            Group::Code(Code { system: owned(row[0]), code: owned(row[1]) }, None)
-        })
+        for (chunk, lists) in lists.chunks(LISTS_AT_ONCE).enumerate() {
+            let (rows, tests) = self.in_lists(lists);
+            search.find(rows, &[], tests, |_, at| Group::List(chunk * LISTS_AT_ONCE + at))?;
+        }
+        Ok(())
     }
 }

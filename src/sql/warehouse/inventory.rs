@@ -2,65 +2,61 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Answer, Link, counts, natural, owned};
+use super::runner::{StepRunner, code_of, counts, natural, owned};
 use crate::base::code::normal_form;
 use crate::base::diagnostic::Diagnostic;
+use crate::base::text::composed;
 use crate::data::{
     self, Account, Code, Headcount, Inventory, Mapping, Request, SeenCode, Terminology, Vocabulary,
 };
 use crate::sql::load::{Hierarchies, Loaded};
 use crate::sql::sessions::Datum;
-use crate::sql::steps::tallies;
+use crate::sql::tallies::tallies;
+use crate::sql::tree::*;
 
-fn code_of(row: &[Datum]) -> Code {
-    Code { system: owned(row[0]), code: owned(row[1]) }
-}
-
-pub(super) fn read(
-    link: &mut Link,
+pub fn read(
+    runner: &mut StepRunner,
     loaded: &Loaded,
     mapping: &Mapping,
     request: Request,
-) -> Answer<Inventory> {
+) -> Result<Inventory, Diagnostic> {
     let mut found = BTreeMap::new();
-    let query =
-        tallies(&loaded.events, "person", &["code_system", "code"], &[("n".into(), "TRUE".into())]);
-    link.fetch(&query, |row| _ = found.insert(code_of(row), counts(&row[2..])[0]))?;
+    let query = tallies(&loaded.events, "person", &["code_system", "code"], true);
+    runner.fetch(query, |row| _ = found.insert(code_of(row), counts(&row[2..])[0]))?;
     let (codes, code_counts): (Vec<_>, _) = found.into_iter().unzip();
-    let vocabulary = vocabulary(link, loaded, mapping, request)?;
-    let labels = labels(link, loaded, &codes, mapping, request)?;
+    let vocabulary = vocabulary(runner, loaded, mapping, request)?;
+    let labels = labels(runner, loaded, &codes, mapping, request)?;
     let mut terminology = Terminology::without_files(mapping, request.codes);
     let Hierarchies { listed, mapped, sources, .. } = &loaded.hierarchies;
     let listed =
         listed.iter().flat_map(|(system, tables)| tables.iter().map(move |table| (system, table)));
     for (system, table) in listed.chain(mapped) {
-        link.fetch(&format!("SELECT descendant, ancestor FROM {table}"), |row| {
-            terminology
-                .add_ancestor(Code { system: system.clone(), code: owned(row[0]) }, owned(row[1]))
+        runner.fetch(select(("descendant", "ancestor")).from(table), |row| {
+            let descendant = Code { system: system.clone(), code: owned(row[0]) };
+            terminology.add_ancestor(descendant, owned(row[1]))
         })?;
     }
-    for (system, all) in sources {
-        terminology.without_ancestors.extend((!link.has_rows(all)?).then(|| system.clone()));
+    for (system, pairs) in sources {
+        terminology.without_ancestors.extend((!runner.has_rows(pairs)?).then(|| system.clone()));
     }
-    Ok(Inventory {
-        codes,
-        code_counts,
-        labels,
-        terminology,
-        vocabulary,
-        ledger: ledger(link, loaded, request)?,
-    })
+    let ledger = ledger(runner, loaded, request)?;
+    Ok(Inventory { codes, code_counts, labels, terminology, vocabulary, ledger })
 }
 
-fn ledger(link: &mut Link, loaded: &Loaded, request: Request) -> Answer<Vec<Account>> {
+fn ledger(
+    runner: &mut StepRunner,
+    loaded: &Loaded,
+    request: Request,
+) -> Result<Vec<Account>, Diagnostic> {
     let mut accounts = Vec::new();
     for table in &loaded.ledger {
-        let (mut account, (query, outcomes)) = (table.account.clone(), table.query());
-        for (outcome, count) in outcomes.into_iter().zip(link.counts(&query)?) {
+        let mut account = table.account.clone();
+        let (query, outcomes) = table.query();
+        for (outcome, count) in outcomes.into_iter().zip(runner.one(query, counts)?) {
             account.enter(outcome, count, request.min_cell);
         }
         if let Some(passing) = &table.passing {
-            account.is_filtered_out = !link.has_rows(passing)?;
+            account.is_filtered_out = !runner.has_rows(passing)?;
         }
         accounts.push(account);
     }
@@ -69,86 +65,74 @@ fn ledger(link: &mut Link, loaded: &Loaded, request: Request) -> Answer<Vec<Acco
 
 /// A code's people only decide whether a warning may name it. Counting them would shuffle every
 /// row, so each sets one of 32 bits, which never gives too many.
-pub(super) fn vocabulary(
-    link: &mut Link,
+pub fn vocabulary(
+    runner: &mut StepRunner,
     loaded: &Loaded,
     mapping: &Mapping,
     request: Request,
-) -> Answer<Vocabulary> {
-    let bit = link.steps.dialect.hashed_bit("coalesce(id, '')");
+) -> Result<Vocabulary, Diagnostic> {
+    let key = ["code_system", "code"];
+    let bits = bit_or(hashed_bit(coalesce("id", string(""))));
+    let query = select((key, bits.named("bits"), bool_or("needed").named("needed")));
     let mut systems: BTreeMap<String, u64> = BTreeMap::new();
     let mut codes: BTreeMap<Code, (u64, bool)> = BTreeMap::new();
     for (view, unnamed) in &loaded.coded {
-        let query = format!(
-            "SELECT code_system, code, bit_or({bit}) AS bits, bool_or(needed) AS needed\nFROM {view} WHERE passes GROUP BY code_system, code"
-        );
-        link.fetch(&query, |row| {
-            let (own, bits) =
-                (BTreeSet::from_iter(row[0].text().map(str::to_owned)), natural(row[2]));
-            unnamed
-                .clone()
-                .unwrap_or(own)
-                .into_iter()
-                .for_each(|name| *systems.entry(name).or_default() |= bits);
+        runner.fetch(query.clone().from(view).filter("passes").group_by(key), |row| {
+            let bits = natural(row[2]);
+            let named = BTreeSet::from_iter(row[0].text().map(str::to_owned));
+            for name in unnamed.clone().unwrap_or(named) {
+                *systems.entry(name).or_default() |= bits;
+            }
             if row[1].text().is_some() {
                 let seen = codes.entry(code_of(row)).or_default();
                 *seen = (seen.0 | bits, matches!(row[3], Datum::Truth(true)));
             }
         })?;
     }
-    let is_odd = |own: &&Code| {
-        normal_form(
-            &own.system,
-            &crate::base::text::composed((&own.code).into()),
-            mapping.is_hierarchical(&own.system),
-        ) != own.code
-    };
-    // Only letters beyond ASCII and unusual spaces can come out otherwise than in the loader.
-    if let Some(odd) = codes
-        .keys()
-        .filter(|own| own.code.chars().any(|c| !c.is_ascii() || c.is_control()))
-        .find(is_odd)
-    {
-        let error = Diagnostic::error(format!(
-            "the engine cannot bring some codes of `{}` to their normal form",
-            odd.system
-        ));
-        return Err(error.note("they have unusual spaces, separate accents, or letters that its locale does not capitalise").help("map a view in which they are mended"));
-    }
+    codes.keys().try_for_each(|code| check_normal_form(code, mapping))?;
     let people = |bits: u64| Headcount::of(bits.count_ones().into(), request.min_cell);
-    Ok(Vocabulary {
-        systems: systems.into_iter().map(|(name, bits)| (name, people(bits))).collect(),
-        codes: codes
-            .into_iter()
-            .map(|(code, (bits, is_needed))| SeenCode { code, is_needed, tally: people(bits) })
-            .collect(),
-    })
+    let systems = systems.into_iter().map(|(name, bits)| (name, people(bits))).collect();
+    let codes = codes.into_iter().map(|(code, (bits, is_needed))| SeenCode {
+        code,
+        is_needed,
+        tally: people(bits),
+    });
+    Ok(Vocabulary { systems, codes: codes.collect() })
+}
+
+fn check_normal_form(Code { system, code }: &Code, mapping: &Mapping) -> Result<(), Diagnostic> {
+    // Only letters beyond ASCII and unusual spaces can come out otherwise than in the loader.
+    if code.chars().all(|c| c.is_ascii() && !c.is_control())
+        || normal_form(system, &composed(code.into()), mapping.is_hierarchical(system)) == *code
+    {
+        return Ok(());
+    }
+    let problem = format!("the engine cannot bring some codes of `{system}` to their normal form");
+    let reason = "they have unusual spaces, separate accents, or letters that its locale does not capitalise";
+    Err(Diagnostic::error(problem).note(reason).help("map a view in which they are mended"))
 }
 
 /// Of two labels for a code, the first in the alphabet stands.
 fn labels(
-    link: &mut Link,
+    runner: &mut StepRunner,
     loaded: &Loaded,
     codes: &[Code],
     mapping: &Mapping,
     request: Request,
-) -> Answer<BTreeMap<Code, String>> {
+) -> Result<BTreeMap<Code, String>, Diagnostic> {
     let mut labels = data::read_labels(mapping, codes, request)?;
     let wanted = BTreeSet::from_iter(codes.iter().flat_map(|code| mapping.stems(code)));
-    let dialect = link.steps.dialect;
-    let (events, lengths) = (
-        &loaded.events,
-        dialect.series(1, codes.iter().map(|own| own.code.len() as i32).max().unwrap_or(1)),
-    );
-    let stems = format!(
-        "SELECT DISTINCT substr(code, 1, CAST(n AS INT)) AS code FROM (SELECT DISTINCT code FROM {events}) AS used CROSS JOIN {lengths}"
-    );
-    for all in &loaded.labels {
-        let query = format!(
-            "SELECT code_system, own.code, label FROM ({all}) AS own JOIN ({stems}) AS stems ON stems.code = own.code WHERE label IS NOT NULL"
-        );
-        link.fetch(&query, |row| {
-            let (code, label) = (code_of(row), owned(row[2]));
+    let longest = codes.iter().map(|code| code.code.len() as i32).max().unwrap_or(1);
+    let stems = select_distinct(substr("code", 1, col("n").cast(SqlType::Int)).named("code"))
+        .from(select_distinct("code").from(&loaded.events).alias("used"))
+        .cross_join(series(1, longest));
+    for table in &loaded.labels {
+        let query = select(("code_system", "labels.code", "label"))
+            .from(table.alias("labels"))
+            .join(stems.alias("stems"), col("stems.code").equals("labels.code"));
+        runner.fetch(query.filter(col("label").not_null()), |row| {
+            let code = code_of(row);
+            let label = owned(row[2]);
             if wanted.contains(&code) && labels.get(&code).is_none_or(|other| label < *other) {
                 labels.insert(code, label);
             }

@@ -4,132 +4,102 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use sha2::{Digest, Sha256};
 
-use super::{Answer, Link, Warehouse, counts, natural, owned};
+use super::runner::{StepRunner, Warehouse, counts, natural, owned};
+use crate::base::diagnostic::Diagnostic;
 use crate::base::text::hexadecimal;
 use crate::data::overview::{FIRST_YEAR, Overview, SystemOverview, YEARS};
-use crate::sql::dialect::part_of;
-use crate::sql::load::{Loaded, Stored};
-use crate::sql::steps::tallies;
-
-fn tests<const N: usize>(all: [(&str, &str); N]) -> Vec<(String, String)> {
-    all.map(|(name, test)| (name.to_owned(), test.to_owned())).into()
-}
+use crate::sql::load::{EVENT_FIELDS, Loaded, columns_of};
+use crate::sql::tallies::tallies;
+use crate::sql::tree::*;
 
 impl Warehouse {
     /// With the levels of some columns.
-    pub fn overview(&self, categories: &BTreeSet<&str>) -> Answer<Overview> {
-        let (link, loaded) = (&mut *self.link(), &self.loaded);
-        let columns = loaded.person_columns.iter().map(|own| (&*own.name, &*own.column));
-        let (names, columns): (Vec<_>, Vec<_>) =
-            [("birth", "birth")].into_iter().chain(columns).unzip();
-        let known =
-            String::from_iter(columns.iter().map(|own| format!(", count({own}) AS known_{own}")));
-        let mut numbers = Vec::new();
-        link.fetch(&format!("SELECT count(*) AS n{known} FROM {}", loaded.people), |row| {
-            numbers.extend(row.iter().copied().map(natural))
-        })?;
+    pub fn overview(&self, categories: &BTreeSet<&str>) -> Result<Overview, Diagnostic> {
+        let runner = &mut *self.runner();
+        let Loaded { people, periods, events, columns, .. } = &self.loaded;
+        let names =
+            ["birth"].into_iter().chain(columns.of_people.iter().map(|mapped| &*mapped.name));
+        let known = [col("birth")].into_iter().chain(columns_of(&columns.of_people)).enumerate();
+        let known = known.map(|(at, column)| count(column).named(format!("known_{at}")));
+        let query = select((count_rows().named("n"), known)).from(people);
+        let numbers = runner.one(query, |row| Vec::from_iter(row.iter().copied().map(natural)))?;
         let mut levels = BTreeMap::new();
-        for (table, columns) in
-            [(&loaded.people, &loaded.person_columns), (&loaded.events, &loaded.event_columns)]
-        {
-            for Stored { name, column, .. } in
-                columns.iter().filter(|own| categories.contains(&*own.name))
-            {
-                let own: &mut BTreeMap<_, _> = levels.entry(name.clone()).or_default();
-                let query = format!(
-                    "SELECT {column}, count(DISTINCT person) AS n FROM {table} WHERE {column} IS NOT NULL GROUP BY {column}"
-                );
-                link.fetch(&query, |row| _ = own.insert(owned(row[0]), natural(row[1])))?;
+        for (table, columns) in [(people, &columns.of_people), (events, &columns.of_events)] {
+            for mapped in columns.iter().filter(|mapped| categories.contains(&*mapped.name)) {
+                let sizes: &mut BTreeMap<_, _> = levels.entry(mapped.name.clone()).or_default();
+                let level = Sql::from(&mapped.column);
+                let query = select((&level, count_distinct("person").named("n"))).from(table);
+                let query = query.filter(level.not_null()).group_by(level);
+                runner.fetch(query, |row| _ = sizes.insert(owned(row[0]), natural(row[1])))?;
             }
         }
+        let open = select(1).from(periods).filter(col("last_day").gt(iso_date("9999-12-31")));
         Ok(Overview {
             people: numbers[0],
-            has_open_periods: link.has_rows(&format!(
-                "SELECT 1 FROM {} WHERE last_day > DATE '9999-12-31'",
-                loaded.periods
-            ))?,
-            known: names.into_iter().map(str::to_owned).zip(numbers[1..].iter().copied()).collect(),
-            systems: systems(link, loaded)?,
+            has_open_periods: runner.has_rows(&open)?,
+            known: names.map(str::to_owned).zip(numbers[1..].iter().copied()).collect(),
+            systems: systems(runner, &self.loaded)?,
             levels,
-            digest: self.digest(link)?,
+            digest: digest(runner, &self.loaded)?,
         })
     }
+}
 
-    /// Of the sums of a hash of each row. It depends on how the engine writes numbers.
-    fn digest(&self, link: &mut Link) -> Answer<String> {
-        let (dialect, loaded, mut hash) = (link.steps.dialect, &self.loaded, Sha256::new());
-        let tables: [(_, _, &[&[Stored]]); 3] = [
-            (&loaded.people, "person id birth death", &[&loaded.person_columns, &loaded.links]),
-            (&loaded.periods, "person first_day last_day", &[]),
-            (
-                &loaded.events,
-                "person first_day last_day first_time last_time code_system code",
-                &[&loaded.event_columns],
-            ),
-        ];
-        for (table, fixed, own) in tables {
-            let columns =
-                fixed.split(' ').chain(own.iter().copied().flatten().map(|own| &*own.column));
-            let cells = Vec::from_iter(
-                columns.map(|own| format!("coalesce({}, '')", dialect.as_text(own))),
-            );
-            let number = dialect.read_hexadecimal(&format!(
-                "substr(md5(concat_ws('|', {})), 1, 15)",
-                cells.join(", ")
-            ));
-            let sum = dialect.as_text(&format!("sum(CAST({number} AS DECIMAL(38, 0)))"));
-            link.fetch(&format!("SELECT {sum} AS total FROM {table}"), |row| {
-                hash.update(owned(row[0]) + "|")
-            })?;
-        }
-        Ok(hexadecimal(&hash.finalize()))
+/// Of the sums of a hash of each row, which no order of rows can change. It depends on how the
+/// engine writes numbers.
+fn digest(runner: &mut StepRunner, loaded: &Loaded) -> Result<String, Diagnostic> {
+    let of_people = (columns_of(&loaded.columns.of_people), columns_of(&loaded.columns.links));
+    let tables: [(_, Vec<Sql>); 3] = [
+        (&loaded.people, ("person", "id", "birth", "death", of_people).into_items()),
+        (&loaded.periods, ("person", "first_day", "last_day").into_items()),
+        (&loaded.events, (EVENT_FIELDS, columns_of(&loaded.columns.of_events)).into_items()),
+    ];
+    let mut hash = Sha256::new();
+    for (table, columns) in tables {
+        let cells = columns.iter().map(|column| coalesce(column.cast(SqlType::Text), string("")));
+        let number = from_hex(substr(md5(concat_ws("|", cells)), 1, 15));
+        let total = sum(number.cast(SqlType::Decimal)).cast(SqlType::Text).named("total");
+        runner.fetch(select(total).from(table), |row| hash.update(owned(row[0]) + "|"))?;
     }
+    Ok(hexadecimal(&hash.finalize()))
 }
 
-/// Of an event's year, from `FIRST_YEAR` on, and held within these.
-pub(super) fn year_position([earliest, latest]: [usize; 2]) -> String {
-    format!(
-        "greatest({earliest}, least({latest}, {} - {FIRST_YEAR}))",
-        part_of("first_day", "YEAR")
-    )
+/// The dated events, each with the `place` of its year from `FIRST_YEAR` on, held within these.
+pub fn events_by_year(events: &Ident, [earliest, latest]: [usize; 2]) -> FromItem {
+    let place = greatest(earliest, least(latest, year_of("first_day") - FIRST_YEAR));
+    let placed = select(("person", "code_system", place.named("place"))).from(events);
+    placed.filter(col("first_day").not_null()).alias("dated")
 }
 
-pub(super) fn systems(
-    link: &mut Link,
+pub fn systems(
+    runner: &mut StepRunner,
     loaded: &Loaded,
-) -> Answer<BTreeMap<String, SystemOverview>> {
-    let (events, columns) = (&loaded.events, &loaded.event_columns);
+) -> Result<BTreeMap<String, SystemOverview>, Diagnostic> {
+    let Loaded { events, columns, .. } = loaded;
     let mut systems: BTreeMap<String, SystemOverview> = BTreeMap::new();
-    let mut all = tests([("n", "TRUE"), ("undated", "first_day IS NULL")]);
-    for Stored { column, .. } in columns {
-        all.extend([
-            (format!("no_{column}"), format!("{column} IS NULL")),
-            (format!("has_{column}"), format!("{column} IS NOT NULL")),
-        ]);
-    }
-    link.fetch(&tallies(events, "person", &["code_system"], &all), |row| {
-        let (own, counts) = (systems.entry(owned(row[0])).or_default(), counts(&row[1..]));
-        (own.total, own.undated) = (counts[0], counts[1]);
-        own.known = columns
-            .iter()
-            .map(|own| own.name.clone())
-            .zip(counts[2..].as_chunks().0.iter().copied())
-            .collect();
+    let known = columns_of(&columns.of_events)
+        .into_iter()
+        .map(|column| [column.is_null(), column.not_null()]);
+    let tests = (true, col("first_day").is_null(), known);
+    runner.fetch(tallies(events, "person", &["code_system"], tests), |row| {
+        let system = systems.entry(owned(row[0])).or_default();
+        let counts = counts(&row[1..]);
+        system.total = counts[0];
+        system.undated = counts[1];
+        let names = columns.of_events.iter().map(|mapped| mapped.name.clone());
+        system.known = names.zip(counts[2..].as_chunks().0.iter().copied()).collect();
     })?;
-    let year = year_position([0, YEARS - 1]);
-    let own = "OVER (PARTITION BY code_system, person)";
-    let years = format!(
-        "(SELECT *, min(place) {own} AS first_place, max(place) {own} AS last_place FROM (SELECT person, code_system, {year} AS place FROM {events} WHERE first_day IS NOT NULL) AS dated) AS years"
-    );
-    let all =
-        tests([("n", "TRUE"), ("firsts", "place = first_place"), ("lasts", "place = last_place")]);
-    link.fetch(&tallies(&years, "person", &["code_system", "place"], &all), |row| {
-        let (year, counts) = (
-            &mut systems.entry(owned(row[0])).or_default().years[natural(row[1]) as usize],
-            counts(&row[2..]),
-        );
-        (year.count, year.first_seen, year.last_seen) =
-            (counts[0], counts[1].people, counts[2].people);
+    let [first, last] =
+        [min("place"), max("place")].map(|end| end.over(("code_system", "person"), ()));
+    let years = select(("*", first.named("first_place"), last.named("last_place")));
+    let years = years.from(events_by_year(events, [0, YEARS - 1]));
+    let tests = (true, col("place").equals("first_place"), col("place").equals("last_place"));
+    runner.fetch(tallies(years, "person", &["code_system", "place"], tests), |row| {
+        let year = &mut systems.entry(owned(row[0])).or_default().years[natural(row[1]) as usize];
+        let counts = counts(&row[2..]);
+        year.count = counts[0];
+        year.first_seen = counts[1].people;
+        year.last_seen = counts[2].people;
     })?;
     Ok(systems)
 }

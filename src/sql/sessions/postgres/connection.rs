@@ -8,12 +8,11 @@ use postgres::config::{ChannelBinding, SslMode};
 use postgres::error::SqlState;
 use postgres::{Client, Config, Error, NoTls};
 
-use super::causes;
 use super::hosts::{Host, hosts, password_file};
-use super::settings::Settings;
+use super::settings::LibpqSettings;
 use super::tls::{Connector, Mode, Tls, refusal_in};
 use crate::base::diagnostic::Diagnostic;
-use crate::sql::sessions::without_quoted;
+use crate::sql::sessions::session::without_quoted;
 
 /// The kind of session that `PGTARGETSESSIONATTRS` asks for.
 #[derive(Clone, Copy, PartialEq)]
@@ -35,7 +34,7 @@ const TARGETS: [(&str, &[Target]); 6] = [
     ("prefer-standby", &[Target::Standby, Target::Any]),
 ];
 
-enum Failure {
+enum ConnectFailure {
     /// The next host is tried.
     Unavailable(String),
     /// No other host is tried.
@@ -43,7 +42,7 @@ enum Failure {
 }
 
 struct Connection<'a> {
-    settings: &'a Settings,
+    settings: &'a LibpqSettings,
     tls: Tls<'a>,
     /// What all hosts share.
     config: Config,
@@ -52,7 +51,7 @@ struct Connection<'a> {
 }
 
 pub(super) fn connect() -> Result<Client, Diagnostic> {
-    let settings = Settings::read()?;
+    let settings = LibpqSettings::read()?;
     let hosts = hosts(&settings)?;
     refuse_unsupported(&settings, &hosts)?;
     let targets = settings.choice("PGTARGETSESSIONATTRS", &TARGETS)?.unwrap_or(&[Target::Any]);
@@ -69,8 +68,8 @@ pub(super) fn connect() -> Result<Client, Diagnostic> {
         for host in &hosts {
             match connection.to_host(host, *target) {
                 Ok(client) => return Ok(client),
-                Err(Failure::Unavailable(reason)) => reasons.push(reason),
-                Err(Failure::Refused(reason)) => {
+                Err(ConnectFailure::Unavailable(reason)) => reasons.push(reason),
+                Err(ConnectFailure::Refused(reason)) => {
                     reasons.push(reason);
                     break 'search;
                 }
@@ -80,7 +79,7 @@ pub(super) fn connect() -> Result<Client, Diagnostic> {
     Err(connection.diagnostic(&hosts, &reasons))
 }
 
-fn refuse_unsupported(settings: &Settings, hosts: &[Host]) -> Result<(), Diagnostic> {
+fn refuse_unsupported(settings: &LibpqSettings, hosts: &[Host]) -> Result<(), Diagnostic> {
     let encryption = [("disable", false), ("prefer", false), ("require", true)];
     if settings.choice("PGGSSENCMODE", &encryption)? == Some(true) {
         return Err(settings.unsupported("PGGSSENCMODE", "it has no GSSAPI encryption"));
@@ -98,7 +97,7 @@ fn refuse_unsupported(settings: &Settings, hosts: &[Host]) -> Result<(), Diagnos
     Ok(())
 }
 
-fn shared_config(settings: &Settings) -> Result<Config, Diagnostic> {
+fn shared_config(settings: &LibpqSettings) -> Result<Config, Diagnostic> {
     let user = settings.get("PGUSER").map(str::to_owned).or_else(|| whoami::username().ok());
     let user = user.ok_or_else(|| settings.wrong("PGUSER", "set"))?;
     let mut config = Config::new();
@@ -115,7 +114,7 @@ fn shared_config(settings: &Settings) -> Result<Config, Diagnostic> {
 }
 
 /// The driver can insist on a method of authentication only through channel binding, which needs SCRAM.
-fn channel_binding(settings: &Settings) -> Result<ChannelBinding, Diagnostic> {
+fn channel_binding(settings: &LibpqSettings) -> Result<ChannelBinding, Diagnostic> {
     let choices = [
         ("disable", ChannelBinding::Disable),
         ("prefer", ChannelBinding::Prefer),
@@ -132,14 +131,14 @@ fn channel_binding(settings: &Settings) -> Result<ChannelBinding, Diagnostic> {
     }
 }
 
-fn timeout(settings: &Settings) -> Result<Option<Duration>, Diagnostic> {
+fn timeout(settings: &LibpqSettings) -> Result<Option<Duration>, Diagnostic> {
     let seconds: i32 = (settings.get("PGCONNECT_TIMEOUT").unwrap_or("30").trim().parse())
         .map_err(|_| settings.wrong("PGCONNECT_TIMEOUT", "a number of seconds"))?;
     Ok((seconds > 0).then(|| Duration::from_secs(seconds.unsigned_abs().into())))
 }
 
 impl Connection<'_> {
-    fn to_host(&self, host: &Host, target: Target) -> Result<Client, Failure> {
+    fn to_host(&self, host: &Host, target: Target) -> Result<Client, ConnectFailure> {
         let mut config = self.config.clone();
         config.host(&host.name_or_address()).port(host.port);
         if let Some(password) = self.password(host) {
@@ -159,18 +158,18 @@ impl Connection<'_> {
         })
     }
 
-    fn over_tcp(&self, host: &Host, config: &Config) -> Result<Client, Failure> {
+    fn over_tcp(&self, host: &Host, config: &Config) -> Result<Client, ConnectFailure> {
         let mut reason = String::new();
         for address in addresses(host)? {
             match self.to_address(host, config.clone().hostaddr(address)) {
-                Err(Failure::Unavailable(latest)) => reason = latest,
+                Err(ConnectFailure::Unavailable(latest)) => reason = latest,
                 outcome => return outcome,
             }
         }
-        Err(Failure::Unavailable(reason))
+        Err(ConnectFailure::Unavailable(reason))
     }
 
-    fn to_address(&self, host: &Host, config: &Config) -> Result<Client, Failure> {
+    fn to_address(&self, host: &Host, config: &Config) -> Result<Client, ConnectFailure> {
         let uses_tls: &[bool] = match self.tls.mode(host) {
             Mode::Disable => &[false],
             Mode::Allow => &[false, true],
@@ -180,18 +179,22 @@ impl Connection<'_> {
         let mut reasons = Vec::new();
         for uses_tls in uses_tls {
             let connector = uses_tls.then(|| self.tls.connector(host)).transpose();
-            let connector = connector.map_err(Failure::Refused);
+            let connector = connector.map_err(ConnectFailure::Refused);
             match connector.and_then(|connector| self.attempt(config.clone(), connector)) {
-                Err(Failure::Refused(reason)) => reasons.push(reason),
+                Err(ConnectFailure::Refused(reason)) => reasons.push(reason),
                 outcome => return outcome,
             }
         }
         reasons.dedup();
-        Err(Failure::Refused(reasons.join("; then ")))
+        Err(ConnectFailure::Refused(reasons.join("; then ")))
     }
 
     /// On a thread, since the driver's own time limit ends before the server has answered.
-    fn attempt(&self, mut config: Config, connector: Option<Connector>) -> Result<Client, Failure> {
+    fn attempt(
+        &self,
+        mut config: Config,
+        connector: Option<Connector>,
+    ) -> Result<Client, ConnectFailure> {
         let certificate = connector.as_ref().and_then(|connector| connector.certificate.clone());
         let (sender, receiver) = mpsc::channel();
         std::thread::spawn(move || {
@@ -204,11 +207,13 @@ impl Connection<'_> {
         });
         let client = receiver
             .recv_timeout(self.timeout.unwrap_or(Duration::MAX))
-            .map_err(|_| Failure::Unavailable("the server did not answer in time".to_owned()))?
+            .map_err(|_| {
+                ConnectFailure::Unavailable("the server did not answer in time".to_owned())
+            })?
             .map_err(failure)?;
         if self.tls.requires_certificate && !certificate.is_some_and(|sent| sent.was_asked_for()) {
             let setting = self.settings.title("PGSSLCERTMODE");
-            return Err(Failure::Refused(format!(
+            return Err(ConnectFailure::Refused(format!(
                 "no certificate was sent, as {setting} requires"
             )));
         }
@@ -245,16 +250,22 @@ impl Connection<'_> {
     }
 }
 
-fn addresses(host: &Host) -> Result<Vec<IpAddr>, Failure> {
+fn addresses(host: &Host) -> Result<Vec<IpAddr>, ConnectFailure> {
     if let Some(address) = host.address {
         return Ok(vec![address]);
     }
     let found = (host.name_or_address(), host.port).to_socket_addrs();
-    let found = found.map_err(|error| Failure::Unavailable(error.to_string()))?;
+    let found = found.map_err(|error| ConnectFailure::Unavailable(error.to_string()))?;
     Ok(found.map(|socket| socket.ip()).collect())
 }
 
-fn failure(error: Error) -> Failure {
+pub(super) fn causes(error: &Error) -> String {
+    let chain =
+        std::iter::successors(Some(error as &dyn std::error::Error), |cause| cause.source());
+    Vec::from_iter(chain.map(ToString::to_string)).join(": ")
+}
+
+fn failure(error: Error) -> ConnectFailure {
     let reason = match error.as_db_error() {
         Some(answer) => without_quoted(answer.message()),
         None => refusal_in(&error).unwrap_or_else(|| causes(&error)),
@@ -262,12 +273,12 @@ fn failure(error: Error) -> Failure {
     // The driver tells the kind of an error only in words.
     let is_unreachable = error.to_string() == "error connecting to server";
     match is_unreachable || error.code() == Some(&SqlState::CANNOT_CONNECT_NOW) {
-        true => Failure::Unavailable(reason),
-        false => Failure::Refused(reason),
+        true => ConnectFailure::Unavailable(reason),
+        false => ConnectFailure::Refused(reason),
     }
 }
 
-fn of_kind(mut client: Client, target: Target) -> Result<Client, Failure> {
+fn of_kind(mut client: Client, target: Target) -> Result<Client, ConnectFailure> {
     let test = match target {
         Target::Any => return Ok(client),
         Target::ReadWrite => "current_setting('transaction_read_only') = 'off'",
@@ -277,7 +288,7 @@ fn of_kind(mut client: Client, target: Target) -> Result<Client, Failure> {
     };
     match client.query_one(&format!("SELECT {test}"), &[]).is_ok_and(|row| row.get(0)) {
         true => Ok(client),
-        false => Err(Failure::Unavailable(
+        false => Err(ConnectFailure::Unavailable(
             "the server is not of the kind that PGTARGETSESSIONATTRS asks for".to_owned(),
         )),
     }

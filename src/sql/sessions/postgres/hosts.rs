@@ -3,7 +3,7 @@
 use std::net::IpAddr;
 use std::path::Path;
 
-use super::settings::{Settings, is_private};
+use super::settings::{LibpqSettings, is_private};
 use crate::base::diagnostic::Diagnostic;
 
 /// Each build of libpq has one of these as its default.
@@ -16,7 +16,7 @@ pub(super) struct Host {
     pub port: u16,
 }
 
-pub(super) fn hosts(settings: &Settings) -> Result<Vec<Host>, Diagnostic> {
+pub(super) fn hosts(settings: &LibpqSettings) -> Result<Vec<Host>, Diagnostic> {
     let names = settings.list("PGHOST");
     let addresses = settings.list("PGHOSTADDR");
     let ports = settings.list("PGPORT");
@@ -50,9 +50,11 @@ fn entry<'a>(list: &[&'a str], at: usize) -> Option<&'a str> {
 }
 
 fn default_host(port: u16) -> &'static str {
-    let has_socket = |folder: &&str| Path::new(&format!("{folder}/.s.PGSQL.{port}")).exists();
     let fallback = if cfg!(unix) { SOCKET_FOLDERS[0] } else { "localhost" };
-    SOCKET_FOLDERS.into_iter().find(has_socket).unwrap_or(fallback)
+    let mut folders = SOCKET_FOLDERS.into_iter();
+    folders
+        .find(|folder| Path::new(&format!("{folder}/.s.PGSQL.{port}")).exists())
+        .unwrap_or(fallback)
 }
 
 impl Host {
@@ -104,7 +106,7 @@ fn fields_of(line: &str) -> Option<Vec<String>> {
 }
 
 /// The text of the password file, or why it is not used.
-pub(super) fn password_file(settings: &Settings) -> Result<String, &'static str> {
+pub(super) fn password_file(settings: &LibpqSettings) -> Result<String, &'static str> {
     let Some(path) = settings.file("PGPASSFILE", ".pgpass") else { return Ok(String::new()) };
     if path.exists() && !is_private(&path, 0o077, 0o077) {
         return Err(

@@ -11,11 +11,10 @@ use postgres::fallible_iterator::FallibleIterator;
 use postgres::types::Type;
 use postgres::{Client, Error, Row};
 
-use super::{Datum, Session, without_quoted};
+use super::session::{Datum, Session, without_quoted};
 use crate::base::diagnostic::Diagnostic;
 use crate::data::CellKind;
-use crate::sql::Dialect;
-use crate::sql::dialect::POSTGRES_ZONE_CHECK;
+use crate::sql::tree::DialectRef;
 
 /// The classes of errors that are about the query, the session or the server, and so quote no cell.
 const HARMLESS: [&str; 10] = ["08", "0A", "25", "3F", "40", "42", "53", "54", "55", "57"];
@@ -35,21 +34,16 @@ impl Postgres {
     }
 }
 
-fn causes(error: &Error) -> String {
-    let chain = std::iter::successors(Some(error as &dyn std::error::Error), |own| own.source());
-    Vec::from_iter(chain.map(ToString::to_string)).join(": ")
-}
-
 fn failure(error: Error) -> Diagnostic {
-    let Some(own) = error.as_db_error() else {
-        return Diagnostic::error(format!(
-            "the connection to PostgreSQL was lost: {}",
-            causes(&error)
-        ));
+    let Some(report) = error.as_db_error() else {
+        let causes = connection::causes(&error);
+        return Diagnostic::error(format!("the connection to PostgreSQL was lost: {causes}"));
     };
-    let (state, message) = (own.code().code(), own.message());
+    let state = report.code().code();
+    let message = report.message();
     let message = match state.get(..2).unwrap_or_default() {
         class if HARMLESS.contains(&class) => message.to_owned(),
+        // A data exception has the value after a colon, in quotes, or as digits.
         "22" => without_quoted(message.split(':').next().unwrap_or_default())
             .replace(|c: char| c.is_ascii_digit(), "9"),
         _ => "its message is left out, since it could quote a cell".to_owned(),
@@ -61,7 +55,7 @@ fn failure(error: Error) -> Diagnostic {
 fn datum(row: &Row, at: usize) -> Result<Datum<'_>, Error> {
     let known = match *row.columns()[at].type_() {
         Type::INT8 => row.try_get::<_, Option<_>>(at)?.map(Datum::Whole),
-        Type::INT4 => row.try_get::<_, Option<i32>>(at)?.map(|own| Datum::Whole(own.into())),
+        Type::INT4 => row.try_get::<_, Option<i32>>(at)?.map(i64::from).map(Datum::Whole),
         Type::FLOAT8 => row.try_get::<_, Option<_>>(at)?.map(Datum::Number),
         Type::BOOL => row.try_get::<_, Option<_>>(at)?.map(Datum::Truth),
         _ => row.try_get::<_, Option<_>>(at)?.map(Datum::Text),
@@ -70,8 +64,8 @@ fn datum(row: &Row, at: usize) -> Result<Datum<'_>, Error> {
 }
 
 impl Session for Postgres {
-    fn dialect(&self) -> Dialect {
-        Dialect::Postgres
+    fn dialect(&self) -> DialectRef {
+        DialectRef::POSTGRES
     }
 
     fn execute(&mut self, statement: &str) -> Result<(), Diagnostic> {
@@ -93,34 +87,30 @@ impl Session for Postgres {
     fn fetch(&mut self, query: &str, each: &mut dyn FnMut(&[Datum])) -> Result<(), Diagnostic> {
         let mut rows = self.client.query_raw(query, [0_i32; 0]).map_err(failure)?;
         while let Some(row) = rows.next().map_err(failure)? {
-            each(
-                &(0..row.len())
-                    .map(|at| datum(&row, at))
-                    .collect::<Result<Vec<_>, _>>()
-                    .map_err(failure)?,
-            );
+            let cells = (0..row.len()).map(|at| datum(&row, at));
+            each(&cells.collect::<Result<Vec<_>, _>>().map_err(failure)?);
         }
         Ok(())
     }
 
-    fn columns(&mut self, relation: &str) -> Result<Vec<(String, CellKind)>, Diagnostic> {
-        let statement =
-            self.client.prepare(&format!("SELECT * FROM {relation}")).map_err(failure)?;
+    fn columns(&mut self, query: &str) -> Result<Vec<(String, CellKind)>, Diagnostic> {
+        let statement = self.client.prepare(query).map_err(failure)?;
         if statement.columns().iter().any(|column| *column.type_() == Type::TIMESTAMPTZ) {
-            self.execute(POSTGRES_ZONE_CHECK)?;
+            let check = self.dialect().profile().after_reading;
+            check.map_or(Ok(()), |check| self.execute(check))?;
         }
-        // A `timestamptz` is read from its text, which has the local day and the offset.
-        let kind = |kind: &Type| match *kind {
-            Type::INT2 | Type::INT4 | Type::INT8 => CellKind::Whole,
-            Type::FLOAT4 | Type::FLOAT8 => CellKind::Real,
-            Type::NUMERIC => CellKind::Decimal,
-            Type::DATE | Type::TIMESTAMP => CellKind::Date,
-            _ => CellKind::Other,
-        };
-        Ok(statement
-            .columns()
-            .iter()
-            .map(|own| (own.name().to_owned(), kind(own.type_())))
-            .collect())
+        let columns = statement.columns().iter();
+        Ok(columns.map(|column| (column.name().to_owned(), cell_kind(column.type_()))).collect())
+    }
+}
+
+/// A `timestamptz` is read from its text, which has the local day and the offset.
+fn cell_kind(kind: &Type) -> CellKind {
+    match *kind {
+        Type::INT2 | Type::INT4 | Type::INT8 => CellKind::Whole,
+        Type::FLOAT4 | Type::FLOAT8 => CellKind::Real,
+        Type::NUMERIC => CellKind::Decimal,
+        Type::DATE | Type::TIMESTAMP => CellKind::Date,
+        _ => CellKind::Other,
     }
 }

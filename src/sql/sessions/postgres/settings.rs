@@ -57,21 +57,21 @@ const IGNORED_KEYWORDS: [&str; 13] = [
 const DEBIAN_SYSTEM_FOLDER: &str = "/etc/postgresql-common";
 
 /// By the name of the environment variable.
-type Values = BTreeMap<&'static str, String>;
+type SettingValues = BTreeMap<&'static str, String>;
 
-pub(super) struct Settings {
-    service: Values,
-    environment: Values,
+pub(super) struct LibpqSettings {
+    service: SettingValues,
+    environment: SettingValues,
 }
 
-impl Settings {
-    pub fn read() -> Result<Settings, Diagnostic> {
-        let mut environment = Values::new();
+impl LibpqSettings {
+    pub fn read() -> Result<LibpqSettings, Diagnostic> {
+        let mut environment = SettingValues::new();
         for (_, name) in VARIABLES {
             environment.extend(variable(name)?.map(|value| (name, value)));
         }
         let service = variable("PGSERVICE")?.map(|name| service(&name)).transpose()?;
-        Ok(Settings { service: service.unwrap_or_default(), environment })
+        Ok(LibpqSettings { service: service.unwrap_or_default(), environment })
     }
 
     fn written(&self, name: &str) -> Option<&str> {
@@ -154,7 +154,7 @@ pub(super) fn is_private(path: &Path, forbidden: u32, forbidden_if_root_owns: u3
 }
 
 /// From the user's file, or else from the system's.
-fn service(name: &str) -> Result<Values, Diagnostic> {
+fn service(name: &str) -> Result<SettingValues, Diagnostic> {
     let users = variable("PGSERVICEFILE")?.map(PathBuf::from);
     let users = users.or_else(|| in_home(".pg_service.conf"));
     let folder = variable("PGSYSCONFDIR")?.unwrap_or(DEBIAN_SYSTEM_FOLDER.to_owned());
@@ -178,13 +178,13 @@ fn service(name: &str) -> Result<Values, Diagnostic> {
 }
 
 /// The first value of each keyword counts. An error is the number of a line.
-fn section(text: &str, name: &str) -> Result<Option<Values>, u64> {
+fn section(text: &str, name: &str) -> Result<Option<SettingValues>, u64> {
     let heading = format!("[{name}]");
     let mut lines = text.lines().map(str::trim).zip(1..);
     if !lines.any(|(line, _)| line.starts_with(&heading)) {
         return Ok(None);
     }
-    let mut values = Values::new();
+    let mut values = SettingValues::new();
     for (line, number) in lines.take_while(|(line, _)| !line.starts_with('[')) {
         if line.is_empty() || line.starts_with('#') {
             continue;

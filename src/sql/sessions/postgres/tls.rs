@@ -17,7 +17,7 @@ use tokio_postgres_rustls::MakeRustlsConnect;
 
 use super::certificates::Certificate;
 use super::hosts::Host;
-use super::settings::{Settings, in_home, is_private};
+use super::settings::{LibpqSettings, in_home, is_private};
 use super::verification::{Trust, Verifier};
 use crate::base::diagnostic::Diagnostic;
 
@@ -41,7 +41,7 @@ const MODES: [(&str, Mode); 6] = [
 ];
 
 pub(super) struct Tls<'a> {
-    settings: &'a Settings,
+    settings: &'a LibpqSettings,
     chosen_mode: Option<Mode>,
     /// The mode for this machine where none is chosen.
     local_mode: Mode,
@@ -58,7 +58,7 @@ pub(super) struct Connector {
 }
 
 impl<'a> Tls<'a> {
-    pub fn read(settings: &'a Settings) -> Result<Tls<'a>, Diagnostic> {
+    pub fn read(settings: &'a LibpqSettings) -> Result<Tls<'a>, Diagnostic> {
         let chosen_mode = settings.choice("PGSSLMODE", &MODES)?;
         let uses_system_roots = settings.get("PGSSLROOTCERT") == Some("system");
         let local_mode = match settings.get("PGREQUIRESSL") {
@@ -193,7 +193,9 @@ impl<'a> Tls<'a> {
     }
 }
 
-fn versions(settings: &Settings) -> Result<Vec<&'static SupportedProtocolVersion>, Diagnostic> {
+fn versions(
+    settings: &LibpqSettings,
+) -> Result<Vec<&'static SupportedProtocolVersion>, Diagnostic> {
     let lowest = minor_version(settings, "PGSSLMINPROTOCOLVERSION")?.unwrap_or(2);
     let highest = minor_version(settings, "PGSSLMAXPROTOCOLVERSION")?.unwrap_or(3);
     if highest < lowest.max(2) {
@@ -205,7 +207,7 @@ fn versions(settings: &Settings) -> Result<Vec<&'static SupportedProtocolVersion
     Ok(allowed.map(|(_, version)| version).collect())
 }
 
-fn minor_version(settings: &Settings, name: &str) -> Result<Option<usize>, Diagnostic> {
+fn minor_version(settings: &LibpqSettings, name: &str) -> Result<Option<usize>, Diagnostic> {
     const NAMES: [&str; 4] = ["TLSv1", "TLSv1.1", "TLSv1.2", "TLSv1.3"];
     let Some(value) = settings.get(name) else { return Ok(None) };
     let minor = NAMES.iter().position(|known| known.eq_ignore_ascii_case(value));
