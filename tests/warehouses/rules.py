@@ -318,6 +318,11 @@ def are_refused(studyc: Path, engine: str, folder: Path) -> None:
         study = write_events(folder / f"keys_{at}", "events.csv", keys)
         study.with_name("events.csv").write_text("id,day,code\n1,2010-01-01,x\n")
         assert message in failure(studyc, "sql", study, "--dialect", engine), keys
+    if engine == "duckdb":
+        study = write_events(folder / "table", "events", '[engine]\nkind = "postgres"')
+        data = study.with_name("data.toml")
+        data.write_text(data.read_text().replace("file =", "table ="))
+        assert "this is a table" in failure(studyc, "sql", study, "--dialect", engine)
     if engine != "postgres":
         files_are_refused(studyc, engine, folder)
 

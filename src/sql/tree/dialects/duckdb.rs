@@ -104,11 +104,12 @@ impl Dialect for DuckDbDialect {
     fn bind_unseen(
         &self,
         source: &Source,
-        codes: &[Slot],
-        table: FromItem,
-        joined: Option<FromItem>,
+        _: &[Slot],
+        _: FromItem,
+        _: Option<FromItem>,
     ) -> Result<SlotBinding, Diagnostic> {
-        super::postgres::PostgresDialect.bind_unseen(source, codes, table, joined)
+        let error = Diagnostic::error("a script for DuckDB reads files, and this is a table");
+        Err(error.at(source.span()).help("export it, and write `file = \"name.parquet\"`"))
     }
 }
 
