@@ -1,4 +1,4 @@
-//! A cohort's own results: its rules in words, its attrition and its figures.
+//! A cohort's results: its rules in words, its attrition and its figures.
 
 use crate::base::count::Count;
 use crate::base::members::Members;
@@ -8,7 +8,8 @@ use crate::plan::*;
 use crate::results::*;
 
 pub fn summarise(id: CohortId, plan: &Plan, attrition: &Attrition, policy: Policy) -> Draft {
-    let (extraction, cohort) = (&plan.extraction, &plan.extraction.cohorts[id.0]);
+    let extraction = &plan.extraction;
+    let cohort = &extraction.cohorts[id.0];
     let Naming { name, label, description } = &cohort.naming;
     let mut draft = Draft::new(COHORT_YIELDS.values, COHORT_YIELDS.tables).named(
         name,
@@ -16,8 +17,8 @@ pub fn summarise(id: CohortId, plan: &Plan, attrition: &Attrition, policy: Polic
         description.as_deref(),
     );
     let counted = register(&mut draft, cohort, attrition, policy);
-    let (first, last) = (&counted[0], &counted[counted.len() - 1]);
-    draft.keep(first.remaining, Keep::Margin);
+    let last = &counted[counted.len() - 1];
+    draft.keep(counted[0].remaining, Keep::Margin);
     for (name, count) in [("n", last.remaining), ("people", last.people)] {
         draft.keep(count, Keep::Headline);
         draft.value(name, count);
@@ -33,7 +34,7 @@ pub fn summarise(id: CohortId, plan: &Plan, attrition: &Attrition, policy: Polic
     if !rules.is_empty() {
         draft.show(Exhibit::Glossary(rules));
     }
-    if let Some(diagram) = super::design::diagram(id, extraction, &plan.analyses) {
+    if let Some(diagram) = super::design_diagram::diagram(id, extraction, &plan.analyses) {
         draft.show(diagram);
     }
     if counted.len() > 1 {
@@ -42,7 +43,7 @@ pub fn summarise(id: CohortId, plan: &Plan, attrition: &Attrition, policy: Polic
     draft
 }
 
-struct Counted {
+struct StepCounts {
     remaining: CountId,
     people: CountId,
     removed: CountId,
@@ -51,7 +52,7 @@ struct Counted {
     is_of_many: bool,
 }
 
-impl Counted {
+impl StepCounts {
     /// The words go before and after a size that is a single number.
     fn size(&self, before: &str, after: &str) -> Phrase {
         match self.people == self.remaining || !self.is_of_many {
@@ -73,15 +74,15 @@ fn register(
     cohort: &Cohort,
     attrition: &Attrition,
     policy: Policy,
-) -> Vec<Counted> {
+) -> Vec<StepCounts> {
     let first_criterion = attrition.len() - cohort.criteria.len();
-    let mut counted: Vec<Counted> = Vec::new();
+    let mut counted: Vec<StepCounts> = Vec::new();
     for (position, step) in attrition.iter().enumerate() {
         let above = counted.last();
         let mut known = above.map_or(Vec::new(), |above| vec![above.people, above.remaining]);
         let people = count_once(draft, &step.people, &known);
         known.insert(0, people);
-        let counts = Counted {
+        let counts = StepCounts {
             remaining: count_once(draft, &step.remaining, &known),
             people,
             removed: draft.count(&step.removed),
@@ -105,8 +106,8 @@ fn register(
 /// Without a criterion it is the index step, which removes people and may give each of the rest many entries.
 fn relate(
     draft: &mut Draft,
-    above: &Counted,
-    counts: &Counted,
+    above: &StepCounts,
+    counts: &StepCounts,
     step: &Step,
     criterion: Option<&Criterion>,
 ) {
@@ -125,15 +126,15 @@ fn relate(
 fn flow_chart(
     cohort: &Cohort,
     extraction: &Extraction,
-    counted: &[Counted],
+    counted: &[StepCounts],
     attrition: &Attrition,
     policy: Policy,
 ) -> Figure {
-    let size = |step: &Counted| step.size("n = ", "");
     let start = cohort.parent.map_or(EVERYONE_STEP.to_owned(), |parent| {
         extraction.cohorts[parent.0].naming.label.clone()
     });
-    let mut steps = vec![FlowStep { removed: None, remaining: (start, size(&counted[0])) }];
+    let mut steps =
+        vec![FlowStep { removed: None, remaining: (start, counted[0].size("n = ", "")) }];
     let first_criterion = counted.len() - cohort.criteria.len();
     for (position, step) in counted.iter().enumerate().skip(1) {
         let criterion = position.checked_sub(first_criterion).map(|at| &cohort.criteria[at]);
@@ -164,7 +165,7 @@ fn flow_chart(
         let stays = if is_last { &cohort.naming.label } else { stays };
         steps.push(FlowStep {
             removed: Some((why, removed)),
-            remaining: (stays.to_owned(), size(step)),
+            remaining: (stays.to_owned(), step.size("n = ", "")),
         });
     }
     Figure {

@@ -1,10 +1,13 @@
-//! The methods. A new one is a module with a [`Method`], and a line in [`METHODS`].
+//! The methods. A new one is a folder with a [`Method`], and a line in [`METHODS`].
+//!
+//! A method's `compute` turns frames into plain numbers and counts, and its `present` turns those
+//! into a [`Draft`] of tables, figures and prose. Its `run` is those two calls.
 
 mod bayes_net;
 pub mod cohort;
 mod comorbidity;
 mod descriptive;
-mod design;
+mod design_diagram;
 mod graphs;
 mod over_time;
 mod paragraphs;
@@ -21,7 +24,6 @@ mod vary;
 
 pub use paragraphs::paragraphs;
 pub use phenotype::classifier;
-pub use reference::reference;
 pub use shared::input::Input;
 
 use shared::input::{Method, caution};
@@ -34,14 +36,14 @@ use crate::plan::{Analysis, Signature};
 use crate::results::Draft;
 
 pub static METHODS: [&Method; 16] = [
-    &descriptive::DESCRIBE,
+    &descriptive::describe::DESCRIBE,
     &regression::LOGISTIC,
-    &signals::DISPROPORTIONALITY,
+    &signals::disproportionality::DISPROPORTIONALITY,
     &graphs::NETWORK,
-    &over_time::INCIDENCE,
-    &over_time::SURVIVAL,
+    &over_time::incidence::INCIDENCE,
+    &over_time::survival::SURVIVAL,
     &regression::COX,
-    &descriptive::PROPORTION,
+    &descriptive::proportion::PROPORTION,
     &patterns::ITEMSETS,
     &patterns::SEQUENCES,
     &trees::TREE,
@@ -51,49 +53,51 @@ pub static METHODS: [&Method; 16] = [
     &bayes_net::BAYES_NET,
     &phenotype::PHENOTYPE,
 ];
-static SAMPLERS: [&Method<Sample>; 3] = [&sampling::MATCH, &sampling::WEIGHT, &sampling::RISK_SETS];
+static SAMPLERS: [&Method<Sample>; 3] =
+    [&sampling::matching::MATCH, &sampling::weighting::WEIGHT, &sampling::risk_sets::RISK_SETS];
+
+/// Without `cases:` these tell what their entries have, and compare no groups of them.
+static COUNTING: [&Method; 4] =
+    [&graphs::NETWORK, &prediction::NEXT_EVENT, &patterns::ITEMSETS, &patterns::SEQUENCES];
+/// The tables that come only with a setting, each with that setting.
+const OPTIONAL_TABLES: [(&str, &str); 5] = [
+    ("vary", "vary"),
+    ("bands", "bands"),
+    ("trajectory", "focus"),
+    ("power", "pair"),
+    ("comparison", "compare"),
+];
+/// A few short sets among many may be pooled without their weights.
+const NEGLIGIBLE_SHARE: f64 = 0.01;
 
 pub fn signatures() -> Vec<&'static Signature> {
     let samplers = SAMPLERS.iter().map(|method| &method.signature);
     METHODS.iter().map(|method| &method.signature).chain(samplers).collect()
 }
 
-/// A few short sets among many may be pooled without their weights.
-const NEGLIGIBLE_SHARE: f64 = 0.01;
+/// The Markdown of one method's reference, or a page for all.
+pub fn reference(method: Option<&str>) -> String {
+    reference::page(signatures(), method)
+}
 
 pub fn run(input: &Input) -> Result<(Draft, Option<Sample>), Diagnostic> {
-    let Analysis { naming, method: signature, look_ahead, unchecked, stale, .. } = input.analysis;
-    let is_varied = !input.variants.is_empty();
-    // These tables come only with a setting.
-    let optional = [
-        ("vary", "vary"),
-        ("bands", "bands"),
-        ("trajectory", "focus"),
-        ("power", "pair"),
-        ("comparison", "compare"),
-    ];
-    let is_asked = |name: &str| {
-        optional.iter().all(|(table, setting)| {
-            *table != name || input.analysis.setting_spans.contains_key(setting)
-        })
-    };
-    let tables = signature.yields.tables.iter().copied().filter(|(name, _)| is_asked(name));
-    let draft = Draft::new(signature.yields.values, &Vec::from_iter(tables));
-    let mut draft = draft.named(&naming.name, &naming.label, naming.description.as_deref());
-    let is_unweighted =
-        input.sample.is_some_and(|sample| sample.has_weights) && !signature.takes_weights;
-    let matters = |sample: &Sample| sample.most_moved_share() > NEGLIGIBLE_SHARE;
-    if is_unweighted && !input.only_counts() && input.sample.is_some_and(matters) {
-        return Err(input.unequal_sets());
+    let Analysis { method: signature, look_ahead, unchecked, stale, .. } = input.analysis;
+    let unused_weights =
+        input.sample.filter(|sample| sample.has_weights && !signature.takes_weights);
+    let only_counts =
+        find(&COUNTING, signature).is_some() && input.frame.variables("cases").next().is_none();
+    if !only_counts
+        && unused_weights.is_some_and(|sample| sample.most_moved_share() > NEGLIGIBLE_SHARE)
+    {
+        return Err(unequal_sets(input));
     }
-    let sample = match METHODS.iter().find(|method| method.signature.name == signature.name) {
-        Some(method) => (method.run)(input, &mut draft).map(|()| None)?,
-        None => {
-            let method = SAMPLERS.iter().find(|method| method.signature.name == signature.name);
-            Some((method.expect("plans hold signatures of these methods").run)(input, &mut draft)?)
-        }
+    let mut draft = empty_draft(input.analysis);
+    let sample = match (find(&METHODS, signature), find(&SAMPLERS, signature)) {
+        (Some(method), _) => (method.run)(input, &mut draft).map(|()| None)?,
+        (_, Some(sampler)) => Some((sampler.run)(input, &mut draft)?),
+        _ => unreachable!("plans hold signatures of these methods"),
     };
-    if is_unweighted {
+    if unused_weights.is_some() {
         draft.show(caution(
             "The sample’s sets differ in size. Each entry counts once here, without its weight.",
         ));
@@ -104,7 +108,7 @@ pub fn run(input: &Input) -> Result<(Draft, Option<Sample>), Diagnostic> {
             "Updated only where follow-up is cut, and so out of date on some days: {names}."
         )));
     }
-    if is_varied {
+    if !input.variants.is_empty() {
         vary::compare(input, &mut draft);
     }
     if let Some(reason) = look_ahead {
@@ -119,4 +123,29 @@ pub fn run(input: &Input) -> Result<(Draft, Option<Sample>), Diagnostic> {
         )]);
     }
     Ok((draft, sample))
+}
+
+fn find<T>(methods: &[&'static Method<T>], signature: &Signature) -> Option<&'static Method<T>> {
+    methods.iter().copied().find(|method| std::ptr::eq(&method.signature, signature))
+}
+
+fn empty_draft(Analysis { naming, method, setting_spans, .. }: &Analysis) -> Draft {
+    let mut tables = method.yields.tables.to_vec();
+    for (table, setting) in OPTIONAL_TABLES {
+        tables.retain(|(name, _)| *name != table || setting_spans.contains_key(setting));
+    }
+    let draft = Draft::new(method.yields.values, &tables);
+    draft.named(&naming.name, &naming.label, naming.description.as_deref())
+}
+
+fn unequal_sets(input: &Input) -> Diagnostic {
+    let sampler = &input.cohorts[0].name;
+    let method = input.analysis.method.name;
+    Diagnostic::error(format!(
+        "`{method}` cannot use weights, and the sets of `{sampler}` differ in size"
+    ))
+    .at(input.analysis.span_of("cohort"))
+    .note("without weights, the controls of large sets would count for more, and the groups would no longer be alike")
+    .help(format!("add `short_sets: drop` to `{sampler}`, to keep only the sets that have all their controls"))
+    .help(format!("or give `{sampler}` a lower `ratio:`; with `ratio: 1` all sets are pairs"))
 }

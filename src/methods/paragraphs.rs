@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::base::decimal::show;
 use crate::base::text::{join, words_of};
+use crate::methods::shared::dependence::STRATA;
 use crate::plan::*;
 use crate::results::Policy;
 
@@ -12,38 +13,16 @@ const MOST_NAMED: usize = 12;
 const OF_PRESENTATION: [&str; 2] = ["top", "keep"];
 
 pub fn paragraphs(plan: &Plan, policy: Policy) -> Vec<String> {
-    let (extraction, words) = (&plan.extraction, Words::new(&plan.extraction));
+    let extraction = &plan.extraction;
     let cohorts = extraction.cohorts.iter().filter(|cohort| cohort.span.is_some());
-    let mut paragraphs = Vec::from_iter(cohorts.map(|own| cohort(own, extraction)));
-    let lists = extraction.code_lists.iter().filter(|list| list.is_declared).map(|list| {
-        let codes = list.set.to_string();
-        format!(
-            "“{}” as {}",
-            list.naming.label,
-            if codes.len() > 120 { "in the list under “Code lists”" } else { &codes }
-        )
-    });
-    let lists = Some(join(lists, "and"))
-        .filter(|all| !all.is_empty())
-        .map(|all| format!("We defined {all}."));
-    let outcomes = extraction.outcomes.iter().map(|own| {
-        let competing = own.competing.map_or("", |_| ", with a competing event");
-        format!("The outcome “{}” was {}{competing}.", own.naming.label, words.of_outcome(own))
-    });
-    let age = (!extraction.as_written.is_empty()).then(|| {
-        "Age at index was the recorded age, plus the whole years since the day on which that was true.".to_owned()
-    });
-    paragraphs.push(Vec::from_iter(lists.into_iter().chain(age).chain(outcomes)).join(" "));
+    let mut paragraphs = Vec::from_iter(cohorts.map(|declared| cohort(declared, extraction)));
+    paragraphs.push(definitions(extraction));
     let analyses = Vec::from_iter(plan.outline.iter().filter_map(|part| {
         if let Part::Analysis(at) = part { Some(&plan.analyses[*at]) } else { None }
     }));
     for alike in analyses.chunk_by(|one, other| population(one, plan) == population(other, plan)) {
-        let sentences = Vec::from_iter(alike.iter().map(|own| analysis(own, plan)));
-        paragraphs.push(format!(
-            "In {}, we {}",
-            population(alike[0], plan),
-            sentences.join(" We ")
-        ));
+        let sentences = Vec::from_iter(alike.iter().map(|one| analysis(one, plan))).join(" We ");
+        paragraphs.push(format!("In {}, we {sentences}", population(alike[0], plan)));
     }
     let masking = match policy.min_cell {
         1 => String::new(),
@@ -58,6 +37,26 @@ pub fn paragraphs(plan: &Plan, policy: Policy) -> Vec<String> {
     paragraphs
 }
 
+/// The code lists and the outcomes.
+fn definitions(extraction: &Extraction) -> String {
+    let lists = extraction.code_lists.iter().filter(|list| list.is_declared).map(|list| {
+        let codes = list.set.to_string();
+        let codes = if codes.len() > 120 { "in the list under “Code lists”" } else { &codes };
+        format!("{} as {codes}", quoted(&list.naming))
+    });
+    let lists = Some(join(lists, "and")).filter(|all| !all.is_empty());
+    let mut sentences = Vec::from_iter(lists.map(|all| format!("We defined {all}.")));
+    if !extraction.as_written.is_empty() {
+        sentences.push("Age at index was the recorded age, plus the whole years since the day on which that was true.".to_owned());
+    }
+    for outcome in &extraction.outcomes {
+        let event = Words::new(extraction).of_outcome(outcome);
+        let competing = outcome.competing.map_or("", |_| ", with a competing event");
+        sentences.push(format!("The outcome {} was {event}{competing}.", quoted(&outcome.naming)));
+    }
+    sentences.join(" ")
+}
+
 fn cohort(cohort: &Cohort, extraction: &Extraction) -> String {
     let words = Words::new(extraction);
     let source = cohort.parent.map_or("all people in the data".to_owned(), |id| {
@@ -70,8 +69,8 @@ fn cohort(cohort: &Cohort, extraction: &Extraction) -> String {
     }));
     for (excludes, verb) in [(false, "included only if"), (true, "excluded if")] {
         let criteria =
-            cohort.criteria.iter().filter(|own| own.span.is_some() && own.excludes == excludes);
-        let tests = Vec::from_iter(criteria.map(|own| words.of(own.test)));
+            cohort.criteria.iter().filter(|rule| rule.span.is_some() && rule.excludes == excludes);
+        let tests = Vec::from_iter(criteria.map(|rule| words.of(rule.test)));
         let between = if excludes { "; or if " } else { "; and if " };
         sentences.extend(
             (!tests.is_empty()).then(|| format!("People were {verb} {}.", tests.join(between))),
@@ -86,123 +85,109 @@ fn quoted(naming: &Naming) -> String {
 }
 
 fn sampler<'a>(analysis: &Analysis, plan: &'a Plan) -> Option<&'a Analysis> {
-    plan.analyses
-        .iter()
-        .find(|other| Some(other.frame) == plan.extraction.frames[analysis.frame].sampled_by)
+    let sampled_by = plan.extraction.frames[analysis.frame].sampled_by;
+    plan.analyses.iter().find(|other| Some(other.frame) == sampled_by)
 }
 
 fn population(analysis: &Analysis, plan: &Plan) -> String {
-    let cohorts = plan.extraction.frames[analysis.frame]
-        .cohorts
-        .iter()
-        .map(|id| &plan.extraction.cohorts[id.0]);
-    let named = |cohort: &Cohort| {
-        cohort.span.map_or("the whole population".to_owned(), |_| {
-            format!("the cohort {}", quoted(&cohort.naming))
-        })
-    };
-    sampler(analysis, plan).map_or_else(
-        || join(cohorts.map(named), "and"),
-        |own| format!("the sample {}", quoted(&own.naming)),
-    )
+    if let Some(sampler) = sampler(analysis, plan) {
+        return format!("the sample {}", quoted(&sampler.naming));
+    }
+    let cohorts = plan.extraction.frames[analysis.frame].cohorts.iter();
+    let names = cohorts.map(|id| &plan.extraction.cohorts[id.0]).map(|cohort| match cohort.span {
+        Some(_) => format!("the cohort {}", quoted(&cohort.naming)),
+        None => "the whole population".to_owned(),
+    });
+    join(names, "and")
 }
 
 /// What follows “we”.
 fn analysis(analysis: &Analysis, plan: &Plan) -> String {
-    let (extraction, request) = (&plan.extraction, &plan.extraction.frames[analysis.frame]);
-    let (mut parts, mut clauses, mut options) = (Vec::new(), Vec::new(), Vec::new());
-    for setting in
-        analysis.method.settings.iter().filter(|own| !OF_PRESENTATION.contains(&own.name))
+    use VariableRole::*;
+    let method = analysis.method;
+    // The parts follow one “with”, the clauses stand alone, and the options go in brackets.
+    let mut parts = Vec::new();
+    let mut clauses = Vec::new();
+    let mut options = Vec::new();
+    for setting in method.settings.iter().filter(|setting| !OF_PRESENTATION.contains(&setting.name))
     {
-        let items = request
-            .items
-            .iter()
-            .filter(|items| items.group == setting.name)
-            .flat_map(|items| &items.sources)
-            .map(|source| match source {
-                ItemSource::Named { naming, .. } => quoted(naming),
-                ItemSource::CodesOf { events, .. } => {
-                    format!("the codes of {}", Words::new(extraction).of_events(*events, "every"))
-                }
-            });
-        let is_followed =
-            matches!(setting.role, Role::Variable(VariableRole::Outcome | VariableRole::FollowUp))
-                && request.follow_up.is_some();
-        let columns = request
-            .columns
-            .iter()
-            .filter(|column| column.group == setting.name && !is_followed)
-            .map(|column| quoted(&column.naming));
-        let mut names = Vec::from_iter(
-            request
-                .follow_up
-                .iter()
-                .filter(|_| is_followed)
-                .map(|own| quoted(&own.naming))
-                .chain(columns)
-                .chain(items),
-        );
-        if names.len() > MOST_NAMED {
-            let more = names.split_off(MOST_NAMED - 1).len();
-            names.push(format!("{more} more"));
-        }
-        let names = join(names, "and");
+        let names = named_by(setting, analysis, &plan.extraction);
+        let name = setting.name;
         match setting.role {
-            Role::Option(OptionType::TimeScale) => options.extend(option(analysis, setting.name)),
-            _ if names.is_empty() => options.extend(
-                option(analysis, setting.name)
-                    .filter(|_| analysis.options.contains_key(setting.name)),
-            ),
-            Role::Variable(
-                VariableRole::Outcome | VariableRole::FollowUp | VariableRole::Cases,
-            ) => parts.push(format!("{names} as the {}", setting.name)),
-            Role::Variable(VariableRole::Exposure | VariableRole::Arm) => {
-                parts.push(format!("{names} as the exposure"))
+            Role::Option(OptionType::TimeScale) => options.extend(option(analysis, name)),
+            _ if names.is_empty() => options
+                .extend(option(analysis, name).filter(|_| analysis.options.contains_key(name))),
+            Role::Variable(Outcome | FollowUp | Cases) => {
+                parts.push(format!("{names} as the {name}"))
             }
-            Role::Variable(VariableRole::Covariate) if setting.name == "adjust" => {
+            Role::Variable(Exposure | Arm) => parts.push(format!("{names} as the exposure")),
+            Role::Variable(Covariate) if name == "adjust" => {
                 clauses.push(format!("adjusted for {names}"))
             }
-            Role::Variable(VariableRole::Covariate) if setting.name == "propensity" => {
+            Role::Variable(Covariate) if name == "propensity" => {
                 parts.push(format!("a propensity score from {names}"))
             }
-            Role::Variable(VariableRole::Stratum) => {
-                clauses.push(format!("within strata of {names}"))
-            }
-            Role::Variable(VariableRole::Cluster) => {
-                parts.push(format!("errors clustered by {names}"))
-            }
-            Role::Variable(VariableRole::Grouping) => clauses.push(format!("by {names}")),
-            _ => parts.push(format!("{names} as {}", words_of(setting.name))),
+            Role::Variable(Stratum) => clauses.push(format!("within strata of {names}")),
+            Role::Variable(Cluster) => parts.push(format!("errors clustered by {names}")),
+            Role::Variable(Grouping) => clauses.push(format!("by {names}")),
+            _ => parts.push(format!("{names} as {}", words_of(name))),
         }
     }
-    clauses.extend(
-        (!request.splits.is_empty())
-            .then(|| "letting variables change during follow-up".to_owned()),
-    );
-    clauses.splice(0..0, (!parts.is_empty()).then(|| format!("with {}", join(&parts, "and"))));
-    clauses.extend(
-        match (sampler(analysis, plan).and_then(|own| own.method.draws), analysis.method.name) {
-            (Some(Sampling::Weighted), _) => Some("using the weights".to_owned()),
-            (Some(_), "logistic" | "cox") => Some("taking account of the matched sets".to_owned()),
-            (Some(_), _) if analysis.method.takes_weights => {
-                Some("weighting controls where sets differ in size".to_owned())
-            }
-            _ => None,
-        },
-    );
-    let mut text = analysis.method.technique.to_owned();
-    clauses.iter().for_each(|clause| text += &format!(", {clause}"));
+    if !parts.is_empty() {
+        clauses.insert(0, format!("with {}", join(&parts, "and")));
+    }
+    if !plan.extraction.frames[analysis.frame].splits.is_empty() {
+        clauses.push("letting variables change during follow-up".to_owned());
+    }
+    let sampling = sampler(analysis, plan).and_then(|sampler| sampler.method.draws);
+    clauses
+        .extend(sampling.and_then(|sampling| use_of_sample(method, sampling)).map(str::to_owned));
+    clauses.insert(0, method.technique.to_owned());
+    let mut text = clauses.join(", ");
     text +=
         &if options.is_empty() { ".".to_owned() } else { format!(" ({}).", options.join("; ")) };
     if !analysis.variants.is_empty() {
-        text += &format!(
-            " Sensitivity analyses set {}.",
-            join(BTreeSet::from_iter(&analysis.variants), "and")
-        );
+        let variants = join(BTreeSet::from_iter(&analysis.variants), "and");
+        text += &format!(" Sensitivity analyses set {variants}.");
     }
-    analysis.look_ahead.iter().fold(text, |text, reason| {
-        format!("{text} This analysis uses information from after the index date: “{reason}”")
-    })
+    if let Some(reason) = &analysis.look_ahead {
+        text += &format!(" This analysis uses information from after the index date: “{reason}”");
+    }
+    text
+}
+
+/// A setting's outcome, variables and items, as a list in words.
+fn named_by(setting: &Setting, analysis: &Analysis, extraction: &Extraction) -> String {
+    let request = &extraction.frames[analysis.frame];
+    let columns = request.columns.iter().filter(|column| column.group == setting.name);
+    let mut names = match (setting.role, &request.follow_up) {
+        (Role::Variable(VariableRole::Outcome | VariableRole::FollowUp), Some(outcome)) => {
+            vec![quoted(&outcome.naming)]
+        }
+        _ => columns.map(|column| quoted(&column.naming)).collect(),
+    };
+    let items = request.items.iter().filter(|items| items.group == setting.name);
+    names.extend(items.flat_map(|items| &items.sources).map(|source| match source {
+        ItemSource::Named { naming, .. } => quoted(naming),
+        ItemSource::CodesOf { events, .. } => {
+            format!("the codes of {}", Words::new(extraction).of_events(*events, "every"))
+        }
+    }));
+    if names.len() > MOST_NAMED {
+        let more = names.split_off(MOST_NAMED - 1).len();
+        names.push(format!("{more} more"));
+    }
+    join(names, "and")
+}
+
+fn use_of_sample(method: &Signature, sampling: Sampling) -> Option<&'static str> {
+    match sampling {
+        Sampling::Weighted => Some("using the weights"),
+        _ if !method.takes_weights => None,
+        // A model that can be stratified is stratified by set.
+        _ if method.setting(STRATA.name).is_some() => Some("taking account of the matched sets"),
+        _ => Some("weighting controls where sets differ in size"),
+    }
 }
 
 fn option(analysis: &Analysis, name: &str) -> Option<String> {

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use crate::base::text::join;
-use crate::plan::{OptionType, Role, Signature, SourceType, TIME_SCALES, VariableRole};
+use crate::plan::{OptionType, Role, Setting, Signature, SourceType, TIME_SCALES, VariableRole};
 
 const HEADING: &str = "# Reference of methods
 
@@ -18,70 +18,62 @@ fn ticked(names: &[&str], conjunction: &str) -> String {
 /// What a setting takes, and its default.
 fn takes(role: Role) -> (String, Option<String>) {
     let words = match role {
-        Role::Option(OptionType::Count { default }) => {
-            return ("a whole number from 1".into(), Some(default.to_string()));
-        }
-        Role::Option(OptionType::Whole { default }) => {
-            return ("a whole number".into(), Some(default.to_string()));
-        }
-        Role::Option(OptionType::Width { default }) => {
-            return ("a number above 0, or `none`".into(), Some(default.to_string()));
-        }
-        Role::Option(OptionType::Share { default }) => {
-            return ("a share".into(), default.map(|share| share.to_string()));
-        }
-        Role::Option(OptionType::Choice { words, has_default }) => {
-            return (ticked(words, "or"), has_default.then(|| ticked(&words[..1], "")));
-        }
-        Role::Option(OptionType::TimeScale) => {
-            return (ticked(TIME_SCALES, "or"), Some(ticked(&TIME_SCALES[..1], "")));
-        }
-        Role::Option(OptionType::Choices { words }) => {
-            return (format!("any of {}", ticked(words, "and")), None);
-        }
-        Role::Option(OptionType::Keys { count }) => return (format!("{count} of the items"), None),
-        Role::Source(SourceType::Analysis { method, needs }) => {
-            return (format!("a `{method}` analysis with `{needs}:`"), None);
-        }
-        Role::Variable(VariableRole::Outcome) => "a condition or an outcome",
-        Role::Variable(VariableRole::FollowUp) => "an outcome",
-        Role::Variable(VariableRole::Cases | VariableRole::Test) => "a condition",
-        Role::Variable(
+        Role::Option(option) => return option_takes(option),
+        Role::Variable(role) => match role {
+            VariableRole::Outcome => "a condition or an outcome",
+            VariableRole::FollowUp => "an outcome",
+            VariableRole::Cases | VariableRole::Test => "a condition",
             VariableRole::Exposure
             | VariableRole::Covariate
             | VariableRole::Stratum
             | VariableRole::Cluster
-            | VariableRole::Described,
-        ) => "variables",
-        Role::Variable(VariableRole::Arm) => "a condition, or a category of two levels",
-        Role::Split => "events",
-        Role::Option(OptionType::Times) => "lengths of time",
-        Role::Option(OptionType::Length) => "a length of time",
-        Role::Variable(VariableRole::Features) => "variables and `codes_of`",
-        Role::Option(OptionType::Prior) => "numbers above 0",
-        Role::Variable(VariableRole::Grouping) => "conditions and categories",
-        Role::Items { .. } => "events and `codes_of`",
-        Role::Reference => "pairs such as `sex = \"male\"`",
-        Role::Variable(VariableRole::States) => "conditions, categories and `codes_of`",
-        Role::Option(OptionType::Queries) => "states of the variables, joined by `and`",
-        Role::Option(OptionType::Cuts) => "rising numbers",
-        Role::Cohorts => "cohorts",
+            | VariableRole::Described => "variables",
+            VariableRole::Arm => "a condition, or a category of two levels",
+            VariableRole::Features => "variables and `codes_of`",
+            VariableRole::Grouping => "conditions and categories",
+            VariableRole::States => "conditions, categories and `codes_of`",
+        },
+        Role::Source(SourceType::Analysis { method, needs }) => {
+            &format!("a `{method}` analysis with `{needs}:`")
+        }
         Role::Source(SourceType::StoredModel) => "the path of a `results.json`",
         Role::Source(SourceType::SameMethod) => "other analyses by this method",
+        Role::Split => "events",
+        Role::Items { .. } => "events and `codes_of`",
+        Role::Reference => "pairs such as `sex = \"male\"`",
+        Role::Cohorts => "cohorts",
     };
     (words.to_owned(), None)
 }
 
-/// Markdown for one method, or a page for all.
-pub fn reference(method: Option<&str>) -> String {
-    let mut signatures = super::signatures();
-    signatures.retain(|own| method.is_none_or(|name| own.name == name));
-    signatures.sort_by_key(|own| own.name);
+fn option_takes(option: OptionType) -> (String, Option<String>) {
+    let (words, default): (&str, _) = match option {
+        OptionType::Count { default } => ("a whole number from 1", Some(default.to_string())),
+        OptionType::Whole { default } => ("a whole number", Some(default.to_string())),
+        OptionType::Width { default } => ("a number above 0, or `none`", Some(default.to_string())),
+        OptionType::Share { default } => ("a share", default.map(|share| share.to_string())),
+        OptionType::Choice { words, has_default } => {
+            (&ticked(words, "or"), has_default.then(|| ticked(&words[..1], "")))
+        }
+        OptionType::TimeScale => (&ticked(TIME_SCALES, "or"), Some(ticked(&TIME_SCALES[..1], ""))),
+        OptionType::Choices { words } => (&format!("any of {}", ticked(words, "and")), None),
+        OptionType::Keys { count } => (&format!("{count} of the items"), None),
+        OptionType::Times => ("lengths of time", None),
+        OptionType::Length => ("a length of time", None),
+        OptionType::Prior => ("numbers above 0", None),
+        OptionType::Queries => ("states of the variables, joined by `and`", None),
+        OptionType::Cuts => ("rising numbers", None),
+    };
+    (words.to_owned(), default)
+}
+
+/// Of one method, or else of all under a heading.
+pub(super) fn page(mut signatures: Vec<&Signature>, method: Option<&str>) -> String {
+    signatures.retain(|signature| method.is_none_or(|name| signature.name == name));
+    signatures.sort_by_key(|signature| signature.name);
     let heading = method.is_none().then(|| HEADING.to_owned());
-    Vec::from_iter(heading.into_iter().chain(signatures.into_iter().map(section)))
-        .join("\n")
-        .trim_end()
-        .to_owned()
+    let sections = heading.into_iter().chain(signatures.into_iter().map(section));
+    Vec::from_iter(sections).join("\n").trim_end().to_owned()
 }
 
 fn section(signature: &Signature) -> String {
@@ -89,28 +81,20 @@ fn section(signature: &Signature) -> String {
         "## {}\n\n{}.\n\n| Setting | Takes | Default | Meaning |\n|---|---|---|---|\n",
         signature.name, signature.summary
     );
-    for setting in signature.settings {
-        let (takes, default) = takes(setting.role);
-        _ = writeln!(
-            text,
-            "| `{}:` | {takes} | {} | {} |",
-            setting.name,
-            default.unwrap_or_default(),
-            setting.meaning
-        );
+    for Setting { name, role, meaning } in signature.settings {
+        let (takes, default) = takes(*role);
+        _ = writeln!(text, "| `{name}:` | {takes} | {} | {meaning} |", default.unwrap_or_default());
     }
     text.push('\n');
-    signature
-        .at_least_one
-        .iter()
-        .for_each(|names| _ = writeln!(text, "- Needs {}.", ticked(names, "or")));
-    signature
-        .at_most_one
-        .iter()
-        .for_each(|names| _ = writeln!(text, "- Takes at most one of {}.", ticked(names, "and")));
+    for names in signature.at_least_one {
+        _ = writeln!(text, "- Needs {}.", ticked(names, "or"));
+    }
+    for names in signature.at_most_one {
+        _ = writeln!(text, "- Takes at most one of {}.", ticked(names, "and"));
+    }
     _ = writeln!(text, "- Values: {}.", ticked(signature.yields.values, "and"));
-    signature.yields.tables.iter().for_each(|(name, columns)| {
-        _ = writeln!(text, "- Table `{name}`: {}.", ticked(columns, "and"))
-    });
+    for (name, columns) in signature.yields.tables {
+        _ = writeln!(text, "- Table `{name}`: {}.", ticked(columns, "and"));
+    }
     text
 }

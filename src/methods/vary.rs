@@ -2,6 +2,7 @@
 
 use crate::base::text::label_of;
 use crate::methods::shared::input::Input;
+use crate::methods::shared::levels::name_title;
 use crate::phrase;
 use crate::plan::Varied;
 use crate::results::*;
@@ -11,117 +12,103 @@ const MAIN: &str = "main";
 const MOST_ROWS_SHOWN: usize = 12;
 
 pub(super) fn compare(input: &Input, draft: &mut Draft) {
-    let method = input.analysis.method;
-    let (Varied { table, estimate }, columns) =
-        (&method.varied, method.yields.columns("vary").unwrap_or_default());
-    let mut keys: Vec<Option<String>> =
-        draft.layout().rows(table).iter().map(|(key, _)| Some(key.clone())).collect();
-    let is_of_exposure = |key: &Option<String>| {
-        let key = key.as_deref().unwrap_or_default();
-        input.frame.variables("exposure").any(|own| {
-            key.strip_prefix(&own.name).is_some_and(|rest| rest.is_empty() || rest.starts_with('='))
-        })
-    };
-    if keys.iter().any(is_of_exposure) {
-        keys.retain(is_of_exposure);
-    } else if keys.is_empty() {
-        keys.push(None);
-    }
-
-    let joined = if estimate.is_some() { 3 } else { 0 };
-    let heading =
-        |column: &&str| if column.len() == 1 { (*column).to_owned() } else { label_of(column) };
-    let headings = estimate
-        .map(|(name, _)| format!("{name} (95% CI)"))
-        .into_iter()
-        .chain(columns[joined..].iter().map(heading));
-    let mut grid = Grid::new(
-        "Sensitivity analyses, each with one parameter changed.",
-        ["Analysis".to_owned()].into_iter().chain(headings),
-    );
-    let scale =
-        if estimate.is_some_and(|(_, is_ratio)| is_ratio) { Scale::Ratio } else { Scale::Amount };
-    let mut plotted = Vec::new();
-    for (position, key) in keys.iter().enumerate() {
-        let key = key.as_deref();
-        // A count that the analysis has as a whole says more here than a row's share of it.
-        let find = |layout: &Layout, column: &str| match estimate {
-            Some((_, true)) => layout.value(column).or_else(|| layout.cell(table, key?, column)),
-            _ => key.and_then(|key| layout.cell(table, key, column)).or_else(|| {
-                layout.value(column).filter(|_| key.is_none_or(|key| layout.has_row(table, key)))
-            }),
-        };
-        let main = Vec::from_iter(columns.iter().map(|column| find(draft.layout(), column)));
-        let mut lines = vec![(
-            MAIN,
-            main.into_iter()
-                .map(|cell| cell.unwrap_or_else(|| draft.undefined()))
-                .collect::<Vec<_>>(),
-        )];
-        for (label, variant) in &input.variants {
-            let quote = |column: &&str| draft.quote(variant, find(variant.layout(), column));
-            lines.push((label, columns.iter().map(quote).collect()));
-        }
-
-        let is_shown = position < MOST_ROWS_SHOWN;
-        let title = key.filter(|_| keys.len() > 1).map(title_of);
-        if let (true, Some(title)) = (is_shown, &title) {
-            grid.row(title.as_str(), []);
-        }
-        for (label, cells) in lines {
-            draft.row(
-                "vary",
-                key.map_or(label.to_owned(), |key| format!("{label} / {key}")),
-                columns.iter().copied().zip(cells.iter().copied()),
-            );
-            let label =
-                if label == MAIN { "Main analysis".to_owned() } else { label.replace('_', " ") };
-            let interval = estimate.map(|_| [cells[0], cells[1], cells[2]]);
-            let line = interval
-                .map(|cells| Phrase::interval(cells, scale))
-                .into_iter()
-                .chain(cells[joined..].iter().map(|cell| phrase![*cell]));
-            match (is_shown, &title) {
-                (false, _) => continue,
-                (true, Some(_)) => grid.indented_row(label.as_str(), line),
-                (true, None) => grid.row(label.as_str(), line),
-            }
-            let label = title.as_ref().map_or(label.clone(), |title| format!("{title}:\n{label}"));
-            plotted.extend(interval.map(|interval| IntervalRow { label, marks: vec![interval] }));
-        }
-    }
+    let estimate = input.analysis.method.varied.estimate;
+    let columns = input.analysis.method.yields.columns("vary").unwrap_or_default();
+    let keys = compared_keys(input, draft.layout());
     let subject = match keys.as_slice() {
-        [Some(only)] => format!(" for “{}”", title_of(only)),
-        _ => String::new(),
+        [Some(only)] => format!("Sensitivity analyses for “{}”", title_of(only)),
+        _ => "Sensitivity analyses".to_owned(),
     };
-    grid.caption =
-        format!("Sensitivity analyses{subject}, each with one parameter changed.").into();
+    // An estimate and its limits share one column of the report.
+    let joined = if estimate.is_some() { 3 } else { 0 };
+    let mut headings = vec!["Analysis".to_owned()];
+    headings.extend(estimate.map(|(name, _)| format!("{name} (95% CI)")));
+    for column in &columns[joined..] {
+        headings.push(if column.len() == 1 { (*column).to_owned() } else { label_of(column) });
+    }
+    let mut grid = Grid::new(format!("{subject}, each with one parameter changed."), headings);
+    let scale = if matches!(estimate, Some((_, true))) { Scale::Ratio } else { Scale::Amount };
+    let mut rows = Vec::new();
+    for (position, key) in keys.iter().map(Option::as_deref).enumerate() {
+        let lines = record(input, key, columns, draft);
+        if position >= MOST_ROWS_SHOWN {
+            continue;
+        }
+        let title = key.filter(|_| keys.len() > 1).map(title_of);
+        title.iter().for_each(|title| grid.row(title.as_str(), []));
+        for (mut label, cells) in lines {
+            let interval = estimate.map(|_| [cells[0], cells[1], cells[2]]);
+            let shown = interval.map(|cells| Phrase::interval(cells, scale));
+            let line = shown.into_iter().chain(cells[joined..].iter().map(|cell| phrase![*cell]));
+            if let Some(title) = &title {
+                grid.indented_row(label.as_str(), line);
+                label = format!("{title}:\n{label}");
+            } else {
+                grid.row(label.as_str(), line);
+            }
+            rows.extend(interval.map(|interval| IntervalRow { label, marks: vec![interval] }));
+        }
+    }
     if keys.len() > MOST_ROWS_SHOWN {
         grid.note(format!("The first {MOST_ROWS_SHOWN} rows of the main analysis are shown; the table’s CSV file has all."));
     }
     draft.show(grid);
     if let Some((name, _)) = estimate {
-        let chart = Intervals {
-            axis: (*name).to_owned(),
-            scale,
-            series: vec![(*name).to_owned()],
-            rows: plotted,
-        };
-        let caption = format!("Sensitivity analyses{subject}, with 95% confidence intervals.");
-        draft.show(Figure {
-            name: "vary",
-            caption: caption.into(),
-            chart: Chart::Intervals(chart),
-        });
+        let chart = Intervals { axis: name.to_owned(), scale, series: vec![name.to_owned()], rows };
+        let caption = format!("{subject}, with 95% confidence intervals.").into();
+        draft.show(Figure { name: "vary", caption, chart: Chart::Intervals(chart) });
+    }
+}
+
+/// The rows of the exposures, or else all rows. Without any, `None` stands for the values.
+fn compared_keys(input: &Input, layout: &Layout) -> Vec<Option<String>> {
+    let all = layout.rows(input.analysis.method.varied.table).iter().map(|(key, _)| key);
+    let (of_exposures, others): (Vec<_>, Vec<_>) = all.partition(|key| {
+        let exposures = input.frame.variables("exposure");
+        let mut rests = exposures.filter_map(|exposure| key.strip_prefix(&exposure.name));
+        rests.any(|rest| rest.is_empty() || rest.starts_with('='))
+    });
+    let keys = if of_exposures.is_empty() { others } else { of_exposures };
+    if keys.is_empty() { vec![None] } else { keys.into_iter().cloned().map(Some).collect() }
+}
+
+/// Adds one row of the main analysis and of each variant to the table `vary`, and gives them labelled.
+fn record(
+    input: &Input,
+    key: Option<&str>,
+    columns: &[&str],
+    draft: &mut Draft,
+) -> Vec<(String, Vec<CellId>)> {
+    let varied = &input.analysis.method.varied;
+    let main = columns.iter().map(|column| {
+        find(draft.layout(), varied, key, column).unwrap_or_else(|| draft.undefined())
+    });
+    let mut lines = vec![(MAIN, Vec::from_iter(main))];
+    for (label, variant) in &input.variants {
+        let cells = columns.iter().map(|column| find(variant.layout(), varied, key, column));
+        lines.push((label, cells.map(|cell| draft.quote(variant, cell)).collect()));
+    }
+    Vec::from_iter(lines.into_iter().map(|(label, cells)| {
+        let key = key.map_or(label.to_owned(), |key| format!("{label} / {key}"));
+        draft.row("vary", key, columns.iter().copied().zip(cells.iter().copied()));
+        (if label == MAIN { "Main analysis".to_owned() } else { label.replace('_', " ") }, cells)
+    }))
+}
+
+fn find(layout: &Layout, varied: &Varied, key: Option<&str>, column: &str) -> Option<CellId> {
+    let of_row = key.and_then(|key| layout.cell(varied.table, key, column));
+    let of_all = layout.value(column);
+    match varied.estimate {
+        // Beside a ratio, a count that the analysis has as a whole says more than a row's share of it.
+        Some((_, true)) => of_all.or(of_row),
+        _ => of_row.or(of_all.filter(|_| key.is_none_or(|key| layout.has_row(varied.table, key)))),
     }
 }
 
 /// `drug=celecoxib` reads "Drug: celecoxib".
 fn title_of(key: &str) -> String {
     match key.split_once('=') {
-        Some((variable, level)) => {
-            format!("{}: {level}", super::shared::levels::name_title(variable))
-        }
-        None => super::shared::levels::name_title(key),
+        Some((variable, level)) => format!("{}: {level}", name_title(variable)),
+        None => name_title(key),
     }
 }

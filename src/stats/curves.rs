@@ -10,9 +10,10 @@ use super::matrix::independent_columns;
 use super::{ChiSquared, Ending, Spell, Z_95};
 
 /// A day on which someone has the event or a competing one.
-struct Step {
+#[derive(Default)]
+struct CurveStep {
     day: i32,
-    /// Weights.
+    /// This and the next two are sums of weights.
     at_risk: f64,
     events: f64,
     competing: f64,
@@ -22,16 +23,18 @@ struct Step {
 }
 
 pub struct Curve {
-    steps: Vec<Step>,
+    steps: Vec<CurveStep>,
 }
 
 #[derive(Debug, Clone, Copy)]
-pub struct Estimate {
+pub struct RiskEstimate {
     pub risk: f64,
     pub se: f64,
 }
 
 impl Curve {
+    /// The risk is Σ S(t−) d / n over the days t, with d events among n at risk. S, the share that is
+    /// free of both kinds of event, is the product of 1 − (d + competing) / n.
     pub fn new(spells: impl Iterator<Item = Spell>) -> Curve {
         // Each day's weights of those who leave, enter, have the event and have a competing one.
         let mut days: BTreeMap<i32, [f64; 4]> = BTreeMap::new();
@@ -45,31 +48,28 @@ impl Curve {
                 Ending::Censored => {}
             }
         }
-        let (mut steps, mut at_risk) = (Vec::new(), 0.0);
+        let mut steps = Vec::new();
+        let mut at_risk = 0.0;
+        // From the last day back, so that rounding error stays out of the small, late risk sets.
         for (day, [leaving, entering, events, competing]) in days.into_iter().rev() {
             at_risk = f64::max(at_risk - entering, 0.0) + leaving;
             if events + competing > 0.0 {
-                steps.push(Step {
-                    day,
-                    at_risk,
-                    events,
-                    competing,
-                    free_before: 0.0,
-                    risk_after: 0.0,
-                });
+                steps.push(CurveStep { day, at_risk, events, competing, ..CurveStep::default() });
             }
         }
         steps.reverse();
-        let (mut free, mut risk) = (1.0, 0.0);
+        let mut free = 1.0;
+        let mut risk = 0.0;
         for step in &mut steps {
             risk += free * step.events / step.at_risk;
-            (step.free_before, step.risk_after) = (free, risk.min(1.0));
+            step.free_before = free;
+            step.risk_after = risk.min(1.0);
             free *= step.staying() / step.at_risk;
         }
         Curve { steps }
     }
 
-    fn through(&self, day: i32) -> &[Step] {
+    fn through(&self, day: i32) -> &[CurveStep] {
         &self.steps[..self.steps.partition_point(|step| step.day <= day)]
     }
 
@@ -82,55 +82,77 @@ impl Curve {
         self.steps.last().is_some_and(|step| step.staying() == 0.0)
     }
 
-    /// With Greenwood's error, which is for unweighted, independent spells that have no competitor.
-    pub fn greenwood(&self, day: i32) -> Estimate {
+    /// With Greenwood's error, S √(Σ d / (n (n − d))): for unweighted, independent spells that have
+    /// no competitor.
+    pub fn greenwood(&self, day: i32) -> RiskEstimate {
         let terms =
             self.through(day).iter().map(|step| step.events / (step.at_risk * step.staying()));
         let risk = self.risk(day);
-        Estimate { risk, se: (1.0 - risk) * terms.sum::<f64>().sqrt() }
+        RiskEstimate { risk, se: (1.0 - risk) * terms.sum::<f64>().sqrt() }
     }
 
     /// With the infinitesimal jackknife's error, as in R's `survfit`: the sum over clusters of the
     /// squared change that their weights make. `spells` are the curve's, with a cluster's together.
-    pub fn jackknife(&self, days: &[i32], spells: &[(u32, Spell)]) -> Vec<Estimate> {
-        let place =
-            |(_, spell): &(u32, Spell)| [spell.start, spell.end].map(|day| self.through(day).len());
-        let places: Vec<[usize; 2]> = spells.iter().map(place).collect();
-        let estimate = |day: &i32| {
-            let (steps, risk) = (self.through(*day), self.risk(*day));
-            // What an event adds on its day, and what leaving for any cause takes from later days.
-            let gain = |step: &Step| step.free_before / step.at_risk;
-            let loss = |step: &Step| match step.staying() {
-                0.0 => 0.0,
-                staying => (risk - step.risk_after) / staying,
-            };
-            let mut expected = vec![0.0];
-            for (at, step) in steps.iter().enumerate() {
-                let change = gain(step) * step.events - loss(step) * (step.events + step.competing);
-                expected.push(expected[at] + change / step.at_risk);
-            }
-            let (mut variance, mut of_cluster) = (0.0, 0.0);
-            for (at, ((cluster, spell), [from, to])) in spells.iter().zip(&places).enumerate() {
-                let own = match spell.ending {
-                    Ending::Event if spell.end <= *day => {
-                        gain(&steps[to - 1]) - loss(&steps[to - 1])
-                    }
-                    Ending::Competing if spell.end <= *day => -loss(&steps[to - 1]),
-                    _ => 0.0,
-                };
-                let expected = expected[steps.len().min(*to)] - expected[steps.len().min(*from)];
-                of_cluster += spell.weight * (own - expected);
-                if spells.get(at + 1).is_none_or(|(next, _)| next != cluster) {
-                    variance += of_cluster * std::mem::take(&mut of_cluster);
+    pub fn jackknife(&self, days: &[i32], spells: &[(u32, Spell)]) -> Vec<RiskEstimate> {
+        // How many steps precede each spell's start, and its end.
+        let places = Vec::from_iter(
+            spells
+                .iter()
+                .map(|(_, spell)| [spell.start, spell.end].map(|day| self.through(day).len())),
+        );
+        days.iter().map(|day| self.jackknife_on(*day, spells, &places)).collect()
+    }
+
+    fn jackknife_on(
+        &self,
+        day: i32,
+        spells: &[(u32, Spell)],
+        places: &[[usize; 2]],
+    ) -> RiskEstimate {
+        let steps = self.through(day);
+        let risk = self.risk(day);
+        // What a unit of weight at risk is expected to add to the risk, summed over the steps.
+        let mut expected = vec![0.0];
+        for (at, step) in steps.iter().enumerate() {
+            let leaving = step.events + step.competing;
+            let change = step.gain() * step.events - step.loss(risk) * leaving;
+            expected.push(expected[at] + change / step.at_risk);
+        }
+        let mut variance = 0.0;
+        let mut influence = 0.0;
+        for (at, ((cluster, spell), [from, to])) in spells.iter().zip(places).enumerate() {
+            let observed = match spell.ending {
+                Ending::Event if spell.end <= day => {
+                    steps[to - 1].gain() - steps[to - 1].loss(risk)
                 }
+                Ending::Competing if spell.end <= day => -steps[to - 1].loss(risk),
+                _ => 0.0,
+            };
+            let expected = expected[steps.len().min(*to)] - expected[steps.len().min(*from)];
+            influence += spell.weight * (observed - expected);
+            if spells.get(at + 1).is_none_or(|(next, _)| next != cluster) {
+                variance += influence * std::mem::take(&mut influence);
             }
-            Estimate { risk, se: variance.sqrt() }
-        };
-        days.iter().map(estimate).collect()
+        }
+        RiskEstimate { risk, se: variance.sqrt() }
     }
 }
 
-impl Step {
+impl CurveStep {
+    /// What an event on this day adds to the risk.
+    fn gain(&self) -> f64 {
+        self.free_before / self.at_risk
+    }
+
+    /// What leaving on this day, for any cause, takes from a later `risk`.
+    fn loss(&self, risk: f64) -> f64 {
+        match self.staying() {
+            0.0 => 0.0,
+            staying => (risk - self.risk_after) / staying,
+        }
+    }
+
+    /// The weight that is still at risk after the day, without rounding error where none is.
     fn staying(&self) -> f64 {
         Some(self.at_risk - self.events - self.competing)
             .filter(|rest| *rest > 1e-12 * self.at_risk)
@@ -138,7 +160,7 @@ impl Step {
     }
 }
 
-impl Estimate {
+impl RiskEstimate {
     /// R's default: symmetric in the log of survival or, where events compete, of the risk.
     pub fn interval(self, has_competitor: bool) -> Option<[f64; 2]> {
         let share = Some(if has_competitor { self.risk } else { 1.0 - self.risk })
@@ -148,18 +170,20 @@ impl Estimate {
     }
 }
 
-/// The log-rank test of unweighted spells, each with its group. A competing event censors.
-pub fn log_rank(spells: &[(usize, Spell)], groups: usize) -> Option<ChiSquared> {
+/// The log-rank test of unweighted spells, each with its group: the groups' observed less expected
+/// events, against their hypergeometric variance. A competing event censors.
+pub fn log_rank(spells: &[Spell], group_of: &[usize], groups: usize) -> Option<ChiSquared> {
     // From the last day back, a spell joins the risk set at its end and leaves it at its start.
     let mut changes: Vec<(i32, usize, f64, bool)> = Vec::new();
-    for (group, spell) in spells {
+    for (group, spell) in group_of.iter().zip(spells) {
         changes.extend([
             (spell.end, *group, 1.0, spell.is_event()),
             (spell.start, *group, -1.0, false),
         ]);
     }
     changes.sort_unstable_by_key(|(day, ..)| std::cmp::Reverse(*day));
-    let (mut at_risk, mut excess) = (DVector::<f64>::zeros(groups), DVector::<f64>::zeros(groups));
+    let mut at_risk = DVector::<f64>::zeros(groups);
+    let mut excess = DVector::<f64>::zeros(groups);
     let mut variance = DMatrix::zeros(groups, groups);
     for same_day in changes.chunk_by(|one, other| one.0 == other.0) {
         let mut events = DVector::<f64>::zeros(groups);
@@ -167,13 +191,16 @@ pub fn log_rank(spells: &[(usize, Spell)], groups: usize) -> Option<ChiSquared> 
             at_risk[*group] += change;
             events[*group] += f64::from(*is_event);
         }
-        let (all, failing) = (at_risk.sum(), events.sum());
+        let all = at_risk.sum();
+        let failing = events.sum();
         if failing > 0.0 && all > failing {
-            let (shares, spread) = (&at_risk / all, failing * (all - failing) / (all - 1.0));
+            let shares = &at_risk / all;
+            let scale = failing * (all - failing) / (all - 1.0);
             excess += events - &shares * failing;
-            variance += (DMatrix::from_diagonal(&shares) - &shares * shares.transpose()) * spread;
+            variance += (DMatrix::from_diagonal(&shares) - &shares * shares.transpose()) * scale;
         }
     }
+    // The excesses add up to 0, and a group may never be at risk.
     let (kept, _) = independent_columns(&variance);
     ChiSquared::of(&excess.select_rows(&kept), &variance.select_rows(&kept).select_columns(&kept))
 }

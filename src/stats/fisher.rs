@@ -10,6 +10,7 @@ use rand_chacha::rand_core::{Rng, SeedableRng};
 use super::Test;
 use super::tails::ln_factorial;
 
+const EXACT: &str = "Fisher’s exact";
 /// R's allowance for rounding when two tables are equally likely.
 const TIE: f64 = 1e-7;
 /// The enumeration of a larger table gives way to simulation after this many steps.
@@ -60,10 +61,11 @@ impl Hypergeometric {
     /// The probability of the values from the mode up whose weight is no more than `ln_limit`,
     /// as a multiple of that limit. They are looked for around `guess` first.
     fn upper_tail(self, ln_limit: f64, guess: u64) -> f64 {
-        let (mut low, mut high) = (self.mode(), self.marked.min(self.drawn) + 1);
+        let mut low = self.mode();
+        let mut high = self.marked.min(self.drawn) + 1;
         let mut guesses = [guess, guess.saturating_sub(1)].into_iter();
         while low < high {
-            let middle = guesses.next().map_or(low.midpoint(high), |own| own.clamp(low, high - 1));
+            let middle = guesses.next().map_or(low.midpoint(high), |at| at.clamp(low, high - 1));
             (low, high) = if self.ln_weight(middle) <= ln_limit + TIE {
                 (low, middle)
             } else {
@@ -112,9 +114,9 @@ pub fn two_by_two(a: u64, b: u64, c: u64, d: u64) -> f64 {
 
 /// No margin may be 0.
 pub(super) fn any_size(table: &[Vec<u64>], rows: Vec<u64>, columns: Vec<u64>, seed: u64) -> Test {
-    let test = |name: &'static str, ln_p: f64| Test { name, statistic: None, ln_p: ln_p.min(0.0) };
     if let ([first, second], 2) = (table, columns.len()) {
-        return test("Fisher’s exact", two_by_two(first[0], first[1], second[0], second[1]));
+        let ln_p = two_by_two(first[0], first[1], second[0], second[1]);
+        return Test { name: EXACT, statistic: None, ln_p };
     }
     // A table's probability is its weight, 1 / ∏ count!, over the sum of all weights.
     let observed = -table.iter().flatten().map(|count| ln_factorial(*count)).sum::<f64>();
@@ -122,10 +124,11 @@ pub(super) fn any_size(table: &[Vec<u64>], rows: Vec<u64>, columns: Vec<u64>, se
         if rows.len() <= columns.len() { (rows, columns) } else { (columns, rows) };
     short.sort_unstable();
     long.sort_unstable();
-    match enumerated(&short, &long, observed) {
-        Some(ln_p) => test("Fisher’s exact", ln_p),
-        None => test("Fisher’s, by simulation", simulated(&short, &long, observed, seed)),
-    }
+    let (name, ln_p) = match enumerated(&short, &long, observed) {
+        Some(ln_p) => (EXACT, ln_p),
+        None => ("Fisher’s, by simulation", simulated(&short, &long, observed, seed)),
+    };
+    Test { name, statistic: None, ln_p: ln_p.min(0.0) }
 }
 
 fn ln_factorials(counts: &[u64]) -> f64 {
@@ -142,7 +145,7 @@ fn all_weights(short: &[u64], long: &[u64]) -> f64 {
 /// completions fall on one side of the observed weight.
 fn enumerated(short: &[u64], long: &[u64], observed: f64) -> Option<f64> {
     const GRID: f64 = 1e9;
-    let mut network = Network { steps: 0, extremes: BTreeMap::new() };
+    let mut bounds = CompletionBounds { steps: 0, extremes: BTreeMap::new() };
     // For each set of margins left: the weights so far, and the number of ways to each.
     let mut partial = BTreeMap::from([(short.to_vec(), BTreeMap::from([(0_i64, (0.0, 1.0))]))]);
     // In multiples of the observed weight.
@@ -152,9 +155,10 @@ fn enumerated(short: &[u64], long: &[u64], observed: f64) -> Option<f64> {
         let later = &long[stage + 1..];
         for (margins, pasts) in &partial {
             each_line(margins, *size, &mut Vec::new(), &mut |line| {
-                let (left, weight) = (margins_left(margins, line), -ln_factorials(line));
-                let ((least, most), all) =
-                    (network.extremes(&left, later)?, all_weights(&left, later));
+                let left = margins_left(margins, line);
+                let weight = -ln_factorials(line);
+                let (least, most) = bounds.extremes(&left, later)?;
+                let all = all_weights(&left, later);
                 for (past, ways) in pasts.values().map(|(past, ways)| (past + weight, ways)) {
                     if past + most <= observed + TIE {
                         tail += ways * exp(past + all - observed);
@@ -163,7 +167,7 @@ fn enumerated(short: &[u64], long: &[u64], observed: f64) -> Option<f64> {
                         merged.entry((past * GRID).round() as i64).or_insert((past, 0.0)).1 += ways;
                     }
                 }
-                network.spend(pasts.len())
+                bounds.spend(pasts.len())
             })?;
         }
         partial = next;
@@ -171,12 +175,13 @@ fn enumerated(short: &[u64], long: &[u64], observed: f64) -> Option<f64> {
     Some(observed + log(tail) - all_weights(short, long)).filter(|ln_p| ln_p.is_finite())
 }
 
-struct Network {
+/// The extreme weights with which margins can be completed, as far as they are known.
+struct CompletionBounds {
     steps: usize,
     extremes: BTreeMap<Vec<u64>, (f64, f64)>,
 }
 
-impl Network {
+impl CompletionBounds {
     fn spend(&mut self, steps: usize) -> Option<()> {
         self.steps += steps;
         (self.steps <= MOST_STEPS).then_some(())
@@ -191,11 +196,13 @@ impl Network {
         } else if let Some(known) = self.extremes.get(margins) {
             return Some(*known);
         }
-        let (mut least, mut most) = (f64::INFINITY, f64::NEG_INFINITY);
+        let mut least = f64::INFINITY;
+        let mut most = f64::NEG_INFINITY;
         each_line(margins, *size, &mut Vec::new(), &mut |line| {
-            let (rest, weight) =
-                (self.extremes(&margins_left(margins, line), later)?, -ln_factorials(line));
-            (least, most) = (least.min(weight + rest.0), most.max(weight + rest.1));
+            let rest = self.extremes(&margins_left(margins, line), later)?;
+            let weight = -ln_factorials(line);
+            least = least.min(weight + rest.0);
+            most = most.max(weight + rest.1);
             Some(())
         })?;
         self.extremes.insert(margins.to_vec(), (least, most));
@@ -230,21 +237,27 @@ fn each_line(
 fn simulated(short: &[u64], long: &[u64], observed: f64, seed: u64) -> f64 {
     let tables = (1_000_000 / (short.len() * long.len())).clamp(2000, 100_000);
     let mut random = ChaCha8Rng::seed_from_u64(seed);
-    let mut is_as_unlikely = |_: &usize| {
-        let (mut margins, mut weight) = (short.to_vec(), 0.0);
-        for size in long {
-            let (mut drawn, mut others) = (*size, margins.iter().sum::<u64>());
-            for margin in &mut margins {
-                others -= *margin;
-                let uniform = (random.next_u64() >> 11) as f64 / (1_u64 << 53) as f64;
-                let count = Hypergeometric { marked: *margin, others, drawn }.sample(uniform);
-                (*margin, drawn, weight) =
-                    (*margin - count, drawn - count, weight - ln_factorial(count));
-            }
+    let weights = (0..tables).map(|_| random_table(short, long, &mut random));
+    let as_unlikely = weights.filter(|weight| *weight <= observed + TIE).count();
+    log((1 + as_unlikely) as f64 / (1 + tables) as f64)
+}
+
+/// The weight of a table whose cells are drawn one by one from what the margins leave (Patefield).
+fn random_table(short: &[u64], long: &[u64], random: &mut ChaCha8Rng) -> f64 {
+    let mut margins = short.to_vec();
+    let mut weight = 0.0;
+    for mut drawn in long.iter().copied() {
+        let mut others = margins.iter().sum::<u64>();
+        for margin in &mut margins {
+            others -= *margin;
+            let uniform = (random.next_u64() >> 11) as f64 / (1_u64 << 53) as f64;
+            let count = Hypergeometric { marked: *margin, others, drawn }.sample(uniform);
+            *margin -= count;
+            drawn -= count;
+            weight -= ln_factorial(count);
         }
-        weight <= observed + TIE
-    };
-    log((1 + (0..tables).filter(&mut is_as_unlikely).count()) as f64 / (1 + tables) as f64)
+    }
+    weight
 }
 
 #[cfg(test)]
@@ -286,7 +299,8 @@ mod tests {
 
     #[test]
     fn simulation_agrees_with_enumeration() {
-        let (short, long) = ([19, 21], [6, 14, 20]);
+        let short = [19, 21];
+        let long = [6, 14, 20];
         let observed = -[1, 5, 9, 5, 9, 11].map(ln_factorial).iter().sum::<f64>();
         assert_close(
             exp(simulated(&short, &long, observed, 1)),

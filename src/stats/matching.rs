@@ -7,14 +7,14 @@ use super::Spell;
 
 /// Someone who can be matched.
 #[derive(Clone, Copy)]
-pub struct Unit {
+pub struct MatchCandidate {
     /// Only units of one stratum are matched, and never two of one person.
     pub stratum: u32,
     pub person: u32,
     pub is_exposed: bool,
     pub score: f64,
     /// A random number that breaks ties of score.
-    pub lot: u64,
+    pub tie_breaker: u64,
 }
 
 /// Each set's exposed unit, then its controls, as positions in `units`.
@@ -22,14 +22,14 @@ pub struct Unit {
 /// The closest pair is matched first, without replacement, and each exposed unit has a first control
 /// before any has a second. That is `MatchIt`'s `m.order = "closest"`. Its default, highest score
 /// first, drifts to the caliper's edge once controls run short, and so leaves confounding behind.
-pub fn nearest(units: &[Unit], ratio: usize, caliper: f64) -> Vec<Vec<usize>> {
+pub fn nearest(units: &[MatchCandidate], ratio: usize, caliper: f64) -> Vec<Vec<usize>> {
     let mut order: Vec<usize> = (0..units.len()).collect();
     order.sort_by(|one, other| {
-        let (one, other) = (units[*one], units[*other]);
+        let [one, other] = [units[*one], units[*other]];
         one.stratum
             .cmp(&other.stratum)
             .then(one.score.total_cmp(&other.score))
-            .then(one.lot.cmp(&other.lot))
+            .then(one.tie_breaker.cmp(&other.tie_breaker))
     });
     let mut sets: Vec<Vec<usize>> = (0..units.len()).map(|unit| vec![unit]).collect();
     for round in 1..=ratio {
@@ -52,29 +52,14 @@ pub fn nearest(units: &[Unit], ratio: usize, caliper: f64) -> Vec<Vec<usize>> {
 /// Pairs of an exposed unit and a control, among those in `order`. The closest pair is always two
 /// neighbours in it, and taking them out makes neighbours of those on either side.
 fn closest_pairs(
-    units: &[Unit],
+    units: &[MatchCandidate],
     order: &[usize],
     sets: &[Vec<usize>],
     caliper: f64,
 ) -> Vec<(usize, usize)> {
-    let pair = |left: usize, right: usize| {
-        let (one, other) = (*order.get(left)?, *order.get(right)?);
-        let (exposed, control) = if units[one].is_exposed { (one, other) } else { (other, one) };
-        let distance = units[other].score - units[one].score;
-        let fits = units[one].is_exposed != units[other].is_exposed
-            && units[one].stratum == units[other].stratum
-            && distance <= caliper
-            && sets[exposed].iter().all(|member| units[*member].person != units[control].person);
-        // Numbers that are not negative are in the order of their bits.
-        fits.then_some(Reverse((
-            distance.abs().to_bits(),
-            units[exposed].lot,
-            [left, right],
-            (exposed, control),
-        )))
-    };
     let mut neighbours: Vec<Option<[usize; 2]>> =
         (0..order.len()).map(|at| Some([at.wrapping_sub(1), at + 1])).collect();
+    let pair = |left, right| candidate_pair(units, order, sets, caliper, [left, right]);
     let mut waiting: BinaryHeap<_> = (1..order.len()).filter_map(|at| pair(at - 1, at)).collect();
     let mut pairs = Vec::new();
     while let Some(Reverse((.., [left, right], matched))) = waiting.pop() {
@@ -83,8 +68,8 @@ fn closest_pairs(
         };
         (neighbours[left], neighbours[right]) = (None, None);
         for (at, side, new) in [(before, 1, after), (after, 0, before)] {
-            if let Some(Some(own)) = neighbours.get_mut(at) {
-                own[side] = new;
+            if let Some(Some(links)) = neighbours.get_mut(at) {
+                links[side] = new;
             }
         }
         waiting.extend(pair(before, after));
@@ -97,23 +82,17 @@ fn closest_pairs(
         left.partition(|at| units[order[*at]].is_exposed);
     let mut free = BTreeSet::from_iter(free);
     for at in unmatched {
-        let own = units[order[at]];
-        let distance = |other: &usize| (units[order[*other]].score - own.score).abs();
-        let is_near = |other: &usize| {
-            units[order[*other]].stratum == own.stratum && distance(other) <= caliper
-        };
-        let is_new = |other: &usize| {
-            sets[order[at]]
-                .iter()
-                .all(|member| units[*member].person != units[order[*other]].person)
-        };
+        let exposed = units[order[at]];
+        let gap = |at: &usize| (units[order[*at]].score - exposed.score).abs();
+        let is_near =
+            |at: &usize| units[order[*at]].stratum == exposed.stratum && gap(at) <= caliper;
+        let is_new =
+            |other: &usize| is_new_to(&sets[order[at]], units, units[order[*other]].person);
         let below = free.range(..at).rev().copied().take_while(is_near).find(is_new);
         let above = free.range(at..).copied().take_while(is_near).find(is_new);
-        if let Some(best) = below
-            .into_iter()
-            .chain(above)
-            .min_by(|one, other| distance(one).total_cmp(&distance(other)))
-        {
+        let nearest =
+            below.into_iter().chain(above).min_by(|one, other| gap(one).total_cmp(&gap(other)));
+        if let Some(best) = nearest {
             free.remove(&best);
             pairs.push((order[at], order[best]));
         }
@@ -121,9 +100,37 @@ fn closest_pairs(
     pairs
 }
 
+/// A pair's distance, its tie-breaker, its places in the order, and its exposed unit and control.
+type QueuedPair = Reverse<(u64, u64, [usize; 2], (usize, usize))>;
+
+/// The units at two places of `order`, if they may be matched.
+fn candidate_pair(
+    units: &[MatchCandidate],
+    order: &[usize],
+    sets: &[Vec<usize>],
+    caliper: f64,
+    places: [usize; 2],
+) -> Option<QueuedPair> {
+    let one = *order.get(places[0])?;
+    let other = *order.get(places[1])?;
+    let (exposed, control) = if units[one].is_exposed { (one, other) } else { (other, one) };
+    let distance = units[other].score - units[one].score;
+    let fits = units[one].is_exposed != units[other].is_exposed
+        && units[one].stratum == units[other].stratum
+        && distance <= caliper
+        && is_new_to(&sets[exposed], units, units[control].person);
+    // Numbers that are not negative are in the order of their bits.
+    let bits = distance.abs().to_bits();
+    fits.then_some(Reverse((bits, units[exposed].tie_breaker, places, (exposed, control))))
+}
+
+fn is_new_to(set: &[usize], units: &[MatchCandidate], person: u32) -> bool {
+    set.iter().all(|member| units[*member].person != person)
+}
+
 /// Someone who can be sampled, with their time at risk on the scale that sets share.
 #[derive(Clone, Copy)]
-pub struct Member {
+pub struct RiskSetMember {
     pub stratum: u32,
     pub person: u32,
     pub spell: Spell,
@@ -134,47 +141,52 @@ pub struct Member {
 ///
 /// `random` gives uniform bits. Gives `None` as soon as the sets hold more than `limit` members.
 pub fn risk_sets(
-    members: &[Member],
+    members: &[RiskSetMember],
     ratio: usize,
     limit: usize,
     mut random: impl FnMut() -> u64,
 ) -> Option<Vec<Vec<usize>>> {
+    // On one day these come in this order, so a case is never a control for a case of that day.
     #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-    enum Change {
+    enum Transition {
         Enters,
         Fails,
         Samples,
         Leaves,
     }
     let mut changes = Vec::new();
-    for (at, Member { stratum, spell, .. }) in members.iter().enumerate() {
-        changes.push((*stratum, spell.start + 1, Change::Enters, at));
+    for (at, RiskSetMember { stratum, spell, .. }) in members.iter().enumerate() {
+        changes.push((*stratum, spell.start + 1, Transition::Enters, at));
         let ending = if spell.is_event() {
-            &[Change::Fails, Change::Samples][..]
+            &[Transition::Fails, Transition::Samples][..]
         } else {
-            &[Change::Leaves]
+            &[Transition::Leaves]
         };
         changes.extend(ending.iter().map(|change| (*stratum, spell.end, *change, at)));
     }
     changes.sort_unstable();
 
-    let (mut present, mut places) = (Vec::new(), vec![0; members.len()]);
-    let (mut sets, mut size) = (Vec::new(), 0);
+    // Those at risk, and each one's place among them.
+    let mut present = Vec::new();
+    let mut places = vec![0; members.len()];
+    let mut sets = Vec::new();
+    let mut size = 0;
     for (.., change, at) in changes {
         match change {
-            Change::Enters => {
+            Transition::Enters => {
                 places[at] = present.len();
                 present.push(at);
             }
-            Change::Fails | Change::Leaves => {
+            Transition::Fails | Transition::Leaves => {
                 present.swap_remove(places[at]);
                 if let Some(moved) = present.get(places[at]) {
                     places[*moved] = places[at];
                 }
             }
-            Change::Samples => {
-                let (mut set, mut people) = (vec![at], BTreeSet::from([members[at].person]));
-                // The start of a shuffle.
+            Transition::Samples => {
+                let mut set = vec![at];
+                let mut people = BTreeSet::from([members[at].person]);
+                // The start of a Fisher–Yates shuffle.
                 for next in 0..present.len() {
                     if set.len() > ratio {
                         break;

@@ -11,13 +11,11 @@ pub fn mean(values: &[f64]) -> Option<f64> {
 /// With the divisor n − 1.
 pub fn variance(values: &[f64]) -> Option<f64> {
     let mean = mean(values).filter(|_| values.len() > 1)?;
-    Some(
-        values.iter().map(|value| (value - mean) * (value - mean)).sum::<f64>()
-            / (values.len() - 1) as f64,
-    )
+    let squares = values.iter().map(|value| (value - mean) * (value - mean));
+    Some(squares.sum::<f64>() / (values.len() - 1) as f64)
 }
 
-/// Wilson's 95% interval for a share.
+/// Wilson's 95% interval for x of n: (x + z²/2 ± z √(x (n − x) / n + z²/4)) / (n + z²).
 pub fn wilson(events: u64, all: u64) -> Option<[f64; 2]> {
     effective_wilson(events as f64, all as f64)
 }
@@ -34,7 +32,7 @@ pub fn effective_wilson(events: f64, all: f64) -> Option<[f64; 2]> {
 /// R's type 7.
 pub fn quantile(sorted: &[f64], probability: f64) -> Option<f64> {
     let position = sorted.len().checked_sub(1)? as f64 * probability;
-    let (below, above) = (sorted[position.floor() as usize], sorted[position.ceil() as usize]);
+    let [below, above] = [position.floor(), position.ceil()].map(|at| sorted[at as usize]);
     Some(below + position.fract() * (above - below))
 }
 
@@ -47,20 +45,20 @@ pub fn smd_of_moments(groups: impl IntoIterator<Item = Option<(f64, f64)>>) -> O
     })
 }
 
-/// The same for totals by level, as the Mahalanobis distance between the groups' proportions.
+/// The same for totals by level, as the Mahalanobis distance between the groups' proportions
+/// (Yang and Dalton's).
 pub fn smd_of_levels(groups: &[Vec<f64>]) -> Option<f64> {
     mean_over_pairs(groups, |one, other| {
         // The first level that occurs is implied by the rest.
         let levels: Vec<usize> =
             (0..one.len()).filter(|level| one[*level] + other[*level] > 0.0).skip(1).collect();
-        let shares = |counts: &[f64]| {
+        let [one, other] = [one, other].map(|counts| {
             let total = counts.iter().sum::<f64>();
             DVector::from_iterator(levels.len(), levels.iter().map(|level| counts[*level] / total))
-        };
-        let covariance =
-            |shares: &DVector<f64>| DMatrix::from_diagonal(shares) - shares * shares.transpose();
-        let (one, other) = (shares(one), shares(other));
-        let inverse = super::matrix::inverse(&((covariance(&one) + covariance(&other)) / 2.0))?;
+        });
+        let [of_one, of_other] =
+            [&one, &other].map(|p| DMatrix::from_diagonal(p) - p * p.transpose());
+        let inverse = super::matrix::inverse(&((of_one + of_other) / 2.0))?;
         let differences = one.zip_map(&other, difference);
         Some(differences.dot(&(inverse * &differences)).sqrt())
     })

@@ -17,8 +17,8 @@ pub fn ln_normal_two_sided(z: f64) -> f64 {
 
 /// ln p of the exact two-sided test that two counts are equally likely.
 pub fn ln_sign_test(counts: [u32; 2]) -> f64 {
-    let (fewer, all) =
-        (u64::from(counts[0].min(counts[1])), u64::from(counts[0]) + u64::from(counts[1]));
+    let fewer = u64::from(counts[0].min(counts[1]));
+    let all = u64::from(counts[0]) + u64::from(counts[1]);
     let ratios = (1..=fewer).rev().scan(1.0, |term, count| {
         *term *= count as f64 / (all - count + 1) as f64;
         (*term > 1e-17).then_some(*term)
@@ -29,7 +29,8 @@ pub fn ln_sign_test(counts: [u32; 2]) -> f64 {
 
 /// ln P(χ² ≥ statistic).
 pub fn ln_chi_squared_tail(statistic: f64, degrees: usize) -> f64 {
-    let (shape, x) = (degrees as f64 / 2.0, statistic / 2.0);
+    let shape = degrees as f64 / 2.0;
+    let x = statistic / 2.0;
     if x.is_nan() || x <= 0.0 {
         return 0.0;
     } else if x.is_infinite() {
@@ -38,7 +39,9 @@ pub fn ln_chi_squared_tail(statistic: f64, degrees: usize) -> f64 {
     let ln_factor = shape * log(x) - x - lgamma(shape);
     if x < shape + 1.0 {
         // The series of the lower incomplete gamma function.
-        let (mut term, mut sum, mut k) = (1.0 / shape, 1.0 / shape, shape);
+        let mut term = 1.0 / shape;
+        let mut sum = term;
+        let mut k = shape;
         while term > sum * 1e-17 {
             k += 1.0;
             term *= x / k;
@@ -48,7 +51,8 @@ pub fn ln_chi_squared_tail(statistic: f64, degrees: usize) -> f64 {
     }
     // Legendre's continued fraction of the upper one, by Lentz's method.
     let mut b = x + 1.0 - shape;
-    let (mut c, mut d) = (f64::INFINITY, 1.0 / b);
+    let mut c = f64::INFINITY;
+    let mut d = 1.0 / b;
     let mut fraction = d;
     for step in (1..100_000).map(f64::from) {
         let a = -step * (step - shape);
@@ -68,7 +72,8 @@ pub fn ln_f_tail(statistic: f64, degrees: f64, residual_degrees: f64) -> f64 {
     if odds.is_nan() || odds <= 0.0 {
         return 0.0;
     }
-    let (a, b) = (residual_degrees / 2.0, degrees / 2.0);
+    let a = residual_degrees / 2.0;
+    let b = degrees / 2.0;
     if odds > (b + 1.0) / (a + 1.0) {
         ln_incomplete_beta(a, b, odds)
     } else {
@@ -80,7 +85,8 @@ pub fn ln_f_tail(statistic: f64, degrees: f64, residual_degrees: f64) -> f64 {
 /// which converges quickly for x < (a + 1) / (a + b + 2).
 fn ln_incomplete_beta(a: f64, b: f64, odds: f64) -> f64 {
     let x = 1.0 / (1.0 + odds);
-    let (mut c, mut d) = (1.0, 1.0 / (1.0 - (a + b) * x / (a + 1.0)));
+    let mut c = 1.0;
+    let mut d = 1.0 / (1.0 - (a + b) * x / (a + 1.0));
     let mut fraction = d;
     for m in (1..100_000).map(f64::from) {
         let even = m * (b - m) * x / ((a + 2.0 * m - 1.0) * (a + 2.0 * m));
@@ -133,14 +139,14 @@ pub fn gamma_quantile(shape: f64, probability: f64) -> f64 {
 /// The same for a mixture, each of whose parts has a shape, a rate and a share.
 pub fn gamma_mixture_quantile(parts: &[(f64, f64, f64)], probability: f64) -> f64 {
     let beyond = parts.iter().map(|(shape, rate, _)| (shape + 10.0 * shape.sqrt() + 20.0) / rate);
-    let (mut low, mut high) = (0.0, beyond.fold(0.0, f64::max));
+    let mut low = 0.0;
+    let mut high = beyond.fold(0.0, f64::max);
     while high - low > 1e-9 * high {
         let middle = (low + high) / 2.0;
-        let below = |(shape, rate, share): &(f64, f64, f64)| {
+        let below = parts.iter().map(|(shape, rate, share)| {
             share * checked_gamma_lr(*shape, rate * middle).unwrap_or(1.0)
-        };
-        let is_below = parts.iter().map(below).sum::<f64>() < probability;
-        (low, high) = if is_below { (middle, high) } else { (low, middle) };
+        });
+        (low, high) = if below.sum::<f64>() < probability { (middle, high) } else { (low, middle) };
     }
     (low + high) / 2.0
 }

@@ -76,15 +76,16 @@ pub fn variance(observations: &[Observation<f64>]) -> Option<f64> {
 /// Fan's type 2. R's default, type 7, has no weighted form that treats both tails alike.
 pub fn quantile(sorted: &[Observation<f64>], probability: f64) -> Option<f64> {
     let total = total_weight(sorted);
-    let first_past = |share: f64| {
+    // A little to either side, so that rounding error cannot hide a flat stretch.
+    let [low, high] = [probability - 1e-10, probability + 1e-10].map(|share| {
         let mut below = 0.0;
         let found = sorted.iter().find(|row| {
             below += row.weight;
             below > share * total
         });
         found.or(sorted.last()).map(|row| row.value)
-    };
-    Some((first_past(probability - 1e-10)? + first_past(probability + 1e-10)?) / 2.0)
+    });
+    Some((low? + high?) / 2.0)
 }
 
 /// The weight of each level.
@@ -94,8 +95,18 @@ pub fn totals(observations: &[Observation<usize>], levels: usize) -> Vec<f64> {
     totals
 }
 
+/// Kish's effective size, (Σw)² / Σw², or 0 without any weight.
+pub fn kish_size(weights: impl Iterator<Item = f64> + Clone) -> f64 {
+    let total: f64 = weights.clone().sum();
+    if total > 0.0 {
+        total * total / weights.map(|weight| weight * weight).sum::<f64>()
+    } else {
+        0.0
+    }
+}
+
 /// The number of independent rows that would estimate the share of 1 among values 0 and 1 as
-/// precisely: p(1 − p) over its sandwich variance, or where p is 0 or 1 Kish's (Σw)² / Σw². As Korn
+/// precisely: p(1 − p) over its sandwich variance, or where p is 0 or 1 Kish's size. As Korn
 /// and Graubard advise, it is at most the number of rows. `None` with too few clusters.
 pub fn effective_size(observations: &[Observation<usize>]) -> Option<f64> {
     if count_clusters(observations) < LEAST_CLUSTERS {
@@ -103,7 +114,7 @@ pub fn effective_size(observations: &[Observation<usize>]) -> Option<f64> {
     }
     let total = total_weight(observations);
     let size = if observations.iter().all(|row| row.value == observations[0].value) {
-        total * total / observations.iter().map(|row| row.weight * row.weight).sum::<f64>()
+        kish_size(observations.iter().map(|row| row.weight))
     } else {
         let share = totals(observations, 2)[1] / total;
         let scores = observations.iter().map(|row| Observation {
@@ -235,8 +246,8 @@ pub fn compare_levels(groups: &[&[Observation<usize>]]) -> Result<Test, Untestab
     let inverse_shares = shares.map(|share| if share > 0.0 { 1.0 / share } else { 0.0 });
     let scaled = &contrasts * DMatrix::from_diagonal(&inverse_shares);
     // The contrasts of log shares, linearised in the cells' weights.
-    let slopes = (&scaled - &scaled * &shares * DMatrix::repeat(1, cells, 1.0)) / total;
-    let of_design = &slopes * products * slopes.transpose() * (clusters / (clusters - 1.0));
+    let jacobian = (&scaled - &scaled * &shares * DMatrix::repeat(1, cells, 1.0)) / total;
+    let of_design = &jacobian * products * jacobian.transpose() * (clusters / (clusters - 1.0));
     let of_one_row = scaled * contrasts.transpose();
     let effects = matrix::inverse(&of_one_row).ok_or(Untestable::TooFew)? * of_design;
     // Its eigenvalues are the design effects over the number of rows.
@@ -282,8 +293,8 @@ mod tests {
     use super::*;
 
     fn independent<T: Copy>(rows: &[(T, f64)]) -> Vec<Observation<T>> {
-        let observation = |(&(value, weight), cluster)| Observation { value, weight, cluster };
-        rows.iter().zip(0..).map(observation).collect()
+        let rows = rows.iter().zip(0..);
+        rows.map(|(&(value, weight), cluster)| Observation { value, weight, cluster }).collect()
     }
 
     #[test]

@@ -1,12 +1,12 @@
 //! The weights and clusters of the entries that a descriptive method reads.
 
 use crate::methods::shared::dependence::{Dependence, Sets};
-use crate::methods::shared::groups::Groups;
+use crate::methods::shared::groups::Grouping;
 use crate::methods::shared::input::Input;
 use crate::results::{Basis, CellId, CountId, Draft, Format, Uncertainty};
 use crate::stats::weighted::{self, Observation};
 
-pub(super) struct Design {
+pub(super) struct SurveyDesign {
     /// For each row of the frame.
     weights: Vec<f64>,
     clusters: Vec<u32>,
@@ -17,9 +17,9 @@ pub(super) struct Design {
     pub weighting: Option<&'static str>,
 }
 
-impl Design {
+impl SurveyDesign {
     /// `None` where every entry weighs 1 and is of a different person.
-    pub fn of(input: &Input) -> Option<Design> {
+    pub fn of(input: &Input) -> Option<SurveyDesign> {
         let has_repeats = input.has_repeats();
         let weighted = input.sample.filter(|sample| sample.has_weights);
         if weighted.is_none() && !has_repeats {
@@ -27,7 +27,7 @@ impl Design {
         }
         let rows = Vec::from_iter(0..input.frame.rows());
         let dependence = Dependence::new(input, &rows, has_repeats, Sets::Clusters);
-        Some(Design {
+        Some(SurveyDesign {
             has_few_clusters: dependence.has_few_clusters(),
             weights: dependence.weights.unwrap_or_else(|| vec![1.0; rows.len()]),
             clusters: dependence.clusters?,
@@ -46,15 +46,15 @@ impl Design {
     /// The known values of all rows, and then of each group.
     pub fn columns<T: Copy>(
         &self,
-        groups: &Groups,
+        grouping: &Grouping,
         value_of: impl Fn(usize) -> Option<T>,
     ) -> Vec<Vec<Observation<T>>> {
-        let mut columns = vec![Vec::new(); 1 + groups.groups.len()];
+        let mut columns = vec![Vec::new(); 1 + grouping.groups.len()];
         for (row, (&weight, &cluster)) in self.weights.iter().zip(&self.clusters).enumerate() {
             let Some(value) = value_of(row) else { continue };
             let observation = Observation { value, weight, cluster };
             columns[0].push(observation);
-            if let Some(column) = groups.of_row.get(row).and_then(|at| columns.get_mut(1 + at)) {
+            if let Some(column) = grouping.of_row.get(row).and_then(|at| columns.get_mut(1 + at)) {
                 column.push(observation);
             }
         }
@@ -62,28 +62,32 @@ impl Design {
     }
 }
 
-/// The weighted percentage of each class, whose counts are `parts` of `whole`. `others` are the
-/// counts of each class that its percentage could also tell.
+/// Each class's share of the weight. `None` if all weigh the same, so that counts give the shares.
+pub(super) fn weighted_shares(rows: &[Observation<usize>], classes: usize) -> Option<Vec<f64>> {
+    rows.iter().any(|row| row.weight != rows[0].weight).then(|| {
+        let totals = weighted::totals(rows, classes);
+        let total: f64 = totals.iter().sum();
+        totals.into_iter().map(|weight| weight / total).collect()
+    })
+}
+
+/// The cell of each class's percentage, whose counts are `parts` of `whole`. `others` are the
+/// counts that a class's percentage could also tell.
 pub(super) fn percents(
     draft: &mut Draft,
-    classes: &[Observation<usize>],
+    weighted_shares: Option<&[f64]>,
     parts: &[CountId],
     whole: CountId,
     others: impl Fn(usize) -> Vec<CountId>,
 ) -> Vec<CellId> {
-    let totals = weighted::totals(classes, parts.len());
-    let total: f64 = totals.iter().sum();
-    let is_even = classes.iter().all(|row| row.weight == classes[0].weight);
-    let percent = |(class, part): (usize, &CountId)| {
+    Vec::from_iter(parts.iter().enumerate().map(|(class, part)| {
         let mut basis = Basis { blurs: others(class), ..Basis::default() };
-        if is_even {
+        let Some(share) = weighted_shares.map(|shares| shares[class]) else {
             // This is a share of counts, and must not undo their rounding.
             return draft.share(*part, whole, Format::Percent, &basis);
-        }
+        };
         basis.reveals.extend([*part, whole]);
-        let share = totals[class] / total;
         let uncertainty = Uncertainty::of_share(share, draft.members(whole).people).scaled(100.0);
         draft.estimate(100.0 * share, uncertainty, Format::Percent, &basis)
-    };
-    parts.iter().enumerate().map(percent).collect()
+    }))
 }

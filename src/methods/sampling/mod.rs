@@ -1,15 +1,11 @@
 //! Methods that draw a sample, which other analyses then name as their cohort.
 
 mod balance;
-mod matching;
+pub(super) mod matching;
 mod propensity;
-mod risk_sets;
+pub(super) mod risk_sets;
 mod sets;
-mod weighting;
-
-pub(super) use matching::MATCH;
-pub(super) use risk_sets::RISK_SETS;
-pub(super) use weighting::WEIGHT;
+pub(super) mod weighting;
 
 use crate::plan::{Role, Setting, VariableRole};
 

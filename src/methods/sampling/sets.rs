@@ -22,16 +22,21 @@ pub(super) fn kept(input: &Input, mut sets: Vec<Vec<usize>>) -> Vec<Vec<usize>> 
     sets
 }
 
-/// For each set, the weight of one of its controls. Each set's controls together weigh the same,
-/// and a control weighs 1 on average.
-pub(super) fn control_weights(sets: &[Vec<usize>]) -> Vec<f64> {
+/// Each member with its set's position and its weight. The first of a set weighs 1. Each set's
+/// controls together weigh the same, and a control weighs 1 on average.
+pub(super) fn weighted_members(sets: &[Vec<usize>]) -> impl Iterator<Item = (usize, usize, f64)> {
     let controls: usize = sets.iter().map(|set| set.len() - 1).sum();
-    sets.iter().map(|set| controls as f64 / ((set.len() - 1) * sets.len()) as f64).collect()
+    sets.iter().enumerate().flat_map(move |(number, set)| {
+        let weight = controls as f64 / ((set.len() - 1) * sets.len()) as f64;
+        set.iter().map(move |at| (*at, number, if *at == set[0] { 1.0 } else { weight }))
+    })
 }
 
-/// Records that the controls, with those that short sets lack, are `ratio` times the sets.
-pub(super) fn relate(draft: &mut Draft, sets: CountId, controls: CountId, ratio: u64) {
+/// Sets the value `sets`. The controls, with those that short sets lack, are `ratio:` times as many.
+pub(super) fn record(input: &Input, sets: CountId, controls: CountId, draft: &mut Draft) {
+    let ratio = input.analysis.count("ratio");
     let full = ratio.saturating_mul(draft.rows(sets));
     let lacking = draft.count(Count::of_people(full - draft.rows(controls)));
     draft.multiple(ratio, sets, [controls, lacking]);
+    draft.value("sets", sets);
 }

@@ -3,94 +3,137 @@
 use std::collections::BTreeMap;
 
 use crate::base::diagnostic::Diagnostic;
-use crate::frame::{Category, Values};
+use crate::base::members::Members;
+use crate::frame::{Category, Frame, Level, Values, Variable};
 use crate::methods::shared::input::Input;
-use crate::methods::shared::levels::{level_title, pooled};
+use crate::methods::shared::levels::{MERGE_LEVELS, level_title, pooled};
+use crate::methods::shared::rows::Rows;
+use crate::methods::shared::settings::BY;
 
-const MOST_GROUPS: usize = 200;
-
-pub struct Groups {
-    /// Empty without `by:`. Ends with a group for rows whose group is unknown, if there are any.
-    pub groups: Vec<Group>,
+#[derive(Default)]
+pub struct Grouping {
+    /// Empty without `by:`.
+    pub groups: Vec<ByGroup>,
     /// Each row's position in `groups`.
     pub of_row: Vec<usize>,
 }
 
-pub struct Group {
+#[derive(Clone)]
+pub struct ByGroup {
     pub key: String,
     pub title: String,
     pub is_known: bool,
 }
 
-impl Groups {
-    /// One variable gives a group for each of its levels; several, for each combination that occurs.
-    pub fn new(input: &Input) -> Result<Groups, Diagnostic> {
-        Groups::among(input, |_| true, MOST_GROUPS)
+impl ByGroup {
+    pub fn all() -> ByGroup {
+        ByGroup { key: "all".to_owned(), title: "All".to_owned(), is_known: true }
     }
 
-    /// Rows that are not in use count as unknown.
-    pub fn among(
+    fn of_levels(variables: &[&Variable], levels: &[&Level]) -> ByGroup {
+        let titles = variables.iter().zip(levels).map(|(variable, level)| match variable.values {
+            Values::Condition(_) => format!("{}: {}", variable.label, level.name),
+            _ => level_title(level),
+        });
+        let key = Vec::from_iter(levels.iter().map(|level| level.name.as_str())).join(", ");
+        ByGroup { key, title: Vec::from_iter(titles).join(", "), is_known: true }
+    }
+}
+
+impl Grouping {
+    /// Ends with a group for the rows whose group is unknown, if there are any.
+    pub fn of_all(input: &Input, limit: usize) -> Result<Grouping, Diagnostic> {
+        let mut grouping = Grouping::among(input, |_| true, limit)?;
+        if grouping.of_row.contains(&grouping.groups.len()) {
+            let title = "Group unknown".to_owned();
+            grouping.groups.push(ByGroup { key: "(missing)".to_owned(), title, is_known: false });
+        }
+        Ok(grouping)
+    }
+
+    pub fn of_used(input: &Input, rows: &Rows, limit: usize) -> Result<Grouping, Diagnostic> {
+        Grouping::among(input, |row| rows.case_of(row).is_some(), limit)
+    }
+
+    /// Everyone in the one group `all`.
+    pub fn single(frame: &Frame) -> Grouping {
+        Grouping { groups: vec![ByGroup::all()], of_row: vec![0; frame.rows()] }
+    }
+
+    /// One variable gives a group for each of its levels; several, for each combination that occurs.
+    /// A row that is not in use, or whose group is unknown, has the position after the last group.
+    fn among(
         input: &Input,
         is_used: impl Fn(usize) -> bool,
         limit: usize,
-    ) -> Result<Groups, Diagnostic> {
+    ) -> Result<Grouping, Diagnostic> {
         let frame = input.frame;
-        let variables: Vec<_> = frame.variables("by").collect();
+        let variables = Vec::from_iter(frame.variables(BY.name));
         let categories = variables.iter().filter_map(|variable| variable.values.as_category());
         let categories: Vec<Category> =
             categories.map(|category| pooled(category, frame, input.policy)).collect();
-        if categories.is_empty() {
-            return Ok(Groups { groups: Vec::new(), of_row: Vec::new() });
-        }
-        let levels_of = |row: usize| {
-            categories
-                .iter()
-                .map(|category| category.level_of(row).filter(|_| is_used(row)))
-                .collect::<Option<Vec<usize>>>()
-        };
+        let combinations = (0..frame.rows()).map(|row| -> Option<Vec<usize>> {
+            categories.iter().map(|by| by.level_of(row).filter(|_| is_used(row))).collect()
+        });
         let mut positions: BTreeMap<Vec<usize>, usize> = match categories.as_slice() {
+            [] => return Ok(Grouping::default()),
             [only] => (0..only.levels.len()).map(|level| (vec![level], 0)).collect(),
-            _ => (0..frame.rows()).filter_map(levels_of).map(|levels| (levels, 0)).collect(),
+            _ => combinations.clone().flatten().map(|levels| (levels, 0)).collect(),
         };
         if positions.len() > limit {
-            return Err(input.past_limit(
-                "by",
-                "groups",
-                limit,
-                "merge levels with `if` or `bands`",
-            ));
+            return Err(input.past_limit(BY.name, "groups", limit, MERGE_LEVELS));
         }
         let mut groups = Vec::new();
         for (levels, position) in &mut positions {
             *position = groups.len();
-            let own =
-                categories.iter().zip(levels).map(|(category, level)| &category.levels[*level]);
-            let names: Vec<&str> = own.clone().map(|level| level.name.as_str()).collect();
-            let title = variables.iter().zip(own).map(|(variable, level)| match variable.values {
-                Values::Condition(_) => format!("{}: {}", variable.label, level.name),
-                _ => level_title(level),
-            });
-            groups.push(Group {
-                key: names.join(", "),
-                title: title.collect::<Vec<_>>().join(", "),
-                is_known: true,
-            });
+            let levels = categories.iter().zip(levels).map(|(by, level)| &by.levels[*level]);
+            groups.push(ByGroup::of_levels(&variables, &Vec::from_iter(levels)));
         }
-        let of_row: Vec<usize> = (0..frame.rows())
-            .map(|row| levels_of(row).map_or(groups.len(), |levels| positions[&levels]))
-            .collect();
-        if of_row.contains(&groups.len()) {
-            groups.push(Group {
-                key: "(missing)".to_owned(),
-                title: "Group unknown".to_owned(),
-                is_known: false,
-            });
+        let of_row = combinations.map(|levels| levels.map_or(groups.len(), |key| positions[&key]));
+        Ok(Grouping { of_row: of_row.collect(), groups })
+    }
+
+    /// The members of each class, for one group after another.
+    pub fn tally(
+        &self,
+        frame: &Frame,
+        classes: usize,
+        class_of: impl Fn(usize) -> Option<usize>,
+    ) -> Vec<Members> {
+        match classes * self.groups.len() {
+            0 => Vec::new(),
+            cells => frame.tally(cells, |row| Some(class_of(row)? + classes * self.of_row[row])),
         }
-        Ok(Groups { groups, of_row })
+    }
+
+    /// As [`Grouping::tally`], after the members of each class among all rows.
+    pub fn tally_columns(
+        &self,
+        frame: &Frame,
+        classes: usize,
+        class_of: impl Fn(usize) -> Option<usize>,
+    ) -> Vec<Members> {
+        [frame.tally(classes, &class_of), self.tally(frame, classes, &class_of)].concat()
+    }
+
+    /// Each group's share of some values, of which there is one for each row in use.
+    pub fn partition<T: Clone>(&self, rows: &Rows, values: impl Iterator<Item = T>) -> Vec<Vec<T>> {
+        let mut parts = vec![Vec::new(); self.groups.len()];
+        rows.used.iter().zip(values).for_each(|(row, value)| parts[self.of_row[*row]].push(value));
+        parts
     }
 
     /// Of something that each group has, that of the known groups.
     pub fn known<'s, T>(&'s self, all: &'s [T]) -> impl Iterator<Item = &'s T> {
-        self.groups.iter().zip(all).filter(|(group, _)| group.is_known).map(|(_, own)| own)
+        self.groups.iter().zip(all).filter(|(group, _)| group.is_known).map(|(_, value)| value)
     }
+}
+
+pub fn is_grouped(input: &Input) -> bool {
+    input.frame.variables(BY.name).next().is_some()
+}
+
+/// `, by “Sex” and “Age”`, or nothing.
+pub fn by_words(input: &Input) -> String {
+    input.listed(BY.name).map(|labels| format!(", by {labels}")).unwrap_or_default()
 }

@@ -4,7 +4,7 @@ use crate::base::count::Count;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::members::Members;
 use crate::base::progress::{Meter, Progress};
-use crate::base::text::join;
+use crate::base::text::{join, thousands};
 use crate::frame::{Frame, Sample};
 use crate::phrase;
 use crate::plan::{Analysis, Naming, Signature};
@@ -42,7 +42,8 @@ impl Input<'_> {
         used: &Members,
         incomplete: impl Into<Members>,
     ) -> (CountId, CountId) {
-        let (used, incomplete) = (draft.population(used), draft.count(incomplete));
+        let used = draft.population(used);
+        let incomplete = draft.count(incomplete);
         draft.value("n", used);
         draft.value("n_incomplete", incomplete);
         (used, incomplete)
@@ -50,7 +51,7 @@ impl Input<'_> {
 
     /// `15,617 people of the cohort “Adults”`.
     pub fn population(&self, id: CountId, count: &Count) -> Phrase {
-        let cohorts = join(self.cohorts.iter().map(|own| format!("“{}”", own.label)), "and");
+        let cohorts = join(self.cohorts.iter().map(|cohort| format!("“{}”", cohort.label)), "and");
         let noun = if count.rows > count.people { " entries" } else { " people" };
         match self.cohorts.as_slice() {
             _ if self.sample.is_some() => phrase![id, noun, " of the sample ", cohorts],
@@ -75,22 +76,9 @@ impl Input<'_> {
             .help("use `first_eligible` in place of `each`, and cohorts that do not overlap"))
     }
 
-    /// Whether the analysis tells what its entries have, and compares no groups of them.
-    pub fn only_counts(&self) -> bool {
-        matches!(self.analysis.method.name, "network" | "next_event" | "itemsets" | "sequences")
-            && self.frame.variables("cases").next().is_none()
-    }
-
-    pub fn unequal_sets(&self) -> Diagnostic {
-        let sampler = &self.cohorts[0].name;
-        let method = self.analysis.method.name;
-        Diagnostic::error(format!(
-            "`{method}` cannot use weights, and the sets of `{sampler}` differ in size"
-        ))
-        .at(self.analysis.span_of("cohort"))
-        .note("without weights, the controls of large sets would count for more, and the groups would no longer be alike")
-        .help(format!("add `short_sets: drop` to `{sampler}`, to keep only the sets that have all their controls"))
-        .help(format!("or give `{sampler}` a lower `ratio:`; with `ratio: 1` all sets are pairs"))
+    /// `“Sex” and “Age”`, if the setting has any variables.
+    pub fn listed(&self, setting: &str) -> Option<String> {
+        Some(join(self.labels(setting), "and")).filter(|labels| !labels.is_empty())
     }
 
     pub fn meter(&self, what: &str, total: usize) -> Meter<'_> {
@@ -117,14 +105,13 @@ impl Input<'_> {
 
     /// How many rows of a ranked table are kept, and how many of those are shown.
     pub fn kept_and_shown(&self) -> (usize, usize) {
-        let (keep, top) =
-            (self.analysis.count("keep") as usize, self.analysis.count("top") as usize);
+        let [keep, top] = ["keep", "top"].map(|setting| self.analysis.count(setting) as usize);
         (if self.analysis.options.contains_key("keep") { keep } else { keep.max(top) }, top)
     }
 
     /// Refuses work that would not end in reasonable time or memory.
     pub fn past_limit(&self, setting: &str, what: &str, limit: usize, help: &str) -> Diagnostic {
-        let limit = crate::base::text::thousands(limit as u64);
+        let limit = thousands(limit as u64);
         Diagnostic::error(format!("this gives more {what} than the limit of {limit}"))
             .at(self.analysis.span_of(setting))
             .help(help)

@@ -5,7 +5,7 @@ use crate::methods::shared::input::Input;
 use crate::results::{Basis, CellId, CountId, Draft, Format, Uncertainty};
 
 #[derive(Clone, Default)]
-pub(in crate::methods) struct PersonYears {
+pub struct PersonYears {
     days: i64,
     /// Of the people before the latest.
     sum_of_squares: f64,
@@ -14,7 +14,7 @@ pub(in crate::methods) struct PersonYears {
 }
 
 /// The time of the rows in each class.
-pub(in crate::methods) fn person_years_by(
+pub fn person_years_by(
     input: &Input,
     classes: usize,
     class_of: impl Fn(usize) -> Option<usize>,
@@ -43,6 +43,7 @@ impl PersonYears {
         let people = draft.members(size).people;
         let days = self.days as f64;
         let sum_of_squares = self.sum_of_squares + (self.latest.1 * self.latest.1) as f64;
+        // Between people, of their days at risk.
         let variance = (sum_of_squares - days * days / people as f64) / (people as f64 - 1.0);
         let uncertainty = Uncertainty::of_total(variance.sqrt() / DAYS_A_YEAR, people);
         let basis = Basis { blurs: vec![events], ..Basis::revealing([size]) };

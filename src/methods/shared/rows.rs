@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use rayon::prelude::*;
 
 use crate::base::members::Members;
-use crate::frame::{self, FollowUp};
+use crate::frame::{self, FollowUp, Frame};
 use crate::methods::shared::input::Input;
 use crate::phrase;
 use crate::results::{CountId, Draft, Keep, Phrase};
@@ -30,7 +30,19 @@ pub struct Rows {
     pub used: Vec<usize>,
 }
 
-/// The counts that every analysis of an outcome starts with.
+/// The entries that an analysis uses, and those that it leaves out.
+pub struct RowCounts {
+    pub used: Members,
+    pub events: Members,
+    incomplete: Members,
+    not_at_risk: Members,
+    censored: Members,
+    /// For any of those three reasons.
+    left_out: Members,
+    has_gaps: bool,
+}
+
+/// The counts that every analysis of an outcome starts with, as a draft has them.
 pub struct Totals {
     pub n: CountId,
     pub size: Members,
@@ -55,17 +67,15 @@ impl Rows {
         Rows { used: used.collect(), statuses }
     }
 
-    /// For a method that uses each row's own time at risk.
+    /// For a method that uses each row's time at risk.
     pub fn at_risk(input: &Input) -> Rows {
-        let status = |(row, time): (usize, &frame::TimeAtRisk)| match time.is_at_risk() {
-            false => Status::NotAtRisk,
-            true if !input.is_complete(row) => Status::Incomplete,
-            true => {
-                Status::Used { is_case: time.ending == frame::Ending::Event, is_cut_short: false }
-            }
-        };
-        let mut rows =
-            Rows::new(input.follow_up().entries.par_iter().enumerate().map(status).collect());
+        let times = input.follow_up().entries.par_iter().enumerate();
+        let statuses = times.map(|(row, time)| match time.ending {
+            _ if !time.is_at_risk() => Status::NotAtRisk,
+            _ if !input.is_complete(row) => Status::Incomplete,
+            ending => Status::Used { is_case: ending == frame::Ending::Event, is_cut_short: false },
+        });
+        let mut rows = Rows::new(statuses.collect());
         if input.frame.is_split && rows.statuses.contains(&Status::Incomplete) {
             let entry = &input.frame.entry;
             let in_use: BTreeSet<u32> = rows.used.iter().map(|row| entry[*row]).collect();
@@ -85,7 +95,7 @@ impl Rows {
     /// One for each row in use.
     pub fn spells(&self, input: &Input, weights: Option<&[f64]>) -> Vec<Spell> {
         let times = &input.follow_up().entries;
-        let spell = |(position, row): (usize, &usize)| Spell {
+        Vec::from_iter(self.used.iter().enumerate().map(|(position, row)| Spell {
             start: times[*row].start,
             end: times[*row].end,
             ending: match times[*row].ending {
@@ -94,47 +104,82 @@ impl Rows {
                 _ => Ending::Censored,
             },
             weight: weights.map_or(1.0, |weights| weights[position]),
-        };
-        self.used.iter().enumerate().map(spell).collect()
+        }))
+    }
+
+    pub fn count(&self, frame: &Frame) -> RowCounts {
+        let by_status = frame.tally(4, |row| match self.statuses[row] {
+            Status::Used { .. } => Some(0),
+            Status::Incomplete => Some(1),
+            Status::NotAtRisk => Some(2),
+            Status::Censored => Some(3),
+            Status::Gap => None,
+        });
+        let [used, incomplete, not_at_risk, censored] =
+            [0, 1, 2, 3].map(|at| by_status[at].clone());
+        let events = frame.count(|row| self.case_of(row) == Some(true));
+        let left_out =
+            frame.count(|row| !matches!(self.statuses[row], Status::Used { .. } | Status::Gap));
+        let has_gaps = self.statuses.contains(&Status::Gap);
+        RowCounts { used, events, incomplete, not_at_risk, censored, left_out, has_gaps }
+    }
+
+    pub fn record(&self, input: &Input, draft: &mut Draft) -> Totals {
+        self.count(input.frame).record(input, draft)
+    }
+}
+
+impl RowCounts {
+    pub fn has_repeats(&self) -> bool {
+        self.used.rows > self.used.people
     }
 
     /// Sets the values that count the entries used and left out.
     pub fn record(&self, input: &Input, draft: &mut Draft) -> Totals {
-        let frame = input.frame;
-        let having = |status: Status| frame.count(|row| self.statuses[row] == status);
-        let size = frame.count(|row| self.case_of(row).is_some());
-        let (n, incomplete) = input.record_rows(draft, &size, having(Status::Incomplete));
-        let mut reasons = vec![(Status::Incomplete, incomplete, "those with a missing value")];
-        for (status, name, words) in [
-            (Status::NotAtRisk, "n_not_at_risk", "those with no time at risk"),
-            (Status::Censored, "n_censored", "non-cases whose follow-up was cut short"),
+        let (n, incomplete) = input.record_rows(draft, &self.used, &self.incomplete);
+        let mut reasons = vec![(incomplete, "those with a missing value")];
+        for (members, name, words) in [
+            (&self.not_at_risk, "n_not_at_risk", "those with no time at risk"),
+            (&self.censored, "n_censored", "non-cases whose follow-up was cut short"),
         ] {
             if input.analysis.method.yields.values.contains(&name) {
-                let id = draft.count(having(status));
-                draft.value(name, id);
-                reasons.push((status, id, words));
+                let count = draft.count(members);
+                draft.value(name, count);
+                reasons.push((count, words));
             }
         }
         // The cohort's size less `n` tells how many were left out in all.
-        let in_all =
-            frame.count(|row| !matches!(self.statuses[row], Status::Used { .. } | Status::Gap));
-        let in_all = draft.count_kept(in_all, Keep::Headline);
-        draft.sum(in_all, reasons.iter().map(|(_, id, _)| *id));
+        let in_all = draft.count_kept(&self.left_out, Keep::Headline);
+        draft.sum(in_all, reasons.iter().map(|(count, _)| *count));
 
         let mut left_out = Phrase::default();
-        for (_, id, words) in
-            reasons.into_iter().filter(|(status, ..)| self.statuses.contains(status))
-        {
+        for (count, words) in reasons.into_iter().filter(|(count, _)| draft.rows(*count) > 0) {
             let link = if left_out.0.is_empty() { " Left out were " } else { ", and " };
-            left_out = phrase![left_out, link, words, " (", id, ")"];
+            left_out = phrase![left_out, link, words, " (", count, ")"];
         }
         if !left_out.0.is_empty() {
             left_out = left_out.then(".");
         }
-        if self.statuses.contains(&Status::Gap) {
+        if self.has_gaps {
             left_out = left_out
                 .then(" Days on which a value is missing were left out, with any event on them.");
         }
-        Totals { n, size, events: frame.count(|row| self.case_of(row) == Some(true)), left_out }
+        Totals { n, size: self.used.clone(), events: self.events.clone(), left_out }
+    }
+}
+
+impl Totals {
+    /// Sets the value `events`, and gives the counts with the event and without.
+    pub fn record_events(&self, draft: &mut Draft) -> [CountId; 2] {
+        let counts = draft.margins(self.n, [&self.events, &self.size.without(&self.events)]);
+        draft.value("events", counts[0]);
+        [counts[0], counts[1]]
+    }
+
+    /// `“Stroke” occurred 12 times among 345 people in the data.`, and who was left out.
+    pub fn occurrences(&self, input: &Input, events: CountId) -> Phrase {
+        let outcome = format!("“{}” occurred ", input.follow_up().label);
+        let population = input.population(self.n, &self.size);
+        phrase![outcome, events, " times among ", population, ".", self.left_out.clone()]
     }
 }

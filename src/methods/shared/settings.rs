@@ -13,6 +13,11 @@ pub const KEEP: Setting = Setting {
     meaning: "how many rows of a ranked table `results.json` and the CSV file hold",
 };
 
+pub const BY: Setting = Setting {
+    name: "by",
+    role: Role::Variable(VariableRole::Grouping),
+    meaning: "the conditions or categories that form the groups",
+};
 pub const REFERENCE: Setting = Setting {
     name: "reference",
     role: Role::Reference,

@@ -1,11 +1,7 @@
 //! Methods that screen many items for ones that go together with an outcome.
 
 mod crossing;
-mod disproportionality;
+pub(super) mod disproportionality;
 mod members;
 mod pairs;
-mod shrinkage;
 mod subjects;
-mod table;
-
-pub(super) use disproportionality::DISPROPORTIONALITY;

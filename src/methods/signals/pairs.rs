@@ -1,7 +1,7 @@
 //! Counts, for each item and each outcome, the people who have both.
 
-use super::crossing::with_others;
-use super::subjects::{Sets, Subjects, gather};
+use super::crossing::{PairCount, with_others};
+use super::subjects::{Against, ItemLists, SubjectBatch, gather};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::members::Members;
 use crate::frame::Items;
@@ -11,58 +11,44 @@ use crate::methods::shared::input::Input;
 
 const MOST_STRATA: usize = 1000;
 
-#[derive(Clone, Copy)]
-pub(super) enum Against<'a> {
-    /// One outcome: being a case.
-    Cases(&'a [Option<bool>]),
-    Items(&'a Items),
-}
-
-impl Against<'_> {
-    pub fn kinds(self) -> usize {
-        if let Against::Items(others) = self { others.items.len() } else { 1 }
-    }
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct Seen {
-    pub item: u32,
-    pub outcome: u32,
-    pub both: u32,
-}
-
 pub(super) struct Pairs {
     pub everyone: Members,
     /// People of whom it is unknown whether they are cases, or which stratum they are in.
     pub unknown: Members,
     /// Kept only where disclosure control will ask for the people of some pairs.
-    pub subjects: Vec<Subjects>,
+    pub subjects: Option<Vec<SubjectBatch>>,
     /// With cases, every item that anyone has. Otherwise the pairs that anyone has.
-    pub seen: Vec<Seen>,
-    items: Margin,
-    outcomes: Margin,
+    pub seen: Vec<PairCount>,
+    items: ItemTotals,
+    outcomes: ItemTotals,
     /// Empty without strata.
     sizes: Vec<f64>,
 }
 
 /// For each kind, its people in all and in each stratum.
-struct Margin {
+struct ItemTotals {
     totals: Vec<u64>,
     within: Vec<f64>,
 }
 
-impl Margin {
-    fn new(parts: &[Subjects], sets: fn(&Subjects) -> &Sets, kinds: usize, strata: usize) -> Self {
-        let (mut totals, mut within) = (vec![0; kinds], vec![0.0; kinds * strata]);
-        for part in parts {
-            sets(part).members().iter().for_each(|member| totals[*member as usize] += 1);
-            for (person, stratum) in part.strata.iter().enumerate().take_while(|_| strata > 0) {
-                for member in sets(part).of(person) {
+impl ItemTotals {
+    fn new(
+        batches: &[SubjectBatch],
+        sets: fn(&SubjectBatch) -> &ItemLists,
+        kinds: usize,
+        strata: usize,
+    ) -> Self {
+        let mut totals = vec![0; kinds];
+        let mut within = vec![0.0; kinds * strata];
+        for batch in batches {
+            sets(batch).members().iter().for_each(|member| totals[*member as usize] += 1);
+            for (person, stratum) in batch.strata.iter().enumerate().take_while(|_| strata > 0) {
+                for member in sets(batch).of(person) {
                     within[*member as usize * strata + *stratum as usize] += 1.0;
                 }
             }
         }
-        Margin { totals, within }
+        ItemTotals { totals, within }
     }
 
     fn occurring(&self) -> f64 {
@@ -81,24 +67,29 @@ impl Pairs {
         [&self.items.totals, &self.outcomes.totals]
     }
 
+    /// With strata, the expected count and its hypergeometric variance are Mantel and Haenszel's sums.
     #[inline]
     pub fn table(&self, at: usize) -> TwoByTwo {
-        let Seen { item, outcome, both } = self.seen[at];
-        let (item, outcome, a) = (item as usize, outcome as usize, u64::from(both));
-        let (b, c) = (self.items.totals[item] - a, self.outcomes.totals[outcome] - a);
-        let (table, strata) =
-            (TwoByTwo::new(a, b, c, self.everyone.rows - a - b - c), self.sizes.len());
+        let pair = self.seen[at];
+        let item = pair.item as usize;
+        let outcome = pair.outcome as usize;
+        let a = u64::from(pair.both);
+        let b = self.items.totals[item] - a;
+        let c = self.outcomes.totals[outcome] - a;
+        let table = TwoByTwo::new(a, b, c, self.everyone.rows - a - b - c);
+        let strata = self.sizes.len();
         if strata == 0 {
             return table;
         }
-        let (mut expected, mut variance) = (0.0, 0.0);
+        let mut expected = 0.0;
+        let mut variance = 0.0;
         let margins = self.items.within[item * strata..]
             .iter()
             .zip(&self.outcomes.within[outcome * strata..]);
         for ((with, cases), size) in margins.zip(&self.sizes).filter(|(_, size)| **size > 0.0) {
-            let own = with * cases / size;
-            expected += own;
-            variance += own * (size - with) * (size - cases) / (size * (size - 1.0).max(1.0));
+            let mean = with * cases / size;
+            expected += mean;
+            variance += mean * (size - with) * (size - cases) / (size * (size - 1.0).max(1.0));
         }
         TwoByTwo { expected, variance: Some(variance), ..table }
     }
@@ -122,43 +113,41 @@ pub(super) fn count(
     for (at, row) in complete.into_iter().enumerate() {
         stratum_of[row] = Some(identities.as_ref().map_or(0, |all| all[at]));
     }
-    let parts = gather(input, items, against, &stratum_of);
-    let (of_items, outcomes) = rayon::join(
-        || Margin::new(&parts, |part| &part.items, items.items.len(), strata),
-        || Margin::new(&parts, |part| &part.outcomes, against.kinds(), strata),
+    let batches = gather(input, items, against, &stratum_of);
+    let (item_totals, outcomes) = rayon::join(
+        || ItemTotals::new(&batches, |batch| &batch.items, items.items.len(), strata),
+        || ItemTotals::new(&batches, |batch| &batch.outcomes, against.kinds(), strata),
     );
     let mut sizes = vec![0.0; strata];
-    for stratum in parts.iter().flat_map(|part| &part.strata).filter(|_| strata > 0) {
+    for stratum in batches.iter().flat_map(|batch| &batch.strata).filter(|_| strata > 0) {
         sizes[*stratum as usize] += 1.0;
     }
-    let everyone = parts.iter().flat_map(|part| &part.people).copied().collect();
-    let unknown = parts.iter().flat_map(|part| &part.unknown).copied().collect();
-    let totals = &of_items.totals;
+    let everyone = batches.iter().flat_map(|batch| &batch.people).copied().collect();
+    let unknown = batches.iter().flat_map(|batch| &batch.unknown).copied().collect();
+    let totals = &item_totals.totals;
+    let is_masking = input.policy.is_masking();
     let (seen, subjects) = match against {
-        Against::Cases(_) => (Some(among_cases(&parts, totals)), parts),
-        Against::Items(others) if input.policy.is_masking() => {
-            (with_others(&parts[..], totals, [items, others]), parts)
+        Against::Cases(_) => (Some(among_cases(&batches, totals)), is_masking.then_some(batches)),
+        Against::Items(others) if is_masking => {
+            (with_others(&batches[..], totals, [items, others]), Some(batches))
         }
-        Against::Items(others) => (with_others(parts, totals, [items, others]), Vec::new()),
+        // Given away, the batches are freed as soon as they are packed.
+        Against::Items(others) => (with_others(batches, totals, [items, others]), None),
     };
-    Ok(seen.map(|seen| Pairs {
-        everyone,
-        unknown,
-        subjects,
-        seen,
-        items: of_items,
-        outcomes,
-        sizes,
-    }))
+    let items = item_totals;
+    Ok(seen.map(|seen| Pairs { everyone, unknown, subjects, seen, items, outcomes, sizes }))
 }
 
-fn among_cases(parts: &[Subjects], totals: &[u64]) -> Vec<Seen> {
-    let mut seen =
-        Vec::from_iter((0..totals.len() as u32).map(|item| Seen { item, outcome: 0, both: 0 }));
-    for part in parts {
-        let cases = (0..part.strata.len()).filter(|person| !part.outcomes.of(*person).is_empty());
-        cases.flat_map(|case| part.items.of(case)).for_each(|item| seen[*item as usize].both += 1);
+fn among_cases(batches: &[SubjectBatch], totals: &[u64]) -> Vec<PairCount> {
+    let mut seen = Vec::from_iter((0..totals.len() as u32).map(|item| PairCount {
+        item,
+        outcome: 0,
+        both: 0,
+    }));
+    for batch in batches {
+        let cases = (0..batch.strata.len()).filter(|person| !batch.outcomes.of(*person).is_empty());
+        cases.flat_map(|case| batch.items.of(case)).for_each(|item| seen[*item as usize].both += 1);
     }
-    seen.retain(|own| totals[own.item as usize] > 0);
+    seen.retain(|pair| totals[pair.item as usize] > 0);
     seen
 }

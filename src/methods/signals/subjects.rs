@@ -2,20 +2,37 @@
 
 use rayon::prelude::*;
 
-use super::pairs::Against;
 use crate::frame::Items;
 use crate::methods::shared::input::Input;
 
-const ROWS_A_PART: usize = 1 << 14;
+const ROWS_A_BATCH: usize = 1 << 14;
 
-/// The sets that each person has, one after another.
+/// What the items are paired with.
+#[derive(Clone, Copy)]
+pub(super) enum Against<'a> {
+    /// One outcome: being a case.
+    Cases(&'a [Option<bool>]),
+    Items(&'a Items),
+}
+
+impl Against<'_> {
+    pub fn kinds(self) -> usize {
+        if let Against::Items(others) = self { others.items.len() } else { 1 }
+    }
+
+    fn is_case(self, row: usize) -> Option<bool> {
+        if let Against::Cases(truths) = self { truths[row] } else { None }
+    }
+}
+
+/// The distinct items of one person after another.
 #[derive(Default)]
-pub(super) struct Sets {
+pub(super) struct ItemLists {
     ends: Vec<usize>,
     members: Vec<u32>,
 }
 
-impl Sets {
+impl ItemLists {
     /// `latest` has, for each kind, the last person with it, counted from 1.
     fn push(&mut self, items: &Items, rows: &[usize], latest: &mut [u32]) {
         let person = self.ends.len() as u32 + 1;
@@ -42,9 +59,9 @@ impl Sets {
 
 /// Some of the people, in order.
 #[derive(Default)]
-pub(super) struct Subjects {
-    pub items: Sets,
-    pub outcomes: Sets,
+pub(super) struct SubjectBatch {
+    pub items: ItemLists,
+    pub outcomes: ItemLists,
     pub strata: Vec<u32>,
     pub people: Vec<u32>,
     /// People of whom it is unknown whether they are cases, or which stratum they are in.
@@ -52,52 +69,61 @@ pub(super) struct Subjects {
 }
 
 /// A person with several entries counts once: as a case if any entry is one, and then with the
-/// items of those entries only, in the stratum of the first. In risk sets each entry is a day of its
-/// own, and counts.
+/// items of those entries only, in the stratum of the first. In risk sets each entry is a separate
+/// day, and counts.
 pub(super) fn gather(
     input: &Input,
     items: &Items,
     against: Against,
     stratum_of: &[Option<u32>],
-) -> Vec<Subjects> {
-    let (frame, by_person) = (input.frame, !input.is_of_risk_sets());
+) -> Vec<SubjectBatch> {
+    let frame = input.frame;
+    let by_person = !input.is_of_risk_sets();
     let is_same =
         |one: &usize, other: &usize| by_person && frame.person[*one] == frame.person[*other];
-    let is_case =
-        |row: usize| if let Against::Cases(truths) = against { truths[row] } else { None };
-    let part = |rows: &[usize]| {
-        let mut part = Subjects::default();
-        let [mut of_items, mut of_outcomes] =
-            [items.items.len(), against.kinds()].map(|kinds| vec![0; kinds]);
-        let mut own = Vec::new();
-        for rows in rows.chunk_by(is_same) {
-            own.clear();
-            own.extend(rows.iter().filter(|row| stratum_of[**row].is_some()));
-            let status = own.iter().copied().filter_map(is_case).max();
-            own.retain(|row| is_case(*row) == status);
-            let Some(stratum) = own.first().and_then(|row| stratum_of[*row]) else {
-                part.unknown.push(frame.person[rows[0]]);
-                continue;
-            };
-            part.strata.push(stratum);
-            part.people.push(frame.person[rows[0]]);
-            part.items.push(items, &own, &mut of_items);
-            match against {
-                Against::Items(others) => part.outcomes.push(others, &own, &mut of_outcomes),
-                Against::Cases(_) => {
-                    part.outcomes.members.extend((status == Some(true)).then_some(0));
-                    part.outcomes.ends.push(part.outcomes.members.len());
-                }
+    let order = frame.rows_by_person();
+    let mut rest = order.as_slice();
+    let mut batches = Vec::new();
+    while !rest.is_empty() {
+        let end = (ROWS_A_BATCH..rest.len()).find(|at| !is_same(&rest[at - 1], &rest[*at]));
+        batches.extend(rest.split_off(..end.unwrap_or(rest.len())));
+    }
+    let batches = batches.into_par_iter().map(|rows| rows.chunk_by(is_same));
+    batches.map(|subjects| batch(subjects, &frame.person, items, against, stratum_of)).collect()
+}
+
+/// `subjects` gives the rows of each.
+fn batch<'a>(
+    subjects: impl Iterator<Item = &'a [usize]>,
+    person_of: &[u32],
+    items: &Items,
+    against: Against,
+    stratum_of: &[Option<u32>],
+) -> SubjectBatch {
+    let mut batch = SubjectBatch::default();
+    let [mut of_items, mut of_outcomes] =
+        [items.items.len(), against.kinds()].map(|kinds| vec![0; kinds]);
+    let mut used = Vec::new();
+    for rows in subjects {
+        used.clear();
+        used.extend(rows.iter().filter(|row| stratum_of[**row].is_some()));
+        let status = used.iter().filter_map(|row| against.is_case(*row)).max();
+        used.retain(|row| against.is_case(*row) == status);
+        let Some(stratum) = used.first().and_then(|row| stratum_of[*row]) else {
+            batch.unknown.push(person_of[rows[0]]);
+            continue;
+        };
+        batch.strata.push(stratum);
+        batch.people.push(person_of[rows[0]]);
+        batch.items.push(items, &used, &mut of_items);
+        match against {
+            Against::Items(others) => batch.outcomes.push(others, &used, &mut of_outcomes),
+            Against::Cases(_) => {
+                batch.outcomes.members.extend((status == Some(true)).then_some(0));
+                batch.outcomes.ends.push(batch.outcomes.members.len());
             }
         }
-        part.items.members.shrink_to_fit();
-        part
-    };
-    let (order, mut parts) = (frame.rows_by_person(), Vec::new());
-    let mut rest = order.as_slice();
-    while !rest.is_empty() {
-        let end = (ROWS_A_PART..rest.len()).find(|at| !is_same(&rest[at - 1], &rest[*at]));
-        parts.extend(rest.split_off(..end.unwrap_or(rest.len())));
     }
-    parts.into_par_iter().map(part).collect()
+    batch.items.members.shrink_to_fit();
+    batch
 }

@@ -1,9 +1,8 @@
 //! The cells that any ranked 2×2 table has, whether of an item, a pair or a pattern.
 
-use super::measures::{TwoByTwo, count_quantile};
+use super::measures::{SignalMeasures, TwoByTwo};
 use crate::phrase;
 use crate::results::*;
-use crate::stats::Z_95;
 
 pub const NOT_EVIDENCE: &str = "A signal is a hypothesis, not evidence of cause.";
 
@@ -24,40 +23,31 @@ impl Measured {
         counts: [CountId; 4],
         tests: [Option<f64>; 2],
     ) -> Measured {
-        // A row's own counts are to give way before the totals that all rows share.
-        let basis = &Basis { blurs: counts.into(), ..Basis::resting_on(counts) };
+        Measured::record(draft, &SignalMeasures::new(table, tests), counts)
+    }
+
+    pub fn record(draft: &mut Draft, measures: &SignalMeasures, counts: [CountId; 4]) -> Measured {
+        // A row's counts are to give way before the totals that all rows share.
+        let basis = &Basis::of_test(counts);
+        let table = measures.table;
         let people = table.total();
         let mut cells =
             Vec::from_iter(["a", "b", "c", "d"].into_iter().zip(counts.map(CellId::from)));
-        let intervals = [table.ror_interval(), table.prr_interval()];
-        let [ror, prr] = intervals.map(|values| {
+        let [ror, prr] = [measures.ror, measures.prr].map(|values| {
             draft.interval(values.map(Some), Scale::Ratio, people, Format::Ratio, basis)
         });
-        let [of_ror, of_prr] =
-            intervals.map(|[_, lower, upper]| libm::log(upper / lower) / (2.0 * Z_95));
-        let [of_expected, of_ratio] = table.relative_errors();
-        for (name, value, relative_error) in [
-            ("expected", table.expected, of_expected),
-            ("ratio", table.ratio(), of_ratio),
-            ("ror", table.ror(), of_ror),
-            ("prr", table.prr(), of_prr),
-        ] {
-            let uncertainty = Uncertainty { se: value * relative_error, people };
+        let points = ["expected", "ratio", "ror", "prr"].into_iter().zip(measures.points);
+        for (name, (value, se_of_log)) in points {
+            let uncertainty = Uncertainty { se: value * se_of_log, people };
             cells.push((name, draft.estimate(value, uncertainty, Format::Ratio, basis)));
         }
-        cells.extend([
-            ("ror_lower", ror[1]),
-            ("ror_upper", ror[2]),
-            ("prr_lower", prr[1]),
-            ("prr_upper", prr[2]),
-        ]);
+        cells.extend([("ror_lower", ror[1]), ("ror_upper", ror[2])]);
+        cells.extend([("prr_lower", prr[1]), ("prr_upper", prr[2])]);
         cells.extend(table.has_zero().then_some(("ror_corrected", ror[0])));
-        let [low, high] =
-            [0.025, 0.975].map(|probability| table.ic_at(count_quantile(table.a, probability)));
-        let ic = [table.ic(), low, high].map(Some);
+        let ic = measures.ic.map(Some);
         let ic = draft.interval(ic, Scale::Difference, people, Format::Decimals(2), basis);
         cells.extend(["ic", "ic025", "ic975"].into_iter().zip(ic));
-        for (names, ln_p) in [["p", "log10_p"], ["q", "log10_q"]].into_iter().zip(tests) {
+        for (names, ln_p) in [["p", "log10_p"], ["q", "log10_q"]].into_iter().zip(measures.tests) {
             cells.extend(names.into_iter().zip(draft.p_value(ln_p, basis)));
         }
         let is_corrected = table.has_zero() && table.is_comparison();
@@ -118,18 +108,11 @@ pub fn figure(rank_by: &str, rows: Vec<(String, Measured)>) -> Figure {
         ),
         false => ("Reporting odds ratio", "ROR", Scale::Ratio, "Reporting odds ratios"),
     };
-    let row = |(label, measured): (String, Measured)| IntervalRow {
+    let rows = Vec::from_iter(rows.into_iter().map(|(label, measured)| IntervalRow {
         label,
         marks: vec![if is_ic { measured.ic } else { measured.ror }],
-    };
-    Figure {
-        name: "ranking",
-        caption: format!("{name} of the rows above, with 95% intervals.").into(),
-        chart: Chart::Intervals(Intervals {
-            axis: axis.to_owned(),
-            scale,
-            series: vec![series.to_owned()],
-            rows: rows.into_iter().map(row).collect(),
-        }),
-    }
+    }));
+    let chart = Intervals { axis: axis.to_owned(), scale, series: vec![series.to_owned()], rows };
+    let caption = format!("{name} of the rows above, with 95% intervals.").into();
+    Figure { name: "ranking", caption, chart: Chart::Intervals(chart) }
 }

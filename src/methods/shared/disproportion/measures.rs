@@ -1,6 +1,6 @@
 //! Measures of disproportionality in a 2×2 table.
 
-use libm::{exp, log2};
+use libm::{exp, log, log2};
 
 use crate::stats::tails::{gamma_quantile, ln_normal_two_sided, ln_poisson_two_sided};
 use crate::stats::{Z_95, fisher};
@@ -18,6 +18,35 @@ pub struct TwoByTwo {
     pub variance: Option<f64>,
 }
 
+/// What every ranking gives of a table.
+pub struct SignalMeasures {
+    pub table: TwoByTwo,
+    /// `expected`, `ratio`, `ror` and `prr`, each with the standard error of its logarithm.
+    pub points: [(f64, f64); 4],
+    /// Each with its 95% limits. The first two are from the corrected cells.
+    pub ror: [f64; 3],
+    pub prr: [f64; 3],
+    pub ic: [f64; 3],
+    /// The logarithms of p and q.
+    pub tests: [Option<f64>; 2],
+}
+
+impl SignalMeasures {
+    pub fn new(table: TwoByTwo, tests: [Option<f64>; 2]) -> SignalMeasures {
+        let ror = table.ror_interval();
+        let prr = table.prr_interval();
+        let [a, b, c, d] = table.corrected();
+        let points = [
+            (table.expected, (1.0 / (a + b) + 1.0 / (a + c)).sqrt()),
+            (table.ratio(), (1.0 / a - 1.0 / (a + c) + 1.0 / b - 1.0 / (b + d)).sqrt()),
+            (table.ror(), log(ror[2] / ror[1]) / (2.0 * Z_95)),
+            (table.prr(), log(prr[2] / prr[1]) / (2.0 * Z_95)),
+        ];
+        let [low, high] = [0.025, 0.975].map(|p| table.ic_at(count_quantile(table.a, p)));
+        SignalMeasures { table, points, ror, prr, ic: [table.ic(), low, high], tests }
+    }
+}
+
 impl TwoByTwo {
     pub fn new(a: u64, b: u64, c: u64, d: u64) -> TwoByTwo {
         let expected = (a + b) as f64 * (a + c) as f64 / (a + b + c + d) as f64;
@@ -30,14 +59,6 @@ impl TwoByTwo {
 
     pub fn total(self) -> u64 {
         self.cells().iter().sum()
-    }
-
-    /// The standard errors of the logarithms of `expected` and `ratio`.
-    pub fn relative_errors(self) -> [f64; 2] {
-        let [a, b, c, d] = self.corrected();
-        let of_expected = 1.0 / (a + b) + 1.0 / (a + c);
-        let of_ratio = 1.0 / a - 1.0 / (a + c) + 1.0 / b - 1.0 / (b + d);
-        [of_expected, of_ratio].map(f64::sqrt)
     }
 
     fn raw(self) -> [f64; 4] {
@@ -67,17 +88,19 @@ impl TwoByTwo {
         (a / (a + c)) / (b / (b + d))
     }
 
+    /// The reporting odds ratio.
     pub fn ror(self) -> f64 {
         let [a, b, c, d] = self.raw();
         a * d / (b * c)
     }
 
+    /// The proportional reporting ratio.
     pub fn prr(self) -> f64 {
         let [a, b, c, d] = self.raw();
         (a / (a + b)) / (c / (c + d))
     }
 
-    /// The estimate from the corrected cells, and its bounds.
+    /// The estimate from the corrected cells, and Woolf's limits.
     pub fn ror_interval(self) -> [f64; 3] {
         let [a, b, c, d] = self.corrected();
         interval(a * d / (b * c), 1.0 / a + 1.0 / b + 1.0 / c + 1.0 / d)
@@ -95,6 +118,7 @@ impl TwoByTwo {
         interval((a / (a + b)) / (c / (c + d)), 1.0 / a - 1.0 / (a + b) + 1.0 / c - 1.0 / (c + d))
     }
 
+    /// The information component, log₂((a + ½) / (expected + ½)).
     pub fn ic(self) -> f64 {
         self.ic_at(self.a as f64 + 0.5)
     }
@@ -133,10 +157,10 @@ impl TwoByTwo {
         }
         let [a, b, c, d] = self.raw();
         let excess = a - self.expected;
-        let own = if self.a > 0 { a * ln_ceiling(a / self.expected) } else { 0.0 } - excess;
+        let of_a = if self.a > 0 { a * ln_ceiling(a / self.expected) } else { 0.0 } - excess;
         let others =
             excess * excess * (1.0 / (b + excess) + 1.0 / (c + excess) + 1.0 / (d - excess));
-        -own - others - 0.5 * ln_ceiling(64.0 * a.max(1.0) * c.max(1.0))
+        -of_a - others - 0.5 * ln_ceiling(64.0 * a.max(1.0) * c.max(1.0))
     }
 
     /// The measures that meet their customary criteria for a signal.

@@ -36,57 +36,73 @@ pub fn rank(
     least: u64,
     prior: Option<Prior>,
 ) -> (Vec<Ranked>, usize) {
-    let (kept, rank_by) =
-        (input.kept_and_shown().0, input.analysis.choice("rank_by").unwrap_or_default());
-    // That a row is among the best would bracket its masked measures, so such rows go last.
-    let scored = |at: usize, table: TwoByTwo, score: f64| {
-        (
-            if is_masked(table, input.policy) || score.is_nan() {
-                f64::NEG_INFINITY
-            } else {
-                score
-            },
-            at,
-        )
-    };
-    // The score, or for those that are slow to work out, a number that is no less.
-    let ceiling = |table: TwoByTwo| match (rank_by, prior) {
-        ("eb05" | "ebgm", Some(prior)) => prior.mean(table.a, table.expected) / 0.95,
-        ("ror_lower", _) => table.ror_lower_ceiling(),
-        ("prr_lower", _) => table.prr_interval()[1],
-        ("ror", _) => table.ror(),
-        ("prr", _) => table.prr(),
-        ("ratio", _) => table.ratio(),
-        ("a", _) => table.a as f64,
-        ("p", _) => -table.ln_p_floor(),
-        _ => table.ic(),
-    };
-    let exact = |some: Vec<Scored>| {
-        let own = Vec::from_iter(some.into_iter().map(|(_, at)| (at, (tables.at)(at))));
-        let mut lows = BTreeMap::from_iter(own.iter().map(|(_, table)| (table.a, 0.0)));
-        if rank_by == "ic025" {
-            lows.par_iter_mut().for_each(|(a, low)| *low = count_quantile(*a, 0.025));
-        }
-        let score = |table: TwoByTwo| match (rank_by, prior) {
-            ("eb05", Some(prior)) => prior.quantile(table.a, table.expected, 0.05),
-            ("ebgm", Some(prior)) => prior.ebgm(table.a, table.expected),
-            ("ror_lower", _) => table.ror_interval()[1],
-            ("p", _) => -table.ln_p(),
-            ("ic025", _) => table.ic_at(lows[&table.a]),
-            _ => ceiling(table),
-        };
-        best(own.into_par_iter().map(|(at, table)| scored(at, table, score(table))).collect(), kept)
-    };
+    let rank_by = input.analysis.choice("rank_by").unwrap_or_default();
+    let scorer =
+        TableScorer { rank_by, prior, policy: input.policy, kept: input.kept_and_shown().0 };
     let reaching = (0..tables.count).into_par_iter().filter_map(|at| {
         let table = (tables.at)(at);
-        (table.a >= least).then(|| scored(at, table, ceiling(table)))
+        (table.a >= least).then(|| (scorer.demoted(table, scorer.ceiling(table)), at))
     });
     let mut reaching: Vec<Scored> = reaching.collect();
     let total = reaching.len();
-    if let Some(last) = exact(best(reaching.clone(), kept)).last() {
-        reaching.retain(|own| by_score(own, last).is_le());
+    // A table whose ceiling is under the exact scores of `kept` others cannot be among the best.
+    if let Some(last) = scorer.best_exactly(best(reaching.clone(), scorer.kept), &tables.at).last()
+    {
+        reaching.retain(|scored| by_score(scored, last).is_le());
     }
-    (tested(&Vec::from_iter(exact(reaching).into_iter().map(|(_, at)| at)), tables), total)
+    let chosen = scorer.best_exactly(reaching, &tables.at).into_iter().map(|(_, at)| at);
+    (tested(&Vec::from_iter(chosen), tables), total)
+}
+
+struct TableScorer {
+    rank_by: &'static str,
+    prior: Option<Prior>,
+    policy: Policy,
+    kept: usize,
+}
+
+impl TableScorer {
+    /// The score, or for those that are slow to work out, a number that is no less.
+    #[inline]
+    fn ceiling(&self, table: TwoByTwo) -> f64 {
+        match (self.rank_by, self.prior) {
+            ("eb05" | "ebgm", Some(prior)) => prior.mean(table.a, table.expected) / 0.95,
+            ("ror_lower", _) => table.ror_lower_ceiling(),
+            ("prr_lower", _) => table.prr_interval()[1],
+            ("ror", _) => table.ror(),
+            ("prr", _) => table.prr(),
+            ("ratio", _) => table.ratio(),
+            ("a", _) => table.a as f64,
+            ("p", _) => -table.ln_p_floor(),
+            _ => table.ic(),
+        }
+    }
+
+    /// That a row is among the best would bracket its masked measures, so such rows go last.
+    #[inline]
+    fn demoted(&self, table: TwoByTwo, score: f64) -> f64 {
+        if is_masked(table, self.policy) || score.is_nan() { f64::NEG_INFINITY } else { score }
+    }
+
+    fn best_exactly(&self, some: Vec<Scored>, table_at: impl Fn(usize) -> TwoByTwo) -> Vec<Scored> {
+        let tables = Vec::from_iter(some.into_iter().map(|(_, at)| (at, table_at(at))));
+        let mut lows = BTreeMap::from_iter(tables.iter().map(|(_, table)| (table.a, 0.0)));
+        if self.rank_by == "ic025" {
+            lows.par_iter_mut().for_each(|(a, low)| *low = count_quantile(*a, 0.025));
+        }
+        let scored = tables.into_par_iter().map(|(at, table)| {
+            let score = match (self.rank_by, self.prior) {
+                ("eb05", Some(prior)) => prior.quantile(table.a, table.expected, 0.05),
+                ("ebgm", Some(prior)) => prior.ebgm(table.a, table.expected),
+                ("ror_lower", _) => table.ror_interval()[1],
+                ("p", _) => -table.ln_p(),
+                ("ic025", _) => table.ic_at(lows[&table.a]),
+                _ => self.ceiling(table),
+            };
+            (self.demoted(table, score), at)
+        });
+        best(scored.collect(), self.kept)
+    }
 }
 
 /// Whether the table's measures are about too few to be published.
@@ -109,21 +125,18 @@ fn best(mut all: Vec<Scored>, count: usize) -> Vec<Scored> {
 
 /// A q-value depends on all tests, but the chosen ones' only on those that are nearly as small.
 fn tested(chosen: &[usize], tables: &Tables<impl Fn(usize) -> TwoByTwo + Sync>) -> Vec<Ranked> {
-    let ln_p = |at: usize| (tables.at)(at).ln_p();
-    let Some(worst) = chosen.par_iter().map(|at| ln_p(*at)).reduce_with(f64::max) else {
-        return Vec::new();
-    };
+    let of_chosen = chosen.par_iter().map(|at| (tables.at)(*at).ln_p());
+    let Some(worst) = of_chosen.reduce_with(f64::max) else { return Vec::new() };
     // The worst of them has at least their number as its rank, and no test more than that of all.
     let limit = worst + libm::log(tables.count as f64 / chosen.len() as f64);
-    let may_matter = |at: &usize| (tables.at)(*at).ln_p_floor() <= limit;
-    let near: Vec<usize> = (0..tables.count).into_par_iter().filter(may_matter).collect();
-    let ln_p: Vec<f64> = near.par_iter().map(|at| ln_p(*at)).collect();
+    let all = (0..tables.count).into_par_iter();
+    let near: Vec<usize> = all.filter(|at| (tables.at)(*at).ln_p_floor() <= limit).collect();
+    let ln_p: Vec<f64> = near.par_iter().map(|at| (tables.at)(*at).ln_p()).collect();
     let ln_q = false_discovery_rates(&ln_p, tables.family);
-    let ranked = |at: &usize| {
+    Vec::from_iter(chosen.iter().map(|at| {
         let place = near.binary_search(at).ok();
         Ranked { at: *at, tests: [&ln_p, &ln_q].map(|all| Some(all[place?])) }
-    };
-    chosen.iter().map(ranked).collect()
+    }))
 }
 
 #[cfg(test)]

@@ -18,11 +18,11 @@ type Bins = HashMap<(u64, u64), [f64; 4]>;
 impl Squashed {
     /// Of those pairs, each an observed and an expected count, that were seen. Bins are 2 to 3% wide.
     pub fn new(pairs: usize, pair: impl Fn(usize) -> (u64, f64) + Sync) -> Squashed {
-        let part = |part: usize| {
+        let parts = (0..PARTS).into_par_iter().map(|part| {
             let seen = (part * pairs / PARTS..(part + 1) * pairs / PARTS).map(&pair);
             binned(seen.filter(|(count, _)| *count > 0).map(|(n, expected)| (n, expected, 1.0)), 5)
-        };
-        Squashed::of((0..PARTS).into_par_iter().map(part).collect())
+        });
+        Squashed::of(parts.collect())
     }
 
     /// Good enough to tell where the optima are: counts keep three binary digits, and bins double.
@@ -37,8 +37,8 @@ impl Squashed {
     }
 
     pub fn pairs(&self) -> usize {
-        self.0.iter().flat_map(|(_, own)| own).map(|(_, weight)| weight).sum::<f64>().round()
-            as usize
+        let weights = self.0.iter().flat_map(|(_, pairs)| pairs).map(|(_, weight)| weight);
+        weights.sum::<f64>().round() as usize
     }
 
     fn of(parts: Vec<Bins>) -> Squashed {
@@ -63,24 +63,25 @@ fn binned(pairs: impl Iterator<Item = (u64, f64, f64)>, digits: u32) -> Bins {
     let mut bins = Bins::default();
     for (count, expected, weight) in pairs {
         let edge = expected.to_bits() >> (52 - digits) << (52 - digits);
-        let (sums, excess) =
-            (bins.entry((count, edge)).or_default(), expected / f64::from_bits(edge) - 1.0);
+        let sums = bins.entry((count, edge)).or_default();
+        let excess = expected / f64::from_bits(edge) - 1.0;
         let powers = [1.0, excess, excess * excess, excess * excess * excess];
         (0..4).for_each(|at| sums[at] += weight * powers[at]);
     }
     bins
 }
 
+/// The two weighted points with these moments: the nodes of Gaussian quadrature.
 fn two_points([weight, first, second, third]: [f64; 4]) -> [(f64, f64); 2] {
     let mean = first / weight;
     let variance = second / weight - mean * mean;
     if variance < 1e-10 {
         return [(mean, weight), (mean, 0.0)];
     }
-    let lean = (third / weight - mean * (3.0 * variance + mean * mean)) / variance / 2.0;
-    let reach = (lean * lean + variance).sqrt();
-    let of_lower = (1.0 + lean / reach) / 2.0;
-    [(mean + lean - reach, weight * of_lower), (mean + lean + reach, weight * (1.0 - of_lower))]
+    let shift = (third / weight - mean * (3.0 * variance + mean * mean)) / variance / 2.0;
+    let radius = (shift * shift + variance).sqrt();
+    let of_lower = (1.0 + shift / radius) / 2.0;
+    [(mean + shift - radius, weight * of_lower), (mean + shift + radius, weight * (1.0 - of_lower))]
 }
 
 #[cfg(test)]
@@ -89,11 +90,16 @@ mod tests {
     use crate::base::random::{mix, unit_interval};
     use crate::stats::assert_close;
 
+    fn pair(at: usize) -> (u64, f64) {
+        (at as u64 % 4, libm::exp(6.0 * unit_interval(mix(at as u64)) - 4.0))
+    }
+
+    fn term(count: u64, expected: f64) -> f64 {
+        count as f64 * libm::log1p(2.0 / expected)
+    }
+
     #[test]
     fn a_smooth_sum_over_the_squashed_pairs_is_that_over_all() {
-        let pair =
-            |at: usize| (at as u64 % 4, libm::exp(6.0 * unit_interval(mix(at as u64)) - 4.0));
-        let term = |count: u64, expected: f64| count as f64 * libm::log1p(2.0 / expected);
         let squashed = Squashed::new(100_000, pair);
         let terms = squashed.0.iter().flat_map(|(count, pairs)| {
             pairs.iter().map(|(expected, weight)| weight * term(*count, *expected))

@@ -1,36 +1,27 @@
-//! The prior of a ranking's empirical Bayes ratios, and what the report says of it.
+//! The prior of a ranking's empirical Bayes ratios.
 
 use std::collections::BTreeSet;
 
-use super::crossing::MOST_PAIRS;
-use super::pairs::{self, Against, Pairs};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::text::{join, thousands};
 use crate::frame::Items;
-use crate::methods::shared::disproportion::prior::{Fitted, LEAST_PAIRS, Prior};
+use crate::methods::shared::disproportion::prior::{FittedPrior, LEAST_PAIRS, Prior};
 use crate::methods::shared::disproportion::squash::Squashed;
-use crate::methods::shared::input::{Input, caution};
-use crate::phrase;
+use crate::methods::shared::input::Input;
+use crate::methods::signals::crossing::MOST_PAIRS;
+use crate::methods::signals::pairs::{self, Pairs};
+use crate::methods::signals::subjects::Against;
 use crate::plan::{OptionValue, PRIOR_GROUPS};
-use crate::results::{Basis, CountId, Draft, Format, Phrase, Uncertainty};
 use crate::stats::tails::gamma_mixture_quantile;
-
-const NAMES: [(&str, &str); 5] = [
-    ("prior_alpha1", "α₁ = "),
-    ("prior_beta1", ", β₁ = "),
-    ("prior_alpha2", ", α₂ = "),
-    ("prior_beta2", ", β₂ = "),
-    ("prior_p", ", P = "),
-];
 
 pub(super) struct Shrinkage {
     /// Or why there is none, in words that follow “fitting its prior”.
-    fitted: Result<Fitted, String>,
+    pub fitted: Result<FittedPrior, String>,
     /// What the likelihood is of: `all codes of drug with all codes of reaction`.
-    database: String,
+    pub database: String,
     /// How many of those pairs were seen.
-    pairs: usize,
-    is_given: bool,
+    pub pairs: usize,
+    pub is_given: bool,
 }
 
 impl Shrinkage {
@@ -81,68 +72,13 @@ impl Shrinkage {
     pub fn prior(&self) -> Option<Prior> {
         self.fitted.as_ref().ok().map(|fitted| fitted.prior)
     }
-
-    /// Sets the prior's values, and gives a note on it.
-    pub fn describe(&self, draft: &mut Draft, everyone: CountId) -> Phrase {
-        let Fitted { prior, ln_likelihood, rival, is_at_boundary } = match &self.fitted {
-            Ok(fitted) => fitted,
-            Err(why) => {
-                return phrase![format!("There is no EBGM, since fitting its prior {why}.")];
-            }
-        };
-        let mut note =
-            phrase!["EBGM, empirical Bayes geometric mean, with its 5% bound. Its prior was "];
-        if self.is_given {
-            note = note.then("given, and is ");
-        } else {
-            let pairs = draft.size(self.pairs);
-            draft.value("prior_pairs", pairs);
-            note = phrase![
-                note,
-                format!("fitted to {} in these people (", self.database),
-                pairs,
-                " pairs seen), and is "
-            ];
-        }
-        let basis = &Basis::resting_on([everyone]);
-        let of_prior = if self.is_given { &Basis::default() } else { basis };
-        for ((name, words), value) in NAMES.into_iter().zip(prior.0) {
-            let cell = draft.number(value, Format::Ratio, of_prior);
-            draft.value(name, cell);
-            note = phrase![note, words, cell];
-        }
-        // Each pair's term has a standard deviation of about 1.
-        let uncertainty =
-            Uncertainty { se: (self.pairs as f64).sqrt(), people: draft.members(everyone).people };
-        let [best, other] = [Some(*ln_likelihood), *rival]
-            .map(|value| draft.estimate(value, uncertainty, Format::Decimals(2), basis));
-        draft.value("prior_log_likelihood", best);
-        draft.value("rival_log_likelihood", other);
-        if rival.is_some() {
-            draft.show(caution(phrase![
-                "Another prior fits almost as well (log-likelihood ",
-                other,
-                " against ",
-                best,
-                "), and would give other EBGMs, above all for rare pairs."
-            ]));
-        }
-        let boundary = if *is_at_boundary {
-            " It lies at a boundary, so the data do not support two components."
-        } else {
-            ""
-        };
-        phrase![note, " (log-likelihood ", best, ").", boundary]
-    }
 }
 
 /// The ratios of a database average 1. Pairs that are seen only once say little of the prior, and
 /// where nearly all are such, the fit can put all its mass far above 1.
-fn plausible(fitted: Fitted) -> Result<Fitted, String> {
+fn plausible(fitted: FittedPrior) -> Result<FittedPrior, String> {
     const HIGHEST_5_PERCENT_POINT: f64 = 1.2;
-    let [alpha1, beta1, alpha2, beta2, share] = fitted.prior.0;
-    let parts = [(alpha1, beta1, share), (alpha2, beta2, 1.0 - share)];
-    match gamma_mixture_quantile(&parts, 0.05) <= HIGHEST_5_PERCENT_POINT {
+    match gamma_mixture_quantile(&fitted.prior.components(), 0.05) <= HIGHEST_5_PERCENT_POINT {
         true => Ok(fitted),
         false => Err("to so few repeated pairs makes every pair look like a signal".to_owned()),
     }
@@ -177,8 +113,13 @@ fn in_words(items: &Items) -> String {
 mod tests {
     use super::*;
 
-    fn fitted(prior: [f64; 5]) -> Fitted {
-        Fitted { prior: Prior(prior), ln_likelihood: 0.0, rival: None, is_at_boundary: false }
+    fn fitted(prior: [f64; 5]) -> FittedPrior {
+        FittedPrior {
+            prior: Prior(prior),
+            ln_likelihood: 0.0,
+            second_optimum: None,
+            is_at_boundary: false,
+        }
     }
 
     /// The first is DuMouchel's starting point. The second has a mean of 7.5 and an SD of 0.08.

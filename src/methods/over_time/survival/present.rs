@@ -1,0 +1,199 @@
+//! The table of risks, the numbers at risk and the curves.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::compute::{SurvivalResults, TimeAxis};
+use super::curve::{GroupRisks, RiskOnDay};
+use crate::base::text::join;
+use crate::methods::shared::dependence::FEW_CLUSTERS;
+use crate::methods::shared::groups::{ByGroup, by_words};
+use crate::methods::shared::input::{Input, caution};
+use crate::phrase;
+use crate::results::*;
+
+const MOST_CURVES_DRAWN: usize = 8;
+const RISK_COLUMNS: [&str; 3] = ["risk", "lower", "upper"];
+
+pub(super) fn present(input: &Input, results: &SurvivalResults, draft: &mut Draft) {
+    let SurvivalResults { rows, dependence, axis, .. } = results;
+    let totals = rows.record(input, draft);
+    let (events, mut groups) = record_groups(results, totals.n, draft);
+    let tested = record_test(results, &groups, draft);
+    draft.show(phrase![totals.occurrences(input, events), tested]);
+
+    let risk = if dependence.weights.is_some() { "Weighted risk" } else { "Risk" };
+    let subject = format!("{risk} of “{}”{}", input.follow_up().label, by_words(input));
+    let headings = ["Group", "At risk", "Events", "Risk, % (95% CI)"];
+    let mut grid = Grid::new(format!("{subject}."), headings);
+    groups.iter_mut().for_each(|group| group.record_risks(axis, draft, &mut grid));
+    if rows.used.rows == 0 {
+        let reason = input.why_empty();
+        return draft.show(caution(format!("There are no estimates, because {reason}.")));
+    } else if rows.events.rows == 0 {
+        draft.show(caution(
+            "No one has the outcome, so there is no curve, and no risk has an interval.",
+        ));
+    }
+    add_notes(input, results, &mut grid);
+    if dependence.has_few_clusters() {
+        draft.show(caution(FEW_CLUSTERS));
+    }
+    draft.show(grid);
+
+    let series = Vec::from_iter(groups.iter().map(|group| group.record_curve(axis, draft)));
+    if rows.events.rows > 0 && series.len() <= MOST_CURVES_DRAWN {
+        draft.show(figure(&subject, axis, series, input.policy));
+    }
+}
+
+/// Records the groups by how follow-up ends, and gives the count of all events.
+fn record_groups<'a>(
+    results: &'a SurvivalResults,
+    total: CountId,
+    draft: &mut Draft,
+) -> (CountId, Vec<GroupCells<'a>>) {
+    let endings = draft.partition(total, &results.endings);
+    let sizes = draft.margins(total, &results.sizes);
+    let table = draft.cross(&sizes, &endings, &results.endings_by_group);
+    let mut groups = Vec::new();
+    for (at, (group, risks)) in results.groups.iter().zip(&results.risks).enumerate() {
+        let events = draft.keep(table[at][0], Keep::Margin);
+        let counts = [("n", sizes[at]), ("events", events), ("competing", table[at][1])];
+        draft.row("groups", &group.key, counts.map(|(column, count)| (column, count.into())));
+        groups.push(GroupCells { group, risks, size: sizes[at], events, tabled: BTreeMap::new() });
+    }
+    draft.value("events", endings[0]);
+    (draft.keep(endings[0], Keep::Margin), groups)
+}
+
+/// Sets the values of the log-rank test, and gives a sentence on it with a space in front.
+fn record_test(results: &SurvivalResults, groups: &[GroupCells], draft: &mut Draft) -> Phrase {
+    let events = groups.iter().map(|group| group.events);
+    let basis = Basis::resting_on(events.chain(groups.iter().map(|group| group.size)));
+    let [p, log10_p] = draft.p_value(results.log_rank.map(|test| test.ln_p), &basis);
+    let statistic = results.log_rank.and_then(|test| test.statistic);
+    let uncertainty = Uncertainty::of_statistic(statistic, results.rows.used.people);
+    let statistic = draft.estimate(statistic, uncertainty, Format::Decimals(2), &basis);
+    draft.value("logrank_statistic", statistic);
+    draft.value("logrank_p", p);
+    draft.value("logrank_log10_p", log10_p);
+    match results.log_rank {
+        Some(test) => phrase![format!(" {} test: p-value ", test.name), p, "."],
+        None if groups.len() < 2 => phrase![],
+        None => {
+            " There is no log-rank test, which needs events while two groups are at risk.".into()
+        }
+    }
+}
+
+fn add_notes(input: &Input, results: &SurvivalResults, grid: &mut Grid) {
+    let errors = &results.dependence.errors;
+    grid.note(match input.follow_up().has_competitor {
+        true => format!("Aalen–Johansen estimate, which allows for the competing event; CI, confidence interval for the log risk{errors}. The log-rank test compares cause-specific hazards."),
+        false => format!("One less the Kaplan–Meier estimate; CI, confidence interval for the log of survival{errors}."),
+    });
+    let risks = results.risks.iter().flat_map(|group| &group.at_times);
+    let reasons = BTreeSet::from_iter(risks.filter_map(|(risk, _)| risk.reason));
+    if !reasons.is_empty() {
+        grid.note(format!("Figures are lacking where {}.", join(reasons, "or where")));
+    }
+}
+
+fn figure(subject: &str, axis: &TimeAxis, series: Vec<CurveSeries>, policy: Policy) -> Figure {
+    let (unit, divisor) = if axis.is_in_years { ("Years", 12) } else { ("Days", 1) };
+    let ticks = axis.ticks.iter();
+    let chart = Curves {
+        axis: format!("{unit} since index"),
+        last_day: axis.last_day,
+        ticks: ticks.map(|at| (at.nominal_days(), (at.amount() / divisor).to_string())).collect(),
+        series,
+        is_stepped: !policy.is_masking(),
+    };
+    let mut caption = format!("{subject}, with 95% confidence bands.");
+    if !chart.is_stepped {
+        caption += " A curve runs straight between its points, so that it dates no one’s event.";
+    }
+    Figure { name: "curves", caption: caption.into(), chart: Chart::Curves(chart) }
+}
+
+struct GroupCells<'a> {
+    group: &'a ByGroup,
+    risks: &'a GroupRisks,
+    size: CountId,
+    events: CountId,
+    /// The table's risks by day. The curve shares them, so that both are rounded alike.
+    tabled: BTreeMap<i32, [CellId; 3]>,
+}
+
+impl GroupCells<'_> {
+    /// Fills the table `risk`.
+    fn record_risks(&mut self, axis: &TimeAxis, draft: &mut Draft, grid: &mut Grid) {
+        grid.row(self.group.title.as_str(), [phrase![self.size], phrase![self.events]]);
+        for ((time, _), (risk, at_risk)) in axis.times.iter().zip(&self.risks.at_times) {
+            let events = draft.part_of(self.size, &risk.events);
+            let at_risk = draft.part_of(self.size, at_risk);
+            let mut basis = self.basis(events);
+            basis.rests_on.push(at_risk);
+            let uncertainty = self.uncertainty(risk, draft);
+            let se = risk.interval[1].map(|_| risk.se);
+            let mut cells = vec![
+                ("day", draft.size(risk.day as usize)),
+                ("at_risk", at_risk.into()),
+                ("events", events.into()),
+                ("se", draft.estimate(se, uncertainty, Format::Decimals(4), &basis)),
+            ];
+            let interval = self.interval(risk, &basis, draft);
+            self.tabled.insert(risk.day, interval);
+            cells.extend(RISK_COLUMNS.into_iter().zip(interval));
+            cells.extend(risk.reason.map(|reason| ("reason", draft.text(reason, &basis))));
+            draft.row("risk", format!("{} / {time}", self.group.key), cells);
+
+            let percents = risk.interval.map(|share| {
+                let percent = share.map(|share| 100.0 * share);
+                draft.estimate(percent, uncertainty.scaled(100.0), Format::Percent, &basis)
+            });
+            let shown = match se {
+                Some(_) => Phrase::interval(percents, Scale::Amount),
+                None => phrase![percents[0]],
+            };
+            grid.indented_row(format!("At {time}"), [phrase![at_risk], phrase![events], shown]);
+        }
+    }
+
+    /// Fills the tables `at_risk` and `curve`.
+    fn record_curve(&self, axis: &TimeAxis, draft: &mut Draft) -> CurveSeries {
+        let key = |day: i32| format!("{} / {day} days", self.group.key);
+        let mut at_risk = Vec::new();
+        for (tick, members) in axis.ticks.iter().zip(&self.risks.at_risk) {
+            let count = draft.part_of(self.size, members).into();
+            let cells = [("day", draft.size(tick.nominal_days() as usize)), ("n", count)];
+            draft.row("at_risk", key(tick.nominal_days()), cells);
+            at_risk.push(count);
+        }
+        let mut points = Vec::new();
+        for risk in &self.risks.points {
+            let interval = self.tabled.get(&risk.day).copied().unwrap_or_else(|| {
+                let events = draft.count_kept(&risk.events, Keep::Minor);
+                self.interval(risk, &self.basis(events), draft)
+            });
+            let day = ("day", draft.size(risk.day as usize));
+            draft.row("curve", key(risk.day), RISK_COLUMNS.into_iter().zip(interval).chain([day]));
+            points.push((risk.day, interval));
+        }
+        CurveSeries { label: self.group.title.clone(), points, at_risk }
+    }
+
+    fn interval(&self, risk: &RiskOnDay, basis: &Basis, draft: &mut Draft) -> [CellId; 3] {
+        let uncertainty = self.uncertainty(risk, draft);
+        risk.interval.map(|share| draft.estimate(share, uncertainty, Format::Decimals(3), basis))
+    }
+
+    /// Without censoring, a risk is the events over the size.
+    fn basis(&self, events: CountId) -> Basis {
+        Basis { reveals: vec![events], ..Basis::of_test([self.size]) }
+    }
+
+    fn uncertainty(&self, risk: &RiskOnDay, draft: &Draft) -> Uncertainty {
+        Uncertainty { se: risk.se, people: draft.members(self.size).people }
+    }
+}

@@ -1,0 +1,61 @@
+//! The matched sets, and the balance that they give.
+
+use crate::base::diagnostic::Diagnostic;
+use crate::base::random::mix;
+use crate::frame::{Sample, Sampled};
+use crate::methods::sampling::balance::compute::{BalancedSample, SmdDenominator, assess};
+use crate::methods::sampling::propensity::{Arms, Scores};
+use crate::methods::sampling::sets;
+use crate::methods::shared::input::Input;
+use crate::stats::matching::{MatchCandidate, nearest};
+use crate::stats::summary::variance;
+
+pub(super) fn compute<'a>(input: &Input<'a>) -> Result<BalancedSample<'a>, Diagnostic> {
+    let arms = Arms::new(input)?;
+    let used = &arms.rows.used;
+    let scores = match arms.obstacle() {
+        Some(obstacle) => Err(obstacle),
+        // With equal scores, matching is at random within each stratum.
+        None if arms.predictors.is_empty() => {
+            Ok(Scores { log_odds: vec![0.0; used.len()], is_firth: false })
+        }
+        None => arms.scores(&Vec::from_iter(0..used.len()), &[]),
+    };
+    let sets = scores.as_ref().map_or(Vec::new(), |scores| matched_sets(input, &arms, scores));
+    let obstacle = match scores {
+        Err(obstacle) => Some(obstacle),
+        _ if !sets.is_empty() => None,
+        _ if sets::drops_short(input) => {
+            Some("no exposed person has as many controls as `ratio:` asks for")
+        }
+        _ => Some("the groups do not overlap: no exposed person has a match"),
+    };
+    let mut weights = vec![0.0; used.len()];
+    let mut entries = Vec::new();
+    for (at, set, weight) in sets::weighted_members(&sets) {
+        weights[at] = weight;
+        entries.push(Sampled {
+            set: Some(set as u32),
+            weight,
+            ..Sampled::of(input.frame, used[at])
+        });
+    }
+    let scores = scores.ok().filter(|_| !arms.predictors.is_empty());
+    let sample = Sample::new(input.frame, entries, obstacle);
+    Ok(assess(input, &arms, sample, &weights, SmdDenominator::OfExposed, scores.as_ref()))
+}
+
+fn matched_sets(input: &Input, arms: &Arms, scores: &Scores) -> Vec<Vec<usize>> {
+    let candidates = arms.rows.used.iter().enumerate().map(|(at, row)| MatchCandidate {
+        stratum: arms.strata[at],
+        person: input.frame.person[*row],
+        is_exposed: arms.is_exposed[at],
+        score: scores.log_odds[at],
+        tie_breaker: mix(input.seed ^ mix(at as u64)),
+    });
+    let sd = variance(&scores.log_odds).unwrap_or(0.0).sqrt();
+    let caliper = input.analysis.number("caliper").filter(|caliper| caliper.is_finite());
+    let width = caliper.map_or(f64::INFINITY, |caliper| caliper * sd);
+    let ratio = input.analysis.count("ratio") as usize;
+    sets::kept(input, nearest(&Vec::from_iter(candidates), ratio, width))
+}

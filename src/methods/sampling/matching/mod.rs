@@ -1,0 +1,54 @@
+//! `match`: exact matching, and matching to the nearest propensity score.
+
+mod compute;
+mod present;
+
+use super::sets::SHORT_SETS;
+use super::{BALANCE, EXPOSURE, GROUPS, ON, PROPENSITY, VARY};
+use crate::base::diagnostic::Diagnostic;
+use crate::frame::Sample;
+use crate::methods::shared::input::{Input, Method};
+use crate::methods::shared::settings::REFERENCE;
+use crate::plan::{OptionType, Role, Sampling, Setting, Signature, Varied, Yields};
+use crate::results::Draft;
+
+pub static MATCH: Method<Sample> = Method {
+    signature: Signature {
+        name: "match",
+        summary: "Matched sets of an exposed person and controls",
+        technique: "matched exposed to unexposed people",
+        settings: &[
+            EXPOSURE,
+            ON,
+            PROPENSITY,
+            REFERENCE,
+            Setting {
+                name: "ratio",
+                role: Role::Option(OptionType::Count { default: 1 }),
+                meaning: "the most controls in a set",
+            },
+            Setting {
+                name: "caliper",
+                role: Role::Option(OptionType::Width { default: 0.2 }),
+                meaning: "the widest gap in a set, in standard deviations of the score's logit",
+            },
+            SHORT_SETS,
+        ],
+        at_least_one: &[&["exposure"], &["on", "propensity"]],
+        at_most_one: &[],
+        yields: Yields {
+            values: &["n", "n_incomplete", "kept", "sets"],
+            tables: &[GROUPS, BALANCE, VARY],
+        },
+        draws: Some(Sampling::Matched),
+        takes_weights: false,
+        varied: Varied { table: "balance", estimate: None },
+    },
+    run,
+};
+
+fn run(input: &Input, draft: &mut Draft) -> Result<Sample, Diagnostic> {
+    let results = compute::compute(input)?;
+    present::present(input, &results, draft);
+    Ok(results.sample)
+}

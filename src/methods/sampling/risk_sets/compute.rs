@@ -1,0 +1,74 @@
+//! Incidence-density sampling, on the time scale that a case and its controls share.
+
+use crate::base::diagnostic::Diagnostic;
+use crate::base::members::Members;
+use crate::base::random::mix;
+use crate::frame::{Sample, Sampled, Values};
+use crate::methods::sampling::{ON, sets};
+use crate::methods::shared::input::Input;
+use crate::methods::shared::rows::{RowCounts, Rows};
+use crate::stats::Spell;
+use crate::stats::matching::{RiskSetMember, risk_sets};
+
+const MOST_ENTRIES: usize = 20_000_000;
+
+pub(super) struct RiskSetResults {
+    pub sample: Sample,
+    pub rows: RowCounts,
+    /// Those cases that have a set.
+    pub cases: Members,
+    pub controls: Members,
+}
+
+pub(super) fn compute(input: &Input) -> Result<RiskSetResults, Diagnostic> {
+    let frame = input.frame;
+    let rows = Rows::at_risk(input);
+    let origins = origins(input, &rows);
+    let strata = input.identities(ON.name, &rows.used);
+    let spells = rows.spells(input, None).into_iter().zip(&origins).enumerate();
+    let members = Vec::from_iter(spells.map(|(at, (spell, origin))| RiskSetMember {
+        stratum: strata.as_ref().map_or(0, |strata| strata[at]),
+        person: frame.person[rows.used[at]],
+        spell: Spell { start: spell.start + origin, end: spell.end + origin, ..spell },
+    }));
+    let ratio = input.analysis.count("ratio") as usize;
+    let mut draws = (0..).map(|draw| mix(input.seed ^ mix(draw)));
+    let Some(sets) = risk_sets(&members, ratio, MOST_ENTRIES, || draws.next().unwrap_or(0)) else {
+        let help = "lower `ratio:`; past 10 controls a case, little precision is gained";
+        return Err(input.past_limit("ratio", "cases and controls", MOST_ENTRIES, help));
+    };
+    let sets = sets::kept(input, sets);
+
+    let entries = Vec::from_iter(sets::weighted_members(&sets).map(|(at, set, weight)| {
+        let entry = Sampled::of(frame, rows.used[at]);
+        let case = sets[set][0];
+        // A member's new index is the day on which it reaches the time of the case's event.
+        let index = entry.index.map(|day| day.plus_days(members[case].spell.end - origins[at]));
+        Sampled { index, set: Some(set as u32), weight, is_case: at == case, ..entry }
+    }));
+    let [cases, controls] = [true, false].map(|is_case| {
+        let entries = entries.iter().filter(|entry| entry.is_case == is_case);
+        let mut people = Vec::from_iter(entries.map(|entry| entry.person));
+        people.sort_unstable();
+        Members::from_iter(people)
+    });
+    let rows = rows.count(frame);
+    let obstacle = match (rows.used.rows, rows.events.rows) {
+        (0, _) => Some("there is no one to analyse"),
+        (_, 0) => Some("no one has the outcome"),
+        _ if sets::drops_short(input) => sets.is_empty().then_some("no case has enough controls"),
+        _ => sets.is_empty().then_some("no case has a control"),
+    };
+    Ok(RiskSetResults { sample: Sample::new(frame, entries, obstacle), rows, cases, controls })
+}
+
+/// For each row in use, where its index lies on the scale of `time:`.
+fn origins(input: &Input, rows: &Rows) -> Vec<i32> {
+    let is_calendar = input.analysis.choice("time") == Some("calendar");
+    let ages = input.frame.variables("time").next().map(|variable| &variable.values);
+    Vec::from_iter(rows.used.iter().map(|row| match ages {
+        Some(Values::Number(days_of_age)) => days_of_age[*row].unwrap_or_default() as i32,
+        _ if is_calendar => input.frame.index[*row].map_or(0, |index| index.number()),
+        _ => 0,
+    }))
+}

@@ -1,0 +1,52 @@
+//! `risk_sets`: for each case, controls who were still at risk on its day.
+
+mod compute;
+mod present;
+
+use super::ON;
+use super::sets::SHORT_SETS;
+use crate::base::diagnostic::Diagnostic;
+use crate::frame::Sample;
+use crate::methods::shared::input::{Input, Method};
+use crate::methods::shared::settings::FOLLOWED_OUTCOME;
+use crate::plan::{OptionType, Role, Sampling, Setting, Signature, Varied, Yields};
+use crate::results::Draft;
+
+pub static RISK_SETS: Method<Sample> = Method {
+    signature: Signature {
+        name: "risk_sets",
+        summary: "A nested case-control sample",
+        technique: "drew controls for each case from its risk set",
+        settings: &[
+            FOLLOWED_OUTCOME,
+            ON,
+            Setting {
+                name: "ratio",
+                role: Role::Option(OptionType::Count { default: 4 }),
+                meaning: "the most controls for a case",
+            },
+            Setting {
+                name: "time",
+                role: Role::Option(OptionType::TimeScale),
+                meaning: "the time that a case and its controls share",
+            },
+            SHORT_SETS,
+        ],
+        at_least_one: &[&["outcome"]],
+        at_most_one: &[],
+        yields: Yields {
+            values: &["n", "n_incomplete", "n_not_at_risk", "events", "sets", "controls"],
+            tables: &[("vary", &["sets", "controls", "n"])],
+        },
+        draws: Some(Sampling::RiskSets),
+        takes_weights: false,
+        varied: Varied { table: "", estimate: None },
+    },
+    run,
+};
+
+fn run(input: &Input, draft: &mut Draft) -> Result<Sample, Diagnostic> {
+    let results = compute::compute(input)?;
+    present::present(input, &results, draft);
+    Ok(results.sample)
+}

@@ -1,0 +1,47 @@
+//! `weight`: weights from the propensity score.
+
+mod compute;
+mod present;
+
+use super::{BALANCE, EXPOSURE, GROUPS, ON, PROPENSITY, VARY};
+use crate::base::diagnostic::Diagnostic;
+use crate::frame::Sample;
+use crate::methods::shared::input::{Input, Method};
+use crate::methods::shared::settings::REFERENCE;
+use crate::plan::{OptionType, Role, Sampling, Setting, Signature, Varied, Yields};
+use crate::results::Draft;
+
+pub static WEIGHT: Method<Sample> = Method {
+    signature: Signature {
+        name: "weight",
+        summary: "Weights that balance the exposed and the unexposed",
+        technique: "weighted people by their propensity scores",
+        settings: &[
+            EXPOSURE,
+            ON,
+            PROPENSITY,
+            REFERENCE,
+            Setting {
+                name: "weights",
+                role: Role::Option(OptionType::Choice {
+                    words: &["inverse_probability", "stabilised", "overlap", "exposed"],
+                    has_default: true,
+                }),
+                meaning: "the kind of weights, which decides whom the effect is about",
+            },
+        ],
+        at_least_one: &[&["exposure"], &["on", "propensity"]],
+        at_most_one: &[],
+        yields: Yields { values: &["n", "n_incomplete", "kept"], tables: &[GROUPS, BALANCE, VARY] },
+        draws: Some(Sampling::Weighted),
+        takes_weights: false,
+        varied: Varied { table: "balance", estimate: None },
+    },
+    run,
+};
+
+fn run(input: &Input, draft: &mut Draft) -> Result<Sample, Diagnostic> {
+    let results = compute::compute(input)?;
+    present::present(input, &results, draft);
+    Ok(results.sample)
+}
