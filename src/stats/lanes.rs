@@ -26,11 +26,12 @@ pub fn dots<const N: usize>(one: &[f64], others: [&[f64]; N]) -> [f64; N] {
     for (part, other) in parts.iter_mut().zip(others) {
         *part = &other.as_chunks().0[..chunks.len()];
     }
+    // Each lane has a separate sum, since the compiler may not reorder the additions of one.
     let mut sums = [[0.0; LANES]; N];
-    for (at, own) in chunks.iter().enumerate() {
+    for (at, chunk) in chunks.iter().enumerate() {
         for (sums, part) in sums.iter_mut().zip(parts) {
             for lane in 0..LANES {
-                sums[lane] += own[lane] * part[at][lane];
+                sums[lane] += chunk[lane] * part[at][lane];
             }
         }
     }
@@ -71,7 +72,8 @@ pub fn exp_of_negative(x: f64) -> f64 {
     /// The first has few enough digits for its multiples to be exact.
     const LN_2: [f64; 2] = [0.693_147_180_369_123_8, 1.908_214_929_270_587_7e-10];
     const RECIPROCALS: [f64; 14] = {
-        let (mut of_factorials, mut n) = ([1.0; 14], 1);
+        let mut of_factorials = [1.0; 14];
+        let mut n = 1;
         while n < 14 {
             of_factorials[n] = of_factorials[n - 1] / n as f64;
             n += 1;
@@ -79,6 +81,7 @@ pub fn exp_of_negative(x: f64) -> f64 {
         of_factorials
     };
     let x = if x.abs() > 706.0 { -706.0 } else { -x.abs() };
+    // With x = k ln 2 + r, eˣ = 2ᵏ eʳ, and r is small enough for 14 terms of Taylor's series.
     let rounded = x * std::f64::consts::LOG2_E + ROUNDER;
     let twos = rounded - ROUNDER;
     let rest = x - twos * LN_2[0] - twos * LN_2[1];
@@ -97,8 +100,7 @@ mod tests {
     fn the_exponential_is_that_of_libm() {
         for step in 0..100_000 {
             let x = f64::from(step) * 0.007_003;
-            let (own, exact) = (exp_of_negative(x), libm::exp(-x));
-            assert!(own.to_bits().abs_diff(exact.to_bits()) <= 2, "{x}");
+            assert!(exp_of_negative(x).to_bits().abs_diff(libm::exp(-x).to_bits()) <= 2, "{x}");
         }
         assert!(exp_of_negative(1e9) < 1e-306 && exp_of_negative(f64::NAN).is_nan());
     }

@@ -5,6 +5,7 @@
 
 pub mod adaptive_lasso;
 pub mod bayes;
+pub mod bits;
 pub mod blocks;
 pub mod classes;
 pub mod conditional;

@@ -1,4 +1,4 @@
-//! The upper tail of a sum of independent trials with unequal chances, as a logarithm.
+//! The upper tail of a sum of independent trials with unequal probabilities, as a logarithm.
 
 use std::f64::consts::{LN_2, TAU};
 
@@ -9,10 +9,10 @@ use super::tails::ln_normal_two_sided;
 /// Near the mean the saddlepoint formula is singular, and counts up to this are worked out exactly.
 const MOST_EXACT: u64 = 32;
 
-/// Groups of trials, each with its size and a chance strictly between 0 and 1.
+/// Groups of trials, each with its size and a probability strictly between 0 and 1.
 pub struct Trials<'a> {
     pub sizes: &'a [f64],
-    pub chances: &'a [f64],
+    pub probabilities: &'a [f64],
 }
 
 fn ln_upper_normal(z: f64) -> f64 {
@@ -22,38 +22,42 @@ fn ln_upper_normal(z: f64) -> f64 {
 
 impl Trials<'_> {
     fn groups(&self) -> impl Iterator<Item = (f64, f64)> {
-        self.sizes.iter().copied().zip(self.chances.iter().copied())
+        self.sizes.iter().copied().zip(self.probabilities.iter().copied())
     }
 
-    fn sum(&self, of_chance: impl Fn(f64) -> f64) -> f64 {
-        self.groups().map(|(size, chance)| size * of_chance(chance)).sum()
+    fn sum(&self, of_probability: impl Fn(f64) -> f64) -> f64 {
+        self.groups().map(|(size, p)| size * of_probability(p)).sum()
     }
 
     /// The mean and the variance once every trial's odds are multiplied by e to the `tilt`.
     pub fn moments(&self, tilt: f64) -> (f64, f64) {
         let factor = exp(tilt);
-        self.groups().fold((0.0, 0.0), |(mean, variance), (size, chance)| {
-            let scale = 1.0 / (1.0 - chance + chance * factor);
-            let tilted = size * chance * factor * scale;
-            (mean + tilted, variance + tilted * (1.0 - chance) * scale)
+        self.groups().fold((0.0, 0.0), |(mean, variance), (size, p)| {
+            let scale = 1.0 / (1.0 - p + p * factor);
+            let tilted = size * p * factor * scale;
+            (mean + tilted, variance + tilted * (1.0 - p) * scale)
         })
     }
 
     /// ln P(X ≥ observed), by Lugannani and Rice's saddlepoint with Daniels's lattice correction.
     pub fn ln_tail(&self, observed: u64) -> f64 {
-        let (count, (mean, variance)) = (observed as f64, self.moments(0.0));
+        let count = observed as f64;
+        let (mean, variance) = self.moments(0.0);
         match observed {
             0 => return 0.0,
-            1 => return log(-expm1(self.sum(|chance| log1p(-chance)))),
+            1 => return log(-expm1(self.sum(|p| log1p(-p)))),
             _ if count >= self.sum(|_| 1.0) => return self.sum(log),
             _ if (count - mean).abs() >= 0.1 * variance.sqrt() => {}
-            2..=MOST_EXACT => return log1p(-self.chance_below(observed as usize)),
+            2..=MOST_EXACT => return log1p(-self.probability_below(observed as usize)),
             _ => return ln_upper_normal((count - 0.5 - mean) / variance.sqrt()),
         }
         let (tilt, curvature) = self.saddlepoint(count, mean);
         let growth = expm1(tilt);
-        let rate = (tilt * count - self.sum(|chance| log1p(chance * growth))).max(0.0);
-        let (w, u) = ((2.0 * rate).sqrt().copysign(tilt), -expm1(-tilt) * curvature.sqrt());
+        let rate = (tilt * count - self.sum(|p| log1p(p * growth))).max(0.0);
+        // P ≈ 1 − Φ(w) + φ(w) (1/u − 1/w), with w = ±√(2 (t x − K(t))) and u = (1 − e⁻ᵗ) √K″(t),
+        // where t is the tilt and K the cumulant generating function.
+        let w = (2.0 * rate).sqrt().copysign(tilt);
+        let u = -expm1(-tilt) * curvature.sqrt();
         let ln_density = -rate - 0.5 * log(TAU);
         let ln_p = match w > 0.0 {
             true => ln_density + log(exp(ln_upper_normal(w) - ln_density) - 1.0 / w + 1.0 / u),
@@ -64,7 +68,9 @@ impl Trials<'_> {
 
     /// The tilt at which the mean is `count`, with the variance there. Newton's method, in a bracket.
     fn saddlepoint(&self, count: f64, mean: f64) -> (f64, f64) {
-        let (mut low, mut high, mut tilt, mut curvature) = (-200.0, 200.0, log(count / mean), 0.0);
+        let mut bracket = [-200.0, 200.0];
+        let mut tilt = log(count / mean);
+        let mut curvature = 0.0;
         for _ in 0..200 {
             let tilted;
             (tilted, curvature) = self.moments(tilt);
@@ -72,42 +78,39 @@ impl Trials<'_> {
             if step.abs() < 1e-11 {
                 break;
             }
-            *(if step > 0.0 { &mut low } else { &mut high }) = tilt;
-            tilt = Some(tilt + step)
-                .filter(|next| low < *next && *next < high)
-                .unwrap_or(low.midpoint(high));
+            bracket[if step > 0.0 { 0 } else { 1 }] = tilt;
+            let [low, high] = bracket;
+            let next = tilt + step;
+            tilt = if low < next && next < high { next } else { f64::midpoint(low, high) };
         }
         (tilt, curvature)
     }
 
     /// P(X < count), by convolving the groups' binomials.
-    fn chance_below(&self, count: usize) -> f64 {
-        let mut chances = vec![0.0; count];
-        chances[0] = 1.0;
-        for (size, chance) in self.groups() {
-            let mut ln_term = size * log1p(-chance);
-            let term = |successes: usize| {
+    fn probability_below(&self, count: usize) -> f64 {
+        let mut probabilities = vec![0.0; count];
+        probabilities[0] = 1.0;
+        for (size, p) in self.groups() {
+            let mut ln_term = size * log1p(-p);
+            let binomial = Vec::from_iter((0..count.min(size as usize + 1)).map(|successes| {
                 let ways = (size - successes as f64).max(0.0) / (successes + 1) as f64;
-                let next = ln_term + log(ways * chance / (1.0 - chance));
+                let next = ln_term + log(ways * p / (1.0 - p));
                 exp(std::mem::replace(&mut ln_term, next))
-            };
-            let binomial = Vec::from_iter((0..count.min(size as usize + 1)).map(term));
+            }));
             for total in (0..count).rev() {
-                chances[total] = binomial
-                    .iter()
-                    .zip(chances[..=total].iter().rev())
-                    .map(|(one, other)| one * other)
-                    .sum();
+                let terms = binomial.iter().zip(probabilities[..=total].iter().rev());
+                probabilities[total] = terms.map(|(one, other)| one * other).sum();
             }
         }
-        chances.iter().sum::<f64>().min(1.0)
+        probabilities.iter().sum::<f64>().min(1.0)
     }
 }
 
-/// Bounds on [`Trials::ln_tail`] from the mean and the greatest chance alone. A Poisson count has the
-/// heaviest tail that the mean allows, and a binomial at the greatest chance the lightest.
+/// Bounds on [`Trials::ln_tail`] from the mean and the greatest probability alone. A Poisson count has the
+/// heaviest tail that the mean allows, and a binomial at the greatest probability the lightest.
 pub fn ln_tail_bounds(observed: u64, mean: f64, greatest: f64) -> [f64; 2] {
-    let (count, trials) = (observed as f64, mean / greatest);
+    let count = observed as f64;
+    let trials = mean / greatest;
     if count <= mean {
         return [-2.0, 0.0];
     }
@@ -133,12 +136,12 @@ mod tests {
         for (scale, observed, expected) in
             [(2e-5, 3, -6.774005), (0.002, 15, -12.569370), (0.2, 400, -145.880178)]
         {
-            let chances = Vec::from_iter((1..=1000).map(|at| scale * f64::from(at) / 1000.0));
-            let found = Trials { sizes: &[1.0; 1000], chances: &chances }.ln_tail(observed) / LN_10;
+            let probabilities = &Vec::from_iter((1..=1000).map(|at| scale * f64::from(at) / 1e3));
+            let found = Trials { sizes: &[1.0; 1000], probabilities }.ln_tail(observed) / LN_10;
             assert!((found - expected).abs() < 1e-6, "{found}");
         }
-        let chances = Vec::from_iter((1..=100).map(|at| f64::from(at) / 1e4));
-        let found = Trials { sizes: &[16_000.0; 100], chances: &chances }.ln_tail(70_000) / LN_10;
+        let probabilities = &Vec::from_iter((1..=100).map(|at| f64::from(at) / 1e4));
+        let found = Trials { sizes: &[16_000.0; 100], probabilities }.ln_tail(70_000) / LN_10;
         assert!((found + 39453.470317).abs() < 1e-6, "{found}");
     }
 
@@ -146,32 +149,26 @@ mod tests {
     fn random_tails_are_near_the_exact_ones_and_within_their_bounds() {
         for seed in 0..60 {
             let uniform = |at: u64| unit_interval(mix(mix(seed) ^ at));
-            let chances = Vec::from_iter((1..9).map(|at| uniform(at) * uniform(0) * uniform(0)));
-            let trials = Trials { sizes: &[8.0; 8], chances: &chances };
+            let probabilities =
+                &Vec::from_iter((1..9).map(|at| uniform(at) * uniform(0) * uniform(0)));
+            let trials = Trials { sizes: &[8.0; 8], probabilities };
             let mut exact = vec![1.0];
-            for chance in chances.repeat(8) {
-                let at = |count: usize| {
-                    exact.get(count).unwrap_or(&0.0) * (1.0 - chance)
-                        + count.checked_sub(1).map_or(0.0, |less| exact[less] * chance)
-                };
-                exact = (0..=exact.len()).map(at).collect();
+            for p in probabilities.repeat(8) {
+                exact.push(0.0);
+                for count in (1..exact.len()).rev() {
+                    exact[count] = exact[count] * (1.0 - p) + exact[count - 1] * p;
+                }
+                exact[0] *= 1.0 - p;
             }
+            let (mean, _) = trials.moments(0.0);
+            let greatest = probabilities.iter().copied().fold(0.0, f64::max);
             for observed in (0..=64).filter(|count| exact[*count] > 1e-250) {
-                let (found, truth) =
-                    (trials.ln_tail(observed as u64), log(exact[observed..].iter().sum()));
-                assert!(
-                    (found - truth).abs() < 0.09,
-                    "seed {seed}, {observed}: {found} for {truth}"
-                );
-                let [low, high] = ln_tail_bounds(
-                    observed as u64,
-                    trials.moments(0.0).0,
-                    chances.iter().copied().fold(0.0, f64::max),
-                );
-                assert!(
-                    low <= found && found <= high,
-                    "seed {seed}, {observed}: {low}, {found}, {high}"
-                );
+                let found = trials.ln_tail(observed as u64);
+                let truth = log(exact[observed..].iter().sum());
+                let case = format!("seed {seed}, {observed}: {found}");
+                assert!((found - truth).abs() < 0.09, "{case} for {truth}");
+                let [low, high] = ln_tail_bounds(observed as u64, mean, greatest);
+                assert!(low <= found && found <= high, "{case} outside {low} to {high}");
             }
         }
     }

@@ -1,4 +1,4 @@
-//! The parts that people are dealt into for cross-validation.
+//! The folds that people are assigned to for cross-validation.
 
 use std::collections::BTreeMap;
 
@@ -24,14 +24,13 @@ pub fn count(input: &Input) -> Result<usize, Diagnostic> {
     Err(error.help("one part is held out while the others are learnt from; 5 is usual"))
 }
 
-/// Each row's fold. People are dealt out in a random order, first those who are ever a case and
-/// then the others.
-pub fn deal(outcome: &[bool], people: &[u32], folds: usize, seed: u64) -> Vec<usize> {
+/// Each row's fold, stratified by outcome: people are assigned in turn, in a random order, first
+/// those who are ever a case and then the others.
+pub fn assign(outcome: &[bool], people: &[u32], folds: usize, seed: u64) -> Vec<usize> {
     let mut is_case: BTreeMap<u32, bool> = BTreeMap::new();
-    people
-        .iter()
-        .zip(outcome)
-        .for_each(|(person, own)| *is_case.entry(*person).or_default() |= own);
+    for (person, has_outcome) in people.iter().zip(outcome) {
+        *is_case.entry(*person).or_default() |= has_outcome;
+    }
     let mut order = Vec::from_iter(is_case);
     order.sort_by_cached_key(|(person, is_case)| (!is_case, mix(seed ^ mix((*person).into()))));
     let fold_of: BTreeMap<u32, usize> =
