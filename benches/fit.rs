@@ -3,7 +3,8 @@
 use std::error::Error;
 use std::time::Instant;
 
-use studyc::stats::logistic::{Rows, fit};
+use studyc::stats::model::logistic::Logistic;
+use studyc::stats::model::{DesignMatrix, Glm, fit};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -23,10 +24,11 @@ fn main() -> Result<(), Box<dyn Error>> {
     let covariates = Vec::from_iter(columns[OUTCOME + 1..].iter().map(Vec::as_slice));
 
     let start = Instant::now();
-    let fitted = fit(&covariates, Rows { outcome: &outcome, weights: None, clusters: None });
+    let design = DesignMatrix::dense(outcome.len(), &covariates);
+    let fitted = fit(&Glm::new(Logistic, &outcome, None, None), &design);
     let seconds = start.elapsed().as_secs_f64();
-    let coefficients = fitted.map_err(|failure| format!("{failure:?}"))?.coefficients;
-    let answer = Vec::from_iter(coefficients.iter().flatten().map(|own| own.estimate));
+    let fitted = fitted.map_err(|error| format!("{error:?}"))?;
+    let answer = Vec::from_iter(fitted.coefficients().flatten().map(|slope| slope.value));
     println!("{}", serde_json::json!({ "seconds": seconds, "answer": answer }));
     Ok(())
 }

@@ -70,6 +70,7 @@ impl LeastSquares {
         self.triangular.push(projection.coordinates);
     }
 
+    /// Solves Rβ = Qᵀy by back substitution.
     fn coefficients(&self, projection: &Projection) -> Vec<f64> {
         let mut coefficients = projection.coordinates.clone();
         for (position, column) in self.triangular.iter().enumerate().rev() {
@@ -132,14 +133,17 @@ mod tests {
         (0..60).map(value).collect()
     }
 
+    fn is_multiple(of: usize) -> impl Fn(usize) -> f64 {
+        move |row| f64::from(row.is_multiple_of(of))
+    }
+
     #[test]
     fn it_finds_the_combination_that_was_planted_under_a_few_outliers() {
         let mut model = LeastSquares::new(60);
-        let is_multiple = |of: usize| move |row: usize| f64::from(row.is_multiple_of(of));
         [1, 2, 3].into_iter().for_each(|of| model.push(model.project(column(is_multiple(of)))));
         for outliers in 0..7 {
-            let planted = |row| 1.0 - 2.0 * is_multiple(3)(row) + f64::from(row < outliers);
-            let fit = model.fit_all_but(4, &model.project(column(planted)));
+            let planted = column(|row| 1.0 - 2.0 * is_multiple(3)(row) + f64::from(row < outliers));
+            let fit = model.fit_all_but(4, &model.project(planted));
             assert_eq!(fit.is_some(), outliers <= 4);
             if let Some(fit) = fit {
                 assert_eq!(fit.outlying_rows, outliers);

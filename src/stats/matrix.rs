@@ -5,10 +5,9 @@ use nalgebra::{DMatrix, DVector};
 /// The Cholesky factor, unless a pivot is lost in rounding error.
 fn factor(matrix: &DMatrix<f64>) -> Option<nalgebra::Cholesky<f64, nalgebra::Dyn>> {
     let factor = matrix.clone().cholesky()?;
-    let is_sound = |at: usize| {
-        factor.l_dirty()[(at, at)] * factor.l_dirty()[(at, at)] > 1e-13 * matrix[(at, at)]
-    };
-    (0..matrix.nrows()).all(is_sound).then_some(factor)
+    let pivots = factor.l_dirty().diagonal();
+    let is_sound = (0..pivots.len()).all(|at| pivots[at] * pivots[at] > 1e-13 * matrix[(at, at)]);
+    is_sound.then_some(factor)
 }
 
 pub fn inverse(matrix: &DMatrix<f64>) -> Option<DMatrix<f64>> {
@@ -26,6 +25,7 @@ pub fn independent_columns(gram: &DMatrix<f64>) -> (Vec<usize>, Vec<bool>) {
     let mut kept: Vec<usize> = Vec::new();
     let mut is_identified = vec![true; size];
     let mut factor = DMatrix::<f64>::zeros(size, size);
+    // Cholesky's method, which passes over a column whose pivot is next to nothing.
     for column in 0..size {
         let known = factor.view((0, 0), (kept.len(), kept.len()));
         let products =
@@ -38,6 +38,7 @@ pub fn independent_columns(gram: &DMatrix<f64>) -> (Vec<usize>, Vec<bool>) {
             kept.push(column);
             continue;
         }
+        // It is a combination of earlier columns, and all that have a weight in that are lost too.
         is_identified[column] = false;
         let weights = known.tr_solve_lower_triangular(&projection).unwrap_or(projection);
         kept.iter()

@@ -1,10 +1,12 @@
-//! The top of a smooth function of a few numbers, by the BFGS method.
+//! The maximum of a smooth function of a few numbers, by the BFGS method (Nocedal and Wright,
+//! Numerical Optimization, chapter 6).
 
 use nalgebra::{SMatrix, SVector};
 
-/// A point, with what is known of the curvature there, so that a like function can be climbed on.
+/// A point, with what is known of the curvature there, from which a like function can be maximised.
 pub struct Climb<const N: usize> {
     pub point: SVector<f64, N>,
+    /// An estimate of the inverse of the negative Hessian.
     inverse: SMatrix<f64, N, N>,
 }
 
@@ -14,40 +16,44 @@ impl<const N: usize> From<SVector<f64, N>> for Climb<N> {
     }
 }
 
+fn is_finite<const N: usize>((value, gradient): &(f64, SVector<f64, N>)) -> bool {
+    value.is_finite() && gradient.iter().all(|slope| slope.is_finite())
+}
+
 impl<const N: usize> Climb<N> {
-    /// `function` gives its value and its slope. `None` if it is not finite at the start.
+    /// `function` gives its value and its gradient. `None` if it is not finite at the start.
     pub fn maximise(
         self,
         function: impl Fn(&SVector<f64, N>) -> (f64, SVector<f64, N>),
     ) -> Option<(f64, Self)> {
         let Climb { mut point, mut inverse } = self;
-        let is_finite = |(value, slope): &(f64, SVector<f64, N>)| {
-            value.is_finite() && slope.iter().all(|own| own.is_finite())
-        };
-        let (mut value, mut slope) = Some(function(&point)).filter(is_finite)?;
+        let (mut value, mut gradient) = Some(function(&point)).filter(is_finite)?;
         for _ in 0..400 {
-            let mut step = inverse * slope;
+            let mut step = inverse * gradient;
             // A smaller gain would be lost in rounding error.
-            if step.dot(&slope) < 1e-13 * value.abs() {
+            if step.dot(&gradient) < 1e-13 * value.abs() {
                 break;
             }
             step /= step.amax().max(1.0);
-            let found = (0..30).find_map(|_| {
-                let (tried, found) = (step, function(&(point + step)));
-                step /= 2.0;
-                (is_finite(&found) && found.0 >= value + 1e-4 * slope.dot(&tried))
-                    .then_some((tried, found))
-            });
+            // It is halved until it meets Armijo's condition.
+            let halves = std::iter::successors(Some(step), |step| Some(step / 2.0)).take(30);
+            let found = halves
+                .map(|step| (step, function(&(point + step))))
+                .find(|(step, at)| is_finite(at) && at.0 >= value + 1e-4 * gradient.dot(step));
             let Some((step, (higher, next))) = found else { break };
-            let (change, gain) = (slope - next, higher - value);
-            if step.dot(&change) > 1e-12 {
-                let turn = SMatrix::<f64, N, N>::identity()
-                    - step * change.transpose() / step.dot(&change);
+            let change = gradient - next;
+            let curvature = step.dot(&change);
+            // Without curvature along the step, the update would not be positive definite.
+            if curvature > 1e-12 {
+                let update =
+                    SMatrix::<f64, N, N>::identity() - step * change.transpose() / curvature;
                 inverse =
-                    turn * inverse * turn.transpose() + step * step.transpose() / step.dot(&change);
+                    update * inverse * update.transpose() + step * step.transpose() / curvature;
             }
-            (point, value, slope) = (point + step, higher, next);
-            if gain < 1e-9 && slope.amax() < 1e-3 {
+            let gain = higher - std::mem::replace(&mut value, higher);
+            point += step;
+            gradient = next;
+            if gain < 1e-9 && gradient.amax() < 1e-3 {
                 break;
             }
         }

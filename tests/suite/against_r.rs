@@ -18,28 +18,31 @@ fn weighted_tables_and_shares_are_within_a_millionth_of_the_survey_package() {
 }
 
 fn agrees_with_r(study: &str, expected: &str, least_rows: usize) {
-    let (source, folder) = (checkout().join("tests/against_r"), Folder::with(&[]));
+    let source = checkout().join("tests/against_r");
+    let folder = Folder::with(&[]);
     folder.studyc(&["run", &source.join(format!("{study}.study")).to_string_lossy()]).exits(0);
     let results: Value =
         serde_json::from_str(&folder.read(&format!("reports/{study}/results.json")))
             .expect("it is JSON");
     let expected = read_to_string(source.join(expected)).expect("the file can be read");
-    let is_wrong = |line: &str| {
-        let [analysis, table, key, column, value] = line.split(',').collect::<Vec<_>>()[..] else {
-            panic!("{line}")
-        };
-        let own = &results["results"][analysis];
-        let found = match own["tables"][table].as_array() {
-            Some(rows) => {
-                rows.iter().find(|row| row["key"] == key).and_then(|row| row[column].as_f64())
-            }
-            None => own["values"][column].as_f64(),
-        };
-        let value: f64 = value.parse().expect("it is a number");
-        let agrees = found.is_some_and(|found| (found - value).abs() <= 1e-6 * value.abs() + 1e-12);
-        (!agrees).then(|| format!("{line}: found {found:?}"))
-    };
-    let wrong: Vec<String> = expected.lines().skip(1).filter_map(is_wrong).collect();
+    let wrong =
+        Vec::from_iter(expected.lines().skip(1).filter_map(|line| disagreement(&results, line)));
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
     assert!(expected.lines().count() > least_rows);
+}
+
+fn disagreement(results: &Value, line: &str) -> Option<String> {
+    let [analysis, table, key, column, value] = line.split(',').collect::<Vec<_>>()[..] else {
+        panic!("{line}")
+    };
+    let result = &results["results"][analysis];
+    let found = match result["tables"][table].as_array() {
+        Some(rows) => {
+            rows.iter().find(|row| row["key"] == key).and_then(|row| row[column].as_f64())
+        }
+        None => result["values"][column].as_f64(),
+    };
+    let value: f64 = value.parse().expect("it is a number");
+    let agrees = found.is_some_and(|found| (found - value).abs() <= 1e-6 * value.abs() + 1e-12);
+    (!agrees).then(|| format!("{line}: found {found:?}"))
 }

@@ -25,21 +25,18 @@ pub fn allows(row: &Value, column: &str, value: f64) -> bool {
     row[column] == "masked" || (number(&row[column]) - value).abs() <= step / 2.0 + 1e-9
 }
 
+fn standardised(rows: &[Vec<f64>], at: usize) -> Vec<f64> {
+    let mean = rows.iter().map(|row| row[at]).sum::<f64>() / rows.len() as f64;
+    let squares: f64 = rows.iter().map(|row| (row[at] - mean) * (row[at] - mean)).sum();
+    rows.iter().map(|row| (row[at] - mean) / (squares / rows.len() as f64).sqrt()).collect()
+}
+
 #[test]
 fn the_path_of_coefficients_matches_glmnet() {
-    let (charts, expected) = (
-        numbers(include_str!("../against_r/charts.csv")),
-        numbers(include_str!("../against_r/path.csv")),
-    );
-    let standardised = |at: usize| {
-        let mean = charts.iter().map(|row| row[at]).sum::<f64>() / 150.0;
-        let spread = (charts.iter().map(|row| (row[at] - mean) * (row[at] - mean)).sum::<f64>()
-            / 150.0)
-            .sqrt();
-        charts.iter().map(|row| (row[at] - mean) / spread).collect()
-    };
+    let charts = numbers(include_str!("../against_r/charts.csv"));
+    let expected = numbers(include_str!("../against_r/path.csv"));
     let problem = Problem {
-        columns: &Vec::from_iter((1..=6).map(standardised)),
+        columns: &Vec::from_iter((1..=6).map(|at| standardised(&charts, at))),
         outcomes: &Vec::from_iter(charts.iter().map(|row| row[0] == 1.0)),
     };
     let (best, weights) = problem.choose();
@@ -89,7 +86,7 @@ fn a_rule_is_scored_as_by_hand_and_finds_no_case_where_it_is_unknown() {
         &[(40, "1,1,1"), (10, "1,1,0"), (5, "1,,1"), (15, "1,0,0"), (5, "0,1,1"), (45, "0,0,0")],
     );
     let results = folder.results(&format!("{RULE}\ncohort rest {{ exclude \"Case\": p.case }}"));
-    let own = row(&results["p"], "accuracy", "everyone");
+    let accuracy = row(&results["p"], "accuracy", "everyone");
     for (column, expected) in [
         ("sensitivity", 0.8),
         ("specificity", 6.0 / 7.0),
@@ -98,10 +95,10 @@ fn a_rule_is_scored_as_by_hand_and_finds_no_case_where_it_is_unknown() {
         ("screen_npv", 0.9),
         ("cases", 50.0),
     ] {
-        assert!((number(&own[column]) - expected).abs() < 1e-9, "{column}");
+        assert!((number(&accuracy[column]) - expected).abs() < 1e-9, "{column}");
     }
     // R: prop.test(40, 50, correct = FALSE).
-    assert!((number(&own["ppv_lower"]) - 0.6696289).abs() < 1e-6);
+    assert!((number(&accuracy["ppv_lower"]) - 0.6696289).abs() < 1e-6);
     assert_eq!(results["rest"]["values"]["n"], 70);
 }
 
@@ -111,10 +108,10 @@ fn charts_of_a_stratified_review_stand_for_their_side_of_the_screen() {
     let folder =
         table(1, &[(60, "1,1,1"), (40, "1,1,0"), (2, "0,0,1"), (98, "0,0,0"), (900, "0,0,")]);
     let results = folder.results(RULE);
-    let own = row(&results["p"], "accuracy", "everyone");
-    assert_eq!(cells(own, &["sensitivity", "ppv"]), json!([0.75, 0.6]));
-    assert!((number(&own["specificity"]) - 980.0 / 1020.0).abs() < 1e-9);
-    assert!(number(&own["sensitivity_lower"]) < 0.6);
+    let accuracy = row(&results["p"], "accuracy", "everyone");
+    assert_eq!(cells(accuracy, &["sensitivity", "ppv"]), json!([0.75, 0.6]));
+    assert!((number(&accuracy["specificity"]) - 980.0 / 1020.0).abs() < 1e-9);
+    assert!(number(&accuracy["sensitivity_lower"]) < 0.6);
 }
 
 #[test]
@@ -143,21 +140,17 @@ fn few_missed_cases_follow_from_no_measure_and_the_ppv_stays_exact() {
 /// Three cohorts in which cases are 10%, 20% and 40%. With 30% of the charts reviewed, a cut-off
 /// rests on over 100 of them, and its PPV has a standard error of 3 points or less.
 fn site(seed: u64) -> Folder {
-    let (mut dice, mut people) = (Dice(seed), "ward,y,truth,coded,words,noise,kind\n".to_owned());
+    let mut dice = Dice(seed);
+    let mut people = "ward,y,truth,coded,words,noise,kind\n".to_owned();
     for at in 0..24_000 {
         let is_case = dice.uniform() < [0.1, 0.2, 0.4][at % 3];
-        let mut count = |chance: f64| (0..8).filter(|_| dice.uniform() < chance).count();
-        let (codes, words, noise) = (
-            count(if is_case { 0.4 } else { 0.1 }),
-            count(if is_case { 0.4 } else { 0.15 }),
-            count(0.5),
-        );
+        let probabilities = if is_case { [0.4, 0.4, 0.5] } else { [0.1, 0.15, 0.5] };
+        let [codes, words, noise] =
+            probabilities.map(|p| (0..8).filter(|_| dice.uniform() < p).count());
         let kind =
             if dice.uniform() < if is_case { 0.6 } else { 0.2 } { "urgent" } else { "planned" };
-        let (truth, words) = (
-            u8::from(is_case).to_string(),
-            if at % 50 == 0 { String::new() } else { words.to_string() },
-        );
+        let truth = u8::from(is_case).to_string();
+        let words = if at % 50 == 0 { String::new() } else { words.to_string() };
         people += &format!(
             "{},{},{truth},{codes},{words},{noise},{kind}\n",
             at % 3,
@@ -185,8 +178,8 @@ fn among_people_without_labels_the_ppv_is_near_the_target_in_each_cohort() {
         .as_array()
         .unwrap()
         .iter()
-        .filter(|own| own["key"].as_str().unwrap().ends_with("yes"));
-    let shares = Vec::from_iter(real.map(|own| number(&own["percent"])));
+        .filter(|group| group["key"].as_str().unwrap().ends_with("yes"));
+    let shares = Vec::from_iter(real.map(|group| number(&group["percent"])));
     assert!(
         shares.len() == 3 && shares.iter().all(|share| (share - 90.0).abs() < 6.0),
         "{shares:?}"
@@ -214,7 +207,7 @@ fn a_model_is_applied_elsewhere_with_no_labels_and_finds_the_same_cases_in_the_s
     let applied = folder.results(&study);
     for cohort in ["a", "b", "c"] {
         let [here, there] = [&fitted["m"], &applied["there"]]
-            .map(|own| cells(row(own, "accuracy", cohort), &["cutoff", "cases"]));
+            .map(|result| cells(row(result, "accuracy", cohort), &["cutoff", "cases"]));
         assert_eq!(here, there);
     }
     assert_eq!(applied["found"]["values"]["n"], row(&fitted["m"], "accuracy", "b")["cases"]);
@@ -226,7 +219,7 @@ fn a_model_is_applied_elsewhere_with_no_labels_and_finds_the_same_cases_in_the_s
         .says("holds no fitted phenotype");
 }
 
-/// A year is far from 0, so the last digit of its slope would move every chance.
+/// A year is far from 0, so the last digit of its slope would move every probability.
 #[test]
 fn with_masking_the_rounded_model_that_is_published_is_the_one_that_is_applied() {
     let mut dice = Dice(5);
@@ -241,7 +234,7 @@ fn with_masking_the_rounded_model_that_is_published_is_the_one_that_is_applied()
         folder.results("analysis m = phenotype { cohort: everyone  label: y = 1  features: r }");
     let term = row(&fitted["m"], "model", "r");
     assert!(number(&term["approximate"]["slope"]) >= 0.002, "{term}");
-    // By design the chance is a half in 2005.
+    // By design the probability is a half in 2005.
     let even = -number(&fitted["m"]["values"]["intercept"]) / number(&term["slope"]);
     assert!((even - 2005.0).abs() < 1.5, "{even}");
     folder.write("fitted.json", folder.read("reports/s/results.json"));
@@ -254,21 +247,20 @@ fn with_masking_the_rounded_model_that_is_published_is_the_one_that_is_applied()
     assert!(allows(here, "cases", number(&there["cases"])), "{here} {there}");
 }
 
+fn model_study(label: &str, features: &str) -> String {
+    format!("analysis m = phenotype {{ cohort: everyone  label: {label}  features: {features} }}")
+}
+
 #[test]
 fn labels_that_allow_no_model_or_no_cutoff_get_a_reason() {
     let folder = site(3);
-    let study = |label: &str, features: &str| {
-        format!(
-            "analysis m = phenotype {{ cohort: everyone  label: {label}  features: {features} }}"
-        )
-    };
-    folder.run(&study("y = 2", "coded")).exits(0).says("one class only");
-    folder.run(&study("y = 1 and random < 0.003", "coded")).exits(0).says("too few labels");
+    folder.run(&model_study("y = 2", "coded")).exits(0).says("one class only");
+    folder.run(&model_study("y = 1 and random < 0.003", "coded")).exits(0).says("too few labels");
     folder
-        .run(&format!("{}  cohort c {{ require \"Case\": m.case }}", study("y = 2", "coded")))
+        .run(&format!("{}  cohort c {{ require \"Case\": m.case }}", model_study("y = 2", "coded")))
         .exits(1)
         .says("it has no model");
-    let results = folder.results(&study("y = 1", "noise"));
+    let results = folder.results(&model_study("y = 1", "noise"));
     assert_eq!(
         cells(row(&results["m"], "accuracy", "everyone"), &["cutoff", "cases"]),
         json!(["unattainable", null])
@@ -277,7 +269,8 @@ fn labels_that_allow_no_model_or_no_cutoff_get_a_reason() {
 
 #[test]
 fn features_that_are_noise_gain_nothing_out_of_sample() {
-    let (mut dice, names) = (Dice(4), Vec::from_iter((0..60).map(|at| format!("x{at}"))));
+    let mut dice = Dice(4);
+    let names = Vec::from_iter((0..60).map(|at| format!("x{at}")));
     let people = String::from_iter((0..80).map(|at| {
         format!(
             "{},{}\n",
@@ -324,23 +317,24 @@ fn people_with_the_same_features_are_on_one_side_of_the_cutoff_whatever_their_fo
     let results = table(1, &kinds).results(
         "analysis m = phenotype { cohort: everyone  label: y = 1  features: category(r) }",
     );
-    let own = row(&results["m"], "accuracy", "everyone");
-    assert_eq!(cells(own, &["cases", "ppv", "ppv_nested"]), json!([200, 0.97, 0.97]));
-    assert!((number(&own["sensitivity"]) - 194.0 / 279.0).abs() < 1e-9);
+    let accuracy = row(&results["m"], "accuracy", "everyone");
+    assert_eq!(cells(accuracy, &["cases", "ppv", "ppv_nested"]), json!([200, 0.97, 0.97]));
+    assert!((number(&accuracy["sensitivity"]) - 194.0 / 279.0).abs() < 1e-9);
+}
+
+fn compared(added: usize, unreviewed: usize) -> [Value; 2] {
+    let kinds = [(60, "1,2,1"), (20, "1,2,0"), (20, "1,0,1"), (200, "1,0,0")];
+    let kinds =
+        [&kinds[..], &[(added, "1,1,1"), (unreviewed, "1,1,"), (unreviewed, "1,0,")]].concat();
+    let results = table(5, &kinds).results(
+        "analysis p = phenotype { cohort: everyone  label: y = 1  rule: r = 2 }
+         analysis q = phenotype { cohort: everyone  label: y = 1  rule: r >= 1  compare: p }",
+    );
+    ["p / everyone", "q / everyone"].map(|key| row(&results["q"], "comparison", key).clone())
 }
 
 #[test]
 fn a_comparison_does_not_tell_the_few_cases_that_one_rule_adds_to_another() {
-    let compared = |added: usize, unreviewed: usize| {
-        let kinds = [(60, "1,2,1"), (20, "1,2,0"), (20, "1,0,1"), (200, "1,0,0")];
-        let kinds =
-            [&kinds[..], &[(added, "1,1,1"), (unreviewed, "1,1,"), (unreviewed, "1,0,")]].concat();
-        let results = table(5, &kinds).results(
-            "analysis p = phenotype { cohort: everyone  label: y = 1  rule: r = 2 }
-             analysis q = phenotype { cohort: everyone  label: y = 1  rule: r >= 1  compare: p }",
-        );
-        ["p / everyone", "q / everyone"].map(|key| row(&results["q"], "comparison", key).clone())
-    };
     // The narrow rule finds 60 of 82 cases, and the wide one 62. They agree on the 20 false positives.
     for unreviewed in [0, 50] {
         let [narrow, wide] = compared(2, unreviewed);
@@ -357,23 +351,24 @@ fn a_comparison_does_not_tell_the_few_cases_that_one_rule_adds_to_another() {
     assert_eq!(compared(20, 0)[1]["sensitivity"], 0.8);
 }
 
+fn model_with_errors(wrong: usize) -> Value {
+    table(5, &[(100 - wrong, "1,1,1"), (wrong, "1,1,0"), (20, "1,0,1"), (200, "1,0,0")])
+        .results("analysis m = phenotype { cohort: everyone  label: y = 1  features: r }")["m"]
+        .take()
+}
+
 #[test]
 fn a_model_that_is_a_table_of_the_charts_is_masked_with_a_small_cell() {
-    let fitted = |wrong: usize| {
-        table(5, &[(100 - wrong, "1,1,1"), (wrong, "1,1,0"), (20, "1,0,1"), (200, "1,0,0")])
-            .results("analysis m = phenotype { cohort: everyone  label: y = 1  features: r }")["m"]
-            .take()
-    };
     // The intercept and the slope add up to the log of 98 / 2.
-    let few = fitted(2);
+    let few = model_with_errors(2);
     assert_eq!(cells(&few["values"], &["intercept", "bic"]), json!(vec!["masked"; 2]));
     assert_eq!(row(&few, "model", "r")["slope"], "masked");
     assert_eq!(row(&few, "coefficients", "r")["coefficient"], "masked");
-    // The roundest number between the two chances, of 0.09 and 0.98.
+    // The roundest number between the two probabilities, of 0.09 and 0.98.
     assert_eq!(few["values"]["cutoff"], 0.5);
     let accuracy = row(&few, "accuracy", "everyone");
     assert!([0.96, 0.97, 0.98, 0.99].into_iter().all(|ppv| allows(accuracy, "ppv", ppv)));
     // The odds ratio is (92 / 8) / (20 / 200) = 115, and its log 4.745.
-    let term = row(&fitted(8), "model", "r").clone();
+    let term = row(&model_with_errors(8), "model", "r").clone();
     assert!(term["slope"].is_number() && allows(&term, "slope", 4.745), "{term}");
 }

@@ -1,22 +1,10 @@
-//! Regression models.
+//! Regression models. What they share is split as each of them is, into `compute` and `present`.
 
+mod compute;
 mod cox;
 mod logistic;
-mod models;
-mod table;
+mod present;
+mod settings;
 
 pub(super) use cox::COX;
 pub(super) use logistic::LOGISTIC;
-
-use crate::plan::{Role, Setting, VariableRole};
-
-const EXPOSURE: Setting = Setting {
-    name: "exposure",
-    role: Role::Variable(VariableRole::Exposure),
-    meaning: "the variables of interest",
-};
-const ADJUST: Setting = Setting {
-    name: "adjust",
-    role: Role::Variable(VariableRole::Covariate),
-    meaning: "the variables to adjust for",
-};

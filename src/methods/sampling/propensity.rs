@@ -7,8 +7,9 @@ use crate::frame::Values;
 use crate::methods::shared::input::Input;
 use crate::methods::shared::levels::{level_title, unnameable};
 use crate::methods::shared::rows::{Rows, Status};
-use crate::methods::shared::terms::{Predictor, columns, predictors};
-use crate::stats::logistic;
+use crate::methods::shared::terms::{Predictor, predictors};
+use crate::stats::model::logistic::Logistic;
+use crate::stats::model::{self, DesignMatrix, Glm};
 
 pub(super) struct Arms<'a> {
     /// Its cases are the exposed.
@@ -38,37 +39,29 @@ impl<'a> Arms<'a> {
                 "keep two of them with a `require`, and set one against the other with a condition",
             ));
         }
-        let status = |row: usize| match category.level_of(row) {
+        let statuses = (0..input.frame.rows()).map(|row| match category.level_of(row) {
             Some(level) if input.is_complete(row) => {
                 Status::Used { is_case: level == 1, is_cut_short: false }
             }
             _ => Status::Incomplete,
-        };
-        let rows = Rows::new((0..input.frame.rows()).map(status).collect());
-        let is_secret = unnameable(
-            &category,
-            &input.frame.tally(2, |row| category.level_of(row)),
-            input.policy,
-        );
-        let name = |level: usize| match (
-            category.levels.get(level).filter(|_| !is_secret[level]),
-            &exposure.values,
-        ) {
-            (Some(level), Values::Condition(_)) => {
+        });
+        let rows = Rows::new(statuses.collect());
+        let sizes = input.frame.tally(2, |row| category.level_of(row));
+        let is_secret = unnameable(&category, &sizes, input.policy);
+        let names = [0, 1].map(|arm| match category.levels.get(arm).filter(|_| !is_secret[arm]) {
+            Some(level) if matches!(exposure.values, Values::Condition(_)) => {
                 (level.name.clone(), format!("{}: {}", exposure.label, level.name))
             }
-            (Some(level), _) => (level.name.clone(), level_title(level)),
-            (None, _) => (
-                ["unexposed", "exposed"][level].to_owned(),
-                ["Unexposed", "Exposed"][level].to_owned(),
-            ),
-        };
+            Some(level) => (level.name.clone(), level_title(level)),
+            None if arm == 0 => ("unexposed".to_owned(), "Unexposed".to_owned()),
+            None => ("exposed".to_owned(), "Exposed".to_owned()),
+        });
         Ok(Arms {
             is_exposed: rows.used.iter().filter_map(|row| rows.case_of(*row)).collect(),
             strata: input
                 .identities(ON.name, &rows.used)
                 .unwrap_or_else(|| vec![0; rows.used.len()]),
-            names: [0, 1].map(name),
+            names,
             predictors: predictors(input, &[PROPENSITY.name], &rows)?,
             rows,
         })
@@ -84,26 +77,21 @@ impl<'a> Arms<'a> {
 
     /// The logistic model of exposure among some of the rows in use, on the predictors and `more`.
     pub fn scores(&self, among: &[usize], more: &[Vec<f64>]) -> Result<Scores, &'static str> {
-        let own = columns(&self.predictors)
-            .into_iter()
-            .map(|column| among.iter().map(|at| column[*at]).collect());
-        let own: Vec<Vec<f64>> = own.collect();
-        let outcome: Vec<bool> = among.iter().map(|at| self.is_exposed[*at]).collect();
-        let rows = logistic::Rows { outcome: &outcome, weights: None, clusters: None };
-        let (fit, log_odds) = logistic::fit_with_scores(
-            &Vec::from_iter(own.iter().chain(more).map(Vec::as_slice)),
-            rows,
-        )
-        .map_err(|_| "the model of the propensity score did not converge")?;
-        let of_arm = |arm: bool| {
-            log_odds
-                .iter()
-                .zip(&outcome)
-                .filter(move |(_, own)| **own == arm)
-                .map(|(score, _)| *score)
-        };
+        let terms = self.predictors.iter().flat_map(|predictor| &predictor.terms);
+        let columns: Vec<Vec<f64>> =
+            terms.map(|term| among.iter().map(|at| term.column[*at]).collect()).collect();
+        let columns = Vec::from_iter(columns.iter().chain(more).map(Vec::as_slice));
+        let design = DesignMatrix::dense(among.len(), &columns);
+        let is_exposed = Vec::from_iter(among.iter().map(|at| self.is_exposed[*at]));
+        let fit = model::fit(&Glm::new(Logistic, &is_exposed, None, None), &design)
+            .map_err(|_| "the model of the propensity score did not converge")?;
+        let log_odds = fit.predict(&design, None);
+        let [unexposed, exposed] = [false, true].map(|arm| {
+            let rows = log_odds.iter().zip(&is_exposed);
+            rows.filter_map(move |(score, is_exposed)| (*is_exposed == arm).then_some(*score))
+        });
         // Firth's penalty keeps scores finite, so it is their order that shows a perfect split.
-        if of_arm(false).fold(f64::MIN, f64::max) + 1e-9 < of_arm(true).fold(f64::MAX, f64::min) {
+        if unexposed.fold(f64::MIN, f64::max) + 1e-9 < exposed.fold(f64::MAX, f64::min) {
             return Err(
                 "the groups do not overlap: the propensity score tells them apart perfectly",
             );

@@ -1,4 +1,4 @@
-//! How the rows of an analysis hang together: strata, matched sets, weights and clusters.
+//! How the rows of an analysis depend on one another: strata, matched sets, weights and clusters.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -58,12 +58,13 @@ impl Input<'_> {
     pub fn identities(&self, setting: &str, rows: &[usize]) -> Option<Vec<u32>> {
         let mut numbers = None;
         for variable in self.frame.variables(setting) {
-            let bits = |row: &usize| match &variable.values {
+            let bits = rows.iter().map(|row| match &variable.values {
                 Values::Condition(truths) => truths[*row].map(u64::from),
+                // Adding 0 makes −0 the same as 0.
                 Values::Number(numbers) => numbers[*row].map(|number| (number + 0.0).to_bits()),
                 Values::Category(category) => category.values[*row].map(u64::from),
-            };
-            numbers = Some(crossed(numbers, rows.iter().map(bits)));
+            });
+            numbers = Some(crossed(numbers, bits));
         }
         numbers
     }
@@ -76,11 +77,15 @@ impl Input<'_> {
 /// Numbers the combinations, in the order of the rows, which is itself fixed.
 fn crossed<T: Ord>(earlier: Option<Vec<u32>>, values: impl Iterator<Item = T>) -> Vec<u32> {
     let mut known = BTreeMap::new();
-    let number = |(row, value): (usize, T)| {
+    let numbers = values.enumerate().map(|(row, value)| {
         let next = known.len() as u32;
         *known.entry((earlier.as_ref().map(|earlier| earlier[row]), value)).or_insert(next)
-    };
-    values.enumerate().map(number).collect()
+    });
+    numbers.collect()
+}
+
+fn clustered(by: &str) -> String {
+    format!(", with errors clustered by {by}")
 }
 
 impl Dependence {
@@ -89,34 +94,33 @@ impl Dependence {
     }
 
     pub fn new(input: &Input, rows: &[usize], has_repeats: bool, sets_are: Sets) -> Dependence {
-        let (frame, sample) = (input.frame, input.sample);
+        let Input { frame, sample, .. } = *input;
         let of_rows = |numbers: &[u32]| rows.iter().map(|row| numbers[*row]).collect();
-        let sets = || rows.iter().map(|row| input.sampled(*row).and_then(|entry| entry.set));
-        let has_sets = sample.is_some_and(|sample| sample.has_sets);
-        let (mut strata, mut names) =
-            (input.identities(STRATA.name, rows), input.labels(STRATA.name));
-        if has_sets && sets_are == Sets::Strata {
-            strata = Some(crossed(strata, sets()));
+        let sets = rows.iter().map(|row| input.sampled(*row).and_then(|entry| entry.set));
+        let sets_are = sample.is_some_and(|sample| sample.has_sets).then_some(sets_are);
+        let mut strata = input.identities(STRATA.name, rows);
+        let mut names = input.labels(STRATA.name);
+        if sets_are == Some(Sets::Strata) {
+            strata = Some(crossed(strata, sets.clone()));
             names.insert(0, "matched set".to_owned());
         }
-        let is_weighted = sample.is_some_and(|sample| sample.has_weights)
-            && !(has_sets && sets_are == Sets::Strata);
-        let weight = |row: &usize| frame.weight(*row);
-        let clustered = |by: &str| format!(", with errors clustered by {by}");
+        // A comparison within sets needs no weights for their sizes.
+        let is_weighted =
+            sample.is_some_and(|sample| sample.has_weights) && sets_are != Some(Sets::Strata);
         let (clusters, errors) = match input.identities(CLUSTER.name, rows) {
             Some(given) => (Some(given), clustered(&join(input.labels(CLUSTER.name), "and"))),
             None if sample.map_or(has_repeats, |sample| sample.has_repeats) => {
                 (Some(of_rows(&frame.person)), clustered("person"))
             }
-            None if has_sets && sets_are == Sets::Clusters => {
-                (Some(crossed(None, sets())), clustered("matched set"))
+            None if sets_are == Some(Sets::Clusters) => {
+                (Some(crossed(None, sets)), clustered("matched set"))
             }
             None if is_weighted => (Some(of_rows(&frame.entry)), ", with robust errors".to_owned()),
             None => (None, String::new()),
         };
         Dependence {
             stratified_by: strata.is_some().then(|| join(names, "and")),
-            weights: is_weighted.then(|| rows.iter().map(weight).collect()),
+            weights: is_weighted.then(|| rows.iter().map(|row| frame.weight(*row)).collect()),
             strata,
             clusters,
             errors,

@@ -2,6 +2,7 @@
 
 pub mod dependence;
 pub mod disproportion;
+pub mod estimates;
 pub mod flows;
 pub mod folds;
 pub mod groups;

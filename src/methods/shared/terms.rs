@@ -9,27 +9,28 @@ use crate::frame::{Category, Values, Variable};
 use crate::methods::shared::input::Input;
 use crate::methods::shared::levels::{level_title, unnameable};
 use crate::methods::shared::rows::Rows;
+use crate::stats::model::{DesignColumn, DesignMatrix};
 
 const MOST_TERMS: usize = 300;
 
 pub struct Predictor<'a> {
     pub variable: &'a Variable,
     /// The reference first. A number has two classes only if most rows share one value.
-    pub classes: Vec<Class>,
+    pub classes: Vec<PredictorClass>,
     /// Each row's class, for the rows in use.
     classes_of_rows: Vec<Option<u16>>,
     /// Whether the classes are all there is to the variable, so that their counts mean something.
     pub is_discrete: bool,
-    pub terms: Vec<Term>,
+    pub terms: Vec<PredictorTerm>,
 }
 
-pub struct Class {
+pub struct PredictorClass {
     /// `None` if too few people have the level for it to be named.
     pub title: Option<String>,
     pub size: Members,
 }
 
-pub struct Term {
+pub struct PredictorTerm {
     pub key: String,
     /// The class that it sets against the reference.
     pub class: usize,
@@ -43,24 +44,18 @@ pub fn predictors<'a>(
     settings: &[&str],
     rows: &Rows,
 ) -> Result<Vec<Predictor<'a>>, Diagnostic> {
-    let mut room = MOST_TERMS;
     let variables: Vec<&Variable> =
         settings.iter().flat_map(|setting| input.frame.variables(setting)).collect();
+    let mut terms = 0;
     for variable in &variables {
-        let terms = if let Values::Category(category) = &variable.values {
-            category.levels.len().saturating_sub(1)
-        } else {
-            1
+        terms += match &variable.values {
+            Values::Category(category) => category.levels.len().saturating_sub(1),
+            _ => 1,
         };
-        let too_many = || {
-            input.past_limit(
-                variable.group,
-                "terms",
-                MOST_TERMS,
-                "merge levels with `if` or `bands`",
-            )
-        };
-        room = room.checked_sub(terms).ok_or_else(too_many)?;
+        if terms > MOST_TERMS {
+            let help = "merge levels with `if` or `bands`";
+            return Err(input.past_limit(variable.group, "terms", MOST_TERMS, help));
+        }
     }
     Ok(variables.into_par_iter().map(|variable| predictor(input, variable, rows)).collect())
 }
@@ -72,19 +67,20 @@ pub fn predictor<'a>(input: &Input, variable: &'a Variable, rows: &Rows) -> Pred
     }
 }
 
-pub fn columns<'p, 'a: 'p>(
-    predictors: impl IntoIterator<Item = &'p Predictor<'a>>,
-) -> Vec<&'p [f64]> {
-    predictors.into_iter().flat_map(|own| &own.terms).map(|term| term.column.as_slice()).collect()
+/// Its variables are numbered as the predictors stand.
+pub fn design_matrix<'p>(rows: usize, predictors: &'p [Predictor]) -> DesignMatrix<'p> {
+    let columns = predictors.iter().enumerate().flat_map(|(variable, predictor)| {
+        predictor.terms.iter().map(move |term| (variable, DesignColumn::Dense(&term.column)))
+    });
+    DesignMatrix::new(rows, columns)
 }
 
 /// The value that more than half of them have, by Boyer and Moore's vote.
 fn majority(numbers: &[f64]) -> Option<f64> {
-    let vote = |(leader, lead): (f64, usize), number: &f64| match lead {
+    let (leader, _) = numbers.iter().fold((0.0, 0_usize), |(leader, lead), number| match lead {
         0 => (*number, 1),
         _ => (leader, if leader == *number { lead + 1 } else { lead - 1 }),
-    };
-    let (leader, _) = numbers.iter().fold((0.0, 0), vote);
+    });
     (2 * numbers.iter().filter(|number| **number == leader).count() > numbers.len())
         .then_some(leader)
 }
@@ -103,13 +99,15 @@ fn of_numbers<'a>(
         .iter()
         .for_each(|row| classes_of_rows[*row] = Some(u16::from(numbers[*row] != usual)));
     let sizes = input.frame.tally(2, |row| classes_of_rows[row].map(usize::from));
-    let class = |(size, title): (Members, &str)| Class { title: Some(title.to_owned()), size };
+    let classes = sizes.into_iter().zip(["0", "1"]);
     Predictor {
         variable,
-        classes: sizes.into_iter().zip(["0", "1"]).map(class).collect(),
+        classes: classes
+            .map(|(size, title)| PredictorClass { title: Some(title.to_owned()), size })
+            .collect(),
         classes_of_rows,
         is_discrete,
-        terms: vec![Term { key: variable.name.clone(), class: 1, column }],
+        terms: vec![PredictorTerm { key: variable.name.clone(), class: 1, column }],
     }
 }
 
@@ -126,21 +124,15 @@ fn of_levels<'a>(
     let sizes =
         input.frame.tally(category.levels.len(), |row| classes_of_rows[row].map(usize::from));
     let is_secret = unnameable(category, &sizes, input.policy);
-    let class = |at: usize| Class {
+    let classes = Vec::from_iter(sizes.into_iter().enumerate().map(|(at, size)| PredictorClass {
         title: (!is_secret[at]).then(|| level_title(&category.levels[at])),
-        size: sizes[at].clone(),
-    };
-    let term = |class: usize| Term {
-        key: key(variable, class),
-        class,
-        column: classes_of_rows
-            .iter()
-            .flatten()
-            .map(|own| f64::from(usize::from(*own) == class))
-            .collect(),
-    };
-    let (classes, terms) =
-        ((0..sizes.len()).map(class).collect(), (1..sizes.len()).map(term).collect());
+        size,
+    }));
+    let terms = Vec::from_iter((1..classes.len()).map(|class| {
+        let column =
+            classes_of_rows.iter().flatten().map(|at| f64::from(usize::from(*at) == class));
+        PredictorTerm { key: key(variable, class), class, column: column.collect() }
+    }));
     Predictor { variable, classes, classes_of_rows, is_discrete: true, terms }
 }
 
@@ -165,7 +157,7 @@ impl Predictor<'_> {
     }
 
     /// Why the data can give no estimate for a term, where the counts alone tell.
-    pub fn obstacle(&self, term: &Term) -> Option<&'static str> {
+    pub fn obstacle(&self, term: &PredictorTerm) -> Option<&'static str> {
         match (self.classes[0].size.rows, self.classes[term.class].size.rows) {
             (_, 0) if self.is_category() => Some("no one has this level"),
             (0, _) if self.is_category() => Some("no one has the reference level"),

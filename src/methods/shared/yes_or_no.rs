@@ -1,7 +1,7 @@
 //! An outcome as yes or no, and the refusal to treat unequal follow-up that way.
 
 use crate::base::diagnostic::Diagnostic;
-use crate::frame::{Ending, FollowUp, TimeAtRisk, Values};
+use crate::frame::{Ending, FollowUp, Values, Variable};
 use crate::methods::shared::input::Input;
 use crate::methods::shared::rows::{Rows, Status};
 use crate::plan::{OptionType, Role, Setting, VariableRole};
@@ -20,42 +20,37 @@ pub const CENSORED: Setting = Setting {
 /// The outcome's label, and the rows.
 pub fn classify<'a>(input: &Input<'a>) -> Result<(&'a str, Rows), Diagnostic> {
     if let Some(follow_up) = input.frame.follow_up() {
-        return Ok((
-            &follow_up.label,
-            Rows::new(followed(input, follow_up, |row| input.is_complete(row))?),
-        ));
+        let statuses = followed(input, follow_up, |row| input.is_complete(row))?;
+        return Ok((&follow_up.label, Rows::new(statuses)));
     }
-    let Some((label, Values::Condition(truths))) =
-        input.frame.variables("outcome").map(|own| (&own.label, &own.values)).next()
+    let Some(Variable { label, values: Values::Condition(truths), .. }) =
+        input.frame.variables(OUTCOME.name).next()
     else {
         unreachable!("an outcome is a condition or is followed")
     };
-    let status = |(row, truth): (usize, &Option<bool>)| match truth {
+    let statuses = truths.iter().enumerate().map(|(row, truth)| match truth {
         Some(is_case) if input.is_complete(row) => {
             Status::Used { is_case: *is_case, is_cut_short: false }
         }
         _ => Status::Incomplete,
-    };
-    Ok((label, Rows::new(truths.iter().enumerate().map(status).collect())))
+    });
+    Ok((label, Rows::new(statuses.collect())))
 }
 
+/// Each row's status where the outcome is an event in follow-up.
 pub fn followed(
     input: &Input,
     follow_up: &FollowUp,
     is_complete: impl Fn(usize) -> bool,
 ) -> Result<Vec<Status>, Diagnostic> {
-    let entries = || follow_up.entries.iter().enumerate();
-    let is_non_case = |(row, time): &(usize, &TimeAtRisk)| {
+    let entries = follow_up.entries.iter().enumerate();
+    let non_cases = (entries.clone()).filter(|(row, time)| {
         time.is_at_risk() && time.ending != Ending::Event && is_complete(*row)
-    };
+    });
     // Without a window, the longest follow-up of a non-case is the standard.
-    let longest = entries()
-        .filter(is_non_case)
-        .map(|(_, time)| time.end)
-        .max()
-        .filter(|_| !follow_up.has_window);
+    let longest = non_cases.map(|(_, time)| time.end).max().filter(|_| !follow_up.has_window);
     let policy = input.analysis.choice(CENSORED.name);
-    let status = |(row, time): (usize, &TimeAtRisk)| {
+    let statuses = entries.map(|(row, time)| {
         let is_case = time.ending == Ending::Event;
         let is_cut_short = !is_case && !time.is_whole && Some(time.end) != longest;
         match policy {
@@ -65,18 +60,18 @@ pub fn followed(
             Some("exclude") if is_cut_short => Ok(Status::Censored),
             _ => Ok(Status::Used { is_case, is_cut_short }),
         }
-    };
-    entries().map(status).collect()
+    });
+    statuses.collect()
 }
 
 fn unequal_follow_up(input: &Input, follow_up: &FollowUp) -> Diagnostic {
-    let (name, span) = (&follow_up.name, input.analysis.span_of("outcome"));
+    let name = &follow_up.name;
     let problem = match follow_up.has_window {
         true => "some non-cases leave follow-up before its `risk:` window ends",
         false => "non-cases are followed for different lengths of time",
     };
     let error = Diagnostic::error(format!("`{}` would treat unequal follow-up as yes or no", input.analysis.method.name))
-        .label(span, problem)
+        .label(input.analysis.span_of(OUTCOME.name), problem)
         .note("someone followed for a month would count as free of the outcome, just like someone followed for years")
         .help("`cox` uses each person's own follow-up");
     let error = match follow_up.has_window {

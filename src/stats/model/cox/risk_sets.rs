@@ -6,11 +6,11 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use crate::stats::Spell;
-use crate::stats::design::add_scaled;
+use crate::stats::model::by_row::add_scaled;
+use crate::stats::spell::Spell;
 
 /// A spell that holds at least one day with an event in its stratum.
-pub(super) struct Row {
+pub(super) struct RiskRow {
     /// The first and last of its days, as positions in [`RiskSets::days`].
     pub first: u32,
     pub last: u32,
@@ -30,13 +30,15 @@ pub(super) struct EventDay {
     pub rows: Range<usize>,
 }
 
-pub struct RiskSets {
+pub(super) struct RiskSets {
     /// By last day.
-    pub(super) rows: Vec<Row>,
+    pub rows: Vec<RiskRow>,
     /// Where each row stands among the spells.
-    pub(super) sources: Vec<u32>,
+    pub sources: Vec<u32>,
+    /// For each row.
+    pub offset: Option<Vec<f64>>,
     /// By stratum, then by day.
-    pub(super) days: Vec<EventDay>,
+    pub days: Vec<EventDay>,
     has_late_rows: bool,
 }
 
@@ -55,46 +57,48 @@ impl RiskSets {
         keys.par_sort_unstable();
         keys.dedup();
         let opens_stratum = |at: usize| at == 0 || keys[at - 1].0 != keys[at].0;
-        let row = |(at, spell): (usize, &Spell)| {
+        let rows = spells.par_iter().enumerate().filter_map(|(at, spell)| {
             let [first, end] = [spell.start, spell.end]
                 .map(|day| keys.partition_point(|key| *key <= (stratum(at), day)));
-            let row = || Row {
+            let row = (first < end).then(|| RiskRow {
                 first: first as u32,
                 last: end as u32 - 1,
                 weight: spell.weight,
                 is_event: spell.is_event(),
                 is_late: !opens_stratum(first),
-            };
-            (first < end).then(|| (row(), at as u32))
-        };
-        let mut rows: Vec<(Row, u32)> = spells.par_iter().enumerate().filter_map(row).collect();
+            });
+            Some((row?, at as u32))
+        });
+        let mut rows: Vec<(RiskRow, u32)> = rows.collect();
         rows.par_sort_unstable_by_key(|(row, source)| (row.last, !row.is_event, *source));
-        let (rows, sources): (Vec<Row>, Vec<u32>) = rows.into_iter().unzip();
+        let (rows, sources): (Vec<RiskRow>, Vec<u32>) = rows.into_iter().unzip();
 
         let mut days: Vec<EventDay> = Vec::new();
-        for (at, own) in rows.chunk_by(|one, other| one.last == other.last).enumerate() {
+        for (at, ending) in rows.chunk_by(|one, other| one.last == other.last).enumerate() {
             let start = days.last().map_or(0, |day| day.rows.end);
-            let events = || own.iter().filter(|row| row.is_event);
+            let events = ending.iter().filter(|row| row.is_event);
             days.push(EventDay {
                 day: keys[at].1,
-                events: events().count() as u32,
-                weight: events().map(|row| row.weight).sum(),
+                events: events.clone().count() as u32,
+                weight: events.map(|row| row.weight).sum(),
                 opens_stratum: opens_stratum(at),
-                rows: start..start + own.len(),
+                rows: start..start + ending.len(),
             });
         }
-        RiskSets { has_late_rows: rows.iter().any(|row| row.is_late), rows, sources, days }
+        let has_late_rows = rows.iter().any(|row| row.is_late);
+        RiskSets { rows, sources, offset: None, days, has_late_rows }
     }
 
     /// For each day, `width` sums over those at risk and `width` over those who have the event.
     /// `add` adds a row's values to some sums.
-    pub(super) fn sums_by_day(
+    pub fn sums_by_day(
         &self,
         width: usize,
         add: impl Fn(usize, &mut [f64]) + Sync,
     ) -> (Vec<f64>, Vec<f64>) {
         let count = self.days.len();
-        let (mut at_risk, mut failing) = (vec![0.0; count * width], vec![0.0; count * width]);
+        let mut at_risk = vec![0.0; count * width];
+        let mut failing = vec![0.0; count * width];
         let sums = at_risk.par_chunks_mut(width).zip(failing.par_chunks_mut(width));
         sums.zip(&self.days).for_each(|((at_risk, failing), day)| {
             for (position, row) in day.rows.clone().zip(&self.rows[day.rows.clone()]) {
@@ -104,9 +108,11 @@ impl RiskSets {
             }
             day.failing().for_each(|position| add(position, failing));
         });
+        // A row that is not late is at risk on all days of its stratum before its last, too.
         for day in (1..count).rev().filter(|day| !self.days[*day].opens_stratum) {
             add_within(&mut at_risk, width, day - 1, day);
         }
+        // Late rows are added to the nodes that cover their days, and each node to its children.
         if self.has_late_rows {
             let mut tree = vec![0.0; 2 * count * width];
             for (position, row) in self.rows.iter().enumerate().filter(|(_, row)| row.is_late) {
@@ -119,7 +125,7 @@ impl RiskSets {
     }
 
     /// Prepares to sum `width` values a day over the days of any row.
-    pub(super) fn over_days(&self, width: usize, mut values: Vec<f64>) -> OverDays<'_> {
+    pub fn over_days(&self, width: usize, mut values: Vec<f64>) -> OverDays<'_> {
         let count = self.days.len();
         let mut tree = Vec::new();
         if self.has_late_rows {
@@ -133,9 +139,10 @@ impl RiskSets {
     }
 
     /// The nodes of a segment tree over the days that together make up a row's days.
-    fn nodes(&self, row: &Row, mut visit: impl FnMut(usize)) {
+    fn nodes(&self, row: &RiskRow, mut visit: impl FnMut(usize)) {
         let leaves = self.days.len();
-        let (mut from, mut to) = (leaves + row.first as usize, leaves + row.last as usize + 1);
+        let mut from = leaves + row.first as usize;
+        let mut to = leaves + row.last as usize + 1;
         while from < to {
             if from % 2 == 1 {
                 visit(from);
@@ -143,7 +150,8 @@ impl RiskSets {
             if to % 2 == 1 {
                 visit(to - 1);
             }
-            (from, to) = (from.div_ceil(2), to / 2);
+            from = from.div_ceil(2);
+            to /= 2;
         }
     }
 }
@@ -152,6 +160,7 @@ fn add_within(values: &mut [f64], width: usize, target: usize, source: usize) {
     (0..width).for_each(|at| values[target * width + at] += values[source * width + at]);
 }
 
+/// Values for each day, ready to be summed over the days of any row.
 pub(super) struct OverDays<'a> {
     sets: &'a RiskSets,
     width: usize,
@@ -163,7 +172,7 @@ pub(super) struct OverDays<'a> {
 impl OverDays<'_> {
     /// For a width of 1.
     #[inline(always)]
-    pub fn sum(&self, row: &Row) -> f64 {
+    pub fn sum(&self, row: &RiskRow) -> f64 {
         if !row.is_late {
             return self.running[row.last as usize];
         }
@@ -172,7 +181,7 @@ impl OverDays<'_> {
         sum
     }
 
-    pub fn add(&self, row: &Row, factor: f64, sums: &mut [f64]) {
+    pub fn add(&self, row: &RiskRow, factor: f64, sums: &mut [f64]) {
         if row.is_late {
             self.sets.nodes(row, |node| add_scaled(sums, factor, &self.tree[node * self.width..]));
         } else {

@@ -9,12 +9,13 @@ use nalgebra::{DMatrix, DVector};
 use rayon::prelude::*;
 
 use super::risk_sets::{OverDays, RiskSets};
-use crate::stats::design::{CHUNK, Design, add_scaled, dot};
-use crate::stats::fit::Sums;
+use crate::stats::model::by_row::{DesignRows, add_scaled, dot};
+use crate::stats::model::design::CHUNK;
+use crate::stats::model::likelihood::Derivatives;
 
 /// Sums over one day's events of their mean weight times a function of f and the denominator.
 #[derive(Default)]
-struct Ties {
+struct TiedEvents {
     ln_denominators: f64,
     /// 1/den and f/den.
     hazards: [f64; 2],
@@ -22,23 +23,25 @@ struct Ties {
     squares: [f64; 3],
 }
 
-/// The model at one value of the coefficients.
-pub(super) struct State<'a> {
+/// The partial likelihood at one value of the coefficients.
+pub(super) struct Efron<'a> {
     sets: &'a RiskSets,
-    design: &'a Design,
+    design: &'a DesignRows,
     /// Each row's weight times its hazard ratio.
     risks: Vec<f64>,
     /// For each day Σ risk·x and then Σ risk, over those at risk and over those who fail.
     at_risk: Vec<f64>,
     failing: Vec<f64>,
-    ties: Vec<Ties>,
+    ties: Vec<TiedEvents>,
     ln_likelihood: f64,
 }
 
-impl Ties {
-    fn new(events: u32, weight: f64, at_risk: f64, failing: f64) -> Ties {
-        let (mut ties, mean_weight) = (Ties::default(), weight / f64::from(events));
-        let (step, mut product) = (1.0 / f64::from(events), 1.0);
+impl TiedEvents {
+    fn new(events: u32, weight: f64, at_risk: f64, failing: f64) -> TiedEvents {
+        let mut ties = TiedEvents::default();
+        let mean_weight = weight / f64::from(events);
+        let step = 1.0 / f64::from(events);
+        let mut product = 1.0;
         for share in (0..events).map(|event| f64::from(event) * step) {
             let kept = 1.0 - share * (failing / at_risk);
             // One logarithm serves many factors.
@@ -56,27 +59,33 @@ impl Ties {
     }
 }
 
-impl<'a> State<'a> {
-    pub fn new(sets: &'a RiskSets, design: &'a Design, beta: &DVector<f64>) -> Self {
-        let (width, beta) = (design.width, beta.as_slice());
+impl<'a> Efron<'a> {
+    pub fn new(sets: &'a RiskSets, design: &'a DesignRows, beta: &DVector<f64>) -> Self {
+        let width = design.width;
+        let beta = beta.as_slice();
         let risks = design.rows().zip(&sets.rows).map(|(x, row)| row.weight * exp(dot(x, beta)));
-        let risks: Vec<f64> = risks.collect();
+        let mut risks: Vec<f64> = risks.collect();
+        let mut ln_likelihood = 0.0;
+        for ((risk, row), offset) in
+            risks.iter_mut().zip(&sets.rows).zip(sets.offset.iter().flatten())
+        {
+            *risk *= exp(*offset);
+            ln_likelihood += f64::from(row.is_event) * row.weight * offset;
+        }
         let (at_risk, failing) = sets.sums_by_day(width + 1, |row, sums| {
             add_scaled(sums, risks[row], design.row(row));
             sums[width] += risks[row];
         });
-        let of_day = |at: usize| {
-            let (day, total) = (&sets.days[at], at * (width + 1) + width);
-            let events = day.failing();
-            let own: f64 =
-                events.map(|row| sets.rows[row].weight * dot(design.row(row), beta)).sum();
-            (own, Ties::new(day.events, day.weight, at_risk[total], failing[total]))
-        };
-        let (own, ties): (Vec<f64>, Vec<Ties>) =
-            (0..sets.days.len()).into_par_iter().map(of_day).unzip();
-        let ln_likelihood =
-            own.iter().zip(&ties).map(|(own, ties)| own - ties.ln_denominators).sum();
-        State { sets, design, risks, at_risk, failing, ties, ln_likelihood }
+        let days = sets.days.par_iter().enumerate().map(|(at, day)| {
+            let events =
+                day.failing().map(|row| sets.rows[row].weight * dot(design.row(row), beta));
+            let total = at * (width + 1) + width;
+            let ties = TiedEvents::new(day.events, day.weight, at_risk[total], failing[total]);
+            (events.sum::<f64>() - ties.ln_denominators, ties)
+        });
+        let (of_days, ties): (Vec<f64>, Vec<TiedEvents>) = days.unzip();
+        ln_likelihood += of_days.iter().sum::<f64>();
+        Efron { sets, design, risks, at_risk, failing, ties, ln_likelihood }
     }
 
     /// Σ risk·x on a day, over those at risk and over those who fail.
@@ -94,25 +103,23 @@ impl<'a> State<'a> {
     #[inline(always)]
     fn observed_and_expected(&self, at: usize, hazards: &OverDays, scales: &[f64]) -> (f64, f64) {
         let row = &self.sets.rows[at];
-        let own = f64::from(row.is_event) * scales[row.last as usize];
-        let hazard = hazards.sum(row) - own * self.ties[row.last as usize].hazards[1];
-        (own * row.weight, self.risks[at] * hazard)
-    }
-
-    pub fn sums(&self) -> Sums {
-        self.scaled_sums(&vec![1.0; self.ties.len()])
+        let events = f64::from(row.is_event) * scales[row.last as usize];
+        let hazard = hazards.sum(row) - events * self.ties[row.last as usize].hazards[1];
+        (events * row.weight, self.risks[at] * hazard)
     }
 
     /// The score and the information, with each day's part multiplied by its scale.
-    pub fn scaled_sums(&self, scales: &[f64]) -> Sums {
-        let (width, hazards) = (self.design.width, self.hazards(scales));
-        let (score, squares) = self.design.sums(|row| {
+    pub fn derivatives(&self, scales: &[f64]) -> Derivatives {
+        let width = self.design.width;
+        let hazards = self.hazards(scales);
+        let (score, squares) = self.design.cross_products(|row| {
             let (observed, expected) = self.observed_and_expected(row, &hazards, scales);
             (observed - expected, expected)
         });
-        let of_days = |(chunk, ties): (usize, &[Ties])| {
+        // Each day takes off the square of the mean of x over its risk set, once for each event.
+        let means = self.ties.par_chunks(CHUNK).enumerate().map(|(chunk, ties)| {
             let mut means = DMatrix::zeros(width, width);
-            for (day, Ties { squares: [c0, c1, c2], .. }) in (chunk * CHUNK..).zip(ties) {
+            for (day, TiedEvents { squares: [c0, c1, c2], .. }) in (chunk * CHUNK..).zip(ties) {
                 let (all, failing) = self.moments(day);
                 for (at, line) in means.as_mut_slice().chunks_exact_mut(width).enumerate() {
                     add_scaled(line, scales[day] * (c0 * all[at] - c1 * failing[at]), all);
@@ -120,33 +127,36 @@ impl<'a> State<'a> {
                 }
             }
             means
-        };
-        let means: Vec<DMatrix<f64>> =
-            self.ties.par_chunks(CHUNK).enumerate().map(of_days).collect();
+        });
+        let means: Vec<DMatrix<f64>> = means.collect();
         let information = means.into_iter().fold(squares, |total, means| total - means);
-        Sums { ln_likelihood: self.ln_likelihood, score, information }
+        Derivatives { ln_likelihood: self.ln_likelihood, score, information }
     }
 
     /// Adds a row's score residual to some sums (Lin and Wei's, with each day's part scaled).
-    pub fn residuals(&self, scales: Vec<f64>) -> impl Fn(usize, &mut [f64]) {
+    pub fn score_residuals(&self, scales: Vec<f64>) -> impl Fn(usize, &mut [f64]) {
         let width = self.design.width;
         let mut means = vec![0.0; self.ties.len() * width];
         for (day, means) in means.chunks_exact_mut(width).enumerate() {
-            let ((all, failing), [c0, c1, _]) = (self.moments(day), self.ties[day].squares);
+            let (all, failing) = self.moments(day);
+            let [c0, c1, _] = self.ties[day].squares;
             add_scaled(means, scales[day] * c0, all);
             add_scaled(means, -scales[day] * c1, failing);
         }
-        let (means, hazards) = (self.sets.over_days(width, means), self.hazards(&scales));
+        let means = self.sets.over_days(width, means);
+        let hazards = self.hazards(&scales);
         move |at, sums| {
-            let (row, risk) = (&self.sets.rows[at], self.risks[at]);
+            let row = &self.sets.rows[at];
+            let risk = self.risks[at];
             let (observed, expected) = self.observed_and_expected(at, &hazards, &scales);
             add_scaled(sums, observed - expected, self.design.row(at));
             means.add(row, risk, sums);
+            // An event is set against the mean of its day, on which it is only partly at risk.
             if row.is_event {
                 let day = row.last as usize;
-                let Ties { hazards: [h0, h1], squares: [_, c1, c2], .. } = self.ties[day];
-                let (share, (all, failing)) =
-                    (row.weight / self.sets.days[day].weight, self.moments(day));
+                let TiedEvents { hazards: [h0, h1], squares: [_, c1, c2], .. } = self.ties[day];
+                let share = row.weight / self.sets.days[day].weight;
+                let (all, failing) = self.moments(day);
                 add_scaled(sums, -scales[day] * (share * h0 + risk * c1), all);
                 add_scaled(sums, scales[day] * (share * h1 + risk * c2), failing);
             }

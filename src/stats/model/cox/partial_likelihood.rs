@@ -1,0 +1,82 @@
+//! Follow-up as a [`Likelihood`], and its score test.
+
+use nalgebra::{DMatrix, DVector};
+
+use super::efron::Efron;
+use super::risk_sets::RiskSets;
+use crate::stats::hypothesis::ChiSquared;
+use crate::stats::model::by_row::DesignRows;
+use crate::stats::model::design::DesignMatrix;
+use crate::stats::model::error::ModelError;
+use crate::stats::model::likelihood::{Derivatives, Likelihood};
+use crate::stats::model::maximum_likelihood::Identified;
+use crate::stats::model::robust::Clusters;
+use crate::stats::spell::Spell;
+
+/// Follow-up that is ready for any number of models.
+pub struct Cox<'a> {
+    pub(super) spells: &'a [Spell],
+    pub(super) sets: RiskSets,
+    /// For the rows of `sets`. With these, errors and tests are robust.
+    pub(super) clusters: Option<Clusters>,
+}
+
+impl<'a> Cox<'a> {
+    /// Weighted spells need `clusters`, since their plain errors mean nothing.
+    pub fn new(spells: &'a [Spell], strata: Option<&[u32]>, clusters: Option<&[u32]>) -> Self {
+        let sets = RiskSets::new(spells, strata);
+        let clusters = clusters.map(|all| Clusters::reordered(all, strata, &sets.sources));
+        Cox { spells, sets, clusters }
+    }
+
+    /// Adds a known amount to each spell's log hazard.
+    pub fn with_offset(mut self, offset: &[f64]) -> Self {
+        self.sets.offset = Some(self.sets.sources.iter().map(|at| offset[*at as usize]).collect());
+        self
+    }
+
+    /// The robust score test that no column has an effect: a log-rank test for weights and clusters.
+    pub fn score_test(&self, columns: &[&[f64]]) -> Option<ChiSquared> {
+        let design = DesignMatrix::dense(self.spells.len(), columns);
+        let (Identified { layout, places, .. }, at_zero) = Identified::new(self, &design);
+        places.first()?;
+        let variance = self.score_variance(&layout, &self.start(&layout))?.ok()?;
+        ChiSquared::of(&at_zero.score, &variance)
+    }
+
+    /// Factors under which every event day counts alike.
+    pub(super) fn ones(&self) -> Vec<f64> {
+        vec![1.0; self.sets.days.len()]
+    }
+}
+
+impl Likelihood for Cox<'_> {
+    type Layout<'d> = DesignRows;
+
+    fn lay_out(&self, design: &DesignMatrix) -> DesignRows {
+        DesignRows::new(design, &self.sets.sources)
+    }
+
+    fn start(&self, design: &DesignRows) -> DVector<f64> {
+        DVector::zeros(design.width)
+    }
+
+    fn derivatives(&self, design: &DesignRows, beta: &DVector<f64>) -> Derivatives {
+        Efron::new(&self.sets, design, beta).derivatives(&self.ones())
+    }
+
+    fn score_variance(
+        &self,
+        design: &DesignRows,
+        beta: &DVector<f64>,
+    ) -> Option<Result<DMatrix<f64>, ModelError>> {
+        let clusters = self.clusters.as_ref()?;
+        let efron = Efron::new(&self.sets, design, beta);
+        let variance = clusters.score_variance(design.width, efron.score_residuals(self.ones()));
+        Some(variance.map(|(variance, _)| variance))
+    }
+
+    fn negligible_information(&self) -> f64 {
+        1e-10 * self.sets.days.iter().map(|day| day.weight).sum::<f64>()
+    }
+}

@@ -1,0 +1,215 @@
+//! The design matrix: a model's terms, dense or sparse, each of which knows its variable.
+//!
+//! It borrows its columns and standardises them as they are read, so that no fit depends on units.
+
+use std::borrow::Cow;
+
+use rayon::prelude::*;
+
+use crate::stats::lanes::{dot, vectorised};
+use crate::stats::summary::{mean, variance};
+
+/// Sums over rows are taken in chunks of this size, so that threads cannot change their order.
+pub(super) const CHUNK: usize = 4096;
+
+/// It has no column for the intercept, which belongs to the likelihood.
+#[derive(Clone)]
+pub struct DesignMatrix<'a> {
+    pub(super) rows: usize,
+    pub(super) terms: Vec<DesignTerm<'a>>,
+}
+
+#[derive(Clone, Copy)]
+pub enum DesignColumn<'a> {
+    Dense(&'a [f64]),
+    /// Some rows in ascending order, and their values. All others are 0.
+    Sparse(&'a [u32], &'a [f64]),
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct DesignTerm<'a> {
+    /// The caller's number for the variable. A category or a spline has several terms.
+    pub variable: usize,
+    pub column: DesignColumn<'a>,
+    /// A sparse term has the centre 0, so that it stays sparse.
+    pub scaling: Scaling,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Scaling {
+    pub centre: f64,
+    /// One over the standard deviation, or 0 for a constant column.
+    pub scale: f64,
+}
+
+impl<'a> DesignMatrix<'a> {
+    /// Each column comes after the number of its variable.
+    pub fn new(rows: usize, columns: impl IntoIterator<Item = (usize, DesignColumn<'a>)>) -> Self {
+        let terms = Vec::from_iter(columns).into_par_iter().map(|(variable, column)| DesignTerm {
+            variable,
+            column,
+            scaling: Scaling::of(column, rows),
+        });
+        DesignMatrix { rows, terms: terms.collect() }
+    }
+
+    /// Each column is a variable.
+    pub fn dense(rows: usize, columns: &[&'a [f64]]) -> Self {
+        DesignMatrix::new(rows, columns.iter().copied().map(DesignColumn::Dense).enumerate())
+    }
+
+    /// For columns that the caller has standardised.
+    pub(super) fn of_standardised(rows: usize, columns: &'a [Vec<f64>]) -> Self {
+        let terms = columns.iter().enumerate().map(|(variable, values)| DesignTerm {
+            variable,
+            column: DesignColumn::Dense(values),
+            scaling: Scaling { centre: 0.0, scale: 1.0 },
+        });
+        DesignMatrix { rows, terms: terms.collect() }
+    }
+
+    /// The design of a smaller model.
+    pub fn of_variables(&self, is_kept: impl Fn(usize) -> bool) -> Self {
+        let terms = self.terms.iter().filter(|term| is_kept(term.variable));
+        DesignMatrix { rows: self.rows, terms: terms.copied().collect() }
+    }
+
+    /// β₀ + Σ βⱼxⱼ for each row, plus any offset.
+    pub(super) fn linear_predictors(&self, beta: &[f64], offset: Option<&[f64]>) -> Vec<f64> {
+        let mut predictors = match offset {
+            Some(offset) => offset.iter().map(|offset| beta[0] + offset).collect(),
+            None => vec![beta[0]; self.rows],
+        };
+        predictors.par_chunks_mut(CHUNK).enumerate().for_each(|(chunk, sums)| {
+            vectorised(
+                #[inline(always)]
+                || {
+                    for (term, slope) in self.terms.iter().zip(&beta[1..]) {
+                        if *slope != 0.0 {
+                            term.update(chunk * CHUNK, sums, |sum, value| *sum += slope * value);
+                        }
+                    }
+                },
+            );
+        });
+        predictors
+    }
+}
+
+impl<'a> DesignColumn<'a> {
+    pub(super) fn to_dense(self, length: usize) -> Cow<'a, [f64]> {
+        match self {
+            DesignColumn::Dense(values) => values.into(),
+            DesignColumn::Sparse(rows, values) => {
+                let mut dense = vec![0.0; length];
+                rows.iter().zip(values).for_each(|(row, value)| dense[*row as usize] = *value);
+                dense.into()
+            }
+        }
+    }
+}
+
+impl Scaling {
+    fn of(column: DesignColumn, rows: usize) -> Scaling {
+        let (DesignColumn::Dense(values) | DesignColumn::Sparse(_, values)) = column;
+        let fits = match column {
+            DesignColumn::Dense(_) => values.len() == rows,
+            DesignColumn::Sparse(stored, _) => {
+                let ascending = stored.iter().map(|row| *row as usize).chain([rows]);
+                stored.len() == values.len() && ascending.is_sorted_by(|one, next| one < next)
+            }
+        };
+        assert!(fits, "a column does not fit the rows of its design");
+        let zeros = rows - values.len();
+        let first = values.first().filter(|_| zeros == 0).unwrap_or(&0.0);
+        // The variance of a constant column may be rounding error, and not 0.
+        let varies = values.iter().any(|value| value != first);
+        let (centre, variance) = match column {
+            DesignColumn::Dense(_) => (mean(values), variance(values)),
+            DesignColumn::Sparse(..) => {
+                let mean = values.iter().sum::<f64>() / rows as f64;
+                let squares: f64 = values.iter().map(|value| (value - mean) * (value - mean)).sum();
+                (None, Some((squares + zeros as f64 * mean * mean) / (rows as f64 - 1.0)))
+            }
+        };
+        let scale = variance.filter(|_| varies).map_or(0.0, |variance| variance.sqrt().recip());
+        Scaling { centre: centre.unwrap_or(0.0), scale }
+    }
+
+    #[inline(always)]
+    pub fn apply(self, value: f64) -> f64 {
+        (value - self.centre) * self.scale
+    }
+}
+
+/// All of these read the standardised values, and take time only for the rows that are stored.
+impl DesignTerm<'_> {
+    #[inline(always)]
+    pub fn value(&self, row: usize) -> f64 {
+        self.scaling.apply(match self.column {
+            DesignColumn::Dense(values) => values[row],
+            DesignColumn::Sparse(rows, values) => {
+                rows.binary_search(&(row as u32)).map_or(0.0, |at| values[at])
+            }
+        })
+    }
+
+    /// Hands `change` each stored row's cell and value, where `cells` start at the row `first`.
+    #[inline(always)]
+    pub fn update(&self, first: usize, cells: &mut [f64], change: impl Fn(&mut f64, f64)) {
+        let scaling = self.scaling;
+        match self.column {
+            DesignColumn::Dense(values) => {
+                for (cell, value) in cells.iter_mut().zip(&values[first..]) {
+                    change(cell, scaling.apply(*value));
+                }
+            }
+            DesignColumn::Sparse(rows, values) => {
+                let start = rows.partition_point(|row| (*row as usize) < first);
+                for (row, value) in rows[start..].iter().zip(&values[start..]) {
+                    let Some(cell) = cells.get_mut(*row as usize - first) else { break };
+                    change(cell, scaling.apply(*value));
+                }
+            }
+        }
+    }
+
+    /// Σ weight·x.
+    pub fn dot(&self, weights: &[f64]) -> f64 {
+        match self.column {
+            DesignColumn::Dense(values) if self.scaling.centre == 0.0 => {
+                self.scaling.scale * dot(values, weights)
+            }
+            _ => self.sum(weights, |weight, value| weight * value),
+        }
+    }
+
+    /// Σ product(weight, x), for a product that is 0 where x is.
+    #[inline(always)]
+    pub fn sum(&self, weights: &[f64], product: impl Fn(f64, f64) -> f64) -> f64 {
+        let of_row = |(weight, value): (&f64, &f64)| product(*weight, self.scaling.apply(*value));
+        match self.column {
+            DesignColumn::Dense(values) => weights.iter().zip(values).map(of_row).sum(),
+            DesignColumn::Sparse(rows, values) => {
+                rows.iter().map(|row| &weights[*row as usize]).zip(values).map(of_row).sum()
+            }
+        }
+    }
+
+    /// Adds factor·weight·x to each row's sum.
+    pub fn add_weighted(&self, factor: f64, weights: &[f64], sums: &mut [f64]) {
+        let scaling = self.scaling;
+        match self.column {
+            DesignColumn::Dense(values) => {
+                for ((sum, weight), value) in sums.iter_mut().zip(weights).zip(values) {
+                    *sum += factor * weight * scaling.apply(*value);
+                }
+            }
+            DesignColumn::Sparse(rows, values) => {
+                for (row, value) in rows.iter().map(|row| *row as usize).zip(values) {
+                    sums[row] += factor * weights[row] * scaling.apply(*value);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,13 @@
+//! Why a model, or one of its terms, has no estimate.
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ModelError {
+    NoConvergence,
+    TooFewClusters,
+    /// The term is constant wherever rows are compared, or others add up to it.
+    Aliased,
+    /// The likelihood keeps rising as the term's coefficient grows.
+    Infinite,
+    /// The term's robust variance is about 0, as when it rests on one cluster.
+    NoVariance,
+}

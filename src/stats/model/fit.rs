@@ -1,0 +1,135 @@
+//! A fitted model, and what can be asked of it.
+
+use nalgebra::{DMatrix, DVector};
+
+use super::design::{DesignColumn, DesignMatrix, Scaling};
+use super::error::ModelError;
+
+/// Its methods answer on the columns' original scale. It keeps the standardised one, on which
+/// columns far from 0 lose no digits.
+#[derive(Debug)]
+pub struct Fit {
+    /// With Firth's penalty, if it has that.
+    pub ln_likelihood: f64,
+    pub is_firth: bool,
+    /// Whether any coefficient is, even one that is aliased too.
+    pub(super) is_infinite: bool,
+    has_intercept: bool,
+    /// These two have one for each term.
+    pub(super) variables: Vec<usize>,
+    scalings: Vec<Scaling>,
+    /// These four have a place for the intercept, even if there is none, and then one for each term.
+    pub(super) beta: DVector<f64>,
+    pub(super) errors: Vec<Option<ModelError>>,
+    /// The sandwich where there are clusters, or else the same as the next.
+    pub(super) covariance: DMatrix<f64>,
+    /// The inverse of the information.
+    pub(super) model_covariance: DMatrix<f64>,
+}
+
+/// A linear combination of coefficients.
+#[derive(Debug, Clone, Copy)]
+pub struct Contrast {
+    pub value: f64,
+    pub standard_error: f64,
+}
+
+impl Fit {
+    pub(super) fn zeros(design: &DesignMatrix, has_intercept: bool, ln_likelihood: f64) -> Fit {
+        let places = design.terms.len() + 1;
+        Fit {
+            ln_likelihood,
+            is_firth: false,
+            is_infinite: false,
+            has_intercept,
+            variables: design.terms.iter().map(|term| term.variable).collect(),
+            scalings: design.terms.iter().map(|term| term.scaling).collect(),
+            beta: DVector::zeros(places),
+            errors: vec![None; places],
+            covariance: DMatrix::zeros(places, places),
+            model_covariance: DMatrix::zeros(places, places),
+        }
+    }
+
+    /// The positions of a variable's terms.
+    pub fn terms_of(&self, variable: usize) -> impl Iterator<Item = usize> {
+        (0..self.variables.len()).filter(move |term| self.variables[*term] == variable)
+    }
+
+    pub fn coefficient(&self, term: usize) -> Result<Contrast, ModelError> {
+        self.contrast(0.0, &[(term, 1.0)])
+    }
+
+    pub fn coefficients(&self) -> impl Iterator<Item = Result<Contrast, ModelError>> {
+        (0..self.variables.len()).map(|term| self.coefficient(term))
+    }
+
+    pub fn intercept(&self) -> Option<f64> {
+        let factors = self.standardised(1.0, &[]).ok().filter(|_| self.has_intercept)?;
+        Some(factors.iter().map(|(place, factor)| factor * self.beta[*place]).sum())
+    }
+
+    /// cᵀβ with the standard error √(cᵀVc), where c has a factor for the intercept and for some terms.
+    ///
+    /// With 1 and a row's values it is that row's linear predictor. A model without an intercept
+    /// then compares the row with one at the means of the dense terms.
+    pub fn contrast(&self, intercept: f64, terms: &[(usize, f64)]) -> Result<Contrast, ModelError> {
+        let factors = self.standardised(intercept, terms)?;
+        let variance = bilinear(&factors, &self.covariance, &factors);
+        let value = factors.iter().map(|(place, factor)| factor * self.beta[*place]).sum();
+        (variance > 1e-6 * bilinear(&factors, &self.model_covariance, &factors))
+            .then(|| Contrast { value, standard_error: variance.sqrt() })
+            .ok_or(ModelError::NoVariance)
+    }
+
+    /// Of any intercept and then the terms; robust if the likelihood has clusters. It is NaN for a
+    /// coefficient that is aliased or infinite.
+    pub fn covariance(&self) -> DMatrix<f64> {
+        let intercept = self.has_intercept.then(|| self.standardised(1.0, &[]));
+        let terms = (0..self.variables.len()).map(|term| self.standardised(0.0, &[(term, 1.0)]));
+        let all = Vec::from_iter(intercept.into_iter().chain(terms));
+        DMatrix::from_fn(all.len(), all.len(), |row, column| match (&all[row], &all[column]) {
+            (Ok(one), Ok(other)) => bilinear(one, &self.covariance, other),
+            _ => f64::NAN,
+        })
+    }
+
+    /// The linear predictor of each row of a design with the same terms, which may hold other data.
+    pub fn predict(&self, design: &DesignMatrix, offset: Option<&[f64]>) -> Vec<f64> {
+        assert_eq!(design.terms.len(), self.scalings.len(), "the design is of another model");
+        let mut design = design.clone();
+        let mut beta = self.beta.clone();
+        for (place, (term, scaling)) in (1..).zip(design.terms.iter_mut().zip(&self.scalings)) {
+            term.scaling = *scaling;
+            // A sparse term cannot be centred, so the intercept takes that over.
+            if let DesignColumn::Sparse(..) = term.column {
+                beta[0] += self.beta[place] * scaling.apply(0.0);
+                term.scaling.centre = 0.0;
+            }
+        }
+        design.linear_predictors(beta.as_slice(), offset)
+    }
+
+    /// A contrast's factors on the standardised coefficients, each after its place, without zeros.
+    fn standardised(
+        &self,
+        intercept: f64,
+        terms: &[(usize, f64)],
+    ) -> Result<Vec<(usize, f64)>, ModelError> {
+        let mut given = vec![0.0; self.scalings.len()];
+        terms.iter().for_each(|(term, factor)| given[*term] += factor);
+        let mut factors = Vec::from_iter((intercept != 0.0).then_some((0, intercept)));
+        for (place, (factor, scaling)) in (1..).zip(given.into_iter().zip(&self.scalings)) {
+            if factor != 0.0 || intercept * scaling.centre != 0.0 {
+                factors.push((place, (factor - intercept * scaling.centre) * scaling.scale));
+            }
+        }
+        factors.iter().find_map(|(place, _)| self.errors[*place]).map_or(Ok(factors), Err)
+    }
+}
+
+/// aᵀMb.
+fn bilinear(one: &[(usize, f64)], matrix: &DMatrix<f64>, other: &[(usize, f64)]) -> f64 {
+    let pairs = one.iter().flat_map(|a| other.iter().map(move |b| (a, b)));
+    pairs.map(|((row, a), (column, b))| a * matrix[(*row, *column)] * b).sum()
+}
