@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::Span;
-use crate::base::text::{in_quotes, join, nearest};
+use crate::base::text::{in_quotes, join, nearest, thousands};
 use crate::syntax::tree::Word;
 
 /// An error at a span, with a message as `format!` takes it.
@@ -49,18 +49,18 @@ pub fn list_levels<'a>(levels: impl IntoIterator<Item = &'a String>, last: &str)
 }
 
 /// Offers the nearest of `known` for the quoted text, or else lists them as "its `noun`".
-pub fn suggest_quoted(
-    error: Diagnostic,
-    written: &Word,
-    known: &[String],
-    noun: &str,
-) -> Diagnostic {
-    match nearest(&written.text, known.iter().map(String::as_str)) {
+pub fn suggest_quoted(error: Diagnostic, word: &Word, known: &[String], noun: &str) -> Diagnostic {
+    match nearest(&word.text, known.iter().map(String::as_str)) {
         Some(meant) => {
-            error.edit(format!("did you mean \"{meant}\"?"), written.span, in_quotes(meant))
+            error.edit(format!("did you mean \"{meant}\"?"), word.span, in_quotes(meant))
         }
         None => error.help(format!("its {noun} are {}", list_levels(known, "and"))),
     }
+}
+
+/// "`what` than the limit of 200,000".
+pub fn past_limit(span: Span, what: &str, limit: usize) -> Diagnostic {
+    error!(span, "{what} than the limit of {}", thousands(limit as u64))
 }
 
 pub fn starts_within(inner: Span, outer: Span) -> bool {

@@ -29,6 +29,7 @@ mod expressions;
 mod graph;
 mod input;
 mod names;
+mod prelude;
 mod study;
 mod values;
 

@@ -11,7 +11,7 @@ use crate::syntax::tree::{Body, DeclarationKind};
 
 /// The protocol's numbers.
 #[derive(Clone, Copy)]
-enum Kind {
+enum ItemKind {
     Method = 2,
     Function = 3,
     Field = 5,
@@ -22,27 +22,25 @@ enum Kind {
 
 const OPERATORS: &str = "and or not except if then else in where before after on within from to during covering days weeks months years";
 
-fn item(label: &str, kind: Kind, detail: &str) -> Value {
+fn item(label: &str, kind: ItemKind, detail: &str) -> Value {
     json!({ "label": label, "kind": kind as u8, "detail": detail })
 }
 
-fn plain<'a>(labels: impl IntoIterator<Item = &'a str>, kind: Kind) -> Vec<Value> {
+fn plain<'a>(labels: impl IntoIterator<Item = &'a str>, kind: ItemKind) -> Vec<Value> {
     labels.into_iter().map(|label| item(label, kind, "")).collect()
 }
 
 /// The words and signs, without strings and comments. `None` if the text ends inside one of those.
 fn tokens(text: &str) -> Option<Vec<&str>> {
-    let (mut tokens, mut rest) = (Vec::new(), text);
+    let mut tokens = Vec::new();
+    let mut rest = text;
     while let Some(first) = rest.chars().next() {
         let length = match first {
             '#' => rest.find('\n')?,
             '"' if rest.starts_with("\"\"\"") => rest[3..].find("\"\"\"")? + 6,
             '"' => {
-                rest.match_indices(['"', '\n'])
-                    .skip(1)
-                    .find(|(at, _)| !rest[..*at].ends_with('\\'))?
-                    .0
-                    + 1
+                let mut ends = rest.match_indices(['"', '\n']).skip(1);
+                ends.find(|(at, _)| !rest[..*at].ends_with('\\'))?.0 + 1
             }
             _ if is_in_word(first) => rest.find(|c| !is_in_word(c)).unwrap_or(rest.len()),
             _ => first.len_utf8(),
@@ -60,57 +58,64 @@ fn is_in_word(character: char) -> bool {
     character.is_alphanumeric() || character == '_'
 }
 
-fn signature(name: &str) -> Option<&'static Signature> {
-    signatures().into_iter().find(|own| own.name == name)
+pub(super) fn signature_of(name: &str) -> Option<&'static Signature> {
+    signatures().into_iter().find(|method| method.name == name)
 }
 
 pub(super) fn items(before: &str, opened: Option<&Opened>) -> Vec<Value> {
     let Some(all) = tokens(before.trim_end_matches(is_in_word)) else { return Vec::new() };
-    let starts = |at: &usize| {
+    let start = (0..all.len()).rfind(|at| {
         DECLARATION_WORDS.contains(&all[*at])
             && (*at == 0 || all[at - 1] == "\n")
             && all.get(at + 1) != Some(&":")
-    };
-    let own = &all[(0..all.len()).rfind(starts).unwrap_or(0)..];
-    let words = Vec::from_iter(own.iter().copied().filter(|token| *token != "\n"));
-    let is_open = |open: &str, close: &str| {
-        words.iter().rfind(|token| **token == open || **token == close) == Some(&open)
-    };
-    let starts_line = own.last().is_none_or(|last| ["\n", "{"].contains(last));
+    });
+    let declaration = &all[start.unwrap_or(0)..];
+    let words = Vec::from_iter(declaration.iter().copied().filter(|token| *token != "\n"));
+
+    let starts_line = declaration.last().is_none_or(|last| ["\n", "{"].contains(last));
     let method =
-        if let ["analysis", _, "=", name, ..] = words[..] { signature(name) } else { None };
+        if let ["analysis", _, "=", name, ..] = words[..] { signature_of(name) } else { None };
     match words[..] {
-        ["analysis", _, "="] => {
-            signatures().iter().map(|own| item(own.name, Kind::Method, own.summary)).collect()
-        }
+        ["analysis", _, "="] => signatures()
+            .iter()
+            .map(|method| item(method.name, ItemKind::Method, method.summary))
+            .collect(),
         ["expect", owner, ".", ref rest @ ..] if words.last() == Some(&".") => {
             results(owner, rest.first().copied(), opened)
         }
-        _ if is_open("[", "]") && !words.contains(&"in") => Vec::new(),
+        _ if is_open(&words, "[", "]") && !words.contains(&"in") => Vec::new(),
         [.., "."] => {
-            let columns = opened
-                .into_iter()
-                .flat_map(|own| own.schema.event_columns.keys().map(String::as_str));
-            plain(["start", "end", "code", "system"].into_iter().chain(columns), Kind::Field)
+            let columns = opened.into_iter().flat_map(|opened| opened.schema.event_columns.keys());
+            plain(
+                ["start", "end", "code", "system"].into_iter().chain(columns.map(String::as_str)),
+                ItemKind::Field,
+            )
         }
         [.., name, ":"]
-            if let Some(choices) = method.and_then(|own| choices(own.setting(name)?.role)) =>
+            if let Some(choices) =
+                method.and_then(|method| choices(method.setting(name)?.role)) =>
         {
-            plain(choices.iter().copied(), Kind::Keyword)
+            plain(choices.iter().copied(), ItemKind::Keyword)
         }
         [.., "cohort", ":"] | ["cohort", _, "from"] => [
             declared(opened, |body| matches!(body, Body::Cohort { .. } | Body::Analysis { .. })),
-            plain(["everyone"], Kind::Name),
+            plain(["everyone"], ItemKind::Name),
         ]
         .concat(),
         [.., ":" | "=" | "and" | "or"] => values(opened),
-        [keyword, .., last] if starts_line && is_open("{", "}") => {
+        [keyword, .., last] if starts_line && is_open(&words, "{", "}") => {
             [settings(keyword, method), if last == "," { values(opened) } else { Vec::new() }]
                 .concat()
         }
-        _ if starts_line && words.last() != Some(&",") => plain(DECLARATION_WORDS, Kind::Keyword),
+        _ if starts_line && words.last() != Some(&",") => {
+            plain(DECLARATION_WORDS, ItemKind::Keyword)
+        }
         _ => values(opened),
     }
+}
+
+fn is_open(words: &[&str], open: &str, close: &str) -> bool {
+    words.iter().rfind(|word| **word == open || **word == close) == Some(&open)
 }
 
 fn choices(role: Role) -> Option<&'static [&'static str]> {
@@ -131,18 +136,26 @@ fn settings(keyword: &str, method: Option<&Signature>) -> Vec<Value> {
         "example" => &["person", "check", "cohort"],
         _ => &["cohort", "vary", "allow_look_ahead"],
     };
-    let own = method.into_iter().flat_map(|own| own.settings).map(|own| (own.name, own.meaning));
-    let setting = |(name, meaning): (&str, &str)| json!({ "label": name, "kind": Kind::Setting as u8, "detail": meaning, "insertText": format!("{name}: ") });
-    let criteria =
-        plain(["require", "exclude"].into_iter().filter(|_| keyword == "cohort"), Kind::Keyword);
-    shared.iter().map(|name| (*name, "")).chain(own).map(setting).chain(criteria).collect()
+    let of_method = method.into_iter().flat_map(|method| method.settings);
+    let settings =
+        shared.iter().map(|name| (*name, "")).chain(of_method.map(|it| (it.name, it.meaning)));
+    let settings = settings.map(|(name, meaning)| {
+        let mut item = item(name, ItemKind::Setting, meaning);
+        item["insertText"] = format!("{name}: ").into();
+        item
+    });
+    let criteria = plain(
+        ["require", "exclude"].into_iter().filter(|_| keyword == "cohort"),
+        ItemKind::Keyword,
+    );
+    settings.chain(criteria).collect()
 }
 
 fn declared(opened: Option<&Opened>, is_wanted: impl Fn(&Body) -> bool) -> Vec<Value> {
-    let declarations = opened.into_iter().flat_map(|own| own.program.declarations());
+    let declarations = opened.into_iter().flat_map(|opened| opened.program.declarations());
     let items = declarations.filter_map(|declaration| match &declaration.kind {
         DeclarationKind::Named { name, label, body } if is_wanted(body) => {
-            Some(item(&name.text, Kind::Name, label.as_ref().map_or("", |own| &own.text)))
+            Some(item(&name.text, ItemKind::Name, label.as_ref().map_or("", |label| &label.text)))
         }
         _ => None,
     });
@@ -150,38 +163,37 @@ fn declared(opened: Option<&Opened>, is_wanted: impl Fn(&Body) -> bool) -> Vec<V
 }
 
 fn values(opened: Option<&Opened>) -> Vec<Value> {
-    let of_data = opened.into_iter().map(|own| &own.schema).flat_map(|own| {
-        own.person_columns
-            .keys()
-            .chain(own.event_columns.keys())
-            .chain(&own.links)
-            .chain(own.systems.keys())
-            .filter(|name| *name != "sex")
+    let of_data = opened.into_iter().map(|opened| &opened.schema).flat_map(|schema| {
+        let columns = schema.person_columns.keys().chain(schema.event_columns.keys());
+        columns.chain(&schema.links).chain(schema.systems.keys()).filter(|name| *name != "sex")
     });
     let mut items = declared(opened, |_| true);
-    items.extend(of_data.map(|name| item(name, Kind::Field, "in the data")));
-    items.extend(function_forms().map(|(name, example)| item(name, Kind::Function, example)));
-    [items, plain(BUILT_IN_VALUES, Kind::Name), plain(OPERATORS.split(' '), Kind::Keyword)].concat()
+    items.extend(of_data.map(|name| item(name, ItemKind::Field, "in the data")));
+    items.extend(function_forms().map(|(name, example)| item(name, ItemKind::Function, example)));
+    [items, plain(BUILT_IN_VALUES, ItemKind::Name), plain(OPERATORS.split(' '), ItemKind::Keyword)]
+        .concat()
 }
 
 /// The values and tables of a cohort or an analysis, or the columns of one table.
 fn results(owner: &str, table: Option<&str>, opened: Option<&Opened>) -> Vec<Value> {
-    let yields =
-        opened.into_iter().flat_map(|own| own.program.declarations()).find_map(|declaration| {
-            match &declaration.kind {
-                DeclarationKind::Named { name, .. } if name.text != owner => None,
-                DeclarationKind::Named { body: Body::Analysis { method, .. }, .. } => {
-                    Some(&signature(&method.text)?.yields)
-                }
-                DeclarationKind::Named { body: Body::Cohort { .. }, .. } => Some(&COHORT_YIELDS),
-                _ => None,
+    let yields = opened.into_iter().flat_map(|opened| opened.program.declarations()).find_map(
+        |declaration| match &declaration.kind {
+            DeclarationKind::Named { name, .. } if name.text != owner => None,
+            DeclarationKind::Named { body: Body::Analysis { method, .. }, .. } => {
+                Some(&signature_of(&method.text)?.yields)
             }
-        });
-    let names = yields.map_or(Vec::new(), |own| match table {
-        Some(table) => own.columns(table).unwrap_or_default().to_vec(),
-        None => {
-            own.values.iter().copied().chain(own.tables.iter().map(|(name, _)| *name)).collect()
-        }
+            DeclarationKind::Named { body: Body::Cohort { .. }, .. } => Some(&COHORT_YIELDS),
+            _ => None,
+        },
+    );
+    let names = yields.map_or(Vec::new(), |yields| match table {
+        Some(table) => yields.columns(table).unwrap_or_default().to_vec(),
+        None => yields
+            .values
+            .iter()
+            .copied()
+            .chain(yields.tables.iter().map(|(name, _)| *name))
+            .collect(),
     });
-    plain(names, Kind::Field)
+    plain(names, ItemKind::Field)
 }

@@ -1,14 +1,14 @@
 //! `studyc lsp`: a language server on standard input and output. It reads no row of data.
 
-mod analysis;
 mod completion;
+mod document;
 mod places;
 
 use std::collections::BTreeMap;
 use std::error::Error;
 use std::path::PathBuf;
 
-use analysis::Analysis;
+use document::CompiledDocument;
 use lsp_server::{Connection, ErrorCode, Message, Notification, Request, Response};
 use places::{offset_of, path_of, range_of};
 use serde_json::{Value, json};
@@ -16,16 +16,14 @@ use serde_json::{Value, json};
 use crate::base::source::Sources;
 use crate::syntax;
 
-type Outcome = Result<(), Box<dyn Error + Send + Sync>>;
-
 /// The open documents' texts, by their addresses.
 #[derive(Default)]
 struct Server {
     texts: BTreeMap<String, String>,
-    analyses: BTreeMap<String, Analysis>,
+    documents: BTreeMap<String, CompiledDocument>,
 }
 
-pub fn serve() -> Outcome {
+pub fn serve() -> Result<(), Box<dyn Error + Send + Sync>> {
     let (connection, threads) = Connection::stdio();
     let (id, _) = connection.initialize_start()?;
     let capabilities = json!({
@@ -55,24 +53,19 @@ pub fn serve() -> Outcome {
 }
 
 fn published(uri: &str, diagnostics: Vec<Value>) -> Message {
-    Notification::new(
-        "textDocument/publishDiagnostics".into(),
-        json!({ "uri": uri, "diagnostics": diagnostics }),
-    )
-    .into()
+    let params = json!({ "uri": uri, "diagnostics": diagnostics });
+    Notification::new("textDocument/publishDiagnostics".into(), params).into()
 }
 
 impl Server {
     fn note(&mut self, Notification { method, params }: Notification) -> Vec<Message> {
-        let (uri, mut replies) =
-            (params["textDocument"]["uri"].as_str().unwrap_or_default(), Vec::new());
+        let uri = params["textDocument"]["uri"].as_str().unwrap_or_default();
+        let mut replies = Vec::new();
         let changed = params["contentChanges"].as_array().and_then(|changes| changes.last());
         match (method.as_str(), changed.unwrap_or(&params["textDocument"])["text"].as_str()) {
             ("textDocument/didOpen" | "textDocument/didChange", Some(text)) => {
-                self.texts.insert(
-                    uri.to_owned(),
-                    text.trim_start_matches('\u{FEFF}').replace("\r\n", "\n"),
-                );
+                let text = text.trim_start_matches('\u{FEFF}').replace("\r\n", "\n");
+                self.texts.insert(uri.to_owned(), text);
             }
             ("textDocument/didClose", _) => {
                 replies.extend(self.texts.remove(uri).map(|_| published(uri, Vec::new())))
@@ -83,26 +76,24 @@ impl Server {
         // Any open study may use the one that changed.
         let unsaved: BTreeMap<PathBuf, String> =
             self.texts.iter().map(|(uri, text)| (path_of(uri), text.clone())).collect();
-        self.analyses = self
-            .texts
-            .keys()
-            .map(|uri| (uri.clone(), Analysis::new(path_of(uri), unsaved.clone())))
-            .collect();
-        replies.extend(
-            self.analyses.iter().map(|(uri, analysis)| published(uri, analysis.diagnostics())),
-        );
+        self.documents.clear();
+        for uri in self.texts.keys() {
+            let document = CompiledDocument::new(path_of(uri), unsaved.clone());
+            replies.push(published(uri, document.diagnostics()));
+            self.documents.insert(uri.clone(), document);
+        }
         replies
     }
 
     fn answer(&self, Request { id, method, params }: Request) -> Response {
         let uri = params["textDocument"]["uri"].as_str().unwrap_or_default();
-        let open = self.texts.get(uri).zip(self.analyses.get(uri));
+        let open = self.texts.get(uri).zip(self.documents.get(uri));
         let at = open.map_or(0, |(text, _)| offset_of(text, &params["position"]));
         let result = match method.as_str() {
-            "textDocument/hover" => open.and_then(|(_, analysis)| analysis.hover(at)),
-            "textDocument/definition" => open.and_then(|(_, analysis)| analysis.definition(at)),
-            "textDocument/completion" => open.map(|(text, analysis)| {
-                completion::items(&text[..at], analysis.opened.as_ref()).into()
+            "textDocument/hover" => open.and_then(|(_, document)| document.hover(at)),
+            "textDocument/definition" => open.and_then(|(_, document)| document.definition(at)),
+            "textDocument/completion" => open.map(|(text, document)| {
+                completion::items(&text[..at], document.opened.as_ref()).into()
             }),
             "textDocument/formatting" => open.and_then(|(text, _)| {
                 let formatted = syntax::format(Sources::default().add("", ""), text).ok()?;
@@ -112,11 +103,8 @@ impl Server {
                 Some(Value::from_iter(edit))
             }),
             _ => {
-                return Response::new_err(
-                    id,
-                    ErrorCode::MethodNotFound as i32,
-                    format!("studyc does not answer {method}"),
-                );
+                let message = format!("studyc does not answer {method}");
+                return Response::new_err(id, ErrorCode::MethodNotFound as i32, message);
             }
         };
         Response::new_ok(id, result)

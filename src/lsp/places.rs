@@ -29,17 +29,15 @@ pub(super) fn offset_of(text: &str, position: &Value) -> usize {
         ["line", "character"].map(|name| position[name].as_u64().unwrap_or(0) as usize);
     let start: usize = text.split_inclusive('\n').take(line).map(str::len).sum();
     let mut counted = 0;
-    let is_before = |c: &char| {
+    let before = text[start..].chars().take_while(|c| {
         counted += c.len_utf16();
         counted <= units && *c != '\n'
-    };
-    start + text[start..].chars().take_while(is_before).map(char::len_utf8).sum::<usize>()
+    });
+    start + before.map(char::len_utf8).sum::<usize>()
 }
 
 pub(super) fn range_of(text: &str, range: Range<usize>) -> Value {
-    let position = |at: usize| {
-        let line = text[..at].rsplit('\n').next().unwrap_or_default();
-        json!({ "line": text[..at].matches('\n').count(), "character": line.encode_utf16().count() })
-    };
-    json!({ "start": position(range.start), "end": position(range.end) })
+    let [start, end] = [range.start, range.end].map(|at| { let line = text[..at].rsplit('\n').next().unwrap_or_default();
+        json!({ "line": text[..at].matches('\n').count(), "character": line.encode_utf16().count() }) });
+    json!({ "start": start, "end": end })
 }

@@ -3,13 +3,17 @@
 use super::*;
 use crate::base::text::{capitalised, join};
 
+const ALIVE_AT_INDEX: &str = "Born by the index date, not dead before it, and under observation on it, as far as the data tell.";
+
+fn sentence(text: String) -> String {
+    format!("{}.", capitalised(&text))
+}
+
 impl Words<'_> {
     /// Its index, criteria and follow-up, each as a term and a sentence.
     pub fn of_cohort(&self, cohort: &Cohort) -> Vec<(String, String)> {
-        let (words, extraction) = (self, self.extraction);
-        let sentence = |text: String| format!("{}.", capitalised(&text));
         let mut rules = Vec::new();
-        let parent = cohort.parent.map(|parent| &extraction.cohorts[parent.0]);
+        let parent = cohort.parent.map(|parent| &self.extraction.cohorts[parent.0]);
         if let Some(parent) = parent {
             rules.push(("Drawn from".to_owned(), format!("The cohort “{}”.", parent.naming.label)));
         }
@@ -17,11 +21,12 @@ impl Words<'_> {
         for (position, Criterion { label, test, excludes, .. }) in
             cohort.criteria.iter().enumerate()
         {
-            let meaning = match (position, cohort.index, excludes) {
-            (0, Some(_), _) => "Born by the index date, not dead before it, and under observation on it, as far as the data tell.".to_owned(),
-            (.., true) => format!("Excluded if {}.", words.of(*test)),
-            (.., false) => format!("Included only if {}.", words.of(*test)),
-        };
+            let meaning = if position == 0 && cohort.index.is_some() {
+                ALIVE_AT_INDEX.to_owned()
+            } else {
+                let verb = if *excludes { "Excluded" } else { "Included only" };
+                format!("{verb} if {}.", self.of(*test))
+            };
             rules.push((label.clone(), meaning));
         }
         rules
@@ -44,18 +49,18 @@ impl Words<'_> {
     pub fn of_follow_up(&self, cohort: &Cohort) -> Option<String> {
         let extraction = self.extraction;
         let parent = cohort.parent.map(|parent| &extraction.cohorts[parent.0]);
-        let end = |end: &NodeId| match extraction.graph[*end].op {
+        let ends = cohort.ends.iter().map(|end| match extraction.graph[*end].op {
             Op::Field { event, field: EventField::End }
                 if extraction.graph.scans([event]).is_empty() =>
             {
                 "the end of observation".to_owned()
             }
             _ => self.briefly(*end),
-        };
+        });
         let inherited = parent
             .filter(|_| !cohort.ends.is_empty())
             .map(|parent| format!("its end in “{}”", parent.naming.label));
-        let ends: Vec<String> = cohort.ends.iter().map(end).chain(inherited).collect();
+        let ends: Vec<String> = ends.chain(inherited).collect();
         let first = if ends.len() > 1 { ", whichever comes first" } else { "" };
         let outcomes = extraction.outcomes_from(cohort);
         let start = match outcomes.iter().filter(|outcome| outcome.counts_index_day()).count() {

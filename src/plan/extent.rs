@@ -1,5 +1,6 @@
 //! The days around index whose records a value reads, for the design diagram.
 
+use std::cmp::{max_by_key, min_by_key};
 use std::collections::BTreeSet;
 
 use super::*;
@@ -22,11 +23,13 @@ impl Extent {
     }
 
     fn joined(self, other: Extent) -> Extent {
-        let days = |step: &Step| step.nominal_days();
-        Extent(
-            self.0.zip(other.0).map(|(one, other)| std::cmp::min_by_key(one, other, days)),
-            self.1.zip(other.1).map(|(one, other)| std::cmp::max_by_key(one, other, days)),
-        )
+        let first = self.0.zip(other.0).map(|(a, b)| min_by_key(a, b, |step| step.nominal_days()));
+        let last = self.1.zip(other.1).map(|(a, b)| max_by_key(a, b, |step| step.nominal_days()));
+        Extent(first, last)
+    }
+
+    fn at(step: Step) -> Extent {
+        Extent(Some(step), Some(step))
     }
 
     fn moved(self, from: Option<Step>, to: Option<Step>) -> Extent {
@@ -53,20 +56,16 @@ pub struct Extents<'a> {
 impl<'a> Extents<'a> {
     pub fn new(extraction: &'a Extraction, cohort: CohortId) -> Self {
         let graph = &extraction.graph;
-        let mut indexes = extraction.lineage(cohort).filter_map(|cohort| cohort.index);
-        let mut next = || {
-            indexes
-                .next()
-                .filter(|index| index.rule == IndexRule::Date)
-                .map(|index| graph.core(index.events))
-        };
-        let mut origin = next().map(|date| (date, Step::ZERO));
+        let indexes = extraction.lineage(cohort).filter_map(|cohort| cohort.index);
+        let mut dates = indexes
+            .map_while(|index| (index.rule == IndexRule::Date).then(|| graph.core(index.events)));
+        let mut origin = dates.next().map(|date| (date, Step::ZERO));
         while let Some((date, back)) = origin {
             origin = match &graph[date].op {
                 Op::Call { function: Function::Shift(step), arguments } => {
                     Some((graph.core(arguments[0]), sum((back, step.reversed()))))
                 }
-                Op::Entry(EntryField::Index) => next().map(|date| (date, back)),
+                Op::Entry(EntryField::Index) => dates.next().map(|date| (date, back)),
                 _ => break,
             };
         }
@@ -88,15 +87,15 @@ impl<'a> Extents<'a> {
 
     fn place_within(&self, id: NodeId, depth: usize) -> Extent {
         let graph = &self.extraction.graph;
-        let (id, at) = (graph.core(id), |step: Step| Extent(Some(step), Some(step)));
+        let id = graph.core(id);
         let Some(depth) = depth.checked_sub(1) else { return Extent::OPEN };
         let place = |id: NodeId| self.place_within(id, depth);
         match (&graph[id].op, self.origin, self.fixed_index) {
             (Op::Entry(EntryField::Index), ..) => Extent::INDEX_DAY,
             (Op::Constant(Constant::Date(day)), _, Some(index)) => {
-                at(Step::Days(day.days_since(index)))
+                Extent::at(Step::Days(day.days_since(index)))
             }
-            (_, Some((origin, step)), _) if origin == id => at(step),
+            (_, Some((origin, step)), _) if origin == id => Extent::at(step),
             (Op::Call { function: Function::Shift(step), arguments }, ..) => {
                 place(arguments[0]).moved(Some(*step), Some(*step))
             }
@@ -119,7 +118,8 @@ impl<'a> Extents<'a> {
 
     /// `None` for a value that reads no dated record, such as age or sex.
     pub fn read_by(&self, root: NodeId) -> Option<Extent> {
-        let (mut seen, mut waiting) = (BTreeSet::new(), vec![(root, Extent::OPEN)]);
+        let mut seen = BTreeSet::new();
+        let mut waiting = vec![(root, Extent::OPEN)];
         let mut read: Vec<Extent> = Vec::new();
         while let Some((id, extent)) = waiting.pop() {
             if seen.len() > MOST_VISITS {

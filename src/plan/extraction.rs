@@ -256,13 +256,9 @@ impl FrameRequest {
 
     pub fn roots(&self) -> impl Iterator<Item = NodeId> {
         let items = self.items.iter().flat_map(|items| &items.sources).map(ItemSource::events);
-        let outcome = self.follow_up.iter().flat_map(|o| [Some(o.event), o.competing]).flatten();
-        self.columns
-            .iter()
-            .map(|column| column.node)
-            .chain(items)
-            .chain(outcome)
-            .chain(self.splits.iter().chain(&self.cuts).copied())
+        let outcome = self.follow_up.iter().flat_map(|it| [Some(it.event), it.competing]).flatten();
+        let columns = self.columns.iter().map(|column| column.node);
+        columns.chain(items).chain(outcome).chain(self.splits.iter().chain(&self.cuts).copied())
     }
 }
 
@@ -270,6 +266,10 @@ impl Extraction {
     pub fn roots(&self) -> impl Iterator<Item = NodeId> {
         let of_frames = self.frames.iter().flat_map(FrameRequest::roots);
         self.cohorts.iter().flat_map(Cohort::roots).chain(of_frames)
+    }
+
+    pub fn cohort_name(&self, id: CohortId) -> &str {
+        &self.cohorts[id.0].naming.name
     }
 
     /// The cohort, its parent, and so on up.
@@ -281,13 +281,14 @@ impl Extraction {
 
     /// The outcomes that are analysed from the cohort's index, in it or in a cohort that narrows it.
     pub fn outcomes_from(&self, cohort: &Cohort) -> Vec<&FollowUpRequest> {
-        let is_this = |other: &Cohort| other.naming == cohort.naming;
-        let keeps_index = |id: &CohortId| {
-            self.lineage(*id)
-                .find(|above| is_this(above) || above.index.is_some())
-                .is_some_and(is_this)
-        };
-        let frames = self.frames.iter().filter(|frame| frame.cohorts.iter().any(keeps_index));
+        let frames = self.frames.iter().filter(|frame| {
+            frame.cohorts.iter().any(|id| {
+                let mut above = self.lineage(*id);
+                let found =
+                    above.find(|above| above.naming == cohort.naming || above.index.is_some());
+                found.is_some_and(|above| above.naming == cohort.naming)
+            })
+        });
         frames.filter_map(|frame| frame.follow_up.as_ref()).collect()
     }
 
@@ -299,7 +300,7 @@ impl Extraction {
     /// The keys of a cohort's attrition table, in order.
     pub fn attrition_steps(&self, cohort: &Cohort) -> Vec<String> {
         let start = match cohort.parent {
-            Some(parent) => format!("In {}", self.cohorts[parent.0].naming.name),
+            Some(parent) => format!("In {}", self.cohort_name(parent)),
             None => EVERYONE_STEP.to_owned(),
         };
         let index = cohort.index.map(|_| INDEX_STEP.to_owned());

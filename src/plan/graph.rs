@@ -90,7 +90,8 @@ impl Graph {
             return *id;
         }
         let depth = key.0.inputs().iter().map(|input| self[*input].depth + 1).max().unwrap_or(0);
-        let (grain, shortcut) = (self.grain_of(&key.0), self.shortcut(&key.0, kind));
+        let grain = self.grain_of(&key.0);
+        let shortcut = self.shortcut(&key.0, kind);
         let id = NodeId(self.nodes.len() as u32);
         self.nodes.push(Node { op: key.0.clone(), kind, grain, depth, shortcut });
         self.known.insert(key, id);
@@ -115,8 +116,8 @@ impl Graph {
                 // Each cohort has its own cut-off.
                 let cohort =
                     matches!(op, Op::Call { function: Function::Fitted(_, Type::Condition), .. });
-                let own = Grain { person: person || cohort, cohort, ..Grain::default() };
-                op.inputs().iter().fold(own, |grain, input| grain.join(self[*input].grain))
+                let of_call = Grain { person: person || cohort, cohort, ..Grain::default() };
+                op.inputs().iter().fold(of_call, |grain, input| grain.join(self[*input].grain))
             }
         }
     }
@@ -217,10 +218,10 @@ impl Graph {
 
     /// The code sets that the roots read.
     pub fn scans(&self, roots: impl IntoIterator<Item = NodeId>) -> Vec<(NodeId, &Arc<CodeSet>)> {
-        let scan = |id: NodeId| match &self[id].op {
+        let scans = self.reachable(roots).into_iter().filter_map(|id| match &self[id].op {
             Op::Scan(set) => Some((id, set)),
             _ => None,
-        };
-        self.reachable(roots).into_iter().filter_map(scan).collect()
+        });
+        scans.collect()
     }
 }

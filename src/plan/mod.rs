@@ -5,12 +5,14 @@ mod cohort_words;
 mod extent;
 mod extraction;
 mod graph;
+mod naming;
 mod operators;
 mod print;
 pub mod reach;
 mod schema;
 mod shortcuts;
 mod signature;
+mod study;
 mod words;
 mod workbench;
 
@@ -18,130 +20,10 @@ pub use analysis::*;
 pub use extent::{Extent, Extents};
 pub use extraction::*;
 pub use graph::*;
+pub use naming::Naming;
 pub use operators::*;
 pub use schema::*;
 pub use signature::*;
+pub use study::*;
 pub use words::Words;
 pub use workbench::*;
-
-use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
-
-use crate::base::code::CodeSet;
-use crate::base::source::Span;
-use crate::base::text::label_of;
-
-#[derive(Debug)]
-pub struct Plan {
-    pub title: String,
-    pub description: Option<String>,
-    /// Each `param` with the value in force.
-    pub params: Vec<(String, String)>,
-    pub extraction: Extraction,
-    pub analyses: Vec<Analysis>,
-    /// The report's parts, in the order of the study file.
-    pub outline: Vec<Part>,
-    pub claims: Vec<Claim>,
-    /// Where each name is declared.
-    pub places: BTreeMap<String, Span>,
-    pub variants: Vec<Variant>,
-}
-
-/// The study with one `param` changed, cut down to the analyses that `vary:` it in that way.
-#[derive(Debug)]
-pub struct Variant {
-    /// `washout = 180 days`.
-    pub label: String,
-    pub extraction: Extraction,
-    pub analyses: Vec<Analysis>,
-}
-
-impl Plan {
-    /// The loader keeps the events that one of these sets contains, and no others.
-    pub fn needed_codes(&self) -> BTreeSet<Arc<CodeSet>> {
-        let varied = self.variants.iter().map(|variant| &variant.extraction);
-        varied.chain([&self.extraction]).flat_map(Extraction::needed_codes).collect()
-    }
-
-    pub fn may_read_column(&self, name: &str) -> bool {
-        let varied = self.variants.iter().map(|variant| &variant.extraction);
-        varied.chain([&self.extraction]).any(|extraction| extraction.graph.may_read_column(name))
-    }
-}
-
-/// How a declaration is called in addresses and in the report.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Naming {
-    pub name: String,
-    pub label: String,
-    /// The `##` lines above it.
-    pub description: Option<String>,
-}
-
-impl Naming {
-    /// For a name that the study gives no label.
-    pub fn plain(name: &str) -> Naming {
-        Naming { name: name.to_owned(), label: label_of(name), description: None }
-    }
-}
-
-#[derive(Debug)]
-pub enum Part {
-    Cohort(CohortId),
-    /// A position in [`Plan::analyses`].
-    Analysis(usize),
-    Text {
-        title: String,
-        pieces: Vec<TextPiece>,
-    },
-}
-
-#[derive(Debug)]
-pub enum TextPiece {
-    Markdown(String),
-    /// The value of a `param`.
-    Literal(String),
-    Result(Address),
-}
-
-/// `owner.field` or `owner.table["key"].field`.
-#[derive(Debug, Clone)]
-pub struct Address {
-    pub owner: String,
-    /// A table and the key of a row in it.
-    pub row: Option<(String, String)>,
-    pub field: String,
-    pub span: Span,
-}
-
-impl std::fmt::Display for Address {
-    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
-        match &self.row {
-            Some((table, key)) => write!(out, "{}.{table}[{key:?}].{}", self.owner, self.field),
-            None => write!(out, "{}.{}", self.owner, self.field),
-        }
-    }
-}
-
-/// An `expect` line.
-#[derive(Debug)]
-pub struct Claim {
-    pub address: Address,
-    pub comparison: Comparison,
-    pub expected: Expected,
-    /// The expected value as the study spells it.
-    pub written: String,
-    pub description: Option<String>,
-    pub span: Span,
-}
-
-#[derive(Debug)]
-pub enum Expected {
-    /// `decimals` is the place of the last digit written, and is negative in `2e3`.
-    Number {
-        value: f64,
-        decimals: i32,
-        percent: bool,
-    },
-    Text(String),
-}

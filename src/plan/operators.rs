@@ -255,9 +255,14 @@ pub enum Function {
     /// argument, which is the test as written, and has the value of its second.
     HeedingOperators,
     NumberAsCategory,
-    /// What the model that the analysis of this name fits says: as a number its chance, and as a
-    /// condition whether that makes a case. The arguments are its screen and then its features.
+    /// What the model that the analysis of this name fits says: as a number its probability, and as
+    /// a condition whether that makes a case. The arguments are its screen and then its features.
     Fitted(String, Type),
+}
+
+/// The values among the arguments of a [`Function::If`].
+pub fn branch_values(arguments: &[NodeId]) -> Vec<NodeId> {
+    arguments.chunks(2).map(|branch| branch[branch.len() - 1]).collect()
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -365,6 +370,12 @@ impl Op {
             Op::Window { events, .. } | Op::Filter { events, .. } => Some(events),
             _ => None,
         }
+    }
+
+    /// The events whose presence or number an aggregate gives.
+    pub fn counted_events(&self) -> Option<NodeId> {
+        let Op::Aggregate { events, function } = self else { return None };
+        (!matches!(function, Aggregate::Column(..))).then_some(*events)
     }
 
     /// The same operator on other inputs.

@@ -10,7 +10,7 @@ use crate::base::decimal::show;
 impl fmt::Display for Plan {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         let extraction = &self.extraction;
-        let mut printer = Printer { extraction, numbers: BTreeMap::new() };
+        let mut printer = PlanPrinter { extraction, numbers: BTreeMap::new() };
         writeln!(out, "study {:?} (seed {})", self.title, extraction.seed)?;
         for (name, value) in &self.params {
             writeln!(out, "  param {name} = {value}")?;
@@ -37,13 +37,13 @@ impl fmt::Display for Plan {
     }
 }
 
-struct Printer<'a> {
+struct PlanPrinter<'a> {
     extraction: &'a Extraction,
     /// The step that computes each node. Simple nodes are printed in place and have none.
     numbers: BTreeMap<NodeId, usize>,
 }
 
-impl Printer<'_> {
+impl PlanPrinter<'_> {
     fn nodes(&mut self, out: &mut Formatter) -> fmt::Result {
         let graph = &self.extraction.graph;
         for id in graph.reachable(self.extraction.roots()) {
@@ -117,16 +117,7 @@ impl Printer<'_> {
             | Op::Call { function: Function::Shift(step), .. } => {
                 format!("{inputs} {} {step}", if step.amount() < 0 { '-' } else { '+' })
             }
-            Op::Episodes { rule, .. } => {
-                let lasting = rule.lasting.map(|step| format!(", lasting: {step}"));
-                let stockpile = if rule.stockpile { ", stockpile: true" } else { "" };
-                let lasting = lasting.unwrap_or_default();
-                let grace = match rule.grace.amount() {
-                    0 => String::new(),
-                    _ => format!(", grace: {}", rule.grace),
-                };
-                format!("episodes({inputs}, gap: {}{grace}{lasting}{stockpile})", rule.gap)
-            }
+            Op::Episodes { rule, .. } => format!("episodes({inputs}, {})", episode_options(rule)),
             Op::Pick { which: Which::Nth(1), .. } => format!("first({inputs})"),
             Op::Pick { which: Which::Nth(n), .. } => format!("nth({inputs}, {n})"),
             Op::Pick { which: Which::Last, .. } => format!("last({inputs})"),
@@ -141,22 +132,26 @@ impl Printer<'_> {
                     format!("{}({inputs}.{name})", snake_case(summary))
                 }
             },
-            Op::Call { function, arguments } => match function {
-                Function::And => self.names(arguments, " and "),
-                Function::Or => self.names(arguments, " or "),
-                Function::Compare(test) => self.names(arguments, &format!(" {} ", test.symbol())),
-                Function::Arithmetic(Arithmetic::Add) => self.names(arguments, " + "),
-                Function::Arithmetic(Arithmetic::Subtract) => self.names(arguments, " - "),
-                Function::Arithmetic(Arithmetic::Multiply) => self.names(arguments, " * "),
-                Function::Arithmetic(Arithmetic::Divide) => self.names(arguments, " / "),
-                Function::Fitted(name, kind) => format!(
-                    "{name}.{}({inputs})",
-                    if *kind == Type::Number { "probability" } else { "case" }
-                ),
-                Function::Maths(maths) => format!("{}({inputs})", snake_case(maths)),
-                Function::Bands(_, names) => format!("bands({inputs}: {})", names.join(", ")),
-                _ => format!("{}({inputs})", snake_case(function)),
-            },
+            Op::Call { function, arguments } => self.call(function, arguments, &inputs),
+        }
+    }
+
+    fn call(&self, function: &Function, arguments: &[NodeId], inputs: &str) -> String {
+        match function {
+            Function::And => self.names(arguments, " and "),
+            Function::Or => self.names(arguments, " or "),
+            Function::Compare(test) => self.names(arguments, &format!(" {} ", test.symbol())),
+            Function::Arithmetic(Arithmetic::Add) => self.names(arguments, " + "),
+            Function::Arithmetic(Arithmetic::Subtract) => self.names(arguments, " - "),
+            Function::Arithmetic(Arithmetic::Multiply) => self.names(arguments, " * "),
+            Function::Arithmetic(Arithmetic::Divide) => self.names(arguments, " / "),
+            Function::Fitted(name, kind) => format!(
+                "{name}.{}({inputs})",
+                if *kind == Type::Number { "probability" } else { "case" }
+            ),
+            Function::Maths(maths) => format!("{}({inputs})", snake_case(maths)),
+            Function::Bands(_, names) => format!("bands({inputs}: {})", names.join(", ")),
+            _ => format!("{}({inputs})", snake_case(function)),
         }
     }
 
@@ -164,7 +159,7 @@ impl Printer<'_> {
         let words = Words::new(self.extraction);
         write!(out, "\ncohort {}", cohort.naming.name)?;
         if let Some(parent) = cohort.parent {
-            write!(out, " from {}", self.extraction.cohorts[parent.0].naming.name)?;
+            write!(out, " from {}", self.extraction.cohort_name(parent))?;
         }
         writeln!(out)?;
         if let Some(Index { events, rule }) = cohort.index {
@@ -182,17 +177,29 @@ impl Printer<'_> {
 
     fn analysis(&self, analysis: &Analysis, all: &[Analysis], out: &mut Formatter) -> fmt::Result {
         let frame = &self.extraction.frames[analysis.frame];
-        let cohorts =
-            frame.cohorts.iter().map(|id| self.extraction.cohorts[id.0].naming.name.as_str());
-        let mut cohorts = cohorts.collect::<Vec<_>>().join(", ");
+        let mut cohorts =
+            with_commas(frame.cohorts.iter().map(|id| self.extraction.cohort_name(*id)));
         if let Some(sampler) = all.iter().find(|other| Some(other.frame) == frame.sampled_by) {
             cohorts = format!("{}, a sample of {cohorts}", sampler.naming.name);
         }
-        writeln!(
-            out,
-            "\nanalysis {} = {} on {cohorts}",
-            analysis.naming.name, analysis.method.name
-        )?;
+        let Analysis { naming, method, .. } = analysis;
+        writeln!(out, "\nanalysis {} = {} on {cohorts}", naming.name, method.name)?;
+        self.frame(frame, out)?;
+        for Setting { name, .. } in method.settings {
+            if let Some(value) = analysis.option(name) {
+                self.option(name, value, frame, out)?;
+            }
+        }
+        if !analysis.variants.is_empty() {
+            writeln!(out, "  vary: {}", analysis.variants.join(", "))?;
+        }
+        if let Some(reason) = &analysis.look_ahead {
+            writeln!(out, "  allow_look_ahead: {reason:?}")?;
+        }
+        Ok(())
+    }
+
+    fn frame(&self, frame: &FrameRequest, out: &mut Formatter) -> fmt::Result {
         if let Some(outcome) = &frame.follow_up {
             let risk = offsets(Some(outcome.risk_from), outcome.risk_to);
             let event = self.name(outcome.event);
@@ -205,14 +212,8 @@ impl Printer<'_> {
         if !frame.splits.is_empty() {
             writeln!(out, "  split: {}", self.names(&frame.splits, ", "))?;
         }
-        for column in &frame.columns {
-            writeln!(
-                out,
-                "  {}: {} = {}",
-                column.group,
-                column.naming.name,
-                self.name(column.node)
-            )?;
+        for ColumnRequest { group, naming, node, .. } in &frame.columns {
+            writeln!(out, "  {group}: {} = {}", naming.name, self.name(*node))?;
         }
         for items in &frame.items {
             for source in &items.sources {
@@ -230,76 +231,62 @@ impl Printer<'_> {
                 writeln!(out, "      without {set}")?;
             }
         }
-        for setting in analysis.method.settings {
-            match analysis.option(setting.name) {
-                Some(OptionValue::Count(count)) => writeln!(out, "  {}: {count}", setting.name)?,
-                Some(OptionValue::Choice(word)) => writeln!(out, "  {}: {word}", setting.name)?,
-                Some(OptionValue::Number(number)) => {
-                    writeln!(out, "  {}: {}", setting.name, show(number))?
-                }
-                Some(OptionValue::Sources(names)) => {
-                    writeln!(out, "  {}: {}", setting.name, names.join(", "))?
-                }
-                Some(OptionValue::Cohorts(places)) => {
-                    let names = places.iter().map(|at| {
-                        self.extraction.cohorts[frame.cohorts[*at].0].naming.name.as_str()
-                    });
-                    writeln!(out, "  {}: {}", setting.name, Vec::from_iter(names).join(", "))?
-                }
-                Some(OptionValue::Model(model)) => {
-                    let terms = model.terms.iter().map(|term| {
-                        let level = term
-                            .level
-                            .as_ref()
-                            .map(|level| format!("={level}"))
-                            .unwrap_or_default();
-                        format!(" + {} * {}{level}", term.slope, term.feature)
-                    });
-                    writeln!(
-                        out,
-                        "  {}: {}{}",
-                        setting.name,
-                        model.intercept,
-                        String::from_iter(terms)
-                    )?
-                }
-                Some(OptionValue::Keys(keys)) => writeln!(
-                    out,
-                    "  {}: {}",
-                    setting.name,
-                    Vec::from_iter(keys.iter().map(|own| own[0].as_str())).join(", ")
-                )?,
-                Some(OptionValue::Queries(queries)) => {
-                    for (naming, states) in queries {
-                        let states = Vec::from_iter(
-                            states.iter().map(|(variable, state)| format!("{variable} = {state}")),
-                        );
-                        writeln!(out, "  {} {}: {}", setting.name, naming.name, states.join(", "))?;
-                    }
-                }
-                Some(OptionValue::Choices(words)) => {
-                    writeln!(out, "  {}: {}", setting.name, words.join(", "))?
-                }
-                Some(OptionValue::Numbers(numbers) | OptionValue::Bands(numbers, _)) => {
-                    writeln!(out, "  {}: {numbers:?}", setting.name)?
-                }
-                Some(OptionValue::Length(step)) => writeln!(out, "  {}: {step}", setting.name)?,
-                Some(OptionValue::Times(times)) => {
-                    let days: Vec<String> =
-                        times.iter().map(|(_, step)| step.to_string()).collect();
-                    writeln!(out, "  {}: {}", setting.name, days.join(", "))?
-                }
-                None => {}
-            }
-        }
-        if !analysis.variants.is_empty() {
-            writeln!(out, "  vary: {}", analysis.variants.join(", "))?;
-        }
-        if let Some(reason) = &analysis.look_ahead {
-            writeln!(out, "  allow_look_ahead: {reason:?}")?;
-        }
         Ok(())
     }
+
+    fn option(
+        &self,
+        name: &str,
+        value: OptionValue,
+        frame: &FrameRequest,
+        out: &mut Formatter,
+    ) -> fmt::Result {
+        let text = match value {
+            OptionValue::Count(count) => count.to_string(),
+            OptionValue::Choice(word) => word.to_owned(),
+            OptionValue::Choices(words) => words.join(", "),
+            OptionValue::Number(number) => show(number),
+            OptionValue::Numbers(numbers) | OptionValue::Bands(numbers, _) => {
+                format!("{numbers:?}")
+            }
+            OptionValue::Length(step) => step.to_string(),
+            OptionValue::Times(times) => with_commas(times.iter().map(|(_, step)| step)),
+            OptionValue::Sources(names) => names.join(", "),
+            OptionValue::Keys(items) => with_commas(items.iter().map(|keys| &keys[0])),
+            OptionValue::Cohorts(places) => {
+                with_commas(places.iter().map(|at| self.extraction.cohort_name(frame.cohorts[*at])))
+            }
+            OptionValue::Model(model) => {
+                let terms = model.terms.iter().map(
+                    |StoredTerm { feature, level, slope, .. }| match level {
+                        Some(level) => format!(" + {slope} * {feature}={level}"),
+                        None => format!(" + {slope} * {feature}"),
+                    },
+                );
+                format!("{}{}", model.intercept, String::from_iter(terms))
+            }
+            OptionValue::Queries(queries) => {
+                return queries.iter().try_for_each(|(naming, states)| {
+                    let states =
+                        states.iter().map(|(variable, state)| format!("{variable} = {state}"));
+                    writeln!(out, "  {name} {}: {}", naming.name, with_commas(states))
+                });
+            }
+        };
+        writeln!(out, "  {name}: {text}")
+    }
+}
+
+fn with_commas(parts: impl Iterator<Item = impl ToString>) -> String {
+    Vec::from_iter(parts.map(|part| part.to_string())).join(", ")
+}
+
+fn episode_options(rule: &EpisodeRule) -> String {
+    let mut options = vec![format!("gap: {}", rule.gap)];
+    options.extend((rule.grace.amount() != 0).then(|| format!("grace: {}", rule.grace)));
+    options.extend(rule.lasting.map(|step| format!("lasting: {step}")));
+    options.extend(rule.stockpile.then(|| "stockpile: true".to_owned()));
+    options.join(", ")
 }
 
 /// The name of a variant without fields: `NewYear` gives `new_year`.

@@ -22,24 +22,27 @@ impl Graph {
         match (op, input.op.clone()) {
             // Each narrows by a test of one event at a time, so their order is free.
             (Op::Window { .. } | Op::Filter { .. }, inner) => {
-                let ((_, own), (source, inners)) = (self.narrowing(op)?, self.narrowing(&inner)?);
-                (own.fineness() < inners.fineness()).then(|| {
+                let (_, outer_grain) = self.narrowing(op)?;
+                let (source, inner_grain) = self.narrowing(&inner)?;
+                (outer_grain.fineness() < inner_grain.fineness()).then(|| {
                     let first = self.add(narrowing_of(op.clone(), source), self[source].kind);
                     self.add(narrowing_of(inner, first), kind)
                 })
             }
+            // Members that are the same for all of a person's entries are then looked at once.
             (Op::Aggregate { function: Aggregate::Exists, .. }, Op::Union(members)) => {
-                let exists = |events| Op::Aggregate { events, function: Aggregate::Exists };
-                let arguments =
-                    members.into_iter().map(|own| self.add(exists(own), kind)).collect();
+                let tests = members
+                    .into_iter()
+                    .map(|events| Op::Aggregate { events, function: Aggregate::Exists });
+                let arguments = tests.map(|test| self.add(test, kind)).collect();
                 Some(self.add(Op::Call { function: Function::Or, arguments }, kind))
             }
             (
                 &Op::Pick { which: which @ (Which::Nth(1) | Which::Last), .. },
                 Op::Union(members),
             ) if members.iter().any(|member| self[*member].kind == Type::Events) => {
-                let pick = |events| self.add(Op::Pick { events, which }, Type::Event);
-                let picked = Op::Union(members.into_iter().map(pick).collect());
+                let picks = members.into_iter().map(|events| Op::Pick { events, which });
+                let picked = Op::Union(picks.map(|pick| self.add(pick, Type::Event)).collect());
                 let events = self.add(picked, Type::Events);
                 Some(self.add(Op::Pick { events, which }, kind))
             }

@@ -167,8 +167,8 @@ impl Role {
 impl Signature {
     /// `cohort`, and then any that stand in for it.
     pub fn cohort_settings(&self) -> Vec<&'static str> {
-        let own = self.settings.iter().filter(|setting| setting.role == Role::Cohorts);
-        ["cohort"].into_iter().chain(own.map(|setting| setting.name)).collect()
+        let parts = self.settings.iter().filter(|setting| setting.role == Role::Cohorts);
+        ["cohort"].into_iter().chain(parts.map(|setting| setting.name)).collect()
     }
 
     pub fn setting(&self, name: &str) -> Option<&'static Setting> {

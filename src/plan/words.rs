@@ -76,26 +76,23 @@ impl<'a> Words<'a> {
     /// As `part`, in parentheses if words that follow could be read as belonging to it.
     fn operand(&self, id: NodeId) -> String {
         let compound = match self.op(id) {
-            Op::Call { function: Function::Indicator, .. } => true,
             Op::Call { function, .. } => {
-                matches!(
-                    function,
-                    Function::And | Function::Or | Function::If | Function::Arithmetic(_)
-                )
+                use Function::*;
+                matches!(function, Indicator | And | Or | If | Arithmetic(_))
             }
             op => matches!(op, Op::Window { .. } | Op::Filter { .. } | Op::Union(_)),
         };
         if compound { format!("({})", self.part(id)) } else { self.part(id) }
     }
 
-    fn is_spent(&self) -> bool {
+    fn is_exhausted(&self) -> bool {
         let left = self.nodes_left.get();
         self.nodes_left.set(left.saturating_sub(1));
         left == 0
     }
 
     fn spell(&self, id: NodeId) -> String {
-        if self.is_spent() {
+        if self.is_exhausted() {
             return "…".to_owned();
         }
         match self.op(id) {
@@ -121,13 +118,10 @@ impl<'a> Words<'a> {
     }
 
     fn events(&self, id: NodeId, determiner: &str) -> String {
-        if self.is_spent() {
+        if self.is_exhausted() {
             return "…".to_owned();
         }
-        let noun = |noun: &str| match determiner {
-            "a" if noun.starts_with(['e', 'o']) => format!("an {noun}"),
-            _ => format!("{determiner} {noun}"),
-        };
+        let noun = |noun: &str| with_determiner(determiner, noun);
         match self.op(id) {
             Op::Scan(set) => {
                 let name = self.extraction.scan_names.get(&id).cloned();
@@ -137,16 +131,13 @@ impl<'a> Words<'a> {
             Op::Calendar(Calendar::NewYear) => noun("New Year’s Day"),
             Op::Calendar(Calendar::Birthday) => noun("birthday"),
             Op::Linked { link, leaf } => {
+                let link = words_of(link);
                 match (self.op(*leaf), self.extraction.graph[*leaf].kind) {
-                    (Op::Constant(_), _) => format!("the {} is known", words_of(link)),
+                    (Op::Constant(_), _) => format!("the {link} is known"),
                     (_, Type::Events) => {
-                        format!("{} in the {}", self.events(*leaf, determiner), words_of(link))
+                        format!("{} in the {link}", self.events(*leaf, determiner))
                     }
-                    _ => format!(
-                        "the {}’s {}",
-                        words_of(link),
-                        self.part(*leaf).trim_start_matches("the ")
-                    ),
+                    _ => format!("the {link}’s {}", self.part(*leaf).trim_start_matches("the ")),
                 }
             }
             Op::This(_) => "that record".to_owned(),
@@ -176,20 +167,8 @@ impl<'a> Words<'a> {
                 format!("{} {} {}", noun("day"), distance(*step), self.operand(*events))
             }
             Op::Episodes { events, rule } => {
-                let lasting = rule.lasting.map(|least| format!("each lasting at least {least}"));
-                let stockpile =
-                    rule.stockpile.then(|| "with overlapping supply carried forward".into());
-                let grace = (rule.grace != Step::ZERO)
-                    .then(|| format!("each extended by a grace period of {}", rule.grace));
-                let gap = match rule.gap {
-                    Step::ZERO => "merged where they overlap".to_owned(),
-                    Step::Days(1) => "merged where they overlap or touch".to_owned(),
-                    gap => format!("merged across gaps of up to {gap}"),
-                };
-                let rules: Vec<String> =
-                    lasting.into_iter().chain(stockpile).chain(grace).chain([gap]).collect();
                 let members = self.events(*events, "every");
-                format!("{} ({members}, {})", noun("episode"), rules.join(", "))
+                format!("{} ({members}, {})", noun("episode"), episode_rules(rule))
             }
             Op::Pick { events, which } => {
                 let picked = match which {
@@ -203,21 +182,26 @@ impl<'a> Words<'a> {
         }
     }
 
-    fn relation(&self, relation: Relation) -> String {
-        // A window after a picked event narrows the left side, not the pick.
-        let anchor = |id: NodeId| match self.op(id) {
+    /// A window after a picked event narrows the left side, not the pick.
+    fn anchor(&self, id: NodeId) -> String {
+        match self.op(id) {
             Op::Pick { events, .. } if !self.op(*events).inputs().is_empty() => {
                 format!("({})", self.part(id))
             }
             _ => self.operand(id),
-        };
+        }
+    }
+
+    fn relation(&self, relation: Relation) -> String {
         match relation {
             Relation::Near { anchor: id, from, to } => {
-                format!("{} {}", offsets(from, to), anchor(id))
+                format!("{} {}", offsets(from, to), self.anchor(id))
             }
-            Relation::Between(from, to) => format!("from {} to {}", anchor(from), anchor(to)),
-            Relation::During(id) => format!("during {}", anchor(id)),
-            Relation::Covering(id) => format!("that covers {}", anchor(id)),
+            Relation::Between(from, to) => {
+                format!("from {} to {}", self.anchor(from), self.anchor(to))
+            }
+            Relation::During(id) => format!("during {}", self.anchor(id)),
+            Relation::Covering(id) => format!("that covers {}", self.anchor(id)),
         }
     }
 
@@ -285,11 +269,11 @@ impl<'a> Words<'a> {
             Function::HeedingOperators => self.spell(arguments[0]),
             Function::IsMissing => format!("{} is missing", at(0)),
             Function::If => {
-                let branch = |pair: &[NodeId]| match pair {
+                let branches = arguments.chunks(2).map(|pair| match pair {
                     [test, value] => format!("{} if {}", self.operand(*value), self.part(*test)),
                     _ => self.operand(pair[0]),
-                };
-                arguments.chunks(2).map(branch).collect::<Vec<_>>().join("; otherwise ")
+                });
+                branches.collect::<Vec<_>>().join("; otherwise ")
             }
             Function::Observed if arguments[0] == arguments[1] => {
                 format!("an observation period includes {}", at(0))
@@ -333,6 +317,26 @@ impl<'a> Words<'a> {
             Function::NumberAsCategory => format!("{}, as a category", at(0)),
         }
     }
+}
+
+fn with_determiner(determiner: &str, noun: &str) -> String {
+    let is_an = determiner == "a" && noun.starts_with(['e', 'o']);
+    format!("{} {noun}", if is_an { "an" } else { determiner })
+}
+
+fn episode_rules(rule: &EpisodeRule) -> String {
+    let mut rules =
+        Vec::from_iter(rule.lasting.map(|least| format!("each lasting at least {least}")));
+    rules.extend(rule.stockpile.then(|| "with overlapping supply carried forward".into()));
+    if rule.grace != Step::ZERO {
+        rules.push(format!("each extended by a grace period of {}", rule.grace));
+    }
+    rules.push(match rule.gap {
+        Step::ZERO => "merged where they overlap".to_owned(),
+        Step::Days(1) => "merged where they overlap or touch".to_owned(),
+        gap => format!("merged across gaps of up to {gap}"),
+    });
+    rules.join(", ")
 }
 
 fn verb(comparison: Comparison, of_dates: bool) -> &'static str {

@@ -1,10 +1,13 @@
 //! How to mend text that does not parse: the habits that people bring from R, SQL and prose.
 
-use super::errors::{DECLARATION_WORDS, first_token};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::Span;
 use crate::base::text::nearest;
 
+pub const DECLARATION_WORDS: [&str; 11] = [
+    "study", "use", "param", "codes", "define", "cohort", "outcome", "analysis", "text", "expect",
+    "example",
+];
 const CONTINUING_WORDS: [&str; 16] = [
     "before", "after", "within", "during", "covering", "where", "and", "or", "not", "except",
     "then", "else", "days", "weeks", "months", "years",
@@ -29,7 +32,7 @@ pub fn criterion_keyword(written: &str) -> Option<&'static str> {
     }
 }
 
-pub(super) struct Failure<'a> {
+pub(super) struct SyntaxFailure<'a> {
     /// The declaration's first word.
     pub keyword: &'a str,
     /// From the start of the declaration to `found`.
@@ -41,7 +44,7 @@ pub(super) struct Failure<'a> {
     pub wanted: Vec<&'a str>,
 }
 
-impl Failure<'_> {
+impl SyntaxFailure<'_> {
     fn wants(&self, phrase: &str) -> bool {
         self.wanted.contains(&phrase)
     }
@@ -50,8 +53,9 @@ impl Failure<'_> {
     fn spaced(&self, word: &str) -> String {
         let touches_before = !self.before.ends_with(|c: char| c.is_whitespace() || c == '(');
         let touches_after = !self.after.starts_with(char::is_whitespace);
-        let space = |touches: bool| if touches { " " } else { "" };
-        format!("{}{word}{}", space(touches_before), space(touches_after))
+        let [before, after] =
+            [touches_before, touches_after].map(|touches| if touches { " " } else { "" });
+        format!("{before}{word}{after}")
     }
 }
 
@@ -60,16 +64,12 @@ fn starts_with_label(text: &str) -> bool {
     text.starts_with('"') && text[first_token(text).len()..].trim_start().starts_with(':')
 }
 
-pub(super) fn advise(error: Diagnostic, failure: &Failure) -> Diagnostic {
-    let Failure { found, span, .. } = *failure;
-    let (before, after) = (failure.before.trim_end(), failure.after.trim_start());
+pub(super) fn advise(error: Diagnostic, failure: &SyntaxFailure) -> Diagnostic {
+    let SyntaxFailure { found, span, .. } = *failure;
+    let before = failure.before.trim_end();
+    let after = failure.after.trim_start();
     let gap = failure.before.len() - before.len();
     let with_previous = Span { start: span.start.saturating_sub(gap + 1), ..span };
-    let last_word = before.rsplit(|c: char| !c.is_alphanumeric()).next().unwrap_or_default();
-    let is_word = found.starts_with(|c: char| c.is_alphabetic());
-    let is_unit =
-        |word: &str| ["day", "week", "month", "year"].contains(&word.trim_end_matches('s'));
-    let is_number = found.starts_with(|c: char| c.is_ascii_digit());
     match found {
         "=" if before.ends_with('=') => error.edit("compare with a single `=`", span, ""),
         ">" if before.ends_with('<') => {
@@ -101,6 +101,21 @@ pub(super) fn advise(error: Diagnostic, failure: &Failure) -> Diagnostic {
         "," if after.starts_with(|c: char| c.is_ascii_digit()) => {
             error.help("write a number with a decimal point and no commas, as in `15617.5`")
         }
+        _ => advise_on_words(error, failure),
+    }
+}
+
+/// Where no sign is at fault.
+fn advise_on_words(error: Diagnostic, failure: &SyntaxFailure) -> Diagnostic {
+    let SyntaxFailure { found, span, .. } = *failure;
+    let before = failure.before.trim_end();
+    let after = failure.after.trim_start();
+    let last_word = before.rsplit(|c: char| !c.is_alphanumeric()).next().unwrap_or_default();
+    let is_word = found.starts_with(|c: char| c.is_alphabetic());
+    let is_number = found.starts_with(|c: char| c.is_ascii_digit());
+    let has_unit =
+        ["day", "week", "month", "year"].contains(&first_token(after).trim_end_matches('s'));
+    match found {
         "if" if failure.wants("a value") => {
             error.help("an `if` inside a larger expression needs parentheses")
         }
@@ -111,7 +126,7 @@ pub(super) fn advise(error: Diagnostic, failure: &Failure) -> Diagnostic {
         _ if failure.wants("a name") && RESERVED_WORDS.contains(&found) => {
             error.help(format!("`{found}` is part of the language, so choose another name"))
         }
-        _ if is_number && is_unit(first_token(after)) => {
+        _ if is_number && has_unit => {
             let length = format!("{found} {}", first_token(after));
             error.help(format!(
                 "say which days count: `within {length}`, `at least {length}` or `1 to {length}`"
@@ -135,7 +150,7 @@ pub(super) fn advise(error: Diagnostic, failure: &Failure) -> Diagnostic {
             && after.starts_with(':')
             && last_word.starts_with(char::is_alphabetic) =>
         {
-            let end = span.start - gap;
+            let end = span.start - (failure.before.len() - before.len());
             not_a_criterion(error, last_word, Span { start: end - last_word.len(), end, ..span })
         }
         _ if failure.keyword == "cohort"
@@ -158,11 +173,10 @@ pub(super) fn advise(error: Diagnostic, failure: &Failure) -> Diagnostic {
 fn not_a_criterion(error: Diagnostic, written: &str, span: Span) -> Diagnostic {
     match criterion_keyword(written) {
         Some(keyword) => error.edit(format!("did you mean `{keyword}`?"), span, keyword),
-        None => error.edit("to keep only those who meet it", span, "require").edit(
-            "to leave them out",
-            span,
-            "exclude",
-        ),
+        None => {
+            let error = error.edit("to keep only those who meet it", span, "require");
+            error.edit("to leave them out", span, "exclude")
+        }
     }
 }
 
@@ -182,4 +196,16 @@ pub(super) fn not_a_declaration(found: &str, after: &str, span: Span) -> Diagnos
         }
         _ => error.suggest(span, found, DECLARATION_WORDS),
     }
+}
+
+pub(super) fn first_token(text: &str) -> &str {
+    let Some(first) = text.chars().next() else { return "" };
+    let length = match first {
+        '"' => text[1..].find('"').map(|end| end + 2),
+        '&' | '|' => text.find(|c| c != first),
+        '<' | '>' if text[1..].starts_with('=') => Some(2),
+        _ if first.is_alphanumeric() => text.find(|c: char| !c.is_alphanumeric() && c != '_'),
+        _ => Some(first.len_utf8()),
+    };
+    &text[..length.unwrap_or(text.len())]
 }

@@ -3,17 +3,21 @@
 use pest::iterators::Pair;
 
 use super::expressions::comparator;
+use super::fragment::{Children, Fragment, Rule};
+use super::lexemes::Lexeme;
 use super::tree::*;
-use super::{Fragment, Parsed, Parts, Rule};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::Span;
+
+pub type Parsed = (Declaration, Vec<Lexeme>);
 
 impl<'a> Fragment<'a> {
     pub(super) fn declaration(self, comments: &[Comment]) -> Result<Parsed, Diagnostic> {
         let pair = self.parse(Rule::declaration)?.child();
         let lexemes = self.lexemes(pair.clone());
-        let (rule, span) = (pair.as_rule(), self.tight_span(&pair));
-        let mut parts = Parts::of(pair);
+        let rule = pair.as_rule();
+        let span = self.tight_span(&pair);
+        let mut parts = Children::of(pair);
         parts.child();
         let kind = match rule {
             Rule::study => DeclarationKind::Study {
@@ -36,9 +40,9 @@ impl<'a> Fragment<'a> {
         Ok((Declaration { kind, description: self.description(span, comments), span }, lexemes))
     }
 
-    fn named(self, rule: Rule, mut parts: Parts<'a>) -> Result<DeclarationKind, Diagnostic> {
+    fn named(self, rule: Rule, mut parts: Children<'a>) -> Result<DeclarationKind, Diagnostic> {
         let name = self.word(&parts.child());
-        let parameters = parts.child_if(Rule::parameters).into_iter().flat_map(Parts::of);
+        let parameters = parts.child_if(Rule::parameters).into_iter().flat_map(Children::of);
         let parameters: Vec<Word> = parameters.map(|pair| self.word(&pair)).collect();
         let mut label = parts.child_if(Rule::string);
         let body = match rule {
@@ -66,11 +70,11 @@ impl<'a> Fragment<'a> {
         Ok(DeclarationKind::Named { name, label: label.map(|pair| self.string(&pair)), body })
     }
 
-    fn block(self, entries: Parts<'a>) -> Result<SettingsBlock, Diagnostic> {
+    fn block(self, entries: Children<'a>) -> Result<SettingsBlock, Diagnostic> {
         let mut block = SettingsBlock::default();
         for entry in entries {
             let is_criterion = entry.as_rule() == Rule::criterion;
-            let mut parts = Parts::of(entry);
+            let mut parts = Children::of(entry);
             if is_criterion {
                 block.criteria.push(WrittenCriterion {
                     excludes: parts.child().as_rule() == Rule::kw_exclude,
@@ -87,8 +91,9 @@ impl<'a> Fragment<'a> {
 
     fn address(self, pair: Pair<Rule>) -> WrittenAddress {
         let span = self.tight_span(&pair);
-        let mut parts = Parts::of(pair);
-        let (owner, second) = (self.word(&parts.child()), self.word(&parts.child()));
+        let mut parts = Children::of(pair);
+        let owner = self.word(&parts.child());
+        let second = self.word(&parts.child());
         match parts.next() {
             Some(key) => {
                 let row = Some((second, self.string(&key)));
@@ -101,20 +106,19 @@ impl<'a> Fragment<'a> {
     fn expected(self, pair: &Pair<Rule>) -> WrittenExpectation {
         match pair.as_rule() {
             Rule::signed_number => WrittenExpectation::Number(self.word(pair)),
-            Rule::string => WrittenExpectation::Text(self.string(pair)),
-            _ => WrittenExpectation::Text(self.word(pair)),
+            _ => WrittenExpectation::Text(self.word_or_string(pair)),
         }
     }
 
     fn text_pieces(self, pair: &Pair<Rule>) -> Result<Vec<WrittenPiece>, Diagnostic> {
         let quotes = if pair.as_rule() == Rule::long_string { 3 } else { 1 };
         let whole = self.span_of(pair);
-        let (mut at, end) = (whole.start + quotes, whole.end - quotes);
+        let mut at = whole.start + quotes;
+        let end = whole.end - quotes;
         // Indentation that all lines share is layout; Markdown would make a code block of it.
         let lines = self.text[at..end].lines().skip(1).filter(|line| !line.trim().is_empty());
         let margin = lines.map(|line| &line[..line.len() - line.trim_start().len()]).min();
         let margin = format!("\n{}", margin.unwrap_or_default());
-        let markdown = |text: &str| WrittenPiece::Markdown(text.replace(&margin, "\n"));
 
         let mut pieces = Vec::new();
         while let Some(open) = self.text[at..end].find("{{").map(|offset| at + offset) {
@@ -128,14 +132,14 @@ impl<'a> Fragment<'a> {
             let placeholder = placeholder
                 .map_err(|error| error.note("between `{{` and `}}` stands a result or a `param`"))?
                 .child();
-            pieces.push(markdown(&self.text[at..open]));
+            pieces.push(WrittenPiece::Markdown(self.text[at..open].replace(&margin, "\n")));
             pieces.push(match placeholder.as_rule() {
                 Rule::address => WrittenPiece::Result(inside.address(placeholder)),
                 _ => WrittenPiece::Param(inside.word(&placeholder)),
             });
             at = close + 2;
         }
-        pieces.push(markdown(&self.text[at..end]));
+        pieces.push(WrittenPiece::Markdown(self.text[at..end].replace(&margin, "\n")));
         Ok(pieces)
     }
 

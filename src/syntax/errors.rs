@@ -3,19 +3,20 @@
 use pest::Parser as _;
 use pest::error::{Error, ErrorVariant, InputLocation};
 
-use super::advice::{Failure, advise, not_a_declaration};
-use super::tokens::too_deep;
-use super::{Fragment, Grammar, Rule};
+use super::advice::{SyntaxFailure, advise, first_token, not_a_declaration};
+use super::fragment::{Children, Fragment, Grammar, Rule, too_deep};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::Span;
 use crate::base::text::join;
 
-pub const DECLARATION_WORDS: [&str; 11] = [
-    "study", "use", "param", "codes", "define", "cohort", "outcome", "analysis", "text", "expect",
-    "example",
-];
+impl<'a> Fragment<'a> {
+    pub fn parse(self, rule: Rule) -> Result<Children<'a>, Diagnostic> {
+        let pairs = Grammar::parse(rule, &self.text[self.span.range()]);
+        pairs.map(Children::new).map_err(|error| explain(self, rule, &error))
+    }
+}
 
-pub(super) fn explain(fragment: Fragment, rule: Rule, error: &Error<Rule>) -> Diagnostic {
+fn explain(fragment: Fragment, rule: Rule, error: &Error<Rule>) -> Diagnostic {
     let at = fragment.span.start + offset_of(error);
     let rest = &fragment.text[at..fragment.span.end];
     let found = first_token(rest);
@@ -40,11 +41,8 @@ pub(super) fn explain(fragment: Fragment, rule: Rule, error: &Error<Rule>) -> Di
             [] => "this stops before it is complete".to_owned(),
             _ => format!("expected {}, but nothing follows", join(&wanted, "or")),
         };
-        return show_form(
-            Diagnostic::error(message).at(Span::new(span.source, end..end)),
-            keyword,
-            &wanted,
-        );
+        let error = Diagnostic::error(message).at(Span::new(span.source, end..end));
+        return show_form(error, keyword, &wanted);
     }
     let after = &rest[found.len()..];
     if wanted == ["a declaration"] {
@@ -54,7 +52,7 @@ pub(super) fn explain(fragment: Fragment, rule: Rule, error: &Error<Rule>) -> Di
         [] => Diagnostic::error(format!("`{found}` cannot follow here")),
         _ => Diagnostic::error(format!("expected {}, found `{found}`", join(&wanted, "or"))),
     };
-    let failure = Failure { keyword, before, found, after, span, wanted };
+    let failure = SyntaxFailure { keyword, before, found, after, span, wanted };
     let error = advise(error.at(span), &failure)
         .with_edits_that(|span, text| helps(fragment, rule, span, text));
     show_form(error, keyword, &failure.wanted)
@@ -133,18 +131,6 @@ fn phrase(rule: Rule, keyword: &str, wants_a_code: bool) -> Option<&'static str>
         kw_after => "`after`",
         _ => return None,
     })
-}
-
-pub(super) fn first_token(text: &str) -> &str {
-    let Some(first) = text.chars().next() else { return "" };
-    let length = match first {
-        '"' => text[1..].find('"').map(|end| end + 2),
-        '&' | '|' => text.find(|c| c != first),
-        '<' | '>' if text[1..].starts_with('=') => Some(2),
-        _ if first.is_alphanumeric() => text.find(|c: char| !c.is_alphanumeric() && c != '_'),
-        _ => Some(first.len_utf8()),
-    };
-    &text[..length.unwrap_or(text.len())]
 }
 
 fn without_trailing_comments(mut text: &str) -> &str {

@@ -3,27 +3,31 @@
 use pest::iterators::Pair;
 
 use super::expressions::date;
+use super::fragment::{Children, Fragment, Rule};
 use super::tree::*;
-use super::{Fragment, Parts, Rule};
 use crate::base::day::Day;
 use crate::base::diagnostic::Diagnostic;
 
 impl<'a> Fragment<'a> {
-    pub(super) fn example(self, mut parts: Parts<'a>) -> Result<WrittenExample, Diagnostic> {
+    pub(super) fn example(self, mut parts: Children<'a>) -> Result<WrittenExample, Diagnostic> {
         let title = self.string(&parts.child());
-        let (facts, periods, events, checks) = Default::default();
-        let mut example = WrittenExample { title, cohort: None, facts, periods, events, checks };
+        let mut example = WrittenExample {
+            title,
+            cohort: None,
+            facts: Vec::new(),
+            periods: Vec::new(),
+            events: Vec::new(),
+            checks: Vec::new(),
+        };
         for entry in parts {
-            let (rule, span) = (entry.as_rule(), self.tight_span(&entry));
-            let mut parts = Parts::of(entry);
+            let rule = entry.as_rule();
+            let span = self.tight_span(&entry);
+            let mut parts = Children::of(entry);
             if rule == Rule::record {
                 let days = parts.child_if(Rule::days).map(|days| self.days(days)).transpose()?;
-                let (system, code) = (self.word(&parts.child()), parts.child());
-                let code = if code.as_rule() == Rule::string {
-                    self.string(&code)
-                } else {
-                    self.word(&code)
-                };
+                let system = self.word(&parts.child());
+                let code = parts.child();
+                let code = self.word_or_string(&code);
                 let facts = parts.skip(1).map(|fact| self.fact(fact)).collect::<Result<_, _>>()?;
                 example.events.push(ExampleEvent { days, system, code, facts, span });
                 continue;
@@ -34,11 +38,13 @@ impl<'a> Fragment<'a> {
                     Rule::fact => example.facts.push(self.fact(part)?),
                     Rule::period => example
                         .periods
-                        .extend(Parts::of(part).last().map(|days| self.days(days)).transpose()?),
+                        .extend(Children::of(part).last().map(|days| self.days(days)).transpose()?),
                     Rule::exclusion => {
-                        let (span, mut parts) = (self.tight_span(&part), Parts::of(part));
-                        let (cohort, _, label) =
-                            (self.word(&parts.child()), parts.child(), self.string(&parts.child()));
+                        let span = self.tight_span(&part);
+                        let mut parts = Children::of(part);
+                        let cohort = self.word(&parts.child());
+                        parts.child();
+                        let label = self.string(&parts.child());
                         example.checks.push(WrittenCheck::Excluded { cohort, label, span });
                     }
                     _ => example.checks.push(WrittenCheck::Holds(self.expression(part, 0)?)),
@@ -53,7 +59,8 @@ impl<'a> Fragment<'a> {
     }
 
     fn days(self, pair: Pair<'a, Rule>) -> Result<(Day, Day), Diagnostic> {
-        let (span, mut parts) = (self.tight_span(&pair), Parts::of(pair));
+        let span = self.tight_span(&pair);
+        let mut parts = Children::of(pair);
         let first = self.day(&parts.child())?;
         match parts.last().map_or(Ok(first), |last| self.day(&last))? {
             last if last < first => Err(Diagnostic::error("this ends before it starts")
@@ -64,8 +71,9 @@ impl<'a> Fragment<'a> {
     }
 
     fn fact(self, pair: Pair<'a, Rule>) -> Result<Fact, Diagnostic> {
-        let mut parts = Parts::of(pair);
-        let (name, value) = (self.word(&parts.child()), parts.child());
+        let mut parts = Children::of(pair);
+        let name = self.word(&parts.child());
+        let value = parts.child();
         let span = self.tight_span(&value);
         let value = match value.as_rule() {
             Rule::date => Literal::Date(self.day(&value)?),

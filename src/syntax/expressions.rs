@@ -2,9 +2,8 @@
 
 use pest::iterators::Pair;
 
-use super::tokens::too_deep;
+use super::fragment::{Children, Fragment, MAX_NESTING, Rule, too_deep};
 use super::tree::*;
-use super::{Fragment, MAX_NESTING, Parts, Rule};
 use crate::base::day::Day;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::Span;
@@ -12,7 +11,7 @@ use crate::base::source::Span;
 type Built<T> = Result<T, Diagnostic>;
 
 impl<'a> Fragment<'a> {
-    pub(super) fn expressions(self, parts: Parts<'a>, depth: usize) -> Built<Vec<Expr>> {
+    pub(super) fn expressions(self, parts: Children<'a>, depth: usize) -> Built<Vec<Expr>> {
         parts.map(|pair| self.expression(pair, depth)).collect()
     }
 
@@ -23,12 +22,13 @@ impl<'a> Fragment<'a> {
             let (Some(only), None) = (children.next(), children.next()) else { break };
             pair = only;
         }
-        let (rule, span) = (pair.as_rule(), self.tight_span(&pair));
+        let rule = pair.as_rule();
+        let span = self.tight_span(&pair);
         if depth > MAX_NESTING {
             return Err(too_deep(Span { end: span.start, ..span }));
         }
-        let mut parts = Parts::of(pair.clone());
-        let next = |parts: &mut Parts<'a>| self.expression(parts.child(), depth).map(Box::new);
+        let mut parts = Children::of(pair.clone());
+        let next = |parts: &mut Children<'a>| self.expression(parts.child(), depth).map(Box::new);
         let kind = match rule {
             Rule::number => {
                 self.refuse_grouped_digits(span)?;
@@ -41,13 +41,7 @@ impl<'a> Fragment<'a> {
             Rule::access => return self.access(parts, span, depth),
             Rule::quantity => {
                 let amount = next(&mut parts)?;
-                match parts.child().as_str().trim_end_matches('s') {
-                    "%" => ExprKind::Percent(amount),
-                    "day" => ExprKind::Duration { amount, unit: TimeUnit::Days },
-                    "week" => ExprKind::Duration { amount, unit: TimeUnit::Weeks },
-                    "month" => ExprKind::Duration { amount, unit: TimeUnit::Months },
-                    _ => ExprKind::Duration { amount, unit: TimeUnit::Years },
-                }
+                quantity(amount, parts.child().as_str())
             }
             Rule::signed => {
                 parts.child();
@@ -69,11 +63,8 @@ impl<'a> Fragment<'a> {
                 } else {
                     let negated = parts.child_if(Rule::kw_not).is_some();
                     parts.child();
-                    ExprKind::In {
-                        value: left,
-                        choices: self.expressions(parts, depth + 1)?,
-                        negated,
-                    }
+                    let choices = self.expressions(parts, depth + 1)?;
+                    ExprKind::In { value: left, choices, negated }
                 }
             }
             Rule::narrowed => {
@@ -91,35 +82,28 @@ impl<'a> Fragment<'a> {
 
     /// Commas also part values, so `min(cost, 1,000)` would be the least of `cost`, 1 and 0.
     fn refuse_grouped_digits(self, number: Span) -> Built<()> {
-        let is_digit = |c: char| c.is_ascii_digit();
         let Some(before) = self.text[..number.start].strip_suffix(',') else { return Ok(()) };
-        let rest = before.trim_end_matches(is_digit);
-        let digits = self.text[number.range()].chars().take_while(|c| is_digit(*c)).count();
+        let rest = before.trim_end_matches(|c: char| c.is_ascii_digit());
+        let digits = self.text[number.range()].chars().take_while(char::is_ascii_digit).count();
         let ends_other_token = rest.ends_with(|c: char| c.is_alphabetic() || c == '_' || c == '.');
         if digits != 3 || !(1..=3).contains(&(before.len() - rest.len())) || ends_other_token {
             return Ok(());
         }
-        let (whole, comma) = (
-            Span { start: rest.len(), ..number },
-            Span::new(number.source, before.len()..number.start),
-        );
-        Err(Diagnostic::error(format!(
-            "`{}` could be one number or two",
-            &self.text[whole.range()]
-        ))
-        .at(whole)
-        .edit("for one, leave out the comma", comma, "")
-        .edit("for two, add a space", comma, ", "))
+        let whole = Span { start: rest.len(), ..number };
+        let comma = Span::new(number.source, before.len()..number.start);
+        let message = format!("`{}` could be one number or two", &self.text[whole.range()]);
+        Err(Diagnostic::error(message)
+            .at(whole)
+            .edit("for one, leave out the comma", comma, "")
+            .edit("for two, add a space", comma, ", "))
     }
 
-    fn access(self, mut parts: Parts<'a>, span: Span, depth: usize) -> Built<Expr> {
+    fn access(self, mut parts: Children<'a>, span: Span, depth: usize) -> Built<Expr> {
         if let Some(link) = parts.child_if(Rule::value_name) {
-            let (link, rest) =
-                (self.word(&link), Span { start: self.span_of(&link).end + 1, ..span });
-            return Ok(Expr {
-                kind: ExprKind::Linked { link, of: Box::new(self.access(parts, rest, depth)?) },
-                span,
-            });
+            let link = self.word(&link);
+            let of =
+                Box::new(self.access(parts, Span { start: link.span.end + 1, ..span }, depth)?);
+            return Ok(Expr { kind: ExprKind::Linked { link, of }, span });
         }
         let of = self.expression(parts.child(), depth)?;
         Ok(match parts.next() {
@@ -132,7 +116,7 @@ impl<'a> Fragment<'a> {
 
     fn chain<T>(
         self,
-        mut parts: Parts<'a>,
+        mut parts: Children<'a>,
         depth: usize,
         link: fn(Rule) -> T,
     ) -> Built<Vec<(T, Expr)>> {
@@ -143,7 +127,7 @@ impl<'a> Fragment<'a> {
         Ok(rest)
     }
 
-    fn negation(self, mut parts: Parts<'a>, depth: usize) -> Built<Expr> {
+    fn negation(self, mut parts: Children<'a>, depth: usize) -> Built<Expr> {
         let nots: Vec<_> = std::iter::from_fn(|| parts.child_if(Rule::kw_not)).collect();
         if let Some(not) = nots.get(MAX_NESTING - depth) {
             return Err(too_deep(self.span_of(not)));
@@ -156,7 +140,7 @@ impl<'a> Fragment<'a> {
         }))
     }
 
-    fn conditional(self, mut parts: Parts<'a>, depth: usize) -> Built<ExprKind> {
+    fn conditional(self, mut parts: Children<'a>, depth: usize) -> Built<ExprKind> {
         let mut branches = Vec::new();
         while parts.child_if(Rule::kw_if).is_some() {
             let test = self.expression(parts.child(), depth)?;
@@ -167,50 +151,43 @@ impl<'a> Fragment<'a> {
         Ok(ExprKind::If { branches, otherwise: Box::new(self.expression(parts.child(), depth)?) })
     }
 
-    fn name_call_or_list(self, mut parts: Parts<'a>, depth: usize) -> Built<ExprKind> {
+    fn name_call_or_list(self, mut parts: Children<'a>, depth: usize) -> Built<ExprKind> {
         let name = self.word(&parts.child());
         let Some(brackets) = parts.next() else { return Ok(ExprKind::Name(name.text)) };
         if brackets.as_rule() == Rule::arguments {
-            let argument = |pair| {
-                let mut parts = Parts::of(pair);
+            let arguments = Children::of(brackets).map(Children::of).map(|mut parts| {
                 let name = parts.child_if(Rule::setting_name).map(|pair| self.word(&pair));
                 Ok(Argument { name, value: self.expression(parts.child(), depth)? })
-            };
-            let arguments = Parts::of(brackets).map(argument).collect::<Built<_>>()?;
+            });
+            let arguments = arguments.collect::<Built<_>>()?;
             return Ok(ExprKind::Call { function: name, arguments });
         }
-        let mut entries = Parts::of(brackets);
+        let mut entries = Children::of(brackets);
         if let Some(file) = entries.child_if(Rule::code_file) {
-            let mut strings = Parts::of(file);
+            let mut strings = Children::of(file);
             strings.child();
             let path = self.string(&strings.child());
             let column = strings.last().map(|pair| self.string(&pair));
             return Ok(ExprKind::CodeFile { system: name, path, column });
         }
-        let code = |pair: Pair<Rule>| match pair.as_rule() {
-            Rule::string => self.string(&pair),
-            _ => self.word(&pair),
-        };
-        let entry = |mut ends: Parts<'a>| CodeEntry {
-            first: code(ends.child()),
-            last: ends.next().map(code),
-        };
-        Ok(ExprKind::Codes { system: name, entries: entries.map(Parts::of).map(entry).collect() })
+        let entries = entries.map(Children::of).map(|mut ends| CodeEntry {
+            first: self.word_or_string(&ends.child()),
+            last: ends.next().map(|last| self.word_or_string(&last)),
+        });
+        Ok(ExprKind::Codes { system: name, entries: entries.collect() })
     }
 
     fn narrowing(self, pair: Pair<'a, Rule>, depth: usize) -> Built<Narrowing> {
         let span = self.tight_span(&pair);
         let kind = match pair.as_rule() {
             rule @ (Rule::filter | Rule::negated_window) => {
-                let mut parts = Parts::of(pair);
+                let mut parts = Children::of(pair);
                 parts.child();
                 if rule == Rule::filter {
                     NarrowingKind::Where(self.expression(parts.child(), depth)?)
                 } else {
-                    NarrowingKind::Window {
-                        window: self.window(parts.child(), depth)?,
-                        negated: true,
-                    }
+                    let window = self.window(parts.child(), depth)?;
+                    NarrowingKind::Window { window, negated: true }
                 }
             }
             _ => NarrowingKind::Window { window: self.window(pair, depth)?, negated: false },
@@ -222,7 +199,7 @@ impl<'a> Fragment<'a> {
         let rule = pair.as_rule();
         let mut side = WindowSide::After;
         let mut operands = Vec::new();
-        for part in Parts::of(pair) {
+        for part in Children::of(pair) {
             match part.as_rule() {
                 Rule::kw_before => side = WindowSide::Before,
                 Rule::sum | Rule::quantity => {
@@ -246,6 +223,17 @@ impl<'a> Fragment<'a> {
         };
         Ok(Window { shape, anchor: *next() })
     }
+}
+
+fn quantity(amount: Box<Expr>, unit: &str) -> ExprKind {
+    let unit = match unit.trim_end_matches('s') {
+        "%" => return ExprKind::Percent(amount),
+        "day" => TimeUnit::Days,
+        "week" => TimeUnit::Weeks,
+        "month" => TimeUnit::Months,
+        _ => TimeUnit::Years,
+    };
+    ExprKind::Duration { amount, unit }
 }
 
 fn number(text: &str, span: Span) -> Built<f64> {

@@ -2,7 +2,7 @@
 
 use pest::iterators::Pair;
 
-use super::{Fragment, Rule};
+use super::fragment::{Fragment, Rule};
 use crate::base::source::Span;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -42,22 +42,21 @@ fn touches(rule: Rule, parent: Rule) -> (bool, bool) {
 
 impl Fragment<'_> {
     pub(super) fn lexemes(self, whole: Pair<Rule>) -> Vec<Lexeme> {
-        let (mut lexemes, mut is_touched) = (Vec::new(), true);
+        let mut lexemes = Vec::new();
+        let mut is_touched = true;
         let mut waiting = vec![(whole, Rule::EOI, false)];
         while let Some((pair, parent, is_last)) = waiting.pop() {
-            let (rule, span) = (pair.as_rule(), self.span_of(&pair));
-            let (text, children) = (pair.as_str(), Vec::from_iter(pair.into_inner()));
+            let rule = pair.as_rule();
+            let span = self.span_of(&pair);
+            let text = pair.as_str();
+            let children = Vec::from_iter(pair.into_inner());
             if !children.is_empty() {
-                let ends = |next: Option<&Pair<Rule>>| {
-                    next.is_none_or(|next| {
-                        matches!(next.as_rule(), Rule::close_round | Rule::close_square)
-                    })
-                };
-                waiting.extend(
-                    (0..children.len())
-                        .rev()
-                        .map(|at| (children[at].clone(), rule, ends(children.get(at + 1)))),
-                );
+                for (at, child) in children.iter().enumerate().rev() {
+                    let next = children.get(at + 1).map(Pair::as_rule);
+                    let is_last =
+                        matches!(next, None | Some(Rule::close_round | Rule::close_square));
+                    waiting.push((child.clone(), rule, is_last));
+                }
                 continue;
             }
             let class = match rule {
@@ -88,13 +87,14 @@ impl Fragment<'_> {
 
 /// The lexemes within a span, on one line and spaced as `studyc fmt` would. They must be in order.
 pub fn spell(lexemes: &[Lexeme], span: Span, text: &str) -> Option<String> {
-    let first = lexemes
-        .partition_point(|own| (own.span.source, own.span.start) < (span.source, span.start));
+    let first = lexemes.partition_point(|lexeme| {
+        (lexeme.span.source, lexeme.span.start) < (span.source, span.start)
+    });
     let inside = lexemes[first..]
         .iter()
-        .take_while(|own| own.span.source == span.source && own.span.end <= span.end);
+        .take_while(|lexeme| lexeme.span.source == span.source && lexeme.span.end <= span.end);
     let mut line = String::new();
-    for lexeme in inside.filter(|own| !own.is_idle) {
+    for lexeme in inside.filter(|lexeme| !lexeme.is_idle) {
         if lexeme.is_spaced && !line.is_empty() {
             line.push(' ');
         }

@@ -1,30 +1,36 @@
 //! A flat pass over a file. It keeps the comments, cuts the file into declarations, and finds
 //! the faults that a parser would report far from their cause, or only after deep recursion.
 
+use super::fragment::{Fragment, MAX_NESTING, Rule, too_deep};
 use super::tree::Comment;
-use super::{Fragment, MAX_NESTING, Rule};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::Span;
 
-pub(super) struct Scan {
+pub(super) struct TokenScan {
     pub comments: Vec<Comment>,
-    pub pieces: Vec<Piece>,
+    pub pieces: Vec<DeclarationText>,
 }
 
 /// The text of one declaration, up to the next.
-pub(super) struct Piece {
+pub(super) struct DeclarationText {
     pub span: Span,
     pub fault: Option<Diagnostic>,
 }
 
-pub(super) fn scan(file: Fragment) -> Scan {
+pub(super) fn scan(file: Fragment) -> TokenScan {
     let mut comments = Vec::new();
     let mut pieces = Vec::new();
-    let mut current = Cutter { piece: Piece { span: file.span, fault: None }, open: Vec::new() };
+    let mut current = DeclarationSplitter {
+        piece: DeclarationText { span: file.span, fault: None },
+        open: Vec::new(),
+    };
     let tokens = match file.parse(Rule::tokens) {
         Ok(mut whole) => whole.child().into_inner(),
         Err(fault) => {
-            return Scan { comments, pieces: vec![Piece { span: file.span, fault: Some(fault) }] };
+            return TokenScan {
+                comments,
+                pieces: vec![DeclarationText { span: file.span, fault: Some(fault) }],
+            };
         }
     };
     for token in tokens {
@@ -40,22 +46,24 @@ pub(super) fn scan(file: Fragment) -> Scan {
         }
     }
     pieces.push(current.cut(file, file.span.end));
-    let is_blank = |line: &str| line.trim().is_empty() || line.trim_start().starts_with('#');
-    pieces.retain(|piece| !file.text[piece.span.range()].lines().all(is_blank));
-    Scan { comments, pieces }
+    pieces.retain(|piece| {
+        let mut lines = file.text[piece.span.range()].lines().map(str::trim);
+        lines.any(|line| !line.is_empty() && !line.starts_with('#'))
+    });
+    TokenScan { comments, pieces }
 }
 
-struct Cutter {
-    piece: Piece,
+struct DeclarationSplitter {
+    piece: DeclarationText,
     /// The brackets that are open.
     open: Vec<Span>,
 }
 
-impl Cutter {
-    fn cut(&mut self, file: Fragment, at: usize) -> Piece {
+impl DeclarationSplitter {
+    fn cut(&mut self, file: Fragment, at: usize) -> DeclarationText {
         let unclosed = self.open.last().map(|span| never_closed(file, *span));
         let fault = self.piece.fault.take().or(unclosed);
-        let piece = Piece { span: Span { end: at, ..self.piece.span }, fault };
+        let piece = DeclarationText { span: Span { end: at, ..self.piece.span }, fault };
         self.piece.span.start = at;
         self.open.clear();
         piece
@@ -105,10 +113,4 @@ fn never_closed(file: Fragment, span: Span) -> Diagnostic {
     Diagnostic::error(format!("this `{opening}` is never closed"))
         .at(span)
         .help(format!("add `{}` where it should end", closer(opening)))
-}
-
-pub(super) fn too_deep(span: Span) -> Diagnostic {
-    Diagnostic::error(format!("this is nested deeper than the limit of {MAX_NESTING}"))
-        .at(span)
-        .help("give an inner part a name with `define`")
 }

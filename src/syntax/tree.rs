@@ -1,17 +1,7 @@
 //! The syntax tree. It records what was written, and decides nothing about meaning.
 
-use super::lexemes::Lexeme;
 use crate::base::day::Day;
 use crate::base::source::Span;
-
-#[derive(Debug, Default)]
-pub struct File {
-    pub declarations: Vec<Declaration>,
-    pub comments: Vec<Comment>,
-    /// Those of the declarations, in order.
-    pub lexemes: Vec<Lexeme>,
-    pub unparsed: Vec<Unparsed>,
-}
 
 /// A declaration with a syntax error. Knowing its name keeps its uses from being errors too.
 #[derive(Debug)]
@@ -339,10 +329,9 @@ impl Expr {
         }
     }
 
-    pub fn without_parentheses(&self) -> &Expr {
-        match &self.kind {
-            ExprKind::Group(inner) => inner.without_parentheses(),
-            _ => self,
-        }
+    /// The two sides of `a = b`.
+    pub fn as_equation(&self) -> Option<(&Expr, &Expr)> {
+        let ExprKind::Compare { left, comparator, right } = &self.kind else { return None };
+        (*comparator == Comparator::Equal).then_some((left, right))
     }
 }

@@ -1,22 +1,41 @@
 //! The steps from an `analysis` block to an [`Analysis`].
 
-use super::draft::AnalysisDraft;
-use super::splits::{add_splits, complete_splits};
+use super::draft::{AnalysisDraft, SettingCompiler};
+use super::splits::complete_splits;
 use super::vary::vary;
-use crate::base::diagnostic::Diagnostic;
-use crate::base::source::Span;
 use crate::base::text::{join, nearest};
 use crate::compile::bias::{CompiledStudy, ReviewedDesign, review_design};
-use crate::compile::diagnostics::{all, error, list_names};
 use crate::compile::expressions::Lowerer;
 use crate::compile::graph::PlanBuilder;
 use crate::compile::input::{GivenSettings, has_unknown};
-use crate::compile::names::Scope;
+
+use crate::compile::prelude::*;
 use crate::compile::values::Value;
-use crate::plan::*;
-use crate::syntax::tree::{ExprKind, SettingsBlock, Word, WrittenSetting};
 
 const LOOK_AHEAD: &str = "allow_look_ahead";
+
+impl SettingCompiler<'_, '_> {
+    fn compile(mut self, role: Role) -> Option<()> {
+        let option = match role {
+            Role::Option(kind) => self.option_value(kind)?,
+            Role::Source(kind) => self.source_value(kind)?,
+            Role::Variable(role) => return self.add_variables(role),
+            Role::Items { need_dates } => {
+                let members = self.members()?;
+                return self.add_items(&members, need_dates);
+            }
+            Role::Split => return self.add_splits(),
+            Role::Reference => {
+                return all(self.written.values.iter().map(|pair| self.set_reference(pair)))
+                    .map(drop);
+            }
+            // These were stacked first, since every variable must fit them.
+            Role::Cohorts => return Some(()),
+        };
+        self.draft.options.insert(self.name, option);
+        Some(())
+    }
+}
 
 pub fn compile_analysis<'a>(
     lowerer: &mut Lowerer<'a>,
@@ -36,10 +55,11 @@ pub fn compile_analysis<'a>(
     let mut draft = AnalysisDraft::default();
     is_sound &= draft.stack_cohorts(lowerer, method, &given).is_some();
     // A signature lists `reference:` after the variables that it refers to.
-    for setting in method.settings {
-        if let Some(written) = given.get(setting.name) {
-            is_sound &= draft.apply(lowerer, &naming.name, setting, written).is_some();
-        }
+    for &Setting { name, role, .. } in method.settings {
+        let Some(written) = given.get(name) else { continue };
+        let analysis = &naming.name;
+        let setting = SettingCompiler { lowerer, draft: &mut draft, analysis, name, written };
+        is_sound &= setting.compile(role).is_some();
     }
     let reason =
         given.get(LOOK_AHEAD).map(|setting| look_ahead_reason(&mut lowerer.builder, setting));
@@ -50,8 +70,10 @@ pub fn compile_analysis<'a>(
     let variants = given
         .get("vary")
         .map_or(Some(Vec::new()), |setting| vary(lowerer, &naming.name, setting))?;
-    let (refusals, unchecked) = draft.review(lowerer, method);
-    let builder = &mut lowerer.builder;
+    let Lowerer { builder, names, traces, .. } = lowerer;
+    let AnalysisDraft { ref frame, outcome, are_cases, ref followed, .. } = draft;
+    let design = ReviewedDesign { method, frame, outcome, are_cases, followed: followed.as_ref() };
+    let (refusals, unchecked) = review_design(CompiledStudy { builder, names, traces }, design);
     if reason.is_none() {
         refusals.into_iter().for_each(|refusal| builder.report(refusal));
     }
@@ -78,58 +100,8 @@ pub fn compile_analysis<'a>(
     Some(Value::Analysis(builder.analyses.len() - 1))
 }
 
-impl AnalysisDraft {
-    fn apply(
-        &mut self,
-        lowerer: &mut Lowerer,
-        analysis: &str,
-        setting: &Setting,
-        written: &WrittenSetting,
-    ) -> Option<()> {
-        let option = match setting.role {
-            Role::Option(kind) => self.option_value(lowerer, setting.name, kind, written)?,
-            Role::Source(kind) => {
-                self.source_value(lowerer, analysis, setting.name, kind, written)?
-            }
-            Role::Variable(role) => {
-                return self.add_variables(lowerer, setting.name, role, written);
-            }
-            Role::Items { need_dates } => {
-                let members = lowerer.members(&written.values, &Scope::default())?;
-                return self.add_items(&mut lowerer.builder, setting.name, &members, need_dates);
-            }
-            Role::Split => {
-                let members = lowerer.members(&written.values, &Scope::default())?;
-                return add_splits(&mut lowerer.builder, &members, &mut self.frame);
-            }
-            Role::Reference => {
-                return all(written.values.iter().map(|pair| self.set_reference(lowerer, pair)))
-                    .map(drop);
-            }
-            // These were stacked first, since every variable must fit them.
-            Role::Cohorts => return Some(()),
-        };
-        self.options.insert(setting.name, option);
-        Some(())
-    }
-
-    fn review(
-        &self,
-        lowerer: &Lowerer,
-        method: &'static Signature,
-    ) -> (Vec<Diagnostic>, Vec<String>) {
-        let Lowerer { builder, names, traces, .. } = lowerer;
-        let AnalysisDraft { ref frame, outcome, are_cases, ref followed, .. } = *self;
-        let design =
-            ReviewedDesign { method, frame, outcome, are_cases, followed: followed.as_ref() };
-        review_design(CompiledStudy { builder, names, traces }, design)
-    }
-}
-
-fn find_method(
-    builder: &mut PlanBuilder,
-    Word { text, span }: &Word,
-) -> Option<&'static Signature> {
+fn find_method(builder: &mut PlanBuilder, name: &Word) -> Option<&'static Signature> {
+    let Word { text, span } = name;
     let methods = builder.context.methods;
     methods.iter().copied().find(|method| method.name == text).or_else(|| {
         let error = error!(*span, "unknown method `{text}`");

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use crate::base::source::Span;
-use crate::compile::diagnostics::error;
-use crate::compile::graph::PlanBuilder;
+use crate::compile::cohorts::fits_frame;
+use crate::compile::expressions::Lowerer;
+use crate::compile::names::Scope;
+use crate::compile::prelude::*;
 use crate::compile::values::ListMember;
-use crate::plan::*;
 
 #[derive(Default)]
 pub struct AnalysisDraft {
@@ -23,45 +23,55 @@ pub struct AnalysisDraft {
 }
 
 impl AnalysisDraft {
+    pub fn columns_of(&self, group: &str) -> impl Iterator<Item = &ColumnRequest> {
+        self.frame.columns.iter().filter(move |column| column.group == group)
+    }
+}
+
+/// Adds one setting of an analysis to its draft.
+pub struct SettingCompiler<'c, 'a> {
+    pub lowerer: &'c mut Lowerer<'a>,
+    pub draft: &'c mut AnalysisDraft,
+    pub analysis: &'c str,
+    pub name: &'static str,
+    pub written: &'c WrittenSetting,
+}
+
+impl<'c> SettingCompiler<'c, '_> {
+    pub fn fail<T>(&mut self, error: Diagnostic) -> Option<T> {
+        self.lowerer.fail(error)
+    }
+
+    pub fn only_value(&mut self) -> Option<&'c Expr> {
+        self.lowerer.builder.only_value(self.written)
+    }
+
+    pub fn members(&mut self) -> Option<Vec<ListMember>> {
+        self.lowerer.members(&self.written.values, &Scope::default())
+    }
+
+    /// Checks that the analysis's entries have what the node reads.
+    pub fn fits(&mut self, node: NodeId, span: Span) -> Option<NodeId> {
+        fits_frame(&mut self.lowerer.builder, node, span, &self.draft.frame)
+    }
+
     /// Refuses a name that is already `among` those of a setting, or with "" of the model.
-    pub fn name_once(
-        &mut self,
-        builder: &mut PlanBuilder,
-        among: &'static str,
-        member: &ListMember,
-    ) -> Option<()> {
+    pub fn name_once(&mut self, among: &'static str, member: &ListMember) -> Option<()> {
         let name = &member.naming.name;
-        let Some(first) = self.named.insert((among, name.clone()), member.span) else {
+        let Some(first) = self.draft.named.insert((among, name.clone()), member.span) else {
             return Some(());
         };
         let error = error!(member.span, "`{name}` appears twice in this analysis")
             .help("remove one of them");
-        builder.fail(if first == member.span {
+        self.fail(if first == member.span {
             error
         } else {
             error.label(first, "it first appears here")
         })
     }
-
-    pub fn push_column(
-        &mut self,
-        group: &'static str,
-        naming: Naming,
-        at: Located,
-        levels: Levels,
-    ) {
-        let Located { node, span } = at;
-        self.frame.columns.push(ColumnRequest {
-            group,
-            naming,
-            span,
-            node,
-            levels,
-            reference: None,
-        });
-    }
-
-    pub fn columns_of(&self, group: &str) -> impl Iterator<Item = &ColumnRequest> {
-        self.frame.columns.iter().filter(move |column| column.group == group)
+    pub fn push_column(&mut self, naming: Naming, node: NodeId, span: Span, levels: Levels) {
+        let column =
+            ColumnRequest { group: self.name, naming, span, node, levels, reference: None };
+        self.draft.frame.columns.push(column);
     }
 }

@@ -3,28 +3,21 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::draft::AnalysisDraft;
-use super::prior::{WidenedNodes, all_codes, coded, with_any_code_among};
+use super::draft::{AnalysisDraft, SettingCompiler};
+use super::prior::{CodeWidener, coded};
 use crate::base::code::CodeSet;
-use crate::base::source::Span;
-use crate::compile::cohorts::fits_frame;
-use crate::compile::diagnostics::all;
-use crate::compile::graph::PlanBuilder;
-use crate::compile::values::{ListMember, Value};
-use crate::plan::*;
 
-impl AnalysisDraft {
-    pub fn add_items(
-        &mut self,
-        builder: &mut PlanBuilder,
-        group: &'static str,
-        members: &[ListMember],
-        need_dates: bool,
-    ) -> Option<()> {
+use crate::compile::graph::PlanBuilder;
+use crate::compile::prelude::*;
+use crate::compile::values::{ListMember, Value};
+
+impl SettingCompiler<'_, '_> {
+    pub fn add_items(&mut self, members: &[ListMember], need_dates: bool) -> Option<()> {
         let take = if need_dates { Value::as_dated_events } else { Value::as_events };
         let mut systems = BTreeSet::new();
         let sources = all(members.iter().map(|member| {
-            self.name_once(builder, group, member)?;
+            self.name_once(self.name, member)?;
+            let builder = &mut self.lowerer.builder;
             let source = match member.value {
                 Value::CodesOf { events, length } => {
                     systems.extend(builder.origins(events).systems);
@@ -36,18 +29,20 @@ impl AnalysisDraft {
                     events: take(&member.value, builder, member.span)?,
                 },
             };
-            fits_frame(builder, source.events(), member.span, &self.frame).map(|_| source)
+            self.fits(source.events(), member.span).map(|_| source)
         }))?;
-        self.frame.items.push(ItemsRequest {
-            group,
+        self.draft.frame.items.push(ItemsRequest {
+            group: self.name,
             sources,
             spans: members.iter().map(|member| member.span).collect(),
-            spans_systems: systems.iter().filter(|name| builder.schema.may_have(name)).count() > 1,
+            spans_systems: are_several(self.lowerer.builder.schema, &systems),
             without: Vec::new(),
         });
         Some(())
     }
+}
 
+impl AnalysisDraft {
     /// A code that makes someone a case would top every ranking, and tell nothing.
     pub fn drop_defining_codes(&mut self, builder: &PlanBuilder) {
         let outcome = self.outcome.map(|(node, _)| node);
@@ -69,7 +64,7 @@ impl AnalysisDraft {
         }
         for ranked in &self.frame.items {
             let group = if ranked.group == PRIOR_GROUPS[0].0 { of_items } else { of_others };
-            let sources = all_codes(builder, &ranked.sources);
+            let sources = CodeWidener::new(builder).all_codes(&ranked.sources);
             let request = prior_request(builder, group, sources, ranked.spans[0], outcome);
             let is_same = request.sources.len() == ranked.sources.len()
                 && coded(&request.sources).eq(coded(&ranked.sources))
@@ -80,19 +75,22 @@ impl AnalysisDraft {
     }
 }
 
+fn are_several(schema: &Schema, systems: &BTreeSet<String>) -> bool {
+    systems.iter().filter(|name| schema.may_have(name)).count() > 1
+}
+
 fn defining_codes(
     builder: &PlanBuilder,
     outcome: Option<NodeId>,
     sources: &[ItemSource],
 ) -> Vec<Arc<CodeSet>> {
     let systems = coded_systems(builder, sources);
-    let scans = builder.extraction.graph.scans(outcome).into_iter().map(|(_, set)| set);
+    let scans = builder.graph().scans(outcome).into_iter().map(|(_, set)| set);
     // A whole system, as in `count(icd10) > 5`, singles out no code.
-    let defining = scans.filter(|set| !CodeSet::lists(set).is_empty());
-    defining
-        .filter(|set| set.systems().iter().any(|system| systems.contains(*system)))
-        .cloned()
-        .collect()
+    let defining = scans.filter(|set| {
+        !set.lists().is_empty() && set.systems().iter().any(|name| systems.contains(*name))
+    });
+    defining.cloned().collect()
 }
 
 /// The systems of the `codes_of` among some items.
@@ -112,7 +110,7 @@ fn prior_request(
     ItemsRequest {
         group,
         spans: vec![span; sources.len()],
-        spans_systems: systems.iter().filter(|name| builder.schema.may_have(name)).count() > 1,
+        spans_systems: are_several(builder.schema, &systems),
         without: defining_codes(builder, outcome, &sources),
         sources,
     }
@@ -127,22 +125,18 @@ fn events_of_cases(builder: &mut PlanBuilder, draft: &AnalysisDraft) -> Option<(
         BTreeSet::from_iter(items.flat_map(|item| builder.origins(item.events()).systems));
     let mut counted = counted_events(builder, cases);
     counted.retain(|events| builder.origins(*events).systems.is_disjoint(&of_items));
-    Some((with_any_code_among(builder, &counted, &mut WidenedNodes::new())?, span))
+    Some((CodeWidener::new(builder).with_any_code_among(&counted)?, span))
 }
 
 /// The events that a condition asks for, or counts.
 fn counted_events(builder: &PlanBuilder, condition: NodeId) -> Vec<NodeId> {
     let mut counted = Vec::new();
-    builder.extraction.graph.walk(condition, |op| match op {
+    builder.graph().walk(condition, |op| match op {
         Op::Call { arguments, .. } => arguments.clone(),
-        Op::Aggregate {
-            events,
-            function: Aggregate::Exists | Aggregate::Days | Aggregate::Rows,
-        } => {
-            counted.push(*events);
+        _ => {
+            counted.extend(op.counted_events());
             Vec::new()
         }
-        _ => Vec::new(),
     });
     counted
 }

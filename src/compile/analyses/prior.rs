@@ -11,8 +11,111 @@ use crate::plan::*;
 /// The events of a `codes_of`, and the length that it cuts their codes to.
 type CodedEvents = (NodeId, Option<usize>);
 
-/// What each node became, since definitions may share their parts many times over.
-pub type WidenedNodes = BTreeMap<NodeId, Option<NodeId>>;
+/// Widens events from their lists to the whole of their systems.
+pub struct CodeWidener<'c, 'a> {
+    builder: &'c mut PlanBuilder<'a>,
+    /// What each node became, since definitions may share their parts many times over.
+    known: BTreeMap<NodeId, Option<NodeId>>,
+}
+
+impl<'c, 'a> CodeWidener<'c, 'a> {
+    pub fn new(builder: &'c mut PlanBuilder<'a>) -> Self {
+        Self { builder, known: BTreeMap::new() }
+    }
+
+    /// An item without codes, such as `death`, stays as it is.
+    pub fn all_codes(&mut self, ranked: &[ItemSource]) -> Vec<ItemSource> {
+        let mut sources = Vec::new();
+        for source in ranked {
+            let (events, length) = match (self.with_any_code(source.events()), source) {
+                (events, ItemSource::CodesOf { length, .. }) => {
+                    (events.unwrap_or(source.events()), *length)
+                }
+                (Some(events), _) => (events, length_in_use(self.builder, events, ranked)),
+                (None, ItemSource::Named { naming, events }) => {
+                    sources.push(ItemSource::Named { naming: naming.clone(), events: *events });
+                    continue;
+                }
+            };
+            if !coded(&sources).any(|earlier| earlier == (events, length)) {
+                sources.push(ItemSource::CodesOf { events, length });
+            }
+        }
+        sources
+    }
+
+    /// The events as they would be if their lists held every code of their systems. `None` if they
+    /// have no codes.
+    fn with_any_code(&mut self, events: NodeId) -> Option<NodeId> {
+        let id = self.builder.graph().core(events);
+        if !self.known.contains_key(&id) {
+            let any = self.rebuilt(id);
+            self.known.insert(id, any);
+        }
+        self.known[&id]
+    }
+
+    fn rebuilt(&mut self, id: NodeId) -> Option<NodeId> {
+        let op = self.builder.node(id).op.clone();
+        let inner = match &op {
+            Op::Scan(set) => return whole_systems(self.builder, set, id),
+            Op::Union(members) => {
+                let is_whole =
+                    members.iter().all(|member| self.with_any_code(*member) == Some(*member));
+                return if is_whole { Some(id) } else { self.with_any_code_among(members) };
+            }
+            Op::Window { events, .. }
+            | Op::Filter { events, .. }
+            | Op::Move { events, .. }
+            | Op::Episodes { events, .. }
+            | Op::Pick { events, .. }
+            | Op::Linked { leaf: events, .. } => *events,
+            _ => return None,
+        };
+        let any = self.with_any_code(inner)?;
+        let lists = lists_of(self.builder, inner);
+        let op = match op {
+            Op::Filter { level, test, .. } => {
+                let tests = conjuncts(self.builder, test);
+                let kept = Vec::from_iter(tests.iter().copied().filter(|test| {
+                    !reads_code(self.builder, *test, level)
+                        && lists_of(self.builder, *test).is_disjoint(&lists)
+                }));
+                let test = match kept[..] {
+                    _ if kept == tests => test,
+                    [] => return Some(any),
+                    [only] => only,
+                    _ => self.builder.condition(Function::And, kept),
+                };
+                Op::Filter { events: any, level, test }
+            }
+            Op::Episodes { .. } => return Some(any),
+            _ if any == inner => return Some(id),
+            // The first of a list is not the first of all codes.
+            Op::Pick { .. } => return Some(any),
+            Op::Window { relation, negated, .. } => {
+                if op.inputs()[1..]
+                    .iter()
+                    .any(|anchor| !lists_of(self.builder, *anchor).is_disjoint(&lists))
+                {
+                    return Some(any);
+                }
+                Op::Window { events: any, relation, negated }
+            }
+            op => op.with_inputs(|_| any),
+        };
+        Some(self.builder.add(op, Type::Events))
+    }
+
+    pub fn with_any_code_among(&mut self, members: &[NodeId]) -> Option<NodeId> {
+        let distinct = BTreeSet::from_iter(members.iter().filter_map(|id| self.with_any_code(*id)));
+        match Vec::from_iter(distinct)[..] {
+            [] => None,
+            [only] => Some(only),
+            ref several => Some(self.builder.add(Op::Union(several.to_vec()), Type::Events)),
+        }
+    }
+}
 
 pub fn coded(sources: &[ItemSource]) -> impl Iterator<Item = CodedEvents> {
     sources.iter().filter_map(|source| match source {
@@ -21,111 +124,10 @@ pub fn coded(sources: &[ItemSource]) -> impl Iterator<Item = CodedEvents> {
     })
 }
 
-/// An item without codes, such as `death`, stays as it is.
-pub fn all_codes(builder: &mut PlanBuilder, ranked: &[ItemSource]) -> Vec<ItemSource> {
-    let mut sources = Vec::new();
-    for source in ranked {
-        let (events, length) =
-            match (with_any_code(builder, source.events(), &mut WidenedNodes::new()), source) {
-                (events, ItemSource::CodesOf { length, .. }) => {
-                    (events.unwrap_or(source.events()), *length)
-                }
-                (Some(events), _) => (events, length_in_use(builder, events, ranked)),
-                (None, ItemSource::Named { naming, events }) => {
-                    sources.push(ItemSource::Named { naming: naming.clone(), events: *events });
-                    continue;
-                }
-            };
-        if !coded(&sources).any(|earlier| earlier == (events, length)) {
-            sources.push(ItemSource::CodesOf { events, length });
-        }
-    }
-    sources
-}
-
 /// That of a `codes_of` of the same system, so that a record does not count at two lengths.
 fn length_in_use(builder: &PlanBuilder, events: NodeId, ranked: &[ItemSource]) -> Option<usize> {
     let systems = builder.origins(events).systems;
     coded(ranked).find(|(other, _)| !builder.origins(*other).systems.is_disjoint(&systems))?.1
-}
-
-/// The events as they would be if their lists held every code of their systems. `None` if they
-/// have no codes.
-fn with_any_code(
-    builder: &mut PlanBuilder,
-    events: NodeId,
-    known: &mut WidenedNodes,
-) -> Option<NodeId> {
-    let id = builder.extraction.graph.core(events);
-    if !known.contains_key(&id) {
-        let any = rebuilt(builder, id, known);
-        known.insert(id, any);
-    }
-    known[&id]
-}
-
-fn rebuilt(builder: &mut PlanBuilder, id: NodeId, known: &mut WidenedNodes) -> Option<NodeId> {
-    let op = builder.node(id).op.clone();
-    let inner = match &op {
-        Op::Scan(set) => return whole_systems(builder, set, id),
-        Op::Union(members) => {
-            let is_whole = members
-                .iter()
-                .all(|member| with_any_code(builder, *member, known) == Some(*member));
-            return if is_whole { Some(id) } else { with_any_code_among(builder, members, known) };
-        }
-        Op::Window { events, .. }
-        | Op::Filter { events, .. }
-        | Op::Move { events, .. }
-        | Op::Episodes { events, .. }
-        | Op::Pick { events, .. }
-        | Op::Linked { leaf: events, .. } => *events,
-        _ => return None,
-    };
-    let any = with_any_code(builder, inner, known)?;
-    let lists = lists_of(builder, inner);
-    let op = match op {
-        Op::Filter { level, test, .. } => {
-            let tests = conjuncts(builder, test);
-            let kept = Vec::from_iter(tests.iter().copied().filter(|test| {
-                !reads_code(builder, *test, level) && lists_of(builder, *test).is_disjoint(&lists)
-            }));
-            let test = match kept[..] {
-                _ if kept == tests => test,
-                [] => return Some(any),
-                [only] => only,
-                _ => builder.call(Function::And, kept, Type::Condition),
-            };
-            Op::Filter { events: any, level, test }
-        }
-        Op::Episodes { .. } => return Some(any),
-        _ if any == inner => return Some(id),
-        // The first of a list is not the first of all codes.
-        Op::Pick { .. } => return Some(any),
-        Op::Window { relation, negated, .. } => {
-            if op.inputs()[1..].iter().any(|anchor| !lists_of(builder, *anchor).is_disjoint(&lists))
-            {
-                return Some(any);
-            }
-            Op::Window { events: any, relation, negated }
-        }
-        op => op.with_inputs(|_| any),
-    };
-    Some(builder.add(op, Type::Events))
-}
-
-pub fn with_any_code_among(
-    builder: &mut PlanBuilder,
-    members: &[NodeId],
-    known: &mut WidenedNodes,
-) -> Option<NodeId> {
-    let distinct =
-        BTreeSet::from_iter(members.iter().filter_map(|id| with_any_code(builder, *id, known)));
-    match Vec::from_iter(distinct)[..] {
-        [] => None,
-        [only] => Some(only),
-        ref several => Some(builder.add(Op::Union(several.to_vec()), Type::Events)),
-    }
 }
 
 /// Phrases in notes have no system to be drawn from.
@@ -146,7 +148,7 @@ fn whole_systems(builder: &mut PlanBuilder, set: &CodeSet, scan: NodeId) -> Opti
 /// The scans of written lists that a node reads. A window or a test that reads the list which
 /// it narrows, as one for new use does, means nothing for other codes.
 fn lists_of(builder: &PlanBuilder, node: NodeId) -> BTreeSet<NodeId> {
-    let scans = builder.extraction.graph.scans([node]).into_iter();
+    let scans = builder.graph().scans([node]).into_iter();
     scans.filter(|(_, set)| !set.lists().is_empty()).map(|(id, _)| id).collect()
 }
 
@@ -158,7 +160,7 @@ fn conjuncts(builder: &PlanBuilder, test: NodeId) -> Vec<NodeId> {
 }
 
 fn reads_code(builder: &PlanBuilder, test: NodeId, level: u8) -> bool {
-    builder.extraction.graph.reachable([test]).into_iter().any(|id| {
+    builder.graph().reachable([test]).into_iter().any(|id| {
         matches!(builder.node(id).op, Op::Field { event, field: EventField::Code }
                 if builder.node(event).op == Op::This(level))
     })

@@ -1,28 +1,26 @@
 //! Queries of a network: conjunctions of the states of its variables.
 
-use super::draft::AnalysisDraft;
-use crate::compile::diagnostics::{all, error};
-use crate::compile::expressions::Lowerer;
-use crate::compile::names::Scope;
-use crate::compile::values::ListMember;
-use crate::plan::*;
-use crate::syntax::tree::WrittenSetting;
+use super::draft::{AnalysisDraft, SettingCompiler};
 
-impl AnalysisDraft {
-    pub fn queries(&self, lowerer: &mut Lowerer, setting: &WrittenSetting) -> Option<OptionValue> {
-        if self.outcome.is_none() {
-            let error = error!(setting.name.span, "a query needs an outcome to give the risk of");
-            return lowerer.fail(error.help("add `outcome:`"));
+use crate::compile::prelude::*;
+use crate::compile::values::ListMember;
+
+impl SettingCompiler<'_, '_> {
+    pub fn queries(&mut self) -> Option<OptionValue> {
+        if self.draft.outcome.is_none() {
+            let error =
+                error!(self.written.name.span, "a query needs an outcome to give the risk of");
+            return self.fail(error.help("add `outcome:`"));
         }
-        let members = lowerer.members(&setting.values, &Scope::default())?;
-        let builder = &mut lowerer.builder;
+        let members = self.members()?;
+        let builder = &mut self.lowerer.builder;
         let queries = members.iter().enumerate().map(|(at, ListMember { naming, value, span })| {
             let name = &naming.name;
             if members[..at].iter().any(|earlier| earlier.naming.name == *name) {
                 return builder.fail(error!(*span, "`{name}` is asked twice").help("remove one of them"));
             }
             let test = value.as_condition(builder, *span)?;
-            let Some(states) = self.states(&builder.extraction.graph, test) else {
+            let Some(states) = self.draft.states(builder.graph(), test) else {
                 let error = error!(*span, "`{name}` is not a conjunction of the variables' states");
                 return builder.fail(error.help("join with `and` any of `x`, `not x`, `x = \"level\"` and `missing(x)`, where each `x` is among `variables:`"));
             };
@@ -30,7 +28,9 @@ impl AnalysisDraft {
         });
         all(queries).map(OptionValue::Queries)
     }
+}
 
+impl AnalysisDraft {
     /// The variables that a condition fixes, each with its state.
     fn states(&self, graph: &Graph, test: NodeId) -> Option<Vec<(String, String)>> {
         if let Some(states) = self.state(test, "yes") {

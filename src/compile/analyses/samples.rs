@@ -1,16 +1,12 @@
 //! An analysis's `cohort:`, which stacks cohorts or names the sample of another analysis.
 
 use super::draft::AnalysisDraft;
-use crate::base::diagnostic::Diagnostic;
-use crate::base::source::Span;
 use crate::compile::cohorts::cohort_named;
-use crate::compile::diagnostics::{all, error};
 use crate::compile::expressions::Lowerer;
 use crate::compile::graph::PlanBuilder;
 use crate::compile::input::GivenSettings;
+use crate::compile::prelude::*;
 use crate::compile::values::Value;
-use crate::plan::*;
-use crate::syntax::tree::WrittenSetting;
 
 impl AnalysisDraft {
     /// Stacks the cohorts of `cohort:` and of the settings that choose among cohorts. Each of those
@@ -30,7 +26,7 @@ impl AnalysisDraft {
             (given.get("cohort"), names.iter().all(|name| given.contains_key(name)))
         {
             let error = error!(unused.name.span, "`cohort:` has no part to play here");
-            return lowerer.builder.fail(
+            return lowerer.fail(
                 error.help(format!("remove it: `{}:` say who is analysed", names.join(":` and `"))),
             );
         }
@@ -41,7 +37,7 @@ impl AnalysisDraft {
             if part.sampled_by.is_some() {
                 let error =
                     error!(written.values_span(), "`{}` cannot run on a sample", method.name);
-                return lowerer.builder.fail(error.help("name the cohort that it was drawn from"));
+                return lowerer.fail(error.help("name the cohort that it was drawn from"));
             }
             let stacked = &mut self.frame.cohorts;
             let places = Vec::from_iter(part.cohorts.into_iter().map(|id| {
@@ -66,27 +62,23 @@ fn add_entries(
     all(setting.values.iter().map(|expr| {
         let Some(name) = expr.as_name() else {
             let error = error!(expr.span, "expected the name of a cohort");
-            return lowerer.builder.fail(
-                error.help(
-                    "declare one with `cohort NAME { … }`, and write its name without quotes",
-                ),
-            );
+            let help = "declare one with `cohort NAME { … }`, and write its name without quotes";
+            return lowerer.fail(error.help(help));
         };
         if let Some(position) = lowerer.names.position(name)
             && let Value::Analysis(at) = lowerer.resolve(position, expr.span)?
             && let Some(sampling) = lowerer.builder.analyses[at].method.draws
         {
             accept_sample(&mut lowerer.builder, method, sampling, setting, expr.span)?;
-            frame.sampled_by = Some(lowerer.builder.analyses[at].frame);
-            frame.cohorts = lowerer.builder.extraction.frames[lowerer.builder.analyses[at].frame]
-                .cohorts
-                .clone();
+            let drawn = lowerer.builder.analyses[at].frame;
+            frame.sampled_by = Some(drawn);
+            frame.cohorts = lowerer.builder.extraction.frames[drawn].cohorts.clone();
             return Some(());
         }
         let id = cohort_named(lowerer, name, expr.span)?;
         if frame.cohorts.contains(&id) {
             let error = error!(expr.span, "`{name}` is listed twice");
-            return lowerer.builder.fail(error.help("remove one, or its people would count twice"));
+            return lowerer.fail(error.help("remove one, or its people would count twice"));
         }
         frame.cohorts.push(id);
         Some(())

@@ -4,69 +4,47 @@ use std::collections::BTreeMap;
 
 use serde_json::Value as Json;
 
-use super::draft::AnalysisDraft;
-use crate::base::source::Span;
-use crate::compile::cohorts::fits_frame;
-use crate::compile::diagnostics::{all, error, list_names};
-use crate::compile::expressions::Lowerer;
+use super::draft::SettingCompiler;
+
 use crate::compile::graph::{PlanBuilder, phenotype_output};
 use crate::compile::names::Scope;
+use crate::compile::prelude::*;
 use crate::compile::values::Value;
-use crate::plan::*;
-use crate::syntax::tree::{Expr, ExprKind, Word, WrittenSetting};
 
-impl AnalysisDraft {
-    pub fn source_value(
-        &mut self,
-        lowerer: &mut Lowerer,
-        analysis: &str,
-        name: &'static str,
-        kind: SourceType,
-        written: &WrittenSetting,
-    ) -> Option<OptionValue> {
+impl SettingCompiler<'_, '_> {
+    pub fn source_value(&mut self, kind: SourceType) -> Option<OptionValue> {
         match kind {
-            SourceType::Analysis { method, needs } => {
-                self.code_chooser(lowerer, written, method, needs)
-            }
+            SourceType::Analysis { method, needs } => self.code_chooser(method, needs),
             SourceType::SameMethod => {
-                let names =
-                    written.values.iter().map(|expr| self.add_phenotype(lowerer, name, expr));
+                let names = self.written.values.iter().map(|expr| self.add_phenotype(expr));
                 all(names).map(OptionValue::Sources)
             }
             SourceType::StoredModel => {
-                let builder = &mut lowerer.builder;
-                let path = builder.only_value(written)?;
-                let model = stored_model(builder, analysis, path)?;
-                self.fits_model(builder, model, path.span)
+                let path = self.only_value()?;
+                let model = stored_model(&mut self.lowerer.builder, self.analysis, path)?;
+                self.fits_model(model, path.span)
             }
         }
     }
 
     /// An analysis by `method` that has the setting `needs`, and chooses among this one's codes.
-    fn code_chooser(
-        &self,
-        lowerer: &mut Lowerer,
-        setting: &WrittenSetting,
-        method: &str,
-        needs: &str,
-    ) -> Option<OptionValue> {
-        let expr = lowerer.builder.only_value(setting)?;
-        let source = match lowerer.lower(expr, &Scope::default())? {
-            Value::Analysis(at) => Some(&lowerer.builder.analyses[at])
+    fn code_chooser(&mut self, method: &str, needs: &str) -> Option<OptionValue> {
+        let expr = self.only_value()?;
+        let source = match self.lowerer.lower(expr, &Scope::default())? {
+            Value::Analysis(at) => Some(&self.lowerer.builder.analyses[at])
                 .filter(|other| other.method.name == method && other.options.contains_key(needs)),
             _ => None,
         };
         match source.map(|other| other.naming.name.clone()) {
-            None => lowerer.builder.fail(error!(
-                expr.span,
-                "expected the name of a `{method}` analysis with `{needs}:`"
-            )),
-            Some(_) if self.frame.items.is_empty() => {
-                let error = error!(
-                    setting.name.span,
-                    "`{}:` chooses among codes, and there are none", setting.name.text
-                );
-                lowerer.builder.fail(error.help(
+            None => {
+                let error =
+                    error!(expr.span, "expected the name of a `{method}` analysis with `{needs}:`");
+                self.fail(error)
+            }
+            Some(_) if self.draft.frame.items.is_empty() => {
+                let Word { text, span } = &self.written.name;
+                let error = error!(*span, "`{text}:` chooses among codes, and there are none");
+                self.fail(error.help(
                     "add them to `variables:`, as in `codes_of(icd10 before index, length: 3)`",
                 ))
             }
@@ -75,15 +53,10 @@ impl AnalysisDraft {
     }
 
     /// Another phenotype, whose cases become a column of this one's frame. Gives its name.
-    fn add_phenotype(
-        &mut self,
-        lowerer: &mut Lowerer,
-        group: &'static str,
-        expr: &Expr,
-    ) -> Option<String> {
+    fn add_phenotype(&mut self, expr: &Expr) -> Option<String> {
         let span = expr.span;
-        let value = lowerer.lower(expr, &Scope::default())?;
-        let builder = &mut lowerer.builder;
+        let value = self.lowerer.lower(expr, &Scope::default())?;
+        let builder = &mut self.lowerer.builder;
         let found = match value {
             Value::Analysis(at) => {
                 let Analysis { options, frame, .. } = &builder.analyses[at];
@@ -96,29 +69,26 @@ impl AnalysisDraft {
         };
         let naming = builder.analyses[at].naming.clone();
         let name = naming.name.clone();
-        let lacking =
-            applied_to(&self.options, &self.frame).into_iter().find(|id| !theirs.contains(id));
+        let lacking = applied_to(&self.draft.options, &self.draft.frame)
+            .into_iter()
+            .find(|id| !theirs.contains(id));
         if let Some(cohort) = lacking.map(|id| &builder.extraction.cohorts[id.0].naming.name) {
             let error = error!(span, "`{name}` is not applied to the cohort `{cohort}`");
             return builder.fail(error.help("add that cohort to its `apply:`"));
         }
-        if self.named.insert((group, name.clone()), span).is_some() {
+        if self.draft.named.insert((self.name, name.clone()), span).is_some() {
             return builder
                 .fail(error!(span, "`{name}` is listed twice").help("remove one of them"));
         }
         let node = phenotype_output(builder, at, &Word { text: "case".to_owned(), span })?;
-        fits_frame(builder, node, span, &self.frame)?;
-        self.push_column(group, naming, Located { node, span }, Levels::default());
+        self.fits(node, span)?;
+        self.push_column(naming, node, span, Levels::default());
         Some(name)
     }
 
-    fn fits_model(
-        &self,
-        builder: &mut PlanBuilder,
-        model: StoredModel,
-        span: Span,
-    ) -> Option<OptionValue> {
-        if model.is_screened != self.columns_of("screen").next().is_some() {
+    fn fits_model(&mut self, model: StoredModel, span: Span) -> Option<OptionValue> {
+        let builder = &mut self.lowerer.builder;
+        if model.is_screened != self.draft.columns_of("screen").next().is_some() {
             let (with, mend) =
                 if model.is_screened { ("with", "add") } else { ("without", "remove") };
             let error = error!(
@@ -128,23 +98,17 @@ impl AnalysisDraft {
             return builder.fail(error.help(format!("{mend} `screen:`")));
         }
         all(model.terms.iter().map(|StoredTerm { feature, level, .. }| {
-            match self.columns_of("features").find(|column| column.naming.name == *feature) {
-                None => builder.fail(
-                    error!(span, "the model needs the feature `{feature}`")
-                        .help("add it to `features:`, under that name"),
-                ),
-                Some(column)
-                    if (builder.node(column.node).kind == Type::Category) != level.is_some() =>
-                {
-                    let kind =
-                        if level.is_some() { "a category" } else { "a number or a condition" };
-                    builder.fail(
-                        error!(column.span, "in the model, `{feature}` is {kind}")
-                            .help("define it as the site that fitted the model did"),
-                    )
-                }
-                Some(_) => Some(()),
+            let mut features = self.draft.columns_of("features");
+            let Some(column) = features.find(|column| column.naming.name == *feature) else {
+                let error = error!(span, "the model needs the feature `{feature}`");
+                return builder.fail(error.help("add it to `features:`, under that name"));
+            };
+            if (builder.node(column.node).kind == Type::Category) == level.is_some() {
+                return Some(());
             }
+            let kind = if level.is_some() { "a category" } else { "a number or a condition" };
+            let error = error!(column.span, "in the model, `{feature}` is {kind}");
+            builder.fail(error.help("define it as the site that fitted the model did"))
         }))?;
         Some(OptionValue::Model(model))
     }

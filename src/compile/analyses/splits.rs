@@ -1,27 +1,27 @@
 //! `split:` and `now`: where follow-up is cut, so that each variable is right on every day of a piece.
 
-use crate::base::diagnostic::Diagnostic;
-use crate::compile::cohorts::fits_frame;
-use crate::compile::diagnostics::{all, error};
-use crate::compile::graph::{PlanBuilder, cuts_for, sources_of};
-use crate::compile::values::ListMember;
-use crate::plan::*;
+use super::draft::SettingCompiler;
 
-pub fn add_splits(
-    builder: &mut PlanBuilder,
-    members: &[ListMember],
-    frame: &mut FrameRequest,
-) -> Option<()> {
-    frame.splits = all(members.iter().map(|ListMember { value, span, .. }| {
-        let events = value.as_dated_events(builder, *span)?;
-        if builder.node(events).grain.now {
-            let error = error!(*span, "`split:` cannot depend on `now`, which follows from it");
-            return builder.fail(error.help("name the events alone, and use `now` in a variable"));
-        }
-        fits_frame(builder, events, *span, frame)
-    }))?;
-    frame.split_spans = members.iter().map(|member| member.span).collect();
-    Some(())
+use crate::compile::graph::{PlanBuilder, cuts_for, sources_of};
+use crate::compile::prelude::*;
+use crate::compile::values::ListMember;
+
+impl SettingCompiler<'_, '_> {
+    pub fn add_splits(&mut self) -> Option<()> {
+        let members = self.members()?;
+        self.draft.frame.splits = all(members.iter().map(|ListMember { value, span, .. }| {
+            let builder = &mut self.lowerer.builder;
+            let events = value.as_dated_events(builder, *span)?;
+            if builder.node(events).grain.now {
+                let error = error!(*span, "`split:` cannot depend on `now`, which follows from it");
+                return builder
+                    .fail(error.help("name the events alone, and use `now` in a variable"));
+            }
+            self.fits(events, *span)
+        }))?;
+        self.draft.frame.split_spans = members.iter().map(|member| member.span).collect();
+        Some(())
+    }
 }
 
 /// A window on `now` opens and closes some days away from its events. Where those events are
@@ -33,19 +33,15 @@ pub fn complete_splits(
     frame: &mut FrameRequest,
 ) -> Option<Vec<String>> {
     let timed = frame.columns.iter().map(|column| (column.node, column.span));
-    let items = frame
-        .items
-        .iter()
+    let items = frame.items.iter();
+    let items = items
         .flat_map(|items| items.sources.iter().map(ItemSource::events).zip(items.spans.clone()));
     let timed: Vec<_> =
         timed.chain(items).filter(|(node, _)| builder.node(*node).grain.now).collect();
     if let (Some((_, span)), true) = (timed.first(), frame.splits.is_empty()) {
-        let error = error!(
-            *span,
-            "{} needs `now`, and this analysis has no `split:`",
-            builder.quoted(*span)
-        )
-        .note("`now` is the first day of each piece that `split:` cuts follow-up into");
+        let subject = builder.quoted(*span);
+        let error = error!(*span, "{subject} needs `now`, and this analysis has no `split:`")
+            .note("`now` is the first day of each piece that `split:` cuts follow-up into");
         return builder.fail(error.help(match method.setting("split") {
             Some(_) => "add `split:` with the events at which it changes",
             None => "only `cox` and `incidence` take `split:`; here, anchor it on `index`",
@@ -54,7 +50,7 @@ pub fn complete_splits(
     let split_on = sources_of(builder, frame.splits.clone());
     let mut stale = Vec::new();
     for (variable, span) in timed {
-        let users = builder.extraction.graph.reachable([variable]);
+        let users = builder.graph().reachable([variable]);
         let cuts: Vec<_> = users.into_iter().map(|id| cuts_for(builder, id, &split_on)).collect();
         if cuts.contains(&None) {
             let warning = Diagnostic::warning(format!("{} can change on days that `split:` does not cut at", builder.quoted(span)))

@@ -1,151 +1,117 @@
 //! The variables of an analysis, lowered to the columns of its frame.
 
-use super::draft::AnalysisDraft;
-use crate::base::diagnostic::Diagnostic;
-use crate::base::source::Span;
+use super::draft::SettingCompiler;
 use crate::base::text::same_letters;
-use crate::compile::cohorts::fits_frame;
-use crate::compile::diagnostics::{all, error, list_levels};
-use crate::compile::expressions::Lowerer;
+
 use crate::compile::graph::{PlanBuilder, level_of};
 use crate::compile::names::Scope;
+use crate::compile::prelude::*;
 use crate::compile::values::{ListMember, Value};
-use crate::plan::*;
-use crate::syntax::tree::{Comparator, Expr, ExprKind, WrittenSetting};
 
-impl AnalysisDraft {
-    pub fn add_variables(
-        &mut self,
-        lowerer: &mut Lowerer,
-        group: &'static str,
-        role: VariableRole,
-        written: &WrittenSetting,
-    ) -> Option<()> {
+impl SettingCompiler<'_, '_> {
+    pub fn add_variables(&mut self, role: VariableRole) -> Option<()> {
         use VariableRole::*;
-        let members = lowerer.members(&written.values, &Scope::default())?;
-        let builder = &mut lowerer.builder;
+        let members = self.members()?;
+
         if matches!(role, Outcome | FollowUp | Cases | Arm | Test) && members.len() > 1 {
-            let error = error!(written.values_span(), "`{group}:` takes one value");
-            return builder
+            let error = error!(self.written.values_span(), "`{}:` takes one value", self.name);
+            return self
                 .fail(error.help("join them with `or`, or give each an analysis of its own"));
         }
         let (codes, variables): (Vec<_>, Vec<_>) = members.into_iter().partition(|member| {
             matches!((role, &member.value), (Features | States, Value::CodesOf { .. }))
         });
-        let items =
-            if codes.is_empty() { Some(()) } else { self.add_items(builder, group, &codes, false) };
-        all(variables.iter().map(|member| self.add_variable(builder, group, role, member)))
-            .and(items)
+        let items = if codes.is_empty() { Some(()) } else { self.add_items(&codes, false) };
+        all(variables.iter().map(|member| self.add_variable(role, member))).and(items)
     }
 
-    fn add_variable(
-        &mut self,
-        builder: &mut PlanBuilder,
-        group: &'static str,
-        role: VariableRole,
-        member: &ListMember,
-    ) -> Option<()> {
+    fn add_variable(&mut self, role: VariableRole, member: &ListMember) -> Option<()> {
         use VariableRole::*;
         let ListMember { ref naming, ref value, span } = *member;
         // These are no terms of a model, so they may repeat one.
         let stands_apart = matches!(role, Grouping | Stratum | Cluster | States | Test);
-        self.name_once(builder, if stands_apart { group } else { "" }, member)?;
+        self.name_once(if stands_apart { self.name } else { "" }, member)?;
+        let builder = &mut self.lowerer.builder;
         // `bmi > 27,5` is a list of `bmi > 27` and `5`.
         if builder.written(span).bytes().all(|byte| byte.is_ascii_digit()) {
             let error = error!(span, "a bare number is not a variable");
-            return builder.fail(
-                error.help("a comma parts variables; write decimals with a point, as in `27.5`"),
-            );
+            let help = "a comma parts variables; write decimals with a point, as in `27.5`";
+            return builder.fail(error.help(help));
         }
         let node = match (role, value) {
             (Outcome | FollowUp, Value::Outcome(outcome)) => {
-                self.follow(builder, &outcome.request, span)?;
-                self.frame.follow_up = self.followed.clone();
+                self.follow(&outcome.request, span)?;
+                self.draft.frame.follow_up = self.draft.followed.clone();
                 return Some(());
             }
             (FollowUp, _) => return builder.fail(not_an_outcome(builder, value, span)),
             (Cases, Value::Outcome(outcome)) => {
-                self.follow(builder, &outcome.request, span)?;
+                self.follow(&outcome.request, span)?;
                 outcome.happened
             }
             (Outcome | Cases, _) => {
-                self.are_cases = role == Cases;
-                self.outcome.insert((value.as_condition(builder, span)?, span)).0
+                self.draft.are_cases = role == Cases;
+                self.draft.outcome.insert((value.as_condition(builder, span)?, span)).0
             }
             _ => variable_node(builder, role, value, span)?,
         };
-        fits_frame(builder, node, span, &self.frame)?;
-        let cohorts = self
-            .frame
-            .cohorts
-            .iter()
-            .map(|id| builder.extraction.cohorts[id.0].naming.name.clone());
+        self.fits(node, span)?;
+        let builder = &self.lowerer.builder;
+        let cohorts = self.draft.frame.cohorts.iter();
+        let cohorts = cohorts.map(|id| builder.extraction.cohort_name(*id).to_owned());
         let levels = match builder.node(node).kind {
             Type::Category => builder.levels(node, &cohorts.collect::<Vec<_>>()),
             _ => Levels::default(),
         };
-        self.push_column(group, naming.clone(), Located { node, span }, levels);
+        self.push_column(naming.clone(), node, span, levels);
         Some(())
     }
 
-    fn follow(
-        &mut self,
-        builder: &mut PlanBuilder,
-        outcome: &FollowUpRequest,
-        span: Span,
-    ) -> Option<()> {
-        if builder.is_of_risk_sets(&self.frame) {
+    fn follow(&mut self, outcome: &FollowUpRequest, span: Span) -> Option<()> {
+        if self.lowerer.builder.is_of_risk_sets(&self.draft.frame) {
             let error = error!(
                 span,
                 "risk sets have no follow-up: they were drawn on the day of the outcome"
             );
-            return builder.fail(
-                error.help("compare cases with their controls: `logistic` with `outcome: case`"),
-            );
+            let help = "compare cases with their controls: `logistic` with `outcome: case`";
+            return self.fail(error.help(help));
         }
-        self.outcome = Some((fits_frame(builder, outcome.event, span, &self.frame)?, span));
-        self.followed = Some(outcome.clone());
+        self.draft.outcome = Some((self.fits(outcome.event, span)?, span));
+        self.draft.followed = Some(outcome.clone());
         Some(())
     }
 
-    pub fn set_reference(&mut self, lowerer: &mut Lowerer, pair: &Expr) -> Option<()> {
-        let ExprKind::Compare { left, comparator: Comparator::Equal, right } = &pair.kind else {
-            return lowerer
-                .builder
-                .fail(error!(pair.span, "`reference:` takes pairs such as `sex = \"male\"`"));
+    pub fn set_reference(&mut self, pair: &Expr) -> Option<()> {
+        let Some((left, right)) = pair.as_equation() else {
+            let error = error!(pair.span, "`reference:` takes pairs such as `sex = \"male\"`");
+            return self.fail(error);
         };
-        let name = lowerer.builder.written(left.span);
-        let columns = &mut self.frame.columns;
-        let categories = columns
-            .iter()
-            .enumerate()
-            .filter(|(_, column)| lowerer.builder.node(column.node).kind == Type::Category);
-        let known = categories.map(|(position, column)| (position, column.naming.name.as_str()));
-        let Some((position, _)) = known.clone().find(|(_, known)| *known == name) else {
+        let name = self.lowerer.builder.written(left.span);
+
+        let graph = self.lowerer.builder.graph();
+        let mut categories = Vec::from_iter(&mut self.draft.frame.columns);
+        categories.retain(|column| graph[column.node].kind == Type::Category);
+        let Some(column) = categories.iter_mut().find(|column| column.naming.name == name) else {
             let error = error!(left.span, "`{name}` is not a category of this analysis");
-            return lowerer.builder.fail(error.suggest(
-                left.span,
-                &name,
-                known.map(|(_, known)| known),
-            ));
+            let known = categories.iter().map(|column| column.naming.name.as_str());
+            return self.lowerer.fail(error.suggest(left.span, &name, known));
         };
-        if columns[position].reference.is_some() {
+        if column.reference.is_some() {
             let error = error!(pair.span, "`{name}` is given two reference levels");
-            return lowerer.builder.fail(error.help("keep one of them"));
+            return self.lowerer.fail(error.help("keep one of them"));
         }
-        let level = lowerer.lower(right, &Scope::default())?;
-        let Some(level) = level.constant_text(&lowerer.builder) else {
-            return lowerer.builder.fail(error!(right.span, "expected a level in quotes"));
+        let level = self.lowerer.lower(right, &Scope::default())?;
+        let Some(level) = level.constant_text(&self.lowerer.builder) else {
+            return self.lowerer.fail(error!(right.span, "expected a level in quotes"));
         };
-        let level = level_of(&mut lowerer.builder, columns[position].node, &level, right.span)?;
-        let Levels { written, others } = &columns[position].levels;
+        let level = level_of(&mut self.lowerer.builder, column.node, &level, right.span)?;
+        let Levels { written, others } = &column.levels;
         if others.is_none() && !written.iter().any(|known| same_letters(known, &level)) {
             let error = error!(right.span, "in this analysis `{name}` is never \"{level}\"");
-            return lowerer
-                .builder
-                .fail(error.help(format!("its levels are {}", list_levels(written, "and"))));
+            let help = format!("its levels are {}", list_levels(written, "and"));
+            return self.lowerer.fail(error.help(help));
         }
-        columns[position].reference = Some(level);
+        column.reference = Some(level);
         Some(())
     }
 }
@@ -160,7 +126,7 @@ fn variable_node(
     use VariableRole::*;
     let Value::Node(id) = *value else { return value.as_condition(builder, span) };
     let Node { op, kind, .. } = builder.node(id);
-    let unlinked = &builder.node(builder.extraction.graph.unlinked(id).1).op;
+    let unlinked = &builder.node(builder.graph().unlinked(id).1).op;
     match (role, kind) {
         (Grouping, _)
             if matches!(op, Op::Call { function: Function::Year | Function::Month, .. }) =>

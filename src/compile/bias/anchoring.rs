@@ -45,10 +45,8 @@ pub fn anchored_window(
                         && dates
                             .clone()
                             .any(|date| reach.is_sure(date) && !graph[date].grain.is_per_event());
-                return dates
-                    .find(is_lacking)
-                    .filter(|_| !is_history)
-                    .map(|lacking| Anchored { id, lacking });
+                let lacking = dates.find(is_lacking).filter(|_| !is_history)?;
+                return Some(Anchored { id, lacking });
             }
             _ => return None,
         };
@@ -66,8 +64,7 @@ pub fn anchored_window(
 pub fn holding_outcome(
     graph: &Graph,
     predictor: NodeId,
-    is_of_outcome: impl Fn(NodeId) -> bool,
-    reaches_its_day: impl Fn(NodeId) -> bool,
+    holds: impl Fn(NodeId) -> bool,
 ) -> Option<NodeId> {
     let nodes = graph.reachable([predictor]);
     let narrowed_further =
@@ -76,8 +73,7 @@ pub fn holding_outcome(
         matches!(graph[*id].op, Op::Window { .. } | Op::Filter { .. })
             && !graph[*id].grain.is_per_event()
             && graph[*id].grain.is_per_entry()
-            && reaches_its_day(*id)
-            && is_of_outcome(*id)
+            && holds(*id)
     })
 }
 
@@ -96,13 +92,7 @@ fn defining_events(graph: &Graph, outcome: NodeId) -> BTreeSet<NodeId> {
                 waiting.extend(members.iter().map(|member| (*member, holds)))
             }
             (_, Type::Events | Type::Event | Type::Date) => found.extend(holds.then_some(id)),
-            (
-                Op::Aggregate {
-                    events,
-                    function: Aggregate::Exists | Aggregate::Days | Aggregate::Rows,
-                },
-                _,
-            ) => waiting.push((*events, holds)),
+            (op, _) if let Some(events) = op.counted_events() => waiting.push((events, holds)),
             (Op::Call { function: Function::HeedingOperators, arguments }, _) => {
                 waiting.push((arguments[0], holds))
             }
@@ -113,11 +103,7 @@ fn defining_events(graph: &Graph, outcome: NodeId) -> BTreeSet<NodeId> {
                     Function::Compare(Comparison::Equal)
                         if graph[arguments[0]].kind == Type::Number =>
                     {
-                        holds
-                            != matches!(
-                                graph[arguments[1]].op,
-                                Op::Constant(Constant::Number(Number(0.0)))
-                            )
+                        holds != is_zero(&graph[arguments[1]].op)
                     }
                     // Of `count(A) < 2` and `2 < count(A)`, only the second needs events.
                     Function::Compare(Comparison::Less | Comparison::LessOrEqual)
@@ -142,6 +128,10 @@ fn without_windows(graph: &Graph, events: NodeId) -> impl Iterator<Item = NodeId
         Op::Window { events, .. } | Op::Pick { events, .. } => Some(graph.core(events)),
         _ => None,
     })
+}
+
+fn is_zero(op: &Op) -> bool {
+    matches!(op, Op::Constant(Constant::Number(Number(0.0))))
 }
 
 fn is_part_of(part: &CodeSet, whole: &Op) -> bool {

@@ -3,10 +3,9 @@
 
 use super::design::{BiasReview, DesignInput};
 use super::records::can_overlap;
-use crate::base::diagnostic::Diagnostic;
 use crate::compile::graph::is_stale;
+use crate::compile::prelude::*;
 use crate::plan::reach::Reach;
-use crate::plan::*;
 
 impl BiasReview<'_, '_> {
     pub fn of_cuts(
@@ -17,10 +16,9 @@ impl BiasReview<'_, '_> {
     ) -> Option<Diagnostic> {
         let frame = self.design.frame;
         let stale = inputs.iter().find(|input| {
-            self.study.builder.node(input.node).grain.now
-                && is_stale(self.study.builder, input.node, frame)
+            self.study.node(input.node).grain.now && is_stale(self.study.builder, input.node, frame)
         })?;
-        let graph = &self.study.builder.extraction.graph;
+        let graph = self.study.graph();
         if let Some(at) =
             frame.splits.iter().position(|events| can_overlap(graph, *events, outcome.written))
         {

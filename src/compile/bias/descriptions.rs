@@ -3,12 +3,9 @@
 
 use super::design::{BiasReview, DesignInput, DesignPart, ReviewedDesign};
 use super::study::CompiledStudy;
-use crate::base::day::Step;
-use crate::base::diagnostic::Diagnostic;
-use crate::base::source::Span;
+use crate::compile::prelude::*;
 use crate::compile::values::Value;
 use crate::plan::reach::Reach;
-use crate::plan::*;
 
 /// The outcome that a table compares, and the variables that it is set against.
 struct RiskComparison<'c> {
@@ -19,20 +16,16 @@ struct RiskComparison<'c> {
 }
 
 pub fn review_description(study: CompiledStudy, design: ReviewedDesign) -> Vec<Diagnostic> {
+    let is_of_risk_sets = study.builder.is_of_risk_sets(design.frame);
     let mut refusals = Vec::new();
-    for RiskComparison { outcome_span, opens, is_of_cases, against } in
-        risk_comparisons(study, design)
-    {
+    for RiskComparison { outcome_span, opens, is_of_cases, against } in comparisons(study, design) {
         let first_day = opens.day_range().0;
         let review =
             BiasReview { study, design, outcome_span, is_of_risk_sets: is_of_cases, first_day };
         let deadline = review.deadline();
         for id in &design.frame.cohorts {
             let levels = Reach::lineage(&study.builder.extraction, *id, opens);
-            let in_risk_sets = study
-                .builder
-                .is_of_risk_sets(design.frame)
-                .then(|| levels[0].reach.at_later_index());
+            let in_risk_sets = is_of_risk_sets.then(|| levels[0].reach.at_later_index());
             let reach = in_risk_sets.as_ref().unwrap_or(&levels[0].reach);
             for ColumnRequest { node, span, .. } in &against {
                 let input = DesignInput::variable(DesignPart::Exposure, *node, *span);
@@ -46,10 +39,7 @@ pub fn review_description(study: CompiledStudy, design: ReviewedDesign) -> Vec<D
     refusals
 }
 
-fn risk_comparisons<'c>(
-    study: CompiledStudy,
-    design: ReviewedDesign<'c>,
-) -> Vec<RiskComparison<'c>> {
+fn comparisons<'c>(study: CompiledStudy, design: ReviewedDesign<'c>) -> Vec<RiskComparison<'c>> {
     let [described, groups] = [VariableRole::Described, VariableRole::Grouping].map(|role| {
         Vec::from_iter(design.frame.columns.iter().filter(|column| {
             design.method.setting(column.group).map(|setting| setting.role)

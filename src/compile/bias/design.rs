@@ -1,9 +1,7 @@
 //! An analysis under review, and the parts of it that must not look ahead.
 
 use super::study::CompiledStudy;
-use crate::base::diagnostic::Diagnostic;
-use crate::base::source::Span;
-use crate::plan::*;
+use crate::compile::prelude::*;
 
 #[derive(Clone, Copy)]
 pub struct ReviewedDesign<'c> {

@@ -5,11 +5,9 @@
 //! day after the first at risk too, so that day stands for all.
 
 use super::design::BiasReview;
-use crate::base::day::Step;
-use crate::base::diagnostic::Diagnostic;
 use crate::base::text::plural;
+use crate::compile::prelude::*;
 use crate::plan::reach::{Reach, UNBOUNDED};
-use crate::plan::*;
 
 /// Offered where the study gives no length of its own.
 const USUAL_GRACE: Step = Step::Days(90);

@@ -1,20 +1,23 @@
 //! The refusal of episodes that bridge a gap, where a grace period would be known in time.
 
 use super::design::BiasReview;
-use crate::base::diagnostic::Diagnostic;
-use crate::base::source::Span;
 use crate::compile::names::ExprForm;
-use crate::plan::*;
+use crate::compile::prelude::*;
+
+fn bridges_gaps(op: &Op) -> bool {
+    matches!(op, Op::Episodes { rule, .. } if rule.gap.day_range().1 > 1)
+}
 
 impl BiasReview<'_, '_> {
     /// `used` is the expression that looks ahead, and `how_far` says by how much.
     pub fn bridged_gap(&self, used: Span, how_far: String) -> Option<Diagnostic> {
-        let bridges = |node: NodeId| matches!(self.study.op(node), Op::Episodes { rule, .. } if rule.gap.day_range().1 > 1);
         let call = self.study.written_as(used, |trace, node| {
-            trace.form == ExprForm::Enclosing && trace.parts.len() > 1 && bridges(node)
+            trace.form == ExprForm::Enclosing
+                && trace.parts.len() > 1
+                && bridges_gaps(self.study.op(node))
         });
         let nodes = self.study.builder.extraction.graph.reachable(self.study.node_at(used));
-        if !nodes.into_iter().any(bridges) {
+        if !nodes.into_iter().any(|node| bridges_gaps(self.study.op(node))) {
             return None;
         }
         let error = Diagnostic::error("immortal time: these episodes bridge a gap only for those who live to refill")

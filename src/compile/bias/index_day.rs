@@ -5,12 +5,9 @@ use std::collections::BTreeSet;
 use super::design::{BiasReview, DesignInput, DesignPart};
 use super::records::share_records;
 use super::study::CompiledStudy;
-use crate::base::day::Step;
-use crate::base::diagnostic::Diagnostic;
-use crate::base::source::Span;
 use crate::compile::names::ExprForm;
+use crate::compile::prelude::*;
 use crate::plan::reach::CohortReach;
-use crate::plan::*;
 
 /// Some of the records that a set of events keeps on their own day.
 struct RecordSource {
@@ -43,13 +40,11 @@ impl BiasReview<'_, '_> {
         let entry_events = self.study.entry_events(levels);
         for listed in outcome.listed_events.iter().chain(&outcome.listed_competitors) {
             for of_outcome in self.study.sources(listed.node) {
+                let records = self.study.op(of_outcome.leaf);
                 let mut alike = entry_events.iter().filter(|(of_entry, _)| {
                     of_entry.is_of_ends == of_outcome.is_of_ends
                         && of_outcome.tests.is_subset(&of_entry.tests)
-                        && share_records(
-                            self.study.op(of_entry.leaf),
-                            self.study.op(of_outcome.leaf),
-                        )
+                        && share_records(self.study.op(of_entry.leaf), records)
                 });
                 if let Some((_, span)) = alike.next() {
                     return Some(self.index_event_as_outcome(*listed, of_outcome.leaf, *span));
@@ -59,12 +54,7 @@ impl BiasReview<'_, '_> {
         None
     }
 
-    fn index_event_as_outcome(
-        &self,
-        listed: Located,
-        leaf: NodeId,
-        entry_span: Span,
-    ) -> Diagnostic {
+    fn index_event_as_outcome(&self, listed: Located, leaf: NodeId, entry: Span) -> Diagnostic {
         // Of `A or B`, only one may be at fault.
         let alternatives = self.study.traces.get(&listed.span).filter(|trace| {
             trace.form == ExprForm::Operator && matches!(self.study.op(listed.node), Op::Union(_))
@@ -79,7 +69,7 @@ impl BiasReview<'_, '_> {
         let later = if part.is_some() { format!("({later})") } else { later };
         let error = Diagnostic::error("this outcome is the index event itself")
             .label(span, "with `risk:` from day 0, this counts on the index day")
-            .label(entry_span, "people enter the cohort with it")
+            .label(entry, "people enter the cohort with it")
             .note("The record that lets someone in would also be their outcome, before any follow-up.")
             .help("start `risk:` on day 1");
         self.close(match self.study.is_placed_already(span) {
@@ -127,7 +117,7 @@ impl CompiledStudy<'_, '_> {
 
     /// Leaves out what is moved to another day, or kept only after index.
     fn sources(&self, events: NodeId) -> Vec<RecordSource> {
-        let graph = &self.builder.extraction.graph;
+        let graph = self.builder.graph();
         let mut found = Vec::new();
         let mut seen = BTreeSet::new();
         let mut waiting =
@@ -156,17 +146,13 @@ impl CompiledStudy<'_, '_> {
                 }
                 Op::Window { events, .. }
                 | Op::Pick { events, .. }
-                | Op::Episodes { events, .. } => {
-                    vec![*events]
-                }
+                | Op::Episodes { events, .. } => vec![*events],
                 Op::Union(members)
                 | Op::Call {
                     function: Function::Earliest | Function::Latest,
                     arguments: members,
                 } => members.clone(),
-                Op::Call { function: Function::If, arguments } => {
-                    arguments.chunks(2).map(|branch| branch[branch.len() - 1]).collect()
-                }
+                Op::Call { function: Function::If, arguments } => branch_values(arguments),
                 _ => Vec::new(),
             };
             for leaf in inputs {

@@ -2,11 +2,9 @@
 
 use super::design::{BiasReview, DesignInput, DesignPart};
 use super::endings::known_when;
-use crate::base::diagnostic::Diagnostic;
-use crate::base::source::Span;
 use crate::compile::names::ExprForm;
+use crate::compile::prelude::*;
 use crate::plan::reach::{Reach, UNBOUNDED};
-use crate::plan::*;
 
 impl BiasReview<'_, '_> {
     pub fn late_index(&self, cohort: &Cohort, span: Span, day: i64, reach: &Reach) -> Diagnostic {

@@ -3,19 +3,15 @@
 use super::anchoring::{Anchored, holding_outcome};
 use super::design::{BiasReview, DesignInput};
 use super::records::{can_overlap, records};
-use crate::base::diagnostic::Diagnostic;
-use crate::base::source::Span;
 use crate::compile::names::{ExprForm, Trace};
+use crate::compile::prelude::*;
 use crate::plan::reach::Reach;
-use crate::plan::*;
 
 impl BiasReview<'_, '_> {
     pub fn disguised_outcome(&self, reach: &Reach) -> Diagnostic {
         let span = self.outcome_span;
-        let late = self
-            .study
-            .late_expression(span, 0, reach)
-            .filter(|late| self.study.is_events(late) || late.span == span);
+        let late = self.study.late_expression(span, 0, reach);
+        let late = late.filter(|late| self.study.is_events(late) || late.span == span);
         let error = Diagnostic::error("this outcome is a plain condition, but it sees past index")
             .label(span, "this is follow-up in disguise")
             .note("A condition takes no account of time at risk, so someone who dies or leaves on the first day counts as free of it. An `outcome` knows how long each person was followed.");
@@ -123,18 +119,16 @@ impl BiasReview<'_, '_> {
         day: i64,
         reach: &Reach,
     ) -> Option<Diagnostic> {
-        let graph = &self.study.builder.extraction.graph;
+        let graph = self.study.graph();
         let of_outcome = records(graph, outcome.written);
         // A ranking of all codes may hold the outcome's, where it is plain to see.
-        let holding = holding_outcome(
-            graph,
-            input.node,
-            |window| match graph[input.node].kind {
-                Type::Events => records(graph, window).iter().any(|op| of_outcome.contains(op)),
-                _ => can_overlap(graph, window, outcome.written),
-            },
-            |window| reach.latest(window) >= day,
-        );
+        let holding = holding_outcome(graph, input.node, |window| {
+            reach.latest(window) >= day
+                && match graph[input.node].kind {
+                    Type::Events => records(graph, window).iter().any(|op| of_outcome.contains(op)),
+                    _ => can_overlap(graph, window, outcome.written),
+                }
+        });
         if let Some(window) = holding {
             return Some(self.outcome_as_predictor(input, window));
         }
@@ -149,7 +143,7 @@ impl BiasReview<'_, '_> {
     }
 
     fn day_at_hand(&self, input: DesignInput) -> &'static str {
-        if self.study.builder.node(input.node).grain.now { "now" } else { "index" }
+        if self.study.node(input.node).grain.now { "now" } else { "index" }
     }
 
     fn outcome_as_predictor(&self, input: DesignInput, window: NodeId) -> Diagnostic {

@@ -3,18 +3,15 @@
 
 use super::design::{BiasReview, DesignInput, DesignPart};
 use super::study::LateExpression;
-use crate::base::diagnostic::Diagnostic;
-use crate::base::source::Span;
 use crate::base::text::plural;
-use crate::compile::diagnostics::starts_within;
 use crate::compile::names::ExprForm;
+use crate::compile::prelude::*;
 use crate::compile::values::Value;
 use crate::plan::reach::{Reach, UNBOUNDED};
-use crate::plan::*;
 
 impl BiasReview<'_, '_> {
     fn how_far(&self, day: i64, node: NodeId) -> String {
-        match (day, self.study.builder.node(node).grain.now) {
+        match (day, self.study.node(node).grain.now) {
             (_, true) => "this sees past `now`".to_owned(),
             (UNBOUNDED, _) => "this sees any time after index".to_owned(),
             _ => format!("this sees up to {} after index", plural(day.unsigned_abs(), "day")),
@@ -53,7 +50,7 @@ impl BiasReview<'_, '_> {
             let advice = "start at the record that completes the count";
             return self.close(error.edit(advice, at, index));
         }
-        let is_timed = self.study.builder.node(input.node).grain.now;
+        let is_timed = self.study.node(input.node).grain.now;
         error = match late.as_ref().and_then(|late| {
             self.mended(late, deadline, reach, if is_timed { "now" } else { "index" })
         }) {
@@ -62,9 +59,7 @@ impl BiasReview<'_, '_> {
                 "drop it, or use only what is known by then, as in `A before index` or `A covering index`",
             ),
         };
-        if let Some(outcome) =
-            self.design.followed.as_ref().filter(|_| day < UNBOUNDED && !is_timed)
-        {
+        if let Some(outcome) = self.design.followed.filter(|_| day < UNBOUNDED && !is_timed) {
             let name = &outcome.naming.name;
             error = error.help(format!("to keep the window, start the time at risk at a landmark: `outcome {name} {{ event: …  risk: at least {} days after index }}`", day + 1));
         }
@@ -121,7 +116,7 @@ impl BiasReview<'_, '_> {
     ) -> Option<(Span, String)> {
         let LateExpression { span, trace, node, needs_parentheses } = *late;
         let base = if trace.form == ExprForm::Narrowed { trace.parts[0] } else { span };
-        let text = match (&self.study.builder.node(node).op, trace.parts.as_slice()) {
+        let text = match (&self.study.node(node).op, trace.parts.as_slice()) {
             (Op::Call { function: Function::Observed, .. }, [_, last]) => {
                 return Some((*last, anchor.to_owned()));
             }
@@ -137,11 +132,8 @@ impl BiasReview<'_, '_> {
                 };
                 let picked =
                     self.study.traces.get(left).filter(|left| left.form == ExprForm::Enclosing)?;
-                format!(
-                    "{} {window} {}",
-                    self.study.written(*picked.parts.first()?),
-                    self.study.written(*right)
-                )
+                let events = self.study.written(*picked.parts.first()?);
+                format!("{events} {window} {}", self.study.written(*right))
             }
             _ if trace.unwindowed.is_none() || self.study.is_placed_already(base) => return None,
             _ if matches!(trace.value, Value::Column { .. } | Value::CodesOf { .. }) => {

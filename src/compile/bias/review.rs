@@ -6,12 +6,9 @@ use super::anchoring::anchored_window;
 use super::descriptions::review_description;
 use super::design::{BiasReview, DesignInput, DesignPart, ReviewedDesign, predictors};
 use super::study::CompiledStudy;
-use crate::base::day::Step;
-use crate::base::diagnostic::Diagnostic;
-use crate::base::text::{thousands, words_of};
-use crate::compile::diagnostics::error;
+use crate::base::text::words_of;
+use crate::compile::prelude::*;
 use crate::plan::reach::{CohortReach, MOST_STEPS, Reach};
-use crate::plan::*;
 
 /// The refusals and warnings, and the names of the undated data that had to be taken on trust.
 pub fn review_design(
@@ -55,12 +52,9 @@ pub fn review_design(
         }
         refusals
             .extend(inputs.iter().filter_map(|input| review.of_variable(*input, outcome, reach)));
-        if reach.is_spent() {
-            let limit = thousands(MOST_STEPS as u64);
-            let error = error!(
-                outcome_span,
-                "checking this analysis for bias takes more steps than the limit of {limit}"
-            );
+        if reach.is_exhausted() {
+            let what = "checking this analysis for bias takes more steps";
+            let error = past_limit(outcome_span, what, MOST_STEPS);
             let help = "simplify its variables, or add `allow_look_ahead: \"the reason\"`";
             return (vec![error.help(help)], Vec::new());
         }
@@ -89,11 +83,8 @@ fn undated_inputs(
         Op::Field { field: EventField::Column(name), .. } if graph[id].kind == Type::Date => {
             Some(words_of(name))
         }
-        _ => extraction
-            .scan_names
-            .get(&id)
-            .filter(|_| extraction.undated_scans.contains(&id))
-            .cloned(),
+        _ if extraction.undated_scans.contains(&id) => extraction.scan_names.get(&id).cloned(),
+        _ => None,
     });
     BTreeSet::from_iter(names).into_iter().collect()
 }
@@ -115,10 +106,8 @@ impl BiasReview<'_, '_> {
         refusals
     }
 
-    fn of_cohort(
-        &self,
-        CohortReach { cohort, reach, of_index, .. }: &CohortReach,
-    ) -> Vec<Diagnostic> {
+    fn of_cohort(&self, level: &CohortReach) -> Vec<Diagnostic> {
+        let CohortReach { cohort, reach, of_index, .. } = level;
         if let Some((day, span)) =
             of_index.zip(cohort.index_span).filter(|(day, _)| *day > self.deadline())
         {
@@ -145,7 +134,7 @@ impl BiasReview<'_, '_> {
         outcome: NodeId,
         reach: &Reach,
     ) -> Option<Diagnostic> {
-        let graph = &self.study.builder.extraction.graph;
+        let graph = self.study.graph();
         if self.design.followed.is_none() && !self.is_of_risk_sets {
             let window = anchored_window(graph, input.node, outcome, reach)?;
             return Some(self.anchored_on_outcome(input, window));
@@ -168,10 +157,8 @@ impl BiasReview<'_, '_> {
                 .of_event_day(input, outcome, deadline, reach)
                 .or_else(|| self.of_exposure_on_index_day(input, day));
         }
-        let window = self
-            .design
-            .followed
-            .and_then(|outcome| anchored_window(graph, input.node, outcome.written, reach));
+        let written = self.design.followed.map(|outcome| outcome.written);
+        let window = written.and_then(|events| anchored_window(graph, input.node, events, reach));
         Some(match window.filter(|window| reach.of(window.id) > deadline) {
             Some(window) => self.anchored_on_outcome(input, window),
             None => self.looks_ahead(input, day, deadline, reach),

@@ -2,10 +2,8 @@
 //! refusals are for where that would change a result unseen.
 
 use super::design::BiasReview;
-use crate::base::day::Step;
-use crate::base::diagnostic::Diagnostic;
+use crate::compile::prelude::*;
 use crate::plan::reach::CohortReach;
-use crate::plan::*;
 
 impl BiasReview<'_, '_> {
     pub fn of_risk_window(

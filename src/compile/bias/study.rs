@@ -1,12 +1,11 @@
 //! What the checks read: the nodes, and the words that each was written in.
 
-use crate::base::source::Span;
 use crate::base::text::plural;
 use crate::compile::graph::PlanBuilder;
 use crate::compile::names::{ExprForm, NameTable, Trace, Traces};
+use crate::compile::prelude::*;
 use crate::compile::values::Value;
 use crate::plan::reach::Reach;
-use crate::plan::*;
 
 #[derive(Clone, Copy)]
 pub struct CompiledStudy<'c, 'a> {
@@ -25,7 +24,11 @@ pub struct LateExpression<'c> {
 
 impl<'c> CompiledStudy<'c, '_> {
     pub fn graph(&self) -> &'c Graph {
-        &self.builder.extraction.graph
+        self.builder.graph()
+    }
+
+    pub fn node(&self, id: NodeId) -> &'c Node {
+        &self.graph()[id]
     }
 
     pub fn written(&self, span: Span) -> String {
@@ -92,7 +95,7 @@ impl<'c> CompiledStudy<'c, '_> {
     }
 
     fn has_window(&self, events: NodeId) -> bool {
-        let nodes = self.builder.extraction.graph.reachable([events]);
+        let nodes = self.builder.graph().reachable([events]);
         nodes.into_iter().any(|id| matches!(self.builder.node(id).op, Op::Window { .. }))
     }
 
@@ -112,7 +115,7 @@ impl<'c> CompiledStudy<'c, '_> {
 
     /// Whether a window on index could contradict the events at `span`, or leave them ahead.
     pub fn is_placed_already(&self, span: Span) -> bool {
-        let graph = &self.builder.extraction.graph;
+        let graph = self.builder.graph();
         self.node_at(span).is_none_or(|events| {
             let mut nodes = graph.reachable([events]).into_iter();
             graph[events].grain.is_per_entry()

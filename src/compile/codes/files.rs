@@ -3,13 +3,9 @@
 use super::concept_sets::{CONCEPT_SYSTEM, parse_concept_set};
 use super::lists::{WrittenCodes, codes_of_patterns};
 use super::patterns::code_pattern;
-use crate::base::code;
-use crate::base::code::{read, system_name};
-use crate::base::diagnostic::Diagnostic;
-use crate::base::source::Span;
-use crate::compile::diagnostics::error;
+use crate::base::code::{self, read, system_name};
 use crate::compile::graph::PlanBuilder;
-use crate::syntax::tree::{CodeEntry, Word};
+use crate::compile::prelude::*;
 
 pub fn filed_codes(
     builder: &mut PlanBuilder,

@@ -6,4 +6,4 @@ mod lists;
 mod patterns;
 
 pub use files::filed_codes;
-pub use lists::{WrittenCodes, except_codes, listed_codes, name_codes, scan_codes, unite_codes};
+pub use lists::{WrittenCodes, listed_codes};

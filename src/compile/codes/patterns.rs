@@ -1,13 +1,9 @@
 //! The entries of a code list: codes and ranges, and the usual slips in writing them.
 
-use crate::base::code;
-use crate::base::code::{Order, Pattern, read};
-use crate::base::diagnostic::Diagnostic;
-use crate::base::source::Span;
+use crate::base::code::{self, Order, Pattern, read};
 use crate::base::text::{composed, in_quotes};
-use crate::compile::diagnostics::error;
 use crate::compile::graph::PlanBuilder;
-use crate::syntax::tree::{CodeEntry, Word};
+use crate::compile::prelude::*;
 
 fn without_wildcard(code: &str) -> &str {
     let stem = code.trim_end_matches(['*', '%']).trim_end_matches(".x").trim_end_matches(".-");
@@ -56,20 +52,20 @@ pub fn code_pattern(builder: &mut PlanBuilder, system: &str, entry: &CodeEntry) 
     let hierarchical = builder.schema.is_hierarchical(system);
     let is_read = read::is_system(system);
     if hierarchical && is_read && read::has_term(&written) {
-        let error = Diagnostic::error(format!("{written} could be a range, or one Read code"));
-        return builder.fail(
-            (error.at(span))
-                .edit("for one code, put it in quotes", span, in_quotes(&written))
-                .help("for a range, put each end in quotes, with all its five characters"),
-        );
+        let error = error!(span, "{written} could be a range, or one Read code");
+        let error = error.edit("for one code, put it in quotes", span, in_quotes(&written));
+        return builder
+            .fail(error.help("for a range, put each end in quotes, with all its five characters"));
     }
     if !hierarchical {
-        let message = format!("the codes of `{system}` have no order, so they form no range");
-        let error = Diagnostic::error(message).at(span);
-        return builder.fail(match is_read {
-                true => error.edit("list them, or put a code with dots inside it in quotes", span, in_quotes(&written)),
-                false => error.help(format!("list them, or set `hierarchical = true` under `[systems.{system}]` in the data file")),
-            });
+        let error = error!(span, "the codes of `{system}` have no order, so they form no range");
+        if is_read {
+            let advice = "list them, or put a code with dots inside it in quotes";
+            return builder.fail(error.edit(advice, span, in_quotes(&written)));
+        }
+        return builder.fail(error.help(format!(
+            "list them, or set `hierarchical = true` under `[systems.{system}]` in the data file"
+        )));
     }
     if let Some(last) = completed(system, &start.text, &end.text) {
         let error = Diagnostic::error(format!("the range {written} ends in part of a code"));
@@ -123,10 +119,9 @@ fn checked_code(builder: &mut PlanBuilder, system: &str, word: &Word) -> Option<
         };
     }
     if normal.is_empty() {
-        return builder.fail(
-            error!(*span, "this code is empty")
-                .help(format!("remove it; for all codes, write `{system}` alone")),
-        );
+        let error = error!(*span, "this code is empty");
+        return builder
+            .fail(error.help(format!("remove it; for all codes, write `{system}` alone")));
     }
     if let Some(error) = slip(builder, system, word) {
         return builder.fail(error);

@@ -1,8 +1,7 @@
 //! What no study has to write: the cohort `everyone`, and every cohort's first criterion and last days.
 
-use crate::base::source::Span;
 use crate::compile::graph::PlanBuilder;
-use crate::plan::*;
+use crate::compile::prelude::*;
 
 pub fn everyone_id(builder: &mut PlanBuilder) -> CohortId {
     if let Some(id) = builder.everyone {

@@ -2,15 +2,12 @@
 
 use super::built_in::{alive_and_observed, everyone_id, natural_ends, open_cohort, push_cohort};
 use super::needs::{cohort_lineage, fits_cohort};
-use crate::base::source::Span;
-use crate::compile::diagnostics::{all, error};
 use crate::compile::expressions::Lowerer;
 use crate::compile::graph::PlanBuilder;
 use crate::compile::input::{GivenSettings, has_unknown};
 use crate::compile::names::Scope;
+use crate::compile::prelude::*;
 use crate::compile::values::{ListMember, Value};
-use crate::plan::*;
-use crate::syntax::tree::{SettingsBlock, Word, WrittenCriterion, WrittenSetting};
 
 /// A cohort as it is being put together.
 struct CohortDraft<'c, 'a> {
@@ -26,16 +23,12 @@ pub fn cohort_named(lowerer: &mut Lowerer, name: &str, span: Span) -> Option<Coh
         None => {
             let known = lowerer.names.cohorts();
             let error = error!(span, "unknown cohort `{name}`");
-            return lowerer.builder.fail(error.suggest(
-                span,
-                name,
-                known.into_iter().chain(["everyone"]),
-            ));
+            return lowerer.fail(error.suggest(span, name, known.into_iter().chain(["everyone"])));
         }
     };
     match value {
         Value::Cohort(id) => Some(id),
-        other => lowerer.builder.fail(other.mismatch(&lowerer.builder, "a cohort", span)),
+        other => lowerer.fail(other.mismatch(&lowerer.builder, "a cohort", span)),
     }
 }
 
@@ -75,9 +68,8 @@ impl CohortDraft<'_, '_> {
             is_sound &= self.until(setting).is_some();
         }
         if self.cohort.parent.is_none() || self.cohort.index.is_some() {
-            self.cohort
-                .ends
-                .extend(natural_ends(&mut self.lowerer.builder, self.cohort.is_indexed));
+            let ends = natural_ends(&mut self.lowerer.builder, self.cohort.is_indexed);
+            self.cohort.ends.extend(ends);
         }
         for (position, criterion) in block.criteria.iter().enumerate() {
             is_sound &= self.criterion(criterion, &block.criteria[..position]).is_some();
@@ -91,10 +83,8 @@ impl CohortDraft<'_, '_> {
         let index = self.lowerer.typed(expr, &Scope::default(), as_index)?;
         let builder = &mut self.lowerer.builder;
         let cohort = &self.cohort;
-        if cohort_lineage(builder, cohort)
-            .filter_map(|above| above.index)
-            .any(|index| index.rule == IndexRule::Each)
-        {
+        let rules = cohort_lineage(builder, cohort).filter_map(|above| Some(above.index?.rule));
+        if Vec::from_iter(rules).contains(&IndexRule::Each) {
             let error = error!(
                 expr.span,
                 "a cohort cannot move the index of one with several entries a person"
@@ -130,9 +120,8 @@ impl CohortDraft<'_, '_> {
             if builder.node(node).grain.exit {
                 let error =
                     error!(*span, "`until:` cannot depend on `exit`, which follows from it");
-                return builder.fail(
-                    error.help("name the date that you mean, such as `death` or `index + 1 year`"),
-                );
+                let help = "name the date that you mean, such as `death` or `index + 1 year`";
+                return builder.fail(error.help(help));
             }
             fits_cohort(builder, node, *span, cohort).map(|()| Located { node, span: *span })
         }))?;

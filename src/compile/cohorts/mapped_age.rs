@@ -5,11 +5,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use crate::base::diagnostic::Diagnostic;
-use crate::base::source::Span;
 use crate::compile::graph::PlanBuilder;
 use crate::compile::names::{ExprForm, Traces};
-use crate::plan::*;
+use crate::compile::prelude::*;
 
 const UNCLEAR_DAY: &str = "`age` is a column, and it is not clear on which day it was true";
 
@@ -30,7 +28,7 @@ struct AgeUse {
 /// Gives the fixed index on which the age is taken to be true, if there is one.
 pub fn advance_mapped_age(builder: &mut PlanBuilder, traces: &Traces) -> Option<Op> {
     let column = Op::Person(PersonField::Column("age".to_owned()));
-    let age = builder.extraction.graph.find(column, Type::Number)?;
+    let age = builder.graph().find(column, Type::Number)?;
     let mut day_of_age = None;
     let has_day = builder.schema.person_columns.get("age_on") == Some(&ColumnShape::Date);
     if has_day {
@@ -108,11 +106,8 @@ fn uses_of(builder: &PlanBuilder, age: NodeId) -> Vec<AgeUse> {
     reads.retain(|(_, node, ..)| reads_age[node.position()]);
     let uses = reads.into_iter().filter_map(|(cohort, _, span, is_resampled)| {
         let indexes = extraction.lineage(cohort).filter(|above| above.index.is_some()).count();
-        Some(AgeUse {
-            root: root_of(builder, cohort)?,
-            is_moved: is_resampled || indexes > 1,
-            span,
-        })
+        let is_moved = is_resampled || indexes > 1;
+        Some(AgeUse { root: root_of(builder, cohort)?, is_moved, span })
     });
     uses.collect()
 }
@@ -126,7 +121,7 @@ fn check_day_of_age(builder: &mut PlanBuilder, traces: &Traces, uses: &[AgeUse])
         let (Some(index), Some(index_span)) = (cohort.index, cohort.index_span) else {
             continue;
         };
-        let graph = &builder.extraction.graph;
+        let graph = builder.graph();
         let day = graph.core(index.events);
         let is_one_date = index.rule == IndexRule::Date && !graph[day].grain.is_per_entry();
         let is_of_events = !graph.scans([day]).is_empty();
@@ -161,7 +156,7 @@ fn check_day_of_age(builder: &mut PlanBuilder, traces: &Traces, uses: &[AgeUse])
 fn is_moved_date(builder: &PlanBuilder, traces: &Traces, day: NodeId, span: Span) -> bool {
     match builder.node(day).op {
         Op::Constant(_) => {
-            let graph = &builder.extraction.graph;
+            let graph = builder.graph();
             traces.written_as(graph, span, |trace, _| trace.form == ExprForm::Operator).is_some()
         }
         ref op => matches!(op, Op::Call { function: Function::Shift(_), .. }),
@@ -188,7 +183,7 @@ fn advanced_nodes(
     age: NodeId,
     day: NodeId,
 ) -> Arc<BTreeMap<NodeId, NodeId>> {
-    let written = builder.extraction.graph.ids();
+    let written = builder.graph().ids();
     let index = builder.index();
     let years = builder.call(Function::YearsBetween, [day, index], Type::Number);
     let current = builder.call(Function::Arithmetic(Arithmetic::Add), [age, years], Type::Number);
@@ -228,11 +223,8 @@ fn adapt_frames(builder: &mut PlanBuilder) {
         let Extraction { frames, cohorts, .. } = &mut builder.extraction;
         let frame = &mut frames[position];
         let Some(first) = frame.cohorts.first().map(|id| &cohorts[id.0]) else { continue };
-        let do_agree = frame
-            .cohorts
-            .iter()
-            .all(|id| frame.roots().all(|node| cohorts[id.0].adapt(node) == first.adapt(node)));
-        if do_agree {
+        let mut others = frame.cohorts.iter().map(|id| &cohorts[id.0]);
+        if others.all(|other| frame.roots().all(|node| other.adapt(node) == first.adapt(node))) {
             frame.replace_roots(|node| first.adapt(node));
         } else {
             let message =

@@ -1,10 +1,7 @@
 //! Checks that entries have what a node reads: an index, an exit, a `case` or a `now`.
 
-use crate::base::diagnostic::Diagnostic;
-use crate::base::source::Span;
-use crate::compile::diagnostics::error;
 use crate::compile::graph::PlanBuilder;
-use crate::plan::*;
+use crate::compile::prelude::*;
 
 /// The cohort, which may not be in the plan yet, its parent, and so on up.
 pub fn cohort_lineage<'b>(
@@ -21,20 +18,17 @@ fn misfit(builder: &PlanBuilder, node: NodeId, span: Span, cohort: &Cohort) -> O
     let subject = builder.quoted(span);
     let mut ends = cohort_lineage(builder, cohort).flat_map(|above| &above.ends);
     let is_open_ended = ends.all(|end| builder.node(*end).op == Op::Person(PersonField::Death));
-    let error = if grain.index && !cohort.is_indexed {
-        Diagnostic::error(format!(
-            "{subject} needs an index date, and the cohort `{name}` has none"
-        ))
-        .help("give the cohort an `index:`, or name a date, as in `age_at(2020-01-01)`")
-    } else if grain.exit && is_open_ended {
-        Diagnostic::error(format!(
-            "{subject} needs follow-up to end, and in the cohort `{name}` it does not"
-        ))
+    let error =
+        if grain.index && !cohort.is_indexed {
+            error!(span, "{subject} needs an index date, and the cohort `{name}` has none")
+                .help("give the cohort an `index:`, or name a date, as in `age_at(2020-01-01)`")
+        } else if grain.exit && is_open_ended {
+            error!(span, "{subject} needs follow-up to end, and in the cohort `{name}` it does not")
         .help("give the cohort an `until:`, or the data file a `data_end` or observation periods")
-    } else {
-        return None;
-    };
-    Some(cohort.span.into_iter().fold(error.at(span), |error, at| error.label(at, "declared here")))
+        } else {
+            return None;
+        };
+    Some(cohort.span.into_iter().fold(error, |error, at| error.label(at, "declared here")))
 }
 
 /// Checks that the cohort has the index and the exit that the node needs.
@@ -55,21 +49,15 @@ pub fn refuse_now(builder: &mut PlanBuilder, node: NodeId, span: Span) -> Option
     if !builder.node(node).grain.now {
         return Some(());
     }
-    let error = error!(
-        span,
-        "{} needs `now`, which only the variables of an analysis have",
-        builder.quoted(span)
-    );
+    let subject = builder.quoted(span);
+    let error = error!(span, "{subject} needs `now`, which only the variables of an analysis have");
     builder.fail(error.help("anchor it on `index`"))
 }
 
 fn without_risk_sets<T>(builder: &mut PlanBuilder, span: Span) -> Option<T> {
     let error = error!(span, "{} needs risk sets, which alone have a `case`", builder.quoted(span));
-    builder.fail(
-        error.help(
-            "name a `risk_sets` analysis as the `cohort:`, or say who is a case with `define`",
-        ),
-    )
+    let help = "name a `risk_sets` analysis as the `cohort:`, or say who is a case with `define`";
+    builder.fail(error.help(help))
 }
 
 pub fn fits_frame(
@@ -82,9 +70,7 @@ pub fn fits_frame(
     {
         return without_risk_sets(builder, span);
     }
-    let misfit = frame
-        .cohorts
-        .iter()
-        .find_map(|id| misfit(builder, node, span, &builder.extraction.cohorts[id.0]));
+    let mut cohorts = frame.cohorts.iter().map(|id| &builder.extraction.cohorts[id.0]);
+    let misfit = cohorts.find_map(|cohort| misfit(builder, node, span, cohort));
     misfit.map_or(Some(node), |error| builder.fail(error))
 }

@@ -3,16 +3,12 @@
 use std::rc::Rc;
 
 use super::needs::refuse_now;
-use crate::base::day::Step;
-use crate::base::source::Span;
-use crate::compile::diagnostics::{all, error};
 use crate::compile::expressions::Lowerer;
 use crate::compile::graph::PlanBuilder;
 use crate::compile::input::has_unknown;
 use crate::compile::names::Scope;
+use crate::compile::prelude::*;
 use crate::compile::values::{DeclaredOutcome, ListMember, Value};
-use crate::plan::*;
-use crate::syntax::tree::{ExprKind, SettingsBlock, WrittenSetting};
 
 pub fn compile_outcome(
     lowerer: &mut Lowerer,
@@ -20,22 +16,16 @@ pub fn compile_outcome(
     span: Span,
     block: &SettingsBlock,
 ) -> Option<Value> {
-    let given = lowerer.builder.checked_settings(
-        "an outcome",
-        block,
-        &["event", "risk", "competing"],
-        false,
-    );
+    let known = ["event", "risk", "competing"];
+    let given = lowerer.builder.checked_settings("an outcome", block, &known, false);
     let events = given.get("event").map(|setting| outcome_events(lowerer, setting));
     let competing = given.get("competing").map(|setting| outcome_events(lowerer, setting));
     let risk = given
         .get("risk")
         .map_or(Some((Step::Days(1), None)), |setting| risk_window(lowerer, setting));
     if events.is_none() && !has_unknown(block, &given) {
-        return lowerer.builder.fail(
-            error!(span, "an outcome needs `event:`")
-                .help("say which events count, as in `event: stroke`"),
-        );
+        let error = error!(span, "an outcome needs `event:`");
+        return lowerer.fail(error.help("say which events count, as in `event: stroke`"));
     }
     let listed_events = events??;
     let (risk_from, risk_to) = risk?;
@@ -80,7 +70,7 @@ fn risk_window(lowerer: &mut Lowerer, setting: &WrittenSetting) -> Option<(Step,
     match bounds {
         Some((Some(from), to)) if from.amount() >= 0 => Some((from, to)),
         _ if lowerer.builder.diagnostics.list.len() > earlier_faults => None,
-        _ => lowerer.builder.fail(
+        _ => lowerer.fail(
             error!(expr.span, "`risk:` takes a window that starts on or after index")
                 .help("write it as `1 to 30 days after index`")
                 .help("to count the index day too, write `0 to 30 days after index`"),
@@ -129,12 +119,7 @@ fn at_risk(builder: &mut PlanBuilder, request: FollowUpRequest) -> DeclaredOutco
 
     let first = builder.add(Op::Dated(request.event), Type::Event);
     let event = builder.window(first, Relation::Between(start, end), false);
-    let is_left_out =
-        builder.call(Function::Compare(Comparison::Less), [end, start], Type::Condition);
+    let is_left_out = builder.compare(end, Comparison::Less, start);
     let arguments = [is_left_out, builder.literal(Constant::Unknown), builder.exists(event)];
-    DeclaredOutcome {
-        request,
-        event,
-        happened: builder.call(Function::If, arguments, Type::Condition),
-    }
+    DeclaredOutcome { request, event, happened: builder.condition(Function::If, arguments) }
 }

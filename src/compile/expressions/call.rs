@@ -2,13 +2,10 @@
 
 use super::lowerer::Lowerer;
 use crate::base::decimal::show;
-use crate::base::source::Span;
-use crate::compile::diagnostics::{all, error};
-use crate::compile::graph::{PlanBuilder, built_in, heeding_operators};
+use crate::compile::graph::{built_in, heeding_operators};
 use crate::compile::names::Scope;
-use crate::compile::values::Value;
-use crate::plan::*;
-use crate::syntax::tree::Expr;
+use crate::compile::prelude::*;
+use crate::compile::values::{Conversion, Value};
 
 /// Its arguments are as many as its function takes.
 pub struct FunctionCall<'c, 'a> {
@@ -26,11 +23,7 @@ impl<'c> FunctionCall<'c, '_> {
     }
 
     /// An argument without a name, taken as one type.
-    pub fn argument<T>(
-        &mut self,
-        position: usize,
-        take: impl FnOnce(&Value, &mut PlanBuilder, Span) -> Option<T>,
-    ) -> Option<T> {
+    pub fn argument<T>(&mut self, position: usize, take: Conversion<T>) -> Option<T> {
         self.lowerer.typed(self.plain[position], self.scope, take)
     }
 
@@ -78,20 +71,24 @@ impl<'c> FunctionCall<'c, '_> {
 
     pub fn missing(&mut self) -> Option<Value> {
         let call = self.span;
-        let node = self.argument(0, |value, builder, span| match (value, value.kind(builder)) {
-            (Value::Outcome(outcome), _) => Some(outcome.happened),
-            (_, Some(Type::Event)) => value.as_date(builder, span),
-            (_, Some(Type::Events)) => {
-                let none = match builder.written(span) {
-                    events if events.contains(" or ") => format!("not ({events})"),
-                    events => format!("not {events}"),
-                };
-                let error = error!(call, "a set of events may be empty, but is never missing");
-                builder.fail(error.edit("for “there is none”", call, none))
-            }
-            (Value::Node(id), _) => Some(*id),
-            _ => builder.fail(value.mismatch(builder, "a value", span)),
-        })?;
+        let node =
+            self.lowerer.typed(self.plain[0], self.scope, |value, builder, span| {
+                match (value, value.kind(builder)) {
+                    (Value::Outcome(outcome), _) => Some(outcome.happened),
+                    (_, Some(Type::Event)) => value.as_date(builder, span),
+                    (_, Some(Type::Events)) => {
+                        let none = match builder.written(span) {
+                            events if events.contains(" or ") => format!("not ({events})"),
+                            events => format!("not {events}"),
+                        };
+                        let error =
+                            error!(call, "a set of events may be empty, but is never missing");
+                        builder.fail(error.edit("for “there is none”", call, none))
+                    }
+                    (Value::Node(id), _) => Some(*id),
+                    _ => builder.fail(value.mismatch(builder, "a value", span)),
+                }
+            })?;
         Some(Value::Node(self.lowerer.builder.condition(Function::IsMissing, [node])))
     }
 }
@@ -105,10 +102,8 @@ pub fn cut_points(
     let numbers = all(cuts.iter().map(|cut| lowerer.typed(cut, scope, Value::as_constant_number)))?;
     if let Some(position) = numbers.windows(2).position(|pair| pair[0] >= pair[1]) {
         let span = cuts[position].span.to(cuts[position + 1].span);
-        return lowerer.builder.fail(
-            error!(span, "the cut points of `bands` must rise")
-                .help("list each once, from the least to the greatest"),
-        );
+        let error = error!(span, "the cut points of `bands` must rise");
+        return lowerer.fail(error.help("list each once, from the least to the greatest"));
     }
     let between = numbers.windows(2).map(|pair| format!("{} to <{}", show(pair[0]), show(pair[1])));
     let names = std::iter::once(format!("<{}", show(numbers[0])))

@@ -2,14 +2,10 @@
 //! at each call. Given a list, such a rule applies to each member.
 
 use super::lowerer::Lowerer;
-use crate::base::diagnostic::Diagnostic;
-use crate::base::source::Span;
 use crate::base::text::plural;
-use crate::compile::diagnostics::{all, error, starts_within};
 use crate::compile::names::{Declared, Scope};
+use crate::compile::prelude::*;
 use crate::compile::values::{ListMember, Value, naming_through};
-use crate::plan::*;
-use crate::syntax::tree::{Argument, Body, Expr, ExprKind, Word};
 
 impl Lowerer<'_> {
     /// Compiles a declaration at its own place, which does not count as a use.
@@ -33,9 +29,8 @@ impl Lowerer<'_> {
     fn check_parameters(&mut self, parameters: &[Word]) {
         for (position, Word { text, span }) in parameters.iter().enumerate() {
             if parameters[..position].iter().any(|earlier| earlier.text == *text) {
-                self.builder.report(
-                    error!(*span, "`{text}` is declared twice").help("choose another name"),
-                );
+                let error = error!(*span, "`{text}` is declared twice");
+                self.builder.report(error.help("choose another name"));
             }
         }
     }
@@ -108,18 +103,11 @@ impl Lowerer<'_> {
                 error.label(call, given_arguments(arguments)).label(declared, "defined here"),
             );
         }
-        let mut inner = Scope {
-            arguments: parameters
-                .iter()
-                .map(|word| word.text.as_str())
-                .zip(given.clone())
-                .collect(),
-            namings: arguments
-                .iter()
-                .map(|argument| self.naming_of(&argument.value, scope))
-                .collect(),
-            ..Scope::default()
-        };
+        let mut inner = Scope::default();
+        for ((parameter, argument), value) in parameters.iter().zip(arguments).zip(&given) {
+            inner.arguments.push((&parameter.text, value.clone()));
+            inner.namings.push(self.naming_of(&argument.value, scope));
+        }
         let mut lists = given.iter().enumerate().filter_map(|(at, value)| match value {
             Some(Value::List(members)) => Some((at, members)),
             _ => None,
@@ -133,15 +121,14 @@ impl Lowerer<'_> {
             return self.fail(error.help("a rule applies to each member of one list; for all pairs, call it from another rule"));
         }
         let applied = all(members.iter().map(|member| {
-            (inner.arguments[at].1, inner.namings[at]) =
-                (Some(member.value.clone()), member.naming.clone());
+            inner.arguments[at].1 = Some(member.value.clone());
+            inner.namings[at] = member.naming.clone();
             Some(match self.apply_rule(&rule.text, call, &inner)? {
                 Value::List(several) => several.to_vec(),
-                value => vec![ListMember {
-                    naming: self.naming_of_call(&rule.text, &inner.namings, at),
-                    value,
-                    span: call,
-                }],
+                value => {
+                    let naming = self.naming_of_call(&rule.text, &inner.namings, at);
+                    vec![ListMember { naming, value, span: call }]
+                }
             })
         }))?;
         Some(Value::List(applied.concat().into()))

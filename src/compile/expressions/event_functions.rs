@@ -1,13 +1,10 @@
 //! The built-in functions of events.
 
 use super::call::FunctionCall;
-use crate::base::day::Step;
-use crate::base::source::Span;
-use crate::compile::diagnostics::{all, error};
 use crate::compile::graph::PlanBuilder;
 use crate::compile::names::Scope;
+use crate::compile::prelude::*;
 use crate::compile::values::Value;
-use crate::plan::*;
 
 impl FunctionCall<'_, '_> {
     pub fn pick(&mut self, which: Which) -> Option<Value> {

@@ -5,13 +5,9 @@ use std::ops::RangeInclusive;
 use super::call::FunctionCall;
 use super::definitions::given_arguments;
 use super::lowerer::Lowerer;
-use crate::base::diagnostic::Diagnostic;
-use crate::base::source::Span;
-use crate::compile::diagnostics::error;
 use crate::compile::names::Scope;
+use crate::compile::prelude::*;
 use crate::compile::values::Value;
-use crate::plan::*;
-use crate::syntax::tree::{Argument, Body, Word};
 
 struct BuiltInFunction {
     /// A call of it, which starts with its name.

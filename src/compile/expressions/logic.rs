@@ -1,15 +1,11 @@
 //! `and`, `or` and `except`, and the chains of them that a reader could take two ways.
 
 use super::lowerer::Lowerer;
-use crate::base::diagnostic::Diagnostic;
-use crate::base::source::Span;
-use crate::compile::codes::{except_codes, unite_codes};
-use crate::compile::diagnostics::{all, error};
+use crate::compile::codes::WrittenCodes;
 use crate::compile::graph::PlanBuilder;
 use crate::compile::names::Scope;
+use crate::compile::prelude::*;
 use crate::compile::values::{EVENT_FIELDS, Value};
-use crate::plan::*;
-use crate::syntax::tree::{Connective, Expr, ExprKind, Narrowing, NarrowingKind};
 
 impl Lowerer<'_> {
     pub fn logic(
@@ -25,11 +21,8 @@ impl Lowerer<'_> {
         if let Some(change) = rest.iter().position(|(other, _)| *other != connective) {
             let left = first.span.to(operands[change].span);
             let right = operands[change].span.to(span);
-            let message = format!(
-                "`{}` and `{}` could group in two ways here",
-                connective.word(),
-                rest[change].0.word()
-            );
+            let [one, other] = [connective, rest[change].0].map(Connective::word);
+            let message = format!("`{one}` and `{other}` could group in two ways here");
             return self.builder.two_readings(message, span, left, right);
         }
         for at in 1..operands.len() {
@@ -64,7 +57,7 @@ impl Lowerer<'_> {
             return self.builder.two_readings(message, whole, test.span.to(right.span), left.span);
         };
         let tests = test.span.to(last.span);
-        let grouped = format!("({})", self.builder.context.sources.text(tests));
+        let grouped = self.builder.in_parentheses(tests);
         self.fail(Diagnostic::error(message).at(whole).edit("add parentheses", tests, grouped))
     }
 
@@ -101,10 +94,12 @@ fn connect(
         values.iter().all(|value| value.is_events(builder) && !matches!(value, Value::Outcome(_)));
     let placed = values.iter().zip(operands.iter().map(|operand| operand.span));
     match (connective, lists.collect::<Option<Vec<_>>>()) {
-        (Connective::Or, Some(lists)) => unite_codes(builder, &lists, span).map(Value::Codes),
+        (Connective::Or, Some(lists)) => {
+            WrittenCodes::union(builder, &lists, span).map(Value::Codes)
+        }
         (Connective::Except, Some(lists)) => {
-            let dropped = unite_codes(builder, &lists[1..], span)?;
-            except_codes(builder, lists[0], &dropped, span).map(Value::Codes)
+            let dropped = WrittenCodes::union(builder, &lists[1..], span)?;
+            lists[0].except(builder, &dropped, span).map(Value::Codes)
         }
         (Connective::Except, None) => {
             let error = error!(span, "`except` joins code lists, and nothing else");
@@ -140,15 +135,12 @@ fn refuse_bare_beside_narrowed(
     let other = operands[bare];
     let ExprKind::Narrowed { events, .. } = &without_not(narrowed).kind else { return Some(()) };
 
-    let message = format!(
-        "it is not clear whether {} applies to {} too",
-        builder.quoted(narrowing.span),
-        builder.quoted(other.span)
-    );
+    let [window, events_too] = [narrowing.span, other.span].map(|span| builder.quoted(span));
+    let message = format!("it is not clear whether {window} applies to {events_too} too");
     let whole =
         if bare < position { other.span.to(narrowed.span) } else { narrowed.span.to(other.span) };
     let narrowings = builder.written(Span { start: events.span.end, ..narrowed.span });
-    let alone = format!("({})", builder.context.sources.text(narrowed.span));
+    let alone = builder.in_parentheses(narrowed.span);
     let error = Diagnostic::error(message).at(whole);
     let error = error.edit("if it does not, add parentheses", narrowed.span, alone);
     let joined = other.span.to(events.span);
@@ -156,7 +148,7 @@ fn refuse_bare_beside_narrowed(
         && bare + 1 == position
         && events.span.start == narrowed.span.start
     {
-        let grouped = format!("({})", builder.context.sources.text(joined));
+        let grouped = builder.in_parentheses(joined);
         return builder.fail(error.edit("if it does, group the events", joined, grouped));
     }
     let repeated = format!("{} {narrowings}", builder.written(other.span));

@@ -3,16 +3,12 @@
 use super::definitions::wrong_call;
 use super::lowerer::Lowerer;
 use crate::base::code::{is_standard_system, system_name};
-use crate::base::diagnostic::Diagnostic;
 use crate::base::mention::Mark;
-use crate::base::source::Span;
 use crate::compile::codes::WrittenCodes;
-use crate::compile::diagnostics::error;
 use crate::compile::graph::{BUILT_IN_VALUES, built_in, has_link, phenotype_output};
 use crate::compile::names::Scope;
+use crate::compile::prelude::*;
 use crate::compile::values::{EVENT_FIELDS, Value, column_type, event_field, link_value};
-use crate::plan::*;
-use crate::syntax::tree::{Body, Expr, ExprKind, Word};
 
 impl Lowerer<'_> {
     pub fn lookup(&mut self, name: &str, span: Span, scope: &Scope) -> Option<Value> {

@@ -1,17 +1,13 @@
 //! Lowers an expression: literals, lists and `if` here, and the rest in the files beside this.
 
-use crate::base::diagnostic::Diagnostic;
-use crate::base::source::Span;
-use crate::base::text::thousands;
+use crate::compile::prelude::*;
+
 use crate::compile::codes::{filed_codes, listed_codes};
-use crate::compile::diagnostics::{all, error};
 use crate::compile::graph::PlanBuilder;
 use crate::compile::names::{NameTable, Scope, Trace, Traces};
 use crate::compile::values::{
     ListMember, Value, compare, comparison_of, duration, is_among, operate,
 };
-use crate::plan::*;
-use crate::syntax::tree::{Expr, ExprKind, Operator};
 
 /// How many operations may feed one another in a row.
 const MAX_DEPTH: usize = 4096;
@@ -42,11 +38,8 @@ impl Lowerer<'_> {
         self.builder.spend(1, expr.span)?;
         match self.lower_unchecked(expr, scope)? {
             Value::Node(id) if self.builder.node(id).depth > MAX_DEPTH => {
-                let limit = thousands(MAX_DEPTH as u64);
-                let message =
-                    format!("more operations feed one another here than the limit of {limit}");
-                let error =
-                    Diagnostic::error(message).at(Span { end: expr.span.start, ..expr.span });
+                let start = Span { end: expr.span.start, ..expr.span };
+                let error = past_limit(start, "more operations feed one another here", MAX_DEPTH);
                 self.fail(error.help("group the terms in parentheses, as in `(a + b) + (c + d)`"))
             }
             value => {
@@ -80,7 +73,7 @@ impl Lowerer<'_> {
             }
             ExprKind::Not(operand) => {
                 let operand = self.typed(operand, scope, Value::as_condition)?;
-                self.builder.call(Function::Not, [operand], Type::Condition)
+                self.builder.condition(Function::Not, [operand])
             }
             ExprKind::Compare { left, comparator, right } => {
                 let (one, other) = self.lower(left, scope).zip(self.lower(right, scope))?;
@@ -147,11 +140,10 @@ impl Lowerer<'_> {
                     self.builder.spend(inner.len(), expr.span)?;
                     members.extend(inner.iter().cloned());
                 }
-                value => members.push(ListMember {
-                    naming: self.naming_of(expr, scope),
-                    value,
-                    span: expr.span,
-                }),
+                value => {
+                    let naming = self.naming_of(expr, scope);
+                    members.push(ListMember { naming, value, span: expr.span })
+                }
             }
         }
         Some(members)
@@ -180,14 +172,10 @@ impl Lowerer<'_> {
         } else {
             Type::Condition
         };
-        let nodes = all(values
-            .iter()
-            .zip(&results)
-            .map(|(value, result)| value.as_type(&mut self.builder, kind, result.span)));
-        let tests = tests?;
-        let nodes = nodes?;
+        let placed = values.iter().zip(results.iter().map(|result| result.span));
+        let nodes = all(placed.map(|(value, span)| value.as_type(&mut self.builder, kind, span)))?;
         let mut arguments: Vec<NodeId> =
-            tests.iter().zip(&nodes).flat_map(|(test, node)| [*test, *node]).collect();
+            tests?.iter().zip(&nodes).flat_map(|(test, node)| [*test, *node]).collect();
         arguments.extend(nodes.last());
         Some(self.builder.call(Function::If, arguments, kind))
     }

@@ -1,32 +1,34 @@
 //! Windows and `where`.
 
 use super::lowerer::Lowerer;
-use crate::base::day::Step;
-use crate::base::diagnostic::Diagnostic;
-use crate::base::source::Span;
-use crate::compile::diagnostics::error;
-use crate::compile::graph::refuse_impossible_window;
+use crate::compile::graph::{PlanBuilder, refuse_impossible_window};
 use crate::compile::names::Scope;
+use crate::compile::prelude::*;
 use crate::compile::values::{Value, duration};
-use crate::plan::*;
 use crate::syntax::MAX_NESTING;
-use crate::syntax::tree::{
-    Expr, ExprKind, Narrowing, NarrowingKind, Window, WindowShape, WindowSide,
-};
 
 /// The first and last day that a window keeps, as steps from its anchor.
 type Bounds = (Option<Step>, Option<Step>);
 
+fn unclear_narrowing<T>(
+    builder: &mut PlanBuilder,
+    next: &Narrowing,
+    [one, other]: [Span; 2],
+    so_far: Span,
+) -> Option<T> {
+    let message = format!("it is not clear which events {} narrows", builder.quoted(next.span));
+    builder.two_readings(message, so_far.to(next.span), one, other)
+}
+
 impl Lowerer<'_> {
     pub fn narrowed(&mut self, base: &Expr, by: &[Narrowing], scope: &Scope) -> Option<NodeId> {
         if by.len() > MAX_NESTING {
-            let message =
-                format!("more windows follow one another here than the limit of {MAX_NESTING}");
-            return self.fail(
-                Diagnostic::error(message)
-                    .at(by[MAX_NESTING].span)
-                    .help("give the first of them a name with `define`"),
+            let error = past_limit(
+                by[MAX_NESTING].span,
+                "more windows follow one another here",
+                MAX_NESTING,
             );
+            return self.fail(error.help("give the first of them a name with `define`"));
         }
         let take = if by.iter().all(Narrowing::is_where) {
             Value::as_events
@@ -66,15 +68,11 @@ impl Lowerer<'_> {
                 if self.builder.node(id).kind == Type::Events
                     && !matches!(anchor.kind, ExprKind::Group(_)) =>
             {
-                let message = format!(
-                    "it is not clear which events {} narrows",
-                    self.builder.quoted(next.span)
-                );
-                self.builder.two_readings(
-                    message,
-                    so_far.to(next.span),
+                unclear_narrowing(
+                    &mut self.builder,
+                    next,
+                    [so_far, anchor.span.to(next.span)],
                     so_far,
-                    anchor.span.to(next.span),
                 )
             }
             _ => Some(()),
@@ -90,12 +88,8 @@ impl Lowerer<'_> {
         scope: &Scope,
     ) -> Option<NodeId> {
         if self.builder.tested.len() >= MAX_NESTING {
-            let message = format!("`where` is nested deeper than the limit of {MAX_NESTING}");
-            return self.fail(
-                Diagnostic::error(message)
-                    .at(test.span)
-                    .note("those in the definitions that it calls count too"),
-            );
+            let error = past_limit(test.span, "`where` is nested deeper", MAX_NESTING);
+            return self.fail(error.note("those in the definitions that it calls count too"));
         }
         self.builder.tested.push(events);
         let level = self.builder.tested.len() as u8;
@@ -103,19 +97,13 @@ impl Lowerer<'_> {
             Scope { this: Some(self.builder.add(Op::This(level), Type::Event)), ..scope.clone() };
         let condition = self.typed(test, &scope, |value, builder, span| match next {
             Some(next) if value.is_events(builder) && !matches!(test.kind, ExprKind::Group(_)) => {
-                let message =
-                    format!("it is not clear which events {} narrows", builder.quoted(next.span));
-                builder.two_readings(message, so_far.to(next.span), span.to(next.span), so_far)
+                unclear_narrowing(builder, next, [span.to(next.span), so_far], so_far)
             }
             _ => value.as_condition(builder, span),
         });
         self.builder.tested.pop();
-        Some(
-            self.builder.add(
-                Op::Filter { events, level, test: condition? },
-                self.builder.node(events).kind,
-            ),
-        )
+        let kind = self.builder.node(events).kind;
+        Some(self.builder.add(Op::Filter { events, level, test: condition? }, kind))
     }
 
     fn relation(&mut self, window: &Window, span: Span, scope: &Scope) -> Option<Relation> {
@@ -172,9 +160,7 @@ impl Lowerer<'_> {
             (Some(Constant::Number(Number(amount))), ExprKind::Duration { unit, .. }, _) => {
                 Value::Duration(duration(&mut self.builder, amount, *unit, near.span)?)
             }
-            (Some(Constant::Number(Number(amount))), _, Step::Days(_)) if amount == 0.0 => {
-                Value::Duration(Step::ZERO)
-            }
+            (Some(Constant::Number(Number(0.0))), _, Step::Days(_)) => Value::Duration(Step::ZERO),
             _ => first,
         };
         let first = first.as_length(&mut self.builder, near.span)?;

@@ -1,13 +1,9 @@
 //! The plan as far as it is built, with the faults that were found on the way.
 
-use crate::base::diagnostic::Diagnostic;
-use crate::base::source::Span;
-use crate::base::text::thousands;
-use crate::compile::diagnostics::DiagnosticLog;
+use crate::compile::prelude::*;
+
 use crate::compile::input::{Context, GivenSettings, Program, check_settings};
-use crate::plan::*;
 use crate::syntax::lexemes::{Lexeme, spell};
-use crate::syntax::tree::{Expr, SettingsBlock, WrittenSetting};
 
 /// How many operations a study may expand to.
 const MAX_OPERATIONS: usize = 200_000;
@@ -80,6 +76,11 @@ impl<'a> PlanBuilder<'a> {
         if text.len() > 48 { "this".to_owned() } else { format!("`{text}`") }
     }
 
+    /// The text at `span` as it is laid out, for an edit that groups it.
+    pub fn in_parentheses(&self, span: Span) -> String {
+        format!("({})", self.context.sources.text(span))
+    }
+
     /// Leaves a check for the run, which has the rows.
     pub fn assume(&mut self, assumption: Assumption, span: Span) {
         let entry = (assumption, span);
@@ -96,11 +97,10 @@ impl<'a> PlanBuilder<'a> {
         one: Span,
         other: Span,
     ) -> Option<T> {
-        let grouped = |part: Span| format!("({})", self.context.sources.text(part));
         let error = Diagnostic::error(message)
             .at(whole)
-            .edit("add parentheses for one reading", one, grouped(one))
-            .edit("or for the other", other, grouped(other));
+            .edit("add parentheses for one reading", one, self.in_parentheses(one))
+            .edit("or for the other", other, self.in_parentheses(other));
         self.fail(error)
     }
 
@@ -113,10 +113,7 @@ impl<'a> PlanBuilder<'a> {
         if self.operations <= MAX_OPERATIONS {
             return Some(());
         }
-        let limit = thousands(MAX_OPERATIONS as u64);
-        let message = format!("the study expands to more operations than the limit of {limit}");
-        let error = Diagnostic::error(message)
-            .at(span)
+        let error = past_limit(span, "the study expands to more operations", MAX_OPERATIONS)
             .note("a list, or a definition with arguments, is written out afresh at each use");
         self.fail(error.help("look for definitions that each use the one before more than once"))
     }
@@ -132,17 +129,11 @@ impl<'a> PlanBuilder<'a> {
     }
 
     pub fn only_value<'b>(&mut self, setting: &'b WrittenSetting) -> Option<&'b Expr> {
-        match setting.values.as_slice() {
-            [only] => Some(only),
-            _ => {
-                let message = format!("`{}:` takes one value", setting.name.text);
-                let error = Diagnostic::error(message).at(setting.values_span());
-                self.fail(
-                    error
-                        .help("keep one; of several dates, `earliest(…)` or `latest(…)` picks one"),
-                )
-            }
+        if let [only] = setting.values.as_slice() {
+            return Some(only);
         }
+        let error = error!(setting.values_span(), "`{}:` takes one value", setting.name.text);
+        self.fail(error.help("keep one; of several dates, `earliest(…)` or `latest(…)` picks one"))
     }
 
     pub fn sampler_of(&self, frame: &FrameRequest) -> Option<&Analysis> {

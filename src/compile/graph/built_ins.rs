@@ -1,10 +1,7 @@
 //! The values that a study has without declaring them, and those that a phenotype lends to it.
 
 use super::builder::PlanBuilder;
-use crate::base::source::Span;
-use crate::compile::diagnostics::error;
-use crate::plan::*;
-use crate::syntax::tree::Word;
+use crate::compile::prelude::*;
 
 pub const BUILT_IN_VALUES: [&str; 17] = [
     "index",
@@ -66,18 +63,14 @@ pub fn built_in(builder: &mut PlanBuilder, name: &str, span: Span) -> Option<Nod
 }
 
 /// `NAME.case` and `NAME.probability`.
-pub fn phenotype_output(
-    builder: &mut PlanBuilder,
-    analysis: usize,
-    Word { text, span }: &Word,
-) -> Option<NodeId> {
-    let Analysis { naming, frame, method, .. } = &builder.analyses[analysis];
+pub fn phenotype_output(builder: &mut PlanBuilder, at: usize, field: &Word) -> Option<NodeId> {
+    let Word { text, span } = field;
+    let Analysis { naming, frame, method, .. } = &builder.analyses[at];
     let name = naming.name.clone();
     let columns = &builder.extraction.frames[*frame].columns;
     let [screen, rule, features] = ["screen", "rule", "features"].map(|group| {
-        Vec::from_iter(
-            columns.iter().filter(|column| column.group == group).map(|column| column.node),
-        )
+        let of_group = columns.iter().filter(|column| column.group == group);
+        Vec::from_iter(of_group.map(|column| column.node))
     });
     let kind = match text.as_str() {
         _ if method.setting("screen").is_none() => {
@@ -104,7 +97,6 @@ pub fn phenotype_output(
         Some(screen) => builder.condition(Function::And, [*screen, rule[0]]),
         None => rule[0],
     };
-    let is_missing = builder.call(Function::IsMissing, [test], kind);
-    let is_known = builder.call(Function::Not, [is_missing], kind);
+    let is_known = builder.is_known(test);
     Some(builder.call(Function::And, [test, is_known], kind))
 }

@@ -3,25 +3,15 @@
 
 use super::builder::PlanBuilder;
 use crate::base::code::{normal_form, read, system_name};
-use crate::base::source::Span;
 use crate::base::text::same_letters;
-use crate::compile::diagnostics::{all, error, suggest_quoted};
-use crate::plan::*;
-use crate::syntax::tree::Word;
+use crate::compile::prelude::*;
 
 /// A category in a comparison, and where it is written.
 type Operand = (NodeId, Span);
 
 /// Two categories, with a constant spelt as the other would spell it.
-pub fn spelt_alike(
-    builder: &mut PlanBuilder,
-    (one, one_span): Operand,
-    (other, other_span): Operand,
-) -> Option<[NodeId; 2]> {
-    Some([
-        spelt_as_in(builder, other, one, one_span)?,
-        spelt_as_in(builder, one, other, other_span)?,
-    ])
+pub fn spelt_alike(builder: &mut PlanBuilder, one: Operand, other: Operand) -> Option<[NodeId; 2]> {
+    Some([spelt_as_in(builder, other.0, one)?, spelt_as_in(builder, one.0, other)?])
 }
 
 /// A written code in the normal form of the systems that it is looked for in.
@@ -31,17 +21,13 @@ fn normal_code(builder: &PlanBuilder, text: &str, systems: &[&String]) -> String
 }
 
 /// If `level` is a constant: the same as `category` would spell it, unless that never can.
-pub fn spelt_as_in(
-    builder: &mut PlanBuilder,
-    category: NodeId,
-    level: NodeId,
-    span: Span,
-) -> Option<NodeId> {
+pub fn spelt_as_in(builder: &mut PlanBuilder, category: NodeId, level: Operand) -> Option<NodeId> {
+    let (level, span) = level;
     match (&builder.node(category).op, &builder.node(level).op) {
         (Op::Constant(_), _) => Some(level),
         (_, Op::Constant(Constant::Text(text))) => {
             let text = level_of(builder, category, &text.clone(), span)?;
-            Some(builder.literal(Constant::Text(text)))
+            Some(builder.text(text))
         }
         _ => Some(level),
     }
@@ -54,7 +40,7 @@ pub fn level_of(
     text: &str,
     span: Span,
 ) -> Option<String> {
-    let assumption = match builder.node(builder.extraction.graph.unlinked(category).1).op.clone() {
+    let assumption = match builder.node(builder.graph().unlinked(category).1).op.clone() {
         Op::Field { event, field: field @ EventField::Code } => {
             let systems = builder.origins(event).systems;
             let level = normal_code(builder, text, &Vec::from_iter(&systems));
@@ -97,11 +83,11 @@ pub fn may_be_read_code(builder: &PlanBuilder, category: NodeId) -> bool {
 /// Whether two categories are equal, as Read codes wherever one of them is such.
 pub fn same_category(builder: &mut PlanBuilder, one: Operand, other: Operand) -> Option<NodeId> {
     builder.spend(1, one.1)?;
-    let (code, other) = match (may_be_read_code(builder, one.0), may_be_read_code(builder, other.0))
-    {
-        (true, _) => (one, other),
-        (false, true) => (other, one),
-        (false, false) => {
+    let are_read_codes = [one.0, other.0].map(|side| may_be_read_code(builder, side));
+    let (code, other) = match are_read_codes {
+        [true, _] => (one, other),
+        [false, true] => (other, one),
+        [false, false] => {
             let arguments = spelt_alike(builder, one, other)?;
             return Some(builder.condition(Function::Compare(Comparison::Equal), arguments));
         }
@@ -124,8 +110,9 @@ fn same_code(
     builder: &mut PlanBuilder,
     event: NodeId,
     code: NodeId,
-    (other, span): Operand,
+    to: Operand,
 ) -> Option<NodeId> {
+    let (other, span) = to;
     let systems = builder.origins(event).systems;
     let (read_systems, other_systems): (Vec<&String>, Vec<&String>) =
         systems.iter().partition(|system| read::is_system(system));
@@ -140,20 +127,16 @@ fn same_code(
     // Among events of several systems, each is compared as its system would be.
     let as_other = spelt_as_code(builder, other, &other_systems);
     let is_same = builder.condition(Function::Compare(Comparison::Equal), [code, as_other]);
-    let mut members =
-        vec![builder.add(Op::Field { event, field: EventField::System }, Type::Category)];
-    members
-        .extend(read_systems.iter().map(|name| builder.literal(Constant::Text((*name).clone()))));
+    let system = builder.add(Op::Field { event, field: EventField::System }, Type::Category);
+    let mut members = vec![system];
+    members.extend(read_systems.iter().map(|name| builder.text(*name)));
     let is_read = builder.condition(Function::In, members);
     Some(builder.condition(Function::If, [is_read, is_same_read_code, is_same]))
 }
 
 fn spelt_as_code(builder: &mut PlanBuilder, category: NodeId, systems: &[&String]) -> NodeId {
     match &builder.node(category).op {
-        Op::Constant(Constant::Text(text)) => {
-            let code = normal_code(builder, text, systems);
-            builder.literal(Constant::Text(code))
-        }
+        Op::Constant(Constant::Text(text)) => builder.text(normal_code(builder, text, systems)),
         _ => category,
     }
 }

@@ -4,8 +4,7 @@ use std::collections::BTreeSet;
 
 use super::builder::PlanBuilder;
 use crate::base::code::CodeSet;
-use crate::base::day::Step;
-use crate::plan::*;
+use crate::compile::prelude::*;
 
 /// Some events, and the moves that lead from them to days of change.
 pub type Cut = (NodeId, Vec<Destination>);
@@ -15,7 +14,7 @@ const NEXT_DAY: Destination = Destination::By(Step::Days(1));
 /// Whether a variable can change on days at which follow-up is not cut.
 pub fn is_stale(builder: &PlanBuilder, variable: NodeId, frame: &FrameRequest) -> bool {
     let split_on = sources_of(builder, frame.splits.clone());
-    let users = builder.extraction.graph.reachable([variable]);
+    let users = builder.graph().reachable([variable]);
     users.into_iter().any(|id| cuts_for(builder, id, &split_on).is_none())
 }
 
@@ -50,11 +49,9 @@ pub fn cuts_for(builder: &PlanBuilder, id: NodeId, split_on: &BTreeSet<Op>) -> O
         // `now within 30 days after A`.
         Op::Window { events, relation, .. } if is_now(*events) => match *relation {
             Relation::Near { anchor, from, to } => {
-                let ends = from
-                    .map(|step| vec![Destination::By(step)])
-                    .into_iter()
-                    .chain(to.map(|step| vec![Destination::By(step), NEXT_DAY]));
-                ends.map(|moves| (anchor, moves)).collect()
+                let first = from.map(|step| (anchor, vec![Destination::By(step)]));
+                let past_last = to.map(|step| (anchor, vec![Destination::By(step), NEXT_DAY]));
+                first.into_iter().chain(past_last).collect()
             }
             Relation::Between(from, to) => vec![(from, Vec::new()), (to, vec![NEXT_DAY])],
             Relation::During(anchor) => {
@@ -79,7 +76,7 @@ pub fn cuts_for(builder: &PlanBuilder, id: NodeId, split_on: &BTreeSet<Op>) -> O
 
 /// The records and calendars that some events are made from.
 pub fn sources_of(builder: &PlanBuilder, roots: Vec<NodeId>) -> BTreeSet<Op> {
-    let nodes = builder.extraction.graph.reachable(roots).into_iter();
+    let nodes = builder.graph().reachable(roots).into_iter();
     let sources = nodes.flat_map(|id| match &builder.node(id).op {
         Op::Scan(set) if let CodeSet::Union(lists) = &**set => {
             lists.iter().map(|list| Op::Scan(list.clone().into())).collect()
@@ -106,11 +103,11 @@ fn without_now(builder: &PlanBuilder, events: NodeId) -> Option<NodeId> {
 }
 
 fn step_from_now(builder: &PlanBuilder, date: NodeId) -> Option<Step> {
-    let op = |id: NodeId| &builder.node(builder.extraction.graph.core(id)).op;
-    match op(date) {
+    let graph = builder.graph();
+    match &graph[graph.core(date)].op {
         Op::Entry(EntryField::Now) => Some(Step::ZERO),
         Op::Call { function: Function::Shift(step), arguments }
-            if *op(arguments[0]) == Op::Entry(EntryField::Now) =>
+            if graph[graph.core(arguments[0])].op == Op::Entry(EntryField::Now) =>
         {
             Some(*step)
         }

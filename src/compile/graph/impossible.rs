@@ -1,10 +1,7 @@
 //! Finds rules about time that can never hold, such as `death before index`.
 
 use super::builder::PlanBuilder;
-use crate::base::day::Step;
-use crate::base::source::Span;
-use crate::compile::diagnostics::error;
-use crate::plan::*;
+use crate::compile::prelude::*;
 
 /// Far enough to mean "no bound", and near enough to add without overflow.
 const OPEN: i64 = 1 << 40;
@@ -26,7 +23,7 @@ enum RangeBase {
 }
 
 impl DayRange {
-    pub fn exactly(base: RangeBase, days: i64) -> DayRange {
+    fn exactly(base: RangeBase, days: i64) -> DayRange {
         DayRange { base, least: days, most: days }
     }
 
@@ -99,15 +96,11 @@ fn refuse_if_disjoint(
         matches!(builder.node(id).op, Op::Person(PersonField::Birth | PersonField::Death))
     });
     if is_of_life {
-        return builder.fail(
-            error.note(format!("every entry has passed the built-in criterion “{ALIVE_STEP}”")),
-        );
+        let note = format!("every entry has passed the built-in criterion “{ALIVE_STEP}”");
+        return builder.fail(error.note(note));
     }
-    builder.fail(
-        error
-            .note("no day meets all of it")
-            .help("check each `before` and `after`, and the order of the dates"),
-    )
+    let error = error.note("no day meets all of it");
+    builder.fail(error.help("check each `before` and `after`, and the order of the dates"))
 }
 
 /// Where the days that pass a window must lie.
@@ -141,12 +134,8 @@ fn day_ranges(builder: &PlanBuilder, date: NodeId) -> Vec<DayRange> {
         }
         Op::Entry(EntryField::Index) => vec![index],
         // Every entry is alive at index.
-        Op::Person(PersonField::Death) => {
-            vec![itself, index.widened(0, OPEN)]
-        }
-        Op::Person(PersonField::Birth) => {
-            vec![itself, index.widened(-OPEN, 0)]
-        }
+        Op::Person(PersonField::Death) => vec![itself, index.widened(0, OPEN)],
+        Op::Person(PersonField::Birth) => vec![itself, index.widened(-OPEN, 0)],
         _ => vec![itself],
     }
 }

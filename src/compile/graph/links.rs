@@ -3,15 +3,12 @@
 use std::collections::BTreeMap;
 
 use super::builder::PlanBuilder;
-use crate::base::source::Span;
-use crate::compile::diagnostics::error;
-use crate::plan::*;
+use crate::compile::prelude::*;
 
 /// A link's name alone asks whether there is such a person.
 pub fn has_link(builder: &mut PlanBuilder, link: &str) -> NodeId {
     let guard = link_guard(builder, link);
-    let lacks = builder.call(Function::IsMissing, [guard], Type::Condition);
-    builder.call(Function::Not, [lacks], Type::Condition)
+    builder.is_known(guard)
 }
 
 /// True with the link, and unknown without it.
@@ -25,19 +22,14 @@ fn link_leaf(builder: &mut PlanBuilder, link: &str, leaf: NodeId) -> NodeId {
 }
 
 /// `index`, `exit`, `now` and `birth` stay the subject's, except `birth` alone or as the start of an age.
-pub fn link_node(
-    builder: &mut PlanBuilder,
-    link: &str,
-    root: NodeId,
-    span: Span,
-) -> Option<NodeId> {
+pub fn link_node(builder: &mut PlanBuilder, link: &str, root: NodeId, at: Span) -> Option<NodeId> {
     if builder.node(root).op == Op::Person(PersonField::Birth) {
         return Some(link_leaf(builder, link, root));
     }
     let mut linked = BTreeMap::new();
     let mut asks_if_missing = false;
-    let nodes = builder.extraction.graph.reachable([root]);
-    builder.spend(nodes.len(), span)?;
+    let nodes = builder.graph().reachable([root]);
+    builder.spend(nodes.len(), at)?;
     for id in nodes {
         let op = builder.node(id).op.clone();
         let kind = builder.node(id).kind;
@@ -52,8 +44,7 @@ pub fn link_node(
                 builder.call(Function::YearsBetween, [birth, linked[&arguments[1]]], kind)
             }
             Op::Call { function: Function::Observed, .. } => {
-                let error =
-                    error!(span, "`observed` is about the subject, and cannot follow a link");
+                let error = error!(at, "`observed` is about the subject, and cannot follow a link");
                 return builder
                     .fail(error.help(format!("write `{link}.observation covering DATE`")));
             }
@@ -64,7 +55,7 @@ pub fn link_node(
     let node = linked[&root];
     let kind = builder.node(root).kind;
     if node == root {
-        let error = error!(span, "{} is the same with or without the link", builder.quoted(span));
+        let error = error!(at, "{} is the same with or without the link", builder.quoted(at));
         return builder.fail(error.note("`index`, `exit` and `now` are always the subject's"));
     }
     // Without a link everything is missing, which must not make `missing(…)` true.

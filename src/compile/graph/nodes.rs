@@ -1,10 +1,13 @@
 //! Adds nodes to the graph.
 
 use super::builder::PlanBuilder;
-use crate::base::day::Step;
-use crate::plan::*;
+use crate::compile::prelude::*;
 
 impl PlanBuilder<'_> {
+    pub fn graph(&self) -> &Graph {
+        &self.extraction.graph
+    }
+
     pub fn node(&self, id: NodeId) -> &Node {
         &self.extraction.graph[id]
     }
@@ -20,10 +23,10 @@ impl PlanBuilder<'_> {
     pub fn call(
         &mut self,
         function: Function,
-        arguments: impl Into<Vec<NodeId>>,
+        inputs: impl Into<Vec<NodeId>>,
         kind: Type,
     ) -> NodeId {
-        self.add(Op::Call { function, arguments: arguments.into() }, kind)
+        self.add(Op::Call { function, arguments: inputs.into() }, kind)
     }
 
     pub fn condition(&mut self, function: Function, arguments: impl Into<Vec<NodeId>>) -> NodeId {
@@ -68,11 +71,23 @@ impl PlanBuilder<'_> {
         if negated { self.condition(Function::Not, [test]) } else { test }
     }
 
+    pub fn is_known(&mut self, node: NodeId) -> NodeId {
+        let is_missing = self.condition(Function::IsMissing, [node]);
+        self.condition(Function::Not, [is_missing])
+    }
+
+    pub fn compare(&mut self, left: NodeId, comparison: Comparison, right: NodeId) -> NodeId {
+        self.condition(Function::Compare(comparison), [left, right])
+    }
+
     /// False where the condition is unknown.
     pub fn is_true(&mut self, condition: NodeId) -> NodeId {
-        let is_unknown = self.condition(Function::IsMissing, [condition]);
-        let is_known = self.condition(Function::Not, [is_unknown]);
+        let is_known = self.is_known(condition);
         self.condition(Function::And, [is_known, condition])
+    }
+
+    pub fn text(&mut self, text: impl Into<String>) -> NodeId {
+        self.literal(Constant::Text(text.into()))
     }
 
     pub fn number(&mut self, number: f64) -> NodeId {

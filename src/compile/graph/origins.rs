@@ -3,9 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::builder::PlanBuilder;
-use crate::base::source::Span;
-use crate::compile::diagnostics::error;
-use crate::plan::*;
+use crate::compile::prelude::*;
 
 /// Where the members of a set of events come from.
 #[derive(Default)]
@@ -19,7 +17,7 @@ pub struct Origins {
 impl PlanBuilder<'_> {
     pub fn origins(&self, events: NodeId) -> Origins {
         let mut origins = Origins::default();
-        self.extraction.graph.walk(events, |op| match op {
+        self.graph().walk(events, |op| match op {
             Op::Scan(set) => {
                 origins.systems.extend(set.systems().into_iter().map(str::to_owned));
                 Vec::new()
@@ -44,7 +42,7 @@ impl PlanBuilder<'_> {
     /// Whether the events include birthdays or new years that no window brings to an end.
     pub fn is_endless(&self, events: NodeId) -> bool {
         let mut endless = false;
-        self.extraction.graph.walk(events, |op| match op {
+        self.graph().walk(events, |op| match op {
             Op::Calendar(calendar) => {
                 endless |= *calendar != Calendar::Observation;
                 Vec::new()
@@ -64,7 +62,7 @@ impl PlanBuilder<'_> {
     /// Whether a window or a `where` has narrowed the events.
     pub fn is_narrowed(&self, events: NodeId) -> bool {
         let mut narrowed = false;
-        self.extraction.graph.walk(events, |op| {
+        self.graph().walk(events, |op| {
             narrowed |= matches!(op, Op::Window { .. } | Op::Filter { .. });
             if let Op::Union(members) = op { members.clone() } else { Vec::new() }
         });
@@ -74,10 +72,8 @@ impl PlanBuilder<'_> {
     /// The nodes whose value a category takes, through its `if`s, in the order written.
     pub fn branches(&self, category: NodeId) -> Vec<&Op> {
         let mut branches = Vec::new();
-        self.extraction.graph.walk(category, |op| match op {
-            Op::Call { function: Function::If, arguments } => {
-                arguments.chunks(2).map(|branch| branch[branch.len() - 1]).collect()
-            }
+        self.graph().walk(category, |op| match op {
+            Op::Call { function: Function::If, arguments } => branch_values(arguments),
             Op::Linked { leaf, .. } => vec![*leaf],
             Op::Call { function: Function::HeedingOperators, arguments } => vec![arguments[0]],
             _ => {

@@ -65,41 +65,166 @@ impl RangeEnd {
     }
 }
 
-/// The range of each node that has been asked about, since definitions may share their parts.
-type KnownRanges = BTreeMap<NodeId, Option<NumberRange>>;
-
-/// `None` for a number that no operator bears on.
-pub fn range_of(builder: &mut PlanBuilder, number: NodeId) -> Option<NumberRange> {
-    builder.schema.event_columns.get(OPERATOR)?;
-    remembered_range(builder, number, &mut KnownRanges::new())
+pub struct RangeBuilder<'c, 'a> {
+    pub builder: &'c mut PlanBuilder<'a>,
+    /// The range of each node that has been asked about, since definitions may share their parts.
+    pub known: BTreeMap<NodeId, Option<NumberRange>>,
 }
 
-fn remembered_range(
-    builder: &mut PlanBuilder,
-    id: NodeId,
-    known: &mut KnownRanges,
-) -> Option<NumberRange> {
-    if let Some(range) = known.get(&id) {
-        return *range;
+impl RangeBuilder<'_, '_> {
+    /// `None` for a number that no operator bears on.
+    pub fn range_of(&mut self, id: NodeId) -> Option<NumberRange> {
+        if let Some(range) = self.known.get(&id) {
+            return *range;
+        }
+        let range = match self.builder.node(id).op.clone() {
+            _ if self.builder.node(id).kind != Type::Number => None,
+            Op::Field { event, field: EventField::Column(name) }
+                if has_operator(self.builder, event, &name) =>
+            {
+                Some(NumberRange::from_limits(|side| self.limit_of_result(id, event, side)))
+            }
+            Op::Aggregate { events, function: Aggregate::Column(summary, name) }
+                if has_operator(self.builder, events, &name) =>
+            {
+                Some(NumberRange::from_limits(|side| self.limit_of_summary(events, summary, side)))
+            }
+            Op::Call { function: Function::Fitted(..), .. } => None,
+            Op::Call { function, arguments } => self.range_of_call(id, function, &arguments),
+            _ => None,
+        };
+        self.known.insert(id, range);
+        range
     }
-    let range = match builder.node(id).op.clone() {
-        _ if builder.node(id).kind != Type::Number => None,
-        Op::Field { event, field: EventField::Column(name) }
-            if has_operator(builder, event, &name) =>
-        {
-            Some(NumberRange::from_limits(|side| limit_of_result(builder, id, event, side)))
+
+    fn limit_of_result(&mut self, value: NodeId, event: NodeId, side: RangeEnd) -> Limit {
+        let is_endless = self.operator_is(event, side.endless_operators());
+        let number = self.missing_if(is_endless, value);
+        Limit { number, is_open: Some(self.operator_is(event, side.open_operator())) }
+    }
+
+    fn limit_of_summary(&mut self, events: NodeId, summary: Summary, side: RangeEnd) -> Limit {
+        if self.builder.tested.len() >= MAX_NESTING {
+            return Limit { number: self.missing_number(), is_open: None };
         }
-        Op::Aggregate { events, function: Aggregate::Column(summary, name) }
-            if has_operator(builder, events, &name) =>
+        let endless = side.endless_operators();
+        // One result is enough to hold a maximum up, or a minimum down.
+        if matches!((summary, side), (Summary::Max, RangeEnd::Low) | (Summary::Min, RangeEnd::High))
         {
-            Some(NumberRange::from_limits(|side| limit_of_summary(builder, events, summary, side)))
+            let limited = self.results_with(events, endless, false);
+            let number = self.summary_of(limited, summary);
+            let open = self.results_with(events, side.open_operator(), true);
+            let of_open = self.summary_of(open, summary);
+            let is_open = self.builder.compare(of_open, Comparison::Equal, number);
+            return Limit { number, is_open: Some(is_open) };
         }
-        Op::Call { function: Function::Fitted(..), .. } => None,
-        Op::Call { function, arguments } => range_of_call(builder, id, function, &arguments, known),
-        _ => None,
-    };
-    known.insert(id, range);
-    range
+        let written = self.summary_of(events, summary);
+        let has_endless = self.has_result(events, endless);
+        let is_open = match summary {
+            Summary::Sum | Summary::Mean => Some(self.has_result(events, side.open_operator())),
+            Summary::Min | Summary::Max => {
+                let closed = self.results_with(events, side.open_operator(), false);
+                let of_closed = self.summary_of(closed, summary);
+                let is_reached = self.builder.compare(of_closed, Comparison::Equal, written);
+                let is_reached = self.builder.is_true(is_reached);
+                Some(self.builder.condition(Function::Not, [is_reached]))
+            }
+            Summary::Median => None,
+        };
+        Limit { number: self.missing_if(has_endless, written), is_open }
+    }
+
+    fn range_of_call(
+        &mut self,
+        id: NodeId,
+        function: Function,
+        arguments: &[NodeId],
+    ) -> Option<NumberRange> {
+        let found = Vec::from_iter(arguments.iter().map(|id| self.range_of(*id)));
+        found.iter().flatten().next()?;
+        let ranges = NumberRange::or_exact(&found, arguments);
+        let Some(rises) = rises_with(self.builder.graph(), &function, arguments) else {
+            // The result is then known only where every argument is.
+            let is_exact = Vec::from_iter(found.iter().flatten().map(|range| {
+                self.builder.compare(range.low.number, Comparison::Equal, range.high.number)
+            }));
+            let are_exact = self.builder.condition(Function::And, is_exact);
+            let is_inexact = self.builder.condition(Function::Not, [are_exact]);
+            return Some(NumberRange::exactly(self.missing_if(is_inexact, id)));
+        };
+        Some(NumberRange::from_limits(|side| {
+            let ends = rises.iter().map(|rises| if *rises { side } else { side.opposite() });
+            let limits = ranges.iter().zip(ends).map(|(range, end)| range.end(end));
+            self.limit_of_call(&function, &Vec::from_iter(limits))
+        }))
+    }
+
+    fn limit_of_call(&mut self, function: &Function, limits: &[Limit]) -> Limit {
+        let numbers = Vec::from_iter(limits.iter().map(|limit| limit.number));
+        let is_open = match function {
+            Function::Maths(Maths::Floor | Maths::Round) | Function::Least | Function::Greatest => {
+                None
+            }
+            Function::If => {
+                let never = self.builder.literal(Constant::Truth(false));
+                // The tests stay, and each value gives way to whether it is open.
+                let arguments =
+                    limits.iter().map(|limit| match self.builder.node(limit.number).kind {
+                        Type::Condition => limit.number,
+                        _ => limit.is_open.unwrap_or(never),
+                    });
+                let arguments = Vec::from_iter(arguments);
+                Some(self.builder.condition(Function::If, arguments))
+            }
+            _ => match Vec::from_iter(limits.iter().filter_map(|limit| limit.is_open))[..] {
+                [one, other] => Some(self.builder.condition(Function::Or, [one, other])),
+                ref few => few.first().copied(),
+            },
+        };
+        Limit { number: self.builder.call(function.clone(), numbers, Type::Number), is_open }
+    }
+
+    /// Never unknown.
+    fn operator_is(&mut self, event: NodeId, operators: &[&str]) -> NodeId {
+        let field = EventField::Column(OPERATOR.to_owned());
+        let mut arguments = vec![self.builder.add(Op::Field { event, field }, Type::Category)];
+        arguments.extend(operators.iter().map(|text| self.builder.text(*text)));
+        let is_among = self.builder.condition(Function::In, arguments);
+        self.builder.is_true(is_among)
+    }
+
+    /// The events that have one of the operators, or else those that have none of them.
+    fn results_with(&mut self, events: NodeId, operators: &[&str], are_wanted: bool) -> NodeId {
+        let level = self.builder.tested.len() as u8 + 1;
+        let this = self.builder.add(Op::This(level), Type::Event);
+        let has_operator = self.operator_is(this, operators);
+        let test = self.builder.negated_if(!are_wanted, has_operator);
+        self.builder.add(Op::Filter { events, level, test }, Type::Events)
+    }
+
+    /// Whether some event has a value and one of the operators.
+    fn has_result(&mut self, events: NodeId, operators: &[&str]) -> NodeId {
+        let results = self.results_with(events, operators, true);
+        let greatest = self.summary_of(results, Summary::Max);
+        self.builder.is_known(greatest)
+    }
+
+    fn summary_of(&mut self, events: NodeId, summary: Summary) -> NodeId {
+        let function = Aggregate::Column(summary, VALUE.to_owned());
+        self.builder.add(Op::Aggregate { events, function }, Type::Number)
+    }
+
+    /// Also missing where the test is unknown.
+    fn missing_if(&mut self, test: NodeId, number: NodeId) -> NodeId {
+        let missing = self.missing_number();
+        self.builder.call(Function::If, [test, missing, number], Type::Number)
+    }
+
+    fn missing_number(&mut self) -> NodeId {
+        let unknown = self.builder.literal(Constant::Unknown);
+        let zero = self.builder.number(0.0);
+        self.builder.call(Function::If, [unknown, zero, zero], Type::Number)
+    }
 }
 
 fn has_operator(builder: &PlanBuilder, events: NodeId, column: &str) -> bool {
@@ -107,95 +232,13 @@ fn has_operator(builder: &PlanBuilder, events: NodeId, column: &str) -> bool {
         && builder.origins(events).systems.iter().any(|system| builder.schema.has_operator(system))
 }
 
-fn limit_of_result(
-    builder: &mut PlanBuilder,
-    value: NodeId,
-    event: NodeId,
-    side: RangeEnd,
-) -> Limit {
-    let is_endless = operator_is(builder, event, side.endless_operators());
-    let number = missing_if(builder, is_endless, value);
-    Limit { number, is_open: Some(operator_is(builder, event, side.open_operator())) }
-}
-
-fn limit_of_summary(
-    builder: &mut PlanBuilder,
-    events: NodeId,
-    summary: Summary,
-    side: RangeEnd,
-) -> Limit {
-    if builder.tested.len() >= MAX_NESTING {
-        return Limit { number: missing_number(builder), is_open: None };
-    }
-    let endless = side.endless_operators();
-    // One result is enough to hold a maximum up, or a minimum down.
-    if matches!((summary, side), (Summary::Max, RangeEnd::Low) | (Summary::Min, RangeEnd::High)) {
-        let limited = results_with(builder, events, endless, false);
-        let number = summary_of(builder, limited, summary);
-        let open = results_with(builder, events, side.open_operator(), true);
-        let of_open = summary_of(builder, open, summary);
-        let is_open = builder.condition(Function::Compare(Comparison::Equal), [of_open, number]);
-        return Limit { number, is_open: Some(is_open) };
-    }
-    let written = summary_of(builder, events, summary);
-    let has_endless = has_result(builder, events, endless);
-    let is_open = match summary {
-        Summary::Sum | Summary::Mean => Some(has_result(builder, events, side.open_operator())),
-        Summary::Min | Summary::Max => {
-            let closed = results_with(builder, events, side.open_operator(), false);
-            let of_closed = summary_of(builder, closed, summary);
-            let is_reached =
-                builder.condition(Function::Compare(Comparison::Equal), [of_closed, written]);
-            let is_reached = builder.is_true(is_reached);
-            Some(builder.condition(Function::Not, [is_reached]))
-        }
-        Summary::Median => None,
-    };
-    Limit { number: missing_if(builder, has_endless, written), is_open }
-}
-
-fn range_of_call(
-    builder: &mut PlanBuilder,
-    id: NodeId,
-    function: Function,
-    arguments: &[NodeId],
-    known: &mut KnownRanges,
-) -> Option<NumberRange> {
-    let found = Vec::from_iter(arguments.iter().map(|id| remembered_range(builder, *id, known)));
-    found.iter().flatten().next()?;
-    let ranges = NumberRange::or_exact(&found, arguments);
-    let Some(rises) = rises_with(builder, &function, arguments) else {
-        // The result is then known only where every argument is.
-        let is_exact = Vec::from_iter(found.iter().flatten().map(|range| {
-            let ends = [range.low.number, range.high.number];
-            builder.condition(Function::Compare(Comparison::Equal), ends)
-        }));
-        let are_exact = builder.condition(Function::And, is_exact);
-        let is_inexact = builder.condition(Function::Not, [are_exact]);
-        return Some(NumberRange::exactly(missing_if(builder, is_inexact, id)));
-    };
-    Some(NumberRange::from_limits(|side| {
-        let limits = ranges
-            .iter()
-            .zip(&rises)
-            .map(|(range, rises)| range.end(if *rises { side } else { side.opposite() }));
-        limit_of_call(builder, &function, &Vec::from_iter(limits))
-    }))
-}
-
 /// For each argument, whether the function rises with it or else falls. `None` if it may do both.
-fn rises_with(
-    builder: &PlanBuilder,
-    function: &Function,
-    arguments: &[NodeId],
-) -> Option<Vec<bool>> {
-    let is_positive = |at: usize| constant_is_positive(builder.node(arguments[at]));
+fn rises_with(graph: &Graph, function: &Function, arguments: &[NodeId]) -> Option<Vec<bool>> {
+    let signs = Vec::from_iter(arguments.iter().map(|id| constant_is_positive(&graph[*id])));
     match function {
         Function::Arithmetic(Arithmetic::Subtract) => Some(vec![true, false]),
-        Function::Arithmetic(Arithmetic::Multiply) => {
-            Some(vec![is_positive(0).or(is_positive(1))?; 2])
-        }
-        Function::Arithmetic(Arithmetic::Divide) => Some(vec![is_positive(1)?; 2]),
+        Function::Arithmetic(Arithmetic::Multiply) => Some(vec![signs[0].or(signs[1])?; 2]),
+        Function::Arithmetic(Arithmetic::Divide) => Some(vec![signs[1]?; 2]),
         Function::Maths(Maths::Abs) => None,
         Function::Arithmetic(Arithmetic::Add)
         | Function::Maths(_)
@@ -204,77 +247,6 @@ fn rises_with(
         | Function::If => Some(vec![true; arguments.len()]),
         _ => None,
     }
-}
-
-fn limit_of_call(builder: &mut PlanBuilder, function: &Function, limits: &[Limit]) -> Limit {
-    let numbers = Vec::from_iter(limits.iter().map(|limit| limit.number));
-    let is_open = match function {
-        Function::Maths(Maths::Floor | Maths::Round) | Function::Least | Function::Greatest => None,
-        Function::If => {
-            let never = builder.literal(Constant::Truth(false));
-            // The tests stay, and each value gives way to whether it is open.
-            let arguments = Vec::from_iter(limits.iter().map(|limit: &Limit| {
-                match builder.node(limit.number).kind {
-                    Type::Condition => limit.number,
-                    _ => limit.is_open.unwrap_or(never),
-                }
-            }));
-            Some(builder.condition(Function::If, arguments))
-        }
-        _ => match Vec::from_iter(limits.iter().filter_map(|limit| limit.is_open))[..] {
-            [one, other] => Some(builder.condition(Function::Or, [one, other])),
-            ref few => few.first().copied(),
-        },
-    };
-    Limit { number: builder.call(function.clone(), numbers, Type::Number), is_open }
-}
-
-/// Never unknown.
-fn operator_is(builder: &mut PlanBuilder, event: NodeId, operators: &[&str]) -> NodeId {
-    let field = EventField::Column(OPERATOR.to_owned());
-    let mut arguments = vec![builder.add(Op::Field { event, field }, Type::Category)];
-    arguments.extend(operators.iter().map(|text| builder.literal(Constant::Text((*text).into()))));
-    let is_among = builder.condition(Function::In, arguments);
-    builder.is_true(is_among)
-}
-
-/// The events that have one of the operators, or else those that have none of them.
-fn results_with(
-    builder: &mut PlanBuilder,
-    events: NodeId,
-    operators: &[&str],
-    are_wanted: bool,
-) -> NodeId {
-    let level = builder.tested.len() as u8 + 1;
-    let this = builder.add(Op::This(level), Type::Event);
-    let has_operator = operator_is(builder, this, operators);
-    let test = builder.negated_if(!are_wanted, has_operator);
-    builder.add(Op::Filter { events, level, test }, Type::Events)
-}
-
-/// Whether some event has a value and one of the operators.
-fn has_result(builder: &mut PlanBuilder, events: NodeId, operators: &[&str]) -> NodeId {
-    let results = results_with(builder, events, operators, true);
-    let greatest = summary_of(builder, results, Summary::Max);
-    let has_none = builder.condition(Function::IsMissing, [greatest]);
-    builder.condition(Function::Not, [has_none])
-}
-
-fn summary_of(builder: &mut PlanBuilder, events: NodeId, summary: Summary) -> NodeId {
-    let function = Aggregate::Column(summary, VALUE.to_owned());
-    builder.add(Op::Aggregate { events, function }, Type::Number)
-}
-
-/// Also missing where the test is unknown.
-fn missing_if(builder: &mut PlanBuilder, test: NodeId, number: NodeId) -> NodeId {
-    let missing = missing_number(builder);
-    builder.call(Function::If, [test, missing, number], Type::Number)
-}
-
-fn missing_number(builder: &mut PlanBuilder) -> NodeId {
-    let unknown = builder.literal(Constant::Unknown);
-    let zero = builder.number(0.0);
-    builder.call(Function::If, [unknown, zero, zero], Type::Number)
 }
 
 /// `None` unless the node is a constant other than 0.

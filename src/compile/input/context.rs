@@ -2,10 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use crate::base::diagnostic::Diagnostic;
 use crate::base::source::{SourceId, Sources};
-use crate::plan::*;
-use crate::syntax::tree::{Expr, Word};
+use crate::compile::prelude::*;
 
 pub struct Context<'a> {
     pub sources: &'a Sources,

@@ -1,10 +1,8 @@
 //! The `study` header.
 
 use super::settings::check_settings;
-use crate::base::diagnostic::Diagnostic;
 use crate::base::source::{SourceId, Span};
-use crate::compile::diagnostics::error;
-use crate::syntax::tree::{Declaration, DeclarationKind, Expr, ExprKind, Word};
+use crate::compile::prelude::*;
 
 #[derive(Debug)]
 pub struct StudyHeader {
@@ -68,10 +66,8 @@ pub fn read_header(
             }
             ("data", _) => {
                 header.data = None;
-                errors.push(
-                    error!(span, "`data:` takes one path in quotes")
-                        .help("write it as `data: \"data.toml\"`"),
-                );
+                let error = error!(span, "`data:` takes one path in quotes");
+                errors.push(error.help("write it as `data: \"data.toml\"`"));
             }
             _ => errors.push(error!(span, "`seed:` takes one whole number of up to 15 digits")),
         }

@@ -4,12 +4,10 @@ use std::collections::BTreeMap;
 
 use super::context::Workspace;
 use super::header::{StudyHeader, read_header};
-use crate::base::diagnostic::Diagnostic;
-use crate::base::source::{SourceId, Sources, Span};
-use crate::compile::diagnostics::error;
+use crate::base::source::{SourceId, Sources};
+use crate::compile::prelude::*;
 use crate::syntax;
 use crate::syntax::lexemes::Lexeme;
-use crate::syntax::tree::{Body, Declaration, DeclarationKind, Expr, Unparsed, Word};
 
 /// How many definitions may stand between a use and the data, and how many files between two.
 pub const MAX_CHAIN: usize = 256;
@@ -146,8 +144,8 @@ impl Gatherer<'_> {
 
     pub fn follow(&mut self, path: &Word) -> Result<(), Diagnostic> {
         if self.open.len() > MAX_CHAIN {
-            let message = format!("files use one another deeper than the limit of {MAX_CHAIN}");
-            return Err(Diagnostic::error(message).at(path.span).help("merge some of the files"));
+            let error = past_limit(path.span, "files use one another deeper", MAX_CHAIN);
+            return Err(error.help("merge some of the files"));
         }
         let used = self.workspace.open_study(path, self.sources)?;
         if let Some(start) = self.open.iter().position(|open| *open == used) {

@@ -2,10 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use crate::base::diagnostic::Diagnostic;
-use crate::compile::diagnostics::error;
+use crate::compile::prelude::*;
 use crate::syntax::criterion_keyword;
-use crate::syntax::tree::{SettingsBlock, WrittenSetting};
 
 pub type GivenSettings<'a> = BTreeMap<&'static str, &'a WrittenSetting>;
 
@@ -29,10 +27,8 @@ pub fn check_settings<'a>(
                     error.edit("a criterion has a label", span, format!("{keyword} \"{label}\""))
                 }
                 None => {
-                    let free = known
-                        .iter()
-                        .copied()
-                        .filter(|name| block.settings.iter().all(|other| other.name.text != *name));
+                    let mut free = known.to_vec();
+                    free.retain(|name| block.settings.iter().all(|other| other.name.text != *name));
                     error.suggest(span, written, free)
                 }
             });

@@ -2,15 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::base::diagnostic::Diagnostic;
-use crate::base::source::Span;
 use crate::base::text::label_of;
-use crate::compile::diagnostics::error;
 use crate::compile::graph::{BUILT_IN_VALUES, PlanBuilder};
 use crate::compile::input::{MAX_CHAIN, Program};
+use crate::compile::prelude::*;
 use crate::compile::values::Value;
-use crate::plan::*;
-use crate::syntax::tree::{Body, DeclarationKind, Word};
 
 #[derive(Default)]
 pub struct NameTable<'a> {
@@ -211,12 +207,7 @@ impl<'a> NameTable<'a> {
     }
 
     /// Hands the extraction the definitions and code lists in use, and warns of the others.
-    pub fn collect_used(
-        &mut self,
-        builder: &mut PlanBuilder,
-        program: &Program,
-        keeps_unused: bool,
-    ) {
+    pub fn collect_used(&mut self, builder: &mut PlanBuilder, program: &Program, keeps_all: bool) {
         if !program.is_whole() || builder.diagnostics.has_errors() {
             return;
         }
@@ -239,7 +230,7 @@ impl<'a> NameTable<'a> {
                     let help = "use it in a cohort or an analysis, or remove it";
                     builder.report(warning.at(name.span).help(help));
                 }
-                if !keeps_unused {
+                if !keeps_all {
                     continue;
                 }
             }

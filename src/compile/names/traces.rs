@@ -4,11 +4,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::table::NameTable;
-use crate::base::source::Span;
 use crate::compile::graph::PlanBuilder;
+use crate::compile::prelude::*;
 use crate::compile::values::Value;
-use crate::plan::*;
-use crate::syntax::tree::{Expr, ExprKind, Narrowing, NarrowingKind, WindowShape};
 
 #[derive(Default)]
 pub struct Traces(pub BTreeMap<Span, Trace>);

@@ -1,14 +1,10 @@
 //! `expect` lines and `text` blocks, with their addresses checked against what each method yields.
 
 use crate::compile::cohorts::everyone_id;
-use crate::compile::diagnostics::{all, error, suggest_quoted};
 use crate::compile::expressions::Lowerer;
 use crate::compile::graph::PlanBuilder;
+use crate::compile::prelude::*;
 use crate::compile::values::{Value, comparison_of};
-use crate::plan::*;
-use crate::syntax::tree::{
-    Body, Comparator, Word, WrittenAddress, WrittenExpectation, WrittenPiece,
-};
 
 pub fn compile_text(lowerer: &mut Lowerer, title: &Word, pieces: &[WrittenPiece]) -> Option<Part> {
     let pieces = all(pieces.iter().map(|piece| match piece {
@@ -24,7 +20,6 @@ fn param_text(lowerer: &mut Lowerer, Word { text, span }: &Word) -> Option<Strin
     if !params.contains(&text.as_str()) && !lowerer.names.is_excused(text) {
         let error = error!(*span, "`{text}` is not a `param`");
         return lowerer
-            .builder
             .fail(error.suggest(*span, text, params).help("a result has a dot, as in `adults.n`"));
     }
     let value = lowerer.resolve(lowerer.names.position(text)?, *span)?;
@@ -36,7 +31,6 @@ pub fn compile_claim(
     address: &WrittenAddress,
     comparator: Comparator,
     expected: &WrittenExpectation,
-    description: &Option<String>,
 ) -> Option<Claim> {
     let address = checked_address(lowerer, address)?;
     let comparison = comparison_of(comparator);
@@ -48,16 +42,13 @@ pub fn compile_claim(
             (Expected::Text(word.text.clone()), word)
         }
         WrittenExpectation::Text(word) => {
-            return lowerer.builder.fail(error!(
-                word.span,
-                "`{}` needs a number",
-                comparison.symbol()
-            ));
+            let symbol = comparison.symbol();
+            return lowerer.fail(error!(word.span, "`{symbol}` needs a number"));
         }
     };
     let written = lowerer.builder.written(*span);
     let span = address.span.to(*span);
-    Some(Claim { address, comparison, expected, written, description: description.clone(), span })
+    Some(Claim { address, comparison, expected, written, description: None, span })
 }
 
 fn checked_address(lowerer: &mut Lowerer, address: &WrittenAddress) -> Option<Address> {
@@ -66,17 +57,14 @@ fn checked_address(lowerer: &mut Lowerer, address: &WrittenAddress) -> Option<Ad
         Value::Cohort(id) => (&COHORT_YIELDS, Some(id)),
         Value::Analysis(position) => (&lowerer.builder.analyses[position].method.yields, None),
         other => {
-            return lowerer.builder.fail(other.mismatch(
-                &lowerer.builder,
-                "a cohort or an analysis",
-                owner.span,
-            ));
+            let error = other.mismatch(&lowerer.builder, "a cohort or an analysis", owner.span);
+            return lowerer.fail(error);
         }
     };
     let (kind, known) = match row {
         None if yields.columns(&field.text).is_some() => {
             let error = error!(field.span, "`{}` is a table", field.text);
-            return lowerer.builder.fail(error.help(format!(
+            return lowerer.fail(error.help(format!(
                 "name a row and a column: `{}.{}[\"row\"].column`",
                 owner.text, field.text
             )));
@@ -86,7 +74,7 @@ fn checked_address(lowerer: &mut Lowerer, address: &WrittenAddress) -> Option<Ad
             let Some(columns) = yields.columns(&table.text) else {
                 let error = error!(table.span, "`{}` has no table `{}`", owner.text, table.text);
                 let tables = yields.tables.iter().map(|(name, _)| *name);
-                return lowerer.builder.fail(error.suggest(table.span, &table.text, tables));
+                return lowerer.fail(error.suggest(table.span, &table.text, tables));
             };
             if let Some(id) = cohort {
                 attrition_key(&mut lowerer.builder, id, key)?;
@@ -96,7 +84,7 @@ fn checked_address(lowerer: &mut Lowerer, address: &WrittenAddress) -> Option<Ad
     };
     if !known.contains(&field.text.as_str()) {
         let error = error!(field.span, "{kind} `{}`", field.text);
-        return lowerer.builder.fail(error.suggest(field.span, &field.text, known.iter().copied()));
+        return lowerer.fail(error.suggest(field.span, &field.text, known.iter().copied()));
     }
     let row = row.as_ref().map(|(table, key)| (table.text.clone(), key.text.clone()));
     Some(Address { owner: owner.text.clone(), row, field: field.text.clone(), span: *span })
@@ -110,11 +98,11 @@ fn address_owner(lowerer: &mut Lowerer, Word { text, span }: &Word) -> Option<Va
         None if text == "everyone" => Some(Value::Cohort(everyone_id(&mut lowerer.builder))),
         None if lowerer.names.is_excused(text) => None,
         _ => {
-            let known = lowerer
-                .names
-                .those(|body| matches!(body, Body::Cohort { .. } | Body::Analysis { .. }));
+            let names = &lowerer.names;
+            let known =
+                names.those(|body| matches!(body, Body::Cohort { .. } | Body::Analysis { .. }));
             let error = error!(*span, "no cohort or analysis is called `{text}`");
-            lowerer.builder.fail(error.suggest(*span, text, known))
+            lowerer.fail(error.suggest(*span, text, known))
         }
     }
 }

@@ -1,21 +1,17 @@
 //! Goes through a study's declarations, and hands each to the part that compiles it.
 
 use super::addresses::{compile_claim, compile_text};
-use crate::base::diagnostic::Diagnostic;
-use crate::base::source::Span;
 use crate::compile::analyses::compile_analysis;
-use crate::compile::codes::name_codes;
+
 use crate::compile::cohorts::{
     advance_mapped_age, compile_cohort, compile_outcome, everyone_id, keep_day_of_age,
 };
-use crate::compile::diagnostics::{DiagnosticLog, error, starts_within};
 use crate::compile::expressions::{DeclarationCompiler, Lowerer, is_function};
 use crate::compile::graph::{PlanBuilder, Variation};
 use crate::compile::input::{Context, Program};
 use crate::compile::names::{Declared, NameTable, Scope, Traces};
+use crate::compile::prelude::*;
 use crate::compile::values::Value;
-use crate::plan::*;
-use crate::syntax::tree::{Body, Declaration, DeclarationKind, Expr, Word};
 
 /// Gives a plan unless one of the diagnostics is an error.
 ///
@@ -44,13 +40,8 @@ impl<'a> StudyCompiler<'a> {
         builder.cohort_names =
             names.cohorts().into_iter().chain(["everyone"]).map(str::to_owned).collect();
         let declarations = DeclarationCompiler { body: compile_body, everyone: everyone_id };
-        let lowerer = Lowerer {
-            builder,
-            names,
-            traces: Traces::default(),
-            changed_param: None,
-            declarations,
-        };
+        let traces = Traces::default();
+        let lowerer = Lowerer { builder, names, traces, changed_param: None, declarations };
         Self { program, lowerer, outline: Vec::new(), claims: Vec::new(), params: Vec::new() }
     }
 
@@ -65,13 +56,10 @@ impl<'a> StudyCompiler<'a> {
                     outline.extend(compile_text(lowerer, title, pieces))
                 }
                 DeclarationKind::Expect { address, comparator, expected } => {
-                    claims.extend(compile_claim(
-                        lowerer,
-                        address,
-                        *comparator,
-                        expected,
-                        description,
-                    ));
+                    let claim = compile_claim(lowerer, address, *comparator, expected);
+                    claims.extend(
+                        claim.map(|claim| Claim { description: description.clone(), ..claim }),
+                    );
                 }
                 DeclarationKind::Named { name, body, .. } => {
                     match (lowerer.check_declared(name), body) {
@@ -163,9 +151,7 @@ fn compile_body(lowerer: &mut Lowerer, position: usize) -> Option<Value> {
         }
     };
     match value {
-        Value::Codes(codes) => {
-            name_codes(&mut lowerer.builder, codes, naming, label).map(Value::Codes)
-        }
+        Value::Codes(codes) => codes.named(&mut lowerer.builder, naming, label).map(Value::Codes),
         other => Some(other),
     }
 }
@@ -181,7 +167,7 @@ fn param_value(lowerer: &mut Lowerer, name: &Word, declared: &Expr) -> Option<Va
     if replacement.noun(&lowerer.builder) != value.noun(&lowerer.builder) {
         let error =
             replacement.mismatch(&lowerer.builder, value.noun(&lowerer.builder), given.span);
-        return lowerer.builder.fail(error.label(declared.span, "it replaces this"));
+        return lowerer.fail(error.label(declared.span, "it replaces this"));
     }
     Some(replacement)
 }
@@ -198,7 +184,7 @@ fn as_constant(value: &Value, builder: &mut PlanBuilder, span: Span) -> Option<V
 fn only_codes(lowerer: &mut Lowerer, expr: &Expr) -> Option<Value> {
     match lowerer.lower(expr, &Scope { trusts_systems: true, ..Scope::default() })? {
         codes @ Value::Codes(_) => Some(codes),
-        _ => lowerer.builder.fail(
+        _ => lowerer.fail(
             error!(expr.span, "`codes` takes only code lists, joined with `or` and `except`")
                 .help("declare anything else with `define`"),
         ),

@@ -4,18 +4,13 @@ use std::collections::BTreeMap;
 
 use crate::base::code::system_name;
 use crate::base::day::Day;
-use crate::base::source::Span;
 use crate::base::text::same_letters;
 use crate::compile::cohorts::{cohort_named, fits_frame, refuse_now};
-use crate::compile::diagnostics::{all, error, list_levels};
 use crate::compile::expressions::Lowerer;
 use crate::compile::graph::PlanBuilder;
 use crate::compile::names::Scope;
+use crate::compile::prelude::*;
 use crate::compile::values::Value;
-use crate::plan::*;
-use crate::syntax::tree::{
-    Comparator, ExampleEvent, Expr, ExprKind, Fact, Literal, Word, WrittenCheck, WrittenExample,
-};
 
 pub fn compile_example(lowerer: &mut Lowerer, example: &WrittenExample) -> Option<Example> {
     let schema = lowerer.builder.schema;
@@ -28,19 +23,15 @@ pub fn compile_example(lowerer: &mut Lowerer, example: &WrittenExample) -> Optio
     let mut periods = example.periods.clone();
     let title = example.title.span;
     if !periods.is_empty() && !schema.has_observation {
-        return lowerer.builder.fail(
-            error!(title, "this example has `observed`, and the data has no observation periods")
-                .help("remove it"),
-        );
+        let error =
+            error!(title, "this example has `observed`, and the data has no observation periods");
+        return lowerer.fail(error.help("remove it"));
     } else if example.checks.is_empty() {
-        return lowerer.builder.fail(
-            error!(title, "this example checks nothing")
-                .help("add `check:` with a cohort or a condition"),
-        );
+        let error = error!(title, "this example checks nothing");
+        return lowerer.fail(error.help("add `check:` with a cohort or a condition"));
     } else if periods.is_empty() {
-        periods.extend(
-            Day::from_parts(1, 1, 1).zip(schema.data_end.or(Day::from_parts(9999, 12, 31))),
-        );
+        let last = schema.data_end.or(Day::from_parts(9999, 12, 31));
+        periods.extend(Day::from_parts(1, 1, 1).zip(last));
     }
     let given = match &example.cohort {
         Some(name) => Some(cohort_named(lowerer, &name.text, name.span)?),
@@ -51,13 +42,11 @@ pub fn compile_example(lowerer: &mut Lowerer, example: &WrittenExample) -> Optio
     // A condition is about the example's cohort, or else about the nearest one that a check names.
     for (at, check) in example.checks.iter().enumerate() {
         if let (None, WrittenCheck::Holds(test)) = (&checks[at], check) {
-            let nearest =
-                checks[..at].iter().rev().chain(&checks[at..]).flatten().flatten().find_map(
-                    |(check, _)| match check {
-                        Check::Entries(id, _) | Check::Excluded(id, _) => Some(*id),
-                        Check::Holds(..) => None,
-                    },
-                );
+            let around = checks[..at].iter().rev().chain(&checks[at..]);
+            let nearest = around.flatten().flatten().find_map(|(check, _)| match check {
+                Check::Entries(id, _) | Check::Excluded(id, _) => Some(*id),
+                Check::Holds(..) => None,
+            });
             checks[at] = Some(condition_check(lowerer, test, given.or(nearest)));
         }
     }
@@ -79,16 +68,14 @@ fn membership_check(lowerer: &mut Lowerer, check: &WrittenCheck) -> Option<Optio
     };
     let (subject, count) = match &test.kind {
         ExprKind::Not(inner) => (&**inner, Some(0)),
-        ExprKind::Compare { left, comparator: Comparator::Equal, right } => {
-            match (&left.kind, &right.kind) {
-                (ExprKind::Field { of, field }, ExprKind::Number(n))
-                    if field.text == "n" && n.fract() == 0.0 =>
-                {
-                    (&**of, Some(*n as usize))
-                }
-                _ => return None,
+        _ if let Some((left, right)) = test.as_equation() => match (&left.kind, &right.kind) {
+            (ExprKind::Field { of, field }, ExprKind::Number(n))
+                if field.text == "n" && n.fract() == 0.0 =>
+            {
+                (&**of, Some(*n as usize))
             }
-        }
+            _ => return None,
+        },
         _ => (test, None),
     };
     let cohorts = lowerer.names.cohorts();
@@ -105,13 +92,8 @@ fn condition_check(
     if !lowerer.builder.node(node).grain.is_per_entry() {
         return Some((Check::Holds(None, node), test.span));
     }
-    let indexed = lowerer
-        .builder
-        .extraction
-        .cohorts
-        .iter()
-        .enumerate()
-        .filter(|(_, cohort)| cohort.index.is_some());
+    let cohorts = &lowerer.builder.extraction.cohorts;
+    let indexed = cohorts.iter().enumerate().filter(|(_, cohort)| cohort.index.is_some());
     let id = match (cohort, &Vec::from_iter(indexed)[..]) {
         (Some(id), _) => id,
         (None, [(only, _)]) => CohortId(*only),
@@ -121,7 +103,7 @@ fn condition_check(
                 "{} needs a cohort, and this example names none",
                 lowerer.builder.quoted(test.span)
             );
-            return lowerer.builder.fail(error.help("add `cohort: NAME` to the example"));
+            return lowerer.fail(error.help("add `cohort: NAME` to the example"));
         }
     };
     refuse_now(&mut lowerer.builder, node, test.span)?;
@@ -153,9 +135,8 @@ fn made_up_event(builder: &mut PlanBuilder, event: &ExampleEvent) -> Option<Made
         let known = schema.systems.keys().map(String::as_str);
         return builder.fail(error.suggest(span, &system, known));
     } else if event.days.is_some() && schema.is_undated(&system) {
-        return builder.fail(
-            error!(event.span, "the events of `{system}` have no dates").help("remove the date"),
-        );
+        let error = error!(event.span, "the events of `{system}` have no dates");
+        return builder.fail(error.help("remove the date"));
     }
     let mut columns = schema.event_columns.clone();
     columns.retain(|name, _| schema.has_column(&system, name));

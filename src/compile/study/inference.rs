@@ -2,14 +2,11 @@
 
 use super::workbench::workbench;
 use crate::base::code::system_name;
-use crate::base::diagnostic::Diagnostic;
 use crate::base::mention::SYSTEMS;
-use crate::compile::diagnostics::starts_within;
 use crate::compile::input::{Context, Program};
+use crate::compile::prelude::*;
 use crate::compile::values::EVENT_FIELDS;
-use crate::plan::*;
 use crate::syntax::lexemes::Class;
-use crate::syntax::tree::{DeclarationKind, Fact, Literal};
 
 const MOST_GUESSES: usize = 300;
 const SHAPES: [ColumnShape; 3] =

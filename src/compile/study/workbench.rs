@@ -4,17 +4,13 @@ use std::collections::BTreeMap;
 
 use super::compiler::StudyCompiler;
 use super::examples::compile_example;
-use crate::base::diagnostic::Diagnostic;
-use crate::base::source::Span;
 use crate::base::text::join;
 use crate::compile::cohorts::cohort_of_everyone;
-use crate::compile::diagnostics::starts_within;
 use crate::compile::expressions::Lowerer;
 use crate::compile::graph::{PlanBuilder, built_in};
 use crate::compile::input::{Context, Program};
+use crate::compile::prelude::*;
 use crate::compile::values::Value;
-use crate::plan::*;
-use crate::syntax::tree::{Body, DeclarationKind};
 
 pub fn workbench(program: &Program, context: &Context) -> (Workbench, Vec<Diagnostic>) {
     let mut compiler = StudyCompiler::new(program, context);

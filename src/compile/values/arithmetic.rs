@@ -1,13 +1,9 @@
 //! Arithmetic on numbers, dates and lengths of time.
 
 use super::value::Value;
-use crate::base::day::Step;
-use crate::base::source::Span;
 use crate::base::text::thousands;
-use crate::compile::diagnostics::error;
 use crate::compile::graph::PlanBuilder;
-use crate::plan::*;
-use crate::syntax::tree::{Operator, TimeUnit};
+use crate::compile::prelude::*;
 
 const MAX_YEARS: f64 = 1000.0;
 

@@ -1,16 +1,11 @@
 //! `=`, `<` and `in`.
 
 use super::value::{ListMember, Value};
-use crate::base::day::Step;
-use crate::base::diagnostic::Diagnostic;
-use crate::base::source::Span;
-use crate::compile::diagnostics::all;
 use crate::compile::graph::{
     PlanBuilder, heeding_operators, may_be_read_code, refuse_impossible_order, same_category,
     spelt_alike, spelt_as_in,
 };
-use crate::plan::*;
-use crate::syntax::tree::Comparator;
+use crate::compile::prelude::*;
 
 pub fn comparison_of(comparator: Comparator) -> Comparison {
     match comparator {
@@ -69,16 +64,14 @@ pub fn is_among(
 ) -> Option<NodeId> {
     let kind = comparable_type(builder, subject, &choices[0].value);
     let subject = subject.as_type(builder, kind, span)?;
-    let is_of_read_codes = kind == Type::Category
-        && (may_be_read_code(builder, subject)
-            || choices.iter().any(
-                |choice| matches!(choice.value, Value::Node(id) if may_be_read_code(builder, id)),
-            ));
+    let chosen = choices.iter().filter_map(|choice| choice.value.node());
+    let mut sides = [subject].into_iter().chain(chosen);
+    let is_of_read_codes = kind == Type::Category && sides.any(|id| may_be_read_code(builder, id));
     let nodes = all(choices.iter().map(|choice| {
         let node = choice.value.as_type(builder, kind, choice.span)?;
         match kind {
             _ if is_of_read_codes => same_category(builder, (subject, span), (node, choice.span)),
-            Type::Category => spelt_as_in(builder, subject, node, choice.span),
+            Type::Category => spelt_as_in(builder, subject, (node, choice.span)),
             _ => Some(node),
         }
     }))?;
@@ -108,18 +101,12 @@ fn in_unit_of(builder: &mut PlanBuilder, measured: &Value, value: &Value) -> Val
     let (Value::Node(id), Value::Duration(step)) = (measured, value) else {
         return value.clone();
     };
-    let amount = match (&builder.node(*id).op, *step) {
+    let op = &builder.node(*id).op;
+    let is_in_years = matches!(op, Op::Call { function: Function::YearsBetween, .. })
+        || matches!(op, Op::Person(PersonField::Column(name)) if name == "age");
+    let amount = match (op, *step) {
         (Op::Call { function: Function::DaysBetween, .. }, Step::Days(days)) => days,
-        (Op::Call { function: Function::YearsBetween, .. }, Step::Months(months))
-            if months % 12 == 0 =>
-        {
-            months / 12
-        }
-        (Op::Person(PersonField::Column(name)), Step::Months(months))
-            if name == "age" && months % 12 == 0 =>
-        {
-            months / 12
-        }
+        (_, Step::Months(months)) if is_in_years && months % 12 == 0 => months / 12,
         _ => return value.clone(),
     };
     Value::Node(builder.number(amount.into()))

@@ -1,13 +1,13 @@
 //! Takes a value as the type that its place needs, or says how to get that type.
 
 use super::value::Value;
-use crate::base::day::Step;
-use crate::base::source::Span;
 use crate::base::text::in_quotes;
-use crate::compile::codes::scan_codes;
-use crate::compile::diagnostics::error;
+
 use crate::compile::graph::PlanBuilder;
-use crate::plan::*;
+use crate::compile::prelude::*;
+
+/// One of the `as_` methods below.
+pub type Conversion<T> = fn(&Value, &mut PlanBuilder, Span) -> Option<T>;
 
 impl Value {
     pub fn as_type(&self, builder: &mut PlanBuilder, kind: Type, span: Span) -> Option<NodeId> {
@@ -21,14 +21,11 @@ impl Value {
                 let error = self.mismatch(builder, "a category", span);
                 // As written, since the code `042` is not `42`.
                 let written = builder.written(span);
-                if self.constant(builder).is_some()
-                    && written.starts_with(|c: char| c.is_ascii_digit())
-                {
-                    return builder.fail(error.edit(
-                        "put it in quotes",
-                        span,
-                        format!("\"{written}\""),
-                    ));
+                let is_number = self.constant(builder).is_some()
+                    && written.starts_with(|c: char| c.is_ascii_digit());
+                if is_number {
+                    let quoted = format!("\"{written}\"");
+                    return builder.fail(error.edit("put it in quotes", span, quoted));
                 }
                 builder.fail(error)
             }
@@ -37,7 +34,7 @@ impl Value {
 
     pub fn as_events(&self, builder: &mut PlanBuilder, span: Span) -> Option<NodeId> {
         match (self, self.kind(builder)) {
-            (Value::Codes(codes), _) => scan_codes(builder, codes),
+            (Value::Codes(codes), _) => codes.scan(builder),
             (Value::Outcome(outcome), _) => Some(outcome.event),
             (Value::Node(id), Some(Type::Events | Type::Event)) => Some(*id),
             (Value::Node(id), Some(Type::Date)) => Some(builder.add(Op::Dated(*id), Type::Event)),
@@ -74,11 +71,8 @@ impl Value {
             (_, Some(Type::Events)) => {
                 self.as_dated_events(builder, span)?;
                 let error = self.mismatch(builder, "a date", span);
-                builder.fail(error.edit(
-                    "say which of them",
-                    span,
-                    format!("first({})", builder.written(span)),
-                ))
+                let first = format!("first({})", builder.written(span));
+                builder.fail(error.edit("say which of them", span, first))
             }
             (_, Some(Type::Number | Type::Category)) if self.constant(builder).is_some() => {
                 let error = self.mismatch(builder, "a date", span);

@@ -2,21 +2,15 @@
 
 use super::value::{ListMember, Value};
 use crate::base::mention::{Mark, SYSTEMS};
-use crate::base::source::Span;
 use crate::base::text::label_of;
-use crate::compile::diagnostics::{all, error, list_names};
 use crate::compile::graph::{PlanBuilder, link_node};
-use crate::plan::*;
-use crate::syntax::tree::Word;
+use crate::compile::prelude::*;
 
 /// The fields of an event that no mapping has to name.
 pub const EVENT_FIELDS: [&str; 4] = ["code", "system", "start", "end"];
 
-pub fn event_field(
-    builder: &mut PlanBuilder,
-    events: NodeId,
-    Word { text, span }: &Word,
-) -> Option<Value> {
+pub fn event_field(builder: &mut PlanBuilder, events: NodeId, name: &Word) -> Option<Value> {
+    let Word { text, span } = name;
     let schema = builder.schema;
     let origins = builder.origins(events);
     let (field, kind) = match (text.as_str(), schema.event_columns.get(text)) {
@@ -44,9 +38,8 @@ pub fn event_field(
     if origins.systems.is_empty() && !matches!(field, EventField::Start | EventField::End) {
         let error =
             error!(*span, "these events are not rows of the data, so they have no `{text}`");
-        return builder.fail(
-            error.help("dates, episodes and observation periods have only a `start` and an `end`"),
-        );
+        let help = "dates, episodes and observation periods have only a `start` and an `end`";
+        return builder.fail(error.help(help));
     }
     if matches!(field, EventField::Column(_))
         && !origins.systems.iter().any(|system| schema.has_column(system, text))
@@ -77,8 +70,8 @@ pub fn link_value(
 ) -> Option<Value> {
     Some(match value {
         Value::Node(id) => Value::Node(link_node(builder, link, *id, span)?),
-        Value::Codes(_) => {
-            let events = value.as_events(builder, span)?;
+        Value::Codes(codes) => {
+            let events = codes.scan(builder)?;
             Value::Node(link_node(builder, link, events, span)?)
         }
         Value::Column { events, name } => {
@@ -89,11 +82,8 @@ pub fn link_value(
         }
         Value::List(members) => {
             let linked = all(members.iter().map(|ListMember { naming, value, .. }| {
-                Some(ListMember {
-                    naming: naming_through(link, naming),
-                    value: link_value(builder, link, value, span)?,
-                    span,
-                })
+                let value = link_value(builder, link, value, span)?;
+                Some(ListMember { naming: naming_through(link, naming), value, span })
             }));
             Value::List(linked?.into())
         }

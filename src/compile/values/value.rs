@@ -2,14 +2,10 @@
 
 use std::rc::Rc;
 
-use crate::base::day::Step;
 use crate::base::decimal::show;
-use crate::base::diagnostic::Diagnostic;
-use crate::base::source::Span;
 use crate::compile::codes::WrittenCodes;
-use crate::compile::diagnostics::error;
 use crate::compile::graph::PlanBuilder;
-use crate::plan::*;
+use crate::compile::prelude::*;
 
 #[derive(Clone)]
 pub enum Value {
@@ -51,6 +47,10 @@ pub struct DeclaredOutcome {
 }
 
 impl Value {
+    pub fn node(&self) -> Option<NodeId> {
+        if let Value::Node(id) = self { Some(*id) } else { None }
+    }
+
     /// `None` for a value that no node can stand for.
     pub fn kind(&self, builder: &PlanBuilder) -> Option<Type> {
         match self {
@@ -74,11 +74,8 @@ impl Value {
     }
 
     pub fn constant<'b>(&self, builder: &'b PlanBuilder) -> Option<&'b Constant> {
-        let Value::Node(id) = self else { return None };
-        match &builder.node(*id).op {
-            Op::Constant(constant) => Some(constant),
-            _ => None,
-        }
+        let Op::Constant(constant) = &builder.node(self.node()?).op else { return None };
+        Some(constant)
     }
 
     pub fn constant_text(&self, builder: &PlanBuilder) -> Option<String> {

@@ -1,6 +1,6 @@
 //! What a comparison says about dates and counts, when it has a given value.
 
-use super::Reach;
+use super::state::Reach;
 use crate::base::day::Day;
 use crate::plan::*;
 

@@ -1,48 +1,24 @@
 //! When it is known that an event has ended: a record's end on its day, an episode's a gap later.
 
-use super::{NO_RECORD, Question, Reach, UNBOUNDED, plus};
+use super::state::*;
 use crate::base::day::Step;
 use crate::plan::*;
 
-/// The events whose `end + wait` is no later than `day`, among those that start by `started`.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Ended {
-    day: i64,
-    /// Kept apart from `day`, so that a wait of a month makes up for a gap of a month.
-    wait: Step,
-    started: i64,
-}
-
-impl Ended {
-    pub fn by(day: i64) -> Ended {
-        Ended { day, wait: Step::ZERO, started: UNBOUNDED }
-    }
-
-    /// The last day that `end + step` can be.
-    fn last_day_after(self, step: Step) -> i64 {
-        match (self.wait, step) {
-            (Step::Months(wait), Step::Months(months)) if months <= wait => {
-                plus(self.day, Step::Months(months - wait).day_range().1)
-            }
-            _ => plus(self.day, step.day_range().1 - self.wait.day_range().0),
-        }
-    }
-}
-
 impl Reach<'_> {
     /// The last day whose records can change which events have ended, and when.
-    pub(super) fn of_ends(&self, id: NodeId, ended: Ended) -> i64 {
+    pub(super) fn of_ends(&self, id: NodeId, ended: EndedEvents) -> i64 {
         let last_end = ended.last_day_after(Step::ZERO);
         let started = ended.started.min(last_end).min(self.latest(id));
-        let ended = Ended { started, ..ended };
-        self.answer(id, Question::Ended(ended), || match self.op(id) {
+        let ended = EndedEvents { started, ..ended };
+        self.answer(id, ReachQuery::EndedEvents(ended), || match self.op(id) {
             Op::Union(members) => {
                 members.iter().map(|member| self.of_ends(*member, ended)).fold(NO_RECORD, i64::max)
             }
             Op::This(level) => match self.tested.get(level) {
-                Some((events, day)) => {
-                    self.of_ends(*events, Ended { started, ..Ended::by(last_end.min(*day)) })
-                }
+                Some((events, day)) => self.of_ends(
+                    *events,
+                    EndedEvents { started, ..EndedEvents::by(last_end.min(*day)) },
+                ),
                 None => UNBOUNDED,
             },
             // An event that has ended can cover only days that have passed.
@@ -57,12 +33,12 @@ impl Reach<'_> {
                 .max(self.testing(*events, *level, started, last_end).whether(*test, true)),
             Op::Move { events, to: Destination::By(step) } => {
                 let started = plus(started, -step.day_range().0);
-                self.of_ends(*events, Ended { day: last_end, wait: *step, started })
+                self.of_ends(*events, EndedEvents { day: last_end, wait: *step, started })
             }
-            Op::Move { events, .. } => self.of_ends(*events, Ended::by(started)),
+            Op::Move { events, .. } => self.of_ends(*events, EndedEvents::by(started)),
             Op::Episodes { events, rule } => {
                 let gap = if self.bridges_gaps { rule.gap } else { Step::Days(1) };
-                let supply_ends = Ended::by(plus(last_end, -rule.grace.day_range().0));
+                let supply_ends = EndedEvents::by(plus(last_end, -rule.grace.day_range().0));
                 self.through(*events, ended.last_day_after(gap))
                     .max(self.of_ends(*events, supply_ends))
             }
@@ -108,12 +84,12 @@ impl Reach<'_> {
     /// For whether the events that start by `started` are still going on, on a day up to `day`.
     /// That is never known before the day itself.
     pub(super) fn of_covering(&self, events: NodeId, day: i64, started: i64) -> i64 {
-        day.max(self.of_ends(events, Ended { started, ..Ended::by(plus(day, -1)) }))
+        day.max(self.of_ends(events, EndedEvents { started, ..EndedEvents::by(plus(day, -1)) }))
     }
 
     /// For which of the days up to `day` lie in one of the events.
     pub fn of_days_during(&self, events: NodeId, day: i64) -> i64 {
-        self.through(events, day).max(self.of_ends(events, Ended::by(plus(day, -1))))
+        self.through(events, day).max(self.of_ends(events, EndedEvents::by(plus(day, -1))))
     }
 
     /// As [`Reach::through`], for the events or the date moved by `step`.
@@ -133,7 +109,7 @@ impl Reach<'_> {
         match self.op(self.extraction.graph.core(id)) {
             Op::Move { events, to: Destination::LastDay }
             | Op::Field { event: events, field: EventField::End } => {
-                self.of_ends(*events, Ended { wait, ..Ended::by(day) })
+                self.of_ends(*events, EndedEvents { wait, ..EndedEvents::by(day) })
             }
             Op::Pick { events, which: Which::Nth(_) } => self.through_moved(*events, wait, day),
             Op::Window { events, relation, .. } => {

@@ -1,8 +1,7 @@
 //! Carries what is known of an entry up through the cohorts that it was drawn from, in which
 //! `index` may be another day.
 
-use super::Reach;
-use super::facts::{Facts, Key};
+use super::state::{DateFacts, DateKey, Reach};
 use crate::base::day::Step;
 use crate::plan::*;
 
@@ -18,51 +17,35 @@ pub struct CohortReach<'a> {
 }
 
 impl<'a> Reach<'a> {
-    /// Knows nothing but that `index` is day 0.
-    pub fn new(extraction: &'a Extraction) -> Self {
-        let mut reach = Reach {
-            extraction,
-            facts: Facts::default(),
-            tested: Default::default(),
-            late_exit: None,
-            bridges_gaps: true,
-            delay_of_ends: 0,
-            answers: Default::default(),
-            steps: Default::default(),
-        };
-        reach.record(Key::Index, Step::ZERO, 0);
-        reach
-    }
-
     /// The cohort, its parent, and so on up. `opens` is the first day at risk; where that is months
     /// after index, it counts as the earliest day that it can be.
     pub fn lineage(extraction: &'a Extraction, id: CohortId, opens: Step) -> Vec<CohortReach<'a>> {
         // The second time, a cohort also knows what those above it require.
-        let (_, known) = Reach::new(extraction).climb(id);
+        let (_, known) = Reach::new(extraction).up_lineage(id);
         let mut reach = known.at_later_index();
         let mut ends = extraction.lineage(id).flat_map(|cohort| &cohort.until);
         let is_exit_late = ends.any(|date| reach.through(date.node, 0) > 0);
         reach.late_exit = is_exit_late.then_some(opens.day_range().0);
         reach.answers.get_mut().clear();
-        reach.record(Key::Index, opens, opens.day_range().0);
-        reach.climb(id).0
+        reach.record(DateKey::Index, opens, opens.day_range().0);
+        reach.up_lineage(id).0
     }
 
     /// What still holds if `index` is moved to the same day or a later one.
     pub fn at_later_index(&self) -> Reach<'a> {
         let mut reach = self.with(self.facts.clone());
         reach.forget_index();
-        reach.record(Key::Index, Step::ZERO, 0);
+        reach.record(DateKey::Index, Step::ZERO, 0);
         reach
     }
 
     fn forget_index(&mut self) {
         let graph = &self.extraction.graph;
-        self.facts.retain(|key| key != Key::Index && !key.grain(graph).is_per_entry());
+        self.facts.retain(|key| key != DateKey::Index && !key.grain(graph).is_per_entry());
         self.answers.get_mut().clear();
     }
 
-    fn climb(mut self, id: CohortId) -> (Vec<CohortReach<'a>>, Reach<'a>) {
+    fn up_lineage(mut self, id: CohortId) -> (Vec<CohortReach<'a>>, Reach<'a>) {
         let mut levels = Vec::new();
         let cohorts: Vec<&Cohort> = self.extraction.lineage(id).collect();
         for (position, cohort) in cohorts.iter().copied().enumerate() {
@@ -73,9 +56,10 @@ impl<'a> Reach<'a> {
             let plain_index =
                 index.filter(|events| !self.extraction.graph[*events].grain.is_per_entry());
             if let Some(events) = plain_index {
-                self.record(Key::Index, Step::ZERO, self.latest(events));
-                self.learn_index(events, self.bound(Key::Index, Step::ZERO));
-                for (step, day) in self.facts.bounds.get(&Key::Index).cloned().into_iter().flatten()
+                self.record(DateKey::Index, Step::ZERO, self.latest(events));
+                self.learn_index(events, self.bound(DateKey::Index, Step::ZERO));
+                for (step, day) in
+                    self.facts.bounds.get(&DateKey::Index).cloned().into_iter().flatten()
                 {
                     self.learn_if_it_exists(events, step, day);
                 }
@@ -84,7 +68,8 @@ impl<'a> Reach<'a> {
             for criterion in same_index.iter().rev().flat_map(|cohort| &cohort.criteria) {
                 self.learn_condition(criterion.test, !criterion.excludes, !criterion.excludes);
             }
-            let (reach, day) = (self.with(self.facts.clone()), self.bound(Key::Index, Step::ZERO));
+            let reach = self.with(self.facts.clone());
+            let day = self.bound(DateKey::Index, Step::ZERO);
             let of_index = cohort.index.map(|index| {
                 self.forget_index();
                 self.learn_index(index.events, day);
@@ -98,8 +83,8 @@ impl<'a> Reach<'a> {
     /// Bounds that follow from the index must not be used to show that it is known in time.
     fn of_index(&self, events: NodeId, day: i64) -> i64 {
         let mut bounds = self.facts.bounds.clone();
-        bounds.retain(|key, _| matches!(key, Key::Epoch | Key::Index));
-        let reach = self.with(Facts { bounds, existing: self.facts.existing.clone() });
+        bounds.retain(|key, _| matches!(key, DateKey::Epoch | DateKey::Index));
+        let reach = self.with(DateFacts { bounds, existing: self.facts.existing.clone() });
         reach.through(events, day)
     }
 }

@@ -3,12 +3,11 @@
 mod printer;
 mod shapes;
 
-use super::lexemes::Lexeme;
-use super::tree::File;
-use super::{Fragment, Rule, parse};
+use super::fragment::{Fragment, Rule};
+use super::parser::{ParsedFile, parse};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::{SourceId, Span};
-use printer::Printer;
+use printer::LayoutPrinter;
 
 /// Refuses a text that has errors of syntax.
 pub fn format(source: SourceId, text: &str) -> Result<String, Vec<Diagnostic>> {
@@ -16,7 +15,8 @@ pub fn format(source: SourceId, text: &str) -> Result<String, Vec<Diagnostic>> {
     if !errors.is_empty() {
         return Err(errors);
     }
-    let (mut printer, mut was_tall) = (Printer::new(text, &file), false);
+    let mut printer = LayoutPrinter::new(text, &file);
+    let mut was_tall = false;
     for declaration in &file.declarations {
         let fragment = Fragment { text, span: declaration.span };
         let pair = fragment.parse(Rule::declaration)?.child();
@@ -38,11 +38,13 @@ pub fn format(source: SourceId, text: &str) -> Result<String, Vec<Diagnostic>> {
 }
 
 /// The lexemes, the comments, and what describes each declaration.
-fn meaning<'a>(file: &'a File, text: &'a str) -> impl PartialEq {
-    let spelt = |lexeme: &Lexeme| (lexeme.rule, &text[lexeme.span.range()]);
+fn meaning<'a>(file: &'a ParsedFile, text: &'a str) -> impl PartialEq {
+    let lexemes = file.lexemes.iter().filter(|lexeme| !lexeme.is_idle);
     (
-        Vec::from_iter(file.lexemes.iter().filter(|own| !own.is_idle).map(spelt)),
+        Vec::from_iter(lexemes.map(|lexeme| (lexeme.rule, &text[lexeme.span.range()]))),
         Vec::from_iter(file.comments.iter().map(|comment| comment.text.trim_end())),
-        Vec::from_iter(file.declarations.iter().map(|own| own.description.as_deref())),
+        Vec::from_iter(
+            file.declarations.iter().map(|declaration| declaration.description.as_deref()),
+        ),
     )
 }

@@ -1,14 +1,15 @@
 //! Prints shapes within a width, and keeps each comment beside the lexeme that it was beside.
 
-use super::shapes::Shape;
-use crate::syntax::Rule;
+use super::shapes::Doc;
+use crate::syntax::fragment::Rule;
 use crate::syntax::lexemes::Lexeme;
-use crate::syntax::tree::{Comment, File};
+use crate::syntax::parser::ParsedFile;
+use crate::syntax::tree::Comment;
 
 const WIDTH: usize = 100;
 const INDENT: &str = "  ";
 
-pub(super) struct Printer<'a> {
+pub(super) struct LayoutPrinter<'a> {
     text: &'a str,
     lexemes: &'a [Lexeme],
     /// Those not yet printed.
@@ -24,22 +25,21 @@ pub(super) struct Printer<'a> {
 }
 
 /// Where the first and the last lexeme of some shapes start.
-fn ends(shapes: &[Shape], is_first: bool) -> Option<usize> {
-    let end = |shape: &Shape| match shape {
-        Shape::Lexeme(start) => Some(*start),
-        Shape::Indent(parts) | Shape::Group { parts, .. } => ends(parts, is_first),
-        Shape::Break | Shape::LastComma => None,
-    };
-    if is_first { shapes.iter().find_map(end) } else { shapes.iter().rev().find_map(end) }
+fn ends(shapes: &[Doc], is_first: bool) -> Option<usize> {
+    let mut ends = shapes.iter().filter_map(|shape| match shape {
+        Doc::Lexeme(start) => Some(*start),
+        Doc::Indent(parts) | Doc::Group { parts, .. } => ends(parts, is_first),
+        Doc::Break | Doc::LastComma => None,
+    });
+    if is_first { ends.next() } else { ends.next_back() }
 }
 
-impl<'a> Printer<'a> {
-    pub fn new(text: &'a str, file: &'a File) -> Self {
-        let (lexemes, comments) = (&file.lexemes[..], &file.comments[..]);
-        Printer {
+impl<'a> LayoutPrinter<'a> {
+    pub fn new(text: &'a str, file: &'a ParsedFile) -> Self {
+        LayoutPrinter {
             text,
-            lexemes,
-            comments,
+            lexemes: &file.lexemes,
+            comments: &file.comments,
             out: String::new(),
             depth: 0,
             read: 0,
@@ -59,26 +59,27 @@ impl<'a> Printer<'a> {
     }
 
     fn lexeme(&self, start: usize) -> &'a Lexeme {
-        &self.lexemes[self.lexemes.partition_point(|own| own.span.start < start)]
+        &self.lexemes[self.lexemes.partition_point(|lexeme| lexeme.span.start < start)]
     }
 
     /// The room that is left after the shapes on one line, if they can stand on one.
-    fn room_after(&self, shapes: &[Shape], room: usize) -> Option<usize> {
+    fn room_after(&self, shapes: &[Doc], room: usize) -> Option<usize> {
         shapes.iter().try_fold(room, |room, shape| match shape {
-            Shape::Lexeme(start) => {
+            Doc::Lexeme(start) => {
                 let lexeme = self.lexeme(*start);
                 let width =
                     self.text[lexeme.span.range()].chars().take_while(|c| *c != '\n').count();
                 room.checked_sub(width + usize::from(lexeme.is_spaced))
             }
-            Shape::Group { is_always_broken: true, .. } => None,
-            Shape::Indent(parts) | Shape::Group { parts, .. } => self.room_after(parts, room),
-            Shape::Break | Shape::LastComma => Some(room),
+            Doc::Group { is_always_broken: true, .. } => None,
+            Doc::Indent(parts) | Doc::Group { parts, .. } => self.room_after(parts, room),
+            Doc::Break | Doc::LastComma => Some(room),
         })
     }
 
-    fn fits(&self, shapes: &[Shape]) -> bool {
-        let (first, last) = (ends(shapes, true).unwrap_or(0), ends(shapes, false).unwrap_or(0));
+    fn fits(&self, shapes: &[Doc]) -> bool {
+        let first = ends(shapes, true).unwrap_or(0);
+        let last = ends(shapes, false).unwrap_or(0);
         let next = self.comments.partition_point(|comment| comment.span.start < first);
         let column = match self.owed > 0 || next > 0 {
             true => INDENT.len() * self.depth,
@@ -88,20 +89,20 @@ impl<'a> Printer<'a> {
             && self.room_after(shapes, WIDTH.saturating_sub(column)).is_some()
     }
 
-    pub fn print(&mut self, shape: &Shape) {
+    pub fn print(&mut self, shape: &Doc) {
         self.print_all(std::slice::from_ref(shape), false);
     }
 
-    fn print_all(&mut self, shapes: &[Shape], is_broken: bool) {
+    fn print_all(&mut self, shapes: &[Doc], is_broken: bool) {
         for (at, shape) in shapes.iter().enumerate() {
             match shape {
-                Shape::Lexeme(start) => self.write_lexeme(*start),
-                Shape::Break if is_broken => {
+                Doc::Lexeme(start) => self.write_lexeme(*start),
+                Doc::Break if is_broken => {
                     (self.owed, self.keeps_blank) = (self.owed.max(1), at > 0)
                 }
-                Shape::LastComma if is_broken => self.out.push(','),
-                Shape::Break | Shape::LastComma => {}
-                Shape::Indent(parts) => {
+                Doc::LastComma if is_broken => self.out.push(','),
+                Doc::Break | Doc::LastComma => {}
+                Doc::Indent(parts) => {
                     self.depth += 1;
                     self.print_all(parts, is_broken);
                     // Comments before a closing bracket belong inside it.
@@ -111,7 +112,7 @@ impl<'a> Printer<'a> {
                     }
                     self.depth -= 1;
                 }
-                Shape::Group { parts, is_always_broken } => {
+                Doc::Group { parts, is_always_broken } => {
                     self.print_all(parts, *is_always_broken || !self.fits(parts))
                 }
             }
@@ -153,12 +154,9 @@ impl<'a> Printer<'a> {
     fn write(&mut self, range: std::ops::Range<usize>, space: &str) {
         if self.owed > 0 && !self.out.is_empty() {
             let gap = self.text[self.read..range.start].split('\n');
-            let had_blank = gap
-                .rev()
-                .skip(1)
-                .collect::<Vec<_>>()
-                .split_last()
-                .is_some_and(|(_, lines)| lines.iter().any(|line| line.trim().is_empty()));
+            // The first and last of these are only the ends of lines that hold something.
+            let lines = Vec::from_iter(gap.skip(1));
+            let had_blank = lines.iter().rev().skip(1).any(|line| line.trim().is_empty());
             self.out += &"\n".repeat(self.owed.max(1 + usize::from(had_blank && self.keeps_blank)));
             self.out += &INDENT.repeat(self.depth);
         } else if !self.out.is_empty() {

@@ -2,43 +2,45 @@
 
 use pest::iterators::Pair;
 
-use crate::syntax::{Fragment, Rule};
+use crate::syntax::fragment::{Fragment, Rule};
 
 /// A list with more members has one on each line, so that a change to it is a small diff.
 const MOST_ON_A_LINE: usize = 8;
 
-pub(super) enum Shape {
+/// A document as in Wadler's pretty printer: a group breaks at all its breaks, or at none.
+pub(super) enum Doc {
     /// A lexeme, by where it starts.
     Lexeme(usize),
     /// A new line if its group is broken.
     Break,
     /// A comma if its group is broken.
     LastComma,
-    Indent(Vec<Shape>),
+    Indent(Vec<Doc>),
     /// On one line if it fits and is not always broken.
     Group {
-        parts: Vec<Shape>,
+        parts: Vec<Doc>,
         is_always_broken: bool,
     },
 }
 
-fn group(parts: Vec<Shape>) -> Shape {
-    Shape::Group { parts, is_always_broken: false }
+fn group(parts: Vec<Doc>) -> Doc {
+    Doc::Group { parts, is_always_broken: false }
 }
 
-type Parts = Vec<(Rule, Shape)>;
+type RuleShapes = Vec<(Rule, Doc)>;
 
-fn shapes(parts: impl IntoIterator<Item = (Rule, Shape)>) -> Vec<Shape> {
+fn shapes(parts: impl IntoIterator<Item = (Rule, Doc)>) -> Vec<Doc> {
     parts.into_iter().map(|(_, shape)| shape).collect()
 }
 
 /// With a break before each part that `starts_line` picks, given the part before it.
-fn chain(parts: Parts, starts_line: impl Fn(Rule, Rule) -> bool) -> Vec<Shape> {
-    let (mut chained, mut before) = (Vec::new(), None);
+fn chain(parts: RuleShapes, starts_line: impl Fn(Rule, Rule) -> bool) -> Vec<Doc> {
+    let mut chained = Vec::new();
+    let mut before = None;
     for (rule, shape) in parts {
-        chained.extend(
-            before.replace(rule).filter(|before| starts_line(*before, rule)).map(|_| Shape::Break),
-        );
+        if before.replace(rule).is_some_and(|before| starts_line(before, rule)) {
+            chained.push(Doc::Break);
+        }
         chained.push(shape);
     }
     chained
@@ -46,27 +48,27 @@ fn chain(parts: Parts, starts_line: impl Fn(Rule, Rule) -> bool) -> Vec<Shape> {
 
 /// The head, the members indented, and any closing bracket.
 fn list(
-    head: Parts,
-    mut members: Parts,
-    closer: Option<(Rule, Shape)>,
+    head: RuleShapes,
+    mut members: RuleShapes,
+    closer: Option<(Rule, Doc)>,
     takes_last_comma: bool,
-) -> Shape {
+) -> Doc {
     members.pop_if(|(rule, _)| *rule == Rule::comma);
     let commas = members.iter().filter(|(rule, _)| *rule == Rule::comma).count();
-    let mut inner = vec![Shape::Break];
+    let mut inner = vec![Doc::Break];
     inner.extend(chain(members, |before, _| before == Rule::comma));
-    inner
-        .extend((takes_last_comma && (commas > 0 || closer.is_some())).then_some(Shape::LastComma));
+    inner.extend((takes_last_comma && (commas > 0 || closer.is_some())).then_some(Doc::LastComma));
     let mut parts = shapes(head);
-    parts.push(Shape::Indent(inner));
-    parts.extend(closer.into_iter().flat_map(|(_, closer)| [Shape::Break, closer]));
-    Shape::Group { parts, is_always_broken: commas >= MOST_ON_A_LINE }
+    parts.push(Doc::Indent(inner));
+    parts.extend(closer.into_iter().flat_map(|(_, closer)| [Doc::Break, closer]));
+    Doc::Group { parts, is_always_broken: commas >= MOST_ON_A_LINE }
 }
 
 /// Whether a value ends in brackets of its own that can take the break.
 fn is_bracketed(mut pair: Pair<Rule>) -> bool {
     loop {
-        let (rule, mut children) = (pair.as_rule(), pair.into_inner());
+        let rule = pair.as_rule();
+        let mut children = pair.into_inner();
         match (children.next(), children.next()) {
             (Some(only), None) => pair = only,
             (_, second) => return second.is_some() && matches!(rule, Rule::named | Rule::group),
@@ -74,35 +76,40 @@ fn is_bracketed(mut pair: Pair<Rule>) -> bool {
     }
 }
 
-pub(super) fn of(pair: Pair<Rule>, fragment: Fragment) -> Shape {
+/// The position that follows a sign.
+fn after(parts: &RuleShapes, sign: Rule) -> Option<usize> {
+    parts.iter().position(|(rule, _)| *rule == sign).map(|at| at + 1)
+}
+
+pub(super) fn of(pair: Pair<Rule>, fragment: Fragment) -> Doc {
     use Rule::*;
-    let (rule, start) = (pair.as_rule(), fragment.span_of(&pair).start);
+    let rule = pair.as_rule();
+    let start = fragment.span_of(&pair).start;
     let children = Vec::from_iter(pair.into_inner());
     let last_value = children.iter().rfind(|child| child.as_rule() != comma).cloned();
-    let mut parts =
-        Parts::from_iter(children.into_iter().map(|child| (child.as_rule(), of(child, fragment))));
+    let mut parts = RuleShapes::from_iter(
+        children.into_iter().map(|child| (child.as_rule(), of(child, fragment))),
+    );
     if parts.len() <= 1 {
-        return parts.pop().map_or(Shape::Lexeme(start), |(_, only)| only);
+        return parts.pop().map_or(Doc::Lexeme(start), |(_, only)| only);
     }
-    let after = |parts: &Parts, sign: Rule| {
-        parts.iter().position(|(rule, _)| *rule == sign).map(|at| at + 1)
-    };
+
     if let Some(inside) = after(&parts, open_curly) {
-        let (closer, entries) = (parts.pop(), parts.split_off(inside));
+        let closer = parts.pop();
+        let entries = parts.split_off(inside);
         let is_always_broken = entries.len() > usize::from(rule == study);
-        let entries = entries.into_iter().flat_map(|(_, entry)| [Shape::Break, entry]);
-        let body =
-            [Shape::Indent(entries.collect()), Shape::Break].into_iter().chain(shapes(closer));
-        return Shape::Group {
-            parts: shapes(parts).into_iter().chain(body).collect(),
-            is_always_broken,
-        };
+        let entries = entries.into_iter().flat_map(|(_, entry)| [Doc::Break, entry]);
+        let mut parts = shapes(parts);
+        parts.extend([Doc::Indent(entries.collect()), Doc::Break]);
+        parts.extend(shapes(closer));
+        return Doc::Group { parts, is_always_broken };
     }
     let bracket = after(&parts, open_round).or(after(&parts, open_square));
     let sign = after(&parts, equals).or(after(&parts, colon)).or(after(&parts, kw_with));
     match (rule, bracket, sign) {
         (arguments | code_list | comparison | group | parameters, Some(inside), _) => {
-            let (closer, members) = (parts.pop(), parts.split_off(inside));
+            let closer = parts.pop();
+            let members = parts.split_off(inside);
             let takes_last_comma = !matches!(rule, group | parameters) && members[0].0 != code_file;
             list(parts, members, closer, takes_last_comma)
         }

@@ -51,10 +51,12 @@ fn leaving_for_other_reasons_is_not() {
     assert_eq!(folder.run(&planned).exits(0).stderr, "");
 }
 
+fn early_deaths_are_late(death: u32, _: &mut Dice) -> u32 {
+    if death < 12 { death - 1 } else { death }
+}
+
 #[test]
 fn it_is_not_said_of_fewer_than_min_cell_people() {
-    let early_deaths_are_late =
-        |death: u32, _: &mut Dice| if death < 12 { death - 1 } else { death };
     let study = "cohort c { index: 2010-01-01 }  outcome died { event: death  risk: 1 to 20 days after index }
         analysis rate = incidence { cohort: c  outcome: died }";
     site("min_cell = 1", early_deaths_are_late).run(study).exits(0).says(WARNING);

@@ -21,21 +21,19 @@ fn is_of_bias(error: &Diagnostic) -> bool {
 #[test]
 fn no_edit_brings_another_kind_of_error() {
     let (folder, _) = records::site(0);
-    let failures_of = |seed: u64| {
+    let outcomes = seeds(0..500).into_par_iter().flat_map(|seed| {
         let text = Writer::new(seed).study("");
         let refusals = errors(&folder, &text);
         let refusals = refusals.iter().filter(|_| refusals.iter().all(is_of_bias));
         let edits = refusals.flat_map(|error| &error.mends).filter_map(|mend| mend.edit.as_ref());
-        let failure = |(span, new): &(studyc::base::source::Span, String)| {
+        Vec::from_iter(edits.map(|(span, new)| {
             let edited = [&text[..span.start], new, &text[span.end..]].concat();
             let error = errors(&folder, &edited).into_iter().find(|error| !is_of_bias(error))?;
             let line = edited[edited[..span.start].rfind('\n')?..].lines().nth(1)?.to_owned();
             Some(format!("{}: `{}` to `{new}` in {line}", error.message, &text[span.range()]))
-        };
-        Vec::from_iter(edits.map(failure))
-    };
-    let outcomes: Vec<Option<String>> =
-        seeds(0..500).into_par_iter().flat_map(failures_of).collect();
+        }))
+    });
+    let outcomes: Vec<Option<String>> = outcomes.collect();
     let mut failures = Vec::from_iter(outcomes.iter().flatten().cloned());
     failures.sort_by_key(String::len);
     assert!(

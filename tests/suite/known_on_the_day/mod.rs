@@ -41,9 +41,9 @@ enum Verdict {
 
 fn seeds(usual: Range<u64>) -> Range<u64> {
     std::env::var("STUDYC_SEEDS").map_or(usual, |text| {
-        let number = |text: &str| text.parse().expect("STUDYC_SEEDS has numbers");
         let (from, to) = text.split_once("..").expect("STUDYC_SEEDS is FROM..TO");
-        number(from)..number(to)
+        let [from, to] = [from, to].map(|end| end.parse().expect("STUDYC_SEEDS has numbers"));
+        from..to
     })
 }
 
@@ -104,8 +104,8 @@ fn judge(seed: u64, folder: &Folder, inputs: Inputs, last_days: &[Day]) -> Verdi
     let text = Writer::new(seed).study("");
     let checked = open(folder, text.clone());
     let compiles = checked.is_ok();
-    let allowed = || open(folder, Writer::new(seed).study("allow_look_ahead: \"To see\""));
-    let study = checked.or_else(|_| allowed());
+    let study =
+        checked.or_else(|_| open(folder, Writer::new(seed).study("allow_look_ahead: \"To see\"")));
     let Some(people) = study.ok().and_then(|study| stretches(&study, inputs, last_days)) else {
         return Verdict::Invalid;
     };

@@ -54,6 +54,12 @@ fn assert_near(truth: f64, (found, se): (f64, f64), idiom: &str) {
     assert!(libm::log(found / truth).abs() < 3.0 * se && se < 0.07, "{idiom}: {found}, se {se}");
 }
 
+fn model(at: usize, exposure: &str, reason: &str) -> String {
+    format!(
+        "analysis a{at} = cox {{ cohort: users  outcome: died  split: drug  exposure: {exposure}  {reason} }}\n"
+    )
+}
+
 #[test]
 fn its_hazard_ratio_is_about_1_under_every_exposure_that_compiles() {
     let sound = [
@@ -69,11 +75,6 @@ fn its_hazard_ratio_is_about_1_under_every_exposure_that_compiles() {
         "end_of(bridged) at least 30 days before now",
     ];
     let biased = ["bridged covering now", "now during bridged"];
-    let model = |at: usize, exposure: &str, reason: &str| {
-        format!(
-            "analysis a{at} = cox {{ cohort: users  outcome: died  split: drug  exposure: {exposure}  {reason} }}\n"
-        )
-    };
     let mut study = COMMON.to_owned();
     study.extend(sound.iter().enumerate().map(|(at, exposure)| model(at, exposure, "")));
     study.extend(biased.iter().zip(100..).map(|(exposure, at)| model(at, exposure, AS_PUBLISHED)));
@@ -89,6 +90,12 @@ fn its_hazard_ratio_is_about_1_under_every_exposure_that_compiles() {
     }
 }
 
+fn rate(at: usize, end: &str, reason: &str) -> String {
+    format!(
+        "cohort c{at} from users {{ until: {end} }}\nanalysis a{at} = incidence {{ cohort: c{at}  outcome: died  {reason} }}\n"
+    )
+}
+
 #[test]
 fn the_rate_on_treatment_is_the_true_one_under_every_end_that_compiles() {
     let sound = [
@@ -101,11 +108,6 @@ fn the_rate_on_treatment_is_the_true_one_under_every_end_that_compiles() {
         "nth(drug, 6)",
     ];
     let biased = ["first(bridged covering index).end", "last(drug) + 30 days", "last(drug)"];
-    let rate = |at: usize, end: &str, reason: &str| {
-        format!(
-            "cohort c{at} from users {{ until: {end} }}\nanalysis a{at} = incidence {{ cohort: c{at}  outcome: died  {reason} }}\n"
-        )
-    };
     let mut study = COMMON.to_owned();
     study.extend(sound.iter().enumerate().map(|(at, end)| rate(at, end, "")));
     study.extend(biased.iter().zip(100..).map(|(end, at)| rate(at, end, AS_PUBLISHED)));

@@ -110,18 +110,18 @@ impl History {
         }
         events.extend(future.events.iter().filter(|it| it.start > last));
         if dice.below(3) == 0 {
-            let tomorrow = |it: &Event| Event { start: last + 1, end: last + 1, ..*it };
-            events.extend(future.events.iter().step_by(2).map(tomorrow));
+            let moved = future.events.iter().step_by(2);
+            events.extend(moved.map(|it| Event { start: last + 1, end: last + 1, ..*it }));
         }
         let mut periods = Vec::from_iter(self.periods.iter().copied().filter(|it| it.0 <= last));
         for period in periods.iter_mut().filter(|it| it.1 > last) {
             period.1 = last + 1 + [0, 5, 200][dice.below(3)];
         }
-        let either = |past: Option<i32>, future: Option<i32>| {
-            past.filter(|day| *day <= last).or(future.filter(|day| *day > last))
-        };
-        let death = either(self.death, future.death);
-        History { events, periods, death, listed: either(self.listed, future.listed) }
+        let [death, listed] =
+            [(self.death, future.death), (self.listed, future.listed)].map(|(past, future)| {
+                past.filter(|day| *day <= last).or(future.filter(|day| *day > last))
+            });
+        History { events, periods, death, listed }
     }
 }
 

@@ -1,0 +1,107 @@
+//! A whole plan: the extraction, the analyses, the outline of the report, and the claims.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use super::{Analysis, CohortId, Comparison, Extraction};
+use crate::base::code::CodeSet;
+use crate::base::source::Span;
+
+#[derive(Debug)]
+pub struct Plan {
+    pub title: String,
+    pub description: Option<String>,
+    /// Each `param` with the value in force.
+    pub params: Vec<(String, String)>,
+    pub extraction: Extraction,
+    pub analyses: Vec<Analysis>,
+    /// The report's parts, in the order of the study file.
+    pub outline: Vec<Part>,
+    pub claims: Vec<Claim>,
+    /// Where each name is declared.
+    pub places: BTreeMap<String, Span>,
+    pub variants: Vec<Variant>,
+}
+
+/// The study with one `param` changed, cut down to the analyses that `vary:` it in that way.
+#[derive(Debug)]
+pub struct Variant {
+    /// `washout = 180 days`.
+    pub label: String,
+    pub extraction: Extraction,
+    pub analyses: Vec<Analysis>,
+}
+
+impl Plan {
+    /// The loader keeps the events that one of these sets contains, and no others.
+    pub fn needed_codes(&self) -> BTreeSet<Arc<CodeSet>> {
+        let varied = self.variants.iter().map(|variant| &variant.extraction);
+        varied.chain([&self.extraction]).flat_map(Extraction::needed_codes).collect()
+    }
+
+    pub fn may_read_column(&self, name: &str) -> bool {
+        let varied = self.variants.iter().map(|variant| &variant.extraction);
+        varied.chain([&self.extraction]).any(|extraction| extraction.graph.may_read_column(name))
+    }
+}
+
+#[derive(Debug)]
+pub enum Part {
+    Cohort(CohortId),
+    /// A position in [`Plan::analyses`].
+    Analysis(usize),
+    Text {
+        title: String,
+        pieces: Vec<TextPiece>,
+    },
+}
+
+#[derive(Debug)]
+pub enum TextPiece {
+    Markdown(String),
+    /// The value of a `param`.
+    Literal(String),
+    Result(Address),
+}
+
+/// `owner.field` or `owner.table["key"].field`.
+#[derive(Debug, Clone)]
+pub struct Address {
+    pub owner: String,
+    /// A table and the key of a row in it.
+    pub row: Option<(String, String)>,
+    pub field: String,
+    pub span: Span,
+}
+
+impl std::fmt::Display for Address {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match &self.row {
+            Some((table, key)) => write!(out, "{}.{table}[{key:?}].{}", self.owner, self.field),
+            None => write!(out, "{}.{}", self.owner, self.field),
+        }
+    }
+}
+
+/// An `expect` line.
+#[derive(Debug)]
+pub struct Claim {
+    pub address: Address,
+    pub comparison: Comparison,
+    pub expected: Expected,
+    /// The expected value as the study spells it.
+    pub written: String,
+    pub description: Option<String>,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub enum Expected {
+    /// `decimals` is the place of the last digit written, and is negative in `2e3`.
+    Number {
+        value: f64,
+        decimals: i32,
+        percent: bool,
+    },
+    Text(String),
+}
