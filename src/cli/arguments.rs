@@ -32,17 +32,16 @@ pub(super) struct Arguments {
 }
 
 fn dialect(name: String) -> Result<Dialect, &'static str> {
-    Dialect::ALL.into_iter().find(|own| own.name() == name).ok_or("there is no such dialect")
+    Dialect::ALL.into_iter().find(|known| known.name() == name).ok_or("there is no such dialect")
 }
 
 fn bytes(size: &str) -> Result<u64, &'static str> {
     let size = size.to_ascii_uppercase();
-    let scaled = |(letter, shift): (char, u32)| {
+    let found = [('M', 20), ('G', 30), ('T', 40)].into_iter().find_map(|(letter, shift)| {
         let number: f64 =
             size.trim_end_matches(['I', 'B']).strip_suffix(letter)?.trim().parse().ok()?;
         (number > 0.0).then_some((number * (1_u64 << shift) as f64) as u64)
-    };
-    let found = [('M', 20), ('G', 30), ('T', 40)].into_iter().find_map(scaled);
+    });
     found.ok_or("give a number and M, G or T, as in 8G")
 }
 

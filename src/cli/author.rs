@@ -6,17 +6,18 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::arguments::{MessageFormat, Studies};
+use super::machine_messages;
+use super::status::{CommandResult, ExitStatus, each};
 use super::terminal::say;
-use super::{Outcome, Status, each, machine_messages};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::scratch::uninterrupted;
 use crate::base::text::plural;
+use crate::run::libraries::{self, FileKind};
 use crate::run::tools::Bench;
-use crate::run::tools::libraries::{self, FileKind};
 use crate::run::{Failure, Messages, Options, read_source};
 use crate::syntax;
 
-pub(super) fn check(studies: &Studies, format: MessageFormat) -> Status {
+pub(super) fn check(studies: &Studies, format: MessageFormat) -> ExitStatus {
     let mut all = Vec::new();
     let status = each(&libraries::classify(&studies.paths), |(path, kind), messages| {
         let summary = check_file(path, *kind, studies, messages);
@@ -29,7 +30,7 @@ pub(super) fn check(studies: &Studies, format: MessageFormat) -> Status {
             }
         }
         let summary = summary?;
-        Ok((Status::Done, if format == MessageFormat::Json { String::new() } else { summary }))
+        Ok((ExitStatus::Done, if format == MessageFormat::Json { String::new() } else { summary }))
     });
     if format == MessageFormat::Json {
         say(&format!("{:#}", Value::from(all)));
@@ -68,16 +69,16 @@ pub(super) fn test(
     kind: FileKind,
     studies: &Studies,
     messages: &mut Messages,
-) -> Outcome {
+) -> CommandResult {
     if kind == FileKind::UsedLibrary {
-        return Ok((Status::Done, left_to_studies(path, "tested")));
+        return Ok((ExitStatus::Done, left_to_studies(path, "tested")));
     }
     let counts = Bench::open(path, &without_data(kind, studies), messages)?.test(messages)?;
     studies.judge_warnings(messages)?;
     Ok(match counts {
-        (_, 0) => (Status::Done, format!("{}: no examples", path.display())),
+        (_, 0) => (ExitStatus::Done, format!("{}: no examples", path.display())),
         (passing, all) => (
-            if passing == all { Status::Done } else { Status::ClaimFailed },
+            if passing == all { ExitStatus::Done } else { ExitStatus::ClaimFailed },
             format!("{}: examples that pass: {passing} of {all}", path.display()),
         ),
     })
@@ -94,35 +95,33 @@ fn without_data(kind: FileKind, studies: &Studies) -> Options {
     Options { may_infer_data: true, may_be_library: true, ..options }
 }
 
-pub(super) fn format(path: &Path, only_checks: bool, messages: &mut Messages) -> Outcome {
+pub(super) fn format(path: &Path, only_checks: bool, messages: &mut Messages) -> CommandResult {
     let read = read_source(path, &mut messages.sources);
     let source = messages.accept(read)?;
-    let text = &messages.sources.get(source).text;
-    let formatted = syntax::format(source, text).map_err(|errors| {
-        messages.diagnostics.extend(errors);
-        Failure::Input
-    })?;
-    if formatted == *text {
-        return Ok((Status::Done, String::new()));
+    let text = messages.sources.get(source).text.clone();
+    let formatted = messages.accept(syntax::format(source, &text))?;
+    if formatted == text {
+        return Ok((ExitStatus::Done, String::new()));
     } else if only_checks {
         let line =
             1 + text.lines().zip(formatted.lines()).take_while(|(old, new)| old == new).count();
         return Ok((
-            Status::AtFault,
+            ExitStatus::AtFault,
             format!("{}:{line}: not laid out as `studyc fmt` would", path.display()),
         ));
     }
-    let replace = || -> std::io::Result<()> {
-        let target = path.canonicalize()?;
-        let mut staged = tempfile::Builder::new()
-            .prefix(".studyc-")
-            .tempfile_in(target.parent().unwrap_or(&target))?;
-        staged.write_all(formatted.as_bytes())?;
-        staged.as_file().set_permissions(target.metadata()?.permissions())?;
-        Ok(staged.persist(&target).map(drop)?)
-    };
-    messages.accept(uninterrupted(replace).map_err(|error| {
+    messages.accept(uninterrupted(|| replace(path, &formatted)).map_err(|error| {
         Diagnostic::error(format!("cannot write `{}`: {error}", path.display()))
     }))?;
-    Ok((Status::Done, format!("formatted {}", path.display())))
+    Ok((ExitStatus::Done, format!("formatted {}", path.display())))
+}
+
+fn replace(path: &Path, formatted: &str) -> std::io::Result<()> {
+    let target = path.canonicalize()?;
+    let mut staged = tempfile::Builder::new()
+        .prefix(".studyc-")
+        .tempfile_in(target.parent().unwrap_or(&target))?;
+    staged.write_all(formatted.as_bytes())?;
+    staged.as_file().set_permissions(target.metadata()?.permissions())?;
+    Ok(staged.persist(&target).map(drop)?)
 }

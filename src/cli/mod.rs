@@ -2,12 +2,14 @@
 
 mod arguments;
 mod author;
+mod bar;
 mod machine_messages;
 mod review;
 mod run;
 #[cfg(unix)]
 mod signals;
 mod simulate;
+mod status;
 mod terminal;
 mod watch;
 
@@ -21,29 +23,14 @@ use crate::base::text::plural;
 use crate::lsp;
 use crate::methods;
 use crate::run::tools::Bench;
-use crate::run::tools::libraries::{self, FileKind};
-use crate::run::{Failure, Messages, Study, output};
-use arguments::{Arguments, Command};
-use terminal::{Bar, say, show};
+use crate::run::{Messages, Study, libraries, output, starter};
+use arguments::{Arguments, Changes, Command};
+use bar::ProgressDisplay;
+use status::{CommandResult, ExitStatus, each, each_study, finish};
 
 /// The limits on nesting and on chains keep recursion within these. Only what is used is ever resident.
 const MAIN_STACK: usize = 512 << 20;
 const WORKER_STACK: usize = 32 << 20;
-
-/// In rising order of what the exit status should tell, when studies end differently.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Status {
-    Done,
-    ClaimFailed,
-    AtFault,
-    WrongUsage,
-}
-
-impl From<Failure> for Status {
-    fn from(failure: Failure) -> Status {
-        if failure == Failure::Usage { Status::WrongUsage } else { Status::AtFault }
-    }
-}
 
 pub fn main() -> ExitCode {
     let Arguments { command, memory } = match Arguments::try_parse() {
@@ -51,7 +38,7 @@ pub fn main() -> ExitCode {
         Err(error) if error.use_stderr() => error.exit(),
         Err(help) => {
             terminal::check_output(help.print());
-            return exit_code(Status::Done);
+            return exit_code(ExitStatus::Done);
         }
     };
     memory.into_iter().for_each(crate::base::memory::limit_to);
@@ -68,55 +55,46 @@ pub fn main() -> ExitCode {
     }
 }
 
-fn exit_code(status: Status) -> ExitCode {
-    let least = if terminal::has_lost_output() { Status::AtFault } else { Status::Done };
+fn exit_code(status: ExitStatus) -> ExitCode {
+    let least = if terminal::has_lost_output() { ExitStatus::AtFault } else { ExitStatus::Done };
     ExitCode::from(match status.max(least) {
-        Status::Done => 0,
-        Status::AtFault => 1,
-        Status::WrongUsage => 2,
-        Status::ClaimFailed => 3,
+        ExitStatus::Done => 0,
+        ExitStatus::AtFault => 1,
+        ExitStatus::WrongUsage => 2,
+        ExitStatus::ClaimFailed => 3,
     })
 }
 
-fn dispatch(command: Command) -> Status {
+fn dispatch(command: Command) -> ExitStatus {
     let threads = match &command {
         Command::Run { threads, .. } => threads.map_or(0, usize::from),
         Command::Verify { .. } | Command::Explain { .. } | Command::Export { .. } => 0,
         Command::Simulate(_) => 0,
         _ => 1,
     };
-    if let Err(error) =
-        rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(WORKER_STACK).build_global()
-    {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(WORKER_STACK);
+    if let Err(error) = pool.build_global() {
         terminal::give_up(error);
-        return Status::AtFault;
+        return ExitStatus::AtFault;
     }
+    execute(command)
+}
+
+fn execute(command: Command) -> ExitStatus {
     match command {
-        Command::Init { folder, out } => finish(|messages| {
-            messages.accept(output::keep_out_of_reports(&out, "--out"))?;
-            let written = crate::run::starter::write(&folder, &out, &mut messages.sources);
-            let (study, layout) = messages.accept(written)?;
-            let found = layout.map_or("with guesses to check".to_owned(), |own| {
-                format!("for the layout {}", own.name())
-            });
-            let study = study.strip_prefix(".").unwrap_or(&study).display();
-            Ok((
-                Status::Done,
-                format!("wrote data.toml {found}, and a first study; next, `studyc run {study}`"),
-            ))
-        }),
+        Command::Init { folder, out } => finish(|messages| init(&folder, &out, messages)),
         Command::Run { studies, out, dummy, .. } => run::all(&studies, &out, dummy),
         Command::Check { studies, format } => author::check(&studies, format),
         Command::Plan { studies } => {
             each_study(&libraries::classify(&studies.paths), |path, messages| {
                 let study = Study::open(path, &studies.options(), messages)?;
                 studies.judge_warnings(messages)?;
-                Ok((Status::Done, study.plan.to_string().trim_end().to_owned()))
+                Ok((ExitStatus::Done, study.plan.to_string().trim_end().to_owned()))
             })
         }
         Command::Sql { study, changes, dialect } => finish(|messages| {
             let script = Study::open(&study, &changes.options(), messages)?.script(dialect);
-            Ok((Status::Done, messages.accept(script)?.trim_end().to_owned()))
+            Ok((ExitStatus::Done, messages.accept(script)?.trim_end().to_owned()))
         }),
         Command::Test { studies } => {
             each(&libraries::classify(&studies.paths), |(path, kind), messages| {
@@ -135,76 +113,56 @@ fn dispatch(command: Command) -> Status {
         Command::Diff { old, new } => finish(|messages| review::diff(&old, &new, messages)),
         Command::Explain { study, changes, person } => finish(|messages| {
             let story = Bench::open_without_examples(&study, &changes.options(), messages)?
-                .explain(&person, &Bar::new());
-            Ok((Status::Done, messages.accept(story)?.trim_end().to_owned()))
+                .explain(&person, &ProgressDisplay::new());
+            Ok((ExitStatus::Done, messages.accept(story)?.trim_end().to_owned()))
         }),
         Command::Export { study, changes, cohort, to } => {
-            finish(|messages| {
-                messages.accept(output::keep_export_out_of_reports(&to))?;
-                let rows = Bench::open_without_examples(&study, &changes.options(), messages)?
-                    .export(&cohort, &to, &Bar::new());
-                let rows = rows
-                    .map_err(|errors| messages.diagnostics.extend(errors))
-                    .map_err(|()| Failure::Input)?;
-                Ok((
-                    Status::Done,
-                    format!(
-                        "wrote {} to {}; it holds people’s records, so keep it out of git",
-                        plural(rows, "row"),
-                        to.display()
-                    ),
-                ))
-            })
+            finish(|messages| export(&study, &changes, &cohort, &to, messages))
         }
         Command::Methods { method } => {
-            finish(|_| Ok((Status::Done, methods::reference(method.as_deref()))))
+            finish(|_| Ok((ExitStatus::Done, methods::reference(method.as_deref()))))
         }
         Command::Lsp { .. } => finish(|messages| {
             let served = lsp::serve().map_err(|error| {
                 Diagnostic::error(format!("the editor’s connection broke: {error}"))
             });
-            messages.accept(served).map(|()| (Status::Done, String::new()))
+            messages.accept(served).map(|()| (ExitStatus::Done, String::new()))
         }),
         Command::Completions { shell } => finish(|_| {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "studyc", &mut script);
-            Ok((Status::Done, String::from_utf8_lossy(&script).into_owned()))
+            Ok((ExitStatus::Done, String::from_utf8_lossy(&script).into_owned()))
         }),
         Command::Simulate(arguments) => finish(|messages| {
-            simulate::run(&arguments, messages).map(|summary| (Status::Done, summary))
+            simulate::run(&arguments, messages).map(|summary| (ExitStatus::Done, summary))
         }),
     }
 }
 
-/// A status, and what to print on standard output.
-type Outcome = Result<(Status, String), Failure>;
-
-/// One study's failure does not keep the others from running.
-fn each<T>(files: &[T], mut work: impl FnMut(&T, &mut Messages) -> Outcome) -> Status {
-    files.iter().map(|file| finish(|messages| work(file, messages))).fold(Status::Done, Status::max)
+fn init(folder: &Path, out: &Path, messages: &mut Messages) -> CommandResult {
+    messages.accept(output::keep_out_of_reports(out, "--out"))?;
+    let written = starter::write(folder, out, &mut messages.sources);
+    let (study, layout) = messages.accept(written)?;
+    let found = match layout {
+        Some(layout) => format!("for the layout {}", layout.name()),
+        None => "with guesses to check".to_owned(),
+    };
+    let study = study.strip_prefix(".").unwrap_or(&study).display();
+    let next = format!("next, `studyc run {study}`");
+    Ok((ExitStatus::Done, format!("wrote data.toml {found}, and a first study; {next}")))
 }
 
-fn each_study(
-    files: &[(&Path, FileKind)],
-    work: impl Fn(&Path, &mut Messages) -> Outcome,
-) -> Status {
-    each(files, |(path, kind), messages| match kind {
-        FileKind::Study => work(path, messages),
-        _ => Ok((
-            Status::Done,
-            format!("{}: skipped, as a library without a `study` header", path.display()),
-        )),
-    })
-}
-
-fn finish(work: impl FnOnce(&mut Messages) -> Outcome) -> Status {
-    let mut messages = Messages::default();
-    let outcome = work(&mut messages);
-    show(&mut messages);
-    outcome.map_or_else(Status::from, |(status, summary)| {
-        if !summary.is_empty() {
-            say(&summary);
-        }
-        status
-    })
+fn export(
+    study: &Path,
+    changes: &Changes,
+    cohort: &str,
+    to: &Path,
+    messages: &mut Messages,
+) -> CommandResult {
+    messages.accept(output::keep_export_out_of_reports(to))?;
+    let bench = Bench::open_without_examples(study, &changes.options(), messages)?;
+    let rows = bench.export(cohort, to, &ProgressDisplay::new());
+    let rows = plural(messages.accept(rows)?, "row");
+    let caution = "it holds people’s records, so keep it out of git";
+    Ok((ExitStatus::Done, format!("wrote {rows} to {}; {caution}", to.display())))
 }

@@ -1,10 +1,11 @@
 //! `studyc verify` and `studyc diff`.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::arguments::Studies;
-use super::terminal::Bar;
-use super::{Outcome, Status};
+use super::bar::ProgressDisplay;
+use super::status::{CommandResult, ExitStatus};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::text::{capitalised, join};
 use crate::report::{self, RESULTS_FILE, differences, refresh};
@@ -22,20 +23,21 @@ fn stored(path: &Path) -> Result<Stored, Diagnostic> {
     })
 }
 
-pub(super) fn diff(old: &Path, new: &Path, messages: &mut Messages) -> Outcome {
-    let (old, new) = (messages.accept(stored(old))?, messages.accept(stored(new))?);
+pub(super) fn diff(old: &Path, new: &Path, messages: &mut Messages) -> CommandResult {
+    let old = messages.accept(stored(old))?;
+    let new = messages.accept(stored(new))?;
     let markdown = refresh::markdown(&Comparison::new(&old, &new));
     let Some(caution) = made_up_side(&old, &new) else {
-        return Ok((Status::Done, markdown.trim_end().to_owned()));
+        return Ok((ExitStatus::Done, markdown.trim_end().to_owned()));
     };
     messages.diagnostics.push(Diagnostic::warning(caution.as_str()));
     let (title, rest) = markdown.trim_end().split_once('\n').unwrap_or((&markdown, ""));
-    Ok((Status::Done, format!("{title}\n\n> **Warning.** {}.\n{rest}", capitalised(&caution))))
+    Ok((ExitStatus::Done, format!("{title}\n\n> **Warning.** {}.\n{rest}", capitalised(&caution))))
 }
 
 /// Two reports from simulated data are fairly compared, but a dummy report never is.
 fn made_up_side(old: &Stored, new: &Stored) -> Option<String> {
-    let (old, new) = (&old.provenance, &new.provenance);
+    let [old, new] = [&old.provenance, &new.provenance];
     let side =
         |is_earlier: bool| if is_earlier { "the earlier report is" } else { "the later report is" };
     let (subject, data) = match (old.dummy, new.dummy) {
@@ -52,7 +54,7 @@ pub(super) fn verify(
     folder: &Path,
     studies: &Studies,
     messages: &mut Messages,
-) -> Outcome {
+) -> CommandResult {
     let (mut status, mut text) = rerun(study, folder, studies.options().data.is_some(), messages)?;
     let strays = Strays::find(folder, &listed_files(folder));
     let place = folder.display();
@@ -61,7 +63,7 @@ pub(super) fn verify(
         (Content::Data, "data that may be people’s records"),
     ] {
         if let Some(names) = strays.named(content) {
-            status = status.max(Status::ClaimFailed);
+            status = status.max(ExitStatus::ClaimFailed);
             let error = Diagnostic::error(format!("`{place}` holds {words}: {names}"))
                 .help("move such files out of the report’s folder and, if they were committed, out of git’s history");
             messages.diagnostics.push(error);
@@ -70,93 +72,101 @@ pub(super) fn verify(
     if let Some(names) = strays.named(Content::Other) {
         text += &format!("\nalso in {place}, and not checked: {names}");
     }
-    Ok((studies.judge_warnings(messages).map_or_else(Status::from, |()| status), text))
+    Ok((studies.judge_warnings(messages).map_or_else(ExitStatus::from, |()| status), text))
 }
 
-fn rerun(study: &Study, folder: &Path, is_other_site: bool, messages: &mut Messages) -> Outcome {
-    let earlier = match folder.join(RESULTS_FILE) {
-        path if path.exists() => Some(messages.accept(stored(&path))?),
-        _ if is_other_site => None,
-        path => {
-            let error = Diagnostic::error(format!("there is no `{}` to verify", path.display()));
-            return messages.accept(Err(error
-                .help("name the folder of reports with `--out`, or write one with `studyc run`")));
-        }
-    };
-    if earlier.as_ref().is_some_and(|earlier| earlier.provenance.dummy) {
-        let error = Diagnostic::error(format!(
-            "`{}` holds a report from dummy data, which has no results to verify",
-            folder.display()
-        ));
-        return messages
-            .accept(Err(error.help("write the real one with `studyc run`, without `--dummy`")));
+/// Another site need not have a report.
+fn earlier_report(folder: &Path, is_other_site: bool) -> Result<Option<Stored>, Diagnostic> {
+    let path = folder.join(RESULTS_FILE);
+    if !path.exists() {
+        let error = Diagnostic::error(format!("there is no `{}` to verify", path.display()))
+            .help("name the folder of reports with `--out`, or write one with `studyc run`");
+        return if is_other_site { Ok(None) } else { Err(error) };
     }
-    let files = report::files(&study.run(&Bar::new(), messages)?);
+    let earlier = stored(&path)?;
+    if earlier.provenance.dummy {
+        let place = folder.display();
+        let message =
+            format!("`{place}` holds a report from dummy data, which has no results to verify");
+        let help = "write the real one with `studyc run`, without `--dummy`";
+        return Err(Diagnostic::error(message).help(help));
+    }
+    Ok(Some(earlier))
+}
+
+fn rerun(
+    study: &Study,
+    folder: &Path,
+    is_other_site: bool,
+    messages: &mut Messages,
+) -> CommandResult {
+    let earlier = messages.accept(earlier_report(folder, is_other_site))?;
+    let files = report::files(&study.run(&ProgressDisplay::new(), messages)?);
     // Claims that fail are shown below, beside what was published.
     messages.diagnostics.retain(|diagnostic| !diagnostic.is_error());
     let fresh = Stored::parse(&files[RESULTS_FILE]).expect("this program reads what it writes");
     let caution = earlier.as_ref().and_then(|earlier| made_up_side(earlier, &fresh));
     messages.diagnostics.extend(caution.map(Diagnostic::warning));
     let holding = fresh.claims.iter().filter(|claim| claim.verdict == "holds").count();
-    let (place, all) = (folder.display(), fresh.claims.len());
+    let all = fresh.claims.len();
     let claims =
         if all == 0 { String::new() } else { format!("; claims that hold: {holding} of {all}") };
-    let status =
-        |is_same: bool| if is_same && holding == all { Status::Done } else { Status::ClaimFailed };
-    let Some(earlier) = earlier
-        .as_ref()
-        .filter(|own| !is_other_site || own.provenance.data_digest == fresh.provenance.data_digest)
-    else {
-        let table = if all == 0 {
-            "  the study has no `expect` lines to set side by side".to_owned()
-        } else {
-            differences::claims(earlier.as_ref(), &fresh)
-        };
-        let edited = earlier.as_ref().is_some_and(|own| {
-            Comparison::new(own, &fresh).causes()[..3].iter().any(|(_, change)| change.is_some())
-        });
-        let caution = if edited {
-            "\nthe study, its parameters or its code lists are not those that were published"
-        } else {
-            ""
-        };
-        return Ok((status(true), format!("on other data{claims}\n{}{caution}", table.trim_end())));
+    let digest = &fresh.provenance.data_digest;
+    let (is_same, text) = match &earlier {
+        Some(earlier) if !is_other_site || earlier.provenance.data_digest == *digest => {
+            on_same_data(&Comparison::new(earlier, &fresh), &files, folder, &claims)
+        }
+        _ => (true, on_other_data(earlier.as_ref(), &fresh, &claims)),
     };
-    let comparison = Comparison::new(earlier, &fresh);
-    let is_altered = |name: &&String| {
-        std::fs::read_to_string(folder.join(name))
-            .ok()
-            .is_none_or(|text| text.replace("\r\n", "\n") != files[*name].replace("\r\n", "\n"))
+    let status = if is_same && holding == all { ExitStatus::Done } else { ExitStatus::ClaimFailed };
+    Ok((status, text.trim_end().to_owned()))
+}
+
+fn on_other_data(earlier: Option<&Stored>, fresh: &Stored, claims: &str) -> String {
+    let table = match fresh.claims.is_empty() {
+        true => "  the study has no `expect` lines to set side by side".to_owned(),
+        false => differences::claims(earlier, fresh),
     };
-    let (altered, causes) =
-        (Vec::from_iter(files.keys().filter(is_altered)), differences::causes(&comparison));
+    let mut text = format!("on other data{claims}\n{}", table.trim_end());
+    let comparison = earlier.map(|earlier| Comparison::new(earlier, fresh));
+    if comparison.is_some_and(|all| all.causes()[..3].iter().any(|(_, change)| change.is_some())) {
+        text += "\nthe study, its parameters or its code lists are not those that were published";
+    }
+    text
+}
+
+/// Whether the report passes for the same, and how it differs.
+fn on_same_data(
+    comparison: &Comparison,
+    files: &BTreeMap<String, String>,
+    folder: &Path,
+    claims: &str,
+) -> (bool, String) {
+    let altered = Vec::from_iter(files.keys().filter(|name| {
+        let text = std::fs::read_to_string(folder.join(name)).ok();
+        text.is_none_or(|text| text.replace("\r\n", "\n") != files[*name].replace("\r\n", "\n"))
+    }));
+    let place = folder.display();
+    let causes = differences::causes(comparison);
     let has_cause = comparison.causes().iter().any(|(_, change)| change.is_some());
-    let (is_same, text) = match (comparison.changes.is_empty(), has_cause) {
+    match (comparison.changes.is_empty(), has_cause) {
         (true, _) if altered.is_empty() => {
             (true, format!("the same as {place}, to the byte{claims}"))
         }
         (true, true) => (true, format!("the same results as {place}{claims}\n{causes}")),
-        (true, false) => (
-            false,
-            format!(
-                "the same results as {place}{claims}, but these files there are not what the run writes:\n  {}",
-                join(altered.iter().take(8), "and")
-            ),
-        ),
-        (false, _) => {
-            let hint = if has_cause {
-                ""
-            } else {
-                "no input changed, so the stored results were edited, or another build of studyc wrote them"
-            };
-            (
-                false,
-                format!(
-                    "not the same as {place}{claims}\n{causes}results that differ\n{}{hint}",
-                    differences::results(&comparison)
-                ),
-            )
+        (true, false) => {
+            let names = join(altered.iter().take(8), "and");
+            let but = "but these files there are not what the run writes";
+            (false, format!("the same results as {place}{claims}, {but}:\n  {names}"))
         }
-    };
-    Ok((status(is_same), text.trim_end().to_owned()))
+        (false, _) => {
+            let results = differences::results(comparison);
+            let mut text =
+                format!("not the same as {place}{claims}\n{causes}results that differ\n{results}");
+            if !has_cause {
+                text += "no input changed, so the stored results were edited, or another build of studyc wrote them";
+            }
+            (false, text)
+        }
+    }
 }

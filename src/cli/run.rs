@@ -6,15 +6,16 @@ use std::path::{Path, PathBuf};
 use clap::CommandFactory;
 
 use super::arguments::{Arguments, Studies};
-use super::terminal::{Bar, show};
-use super::{Outcome, Status, each_study};
+use super::bar::ProgressDisplay;
+use super::status::{CommandResult, ExitStatus, each_study};
+use super::terminal::show;
 use crate::report;
 use crate::results::Verdict;
-use crate::run::output::{self, Destination};
-use crate::run::tools::libraries::{self, FileKind};
+use crate::run::libraries::{self, FileKind};
+use crate::run::output::{self, ReportFolder};
 use crate::run::{Messages, Options, Study};
 
-pub(super) fn all(studies: &Studies, out: &Path, is_dummy: bool) -> Status {
+pub(super) fn all(studies: &Studies, out: &Path, is_dummy: bool) -> ExitStatus {
     let files = libraries::classify(&studies.paths);
     let reported = files.iter().filter(|(_, kind)| *kind == FileKind::Study);
     refuse_shared_folders(reported.map(|(path, _)| *path));
@@ -27,30 +28,30 @@ fn one(
     out: &Path,
     is_dummy: bool,
     messages: &mut Messages,
-) -> Outcome {
+) -> CommandResult {
     let options = Options { may_infer_data: is_dummy, ..studies.options() };
     let mut study = Study::open(path, &options, messages)?;
     let folder = output::report_folder(out, path);
-    let destination = Destination::new(&folder, path, &study, is_dummy);
+    let destination = ReportFolder::new(&folder, path, &study, is_dummy);
     // Neither a refusal nor the compiler's warnings should wait for a long load.
     let warnings = messages.accept(destination.check())?;
     messages.diagnostics.extend(warnings);
     studies.judge_warnings(messages)?;
     show(messages);
     let document = if is_dummy {
-        study.run_on_dummies(&Bar::new(), messages)
+        study.run_on_dummies(&ProgressDisplay::new(), messages)
     } else {
-        study.run(&Bar::new(), messages)
+        study.run(&ProgressDisplay::new(), messages)
     }?;
     studies.judge_warnings(messages)?;
     let files = report::files(&document);
     messages.accept(destination.write(&files, &document.provenance.data_digest))?;
     let holding = document.claims.iter().filter(|claim| claim.verdict == Verdict::Holds).count();
     let (status, claims) = match document.claims.len() {
-        0 if is_dummy => (Status::Done, " from dummy data".to_owned()),
-        0 => (Status::Done, String::new()),
+        0 if is_dummy => (ExitStatus::Done, " from dummy data".to_owned()),
+        0 => (ExitStatus::Done, String::new()),
         all => (
-            if holding < all { Status::ClaimFailed } else { Status::Done },
+            if holding < all { ExitStatus::ClaimFailed } else { ExitStatus::Done },
             format!("; claims that hold: {holding} of {all}"),
         ),
     };

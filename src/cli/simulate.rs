@@ -1,7 +1,7 @@
 //! `studyc simulate`.
 
 use super::arguments::Simulate;
-use super::terminal::Bar;
+use super::bar::ProgressDisplay;
 use crate::base::progress::Progress;
 use crate::base::text::thousands;
 use crate::run::{Failure, Messages, open_population, output};
@@ -11,7 +11,8 @@ pub(super) fn run(arguments: &Simulate, messages: &mut Messages) -> Result<Strin
     let mut population = messages.accept(opened)?;
     population.people = arguments.people.unwrap_or(population.people);
     population.seed = arguments.seed.unwrap_or(population.seed);
-    let (people, bar) = (thousands(population.people), Bar::new());
+    let people = thousands(population.people);
+    let bar = ProgressDisplay::new();
     bar.begin("Simulating", None);
     messages.accept(output::write_simulated(&arguments.out, population))?;
     Ok(format!(

@@ -1,16 +1,12 @@
-//! Messages and the progress bar. Neither fails if the reader has gone away.
+//! Messages on the terminal. None fails if the reader has gone away.
 
 use std::io::{self, IsTerminal, Write, stderr, stdout};
 use std::process::ExitCode;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc::Sender;
-use std::time::Duration;
-
-use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::base::diagnostic::Diagnostic;
-use crate::base::progress::Progress;
+
 use crate::base::text::plural;
 use crate::run::Messages;
 
@@ -90,50 +86,4 @@ pub(super) fn report_bug() -> ExitCode {
 pub(super) fn give_up(error: impl std::fmt::Display) -> ExitCode {
     complain(&format!("error: cannot start a thread: {error}"));
     ExitCode::FAILURE
-}
-
-/// Shows only on a terminal, and is wiped when dropped. Memory is watched while there is one.
-pub(super) struct Bar {
-    shown: ProgressBar,
-    _watch: Sender<()>,
-}
-
-impl Bar {
-    pub fn new() -> Bar {
-        let bar = ProgressBar::no_length();
-        if !bar.is_hidden() {
-            bar.enable_steady_tick(Duration::from_millis(100));
-        }
-        Bar { _watch: super::watch::start(bar.clone()), shown: bar }
-    }
-}
-
-impl Progress for Bar {
-    fn begin(&self, stage: &str, total: Option<u64>) {
-        let template = if total.is_some() {
-            "{spinner} {msg:17} [{bar:32}] {percent:>3}% {prefix}"
-        } else {
-            "{spinner} {msg}"
-        };
-        if let Ok(style) = ProgressStyle::with_template(template) {
-            self.shown.set_style(style.progress_chars("=> "));
-        }
-        self.shown.set_position(0);
-        self.shown.set_length(total.unwrap_or(0));
-        self.shown.set_message(stage.to_owned());
-    }
-
-    fn advance(&self, units: u64) {
-        self.shown.inc(units);
-    }
-
-    fn detail(&self, text: String) {
-        self.shown.set_prefix(text);
-    }
-}
-
-impl Drop for Bar {
-    fn drop(&mut self) {
-        self.shown.finish_and_clear();
-    }
 }

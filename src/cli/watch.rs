@@ -16,22 +16,24 @@ const FASTEST_GROWTH: u64 = 16 << 20;
 /// Watches until the result is dropped, which is before any report is written.
 pub(super) fn start(bar: ProgressBar) -> Sender<()> {
     let (sender, receiver) = channel();
-    let watch = move || {
-        let (mut stage, mut at_start, mut pause) = (String::new(), 0, 5);
+    // Without a watch the run is only less safe.
+    _ = std::thread::Builder::new().spawn(move || {
+        let mut stage = String::new();
+        let mut at_start = 0;
+        let mut pause = 5;
         while receiver.recv_timeout(Duration::from_millis(pause)) == Err(RecvTimeoutError::Timeout)
         {
             let Some(now @ Usage { used, limit }) = usage() else { return };
             if bar.message() != stage {
-                (stage, at_start) = (bar.message(), used);
+                stage = bar.message();
+                at_start = used;
             }
             match (limit - limit / 20).checked_sub(used) {
                 Some(room) => pause = (room / FASTEST_GROWTH).clamp(5, 200),
                 None => give_up(&bar, now, at_start),
             }
         }
-    };
-    // Without a watch the run is only less safe.
-    _ = std::thread::Builder::new().spawn(watch);
+    });
     sender
 }
 

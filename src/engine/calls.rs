@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use super::domain::{Cells, Domain, Values};
+use super::domain::{Domain, NodeValues, PerRow};
 use crate::base::code::read;
 use crate::base::day::Day;
 use crate::base::decimal;
@@ -10,130 +10,139 @@ use crate::base::text::same_letters;
 use crate::plan::{Function, Maths, NodeId, Number};
 
 impl<'a> Domain<'_, 'a> {
-    pub(super) fn call(&self, function: &'a Function, arguments: &[NodeId]) -> Values<'a> {
+    pub(super) fn call(&self, function: &'a Function, arguments: &[NodeId]) -> NodeValues<'a> {
         let first = arguments[0];
-        let all_dates = || arguments.iter().map(|id| self.dates(*id)).collect::<Vec<_>>();
-        let all_numbers = || arguments.iter().map(|id| self.numbers(*id)).collect::<Vec<_>>();
         match function {
-            Function::And | Function::Or => {
-                let decisive = *function == Function::Or;
-                let tests: Vec<_> = arguments.iter().map(|id| self.truths(*id)).collect();
-                Values::Truths(
-                    self.each_row(|row| decide(tests.iter().map(|test| test[row]), decisive)),
-                )
-            }
-            Function::Not => Values::Truths(map(&self.truths(first), |truth| Some(!truth))),
+            Function::And => NodeValues::Truths(self.connective(arguments, false)),
+            Function::Or => NodeValues::Truths(self.connective(arguments, true)),
+            Function::Not => NodeValues::Truths(map(&self.truths(first), |truth| Some(!truth))),
             Function::Compare(comparison) => {
-                let (left, right) = (self.values(first), self.values(arguments[1]));
-                Values::Truths(
+                let [left, right] = [first, arguments[1]].map(|id| self.values(id));
+                NodeValues::Truths(
                     self.each_row(|row| Some(comparison.holds(compare(&left, &right, row)?))),
                 )
             }
-            Function::In => {
-                let values: Vec<Values> = arguments.iter().map(|id| self.values(*id)).collect();
-                let equals =
-                    |choice: &Values, row: usize| Some(compare(&values[0], choice, row)?.is_eq());
-                Values::Truths(self.each_row(|row| {
-                    decide(values[1..].iter().map(|choice| equals(choice, row)), true)
-                }))
-            }
-            Function::SameReadCode => {
-                let codes = [first, arguments[1]].map(|id| self.texts(id));
-                Values::Truths(self.each_row(|row| {
-                    Some(read::is_same(codes[0][row].as_ref()?, codes[1][row].as_ref()?))
-                }))
-            }
+            Function::In => NodeValues::Truths(self.is_among(first, &arguments[1..])),
+            Function::SameReadCode => NodeValues::Truths(self.binary(
+                arguments,
+                Self::texts,
+                |one, other| Some(read::is_same(one, other)),
+            )),
             Function::HeedingOperators => self.values(arguments[1]),
             Function::IsMissing => {
                 let values = self.values(first);
-                Values::Truths(self.each_row(|row| Some(values.is_missing(row))))
+                NodeValues::Truths(self.each_row(|row| Some(values.is_missing(row))))
             }
             Function::If => match self.values(arguments[1]) {
-                Values::Dates(_) => Values::Dates(self.branch(arguments, Self::dates)),
-                Values::Numbers(_) => Values::Numbers(self.branch(arguments, Self::numbers)),
-                Values::Texts(_) => Values::Texts(self.branch(arguments, Self::texts)),
-                _ => Values::Truths(self.branch(arguments, Self::truths)),
+                NodeValues::Dates(_) => NodeValues::Dates(self.branch(arguments, Self::dates)),
+                NodeValues::Numbers(_) => {
+                    NodeValues::Numbers(self.branch(arguments, Self::numbers))
+                }
+                NodeValues::Texts(_) => NodeValues::Texts(self.branch(arguments, Self::texts)),
+                _ => NodeValues::Truths(self.branch(arguments, Self::truths)),
             },
-            Function::Observed => {
-                let (dates, people) = (all_dates(), &self.shared.store.people);
-                Values::Truths(self.each_row(|row| {
-                    let (one, other) = (dates[0][row]?, dates[1][row]?);
-                    let mut periods = people.periods_of(self.people[row] as usize).iter();
-                    Some(periods.any(|period| {
-                        period.start <= one.min(other) && one.max(other) <= period.end
-                    }))
-                }))
-            }
+            Function::Observed => NodeValues::Truths(self.observed(first, arguments[1])),
             Function::Fitted(name, kind) => self.fitted(name, *kind, arguments),
             Function::Indicator => {
-                Values::Numbers(map(&self.truths(first), |truth| Some(truth.into())))
+                NodeValues::Numbers(map(&self.truths(first), |is| Some(is.into())))
             }
             Function::Arithmetic(operation) => {
-                let numbers = all_numbers();
-                Values::Numbers(
-                    self.each_row(|row| operation.apply(numbers[0][row]?, numbers[1][row]?)),
+                NodeValues::Numbers(
+                    self.binary(arguments, Self::numbers, |x, y| operation.apply(*x, *y)),
                 )
             }
             Function::Maths(maths) => {
-                Values::Numbers(map(&self.numbers(first), |number| apply(*maths, number)))
+                NodeValues::Numbers(map(&self.numbers(first), |x| apply(*maths, x)))
             }
-            Function::Least | Function::Greatest => {
-                let (numbers, pick) =
-                    (all_numbers(), if *function == Function::Least { f64::min } else { f64::max });
-                Values::Numbers(self.each_row(|row| {
-                    numbers
-                        .iter()
-                        .try_fold(numbers[0][row]?, |best, own| Some(pick(best, own[row]?)))
-                }))
-            }
+            Function::Least => self.extreme_number(arguments, f64::min),
+            Function::Greatest => self.extreme_number(arguments, f64::max),
             Function::Shift(step) => {
-                Values::Dates(map(&self.dates(first), |day| Some(day.plus(*step))))
+                NodeValues::Dates(map(&self.dates(first), |day| Some(day.plus(*step))))
             }
-            Function::Earliest | Function::Latest => {
-                let (dates, pick) = (
-                    all_dates(),
-                    if *function == Function::Earliest { Day::min } else { Day::max },
-                );
-                Values::Dates(
-                    self.each_row(|row| dates.iter().filter_map(|own| own[row]).reduce(pick)),
-                )
-            }
+            Function::Earliest => self.extreme_date(arguments, Day::min),
+            Function::Latest => self.extreme_date(arguments, Day::max),
             Function::Year => {
-                Values::Numbers(map(&self.dates(first), |day| Some(day.year().into())))
+                NodeValues::Numbers(map(&self.dates(first), |day| Some(day.year().into())))
             }
             Function::Month => {
-                Values::Numbers(map(&self.dates(first), |day| Some(day.parts().1.into())))
+                NodeValues::Numbers(map(&self.dates(first), |day| Some(day.parts().1.into())))
             }
-            Function::DaysBetween | Function::YearsBetween => {
-                let (dates, since) = (
-                    all_dates(),
-                    if *function == Function::DaysBetween {
-                        Day::days_since
-                    } else {
-                        Day::years_since
-                    },
-                );
-                Values::Numbers(
-                    self.each_row(|row| Some(since(dates[1][row]?, dates[0][row]?).into())),
-                )
+            Function::DaysBetween => self.time_between(arguments, Day::days_since),
+            Function::YearsBetween => self.time_between(arguments, Day::years_since),
+            Function::Bands(cuts, names) => {
+                NodeValues::Texts(map(&self.numbers(first), |number| {
+                    let band =
+                        cuts.partition_point(|Number(cut)| decimal::compare(number, *cut).is_ge());
+                    Some(names[band].as_str().into())
+                }))
             }
-            Function::Bands(cuts, names) => Values::Texts(map(&self.numbers(first), |number| {
-                let band =
-                    cuts.partition_point(|Number(cut)| decimal::compare(number, *cut).is_ge());
-                Some(names[band].as_str().into())
-            })),
-            Function::NumberAsCategory => Values::Texts(map(&self.numbers(first), |number| {
+            Function::NumberAsCategory => NodeValues::Texts(map(&self.numbers(first), |number| {
                 Some(decimal::show(number).into())
             })),
         }
+    }
+
+    /// Missing where either argument is.
+    fn binary<T, U>(
+        &self,
+        arguments: &[NodeId],
+        values_of: impl Fn(&Self, NodeId) -> PerRow<T>,
+        function: impl Fn(&T, &T) -> Option<U>,
+    ) -> PerRow<U> {
+        let [left, right] = [arguments[0], arguments[1]].map(|id| values_of(self, id));
+        self.each_row(|row| function(left[row].as_ref()?, right[row].as_ref()?))
+    }
+
+    fn connective(&self, tests: &[NodeId], decisive: bool) -> PerRow<bool> {
+        let tests = Vec::from_iter(tests.iter().map(|id| self.truths(*id)));
+        self.each_row(|row| decide(tests.iter().map(|test| test[row]), decisive))
+    }
+
+    fn is_among(&self, value: NodeId, choices: &[NodeId]) -> PerRow<bool> {
+        let value = self.values(value);
+        let choices = Vec::from_iter(choices.iter().map(|id| self.values(*id)));
+        self.each_row(|row| {
+            decide(choices.iter().map(|choice| Some(compare(&value, choice, row)?.is_eq())), true)
+        })
+    }
+
+    fn observed(&self, from: NodeId, to: NodeId) -> PerRow<bool> {
+        let [from, to] = [from, to].map(|id| self.dates(id));
+        self.each_row(|row| {
+            let [from, to] = [from[row]?, to[row]?];
+            let mut periods = self.shared.store.people.periods_of(self.people[row] as usize).iter();
+            Some(periods.any(|period| period.start <= from.min(to) && from.max(to) <= period.end))
+        })
+    }
+
+    /// Missing if any argument is.
+    fn extreme_number(&self, arguments: &[NodeId], pick: fn(f64, f64) -> f64) -> NodeValues<'a> {
+        let all = Vec::from_iter(arguments.iter().map(|id| self.numbers(*id)));
+        NodeValues::Numbers(self.each_row(|row| {
+            all.iter().try_fold(all[0][row]?, |best, numbers| Some(pick(best, numbers[row]?)))
+        }))
+    }
+
+    /// Of the arguments that are known.
+    fn extreme_date(&self, arguments: &[NodeId], pick: fn(Day, Day) -> Day) -> NodeValues<'a> {
+        let all = Vec::from_iter(arguments.iter().map(|id| self.dates(*id)));
+        NodeValues::Dates(
+            self.each_row(|row| all.iter().filter_map(|dates| dates[row]).reduce(pick)),
+        )
+    }
+
+    fn time_between(&self, dates: &[NodeId], since: fn(Day, Day) -> i32) -> NodeValues<'a> {
+        NodeValues::Numbers(
+            self.binary(dates, Self::dates, |from, to| Some(since(*to, *from).into())),
+        )
     }
 
     /// The value after the first test that holds; missing if a test before it is unknown.
     fn branch<T: Clone>(
         &self,
         arguments: &[NodeId],
-        values_of: impl Fn(&Self, NodeId) -> Cells<T>,
-    ) -> Cells<T> {
+        values_of: impl Fn(&Self, NodeId) -> PerRow<T>,
+    ) -> PerRow<T> {
         let (pairs, otherwise) = arguments.as_chunks();
         let branches: Vec<_> = pairs
             .iter()
@@ -151,11 +160,11 @@ impl<'a> Domain<'_, 'a> {
     }
 }
 
-fn map<T: Copy, U>(cells: &Cells<T>, function: impl Fn(T) -> Option<U>) -> Cells<U> {
+fn map<T: Copy, U>(cells: &PerRow<T>, function: impl Fn(T) -> Option<U>) -> PerRow<U> {
     cells.iter().map(|cell| cell.and_then(&function)).collect()
 }
 
-/// `or` if `decisive` is true, and `and` if it is false.
+/// Kleene's `or` if `decisive` is true, and his `and` if it is false.
 fn decide(truths: impl Iterator<Item = Option<bool>>, decisive: bool) -> Option<bool> {
     let mut result = Some(!decisive);
     for truth in truths {
@@ -168,15 +177,15 @@ fn decide(truths: impl Iterator<Item = Option<bool>>, decisive: bool) -> Option<
     result
 }
 
-fn compare(left: &Values, right: &Values, row: usize) -> Option<Ordering> {
+fn compare(left: &NodeValues, right: &NodeValues, row: usize) -> Option<Ordering> {
     Some(match (left, right) {
-        (Values::Numbers(left), Values::Numbers(right)) => {
+        (NodeValues::Numbers(left), NodeValues::Numbers(right)) => {
             decimal::compare(left[row]?, right[row]?)
         }
-        (Values::Dates(left), Values::Dates(right)) => left[row]?.cmp(&right[row]?),
-        (Values::Truths(left), Values::Truths(right)) => left[row]?.cmp(&right[row]?),
+        (NodeValues::Dates(left), NodeValues::Dates(right)) => left[row]?.cmp(&right[row]?),
+        (NodeValues::Truths(left), NodeValues::Truths(right)) => left[row]?.cmp(&right[row]?),
         // Text is only ever tested for equality.
-        (Values::Texts(left), Values::Texts(right)) => {
+        (NodeValues::Texts(left), NodeValues::Texts(right)) => {
             same_letters(left[row].as_ref()?, right[row].as_ref()?).cmp(&true)
         }
         _ => unreachable!("the compiler checks types"),
@@ -196,5 +205,6 @@ fn apply(maths: Maths, number: f64) -> Option<f64> {
         Maths::Floor => snapped(1.0).unwrap_or(number).floor(),
         Maths::Round => snapped(2.0).unwrap_or(number).round(),
     };
+    // Adding zero turns −0 into 0.
     result.is_finite().then_some(result + 0.0)
 }

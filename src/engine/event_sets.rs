@@ -11,7 +11,7 @@ use crate::data::Events;
 
 /// Fields are in the order that a set is sorted by, which puts undated events first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Event {
+pub(super) struct SetEvent {
     pub day: Option<Day>,
     /// Twice its row in the store, and one more if its time is that of the row's end.
     origin: u32,
@@ -20,26 +20,27 @@ pub(super) struct Event {
 
 const NO_ROW: u32 = u32::MAX;
 
-impl Event {
-    pub fn stored(row: usize, day: Option<Day>, end: Option<Day>) -> Event {
-        Event { day, origin: 2 * row as u32, end }
+impl SetEvent {
+    pub fn stored(row: usize, day: Option<Day>, end: Option<Day>) -> SetEvent {
+        SetEvent { day, origin: 2 * row as u32, end }
     }
 
     /// An event that is no row of the data.
-    pub fn spanning(start: Day, end: Day) -> Event {
-        Event { day: Some(start), origin: NO_ROW, end: Some(end) }
+    pub fn spanning(start: Day, end: Day) -> SetEvent {
+        SetEvent { day: Some(start), origin: NO_ROW, end: Some(end) }
     }
 
-    pub fn moved(self, day: Option<Day>, end: Option<Day>) -> Event {
-        Event { day, end, ..self }
+    pub fn moved(self, day: Option<Day>, end: Option<Day>) -> SetEvent {
+        SetEvent { day, end, ..self }
     }
 
     /// Moved to the day and the time of its end.
-    pub fn at_end(self, stored: &Events) -> Event {
+    pub fn at_end(self, stored: &Events) -> SetEvent {
         // One that ends as it starts stays equal to itself, so that a union holds it once.
-        let differs = |row: usize| stored.end_time.get(row) != stored.time.get(row);
-        let origin = self.origin | u32::from(self.row().is_some_and(differs));
-        Event { day: self.known_end(), origin, end: self.known_end() }
+        let differs =
+            self.row().is_some_and(|row| stored.end_time.get(row) != stored.time.get(row));
+        let origin = self.origin | u32::from(differs);
+        SetEvent { day: self.known_end(), origin, end: self.known_end() }
     }
 
     /// Its row in the store.
@@ -59,14 +60,14 @@ impl Event {
 }
 
 #[inline]
-pub(super) fn count_undated(events: &[Event]) -> usize {
+pub(super) fn count_undated(events: &[SetEvent]) -> usize {
     match events.first() {
-        Some(Event { day: None, .. }) => events.partition_point(|event| event.day.is_none()),
+        Some(SetEvent { day: None, .. }) => events.partition_point(|event| event.day.is_none()),
         _ => 0,
     }
 }
 
-pub(super) fn dated(events: &[Event]) -> &[Event] {
+pub(super) fn dated(events: &[SetEvent]) -> &[SetEvent] {
     &events[count_undated(events)..]
 }
 
@@ -77,7 +78,7 @@ const PASSES_AN_INDEX: usize = 16;
 
 #[derive(Default)]
 struct Buffer {
-    events: Vec<Event>,
+    events: Vec<SetEvent>,
     /// How many events of long rows have been gone through.
     work: Cell<usize>,
     indexes: RefCell<BTreeMap<String, Rc<dyn Any>>>,
@@ -90,12 +91,12 @@ pub(super) struct EventSets {
 }
 
 impl EventSets {
-    pub fn new(events: Vec<Event>, ranges: Vec<Range<usize>>) -> EventSets {
+    pub fn new(events: Vec<SetEvent>, ranges: Vec<Range<usize>>) -> EventSets {
         EventSets { buffer: Rc::new(Buffer { events, ..Buffer::default() }), ranges }
     }
 
     /// `fill` appends the events of one row, in order.
-    pub fn build(rows: usize, fill: impl FnMut(usize, &mut Vec<Event>)) -> EventSets {
+    pub fn build(rows: usize, fill: impl FnMut(usize, &mut Vec<SetEvent>)) -> EventSets {
         EventSets::build_unless(rows, |_| false, fill)
     }
 
@@ -103,32 +104,33 @@ impl EventSets {
     pub fn build_unless(
         rows: usize,
         repeats: impl Fn(usize) -> bool,
-        mut fill: impl FnMut(usize, &mut Vec<Event>),
+        mut fill: impl FnMut(usize, &mut Vec<SetEvent>),
     ) -> EventSets {
-        let (mut events, mut start) = (Vec::new(), 0);
-        let range_of = |row: usize| {
+        let mut events = Vec::new();
+        let mut start = 0;
+        let ranges = (0..rows).map(|row| {
             if row == 0 || !repeats(row) {
                 start = events.len();
                 fill(row, &mut events);
             }
             start..events.len()
-        };
-        let ranges = (0..rows).map(range_of).collect();
+        });
+        let ranges = ranges.collect();
         EventSets::new(events, ranges)
     }
 
     /// The same events for every row.
-    pub fn repeated(events: Vec<Event>, rows: usize) -> EventSets {
+    pub fn repeated(events: Vec<SetEvent>, rows: usize) -> EventSets {
         let ranges = vec![0..events.len(); rows];
         EventSets::new(events, ranges)
     }
 
     #[inline]
-    pub fn of(&self, row: usize) -> &[Event] {
+    pub fn of(&self, row: usize) -> &[SetEvent] {
         &self.buffer.events[self.ranges[row].clone()]
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = &[Event]> {
+    pub fn iter(&self) -> impl Iterator<Item = &[SetEvent]> {
         self.ranges.iter().map(|range| &self.buffer.events[range.clone()])
     }
 
@@ -140,18 +142,16 @@ impl EventSets {
     /// The same, where only days matter.
     pub fn repeats_days(&self, row: usize) -> bool {
         match (self.of(row), self.of(row - 1)) {
-            ([own], [earlier]) => (own.day, own.end) == (earlier.day, earlier.end),
+            ([only], [earlier]) => (only.day, only.end) == (earlier.day, earlier.end),
             _ => self.repeats(row),
         }
     }
 
     /// At least the most days from any event's start to its end.
     pub fn longest(&self) -> i32 {
-        let length = |event: &Event| Some(event.end?.days_since(event.day?));
-        *self
-            .buffer
-            .longest
-            .get_or_init(|| self.buffer.events.iter().filter_map(length).max().unwrap_or(0))
+        let lengths =
+            self.buffer.events.iter().filter_map(|event| Some(event.end?.days_since(event.day?)));
+        *self.buffer.longest.get_or_init(|| lengths.max().unwrap_or(0))
     }
 
     /// The index of this name and the row's places in it, once that is worth making.
@@ -159,9 +159,10 @@ impl EventSets {
         &self,
         row: usize,
         name: &str,
-        make: impl FnOnce(&[Event]) -> T,
+        make: impl FnOnce(&[SetEvent]) -> T,
     ) -> Option<(Rc<T>, Range<usize>)> {
-        let (Buffer { events, work, indexes, .. }, places) = (&*self.buffer, &self.ranges[row]);
+        let Buffer { events, work, indexes, .. } = &*self.buffer;
+        let places = &self.ranges[row];
         if places.len() < LEAST_INDEXED {
             return None;
         }
@@ -183,26 +184,27 @@ impl EventSets {
     pub fn select(
         &self,
         is_as_before: impl Fn(usize) -> bool,
-        mut choose: impl FnMut(usize, &[Event], &mut Selection),
+        mut choose: impl FnMut(usize, &[SetEvent], &mut Selection),
     ) -> EventSets {
         let mut selection = Selection { runs: Vec::new(), row_start: 0, offset: 0 };
         let mut is_scattered = false;
-        let of_row = |(row, range): (usize, &Range<usize>)| {
+        let mut bounds = Vec::from_iter(self.ranges.iter().enumerate().map(|(row, range)| {
             if range.is_empty() {
                 return 0..0;
             }
             if row == 0 || !self.repeats(row) || !is_as_before(row) {
-                (selection.row_start, selection.offset) = (selection.runs.len(), range.start);
+                selection.row_start = selection.runs.len();
+                selection.offset = range.start;
                 choose(row, self.of(row), &mut selection);
                 is_scattered |= selection.runs.len() > selection.row_start + 1;
             }
             selection.row_start..selection.runs.len()
-        };
-        let mut bounds = Vec::from_iter(self.ranges.iter().enumerate().map(of_row));
+        }));
         let runs = selection.runs;
+        // Where each row keeps one run of events, the buffer can be shared.
         if !is_scattered {
-            for own in &mut bounds {
-                *own = runs[own.clone()].first().cloned().unwrap_or(0..0);
+            for bound in &mut bounds {
+                *bound = runs[bound.clone()].first().cloned().unwrap_or(0..0);
             }
             return EventSets { buffer: self.buffer.clone(), ranges: bounds };
         }

@@ -2,8 +2,8 @@
 
 use std::cmp::Ordering;
 
-use super::domain::{Domain, Values};
-use super::event_sets::{Event, EventSets, count_undated, dated};
+use super::domain::{Domain, NodeValues};
+use super::event_sets::{EventSets, SetEvent, count_undated, dated};
 use super::matches::{SETS_AT_ONCE, ones};
 use crate::base::day::Day;
 use crate::base::mention::{CONTEXT_COLUMN, Context};
@@ -16,17 +16,20 @@ const TESTED_AT_ONCE: usize = 4096;
 impl<'a> Domain<'_, 'a> {
     /// A scan, and the others that share its pass over the events.
     pub(super) fn scans_with(&self, id: NodeId) -> impl Iterator<Item = (NodeId, EventSets)> {
-        let (shared, group) = (self.shared, self.shared.place_of(id).0);
-        let (stored, members) = (&shared.store.events, &shared.members[group]);
-        let (days, ends) = (stored.day.as_slice(), stored.end.as_slice());
-        let ids = shared.scans.chunks(SETS_AT_ONCE).nth(group).unwrap_or_default();
+        let (group, _) = self.shared.place_of(id);
+        let stored = &self.shared.store.events;
+        let members = &self.shared.members[group];
+        let days = stored.day.as_slice();
+        let ends = stored.end.as_slice();
+        let ids = self.shared.scans.chunks(SETS_AT_ONCE).nth(group).unwrap_or_default();
         let mut buffers = vec![Vec::new(); ids.len()];
         let mut ranges = vec![vec![0..0; self.rows()]; ids.len()];
         let mut starts = [0; SETS_AT_ONCE];
         for (position, person) in self.people.iter().enumerate() {
             let mut met = 0;
             for row in stored.rows_of(*person as usize) {
-                let (sets, event) = (members.of(row), Event::stored(row, days[row], ends[row]));
+                let sets = members.of(row);
+                let event = SetEvent::stored(row, days[row], ends[row]);
                 ones(sets).for_each(|set| buffers[set].push(event));
                 met |= sets;
             }
@@ -42,7 +45,7 @@ impl<'a> Domain<'_, 'a> {
     pub(super) fn calendar(&self, calendar: Calendar) -> EventSets {
         let people = &self.shared.store.people;
         let last = self.shared.extraction.data_end.unwrap_or(Day::MAX);
-        let as_event = |day: Day| (day <= last).then(|| Event::spanning(day, day));
+        let as_event = |day: Day| (day <= last).then(|| SetEvent::spanning(day, day));
         match calendar {
             Calendar::NewYear => {
                 let days = Calendar::YEARS.filter_map(|year| Day::from_parts(year, 1, 1));
@@ -56,7 +59,9 @@ impl<'a> Domain<'_, 'a> {
             }),
             Calendar::Observation => EventSets::build(self.rows(), |row, out| {
                 let periods = people.periods_of(self.people[row] as usize);
-                out.extend(periods.iter().map(|period| Event::spanning(period.start, period.end)));
+                out.extend(
+                    periods.iter().map(|period| SetEvent::spanning(period.start, period.end)),
+                );
             }),
         }
     }
@@ -80,34 +85,30 @@ impl<'a> Domain<'_, 'a> {
             let holds = self.truths(test);
             return events.select(
                 |row| holds[row] == holds[row - 1],
-                |row, own, selection| {
-                    selection.keep(0..if holds[row] == Some(true) { own.len() } else { 0 })
+                |row, of_row, selection| {
+                    selection.keep(0..if holds[row] == Some(true) { of_row.len() } else { 0 })
                 },
             );
         }
         let mut all = events
             .iter()
             .zip(0..)
-            .flat_map(|(own, row)| own.iter().map(move |event| (*event, row)));
+            .flat_map(|(of_row, row)| of_row.iter().map(move |event| (*event, row)));
         let mut passed = Vec::new();
         loop {
-            let (tested, owners): (Vec<Event>, Vec<u32>) =
+            let (tested, owners): (Vec<SetEvent>, Vec<u32>) =
                 all.by_ref().take(TESTED_AT_ONCE).unzip();
             if tested.is_empty() {
                 break;
             }
-            passed.extend(
-                self.tested(level, &tested, &owners)
-                    .truths(test)
-                    .iter()
-                    .map(|truth| *truth == Some(true)),
-            );
+            let truths = self.tested(level, &tested, &owners).truths(test);
+            passed.extend(truths.iter().map(|truth| *truth == Some(true)));
         }
         let mut passed = passed.into_iter();
         events.select(
             |_| false,
-            |_, own, selection| {
-                (0..own.len())
+            |_, of_row, selection| {
+                (0..of_row.len())
                     .zip(&mut passed)
                     .filter(|(_, passed)| *passed)
                     .for_each(|(at, _)| selection.keep(at..at + 1));
@@ -142,7 +143,7 @@ impl<'a> Domain<'_, 'a> {
 
     pub(super) fn episodes(&self, events: NodeId, rule: EpisodeRule) -> EventSets {
         let events = self.events(events);
-        let episode = |(first, last): (Day, Day)| Event::spanning(first, last.plus(rule.grace));
+        let episode = |(first, last): (Day, Day)| SetEvent::spanning(first, last.plus(rule.grace));
         EventSets::build_unless(
             self.rows(),
             |row| events.repeats(row),
@@ -155,6 +156,7 @@ impl<'a> Domain<'_, 'a> {
                     let end =
                         rule.lasting.map_or(end, |least| end.max(start.plus(least).plus_days(-1)));
                     current = Some(match current {
+                        // An early refill is used once the supply at hand has run out.
                         Some((first, last)) if rule.stockpile && start <= last => {
                             (first, last.plus_days(end.days_since(start) + 1))
                         }
@@ -176,20 +178,22 @@ impl<'a> Domain<'_, 'a> {
         let ties = TieBreaker::new(self.shared.store, which == Which::Last);
         self.events(events).select(
             |_| true,
-            |_, own, selection| {
-                let first_from = |day: Option<Day>| own.partition_point(|event| event.day < day);
-                let first_after = |day: Option<Day>| own.partition_point(|event| event.day <= day);
+            |_, of_row, selection| {
+                let first_from = |day: Option<Day>| of_row.partition_point(|event| event.day < day);
+                let first_after =
+                    |day: Option<Day>| of_row.partition_point(|event| event.day <= day);
                 let start = match which {
-                    Which::Last => dated(own).last().map(|last| first_from(last.day)),
-                    Which::Nth(n) => (1..n)
-                        .try_fold(count_undated(own), |at, _| Some(first_after(own.get(at)?.day))),
+                    Which::Last => dated(of_row).last().map(|last| first_from(last.day)),
+                    Which::Nth(n) => (1..n).try_fold(count_undated(of_row), |at, _| {
+                        Some(first_after(of_row.get(at)?.day))
+                    }),
                 };
                 let same_day =
-                    start.and_then(|start| Some(start..first_after(own.get(start)?.day)));
+                    start.and_then(|start| Some(start..first_after(of_row.get(start)?.day)));
                 if let Some(best) = same_day
                     .into_iter()
                     .flatten()
-                    .min_by(|one, other| ties.order(own[*one], own[*other]))
+                    .min_by(|one, other| ties.order(of_row[*one], of_row[*other]))
                 {
                     selection.keep(best..best + 1);
                 }
@@ -197,28 +201,27 @@ impl<'a> Domain<'_, 'a> {
         )
     }
 
-    pub(super) fn event_field(&self, event: NodeId, field: &EventField) -> Values<'a> {
-        let (store, events) = (self.shared.store, self.events(event));
+    pub(super) fn event_field(&self, event: NodeId, field: &EventField) -> NodeValues<'a> {
+        let store = self.shared.store;
+        let events = self.events(event);
         let only = |row: usize| events.of(row).first().copied();
-        let code = |row: usize| {
-            Some(&store.inventory.codes[store.events.code[only(row)?.row()?] as usize])
-        };
+        let code =
+            |row| Some(&store.inventory.codes[store.events.code[only(row)?.row()?] as usize]);
         match field {
-            EventField::Start => Values::Dates(self.each_row(|row| only(row)?.day)),
-            EventField::End => Values::Dates(self.each_row(|row| only(row)?.known_end())),
+            EventField::Start => NodeValues::Dates(self.each_row(|row| only(row)?.day)),
+            EventField::End => NodeValues::Dates(self.each_row(|row| only(row)?.known_end())),
             EventField::Code => {
-                Values::Texts(self.each_row(|row| Some(code(row)?.code.as_str().into())))
+                NodeValues::Texts(self.each_row(|row| Some(code(row)?.code.as_str().into())))
             }
             EventField::System => {
-                Values::Texts(self.each_row(|row| Some(code(row)?.system.as_str().into())))
+                NodeValues::Texts(self.each_row(|row| Some(code(row)?.system.as_str().into())))
             }
-            EventField::Mark(mark) => {
+            EventField::Mark(mark) => NodeValues::Truths(self.each_row(|row| {
+                let stored = only(row)?.row();
                 let context =
-                    |row: usize| store.events.columns.get(CONTEXT_COLUMN)?.level(only(row)?.row()?);
-                Values::Truths(self.each_row(|row| {
-                    only(row).map(|_| context(row).is_some_and(|own| Context(own).has(*mark)))
-                }))
-            }
+                    stored.and_then(|at| store.events.columns.get(CONTEXT_COLUMN)?.level(at));
+                Some(context.is_some_and(|context| Context(context).has(*mark)))
+            })),
             EventField::Column(name) => {
                 self.column(&store.events.columns[name], |row| only(row)?.row())
             }
@@ -240,7 +243,7 @@ impl<'a> TieBreaker<'a> {
 
     /// A record without a time is the earliest of its day. Otherwise, whichever way the order runs,
     /// what is known beats what is missing.
-    fn order(&self, one: Event, other: Event) -> Ordering {
+    fn order(&self, one: SetEvent, other: SetEvent) -> Ordering {
         let directed =
             |order: Ordering| if self.prefers_greatest { order.reverse() } else { order };
         let by_end = directed(one.end.cmp(&other.end));

@@ -1,17 +1,17 @@
-//! Makes frames of the rows that another engine has extracted, by the same steps as of our own.
+//! Makes frames of the rows that another engine has extracted, by the same steps as the built-in one.
 
 use std::rc::Rc;
 
-pub use super::cohorts::without_exits;
-use super::domain::Values;
+use super::domain::NodeValues;
+pub use super::entries::without_exits;
 use super::follow_up::{Pieces, horizons, time_at_risk};
-use super::frames::{self, ColumnPart, FramePart, joined_pieces};
-use super::items::Catalogue;
-use crate::base::day::Day;
+use super::frames::{FramePart, TableReader, reads_exit};
+pub use super::items::FetchedItem as Item;
+use crate::base::day::{Day, Step};
 use crate::base::diagnostic::Diagnostic;
 use crate::data::Inventory;
-use crate::frame::Frame;
-use crate::plan::{Extraction, FrameRequest};
+use crate::frame::{Frame, TimeAtRisk};
+use crate::plan::{Extraction, FollowUpRequest, FrameRequest};
 
 /// One cohort's part of a frame.
 #[derive(Default)]
@@ -42,77 +42,73 @@ pub enum Column {
     Texts(Vec<Option<String>>),
 }
 
-pub struct Item {
-    pub entry: u32,
-    pub day: Option<Day>,
-    /// Positions among the setting's sources, and among the inventory's codes.
-    pub source: u32,
-    pub code: Option<u32>,
-}
-
 pub fn assemble(
     extraction: &Extraction,
     request: &FrameRequest,
     parts: Vec<Fetched>,
     inventory: &Inventory,
 ) -> Result<Frame, Diagnostic> {
-    let catalogues = Vec::from_iter(
-        request.items.iter().map(|items| Catalogue::new(items, extraction, inventory)),
-    );
-    let part = |(stacked, Fetched { rows, columns, items }): (usize, Fetched)| {
-        let (cohort, entries) = (
-            request.cohorts[stacked],
-            Vec::from_iter(rows.chunk_by(|one, other| one.entry == other.entry)),
-        );
-        if request.roots().any(|root| extraction.graph[root].grain.exit)
-            && rows.iter().any(|row| row.exit.is_none())
-        {
+    let reader = TableReader::new(request.into(), extraction, inventory);
+    let parts = parts.into_iter().enumerate();
+    let parts = parts.map(|(stacked, fetched)| fetched.into_part(&reader, stacked, extraction));
+    let parts = parts.collect::<Result<_, _>>()?;
+    Ok(reader.assemble(parts, inventory))
+}
+
+impl Fetched {
+    fn into_part(
+        self,
+        reader: &TableReader,
+        stacked: usize,
+        extraction: &Extraction,
+    ) -> Result<FramePart<'static>, Diagnostic> {
+        let Fetched { rows, columns, items } = self;
+        let request = reader.request.rows;
+        let cohort = request.cohorts[stacked];
+        if reads_exit(extraction, request) && rows.iter().any(|row| row.exit.is_none()) {
             return Err(without_exits(&extraction.cohorts[cohort.0]));
         }
+        let entries = Vec::from_iter(rows.chunk_by(|one, other| one.entry == other.entry));
         let columns = Vec::from_iter(columns.into_iter().map(|column| match column {
-            Column::Truths(truths) => Values::Truths(truths.into()),
-            Column::Numbers(numbers) => Values::Numbers(numbers.into()),
+            Column::Truths(truths) => NodeValues::Truths(truths.into()),
+            Column::Numbers(numbers) => NodeValues::Numbers(numbers.into()),
             Column::Texts(texts) => {
-                Values::Texts(Rc::from_iter(texts.into_iter().map(|own| own.map(Into::into))))
+                NodeValues::Texts(Rc::from_iter(texts.into_iter().map(|text| text.map(Into::into))))
             }
         }));
-        let (horizons, mut pieces) = (horizons(extraction, cohort), Pieces::default());
-        for (outcome, own) in request
-            .follow_up
-            .iter()
-            .flat_map(|outcome| entries.iter().map(move |own| (outcome, own)))
-        {
-            let Row { entry, index, exit, event, competing, later_event, .. } = own[0];
-            let whole =
-                time_at_risk(outcome, &horizons, [index, exit, event, competing, later_event]);
-            let cuts =
-                own[1..].iter().filter_map(|piece| Some(piece.first_day?.days_since(index?) - 1));
-            pieces.add(entry, index, whole, &Vec::from_iter([whole.start].into_iter().chain(cuts)));
-        }
-        let (entry, columns, follow_up) = match request.follow_up {
-            Some(_) => joined_pieces(pieces, &columns),
-            None => (
-                rows.iter().map(|row| row.entry).collect(),
-                columns.into_iter().map(ColumnPart::new).collect(),
-                Vec::new(),
-            ),
+        let part = match &request.follow_up {
+            Some(outcome) => {
+                let (pieces, times) = follow(outcome, &horizons(extraction, cohort), &entries);
+                FramePart::of_pieces(&pieces, &columns, &[times])
+            }
+            None => FramePart::of_entries(entries.len(), &columns, Vec::new()),
         };
-        let firsts = || entry.iter().map(|entry| entries[*entry as usize][0]);
+        let items = reader.catalogues.iter().zip(items);
         Ok(FramePart {
             cohort: stacked as u32,
-            person: firsts().map(|row| row.person).collect(),
-            index: firsts().map(|row| row.index).collect(),
-            exit: firsts().map(|row| row.exit).collect(),
-            items: catalogues
-                .iter()
-                .zip(items)
-                .map(|(catalogue, own)| catalogue.of_fetched(own, entries.len()))
-                .collect(),
-            entry,
-            columns,
-            follow_up,
+            person: part.each_row(|entry| entries[entry][0].person),
+            index: part.each_row(|entry| entries[entry][0].index),
+            exit: part.each_row(|entry| entries[entry][0].exit),
+            items: items.map(|(all, items)| all.of_fetched(items, entries.len())).collect(),
+            ..part
         })
-    };
-    let parts = parts.into_iter().enumerate().map(part).collect::<Result<_, _>>()?;
-    Ok(frames::assemble(request, parts, catalogues, inventory))
+    }
+}
+
+/// From the rows of each entry, their pieces and each entry's whole time at risk.
+fn follow(
+    outcome: &FollowUpRequest,
+    horizons: &[Step],
+    entries: &[&[Row]],
+) -> (Pieces, Vec<TimeAtRisk>) {
+    let mut pieces = Pieces::default();
+    let mut times = Vec::new();
+    for rows in entries {
+        let Row { entry, index, exit, event, competing, later_event, .. } = rows[0];
+        let whole = time_at_risk(outcome, horizons, [index, exit, event, competing, later_event]);
+        let cuts = rows[1..].iter().filter_map(|row| Some(row.first_day?.days_since(index?) - 1));
+        pieces.add(entry, index, &Vec::from_iter([whole.start].into_iter().chain(cuts)));
+        times.push(whole);
+    }
+    (pieces, times)
 }

@@ -1,7 +1,7 @@
 //! Each entry's time at risk, and its pieces under `split:`.
 
-use super::cohorts::Entries;
 use super::domain::Domain;
+use super::entries::Entries;
 use crate::base::day::{Day, Step};
 use crate::frame::{Ending, TimeAtRisk};
 use crate::plan::{CohortId, Extraction, FollowUpRequest, FrameRequest, follow_up_from};
@@ -12,7 +12,8 @@ pub(super) struct Pieces {
     /// Each piece's entry.
     pub owners: Vec<u32>,
     pub first_days: Vec<Option<Day>>,
-    pub times: Vec<TimeAtRisk>,
+    /// The last day before each, counted from index.
+    starts: Vec<i32>,
 }
 
 pub(super) fn follow(
@@ -24,15 +25,13 @@ pub(super) fn follow(
     let events = domain.dates(outcome.event);
     let later_events = domain.dates(outcome.later_event);
     let competitors = outcome.competing.map(|competing| domain.dates(competing));
-    let of_row = |row: usize| {
+    let times = (0..domain.rows()).map(|row| {
         let competing = competitors.as_ref().and_then(|days| days[row]);
-        time_at_risk(
-            outcome,
-            horizons,
-            [entries.index[row], entries.exit[row], events[row], competing, later_events[row]],
-        )
-    };
-    (0..domain.rows()).map(of_row).collect()
+        let days =
+            [entries.index[row], entries.exit[row], events[row], competing, later_events[row]];
+        time_at_risk(outcome, horizons, days)
+    });
+    times.collect()
 }
 
 /// The lengths that follow-up was planned to have, by a cohort and the parents whose index it keeps.
@@ -51,13 +50,14 @@ pub(super) fn time_at_risk(
     let (Some(index), Some(exit)) = (index, exit) else {
         unreachable!("an outcome needs an index and an exit, and both are checked")
     };
-    let (opens, closes) =
-        (index.plus(outcome.risk_from), outcome.risk_to.map(|step| index.plus(step)));
+    let opens = index.plus(outcome.risk_from);
+    let closes = outcome.risk_to.map(|step| index.plus(step));
     let planned = closes.or_else(|| horizons.iter().map(|step| index.plus(*step)).min());
     let end = [event, competing, closes].into_iter().flatten().fold(exit, Day::min);
     let ending = match Some(end) {
         _ if exit < index.plus(follow_up_from(outcome.risk_from)) => Ending::NoTimeAtRisk,
         _ if end < opens => Ending::BeforeWindow,
+        // The outcome wins a tie with a competing event.
         day if day == event => Ending::Event,
         day if day == competing => Ending::Competing,
         _ => Ending::Censored,
@@ -71,54 +71,78 @@ pub(super) fn time_at_risk(
     }
 }
 
+/// `outcomes` have a time for each entry. Pieces cover the time at risk of any of them.
 pub(super) fn split(
     request: &FrameRequest,
-    times: &[TimeAtRisk],
+    outcomes: &[Vec<TimeAtRisk>],
     entries: &Entries,
     domain: &Domain,
 ) -> Pieces {
     let splits: Vec<_> = request.splits.iter().map(|events| domain.events(*events)).collect();
     let starts: Vec<_> = request.cuts.iter().map(|events| domain.events(*events)).collect();
     let mut pieces = Pieces::default();
-    for (row, (whole, index)) in times.iter().zip(entries.index.iter().flatten()).enumerate() {
-        let mut cuts = vec![whole.start];
-        if whole.is_at_risk() {
-            let ends = splits
-                .iter()
-                .flat_map(|events| events.of(row))
-                .filter_map(|event| event.day.and(event.end));
-            let starts = splits
-                .iter()
-                .chain(&starts)
-                .flat_map(|events| events.of(row))
-                .filter_map(|event| event.day);
-            let days =
-                starts.map(|day| day.plus_days(-1)).chain(ends).map(|day| day.days_since(*index));
-            cuts.extend(days.filter(|day| whole.start < *day && *day < whole.end));
-            cuts.sort_unstable();
-            cuts.dedup();
+    let mut cuts = Vec::new();
+    for (row, index) in entries.index.iter().flatten().enumerate() {
+        let at_risk = outcomes.iter().map(|times| times[row]).filter(|time| time.is_at_risk());
+        cuts.clear();
+        cuts.extend(at_risk.clone().map(|time| time.start));
+        match cuts.iter().copied().min().zip(at_risk.map(|time| time.end).max()) {
+            Some((first, last)) => {
+                let ends = splits.iter().flat_map(|events| events.of(row));
+                let ends = ends.filter_map(|event| event.day.and(event.end));
+                let starts = splits.iter().chain(&starts).flat_map(|events| events.of(row));
+                let eves = starts.filter_map(|event| Some(event.day?.plus_days(-1)));
+                let days = eves.chain(ends).map(|day| day.days_since(*index));
+                cuts.extend(days.filter(|day| first < *day && *day < last));
+                cuts.sort_unstable();
+                cuts.dedup();
+            }
+            None => cuts.push(outcomes[0][row].start),
         }
-        pieces.add(row as u32, Some(*index), *whole, &cuts);
+        pieces.add(row as u32, Some(*index), &cuts);
     }
     pieces
 }
 
 impl Pieces {
-    /// A cut is the last day before a piece, counted from index. The first is where `whole` starts.
-    pub fn add(&mut self, entry: u32, index: Option<Day>, whole: TimeAtRisk, cuts: &[i32]) {
-        for (position, start) in cuts.iter().copied().enumerate() {
-            self.owners.push(entry);
-            self.first_days.push(index.map(|index| index.plus_days(start + 1)));
-            self.times.push(match cuts.get(position + 1) {
-                Some(end) => TimeAtRisk {
-                    start,
-                    end: *end,
-                    ending: Ending::Censored,
-                    is_whole: false,
-                    days_to_later_event: None,
-                },
-                None => TimeAtRisk { start, ..whole },
-            });
-        }
+    /// A cut is the last day before a piece, counted from index.
+    pub fn add(&mut self, entry: u32, index: Option<Day>, cuts: &[i32]) {
+        self.owners.extend(cuts.iter().map(|_| entry));
+        self.first_days.extend(cuts.iter().map(|cut| Some(index?.plus_days(cut + 1))));
+        self.starts.extend(cuts);
+    }
+
+    pub fn is_first(&self, piece: usize) -> bool {
+        piece == 0 || self.owners[piece - 1] != self.owners[piece]
+    }
+
+    /// Divides each entry's time among those of its pieces that are `kept`, each up to the next.
+    pub fn times(&self, kept: &[u32], of_entries: &[TimeAtRisk]) -> Vec<TimeAtRisk> {
+        let times = kept.iter().enumerate().map(|(row, piece)| {
+            let piece = *piece as usize;
+            let whole = of_entries[self.owners[piece] as usize];
+            let next = kept.get(row + 1).map(|next| *next as usize);
+            let until = next.filter(|next| !self.is_first(*next)).map(|next| self.starts[next]);
+            // An entry that is never at risk says why in its first row.
+            match !whole.is_at_risk() && self.is_first(piece) {
+                true => whole,
+                false => part_of(whole, self.starts[piece], until.unwrap_or(i32::MAX)),
+            }
+        });
+        times.collect()
+    }
+}
+
+/// The part of a time that lies in (from, until].
+fn part_of(whole: TimeAtRisk, from: i32, until: i32) -> TimeAtRisk {
+    let start = whole.start.max(from);
+    let end = whole.end.min(until);
+    let cut = TimeAtRisk { is_whole: false, days_to_later_event: None, ..whole };
+    if !whole.is_at_risk() || end <= start {
+        TimeAtRisk { start: from, end: from, ending: Ending::NoTimeAtRisk, ..cut }
+    } else if end < whole.end {
+        TimeAtRisk { start, end, ending: Ending::Censored, ..cut }
+    } else {
+        TimeAtRisk { start, ..whole }
     }
 }

@@ -1,20 +1,58 @@
-//! Reads a frame's columns for one batch, and joins the batches.
+//! Reads a table's columns for one batch, and joins the batches.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::cohorts::{Entries, require_exits};
-use super::domain::{Domain, Text, Values};
+use super::domain::{Domain, NodeValues};
+use super::entries::Entries;
 use super::follow_up::{Pieces, follow, horizons, split};
-use super::items::{Catalogue, ItemsPart};
+use super::items::{ItemCatalogue, ItemsPart};
+use super::variables::{self, VariablePart, collect_shared, variable};
 use crate::base::day::Day;
-use crate::base::diagnostic::Diagnostic;
-use crate::base::text::same_letters;
 use crate::data::Inventory;
-use crate::frame::{self, Category, FollowUp, Frame, Level, LevelOrigin, TimeAtRisk, Variable};
-use crate::plan::{ColumnRequest, FrameRequest, LevelSource};
+use crate::frame::{FollowUp, Frame, TimeAtRisk};
+use crate::plan::*;
 
+/// Some columns for the rows of a frame. They may be those of several frames with the same rows.
+#[derive(Clone)]
+pub(super) struct TableRequest<'a> {
+    /// Only its cohorts and its `split:` count.
+    pub rows: &'a FrameRequest,
+    pub columns: Vec<&'a ColumnRequest>,
+    pub items: Vec<&'a ItemsRequest>,
+    pub outcomes: Vec<&'a FollowUpRequest>,
+}
+
+impl<'a> From<&'a FrameRequest> for TableRequest<'a> {
+    fn from(rows: &'a FrameRequest) -> Self {
+        TableRequest {
+            rows,
+            columns: rows.columns.iter().collect(),
+            items: rows.items.iter().collect(),
+            outcomes: rows.follow_up.iter().collect(),
+        }
+    }
+}
+
+impl TableRequest<'_> {
+    pub fn roots(&self) -> impl Iterator<Item = NodeId> {
+        let items = self.items.iter().flat_map(|items| &items.sources).map(ItemSource::events);
+        let outcomes = self.outcomes.iter().flat_map(|outcome| outcome_roots(outcome));
+        let splits = self.rows.splits.iter().chain(&self.rows.cuts).copied();
+        self.columns.iter().map(|column| column.node).chain(items).chain(outcomes).chain(splits)
+    }
+}
+
+pub fn outcome_roots(outcome: &FollowUpRequest) -> impl Iterator<Item = NodeId> {
+    [outcome.event].into_iter().chain(outcome.competing)
+}
+
+pub(super) fn reads_exit(extraction: &Extraction, request: &FrameRequest) -> bool {
+    request.roots().any(|root| extraction.graph[root].grain.exit)
+}
+
+/// The rows of one cohort in one batch.
 #[derive(Default)]
 pub(super) struct FramePart<'a> {
     pub cohort: u32,
@@ -23,205 +61,176 @@ pub(super) struct FramePart<'a> {
     pub person: Vec<u32>,
     pub index: Vec<Option<Day>>,
     pub exit: Vec<Option<Day>>,
-    pub columns: Vec<ColumnPart<'a>>,
+    pub columns: Vec<VariablePart<'a>>,
     pub items: Vec<ItemsPart>,
-    pub follow_up: Vec<TimeAtRisk>,
-}
-
-/// One of the three is filled.
-#[derive(Default)]
-pub(super) struct ColumnPart<'a> {
-    truths: Option<Vec<Option<bool>>>,
-    numbers: Option<Vec<Option<f64>>>,
-    texts: Vec<Option<Text<'a>>>,
+    pub outcomes: Vec<Vec<TimeAtRisk>>,
 }
 
 impl<'a> FramePart<'a> {
+    /// Starts a part with a row for each entry.
+    pub fn of_entries(
+        entries: usize,
+        columns: &[NodeValues<'a>],
+        outcomes: Vec<Vec<TimeAtRisk>>,
+    ) -> Self {
+        let columns = columns.iter().map(VariablePart::new).collect();
+        FramePart { entry: (0..entries as u32).collect(), columns, outcomes, ..Self::default() }
+    }
+
+    /// Starts a part with a row for each piece. Neighbours that differ in no column become one.
+    /// `outcomes` have a time for each entry.
+    pub fn of_pieces(
+        pieces: &Pieces,
+        columns: &[NodeValues<'a>],
+        outcomes: &[Vec<TimeAtRisk>],
+    ) -> Self {
+        let kept = (0..pieces.owners.len()).filter(|piece| {
+            pieces.is_first(*piece) || !columns.iter().all(|column| column.repeats(*piece))
+        });
+        let kept = Vec::from_iter(kept.map(|piece| piece as u32));
+        FramePart {
+            entry: kept.iter().map(|piece| pieces.owners[*piece as usize]).collect(),
+            columns: columns.iter().map(|all| VariablePart::new(&all.gathered(&kept))).collect(),
+            outcomes: outcomes.iter().map(|times| pieces.times(&kept, times)).collect(),
+            ..Self::default()
+        }
+    }
+
+    pub fn each_row<T>(&self, of_entry: impl Fn(usize) -> T) -> Vec<T> {
+        self.entry.iter().map(|entry| of_entry(*entry as usize)).collect()
+    }
+}
+
+pub(super) struct TableReader<'a> {
+    pub request: TableRequest<'a>,
+    /// One for each of its settings of items.
+    pub catalogues: Vec<ItemCatalogue>,
+}
+
+impl<'r> TableReader<'r> {
+    pub fn new(request: TableRequest<'r>, extraction: &Extraction, inventory: &Inventory) -> Self {
+        let catalogues =
+            request.items.iter().map(|items| ItemCatalogue::new(items, extraction, inventory));
+        TableReader { catalogues: catalogues.collect(), request }
+    }
+
     /// `stacked` is a position among the request's cohorts.
-    pub fn new(
-        request: &FrameRequest,
-        catalogues: &[Catalogue],
+    pub fn read<'a>(
+        &self,
         stacked: usize,
         entries: &Entries,
         domain: &Domain<'_, 'a>,
-    ) -> Result<Self, Diagnostic> {
-        let (extraction, cohort) = (domain.shared.extraction, request.cohorts[stacked]);
-        if request.roots().any(|root| extraction.graph[root].grain.exit) {
-            require_exits(&extraction.cohorts[cohort.0], entries.exit.iter())?;
-        }
-        let horizons = horizons(extraction, cohort);
-        let times =
-            request.follow_up.as_ref().map(|outcome| follow(outcome, &horizons, entries, domain));
-        let (entry, columns, follow_up) = match times {
-            Some(times) if !request.splits.is_empty() => {
-                let pieces = split(request, &times, entries, domain);
-                let own = domain.pieces(&pieces.first_days, &pieces.owners);
-                let columns =
-                    Vec::from_iter(request.columns.iter().map(|column| own.values(column.node)));
-                drop(own);
-                joined_pieces(pieces, &columns)
-            }
-            times => {
-                let column = |column: &ColumnRequest| ColumnPart::new(domain.values(column.node));
-                let columns = request.columns.iter().map(column).collect();
-                ((0..domain.rows() as u32).collect(), columns, times.unwrap_or_default())
-            }
+    ) -> FramePart<'a> {
+        let TableRequest { rows, columns, items, outcomes } = &self.request;
+        let horizons = horizons(domain.shared.extraction, rows.cohorts[stacked]);
+        let times = outcomes.iter().map(|outcome| follow(outcome, &horizons, entries, domain));
+        let times = Vec::from_iter(times);
+        let part = if times.is_empty() || rows.splits.is_empty() {
+            let values = Vec::from_iter(columns.iter().map(|column| domain.values(column.node)));
+            FramePart::of_entries(domain.rows(), &values, times)
+        } else {
+            let pieces = split(rows, &times, entries, domain);
+            let domain = domain.pieces(&pieces.first_days, &pieces.owners);
+            let values = Vec::from_iter(columns.iter().map(|column| domain.values(column.node)));
+            FramePart::of_pieces(&pieces, &values, &times)
         };
-        let items = request.items.iter().zip(catalogues);
-        let of_rows =
-            |days: &[Option<Day>]| entry.iter().map(|entry| days[*entry as usize]).collect();
-        Ok(FramePart {
+        let items = items.iter().zip(&self.catalogues);
+        FramePart {
             cohort: stacked as u32,
-            person: entry.iter().map(|entry| domain.people[*entry as usize]).collect(),
-            index: of_rows(&entries.index),
-            exit: of_rows(&entries.exit),
-            items: items
-                .map(|(items, catalogue)| catalogue.read(items, domain, &entries.exit))
-                .collect(),
-            entry,
-            columns,
-            follow_up,
-        })
-    }
-}
-
-/// Each piece's entry, the columns and the times. Neighbours that differ in no column become one.
-pub(super) fn joined_pieces<'a>(
-    pieces: Pieces,
-    columns: &[Values<'a>],
-) -> (Vec<u32>, Vec<ColumnPart<'a>>, Vec<TimeAtRisk>) {
-    let (mut kept, mut times): (Vec<u32>, Vec<TimeAtRisk>) = Default::default();
-    for (piece, time) in pieces.times.iter().enumerate() {
-        let is_same = || {
-            pieces.owners[piece - 1] == pieces.owners[piece]
-                && columns.iter().all(|column| column.repeats(piece))
-        };
-        match times.last_mut() {
-            Some(last) if is_same() => *last = TimeAtRisk { start: last.start, ..*time },
-            _ => {
-                kept.push(piece as u32);
-                times.push(*time);
-            }
+            person: part.each_row(|entry| domain.people[entry]),
+            index: part.each_row(|entry| entries.index[entry]),
+            exit: part.each_row(|entry| entries.exit[entry]),
+            items: items.map(|(items, all)| all.read(items, domain, &entries.exit)).collect(),
+            ..part
         }
     }
-    let columns = columns.iter().map(|column| ColumnPart::new(column.gathered(&kept))).collect();
-    (kept.iter().map(|piece| pieces.owners[*piece as usize]).collect(), columns, times)
-}
 
-impl<'a> ColumnPart<'a> {
-    pub fn new(values: Values<'a>) -> Self {
-        let none = ColumnPart::default();
-        match values {
-            Values::Truths(truths) => ColumnPart { truths: Some(truths.to_vec()), ..none },
-            Values::Numbers(numbers) => ColumnPart { numbers: Some(numbers.to_vec()), ..none },
-            Values::Texts(texts) => ColumnPart { texts: texts.to_vec(), ..none },
-            _ => unreachable!("a column is a condition, a number or a category"),
+    /// The parts come by cohort, and then by person.
+    pub fn assemble(self, mut parts: Vec<FramePart>, inventory: &Inventory) -> Frame {
+        let TableRequest { rows: request, columns, items, outcomes } = &self.request;
+        let mut earlier = 0;
+        for part in &mut parts {
+            part.entry.iter_mut().for_each(|entry| *entry += earlier);
+            earlier = part.entry.last().map_or(earlier, |last| last + 1);
+        }
+        let rows = parts.iter().map(|part| part.entry.len()).sum();
+        let of_columns = take_each(&mut parts, |part| &mut part.columns);
+        let variables = columns.par_iter().zip(of_columns).map(|(column, parts)| {
+            variable(column, variables::join(column, rows, parts, inventory))
+        });
+        let of_items = take_each(&mut parts, |part| &mut part.items);
+        let items = (items.iter().zip(self.catalogues).zip(of_items))
+            .map(|((items, catalogue), parts)| Arc::new(catalogue.assemble(items, parts)));
+        let of_outcomes = take_each(&mut parts, |part| &mut part.outcomes);
+        let outcomes = outcomes.iter().zip(of_outcomes).map(|(outcome, parts)| FollowUp {
+            name: outcome.naming.name.clone(),
+            label: outcome.naming.label.clone(),
+            has_window: outcome.risk_to.is_some(),
+            has_competitor: outcome.competing.is_some(),
+            entries: parts.concat(),
+        });
+        let parts = parts.iter();
+        let cohorts = parts.clone().flat_map(|part| part.entry.iter().map(|_| part.cohort));
+        Frame {
+            variables: variables.collect(),
+            items: items.collect(),
+            outcomes: outcomes.map(Arc::new).collect(),
+            cohort: collect_shared(rows, cohorts),
+            person: collect_shared(rows, parts.clone().flat_map(|part| &part.person).copied()),
+            entry: collect_shared(rows, parts.clone().flat_map(|part| &part.entry).copied()),
+            index: collect_shared(rows, parts.clone().flat_map(|part| &part.index).copied()),
+            exit: collect_shared(rows, parts.flat_map(|part| &part.exit).copied()),
+            is_split: !request.splits.is_empty(),
+            weights: None,
         }
     }
 }
 
-pub(super) fn assemble(
-    request: &FrameRequest,
-    mut parts: Vec<FramePart>,
-    catalogues: Vec<Catalogue>,
-    inventory: &Inventory,
-) -> Frame {
-    let mut frame = Frame { is_split: !request.splits.is_empty(), ..Frame::default() };
-    for part in &parts {
-        let earlier = frame.entry.last().map_or(0, |last| last + 1);
-        frame.entry.extend(part.entry.iter().map(|entry| earlier + entry));
-        frame.cohort.extend(part.entry.iter().map(|_| part.cohort));
-        frame.person.extend(&part.person);
-        frame.index.extend(&part.index);
-        frame.exit.extend(&part.exit);
+/// From some columns of each part, to the parts of each of those columns.
+fn take_each<P, T>(parts: &mut [P], columns_of: impl Fn(&mut P) -> &mut Vec<T>) -> Vec<Vec<T>> {
+    let mut by_column = Vec::new();
+    for columns in parts.iter_mut().map(columns_of) {
+        by_column.resize_with(columns.len(), Vec::new);
+        by_column.iter_mut().zip(columns.drain(..)).for_each(|(all, part)| all.push(part));
     }
-    let take = |position: usize| {
-        Vec::from_iter(parts.iter_mut().map(|part| std::mem::take(&mut part.columns[position])))
-    };
-    let columns: Vec<Vec<ColumnPart>> = (0..request.columns.len()).map(take).collect();
-    frame.variables = request
-        .columns
-        .par_iter()
-        .zip(columns)
-        .map(|(column, parts)| variable(column, parts, inventory))
-        .collect();
-    for (position, (items, catalogue)) in request.items.iter().zip(catalogues).enumerate() {
-        let own = parts.iter_mut().map(|part| std::mem::take(&mut part.items[position]));
-        frame.items.push(catalogue.assemble(items, own.collect()));
-    }
-    frame.follow_up = request.follow_up.as_ref().map(|outcome| FollowUp {
-        name: outcome.naming.name.clone(),
-        label: outcome.naming.label.clone(),
-        has_window: outcome.risk_to.is_some(),
-        has_competitor: outcome.competing.is_some(),
-        entries: parts.into_iter().flat_map(|part| part.follow_up).collect(),
-    });
-    frame
+    by_column
 }
 
-fn variable(column: &ColumnRequest, parts: Vec<ColumnPart>, inventory: &Inventory) -> Variable {
-    let values = match (&parts[0].truths, &parts[0].numbers) {
-        (Some(_), _) => frame::Values::Condition(
-            Vec::from_iter(parts.into_iter().flat_map(|part| part.truths)).concat(),
-        ),
-        (_, Some(_)) => frame::Values::Number(
-            Vec::from_iter(parts.into_iter().flat_map(|part| part.numbers)).concat(),
-        ),
-        _ => frame::Values::Category(category(
-            column,
-            inventory,
-            parts.iter().flat_map(|part| &part.texts).map(Option::as_deref),
-        )),
-    };
-    let (name, label) = (column.naming.name.clone(), column.naming.label.clone());
-    Variable { group: column.group, name, label, values }
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::frame::Ending::{self, *};
 
-fn category<'t>(
-    column: &ColumnRequest,
-    inventory: &Inventory,
-    texts: impl Iterator<Item = Option<&'t str>> + Clone,
-) -> Category {
-    let written = &column.levels.written;
-    let mut found = BTreeSet::new();
-    found.extend(texts.clone().flatten());
-    let mut others: Vec<&str> =
-        found.into_iter().filter(|text| !written.iter().any(|level| level == text)).collect();
-    others.sort_by_cached_key(|text| text.to_lowercase());
-    if column.levels.others == Some(LevelSource::Numbers) {
-        let number = |text: &str| text.parse().unwrap_or(f64::INFINITY);
-        others.sort_by(|one, other| number(one).total_cmp(&number(other)));
+    fn time(start: i32, end: i32, ending: Ending) -> TimeAtRisk {
+        TimeAtRisk { start, end, ending, is_whole: false, days_to_later_event: None }
     }
-    let origin = match column.levels.others {
-        None | Some(LevelSource::Mapping) => LevelOrigin::Declared,
-        Some(LevelSource::Column) => LevelOrigin::Column,
-        Some(LevelSource::Codes | LevelSource::Numbers) => LevelOrigin::Record,
-    };
-    let mut levels: Vec<Level> = written.iter().map(|name| Level::declared(name)).collect();
-    levels.extend(others.into_iter().map(|name| Level {
-        name: name.to_owned(),
-        label: None,
-        origin,
-    }));
-    if let Some(reference) = &column.reference {
-        let exact = levels.iter().position(|level| level.name == *reference);
-        let position =
-            exact.or_else(|| levels.iter().position(|level| same_letters(&level.name, reference)));
-        let name = position.map_or(reference.clone(), |position| levels.remove(position).name);
-        levels.insert(0, Level::declared(&name));
-    }
-    if column.levels.others == Some(LevelSource::Codes) {
-        levels.iter_mut().for_each(|level| level.label = label_of(&level.name, inventory));
-    }
-    let numbers: BTreeMap<&str, u32> =
-        levels.iter().map(|level| level.name.as_str()).zip(0..).collect();
-    let values = texts.map(|text| Some(numbers[text?])).collect();
-    Category { levels, values }
-}
 
-/// A level does not know its system, so a code that several systems use has no label.
-fn label_of(code: &str, inventory: &Inventory) -> Option<String> {
-    let start = inventory.codes.partition_point(|own| own.code.as_str() < code);
-    let mut same = inventory.codes[start..].iter().take_while(|own| own.code == code);
-    inventory.labels.get(same.next().filter(|_| same.next().is_none())?).cloned()
+    #[test]
+    fn each_outcome_has_its_part_of_the_pieces_that_all_share() {
+        let mut pieces = Pieces::default();
+        pieces.add(0, None, &[0, 10, 20, 30]);
+        pieces.add(1, None, &[0, 5]);
+        let exposed = [false, true, true, false, false, true].map(Some);
+        let outcomes = [
+            vec![time(0, 40, Event), time(0, 9, Censored)],
+            vec![time(0, 10, Competing), time(0, -3, NoTimeAtRisk)],
+            vec![time(20, 35, Event), time(29, 2, BeforeWindow)],
+        ];
+        let part = FramePart::of_pieces(&pieces, &[NodeValues::Truths(exposed.into())], &outcomes);
+        assert_eq!(part.entry, [0, 0, 0, 1, 1]);
+        let none = |day| time(day, day, NoTimeAtRisk);
+        let censored = |start, end| time(start, end, Censored);
+        let expected = [
+            [
+                censored(0, 10),
+                censored(10, 30),
+                time(30, 40, Event),
+                censored(0, 5),
+                censored(5, 9),
+            ],
+            [time(0, 10, Competing), none(10), none(30), time(0, -3, NoTimeAtRisk), none(5)],
+            [none(0), censored(20, 30), time(30, 35, Event), time(29, 2, BeforeWindow), none(5)],
+        ];
+        assert_eq!(part.outcomes, expected);
+    }
 }

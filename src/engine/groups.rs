@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::matches::{Members, SETS_AT_ONCE, ones};
+use super::matches::{Membership, SETS_AT_ONCE, ones};
 use crate::base::count::Count;
 use crate::base::members::{BUCKETS, bucket};
 use crate::base::tally::RowsAndPeople;
@@ -12,7 +12,7 @@ use crate::data::{Column, Store};
 use crate::plan::CodeList;
 
 /// The groups that a person or an event is in, each as its position among those that are wanted.
-struct Lookup<'a> {
+struct GroupLookup<'a> {
     store: &'a Store,
     of_people: Vec<(usize, &'a Group)>,
     systems: Vec<OfSystem<'a>>,
@@ -20,7 +20,7 @@ struct Lookup<'a> {
     /// For each code, its groups, each with the list that must not hide the mention.
     of_codes: Vec<Vec<(usize, Option<usize>)>>,
     of_lists: Vec<Option<usize>>,
-    lists: Vec<Members<'a>>,
+    lists: Vec<Membership<'a>>,
     calendar: YearPositions,
 }
 
@@ -32,7 +32,7 @@ struct OfSystem<'a> {
     without: Vec<(usize, &'a Column)>,
 }
 
-impl<'a> Lookup<'a> {
+impl<'a> GroupLookup<'a> {
     fn new(wanted: &'a [Group], groups: &Groups, lists: &[CodeList], store: &'a Store) -> Self {
         let (names, system_of_code) = store.systems_of_codes();
         let system = |name: &String| names.partition_point(|other| *other < name);
@@ -66,9 +66,18 @@ impl<'a> Lookup<'a> {
             }
         }
         let sets = Vec::from_iter(lists.iter().map(|list| &*list.set));
-        let lists = sets.chunks(SETS_AT_ONCE).map(|sets| Members::new(sets, store)).collect();
+        let lists = sets.chunks(SETS_AT_ONCE).map(|sets| Membership::new(sets, store)).collect();
         let calendar = YearPositions::default();
-        Lookup { store, of_people, systems, system_of_code, of_codes, of_lists, lists, calendar }
+        GroupLookup {
+            store,
+            of_people,
+            systems,
+            system_of_code,
+            of_codes,
+            of_lists,
+            lists,
+            calendar,
+        }
     }
 
     fn is_in(&self, person: usize, group: &Group) -> bool {
@@ -103,10 +112,9 @@ impl<'a> Lookup<'a> {
             ones(lists.of(row)).filter_map(|list| groups[list]).for_each(&mut add);
         }
         for (group, list) in &self.of_codes[code] {
-            let is_in_list = |list: usize| {
-                self.lists[list / SETS_AT_ONCE].of(row) >> (list % SETS_AT_ONCE) & 1 == 1
-            };
-            if list.is_none_or(is_in_list) {
+            if list.is_none_or(|at| {
+                self.lists[at / SETS_AT_ONCE].of(row) >> (at % SETS_AT_ONCE) & 1 == 1
+            }) {
                 add(*group);
             }
         }
@@ -139,19 +147,19 @@ pub fn find_members(groups: &mut Groups, lists: &[CodeList], store: &Store) {
     if wanted.is_empty() {
         return;
     }
-    let lookup = Lookup::new(&wanted, groups, lists, store);
+    let lookup = GroupLookup::new(&wanted, groups, lists, store);
     // Each thread takes the people of some buckets, so that there is only one table of counts.
     let buckets_each = BUCKETS.div_ceil(rayon::current_num_threads());
     let mut counts = vec![[0; 2]; BUCKETS * wanted.len()];
     let parts = counts.par_chunks_mut(buckets_each * wanted.len()).enumerate();
     parts.for_each(|(part, counts)| lookup.count(wanted.len(), part * buckets_each, counts));
-    let members = |group: usize| {
+    let found = (0..wanted.len()).into_par_iter().map(|group| {
         let of_group = counts[group..].iter().step_by(wanted.len()).enumerate();
         let filled = of_group.filter(|(_, [rows, _])| *rows > 0).map(|(bucket, [rows, people])| {
             (bucket, Count { rows: (*rows).into(), people: (*people).into() })
         });
         RowsAndPeople::of_buckets(Vec::from_iter(filled).into_iter())
-    };
-    let found: Vec<_> = (0..wanted.len()).into_par_iter().map(members).collect();
+    });
+    let found: Vec<_> = found.collect();
     wanted.iter().zip(found).for_each(|(group, members)| groups.set_members(group, members));
 }

@@ -4,17 +4,20 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::cohorts::{self, Entries};
-use super::domain::{Domain, Values};
+use super::batches::PEOPLE_A_BATCH;
+use super::cohorts::{self, Eligibility};
+use super::domain::{Domain, NodeValues};
+use super::entries::Entries;
 use super::follow_up::follow;
-use super::{Inputs, PEOPLE_A_BATCH, Shared};
+use super::frames::outcome_roots;
+use super::shared::{Inputs, Shared};
 use crate::base::day::Day;
 use crate::base::diagnostic::Diagnostic;
 use crate::frame::{Sample, TimeAtRisk};
-use crate::plan::{Cohort, CohortId, Extraction, FollowUpRequest, NodeId};
+use crate::plan::{CohortId, Extraction, FollowUpRequest, NodeId};
 
 #[derive(Debug, Clone, PartialEq)]
-pub enum Seen {
+pub enum InspectedValue {
     Missing,
     Truth(bool),
     Number(f64),
@@ -34,21 +37,21 @@ pub enum Among<'a> {
     Sample(&'a Sample, CohortId, usize),
 }
 
-pub struct Question<'a> {
+pub struct Inspection<'a> {
     pub among: Among<'a>,
     pub nodes: &'a [NodeId],
     pub outcomes: &'a [FollowUpRequest],
 }
 
 #[derive(Debug)]
-pub struct Answer {
+pub struct Inspected {
     pub person: usize,
     pub index: Option<Day>,
     pub exit: Option<Day>,
     /// Of a candidate, the criteria that it met before it failed one.
     pub criteria_met: usize,
     pub is_entry: bool,
-    pub values: Vec<Seen>,
+    pub values: Vec<InspectedValue>,
     /// Absent where follow-up has no end.
     pub times: Vec<Option<TimeAtRisk>>,
 }
@@ -56,75 +59,57 @@ pub struct Answer {
 pub fn inspect(
     extraction: &Extraction,
     inputs: Inputs,
-    question: &Question,
+    inspection: &Inspection,
     people: Range<usize>,
-) -> Result<Vec<Answer>, Diagnostic> {
-    let of_outcomes =
-        question.outcomes.iter().flat_map(|own| [Some(own.event), own.competing]).flatten();
-    let shared = Shared::new(
-        extraction,
-        inputs,
-        extraction.roots().chain(question.nodes.iter().copied()).chain(of_outcomes),
-    );
-    let starts = Vec::from_iter(people.clone().step_by(PEOPLE_A_BATCH));
-    let batch =
-        |start: usize| answer(&shared, question, start..people.end.min(start + PEOPLE_A_BATCH));
-    let batches: Vec<_> = starts.into_par_iter().map(batch).collect();
+) -> Result<Vec<Inspected>, Diagnostic> {
+    let roots = extraction.roots().chain(inspection.nodes.iter().copied());
+    let roots = roots.chain(inspection.outcomes.iter().flat_map(outcome_roots));
+    let shared = Shared::new(extraction, inputs, roots);
+    let starts = Vec::from_iter(people.clone().step_by(PEOPLE_A_BATCH)).into_par_iter();
+    let batches = starts.map(|start| start..people.end.min(start + PEOPLE_A_BATCH));
+    let batches: Vec<_> = batches.map(|people| answer(&shared, inspection, people)).collect();
     Ok(batches.into_iter().collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect())
 }
 
-fn entries_of<'a>(cohort: &'a Cohort, everyone: &Domain<'_, 'a>) -> Result<Entries, Diagnostic> {
-    Ok(cohorts::select(cohort, parents_of(cohort, everyone)?.as_ref(), everyone)?.0)
-}
-
-fn parents_of<'a>(
-    cohort: &Cohort,
-    everyone: &Domain<'_, 'a>,
-) -> Result<Option<Entries>, Diagnostic> {
-    cohort
-        .parent
-        .map(|parent| entries_of(&everyone.shared.extraction.cohorts[parent.0], everyone))
-        .transpose()
+/// Assesses only the cohort and those above it.
+fn eligibility(id: CohortId, everyone: &Domain) -> Result<Eligibility, Diagnostic> {
+    let cohort = &everyone.shared.extraction.cohorts[id.0];
+    let parent = cohort.parent.map(|parent| eligibility(parent, everyone)).transpose()?;
+    cohorts::assess(cohort, parent.map(|parent| parent.entries()).as_ref(), everyone)
 }
 
 fn answer<'a>(
     shared: &'a Shared<'a>,
-    question: &Question,
+    inspection: &Inspection,
     people: Range<usize>,
-) -> Result<Vec<Answer>, Diagnostic> {
-    let (everyone, cohorts) =
-        (Domain::of_people(shared, people.clone()), &shared.extraction.cohorts);
-    let (mut verdicts, entries, of_entries);
-    verdicts = Vec::new();
-    let cohort = match question.among {
-        Among::People => None,
-        Among::Candidates(id) | Among::Entries(id) | Among::Sample(_, id, _) => {
-            Some(&cohorts[id.0])
+) -> Result<Vec<Inspected>, Diagnostic> {
+    let everyone = Domain::of_people(shared, people.clone());
+    let mut verdicts = Vec::new();
+    let (cohort, entries) = match inspection.among {
+        Among::People => (None, Entries::default()),
+        Among::Sample(sample, id, stacked) => {
+            (Some(id), Entries::sampled(sample, stacked, &people))
+        }
+        Among::Entries(id) => (Some(id), eligibility(id, &everyone)?.entries()),
+        Among::Candidates(id) => {
+            let assessed = eligibility(id, &everyone)?;
+            verdicts = assessed.criteria_met.into_iter().zip(assessed.is_entry).collect();
+            (Some(id), assessed.candidates)
         }
     };
-    entries = match (question.among, cohort) {
-        (Among::Sample(sample, _, stacked), _) => Entries::sampled(sample, stacked, &people),
-        (Among::Entries(_), Some(cohort)) => entries_of(cohort, &everyone)?,
-        (_, Some(cohort)) => {
-            let judged =
-                cohorts::judge(cohort, parents_of(cohort, &everyone)?.as_ref(), &everyone)?;
-            verdicts = judged.criteria_met.into_iter().zip(judged.is_entry).collect();
-            judged.candidates
-        }
-        (_, None) => Entries::default(),
-    };
-    of_entries = cohort.map(|cohort| everyone.entries(&entries, cohort));
+    let cohort = cohort.map(|id| &shared.extraction.cohorts[id.0]);
+    let of_entries = cohort.map(|cohort| everyone.entries(&entries, cohort));
     let domain = of_entries.as_ref().unwrap_or(&everyone);
     let adapt = |node: NodeId| cohort.map_or(node, |cohort| cohort.adapt(node));
-    let values = Vec::from_iter(question.nodes.iter().map(|node| domain.values(adapt(*node))));
+    let values = Vec::from_iter(inspection.nodes.iter().map(|node| domain.values(adapt(*node))));
     let has_ends = entries.exit.iter().all(Option::is_some);
-    let times = Vec::from_iter(question.outcomes.iter().cloned().map(|mut outcome| {
+    let times = Vec::from_iter(inspection.outcomes.iter().cloned().map(|mut outcome| {
         outcome.roots_mut().for_each(|node| *node = adapt(*node));
         has_ends.then(|| follow(&outcome, &[], &entries, domain))
     }));
-    let answer = |row: usize| {
+    let answers = (0..domain.rows()).map(|row| {
         let (criteria_met, is_entry) = verdicts.get(row).copied().unwrap_or((0, true));
-        Answer {
+        Inspected {
             person: domain.people[row] as usize,
             index: entries.index.get(row).copied().flatten(),
             exit: entries.exit.get(row).copied().flatten(),
@@ -132,22 +117,22 @@ fn answer<'a>(
             is_entry,
             values: values
                 .iter()
-                .map(|values| seen(values, row).unwrap_or(Seen::Missing))
+                .map(|values| shown(values, row).unwrap_or(InspectedValue::Missing))
                 .collect(),
-            times: times.iter().map(|own| Some(own.as_ref()?[row])).collect(),
+            times: times.iter().map(|times| Some(times.as_ref()?[row])).collect(),
         }
-    };
-    Ok((0..domain.rows()).map(answer).collect())
+    });
+    Ok(answers.collect())
 }
 
-fn seen(values: &Values, row: usize) -> Option<Seen> {
+fn shown(values: &NodeValues, row: usize) -> Option<InspectedValue> {
     Some(match values {
-        Values::Events(events) => Seen::Events(
+        NodeValues::Events(events) => InspectedValue::Events(
             events.of(row).iter().map(|event| (event.day, event.known_end())).collect(),
         ),
-        Values::Dates(dates) => Seen::Date(dates[row]?),
-        Values::Truths(truths) => Seen::Truth(truths[row]?),
-        Values::Numbers(numbers) => Seen::Number(numbers[row]?),
-        Values::Texts(texts) => Seen::Text(texts[row].as_deref()?.to_owned()),
+        NodeValues::Dates(dates) => InspectedValue::Date(dates[row]?),
+        NodeValues::Truths(truths) => InspectedValue::Truth(truths[row]?),
+        NodeValues::Numbers(numbers) => InspectedValue::Number(numbers[row]?),
+        NodeValues::Texts(texts) => InspectedValue::Text(texts[row].as_deref()?.to_owned()),
     })
 }

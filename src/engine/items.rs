@@ -6,8 +6,8 @@ use rayon::prelude::*;
 
 use super::domain::Domain;
 use super::event_sets::EventSets;
-use super::fetched;
-use super::matches::Members;
+
+use super::matches::Membership;
 use crate::base::code::CodeSet;
 use crate::base::day::Day;
 use crate::base::memory;
@@ -18,35 +18,45 @@ use crate::plan::{Extraction, ItemSource, ItemsRequest, Op};
 const PARTS_AT_ONCE: usize = 256;
 
 /// Every item that the setting could yield, numbered before any batch is read.
-pub(super) struct Catalogue {
+pub(super) struct ItemCatalogue {
     items: Vec<Item>,
-    sources: Vec<Numbering>,
+    sources: Vec<ItemNumbering>,
 }
 
-enum Numbering {
+enum ItemNumbering {
     Named(u32),
     /// For each code of the store.
     ByCode(Vec<Option<u32>>),
 }
 
 /// Where the events of one source are.
-enum Origin<'a> {
+enum ItemEvents<'a> {
     /// Those of one set among these. A copy of whole records would take longer than the items do.
-    Store(&'a Members<'a>, usize),
+    Store(&'a Membership<'a>, usize),
     Sets(Rc<EventSets>),
 }
 
-impl<'a> Origin<'a> {
+impl<'a> ItemEvents<'a> {
     fn new(source: &ItemSource, domain: &Domain<'_, 'a>) -> Self {
-        let (shared, id) = (domain.shared, source.events());
+        let shared = domain.shared;
+        let id = source.events();
         // Otherwise a person's whole record would be gone through for each of their entries.
         let is_one_each = domain.people.is_sorted_by(|one, next| one < next);
         if matches!(shared.extraction.graph[id].op, Op::Scan(_)) && is_one_each {
             let (group, set) = shared.place_of(id);
-            return Origin::Store(&shared.members[group], set);
+            return ItemEvents::Store(&shared.members[group], set);
         }
-        Origin::Sets(domain.events(id))
+        ItemEvents::Sets(domain.events(id))
     }
+}
+
+/// An occurrence that another engine has found.
+pub struct FetchedItem {
+    pub entry: u32,
+    pub day: Option<Day>,
+    /// Positions among the setting's sources, and among the inventory's codes.
+    pub source: u32,
+    pub code: Option<u32>,
 }
 
 #[derive(Default)]
@@ -55,24 +65,12 @@ pub(super) struct ItemsPart {
     occurrences: Vec<(Option<Day>, u32)>,
 }
 
-impl Catalogue {
+impl ItemCatalogue {
     pub fn new(
         request: &ItemsRequest,
         extraction: &Extraction,
         inventory: &Inventory,
-    ) -> Catalogue {
-        let item_of = |code: &Code, length: Option<usize>| {
-            let cut = Code {
-                code: code.code.chars().take(length.unwrap_or(usize::MAX)).collect(),
-                ..code.clone()
-            };
-            let key = if request.spans_systems {
-                format!("{}:{}", cut.system, cut.code)
-            } else {
-                cut.code.clone()
-            };
-            Item { key, label: inventory.labels.get(&cut).cloned(), system: Some(cut.system) }
-        };
+    ) -> ItemCatalogue {
         let yielded = request.sources.iter().map(|source| match source {
             ItemSource::Named { naming, .. } => {
                 vec![Some(Item {
@@ -83,16 +81,13 @@ impl Catalogue {
             }
             ItemSource::CodesOf { events, length } => {
                 let scans = extraction.graph.scans([*events]);
-                let is_yielded = |code: &Code| {
+                let items = inventory.codes.iter().map(|code| {
                     let is_in = |set: &CodeSet| inventory.terminology.is_in(set, code);
-                    scans.iter().any(|(_, set)| is_in(set))
-                        && !request.without.iter().any(|set| is_in(set))
-                };
-                inventory
-                    .codes
-                    .iter()
-                    .map(|code| is_yielded(code).then(|| item_of(code, *length)))
-                    .collect()
+                    let is_yielded = scans.iter().any(|(_, set)| is_in(set))
+                        && !request.without.iter().any(|set| is_in(set));
+                    is_yielded.then(|| item_of(code, *length, request, inventory))
+                });
+                items.collect()
             }
         });
         let yielded: Vec<Vec<Option<Item>>> = yielded.collect();
@@ -100,13 +95,13 @@ impl Catalogue {
         items.sort_unstable();
         items.dedup();
         let number = |item: &Option<Item>| Some(items.binary_search(item.as_ref()?).ok()? as u32);
-        let sources = request.sources.iter().zip(&yielded).map(|(source, own)| {
-            match (source, own.first().and_then(number)) {
-                (ItemSource::Named { .. }, Some(number)) => Numbering::Named(number),
-                _ => Numbering::ByCode(own.iter().map(number).collect()),
+        let sources = request.sources.iter().zip(&yielded).map(|(source, yielded)| {
+            match (source, yielded.first().and_then(number)) {
+                (ItemSource::Named { .. }, Some(number)) => ItemNumbering::Named(number),
+                _ => ItemNumbering::ByCode(yielded.iter().map(number).collect()),
             }
         });
-        Catalogue { sources: sources.collect(), items }
+        ItemCatalogue { sources: sources.collect(), items }
     }
 
     /// Dated events stop at `exits`.
@@ -117,19 +112,24 @@ impl Catalogue {
         exits: &[Option<Day>],
     ) -> ItemsPart {
         let stored = &domain.shared.store.events;
-        let (days, codes) = (stored.day.as_slice(), stored.code.as_slice());
-        let origins = Vec::from_iter(request.sources.iter().map(|own| Origin::new(own, domain)));
+        let days = stored.day.as_slice();
+        let codes = stored.code.as_slice();
+        let origins =
+            Vec::from_iter(request.sources.iter().map(|source| ItemEvents::new(source, domain)));
         let mut part = ItemsPart::default();
         part.lengths.reserve(exits.len());
-        let (all, mut chosen) = (&mut part.occurrences, Vec::new());
+        let all = &mut part.occurrences;
+        let mut chosen = Vec::new();
         for (row, exit) in exits.iter().enumerate() {
-            let (start, last_day) = (all.len(), exit.or(Some(Day::MAX)));
-            let (mut latest, mut is_in_order) = (None, true);
+            let start = all.len();
+            let last_day = exit.or(Some(Day::MAX));
+            let mut latest = None;
+            let mut is_in_order = true;
             for (origin, numbering) in origins.iter().zip(&self.sources) {
                 let mut add = |day: Option<Day>, at: Option<usize>| {
                     let item = match numbering {
-                        Numbering::Named(item) => Some(*item),
-                        Numbering::ByCode(items) => at.and_then(|at| items[codes[at] as usize]),
+                        ItemNumbering::Named(item) => Some(*item),
+                        ItemNumbering::ByCode(items) => at.and_then(|at| items[codes[at] as usize]),
                     };
                     let occurrence = item.map(|item| (day, item));
                     if occurrence.is_some() && occurrence != latest {
@@ -139,8 +139,9 @@ impl Catalogue {
                     }
                 };
                 match origin {
-                    Origin::Store(members, set) => {
-                        let (rows, mut count) = (stored.rows_of(domain.people[row] as usize), 0);
+                    ItemEvents::Store(members, set) => {
+                        let rows = stored.rows_of(domain.people[row] as usize);
+                        let mut count = 0;
                         chosen.resize(chosen.len().max(rows.len()), 0);
                         // Systems alternate at random, and a branch on that would often be mispredicted.
                         for at in rows {
@@ -150,16 +151,16 @@ impl Catalogue {
                         (chosen[..count].iter().take_while(|at| days[**at] <= last_day))
                             .for_each(|at| add(days[*at], Some(*at)));
                     }
-                    Origin::Sets(sets) => (sets.of(row).iter())
+                    ItemEvents::Sets(sets) => (sets.of(row).iter())
                         .take_while(|event| event.day <= last_day)
                         .for_each(|event| add(event.day, event.row())),
                 }
             }
             if !is_in_order {
-                let mut own = all.split_off(start);
-                own.sort();
-                own.dedup();
-                all.extend(own);
+                let mut of_entry = all.split_off(start);
+                of_entry.sort();
+                of_entry.dedup();
+                all.extend(of_entry);
             }
             part.lengths.push(all.len() - start);
         }
@@ -167,17 +168,19 @@ impl Catalogue {
         part
     }
 
-    pub fn of_fetched(&self, items: Vec<fetched::Item>, entries: usize) -> ItemsPart {
-        let numbered = |own: fetched::Item| match &self.sources[own.source as usize] {
-            Numbering::Named(item) => Some((own.entry, (own.day, *item))),
-            Numbering::ByCode(items) => Some((own.entry, (own.day, items[own.code? as usize]?))),
-        };
-        let mut all = Vec::from_iter(items.into_iter().filter_map(numbered));
+    pub fn of_fetched(&self, items: Vec<FetchedItem>, entries: usize) -> ItemsPart {
+        let mut all = Vec::from_iter(items.into_iter().filter_map(|found| {
+            let item = match &self.sources[found.source as usize] {
+                ItemNumbering::Named(item) => *item,
+                ItemNumbering::ByCode(items) => items[found.code? as usize]?,
+            };
+            Some((found.entry, (found.day, item)))
+        }));
         all.par_sort_unstable();
         all.dedup();
         let mut lengths = vec![0; entries];
         all.iter().for_each(|(entry, _)| lengths[*entry as usize] += 1);
-        ItemsPart { lengths, occurrences: all.into_iter().map(|(_, own)| own).collect() }
+        ItemsPart { lengths, occurrences: all.into_iter().map(|(_, found)| found).collect() }
     }
 
     pub fn assemble(self, request: &ItemsRequest, mut parts: Vec<ItemsPart>) -> Items {
@@ -189,7 +192,8 @@ impl Catalogue {
         let mut occurrences = Vec::with_capacity(offsets[offsets.len() - 1]);
         for some in parts.chunks_mut(PARTS_AT_ONCE) {
             memory::release(size_of::<u64>() * occurrences.capacity());
-            let (done, added) = (occurrences.len(), some.iter().map(|own| own.occurrences.len()));
+            let done = occurrences.len();
+            let added = some.iter().map(|part| part.occurrences.len());
             occurrences.par_extend(rayon::iter::repeat_n((None, 0), added.sum()));
             let mut rest = &mut occurrences[done..];
             let places =
@@ -201,4 +205,16 @@ impl Catalogue {
         let left_out = request.without.iter().map(ToString::to_string).collect();
         Items { group: request.group, items: self.items, offsets, occurrences, left_out }
     }
+}
+
+/// The item of a code, cut to a length.
+fn item_of(code: &Code, length: Option<usize>, request: &ItemsRequest, data: &Inventory) -> Item {
+    let cut = code.code.chars().take(length.unwrap_or(usize::MAX)).collect();
+    let cut = Code { code: cut, system: code.system.clone() };
+    let key = if request.spans_systems {
+        format!("{}:{}", cut.system, cut.code)
+    } else {
+        cut.code.clone()
+    };
+    Item { key, label: data.labels.get(&cut).cloned(), system: Some(cut.system) }
 }

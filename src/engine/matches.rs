@@ -12,7 +12,7 @@ use crate::plan::CodeList;
 /// So many sets share a pass over the events, with a bit each.
 pub(super) const SETS_AT_ONCE: usize = 64;
 
-pub(super) struct Members<'a> {
+pub(super) struct Membership<'a> {
     codes: &'a [u32],
     /// For each code of the store, the sets that contain it.
     of_codes: Vec<u64>,
@@ -21,16 +21,17 @@ pub(super) struct Members<'a> {
     hidden: Option<(&'a [u32], Vec<u64>)>,
 }
 
-impl<'a> Members<'a> {
+impl<'a> Membership<'a> {
     pub fn new(sets: &[&CodeSet], store: &'a Store) -> Self {
-        let bits = |holds: &dyn Fn(&CodeSet) -> bool| {
-            sets.iter().rev().fold(0, |bits, set| bits << 1 | u64::from(holds(set)))
-        };
         let hidden = match store.events.columns.get(CONTEXT_COLUMN) {
             Some(Column::Categories { levels, values }) => {
-                let own = levels.iter().map(|level| bits(&|set| Context(level).is_hidden_in(set)));
-                Some((&values[..], Vec::from_iter([0].into_iter().chain(own))))
-                    .filter(|(_, own)| own.iter().any(|sets| *sets != 0))
+                let hiding = levels.iter().map(|level| {
+                    let is_hidden = sets.iter().rev().map(|set| Context(level).is_hidden_in(set));
+                    is_hidden.fold(0, |bits, is_hidden| bits << 1 | u64::from(is_hidden))
+                });
+                // A missing context has the number 0.
+                let hiding = Vec::from_iter([0].into_iter().chain(hiding));
+                hiding.iter().any(|sets| *sets != 0).then_some((&values[..], hiding))
             }
             _ => None,
         };
@@ -41,7 +42,7 @@ impl<'a> Members<'a> {
                 .containing(&code.system, &code.code, &ancestors)
                 .fold(0, |all, set| all | 1 << set)
         });
-        Members { codes: &store.events.code, of_codes: of_codes.collect(), hidden }
+        Membership { codes: &store.events.code, of_codes: of_codes.collect(), hidden }
     }
 
     #[inline]
@@ -62,39 +63,41 @@ pub(super) fn ones(mut bits: u64) -> impl Iterator<Item = usize> {
     })
 }
 
-pub(super) fn count(lists: &[CodeList], store: &Store) -> Vec<Matches> {
-    let of_some = |lists: &[CodeList]| {
-        let members = Members::new(&Vec::from_iter(lists.iter().map(|list| &*list.set)), store);
+pub fn count_matches(lists: &[CodeList], store: &Store) -> Vec<Matches> {
+    let mut matches = Vec::new();
+    for lists in lists.chunks(SETS_AT_ONCE) {
+        let members = Membership::new(&Vec::from_iter(lists.iter().map(|list| &*list.set)), store);
         let people = people_in_each(&members, store);
-        let matches = |set: usize| {
-            let is_hiding =
-                members.hidden.iter().flat_map(|own| &own.1).any(|own| own >> set & 1 == 1);
-            let visible =
-                |row| (members.of(row) >> set & 1 == 1).then(|| members.codes[row] as usize);
-            let own = is_hiding.then(|| store.tally(store.inventory.codes.len(), visible));
-            let counts = own.as_ref().unwrap_or(&store.inventory.code_counts);
-            let codes: Vec<_> = (store.inventory.codes.iter().zip(counts).zip(&members.of_codes))
-                .filter(|((_, count), sets)| *sets >> set & 1 == 1 && count.rows > 0)
-                .map(|((code, count), _)| (code.system.clone(), code.code.clone(), *count))
-                .collect();
-            let rows = codes.iter().map(|(.., count)| count.rows).sum();
-            Matches { total: Count { rows, people: people[set] }, codes }
-        };
-        Vec::from_iter((0..lists.len()).map(matches))
-    };
-    lists.chunks(SETS_AT_ONCE).flat_map(of_some).collect()
+        matches.extend((0..lists.len()).map(|set| matches_of(set, people[set], &members, store)));
+    }
+    matches
 }
 
-fn people_in_each(members: &Members, store: &Store) -> [u64; SETS_AT_ONCE] {
-    let none = || [0; SETS_AT_ONCE];
-    let of_part = |people: std::ops::Range<usize>| {
-        let mut counts = none();
+fn matches_of(set: usize, people: u64, members: &Membership, store: &Store) -> Matches {
+    let has_set = |sets: u64| sets >> set & 1 == 1;
+    // The inventory's counts include hidden mentions, so a set that hides any counts again.
+    let is_hiding = members.hidden.iter().flat_map(|(_, sets)| sets).copied().any(has_set);
+    let visible = is_hiding.then(|| {
+        let codes = store.inventory.codes.len();
+        store.tally(codes, |row| has_set(members.of(row)).then(|| members.codes[row] as usize))
+    });
+    let counts = visible.as_ref().unwrap_or(&store.inventory.code_counts);
+    let codes: Vec<_> = (store.inventory.codes.iter().zip(counts).zip(&members.of_codes))
+        .filter(|((_, count), sets)| has_set(**sets) && count.rows > 0)
+        .map(|((code, count), _)| (code.system.clone(), code.code.clone(), *count))
+        .collect();
+    let rows = codes.iter().map(|(.., count)| count.rows).sum();
+    Matches { total: Count { rows, people }, codes }
+}
+
+fn people_in_each(members: &Membership, store: &Store) -> [u64; SETS_AT_ONCE] {
+    let of_parts = store.parts_of_people().map(|people| {
+        let mut counts = [0; SETS_AT_ONCE];
         for person in people {
             let sets = store.events.rows_of(person).fold(0, |sets, row| sets | members.of(row));
             ones(sets).for_each(|set| counts[set] += 1);
         }
         counts
-    };
-    let add = |one: [u64; _], other: [u64; _]| std::array::from_fn(|set| one[set] + other[set]);
-    store.parts_of_people().map(of_part).reduce(none, add)
+    });
+    of_parts.reduce(|| [0; _], |one, other| std::array::from_fn(|set| one[set] + other[set]))
 }

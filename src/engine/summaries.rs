@@ -5,31 +5,36 @@
 
 use std::ops::Range;
 
-use super::domain::{Domain, Values};
-use super::event_sets::{Event, EventSets, dated};
+use super::domain::{Domain, NodeValues};
+use super::event_sets::{EventSets, SetEvent, dated};
 use crate::base::decimal;
 use crate::data::Column;
 use crate::plan::{Aggregate, NodeId, Summary};
 
 impl<'a> Domain<'_, 'a> {
-    pub(super) fn aggregate(&self, events: NodeId, function: &Aggregate) -> Values<'a> {
+    pub(super) fn aggregate(&self, events: NodeId, function: &Aggregate) -> NodeValues<'a> {
         let events = self.events(events);
-        Values::Numbers(match function {
+        NodeValues::Numbers(match function {
             Aggregate::Exists => {
-                return Values::Truths(self.each_row(|row| Some(!events.of(row).is_empty())));
+                return NodeValues::Truths(self.each_row(|row| Some(!events.of(row).is_empty())));
             }
             Aggregate::Rows => self.each_row(|row| Some(events.of(row).len() as f64)),
             Aggregate::Days => self.each_row(|row| Some(count_days(&events, row) as f64)),
             Aggregate::Column(summary, name) => {
                 let column = &self.shared.store.events.columns[name];
-                let value = |event: &Event| column.number(event.row()?);
+
                 let mut known = Vec::new();
                 self.each_row(|row| {
-                    let result = match events.index(row, name, |all| Numbers::new(all, column)) {
+                    let result = match events.index(row, name, |all| RangeIndex::new(all, column)) {
                         Some((numbers, range)) => numbers.summarise(*summary, range),
                         None => {
                             known.clear();
-                            known.extend(events.of(row).iter().filter_map(value));
+                            known.extend(
+                                events
+                                    .of(row)
+                                    .iter()
+                                    .filter_map(|event| column.number(event.row()?)),
+                            );
                             summarise(*summary, &mut known)
                         }
                     };
@@ -40,21 +45,19 @@ impl<'a> Domain<'_, 'a> {
     }
 }
 
+/// For each place in the buffer, how often the day has changed up to there.
+fn changes_of_day(events: &[SetEvent]) -> Vec<u32> {
+    running_count(events.windows(2).map(|pair| pair[0].day != pair[1].day))
+}
+
 fn count_days(events: &EventSets, row: usize) -> usize {
-    // For each place in the buffer, how often the day has changed up to there.
-    let changes = |all: &[Event]| {
-        let counts = all.windows(2).scan(0, |count, pair| {
-            *count += usize::from(pair[0].day != pair[1].day);
-            Some(*count)
-        });
-        Vec::from_iter([0].into_iter().chain(counts))
-    };
-    let own = events.of(row);
-    match events.index(row, "", changes) {
+    let of_row = events.of(row);
+    match events.index(row, "", changes_of_day) {
         Some((changes, range)) => {
-            changes[range.end - 1] - changes[range.start] + usize::from(own[0].day.is_some())
+            (changes[range.end - 1] - changes[range.start]) as usize
+                + usize::from(of_row[0].day.is_some())
         }
-        None => dated(own).chunk_by(|one, other| one.day == other.day).count(),
+        None => dated(of_row).chunk_by(|one, other| one.day == other.day).count(),
     }
 }
 
@@ -73,12 +76,13 @@ fn summarise(summary: Summary, numbers: &mut [f64]) -> Option<f64> {
 }
 
 fn median(count: usize, nth: impl Fn(usize) -> f64) -> Option<f64> {
-    let (lower, upper) = (nth(count.checked_sub(1)? / 2), nth(count / 2));
+    let lower = nth(count.checked_sub(1)? / 2);
+    let upper = nth(count / 2);
     Some(if count % 2 == 1 { upper } else { decimal::add(lower, upper) / 2.0 })
 }
 
 /// The known values of one column, for all events of a buffer.
-struct Numbers {
+struct RangeIndex {
     /// For each place in the buffer, the known values before it.
     known_before: Vec<u32>,
     /// A tree in which the sum at `n` is of those at `2n` and `2n + 1`. The values come last.
@@ -97,8 +101,8 @@ fn running_count(flags: impl Iterator<Item = bool>) -> Vec<u32> {
     [0].into_iter().chain(counts).collect()
 }
 
-impl Numbers {
-    fn new(events: &[Event], column: &Column) -> Numbers {
+impl RangeIndex {
+    fn new(events: &[SetEvent], column: &Column) -> RangeIndex {
         let all = events.iter().map(|event| column.number(event.row()?));
         let values = Vec::from_iter(all.clone().flatten());
         let mut sums = values.repeat(2);
@@ -108,16 +112,16 @@ impl Numbers {
         let mut sorted = values.clone();
         sorted.sort_unstable_by(f64::total_cmp);
         sorted.dedup();
-        let rank = |value: &f64| sorted.partition_point(|other| other < value) as u32;
-        let mut ranks = Vec::from_iter(values.iter().map(rank));
-        let level = |bit: u32| {
+        let ranks = values.iter().map(|value| sorted.partition_point(|other| other < value) as u32);
+        let mut ranks = Vec::from_iter(ranks);
+        let bits = (0..sorted.len().next_power_of_two().ilog2()).rev();
+        let zeros_before = Vec::from_iter(bits.map(|bit| {
             let zeros = running_count(ranks.iter().map(|rank| rank >> bit & 1 == 0));
             ranks.sort_by_key(|rank| rank >> bit & 1);
             zeros
-        };
-        let zeros_before = (0..sorted.len().next_power_of_two().ilog2()).rev().map(level).collect();
-        Numbers {
-            known_before: running_count(all.map(|own| own.is_some())),
+        }));
+        RangeIndex {
+            known_before: running_count(all.map(|value| value.is_some())),
             sums,
             sorted,
             zeros_before,
@@ -137,8 +141,8 @@ impl Numbers {
     }
 
     fn sum(&self, known: Range<usize>) -> f64 {
-        let (mut start, mut end) =
-            (known.start + self.sums.len() / 2, known.end + self.sums.len() / 2);
+        // Goes up from the leaves, and adds the nodes at the edges whose parents reach outside.
+        let [mut start, mut end] = [known.start, known.end].map(|at| at + self.sums.len() / 2);
         let mut sum = 0.0;
         while start < end {
             for (edge, at) in [(start, start), (end, end - 1)] {
@@ -149,6 +153,7 @@ impl Numbers {
         sum
     }
 
+    /// The value of rank `n` in a range, found a bit of its overall rank at a time.
     fn nth(&self, Range { mut start, mut end }: Range<usize>, mut n: usize) -> f64 {
         let mut rank = 0;
         for zeros in &self.zeros_before {
@@ -177,8 +182,8 @@ mod tests {
             draw => (draw as f64 - 20.0) / 10.0,
         };
         let column = Column::Numbers((0..37).map(value).collect());
-        let events = Vec::from_iter((0..37).map(|row| Event::stored(row, None, None)));
-        let numbers = Numbers::new(&events, &column);
+        let events = Vec::from_iter((0..37).map(|row| SetEvent::stored(row, None, None)));
+        let numbers = RangeIndex::new(&events, &column);
         for (start, end) in (0..37).flat_map(|start| (start..=37).map(move |end| (start, end))) {
             for summary in
                 [Summary::Sum, Summary::Mean, Summary::Median, Summary::Min, Summary::Max]

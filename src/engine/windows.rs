@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::domain::Domain;
-use super::event_sets::{Event, EventSets, Selection, count_undated, dated};
+use super::event_sets::{EventSets, Selection, SetEvent, count_undated, dated};
 use crate::base::day::{Day, Step};
 use crate::plan::{NodeId, Relation};
 
@@ -15,11 +15,11 @@ impl Domain<'_, '_> {
         let events = self.events(events);
         let anchors = match relation {
             Relation::Between(from, to) => {
-                let (from, to) = (self.dates(from), self.dates(to));
+                let [from, to] = [from, to].map(|bound| self.dates(bound));
                 return events.select(
                     |row| (from[row], to[row]) == (from[row - 1], to[row - 1]),
-                    |row, own, selection| {
-                        Keeper { own, selection, negated }.within(from[row].zip(to[row]))
+                    |row, of_row, selection| {
+                        WindowFilter { of_row, selection, negated }.within(from[row].zip(to[row]))
                     },
                 );
             }
@@ -29,12 +29,13 @@ impl Domain<'_, '_> {
         };
         events.select(
             |row| anchors.repeats_days(row),
-            |row, own, selection| {
-                let (keeper, dated) = (Keeper { own, selection, negated }, dated(anchors.of(row)));
+            |row, of_row, selection| {
+                let filter = WindowFilter { of_row, selection, negated };
+                let dated = dated(anchors.of(row));
                 match relation {
-                    Relation::Near { from, to, .. } => keeper.near(dated, from, to),
-                    Relation::Covering(_) => keeper.covering(dated, || events.longest()),
-                    _ => keeper.during(dated, || anchors.longest()),
+                    Relation::Near { from, to, .. } => filter.near(dated, from, to),
+                    Relation::Covering(_) => filter.covering(dated, || events.longest()),
+                    _ => filter.during(dated, || anchors.longest()),
                 }
             },
         )
@@ -42,58 +43,66 @@ impl Domain<'_, '_> {
 }
 
 /// Keeps the dated events of one row, which has some, that fit a window or, if `negated`, that do not.
-struct Keeper<'k> {
-    own: &'k [Event],
+struct WindowFilter<'k> {
+    of_row: &'k [SetEvent],
     selection: &'k mut Selection,
     negated: bool,
 }
 
-/// The first place from `start` on whose event is not `early`. It gallops, since that is mostly near.
-fn first_from(events: &[Event], start: usize, is_early: impl Fn(&Event) -> bool) -> usize {
-    let (mut low, mut stride) = (start, 1);
+/// The first place from `start` on whose event is not `early`. The search is exponential
+/// (Bentley and Yao 1976), since that place is mostly near.
+fn first_from(events: &[SetEvent], start: usize, is_early: impl Fn(&SetEvent) -> bool) -> usize {
+    let mut low = start;
+    let mut stride = 1;
     while events.get(low + stride - 1).is_some_and(&is_early) {
-        (low, stride) = (low + stride, 2 * stride);
+        low += stride;
+        stride *= 2;
     }
     low + events[low..events.len().min(low + stride - 1)].partition_point(is_early)
 }
 
-impl Keeper<'_> {
+fn shifted(anchor: &SetEvent, step: Option<Step>) -> Option<Day> {
+    Some(anchor.day?.plus(step?))
+}
+
+impl WindowFilter<'_> {
     /// Keeps by the places that fit, which come in order and do not overlap.
     fn places(self, fitting: impl Iterator<Item = Range<usize>>) {
         if !self.negated {
             return fitting.for_each(|places| self.selection.keep(places));
         }
-        let mut done = count_undated(self.own);
+        let mut done = count_undated(self.of_row);
         for places in fitting {
             self.selection.keep(done..places.start);
             done = places.end;
         }
-        self.selection.keep(done..self.own.len());
+        self.selection.keep(done..self.of_row.len());
     }
 
     /// Each span has a first and a last day, and they come in order of the first.
     fn within(self, spans: impl IntoIterator<Item = (Day, Day)>) {
-        let (own, mut done) = (self.own, 0);
+        let of_row = self.of_row;
+        let mut done = 0;
         self.places(spans.into_iter().map_while(|(first, last)| {
-            let start = first_from(own, done, |event| event.day < Some(first));
-            done = first_from(own, start, |event| event.day <= Some(last));
-            (start < own.len()).then_some(start..done)
+            let start = first_from(of_row, done, |event| event.day < Some(first));
+            done = first_from(of_row, start, |event| event.day <= Some(last));
+            (start < of_row.len()).then_some(start..done)
         }));
     }
 
     /// Calls `fits` on each dated event among some places.
-    fn those(self, places: Range<usize>, fits: impl Fn(&Event) -> bool) {
-        let own = self.own;
-        let dated = places.filter(|at| own[*at].day.is_some());
-        self.places(dated.filter(|at| fits(&own[*at])).map(|at| at..at + 1));
+    fn those(self, places: Range<usize>, fits: impl Fn(&SetEvent) -> bool) {
+        let of_row = self.of_row;
+        let dated = places.filter(|at| of_row[*at].day.is_some());
+        self.places(dated.filter(|at| fits(&of_row[*at])).map(|at| at..at + 1));
     }
 
-    fn near(self, anchors: &[Event], from: Option<Step>, to: Option<Step>) {
-        let bound = |anchor: &Event, step: Option<Step>| Some(anchor.day?.plus(step?));
-        let opens = |anchor: &Event| bound(anchor, from).unwrap_or(Day::MIN);
-        let closes = |anchor: &Event| bound(anchor, to).unwrap_or(Day::MAX);
-        let events = self.own.len();
+    fn near(self, anchors: &[SetEvent], from: Option<Step>, to: Option<Step>) {
+        let opens = |anchor: &SetEvent| shifted(anchor, from).unwrap_or(Day::MIN);
+        let closes = |anchor: &SetEvent| shifted(anchor, to).unwrap_or(Day::MAX);
+        let events = self.of_row.len();
         match anchors {
+            // Windows that are open at one end all lie within the first or the last.
             [first, .., last] if from.is_none() || to.is_none() => {
                 self.within([(opens(first), closes(last))])
             }
@@ -108,20 +117,20 @@ impl Keeper<'_> {
     }
 
     /// `longest` gives the most days from any anchor's start to its end.
-    fn during(self, anchors: &[Event], longest: impl Fn() -> i32) {
-        let first = self.own[0].day.filter(|_| anchors.len() > FEW);
+    fn during(self, anchors: &[SetEvent], longest: impl Fn() -> i32) {
+        let first = self.of_row[0].day.filter(|_| anchors.len() > FEW);
         let earliest = first.map(|day| day.plus_days(-longest()));
         let near = &anchors[anchors.partition_point(|anchor| anchor.day < earliest)..];
         self.within(near.iter().filter_map(|anchor| anchor.day.zip(anchor.end)));
     }
 
     /// `longest` gives the most days from any event's start to its end.
-    fn covering(self, anchors: &[Event], longest: impl Fn() -> i32) {
-        let (own, days) = (self.own, |anchor: Option<&Event>| anchor.and_then(|own| own.day));
-        let end = own.partition_point(|event| event.day <= days(anchors.last()));
-        let earliest =
-            days(anchors.first()).filter(|_| end > FEW).map(|day| day.plus_days(-longest()));
-        self.those(own[..end].partition_point(|event| event.day < earliest)..end, |event| {
+    fn covering(self, anchors: &[SetEvent], longest: impl Fn() -> i32) {
+        let of_row = self.of_row;
+        let [first, last] = [anchors.first(), anchors.last()].map(|anchor| anchor?.day);
+        let end = of_row.partition_point(|event| event.day <= last);
+        let earliest = first.filter(|_| end > FEW).map(|day| day.plus_days(-longest()));
+        self.those(of_row[..end].partition_point(|event| event.day < earliest)..end, |event| {
             let next = anchors.get(anchors.partition_point(|anchor| anchor.day < event.day));
             next.is_some_and(|anchor| anchor.day <= event.end)
         });

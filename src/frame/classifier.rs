@@ -5,14 +5,14 @@ use std::collections::BTreeMap;
 /// By the name of the analysis that fitted each.
 pub type Classifiers = BTreeMap<String, Classifier>;
 
-/// Chances are compared with cut-offs in whole thousandths, so that a printed cut-off is the real one.
+/// Probabilities are compared with cut-offs in whole thousandths, so that a printed cut-off is the real one.
 pub const GRADES: f64 = 1000.0;
 
 #[derive(Debug, Clone)]
 pub struct Classifier {
     pub intercept: f64,
     pub terms: Vec<Term>,
-    /// Each cohort's own cut-off, in thousandths. `None` where the target is unattainable.
+    /// Each cohort's cut-off, in thousandths. `None` where the target is unattainable.
     pub cutoffs: BTreeMap<String, Option<u32>>,
     /// For any other cohort.
     pub cutoff: Option<u32>,
@@ -30,7 +30,7 @@ pub struct Term {
 }
 
 impl Classifier {
-    /// `value_of` gives one person's value of the term at a position.
+    /// 1 / (1 + exp(−intercept − Σ slope · x)). `value_of` gives one person's value of the term at a position.
     pub fn chance(&self, value_of: impl Fn(usize) -> Option<f64>) -> f64 {
         let parts = self
             .terms
@@ -40,12 +40,12 @@ impl Classifier {
         1.0 / (1.0 + libm::exp(-self.intercept - parts.sum::<f64>()))
     }
 
-    /// That of the nearest cohort, from one up through its parents, that has its own.
+    /// That of the nearest cohort, from one up through its parents, that has one.
     pub fn cutoff_in<'a>(&self, lineage: impl Iterator<Item = &'a str>) -> Option<u32> {
         *lineage.chain(["everyone"]).find_map(|name| self.cutoffs.get(name)).unwrap_or(&self.cutoff)
     }
 
-    pub fn grade(chance: f64) -> u32 {
-        (chance * GRADES) as u32
+    pub fn grade(probability: f64) -> u32 {
+        (probability * GRADES) as u32
     }
 }

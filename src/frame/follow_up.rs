@@ -1,4 +1,12 @@
 //! Each entry's time at risk of an outcome, and how it ended.
+//!
+//! This is the counting-process form of Andersen and Gill (1982): a row is an interval (start, end].
+//! - The rows of an entry are in order and do not overlap. A gap between two is time not at risk.
+//! - Any row may end in an event, so repeated events are several rows of one entry that do. Where
+//!   only the first event counts, no time at risk follows it.
+//! - A row that ends only because the next begins is censored.
+//! - All outcomes of a frame share its rows. Each has the part of a row in which it is at risk, and
+//!   [`Ending::NoTimeAtRisk`] where there is none.
 
 #[derive(Debug)]
 pub struct FollowUp {
@@ -7,7 +15,7 @@ pub struct FollowUp {
     /// Whether the outcome's `risk:` window has an end.
     pub has_window: bool,
     pub has_competitor: bool,
-    /// One for each row of the frame. A piece that is not its entry's last is censored.
+    /// One for each row of the frame.
     pub entries: Vec<TimeAtRisk>,
 }
 
@@ -28,7 +36,7 @@ pub enum Ending {
     Event,
     Competing,
     Censored,
-    /// Follow-up ended before its first day.
+    /// Follow-up ended before its first day, or has no day in this piece.
     NoTimeAtRisk,
     /// Follow-up ended, or the event came, before the `risk:` window opened.
     BeforeWindow,

@@ -1,6 +1,6 @@
 //! The entries that one analysis draws from its frame, for others to use as their cohort.
 
-use super::Frame;
+use super::table::Frame;
 use crate::base::day::Day;
 
 #[derive(Debug)]
@@ -59,15 +59,37 @@ impl Sample {
 
 impl Sampled {
     pub fn of(frame: &Frame, row: usize) -> Sampled {
-        let (person, index, exit) = (frame.person[row], frame.index[row], frame.exit[row]);
         Sampled {
             cohort: frame.cohort[row],
-            person,
-            index,
-            exit,
+            person: frame.person[row],
+            index: frame.index[row],
+            exit: frame.exit[row],
             set: None,
             weight: 1.0,
             is_case: false,
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_pieces_of_an_entry_count_once_and_each_has_a_weight() {
+        let frame = Frame {
+            person: [4, 4, 4, 9].into(),
+            entry: [0, 0, 0, 1].into(),
+            cohort: [0; 4].into(),
+            index: [None; 4].into(),
+            exit: [None; 4].into(),
+            ..Frame::default()
+        };
+        let has_event = [true, false, true, false];
+        assert_eq!(frame.count(|row| has_event[row]).rows, 1);
+        let drawn = [(0, 2.5), (3, 0.5)]
+            .map(|(row, weight)| Sampled { weight, ..Sampled::of(&frame, row) });
+        let weighted = Sample::new(&frame, drawn.into(), None).weigh(frame);
+        assert_eq!([0, 1, 2, 3].map(|row| weighted.weight(row)), [2.5, 2.5, 2.5, 0.5]);
     }
 }

@@ -19,7 +19,8 @@ pub type Tally = [usize; 3];
 
 /// One person's entries, and their share of the attrition table.
 pub fn enter(cohort: &Cohort, record: &Record, parents: &[Stay]) -> (Vec<Stay>, Vec<Tally>) {
-    let (person, data) = (record.person, record.data);
+    let person = record.person;
+    let data = record.data;
     let period_of = |day| record.periods.iter().find(|(start, end)| (start..=end).contains(&&day));
     let has_own_index = !matches!(cohort.entry, Entry::Inherited);
     let mut stays = Vec::new();
@@ -58,7 +59,8 @@ pub fn enter(cohort: &Cohort, record: &Record, parents: &[Stay]) -> (Vec<Stay>, 
     for criterion in &cohort.criteria {
         let (Criterion::Require(test) | Criterion::Exclude(test)) = criterion;
         let is_required = matches!(criterion, Criterion::Require(_));
-        let (before, mut unknown) = (size(&stays), 0);
+        let before = size(&stays);
+        let mut unknown = 0;
         stays.retain(|stay| {
             let truth = Scope::new(record, stay.index, stay.exit).condition(test);
             unknown += usize::from(truth.is_none());

@@ -64,15 +64,16 @@ pub fn compare(
     let mut stays: Vec<Vec<Vec<Stay>>> = Vec::new();
     let mut tables = Vec::new();
     for cohort in &study.cohorts {
-        let (mut own, mut table) = (Vec::new(), Vec::new());
+        let mut by_person = Vec::new();
+        let mut table = Vec::new();
         for (person, record) in records.iter().enumerate() {
             let everyone = [Stay::default()];
             let parents = cohort.parent.map_or(&everyone[..], |parent| &stays[parent][person]);
             let (entered, tallies) = cohorts::enter(cohort, record, parents);
             cohorts::add(&mut table, person, &tallies);
-            own.push(entered);
+            by_person.push(entered);
         }
-        stays.push(own);
+        stays.push(by_person);
         tables.push(table);
     }
 
@@ -85,23 +86,24 @@ pub fn compare(
             request.columns.iter().map(|column| reach.of(column.node)).collect();
         let mut entries = Vec::new();
         for cohort in cohorts {
-            for (person, own) in stays[*cohort].iter().enumerate() {
-                entries.extend(own.iter().map(|stay| (person, stay)));
+            for (person, of_person) in stays[*cohort].iter().enumerate() {
+                entries.extend(of_person.iter().map(|stay| (person, stay)));
             }
         }
         for row in 0..entries.len().max(frame.rows()) {
             let found_person = frame.person.get(row).map(|person| *person as usize);
             let entry = entries.get(row);
-            let Some(&(person, stay)) = entry.filter(|(own, _)| Some(*own) == found_person) else {
-                let person = entry.map(|(own, _)| *own).into_iter().chain(found_person).min();
+            let Some(&(person, stay)) = entry.filter(|(owner, _)| Some(*owner) == found_person)
+            else {
+                let person = entry.map(|(owner, _)| *owner).into_iter().chain(found_person).min();
                 return Err(Mismatch {
                     what: format!("the entries of a{position} differ"),
                     person,
                 });
             };
             let scope = Scope::new(&records[person], stay.index, stay.exit);
-            let (expected, found) =
-                (expected(position, analysis, scope), found(position, frame, row));
+            let expected = expected(position, analysis, scope);
+            let found = found(position, frame, row);
             assert_eq!(expected.len(), found.len(), "expected {expected:?}, found {found:?}");
             if let Some(at) = (0..found.len()).find(|at| !expected[*at].agrees_with(&found[*at])) {
                 let what = format!(
@@ -120,6 +122,15 @@ pub fn compare(
         compared.push(entries.len());
     }
 
+    compare_attrition(tables, plan, frames)?;
+    Ok(compared)
+}
+
+fn compare_attrition(
+    tables: Vec<cohorts::Table>,
+    plan: &Plan,
+    frames: &Frames,
+) -> Result<(), Mismatch> {
     for (position, expected) in tables.into_iter().enumerate() {
         let name = format!("c{position}");
         let place = plan.extraction.cohorts.iter().position(|cohort| cohort.naming.name == name);
@@ -136,7 +147,7 @@ pub fn compare(
             return Err(Mismatch { what, person: None });
         }
     }
-    Ok(compared)
+    Ok(())
 }
 
 /// The checks for bias rest on this: dropping the rows past a variable's reach leaves it as it is.
@@ -147,7 +158,7 @@ fn sees_too_far(
     index: Date,
     scope: Scope,
 ) -> Option<String> {
-    let is_changed = |(value, reach): &(&Value, &i64)| {
+    let (at, (_, reach)) = values.iter().zip(reaches).enumerate().find(|(_, (value, reach))| {
         // That an episode is still going on counts as known, though a later row may bridge its gap.
         let text = format!("{value:?}");
         if **reach == UNBOUNDED
@@ -160,31 +171,31 @@ fn sees_too_far(
         person.rows.retain(|row| {
             row.start.is_none_or(|day| i64::from(days_between(index, day)) <= **reach)
         });
-        let (record, only) =
-            (Record::new(scope.record.data, &person), Analysis::Describe(vec![(*value).clone()]));
+        let record = Record::new(scope.record.data, &person);
+        let only = Analysis::Describe(vec![(*value).clone()]);
         let [whole, cut] = [scope, Scope::new(&record, scope.index, scope.exit)]
             .map(|scope| expected(position, &only, scope));
         !whole[1].agrees_with(&cut[1])
-    };
-    let (at, (_, reach)) =
-        values.iter().zip(reaches).enumerate().find(|(_, pair)| is_changed(pair))?;
+    })?;
     Some(format!("a{position}_{at} sees further than {reach} days after {index}"))
 }
 
+/// Those up to exit, and the undated.
+fn items(mut keyed: Vec<(Option<Date>, String)>, scope: Scope) -> Cell {
+    keyed.retain(|(day, _)| day.zip(scope.exit).is_none_or(|(day, exit)| day <= exit));
+    Cell::Items(keyed.into_iter().collect())
+}
+
+fn codes(events: Vec<Event>, length: Option<usize>, scope: Scope) -> Cell {
+    let keyed = events.iter().filter_map(|event| {
+        let origin = event.origin.as_ref()?;
+        let code: String = origin.code.chars().take(length.unwrap_or(usize::MAX)).collect();
+        Some((event.start(), format!("{}:{code}", origin.row.system)))
+    });
+    items(keyed.collect(), scope)
+}
+
 fn expected(position: usize, analysis: &Analysis, scope: Scope) -> Vec<Cell> {
-    let items = |keyed: Vec<(Option<Date>, String)>| {
-        let is_in_time =
-            |day: Option<Date>| day.zip(scope.exit).is_none_or(|(day, exit)| day <= exit);
-        Cell::Items(keyed.into_iter().filter(|(day, _)| is_in_time(*day)).collect())
-    };
-    let codes = |events: Vec<Event>, length: Option<usize>| {
-        let key = |event: Event| {
-            let (day, origin) = (event.start(), event.origin?);
-            let code: String = origin.code.chars().take(length.unwrap_or(usize::MAX)).collect();
-            Some((day, format!("{}:{code}", origin.row.system)))
-        };
-        items(events.into_iter().filter_map(key).collect())
-    };
     let mut cells = vec![Cell::Stay(scope.index, scope.exit)];
     match analysis {
         Analysis::Describe(values) => cells.extend(values.iter().map(|value| match value {
@@ -201,14 +212,16 @@ fn expected(position: usize, analysis: &Analysis, scope: Scope) -> Vec<Cell> {
                 let events = scope.events(events);
                 keyed.extend(events.iter().map(|event| (event.start(), member(position, rank))));
             }
-            cells.push(items(keyed));
+            cells.push(items(keyed, scope));
         }
-        Analysis::CodesOf(events, length) => cells.push(codes(scope.events(events), *length)),
+        Analysis::CodesOf(events, length) => {
+            cells.push(codes(scope.events(events), *length, scope))
+        }
         Analysis::CodesAgainstCases(events, cases, window) => {
             let case_events = scope.narrow(scope.events(&Events::Coded(cases.clone())), window);
             let mut events = scope.events(events);
             events.retain(|event| !event.is_in(cases));
-            cells.extend([Cell::Truth(Some(!case_events.is_empty())), codes(events, None)]);
+            cells.extend([Cell::Truth(Some(!case_events.is_empty())), codes(events, None, scope)]);
         }
         Analysis::FollowUp(outcome) => {
             let (ending, days) = cohorts::follow(outcome, scope);
@@ -237,8 +250,9 @@ fn found(position: usize, frame: &Frame, row: usize) -> Vec<Cell> {
         });
     }
     // The study does not name the items of EBGM's prior, so the interpreter has none.
-    let is_for_prior = |group: &str| PRIOR_GROUPS.iter().any(|(_, prior)| *prior == group);
-    for items in frame.items.iter().filter(|items| !is_for_prior(items.group)) {
+    for items in
+        frame.items.iter().filter(|items| PRIOR_GROUPS.iter().all(|of| of.1 != items.group))
+    {
         let keyed = items.of(row).iter().map(|(day, item)| {
             let item = &items.items[*item as usize];
             // A key names its system only where the items span several.
@@ -250,7 +264,7 @@ fn found(position: usize, frame: &Frame, row: usize) -> Vec<Cell> {
         });
         cells.push(Cell::Items(keyed.collect()));
     }
-    if let Some(follow_up) = &frame.follow_up {
+    if let Some(follow_up) = frame.follow_up() {
         let time = follow_up.entries[row];
         cells.push(Cell::Time(time.ending, time.is_at_risk().then_some((time.start, time.end))));
     }

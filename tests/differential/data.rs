@@ -199,7 +199,7 @@ impl Data {
 type Lines = fn(&Person) -> Vec<String>;
 
 const TABLES: [(&str, &str, Lines); 3] = [
-    ("people.csv", "id,sex,birth,death,region,bmi,emigrated", Person::own_line),
+    ("people.csv", "id,sex,birth,death,region,bmi,emigrated", Person::person_line),
     ("periods.csv", "id,start,end", Person::period_lines),
     (
         "events.csv",
@@ -222,13 +222,12 @@ fn moment(day: Option<Date>, clock: Option<Clock>) -> String {
 impl Person {
     /// Their lines of each file.
     pub fn excerpt(&self) -> String {
-        let table = |(name, header, lines): (_, _, Lines)| {
-            format!("{name}\n{header}\n{}\n", lines(self).join("\n"))
-        };
-        TABLES.map(table).join("\n")
+        let tables = TABLES
+            .map(|(name, header, lines)| format!("{name}\n{header}\n{}\n", lines(self).join("\n")));
+        tables.join("\n")
     }
 
-    fn own_line(&self) -> Vec<String> {
+    fn person_line(&self) -> Vec<String> {
         let cells = [
             self.id.to_string(),
             cell(self.sex),

@@ -21,7 +21,8 @@ pub fn study(dice: &Dice, data: &Data) -> Study {
         let names = Names { index, exit: exit && has_end(index), ..Names::default() };
         Place { dice, data, definitions, names, depth: dice.pick(&[1, 2, 2, 3, 3, 4]) }
     };
-    let (mut cohorts, mut traits) = (Vec::new(), Vec::<Traits>::new());
+    let mut cohorts = Vec::new();
+    let mut traits = Vec::<Traits>::new();
     for position in 0..1 + dice.below(3) {
         let parent = (position > 0 && !dice.one_in(3)).then(|| dice.below(position));
         let inherited = parent.map(|parent| traits[parent]).unwrap_or_default();
@@ -61,11 +62,11 @@ pub fn study(dice: &Dice, data: &Data) -> Study {
         }
         let is_indexed = stack.iter().all(|cohort| traits[*cohort].is_indexed);
         let at = || place(is_indexed, true);
-        let variable = || match dice.below(4) {
+        let variables = dice.several(2, 4, || match dice.below(4) {
             0 => Value::OfCondition(at().condition()),
             _ => at().value(),
-        };
-        analyses.push((stack.clone(), Analysis::Describe(dice.several(2, 4, variable))));
+        });
+        analyses.push((stack.clone(), Analysis::Describe(variables)));
         let other = match dice.below(if is_indexed && has_end(true) { 8 } else { 3 }) {
             0 => Analysis::NamedItems(dice.several(2, 3, || at().events())),
             1 => Analysis::CodesOf(at().rows(), dice.pick(&[None, Some(1), Some(3), Some(4)])),
@@ -90,12 +91,18 @@ fn outcome(at: Place) -> Outcome {
     let risk = match dice.below(6) {
         0 | 1 => Risk::Throughout,
         2 | 3 => {
-            let (Length(width, unit, _), first) = (at.length(), dice.pick(&[1, 1, 2, 3]));
+            let Length(width, unit, _) = at.length();
+            let first = dice.pick(&[1, 1, 2, 3]);
             Risk::RiskBetween(first, first + width - 1, unit)
         }
         4 => Risk::RiskWithin(at.length()),
         _ => Risk::RiskFrom(at.length()),
     };
-    let rival = || if dice.one_in(2) { Events::OneDay(Day::Death.into()) } else { at.events() };
-    Outcome { event: at.events(), risk, competing: dice.several(0, 2, rival) }
+    Outcome {
+        event: at.events(),
+        risk,
+        competing: dice.several(0, 2, || {
+            if dice.one_in(2) { Events::OneDay(Day::Death.into()) } else { at.events() }
+        }),
+    }
 }

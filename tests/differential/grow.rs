@@ -80,7 +80,7 @@ impl Place<'_> {
     fn definition<T>(self, pool: &Pool<T>, grow: fn(Self) -> T) -> Use<T> {
         let arguments = !self.dice.one_in(3);
         let names = Names { this: false, columns: false, arguments, ..self.names };
-        let known = pool.borrow().iter().rev().find(|(own, _)| *own == names).cloned();
+        let known = pool.borrow().iter().rev().find(|(earlier, _)| *earlier == names).cloned();
         let body = match known {
             Some((_, body)) if self.dice.one_in(2) => body,
             _ => Rc::new(grow(Place { names, ..self })),
@@ -97,7 +97,7 @@ impl Place<'_> {
             [("I20", "I25"), ("I21.0", "I21.9"), ("E11", "I21"), ("I25", "I26")];
         let dice = self.dice;
         let system = dice.pick(&["icd10", "icd10", "icd10", "atc", "lab", "lab", "local"]);
-        let pattern = || match system {
+        let patterns = dice.several(1, 3, || match system {
             "icd10" if dice.one_in(2) => {
                 let (low, high) = dice.pick(&RANGES);
                 Pattern::Range(low, high)
@@ -106,8 +106,8 @@ impl Place<'_> {
             "atc" if dice.one_in(4) => Pattern::Range("C09AA02", "C09CA01"),
             "atc" => Pattern::Single(dice.pick(&["C", "C09", "c09aa", "M01AH01"])),
             _ => Pattern::Single(dice.pick(&["hb", "Hb", "hba1c", "42", "042", "4.2", "i21"])),
-        };
-        Codes::Listed(system, dice.several(1, 3, pattern))
+        });
+        Codes::Listed(system, patterns)
     }
 
     fn codes(self) -> Codes {
@@ -221,7 +221,8 @@ impl Place<'_> {
             2 => Rule::On(anchor()),
             3 => Rule::OnOr(self.side(), anchor()),
             4 => {
-                let (Length(width, unit, _), near) = (self.length(), self.dice.below(3) as i32);
+                let Length(width, unit, _) = self.length();
+                let near = self.dice.below(3) as i32;
                 let far = near + self.dice.pick(&[0, width, width]);
                 Rule::Offsets(near, far, unit, self.side(), anchor())
             }
@@ -255,7 +256,9 @@ impl Place<'_> {
     }
 
     pub fn day(self) -> Day {
-        let (at, dice, names) = (self.deeper(), self.dice, self.names);
+        let at = self.deeper();
+        let dice = self.dice;
+        let names = self.names;
         match self.form(10, 20) {
             0..4 if names.this => Day::This,
             2..6 if names.arguments => Day::DateArgument,
@@ -287,7 +290,8 @@ impl Place<'_> {
 
     pub fn number(self) -> Number {
         use Operator::*;
-        let (at, dice) = (self.deeper(), self.dice);
+        let at = self.deeper();
+        let dice = self.dice;
         match self.form(7, 23) {
             0 | 1 if self.names.columns => Number::NumberField(self.source(), self.number_column()),
             2 if self.names.arguments => Number::NumberArgument,
@@ -340,7 +344,8 @@ impl Place<'_> {
     }
 
     pub fn text(self) -> Text {
-        let (at, dice) = (self.deeper(), self.dice);
+        let at = self.deeper();
+        let dice = self.dice;
         match self.form(3, 8) {
             0..3 => self.column_text().0,
             3 => {
@@ -362,7 +367,8 @@ impl Place<'_> {
 
     pub fn condition(self) -> Condition {
         use Comparator::*;
-        let (at, dice) = (self.deeper(), self.dice);
+        let at = self.deeper();
+        let dice = self.dice;
         let comparator = dice.pick(&[Less, NoMore, Equal, Unequal, NoLess, More]);
         match self.form(7, 21) {
             0 | 7 | 8 => Condition::Exists(self.events()),

@@ -26,8 +26,9 @@ use std::ops::Range;
 use rayon::prelude::*;
 use studyc::base::diagnostic::Diagnostic;
 use studyc::base::progress::Unwatched;
-use studyc::engine::{self, Inputs};
-use studyc::frame::Frames;
+use studyc::engine::{self, FramePass, Inputs};
+use studyc::frame::{Frame, Frames};
+use studyc::plan::Extraction;
 use studyc::run::{Messages, Options, Study};
 
 use data::Data;
@@ -65,13 +66,13 @@ fn judge_all(warehouse: Option<&Warehouse>) {
     let pool = rayon::ThreadPoolBuilder::new().stack_size(32 << 20).build().unwrap();
     let judged = |seed: u64| survive(seed, warehouse);
     let verdicts: Vec<Verdict> = pool.install(|| match warehouse {
-        Some(own) if own.has_one_session() => seeds.map(judged).collect(),
+        Some(engine) if engine.has_one_session() => seeds.map(judged).collect(),
         _ => seeds.into_par_iter().map(judged).collect(),
     });
 
     let mut unseen: BTreeSet<&str> = tree::KINDS.iter().copied().collect();
     assert_eq!(unseen.len(), tree::KINDS.len(), "two kinds of node share a name");
-    let (mut refused, mut crowded, mut analyses, mut empty) = (0, 0, 0, 0);
+    let [mut refused, mut crowded, mut analyses, mut empty] = [0; 4];
     let mut failures = Vec::new();
     for verdict in &verdicts {
         match verdict {
@@ -85,7 +86,8 @@ fn judge_all(warehouse: Option<&Warehouse>) {
             Verdict::Failed(report) => failures.push(report),
         }
     }
-    let (studies, failed) = (verdicts.len(), failures.len());
+    let studies = verdicts.len();
+    let failed = failures.len();
     println!(
         "{studies} studies: {refused} refused, {crowded} crowded; {empty} of {analyses} analyses empty"
     );
@@ -147,6 +149,11 @@ fn judge(seed: u64, warehouse: Option<&Warehouse>) -> Verdict {
             Inputs { store: &store, classifiers: &Default::default(), progress: &Unwatched };
         let frames = engine::extract(&study.plan.extraction, inputs).map_err(stopped)?;
         let entries = compared(&frames, "built in")?;
+        if format!("{:?}", one_a_pass(&study.plan.extraction, inputs))
+            != format!("{:?}", frames.frames)
+        {
+            return Err(fail("the frames differ when each has a pass to itself", None));
+        }
         if let Some(warehouse) = warehouse {
             let (remote, found) =
                 warehouse.extract(&path, &options, seed.is_multiple_of(2)).map_err(stopped)?;
@@ -155,11 +162,11 @@ fn judge(seed: u64, warehouse: Option<&Warehouse>) -> Verdict {
             let mut groups = warehouses::groups(&frames, &store.inventory, &overview);
             engine::find_members(&mut groups, &study.plan.extraction.code_lists, &store);
             let expected = warehouses::facts(&frames, &store.inventory, &overview, &groups);
-            if let Some((own, other)) =
-                expected.iter().zip(&found).find(|(own, other)| own != other)
+            if let Some((built_in, other)) =
+                expected.iter().zip(&found).find(|(built_in, other)| built_in != other)
             {
                 return Err(fail(
-                    &format!("the engines differ\n  built in:  {own}\n  warehouse: {other}"),
+                    &format!("the engines differ\n  built in:  {built_in}\n  warehouse: {other}"),
                     None,
                 ));
             }
@@ -168,6 +175,19 @@ fn judge(seed: u64, warehouse: Option<&Warehouse>) -> Verdict {
         Ok(Verdict::Agreed { kinds: kinds(&tree, &entries), people: data.people.len(), entries })
     };
     judged().unwrap_or_else(|failed| failed)
+}
+
+fn one_a_pass(extraction: &Extraction, inputs: Inputs) -> Vec<Frame> {
+    let all = Vec::from_iter(&extraction.frames);
+    let pass =
+        |at| FramePass { extraction, inputs, requests: &all[at..=at], later: &all[at + 1..] };
+    let (_, mut frames, mut retained) = pass(0).first().unwrap();
+    for at in 1..all.len() {
+        let (next, still_retained) = pass(at).resume(retained);
+        frames.extend(next.into_iter().map(Result::unwrap));
+        retained = still_retained;
+    }
+    frames
 }
 
 /// The kinds of node in those analyses that had entries, and in their cohorts.

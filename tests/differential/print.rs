@@ -92,12 +92,12 @@ impl Printer {
     }
 
     fn members(&self, analysis: usize, bodies: impl Iterator<Item = String>) -> String {
-        let declare = |(position, body)| {
+        let names = bodies.enumerate().map(|(position, body)| {
             let name = member(analysis, position);
             self.declarations.borrow_mut().push(format!("define {name} = {body}"));
             name
-        };
-        bodies.enumerate().map(declare).collect::<Vec<_>>().join(", ")
+        });
+        names.collect::<Vec<_>>().join(", ")
     }
 
     fn cohort(&self, position: usize, cohort: &Cohort) -> String {
@@ -142,7 +142,8 @@ impl Printer {
                 ("network", format!("items: codes_of({}{length})", self.events(events)))
             }
             Analysis::CodesAgainstCases(events, codes, window) => {
-                let (events, codes) = (self.events(events), self.codes(codes));
+                let events = self.events(events);
+                let codes = self.codes(codes);
                 let cases =
                     self.members(position, [codes + " " + &self.window(window)].into_iter());
                 (
@@ -218,7 +219,7 @@ impl Printer {
 
     fn definition<T>(&self, used: &Use<T>, print: fn(&Self, &T) -> String) -> String {
         let address = Rc::as_ptr(&used.body).cast();
-        let known = self.defined.borrow().iter().find(|(own, _)| *own == address).cloned();
+        let known = self.defined.borrow().iter().find(|(earlier, _)| *earlier == address).cloned();
         let name = known.map(|(_, name)| name).unwrap_or_else(|| {
             let parameters = if used.arguments.is_some() { "(xs, t, k)" } else { "" };
             let name =
@@ -273,13 +274,12 @@ impl Printer {
                 format!("({} {} {})", self.events(events), sign(*side), self.length(*length))
             }
             Events::Episodes(events, rules) => {
-                let rule = |rule: &Merging| match rule {
+                let rules = String::from_iter(rules.iter().map(|rule| match rule {
                     Merging::Gap(length) => format!(", gap: {}", self.length(*length)),
                     Merging::Grace(length) => format!(", grace: {}", self.length(*length)),
                     Merging::Lasting(length) => format!(", lasting: {}", self.length(*length)),
                     Merging::Stockpile => ", stockpile: true".into(),
-                };
-                let rules: String = rules.iter().map(rule).collect();
+                }));
                 format!("episodes({}{rules})", self.events(events))
             }
             Events::EventsArgument => "xs".into(),

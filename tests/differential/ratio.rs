@@ -28,8 +28,8 @@ impl Ratio {
 
     /// To twelve places, which is why no arithmetic is generated on a logarithm.
     pub fn log(self) -> Option<Ratio> {
-        let scaled = || (libm::log(self.float()) * 1e12).round() as i128;
-        (self.0 > 0).then(|| Ratio::new(scaled(), 1_000_000_000_000))
+        let scaled = (libm::log(self.float()) * 1e12).round() as i128;
+        (self.0 > 0).then(|| Ratio::new(scaled, 1_000_000_000_000))
     }
 
     pub fn float(self) -> f64 {

@@ -91,10 +91,10 @@ impl Event<'_> {
     pub fn is_in(&self, codes: &Codes) -> bool {
         let Some(Origin { row, code, .. }) = &self.origin else { return false };
         let fits = |pattern: &Pattern| match *pattern {
-            Pattern::Single(own) if is_hierarchical(row.system) => {
-                code.starts_with(&normal(row.system, own))
+            Pattern::Single(written) if is_hierarchical(row.system) => {
+                code.starts_with(&normal(row.system, written))
             }
-            Pattern::Single(own) => *code == normal(row.system, own),
+            Pattern::Single(written) => *code == normal(row.system, written),
             Pattern::Range(low, high) => {
                 let (low, high) = (normal(row.system, low), normal(row.system, high));
                 low <= *code && (*code <= high || code.starts_with(&high))
@@ -195,7 +195,8 @@ pub fn distinct(mut events: Vec<Event>) -> Vec<Event> {
 
 pub fn episodes<'a>(events: &[Event], rules: &[Merging]) -> Vec<Event<'a>> {
     let mut spans: Vec<(Date, Date)> = events.iter().filter_map(|event| event.days).collect();
-    let (mut gap, mut grace, mut stockpiles) = (None, None, false);
+    let [mut gap, mut grace] = [None; 2];
+    let mut stockpiles = false;
     for rule in rules {
         match *rule {
             Merging::Gap(length) => gap = Some(length),

@@ -275,7 +275,7 @@ pub fn facts(
     for frame in &frames.frames {
         facts.push(format!(
             "frame {:?}",
-            (&frame.entry, &frame.cohort, &frame.items, &frame.follow_up)
+            (&frame.entry, &frame.cohort, &frame.items, &frame.outcomes)
         ));
         let categories = frame
             .variables

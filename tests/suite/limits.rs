@@ -45,8 +45,8 @@ fn refusal(folder: &Folder, study: &str) -> String {
 fn holds(limit: usize, far: usize, study: impl Fn(usize) -> String) -> String {
     let folder = site();
     passes(&folder, &study(limit));
-    let (just_past, far_past) =
-        (refusal(&folder, &study(limit + 1)), refusal(&folder, &study(far)));
+    let just_past = refusal(&folder, &study(limit + 1));
+    let far_past = refusal(&folder, &study(far));
     assert_eq!(just_past.lines().next(), far_past.lines().next());
     just_past
 }
@@ -228,7 +228,8 @@ fn exit_statuses_say_who_is_at_fault() {
     ];
     for (arguments, of_run, of_others) in cases {
         for (command, status) in [("run", of_run), ("check", of_others), ("plan", of_others)] {
-            let (folder, line) = (studies(), format!("{command} {arguments}"));
+            let folder = studies();
+            let line = format!("{command} {arguments}");
             let ran = folder.studyc(&line.split_whitespace().collect::<Vec<_>>());
             assert_eq!(ran.status, status, "studyc {line}\n{}", ran.stderr);
             assert_eq!(ran.stderr.contains("error"), status != 0, "studyc {line}\n{}", ran.stderr);

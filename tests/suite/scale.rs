@@ -1,4 +1,4 @@
-//! People with very many events, blocks of every kind of text, and work that does not fit in memory.
+//! Very many events, any number of threads, and work that does not fit in memory.
 
 use std::fmt::Write;
 
@@ -70,7 +70,7 @@ fn the_form_of_text_and_the_number_of_threads_change_no_byte() {
         folder.studyc(&["run", "s.study", "--threads", threads]).exits(0);
         all.push(folder.read("reports/s/results.json"));
     }
-    assert!(all.iter().all(|own| *own == all[0]));
+    assert!(all.iter().all(|results| *results == all[0]));
 }
 
 #[test]
@@ -90,4 +90,31 @@ fn work_past_the_memory_limit_is_refused_with_an_estimate_and_the_report_stays()
     ran.says("not enough memory for building cohorts").says("and can have 200 MiB");
     assert_eq!(folder.read("reports/s/results.json"), before);
     folder.studyc(&["run", "s.study", "--memory", "200"]).exits(2).says("as in 8G");
+}
+
+/// The samples are drawn in one order and analysed in the other. No one's follow-up has an end.
+#[test]
+fn errors_come_in_the_order_of_the_study_at_any_number_of_threads() {
+    let people = String::from_iter((0..200).map(|id| format!("{id},{},{},\n", id % 2, id % 7)));
+    let folder = Folder::with(&[
+        ("data.toml", "[people]\nfile = 'people.csv'\ndates = ['left']\nnumbers = ['x', 'z']"),
+        ("people.csv", &format!("id,x,z,left\n{people}")),
+        (
+            "s.study",
+            r#"study "S"  outcome gone = left
+            cohort a { index: 2000-01-01  until: left }
+            cohort b { index: 2001-01-01  until: left }
+            analysis of_a = weight { cohort: a  exposure: x = 1  propensity: z }
+            analysis of_b = weight { cohort: b  exposure: x = 1  propensity: z }
+            analysis first = cox { cohort: of_b  outcome: gone  exposure: x = 1 }
+            analysis second = cox { cohort: of_a  outcome: gone  exposure: x = 1 }"#,
+        ),
+    ]);
+    for threads in ["1", "2", "5"] {
+        let said = folder.studyc(&["run", "s.study", "--threads", threads]).exits(1).stderr;
+        let errors = Vec::from_iter(said.lines().filter(|line| line.starts_with("error: ")));
+        let endless =
+            ["b", "a"].map(|of| format!("error: for some entries of `{of}`, follow-up has no end"));
+        assert_eq!(errors, endless);
+    }
 }

@@ -79,7 +79,7 @@ impl Rows {
         if input.frame.is_split && rows.statuses.contains(&Status::Incomplete) {
             let entry = &input.frame.entry;
             let in_use: BTreeSet<u32> = rows.used.iter().map(|row| entry[*row]).collect();
-            for (status, entry) in rows.statuses.iter_mut().zip(entry) {
+            for (status, entry) in rows.statuses.iter_mut().zip(entry.iter()) {
                 if *status == Status::Incomplete && in_use.contains(entry) {
                     *status = Status::Gap;
                 }

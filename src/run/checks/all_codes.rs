@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use super::coverage::{self, Calendar};
-use super::empty_years::{self, Rule, Year};
-use super::gaps::{self, Gap, Quarter};
-use super::second_look::Doubt;
-use super::{Facts, Suspicion, systems};
+use super::coverage::{self, DataCalendar};
+use super::empty_years::{self, YearOfRecords, YearRule};
+use super::evidence::{Doubt, Evidence, Suspicion};
+use super::gaps::{self, Quarter, RecordGap};
+use super::systems;
 use crate::data::Outcome;
 use crate::data::overview::activity::{Activity, OtherRows, Series, SeriesKey};
 
@@ -16,50 +16,52 @@ const SMALL_DATA: u64 = 500_000;
 /// Allows for the number of years and systems that are tried.
 const GREATEST_P: f64 = 1e-5;
 /// Enough to read large data again.
-const HINT: Rule = Rule { enough_people: 3, least_in_a_year: 1, greatest_p: 0.05 };
+const HINT: YearRule = YearRule { enough_people: 3, least_in_a_year: 1, greatest_p: 0.05 };
 
 /// The systems whose other codes are worth reading. All are, if any is, since one may follow another.
-pub(super) fn systems_to_read(facts: &Facts) -> BTreeSet<String> {
-    let calendar = Calendar::of(facts);
-    let rows = (facts.inventory.ledger.iter())
+pub(super) fn systems_to_read(evidence: &Evidence) -> BTreeSet<String> {
+    let calendar = DataCalendar::of(evidence);
+    let rows = (evidence.inventory.ledger.iter())
         .map(|account| account.of(Outcome::Used).rows + account.of(Outcome::NotNeeded).rows);
     let is_small = rows.sum::<u64>() <= SMALL_DATA;
-    let is_worth = |(key, series): (&SeriesKey, &Series)| {
-        let quarters = calendar.quarters(&series.quarters, facts.policy);
+    let is_any_worth = evidence.activity.series.iter().any(|(key, series)| {
+        let quarters = calendar.quarters(&series.quarters, evidence.policy);
         if is_small {
-            let is_thin = |quarter: &Quarter| {
-                quarter.exposure > 0.0 && quarter.people < facts.enough_people()
-            };
+            let mut exposed = quarters.iter().filter(|quarter| quarter.exposure > 0.0);
+            let is_thin = exposed.any(|quarter| quarter.people < evidence.enough_people());
             let has_no_calendar = quarters.iter().all(|quarter| quarter.exposure == 0.0);
             let has_days = series.total().rows > series.undated().rows;
-            return has_days && (has_no_calendar || quarters.iter().any(is_thin));
+            return has_days && (has_no_calendar || is_thin);
         }
-        let gaps = empty_years::find(&years(key, series, &quarters, facts, None), HINT);
-        gaps.iter().any(|gap| calendar.is_unexplained(key, gap, &quarters, facts))
-    };
-    let mut systems = systems::used_systems(facts);
-    let is_any_worth = facts.activity.series.iter().any(is_worth);
-    systems.retain(|system| is_any_worth && !facts.schema.is_of_notes(system));
+        let gaps = empty_years::find(&years(key, series, &quarters, evidence, None), HINT);
+        gaps.iter().any(|gap| calendar.is_unexplained(key, gap, &quarters, evidence))
+    });
+    let mut systems = systems::used_systems(evidence);
+    systems.retain(|system| is_any_worth && !evidence.schema.is_of_notes(system));
     systems
 }
 
 /// Adds the gaps that all codes together show. They replace any that they overlap, whose ends fewer
 /// records had to tell.
-pub(super) fn add_gaps(suspicions: &mut Vec<Suspicion>, facts: &Facts, others: Option<&OtherRows>) {
-    let activity = &Activity { series: pooled(facts, others), ..facts.activity.clone() };
-    let all = &Facts { activity, ..*facts };
-    let calendar = Calendar::of(all);
-    let rule = Rule {
-        enough_people: facts.enough_people(),
-        least_in_a_year: facts.policy.at_least(coverage::FEWEST_AT_AN_END),
+pub(super) fn add_gaps(
+    suspicions: &mut Vec<Suspicion>,
+    evidence: &Evidence,
+    others: Option<&OtherRows>,
+) {
+    let activity = &Activity { series: pooled(evidence, others), ..evidence.activity.clone() };
+    let all = &Evidence { activity, ..*evidence };
+    let calendar = DataCalendar::of(all);
+    let rule = YearRule {
+        enough_people: evidence.enough_people(),
+        least_in_a_year: evidence.policy.at_least(coverage::FEWEST_AT_AN_END),
         greatest_p: GREATEST_P,
     };
-    for (key, used) in &facts.activity.series {
+    for (key, used) in &evidence.activity.series {
         let series = &activity.series[key];
-        let quarters = calendar.quarters(&series.quarters, facts.policy);
-        let mut gaps = gaps::find(quarters.clone(), calendar.rule(facts));
+        let quarters = calendar.quarters(&series.quarters, evidence.policy);
+        let mut gaps = gaps::find(quarters.clone(), calendar.rule(evidence));
         gaps.retain(|gap| gap.is_nearly_empty);
-        for gap in empty_years::find(&years(key, series, &quarters, facts, others), rule) {
+        for gap in empty_years::find(&years(key, series, &quarters, evidence, others), rule) {
             let exposed =
                 quarters[gap.quarters.clone()].iter().filter(|quarter| quarter.exposure > 0.0);
             if exposed.count() >= 4 && !gaps.iter().any(|found| overlap(found, &gap)) {
@@ -67,10 +69,10 @@ pub(super) fn add_gaps(suspicions: &mut Vec<Suspicion>, facts: &Facts, others: O
             }
         }
         gaps.sort_by_key(|gap| gap.quarters.start);
-        let used = coverage::scaled(&used.quarters, &calendar.exposure, facts.policy);
+        let used = coverage::scaled(&used.quarters, &calendar.exposure, evidence.policy);
         for gap in gaps {
             if is_low(&used, &gap) && calendar.is_unexplained(key, &gap, &quarters, all) {
-                let suspicion = calendar.suspicion(key, gap.clone(), facts);
+                let suspicion = calendar.suspicion(key, gap.clone(), evidence);
                 let is_same = |earlier: &Suspicion| {
                     matches!(&earlier.doubt, Some(Doubt::Gap { key: of, gap: found, .. })
                         if of == key && overlap(found, &gap))
@@ -84,8 +86,8 @@ pub(super) fn add_gaps(suspicions: &mut Vec<Suspicion>, facts: &Facts, others: O
 }
 
 /// A person may be in both counts, so the greater one stands for the people.
-fn pooled(facts: &Facts, others: Option<&OtherRows>) -> BTreeMap<SeriesKey, Series> {
-    let mut pooled = facts.activity.series.clone();
+fn pooled(evidence: &Evidence, others: Option<&OtherRows>) -> BTreeMap<SeriesKey, Series> {
+    let mut pooled = evidence.activity.series.clone();
     for (key, series) in others.iter().flat_map(|others| &others.series) {
         let sums = &mut pooled.entry(key.clone()).or_default().quarters;
         for (sum, records) in sums.iter_mut().zip(&series.quarters) {
@@ -101,31 +103,31 @@ fn years(
     key: &SeriesKey,
     series: &Series,
     quarters: &[Quarter],
-    facts: &Facts,
+    evidence: &Evidence,
     others: Option<&OtherRows>,
-) -> Vec<Year> {
-    let overviews = others.iter().map(|others| &others.systems).chain([&facts.overview.systems]);
+) -> Vec<YearOfRecords> {
+    let overviews = others.iter().map(|others| &others.systems).chain([&evidence.overview.systems]);
     let overviews = Vec::from_iter(overviews.filter_map(|systems| systems.get(&key.system)));
-    let year = |(at, quarters): (usize, &[Quarter])| {
+    let years = quarters.chunks(4).enumerate().map(|(at, quarters)| {
         let people = overviews.iter().map(|system| system.years[at].count.people).max();
         let most = series.sum(4 * at..4 * at + 4).people;
         let has_records = quarters.iter().any(|quarter| quarter.people > 0);
-        Year {
+        YearOfRecords {
             people: if has_records { people.unwrap_or(0).max(1).min(most) } else { 0 },
             exposure: quarters.iter().map(|quarter| quarter.exposure).sum(),
         }
-    };
-    quarters.chunks(4).enumerate().map(year).collect()
+    });
+    years.collect()
 }
 
 /// Whether the study's own records are at under half their rate. If not, it lost nothing.
-fn is_low(used: &[Quarter], gap: &Gap) -> bool {
+fn is_low(used: &[Quarter], gap: &RecordGap) -> bool {
     let within = &used[gap.quarters.clone()];
     within.iter().all(|quarter| quarter.people == 0)
         || gaps::rate(within) <= gaps::rate(&used[gap.reference.clone()]) / 2.0
 }
 
-fn overlap(one: &Gap, other: &Gap) -> bool {
+fn overlap(one: &RecordGap, other: &RecordGap) -> bool {
     let Range { start, end } = one.quarters;
     start < other.quarters.end && other.quarters.start < end
 }

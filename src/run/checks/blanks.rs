@@ -2,9 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use super::evidence::{Doubt, Evidence, Suspicion, Wording};
 use super::reads::Reads;
-use super::second_look::Doubt;
-use super::{Facts, Suspicion, Wording};
 use crate::base::diagnostic::Diagnostic;
 use crate::data::mapping::{DateMap, EventsMap, FieldMap, Slot, Source};
 use crate::plan::{EventField, PersonField};
@@ -27,9 +26,9 @@ fn slot_of(field: &FieldMap) -> Option<Slot> {
     }
 }
 
-pub(super) fn of_people(facts: &Facts, reads: &Reads) -> Vec<Diagnostic> {
-    let Some(map) = &facts.mapping.people else { return Vec::new() };
-    let people = facts.overview.people;
+pub(super) fn of_people(evidence: &Evidence, reads: &Reads) -> Vec<Diagnostic> {
+    let Some(map) = &evidence.mapping.people else { return Vec::new() };
+    let people = evidence.overview.people;
     // Where any row may tell something of a person, none has to.
     let is_promised = |slot: Option<Slot>| !map.merges_rows && !is_optional(&map.source, slot);
     let is_date_promised =
@@ -39,21 +38,18 @@ pub(super) fn of_people(facts: &Facts, reads: &Reads) -> Vec<Diagnostic> {
     // An empty table of deaths is usual where observation ends in time without it.
     let needs_deaths = reads.of_people.contains(&PersonField::Death)
         || is_date_promised(&map.death)
-        || facts.mapping.deaths.is_some() && !facts.schema.has_observation;
-    let is_told = facts
-        .inventory
-        .ledger
-        .iter()
-        .any(|account| account.holds == "people" && account.is_filtered_out);
+        || evidence.mapping.deaths.is_some() && !evidence.schema.has_observation;
+    let mut ledger = evidence.inventory.ledger.iter();
+    let has_warning = ledger.any(|account| account.holds == "people" && account.is_filtered_out);
     if needs_deaths
-        && !is_told
-        && people >= facts.policy.at_least(FEWEST_FOR_DEATHS)
-        && facts.activity.deaths.iter().all(|deaths| *deaths == 0)
+        && !has_warning
+        && people >= evidence.policy.at_least(FEWEST_FOR_DEATHS)
+        && evidence.activity.deaths.iter().all(|deaths| *deaths == 0)
     {
         warnings
             .push(Diagnostic::warning("the data file maps deaths, but nobody has died").help(HELP));
     }
-    for (at, (name, known)) in facts.overview.known.iter().enumerate() {
+    for (at, (name, known)) in evidence.overview.known.iter().enumerate() {
         let is_wanted = match map.fields.get(name) {
             Some((field, _)) if at > 0 => {
                 is_promised(slot_of(field))
@@ -61,7 +57,7 @@ pub(super) fn of_people(facts: &Facts, reads: &Reads) -> Vec<Diagnostic> {
             }
             _ => is_date_promised(&map.birth) || reads.of_people.contains(&PersonField::Birth),
         };
-        if is_wanted && *known == 0 && people >= facts.policy.at_least(FEWEST_FOR_A_COLUMN) {
+        if is_wanted && *known == 0 && people >= evidence.policy.at_least(FEWEST_FOR_A_COLUMN) {
             warnings
                 .push(Diagnostic::warning(format!("`{name}` is missing for everyone")).help(HELP));
         }
@@ -79,10 +75,18 @@ fn is_required(table: &EventsMap, field: &EventField) -> Option<bool> {
     Some(!is_optional(&table.source, slot))
 }
 
-impl Facts<'_> {
+impl Evidence<'_> {
     fn tables_of<'s>(&'s self, system: &'s str) -> impl Iterator<Item = &'s EventsMap> {
-        let holds = |table: &&EventsMap| table.systems().is_none_or(|all| all.contains(system));
-        self.mapping.events.iter().filter(holds)
+        let tables = self.mapping.events.iter();
+        tables.filter(|table| table.systems().is_none_or(|all| all.contains(system)))
+    }
+
+    fn maps(&self, system: &str, field: &EventField) -> bool {
+        self.tables_of(system).any(|table| match is_required(table, field) {
+            // Without an end, an ongoing record lasts as it should.
+            Some(false) => *field != EventField::End || table.open_end.is_none(),
+            mapped => mapped.is_some(),
+        })
     }
 
     fn is_blank(&self, system: &str, field: &EventField) -> bool {
@@ -90,40 +94,33 @@ impl Facts<'_> {
     }
 }
 
-pub(super) fn of_records(facts: &Facts, reads: &Reads) -> Vec<Suspicion> {
-    let columns = facts.schema.event_columns.keys().cloned().map(EventField::Column);
+pub(super) fn of_records(evidence: &Evidence, reads: &Reads) -> Vec<Suspicion> {
+    let columns = evidence.schema.event_columns.keys().cloned().map(EventField::Column);
     let mut suspicions = Vec::new();
     for field in columns.chain([EventField::End]) {
-        let is_mapped = |system: &&String| {
-            facts.tables_of(system).any(|table| match is_required(table, &field) {
-                // Without an end, an ongoing record lasts as it should.
-                Some(false) => field != EventField::End || table.open_end.is_none(),
-                mapped => mapped.is_some(),
-            })
-        };
         let mut read_in_vain = BTreeSet::new();
         for (_, systems) in reads.of_events.iter().filter(|(read, _)| *read == field) {
             let present =
-                systems.iter().filter(|system| facts.overview.systems.contains_key(*system));
-            let mapped = Vec::from_iter(present.filter(is_mapped));
-            if mapped.iter().all(|system| facts.is_blank(system, &field)) {
+                systems.iter().filter(|system| evidence.overview.systems.contains_key(*system));
+            let mapped = Vec::from_iter(present.filter(|system| evidence.maps(system, &field)));
+            if mapped.iter().all(|system| evidence.is_blank(system, &field)) {
                 read_in_vain.extend(mapped);
             }
         }
-        for (system, counts) in &facts.overview.systems {
+        for (system, counts) in &evidence.overview.systems {
             // A table of several systems has values for only some, and a layout maps all that may occur.
-            let is_promised = |table: &EventsMap| {
+            let is_promised = evidence.tables_of(system).any(|table| {
                 !table.is_on_demand
                     && table.systems().is_some_and(|all| all.len() == 1)
                     && is_required(table, &field) == Some(true)
-            };
+            });
             let is_read = read_in_vain.contains(system);
-            if counts.total.people >= facts.policy.at_least(FEWEST_FOR_A_COLUMN)
-                && facts.is_blank(system, &field)
-                && (is_read || facts.tables_of(system).any(is_promised))
+            if counts.total.people >= evidence.policy.at_least(FEWEST_FOR_A_COLUMN)
+                && evidence.is_blank(system, &field)
+                && (is_read || is_promised)
             {
                 let is_ongoing = field == EventField::End
-                    && facts.tables_of(system).any(|table| table.open_end.is_some());
+                    && evidence.tables_of(system).any(|table| table.open_end.is_some());
                 let doubt = Doubt::Blank { system: system.clone(), field: field.clone() };
                 suspicions.push(Suspicion {
                     subject: format!("`{system}`"),

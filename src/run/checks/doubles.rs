@@ -2,9 +2,7 @@
 //!
 //! Records repeat by chance too, but then an odd number of times about as often as an even one.
 
-use std::ops::Range;
-
-use super::{Facts, Suspicion, Wording, during};
+use super::evidence::{Evidence, Suspicion, Wording, during};
 use crate::base::diagnostic::Diagnostic;
 use crate::data::overview::activity::{QUARTERS, Repeats, Series, SeriesKey};
 
@@ -36,21 +34,21 @@ impl Multiple {
     }
 
     /// Whether so many cases, each a multiple by chance with this probability, hardly all would be.
-    fn is_beyond(chance: f64, cases: u64) -> bool {
-        -libm::log(chance) * cases as f64 >= LEAST_EVIDENCE
+    fn is_beyond(probability: f64, cases: u64) -> bool {
+        -libm::log(probability) * cases as f64 >= LEAST_EVIDENCE
     }
 }
 
-pub(super) fn of_records(facts: &Facts) -> Vec<Suspicion> {
-    let suspicion = |(key, series): (&SeriesKey, &Series)| {
+pub(super) fn of_records(evidence: &Evidence) -> Vec<Suspicion> {
+    let suspicions = evidence.activity.series.iter().filter_map(|(key, series)| {
         let (predicate, note) = [TWICE, THRICE]
             .into_iter()
-            .find_map(|multiple| nearly_all(key, series, multiple, facts))
-            .or_else(|| some(key, series, facts))?;
+            .find_map(|multiple| nearly_all(key, series, multiple, evidence))
+            .or_else(|| some(key, series, evidence))?;
         let wording = Wording { predicate, note, help: HELP };
-        Some(Suspicion { subject: facts.subject(key), wording, doubt: None })
-    };
-    facts.activity.series.iter().filter_map(suspicion).collect()
+        Some(Suspicion { subject: evidence.subject(key), wording, doubt: None })
+    });
+    suspicions.collect()
 }
 
 /// The predicate and the note, if that holds for the whole series or for a run of quarters.
@@ -58,48 +56,47 @@ fn nearly_all(
     key: &SeriesKey,
     series: &Series,
     multiple: Multiple,
-    facts: &Facts,
+    evidence: &Evidence,
 ) -> Option<(String, String)> {
     let note = format!("nearly every one stands {}, equal in all that is mapped", multiple.times);
     let total = series.total();
-    let people = facts.overview.systems[&key.system].total.people;
+    let people = evidence.overview.systems[&key.system].total.people;
     let is_repeated = |at: &usize| multiple.share(series.quarters[*at].repeats) >= NEARLY_ALL;
     let used = Vec::from_iter((0..QUARTERS).filter(|at| series.quarters[*at].rows > 0));
     if multiple.share(total.repeats) >= NEARLY_ALL {
-        return (people.min(total.people) >= facts.enough_people())
+        return (people.min(total.people) >= evidence.enough_people())
             .then(|| (format!("are {}", multiple.participle), note));
     }
-    let is_telling = |run: &Range<usize>| {
-        let within = series.sum(run.clone());
-        let others = (multiple.count)(total.repeats) - (multiple.count)(within.repeats);
-        let chance =
-            others as f64 / (total.repeats.distinct - within.repeats.distinct).max(1) as f64;
-        let cases = people.min(within.people);
-        cases >= facts.enough_people()
-            && Multiple::is_beyond((chance / NEARLY_ALL).max(0.25), cases)
-    };
     let runs = used.chunk_by(|one, other| is_repeated(one) == is_repeated(other));
     let runs = runs.filter(|run| is_repeated(&run[0])).map(|run| run[0]..run[run.len() - 1] + 1);
-    let runs = Vec::from_iter(runs.filter(is_telling));
+    let runs = Vec::from_iter(runs.filter(|run| {
+        let within = series.sum(run.clone());
+        let others = (multiple.count)(total.repeats) - (multiple.count)(within.repeats);
+        let probability =
+            others as f64 / (total.repeats.distinct - within.repeats.distinct).max(1) as f64;
+        let cases = people.min(within.people);
+        cases >= evidence.enough_people()
+            && Multiple::is_beyond((probability / NEARLY_ALL).max(0.25), cases)
+    }));
     runs.first()?;
     // A quarter of few people could date them.
-    let named = |run: &Range<usize>| {
+    let times = runs.iter().map(|run| {
         let mut common =
-            run.clone().filter(|at| series.quarters[*at].people >= facts.policy.at_least(1));
+            run.clone().filter(|at| series.quarters[*at].people >= evidence.policy.at_least(1));
         let first = common.next()?;
         Some(during(&(first..common.next_back().unwrap_or(first) + 1)))
-    };
-    let times = runs.iter().map(named).collect::<Option<Vec<_>>>();
+    });
+    let times = times.collect::<Option<Vec<_>>>();
     let times = times.map_or("for some time".to_owned(), |times| times.join(", and "));
     Some((format!("are {} {times}", multiple.participle), note))
 }
 
 /// Undated records are left out: a report with two drugs may list each reaction twice.
-fn some(key: &SeriesKey, series: &Series, facts: &Facts) -> Option<(String, String)> {
+fn some(key: &SeriesKey, series: &Series, evidence: &Evidence) -> Option<(String, String)> {
     let dated = series.sum(0..QUARTERS);
     let repeats = dated.repeats;
-    let is_doubled = !facts.schema.is_undated(&key.system)
-        && facts.overview.systems[&key.system].total.people >= facts.enough_people()
+    let is_doubled = !evidence.schema.is_undated(&key.system)
+        && evidence.overview.systems[&key.system].total.people >= evidence.enough_people()
         && repeats.in_twos >= FEWEST_FOR_SOME
         && TWICE.share(repeats) >= SOME
         && THRICE.share(repeats) <= FEW_THREES * TWICE.share(repeats);
@@ -107,15 +104,14 @@ fn some(key: &SeriesKey, series: &Series, facts: &Facts) -> Option<(String, Stri
     is_doubled.then(|| ("are partly doubled".to_owned(), note.to_owned()))
 }
 
-pub(super) fn of_people(facts: &Facts) -> Option<Diagnostic> {
-    let alike = facts.activity.alike_people;
+pub(super) fn of_people(evidence: &Evidence) -> Option<Diagnostic> {
+    let alike = evidence.activity.alike_people;
     // Where many share their values by chance, half of the sets have an even size.
-    let is_repeated = |multiple: &Multiple| {
+    let Multiple { participle, times, .. } = [TWICE, THRICE].into_iter().find(|multiple| {
         multiple.share(alike) >= NEARLY_ALL
-            && alike.distinct >= facts.enough_people()
+            && alike.distinct >= evidence.enough_people()
             && Multiple::is_beyond(0.7, alike.distinct)
-    };
-    let Multiple { participle, times, .. } = [TWICE, THRICE].into_iter().find(is_repeated)?;
+    })?;
     let note = format!("nearly everyone stands {times}, equal in all that is mapped but the id");
     Some(Diagnostic::warning(format!("the people are {participle}")).note(note).help(HELP))
 }

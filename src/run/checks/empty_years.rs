@@ -5,22 +5,22 @@
 
 use std::ops::Range;
 
-use super::gaps::Gap;
+use super::gaps::RecordGap;
 
 /// On each side of a gap, the rate is taken from at most so many years.
 const YEARS_COMPARED: usize = 5;
 /// A rate that ends a series is not trusted to last longer.
-const YEARS_FORETOLD: usize = 3;
+const YEARS_EXTRAPOLATED: usize = 3;
 
 #[derive(Clone, Copy)]
-pub(super) struct Year {
+pub(super) struct YearOfRecords {
     /// Those who have a record in it.
     pub people: u64,
     pub exposure: f64,
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Rule {
+pub(super) struct YearRule {
     /// The years next to a gap must have so many people on average.
     pub enough_people: u64,
     /// A year with fewer people is a trickle, and counts as having one.
@@ -28,13 +28,12 @@ pub(super) struct Rule {
     pub greatest_p: f64,
 }
 
-pub(super) fn find(years: &[Year], rule: Rule) -> Vec<Gap> {
-    let masked = |year: &Year| match year.people < rule.least_in_a_year {
-        true => Year { people: year.people.min(1), ..*year },
+pub(super) fn find(years: &[YearOfRecords], rule: YearRule) -> Vec<RecordGap> {
+    let years = Vec::from_iter(years.iter().map(|year| match year.people < rule.least_in_a_year {
+        true => YearOfRecords { people: year.people.min(1), ..*year },
         false => *year,
-    };
-    let years = Vec::from_iter(years.iter().map(masked));
-    let is_empty = |year: &Year| year.people == 0 && year.exposure > 0.0;
+    }));
+    let is_empty = |year: &YearOfRecords| year.people == 0 && year.exposure > 0.0;
     let mut gaps = Vec::new();
     let mut start = 0;
     for run in years.chunk_by(|one, other| is_empty(one) == is_empty(other)) {
@@ -46,26 +45,29 @@ pub(super) fn find(years: &[Year], rule: Rule) -> Vec<Gap> {
     gaps
 }
 
-fn people(years: &[Year]) -> u64 {
+fn people(years: &[YearOfRecords]) -> u64 {
     years.iter().map(|year| year.people).sum()
 }
 
-fn exposure(years: &[Year]) -> f64 {
+fn exposure(years: &[YearOfRecords]) -> f64 {
     years.iter().map(|year| year.exposure).sum()
 }
 
-fn rate(years: &[Year]) -> f64 {
+fn rate(years: &[YearOfRecords]) -> f64 {
     people(years) as f64 / exposure(years)
 }
 
 /// The years with records on one side of a gap, from the nearest on. None if it has only a trickle.
-fn side<'a>(years: impl Iterator<Item = &'a Year> + Clone, rule: Rule) -> Vec<Year> {
+fn side<'a>(
+    years: impl Iterator<Item = &'a YearOfRecords> + Clone,
+    rule: YearRule,
+) -> Vec<YearOfRecords> {
     let has_records = years.clone().any(|year| year.people >= rule.least_in_a_year);
     let compared = years.take(YEARS_COMPARED).filter(|year| year.exposure > 0.0 && year.people > 0);
     compared.filter(|_| has_records).copied().collect()
 }
 
-fn judge(years: &[Year], empty: Range<usize>, rule: Rule) -> Option<Gap> {
+fn judge(years: &[YearOfRecords], empty: Range<usize>, rule: YearRule) -> Option<RecordGap> {
     let before = side(years[..empty.start].iter().rev(), rule);
     let after = side(years[empty.end..].iter(), rule);
     let nearest = [&before[..before.len().min(2)], &after[..after.len().min(2)]];
@@ -81,7 +83,7 @@ fn judge(years: &[Year], empty: Range<usize>, rule: Rule) -> Option<Gap> {
         if is_backward {
             lost.reverse();
         }
-        lost.truncate(YEARS_FORETOLD);
+        lost.truncate(YEARS_EXTRAPOLATED);
         // Records that were dwindling may have run out.
         rate(&neighbours[..1]) * (rate(&neighbours[..1]) / rate(&compared[1..])).min(1.0)
     } else {
@@ -93,7 +95,7 @@ fn judge(years: &[Year], empty: Range<usize>, rule: Rule) -> Option<Gap> {
     let share = exposure(&compared) / (exposure(&compared) + lost_exposure);
     let count = local_rate.min(rate(&compared)) * exposure(&compared);
     let reference = if is_backward { empty.end } else { empty.start - 1 };
-    (libm::pow(share, count) <= rule.greatest_p).then_some(Gap {
+    (libm::pow(share, count) <= rule.greatest_p).then_some(RecordGap {
         quarters: 4 * empty.start..4 * empty.end,
         reference: 4 * reference..4 * reference + 4,
         is_nearly_empty: true,
@@ -106,21 +108,22 @@ mod tests {
     use super::*;
     use crate::run::checks::gaps::tests::poisson;
 
-    const RULE: Rule = Rule { enough_people: 10, least_in_a_year: 5, greatest_p: 1e-5 };
+    const RULE: YearRule = YearRule { enough_people: 10, least_in_a_year: 5, greatest_p: 1e-5 };
 
     /// The years of each gap, and whether it is at an edge.
-    fn gaps_in(people: &[u64], rule: Rule) -> Vec<(Range<usize>, bool)> {
-        let years = Vec::from_iter(people.iter().map(|&people| Year { people, exposure: 1.0 }));
-        let years_of = |gap: Gap| (gap.quarters.start / 4..gap.quarters.end / 4, gap.is_at_edge);
-        find(&years, rule).into_iter().map(years_of).collect()
+    fn gaps_in(people: &[u64], rule: YearRule) -> Vec<(Range<usize>, bool)> {
+        let years =
+            Vec::from_iter(people.iter().map(|&people| YearOfRecords { people, exposure: 1.0 }));
+        let gaps = find(&years, rule).into_iter();
+        gaps.map(|gap| (gap.quarters.start / 4..gap.quarters.end / 4, gap.is_at_edge)).collect()
     }
 
     #[test]
     fn the_p_value_is_binomial() {
         // By hand: (4 / 5) ^ 48 = 2.23e-5.
         let people = [12, 12, 0, 12, 12];
-        assert_eq!(gaps_in(&people, Rule { greatest_p: 2.2e-5, ..RULE }), []);
-        assert_eq!(gaps_in(&people, Rule { greatest_p: 2.3e-5, ..RULE }), [(2..3, false)]);
+        assert_eq!(gaps_in(&people, YearRule { greatest_p: 2.2e-5, ..RULE }), []);
+        assert_eq!(gaps_in(&people, YearRule { greatest_p: 2.3e-5, ..RULE }), [(2..3, false)]);
     }
 
     #[test]

@@ -1,4 +1,4 @@
-//! Finds runs of quarters with far fewer records than those just before them foretell.
+//! Finds runs of quarters with far fewer records than those just before them predict.
 //!
 //! Each run is scored by the Poisson deviance of its count against the expected one, as in a scan
 //! statistic, and the run with the greatest deviance is a gap if that is great enough.
@@ -28,7 +28,7 @@ pub(super) struct Quarter {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Rule {
+pub(super) struct GapRule {
     /// The quarters after which the rate repeats: 4 to allow for seasons, or 1.
     pub cycle: usize,
     /// Some quarter of the cycle before a gap must have so many people.
@@ -37,7 +37,7 @@ pub(super) struct Rule {
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub(super) struct Gap {
+pub(super) struct RecordGap {
     pub quarters: Range<usize>,
     /// The cycle that it was judged by, just before or just after it.
     pub reference: Range<usize>,
@@ -47,7 +47,7 @@ pub(super) struct Gap {
     pub is_at_edge: bool,
 }
 
-impl Gap {
+impl RecordGap {
     pub fn is_backward(&self) -> bool {
         self.reference.start > self.quarters.start
     }
@@ -58,19 +58,19 @@ pub(super) fn rate(quarters: &[Quarter]) -> f64 {
     count / quarters.iter().map(|quarter| quarter.exposure).sum::<f64>()
 }
 
-/// Of a count that is below its expectation.
+/// 2 (y ln(y / μ) − (y − μ)), of a count y that is below its expectation μ.
 pub(super) fn deviance(count: f64, expected: f64) -> f64 {
     let log_term = if count > 0.0 { count * libm::log(count / expected) } else { 0.0 };
     2.0 * (log_term + expected - count)
 }
 
 /// Those that the quarters before them show, and then those that only the quarters after them do.
-pub(super) fn find(mut quarters: Vec<Quarter>, rule: Rule) -> Vec<Gap> {
+pub(super) fn find(mut quarters: Vec<Quarter>, rule: GapRule) -> Vec<RecordGap> {
     let mut gaps = take_all(&mut quarters, rule);
     quarters.reverse();
     let mirrored = |range: Range<usize>| quarters.len() - range.end..quarters.len() - range.start;
-    let backward = take_all(&mut quarters.clone(), Rule { finds_falls: false, ..rule });
-    gaps.extend(backward.into_iter().map(|gap| Gap {
+    let backward = take_all(&mut quarters.clone(), GapRule { finds_falls: false, ..rule });
+    gaps.extend(backward.into_iter().map(|gap| RecordGap {
         quarters: mirrored(gap.quarters),
         reference: mirrored(gap.reference),
         ..gap
@@ -79,7 +79,7 @@ pub(super) fn find(mut quarters: Vec<Quarter>, rule: Rule) -> Vec<Gap> {
     gaps
 }
 
-fn take_all(quarters: &mut [Quarter], rule: Rule) -> Vec<Gap> {
+fn take_all(quarters: &mut [Quarter], rule: GapRule) -> Vec<RecordGap> {
     let mut gaps = Vec::new();
     let end =
         quarters.iter().rposition(|quarter| quarter.exposure > 0.0).map_or(0, |last| last + 1);
@@ -100,7 +100,7 @@ fn cycle_before(before: &[Quarter], back: usize, cycle: usize) -> Option<&[Quart
 
 /// The rate to expect in each quarter of a cycle: the lower of those in the last two, with any
 /// decline between them continued. `None` where records were few, or dwindling already.
-fn expected_rates(before: &[Quarter], rule: Rule) -> Option<Vec<f64>> {
+fn expected_rates(before: &[Quarter], rule: GapRule) -> Option<Vec<f64>> {
     let near = cycle_before(before, 0, rule.cycle)?;
     near.iter().find(|quarter| quarter.people >= rule.enough_people)?;
     let rates = near.chunks(1).map(rate);
@@ -116,12 +116,11 @@ fn expected_rates(before: &[Quarter], rule: Rule) -> Option<Vec<f64>> {
 }
 
 /// The median of the last cycles that had records, so that the end of a surge is no gap.
-fn usual_rate(before: &[Quarter], rule: Rule) -> f64 {
-    let has_records = |cycle: &&[Quarter]| {
+fn usual_rate(before: &[Quarter], rule: GapRule) -> f64 {
+    let cycles = before.rchunks_exact(rule.cycle).take(CYCLES_REMEMBERED).filter(|cycle| {
         cycle.iter().map(|quarter| quarter.people).sum::<u64>() >= rule.enough_people
-    };
-    let cycles = before.rchunks_exact(rule.cycle).take(CYCLES_REMEMBERED);
-    let mut rates = Vec::from_iter(cycles.filter(has_records).map(rate));
+    });
+    let mut rates = Vec::from_iter(cycles.map(rate));
     rates.sort_by(f64::total_cmp);
     rates[(rates.len() - 1) / 2]
 }
@@ -129,14 +128,14 @@ fn usual_rate(before: &[Quarter], rule: Rule) -> f64 {
 fn is_steady(before: &[Quarter], cycle: usize) -> bool {
     let cycles: Option<Vec<_>> = (0..3).map(|back| cycle_before(before, back, cycle)).collect();
     cycles.is_some_and(|cycles| {
-        let rates = || cycles.iter().copied().map(rate);
+        let rates = cycles.iter().copied().map(rate);
         cycles.iter().copied().flatten().all(|quarter| quarter.people >= FEWEST_FOR_A_FALL)
-            && rates().all(|one| rates().all(|other| one <= STEADY * other))
+            && rates.clone().all(|one| rates.clone().all(|other| one <= STEADY * other))
     })
 }
 
 /// Of the gaps that begin at `start`, the one with the greatest deviance.
-fn best_from(quarters: &[Quarter], start: usize, rule: Rule) -> Option<(f64, Gap)> {
+fn best_from(quarters: &[Quarter], start: usize, rule: GapRule) -> Option<(f64, RecordGap)> {
     let (before, after) = quarters.split_at(start);
     let rates = expected_rates(before, rule)?;
     let near = &before[start - rule.cycle..];
@@ -150,7 +149,7 @@ fn best_from(quarters: &[Quarter], start: usize, rule: Rule) -> Option<(f64, Gap
     let usual = usual_rate(before, rule);
     let was_dwindling = rate(near) < FALLEN * usual;
     let least_first = if was_dwindling { LEAST_DEVIANCE } else { LEAST_FIRST_DEVIANCE };
-    let (mut count, mut expected, mut exposure) = (0.0, 0.0, 0.0);
+    let [mut count, mut expected, mut exposure] = [0.0; 3];
     // A gap is sudden, so its first cycle must be low beyond chance by itself.
     let mut first_ratio = 0.0;
     let mut first_deviance = 0.0;
@@ -188,7 +187,7 @@ fn best_from(quarters: &[Quarter], start: usize, rule: Rule) -> Option<(f64, Gap
     // A quarter that is only somewhat low may have raised the score by chance, so it is not named.
     let is_early = is_nearly_empty && length > 1 && after[0].count > NEARLY_EMPTY * expected_in(0);
     let start = start + usize::from(is_early);
-    Some((score, Gap { quarters: start..end, reference, is_nearly_empty, is_at_edge }))
+    Some((score, RecordGap { quarters: start..end, reference, is_nearly_empty, is_at_edge }))
 }
 
 #[cfg(test)]
@@ -196,9 +195,9 @@ pub(super) mod tests {
     use super::*;
     use crate::base::random::mix;
 
-    const RULE: Rule = Rule { cycle: 4, enough_people: 10, finds_falls: true };
+    const RULE: GapRule = GapRule { cycle: 4, enough_people: 10, finds_falls: true };
 
-    fn gaps_in(counts: impl IntoIterator<Item = u64>) -> Vec<Gap> {
+    fn gaps_in(counts: impl IntoIterator<Item = u64>) -> Vec<RecordGap> {
         let quarter = |people: u64| Quarter { count: people as f64, people, exposure: 1.0 };
         find(counts.into_iter().map(quarter).collect(), RULE)
     }
@@ -273,11 +272,10 @@ pub(super) mod tests {
 
     #[test]
     fn a_lost_year_shows_with_fifty_people_a_year() {
-        let is_found = |seed: &u64| {
-            let count =
-                |at| if (20..24).contains(&at) { 0 } else { poisson(12.5, 100 * seed + at) };
-            !gaps_in((0..40).map(count)).is_empty()
-        };
-        assert_eq!((0..200).filter(is_found).count(), 200);
+        for seed in 0..200 {
+            let counts = (0..40)
+                .map(|at| if (20..24).contains(&at) { 0 } else { poisson(12.5, 100 * seed + at) });
+            assert!(!gaps_in(counts).is_empty(), "seed {seed}");
+        }
     }
 }

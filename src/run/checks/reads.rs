@@ -7,7 +7,7 @@ use crate::plan::{
 };
 
 /// Episodes of these are made of prescriptions, which have a length. Those of diagnoses need no ends.
-const DRUG_SYSTEMS: [&str; 7] = ["atc", "bnf", "dmd", "drug", "ndc", "rx", "rxnorm"];
+const PRESCRIPTION_SYSTEMS: [&str; 7] = ["atc", "bnf", "dmd", "drug", "ndc", "rx", "rxnorm"];
 
 #[derive(Default)]
 pub(super) struct Reads {
@@ -56,8 +56,7 @@ impl Reads {
                 read(&EventField::End, *events)
             }
             Op::Episodes { events, rule } if rule.lasting.is_none() => {
-                let of_drugs = |system: &String| DRUG_SYSTEMS.contains(&system.as_str());
-                if systems(graph, *events).iter().any(of_drugs) {
+                if PRESCRIPTION_SYSTEMS.iter().any(|name| systems(graph, *events).contains(*name)) {
                     read(&EventField::End, *events);
                 }
             }
@@ -71,8 +70,10 @@ fn written_roots(extraction: &Extraction) -> Vec<NodeId> {
     let mut roots = Vec::from_iter(extraction.frames.iter().flat_map(|frame| frame.roots()));
     for cohort in &extraction.cohorts {
         let built_in = cohort.index.and(cohort.criteria.first()).map(|criterion| criterion.test);
-        let is_death = |id: &NodeId| extraction.graph[*id].op == Op::Person(PersonField::Death);
-        roots.extend(cohort.roots().filter(|id| Some(*id) != built_in && !is_death(id)));
+        let written = cohort.roots().filter(|id| Some(*id) != built_in);
+        roots.extend(
+            written.filter(|id| extraction.graph[*id].op != Op::Person(PersonField::Death)),
+        );
     }
     roots
 }

@@ -6,13 +6,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::gaps::{self, Gap};
-use super::{FEWEST_PEOPLE, Facts, Suspicion, all_codes, coverage};
+use super::evidence::{Doubt, Evidence, FEWEST_PEOPLE, Suspicion};
+use super::gaps::{self, RecordGap};
+use super::{all_codes, coverage};
 use crate::base::code::{CodeSet, Listed, Pattern, normal_form};
 use crate::base::diagnostic::Diagnostic;
+use crate::data::Outcome;
 use crate::data::overview::SystemOverview;
 use crate::data::overview::activity::{OtherRows, Series, SeriesKey};
-use crate::data::{Outcome, SeenCode};
 use crate::plan::EventField;
 
 /// The sample aims at so many rows of a system, within these numbers of codes.
@@ -23,23 +24,17 @@ const MOST_CODES: u64 = 1000;
 const LOWER: f64 = 0.75;
 const LEAST_DEVIANCE: f64 = 7.0;
 
-pub(super) enum Doubt {
-    Gap { key: SeriesKey, gap: Gap, exposure: Vec<f64> },
-    Blank { system: String, field: EventField },
-    Renamed { system: String, other: String, is_named_alike: bool },
-}
-
 /// Drops the suspicions that other rows explain. `read` counts the rows of some codes, and
 /// those counts are returned.
 pub(super) fn settle(
     suspicions: &mut Vec<Suspicion>,
-    facts: &Facts,
+    evidence: &Evidence,
     read: impl FnOnce(&BTreeSet<Arc<CodeSet>>) -> Result<OtherRows, Diagnostic>,
 ) -> Option<OtherRows> {
     let doubts = suspicions.iter().filter_map(|suspicion| suspicion.doubt.as_ref());
-    let systems = all_codes::systems_to_read(facts);
-    let samples = systems.iter().filter_map(|system| sample_of_other_codes(system, facts));
-    let codes = doubts.filter_map(|doubt| doubt.codes(facts)).chain(samples);
+    let systems = all_codes::systems_to_read(evidence);
+    let samples = systems.iter().filter_map(|system| sample_of_other_codes(system, evidence));
+    let codes = doubts.filter_map(|doubt| doubt.codes(evidence)).chain(samples);
     let codes = BTreeSet::from_iter(codes.map(Arc::new));
     if codes.is_empty() {
         return None;
@@ -47,7 +42,7 @@ pub(super) fn settle(
     // A bad cell in a row that the study does not need must not stop it.
     let others = read(&codes).ok();
     suspicions.retain(|suspicion| match (&suspicion.doubt, &others) {
-        (Some(doubt), Some(others)) => doubt.stands(others, facts),
+        (Some(doubt), Some(others)) => doubt.stands(others, evidence),
         (Some(Doubt::Renamed { is_named_alike, .. }), None) => *is_named_alike,
         _ => true,
     });
@@ -69,10 +64,10 @@ pub(super) fn is_blank(
 }
 
 impl Doubt {
-    fn codes(&self, facts: &Facts) -> Option<CodeSet> {
+    fn codes(&self, evidence: &Evidence) -> Option<CodeSet> {
         match self {
             Doubt::Gap { key: SeriesKey { system, .. }, .. } | Doubt::Blank { system, .. } => {
-                sample_of_other_codes(system, facts)
+                sample_of_other_codes(system, evidence)
             }
             // A list without codes keeps no row, but has the system's codes listed.
             Doubt::Renamed { other, .. } => {
@@ -81,44 +76,48 @@ impl Doubt {
         }
     }
 
-    fn stands(&self, others: &OtherRows, facts: &Facts) -> bool {
+    fn stands(&self, others: &OtherRows, evidence: &Evidence) -> bool {
         match self {
-            Doubt::Gap { key, gap, exposure } => {
-                others.series.get(key).is_none_or(|series| shares_gap(series, gap, exposure, facts))
-            }
+            Doubt::Gap { key, gap, exposure } => others
+                .series
+                .get(key)
+                .is_none_or(|series| shares_gap(series, gap, exposure, evidence)),
             Doubt::Blank { system, field } => {
                 is_blank(system, field, &others.systems, &others.series)
             }
             Doubt::Renamed { system, other, is_named_alike } => {
                 let mut codes =
                     others.vocabulary.codes.iter().filter(|seen| seen.code.system == *other);
-                let wanted = facts.plan.needed_codes();
-                let has_rows = facts.inventory.vocabulary.systems.contains_key(system);
-                let is_asked_for = |seen: &SeenCode| {
-                    let code =
-                        normal_form(system, &seen.code.code, facts.schema.is_hierarchical(system));
-                    let is_known =
-                        |known: &SeenCode| known.code.system == *system && known.code.code == code;
-                    wanted.iter().any(|set| {
-                        // A whole system asks for any code, so there the name or the code must be familiar.
-                        set.contains(system, &code, &[])
-                            && (set.writes(system, &code)
-                                || *is_named_alike
-                                    && (!has_rows
-                                        || facts.inventory.vocabulary.codes.iter().any(is_known)))
-                    })
-                };
-                codes.any(|seen| facts.policy.may_name(seen.tally.people()) && is_asked_for(seen))
+                let wanted = evidence.plan.needed_codes();
+                let vocabulary = &evidence.inventory.vocabulary;
+                let has_rows = vocabulary.systems.contains_key(system);
+                codes.any(|seen| {
+                    let code = normal_form(
+                        system,
+                        &seen.code.code,
+                        evidence.schema.is_hierarchical(system),
+                    );
+                    let known = vocabulary.codes.iter().map(|known| &known.code);
+                    // A whole system asks for any code, so there the name or the code must be familiar.
+                    let is_familiar = || {
+                        !has_rows || known.clone().any(|it| it.system == *system && it.code == code)
+                    };
+                    let mut sets = wanted.iter().filter(|set| set.contains(system, &code, &[]));
+                    evidence.policy.may_name(seen.tally.people())
+                        && sets.any(|set| {
+                            set.writes(system, &code) || *is_named_alike && is_familiar()
+                        })
+                })
             }
         }
     }
 }
 
 /// Evenly spaced in their order. `None` if the study uses all of the system's codes.
-fn sample_of_other_codes(system: &str, facts: &Facts) -> Option<CodeSet> {
-    let all = facts.inventory.vocabulary.codes.iter();
+fn sample_of_other_codes(system: &str, evidence: &Evidence) -> Option<CodeSet> {
+    let all = evidence.inventory.vocabulary.codes.iter();
     let others = Vec::from_iter(all.filter(|seen| seen.code.system == system && !seen.is_needed));
-    let ledger = facts.inventory.ledger.iter();
+    let ledger = evidence.inventory.ledger.iter();
     let unread: u64 = ledger.map(|account| account.of(Outcome::NotNeeded).rows).sum();
     let wanted = (others.len() as u64 * ROWS / unread.max(1)).clamp(FEWEST_CODES, MOST_CODES);
     let step = others.len().div_ceil(wanted as usize).max(1);
@@ -128,8 +127,8 @@ fn sample_of_other_codes(system: &str, facts: &Facts) -> Option<CodeSet> {
 }
 
 /// Whether other records are low too in the gap's first cycle, or too few to say.
-fn shares_gap(series: &Series, gap: &Gap, exposure: &[f64], facts: &Facts) -> bool {
-    let quarters = coverage::scaled(&series.quarters, exposure, facts.policy);
+fn shares_gap(series: &Series, gap: &RecordGap, exposure: &[f64], evidence: &Evidence) -> bool {
+    let quarters = coverage::scaled(&series.quarters, exposure, evidence.policy);
     let length = gap.reference.len().min(gap.quarters.len());
     let first = if gap.is_backward() { gap.quarters.end - length } else { gap.quarters.start };
     let within = &quarters[first..first + length];

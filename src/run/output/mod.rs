@@ -12,11 +12,11 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::Study;
+use super::opening::Study;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::scratch::uninterrupted;
 use crate::report::RESULTS_FILE;
-use ownership::{Identity, Owner};
+use ownership::{Owner, StudyIdentity};
 pub use places::{
     USUAL_OUT, caseless, keep_export_out_of_reports, keep_out_of_reports, relative, report_folder,
     stem,
@@ -53,19 +53,19 @@ impl DataKind {
 }
 
 /// The folder that a study's report is to go to.
-pub struct Destination<'a> {
+pub struct ReportFolder<'a> {
     folder: &'a Path,
     study_path: PathBuf,
-    study: Identity,
+    study: StudyIdentity,
     data: DataKind,
 }
 
-impl<'a> Destination<'a> {
+impl<'a> ReportFolder<'a> {
     pub fn new(folder: &'a Path, study_path: &Path, study: &Study, is_dummy: bool) -> Self {
-        Destination {
+        ReportFolder {
             folder,
             study_path: resolved(study_path),
-            study: Identity::of_study(study),
+            study: StudyIdentity::of_study(study),
             data: DataKind::new(is_dummy, study.site.is_simulated),
         }
     }
@@ -140,7 +140,7 @@ impl<'a> Destination<'a> {
                 format!("write this one elsewhere, as with `--out {}_reports`", self.data.word());
             return Err(Diagnostic::error(message).help(advice).help(last_resort));
         }
-        let report = Identity::of_results(&results);
+        let report = StudyIdentity::of_results(&results);
         let is_same_run = report.hash == self.study.hash
             && data_digest.is_none_or(|digest| provenance["data_digest"] == digest);
         let folder = resolved(self.folder);

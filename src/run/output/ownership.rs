@@ -11,14 +11,15 @@ use serde_json::Value;
 
 use super::places::{caseless, files_under, relative, resolved, stem};
 use crate::base::source::Sources;
-use crate::run::{Study, read_source, sha256};
+use crate::run::opening::listing::sha256;
+use crate::run::opening::{Study, read_source};
 use crate::syntax::{self, tree::DeclarationKind};
 
 /// The project's folder may hold a lake of data.
 const MOST_FILES_SEARCHED: usize = 20_000;
 
 /// What a study and its `results.json` both tell.
-pub(super) struct Identity {
+pub(super) struct StudyIdentity {
     pub title: String,
     pub hash: String,
     /// Of the cohorts and analyses. A report with analyses goes by those alone, since unrelated
@@ -33,18 +34,18 @@ pub(super) enum Owner {
     Unknown,
 }
 
-impl Identity {
-    pub fn of_study(study: &Study) -> Identity {
+impl StudyIdentity {
+    pub fn of_study(study: &Study) -> StudyIdentity {
         let cohorts = study.plan.extraction.cohorts.iter().map(|cohort| &cohort.naming.name);
         let analyses = study.plan.analyses.iter().map(|analysis| &analysis.naming.name);
-        Identity {
+        StudyIdentity {
             title: study.plan.title.clone(),
             hash: study.listings.first().map(|(_, main)| sha256(&main.text)).unwrap_or_default(),
             names: cohorts.chain(analyses).cloned().collect(),
         }
     }
 
-    pub fn of_results(results: &Value) -> Identity {
+    pub fn of_results(results: &Value) -> StudyIdentity {
         let hashes = results["provenance"]["study_files"].as_object();
         let hash = hashes.and_then(|hashes| hashes.values().next()?.as_str());
         let parts = results["results"].as_object().into_iter().flatten();
@@ -52,7 +53,7 @@ impl Identity {
             parts.partition(|(_, part)| part["tables"].get("attrition").is_some());
         let names = if analyses.is_empty() { cohorts } else { analyses };
         let names = names.into_iter().map(|(name, _)| name);
-        Identity {
+        StudyIdentity {
             title: results["title"].as_str().unwrap_or_default().to_owned(),
             hash: hash.unwrap_or_default().to_owned(),
             names: names.filter(|name| *name != "everyone").cloned().collect(),
@@ -60,7 +61,7 @@ impl Identity {
     }
 
     /// Without the names, which would take compiling it.
-    fn of_file(path: &Path) -> Option<Identity> {
+    fn of_file(path: &Path) -> Option<StudyIdentity> {
         let mut sources = Sources::default();
         let source = read_source(path, &mut sources).ok()?;
         let text = &sources.get(source).text;
@@ -69,17 +70,22 @@ impl Identity {
             DeclarationKind::Study { title, .. } => Some(title.text),
             _ => None,
         })?;
-        Some(Identity { title, hash: sha256(text), names: BTreeSet::new() })
+        Some(StudyIdentity { title, hash: sha256(text), names: BTreeSet::new() })
     }
 
     /// The same text outranks the same title.
-    fn likeness(&self, other: &Identity) -> (bool, bool) {
+    fn likeness(&self, other: &StudyIdentity) -> (bool, bool) {
         (self.hash == other.hash, self.title == other.title)
     }
 }
 
 /// Both paths are resolved.
-pub(super) fn owner(folder: &Path, report: &Identity, path: &Path, study: &Identity) -> Owner {
+pub(super) fn owner(
+    folder: &Path,
+    report: &StudyIdentity,
+    path: &Path,
+    study: &StudyIdentity,
+) -> Owner {
     // These differ where the folder or the study is reached through a link.
     let names = [folder.file_name().unwrap_or_default(), stem(path)].map(caseless);
     let is_namesake = |other: &PathBuf| names.contains(&caseless(stem(other))) && other.is_file();
@@ -90,15 +96,14 @@ pub(super) fn owner(folder: &Path, report: &Identity, path: &Path, study: &Ident
         _ => {}
     }
     let project = path.ancestors().find(|ancestor| folder.starts_with(ancestor)).unwrap_or(path);
-    let is_closer = |other: &PathBuf| {
-        Identity::of_file(other)
-            .is_some_and(|other| other.likeness(report) > study.likeness(report))
-    };
     let closer = files_under(project, is_of_project)
         .take(MOST_FILES_SEARCHED)
         .filter(|other| other.extension() == path.extension())
         .filter(is_namesake)
-        .find(is_closer);
+        .find(|other| {
+            StudyIdentity::of_file(other)
+                .is_some_and(|other| other.likeness(report) > study.likeness(report))
+        });
     match closer {
         Some(other) => Owner::OtherFile(other),
         None if study.title != report.title && study.names.is_disjoint(&report.names) => {

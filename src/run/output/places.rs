@@ -28,9 +28,9 @@ pub fn caseless(name: &OsStr) -> String {
 
 /// A `results.json` alone may be a copy that is kept for `diff`. A damaged one still counts.
 pub(super) fn holds_report(folder: &Path) -> bool {
-    let is_ours = |bytes: Vec<u8>| memchr::memmem::find(&bytes, b"\"data_digest\"").is_some();
     ["report.html", "report.md", "tables"].iter().any(|name| folder.join(name).exists())
-        && fs::read(folder.join(RESULTS_FILE)).is_ok_and(is_ours)
+        && fs::read(folder.join(RESULTS_FILE))
+            .is_ok_and(|bytes| memchr::memmem::find(&bytes, b"\"data_digest\"").is_some())
 }
 
 /// Refuses a path that is a report's folder or lies in one.
@@ -105,7 +105,7 @@ pub(super) fn files_under(
     is_entered: fn(&Path) -> bool,
 ) -> impl Iterator<Item = PathBuf> + use<> {
     let mut waiting = VecDeque::from([root.to_owned()]);
-    let files_of_next_folder = move || {
+    let by_folder = std::iter::from_fn(move || {
         let mut entries =
             Vec::from_iter(fs::read_dir(waiting.pop_front()?).into_iter().flatten().flatten());
         entries.sort_by_cached_key(fs::DirEntry::file_name);
@@ -114,6 +114,6 @@ pub(super) fn files_under(
             .partition(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
         waiting.extend(folders.iter().map(fs::DirEntry::path).filter(|path| is_entered(path)));
         Some(files.into_iter().map(|entry| entry.path()))
-    };
-    std::iter::from_fn(files_of_next_folder).flatten()
+    });
+    by_folder.flatten()
 }

@@ -35,15 +35,18 @@ pub(super) fn replace(folder: &Path, files: &BTreeMap<String, String>) -> io::Re
 
     let ours = listed_files(folder);
     let present = contents(folder)?;
-    let is_in_the_way = |name: &&String| present.contains(*name) && !ours.contains(*name);
-    if let Some(name) = files.keys().find(is_in_the_way) {
+
+    if let Some(name) = files.keys().find(|name| present.contains(*name) && !ours.contains(*name)) {
         return Err(io::Error::other(format!(
             "no results.json there says that studyc wrote `{name}`, so it must be moved away first"
         )));
     }
     // Other files get a second name in the new folder, so that one swap keeps them too.
-    let link = |name: &String| fs::hard_link(folder.join(name), with_folders(staged, name)?);
-    if present.difference(&ours).try_for_each(link).is_ok() {
+    let mut others = present.difference(&ours);
+    if others
+        .try_for_each(|name| fs::hard_link(folder.join(name), with_folders(staged, name)?))
+        .is_ok()
+    {
         fs::set_permissions(staged, folder.metadata()?.permissions())?;
         if exchange(staged, folder).is_ok() {
             return Ok(());

@@ -8,11 +8,13 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::scratch::{Scratch, uninterrupted};
 use crate::simulate::{MARK, Population};
 
+const MAPPING: &str = "data.toml";
+
 /// Streams a population's files to disk. It overwrites only what an earlier simulation wrote.
 pub fn write_simulated(folder: &Path, population: Population) -> Result<(), Diagnostic> {
-    const MAPPING: &str = "data.toml";
     keep_out_of_reports(folder, "--out")?;
-    let (mapping, files) = (population.mapping(), population.files());
+    let mapping = population.mapping();
+    let files = population.files();
     let is_ours =
         fs::read_to_string(folder.join(MAPPING)).is_ok_and(|earlier| earlier.starts_with(MARK));
     let mut paths = files.keys().map(String::as_str).chain([MAPPING]).map(|name| folder.join(name));

@@ -9,7 +9,7 @@ use parquet::file::reader::{FileReader, SerializedFileReader};
 
 use super::places::{files_under, relative};
 use crate::base::text::join;
-use crate::run::tools::FIRST_COLUMNS;
+use crate::run::tools::export::FIRST_COLUMNS;
 
 const BYTES_READ: u64 = 64 << 10;
 const LINES_COMPARED: usize = 10;
@@ -30,14 +30,14 @@ pub enum Content {
 pub struct Strays(Vec<(String, Content)>);
 
 impl Strays {
-    /// An export counts even under the name of one of the report's `own_files`.
-    pub fn find(folder: &Path, own_files: &BTreeSet<String>) -> Strays {
-        let stray = |path: std::path::PathBuf| {
+    /// An export counts even under the name of one of the files that the report has `listed`.
+    pub fn find(folder: &Path, listed: &BTreeSet<String>) -> Strays {
+        let strays = files_under(folder, |path| !path.ends_with(".git")).filter_map(|path| {
             let name = relative(&path, folder).to_string_lossy().replace('\\', "/");
             let content = content(&path);
-            (content == Content::Export || !own_files.contains(&name)).then_some((name, content))
-        };
-        Strays(files_under(folder, |path| !path.ends_with(".git")).filter_map(stray).collect())
+            (content == Content::Export || !listed.contains(&name)).then_some((name, content))
+        });
+        Strays(strays.collect())
     }
 
     pub(super) fn without(mut self, names: &BTreeSet<String>) -> Strays {

@@ -2,16 +2,17 @@
 
 use std::sync::Arc;
 
-use super::Bench;
-use super::story::Story;
+use super::bench::Bench;
+use super::story::{Story, spell};
 use crate::base::code::CodeSet;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::progress::Unwatched;
-use crate::base::source::Span;
-use crate::engine::{Among, Inputs, Seen};
+
+use crate::engine::{Among, Inputs, InspectedValue};
 use crate::frame::Classifiers;
-use crate::plan::{Check, CohortId, Example, IndexRule};
-use crate::run::{Failure, Messages, models};
+use crate::plan::{Check, Example, IndexRule, NodeId};
+use crate::run::messages::{Failure, Messages};
+use crate::run::tasks::fitted_models;
 
 impl Bench {
     /// How many examples pass, and how many there are. A failure is an error among the messages.
@@ -31,136 +32,91 @@ impl Bench {
         example: &Example,
         messages: &mut Messages,
     ) -> Result<Vec<Diagnostic>, Diagnostic> {
-        let (study, extraction) = (&self.study, self.extraction());
-        let tested =
-            |check: &Check| if let Check::Holds(_, node) = check { Some(*node) } else { None };
-        let mut codes = self
-            .codes(&Vec::from_iter(example.checks.iter().filter_map(|(check, _)| tested(check))));
+        let Example { title, person, checks } = example;
+        let extraction = self.extraction();
+        let mut codes =
+            self.codes(&Vec::from_iter(checks.iter().filter_map(|(check, _)| rule_of(check))));
         // The timeline shows even the events that no list has.
         codes.extend(
-            example
-                .person
-                .events
-                .iter()
-                .map(|event| Arc::new(CodeSet::System(event.system.clone()))),
+            person.events.iter().map(|event| Arc::new(CodeSet::System(event.system.clone()))),
         );
-        let site = study.site.stand_in(
-            &study.schema,
-            std::slice::from_ref(&example.person),
-            &mut messages.sources,
-        )?;
+        let people = std::slice::from_ref(person);
+        let site = self.study.site.stand_in(&self.study.schema, people, &mut messages.sources)?;
         let store = &site
             .load(&codes, false, &Unwatched)
-            .map_err(|error| error.note(format!("this is in the example {:?}", example.title)))?;
-        let story = Story {
-            extraction,
-            inputs: Inputs { store, classifiers: &Classifiers::new(), progress: &Unwatched },
-            person: 0,
-        };
+            .map_err(|error| error.note(format!("this is in the example {title:?}")))?;
+        let inputs = Inputs { store, classifiers: &Classifiers::new(), progress: &Unwatched };
+        let story = Story { extraction, inputs, person: 0 };
         let mut failures = Vec::new();
-        for (check, span) in &example.checks {
-            let (Check::Entries(id, _) | Check::Excluded(id, _) | Check::Holds(Some(id), _)) =
-                check
-            else {
-                failures.extend(self.failure(&story, check, None, *span, example)?);
-                continue;
+        for (check, span) in checks {
+            let cohort = match *check {
+                Check::Entries(id, _) | Check::Excluded(id, _) => Some(id),
+                Check::Holds(cohort, _) => cohort,
             };
-            failures.extend(self.failure(&story, check, Some(*id), *span, example)?);
+            let lineage = cohort.into_iter().flat_map(|id| extraction.lineage(id));
+            let roots = lineage.flat_map(|cohort| cohort.roots()).chain(rule_of(check));
+            if !fitted_models(extraction, roots).is_empty() {
+                let message = "this rests on a fitted model, which one made-up person cannot give";
+                let error = Diagnostic::error(message).at(*span);
+                return Err(error.help("check the model’s features instead"));
+            }
+            failures.extend(failure(&story, check)?.map(|(found, reasons)| {
+                Diagnostic::error(format!("the example {title:?} fails"))
+                    .label(*span, found)
+                    .note(format!("the person:\n{}", story.timeline().trim_end()))
+                    .note(reasons.trim_end())
+            }));
         }
         Ok(failures)
     }
+}
 
-    fn failure(
-        &self,
-        story: &Story,
-        check: &Check,
-        cohort: Option<CohortId>,
-        span: Span,
-        example: &Example,
-    ) -> Result<Option<Diagnostic>, Diagnostic> {
-        let extraction = self.extraction();
-        let roots =
-            cohort.into_iter().flat_map(|id| extraction.lineage(id)).flat_map(|own| own.roots());
-        if models::is_needed(
-            extraction,
-            roots.chain(if let Check::Holds(_, node) = check { Some(*node) } else { None }),
-        ) {
-            return Err(Diagnostic::error(
-                "this rests on a fitted model, which one made-up person cannot give",
-            )
-            .at(span)
-            .help("check the model’s features instead"));
+fn rule_of(check: &Check) -> Option<NodeId> {
+    if let Check::Holds(_, node) = check { Some(*node) } else { None }
+}
+
+/// What was found instead, and why.
+fn failure(story: &Story, check: &Check) -> Result<Option<(String, String)>, Diagnostic> {
+    let (found, cohort) = match *check {
+        Check::Entries(id, wanted) => {
+            let entries = story.cases(Among::Entries(id), &[], &[])?.len();
+            if wanted.map_or(entries > 0, |wanted| entries == wanted) {
+                return Ok(None);
+            }
+            let noun = if entries == 1 { "entry" } else { "entries" };
+            (format!("the person has {entries} {noun}"), id)
         }
-        let why = |id: CohortId| {
-            let lineage = Vec::from_iter(std::iter::successors(Some(id), |own| {
-                extraction.cohorts[own.0].parent
-            }));
-            lineage.into_iter().rev().map(|id| story.cohort(id)).collect::<Result<String, _>>()
-        };
-        let (found, parts) = match *check {
-            Check::Entries(id, wanted) => {
-                let entries = story.cases(Among::Entries(id), &[], &[])?.len();
-                if wanted.map_or(entries > 0, |wanted| entries == wanted) {
+        Check::Excluded(id, ref label) => {
+            let mut indexes = story.extraction.lineage(id).filter_map(|cohort| cohort.index);
+            let is_each = indexes.any(|index| index.rule == IndexRule::Each);
+            match &story.obstacles(id)?[..] {
+                steps @ [first, ..] if first == label || is_each && steps.contains(label) => {
                     return Ok(None);
                 }
-                (
-                    format!(
-                        "the person has {entries} {}",
-                        if entries == 1 { "entry" } else { "entries" }
-                    ),
-                    why(id)?,
-                )
+                [first, ..] => (format!("the person is excluded by {first:?}"), id),
+                [] => ("the person is in the cohort".to_owned(), id),
             }
-            Check::Excluded(id, ref label) => {
-                let is_each = extraction
-                    .lineage(id)
-                    .any(|own| own.index.is_some_and(|index| index.rule == IndexRule::Each));
-                let obstacles = story.obstacles(id)?;
-                if obstacles
-                    .iter()
-                    .take(if is_each { usize::MAX } else { 1 })
-                    .any(|own| own == label)
-                {
-                    return Ok(None);
-                }
-                (
-                    obstacles.first().map_or("the person is in the cohort".to_owned(), |step| {
-                        format!("the person is excluded by {step:?}")
-                    }),
-                    why(id)?,
-                )
+        }
+        Check::Holds(cohort, node) => {
+            let mut cases =
+                story.cases(cohort.map_or(Among::People, Among::Candidates), &[node], &[])?;
+            match cases.iter().any(|case| case.answer.is_entry) {
+                true => cases.retain(|case| case.answer.is_entry),
+                false => cases.truncate(1),
             }
-            Check::Holds(cohort, node) => {
-                let mut cases =
-                    story.cases(cohort.map_or(Among::People, Among::Candidates), &[node], &[])?;
-                match cases.iter().any(|case| case.answer.is_entry) {
-                    true => cases.retain(|case| case.answer.is_entry),
-                    false => cases.truncate(1),
-                }
-                match (cases.iter().find(|case| case.values[&node] != Seen::Truth(true)), cohort) {
-                    (Some(case), _) => {
-                        let when = case
-                            .answer
-                            .index
-                            .map_or(String::new(), |index| format!(" at the index {index}"));
-                        (
-                            format!("this is {}{when}", super::story::spell(&case.values[&node])),
-                            format!("the rule:\n{}", story.rule(node, case, 1)),
-                        )
-                    }
-                    (None, Some(id)) if cases.is_empty() => {
-                        ("the person has no index date to judge this at".to_owned(), why(id)?)
-                    }
-                    _ => return Ok(None),
-                }
+            if let Some(case) =
+                cases.iter().find(|case| case.values[&node] != InspectedValue::Truth(true))
+            {
+                let when =
+                    case.answer.index.map_or(String::new(), |day| format!(" at the index {day}"));
+                let found = format!("this is {}{when}", spell(&case.values[&node]));
+                return Ok(Some((found, format!("the rule:\n{}", story.rule(node, case, 1)))));
             }
-        };
-        let error =
-            Diagnostic::error(format!("the example {:?} fails", example.title)).label(span, found);
-        Ok(Some(
-            error
-                .note(format!("the person:\n{}", story.timeline().trim_end()))
-                .note(parts.trim_end()),
-        ))
-    }
+            let Some(id) = cohort.filter(|_| cases.is_empty()) else { return Ok(None) };
+            ("the person has no index date to judge this at".to_owned(), id)
+        }
+    };
+    let lineage = std::iter::successors(Some(cohort), |id| story.extraction.cohorts[id.0].parent);
+    let reasons = Vec::from_iter(lineage).into_iter().rev().map(|id| story.cohort(id));
+    Ok(Some((found, reasons.collect::<Result<_, _>>()?)))
 }

@@ -2,17 +2,18 @@
 
 use std::path::Path;
 
-use super::Bench;
+use super::bench::Bench;
 use super::explain::ending_name;
-use super::table_file::{Kind, TableFile};
+use super::table_file::{ExportedType, TableFile};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::progress::Progress;
 use crate::base::text::nearest;
 use crate::data::{self, Column, Store};
-use crate::engine::{self, Among, Answer, Inputs, Question, Seen};
-use crate::frame::{Classifiers, Sampled};
+use crate::engine::{self, Among, Inputs, Inspected, InspectedValue, Inspection};
+use crate::frame::Sampled;
 use crate::plan::{CohortId, ColumnShape, NodeId, Type};
-use crate::run::{analyses, models};
+use crate::run::records::Dataset;
+use crate::run::tasks::prepare_inspection;
 
 /// An export is known by these.
 pub const FIRST_COLUMNS: [&str; 5] = ["id", "index", "exit", "birth", "death"];
@@ -26,99 +27,33 @@ impl Bench {
         path: &Path,
         progress: &dyn Progress,
     ) -> Result<u64, Vec<Diagnostic>> {
-        self.study.plan.analyses.retain(|own| {
-            own.method.draws.is_some()
-                || own.method.name == "phenotype" && own.sources().next().is_none()
-        });
         self.study.plan.extraction.cohorts.extend(self.unused_everyone.take());
-        let (study, extraction) = (&self.study, self.extraction());
-        let sampler = study
-            .plan
-            .analyses
-            .iter()
-            .find(|own| own.naming.name == name && own.method.draws.is_some());
-        let cohorts =
-            match (sampler, extraction.cohorts.iter().position(|own| own.naming.name == name)) {
-                (Some(sampler), _) => extraction.frames[sampler.frame].cohorts.clone(),
-                (_, Some(id)) => vec![CohortId(id)],
-                _ => {
-                    let samples = study
-                        .plan
-                        .analyses
-                        .iter()
-                        .filter(|own| own.method.draws.is_some())
-                        .map(|own| &*own.naming.name);
-                    let known = Vec::from_iter(
-                        extraction.cohorts.iter().map(|own| &*own.naming.name).chain(samples),
-                    );
-                    let help = nearest(name, known.iter().copied())
-                        .map_or(format!("it has `{}`", known.join("`, `")), |near| {
-                            format!("did you mean `{near}`?")
-                        });
-                    return Err(Diagnostic::error(format!("the study has no cohort `{name}`"))
-                        .help(help)
-                        .into());
-                }
-            };
-        let is_of_data = data::is_input(&study.site.mapping, &study.site.location, path);
-        if is_of_data || self.named_files.holds(path) {
-            let owner = if is_of_data { "data" } else { "study" };
-            return Err(Diagnostic::error(format!(
-                "`{}` is one of the {owner}’s own files",
-                path.display()
-            ))
-            .help("export to another path")
-            .into());
-        }
+        let study = &self.study;
+        let extraction = self.extraction();
+        let (cohorts, sampler) = self.cohorts_named(name)?;
+        self.refuse_overwriting_input(path)?;
         let is_indexed = cohorts.iter().all(|id| extraction.cohorts[id.0].is_indexed);
-        let (variables, outcomes) =
-            (self.columns(&cohorts), if is_indexed { &extraction.outcomes[..] } else { &[] });
+        let outcomes = if is_indexed { &extraction.outcomes[..] } else { &[] };
+        let variables = self.columns(&cohorts);
         let nodes = Vec::from_iter(variables.iter().map(|(_, node)| *node));
-        let mut file = TableFile::create(
-            path,
-            self.heading(
-                &variables,
-                outcomes.iter().map(|own| &*own.naming.name),
-                sampler.is_some(),
-            ),
-        )?;
+        let names = outcomes.iter().map(|outcome| &*outcome.naming.name);
+        let mut file = TableFile::create(path, self.heading(&variables, names, sampler.is_some()))?;
 
         let store = &study.site.load(&self.codes(&nodes), true, progress)?;
-        let inputs = Inputs { store, classifiers: &Classifiers::new(), progress };
-        let classifiers = &models::fit(
-            extraction,
-            &study.plan.analyses,
-            &nodes,
-            inputs.into(),
-            study.site.policy,
-        )?;
-        let inputs = Inputs { classifiers, ..inputs };
-        let samples = sampler
-            .map(|_| {
-                analyses::samples(
-                    extraction,
-                    &study.plan.analyses,
-                    inputs.into(),
-                    study.site.policy,
-                )
-            })
-            .transpose()?;
-        let sample =
-            sampler.zip(samples.as_ref()).map(|(sampler, samples)| &samples[&sampler.frame]);
-        let (mut drawn, mut rows) = (sample.iter().flat_map(|sample| &sample.entries), 0);
-        for (stacked, id) in cohorts.iter().enumerate() {
+        let resources = study.resources(Dataset::Loaded(store), progress);
+        let (classifiers, sample) = &prepare_inspection(resources, &nodes, sampler)?;
+        let inputs = Inputs { store, classifiers, progress };
+        let mut drawn = sample.iter().flat_map(|sample| &sample.entries);
+        let mut rows = 0;
+        for (stacked, id) in cohorts.into_iter().enumerate() {
             let among =
-                sample.map_or(Among::Entries(*id), |sample| Among::Sample(sample, *id, stacked));
+                (sample.as_ref()).map_or(Among::Entries(id), |of| Among::Sample(of, id, stacked));
+            let inspection = Inspection { among, nodes: &nodes, outcomes };
             for start in (0..store.people.count()).step_by(PEOPLE_A_PART) {
                 let people = start..store.people.count().min(start + PEOPLE_A_PART);
-                let answers = engine::inspect(
-                    extraction,
-                    inputs,
-                    &Question { among, nodes: &nodes, outcomes },
-                    people,
-                )?;
+                let answers = engine::inspect(extraction, inputs, &inspection, people)?.into_iter();
                 let part = Vec::from_iter(
-                    answers.into_iter().map(|answer| self.row(answer, &nodes, drawn.next(), store)),
+                    answers.map(|answer| self.row(answer, &nodes, drawn.next(), store)),
                 );
                 rows += part.len() as u64;
                 file.write(&part)?;
@@ -126,6 +61,38 @@ impl Bench {
         }
         file.finish()?;
         Ok(rows)
+    }
+
+    /// A cohort; or those that an analysis draws a sample from, and its position.
+    fn cohorts_named(&self, name: &str) -> Result<(Vec<CohortId>, Option<usize>), Diagnostic> {
+        let extraction = self.extraction();
+        let analyses = self.study.plan.analyses.iter().enumerate();
+        let samplers = analyses.filter(|(_, analysis)| analysis.method.draws.is_some());
+        if let Some((position, sampler)) = samplers.clone().find(|(_, it)| it.naming.name == name) {
+            return Ok((extraction.frames[sampler.frame].cohorts.clone(), Some(position)));
+        }
+        let mut known =
+            Vec::from_iter(extraction.cohorts.iter().map(|cohort| &*cohort.naming.name));
+        if let Some(id) = known.iter().position(|cohort| *cohort == name) {
+            return Ok((vec![CohortId(id)], None));
+        }
+        known.extend(samplers.map(|(_, sampler)| &*sampler.naming.name));
+        let help = match nearest(name, known.iter().copied()) {
+            Some(near) => format!("did you mean `{near}`?"),
+            None => format!("it has `{}`", known.join("`, `")),
+        };
+        Err(Diagnostic::error(format!("the study has no cohort `{name}`")).help(help))
+    }
+
+    /// Refuses to write over a file that the study reads.
+    fn refuse_overwriting_input(&self, path: &Path) -> Result<(), Diagnostic> {
+        let is_of_data = data::is_input(&self.study.site.mapping, &self.study.site.location, path);
+        if !is_of_data && !self.named_files.holds(path) {
+            return Ok(());
+        }
+        let owner = if is_of_data { "data" } else { "study" };
+        let message = format!("`{}` is one of the {owner}’s own files", path.display());
+        Err(Diagnostic::error(message).help("export to another path"))
     }
 
     /// The definitions, and what analyses of these cohorts spell out in place.
@@ -137,30 +104,29 @@ impl Bench {
             .filter(|frame| frame.cohorts.iter().any(|id| cohorts.contains(id)));
         let in_place =
             frames.flat_map(|frame| &frame.columns).map(|column| (&column.naming, column.node));
-        let is_outcome =
-            |name: &str| self.extraction().outcomes.iter().any(|own| own.naming.name == name);
+        let outcomes = &self.extraction().outcomes;
         let mut columns = Vec::<(&str, NodeId)>::new();
         for (naming, node) in
             self.variables.iter().map(|(naming, node)| (naming, *node)).chain(in_place)
         {
             let is_new = columns.iter().all(|(name, _)| *name != naming.name)
                 && !self.study.schema.person_columns.contains_key(&naming.name);
-            if is_new && !is_outcome(&naming.name) && cohorts.iter().all(|id| self.fits(node, *id))
-            {
+            let is_outcome = outcomes.iter().any(|outcome| outcome.naming.name == naming.name);
+            if is_new && !is_outcome && cohorts.iter().all(|id| self.fits(node, *id)) {
                 columns.push((&naming.name, node));
             }
         }
         columns
     }
 
-    fn kind(&self, node: NodeId) -> Kind {
+    fn kind(&self, node: NodeId) -> ExportedType {
         let node = &self.extraction().graph[node];
         match node.kind {
-            Type::Event if !matches!(node.op, crate::plan::Op::Pick { .. }) => Kind::Truth,
-            Type::Events | Type::Condition => Kind::Truth,
-            Type::Event | Type::Date => Kind::Date,
-            Type::Number => Kind::Number,
-            Type::Category => Kind::Text,
+            Type::Event if !matches!(node.op, crate::plan::Op::Pick { .. }) => ExportedType::Truth,
+            Type::Events | Type::Condition => ExportedType::Truth,
+            Type::Event | Type::Date => ExportedType::Date,
+            Type::Number => ExportedType::Number,
+            Type::Category => ExportedType::Text,
         }
     }
 
@@ -169,17 +135,20 @@ impl Bench {
         variables: &[(&str, NodeId)],
         outcomes: impl Iterator<Item = &'a str>,
         is_sample: bool,
-    ) -> Vec<(String, Kind)> {
-        let fixed =
-            FIRST_COLUMNS.map(|name| (name, if name == "id" { Kind::Text } else { Kind::Date }));
-        let of_sample =
-            [("set", Kind::Number), ("sample_weight", Kind::Number), ("case", Kind::Truth)]
-                .into_iter()
-                .filter(|_| is_sample);
+    ) -> Vec<(String, ExportedType)> {
+        let fixed = FIRST_COLUMNS
+            .map(|name| (name, if name == "id" { ExportedType::Text } else { ExportedType::Date }));
+        let of_sample = [
+            ("set", ExportedType::Number),
+            ("sample_weight", ExportedType::Number),
+            ("case", ExportedType::Truth),
+        ]
+        .into_iter()
+        .filter(|_| is_sample);
         let of_people = self.study.schema.person_columns.iter().map(|(name, shape)| match shape {
-            ColumnShape::Number => (&**name, Kind::Number),
-            ColumnShape::Date => (&**name, Kind::Date),
-            ColumnShape::Category(_) => (&**name, Kind::Text),
+            ColumnShape::Number => (&**name, ExportedType::Number),
+            ColumnShape::Date => (&**name, ExportedType::Date),
+            ColumnShape::Category(_) => (&**name, ExportedType::Text),
         });
         let named = fixed
             .into_iter()
@@ -187,10 +156,14 @@ impl Bench {
             .chain(of_people)
             .chain(variables.iter().map(|(name, node)| (*name, self.kind(*node))));
         let of_outcomes = outcomes.flat_map(|name| {
-            [("", Kind::Text), ("_start", Kind::Number), ("_end", Kind::Number)]
-                .map(|(end, kind)| (format!("{name}{end}"), kind))
+            [
+                ("", ExportedType::Text),
+                ("_start", ExportedType::Number),
+                ("_end", ExportedType::Number),
+            ]
+            .map(|(end, kind)| (format!("{name}{end}"), kind))
         });
-        let mut heading = Vec::<(String, Kind)>::new();
+        let mut heading = Vec::<(String, ExportedType)>::new();
         for (mut name, kind) in named.map(|(name, kind)| (name.to_owned(), kind)).chain(of_outcomes)
         {
             while heading.iter().any(|(other, _)| *other == name) {
@@ -203,36 +176,42 @@ impl Bench {
 
     fn row(
         &self,
-        answer: Answer,
+        answer: Inspected,
         nodes: &[NodeId],
         drawn: Option<&Sampled>,
         store: &Store,
-    ) -> Vec<Seen> {
-        let (people, at) = (&store.people, answer.person);
-        let date = |day: Option<_>| day.map_or(Seen::Missing, Seen::Date);
-        let number = |number: Option<f64>| number.map_or(Seen::Missing, Seen::Number);
-        let mut row = vec![Seen::Text(people.ids[at].clone())];
+    ) -> Vec<InspectedValue> {
+        let people = &store.people;
+        let at = answer.person;
+        let date = |day: Option<_>| day.map_or(InspectedValue::Missing, InspectedValue::Date);
+        let number =
+            |number: Option<f64>| number.map_or(InspectedValue::Missing, InspectedValue::Number);
+        let mut row = vec![InspectedValue::Text(people.ids[at].clone())];
         row.extend([answer.index, answer.exit, people.birth[at], people.death[at]].map(date));
-        row.extend(drawn.into_iter().flat_map(|own| {
+        row.extend(drawn.into_iter().flat_map(|entry| {
             [
-                number(own.set.map(|set| f64::from(set + 1))),
-                Seen::Number(own.weight),
-                Seen::Truth(own.is_case),
+                number(entry.set.map(|set| f64::from(set + 1))),
+                InspectedValue::Number(entry.weight),
+                InspectedValue::Truth(entry.is_case),
             ]
         }));
-        row.extend(people.columns.values().map(|column| match column {
-            Column::Numbers(_) => number(column.number(at)),
-            Column::Dates(_) => date(column.date(at)),
-            Column::Categories { .. } => {
-                column.level(at).map_or(Seen::Missing, |level| Seen::Text(level.to_owned()))
+        row.extend(people.columns.values().map(|column| {
+            match column {
+                Column::Numbers(_) => number(column.number(at)),
+                Column::Dates(_) => date(column.date(at)),
+                Column::Categories { .. } => {
+                    column.level(at).map_or(InspectedValue::Missing, |level| {
+                        InspectedValue::Text(level.to_owned())
+                    })
+                }
             }
         }));
         row.extend(answer.values.into_iter().zip(nodes).map(|(value, node)| {
             match (value, self.kind(*node)) {
-                (Seen::Events(events), Kind::Date) => {
+                (InspectedValue::Events(events), ExportedType::Date) => {
                     date(events.first().and_then(|event| event.0))
                 }
-                (Seen::Events(events), _) => Seen::Truth(!events.is_empty()),
+                (InspectedValue::Events(events), _) => InspectedValue::Truth(!events.is_empty()),
                 (value, _) => value,
             }
         }));
@@ -242,7 +221,9 @@ impl Bench {
                 .map(|time| (f64::from(time.start), f64::from(time.end)))
                 .unzip();
             row.extend([
-                time.map_or(Seen::Missing, |time| Seen::Text(ending_name(time.ending).to_owned())),
+                time.map_or(InspectedValue::Missing, |time| {
+                    InspectedValue::Text(ending_name(time.ending).to_owned())
+                }),
                 number(days.0),
                 number(days.1),
             ]);

@@ -1,83 +1,13 @@
-//! The commands that look at single people: `test`, `explain` and `export`. Also which files
-//! a command is to pass over.
+//! The commands that look at single people, real or made up: `test`, `explain`, `export` and
+//! `run --dummy`.
 
+mod bench;
+mod dummy;
 mod examples;
 mod explain;
-mod export;
-pub mod libraries;
+pub(super) mod export;
 mod private_file;
 mod story;
 mod table_file;
 
-use std::collections::BTreeSet;
-use std::path::Path;
-use std::sync::Arc;
-
-use super::workspace::NamedFiles;
-use super::{Failure, Messages, Opened, Options, Study};
-use crate::base::code::CodeSet;
-use crate::compile;
-use crate::plan::{Cohort, CohortId, Example, Extraction, Naming, NodeId, Workbench};
-pub(super) use export::FIRST_COLUMNS;
-
-/// A study with its examples, and with every definition whether it is used or not.
-pub struct Bench {
-    pub study: Study,
-    variables: Vec<(Naming, NodeId)>,
-    examples: Vec<Example>,
-    unused_everyone: Option<Cohort>,
-    named_files: NamedFiles,
-}
-
-impl Bench {
-    pub fn open(path: &Path, options: &Options, messages: &mut Messages) -> Result<Bench, Failure> {
-        Bench::of(Opened::new(path, options, messages)?, messages)
-    }
-
-    /// An example may name a system or a column that this site lacks.
-    pub fn open_without_examples(
-        path: &Path,
-        options: &Options,
-        messages: &mut Messages,
-    ) -> Result<Bench, Failure> {
-        let mut opened = Opened::new(path, options, messages)?;
-        opened.program.drop_examples();
-        Bench::of(opened, messages)
-    }
-
-    fn of(opened: Opened, messages: &mut Messages) -> Result<Bench, Failure> {
-        let Workbench { plan, variables, examples, unused_everyone, .. } =
-            opened.compile(compile::workbench, messages);
-        let named_files = opened.files.named();
-        let study = opened.into_study(Some(plan), messages)?;
-        Ok(Bench { study, variables, examples, unused_everyone, named_files })
-    }
-
-    fn extraction(&self) -> &Extraction {
-        &self.study.plan.extraction
-    }
-
-    /// Those of the study, of its outcomes and of some more nodes.
-    fn codes(&self, more: &[NodeId]) -> BTreeSet<Arc<CodeSet>> {
-        let outcomes = self
-            .extraction()
-            .outcomes
-            .iter()
-            .flat_map(|own| [Some(own.event), own.competing])
-            .flatten();
-        let scans = self.extraction().graph.scans(more.iter().copied().chain(outcomes));
-        scans
-            .into_iter()
-            .map(|(_, set)| set.clone())
-            .chain(self.study.plan.needed_codes())
-            .collect()
-    }
-
-    /// Whether the entries of a cohort have all that a node needs.
-    fn fits(&self, node: NodeId, cohort: CohortId) -> bool {
-        let grain = self.extraction().graph[node].grain;
-        !grain.now
-            && !grain.case
-            && (!grain.index || self.extraction().cohorts[cohort.0].is_indexed)
-    }
-}
+pub use bench::Bench;

@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
-use crate::base::day::{Day, Time};
+use crate::base::day::Day;
 use crate::base::decimal::show;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::mention::{CONTEXT_COLUMN, Context, Mark};
-use crate::data::{Column, Events};
-use crate::engine::{self, Among, Answer, Inputs, Question, Seen};
+use crate::data::{Column, Events, Store};
+use crate::engine::{self, Among, Inputs, Inspected, InspectedValue, Inspection};
 use crate::plan::*;
 
 const MOST_DAYS: usize = 6;
@@ -24,8 +24,8 @@ pub(super) struct Story<'a> {
 
 /// A person, or one of their candidate entries, with the values of some rules' parts.
 pub(super) struct Case {
-    pub answer: Answer,
-    pub values: BTreeMap<NodeId, Seen>,
+    pub answer: Inspected,
+    pub values: BTreeMap<NodeId, InspectedValue>,
 }
 
 fn days((start, end): (Option<Day>, Option<Day>)) -> String {
@@ -39,29 +39,22 @@ fn days((start, end): (Option<Day>, Option<Day>)) -> String {
 
 /// The days of a stored event, with any times.
 fn moments(events: &Events, row: usize) -> String {
-    let (time, end_time) = (events.time.get(row), events.end_time.get(row));
     let (Some(start), Some(end)) = (events.day[row], events.end[row]) else {
         return days((None, None));
     };
-    let moment = |day: Day, time: Option<Time>| match time {
-        Some(time) => format!("{day} {time}"),
-        None => day.to_string(),
-    };
-    match (moment(start, time), moment(end, end_time)) {
-        (first, last) if first == last => first,
-        (first, last) => format!("{first} to {last}"),
-    }
+    let [first, last] = [(start, events.time.get(row)), (end, events.end_time.get(row))]
+        .map(|(day, time)| time.map_or(day.to_string(), |time| format!("{day} {time}")));
+    if first == last { first } else { format!("{first} to {last}") }
 }
-
-pub(super) fn spell(seen: &Seen) -> String {
+pub(super) fn spell(seen: &InspectedValue) -> String {
     match seen {
-        Seen::Missing => "unknown".to_owned(),
-        Seen::Truth(truth) => truth.to_string(),
-        Seen::Number(number) => show(*number),
-        Seen::Date(day) => day.to_string(),
-        Seen::Text(text) => format!("{text:?}"),
-        Seen::Events(events) if events.is_empty() => "none".to_owned(),
-        Seen::Events(events) => {
+        InspectedValue::Missing => "unknown".to_owned(),
+        InspectedValue::Truth(truth) => truth.to_string(),
+        InspectedValue::Number(number) => show(*number),
+        InspectedValue::Date(day) => day.to_string(),
+        InspectedValue::Text(text) => format!("{text:?}"),
+        InspectedValue::Events(events) if events.is_empty() => "none".to_owned(),
+        InspectedValue::Events(events) => {
             let more = (events.len() > MOST_DAYS)
                 .then(|| format!("and {} more", events.len() - MOST_DAYS));
             Vec::from_iter(events.iter().take(MOST_DAYS).copied().map(days).chain(more)).join(", ")
@@ -70,29 +63,25 @@ pub(super) fn spell(seen: &Seen) -> String {
 }
 
 fn cells(columns: &BTreeMap<String, Column>, row: usize) -> Vec<String> {
-    let cell = |(name, column): (&String, &Column)| match column.level(row) {
-        Some(level) if name == CONTEXT_COLUMN => Some(
-            Vec::from_iter(
-                Mark::ALL.into_iter().filter(|mark| Context(level).has(*mark)).map(Mark::name),
-            )
-            .join(", "),
-        )
-        .filter(|own| !own.is_empty()),
-        level => {
-            let value = level
-                .map(|level| format!("{level:?}"))
-                .or(column.number(row).map(show))
-                .or(column.date(row).map(|day| day.to_string()));
+    let cells = columns.iter().filter_map(|(name, column)| match column.level(row) {
+        Some(level) if name == CONTEXT_COLUMN => {
+            let marks = Mark::ALL.into_iter().filter(|mark| Context(level).has(*mark));
+            Some(Vec::from_iter(marks.map(Mark::name)).join(", ")).filter(|all| !all.is_empty())
+        }
+        Some(level) => Some(format!("{name} = {level:?}")),
+        None => {
+            let value =
+                column.number(row).map(show).or(column.date(row).map(|day| day.to_string()));
             Some(format!("{name} = {}", value?))
         }
-    };
-    columns.iter().filter_map(cell).collect()
+    });
+    cells.collect()
 }
 
 impl Story<'_> {
     pub fn timeline(&self) -> String {
-        let (store, person) = (self.inputs.store, self.person);
-        let (people, events) = (&store.people, &store.events);
+        let person = self.person;
+        let store @ Store { people, events, .. } = self.inputs.store;
         let life = [(people.birth[person], "birth"), (people.death[person], "death")];
         let mut lines = Vec::from_iter(
             life.into_iter()
@@ -116,11 +105,8 @@ impl Story<'_> {
         }
         lines.sort_by_key(|(start, ..)| *start);
         let width = lines.iter().map(|(_, span, _)| span.len()).max().unwrap_or(0);
-        let mut text = String::from_iter(
-            Some(cells(&people.columns, person).join(", "))
-                .filter(|own| !own.is_empty())
-                .map(|own| format!("  {own}\n")),
-        );
+        let values = cells(&people.columns, person).join(", ");
+        let mut text = if values.is_empty() { values } else { format!("  {values}\n") };
         lines.iter().for_each(|(_, span, what)| _ = writeln!(text, "  {span:width$}  {what}"));
         if let Some(more @ 1..) = events.rows_of(person).len().checked_sub(MOST_EVENTS) {
             _ = writeln!(text, "  and {more} later events");
@@ -136,7 +122,8 @@ impl Story<'_> {
         outcomes: &[FollowUpRequest],
     ) -> Result<Vec<Case>, Diagnostic> {
         let graph = &self.extraction.graph;
-        let (mut nodes, mut waiting) = (BTreeSet::new(), rules.to_vec());
+        let mut nodes = BTreeSet::new();
+        let mut waiting = rules.to_vec();
         while let Some(id) = waiting.pop() {
             if nodes.insert(id) {
                 waiting.extend(
@@ -145,17 +132,14 @@ impl Story<'_> {
             }
         }
         let nodes = Vec::from_iter(nodes);
-        let answers = engine::inspect(
-            self.extraction,
-            self.inputs,
-            &Question { among, nodes: &nodes, outcomes },
-            self.person..self.person + 1,
-        )?;
-        let case = |mut answer: Answer| Case {
+        let inspection = Inspection { among, nodes: &nodes, outcomes };
+        let people = self.person..self.person + 1;
+        let answers = engine::inspect(self.extraction, self.inputs, &inspection, people)?;
+        let cases = answers.into_iter().map(|mut answer| Case {
             values: nodes.iter().copied().zip(std::mem::take(&mut answer.values)).collect(),
             answer,
-        };
-        Ok(answers.into_iter().map(case).collect())
+        });
+        Ok(cases.collect())
     }
 
     fn parts(&self, id: NodeId) -> Vec<NodeId> {
@@ -183,7 +167,8 @@ impl Story<'_> {
         seen: &mut BTreeSet<NodeId>,
         text: &mut String,
     ) {
-        let (op, mut parts) = (&self.extraction.graph[id].op, self.parts(id));
+        let op = &self.extraction.graph[id].op;
+        let mut parts = self.parts(id);
         let Some(value) = case.values.get(&id).filter(|_| depth <= deepest && seen.insert(id))
         else {
             return;
@@ -206,12 +191,8 @@ impl Story<'_> {
             parts = self.parts(*inner);
         }
         if !is_wrapper {
-            _ = writeln!(
-                text,
-                "{}{}: {value}",
-                "  ".repeat(depth),
-                Words::new(self.extraction).briefly(id)
-            );
+            let words = Words::new(self.extraction).briefly(id);
+            _ = writeln!(text, "{}{words}: {value}", "  ".repeat(depth));
         }
         parts.into_iter().for_each(|part| {
             self.write_rule(part, case, (depth + usize::from(!is_wrapper), deepest), seen, text)
@@ -227,7 +208,8 @@ impl Story<'_> {
 
     /// The steps at which the person's candidates left. There are none if one of them got in.
     pub fn obstacles(&self, id: CohortId) -> Result<Vec<String>, Diagnostic> {
-        let (cohort, candidates) = (&self.extraction.cohorts[id.0], self.candidates(id)?);
+        let cohort = &self.extraction.cohorts[id.0];
+        let candidates = self.candidates(id)?;
         let inherited = cohort.parent.map_or(Ok(Vec::new()), |parent| self.obstacles(parent))?;
         Ok(match candidates.iter().map(|case| case.answer.criteria_met).max() {
             _ if !inherited.is_empty() => inherited,
@@ -244,7 +226,8 @@ impl Story<'_> {
 
     /// Whether the person is in a cohort, and why.
     pub fn cohort(&self, id: CohortId) -> Result<String, Diagnostic> {
-        let (cohort, mut candidates) = (&self.extraction.cohorts[id.0], self.candidates(id)?);
+        let cohort = &self.extraction.cohorts[id.0];
+        let mut candidates = self.candidates(id)?;
         let verdict = self
             .obstacles(id)?
             .first()
@@ -262,9 +245,9 @@ impl Story<'_> {
         let others = candidates.split_off(candidates.len().min(MOST_CANDIDATES));
         candidates.sort_by_key(|case| case.answer.index);
         for case in &candidates {
-            let Answer { index, exit, criteria_met, is_entry, .. } = case.answer;
+            let Inspected { index, exit, criteria_met, is_entry, .. } = case.answer;
             if let Some(index) = index {
-                let fate = match (is_entry, exit) {
+                let status = match (is_entry, exit) {
                     (true, Some(exit)) => format!("an entry, followed until {exit}"),
                     (true, None) => "an entry".to_owned(),
                     _ if criteria_met == cohort.criteria.len() => {
@@ -272,36 +255,23 @@ impl Story<'_> {
                     }
                     _ => "no entry".to_owned(),
                 };
-                _ = writeln!(text, "  index {index}: {fate}");
+                _ = writeln!(text, "  index {index}: {status}");
             }
-            for (at, criterion) in cohort
-                .criteria
-                .iter()
-                .enumerate()
-                .take(criteria_met + 1)
-                .filter(|(at, own)| own.span.is_some() || *at == criteria_met)
-            {
-                let (depth, verb) = (
-                    1 + usize::from(index.is_some()),
-                    if criterion.excludes { "exclude" } else { "require" },
-                );
-                _ = writeln!(
-                    text,
-                    "{}{verb} {:?}: {}",
-                    "  ".repeat(depth),
-                    criterion.label,
-                    if at < criteria_met { "stays" } else { "leaves" }
-                );
+            let depth = 1 + usize::from(index.is_some());
+            for (at, criterion) in cohort.criteria.iter().enumerate().take(criteria_met + 1) {
+                // The built-in criterion is shown only where it fails.
+                if criterion.span.is_none() && at < criteria_met {
+                    continue;
+                }
+                let verb = if criterion.excludes { "exclude" } else { "require" };
+                let verdict = if at < criteria_met { "stays" } else { "leaves" };
+                _ = writeln!(text, "{}{verb} {:?}: {verdict}", "  ".repeat(depth), criterion.label);
                 text += &self.rule(criterion.test, case, depth + 1);
             }
         }
         if !others.is_empty() {
-            _ = writeln!(
-                text,
-                "  and {} other days, of which {} are entries",
-                others.len(),
-                others.iter().filter(|case| case.answer.is_entry).count()
-            );
+            let entries = others.iter().filter(|case| case.answer.is_entry).count();
+            _ = writeln!(text, "  and {} other days, of which {entries} are entries", others.len());
         }
         Ok(text)
     }

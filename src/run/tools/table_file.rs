@@ -14,12 +14,12 @@ use parquet::schema::types::Type;
 use super::private_file::PrivateFile;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::text::inert;
-use crate::engine::Seen;
+use crate::engine::InspectedValue;
 
 type Fallible<T> = Result<T, Box<dyn Error>>;
 
 #[derive(Clone, Copy)]
-pub(super) enum Kind {
+pub(super) enum ExportedType {
     Text,
     Number,
     Date,
@@ -29,11 +29,11 @@ pub(super) enum Kind {
 pub(super) struct TableFile {
     path: PathBuf,
     staged: PrivateFile,
-    kinds: Vec<Kind>,
-    writer: Writer,
+    kinds: Vec<ExportedType>,
+    writer: FormatWriter,
 }
 
-enum Writer {
+enum FormatWriter {
     Text(csv::Writer<File>),
     Parquet(SerializedFileWriter<File>),
 }
@@ -43,31 +43,35 @@ fn failure(path: &Path, error: Box<dyn Error>) -> Diagnostic {
         .help("check that its folder exists and the disk has room")
 }
 
-fn parquet_writer(file: File, heading: &[(String, Kind)]) -> Fallible<Writer> {
-    let field = |(name, kind): &(String, Kind)| {
+fn parquet_writer(file: File, heading: &[(String, ExportedType)]) -> Fallible<FormatWriter> {
+    let fields = heading.iter().map(|(name, kind)| {
         let (physical, meaning) = match kind {
-            Kind::Text => (Physical::BYTE_ARRAY, ConvertedType::UTF8),
-            Kind::Number => (Physical::DOUBLE, ConvertedType::NONE),
-            Kind::Date => (Physical::INT32, ConvertedType::DATE),
-            Kind::Truth => (Physical::BOOLEAN, ConvertedType::NONE),
+            ExportedType::Text => (Physical::BYTE_ARRAY, ConvertedType::UTF8),
+            ExportedType::Number => (Physical::DOUBLE, ConvertedType::NONE),
+            ExportedType::Date => (Physical::INT32, ConvertedType::DATE),
+            ExportedType::Truth => (Physical::BOOLEAN, ConvertedType::NONE),
         };
         Type::primitive_type_builder(name, physical)
             .with_converted_type(meaning)
             .with_repetition(Repetition::OPTIONAL)
             .build()
             .map(Arc::new)
-    };
+    });
     let schema = Type::group_type_builder("entries")
-        .with_fields(heading.iter().map(field).collect::<Result<_, _>>()?)
+        .with_fields(fields.collect::<Result<_, _>>()?)
         .build()?;
     let properties = WriterProperties::builder().set_compression(Compression::SNAPPY).build();
-    Ok(Writer::Parquet(SerializedFileWriter::new(file, Arc::new(schema), Arc::new(properties))?))
+    Ok(FormatWriter::Parquet(SerializedFileWriter::new(
+        file,
+        Arc::new(schema),
+        Arc::new(properties),
+    )?))
 }
 
 fn write_column<'a, T: DataType>(
     writer: &mut SerializedColumnWriter,
-    cells: impl Iterator<Item = &'a Seen>,
-    value: impl Fn(&Seen) -> Option<T::T>,
+    cells: impl Iterator<Item = &'a InspectedValue>,
+    value: impl Fn(&InspectedValue) -> Option<T::T>,
 ) -> Fallible<()> {
     let values = Vec::from_iter(cells.map(value));
     let levels = Vec::from_iter(values.iter().map(|value| i16::from(value.is_some())));
@@ -79,19 +83,22 @@ fn write_column<'a, T: DataType>(
     Ok(())
 }
 
-fn as_text(cell: &Seen) -> String {
+fn as_text(cell: &InspectedValue) -> String {
     match cell {
-        Seen::Missing | Seen::Events(_) => String::new(),
-        Seen::Truth(truth) => u8::from(*truth).to_string(),
-        Seen::Number(number) => number.to_string(),
-        Seen::Date(day) => day.to_string(),
-        Seen::Text(text) if text.parse::<f64>().is_ok() => text.clone(),
-        Seen::Text(text) => inert(text),
+        InspectedValue::Missing | InspectedValue::Events(_) => String::new(),
+        InspectedValue::Truth(truth) => u8::from(*truth).to_string(),
+        InspectedValue::Number(number) => number.to_string(),
+        InspectedValue::Date(day) => day.to_string(),
+        InspectedValue::Text(text) if text.parse::<f64>().is_ok() => text.clone(),
+        InspectedValue::Text(text) => inert(text),
     }
 }
 
 impl TableFile {
-    pub fn create(path: &Path, heading: Vec<(String, Kind)>) -> Result<TableFile, Diagnostic> {
+    pub fn create(
+        path: &Path,
+        heading: Vec<(String, ExportedType)>,
+    ) -> Result<TableFile, Diagnostic> {
         let ending = path.extension().unwrap_or_default().to_ascii_lowercase();
         if ending != "csv" && ending != "parquet" {
             return Err(Diagnostic::error(format!(
@@ -100,62 +107,63 @@ impl TableFile {
             ))
             .help("make the name end in `.csv` or `.parquet`"));
         }
-        let create = || -> Fallible<TableFile> {
-            let staged = PrivateFile::beside(path)?;
-            let file = staged.handle()?;
-            let writer = match ending == "csv" {
-                true => {
-                    let mut writer = csv::Writer::from_writer(file);
-                    writer.write_record(heading.iter().map(|(name, _)| inert(name)))?;
-                    Writer::Text(writer)
-                }
-                false => parquet_writer(file, &heading)?,
-            };
-            Ok(TableFile {
-                path: path.to_owned(),
-                staged,
-                kinds: heading.iter().map(|(_, kind)| *kind).collect(),
-                writer,
-            })
-        };
-        create().map_err(|error| failure(path, error))
+        TableFile::start(path, &heading, ending == "csv").map_err(|error| failure(path, error))
     }
 
-    pub fn write(&mut self, rows: &[Vec<Seen>]) -> Result<(), Diagnostic> {
+    fn start(
+        path: &Path,
+        heading: &[(String, ExportedType)],
+        is_text: bool,
+    ) -> Fallible<TableFile> {
+        let staged = PrivateFile::beside(path)?;
+        let writer = if is_text {
+            let mut writer = csv::Writer::from_writer(staged.handle()?);
+            writer.write_record(heading.iter().map(|(name, _)| inert(name)))?;
+            FormatWriter::Text(writer)
+        } else {
+            parquet_writer(staged.handle()?, heading)?
+        };
+        let kinds = heading.iter().map(|(_, kind)| *kind).collect();
+        Ok(TableFile { path: path.to_owned(), staged, kinds, writer })
+    }
+
+    pub fn write(&mut self, rows: &[Vec<InspectedValue>]) -> Result<(), Diagnostic> {
         self.write_rows(rows).map_err(|error| failure(&self.path, error))
     }
 
-    fn write_rows(&mut self, rows: &[Vec<Seen>]) -> Fallible<()> {
+    fn write_rows(&mut self, rows: &[Vec<InspectedValue>]) -> Fallible<()> {
         let mut group = match &mut self.writer {
-            Writer::Text(writer) => {
+            FormatWriter::Text(writer) => {
                 return Ok(rows
                     .iter()
                     .try_for_each(|row| writer.write_record(row.iter().map(as_text)))?);
             }
-            Writer::Parquet(_) if rows.is_empty() => return Ok(()),
-            Writer::Parquet(writer) => writer.next_row_group()?,
+            FormatWriter::Parquet(_) if rows.is_empty() => return Ok(()),
+            FormatWriter::Parquet(writer) => writer.next_row_group()?,
         };
         for (at, kind) in self.kinds.iter().enumerate() {
-            let (mut column, cells) = (
-                group.next_column()?.ok_or("a column is lacking")?,
-                rows.iter().map(|row| &row[at]),
-            );
+            let mut column = group.next_column()?.ok_or("a column is lacking")?;
+            let cells = rows.iter().map(|row| &row[at]);
             match kind {
-                Kind::Text => write_column::<ByteArrayType>(&mut column, cells, |cell| {
-                    if let Seen::Text(text) = cell { Some(text.as_str().into()) } else { None }
+                ExportedType::Text => write_column::<ByteArrayType>(&mut column, cells, |cell| {
+                    if let InspectedValue::Text(text) = cell {
+                        Some(text.as_str().into())
+                    } else {
+                        None
+                    }
                 }),
-                Kind::Number => write_column::<DoubleType>(&mut column, cells, |cell| {
-                    if let Seen::Number(number) = cell { Some(*number) } else { None }
+                ExportedType::Number => write_column::<DoubleType>(&mut column, cells, |cell| {
+                    if let InspectedValue::Number(number) = cell { Some(*number) } else { None }
                 }),
-                Kind::Date => write_column::<Int32Type>(&mut column, cells, |cell| {
-                    if let Seen::Date(day) = cell {
+                ExportedType::Date => write_column::<Int32Type>(&mut column, cells, |cell| {
+                    if let InspectedValue::Date(day) = cell {
                         Some(day.days_since(crate::base::day::Day::since_1970(0)))
                     } else {
                         None
                     }
                 }),
-                Kind::Truth => write_column::<BoolType>(&mut column, cells, |cell| {
-                    if let Seen::Truth(truth) = cell { Some(*truth) } else { None }
+                ExportedType::Truth => write_column::<BoolType>(&mut column, cells, |cell| {
+                    if let InspectedValue::Truth(truth) = cell { Some(*truth) } else { None }
                 }),
             }?;
             column.close()?;
@@ -165,13 +173,10 @@ impl TableFile {
 
     pub fn finish(self) -> Result<(), Diagnostic> {
         let TableFile { path, staged, writer, .. } = self;
-        let finish = || -> Fallible<()> {
-            match writer {
-                Writer::Text(mut writer) => writer.flush()?,
-                Writer::Parquet(writer) => drop(writer.close()?),
-            }
-            Ok(staged.save_as(&path)?)
+        let closed: Fallible<()> = match writer {
+            FormatWriter::Text(mut writer) => writer.flush().map_err(Into::into),
+            FormatWriter::Parquet(writer) => writer.close().map(drop).map_err(Into::into),
         };
-        finish().map_err(|error| failure(&path, error))
+        closed.and_then(|()| Ok(staged.save_as(&path)?)).map_err(|error| failure(&path, error))
     }
 }

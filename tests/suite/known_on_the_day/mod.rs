@@ -64,7 +64,7 @@ fn exposure(frame: &Frame, row: usize) -> Option<f64> {
 
 /// The days at risk of one row, up to the last on which its person's pair agree.
 fn days_at_risk(frame: &Frame, row: usize, last_days: &[Day]) -> Option<(Day, Day, Day)> {
-    let time = frame.follow_up.as_ref()?.entries[row];
+    let time = frame.follow_up()?.entries[row];
     let index = frame.index[row]?;
     let first = index.plus_days(time.start + 1);
     let last = index.plus_days(time.end).min(last_days[frame.person[row] as usize / 2]);

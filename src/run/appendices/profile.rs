@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::common_codes::CommonCodes;
+use super::common_codes::{CommonCodes, write_code};
 use crate::base::count::Count;
 use crate::data::Inventory;
 use crate::data::overview::groups::{Group, Groups};
@@ -67,12 +67,11 @@ pub(super) fn add<'a>(
     schema: &Schema,
     policy: Policy,
 ) -> BTreeMap<&'a str, CountId> {
-    let total = |system: &'a String| {
+    let totals = BTreeMap::from_iter(overview.systems.keys().map(|system| {
         let records = &groups[Group::System(system.clone())].rows;
         let records = draft.count_kept(records, Keep::Margin);
         (system.as_str(), draft.of_records(records))
-    };
-    let totals = overview.systems.keys().map(total).collect();
+    }));
     let profile = Profile { inventory, overview, groups, policy, totals };
     profile.systems(draft, census);
     profile.years(draft);
@@ -82,8 +81,8 @@ pub(super) fn add<'a>(
 
 /// The first and the last. A year of few people could date them, so it is neither.
 fn years_of(system: &SystemOverview, policy: Policy) -> Option<[usize; 2]> {
-    let is_common = |year: &usize| system.years[*year].count.people >= policy.at_least(1);
-    let mut common = (1..YEARS - 1).filter(is_common);
+    let least = policy.at_least(1);
+    let mut common = (1..YEARS - 1).filter(|year| system.years[*year].count.people >= least);
     common.next().map(|first| [first, common.next_back().unwrap_or(first)])
 }
 
@@ -92,19 +91,15 @@ fn years_of_all(overview: &Overview, policy: Policy) -> Option<[usize; 2]> {
     years.reduce(|one, other| [one[0].min(other[0]), one[1].max(other[1])])
 }
 
-struct Band {
+struct YearBand {
     name: String,
     group: Group,
     count: Count,
 }
 
 /// The events before some years, in each of them, after them, and without a date.
-fn bands(system: &str, counts: &SystemOverview, [first, last]: [usize; 2]) -> Vec<Band> {
-    let pooled = |years: &[Year], people: fn(&Year) -> u64| Count {
-        rows: years.iter().map(|year| year.count.rows).sum(),
-        people: years.iter().map(people).sum(),
-    };
-    let band = |year: usize| {
+fn bands(system: &str, counts: &SystemOverview, [first, last]: [usize; 2]) -> Vec<YearBand> {
+    let dated = (first - 1..=last + 1).map(|year| {
         let (name, count) = if year < first {
             ("earlier".to_owned(), pooled(&counts.years[..first], |year| year.first_seen))
         } else if year > last {
@@ -112,11 +107,17 @@ fn bands(system: &str, counts: &SystemOverview, [first, last]: [usize; 2]) -> Ve
         } else {
             (year_name(year), counts.years[year].count)
         };
-        Band { name, group: Group::Year(system.to_owned(), year), count }
-    };
+        YearBand { name, group: Group::Year(system.to_owned(), year), count }
+    });
     let group = Group::Undated(system.to_owned());
-    let undated = Band { name: "undated".to_owned(), group, count: counts.undated };
-    (first - 1..=last + 1).map(band).chain([undated]).collect()
+    let undated = YearBand { name: "undated".to_owned(), group, count: counts.undated };
+    dated.chain([undated]).collect()
+}
+
+/// `people` counts each person in only one of the years.
+fn pooled(years: &[Year], people: fn(&Year) -> u64) -> Count {
+    let rows = years.iter().map(|year| year.count.rows).sum();
+    Count { rows, people: years.iter().map(people).sum() }
 }
 
 /// Most columns are of other systems, and it would take time to count all records once more for each.
@@ -131,7 +132,7 @@ fn commonest(system: &str, inventory: &Inventory, policy: Policy) -> CommonCodes
     let codes = inventory.codes.iter().zip(&inventory.code_counts);
     let of_system = codes.filter(|(code, _)| code.system == system);
     let of_system = of_system.map(|(code, count)| (code.clone(), *count));
-    CommonCodes::new(of_system, COMMONEST, |code, _| Group::Code(code.clone(), None), policy)
+    CommonCodes::new(of_system, COMMONEST, policy, |code, _| Group::Code(code.clone(), None))
 }
 
 impl Profile<'_> {
@@ -203,15 +204,10 @@ impl Profile<'_> {
         let counts = common.count(draft, people, self.groups);
         let mut words = Phrase::default();
         for (place, ((code, ..), having)) in common.listed.iter().zip(counts).enumerate() {
+            let row = ("commonest", format!("{} / {}", code.system, code.code));
             let label = self.inventory.labels.get(code);
-            let cell = label.map(|label| ("label", draft.text(label, &Basis::default())));
-            draft.row(
-                "commonest",
-                format!("{} / {}", code.system, code.code),
-                [("people", having.into())].into_iter().chain(cell),
-            );
-            let title = label.map_or(code.code.clone(), |label| format!("{} {label}", code.code));
-            words = phrase![words, if place > 0 { "; " } else { "" }, title, " (", having, ")"];
+            let code = write_code(draft, row, code.code.clone(), label, having);
+            words = phrase![words, if place > 0 { "; " } else { "" }, code];
         }
         words
     }

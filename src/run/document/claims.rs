@@ -8,10 +8,10 @@ use crate::base::text::{nearest, same_letters};
 use crate::plan::{Address, Claim, Comparison, Expected, TextPiece};
 use crate::results::{CheckedClaim, Format, Passage, Policy, Published, Shown, Verdict};
 
-pub(super) type Results = BTreeMap<String, Published>;
+pub(super) type ResultsByName = BTreeMap<String, Published>;
 
 /// The cell, or else a note on why there is no such row.
-fn look_up<'a>(address: &Address, results: &'a Results) -> Result<&'a Shown, String> {
+fn look_up<'a>(address: &Address, results: &'a ResultsByName) -> Result<&'a Shown, String> {
     let published = &results[&address.owner];
     let Some((table, key)) = &address.row else {
         return Ok(published.field(&published.layout().values, &address.field));
@@ -19,17 +19,17 @@ fn look_up<'a>(address: &Address, results: &'a Results) -> Result<&'a Shown, Str
     let rows = published.rows(table);
     // A key that is an expression is spaced as `studyc fmt` has it, and an address need not be.
     let bare = |text: &str| text.replace(' ', "");
-    let alike = Vec::from_iter(rows.iter().filter(|(own, _)| bare(own) == bare(key)));
-    if let Some((_, fields)) = alike.iter().find(|(own, _)| own == key || alike.len() == 1) {
+    let alike = Vec::from_iter(rows.iter().filter(|(found, _)| bare(found) == bare(key)));
+    if let Some((_, fields)) = alike.iter().find(|(found, _)| found == key || alike.len() == 1) {
         return Ok(published.field(fields, &address.field));
     }
-    let keys = || rows.iter().map(|(key, _)| key.as_str());
-    let advice = match nearest(key, keys()) {
+    let keys = rows.iter().map(|(key, _)| key.as_str());
+    let advice = match nearest(key, keys.clone()) {
         Some(near) => format!("did you mean {near:?}?"),
         None if rows.is_empty() => "it is empty".to_owned(),
         None => format!(
             "its keys start {:?}, and rare or low-ranked rows are left out",
-            keys().take(3).collect::<Vec<_>>()
+            keys.take(3).collect::<Vec<_>>()
         ),
     };
     Err(format!("`{table}` has no row {key:?}; {advice}"))
@@ -37,76 +37,13 @@ fn look_up<'a>(address: &Address, results: &'a Results) -> Result<&'a Shown, Str
 
 pub(super) fn check(
     claim: &Claim,
-    results: &Results,
+    results: &ResultsByName,
     policy: Policy,
     errors: &mut Vec<Diagnostic>,
 ) -> CheckedClaim {
-    let unchecked = |found: &str, why: String| (found.to_owned(), Verdict::CannotBeChecked, why);
-    let judged = |found: String, holds: bool| {
-        (
-            found.clone(),
-            if holds { Verdict::Holds } else { Verdict::Broken },
-            format!("the result is {found}"),
-        )
-    };
-    let (found, verdict, reason) = match (look_up(&claim.address, results), &claim.expected) {
-        (Err(note), _) => unchecked("no such row", note),
-        (Ok(Shown::Masked), _) => unchecked(
-            "masked",
-            format!("the result is masked, to protect counts under {}", policy.min_cell),
-        ),
-        (Ok(Shown::Undefined), _) => {
-            unchecked("undefined", "the result is undefined; the report says why".to_owned())
-        }
-        (Ok(Shown::Truth(truth)), _) => {
-            let means = |words: [&str; 3]| {
-                words.iter().any(|word| same_letters(word, claim.written.trim_matches('"')))
-            };
-            match [["false", "no", "0"], ["true", "yes", "1"]].into_iter().position(means) {
-                Some(stated) => judged(
-                    truth.to_string(),
-                    claim.comparison.holds(usize::from(*truth).cmp(&stated)),
-                ),
-                None => unchecked(&truth.to_string(), "the result is true or false".to_owned()),
-            }
-        }
-        (Ok(shown), Expected::Text(text)) if shown.number().is_some() && !text.ends_with("inf") => {
-            unchecked(&shown.to_string(), "the result is a number, not text".to_owned())
-        }
-        (Ok(shown), Expected::Text(text)) => {
-            let found =
-                shown.number().map_or_else(|| shown.to_string(), |number| number.to_string());
-            judged(
-                found.clone(),
-                same_letters(&found, text) == (claim.comparison == Comparison::Equal),
-            )
-        }
-        (Ok(shown), Expected::Number { value, decimals, percent }) => match shown.number() {
-            None => unchecked(&shown.to_string(), "the result is text, not a number".to_owned()),
-            Some(number) => {
-                let is_share = *percent && shown.format() != Some(Format::Percent);
-                let scale = if is_share { 100.0 } else { 1.0 };
-                let unit = if *percent { "%" } else { "" };
-                let number = scale * number;
-                match shown.step().map(|step| scale * step) {
-                    None => judged(
-                        spelt(number, *decimals) + unit,
-                        holds(number, claim.comparison, *value, *decimals),
-                    ),
-                    Some(step) => {
-                        let found =
-                            format!("{}{unit}, to the nearest {}", show(number), show(step));
-                        match holds_if_rounded(number, step, claim.comparison, *value, *decimals) {
-                            Some(holds) => judged(found, holds),
-                            None => unchecked(
-                                &found,
-                                format!("the result is {found}, which may lie on either side"),
-                            ),
-                        }
-                    }
-                }
-            }
-        },
+    let Judgement { found, verdict, reason } = match look_up(&claim.address, results) {
+        Ok(shown) => judge(claim, shown, policy),
+        Err(note) => unchecked("no such row", note),
     };
     if verdict != Verdict::Holds {
         let message = if verdict == Verdict::Broken {
@@ -123,6 +60,71 @@ pub(super) fn check(
         found,
         verdict,
         description: claim.description.clone(),
+    }
+}
+
+struct Judgement {
+    found: String,
+    verdict: Verdict,
+    reason: String,
+}
+
+fn unchecked(found: impl ToString, reason: impl Into<String>) -> Judgement {
+    Judgement { found: found.to_string(), verdict: Verdict::CannotBeChecked, reason: reason.into() }
+}
+
+fn judged(found: String, holds: bool) -> Judgement {
+    let verdict = if holds { Verdict::Holds } else { Verdict::Broken };
+    Judgement { reason: format!("the result is {found}"), found, verdict }
+}
+
+fn judge(claim: &Claim, shown: &Shown, policy: Policy) -> Judgement {
+    let comparison = claim.comparison;
+    match (shown, &claim.expected, shown.number()) {
+        (Shown::Masked, ..) => {
+            let least = policy.min_cell;
+            unchecked("masked", format!("the result is masked, to protect counts under {least}"))
+        }
+        (Shown::Undefined, ..) => {
+            unchecked("undefined", "the result is undefined; the report says why")
+        }
+        (Shown::Truth(truth), ..) => {
+            let written = claim.written.trim_matches('"');
+            let mut spellings = [["false", "no", "0"], ["true", "yes", "1"]].into_iter();
+            match spellings.position(|words| words.iter().any(|word| same_letters(word, written))) {
+                Some(stated) => {
+                    judged(truth.to_string(), comparison.holds(usize::from(*truth).cmp(&stated)))
+                }
+                None => unchecked(truth, "the result is true or false"),
+            }
+        }
+        (_, Expected::Text(text), Some(_)) if !text.ends_with("inf") => {
+            unchecked(shown, "the result is a number, not text")
+        }
+        (_, Expected::Text(text), number) => {
+            let found = number.map_or_else(|| shown.to_string(), |number| number.to_string());
+            let is_same = same_letters(&found, text);
+            judged(found, is_same == (comparison == Comparison::Equal))
+        }
+        (_, Expected::Number { .. }, None) => unchecked(shown, "the result is text, not a number"),
+        (_, &Expected::Number { value, decimals, percent }, Some(number)) => {
+            let scale =
+                if percent && shown.format() != Some(Format::Percent) { 100.0 } else { 1.0 };
+            let unit = if percent { "%" } else { "" };
+            let number = scale * number;
+            let Some(step) = shown.step().map(|step| scale * step) else {
+                let holds = holds(number, comparison, value, decimals);
+                return judged(spelt(number, decimals) + unit, holds);
+            };
+            let found = format!("{}{unit}, to the nearest {}", show(number), show(step));
+            match holds_if_rounded(number, step, comparison, value, decimals) {
+                Some(holds) => judged(found, holds),
+                None => unchecked(
+                    &found,
+                    format!("the result is {found}, which may lie on either side"),
+                ),
+            }
+        }
     }
 }
 
@@ -170,10 +172,10 @@ fn spelt(number: f64, decimals: i32) -> String {
 
 pub(super) fn fill(
     pieces: &[TextPiece],
-    results: &Results,
+    results: &ResultsByName,
     warnings: &mut Vec<Diagnostic>,
 ) -> Vec<Passage> {
-    let passage = |piece: &TextPiece| match piece {
+    let passages = pieces.iter().map(|piece| match piece {
         TextPiece::Markdown(text) => Passage::Markdown(text.clone()),
         TextPiece::Literal(text) => Passage::Literal(text.clone()),
         TextPiece::Result(address) => Passage::Literal(match look_up(address, results) {
@@ -185,8 +187,8 @@ pub(super) fn fill(
                 "[no such row]".to_owned()
             }
         }),
-    };
-    pieces.iter().map(passage).collect()
+    });
+    passages.collect()
 }
 
 #[cfg(test)]

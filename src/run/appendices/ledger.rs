@@ -1,10 +1,10 @@
-//! The report's account of every row, and warnings where too many went unused.
+//! The report's account of every row.
 
 use std::collections::BTreeMap;
 
 use super::profile;
 use crate::base::count::Count;
-use crate::base::diagnostic::Diagnostic;
+
 use crate::data::overview::Overview;
 use crate::data::overview::groups::{Group, Groups};
 use crate::data::{Account, Inventory, Outcome, Tally};
@@ -13,7 +13,7 @@ use crate::plan::Schema;
 use crate::results::{CountId, Draft, Grid, Keep, Policy};
 
 /// Each row is one of these. The last field tells whether the report shows a column of zeros.
-const FATES: [(Outcome, &str, bool); 6] = [
+const DISPOSITIONS: [(Outcome, &str, bool); 6] = [
     (Outcome::NotNeeded, "Not needed", true),
     (Outcome::WithoutCode, "Without a code", false),
     (Outcome::OfUnknownPeople, "Of unknown people", true),
@@ -56,12 +56,16 @@ const NOTES: [(&[Outcome], &str); 6] = [
         "A row with no match in the join is not used if the join was to supply its person, or a column of its filter.",
     ),
 ];
-const COLUMNS: [&str; 1 + FATES.len() + TRAITS.len()] = {
-    let mut columns = ["rows"; 1 + FATES.len() + TRAITS.len()];
+const COLUMNS: [&str; 1 + DISPOSITIONS.len() + TRAITS.len()] = {
+    let mut columns = ["rows"; 1 + DISPOSITIONS.len() + TRAITS.len()];
     let mut at = 0;
     while at + 1 < columns.len() {
-        columns[at + 1] =
-            if at < FATES.len() { FATES[at].0 } else { TRAITS[at - FATES.len()].0 }.name();
+        columns[at + 1] = if at < DISPOSITIONS.len() {
+            DISPOSITIONS[at].0
+        } else {
+            TRAITS[at - DISPOSITIONS.len()].0
+        }
+        .name();
         at += 1;
     }
     columns
@@ -75,6 +79,10 @@ fn count(tally: &Tally, census: u64, policy: Policy) -> Count {
         enough => enough.max(tally.rows.min(census)),
     };
     Count { rows: tally.rows, people }
+}
+
+fn occurs(inventory: &Inventory, outcome: Outcome) -> bool {
+    inventory.ledger.iter().any(|account| account.of(outcome).rows > 0)
 }
 
 pub(super) fn summarise(
@@ -102,15 +110,10 @@ pub(super) fn summarise(
     let systems = profile::add(&mut draft, census, (inventory, overview, groups), schema, policy);
     let count = |tally: &Tally| count(tally, overview.people, policy);
     let mut used: BTreeMap<&str, Vec<CountId>> = BTreeMap::new();
-    let occurs =
-        |outcome: Outcome| inventory.ledger.iter().any(|account| account.of(outcome).rows > 0);
-    let kinds = || FATES.iter().chain(&TRAITS);
-    let is_shown: Vec<bool> =
-        kinds().map(|(outcome, .., always)| *always || occurs(*outcome)).collect();
-    let headings = kinds()
-        .zip(&is_shown)
-        .filter(|(_, is_shown)| **is_shown)
-        .map(|((_, heading, _), _)| *heading);
+    let kinds = DISPOSITIONS.iter().chain(&TRAITS);
+    let shown =
+        kinds.enumerate().filter(|(_, (kind, _, always))| *always || occurs(inventory, *kind));
+    let headings = shown.clone().map(|(_, (_, heading, _))| *heading);
     let mut grid =
         Grid::new("What became of every row.", ["File", "Rows"].into_iter().chain(headings));
     for (position, account) in inventory.ledger.iter().enumerate() {
@@ -127,22 +130,17 @@ pub(super) fn summarise(
             all if all.rows == draft.rows(used_rows) => used_rows,
             all => draft.count_kept(all, Keep::Margin),
         };
-        let of_fate = |(outcome, ..): &(Outcome, &str, bool)| match outcome {
+        let mut counts = Vec::from(DISPOSITIONS.map(|(outcome, ..)| match outcome {
             Outcome::Used => used_rows,
-            _ => draft.count(count(account.of(*outcome))),
-        };
-        let mut counts = Vec::from_iter(FATES.iter().map(of_fate));
+            _ => draft.count(count(account.of(outcome))),
+        }));
         draft.sum(total, counts.iter().copied());
         counts.extend(TRAITS.map(|(outcome, ..)| draft.count(count(account.of(outcome)))));
         relate_traits(&mut draft, &counts);
 
         let key = key(&inventory.ledger, position);
-        let shown = counts
-            .iter()
-            .zip(&is_shown)
-            .filter(|(_, is_shown)| **is_shown)
-            .map(|(count, _)| phrase![*count]);
-        grid.row(key.as_str(), [phrase![total]].into_iter().chain(shown));
+        let cells = shown.clone().map(|(at, _)| phrase![counts[at]]);
+        grid.row(key.as_str(), [phrase![total]].into_iter().chain(cells));
         draft.row(
             "ledger",
             key,
@@ -151,7 +149,7 @@ pub(super) fn summarise(
     }
     relate_to_profile(&mut draft, used, &repeated, systems);
     grid.note("A row is needed if it has a code that the study asks for. The columns after “Used” count rows among those, which stay in the record.");
-    for (_, note) in NOTES.iter().filter(|(outcomes, _)| outcomes.iter().copied().any(occurs)) {
+    for (_, note) in NOTES.iter().filter(|(of, _)| of.iter().any(|kind| occurs(inventory, *kind))) {
         grid.note(*note);
     }
     draft.show(grid);
@@ -191,111 +189,37 @@ fn relate_sums(draft: &mut Draft, sides: [Vec<CountId>; 2]) {
     }
 }
 
-/// Records what each trait leaves of the rows that it is among. `counts` are fates, then traits.
+/// Records what each trait leaves of the rows that it is among. `counts` are dispositions, then traits.
 fn relate_traits(draft: &mut Draft, counts: &[CountId]) {
     use Outcome::*;
-    let id = |wanted: Outcome| {
-        let position = FATES.iter().chain(&TRAITS).position(|(outcome, ..)| *outcome == wanted);
-        counts[position.expect("every outcome has a column")]
+    let kinds = DISPOSITIONS.iter().chain(&TRAITS);
+    let singles = TRAITS.iter().map(|(outcome, ..)| (Used, std::slice::from_ref(outcome)));
+    let others: [(Outcome, &[Outcome]); 3] = [
+        (Used, &[Undated, BeforeBirth, AfterDeath]),
+        (Used, &[BornInYear, BornInMonth]),
+        // Where the join supplies the person, a row without a match is of no known person.
+        (OfUnknownPeople, &[Unjoined]),
+    ];
+    let id = |wanted: &Outcome| {
+        counts[kinds.clone().position(|kind| kind.0 == *wanted).expect("each has a column")]
     };
-    let mut relate = |whole: Outcome, parts: &[Outcome]| {
-        let all = draft.members(id(whole)).count;
-        let rows: u64 = parts.iter().map(|part| draft.rows(id(*part))).sum();
+    for (whole, parts) in singles.chain(others) {
+        let all = draft.members(id(&whole)).count;
+        let rows: u64 = parts.iter().map(|part| draft.rows(id(part))).sum();
         if let Some(rest) = all.rows.checked_sub(rows).filter(|_| rows > 0) {
             let rest = draft.count(Count { rows: rest, people: rest.min(all.people) });
-            draft.sum(id(whole), parts.iter().map(|part| id(*part)).chain([rest]));
+            draft.sum(id(&whole), parts.iter().map(id).chain([rest]));
         }
-    };
-    TRAITS.iter().for_each(|(outcome, ..)| relate(Used, &[*outcome]));
-    relate(Used, &[Undated, BeforeBirth, AfterDeath]);
-    relate(Used, &[BornInYear, BornInMonth]);
-    // Where the join supplies the person, a row without a match is of no known person.
-    relate(OfUnknownPeople, &[Unjoined]);
+    }
 }
 
 /// The files' name, with more only if several tables read the same files.
-fn key(ledger: &[Account], position: usize) -> String {
+pub fn key(ledger: &[Account], position: usize) -> String {
     let Account { title, holds, .. } = &ledger[position];
-    let namesakes = || ledger.iter().filter(|other| other.title == *title);
-    match (namesakes().count(), namesakes().filter(|other| other.holds == *holds).count()) {
+    let namesakes = ledger.iter().filter(|other| other.title == *title);
+    match (namesakes.clone().count(), namesakes.filter(|other| other.holds == *holds).count()) {
         (1, _) => title.clone(),
         (_, 1) => format!("{title} ({holds})"),
         _ => format!("{title} ({holds}, table {})", position + 1),
     }
-}
-
-/// `words`, if the rows of an outcome are more than the used ones over `divisor`. That could narrow
-/// down a masked count, so a few people's rows are "some", and always count where few rows are used.
-fn share_over<'w>(
-    account: &Account,
-    outcome: Outcome,
-    divisor: u64,
-    words: &'w str,
-    policy: Policy,
-) -> Option<&'w str> {
-    let (part, used) = (account.of(outcome), account.of(Outcome::Used));
-    let has_few_used = policy.is_small(used.people());
-    let is_over = part.rows > used.rows / divisor;
-    if policy.is_small(part.people()) || has_few_used && part.rows > 0 {
-        let is_tiny = has_few_used || policy.is_small(used.rows / divisor + 1);
-        return (is_over || is_tiny).then_some("some");
-    }
-    is_over.then_some(words)
-}
-
-/// These give no counts, since they are shown before and outside disclosure control.
-pub(super) fn findings(inventory: &Inventory, policy: Policy) -> Vec<Diagnostic> {
-    let mut findings = Vec::new();
-    for (position, account) in inventory.ledger.iter().enumerate() {
-        let name = format!("`{}`", key(&inventory.ledger, position));
-        let rows = |outcome: Outcome| account.of(outcome).rows;
-        let mut warn = |applies: bool, message: String, help: &str| {
-            findings.extend(applies.then(|| Diagnostic::warning(message).help(help)))
-        };
-        let unknown = share_over(account, Outcome::OfUnknownPeople, 4, "over a fifth", policy);
-        let unlinked = share_over(account, Outcome::Unlinked, 5, "over a fifth", policy);
-        let undated = share_over(account, Outcome::Undated, 2, "most", policy);
-        warn(
-            unknown.is_some(),
-            format!(
-                "{} of the needed rows of {name} belong to no known person, and were left out",
-                unknown.unwrap_or_default()
-            ),
-            "check that all files write ids alike: `007` and `7` are different people",
-        );
-        warn(
-            account.total().rows == 0 && !account.may_be_empty,
-            format!("{name} has no rows"),
-            "check that the export finished",
-        );
-        warn(
-            account.is_filtered_out,
-            format!("no row of {name} passes its `where`"),
-            "check the value in the data file",
-        );
-        warn(
-            rows(Outcome::Skipped) > 0,
-            format!("bad rows of {name} were skipped"),
-            "remove `on_bad_row` to see the first",
-        );
-        warn(
-            rows(Outcome::Unjoined) > 0,
-            format!("some rows of {name} have no match in the file that it joins"),
-            "the columns that the join supplies are missing for them",
-        );
-        warn(
-            unlinked.is_some(),
-            format!(
-                "{} of the rows of {name} link to no known person, and so count as having no link",
-                unlinked.unwrap_or_default()
-            ),
-            "check that the link's column writes ids as `id` does, and that the linked people have rows of their own",
-        );
-        warn(
-            account.is_dated && undated.is_some(),
-            format!("{} of the used rows of {name} lack their date", undated.unwrap_or_default()),
-            "an undated event passes no window, and a period without a start is no period",
-        );
-    }
-    findings
 }

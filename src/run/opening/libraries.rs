@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use super::files::StudyFiles;
 use crate::base::source::Sources;
 use crate::compile::Program;
-use crate::run::workspace::Files;
+
 use crate::syntax::tree::{Body, Declaration, DeclarationKind};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -41,9 +42,9 @@ pub fn classify(paths: &[PathBuf]) -> Vec<(&Path, FileKind)> {
     kinds
 }
 
-fn read(path: &Path) -> Option<(Program, Files)> {
+fn read(path: &Path) -> Option<(Program, StudyFiles)> {
     let mut sources = Sources::default();
-    let mut files = Files::with(BTreeMap::new());
+    let mut files = StudyFiles::with(BTreeMap::new());
     let main = files.open(path, &mut sources).ok()?;
     let (program, _) = Program::gather(main, true, &mut sources, &mut files);
     Some((program, files))

@@ -5,7 +5,7 @@ use crate::frame::Attrition;
 use crate::plan::Extraction;
 use crate::results::Policy;
 
-pub(super) fn findings(
+pub fn findings(
     extraction: &Extraction,
     attritions: &[Attrition],
     policy: Policy,

@@ -1,16 +1,17 @@
-//! From a study's path to its plan. No row of data is read.
+//! Reads a study's files and its `data.toml`, and compiles it.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::workspace::Files;
-use super::{Failure, Messages, Site, Study};
+use super::files::StudyFiles;
+use super::site::Site;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::{Sources, Span};
 use crate::base::text::join;
 use crate::compile::{self, Context, Program};
 use crate::methods;
-use crate::plan::{ColumnShape, Plan, Schema};
+use crate::plan::{ColumnShape, Schema};
+use crate::run::messages::{Failure, Messages};
 use crate::syntax;
 use crate::syntax::tree::{Expr, ExprKind};
 
@@ -33,14 +34,14 @@ pub struct Options {
 pub struct Opened {
     pub program: Program,
     pub schema: Schema,
-    site: Site,
-    pub(super) files: Files,
-    overrides: BTreeMap<String, Expr>,
+    pub(super) site: Site,
+    pub(in crate::run) files: StudyFiles,
+    pub(super) overrides: BTreeMap<String, Expr>,
 }
 
 impl Opened {
     pub fn new(path: &Path, options: &Options, messages: &mut Messages) -> Result<Opened, Failure> {
-        let mut files = Files::with(options.unsaved.clone());
+        let mut files = StudyFiles::with(options.unsaved.clone());
         let opened = files.open(path, &mut messages.sources);
         let (program, errors) = Program::gather(
             messages.accept(opened)?,
@@ -106,43 +107,16 @@ impl Opened {
         messages.diagnostics.sort_by_key(Diagnostic::span);
         compiled
     }
-
-    pub(super) fn into_study(
-        self,
-        plan: Option<Plan>,
-        messages: &Messages,
-    ) -> Result<Study, Failure> {
-        let is_in_override = |error: &Diagnostic| {
-            self.overrides
-                .values()
-                .any(|value| error.span().is_some_and(|span| span.source == value.span.source))
-        };
-        let failure = if messages.diagnostics.iter().any(is_in_override) {
-            Failure::Usage
-        } else {
-            Failure::Input
-        };
-        let plan = plan
-            .filter(|_| !messages.diagnostics.iter().any(Diagnostic::is_error))
-            .ok_or(failure)?;
-        let listings = super::listing::of(&self.program, self.files.names(), &messages.sources);
-        Ok(Study { plan, schema: self.schema, site: self.site, listings })
-    }
 }
 
 /// A misspelt name would pass for a column, so the author must see what was assumed.
 fn inferred(schema: &Schema, absent: &Path) -> Option<Diagnostic> {
-    let column = |(name, shape): (&String, &ColumnShape)| match shape {
+    let of_people = schema.person_columns.iter().filter(|(name, _)| *name != "sex");
+    let columns = of_people.chain(&schema.event_columns).map(|(name, shape)| match shape {
         ColumnShape::Number => format!("the number `{name}`"),
         ColumnShape::Date => format!("the date `{name}`"),
         ColumnShape::Category(_) => format!("the category `{name}`"),
-    };
-    let columns = schema
-        .person_columns
-        .iter()
-        .filter(|(name, _)| *name != "sex")
-        .chain(&schema.event_columns)
-        .map(column);
+    });
     let systems = schema
         .systems
         .keys()
@@ -167,7 +141,7 @@ fn overrides(
     let mut overrides = BTreeMap::new();
     for (name, text) in &options.overrides {
         let source = sources.add(format!("--set {name}"), text.as_str());
-        let Some((_, declared)) = program.params().find(|(own, _)| own == name) else {
+        let Some((_, declared)) = program.params().find(|(param, _)| param == name) else {
             let known: Vec<&str> = program.params().map(|(name, _)| name).collect();
             let error = Diagnostic::error(format!(
                 "`--set` names `{name}`, but the study has no such `param`"

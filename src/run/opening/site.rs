@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::workspace::{folder_of, read_source};
+use super::files::{folder_of, read_source};
 use crate::base::code::CodeSet;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::progress::Progress;
@@ -27,14 +27,14 @@ pub struct Site {
 
 impl Site {
     /// The terminal quotes names in backticks, and the report in quotation marks.
-    pub(super) fn accepts(&self, warning: &Diagnostic) -> bool {
+    pub fn accepts(&self, warning: &Diagnostic) -> bool {
         let plain = |text: &str| text.replace(['`', '“', '”'], "").to_lowercase();
         let message = plain(&warning.message);
         !warning.is_error()
             && self.accepted_warnings.iter().any(|words| message.contains(&plain(words)))
     }
 
-    pub(super) fn load(
+    pub fn load(
         &self,
         codes: &BTreeSet<Arc<CodeSet>>,
         keeps_ids: bool,
@@ -43,38 +43,33 @@ impl Site {
         data::load(&self.mapping, data::Request { keeps_ids, ..self.request(codes, progress) })
     }
 
-    pub(super) fn request<'a>(
+    pub fn request<'a>(
         &'a self,
         codes: &'a BTreeSet<Arc<CodeSet>>,
         progress: &'a dyn Progress,
     ) -> data::Request<'a> {
-        let (location, min_cell) = (&self.location, self.policy.min_cell);
-        data::Request { codes, location, min_cell, keeps_ids: false, progress }
+        let min_cell = self.policy.min_cell;
+        data::Request { codes, location: &self.location, min_cell, keeps_ids: false, progress }
     }
 
-    pub(super) fn without_data(schema: &Schema, sources: &mut Sources) -> Result<Site, Diagnostic> {
-        Site::parse(
-            sources.add("the mapping of made-up people", stand_in::mapping(schema, None)),
-            Path::new(""),
-            sources,
-        )
+    pub fn without_data(schema: &Schema, sources: &mut Sources) -> Result<Site, Diagnostic> {
+        Site::of_made_up_people(stand_in::mapping(schema, None), sources)
+    }
+
+    fn of_made_up_people(mapping: String, sources: &mut Sources) -> Result<Site, Diagnostic> {
+        Site::parse(sources.add("the mapping of made-up people", mapping), Path::new(""), sources)
     }
 
     /// A site like this one, with other people.
-    pub(super) fn stand_in(
+    pub fn stand_in(
         &self,
         schema: &Schema,
         people: &[MadeUpPerson],
         sources: &mut Sources,
     ) -> Result<Site, Diagnostic> {
         let mapping = stand_in::mapping(schema, Some((&self.mapping, &self.location)));
-        let Site { mapping, .. } = Site::parse(
-            sources.add("the mapping of made-up people", mapping),
-            Path::new(""),
-            sources,
-        )?;
         Ok(Site {
-            mapping,
+            mapping: Site::of_made_up_people(mapping, sources)?.mapping,
             location: stand_in::files(schema, people),
             policy: self.policy,
             is_simulated: true,
@@ -88,22 +83,14 @@ impl Site {
     }
 
     /// `span` is where a study names the file.
-    pub(super) fn open_named(
-        path: &Path,
-        span: Span,
-        sources: &mut Sources,
-    ) -> Result<Site, Diagnostic> {
-        let advise = |error: Diagnostic| {
+    pub fn open_named(path: &Path, span: Span, sources: &mut Sources) -> Result<Site, Diagnostic> {
+        let source = read_source(path, sources).map_err(|error| {
             error.at(span).help("name the data file with `data:` in the header, or with `--data`")
-        };
-        Site::parse(read_source(path, sources).map_err(advise)?, path, sources)
+        })?;
+        Site::parse(source, path, sources)
     }
 
-    pub(super) fn parse(
-        source: SourceId,
-        path: &Path,
-        sources: &mut Sources,
-    ) -> Result<Site, Diagnostic> {
+    pub fn parse(source: SourceId, path: &Path, sources: &mut Sources) -> Result<Site, Diagnostic> {
         let file = DataFile::parse(source, &sources.get(source).text)?;
         Site::of(file, source, path, sources)
     }
@@ -122,8 +109,8 @@ impl Site {
         } = file;
         let mut expanded = |standard: Standard, mapping: String| {
             let mapping = sources.add(format!("the layout {}", standard.name()), mapping);
-            let [own, mapping] = [source, mapping].map(|id| (id, &*sources.get(id).text));
-            Site::of(DataFile::parse_over(own, mapping)?, source, path, sources)
+            let [written, mapping] = [source, mapping].map(|id| (id, &*sources.get(id).text));
+            Site::of(DataFile::parse_over(written, mapping)?, source, path, sources)
         };
         let (mapping, location) = match layout {
             Layout::Standard(standard, folder, span) => {

@@ -11,7 +11,7 @@ use crate::plan::{Assumption, EventField, Extraction};
 use crate::results::Policy;
 
 /// The columns whose levels [`verify`] needs.
-pub(super) fn categories(extraction: &Extraction) -> impl Iterator<Item = &str> {
+pub fn categories(extraction: &Extraction) -> impl Iterator<Item = &str> {
     extraction.assumptions.iter().filter_map(|(assumption, _)| match assumption {
         Assumption::PersonLevel { column, .. }
         | Assumption::EventLevel { field: EventField::Column(column), .. } => Some(column.as_str()),
@@ -19,31 +19,35 @@ pub(super) fn categories(extraction: &Extraction) -> impl Iterator<Item = &str> 
     })
 }
 
-pub(super) fn verify(
+pub fn verify(
     extraction: &Extraction,
-    (inventory, overview): (&Inventory, &Overview),
+    inventory: &Inventory,
+    overview: &Overview,
     policy: Policy,
 ) -> Vec<Diagnostic> {
-    let finding = |assumption: &Assumption| {
-        match assumption {
-        Assumption::SomeSystem(systems) => absent_systems(systems, inventory, policy),
-        Assumption::ClosedPeriods => overview.has_open_periods.then(|| {
-            Diagnostic::error("this goes on without end, because some observation periods are open").help("set `data_end` in the data file")
-        }),
-        Assumption::PersonLevel { column, level } | Assumption::EventLevel { field: EventField::Column(column), level } => {
-            absent_level(column, level, &overview.levels[column], policy)
-        }
-        Assumption::EventLevel { level, .. } => inventory.codes.iter().all(|code| !is_written_as(code, level)).then(|| {
-            Diagnostic::warning(format!("no event that the study uses has exactly the code `{level}`"))
-                .help("`=` takes a whole code; for a code and all below it, write a list such as `icd10[I50]`")
-        }),
-    }
-    };
-    extraction
-        .assumptions
-        .iter()
-        .filter_map(|(assumption, span)| Some(finding(assumption)?.at(*span)))
-        .collect()
+    let findings = extraction.assumptions.iter().filter_map(|(assumption, span)| {
+        let finding = match assumption {
+            Assumption::SomeSystem(systems) => absent_systems(systems, inventory, policy),
+            Assumption::ClosedPeriods => overview.has_open_periods.then(|| {
+                let message = "this goes on without end, because some observation periods are open";
+                Diagnostic::error(message).help("set `data_end` in the data file")
+            }),
+            Assumption::PersonLevel { column, level }
+            | Assumption::EventLevel { field: EventField::Column(column), level } => {
+                absent_level(column, level, &overview.levels[column], policy)
+            }
+            Assumption::EventLevel { level, .. } => absent_code(level, inventory),
+        };
+        Some(finding?.at(*span))
+    });
+    findings.collect()
+}
+
+fn absent_code(written: &str, inventory: &Inventory) -> Option<Diagnostic> {
+    inventory.codes.iter().all(|code| !is_written_as(code, written)).then(|| {
+        Diagnostic::warning(format!("no event that the study uses has exactly the code `{written}`"))
+            .help("`=` takes a whole code; for a code and all below it, write a list such as `icd10[I50]`")
+    })
 }
 
 fn is_written_as(Code { code, system }: &Code, written: &str) -> bool {

@@ -51,20 +51,20 @@ fn read_text(path: &Path, largest: u64) -> Result<String, Diagnostic> {
     }
 }
 
-pub(super) fn folder_of(path: &Path) -> &Path {
+pub fn folder_of(path: &Path) -> &Path {
     path.parent().unwrap_or(Path::new(""))
 }
 
 /// The study files that have been opened.
-pub(super) struct Files {
-    opened: Vec<Opened>,
+pub struct StudyFiles {
+    opened: Vec<OpenedFile>,
     unsaved: BTreeMap<PathBuf, String>,
     named: Mutex<NamedFiles>,
 }
 
 /// The paths and globs that a study has read from, each with the folder that it is relative to.
 #[derive(Default, Clone)]
-pub(super) struct NamedFiles(Vec<(PathBuf, Word)>);
+pub struct NamedFiles(Vec<(PathBuf, Word)>);
 
 impl NamedFiles {
     pub fn holds(&self, path: &Path) -> bool {
@@ -74,16 +74,16 @@ impl NamedFiles {
     }
 }
 
-struct Opened {
+struct OpenedFile {
     id: SourceId,
     path: PathBuf,
     /// The same for every path to the file.
     identity: PathBuf,
 }
 
-impl Files {
-    pub fn with(unsaved: BTreeMap<PathBuf, String>) -> Files {
-        Files { opened: Vec::new(), unsaved, named: Mutex::default() }
+impl StudyFiles {
+    pub fn with(unsaved: BTreeMap<PathBuf, String>) -> StudyFiles {
+        StudyFiles { opened: Vec::new(), unsaved, named: Mutex::default() }
     }
 
     pub fn open(&mut self, path: &Path, sources: &mut Sources) -> Result<SourceId, Diagnostic> {
@@ -91,13 +91,14 @@ impl Files {
         if let Some(opened) = self.opened.iter().find(|opened| opened.identity == identity) {
             return Ok(opened.id);
         }
-        let is_it =
-            |own: &PathBuf| own == path || own.canonicalize().is_ok_and(|own| own == identity);
-        let id = match self.unsaved.iter().find(|(own, _)| is_it(own)) {
-            Some((own, text)) => sources.add(own.display().to_string(), text.as_str()),
+        let unsaved = self.unsaved.iter().find(|(edited, _)| {
+            *edited == path || edited.canonicalize().is_ok_and(|edited| edited == identity)
+        });
+        let id = match unsaved {
+            Some((edited, text)) => sources.add(edited.display().to_string(), text.as_str()),
             None => read_source(path, sources)?,
         };
-        self.opened.push(Opened { id, path: path.to_owned(), identity });
+        self.opened.push(OpenedFile { id, path: path.to_owned(), identity });
         Ok(id)
     }
 
@@ -139,7 +140,7 @@ impl Files {
     }
 }
 
-impl Workspace for Files {
+impl Workspace for StudyFiles {
     fn open_study(&mut self, path: &Word, sources: &mut Sources) -> Result<SourceId, Diagnostic> {
         self.remember(path);
         let resolved = self.resolve(path);

@@ -2,13 +2,15 @@
 
 use std::cmp::Reverse;
 
-use super::{Failure, Messages, Study, models};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::progress::{Progress, Unwatched};
-use crate::engine::{self, Among, Inputs, Question};
+use crate::engine::{self, Among, Inputs, Inspection};
 use crate::frame::Classifiers;
 use crate::plan::{CohortId, MadeUpPerson};
 use crate::results::Document;
+use crate::run::messages::{Failure, Messages};
+use crate::run::opening::Study;
+use crate::run::tasks::fitted_models;
 use crate::simulate::dummy::{FIRST_PEOPLE, Maker, Recipe};
 
 const ENOUGH: usize = 600;
@@ -24,18 +26,26 @@ impl Study {
     ) -> Result<Document, Failure> {
         self.plan.claims.clear();
         let earlier = messages.diagnostics.len();
-        let mut attempt = |has_losses: bool, messages: &mut Messages| {
-            messages.diagnostics.truncate(earlier);
-            progress.begin("Making up people", None);
-            let made = self.dummies(has_losses, messages);
-            let site = self.stand_in(&messages.accept(made)?, messages)?;
-            let real = std::mem::replace(&mut self.site, site);
-            let document = self.run(progress, messages);
-            self.site = real;
-            document
-        };
         // A study that needs equal follow-up may well have it in the real data.
-        attempt(true, messages).or_else(|_| attempt(false, messages))
+        self.attempt(true, progress, messages).or_else(|_| {
+            messages.diagnostics.truncate(earlier);
+            self.attempt(false, progress, messages)
+        })
+    }
+
+    fn attempt(
+        &mut self,
+        has_losses: bool,
+        progress: &dyn Progress,
+        messages: &mut Messages,
+    ) -> Result<Document, Failure> {
+        progress.begin("Making up people", None);
+        let site = (self.dummies(has_losses, messages))
+            .and_then(|people| self.site.stand_in(&self.schema, &people, &mut messages.sources));
+        let real = std::mem::replace(&mut self.site, messages.accept(site)?);
+        let document = self.run(progress, messages);
+        self.site = real;
+        document
     }
 
     fn dummies(
@@ -43,29 +53,30 @@ impl Study {
         has_losses: bool,
         messages: &mut Messages,
     ) -> Result<Vec<MadeUpPerson>, Diagnostic> {
-        let (maker, extraction) =
-            (Maker::new(&self.plan, &self.schema, has_losses), &self.plan.extraction);
+        let maker = Maker::new(&self.plan, &self.schema, has_losses);
+        let extraction = &self.plan.extraction;
         let mut kept = Vec::from_iter((1..=FIRST_PEOPLE).map(|id| maker.fresh(id)));
         let mut next_id = FIRST_PEOPLE;
         for id in (0..extraction.cohorts.len()).map(CohortId) {
-            if models::is_needed(
-                extraction,
-                extraction.lineage(id).flat_map(|cohort| cohort.roots()),
-            ) {
+            let roots = extraction.lineage(id).flat_map(|cohort| cohort.roots());
+            if !fitted_models(extraction, roots).is_empty() {
                 continue;
             }
             let mut ranked = Vec::from_iter(
-                self.headway(&maker, &kept, id, messages)?.into_iter().zip(kept.iter().cloned()),
+                self.steps_passed(&maker, &kept, id, messages)?
+                    .into_iter()
+                    .zip(kept.iter().cloned()),
             );
-            let mut members = ranked.iter().filter(|(headway, _)| *headway == usize::MAX).count();
+            let mut members =
+                ranked.iter().filter(|(steps_passed, _)| *steps_passed == usize::MAX).count();
             for _ in 0..MOST_ROUNDS {
                 if members >= ENOUGH {
                     break;
                 }
-                // Of equals the newest, so that the search drifts on where it cannot climb.
-                ranked.sort_by_key(|(headway, recipe)| Reverse((*headway, recipe.id)));
+                // Of equals the newest, so that the search moves on where it cannot improve.
+                ranked.sort_by_key(|(steps_passed, recipe)| Reverse((*steps_passed, recipe.id)));
                 ranked.truncate(
-                    ranked.partition_point(|own| own.0 == ranked[0].0).clamp(1, MOST_PARENTS),
+                    ranked.partition_point(|other| other.0 == ranked[0].0).clamp(1, MOST_PARENTS),
                 );
                 let parents = ranked.iter().map(|(_, recipe)| recipe).cycle();
                 let new = Vec::from_iter(
@@ -76,17 +87,19 @@ impl Study {
                 next_id += A_ROUND;
                 let linked =
                     if self.schema.links.is_empty() { &[] } else { &kept[..FIRST_PEOPLE as usize] };
-                let headway = self
-                    .headway(&maker, &[linked, &new].concat(), id, messages)?
+                let steps_passed = self
+                    .steps_passed(&maker, &[linked, &new].concat(), id, messages)?
                     .split_off(linked.len());
-                let entered =
-                    new.iter().zip(&headway).filter(|(_, headway)| **headway == usize::MAX);
+                let entered = new
+                    .iter()
+                    .zip(&steps_passed)
+                    .filter(|(_, steps_passed)| **steps_passed == usize::MAX);
                 // A few from each round are less alike than many from one.
                 let entered =
                     Vec::from_iter(entered.map(|(recipe, _)| recipe.clone()).take(ENOUGH / 4));
                 members += entered.len();
                 kept.extend(entered);
-                ranked.extend(headway.into_iter().zip(new));
+                ranked.extend(steps_passed.into_iter().zip(new));
             }
             if members == 0 {
                 let cohort = &extraction.cohorts[id.0];
@@ -99,7 +112,7 @@ impl Study {
     }
 
     /// For each person, in the order of ids, the steps passed towards a cohort, and the maximum if they are in it.
-    fn headway(
+    fn steps_passed(
         &self,
         maker: &Maker,
         recipes: &[Recipe],
@@ -110,27 +123,18 @@ impl Study {
         let site = self.site.stand_in(&self.schema, &people, &mut messages.sources)?;
         let store = &site.load(&self.plan.needed_codes(), false, &Unwatched)?;
         let inputs = Inputs { store, classifiers: &Classifiers::new(), progress: &Unwatched };
-        let question = Question { among: Among::Candidates(id), nodes: &[], outcomes: &[] };
-        let mut headway = vec![0; people.len()];
+        let question = Inspection { among: Among::Candidates(id), nodes: &[], outcomes: &[] };
+        let mut steps_passed = vec![0; people.len()];
         if let Some(parent) = self.plan.extraction.cohorts[id.0].parent {
-            let members = Question { among: Among::Entries(parent), ..question };
+            let members = Inspection { among: Among::Entries(parent), ..question };
             engine::inspect(&self.plan.extraction, inputs, &members, 0..people.len())?
                 .iter()
-                .for_each(|own| headway[own.person] = 1);
+                .for_each(|entry| steps_passed[entry.person] = 1);
         }
         for answer in engine::inspect(&self.plan.extraction, inputs, &question, 0..people.len())? {
-            let own = if answer.is_entry { usize::MAX } else { 2 + answer.criteria_met };
-            headway[answer.person] = own.max(headway[answer.person]);
+            let steps = if answer.is_entry { usize::MAX } else { 2 + answer.criteria_met };
+            steps_passed[answer.person] = steps.max(steps_passed[answer.person]);
         }
-        Ok(headway)
-    }
-
-    fn stand_in(
-        &self,
-        people: &[MadeUpPerson],
-        messages: &mut Messages,
-    ) -> Result<super::Site, Failure> {
-        let site = self.site.stand_in(&self.schema, people, &mut messages.sources);
-        messages.accept(site)
+        Ok(steps_passed)
     }
 }

@@ -7,7 +7,7 @@ use std::fmt::Write as _;
 use std::io::Write as _;
 use std::path::{Path, PathBuf};
 
-use super::Site;
+use super::opening::Site;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::mention::SYSTEMS;
 use crate::base::source::{Sources, Span};
@@ -25,7 +25,8 @@ pub fn write(
     out: &Path,
     sources: &mut Sources,
 ) -> Result<(PathBuf, Option<Standard>), Diagnostic> {
-    let (mapping_path, study_path) = (out.join("data.toml"), out.join("first_look.study"));
+    let mapping_path = out.join("data.toml");
+    let study_path = out.join("first_look.study");
     if let Some(path) = [&mapping_path, &study_path].into_iter().find(|path| path.exists()) {
         let help = match simulated_files(path) {
             Some(_) => {
@@ -35,9 +36,6 @@ pub fn write(
         };
         return Err(Diagnostic::error(format!("`{}` exists already", path.display())).help(help));
     }
-    let failure = |path: &Path, error: std::io::Error| {
-        Diagnostic::error(format!("cannot use `{}`: {error}", path.display()))
-    };
     let target = folder.canonicalize().map_err(|error| failure(folder, error))?;
     let base = std::fs::create_dir_all(out)
         .and_then(|()| out.canonicalize())
@@ -68,6 +66,10 @@ pub fn write(
     Ok((study_path, draft.layout))
 }
 
+fn failure(path: &Path, error: std::io::Error) -> Diagnostic {
+    Diagnostic::error(format!("cannot use `{}`: {error}", path.display()))
+}
+
 fn relative_with_slashes(target: &Path, base: &Path) -> String {
     let way = super::output::relative(target, base);
     let parts = Vec::from_iter(way.iter().map(|part| part.to_string_lossy()));
@@ -92,20 +94,9 @@ fn study(schema: &Schema, draft: &Draft) -> String {
         text += "define year_born \"Year of birth\" = year(birth)\n";
         variables.insert(0, "year_born".to_owned());
     }
-    // A layout offers the same rows under several systems.
-    let is_main = |name: &&String| match draft.layout {
-        Some(layout @ (Standard::Omop | Standard::Meds)) => *name == layout.name(),
-        Some(Standard::Synthea) => ["snomed", "rxnorm", "loinc", "cvx"].contains(&name.as_str()),
-        _ => !SYSTEMS.contains(&name.as_str()),
-    };
-    for system in BTreeSet::from_iter(
-        schema
-            .systems
-            .keys()
-            .chain(schema.described_systems.keys())
-            .filter(|name| schema.may_have(name))
-            .filter(is_main),
-    ) {
+    let systems = schema.systems.keys().chain(schema.described_systems.keys());
+    let systems = systems.filter(|name| schema.may_have(name) && is_main(name, draft.layout));
+    for system in BTreeSet::from_iter(systems) {
         _ = writeln!(
             text,
             "define {system}_records \"Records of {system}\" = count_rows({system})"
@@ -124,4 +115,13 @@ fn study(schema: &Schema, draft: &Draft) -> String {
         );
     }
     text
+}
+
+/// A layout offers the same rows under several systems.
+fn is_main(system: &str, layout: Option<Standard>) -> bool {
+    match layout {
+        Some(layout @ (Standard::Omop | Standard::Meds)) => system == layout.name(),
+        Some(Standard::Synthea) => ["snomed", "rxnorm", "loinc", "cvx"].contains(&system),
+        _ => !SYSTEMS.contains(&system),
+    }
 }

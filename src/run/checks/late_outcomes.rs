@@ -24,7 +24,7 @@ struct PersonTime {
     days: u64,
 }
 
-pub(super) fn warning(
+pub fn warning(
     extraction: &Extraction,
     analysis: &Analysis,
     frame: &Frame,
@@ -32,7 +32,7 @@ pub(super) fn warning(
 ) -> Option<Diagnostic> {
     let request = &extraction.frames[analysis.frame];
     let outcome = request.follow_up.as_ref()?;
-    let times = &frame.follow_up.as_ref()?.entries;
+    let times = &frame.follow_up()?.entries;
     if times.iter().all(|time| time.days_to_later_event.is_none()) {
         return None;
     }

@@ -5,7 +5,8 @@ use std::cmp::Reverse;
 use crate::base::count::Count;
 use crate::data::Code;
 use crate::data::overview::groups::{Group, Groups};
-use crate::results::{CountId, Draft, Policy};
+use crate::phrase;
+use crate::results::{Basis, CountId, Draft, Phrase, Policy};
 
 pub(super) struct CommonCodes {
     /// The commonest first, each with its group and its records.
@@ -18,8 +19,8 @@ impl CommonCodes {
     pub fn new(
         codes: impl Iterator<Item = (Code, Count)>,
         most: usize,
-        group_of: impl Fn(&Code, Count) -> Group,
         policy: Policy,
+        group_of: impl Fn(&Code, Count) -> Group,
     ) -> CommonCodes {
         let mut codes = Vec::from_iter(codes);
         let people_summed = codes.iter().map(|(_, count)| count.people).sum();
@@ -48,4 +49,17 @@ impl CommonCodes {
         }
         counts
     }
+}
+
+/// Writes a code's row under a key of a table, and gives `I50 Heart failure (120)`.
+pub(super) fn write_code(
+    draft: &mut Draft,
+    (table, key): (&'static str, String),
+    code: String,
+    label: Option<&String>,
+    people: CountId,
+) -> Phrase {
+    let cell = label.map(|label| ("label", draft.text(label, &Basis::default())));
+    draft.row(table, key, [("people", people.into())].into_iter().chain(cell));
+    phrase![label.map_or(code.clone(), |label| format!("{code} {label}")), " (", people, ")"]
 }

@@ -1,0 +1,100 @@
+//! The table that an analysis reads.
+
+use std::sync::Arc;
+
+use super::counts::{Attrition, Matches};
+use super::follow_up::FollowUp;
+use super::items::Items;
+use super::variable::Variable;
+use crate::base::day::Day;
+use crate::base::members::{MemberCounter, Members};
+
+/// In the order of the extraction's cohorts, frame requests and code lists.
+#[derive(Debug)]
+pub struct Frames {
+    pub attrition: Vec<Attrition>,
+    /// One that is of a sample stays empty until that is drawn.
+    pub frames: Vec<Frame>,
+    pub matches: Vec<Matches>,
+}
+
+/// A row for each entry, by cohort, person and index date; with `split:`, for each piece of one, in
+/// order of time. Frames with the same rows share the columns that they have in common.
+#[derive(Debug, Default, Clone)]
+pub struct Frame {
+    /// Each person's position in the data, which is not the data's id.
+    pub person: Arc<[u32]>,
+    /// Counts from 0. The pieces of an entry share a number.
+    pub entry: Arc<[u32]>,
+    /// A position among the stacked cohorts.
+    pub cohort: Arc<[u32]>,
+    pub index: Arc<[Option<Day>]>,
+    pub exit: Arc<[Option<Day>]>,
+    pub variables: Vec<Variable>,
+    pub items: Vec<Arc<Items>>,
+    pub outcomes: Vec<Arc<FollowUp>>,
+    pub is_split: bool,
+    /// One for each row, so that an entry's weight may change with time. Without them each is 1.
+    pub weights: Option<Vec<f64>>,
+}
+
+impl Frame {
+    pub fn rows(&self) -> usize {
+        self.person.len()
+    }
+
+    /// That of the first outcome.
+    pub fn follow_up(&self) -> Option<&FollowUp> {
+        self.outcomes.first().map(Arc::as_ref)
+    }
+
+    pub fn weight(&self, row: usize) -> f64 {
+        self.weights.as_ref().map_or(1.0, |weights| weights[row])
+    }
+
+    pub fn variables(&self, group: &str) -> impl Iterator<Item = &Variable> {
+        self.variables.iter().filter(move |variable| variable.group == group)
+    }
+
+    pub fn items(&self, group: &str) -> Option<&Items> {
+        self.items.iter().find(|items| items.group == group).map(Arc::as_ref)
+    }
+
+    /// All rows, with each person's together.
+    pub fn rows_by_person(&self) -> Vec<usize> {
+        let mut rows: Vec<usize> = (0..self.rows()).collect();
+        rows.sort_by_key(|row| self.person[*row]);
+        rows
+    }
+
+    /// Counts the distinct entries and people in each of some classes.
+    pub fn tally(&self, classes: usize, class_of: impl Fn(usize) -> Option<usize>) -> Vec<Members> {
+        // Counters need each person's rows together, which they are unless cohorts are stacked.
+        match self.cohort.first() == self.cohort.last() {
+            true => self.tally_in_order(0..self.rows(), classes, class_of),
+            false => self.tally_in_order(self.rows_by_person().into_iter(), classes, class_of),
+        }
+    }
+
+    fn tally_in_order(
+        &self,
+        rows: impl Iterator<Item = usize>,
+        classes: usize,
+        class_of: impl Fn(usize) -> Option<usize>,
+    ) -> Vec<Members> {
+        // Each counter, with its latest entry.
+        let mut counters = vec![(MemberCounter::default(), u32::MAX); classes];
+        for row in rows {
+            let Some(class) = class_of(row) else { continue };
+            let (counter, entry) = &mut counters[class];
+            if std::mem::replace(entry, self.entry[row]) != *entry {
+                counter.add(self.person[row]);
+            }
+        }
+        counters.into_iter().map(|(counter, _)| counter.finish()).collect()
+    }
+
+    pub fn count(&self, includes: impl Fn(usize) -> bool) -> Members {
+        self.tally(1, |row| includes(row).then_some(0)).swap_remove(0)
+    }
+}

@@ -1,0 +1,79 @@
+//! A condition, a number or a category for each row of a frame.
+
+use std::sync::Arc;
+
+#[derive(Debug, Clone)]
+pub struct Variable {
+    /// The setting that named it.
+    pub group: &'static str,
+    pub name: String,
+    pub label: String,
+    pub values: Values,
+}
+
+#[derive(Debug, Clone)]
+pub enum Values {
+    Condition(Arc<[Option<bool>]>),
+    Number(Arc<[Option<f64>]>),
+    Category(Category),
+}
+
+#[derive(Debug, Clone)]
+pub struct Category {
+    /// The first is the reference.
+    pub levels: Vec<Level>,
+    pub values: Arc<[Option<u32>]>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Level {
+    pub name: String,
+    /// Of a code.
+    pub label: Option<String>,
+    pub origin: LevelOrigin,
+}
+
+impl Level {
+    pub fn declared(name: &str) -> Level {
+        Level { name: name.to_owned(), label: None, origin: LevelOrigin::Declared }
+    }
+}
+
+/// Decides whether the name of a rare level may be published.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum LevelOrigin {
+    /// The study or the mapping spells it out.
+    Declared,
+    /// A cell of a category column.
+    Column,
+    /// A code or a number from someone's record.
+    Record,
+}
+
+impl Values {
+    pub fn is_known(&self, row: usize) -> bool {
+        match self {
+            Values::Condition(truths) => truths[row].is_some(),
+            Values::Number(numbers) => numbers[row].is_some(),
+            Values::Category(category) => category.values[row].is_some(),
+        }
+    }
+
+    /// A category as it is, and a condition as the levels `no` and `yes`.
+    pub fn as_category(&self) -> Option<Category> {
+        match self {
+            Values::Number(_) => None,
+            Values::Category(category) => Some(category.clone()),
+            Values::Condition(truths) => Some(Category {
+                levels: ["no", "yes"].map(Level::declared).into(),
+                values: truths.iter().map(|truth| truth.map(u32::from)).collect(),
+            }),
+        }
+    }
+}
+
+impl Category {
+    pub fn level_of(&self, row: usize) -> Option<usize> {
+        self.values[row].map(|level| level as usize)
+    }
+}

@@ -1,0 +1,196 @@
+//! What each code list matched.
+
+use std::collections::BTreeSet;
+
+use super::common_codes::{CommonCodes, write_code};
+use crate::base::code::{CodeSet, Listed, Pattern};
+
+use crate::base::text::{join, thousands};
+use crate::data::overview::groups::{Group, Groups};
+use crate::data::{Code, Inventory, SeenCode};
+use crate::frame::Matches;
+use crate::phrase;
+use crate::plan::{CodeList, Extraction};
+use crate::results::{Basis, CountId, Draft, Grid, Keep, Phrase, Policy};
+
+const NAMED_IN_REPORT: usize = 6;
+const KEPT_IN_RESULTS: usize = 1000;
+const LONGEST_DEFINITION: usize = 300;
+const TABLES: [(&str, &[&str]); 2] =
+    [("lists", &["codes", "people", "records"]), ("matched", &["label", "people"])];
+
+fn common_codes(
+    list: usize,
+    matches: &Matches,
+    inventory: &Inventory,
+    policy: Policy,
+) -> CommonCodes {
+    let codes = matches
+        .codes
+        .iter()
+        .map(|(system, code, count)| (Code { code: code.clone(), system: system.clone() }, *count));
+    CommonCodes::new(codes, KEPT_IN_RESULTS, policy, |code, count| {
+        let position = inventory.codes.partition_point(|other| other < code);
+        let has_hidden_mentions = inventory.code_counts[position] != count;
+        Group::Code(code.clone(), has_hidden_mentions.then_some(list))
+    })
+}
+
+pub(super) fn add_groups(
+    groups: &mut Groups,
+    matches: &[Matches],
+    inventory: &Inventory,
+    policy: Policy,
+) {
+    for (list, matches) in matches.iter().enumerate() {
+        groups.add(Group::List(list), matches.total);
+        common_codes(list, matches, inventory, policy).add_groups(groups);
+    }
+}
+
+pub(super) fn summarise(
+    extraction: &Extraction,
+    matches: &[Matches],
+    inventory: &Inventory,
+    groups: &Groups,
+    policy: Policy,
+) -> Draft {
+    let mut draft = Draft::new(&[], &TABLES).named("code_lists", "Code lists", None);
+    let census = draft.count(&groups[Group::Everyone].people);
+    let caption =
+        phrase!["What each code list matched, among all ", census, " people in the data."];
+    let mut grid =
+        Grid::new(caption, ["List", "Codes", "Commonest matches (people)", "People", "Records"]);
+    grid.text_columns = 3;
+    let in_files = InFiles::new(inventory);
+    for (position, (list, matches)) in extraction.code_lists.iter().zip(matches).enumerate() {
+        let name = &list.naming.name;
+        let written = list.set.to_string();
+        let matched = &groups[Group::List(position)];
+        let people = draft.part_of(census, &matched.people);
+        draft.keep(people, Keep::Margin);
+        let records = draft.count(&matched.rows);
+        draft.of_records(records);
+        let codes = draft.text(&written, &Basis::default());
+        let cells = [("codes", codes), ("people", people.into()), ("records", records.into())];
+        draft.row("lists", name, cells);
+
+        let common = common_codes(position, matches, inventory, policy);
+        let counts = common.count(&mut draft, people, groups);
+
+        let found = write_matches(&mut draft, list, &common, counts, inventory);
+        let rest = match (common.listed.len(), matches.codes.len()) {
+            (_, 0) => "Nothing",
+            (0, _) => "Only rare codes",
+            (common, all) if common < all || common > NAMED_IN_REPORT => "; and others",
+            _ => "",
+        };
+        let spans_systems = list.set.systems().len() > 1;
+        let unmatched =
+            in_files.unmatched(list).map(|(listed, code)| key(spans_systems, &listed.system, code));
+        let unmatched = Vec::from_iter(unmatched);
+        // The codes that none of a few people have would tell which they do have.
+        let is_of_many = matches.total.people > 0 && policy.may_name(matches.total.people);
+        let unmatched = if unmatched.is_empty() || !is_of_many {
+            String::new()
+        } else {
+            format!("; no record of {}", some_of(&unmatched))
+        };
+        let definition = match written.char_indices().nth(LONGEST_DEFINITION) {
+            Some((end, _)) => format!("{}… (in full in results.json)", &written[..end]),
+            None => written,
+        };
+        let label = match *list.set {
+            _ if list.is_declared => &list.naming.label,
+            CodeSet::System(_) => "Whole system",
+            _ => "Unnamed",
+        };
+        grid.row(
+            label,
+            [definition.into(), phrase![found, rest, unmatched], people.into(), records.into()],
+        );
+        let description = list.naming.description.iter();
+        grid.notes.extend(description.map(|text| phrase![format!("{label}: {text}")]));
+    }
+    if !grid.rows.is_empty() {
+        draft.show(grid);
+    }
+    draft
+}
+
+/// Writes a row for each of the commonest codes, and names the first few.
+fn write_matches(
+    draft: &mut Draft,
+    list: &CodeList,
+    common: &CommonCodes,
+    counts: Vec<CountId>,
+    inventory: &Inventory,
+) -> Phrase {
+    let spans_systems = list.set.systems().len() > 1;
+    let mut found = Phrase::default();
+    for (place, ((code, ..), having)) in common.listed.iter().zip(counts).enumerate() {
+        let key = key(spans_systems, &code.system, &code.code);
+        let row = ("matched", format!("{} / {key}", list.naming.name));
+        let words = write_code(draft, row, key, inventory.labels.get(code), having);
+        if place < NAMED_IN_REPORT {
+            found = phrase![found, if place > 0 { "; " } else { "" }, words];
+        }
+    }
+    found
+}
+
+/// A code with its system, where the list has several.
+fn key(spans_systems: bool, system: &str, code: impl std::fmt::Display) -> String {
+    if spans_systems { format!("{system}:{code}") } else { code.to_string() }
+}
+
+pub fn some_of(all: &[String]) -> String {
+    let more = all
+        .len()
+        .checked_sub(NAMED_IN_REPORT)
+        .filter(|more| *more > 0)
+        .map(|more| format!("{} more", thousands(more as u64)));
+    join(all.iter().take(NAMED_IN_REPORT).chain(&more), "and")
+}
+
+/// The codes in the files, with all that lies above them.
+pub struct InFiles<'a> {
+    seen: &'a [SeenCode],
+    /// Each with its system.
+    ancestors: BTreeSet<(&'a str, &'a str)>,
+}
+
+impl<'a> InFiles<'a> {
+    pub fn new(inventory: &'a Inventory) -> Self {
+        let seen = &inventory.vocabulary.codes;
+        let ancestors = seen.iter().flat_map(|SeenCode { code, .. }| {
+            inventory.terminology.ancestors(code).into_iter().map(|above| (&*code.system, above))
+        });
+        InFiles { seen, ancestors: ancestors.collect() }
+    }
+
+    /// The patterns of a list that no code fits.
+    pub fn unmatched(&self, list: &'a CodeList) -> impl Iterator<Item = (&'a Listed, Pattern)> {
+        let lists = list.set.lists().into_iter();
+        let patterns =
+            lists.flat_map(|listed| listed.patterns().map(move |pattern| (listed, pattern)));
+        patterns.filter(|(listed, pattern)| !self.has(listed, pattern))
+    }
+
+    fn has(&self, listed: &Listed, pattern: &Pattern) -> bool {
+        let (Pattern::Code(first) | Pattern::Range(first, _)) = pattern;
+        let is_ancestor = |code: &str| self.ancestors.contains(&(&*listed.system, code));
+        if !listed.is_exact && is_ancestor(first)
+            || listed.mapped_ancestor(first).is_some_and(|code| is_ancestor(&code))
+        {
+            return true;
+        }
+        let start = listed.common_start(pattern);
+        let alone = listed.with_only(pattern.clone());
+        let from = self.seen.partition_point(|seen| seen.code.code.as_str() < start);
+        self.seen[from..]
+            .iter()
+            .take_while(|seen| seen.code.code.starts_with(start))
+            .any(|seen| seen.code.system == listed.system && alone.covers(&seen.code.code))
+    }
+}

@@ -1,0 +1,37 @@
+//! The report's appendices: the definitions, the code lists and the data.
+
+pub(super) mod code_lists;
+mod common_codes;
+mod definitions;
+pub(super) mod ledger;
+mod profile;
+
+use super::opening::Study;
+use super::records::Dataset;
+use crate::base::diagnostic::Diagnostic;
+use crate::data::overview::Overview;
+use crate::data::overview::groups::Groups;
+use crate::frame::Matches;
+use crate::results::Draft;
+
+pub(super) fn drafts(
+    Study { plan, schema, site, .. }: &Study,
+    records: Dataset,
+    overview: &Overview,
+    matches: &[Matches],
+    deaths: u64,
+) -> Result<[Draft; 3], Diagnostic> {
+    let inventory = records.inventory();
+    let mut groups = Groups::default();
+    profile::add_groups(&mut groups, inventory, overview, deaths, site.policy);
+    code_lists::add_groups(&mut groups, matches, inventory, site.policy);
+    // Only disclosure control needs to know who is counted.
+    if site.policy.is_masking() {
+        records.find_members(&mut groups, &plan.extraction.code_lists)?;
+    }
+    Ok([
+        definitions::glossary(&plan.extraction),
+        code_lists::summarise(&plan.extraction, matches, inventory, &groups, site.policy),
+        ledger::summarise(inventory, overview, &groups, schema, site.policy),
+    ])
+}

@@ -1,0 +1,90 @@
+//! Passes all results through disclosure control, and puts them in the study's order.
+
+use super::claims::{self, ResultsByName};
+use crate::base::diagnostic::Diagnostic;
+use crate::frame::Attrition;
+use crate::methods;
+use crate::plan::{CohortId, Part};
+use crate::results::{self, Document, DocumentPart, Draft, Place, Provenance, Published};
+use crate::run::opening::Study;
+use crate::run::opening::listing::{origins, sha256};
+use crate::run::tasks::Analysed;
+
+/// Gives the cohorts and analyses, and the appendices. What comes earlier in the study is the
+/// last to be coarsened.
+pub(super) fn publish(
+    Study { plan, site, .. }: &Study,
+    attritions: &[Attrition],
+    Analysed { results: mut drafts, variants, .. }: Analysed,
+    appendices: [Draft; 3],
+) -> (ResultsByName, Vec<Published>) {
+    for (id, attrition) in attritions.iter().enumerate() {
+        drafts.push(methods::cohort::summarise(CohortId(id), plan, attrition, site.policy));
+    }
+    let results = drafts.len();
+    drafts.extend(appendices.map(|draft| draft.placed(Place::Appendix)));
+    drafts.extend(variants);
+    let mut published = results::publish(drafts, site.policy);
+    let appendices = published.split_off(results);
+    (published.into_iter().map(|part| (part.layout().name.clone(), part)).collect(), appendices)
+}
+
+pub(super) fn document(
+    study @ Study { plan, site, listings, .. }: &Study,
+    (results, appendices): (ResultsByName, Vec<Published>),
+    notices: Vec<String>,
+    data_digest: String,
+    messages: &mut Vec<Diagnostic>,
+) -> Document {
+    let claims =
+        plan.claims.iter().map(|claim| claims::check(claim, &results, site.policy, messages));
+    let files = listings.iter().map(|(_, file)| (file.name.clone(), sha256(&file.text)));
+    let lists = plan.extraction.code_lists.iter();
+    let lists = lists.map(|list| (list.naming.name.clone(), sha256(&list.set.to_string())));
+    Document {
+        title: plan.title.clone(),
+        description: plan.description.clone(),
+        notices,
+        claims: claims.collect(),
+        parts: in_order(study, results, messages),
+        appendices,
+        provenance: Provenance {
+            version: env!("CARGO_PKG_VERSION"),
+            seed: plan.extraction.seed,
+            params: plan.params.clone(),
+            study_files: files.collect(),
+            code_lists: lists.collect(),
+            data_digest,
+            is_simulated: site.is_simulated,
+            is_dummy: site.is_stand_in,
+            policy: site.policy,
+        },
+        methods: methods::paragraphs(plan, site.policy),
+        origins: origins(plan, listings),
+        listings: listings.iter().map(|(_, file)| file.clone()).collect(),
+    }
+}
+
+fn in_order(
+    Study { plan, site, .. }: &Study,
+    mut results: ResultsByName,
+    warnings: &mut Vec<Diagnostic>,
+) -> Vec<DocumentPart> {
+    // Dummy data has few of the rows that a text quotes.
+    let warnings = if site.is_stand_in { &mut Vec::new() } else { warnings };
+    // Texts are filled in first, since they quote the results that are then moved.
+    let texts = Vec::from_iter(plan.outline.iter().map(|part| {
+        let Part::Text { title, pieces } = part else { return None };
+        let passages = claims::fill(pieces, &results, warnings);
+        Some(DocumentPart::Text { title: title.clone(), passages })
+    }));
+    let parts = plan.outline.iter().zip(texts).filter_map(|(part, text)| {
+        let naming = match part {
+            Part::Cohort(id) => &plan.extraction.cohorts[id.0].naming,
+            Part::Analysis(position) => &plan.analyses[*position].naming,
+            Part::Text { .. } => return text,
+        };
+        results.remove(&naming.name).map(DocumentPart::Results)
+    });
+    parts.collect()
+}

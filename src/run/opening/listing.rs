@@ -1,0 +1,56 @@
+//! The study's own text for the report, and where in it each result is declared.
+
+use std::collections::BTreeMap;
+
+use memchr::memchr_iter;
+use sha2::{Digest, Sha256};
+
+use crate::base::source::{SourceId, Sources};
+use crate::base::text::hexadecimal;
+use crate::compile::Program;
+use crate::plan::Plan;
+use crate::results::{Listing, Origin};
+use crate::syntax::lexemes::Class;
+
+pub fn of(
+    program: &Program,
+    files: impl Iterator<Item = (String, SourceId)>,
+    sources: &Sources,
+) -> Vec<(SourceId, Listing)> {
+    let lexemes = program.lexemes.iter().filter_map(|word| Some((word.span, style(word.class)?)));
+    let all = lexemes.chain(program.comments.iter().map(|span| (*span, "comment")));
+    let listings = files.map(|(name, id)| {
+        let in_file = all.clone().filter(|(span, _)| span.source == id);
+        let mut styles = Vec::from_iter(in_file.map(|(span, style)| (span.range(), style)));
+        styles.sort_by_key(|(range, _)| range.start);
+        (id, Listing { name, text: sources.get(id).text.clone(), styles })
+    });
+    listings.collect()
+}
+
+fn style(class: Class) -> Option<&'static str> {
+    match class {
+        Class::Keyword => Some("keyword"),
+        Class::Setting => Some("setting"),
+        Class::Text => Some("text"),
+        Class::Literal => Some("literal"),
+        Class::Plain => None,
+    }
+}
+
+pub fn origins(plan: &Plan, listings: &[(SourceId, Listing)]) -> BTreeMap<String, Origin> {
+    let cohorts = plan.extraction.cohorts.iter().map(|cohort| &cohort.naming.name);
+    let names = cohorts.chain(plan.analyses.iter().map(|analysis| &analysis.naming.name));
+    let origins = names.filter_map(|name| {
+        let span = plan.places.get(name)?;
+        let listing = listings.iter().position(|(id, _)| *id == span.source)?;
+        let text = listings[listing].1.text.as_bytes();
+        let lines = [span.start, span.end].map(|at| 1 + memchr_iter(b'\n', &text[..at]).count());
+        Some((name.clone(), Origin { listing, lines }))
+    });
+    origins.collect()
+}
+
+pub fn sha256(text: &str) -> String {
+    hexadecimal(&Sha256::digest(text))
+}

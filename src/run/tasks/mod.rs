@@ -1,0 +1,12 @@
+//! Runs a study's analyses as one graph of tasks.
+//!
+//! `graph` says what feeds what, `scheduler` runs any such graph, and `jobs` does each task.
+
+mod graph;
+mod jobs;
+mod scheduler;
+mod workflow;
+
+pub(super) use graph::fitted_models;
+pub(super) use jobs::Resources;
+pub(super) use workflow::{Analysed, Workflow, prepare_inspection};
