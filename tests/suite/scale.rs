@@ -118,3 +118,23 @@ fn errors_come_in_the_order_of_the_study_at_any_number_of_threads() {
         assert_eq!(errors, endless);
     }
 }
+
+#[test]
+fn export_fits_a_phenotype_that_is_compared_with_another() {
+    let people =
+        (0..400).map(|id| format!("{id},{},{}\n", u8::from(id % 10 > 5 || id % 37 == 0), id % 10));
+    let folder = Folder::with(&[
+        ("data.toml", "min_cell = 1\n[people]\nfile = 'people.csv'\nnumbers = ['y', 'x']"),
+        ("people.csv", &format!("id,y,x\n{}", String::from_iter(people))),
+        (
+            "s.study",
+            r#"study "S"
+            analysis simple = phenotype { cohort: everyone  label: y = 1  rule: x > 7 }
+            analysis model = phenotype { cohort: everyone  label: y = 1  features: x  compare: simple }
+            cohort found { require "Case": model.case }"#,
+        ),
+    ]);
+    folder.studyc(&["export", "s.study", "--cohort", "found", "--to", "found.csv"]).exits(0);
+    // The cases are the 40 people at each x from 6 to 9.
+    assert_eq!(folder.read("found.csv").lines().count(), 1 + 160);
+}
