@@ -60,20 +60,24 @@ impl Day {
         Day::from_parts(year as i32, digits[4] * 10 + digits[5], digits[6] * 10 + digits[7])
     }
 
-    // Years here start in March, which puts the leap day last.
+    /// Hinnant's `days_from_civil`. An era is 400 years, and years here start in March, which puts
+    /// the leap day last. The first m months of such a year have (153 m + 2) / 5 days.
     #[inline(always)]
     fn from_valid_parts(year: i64, month: u32, day: u32) -> Day {
         let year = year - i64::from(month <= 2);
-        let (era, year_of_era) = (year.div_euclid(400), year.rem_euclid(400));
+        let era = year.div_euclid(400);
+        let year_of_era = year.rem_euclid(400);
         let day_of_year = i64::from((153 * ((month + 9) % 12) + 2) / 5 + day - 1);
         let day_of_era = year_of_era * 365 + year_of_era / 4 - year_of_era / 100 + day_of_year;
         Day::since_1970(era * DAYS_IN_400_YEARS + day_of_era - EPOCH)
     }
 
-    /// Year, month and day of the month.
+    /// Year, month and day of the month, by Hinnant's `civil_from_days`.
     pub fn parts(self) -> (i32, u32, u32) {
         let days = i64::from(self.number()) + EPOCH;
-        let (era, rest) = (days.div_euclid(DAYS_IN_400_YEARS), days.rem_euclid(DAYS_IN_400_YEARS));
+        let era = days.div_euclid(DAYS_IN_400_YEARS);
+        let rest = days.rem_euclid(DAYS_IN_400_YEARS);
+        // Without the leap days before it, each year of the era has 365 days.
         let year_of_era = (rest - rest / 1460 + rest / 36_524 - rest / 146_096) / 365;
         let day_of_year = rest - (year_of_era * 365 + year_of_era / 4 - year_of_era / 100);
         let months_after_march = (5 * day_of_year + 2) / 153;
@@ -100,7 +104,8 @@ impl Day {
     pub fn plus_months(self, months: i32) -> Day {
         let (year, month, day) = self.parts();
         let total = i64::from(year) * 12 + i64::from(month) - 1 + i64::from(months);
-        let (year, month) = (total.div_euclid(12), total.rem_euclid(12) as u32 + 1);
+        let year = total.div_euclid(12);
+        let month = total.rem_euclid(12) as u32 + 1;
         Day::from_valid_parts(year, month, day.min(month_length(year, month)))
     }
 
@@ -241,7 +246,10 @@ impl Step {
         let (least, most) = match self {
             Step::Days(_) => (amount, amount),
             Step::Months(_) => {
-                let (years, months) = (amount / 12, amount % 12);
+                let years = amount / 12;
+                let months = amount % 12;
+                // Months that include a February are up to 2 days short of 30 each, and at most
+                // every fourth year has a leap day.
                 let least_in_months = (30 * months - 2).max(0);
                 (365 * years + least_in_months, 365 * years + (years + 3) / 4 + 31 * months)
             }

@@ -17,12 +17,14 @@ const POWERS_OF_TEN: [f64; 23] = {
 ///
 /// The operands set the grid, so that a difference which should be 0 is 0.
 pub fn add(left: f64, right: f64) -> f64 {
-    let (sum, size) = (left + right, left.abs().max(right.abs()));
+    let sum = left + right;
+    let size = left.abs().max(right.abs());
     if left == 0.0 || right == 0.0 || size < 1e-8 {
         return sum;
     }
     let usable = POWERS_OF_TEN.partition_point(|power| size * power < 1e15);
     match usable.checked_sub(1) {
+        // Adding zero makes 0 of -0.
         Some(exponent) => (sum * POWERS_OF_TEN[exponent]).round() / POWERS_OF_TEN[exponent] + 0.0,
         None => sum,
     }

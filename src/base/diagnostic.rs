@@ -5,6 +5,9 @@ use annotate_snippets::{AnnotationKind, Group, Level, Origin, Patch, Renderer, S
 use super::source::{Sources, Span};
 use super::text::nearest;
 
+/// A value, or what is wrong with the input that it should have come from.
+pub type Checked<T> = Result<T, Diagnostic>;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Severity {
     Error,
@@ -13,22 +16,22 @@ pub enum Severity {
 
 /// Says where something is wrong, why, and how to mend it.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Diagnostic(Box<Details>);
+pub struct Diagnostic(Box<DiagnosticParts>);
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Details {
+pub struct DiagnosticParts {
     pub severity: Severity,
     pub message: String,
     /// The first label is the place at fault.
     pub labels: Vec<(Span, String)>,
     /// A place in a file that must not be quoted, because it holds people's records.
-    pub place: Option<Place>,
+    pub place: Option<FileLine>,
     pub notes: Vec<String>,
     pub mends: Vec<Mend>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Place {
+pub struct FileLine {
     pub file: String,
     pub line: Option<u64>,
 }
@@ -48,9 +51,9 @@ pub struct Mend {
 }
 
 impl std::ops::Deref for Diagnostic {
-    type Target = Details;
+    type Target = DiagnosticParts;
 
-    fn deref(&self) -> &Details {
+    fn deref(&self) -> &DiagnosticParts {
         &self.0
     }
 }
@@ -72,7 +75,7 @@ impl Diagnostic {
 
     fn new(severity: Severity, message: String) -> Self {
         let (labels, notes, mends) = Default::default();
-        Self(Box::new(Details { severity, message, labels, place: None, notes, mends }))
+        Self(Box::new(DiagnosticParts { severity, message, labels, place: None, notes, mends }))
     }
 
     pub fn is_error(&self) -> bool {
@@ -93,7 +96,7 @@ impl Diagnostic {
     }
 
     pub fn in_file(mut self, file: impl Into<String>, line: Option<u64>) -> Self {
-        self.0.place = Some(Place { file: file.into(), line });
+        self.0.place = Some(FileLine { file: file.into(), line });
         self
     }
 
@@ -136,19 +139,13 @@ impl Diagnostic {
     }
 
     pub fn position(&self, sources: &Sources) -> Option<Position> {
-        if let Some(Place { file, line }) = &self.place {
+        if let Some(FileLine { file, line }) = &self.place {
             let start = (line.unwrap_or(1) as usize, 1);
             return Some(Position { file: file.clone(), start, end: start });
         }
         let (span, source) = self.span().map(|span| (span, sources.get(span.source)))?;
-        let place = |at: usize| {
-            let before = &source.text[..at];
-            (
-                1 + before.matches('\n').count(),
-                1 + before.chars().rev().take_while(|c| *c != '\n').count(),
-            )
-        };
-        Some(Position { file: source.name.clone(), start: place(span.start), end: place(span.end) })
+        let start = source.line_and_column(span.start);
+        Some(Position { file: source.name.clone(), start, end: source.line_and_column(span.end) })
     }
 
     /// The message, the notes and the advice, without any quoted line.

@@ -26,7 +26,8 @@ pub fn limit_to(bytes: u64) {
 }
 
 pub fn usage() -> Option<Usage> {
-    let (mut system, id) = (System::new().ok()?, sysinfo::get_current_pid().ok()?);
+    let mut system = System::new().ok()?;
+    let id = sysinfo::get_current_pid().ok()?;
     let memory_only = ProcessRefreshKind::nothing().with_memory();
     system.refresh_processes_specifics(ProcessesToUpdate::Some(&[id]), false, memory_only);
     system.refresh_memory();
@@ -34,8 +35,9 @@ pub fn usage() -> Option<Usage> {
     let used = process.memory();
     // Other systems page out to disk for as long as there is any.
     let free = cfg!(target_os = "linux").then(|| system.available_memory() + system.free_swap());
-    let in_container =
-        process.cgroup_limits().map(|own| own.total_memory.saturating_sub(own.rss) + own.free_swap);
+    let in_container = process
+        .cgroup_limits()
+        .map(|group| group.total_memory.saturating_sub(group.rss) + group.free_swap);
     let offered = free.into_iter().chain(in_container).map(|room| used.saturating_add(room));
     let limit = offered.chain(within_address_space()).chain(CHOSEN_LIMIT.get().copied()).min()?;
     Some(Usage { used, limit })

@@ -8,9 +8,9 @@ pub const MIX_ROUNDS: [(u32, u64); 3] =
 /// Scrambles all bits (the finaliser of SplitMix64).
 #[inline]
 pub fn mix(value: u64) -> u64 {
-    let round =
-        |value: u64, (shift, factor): (u32, u64)| (value ^ (value >> shift)).wrapping_mul(factor);
-    MIX_ROUNDS.into_iter().fold(value.wrapping_add(MIX_ADDEND), round)
+    MIX_ROUNDS.into_iter().fold(value.wrapping_add(MIX_ADDEND), |value, (shift, factor)| {
+        (value ^ (value >> shift)).wrapping_mul(factor)
+    })
 }
 
 /// A hash that is the same on every machine and in every release.
@@ -20,5 +20,6 @@ pub fn stable_hash(bytes: &[u8]) -> u64 {
 
 /// Uniform bits as a number from 0 up to, but not including, 1.
 pub fn unit_interval(bits: u64) -> f64 {
+    // The top 53 bits are all that an `f64` holds exactly.
     (bits >> 11) as f64 / (1u64 << 53) as f64
 }

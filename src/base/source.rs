@@ -30,23 +30,32 @@ impl Span {
 }
 
 #[derive(Debug)]
-pub struct Source {
+pub struct SourceText {
     /// The path that messages show.
     pub name: String,
     pub text: String,
 }
 
+impl SourceText {
+    /// Of the character at this byte. Both count from 1.
+    pub(super) fn line_and_column(&self, at: usize) -> (usize, usize) {
+        let before = &self.text[..at];
+        let column = before.chars().rev().take_while(|c| *c != '\n').count();
+        (1 + before.matches('\n').count(), 1 + column)
+    }
+}
+
 /// Every file that a diagnostic may quote. Files of health records never go here.
 #[derive(Debug, Default)]
-pub struct Sources(Vec<Source>);
+pub struct Sources(Vec<SourceText>);
 
 impl Sources {
     pub fn add(&mut self, name: impl Into<String>, text: impl Into<String>) -> SourceId {
-        self.0.push(Source { name: name.into(), text: text.into() });
+        self.0.push(SourceText { name: name.into(), text: text.into() });
         SourceId(self.0.len() as u32 - 1)
     }
 
-    pub fn get(&self, id: SourceId) -> &Source {
+    pub fn get(&self, id: SourceId) -> &SourceText {
         &self.0[id.0 as usize]
     }
 

@@ -4,7 +4,8 @@ use std::borrow::Cow;
 
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
-/// The word of `known` that `written` is most likely a misspelling of.
+/// The word of `known` that `written` is most likely a misspelling of: one edit or swap in three
+/// letters at most, by the optimal string alignment distance.
 pub fn nearest<'a>(written: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let written = written.to_lowercase();
     let length = written.chars().count();
@@ -29,6 +30,12 @@ pub fn same_letters(one: &str, other: &str) -> bool {
         return one.eq_ignore_ascii_case(other);
     }
     one.to_uppercase().nfc().eq(other.to_uppercase().nfc())
+}
+
+/// Whether it is one or more of `0` to `9`.
+#[inline]
+pub fn is_digits(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
 /// `a`, `a and b`, `a, b and c`.
@@ -71,9 +78,11 @@ pub fn words_of(name: &str) -> String {
         "ace", "af", "aki", "bmi", "cad", "ckd", "copd", "crp", "cvd", "dm", "gi", "hdl", "hf",
         "hiv", "htn", "ibd", "icu", "ihd", "ldl", "mi", "nafld", "ra",
     ];
-    let spell =
-        |word: &str| if ABBREVIATIONS.contains(&word) { word.to_uppercase() } else { word.into() };
-    name.split('_').map(spell).collect::<Vec<_>>().join(" ")
+    let words = name.split('_').map(|word| match ABBREVIATIONS.contains(&word) {
+        true => word.to_uppercase(),
+        false => word.into(),
+    });
+    Vec::from_iter(words).join(" ")
 }
 
 /// The label of a name that was given none.

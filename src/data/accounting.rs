@@ -27,10 +27,8 @@ impl BatchAccount<'_, '_> {
         if self.account.has_enough_people(outcome) {
             return self.account.add_rows(outcome, rows.len() as u64);
         }
-        self.batch
-            .person_keys(self.person, rows)
-            .into_iter()
-            .for_each(|key| self.account.add(outcome, || key));
+        let keys = self.batch.person_keys(self.person, rows);
+        keys.into_iter().for_each(|key| self.account.add(outcome, || key));
     }
 
     /// All the rows that are in none of these lists, which share no row.
@@ -40,10 +38,9 @@ impl BatchAccount<'_, '_> {
             let listed: usize = lists.iter().map(|rows| rows.len()).sum();
             return self.account.add_rows(outcome, (all.len() - listed) as u64);
         }
-        self.add(
-            outcome,
-            &lists.iter().fold(all.to_vec(), |rows, listed| except(&rows, listed).into_owned()),
-        );
+        let others =
+            lists.iter().fold(all.to_vec(), |rows, listed| except(&rows, listed).into_owned());
+        self.add(outcome, &others);
     }
 
     /// With what had to be assumed of their cells.

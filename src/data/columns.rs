@@ -110,31 +110,13 @@ impl ColumnPart {
 
     /// Joins parts, each with its number of rows. An empty part stands for that many missing values.
     pub fn join(shape: &ColumnShape, parts: Vec<(ColumnPart, usize)>) -> Column {
-        fn joined<T: Clone>(
-            parts: impl Iterator<Item = (Vec<T>, usize)>,
-            total: usize,
-            missing: T,
-        ) -> Vec<T> {
-            let mut all = Vec::new();
-            for (mut values, rows) in parts {
-                values.resize(rows, missing.clone());
-                if all.is_empty() {
-                    all = values;
-                    all.reserve_exact(total - rows);
-                } else {
-                    all.append(&mut values);
-                }
-            }
-            all
-        }
         let total = parts.iter().map(|(_, rows)| rows).sum();
         let parts = parts.into_iter();
         match shape {
-            ColumnShape::Number => Column::Numbers(joined(
-                parts.map(|(part, rows)| (part.numbers, rows)),
-                total,
-                f64::NAN,
-            )),
+            ColumnShape::Number => {
+                let numbers = parts.map(|(part, rows)| (part.numbers, rows));
+                Column::Numbers(joined(numbers, total, f64::NAN))
+            }
             ColumnShape::Date => {
                 Column::Dates(joined(parts.map(|(part, rows)| (part.dates, rows)), total, None))
             }
@@ -142,32 +124,44 @@ impl ColumnPart {
                 let (interners, values): (Vec<_>, Vec<_>) =
                     parts.map(|(part, rows)| part.into_levels(rows)).unzip();
                 let (levels, renumberings) = Interner::merge(interners);
-                let renumbered = |(mut values, positions): (Vec<u32>, Vec<u32>)| {
+                let parts = values.into_iter().zip(renumberings).map(|(mut values, positions)| {
+                    // A missing value stays 0.
                     let new_values =
                         Vec::from_iter([0].into_iter().chain(positions.iter().map(|at| at + 1)));
                     values.iter_mut().for_each(|value| *value = new_values[*value as usize]);
                     let rows = values.len();
                     (values, rows)
-                };
-                Column::Categories {
-                    levels,
-                    values: joined(values.into_iter().zip(renumberings).map(renumbered), total, 0),
-                }
+                });
+                Column::Categories { levels, values: joined(parts, total, 0) }
             }
         }
     }
 }
 
+/// The first part is kept and grown, so that the only part of one thread is never copied.
+fn joined<T: Clone>(
+    parts: impl Iterator<Item = (Vec<T>, usize)>,
+    total: usize,
+    missing: T,
+) -> Vec<T> {
+    let mut all = Vec::new();
+    for (mut values, rows) in parts {
+        values.resize(rows, missing.clone());
+        if all.is_empty() {
+            all = values;
+            all.reserve_exact(total - rows);
+        } else {
+            all.append(&mut values);
+        }
+    }
+    all
+}
+
 /// Numbers values in the order that one thread meets them.
+#[derive(Default)]
 pub(super) struct Interner<T> {
     numbers: HashMap<T, u32>,
     count: u32,
-}
-
-impl<T> Default for Interner<T> {
-    fn default() -> Self {
-        Self { numbers: HashMap::default(), count: 0 }
-    }
 }
 
 impl<T: Ord + std::hash::Hash> Interner<T> {

@@ -4,100 +4,112 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use crate::base::day::Day;
-use crate::base::diagnostic::Diagnostic;
+use crate::base::diagnostic::{Checked, Diagnostic};
 use crate::base::source::{SourceId, Span};
 use crate::base::text::composed;
 
-pub type Checked<T> = Result<T, Diagnostic>;
-
 /// A value, with the key that it stands under.
 #[derive(Debug, Clone)]
-pub struct Item {
+pub struct TomlItem {
     pub key: String,
     pub key_span: Span,
-    pub value: Value,
+    pub value: TomlValue,
     pub span: Span,
 }
 
 #[derive(Debug, Clone)]
-pub enum Value {
+pub enum TomlValue {
     Text(String),
     Number(f64),
     Truth(bool),
     Date(Option<Day>),
-    List(Vec<Item>),
+    List(Vec<TomlItem>),
     /// In the order written.
-    Table(Vec<Item>),
+    Table(Vec<TomlItem>),
 }
 
-pub fn parse(source: SourceId, text: &str) -> Checked<Item> {
+pub fn parse(source: SourceId, text: &str) -> Checked<TomlItem> {
     let start = Span::new(source, 0..0);
     let table = DeTable::parse(text).map_err(|error| {
         let span = error.span().map_or(start, |range| Span::new(source, range));
-        let invalid =
-            Diagnostic::error(format!("this is not valid TOML: {}", error.message())).at(span);
-        let (before, rest) = text.split_at(span.start);
-        if rest.starts_with(['“', '”', '‘', '’']) {
-            invalid.help("replace the curly quotes with straight ones")
-        } else if before.rsplit('\n').next().is_some_and(|line| line.contains('\\')) {
-            invalid.help("write a path with `/`, or put it in single quotes")
-        } else if before.trim_end_matches(' ').ends_with('=')
-            && rest.starts_with(char::is_alphabetic)
-        {
-            invalid.help("put text in quotes")
-        } else {
-            invalid
-        }
+        let invalid = Diagnostic::error(format!("this is not valid TOML: {}", error.message()));
+        with_syntax_help(invalid.at(span), text.split_at(span.start))
     })?;
     let value = table_value(table.get_ref(), source);
-    Ok(Item { key: "this file".to_owned(), key_span: start, value, span: start })
+    Ok(TomlItem { key: "this file".to_owned(), key_span: start, value, span: start })
 }
 
-fn table_value(table: &DeTable, source: SourceId) -> Value {
+/// Adds advice for the usual mistakes, given the text before the error and from it on.
+fn with_syntax_help(error: Diagnostic, (before, rest): (&str, &str)) -> Diagnostic {
+    if rest.starts_with(['“', '”', '‘', '’']) {
+        error.help("replace the curly quotes with straight ones")
+    } else if before.rsplit('\n').next().is_some_and(|line| line.contains('\\')) {
+        error.help("write a path with `/`, or put it in single quotes")
+    } else if before.trim_end_matches(' ').ends_with('=') && rest.starts_with(char::is_alphabetic) {
+        error.help("put text in quotes")
+    } else {
+        error
+    }
+}
+
+fn table_value(table: &DeTable, source: SourceId) -> TomlValue {
     let entries =
         table.iter().map(|(key, value)| item(key.get_ref(), Span::new(source, key.span()), value));
-    let mut entries: Vec<Item> = entries.collect();
+    let mut entries: Vec<TomlItem> = entries.collect();
     entries.sort_by_key(|entry| entry.key_span);
-    Value::Table(entries)
+    TomlValue::Table(entries)
 }
 
-fn item(key: &str, key_span: Span, spanned: &Spanned<DeValue>) -> Item {
+fn item(key: &str, key_span: Span, spanned: &Spanned<DeValue>) -> TomlItem {
     let value = match spanned.get_ref() {
-        DeValue::String(text) => Value::Text(text.to_string()),
-        DeValue::Integer(whole) => Value::Number(
+        DeValue::String(text) => TomlValue::Text(text.to_string()),
+        DeValue::Integer(whole) => TomlValue::Number(
             i64::from_str_radix(whole.as_str(), whole.radix()).map_or(f64::NAN, |n| n as f64),
         ),
-        DeValue::Float(number) => Value::Number(number.as_str().parse().unwrap_or(f64::NAN)),
-        DeValue::Boolean(truth) => Value::Truth(*truth),
-        DeValue::Datetime(moment) => Value::Date(moment.date.and_then(|date| {
+        DeValue::Float(number) => TomlValue::Number(number.as_str().parse().unwrap_or(f64::NAN)),
+        DeValue::Boolean(truth) => TomlValue::Truth(*truth),
+        DeValue::Datetime(moment) => TomlValue::Date(moment.date.and_then(|date| {
             Day::from_parts(date.year.into(), date.month.into(), date.day.into())
         })),
         DeValue::Array(values) => {
-            Value::List(values.iter().map(|value| item(key, key_span, value)).collect())
+            TomlValue::List(values.iter().map(|value| item(key, key_span, value)).collect())
         }
         DeValue::Table(table) => table_value(table, key_span.source),
     };
-    Item { key: key.to_owned(), key_span, value, span: Span::new(key_span.source, spanned.span()) }
+    TomlItem {
+        key: key.to_owned(),
+        key_span,
+        value,
+        span: Span::new(key_span.source, spanned.span()),
+    }
 }
 
-impl Item {
+impl TomlItem {
     pub fn wrong(&self, wanted: &str) -> Diagnostic {
         Diagnostic::error(format!("`{}` must be {wanted}", self.key)).at(self.span)
     }
 
     pub fn text(&self) -> Checked<&str> {
         match &self.value {
-            Value::Text(text) => Ok(text),
+            TomlValue::Text(text) => Ok(text),
             _ => Err(self.wrong("text in quotes")),
         }
+    }
+
+    pub fn string(&self) -> Checked<String> {
+        self.text().map(str::to_owned)
+    }
+
+    pub fn string_with_span(&self) -> Checked<(String, Span)> {
+        Ok((self.string()?, self.span))
     }
 
     /// Text, or a number, date or truth value as a cell would spell it.
     pub fn as_cell(&self) -> Checked<String> {
         match &self.value {
-            Value::Number(number) => Ok(number.to_string()),
-            Value::Truth(truth) => Ok(truth.to_string()),
-            Value::Date(Some(day)) => Ok(day.to_string()),
+            TomlValue::Number(number) => Ok(number.to_string()),
+            TomlValue::Truth(truth) => Ok(truth.to_string()),
+            TomlValue::Date(Some(day)) => Ok(day.to_string()),
             _ => Ok(composed(self.text()?.trim().into()).into()),
         }
     }
@@ -108,35 +120,32 @@ impl Item {
 
     pub fn number(&self, range: std::ops::RangeInclusive<f64>) -> Checked<f64> {
         match self.value {
-            Value::Number(number) if range.contains(&number) => Ok(number),
+            TomlValue::Number(number) if range.contains(&number) => Ok(number),
             _ => Err(self.wrong(&format!("a number from {} to {}", range.start(), range.end()))),
         }
     }
 
     pub fn whole(&self, range: std::ops::RangeInclusive<u64>) -> Checked<u64> {
+        let (least, most) = range.clone().into_inner();
         match self.value {
-            Value::Number(n) if n >= 0.0 && n.fract() == 0.0 && range.contains(&(n as u64)) => {
+            TomlValue::Number(n) if n >= 0.0 && n.fract() == 0.0 && range.contains(&(n as u64)) => {
                 Ok(n as u64)
             }
-            _ => Err(self.wrong(&format!(
-                "a whole number from {} to {}",
-                range.start(),
-                range.end()
-            ))),
+            _ => Err(self.wrong(&format!("a whole number from {least} to {most}"))),
         }
     }
 
     pub fn truth(&self) -> Checked<bool> {
         match self.value {
-            Value::Truth(truth) => Ok(truth),
+            TomlValue::Truth(truth) => Ok(truth),
             _ => Err(self.wrong("`true` or `false`")),
         }
     }
 
     pub fn day(&self) -> Checked<Day> {
         match &self.value {
-            Value::Date(day) => *day,
-            Value::Text(text) => Day::from_iso(text.as_bytes()),
+            TomlValue::Date(day) => *day,
+            TomlValue::Text(text) => Day::from_iso(text.as_bytes()),
             _ => None,
         }
         .ok_or_else(|| self.wrong("a date such as 2023-12-31"))
@@ -152,26 +161,26 @@ impl Item {
     }
 
     /// The members of a list. Anything else counts as a list of one.
-    pub fn each(&self) -> &[Item] {
+    pub fn each(&self) -> &[TomlItem] {
         match &self.value {
-            Value::List(members) => members,
+            TomlValue::List(members) => members,
             _ => std::slice::from_ref(self),
         }
     }
 
     /// This table laid over another. Lists of tables are joined, and other keys replace or refine.
     /// A table that names its own file takes none of the `file_keys` from the other.
-    pub fn over(self, under: Item, file_keys: &[&str]) -> Item {
-        let is_table_list =
-            |item: &Item| matches!(&item.value, Value::List(all) if all.iter().any(Item::is_table));
+    pub fn over(self, under: TomlItem, file_keys: &[&str]) -> TomlItem {
         let value = match (&self.value, &under.value) {
-            _ if is_table_list(&under) => Value::List([under.each(), self.each()].concat()),
-            (Value::Table(own), Value::Table(others)) => {
+            (_, TomlValue::List(items)) if items.iter().any(TomlItem::is_table) => {
+                TomlValue::List([under.each(), self.each()].concat())
+            }
+            (TomlValue::Table(overrides), TomlValue::Table(others)) => {
                 let mut entries = others.clone();
-                if own.iter().any(|entry| entry.key == "file") {
+                if self.has_any_key(&["file"]) {
                     entries.retain(|entry| !file_keys.contains(&&*entry.key));
                 }
-                for entry in own.iter().cloned() {
+                for entry in overrides.iter().cloned() {
                     match entries.iter_mut().find(|other| other.key == entry.key) {
                         // A description of one column is replaced whole.
                         Some(other) if !entry.describes_column() => {
@@ -181,97 +190,119 @@ impl Item {
                         None => entries.push(entry),
                     }
                 }
-                Value::Table(entries)
+                TomlValue::Table(entries)
             }
             _ => return self,
         };
-        Item { value, ..self }
+        TomlItem { value, ..self }
     }
 
     /// Moves these keys from this table into each table below it that names a file, unless that has its own.
     pub fn hand_down(&mut self, keys: &[&str]) {
-        if let Value::Table(entries) = &mut self.value {
+        if let TomlValue::Table(entries) = &mut self.value {
             let shared =
                 Vec::from_iter(entries.extract_if(.., |entry| keys.contains(&&*entry.key)));
             self.inherit(&shared);
         }
     }
 
-    fn inherit(&mut self, shared: &[Item]) {
-        let (Value::Table(entries) | Value::List(entries)) = &mut self.value else { return };
+    fn inherit(&mut self, shared: &[TomlItem]) {
+        let (TomlValue::Table(entries) | TomlValue::List(entries)) = &mut self.value else {
+            return;
+        };
         entries.iter_mut().for_each(|entry| entry.inherit(shared));
         if entries.iter().any(|entry| ["file", "table"].contains(&&*entry.key))
             && self.key != "file"
         {
-            let is_new = |item: &&Item| entries.iter().all(|entry| entry.key != item.key);
-            entries.extend(Vec::from_iter(shared.iter().filter(is_new).cloned()));
+            let new =
+                shared.iter().filter(|item| entries.iter().all(|entry| entry.key != item.key));
+            entries.extend(Vec::from_iter(new.cloned()));
         }
     }
 
     fn describes_column(&self) -> bool {
-        let is_origin = |entry: &Item| ["column", "days", "year"].contains(&&*entry.key);
-        self.key != "events" && self.entries().is_ok_and(|entries| entries.iter().any(is_origin))
+        self.key != "events" && self.has_any_key(&["column", "days", "year"])
+    }
+
+    pub fn has_any_key(&self, keys: &[&str]) -> bool {
+        let TomlValue::Table(entries) = &self.value else { return false };
+        entries.iter().any(|entry| keys.contains(&&*entry.key))
     }
 
     pub fn is_table(&self) -> bool {
-        matches!(self.value, Value::Table(_))
+        matches!(self.value, TomlValue::Table(_))
     }
 
     /// A table whose keys the user chooses.
-    pub fn entries(&self) -> Checked<&[Item]> {
+    pub fn entries(&self) -> Checked<&[TomlItem]> {
         match &self.value {
-            Value::Table(entries) => Ok(entries),
+            TomlValue::Table(entries) => Ok(entries),
             _ => Err(self.wrong("a table")),
         }
     }
 
     /// A table that may hold only these keys.
-    pub fn section(&self, keys: &[&str]) -> Checked<Section<'_>> {
+    pub fn section(&self, keys: &[&str]) -> Checked<TomlSection<'_>> {
         let entries = self.entries()?;
-        match entries.iter().find(|entry| !keys.contains(&entry.key.as_str())) {
-            Some(Item { key, key_span, .. }) => Err(Diagnostic::error(format!(
-                "unknown key `{key}`"
-            ))
-            .at(*key_span)
-            .suggest(*key_span, key, keys.iter().copied())),
-            None => Ok(Section { table: self, entries }),
-        }
+        let unknown = entries.iter().find(|entry| !keys.contains(&entry.key.as_str()));
+        let Some(TomlItem { key, key_span, .. }) = unknown else {
+            return Ok(TomlSection { table: self, entries });
+        };
+        let error = Diagnostic::error(format!("unknown key `{key}`")).at(*key_span);
+        Err(error.suggest(*key_span, key, keys.iter().copied()))
     }
 }
 
 #[derive(Clone, Copy)]
-pub struct Section<'a> {
-    table: &'a Item,
-    entries: &'a [Item],
+pub struct TomlSection<'a> {
+    table: &'a TomlItem,
+    entries: &'a [TomlItem],
 }
 
-impl<'a> Section<'a> {
+impl<'a> TomlSection<'a> {
     pub fn span(self) -> Span {
         self.table.span
     }
 
-    pub fn get(self, key: &str) -> Option<&'a Item> {
+    pub fn get(self, key: &str) -> Option<&'a TomlItem> {
         self.entries.iter().find(|entry| entry.key == key)
     }
 
-    pub fn need(self, key: &str) -> Checked<&'a Item> {
+    pub fn need(self, key: &str) -> Checked<&'a TomlItem> {
         let place = if self.span().end == 0 { "this file" } else { "this table" };
-        let lacking = || Diagnostic::error(format!("the key `{key}` is missing")).at(self.span());
-        self.get(key).ok_or_else(|| lacking().help(format!("add `{key} = …` to {place}")))
+        self.get(key).ok_or_else(|| {
+            let error = Diagnostic::error(format!("the key `{key}` is missing")).at(self.span());
+            error.help(format!("add `{key} = …` to {place}"))
+        })
     }
 
     /// Reads the key with `read`, if it is there.
     pub fn read<T>(
         self,
         key: &str,
-        read: impl FnOnce(&'a Item) -> Checked<T>,
+        read: impl FnOnce(&'a TomlItem) -> Checked<T>,
     ) -> Checked<Option<T>> {
         self.get(key).map(read).transpose()
     }
 
+    /// A truth value that is false if it is left out.
+    pub fn flag(self, key: &str) -> Checked<bool> {
+        Ok(self.read(key, TomlItem::truth)? == Some(true))
+    }
+
+    /// Reads each member of a list that may be left out.
+    pub fn list<T>(self, key: &str, read: impl Fn(&'a TomlItem) -> Checked<T>) -> Checked<Vec<T>> {
+        self.each(key).iter().map(read).collect()
+    }
+
+    /// The entries of a table that may be left out.
+    pub fn entries(self, key: &str) -> Checked<&'a [TomlItem]> {
+        Ok(self.read(key, TomlItem::entries)?.unwrap_or_default())
+    }
+
     /// The members of a list that may be left out.
-    pub fn each(self, key: &str) -> &'a [Item] {
-        self.get(key).map_or(&[], Item::each)
+    pub fn each(self, key: &str) -> &'a [TomlItem] {
+        self.get(key).map_or(&[], TomlItem::each)
     }
 
     pub fn refuse_both(self, one: &str, other: &str) -> Checked<()> {

@@ -10,7 +10,7 @@ const MOST_PLACES_A_NUMBER: u64 = 4;
 const NOWHERE: u32 = u32::MAX;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Kind {
+enum IdKind {
     Missing,
     Whole,
     Text,
@@ -18,7 +18,7 @@ enum Kind {
 
 #[derive(Default)]
 pub(super) struct IdColumn {
-    kinds: Vec<Kind>,
+    kinds: Vec<IdKind>,
     /// The id itself, or its position among the texts.
     numbers: Vec<i64>,
     texts: Vec<String>,
@@ -28,11 +28,11 @@ impl IdColumn {
     #[inline]
     pub fn push(&mut self, id: Option<&Id>) {
         let (kind, number) = match id {
-            None => (Kind::Missing, 0),
-            Some(Id::Whole(number)) => (Kind::Whole, *number),
+            None => (IdKind::Missing, 0),
+            Some(Id::Whole(number)) => (IdKind::Whole, *number),
             Some(Id::Text(text)) => {
                 self.texts.push(text.to_string());
-                (Kind::Text, self.texts.len() as i64 - 1)
+                (IdKind::Text, self.texts.len() as i64 - 1)
             }
         };
         self.kinds.push(kind);
@@ -41,9 +41,10 @@ impl IdColumn {
 
     pub fn append(&mut self, mut other: IdColumn) {
         let texts = self.texts.len() as i64;
-        let moved =
-            |(number, kind): (&i64, &Kind)| number + if *kind == Kind::Text { texts } else { 0 };
-        self.numbers.extend(other.numbers.iter().zip(&other.kinds).map(moved));
+        let ids = other.numbers.iter().zip(&other.kinds);
+        self.numbers.extend(
+            ids.map(|(number, kind)| number + if *kind == IdKind::Text { texts } else { 0 }),
+        );
         self.kinds.append(&mut other.kinds);
         self.texts.append(&mut other.texts);
     }
@@ -52,25 +53,27 @@ impl IdColumn {
     #[inline]
     pub fn get(&self, row: u32) -> Option<Id<'_>> {
         match self.kinds.get(row as usize)? {
-            Kind::Missing => None,
-            Kind::Whole => Some(Id::Whole(self.numbers[row as usize])),
-            Kind::Text => {
+            IdKind::Missing => None,
+            IdKind::Whole => Some(Id::Whole(self.numbers[row as usize])),
+            IdKind::Text => {
                 Some(Id::Text(self.texts[self.numbers[row as usize] as usize].as_str().into()))
             }
         }
     }
 
+    /// The number and the row of each id of a kind.
+    fn of_kind(&self, wanted: IdKind) -> impl Iterator<Item = (i64, u32)> {
+        let rows = self.numbers.iter().zip(0_u32..).zip(&self.kinds);
+        rows.filter(move |(_, kind)| **kind == wanted).map(|((number, row), _)| (*number, row))
+    }
+
     /// The rows that have an id, in the order of those.
     pub fn sorted_rows(&self) -> Vec<u32> {
-        let of_kind = |kind: Kind| {
-            let rows = self.numbers.iter().zip(0_u32..).zip(&self.kinds);
-            rows.filter(move |(_, own)| **own == kind).map(|((number, row), _)| (*number, row))
-        };
         let mut wholes = Vec::with_capacity(self.numbers.len() - self.texts.len());
-        wholes.extend(of_kind(Kind::Whole));
+        wholes.extend(self.of_kind(IdKind::Whole));
         // The stable sort merges the runs of a file that is in order.
         wholes.par_sort_by_key(|(number, _)| *number);
-        let mut texts = Vec::from_iter(of_kind(Kind::Text));
+        let mut texts = Vec::from_iter(self.of_kind(IdKind::Text));
         texts.par_sort_by_key(|(at, _)| &self.texts[*at as usize]);
         wholes.iter().chain(&texts).map(|(_, row)| *row).collect()
     }
@@ -117,17 +120,18 @@ impl IdIndex {
             return index;
         };
         index.least_number = *least;
-        let (range, count) = (greatest.abs_diff(*least), index.numbers.len() as u64);
+        let range = greatest.abs_diff(*least);
+        let count = index.numbers.len() as u64;
         if range < MOST_PLACES_A_NUMBER * count {
             index.by_offset = vec![NOWHERE; range as usize + 1];
-            for (number, position) in std::mem::take(&mut index.numbers)
-                .into_iter()
-                .zip(std::mem::take(&mut index.positions))
+            let numbers = std::mem::take(&mut index.numbers);
+            for (number, position) in numbers.into_iter().zip(std::mem::take(&mut index.positions))
             {
                 index.by_offset[number.abs_diff(index.least_number) as usize] = position;
             }
             return index;
         }
+        // About one bucket for each number, so that the search within one is short.
         index.shift = (range / count).ilog2();
         for (number, at) in index.numbers.iter().zip(0..) {
             let bucket = (number.abs_diff(index.least_number) >> index.shift) as usize;
@@ -152,10 +156,8 @@ impl IdIndex {
         if let Some(position) = self.by_offset.get(usize::try_from(offset).unwrap_or(usize::MAX)) {
             return Some(*position).filter(|position| *position != NOWHERE);
         }
-        let [start, end] = *self
-            .bucket_starts
-            .get(usize::try_from(offset >> self.shift).ok()?..)?
-            .first_chunk()?;
+        let bucket = usize::try_from(offset >> self.shift).ok()?;
+        let [start, end] = *self.bucket_starts.get(bucket..)?.first_chunk()?;
         let at = self.numbers[start as usize..end as usize].binary_search(&number).ok()?;
         Some(self.positions[start as usize + at])
     }

@@ -53,27 +53,27 @@ impl Headcount {
 #[derive(Debug, Clone, Default)]
 pub struct Tally {
     pub rows: u64,
-    heads: Headcount,
+    headcount: Headcount,
 }
 
 impl Tally {
     pub(super) fn new(min_cell: u64) -> Self {
-        Tally { rows: 0, heads: Headcount::new(min_cell) }
+        Tally { rows: 0, headcount: Headcount::new(min_cell) }
     }
 
     pub fn people(&self) -> u64 {
-        self.heads.people()
+        self.headcount.people()
     }
 
     #[inline]
     pub(super) fn add(&mut self, person: impl FnOnce() -> u64) {
         self.rows += 1;
-        self.heads.add(person);
+        self.headcount.add(person);
     }
 
     pub fn merge(&mut self, other: &Tally) {
         self.rows += other.rows;
-        self.heads.merge(&other.heads);
+        self.headcount.merge(&other.headcount);
     }
 }
 
@@ -182,7 +182,7 @@ impl Account {
     /// What another engine has counted.
     pub fn enter(&mut self, outcome: Outcome, count: Count, min_cell: u64) {
         self.tallies[outcome as usize] =
-            Tally { rows: count.rows, heads: Headcount::of(count.people, min_cell) };
+            Tally { rows: count.rows, headcount: Headcount::of(count.people, min_cell) };
     }
 
     pub fn of(&self, outcome: Outcome) -> &Tally {
@@ -216,7 +216,7 @@ impl Account {
 
     /// Whether more rows can be added without knowing whose they are.
     pub(super) fn has_enough_people(&self, outcome: Outcome) -> bool {
-        self.of(outcome).heads.is_full()
+        self.of(outcome).headcount.is_full()
     }
 
     pub(super) fn add_rows(&mut self, outcome: Outcome, rows: u64) {
@@ -225,6 +225,6 @@ impl Account {
     }
 
     pub(super) fn merge(&mut self, other: &Account) {
-        self.tallies.iter_mut().zip(&other.tallies).for_each(|(own, other)| own.merge(other));
+        self.tallies.iter_mut().zip(&other.tallies).for_each(|(tally, other)| tally.merge(other));
     }
 }

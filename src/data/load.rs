@@ -10,17 +10,15 @@ use super::request::Request;
 use super::store::{Inventory, Store};
 use super::table::Location;
 use super::terminology::{Terminology, read_labels};
-use crate::base::diagnostic::Diagnostic;
+use crate::base::diagnostic::Checked;
 
 /// Whether the mapping names this file.
 pub fn is_input(mapping: &Mapping, location: &Location, path: &Path) -> bool {
-    mapping
-        .all_sources()
-        .flat_map(|source| &source.files)
-        .any(|(own, span)| location.holds(own, *span, path))
+    let mut patterns = mapping.all_sources().flat_map(|source| &source.files);
+    patterns.any(|(pattern, span)| location.holds(pattern, *span, path))
 }
 
-pub fn load(mapping: &Mapping, request: Request) -> Result<Store, Diagnostic> {
+pub fn load(mapping: &Mapping, request: Request) -> Checked<Store> {
     mapping.refuse_warehouse()?;
     let systems = request.systems();
     let sources = Vec::from_iter(mapping.sources(|system| systems.contains(system)));
@@ -33,21 +31,24 @@ pub fn load(mapping: &Mapping, request: Request) -> Result<Store, Diagnostic> {
     Ok(store)
 }
 
-fn read(mapping: &Mapping, request: Request) -> Result<Store, Diagnostic> {
+fn read(mapping: &Mapping, request: Request) -> Checked<Store> {
     let mut ledger = Vec::new();
     let (roster, terminology) = rayon::join(
         || read_people(mapping, request, &mut ledger),
         || Terminology::read(mapping, request),
     );
-    let (roster, terminology) = (roster?, terminology?);
-    let found = events::read(mapping, roster, &terminology, request, &mut ledger)?;
-    let events::Found { mut roster, unsorted, codes, vocabulary } = found;
+    let roster = roster?;
+    let terminology = terminology?;
+    let events::LoadedEvents { mut roster, unsorted, codes, vocabulary } =
+        events::read(mapping, roster, &terminology, request, &mut ledger)?;
     let people = roster.people.count();
     let observation = mapping.observation.as_ref();
     let ((events, periods), labels) = rayon::join(
         || {
-            let periods = || observation.map(|map| people::read_periods(map, &mut roster, request));
-            rayon::join(|| unsorted.by_person(people), periods)
+            rayon::join(
+                || unsorted.by_person(people),
+                || observation.map(|map| people::read_periods(map, &mut roster, request)),
+            )
         },
         || read_labels(mapping, &codes, request),
     );
@@ -65,7 +66,7 @@ fn read_people(
     mapping: &Mapping,
     request: Request,
     ledger: &mut Vec<Account>,
-) -> Result<Option<Roster>, Diagnostic> {
+) -> Checked<Option<Roster>> {
     let Some(map) = &mapping.people else { return Ok(None) };
     let mut roster = people::read(map, request, ledger)?;
     if let Some(deaths) = &mapping.deaths {

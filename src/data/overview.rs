@@ -1,19 +1,18 @@
 //! Counts of the rows that a study uses, which are all that its report needs of them.
 
 pub mod activity;
+mod calendar;
 pub mod groups;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 
+pub use calendar::{FIRST_YEAR, YEARS, YearPositions};
 use rayon::prelude::*;
 
-use super::{Column, Store};
+use super::{Column, Events, Store};
 use crate::base::count::Count;
 use crate::base::day::Day;
-
-pub const FIRST_YEAR: i32 = 1850;
-/// Years outside of these are placeholders or slips, and count with the nearest.
-pub const YEARS: usize = 400;
 
 pub struct Overview {
     pub people: u64,
@@ -44,32 +43,6 @@ pub struct Year {
     pub last_seen: u64,
 }
 
-/// The position of each day's year among the [`YEARS`].
-pub struct YearPositions {
-    first_day: Day,
-    of_days: Vec<u16>,
-}
-
-impl Default for YearPositions {
-    fn default() -> Self {
-        let first_day = Day::from_parts(FIRST_YEAR, 1, 1).unwrap_or(Day::MIN);
-        let mut of_days = Vec::new();
-        for year in 0..YEARS as i32 {
-            let days = first_day.plus_months(12 * (year + 1)).days_since(first_day);
-            of_days.resize(days as usize, year as u16);
-        }
-        YearPositions { first_day, of_days }
-    }
-}
-
-impl YearPositions {
-    #[inline]
-    pub fn of(&self, day: Day) -> usize {
-        let days = day.days_since(self.first_day).max(0) as usize;
-        usize::from(self.of_days[days.min(self.of_days.len() - 1)])
-    }
-}
-
 impl Default for SystemOverview {
     fn default() -> Self {
         let (total, undated, known) = Default::default();
@@ -81,10 +54,10 @@ impl SystemOverview {
     fn add(&mut self, other: &SystemOverview) {
         self.total += other.total;
         self.undated += other.undated;
-        for (own, other) in self.years.iter_mut().zip(&other.years) {
-            own.count += other.count;
-            own.first_seen += other.first_seen;
-            own.last_seen += other.last_seen;
+        for (year, other) in self.years.iter_mut().zip(&other.years) {
+            year.count += other.count;
+            year.first_seen += other.first_seen;
+            year.last_seen += other.last_seen;
         }
     }
 }
@@ -92,17 +65,15 @@ impl SystemOverview {
 impl Store {
     pub fn overview(&self, categories: &BTreeSet<&str>) -> Overview {
         let people = &self.people;
-        let having = |column: &Column| {
-            (0..people.count()).filter(|person| column.is_known(*person)).count() as u64
-        };
         let births = ("birth".to_owned(), people.birth.iter().flatten().count() as u64);
+        let columns = people.columns.iter().map(|(name, column)| {
+            let known = (0..people.count()).filter(|person| column.is_known(*person));
+            (name.clone(), known.count() as u64)
+        });
         Overview {
             people: people.count() as u64,
             has_open_periods: people.periods.iter().any(|period| period.end == Day::MAX),
-            known: [births]
-                .into_iter()
-                .chain(people.columns.iter().map(|(name, own)| (name.clone(), having(own))))
-                .collect(),
+            known: [births].into_iter().chain(columns).collect(),
             systems: self.systems(),
             levels: categories.iter().map(|name| (name.to_string(), self.levels(name))).collect(),
             digest: self.digest(),
@@ -113,15 +84,11 @@ impl Store {
         let (names, system_of) = self.systems_of_codes();
         let mut systems = self.by_system(names.len(), &system_of);
         for (name, column) in &self.events.columns {
-            let class = |row: usize| {
-                Some(
-                    2 * system_of[self.events.code[row] as usize]
-                        + usize::from(column.is_known(row)),
-                )
-            };
-            for (system, counts) in
-                systems.iter_mut().zip(self.tally(2 * names.len(), class).as_chunks().0)
-            {
+            let counts = self.tally(2 * names.len(), |row| {
+                let system = system_of[self.events.code[row] as usize];
+                Some(2 * system + usize::from(column.is_known(row)))
+            });
+            for (system, counts) in systems.iter_mut().zip(counts.as_chunks().0) {
                 system.known.insert(name.clone(), *counts);
             }
         }
@@ -144,56 +111,65 @@ impl Store {
         if self.people.columns.contains_key(name) {
             values.iter().for_each(|value| people[*value as usize] += 1);
         } else {
-            people = self
-                .tally(people.len(), |row| Some(values[row] as usize))
-                .iter()
-                .map(|own| own.people)
-                .collect();
+            let counts = self.tally(people.len(), |row| Some(values[row] as usize));
+            people = counts.iter().map(|count| count.people).collect();
         }
         levels.iter().cloned().zip(people.into_iter().skip(1)).collect()
     }
 
-    /// A person's events come in order of day, so each one's year in a system never falls.
     fn by_system(&self, count: usize, system_of: &[usize]) -> Vec<SystemOverview> {
-        const UNDATED: usize = YEARS;
-        let calendar = YearPositions::default();
-        let place = |day: Day| calendar.of(day);
-        let (blank, events) = (|| vec![SystemOverview::default(); count], &self.events);
-        let (days, codes) = (events.day.as_slice(), events.code.as_slice());
-        let add_people = |mut systems: Vec<SystemOverview>, people: std::ops::Range<usize>| {
-            // The place of the person's latest event in each system, and the systems that have one.
-            let (mut latest, mut met) = (vec![usize::MAX; count], Vec::new());
-            for person in people {
-                for row in events.rows_of(person) {
-                    let (system, now) =
-                        (system_of[codes[row] as usize], days[row].map_or(UNDATED, place));
-                    let (own, before) =
-                        (&mut systems[system], std::mem::replace(&mut latest[system], now));
-                    if before >= UNDATED {
-                        met.extend((before > UNDATED).then_some(system));
-                        own.years.get_mut(now).into_iter().for_each(|year| year.first_seen += 1);
-                    }
-                    let count =
-                        own.years.get_mut(now).map_or(&mut own.undated, |year| &mut year.count);
-                    *count += Count { rows: 1, people: u64::from(before != now) };
-                }
-                for system in met.drain(..) {
-                    let (own, last) =
-                        (&mut systems[system], std::mem::replace(&mut latest[system], usize::MAX));
-                    own.total.people += 1;
-                    own.years.get_mut(last).into_iter().for_each(|year| year.last_seen += 1);
-                }
-            }
-            systems
-        };
+        let years = YearPositions::default();
+        let blank = || vec![SystemOverview::default(); count];
+        let parts = self.parts_of_people().fold(blank, |mut part, people| {
+            count_years(&self.events, people, system_of, &years, &mut part);
+            part
+        });
         let mut systems = blank();
-        for part in self.parts_of_people().fold(blank, add_people).collect::<Vec<_>>() {
-            systems.iter_mut().zip(&part).for_each(|(own, other)| own.add(other));
+        for part in parts.collect::<Vec<_>>() {
+            systems.iter_mut().zip(&part).for_each(|(sum, other)| sum.add(other));
         }
-        for own in &mut systems {
-            own.total.rows =
-                own.undated.rows + own.years.iter().map(|year| year.count.rows).sum::<u64>();
+        for system in &mut systems {
+            let dated: u64 = system.years.iter().map(|year| year.count.rows).sum();
+            system.total.rows = system.undated.rows + dated;
         }
         systems
+    }
+}
+
+/// Adds some people's events to their systems. A person's events come in order of day, so a person
+/// is new to a year just when it differs from that of their latest event in the system.
+#[inline]
+fn count_years(
+    events: &Events,
+    people: Range<usize>,
+    system_of: &[usize],
+    years: &YearPositions,
+    systems: &mut [SystemOverview],
+) {
+    const UNDATED: usize = YEARS;
+    const NONE_YET: usize = usize::MAX;
+    let days = events.day.as_slice();
+    let codes = events.code.as_slice();
+    let mut latest = vec![NONE_YET; systems.len()];
+    let mut systems_met = Vec::new();
+    for person in people {
+        for row in events.rows_of(person) {
+            let at = system_of[codes[row] as usize];
+            let now = days[row].map_or(UNDATED, |day| years.of(day));
+            let before = std::mem::replace(&mut latest[at], now);
+            let system = &mut systems[at];
+            if before >= UNDATED {
+                systems_met.extend((before > UNDATED).then_some(at));
+                system.years.get_mut(now).into_iter().for_each(|year| year.first_seen += 1);
+            }
+            let count =
+                system.years.get_mut(now).map_or(&mut system.undated, |year| &mut year.count);
+            *count += Count { rows: 1, people: u64::from(before != now) };
+        }
+        for at in systems_met.drain(..) {
+            let last = std::mem::replace(&mut latest[at], NONE_YET);
+            systems[at].total.people += 1;
+            systems[at].years.get_mut(last).into_iter().for_each(|year| year.last_seen += 1);
+        }
     }
 }

@@ -107,18 +107,19 @@ impl Store {
         class: impl Fn(usize) -> Option<usize> + Sync,
     ) -> Vec<Count> {
         // The rows, the people, and the latest of those, counted from 1.
-        let count = |mut counts: Vec<[u32; 3]>, people: Range<usize>| {
+        let blank = || vec![[0_u32; 3]; classes];
+        let parts = self.parts_of_people().fold(blank, |mut counts, people| {
             for person in people {
+                let current = person as u32 + 1;
                 for class in self.events.rows_of(person).filter_map(&class) {
-                    let ([rows, people, latest], own) = (counts[class], person as u32 + 1);
-                    counts[class] = [rows + 1, people + u32::from(latest != own), own];
+                    let [rows, people, latest] = counts[class];
+                    counts[class] = [rows + 1, people + u32::from(latest != current), current];
                 }
             }
             counts
-        };
+        });
         let mut totals = vec![Count::default(); classes];
-        for part in self.parts_of_people().fold(|| vec![[0; 3]; classes], count).collect::<Vec<_>>()
-        {
+        for part in parts.collect::<Vec<_>>() {
             for (total, [rows, people, _]) in totals.iter_mut().zip(part) {
                 *total += Count { rows: rows.into(), people: people.into() };
             }
@@ -128,14 +129,15 @@ impl Store {
 
     /// A hash of all that is stored. It is the same whatever the files' format or order of rows.
     pub(super) fn digest(&self) -> String {
-        let (people, events) = (&self.people, &self.events);
-        let mut hash = Hash(Sha256::new());
+        let Store { people, events, .. } = self;
+        let mut hash = StoreHasher(Sha256::new());
         hash.all(&people.keys, |key| key.to_le_bytes());
         let ends = if events.end == events.day { &[] } else { events.end.as_slice() };
         for days in [&people.birth, &people.death, events.day.as_slice(), ends] {
             hash.all(days, |day| day_bytes(*day));
         }
-        let (times, end_times) = (events.time.as_slice(), events.end_time.as_slice());
+        let times = events.time.as_slice();
+        let end_times = events.end_time.as_slice();
         if !times.is_empty() || !end_times.is_empty() {
             hash.all(times, |time| time_bytes(*time));
         }
@@ -147,11 +149,10 @@ impl Store {
         }
         hash.all(&people.periods, |period| day_bytes(Some(period.start)));
         hash.all(&people.periods, |period| day_bytes(Some(period.end)));
-        self.inventory
-            .codes
-            .iter()
-            .flat_map(|code| [&code.system, &code.code])
-            .for_each(|text| hash.text(text));
+        for code in &self.inventory.codes {
+            hash.text(&code.system);
+            hash.text(&code.code);
+        }
         for (name, targets) in &people.links {
             hash.text(name);
             hash.all(targets, |target| target.unwrap_or(u32::MAX).to_le_bytes());
@@ -179,19 +180,19 @@ fn time_bytes(time: Option<Time>) -> [u8; 8] {
     time.map_or(i64::MIN, Time::micros).to_le_bytes()
 }
 
-struct Hash(Sha256);
+struct StoreHasher(Sha256);
 
-impl Hash {
+impl StoreHasher {
+    /// Chunks of a fixed size are hashed in parallel, so the threads do not change the result.
     fn all<T: Sync, const N: usize>(&mut self, values: &[T], bytes: impl Fn(&T) -> [u8; N] + Sync) {
         self.0.update((values.len() as u64).to_le_bytes());
-        let digest = |chunk: &[T]| {
+        let digests = values.par_chunks(1 << 14).map(|chunk| {
             let all = Vec::from_iter(chunk.iter().map(&bytes));
             // One value stands for a chunk that has no other, as of undated events.
             let is_uniform = all[1..].as_flattened() == all[..all.len() - 1].as_flattened();
             Sha256::digest(all[..if is_uniform { 1 } else { all.len() }].as_flattened())
-        };
-        let digests: Vec<_> = values.par_chunks(1 << 14).map(digest).collect();
-        digests.iter().for_each(|digest| self.0.update(digest));
+        });
+        digests.collect::<Vec<_>>().iter().for_each(|digest| self.0.update(digest));
     }
 
     fn text(&mut self, text: &str) {

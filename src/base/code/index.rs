@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::CodeSet;
+use super::sets::CodeSet;
 
 pub struct SetIndex<'a> {
     sets: Vec<&'a CodeSet>,
@@ -32,7 +32,7 @@ impl<'a> SetIndex<'a> {
                     self.add_start(&listed.system, &ancestor, position);
                 }
                 // An ancestor is named whole, which the start of a Read code need not be.
-                for code in listed.codes.iter().filter(|_| listed.codes_of_terms.is_some()) {
+                for code in listed.read_codes() {
                     self.add_start(&listed.system, code, position);
                 }
             }
@@ -43,12 +43,8 @@ impl<'a> SetIndex<'a> {
 
     fn add_start(&mut self, system: &'a str, start: &str, position: usize) {
         self.longest_start = self.longest_start.max(start.len());
-        self.by_start
-            .entry(system)
-            .or_default()
-            .entry(start.to_owned())
-            .or_default()
-            .push(position);
+        let starts = self.by_start.entry(system).or_default();
+        starts.entry(start.to_owned()).or_default().push(position);
     }
 
     /// The positions of the sets for which [`CodeSet::contains`] holds. Some may come twice.
@@ -62,10 +58,8 @@ impl<'a> SetIndex<'a> {
         let starts = (0..=code.len().min(self.longest_start)).filter_map(|end| code.get(..end));
         let candidates =
             starts.chain(ancestors.iter().copied()).filter_map(move |key| known?.get(key));
-        candidates
-            .flatten()
-            .copied()
-            .filter(move |position| self.sets[*position].contains(system, code, ancestors))
+        let candidates = candidates.flatten().copied();
+        candidates.filter(move |position| self.sets[*position].contains(system, code, ancestors))
     }
 }
 
@@ -77,34 +71,36 @@ mod tests {
     use super::*;
     use crate::base::random::mix;
 
+    fn random_code(system: &str, hierarchical: bool, seed: u64) -> String {
+        let draws = (0..1 + mix(seed) % 7).map(|at| mix(9 * seed + at) as usize);
+        let letters = draws.map(|draw| ['C', '4', '7', 'A', '.'][draw % 5]);
+        normal_form(system, &String::from_iter(letters), hierarchical)
+    }
+
+    fn random_list(system: &str, hierarchical: bool, seed: u64) -> CodeSet {
+        let [code, first, last] = [0, 1, 2].map(|at| random_code(system, hierarchical, seed + at));
+        let patterns = [Pattern::Code(code), Pattern::Range(first, last)];
+        let patterns = patterns[..1 + seed as usize % 2].to_vec();
+        CodeSet::Listed(Listed::new(system.into(), hierarchical, patterns))
+    }
+
     #[test]
     fn it_finds_just_the_sets_that_contain_a_code() {
         for (system, hierarchical) in
             [("icd10", true), ("lab", false), ("read", false), ("read", true)]
         {
-            let code = |seed: u64| {
-                let letter = |at: u64| ['C', '4', '7', 'A', '.'][mix(9 * seed + at) as usize % 5];
-                normal_form(
-                    system,
-                    &String::from_iter((0..1 + mix(seed) % 7).map(letter)),
-                    hierarchical,
-                )
-            };
-            let list = |seed: u64| {
-                let range = Pattern::Range(code(seed + 1), code(seed + 2));
-                let patterns = [Pattern::Code(code(seed)), range][..1 + seed as usize % 2].to_vec();
-                CodeSet::Listed(Listed::new(system.into(), hierarchical, patterns))
-            };
+            let list = |seed: u64| random_list(system, hierarchical, seed);
             let mut sets = Vec::from_iter((0..150).map(list));
             sets.push(CodeSet::Except(CodeSet::System(system.into()).into(), list(0).into()));
             sets.push(CodeSet::union([list(2), list(4)]));
             let index = SetIndex::new(&sets);
             for seed in 0..400 {
-                let (code, above) = (code(seed), code(seed / 2));
-                let contains =
-                    |position: &usize| sets[*position].contains(system, &code, &[&above]);
+                let [code, above] =
+                    [seed, seed / 2].map(|seed| random_code(system, hierarchical, seed));
+                let expected =
+                    (0..sets.len()).filter(|at| sets[*at].contains(system, &code, &[&above]));
                 let found = BTreeSet::from_iter(index.containing(system, &code, &[&above]));
-                assert!(found.into_iter().eq((0..sets.len()).filter(contains)), "{system} {code}");
+                assert!(found.into_iter().eq(expected), "{system} {code}");
             }
         }
     }

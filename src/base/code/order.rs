@@ -32,8 +32,9 @@ const HEAD_INJURIES: [&str; 21] = [
     "S069X",
 ];
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default)]
 pub enum Order {
+    #[default]
     Alphabetical,
     Icd10,
 }
@@ -69,9 +70,8 @@ impl Order {
         let siblings = end.char_indices().flat_map(|(at, _)| {
             ('0'..='9').chain('A'..='Z').map(move |next| format!("{}{next}", &end[..at]))
         });
-        siblings
-            .filter(|stem| self.compare(stem, end) == side && stem.as_str().cmp(end) != side)
-            .collect()
+        let on_side = siblings.filter(|stem| self.compare(stem, end) == side);
+        on_side.filter(|stem| stem.as_str().cmp(end) != side).collect()
     }
 }
 

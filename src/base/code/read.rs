@@ -21,7 +21,7 @@ pub fn is_system(system: &str) -> bool {
 /// ends in no dot, so that it is the start of those below it.
 pub(super) fn normal_form(code: &str, hierarchical: bool) -> String {
     let code = code.trim().replace('…', "...");
-    let whole = super::without_zero_fraction(&code);
+    let whole = super::forms::without_zero_fraction(&code);
     let (stem, term) = match split_short_code(&code) {
         Some(parts) => parts,
         None if whole.len() <= LENGTH => (whole, ""),

@@ -7,15 +7,15 @@ const MOST_HOURS_OF_OFFSET: i64 = 14;
 
 /// A time as it is written, in microseconds.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub(super) struct Clock {
+pub(super) struct WrittenTime {
     since_midnight: i64,
     ahead_of_utc: i64,
 }
 
-impl Clock {
+impl WrittenTime {
     /// From `14:30`, `14:30:15.25`, `2:30 PM` or `2 p.m.`, and any offset. A zone's name is ignored.
-    pub fn parse(text: &[u8]) -> Option<Clock> {
-        let mut rest = Rest(text);
+    pub fn parse(text: &[u8]) -> Option<WrittenTime> {
+        let mut rest = UnparsedTime(text);
         let hour = rest.two_digits()?;
         let minute = rest.after_colon();
         let second = minute.and_then(|_| rest.after_colon());
@@ -33,57 +33,59 @@ impl Clock {
             Some(true) if hour > 12 => hour,
             Some(is_afternoon) => hour % 12 + 12 * i64::from(is_afternoon),
         };
-        let clock = Clock::of(hour, minute.unwrap_or(0), second.unwrap_or(0), fraction)?;
-        Some(Clock { ahead_of_utc: rest.offset(), ..clock })
+        let clock = WrittenTime::of(hour, minute.unwrap_or(0), second.unwrap_or(0), fraction)?;
+        Some(WrittenTime { ahead_of_utc: rest.offset(), ..clock })
     }
 
     /// From `930`, `0930` or `093015`.
-    pub fn parse_digits(text: &str) -> Option<Clock> {
+    pub fn parse_digits(text: &str) -> Option<WrittenTime> {
         let digits = text.strip_suffix(".0").unwrap_or(text);
         let number: i64 =
             digits.bytes().all(|b| b.is_ascii_digit()).then(|| digits.parse().ok())??;
         match digits.len() {
-            ..=4 => Clock::of(number / 100, number % 100, 0, 0),
-            6 => Clock::of(number / 10_000, number / 100 % 100, number % 100, 0),
+            ..=4 => WrittenTime::of(number / 100, number % 100, 0, 0),
+            6 => WrittenTime::of(number / 10_000, number / 100 % 100, number % 100, 0),
             _ => None,
         }
     }
 
     /// From ISO 8601's basic form, `143015.25+0200`.
-    pub fn parse_basic(text: &str) -> Option<Clock> {
+    pub fn parse_basic(text: &str) -> Option<WrittenTime> {
         let digits = text.bytes().take_while(u8::is_ascii_digit).count();
         let (pairs, rest) = text.as_bytes().split_at(digits);
-        Clock::parse(&[&Vec::from_iter(pairs.chunks(2)).join(&b':'), rest].concat())
+        WrittenTime::parse(&[&Vec::from_iter(pairs.chunks(2)).join(&b':'), rest].concat())
     }
 
     /// From what a `date_format` has read.
-    pub fn of_parsed(parsed: &jiff::fmt::strtime::BrokenDownTime) -> Clock {
+    pub fn of_parsed(parsed: &jiff::fmt::strtime::BrokenDownTime) -> WrittenTime {
         let time = parsed.to_time().unwrap_or_default();
         let offset = parsed.offset().map_or(0, |offset| offset.seconds());
-        Clock {
+        WrittenTime {
             since_midnight: time.duration_since(jiff::civil::Time::midnight()).as_micros() as i64,
             ahead_of_utc: i64::from(offset) * Time::SECOND,
         }
     }
 
     /// `24:00` ends a day, and a leap second is the 60th.
-    fn of(hour: i64, minute: i64, second: i64, micros: i64) -> Option<Clock> {
+    fn of(hour: i64, minute: i64, second: i64, micros: i64) -> Option<WrittenTime> {
         let within_hour = minute * Time::MINUTE + second * Time::SECOND + micros;
         let is_sound = minute < 60 && second <= 60 && (hour < 24 || hour == 24 && within_hour == 0);
-        is_sound
-            .then_some(Clock { since_midnight: hour * Time::HOUR + within_hour, ahead_of_utc: 0 })
+        is_sound.then_some(WrittenTime {
+            since_midnight: hour * Time::HOUR + within_hour,
+            ahead_of_utc: 0,
+        })
     }
 
     pub fn time(self) -> Option<Time> {
-        (self != Clock::default())
+        (self != WrittenTime::default())
             .then(|| Time::from_micros(self.since_midnight - self.ahead_of_utc))
     }
 }
 
 /// What has not been read of a time. Each method takes its part from the front, if that is there.
-struct Rest<'a>(&'a [u8]);
+struct UnparsedTime<'a>(&'a [u8]);
 
-impl Rest<'_> {
+impl UnparsedTime<'_> {
     /// One will do.
     fn two_digits(&mut self) -> Option<i64> {
         let (number, rest) = match self.0 {
@@ -108,8 +110,8 @@ impl Rest<'_> {
         let [b'.' | b',' | b':', rest @ ..] = self.0 else { return 0 };
         let digits;
         (digits, self.0) = rest.split_at(rest.iter().take_while(|b| b.is_ascii_digit()).count());
-        let digit = |at: usize| digits.get(at).map_or(0, |digit| i64::from(digit - b'0'));
-        (0..6).fold(0, |micros, at| 10 * micros + digit(at))
+        let padded = digits.iter().chain(b"000000").take(6);
+        padded.fold(0, |micros, digit| 10 * micros + i64::from(digit - b'0'))
     }
 
     fn word(&mut self, word: &str) -> bool {

@@ -1,19 +1,21 @@
 //! A column of dates. Nothing is guessed: an ambiguous column stops the run.
 
-use super::clock::Clock;
+use super::clock::WrittenTime;
+use super::conventions::Conventions;
 use super::fault::{Fault, Read};
-use super::habits::Habits;
 use super::ids::whole_number;
-use super::notation::{Cell, Notation};
-use super::spellings::{
-    BARE_YEARS, Dated, NO_DATE, Precision, Written, day_of, split_off_time, time_in, written,
-};
-use crate::base::day::Day;
+use super::notation::{Notation, RawCell};
+use super::partial_date::{CellDate, DatePrecision, NO_DATE};
+use super::spellings::{BARE_YEARS, Written, day_of, split_off_time, time_in, written};
+use crate::base::day::{Day, Time};
 
 /// Without `data_end`, two-digit years below this are taken as 20xx and those from 69 as 19xx.
 /// The ones between are likely to be old births, which the usual rule would put in the future.
 const FIRST_DOUBTFUL_YEAR: i32 = 35;
 const SET_FORMAT: &str = "say how dates are written, as in `date_format = \"%d/%m/%Y\"`";
+const NO_DATE_IN_CELL: &str = "the cell is not a date";
+const MAP_DAY_COUNTS: &str = "map a count of days as `{ days = \"column\", since = 1960-01-01 }`; Excel counts from 1899-12-30";
+const GIVE_CENTURY: &str = "give the year with its century";
 const ISO: &str = "%Y-%m-%d";
 const COMPACT: &str = "%Y%m%d";
 
@@ -26,50 +28,52 @@ pub(in crate::data) enum Century {
     OfRecord,
 }
 
-pub(super) fn observe(text: &str, number: Option<f64>, habits: &mut Habits) {
+pub(super) fn observe(text: &str, number: Option<f64>, conventions: &mut Conventions) {
     if let Some(number) = number {
-        habits.has_short_years |= (1.0..100.0).contains(&number);
-        habits.has_long_years |= BARE_YEARS.contains(&(number as i32));
+        conventions.has_short_years |= (1.0..100.0).contains(&number);
+        conventions.has_long_years |= BARE_YEARS.contains(&(number as i32));
     } else if text.len() >= 8
         && Day::from_iso(text.as_bytes()).is_none()
         && let Some(Written::YearLast { first, second, year }) = written(text)
     {
-        habits.day_first |= first > 12 && Day::from_parts(year, second, first).is_some();
-        habits.month_first |= second > 12 && Day::from_parts(year, first, second).is_some();
+        conventions.day_first |= first > 12 && Day::from_parts(year, second, first).is_some();
+        conventions.month_first |= second > 12 && Day::from_parts(year, first, second).is_some();
     }
 }
 
 impl Notation<'_> {
     /// Any date of the year 9999 is given as [`NO_DATE`].
-    pub fn date(&self, cell: Cell, century: Century) -> Read<Option<Dated>> {
-        match self.plain_date(cell) {
-            Some(date) => Ok(date),
-            None => Ok(self
-                .written_date(cell, century)?
-                .and_then(|date| self.unless_marker(date.or_no_date()))),
+    pub fn date(&self, cell: RawCell, century: Century) -> Read<Option<CellDate>> {
+        if let Some(date) = self.plain_date(cell) {
+            return Ok(date);
         }
+        Ok(self.written_date(cell, century)?.and_then(|date| self.unless_marker(date.or_no_date())))
     }
 
     #[inline(always)]
-    pub fn unless_marker(&self, date: Dated) -> Option<Dated> {
+    pub fn unless_marker(&self, date: CellDate) -> Option<CellDate> {
         (!self.markers.has_date(date)).then_some(date)
     }
 
     /// `None` unless the cell is empty or in one of the forms of nearly all dates.
     #[inline(always)]
-    pub fn plain_date(&self, cell: Cell) -> Option<Option<Dated>> {
+    pub fn plain_date(&self, cell: RawCell) -> Option<Option<CellDate>> {
         let pattern = self.format.date_format.as_deref();
         let date = match cell {
-            Cell::Missing | Cell::Text([]) => return Some(None),
-            Cell::Date(day, time) if day.is_writable() => Dated::at(day, time),
-            Cell::Text(bytes @ [_, _, _, _, b'-', ..]) if matches!(pattern, None | Some(ISO)) => {
+            RawCell::Missing | RawCell::Text([]) => return Some(None),
+            RawCell::Date(day, time) if day.is_writable() => CellDate::at(day, time),
+            RawCell::Text(bytes @ [_, _, _, _, b'-', ..])
+                if matches!(pattern, None | Some(ISO)) =>
+            {
                 let (date, clock) = bytes.split_at_checked(10)?;
                 let time = match clock {
                     [] | b" 00:00:00" => None,
-                    [b' ' | b'T', b'0'..=b'2', _, b':', ..] => Clock::parse(&clock[1..])?.time(),
+                    [b' ' | b'T', b'0'..=b'2', _, b':', ..] => {
+                        WrittenTime::parse(&clock[1..])?.time()
+                    }
                     _ => return None,
                 };
-                Dated::at(Day::from_iso(date)?, time)
+                CellDate::at(Day::from_iso(date)?, time)
             }
             _ if matches!(pattern, None | Some(COMPACT)) => {
                 let digits @ 10_000_000..30_000_000 = whole_number(cell)? else { return None };
@@ -81,10 +85,9 @@ impl Notation<'_> {
         Some(self.unless_marker(date.or_no_date()))
     }
 
-    fn written_date(&self, cell: Cell, century: Century) -> Read<Option<Dated>> {
-        let unreadable = |help| self.bad("the cell is not a date", help);
-        if matches!(cell, Cell::Date(..)) {
-            return Err(unreadable("dates lie in the years 1 to 9999"));
+    fn written_date(&self, cell: RawCell, century: Century) -> Read<Option<CellDate>> {
+        if matches!(cell, RawCell::Date(..)) {
+            return Err(self.bad(NO_DATE_IN_CELL, "dates lie in the years 1 to 9999"));
         }
         let Some(text) = self.text(cell)? else { return Ok(None) };
         let is_compact = self.format.date_format.as_deref() == Some(COMPACT);
@@ -106,28 +109,27 @@ impl Notation<'_> {
             }
             Some(Written::YearLast { first, second, year }) => {
                 match self.is_day_first(first, second, year)? {
-                    true => Dated::of(year, Some(second), Some(first)),
-                    false => Dated::of(year, Some(first), Some(second)),
+                    true => CellDate::of(year, Some(second), Some(first)),
+                    false => CellDate::of(year, Some(first), Some(second)),
                 }
             }
             Some(Written::ShortYear) => {
                 let help = "say how dates are written, as in `date_format = \"%d/%m/%y\"`";
                 return Err(self.of_mapping("the year has two digits", help));
             }
-            None if text.parse::<f64>().is_ok() => {
-                return Err(unreadable(
-                    "map a count of days as `{ days = \"column\", since = 1960-01-01 }`; Excel counts from 1899-12-30",
-                ));
-            }
             None => {
-                return Err(unreadable(
-                    "set `date_format`, or list a marker of missing dates under `missing`",
-                ));
+                let help = match text.parse::<f64>() {
+                    Ok(_) => MAP_DAY_COUNTS,
+                    Err(_) => {
+                        "set `date_format`, or list a marker of missing dates under `missing`"
+                    }
+                };
+                return Err(self.bad(NO_DATE_IN_CELL, help));
             }
         };
         let date = date.ok_or_else(|| self.no_such_day())?;
-        let is_whole = date.precision == Precision::Day;
-        Ok(Some(Dated { time: time_in(&text).filter(|_| is_whole), ..date }))
+        let is_whole = date.precision == DatePrecision::Day;
+        Ok(Some(CellDate { time: time_in(&text).filter(|_| is_whole), ..date }))
     }
 
     pub fn no_such_day(&self) -> Fault {
@@ -136,7 +138,7 @@ impl Notation<'_> {
     }
 
     /// A cell of a column of years, months or days.
-    pub fn date_part(&self, cell: Cell) -> Read<Option<u32>> {
+    pub fn date_part(&self, cell: RawCell) -> Read<Option<u32>> {
         match self.number(cell)? {
             Some(number) if f64::from(number as u32) != number => Err(self.no_such_day()),
             number => Ok(number.map(|number| number as u32)),
@@ -150,8 +152,8 @@ impl Notation<'_> {
         if BARE_YEARS.contains(&(year as i32)) || year == 9999 {
             return Ok(Some(year as i32));
         }
-        let habits = if year < 100 { self.habits()? } else { Habits::default() };
-        let are_short = habits.has_short_years && !habits.has_long_years;
+        let conventions = if year < 100 { self.conventions()? } else { Conventions::default() };
+        let are_short = conventions.has_short_years && !conventions.has_long_years;
         match (year, has_month) {
             (1.., _) | (0, Some(true)) if are_short => {
                 self.with_century(year as i32, century).map(Some)
@@ -162,10 +164,7 @@ impl Notation<'_> {
             )),
             // Registers write an unknown year as 0.
             (0, _) => Ok(None),
-            _ => {
-                Err(self
-                    .bad("the cell is not a year of four digits", "give the year with its century"))
-            }
+            _ => Err(self.bad("the cell is not a year of four digits", GIVE_CENTURY)),
         }
     }
 
@@ -185,35 +184,25 @@ impl Notation<'_> {
     }
 
     fn is_day_first(&self, first: u32, second: u32, year: i32) -> Read<bool> {
-        if first == second
-            || Day::from_parts(year, first, second)
-                .or(Day::from_parts(year, second, first))
-                .is_none()
-        {
+        let either = Day::from_parts(year, first, second).or(Day::from_parts(year, second, first));
+        if first == second || either.is_none() {
             return Ok(true);
         }
-        let habits = self.habits()?;
-        match (habits.day_first, habits.month_first) {
-            (false, false) => Err(self.of_mapping(
-                "day and month cannot be told apart anywhere in this column",
-                SET_FORMAT,
-            )),
-            (true, true) => {
-                Err(self
-                    .of_mapping("this column has both day-first and month-first dates", SET_FORMAT))
-            }
-            (day_first, _) => Ok(day_first),
-        }
+        let conventions = self.conventions()?;
+        let problem = match (conventions.day_first, conventions.month_first) {
+            (false, false) => "day and month cannot be told apart anywhere in this column",
+            (true, true) => "this column has both day-first and month-first dates",
+            (day_first, _) => return Ok(day_first),
+        };
+        Err(self.of_mapping(problem, SET_FORMAT))
     }
 
-    fn by_format(&self, text: &str, century: Century) -> Read<Option<Dated>> {
+    fn by_format(&self, text: &str, century: Century) -> Read<Option<CellDate>> {
         let Some(format) = &self.format.date_format else { return Ok(None) };
-        let read = |text: &str| {
-            let parsed = jiff::fmt::strtime::parse(format, text).ok()?;
-            Some((parsed.to_date().ok()?, Clock::of_parsed(&parsed).time()))
-        };
-        let before_time = || Some((read(split_off_time(text).0)?.0, time_in(text)));
-        let Some((date, time)) = read(text).or_else(before_time) else { return Ok(None) };
+        // A time may follow a date whose format has none.
+        let parsed = parse_by(format, text)
+            .or_else(|| Some((parse_by(format, split_off_time(text).0)?.0, time_in(text))));
+        let Some((date, time)) = parsed else { return Ok(None) };
         let day = match format.contains("%y") || format.contains("%D") {
             true => {
                 let year = self.with_century(date.year().into(), century)?;
@@ -221,8 +210,14 @@ impl Notation<'_> {
             }
             false => day_of(date).filter(|_| date.year() >= 1000),
         };
-        Ok(day.map(|day| Dated::at(day, time)))
+        Ok(day.map(|day| CellDate::at(day, time)))
     }
+}
+
+#[inline]
+fn parse_by(format: &str, text: &str) -> Option<(jiff::civil::Date, Option<Time>)> {
+    let parsed = jiff::fmt::strtime::parse(format, text).ok()?;
+    Some((parsed.to_date().ok()?, WrittenTime::of_parsed(&parsed).time()))
 }
 
 #[cfg(test)]
@@ -263,11 +258,8 @@ mod tests {
             "March 4, 2010 2:30 PM",
         ];
         for spelling in spellings {
-            assert_eq!(
-                date(&[spelling], &Format::default()).as_deref(),
-                Ok("2010-03-04"),
-                "{spelling}"
-            );
+            let day = date(&[spelling], &Format::default());
+            assert_eq!(day.as_deref(), Ok("2010-03-04"), "{spelling}");
         }
     }
 
@@ -290,6 +282,23 @@ mod tests {
         assert_eq!(date(&["01/02/23"], &format).unwrap(), "2023-02-01");
     }
 
+    /// One of the seeds, with a few signs dropped, added or replaced.
+    fn damaged(seeds: &[&str], mut state: u64) -> String {
+        let signs = Vec::from_iter("0123456789-/.:T ,aM+é٣\u{A0}".chars());
+        let mut below = |limit: usize| {
+            state = crate::base::random::mix(state + 1);
+            (state >> 8) as usize % limit
+        };
+        let mut text = Vec::from_iter(seeds[below(seeds.len())].chars());
+        for _ in 0..=below(3) {
+            let at = below(text.len());
+            let dropped = at..at + below(2);
+            let added = Vec::from_iter((0..below(2)).map(|_| signs[below(signs.len())]));
+            text.splice(dropped, added);
+        }
+        String::from_iter(text)
+    }
+
     #[test]
     fn damaged_spellings_give_a_day_whose_numbers_they_hold_or_are_refused() {
         let seeds = [
@@ -300,36 +309,19 @@ mod tests {
             "March 25, 2010",
             "201003",
         ];
-        let signs = Vec::from_iter("0123456789-/.:T ,aM+é٣\u{A0}".chars());
         let compact = Format { date_format: Some("%Y%m%d".into()), ..Format::default() };
         for round in 0..30_000_u64 {
-            let mut state = round;
-            let mut below = |limit: usize| {
-                state = crate::base::random::mix(state + 1);
-                (state >> 8) as usize % limit
-            };
-            let mut text = Vec::from_iter(seeds[below(seeds.len())].chars());
-            for _ in 0..=below(3) {
-                let at = below(text.len());
-                text.splice(
-                    at..at + below(2),
-                    (0..below(2)).map(|_| signs[below(signs.len())]).collect::<Vec<_>>(),
-                );
-            }
-            let text = String::from_iter(text);
+            let text = damaged(&seeds, round);
             for format in [&Format::default(), &compact] {
                 if let Ok(Some(date)) = first_of(&[&text], format, |notation, cell| {
                     notation.date(cell, Century::OfRecord)
                 }) {
                     let (year, _, day) = date.day.parts();
-                    let has_day =
-                        date.precision != Precision::Day || text.contains(&day.to_string());
+                    let is_whole = date.precision == DatePrecision::Day;
+                    let has_day = !is_whole || text.contains(&day.to_string());
                     let is_ordinal = split_off_time(text.trim()).0.len() == "2010-325".len();
                     assert!(text.contains(&year.to_string()) && (has_day || is_ordinal), "{text}");
-                    assert!(
-                        date.precision == Precision::Day || BARE_YEARS.contains(&year),
-                        "{text}"
-                    );
+                    assert!(is_whole || BARE_YEARS.contains(&year), "{text}");
                 }
             }
         }

@@ -3,9 +3,10 @@
 use std::borrow::Cow;
 
 use super::fault::{Fault, Read};
-use super::notation::{Cell, Notation};
+use super::notation::{Notation, RawCell};
 use crate::base::code::without_zero_fraction;
 use crate::base::random::{mix, stable_hash};
+use crate::base::text::is_digits;
 
 /// Whole numbers up to here survive as 64-bit floats.
 const EXACT_FLOATS: f64 = (1u64 << 53) as f64;
@@ -51,21 +52,21 @@ impl std::fmt::Display for Id<'_> {
 impl Notation<'_> {
     /// Most ids, read without a detour through text.
     #[inline(always)]
-    pub fn plain_id(&self, cell: Cell) -> Option<i64> {
+    pub fn plain_id(&self, cell: RawCell) -> Option<i64> {
         let number = whole_number(cell)?;
         if self.markers.has_number(number as f64) { None } else { Some(number) }
     }
 
     fn whole_id(&self, number: i64) -> Option<Id<'static>> {
-        self.plain_id(Cell::Whole(number)).map(Id::Whole)
+        self.plain_id(RawCell::Whole(number)).map(Id::Whole)
     }
 
-    pub fn id<'c>(&self, cell: Cell<'c>) -> Read<Option<Id<'c>>> {
+    pub fn id<'c>(&self, cell: RawCell<'c>) -> Read<Option<Id<'c>>> {
         if let Some(number) = whole_number(cell) {
             return Ok(self.whole_id(number));
         }
         let Some(text) = self.line(cell)? else { return Ok(None) };
-        if matches!(cell, Cell::Number(_) | Cell::Decimal { .. }) {
+        if matches!(cell, RawCell::Number(_) | RawCell::Decimal { .. }) {
             return Err(self.rounded_id());
         }
         let digits = without_zero_fraction(&text);
@@ -76,7 +77,7 @@ impl Notation<'_> {
             return if is_rounded { Err(self.rounded_id()) } else { Ok(self.whole_id(number)) };
         }
         // R writes 100000 as `1e+05` or `1e5`, which is exact. Spreadsheets write `E`, and round.
-        if is_scientific(&text) || has_bare_exponent(&text) && !self.habits()?.has_words {
+        if is_scientific(&text) || has_bare_exponent(&text) && !self.conventions()?.has_words {
             return match text.parse().ok().and_then(exact_whole) {
                 Some(number) if text.contains('e') => Ok(self.whole_id(number)),
                 _ => Err(self.rounded_id()),
@@ -103,12 +104,12 @@ fn exact_whole(number: f64) -> Option<i64> {
 
 /// The cell as a whole number, if it plainly is one.
 #[inline(always)]
-pub(in crate::data) fn whole_number(cell: Cell) -> Option<i64> {
+pub(in crate::data) fn whole_number(cell: RawCell) -> Option<i64> {
     match cell {
-        Cell::Whole(number) => Some(number),
-        Cell::Text(bytes) => plain_whole(bytes),
-        Cell::Number(number) => exact_whole(number),
-        Cell::Decimal { digits, places } => {
+        RawCell::Whole(number) => Some(number),
+        RawCell::Text(bytes) => plain_whole(bytes),
+        RawCell::Number(number) => exact_whole(number),
+        RawCell::Decimal { digits, places } => {
             let unit = 10_i64.pow(places.into());
             (digits % unit == 0).then_some(digits / unit)
         }
@@ -147,16 +148,13 @@ fn with_digits(mut number: i64, digits: &[u8]) -> Option<i64> {
 #[inline(always)]
 fn eight_digits(digits: u64) -> Option<i64> {
     const EACH: u64 = u64::MAX / 255;
+    // A byte is over 9 just if it, or it plus 6, has a bit among its top four.
     if (digits | digits.wrapping_add(6 * EACH)) & (0xF0 * EACH) != 0 {
         return None;
     }
     let pairs = (10 * digits + (digits >> 8)) & 0x00FF_00FF_00FF_00FF;
     let fours = (100 * pairs + (pairs >> 16)) & 0x0000_FFFF_0000_FFFF;
     Some((10_000 * (fours & 0xFFFF) + (fours >> 32)) as i64)
-}
-
-fn is_digits(text: &str) -> bool {
-    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
 /// `3.91E+16`.
@@ -189,8 +187,8 @@ mod tests {
             let mut bytes = b"987654329901234567"[..length].to_vec();
             bytes[at] = byte;
             let text =
-                std::str::from_utf8(&bytes).ok().filter(|own| !own.starts_with(['0', '+', '-']));
-            assert_eq!(plain_whole(&bytes), text.and_then(|own| own.parse().ok()));
+                std::str::from_utf8(&bytes).ok().filter(|text| !text.starts_with(['0', '+', '-']));
+            assert_eq!(plain_whole(&bytes), text.and_then(|text| text.parse().ok()));
         }
     }
 

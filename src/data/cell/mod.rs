@@ -2,22 +2,22 @@
 
 mod clock;
 mod codes;
+mod conventions;
 mod dates;
 mod fault;
-mod habits;
 mod ids;
-mod marked_dates;
 mod markers;
 mod notation;
 mod numbers;
+mod partial_date;
 mod spellings;
 mod survey;
 mod times;
 
+pub(super) use conventions::Conventions;
 pub(super) use dates::Century;
 pub(super) use fault::{Fault, FaultKind, Read, Remarks};
-pub(super) use habits::Habits;
 pub(super) use ids::{Id, whole_number};
 pub use markers::{Markers, STANDARD_MARKERS};
-pub(super) use notation::{Cell, Notation};
-pub(super) use spellings::{Dated, NO_DATE, Precision};
+pub(super) use notation::{Notation, RawCell};
+pub(super) use partial_date::{CellDate, DatePrecision, NO_DATE};

@@ -2,15 +2,15 @@
 
 use std::borrow::Cow;
 
+use super::conventions::Conventions;
 use super::fault::{Fault, Read};
-use super::habits::Habits;
 use super::markers::Markers;
 use crate::base::day::{Day, Time};
 use crate::base::text::composed;
 use crate::data::mapping::{Format, Slot};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(in crate::data) enum Cell<'a> {
+pub(in crate::data) enum RawCell<'a> {
     Missing,
     Text(&'a [u8]),
     Whole(i64),
@@ -36,7 +36,7 @@ pub(in crate::data) struct Notation<'a> {
     pub format: &'a Format,
     pub markers: &'a Markers,
     /// Once the table has been surveyed.
-    pub habits: Option<Habits>,
+    pub conventions: Option<Conventions>,
     /// False where commas separate the cells, which makes `1.234` plain.
     pub may_group_with_points: bool,
 }
@@ -47,22 +47,24 @@ pub(super) fn decimal_value(digits: i64, places: u8) -> f64 {
 
 impl Notation<'_> {
     /// The cell without its padding, even if it is a marker.
-    pub fn written<'c>(&self, cell: Cell<'c>) -> Read<Cow<'c, str>> {
+    pub fn written<'c>(&self, cell: RawCell<'c>) -> Read<Cow<'c, str>> {
         Ok(match cell {
-            Cell::Missing => "".into(),
-            Cell::Text(bytes) => self.decoded(bytes)?,
-            Cell::Whole(number) => number.to_string().into(),
-            Cell::Number(number) | Cell::Time { stored: number, .. } => number.to_string().into(),
-            Cell::Decimal { digits, places } => decimal_value(digits, places).to_string().into(),
-            Cell::Truth(truth) => truth.to_string().into(),
-            Cell::Date(day, _) => day.to_string().into(),
+            RawCell::Missing => "".into(),
+            RawCell::Text(bytes) => self.decoded(bytes)?,
+            RawCell::Whole(number) => number.to_string().into(),
+            RawCell::Number(number) | RawCell::Time { stored: number, .. } => {
+                number.to_string().into()
+            }
+            RawCell::Decimal { digits, places } => decimal_value(digits, places).to_string().into(),
+            RawCell::Truth(truth) => truth.to_string().into(),
+            RawCell::Date(day, _) => day.to_string().into(),
         })
     }
 
     fn decoded<'c>(&self, bytes: &'c [u8]) -> Read<Cow<'c, str>> {
         // A code page has no U+FFFD of its own, so there it stands for a byte that it lacks.
-        let is_code_page =
-            self.format.encoding.is_some_and(|own| own.output_encoding() != encoding_rs::UTF_8);
+        let output = self.format.encoding.map(|encoding| encoding.output_encoding());
+        let is_code_page = output.is_some_and(|encoding| encoding != encoding_rs::UTF_8);
         match str::from_utf8(bytes) {
             Ok(text) if !is_code_page || bytes.is_ascii() || !text.contains('\u{FFFD}') => {
                 // Fixed-width exports pad with NUL.
@@ -80,20 +82,20 @@ impl Notation<'_> {
     }
 
     /// `None` for a missing cell.
-    pub fn text<'c>(&self, cell: Cell<'c>) -> Read<Option<Cow<'c, str>>> {
+    pub fn text<'c>(&self, cell: RawCell<'c>) -> Read<Option<Cow<'c, str>>> {
         let text = self.written(cell)?;
         Ok((!self.is_missing(&text)).then_some(text))
     }
 
     /// As `text`, for cells that have no business spanning lines.
-    pub fn line<'c>(&self, cell: Cell<'c>) -> Read<Option<Cow<'c, str>>> {
+    pub fn line<'c>(&self, cell: RawCell<'c>) -> Read<Option<Cow<'c, str>>> {
         self.line_keeping(cell, |_| false)
     }
 
     /// As `line`, where some of the standard markers, such as `NA`, are values.
     pub fn line_keeping<'c>(
         &self,
-        cell: Cell<'c>,
+        cell: RawCell<'c>,
         is_value: impl Fn(&str) -> bool,
     ) -> Read<Option<Cow<'c, str>>> {
         let text = self.written(cell)?;
@@ -108,25 +110,24 @@ impl Notation<'_> {
     }
 
     /// The cell with its digits and letters hidden: `99/99/9999`.
-    pub fn shape(&self, cell: Cell) -> String {
+    pub fn shape(&self, cell: RawCell) -> String {
         const LONGEST: usize = 24;
         let text = match cell {
-            Cell::Text(bytes) => String::from_utf8_lossy(bytes),
+            RawCell::Text(bytes) => String::from_utf8_lossy(bytes),
             _ => self.written(cell).unwrap_or_default(),
         };
-        let hide = |c: char| match c {
+        let hidden = text.chars().take(LONGEST).map(|c| match c {
             _ if c.is_numeric() => '9',
             _ if c.is_uppercase() => 'A',
             _ if c.is_whitespace() => ' ',
             _ if c.is_ascii_punctuation() || c == '\u{FFFD}' => c,
             _ => 'a',
-        };
-        let ellipsis = text.chars().nth(LONGEST).map(|_| '…');
-        text.chars().take(LONGEST).map(hide).chain(ellipsis).collect()
+        });
+        hidden.chain(text.chars().nth(LONGEST).map(|_| '…')).collect()
     }
 
-    pub(super) fn habits(&self) -> Read<Habits> {
-        self.habits.ok_or_else(Fault::needs_survey)
+    pub(super) fn conventions(&self) -> Read<Conventions> {
+        self.conventions.ok_or_else(Fault::needs_survey)
     }
 
     pub fn bad(&self, problem: &'static str, help: &'static str) -> Fault {
@@ -146,15 +147,17 @@ pub(super) mod tests {
     pub fn first_of<'c, T>(
         column: &[&'c str],
         format: &Format,
-        read: impl Fn(&Notation, Cell<'c>) -> Read<T>,
+        read: impl Fn(&Notation, RawCell<'c>) -> Read<T>,
     ) -> Result<T, &'static str> {
         let markers = &Markers::of(format);
         let mut notation =
-            Notation { slot: 0, format, markers, habits: None, may_group_with_points: true };
-        let mut habits = Habits::default();
-        column.iter().for_each(|cell| notation.observe(Cell::Text(cell.as_bytes()), &mut habits));
-        notation.habits = Some(habits);
-        read(&notation, Cell::Text(column[0].as_bytes())).map_err(|fault| fault.problem)
+            Notation { slot: 0, format, markers, conventions: None, may_group_with_points: true };
+        let mut conventions = Conventions::default();
+        column
+            .iter()
+            .for_each(|cell| notation.observe(RawCell::Text(cell.as_bytes()), &mut conventions));
+        notation.conventions = Some(conventions);
+        read(&notation, RawCell::Text(column[0].as_bytes())).map_err(|fault| fault.problem)
     }
 
     #[test]

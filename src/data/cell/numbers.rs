@@ -1,8 +1,8 @@
 //! Numbers with either decimal mark, and with or without marks between thousands.
 
+use super::conventions::Conventions;
 use super::fault::Read;
-use super::habits::Habits;
-use super::notation::{Cell, Notation, decimal_value};
+use super::notation::{Notation, RawCell, decimal_value};
 
 /// The number, if `text` is one when `decimal` is its decimal mark.
 fn with_mark(text: &str, decimal: char) -> Option<f64> {
@@ -30,12 +30,13 @@ fn plain(bytes: &[u8], may_have_point: bool) -> Option<f64> {
     if digits.len() > 15 || !digits.last()?.is_ascii_digit() {
         return None;
     }
-    let (mut whole, mut scale) = (0_i64, None);
+    let mut whole = 0_i64;
+    let mut scale = None;
     for byte in digits {
         match byte {
             b'0'..=b'9' => {
-                (whole, scale) =
-                    (10 * whole + i64::from(byte - b'0'), scale.map(|scale: i64| 10 * scale))
+                whole = 10 * whole + i64::from(byte - b'0');
+                scale = scale.map(|scale: i64| 10 * scale);
             }
             b'.' if may_have_point && scale.is_none() => scale = Some(1),
             _ => return None,
@@ -44,11 +45,11 @@ fn plain(bytes: &[u8], may_have_point: bool) -> Option<f64> {
     Some(sign * whole as f64 / scale.unwrap_or(1) as f64)
 }
 
-pub(super) fn observe(text: &str, habits: &mut Habits) {
+pub(super) fn observe(text: &str, conventions: &mut Conventions) {
     if text.contains([',', '.']) {
         match (with_mark(text, ','), with_mark(text, '.')) {
-            (Some(_), None) => habits.decimal_comma = true,
-            (None, Some(_)) => habits.decimal_point = true,
+            (Some(_), None) => conventions.decimal_comma = true,
+            (None, Some(_)) => conventions.decimal_point = true,
             _ => {}
         }
     }
@@ -57,20 +58,22 @@ pub(super) fn observe(text: &str, habits: &mut Habits) {
 impl Notation<'_> {
     /// `None` unless the cell is empty or a number in its usual form.
     #[inline(always)]
-    pub fn plain_number(&self, cell: Cell) -> Option<Option<f64>> {
+    pub fn plain_number(&self, cell: RawCell) -> Option<Option<f64>> {
         Some(self.unless_listed(match cell {
-            Cell::Missing | Cell::Text([]) => return Some(None),
-            Cell::Text(bytes) => plain(bytes, !self.groups_with_points())?,
-            Cell::Whole(number) => number as f64,
-            Cell::Decimal { digits, places } => decimal_value(digits, places),
-            Cell::Number(number) | Cell::Time { stored: number, .. } if number.is_finite() => {
+            RawCell::Missing | RawCell::Text([]) => return Some(None),
+            RawCell::Text(bytes) => plain(bytes, !self.groups_with_points())?,
+            RawCell::Whole(number) => number as f64,
+            RawCell::Decimal { digits, places } => decimal_value(digits, places),
+            RawCell::Number(number) | RawCell::Time { stored: number, .. }
+                if number.is_finite() =>
+            {
                 number
             }
             _ => return None,
         }))
     }
 
-    pub fn number(&self, cell: Cell) -> Read<Option<f64>> {
+    pub fn number(&self, cell: RawCell) -> Read<Option<f64>> {
         match self.plain_number(cell) {
             Some(number) => Ok(number),
             None => Ok(self.written_number(cell)?.and_then(|number| self.unless_listed(number))),
@@ -88,7 +91,7 @@ impl Notation<'_> {
         self.format.decimal_comma.unwrap_or(self.may_group_with_points)
     }
 
-    fn written_number(&self, cell: Cell) -> Read<Option<f64>> {
+    fn written_number(&self, cell: RawCell) -> Read<Option<f64>> {
         let Some(text) = self.text(cell)? else { return Ok(None) };
         let could_be_grouped = self.groups_with_points() && text.contains('.');
         let number = match text.parse::<f64>() {
@@ -112,8 +115,8 @@ impl Notation<'_> {
         if let Some(stated) = self.format.decimal_comma {
             return Ok(stated);
         }
-        let habits = self.habits()?;
-        match (habits.decimal_comma, habits.decimal_point) {
+        let conventions = self.conventions()?;
+        match (conventions.decimal_comma, conventions.decimal_point) {
             (true, false) => Ok(true),
             (false, point) if point || !text.contains(',') => Ok(false),
             _ => Err(self.of_mapping(

@@ -2,7 +2,8 @@
 
 use jiff::civil::{ISOWeekDate, Weekday};
 
-use super::clock::Clock;
+use super::clock::WrittenTime;
+use super::partial_date::{CellDate, DatePrecision, NO_DATE};
 use crate::base::day::{Day, Time};
 
 const MONTHS: [&str; 12] = [
@@ -21,77 +22,11 @@ const MONTHS: [&str; 12] = [
 ];
 /// Any other number of four digits is likelier a count of days or a placeholder than a year.
 pub(super) const BARE_YEARS: std::ops::RangeInclusive<i32> = 1800..=2250;
-/// 9999-12-31, which stands for every date of that year: one that has not come.
-pub(in crate::data) const NO_DATE: Day = Day::since_1970(2_932_896);
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(in crate::data) enum Precision {
-    Day,
-    Month,
-    Year,
-}
-
-/// A date that may lack its day or its month.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub(in crate::data) struct Dated {
-    /// A bare year counts as 1 July, and a year and month as the 15th.
-    pub day: Day,
-    pub precision: Precision,
-    /// Only a whole date has one.
-    pub time: Option<Time>,
-}
-
-impl From<Day> for Dated {
-    fn from(day: Day) -> Dated {
-        Dated::at(day, None)
-    }
-}
-
-impl Dated {
-    #[inline]
-    pub fn at(day: Day, time: Option<Time>) -> Dated {
-        Dated { day, precision: Precision::Day, time }
-    }
-
-    pub fn of(year: i32, month: Option<u32>, day: Option<u32>) -> Option<Dated> {
-        let (month, day, precision) = match (month, day) {
-            (Some(month), Some(day)) => (month, day, Precision::Day),
-            (Some(month), None) => (month, 15, Precision::Month),
-            (None, _) => (7, 1, Precision::Year),
-        };
-        Some(Dated { day: Day::from_parts(year, month, day)?, precision, time: None })
-    }
-
-    /// Any date of the year 9999 becomes [`NO_DATE`].
-    #[inline(always)]
-    pub fn or_no_date(self) -> Dated {
-        if self.day.number() > NO_DATE.number() - 365 { NO_DATE.into() } else { self }
-    }
-
-    pub fn may_be(self, other: Day) -> bool {
-        let ((year, month, _), other_parts) = (self.day.parts(), other.parts());
-        match self.precision {
-            Precision::Day => self.day == other,
-            Precision::Month => (year, month) == (other_parts.0, other_parts.1),
-            Precision::Year => year == other_parts.0,
-        }
-    }
-
-    /// A start and its end. Where only the middle of a partial one crosses the other, they meet.
-    #[inline]
-    pub fn until(self, end: Dated) -> (Day, Day) {
-        match (self.day, end.day) {
-            (first, last) if last < first && end.may_be(first) => (first, first),
-            (first, last) if last < first && self.may_be(last) => (last, last),
-            days => days,
-        }
-    }
-}
 
 /// The forms that a date takes without a `date_format`.
 pub(super) enum Written {
     /// `None` for a day that the calendar lacks.
-    Plain(Option<Dated>),
+    Plain(Option<CellDate>),
     /// Day and month, in either order.
     YearLast {
         first: u32,
@@ -112,7 +47,7 @@ fn plain(year: i32, month: Option<u32>, day: Option<u32>) -> Written {
     match year {
         9999 => Written::Unknown { is_future: true },
         _ if day.is_none() && !BARE_YEARS.contains(&year) => Written::Plain(None),
-        _ => Written::Plain(Dated::of(year, month, day)),
+        _ => Written::Plain(CellDate::of(year, month, day)),
     }
 }
 
@@ -134,10 +69,10 @@ fn bare_year(part: &str) -> Option<i32> {
 }
 
 fn month_named(part: &str) -> Option<u32> {
-    let fits = |month: &&str| {
+    let position = MONTHS.iter().position(|month| {
         month.get(..part.len()).is_some_and(|start| start.eq_ignore_ascii_case(part))
-    };
-    Some(MONTHS.iter().position(fits).filter(|_| part.len() >= 3)? as u32 + 1)
+    });
+    Some(position.filter(|_| part.len() >= 3)? as u32 + 1)
 }
 
 fn whole(year: &str, month: u32, day: &str) -> Option<Written> {
@@ -148,11 +83,11 @@ fn whole(year: &str, month: u32, day: &str) -> Option<Written> {
 }
 
 /// ISO 8601's `2010-W09-4`. A bare week counts as its Thursday, and as partial.
-fn in_week(year: i32, week: u32, weekday: Option<u32>) -> Option<Dated> {
+fn in_week(year: i32, week: u32, weekday: Option<u32>) -> Option<CellDate> {
     let day = Weekday::from_monday_one_offset(weekday.unwrap_or(4) as i8).ok()?;
     let date = ISOWeekDate::new(year as i16, week as i8, day).ok()?.date();
-    let precision = if weekday.is_some() { Precision::Day } else { Precision::Month };
-    Some(Dated { precision, ..day_of(date)?.into() })
+    let precision = if weekday.is_some() { DatePrecision::Day } else { DatePrecision::Month };
+    Some(CellDate { precision, ..day_of(date)?.into() })
 }
 
 pub(super) fn day_of(date: jiff::civil::Date) -> Option<Day> {
@@ -202,7 +137,8 @@ pub(super) fn written(text: &str) -> Option<Written> {
         }
         [_, _, "9999"] => Some(Written::Unknown { is_future: true }),
         [first, second, year] => {
-            let (first, second) = (short(first)?, short(second)?);
+            let first = short(first)?;
+            let second = short(second)?;
             long(year)
                 .map(|year| Written::YearLast { first, second, year })
                 .or(short(year).map(|_| Written::ShortYear))
@@ -213,10 +149,10 @@ pub(super) fn written(text: &str) -> Option<Written> {
 
 /// Parts the date from ` 14:30`, `T14:30:00Z`, ` 2:30 PM` or SAS's `:14:30:00`.
 pub(super) fn split_off_time(text: &str) -> (&str, &str) {
-    let is_iso =
-        |(date, _): &(&str, &str)| date.ends_with(|c: char| c.is_ascii_digit() || c == '-');
-    if let Some(parts) = text.split_once('T').filter(is_iso) {
-        return parts;
+    if let Some((date, time)) = text.split_once('T')
+        && date.ends_with(|c: char| c.is_ascii_digit() || c == '-')
+    {
+        return (date, time);
     }
     let Some(colon) = text.find(':') else { return (text, "") };
     let before = text[..colon].trim_end_matches(|c: char| c.is_ascii_digit());
@@ -232,12 +168,12 @@ pub(super) fn split_off_time(text: &str) -> (&str, &str) {
 pub(super) fn time_in(text: &str) -> Option<Time> {
     let clock = match split_off_time(text) {
         (date, "") if date.bytes().take(12).all(|byte| byte.is_ascii_digit()) => {
-            Clock::parse_digits(date.get(8..)?)
+            WrittenTime::parse_digits(date.get(8..)?)
         }
         (_, time) if number(time.get(..4).unwrap_or_default(), 4..=4).is_some() => {
-            Clock::parse_basic(time)
+            WrittenTime::parse_basic(time)
         }
-        (_, time) => Clock::parse(time.as_bytes()),
+        (_, time) => WrittenTime::parse(time.as_bytes()),
     };
     clock?.time()
 }
@@ -247,9 +183,10 @@ fn split(text: &str) -> Option<Vec<&str>> {
     let mut parts = Vec::with_capacity(3);
     let mut rest = text.strip_suffix(".0").unwrap_or(text);
     while let Some(first) = rest.chars().next() {
-        let is_alike =
-            |c: char| c.is_ascii_alphanumeric() && c.is_ascii_digit() == first.is_ascii_digit();
-        let (part, tail) = rest.split_at(rest.find(|c| !is_alike(c)).unwrap_or(rest.len()));
+        let end = rest.find(|c: char| {
+            !c.is_ascii_alphanumeric() || c.is_ascii_digit() != first.is_ascii_digit()
+        });
+        let (part, tail) = rest.split_at(end.unwrap_or(rest.len()));
         if part.is_empty() {
             return None;
         }
@@ -260,24 +197,23 @@ fn split(text: &str) -> Option<Vec<&str>> {
 }
 
 /// The date of a marker of missing cells, if nothing else is needed to read it.
-pub(super) fn unambiguous_date(text: &str, format: Option<&str>) -> Option<Dated> {
+pub(super) fn unambiguous_date(text: &str, format: Option<&str>) -> Option<CellDate> {
     let by_format = format.and_then(|format| jiff::civil::Date::strptime(format, text).ok());
-    match by_format
-        .and_then(day_of)
-        .map(|day| Written::Plain(Some(day.into())))
-        .or_else(|| written(text))?
-    {
+    if let Some(day) = by_format.and_then(day_of) {
+        return Some(day.into());
+    }
+    match written(text)? {
         Written::Plain(date) => date,
         Written::YearLast { first, second, year } => {
             match (Day::from_parts(year, first, second), Day::from_parts(year, second, first)) {
                 (Some(one), Some(other)) if one != other => None,
-                (one, other) => one.or(other).map(Dated::from),
+                (one, other) => one.or(other).map(CellDate::from),
             }
         }
         // `9999` and `99999999` are no spellings of 9999-12-31.
         Written::Unknown { is_future: true } => {
             let in_any_year = unambiguous_date(&text.replacen("9999", "1999", 1), format)?;
-            (in_any_year.precision == Precision::Day).then(|| NO_DATE.into())
+            (in_any_year.precision == DatePrecision::Day).then(|| NO_DATE.into())
         }
         Written::ShortYear | Written::Unknown { .. } => None,
     }

@@ -1,17 +1,17 @@
 //! Learns a column's habits from its cells.
 
-use super::habits::Habits;
-use super::notation::{Cell, Notation};
+use super::conventions::Conventions;
+use super::notation::{Notation, RawCell};
 use super::{dates, numbers};
 
 impl Notation<'_> {
-    pub fn observe(&self, cell: Cell, habits: &mut Habits) {
+    pub fn observe(&self, cell: RawCell, conventions: &mut Conventions) {
         let Ok(Some(text)) = self.text(cell) else { return };
         let number = text.parse::<f64>().ok();
-        habits.has_words |= number.is_none();
-        dates::observe(&text, number, habits);
-        if matches!(cell, Cell::Text(_)) {
-            numbers::observe(&text, habits);
+        conventions.has_words |= number.is_none();
+        dates::observe(&text, number, conventions);
+        if matches!(cell, RawCell::Text(_)) {
+            numbers::observe(&text, conventions);
         }
     }
 }

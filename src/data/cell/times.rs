@@ -1,10 +1,10 @@
 //! A column of times, which may repeat the date.
 
-use super::clock::Clock;
+use super::clock::WrittenTime;
 use super::dates::Century;
-use super::fault::{FaultKind, Read};
-use super::notation::{Cell, Notation};
-use super::spellings::{Dated, Precision};
+use super::fault::{Fault, FaultKind, Read};
+use super::notation::{Notation, RawCell};
+use super::partial_date::{CellDate, DatePrecision};
 use crate::base::day::{Day, Time};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -14,6 +14,11 @@ pub(in crate::data) struct TimeCell {
 }
 
 impl TimeCell {
+    #[inline]
+    fn bare(time: Option<Time>) -> Read<TimeCell> {
+        Ok(TimeCell { day: None, time })
+    }
+
     /// The time of a record of this day.
     ///
     /// A timestamp in UTC can fall on the day before or after a local date, and keeps its place in
@@ -33,59 +38,59 @@ impl TimeCell {
 impl Notation<'_> {
     /// `None` unless the cell is empty or a date in a usual form.
     #[inline(always)]
-    pub fn plain_time(&self, cell: Cell) -> Option<TimeCell> {
+    pub fn plain_time(&self, cell: RawCell) -> Option<TimeCell> {
         Some(match self.plain_date(cell)? {
             Some(date) => TimeCell { day: Some(date.day), time: date.time },
             None => TimeCell::default(),
         })
     }
 
-    pub fn time(&self, cell: Cell) -> Read<TimeCell> {
-        let unreadable = || {
-            self.bad(
-                "the cell is not a time of day",
-                "write times as `14:30`, `2:30 PM` or `1430`, or set `on_bad_cell = \"missing\"` to use such rows without their time",
-            )
-        };
-        let bare = |time: Option<Time>| Ok(TimeCell { day: None, time });
+    pub fn time(&self, cell: RawCell) -> Read<TimeCell> {
         match cell {
-            Cell::Missing | Cell::Text([]) => return bare(None),
-            Cell::Time { micros: micros @ 0..=Time::DAY, .. } => {
-                return bare(Time::unless_midnight(micros));
+            RawCell::Missing | RawCell::Text([]) => return TimeCell::bare(None),
+            RawCell::Time { micros: micros @ 0..=Time::DAY, .. } => {
+                return TimeCell::bare(Time::unless_midnight(micros));
             }
-            Cell::Time { .. } => return Err(unreadable()),
-            Cell::Date(..) | Cell::Text([_, _, _, _, b'-', ..]) => {}
-            Cell::Text(bytes)
+            RawCell::Time { .. } => return Err(self.no_time()),
+            RawCell::Date(..) | RawCell::Text([_, _, _, _, b'-', ..]) => {}
+            RawCell::Text(bytes)
                 if self.format.missing.is_empty()
                     && bytes.get(2) == Some(&b':')
-                    && let Some(clock) = Clock::parse(bytes) =>
+                    && let Some(clock) = WrittenTime::parse(bytes) =>
             {
-                return bare(clock.time());
+                return TimeCell::bare(clock.time());
             }
             _ => {
-                let Some(text) = self.text(cell)? else { return bare(None) };
+                let Some(text) = self.text(cell)? else { return TimeCell::bare(None) };
                 let clock =
                     match text.trim_end_matches(".0").contains(|c: char| !c.is_ascii_digit()) {
-                        true => Clock::parse(text.as_bytes()),
-                        false => Clock::parse_digits(&text),
+                        true => WrittenTime::parse(text.as_bytes()),
+                        false => WrittenTime::parse_digits(&text),
                     };
                 if let Some(clock) = clock {
-                    return bare(clock.time());
+                    return TimeCell::bare(clock.time());
                 }
             }
         }
         match self.date(cell, Century::OfRecord) {
-            Ok(None) => bare(None),
-            Ok(Some(Dated { day, time, precision: Precision::Day })) => {
+            Ok(None) => TimeCell::bare(None),
+            Ok(Some(CellDate { day, time, precision: DatePrecision::Day })) => {
                 Ok(TimeCell { day: Some(day), time })
             }
             // Six digits that are no time would otherwise ask for the century of their year.
             Err(fault) if fault.kind != FaultKind::BadRow && !self.is_digits(cell) => Err(fault),
-            _ => Err(unreadable()),
+            _ => Err(self.no_time()),
         }
     }
 
-    fn is_digits(&self, cell: Cell) -> bool {
+    fn no_time(&self) -> Fault {
+        self.bad(
+            "the cell is not a time of day",
+            "write times as `14:30`, `2:30 PM` or `1430`, or set `on_bad_cell = \"missing\"` to use such rows without their time",
+        )
+    }
+
+    fn is_digits(&self, cell: RawCell) -> bool {
         matches!(self.text(cell), Ok(Some(text)) if text.bytes().all(|byte| byte.is_ascii_digit()))
     }
 }
@@ -98,6 +103,19 @@ mod tests {
 
     fn shown(time: Option<Time>) -> String {
         time.map_or("none".to_owned(), |time| time.to_string())
+    }
+
+    fn date(spelling: &str, format: &Format) -> CellDate {
+        let date =
+            first_of(&[spelling], format, |notation, cell| notation.date(cell, Century::OfRecord));
+        date.unwrap().unwrap()
+    }
+
+    fn time(cell: &str) -> Result<String, &'static str> {
+        let day = Day::from_parts(2010, 3, 4).unwrap();
+        first_of(&[cell], &Format::default(), |notation, cell| {
+            Ok(shown(notation.time(cell)?.on(day)))
+        })
     }
 
     #[test]
@@ -134,10 +152,7 @@ mod tests {
             ("20100304T143015Z", "14:30:15"),
             ("20100304T1430+0200", "12:30"),
         ] {
-            let time = first_of(&[spelling], &Format::default(), |notation, cell| {
-                notation.date(cell, Century::OfRecord)
-            });
-            assert_eq!(shown(time.unwrap().unwrap().time), expected, "{spelling}");
+            assert_eq!(shown(date(spelling, &Format::default()).time), expected, "{spelling}");
         }
     }
 
@@ -151,27 +166,13 @@ mod tests {
             ("%Y%m%d%H%M", "201010041430"),
         ] {
             let format = Format { date_format: Some(pattern.into()), ..Format::default() };
-            let date = first_of(&[spelling], &format, |notation, cell| {
-                notation.date(cell, Century::OfRecord)
-            })
-            .unwrap()
-            .unwrap();
-            assert_eq!(
-                format!("{} {}", date.day, shown(date.time)),
-                "2010-10-04 14:30",
-                "{pattern}"
-            );
+            let CellDate { day, time, .. } = date(spelling, &format);
+            assert_eq!(format!("{day} {}", shown(time)), "2010-10-04 14:30", "{pattern}");
         }
     }
 
     #[test]
     fn a_column_of_times_may_repeat_the_date() {
-        let day = Day::from_parts(2010, 3, 4).unwrap();
-        let time = |cell| {
-            first_of(&[cell], &Format::default(), |notation, cell| {
-                Ok(shown(notation.time(cell)?.on(day)))
-            })
-        };
         for (spelling, expected) in [
             ("NA", "none"),
             ("14:30", "14:30"),

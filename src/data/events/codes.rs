@@ -1,12 +1,14 @@
 //! Decides once for each distinct cell of codes whether the study needs it.
 
 use std::collections::BTreeSet;
+use std::iter::zip;
 use std::ops::Range;
 
-use super::coded::Coded;
+use super::cell_codes::codes_in;
+use super::coded::CodedRows;
 use super::seen::SeenCodes;
-use crate::base::code::{Code, normal_form, system_name};
-use crate::data::cell::{Cell, Fault, FaultKind, Notation, Read};
+use crate::base::code::system_name;
+use crate::data::cell::{Fault, FaultKind, Notation, RawCell};
 use crate::data::fields::level_of;
 use crate::data::mapping::{CategoryMap, EventsMap, Mapping, Slot, SystemOrigin};
 use crate::data::table::{Batch, Distinct, Memo, positions_up_to, rows_where};
@@ -27,23 +29,23 @@ pub(super) struct CodeReader<'a> {
     used_systems: &'a BTreeSet<&'a str>,
     system_cells: Memo<u32>,
     /// The first stands for a missing system.
-    systems: Vec<System>,
+    systems: Vec<TableSystem>,
     cells: Distinct,
     /// For each system, what is known of each distinct cell.
     states: Vec<Vec<u32>>,
-    meanings: Vec<Meaning>,
+    meanings: Vec<CellMeaning>,
     /// The codes of all meanings, by their numbers among those seen.
     codes: Vec<u32>,
 }
 
-struct System {
+struct TableSystem {
     /// Empty where each code tells its own system.
     name: String,
     is_used: bool,
 }
 
 /// Of a cell in a system.
-struct Meaning {
+struct CellMeaning {
     system: u32,
     cell: u32,
     codes: Range<usize>,
@@ -56,91 +58,87 @@ struct Meaning {
 
 /// A cell that is needed, or that may yet add to a tally.
 #[derive(Clone, Copy)]
-struct Notable {
+struct RelevantCell {
     row: u32,
     state: u32,
 }
 
 impl<'a> CodeReader<'a> {
-    pub fn new(
-        map: &'a EventsMap,
-        mapping: &'a Mapping,
-        used_systems: &'a BTreeSet<&'a str>,
-    ) -> Self {
-        let mut systems = vec![System { name: String::new(), is_used: false }];
+    pub fn new(map: &'a EventsMap, mapping: &'a Mapping, used: &'a BTreeSet<&'a str>) -> Self {
+        let mut systems = vec![TableSystem { name: String::new(), is_used: false }];
         match &map.system {
-            SystemOrigin::Named(CategoryMap::Fixed(name)) => systems
-                .push(System { name: name.clone(), is_used: used_systems.contains(name.as_str()) }),
+            SystemOrigin::Named(CategoryMap::Fixed(name)) => {
+                let is_used = used.contains(name.as_str());
+                systems.push(TableSystem { name: name.clone(), is_used })
+            }
             SystemOrigin::Named(_) => {}
-            _ => systems.push(System { name: String::new(), is_used: true }),
+            _ => systems.push(TableSystem { name: String::new(), is_used: true }),
         }
-        let (system_cells, cells, states, meanings, codes) = Default::default();
         CodeReader {
             map,
             mapping,
-            used_systems,
-            system_cells,
+            used_systems: used,
+            system_cells: Memo::default(),
             systems,
-            cells,
-            states,
-            meanings,
-            codes,
+            cells: Distinct::default(),
+            states: Vec::new(),
+            meanings: Vec::new(),
+            codes: Vec::new(),
         }
     }
 
-    pub fn read(&mut self, batch: &Batch, rows: &[u32], seen: &mut SeenCodes) -> Coded {
+    pub fn read(&mut self, batch: &Batch, rows: &[u32], seen: &mut SeenCodes) -> CodedRows {
         if self.cells.is_full() {
             (self.cells, self.states, self.meanings, self.codes) = Default::default();
         }
         let systems = self.read_systems(batch, rows);
         self.states.resize_with(self.systems.len(), Vec::new);
         let mut has_code = vec![false; rows.len()];
-        let mut notable = Vec::new();
+        let mut relevant = Vec::new();
         let is_used = self.systems.iter().any(|system| system.is_used);
         let slots =
             self.map.codes.iter().copied().chain(self.map.source.columns.len()..batch.slots());
         for slot in slots.take(if is_used { usize::MAX } else { 1 }) {
             // For parts of cells, the position of each one's row.
-            let (cells, of_parts) = match &self.map.split {
-                _ if !is_used => (vec![self.cells.number(Cell::Missing); rows.len()], None),
+            let (cells, parts) = match &self.map.split {
+                _ if !is_used => (vec![self.cells.number(RawCell::Missing); rows.len()], None),
                 Some(separator) => self.split(batch, slot, rows, separator),
                 None => (batch.numbers_among(&mut self.cells, slot, rows), None),
             };
-            let states = self.states_of(&cells, systems.as_deref(), of_parts.as_deref());
-            match &of_parts {
-                Some(all) => all
-                    .iter()
-                    .zip(&states)
-                    .for_each(|(at, state)| has_code[*at] |= *state == NOT_NEEDED),
-                None => has_code
-                    .iter_mut()
-                    .zip(&states)
+            let states = self.states_of(&cells, systems.as_deref(), parts.as_deref());
+            match &parts {
+                Some(all) => {
+                    zip(all, &states).for_each(|(at, state)| has_code[*at] |= *state == NOT_NEEDED)
+                }
+                None => zip(&mut has_code, &states)
                     .for_each(|(has, state)| *has |= *state == NOT_NEEDED),
             }
+            // Most cells end here, as `NO_CODE` or `NOT_NEEDED`, and only the rest are looked at.
             for part in positions_up_to(&states, UNREAD).into_iter().map(|part| part as usize) {
-                let at = of_parts.as_ref().map_or(part, |all| all[part]);
+                let at = parts.as_ref().map_or(part, |all| all[part]);
                 let mut state = states[part];
                 if state == UNREAD {
                     let system = systems.as_ref().map_or(1, |all| all[at]);
-                    state = self.meaning_of(system, cells[part], batch.notation(slot), seen);
+                    state = self.meaning(system, cells[part], batch.notation(slot), seen);
                 }
                 let meaning = &self.meanings[state as usize];
                 has_code[at] |= meaning.has_code;
                 if let Some(fault) = &meaning.fault {
                     batch.fault(rows[at], Fault { slot: Some(slot), ..(**fault).clone() });
                 }
-                notable.push(Notable { row: rows[at], state });
+                relevant.push(RelevantCell { row: rows[at], state });
             }
         }
-        if !notable.is_sorted_by_key(|cell| cell.row) {
-            notable.sort_by_key(|cell| cell.row);
+        if !relevant.is_sorted_by_key(|cell| cell.row) {
+            relevant.sort_by_key(|cell| cell.row);
         }
-        self.count_people(batch, &notable, seen);
+        self.count_people(batch, &relevant, seen);
+        // Unlike `all`, a fold has no branch, and so is vectorised.
         let without_code = match has_code.iter().fold(true, |all, has_code| all & has_code) {
             true => Vec::new(),
             false => rows_where(rows, &has_code, |has_code| !has_code),
         };
-        self.coded(&notable, without_code, seen)
+        self.coded(&relevant, without_code, seen)
     }
 
     #[inline(never)]
@@ -148,20 +146,17 @@ impl<'a> CodeReader<'a> {
         &self,
         cells: &[u32],
         systems: Option<&[u32]>,
-        of_parts: Option<&[usize]>,
+        parts: Option<&[usize]>,
     ) -> Vec<u32> {
         let tables = Vec::from_iter(self.states.iter().map(Vec::as_slice));
-        let (all, first) = (tables.as_slice(), tables.get(1).copied().unwrap_or_default());
-        match (systems, of_parts) {
+        let all = tables.as_slice();
+        let first = tables.get(1).copied().unwrap_or_default();
+        match (systems, parts) {
             (None, _) => cells.iter().map(|cell| state_of(first, *cell)).collect(),
-            (Some(systems), None) => cells
-                .iter()
-                .zip(systems)
+            (Some(systems), None) => zip(cells, systems)
                 .map(|(cell, system)| state_of(all[*system as usize], *cell))
                 .collect(),
-            (Some(systems), Some(of_parts)) => cells
-                .iter()
-                .zip(of_parts)
+            (Some(systems), Some(parts)) => zip(cells, parts)
                 .map(|(cell, at)| state_of(all[systems[*at] as usize], *cell))
                 .collect(),
         }
@@ -184,7 +179,7 @@ impl<'a> CodeReader<'a> {
                 let fault = notation.bad("there are more systems than the limit of 500", help);
                 return Err(Fault { kind: FaultKind::Mapping, ..fault });
             }
-            systems.push(System { is_used: self.used_systems.contains(name.as_str()), name });
+            systems.push(TableSystem { is_used: self.used_systems.contains(name.as_str()), name });
             Ok(systems.len() as u32 - 1)
         }))
     }
@@ -197,39 +192,33 @@ impl<'a> CodeReader<'a> {
         rows: &[u32],
         separator: &str,
     ) -> (Vec<u32>, Option<Vec<usize>>) {
-        let (mut positions, mut numbers, mut at) = (Vec::new(), Vec::new(), 0);
+        let mut positions = Vec::new();
+        let mut numbers = Vec::new();
+        let mut at = 0;
         batch.read(slot, rows, |notation, cell| {
-            let mut add = |cell: Cell| {
-                positions.push(at);
-                numbers.push(self.cells.number(cell));
-            };
-            let text = notation.written(cell).ok().filter(|_| matches!(cell, Cell::Text(_)));
+            let text = notation.written(cell).ok().filter(|_| matches!(cell, RawCell::Text(_)));
             match text.filter(|text| text.contains(separator) && !notation.is_missing(text)) {
                 Some(text) if separator.contains('\n') || !text.contains(['\n', '\r']) => {
-                    text.split(separator).for_each(|part| add(Cell::Text(part.as_bytes())))
+                    let parts = text.split(separator).map(|part| RawCell::Text(part.as_bytes()));
+                    numbers.extend(parts.map(|part| self.cells.number(part)))
                 }
-                _ => add(cell),
+                _ => numbers.push(self.cells.number(cell)),
             }
+            positions.resize(numbers.len(), at);
             at += 1;
             Ok(())
         });
         (numbers, Some(positions))
     }
 
-    fn meaning_of(
-        &mut self,
-        system: u32,
-        cell: u32,
-        notation: Notation,
-        seen: &mut SeenCodes,
-    ) -> u32 {
+    fn meaning(&mut self, system: u32, cell: u32, notation: Notation, seen: &mut SeenCodes) -> u32 {
         let known = state_of(&self.states[system as usize], cell);
         if known != UNREAD {
             return known;
         }
-        let System { name, is_used } = &self.systems[system as usize];
+        let TableSystem { name, is_used } = &self.systems[system as usize];
         let start = self.codes.len();
-        let mut meaning = Meaning {
+        let mut meaning = CellMeaning {
             system,
             cell,
             codes: start..start,
@@ -238,10 +227,16 @@ impl<'a> CodeReader<'a> {
             is_counted: false,
             fault: None,
         };
-        match is_used.then(|| self.codes_in(self.cells.cell(cell), name, &notation, seen)) {
+        let written = self.cells.cell(cell);
+        let terminology = seen.terminology;
+        match is_used
+            .then(|| codes_in(written, name, &notation, self.map, self.mapping, terminology))
+        {
             Some(Ok(codes)) => {
                 meaning.has_code = codes.is_some();
-                self.codes.extend(codes.into_iter().flatten().map(|code| seen.number_of(code)));
+                let codes = codes.into_iter().flatten();
+                let used = codes.filter(|code| self.used_systems.contains(code.system.as_str()));
+                self.codes.extend(used.map(|code| seen.number_of(code)));
                 meaning.codes.end = self.codes.len();
                 meaning.is_needed = self.codes[start..].iter().any(|code| seen.is_needed(*code));
             }
@@ -255,49 +250,10 @@ impl<'a> CodeReader<'a> {
         states[cell as usize]
     }
 
-    /// `None` for a cell without a code. Codes of systems that the study does not use are left out.
-    fn codes_in(
-        &self,
-        cell: Cell,
-        system: &str,
-        notation: &Notation,
-        seen: &SeenCodes,
-    ) -> Read<Option<Vec<Code>>> {
-        let written = notation.code(cell, system, self.mapping.is_hierarchical(system))?;
-        let is_code = |code: &str| !self.map.no_code.iter().any(|pattern| pattern.fits(code));
-        let Some(written) = written.filter(|code| is_code(code)) else { return Ok(None) };
-        let spelt = |system: &str, code: &str| Code {
-            code: normal_form(
-                system,
-                &padded(code, self.map.pad),
-                self.mapping.is_hierarchical(system),
-            ),
-            system: system.to_owned(),
-        };
-        let mut codes = match &self.map.system {
-            SystemOrigin::Named(_) => vec![spelt(system, &written)],
-            SystemOrigin::Concepts(_) => seen.terminology.codes_of_concept(&written),
-            SystemOrigin::Prefixes(prefixes) => {
-                let starts = |prefix: &str| {
-                    written
-                        .get(..prefix.len())
-                        .is_some_and(|start| start.eq_ignore_ascii_case(prefix))
-                };
-                let fitting = prefixes.iter().filter(|(prefix, _)| starts(prefix));
-                let longest = fitting.max_by_key(|(prefix, _)| prefix.len());
-                Vec::from_iter(
-                    longest.map(|(prefix, system)| spelt(system, &written[prefix.len()..])),
-                )
-            }
-        };
-        codes.retain(|code| self.used_systems.contains(code.system.as_str()));
-        Ok(Some(codes))
-    }
-
     /// Adds the rows' people to the tallies of their systems and codes, until those have enough.
-    fn count_people(&mut self, batch: &Batch, notable: &[Notable], seen: &mut SeenCodes) {
+    fn count_people(&mut self, batch: &Batch, relevant: &[RelevantCell], seen: &mut SeenCodes) {
         let uncounted =
-            notable.iter().filter(|cell| !self.meanings[cell.state as usize].is_counted);
+            relevant.iter().filter(|cell| !self.meanings[cell.state as usize].is_counted);
         let uncounted = Vec::from_iter(uncounted);
         let mut rows = Vec::from_iter(uncounted.iter().map(|cell| cell.row));
         rows.dedup();
@@ -317,17 +273,18 @@ impl<'a> CodeReader<'a> {
         }
     }
 
-    fn coded(&self, notable: &[Notable], without_code: Vec<u32>, seen: &SeenCodes) -> Coded {
-        let mut coded = Coded::new(without_code, notable.len());
-        for Notable { row, state } in notable {
+    fn coded(&self, cells: &[RelevantCell], without_code: Vec<u32>, seen: &SeenCodes) -> CodedRows {
+        let mut coded = CodedRows::new(without_code, cells.len());
+        for RelevantCell { row, state } in cells {
             let meaning = &self.meanings[*state as usize];
             match &self.codes[meaning.codes.clone()] {
                 _ if !meaning.is_needed => {}
                 [code] => coded.add_once(*row, *code),
-                codes => codes
-                    .iter()
-                    .filter(|code| seen.is_needed(**code))
-                    .for_each(|code| coded.add_once(*row, *code)),
+                codes => {
+                    for code in codes.iter().filter(|code| seen.is_needed(**code)) {
+                        coded.add_once(*row, *code)
+                    }
+                }
             }
         }
         coded
@@ -337,11 +294,4 @@ impl<'a> CodeReader<'a> {
 #[inline(always)]
 fn state_of(states: &[u32], cell: u32) -> u32 {
     states.get(cell as usize).copied().unwrap_or(UNREAD)
-}
-
-/// Restores the zeros in front of a code that was once stored as a number: `38.9` is `038.9`.
-fn padded(code: &str, width: usize) -> String {
-    let stem = code.split('.').next().unwrap_or(code);
-    let is_number = stem.bytes().all(|byte| byte.is_ascii_digit());
-    "0".repeat(if is_number { width.saturating_sub(stem.len()) } else { 0 }) + code
 }

@@ -11,12 +11,12 @@ use crate::data::people::Roster;
 
 /// Whole ids get the even numbers, and text the odd.
 #[derive(Default)]
-pub(super) struct Ids {
-    wholes: Met<i64>,
-    texts: Met<String>,
+pub(super) struct PersonIds {
+    wholes: IdNumbering<i64>,
+    texts: IdNumbering<String>,
 }
 
-impl Ids {
+impl PersonIds {
     #[inline]
     pub fn intern(&mut self, id: &Id) -> u32 {
         match id {
@@ -26,37 +26,31 @@ impl Ids {
     }
 
     /// All people, and for each part where its numbers stand among them.
-    pub fn merge(parts: Vec<Ids>) -> (Roster, Vec<impl Fn(u32) -> u32 + Send>) {
+    pub fn merge(parts: Vec<PersonIds>) -> (Roster, Vec<impl Fn(u32) -> u32 + Send>) {
         let (wholes, texts) =
             parts.into_iter().map(|part| (part.wholes.ids, part.texts.ids)).unzip();
-        let ((wholes, of_wholes), (texts, of_texts)) = (merged(wholes), merged(texts));
+        let (wholes, of_wholes) = merged(wholes);
+        let (texts, of_texts) = merged(texts);
         let first_text = wholes.len() as u32;
-        let position = |(wholes, texts): (Vec<u32>, Vec<u32>)| {
+        let positions = of_wholes.into_iter().zip(of_texts).map(|(wholes, texts)| {
             move |number: u32| match (number % 2, number as usize / 2) {
                 (0, at) => wholes[at],
                 (_, at) => first_text + texts[at],
             }
-        };
-        (
-            Roster::of_ids(
-                wholes
-                    .into_iter()
-                    .map(Id::Whole)
-                    .chain(texts.into_iter().map(|text| Id::Text(text.into()))),
-            ),
-            of_wholes.into_iter().zip(of_texts).map(position).collect(),
-        )
+        });
+        let texts = texts.into_iter().map(|text| Id::Text(text.into()));
+        (Roster::of_ids(wholes.into_iter().map(Id::Whole).chain(texts)), positions.collect())
     }
 }
 
 #[derive(Default)]
-struct Met<T> {
+struct IdNumbering<T> {
     ids: Vec<T>,
     /// Empty for as long as new ids rise, as they do in most files.
     numbers: HashMap<T, u32>,
 }
 
-impl<T: Ord + Hash + Clone> Met<T> {
+impl<T: Ord + Hash + Clone> IdNumbering<T> {
     #[inline]
     fn intern<Q: ToOwned<Owned = T> + Ord + Hash + ?Sized>(&mut self, id: &Q) -> u32
     where
@@ -68,7 +62,7 @@ impl<T: Ord + Hash + Clone> Met<T> {
             Some(std::cmp::Ordering::Less) | None if self.numbers.is_empty() => {}
             _ => {
                 if self.numbers.is_empty() {
-                    if let Ok(known) = self.ids.binary_search_by(|own| own.borrow().cmp(id)) {
+                    if let Ok(known) = self.ids.binary_search_by(|other| other.borrow().cmp(id)) {
                         return known as u32;
                     }
                     self.numbers.extend(self.ids.iter().cloned().zip(0..));
@@ -84,20 +78,22 @@ impl<T: Ord + Hash + Clone> Met<T> {
     }
 }
 
-/// All ids in order, and for each part the position there of each of its own.
+/// All ids in order, and for each part the position there of each of its ids.
 fn merged<T: Ord + Clone + Send + Sync>(parts: Vec<Vec<T>>) -> (Vec<T>, Vec<Vec<u32>>) {
     let mut all = parts.concat();
     all.par_sort();
     all.dedup();
-    let positions = |ids: &Vec<T>| {
-        let mut next = 0;
-        let position = |id: &T| {
-            let is_next = all.get(next) == Some(id);
-            next = 1 + if is_next { next } else { all.partition_point(|other| other < id) };
-            next as u32 - 1
-        };
-        ids.iter().map(position).collect()
-    };
-    let positions = parts.par_iter().map(positions).collect();
+    let positions = parts.par_iter().map(|ids| positions_among(&all, ids)).collect();
     (all, positions)
+}
+
+/// An id mostly follows the one before it, which spares the search.
+fn positions_among<T: Ord>(sorted: &[T], ids: &[T]) -> Vec<u32> {
+    let mut next = 0;
+    let positions = ids.iter().map(|id| {
+        let is_next = sorted.get(next) == Some(id);
+        next = 1 + if is_next { next } else { sorted.partition_point(|other| other < id) };
+        next as u32 - 1
+    });
+    positions.collect()
 }

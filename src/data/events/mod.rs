@@ -1,5 +1,7 @@
 //! Reads the `[[events]]` tables, keeps the rows that the study needs, and sorts them.
 
+mod buffer;
+mod cell_codes;
 mod coded;
 mod codes;
 mod ids;
@@ -9,4 +11,4 @@ mod seen;
 mod sort;
 mod tables;
 
-pub(super) use tables::{Found, read};
+pub(super) use tables::{LoadedEvents, read};

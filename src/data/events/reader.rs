@@ -2,21 +2,21 @@
 
 use std::borrow::Cow;
 
-use super::coded::Coded;
+use super::buffer::{EventBuffer, KeptEvent};
+use super::coded::CodedRows;
 use super::codes::CodeReader;
-use super::ids::Ids;
+use super::ids::PersonIds;
 use super::mentions::NoteReader;
 use super::seen::SeenCodes;
-use super::sort::{Kept, Pile};
 use crate::base::day::Day;
-use crate::data::fields::{FieldReader, FilterReader, Timing, TimingReader};
+use crate::data::fields::{EventTiming, FieldReader, FilterReader, TimingReader};
 use crate::data::ledger::{Account, Outcome};
 use crate::data::mapping::EventsMap;
 use crate::data::people::Roster;
 use crate::data::table::{Batch, Stop, Worker, except, positions, rows_where};
 use crate::data::times::Times;
 
-pub(super) enum Coder<'a> {
+pub(super) enum CodeSource<'a> {
     Codes(Box<CodeReader<'a>>),
     Notes(Box<NoteReader<'a>>),
 }
@@ -28,12 +28,12 @@ pub(super) struct EventReader<'a> {
     roster: Option<&'a Roster>,
     filter: FilterReader<'a>,
     timing: TimingReader<'a>,
-    pub coder: Coder<'a>,
+    pub code_source: CodeSource<'a>,
     pub seen: SeenCodes<'a>,
     pub fields: Vec<FieldReader<'a>>,
     /// Without a roster, people are all those who have a row.
-    pub ids: Ids,
-    pub kept: Pile,
+    pub ids: PersonIds,
+    pub kept: EventBuffer,
     pub times: Times,
     /// These two are empty unless the table has ends.
     pub ends: Vec<Option<Day>>,
@@ -47,9 +47,9 @@ impl Worker for EventReader<'_> {
         let person = self.map.person;
         let passing = &*self.filter.passing(batch, batch.all_rows());
         self.has_passed_a_row |= !passing.is_empty();
-        let coded = match &mut self.coder {
-            Coder::Codes(reader) => reader.read(batch, passing, &mut self.seen),
-            Coder::Notes(reader) => reader.read(batch, passing, &mut self.seen),
+        let coded = match &mut self.code_source {
+            CodeSource::Codes(reader) => reader.read(batch, passing, &mut self.seen),
+            CodeSource::Notes(reader) => reader.read(batch, passing, &mut self.seen),
         };
         let ids = if self.roster.is_none() { batch.ids(person, passing) } else { Vec::new() };
         let mut owners = match self.roster {
@@ -60,7 +60,7 @@ impl Worker for EventReader<'_> {
         let timings = self.timing.read(batch, known);
         self.fields.iter_mut().for_each(|field| field.read(batch, known));
         let without_code = &coded.without_code;
-        let unjoined = self.unjoined(batch, passing, [&coded.rows, without_code]);
+        let unjoined = self.unjoined(batch, passing, &coded);
         let bad = &batch.bad_rows()?;
 
         owners.retain(Option::is_some);
@@ -84,12 +84,10 @@ impl Worker for EventReader<'_> {
             self.roster.is_some_and(|roster| roster.has_version(id))
         });
         rows.add_used(used);
-        rows.add_others(
-            Outcome::NotNeeded,
-            [&except(&coded.rows, bad), &except(without_code, bad), bad],
-        );
-        for (outcome, odd) in odd_days(self.roster, known, &owners, &timings) {
-            rows.add(outcome, &except(&odd, bad));
+        let listed = [&*except(&coded.rows, bad), &except(without_code, bad), bad];
+        rows.add_others(Outcome::NotNeeded, listed);
+        for (outcome, unusual) in unusual_days(self.roster, known, &owners, &timings) {
+            rows.add(outcome, &except(&unusual, bad));
         }
         Ok(())
     }
@@ -99,7 +97,7 @@ impl<'a> EventReader<'a> {
     pub fn new(
         map: &'a EventsMap,
         roster: Option<&'a Roster>,
-        coder: Coder<'a>,
+        code_source: CodeSource<'a>,
         seen: SeenCodes<'a>,
         account: Account,
     ) -> Self {
@@ -108,11 +106,11 @@ impl<'a> EventReader<'a> {
             roster,
             filter: FilterReader::new(&map.filter),
             timing: TimingReader::new(map),
-            coder,
+            code_source,
             seen,
             fields: map.fields.values().map(|(field, _)| FieldReader::new(field)).collect(),
-            ids: Ids::default(),
-            kept: Pile::default(),
+            ids: PersonIds::default(),
+            kept: EventBuffer::default(),
             times: Times::default(),
             ends: Vec::new(),
             end_times: Times::default(),
@@ -122,22 +120,11 @@ impl<'a> EventReader<'a> {
     }
 
     /// The rows that lack a partner in the join, of those that are needed or might have been with one.
-    fn unjoined(
-        &self,
-        batch: &Batch,
-        passing: &[u32],
-        [needed, without_code]: [&[u32]; 2],
-    ) -> Vec<u32> {
-        let mut rows = batch.unjoined(needed);
-        if self
-            .map
-            .codes
-            .iter()
-            .copied()
-            .chain(self.map.system.slot())
-            .any(|slot| batch.is_joined(slot))
-        {
-            rows.extend(batch.unjoined(without_code));
+    fn unjoined(&self, batch: &Batch, passing: &[u32], coded: &CodedRows) -> Vec<u32> {
+        let mut rows = batch.unjoined(&coded.rows);
+        let mut code_slots = self.map.codes.iter().copied().chain(self.map.system.slot());
+        if code_slots.any(|slot| batch.is_joined(slot)) {
+            rows.extend(batch.unjoined(&coded.without_code));
         }
         if self.map.filter.iter().any(|(slot, _)| batch.is_joined(*slot)) {
             rows.extend(batch.unjoined(&except(batch.all_rows(), passing)));
@@ -149,11 +136,11 @@ impl<'a> EventReader<'a> {
     /// Keeps the events of the `used` rows. Each `known` row has an owner and a timing.
     fn keep(
         &mut self,
-        coded: &Coded,
+        coded: &CodedRows,
         known: &[u32],
         used: &[u32],
         owners: &[Option<u32>],
-        timings: &[Timing],
+        timings: &[EventTiming],
     ) {
         let mut events = Cow::from(&coded.events);
         if used.len() < coded.rows.len() {
@@ -164,28 +151,28 @@ impl<'a> EventReader<'a> {
         let first = self.kept.count();
         let mut kept = Vec::with_capacity(events.len());
         for (event, at) in events.iter().zip(places) {
-            let Timing { day, time, end, end_time } = timings[*at];
+            let EventTiming { day, time, end, end_time } = timings[*at];
             self.times.set(first + kept.len(), time);
             if self.map.has_ends() {
                 self.ends.push(end);
                 self.end_times.set(first + kept.len(), end_time);
             }
-            kept.push(Kept { owner: owners[*at].unwrap_or_default(), day, code: event.code });
+            kept.push(KeptEvent { owner: owners[*at].unwrap_or_default(), day, code: event.code });
         }
         self.kept.extend(&kept);
         self.fields.iter_mut().for_each(|field| field.keep(places));
-        if let Coder::Notes(reader) = &mut self.coder {
+        if let CodeSource::Notes(reader) = &mut self.code_source {
             reader.contexts.values.extend(events.iter().map(|event| event.context));
         }
     }
 }
 
 /// The rows that are undated, before their person's birth, and after their death.
-fn odd_days(
+fn unusual_days(
     roster: Option<&Roster>,
     rows: &[u32],
     owners: &[Option<u32>],
-    timings: &[Timing],
+    timings: &[EventTiming],
 ) -> [(Outcome, Vec<u32>); 3] {
     let [mut undated, mut early, mut late] = Default::default();
     for ((row, owner), timing) in rows.iter().zip(owners).zip(timings) {

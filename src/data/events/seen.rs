@@ -31,11 +31,8 @@ impl<'a> SeenCodes<'a> {
             let ancestors = self.terminology.ancestors(code);
             let is_needed =
                 self.needed.containing(&code.system, &code.code, &ancestors).next().is_some();
-            self.codes.push(SeenCode {
-                code: code.clone(),
-                is_needed,
-                tally: Headcount::new(self.min_cell),
-            });
+            let tally = Headcount::new(self.min_cell);
+            self.codes.push(SeenCode { code: code.clone(), is_needed, tally });
             self.codes.len() as u32 - 1
         })
     }
@@ -47,20 +44,21 @@ impl<'a> SeenCodes<'a> {
     /// Tells whether the system and all the codes now have enough people.
     pub fn add_person(&mut self, system: Option<&str>, codes: &[u32], person: u64) -> bool {
         let mut has_enough = true;
-        let mut add = |tally: &mut Headcount| {
+        if let Some(name) = system {
+            let tally = match self.systems.iter_mut().find(|(known, _)| known == name) {
+                Some((_, tally)) => tally,
+                None => {
+                    &mut self.systems.push_mut((name.to_owned(), Headcount::new(self.min_cell))).1
+                }
+            };
+            tally.add(|| person);
+            has_enough = tally.is_full();
+        }
+        for code in codes {
+            let tally = &mut self.codes[*code as usize].tally;
             tally.add(|| person);
             has_enough &= tally.is_full();
-        };
-        if let Some(name) = system {
-            match self.systems.iter_mut().find(|(known, _)| known == name) {
-                Some((_, tally)) => add(tally),
-                None => add(&mut self
-                    .systems
-                    .push_mut((name.to_owned(), Headcount::new(self.min_cell)))
-                    .1),
-            }
         }
-        codes.iter().for_each(|code| add(&mut self.codes[*code as usize].tally));
         has_enough
     }
 }
@@ -82,13 +80,10 @@ pub(super) fn vocabulary<'a>(
         all.extend(&seen.codes);
     }
     all.sort_unstable_by_key(|seen| &seen.code);
-    let merged = |same: &[&SeenCode]| {
+    let codes = all.chunk_by(|one, other| one.code == other.code).map(|same| {
         let mut tally = Headcount::default();
         same.iter().for_each(|seen| tally.merge(&seen.tally));
         SeenCode { code: same[0].code.clone(), is_needed: same[0].is_needed, tally }
-    };
-    Vocabulary {
-        systems,
-        codes: all.chunk_by(|one, other| one.code == other.code).map(merged).collect(),
-    }
+    });
+    Vocabulary { systems, codes: codes.collect() }
 }

@@ -3,10 +3,10 @@
 use std::borrow::Cow;
 
 use super::countries::country_code;
-use super::dates::{DateReader, Role};
+use super::dates::{DateReader, DateRole};
 use crate::base::code::without_zero_fraction;
 use crate::base::day::Day;
-use crate::data::cell::{Cell, Notation, Read};
+use crate::data::cell::{Notation, RawCell, Read};
 use crate::data::columns::ColumnPart;
 use crate::data::mapping::{CategoryMap, FieldMap, Slot, is_same_cell};
 use crate::data::table::{Batch, Memo, positions, rows_where};
@@ -17,12 +17,12 @@ pub(in crate::data) struct FieldReader<'a> {
     date: Option<DateReader<'a>>,
     levels: Memo<u32>,
     factors: Memo<Option<f64>>,
-    latest: Latest,
+    latest: LatestValues,
     pub kept: ColumnPart,
 }
 
 /// As a [`ColumnPart`] has them.
-enum Latest {
+enum LatestValues {
     Numbers(Vec<Option<f64>>),
     Dates(Vec<Option<Day>>),
     Levels(Vec<u32>),
@@ -31,25 +31,27 @@ enum Latest {
 impl<'a> FieldReader<'a> {
     pub fn new(map: &'a FieldMap) -> Self {
         let date = if let FieldMap::Date(date) = map {
-            Some(DateReader::new(date, Role::Other))
+            Some(DateReader::new(date, DateRole::Other))
         } else {
             None
         };
         let (levels, factors, kept) = Default::default();
-        FieldReader { map, date, levels, factors, latest: Latest::Levels(Vec::new()), kept }
+        FieldReader { map, date, levels, factors, latest: LatestValues::Levels(Vec::new()), kept }
     }
 
     pub fn read(&mut self, batch: &Batch, rows: &[u32]) {
-        self.latest = batch.excusing(|| match self.map {
-            FieldMap::Number(slot) => Latest::Numbers(batch.numbers(*slot, rows)),
+        self.latest = batch.with_lenient_cells(|| match self.map {
+            FieldMap::Number(slot) => LatestValues::Numbers(batch.numbers(*slot, rows)),
             FieldMap::Converted(slot, unit, factors) => {
-                Latest::Numbers(self.converted(batch, rows, [*slot, *unit], factors))
+                LatestValues::Numbers(self.converted(batch, rows, [*slot, *unit], factors))
             }
             FieldMap::Date(_) => {
                 let dates = self.date.iter_mut().flat_map(|date| date.read(batch, rows));
-                Latest::Dates(dates.map(|date| Some(date?.day)).collect())
+                LatestValues::Dates(dates.map(|date| Some(date?.day)).collect())
             }
-            FieldMap::Category(category) => Latest::Levels(self.category(batch, rows, category)),
+            FieldMap::Category(category) => {
+                LatestValues::Levels(self.category(batch, rows, category))
+            }
         });
     }
 
@@ -62,16 +64,15 @@ impl<'a> FieldReader<'a> {
     ) -> Vec<Option<f64>> {
         let mut numbers = batch.numbers(slot, rows);
         let known = rows_where(rows, &numbers, Option::is_some);
-        let factors =
-            self.factors.read(batch, unit, &known, |notation, cell| {
-                let is_named = |unit: &str| factors.iter().any(|(named, _)| named == unit);
-                let unit = notation.line_keeping(cell, is_named)?.unwrap_or_default();
-                match factors.iter().find(|(named, _)| is_same_cell(&unit, named)) {
-                    Some((_, factor)) => Ok(Some(*factor)),
-                    None => Err(notation
-                        .bad("the mapping has no factor for this unit", "add it to `factors`")),
-                }
-            });
+        let factors = self.factors.read(batch, unit, &known, |notation, cell| {
+            let unit = notation
+                .line_keeping(cell, |unit| factors.iter().any(|(named, _)| named == unit))?;
+            let unit = unit.unwrap_or_default();
+            let found = factors.iter().find(|(named, _)| is_same_cell(&unit, named));
+            found.map(|(_, factor)| Some(*factor)).ok_or_else(|| {
+                notation.bad("the mapping has no factor for this unit", "add it to `factors`")
+            })
+        });
         for (at, factor) in positions(rows, &known).zip(factors) {
             numbers[at] = numbers[at].zip(factor).map(|(number, factor)| number * factor);
         }
@@ -93,11 +94,15 @@ impl<'a> FieldReader<'a> {
     pub fn mark_known(&self, marks: &mut [bool]) {
         let marks = marks.iter_mut();
         match &self.latest {
-            Latest::Numbers(all) => {
+            LatestValues::Numbers(all) => {
                 marks.zip(all).for_each(|(mark, number)| *mark |= number.is_some())
             }
-            Latest::Dates(all) => marks.zip(all).for_each(|(mark, day)| *mark |= day.is_some()),
-            Latest::Levels(all) => marks.zip(all).for_each(|(mark, value)| *mark |= *value > 0),
+            LatestValues::Dates(all) => {
+                marks.zip(all).for_each(|(mark, day)| *mark |= day.is_some())
+            }
+            LatestValues::Levels(all) => {
+                marks.zip(all).for_each(|(mark, value)| *mark |= *value > 0)
+            }
         }
     }
 
@@ -105,11 +110,11 @@ impl<'a> FieldReader<'a> {
     pub fn keep(&mut self, positions: &[usize]) {
         let positions = positions.iter();
         match &self.latest {
-            Latest::Numbers(all) => {
+            LatestValues::Numbers(all) => {
                 self.kept.numbers.extend(positions.map(|at| all[*at].unwrap_or(f64::NAN)))
             }
-            Latest::Dates(all) => self.kept.dates.extend(positions.map(|at| all[*at])),
-            Latest::Levels(all) => self.kept.values.extend(positions.map(|at| all[*at])),
+            LatestValues::Dates(all) => self.kept.dates.extend(positions.map(|at| all[*at])),
+            LatestValues::Levels(all) => self.kept.values.extend(positions.map(|at| all[*at])),
         }
     }
 }
@@ -117,7 +122,7 @@ impl<'a> FieldReader<'a> {
 pub(in crate::data) fn level_of<'a>(
     category: &'a CategoryMap,
     notation: &Notation,
-    cell: Cell<'a>,
+    cell: RawCell<'a>,
 ) -> Read<Option<Cow<'a, str>>> {
     let (values, otherwise) = match category {
         CategoryMap::Fixed(level) => return Ok(Some(level.into())),
@@ -130,8 +135,9 @@ pub(in crate::data) fn level_of<'a>(
         }
         CategoryMap::Translated(_, values, otherwise) => (values, otherwise),
     };
-    let is_named = |text: &str| values.iter().any(|(mapped, _)| mapped == text);
-    let text = notation.line_keeping(cell, is_named)?.unwrap_or_default();
+    let text =
+        notation.line_keeping(cell, |text| values.iter().any(|(mapped, _)| mapped == text))?;
+    let text = text.unwrap_or_default();
     let exact = values.iter().find(|(mapped, _)| *mapped == text);
     let found = exact.or_else(|| values.iter().find(|(mapped, _)| is_same_cell(&text, mapped)));
     match found.map(|(_, level)| level).or(otherwise.as_ref()) {

@@ -72,8 +72,8 @@ const OTHER_NAMES: [(&str, &str); 47] = [
 
 /// In capitals, and without accents or apostrophes.
 fn words_of(name: &str) -> Vec<String> {
-    let is_kept = |c: &char| !is_combining_mark(*c) && !"'’".contains(*c);
-    let plain = String::from_iter(name.nfd().filter(is_kept)).to_uppercase();
+    let letters = name.nfd().filter(|c| !is_combining_mark(*c) && !"'’".contains(*c));
+    let plain = String::from_iter(letters).to_uppercase();
     let words = plain.split(|c: char| !c.is_alphanumeric());
     words.filter(|word| !word.is_empty()).map(str::to_owned).collect()
 }
@@ -109,8 +109,8 @@ pub(super) fn country_code(name: Cow<str>) -> Option<Cow<str>> {
 
 /// `Germany`, of `Federal Republic of Germany`.
 fn without_title(words: &[String]) -> Option<&[String]> {
-    let is_title = |word: &&String| TITLE_WORDS.split(' ').any(|title| title == *word);
-    let (title, rest) = words.split_at(words.iter().take_while(is_title).count());
+    let titles = words.iter().take_while(|word| TITLE_WORDS.split(' ').any(|title| title == *word));
+    let (title, rest) = words.split_at(titles.count());
     title.iter().any(|word| word == "OF").then_some(rest)
 }
 

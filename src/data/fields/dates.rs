@@ -2,12 +2,12 @@
 
 use super::filter::FilterReader;
 use crate::base::day::{Day, Time};
-use crate::data::cell::{Century, Dated, Fault, NO_DATE, Precision, Read};
+use crate::data::cell::{CellDate, Century, DatePrecision, Fault, NO_DATE, Read};
 use crate::data::mapping::{DateMap, DateOrigin, Slot};
-use crate::data::table::{Batch, positions, rows_where, spread};
+use crate::data::table::{Batch, positions, rows_where, scatter};
 
 #[derive(Clone, Copy, PartialEq)]
-pub(in crate::data) enum Role {
+pub(in crate::data) enum DateRole {
     /// The ledger counts partial ones apart.
     Birth,
     /// [`NO_DATE`] is kept, since it tells that the event goes on.
@@ -17,12 +17,12 @@ pub(in crate::data) enum Role {
 
 pub(in crate::data) struct DateReader<'a> {
     pub map: &'a DateMap,
-    role: Role,
+    role: DateRole,
     filter: FilterReader<'a>,
 }
 
 impl<'a> DateReader<'a> {
-    pub fn new(map: &'a DateMap, role: Role) -> Self {
+    pub fn new(map: &'a DateMap, role: DateRole) -> Self {
         DateReader { map, role, filter: FilterReader::new(&map.filter) }
     }
 
@@ -31,7 +31,7 @@ impl<'a> DateReader<'a> {
         self.filter.passing(batch, rows).into_owned()
     }
 
-    pub fn read(&mut self, batch: &Batch, all_rows: &[u32]) -> Vec<Option<Dated>> {
+    pub fn read(&mut self, batch: &Batch, all_rows: &[u32]) -> Vec<Option<CellDate>> {
         let rows = &*self.filter.passing(batch, all_rows);
         let mut dates = self.origin(batch, rows);
         if let Some(slot) = self.map.otherwise.filter(|slot| !batch.is_absent(*slot)) {
@@ -40,7 +40,7 @@ impl<'a> DateReader<'a> {
                 dates[at] = completed(dates[at], other);
             }
         }
-        if self.role != Role::Birth {
+        if self.role != DateRole::Birth {
             for (row, _) in
                 rows.iter().zip(&dates).filter(|(_, date)| date.is_some() && !is_whole(date))
             {
@@ -49,7 +49,7 @@ impl<'a> DateReader<'a> {
         }
         if let Some(slot) = self.map.time.filter(|slot| !batch.is_absent(*slot)) {
             let whole = rows_where(rows, &dates, is_whole);
-            let times = batch.excusing(|| {
+            let times = batch.with_lenient_cells(|| {
                 batch.read_plainly(
                     slot,
                     &whole,
@@ -60,25 +60,25 @@ impl<'a> DateReader<'a> {
             });
             for (at, cell) in positions(rows, &whole).zip(times) {
                 dates[at] =
-                    dates[at].map(|date| Dated::at(date.day, cell.on(date.day).or(date.time)));
+                    dates[at].map(|date| CellDate::at(date.day, cell.on(date.day).or(date.time)));
             }
         }
-        spread(all_rows, rows, dates)
+        scatter(all_rows, rows, dates)
     }
 
     fn century(&self) -> Century {
-        if self.role == Role::Birth { Century::OfBirth } else { Century::OfRecord }
+        if self.role == DateRole::Birth { Century::OfBirth } else { Century::OfRecord }
     }
 
     #[inline(always)]
-    fn unless_placeholder(&self, date: Option<Dated>) -> Option<Dated> {
+    fn unless_placeholder(&self, date: Option<CellDate>) -> Option<CellDate> {
         match date {
-            Some(Dated { day: NO_DATE, .. }) if self.role != Role::EndOfEvent => None,
+            Some(CellDate { day: NO_DATE, .. }) if self.role != DateRole::EndOfEvent => None,
             _ => date,
         }
     }
 
-    fn column(&self, batch: &Batch, slot: Slot, rows: &[u32]) -> Vec<Option<Dated>> {
+    fn column(&self, batch: &Batch, slot: Slot, rows: &[u32]) -> Vec<Option<CellDate>> {
         let century = self.century();
         batch.read_plainly(
             slot,
@@ -89,14 +89,14 @@ impl<'a> DateReader<'a> {
         )
     }
 
-    fn origin(&self, batch: &Batch, rows: &[u32]) -> Vec<Option<Dated>> {
+    fn origin(&self, batch: &Batch, rows: &[u32]) -> Vec<Option<CellDate>> {
         match self.map.origin {
             DateOrigin::Column(slot) => self.column(batch, slot, rows),
             DateOrigin::Fixed(day) => vec![self.unless_placeholder(Some(day.into())); rows.len()],
             DateOrigin::Offset { days, since } => batch.read(days, rows, |notation, cell| {
                 let Some(offset) = notation.number(cell)? else { return Ok(None) };
                 let day = in_calendar(since.plus_days(offset.floor() as i32), days)?;
-                let date = Dated::at(day, Time::within_days(offset)).or_no_date();
+                let date = CellDate::at(day, Time::within_days(offset)).or_no_date();
                 Ok(self.unless_placeholder(notation.unless_marker(date)))
             }),
             DateOrigin::Parts { year, month, day } => self.of_parts(batch, rows, year, month, day),
@@ -110,55 +110,56 @@ impl<'a> DateReader<'a> {
         year_slot: Slot,
         month_slot: Option<Slot>,
         day_slot: Option<Slot>,
-    ) -> Vec<Option<Dated>> {
-        let parts = |slot: Option<Slot>, rows: &[u32]| match slot {
-            Some(slot) => batch.read_plainly(
-                slot,
-                rows,
-                #[inline(always)]
-                |notation, cell| Some(Some(notation.plain_id(cell)?.try_into().ok()?)),
-                |notation, cell| notation.date_part(cell),
-            ),
-            None => vec![None; rows.len()],
-        };
-        let years = parts(Some(year_slot), all_rows);
+    ) -> Vec<Option<CellDate>> {
+        let years = date_parts(batch, Some(year_slot), all_rows);
         let rows = &rows_where(all_rows, &years, Option::is_some);
-        let (months, days) = (parts(month_slot, rows), parts(day_slot, rows));
+        let months = date_parts(batch, month_slot, rows);
+        let days = date_parts(batch, day_slot, rows);
         let of_years = batch.notation(year_slot);
         let of_days = batch.notation(day_slot.or(month_slot).unwrap_or(year_slot));
-        let date = |at: usize, year: u32| -> Read<Option<Dated>> {
+        let dates = years.into_iter().flatten().enumerate().map(|(at, year)| {
             // Registers write an unknown month or day as 0.
             let [month, day] = [months[at], days[at]].map(|part| part.filter(|part| *part > 0));
             let has_month = month_slot.map(|_| month.is_some());
             let date = match of_years.year(year, has_month, self.century())? {
                 None => return Ok(None),
                 Some(9999) => NO_DATE.into(),
-                Some(year) => Dated::of(year, month, day).ok_or_else(|| of_days.no_such_day())?,
+                Some(year) => {
+                    CellDate::of(year, month, day).ok_or_else(|| of_days.no_such_day())?
+                }
             };
             Ok(self.unless_placeholder(of_years.unless_marker(date)))
-        };
-        let dates = years
-            .into_iter()
-            .flatten()
-            .enumerate()
-            .map(|(at, year)| batch.value_or_fault(rows[at], date(at, year)));
-        spread(all_rows, rows, dates.collect())
+        });
+        let dates = dates.zip(rows).map(|(date, row)| batch.value_or_fault(*row, date));
+        scatter(all_rows, rows, dates.collect())
     }
 }
 
+#[inline]
+fn date_parts(batch: &Batch, slot: Option<Slot>, rows: &[u32]) -> Vec<Option<u32>> {
+    let Some(slot) = slot else { return vec![None; rows.len()] };
+    batch.read_plainly(
+        slot,
+        rows,
+        #[inline(always)]
+        |notation, cell| Some(Some(notation.plain_id(cell)?.try_into().ok()?)),
+        |notation, cell| notation.date_part(cell),
+    )
+}
+
 #[inline(always)]
-fn is_whole(date: &Option<Dated>) -> bool {
-    date.is_some_and(|date| date.precision == Precision::Day)
+fn is_whole(date: &Option<CellDate>) -> bool {
+    date.is_some_and(|date| date.precision == DatePrecision::Day)
 }
 
 /// `other` stands in for a missing date, and for a partial one that it agrees with.
-fn completed(date: Option<Dated>, other: Option<Dated>) -> Option<Dated> {
+fn completed(date: Option<CellDate>, other: Option<CellDate>) -> Option<CellDate> {
     let Some(partial) = date else { return other };
     other.filter(|other| other.precision < partial.precision && partial.may_be(other.day)).or(date)
 }
 
 pub(super) fn in_calendar(day: Day, slot: Slot) -> Read<Day> {
     let problem = "this many days lead outside the years 1 to 9999";
-    let outside = || Fault::bad(slot, problem, "check that the column counts days");
-    day.is_writable().then_some(day).ok_or_else(outside)
+    let help = "check that the column counts days";
+    day.is_writable().then_some(day).ok_or_else(|| Fault::bad(slot, problem, help))
 }

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::data::cell::{Cell, Notation, Read};
+use crate::data::cell::{Notation, RawCell, Read};
 use crate::data::mapping::{CellPattern, Filter};
 use crate::data::table::{Batch, Memo, rows_where};
 
@@ -28,7 +28,7 @@ impl<'a> FilterReader<'a> {
 }
 
 /// The empty text stands for any missing cell.
-fn passes(patterns: &[CellPattern], notation: &Notation, cell: Cell) -> Read<bool> {
+fn passes(patterns: &[CellPattern], notation: &Notation, cell: RawCell) -> Read<bool> {
     let text = notation.written(cell)?;
     let is_missing = notation.is_missing(&text);
     Ok(patterns.iter().any(|pattern| pattern.fits(&text) || is_missing && pattern.fits("")))

@@ -7,7 +7,7 @@ mod filter;
 mod periods;
 
 pub(super) use columns::{FieldReader, level_of};
-pub(super) use dates::{DateReader, Role};
+pub(super) use dates::{DateReader, DateRole};
 pub(super) use filter::FilterReader;
 pub use periods::Period;
-pub(super) use periods::{PeriodReader, Timing, TimingReader};
+pub(super) use periods::{EventTiming, PeriodReader, TimingReader};

@@ -1,10 +1,10 @@
 //! The starts and ends of events and of observation periods.
 
-use super::dates::{DateReader, Role, in_calendar};
+use super::dates::{DateReader, DateRole, in_calendar};
 use crate::base::day::{Day, Time};
-use crate::data::cell::{Dated, Fault, NO_DATE};
+use crate::data::cell::{CellDate, Fault, NO_DATE};
 use crate::data::mapping::{EventsMap, PeriodMap, Slot};
-use crate::data::table::{Batch, positions, rows_where, spread};
+use crate::data::table::{Batch, positions, rows_where, scatter};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Period {
@@ -15,20 +15,27 @@ pub struct Period {
 
 /// When an event starts and ends. Without an end of its own, it ends as it starts.
 #[derive(Clone, Copy, Default)]
-pub(in crate::data) struct Timing {
+pub(in crate::data) struct EventTiming {
     pub day: Option<Day>,
     pub time: Option<Time>,
     pub end: Option<Day>,
     pub end_time: Option<Time>,
 }
 
-impl Timing {
+impl EventTiming {
+    #[inline(always)]
+    fn without_end(start: Option<CellDate>) -> EventTiming {
+        let day = start.map(|start| start.day);
+        let time = start.and_then(|start| start.time);
+        EventTiming { day, time, end: day, end_time: time }
+    }
+
     /// `written` is the time given for the last day.
     #[inline(always)]
-    fn new(days: Period, time: Option<Time>, written: Option<Time>) -> Timing {
+    fn new(days: Period, time: Option<Time>, written: Option<Time>) -> EventTiming {
         // An end on the first day is never before the start, whether or not it has a time.
         let end_time = if days.end == days.start { written.max(time) } else { written };
-        Timing { day: Some(days.start), time, end: Some(days.end), end_time }
+        EventTiming { day: Some(days.start), time, end: Some(days.end), end_time }
     }
 }
 
@@ -42,55 +49,49 @@ impl<'a> TimingReader<'a> {
     pub fn new(map: &'a EventsMap) -> Self {
         TimingReader {
             map,
-            start: map.date.as_ref().map(|date| DateReader::new(date, Role::Other)),
-            end: map.end.as_ref().map(|date| DateReader::new(date, Role::EndOfEvent)),
+            start: map.date.as_ref().map(|date| DateReader::new(date, DateRole::Other)),
+            end: map.end.as_ref().map(|date| DateReader::new(date, DateRole::EndOfEvent)),
         }
     }
 
-    pub fn read(&mut self, batch: &Batch, all_rows: &[u32]) -> Vec<Timing> {
-        let Some(start) = &mut self.start else { return vec![Timing::default(); all_rows.len()] };
+    pub fn read(&mut self, batch: &Batch, all_rows: &[u32]) -> Vec<EventTiming> {
+        let Some(start) = &mut self.start else {
+            return vec![EventTiming::default(); all_rows.len()];
+        };
         let starts = start.read(batch, all_rows);
         if !self.map.has_ends() {
-            let timing = |start: Option<Dated>| {
-                let (day, time) =
-                    (start.map(|start| start.day), start.and_then(|start| start.time));
-                Timing { day, time, end: day, end_time: time }
-            };
-            return starts.into_iter().map(timing).collect();
+            return starts.into_iter().map(EventTiming::without_end).collect();
         }
         let rows = &rows_where(all_rows, &starts, Option::is_some);
         let ends =
             self.end.as_mut().map_or_else(|| vec![None; rows.len()], |end| end.read(batch, rows));
         let end_slot = self.map.end.as_ref().and_then(|end| end.slot());
         let far_end = batch.format().data_end.unwrap_or(NO_DATE);
-        let timing = |((start, end), row): ((Dated, &Option<Dated>), &u32)| {
+        let dates = starts.into_iter().flatten().zip(&ends).zip(rows);
+        let mut timings = Vec::from_iter(dates.map(|((start, end), row)| {
             let until = |last: Day| Period { start: start.day, end: last.max(start.day) };
             let days = match *end {
-                Some(Dated { day: NO_DATE, .. }) => until(far_end),
+                Some(CellDate { day: NO_DATE, .. }) => until(far_end),
                 Some(end) => in_order(start.until(end), batch, *row, || ends_first(end_slot)),
                 None => until(self.map.open_end.unwrap_or(start.day)),
             };
-            Timing::new(
-                days,
-                start.time,
-                end.filter(|end| end.day == days.end).and_then(|end| end.time),
-            )
-        };
-        let mut timings =
-            Vec::from_iter(starts.into_iter().flatten().zip(&ends).zip(rows).map(timing));
+            let end_time = end.filter(|end| end.day == days.end).and_then(|end| end.time);
+            EventTiming::new(days, start.time, end_time)
+        }));
         if let Some(slot) = self.map.length {
             let endless = rows_where(rows, &ends, Option::is_none);
             for (at, length) in positions(rows, &endless).zip(batch.numbers(slot, &endless)) {
                 if let Some((first, length)) = timings[at].day.zip(length) {
                     let days = lasting(first, length, slot, batch, rows[at]);
-                    timings[at] = Timing::new(days, timings[at].time, None);
+                    timings[at] = EventTiming::new(days, timings[at].time, None);
                 }
             }
         }
-        spread(all_rows, rows, timings)
+        scatter(all_rows, rows, timings)
     }
 }
 
+/// Both ends count, so a length of 1 ends on the first day. Part of a day counts as a day.
 fn lasting(first: Day, length: f64, slot: Slot, batch: &Batch, row: u32) -> Period {
     let last = in_calendar(first.plus_days((length.ceil() - 1.0) as i32), slot);
     let last = last.map_err(|fault| batch.fault(row, fault)).unwrap_or(first);
@@ -134,8 +135,8 @@ pub(in crate::data) struct PeriodReader<'a> {
 impl<'a> PeriodReader<'a> {
     pub fn new(PeriodMap { start, end }: &'a PeriodMap) -> Self {
         PeriodReader {
-            start: DateReader::new(start, Role::Other),
-            end: DateReader::new(end, Role::Other),
+            start: DateReader::new(start, DateRole::Other),
+            end: DateReader::new(end, DateRole::Other),
         }
     }
 
@@ -143,15 +144,14 @@ impl<'a> PeriodReader<'a> {
     pub fn read(&mut self, batch: &Batch, rows: &[u32]) -> Vec<Option<Period>> {
         let dates = self.start.read(batch, rows).into_iter().zip(self.end.read(batch, rows));
         let open_end = batch.format().data_end.unwrap_or(Day::MAX);
-        let period =
-            |((start, end), row): ((Option<Dated>, Option<Dated>), &u32)| match (start?, end) {
-                (start, Some(end)) => Some(in_order(start.until(end), batch, *row, || {
-                    ends_first(self.end.map.slot())
-                })),
-                (start, None) => {
-                    (start.day <= open_end).then_some(Period { start: start.day, end: open_end })
-                }
-            };
-        dates.zip(rows).map(period).collect()
+        let periods = dates.zip(rows).map(|((start, end), row)| match (start?, end) {
+            (start, Some(end)) => {
+                Some(in_order(start.until(end), batch, *row, || ends_first(self.end.map.slot())))
+            }
+            (start, None) => {
+                (start.day <= open_end).then_some(Period { start: start.day, end: open_end })
+            }
+        });
+        periods.collect()
     }
 }

@@ -1,19 +1,19 @@
 //! Whether a file's first row names its columns, or is a person's, which no draft may quote.
 
-use super::columns::{Column, Nature};
-use crate::data::table::Sample;
+use super::cells::{ColumnType, SEXES};
+use super::columns::SampledColumn;
+use crate::data::table::FileSample;
 
 const CELLS_TO_KNOW_LEVELS: usize = 50;
-const SEXES: [&str; 4] = ["f", "m", "female", "male"];
 const MISSING: [&str; 5] = ["", "na", "null", "n_a", "unknown"];
 
 /// In doubt the row is a person's: a draft that lacks a file does less harm than one with a name.
-pub(super) fn is_lacking(sample: &Sample, columns: &[Column]) -> bool {
-    let cells = |at: usize| {
+pub(super) fn is_lacking(sample: &FileSample, columns: &[SampledColumn]) -> bool {
+    let cells = Vec::from_iter((0..columns.len()).map(|at| {
         Vec::from_iter(sample.rows.iter().map(|row| &*row[at]).filter(|cell| !cell.is_empty()))
-    };
-    let count = |test: fn(&Column, &[&str]) -> bool| {
-        columns.iter().enumerate().filter(|(at, column)| test(column, &cells(*at))).count()
+    }));
+    let count = |test: fn(&SampledColumn, &[&str]) -> bool| {
+        columns.iter().zip(&cells).filter(|(column, cells)| test(column, cells)).count()
     };
     // One person may have a rare level, but hardly in most columns.
     let has_names = count(is_plainly_named) > 0
@@ -22,8 +22,8 @@ pub(super) fn is_lacking(sample: &Sample, columns: &[Column]) -> bool {
         || !sample.rows.is_empty() && (count(is_named_like_its_cells) > 0 || !has_names)
 }
 
-fn is_named_unlike_its_levels(column: &Column, cells: &[&str]) -> bool {
-    column.nature == Nature::Category
+fn is_named_unlike_its_levels(column: &SampledColumn, cells: &[&str]) -> bool {
+    column.kind == ColumnType::Category
         && cells.len() >= CELLS_TO_KNOW_LEVELS
         && !cells.contains(&&*column.name)
 }
@@ -32,23 +32,27 @@ fn has_digit(text: &str) -> bool {
     text.contains(|c: char| c.is_ascii_digit())
 }
 
-fn is_named_like_its_cells(column: &Column, cells: &[&str]) -> bool {
-    let class = |c: char| match c {
+/// `AB-12` has the form `AA-99`.
+fn form(text: &str) -> impl Iterator<Item = char> {
+    text.chars().map(|c| match c {
         _ if c.is_ascii_digit() => '9',
         _ if c.is_uppercase() => 'A',
         _ if c.is_alphabetic() => 'a',
         _ => c,
-    };
-    let is_alike = |cell: &&&str| cell.chars().map(class).eq(column.name.chars().map(class));
-    column.nature == Nature::Sex && SEXES.contains(&&*column.key)
-        || has_digit(&column.name) && 2 * cells.iter().filter(is_alike).count() > cells.len()
+    })
+}
+
+fn is_named_like_its_cells(column: &SampledColumn, cells: &[&str]) -> bool {
+    let alike = cells.iter().filter(|cell| form(cell).eq(form(&column.name)));
+    column.kind == ColumnType::Sex && SEXES.contains(&&*column.key)
+        || has_digit(&column.name) && 2 * alike.count() > cells.len()
 }
 
 /// Whether its name is a customary one, or could not be one of its cells.
-fn is_plainly_named(column: &Column, cells: &[&str]) -> bool {
-    let is_unlike_cells = match column.nature {
-        Nature::Empty => false,
-        Nature::Number => true,
+fn is_plainly_named(column: &SampledColumn, cells: &[&str]) -> bool {
+    let is_unlike_cells = match column.kind {
+        ColumnType::Empty => false,
+        ColumnType::Number => true,
         _ => !has_digit(&column.name) && cells.iter().all(|cell| has_digit(cell)),
     };
     is_unlike_cells && !MISSING.contains(&&*column.key)

@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
-use crate::base::diagnostic::Diagnostic;
-use crate::data::table::{data_stem, member_names, quarter_in};
+use crate::base::diagnostic::{Checked, Diagnostic};
+use crate::base::source::Span;
+use crate::data::table::{FileSample, data_stem, member_names, quarter_in};
 
 /// A vocabulary download has this part of `concept` in a file of its own.
 pub(super) const CPT4: &str = "concept_cpt4";
@@ -17,15 +18,18 @@ const ENDINGS_WITHOUT_ROWS: &str = "crc md5 sha1 sha256 sha512 sig md rst pdf do
 /// What may stand between a table's name and the number of a part.
 const PART_WORDS: [&str; 5] = ["", "part", "chunk", "shard", "batch"];
 
-#[derive(Default)]
-pub(in crate::data) struct Listing {
-    pub readable: Vec<Listed>,
+pub(in crate::data) struct FolderListing<'a> {
+    /// Paths are relative to it.
+    pub base: &'a Path,
+    /// Where the folder is named.
+    span: Span,
+    pub readable: Vec<ListedFile>,
     /// What may hold rows, but has a format that is not read or lies too deep.
-    pub unread: Vec<Listed>,
+    pub unread: Vec<ListedFile>,
     pub has_data_folder: bool,
 }
 
-pub(in crate::data) struct Listed {
+pub(in crate::data) struct ListedFile {
     /// As a mapping would write it.
     pub path: String,
     /// These are in lower case, and the folders are those below the listed one.
@@ -38,9 +42,14 @@ pub(in crate::data) fn quoted(text: &str) -> String {
     serde_json::Value::from(text).to_string().replace('\x7F', "\\u007F")
 }
 
+/// As a TOML array of strings.
+pub(in crate::data) fn quoted_list(texts: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    format!("[{}]", Vec::from_iter(texts.into_iter().map(|text| quoted(text.as_ref()))).join(", "))
+}
+
 /// Adds the paths under `path`, each as its parts after `above`. That of a folder too deep to
 /// enter ends in an empty part.
-fn walk(path: &Path, above: &[String], found: &mut Vec<Vec<String>>) -> Result<(), Diagnostic> {
+fn walk(path: &Path, above: &[String], found: &mut Vec<Vec<String>>) -> Checked<()> {
     let failure = |error: std::io::Error| {
         Diagnostic::error(format!("cannot list `{}`: {error}", path.display()))
     };
@@ -63,55 +72,41 @@ fn walk(path: &Path, above: &[String], found: &mut Vec<Vec<String>>) -> Result<(
     } else if path.is_dir() {
         found.push([above, &[String::new()]].concat());
     } else if path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("zip")) {
-        let parts = |inner: &String| {
-            above.iter().cloned().chain(inner.split('/').map(str::to_owned)).collect()
-        };
-        found.extend(member_names(path)?.iter().map(parts));
+        for member in member_names(path)? {
+            found.push(above.iter().cloned().chain(member.split('/').map(str::to_owned)).collect());
+        }
     } else {
         found.push(above.to_vec());
     }
     Ok(())
 }
 
-impl Listing {
+impl<'a> FolderListing<'a> {
     /// `None` if there is no such folder.
-    pub fn of(base: &Path, folder: &str) -> Result<Option<Listing>, Diagnostic> {
-        let (root, mut found) = (Path::new(".").join(base).join(folder), Vec::new());
+    pub fn of(base: &'a Path, folder: &str, span: Span) -> Checked<Option<Self>> {
+        let root = Path::new(".").join(base).join(folder);
         if !root.exists() {
             return Ok(None);
         }
+        let mut found = Vec::new();
         walk(&root, &[], &mut found)?;
         found.sort();
-        let listed = |parts: &Vec<String>| {
-            let (name, folders) = parts.split_last()?;
-            let path = match folder.trim_end_matches('/') {
-                "." => parts.join("/"),
-                _ if folder.is_empty() => parts.join("/"),
-                folder => format!("{folder}/{}", parts.join("/")),
-            };
-            let (name, is_readable) = (name.to_lowercase(), data_stem(name).is_some());
-            let stem = data_stem(&name).or(name.split('.').next())?.to_owned();
-            let is_prose =
-                ["readme", "license", "licence", "sha256sums", "changelog"].contains(&&*stem);
-            let folders = folders.iter().map(|own| own.to_lowercase()).collect();
-            (!is_prose && (is_readable || may_hold_rows(&name)))
-                .then_some((is_readable, Listed { path, folders, stem }))
-        };
-        let mut listing = Listing::default();
-        for (is_readable, own) in found.iter().filter_map(listed) {
-            listing.has_data_folder |= own.is_in_data_folder();
-            if is_readable { &mut listing.readable } else { &mut listing.unread }.push(own);
+        let [mut readable, mut unread] = [Vec::new(), Vec::new()];
+        for (is_readable, file) in found.iter().filter_map(|parts| ListedFile::at(folder, parts)) {
+            if is_readable { &mut readable } else { &mut unread }.push(file);
         }
-        Ok(Some(listing))
+        let has_data_folder = readable.iter().chain(&unread).any(ListedFile::is_in_data_folder);
+        Ok(Some(FolderListing { base, span, readable, unread, has_data_folder }))
     }
 
-    pub fn select(&self, is_wanted: impl Fn(&Listed) -> bool) -> Vec<&str> {
-        self.readable.iter().filter(|own| is_wanted(own)).map(|own| &*own.path).collect()
+    pub fn sample(&self, path: &str) -> Checked<FileSample> {
+        FileSample::of(self.base, path, self.span)
     }
 
     /// The file of this name, its numbered parts, or the files in a folder of this name.
-    pub fn table(&self, name: &str) -> Result<Vec<&str>, Diagnostic> {
-        let copies = self.readable.iter().filter_map(|own| Some((own.copy_of(name)?, &*own.path)));
+    pub fn table(&self, name: &str) -> Checked<Vec<&str>> {
+        let copies =
+            self.readable.iter().filter_map(|file| Some((file.copy_of(name)?, &*file.path)));
         let found = Vec::from_iter(copies);
         match found.iter().find(|(copy, _)| *copy != found[0].0) {
             Some((_, other)) => Err(two_copies(found[0].1, other, name).help(format!(
@@ -131,7 +126,7 @@ fn may_hold_rows(name: &str) -> bool {
         Some((stem, "json")) => {
             !["schema", "meta", "manifest", "dataset"].iter().any(|word| stem.contains(word))
         }
-        Some((_, ending)) => !ENDINGS_WITHOUT_ROWS.split(' ').any(|own| own == ending),
+        Some((_, ending)) => !ENDINGS_WITHOUT_ROWS.split(' ').any(|known| known == ending),
         None => true,
     }
 }
@@ -140,15 +135,38 @@ fn part_word(suffix: &str) -> &str {
     suffix.trim_matches(|c: char| c.is_ascii_digit() || "_-.".contains(c))
 }
 
-impl Listed {
+fn between_underscores(name: &str) -> String {
+    format!("_{}_", name.replace(|c: char| !c.is_alphabetic(), "_"))
+}
+
+impl ListedFile {
+    /// With whether its format is one that is read. `None` for a file that cannot hold rows.
+    fn at(folder: &str, parts: &[String]) -> Option<(bool, ListedFile)> {
+        let (name, folders) = parts.split_last()?;
+        let path = match folder.trim_end_matches('/') {
+            "." => parts.join("/"),
+            _ if folder.is_empty() => parts.join("/"),
+            folder => format!("{folder}/{}", parts.join("/")),
+        };
+        let is_readable = data_stem(name).is_some();
+        let name = name.to_lowercase();
+        let stem = data_stem(&name).or(name.split('.').next())?.to_owned();
+        let is_prose =
+            ["readme", "license", "licence", "sha256sums", "changelog"].contains(&&*stem);
+        let folders = folders.iter().map(|folder| folder.to_lowercase()).collect();
+        (!is_prose && (is_readable || may_hold_rows(&name)))
+            .then_some((is_readable, ListedFile { path, folders, stem }))
+    }
+
     pub fn is_in_data_folder(&self) -> bool {
-        self.folders.first().is_some_and(|own| own == "data")
+        self.folders.first().is_some_and(|folder| folder == "data")
     }
 
     /// If it is the table or a part of it: where that copy of the table lies, and in which form.
     pub fn copy_of(&self, table: &str) -> Option<(&[String], String)> {
-        let is_named = |folder: &String| folder == table || data_stem(folder) == Some(table);
-        if let Some(depth) = self.folders.iter().position(is_named) {
+        let depth =
+            self.folders.iter().position(|name| name == table || data_stem(name) == Some(table));
+        if let Some(depth) = depth {
             return Some((&self.folders[..depth], self.folders[depth].clone()));
         }
         let rest = self.stem.strip_prefix(table)?;
@@ -168,8 +186,9 @@ impl Listed {
 
     /// Whether its name, or a folder's, has the table's among its words.
     pub fn mentions(&self, table: &str) -> bool {
-        let words = |name: &str| format!("_{}_", name.replace(|c: char| !c.is_alphabetic(), "_"));
-        self.folders.iter().chain([&self.stem]).any(|name| words(name).contains(&words(table)))
+        let table = between_underscores(table);
+        let mut names = self.folders.iter().chain([&self.stem]);
+        names.any(|name| between_underscores(name).contains(&table))
     }
 
     /// The year and quarter in its name, as `18Q1`.

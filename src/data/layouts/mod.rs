@@ -7,12 +7,12 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use listing::CPT4;
-pub(super) use listing::{Listed, Listing, quoted};
+pub(super) use listing::{FolderListing, ListedFile, quoted, quoted_list};
 use minijinja::{Environment, Value, context};
 
-use super::mapping::{Standard, Tables};
-use super::table::Sample;
-use crate::base::diagnostic::Diagnostic;
+use super::mapping::{SchemaTables, Standard};
+use super::table::FileSample;
+use crate::base::diagnostic::{Checked, Diagnostic};
 use crate::base::source::Span;
 
 impl Standard {
@@ -26,7 +26,7 @@ impl Standard {
     }
 
     /// Whether a file's name or place makes it a part of the table.
-    fn takes(self, table: &str, file: &Listed, listing: &Listing) -> bool {
+    fn takes(self, table: &str, file: &ListedFile, listing: &FolderListing) -> bool {
         match (self, table) {
             (Standard::Faers, "deleted") => file.stem.contains("delete"),
             (Standard::Faers, _) => {
@@ -42,60 +42,46 @@ impl Standard {
         }
     }
 
-    fn files<'a>(self, table: &str, listing: &'a Listing) -> Result<Vec<&'a str>, Diagnostic> {
-        match self {
-            Standard::Omop if table == "concept" => {
-                let mut files = listing.table(table)?;
-                if !files.is_empty() {
-                    files.extend(listing.table(CPT4)?);
-                }
-                Ok(files)
+    fn files<'a>(self, table: &str, listing: &'a FolderListing) -> Checked<Vec<&'a str>> {
+        if let Standard::Omop | Standard::Synthea = self {
+            let mut files = listing.table(table)?;
+            if table == "concept" && !files.is_empty() {
+                files.extend(listing.table(CPT4)?);
             }
-            Standard::Omop | Standard::Synthea => listing.table(table),
-            Standard::Faers => {
-                let taken = listing.readable.iter().filter(|file| self.takes(table, file, listing));
-                let mut files = Vec::from_iter(taken);
-                files.sort_by_key(|file| file.quarter());
-                Ok(files.into_iter().map(|file| &*file.path).collect())
-            }
-            Standard::Meds => Ok(listing.select(|file| self.takes(table, file, listing))),
+            return Ok(files);
         }
+        let taken = listing.readable.iter().filter(|file| self.takes(table, file, listing));
+        let mut files = Vec::from_iter(taken);
+        files.sort_by_key(|file| file.quarter().filter(|_| self == Standard::Faers));
+        Ok(files.into_iter().map(|file| &*file.path).collect())
     }
 
     /// The text of the mapping. `folder` is relative to `base`, and is written at `span`.
-    pub fn mapping(self, base: &Path, folder: &str, span: Span) -> Result<String, Diagnostic> {
+    pub fn mapping(self, base: &Path, folder: &str, span: Span) -> Checked<String> {
         let mut tables = BTreeMap::new();
-        let listing = Listing::of(base, folder).map_err(|error| error.at(span))?;
+        let listing = FolderListing::of(base, folder, span).map_err(|error| error.at(span))?;
         if let Some(listing) = &listing {
-            omissions::check(self, base, listing, span).map_err(|error| error.at(span))?;
+            omissions::check(self, listing).map_err(|error| error.at(span))?;
         }
         for table in self.tables() {
             // Without the folder, a study can still be checked.
             let absent = format!("{}/{table}.*", folder.trim_end_matches('/'));
             let files = match &listing {
-                Some(listing)
-                    if *table == omissions::RELATIONSHIPS
-                        && !omissions::are_relationships_clear(base, listing, span) =>
-                {
-                    continue;
-                }
+                Some(listing) if omissions::is_left_out(table, listing) => continue,
                 Some(listing) => self.files(table, listing).map_err(|error| error.at(span))?,
                 None => vec![&*absent],
             };
             if let Some(first) = files.first() {
                 // Athena's vocabulary is separated by tabs, and has stray quotes.
                 let is_plain =
-                    table.starts_with("concept") && Sample::has_bare_tabs(base, first, span);
-                let list = Vec::from_iter(files.iter().map(|path| quoted(path))).join(", ");
-                tables.insert(
-                    *table,
-                    context! { key => "file", files => format!("[{list}]"), is_plain },
-                );
+                    table.starts_with("concept") && FileSample::has_bare_tabs(base, first, span);
+                let files = quoted_list(&files);
+                tables.insert(*table, context! { key => "file", files, is_plain });
             } else if *table == self.tables()[0] {
-                let error = Diagnostic::error(format!(
-                    "this folder has no `{table}` table, which the layout `{}` needs",
-                    self.name()
-                ));
+                let name = self.name();
+                let message =
+                    format!("this folder has no `{table}` table, which the layout `{name}` needs");
+                let error = Diagnostic::error(message);
                 return Err(error.at(span).help("name the folder that holds the exported files"));
             }
         }
@@ -103,12 +89,14 @@ impl Standard {
     }
 
     /// The text of the mapping of OMOP in a warehouse.
-    pub fn omop_in(Tables { schema, vocabulary_schema, without }: &Tables) -> String {
-        let tables = Standard::Omop.tables().iter().copied().filter(|table| !without.contains(table)).map(|table| {
-            let home = vocabulary_schema.as_ref().filter(|_| table.starts_with("concept")).unwrap_or(schema);
-            (table, context! { key => "table", files => quoted(&format!("{home}.{table}")), is_plain => false })
-        });
-        Standard::Omop.filled(tables.collect())
+    pub fn omop_in(SchemaTables { schema, vocabulary_schema, without }: &SchemaTables) -> String {
+        let mut tables = BTreeMap::new();
+        for table in Standard::Omop.tables().iter().filter(|table| !without.contains(table)) {
+            let home = vocabulary_schema.as_ref().filter(|_| table.starts_with("concept"));
+            let files = quoted(&format!("{}.{table}", home.unwrap_or(schema)));
+            tables.insert(*table, context! { key => "table", files, is_plain => false });
+        }
+        Standard::Omop.filled(tables)
     }
 
     fn filled(self, tables: BTreeMap<&str, Value>) -> String {
@@ -118,25 +106,27 @@ impl Standard {
     }
 
     /// The layout whose main table a folder has, with the columns that mark it.
-    pub(super) fn of_folder(base: &Path, listing: &Listing, span: Span) -> Option<Standard> {
+    pub(super) fn of_folder(listing: &FolderListing) -> Option<Standard> {
         Standard::ALL.into_iter().find(|layout| {
-            let marks: &[&str] = match layout {
-                Standard::Omop => &["person_id", "year_of_birth"],
-                Standard::Meds => &["subject_id|patient_id", "time", "code"],
-                Standard::Synthea => &["id", "birthdate", "deathdate", "birthplace"],
-                Standard::Faers => &["primaryid|isr"],
-            };
-            let has_marks = |path: &&str| {
-                let names =
-                    Sample::of(base, path, span).map(|sample| sample.names).unwrap_or_default();
-                marks.iter().all(|mark| {
-                    mark.split('|')
-                        .any(|own| names.iter().any(|name| name.eq_ignore_ascii_case(own)))
-                })
-            };
-            layout
-                .files(layout.tables()[0], listing)
-                .is_ok_and(|files| !files.is_empty() && files.iter().take(20).all(has_marks))
+            let files = layout.files(layout.tables()[0], listing).unwrap_or_default();
+            let mut samples = files.iter().take(20).map(|path| listing.sample(path));
+            !files.is_empty()
+                && samples
+                    .all(|sample| sample.is_ok_and(|sample| layout.fits_header(&sample.names)))
+        })
+    }
+
+    /// Whether these could be the columns of its main table.
+    fn fits_header(self, names: &[String]) -> bool {
+        let required: &[&str] = match self {
+            Standard::Omop => &["person_id", "year_of_birth"],
+            Standard::Meds => &["subject_id|patient_id", "time", "code"],
+            Standard::Synthea => &["id", "birthdate", "deathdate", "birthplace"],
+            Standard::Faers => &["primaryid|isr"],
+        };
+        required.iter().all(|column| {
+            let mut spellings = column.split('|');
+            spellings.any(|spelling| names.iter().any(|name| name.eq_ignore_ascii_case(spelling)))
         })
     }
 }

@@ -2,13 +2,11 @@
 //! some of a case's.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
 
-use super::listing::{CPT4, Listed, Listing, two_copies};
-use crate::base::diagnostic::Diagnostic;
-use crate::base::source::Span;
+use super::listing::{CPT4, FolderListing, ListedFile, two_copies};
+use crate::base::diagnostic::{Checked, Diagnostic};
 use crate::data::mapping::Standard;
-use crate::data::table::{Location, Sample, is_other_than_parquet};
+use crate::data::table::{Location, is_other_than_parquet};
 
 /// Tables of OMOP and Athena whose names hold that of one of the layout's.
 const UNUSED_TABLES: [&str; 6] = [
@@ -21,43 +19,31 @@ const UNUSED_TABLES: [&str; 6] = [
 ];
 
 /// Few studies read it, so a doubt about its files stops only those, by leaving it out of the mapping.
-pub(super) const RELATIONSHIPS: &str = "concept_relationship";
+const RELATIONSHIPS: &str = "concept_relationship";
 
-pub(super) fn check(
-    layout: Standard,
-    base: &Path,
-    listing: &Listing,
-    span: Span,
-) -> Result<(), Diagnostic> {
+pub(super) fn check(layout: Standard, listing: &FolderListing) -> Checked<()> {
     for table in layout.tables().iter().filter(|table| **table != RELATIONSHIPS) {
-        check_parts(layout, table, base, listing)?;
+        check_parts(layout, table, listing)?;
     }
     match layout {
-        Standard::Omop | Standard::Synthea => {
-            check_lookalikes(layout, base, listing, span, |table| table != RELATIONSHIPS)
-        }
+        Standard::Omop | Standard::Synthea => check_lookalikes(layout, listing, false),
         Standard::Faers => check_quarters(listing),
         Standard::Meds => Ok(()),
     }
 }
 
-pub(super) fn are_relationships_clear(base: &Path, listing: &Listing, span: Span) -> bool {
-    let layout = Standard::Omop;
-    listing.table(RELATIONSHIPS).is_ok()
-        && check_parts(layout, RELATIONSHIPS, base, listing).is_ok()
-        && check_lookalikes(layout, base, listing, span, |table| table == RELATIONSHIPS).is_ok()
+pub(super) fn is_left_out(table: &str, listing: &FolderListing) -> bool {
+    table == RELATIONSHIPS
+        && (listing.table(table).is_err()
+            || check_parts(Standard::Omop, table, listing).is_err()
+            || check_lookalikes(Standard::Omop, listing, true).is_err())
 }
 
-fn check_parts(
-    layout: Standard,
-    table: &str,
-    base: &Path,
-    listing: &Listing,
-) -> Result<(), Diagnostic> {
+fn check_parts(layout: Standard, table: &str, listing: &FolderListing) -> Checked<()> {
     let parts = listing.readable.iter().filter(|file| layout.takes(table, file, listing));
     let parts = Vec::from_iter(parts);
     let parquet = parts.iter().map(|file| &*file.path).filter(|path| !is_other_than_parquet(path));
-    Location::refuse_table_formats(base, parquet)?;
+    Location::refuse_table_formats(listing.base, parquet)?;
     check_copies(layout, table, &parts)?;
     match listing.unread.iter().find(|file| layout.takes(table, file, listing)) {
         Some(file) => Err(unread(file, &format!("the table `{table}`"))),
@@ -66,7 +52,7 @@ fn check_parts(
 }
 
 /// Refuses one file in two formats, and a quarter of FAERS in two places or under two names.
-fn check_copies(layout: Standard, table: &str, parts: &[&Listed]) -> Result<(), Diagnostic> {
+fn check_copies(layout: Standard, table: &str, parts: &[&ListedFile]) -> Checked<()> {
     // A case that is withdrawn twice is withdrawn.
     if table == "deleted" {
         return Ok(());
@@ -93,7 +79,7 @@ fn check_copies(layout: Standard, table: &str, parts: &[&Listed]) -> Result<(), 
     Ok(())
 }
 
-fn unread(file: &Listed, whole: &str) -> Diagnostic {
+fn unread(file: &ListedFile, whole: &str) -> Diagnostic {
     let (cause, help) = match file.path.ends_with('/') {
         true => ("it lies too many folders deep", "move its files further up"),
         false => (
@@ -105,7 +91,7 @@ fn unread(file: &Listed, whole: &str) -> Diagnostic {
 }
 
 /// A column that tells a table from a code list or a side table of a like name.
-fn telling_column(layout: Standard, table: &str) -> String {
+fn distinguishing_column(layout: Standard, table: &str) -> String {
     match (layout, table) {
         (Standard::Synthea, "patients") => "birthdate".into(),
         (Standard::Synthea, _) => "patient".into(),
@@ -119,26 +105,30 @@ fn telling_column(layout: Standard, table: &str) -> String {
     }
 }
 
+/// The table that a file's name mentions, unless the file is plainly a part of some table.
+fn lookalike_of(layout: Standard, file: &ListedFile) -> Option<&'static str> {
+    let mut known = layout.tables().iter().chain(&UNUSED_TABLES).copied();
+    let longest = known.clone().filter(|name| file.mentions(name)).max_by_key(|name| name.len())?;
+    let is_placed = known.any(|name| file.copy_of(name).is_some());
+    (!is_placed && !UNUSED_TABLES.contains(&longest)).then_some(longest)
+}
+
 /// Only its owner can say whether `death_new.csv` adds to the table, repeats it or replaces it.
 fn check_lookalikes(
     layout: Standard,
-    base: &Path,
-    listing: &Listing,
-    span: Span,
-    is_checked: impl Fn(&str) -> bool,
-) -> Result<(), Diagnostic> {
-    let table_of = |file: &Listed| {
-        let mut known = layout.tables().iter().chain(&UNUSED_TABLES);
-        let longest = known.clone().filter(|own| file.mentions(own)).max_by_key(|own| own.len());
-        let is_placed = known.any(|own| file.copy_of(own).is_some());
-        longest.copied().filter(|own| !is_placed && !UNUSED_TABLES.contains(own) && is_checked(own))
+    listing: &FolderListing,
+    of_relationships: bool,
+) -> Checked<()> {
+    let table_of = |file| {
+        let table = lookalike_of(layout, file)?;
+        ((table == RELATIONSHIPS) == of_relationships).then_some((file, table))
     };
-    if let Some((file, table)) = listing.unread.iter().find_map(|own| Some((own, table_of(own)?))) {
+    if let Some((file, table)) = listing.unread.iter().find_map(table_of) {
         return Err(unread(file, &format!("the table `{table}`")));
     }
-    for (file, table) in listing.readable.iter().filter_map(|own| Some((own, table_of(own)?))) {
-        let column = telling_column(layout, table);
-        let is_another_table = Sample::of(base, &file.path, span).is_ok_and(|sample| {
+    for (file, table) in listing.readable.iter().filter_map(table_of) {
+        let column = distinguishing_column(layout, table);
+        let is_another_table = listing.sample(&file.path).is_ok_and(|sample| {
             !sample.starts_with_values()
                 && !sample.names.iter().any(|name| name.eq_ignore_ascii_case(&column))
         });
@@ -155,33 +145,31 @@ fn check_lookalikes(
     Ok(())
 }
 
+fn quarters_of(table: &str, listing: &FolderListing) -> BTreeSet<String> {
+    let files = listing.readable.iter().filter(|file| Standard::Faers.takes(table, file, listing));
+    files.filter_map(ListedFile::quarter).collect()
+}
+
 /// The cases of a quarter without its drugs would count as cases that took none.
-fn check_quarters(listing: &Listing) -> Result<(), Diagnostic> {
-    let quarters = |table: &str| {
-        let files =
-            listing.readable.iter().filter(|own| Standard::Faers.takes(table, own, listing));
-        BTreeSet::from_iter(files.filter_map(Listed::quarter))
-    };
-    let of_cases = quarters("demo");
+fn check_quarters(listing: &FolderListing) -> Checked<()> {
+    let of_cases = quarters_of("demo", listing);
     for table in ["drug", "reac", "indi", "outc"] {
-        let own = quarters(table);
-        let odd = of_cases.symmetric_difference(&own).next();
-        if let Some(quarter) = odd.filter(|_| !own.is_empty()) {
+        let quarters = quarters_of(table, listing);
+        let odd = of_cases.symmetric_difference(&quarters).next();
+        if let Some(quarter) = odd.filter(|_| !quarters.is_empty()) {
             let (has, lacks) =
-                if own.contains(quarter) { (table, "demo") } else { ("demo", table) };
+                if quarters.contains(quarter) { (table, "demo") } else { ("demo", table) };
             let [has, lacks] = [has, lacks].map(str::to_uppercase);
-            return Err(Diagnostic::error(format!(
-                "the quarter {quarter} has its {has} file, but no {lacks} file"
-            ))
-            .help(format!(
-                "add `{lacks}{quarter}.txt`, or move the whole quarter out of the folder"
-            )));
+            let message = format!("the quarter {quarter} has its {has} file, but no {lacks} file");
+            let help =
+                format!("add `{lacks}{quarter}.txt`, or move the whole quarter out of the folder");
+            return Err(Diagnostic::error(message).help(help));
         }
     }
     let inner_archives =
-        listing.readable.iter().filter(|own| own.path.to_lowercase().ends_with(".zip"));
+        listing.readable.iter().filter(|file| file.path.to_lowercase().ends_with(".zip"));
     for file in listing.unread.iter().chain(inner_archives) {
-        if let Some(quarter) = file.quarter().filter(|own| !of_cases.contains(own)) {
+        if let Some(quarter) = file.quarter().filter(|quarter| !of_cases.contains(quarter)) {
             return Err(unread(file, &format!("the quarter {quarter}")));
         }
     }

@@ -1,6 +1,7 @@
 //! `[engine]`: where the extraction runs, if not here.
 
-use crate::data::config::{Checked, Item};
+use crate::base::diagnostic::Checked;
+use crate::data::config::TomlItem;
 
 #[derive(Debug)]
 pub enum Engine {
@@ -9,13 +10,15 @@ pub enum Engine {
 }
 
 impl Engine {
-    pub(super) fn parse(item: &Item) -> Checked<Engine> {
+    pub(super) fn parse(item: &TomlItem) -> Checked<Engine> {
         let section = item.section(&["kind", "master", "scratch"]).map_err(|error| {
             error.note("a connection comes from the environment, so that no file in git holds it")
         })?;
-        let text = |key: &str| section.read(key, |item| item.text().map(str::to_owned));
         match section.need("kind")?.one_of(&["postgres", "spark"])? {
-            "spark" => Ok(Engine::Spark { master: text("master")?, scratch: text("scratch")? }),
+            "spark" => Ok(Engine::Spark {
+                master: section.read("master", TomlItem::string)?,
+                scratch: section.read("scratch", TomlItem::string)?,
+            }),
             _ => item.section(&["kind"]).map(|_| Engine::Postgres),
         }
     }

@@ -1,7 +1,9 @@
 //! What `data.toml` says: which files hold what, in which columns.
 
 mod engine;
+mod fields;
 mod parse;
+mod parse_events;
 mod parse_fields;
 mod parse_systems;
 mod schema;
@@ -11,13 +13,14 @@ mod standard;
 use std::collections::BTreeMap;
 
 use crate::base::code::Code;
-use crate::base::code::without_zero_fraction;
 use crate::base::day::Day;
-use crate::base::diagnostic::Diagnostic;
+use crate::base::diagnostic::{Checked, Diagnostic};
 use crate::base::source::Span;
-use crate::base::text::same_letters;
 use crate::plan::OPERATOR;
 pub use engine::Engine;
+pub use fields::{
+    CategoryMap, CellPattern, DateMap, DateOrigin, FieldMap, FieldMaps, Filter, is_same_cell,
+};
 pub use source::{ColumnName, Format, Join, Slot, Source};
 pub use standard::Standard;
 
@@ -45,11 +48,11 @@ pub enum Layout {
     /// With the path of its folder, and where that stands.
     Standard(Standard, String, Span),
     /// OMOP as tables.
-    Schema(Tables),
+    Schema(SchemaTables),
 }
 
 #[derive(Debug)]
-pub struct Tables {
+pub struct SchemaTables {
     pub schema: String,
     pub vocabulary_schema: Option<String>,
     /// The standard's tables that the site lacks.
@@ -77,7 +80,7 @@ pub struct PeopleMap {
     pub observed: Option<PeriodMap>,
     /// Columns that hold another person's id, by their names.
     pub links: BTreeMap<String, Slot>,
-    pub fields: Fields,
+    pub fields: FieldMaps,
     /// Whether a person has many rows, each of which may tell something.
     pub merges_rows: bool,
     pub versions: Option<VersionsMap>,
@@ -134,7 +137,7 @@ pub struct EventsMap {
     pub split: Option<String>,
     pub pad: usize,
     pub filter: Filter,
-    pub fields: Fields,
+    pub fields: FieldMaps,
     /// For a table of notes, whose events are mentions and which has no codes.
     pub notes: Option<NotesMap>,
 }
@@ -196,82 +199,13 @@ pub enum Ancestry {
     Paths(String),
 }
 
-/// The columns that studies see, by the names that they have there.
-pub type Fields = BTreeMap<String, (FieldMap, Span)>;
-
-#[derive(Debug)]
-pub enum FieldMap {
-    Number(Slot),
-    /// A number, the column of its unit, and each unit's factor.
-    Converted(Slot, Slot, Vec<(String, f64)>),
-    Date(DateMap),
-    Category(CategoryMap),
-}
-
-#[derive(Debug)]
-pub struct DateMap {
-    pub origin: DateOrigin,
-    /// A column that stands in for a missing date, and completes a partial one.
-    pub otherwise: Option<Slot>,
-    /// Rows that fail it have no date.
-    pub filter: Filter,
-    /// A column that gives an event's date its time.
-    pub time: Option<Slot>,
-}
-
-#[derive(Debug)]
-pub enum DateOrigin {
-    Column(Slot),
-    Offset { days: Slot, since: Day },
-    Parts { year: Slot, month: Option<Slot>, day: Option<Slot> },
-    Fixed(Day),
-}
-
-#[derive(Debug)]
-pub enum CategoryMap {
-    Column(Slot),
-    /// Its cells are ids, so that `7` and `7.0` are one level.
-    Ids(Slot),
-    /// Its cells are names or codes of countries, and its levels their two letters.
-    Countries(Slot),
-    /// Each cell with the level that it stands for, and the level of all others. An empty level
-    /// means missing.
-    Translated(Slot, Vec<(String, String)>, Option<String>),
-    Fixed(String),
-}
-
-/// Columns, each with the cells that let a row pass.
-pub type Filter = Vec<(Slot, Vec<CellPattern>)>;
-
-#[derive(Debug, Clone)]
-pub enum CellPattern {
-    Whole(String),
-    Prefix(String),
-}
-
-impl CellPattern {
-    pub fn fits(&self, cell: &str) -> bool {
-        match self {
-            CellPattern::Whole(text) => is_same_cell(cell, text),
-            CellPattern::Prefix(text) => {
-                cell.get(..text.len()).is_some_and(|start| same_letters(start, text))
-            }
-        }
-    }
-}
-
-/// Whether a cell is one that the mapping spells out. `1.0` is how pandas writes a `1`.
-pub fn is_same_cell(cell: &str, mapped: &str) -> bool {
-    same_letters(cell, mapped) || without_zero_fraction(cell) == mapped
-}
-
 impl Mapping {
     pub fn has_tables(&self) -> bool {
         self.all_sources().any(|source| source.table.is_some())
     }
 
     /// The built-in engine reads files, and only where no other is named.
-    pub(in crate::data) fn refuse_warehouse(&self) -> Result<(), Diagnostic> {
+    pub(in crate::data) fn refuse_warehouse(&self) -> Checked<()> {
         match (&self.engine, self.all_sources().find_map(|source| source.table.as_ref())) {
             (Some(_), _) => Err(Diagnostic::error(
                 "this command shows people’s records, which do not leave the warehouse",
@@ -289,14 +223,13 @@ impl Mapping {
     /// Leaves out the further columns that a study does not read, of the tables that are read on demand.
     /// A value tells records apart, and a bad cell may decide whether a row is skipped. Tells whether any was left out.
     pub fn keep_columns(&mut self, is_read: impl Fn(&str) -> bool) -> bool {
-        let count =
-            |tables: &[EventsMap]| tables.iter().map(|table| table.fields.len()).sum::<usize>();
-        let before = count(&self.events);
+        let mut has_removed = false;
         for table in
             self.events.iter_mut().filter(|table| table.is_on_demand && table.notes.is_none())
         {
             let may_skip =
                 table.source.format.skips_bad_rows && !table.source.format.blanks_bad_cells;
+            let before = table.fields.len();
             table.fields.retain(|name, (field, _)| {
                 let is_fixed = matches!(field, FieldMap::Category(CategoryMap::Fixed(_)));
                 may_skip
@@ -304,8 +237,9 @@ impl Mapping {
                     || ["value", OPERATOR].contains(&name.as_str())
                     || is_read(name)
             });
+            has_removed |= table.fields.len() < before;
         }
-        count(&self.events) < before
+        has_removed
     }
 
     /// A code, and in a hierarchical system all that it starts with.
@@ -319,8 +253,9 @@ impl Mapping {
     /// The tables of events that a study of these systems must read.
     pub fn events_for(&self, uses: impl Fn(&str) -> bool) -> impl Iterator<Item = &EventsMap> {
         self.events.iter().filter(move |events| {
-            let is_used = || events.systems().is_none_or(|own| own.iter().any(|name| uses(name)));
-            self.people.is_none() || !events.is_on_demand || is_used()
+            self.people.is_none()
+                || !events.is_on_demand
+                || events.systems().is_none_or(|names| names.iter().any(|name| uses(name)))
         })
     }
 
@@ -328,20 +263,18 @@ impl Mapping {
         let people = self.people.iter().map(|people| &people.source);
         let deaths = self.deaths.iter().map(|deaths| &deaths.source);
         let observation = self.observation.iter().map(|observation| &observation.source);
-        people
-            .chain(deaths)
-            .chain(observation)
-            .chain(self.events_for(uses).map(|events| &events.source))
+        let events = self.events_for(uses).map(|events| &events.source);
+        people.chain(deaths).chain(observation).chain(events)
     }
 
     /// The files that describe codes, phrases and cases, and have no place in the ledger.
     pub fn side_sources(&self) -> impl Iterator<Item = &Source> {
         let versions = self.people.iter().filter_map(|people| people.versions.as_ref());
-        let withdrawn = versions.filter_map(|own| Some(&own.withdrawn.as_ref()?.0));
+        let withdrawn = versions.filter_map(|versions| Some(&versions.withdrawn.as_ref()?.0));
         let notes = self.events.iter().filter_map(|events| events.notes.as_ref());
-        let triggers = notes.filter_map(|own| Some(&own.triggers.as_ref()?.0));
-        let labels = self.systems.values().filter_map(|own| Some(&own.labels.as_ref()?.0));
-        let ancestors = self.systems.values().filter_map(|own| match &own.ancestry {
+        let triggers = notes.filter_map(|notes| Some(&notes.triggers.as_ref()?.0));
+        let labels = self.systems.values().filter_map(|system| Some(&system.labels.as_ref()?.0));
+        let ancestors = self.systems.values().filter_map(|system| match &system.ancestry {
             Some(Ancestry::Listed(source, ..)) => Some(&**source),
             _ => None,
         });
@@ -350,21 +283,13 @@ impl Mapping {
         let concepts = self.concepts.iter().map(|concepts| &concepts.source);
         let of_concepts =
             self.concepts.iter().filter_map(|concepts| Some(&concepts.ancestors.as_ref()?.0));
-        withdrawn
-            .chain(triggers)
-            .chain(labels)
-            .chain(ancestors)
-            .chain(mapped)
-            .chain(concepts)
-            .chain(of_concepts)
+        let of_codes = labels.chain(ancestors).chain(mapped).chain(concepts).chain(of_concepts);
+        withdrawn.chain(triggers).chain(of_codes)
     }
 
     /// All of those, and those that they join.
     pub fn all_sources(&self) -> impl Iterator<Item = &Source> {
-        let own = self.sources(|_| true).chain(self.side_sources());
-        own.flat_map(|source| {
-            [source].into_iter().chain(source.join.as_ref().map(|join| &join.other))
-        })
+        self.sources(|_| true).chain(self.side_sources()).flat_map(Source::with_joined)
     }
 
     /// `None` unless a study of these systems reads a table whose cells are concepts.
@@ -385,30 +310,8 @@ impl EventsMap {
     }
 }
 
-impl DateMap {
-    /// `None` unless the date is in one column.
-    pub fn slot(&self) -> Option<Slot> {
-        match self.origin {
-            DateOrigin::Column(slot) | DateOrigin::Offset { days: slot, .. } => Some(slot),
-            DateOrigin::Parts { .. } | DateOrigin::Fixed(_) => None,
-        }
-    }
-}
-
 impl SystemOrigin {
     pub fn slot(&self) -> Option<Slot> {
         if let SystemOrigin::Named(category) = self { category.slot() } else { None }
-    }
-}
-
-impl CategoryMap {
-    pub fn slot(&self) -> Option<Slot> {
-        match self {
-            CategoryMap::Column(slot)
-            | CategoryMap::Ids(slot)
-            | CategoryMap::Countries(slot)
-            | CategoryMap::Translated(slot, ..) => Some(*slot),
-            CategoryMap::Fixed(_) => None,
-        }
     }
 }

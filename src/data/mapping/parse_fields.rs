@@ -1,8 +1,9 @@
 //! Reads how `data.toml` describes a date, a category, a number or a filter.
 
 use super::*;
-use crate::base::diagnostic::Diagnostic;
-use crate::data::config::{Checked, Item, Section, Value};
+use crate::base::diagnostic::{Checked, Diagnostic};
+use crate::base::text::same_letters;
+use crate::data::config::{TomlItem, TomlSection, TomlValue};
 use crate::plan::OPERATORS;
 
 const SEXES: [(&str, &str); 4] =
@@ -21,8 +22,8 @@ const OPERATOR_SPELLINGS: [(&str, &str); 9] = [
 ];
 
 /// `categories`, `numbers` and `dates`.
-pub(super) fn fields(section: Section, source: &mut Source) -> Checked<Fields> {
-    let mut fields = Fields::new();
+pub(super) fn fields(section: TomlSection, source: &mut Source) -> Checked<FieldMaps> {
+    let mut fields = FieldMaps::new();
     for key in ["categories", "numbers", "dates"] {
         let Some(group) = section.get(key) else { continue };
         for item in if group.is_table() { group.entries()? } else { group.each() } {
@@ -42,9 +43,9 @@ pub(super) fn fields(section: Section, source: &mut Source) -> Checked<Fields> {
     Ok(fields)
 }
 
-pub(super) fn study_name(item: &Item, name: &str) -> Checked<String> {
-    let is_part = |c: char| c.is_alphanumeric() || c == '_';
-    if name.chars().all(is_part) && name.starts_with(|c: char| !c.is_numeric()) {
+pub(super) fn study_name(item: &TomlItem, name: &str) -> Checked<String> {
+    let is_word = name.chars().all(|c| c.is_alphanumeric() || c == '_');
+    if is_word && name.starts_with(|c: char| !c.is_numeric()) {
         return Ok(name.to_owned());
     }
     let error = Diagnostic::error(format!("a study could not refer to `{name}`")).at(item.span);
@@ -52,33 +53,32 @@ pub(super) fn study_name(item: &Item, name: &str) -> Checked<String> {
 }
 
 pub(super) fn add_field(
-    fields: &mut Fields,
+    fields: &mut FieldMaps,
     name: &str,
     field: FieldMap,
     span: Span,
 ) -> Checked<()> {
-    match fields.insert(name.to_owned(), (field, span)) {
-        Some((_, first)) => {
-            Err(Diagnostic::error(format!("`{name}` is mapped twice")).at(span).label(first, ""))
-        }
-        None => Ok(()),
-    }
+    let earlier = fields.insert(name.to_owned(), (field, span));
+    earlier.map_or(Ok(()), |(_, first)| Err(mapped_twice(name, span, first)))
 }
 
-pub(super) fn number(item: &Item, source: &mut Source) -> Checked<FieldMap> {
+pub(super) fn mapped_twice(name: &str, span: Span, first: Span) -> Diagnostic {
+    Diagnostic::error(format!("`{name}` is mapped twice")).at(span).label(first, "")
+}
+
+pub(super) fn number(item: &TomlItem, source: &mut Source) -> Checked<FieldMap> {
     if !item.is_table() {
         return Ok(FieldMap::Number(source.column(item)?));
     }
     let section = item.section(&["column", "unit", "factors"])?;
-    let factor = |entry: &Item| Ok((entry.key_as_cell(), entry.number(0.0..=1e12)?));
-    Ok(FieldMap::Converted(
-        source.column(section.need("column")?)?,
-        source.column(section.need("unit")?)?,
-        section.need("factors")?.entries()?.iter().map(factor).collect::<Checked<_>>()?,
-    ))
+    let slot = source.required(section, "column")?;
+    let unit = source.required(section, "unit")?;
+    let entries = section.need("factors")?.entries()?.iter();
+    let factors = entries.map(|entry| Ok((entry.key_as_cell(), entry.number(0.0..=1e12)?)));
+    Ok(FieldMap::Converted(slot, unit, factors.collect::<Checked<_>>()?))
 }
 
-pub(super) fn category(item: &Item, source: &mut Source) -> Checked<CategoryMap> {
+pub(super) fn category(item: &TomlItem, source: &mut Source) -> Checked<CategoryMap> {
     if !item.is_table() {
         return Ok(CategoryMap::Column(source.column(item)?));
     }
@@ -86,33 +86,32 @@ pub(super) fn category(item: &Item, source: &mut Source) -> Checked<CategoryMap>
     for other in ["values", "otherwise", "ids"] {
         section.refuse_both("countries", other)?;
     }
-    let slot = source.column(section.need("column")?)?;
-    let otherwise = section.read("otherwise", Item::as_cell)?;
-    if section.read("countries", Item::truth)? == Some(true) {
+    let slot = source.required(section, "column")?;
+    let otherwise = section.read("otherwise", TomlItem::as_cell)?;
+    if section.flag("countries")? {
         return Ok(CategoryMap::Countries(slot));
     } else if section.get("values").is_none() && otherwise.is_none() {
-        let are_ids = section.read("ids", Item::truth)?.unwrap_or(false);
+        let are_ids = section.flag("ids")?;
         return Ok(if are_ids { CategoryMap::Ids(slot) } else { CategoryMap::Column(slot) });
     }
-    let values = section.read("values", Item::entries)?.unwrap_or_default();
-    let pair = |entry: &Item| Ok((entry.key_as_cell(), entry.as_cell()?));
-    Ok(CategoryMap::Translated(slot, values.iter().map(pair).collect::<Checked<_>>()?, otherwise))
+    let values =
+        section.entries("values")?.iter().map(|entry| Ok((entry.key_as_cell(), entry.as_cell()?)));
+    Ok(CategoryMap::Translated(slot, values.collect::<Checked<_>>()?, otherwise))
 }
 
-pub(super) fn date(item: &Item, source: &mut Source) -> Checked<DateMap> {
-    let always = |origin: DateOrigin| {
-        Ok(DateMap { origin, otherwise: None, filter: Filter::new(), time: None })
-    };
-    match item.value {
-        Value::Date(_) => return always(DateOrigin::Fixed(item.day()?)),
-        Value::Table(_) => {}
-        _ => return always(DateOrigin::Column(source.column(item)?)),
+pub(super) fn date(item: &TomlItem, source: &mut Source) -> Checked<DateMap> {
+    if !item.is_table() {
+        let origin = match item.value {
+            TomlValue::Date(_) => DateOrigin::Fixed(item.day()?),
+            _ => DateOrigin::Column(source.column(item)?),
+        };
+        return Ok(DateMap { origin, otherwise: None, filter: Filter::new(), time: None });
     }
-    if item.entries()?.iter().any(|entry| entry.key == "year") {
+    if item.has_any_key(&["year"]) {
         let section = item.section(&["year", "month", "day", "otherwise", "where"])?;
         let origin = DateOrigin::Parts {
-            year: source.column(section.need("year")?)?,
-            month: section.read("month", |item| source.column(item))?,
+            year: source.required(section, "year")?,
+            month: source.optional(section, "month")?,
             day: section.read("day", |item| section.need("month").and(source.column(item)))?,
         };
         return qualified_date(origin, section, source);
@@ -123,21 +122,25 @@ pub(super) fn date(item: &Item, source: &mut Source) -> Checked<DateMap> {
     let origin = match section.get("column") {
         Some(column) => DateOrigin::Column(source.column(column)?),
         None => DateOrigin::Offset {
-            days: source.column(section.need("days")?)?,
+            days: source.required(section, "days")?,
             since: section.need("since")?.day()?,
         },
     };
     qualified_date(origin, section, source)
 }
 
-fn qualified_date(origin: DateOrigin, section: Section, source: &mut Source) -> Checked<DateMap> {
-    let otherwise = section.read("otherwise", |item| source.column(item))?;
+fn qualified_date(
+    origin: DateOrigin,
+    section: TomlSection,
+    source: &mut Source,
+) -> Checked<DateMap> {
+    let otherwise = source.optional(section, "otherwise")?;
     Ok(DateMap { origin, otherwise, filter: filter(section, source)?, time: None })
 }
 
 /// The date under one key, with the column of its time under another.
 pub(super) fn timed_date(
-    section: Section,
+    section: TomlSection,
     date_key: &str,
     time_key: &str,
     source: &mut Source,
@@ -147,31 +150,35 @@ pub(super) fn timed_date(
     Ok(date.map(|date| DateMap { time, ..date }))
 }
 
-pub(super) fn cell_pattern(item: &Item) -> Checked<CellPattern> {
+pub(super) fn cell_pattern(item: &TomlItem) -> Checked<CellPattern> {
     match item.is_table() {
         true => Ok(CellPattern::Prefix(item.section(&["prefix"])?.need("prefix")?.as_cell()?)),
         false => Ok(CellPattern::Whole(item.as_cell()?)),
     }
 }
 
-pub(super) fn filter(section: Section, source: &mut Source) -> Checked<Filter> {
-    let tests = section.read("where", Item::entries)?.unwrap_or_default();
-    let test = |test: &Item| {
+pub(super) fn filter(section: TomlSection, source: &mut Source) -> Checked<Filter> {
+    let tests = section.entries("where")?.iter().map(|test| {
         let passing = test.each().iter().map(cell_pattern).collect::<Checked<_>>()?;
         Ok((source.named(test.key.trim(), test.key_span), passing))
-    };
-    tests.iter().map(test).collect()
+    });
+    tests.collect()
+}
+
+/// A column, each cell with the level that it stands for, and the level of all others.
+type Translation = (Slot, Vec<(String, String)>, Option<String>);
+
+/// What the mapping gives for a category that also has built-in spellings.
+fn translation(item: &TomlItem, source: &mut Source) -> Checked<Translation> {
+    match category(item, source)? {
+        CategoryMap::Translated(slot, values, otherwise) => Ok((slot, values, otherwise)),
+        other => Ok((other.slot().expect("`category` names a column"), Vec::new(), None)),
+    }
 }
 
 /// A missing operator is `=`.
-pub(super) fn operator(item: &Item, source: &mut Source) -> Checked<FieldMap> {
-    let (slot, mut values, mut otherwise) = match category(item, source)? {
-        CategoryMap::Translated(slot, values, otherwise) => (slot, values, otherwise),
-        CategoryMap::Column(slot) | CategoryMap::Ids(slot) | CategoryMap::Countries(slot) => {
-            (slot, Vec::new(), None)
-        }
-        fixed @ CategoryMap::Fixed(_) => return Ok(FieldMap::Category(fixed)),
-    };
+pub(super) fn operator(item: &TomlItem, source: &mut Source) -> Checked<FieldMap> {
+    let (slot, mut values, mut otherwise) = translation(item, source)?;
     for level in values.iter_mut().map(|(_, level)| level).chain(&mut otherwise) {
         if level.is_empty() {
             "=".clone_into(level);
@@ -189,14 +196,8 @@ pub(super) fn operator(item: &Item, source: &mut Source) -> Checked<FieldMap> {
     Ok(FieldMap::Category(CategoryMap::Translated(slot, values, otherwise)))
 }
 
-pub(super) fn sex(item: &Item, source: &mut Source) -> Checked<CategoryMap> {
-    let (slot, mut values, mut otherwise) = match category(item, source)? {
-        CategoryMap::Translated(slot, values, otherwise) => (slot, values, otherwise),
-        CategoryMap::Column(slot) | CategoryMap::Ids(slot) | CategoryMap::Countries(slot) => {
-            (slot, Vec::new(), None)
-        }
-        fixed @ CategoryMap::Fixed(_) => return Ok(fixed),
-    };
+pub(super) fn sex(item: &TomlItem, source: &mut Source) -> Checked<CategoryMap> {
+    let (slot, mut values, mut otherwise) = translation(item, source)?;
     values.extend(SEXES.map(|(cell, level)| (cell.to_owned(), level.to_owned())));
     // A map to "M" or "Male" must not make a level beside "male".
     for level in values.iter_mut().map(|(_, level)| level).chain(&mut otherwise) {

@@ -1,56 +1,52 @@
 //! Reads what `data.toml` says of code systems.
 
-use super::parse::file_section;
 use super::parse_fields::{category, filter, study_name};
+use super::source::file_section;
 use super::*;
 use crate::base::code::{is_hierarchical_by_name, system_name};
-use crate::base::diagnostic::Diagnostic;
-use crate::data::config::{Checked, Item};
+use crate::base::diagnostic::{Checked, Diagnostic};
+use crate::data::config::TomlItem;
 
 /// The `system` of a table of events.
 pub(super) fn origin(
-    item: &Item,
+    item: &TomlItem,
     source: &mut Source,
     concepts: Option<&ConceptsMap>,
 ) -> Checked<SystemOrigin> {
-    let name = |item: &Item| study_name(item, &system_name(item.text()?));
     if !item.is_table() {
-        return Ok(SystemOrigin::Named(CategoryMap::Fixed(name(item)?)));
+        return Ok(SystemOrigin::Named(CategoryMap::Fixed(name_of_system(item)?)));
     }
     Ok(match item.entries()? {
         [only] if only.key == "prefixes" => {
-            let prefix = |entry: &Item| Ok((entry.key.clone(), name(entry)?));
-            SystemOrigin::Prefixes(only.entries()?.iter().map(prefix).collect::<Checked<_>>()?)
+            let prefixes =
+                only.entries()?.iter().map(|entry| Ok((entry.key.clone(), name_of_system(entry)?)));
+            SystemOrigin::Prefixes(prefixes.collect::<Checked<_>>()?)
         }
         [only] if only.key == "concepts" && only.truth()? => {
-            let lacking = || {
-                Diagnostic::error(
-                    "this needs a `[concepts]` table whose `system` names its systems",
-                )
-                .at(only.key_span)
+            let Some(names) = concepts.and_then(|concepts| concepts.system.levels()) else {
+                let message = "this needs a `[concepts]` table whose `system` names its systems";
+                return Err(Diagnostic::error(message).at(only.key_span));
             };
-            let names =
-                concepts.and_then(|concepts| concepts.system.levels()).ok_or_else(lacking)?;
             SystemOrigin::Concepts(names.iter().map(|name| system_name(name)).collect())
         }
         _ => SystemOrigin::Named(category(item, source)?),
     })
 }
 
-pub(super) fn concepts(item: &Item, format: &Format) -> Checked<ConceptsMap> {
+fn name_of_system(item: &TomlItem) -> Checked<String> {
+    study_name(item, &system_name(item.text()?))
+}
+
+pub(super) fn concepts(item: &TomlItem, format: &Format) -> Checked<ConceptsMap> {
     let section =
         file_section(item, &["id", "system", "code", "label", "with_descendants", "ancestors"])?;
     let mut source = Source::parse(section, format)?;
     Ok(ConceptsMap {
-        id: source.column(section.need("id")?)?,
+        id: source.required(section, "id")?,
         system: category(section.need("system")?, &mut source)?,
-        code: source.column(section.need("code")?)?,
-        label: section.read("label", |item| source.column(item))?,
-        with_descendants: section
-            .each("with_descendants")
-            .iter()
-            .map(|item| Ok(system_name(item.text()?)))
-            .collect::<Checked<_>>()?,
+        code: source.required(section, "code")?,
+        label: source.optional(section, "label")?,
+        with_descendants: section.list("with_descendants", |item| item.text().map(system_name))?,
         ancestors: section.read("ancestors", |item| {
             pairs(item, ["ancestor", "descendant"], format)
                 .map(|(source, above, below)| (source, [above, below]))
@@ -59,7 +55,7 @@ pub(super) fn concepts(item: &Item, format: &Format) -> Checked<ConceptsMap> {
     })
 }
 
-pub(super) fn system(item: &Item, format: &Format) -> Checked<(String, SystemMap)> {
+pub(super) fn system(item: &TomlItem, format: &Format) -> Checked<(String, SystemMap)> {
     let name = system_name(&item.key);
     let section = item.section(&["hierarchical", "labels", "ancestors", "separator", "maps_to"])?;
     section.refuse_both("ancestors", "separator")?;
@@ -73,7 +69,7 @@ pub(super) fn system(item: &Item, format: &Format) -> Checked<(String, SystemMap
     })?;
     let system = SystemMap {
         hierarchical: section
-            .read("hierarchical", Item::truth)?
+            .read("hierarchical", TomlItem::truth)?
             .unwrap_or(is_hierarchical_by_name(&name)),
         labels: section.read("labels", |item| pairs(item, ["code", "label"], format))?,
         ancestry: listed.or(paths),
@@ -82,22 +78,22 @@ pub(super) fn system(item: &Item, format: &Format) -> Checked<(String, SystemMap
     Ok((name, system))
 }
 
-fn maps_to(item: &Item, format: &Format) -> Checked<MapsTo> {
+fn maps_to(item: &TomlItem, format: &Format) -> Checked<MapsTo> {
     let section = file_section(item, &["from", "to", "where"])?;
     let mut source = Source::parse(section, format)?;
     Ok(MapsTo {
-        from: source.column(section.need("from")?)?,
-        to: source.column(section.need("to")?)?,
+        from: source.required(section, "from")?,
+        to: source.required(section, "to")?,
         filter: filter(section, &mut source)?,
         source,
     })
 }
 
 /// A file, and its columns under these keys.
-fn pairs(item: &Item, keys: [&str; 2], format: &Format) -> Checked<(Source, Slot, Slot)> {
+fn pairs(item: &TomlItem, keys: [&str; 2], format: &Format) -> Checked<(Source, Slot, Slot)> {
     let section = file_section(item, &keys)?;
     let mut source = Source::parse(section, format)?;
-    let first = source.column(section.need(keys[0])?)?;
-    let second = source.column(section.need(keys[1])?)?;
+    let first = source.required(section, keys[0])?;
+    let second = source.required(section, keys[1])?;
     Ok((source, first, second))
 }

@@ -5,7 +5,7 @@ use std::mem::discriminant;
 
 use super::*;
 use crate::base::code::system_name;
-use crate::base::diagnostic::Diagnostic;
+use crate::base::diagnostic::{Checked, Diagnostic};
 use crate::base::mention::SYSTEMS;
 use crate::plan::{ColumnShape, Schema, SystemShape};
 
@@ -30,24 +30,17 @@ impl Mapping {
             schema.person_columns = columns.collect();
         }
         for events in &self.events {
-            let extend = |shape: &mut SystemShape| {
-                shape.dated |= events.date.is_some();
-                shape.has_ends |= events.end.is_some();
-                shape.has_lengths |= events.length.is_some() && events.end.is_none();
-                shape.columns.extend(events.fields.keys().cloned());
-            };
             schema.has_notes |= events.notes.is_some();
             match events.systems() {
                 Some(names) => names
                     .into_iter()
-                    .for_each(|name| extend(schema.systems.entry(name).or_default())),
-                None => extend(schema.open_systems.get_or_insert_default()),
+                    .for_each(|name| events.extend_shape(schema.systems.entry(name).or_default())),
+                None => events.extend_shape(schema.open_systems.get_or_insert_default()),
             }
             for (name, (field, _)) in &events.fields {
-                match (
-                    schema.event_columns.entry(name.clone()).or_insert(field.shape()),
-                    field.shape(),
-                ) {
+                // A column's levels are known only if every table that has it lists them.
+                let known = schema.event_columns.entry(name.clone()).or_insert(field.shape());
+                match (known, field.shape()) {
                     (ColumnShape::Category(Some(levels)), ColumnShape::Category(Some(more))) => {
                         levels.extend(more)
                     }
@@ -60,7 +53,7 @@ impl Mapping {
     }
 
     /// One name must mean one column, of one type.
-    pub(super) fn check_columns(&self) -> Result<(), Diagnostic> {
+    pub(super) fn check_columns(&self) -> Checked<()> {
         let mut seen = BTreeMap::new();
         for (name, (field, span)) in self.events.iter().flat_map(|events| &events.fields) {
             let of_people = self.people.as_ref().and_then(|people| people.fields.get(name));
@@ -80,6 +73,13 @@ impl Mapping {
 }
 
 impl EventsMap {
+    fn extend_shape(&self, shape: &mut SystemShape) {
+        shape.dated |= self.date.is_some();
+        shape.has_ends |= self.end.is_some();
+        shape.has_lengths |= self.length.is_some() && self.end.is_none();
+        shape.columns.extend(self.fields.keys().cloned());
+    }
+
     /// `None` where any name may turn up.
     pub fn systems(&self) -> Option<BTreeSet<String>> {
         Some(match &self.system {
@@ -110,14 +110,10 @@ impl CategoryMap {
         match self {
             CategoryMap::Column(_) | CategoryMap::Ids(_) | CategoryMap::Countries(_) => None,
             CategoryMap::Fixed(level) => Some([level.clone()].into()),
-            CategoryMap::Translated(_, values, otherwise) => Some(
-                values
-                    .iter()
-                    .map(|(_, level)| level.clone())
-                    .chain(otherwise.clone())
-                    .filter(|level| !level.is_empty())
-                    .collect(),
-            ),
+            CategoryMap::Translated(_, values, otherwise) => {
+                let levels = values.iter().map(|(_, level)| level).chain(otherwise);
+                Some(levels.filter(|level| !level.is_empty()).cloned().collect())
+            }
         }
     }
 }

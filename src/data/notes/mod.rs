@@ -8,19 +8,19 @@ use std::collections::BTreeSet;
 use super::cell::{Fault, Read};
 use super::mapping::{Slot, Source};
 use super::request::Request;
-use super::table::{Row, collect};
+use super::table::{BatchRow, collect};
 use crate::base::code::{CodeSet, Pattern};
-use crate::base::diagnostic::Diagnostic;
+use crate::base::diagnostic::Checked;
 use crate::base::mention::SYSTEMS;
-use triggers::{Rule, Triggers};
-use words::{Phrases, Token, read_tokens};
+use triggers::{TriggerRule, Triggers};
+use words::{PhraseTrie, Token, read_tokens};
 
 /// What all threads share.
-pub(super) struct Dictionary {
+pub(super) struct PhraseDictionary {
     /// In normal form, sorted.
     pub phrases: Vec<String>,
     /// Several phrases can be the same words.
-    spelt: Phrases<Vec<usize>>,
+    trie: PhraseTrie<Vec<usize>>,
     triggers: Triggers,
 }
 
@@ -42,60 +42,53 @@ pub(super) struct Scanner {
     longest: usize,
 }
 
-fn read_rule(row: Row, [mark, role, phrases]: [Slot; 3]) -> Read<Option<Rule>> {
-    let word = |slot: Slot| Ok(row.line(slot)?.unwrap_or_default().to_lowercase());
+fn read_rule(row: BatchRow, [mark, role, phrases]: [Slot; 3]) -> Read<Option<TriggerRule>> {
     // A lone point is a trigger here, and not a missing value.
     let phrases = row.notation(phrases).line_keeping(row.cell(phrases), |text| text == ".")?;
-    let rule = Rule::new(&word(mark)?, &word(role)?, &phrases.unwrap_or_default());
+    let mark = row.line(mark)?.unwrap_or_default().to_lowercase();
+    let role = row.line(role)?.unwrap_or_default().to_lowercase();
+    let rule = TriggerRule::new(&mark, &role, &phrases.unwrap_or_default());
     let help = "docs/notes.md lists the marks and the roles";
     rule.map(Some).ok_or(Fault::bad(None, "this row has an unknown mark or role", help))
 }
 
-impl Dictionary {
+impl PhraseDictionary {
     /// `triggers` is a site's own file, with its columns of marks, roles and phrases.
-    pub fn new(
-        triggers: Option<&(Source, [Slot; 3])>,
-        request: Request,
-    ) -> Result<Dictionary, Diagnostic> {
+    pub fn new(triggers: Option<&(Source, [Slot; 3])>, request: Request) -> Checked<Self> {
         let rules = match triggers {
             Some((source, slots)) => {
                 collect(source, request.location, |row| read_rule(row, *slots))?
             }
-            None => Rule::english(),
+            None => TriggerRule::english(),
         };
-        let lists = request
-            .codes
-            .iter()
-            .flat_map(|set| CodeSet::all_lists(set))
-            .filter(|list| SYSTEMS.contains(&list.system.as_str()));
-        let phrases = lists
-            .flat_map(|list| list.patterns())
-            .map(|(Pattern::Code(phrase) | Pattern::Range(phrase, _))| phrase);
-        Ok(Dictionary::of(BTreeSet::from_iter(phrases), &rules))
+        let lists = request.codes.iter().flat_map(|set| CodeSet::all_lists(set));
+        let lists = lists.filter(|list| SYSTEMS.contains(&list.system.as_str()));
+        let patterns = lists.flat_map(|list| list.patterns());
+        let phrases = patterns.map(|(Pattern::Code(phrase) | Pattern::Range(phrase, _))| phrase);
+        Ok(PhraseDictionary::of(BTreeSet::from_iter(phrases), &rules))
     }
 
-    fn of(phrases: BTreeSet<String>, rules: &[Rule]) -> Dictionary {
-        let mut spelt = Phrases::<Vec<usize>>::new();
-        phrases.iter().enumerate().for_each(|(at, phrase)| spelt.entry(phrase).push(at));
-        Dictionary { phrases: phrases.into_iter().collect(), triggers: Triggers::new(rules), spelt }
+    fn of(phrases: BTreeSet<String>, rules: &[TriggerRule]) -> PhraseDictionary {
+        let mut trie = PhraseTrie::<Vec<usize>>::new();
+        phrases.iter().enumerate().for_each(|(at, phrase)| trie.entry(phrase).push(at));
+        PhraseDictionary {
+            phrases: phrases.into_iter().collect(),
+            triggers: Triggers::new(rules),
+            trie,
+        }
     }
 }
 
 impl Scanner {
-    pub fn scan(&mut self, dictionary: &Dictionary, text: &str) {
+    pub fn scan(&mut self, dictionary: &PhraseDictionary, text: &str) {
         read_tokens(text, &mut self.tokens);
         self.mentions.clear();
-        let may_start = |start: &usize| dictionary.spelt.may_start_with(self.tokens[*start]);
-        for start in (0..self.tokens.len()).filter(may_start) {
-            for (length, phrases) in dictionary
-                .spelt
-                .starts(&self.tokens[start..])
-                .filter(|(_, phrases)| !phrases.is_empty())
-            {
-                let (end, marks) = (
-                    start + length,
-                    dictionary.triggers.marks(&self.tokens, start, start + length),
-                );
+        let starts = 0..self.tokens.len();
+        for start in starts.filter(|start| dictionary.trie.may_start_with(self.tokens[*start])) {
+            let found = dictionary.trie.starts(&self.tokens[start..]);
+            for (length, phrases) in found.filter(|(_, phrases)| !phrases.is_empty()) {
+                let end = start + length;
+                let marks = dictionary.triggers.marks(&self.tokens, start, end);
                 self.mentions.extend(phrases.iter().map(|phrase| Mention {
                     phrase: *phrase,
                     marks,
@@ -109,14 +102,14 @@ impl Scanner {
 
     /// The phrases that overlap a mention and beat it: the longer, and of equals the earlier.
     pub fn longer(&self, at: usize) -> impl Iterator<Item = usize> {
-        let (own, rank) = (self.mentions[at], |at: usize| {
-            (self.mentions[at].end - self.mentions[at].start, std::cmp::Reverse(at))
-        });
-        let first = self.mentions.partition_point(|other| other.start + self.longest <= own.start);
-        let near = (first..self.mentions.len())
-            .take_while(move |other| self.mentions[*other].start < own.end);
-        near.filter(move |other| self.mentions[*other].end > own.start && rank(*other) > rank(at))
-            .map(|other| self.mentions[other].phrase)
+        let Mention { start, end, .. } = self.mentions[at];
+        let first = self.mentions.partition_point(|other| other.start + self.longest <= start);
+        let near =
+            (first..).zip(&self.mentions[first..]).take_while(move |(_, other)| other.start < end);
+        near.filter(move |(other_at, other)| {
+            other.end > start && (other.end - other.start, at) > (end - start, *other_at)
+        })
+        .map(|(_, other)| other.phrase)
     }
 }
 
@@ -127,20 +120,16 @@ mod tests {
 
     /// The marks of each mention of “chest pain”, by their first letters but `P` for the past.
     fn marks(text: &str) -> Vec<String> {
-        let (dictionary, mut scanner) = (
-            Dictionary::of(["CHEST PAIN".to_owned()].into(), &Rule::english()),
-            Scanner::default(),
-        );
+        let dictionary =
+            PhraseDictionary::of(["CHEST PAIN".to_owned()].into(), &TriggerRule::english());
+        let mut scanner = Scanner::default();
         scanner.scan(&dictionary, text);
-        let letters = |own: &Mention| {
-            Mark::ALL
-                .iter()
-                .zip("NUHFP".chars())
-                .filter(|(mark, _)| own.marks & mark.bit() != 0)
-                .map(|(_, letter)| letter)
-                .collect()
-        };
-        scanner.mentions.iter().map(letters).collect()
+        let letters = scanner.mentions.iter().map(|mention| {
+            let all = Mark::ALL.iter().zip("NUHFP".chars());
+            let present = all.filter(|(mark, _)| mention.marks & mark.bit() != 0);
+            present.map(|(_, letter)| letter).collect()
+        });
+        letters.collect()
     }
 
     #[test]

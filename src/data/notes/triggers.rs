@@ -1,13 +1,13 @@
 //! The words around a mention that mark it, after ConText (Harkema et al. 2009).
 
-use super::words::{Gap, Phrases, Token};
+use super::words::{PhraseTrie, Spacing, Token};
 use crate::base::mention::Mark;
 
 /// How many tokens before a mention, and after it, can mark it.
-const REACH: [usize; 2] = [120, 12];
+const WINDOW: [usize; 2] = [120, 12];
 
 #[derive(Clone, Copy)]
-enum Role {
+enum PhraseRole {
     /// Marks all after it, up to a stop.
     Before,
     JustBefore,
@@ -44,38 +44,42 @@ const ALL_MARKS: u8 = (1 << Mark::ALL.len()) - 1;
 
 /// For each role, the marks that a phrase has it for.
 #[derive(Clone, Copy, Default, PartialEq)]
-struct Roles([u8; ROLES.len()]);
+struct PhraseRoles([u8; ROLES.len()]);
 
-impl Roles {
-    fn of(self, role: Role) -> u8 {
+impl PhraseRoles {
+    fn of(self, role: PhraseRole) -> u8 {
         self.0[role as usize]
+    }
+
+    fn ends_answer(self) -> bool {
+        self.of(PhraseRole::Stop) == ALL_MARKS || self.of(PhraseRole::Comma) != 0
     }
 }
 
-pub(super) struct Triggers(Phrases<Roles>);
+pub(super) struct Triggers(PhraseTrie<PhraseRoles>);
 
 /// A row of a file of triggers.
-pub(super) struct Rule {
+pub(super) struct TriggerRule {
     marks: u8,
     role: usize,
     phrases: String,
 }
 
-impl Rule {
-    pub fn new(mark: &str, role: &str, phrases: &str) -> Option<Rule> {
+impl TriggerRule {
+    pub fn new(mark: &str, role: &str, phrases: &str) -> Option<TriggerRule> {
         let marks = if mark == ANY_MARK { ALL_MARKS } else { Mark::named(mark)?.bit() };
-        Some(Rule {
+        Some(TriggerRule {
             marks,
-            role: ROLES.iter().position(|own| *own == role)?,
+            role: ROLES.iter().position(|name| *name == role)?,
             phrases: phrases.to_owned(),
         })
     }
 
-    pub fn english() -> Vec<Rule> {
+    pub fn english() -> Vec<TriggerRule> {
         let rows = csv::Reader::from_reader(&include_bytes!("english.csv")[..]).into_records();
         rows.map(|row| {
             row.ok()
-                .and_then(|row| Rule::new(&row[0], &row[1], &row[2]))
+                .and_then(|row| TriggerRule::new(&row[0], &row[1], &row[2]))
                 .expect("the built-in triggers are sound")
         })
         .collect()
@@ -83,95 +87,104 @@ impl Rule {
 }
 
 impl Triggers {
-    pub fn new(rules: &[Rule]) -> Triggers {
-        let mut phrases: Phrases<Roles> = Phrases::new();
-        for Rule { marks, role, phrases: written } in rules {
+    pub fn new(rules: &[TriggerRule]) -> Triggers {
+        let mut phrases: PhraseTrie<PhraseRoles> = PhraseTrie::new();
+        for TriggerRule { marks, role, phrases: written } in rules {
             written.split('|').for_each(|phrase| phrases.entry(phrase).0[*role] |= marks);
         }
         Triggers(phrases)
     }
 
     /// The longest trigger at the start of some tokens, or else one token with no role.
-    fn first(&self, tokens: &[Token]) -> (usize, Roles) {
-        let found = self.0.starts(tokens).filter(|(_, roles)| **roles != Roles::default());
-        found.fold((1, Roles::default()), |(_, shorter), (length, roles)| {
+    fn first(&self, tokens: &[Token]) -> (usize, PhraseRoles) {
+        let found = self.0.starts(tokens).filter(|(_, roles)| **roles != PhraseRoles::default());
+        found.fold((1, PhraseRoles::default()), |(_, shorter), (length, roles)| {
             // “Now with” stops all that “now” stops.
             let mut roles = *roles;
-            roles.0[Role::Stop as usize] |=
-                if roles.of(Role::Stop) == 0 { 0 } else { shorter.of(Role::Stop) };
+            roles.0[PhraseRole::Stop as usize] |=
+                if roles.of(PhraseRole::Stop) == 0 { 0 } else { shorter.of(PhraseRole::Stop) };
             (length, roles)
         })
     }
 
     /// The marks of the mention from `start` up to `end`. Its own words are no triggers.
     pub fn marks(&self, tokens: &[Token], start: usize, end: usize) -> u8 {
-        self.marks_from_before(&tokens[start.saturating_sub(REACH[0])..=start])
-            | self.marks_from_after(&tokens[end..tokens.len().min(end + REACH[1])])
+        self.marks_from_before(&tokens[start.saturating_sub(WINDOW[0])..=start])
+            | self.marks_from_after(&tokens[end..tokens.len().min(end + WINDOW[1])])
     }
 
     /// The last token is the mention's first.
     fn marks_from_before(&self, tokens: &[Token]) -> u8 {
-        let (mut at, mut marks, mut last) = (0, 0, Roles::default());
+        let mut at = 0;
+        let mut marks = 0;
+        let mut last = PhraseRoles::default();
         // The marks that a heading gives to every item of the list under it.
         let mut listed = 0;
         loop {
             let (length, roles) = self.first(&tokens[at..tokens.len() - 1]);
-            let goes_on = [Role::Before, Role::Comma, Role::Link, Role::Heading]
-                .iter()
-                .any(|role| last.of(*role) != 0);
-            if tokens[at].gap == Gap::Paragraph && last.of(Role::Heading) == 0
-                || tokens[at].gap == Gap::Line && !goes_on
+            let goes_on =
+                [PhraseRole::Before, PhraseRole::Comma, PhraseRole::Link, PhraseRole::Heading]
+                    .iter()
+                    .any(|role| last.of(*role) != 0);
+            if tokens[at].spacing == Spacing::Paragraph && last.of(PhraseRole::Heading) == 0
+                || tokens[at].spacing == Spacing::Line && !goes_on
             {
-                (marks, last) = (0, Roles::default());
+                (marks, last) = (0, PhraseRoles::default());
             }
-            if tokens[at].gap != Gap::Space {
-                listed = match (roles.of(Role::Dash), last.of(Role::Heading)) {
+            if tokens[at].spacing != Spacing::Space {
+                listed = match (roles.of(PhraseRole::Dash), last.of(PhraseRole::Heading)) {
                     (0, _) => 0,
-                    (_, 0) if tokens[at].gap == Gap::Paragraph => 0,
+                    (_, 0) if tokens[at].spacing == Spacing::Paragraph => 0,
                     (_, 0) => listed,
                     _ => marks,
                 };
                 marks |= listed;
             }
             if at + 1 == tokens.len() {
-                return marks | last.of(Role::JustBefore);
+                return marks | last.of(PhraseRole::JustBefore);
             }
             // In “Smoking: no, alcohol: yes”, the answer is about what came before it.
             let is_answer =
-                last.of(Role::Heading) != 0 && self.is_answer(roles, &tokens[at + length..]);
-            let stops = roles.of(Role::Stop)
-                | if last.of(Role::Before) == 0 { roles.of(Role::Heading) } else { 0 };
-            last = if is_answer { Roles::default() } else { roles };
-            (marks, at) = (marks & !stops | last.of(Role::Before), at + length);
+                last.of(PhraseRole::Heading) != 0 && self.is_answer(roles, &tokens[at + length..]);
+            let stops = roles.of(PhraseRole::Stop)
+                | if last.of(PhraseRole::Before) == 0 { roles.of(PhraseRole::Heading) } else { 0 };
+            last = if is_answer { PhraseRoles::default() } else { roles };
+            marks = marks & !stops | last.of(PhraseRole::Before);
+            at += length;
         }
     }
 
-    fn is_answer(&self, roles: Roles, rest: &[Token]) -> bool {
-        let ends = |next: Roles| next.of(Role::Stop) == ALL_MARKS || next.of(Role::Comma) != 0;
-        roles.of(Role::Answer) != 0
-            && rest.first().is_none_or(|next| next.gap != Gap::Space || ends(self.first(rest).1))
+    fn is_answer(&self, roles: PhraseRoles, rest: &[Token]) -> bool {
+        roles.of(PhraseRole::Answer) != 0
+            && rest.first().is_none_or(|next| {
+                next.spacing != Spacing::Space || self.first(rest).1.ends_answer()
+            })
     }
 
     fn marks_from_after(&self, tokens: &[Token]) -> u8 {
-        let (mut at, mut marks, mut open) = (0, 0, ALL_MARKS);
-        let (mut is_adjacent, mut is_after_comma) = (true, false);
-        while tokens.get(at).is_some_and(|token| token.gap == Gap::Space) && open != 0 {
+        let mut at = 0;
+        let mut marks = 0;
+        // The marks that nothing has stopped yet.
+        let mut open = ALL_MARKS;
+        let mut is_adjacent = true;
+        let mut is_after_comma = false;
+        while tokens.get(at).is_some_and(|token| token.spacing == Spacing::Space) && open != 0 {
             let (length, roles) = self.first(&tokens[at..]);
             let answer = if self.is_answer(roles, &tokens[at + length..]) {
-                roles.of(Role::Answer)
+                roles.of(PhraseRole::Answer)
             } else {
                 0
             };
             marks |= if is_adjacent { answer } else { 0 }
-                | if at == 0 { roles.of(Role::JustAfter) } else { 0 };
+                | if at == 0 { roles.of(PhraseRole::JustAfter) } else { 0 };
             // Past a comma, only the last member of a list shares a trigger: “A, B and C were ruled out”.
-            marks |= if is_after_comma { 0 } else { roles.of(Role::After) & open };
-            is_after_comma =
-                roles.of(Role::Comma) != 0 || is_after_comma && roles.of(Role::Link) == 0;
-            is_adjacent &= roles.of(Role::Heading) | roles.of(Role::Dash) != 0;
-            open &= !(roles.of(Role::Stop)
-                | roles.of(Role::Before)
-                | if is_adjacent { 0 } else { roles.of(Role::Heading) });
+            marks |= if is_after_comma { 0 } else { roles.of(PhraseRole::After) & open };
+            is_after_comma = roles.of(PhraseRole::Comma) != 0
+                || is_after_comma && roles.of(PhraseRole::Link) == 0;
+            is_adjacent &= roles.of(PhraseRole::Heading) | roles.of(PhraseRole::Dash) != 0;
+            open &= !(roles.of(PhraseRole::Stop)
+                | roles.of(PhraseRole::Before)
+                | if is_adjacent { 0 } else { roles.of(PhraseRole::Heading) });
             at += length;
         }
         marks
@@ -182,18 +195,19 @@ impl Triggers {
 mod tests {
     use super::*;
 
+    fn phrases_with(role: PhraseRole, rules: &[TriggerRule]) -> Vec<&str> {
+        let rules = rules.iter().filter(|rule| rule.role == role as usize);
+        rules.flat_map(|rule| rule.phrases.split('|')).collect()
+    }
+
     /// Text is read from the left, so “was negative” alone would take the first word of “negative for”.
     #[test]
     fn no_trigger_that_looks_back_hides_one_that_looks_ahead() {
-        let rules = Rule::english();
-        let of = |role: Role| {
-            let own = rules.iter().filter(|rule| rule.role == role as usize);
-            Vec::from_iter(own.flat_map(|rule| rule.phrases.split('|')))
-        };
-        let ahead = of(Role::Before);
-        for back in of(Role::After) {
+        let rules = TriggerRule::english();
+        let ahead = phrases_with(PhraseRole::Before, &rules);
+        for back in phrases_with(PhraseRole::After, &rules) {
             for (start, end) in back.match_indices(' ').map(|(at, _)| back.split_at(at + 1)) {
-                for hidden in ahead.iter().filter(|own| own.starts_with(&format!("{end} "))) {
+                for hidden in ahead.iter().filter(|phrase| phrase.starts_with(&format!("{end} "))) {
                     let whole = format!("{start}{hidden}");
                     assert!(ahead.contains(&whole.as_str()), "{whole}");
                 }

@@ -8,12 +8,12 @@ use crate::base::random::mix;
 #[derive(Clone, Copy)]
 pub(super) struct Token {
     key: u64,
-    pub gap: Gap,
+    pub spacing: Spacing,
 }
 
 /// What stands between a token and the one before it.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Gap {
+pub(super) enum Spacing {
     Space,
     /// A line break, and then what looks like the start of a sentence or of an item in a list.
     Line,
@@ -22,7 +22,8 @@ pub(super) enum Gap {
 
 /// Upper case for the bytes of ASCII words, and 0 for all others.
 const FOLDED: [u8; 256] = {
-    let (mut table, mut byte) = ([0; 256], 0_u8);
+    let mut table = [0; 256];
+    let mut byte = 0_u8;
     while byte < 128 {
         table[byte as usize] =
             if byte.is_ascii_alphanumeric() { byte.to_ascii_uppercase() } else { 0 };
@@ -31,14 +32,26 @@ const FOLDED: [u8; 256] = {
     table
 };
 
+/// Times a byte, it is that byte eight times.
+const EACH: u64 = u64::from_le_bytes([1; 8]);
+
+/// The top bit of each of eight 7-bit bytes that lies from `first` to `last`. Adding carries into
+/// a byte's top bit just where it reaches a bound.
+#[inline(always)]
+fn bytes_within(bytes: u64, first: u8, last: u8) -> u64 {
+    let from_first = bytes + EACH * u64::from(0x80 - first);
+    let past_last = bytes + EACH * u64::from(0x7F - last);
+    from_first & !past_last & (EACH * 0x80)
+}
+
 /// A word's bytes themselves up to eight, and past that a hash of them.
 #[derive(Default)]
-struct Key {
+struct WordKey {
     value: u64,
     length: usize,
 }
 
-impl Key {
+impl WordKey {
     #[inline(always)]
     fn push(&mut self, byte: u8) {
         if self.length.is_multiple_of(8) && self.length > 0 {
@@ -50,16 +63,14 @@ impl Key {
 
     /// The ASCII letters and digits at the start of eight bytes. A loop's end could not be predicted.
     #[inline(always)]
-    fn of_start(bytes: &[u8; 8]) -> Key {
-        let (eight, each) = (u64::from_le_bytes(*bytes), |byte: u8| u64::from_le_bytes([byte; 8]));
-        // Adding carries into a byte's top bit just where it reaches a bound.
-        let within = |low: u64, first: u8, last: u8| {
-            (low + each(0x80 - first)) & !(low + each(0x7F - last)) & !eight & each(0x80)
-        };
-        let letters = within(eight & each(0x5F), b'A', b'Z');
-        let others = !(letters | within(eight & each(0x7F), b'0', b'9')) & each(0x80);
+    fn of_start(bytes: &[u8; 8]) -> WordKey {
+        let eight = u64::from_le_bytes(*bytes);
+        // Clearing bit 5 makes a letter upper case, and `!eight` drops the bytes past ASCII.
+        let letters = bytes_within(eight & (EACH * 0x5F), b'A', b'Z') & !eight;
+        let digits = bytes_within(eight & (EACH * 0x7F), b'0', b'9') & !eight;
+        let others = !(letters | digits) & (EACH * 0x80);
         let before_others = (others & others.wrapping_neg()) >> 7;
-        Key {
+        WordKey {
             value: eight & !(letters >> 2) & before_others.wrapping_sub(1),
             length: others.trailing_zeros() as usize / 8,
         }
@@ -80,17 +91,25 @@ fn is_in_word(character: char) -> bool {
         || ('\u{300}'..='\u{36F}').contains(&character)
 }
 
+/// Whether the text after a line break looks like a new sentence or an item of a list.
+#[inline(always)]
+fn starts_anew(bytes: &[u8]) -> bool {
+    // In UTF-8, bullets and dashes start with 0xE2.
+    matches!(bytes, [b'-' | b'*' | 0xE2, ..] | [b'A'..=b'Z', b'a'..=b'z', ..])
+}
+
 /// Calls `visit` with each token's key. A hyphen after a word is a space, and a point between digits is no sign.
 #[inline(always)]
-fn split(text: &str, mut visit: impl FnMut(u64, Gap)) {
-    let (bytes, mut at, mut breaks) = (text.as_bytes(), 0, 0);
-    let is = |at: usize, test: fn(&u8) -> bool| bytes.get(at).is_some_and(test);
+fn split(text: &str, mut visit: impl FnMut(u64, Spacing)) {
+    let bytes = text.as_bytes();
+    let mut at = 0;
+    let mut breaks = 0;
     while at < bytes.len() {
-        let (start, mut key) =
-            (at, bytes[at..].first_chunk().map_or_else(Key::default, Key::of_start));
+        let start = at;
+        let mut key = bytes[at..].first_chunk().map_or_else(WordKey::default, WordKey::of_start);
         at += key.length;
         if at > start && breaks == 0 && bytes.get(at) == Some(&b' ') {
-            visit(key.value, Gap::Space);
+            visit(key.value, Spacing::Space);
             at += 1;
             continue;
         }
@@ -103,7 +122,7 @@ fn split(text: &str, mut visit: impl FnMut(u64, Gap)) {
                 Some(b'.')
                     if at > start
                         && bytes[at - 1].is_ascii_digit()
-                        && is(at + 1, u8::is_ascii_digit) =>
+                        && bytes.get(at + 1).is_some_and(u8::is_ascii_digit) =>
                 {
                     Some('.')
                 }
@@ -125,53 +144,48 @@ fn split(text: &str, mut visit: impl FnMut(u64, Gap)) {
             }
             key.push_char(if sign == '’' { '\'' } else { sign });
         }
-        let starts_anew = || {
-            matches!(bytes[start], b'-' | b'*' | 0xE2)
-                || is(start, u8::is_ascii_uppercase) && is(start + 1, u8::is_ascii_lowercase)
+        let spacing = match std::mem::take(&mut breaks) {
+            2.. => Spacing::Paragraph,
+            1 if starts_anew(&bytes[start..]) => Spacing::Line,
+            _ => Spacing::Space,
         };
-        visit(
-            key.value,
-            match std::mem::take(&mut breaks) {
-                2.. => Gap::Paragraph,
-                1 if starts_anew() => Gap::Line,
-                _ => Gap::Space,
-            },
-        );
+        visit(key.value, spacing);
     }
 }
 
 pub(super) fn read_tokens(text: &str, tokens: &mut Vec<Token>) {
     tokens.clear();
-    split(text, |key, gap| tokens.push(Token { key, gap }));
+    split(text, |key, spacing| tokens.push(Token { key, spacing }));
 }
 
-const SIEVE_BITS: u32 = 16;
+const FILTER_BITS: u32 = 16;
 
-/// Phrases as runs of tokens, each with a `T`.
-pub(super) struct Phrases<T> {
-    /// By [`sieve_place`], whether some phrase may start with a token. It spares most look-ups.
-    sieve: Vec<bool>,
+/// A trie of phrases as runs of tokens, each with a `T`.
+pub(super) struct PhraseTrie<T> {
+    /// By [`filter_position`], whether some phrase may start with a token. It spares most look-ups.
+    first_tokens: Vec<bool>,
     /// From a node and a token to the next node. Phrases start at 0.
-    steps: HashMap<(u32, u64), u32>,
+    edges: HashMap<(u32, u64), u32>,
     values: Vec<T>,
 }
 
-fn sieve_place(key: u64) -> usize {
-    (key.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (64 - SIEVE_BITS)) as usize
+/// Fibonacci hashing: the top bits of the product with 2^64 over the golden ratio.
+fn filter_position(key: u64) -> usize {
+    (key.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (64 - FILTER_BITS)) as usize
 }
 
-impl<T: Default> Phrases<T> {
+impl<T: Default> PhraseTrie<T> {
     pub fn new() -> Self {
-        let (sieve, values) = (vec![false; 1 << SIEVE_BITS], vec![T::default()]);
-        Phrases { sieve, steps: HashMap::default(), values }
+        let first_tokens = vec![false; 1 << FILTER_BITS];
+        PhraseTrie { first_tokens, edges: HashMap::default(), values: vec![T::default()] }
     }
 
     /// The value of a phrase, which starts as the default.
     pub fn entry(&mut self, phrase: &str) -> &mut T {
         let mut node = 0;
         split(phrase, |key, _| {
-            self.sieve[sieve_place(key)] |= node == 0;
-            node = *self.steps.entry((node, key)).or_insert_with(|| {
+            self.first_tokens[filter_position(key)] |= node == 0;
+            node = *self.edges.entry((node, key)).or_insert_with(|| {
                 self.values.push(T::default());
                 self.values.len() as u32 - 1
             });
@@ -181,16 +195,16 @@ impl<T: Default> Phrases<T> {
 
     #[inline(always)]
     pub fn may_start_with(&self, token: Token) -> bool {
-        self.sieve[sieve_place(token.key)]
+        self.first_tokens[filter_position(token.key)]
     }
 
     /// The length and the value of each run at the start of `tokens` that starts some phrase.
     pub fn starts<'a>(&'a self, tokens: &'a [Token]) -> impl Iterator<Item = (usize, &'a T)> {
-        let steps = tokens.iter().scan(0, |node, token| {
-            *node = *self.steps.get(&(*node, token.key))?;
+        let edges = tokens.iter().scan(0, |node, token| {
+            *node = *self.edges.get(&(*node, token.key))?;
             Some(&self.values[*node as usize])
         });
-        (1..).zip(steps)
+        (1..).zip(edges)
     }
 }
 
@@ -201,11 +215,12 @@ mod tests {
     #[test]
     fn eight_bytes_at_once_give_the_key_of_one_at_a_time() {
         for (place, byte) in (0..8).flat_map(|place| (0..=255).map(move |byte| (place, byte))) {
-            let (mut bytes, mut key) = (*b"aZ09zAm5", Key::default());
+            let mut bytes = *b"aZ09zAm5";
+            let mut key = WordKey::default();
             bytes[place] = byte;
             let folded = bytes.iter().map(|byte| FOLDED[*byte as usize]);
             folded.take_while(|byte| *byte != 0).for_each(|byte| key.push(byte));
-            let Key { value, length } = Key::of_start(&bytes);
+            let WordKey { value, length } = WordKey::of_start(&bytes);
             assert_eq!((value, length), (key.value, key.length), "{bytes:?}");
         }
     }

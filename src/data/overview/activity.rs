@@ -1,4 +1,4 @@
-//! How the rows that a study uses are spread over time, and how often they repeat. The checks of a
+//! How the rows that a study uses are distributed over time, and how often they repeat. The checks of a
 //! refresh read these counts, which are never published.
 
 use std::collections::BTreeMap;
@@ -6,9 +6,10 @@ use std::ops::{AddAssign, Range};
 
 use rayon::prelude::*;
 
-use super::{FIRST_YEAR, SystemOverview, YEARS};
+use super::SystemOverview;
+use super::calendar::{FIRST_YEAR, MonthPositions, YEARS};
 use crate::base::day::Day;
-use crate::base::random::mix;
+use crate::base::random::{MIX_ADDEND, mix};
 use crate::data::{Column, Events, People, Store, Vocabulary};
 
 pub const MONTHS: usize = 12 * YEARS;
@@ -141,37 +142,15 @@ pub fn month_of(day: Day) -> usize {
 /// For each month, how many periods reach into it, given how many start and how many end in each.
 pub fn under_observation(starts: &[u64], ends: &[u64]) -> Vec<u64> {
     let mut open = 0;
-    let in_month = |(starts, ends): (&u64, &u64)| {
+    let counts = starts.iter().zip(ends).map(|(starts, ends)| {
         let count = open + starts;
         open = count - ends;
         count
-    };
-    starts.iter().zip(ends).map(in_month).collect()
+    });
+    counts.collect()
 }
 
-/// [`month_of`] as a table.
-struct Months {
-    first_day: Day,
-    of_days: Vec<u16>,
-}
-
-impl Months {
-    fn new() -> Months {
-        let first_day = Day::from_parts(FIRST_YEAR, 1, 1).unwrap_or(Day::MIN);
-        let mut of_days = Vec::new();
-        for month in 0..MONTHS as i32 {
-            let days = first_day.plus_months(month + 1).days_since(first_day);
-            of_days.resize(days as usize, month as u16);
-        }
-        Months { first_day, of_days }
-    }
-
-    #[inline]
-    fn of(&self, day: Day) -> usize {
-        let days = day.days_since(self.first_day).max(0) as usize;
-        self.of_days[days.min(self.of_days.len() - 1)].into()
-    }
-
+impl MonthPositions {
     fn by_quarter(&self, days: impl Iterator<Item = Day>) -> Vec<u64> {
         let mut counts = vec![0; QUARTERS];
         days.for_each(|day| counts[self.of(day) / 3] += 1);
@@ -181,7 +160,7 @@ impl Months {
 
 /// One thread's counts of one series.
 #[derive(Clone, Default)]
-struct Counter {
+struct SeriesCounter {
     /// Empty until the series has a record.
     quarters: Vec<Records>,
     /// The person and the quarter of the latest record.
@@ -190,7 +169,7 @@ struct Counter {
 
 impl Store {
     pub fn activity(&self, survey: Survey) -> Activity {
-        let months = Months::new();
+        let months = MonthPositions::default();
         let people = &self.people;
         let dates = survey.date_column.map(|name| &people.columns[name]);
         let dated =
@@ -207,12 +186,12 @@ impl Store {
     pub fn into_other_rows(self, survey: Survey) -> OtherRows {
         OtherRows {
             systems: self.systems(),
-            series: self.series(survey, &Months::new()),
+            series: self.series(survey, &MonthPositions::default()),
             vocabulary: self.inventory.vocabulary,
         }
     }
 
-    fn series(&self, survey: Survey, months: &Months) -> BTreeMap<SeriesKey, Series> {
+    fn series(&self, survey: Survey, months: &MonthPositions) -> BTreeMap<SeriesKey, Series> {
         let events = &self.events;
         let (systems, system_of) = self.systems_of_codes();
         let (levels, tables) = match survey.table_column.map(|name| &events.columns[name]) {
@@ -220,9 +199,12 @@ impl Store {
             _ => Default::default(),
         };
         let dates = survey.date_column.map(|name| &self.people.columns[name]);
-        let (days, ends) = (events.day.as_slice(), events.end.as_slice());
+        let days = events.day.as_slice();
+        let ends = events.end.as_slice();
+        // Each system has a counter for each table, and a first for the rows without one.
         let width = levels.len() + 1;
-        let count = |mut counters: Vec<Counter>, people: Range<usize>| {
+        let blank = vec![SeriesCounter::default(); systems.len() * width];
+        let parts = self.parts_of_people().fold_with(blank, |mut counters, people| {
             for person in people {
                 let person_date = dates.and_then(|dates| dates.date(person));
                 let Range { start: mut row, end } = events.rows_of(person);
@@ -249,10 +231,9 @@ impl Store {
                 }
             }
             counters
-        };
-        let blank = || vec![Counter::default(); systems.len() * width];
+        });
         let mut all: BTreeMap<SeriesKey, Series> = BTreeMap::new();
-        for part in self.parts_of_people().fold(blank, count).collect::<Vec<_>>() {
+        for part in parts.collect::<Vec<_>>() {
             for (at, counter) in part.iter().enumerate().filter(|(_, found)| found.latest.is_some())
             {
                 let table = (at % width).checked_sub(1).map(|level| levels[level].clone());
@@ -276,7 +257,7 @@ fn are_equal(events: &Events, one: usize, other: usize) -> bool {
         && events.end_time.get(one) == events.end_time.get(other)
 }
 
-fn observed(people: &People, months: &Months) -> Vec<u64> {
+fn observed(people: &People, months: &MonthPositions) -> Vec<u64> {
     let mut starts = vec![0; MONTHS];
     let mut ends = vec![0; MONTHS];
     for person in (0..people.count()).filter(|_| !people.periods.is_empty()) {
@@ -291,31 +272,36 @@ fn observed(people: &People, months: &Months) -> Vec<u64> {
     under_observation(&starts, &ends)
 }
 
+/// A hash of all that [`Activity::alike_people`] compares.
+#[inline]
+fn person_hash(people: &People, columns: &[&Column], person: usize) -> u64 {
+    let periods = if people.periods.is_empty() { &[] } else { people.periods_of(person) };
+    let days = [
+        people.birth[person],
+        people.death[person],
+        periods.first().map(|period| period.start),
+        periods.last().map(|period| period.end),
+    ];
+    let cells = columns.iter().map(|column| match column {
+        Column::Numbers(_) => column.number(person).map_or(u64::MAX, f64::to_bits),
+        Column::Dates(dates) => day_bits(dates[person]),
+        Column::Categories { values, .. } => values[person].into(),
+    });
+    let values = days.into_iter().map(day_bits).chain(cells);
+    mix(values.fold(0, |hash, bits| (hash ^ bits).wrapping_mul(MIX_ADDEND).rotate_left(29)))
+}
+
+#[inline]
+fn day_bits(day: Option<Day>) -> u64 {
+    day.map_or(u64::MAX, |day| day.number() as u32 as u64)
+}
+
 fn alike_people(people: &People) -> Repeats {
-    let day_bits = |day: Option<Day>| day.map_or(u64::MAX, |day| day.number() as u32 as u64);
     let columns = Vec::from_iter(people.columns.values());
-    let hash = |person: usize| {
-        let periods = if people.periods.is_empty() { &[] } else { people.periods_of(person) };
-        let days = [
-            people.birth[person],
-            people.death[person],
-            periods.first().map(|period| period.start),
-            periods.last().map(|period| period.end),
-        ];
-        let cells = columns.iter().map(|column| match column {
-            Column::Numbers(_) => column.number(person).map_or(u64::MAX, f64::to_bits),
-            Column::Dates(dates) => day_bits(dates[person]),
-            Column::Categories { values, .. } => values[person].into(),
-        });
-        let stir = |hash: u64, bits: u64| {
-            (hash ^ bits).wrapping_mul(0x9E37_79B9_7F4A_7C15).rotate_left(29)
-        };
-        mix(cells.fold(days.into_iter().map(day_bits).fold(0, stir), stir))
-    };
     // Sampling by the hash keeps or drops those who are alike together.
     let greatest = u64::MAX / people.count().div_ceil(MOST_COMPARED).max(1) as u64;
-    let sample = (0..people.count()).into_par_iter().map(hash).filter(|hash| *hash <= greatest);
-    let mut hashes: Vec<u64> = sample.collect();
+    let all = (0..people.count()).into_par_iter().map(|at| person_hash(people, &columns, at));
+    let mut hashes: Vec<u64> = all.filter(|hash| *hash <= greatest).collect();
     hashes.par_sort_unstable();
     let mut repeats = Repeats::default();
     hashes.chunk_by(u64::eq).for_each(|alike| repeats += Repeats::of(alike.len()));

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Index;
 
-use super::YEARS;
+use super::calendar::YEARS;
 use crate::base::code::Code;
 use crate::base::count::Count;
 use crate::base::tally::RowsAndPeople;

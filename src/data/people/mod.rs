@@ -1,7 +1,6 @@
 //! Reads `[people]`, `[deaths]` and `[observation]`.
 
 mod order;
-
 mod reader;
 mod repeats;
 mod roster;

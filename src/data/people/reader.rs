@@ -1,9 +1,9 @@
 //! One thread's reading of `[people]`.
 
-use super::rows::Rows;
+use super::rows::PeopleRows;
 use crate::base::random::mix;
 use crate::data::cell::{Fault, Id};
-use crate::data::fields::{DateReader, FieldReader, PeriodReader, Role};
+use crate::data::fields::{DateReader, DateRole, FieldReader, PeriodReader};
 use crate::data::ledger::{Account, Outcome};
 use crate::data::mapping::{PeopleMap, Slot};
 use crate::data::table::{Batch, Stop, Worker, except, positions, rows_where};
@@ -15,50 +15,51 @@ pub(super) struct PeopleReader<'a> {
     version_date: Option<DateReader<'a>>,
     period: Option<PeriodReader<'a>>,
     pub fields: Vec<FieldReader<'a>>,
-    pub rows: Rows,
+    pub rows: PeopleRows,
     pub account: Account,
 }
 
 impl<'a> PeopleReader<'a> {
     pub fn new(map: &'a PeopleMap, account: Account) -> Self {
+        let version_date = map.versions.as_ref().map(|versions| &versions.date);
         PeopleReader {
             map,
-            birth: map.birth.as_ref().map(|date| DateReader::new(date, Role::Birth)),
-            death: map.death.as_ref().map(|date| DateReader::new(date, Role::Other)),
-            version_date: map
-                .versions
-                .as_ref()
-                .map(|versions| DateReader::new(&versions.date, Role::Other)),
+            birth: map.birth.as_ref().map(|date| DateReader::new(date, DateRole::Birth)),
+            death: map.death.as_ref().map(|date| DateReader::new(date, DateRole::Other)),
+            version_date: version_date.map(|date| DateReader::new(date, DateRole::Other)),
             period: map.observed.as_ref().map(PeriodReader::new),
             fields: map.fields.values().map(|(field, _)| FieldReader::new(field)).collect(),
-            rows: Rows {
+            rows: PeopleRows {
                 links: map.links.keys().map(|_| Default::default()).collect(),
-                ..Rows::default()
+                ..PeopleRows::default()
             },
             account,
         }
     }
 
     /// A person's rows mostly stand together, so one that tells nothing is kept only as the first of those.
-    fn telling_rows(&mut self, batch: &Batch, id: Slot) -> Vec<u32> {
+    fn informative_rows(&mut self, batch: &Batch, id: Slot) -> Vec<u32> {
         let all = batch.all_rows();
-        let mut tells = batch.changes(id);
+        let mut is_informative = batch.changes(id);
         for date in self.birth.iter_mut().chain(&mut self.death) {
-            date.passing(batch, all).into_iter().for_each(|row| tells[row as usize] = true);
+            date.passing(batch, all)
+                .into_iter()
+                .for_each(|row| is_informative[row as usize] = true);
         }
-        self.fields.iter().for_each(|field| field.mark_known(&mut tells));
-        rows_where(all, &tells, |tells| *tells)
+        self.fields.iter().for_each(|field| field.mark_known(&mut is_informative));
+        rows_where(all, &is_informative, |is_informative| *is_informative)
     }
 }
 
 impl Worker for PeopleReader<'_> {
     fn take(&mut self, batch: &Batch) -> Result<(), Stop> {
-        let (map, all) = (self.map, batch.all_rows());
+        let map = self.map;
+        let all = batch.all_rows();
         self.fields.iter_mut().for_each(|field| field.read(batch, all));
         // The one row that stands for a person might be skipped, and any may have a bad cell.
         let is_lenient = batch.format().skips_bad_rows || batch.format().blanks_bad_cells;
         let rows = &match map.id.filter(|_| map.merges_rows && !is_lenient) {
-            Some(id) => self.telling_rows(batch, id),
+            Some(id) => self.informative_rows(batch, id),
             None => all.to_vec(),
         };
         let ids = map.id.map(|slot| required_ids(batch, slot, rows));
@@ -78,17 +79,15 @@ impl Worker for PeopleReader<'_> {
         let remarks = batch.take_remarks();
         let stored = &mut self.rows;
         stored.places.extend(kept.iter().map(|row| batch.place(*row)));
-        stored
-            .remarks
-            .extend(kept.iter().map(|row| remarks.get(*row as usize).copied().unwrap_or_default()));
+        let remarks = kept.iter().map(|row| remarks.get(*row as usize).copied());
+        stored.remarks.extend(remarks.map(Option::unwrap_or_default));
         picked(&ids, sound).for_each(|id| stored.ids.push(id.as_ref()));
         picked(&cases, sound).for_each(|id| stored.cases.push(id.as_ref()));
         stored.births.extend(picked(&births, sound));
         stored.deaths.extend(picked(&deaths, sound));
         stored.periods.extend(picked(&periods, sound));
-        stored
-            .version_days
-            .extend(picked(&version_dates, sound).map(|date| date.map(|date| date.day)));
+        let version_days = picked(&version_dates, sound).map(|date| date.map(|date| date.day));
+        stored.version_days.extend(version_days);
         for (column, ids) in stored.links.iter_mut().zip(links) {
             sound.iter().for_each(|at| column.push(ids[*at].as_ref()));
         }
@@ -121,10 +120,8 @@ fn picked<'a, T>(
 fn required_ids<'a>(batch: &Batch<'a>, slot: Slot, rows: &[u32]) -> Vec<Option<Id<'a>>> {
     let ids = batch.ids(slot, rows);
     for row in rows_where(rows, &ids, Option::is_none) {
-        batch.fault(
-            row,
-            Fault::bad(slot, "the person has no id", "give the row an id, or remove it"),
-        );
+        let help = "give the row an id, or remove it";
+        batch.fault(row, Fault::bad(slot, "the person has no id", help));
     }
     ids
 }

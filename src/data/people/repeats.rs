@@ -2,26 +2,28 @@
 
 use foldhash::HashSet;
 
-use super::rows::Rows;
-use crate::base::diagnostic::Diagnostic;
-use crate::data::cell::{Dated, Id, Precision, Remarks};
+use super::rows::PeopleRows;
+use crate::base::diagnostic::Checked;
+use crate::data::cell::{CellDate, DatePrecision, Id, Remarks};
 use crate::data::columns::Column;
 use crate::data::ledger::{Account, Outcome};
 use crate::data::mapping::VersionsMap;
-use crate::data::table::{Location, Row, collect};
+use crate::data::table::{Location, collect};
 
 /// For each row, whether it is the latest version of a case that stands. Ids break ties of dates,
 /// and of several rows with one id only the last counts.
 pub(super) fn are_current(
-    rows: &Rows,
+    rows: &PeopleRows,
     by_id: &[u32],
     map: &VersionsMap,
     location: &Location,
-) -> Result<Vec<bool>, Diagnostic> {
+) -> Checked<Vec<bool>> {
     let withdrawn: HashSet<Id> = match &map.withdrawn {
         Some((source, slot)) => {
-            let case = |row: Row| Ok(row.notation(*slot).id(row.cell(*slot))?.map(Id::into_owned));
-            collect(source, location, case)?.into_iter().collect()
+            let cases = collect(source, location, |row| {
+                Ok(row.notation(*slot).id(row.cell(*slot))?.map(Id::into_owned))
+            })?;
+            cases.into_iter().collect()
         }
         None => HashSet::default(),
     };
@@ -43,16 +45,17 @@ pub(super) fn are_current(
 }
 
 /// Gives the first of a person's rows the earliest of their dates. True if there were others.
-fn merge_dates(dates: &mut [Option<Dated>], same: &[u32]) -> bool {
-    let known = || same.iter().filter_map(|row| *dates.get(*row as usize)?);
-    let Some(first) = known().min_by_key(|date| (date.day, date.precision)) else { return false };
-    let has_others = known().any(|date| date.day != first.day);
+fn merge_dates(dates: &mut [Option<CellDate>], same: &[u32]) -> bool {
+    let mut known = same.iter().filter_map(|row| *dates.get(*row as usize)?);
+    let earliest = known.clone().min_by_key(|date| (date.day, date.precision));
+    let Some(first) = earliest else { return false };
+    let has_others = known.any(|date| date.day != first.day);
     dates[same[0] as usize] = Some(first);
     has_others
 }
 
 /// The row that has a person's value, or else `blank`, and whether their rows contradict each other.
-fn telling_row(column: &Column, same: &[u32], blank: u32) -> (u32, bool) {
+fn row_with_value(column: &Column, same: &[u32], blank: u32) -> (u32, bool) {
     let mut known = same.iter().copied().filter(|row| column.is_known(*row as usize));
     let first = known.next().unwrap_or(blank);
     let is_contradicted = known.any(|row| column.compare(first as usize, row as usize).is_ne());
@@ -62,12 +65,12 @@ fn telling_row(column: &Column, same: &[u32], blank: u32) -> (u32, bool) {
 /// For each person a row that has been given all that their rows tell, and the people's columns.
 pub(super) fn merged(
     sorted: &[u32],
-    rows: &mut Rows,
+    rows: &mut PeopleRows,
     columns: Vec<Column>,
     account: &mut Account,
 ) -> (Vec<u32>, Vec<Column>) {
     let blank = rows.count() as u32;
-    let mut telling = vec![Vec::new(); columns.len()];
+    let mut chosen_rows = vec![Vec::new(); columns.len()];
     let mut order = Vec::new();
     for same in rows.ids.groups(sorted) {
         let key = rows.key(same[0]);
@@ -76,14 +79,14 @@ pub(super) fn merged(
         rows.remarks[same[0] as usize] = Remarks {
             has_partial_date: rows
                 .death(same[0])
-                .is_some_and(|death| death.precision != Precision::Day),
+                .is_some_and(|death| death.precision != DatePrecision::Day),
             has_bad_cell: same.iter().any(|row| rows.remarks[*row as usize].has_bad_cell),
             is_unjoined: same.iter().any(|row| rows.remarks[*row as usize].is_unjoined),
             has_early_end: false,
         };
-        for (column, telling) in columns.iter().zip(&mut telling) {
-            let (row, disagrees) = telling_row(column, same, blank);
-            telling.push(row);
+        for (column, chosen_rows) in columns.iter().zip(&mut chosen_rows) {
+            let (row, disagrees) = row_with_value(column, same, blank);
+            chosen_rows.push(row);
             is_contradicted |= disagrees;
         }
         same[1..].iter().for_each(|_| account.add(Outcome::NotNeeded, || key));
@@ -92,9 +95,10 @@ pub(super) fn merged(
         }
         order.push(same[0]);
     }
-    let gathered = |(mut column, telling): (Column, Vec<u32>)| {
+    let columns = columns.into_iter().zip(chosen_rows).map(|(mut column, chosen_rows)| {
+        // This is the row `blank`.
         column.push_missing();
-        column.gathered(&telling)
-    };
-    (order, columns.into_iter().zip(telling).map(gathered).collect())
+        column.gathered(&chosen_rows)
+    });
+    (order, columns.collect())
 }

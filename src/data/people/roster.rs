@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use crate::data::cell::{Cell, Dated, Id};
+use crate::data::cell::{CellDate, Id, RawCell};
 use crate::data::fields::Period;
 use crate::data::id_index::IdIndex;
 use crate::data::mapping::Slot;
@@ -19,7 +19,7 @@ pub(in crate::data) struct Roster {
     /// Ids that `[people]` has, as versions that do not count.
     pub(super) superseded: IdIndex,
     /// The people whose birth is a bare year or month.
-    pub(super) partial_births: Vec<(u32, Dated)>,
+    pub(super) partial_births: Vec<(u32, CellDate)>,
 }
 
 impl Roster {
@@ -50,26 +50,26 @@ impl Roster {
             #[inline(always)]
             |notation, cell| Some(Some(self.index.find_number(notation.plain_id(cell)?)?)),
             |notation, cell| {
-                Ok(notation
-                    .id(cell)?
-                    .and_then(|id| self.find(&id).or_else(|| self.find_as_text(cell))))
+                let id = notation.id(cell)?;
+                Ok(id.and_then(|id| self.find(&id).or_else(|| self.find_as_text(cell))))
             },
         );
         if !self.standing_quarters.is_empty()
             && let Some(quarter) = quarter_in(batch.file_name())
         {
-            let stands = |owner: &u32| {
-                self.standing_quarters.get(owner).is_none_or(|standing| *standing == quarter)
-            };
-            owners.iter_mut().for_each(|owner| *owner = owner.filter(stands));
+            for owner in &mut owners {
+                owner.take_if(|at| {
+                    self.standing_quarters.get(at).is_some_and(|kept| *kept != quarter)
+                });
+            }
         }
         owners
     }
 
     /// `15e3` is text among the people's ids, though all of another table's may look like numbers.
     #[inline]
-    fn find_as_text(&self, cell: Cell) -> Option<u32> {
-        let Cell::Text(bytes) = cell else { return None };
+    fn find_as_text(&self, cell: RawCell) -> Option<u32> {
+        let RawCell::Text(bytes) = cell else { return None };
         let text = str::from_utf8(bytes.contains(&b'e').then_some(bytes)?).ok()?;
         self.index.find(&Id::Text(text.trim().into()))
     }
@@ -92,11 +92,11 @@ impl Roster {
             touches
         });
         let mut owners = periods.iter().map(|(owner, _)| *owner as usize).peekable();
-        let offset = |person: usize| {
+        let offsets = (0..=self.people.count()).map(|person| {
             while owners.next_if(|owner| *owner < person).is_some() {}
             (periods.len() - owners.len()) as u32
-        };
-        self.people.period_offsets = (0..=self.people.count()).map(offset).collect();
+        });
+        self.people.period_offsets = offsets.collect();
         self.people.periods = periods.into_iter().map(|(_, period)| period).collect();
     }
 }

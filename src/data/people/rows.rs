@@ -1,20 +1,20 @@
 //! The rows of `[people]`, a column at a time.
 
 use crate::base::day::Day;
-use crate::data::cell::{Dated, Precision, Remarks};
+use crate::data::cell::{CellDate, DatePrecision, Id, Remarks};
 use crate::data::fields::Period;
 use crate::data::id_index::IdColumn;
 use crate::data::ledger::Outcome;
-use crate::data::table::Place;
+use crate::data::table::RowPlace;
 
 /// A column that the mapping lacks is empty.
 #[derive(Default)]
-pub(super) struct Rows {
-    pub places: Vec<Place>,
+pub(super) struct PeopleRows {
+    pub places: Vec<RowPlace>,
     pub remarks: Vec<Remarks>,
     pub ids: IdColumn,
-    pub births: Vec<Option<Dated>>,
-    pub deaths: Vec<Option<Dated>>,
+    pub births: Vec<Option<CellDate>>,
+    pub deaths: Vec<Option<CellDate>>,
     pub periods: Vec<Option<Period>>,
     pub links: Vec<IdColumn>,
     pub cases: IdColumn,
@@ -26,12 +26,12 @@ fn value_in<T: Copy>(column: &[Option<T>], row: u32) -> Option<T> {
     column.get(row as usize).copied().flatten()
 }
 
-impl Rows {
+impl PeopleRows {
     pub fn count(&self) -> usize {
         self.places.len()
     }
 
-    pub fn appended(mut self, other: Rows) -> Rows {
+    pub fn appended(mut self, other: PeopleRows) -> PeopleRows {
         self.places.extend(other.places);
         self.remarks.extend(other.remarks);
         self.ids.append(other.ids);
@@ -49,12 +49,12 @@ impl Rows {
     }
 
     #[inline]
-    pub fn birth(&self, row: u32) -> Option<Dated> {
+    pub fn birth(&self, row: u32) -> Option<CellDate> {
         value_in(&self.births, row)
     }
 
     #[inline]
-    pub fn death(&self, row: u32) -> Option<Dated> {
+    pub fn death(&self, row: u32) -> Option<CellDate> {
         value_in(&self.deaths, row)
     }
 
@@ -64,10 +64,15 @@ impl Rows {
     }
 
     #[inline]
+    pub fn links_of(&self, row: u32) -> impl Iterator<Item = Option<Id<'_>>> {
+        self.links.iter().map(move |ids| ids.get(row))
+    }
+
+    #[inline]
     pub fn life(&self, row: u32) -> (Option<Day>, Option<Day>) {
         match (self.birth(row), self.death(row)) {
             (Some(birth), Some(death)) => Some(birth.until(death)).unzip(),
-            (birth, death) => (birth.map(|own| own.day), death.map(|own| own.day)),
+            (birth, death) => (birth.map(|date| date.day), death.map(|date| date.day)),
         }
     }
 
@@ -78,8 +83,8 @@ impl Rows {
         let (birth, death) = self.life(row);
         [
             (Outcome::Used, true),
-            (Outcome::BornInYear, precision == Some(Precision::Year)),
-            (Outcome::BornInMonth, precision == Some(Precision::Month)),
+            (Outcome::BornInYear, precision == Some(DatePrecision::Year)),
+            (Outcome::BornInMonth, precision == Some(DatePrecision::Month)),
             (Outcome::DiedBeforeBirth, death.is_some() && death < birth),
             (Outcome::Undated, !self.periods.is_empty() && self.period(row).is_none()),
         ]

@@ -1,14 +1,14 @@
 //! Reads `[observation]` and `[deaths]`, the tables that say when people can be seen.
 
 use super::roster::Roster;
-use crate::base::diagnostic::Diagnostic;
-use crate::data::fields::{DateReader, PeriodReader, Role};
+use crate::base::diagnostic::Checked;
+use crate::data::fields::{DateReader, DateRole, PeriodReader};
 use crate::data::ledger::{Account, Outcome};
 use crate::data::mapping::{DeathsMap, ObservationMap, Slot, Source};
 use crate::data::request::Request;
 use crate::data::table::{self, Batch, Stop, Worker, except, rows_where};
 
-struct Reader<'a, T, F> {
+struct SpanReader<'a, T, F> {
     person: Slot,
     read: F,
     roster: &'a Roster,
@@ -16,7 +16,7 @@ struct Reader<'a, T, F> {
     account: Account,
 }
 
-impl<T: Send, F: FnMut(&Batch, &[u32]) -> Vec<Option<T>> + Send> Worker for Reader<'_, T, F> {
+impl<T: Send, F: FnMut(&Batch, &[u32]) -> Vec<Option<T>> + Send> Worker for SpanReader<'_, T, F> {
     fn take(&mut self, batch: &Batch) -> Result<(), Stop> {
         let all = batch.all_rows();
         let owners = self.roster.owners(batch, self.person, all);
@@ -44,17 +44,17 @@ fn read_rows<T: Send, F: FnMut(&Batch, &[u32]) -> Vec<Option<T>> + Send>(
     roster: &Roster,
     request: Request,
     new_reader: impl Fn() -> F,
-) -> Result<(Vec<(u32, T)>, Account), Diagnostic> {
+) -> Checked<(Vec<(u32, T)>, Account)> {
     let mut found = Vec::new();
     let mut account = Account::new(source.title(), holds, true, request.min_cell);
-    let new = || Reader {
+    let readers = table::open(source, request.location)?.scan(request.progress, || SpanReader {
         person,
         read: new_reader(),
         roster,
         found: Vec::new(),
         account: account.clone(),
-    };
-    for reader in table::open(source, request.location)?.scan(request.progress, new)? {
+    })?;
+    for reader in readers {
         account.merge(&reader.account);
         found.extend(reader.found);
     }
@@ -65,7 +65,7 @@ pub(in crate::data) fn read_periods(
     map: &ObservationMap,
     roster: &mut Roster,
     request: Request,
-) -> Result<Account, Diagnostic> {
+) -> Checked<Account> {
     let (periods, account) =
         read_rows((&map.source, map.person), "observation", roster, request, || {
             let mut reader = PeriodReader::new(&map.period);
@@ -80,28 +80,26 @@ pub(in crate::data) fn read_deaths(
     map: &DeathsMap,
     roster: &mut Roster,
     request: Request,
-) -> Result<Account, Diagnostic> {
+) -> Checked<Account> {
     let (mut deaths, mut account) =
         read_rows((&map.source, map.person), "deaths", roster, request, || {
-            let mut reader = DateReader::new(&map.date, Role::Other);
+            let mut reader = DateReader::new(&map.date, DateRole::Other);
             move |batch: &Batch, rows: &[u32]| reader.read(batch, rows)
         })?;
     deaths.sort_unstable_by_key(|(person, death)| (*person, death.day, death.precision));
     let people = &mut roster.people;
-    for own in deaths.chunk_by(|one, other| one.0 == other.0) {
-        let (at, mut death) = (own[0].0 as usize, own[0].1);
-        let key = || people.keys[at];
-        own.iter()
-            .filter(|other| other.1.day != death.day)
-            .for_each(|_| account.add(Outcome::Contradicted, key));
+    for same in deaths.chunk_by(|one, other| one.0 == other.0) {
+        let (person, mut death) = same[0];
+        let at = person as usize;
+        let key = people.keys[at];
+        let later = same.iter().filter(|(_, other)| other.day != death.day);
+        later.for_each(|_| account.add(Outcome::Contradicted, || key));
         if let Some(birth) = &mut people.birth[at] {
-            let partial =
-                roster.partial_births.binary_search_by_key(&own[0].0, |(person, _)| *person);
-            (*birth, death.day) = partial
-                .map_or((*birth).into(), |found| roster.partial_births[found].1)
-                .until(death);
+            let partial = roster.partial_births.binary_search_by_key(&person, |(other, _)| *other);
+            let written = partial.map_or((*birth).into(), |found| roster.partial_births[found].1);
+            (*birth, death.day) = written.until(death);
             if death.day < *birth {
-                account.add(Outcome::DiedBeforeBirth, key);
+                account.add(Outcome::DiedBeforeBirth, || key);
             }
         }
         people.death[at] = Some(death.day);

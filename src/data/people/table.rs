@@ -6,21 +6,21 @@ use super::order::{self, by_values};
 use super::reader::PeopleReader;
 use super::repeats;
 use super::roster::Roster;
-use super::rows::Rows;
-use crate::base::diagnostic::Diagnostic;
-use crate::data::cell::{Id, Precision};
+use super::rows::PeopleRows;
+use crate::base::diagnostic::{Checked, Diagnostic};
+use crate::data::cell::{DatePrecision, Id};
 use crate::data::columns::{Column, ColumnPart};
 use crate::data::id_index::IdIndex;
 use crate::data::ledger::{Account, Outcome};
 use crate::data::mapping::PeopleMap;
 use crate::data::request::Request;
-use crate::data::table::{self, Files, Place, quarter_in};
+use crate::data::table::{self, RowPlace, TableFiles, quarter_in};
 
 pub(in crate::data) fn read(
     map: &PeopleMap,
     request: Request,
     ledger: &mut Vec<Account>,
-) -> Result<Roster, Diagnostic> {
+) -> Checked<Roster> {
     let files = table::open(&map.source, request.location)?;
     let mut account =
         Account::new(map.source.title(), "people", map.observed.is_some(), request.min_cell);
@@ -50,15 +50,16 @@ pub(in crate::data) fn read(
         rayon::join(|| roster_of(&order, &rows), || enter_used(&order, &rows, &mut account));
     roster.people.columns = map.fields.keys().cloned().zip(columns).collect();
     superseded.iter().for_each(|row| account.add(Outcome::Superseded, || rows.key(*row)));
-    let superseded_ids = || rows.ids.groups(&superseded).filter_map(|same| rows.ids.get(same[0]));
-    roster.superseded = IdIndex::new(superseded_ids().zip(0..));
+    let ids = rows.ids.groups(&superseded).filter_map(|same| rows.ids.get(same[0]));
+    roster.superseded = IdIndex::new(ids.zip(0..));
     if map.versions.as_ref().is_some_and(|versions| versions.pairs_files) {
-        let quarter = |person: u32| {
-            quarter_in(files.name(rows.places[order[person as usize] as usize].file()))
-        };
-        let repeated = superseded_ids().filter_map(|id| roster.find(&id));
-        roster.standing_quarters =
-            repeated.filter_map(|person| Some((person, quarter(person)?))).collect();
+        let repeated =
+            rows.ids.groups(&superseded).filter_map(|same| roster.find(&rows.ids.get(same[0])?));
+        let quarters = repeated.filter_map(|person| {
+            let file = rows.places[order[person as usize] as usize].file();
+            Some((person, quarter_in(files.name(file))?))
+        });
+        roster.standing_quarters = quarters.collect();
     }
     link(&mut roster, &order, &rows, map, &mut account);
     account.is_filtered_out = !map.merges_rows
@@ -69,7 +70,7 @@ pub(in crate::data) fn read(
 }
 
 /// What all threads have read.
-fn joined(readers: Vec<PeopleReader>, map: &PeopleMap) -> (Rows, Vec<Column>) {
+fn joined(readers: Vec<PeopleReader>, map: &PeopleMap) -> (PeopleRows, Vec<Column>) {
     let mut parts =
         Vec::from_iter(map.fields.values().map(|(field, _)| (field.shape(), Vec::new())));
     let mut rows = Vec::new();
@@ -80,31 +81,32 @@ fn joined(readers: Vec<PeopleReader>, map: &PeopleMap) -> (Rows, Vec<Column>) {
         rows.push(reader.rows);
     }
     rayon::join(
-        || rows.into_iter().reduce(Rows::appended).unwrap_or_default(),
+        || rows.into_iter().reduce(PeopleRows::appended).unwrap_or_default(),
         || parts.into_par_iter().map(|(shape, parts)| ColumnPart::join(&shape, parts)).collect(),
     )
 }
 
 /// Without ids, people are numbered in their order.
-fn roster_of(order: &[u32], rows: &Rows) -> Roster {
-    let id = |(row, rank): (&u32, i64)| rows.ids.get(*row).unwrap_or(Id::Whole(rank));
-    let mut roster = Roster::of_ids(order.iter().zip(0..).map(id));
+fn roster_of(order: &[u32], rows: &PeopleRows) -> Roster {
+    let ranked = order.iter().zip(0..);
+    let mut roster =
+        Roster::of_ids(ranked.map(|(row, rank)| rows.ids.get(*row).unwrap_or(Id::Whole(rank))));
     if !rows.births.is_empty() || !rows.deaths.is_empty() {
         (roster.people.birth, roster.people.death) =
             order.iter().map(|row| rows.life(*row)).unzip();
     }
-    let partial = |(person, row): (u32, &u32)| {
-        Some((person, rows.birth(*row).filter(|birth| birth.precision != Precision::Day)?))
-    };
-    roster.partial_births = (0..).zip(order).filter_map(partial).collect();
+    let births = (0..).zip(order).filter_map(|(person, row)| Some((person, rows.birth(*row)?)));
+    roster.partial_births =
+        births.filter(|(_, birth)| birth.precision != DatePrecision::Day).collect();
     if !rows.periods.is_empty() {
-        let period = |(person, row): (u32, &u32)| Some((person, rows.period(*row)?));
-        roster.set_periods((0..).zip(order).filter_map(period).collect());
+        let periods =
+            (0..).zip(order).filter_map(|(person, row)| Some((person, rows.period(*row)?)));
+        roster.set_periods(periods.collect());
     }
     roster
 }
 
-fn enter_used(order: &[u32], rows: &Rows, account: &mut Account) {
+fn enter_used(order: &[u32], rows: &PeopleRows, account: &mut Account) {
     for (row, rank) in order.iter().zip(0..) {
         let key = || rows.ids.get(*row).unwrap_or(Id::Whole(rank)).key();
         for (outcome, applies) in rows.outcomes(*row) {
@@ -116,12 +118,18 @@ fn enter_used(order: &[u32], rows: &Rows, account: &mut Account) {
     }
 }
 
-fn link(roster: &mut Roster, order: &[u32], rows: &Rows, map: &PeopleMap, account: &mut Account) {
+fn link(
+    roster: &mut Roster,
+    order: &[u32],
+    rows: &PeopleRows,
+    map: &PeopleMap,
+    account: &mut Account,
+) {
     for (name, written) in map.links.keys().zip(&rows.links) {
-        let target = |(row, person): (&u32, u32)| {
-            roster.find(&written.get(*row)?).filter(|other| *other != person)
-        };
-        let targets = order.iter().zip(0..).map(target).collect();
+        let found = order.iter().map(|row| roster.find(&written.get(*row)?));
+        // A link to oneself leads nowhere.
+        let targets =
+            found.zip(0..).map(|(found, person)| found.filter(|other| *other != person)).collect();
         roster.people.links.insert(name.clone(), targets);
     }
     for (person, row) in order.iter().enumerate().take_while(|_| !map.links.is_empty()) {
@@ -135,36 +143,34 @@ fn link(roster: &mut Roster, order: &[u32], rows: &Rows, map: &PeopleMap, accoun
 /// Each person's one row, from the rows in the order of their ids.
 fn single_rows(
     sorted: &[u32],
-    rows: &Rows,
+    rows: &PeopleRows,
     columns: &[Column],
-    (map, files): (&PeopleMap, &Files),
+    (map, files): (&PeopleMap, &TableFiles),
     account: &mut Account,
-) -> Result<Vec<u32>, Diagnostic> {
+) -> Checked<Vec<u32>> {
     let mut order = Vec::with_capacity(sorted.len());
     for same in rows.ids.groups(sorted) {
         if let [only] = same {
             order.push(*only);
             continue;
         } else if !map.source.format.skips_bad_rows {
-            return Err(repeated_person(
-                same.iter().map(|row| rows.places[*row as usize]).collect(),
-                files,
-            ));
+            let places = same.iter().map(|row| rows.places[*row as usize]);
+            return Err(repeated_person(places.collect(), files));
         }
         // Where the rows disagree, keeping the first would make results depend on their order.
         let do_agree = same.iter().all(|row| by_values(rows, columns, same[0], *row).is_eq());
         let first = same.iter().min_by_key(|row| rows.places[**row as usize]).filter(|_| do_agree);
         order.extend(first);
-        same[usize::from(do_agree)..]
-            .iter()
-            .for_each(|row| account.add(Outcome::Skipped, || rows.key(*row)));
+        let skipped = same[usize::from(do_agree)..].iter();
+        skipped.for_each(|row| account.add(Outcome::Skipped, || rows.key(*row)));
     }
     Ok(order)
 }
 
-fn repeated_person(mut places: Vec<Place>, files: &Files) -> Diagnostic {
+fn repeated_person(mut places: Vec<RowPlace>, files: &TableFiles) -> Diagnostic {
     places.sort_unstable();
-    let (first, second) = (places[0], places[1]);
+    let first = places[0];
+    let second = places[1];
     Diagnostic::error("this row repeats a person")
         .in_file(files.name(second.file()), Some(second.line()))
         .note(format!("the same id is at {}:{}", files.name(first.file()), first.line()))

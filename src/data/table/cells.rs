@@ -2,71 +2,73 @@
 
 use std::borrow::Cow;
 
-use super::values::{Values, Words};
+use super::values::{ValueArray, WordType};
 use crate::base::day::Day;
-use crate::data::cell::Cell;
+use crate::data::cell::RawCell;
 
 /// The entry of a missing cell.
 pub(super) const NULL: u32 = u32::MAX;
 
-pub(super) enum Cells<'a, 'r> {
+pub(super) enum ColumnCells<'a, 'r> {
     /// One cell, in so many rows.
-    Same(Cell<'a>, usize),
+    Same(RawCell<'a>, usize),
     Text(TextColumn<'a>, &'r [u32]),
     /// Each row's entry is a position in the dictionary or, counted on from there, in `others`.
     Entries {
         entries: Cow<'r, [u32]>,
-        dictionary: Option<&'a Values>,
-        others: &'a Values,
+        dictionary: Option<&'a ValueArray>,
+        others: &'a ValueArray,
     },
 }
 
-impl<'a, 'r> Cells<'a, 'r> {
+impl<'a, 'r> ColumnCells<'a, 'r> {
     /// Of a column that has a value for each row.
-    pub fn of_values(values: &'a Values, entries: impl Into<Cow<'r, [u32]>>) -> Self {
-        Cells::Entries { entries: entries.into(), dictionary: None, others: values }
+    pub fn of_values(values: &'a ValueArray, entries: impl Into<Cow<'r, [u32]>>) -> Self {
+        ColumnCells::Entries { entries: entries.into(), dictionary: None, others: values }
     }
 
     /// Each usual kind of column has a loop of its own, in which `read` need not ask for the kind.
     #[inline(always)]
-    pub fn map<T: Default>(&self, mut read: impl FnMut(usize, Cell<'a>) -> T) -> Vec<T> {
+    pub fn map<T: Default>(&self, mut read: impl FnMut(usize, RawCell<'a>) -> T) -> Vec<T> {
         let (entries, dictionary, others) = match self {
-            Cells::Same(cell, count) => return (0..*count).map(|at| read(at, *cell)).collect(),
-            Cells::Text(column, rows) => {
+            ColumnCells::Same(cell, count) => {
+                return (0..*count).map(|at| read(at, *cell)).collect();
+            }
+            ColumnCells::Text(column, rows) => {
                 return each(
                     rows,
                     #[inline(always)]
-                    |at, row| read(at, Cell::Text(column.cell(row as usize))),
+                    |at, row| read(at, RawCell::Text(column.cell(row as usize))),
                 );
             }
-            Cells::Entries { entries, dictionary, others } => (entries, *dictionary, *others),
+            ColumnCells::Entries { entries, dictionary, others } => (entries, *dictionary, *others),
         };
         let known = dictionary.map_or(&[][..], |dictionary| &dictionary.words);
         let are_words = known.len() + others.words.len()
-            == dictionary.map_or(0, Values::count) + others.count();
+            == dictionary.map_or(0, ValueArray::count) + others.count();
         match others.kind {
-            Words::Whole if are_words => each(
+            WordType::Whole if are_words => each(
                 entries,
                 #[inline(always)]
                 |at, entry| match entry_word(entry, known, others) {
-                    Some(number) => read(at, Cell::Whole(number)),
-                    None => read(at, Cell::Missing),
+                    Some(number) => read(at, RawCell::Whole(number)),
+                    None => read(at, RawCell::Missing),
                 },
             ),
-            Words::Number if are_words => each(
+            WordType::Number if are_words => each(
                 entries,
                 #[inline(always)]
                 |at, entry| match entry_word(entry, known, others) {
-                    Some(bits) => read(at, Words::Number.cell(bits)),
-                    None => read(at, Cell::Missing),
+                    Some(bits) => read(at, WordType::Number.cell(bits)),
+                    None => read(at, RawCell::Missing),
                 },
             ),
-            Words::Days if are_words => each(
+            WordType::Days if are_words => each(
                 entries,
                 #[inline(always)]
                 |at, entry| match entry_word(entry, known, others) {
-                    Some(day) => read(at, Cell::Date(Day::since_1970(day), None)),
-                    None => read(at, Cell::Missing),
+                    Some(day) => read(at, RawCell::Date(Day::since_1970(day), None)),
+                    None => read(at, RawCell::Missing),
                 },
             ),
             _ => each(
@@ -77,11 +79,11 @@ impl<'a, 'r> Cells<'a, 'r> {
         }
     }
 
-    pub fn get(&self, at: usize) -> Cell<'a> {
+    pub fn get(&self, at: usize) -> RawCell<'a> {
         match self {
-            Cells::Same(cell, _) => *cell,
-            Cells::Text(column, rows) => Cell::Text(column.cell(rows[at] as usize)),
-            Cells::Entries { entries, dictionary, others } => {
+            ColumnCells::Same(cell, _) => *cell,
+            ColumnCells::Text(column, rows) => RawCell::Text(column.cell(rows[at] as usize)),
+            ColumnCells::Entries { entries, dictionary, others } => {
                 entry_cell(entries[at], *dictionary, others)
             }
         }
@@ -99,7 +101,7 @@ fn each<T: Default>(keys: &[u32], mut value: impl FnMut(usize, u32) -> T) -> Vec
 }
 
 #[inline(always)]
-fn entry_word(entry: u32, known: &[i64], others: &Values) -> Option<i64> {
+fn entry_word(entry: u32, known: &[i64], others: &ValueArray) -> Option<i64> {
     match known.get(entry as usize) {
         Some(word) => Some(*word),
         None => others.words.get(entry as usize - known.len()).copied(),
@@ -107,12 +109,16 @@ fn entry_word(entry: u32, known: &[i64], others: &Values) -> Option<i64> {
 }
 
 #[inline(always)]
-fn entry_cell<'a>(entry: u32, dictionary: Option<&'a Values>, others: &'a Values) -> Cell<'a> {
+fn entry_cell<'a>(
+    entry: u32,
+    dictionary: Option<&'a ValueArray>,
+    others: &'a ValueArray,
+) -> RawCell<'a> {
     match dictionary {
         Some(dictionary) if (entry as usize) < dictionary.count() => {
             dictionary.cell(entry as usize)
         }
-        _ => others.cell(entry as usize - dictionary.map_or(0, Values::count)),
+        _ => others.cell(entry as usize - dictionary.map_or(0, ValueArray::count)),
     }
 }
 
@@ -132,7 +138,8 @@ impl<'a> TextColumn<'a> {
     #[inline(always)]
     fn span(&self, row: usize) -> (usize, usize) {
         let bounds = &self.starts[row * self.width..][..2];
-        let (start, end) = (bounds[0] as usize, bounds[1] as usize - 1);
+        let start = bounds[0] as usize;
+        let end = bounds[1] as usize - 1;
         if !self.is_wrapped || start == end {
             return (start, end);
         }
@@ -150,7 +157,8 @@ impl<'a> TextColumn<'a> {
     #[inline(always)]
     pub fn word(&self, row: usize) -> Option<u64> {
         const MASKS: [u64; 9] = {
-            let (mut masks, mut length) = ([u64::MAX; 9], 0);
+            let mut masks = [u64::MAX; 9];
+            let mut length = 0;
             while length < 8 {
                 masks[length] = (1 << (8 * length)) - 1;
                 length += 1;

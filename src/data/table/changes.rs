@@ -6,9 +6,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use super::Location;
+use super::location::Location;
 use super::version::Version;
-use crate::base::diagnostic::Diagnostic;
+use crate::base::diagnostic::{Checked, Diagnostic};
 use crate::data::mapping::Source;
 
 type Versions = BTreeMap<PathBuf, Version>;
@@ -19,8 +19,8 @@ impl Location {
     pub(in crate::data) fn unless_changed<'a, T>(
         &self,
         sources: impl IntoIterator<Item = &'a Source>,
-        read: impl FnOnce() -> Result<T, Diagnostic>,
-    ) -> Result<T, Diagnostic> {
+        read: impl FnOnce() -> Checked<T>,
+    ) -> Checked<T> {
         let sources = Vec::from_iter(sources);
         let before = self.versions(&sources);
         let result = read();
@@ -28,9 +28,10 @@ impl Location {
     }
 
     fn versions(&self, sources: &[&Source]) -> Versions {
-        let with_version =
-            |path: PathBuf| Version::of_file(&path).ok().map(|version| (path, version));
-        self.paths(sources.iter().copied()).into_iter().filter_map(with_version).collect()
+        let paths = self.paths(sources.iter().copied()).into_iter();
+        paths
+            .filter_map(|path| Version::of_file(&path).ok().map(|version| (path, version)))
+            .collect()
     }
 }
 
@@ -44,11 +45,8 @@ fn first_change(before: &Versions, after: &Versions) -> Option<Diagnostic> {
         (Some(old), Some(new)) if new.length > old.length => "became longer",
         _ => "was changed or replaced",
     };
-    let error = Diagnostic::error(format!("this file {what} while the data was being read"));
-    Some(
-        error
-            .in_file(path.display().to_string(), None)
-            .note("rows could have been lost, or be of two versions of the data")
-            .help("wait until the export or the copy has finished, and run the command again"),
-    )
+    let error = Diagnostic::error(format!("this file {what} while the data was being read"))
+        .in_file(path.display().to_string(), None)
+        .note("rows could have been lost, or be of two versions of the data");
+    Some(error.help("wait until the export or the copy has finished, and run the command again"))
 }

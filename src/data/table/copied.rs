@@ -1,15 +1,15 @@
 //! Rows whose cells have been copied out of their file, one after another.
 
-use super::batch::Columns;
-use super::cells::Cells;
+use super::cells::ColumnCells;
+use super::columns::Columns;
 use super::header::Binding;
-use super::values::Values;
-use crate::data::cell::{Cell, Fault};
+use super::values::ValueArray;
+use crate::data::cell::{Fault, RawCell};
 
 pub(super) struct Copied {
     /// The positions in the file of the columns that the mapping names, in order.
     pub wanted: Vec<usize>,
-    columns: Vec<Values>,
+    columns: Vec<ValueArray>,
     lines: Vec<u64>,
     broken: Vec<(u32, Fault)>,
 }
@@ -17,13 +17,13 @@ pub(super) struct Copied {
 impl Copied {
     pub fn new(binding: &Binding) -> Copied {
         let wanted = binding.columns();
-        let columns = wanted.iter().map(|_| Values::default()).collect();
+        let columns = wanted.iter().map(|_| ValueArray::default()).collect();
         Copied { wanted, columns, lines: Vec::new(), broken: Vec::new() }
     }
 
     /// Adds a cell to the next row, in the wanted column at this position.
     #[inline(always)]
-    pub fn push(&mut self, position: usize, cell: Cell) {
+    pub fn push(&mut self, position: usize, cell: RawCell) {
         self.columns[position].push(cell);
     }
 
@@ -34,12 +34,12 @@ impl Copied {
 
     pub fn push_broken(&mut self, line: u64, fault: Fault) {
         self.broken.push((self.lines.len() as u32, fault));
-        self.columns.iter_mut().for_each(|column| column.push(Cell::Missing));
+        self.columns.iter_mut().for_each(|column| column.push(RawCell::Missing));
         self.end_row(line);
     }
 
     pub fn clear(&mut self) {
-        self.columns.iter_mut().for_each(Values::clear);
+        self.columns.iter_mut().for_each(ValueArray::clear);
         self.lines.clear();
         self.broken.clear();
     }
@@ -50,8 +50,8 @@ impl Columns for Copied {
         self.lines.len()
     }
 
-    fn cells<'a: 'r, 'r>(&'a self, column: usize, rows: &'r [u32]) -> Cells<'a, 'r> {
-        Cells::of_values(&self.columns[self.wanted.partition_point(|own| *own < column)], rows)
+    fn cells<'a: 'r, 'r>(&'a self, column: usize, rows: &'r [u32]) -> ColumnCells<'a, 'r> {
+        ColumnCells::of_values(&self.columns[self.wanted.partition_point(|at| *at < column)], rows)
     }
 
     fn line(&self, row: u32) -> u64 {

@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
-use super::file::Origin;
-use super::formats::Reader;
-use super::kind::Kind;
+use super::file::FileOrigin;
+use super::formats::FileReader;
+use super::kind::FileKind;
 use super::location::Location;
 use super::text::TextForm;
 use super::values::CellKind;
-use crate::base::diagnostic::Diagnostic;
+use crate::base::diagnostic::Checked;
 use crate::base::progress::Unwatched;
 use crate::data::mapping::Source;
 
@@ -19,22 +19,19 @@ pub struct Described {
     pub text: Option<TextForm>,
 }
 
-pub fn describe(source: &Source, location: &Location) -> Result<Vec<Described>, Diagnostic> {
-    let is_utf8 = source.format.encoding.is_none_or(|own| own == encoding_rs::UTF_8);
+pub fn describe(source: &Source, location: &Location) -> Checked<Vec<Described>> {
+    let is_utf8 = source.format.encoding.is_none_or(|encoding| encoding == encoding_rs::UTF_8);
     let files = location.files(source)?;
     let described = files.iter().map(|file| {
-        let (columns, text) = match (Reader::open(file, source, &Unwatched)?.0, &file.origin) {
-            (Reader::Text(reader), Origin::Disk) if is_utf8 => {
+        let (columns, text) = match (FileReader::open(file, source, &Unwatched)?.0, &file.origin) {
+            (FileReader::Text(reader), FileOrigin::Disk) if is_utf8 => {
                 let columns = reader.names.iter().map(|name| (name.clone(), CellKind::Other));
                 (columns.collect(), Some(reader.form()))
             }
-            (Reader::Parquet(reader), _) => (reader.kinds(), None),
+            (FileReader::Parquet(reader), _) => (reader.kinds(), None),
             _ => {
-                let error =
-                    Diagnostic::error("SQL cannot read this file").in_file(&file.name, None);
-                return Err(
-                    error.help("save it as Parquet, or as text in UTF-8 outside any zip archive")
-                );
+                let help = "save it as Parquet, or as text in UTF-8 outside any zip archive";
+                return Err(file.error("SQL cannot read this file").help(help));
             }
         };
         Ok(Described { path: file.path.clone(), columns, text })
@@ -44,6 +41,6 @@ pub fn describe(source: &Source, location: &Location) -> Result<Vec<Described>, 
 
 /// A folder or a glob, whose name has no ending, may be Parquet.
 pub fn is_other_than_parquet(path: &str) -> bool {
-    let (packing, kind) = Kind::of_name(path);
-    packing.is_some() || kind.is_some_and(|kind| kind != Kind::Parquet)
+    let (packing, kind) = FileKind::of_name(path);
+    packing.is_some() || kind.is_some_and(|kind| kind != FileKind::Parquet)
 }

@@ -2,9 +2,9 @@
 
 use foldhash::HashMap;
 
-use super::cells::{Cells, TextColumn};
-use super::values::Values;
-use crate::data::cell::Cell;
+use super::cells::{ColumnCells, TextColumn};
+use super::values::ValueArray;
+use crate::data::cell::RawCell;
 use crate::data::mapping::Slot;
 
 const UNKNOWN: u32 = u32::MAX;
@@ -17,7 +17,7 @@ const MOST_BYTES: usize = 64 << 20;
 /// Equal cells nearly always share a number, and different ones never do.
 #[derive(Default)]
 pub(in crate::data) struct Distinct {
-    cells: Values,
+    cells: ValueArray,
     short_texts: HashMap<u64, u32>,
     wholes: HashMap<i64, u32>,
     /// By their bits.
@@ -26,11 +26,11 @@ pub(in crate::data) struct Distinct {
     /// The latest short texts with their numbers. Each has one place, and needs no search.
     recent: Vec<(u64, u32)>,
     /// For each slot, its latest dictionary.
-    dictionaries: Vec<Dictionary>,
+    dictionaries: Vec<NumberedDictionary>,
 }
 
 #[derive(Default)]
-struct Dictionary {
+struct NumberedDictionary {
     serial: u64,
     rows_read: usize,
     /// Of each entry and then of a null. Empty while too few rows have been read for that to pay.
@@ -42,7 +42,7 @@ impl Distinct {
         self.cells.count()
     }
 
-    pub fn cell(&self, number: u32) -> Cell<'_> {
+    pub fn cell(&self, number: u32) -> RawCell<'_> {
         self.cells.cell(number as usize)
     }
 
@@ -52,12 +52,13 @@ impl Distinct {
     }
 
     #[inline]
-    pub fn number(&mut self, cell: Cell) -> u32 {
+    pub fn number(&mut self, cell: RawCell) -> u32 {
         let next = self.count() as u32;
         let number = match cell {
-            Cell::Whole(whole) => *self.wholes.entry(whole).or_insert(next),
-            Cell::Missing => *self.short_texts.entry(0).or_insert(next),
-            Cell::Text(bytes) if bytes.len() <= 8 => {
+            RawCell::Whole(whole) => *self.wholes.entry(whole).or_insert(next),
+            RawCell::Missing => *self.short_texts.entry(0).or_insert(next),
+            RawCell::Text(bytes) if bytes.len() <= 8 => {
+                // Two loads of four bytes overlap to cover four to eight, without a loop.
                 let word = match (bytes.first_chunk(), bytes.last_chunk()) {
                     (Some(head), Some(tail)) => {
                         u64::from(u32::from_le_bytes(*head))
@@ -67,12 +68,12 @@ impl Distinct {
                 };
                 *self.short_texts.entry(word).or_insert(next)
             }
-            Cell::Text(bytes) => self.other_number(bytes),
-            Cell::Number(number) => *self.floats.entry(number.to_bits()).or_insert(next),
-            Cell::Time { stored, .. } => self.typed_number(1, stored.to_bits()),
-            Cell::Truth(truth) => self.typed_number(2, truth.into()),
-            Cell::Date(day, _) => self.typed_number(3, day.number() as u64),
-            Cell::Decimal { digits, places } => self.typed_number(4 + places, digits as u64),
+            RawCell::Text(bytes) => self.other_number(bytes),
+            RawCell::Number(number) => *self.floats.entry(number.to_bits()).or_insert(next),
+            RawCell::Time { stored, .. } => self.typed_number(1, stored.to_bits()),
+            RawCell::Truth(truth) => self.typed_number(2, truth.into()),
+            RawCell::Date(day, _) => self.typed_number(3, day.number() as u64),
+            RawCell::Decimal { digits, places } => self.typed_number(4 + places, digits as u64),
         };
         if number == next {
             self.cells.push(cell);
@@ -90,10 +91,8 @@ impl Distinct {
     #[inline]
     fn other_number(&mut self, key: &[u8]) -> u32 {
         let next = self.count() as u32;
-        self.others
-            .get(key)
-            .copied()
-            .unwrap_or_else(|| *self.others.entry(key.into()).or_insert(next))
+        let known = self.others.get(key).copied();
+        known.unwrap_or_else(|| *self.others.entry(key.into()).or_insert(next))
     }
 
     /// Differs between any two of these.
@@ -102,17 +101,17 @@ impl Distinct {
     }
 
     /// The number of each of the cells, which are of this slot.
-    pub(super) fn numbers(&mut self, slot: Slot, cells: &Cells) -> Vec<u32> {
+    pub(super) fn numbers(&mut self, slot: Slot, cells: &ColumnCells) -> Vec<u32> {
         match cells {
-            Cells::Same(_, 0) => Vec::new(),
-            Cells::Same(cell, count) => vec![self.number(*cell); *count],
-            Cells::Text(column, rows) => self.of_text(*column, rows),
-            Cells::Entries { entries, dictionary: Some(dictionary), others }
+            ColumnCells::Same(_, 0) => Vec::new(),
+            ColumnCells::Same(cell, count) => vec![self.number(*cell); *count],
+            ColumnCells::Text(column, rows) => self.of_text(*column, rows),
+            ColumnCells::Entries { entries, dictionary: Some(dictionary), others }
                 if self.knows(slot, dictionary, entries.len()) =>
             {
                 self.of_entries(slot, entries, dictionary, others)
             }
-            Cells::Entries { .. } => cells.map(|_, cell| self.number(cell)),
+            ColumnCells::Entries { .. } => cells.map(|_, cell| self.number(cell)),
         }
     }
 
@@ -133,7 +132,7 @@ impl Distinct {
         let mut from = 0;
         while let Some(at) = first_unknown(&numbers, from) {
             let row = rows[at] as usize;
-            numbers[at] = self.number(Cell::Text(column.cell(row)));
+            numbers[at] = self.number(RawCell::Text(column.cell(row)));
             if let Some(word) = column.word(row).filter(|_| !self.recent.is_empty()) {
                 self.recent[recent_place(word)] = (word, numbers[at]);
             }
@@ -143,11 +142,12 @@ impl Distinct {
     }
 
     /// Whether the entries of the dictionary have their numbers, now that so many more rows are read.
-    fn knows(&mut self, slot: Slot, dictionary: &Values, rows: usize) -> bool {
+    fn knows(&mut self, slot: Slot, dictionary: &ValueArray, rows: usize) -> bool {
         self.dictionaries.resize_with(self.dictionaries.len().max(slot + 1), Default::default);
         let mut known = std::mem::take(&mut self.dictionaries[slot]);
         if known.serial != dictionary.serial {
-            known = Dictionary { serial: dictionary.serial, ..Dictionary::default() };
+            known =
+                NumberedDictionary { serial: dictionary.serial, ..NumberedDictionary::default() };
         }
         known.rows_read += rows;
         if known.numbers.is_empty() && 4 * known.rows_read >= dictionary.count() {
@@ -163,8 +163,8 @@ impl Distinct {
         &mut self,
         slot: Slot,
         entries: &[u32],
-        dictionary: &Values,
-        others: &Values,
+        dictionary: &ValueArray,
+        others: &ValueArray,
     ) -> Vec<u32> {
         let size = dictionary.count();
         let known = &self.dictionaries[slot].numbers[..=size];
@@ -181,6 +181,7 @@ impl Distinct {
     }
 }
 
+/// Fibonacci hashing: the top bits of the product with 2^64 over the golden ratio.
 #[inline(always)]
 fn recent_place(word: u64) -> usize {
     (word.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (64 - RECENT.ilog2())) as usize
@@ -193,8 +194,9 @@ fn first_unknown(numbers: &[u32], from: usize) -> Option<usize> {
     if numbers.get(from) == Some(&UNKNOWN) {
         return Some(from);
     }
-    let is_known =
-        |chunk: &&[u32; AT_ONCE]| chunk.iter().fold(true, |all, own| all & (*own != UNKNOWN));
-    let from = from + AT_ONCE * numbers[from..].as_chunks().0.iter().take_while(is_known).count();
+    let chunks = numbers[from..].as_chunks::<AT_ONCE>().0.iter();
+    let known =
+        chunks.take_while(|chunk| chunk.iter().fold(true, |all, at| all & (*at != UNKNOWN)));
+    let from = from + AT_ONCE * known.count();
     Some(from + numbers[from..].iter().position(|number| *number == UNKNOWN)?)
 }

@@ -9,8 +9,8 @@ use std::thread::JoinHandle;
 
 use flate2::read::MultiGzDecoder;
 
-use super::kind::Kind;
-use crate::base::diagnostic::Diagnostic;
+use super::kind::FileKind;
+use crate::base::diagnostic::{Checked, Diagnostic};
 use crate::base::progress::{Progress, Unwatched};
 
 pub(super) type Bytes<'a> = Box<dyn Read + Send + 'a>;
@@ -24,14 +24,14 @@ pub(super) trait Unpack: Send + Sync {
     fn unpack(&self, position: usize, into: &mut PipeWriter) -> io::Result<u64>;
 }
 
-pub(super) struct DataFile {
+pub(super) struct TableFile {
     /// The path that messages show. It goes on into an archive.
     pub name: String,
     pub path: PathBuf,
-    pub origin: Origin,
+    pub origin: FileOrigin,
 }
 
-pub(super) enum Origin {
+pub(super) enum FileOrigin {
     Disk,
     Member { archive: Arc<dyn Unpack>, position: usize, size: u64 },
     Generated(Option<Generator>),
@@ -40,8 +40,10 @@ pub(super) enum Origin {
 /// The year and quarter in the last part of a path, as `18Q1`.
 pub(in crate::data) fn quarter_in(path: &str) -> Option<String> {
     let name = path.rsplit(['/', '\\']).next()?.to_ascii_uppercase();
-    let is_quarter = |part: &&[u8]| matches!(part, [b'0'..=b'9', b'0'..=b'9', b'Q', b'1'..=b'4']);
-    Some(String::from_utf8_lossy(name.as_bytes().windows(4).find(is_quarter)?).into_owned())
+    let mut parts = name.as_bytes().windows(4);
+    let quarter =
+        parts.find(|part| matches!(part, [b'0'..=b'9', b'0'..=b'9', b'Q', b'1'..=b'4']))?;
+    Some(String::from_utf8_lossy(quarter).into_owned())
 }
 
 struct Watched<'a>(Bytes<'a>, &'a dyn Progress);
@@ -52,14 +54,15 @@ impl Read for Watched<'_> {
     }
 }
 
-/// A member borrows its archive, so a thread owns both and sends the bytes on.
+/// A member borrows its archive, so one thread holds both and sends the bytes on.
 struct Unpacking(PipeReader, Option<JoinHandle<io::Result<u64>>>);
 
 impl Unpacking {
     fn start(archive: Arc<dyn Unpack>, position: usize) -> io::Result<Self> {
         let (reader, mut writer) = io::pipe()?;
-        let copy = move || archive.unpack(position, &mut writer);
-        Ok(Unpacking(reader, Some(std::thread::Builder::new().spawn(copy)?)))
+        let thread =
+            std::thread::Builder::new().spawn(move || archive.unpack(position, &mut writer))?;
+        Ok(Unpacking(reader, Some(thread)))
     }
 }
 
@@ -73,32 +76,37 @@ impl Read for Unpacking {
     }
 }
 
-impl DataFile {
+fn first_bytes(bytes: Bytes) -> Option<Vec<u8>> {
+    let mut start = Vec::new();
+    bytes.take(64).read_to_end(&mut start).ok().map(|_| start)
+}
+
+impl TableFile {
     pub fn on_disk(path: PathBuf) -> Self {
-        DataFile { name: path.display().to_string(), path, origin: Origin::Disk }
+        TableFile { name: path.display().to_string(), path, origin: FileOrigin::Disk }
     }
 
-    pub fn kind(&self) -> Kind {
-        Kind::of_name(&self.name).1.unwrap_or(Kind::Text)
+    pub fn kind(&self) -> FileKind {
+        FileKind::of_name(&self.name).1.unwrap_or(FileKind::Text)
     }
 
     /// Whether the bytes at `path` are the data itself.
     pub fn is_bare(&self) -> bool {
-        matches!(self.origin, Origin::Disk) && Kind::of_name(&self.name).0.is_none()
+        matches!(self.origin, FileOrigin::Disk) && FileKind::of_name(&self.name).0.is_none()
     }
 
     pub fn size(&self) -> Option<u64> {
         match self.origin {
-            Origin::Disk => Some(self.path.metadata().ok()?.len()),
-            Origin::Member { size, .. } => Some(size),
-            Origin::Generated(_) => None,
+            FileOrigin::Disk => Some(self.path.metadata().ok()?.len()),
+            FileOrigin::Member { size, .. } => Some(size),
+            FileOrigin::Generated(_) => None,
         }
     }
 
     fn stored(&self) -> io::Result<Bytes<'static>> {
         Ok(match &self.origin {
-            Origin::Generated(Some(generate)) => generate(),
-            Origin::Member { archive, position, .. } => {
+            FileOrigin::Generated(Some(generate)) => generate(),
+            FileOrigin::Member { archive, position, .. } => {
                 Box::new(Unpacking::start(archive.clone(), *position)?)
             }
             _ => Box::new(File::open(&self.path)?),
@@ -106,16 +114,15 @@ impl DataFile {
     }
 
     /// The bytes under any compression.
-    pub fn open<'a>(&self, progress: &'a dyn Progress) -> Result<Bytes<'a>, Diagnostic> {
-        let unpacked = |stored: Watched<'a>| -> io::Result<Bytes<'a>> {
-            Ok(match Kind::of_name(&self.name).0 {
-                Some(Kind::Gzip) => Box::new(MultiGzDecoder::new(stored)),
-                Some(_) => Box::new(zstd::Decoder::new(stored)?),
-                None => Box::new(stored),
-            })
-        };
-        let opened = self.stored().and_then(|stored| unpacked(Watched(stored, progress)));
-        opened.map_err(|error| self.unreadable(error))
+    pub fn open<'a>(&self, progress: &'a dyn Progress) -> Checked<Bytes<'a>> {
+        let stored = Watched(self.stored().map_err(|error| self.unreadable(error))?, progress);
+        Ok(match FileKind::of_name(&self.name).0 {
+            Some(FileKind::Gzip) => Box::new(MultiGzDecoder::new(stored)),
+            Some(_) => {
+                Box::new(zstd::Decoder::new(stored).map_err(|error| self.unreadable(error))?)
+            }
+            None => Box::new(stored),
+        })
     }
 
     /// Readers of binary formats panic on some damaged files, which for us are bad input.
@@ -126,6 +133,10 @@ impl DataFile {
         catch_unwind(AssertUnwindSafe(read)).unwrap_or_else(|_| Err(self.damaged().into()))
     }
 
+    pub fn error(&self, message: impl Into<String>) -> Diagnostic {
+        Diagnostic::error(message).in_file(&self.name, None)
+    }
+
     /// For a reader whose own message could quote the data.
     pub fn damaged(&self) -> Diagnostic {
         self.unreadable(format!("it is cut short, damaged, or not {}", self.kind().title()))
@@ -133,39 +144,29 @@ impl DataFile {
 
     pub fn unreadable(&self, reason: impl std::fmt::Display) -> Diagnostic {
         self.misnamed().unwrap_or_else(|| {
-            Diagnostic::error(format!("cannot read this file: {reason}"))
-                .in_file(&self.name, None)
+            self.error(format!("cannot read this file: {reason}"))
                 .help("check that it is whole, readable, and of the kind that its name says")
         })
     }
 
     /// The error for a file that is empty, or plainly not what its name says.
     pub fn misnamed(&self) -> Option<Diagnostic> {
-        let start = |bytes: Bytes| {
-            let mut start = Vec::new();
-            bytes.take(64).read_to_end(&mut start).ok().map(|_| start)
-        };
-        let outer = start(self.stored().ok()?)?;
-        let (named, start) = match Kind::of_name(&self.name).0 {
-            Some(wrapper) if Kind::of_content(&outer) != Some(wrapper) => (wrapper, outer),
-            Some(_) => (self.kind(), start(self.open(&Unwatched).ok()?)?),
+        let outer = first_bytes(self.stored().ok()?)?;
+        let (named, start) = match FileKind::of_name(&self.name).0 {
+            Some(wrapper) if FileKind::of_content(&outer) != Some(wrapper) => (wrapper, outer),
+            Some(_) => (self.kind(), first_bytes(self.open(&Unwatched).ok()?)?),
             None => (self.kind(), outer),
         };
-        let error = match Kind::of_content(&start) {
-            _ if start.is_empty() => {
-                Diagnostic::error("this file is empty").help("check that the export finished")
-            }
-            Some(Kind::Zip) if named == Kind::Excel => return None,
-            Some(found) if found != named => Diagnostic::error(format!(
-                "this file is {}, though its name says otherwise",
-                found.title()
-            ))
-            .help(match found {
-                Kind::Zip => "make its name end in `.zip` or `.xlsx`".to_owned(),
-                _ => format!("make its name end in `.{}`", found.ending()),
-            }),
-            _ => return None,
+        if start.is_empty() {
+            return Some(self.error("this file is empty").help("check that the export finished"));
+        }
+        let found = FileKind::of_content(&start).filter(|found| *found != named)?;
+        let endings = match found {
+            FileKind::Zip if named == FileKind::Excel => return None,
+            FileKind::Zip => "`.zip` or `.xlsx`".to_owned(),
+            _ => format!("`.{}`", found.ending()),
         };
-        Some(error.in_file(&self.name, None))
+        let message = format!("this file is {}, though its name says otherwise", found.title());
+        Some(self.error(message).help(format!("make its name end in {endings}")))
     }
 }

@@ -1,70 +1,73 @@
 //! A file of any format as parts, which threads draw in turn and read as batches.
 
-use super::batch::{Columns, OpenFile, Stop};
-use super::file::DataFile;
-use super::header::{self, Binding, Origin};
-use super::kind::Kind;
+use super::batch::OpenFile;
+use super::columns::{BatchSink, Stop};
+use super::file::TableFile;
+use super::header::{self, Binding, SlotOrigin};
+use super::kind::FileKind;
 use super::{parquet, text, typed};
-use crate::base::diagnostic::Diagnostic;
+use crate::base::diagnostic::Checked;
 use crate::base::progress::Progress;
 use crate::data::mapping::{Slot, Source};
 
-pub(super) enum Reader<'a> {
-    Text(text::Reader<'a>),
-    Parquet(parquet::Reader),
-    Typed(typed::Reader<'a>),
+pub(super) enum FileReader<'a> {
+    Text(text::TextReader<'a>),
+    Parquet(parquet::ParquetReader),
+    Typed(typed::TypedReader<'a>),
 }
 
-pub(super) enum Part {
-    Text(text::Block),
-    Parquet(parquet::Group),
-    Typed(Box<dyn typed::Part>),
+pub(super) enum FilePart {
+    Text(text::TextBlock),
+    Parquet(parquet::RowGroup),
+    Typed(Box<dyn typed::TypedPart>),
 }
 
-impl<'a> Reader<'a> {
+impl<'a> FileReader<'a> {
     pub fn open(
-        file: &'a DataFile,
+        file: &'a TableFile,
         source: &Source,
         progress: &'a dyn Progress,
-    ) -> Result<(Self, Binding), Diagnostic> {
+    ) -> Checked<(Self, Binding)> {
         Ok(match file.kind() {
-            Kind::Text => {
-                let reader = text::Reader::open(file, source, progress)?;
+            FileKind::Text => {
+                let reader = text::TextReader::open(file, source, progress)?;
                 let mut binding = header::bind(&reader.names, source, file)?;
                 binding.may_group_with_points = reader.form().separator != b',';
-                (Reader::Text(reader), binding)
+                (FileReader::Text(reader), binding)
             }
-            Kind::Parquet => {
-                let reader = parquet::Reader::open(file)?;
+            FileKind::Parquet => {
+                let reader = parquet::ParquetReader::open(file)?;
                 let binding = header::bind(&reader.names(), source, file)?;
                 reader.check_types(&binding, file)?;
-                (Reader::Parquet(reader), binding)
+                (FileReader::Parquet(reader), binding)
             }
             _ => {
-                let (reader, binding) = typed::Reader::open(file, source, progress)?;
-                (Reader::Typed(reader), binding)
+                let (reader, binding) = typed::TypedReader::open(file, source, progress)?;
+                (FileReader::Typed(reader), binding)
             }
         })
     }
 
     /// `used` is a finished part, whose memory may serve again.
-    pub fn next(&mut self, used: Option<Part>) -> Result<Option<Part>, Diagnostic> {
+    pub fn next(&mut self, used: Option<FilePart>) -> Checked<Option<FilePart>> {
         Ok(match (self, used) {
-            (Reader::Text(reader), Some(Part::Text(used))) => {
-                reader.next(Some(used))?.map(Part::Text)
+            (FileReader::Text(reader), Some(FilePart::Text(used))) => {
+                reader.next(Some(used))?.map(FilePart::Text)
             }
-            (Reader::Text(reader), _) => reader.next(None)?.map(Part::Text),
-            (Reader::Parquet(reader), _) => reader.next().map(Part::Parquet),
-            (Reader::Typed(reader), _) => reader.next()?.map(Part::Typed),
+            (FileReader::Text(reader), _) => reader.next(None)?.map(FilePart::Text),
+            (FileReader::Parquet(reader), _) => reader.next().map(FilePart::Parquet),
+            (FileReader::Typed(reader), _) => reader.next()?.map(FilePart::Typed),
         })
     }
 }
 
-impl Part {
+impl FilePart {
     /// False only if the slot is known to have none of these sorted numbers.
     pub fn may_hold(&self, file: &OpenFile, slot: Slot, numbers: &[i64]) -> bool {
         match (self, &file.binding.origins[slot]) {
-            (Part::Parquet(group), Origin::Column(column)) => group.may_hold(*column, numbers),
+            (FilePart::Parquet(group), SlotOrigin::Column(column)) => {
+                group.may_hold(*column, numbers)
+            }
             _ => true,
         }
     }
@@ -73,12 +76,12 @@ impl Part {
         &mut self,
         file: &OpenFile,
         progress: &dyn Progress,
-        take: &mut dyn FnMut(&dyn Columns) -> Result<(), Stop>,
+        take: BatchSink,
     ) -> Result<(), Stop> {
         match self {
-            Part::Text(block) => block.read(&file.binding, take),
-            Part::Parquet(group) => group.read(file.file, progress, take),
-            Part::Typed(part) => file.file.guarded(|| part.read(file.file, take)),
+            FilePart::Text(block) => block.read(&file.binding, take),
+            FilePart::Parquet(group) => group.read(file.file, progress, take),
+            FilePart::Typed(part) => file.file.guarded(|| part.read(file.file, take)),
         }
     }
 }

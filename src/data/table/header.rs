@@ -1,11 +1,12 @@
 //! Matches the columns that the mapping names to those that a file has.
 
 use std::collections::BTreeSet;
+use std::iter::zip;
 
 use percent_encoding::percent_decode_str;
 
-use super::file::DataFile;
-use crate::base::diagnostic::Diagnostic;
+use super::file::TableFile;
+use crate::base::diagnostic::{Checked, Diagnostic};
 use crate::base::text::{join, nearest, same_letters};
 use crate::data::mapping::{ColumnName, Slot, Source};
 
@@ -17,7 +18,7 @@ const NULL_PARTITION: &str = "__HIVE_DEFAULT_PARTITION__";
 
 /// Where the cells of a slot come from.
 #[derive(Debug, Clone, PartialEq)]
-pub(super) enum Origin {
+pub(super) enum SlotOrigin {
     /// With its position in the file.
     Column(usize),
     /// A folder called `column=text`.
@@ -29,7 +30,7 @@ pub(super) enum Origin {
 
 #[derive(Debug, Clone)]
 pub(super) struct Binding {
-    pub origins: Vec<Origin>,
+    pub origins: Vec<SlotOrigin>,
     /// For each slot, the name of its column.
     pub names: Vec<String>,
     pub may_group_with_points: bool,
@@ -38,24 +39,59 @@ pub(super) struct Binding {
 impl Binding {
     /// The positions of the file's columns that some slot takes, in order.
     pub fn columns(&self) -> Vec<usize> {
-        let column =
-            |origin: &Origin| if let Origin::Column(at) = origin { Some(*at) } else { None };
-        Vec::from_iter(BTreeSet::from_iter(self.origins.iter().filter_map(column)))
+        let columns = self.origins.iter().filter_map(|origin| match origin {
+            SlotOrigin::Column(at) => Some(*at),
+            _ => None,
+        });
+        Vec::from_iter(BTreeSet::from_iter(columns))
     }
 
     pub fn joined_slots(&self) -> Vec<Slot> {
         (0..self.origins.len())
-            .filter(|slot| matches!(self.origins[*slot], Origin::Join(_)))
+            .filter(|slot| matches!(self.origins[*slot], SlotOrigin::Join(_)))
             .collect()
+    }
+
+    /// Adds the columns that match a pattern and are not bound yet. Each pattern must match one.
+    fn bind_patterns(
+        &mut self,
+        columns: &[(&String, SlotOrigin)],
+        source: &Source,
+        file: &TableFile,
+    ) -> Checked<()> {
+        for (name, origin) in columns {
+            let mut patterns = source.column_patterns.iter();
+            let is_bound = zip(&self.names, &self.origins)
+                .any(|(bound, bound_origin)| bound_origin == origin && same_letters(bound, name));
+            if !is_bound && patterns.any(|(pattern, _)| pattern.matches(&name.to_lowercase())) {
+                self.origins.push(origin.clone());
+                self.names.push((*name).clone());
+            }
+        }
+        for (pattern, span) in &source.column_patterns {
+            if !columns.iter().any(|(name, _)| pattern.matches(&name.to_lowercase())) {
+                let message = format!("no column of `{}` matches `{pattern}`", file.name);
+                let help =
+                    "compare the pattern with the file's header row; `*` stands for any text";
+                return Err(Diagnostic::error(message).at(*span).help(help));
+            }
+        }
+        Ok(())
     }
 }
 
 /// The columns and cells that the names of a file's folders give, innermost first.
-fn partitions(file: &DataFile) -> Vec<(String, String)> {
-    let decoded = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
+fn partitions(file: &TableFile) -> Vec<(String, String)> {
     let pairs = file.name.rsplit(['/', '\\']).skip(1).filter_map(|folder| folder.split_once('='));
-    let cell = |text: &str| if text == NULL_PARTITION { String::new() } else { decoded(text) };
-    pairs.map(|(column, text)| (decoded(column), cell(text))).collect()
+    let decoded = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
+    let pairs =
+        pairs.map(|(column, text)| (column, if text == NULL_PARTITION { "" } else { text }));
+    pairs.map(|(column, text)| (decoded(column), decoded(text))).collect()
+}
+
+fn positions_in(names: &[String], column: &ColumnName) -> Vec<usize> {
+    let spelling = column.spelling_in(names).unwrap_or("|");
+    (0..names.len()).filter(|at| same_letters(spelling, &names[*at])).collect()
 }
 
 /// The columns that the file itself must have.
@@ -66,74 +102,48 @@ pub(super) fn required(source: &Source) -> Vec<&ColumnName> {
     }
 }
 
-pub(super) fn holds(header: &[String], column: &ColumnName) -> bool {
+fn holds(header: &[String], column: &ColumnName) -> bool {
     column.spelling_in(header).is_some()
 }
 
-pub(super) fn bind(
-    header: &[String],
-    source: &Source,
-    file: &DataFile,
-) -> Result<Binding, Diagnostic> {
+pub(super) fn count_held(columns: &[&ColumnName], header: &[String]) -> usize {
+    columns.iter().filter(|column| holds(header, column)).count()
+}
+
+pub(super) fn bind(header: &[String], source: &Source, file: &TableFile) -> Checked<Binding> {
     let (folder_names, folder_cells): (Vec<String>, Vec<String>) =
         partitions(file).into_iter().unzip();
-    let is_absent = |column: &&ColumnName| !holds(header, column) && !holds(&folder_names, column);
-    if let Some(absent) = required(source).into_iter().find(is_absent) {
+    let mut unmatched = required(source).into_iter().filter(|column| !holds(header, column));
+    if let Some(absent) = unmatched.find(|column| !holds(&folder_names, column)) {
         return Err(absent_column(absent, header, file));
     }
     let mut binding =
         Binding { origins: Vec::new(), names: Vec::new(), may_group_with_points: false };
     for column in &source.columns {
-        let places = |names: &[String]| {
-            let spelling = column.spelling_in(names).unwrap_or("|");
-            Vec::from_iter((0..names.len()).filter(|at| same_letters(spelling, &names[*at])))
-        };
-        binding.origins.push(match (&places(header)[..], places(&folder_names).first()) {
+        let in_folders = positions_in(&folder_names, column);
+        binding.origins.push(match (&positions_in(header, column)[..], in_folders.first()) {
             ([_, second, ..], _) => {
-                let error =
-                    Diagnostic::error(format!("two columns are called `{}`", header[*second]));
-                return Err(error.in_file(&file.name, None).help("rename one of them in the file"));
+                let error = file.error(format!("two columns are called `{}`", header[*second]));
+                return Err(error.help("rename one of them in the file"));
             }
-            ([only], _) => Origin::Column(*only),
-            ([], Some(folder)) => Origin::Folder(folder_cells[*folder].clone()),
-            ([], None) if source.join.is_some() => Origin::Join(binding.joined_slots().len()),
-            ([], None) => Origin::Absent,
+            ([only], _) => SlotOrigin::Column(*only),
+            ([], Some(folder)) => SlotOrigin::Folder(folder_cells[*folder].clone()),
+            ([], None) if source.join.is_some() => SlotOrigin::Join(binding.joined_slots().len()),
+            ([], None) => SlotOrigin::Absent,
         });
         let spelling = column.spelling_in(header).or_else(|| column.spelling_in(&folder_names));
         binding.names.push(spelling.unwrap_or(&column.name).to_owned());
     }
-    let in_file = header.iter().enumerate().map(|(at, name)| (name, Origin::Column(at)));
-    let in_folders = folder_names.iter().zip(folder_cells.into_iter().map(Origin::Folder));
-    let is_only_folder =
-        |(name, _): &(&String, Origin)| !header.iter().any(|other| same_letters(other, name));
-    let columns = Vec::from_iter(in_file.chain(in_folders.filter(is_only_folder)));
-    for (name, origin) in &columns {
-        let fits = |(pattern, _): &(glob::Pattern, _)| pattern.matches(&name.to_lowercase());
-        let is_bound = binding
-            .names
-            .iter()
-            .zip(&binding.origins)
-            .any(|(bound, bound_origin)| bound_origin == origin && same_letters(bound, name));
-        if source.column_patterns.iter().any(fits) && !is_bound {
-            binding.origins.push(origin.clone());
-            binding.names.push((*name).clone());
-        }
-    }
-    for (pattern, span) in &source.column_patterns {
-        if !columns.iter().any(|(name, _)| pattern.matches(&name.to_lowercase())) {
-            return Err(Diagnostic::error(format!(
-                "no column of `{}` matches `{pattern}`",
-                file.name
-            ))
-            .at(*span)
-            .help("compare the pattern with the file's header row; `*` stands for any text"));
-        }
-    }
+    let in_file = header.iter().enumerate().map(|(at, name)| (name, SlotOrigin::Column(at)));
+    let in_folders = folder_names.iter().zip(folder_cells.into_iter().map(SlotOrigin::Folder));
+    let only_in_folders =
+        in_folders.filter(|(name, _)| !header.iter().any(|other| same_letters(other, name)));
+    binding.bind_patterns(&Vec::from_iter(in_file.chain(only_in_folders)), source, file)?;
     Ok(binding)
 }
 
 /// The row taken for the header may be a person's, so only a near match from it is shown.
-fn absent_column(column: &ColumnName, header: &[String], file: &DataFile) -> Diagnostic {
+fn absent_column(column: &ColumnName, header: &[String], file: &TableFile) -> Diagnostic {
     if let Some(error) = file.misnamed() {
         return error;
     }

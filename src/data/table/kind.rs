@@ -1,7 +1,7 @@
 //! The formats of files: what a name says, and what the first bytes show when that is wrong.
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Kind {
+pub(super) enum FileKind {
     Text,
     Parquet,
     Sas,
@@ -15,9 +15,9 @@ pub(super) enum Kind {
     Unread,
 }
 
-use Kind::*;
+use FileKind::*;
 
-const ENDINGS: [(Kind, &[&str]); 11] = [
+const ENDINGS: [(FileKind, &[&str]); 11] = [
     (Text, &["csv", "tsv", "txt", "tab", "psv", "dat"]),
     (Parquet, &["parquet", "pq"]),
     (Sas, &["sas7bdat"]),
@@ -36,7 +36,7 @@ const CODECS: &str =
     "snappy gz gzip zst zstd lz4 lz4raw lz4_raw lz4hadoop lzo br brotli uncompressed";
 
 /// An Excel file is a zip archive, so it has no entry of its own.
-const SIGNATURES: [(Kind, &[u8]); 8] = [
+const SIGNATURES: [(FileKind, &[u8]); 8] = [
     (Parquet, b"PAR1"),
     (Sas, b"\0\0\0\0\0\0\0\0\0\0\0\0\xC2\xEA\x81\x60"),
     (Transport, b"HEADER RECORD*******LIB"),
@@ -47,20 +47,20 @@ const SIGNATURES: [(Kind, &[u8]); 8] = [
     (Zip, b"PK\x03\x04"),
 ];
 
-impl Kind {
+impl FileKind {
     /// By the last ending alone.
-    pub fn of_ending(name: &str) -> Option<Kind> {
+    pub fn of_ending(name: &str) -> Option<FileKind> {
         let ending = name.rsplit_once('.')?.1.to_lowercase();
         ENDINGS.iter().find(|(_, endings)| endings.contains(&&*ending)).map(|(kind, _)| *kind)
     }
 
     /// The compression, if any, and the format under it.
-    pub fn of_name(name: &str) -> (Option<Kind>, Option<Kind>) {
-        match (Kind::of_ending(name), name.rsplit_once('.')) {
+    pub fn of_name(name: &str) -> (Option<FileKind>, Option<FileKind>) {
+        match (FileKind::of_ending(name), name.rsplit_once('.')) {
             (wrapper @ Some(Gzip | Zstd), Some((inner, _))) => {
-                (wrapper, Kind::of_ending(inner).or(Some(Text)))
+                (wrapper, FileKind::of_ending(inner).or(Some(Text)))
             }
-            (None, _) if Kind::of_ending(without_codec(name)) == Some(Parquet) => {
+            (None, _) if FileKind::of_ending(without_codec(name)) == Some(Parquet) => {
                 (None, Some(Parquet))
             }
             (kind, _) => (None, kind),
@@ -68,7 +68,7 @@ impl Kind {
     }
 
     /// Only for messages: no file is read as anything but what its name says.
-    pub fn of_content(start: &[u8]) -> Option<Kind> {
+    pub fn of_content(start: &[u8]) -> Option<FileKind> {
         let signed = SIGNATURES.iter().find(|(_, signature)| start.starts_with(signature));
         let is_text = !start.iter().any(|byte| *byte < b'\t');
         signed.map(|(kind, _)| *kind).or(is_text.then_some(Text))
@@ -96,19 +96,19 @@ impl Kind {
 }
 
 fn without_codec(name: &str) -> &str {
-    let is_codec = |ending: &str| CODECS.split(' ').any(|codec| codec.eq_ignore_ascii_case(ending));
-    name.rsplit_once('.').filter(|(_, ending)| is_codec(ending)).map_or(name, |(rest, _)| rest)
+    let Some((rest, ending)) = name.rsplit_once('.') else { return name };
+    if CODECS.split(' ').any(|codec| codec.eq_ignore_ascii_case(ending)) { rest } else { name }
 }
 
 /// The name without the endings of its format, if those are ones that studyc reads.
 pub fn data_stem(name: &str) -> Option<&str> {
-    let (wrapper, kind) = Kind::of_name(name);
+    let (wrapper, kind) = FileKind::of_name(name);
     kind.filter(|kind| *kind != Unread)?;
     if kind == Some(Parquet) {
         return Some(without_codec(without_codec(name).rsplit_once('.')?.0));
     }
     let mut stem = name.rsplit_once('.')?.0;
-    if (wrapper.is_some() || kind == Some(Zip)) && Kind::of_ending(stem).is_some() {
+    if (wrapper.is_some() || kind == Some(Zip)) && FileKind::of_ending(stem).is_some() {
         stem = stem.rsplit_once('.')?.0;
     }
     Some(stem)

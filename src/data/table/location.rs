@@ -4,16 +4,15 @@ mod archive;
 mod table_formats;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use archive::Archive;
 use table_formats::PlainFolders;
 
 pub use super::file::Generator;
-use super::file::{DataFile, Origin};
-use super::kind::Kind;
-use crate::base::diagnostic::Diagnostic;
+use super::file::{FileOrigin, TableFile};
+use super::kind::FileKind;
+use crate::base::diagnostic::{Checked, Diagnostic};
 use crate::base::source::Span;
 use crate::data::mapping::Source;
 
@@ -28,26 +27,26 @@ pub enum Location {
 }
 
 impl Location {
-    pub(super) fn files(&self, source: &Source) -> Result<Vec<DataFile>, Diagnostic> {
+    pub(super) fn files(&self, source: &Source) -> Checked<Vec<TableFile>> {
         let mut files = Vec::new();
         let mut seen = BTreeSet::new();
         let mut plain = PlainFolders::default();
         for (pattern, span) in &source.files {
             let found = match self {
                 Location::Folder(folder) => unpacked(folder, pattern, *span)?,
-                Location::Generated(files) => vec![DataFile {
-                    origin: Origin::Generated(files.get(pattern).cloned()),
-                    ..DataFile::on_disk(pattern.into())
+                Location::Generated(files) => vec![TableFile {
+                    origin: FileOrigin::Generated(files.get(pattern).cloned()),
+                    ..TableFile::on_disk(pattern.into())
                 }],
             };
             for file in found {
                 let real_path = file.path.canonicalize().unwrap_or(file.path.clone());
-                if file.kind() == Kind::Parquet {
+                if file.kind() == FileKind::Parquet {
                     plain.check(&real_path).map_err(|error| error.at(*span))?;
                 }
                 check_format(&file).map_err(|error| error.at(*span))?;
                 let member = match file.origin {
-                    Origin::Member { position, .. } => Some(position),
+                    FileOrigin::Member { position, .. } => Some(position),
                     _ => None,
                 };
                 // A file counts once, however many paths lead to it.
@@ -73,7 +72,7 @@ impl Location {
     pub fn refuse_table_formats<'a>(
         folder: &Path,
         patterns: impl IntoIterator<Item = &'a str>,
-    ) -> Result<(), Diagnostic> {
+    ) -> Checked<()> {
         let mut plain = PlainFolders::default();
         for pattern in patterns {
             let mut paths = expand(folder, pattern).unwrap_or_default();
@@ -92,29 +91,28 @@ impl Location {
     /// The files on disk that hold these tables and those that they join. An archive is one file.
     pub fn paths<'a>(&self, sources: impl IntoIterator<Item = &'a Source>) -> BTreeSet<PathBuf> {
         let Location::Folder(folder) = self else { return BTreeSet::new() };
-        let joined = |source: &'a Source| source.join.as_ref().map(|join| &join.other);
-        let all = sources.into_iter().flat_map(|source| [source].into_iter().chain(joined(source)));
+        let all = sources.into_iter().flat_map(Source::with_joined);
         let written = all.flat_map(|source| &source.files);
         let patterns = BTreeMap::from_iter(
             written.map(|(pattern, span)| (split_at_archive(folder, pattern).0, *span)),
         );
-        let found = |(pattern, span)| matching(folder, pattern, span).unwrap_or_default();
-        patterns.into_iter().flat_map(found).collect()
+        let found = patterns.into_iter().map(|(pattern, span)| matching(folder, pattern, span));
+        found.flat_map(Result::unwrap_or_default).collect()
     }
 
     /// The bytes that a table takes on disk, if that can be told.
     pub(in crate::data) fn size(&self, source: &Source) -> Option<u64> {
-        self.files(source).ok()?.iter().map(DataFile::size).sum()
+        self.files(source).ok()?.iter().map(TableFile::size).sum()
     }
 }
 
-fn check_format(file: &DataFile) -> Result<(), Diagnostic> {
+fn check_format(file: &TableFile) -> Checked<()> {
     match file.kind() {
-        Kind::Unread | Kind::Zip | Kind::Gzip | Kind::Zstd => {
+        FileKind::Unread | FileKind::Zip | FileKind::Gzip | FileKind::Zstd => {
             Err(Diagnostic::error(format!("studyc does not read the format of `{}`", file.name))
                 .help("save the data as CSV, Parquet, SAS, Stata or Excel, packed at most once"))
         }
-        Kind::Parquet | Kind::Excel | Kind::OldExcel if !file.is_bare() => {
+        FileKind::Parquet | FileKind::Excel | FileKind::OldExcel if !file.is_bare() => {
             Err(Diagnostic::error(format!("`{}` cannot be read while it is packed", file.name))
                 .help("unpack it; text, SAS and Stata files may stay packed"))
         }
@@ -123,7 +121,7 @@ fn check_format(file: &DataFile) -> Result<(), Diagnostic> {
 }
 
 /// The paths of the files in a zip archive.
-pub fn member_names(archive: &Path) -> Result<Vec<String>, Diagnostic> {
+pub fn member_names(archive: &Path) -> Checked<Vec<String>> {
     Ok(Archive::open(archive)?.names())
 }
 
@@ -136,11 +134,11 @@ fn split_at_archive<'a>(folder: &Path, pattern: &'a str) -> (&'a str, Option<&'a
     }
 }
 
-fn unpacked(folder: &Path, pattern: &str, span: Span) -> Result<Vec<DataFile>, Diagnostic> {
+fn unpacked(folder: &Path, pattern: &str, span: Span) -> Checked<Vec<TableFile>> {
     let (outer, inner) = split_at_archive(folder, pattern);
     let mut files = Vec::new();
-    for file in matching(folder, outer, span)?.into_iter().map(DataFile::on_disk) {
-        if Kind::of_ending(&file.name) != Some(Kind::Zip) {
+    for file in matching(folder, outer, span)?.into_iter().map(TableFile::on_disk) {
+        if FileKind::of_ending(&file.name) != Some(FileKind::Zip) {
             files.push(file);
             continue;
         }
@@ -160,7 +158,7 @@ fn unpacked(folder: &Path, pattern: &str, span: Span) -> Result<Vec<DataFile>, D
 }
 
 /// The files and folders that a path or glob names.
-fn expand(folder: &Path, pattern: &str) -> Result<Vec<PathBuf>, Diagnostic> {
+fn expand(folder: &Path, pattern: &str) -> Checked<Vec<PathBuf>> {
     let literal = folder.join(pattern);
     if literal.exists() {
         return Ok(vec![literal]);
@@ -172,8 +170,10 @@ fn expand(folder: &Path, pattern: &str) -> Result<Vec<PathBuf>, Diagnostic> {
     let found = glob::glob_with(&escaped.to_string_lossy(), options).map_err(cannot_list)?;
     let mut paths: Vec<PathBuf> = found.collect::<Result<_, _>>().map_err(cannot_list)?;
     // Spark marks a finished job, and keeps there the rows of attempts that may have been repeated.
-    let is_sparks = |name: &OsStr| name == "_SUCCESS" || name == "_temporary";
-    paths.retain(|path| !path.strip_prefix(folder).unwrap_or(path).iter().any(is_sparks));
+    paths.retain(|path| {
+        let mut names = path.strip_prefix(folder).unwrap_or(path).iter();
+        !names.any(|name| name == "_SUCCESS" || name == "_temporary")
+    });
     Ok(paths)
 }
 
@@ -181,7 +181,7 @@ fn cannot_list(reason: impl std::fmt::Display) -> Diagnostic {
     Diagnostic::error(format!("cannot list these files: {reason}"))
 }
 
-fn matching(folder: &Path, pattern: &str, span: Span) -> Result<Vec<PathBuf>, Diagnostic> {
+fn matching(folder: &Path, pattern: &str, span: Span) -> Checked<Vec<PathBuf>> {
     let found = expand(folder, pattern).map_err(|error| error.at(span))?;
     let has_files = found.iter().any(|path| path.is_file());
     let mut paths = Vec::new();
@@ -201,11 +201,11 @@ fn matching(folder: &Path, pattern: &str, span: Span) -> Result<Vec<PathBuf>, Di
 }
 
 fn is_parquet(path: &Path) -> bool {
-    Kind::of_name(&path.to_string_lossy()).1 == Some(Kind::Parquet)
+    FileKind::of_name(&path.to_string_lossy()).1 == Some(FileKind::Parquet)
 }
 
 /// The files of a table that was written as a folder.
-fn parquet_parts(folder: &Path, pattern: &str) -> Result<Vec<PathBuf>, Diagnostic> {
+fn parquet_parts(folder: &Path, pattern: &str) -> Checked<Vec<PathBuf>> {
     PlainFolders::default().check(&folder.canonicalize().map_err(cannot_list)?)?;
     let parts = files_under(folder, 0)?;
     let Some(other) = parts.iter().find(|part| !is_parquet(part)) else { return Ok(parts) };
@@ -224,7 +224,7 @@ fn parquet_parts(folder: &Path, pattern: &str) -> Result<Vec<PathBuf>, Diagnosti
 }
 
 /// In order, and without what Spark passes over: `_SUCCESS`, `_temporary`, checksums and the like.
-fn files_under(folder: &Path, depth: usize) -> Result<Vec<PathBuf>, Diagnostic> {
+fn files_under(folder: &Path, depth: usize) -> Checked<Vec<PathBuf>> {
     if depth > DEEPEST {
         return Err(cannot_list(format!("they lie more than {DEEPEST} folders deep")));
     }

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::batch::Batch;
 use super::distinct::Distinct;
-use crate::data::cell::{Cell, Fault, Notation, Read};
+use crate::data::cell::{Fault, Notation, RawCell, Read};
 use crate::data::mapping::Slot;
 
 #[derive(Default)]
@@ -22,7 +22,7 @@ impl<T: Copy + Default> Memo<T> {
         batch: &Batch,
         slot: Slot,
         rows: &[u32],
-        mut read: impl FnMut(&Notation, Cell) -> Read<T>,
+        mut read: impl FnMut(&Notation, RawCell) -> Read<T>,
     ) -> Vec<T> {
         let cells = batch.cells(slot, rows);
         let mut of_slots = batch.distinct.borrow_mut();
@@ -38,15 +38,15 @@ impl<T: Copy + Default> Memo<T> {
         let numbers = distinct.numbers(slot, &cells);
         for number in self.meanings.len() as u32..distinct.count() as u32 {
             let meaning = read(&batch.notation(slot), distinct.cell(number));
-            let keep_fault = |fault| self.faults.insert(number, fault);
-            self.meanings.push(meaning.map_err(keep_fault).unwrap_or_default());
+            let meaning = meaning.map_err(|fault| self.faults.insert(number, fault));
+            self.meanings.push(meaning.unwrap_or_default());
         }
         if !self.faults.is_empty() {
-            let faulty = rows
-                .iter()
-                .zip(&numbers)
-                .filter_map(|(row, number)| Some((row, self.faults.get(number)?)));
-            faulty.for_each(|(row, fault)| batch.fault(*row, fault.clone()));
+            for (row, number) in rows.iter().zip(&numbers) {
+                if let Some(fault) = self.faults.get(number) {
+                    batch.fault(*row, fault.clone());
+                }
+            }
         }
         let meanings = self.meanings.as_slice();
         numbers.iter().map(|number| meanings[*number as usize]).collect()

@@ -1,7 +1,7 @@
 //! The rows of the table that a join takes columns from.
 
-use super::place::Place;
-use super::values::Values;
+use super::place::RowPlace;
+use super::values::ValueArray;
 use crate::data::cell::Markers;
 use crate::data::id_index::IdIndex;
 use crate::data::mapping::{Format, Slot};
@@ -10,7 +10,7 @@ pub(super) struct Partners {
     /// The slots that it fills.
     pub slots: Vec<Slot>,
     /// For each of those, a value for each row.
-    pub columns: Vec<Values>,
+    pub columns: Vec<ValueArray>,
     /// These three say how those values are written.
     pub format: Format,
     pub markers: Markers,
@@ -19,7 +19,7 @@ pub(super) struct Partners {
     pub on: Vec<Slot>,
     pub index: IdIndex,
     pub file_names: Vec<String>,
-    pub places: Vec<Place>,
+    pub places: Vec<RowPlace>,
 }
 
 impl Partners {

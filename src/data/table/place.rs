@@ -4,11 +4,11 @@ const LINE_BITS: u32 = 40;
 
 /// A file's position in the table and a line in it, in eight bytes, since one is kept for each row.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(in crate::data) struct Place(u64);
+pub(in crate::data) struct RowPlace(u64);
 
-impl Place {
-    pub(super) fn new(file: usize, line: u64) -> Place {
-        Place((file as u64) << LINE_BITS | line.min((1 << LINE_BITS) - 1))
+impl RowPlace {
+    pub(super) fn new(file: usize, line: u64) -> RowPlace {
+        RowPlace((file as u64) << LINE_BITS | line.min((1 << LINE_BITS) - 1))
     }
 
     pub fn file(self) -> usize {

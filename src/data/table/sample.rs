@@ -4,21 +4,22 @@ use std::io::Read as _;
 use std::path::Path;
 use std::sync::Mutex;
 
-use super::batch::{Batch, Row, Stop};
-use super::formats::Reader;
-use super::kind::Kind;
+use super::batch::{Batch, BatchRow};
+use super::columns::Stop;
+use super::formats::FileReader;
+use super::kind::FileKind;
 use super::location::Location;
-use super::scan::{Files, Worker};
+use super::scan::{TableFiles, Worker};
 use crate::base::day::Time;
-use crate::base::diagnostic::Diagnostic;
+use crate::base::diagnostic::{Checked, Diagnostic};
 use crate::base::progress::Unwatched;
 use crate::base::source::Span;
-use crate::data::cell::Cell;
+use crate::data::cell::RawCell;
 use crate::data::mapping::{Format, Slot, Source};
 
 const LINES: u64 = 2000;
 
-pub(in crate::data) struct Sample {
+pub(in crate::data) struct FileSample {
     pub names: Vec<String>,
     /// A missing cell is empty, and a typed date or time is spelt as ISO has it.
     pub rows: Vec<Vec<String>>,
@@ -40,20 +41,20 @@ impl Worker for Sampler<'_> {
     }
 }
 
-fn spelt(row: Row, slot: Slot) -> String {
+fn spelt(row: BatchRow, slot: Slot) -> String {
     match (row.text(slot), row.cell(slot)) {
-        (Err(_), Cell::Text(bytes)) => String::from_utf8_lossy(bytes).into(),
-        (_, Cell::Date(day, Some(time))) if (0..Time::DAY).contains(&time.micros()) => {
+        (Err(_), RawCell::Text(bytes)) => String::from_utf8_lossy(bytes).into(),
+        (_, RawCell::Date(day, Some(time))) if (0..Time::DAY).contains(&time.micros()) => {
             format!("{day} {time}")
         }
-        (_, Cell::Time { micros: micros @ 0..Time::DAY, .. }) => {
+        (_, RawCell::Time { micros: micros @ 0..Time::DAY, .. }) => {
             Time::from_micros(micros).to_string()
         }
         (text, _) => text.ok().flatten().unwrap_or_default().into_owned(),
     }
 }
 
-impl Sample {
+impl FileSample {
     /// Whether the row taken for the header has a number or a date.
     pub fn starts_with_values(&self) -> bool {
         self.names.iter().any(|name| {
@@ -65,25 +66,26 @@ impl Sample {
     pub fn has_bare_tabs(folder: &Path, path: &str, span: Span) -> bool {
         let source = Source::of_file(path, span, Format::default());
         let files = Location::Folder(folder.to_owned()).files(&source).unwrap_or_default();
-        let (text, mut start) = (files.first().filter(|file| file.kind() == Kind::Text), [0; 24]);
+        let text = files.first().filter(|file| file.kind() == FileKind::Text);
+        let mut start = [0; 24];
         text.and_then(|file| file.open(&Unwatched).ok()?.read_exact(&mut start).ok());
         start.contains(&b'\t') && !start.contains(&b'"')
     }
 
     /// `span` is what messages point at.
-    pub fn of(folder: &Path, path: &str, span: Span) -> Result<Sample, Diagnostic> {
+    pub fn of(folder: &Path, path: &str, span: Span) -> Checked<FileSample> {
         let mut source =
             Source::of_file(path, span, Format { skips_bad_rows: true, ..Format::default() });
         source.column_patterns.extend(glob::Pattern::new("?*").map(|all| (all, span)));
         let location = Location::Folder(folder.to_owned());
-        let mut table = Files::of(&source, &location)?;
+        let mut table = TableFiles::of(&source, &location)?;
         table.files.truncate(1);
-        let names = Reader::open(&table.files[0], &source, &Unwatched)?.1.names;
+        let names = FileReader::open(&table.files[0], &source, &Unwatched)?.1.names;
         let rows = Mutex::default();
         // Only an error can end a pass early, and a true one will show when the file is used.
         drop(table.scan(&Unwatched, || Sampler(&rows)));
         let mut rows = rows.into_inner().unwrap_or_default();
         rows.sort_unstable();
-        Ok(Sample { names, rows: rows.into_iter().map(|(_, cells)| cells).collect() })
+        Ok(FileSample { names, rows: rows.into_iter().map(|(_, cells)| cells).collect() })
     }
 }

@@ -41,7 +41,8 @@ pub(in crate::data) fn rows_where<T>(
         count if count == rows.len() => return rows.to_vec(),
         _ => {}
     }
-    let (mut chosen, mut count) = (vec![0; rows.len()], 0);
+    let mut chosen = vec![0; rows.len()];
+    let mut count = 0;
     // A branch on each value could not be predicted.
     for (row, value) in rows.iter().zip(values) {
         chosen[count] = *row;
@@ -71,7 +72,7 @@ pub(in crate::data) fn positions<'r>(
 }
 
 /// For each of `rows`, its value if it is among `some`, and else the default.
-pub(in crate::data) fn spread<T: Default + Clone>(
+pub(in crate::data) fn scatter<T: Default + Clone>(
     rows: &[u32],
     some: &[u32],
     values: Vec<T>,
@@ -90,9 +91,9 @@ pub(in crate::data) fn except<'r>(rows: &'r [u32], others: &[u32]) -> Cow<'r, [u
         return rows.into();
     }
     let mut others = others.iter().peekable();
-    let is_left = |row: &u32| {
+    let left = rows.iter().copied().filter(|row| {
         while others.next_if(|other| *other < row).is_some() {}
         others.peek() != Some(&row)
-    };
-    rows.iter().copied().filter(is_left).collect()
+    });
+    left.collect()
 }

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use jiff::tz::TimeZone;
 
 use crate::base::day::{Day, Time};
-use crate::data::cell::Cell;
+use crate::data::cell::RawCell;
 
 /// How a column's cells are stored.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -23,7 +23,7 @@ pub enum CellKind {
 
 /// What the 64 bits of each value of a column stand for.
 #[derive(Clone, Default)]
-pub(super) enum Words {
+pub(super) enum WordType {
     #[default]
     Whole,
     /// The bits of a float.
@@ -32,52 +32,54 @@ pub(super) enum Words {
     Decimal(u8),
     Days,
     /// With the zone in which its day is taken, if that is not UTC.
-    Timestamp(Unit, Option<TimeZone>),
+    Timestamp(TickUnit, Option<TimeZone>),
     /// Of day.
-    Time(Unit),
+    Time(TickUnit),
     /// It counts as a number of days, or as a time of day.
-    Duration(Unit),
+    Duration(TickUnit),
     /// By a rule of its format.
-    Other(fn(i64) -> Cell<'static>),
+    Other(fn(i64) -> RawCell<'static>),
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Unit {
+pub(super) enum TickUnit {
     Seconds,
     Millis,
     Micros,
     Nanos,
 }
 
-impl Unit {
+impl TickUnit {
     #[inline(always)]
     fn micros(self, count: i64) -> i64 {
         match self {
-            Unit::Seconds => count.saturating_mul(Time::SECOND),
-            Unit::Millis => count.saturating_mul(1000),
-            Unit::Micros => count,
-            Unit::Nanos => count.div_euclid(1000),
+            TickUnit::Seconds => count.saturating_mul(Time::SECOND),
+            TickUnit::Millis => count.saturating_mul(1000),
+            TickUnit::Micros => count,
+            TickUnit::Nanos => count.div_euclid(1000),
         }
     }
 }
 
-impl Words {
+impl WordType {
     #[inline(always)]
-    pub fn cell(&self, word: i64) -> Cell<'static> {
+    pub fn cell(&self, word: i64) -> RawCell<'static> {
         match self {
-            Words::Whole => Cell::Whole(word),
-            Words::Number => match f64::from_bits(word as u64) {
-                number if number.is_nan() => Cell::Missing,
-                number => Cell::Number(number),
+            WordType::Whole => RawCell::Whole(word),
+            WordType::Number => match f64::from_bits(word as u64) {
+                number if number.is_nan() => RawCell::Missing,
+                number => RawCell::Number(number),
             },
-            Words::Decimal(places) => Cell::Decimal { digits: word, places: *places },
-            Words::Days => Cell::Date(Day::since_1970(word), None),
-            Words::Timestamp(unit, zone) => timestamp(unit.micros(word), zone.as_ref()),
-            Words::Time(unit) => Cell::Time { stored: word as f64, micros: unit.micros(word) },
-            Words::Other(cell) => cell(word),
-            Words::Duration(unit) => {
+            WordType::Decimal(places) => RawCell::Decimal { digits: word, places: *places },
+            WordType::Days => RawCell::Date(Day::since_1970(word), None),
+            WordType::Timestamp(unit, zone) => timestamp(unit.micros(word), zone.as_ref()),
+            WordType::Time(unit) => {
+                RawCell::Time { stored: word as f64, micros: unit.micros(word) }
+            }
+            WordType::Other(cell) => cell(word),
+            WordType::Duration(unit) => {
                 let micros = unit.micros(word);
-                Cell::Time { stored: micros as f64 / Time::DAY as f64, micros }
+                RawCell::Time { stored: micros as f64 / Time::DAY as f64, micros }
             }
         }
     }
@@ -85,12 +87,12 @@ impl Words {
 
 /// As for text with an offset, the day is the local one, and the time keeps the order of instants.
 #[inline(always)]
-fn timestamp(micros: i64, zone: Option<&TimeZone>) -> Cell<'static> {
+fn timestamp(micros: i64, zone: Option<&TimeZone>) -> RawCell<'static> {
     let offset = zone.map_or(0, |zone| offset_at(micros, zone));
     let local = micros.saturating_add(offset);
     let since_midnight = local.rem_euclid(Time::DAY);
     let time = (since_midnight != 0).then(|| Time::from_micros(since_midnight - offset));
-    Cell::Date(Day::since_1970(local.div_euclid(Time::DAY)), time)
+    RawCell::Date(Day::since_1970(local.div_euclid(Time::DAY)), time)
 }
 
 fn offset_at(micros: i64, zone: &TimeZone) -> i64 {
@@ -109,11 +111,12 @@ const DATE: u64 = 6;
 const MOMENT: u64 = 7;
 const TIME: u64 = 8;
 const KIND_SHIFT: u32 = 56;
+const END_MASK: u64 = (1 << KIND_SHIFT) - 1;
 
 /// It holds either words or cells, and never both.
-pub(in crate::data) struct Values {
+pub(in crate::data) struct ValueArray {
     pub(super) words: Vec<i64>,
-    pub(super) kind: Words,
+    pub(super) kind: WordType,
     /// For each cell, its kind and where its bytes end. Those are its text, or one or two words.
     marks: Vec<u64>,
     bytes: Vec<u8>,
@@ -121,17 +124,17 @@ pub(in crate::data) struct Values {
     pub(super) serial: u64,
 }
 
-impl Default for Values {
-    fn default() -> Values {
-        Values::of_kind(Words::Whole)
+impl Default for ValueArray {
+    fn default() -> ValueArray {
+        ValueArray::of_kind(WordType::Whole)
     }
 }
 
-impl Values {
-    pub(super) fn of_kind(kind: Words) -> Values {
+impl ValueArray {
+    pub(super) fn of_kind(kind: WordType) -> ValueArray {
         static MADE: AtomicU64 = AtomicU64::new(1);
         let serial = MADE.fetch_add(1, Ordering::Relaxed);
-        Values { words: Vec::new(), kind, marks: Vec::new(), bytes: Vec::new(), serial }
+        ValueArray { words: Vec::new(), kind, marks: Vec::new(), bytes: Vec::new(), serial }
     }
 
     #[inline(always)]
@@ -150,20 +153,22 @@ impl Values {
     }
 
     #[inline(always)]
-    pub fn push(&mut self, cell: Cell) {
+    pub fn push(&mut self, cell: RawCell) {
         let (kind, first, second) = match cell {
-            Cell::Text(bytes) => {
+            RawCell::Text(bytes) => {
                 self.bytes.extend_from_slice(bytes);
                 (TEXT, None, None)
             }
-            Cell::Missing => (MISSING, None, None),
-            Cell::Whole(number) => (WHOLE, Some(number), None),
-            Cell::Number(number) => (NUMBER, Some(number.to_bits() as i64), None),
-            Cell::Decimal { digits, places } => (DECIMAL, Some(digits), Some(places.into())),
-            Cell::Truth(truth) => (TRUTH, Some(truth.into()), None),
-            Cell::Date(day, None) => (DATE, Some(day.number().into()), None),
-            Cell::Date(day, Some(time)) => (MOMENT, Some(day.number().into()), Some(time.micros())),
-            Cell::Time { stored, micros } => (TIME, Some(stored.to_bits() as i64), Some(micros)),
+            RawCell::Missing => (MISSING, None, None),
+            RawCell::Whole(number) => (WHOLE, Some(number), None),
+            RawCell::Number(number) => (NUMBER, Some(number.to_bits() as i64), None),
+            RawCell::Decimal { digits, places } => (DECIMAL, Some(digits), Some(places.into())),
+            RawCell::Truth(truth) => (TRUTH, Some(truth.into()), None),
+            RawCell::Date(day, None) => (DATE, Some(day.number().into()), None),
+            RawCell::Date(day, Some(time)) => {
+                (MOMENT, Some(day.number().into()), Some(time.micros()))
+            }
+            RawCell::Time { stored, micros } => (TIME, Some(stored.to_bits() as i64), Some(micros)),
         };
         for word in [first, second].into_iter().flatten() {
             self.bytes.extend_from_slice(&word.to_le_bytes());
@@ -172,7 +177,7 @@ impl Values {
     }
 
     /// Of values that were pushed.
-    pub fn append(&mut self, other: Values) {
+    pub fn append(&mut self, other: ValueArray) {
         let before = self.bytes.len() as u64;
         self.bytes.extend(other.bytes);
         self.marks.extend(other.marks.into_iter().map(|mark| mark + before));
@@ -180,32 +185,32 @@ impl Values {
 
     /// Missing past the last.
     #[inline(always)]
-    pub fn cell(&self, at: usize) -> Cell<'_> {
+    pub fn cell(&self, at: usize) -> RawCell<'_> {
         if let Some(word) = self.words.get(at) {
             return self.kind.cell(*word);
         }
-        let Some(mark) = self.marks.get(at) else { return Cell::Missing };
-        let end = |mark: &u64| (mark & ((1 << KIND_SHIFT) - 1)) as usize;
-        let bytes = &self.bytes[self.marks[..at].last().map_or(0, end)..end(mark)];
+        let Some(mark) = self.marks.get(at) else { return RawCell::Missing };
+        let start = self.marks[..at].last().map_or(0, |before| before & END_MASK);
+        let bytes = &self.bytes[start as usize..(mark & END_MASK) as usize];
         match mark >> KIND_SHIFT {
-            TEXT => Cell::Text(bytes),
+            TEXT => RawCell::Text(bytes),
             kind => typed_cell(kind, bytes),
         }
     }
 }
 
 #[inline]
-fn typed_cell(kind: u64, bytes: &[u8]) -> Cell<'static> {
+fn typed_cell(kind: u64, bytes: &[u8]) -> RawCell<'static> {
     let [first, second] = [bytes.first_chunk(), bytes.last_chunk()]
         .map(|word| word.map_or(0, |word| i64::from_le_bytes(*word)));
     match kind {
-        WHOLE => Cell::Whole(first),
-        NUMBER => Cell::Number(f64::from_bits(first as u64)),
-        DECIMAL => Cell::Decimal { digits: first, places: second as u8 },
-        TRUTH => Cell::Truth(first != 0),
-        DATE => Cell::Date(Day::since_1970(first), None),
-        MOMENT => Cell::Date(Day::since_1970(first), Some(Time::from_micros(second))),
-        TIME => Cell::Time { stored: f64::from_bits(first as u64), micros: second },
-        _ => Cell::Missing,
+        WHOLE => RawCell::Whole(first),
+        NUMBER => RawCell::Number(f64::from_bits(first as u64)),
+        DECIMAL => RawCell::Decimal { digits: first, places: second as u8 },
+        TRUTH => RawCell::Truth(first != 0),
+        DATE => RawCell::Date(Day::since_1970(first), None),
+        MOMENT => RawCell::Date(Day::since_1970(first), Some(Time::from_micros(second))),
+        TIME => RawCell::Time { stored: f64::from_bits(first as u64), micros: second },
+        _ => RawCell::Missing,
     }
 }

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use rayon::prelude::*;
 
 use crate::base::code::{Code, normal_form, system_name};
-use crate::base::diagnostic::Diagnostic;
+use crate::base::diagnostic::Checked;
 use crate::data::cell::Id;
 use crate::data::fields::level_of;
 use crate::data::mapping::{CategoryMap, ConceptsMap, Mapping};
@@ -18,10 +18,10 @@ use crate::data::table::{Batch, Memo, Stop, Worker, rows_where, scan_apart};
 pub const FOREIGN_CONCEPT: &str = "OMOP:";
 
 #[derive(Debug, Default)]
-pub(super) struct Concepts {
+pub(super) struct ConceptTable {
     systems: Vec<String>,
     /// Sorted by id.
-    all: Vec<Concept>,
+    all: Vec<ConceptCode>,
     /// The codes, one after another.
     letters: String,
     /// The codes that a concept has through what lies above it.
@@ -29,7 +29,7 @@ pub(super) struct Concepts {
 }
 
 #[derive(Debug)]
-struct Concept {
+struct ConceptCode {
     id: i64,
     system: u32,
     code: Range<usize>,
@@ -51,16 +51,13 @@ impl<'a> ConceptReader<'a> {
 
     /// Hands on each row that has a code, with the position of its system.
     pub fn read(&mut self, batch: &Batch, mut take: impl FnMut(u32, u32, String)) {
-        let (all, systems) = (batch.all_rows(), &self.systems);
-        let position = |name: &str| {
-            let name = system_name(name);
-            Some(systems.iter().position(|(known, _)| *known == name)? as u32)
-        };
+        let all = batch.all_rows();
+        let systems = &self.systems;
         let positions = match (&self.map.system, self.map.system.slot()) {
             (category, Some(slot)) => self.positions.read(batch, slot, all, |notation, cell| {
-                Ok(level_of(category, notation, cell)?.and_then(|name| position(&name)))
+                Ok(level_of(category, notation, cell)?.and_then(|name| position_in(systems, &name)))
             }),
-            (CategoryMap::Fixed(name), _) => vec![position(name); all.len()],
+            (CategoryMap::Fixed(name), _) => vec![position_in(systems, name); all.len()],
             _ => Vec::new(),
         };
         let rows = rows_where(all, &positions, Option::is_some);
@@ -76,58 +73,60 @@ impl<'a> ConceptReader<'a> {
     }
 }
 
-struct Collector<'a> {
+fn position_in(systems: &[(&str, bool)], written: &str) -> Option<u32> {
+    let name = system_name(written);
+    Some(systems.iter().position(|(known, _)| *known == name)? as u32)
+}
+
+struct ConceptCollector<'a> {
     reader: ConceptReader<'a>,
-    concepts: Vec<Concept>,
+    concepts: Vec<ConceptCode>,
     letters: String,
 }
 
-impl Worker for Collector<'_> {
+impl Worker for ConceptCollector<'_> {
     fn take(&mut self, batch: &Batch) -> Result<(), Stop> {
-        let (mut rows, mut found) = (Vec::new(), Vec::new());
+        let mut rows = Vec::new();
+        let mut found = Vec::new();
         self.reader.read(batch, |row, system, code| {
             rows.push(row);
             found.push((system, self.letters.len()..self.letters.len() + code.len()));
             self.letters += &code;
         });
         for (id, (system, code)) in batch.ids(self.reader.map.id, &rows).into_iter().zip(found) {
-            self.concepts.extend(id.as_ref().and_then(Id::as_whole).map(|id| Concept {
-                id,
-                system,
-                code,
-            }));
+            let id = id.as_ref().and_then(Id::as_whole);
+            self.concepts.extend(id.map(|id| ConceptCode { id, system, code }));
         }
         batch.bad_rows().map(drop)
     }
 }
 
-impl Concepts {
-    pub fn read(
-        map: &ConceptsMap,
-        mapping: &Mapping,
-        request: Request,
-    ) -> Result<Concepts, Diagnostic> {
+impl ConceptTable {
+    pub fn read(map: &ConceptsMap, mapping: &Mapping, request: Request) -> Checked<ConceptTable> {
         let systems = request.systems();
-        let new = || Collector {
+        let parts = scan_apart(&map.source, request.location, || ConceptCollector {
             reader: ConceptReader::new(map, mapping, &systems),
             concepts: Vec::new(),
             letters: String::new(),
-        };
-        let (mut all, mut letters) = (Vec::new(), String::new());
-        for part in scan_apart(&map.source, request.location, new)? {
-            let moved = |code: Range<usize>| letters.len() + code.start..letters.len() + code.end;
-            all.extend(
-                part.concepts.into_iter().map(|own| Concept { code: moved(own.code), ..own }),
-            );
+        })?;
+        let mut all = Vec::new();
+        let mut letters = String::new();
+        for part in parts {
+            all.extend(part.concepts.into_iter().map(|ConceptCode { id, system, code }| {
+                ConceptCode {
+                    id,
+                    system,
+                    code: letters.len() + code.start..letters.len() + code.end,
+                }
+            }));
             letters += &part.letters;
         }
-        all.par_sort_by(|one, other| {
-            let key = |concept: &Concept| (&letters[concept.code.clone()], concept.system);
-            one.id.cmp(&other.id).then_with(|| key(other).cmp(&key(one)))
-        });
+        // Of two rows for one id the greater code is kept, whichever thread read it.
+        let key = |concept: &ConceptCode| (&letters[concept.code.clone()], concept.system);
+        all.par_sort_by(|one, other| one.id.cmp(&other.id).then_with(|| key(other).cmp(&key(one))));
         all.dedup_by_key(|concept| concept.id);
         let systems = systems.into_iter().map(str::to_owned).collect();
-        Ok(Concepts { systems, all, letters, inherited: HashMap::default() })
+        Ok(ConceptTable { systems, all, letters, inherited: HashMap::default() })
     }
 
     /// Each concept's id, system and code.
@@ -137,11 +136,11 @@ impl Concepts {
         })
     }
 
-    fn system_of(&self, concept: &Concept) -> &str {
+    fn system_of(&self, concept: &ConceptCode) -> &str {
         &self.systems[concept.system as usize]
     }
 
-    pub fn own_code(&self, id: i64) -> Option<Code> {
+    pub fn code_of(&self, id: i64) -> Option<Code> {
         let concept = &self.all[self.all.binary_search_by_key(&id, |concept| concept.id).ok()?];
         let code = self.letters[concept.code.clone()].to_owned();
         Some(Code { code, system: self.system_of(concept).to_owned() })

@@ -7,10 +7,10 @@ use foldhash::HashMap;
 
 use rayon::prelude::*;
 
-use super::concepts::{Concepts, FOREIGN_CONCEPT};
-use super::lookup::Wanted;
+use super::concepts::{ConceptTable, FOREIGN_CONCEPT};
+use super::lookup::CodeLookup;
 use crate::base::code::{Code, CodeSet, Pattern, SetIndex, normal_form, without_zero_fraction};
-use crate::base::diagnostic::Diagnostic;
+use crate::base::diagnostic::Checked;
 use crate::data::mapping::{Ancestry, ConceptsMap, Mapping};
 use crate::data::request::Request;
 
@@ -21,7 +21,7 @@ pub struct Terminology {
     listed: HashMap<Code, Vec<String>>,
     /// For each system whose codes are paths, what stands between their parts.
     separators: BTreeMap<String, String>,
-    concepts: Concepts,
+    concepts: ConceptTable,
     /// Systems whose codes should cover their descendants, but whose file of those has no rows.
     pub without_ancestors: Vec<String>,
 }
@@ -50,10 +50,10 @@ impl Terminology {
             }
         }
         if let Some(map) = mapping.concepts.as_ref().filter(|map| map.ancestors.is_none()) {
-            let is_named = |name: &&String| !Terminology::named_ancestors(codes, name).is_empty();
-            terminology
-                .without_ancestors
-                .extend(map.with_descendants.iter().filter(is_named).cloned());
+            let systems = map.with_descendants.iter();
+            let named =
+                systems.filter(|name| !Terminology::named_ancestors(codes, name).is_empty());
+            terminology.without_ancestors.extend(named.cloned());
         }
         terminology
     }
@@ -92,16 +92,16 @@ impl Terminology {
         descendants
     }
 
-    pub(in crate::data) fn read(mapping: &Mapping, request: Request) -> Result<Self, Diagnostic> {
+    pub(in crate::data) fn read(mapping: &Mapping, request: Request) -> Checked<Self> {
         let mut terminology = Terminology::without_files(mapping, request.codes);
         for (name, system) in &mapping.systems {
             let written = Vec::from_iter(Terminology::named_ancestors(request.codes, name));
             if let Some(Ancestry::Listed(source, above, below)) = &system.ancestry
                 && !written.is_empty()
             {
-                let wanted = Wanted::new(name, system.hierarchical, &written);
+                let wanted = CodeLookup::new(name, system.hierarchical, &written);
                 let found =
-                    wanted.find_codes(source, [*above, *below], &Vec::new(), request.location)?;
+                    wanted.find(source, [*above, *below], Some(&Vec::new()), request.location)?;
                 terminology.without_ancestors.extend((!found.has_rows).then(|| name.clone()));
                 for (above, descendants) in written.iter().zip(found.cells) {
                     for code in
@@ -116,7 +116,7 @@ impl Terminology {
         terminology.read_mapped(mapping, request)?;
         let systems = request.systems();
         if let Some(map) = mapping.concepts_for(|system| systems.contains(system)) {
-            terminology.concepts = Concepts::read(map, mapping, request)?;
+            terminology.concepts = ConceptTable::read(map, mapping, request)?;
             terminology.read_descendants_of_concepts(map, mapping, request)?;
         }
         Ok(terminology)
@@ -127,28 +127,25 @@ impl Terminology {
         map: &ConceptsMap,
         mapping: &Mapping,
         request: Request,
-    ) -> Result<(), Diagnostic> {
+    ) -> Checked<()> {
         let sets = Terminology::sets_with_descendants(mapping, request.codes);
         let Some((source, slots)) = map.ancestors.as_ref().filter(|_| !sets.is_empty()) else {
             return Ok(());
         };
         let index = SetIndex::new(&sets);
-        let named = self
-            .concepts
-            .iter()
-            .filter(|(_, system, code)| index.containing(system, code, &[]).next().is_some());
+        let all = self.concepts.iter();
+        let named =
+            all.filter(|(_, system, code)| index.containing(system, code, &[]).next().is_some());
         let mut ids: Vec<String> = named.map(|(id, ..)| id.to_string()).collect();
         ids.sort_unstable();
-        let found = Wanted::new("omop", false, &ids).find(source, *slots, request.location)?;
+        let found =
+            CodeLookup::new("omop", false, &ids).find(source, *slots, None, request.location)?;
         if !found.has_rows {
-            self.without_ancestors.extend(
-                BTreeSet::from_iter(sets.iter().flat_map(CodeSet::systems))
-                    .into_iter()
-                    .map(String::from),
-            );
+            let systems = BTreeSet::from_iter(sets.iter().flat_map(CodeSet::systems));
+            self.without_ancestors.extend(systems.into_iter().map(String::from));
         }
         for (id, descendants) in ids.iter().zip(found.cells) {
-            let Some(above) = concept_id(id).and_then(|id| self.concepts.own_code(id)) else {
+            let Some(above) = concept_id(id).and_then(|id| self.concepts.code_of(id)) else {
                 continue;
             };
             for below in descendants.iter().filter_map(|id| concept_id(id)) {
@@ -158,17 +155,16 @@ impl Terminology {
         Ok(())
     }
 
+    /// A descendant from another system has no code in this one. In a flat system it gets a made-up
+    /// code under `above`, and in a hierarchical one the deepest of its ancestors' codes.
     fn add_descendant(&mut self, concept: i64, above: &Code, hierarchical: bool) {
-        let own = self.concepts.own_code(concept).filter(|code| code.system == above.system);
-        if let Some(code) = own {
+        let in_system = self.concepts.code_of(concept).filter(|code| code.system == above.system);
+        if let Some(code) = in_system {
             return if !hierarchical {
                 self.add_ancestor(code, above.code.clone())
             };
         }
         let inherited = self.concepts.inherited.entry(concept).or_default();
-        let lies_under = |one: &Code, other: &Code| {
-            one.system == other.system && one.code.starts_with(&other.code)
-        };
         if !hierarchical {
             let code =
                 Code { code: format!("{FOREIGN_CONCEPT}{concept}"), system: above.system.clone() };
@@ -183,7 +179,7 @@ impl Terminology {
     pub(in crate::data) fn codes_of_concept(&self, id: &str) -> Vec<Code> {
         let Some(id) = concept_id(id) else { return Vec::new() };
         let inherited = self.concepts.inherited.get(&id).into_iter().flatten().cloned();
-        self.concepts.own_code(id).into_iter().chain(inherited).collect()
+        self.concepts.code_of(id).into_iter().chain(inherited).collect()
     }
 
     /// At least all that the study names.
@@ -199,6 +195,10 @@ impl Terminology {
     pub fn is_in(&self, set: &CodeSet, code: &Code) -> bool {
         set.contains(&code.system, &code.code, &self.ancestors(code))
     }
+}
+
+fn lies_under(one: &Code, other: &Code) -> bool {
+    one.system == other.system && one.code.starts_with(&other.code)
 }
 
 fn concept_id(written: &str) -> Option<i64> {

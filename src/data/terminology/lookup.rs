@@ -3,45 +3,45 @@
 use foldhash::HashSet;
 
 use crate::base::code::{normal_form, read};
-use crate::base::diagnostic::Diagnostic;
+use crate::base::diagnostic::Checked;
 use crate::data::cell::whole_number;
 use crate::data::fields::FilterReader;
 use crate::data::mapping::{Filter, Slot, Source};
 use crate::data::table::{Batch, Location, Memo, Stop, Worker, rows_where, scan_apart};
 
-/// So few of the bits are set that a number seldom passes by chance.
+/// The size of the Bloom filter, which has one hash: at most about 1 in 64 other numbers passes.
 const BITS_A_CODE: usize = 64;
 
 /// Some codes of one system.
-pub(super) struct Wanted<'a> {
+pub(super) struct CodeLookup<'a> {
     system: &'a str,
     hierarchical: bool,
     /// Sorted, and in normal form.
     codes: &'a [String],
     /// Those that are numbers, sorted. `None` where a number may stand for another code than its digits.
     numbers: Option<Vec<i64>>,
-    /// A bit for the hash of each of those.
+    /// A Bloom filter of those.
     bits: Vec<u64>,
 }
 
 /// What a table has beside the wanted codes.
-pub(super) struct Found {
+pub(super) struct LookupResult {
     /// For each of those, its distinct cells in no fixed order.
     pub cells: Vec<Vec<String>>,
     pub has_rows: bool,
 }
 
-impl<'a> Wanted<'a> {
+impl<'a> CodeLookup<'a> {
     pub fn new(system: &'a str, hierarchical: bool, codes: &'a [String]) -> Self {
         let mut numbers = Vec::from_iter(codes.iter().filter_map(|code| code.parse::<i64>().ok()));
         numbers.sort_unstable();
         let bits = vec![0; (BITS_A_CODE * numbers.len() / 64).next_power_of_two().max(64)];
-        let mut wanted = Wanted { system, hierarchical, codes, numbers: None, bits };
+        let mut wanted = CodeLookup { system, hierarchical, codes, numbers: None, bits };
         for number in &numbers {
             let (word, bit) = wanted.bit_of(*number);
             wanted.bits[word] |= bit;
         }
-        Wanted { numbers: (!read::is_system(system)).then_some(numbers), ..wanted }
+        CodeLookup { numbers: (!read::is_system(system)).then_some(numbers), ..wanted }
     }
 
     #[inline(always)]
@@ -56,56 +56,37 @@ impl<'a> Wanted<'a> {
         self.bits[word] & bit != 0
     }
 
-    /// The cells of the second slot, in the rows that have a wanted code in the first.
+    /// The cells of the second slot, in the rows that have a wanted code in the first. With
+    /// `code_filter`, only in the rows that pass it, and those cells are codes of this system too.
     pub fn find(
         &self,
         source: &Source,
         slots: [Slot; 2],
+        code_filter: Option<&Filter>,
         location: &Location,
-    ) -> Result<Found, Diagnostic> {
-        self.scan(source, slots, &Filter::new(), false, location)
-    }
-
-    /// The same where those cells are codes of this system too, in the rows that pass a filter.
-    pub fn find_codes(
-        &self,
-        source: &Source,
-        slots: [Slot; 2],
-        filter: &Filter,
-        location: &Location,
-    ) -> Result<Found, Diagnostic> {
-        self.scan(source, slots, filter, true, location)
-    }
-
-    fn scan(
-        &self,
-        source: &Source,
-        slots: [Slot; 2],
-        filter: &Filter,
-        finds_codes: bool,
-        location: &Location,
-    ) -> Result<Found, Diagnostic> {
-        let blank = || vec![HashSet::default(); self.codes.len()];
-        let new = || Finder {
+    ) -> Checked<LookupResult> {
+        let no_filter = Filter::new();
+        let mut cells = vec![HashSet::default(); self.codes.len()];
+        let finders = scan_apart(source, location, || LookupWorker {
             wanted: self,
             slots,
-            filter: FilterReader::new(filter),
-            finds_codes,
+            filter: FilterReader::new(code_filter.unwrap_or(&no_filter)),
+            finds_codes: code_filter.is_some(),
             positions: Memo::default(),
-            cells: blank(),
+            cells: cells.clone(),
             has_rows: false,
-        };
-        let (mut cells, mut has_rows) = (blank(), false);
-        for finder in scan_apart(source, location, new)? {
+        })?;
+        let mut has_rows = false;
+        for finder in finders {
             has_rows |= finder.has_rows;
             cells.iter_mut().zip(finder.cells).for_each(|(all, part)| all.extend(part));
         }
-        Ok(Found { cells: cells.into_iter().map(Vec::from_iter).collect(), has_rows })
+        Ok(LookupResult { cells: cells.into_iter().map(Vec::from_iter).collect(), has_rows })
     }
 }
 
-struct Finder<'a> {
-    wanted: &'a Wanted<'a>,
+struct LookupWorker<'a> {
+    wanted: &'a CodeLookup<'a>,
     slots: [Slot; 2],
     filter: FilterReader<'a>,
     finds_codes: bool,
@@ -114,9 +95,10 @@ struct Finder<'a> {
     has_rows: bool,
 }
 
-impl Worker for Finder<'_> {
+impl Worker for LookupWorker<'_> {
     fn take(&mut self, batch: &Batch) -> Result<(), Stop> {
-        let (wanted, [code_slot, other_slot]) = (self.wanted, self.slots);
+        let wanted = self.wanted;
+        let [code_slot, other_slot] = self.slots;
         let all = batch.all_rows();
         self.has_rows |= !all.is_empty();
         let candidates = match wanted.numbers {

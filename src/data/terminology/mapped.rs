@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::Terminology;
-use super::lookup::Wanted;
+use super::lookup::CodeLookup;
 use crate::base::code::{Code, CodeSet, Listed, normal_form};
-use crate::base::diagnostic::Diagnostic;
+use crate::base::diagnostic::{Checked, Diagnostic};
 use crate::data::mapping::Mapping;
 use crate::data::request::Request;
 use crate::data::table::Location;
@@ -29,11 +29,7 @@ impl Terminology {
     }
 
     /// The descendants must have been read.
-    pub(super) fn read_mapped(
-        &mut self,
-        mapping: &Mapping,
-        request: Request,
-    ) -> Result<(), Diagnostic> {
+    pub(super) fn read_mapped(&mut self, mapping: &Mapping, request: Request) -> Checked<()> {
         // Made-up people have no vocabulary.
         if matches!(request.location, Location::Generated(_)) {
             return Ok(());
@@ -44,13 +40,9 @@ impl Terminology {
             let hierarchical = mapping.is_hierarchical(system);
             let targets = self.targets(system, &lists);
             let codes = Vec::from_iter(targets.keys().cloned());
-            let wanted = Wanted::new(system, hierarchical, &codes);
-            let found = wanted.find_codes(
-                &map.source,
-                [map.to, map.from],
-                &map.filter,
-                request.location,
-            )?;
+            let wanted = CodeLookup::new(system, hierarchical, &codes);
+            let slots = [map.to, map.from];
+            let found = wanted.find(&map.source, slots, Some(&map.filter), request.location)?;
             if !found.has_rows {
                 return Err(Terminology::lacks_relationships());
             }
@@ -58,9 +50,9 @@ impl Terminology {
                 for written in mapped {
                     let code = normal_form(system, &written, hierarchical);
                     let code = Code { code, system: system.to_owned() };
-                    ancestors
-                        .iter()
-                        .for_each(|above| self.add_ancestor(code.clone(), above.clone()));
+                    for above in &ancestors {
+                        self.add_ancestor(code.clone(), above.clone());
+                    }
                 }
             }
         }

@@ -11,12 +11,8 @@ pub(super) fn under(
     list: &Listed,
     is_member: impl Fn(&String) -> bool,
 ) -> Vec<String> {
-    let whole = |stem: &str| match list.hierarchical {
-        true => ["0", "1", "9"].map(|digit| completed(&list.system, stem, digit)).to_vec(),
-        false => vec![stem.to_owned()],
-    };
     let (Pattern::Code(first) | Pattern::Range(first, _)) = pattern;
-    let usual = Vec::from_iter(whole(first).into_iter().filter(&is_member));
+    let usual = Vec::from_iter(whole_codes(list, first).into_iter().filter(&is_member));
     if !usual.is_empty() {
         return usual;
     }
@@ -26,13 +22,11 @@ pub(super) fn under(
         stems.extend(between.take_while(|stem| stem < last).take(MOST_STEMS));
         stems.push(last.clone());
     }
-    let longer = |stem: String| match list.hierarchical {
-        true => children(&list.system, &stem),
-        false => Vec::new(),
-    };
-    let below = stems.iter().cloned().flat_map(longer);
-    let candidates = stems.iter().cloned().chain(below.clone()).chain(below.flat_map(longer));
-    let codes = candidates.take(10 * MOST_STEMS).map(|stem| whole(&stem).swap_remove(0));
+    let below = stems.iter().flat_map(|stem| children(list, stem));
+    let further_below = below.clone().flat_map(|stem| children(list, &stem));
+    let candidates = stems.iter().cloned().chain(below).chain(further_below);
+    let codes =
+        candidates.take(10 * MOST_STEMS).map(|stem| whole_codes(list, &stem).swap_remove(0));
     codes.filter(is_member).take(CODES_A_PATTERN).collect()
 }
 
@@ -40,15 +34,20 @@ fn model(system: &str, digit: &str) -> String {
     if system == "atc" { format!("A01AA0{digit}") } else { format!("A00{digit}") }
 }
 
-/// A whole code that starts with a stem.
-fn completed(system: &str, stem: &str, digit: &str) -> String {
-    format!("{stem}{}", model(system, digit).get(stem.len()..).unwrap_or_default())
+/// A few whole codes that start with a stem.
+fn whole_codes(list: &Listed, stem: &str) -> Vec<String> {
+    if !list.hierarchical {
+        return vec![stem.to_owned()];
+    }
+    let models = ["0", "1", "9"].map(|digit| model(&list.system, digit));
+    models.map(|model| format!("{stem}{}", model.get(stem.len()..).unwrap_or_default())).into()
 }
 
-fn children(system: &str, stem: &str) -> Vec<String> {
-    let signs = match model(system, "0").as_bytes().get(stem.len()) {
+fn children(list: &Listed, stem: &str) -> Vec<String> {
+    let signs = match model(&list.system, "0").as_bytes().get(stem.len()) {
+        _ if !list.hierarchical => return Vec::new(),
         Some(b'A') => 'A'..='Z',
-        None if system == "atc" => return Vec::new(),
+        None if list.system == "atc" => return Vec::new(),
         _ => '0'..='9',
     };
     signs.map(|sign| format!("{stem}{sign}")).collect()

@@ -14,7 +14,7 @@ const DRUGS: [&str; 8] =
 
 /// What a column is compared with.
 #[derive(Default)]
-pub(super) struct Compared {
+pub(super) struct ComparedValues {
     pub equals: BTreeSet<Number>,
     pub bounds: BTreeSet<Number>,
     pub levels: BTreeSet<String>,
@@ -28,38 +28,37 @@ pub(super) struct Hints {
     pub lists: BTreeSet<Vec<(String, String)>>,
     pub days: BTreeSet<Day>,
     /// Lengths of windows, in days.
-    pub reaches: BTreeSet<i32>,
+    pub windows: BTreeSet<i32>,
     /// The most records of one list that anything asks for.
     pub most_records: usize,
-    pub columns: BTreeMap<String, Compared>,
+    pub columns: BTreeMap<String, ComparedValues>,
 }
 
 impl Hints {
     pub fn of(plan: &Plan, schema: &Schema) -> Hints {
         let mut hints = Hints { most_records: 4, ..Hints::default() };
-        let (extraction, graph) = (&plan.extraction, &plan.extraction.graph);
+        let extraction = &plan.extraction;
+        let graph = &extraction.graph;
         let in_criteria = graph.reachable(extraction.cohorts.iter().flat_map(Cohort::roots));
-        let mut spelt = BTreeSet::new();
+        let mut literal_codes = BTreeSet::new();
         for id in graph.reachable(extraction.roots()) {
             match &graph[id].op {
                 Op::Constant(Constant::Date(day)) if Some(*day) != schema.data_end => {
                     _ = hints.days.insert(*day)
                 }
                 Op::Window { relation: Relation::Near { from, to, .. }, .. } => hints
-                    .reaches
+                    .windows
                     .extend(from.iter().chain(to).map(|step| step.nominal_days().abs())),
                 Op::Call { function: Function::Shift(step), .. } => {
-                    _ = hints.reaches.insert(step.nominal_days().abs())
+                    _ = hints.windows.insert(step.nominal_days().abs())
                 }
                 Op::Pick { which: Which::Nth(n), .. } => {
                     hints.most_records = hints.most_records.max(*n as usize + 1)
                 }
-                Op::Call { function, arguments } => spelt.extend(hints.comparison(
-                    function,
-                    arguments,
-                    graph,
-                    in_criteria.contains(&id),
-                )),
+                Op::Call { function, arguments } => {
+                    let is_criterion = in_criteria.contains(&id);
+                    literal_codes.extend(hints.comparison(function, arguments, graph, is_criterion))
+                }
                 _ => {}
             }
         }
@@ -71,18 +70,15 @@ impl Hints {
         }
         for option in plan.analyses.iter().flat_map(|analysis| analysis.options.values()) {
             let OptionValue::Queries(queries) = option else { continue };
-            for (name, state) in queries
-                .iter()
-                .flat_map(|(_, states)| states)
-                .filter(|(_, state)| state != MISSING_STATE)
-            {
+            let states = queries.iter().flat_map(|(_, states)| states);
+            for (name, state) in states.filter(|(_, state)| state != MISSING_STATE) {
                 hints.columns.entry(name.clone()).or_default().levels.insert(state.clone());
             }
         }
         for set in plan.needed_codes() {
-            hints.add_lists(&set, &set, &spelt, schema);
+            hints.add_lists(&set, &set, &literal_codes, schema);
         }
-        hints.reaches.retain(|days| *days > 1);
+        hints.windows.retain(|days| *days > 1);
         hints
     }
 
@@ -94,23 +90,18 @@ impl Hints {
         graph: &Graph,
         is_criterion: bool,
     ) -> Vec<String> {
-        let constant = |id: &NodeId| {
-            if let Op::Constant(constant) = &graph[*id].op { Some(constant.clone()) } else { None }
-        };
-        let (constants, is_equality) = match function {
-            Function::Bands(cuts, _) => {
-                (cuts.iter().copied().map(Constant::Number).collect(), false)
+        let constants: Vec<Constant> = match function {
+            Function::Bands(cuts, _) => cuts.iter().copied().map(Constant::Number).collect(),
+            Function::In | Function::SameReadCode | Function::Compare(_) => {
+                arguments.iter().filter_map(|id| constant_at(graph, *id)).collect()
             }
-            Function::In | Function::SameReadCode | Function::Compare(_) => (
-                Vec::from_iter(arguments.iter().filter_map(constant)),
-                matches!(
-                    function,
-                    Function::In | Function::Compare(Comparison::Equal | Comparison::NotEqual)
-                ),
-            ),
             _ => return Vec::new(),
         };
-        let Some(subject) = arguments.iter().find(|id| constant(id).is_none()) else {
+        let is_equality = matches!(
+            function,
+            Function::In | Function::Compare(Comparison::Equal | Comparison::NotEqual)
+        );
+        let Some(subject) = arguments.iter().find(|id| constant_at(graph, **id).is_none()) else {
             return Vec::new();
         };
         let mut codes = Vec::new();
@@ -144,43 +135,48 @@ impl Hints {
         &mut self,
         part: &CodeSet,
         whole: &CodeSet,
-        spelt: &BTreeSet<String>,
+        literal_codes: &BTreeSet<String>,
         schema: &Schema,
     ) {
         let (system, codes) = match part {
             CodeSet::Union(members) => {
-                return members.iter().for_each(|own| self.add_lists(own, whole, spelt, schema));
+                return members
+                    .iter()
+                    .for_each(|set| self.add_lists(set, whole, literal_codes, schema));
             }
-            CodeSet::Except(kept, _) => return self.add_lists(kept, whole, spelt, schema),
+            CodeSet::Except(kept, _) => return self.add_lists(kept, whole, literal_codes, schema),
             CodeSet::System(system) => (system, made_up_codes(system)),
             CodeSet::Listed(listed) => {
-                let is_kept = |code: &String| whole.contains(&listed.system, code, &[]);
-                let under = |pattern| super::codes::under(&pattern, listed, is_kept);
-                (&listed.system, listed.patterns().flat_map(under).collect())
+                let codes = listed.patterns().flat_map(|pattern| {
+                    super::codes::under(&pattern, listed, |code| {
+                        whole.contains(&listed.system, code, &[])
+                    })
+                });
+                (&listed.system, codes.collect())
             }
         };
         let is_member = |code: &String| {
             schema.may_have(system)
-                && part.contains(system, code, &[])
-                && whole.contains(system, code, &[])
+                && [part, whole].iter().all(|set| set.contains(system, code, &[]))
         };
         let mut codes = Vec::from_iter(codes.into_iter().filter(is_member));
         codes.dedup();
-        let stride = codes.len().div_ceil(CODES_A_LIST).max(1);
-        let named = spelt.iter().filter(|code| is_member(code)).cloned();
-        let with_system = |code: String| (system.clone(), code);
-        match part {
+        let is_system = matches!(part, CodeSet::System(_));
+        let stride = if is_system { 1 } else { codes.len().div_ceil(CODES_A_LIST).max(1) };
+        let named = literal_codes.iter().filter(|code| is_member(code)).cloned();
+        let codes = codes.into_iter().step_by(stride).chain(named);
+        let list = Vec::from_iter(codes.map(|code| (system.clone(), code)));
+        if is_system {
             // Each code of a whole system comes and goes alone, as an item should.
-            CodeSet::System(_) => self
-                .lists
-                .extend(codes.into_iter().chain(named).map(|code| vec![with_system(code)])),
-            _ => {
-                let list =
-                    Vec::from_iter(codes.into_iter().step_by(stride).chain(named).map(with_system));
-                self.lists.extend(Some(list).filter(|list| !list.is_empty()));
-            }
+            self.lists.extend(list.into_iter().map(|code| vec![code]));
+        } else if !list.is_empty() {
+            self.lists.insert(list);
         }
     }
+}
+
+fn constant_at(graph: &Graph, id: NodeId) -> Option<Constant> {
+    if let Op::Constant(constant) = &graph[id].op { Some(constant.clone()) } else { None }
 }
 
 /// The column whose values a node has.

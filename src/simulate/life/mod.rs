@@ -1,13 +1,13 @@
 //! One person's life under the model, and the records that it leaves.
 
+mod records;
 mod treatment;
 
-use libm::{cos, exp, log, log1p};
+use libm::{exp, log1p};
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
 
-use super::causes::{Cause, greatest_ratio};
-use super::model::{Coding, Hazard, Measurement, Population};
+use super::model::{Cause, Condition, Hazard, Population};
 use crate::base::day::{DAYS_A_YEAR, Day};
 use crate::base::random::unit_interval;
 use treatment::Treatment;
@@ -33,7 +33,7 @@ pub(super) struct Life {
     random: ChaCha8Rng,
 }
 
-pub(super) struct Record<'a> {
+pub(super) struct DrawnRecord<'a> {
     pub day: Day,
     pub end: Option<Day>,
     pub system: &'a str,
@@ -42,13 +42,13 @@ pub(super) struct Record<'a> {
 }
 
 /// The files that draw from a stretch of the person's stream that the records never reach.
-pub(super) enum Part {
+pub(super) enum Substream {
     Notes = 1,
     Reviews,
 }
 
 #[derive(Clone, Copy)]
-enum Change {
+enum LifeEvent {
     Onset(usize),
     /// The effects of a treatment end, or come back with a late refill.
     Treatment,
@@ -60,7 +60,8 @@ impl Life {
     /// Conditions can begin from birth. Death and leaving wait for entry, since everyone in a
     /// registry has lived to be in it.
     pub fn draw(population: &Population, id: u64) -> Life {
-        let (mut life, (youngest, oldest)) = (Life::unborn(population, id), population.ages);
+        let mut life = Life::unborn(population, id);
+        let (youngest, oldest) = population.ages;
         let days_old = (youngest + (oldest - youngest) * life.uniform()) * DAYS_A_YEAR;
         life.birth = life.entry.plus_days(-(days_old as i32));
         life.levels =
@@ -76,7 +77,8 @@ impl Life {
         age: f64,
         inherited: Vec<bool>,
     ) -> Life {
-        let (birth, levels) = (mother.day_at(age), mother.levels.clone());
+        let birth = mother.day_at(age);
+        let levels = mother.levels.clone();
         Life { birth, entry: birth, levels, inherited, ..Life::unborn(population, id) }
             .lived(population)
     }
@@ -100,13 +102,11 @@ impl Life {
     }
 
     fn lived(self, population: &Population) -> Life {
-        let age_on = |day: Day| f64::from(day.days_since(self.birth)) / DAYS_A_YEAR;
-        let mut life =
-            Life { observed: (age_on(self.entry), age_on(self.exit.plus_days(1))), ..self };
-        for (at, condition) in
-            population.conditions.iter().enumerate().filter(|(_, own)| own.at_birth > 0.0)
-        {
-            if life.uniform() < condition.at_birth * life.ratio(&condition.hazard, 0.0) {
+        let days = [self.entry, self.exit.plus_days(1)];
+        let ages = days.map(|day| f64::from(day.days_since(self.birth)) / DAYS_A_YEAR);
+        let mut life = Life { observed: ages.into(), ..self };
+        for (at, Condition { at_birth, hazard, .. }) in population.conditions.iter().enumerate() {
+            if *at_birth > 0.0 && life.uniform() < at_birth * life.ratio(hazard, 0.0) {
                 life.begin(at, population, 0.0);
             }
         }
@@ -118,11 +118,12 @@ impl Life {
         {
             age = at;
             match change {
-                Change::Onset(condition) => life.begin(condition, population, age),
-                Change::Treatment => {}
-                Change::Death | Change::Leaving => {
-                    (life.exit, life.observed.1) = (life.day_at(age), age);
-                    life.death = matches!(change, Change::Death).then_some(life.exit);
+                LifeEvent::Onset(condition) => life.begin(condition, population, age),
+                LifeEvent::Treatment => {}
+                LifeEvent::Death | LifeEvent::Leaving => {
+                    life.exit = life.day_at(age);
+                    life.observed.1 = age;
+                    life.death = matches!(change, LifeEvent::Death).then_some(life.exit);
                 }
             }
         }
@@ -167,24 +168,24 @@ impl Life {
         self.birth.plus_days((age * DAYS_A_YEAR) as i32).clamp(self.entry, self.exit)
     }
 
-    fn next_change(&mut self, population: &Population, age: f64) -> Option<(f64, Change)> {
+    fn next_change(&mut self, population: &Population, age: f64) -> Option<(f64, LifeEvent)> {
         // Each with its hazard, its baseline rate, and the age from which it can happen.
         let mut possible = Vec::new();
         for (at, condition) in population.conditions.iter().enumerate() {
             let hazard = &condition.hazard;
             match (&condition.course, &self.treatments[at]) {
                 _ if self.onsets[at].is_none() => {
-                    possible.push((Change::Onset(at), hazard, hazard.rate, age))
+                    possible.push((LifeEvent::Onset(at), hazard, hazard.rate, age))
                 }
                 (Some(course), Some(treatment)) if course.restarts > 0.0 => {
                     let from = age.max(treatment.runs_out);
-                    possible.push((Change::Onset(at), hazard, course.restarts, from))
+                    possible.push((LifeEvent::Onset(at), hazard, course.restarts, from))
                 }
                 _ => {}
             }
         }
         for (hazard, change) in
-            [(&population.death, Change::Death), (&population.leaving, Change::Leaving)]
+            [(&population.death, LifeEvent::Death), (&population.leaving, LifeEvent::Leaving)]
         {
             let from = age.max(self.observed.0);
             possible.extend(hazard.as_ref().map(|hazard| (change, hazard, hazard.rate, from)));
@@ -195,7 +196,7 @@ impl Life {
             .into_iter()
             .map(|(change, hazard, rate, from)| (from + self.wait(hazard, rate, from), change));
         times
-            .chain(of_treatment.map(|at| (at, Change::Treatment)))
+            .chain(of_treatment.map(|at| (at, LifeEvent::Treatment)))
             .filter(|(at, _)| at.is_finite())
             .min_by(|one, other| one.0.total_cmp(&other.0))
     }
@@ -205,7 +206,9 @@ impl Life {
         self.product(&hazard.effects, age) * if self.is_female { 1.0 } else { hazard.male }
     }
 
-    /// Years until the event, by inverting the cumulative hazard.
+    /// Years until the event, by inversion. With the hazard h now and the slope b, the cumulative
+    /// hazard after t years is h (exp(b t) − 1) / b. It reaches a standard exponential draw E at
+    /// t = log(1 + b E / h) / b.
     fn wait(&mut self, hazard: &Hazard, rate: f64, age: f64) -> f64 {
         let ratio = self.ratio(hazard, age);
         let at_constant_rate =
@@ -217,94 +220,13 @@ impl Life {
         }
     }
 
-    /// What is recorded during observation, in order of date.
-    pub fn records(mut self, population: &Population) -> Vec<Record<'_>> {
-        let mut records = Vec::new();
-        for (position, condition) in population.conditions.iter().enumerate() {
-            let Some(onset) = self.onsets[position] else { continue };
-            let due = match &self.treatments[position] {
-                Some(treatment) => treatment.supplies.clone(),
-                None => vec![onset],
-            };
-            let (entry, exit) = self.observed;
-            for age in due
-                .into_iter()
-                .filter(|age| (entry..exit).contains(age))
-                .chain(self.arrivals(onset, condition.repeats))
-            {
-                records.push(self.record(age, &condition.coding, None));
-                for (at, other) in population.conditions.iter().enumerate() {
-                    let is_listed = condition.recalls > 0.0
-                        && at != position
-                        && other.coding.system == condition.coding.system;
-                    if is_listed && self.has(at, age) && self.uniform() < condition.recalls {
-                        records.push(self.record(age, &other.coding, None));
-                    }
-                }
-            }
-        }
-        for background in &population.background {
-            for age in self.arrivals_under(background.rate, &background.effects) {
-                records.push(self.record(age, &background.coding, background.value.as_ref()));
-            }
-        }
-        records.sort_by_key(|record| record.day);
-        records
-    }
-
-    pub fn turn_to(&mut self, part: Part) {
+    /// Moves to that stretch, so that a model which gains notes or reviews keeps its records.
+    pub fn use_substream(&mut self, part: Substream) {
         self.random.set_word_pos((part as u128) << 60);
     }
 
     pub fn product(&self, effects: &[(Cause, f64)], age: f64) -> f64 {
-        effects
-            .iter()
-            .filter(|(cause, _)| self.is_under(*cause, age))
-            .map(|(_, ratio)| ratio)
-            .product()
-    }
-
-    /// By thinning a process of the greatest rate that the effects can give.
-    pub fn arrivals_under(&mut self, rate: f64, effects: &[(Cause, f64)]) -> Vec<f64> {
-        let greatest = greatest_ratio(effects);
-        let mut ages = self.arrivals(0.0, rate * greatest);
-        ages.retain(|age| {
-            effects.is_empty() || self.uniform() * greatest < self.product(effects, *age)
-        });
-        ages
-    }
-
-    /// The ages of a Poisson process's events, from `from` on and during observation.
-    fn arrivals(&mut self, from: f64, rate: f64) -> Vec<f64> {
-        let (mut age, last) = (from.max(self.observed.0), self.observed.1);
-        let next = || {
-            age += self.exponential() / rate;
-            (age < last).then_some(age)
-        };
-        std::iter::from_fn(next).collect()
-    }
-
-    pub fn record<'a>(
-        &mut self,
-        age: f64,
-        coding: &'a Coding,
-        measurement: Option<&Measurement>,
-    ) -> Record<'a> {
-        let day = self.day_at(age);
-        let code = &coding.codes[(self.uniform() * coding.codes.len() as f64) as usize];
-        let value = measurement.map(|Measurement { mean, sd, shifts }| {
-            let present = shifts.iter().filter(|(cause, _)| self.is_under(*cause, age));
-            let mean = mean + present.map(|(_, shift)| shift).sum::<f64>();
-            let normal = (-2.0 * log(1.0 - self.uniform())).sqrt()
-                * cos(std::f64::consts::TAU * self.uniform());
-            ((mean + sd * normal) * 100.0).round() / 100.0
-        });
-        Record {
-            day,
-            end: coding.days.map(|days| day.plus_days(days as i32 - 1)),
-            system: &coding.system,
-            code,
-            value,
-        }
+        let present = effects.iter().filter(|(cause, _)| self.is_under(*cause, age));
+        present.map(|(_, ratio)| ratio).product()
     }
 }

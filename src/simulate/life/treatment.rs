@@ -23,7 +23,7 @@ impl Treatment {
         onset: f64,
         mut exponential: impl FnMut() -> f64,
     ) {
-        // The number of refills is geometric.
+        // The number of refills is geometric: P(floor(E / −log p) ≥ k) = p^k.
         let refills = (exponential() / -log(course.refills)) as u32;
         let mut start_if_on_time = onset;
         for supply in (0..=refills).map(f64::from) {

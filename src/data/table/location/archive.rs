@@ -9,8 +9,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 use zip::ZipArchive;
 use zip::result::ZipResult;
 
-use crate::base::diagnostic::Diagnostic;
-use crate::data::table::file::{DataFile, Origin, Unpack};
+use crate::base::diagnostic::Checked;
+use crate::data::table::file::{FileOrigin, TableFile, Unpack};
 use crate::data::table::version::Version;
 
 /// A mapping may name thousands of an archive's files in a row, and its list is read once for all.
@@ -21,12 +21,12 @@ pub(super) struct Archive {
     version: Version,
     zip: ZipArchive<Reopened>,
     /// Without the hidden ones that archivers add.
-    members: Vec<Member>,
+    members: Vec<ZipMember>,
     /// Positions in `members`, by the name in lower case.
     by_name: BTreeMap<String, Vec<usize>>,
 }
 
-struct Member {
+struct ZipMember {
     name: String,
     position: usize,
     size: u64,
@@ -71,8 +71,8 @@ impl Seek for Reopened {
 }
 
 impl Archive {
-    pub fn open(path: &Path) -> Result<Arc<Archive>, Diagnostic> {
-        let file = DataFile::on_disk(path.to_owned());
+    pub fn open(path: &Path) -> Checked<Arc<Archive>> {
+        let file = TableFile::on_disk(path.to_owned());
         let version = Version::of_file(path).map_err(|error| file.unreadable(error))?;
         let mut last = LAST_OPENED.lock().unwrap_or_else(PoisonError::into_inner);
         let archive = match last.take().filter(|last| last.path == path && last.version == version)
@@ -97,7 +97,7 @@ impl Archive {
                 .any(|part| part.starts_with('.') && part != "." || part == "__MACOSX");
             if member.is_file() && !is_hidden {
                 by_name.entry(name.to_lowercase()).or_default().push(members.len());
-                members.push(Member { name, position, size: member.size() });
+                members.push(ZipMember { name, position, size: member.size() });
             }
         }
         // The clone holds no file open.
@@ -109,7 +109,7 @@ impl Archive {
     }
 
     /// The files with this name in any case, or else those that fit it as a glob.
-    pub fn matching(self: &Arc<Self>, pattern: &str) -> Vec<DataFile> {
+    pub fn matching(self: &Arc<Self>, pattern: &str) -> Vec<TableFile> {
         let pattern = pattern.to_lowercase();
         if let Some(named) = self.by_name.get(&pattern) {
             return named.iter().map(|at| self.file(&self.members[*at])).collect();
@@ -120,12 +120,12 @@ impl Archive {
         found.map(|member| self.file(member)).collect()
     }
 
-    fn file(self: &Arc<Self>, member: &Member) -> DataFile {
-        let Member { name, position, size } = member;
-        DataFile {
+    fn file(self: &Arc<Self>, member: &ZipMember) -> TableFile {
+        let ZipMember { name, position, size } = member;
+        TableFile {
             name: format!("{}/{name}", self.path.display()),
-            origin: Origin::Member { archive: self.clone(), position: *position, size: *size },
-            ..DataFile::on_disk(self.path.clone())
+            origin: FileOrigin::Member { archive: self.clone(), position: *position, size: *size },
+            ..TableFile::on_disk(self.path.clone())
         }
     }
 }

@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use crate::base::diagnostic::Diagnostic;
+use crate::base::diagnostic::{Checked, Diagnostic};
 
 /// Looks at each folder once, however many files lie under it.
 #[derive(Default)]
@@ -12,7 +12,7 @@ pub(super) struct PlainFolders(BTreeSet<PathBuf>);
 
 impl PlainFolders {
     /// Checks a canonical path, and the folders above it.
-    pub fn check(&mut self, path: &Path) -> Result<(), Diagnostic> {
+    pub fn check(&mut self, path: &Path) -> Checked<()> {
         for folder in path.ancestors() {
             if !self.0.insert(folder.to_owned()) {
                 break;

@@ -9,20 +9,20 @@ use parquet::column::page::{Page, PageReader};
 use parquet::errors::{ParquetError, Result as ParquetResult};
 use parquet::schema::types::{ColumnDescPtr, ColumnDescriptor};
 
-use super::decode::{Decoder, read_texts};
+use super::decode::{PageDecoder, read_texts};
 use super::hybrid::too_few_rows;
-use super::places::{Places, spread};
-use super::types::Meaning;
-use crate::data::table::values::Values;
+use super::indices::{IndexPage, scatter};
+use super::types::ValueType;
+use crate::data::table::values::ValueArray;
 
 /// So many values are decoded at a time, so that a damaged count reserves no memory.
 pub(super) const BATCH: usize = 8192;
 /// Where under one row in so many is wanted, those are quicker to read alone.
 const SPARSE: usize = 6;
 
-pub(super) struct Chunk<'a> {
+pub(super) struct ColumnChunk<'a> {
     column: ColumnDescPtr,
-    meaning: &'a Meaning,
+    value_type: &'a ValueType,
     pages: Box<dyn PageReader>,
     rows: usize,
     dictionary_size: u32,
@@ -33,43 +33,43 @@ pub(super) struct Chunk<'a> {
 
 enum OpenPage {
     /// With its first row.
-    Places(Rc<Places>, usize),
-    Values(Box<Decoder>),
+    Places(Rc<IndexPage>, usize),
+    Values(Box<PageDecoder>),
 }
 
 /// A batch of rows of a column.
-pub(super) struct Decoded {
+pub(super) struct DecodedRows {
     /// Each with its rows in the batch.
-    pieces: Vec<(Range<usize>, Piece)>,
+    slices: Vec<(Range<usize>, PageSlice)>,
     /// The values that are written out.
-    pub others: Values,
+    pub others: ValueArray,
 }
 
-enum Piece {
+enum PageSlice {
     /// From this row of the page on.
-    Places(Rc<Places>, usize),
+    Places(Rc<IndexPage>, usize),
     Entries(Vec<u32>),
 }
 
-impl Decoded {
+impl DecodedRows {
     pub fn entries(&self, mut rows: &[u32]) -> ParquetResult<Vec<u32>> {
         let mut entries = Vec::with_capacity(rows.len());
-        for (span, piece) in &self.pieces {
-            let own;
-            (own, rows) = rows.split_at(rows.partition_point(|row| (*row as usize) < span.end));
-            let in_piece = own.iter().map(|row| *row as usize - span.start);
-            match piece {
-                Piece::Entries(all) if own.len() == all.len() => entries.extend(all),
-                Piece::Entries(all) => entries.extend(in_piece.map(|at| all[at])),
-                Piece::Places(page, first) if own.len() == span.len() => {
+        for (span, slice) in &self.slices {
+            let wanted;
+            (wanted, rows) = rows.split_at(rows.partition_point(|row| (*row as usize) < span.end));
+            let in_piece = wanted.iter().map(|row| *row as usize - span.start);
+            match slice {
+                PageSlice::Entries(all) if wanted.len() == all.len() => entries.extend(all),
+                PageSlice::Entries(all) => entries.extend(in_piece.map(|at| all[at])),
+                PageSlice::Places(page, first) if wanted.len() == span.len() => {
                     page.append(*first..first + span.len(), &mut entries)?
                 }
-                Piece::Places(page, first) if own.len() > span.len() / SPARSE => {
+                PageSlice::Places(page, first) if wanted.len() > span.len() / SPARSE => {
                     let mut all = Vec::with_capacity(span.len());
                     page.append(*first..first + span.len(), &mut all)?;
                     entries.extend(in_piece.map(|at| all[at]));
                 }
-                Piece::Places(page, first) => {
+                PageSlice::Places(page, first) => {
                     let start = entries.len();
                     entries.extend(in_piece.map(|at| (first + at) as u32));
                     page.look_up(&mut entries[start..])?;
@@ -80,49 +80,27 @@ impl Decoded {
     }
 }
 
-impl<'a> Chunk<'a> {
+impl<'a> ColumnChunk<'a> {
     /// Also gives its dictionary, which may be empty.
     pub fn open(
         column: ColumnDescPtr,
-        meaning: &'a Meaning,
+        value_type: &'a ValueType,
         mut pages: Box<dyn PageReader>,
         rows: usize,
-    ) -> ParquetResult<(Chunk<'a>, Values)> {
-        let mut dictionary = Values::of_kind(meaning.words());
+    ) -> ParquetResult<(ColumnChunk<'a>, ValueArray)> {
+        let mut dictionary = ValueArray::of_kind(value_type.words());
         if pages.peek_next_page()?.is_some_and(|page| page.is_dict)
-            && let Some(Page::DictionaryPage { buf, num_values, encoding, .. }) =
-                pages.get_next_page()?
+            && let Some(page) = pages.get_next_page()?
         {
-            if matches!(meaning, Meaning::Plain) && column.physical_type() == Type::BYTE_ARRAY {
-                read_texts(&buf, num_values, &mut dictionary)?;
-            } else {
-                // A dictionary is laid out as a plain page without nulls.
-                let required =
-                    ColumnDescriptor::new(column.self_type_ptr(), 0, 0, column.path().clone());
-                let plain = Page::DataPage {
-                    buf,
-                    num_values,
-                    encoding: if uses_dictionary(encoding) { Encoding::PLAIN } else { encoding },
-                    def_level_encoding: Encoding::RLE,
-                    rep_level_encoding: Encoding::RLE,
-                    statistics: None,
-                };
-                let mut decoder = Decoder::new(Arc::new(required), plain);
-                for done in (0..num_values as usize).step_by(BATCH) {
-                    decoder.read(
-                        BATCH.min(num_values as usize - done),
-                        meaning,
-                        &mut dictionary,
-                    )?;
-                }
-            }
+            read_dictionary(page, &column, value_type, &mut dictionary)?;
         }
-        let chunk = Chunk {
+        let dictionary_size = dictionary.count() as u32;
+        let chunk = ColumnChunk {
             column,
-            meaning,
+            value_type,
             pages,
             rows,
-            dictionary_size: dictionary.count() as u32,
+            dictionary_size,
             unread: 0..0,
             page: None,
         };
@@ -130,23 +108,26 @@ impl<'a> Chunk<'a> {
     }
 
     /// The rows must come after all that have been read.
-    pub fn read(&mut self, rows: Range<usize>) -> ParquetResult<Decoded> {
-        let mut decoded =
-            Decoded { pieces: Vec::new(), others: Values::of_kind(self.meaning.words()) };
+    pub fn read(&mut self, rows: Range<usize>) -> ParquetResult<DecodedRows> {
+        let mut decoded = DecodedRows {
+            slices: Vec::new(),
+            others: ValueArray::of_kind(self.value_type.words()),
+        };
         while self.unread.end <= rows.start {
             self.turn_page(rows.start)?;
         }
         while self.unread.start < rows.start {
-            self.piece(BATCH.min(rows.start - self.unread.start), &mut decoded.others)?;
+            self.slice(BATCH.min(rows.start - self.unread.start), &mut decoded.others)?;
             decoded.others.clear();
         }
         while self.unread.start < rows.end {
             let start = self.unread.start - rows.start;
-            match self.unread.len().min(rows.end - self.unread.start) {
-                0 => self.turn_page(rows.start)?,
-                count => decoded
-                    .pieces
-                    .push((start..start + count, self.piece(count, &mut decoded.others)?)),
+            let count = self.unread.len().min(rows.end - self.unread.start);
+            if count == 0 {
+                self.turn_page(rows.start)?;
+            } else {
+                let slice = self.slice(count, &mut decoded.others)?;
+                decoded.slices.push((start..start + count, slice));
             }
         }
         Ok(decoded)
@@ -171,34 +152,63 @@ impl<'a> Chunk<'a> {
         self.page = match page.num_values() {
             0 => None,
             _ if uses_dictionary(page.encoding()) => {
-                let places = Places::new(&page, self.column.max_def_level(), self.dictionary_size)?;
-                Some(OpenPage::Places(Rc::new(places), start))
+                let indices =
+                    IndexPage::new(&page, self.column.max_def_level(), self.dictionary_size)?;
+                Some(OpenPage::Places(Rc::new(indices), start))
             }
-            _ => Some(OpenPage::Values(Decoder::new(self.column.clone(), page).into())),
+            _ => Some(OpenPage::Values(PageDecoder::new(self.column.clone(), page).into())),
         };
         Ok(())
     }
 
     /// The next so many rows of the page.
-    fn piece(&mut self, count: usize, others: &mut Values) -> ParquetResult<Piece> {
+    fn slice(&mut self, count: usize, others: &mut ValueArray) -> ParquetResult<PageSlice> {
         let start = self.unread.start;
         self.unread.start += count;
         let decoder = match self.page.as_mut().ok_or_else(too_few_rows)? {
             OpenPage::Places(page, first) => {
-                return Ok(Piece::Places(page.clone(), start - *first));
+                return Ok(PageSlice::Places(page.clone(), start - *first));
             }
             OpenPage::Values(decoder) => decoder,
         };
         let first = self.dictionary_size + others.count() as u32;
-        decoder.read(count, self.meaning, others)?;
+        decoder.read(count, self.value_type, others)?;
         let present = Vec::from_iter(first..self.dictionary_size + others.count() as u32);
         if present.len() == count {
-            return Ok(Piece::Entries(present));
+            return Ok(PageSlice::Entries(present));
         }
-        let (present_level, mut entries) = (self.column.max_def_level(), Vec::new());
-        spread(present, decoder.levels.iter().map(|level| *level == present_level), &mut entries);
-        Ok(Piece::Entries(entries))
+        let present_level = self.column.max_def_level();
+        let mut entries = Vec::new();
+        scatter(present, decoder.levels.iter().map(|level| *level == present_level), &mut entries);
+        Ok(PageSlice::Entries(entries))
     }
+}
+
+fn read_dictionary(
+    page: Page,
+    column: &ColumnDescriptor,
+    value_type: &ValueType,
+    dictionary: &mut ValueArray,
+) -> ParquetResult<()> {
+    let Page::DictionaryPage { buf, num_values, encoding, .. } = page else { return Ok(()) };
+    if matches!(value_type, ValueType::Plain) && column.physical_type() == Type::BYTE_ARRAY {
+        return read_texts(&buf, num_values, dictionary);
+    }
+    // A dictionary is laid out as a plain page without nulls.
+    let required = ColumnDescriptor::new(column.self_type_ptr(), 0, 0, column.path().clone());
+    let plain = Page::DataPage {
+        buf,
+        num_values,
+        encoding: if uses_dictionary(encoding) { Encoding::PLAIN } else { encoding },
+        def_level_encoding: Encoding::RLE,
+        rep_level_encoding: Encoding::RLE,
+        statistics: None,
+    };
+    let mut decoder = PageDecoder::new(Arc::new(required), plain);
+    for done in (0..num_values as usize).step_by(BATCH) {
+        decoder.read(BATCH.min(num_values as usize - done), value_type, dictionary)?;
+    }
+    Ok(())
 }
 
 fn uses_dictionary(encoding: Encoding) -> bool {

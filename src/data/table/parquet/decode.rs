@@ -7,22 +7,22 @@ use parquet::errors::{ParquetError, Result as ParquetResult};
 use parquet::schema::types::ColumnDescPtr;
 
 use super::hybrid::too_few_rows;
-use super::types::{MOST_PLACES, Meaning};
+use super::types::{MOST_PLACES, ValueType};
 use crate::base::day::Time;
 use crate::base::decimal::widen;
 use crate::base::text::hexadecimal;
-use crate::data::cell::Cell;
-use crate::data::table::values::Values;
+use crate::data::cell::RawCell;
+use crate::data::table::values::ValueArray;
 
-pub(super) struct Decoder {
+pub(super) struct PageDecoder {
     reader: ColumnReader,
     /// For each of the rows that were read last, unless the column can have no null.
     pub levels: Vec<i16>,
 }
 
-impl Decoder {
-    pub fn new(column: ColumnDescPtr, page: Page) -> Decoder {
-        Decoder {
+impl PageDecoder {
+    pub fn new(column: ColumnDescPtr, page: Page) -> PageDecoder {
+        PageDecoder {
             reader: get_column_reader(column, Box::new(OnePage(Some(page)))),
             levels: Vec::new(),
         }
@@ -32,12 +32,12 @@ impl Decoder {
     pub fn read(
         &mut self,
         rows: usize,
-        meaning: &Meaning,
-        values: &mut Values,
+        value_type: &ValueType,
+        values: &mut ValueArray,
     ) -> ParquetResult<()> {
         let levels = &mut self.levels;
-        let are_words = matches!(meaning, Meaning::Words(_));
-        let is_unsigned = matches!(meaning, Meaning::Unsigned);
+        let are_words = matches!(value_type, ValueType::Words(_));
+        let is_unsigned = matches!(value_type, ValueType::Unsigned);
         match &mut self.reader {
             ColumnReader::Int32ColumnReader(reader) if are_words => {
                 values.words.extend(decode(reader, rows, levels)?.into_iter().map(i64::from))
@@ -48,13 +48,13 @@ impl Decoder {
             ColumnReader::Int32ColumnReader(reader) => {
                 for number in decode(reader, rows, levels)? {
                     let number = if is_unsigned { (number as u32).into() } else { number.into() };
-                    push_integer(number, meaning, values);
+                    push_integer(number, value_type, values);
                 }
             }
             ColumnReader::Int64ColumnReader(reader) => {
                 for number in decode(reader, rows, levels)? {
                     let number = if is_unsigned { (number as u64).into() } else { number.into() };
-                    push_integer(number, meaning, values);
+                    push_integer(number, value_type, values);
                 }
             }
             ColumnReader::Int96ColumnReader(reader) => {
@@ -62,18 +62,15 @@ impl Decoder {
             }
             ColumnReader::ByteArrayColumnReader(reader) => decode(reader, rows, levels)?
                 .iter()
-                .for_each(|bytes| push_bytes(bytes.data(), meaning, values)),
+                .for_each(|bytes| push_bytes(bytes.data(), value_type, values)),
             ColumnReader::FixedLenByteArrayColumnReader(reader) => decode(reader, rows, levels)?
                 .iter()
-                .for_each(|bytes| push_bytes(bytes.data(), meaning, values)),
+                .for_each(|bytes| push_bytes(bytes.data(), value_type, values)),
             ColumnReader::BoolColumnReader(reader) => decode(reader, rows, levels)?
                 .into_iter()
-                .for_each(|truth| values.push(Cell::Truth(truth))),
+                .for_each(|truth| values.push(RawCell::Truth(truth))),
             ColumnReader::FloatColumnReader(reader) => {
-                // Past 2^24 a 32-bit float skips whole numbers, so the shortest decimal is not it.
-                let wide =
-                    |number: f32| if number.fract() == 0.0 { number.into() } else { widen(number) };
-                let numbers = decode(reader, rows, levels)?.into_iter().map(wide);
+                let numbers = decode(reader, rows, levels)?.into_iter().map(widened);
                 values.words.extend(numbers.map(|number| number.to_bits() as i64))
             }
             ColumnReader::DoubleColumnReader(reader) => {
@@ -83,6 +80,12 @@ impl Decoder {
         }
         Ok(())
     }
+}
+
+/// Past 2^24 a 32-bit float skips whole numbers, so the shortest decimal is not it.
+#[inline]
+fn widened(number: f32) -> f64 {
+    if number.fract() == 0.0 { number.into() } else { widen(number) }
 }
 
 fn decode<T: DataType>(
@@ -99,13 +102,17 @@ fn decode<T: DataType>(
 }
 
 /// Adds texts that each follow their length, of which the crate would make a counted reference each.
-pub(super) fn read_texts(mut bytes: &[u8], count: u32, values: &mut Values) -> ParquetResult<()> {
+pub(super) fn read_texts(
+    mut bytes: &[u8],
+    count: u32,
+    values: &mut ValueArray,
+) -> ParquetResult<()> {
     for _ in 0..count {
         let (length, rest) = bytes.split_first_chunk().ok_or_else(too_few_rows)?;
         let text;
         (text, bytes) =
             rest.split_at_checked(u32::from_le_bytes(*length) as usize).ok_or_else(too_few_rows)?;
-        values.push(Cell::Text(text));
+        values.push(RawCell::Text(text));
     }
     Ok(())
 }
@@ -117,42 +124,42 @@ fn old_timestamp(stamp: Int96) -> i64 {
     seconds.saturating_mul(Time::SECOND).saturating_add(fraction)
 }
 
-fn push_integer(digits: i128, meaning: &Meaning, values: &mut Values) {
-    let scale = match meaning {
-        Meaning::Words(_) => return values.words.push(digits as i64),
-        Meaning::Decimal(scale) => *scale,
+fn push_integer(digits: i128, value_type: &ValueType, values: &mut ValueArray) {
+    let scale = match value_type {
+        ValueType::Words(_) => return values.words.push(digits as i64),
+        ValueType::Decimal(scale) => *scale,
         _ => 0,
     };
     let unit = 10_i128.checked_pow(scale as u32).filter(|unit| digits % unit == 0);
     match (i64::try_from(digits), unit.map(|unit| digits / unit)) {
         (Ok(digits), _) if (1..=MOST_PLACES).contains(&scale) => {
-            values.push(Cell::Decimal { digits, places: scale as u8 })
+            values.push(RawCell::Decimal { digits, places: scale as u8 })
         }
         (_, Some(whole)) => match i64::try_from(whole) {
-            Ok(whole) => values.push(Cell::Whole(whole)),
+            Ok(whole) => values.push(RawCell::Whole(whole)),
             // As text, an id keeps every digit.
-            Err(_) => values.push(Cell::Text(whole.to_string().as_bytes())),
+            Err(_) => values.push(RawCell::Text(whole.to_string().as_bytes())),
         },
-        (_, None) => {
-            values.push(format!("{digits}e{}", -scale).parse().map_or(Cell::Missing, Cell::Number))
-        }
+        (_, None) => values
+            .push(format!("{digits}e{}", -scale).parse().map_or(RawCell::Missing, RawCell::Number)),
     }
 }
 
 #[inline]
-fn push_bytes(bytes: &[u8], meaning: &Meaning, values: &mut Values) {
-    match meaning {
-        Meaning::Plain => values.push(Cell::Text(bytes)),
-        Meaning::Uuid => {
+fn push_bytes(bytes: &[u8], value_type: &ValueType, values: &mut ValueArray) {
+    match value_type {
+        ValueType::Plain => values.push(RawCell::Text(bytes)),
+        ValueType::Uuid => {
             let parts =
                 [0..4, 4..6, 6..8, 8..10, 10..16].map(|part| bytes.get(part).map(hexadecimal));
-            values.push(Cell::Text(parts.map(Option::unwrap_or_default).join("-").as_bytes()))
+            values.push(RawCell::Text(parts.map(Option::unwrap_or_default).join("-").as_bytes()))
         }
         _ => {
+            // A long decimal is in two's complement, with its most significant byte first.
             let sign = if bytes.first() >= Some(&0x80) { -1 } else { 0 };
             let digits =
                 bytes.iter().fold(sign, |number: i128, byte| number << 8 | i128::from(*byte));
-            push_integer(digits, meaning, values)
+            push_integer(digits, value_type, values)
         }
     }
 }

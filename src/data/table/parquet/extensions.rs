@@ -8,11 +8,11 @@ use jiff::tz::TimeZone;
 use parquet::file::metadata::ParquetMetaDataReader;
 
 use super::group::guarded;
-use super::types::Meaning;
+use super::types::ValueType;
 use crate::data::mapping::Source;
-use crate::data::table::Location;
-use crate::data::table::file::DataFile;
-use crate::data::table::values::Words;
+use crate::data::table::file::TableFile;
+use crate::data::table::location::Location;
+use crate::data::table::values::WordType;
 
 impl Location {
     /// The files of a table, as far as they can be found.
@@ -23,21 +23,23 @@ impl Location {
     /// Each column's name, and what it holds if that is more than Parquet's plain types say.
     /// `None` without a footer that can be read.
     pub fn parquet_columns(path: &Path) -> Option<Vec<(String, Option<&'static str>)>> {
-        let read = || ParquetMetaDataReader::new().parse_and_finish(&File::open(path)?);
-        let footer = guarded(&DataFile::on_disk(path.to_owned()), read).ok()?;
+        let footer = guarded(&TableFile::on_disk(path.to_owned()), || {
+            ParquetMetaDataReader::new().parse_and_finish(&File::open(path)?)
+        })
+        .ok()?;
         let footer = footer.file_metadata();
         let names = footer.schema_descr().columns().iter().map(|column| column.path().string());
-        Some(names.zip(Meaning::of_columns(footer).iter().map(extension)).collect())
+        Some(names.zip(ValueType::of_columns(footer).iter().map(extension)).collect())
     }
 }
 
-fn extension(meaning: &Meaning) -> Option<&'static str> {
-    match meaning {
-        Meaning::Words(Words::Timestamp(_, Some(zone))) if !is_utc(zone) => {
+fn extension(value_type: &ValueType) -> Option<&'static str> {
+    match value_type {
+        ValueType::Words(WordType::Timestamp(_, Some(zone))) if !is_utc(zone) => {
             Some("timestamps of another zone than UTC")
         }
-        Meaning::Words(Words::Duration(_)) => Some("durations"),
-        Meaning::Unread(kind) => Some(kind),
+        ValueType::Words(WordType::Duration(_)) => Some("durations"),
+        ValueType::Unread(kind) => Some(kind),
         _ => None,
     }
 }

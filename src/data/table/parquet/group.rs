@@ -10,72 +10,66 @@ use parquet::file::metadata::{ParquetMetaData, RowGroupMetaData};
 use parquet::file::serialized_reader::SerializedPageReader;
 use parquet::file::statistics::Statistics;
 
-use super::chunk::{BATCH, Chunk, Decoded};
-use super::types::Meaning;
-use crate::base::diagnostic::Diagnostic;
+use super::chunk::{BATCH, ColumnChunk, DecodedRows};
+use super::types::ValueType;
+use crate::base::diagnostic::{Checked, Diagnostic};
 use crate::base::progress::Progress;
-use crate::data::cell::Cell;
-use crate::data::table::batch::{Columns, Stop};
-use crate::data::table::cells::Cells;
-use crate::data::table::file::DataFile;
-use crate::data::table::values::{Values, Words};
+use crate::data::cell::RawCell;
+use crate::data::table::cells::ColumnCells;
+use crate::data::table::columns::{BatchSink, Columns, Stop};
+use crate::data::table::file::TableFile;
+use crate::data::table::values::{ValueArray, WordType};
 
 /// Read once, since it grows with the number of groups.
 pub(super) struct Footer {
     pub described: ParquetMetaData,
-    pub meanings: Vec<Meaning>,
+    pub value_types: Vec<ValueType>,
 }
 
-pub(in crate::data::table) struct Group {
+pub(in crate::data::table) struct RowGroup {
     pub(super) footer: Arc<Footer>,
     pub(super) position: usize,
     pub(super) rows_before: u64,
 }
 
-pub(super) fn guarded<T>(
-    file: &DataFile,
-    read: impl FnOnce() -> ParquetResult<T>,
-) -> Result<T, Diagnostic> {
+pub(super) fn guarded<T>(file: &TableFile, read: impl FnOnce() -> ParquetResult<T>) -> Checked<T> {
     file.guarded(|| read().map_err(|error| file.unreadable(error)))
 }
 
-impl Group {
+impl RowGroup {
     fn described(&self) -> &RowGroupMetaData {
         self.footer.described.row_group(self.position)
     }
 
     /// False only if the column's least and greatest show that it has none of these sorted numbers.
     pub fn may_hold(&self, column: usize, numbers: &[i64]) -> bool {
-        let bounds =
-            match (&self.footer.meanings[column], self.described().column(column).statistics()) {
-                (Meaning::Words(Words::Whole), Some(Statistics::Int32(known))) => known
-                    .min_opt()
-                    .zip(known.max_opt())
-                    .map(|(least, most)| ((*least).into(), (*most).into())),
-                (Meaning::Words(Words::Whole), Some(Statistics::Int64(known))) => {
-                    known.min_opt().copied().zip(known.max_opt().copied())
-                }
-                _ => None,
-            };
-        bounds.is_none_or(|(least, greatest): (i64, i64)| {
-            numbers
-                .get(numbers.partition_point(|number| *number < least))
-                .is_some_and(|next| *next <= greatest)
-        })
+        let ValueType::Words(WordType::Whole) = self.footer.value_types[column] else {
+            return true;
+        };
+        let bounds = match self.described().column(column).statistics() {
+            Some(Statistics::Int32(known)) => {
+                [known.min_opt(), known.max_opt()].map(|bound| bound.copied().map(i64::from))
+            }
+            Some(Statistics::Int64(known)) => [known.min_opt().copied(), known.max_opt().copied()],
+            _ => [None; 2],
+        };
+        let [Some(least), Some(greatest)] = bounds else { return true };
+        let next = numbers.get(numbers.partition_point(|number| *number < least));
+        next.is_some_and(|next| *next <= greatest)
     }
 
     pub fn read(
         &self,
-        file: &DataFile,
+        file: &TableFile,
         progress: &dyn Progress,
-        take: &mut dyn FnMut(&dyn Columns) -> Result<(), Stop>,
+        take: BatchSink,
     ) -> Result<(), Stop> {
         let count = self.described().num_rows().max(0) as usize;
         // Each group opens the file itself, because clones of a `File` share one position.
         let handle = &Arc::new(File::open(&file.path).map_err(|error| file.unreadable(error))?);
-        let chunks = &Vec::from_iter(self.footer.meanings.iter().map(|_| OnceCell::new()));
+        let chunks = &Vec::from_iter(self.footer.value_types.iter().map(|_| OnceCell::new()));
         for start in (0..count).step_by(BATCH) {
-            take(&Rows {
+            take(&GroupBatch {
                 group: self,
                 file,
                 handle,
@@ -91,30 +85,30 @@ impl Group {
 }
 
 /// A column that has been opened, and its dictionary.
-type Opened<'a> = (RefCell<Chunk<'a>>, Values);
+type OpenColumn<'a> = (RefCell<ColumnChunk<'a>>, ValueArray);
 
-struct Rows<'a, 'g> {
-    group: &'g Group,
-    file: &'a DataFile,
+struct GroupBatch<'a, 'g> {
+    group: &'g RowGroup,
+    file: &'a TableFile,
     handle: &'a Arc<File>,
-    chunks: &'a [OnceCell<Opened<'g>>],
+    chunks: &'a [OnceCell<OpenColumn<'g>>],
     /// Counted in the group.
     rows: Range<usize>,
-    decoded: Vec<OnceCell<Decoded>>,
+    decoded: Vec<OnceCell<DecodedRows>>,
     failure: OnceCell<Diagnostic>,
 }
 
-impl Rows<'_, '_> {
-    fn column(&self, column: usize) -> ParquetResult<(&Decoded, &Values)> {
+impl GroupBatch<'_, '_> {
+    fn column(&self, column: usize) -> ParquetResult<(&DecodedRows, &ValueArray)> {
         let (chunk, dictionary) = get_or_try(&self.chunks[column], || {
             let group = self.group.described();
             let rows = usize::try_from(group.num_rows())?;
             let described = group.column(column);
             let pages =
                 Box::new(SerializedPageReader::new(self.handle.clone(), described, rows, None)?);
-            let meaning = &self.group.footer.meanings[column];
+            let value_type = &self.group.footer.value_types[column];
             let (chunk, dictionary) =
-                Chunk::open(described.column_descr_ptr(), meaning, pages, rows)?;
+                ColumnChunk::open(described.column_descr_ptr(), value_type, pages, rows)?;
             Ok((RefCell::new(chunk), dictionary))
         })?;
         let decoded =
@@ -130,20 +124,24 @@ fn get_or_try<T>(cell: &OnceCell<T>, make: impl FnOnce() -> ParquetResult<T>) ->
     }
 }
 
-impl Columns for Rows<'_, '_> {
+impl Columns for GroupBatch<'_, '_> {
     fn rows(&self) -> usize {
         self.rows.len()
     }
 
-    fn cells<'a: 'r, 'r>(&'a self, column: usize, rows: &'r [u32]) -> Cells<'a, 'r> {
+    fn cells<'a: 'r, 'r>(&'a self, column: usize, rows: &'r [u32]) -> ColumnCells<'a, 'r> {
         let cells = guarded(self.file, || {
             let (decoded, dictionary) = self.column(column)?;
             let entries = decoded.entries(rows)?.into();
-            Ok(Cells::Entries { entries, dictionary: Some(dictionary), others: &decoded.others })
+            Ok(ColumnCells::Entries {
+                entries,
+                dictionary: Some(dictionary),
+                others: &decoded.others,
+            })
         });
         cells.unwrap_or_else(|error| {
             self.failure.get_or_init(|| error);
-            Cells::Same(Cell::Missing, rows.len())
+            ColumnCells::Same(RawCell::Missing, rows.len())
         })
     }
 

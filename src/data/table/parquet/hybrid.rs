@@ -1,5 +1,9 @@
 //! Parquet's mix of repeated and bit-packed runs, which holds levels and positions in a dictionary.
 //!
+//! Each run starts with a ULEB128 header. If that is odd, `header >> 1` groups of eight values follow,
+//! packed from the lowest bit. If it is even, one value follows, which repeats `header >> 1` times
+//! (Parquet's Encodings.md, "Run Length Encoding / Bit-Packing Hybrid").
+//!
 //! The `parquet` crate gives only the values that those positions stand for, and only all of them.
 
 use std::ops::Range;
@@ -39,7 +43,9 @@ impl Hybrid {
         if width > 32 {
             return Err(ParquetError::General("a page has numbers of over 32 bits".to_owned()));
         }
-        let (mut runs, mut at, mut start) = (Vec::new(), 0, 0);
+        let mut runs = Vec::new();
+        let mut at = 0;
+        let mut start = 0;
         while start < count {
             let unread = bytes.get(at..).unwrap_or_default();
             let last =
@@ -51,11 +57,11 @@ impl Hybrid {
             let is_packed = header & 1 == 1;
             let length = (count - start).min((header >> 1) * if is_packed { 8 } else { 1 });
             let size = (if is_packed { length * width } else { width }).div_ceil(8);
-            let own = bytes.get(at..at + size).ok_or_else(too_few_rows)?;
+            let stored = bytes.get(at..at + size).ok_or_else(too_few_rows)?;
             let values = match is_packed && width > 0 {
                 true => RunValues::Packed(at),
                 false => RunValues::Repeated(
-                    own.iter().rfold(0, |sum, byte| sum << 8 | u32::from(*byte)),
+                    stored.iter().rfold(0, |sum, byte| sum << 8 | u32::from(*byte)),
                 ),
             };
             runs.push(Run { span: start..start + length, values });
@@ -112,7 +118,8 @@ impl Hybrid {
     /// Appends the values at these positions.
     pub fn append(&self, span: Range<usize>, out: &mut Vec<u32>) {
         for run in self.runs_from(span.start).iter().take_while(|run| run.span.start < span.end) {
-            let (start, end) = (run.span.start.max(span.start), run.span.end.min(span.end));
+            let start = run.span.start.max(span.start);
+            let end = run.span.end.min(span.end);
             let byte = match run.values {
                 RunValues::Repeated(value) => {
                     out.resize(out.len() + end - start, value);
@@ -120,6 +127,7 @@ impl Hybrid {
                 }
                 RunValues::Packed(byte) => byte,
             };
+            // Whole groups of eight are unpacked together, and the values around them one by one.
             let first_group = (start - run.span.start).div_ceil(8);
             let aligned = end.min(run.span.start + 8 * first_group);
             let bytes = self.bytes.get(byte + first_group * self.width..).unwrap_or_default();
@@ -133,11 +141,8 @@ impl Hybrid {
 
     /// A bit for each value that tells whether it is `wanted`. `None` if repeated runs show that all are.
     pub fn mask(&self, wanted: u32) -> Option<Vec<u64>> {
-        if self
-            .runs
-            .iter()
-            .all(|run| matches!(run.values, RunValues::Repeated(value) if value == wanted))
-        {
+        let mut all = self.runs.iter().map(|run| run.values);
+        if all.all(|values| matches!(values, RunValues::Repeated(value) if value == wanted)) {
             return None;
         }
         let mut mask = vec![0; self.runs.last().map_or(0, |run| run.span.end) / 64 + 2];
@@ -166,10 +171,10 @@ fn unpack<const WIDTH: usize>(bytes: &[u8], groups: usize, out: &mut Vec<u32>) {
     let start = out.len();
     out.resize(start + 8 * groups, 0);
     for (position, group) in out[start..].as_chunks_mut::<8>().0.iter_mut().enumerate() {
-        let own = &bytes[position * WIDTH..][..GROUP_ROOM];
+        let packed = &bytes[position * WIDTH..][..GROUP_ROOM];
         for (at, value) in group.iter_mut().enumerate() {
             let word =
-                own[at * WIDTH / 8..].first_chunk().map_or(0, |own| u64::from_le_bytes(*own));
+                packed[at * WIDTH / 8..].first_chunk().map_or(0, |word| u64::from_le_bytes(*word));
             *value = (word >> (at * WIDTH % 8) & ((1 << WIDTH) - 1)) as u32;
         }
     }
@@ -205,10 +210,8 @@ mod tests {
         let mut positions = [u32::MAX, 2, u32::MAX, 7, 9];
         hybrid.look_up(&mut positions);
         assert_eq!(positions, [u32::MAX, 2, u32::MAX, 7, 5]);
-        assert!(
-            Hybrid::new(bytes.clone(), 3, 12).is_err()
-                && Hybrid::new(bytes.slice(..3), 3, 6).is_err()
-        );
+        assert!(Hybrid::new(bytes.clone(), 3, 12).is_err());
+        assert!(Hybrid::new(bytes.slice(..3), 3, 6).is_err());
     }
 
     #[test]

@@ -5,9 +5,9 @@ mod decode;
 mod extensions;
 mod group;
 mod hybrid;
-mod places;
+mod indices;
 mod reader;
 mod types;
 
-pub(super) use group::Group;
-pub(super) use reader::Reader;
+pub(super) use group::RowGroup;
+pub(super) use reader::ParquetReader;

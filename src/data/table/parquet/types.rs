@@ -8,7 +8,7 @@ use parquet::schema::types::ColumnDescriptor;
 use polars_arrow_format::ipc::planus::ReadAsRoot;
 use polars_arrow_format::ipc::{self, FieldRef, MessageHeaderRef, MessageRef, TypeRef};
 
-use crate::data::table::values::{CellKind, Unit, Words};
+use crate::data::table::values::{CellKind, TickUnit, WordType};
 
 /// More places than this are a database's default, and no part of a code.
 pub(super) const MOST_PLACES: i32 = 4;
@@ -16,10 +16,10 @@ pub(super) const MOST_PLACES: i32 = 4;
 const MOST_DIGITS: i32 = 18;
 
 #[derive(Clone)]
-pub(super) enum Meaning {
-    Words(Words),
+pub(super) enum ValueType {
+    Words(WordType),
     Unsigned,
-    /// With its scale, where it is too long or too fine for [`Words::Decimal`].
+    /// With its scale, where it is too long or too fine for [`WordType::Decimal`].
     Decimal(i32),
     Uuid,
     /// Text, or truth values.
@@ -31,98 +31,107 @@ pub(super) enum Meaning {
 /// What the footer says of a column that Parquet's types cannot.
 enum Extension {
     Zone(String),
-    Duration(Unit),
+    Duration(TickUnit),
 }
 
-impl Meaning {
-    pub fn of_columns(footer: &FileMetaData) -> Vec<Meaning> {
+impl ValueType {
+    pub fn of_columns(footer: &FileMetaData) -> Vec<ValueType> {
         let extensions =
             arrow_extensions(footer).or_else(|| pandas_extensions(footer)).unwrap_or_default();
-        let meaning = |column: &ColumnDescriptor| {
+        let value_types = footer.schema_descr().columns().iter().map(|column| {
             let extension = extensions.iter().find(|(path, _)| *path == column.path().string());
-            Meaning::of(column, extension.map(|(_, extension)| extension))
-        };
-        footer.schema_descr().columns().iter().map(|column| meaning(column)).collect()
+            ValueType::of(column, extension.map(|(_, extension)| extension))
+        });
+        value_types.collect()
     }
 
-    fn of(column: &ColumnDescriptor, extension: Option<&Extension>) -> Meaning {
+    /// Parquet's LogicalTypes.md. Old writers give only the converted type.
+    fn of(column: &ColumnDescriptor, extension: Option<&Extension>) -> ValueType {
         use ConvertedType::*;
-        let timestamp = |unit: Unit| match extension {
-            Some(Extension::Zone(name)) if name != "UTC" => match zone_named(name) {
-                Some(zone) => Meaning::Words(Words::Timestamp(unit, Some(zone))),
-                None => Meaning::Unread("timestamps of an unknown time zone"),
-            },
-            _ => Meaning::Words(Words::Timestamp(unit, None)),
-        };
-        let time = |unit: Unit| match extension {
-            // fastparquet stores these as seconds, and calls them microseconds.
-            Some(Extension::Duration(Unit::Seconds)) => {
-                Meaning::Unread("durations with two different units")
-            }
-            Some(Extension::Duration(_)) => Meaning::Words(Words::Duration(unit)),
-            _ => Meaning::Words(Words::Time(unit)),
-        };
         match (column.logical_type_ref(), column.converted_type(), column.physical_type()) {
-            (Some(LogicalType::Timestamp(stamp)), ..) => timestamp(unit_of(&stamp.unit)),
-            (_, TIMESTAMP_MICROS, _) | (.., Type::INT96) => timestamp(Unit::Micros),
-            (_, TIMESTAMP_MILLIS, _) => timestamp(Unit::Millis),
-            (Some(LogicalType::Time(of_day)), ..) => time(unit_of(&of_day.unit)),
-            (_, TIME_MICROS, _) => time(Unit::Micros),
-            (_, TIME_MILLIS, _) => time(Unit::Millis),
-            (Some(LogicalType::Date), ..) | (_, DATE, _) => Meaning::Words(Words::Days),
+            (Some(LogicalType::Timestamp(stamp)), ..) => timestamp(unit_of(&stamp.unit), extension),
+            (_, TIMESTAMP_MICROS, _) | (.., Type::INT96) => timestamp(TickUnit::Micros, extension),
+            (_, TIMESTAMP_MILLIS, _) => timestamp(TickUnit::Millis, extension),
+            (Some(LogicalType::Time(of_day)), ..) => time(unit_of(&of_day.unit), extension),
+            (_, TIME_MICROS, _) => time(TickUnit::Micros, extension),
+            (_, TIME_MILLIS, _) => time(TickUnit::Millis, extension),
+            (Some(LogicalType::Date), ..) | (_, DATE, _) => ValueType::Words(WordType::Days),
             (Some(LogicalType::Decimal(_)), ..) | (_, DECIMAL, _) => {
                 match (column.type_precision(), column.type_scale()) {
-                    (39.., _) => Meaning::Unread("decimals of over 38 digits"),
-                    (..=MOST_DIGITS, 0) => Meaning::Words(Words::Whole),
+                    (39.., _) => ValueType::Unread("decimals of over 38 digits"),
+                    (..=MOST_DIGITS, 0) => ValueType::Words(WordType::Whole),
                     (..=MOST_DIGITS, places @ 1..=MOST_PLACES) => {
-                        Meaning::Words(Words::Decimal(places as u8))
+                        ValueType::Words(WordType::Decimal(places as u8))
                     }
-                    (_, scale) => Meaning::Decimal(scale),
+                    (_, scale) => ValueType::Decimal(scale),
                 }
             }
-            (Some(LogicalType::Uuid), ..) => Meaning::Uuid,
-            (Some(LogicalType::Float16), ..) => Meaning::Unread("16-bit floats"),
-            (_, INTERVAL, _) => Meaning::Unread("intervals"),
+            (Some(LogicalType::Uuid), ..) => ValueType::Uuid,
+            (Some(LogicalType::Float16), ..) => ValueType::Unread("16-bit floats"),
+            (_, INTERVAL, _) => ValueType::Unread("intervals"),
             (None, _, Type::FIXED_LEN_BYTE_ARRAY) if column.type_length() == 16 => {
-                Meaning::Unread("128-bit values")
+                ValueType::Unread("128-bit values")
             }
-            (_, UINT_32 | UINT_64, _) => Meaning::Unsigned,
+            (_, UINT_32 | UINT_64, _) => ValueType::Unsigned,
             (.., Type::INT32 | Type::INT64) => match extension {
-                Some(Extension::Duration(unit)) => Meaning::Words(Words::Duration(*unit)),
-                _ => Meaning::Words(Words::Whole),
+                Some(Extension::Duration(unit)) => ValueType::Words(WordType::Duration(*unit)),
+                _ => ValueType::Words(WordType::Whole),
             },
-            (.., Type::FLOAT | Type::DOUBLE) => Meaning::Words(Words::Number),
-            _ => Meaning::Plain,
+            (.., Type::FLOAT | Type::DOUBLE) => ValueType::Words(WordType::Number),
+            _ => ValueType::Plain,
         }
     }
 
-    pub fn words(&self) -> Words {
-        if let Meaning::Words(words) = self { words.clone() } else { Words::Whole }
+    pub fn words(&self) -> WordType {
+        if let ValueType::Words(words) = self { words.clone() } else { WordType::Whole }
     }
 
     pub fn kind(&self) -> CellKind {
         match self {
-            Meaning::Words(Words::Days | Words::Timestamp(..)) => CellKind::Date,
-            Meaning::Words(Words::Decimal(_)) | Meaning::Decimal(_) => CellKind::Decimal,
-            Meaning::Words(Words::Whole) | Meaning::Unsigned => CellKind::Whole,
-            Meaning::Words(Words::Number) => CellKind::Real,
+            ValueType::Words(WordType::Days | WordType::Timestamp(..)) => CellKind::Date,
+            ValueType::Words(WordType::Decimal(_)) | ValueType::Decimal(_) => CellKind::Decimal,
+            ValueType::Words(WordType::Whole) | ValueType::Unsigned => CellKind::Whole,
+            ValueType::Words(WordType::Number) => CellKind::Real,
             _ => CellKind::Other,
         }
     }
 }
 
-fn unit_of(unit: &TimeUnit) -> Unit {
+fn timestamp(unit: TickUnit, extension: Option<&Extension>) -> ValueType {
+    match extension {
+        Some(Extension::Zone(name)) if name != "UTC" => match zone_named(name) {
+            Some(zone) => ValueType::Words(WordType::Timestamp(unit, Some(zone))),
+            None => ValueType::Unread("timestamps of an unknown time zone"),
+        },
+        _ => ValueType::Words(WordType::Timestamp(unit, None)),
+    }
+}
+
+fn time(unit: TickUnit, extension: Option<&Extension>) -> ValueType {
+    match extension {
+        // fastparquet stores these as seconds, and calls them microseconds.
+        Some(Extension::Duration(TickUnit::Seconds)) => {
+            ValueType::Unread("durations with two different units")
+        }
+        Some(Extension::Duration(_)) => ValueType::Words(WordType::Duration(unit)),
+        _ => ValueType::Words(WordType::Time(unit)),
+    }
+}
+
+fn unit_of(unit: &TimeUnit) -> TickUnit {
     match unit {
-        TimeUnit::MILLIS => Unit::Millis,
-        TimeUnit::MICROS => Unit::Micros,
-        TimeUnit::NANOS => Unit::Nanos,
+        TimeUnit::MILLIS => TickUnit::Millis,
+        TimeUnit::MICROS => TickUnit::Micros,
+        TimeUnit::NANOS => TickUnit::Nanos,
     }
 }
 
 /// From `Europe/Stockholm` or `+01:00`.
 fn zone_named(name: &str) -> Option<TimeZone> {
-    let offset = || jiff::fmt::strtime::parse("%:z", name.trim_start_matches("UTC")).ok()?.offset();
-    TimeZone::get(name).ok().or_else(|| offset().map(Offset::to_time_zone))
+    TimeZone::get(name).ok().or_else(|| {
+        let parsed = jiff::fmt::strtime::parse("%:z", name.trim_start_matches("UTC")).ok()?;
+        parsed.offset().map(Offset::to_time_zone)
+    })
 }
 
 fn footer_value<'a>(footer: &'a FileMetaData, key: &str) -> Option<&'a str> {
@@ -155,10 +164,10 @@ fn extension_of(field: FieldRef) -> Option<Extension> {
     Some(match field.type_().ok()?? {
         TypeRef::Timestamp(stamp) => Extension::Zone(stamp.timezone().ok()??.to_owned()),
         TypeRef::Duration(duration) => Extension::Duration(match duration.unit().ok()? {
-            ipc::TimeUnit::Second => Unit::Seconds,
-            ipc::TimeUnit::Millisecond => Unit::Millis,
-            ipc::TimeUnit::Microsecond => Unit::Micros,
-            ipc::TimeUnit::Nanosecond => Unit::Nanos,
+            ipc::TimeUnit::Second => TickUnit::Seconds,
+            ipc::TimeUnit::Millisecond => TickUnit::Millis,
+            ipc::TimeUnit::Microsecond => TickUnit::Micros,
+            ipc::TimeUnit::Nanosecond => TickUnit::Nanos,
         }),
         _ => return None,
     })
@@ -168,16 +177,18 @@ fn extension_of(field: FieldRef) -> Option<Extension> {
 fn pandas_extensions(footer: &FileMetaData) -> Option<Vec<(String, Extension)>> {
     let described: serde_json::Value =
         serde_json::from_str(footer_value(footer, "pandas")?).ok()?;
-    let extension = |column: &serde_json::Value| {
+    let extensions = described["columns"].as_array()?.iter().filter_map(|column| {
         let extension = match column["metadata"]["timezone"].as_str() {
             Some(zone) => Extension::Zone(zone.to_owned()),
-            None if column["numpy_type"] == "timedelta64[s]" => Extension::Duration(Unit::Seconds),
+            None if column["numpy_type"] == "timedelta64[s]" => {
+                Extension::Duration(TickUnit::Seconds)
+            }
             None if column["numpy_type"].as_str()?.starts_with("timedelta") => {
-                Extension::Duration(Unit::Micros)
+                Extension::Duration(TickUnit::Micros)
             }
             None => return None,
         };
         Some((column["name"].as_str()?.to_owned(), extension))
-    };
-    Some(described["columns"].as_array()?.iter().filter_map(extension).collect())
+    });
+    Some(extensions.collect())
 }

@@ -6,16 +6,16 @@ use std::sync::Arc;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use memchr::{memchr_iter, memrchr};
 
-use super::grid::Grid;
-use super::marks::{self, Counts};
-use super::records::{Dialect, LONGEST_CELL};
-use super::rows::{CONTROL_Z, Shape};
+use super::delimiters::{self, TextSummary};
+use super::grid::TextGrid;
+use super::records::{CsvDialect, LONGEST_CELL};
+use super::rows::{CONTROL_Z, RowFormat};
 use super::start::{commonest_shape, likeliest_header};
-use crate::base::diagnostic::Diagnostic;
+use crate::base::diagnostic::{Checked, Diagnostic};
 use crate::base::progress::Progress;
 use crate::data::mapping::Source;
-use crate::data::table::batch::{Columns, Stop};
-use crate::data::table::file::DataFile;
+use crate::data::table::columns::{BatchSink, Stop};
+use crate::data::table::file::TableFile;
 use crate::data::table::header::{Binding, LINES_ABOVE_HEADER};
 
 /// Small enough to stay in a core's cache between reading and splitting.
@@ -32,46 +32,39 @@ pub struct TextForm {
     pub lines_above: u64,
 }
 
-pub(in crate::data::table) struct Reader<'a> {
+pub(in crate::data::table) struct TextReader<'a> {
     pub names: Vec<String>,
-    file: &'a DataFile,
+    file: &'a TableFile,
     input: Box<dyn Read + Send + 'a>,
-    shape: Arc<Shape>,
+    shape: Arc<RowFormat>,
     /// Read, but not yet handed out.
     pending: Vec<u8>,
     next_line: u64,
 }
 
-pub(in crate::data::table) struct Block {
+pub(in crate::data::table) struct TextBlock {
     /// Keeps its full length from one use to the next, so that it is never zeroed again.
     buffer: Vec<u8>,
     length: usize,
     first_line: u64,
-    counts: Counts,
-    shape: Arc<Shape>,
+    summary: TextSummary,
+    shape: Arc<RowFormat>,
     cell_starts: Vec<u32>,
 }
 
-impl Block {
-    pub fn read(
-        &mut self,
-        binding: &Binding,
-        take: &mut dyn FnMut(&dyn Columns) -> Result<(), Stop>,
-    ) -> Result<(), Stop> {
+impl TextBlock {
+    pub fn read(&mut self, binding: &Binding, take: BatchSink) -> Result<(), Stop> {
         let text = &self.buffer[..self.length];
-        match Grid::new(text, (self.first_line, self.counts), &self.shape, &mut self.cell_starts) {
+        let lines = (self.first_line, self.summary);
+        match TextGrid::new(text, lines, &self.shape, &mut self.cell_starts) {
             Some(grid) => take(&grid),
             None => take(&self.shape.copied(text, self.first_line, binding)),
         }
     }
 }
 
-impl<'a> Reader<'a> {
-    pub fn open(
-        file: &'a DataFile,
-        source: &Source,
-        progress: &'a dyn Progress,
-    ) -> Result<Self, Diagnostic> {
+impl<'a> TextReader<'a> {
+    pub fn open(file: &'a TableFile, source: &Source, progress: &'a dyn Progress) -> Checked<Self> {
         let mut input = DecodeReaderBytesBuilder::new()
             // Bytes that are not UTF-8 pass unchanged, so that a cell which has them is noticed.
             .encoding(source.format.encoding.filter(|encoding| *encoding != encoding_rs::UTF_8))
@@ -82,11 +75,11 @@ impl<'a> Reader<'a> {
         let mut start = Vec::new();
         (&mut input).take(START).read_to_end(&mut start).map_err(|error| file.unreadable(error))?;
 
-        let count = |byte: u8| memchr_iter(byte, &start).count();
-        let newline = if count(b'\r') > 2 * count(b'\n') { b'\r' } else { b'\n' };
+        let [returns, feeds] = [b'\r', b'\n'].map(|byte| memchr_iter(byte, &start).count());
+        let newline = if returns > 2 * feeds { b'\r' } else { b'\n' };
         let lines: Vec<&[u8]> =
             start.split(|byte| *byte == newline).take(LINES_ABOVE_HEADER + 1).collect();
-        let dialects = SEPARATORS.map(|separator| Dialect {
+        let dialects = SEPARATORS.map(|separator| CsvDialect {
             separator,
             newline,
             has_quotes: !source.format.lacks_quotes,
@@ -103,8 +96,8 @@ impl<'a> Reader<'a> {
         let header_line = lines[..above].last().map_or(Vec::new(), |line| line.to_vec());
         let body: usize = lines[..above].iter().map(|line| line.len() + 1).sum();
         start.drain(..body.min(start.len()));
-        let shape = Shape::new(dialect, header_line, &names, source.format.has_joined_rows);
-        Ok(Reader {
+        let shape = RowFormat::new(dialect, header_line, &names, source.format.has_joined_rows);
+        Ok(TextReader {
             names,
             file,
             input: Box::new(Cursor::new(start).chain(input)),
@@ -115,18 +108,18 @@ impl<'a> Reader<'a> {
     }
 
     pub fn form(&self) -> TextForm {
-        let Dialect { separator, has_quotes, .. } = self.shape.dialect;
+        let CsvDialect { separator, has_quotes, .. } = self.shape.dialect;
         TextForm { separator, has_quotes, lines_above: self.next_line - 1 }
     }
 
-    pub fn next(&mut self, used: Option<Block>) -> Result<Option<Block>, Diagnostic> {
+    pub fn next(&mut self, used: Option<TextBlock>) -> Checked<Option<TextBlock>> {
         let dialect = self.shape.dialect;
         let (mut buffer, cell_starts) =
             used.map(|block| (block.buffer, block.cell_starts)).unwrap_or_default();
         let mut filled = self.pending.len();
         buffer.resize(buffer.len().max(filled), 0);
         buffer[..filled].copy_from_slice(&self.pending);
-        let (length, counts) = loop {
+        let (length, summary) = loop {
             let wanted = filled + BLOCK.max(filled);
             buffer.resize(buffer.len().max(wanted + 1), 0);
             filled += self.fill(&mut buffer[filled..wanted])?;
@@ -136,15 +129,15 @@ impl<'a> Reader<'a> {
             } else if filled < wanted {
                 buffer[filled] = dialect.newline;
                 filled += usize::from(buffer[filled - 1] != dialect.newline);
-                break (filled, marks::count(dialect, &buffer[..filled]));
+                break (filled, delimiters::count(dialect, &buffer[..filled]));
             }
             match whole_records(dialect, &buffer[..filled]) {
                 (0, _) if filled > LONGEST_ROW => {
-                    let error = Diagnostic::error(format!(
-                        "this row is longer than the limit of {} MiB",
-                        LONGEST_ROW >> 20
-                    ));
-                    return Err(error.in_file(&self.file.name, Some(self.next_line)));
+                    let limit = LONGEST_ROW >> 20;
+                    let message = format!("this row is longer than the limit of {limit} MiB");
+                    return Err(
+                        Diagnostic::error(message).in_file(&self.file.name, Some(self.next_line))
+                    );
                 }
                 (0, _) => {}
                 whole => break whole,
@@ -153,26 +146,17 @@ impl<'a> Reader<'a> {
         self.pending.clear();
         self.pending.extend_from_slice(&buffer[length..filled]);
         let first_line = self.next_line;
-        self.next_line += counts.lines as u64;
-        Ok(Some(Block {
-            buffer,
-            length,
-            first_line,
-            counts,
-            shape: self.shape.clone(),
-            cell_starts,
-        }))
+        self.next_line += summary.lines as u64;
+        let shape = self.shape.clone();
+        Ok(Some(TextBlock { buffer, length, first_line, summary, shape, cell_starts }))
     }
 
     /// Gives fewer bytes than fit only at the end of the file.
-    fn fill(&mut self, buffer: &mut [u8]) -> Result<usize, Diagnostic> {
+    fn fill(&mut self, buffer: &mut [u8]) -> Checked<usize> {
         let mut filled = 0;
         while filled < buffer.len() {
-            match self
-                .input
-                .read(&mut buffer[filled..])
-                .map_err(|error| self.file.unreadable(error))?
-            {
+            let read = self.input.read(&mut buffer[filled..]);
+            match read.map_err(|error| self.file.unreadable(error))? {
                 0 => break,
                 count => filled += count,
             }
@@ -182,12 +166,12 @@ impl<'a> Reader<'a> {
 }
 
 /// The length of the whole records at the start of `text`, and what they hold.
-fn whole_records(dialect: Dialect, text: &[u8]) -> (usize, Counts) {
+fn whole_records(dialect: CsvDialect, text: &[u8]) -> (usize, TextSummary) {
     let lines = &text[..memrchr(dialect.newline, text).map_or(0, |last| last + 1)];
-    let counts = marks::count(dialect, lines);
-    if !counts.has_quotes || lines.len() <= LONGEST_CELL && marks::is_plain(dialect, lines) {
-        return (lines.len(), counts);
+    let summary = delimiters::count(dialect, lines);
+    if !summary.has_quotes || lines.len() <= LONGEST_CELL && delimiters::is_plain(dialect, lines) {
+        return (lines.len(), summary);
     }
     let length = dialect.whole_records(text);
-    (length, marks::count(dialect, &text[..length]))
+    (length, delimiters::count(dialect, &text[..length]))
 }

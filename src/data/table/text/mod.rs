@@ -1,11 +1,11 @@
 //! Delimited text.
 
 mod blocks;
+mod delimiters;
 mod grid;
-mod marks;
 mod records;
 mod rows;
 mod start;
 
 pub use blocks::TextForm;
-pub(super) use blocks::{Block, Reader};
+pub(super) use blocks::{TextBlock, TextReader};

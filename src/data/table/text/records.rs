@@ -1,4 +1,4 @@
-//! Splits delimited text into records and cells.
+//! Splits delimited text into records and cells, by RFC 4180 with spaces allowed around quotes.
 //!
 //! The `csv` crate is not used here, for two reasons: it lets an unclosed quote swallow the rows
 //! below without a word, and it copies every cell, though most rows are dropped on sight.
@@ -13,7 +13,7 @@ use crate::base::text::composed;
 pub(super) const LONGEST_CELL: usize = 4 << 20;
 
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Dialect {
+pub(super) struct CsvDialect {
     pub separator: u8,
     /// `\n`, or `\r` in a file that has no `\n`. A `\r` before `\n` is trimmed as space.
     pub newline: u8,
@@ -23,7 +23,7 @@ pub(super) struct Dialect {
     pub has_backslashes: bool,
 }
 
-pub(super) struct Record<'a, 'c> {
+pub(super) struct TextRecord<'a, 'c> {
     pub text: &'a [u8],
     pub cells: &'c [Cow<'a, [u8]>],
     pub lines: u64,
@@ -43,7 +43,7 @@ enum Quoted {
     Unfinished,
 }
 
-impl Dialect {
+impl CsvDialect {
     fn is_padding(self, byte: u8) -> bool {
         matches!(byte, b' ' | b'\t' | b'\r') && byte != self.separator && byte != self.newline
     }
@@ -59,13 +59,15 @@ impl Dialect {
     /// Follows the cell whose opening quote is at `open`.
     fn quoted(self, text: &[u8], open: usize) -> Quoted {
         let limit = text.len().min(open + LONGEST_CELL);
-        let (mut from, mut has_escapes) = (open + 1, false);
+        let mut from = open + 1;
+        let mut has_escapes = false;
         let escape = if self.has_backslashes { b'\\' } else { b'"' };
         while let Some(quote) =
             text.get(from..limit).and_then(|rest| memchr2(b'"', escape, rest)).map(|at| from + at)
         {
             if text[quote] == b'\\' || text.get(quote + 1) == Some(&b'"') {
-                (from, has_escapes) = (quote + 2, true);
+                from = quote + 2;
+                has_escapes = true;
                 continue;
             }
             return match (quote + 1..text.len()).find(|at| !self.is_padding(text[*at])) {
@@ -93,7 +95,8 @@ impl Dialect {
 
     /// The length of the whole records at the start of `text`, which more text may follow.
     pub fn whole_records(self, text: &[u8]) -> usize {
-        let (mut whole, mut from) = (0, 0);
+        let mut whole = 0;
+        let mut from = 0;
         loop {
             let quote = self.first_quote(&text[from..]).map(|at| from + at);
             if let Some(newline) = memrchr(self.newline, &text[from..quote.unwrap_or(text.len())]) {
@@ -114,17 +117,13 @@ impl Dialect {
     }
 
     /// `text` must end with a newline.
-    pub fn split<'a>(self, text: &'a [u8], mut take: impl FnMut(Record<'a, '_>)) {
+    pub fn split<'a>(self, text: &'a [u8], mut take: impl FnMut(TextRecord<'a, '_>)) {
         let mut cells: Vec<Cow<[u8]>> = Vec::new();
-        let find = |from: usize, is_wanted: &dyn Fn(u8) -> bool| {
-            text[from..]
-                .iter()
-                .position(|byte| is_wanted(*byte))
-                .map_or(text.len() - 1, |at| from + at)
-        };
-        let (mut record, mut cell, mut lines) = (0, 0, 1);
+        let mut record = 0;
+        let mut cell = 0;
+        let mut lines = 1;
         while cell < text.len() {
-            let start = find(cell, &|byte| !self.is_padding(byte));
+            let start = find(text, cell, |byte| !self.is_padding(byte));
             let mut is_broken = false;
             let end =
                 match (self.has_quotes && text[start] == b'"').then(|| self.quoted(text, start)) {
@@ -140,29 +139,30 @@ impl Dialect {
                     }
                     Some(_) => {
                         is_broken = true;
-                        find(start, &|byte| byte == self.newline)
+                        find(text, start, |byte| byte == self.newline)
                     }
                     None => {
-                        let end = find(start, &|byte| self.ends_cell(byte));
+                        let end = find(text, start, |byte| self.ends_cell(byte));
                         cells.push(text[start..end].into());
                         end
                     }
                 };
             cell = end + 1;
             if text[end] == self.newline {
-                take(Record { text: &text[record..end], cells: &cells, lines, is_broken });
+                take(TextRecord { text: &text[record..end], cells: &cells, lines, is_broken });
                 cells.clear();
-                (record, lines) = (cell, 1);
+                record = cell;
+                lines = 1;
             }
         }
     }
 
     /// The trimmed cells of each record, or `None` for a broken one.
     fn records(self, text: &[u8]) -> Vec<Option<Vec<String>>> {
-        let trimmed = |cell: &Cow<[u8]>| composed(String::from_utf8_lossy(cell)).trim().to_owned();
         let mut records = Vec::new();
         self.split(text, |record| {
-            records.push((!record.is_broken).then(|| record.cells.iter().map(trimmed).collect()))
+            let cells = record.cells.iter().map(|cell| trimmed(cell));
+            records.push((!record.is_broken).then(|| cells.collect()))
         });
         records
     }
@@ -173,13 +173,24 @@ impl Dialect {
     }
 }
 
+/// The first such byte from `from` on, or else the text's last.
+#[inline]
+fn find(text: &[u8], from: usize, is_wanted: impl Fn(u8) -> bool) -> usize {
+    let found = text[from..].iter().position(|byte| is_wanted(*byte));
+    found.map_or(text.len() - 1, |at| from + at)
+}
+
+fn trimmed(cell: &[u8]) -> String {
+    composed(String::from_utf8_lossy(cell)).trim().to_owned()
+}
+
 #[cfg(test)]
 pub(super) mod tests {
     use super::*;
     use crate::base::random::mix;
 
-    pub const COMMAS: Dialect =
-        Dialect { separator: b',', newline: b'\n', has_quotes: true, has_backslashes: false };
+    pub const COMMAS: CsvDialect =
+        CsvDialect { separator: b',', newline: b'\n', has_quotes: true, has_backslashes: false };
 
     pub fn records(text: &[u8]) -> Vec<Option<Vec<String>>> {
         COMMAS.records(text)
@@ -193,13 +204,11 @@ pub(super) mod tests {
     fn reads_back_what_the_csv_crate_writes() {
         for seed in 0..200 {
             let alphabet: &[u8] = if seed % 2 == 0 { b"abc" } else { b"ab,\"\n" };
-            let cell = |at: u64| {
-                String::from_utf8(noise(seed * 100 + at, mix(seed + at) % 9, alphabet)).unwrap()
-            };
-            let rows: Vec<Vec<String>> =
-                (0..20).map(|row| (0..3).map(|at| cell(row * 3 + at)).collect()).collect();
+            let cells = (0..60).map(|at| noise(seed * 100 + at, mix(seed + at) % 9, alphabet));
+            let cells = Vec::from_iter(cells.map(|cell| String::from_utf8(cell).unwrap()));
+            let rows = Vec::from_iter(cells.chunks(3));
             let mut writer = csv::Writer::from_writer(Vec::new());
-            rows.iter().for_each(|row| writer.write_record(row).unwrap());
+            rows.iter().for_each(|row| writer.write_record(*row).unwrap());
             let trimmed = rows
                 .iter()
                 .map(|row| Some(row.iter().map(|cell| cell.trim().to_owned()).collect()));
@@ -220,7 +229,7 @@ pub(super) mod tests {
 
     #[test]
     fn reads_back_what_the_csv_crate_writes_with_backslashes() {
-        let dialect = Dialect { has_backslashes: true, ..COMMAS };
+        let dialect = CsvDialect { has_backslashes: true, ..COMMAS };
         let row = ["5\" nail", "a\",b", "\"", "c"];
         let mut writer = csv::WriterBuilder::new().double_quote(false).from_writer(Vec::new());
         writer.write_record(row).unwrap();
@@ -232,10 +241,7 @@ pub(super) mod tests {
 
     #[test]
     fn an_unclosed_quote_breaks_its_own_line_only() {
-        let cells = |cells: [&str; 2]| Some(cells.map(str::to_owned).to_vec());
-        assert_eq!(
-            records(b"1,\"a\n2,5\" nail\n3, \"c\"\n"),
-            [None, cells(["2", "5\" nail"]), cells(["3", "c"])]
-        );
+        let cells = [["2", "5\" nail"], ["3", "c"]].map(|row| Some(row.map(String::from).to_vec()));
+        assert_eq!(records(b"1,\"a\n2,5\" nail\n3, \"c\"\n"), [&[None], &cells[..]].concat());
     }
 }

@@ -4,8 +4,8 @@ use std::borrow::Cow;
 
 use memchr::memmem;
 
-use super::records::{Dialect, Record};
-use crate::data::cell::{Cell, Fault};
+use super::records::{CsvDialect, TextRecord};
+use crate::data::cell::{Fault, RawCell};
 use crate::data::table::copied::Copied;
 use crate::data::table::header::Binding;
 
@@ -13,8 +13,8 @@ use crate::data::table::header::Binding;
 pub(super) const CONTROL_Z: u8 = 0x1A;
 
 /// What the rows of a file have in common.
-pub(super) struct Shape {
-    pub dialect: Dialect,
+pub(super) struct RowFormat {
+    pub dialect: CsvDialect,
     pub header_line: Vec<u8>,
     /// The header's cells, up to the last that has a name.
     pub width: usize,
@@ -26,13 +26,13 @@ pub(super) struct Shape {
     pub starts_only_rows: [bool; 256],
 }
 
-impl Shape {
+impl RowFormat {
     pub fn new(
-        dialect: Dialect,
+        dialect: CsvDialect,
         header_line: Vec<u8>,
         names: &[String],
         has_joined_rows: bool,
-    ) -> Shape {
+    ) -> RowFormat {
         let width = names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
         let starts_only_rows = std::array::from_fn(|byte| {
             let byte = byte as u8;
@@ -40,14 +40,8 @@ impl Shape {
                 && byte != dialect.newline
                 && header_line.first() != Some(&byte)
         });
-        Shape {
-            dialect,
-            header_line,
-            width,
-            full_width: names.len(),
-            has_joined_rows,
-            starts_only_rows,
-        }
+        let full_width = names.len();
+        RowFormat { dialect, header_line, width, full_width, has_joined_rows, starts_only_rows }
     }
 
     /// Files that were pasted together repeat their header.
@@ -64,17 +58,12 @@ impl Shape {
         self.dialect.split(text, |record| {
             match self.rows_in(&record) {
                 Ok(count) => {
-                    for cells in record
-                        .cells
-                        .chunks(if count > 1 { self.width } else { usize::MAX })
-                        .take(count)
-                    {
+                    let width = if count > 1 { self.width } else { usize::MAX };
+                    for cells in record.cells.chunks(width).take(count) {
                         for position in 0..rows.wanted.len() {
-                            let cell = cells.get(rows.wanted[position]);
-                            rows.push(
-                                position,
-                                cell.map_or(Cell::Missing, |cell| Cell::Text(cell)),
-                            );
+                            let cell =
+                                cells.get(rows.wanted[position]).map(|cell| RawCell::Text(cell));
+                            rows.push(position, cell.unwrap_or(RawCell::Missing));
                         }
                         rows.end_row(line);
                     }
@@ -86,8 +75,7 @@ impl Shape {
         rows
     }
 
-    fn rows_in(&self, record: &Record) -> Result<usize, Fault> {
-        let are_blank = |cells: &[Cow<[u8]>]| cells.iter().all(|cell| cell.trim_ascii().is_empty());
+    fn rows_in(&self, record: &TextRecord) -> Result<usize, Fault> {
         let cells = record.cells;
         let whole_rows = cells.len() / self.width.max(1);
         let (problem, help) = if record.is_broken {
@@ -115,7 +103,7 @@ impl Shape {
                 "put quotes around a cell that holds the separator",
             )
         };
-        let Dialect { has_quotes, has_backslashes, .. } = self.dialect;
+        let CsvDialect { has_quotes, has_backslashes, .. } = self.dialect;
         let may_be_escaped =
             has_quotes && !has_backslashes && memmem::find(record.text, b"\\\"").is_some();
         let escapes =
@@ -124,7 +112,12 @@ impl Shape {
     }
 }
 
+#[inline]
+fn are_blank(cells: &[Cow<[u8]>]) -> bool {
+    cells.iter().all(|cell| cell.trim_ascii().is_empty())
+}
+
 #[inline(always)]
-fn is_filler(byte: u8, dialect: Dialect) -> bool {
+fn is_filler(byte: u8, dialect: CsvDialect) -> bool {
     matches!(byte, b' ' | b'\t' | b'\r' | b'"' | CONTROL_Z) || byte == dialect.separator
 }

@@ -4,11 +4,11 @@ use std::cell::OnceCell;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::parts::{BATCH, Part, Take};
-use crate::data::table::batch::{Columns, Stop};
-use crate::data::table::cells::{Cells, TextColumn};
-use crate::data::table::file::DataFile;
-use crate::data::table::values::Values;
+use super::parts::{BATCH, TypedPart};
+use crate::data::table::cells::{ColumnCells, TextColumn};
+use crate::data::table::columns::{BatchSink, Columns, Stop};
+use crate::data::table::file::TableFile;
+use crate::data::table::values::ValueArray;
 
 /// Wide rows make shorter blocks, which stay in the processor's cache.
 const MOST_BYTES: usize = 256 << 10;
@@ -18,35 +18,35 @@ const WIDEST_ROW: usize = 1 << 30;
 pub(super) const PADDING: usize = 8;
 
 /// How the cells of a column are stored.
-pub(super) trait Decoder: Send + Sync {
-    fn decode(&self, column: RawColumn) -> Decoded;
+pub(super) trait ColumnDecoder: Send + Sync {
+    fn decode(&self, column: RawColumn) -> DecodedColumn;
 }
 
-pub(super) enum Decoded {
-    Values(Values),
+pub(super) enum DecodedColumn {
+    Values(ValueArray),
     /// Text that stays in the block: for each row, its start, and one more than its end.
     Spans(Vec<[u32; 2]>),
 }
 
 /// A column that the mapping names.
-pub(super) struct Field {
+pub(super) struct RawField {
     /// Among the file's columns.
     pub position: usize,
     pub place: Range<usize>,
-    pub decoder: Box<dyn Decoder>,
+    pub decoder: Box<dyn ColumnDecoder>,
 }
 
-pub(super) struct Layout {
+pub(super) struct RowLayout {
     pub width: usize,
-    fields: Vec<Field>,
+    fields: Vec<RawField>,
 }
 
-impl Layout {
+impl RowLayout {
     /// The fields are in the order of their positions. `None` if they do not fit in a row.
-    pub fn new(width: usize, fields: Vec<Field>) -> Option<Arc<Layout>> {
+    pub fn new(width: usize, fields: Vec<RawField>) -> Option<Arc<RowLayout>> {
         let fits = (1..=WIDEST_ROW).contains(&width)
             && fields.iter().all(|field| field.place.end <= width);
-        fits.then(|| Arc::new(Layout { width, fields }))
+        fits.then(|| Arc::new(RowLayout { width, fields }))
     }
 
     pub fn block_rows(&self) -> usize {
@@ -68,35 +68,35 @@ pub(super) fn places(widths: impl Iterator<Item = usize>) -> (Vec<Range<usize>>,
     (places.collect(), end)
 }
 
-pub(super) struct Block {
-    layout: Arc<Layout>,
+pub(super) struct RawBlock {
+    layout: Arc<RowLayout>,
     bytes: Vec<u8>,
     rows_before: u64,
-    decoded: Vec<OnceCell<Decoded>>,
+    decoded: Vec<OnceCell<DecodedColumn>>,
 }
 
-impl Block {
+impl RawBlock {
     /// `bytes` are whole rows.
-    pub fn new(layout: &Arc<Layout>, mut bytes: Vec<u8>, rows_before: u64) -> Block {
+    pub fn new(layout: &Arc<RowLayout>, mut bytes: Vec<u8>, rows_before: u64) -> RawBlock {
         bytes.extend([0; PADDING]);
         let decoded = layout.fields.iter().map(|_| OnceCell::new()).collect();
-        Block { layout: layout.clone(), bytes, rows_before, decoded }
+        RawBlock { layout: layout.clone(), bytes, rows_before, decoded }
     }
 }
 
-impl Part for Block {
-    fn read(&mut self, _: &DataFile, take: Take) -> Result<(), Stop> {
+impl TypedPart for RawBlock {
+    fn read(&mut self, _: &TableFile, take: BatchSink) -> Result<(), Stop> {
         take(self)
     }
 }
 
-impl Columns for Block {
+impl Columns for RawBlock {
     fn rows(&self) -> usize {
         (self.bytes.len() - PADDING) / self.layout.width
     }
 
-    fn cells<'a: 'r, 'r>(&'a self, column: usize, rows: &'r [u32]) -> Cells<'a, 'r> {
-        let Layout { width, fields } = &*self.layout;
+    fn cells<'a: 'r, 'r>(&'a self, column: usize, rows: &'r [u32]) -> ColumnCells<'a, 'r> {
+        let RowLayout { width, fields } = &*self.layout;
         let at = fields.partition_point(|field| field.position < column);
         let decoded = self.decoded[at].get_or_init(|| {
             fields[at].decoder.decode(RawColumn {
@@ -108,8 +108,8 @@ impl Columns for Block {
             })
         });
         match decoded {
-            Decoded::Values(values) => Cells::of_values(values, rows),
-            Decoded::Spans(spans) => {
+            DecodedColumn::Values(values) => ColumnCells::of_values(values, rows),
+            DecodedColumn::Spans(spans) => {
                 let column = TextColumn {
                     text: &self.bytes,
                     starts: spans.as_flattened(),
@@ -117,7 +117,7 @@ impl Columns for Block {
                     is_wrapped: false,
                     has_quotes: false,
                 };
-                Cells::Text(column, rows)
+                ColumnCells::Text(column, rows)
             }
         }
     }
@@ -166,15 +166,19 @@ impl RawColumn<'_> {
 #[cfg(test)]
 pub(super) mod tests {
     use super::*;
-    use crate::data::cell::Cell;
+    use crate::data::cell::RawCell;
 
     /// Checks a column of these cells, which has a byte of another column on each side.
-    pub fn assert_decodes(decoder: impl Decoder + 'static, stored: &[&[u8]], expected: &[Cell]) {
+    pub fn assert_decodes(
+        decoder: impl ColumnDecoder + 'static,
+        stored: &[&[u8]],
+        expected: &[RawCell],
+    ) {
         let width = stored[0].len();
-        let field = Field { position: 1, place: 1..1 + width, decoder: Box::new(decoder) };
-        let layout = Layout::new(width + 2, vec![field]).expect("it fits");
+        let field = RawField { position: 1, place: 1..1 + width, decoder: Box::new(decoder) };
+        let layout = RowLayout::new(width + 2, vec![field]).expect("it fits");
         let bytes = stored.iter().flat_map(|cell| [b"x", *cell, b"y"].concat()).collect();
-        let block = Block::new(&layout, bytes, 0);
+        let block = RawBlock::new(&layout, bytes, 0);
         let rows = Vec::from_iter(0..stored.len() as u32);
         let cells = block.cells(1, &rows);
         assert_eq!(Vec::from_iter((0..rows.len()).map(|at| cells.get(at))), expected);

@@ -7,16 +7,16 @@ use calamine::{
     CellErrorType, Data, DataRef, Dimensions, Range, Reader as _, Sheets, open_workbook_auto,
 };
 
-use super::merged::Merged;
-use super::parts::{BATCH, Opened, Part, Parts, Take};
+use super::merged::MergedCells;
+use super::parts::{BATCH, OpenTypedFile, TypedPart, TypedParts};
 use crate::base::day::{Day, Time};
-use crate::base::diagnostic::Diagnostic;
+use crate::base::diagnostic::{Checked, Diagnostic};
 use crate::base::text::{join, same_letters};
-use crate::data::cell::Cell;
+use crate::data::cell::RawCell;
 use crate::data::mapping::{ColumnName, Source};
-use crate::data::table::batch::{Columns, Stop};
+use crate::data::table::columns::{BatchSink, Columns, Stop};
 use crate::data::table::copied::Copied;
-use crate::data::table::file::DataFile;
+use crate::data::table::file::TableFile;
 use crate::data::table::header;
 use crate::data::table::header::LINES_ABOVE_HEADER;
 
@@ -28,24 +28,20 @@ static UNCALCULATED: Data = Data::Error(CellErrorType::Other(String::new()));
 struct Sheet {
     book: Book,
     name: String,
-    header: Header,
+    header: SheetHeader,
     batch: Copied,
 }
 
 /// The row that best fits the mapping.
 #[derive(Default)]
-struct Header {
+struct SheetHeader {
     /// One more than the number of required columns that it has.
     fit: usize,
     row: u32,
     names: Vec<String>,
 }
 
-fn merged_ranges(
-    book: &mut Book,
-    sheet: &str,
-    file: &DataFile,
-) -> Result<Vec<Dimensions>, Diagnostic> {
+fn merged_ranges(book: &mut Book, sheet: &str, file: &TableFile) -> Checked<Vec<Dimensions>> {
     match book {
         Sheets::Xlsx(book) => book.merge_cells_by_sheet_name(sheet).ok(),
         Sheets::Xls(book) => book.merge_cells_by_sheet_name(sheet).ok(),
@@ -58,13 +54,13 @@ fn merged_ranges(
 /// told apart only where no formula of the sheet has a value, and this one holds no `""`.
 fn mark_uncalculated(values: &mut Range<Data>, formulas: &Range<String>) {
     let (top, left) = formulas.start().unwrap_or_default();
-    let placed = || {
-        let cells = formulas.used_cells();
-        cells.map(|(row, column, formula)| ((top + row as u32, left + column as u32), formula))
-    };
+    let placed = formulas
+        .used_cells()
+        .map(|(row, column, formula)| ((top + row as u32, left + column as u32), formula));
+    let placed = Vec::from_iter(placed);
     let no_text = Data::String(String::new());
-    if placed().all(|(place, _)| values.get_value(place) == Some(&no_text)) {
-        for (place, _) in placed().filter(|(_, formula)| !formula.contains("\"\"")) {
+    if placed.iter().all(|(place, _)| values.get_value(*place) == Some(&no_text)) {
+        for (place, _) in placed.into_iter().filter(|(_, formula)| !formula.contains("\"\"")) {
             values.set_value(place, UNCALCULATED.clone());
         }
     }
@@ -74,8 +70,8 @@ fn mark_uncalculated(values: &mut Range<Data>, formulas: &Range<String>) {
 fn visit(
     book: &mut Book,
     sheet: &str,
-    mut merged: Merged,
-    file: &DataFile,
+    mut merged: MergedCells,
+    file: &TableFile,
     take: &mut impl FnMut(u32, &[Data]) -> Result<bool, Stop>,
 ) -> Result<(), Stop> {
     let mut range;
@@ -84,16 +80,13 @@ fn visit(
         // A range has room for every cell up to the last, which one stray cell makes billions.
         Sheets::Xlsx(book) => {
             stream = book.worksheet_cells_reader(sheet).map_err(|_| file.damaged())?;
-            &mut std::iter::from_fn(|| stream.next_cell_with_formula_metadata().transpose()).map(
-                |cell| {
-                    cell.ok().map(|cell| match cell.value {
-                        DataRef::Empty if cell.formula.is_some() => {
-                            (cell.pos, UNCALCULATED.clone())
-                        }
-                        value => (cell.pos, value.into()),
-                    })
-                },
-            )
+            let cells = std::iter::from_fn(|| stream.next_cell_with_formula_metadata().transpose());
+            &mut cells.map(|cell| {
+                cell.ok().map(|cell| match cell.value {
+                    DataRef::Empty if cell.formula.is_some() => (cell.pos, UNCALCULATED.clone()),
+                    value => (cell.pos, value.into()),
+                })
+            })
         }
         _ => {
             range = book.worksheet_range(sheet).map_err(|_| file.damaged())?;
@@ -105,7 +98,8 @@ fn visit(
             })
         }
     };
-    let (mut at, mut row) = (0, Vec::new());
+    let mut at = 0;
+    let mut row = Vec::new();
     for cell in cells {
         let ((line, column), data) =
             cell.filter(|cell| cell.0.1 < 1 << 14).ok_or_else(|| file.damaged())?;
@@ -119,7 +113,8 @@ fn visit(
             row.clear();
         }
         row.resize(row.len().max(column as usize + 1), Data::Empty);
-        (at, row[column as usize]) = (line, data);
+        row[column as usize] = data;
+        at = line;
     }
     if row.is_empty() { Ok(()) } else { take(at, merged.fill(at, &mut row)).map(drop) }
 }
@@ -127,19 +122,19 @@ fn visit(
 fn likeliest_header(
     book: &mut Book,
     sheet: &str,
-    merged: Merged,
-    file: &DataFile,
+    merged: MergedCells,
+    file: &TableFile,
     required: &[&ColumnName],
-) -> Result<Header, Diagnostic> {
-    let mut best = Header::default();
+) -> Checked<SheetHeader> {
+    let mut best = SheetHeader::default();
     let read = visit(book, sheet, merged, file, &mut |at, row| {
         let names = Vec::from_iter(row.iter().map(|cell| cell.to_string().trim().to_owned()));
         let fit = match required.is_empty() {
             true => row.iter().filter(|cell| matches!(cell, Data::String(_))).count(),
-            false => 1 + required.iter().filter(|column| header::holds(&names, column)).count(),
+            false => 1 + header::count_held(required, &names),
         };
         if fit > best.fit {
-            best = Header { fit, row: at, names };
+            best = SheetHeader { fit, row: at, names };
         }
         Ok((at as usize) < LINES_ABOVE_HEADER)
     });
@@ -147,9 +142,12 @@ fn likeliest_header(
     Ok(best)
 }
 
-pub(super) fn open(file: &DataFile, source: &Source) -> Result<Opened, Diagnostic> {
+fn listed(names: &[String]) -> String {
+    join(names.iter().map(|name| format!("“{name}”")), "and")
+}
+
+pub(super) fn open(file: &TableFile, source: &Source) -> Checked<OpenTypedFile> {
     let mut book = open_workbook_auto(&file.path).map_err(|_| file.damaged())?;
-    let listed = |names: &[String]| join(names.iter().map(|name| format!("“{name}”")), "and");
     let sheets =
         book.sheets_metadata().iter().filter(|sheet| sheet.typ == calamine::SheetType::WorkSheet);
     let mut sheets = Vec::from_iter(sheets.map(|sheet| sheet.name.clone()));
@@ -162,10 +160,10 @@ pub(super) fn open(file: &DataFile, source: &Source) -> Result<Opened, Diagnosti
     let required = header::required(source);
     let mut headers = Vec::new();
     for name in sheets {
-        let mut best = likeliest_header(&mut book, &name, Merged::default(), file, &required)?;
+        let mut best = likeliest_header(&mut book, &name, MergedCells::default(), file, &required)?;
         // Finding the merged cells takes a pass, so it is left to a header that is there in part.
         if (2..=required.len()).contains(&best.fit) {
-            let merged = Merged::downwards(merged_ranges(&mut book, &name, file)?);
+            let merged = MergedCells::downwards(merged_ranges(&mut book, &name, file)?);
             best = likeliest_header(&mut book, &name, merged, file, &required)?;
         }
         headers.push((name, best));
@@ -175,10 +173,8 @@ pub(super) fn open(file: &DataFile, source: &Source) -> Result<Opened, Diagnosti
     if headers.len() > 1 && !required.is_empty() && fit > required.len() {
         let names = Vec::from_iter(headers.into_iter().map(|(name, _)| name));
         let error =
-            Diagnostic::error(format!("the sheets {} all hold the mapped columns", listed(&names)));
-        return Err(error
-            .in_file(&file.name, None)
-            .help(format!("choose one: `sheet = \"{}\"`", names[0])));
+            file.error(format!("the sheets {} all hold the mapped columns", listed(&names)));
+        return Err(error.help(format!("choose one: `sheet = \"{}\"`", names[0])));
     }
     let (name, header) = headers.into_iter().next().ok_or_else(|| file.damaged())?;
     let binding = header::bind(&header.names, source, file)?;
@@ -189,17 +185,17 @@ pub(super) fn open(file: &DataFile, source: &Source) -> Result<Opened, Diagnosti
 fn push(batch: &mut Copied, position: usize, data: &Data) {
     let rounded;
     let cell = match data {
-        Data::Empty | Data::Error(_) => Cell::Missing,
-        Data::Int(number) => Cell::Whole(*number),
+        Data::Empty | Data::Error(_) => RawCell::Missing,
+        Data::Int(number) => RawCell::Whole(*number),
         // Excel keeps 15 digits, so a longer id or code has been rounded. It is refused as in text.
         Data::Float(number) if number.abs() >= 1e15 => {
             rounded = format!("{number:E}").replace('E', "E+");
-            Cell::Text(rounded.as_bytes())
+            RawCell::Text(rounded.as_bytes())
         }
-        Data::Float(number) => Cell::Number(*number),
-        Data::Bool(truth) => Cell::Truth(*truth),
+        Data::Float(number) => RawCell::Number(*number),
+        Data::Bool(truth) => RawCell::Truth(*truth),
         Data::String(text) | Data::DateTimeIso(text) | Data::DurationIso(text) => {
-            Cell::Text(text.as_bytes())
+            RawCell::Text(text.as_bytes())
         }
         Data::DateTime(moment) => {
             let stored = moment.as_f64();
@@ -208,10 +204,10 @@ fn push(batch: &mut Copied, position: usize, data: &Data) {
             let seconds = 3600 * i64::from(hour) + 60 * i64::from(minute) + i64::from(second);
             let time = Time::unless_midnight(seconds * Time::SECOND + 1000 * i64::from(milli));
             match day.filter(|_| moment.is_datetime() && stored >= 1.0) {
-                Some(day) => Cell::Date(day, time),
+                Some(day) => RawCell::Date(day, time),
                 None => {
                     let millis = (stored * (Time::DAY / 1000) as f64).round();
-                    Cell::Time { stored, micros: (1000.0 * millis) as i64 }
+                    RawCell::Time { stored, micros: (1000.0 * millis) as i64 }
                 }
             }
         }
@@ -219,36 +215,38 @@ fn push(batch: &mut Copied, position: usize, data: &Data) {
     batch.push(position, cell);
 }
 
+fn is_text(cell: Option<&Data>, expected: &str) -> bool {
+    matches!(cell, Some(Data::String(text)) if text.trim() == expected)
+}
+
 /// A sheet is one part.
-impl Parts for Option<Sheet> {
-    fn next(&mut self, _: &DataFile) -> Result<Option<Box<dyn Part>>, Diagnostic> {
-        Ok(self.take().map(|sheet| Box::new(sheet) as Box<dyn Part>))
+impl TypedParts for Option<Sheet> {
+    fn next(&mut self, _: &TableFile) -> Checked<Option<Box<dyn TypedPart>>> {
+        Ok(self.take().map(|sheet| Box::new(sheet) as Box<dyn TypedPart>))
     }
 }
 
-impl Part for Sheet {
-    fn read(&mut self, file: &DataFile, take: Take) -> Result<(), Stop> {
-        let Sheet { book, name, header: Header { row: header_row, names: header, .. }, batch } =
-            self;
-        let header_row = *header_row;
+impl TypedPart for Sheet {
+    fn read(&mut self, file: &TableFile, take: BatchSink) -> Result<(), Stop> {
+        let Sheet { book, name, header, batch } = self;
+        let SheetHeader { row: header_row, names: ref header, .. } = *header;
         let wanted = batch.wanted.clone();
         let mut ranges = merged_ranges(book, name, file)?;
         ranges.retain(|range| range.start.0 > header_row);
-        visit(book, name, Merged::new(ranges, header.len()), file, &mut |at, row| {
-            let repeats = |at: &usize| matches!(row.get(*at), Some(Data::String(text)) if text.trim() == header[*at]);
-            let lacks_value = |at: &&usize| row.get(**at) == Some(&UNCALCULATED);
-            if let Some(column) = wanted.iter().find(lacks_value).filter(|_| at > header_row) {
-                let error = Diagnostic::error(format!(
-                    "a formula in the column `{}` has no stored value",
-                    header[*column]
-                ));
-                return Err(error
-                    .in_file(&file.name, Some(u64::from(at) + 1))
-                    .help("open the workbook in a spreadsheet program, and save it again")
-                    .into());
+        visit(book, name, MergedCells::new(ranges, header.len()), file, &mut |at, row| {
+            let uncalculated =
+                wanted.iter().find(|column| row.get(**column) == Some(&UNCALCULATED));
+            if let Some(column) = uncalculated.filter(|_| at > header_row) {
+                let name = &header[*column];
+                let message = format!("a formula in the column `{name}` has no stored value");
+                let error = Diagnostic::error(message).in_file(&file.name, Some(u64::from(at) + 1));
+                let help = "open the workbook in a spreadsheet program, and save it again";
+                return Err(error.help(help).into());
             }
             let is_blank = row.iter().all(|cell| *cell == Data::Empty || *cell == UNCALCULATED);
-            if at > header_row && !is_blank && !wanted.iter().all(repeats) {
+            let repeats_header =
+                wanted.iter().all(|column| is_text(row.get(*column), &header[*column]));
+            if at > header_row && !is_blank && !repeats_header {
                 for (position, column) in wanted.iter().enumerate() {
                     push(batch, position, row.get(*column).unwrap_or(&Data::Empty));
                 }

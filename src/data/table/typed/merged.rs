@@ -7,7 +7,7 @@ use calamine::{Data, Dimensions};
 const MOST_COLUMNS: usize = 1 << 14;
 
 #[derive(Default)]
-pub(super) struct Merged {
+pub(super) struct MergedCells {
     /// The ranges that start below the last row, with the nearest last.
     waiting: Vec<Dimensions>,
     /// Those that cover the last row, with their values.
@@ -15,17 +15,17 @@ pub(super) struct Merged {
     width: usize,
 }
 
-impl Merged {
+impl MergedCells {
     /// Only the first `width` columns are filled.
-    pub fn new(mut ranges: Vec<Dimensions>, width: usize) -> Merged {
+    pub fn new(mut ranges: Vec<Dimensions>, width: usize) -> MergedCells {
         ranges.sort_by_key(|range| Reverse(range.start));
-        Merged { waiting: ranges, covering: Vec::new(), width }
+        MergedCells { waiting: ranges, covering: Vec::new(), width }
     }
 
     /// For a header of several rows, where a name above several columns is not the name of each.
-    pub fn downwards(mut ranges: Vec<Dimensions>) -> Merged {
+    pub fn downwards(mut ranges: Vec<Dimensions>) -> MergedCells {
         ranges.iter_mut().for_each(|range| range.end.1 = range.start.1);
-        Merged::new(ranges, MOST_COLUMNS)
+        MergedCells::new(ranges, MOST_COLUMNS)
     }
 
     /// Rows must come in order.

@@ -14,38 +14,38 @@ mod text;
 mod transport;
 mod units;
 
-pub(super) use parts::Part;
-use parts::Parts;
+pub(super) use parts::TypedPart;
+use parts::TypedParts;
 
-use super::file::DataFile;
+use super::file::TableFile;
 use super::header::Binding;
-use super::kind::Kind;
-use crate::base::diagnostic::Diagnostic;
+use super::kind::FileKind;
+use crate::base::diagnostic::Checked;
 use crate::base::progress::Progress;
 use crate::data::mapping::Source;
 
-pub(super) struct Reader<'a> {
-    file: &'a DataFile,
+pub(super) struct TypedReader<'a> {
+    file: &'a TableFile,
     progress: &'a dyn Progress,
-    parts: Box<dyn Parts>,
+    parts: Box<dyn TypedParts>,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> TypedReader<'a> {
     pub fn open(
-        file: &'a DataFile,
+        file: &'a TableFile,
         source: &Source,
         progress: &'a dyn Progress,
-    ) -> Result<(Self, Binding), Diagnostic> {
+    ) -> Checked<(Self, Binding)> {
         let (parts, binding) = file.guarded(|| match file.kind() {
-            Kind::Sas => sas::open(file, source),
-            Kind::Transport => transport::open(file, source),
-            Kind::Stata => stata::open(file, source),
+            FileKind::Sas => sas::open(file, source),
+            FileKind::Transport => transport::open(file, source),
+            FileKind::Stata => stata::open(file, source),
             _ => excel::open(file, source),
         })?;
-        Ok((Reader { file, progress, parts }, binding))
+        Ok((TypedReader { file, progress, parts }, binding))
     }
 
-    pub fn next(&mut self) -> Result<Option<Box<dyn Part>>, Diagnostic> {
+    pub fn next(&mut self) -> Checked<Option<Box<dyn TypedPart>>> {
         let part = self.file.guarded(|| self.parts.next(self.file))?;
         if part.is_none() {
             self.progress.advance(self.file.size().unwrap_or(0));

@@ -1,22 +1,20 @@
 //! What the reader of each typed format gives.
 
-use crate::base::diagnostic::Diagnostic;
-use crate::data::table::batch::{Columns, Stop};
-use crate::data::table::file::DataFile;
+use crate::base::diagnostic::Checked;
+use crate::data::table::columns::{BatchSink, Stop};
+use crate::data::table::file::TableFile;
 use crate::data::table::header::Binding;
 
 /// The most rows that a batch needs.
 pub(super) const BATCH: usize = 4096;
 
-pub(super) type Opened = (Box<dyn Parts>, Binding);
+pub(super) type OpenTypedFile = (Box<dyn TypedParts>, Binding);
 
-pub(super) trait Parts: Send {
-    fn next(&mut self, file: &DataFile) -> Result<Option<Box<dyn Part>>, Diagnostic>;
+pub(super) trait TypedParts: Send {
+    fn next(&mut self, file: &TableFile) -> Checked<Option<Box<dyn TypedPart>>>;
 }
 
-pub(in crate::data::table) type Take<'a> = &'a mut dyn FnMut(&dyn Columns) -> Result<(), Stop>;
-
 /// Some rows, which any thread may read, once.
-pub(in crate::data::table) trait Part: Send {
-    fn read(&mut self, file: &DataFile, take: Take) -> Result<(), Stop>;
+pub(in crate::data::table) trait TypedPart: Send {
+    fn read(&mut self, file: &TableFile, take: BatchSink) -> Result<(), Stop>;
 }

@@ -8,17 +8,19 @@ use std::sync::Arc;
 use encoding_rs::{Encoding, IBM866};
 use sas7bdat::{Dataset, Endianness, IoBackendPreference, OpenOptions, RowSelection};
 
-use super::block::{Block, Decoded, Decoder, Field, Layout, PADDING, RawColumn};
-use super::parts::{Opened, Part, Parts, Take};
+use super::block::{
+    ColumnDecoder, DecodedColumn, PADDING, RawBlock, RawColumn, RawField, RowLayout,
+};
+use super::parts::{OpenTypedFile, TypedPart, TypedParts};
 use super::sas_encodings::Charset;
 use super::sas_formats::unit_of;
-use super::text::Text;
-use super::units::{Unit, values_of, words_of};
-use crate::base::diagnostic::Diagnostic;
+use super::text::FixedText;
+use super::units::{DateUnit, values_of, words_of};
+use crate::base::diagnostic::{Checked, Diagnostic};
 use crate::base::progress::Unwatched;
 use crate::data::mapping::Source;
-use crate::data::table::batch::Stop;
-use crate::data::table::file::DataFile;
+use crate::data::table::columns::{BatchSink, Stop};
+use crate::data::table::file::TableFile;
 use crate::data::table::header;
 
 /// Where the header has the number of the encoding.
@@ -29,12 +31,12 @@ const BLOCKS_IN_PART: usize = 16;
 
 struct Sas {
     dataset: Arc<Dataset>,
-    layout: Arc<Layout>,
+    layout: Arc<RowLayout>,
     /// `None` once the last part has been given.
     next_row: Option<u64>,
 }
 
-pub(super) fn open(file: &DataFile, source: &Source) -> Result<Opened, Diagnostic> {
+pub(super) fn open(file: &TableFile, source: &Source) -> Checked<OpenTypedFile> {
     let mut start = [0; ENCODING_AT + 1];
     file.open(&Unwatched)?.read_exact(&mut start).map_err(|_| file.damaged())?;
     let code = start[ENCODING_AT];
@@ -59,10 +61,9 @@ pub(super) fn open(file: &DataFile, source: &Source) -> Result<Opened, Diagnosti
     Ok((Box::new(Sas { dataset: Arc::new(dataset), layout, next_row: Some(0) }), binding))
 }
 
-fn unknown_encoding(file: &DataFile, code: u8) -> Diagnostic {
+fn unknown_encoding(file: &TableFile, code: u8) -> Diagnostic {
     file.misnamed().unwrap_or_else(|| {
-        Diagnostic::error(format!("studyc does not know this file's encoding, SAS's number {code}"))
-            .in_file(&file.name, None)
+        file.error(format!("studyc does not know this file's encoding, SAS's number {code}"))
             .help("name it, as in `encoding = \"shift_jis\"`, or save the data set as UTF-8")
     })
 }
@@ -76,7 +77,7 @@ fn has_right_names(dataset: &Dataset, charset: Charset) -> bool {
 }
 
 /// Shows the library a header that says IBM 866, from which the names' bytes can be had back.
-fn open_in_memory(file: &DataFile, charset: Charset) -> Result<(Vec<String>, Dataset), Diagnostic> {
+fn open_in_memory(file: &TableFile, charset: Charset) -> Checked<(Vec<String>, Dataset)> {
     let mut bytes = Vec::new();
     file.open(&Unwatched)?.read_to_end(&mut bytes).map_err(|_| file.damaged())?;
     *bytes.get_mut(ENCODING_AT).ok_or_else(|| file.damaged())? = IBM866_CODE;
@@ -89,39 +90,39 @@ fn open_in_memory(file: &DataFile, charset: Charset) -> Result<(Vec<String>, Dat
 }
 
 /// Its rows end with the last column that is wanted.
-fn layout(dataset: &Dataset, wanted: &[usize], charset: Charset) -> Option<Arc<Layout>> {
+fn layout(dataset: &Dataset, wanted: &[usize], charset: Charset) -> Option<Arc<RowLayout>> {
     let is_big_endian = dataset.metadata().endianness == Endianness::Big;
     let mut fields = Vec::new();
     for &position in wanted {
         let column = &dataset.columns()[position];
         let unit = column.format.as_deref().and_then(unit_of);
-        let decoder: Box<dyn Decoder> = match column.physical_width {
-            _ if !column.logical_type.is_numeric() => Box::new(Text::Padded(charset)),
+        let decoder: Box<dyn ColumnDecoder> = match column.physical_width {
+            _ if !column.logical_type.is_numeric() => Box::new(FixedText::Padded(charset)),
             1..=8 => Box::new(Doubles { unit, is_big_endian }),
             _ => return None,
         };
         let start = column.offset as usize;
         let place = start..start + column.physical_width as usize;
-        fields.push(Field { position, place, decoder });
+        fields.push(RawField { position, place, decoder });
     }
-    Layout::new(fields.iter().map(|field| field.place.end).max().unwrap_or(1), fields)
+    RowLayout::new(fields.iter().map(|field| field.place.end).max().unwrap_or(1), fields)
 }
 
 /// A short number is a double without its last bytes, and each missing value is a NaN.
 struct Doubles {
-    unit: Option<Unit>,
+    unit: Option<DateUnit>,
     is_big_endian: bool,
 }
 
-impl Decoder for Doubles {
-    fn decode(&self, column: RawColumn) -> Decoded {
+impl ColumnDecoder for Doubles {
+    fn decode(&self, column: RawColumn) -> DecodedColumn {
         let numbers = column.bits(self.is_big_endian).map(f64::from_bits);
-        Decoded::Values(values_of(numbers, words_of(self.unit)))
+        DecodedColumn::Values(values_of(numbers, words_of(self.unit)))
     }
 }
 
-impl Parts for Sas {
-    fn next(&mut self, file: &DataFile) -> Result<Option<Box<dyn Part>>, Diagnostic> {
+impl TypedParts for Sas {
+    fn next(&mut self, file: &TableFile) -> Checked<Option<Box<dyn TypedPart>>> {
         let Some(start) = self.next_row else { return Ok(None) };
         if start == 0 {
             // The library keeps its index of the pages only when it is asked for all rows.
@@ -132,7 +133,7 @@ impl Parts for Sas {
         let stated = metadata.row_count.saturating_sub(metadata.deleted_row_count);
         let end = stated.min(start + (BLOCKS_IN_PART * self.layout.block_rows()) as u64);
         self.next_row = (end < stated).then_some(end);
-        Ok(Some(Box::new(Rows {
+        Ok(Some(Box::new(SasRows {
             dataset: self.dataset.clone(),
             layout: self.layout.clone(),
             range: start..end,
@@ -142,23 +143,27 @@ impl Parts for Sas {
 }
 
 /// Rows that the thread which takes them reads and unpacks. Deleted ones are not counted.
-struct Rows {
+struct SasRows {
     dataset: Arc<Dataset>,
-    layout: Arc<Layout>,
+    layout: Arc<RowLayout>,
     range: Range<u64>,
     is_last: bool,
 }
 
-impl Part for Rows {
-    fn read(&mut self, file: &DataFile, take: Take) -> Result<(), Stop> {
-        let Rows { dataset, layout, range, is_last } = &*self;
+impl SasRows {
+    /// `rows_read` includes those in `bytes`.
+    fn block(&self, bytes: Vec<u8>, rows_read: u64) -> RawBlock {
+        let rows_before = rows_read - (bytes.len() / self.layout.width) as u64;
+        RawBlock::new(&self.layout, bytes, rows_before)
+    }
+}
+
+impl TypedPart for SasRows {
+    fn read(&mut self, file: &TableFile, take: BatchSink) -> Result<(), Stop> {
+        let SasRows { dataset, layout, range, is_last } = &*self;
         // The last part also finds any rows that the header does not count.
         let end = if *is_last { u64::MAX } else { range.end };
         let size = layout.block_size();
-        let mut take_rows = |bytes: Vec<u8>, rows_read: u64| {
-            let rows_before = rows_read - (bytes.len() / layout.width) as u64;
-            take(&Block::new(layout, bytes, rows_before))
-        };
         let mut bytes = Vec::with_capacity(size + PADDING);
         let mut rows_read = range.start;
         let mut taken = Ok(());
@@ -172,7 +177,7 @@ impl Part for Rows {
             rows_read += 1;
             if bytes.len() == size {
                 let full = replace(&mut bytes, Vec::with_capacity(size + PADDING));
-                taken = take_rows(full, rows_read);
+                taken = take(&self.block(full, rows_read));
             }
             Ok(if taken.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
         });
@@ -180,7 +185,7 @@ impl Part for Rows {
         if scanned.is_err() || rows_read != range.end {
             return Err(file.damaged().into());
         }
-        if bytes.is_empty() { Ok(()) } else { take_rows(bytes, rows_read) }
+        if bytes.is_empty() { Ok(()) } else { take(&self.block(bytes, rows_read)) }
     }
 }
 
@@ -188,7 +193,7 @@ impl Part for Rows {
 mod tests {
     use super::super::block::tests::assert_decodes;
     use super::*;
-    use crate::data::cell::Cell::{Missing, Number};
+    use crate::data::cell::RawCell::{Missing, Number};
 
     /// In IEEE 754, 8192 is 0x40C0 and six zero bytes, and 8194 is 0x40C001 and five.
     #[test]

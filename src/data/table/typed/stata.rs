@@ -16,26 +16,28 @@ use dta::stata::dta::variable_type::VariableType;
 use encoding_rs::Encoding;
 use foldhash::HashMap;
 
-use super::block::{Block, Decoded, Decoder, Field, Layout, PADDING, RawColumn, places};
-use super::parts::{Opened, Part, Parts};
+use super::block::{
+    ColumnDecoder, DecodedColumn, PADDING, RawBlock, RawColumn, RawField, RowLayout, places,
+};
+use super::parts::{OpenTypedFile, TypedPart, TypedParts};
 use super::sas_encodings::Charset;
-use super::stata_formats::Scale;
-use super::stata_numbers::Numbers;
-use super::text::{Text, decoded_cell};
-use crate::base::diagnostic::Diagnostic;
+use super::stata_formats::StataScale;
+use super::stata_numbers::StataNumbers;
+use super::text::{FixedText, decoded_cell};
+use crate::base::diagnostic::Checked;
 use crate::base::progress::Unwatched;
-use crate::data::cell::Cell;
+use crate::data::cell::RawCell;
 use crate::data::mapping::Source;
-use crate::data::table::file::{Bytes, DataFile};
+use crate::data::table::file::{Bytes, TableFile};
 use crate::data::table::header;
-use crate::data::table::values::Values;
+use crate::data::table::values::ValueArray;
 
 /// By variable and observation. `None` is not valid in the file's encoding.
 type LongStrings = HashMap<(u64, u64), Option<String>>;
 
 struct Stata {
     bytes: BufReader<Bytes<'static>>,
-    layout: Arc<Layout>,
+    layout: Arc<RowLayout>,
     release: Release,
     rows: u64,
     rows_read: u64,
@@ -49,7 +51,7 @@ fn records<R: Read>(bytes: R, encoding: Option<&'static Encoding>) -> StataResul
     notes.into_record_reader()
 }
 
-pub(super) fn open(file: &DataFile, source: &Source) -> Result<Opened, Diagnostic> {
+pub(super) fn open(file: &TableFile, source: &Source) -> Checked<OpenTypedFile> {
     let mut bytes = BufReader::new(file.open(&Unwatched)?);
     let mut start = records(&mut bytes, None).map_err(|_| file.damaged())?;
     let release = start.header().release();
@@ -70,13 +72,13 @@ pub(super) fn open(file: &DataFile, source: &Source) -> Result<Opened, Diagnosti
 fn layout<R>(
     start: &RecordReader<R>,
     wanted: &[usize],
-    file: &DataFile,
-) -> Result<Arc<Layout>, Diagnostic> {
+    file: &TableFile,
+) -> Checked<Arc<RowLayout>> {
     let variables = start.schema().variables();
     let release = start.header().release();
     let is_big_endian = start.header().byte_order() == ByteOrder::BigEndian;
-    let is_long = |at: &usize| variables[*at].variable_type() == VariableType::LongString;
-    let strings = Arc::new(match wanted.iter().any(is_long) {
+    let mut types = wanted.iter().map(|at| variables[*at].variable_type());
+    let strings = Arc::new(match types.any(|stored| stored == VariableType::LongString) {
         true => long_strings(file, start.encoding())?,
         false => LongStrings::default(),
     });
@@ -84,18 +86,18 @@ fn layout<R>(
     let mut fields = Vec::new();
     for &position in wanted {
         let scale = scale_of(&variables[position], file)?;
-        let decoder: Box<dyn Decoder> = match variables[position].variable_type() {
+        let decoder: Box<dyn ColumnDecoder> = match variables[position].variable_type() {
             VariableType::FixedString(_) => {
-                Box::new(Text::Terminated(Charset::Standard(start.encoding())))
+                Box::new(FixedText::Terminated(Charset::Standard(start.encoding())))
             }
             VariableType::LongString => {
                 Box::new(References { strings: strings.clone(), release, is_big_endian })
             }
-            stored => Box::new(Numbers { stored, scale, release, is_big_endian }),
+            stored => Box::new(StataNumbers { stored, scale, release, is_big_endian }),
         };
-        fields.push(Field { position, place: places[position].clone(), decoder });
+        fields.push(RawField { position, place: places[position].clone(), decoder });
     }
-    Layout::new(width, fields).ok_or_else(|| file.damaged())
+    RowLayout::new(width, fields).ok_or_else(|| file.damaged())
 }
 
 fn width_of(variable: &Variable) -> usize {
@@ -108,22 +110,17 @@ fn width_of(variable: &Variable) -> usize {
     }
 }
 
-fn scale_of(variable: &Variable, file: &DataFile) -> Result<Scale, Diagnostic> {
-    Scale::of(variable.format()).ok_or_else(|| {
+fn scale_of(variable: &Variable, file: &TableFile) -> Checked<StataScale> {
+    StataScale::of(variable.format()).ok_or_else(|| {
         let name = variable.name();
-        Diagnostic::error(format!("the column `{name}` counts the days of a business calendar"))
-            .in_file(&file.name, None)
+        file.error(format!("the column `{name}` counts the days of a business calendar"))
             .help(format!("in Stata, make it a date with `dofb({name}, \"calendar\")` and `%td`"))
     })
 }
 
 impl Stata {
     /// Older releases have no tags.
-    fn pass_tag<const N: usize>(
-        &mut self,
-        tag: &[u8; N],
-        file: &DataFile,
-    ) -> Result<(), Diagnostic> {
+    fn pass_tag<const N: usize>(&mut self, tag: &[u8; N], file: &TableFile) -> Checked<()> {
         let mut found = [0; N];
         let is_there = !self.release.is_xml_like()
             || self.bytes.read_exact(&mut found).is_ok() && found == *tag;
@@ -131,8 +128,8 @@ impl Stata {
     }
 }
 
-impl Parts for Stata {
-    fn next(&mut self, file: &DataFile) -> Result<Option<Box<dyn Part>>, Diagnostic> {
+impl TypedParts for Stata {
+    fn next(&mut self, file: &TableFile) -> Checked<Option<Box<dyn TypedPart>>> {
         let count = (self.rows - self.rows_read).min(self.layout.block_rows() as u64);
         if count == 0 {
             return self.pass_tag(b"</data>", file).map(|()| None);
@@ -141,14 +138,14 @@ impl Parts for Stata {
         let mut rows = Vec::with_capacity(size + PADDING);
         rows.resize(size, 0);
         self.bytes.read_exact(&mut rows).map_err(|_| file.damaged())?;
-        let block = Block::new(&self.layout, rows, self.rows_read);
+        let block = RawBlock::new(&self.layout, rows, self.rows_read);
         self.rows_read += count;
         Ok(Some(Box::new(block)))
     }
 }
 
 /// These follow the rows, so in a packed file they take a pass of their own.
-fn long_strings(file: &DataFile, encoding: &'static Encoding) -> Result<LongStrings, Diagnostic> {
+fn long_strings(file: &TableFile, encoding: &'static Encoding) -> Checked<LongStrings> {
     let strings = if file.is_bare() {
         let bytes = File::open(&file.path).map_err(|error| file.unreadable(error))?;
         records(BufReader::new(bytes), Some(encoding))
@@ -179,22 +176,22 @@ struct References {
     is_big_endian: bool,
 }
 
-impl Decoder for References {
-    fn decode(&self, column: RawColumn) -> Decoded {
+impl ColumnDecoder for References {
+    fn decode(&self, column: RawColumn) -> DecodedColumn {
         let variable_bits = match self.release {
             release if release >= Release::V119 => 24,
             Release::V118 => 16,
             _ => 32,
         };
         let low_bits = if self.is_big_endian { 64 - variable_bits } else { variable_bits };
-        let mut values = Values::default();
+        let mut values = ValueArray::default();
         for bits in column.bits(self.is_big_endian) {
             let high = bits >> low_bits;
             let low = bits ^ high << low_bits;
             let key = if self.is_big_endian { (high, low) } else { (low, high) };
             let text = self.strings.get(&key);
-            values.push(text.map_or(Cell::Missing, |text| decoded_cell(text.as_deref())));
+            values.push(text.map_or(RawCell::Missing, |text| decoded_cell(text.as_deref())));
         }
-        Decoded::Values(values)
+        DecodedColumn::Values(values)
     }
 }

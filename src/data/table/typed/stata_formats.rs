@@ -2,10 +2,10 @@
 
 use std::sync::LazyLock;
 
-use super::units::{EPOCH, Unit, float, values_of, words_of};
+use super::units::{DateUnit, EPOCH, float, values_of, words_of};
 use crate::base::day::Day;
-use crate::data::cell::Cell;
-use crate::data::table::values::{Values, Words};
+use crate::data::cell::RawCell;
+use crate::data::table::values::{ValueArray, WordType};
 
 /// The years in which June, and those in which December, ended with a leap second.
 const LEAP_JUNES: [i32; 11] = [1972, 1981, 1982, 1983, 1985, 1992, 1993, 1994, 1997, 2012, 2015];
@@ -20,15 +20,13 @@ static LEAP_SECONDS: LazyLock<Vec<f64>> = LazyLock::new(|| {
     let mut days = Vec::from_iter(julys.chain(januaries));
     days.sort();
     let since_1960 = days.iter().map(|day| f64::from(day.days_since(Day::since_1970(EPOCH))));
-    since_1960
-        .zip(0..)
-        .map(|(days, earlier)| 1000.0 * (86_400.0 * days + f64::from(earlier)))
-        .collect()
+    let seconds = since_1960.zip(0..).map(|(days, earlier)| 86_400.0 * days + f64::from(earlier));
+    seconds.map(|seconds| 1000.0 * seconds).collect()
 });
 
 /// What the numbers of a column count. All times count from 1960.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) enum Scale {
+pub(super) enum StataScale {
     /// Also `%ty`, which is the year itself, and the generic `%tg`.
     Plain,
     Days,
@@ -39,46 +37,50 @@ pub(super) enum Scale {
     Months(i64),
 }
 
-impl Scale {
+impl StataScale {
     /// `None` for `%tb`, whose calendar is in another file.
-    pub fn of(format: &str) -> Option<Scale> {
+    pub fn of(format: &str) -> Option<StataScale> {
         // A `-` aligns to the left, and what follows the letter only says how to show the value.
         Some(match format.trim().trim_start_matches(['%', '-']).as_bytes() {
-            [b'd', ..] | [b't', b'd', ..] => Scale::Days,
-            [b't', b'c', ..] => Scale::Milliseconds,
-            [b't', b'C', ..] => Scale::MillisecondsWithLeaps,
-            [b't', b'w', ..] => Scale::Weeks,
-            [b't', b'm', ..] => Scale::Months(1),
-            [b't', b'q', ..] => Scale::Months(3),
-            [b't', b'h', ..] => Scale::Months(6),
+            [b'd', ..] | [b't', b'd', ..] => StataScale::Days,
+            [b't', b'c', ..] => StataScale::Milliseconds,
+            [b't', b'C', ..] => StataScale::MillisecondsWithLeaps,
+            [b't', b'w', ..] => StataScale::Weeks,
+            [b't', b'm', ..] => StataScale::Months(1),
+            [b't', b'q', ..] => StataScale::Months(3),
+            [b't', b'h', ..] => StataScale::Months(6),
             [b't', b'b', ..] => return None,
-            _ => Scale::Plain,
+            _ => StataScale::Plain,
         })
     }
 
     /// A NaN is missing.
-    pub fn values(self, numbers: Vec<f64>) -> Values {
+    pub fn values(self, numbers: Vec<f64>) -> ValueArray {
         let kind = match self {
-            Scale::Plain => words_of(None),
-            Scale::Days => words_of(Some(Unit::Days)),
-            Scale::Milliseconds => words_of(Some(Unit::Milliseconds)),
-            Scale::MillisecondsWithLeaps => {
-                Words::Other(|word| Unit::Milliseconds.cell(without_leap_seconds(float(word))))
-            }
-            Scale::Weeks => Words::Other(|word| middle_of_week(float(word))),
-            Scale::Months(length) => return middle_months(&numbers, length),
+            StataScale::Plain => words_of(None),
+            StataScale::Days => words_of(Some(DateUnit::Days)),
+            StataScale::Milliseconds => words_of(Some(DateUnit::Milliseconds)),
+            StataScale::MillisecondsWithLeaps => WordType::Other(|word| {
+                DateUnit::Milliseconds.cell(without_leap_seconds(float(word)))
+            }),
+            StataScale::Weeks => WordType::Other(|word| middle_of_week(float(word))),
+            StataScale::Months(length) => return middle_months(&numbers, length),
         };
         values_of(numbers.into_iter(), kind)
     }
 }
 
 /// As text, which keeps it known that there is no day.
-fn middle_months(periods: &[f64], length: i64) -> Values {
-    let mut values = Values::default();
+fn middle_months(periods: &[f64], length: i64) -> ValueArray {
+    let mut values = ValueArray::default();
     for period in periods {
         let middle = i64::from(period.floor() as i32) * length + length / 2;
         let month = format!("{:04}-{:02}", 1960 + middle.div_euclid(12), middle.rem_euclid(12) + 1);
-        values.push(if period.is_nan() { Cell::Missing } else { Cell::Text(month.as_bytes()) });
+        values.push(if period.is_nan() {
+            RawCell::Missing
+        } else {
+            RawCell::Text(month.as_bytes())
+        });
     }
     values
 }
@@ -91,12 +93,12 @@ fn without_leap_seconds(milliseconds: f64) -> f64 {
 }
 
 /// Stata's first week starts on 1 January, and its 52nd takes the rest of the year.
-fn middle_of_week(number: f64) -> Cell<'static> {
+fn middle_of_week(number: f64) -> RawCell<'static> {
     let weeks = number.floor() as i32;
     match Day::from_parts(1960 + weeks.div_euclid(52), 1, 4) {
-        _ if number.is_nan() => Cell::Missing,
-        Some(day) => Cell::Date(day.plus_days(7 * weeks.rem_euclid(52)), None),
-        None => Unit::Days.cell(7.0 * f64::from(weeks)),
+        _ if number.is_nan() => RawCell::Missing,
+        Some(day) => RawCell::Date(day.plus_days(7 * weeks.rem_euclid(52)), None),
+        None => DateUnit::Days.cell(7.0 * f64::from(weeks)),
     }
 }
 

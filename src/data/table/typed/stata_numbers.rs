@@ -4,11 +4,11 @@ use dta::stata::dta::release::Release;
 use dta::stata::dta::variable_type::VariableType;
 use dta::stata::missing_value::MissingValue;
 
-use super::block::{Decoded, Decoder, RawColumn};
-use super::stata_formats::Scale;
+use super::block::{ColumnDecoder, DecodedColumn, RawColumn};
+use super::stata_formats::StataScale;
 use super::text::UNDECODED;
 use crate::base::decimal;
-use crate::data::table::values::Values;
+use crate::data::table::values::ValueArray;
 
 /// 2¹²⁷ and 2¹⁰²³, which are `.`.
 const FIRST_MISSING_FLOAT: i32 = 0x7F00_0000;
@@ -18,14 +18,14 @@ const OLD_MISSING_DOUBLE: u64 = 0x54C0 << 48;
 /// Stands for what is too high for a number, and is none of the missing values either.
 const INVALID: f64 = f64::INFINITY;
 
-pub(super) struct Numbers {
+pub(super) struct StataNumbers {
     pub stored: VariableType,
-    pub scale: Scale,
+    pub scale: StataScale,
     pub release: Release,
     pub is_big_endian: bool,
 }
 
-impl Numbers {
+impl StataNumbers {
     /// Whether there are `.a` to `.z` as well as `.`.
     #[inline]
     fn has_letters(&self) -> bool {
@@ -63,23 +63,23 @@ impl Numbers {
     }
 }
 
-impl Decoder for Numbers {
-    fn decode(&self, column: RawColumn) -> Decoded {
+impl ColumnDecoder for StataNumbers {
+    fn decode(&self, column: RawColumn) -> DecodedColumn {
         let bits = column.bits(self.is_big_endian);
         let numbers: Vec<f64> = match self.stored {
             VariableType::Float => bits.map(|bits| self.float((bits >> 32) as u32)).collect(),
             VariableType::Double => bits.map(|bits| self.double(bits)).collect(),
-            _ => return Decoded::Values(self.scale.values(self.integers(column))),
+            _ => return DecodedColumn::Values(self.scale.values(self.integers(column))),
         };
         if !numbers.contains(&INVALID) {
-            return Decoded::Values(self.scale.values(numbers));
+            return DecodedColumn::Values(self.scale.values(numbers));
         }
         let unchecked = self.scale.values(numbers.clone());
-        let mut values = Values::default();
+        let mut values = ValueArray::default();
         for (row, number) in numbers.into_iter().enumerate() {
             values.push(if number == INVALID { UNDECODED } else { unchecked.cell(row) });
         }
-        Decoded::Values(values)
+        DecodedColumn::Values(values)
     }
 }
 
@@ -95,14 +95,15 @@ fn widened(number: f32) -> f64 {
 mod tests {
     use super::super::block::tests::assert_decodes;
     use super::*;
-    use crate::data::cell::Cell::{self, Missing, Number};
+    use crate::data::cell::RawCell::{self, Missing, Number};
 
     /// `cells` have their most significant byte first, and are tried in both orders.
-    fn assert_reads(stored: VariableType, release: Release, cells: &[(&[u8], Cell)]) {
+    fn assert_reads(stored: VariableType, release: Release, cells: &[(&[u8], RawCell)]) {
         for (bytes, cell) in cells {
             let reversed = Vec::from_iter(bytes.iter().rev().copied());
             for (is_big_endian, bytes) in [(true, *bytes), (false, &reversed)] {
-                let numbers = Numbers { stored, scale: Scale::Plain, release, is_big_endian };
+                let numbers =
+                    StataNumbers { stored, scale: StataScale::Plain, release, is_big_endian };
                 assert_decodes(numbers, &[bytes], &[*cell]);
             }
         }
@@ -113,19 +114,13 @@ mod tests {
     fn each_type_ends_where_its_missing_values_start() {
         use VariableType::{Byte, Double, Float, Int, Long};
         let new = Release::V118;
-        assert_reads(
-            Byte,
-            new,
-            &[(&[0x81], Number(-127.0)), (&[100], Number(100.0)), (&[101], Missing)],
-        );
+        assert_reads(Byte, new, &[(&[0x81], Number(-127.0))]);
+        assert_reads(Byte, new, &[(&[100], Number(100.0)), (&[101], Missing)]);
         assert_reads(Byte, Release::V111, &[(&[126], Number(126.0)), (&[127], Missing)]);
         assert_reads(Int, new, &[(&[0x7F, 0xE4], Number(32_740.0)), (&[0x7F, 0xE5], Missing)]);
         assert_reads(Long, new, &[(&[0x7F, 0xFF, 0xFF, 0xE4], Number(2_147_483_620.0))]);
-        assert_reads(
-            Long,
-            new,
-            &[(&[0x7F, 0xFF, 0xFF, 0xE5], Missing), (&[0xFF; 4], Number(-1.0))],
-        );
+        assert_reads(Long, new, &[(&[0x7F, 0xFF, 0xFF, 0xE5], Missing)]);
+        assert_reads(Long, new, &[(&[0xFF; 4], Number(-1.0))]);
         assert_reads(Float, new, &[(&(-6.4_f32).to_be_bytes(), Number(-6.4))]);
         assert_reads(Float, new, &[(&[0x7F, 0, 0, 0], Missing), (&[0x7F, 0, 0xD0, 0], Missing)]);
         assert_reads(Double, new, &[(&[0x7F, 0xE0, 0x1A, 0, 0, 0, 0, 0], Missing)]);
@@ -135,8 +130,8 @@ mod tests {
 
     #[test]
     fn a_float_is_the_shortest_decimal_that_rust_prints() {
-        let spread = (1e-9_f32.to_bits()..1e7_f32.to_bits()).step_by(4099).map(f32::from_bits);
-        for number in spread.chain([6.4, -0.1, 2_097_152.0 + 0.25]) {
+        let sample = (1e-9_f32.to_bits()..1e7_f32.to_bits()).step_by(4099).map(f32::from_bits);
+        for number in sample.chain([6.4, -0.1, 2_097_152.0 + 0.25]) {
             assert_eq!(widened(number), decimal::widen(number));
         }
         assert_eq!(widened(123_456_792.0), 123_456_792.0);

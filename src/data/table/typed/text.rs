@@ -1,34 +1,34 @@
 //! Text in cells of a fixed width.
 
-use super::block::{Decoded, Decoder, RawColumn};
+use super::block::{ColumnDecoder, DecodedColumn, RawColumn};
 use super::sas_encodings::Charset;
-use crate::data::cell::Cell;
-use crate::data::table::values::Values;
+use crate::data::cell::RawCell;
+use crate::data::table::values::ValueArray;
 
 /// Any use of it asks for `encoding`.
-pub(super) const UNDECODED: Cell = Cell::Text(b"\xFF");
+pub(super) const UNDECODED: RawCell = RawCell::Text(b"\xFF");
 
 /// Has 1 in each byte.
 const EACH: u64 = u64::MAX / 255;
 const HIGH_BITS: u64 = 0x80 * EACH;
 
 /// Takes what a decoder gave, which is `None` for bytes that are not valid in its encoding.
-pub(super) fn decoded_cell(text: Option<&str>) -> Cell<'_> {
-    text.map_or(UNDECODED, |text| Cell::Text(text.as_bytes()))
+pub(super) fn decoded_cell(text: Option<&str>) -> RawCell<'_> {
+    text.map_or(UNDECODED, |text| RawCell::Text(text.as_bytes()))
 }
 
-pub(super) enum Text {
+pub(super) enum FixedText {
     /// Filled up with spaces or NULs, as in SAS.
     Padded(Charset),
     /// Ended by a NUL unless it fills the cell, as in Stata.
     Terminated(Charset),
 }
 
-impl Decoder for Text {
-    fn decode(&self, column: RawColumn) -> Decoded {
+impl ColumnDecoder for FixedText {
+    fn decode(&self, column: RawColumn) -> DecodedColumn {
         match *self {
-            Text::Padded(charset) => decode(column, charset, unpadded_length),
-            Text::Terminated(charset) => decode(column, charset, length_before_nul),
+            FixedText::Padded(charset) => decode(column, charset, unpadded_length),
+            FixedText::Terminated(charset) => decode(column, charset, length_before_nul),
         }
     }
 }
@@ -38,18 +38,19 @@ fn decode(
     column: RawColumn,
     charset: Charset,
     length: impl Fn(RawColumn, usize) -> usize,
-) -> Decoded {
-    let span = |start: usize| start..start + length(column, start);
+) -> DecodedColumn {
     // Whatever reads a cell checks that it is UTF-8.
     if charset.is_utf8() || charset.extends_ascii() && is_ascii(column) {
-        let spans = column.starts().map(span).map(|span| [span.start as u32, span.end as u32 + 1]);
-        return Decoded::Spans(spans.collect());
+        let spans =
+            column.starts().map(|start| [start as u32, (start + length(column, start)) as u32 + 1]);
+        return DecodedColumn::Spans(spans.collect());
     }
-    let mut values = Values::default();
+    let mut values = ValueArray::default();
     for start in column.starts() {
-        values.push(decoded_cell(charset.decode(&column.bytes[span(start)]).as_deref()));
+        let bytes = &column.bytes[start..start + length(column, start)];
+        values.push(decoded_cell(charset.decode(bytes).as_deref()));
     }
-    Decoded::Values(values)
+    DecodedColumn::Values(values)
 }
 
 /// A cell in words of eight bytes, each with its offset. Zeros fill up the last.
@@ -106,11 +107,11 @@ mod tests {
                 for length in 0..=width {
                     let text = &letters[..length];
                     let padded = [text, &b" \0".repeat(width)].concat();
-                    let unpadded = Cell::Text(text.trim_ascii_end());
-                    assert_decodes(Text::Padded(charset), &[&padded[..width]], &[unpadded]);
+                    let unpadded = RawCell::Text(text.trim_ascii_end());
+                    assert_decodes(FixedText::Padded(charset), &[&padded[..width]], &[unpadded]);
                     let ended = [text, b"\0", letters].concat();
-                    let whole = Cell::Text(text);
-                    assert_decodes(Text::Terminated(charset), &[&ended[..width]], &[whole]);
+                    let whole = RawCell::Text(text);
+                    assert_decodes(FixedText::Terminated(charset), &[&ended[..width]], &[whole]);
                 }
             }
         }
@@ -120,9 +121,9 @@ mod tests {
     #[test]
     fn one_cell_outside_ascii_has_its_column_decoded() {
         assert_decodes(
-            Text::Padded(Charset::Standard(SHIFT_JIS)),
+            FixedText::Padded(Charset::Standard(SHIFT_JIS)),
             &[b"a         ", b"12345678\x82\xA0", b"\x82         "],
-            &[Cell::Text(b"a"), Cell::Text("12345678\u{3042}".as_bytes()), UNDECODED],
+            &[RawCell::Text(b"a"), RawCell::Text("12345678\u{3042}".as_bytes()), UNDECODED],
         );
     }
 }

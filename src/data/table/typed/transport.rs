@@ -8,16 +8,18 @@ use encoding_rs::{UTF_8, WINDOWS_1252};
 use sas_xport::sas::xport::{XportReader, XportVariable};
 use sas_xport::sas::{SasFloat64, SasVariableType};
 
-use super::block::{Block, Decoded, Decoder, Field, Layout, PADDING, RawColumn, places};
-use super::parts::{Opened, Part, Parts};
+use super::block::{
+    ColumnDecoder, DecodedColumn, PADDING, RawBlock, RawColumn, RawField, RowLayout, places,
+};
+use super::parts::{OpenTypedFile, TypedPart, TypedParts};
 use super::sas_encodings::Charset;
 use super::sas_formats::unit_of;
-use super::text::Text;
-use super::units::{Unit, values_of, words_of};
-use crate::base::diagnostic::Diagnostic;
+use super::text::FixedText;
+use super::units::{DateUnit, values_of, words_of};
+use crate::base::diagnostic::Checked;
 use crate::base::progress::Unwatched;
 use crate::data::mapping::Source;
-use crate::data::table::file::{Bytes, DataFile};
+use crate::data::table::file::{Bytes, TableFile};
 use crate::data::table::header;
 
 /// The file is a series of cards of this length, the last one filled up with spaces.
@@ -28,7 +30,7 @@ const MEMBER_HEADERS: [&[u8; 34]; 2] =
 
 struct Transport {
     bytes: BufReader<Bytes<'static>>,
-    layout: Arc<Layout>,
+    layout: Arc<RowLayout>,
     rows_given: u64,
     /// What has been read and not yet given, in order. Blank rows are kept as a number of bytes.
     blanks_before: usize,
@@ -40,7 +42,7 @@ struct Transport {
     ends_in_nuls: bool,
 }
 
-pub(super) fn open(file: &DataFile, source: &Source) -> Result<Opened, Diagnostic> {
+pub(super) fn open(file: &TableFile, source: &Source) -> Checked<OpenTypedFile> {
     let encoding = source.format.encoding.unwrap_or(UTF_8);
     let mut bytes = BufReader::new(file.open(&Unwatched)?);
     // It keeps every byte, so that an accent in a label or an unmapped column stops nothing.
@@ -58,32 +60,37 @@ pub(super) fn open(file: &DataFile, source: &Source) -> Result<Opened, Diagnosti
     Ok((Box::new(Transport::new(bytes, layout)), binding))
 }
 
-fn layout(variables: &[XportVariable], wanted: &[usize], charset: Charset) -> Option<Arc<Layout>> {
+fn layout(
+    variables: &[XportVariable],
+    wanted: &[usize],
+    charset: Charset,
+) -> Option<Arc<RowLayout>> {
     let (places, width) = places(variables.iter().map(|variable| variable.value_length().into()));
     let mut fields = Vec::new();
     for &position in wanted {
         let variable = &variables[position];
-        let decoder: Box<dyn Decoder> = match (variable.value_type(), variable.value_length()) {
-            (SasVariableType::Character, _) => Box::new(Text::Padded(charset)),
+        let decoder: Box<dyn ColumnDecoder> = match (variable.value_type(), variable.value_length())
+        {
+            (SasVariableType::Character, _) => Box::new(FixedText::Padded(charset)),
             (_, 1..=8) => Box::new(IbmFloats(unit_of(variable.full_format()))),
             _ => return None,
         };
-        fields.push(Field { position, place: places[position].clone(), decoder });
+        fields.push(RawField { position, place: places[position].clone(), decoder });
     }
-    Layout::new(width, fields)
+    RowLayout::new(width, fields)
 }
 
-struct IbmFloats(Option<Unit>);
+struct IbmFloats(Option<DateUnit>);
 
-impl Decoder for IbmFloats {
-    fn decode(&self, column: RawColumn) -> Decoded {
+impl ColumnDecoder for IbmFloats {
+    fn decode(&self, column: RawColumn) -> DecodedColumn {
         let stored = column.bits(true).map(|bits| SasFloat64::from_be_bytes(bits.to_be_bytes()));
-        Decoded::Values(values_of(stored.map(f64::from), words_of(self.0)))
+        DecodedColumn::Values(values_of(stored.map(f64::from), words_of(self.0)))
     }
 }
 
 impl Transport {
-    fn new(bytes: BufReader<Bytes<'static>>, layout: Arc<Layout>) -> Transport {
+    fn new(bytes: BufReader<Bytes<'static>>, layout: Arc<RowLayout>) -> Transport {
         Transport {
             bytes,
             layout,
@@ -98,7 +105,7 @@ impl Transport {
     }
 
     /// Reads whole cards, for about a block of rows.
-    fn read_rows(&mut self, file: &DataFile) -> Result<Vec<u8>, Diagnostic> {
+    fn read_rows(&mut self, file: &TableFile) -> Checked<Vec<u8>> {
         let size = self.layout.block_size().next_multiple_of(CARD);
         let start = self.partial_row.len();
         let mut rows = Vec::with_capacity(start + size + PADDING);
@@ -106,8 +113,8 @@ impl Transport {
         (&mut self.bytes).take(size as u64).read_to_end(&mut rows).map_err(|_| file.damaged())?;
         let (cards, partial_card) = rows[start..].as_chunks::<CARD>();
         if cards.iter().any(|card| MEMBER_HEADERS.iter().any(|header| card.starts_with(*header))) {
-            let error = Diagnostic::error("this file holds several data sets");
-            return Err(error.in_file(&file.name, None).help("export each to a file of its own"));
+            let error = file.error("this file holds several data sets");
+            return Err(error.help("export each to a file of its own"));
         }
         self.is_finished = rows.len() < start + size;
         let end = rows.len() - rows.len() % self.layout.width;
@@ -132,7 +139,7 @@ impl Transport {
         self.rows.truncate(end);
     }
 
-    fn next_block(&mut self, file: &DataFile) -> Result<Option<Block>, Diagnostic> {
+    fn next_block(&mut self, file: &TableFile) -> Checked<Option<RawBlock>> {
         while self.rows.is_empty() {
             if self.is_finished {
                 return if self.ends_in_nuls { Err(file.damaged()) } else { Ok(None) };
@@ -147,34 +154,35 @@ impl Transport {
         let rows = if blanks > 0 { vec![b' '; blanks] } else { take(&mut self.rows) };
         let rows_before = self.rows_given;
         self.rows_given += (rows.len() / self.layout.width) as u64;
-        Ok(Some(Block::new(&self.layout, rows, rows_before)))
+        Ok(Some(RawBlock::new(&self.layout, rows, rows_before)))
     }
 }
 
-impl Parts for Transport {
-    fn next(&mut self, file: &DataFile) -> Result<Option<Box<dyn Part>>, Diagnostic> {
-        Ok(self.next_block(file)?.map(|block| Box::new(block) as Box<dyn Part>))
+impl TypedParts for Transport {
+    fn next(&mut self, file: &TableFile) -> Checked<Option<Box<dyn TypedPart>>> {
+        Ok(self.next_block(file)?.map(|block| Box::new(block) as Box<dyn TypedPart>))
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::data::cell::Cell;
-    use crate::data::table::batch::Columns;
+    use crate::data::cell::RawCell;
+    use crate::data::table::columns::Columns;
 
     /// The number of rows, and the lines of those that are not blank.
     fn read(width: usize, bytes: &[u8]) -> Result<(u64, Vec<u64>), String> {
-        let decoder = Box::new(Text::Padded(Charset::Standard(UTF_8)));
-        let field = Field { position: 0, place: 0..width, decoder };
-        let layout = Layout::new(width, vec![field]).expect("it fits");
+        let decoder = Box::new(FixedText::Padded(Charset::Standard(UTF_8)));
+        let field = RawField { position: 0, place: 0..width, decoder };
+        let layout = RowLayout::new(width, vec![field]).expect("it fits");
         let bytes: Bytes = Box::new(std::io::Cursor::new(bytes.to_vec()));
         let mut transport = Transport::new(BufReader::new(bytes), layout);
-        let file = DataFile::on_disk("absent.xpt".into());
+        let file = TableFile::on_disk("absent.xpt".into());
         let mut lines = Vec::new();
         while let Some(block) = transport.next_block(&file).map_err(|error| format!("{error:?}"))? {
-            let is_filled = |row: &u32| block.cells(0, &[*row]).get(0) != Cell::Text(b"");
-            lines.extend((0..block.rows() as u32).filter(is_filled).map(|row| block.line(row)));
+            let filled = (0..block.rows() as u32)
+                .filter(|row| block.cells(0, &[*row]).get(0) != RawCell::Text(b""));
+            lines.extend(filled.map(|row| block.line(row)));
         }
         Ok((transport.rows_given, lines))
     }

@@ -1,15 +1,15 @@
 //! Numbers that count days or times.
 
 use crate::base::day::{Day, Time};
-use crate::data::cell::Cell;
-use crate::data::table::values::{Values, Words};
+use crate::data::cell::RawCell;
+use crate::data::table::values::{ValueArray, WordType};
 
 /// SAS and Stata count days from 1960-01-01.
 pub(super) const EPOCH: i64 = -3653;
 
 /// What the numbers of a column count, by its format.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) enum Unit {
+pub(super) enum DateUnit {
     /// The first three count from 1960.
     Days,
     Seconds,
@@ -17,33 +17,34 @@ pub(super) enum Unit {
     SecondsSinceMidnight,
 }
 
-impl Unit {
+impl DateUnit {
     #[inline(always)]
-    pub fn cell(self, number: f64) -> Cell<'static> {
+    pub fn cell(self, number: f64) -> RawCell<'static> {
         match self {
-            _ if number.is_nan() => Cell::Missing,
+            _ if number.is_nan() => RawCell::Missing,
             // Whole days are usual, and `floor` is a call.
-            Unit::Days if f64::from(number as i32) == number => {
-                Cell::Date(since_1960(number), None)
+            DateUnit::Days if f64::from(number as i32) == number => {
+                RawCell::Date(since_1960(number), None)
             }
-            Unit::Days => Cell::Date(since_1960(number.floor()), Time::within_days(number)),
-            Unit::Seconds => timestamp(number, Time::SECOND),
-            Unit::Milliseconds => timestamp(number, Time::SECOND / 1000),
-            Unit::SecondsSinceMidnight => {
-                Cell::Time { stored: number, micros: (number * Time::SECOND as f64).round() as i64 }
-            }
+            DateUnit::Days => RawCell::Date(since_1960(number.floor()), Time::within_days(number)),
+            DateUnit::Seconds => timestamp(number, Time::SECOND),
+            DateUnit::Milliseconds => timestamp(number, Time::SECOND / 1000),
+            DateUnit::SecondsSinceMidnight => RawCell::Time {
+                stored: number,
+                micros: (number * Time::SECOND as f64).round() as i64,
+            },
         }
     }
 }
 
 /// How the bits of floats in this unit become cells.
-pub(super) fn words_of(unit: Option<Unit>) -> Words {
-    let Some(unit) = unit else { return Words::Number };
-    Words::Other(match unit {
-        Unit::Days => |word| Unit::Days.cell(float(word)),
-        Unit::Seconds => |word| Unit::Seconds.cell(float(word)),
-        Unit::Milliseconds => |word| Unit::Milliseconds.cell(float(word)),
-        Unit::SecondsSinceMidnight => |word| Unit::SecondsSinceMidnight.cell(float(word)),
+pub(super) fn words_of(unit: Option<DateUnit>) -> WordType {
+    let Some(unit) = unit else { return WordType::Number };
+    WordType::Other(match unit {
+        DateUnit::Days => |word| DateUnit::Days.cell(float(word)),
+        DateUnit::Seconds => |word| DateUnit::Seconds.cell(float(word)),
+        DateUnit::Milliseconds => |word| DateUnit::Milliseconds.cell(float(word)),
+        DateUnit::SecondsSinceMidnight => |word| DateUnit::SecondsSinceMidnight.cell(float(word)),
     })
 }
 
@@ -54,8 +55,8 @@ pub(super) fn float(word: i64) -> f64 {
 
 /// A NaN is missing.
 #[inline(always)]
-pub(super) fn values_of(numbers: impl Iterator<Item = f64>, kind: Words) -> Values {
-    let mut values = Values::of_kind(kind);
+pub(super) fn values_of(numbers: impl Iterator<Item = f64>, kind: WordType) -> ValueArray {
+    let mut values = ValueArray::of_kind(kind);
     values.words = numbers.map(|number| number.to_bits() as i64).collect();
     values
 }
@@ -65,8 +66,8 @@ fn since_1960(days: f64) -> Day {
     Day::since_1970((days as i64).saturating_add(EPOCH))
 }
 
-fn timestamp(units: f64, micros_a_unit: i64) -> Cell<'static> {
+fn timestamp(units: f64, micros_a_unit: i64) -> RawCell<'static> {
     let units_a_day = (Time::DAY / micros_a_unit) as f64;
     let micros = (units.rem_euclid(units_a_day) * micros_a_unit as f64).round() as i64;
-    Cell::Date(since_1960(units.div_euclid(units_a_day)), Time::unless_midnight(micros))
+    RawCell::Date(since_1960(units.div_euclid(units_a_day)), Time::unless_midnight(micros))
 }

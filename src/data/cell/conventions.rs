@@ -1,7 +1,7 @@
 //! What the unambiguous cells of a column show about how it is written.
 
 #[derive(Debug, Clone, Copy, Default)]
-pub(in crate::data) struct Habits {
+pub(in crate::data) struct Conventions {
     pub(super) day_first: bool,
     pub(super) month_first: bool,
     pub(super) decimal_comma: bool,
@@ -12,8 +12,8 @@ pub(in crate::data) struct Habits {
     pub(super) has_words: bool,
 }
 
-impl Habits {
-    pub fn merge(&mut self, other: Habits) {
+impl Conventions {
+    pub fn merge(&mut self, other: Conventions) {
         self.day_first |= other.day_first;
         self.month_first |= other.month_first;
         self.decimal_comma |= other.decimal_comma;

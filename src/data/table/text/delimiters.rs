@@ -3,10 +3,11 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, mask8x64, u8x64};
 
-use super::records::Dialect;
+use super::records::CsvDialect;
 
 const PLACES: [u8; 64] = {
-    let (mut places, mut at) = ([0; 64], 0);
+    let mut places = [0; 64];
+    let mut at = 0;
     while at < 64 {
         places[at] = at as u8;
         at += 1;
@@ -15,27 +16,29 @@ const PLACES: [u8; 64] = {
 };
 
 /// Appends the place after each separator and newline. False if quotes are used in any other way.
-pub(super) fn cell_starts(dialect: Dialect, text: &[u8], starts: &mut Vec<u32>) -> bool {
+pub(super) fn cell_starts(dialect: CsvDialect, text: &[u8], starts: &mut Vec<u32>) -> bool {
     dispatch!(Level::new(), simd => list_starts(simd, dialect, text, starts))
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Counts {
+pub(super) struct TextSummary {
     pub lines: usize,
     pub has_quotes: bool,
     pub has_returns: bool,
 }
 
-pub(super) fn count(dialect: Dialect, text: &[u8]) -> Counts {
+pub(super) fn count(dialect: CsvDialect, text: &[u8]) -> TextSummary {
     dispatch!(Level::new(), simd => count_with(simd, dialect, text))
 }
 
 #[inline(always)]
-fn count_with<S: Simd>(simd: S, dialect: Dialect, text: &[u8]) -> Counts {
+fn count_with<S: Simd>(simd: S, dialect: CsvDialect, text: &[u8]) -> TextSummary {
     let (chunks, rest) = text.as_chunks::<64>();
     let mut last = [b'x'; 64];
     last[..rest.len()].copy_from_slice(rest);
-    let (mut lines, mut quotes, mut returns) = (0, 0, 0);
+    let mut lines = 0;
+    let mut quotes = 0;
+    let mut returns = 0;
     for part in [chunks, &[last]] {
         for chunk in part {
             let bytes = u8x64::from_slice(simd, chunk);
@@ -44,16 +47,16 @@ fn count_with<S: Simd>(simd: S, dialect: Dialect, text: &[u8]) -> Counts {
             returns |= bytes.simd_eq(b'\r').to_bitmask();
         }
     }
-    Counts { lines, has_quotes: dialect.has_quotes && quotes != 0, has_returns: returns != 0 }
+    TextSummary { lines, has_quotes: dialect.has_quotes && quotes != 0, has_returns: returns != 0 }
 }
 
 /// Whether each line of `text` is one record.
-pub(super) fn is_plain(dialect: Dialect, text: &[u8]) -> bool {
+pub(super) fn is_plain(dialect: CsvDialect, text: &[u8]) -> bool {
     dispatch!(Level::new(), simd => scan(simd, dialect, text, |_, _| {}))
 }
 
 #[inline(always)]
-fn list_starts<S: Simd>(simd: S, dialect: Dialect, text: &[u8], starts: &mut Vec<u32>) -> bool {
+fn list_starts<S: Simd>(simd: S, dialect: CsvDialect, text: &[u8], starts: &mut Vec<u32>) -> bool {
     scan(
         simd,
         dialect,
@@ -80,7 +83,12 @@ fn list_starts<S: Simd>(simd: S, dialect: Dialect, text: &[u8], starts: &mut Vec
 
 /// Each mask has a bit for each byte. `text` must end with a newline.
 #[inline(always)]
-fn scan<S: Simd>(simd: S, dialect: Dialect, text: &[u8], mut found: impl FnMut(u32, u64)) -> bool {
+fn scan<S: Simd>(
+    simd: S,
+    dialect: CsvDialect,
+    text: &[u8],
+    mut found: impl FnMut(u32, u64),
+) -> bool {
     if dialect.has_backslashes && memchr::memchr(b'\\', text).is_some() {
         return false;
     }
@@ -88,19 +96,26 @@ fn scan<S: Simd>(simd: S, dialect: Dialect, text: &[u8], mut found: impl FnMut(u
     let mut last = [b'x'; 64];
     last[..rest.len()].copy_from_slice(rest);
     // What the last byte of the chunk before was.
-    let (mut was_inside, mut was_end, mut was_closing, mut was_return) = (0, 1, 0, 0);
+    let mut was_inside = 0;
+    let mut was_end = 1;
+    let mut was_closing = 0;
+    let mut was_return = 0;
     for position in 0..=chunks.len() {
         let bytes = u8x64::from_slice(simd, chunks.get(position).unwrap_or(&last));
         let newlines = bytes.simd_eq(dialect.newline).to_bitmask();
         let mut ends = newlines | bytes.simd_eq(dialect.separator).to_bitmask();
         let quotes = if dialect.has_quotes { bytes.simd_eq(b'"').to_bitmask() } else { 0 };
         if quotes | was_inside | was_closing | was_return != 0 {
+            // A prefix XOR sets the bits from each opening quote up to its closing one, as in
+            // simdjson (Langdale and Lemire 2019).
             let toggled = [1, 2, 4, 8, 16, 32].iter().fold(quotes, |bits, by| bits ^ bits << by);
             let inside = toggled ^ 0_u64.wrapping_sub(was_inside);
             ends &= !inside;
-            let (opening, closing) = (quotes & inside, quotes & !inside);
+            let opening = quotes & inside;
+            let closing = quotes & !inside;
             let after_closing = (closing << 1 | was_closing) & !ends;
             let returns = after_closing & bytes.simd_eq(b'\r').to_bitmask();
+            // A quote must open a cell, and be followed by the cell's end or by `\r\n`.
             let misplaced = newlines & inside
                 | opening & !(ends << 1 | was_end)
                 | after_closing & !returns
@@ -108,7 +123,9 @@ fn scan<S: Simd>(simd: S, dialect: Dialect, text: &[u8], mut found: impl FnMut(u
             if misplaced != 0 {
                 return false;
             }
-            (was_inside, was_closing, was_return) = (inside >> 63, closing >> 63, returns >> 63);
+            was_inside = inside >> 63;
+            was_closing = closing >> 63;
+            was_return = returns >> 63;
         }
         was_end = ends >> 63;
         found(64 * position as u32, ends);
@@ -137,7 +154,8 @@ mod tests {
                 text += if at % 3 < 2 { "," } else { ["\n", "\r\n"][draw / 64 % 2] };
             }
             for level in [Level::new(), Level::baseline()] {
-                let (text, mut starts) = (text.as_bytes(), vec![0]);
+                let text = text.as_bytes();
+                let mut starts = vec![0];
                 let is_plain =
                     dispatch!(level, simd => list_starts(simd, COMMAS, text, &mut starts));
                 assert_eq!(is_plain, !has_odd_cell);

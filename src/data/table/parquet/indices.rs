@@ -9,16 +9,16 @@ use parquet::errors::{ParquetError, Result as ParquetResult};
 use super::hybrid::{Hybrid, too_few_rows};
 use crate::data::table::cells::NULL;
 
-pub(super) struct Places {
+pub(super) struct IndexPage {
     /// For each 64 rows, a bit for each that is not null, and the number of such before them.
     presence: Option<Vec<(u64, u32)>>,
-    places: Hybrid,
+    indices: Hybrid,
     dictionary_size: u32,
 }
 
-impl Places {
-    /// A page holds its levels, the width of its places in bits, and those places.
-    pub fn new(page: &Page, present_level: i16, dictionary_size: u32) -> ParquetResult<Places> {
+impl IndexPage {
+    /// A page holds its levels, the width of its indices in bits, and those indices.
+    pub fn new(page: &Page, present_level: i16, dictionary_size: u32) -> ParquetResult<IndexPage> {
         let bytes = page.buffer();
         let levels = match page {
             Page::DataPageV2 { def_levels_byte_len, rep_levels_byte_len, .. } => {
@@ -40,16 +40,21 @@ impl Places {
             _ => Hybrid::new(bytes.slice(levels), level_width, rows)?.mask(present_level as u32),
         };
         let mut present = 0;
-        let counted = |bits: u64| {
-            present += bits.count_ones();
-            (bits, present - bits.count_ones())
-        };
-        let presence = mask.map(|mask| Vec::from_iter(mask.into_iter().map(counted)));
+        let presence = mask.map(|mask| {
+            Vec::from_iter(mask.into_iter().map(|bits| {
+                present += bits.count_ones();
+                (bits, present - bits.count_ones())
+            }))
+        });
         let count = if presence.is_some() { present as usize } else { rows };
-        Ok(Places { presence, places: Hybrid::new(rest, width.into(), count)?, dictionary_size })
+        Ok(IndexPage {
+            presence,
+            indices: Hybrid::new(rest, width.into(), count)?,
+            dictionary_size,
+        })
     }
 
-    /// The position among the values of the row's, or of the next one's, and whether it has its own.
+    /// The position among the values of the row's, or of the next one's, and whether the row has one.
     #[inline(always)]
     fn position(presence: &[(u64, u32)], row: usize) -> (u32, bool) {
         let (bits, before) = presence[row / 64];
@@ -60,15 +65,15 @@ impl Places {
     pub fn append(&self, rows: Range<usize>, entries: &mut Vec<u32>) -> ParquetResult<()> {
         let start = entries.len();
         let Some(presence) = &self.presence else {
-            self.places.append(rows, entries);
+            self.indices.append(rows, entries);
             return self.check(&entries[start..], false);
         };
         let [first, end] =
-            [rows.start, rows.end].map(|row| Places::position(presence, row).0 as usize);
+            [rows.start, rows.end].map(|row| IndexPage::position(presence, row).0 as usize);
         let mut present = Vec::with_capacity(end - first + 1);
-        self.places.append(first..end, &mut present);
+        self.indices.append(first..end, &mut present);
         self.check(&present, false)?;
-        spread(present, rows.map(|row| presence[row / 64].0 >> (row % 64) & 1 == 1), entries);
+        scatter(present, rows.map(|row| presence[row / 64].0 >> (row % 64) & 1 == 1), entries);
         Ok(())
     }
 
@@ -76,11 +81,11 @@ impl Places {
     pub fn look_up(&self, rows: &mut [u32]) -> ParquetResult<()> {
         if let Some(presence) = &self.presence {
             for row in rows.iter_mut() {
-                let (position, is_present) = Places::position(presence, *row as usize);
+                let (position, is_present) = IndexPage::position(presence, *row as usize);
                 *row = std::hint::select_unpredictable(is_present, position, NULL);
             }
         }
-        self.places.look_up(rows);
+        self.indices.look_up(rows);
         self.check(rows, self.presence.is_some())
     }
 
@@ -88,10 +93,8 @@ impl Places {
         // A null wraps around to 0.
         let shift = u32::from(has_nulls);
         let limit = self.dictionary_size + shift;
-        match entries
-            .iter()
-            .fold(false, |is_past, entry| is_past | (entry.wrapping_add(shift) >= limit))
-        {
+        let shifted = entries.iter().map(|entry| entry.wrapping_add(shift));
+        match shifted.fold(false, |is_past, entry| is_past | (entry >= limit)) {
             true => Err(ParquetError::General("a page points past its dictionary".to_owned())),
             false => Ok(()),
         }
@@ -100,7 +103,7 @@ impl Places {
 
 /// Appends an entry for each row: the next of `present`, or a null.
 #[inline(always)]
-pub(super) fn spread(
+pub(super) fn scatter(
     mut present: Vec<u32>,
     rows: impl Iterator<Item = bool>,
     entries: &mut Vec<u32>,

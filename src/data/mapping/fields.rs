@@ -1,0 +1,100 @@
+//! How a mapping describes one date, category or number, and a filter on rows.
+
+use std::collections::BTreeMap;
+
+use super::source::Slot;
+use crate::base::code::without_zero_fraction;
+use crate::base::day::Day;
+use crate::base::source::Span;
+use crate::base::text::same_letters;
+
+/// The columns that studies see, by the names that they have there.
+pub type FieldMaps = BTreeMap<String, (FieldMap, Span)>;
+
+#[derive(Debug)]
+pub enum FieldMap {
+    Number(Slot),
+    /// A number, the column of its unit, and each unit's factor.
+    Converted(Slot, Slot, Vec<(String, f64)>),
+    Date(DateMap),
+    Category(CategoryMap),
+}
+
+#[derive(Debug)]
+pub struct DateMap {
+    pub origin: DateOrigin,
+    /// A column that stands in for a missing date, and completes a partial one.
+    pub otherwise: Option<Slot>,
+    /// Rows that fail it have no date.
+    pub filter: Filter,
+    /// A column that gives an event's date its time.
+    pub time: Option<Slot>,
+}
+
+#[derive(Debug)]
+pub enum DateOrigin {
+    Column(Slot),
+    Offset { days: Slot, since: Day },
+    Parts { year: Slot, month: Option<Slot>, day: Option<Slot> },
+    Fixed(Day),
+}
+
+#[derive(Debug)]
+pub enum CategoryMap {
+    Column(Slot),
+    /// Its cells are ids, so that `7` and `7.0` are one level.
+    Ids(Slot),
+    /// Its cells are names or codes of countries, and its levels their two letters.
+    Countries(Slot),
+    /// Each cell with the level that it stands for, and the level of all others. An empty level
+    /// means missing.
+    Translated(Slot, Vec<(String, String)>, Option<String>),
+    Fixed(String),
+}
+
+/// Columns, each with the cells that let a row pass.
+pub type Filter = Vec<(Slot, Vec<CellPattern>)>;
+
+#[derive(Debug, Clone)]
+pub enum CellPattern {
+    Whole(String),
+    Prefix(String),
+}
+
+impl CellPattern {
+    pub fn fits(&self, cell: &str) -> bool {
+        match self {
+            CellPattern::Whole(text) => is_same_cell(cell, text),
+            CellPattern::Prefix(text) => {
+                cell.get(..text.len()).is_some_and(|start| same_letters(start, text))
+            }
+        }
+    }
+}
+
+/// Whether a cell is one that the mapping spells out. `1.0` is how pandas writes a `1`.
+pub fn is_same_cell(cell: &str, mapped: &str) -> bool {
+    same_letters(cell, mapped) || without_zero_fraction(cell) == mapped
+}
+
+impl DateMap {
+    /// `None` unless the date is in one column.
+    pub fn slot(&self) -> Option<Slot> {
+        match self.origin {
+            DateOrigin::Column(slot) | DateOrigin::Offset { days: slot, .. } => Some(slot),
+            DateOrigin::Parts { .. } | DateOrigin::Fixed(_) => None,
+        }
+    }
+}
+
+impl CategoryMap {
+    pub fn slot(&self) -> Option<Slot> {
+        match self {
+            CategoryMap::Column(slot)
+            | CategoryMap::Ids(slot)
+            | CategoryMap::Countries(slot)
+            | CategoryMap::Translated(slot, ..) => Some(*slot),
+            CategoryMap::Fixed(_) => None,
+        }
+    }
+}
