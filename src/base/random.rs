@@ -13,6 +13,12 @@ pub fn mix(value: u64) -> u64 {
     })
 }
 
+/// A quick hash of so many bits: the top of the product with 2^64 over the golden ratio.
+#[inline(always)]
+pub fn fibonacci_hash(key: u64, bits: u32) -> usize {
+    (key.wrapping_mul(MIX_ADDEND) >> (64 - bits)) as usize
+}
+
 /// A hash that is the same on every machine and in every release.
 pub fn stable_hash(bytes: &[u8]) -> u64 {
     bytes.iter().fold(0, |hash, byte| mix(hash ^ u64::from(*byte)))

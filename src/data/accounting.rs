@@ -12,17 +12,11 @@ pub(super) struct BatchAccount<'a, 'b> {
     person: Slot,
 }
 
-impl Account {
-    pub(super) fn of_batch<'a, 'b>(
-        &'a mut self,
-        batch: &'a Batch<'b>,
-        person: Slot,
-    ) -> BatchAccount<'a, 'b> {
-        BatchAccount { account: self, batch, person }
+impl<'a, 'b> BatchAccount<'a, 'b> {
+    pub fn new(account: &'a mut Account, batch: &'a Batch<'b>, person: Slot) -> Self {
+        BatchAccount { account, batch, person }
     }
-}
 
-impl BatchAccount<'_, '_> {
     pub fn add(&mut self, outcome: Outcome, rows: &[u32]) {
         if self.account.has_enough_people(outcome) {
             return self.account.add_rows(outcome, rows.len() as u64);

@@ -139,14 +139,10 @@ impl ColumnPart {
 }
 
 /// The first part is kept and grown, so that the only part of one thread is never copied.
-fn joined<T: Clone>(
-    parts: impl Iterator<Item = (Vec<T>, usize)>,
-    total: usize,
-    missing: T,
-) -> Vec<T> {
+fn joined<T: Clone>(parts: impl Iterator<Item = (Vec<T>, usize)>, total: usize, fill: T) -> Vec<T> {
     let mut all = Vec::new();
     for (mut values, rows) in parts {
-        values.resize(rows, missing.clone());
+        values.resize(rows, fill.clone());
         if all.is_empty() {
             all = values;
             all.reserve_exact(total - rows);

@@ -76,12 +76,8 @@ fn item(key: &str, key_span: Span, spanned: &Spanned<DeValue>) -> TomlItem {
         }
         DeValue::Table(table) => table_value(table, key_span.source),
     };
-    TomlItem {
-        key: key.to_owned(),
-        key_span,
-        value,
-        span: Span::new(key_span.source, spanned.span()),
-    }
+    let span = Span::new(key_span.source, spanned.span());
+    TomlItem { key: key.to_owned(), key_span, value, span }
 }
 
 impl TomlItem {
@@ -198,7 +194,7 @@ impl TomlItem {
     }
 
     /// Moves these keys from this table into each table below it that names a file, unless that has its own.
-    pub fn hand_down(&mut self, keys: &[&str]) {
+    pub fn propagate(&mut self, keys: &[&str]) {
         if let TomlValue::Table(entries) = &mut self.value {
             let shared =
                 Vec::from_iter(entries.extract_if(.., |entry| keys.contains(&&*entry.key)));

@@ -32,12 +32,9 @@ pub fn load(mapping: &Mapping, request: Request) -> Checked<Store> {
 }
 
 fn read(mapping: &Mapping, request: Request) -> Checked<Store> {
-    let mut ledger = Vec::new();
-    let (roster, terminology) = rayon::join(
-        || read_people(mapping, request, &mut ledger),
-        || Terminology::read(mapping, request),
-    );
-    let roster = roster?;
+    let (people, terminology) =
+        rayon::join(|| read_people(mapping, request), || Terminology::read(mapping, request));
+    let (roster, mut ledger) = people?;
     let terminology = terminology?;
     let events::LoadedEvents { mut roster, unsorted, codes, vocabulary } =
         events::read(mapping, roster, &terminology, request, &mut ledger)?;
@@ -62,15 +59,12 @@ fn read(mapping: &Mapping, request: Request) -> Checked<Store> {
     Ok(Store { people: roster.people, events, inventory })
 }
 
-fn read_people(
-    mapping: &Mapping,
-    request: Request,
-    ledger: &mut Vec<Account>,
-) -> Checked<Option<Roster>> {
-    let Some(map) = &mapping.people else { return Ok(None) };
-    let mut roster = people::read(map, request, ledger)?;
+fn read_people(mapping: &Mapping, request: Request) -> Checked<(Option<Roster>, Vec<Account>)> {
+    let Some(map) = &mapping.people else { return Ok((None, Vec::new())) };
+    let (mut roster, account) = people::read(map, request)?;
+    let mut ledger = vec![account];
     if let Some(deaths) = &mapping.deaths {
         ledger.push(people::read_deaths(deaths, &mut roster, request)?);
     }
-    Ok(Some(roster))
+    Ok((Some(roster), ledger))
 }

@@ -101,13 +101,9 @@ impl Store {
     }
 
     /// Counts the events by the class, of so many, that a function gives each.
-    pub fn tally(
-        &self,
-        classes: usize,
-        class: impl Fn(usize) -> Option<usize> + Sync,
-    ) -> Vec<Count> {
+    pub fn tally(&self, count: usize, class: impl Fn(usize) -> Option<usize> + Sync) -> Vec<Count> {
         // The rows, the people, and the latest of those, counted from 1.
-        let blank = || vec![[0_u32; 3]; classes];
+        let blank = || vec![[0_u32; 3]; count];
         let parts = self.parts_of_people().fold(blank, |mut counts, people| {
             for person in people {
                 let current = person as u32 + 1;
@@ -118,7 +114,7 @@ impl Store {
             }
             counts
         });
-        let mut totals = vec![Count::default(); classes];
+        let mut totals = vec![Count::default(); count];
         for part in parts.collect::<Vec<_>>() {
             for (total, [rows, people, _]) in totals.iter_mut().zip(part) {
                 *total += Count { rows: rows.into(), people: people.into() };

@@ -79,14 +79,9 @@ impl CauseNames {
     }
 
     /// The table under `key`, of causes and numbers.
-    pub fn causes(
-        &self,
-        section: TomlSection,
-        key: &str,
-        least: f64,
-    ) -> Checked<Vec<(Cause, f64)>> {
+    pub fn causes(&self, section: TomlSection, key: &str, min: f64) -> Checked<Vec<(Cause, f64)>> {
         let entries = section.entries(key)?.iter();
-        entries.map(|item| Ok((self.cause(item)?, item.number(least..=1e6)?))).collect()
+        entries.map(|item| Ok((self.cause(item)?, item.number(min..=1e6)?))).collect()
     }
 
     /// From a key such as `gout`, `mother.gout`, `region=North` or `gout>stroke`.

@@ -163,12 +163,8 @@ fn background(item: &TomlItem, names: &CauseNames) -> Checked<Background> {
         let sd = section.need("sd")?.number(0.0..=1e9)?;
         Ok(Measurement { mean, sd, shifts: names.causes(section, "shifts", -1e6)? })
     })?;
-    Ok(Background {
-        rate: rate(section.need("rate")?)?,
-        effects: names.rate_ratios(section)?,
-        coding: coding(section)?,
-        value,
-    })
+    let rate = rate(section.need("rate")?)?;
+    Ok(Background { rate, effects: names.rate_ratios(section)?, coding: coding(section)?, value })
 }
 
 fn labels(item: &TomlItem) -> Checked<(String, Vec<(String, String)>)> {
@@ -185,12 +181,8 @@ fn notes(item: &TomlItem, names: &CauseNames) -> Checked<Notes> {
         return Err(listed.wrong("at least one text"));
     }
     let about = section.read("about", |item| names.condition(item))?;
-    Ok(Notes {
-        rate: rate(section.need("rate")?)?,
-        effects: names.rate_ratios(section)?,
-        texts,
-        about,
-    })
+    let rate = rate(section.need("rate")?)?;
+    Ok(Notes { rate, effects: names.rate_ratios(section)?, texts, about })
 }
 
 fn review(item: &TomlItem, names: &CauseNames, earlier: &[ChartReview]) -> Checked<ChartReview> {

@@ -5,6 +5,7 @@ use jiff::civil::{ISOWeekDate, Weekday};
 use super::clock::WrittenTime;
 use super::partial_date::{CellDate, DatePrecision, NO_DATE};
 use crate::base::day::{Day, Time};
+use crate::base::text::is_digits;
 
 const MONTHS: [&str; 12] = [
     "january",
@@ -52,8 +53,7 @@ fn plain(year: i32, month: Option<u32>, day: Option<u32>) -> Written {
 }
 
 fn number(part: &str, digits: std::ops::RangeInclusive<usize>) -> Option<u32> {
-    let is_number = digits.contains(&part.len()) && part.bytes().all(|b| b.is_ascii_digit());
-    is_number.then(|| part.parse().ok())?
+    (digits.contains(&part.len()) && is_digits(part)).then(|| part.parse().ok())?
 }
 
 fn short(part: &str) -> Option<u32> {

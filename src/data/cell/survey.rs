@@ -1,4 +1,4 @@
-//! Learns a column's habits from its cells.
+//! Learns a column's conventions from its cells.
 
 use super::conventions::Conventions;
 use super::notation::{Notation, RawCell};

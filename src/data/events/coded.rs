@@ -1,6 +1,6 @@
 //! What the codes or the notes of a batch mean for the study.
 
-pub(super) struct CodedRows {
+pub(super) struct BatchCodes {
     pub without_code: Vec<u32>,
     /// The rows that the study needs.
     pub rows: Vec<u32>,
@@ -17,9 +17,13 @@ pub(super) struct CodedEvent {
     pub context: u32,
 }
 
-impl CodedRows {
-    pub fn new(without_code: Vec<u32>, room: usize) -> CodedRows {
-        CodedRows { without_code, rows: Vec::with_capacity(room), events: Vec::with_capacity(room) }
+impl BatchCodes {
+    pub fn new(without_code: Vec<u32>, room: usize) -> BatchCodes {
+        BatchCodes {
+            without_code,
+            rows: Vec::with_capacity(room),
+            events: Vec::with_capacity(room),
+        }
     }
 
     /// A code counts once in a row.

@@ -5,7 +5,7 @@ use std::iter::zip;
 use std::ops::Range;
 
 use super::cell_codes::codes_in;
-use super::coded::CodedRows;
+use super::coded::BatchCodes;
 use super::seen::SeenCodes;
 use crate::base::code::system_name;
 use crate::data::cell::{Fault, FaultKind, Notation, RawCell};
@@ -45,6 +45,7 @@ struct TableSystem {
 }
 
 /// Of a cell in a system.
+#[derive(Default)]
 struct CellMeaning {
     system: u32,
     cell: u32,
@@ -87,7 +88,7 @@ impl<'a> CodeReader<'a> {
         }
     }
 
-    pub fn read(&mut self, batch: &Batch, rows: &[u32], seen: &mut SeenCodes) -> CodedRows {
+    pub fn read(&mut self, batch: &Batch, rows: &[u32], seen: &mut SeenCodes) -> BatchCodes {
         if self.cells.is_full() {
             (self.cells, self.states, self.meanings, self.codes) = Default::default();
         }
@@ -218,15 +219,7 @@ impl<'a> CodeReader<'a> {
         }
         let TableSystem { name, is_used } = &self.systems[system as usize];
         let start = self.codes.len();
-        let mut meaning = CellMeaning {
-            system,
-            cell,
-            codes: start..start,
-            has_code: system > 0,
-            is_needed: false,
-            is_counted: false,
-            fault: None,
-        };
+        let mut meaning = CellMeaning { system, cell, has_code: system > 0, ..Default::default() };
         let written = self.cells.cell(cell);
         let terminology = seen.terminology;
         match is_used
@@ -237,7 +230,7 @@ impl<'a> CodeReader<'a> {
                 let codes = codes.into_iter().flatten();
                 let used = codes.filter(|code| self.used_systems.contains(code.system.as_str()));
                 self.codes.extend(used.map(|code| seen.number_of(code)));
-                meaning.codes.end = self.codes.len();
+                meaning.codes = start..self.codes.len();
                 meaning.is_needed = self.codes[start..].iter().any(|code| seen.is_needed(*code));
             }
             Some(Err(fault)) => meaning.fault = Some(fault.into()),
@@ -273,8 +266,13 @@ impl<'a> CodeReader<'a> {
         }
     }
 
-    fn coded(&self, cells: &[RelevantCell], without_code: Vec<u32>, seen: &SeenCodes) -> CodedRows {
-        let mut coded = CodedRows::new(without_code, cells.len());
+    fn coded(
+        &self,
+        cells: &[RelevantCell],
+        without_code: Vec<u32>,
+        seen: &SeenCodes,
+    ) -> BatchCodes {
+        let mut coded = BatchCodes::new(without_code, cells.len());
         for RelevantCell { row, state } in cells {
             let meaning = &self.meanings[*state as usize];
             match &self.codes[meaning.codes.clone()] {

@@ -1,6 +1,6 @@
 //! Reads a table of notes as events: one for each mention of a phrase.
 
-use super::coded::{CodedEvent, CodedRows};
+use super::coded::{BatchCodes, CodedEvent};
 use super::seen::SeenCodes;
 use crate::base::code::Code;
 use crate::base::mention::{Context, Mark, SYSTEMS};
@@ -21,17 +21,12 @@ pub(super) struct NoteReader<'a> {
 impl<'a> NoteReader<'a> {
     pub fn new(text: Slot, dictionary: &'a PhraseDictionary) -> Self {
         let numbers = vec![[None; 2]; dictionary.phrases.len()];
-        NoteReader {
-            text,
-            dictionary,
-            scanner: Scanner::default(),
-            numbers,
-            contexts: ColumnPart::default(),
-        }
+        let scanner = Scanner::default();
+        NoteReader { text, dictionary, scanner, numbers, contexts: ColumnPart::default() }
     }
 
-    pub fn read(&mut self, batch: &Batch, rows: &[u32], seen: &mut SeenCodes) -> CodedRows {
-        let mut coded = CodedRows::new(Vec::new(), 0);
+    pub fn read(&mut self, batch: &Batch, rows: &[u32], seen: &mut SeenCodes) -> BatchCodes {
+        let mut coded = BatchCodes::new(Vec::new(), 0);
         let texts = batch.read(self.text, rows, |notation, cell| notation.text(cell));
         for (row, text) in rows.iter().zip(texts) {
             self.scanner.scan(self.dictionary, &text.unwrap_or_default());

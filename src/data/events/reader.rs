@@ -3,12 +3,13 @@
 use std::borrow::Cow;
 
 use super::buffer::{EventBuffer, KeptEvent};
-use super::coded::CodedRows;
+use super::coded::BatchCodes;
 use super::codes::CodeReader;
 use super::ids::PersonIds;
 use super::mentions::NoteReader;
 use super::seen::SeenCodes;
 use crate::base::day::Day;
+use crate::data::accounting::BatchAccount;
 use crate::data::fields::{EventTiming, FieldReader, FilterReader, TimingReader};
 use crate::data::ledger::{Account, Outcome};
 use crate::data::mapping::EventsMap;
@@ -76,7 +77,7 @@ impl Worker for EventReader<'_> {
         self.keep(&coded, known, used, &owners, &timings);
 
         let unknown = &*except(&coded.rows, known);
-        let mut rows = self.account.of_batch(batch, person);
+        let mut rows = BatchAccount::new(&mut self.account, batch, person);
         rows.add(Outcome::Skipped, bad);
         rows.add(Outcome::Unjoined, &except(&unjoined, bad));
         rows.add(Outcome::WithoutCode, &except(without_code, bad));
@@ -120,7 +121,7 @@ impl<'a> EventReader<'a> {
     }
 
     /// The rows that lack a partner in the join, of those that are needed or might have been with one.
-    fn unjoined(&self, batch: &Batch, passing: &[u32], coded: &CodedRows) -> Vec<u32> {
+    fn unjoined(&self, batch: &Batch, passing: &[u32], coded: &BatchCodes) -> Vec<u32> {
         let mut rows = batch.unjoined(&coded.rows);
         let mut code_slots = self.map.codes.iter().copied().chain(self.map.system.slot());
         if code_slots.any(|slot| batch.is_joined(slot)) {
@@ -136,7 +137,7 @@ impl<'a> EventReader<'a> {
     /// Keeps the events of the `used` rows. Each `known` row has an owner and a timing.
     fn keep(
         &mut self,
-        coded: &CodedRows,
+        coded: &BatchCodes,
         known: &[u32],
         used: &[u32],
         owners: &[Option<u32>],

@@ -23,11 +23,11 @@ pub(super) const BYTES_AN_EVENT: usize = 2;
 
 /// A day and a code as one number that sorts as they do.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-struct SortKey(i64);
+struct EventKey(i64);
 
-impl SortKey {
-    fn new(day: Option<Day>, code: u32) -> SortKey {
-        SortKey(i64::from(day.map_or(i32::MIN, Day::number)) << 32 | i64::from(code))
+impl EventKey {
+    fn new(day: Option<Day>, code: u32) -> EventKey {
+        EventKey(i64::from(day.map_or(i32::MIN, Day::number)) << 32 | i64::from(code))
     }
 
     fn day(self) -> Option<Day> {
@@ -201,20 +201,20 @@ impl OutputBand<'_> {
         let events = blocks.iter().flat_map(|block| &block.events[block.band(self.position)]);
         let starts = starts(self.offsets.len(), events.map(person));
         let mut next = starts.clone();
-        let mut keys = vec![SortKey::default(); self.days.len()];
+        let mut keys = vec![EventKey::default(); self.days.len()];
         for block in blocks {
             for (kept, at) in
                 block.events[block.band(self.position)].iter().zip(block.band(self.position))
             {
                 let place = next[person(kept)] as usize;
                 next[person(kept)] += 1;
-                keys[place] = SortKey::new(kept.day, kept.code);
+                keys[place] = EventKey::new(kept.day, kept.code);
                 if let Some(row) = block.rows.get(at) {
                     self.rows[place] = block.first_row + u32::from(*row);
                 }
             }
         }
-        let mut pairs: Vec<(SortKey, u32)> = Vec::new();
+        let mut pairs: Vec<(EventKey, u32)> = Vec::new();
         for (person, offset) in self.offsets.iter_mut().enumerate() {
             *offset = self.first_event as u32 + starts[person];
             let keys = &mut keys[span(&starts, person)];

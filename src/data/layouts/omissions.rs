@@ -114,14 +114,11 @@ fn lookalike_of(layout: Standard, file: &ListedFile) -> Option<&'static str> {
 }
 
 /// Only its owner can say whether `death_new.csv` adds to the table, repeats it or replaces it.
-fn check_lookalikes(
-    layout: Standard,
-    listing: &FolderListing,
-    of_relationships: bool,
-) -> Checked<()> {
+/// It checks either [`RELATIONSHIPS`], which is optional, or all other tables.
+fn check_lookalikes(layout: Standard, listing: &FolderListing, is_optional: bool) -> Checked<()> {
     let table_of = |file| {
         let table = lookalike_of(layout, file)?;
-        ((table == RELATIONSHIPS) == of_relationships).then_some((file, table))
+        ((table == RELATIONSHIPS) == is_optional).then_some((file, table))
     };
     if let Some((file, table)) = listing.unread.iter().find_map(table_of) {
         return Err(unread(file, &format!("the table `{table}`")));

@@ -36,7 +36,7 @@ impl DataFile {
         let mut standard = config::parse(standard.0, standard.1)?;
         // How the layout's files are written says nothing of those that the user adds.
         let unset = Format::KEYS.into_iter().filter(|key| !user.has_any_key(&[key]));
-        standard.hand_down(&Vec::from_iter(unset));
+        standard.propagate(&Vec::from_iter(unset));
         let file_keys = [&Format::KEYS[..], &["header"]].concat();
         DataFile::of(&user.over(standard, &file_keys), true)
     }

@@ -114,7 +114,7 @@ pub(super) fn date(item: &TomlItem, source: &mut Source) -> Checked<DateMap> {
             month: source.optional(section, "month")?,
             day: section.read("day", |item| section.need("month").and(source.column(item)))?,
         };
-        return qualified_date(origin, section, source);
+        return date_map(origin, section, source);
     }
     let section = item.section(&["column", "days", "since", "year", "otherwise", "where"])?;
     section.refuse_both("column", "days")?;
@@ -126,14 +126,10 @@ pub(super) fn date(item: &TomlItem, source: &mut Source) -> Checked<DateMap> {
             since: section.need("since")?.day()?,
         },
     };
-    qualified_date(origin, section, source)
+    date_map(origin, section, source)
 }
 
-fn qualified_date(
-    origin: DateOrigin,
-    section: TomlSection,
-    source: &mut Source,
-) -> Checked<DateMap> {
+fn date_map(origin: DateOrigin, section: TomlSection, source: &mut Source) -> Checked<DateMap> {
     let otherwise = source.optional(section, "otherwise")?;
     Ok(DateMap { origin, otherwise, filter: filter(section, source)?, time: None })
 }

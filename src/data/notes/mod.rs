@@ -71,11 +71,8 @@ impl PhraseDictionary {
     fn of(phrases: BTreeSet<String>, rules: &[TriggerRule]) -> PhraseDictionary {
         let mut trie = PhraseTrie::<Vec<usize>>::new();
         phrases.iter().enumerate().for_each(|(at, phrase)| trie.entry(phrase).push(at));
-        PhraseDictionary {
-            phrases: phrases.into_iter().collect(),
-            triggers: Triggers::new(rules),
-            trie,
-        }
+        let triggers = Triggers::new(rules);
+        PhraseDictionary { phrases: phrases.into_iter().collect(), triggers, trie }
     }
 }
 
@@ -89,12 +86,8 @@ impl Scanner {
             for (length, phrases) in found.filter(|(_, phrases)| !phrases.is_empty()) {
                 let end = start + length;
                 let marks = dictionary.triggers.marks(&self.tokens, start, end);
-                self.mentions.extend(phrases.iter().map(|phrase| Mention {
-                    phrase: *phrase,
-                    marks,
-                    start,
-                    end,
-                }));
+                let mentions = phrases.iter().map(|&phrase| Mention { phrase, marks, start, end });
+                self.mentions.extend(mentions);
                 self.longest = self.longest.max(length);
             }
         }

@@ -68,11 +68,8 @@ pub(super) struct TriggerRule {
 impl TriggerRule {
     pub fn new(mark: &str, role: &str, phrases: &str) -> Option<TriggerRule> {
         let marks = if mark == ANY_MARK { ALL_MARKS } else { Mark::named(mark)?.bit() };
-        Some(TriggerRule {
-            marks,
-            role: ROLES.iter().position(|name| *name == role)?,
-            phrases: phrases.to_owned(),
-        })
+        let role = ROLES.iter().position(|name| *name == role)?;
+        Some(TriggerRule { marks, role, phrases: phrases.to_owned() })
     }
 
     pub fn english() -> Vec<TriggerRule> {

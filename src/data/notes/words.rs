@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use crate::base::random::mix;
+use crate::base::random::{fibonacci_hash, mix};
 
 /// A word or a sign.
 #[derive(Clone, Copy)]
@@ -162,16 +162,11 @@ const FILTER_BITS: u32 = 16;
 
 /// A trie of phrases as runs of tokens, each with a `T`.
 pub(super) struct PhraseTrie<T> {
-    /// By [`filter_position`], whether some phrase may start with a token. It spares most look-ups.
+    /// By [`fibonacci_hash`], whether some phrase may start with a token. It spares most look-ups.
     first_tokens: Vec<bool>,
     /// From a node and a token to the next node. Phrases start at 0.
     edges: HashMap<(u32, u64), u32>,
     values: Vec<T>,
-}
-
-/// Fibonacci hashing: the top bits of the product with 2^64 over the golden ratio.
-fn filter_position(key: u64) -> usize {
-    (key.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (64 - FILTER_BITS)) as usize
 }
 
 impl<T: Default> PhraseTrie<T> {
@@ -184,7 +179,7 @@ impl<T: Default> PhraseTrie<T> {
     pub fn entry(&mut self, phrase: &str) -> &mut T {
         let mut node = 0;
         split(phrase, |key, _| {
-            self.first_tokens[filter_position(key)] |= node == 0;
+            self.first_tokens[fibonacci_hash(key, FILTER_BITS)] |= node == 0;
             node = *self.edges.entry((node, key)).or_insert_with(|| {
                 self.values.push(T::default());
                 self.values.len() as u32 - 1
@@ -195,7 +190,7 @@ impl<T: Default> PhraseTrie<T> {
 
     #[inline(always)]
     pub fn may_start_with(&self, token: Token) -> bool {
-        self.first_tokens[filter_position(token.key)]
+        self.first_tokens[fibonacci_hash(token.key, FILTER_BITS)]
     }
 
     /// The length and the value of each run at the start of `tokens` that starts some phrase.

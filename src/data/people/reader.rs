@@ -2,6 +2,7 @@
 
 use super::rows::PeopleRows;
 use crate::base::random::mix;
+use crate::data::accounting::BatchAccount;
 use crate::data::cell::{Fault, Id};
 use crate::data::fields::{DateReader, DateRole, FieldReader, PeriodReader};
 use crate::data::ledger::{Account, Outcome};
@@ -75,27 +76,27 @@ impl Worker for PeopleReader<'_> {
         let bad = &batch.bad_rows()?;
 
         let kept = except(rows, bad);
-        let sound = &Vec::from_iter(positions(rows, &kept));
+        let valid = &Vec::from_iter(positions(rows, &kept));
         let remarks = batch.take_remarks();
         let stored = &mut self.rows;
         stored.places.extend(kept.iter().map(|row| batch.place(*row)));
         let remarks = kept.iter().map(|row| remarks.get(*row as usize).copied());
         stored.remarks.extend(remarks.map(Option::unwrap_or_default));
-        picked(&ids, sound).for_each(|id| stored.ids.push(id.as_ref()));
-        picked(&cases, sound).for_each(|id| stored.cases.push(id.as_ref()));
-        stored.births.extend(picked(&births, sound));
-        stored.deaths.extend(picked(&deaths, sound));
-        stored.periods.extend(picked(&periods, sound));
-        let version_days = picked(&version_dates, sound).map(|date| date.map(|date| date.day));
+        picked(&ids, valid).for_each(|id| stored.ids.push(id.as_ref()));
+        picked(&cases, valid).for_each(|id| stored.cases.push(id.as_ref()));
+        stored.births.extend(picked(&births, valid));
+        stored.deaths.extend(picked(&deaths, valid));
+        stored.periods.extend(picked(&periods, valid));
+        let version_days = picked(&version_dates, valid).map(|date| date.map(|date| date.day));
         stored.version_days.extend(version_days);
         for (column, ids) in stored.links.iter_mut().zip(links) {
-            sound.iter().for_each(|at| column.push(ids[*at].as_ref()));
+            valid.iter().for_each(|at| column.push(ids[*at].as_ref()));
         }
         let in_batch = Vec::from_iter(kept.iter().map(|row| *row as usize));
         self.fields.iter_mut().for_each(|field| field.keep(&in_batch));
         match map.id {
             Some(slot) => {
-                let mut account = self.account.of_batch(batch, slot);
+                let mut account = BatchAccount::new(&mut self.account, batch, slot);
                 account.add(Outcome::Skipped, bad);
                 account.add_others(Outcome::NotNeeded, [&kept, bad]);
             }
@@ -109,12 +110,9 @@ impl Worker for PeopleReader<'_> {
 
 /// The values at these positions, if the mapping has the column.
 #[inline]
-fn picked<'a, T>(
-    values: &'a Option<Vec<T>>,
-    positions: &'a [usize],
-) -> impl Iterator<Item = &'a T> {
+fn picked<'a, T>(values: &'a Option<Vec<T>>, rows: &'a [usize]) -> impl Iterator<Item = &'a T> {
     let values = values.as_deref().unwrap_or_default();
-    positions[..positions.len().min(values.len())].iter().map(|at| &values[*at])
+    rows[..rows.len().min(values.len())].iter().map(|at| &values[*at])
 }
 
 fn required_ids<'a>(batch: &Batch<'a>, slot: Slot, rows: &[u32]) -> Vec<Option<Id<'a>>> {

@@ -2,6 +2,7 @@
 
 use super::roster::Roster;
 use crate::base::diagnostic::Checked;
+use crate::data::accounting::BatchAccount;
 use crate::data::fields::{DateReader, DateRole, PeriodReader};
 use crate::data::ledger::{Account, Outcome};
 use crate::data::mapping::{DeathsMap, ObservationMap, Slot, Source};
@@ -25,14 +26,14 @@ impl<T: Send, F: FnMut(&Batch, &[u32]) -> Vec<Option<T>> + Send> Worker for Span
         let unjoined = batch.unjoined(all);
         let bad = &batch.bad_rows()?;
 
-        let mut rows = self.account.of_batch(batch, self.person);
+        let mut rows = BatchAccount::new(&mut self.account, batch, self.person);
         rows.add(Outcome::Skipped, bad);
         rows.add(Outcome::Unjoined, &except(&unjoined, bad));
         rows.add_unknown(&except(&except(all, known), bad), |id| self.roster.has_version(id));
         rows.add(Outcome::Undated, &except(&rows_where(known, &values, Option::is_none), bad));
         rows.add_used(&except(known, bad));
-        let sound = known.iter().zip(values).filter(|(row, _)| bad.binary_search(row).is_err());
-        self.found.extend(sound.filter_map(|(row, value)| owners[*row as usize].zip(value)));
+        let valid = known.iter().zip(values).filter(|(row, _)| bad.binary_search(row).is_err());
+        self.found.extend(valid.filter_map(|(row, value)| owners[*row as usize].zip(value)));
         Ok(())
     }
 }
@@ -61,7 +62,7 @@ fn read_rows<T: Send, F: FnMut(&Batch, &[u32]) -> Vec<Option<T>> + Send>(
     Ok((found, account))
 }
 
-pub(in crate::data) fn read_periods(
+pub fn read_periods(
     map: &ObservationMap,
     roster: &mut Roster,
     request: Request,
@@ -76,11 +77,7 @@ pub(in crate::data) fn read_periods(
 }
 
 /// Of several deaths of a person, the earliest counts.
-pub(in crate::data) fn read_deaths(
-    map: &DeathsMap,
-    roster: &mut Roster,
-    request: Request,
-) -> Checked<Account> {
+pub fn read_deaths(map: &DeathsMap, roster: &mut Roster, request: Request) -> Checked<Account> {
     let (mut deaths, mut account) =
         read_rows((&map.source, map.person), "deaths", roster, request, || {
             let mut reader = DateReader::new(&map.date, DateRole::Other);

@@ -16,11 +16,7 @@ use crate::data::mapping::PeopleMap;
 use crate::data::request::Request;
 use crate::data::table::{self, RowPlace, TableFiles, quarter_in};
 
-pub(in crate::data) fn read(
-    map: &PeopleMap,
-    request: Request,
-    ledger: &mut Vec<Account>,
-) -> Checked<Roster> {
+pub fn read(map: &PeopleMap, request: Request) -> Checked<(Roster, Account)> {
     let files = table::open(&map.source, request.location)?;
     let mut account =
         Account::new(map.source.title(), "people", map.observed.is_some(), request.min_cell);
@@ -61,12 +57,12 @@ pub(in crate::data) fn read(
         });
         roster.standing_quarters = quarters.collect();
     }
-    link(&mut roster, &order, &rows, map, &mut account);
+    link(&mut roster, &order, &rows, map);
+    enter_unlinked(&roster, &order, &rows, &mut account);
     account.is_filtered_out = !map.merges_rows
         && map.death.as_ref().is_some_and(|death| !death.filter.is_empty())
         && roster.people.death.iter().all(Option::is_none);
-    ledger.push(account);
-    Ok(roster)
+    Ok((roster, account))
 }
 
 /// What all threads have read.
@@ -118,13 +114,7 @@ fn enter_used(order: &[u32], rows: &PeopleRows, account: &mut Account) {
     }
 }
 
-fn link(
-    roster: &mut Roster,
-    order: &[u32],
-    rows: &PeopleRows,
-    map: &PeopleMap,
-    account: &mut Account,
-) {
+fn link(roster: &mut Roster, order: &[u32], rows: &PeopleRows, map: &PeopleMap) {
     for (name, written) in map.links.keys().zip(&rows.links) {
         let found = order.iter().map(|row| roster.find(&written.get(*row)?));
         // A link to oneself leads nowhere.
@@ -132,7 +122,10 @@ fn link(
             found.zip(0..).map(|(found, person)| found.filter(|other| *other != person)).collect();
         roster.people.links.insert(name.clone(), targets);
     }
-    for (person, row) in order.iter().enumerate().take_while(|_| !map.links.is_empty()) {
+}
+
+fn enter_unlinked(roster: &Roster, order: &[u32], rows: &PeopleRows, account: &mut Account) {
+    for (person, row) in order.iter().enumerate().take_while(|_| !rows.links.is_empty()) {
         let mut links = rows.links.iter().zip(roster.people.links.values());
         if links.any(|(written, found)| written.get(*row).is_some() && found[person].is_none()) {
             account.add(Outcome::Unlinked, || roster.people.keys[person]);

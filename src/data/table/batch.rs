@@ -6,7 +6,7 @@ use std::cell::RefCell;
 use super::cells::{ColumnCells, NULL};
 use super::columns::Columns;
 use super::distinct::Distinct;
-use super::file::TableFile;
+use super::file::InputFile;
 use super::header::{Binding, SlotOrigin};
 use super::partners::Partners;
 use super::place::RowPlace;
@@ -15,7 +15,7 @@ use crate::data::mapping::{Format, Slot};
 
 /// What the batches of one file have in common.
 pub(super) struct OpenFile<'a> {
-    pub file: &'a TableFile,
+    pub file: &'a InputFile,
     /// Among the table's files.
     pub position: usize,
     pub format: &'a Format,

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::file::FileOrigin;
 use super::formats::FileReader;
-use super::kind::FileKind;
+use super::kind::FileType;
 use super::location::Location;
 use super::text::TextForm;
 use super::values::CellKind;
@@ -41,6 +41,6 @@ pub fn describe(source: &Source, location: &Location) -> Checked<Vec<Described>>
 
 /// A folder or a glob, whose name has no ending, may be Parquet.
 pub fn is_other_than_parquet(path: &str) -> bool {
-    let (packing, kind) = FileKind::of_name(path);
-    packing.is_some() || kind.is_some_and(|kind| kind != FileKind::Parquet)
+    let (packing, kind) = FileType::of_name(path);
+    packing.is_some() || kind.is_some_and(|kind| kind != FileType::Parquet)
 }

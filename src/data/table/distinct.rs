@@ -4,6 +4,7 @@ use foldhash::HashMap;
 
 use super::cells::{ColumnCells, TextColumn};
 use super::values::ValueArray;
+use crate::base::random::fibonacci_hash;
 use crate::data::cell::RawCell;
 use crate::data::mapping::Slot;
 
@@ -124,7 +125,7 @@ impl Distinct {
         if let Some(recent) = self.recent.first_chunk::<RECENT>() {
             for (number, row) in numbers.iter_mut().zip(rows) {
                 if let Some(word) = column.word(*row as usize) {
-                    let (other, known) = recent[recent_place(word)];
+                    let (other, known) = recent[fibonacci_hash(word, RECENT.ilog2())];
                     *number = std::hint::select_unpredictable(other == word, known, UNKNOWN);
                 }
             }
@@ -134,7 +135,7 @@ impl Distinct {
             let row = rows[at] as usize;
             numbers[at] = self.number(RawCell::Text(column.cell(row)));
             if let Some(word) = column.word(row).filter(|_| !self.recent.is_empty()) {
-                self.recent[recent_place(word)] = (word, numbers[at]);
+                self.recent[fibonacci_hash(word, RECENT.ilog2())] = (word, numbers[at]);
             }
             from = at + 1;
         }
@@ -179,12 +180,6 @@ impl Distinct {
         }
         numbers
     }
-}
-
-/// Fibonacci hashing: the top bits of the product with 2^64 over the golden ratio.
-#[inline(always)]
-fn recent_place(word: u64) -> usize {
-    (word.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (64 - RECENT.ilog2())) as usize
 }
 
 /// It tests many numbers at once, which a plain search does not.

@@ -9,7 +9,7 @@ use std::thread::JoinHandle;
 
 use flate2::read::MultiGzDecoder;
 
-use super::kind::FileKind;
+use super::kind::FileType;
 use crate::base::diagnostic::{Checked, Diagnostic};
 use crate::base::progress::{Progress, Unwatched};
 
@@ -24,7 +24,7 @@ pub(super) trait Unpack: Send + Sync {
     fn unpack(&self, position: usize, into: &mut PipeWriter) -> io::Result<u64>;
 }
 
-pub(super) struct TableFile {
+pub(super) struct InputFile {
     /// The path that messages show. It goes on into an archive.
     pub name: String,
     pub path: PathBuf,
@@ -81,18 +81,18 @@ fn first_bytes(bytes: Bytes) -> Option<Vec<u8>> {
     bytes.take(64).read_to_end(&mut start).ok().map(|_| start)
 }
 
-impl TableFile {
+impl InputFile {
     pub fn on_disk(path: PathBuf) -> Self {
-        TableFile { name: path.display().to_string(), path, origin: FileOrigin::Disk }
+        InputFile { name: path.display().to_string(), path, origin: FileOrigin::Disk }
     }
 
-    pub fn kind(&self) -> FileKind {
-        FileKind::of_name(&self.name).1.unwrap_or(FileKind::Text)
+    pub fn kind(&self) -> FileType {
+        FileType::of_name(&self.name).1.unwrap_or(FileType::Text)
     }
 
     /// Whether the bytes at `path` are the data itself.
     pub fn is_bare(&self) -> bool {
-        matches!(self.origin, FileOrigin::Disk) && FileKind::of_name(&self.name).0.is_none()
+        matches!(self.origin, FileOrigin::Disk) && FileType::of_name(&self.name).0.is_none()
     }
 
     pub fn size(&self) -> Option<u64> {
@@ -116,8 +116,8 @@ impl TableFile {
     /// The bytes under any compression.
     pub fn open<'a>(&self, progress: &'a dyn Progress) -> Checked<Bytes<'a>> {
         let stored = Watched(self.stored().map_err(|error| self.unreadable(error))?, progress);
-        Ok(match FileKind::of_name(&self.name).0 {
-            Some(FileKind::Gzip) => Box::new(MultiGzDecoder::new(stored)),
+        Ok(match FileType::of_name(&self.name).0 {
+            Some(FileType::Gzip) => Box::new(MultiGzDecoder::new(stored)),
             Some(_) => {
                 Box::new(zstd::Decoder::new(stored).map_err(|error| self.unreadable(error))?)
             }
@@ -152,18 +152,18 @@ impl TableFile {
     /// The error for a file that is empty, or plainly not what its name says.
     pub fn misnamed(&self) -> Option<Diagnostic> {
         let outer = first_bytes(self.stored().ok()?)?;
-        let (named, start) = match FileKind::of_name(&self.name).0 {
-            Some(wrapper) if FileKind::of_content(&outer) != Some(wrapper) => (wrapper, outer),
+        let (named, start) = match FileType::of_name(&self.name).0 {
+            Some(wrapper) if FileType::of_content(&outer) != Some(wrapper) => (wrapper, outer),
             Some(_) => (self.kind(), first_bytes(self.open(&Unwatched).ok()?)?),
             None => (self.kind(), outer),
         };
         if start.is_empty() {
             return Some(self.error("this file is empty").help("check that the export finished"));
         }
-        let found = FileKind::of_content(&start).filter(|found| *found != named)?;
+        let found = FileType::of_content(&start).filter(|found| *found != named)?;
         let endings = match found {
-            FileKind::Zip if named == FileKind::Excel => return None,
-            FileKind::Zip => "`.zip` or `.xlsx`".to_owned(),
+            FileType::Zip if named == FileType::Excel => return None,
+            FileType::Zip => "`.zip` or `.xlsx`".to_owned(),
             _ => format!("`.{}`", found.ending()),
         };
         let message = format!("this file is {}, though its name says otherwise", found.title());

@@ -2,9 +2,9 @@
 
 use super::batch::OpenFile;
 use super::columns::{BatchSink, Stop};
-use super::file::TableFile;
+use super::file::InputFile;
 use super::header::{self, Binding, SlotOrigin};
-use super::kind::FileKind;
+use super::kind::FileType;
 use super::{parquet, text, typed};
 use crate::base::diagnostic::Checked;
 use crate::base::progress::Progress;
@@ -13,7 +13,7 @@ use crate::data::mapping::{Slot, Source};
 pub(super) enum FileReader<'a> {
     Text(text::TextReader<'a>),
     Parquet(parquet::ParquetReader),
-    Typed(typed::TypedReader<'a>),
+    Typed(Box<dyn typed::TypedParts>, &'a InputFile, &'a dyn Progress),
 }
 
 pub(super) enum FilePart {
@@ -24,26 +24,26 @@ pub(super) enum FilePart {
 
 impl<'a> FileReader<'a> {
     pub fn open(
-        file: &'a TableFile,
+        file: &'a InputFile,
         source: &Source,
         progress: &'a dyn Progress,
     ) -> Checked<(Self, Binding)> {
         Ok(match file.kind() {
-            FileKind::Text => {
+            FileType::Text => {
                 let reader = text::TextReader::open(file, source, progress)?;
                 let mut binding = header::bind(&reader.names, source, file)?;
                 binding.may_group_with_points = reader.form().separator != b',';
                 (FileReader::Text(reader), binding)
             }
-            FileKind::Parquet => {
+            FileType::Parquet => {
                 let reader = parquet::ParquetReader::open(file)?;
                 let binding = header::bind(&reader.names(), source, file)?;
                 reader.check_types(&binding, file)?;
                 (FileReader::Parquet(reader), binding)
             }
             _ => {
-                let (reader, binding) = typed::TypedReader::open(file, source, progress)?;
-                (FileReader::Typed(reader), binding)
+                let (parts, binding) = typed::open(file, source)?;
+                (FileReader::Typed(parts, file, progress), binding)
             }
         })
     }
@@ -56,7 +56,13 @@ impl<'a> FileReader<'a> {
             }
             (FileReader::Text(reader), _) => reader.next(None)?.map(FilePart::Text),
             (FileReader::Parquet(reader), _) => reader.next().map(FilePart::Parquet),
-            (FileReader::Typed(reader), _) => reader.next()?.map(FilePart::Typed),
+            (FileReader::Typed(parts, file, progress), _) => {
+                let part = file.guarded(|| parts.next(file))?;
+                if part.is_none() {
+                    progress.advance(file.size().unwrap_or(0));
+                }
+                part.map(FilePart::Typed)
+            }
         })
     }
 }

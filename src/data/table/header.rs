@@ -5,7 +5,7 @@ use std::iter::zip;
 
 use percent_encoding::percent_decode_str;
 
-use super::file::TableFile;
+use super::file::InputFile;
 use crate::base::diagnostic::{Checked, Diagnostic};
 use crate::base::text::{join, nearest, same_letters};
 use crate::data::mapping::{ColumnName, Slot, Source};
@@ -57,7 +57,7 @@ impl Binding {
         &mut self,
         columns: &[(&String, SlotOrigin)],
         source: &Source,
-        file: &TableFile,
+        file: &InputFile,
     ) -> Checked<()> {
         for (name, origin) in columns {
             let mut patterns = source.column_patterns.iter();
@@ -81,7 +81,7 @@ impl Binding {
 }
 
 /// The columns and cells that the names of a file's folders give, innermost first.
-fn partitions(file: &TableFile) -> Vec<(String, String)> {
+fn partitions(file: &InputFile) -> Vec<(String, String)> {
     let pairs = file.name.rsplit(['/', '\\']).skip(1).filter_map(|folder| folder.split_once('='));
     let decoded = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
     let pairs =
@@ -110,7 +110,7 @@ pub(super) fn count_held(columns: &[&ColumnName], header: &[String]) -> usize {
     columns.iter().filter(|column| holds(header, column)).count()
 }
 
-pub(super) fn bind(header: &[String], source: &Source, file: &TableFile) -> Checked<Binding> {
+pub(super) fn bind(header: &[String], source: &Source, file: &InputFile) -> Checked<Binding> {
     let (folder_names, folder_cells): (Vec<String>, Vec<String>) =
         partitions(file).into_iter().unzip();
     let mut unmatched = required(source).into_iter().filter(|column| !holds(header, column));
@@ -143,7 +143,7 @@ pub(super) fn bind(header: &[String], source: &Source, file: &TableFile) -> Chec
 }
 
 /// The row taken for the header may be a person's, so only a near match from it is shown.
-fn absent_column(column: &ColumnName, header: &[String], file: &TableFile) -> Diagnostic {
+fn absent_column(column: &ColumnName, header: &[String], file: &InputFile) -> Diagnostic {
     if let Some(error) = file.misnamed() {
         return error;
     }

@@ -1,7 +1,7 @@
 //! The formats of files: what a name says, and what the first bytes show when that is wrong.
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum FileKind {
+pub(super) enum FileType {
     Text,
     Parquet,
     Sas,
@@ -15,9 +15,9 @@ pub(super) enum FileKind {
     Unread,
 }
 
-use FileKind::*;
+use FileType::*;
 
-const ENDINGS: [(FileKind, &[&str]); 11] = [
+const ENDINGS: [(FileType, &[&str]); 11] = [
     (Text, &["csv", "tsv", "txt", "tab", "psv", "dat"]),
     (Parquet, &["parquet", "pq"]),
     (Sas, &["sas7bdat"]),
@@ -36,7 +36,7 @@ const CODECS: &str =
     "snappy gz gzip zst zstd lz4 lz4raw lz4_raw lz4hadoop lzo br brotli uncompressed";
 
 /// An Excel file is a zip archive, so it has no entry of its own.
-const SIGNATURES: [(FileKind, &[u8]); 8] = [
+const SIGNATURES: [(FileType, &[u8]); 8] = [
     (Parquet, b"PAR1"),
     (Sas, b"\0\0\0\0\0\0\0\0\0\0\0\0\xC2\xEA\x81\x60"),
     (Transport, b"HEADER RECORD*******LIB"),
@@ -47,20 +47,20 @@ const SIGNATURES: [(FileKind, &[u8]); 8] = [
     (Zip, b"PK\x03\x04"),
 ];
 
-impl FileKind {
+impl FileType {
     /// By the last ending alone.
-    pub fn of_ending(name: &str) -> Option<FileKind> {
+    pub fn of_ending(name: &str) -> Option<FileType> {
         let ending = name.rsplit_once('.')?.1.to_lowercase();
         ENDINGS.iter().find(|(_, endings)| endings.contains(&&*ending)).map(|(kind, _)| *kind)
     }
 
     /// The compression, if any, and the format under it.
-    pub fn of_name(name: &str) -> (Option<FileKind>, Option<FileKind>) {
-        match (FileKind::of_ending(name), name.rsplit_once('.')) {
+    pub fn of_name(name: &str) -> (Option<FileType>, Option<FileType>) {
+        match (FileType::of_ending(name), name.rsplit_once('.')) {
             (wrapper @ Some(Gzip | Zstd), Some((inner, _))) => {
-                (wrapper, FileKind::of_ending(inner).or(Some(Text)))
+                (wrapper, FileType::of_ending(inner).or(Some(Text)))
             }
-            (None, _) if FileKind::of_ending(without_codec(name)) == Some(Parquet) => {
+            (None, _) if FileType::of_ending(without_codec(name)) == Some(Parquet) => {
                 (None, Some(Parquet))
             }
             (kind, _) => (None, kind),
@@ -68,7 +68,7 @@ impl FileKind {
     }
 
     /// Only for messages: no file is read as anything but what its name says.
-    pub fn of_content(start: &[u8]) -> Option<FileKind> {
+    pub fn of_content(start: &[u8]) -> Option<FileType> {
         let signed = SIGNATURES.iter().find(|(_, signature)| start.starts_with(signature));
         let is_text = !start.iter().any(|byte| *byte < b'\t');
         signed.map(|(kind, _)| *kind).or(is_text.then_some(Text))
@@ -102,13 +102,13 @@ fn without_codec(name: &str) -> &str {
 
 /// The name without the endings of its format, if those are ones that studyc reads.
 pub fn data_stem(name: &str) -> Option<&str> {
-    let (wrapper, kind) = FileKind::of_name(name);
+    let (wrapper, kind) = FileType::of_name(name);
     kind.filter(|kind| *kind != Unread)?;
     if kind == Some(Parquet) {
         return Some(without_codec(without_codec(name).rsplit_once('.')?.0));
     }
     let mut stem = name.rsplit_once('.')?.0;
-    if (wrapper.is_some() || kind == Some(Zip)) && FileKind::of_ending(stem).is_some() {
+    if (wrapper.is_some() || kind == Some(Zip)) && FileType::of_ending(stem).is_some() {
         stem = stem.rsplit_once('.')?.0;
     }
     Some(stem)

@@ -10,8 +10,8 @@ use archive::Archive;
 use table_formats::PlainFolders;
 
 pub use super::file::Generator;
-use super::file::{FileOrigin, TableFile};
-use super::kind::FileKind;
+use super::file::{FileOrigin, InputFile};
+use super::kind::FileType;
 use crate::base::diagnostic::{Checked, Diagnostic};
 use crate::base::source::Span;
 use crate::data::mapping::Source;
@@ -27,21 +27,21 @@ pub enum Location {
 }
 
 impl Location {
-    pub(super) fn files(&self, source: &Source) -> Checked<Vec<TableFile>> {
+    pub(super) fn files(&self, source: &Source) -> Checked<Vec<InputFile>> {
         let mut files = Vec::new();
         let mut seen = BTreeSet::new();
         let mut plain = PlainFolders::default();
         for (pattern, span) in &source.files {
             let found = match self {
                 Location::Folder(folder) => unpacked(folder, pattern, *span)?,
-                Location::Generated(files) => vec![TableFile {
+                Location::Generated(files) => vec![InputFile {
                     origin: FileOrigin::Generated(files.get(pattern).cloned()),
-                    ..TableFile::on_disk(pattern.into())
+                    ..InputFile::on_disk(pattern.into())
                 }],
             };
             for file in found {
                 let real_path = file.path.canonicalize().unwrap_or(file.path.clone());
-                if file.kind() == FileKind::Parquet {
+                if file.kind() == FileType::Parquet {
                     plain.check(&real_path).map_err(|error| error.at(*span))?;
                 }
                 check_format(&file).map_err(|error| error.at(*span))?;
@@ -102,17 +102,17 @@ impl Location {
 
     /// The bytes that a table takes on disk, if that can be told.
     pub(in crate::data) fn size(&self, source: &Source) -> Option<u64> {
-        self.files(source).ok()?.iter().map(TableFile::size).sum()
+        self.files(source).ok()?.iter().map(InputFile::size).sum()
     }
 }
 
-fn check_format(file: &TableFile) -> Checked<()> {
+fn check_format(file: &InputFile) -> Checked<()> {
     match file.kind() {
-        FileKind::Unread | FileKind::Zip | FileKind::Gzip | FileKind::Zstd => {
+        FileType::Unread | FileType::Zip | FileType::Gzip | FileType::Zstd => {
             Err(Diagnostic::error(format!("studyc does not read the format of `{}`", file.name))
                 .help("save the data as CSV, Parquet, SAS, Stata or Excel, packed at most once"))
         }
-        FileKind::Parquet | FileKind::Excel | FileKind::OldExcel if !file.is_bare() => {
+        FileType::Parquet | FileType::Excel | FileType::OldExcel if !file.is_bare() => {
             Err(Diagnostic::error(format!("`{}` cannot be read while it is packed", file.name))
                 .help("unpack it; text, SAS and Stata files may stay packed"))
         }
@@ -134,11 +134,11 @@ fn split_at_archive<'a>(folder: &Path, pattern: &'a str) -> (&'a str, Option<&'a
     }
 }
 
-fn unpacked(folder: &Path, pattern: &str, span: Span) -> Checked<Vec<TableFile>> {
+fn unpacked(folder: &Path, pattern: &str, span: Span) -> Checked<Vec<InputFile>> {
     let (outer, inner) = split_at_archive(folder, pattern);
     let mut files = Vec::new();
-    for file in matching(folder, outer, span)?.into_iter().map(TableFile::on_disk) {
-        if FileKind::of_ending(&file.name) != Some(FileKind::Zip) {
+    for file in matching(folder, outer, span)?.into_iter().map(InputFile::on_disk) {
+        if FileType::of_ending(&file.name) != Some(FileType::Zip) {
             files.push(file);
             continue;
         }
@@ -201,7 +201,7 @@ fn matching(folder: &Path, pattern: &str, span: Span) -> Checked<Vec<PathBuf>> {
 }
 
 fn is_parquet(path: &Path) -> bool {
-    FileKind::of_name(&path.to_string_lossy()).1 == Some(FileKind::Parquet)
+    FileType::of_name(&path.to_string_lossy()).1 == Some(FileType::Parquet)
 }
 
 /// The files of a table that was written as a folder.

@@ -13,10 +13,7 @@ use crate::base::progress::Unwatched;
 use crate::data::cell::Read;
 use crate::data::mapping::Source;
 
-pub(in crate::data) fn open<'a>(
-    source: &'a Source,
-    location: &Location,
-) -> Checked<TableFiles<'a>> {
+pub fn open<'a>(source: &'a Source, location: &Location) -> Checked<TableFiles<'a>> {
     let mut table = TableFiles::of(source, location)?;
     let Some(join) = &source.join else { return Ok(table) };
     let mut lacking = BTreeSet::new();
@@ -30,7 +27,7 @@ pub(in crate::data) fn open<'a>(
 }
 
 /// As [`TableFiles::scan`], for a table that is read apart from the data, and so needs its own check for changes.
-pub(in crate::data) fn scan_apart<W: Worker>(
+pub fn scan_apart<W: Worker>(
     source: &Source,
     location: &Location,
     new: impl Fn() -> W,
@@ -39,7 +36,7 @@ pub(in crate::data) fn scan_apart<W: Worker>(
 }
 
 /// What `read` finds in the rows of a table, in no fixed order.
-pub(in crate::data) fn collect<T: Send>(
+pub fn collect<T: Send>(
     source: &Source,
     location: &Location,
     read: impl Fn(BatchRow) -> Read<Option<T>> + Sync,

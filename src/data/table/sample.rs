@@ -7,7 +7,7 @@ use std::sync::Mutex;
 use super::batch::{Batch, BatchRow};
 use super::columns::Stop;
 use super::formats::FileReader;
-use super::kind::FileKind;
+use super::kind::FileType;
 use super::location::Location;
 use super::scan::{TableFiles, Worker};
 use crate::base::day::Time;
@@ -66,7 +66,7 @@ impl FileSample {
     pub fn has_bare_tabs(folder: &Path, path: &str, span: Span) -> bool {
         let source = Source::of_file(path, span, Format::default());
         let files = Location::Folder(folder.to_owned()).files(&source).unwrap_or_default();
-        let text = files.first().filter(|file| file.kind() == FileKind::Text);
+        let text = files.first().filter(|file| file.kind() == FileType::Text);
         let mut start = [0; 24];
         text.and_then(|file| file.open(&Unwatched).ok()?.read_exact(&mut start).ok());
         start.contains(&b'\t') && !start.contains(&b'"')

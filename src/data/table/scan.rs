@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::batch::{Batch, OpenFile};
 use super::columns::Stop;
 use super::distinct::Distinct;
-use super::file::TableFile;
+use super::file::InputFile;
 use super::formats::{FilePart, FileReader};
 use super::location::Location;
 use super::partners::Partners;
@@ -33,7 +33,7 @@ pub(in crate::data) trait Worker: Send {
 /// The files of a table.
 pub(in crate::data) struct TableFiles<'a> {
     pub(super) source: &'a Source,
-    pub(super) files: Vec<TableFile>,
+    pub(super) files: Vec<InputFile>,
     /// One for each set of columns that files lack.
     pub(super) partners: Vec<Partners>,
     markers: Markers,

@@ -6,7 +6,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, u32x16};
 
 /// The positions of the values that are not above `limit`, of which there should be few.
-pub(in crate::data) fn positions_up_to(values: &[u32], limit: u32) -> Vec<u32> {
+pub fn positions_up_to(values: &[u32], limit: u32) -> Vec<u32> {
     dispatch!(Level::new(), simd => list_positions(simd, values, limit))
 }
 
@@ -31,11 +31,7 @@ fn list_positions<S: Simd>(simd: S, values: &[u32], limit: u32) -> Vec<u32> {
 
 /// Those of `rows` whose value passes.
 #[inline]
-pub(in crate::data) fn rows_where<T>(
-    rows: &[u32],
-    values: &[T],
-    passes: impl Fn(&T) -> bool,
-) -> Vec<u32> {
+pub fn rows_where<T>(rows: &[u32], values: &[T], passes: impl Fn(&T) -> bool) -> Vec<u32> {
     match values.iter().map(|value| u32::from(passes(value))).sum::<u32>() as usize {
         0 => return Vec::new(),
         count if count == rows.len() => return rows.to_vec(),
@@ -54,10 +50,7 @@ pub(in crate::data) fn rows_where<T>(
 
 /// The position in `rows` of each of `some`, which are among them.
 #[inline]
-pub(in crate::data) fn positions<'r>(
-    rows: &'r [u32],
-    some: &'r [u32],
-) -> impl Iterator<Item = usize> + 'r {
+pub fn positions<'r>(rows: &'r [u32], some: &'r [u32]) -> impl Iterator<Item = usize> + 'r {
     let is_unbroken = rows.last().is_none_or(|last| *last as usize + 1 == rows.len());
     let mut at = 0;
     some.iter().map(
@@ -72,11 +65,7 @@ pub(in crate::data) fn positions<'r>(
 }
 
 /// For each of `rows`, its value if it is among `some`, and else the default.
-pub(in crate::data) fn scatter<T: Default + Clone>(
-    rows: &[u32],
-    some: &[u32],
-    values: Vec<T>,
-) -> Vec<T> {
+pub fn scatter<T: Default + Clone>(rows: &[u32], some: &[u32], values: Vec<T>) -> Vec<T> {
     if some.len() == rows.len() {
         return values;
     }
@@ -86,7 +75,7 @@ pub(in crate::data) fn scatter<T: Default + Clone>(
 }
 
 /// Those of `rows` that are not among `others`.
-pub(in crate::data) fn except<'r>(rows: &'r [u32], others: &[u32]) -> Cow<'r, [u32]> {
+pub fn except<'r>(rows: &'r [u32], others: &[u32]) -> Cow<'r, [u32]> {
     if others.is_empty() {
         return rows.into();
     }

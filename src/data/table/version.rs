@@ -16,11 +16,8 @@ impl Version {
     pub fn of_file(path: &Path) -> std::io::Result<Version> {
         // Opening a file makes a network file system ask its server, where `stat` may not.
         let metadata = std::fs::File::open(path)?.metadata()?;
-        Ok(Version {
-            length: metadata.len(),
-            modified: metadata.modified().ok(),
-            identity: identity(&metadata),
-        })
+        let modified = metadata.modified().ok();
+        Ok(Version { length: metadata.len(), modified, identity: identity(&metadata) })
     }
 }
 

@@ -112,12 +112,9 @@ impl ConceptTable {
         let mut all = Vec::new();
         let mut letters = String::new();
         for part in parts {
-            all.extend(part.concepts.into_iter().map(|ConceptCode { id, system, code }| {
-                ConceptCode {
-                    id,
-                    system,
-                    code: letters.len() + code.start..letters.len() + code.end,
-                }
+            all.extend(part.concepts.into_iter().map(|mut concept| {
+                concept.code = letters.len() + concept.code.start..letters.len() + concept.code.end;
+                concept
             }));
             letters += &part.letters;
         }

@@ -68,11 +68,9 @@ impl<'a> Maker<'a> {
     pub fn fresh(&self, id: u64) -> Recipe {
         let mut draws = SeededDraws(self.seed ^ mix(id));
         let parts = 3 + self.schema.person_columns.len() + self.hints.lists.len();
-        Recipe {
-            id,
-            frailty: draws.uniform(),
-            seeds: (0..parts as u64).map(|part| mix(draws.0 ^ mix(part))).collect(),
-        }
+        let frailty = draws.uniform();
+        let seeds = (0..parts as u64).map(|part| mix(draws.0 ^ mix(part)));
+        Recipe { id, frailty, seeds: seeds.collect() }
     }
 
     /// Someone like `other`, with a few parts drawn again, or now and then half of them.

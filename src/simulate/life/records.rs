@@ -98,12 +98,7 @@ impl Life {
                 * cos(std::f64::consts::TAU * self.uniform());
             ((mean + sd * normal) * 100.0).round() / 100.0
         });
-        DrawnRecord {
-            day,
-            end: coding.days.map(|days| day.plus_days(days as i32 - 1)),
-            system: &coding.system,
-            code,
-            value,
-        }
+        let end = coding.days.map(|days| day.plus_days(days as i32 - 1));
+        DrawnRecord { day, end, system: &coding.system, code, value }
     }
 }

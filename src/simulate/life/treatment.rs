@@ -16,19 +16,14 @@ pub(super) struct Treatment {
 }
 
 impl Treatment {
-    /// `exponential` draws from the exponential distribution with a mean of 1.
-    pub fn add_course(
-        &mut self,
-        course: &Course,
-        onset: f64,
-        mut exponential: impl FnMut() -> f64,
-    ) {
+    /// `draw` gives a number from the exponential distribution with a mean of 1.
+    pub fn add_course(&mut self, course: &Course, onset: f64, mut draw: impl FnMut() -> f64) {
         // The number of refills is geometric: P(floor(E / −log p) ≥ k) = p^k.
-        let refills = (exponential() / -log(course.refills)) as u32;
+        let refills = (draw() / -log(course.refills)) as u32;
         let mut start_if_on_time = onset;
         for supply in (0..=refills).map(f64::from) {
             if supply > 0.0 && course.late > 0.0 {
-                start_if_on_time += course.late * exponential() / DAYS_A_YEAR;
+                start_if_on_time += course.late * draw() / DAYS_A_YEAR;
             }
             let start = start_if_on_time + supply * (course.days / DAYS_A_YEAR);
             let days_supplied = (supply + 1.0) * course.days;

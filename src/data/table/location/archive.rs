@@ -10,7 +10,7 @@ use zip::ZipArchive;
 use zip::result::ZipResult;
 
 use crate::base::diagnostic::Checked;
-use crate::data::table::file::{FileOrigin, TableFile, Unpack};
+use crate::data::table::file::{FileOrigin, InputFile, Unpack};
 use crate::data::table::version::Version;
 
 /// A mapping may name thousands of an archive's files in a row, and its list is read once for all.
@@ -72,7 +72,7 @@ impl Seek for Reopened {
 
 impl Archive {
     pub fn open(path: &Path) -> Checked<Arc<Archive>> {
-        let file = TableFile::on_disk(path.to_owned());
+        let file = InputFile::on_disk(path.to_owned());
         let version = Version::of_file(path).map_err(|error| file.unreadable(error))?;
         let mut last = LAST_OPENED.lock().unwrap_or_else(PoisonError::into_inner);
         let archive = match last.take().filter(|last| last.path == path && last.version == version)
@@ -109,7 +109,7 @@ impl Archive {
     }
 
     /// The files with this name in any case, or else those that fit it as a glob.
-    pub fn matching(self: &Arc<Self>, pattern: &str) -> Vec<TableFile> {
+    pub fn matching(self: &Arc<Self>, pattern: &str) -> Vec<InputFile> {
         let pattern = pattern.to_lowercase();
         if let Some(named) = self.by_name.get(&pattern) {
             return named.iter().map(|at| self.file(&self.members[*at])).collect();
@@ -120,12 +120,12 @@ impl Archive {
         found.map(|member| self.file(member)).collect()
     }
 
-    fn file(self: &Arc<Self>, member: &ZipMember) -> TableFile {
+    fn file(self: &Arc<Self>, member: &ZipMember) -> InputFile {
         let ZipMember { name, position, size } = member;
-        TableFile {
+        InputFile {
             name: format!("{}/{name}", self.path.display()),
             origin: FileOrigin::Member { archive: self.clone(), position: *position, size: *size },
-            ..TableFile::on_disk(self.path.clone())
+            ..InputFile::on_disk(self.path.clone())
         }
     }
 }

@@ -95,24 +95,15 @@ impl<'a> ColumnChunk<'a> {
             read_dictionary(page, &column, value_type, &mut dictionary)?;
         }
         let dictionary_size = dictionary.count() as u32;
-        let chunk = ColumnChunk {
-            column,
-            value_type,
-            pages,
-            rows,
-            dictionary_size,
-            unread: 0..0,
-            page: None,
-        };
+        let unread = 0..0;
+        let chunk = Self { column, value_type, pages, rows, dictionary_size, unread, page: None };
         Ok((chunk, dictionary))
     }
 
     /// The rows must come after all that have been read.
     pub fn read(&mut self, rows: Range<usize>) -> ParquetResult<DecodedRows> {
-        let mut decoded = DecodedRows {
-            slices: Vec::new(),
-            others: ValueArray::of_kind(self.value_type.words()),
-        };
+        let others = ValueArray::of_kind(self.value_type.words());
+        let mut decoded = DecodedRows { slices: Vec::new(), others };
         while self.unread.end <= rows.start {
             self.turn_page(rows.start)?;
         }

@@ -22,10 +22,8 @@ pub(super) struct PageDecoder {
 
 impl PageDecoder {
     pub fn new(column: ColumnDescPtr, page: Page) -> PageDecoder {
-        PageDecoder {
-            reader: get_column_reader(column, Box::new(OnePage(Some(page)))),
-            levels: Vec::new(),
-        }
+        let reader = get_column_reader(column, Box::new(OnePage(Some(page))));
+        PageDecoder { reader, levels: Vec::new() }
     }
 
     /// Adds the values of so many rows that are not null.
@@ -102,17 +100,13 @@ fn decode<T: DataType>(
 }
 
 /// Adds texts that each follow their length, of which the crate would make a counted reference each.
-pub(super) fn read_texts(
-    mut bytes: &[u8],
-    count: u32,
-    values: &mut ValueArray,
-) -> ParquetResult<()> {
+pub(super) fn read_texts(mut bytes: &[u8], count: u32, into: &mut ValueArray) -> ParquetResult<()> {
     for _ in 0..count {
         let (length, rest) = bytes.split_first_chunk().ok_or_else(too_few_rows)?;
         let text;
         (text, bytes) =
             rest.split_at_checked(u32::from_le_bytes(*length) as usize).ok_or_else(too_few_rows)?;
-        values.push(RawCell::Text(text));
+        into.push(RawCell::Text(text));
     }
     Ok(())
 }

@@ -10,7 +10,7 @@ use parquet::file::metadata::ParquetMetaDataReader;
 use super::group::guarded;
 use super::types::ValueType;
 use crate::data::mapping::Source;
-use crate::data::table::file::TableFile;
+use crate::data::table::file::InputFile;
 use crate::data::table::location::Location;
 use crate::data::table::values::WordType;
 
@@ -23,7 +23,7 @@ impl Location {
     /// Each column's name, and what it holds if that is more than Parquet's plain types say.
     /// `None` without a footer that can be read.
     pub fn parquet_columns(path: &Path) -> Option<Vec<(String, Option<&'static str>)>> {
-        let footer = guarded(&TableFile::on_disk(path.to_owned()), || {
+        let footer = guarded(&InputFile::on_disk(path.to_owned()), || {
             ParquetMetaDataReader::new().parse_and_finish(&File::open(path)?)
         })
         .ok()?;

@@ -17,7 +17,7 @@ use crate::base::progress::Progress;
 use crate::data::cell::RawCell;
 use crate::data::table::cells::ColumnCells;
 use crate::data::table::columns::{BatchSink, Columns, Stop};
-use crate::data::table::file::TableFile;
+use crate::data::table::file::InputFile;
 use crate::data::table::values::{ValueArray, WordType};
 
 /// Read once, since it grows with the number of groups.
@@ -32,7 +32,7 @@ pub(in crate::data::table) struct RowGroup {
     pub(super) rows_before: u64,
 }
 
-pub(super) fn guarded<T>(file: &TableFile, read: impl FnOnce() -> ParquetResult<T>) -> Checked<T> {
+pub(super) fn guarded<T>(file: &InputFile, read: impl FnOnce() -> ParquetResult<T>) -> Checked<T> {
     file.guarded(|| read().map_err(|error| file.unreadable(error)))
 }
 
@@ -60,7 +60,7 @@ impl RowGroup {
 
     pub fn read(
         &self,
-        file: &TableFile,
+        file: &InputFile,
         progress: &dyn Progress,
         take: BatchSink,
     ) -> Result<(), Stop> {
@@ -89,7 +89,7 @@ type OpenColumn<'a> = (RefCell<ColumnChunk<'a>>, ValueArray);
 
 struct GroupBatch<'a, 'g> {
     group: &'g RowGroup,
-    file: &'a TableFile,
+    file: &'a InputFile,
     handle: &'a Arc<File>,
     chunks: &'a [OnceCell<OpenColumn<'g>>],
     /// Counted in the group.
@@ -133,11 +133,8 @@ impl Columns for GroupBatch<'_, '_> {
         let cells = guarded(self.file, || {
             let (decoded, dictionary) = self.column(column)?;
             let entries = decoded.entries(rows)?.into();
-            Ok(ColumnCells::Entries {
-                entries,
-                dictionary: Some(dictionary),
-                others: &decoded.others,
-            })
+            let others = &decoded.others;
+            Ok(ColumnCells::Entries { entries, dictionary: Some(dictionary), others })
         });
         cells.unwrap_or_else(|error| {
             self.failure.get_or_init(|| error);

@@ -47,11 +47,8 @@ impl IndexPage {
             }))
         });
         let count = if presence.is_some() { present as usize } else { rows };
-        Ok(IndexPage {
-            presence,
-            indices: Hybrid::new(rest, width.into(), count)?,
-            dictionary_size,
-        })
+        let indices = Hybrid::new(rest, width.into(), count)?;
+        Ok(IndexPage { presence, indices, dictionary_size })
     }
 
     /// The position among the values of the row's, or of the next one's, and whether the row has one.

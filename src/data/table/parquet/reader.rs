@@ -9,7 +9,7 @@ use super::group::{Footer, RowGroup, guarded};
 use super::types::ValueType;
 use crate::base::diagnostic::Checked;
 use crate::base::text::composed;
-use crate::data::table::file::TableFile;
+use crate::data::table::file::InputFile;
 use crate::data::table::header::Binding;
 use crate::data::table::values::CellKind;
 
@@ -20,7 +20,7 @@ pub(in crate::data::table) struct ParquetReader {
 }
 
 impl ParquetReader {
-    pub fn open(file: &TableFile) -> Checked<Self> {
+    pub fn open(file: &InputFile) -> Checked<Self> {
         let footer = guarded(file, || {
             let described =
                 ParquetMetaDataReader::new().parse_and_finish(&File::open(&file.path)?)?;
@@ -45,7 +45,7 @@ impl ParquetReader {
         columns.map(|column| column.path().string()).zip(kinds).collect()
     }
 
-    pub fn check_types(&self, binding: &Binding, file: &TableFile) -> Checked<()> {
+    pub fn check_types(&self, binding: &Binding, file: &InputFile) -> Checked<()> {
         for column in binding.columns() {
             if let ValueType::Unread(kind) = self.footer.value_types[column] {
                 let name = &self.names()[column];

@@ -15,7 +15,7 @@ use crate::base::diagnostic::{Checked, Diagnostic};
 use crate::base::progress::Progress;
 use crate::data::mapping::Source;
 use crate::data::table::columns::{BatchSink, Stop};
-use crate::data::table::file::TableFile;
+use crate::data::table::file::InputFile;
 use crate::data::table::header::{Binding, LINES_ABOVE_HEADER};
 
 /// Small enough to stay in a core's cache between reading and splitting.
@@ -34,7 +34,7 @@ pub struct TextForm {
 
 pub(in crate::data::table) struct TextReader<'a> {
     pub names: Vec<String>,
-    file: &'a TableFile,
+    file: &'a InputFile,
     input: Box<dyn Read + Send + 'a>,
     shape: Arc<RowFormat>,
     /// Read, but not yet handed out.
@@ -64,7 +64,7 @@ impl TextBlock {
 }
 
 impl<'a> TextReader<'a> {
-    pub fn open(file: &'a TableFile, source: &Source, progress: &'a dyn Progress) -> Checked<Self> {
+    pub fn open(file: &'a InputFile, source: &Source, progress: &'a dyn Progress) -> Checked<Self> {
         let mut input = DecodeReaderBytesBuilder::new()
             // Bytes that are not UTF-8 pass unchanged, so that a cell which has them is noticed.
             .encoding(source.format.encoding.filter(|encoding| *encoding != encoding_rs::UTF_8))

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::parts::{BATCH, TypedPart};
 use crate::data::table::cells::{ColumnCells, TextColumn};
 use crate::data::table::columns::{BatchSink, Columns, Stop};
-use crate::data::table::file::TableFile;
+use crate::data::table::file::InputFile;
 use crate::data::table::values::ValueArray;
 
 /// Wide rows make shorter blocks, which stay in the processor's cache.
@@ -85,7 +85,7 @@ impl RawBlock {
 }
 
 impl TypedPart for RawBlock {
-    fn read(&mut self, _: &TableFile, take: BatchSink) -> Result<(), Stop> {
+    fn read(&mut self, _: &InputFile, take: BatchSink) -> Result<(), Stop> {
         take(self)
     }
 }

@@ -16,7 +16,7 @@ use crate::data::cell::RawCell;
 use crate::data::mapping::{ColumnName, Source};
 use crate::data::table::columns::{BatchSink, Columns, Stop};
 use crate::data::table::copied::Copied;
-use crate::data::table::file::TableFile;
+use crate::data::table::file::InputFile;
 use crate::data::table::header;
 use crate::data::table::header::LINES_ABOVE_HEADER;
 
@@ -41,7 +41,7 @@ struct SheetHeader {
     names: Vec<String>,
 }
 
-fn merged_ranges(book: &mut Book, sheet: &str, file: &TableFile) -> Checked<Vec<Dimensions>> {
+fn merged_ranges(book: &mut Book, sheet: &str, file: &InputFile) -> Checked<Vec<Dimensions>> {
     match book {
         Sheets::Xlsx(book) => book.merge_cells_by_sheet_name(sheet).ok(),
         Sheets::Xls(book) => book.merge_cells_by_sheet_name(sheet).ok(),
@@ -71,7 +71,7 @@ fn visit(
     book: &mut Book,
     sheet: &str,
     mut merged: MergedCells,
-    file: &TableFile,
+    file: &InputFile,
     take: &mut impl FnMut(u32, &[Data]) -> Result<bool, Stop>,
 ) -> Result<(), Stop> {
     let mut range;
@@ -123,7 +123,7 @@ fn likeliest_header(
     book: &mut Book,
     sheet: &str,
     merged: MergedCells,
-    file: &TableFile,
+    file: &InputFile,
     required: &[&ColumnName],
 ) -> Checked<SheetHeader> {
     let mut best = SheetHeader::default();
@@ -146,7 +146,7 @@ fn listed(names: &[String]) -> String {
     join(names.iter().map(|name| format!("“{name}”")), "and")
 }
 
-pub(super) fn open(file: &TableFile, source: &Source) -> Checked<OpenTypedFile> {
+pub(super) fn open(file: &InputFile, source: &Source) -> Checked<OpenTypedFile> {
     let mut book = open_workbook_auto(&file.path).map_err(|_| file.damaged())?;
     let sheets =
         book.sheets_metadata().iter().filter(|sheet| sheet.typ == calamine::SheetType::WorkSheet);
@@ -221,13 +221,13 @@ fn is_text(cell: Option<&Data>, expected: &str) -> bool {
 
 /// A sheet is one part.
 impl TypedParts for Option<Sheet> {
-    fn next(&mut self, _: &TableFile) -> Checked<Option<Box<dyn TypedPart>>> {
+    fn next(&mut self, _: &InputFile) -> Checked<Option<Box<dyn TypedPart>>> {
         Ok(self.take().map(|sheet| Box::new(sheet) as Box<dyn TypedPart>))
     }
 }
 
 impl TypedPart for Sheet {
-    fn read(&mut self, file: &TableFile, take: BatchSink) -> Result<(), Stop> {
+    fn read(&mut self, file: &InputFile, take: BatchSink) -> Result<(), Stop> {
         let Sheet { book, name, header, batch } = self;
         let SheetHeader { row: header_row, names: ref header, .. } = *header;
         let wanted = batch.wanted.clone();

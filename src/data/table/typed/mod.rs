@@ -14,42 +14,19 @@ mod text;
 mod transport;
 mod units;
 
-pub(super) use parts::TypedPart;
-use parts::TypedParts;
+use parts::OpenTypedFile;
+pub(super) use parts::{TypedPart, TypedParts};
 
-use super::file::TableFile;
-use super::header::Binding;
-use super::kind::FileKind;
+use super::file::InputFile;
+use super::kind::FileType;
 use crate::base::diagnostic::Checked;
-use crate::base::progress::Progress;
 use crate::data::mapping::Source;
 
-pub(super) struct TypedReader<'a> {
-    file: &'a TableFile,
-    progress: &'a dyn Progress,
-    parts: Box<dyn TypedParts>,
-}
-
-impl<'a> TypedReader<'a> {
-    pub fn open(
-        file: &'a TableFile,
-        source: &Source,
-        progress: &'a dyn Progress,
-    ) -> Checked<(Self, Binding)> {
-        let (parts, binding) = file.guarded(|| match file.kind() {
-            FileKind::Sas => sas::open(file, source),
-            FileKind::Transport => transport::open(file, source),
-            FileKind::Stata => stata::open(file, source),
-            _ => excel::open(file, source),
-        })?;
-        Ok((TypedReader { file, progress, parts }, binding))
-    }
-
-    pub fn next(&mut self) -> Checked<Option<Box<dyn TypedPart>>> {
-        let part = self.file.guarded(|| self.parts.next(self.file))?;
-        if part.is_none() {
-            self.progress.advance(self.file.size().unwrap_or(0));
-        }
-        Ok(part)
-    }
+pub(super) fn open(file: &InputFile, source: &Source) -> Checked<OpenTypedFile> {
+    file.guarded(|| match file.kind() {
+        FileType::Sas => sas::open(file, source),
+        FileType::Transport => transport::open(file, source),
+        FileType::Stata => stata::open(file, source),
+        _ => excel::open(file, source),
+    })
 }

@@ -20,7 +20,7 @@ use crate::base::diagnostic::{Checked, Diagnostic};
 use crate::base::progress::Unwatched;
 use crate::data::mapping::Source;
 use crate::data::table::columns::{BatchSink, Stop};
-use crate::data::table::file::TableFile;
+use crate::data::table::file::InputFile;
 use crate::data::table::header;
 
 /// Where the header has the number of the encoding.
@@ -36,7 +36,7 @@ struct Sas {
     next_row: Option<u64>,
 }
 
-pub(super) fn open(file: &TableFile, source: &Source) -> Checked<OpenTypedFile> {
+pub(super) fn open(file: &InputFile, source: &Source) -> Checked<OpenTypedFile> {
     let mut start = [0; ENCODING_AT + 1];
     file.open(&Unwatched)?.read_exact(&mut start).map_err(|_| file.damaged())?;
     let code = start[ENCODING_AT];
@@ -61,7 +61,7 @@ pub(super) fn open(file: &TableFile, source: &Source) -> Checked<OpenTypedFile> 
     Ok((Box::new(Sas { dataset: Arc::new(dataset), layout, next_row: Some(0) }), binding))
 }
 
-fn unknown_encoding(file: &TableFile, code: u8) -> Diagnostic {
+fn unknown_encoding(file: &InputFile, code: u8) -> Diagnostic {
     file.misnamed().unwrap_or_else(|| {
         file.error(format!("studyc does not know this file's encoding, SAS's number {code}"))
             .help("name it, as in `encoding = \"shift_jis\"`, or save the data set as UTF-8")
@@ -77,7 +77,7 @@ fn has_right_names(dataset: &Dataset, charset: Charset) -> bool {
 }
 
 /// Shows the library a header that says IBM 866, from which the names' bytes can be had back.
-fn open_in_memory(file: &TableFile, charset: Charset) -> Checked<(Vec<String>, Dataset)> {
+fn open_in_memory(file: &InputFile, charset: Charset) -> Checked<(Vec<String>, Dataset)> {
     let mut bytes = Vec::new();
     file.open(&Unwatched)?.read_to_end(&mut bytes).map_err(|_| file.damaged())?;
     *bytes.get_mut(ENCODING_AT).ok_or_else(|| file.damaged())? = IBM866_CODE;
@@ -122,7 +122,7 @@ impl ColumnDecoder for Doubles {
 }
 
 impl TypedParts for Sas {
-    fn next(&mut self, file: &TableFile) -> Checked<Option<Box<dyn TypedPart>>> {
+    fn next(&mut self, file: &InputFile) -> Checked<Option<Box<dyn TypedPart>>> {
         let Some(start) = self.next_row else { return Ok(None) };
         if start == 0 {
             // The library keeps its index of the pages only when it is asked for all rows.
@@ -159,7 +159,7 @@ impl SasRows {
 }
 
 impl TypedPart for SasRows {
-    fn read(&mut self, file: &TableFile, take: BatchSink) -> Result<(), Stop> {
+    fn read(&mut self, file: &InputFile, take: BatchSink) -> Result<(), Stop> {
         let SasRows { dataset, layout, range, is_last } = &*self;
         // The last part also finds any rows that the header does not count.
         let end = if *is_last { u64::MAX } else { range.end };

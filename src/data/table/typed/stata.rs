@@ -28,7 +28,7 @@ use crate::base::diagnostic::Checked;
 use crate::base::progress::Unwatched;
 use crate::data::cell::RawCell;
 use crate::data::mapping::Source;
-use crate::data::table::file::{Bytes, TableFile};
+use crate::data::table::file::{Bytes, InputFile};
 use crate::data::table::header;
 use crate::data::table::values::ValueArray;
 
@@ -51,7 +51,7 @@ fn records<R: Read>(bytes: R, encoding: Option<&'static Encoding>) -> StataResul
     notes.into_record_reader()
 }
 
-pub(super) fn open(file: &TableFile, source: &Source) -> Checked<OpenTypedFile> {
+pub(super) fn open(file: &InputFile, source: &Source) -> Checked<OpenTypedFile> {
     let mut bytes = BufReader::new(file.open(&Unwatched)?);
     let mut start = records(&mut bytes, None).map_err(|_| file.damaged())?;
     let release = start.header().release();
@@ -72,7 +72,7 @@ pub(super) fn open(file: &TableFile, source: &Source) -> Checked<OpenTypedFile> 
 fn layout<R>(
     start: &RecordReader<R>,
     wanted: &[usize],
-    file: &TableFile,
+    file: &InputFile,
 ) -> Checked<Arc<RowLayout>> {
     let variables = start.schema().variables();
     let release = start.header().release();
@@ -110,7 +110,7 @@ fn width_of(variable: &Variable) -> usize {
     }
 }
 
-fn scale_of(variable: &Variable, file: &TableFile) -> Checked<StataScale> {
+fn scale_of(variable: &Variable, file: &InputFile) -> Checked<StataScale> {
     StataScale::of(variable.format()).ok_or_else(|| {
         let name = variable.name();
         file.error(format!("the column `{name}` counts the days of a business calendar"))
@@ -120,7 +120,7 @@ fn scale_of(variable: &Variable, file: &TableFile) -> Checked<StataScale> {
 
 impl Stata {
     /// Older releases have no tags.
-    fn pass_tag<const N: usize>(&mut self, tag: &[u8; N], file: &TableFile) -> Checked<()> {
+    fn pass_tag<const N: usize>(&mut self, tag: &[u8; N], file: &InputFile) -> Checked<()> {
         let mut found = [0; N];
         let is_there = !self.release.is_xml_like()
             || self.bytes.read_exact(&mut found).is_ok() && found == *tag;
@@ -129,7 +129,7 @@ impl Stata {
 }
 
 impl TypedParts for Stata {
-    fn next(&mut self, file: &TableFile) -> Checked<Option<Box<dyn TypedPart>>> {
+    fn next(&mut self, file: &InputFile) -> Checked<Option<Box<dyn TypedPart>>> {
         let count = (self.rows - self.rows_read).min(self.layout.block_rows() as u64);
         if count == 0 {
             return self.pass_tag(b"</data>", file).map(|()| None);
@@ -145,7 +145,7 @@ impl TypedParts for Stata {
 }
 
 /// These follow the rows, so in a packed file they take a pass of their own.
-fn long_strings(file: &TableFile, encoding: &'static Encoding) -> Checked<LongStrings> {
+fn long_strings(file: &InputFile, encoding: &'static Encoding) -> Checked<LongStrings> {
     let strings = if file.is_bare() {
         let bytes = File::open(&file.path).map_err(|error| file.unreadable(error))?;
         records(BufReader::new(bytes), Some(encoding))

@@ -19,7 +19,7 @@ use super::units::{DateUnit, values_of, words_of};
 use crate::base::diagnostic::Checked;
 use crate::base::progress::Unwatched;
 use crate::data::mapping::Source;
-use crate::data::table::file::{Bytes, TableFile};
+use crate::data::table::file::{Bytes, InputFile};
 use crate::data::table::header;
 
 /// The file is a series of cards of this length, the last one filled up with spaces.
@@ -42,7 +42,7 @@ struct Transport {
     ends_in_nuls: bool,
 }
 
-pub(super) fn open(file: &TableFile, source: &Source) -> Checked<OpenTypedFile> {
+pub(super) fn open(file: &InputFile, source: &Source) -> Checked<OpenTypedFile> {
     let encoding = source.format.encoding.unwrap_or(UTF_8);
     let mut bytes = BufReader::new(file.open(&Unwatched)?);
     // It keeps every byte, so that an accent in a label or an unmapped column stops nothing.
@@ -60,15 +60,11 @@ pub(super) fn open(file: &TableFile, source: &Source) -> Checked<OpenTypedFile> 
     Ok((Box::new(Transport::new(bytes, layout)), binding))
 }
 
-fn layout(
-    variables: &[XportVariable],
-    wanted: &[usize],
-    charset: Charset,
-) -> Option<Arc<RowLayout>> {
-    let (places, width) = places(variables.iter().map(|variable| variable.value_length().into()));
+fn layout(columns: &[XportVariable], wanted: &[usize], charset: Charset) -> Option<Arc<RowLayout>> {
+    let (places, width) = places(columns.iter().map(|variable| variable.value_length().into()));
     let mut fields = Vec::new();
     for &position in wanted {
-        let variable = &variables[position];
+        let variable = &columns[position];
         let decoder: Box<dyn ColumnDecoder> = match (variable.value_type(), variable.value_length())
         {
             (SasVariableType::Character, _) => Box::new(FixedText::Padded(charset)),
@@ -105,7 +101,7 @@ impl Transport {
     }
 
     /// Reads whole cards, for about a block of rows.
-    fn read_rows(&mut self, file: &TableFile) -> Checked<Vec<u8>> {
+    fn read_rows(&mut self, file: &InputFile) -> Checked<Vec<u8>> {
         let size = self.layout.block_size().next_multiple_of(CARD);
         let start = self.partial_row.len();
         let mut rows = Vec::with_capacity(start + size + PADDING);
@@ -139,7 +135,7 @@ impl Transport {
         self.rows.truncate(end);
     }
 
-    fn next_block(&mut self, file: &TableFile) -> Checked<Option<RawBlock>> {
+    fn next_block(&mut self, file: &InputFile) -> Checked<Option<RawBlock>> {
         while self.rows.is_empty() {
             if self.is_finished {
                 return if self.ends_in_nuls { Err(file.damaged()) } else { Ok(None) };
@@ -159,7 +155,7 @@ impl Transport {
 }
 
 impl TypedParts for Transport {
-    fn next(&mut self, file: &TableFile) -> Checked<Option<Box<dyn TypedPart>>> {
+    fn next(&mut self, file: &InputFile) -> Checked<Option<Box<dyn TypedPart>>> {
         Ok(self.next_block(file)?.map(|block| Box::new(block) as Box<dyn TypedPart>))
     }
 }
@@ -177,7 +173,7 @@ mod tests {
         let layout = RowLayout::new(width, vec![field]).expect("it fits");
         let bytes: Bytes = Box::new(std::io::Cursor::new(bytes.to_vec()));
         let mut transport = Transport::new(BufReader::new(bytes), layout);
-        let file = TableFile::on_disk("absent.xpt".into());
+        let file = InputFile::on_disk("absent.xpt".into());
         let mut lines = Vec::new();
         while let Some(block) = transport.next_block(&file).map_err(|error| format!("{error:?}"))? {
             let filled = (0..block.rows() as u32)
