@@ -2,14 +2,14 @@
 
 /// One class against the rest.
 #[derive(Debug, Clone, Copy, Default)]
-pub struct ClassCounts {
+pub struct ClassMargins {
     pub actual: f64,
     pub predicted: f64,
     pub correct: f64,
 }
 
 pub struct ConfusionMatrix {
-    pub classes: Vec<ClassCounts>,
+    pub classes: Vec<ClassMargins>,
     pub examples: f64,
 }
 
@@ -17,7 +17,7 @@ fn ratio(numerator: f64, denominator: f64) -> f64 {
     if denominator == 0.0 { 0.0 } else { numerator / denominator }
 }
 
-impl ClassCounts {
+impl ClassMargins {
     pub fn precision(self) -> f64 {
         ratio(self.correct, self.predicted)
     }
@@ -34,7 +34,7 @@ impl ClassCounts {
 impl ConfusionMatrix {
     /// Pairs of the truth and the prediction. An abstention predicts a class that is never true.
     pub fn new(classes: usize, pairs: impl Iterator<Item = (usize, Option<usize>)>) -> Self {
-        let mut all = Self { classes: vec![ClassCounts::default(); classes + 1], examples: 0.0 };
+        let mut all = Self { classes: vec![ClassMargins::default(); classes + 1], examples: 0.0 };
         for (truth, predicted) in pairs {
             all.examples += 1.0;
             all.classes[truth].actual += 1.0;
@@ -49,16 +49,16 @@ impl ConfusionMatrix {
         let examples = self.examples;
         let actual = examples - one.actual;
         let correct = actual - one.predicted + one.correct;
-        let rest = ClassCounts { actual, predicted: examples - one.predicted, correct };
+        let rest = ClassMargins { actual, predicted: examples - one.predicted, correct };
         ConfusionMatrix { classes: vec![one, rest], examples }
     }
 
-    fn sum(&self, of_class: impl Fn(ClassCounts) -> f64) -> f64 {
+    fn sum(&self, of_class: impl Fn(ClassMargins) -> f64) -> f64 {
         self.classes.iter().copied().map(of_class).sum()
     }
 
     /// The mean of a measure over the classes, each weighing as much as it is true.
-    pub fn weighted(&self, measure: fn(ClassCounts) -> f64) -> f64 {
+    pub fn weighted(&self, measure: fn(ClassMargins) -> f64) -> f64 {
         self.sum(|class| class.actual * measure(class)) / self.examples
     }
 
@@ -105,10 +105,10 @@ mod tests {
     #[test]
     fn weighted_measures_match_scikit_learn() {
         let all = ConfusionMatrix::new(3, TRUTH.into_iter().zip(PREDICTED.map(Some)));
-        assert_close(all.weighted(ClassCounts::precision), 0.625, 1e-12);
-        assert_close(all.weighted(ClassCounts::f1), 0.604762, 1e-6);
+        assert_close(all.weighted(ClassMargins::precision), 0.625, 1e-12);
+        assert_close(all.weighted(ClassMargins::f1), 0.604762, 1e-6);
         assert_close(all.mcc(), 0.381000, 1e-5);
-        assert_close(all.weighted(ClassCounts::recall), all.accuracy(), 1e-12);
+        assert_close(all.weighted(ClassMargins::recall), all.accuracy(), 1e-12);
         // By hand: (3 × 4 − 1 × 2) / √(4 × 5 × 5 × 6).
         assert_close(all.against_rest(0).mcc(), 10.0 / 600_f64.sqrt(), 1e-12);
     }
@@ -117,7 +117,7 @@ mod tests {
     fn an_abstention_is_an_error_but_costs_no_precision() {
         let all =
             ConfusionMatrix::new(2, [(0, Some(0)), (0, None), (1, Some(1)), (1, None)].into_iter());
-        assert_eq!([all.accuracy(), all.weighted(ClassCounts::precision)], [0.5, 1.0]);
+        assert_eq!([all.accuracy(), all.weighted(ClassMargins::precision)], [0.5, 1.0]);
     }
 
     #[test]

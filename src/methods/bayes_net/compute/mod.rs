@@ -11,6 +11,7 @@ pub use risks::QueryRisk;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::random::mix;
 use crate::methods::shared::input::Input;
+use crate::methods::shared::rows::RowCounts;
 use crate::results::Calculator;
 use crate::stats::bayes::{BayesNetwork, DiscreteData, Structure};
 use crate::stats::bits::set_bits;
@@ -21,6 +22,7 @@ const MOST_REPLICATES: usize = 10_000;
 const MOST_WORK: [usize; 2] = [2_000_000_000, 100_000_000];
 
 pub struct BayesNetResults {
+    pub counts: RowCounts,
     pub nodes: NetworkVariables,
     /// Or why there is none.
     pub network: Result<LearntNetwork, &'static str>,
@@ -48,7 +50,7 @@ pub fn compute(input: &Input) -> Result<BayesNetResults, Diagnostic> {
         check_limits(input, &nodes.data)?;
         Ok(bootstrap(input, &nodes, RiskQuery::all(input, &nodes)?))
     };
-    Ok(BayesNetResults { nodes, network })
+    Ok(BayesNetResults { counts: nodes.rows.count(input.frame), nodes, network })
 }
 
 fn check_limits(input: &Input, data: &DiscreteData) -> Result<(), Diagnostic> {

@@ -15,8 +15,8 @@ use crate::results::*;
 use crate::stats::bayes::{BayesNetwork, MOST_EXACT, Structure};
 
 pub fn present(input: &Input, results: &BayesNetResults, draft: &mut Draft) {
-    let BayesNetResults { nodes, network } = results;
-    let totals = nodes.rows.record(input, draft);
+    let BayesNetResults { counts, nodes, network } = results;
+    let totals = counts.record(input, draft);
     let count = draft.size(nodes.all.len());
     draft.value("variables", count);
     let network = match network {

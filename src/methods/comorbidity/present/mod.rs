@@ -10,7 +10,6 @@ pub use power::POWER_COLUMNS;
 
 use super::compute::ComorbidityResults;
 use crate::base::count::Count;
-use crate::base::text::join;
 use crate::methods::shared::input::{Input, caution};
 use crate::methods::shared::shorthand::{Shorthand, forest_plot};
 use crate::phrase;
@@ -49,9 +48,9 @@ fn summary(input: &Input, results: &ComorbidityResults, draft: &mut Draft, n: Co
     if count < 2 {
         return start;
     }
-    let given = match &*join(input.labels("adjust"), "and") {
-        "" => "Nothing is adjusted for, so everyone has the same chance of a term.".to_owned(),
-        all => format!("Each person’s chance of each term comes from a logistic model on {all}."),
+    let given = match input.listed("adjust") {
+        None => "Nothing is adjusted for, so everyone has the same chance of a term.".to_owned(),
+        Some(x) => format!("Each person’s chance of each term comes from a logistic model on {x}."),
     };
     let which = if results.is_focus_only { " that hold the term in focus" } else { "" };
     let rule = match input.analysis.number("alpha") {

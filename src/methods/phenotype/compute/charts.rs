@@ -128,7 +128,6 @@ impl ChartReview {
         self.rows[cohort].clone().filter(|row| self.labels[*row].is_some())
     }
 
-    /// The reviewed rows that pass the screen.
     pub fn reviewed_passing(&self, cohort: usize) -> impl Iterator<Item = usize> + Clone {
         self.reviewed(cohort).filter(|row| self.passes[*row])
     }

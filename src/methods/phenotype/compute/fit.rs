@@ -1,4 +1,4 @@
-//! The adaptive lasso (Zou 2006) on some charts: its terms, their scaling and their uncertainty.
+//! The adaptive lasso (Zou 2006) on reviewed charts, as in Liao et al. 2015: terms, scales and errors.
 
 use std::collections::BTreeSet;
 

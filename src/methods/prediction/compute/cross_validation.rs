@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::examples::{Examples, NextExample};
 use super::models::SequenceModel;
 use crate::base::random::mix;
-use crate::stats::classes::{ClassCounts, ConfusionMatrix, area_of_counts};
+use crate::stats::classes::{ClassMargins, ConfusionMatrix, area_of_counts};
 
 pub const MEASURES: [&str; 7] = ["accuracy", "precision", "recall", "f1", "mcc", "auc", "coverage"];
 pub type FoldMeasures = [Option<f64>; MEASURES.len()];
@@ -82,7 +82,7 @@ fn score(tested: &[NextExample], predicted: Vec<Option<u32>>, areas: &[Option<f6
     let weight: f64 = weighted.clone().map(|(_, weight)| weight).sum();
     let auc =
         (weight > 0.0).then(|| weighted.map(|(area, weight)| area * weight).sum::<f64>() / weight);
-    let of_class = [ClassCounts::precision, ClassCounts::recall, ClassCounts::f1];
+    let of_class = [ClassMargins::precision, ClassMargins::recall, ClassMargins::f1];
     let [precision, recall, f1] = of_class.map(|measure| all.weighted(measure));
     let coverage = answered.iter().sum::<f64>() / all.examples;
     let overall = listed([all.accuracy(), precision, recall, f1, all.mcc()], auc, coverage);

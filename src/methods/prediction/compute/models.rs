@@ -52,7 +52,7 @@ fn cpt_plus(training: &TrainingSet) -> ItemPredictor {
     Box::new(move |history| tree.cpt_plus(history))
 }
 
-/// CPT+, times a prior from how often each item directly followed the last five or fewer.
+/// After Zhou et al. 2020: CPT+, times a prior from what directly followed the last five items or fewer.
 fn kcpt_plus(training: &TrainingSet) -> ItemPredictor {
     let tree = PredictionTree::new(training);
     let prior = Contexts::new(training, 5, 20.0);

@@ -40,16 +40,16 @@ fn uncertainty(people: u64) -> Uncertainty {
 }
 
 /// Each measure's mean and standard deviation over the folds.
-struct MeasureCells([[CellId; 2]; MEASURES.len()]);
+struct SummaryCells([[CellId; 2]; MEASURES.len()]);
 
-impl MeasureCells {
+impl SummaryCells {
     /// `made_from` gives a measure's number of people and its basis.
     fn new<'b>(
         summaries: &MeasureSummaries,
         draft: &mut Draft,
         made_from: impl Fn(&str) -> (u64, &'b Basis),
     ) -> Self {
-        MeasureCells(std::array::from_fn(|at| {
+        SummaryCells(std::array::from_fn(|at| {
             let (people, basis) = made_from(MEASURES[at]);
             summaries[at].map(|value| draft.estimate(value, uncertainty(people), THREE, basis))
         }))
@@ -78,7 +78,7 @@ pub fn overall(comparison: &ModelComparison, draft: &mut Draft, total: CountId) 
     let mut plotted = Vec::new();
     for (at, performance) in models.iter().enumerate() {
         let ModelPerformance { model, gain: values, .. } = performance;
-        let measures = MeasureCells::new(&performance.overall, draft, |_| (people, basis));
+        let measures = SummaryCells::new(&performance.overall, draft, |_| (people, basis));
         let [gain, points] = [(1.0, THREE), (100.0, ONE)].map(|(factor, format)| {
             let uncertainty = uncertainty(people).scaled(factor);
             values.map(|gain| draft.estimate(factor * gain, uncertainty, format, basis))
@@ -147,7 +147,7 @@ pub fn by_outcome(input: &Input, results: &NextEventResults, draft: &mut Draft, 
             let counts = errors.map(|count| draft.count(count));
             let of_errors = &Basis::resting_on(counts.into_iter().chain([size]));
             let of_size = &Basis::resting_on([size]);
-            let measures = MeasureCells::new(summaries, draft, |measure| match measure {
+            let measures = SummaryCells::new(summaries, draft, |measure| match measure {
                 "auc" => (people, of_size),
                 "accuracy" => (everyone, of_errors),
                 "precision" => (errors[0].people.max(errors[2].people).max(1), of_errors),

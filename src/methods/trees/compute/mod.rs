@@ -13,7 +13,7 @@ pub use rules::{RuleNode, RuleSplit};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::members::Members;
 use crate::methods::shared::input::Input;
-use crate::methods::shared::rows::Rows;
+use crate::methods::shared::rows::{RowCounts, Rows};
 use crate::methods::shared::{folds, yes_or_no};
 use grow::{TreeControl, TreeData};
 
@@ -21,6 +21,7 @@ const MOST_TREES: usize = 10_000;
 
 pub struct TreeResults<'a> {
     pub outcome_label: &'a str,
+    pub counts: RowCounts,
     pub rows: Rows,
     /// The non-cases and the cases.
     pub outcomes: Vec<Members>,
@@ -56,7 +57,9 @@ pub fn compute<'a>(input: &Input<'a>) -> Result<TreeResults<'a>, Diagnostic> {
         let outcome = &Vec::from_iter(rows.used.iter().filter_map(|row| rows.case_of(*row)));
         Ok(fit(input, &rows, TreeData { features: &features, outcome, control: &control }, folds))
     };
-    Ok(TreeResults { outcome_label, rows, outcomes, features, trees: control.trees, folds, model })
+    let counts = rows.count(input.frame);
+    let trees = control.trees;
+    Ok(TreeResults { outcome_label, rows, counts, outcomes, features, trees, folds, model })
 }
 
 fn fit(input: &Input, rows: &Rows, data: TreeData, folds: usize) -> TreeModel {

@@ -14,14 +14,12 @@ use rules::OutcomeCounts;
 const SHARE: Format = Format::Decimals(3);
 
 pub fn present(input: &Input, results: &TreeResults, draft: &mut Draft) {
-    let totals = results.rows.record(input, draft);
+    let totals = results.counts.record(input, draft);
     let outcomes = draft.margins(totals.n, &results.outcomes);
     let features = draft.size(results.features.names.len());
     draft.set_values(["events", "features"], [outcomes[1].into(), features]);
-    let kind = match results.trees {
-        Some(trees) => format!("A random forest of {trees} trees"),
-        None => "A classification tree".to_owned(),
-    };
+    let forest = results.trees.map(|trees| format!("A random forest of {trees} trees"));
+    let kind = forest.as_deref().unwrap_or("A classification tree");
     let left_out = input.frame.items("features").map(|items| join(&items.left_out, "and"));
     let left_out = (left_out.filter(|lists| !lists.is_empty()))
         .map(|lists| format!(" The codes that define the outcome are no features: {lists}."));
