@@ -8,14 +8,14 @@ use crate::methods::shared::groups::Grouping;
 use crate::stats::Test;
 use crate::stats::weighted::{Observation, Untestable};
 
-pub(super) struct TableColumns<'a> {
+pub(super) struct DescribeColumns<'a> {
     pub frame: &'a Frame,
     pub grouping: Grouping,
     pub design: Option<SurveyDesign>,
 }
 
 /// One column's counts of one variable.
-pub(super) struct ClassCounts {
+pub(super) struct ColumnCounts {
     pub known: Members,
     pub missing: Members,
     pub classes: Vec<Members>,
@@ -29,7 +29,7 @@ pub(super) struct GroupComparison {
     pub smd: Option<f64>,
 }
 
-impl TableColumns<'_> {
+impl DescribeColumns<'_> {
     pub fn is_grouped(&self) -> bool {
         !self.grouping.groups.is_empty()
     }
@@ -52,16 +52,43 @@ impl TableColumns<'_> {
         classes: usize,
         class_of: impl Fn(usize) -> Option<usize>,
         observations: Option<&[Vec<Observation<usize>>]>,
-    ) -> Vec<ClassCounts> {
+    ) -> Vec<ColumnCounts> {
         let by_class = self.grouping.tally_columns(self.frame, classes, &class_of);
         let is_missing = |row: usize| Some(usize::from(class_of(row).is_none()));
         let halves = self.grouping.tally_columns(self.frame, 2, is_missing);
-        Vec::from_iter(halves.chunks(2).enumerate().map(|(column, halves)| ClassCounts {
+        Vec::from_iter(halves.chunks(2).enumerate().map(|(column, halves)| ColumnCounts {
             known: halves[0].clone(),
             missing: halves[1].clone(),
             classes: by_class[column * classes..][..classes].to_vec(),
             weighted_shares: observations.and_then(|all| weighted_shares(&all[column], classes)),
         }))
+    }
+
+    /// Each column's known values.
+    pub fn sorted(&self, numbers: &[Option<f64>]) -> Vec<Vec<f64>> {
+        let mut columns = vec![Vec::new(); 1 + self.grouping.groups.len()];
+        for (row, number) in numbers.iter().enumerate() {
+            columns[self.grouping.of_row.get(row).map_or(0, |group| 1 + group)].extend(*number);
+        }
+        columns.iter_mut().for_each(|column| column.sort_unstable_by(f64::total_cmp));
+        if self.is_grouped() {
+            // The stable sort finds the groups' runs, and only has to merge them.
+            columns[0] = columns[1..].concat();
+            columns[0].sort_by(f64::total_cmp);
+        }
+        columns
+    }
+
+    /// A column's values, sorted, in which one that a person has on several entries counts once.
+    pub fn distinct_by_person(&self, numbers: &[Option<f64>], column: usize) -> Vec<f64> {
+        let Self { frame, grouping, .. } = self;
+        let rows =
+            (0..numbers.len()).filter(|at| column == 0 || grouping.of_row[*at] + 1 == column);
+        let mut pairs =
+            Vec::from_iter(rows.filter_map(|at| Some((numbers[at]?, frame.person[at]))));
+        pairs.sort_unstable_by(|one, other| one.0.total_cmp(&other.0).then(one.1.cmp(&other.1)));
+        pairs.dedup();
+        pairs.into_iter().map(|(value, _)| value).collect()
     }
 
     /// Of the columns, those of the known groups that have a value.

@@ -1,6 +1,6 @@
 //! Each variable's summaries, overall and by group, and how the groups differ in it.
 
-use super::columns::{ClassCounts, GroupComparison, TableColumns};
+use super::columns::{ColumnCounts, DescribeColumns, GroupComparison};
 use super::numbers::{self, NumberSummary};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::members::Members;
@@ -18,7 +18,7 @@ const MOST_GROUPS: usize = 200;
 const MOST_LEVELS: usize = 300;
 
 pub(super) struct DescribeResults<'a> {
-    pub columns: TableColumns<'a>,
+    pub columns: DescribeColumns<'a>,
     pub sizes: Vec<Members>,
     /// Of each group, where weights differ.
     pub weighted_shares: Option<Vec<f64>>,
@@ -36,13 +36,13 @@ pub(super) struct DescribedVariable<'a> {
 pub(super) enum VariableSummary {
     Numbers(NumberSummary),
     /// Of a category, or of a condition as `no` and `yes`.
-    Levels(Vec<Level>, Vec<ClassCounts>),
+    Levels(Vec<Level>, Vec<ColumnCounts>),
 }
 
 pub(super) fn compute<'a>(input: &Input<'a>) -> Result<DescribeResults<'a>, Diagnostic> {
     let frame = input.frame;
     let grouping = Grouping::of_all(input, MOST_GROUPS)?;
-    let columns = TableColumns { frame, grouping, design: SurveyDesign::of(input) };
+    let columns = DescribeColumns { frame, grouping, design: SurveyDesign::of(input) };
     let bands = match input.analysis.option("bands") {
         Some(OptionValue::Bands(cuts, names)) => Some((cuts, names)),
         _ => None,
@@ -67,7 +67,7 @@ pub(super) fn compute<'a>(input: &Input<'a>) -> Result<DescribeResults<'a>, Diag
 
 fn summarise_levels(
     input: &Input,
-    columns: &TableColumns,
+    columns: &DescribeColumns,
     variable: &Variable,
 ) -> Result<(VariableSummary, GroupComparison), Diagnostic> {
     let category = variable.values.as_category().expect("all but numbers have levels");

@@ -1,6 +1,6 @@
 //! A number's mean, quartiles and bands in each column of Table 1, and its test.
 
-use super::columns::{ClassCounts, GroupComparison, TableColumns};
+use super::columns::{ColumnCounts, DescribeColumns, GroupComparison};
 use crate::base::decimal::compare;
 use crate::stats::ranks;
 use crate::stats::summary::{self, smd_of_moments};
@@ -11,15 +11,13 @@ pub(super) const QUARTILES: [f64; 3] = [0.5, 0.25, 0.75];
 
 pub(super) struct NumberSummary {
     /// Of those who have the usual value, and of the others.
-    pub counts: Vec<ClassCounts>,
+    pub counts: Vec<ColumnCounts>,
     /// Whether at least half share one value, as in a 0/1 column. A mean then tells how many do not.
     pub has_usual_value: bool,
     /// Of all rows, without weights.
     pub sd: Option<f64>,
     pub distributions: Vec<Distribution>,
-    /// Each column's sorted values, as runs. Disclosure control rounds a quartile by its neighbours.
-    pub runs: Vec<Vec<(f64, usize)>>,
-    pub bands: Option<Vec<ClassCounts>>,
+    pub bands: Option<Vec<ColumnCounts>>,
 }
 
 pub(super) struct Distribution {
@@ -29,25 +27,14 @@ pub(super) struct Distribution {
 }
 
 pub(super) fn summarise(
-    columns: &TableColumns,
+    columns: &DescribeColumns,
     numbers: &[Option<f64>],
     cuts: Option<&[f64]>,
 ) -> (NumberSummary, GroupComparison) {
-    let mut sorted = vec![Vec::new(); 1 + columns.grouping.groups.len()];
-    sorted[0].extend(numbers.iter().flatten());
-    for (group, number) in columns.grouping.of_row.iter().zip(numbers) {
-        sorted[1 + group].extend(*number);
-    }
-    sorted.iter_mut().for_each(|column| column.sort_unstable_by(f64::total_cmp));
+    let sorted = columns.sorted(numbers);
     let usual = sorted[0].chunk_by(f64::eq).find(|same| 2 * same.len() >= sorted[0].len());
     let usual = usual.map(|same| same[0]);
     let counts = columns.count(2, |row| Some(usize::from(Some(numbers[row]?) != usual)), None);
-    let runs = Vec::from_iter(sorted.iter().enumerate().map(|(column, sorted)| {
-        let has_repeats = counts[column].known.people < sorted.len() as u64;
-        let distinct = has_repeats.then(|| distinct_by_person(columns, numbers, column));
-        let runs = distinct.as_ref().unwrap_or(sorted).chunk_by(f64::eq);
-        runs.map(|same| (same[0], same.len())).collect()
-    }));
     let bands = cuts.map(|cuts| {
         let band_of = |row: usize| numbers[row].map(|number| band(number, cuts));
         columns.count(cuts.len() + 1, band_of, columns.observations(band_of).as_deref())
@@ -55,12 +42,12 @@ pub(super) fn summarise(
     let (distributions, comparison) = estimate(columns, numbers, &sorted);
     let sd = summary::variance(&sorted[0]).map(f64::sqrt);
     let has_usual_value = usual.is_some();
-    (NumberSummary { counts, has_usual_value, sd, distributions, runs, bands }, comparison)
+    (NumberSummary { counts, has_usual_value, sd, distributions, bands }, comparison)
 }
 
 /// Clusters change only the test, and weights the summaries too.
 fn estimate(
-    columns: &TableColumns,
+    columns: &DescribeColumns,
     numbers: &[Option<f64>],
     sorted: &[Vec<f64>],
 ) -> (Vec<Distribution>, GroupComparison) {
@@ -93,14 +80,4 @@ fn estimate(
 
 fn band(number: f64, cuts: &[f64]) -> usize {
     cuts.partition_point(|cut| compare(number, *cut).is_ge())
-}
-
-/// A column's values, sorted, in which one that a person has on several entries counts once.
-fn distinct_by_person(columns: &TableColumns, numbers: &[Option<f64>], column: usize) -> Vec<f64> {
-    let TableColumns { frame, grouping, .. } = columns;
-    let rows = (0..numbers.len()).filter(|row| column == 0 || grouping.of_row[*row] + 1 == column);
-    let mut pairs = Vec::from_iter(rows.filter_map(|row| Some((numbers[row]?, frame.person[row]))));
-    pairs.sort_unstable_by(|one, other| one.0.total_cmp(&other.0).then(one.1.cmp(&other.1)));
-    pairs.dedup();
-    pairs.into_iter().map(|(value, _)| value).collect()
 }

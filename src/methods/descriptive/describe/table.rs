@@ -2,7 +2,7 @@
 
 use std::iter::repeat_n;
 
-use super::columns::{ClassCounts, TableColumns};
+use super::columns::{ColumnCounts, DescribeColumns};
 use super::compute::DescribedVariable;
 use super::numbers::{Distribution, NumberSummary, QUARTILES};
 use crate::frame::{Level, Values};
@@ -14,13 +14,13 @@ use crate::results::*;
 
 pub(super) struct TableOne<'a> {
     pub input: &'a Input<'a>,
-    pub columns: &'a TableColumns<'a>,
+    pub columns: &'a DescribeColumns<'a>,
     pub sizes: Vec<CountId>,
     pub draft: &'a mut Draft,
     pub grid: &'a mut Grid,
 }
 
-/// [`ClassCounts`], as the draft has them.
+/// [`ColumnCounts`], as the draft has them.
 struct ClassIds {
     known: CountId,
     missing: CountId,
@@ -33,8 +33,16 @@ impl TableOne<'_> {
     pub fn numbers(&mut self, described: &DescribedVariable, summary: &NumberSummary) {
         let variable = described.variable;
         let counts = self.record_counts(&summary.counts);
-        let columns =
-            (0..counts.len()).map(|at| self.distribution(&variable.name, summary, &counts, at));
+        let Values::Number(numbers) = &variable.values else { unreachable!("it has a mean") };
+        // Disclosure control rounds a quartile by the values next to it. They are sorted anew here,
+        // since keeping those of all variables would take more memory than the frame.
+        let samples = self.columns.sorted(numbers).into_iter().enumerate();
+        let columns = samples.map(|(column, mut sorted)| {
+            if summary.counts[column].known.people < sorted.len() as u64 {
+                sorted = self.columns.distinct_by_person(numbers, column);
+            }
+            self.distribution(&variable.name, summary, &counts, column, &sorted)
+        });
         let (means, medians): (Vec<Phrase>, Vec<Phrase>) = columns.unzip();
         let basis = basis_of_mean(summary, self.columns.grouping.known(&counts[1..]));
         let tested = self.test(described, &basis);
@@ -62,6 +70,7 @@ impl TableOne<'_> {
         summary: &NumberSummary,
         counts: &[ClassIds],
         column: usize,
+        sorted: &[f64],
     ) -> (Phrase, Phrase) {
         let Distribution { mean, sd, quartiles } = summary.distributions[column];
         let ClassIds { known, missing, .. } = counts[column];
@@ -76,11 +85,9 @@ impl TableOne<'_> {
         let people = summary.counts[column].known.people;
         let uncertainty = Uncertainty::of_mean(sd.unwrap_or(0.0), people);
         let [mean, sd] = [mean, sd].map(|x| self.draft.estimate(x, uncertainty, format, &basis));
-        let runs = summary.runs[column].iter();
-        let sorted = Vec::from_iter(runs.flat_map(|(value, length)| repeat_n(*value, *length)));
         let quartiles = [0, 1, 2].map(|at| (quartiles[at], QUARTILES[at]));
         let basis = Basis::resting_on([known]);
-        let [median, q1, q3] = self.draft.quantiles(quartiles, (&sorted, people), format, &basis);
+        let [median, q1, q3] = self.draft.quantiles(quartiles, (sorted, people), format, &basis);
         let cells = [("mean", mean), ("sd", sd), ("median", median), ("q1", q1), ("q3", q3)];
         let cells = cells.into_iter().chain([("n", known.into()), ("missing", missing.into())]);
         self.draft.row("summary", self.key(name, column), cells);
@@ -91,7 +98,7 @@ impl TableOne<'_> {
     pub fn bands(
         &mut self,
         name: &str,
-        by_band: &[ClassCounts],
+        by_band: &[ColumnCounts],
         bands: &[String],
     ) -> Vec<Vec<CellId>> {
         let mut heights = Vec::new();
@@ -110,7 +117,7 @@ impl TableOne<'_> {
         &mut self,
         described: &DescribedVariable,
         levels: &[Level],
-        by_level: &[ClassCounts],
+        by_level: &[ColumnCounts],
     ) {
         let variable = described.variable;
         let counts = self.record_percents(by_level);
@@ -137,7 +144,7 @@ impl TableOne<'_> {
     }
 
     /// Adds each column's counts to the draft, with every way in which they add up.
-    fn record_counts(&mut self, columns: &[ClassCounts]) -> Vec<ClassIds> {
+    fn record_counts(&mut self, columns: &[ColumnCounts]) -> Vec<ClassIds> {
         let draft = &mut *self.draft;
         let counts = Vec::from_iter(columns.iter().zip(&self.sizes).map(|(column, size)| {
             let halves = draft.partition(*size, [&column.known, &column.missing]);
@@ -160,7 +167,7 @@ impl TableOne<'_> {
     }
 
     /// The same, with the percentage in each class.
-    fn record_percents(&mut self, columns: &[ClassCounts]) -> Vec<ClassIds> {
+    fn record_percents(&mut self, columns: &[ColumnCounts]) -> Vec<ClassIds> {
         let mut counts = self.record_counts(columns);
         for column in 0..columns.len() {
             // Beside the overall count, a weighted percentage is a second equation for the groups'.
