@@ -1,6 +1,6 @@
 //! How well the classification agrees with the reviewed charts, in one cohort.
 
-use super::charts::{ChartReview, people, truths};
+use super::charts::{ChartLabels, people, truths};
 use super::confusion::*;
 use super::cutoffs::{Classification, Cutoff, candidates};
 use crate::base::members::Members;
@@ -78,7 +78,7 @@ impl CohortAccuracy {
 
 struct CohortValidation<'a> {
     input: &'a Input<'a>,
-    charts: &'a ChartReview,
+    charts: &'a ChartLabels,
     classes: &'a Classification<'a>,
     cohort: usize,
     table: &'a ConfusionTable,

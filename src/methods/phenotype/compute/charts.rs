@@ -16,7 +16,7 @@ pub const FOLDS: usize = 10;
 /// Below this p-value, charts were not drawn alike from those who pass the screen and those who fail it.
 const STRATIFIED: f64 = 0.01;
 
-pub struct ChartReview {
+pub struct ChartLabels {
     pub has_screen: bool,
     /// For each row of the frame.
     pub passes: Vec<bool>,
@@ -88,7 +88,7 @@ fn sampling_weight(passes: &[bool], labels: &[Option<bool>], seed: u64) -> Optio
     is_stratified.then_some(failing / passing)
 }
 
-impl ChartReview {
+impl ChartLabels {
     pub fn new(input: &Input) -> Result<Self, Diagnostic> {
         let frame = input.frame;
         let rows = cohort_rows(input)?;
@@ -111,7 +111,7 @@ impl ChartReview {
         let mut training = Vec::from_iter(trained.iter().flat_map(|cohort| rows[*cohort].clone()));
         training
             .retain(|at| passes[*at] && labels[*at].is_some() && seen.insert(frame.person[*at]));
-        Ok(ChartReview {
+        Ok(ChartLabels {
             has_screen: screen.is_some(),
             weights: weights.collect(),
             folds: assign_folds(input, &labels),

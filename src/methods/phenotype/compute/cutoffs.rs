@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use super::charts::{ChartReview, FOLDS, truths};
+use super::charts::{ChartLabels, FOLDS, truths};
 use super::model::PhenotypeModel;
 use crate::base::decimal::compare;
 use crate::frame::Classifier;
@@ -23,7 +23,7 @@ pub struct Cutoff {
 }
 
 pub struct Classification<'a> {
-    pub charts: &'a ChartReview,
+    pub charts: &'a ChartLabels,
     /// For each row: its score out of sample, which is lowest for those who fail the screen.
     pub scores: Vec<f64>,
     /// Whether that score makes it a case.
@@ -68,14 +68,14 @@ fn lowest(mut charts: Vec<(u32, bool)>, target: f64, least: usize, policy: Polic
 }
 
 /// `rows` are reviewed, and pass the screen.
-fn choose(input: &Input, charts: &ChartReview, scores: &[f64], rows: &[usize]) -> Option<u32> {
+fn choose(input: &Input, charts: &ChartLabels, scores: &[f64], rows: &[usize]) -> Option<u32> {
     let graded = rows.iter().map(|row| (Classifier::grade(scores[*row]), charts.is_case(*row)));
     let least = input.policy.at_least(LEAST_POSITIVES) as usize;
     lowest(graded.collect(), target(input), least, input.policy)
 }
 
 impl<'a> Classification<'a> {
-    pub fn by_rule(input: &Input, charts: &'a ChartReview) -> Self {
+    pub fn by_rule(input: &Input, charts: &'a ChartLabels) -> Self {
         let rule = input.frame.variables("rule").flat_map(truths);
         let holds = rule.zip(&charts.passes).map(|(holds, passes)| *passes && *holds == Some(true));
         let is_positive = Vec::from_iter(holds);
@@ -89,7 +89,7 @@ impl<'a> Classification<'a> {
         }
     }
 
-    pub fn by_model(input: &Input, charts: &'a ChartReview, model: &PhenotypeModel) -> Self {
+    pub fn by_model(input: &Input, charts: &'a ChartLabels, model: &PhenotypeModel) -> Self {
         let scores = model.held_out.iter().zip(&charts.passes);
         let scores =
             Vec::from_iter(scores.map(|(score, passes)| if *passes { *score } else { -1.0 }));

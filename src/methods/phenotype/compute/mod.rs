@@ -18,13 +18,13 @@ pub use summary::ModelSummary;
 use crate::base::diagnostic::Diagnostic;
 use crate::frame::Classifier;
 use crate::methods::shared::input::Input;
-use charts::ChartReview;
+use charts::ChartLabels;
 use cutoffs::Classification;
 
 const LABELS_HELP: &str = "`label:` must be true for reviewed cases, false for reviewed non-cases, and unknown for everyone else";
 
 pub struct PhenotypeResults<'a> {
-    pub charts: ChartReview,
+    pub charts: ChartLabels,
     /// Absent for a rule.
     pub model: Option<(PhenotypeModel<'a>, ModelSummary)>,
     pub training_cutoff: Option<u32>,
@@ -33,7 +33,7 @@ pub struct PhenotypeResults<'a> {
 }
 
 pub fn compute<'a>(input: &Input<'a>) -> model::FitAttempt<PhenotypeResults<'a>> {
-    let charts = ChartReview::new(input)?;
+    let charts = ChartLabels::new(input)?;
     let model = match input.frame.variables("rule").next() {
         Some(_) => Ok(None),
         None => PhenotypeModel::new(input, &charts)?.map(Some),
@@ -53,7 +53,7 @@ pub fn compute<'a>(input: &Input<'a>) -> model::FitAttempt<PhenotypeResults<'a>>
 
 /// The model that `NAME.case` applies, which is the one that [`compute`] gives.
 pub fn classifier(input: &Input) -> Result<Classifier, Diagnostic> {
-    let charts = ChartReview::new(input)?;
+    let charts = ChartLabels::new(input)?;
     let model = PhenotypeModel::new(input, &charts)?.map_err(|obstacle| {
         let error = Diagnostic::error(format!(
             "the study uses the cases of `{}`, but it has no model: {obstacle}",

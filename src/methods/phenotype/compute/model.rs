@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use rayon::prelude::*;
 
-use super::charts::{ChartReview, FOLDS};
+use super::charts::{ChartLabels, FOLDS};
 use super::fit::{PhenotypeFit, candidate_terms, value};
 use crate::base::diagnostic::Diagnostic;
 use crate::frame::{Classifier, GRADES, Term, Variable};
@@ -35,7 +35,7 @@ fn probability(features: &[&Variable], classifier: &Classifier, row: usize) -> f
 }
 
 impl<'a> PhenotypeModel<'a> {
-    pub fn new(input: &Input<'a>, charts: &ChartReview) -> FitAttempt<Self> {
+    pub fn new(input: &Input<'a>, charts: &ChartLabels) -> FitAttempt<Self> {
         let features = Vec::from_iter(input.frame.variables("features"));
         if let Some(OptionValue::Model(stored)) = input.analysis.option("model") {
             return Ok(Ok(Self::applied(input, restore(stored, &features), features)));
@@ -74,7 +74,7 @@ impl<'a> PhenotypeModel<'a> {
 
     /// The folds' models give the same person different probabilities, so a cut-off among those
     /// would part people whom the whole model cannot. Only their ranks are kept.
-    fn hold_out(&mut self, input: &Input, charts: &ChartReview, fits: &[PhenotypeFit]) {
+    fn hold_out(&mut self, input: &Input, charts: &ChartLabels, fits: &[PhenotypeFit]) {
         let passing = (0..input.frame.rows()).filter(|row| charts.passes[*row]);
         let stride = passing.clone().count().div_ceil(MOST_RANKED);
         let mut ranked = Vec::from_iter(passing.enumerate());
@@ -108,7 +108,7 @@ fn middle_rank(sorted: &[f64], value: f64) -> usize {
     (sorted.partition_point(|x| *x < value) + sorted.partition_point(|x| *x <= value)) / 2
 }
 
-fn obstacle(input: &Input, charts: &ChartReview) -> Option<String> {
+fn obstacle(input: &Input, charts: &ChartLabels) -> Option<String> {
     let least = input.policy.at_least(LEAST_OF_A_CLASS) as usize;
     let (cases, others): (Vec<usize>, Vec<usize>) =
         charts.training.iter().partition(|row| charts.is_case(**row));

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::charts::{ChartReview, people};
+use super::charts::{ChartLabels, people};
 use super::fit::value;
 use super::model::PhenotypeModel;
 use crate::base::members::Members;
@@ -21,7 +21,7 @@ pub struct ModelSummary {
 }
 
 impl ModelSummary {
-    pub fn new(input: &Input, charts: &ChartReview, model: &PhenotypeModel) -> ModelSummary {
+    pub fn new(input: &Input, charts: &ChartLabels, model: &PhenotypeModel) -> ModelSummary {
         let terms = model.classifier.terms.iter();
         let passing = (0..charts.passes.len()).filter(|row| charts.passes[*row]);
         let incomplete = terms
@@ -47,7 +47,7 @@ impl ModelSummary {
 /// The training charts by their values of some terms, and by label.
 type ChartTable = BTreeMap<Vec<Option<u64>>, [Vec<usize>; 2]>;
 
-fn tabulate(charts: &ChartReview, model: &PhenotypeModel, terms: &[Term]) -> ChartTable {
+fn tabulate(charts: &ChartLabels, model: &PhenotypeModel, terms: &[Term]) -> ChartTable {
     let mut table = ChartTable::new();
     for row in charts.training.iter().copied() {
         let values = terms.iter().map(|term| value(&model.features, term, row).map(f64::to_bits));
@@ -57,7 +57,7 @@ fn tabulate(charts: &ChartReview, model: &PhenotypeModel, terms: &[Term]) -> Cha
 }
 
 /// A model of a few discrete features is little more than a table of the charts, and would tell its cells.
-fn revealed(input: &Input, charts: &ChartReview, model: &PhenotypeModel) -> Vec<Members> {
+fn revealed(input: &Input, charts: &ChartLabels, model: &PhenotypeModel) -> Vec<Members> {
     let table = |terms| tabulate(charts, model, terms);
     let terms = &model.classifier.terms[..];
     let mut values = terms.chunks(1).map(|term| table(term).keys().flatten().flatten().count());
