@@ -55,10 +55,13 @@ impl Reads {
             | Op::Window { relation: Relation::During(events), .. } => {
                 read(&EventField::End, *events)
             }
-            Op::Episodes { events, rule } if rule.lasting.is_none() => {
-                if PRESCRIPTION_SYSTEMS.iter().any(|name| systems(graph, *events).contains(*name)) {
-                    read(&EventField::End, *events);
-                }
+            Op::Episodes { events, rule }
+                if rule.lasting.is_none()
+                    && systems(graph, *events)
+                        .iter()
+                        .any(|name| PRESCRIPTION_SYSTEMS.contains(&&**name)) =>
+            {
+                read(&EventField::End, *events)
             }
             _ => {}
         }

@@ -6,9 +6,9 @@ use super::scheduler::Task;
 use crate::plan::{Analysis, Extraction, Function, NodeId, Op, Plan};
 
 /// More would hold more columns at once, and fewer would go through the events more often.
-const FRAMES_A_PASS: usize = 16;
+const FRAMES_A_PASS: usize = 8;
 /// A frame under `split:` has more rows and shares no column, so it counts as so many.
-const SPLIT_FRAME: usize = 4;
+const SPLIT_FRAME: usize = 2;
 
 /// The study as it is written, or with one `param` changed by `vary:`.
 #[derive(Clone, Copy)]

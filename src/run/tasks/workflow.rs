@@ -167,7 +167,7 @@ mod tests {
         let (outcomes, covariates, most) = seen.into_inner().unwrap();
         assert_eq!(outcomes.len(), 60);
         assert!(covariates.iter().all(|covariate| Arc::ptr_eq(covariate, &covariates[0])));
-        assert!((16..16 + rayon::current_num_threads()).contains(&most), "{most}");
+        assert!((8..8 + rayon::current_num_threads()).contains(&most), "{most}");
         assert!(outcomes.iter().all(|outcome| outcome.strong_count() == 0));
     }
 }
