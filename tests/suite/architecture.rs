@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::read_to_string;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::folder::checkout;
 
@@ -21,7 +21,7 @@ fn table() -> BTreeMap<String, BTreeSet<String>> {
 }
 
 /// Each file of the library, with the path of its module.
-fn sources() -> Vec<(Vec<String>, PathBuf)> {
+pub fn sources() -> Vec<(Vec<String>, PathBuf)> {
     let src = checkout().join("src");
     let files = glob::glob(&format!("{}/**/*.rs", src.display())).expect("it is a pattern");
     let with_module = |file: PathBuf| {
@@ -31,6 +31,81 @@ fn sources() -> Vec<(Vec<String>, PathBuf)> {
     };
     let all = files.map(|file| with_module(file.expect("it can be listed")));
     all.filter(|(module, _)| !["lib", "main"].contains(&module[0].as_str())).collect()
+}
+
+/// Without its comments and its unit tests.
+pub fn code_of(file: &Path) -> String {
+    let text = read_to_string(file).expect("it is text");
+    let lines = text.lines().take_while(|line| !line.starts_with("mod tests {"));
+    lines
+        .filter(|line| !line.trim_start().starts_with("//"))
+        .flat_map(|line| [line, "\n"])
+        .collect()
+}
+
+pub fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty())
+}
+
+const TYPES: [&str; 4] = ["struct", "enum", "trait", "type"];
+
+/// The items at the top of a file, each after its keyword.
+fn definitions(code: &str) -> impl Iterator<Item = (&str, &str)> {
+    code.lines().filter(|line| line.starts_with(char::is_alphabetic)).filter_map(|line| {
+        let is_keyword =
+            |word: &&str| TYPES.contains(word) || ["fn", "const", "static"].contains(word);
+        let line =
+            line.split_once("const fn ").map_or(line, |(before, _)| &line[before.len() + 6..]);
+        let mut words = words(line).skip_while(|word| !is_keyword(word));
+        Some((words.next()?, words.next()?))
+    })
+}
+
+pub fn defined_names(code: &str) -> impl Iterator<Item = String> {
+    definitions(code).map(|(_, name)| name.to_owned())
+}
+
+#[test]
+fn no_two_types_have_one_name() {
+    let mut files: BTreeMap<String, Vec<String>> = BTreeMap::new();
+    for (module, file) in sources() {
+        for (_, name) in definitions(&code_of(&file)).filter(|(keyword, _)| TYPES.contains(keyword))
+        {
+            files.entry(name.to_owned()).or_default().push(module.join("/"));
+        }
+    }
+    files.retain(|_, files| files.len() > 1);
+    assert!(files.is_empty(), "{files:?}");
+}
+
+#[test]
+fn families_of_methods_do_not_import_each_other() {
+    let sources = sources();
+    let in_families =
+        sources.iter().filter(|(module, _)| module[0] == "methods" && module.len() > 2);
+    let families = BTreeSet::from_iter(in_families.map(|(module, _)| module[1].as_str()));
+    for (module, file) in sources.iter().filter(|(module, _)| module[0] == "methods") {
+        let Some(family) = module.get(1).filter(|family| families.contains(family.as_str())) else {
+            continue;
+        };
+        let code = code_of(file);
+        for other in families.iter().filter(|other| ![family, "shared"].contains(other)) {
+            let from_above = "super::".repeat(module.len() - 1) + other;
+            let is_imported = code.contains(&format!("methods::{other}"))
+                || code.contains(&format!(" {from_above}"));
+            assert!(!is_imported, "{} imports {other}", file.display());
+        }
+    }
+}
+
+#[test]
+fn the_part_of_a_method_that_computes_writes_no_cell_or_word() {
+    for (_, file) in sources().iter().filter(|(module, _)| module.contains(&"compute".to_owned())) {
+        let code = code_of(file);
+        let found =
+            words(&code).find(|word| ["Draft", "Phrase", "CellId", "CountId"].contains(word));
+        assert_eq!(found, None, "in {}", file.display());
+    }
 }
 
 #[test]

@@ -21,6 +21,7 @@ mod folder;
 mod follow_up;
 mod formatting;
 mod fuzzing;
+mod imports;
 mod init;
 mod known_on_the_day;
 mod language_server;
