@@ -7,7 +7,7 @@ use super::redundancy;
 use super::support::{Support, SupportCounter};
 use super::tree::{MiningLimits, Pattern, PatternTree};
 use crate::base::members::Members;
-use crate::methods::shared::disproportion::measures::TwoByTwo;
+use crate::methods::shared::disproportion::measures::{SignalMeasures, TwoByTwo};
 use crate::methods::shared::disproportion::ranking::{Tables, is_masked, rank};
 use crate::methods::shared::input::Input;
 
@@ -29,15 +29,23 @@ pub(super) struct PatternRow {
     pub support: Support,
     /// Its place by its score alone.
     pub place: usize,
-    /// The logarithms of p and q.
-    pub tests: [Option<f64>; 2],
+    /// Absent without `cases:`.
+    pub measures: Option<SignalMeasures>,
     /// A shorter pattern that it adds nothing to.
     pub explained_by: Option<Pattern>,
 }
 
 impl PatternRow {
-    pub fn untested(pattern: Pattern, support: Support) -> PatternRow {
-        PatternRow { pattern, support, place: 0, tests: [None; 2], explained_by: None }
+    /// `tests` are the logarithms of p and q.
+    pub fn new(
+        entries: &MinedEntries,
+        pattern: Pattern,
+        support: Support,
+        tests: [Option<f64>; 2],
+    ) -> PatternRow {
+        let table = two_by_two(entries, support.counts());
+        let measures = entries.has_cases.then(|| SignalMeasures::new(table, tests));
+        PatternRow { pattern, support, place: 0, measures, explained_by: None }
     }
 }
 
@@ -64,7 +72,10 @@ impl PatternRanking {
         for ((pattern, support), (_, tests)) in patterns.into_iter().zip(supports).zip(best) {
             if input.policy.may_name(support.sides[0].people) {
                 let place = rows.len();
-                rows.push(PatternRow { place, tests, ..PatternRow::untested(pattern, support) });
+                rows.push(PatternRow {
+                    place,
+                    ..PatternRow::new(entries, pattern, support, tests)
+                });
             }
         }
         if entries.has_cases {
@@ -88,7 +99,7 @@ impl PatternRanking {
     }
 }
 
-pub(super) fn two_by_two(entries: &MinedEntries, [cases, others]: [u64; 2]) -> TwoByTwo {
+fn two_by_two(entries: &MinedEntries, [cases, others]: [u64; 2]) -> TwoByTwo {
     let all_others = entries.order.len() - entries.cases;
     TwoByTwo::new(cases, others, entries.cases as u64 - cases, all_others as u64 - others)
 }
@@ -125,7 +136,7 @@ fn commonest(input: &Input, tree: &PatternTree, kept: &[usize]) -> Vec<usize> {
 }
 
 /// Sets `explained_by` among the first `count` rows.
-fn explain(rows: &mut Vec<PatternRow>, count: usize, demotes: bool) {
+fn explain(rows: &mut [PatternRow], count: usize, demotes: bool) {
     let patterns = rows[..count].iter().map(|row| (&row.pattern, row.support.counts()));
     let explainers = redundancy::explainers(&Vec::from_iter(patterns));
     for (at, explainer) in explainers.iter().enumerate() {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::entries::MinedEntries;
 use super::overlaps;
-use super::ranking::{PatternRanking, PatternRow, two_by_two};
+use super::ranking::{PatternRanking, PatternRow};
 use super::settings::{CASES, MIN_SUPPORT};
 use super::support::Support;
 use super::tree::{Pattern, length};
@@ -134,16 +134,15 @@ impl<'a> PatternTable<'a> {
             ("entries", with[0].into()),
             ("support", draft.share(with[0], self.sizes[0], Format::Decimals(3), no_basis)),
         ];
-        if !self.entries.has_cases {
+        let Some(measures) = &row.measures else {
             draft.row(table, key, cells);
             return PatternLine {
                 cells: vec![phrase![with[0]], phrase![percents[0]]],
                 measured: None,
             };
-        }
+        };
         let counts = [with[0], with[1], without[0], without[1]];
-        let two_by_two = two_by_two(self.entries, row.support.counts());
-        let measured = Measured::new(draft, two_by_two, counts, row.tests);
+        let measured = Measured::record(draft, measures, counts);
         let omega = omega_cells(draft, &row.pattern, &measured.basis);
         cells.extend(&measured.cells);
         cells.extend(["omega", "omega025"].into_iter().zip(omega.into_iter().flatten()));

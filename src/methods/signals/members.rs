@@ -6,9 +6,9 @@ use rayon::prelude::*;
 
 use super::crossing::PairCount;
 use super::pairs::Pairs;
-use super::subjects::{ItemLists, SubjectBatch};
+use super::subjects::SubjectBatch;
 use crate::base::count::Count;
-use crate::base::members::{MemberCounter, Members};
+use crate::base::members::{Members, tally_by_bucket};
 
 /// For some items or outcomes, those with each and those without.
 type Halves = BTreeMap<u32, [Members; 2]>;
@@ -22,21 +22,27 @@ pub(super) struct PairMembers {
 
 /// With `has_cases`, the cases are counted even if no pair is chosen.
 pub(super) fn count(pairs: &Pairs, chosen: &[PairCount], has_cases: bool) -> PairMembers {
-    let [item_totals, outcome_totals] = pairs.totals();
-    let items = chosen.iter().map(|pair| pair.item).collect();
-    let outcomes = chosen.iter().map(|pair| pair.outcome).chain(has_cases.then_some(0)).collect();
-    let ((items, outcomes), with_both) = rayon::join(
-        || {
-            rayon::join(
-                || halves(pairs, |batch| &batch.items, items, item_totals),
-                || halves(pairs, |batch| &batch.outcomes, outcomes, outcome_totals),
-            )
-        },
-        || match &pairs.subjects {
-            Some(batches) => holders_of_both(batches, chosen, pairs.totals().map(<[u64]>::len)),
-            None => chosen.iter().map(|pair| bare(pair.both.into())).collect(),
-        },
-    );
+    let items = BTreeSet::from_iter(chosen.iter().map(|pair| pair.item));
+    let outcomes = chosen.iter().map(|pair| pair.outcome).chain(has_cases.then_some(0));
+    let outcomes = BTreeSet::from_iter(outcomes);
+    // One list of classes: every item, then every outcome, then the chosen pairs.
+    let totals = pairs.totals();
+    let first_outcome = totals[0].len();
+    let first_pair = first_outcome + totals[1].len();
+    let mut wanted = Vec::from_iter(items.iter().map(|item| *item as usize));
+    wanted.extend(outcomes.iter().map(|outcome| first_outcome + *outcome as usize));
+    wanted.extend(first_pair..first_pair + chosen.len());
+    let mut members = match &pairs.subjects {
+        Some(batches) => tally(batches, chosen, [first_outcome, first_pair], &wanted),
+        None => {
+            let mut counts = totals.concat();
+            counts.extend(chosen.iter().map(|pair| u64::from(pair.both)));
+            wanted.iter().map(|class| Count::of_people(counts[*class]).into()).collect()
+        }
+    };
+    let with_both = members.split_off(items.len() + outcomes.len());
+    let outcomes = halves(outcomes, members.split_off(items.len()), &pairs.everyone);
+    let items = halves(items, members, &pairs.everyone);
     let cells = chosen.par_iter().zip(with_both).map(|(pair, a)| {
         let [with_item, without_item] = &items[&pair.item];
         let b = with_item.without(&a);
@@ -47,69 +53,46 @@ pub(super) fn count(pairs: &Pairs, chosen: &[PairCount], has_cases: bool) -> Pai
     PairMembers { cells: cells.collect(), items, outcomes }
 }
 
-fn halves(
-    pairs: &Pairs,
-    sets: fn(&SubjectBatch) -> &ItemLists,
-    wanted: BTreeSet<u32>,
-    totals: &[u64],
-) -> Halves {
-    let having = match &pairs.subjects {
-        Some(batches) => holders(batches, sets, &wanted, totals.len()),
-        None => wanted.iter().map(|kind| bare(totals[*kind as usize])).collect(),
-    };
-    let halves = having.into_par_iter().map(|with| [with.clone(), pairs.everyone.without(&with)]);
-    Vec::from_iter(wanted).into_par_iter().zip(halves).collect()
+fn halves(kinds: BTreeSet<u32>, having: Vec<Members>, everyone: &Members) -> Halves {
+    let halves = having.into_par_iter().map(|with| [with.clone(), everyone.without(&with)]);
+    Vec::from_iter(kinds).into_par_iter().zip(halves).collect()
 }
 
-fn bare(people: u64) -> Members {
-    Count::of_people(people).into()
-}
-
-fn holders(
+/// The people of each of the `wanted` classes.
+fn tally(
     batches: &[SubjectBatch],
-    sets: fn(&SubjectBatch) -> &ItemLists,
-    wanted: &BTreeSet<u32>,
-    kinds: usize,
+    chosen: &[PairCount],
+    [first_outcome, first_pair]: [usize; 2],
+    wanted: &[usize],
 ) -> Vec<Members> {
-    let mut places = vec![usize::MAX; kinds];
-    wanted.iter().enumerate().for_each(|(place, kind)| places[*kind as usize] = place);
-    let mut counters = vec![MemberCounter::default(); wanted.len()];
-    for batch in batches {
-        for (subject, person) in batch.people.iter().enumerate() {
-            for kind in sets(batch).of(subject) {
-                if let Some(counter) = counters.get_mut(places[*kind as usize]) {
-                    counter.add(*person);
+    let mut pairs_of_item = vec![Vec::new(); first_outcome];
+    for (pair, class) in chosen.iter().zip(first_pair..) {
+        pairs_of_item[pair.item as usize].push((pair.outcome as usize, class));
+    }
+    let people = Vec::from_iter(batches.iter().flat_map(|batch| &batch.people).copied());
+    let subjects =
+        batches.iter().flat_map(|batch| (0..batch.people.len()).map(move |at| (batch, at)));
+    let subjects = Vec::from_iter(subjects);
+    let new_scratch =
+        || (vec![0_u32; first_pair + chosen.len()], vec![u32::MAX; first_pair - first_outcome]);
+    tally_by_bucket(&people, wanted.len(), new_scratch, |(counts, latest_with_outcome), rows| {
+        for row in rows {
+            let (batch, subject) = subjects[*row as usize];
+            let items = batch.items.of(subject);
+            let outcomes = batch.outcomes.of(subject);
+            items.iter().for_each(|item| counts[*item as usize] += 1);
+            for outcome in outcomes {
+                counts[first_outcome + *outcome as usize] += 1;
+                latest_with_outcome[*outcome as usize] = *row;
+            }
+            for item in items.iter().take_while(|_| !outcomes.is_empty()) {
+                for (outcome, class) in &pairs_of_item[*item as usize] {
+                    counts[*class] += u32::from(latest_with_outcome[*outcome] == *row);
                 }
             }
         }
-    }
-    counters.into_iter().map(MemberCounter::finish).collect()
-}
-
-/// `kinds` are the numbers of items and of outcomes.
-fn holders_of_both(
-    batches: &[SubjectBatch],
-    chosen: &[PairCount],
-    kinds: [usize; 2],
-) -> Vec<Members> {
-    let [items, outcomes] = kinds;
-    let mut rows_of_item = vec![Vec::new(); items];
-    for (row, pair) in chosen.iter().enumerate() {
-        rows_of_item[pair.item as usize].push((pair.outcome as usize, row));
-    }
-    let mut counters = vec![MemberCounter::default(); chosen.len()];
-    let mut has_outcome = vec![false; outcomes];
-    for batch in batches {
-        for (subject, person) in batch.people.iter().enumerate() {
-            let outcomes = batch.outcomes.of(subject);
-            outcomes.iter().for_each(|outcome| has_outcome[*outcome as usize] = true);
-            for item in batch.items.of(subject).iter().take_while(|_| !outcomes.is_empty()) {
-                let rows = rows_of_item[*item as usize].iter();
-                rows.filter(|(outcome, _)| has_outcome[*outcome])
-                    .for_each(|(_, row)| counters[*row].add(*person));
-            }
-            outcomes.iter().for_each(|outcome| has_outcome[*outcome as usize] = false);
-        }
-    }
-    counters.into_iter().map(MemberCounter::finish).collect()
+        let counts = wanted.iter().map(|class| std::mem::take(&mut counts[*class])).enumerate();
+        let counts = counts.filter(|(_, people)| *people > 0);
+        counts.map(|(at, people)| (at, Count::of_people(people.into()))).collect()
+    })
 }

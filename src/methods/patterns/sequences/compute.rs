@@ -118,5 +118,6 @@ fn unranked_companions(
     ranking.rows.iter().for_each(|row| _ = unranked.remove(&row.pattern));
     let supports = counter.count(&Vec::from_iter(&unranked));
     let rows = unranked.into_iter().zip(supports);
-    rows.map(|(pattern, support)| PatternRow::untested(pattern, support)).collect()
+    rows.map(|(pattern, support)| PatternRow::new(counter.entries, pattern, support, [None; 2]))
+        .collect()
 }

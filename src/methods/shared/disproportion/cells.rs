@@ -1,6 +1,6 @@
 //! The cells that any ranked 2×2 table has, whether of an item, a pair or a pattern.
 
-use super::measures::{SignalMeasures, TwoByTwo};
+use super::measures::SignalMeasures;
 use crate::phrase;
 use crate::results::*;
 
@@ -16,16 +16,7 @@ pub struct Measured {
 }
 
 impl Measured {
-    /// `counts` are the cells a, b, c and d. `tests` are the logarithms of p and q.
-    pub fn new(
-        draft: &mut Draft,
-        table: TwoByTwo,
-        counts: [CountId; 4],
-        tests: [Option<f64>; 2],
-    ) -> Measured {
-        Measured::record(draft, &SignalMeasures::new(table, tests), counts)
-    }
-
+    /// `counts` are the cells a, b, c and d.
     pub fn record(draft: &mut Draft, measures: &SignalMeasures, counts: [CountId; 4]) -> Measured {
         // A row's counts are to give way before the totals that all rows share.
         let basis = &Basis::of_test(counts);
