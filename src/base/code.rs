@@ -9,7 +9,7 @@ mod sets;
 pub use forms::{malformation, without_zero_fraction};
 pub use index::SetIndex;
 pub use order::Order;
-pub use sets::{CodeSet, Listed, Pattern, as_written};
+pub use sets::{CodePattern, CodeSet, SystemPatterns, as_written};
 
 const HIERARCHICAL_FAMILIES: [&str; 11] =
     ["icd7", "icd8", "icd9", "icd10", "icd11", "icdo", "atc", "opcs", "bnf", "ncsp", "nomesco"];

@@ -27,7 +27,7 @@ pub struct DiagnosticParts {
     /// A place in a file that must not be quoted, because it holds people's records.
     pub place: Option<FileLine>,
     pub notes: Vec<String>,
-    pub mends: Vec<Mend>,
+    pub fixes: Vec<Fix>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -45,7 +45,7 @@ pub struct Position {
 
 /// Advice, with the edit that follows it where there is one.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Mend {
+pub struct Fix {
     pub advice: String,
     pub edit: Option<(Span, String)>,
 }
@@ -74,8 +74,8 @@ impl Diagnostic {
     }
 
     fn new(severity: Severity, message: String) -> Self {
-        let (labels, notes, mends) = Default::default();
-        Self(Box::new(DiagnosticParts { severity, message, labels, place: None, notes, mends }))
+        let (labels, notes, fixes) = Default::default();
+        Self(Box::new(DiagnosticParts { severity, message, labels, place: None, notes, fixes }))
     }
 
     pub fn is_error(&self) -> bool {
@@ -106,19 +106,19 @@ impl Diagnostic {
     }
 
     pub fn help(mut self, advice: impl Into<String>) -> Self {
-        self.0.mends.push(Mend { advice: advice.into(), edit: None });
+        self.0.fixes.push(Fix { advice: advice.into(), edit: None });
         self
     }
 
     /// Shows the line with `span` replaced.
     pub fn edit(mut self, advice: impl Into<String>, span: Span, text: impl Into<String>) -> Self {
-        self.0.mends.push(Mend { advice: advice.into(), edit: Some((span, text.into())) });
+        self.0.fixes.push(Fix { advice: advice.into(), edit: Some((span, text.into())) });
         self
     }
 
     pub fn with_edits_that(mut self, is_kept: impl Fn(Span, &str) -> bool) -> Self {
-        let mends = &mut self.0.mends;
-        mends.retain(|mend| mend.edit.as_ref().is_none_or(|(span, text)| is_kept(*span, text)));
+        let fixes = &mut self.0.fixes;
+        fixes.retain(|fix| fix.edit.as_ref().is_none_or(|(span, text)| is_kept(*span, text)));
         self
     }
 
@@ -153,13 +153,13 @@ impl Diagnostic {
         let label =
             self.labels.first().map(|(_, text)| text.clone()).filter(|text| !text.is_empty());
         let notes = self.notes.iter().map(|note| format!("note: {note}"));
-        let mends = self.mends.iter().map(|Mend { advice, edit }| match edit {
+        let fixes = self.fixes.iter().map(|Fix { advice, edit }| match edit {
             Some((_, text)) if !advice.contains(text.as_str()) => {
                 format!("help: {advice}: `{text}`")
             }
             _ => format!("help: {advice}"),
         });
-        Vec::from_iter([self.message.clone()].into_iter().chain(label).chain(notes).chain(mends))
+        Vec::from_iter([self.message.clone()].into_iter().chain(label).chain(notes).chain(fixes))
             .join("\n")
     }
 
@@ -193,7 +193,7 @@ impl Diagnostic {
         main = main.elements(self.notes.iter().map(|note| Level::NOTE.message(note.as_str())));
 
         let mut edits = Vec::new();
-        for Mend { advice, edit } in &self.mends {
+        for Fix { advice, edit } in &self.fixes {
             let Some((span, text)) = edit else {
                 main = main.element(Level::HELP.message(advice.as_str()));
                 continue;

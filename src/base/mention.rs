@@ -36,9 +36,9 @@ impl Mark {
 /// A mention's marks and the longer phrases that overlap it, as the text of one level: a letter for
 /// the marks, and each phrase after a line break.
 #[derive(Clone, Copy)]
-pub struct Context<'a>(pub &'a str);
+pub struct MentionContext<'a>(pub &'a str);
 
-impl Context<'_> {
+impl MentionContext<'_> {
     pub fn write<'p>(marks: u8, longer: impl Iterator<Item = &'p str>, level: &mut String) {
         level.clear();
         level.push(char::from(b'@' | marks));

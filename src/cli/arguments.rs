@@ -9,7 +9,7 @@ use crate::base::diagnostic::Diagnostic;
 use crate::run::output::USUAL_OUT;
 use crate::run::{Failure, Messages, Options};
 use crate::simulate::MOST_PEOPLE;
-use crate::sql::Dialect;
+use crate::sql::DialectRef;
 
 const EXIT_STATUSES: &str = "\
 Exit status:
@@ -31,8 +31,8 @@ pub(super) struct Arguments {
     pub memory: Option<u64>,
 }
 
-fn dialect(name: String) -> Result<Dialect, &'static str> {
-    Dialect::ALL.into_iter().find(|known| known.name() == name).ok_or("there is no such dialect")
+fn dialect(name: String) -> Result<DialectRef, &'static str> {
+    DialectRef::ALL.into_iter().find(|known| known.name() == name).ok_or("there is no such dialect")
 }
 
 fn bytes(size: &str) -> Result<u64, &'static str> {
@@ -100,8 +100,8 @@ pub(super) enum Command {
         #[command(flatten)]
         changes: Changes,
         /// The engine that is to run it
-        #[arg(long, value_parser = PossibleValuesParser::new(Dialect::ALL.map(Dialect::name)).try_map(dialect))]
-        dialect: Dialect,
+        #[arg(long, value_parser = PossibleValuesParser::new(DialectRef::ALL.map(DialectRef::name)).try_map(dialect))]
+        dialect: DialectRef,
     },
     /// Check each `example` of studies, without reading a row of data
     Test {

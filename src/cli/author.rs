@@ -13,7 +13,7 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::scratch::uninterrupted;
 use crate::base::text::plural;
 use crate::run::libraries::{self, FileKind};
-use crate::run::tools::Bench;
+use crate::run::tools::ExampleStudy;
 use crate::run::{Failure, Messages, Options, read_source};
 use crate::syntax;
 
@@ -49,7 +49,7 @@ fn check_file(
         FileKind::UnusedLibrary => without_data(kind, studies),
         FileKind::UsedLibrary => return Ok(left_to_studies(path, "checked")),
     };
-    let plan = Bench::open(path, &options, messages)?.study.plan;
+    let plan = ExampleStudy::open(path, &options, messages)?.study.plan;
     studies.judge_warnings(messages)?;
     if kind == FileKind::UnusedLibrary {
         return Ok(format!("{}: no errors in this library", path.display()));
@@ -73,7 +73,8 @@ pub(super) fn test(
     if kind == FileKind::UsedLibrary {
         return Ok((ExitStatus::Done, left_to_studies(path, "tested")));
     }
-    let counts = Bench::open(path, &without_data(kind, studies), messages)?.test(messages)?;
+    let counts =
+        ExampleStudy::open(path, &without_data(kind, studies), messages)?.test(messages)?;
     studies.judge_warnings(messages)?;
     Ok(match counts {
         (_, 0) => (ExitStatus::Done, format!("{}: no examples", path.display())),

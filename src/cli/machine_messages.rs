@@ -21,7 +21,7 @@ pub(super) fn as_json(diagnostic: &Diagnostic, sources: &Sources) -> Value {
         "end_line": place.map(|place| place.end.0),
         "end_column": place.map(|place| place.end.1),
         "notes": diagnostic.notes,
-        "help": Vec::from_iter(diagnostic.mends.iter().map(|mend| &mend.advice)),
+        "help": Vec::from_iter(diagnostic.fixes.iter().map(|fix| &fix.advice)),
         "rendered": diagnostic.render(sources, false),
     })
 }

@@ -22,7 +22,7 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::text::plural;
 use crate::lsp;
 use crate::methods;
-use crate::run::tools::Bench;
+use crate::run::tools::ExampleStudy;
 use crate::run::{Messages, Study, libraries, output, starter};
 use arguments::{Arguments, Changes, Command};
 use bar::ProgressDisplay;
@@ -112,7 +112,7 @@ fn execute(command: Command) -> ExitStatus {
         }
         Command::Diff { old, new } => finish(|messages| review::diff(&old, &new, messages)),
         Command::Explain { study, changes, person } => finish(|messages| {
-            let story = Bench::open_without_examples(&study, &changes.options(), messages)?
+            let story = ExampleStudy::open_without_examples(&study, &changes.options(), messages)?
                 .explain(&person, &ProgressDisplay::new());
             Ok((ExitStatus::Done, messages.accept(story)?.trim_end().to_owned()))
         }),
@@ -160,7 +160,7 @@ fn export(
     messages: &mut Messages,
 ) -> CommandResult {
     messages.accept(output::keep_export_out_of_reports(to))?;
-    let bench = Bench::open_without_examples(study, &changes.options(), messages)?;
+    let bench = ExampleStudy::open_without_examples(study, &changes.options(), messages)?;
     let rows = bench.export(cohort, to, &ProgressDisplay::new());
     let rows = plural(messages.accept(rows)?, "row");
     let caution = "it holds people’s records, so keep it out of git";

@@ -10,8 +10,8 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::text::{capitalised, join};
 use crate::report::{self, RESULTS_FILE, differences, refresh};
 use crate::results::Stored;
-use crate::results::changes::Comparison;
-use crate::run::output::{Content, Strays, listed_files};
+use crate::results::changes::ResultsComparison;
+use crate::run::output::{Content, UnlistedFiles, listed_files};
 use crate::run::{Messages, Study, read_results};
 
 /// Takes a `results.json`, or the folder of one.
@@ -26,7 +26,7 @@ fn stored(path: &Path) -> Result<Stored, Diagnostic> {
 pub(super) fn diff(old: &Path, new: &Path, messages: &mut Messages) -> CommandResult {
     let old = messages.accept(stored(old))?;
     let new = messages.accept(stored(new))?;
-    let markdown = refresh::markdown(&Comparison::new(&old, &new));
+    let markdown = refresh::markdown(&ResultsComparison::new(&old, &new));
     let Some(caution) = made_up_side(&old, &new) else {
         return Ok((ExitStatus::Done, markdown.trim_end().to_owned()));
     };
@@ -56,7 +56,7 @@ pub(super) fn verify(
     messages: &mut Messages,
 ) -> CommandResult {
     let (mut status, mut text) = rerun(study, folder, studies.options().data.is_some(), messages)?;
-    let strays = Strays::find(folder, &listed_files(folder));
+    let strays = UnlistedFiles::find(folder, &listed_files(folder));
     let place = folder.display();
     for (content, words) in [
         (Content::Export, "an export of people’s records"),
@@ -114,7 +114,7 @@ fn rerun(
     let digest = &fresh.provenance.data_digest;
     let (is_same, text) = match &earlier {
         Some(earlier) if !is_other_site || earlier.provenance.data_digest == *digest => {
-            on_same_data(&Comparison::new(earlier, &fresh), &files, folder, &claims)
+            on_same_data(&ResultsComparison::new(earlier, &fresh), &files, folder, &claims)
         }
         _ => (true, on_other_data(earlier.as_ref(), &fresh, &claims)),
     };
@@ -128,7 +128,7 @@ fn on_other_data(earlier: Option<&Stored>, fresh: &Stored, claims: &str) -> Stri
         false => differences::claims(earlier, fresh),
     };
     let mut text = format!("on other data{claims}\n{}", table.trim_end());
-    let comparison = earlier.map(|earlier| Comparison::new(earlier, fresh));
+    let comparison = earlier.map(|earlier| ResultsComparison::new(earlier, fresh));
     if comparison.is_some_and(|all| all.causes()[..3].iter().any(|(_, change)| change.is_some())) {
         text += "\nthe study, its parameters or its code lists are not those that were published";
     }
@@ -137,7 +137,7 @@ fn on_other_data(earlier: Option<&Stored>, fresh: &Stored, claims: &str) -> Stri
 
 /// Whether the report passes for the same, and how it differs.
 fn on_same_data(
-    comparison: &Comparison,
+    comparison: &ResultsComparison,
     files: &BTreeMap<String, String>,
     folder: &Path,
     claims: &str,

@@ -35,5 +35,5 @@ mod values;
 
 pub use expressions::function_forms;
 pub use graph::BUILT_IN_VALUES;
-pub use input::{Context, Program, Workspace};
+pub use input::{CompileContext, Program, Workspace};
 pub use study::{compile, infer_schema, workbench};

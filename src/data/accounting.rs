@@ -1,7 +1,7 @@
 //! Enters the rows of a batch in the ledger.
 
 use super::cell::Id;
-use super::ledger::{Account, Outcome};
+use super::ledger::{Account, RowOutcome};
 use super::mapping::Slot;
 use super::table::{Batch, except, rows_where};
 
@@ -17,7 +17,7 @@ impl<'a, 'b> BatchAccount<'a, 'b> {
         BatchAccount { account, batch, person }
     }
 
-    pub fn add(&mut self, outcome: Outcome, rows: &[u32]) {
+    pub fn add(&mut self, outcome: RowOutcome, rows: &[u32]) {
         if self.account.has_enough_people(outcome) {
             return self.account.add_rows(outcome, rows.len() as u64);
         }
@@ -26,7 +26,7 @@ impl<'a, 'b> BatchAccount<'a, 'b> {
     }
 
     /// All the rows that are in none of these lists, which share no row.
-    pub fn add_others<const N: usize>(&mut self, outcome: Outcome, lists: [&[u32]; N]) {
+    pub fn add_others<const N: usize>(&mut self, outcome: RowOutcome, lists: [&[u32]; N]) {
         let all = self.batch.all_rows();
         if self.account.has_enough_people(outcome) {
             let listed: usize = lists.iter().map(|rows| rows.len()).sum();
@@ -39,7 +39,7 @@ impl<'a, 'b> BatchAccount<'a, 'b> {
 
     /// With what had to be assumed of their cells.
     pub fn add_used(&mut self, rows: &[u32]) {
-        self.add(Outcome::Used, rows);
+        self.add(RowOutcome::Used, rows);
         let remarks = self.batch.take_remarks();
         if !remarks.is_empty() {
             let remarked =
@@ -55,7 +55,7 @@ impl<'a, 'b> BatchAccount<'a, 'b> {
     pub fn add_unknown(&mut self, rows: &[u32], is_superseded: impl Fn(&Id) -> bool) {
         let ids = self.batch.ids(self.person, rows);
         let superseded = rows_where(rows, &ids, |id| id.as_ref().is_some_and(&is_superseded));
-        self.add(Outcome::Superseded, &superseded);
-        self.add(Outcome::OfUnknownPeople, &except(rows, &superseded));
+        self.add(RowOutcome::Superseded, &superseded);
+        self.add(RowOutcome::OfUnknownPeople, &except(rows, &superseded));
     }
 }

@@ -4,14 +4,15 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::cell::Fault;
-use super::mapping::{Format, Source};
+use super::mapping::{Source, SourceFormat};
 use super::table::{Location, collect};
 use crate::base::diagnostic::Checked;
 use crate::base::source::Span;
 
 /// The distinct codes in one column of a file, sorted. `span` is where the study names the file.
 pub fn read_code_list(folder: &Path, path: &str, column: &str, span: Span) -> Checked<Vec<String>> {
-    let mut source = Source::of_file(path, span, Format { is_fixed: true, ..Format::default() });
+    let mut source =
+        Source::of_file(path, span, SourceFormat { is_fixed: true, ..SourceFormat::default() });
     let slot = source.named(column, span);
     let help = "get the list again, and save it without opening it in a spreadsheet";
     // The list's system is not known here, so `NA` is kept for the compiler to judge.

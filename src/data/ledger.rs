@@ -51,14 +51,14 @@ impl Headcount {
 
 /// A number of rows, and their people.
 #[derive(Debug, Clone, Default)]
-pub struct Tally {
+pub struct RowTally {
     pub rows: u64,
     headcount: Headcount,
 }
 
-impl Tally {
+impl RowTally {
     pub(super) fn new(min_cell: u64) -> Self {
-        Tally { rows: 0, headcount: Headcount::new(min_cell) }
+        RowTally { rows: 0, headcount: Headcount::new(min_cell) }
     }
 
     pub fn people(&self) -> u64 {
@@ -71,14 +71,14 @@ impl Tally {
         self.headcount.add(person);
     }
 
-    pub fn merge(&mut self, other: &Tally) {
+    pub fn merge(&mut self, other: &RowTally) {
         self.rows += other.rows;
         self.headcount.merge(&other.headcount);
     }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Outcome {
+pub enum RowOutcome {
     // Each row is exactly one of these.
     Used,
     NotNeeded,
@@ -104,9 +104,9 @@ pub enum Outcome {
     DiedBeforeBirth,
 }
 
-const OUTCOMES: usize = Outcome::DiedBeforeBirth as usize + 1;
+const OUTCOMES: usize = RowOutcome::DiedBeforeBirth as usize + 1;
 
-impl Outcome {
+impl RowOutcome {
     /// As results and scripts call it.
     pub const fn name(self) -> &'static str {
         const NAMES: [&str; OUTCOMES] = [
@@ -146,7 +146,7 @@ pub struct Account {
     pub is_filtered_out: bool,
     /// Whether it is usual for such a table to have no rows.
     pub may_be_empty: bool,
-    tallies: [Tally; OUTCOMES],
+    tallies: [RowTally; OUTCOMES],
 }
 
 impl EventsMap {
@@ -164,7 +164,7 @@ impl EventsMap {
 
 impl Account {
     pub fn new(title: String, holds: &str, is_dated: bool, min_cell: u64) -> Self {
-        let tallies = std::array::from_fn(|_| Tally::new(min_cell));
+        let tallies = std::array::from_fn(|_| RowTally::new(min_cell));
         Account {
             title,
             holds: holds.to_owned(),
@@ -176,37 +176,37 @@ impl Account {
     }
 
     pub(super) fn counting_to(self, min_cell: u64) -> Self {
-        Account { tallies: std::array::from_fn(|_| Tally::new(min_cell)), ..self }
+        Account { tallies: std::array::from_fn(|_| RowTally::new(min_cell)), ..self }
     }
 
     /// What another engine has counted.
-    pub fn enter(&mut self, outcome: Outcome, count: Count, min_cell: u64) {
+    pub fn enter(&mut self, outcome: RowOutcome, count: Count, min_cell: u64) {
         self.tallies[outcome as usize] =
-            Tally { rows: count.rows, headcount: Headcount::of(count.people, min_cell) };
+            RowTally { rows: count.rows, headcount: Headcount::of(count.people, min_cell) };
     }
 
-    pub fn of(&self, outcome: Outcome) -> &Tally {
+    pub fn of(&self, outcome: RowOutcome) -> &RowTally {
         &self.tallies[outcome as usize]
     }
 
-    pub fn total(&self) -> Tally {
-        let mut total = Tally::default();
-        self.tallies[..=Outcome::Skipped as usize].iter().for_each(|tally| total.merge(tally));
+    pub fn total(&self) -> RowTally {
+        let mut total = RowTally::default();
+        self.tallies[..=RowOutcome::Skipped as usize].iter().for_each(|tally| total.merge(tally));
         total
     }
 
     #[inline]
-    pub(super) fn add(&mut self, outcome: Outcome, person: impl FnOnce() -> u64) {
+    pub(super) fn add(&mut self, outcome: RowOutcome, person: impl FnOnce() -> u64) {
         self.tallies[outcome as usize].add(person);
     }
 
     #[inline]
     pub(super) fn add_remarks(&mut self, remarks: Remarks, person: impl Fn() -> u64) {
         for (outcome, applies) in [
-            (Outcome::PartialDate, remarks.has_partial_date),
-            (Outcome::EarlyEnd, remarks.has_early_end),
-            (Outcome::BadCell, remarks.has_bad_cell),
-            (Outcome::Unjoined, remarks.is_unjoined),
+            (RowOutcome::PartialDate, remarks.has_partial_date),
+            (RowOutcome::EarlyEnd, remarks.has_early_end),
+            (RowOutcome::BadCell, remarks.has_bad_cell),
+            (RowOutcome::Unjoined, remarks.is_unjoined),
         ] {
             if applies {
                 self.add(outcome, &person);
@@ -215,11 +215,11 @@ impl Account {
     }
 
     /// Whether more rows can be added without knowing whose they are.
-    pub(super) fn has_enough_people(&self, outcome: Outcome) -> bool {
+    pub(super) fn has_enough_people(&self, outcome: RowOutcome) -> bool {
         self.of(outcome).headcount.is_full()
     }
 
-    pub(super) fn add_rows(&mut self, outcome: Outcome, rows: u64) {
+    pub(super) fn add_rows(&mut self, outcome: RowOutcome, rows: u64) {
         debug_assert!(rows == 0 || self.has_enough_people(outcome));
         self.tallies[outcome as usize].rows += rows;
     }

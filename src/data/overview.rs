@@ -30,13 +30,13 @@ pub struct Overview {
 pub struct SystemOverview {
     pub total: Count,
     pub undated: Count,
-    pub years: Vec<Year>,
+    pub years: Vec<YearOverview>,
     /// For each column, the events without a value and those with one.
     pub known: BTreeMap<String, [Count; 2]>,
 }
 
 #[derive(Clone, Copy, Default)]
-pub struct Year {
+pub struct YearOverview {
     pub count: Count,
     /// The people whose first and whose last dated event of the system lie in it.
     pub first_seen: u64,
@@ -46,7 +46,7 @@ pub struct Year {
 impl Default for SystemOverview {
     fn default() -> Self {
         let (total, undated, known) = Default::default();
-        SystemOverview { total, undated, years: vec![Year::default(); YEARS], known }
+        SystemOverview { total, undated, years: vec![YearOverview::default(); YEARS], known }
     }
 }
 

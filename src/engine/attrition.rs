@@ -3,19 +3,19 @@
 //! With `first_eligible` the steps count `by_person`: people stay while any candidate day does.
 
 use crate::base::members::MemberCounter;
-use crate::frame::{Attrition, Step};
+use crate::frame::{Attrition, AttritionStep};
 use crate::plan::Criterion;
 
 /// A cohort's attrition while it is being counted.
-pub(super) type Counters = Vec<Step<MemberCounter>>;
+pub(super) type Counters = Vec<AttritionStep<MemberCounter>>;
 
 fn add(counter: &mut MemberCounter, person: u32, rows: usize) {
     (0..rows).for_each(|_| counter.add(person));
 }
 
 /// `owners` are positions in `people`, one for each entry.
-fn remaining(people: &[u32], owners: &[u32], by_person: bool) -> Step<MemberCounter> {
-    let mut step = Step::<MemberCounter>::default();
+fn remaining(people: &[u32], owners: &[u32], by_person: bool) -> AttritionStep<MemberCounter> {
+    let mut step = AttritionStep::<MemberCounter>::default();
     for entries in owners.chunk_by(u32::eq) {
         let person = people[entries[0] as usize];
         add(&mut step.remaining, person, if by_person { 1 } else { entries.len() });
@@ -24,7 +24,7 @@ fn remaining(people: &[u32], owners: &[u32], by_person: bool) -> Step<MemberCoun
     step
 }
 
-pub(super) fn start(people: &[u32], owners: &[u32]) -> Step<MemberCounter> {
+pub(super) fn start(people: &[u32], owners: &[u32]) -> AttritionStep<MemberCounter> {
     remaining(people, owners, false)
 }
 
@@ -34,7 +34,7 @@ pub(super) fn index(
     owners_before: &[u32],
     owners: &[u32],
     by_person: bool,
-) -> Step<MemberCounter> {
+) -> AttritionStep<MemberCounter> {
     let mut step = remaining(people, owners, by_person);
     let mut staying = owners.chunk_by(u32::eq).map(|entries| entries[0]).peekable();
     for owner in owners_before.chunk_by(u32::eq).map(|entries| entries[0]) {
@@ -42,7 +42,7 @@ pub(super) fn index(
             step.removed.add(people[owner as usize]);
         }
     }
-    Step { known_false: step.removed.clone(), ..step }
+    AttritionStep { known_false: step.removed.clone(), ..step }
 }
 
 /// Takes out of `is_in` the candidates that fail. `people` has each candidate's person.
@@ -52,8 +52,8 @@ pub(super) fn apply(
     truths: &[Option<bool>],
     is_in: &mut [bool],
     by_person: bool,
-) -> Step<MemberCounter> {
-    let mut step = Step::<MemberCounter>::default();
+) -> AttritionStep<MemberCounter> {
+    let mut step = AttritionStep::<MemberCounter>::default();
     let mut candidates = is_in.iter_mut().zip(truths);
     for entries in people.chunk_by(u32::eq) {
         // From the verdict that is best for the candidate to the worst.
@@ -83,7 +83,7 @@ pub(super) fn apply(
 
 /// Adds the counts of another batch.
 pub(super) fn merge(totals: &mut Counters, batch: &Counters) {
-    totals.resize_with(batch.len(), Step::default);
+    totals.resize_with(batch.len(), AttritionStep::default);
     for (total, step) in totals.iter_mut().zip(batch) {
         total.remaining.merge(&step.remaining);
         total.people.merge(&step.people);
@@ -94,7 +94,7 @@ pub(super) fn merge(totals: &mut Counters, batch: &Counters) {
 }
 
 pub(super) fn finish(counters: Counters) -> Attrition {
-    let finished = counters.into_iter().map(|step| Step {
+    let finished = counters.into_iter().map(|step| AttritionStep {
         remaining: step.remaining.finish(),
         people: step.people.finish(),
         removed: step.removed.finish(),

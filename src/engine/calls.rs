@@ -7,7 +7,7 @@ use crate::base::code::read;
 use crate::base::day::Day;
 use crate::base::decimal;
 use crate::base::text::same_letters;
-use crate::plan::{Function, Maths, NodeId, Number};
+use crate::plan::{Function, MathFunction, NodeId, Number};
 
 impl<'a> Domain<'_, 'a> {
     pub(super) fn call(&self, function: &'a Function, arguments: &[NodeId]) -> NodeValues<'a> {
@@ -192,18 +192,18 @@ fn compare(left: &NodeValues, right: &NodeValues, row: usize) -> Option<Ordering
     })
 }
 
-fn apply(maths: Maths, number: f64) -> Option<f64> {
+fn apply(maths: MathFunction, number: f64) -> Option<f64> {
     // 4.35 * 100 is 434.99999999999994 in binary, and must still round down to 435.
     let snapped = |grid: f64| {
         Some((number * grid).round() / grid).filter(|near| decimal::compare(number, *near).is_eq())
     };
     let result = match maths {
-        Maths::Log => libm::log(number),
-        Maths::Exp => libm::exp(number),
-        Maths::Sqrt => number.sqrt(),
-        Maths::Abs => number.abs(),
-        Maths::Floor => snapped(1.0).unwrap_or(number).floor(),
-        Maths::Round => snapped(2.0).unwrap_or(number).round(),
+        MathFunction::Log => libm::log(number),
+        MathFunction::Exp => libm::exp(number),
+        MathFunction::Sqrt => number.sqrt(),
+        MathFunction::Abs => number.abs(),
+        MathFunction::Floor => snapped(1.0).unwrap_or(number).floor(),
+        MathFunction::Round => snapped(2.0).unwrap_or(number).round(),
     };
     // Adding zero turns −0 into 0.
     result.is_finite().then_some(result + 0.0)

@@ -6,7 +6,7 @@ use super::domain::{Domain, NodeValues};
 use super::event_sets::{EventSets, SetEvent, count_undated, dated};
 use super::matches::{SETS_AT_ONCE, ones};
 use crate::base::day::Day;
-use crate::base::mention::{CONTEXT_COLUMN, Context};
+use crate::base::mention::{CONTEXT_COLUMN, MentionContext};
 use crate::data::{Column, Store};
 use crate::plan::*;
 
@@ -174,8 +174,8 @@ impl<'a> Domain<'_, 'a> {
         )
     }
 
-    pub(super) fn pick(&self, events: NodeId, which: Which) -> EventSets {
-        let ties = TieBreaker::new(self.shared.store, which == Which::Last);
+    pub(super) fn pick(&self, events: NodeId, which: EventPosition) -> EventSets {
+        let ties = TieBreaker::new(self.shared.store, which == EventPosition::Last);
         self.events(events).select(
             |_| true,
             |_, of_row, selection| {
@@ -183,8 +183,8 @@ impl<'a> Domain<'_, 'a> {
                 let first_after =
                     |day: Option<Day>| of_row.partition_point(|event| event.day <= day);
                 let start = match which {
-                    Which::Last => dated(of_row).last().map(|last| first_from(last.day)),
-                    Which::Nth(n) => (1..n).try_fold(count_undated(of_row), |at, _| {
+                    EventPosition::Last => dated(of_row).last().map(|last| first_from(last.day)),
+                    EventPosition::Nth(n) => (1..n).try_fold(count_undated(of_row), |at, _| {
                         Some(first_after(of_row.get(at)?.day))
                     }),
                 };
@@ -220,7 +220,7 @@ impl<'a> Domain<'_, 'a> {
                 let stored = only(row)?.row();
                 let context =
                     stored.and_then(|at| store.events.columns.get(CONTEXT_COLUMN)?.level(at));
-                Some(context.is_some_and(|context| Context(context).has(*mark)))
+                Some(context.is_some_and(|context| MentionContext(context).has(*mark)))
             })),
             EventField::Column(name) => {
                 self.column(&store.events.columns[name], |row| only(row)?.row())

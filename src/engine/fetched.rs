@@ -6,7 +6,7 @@ use super::domain::NodeValues;
 pub use super::entries::without_exits;
 use super::follow_up::{Pieces, horizons, time_at_risk};
 use super::frames::{FramePart, TableReader, reads_exit};
-pub use super::items::FetchedItem as Item;
+pub use super::items::FetchedItem;
 use crate::base::day::{Day, Step};
 use crate::base::diagnostic::Diagnostic;
 use crate::data::Inventory;
@@ -17,13 +17,13 @@ use crate::plan::{Extraction, FollowUpRequest, FrameRequest};
 #[derive(Default)]
 pub struct Fetched {
     /// In order. Under `split:` there is one for each piece.
-    pub rows: Vec<Row>,
-    pub columns: Vec<Column>,
-    pub items: Vec<Vec<Item>>,
+    pub rows: Vec<FetchedRow>,
+    pub columns: Vec<FetchedColumn>,
+    pub items: Vec<Vec<FetchedItem>>,
 }
 
 #[derive(Clone, Copy)]
-pub struct Row {
+pub struct FetchedRow {
     pub person: u32,
     /// Counts from 0.
     pub entry: u32,
@@ -36,7 +36,7 @@ pub struct Row {
     pub later_event: Option<Day>,
 }
 
-pub enum Column {
+pub enum FetchedColumn {
     Truths(Vec<Option<bool>>),
     Numbers(Vec<Option<f64>>),
     Texts(Vec<Option<String>>),
@@ -70,9 +70,9 @@ impl Fetched {
         }
         let entries = Vec::from_iter(rows.chunk_by(|one, other| one.entry == other.entry));
         let columns = Vec::from_iter(columns.into_iter().map(|column| match column {
-            Column::Truths(truths) => NodeValues::Truths(truths.into()),
-            Column::Numbers(numbers) => NodeValues::Numbers(numbers.into()),
-            Column::Texts(texts) => {
+            FetchedColumn::Truths(truths) => NodeValues::Truths(truths.into()),
+            FetchedColumn::Numbers(numbers) => NodeValues::Numbers(numbers.into()),
+            FetchedColumn::Texts(texts) => {
                 NodeValues::Texts(Rc::from_iter(texts.into_iter().map(|text| text.map(Into::into))))
             }
         }));
@@ -99,12 +99,12 @@ impl Fetched {
 fn follow(
     outcome: &FollowUpRequest,
     horizons: &[Step],
-    entries: &[&[Row]],
+    entries: &[&[FetchedRow]],
 ) -> (Pieces, Vec<TimeAtRisk>) {
     let mut pieces = Pieces::default();
     let mut times = Vec::new();
     for rows in entries {
-        let Row { entry, index, exit, event, competing, later_event, .. } = rows[0];
+        let FetchedRow { entry, index, exit, event, competing, later_event, .. } = rows[0];
         let whole = time_at_risk(outcome, horizons, [index, exit, event, competing, later_event]);
         let cuts = rows[1..].iter().filter_map(|row| Some(row.first_day?.days_since(index?) - 1));
         pieces.add(entry, index, &Vec::from_iter([whole.start].into_iter().chain(cuts)));

@@ -2,7 +2,7 @@
 
 use super::domain::{Domain, NodeValues, PerRow};
 use crate::base::text::same_letters;
-use crate::frame::{Classifier, Term};
+use crate::frame::{Classifier, ClassifierTerm};
 use crate::plan::{NodeId, Type};
 
 impl<'a> Domain<'_, 'a> {
@@ -13,7 +13,7 @@ impl<'a> Domain<'_, 'a> {
         let terms = model.iter().flat_map(|model| &model.terms);
         let columns =
             Vec::from_iter(terms.map(|term| self.term(term, arguments[1 + term.feature])));
-        let probability = |row: usize| Some(model?.chance(|at| columns[at][row]));
+        let probability = |row: usize| Some(model?.probability(|at| columns[at][row]));
         if kind == Type::Number {
             return NodeValues::Numbers(self.each_row(|row| {
                 if screen[row] == Some(true) { probability(row) } else { Some(0.0) }
@@ -25,7 +25,7 @@ impl<'a> Domain<'_, 'a> {
         }))
     }
 
-    fn term(&self, term: &Term, feature: NodeId) -> PerRow<f64> {
+    fn term(&self, term: &ClassifierTerm, feature: NodeId) -> PerRow<f64> {
         match (self.values(feature), &term.level) {
             (NodeValues::Numbers(numbers), _) => numbers,
             (NodeValues::Truths(truths), _) => self.each_row(|row| truths[row].map(f64::from)),

@@ -6,7 +6,7 @@ use super::matches::{Membership, SETS_AT_ONCE, ones};
 use crate::base::count::Count;
 use crate::base::members::{BUCKETS, bucket};
 use crate::base::tally::RowsAndPeople;
-use crate::data::overview::groups::{Group, Groups};
+use crate::data::overview::groups::{CountedGroup, CountedGroups};
 use crate::data::overview::{YEARS, YearPositions};
 use crate::data::{Column, Store};
 use crate::plan::CodeList;
@@ -14,7 +14,7 @@ use crate::plan::CodeList;
 /// The groups that a person or an event is in, each as its position among those that are wanted.
 struct GroupLookup<'a> {
     store: &'a Store,
-    of_people: Vec<(usize, &'a Group)>,
+    of_people: Vec<(usize, &'a CountedGroup)>,
     systems: Vec<OfSystem<'a>>,
     system_of_code: Vec<usize>,
     /// For each code, its groups, each with the list that must not hide the mention.
@@ -33,7 +33,12 @@ struct OfSystem<'a> {
 }
 
 impl<'a> GroupLookup<'a> {
-    fn new(wanted: &'a [Group], groups: &Groups, lists: &[CodeList], store: &'a Store) -> Self {
+    fn new(
+        wanted: &'a [CountedGroup],
+        groups: &CountedGroups,
+        lists: &[CodeList],
+        store: &'a Store,
+    ) -> Self {
         let (names, system_of_code) = store.systems_of_codes();
         let system = |name: &String| names.partition_point(|other| *other < name);
         let mut systems = vec![OfSystem::default(); names.len()];
@@ -42,12 +47,12 @@ impl<'a> GroupLookup<'a> {
         let mut of_lists = vec![None; lists.len()];
         for (at, group) in wanted.iter().enumerate() {
             match group {
-                Group::Everyone | Group::Dead | Group::PeopleWithout(_) => {
+                CountedGroup::Everyone | CountedGroup::Dead | CountedGroup::PeopleWithout(_) => {
                     of_people.push((at, group))
                 }
-                Group::System(name) => systems[system(name)].all = Some(at),
-                Group::Undated(name) => systems[system(name)].undated = Some(at),
-                Group::Year(name, year) => {
+                CountedGroup::System(name) => systems[system(name)].all = Some(at),
+                CountedGroup::Undated(name) => systems[system(name)].undated = Some(at),
+                CountedGroup::Year(name, year) => {
                     let years = &mut systems[system(name)].years;
                     let [earliest, latest] = groups.outer_years;
                     years.resize(YEARS, None);
@@ -55,11 +60,11 @@ impl<'a> GroupLookup<'a> {
                         (0..YEARS).filter(|other| *other.clamp(&earliest, &latest) == *year);
                     pooled.for_each(|other| years[other] = Some(at));
                 }
-                Group::RecordsWithout(name, column) => {
+                CountedGroup::RecordsWithout(name, column) => {
                     systems[system(name)].without.push((at, &store.events.columns[column]))
                 }
-                Group::List(list) => of_lists[*list] = Some(at),
-                Group::Code(code, list) => {
+                CountedGroup::List(list) => of_lists[*list] = Some(at),
+                CountedGroup::Code(code, list) => {
                     let position = store.inventory.codes.partition_point(|other| other < code);
                     of_codes[position].push((at, *list));
                 }
@@ -80,11 +85,11 @@ impl<'a> GroupLookup<'a> {
         }
     }
 
-    fn is_in(&self, person: usize, group: &Group) -> bool {
+    fn is_in(&self, person: usize, group: &CountedGroup) -> bool {
         let people = &self.store.people;
         match group {
-            Group::Dead => people.death[person].is_some(),
-            Group::PeopleWithout(name) => match people.columns.get(name) {
+            CountedGroup::Dead => people.death[person].is_some(),
+            CountedGroup::PeopleWithout(name) => match people.columns.get(name) {
                 Some(column) => !column.is_known(person),
                 None => people.birth[person].is_none(),
             },
@@ -142,7 +147,7 @@ impl<'a> GroupLookup<'a> {
     }
 }
 
-pub fn find_members(groups: &mut Groups, lists: &[CodeList], store: &Store) {
+pub fn find_members(groups: &mut CountedGroups, lists: &[CodeList], store: &Store) {
     let wanted = Vec::from_iter(groups.without_members().cloned());
     if wanted.is_empty() {
         return;

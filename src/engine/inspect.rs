@@ -28,7 +28,7 @@ pub enum InspectedValue {
 }
 
 #[derive(Clone, Copy)]
-pub enum Among<'a> {
+pub enum InspectedRows<'a> {
     People,
     /// Every day that could be an entry, whether or not it meets the criteria.
     Candidates(CohortId),
@@ -38,7 +38,7 @@ pub enum Among<'a> {
 }
 
 pub struct Inspection<'a> {
-    pub among: Among<'a>,
+    pub among: InspectedRows<'a>,
     pub nodes: &'a [NodeId],
     pub outcomes: &'a [FollowUpRequest],
 }
@@ -86,12 +86,12 @@ fn answer<'a>(
     let everyone = Domain::of_people(shared, people.clone());
     let mut verdicts = Vec::new();
     let (cohort, entries) = match inspection.among {
-        Among::People => (None, Entries::default()),
-        Among::Sample(sample, id, stacked) => {
+        InspectedRows::People => (None, Entries::default()),
+        InspectedRows::Sample(sample, id, stacked) => {
             (Some(id), Entries::sampled(sample, stacked, &people))
         }
-        Among::Entries(id) => (Some(id), eligibility(id, &everyone)?.entries()),
-        Among::Candidates(id) => {
+        InspectedRows::Entries(id) => (Some(id), eligibility(id, &everyone)?.entries()),
+        InspectedRows::Candidates(id) => {
             let assessed = eligibility(id, &everyone)?;
             verdicts = assessed.criteria_met.into_iter().zip(assessed.is_entry).collect();
             (Some(id), assessed.candidates)

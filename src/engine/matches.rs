@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use crate::base::code::{CodeSet, SetIndex};
 use crate::base::count::Count;
-use crate::base::mention::{CONTEXT_COLUMN, Context};
+use crate::base::mention::{CONTEXT_COLUMN, MentionContext};
 use crate::data::{Column, Store};
 use crate::frame::Matches;
 use crate::plan::CodeList;
@@ -26,7 +26,8 @@ impl<'a> Membership<'a> {
         let hidden = match store.events.columns.get(CONTEXT_COLUMN) {
             Some(Column::Categories { levels, values }) => {
                 let hiding = levels.iter().map(|level| {
-                    let is_hidden = sets.iter().rev().map(|set| Context(level).is_hidden_in(set));
+                    let is_hidden =
+                        sets.iter().rev().map(|set| MentionContext(level).is_hidden_in(set));
                     is_hidden.fold(0, |bits, is_hidden| bits << 1 | u64::from(is_hidden))
                 });
                 // A missing context has the number 0.

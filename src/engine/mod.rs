@@ -29,7 +29,7 @@ mod windows;
 
 pub use frames::outcome_roots;
 pub use groups::find_members;
-pub use inspect::{Among, Inspected, InspectedValue, Inspection, inspect};
+pub use inspect::{Inspected, InspectedRows, InspectedValue, Inspection, inspect};
 pub use matches::count_matches;
 pub use passes::{FramePass, Retained, extract, extract_sample};
 pub use shared::Inputs;

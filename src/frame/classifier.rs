@@ -11,7 +11,7 @@ pub const GRADES: f64 = 1000.0;
 #[derive(Debug, Clone)]
 pub struct Classifier {
     pub intercept: f64,
-    pub terms: Vec<Term>,
+    pub terms: Vec<ClassifierTerm>,
     /// Each cohort's cut-off, in thousandths. `None` where the target is unattainable.
     pub cutoffs: BTreeMap<String, Option<u32>>,
     /// For any other cohort.
@@ -19,7 +19,7 @@ pub struct Classifier {
 }
 
 #[derive(Debug, Clone)]
-pub struct Term {
+pub struct ClassifierTerm {
     /// A position among the features.
     pub feature: usize,
     /// For a category, the level that counts as 1.
@@ -31,7 +31,7 @@ pub struct Term {
 
 impl Classifier {
     /// 1 / (1 + exp(−intercept − Σ slope · x)). `value_of` gives one person's value of the term at a position.
-    pub fn chance(&self, value_of: impl Fn(usize) -> Option<f64>) -> f64 {
+    pub fn probability(&self, value_of: impl Fn(usize) -> Option<f64>) -> f64 {
         let parts = self
             .terms
             .iter()

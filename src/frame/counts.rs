@@ -4,10 +4,10 @@ use crate::base::count::Count;
 use crate::base::members::Members;
 
 /// Starts with all who could enter, and then has a step for the index and for each criterion.
-pub type Attrition = Vec<Step>;
+pub type Attrition = Vec<AttritionStep>;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Step<C = Members> {
+pub struct AttritionStep<C = Members> {
     pub remaining: C,
     /// Those who remain, each counted once.
     pub people: C,

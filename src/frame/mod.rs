@@ -8,8 +8,8 @@ mod sample;
 mod table;
 mod variable;
 
-pub use classifier::{Classifier, Classifiers, GRADES, Term};
-pub use counts::{Attrition, Matches, Step};
+pub use classifier::{Classifier, ClassifierTerm, Classifiers, GRADES};
+pub use counts::{Attrition, AttritionStep, Matches};
 pub use follow_up::{Ending, FollowUp, TimeAtRisk};
 pub use items::{Item, Items};
 pub use sample::{Sample, Sampled};

@@ -12,9 +12,9 @@ use crate::base::source::Span;
 use crate::base::text::capitalised;
 use crate::compile;
 
-use crate::plan::{Meaning, Words, Workbench};
+use crate::plan::{SpanMeaning, Words, Workbench};
 use crate::run::{Messages, Opened, Options};
-use crate::syntax::lexemes::Class;
+use crate::syntax::lexemes::LexemeClass;
 use crate::syntax::tree::{Body, Declaration, DeclarationKind};
 
 pub(super) struct CompiledDocument {
@@ -64,7 +64,7 @@ impl CompiledDocument {
     }
 
     /// The lexeme at an offset, with its declaration.
-    fn word_at(&self, at: usize) -> Option<(Span, Class, &Declaration)> {
+    fn word_at(&self, at: usize) -> Option<(Span, LexemeClass, &Declaration)> {
         let program = &self.opened.as_ref()?.program;
         let here = Span::new(program.main, at..at);
         let lexemes = program.lexemes.iter().filter(|lexeme| encloses(lexeme.span, here));
@@ -81,10 +81,11 @@ impl CompiledDocument {
     fn declared(
         &self,
         span: Span,
-        class: Class,
+        class: LexemeClass,
         inside: &Declaration,
     ) -> Option<(Span, Option<&Declaration>)> {
-        let word = Some(self.messages.sources.text(span)).filter(|_| class == Class::Plain)?;
+        let word =
+            Some(self.messages.sources.text(span)).filter(|_| class == LexemeClass::Plain)?;
         if let DeclarationKind::Named { body: Body::Define { parameters, .. }, .. } = &inside.kind
             && let Some(parameter) = parameters.iter().find(|parameter| parameter.text == word)
         {
@@ -107,15 +108,15 @@ impl CompiledDocument {
             return Some(json!({ "uri": uri, "range": self.range(span) }));
         }
         let file = self.path.parent()?.join(self.messages.sources.text(span).trim_matches('"'));
-        (class == Class::Text && file.is_file())
+        (class == LexemeClass::Text && file.is_file())
             .then(|| json!({ "uri": uri_of(&file), "range": range_of("", 0..0) }))
     }
 
     fn words(&self, span: Span) -> Option<String> {
         let bench = self.bench.as_ref()?;
         let words = match bench.meanings.get(&span)? {
-            Meaning::Node(node) => Words::new(&bench.plan.extraction).of(*node),
-            Meaning::Words(words) => words.clone(),
+            SpanMeaning::Node(node) => Words::new(&bench.plan.extraction).of(*node),
+            SpanMeaning::Words(words) => words.clone(),
         };
         Some(format!("{}.", capitalised(words.trim_end_matches('.'))))
     }
@@ -138,7 +139,7 @@ impl CompiledDocument {
         }
     }
 
-    fn of_name(&self, span: Span, class: Class, inside: &Declaration) -> Option<String> {
+    fn of_name(&self, span: Span, class: LexemeClass, inside: &Declaration) -> Option<String> {
         let (name, Some(declaration)) = self.declared(span, class, inside)? else { return None };
         let meaning =
             self.words(name).unwrap_or(self.messages.sources.text(declaration.span).to_owned());
@@ -151,9 +152,9 @@ impl CompiledDocument {
     }
 
     /// The least expression around a word. A literal alone needs no words.
-    fn of_expression(&self, span: Span, class: Class) -> Option<(Span, String)> {
+    fn of_expression(&self, span: Span, class: LexemeClass) -> Option<(Span, String)> {
         let around = self.bench.as_ref()?.meanings.keys().filter(|outer| encloses(**outer, span));
-        let around = around.filter(|outer| **outer != span || class == Class::Plain);
+        let around = around.filter(|outer| **outer != span || class == LexemeClass::Plain);
         let least = *around.min_by_key(|outer| outer.range().len())?;
         Some((least, self.words(least)?))
     }

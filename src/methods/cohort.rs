@@ -2,7 +2,7 @@
 
 use crate::base::count::Count;
 use crate::base::members::Members;
-use crate::frame::{Attrition, Step};
+use crate::frame::{Attrition, AttritionStep};
 use crate::phrase;
 use crate::plan::*;
 use crate::results::*;
@@ -108,7 +108,7 @@ fn relate(
     draft: &mut Draft,
     above: &StepCounts,
     counts: &StepCounts,
-    step: &Step,
+    step: &AttritionStep,
     criterion: Option<&Criterion>,
 ) {
     let people_lost = draft.members(above.people).without(&step.people);

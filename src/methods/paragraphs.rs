@@ -18,7 +18,7 @@ pub fn paragraphs(plan: &Plan, policy: Policy) -> Vec<String> {
     let mut paragraphs = Vec::from_iter(cohorts.map(|declared| cohort(declared, extraction)));
     paragraphs.push(definitions(extraction));
     let analyses = Vec::from_iter(plan.outline.iter().filter_map(|part| {
-        if let Part::Analysis(at) = part { Some(&plan.analyses[*at]) } else { None }
+        if let OutlinePart::Analysis(at) = part { Some(&plan.analyses[*at]) } else { None }
     }));
     for alike in analyses.chunk_by(|one, other| population(one, plan) == population(other, plan)) {
         let sentences = Vec::from_iter(alike.iter().map(|one| analysis(one, plan))).join(" We ");

@@ -94,7 +94,7 @@ pub enum Op {
     },
     Pick {
         events: NodeId,
-        which: Which,
+        which: EventPosition,
     },
     Field {
         event: NodeId,
@@ -187,7 +187,7 @@ pub struct EpisodeRule {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Which {
+pub enum EventPosition {
     /// On the nth distinct day, from 1.
     Nth(u32),
     Last,
@@ -239,7 +239,7 @@ pub enum Function {
     /// A condition as 0 or 1.
     Indicator,
     Arithmetic(Arithmetic),
-    Maths(Maths),
+    Maths(MathFunction),
     Least,
     Greatest,
     Shift(Step),
@@ -332,7 +332,7 @@ impl Arithmetic {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Maths {
+pub enum MathFunction {
     Log,
     Exp,
     Sqrt,

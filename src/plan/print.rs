@@ -118,9 +118,9 @@ impl PlanPrinter<'_> {
                 format!("{inputs} {} {step}", if step.amount() < 0 { '-' } else { '+' })
             }
             Op::Episodes { rule, .. } => format!("episodes({inputs}, {})", episode_options(rule)),
-            Op::Pick { which: Which::Nth(1), .. } => format!("first({inputs})"),
-            Op::Pick { which: Which::Nth(n), .. } => format!("nth({inputs}, {n})"),
-            Op::Pick { which: Which::Last, .. } => format!("last({inputs})"),
+            Op::Pick { which: EventPosition::Nth(1), .. } => format!("first({inputs})"),
+            Op::Pick { which: EventPosition::Nth(n), .. } => format!("nth({inputs}, {n})"),
+            Op::Pick { which: EventPosition::Last, .. } => format!("last({inputs})"),
             Op::Field { field: EventField::Column(name), .. } => format!("{inputs}.{name}"),
             Op::Field { field: EventField::Mark(mark), .. } => format!("{inputs}.{}", mark.name()),
             Op::Field { field, .. } => format!("{inputs}.{}", snake_case(field)),

@@ -38,7 +38,7 @@ impl Graph {
                 Some(self.add(Op::Call { function: Function::Or, arguments }, kind))
             }
             (
-                &Op::Pick { which: which @ (Which::Nth(1) | Which::Last), .. },
+                &Op::Pick { which: which @ (EventPosition::Nth(1) | EventPosition::Last), .. },
                 Op::Union(members),
             ) if members.iter().any(|member| self[*member].kind == Type::Events) => {
                 let picks = members.into_iter().map(|events| Op::Pick { events, which });

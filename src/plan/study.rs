@@ -16,7 +16,7 @@ pub struct Plan {
     pub extraction: Extraction,
     pub analyses: Vec<Analysis>,
     /// The report's parts, in the order of the study file.
-    pub outline: Vec<Part>,
+    pub outline: Vec<OutlinePart>,
     pub claims: Vec<Claim>,
     /// Where each name is declared.
     pub places: BTreeMap<String, Span>,
@@ -46,7 +46,7 @@ impl Plan {
 }
 
 #[derive(Debug)]
-pub enum Part {
+pub enum OutlinePart {
     Cohort(CohortId),
     /// A position in [`Plan::analyses`].
     Analysis(usize),

@@ -172,9 +172,11 @@ impl<'a> Words<'a> {
             }
             Op::Pick { events, which } => {
                 let picked = match which {
-                    Which::Last => self.events(*events, "the last"),
-                    Which::Nth(1) => self.events(*events, "the first"),
-                    Which::Nth(n) => format!("day number {n} with {}", self.events(*events, "a")),
+                    EventPosition::Last => self.events(*events, "the last"),
+                    EventPosition::Nth(1) => self.events(*events, "the first"),
+                    EventPosition::Nth(n) => {
+                        format!("day number {n} with {}", self.events(*events, "a"))
+                    }
                 };
                 if determiner == "no" { format!("no such day as {picked}") } else { picked }
             }
@@ -291,12 +293,12 @@ impl<'a> Words<'a> {
             Function::Arithmetic(Arithmetic::Subtract) => all(0).join(" − "),
             Function::Arithmetic(Arithmetic::Multiply) => all(0).join(" × "),
             Function::Arithmetic(Arithmetic::Divide) => all(0).join(" ÷ "),
-            Function::Maths(Maths::Log) => format!("the natural logarithm of {}", at(0)),
-            Function::Maths(Maths::Exp) => format!("the exponential of {}", at(0)),
-            Function::Maths(Maths::Sqrt) => format!("the square root of {}", at(0)),
-            Function::Maths(Maths::Abs) => format!("the absolute value of {}", at(0)),
-            Function::Maths(Maths::Floor) => format!("{} rounded down", at(0)),
-            Function::Maths(Maths::Round) => format!("{} rounded", at(0)),
+            Function::Maths(MathFunction::Log) => format!("the natural logarithm of {}", at(0)),
+            Function::Maths(MathFunction::Exp) => format!("the exponential of {}", at(0)),
+            Function::Maths(MathFunction::Sqrt) => format!("the square root of {}", at(0)),
+            Function::Maths(MathFunction::Abs) => format!("the absolute value of {}", at(0)),
+            Function::Maths(MathFunction::Floor) => format!("{} rounded down", at(0)),
+            Function::Maths(MathFunction::Round) => format!("{} rounded", at(0)),
             Function::Least => format!("the least of {}", join(all(0), "and")),
             Function::Greatest => format!("the greatest of {}", join(all(0), "and")),
             Function::Shift(step) => format!("{} {}", distance(*step), at(0)),

@@ -16,11 +16,11 @@ pub struct Workbench {
     pub variables: Vec<(Naming, NodeId)>,
     pub examples: Vec<Example>,
     /// What each declared name and each expression stands for.
-    pub meanings: BTreeMap<Span, Meaning>,
+    pub meanings: BTreeMap<Span, SpanMeaning>,
 }
 
 #[derive(Debug)]
-pub enum Meaning {
+pub enum SpanMeaning {
     Node(NodeId),
     Words(String),
 }

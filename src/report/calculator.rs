@@ -34,7 +34,7 @@ struct OutcomeChoice {
 }
 
 fn table_json(
-    CalculatorNode { states, missing, variables, chances, .. }: &CalculatorNode,
+    CalculatorNode { states, missing, variables, probabilities: chances, .. }: &CalculatorNode,
 ) -> String {
     let cells = Vec::from_iter(
         chances.iter().map(|probability| format!("{probability:.9e}").parse::<f64>().ok()),

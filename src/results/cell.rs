@@ -31,8 +31,8 @@ pub struct Basis {
     pub reveals: Vec<CountId>,
     /// The number describes their people, so it is masked if any of them is small.
     pub rests_on: Vec<CountId>,
-    /// Its last digits could tell them, so it is coarsened unless all of them are exact.
-    pub blurs: Vec<CountId>,
+    /// Its last digits could give them away, so it is coarsened unless all of them are exact.
+    pub hints_at: Vec<CountId>,
 }
 
 impl Basis {
@@ -47,10 +47,10 @@ impl Basis {
     /// For a number that could tell its counts, but is no reason to keep them exact.
     pub fn of_test(counts: impl IntoIterator<Item = CountId>) -> Basis {
         let counts = Vec::from_iter(counts);
-        Basis { blurs: counts.clone(), ..Basis::resting_on(counts) }
+        Basis { hints_at: counts.clone(), ..Basis::resting_on(counts) }
     }
 
     pub(super) fn is_empty(&self) -> bool {
-        self.reveals.is_empty() && self.rests_on.is_empty() && self.blurs.is_empty()
+        self.reveals.is_empty() && self.rests_on.is_empty() && self.hints_at.is_empty()
     }
 }

@@ -24,9 +24,9 @@ pub struct StoredCell<'a> {
 }
 
 impl<'a> StoredCell<'a> {
-    /// `holder` is the row of the cell, or the result among whose values it is.
-    pub fn new(value: &'a Value, holder: &Value, field: &str) -> Self {
-        StoredCell { value, step: holder[APPROXIMATE][field].as_f64() }
+    /// `parent` is the row of the cell, or the result among whose values it is.
+    pub fn new(value: &'a Value, parent: &Value, field: &str) -> Self {
+        StoredCell { value, step: parent[APPROXIMATE][field].as_f64() }
     }
 
     pub fn exact_count(self) -> Option<u64> {
@@ -56,10 +56,10 @@ pub struct RowChange<'a> {
     /// Whether it is of the data's profile or a code list.
     pub is_appendix: bool,
     /// Before and now, the row or the result that gives the steps of approximate cells.
-    holders: [&'a Value; 2],
+    parents: [&'a Value; 2],
 }
 
-pub struct Comparison<'a> {
+pub struct ResultsComparison<'a> {
     pub old: &'a Stored,
     pub new: &'a Stored,
     /// In the order of the new results, and then those that are gone.
@@ -84,7 +84,7 @@ struct RowAddress<'a> {
 #[derive(Clone, Copy)]
 struct StoredRow<'a> {
     cells: &'a StoredFields,
-    holder: &'a Value,
+    parent: &'a Value,
 }
 
 fn rows(stored: &Stored) -> Vec<(RowAddress<'_>, StoredRow<'_>)> {
@@ -95,17 +95,17 @@ fn rows(stored: &Stored) -> Vec<(RowAddress<'_>, StoredRow<'_>)> {
             rows.extend(
                 parts["values"]
                     .as_object()
-                    .map(|cells| (place, StoredRow { cells, holder: parts })),
+                    .map(|cells| (place, StoredRow { cells, parent: parts })),
             );
             for (table, lines) in parts["tables"].as_object().into_iter().flatten() {
                 let mut seen = BTreeMap::new();
-                for holder in lines.as_array().into_iter().flatten() {
-                    let Some(cells) = holder.as_object() else { continue };
+                for parent in lines.as_array().into_iter().flatten() {
+                    let Some(cells) = parent.as_object() else { continue };
                     let key = cells.get("key").and_then(Value::as_str).unwrap_or_default();
                     let repeat = *seen.entry(key).and_modify(|count| *count += 1).or_insert(0);
                     rows.push((
                         RowAddress { row: Some((table, key)), repeat, ..place },
-                        StoredRow { cells, holder },
+                        StoredRow { cells, parent },
                     ));
                 }
             }
@@ -118,7 +118,7 @@ fn may_count_people(field: &str) -> bool {
     !NOT_OF_PEOPLE.split(' ').any(|name| name == field)
 }
 
-impl<'a> Comparison<'a> {
+impl<'a> ResultsComparison<'a> {
     pub fn new(old: &'a Stored, new: &'a Stored) -> Self {
         let before = rows(old);
         let after = rows(new);
@@ -133,14 +133,14 @@ impl<'a> Comparison<'a> {
                 old: by_old.get(place).map(|row| row.cells),
                 new: by_new.get(place).map(|row| row.cells),
                 is_appendix: place.is_appendix,
-                holders: [&by_old, &by_new]
-                    .map(|rows| rows.get(place).map_or(&Value::Null, |row| row.holder)),
+                parents: [&by_old, &by_new]
+                    .map(|rows| rows.get(place).map_or(&Value::Null, |row| row.parent)),
             }
         }));
         let has_other_rounding =
             changes.iter().any(|change| change.cells().count() < change.unequal_cells().count());
         changes.retain(RowChange::differs);
-        let mut comparison = Comparison {
+        let mut comparison = ResultsComparison {
             old,
             new,
             changes,
@@ -251,7 +251,7 @@ impl<'a> RowChange<'a> {
 
     /// The cells that differ, where the row is in both.
     pub fn cells(&self) -> impl Iterator<Item = (&'a str, &'a Value, &'a Value)> + use<'a> {
-        let [before, now] = self.holders;
+        let [before, now] = self.parents;
         self.unequal_cells().filter(move |(field, old, new)| {
             !StoredCell::new(old, before, field).agrees_with(StoredCell::new(new, now, field))
         })
@@ -276,7 +276,7 @@ impl<'a> RowChange<'a> {
     /// As [`RowChange::sides`], with their steps.
     pub fn stored(&self, field: &str) -> [StoredCell<'a>; 2] {
         let values = self.sides(field);
-        [0, 1].map(|side| StoredCell::new(values[side], self.holders[side], field))
+        [0, 1].map(|side| StoredCell::new(values[side], self.parents[side], field))
     }
 
     /// Whether the row came or went.

@@ -27,6 +27,11 @@ pub enum Chart {
 }
 
 impl Chart {
+    /// A forest plot of one series.
+    pub fn forest_plot(axis: &str, scale: Scale, series: &str, rows: Vec<IntervalRow>) -> Chart {
+        Chart::Intervals(Intervals { axis: axis.into(), scale, series: vec![series.into()], rows })
+    }
+
     pub fn cells(&self) -> Vec<CellId> {
         let mut cells = Vec::new();
         match self {

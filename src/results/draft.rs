@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use super::cell::{Basis, CellId, CountId, Keep};
 use super::layout::{Fields, Layout, Rank, RankedRows, Table, has_rows};
 use super::precision::{Neighbours, NumberPrecision};
-use super::{Exhibit, Format, Scale, Uncertainty};
+use super::{Chart, Exhibit, Figure, Format, Phrase, Scale, Uncertainty};
 use crate::base::members::Members;
 use crate::stats::Z_95;
 
@@ -31,7 +31,7 @@ pub(super) enum DraftCell {
     Text(String, Basis),
     Truth(bool, Basis),
     /// A count that is coarsened with its basis too.
-    Shielded(CountId, Basis),
+    CountWithBasis(CountId, Basis),
     /// A number of people that is not a count, and is rounded like one.
     People(f64, Basis),
     /// A cell of the draft with this serial number.
@@ -341,8 +341,8 @@ impl Draft {
     }
 
     /// For a count that would tell others, which no sum in the draft relates it to.
-    pub fn shielded(&mut self, count: CountId, basis: Basis) -> CellId {
-        self.add(DraftCell::Shielded(count, basis))
+    pub fn count_with_basis(&mut self, count: CountId, basis: Basis) -> CellId {
+        self.add(DraftCell::CountWithBasis(count, basis))
     }
 
     /// A cell of another draft, which must be published together with this one.
@@ -374,6 +374,20 @@ impl Draft {
 
     pub fn text(&mut self, text: impl Into<String>, basis: &Basis) -> CellId {
         self.add(DraftCell::Text(text.into(), basis.clone()))
+    }
+
+    /// Text that tells nothing of any count.
+    pub fn label(&mut self, text: impl Into<String>) -> CellId {
+        self.text(text, &Basis::default())
+    }
+
+    /// A number that tells nothing of any count, and so keeps all its digits.
+    pub fn plain_number(&mut self, value: impl Into<Option<f64>>, format: Format) -> CellId {
+        self.number(value, format, &Basis::default())
+    }
+
+    pub fn set_values<const N: usize>(&mut self, names: [&str; N], cells: [CellId; N]) {
+        names.into_iter().zip(cells).for_each(|(name, cell)| self.value(name, cell));
     }
 
     pub fn value(&mut self, name: &str, cell: impl Into<CellId>) {
@@ -431,6 +445,10 @@ impl Draft {
         let position = self.layout.exhibits.iter().filter(|exhibit| has_rows(exhibit)).count();
         self.layout.rankings.push((RankedRows::Exhibit(position), ranks.to_vec()));
         self.show(exhibit);
+    }
+
+    pub fn show_figure(&mut self, name: &'static str, caption: impl Into<Phrase>, chart: Chart) {
+        self.show(Figure { name, caption: caption.into(), chart });
     }
 
     pub fn warn(&mut self, text: String) {

@@ -15,7 +15,7 @@ pub enum Exhibit {
     Calculator(Calculator),
 }
 
-/// A Bayesian network for a page of its own. Its numbers are no cells, so its chances must come
+/// A Bayesian network for a page of its own. Its numbers are no cells, so its probabilities must come
 /// from counts that [`Calculator::protect`] has made safe.
 #[derive(Debug)]
 pub struct Calculator {
@@ -32,9 +32,9 @@ pub struct CalculatorNode {
     /// For a condition, the state in which it holds.
     pub present: Option<usize>,
     pub missing: Option<usize>,
-    /// The node and then its parents, and a chance for each combination of their states.
+    /// The node and then its parents, and a probability for each combination of their states.
     pub variables: Vec<usize>,
-    pub chances: Vec<f64>,
+    pub probabilities: Vec<f64>,
 }
 
 impl From<Calculator> for Exhibit {

@@ -6,7 +6,7 @@ use crate::base::diagnostic::Diagnostic;
 
 use crate::data::overview::Overview;
 use crate::data::overview::activity::{Activity, OtherRows, Survey};
-use crate::data::overview::groups::Groups;
+use crate::data::overview::groups::CountedGroups;
 use crate::data::{self, Inventory, Mapping, Request, Store};
 use crate::engine;
 
@@ -34,7 +34,11 @@ impl<'a> Dataset<'a> {
         }
     }
 
-    pub fn find_members(self, groups: &mut Groups, lists: &[CodeList]) -> Result<(), Diagnostic> {
+    pub fn find_members(
+        self,
+        groups: &mut CountedGroups,
+        lists: &[CodeList],
+    ) -> Result<(), Diagnostic> {
         match self {
             Dataset::Loaded(store) => engine::find_members(groups, lists, store),
             Dataset::Remote(warehouse) => warehouse.find_members(groups, lists)?,

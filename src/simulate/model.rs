@@ -49,7 +49,7 @@ pub(super) struct Condition {
     pub coding: Coding,
     /// The rate of further records after the onset.
     pub repeats: f64,
-    pub course: Option<Course>,
+    pub course: Option<TreatmentCourse>,
     /// The probability that each other condition of its system is recorded along with it.
     pub recalls: f64,
     /// The probabilities of being born with it, and of having it in one pregnancy.
@@ -59,7 +59,7 @@ pub(super) struct Condition {
 
 /// A treatment that is refilled as each supply runs out, and whose effects end.
 #[derive(Debug)]
-pub(super) struct Course {
+pub(super) struct TreatmentCourse {
     /// The days of one supply.
     pub days: f64,
     /// The probability of each further supply.

@@ -122,7 +122,7 @@ fn hazard(section: TomlSection, names: &CauseNames) -> Checked<Hazard> {
     })
 }
 
-fn course(section: TomlSection) -> Checked<Option<Course>> {
+fn course(section: TomlSection) -> Checked<Option<TreatmentCourse>> {
     let lingers = section.read("lingers", |item| item.number(0.0..=36_500.0))?.unwrap_or(0.0);
     let late = section.read("late", |item| item.number(0.0..=36_500.0))?.unwrap_or(0.0);
     let restarts = section.read("restarts", rate)?.unwrap_or(0.0);
@@ -131,7 +131,7 @@ fn course(section: TomlSection) -> Checked<Option<Course>> {
     }
     let refills = section.need("refills")?.number(0.0..=0.999)?;
     let days = section.need("days")?.whole(1..=36_500)? as f64;
-    Ok(Some(Course { days, refills, lingers, late, restarts }))
+    Ok(Some(TreatmentCourse { days, refills, lingers, late, restarts }))
 }
 
 fn system(item: &TomlItem, written: &str) -> Checked<String> {

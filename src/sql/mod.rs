@@ -14,5 +14,5 @@ mod tree;
 mod warehouse;
 
 pub use script::script;
-pub use tree::{DialectRef, DialectRef as Dialect};
+pub use tree::DialectRef;
 pub use warehouse::Warehouse;

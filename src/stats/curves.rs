@@ -7,7 +7,7 @@ use libm::exp;
 use nalgebra::{DMatrix, DVector};
 
 use super::matrix::independent_columns;
-use super::{ChiSquared, Ending, Spell, Z_95};
+use super::{ChiSquared, Spell, SpellEnding, Z_95};
 
 /// A day on which someone has the event or a competing one.
 #[derive(Default)]
@@ -43,9 +43,9 @@ impl Curve {
             let last = days.entry(end).or_default();
             last[0] += weight;
             match ending {
-                Ending::Event => last[2] += weight,
-                Ending::Competing => last[3] += weight,
-                Ending::Censored => {}
+                SpellEnding::Event => last[2] += weight,
+                SpellEnding::Competing => last[3] += weight,
+                SpellEnding::Censored => {}
             }
         }
         let mut steps = Vec::new();
@@ -122,10 +122,10 @@ impl Curve {
         let mut influence = 0.0;
         for (at, ((cluster, spell), [from, to])) in spells.iter().zip(places).enumerate() {
             let observed = match spell.ending {
-                Ending::Event if spell.end <= day => {
+                SpellEnding::Event if spell.end <= day => {
                     steps[to - 1].gain() - steps[to - 1].loss(risk)
                 }
-                Ending::Competing if spell.end <= day => -steps[to - 1].loss(risk),
+                SpellEnding::Competing if spell.end <= day => -steps[to - 1].loss(risk),
                 _ => 0.0,
             };
             let expected = expected[steps.len().min(*to)] - expected[steps.len().min(*from)];

@@ -26,8 +26,7 @@ pub mod tails;
 pub mod weighted;
 
 pub use hypothesis::{ChiSquared, Test, Z_95, false_discovery_rates};
-pub use model::{adaptive_lasso, cox, lasso, robust};
-pub use spell::{Ending, Spell};
+pub use spell::{Spell, SpellEnding};
 
 #[cfg(test)]
 #[track_caller]

@@ -4,15 +4,15 @@
 use nalgebra::{SMatrix, SVector};
 
 /// A point, with what is known of the curvature there, from which a like function can be maximised.
-pub struct Climb<const N: usize> {
+pub struct Bfgs<const N: usize> {
     pub point: SVector<f64, N>,
     /// An estimate of the inverse of the negative Hessian.
     inverse: SMatrix<f64, N, N>,
 }
 
-impl<const N: usize> From<SVector<f64, N>> for Climb<N> {
+impl<const N: usize> From<SVector<f64, N>> for Bfgs<N> {
     fn from(point: SVector<f64, N>) -> Self {
-        Climb { point, inverse: SMatrix::identity() }
+        Bfgs { point, inverse: SMatrix::identity() }
     }
 }
 
@@ -20,13 +20,13 @@ fn is_finite<const N: usize>((value, gradient): &(f64, SVector<f64, N>)) -> bool
     value.is_finite() && gradient.iter().all(|slope| slope.is_finite())
 }
 
-impl<const N: usize> Climb<N> {
+impl<const N: usize> Bfgs<N> {
     /// `function` gives its value and its gradient. `None` if it is not finite at the start.
     pub fn maximise(
         self,
         function: impl Fn(&SVector<f64, N>) -> (f64, SVector<f64, N>),
     ) -> Option<(f64, Self)> {
-        let Climb { mut point, mut inverse } = self;
+        let Bfgs { mut point, mut inverse } = self;
         let (mut value, mut gradient) = Some(function(&point)).filter(is_finite)?;
         for _ in 0..400 {
             let mut step = inverse * gradient;
@@ -57,6 +57,6 @@ impl<const N: usize> Climb<N> {
                 break;
             }
         }
-        Some((value, Climb { point, inverse }))
+        Some((value, Bfgs { point, inverse }))
     }
 }

@@ -2,7 +2,7 @@
 
 use libm::exp;
 
-use super::robust::LEAST_CLUSTERS;
+use super::model::robust::LEAST_CLUSTERS;
 use super::tails::gamma_quantile;
 use super::{Spell, Z_95};
 

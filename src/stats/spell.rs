@@ -5,12 +5,12 @@
 pub struct Spell {
     pub start: i32,
     pub end: i32,
-    pub ending: Ending,
+    pub ending: SpellEnding,
     pub weight: f64,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Ending {
+pub enum SpellEnding {
     Event,
     Competing,
     Censored,
@@ -18,6 +18,6 @@ pub enum Ending {
 
 impl Spell {
     pub fn is_event(&self) -> bool {
-        self.ending == Ending::Event
+        self.ending == SpellEnding::Event
     }
 }

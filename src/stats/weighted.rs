@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use nalgebra::{DMatrix, DVector};
 
-use super::robust::LEAST_CLUSTERS;
+use super::model::robust::LEAST_CLUSTERS;
 use super::tails::ln_f_tail;
 use super::{Test, matrix};
 

@@ -61,7 +61,7 @@ fn explain(fragment: Fragment, rule: Rule, error: &Error<Rule>) -> Diagnostic {
 /// Where there is no better advice, shows how the thing is written.
 fn show_form(error: Diagnostic, keyword: &str, wanted: &[&str]) -> Diagnostic {
     let form = match keyword {
-        _ if !error.mends.is_empty() => return error,
+        _ if !error.fixes.is_empty() => return error,
         _ if wanted.contains(&"`then`") || wanted.contains(&"`else`") => "if p then a else b",
         "study" => "study \"Title\" { data: \"data.toml\" }",
         "use" => "use \"other.study\"",

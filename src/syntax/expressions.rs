@@ -8,14 +8,14 @@ use crate::base::day::Day;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::Span;
 
-type Built<T> = Result<T, Diagnostic>;
+type ParseResult<T> = Result<T, Diagnostic>;
 
 impl<'a> Fragment<'a> {
-    pub(super) fn expressions(self, parts: Children<'a>, depth: usize) -> Built<Vec<Expr>> {
+    pub(super) fn expressions(self, parts: Children<'a>, depth: usize) -> ParseResult<Vec<Expr>> {
         parts.map(|pair| self.expression(pair, depth)).collect()
     }
 
-    pub(super) fn expression(self, mut pair: Pair<'a, Rule>, depth: usize) -> Built<Expr> {
+    pub(super) fn expression(self, mut pair: Pair<'a, Rule>, depth: usize) -> ParseResult<Expr> {
         // Most levels of the grammar only pass one child on.
         while pair.as_rule() != Rule::named && pair.as_rule() != Rule::risk_window {
             let mut children = pair.clone().into_inner();
@@ -69,7 +69,8 @@ impl<'a> Fragment<'a> {
             }
             Rule::narrowed => {
                 let events = next(&mut parts)?;
-                let by = parts.map(|pair| self.narrowing(pair, depth)).collect::<Built<_>>()?;
+                let by =
+                    parts.map(|pair| self.narrowing(pair, depth)).collect::<ParseResult<_>>()?;
                 ExprKind::Narrowed { events, by }
             }
             Rule::negation | Rule::where_test => return self.negation(parts, depth),
@@ -81,7 +82,7 @@ impl<'a> Fragment<'a> {
     }
 
     /// Commas also part values, so `min(cost, 1,000)` would be the least of `cost`, 1 and 0.
-    fn refuse_grouped_digits(self, number: Span) -> Built<()> {
+    fn refuse_grouped_digits(self, number: Span) -> ParseResult<()> {
         let Some(before) = self.text[..number.start].strip_suffix(',') else { return Ok(()) };
         let rest = before.trim_end_matches(|c: char| c.is_ascii_digit());
         let digits = self.text[number.range()].chars().take_while(char::is_ascii_digit).count();
@@ -98,7 +99,7 @@ impl<'a> Fragment<'a> {
             .edit("for two, add a space", comma, ", "))
     }
 
-    fn access(self, mut parts: Children<'a>, span: Span, depth: usize) -> Built<Expr> {
+    fn access(self, mut parts: Children<'a>, span: Span, depth: usize) -> ParseResult<Expr> {
         if let Some(link) = parts.child_if(Rule::value_name) {
             let link = self.word(&link);
             let of =
@@ -119,7 +120,7 @@ impl<'a> Fragment<'a> {
         mut parts: Children<'a>,
         depth: usize,
         link: fn(Rule) -> T,
-    ) -> Built<Vec<(T, Expr)>> {
+    ) -> ParseResult<Vec<(T, Expr)>> {
         let mut rest = Vec::new();
         while let Some(sign) = parts.next() {
             rest.push((link(sign.as_rule()), self.expression(parts.child(), depth)?));
@@ -127,7 +128,7 @@ impl<'a> Fragment<'a> {
         Ok(rest)
     }
 
-    fn negation(self, mut parts: Children<'a>, depth: usize) -> Built<Expr> {
+    fn negation(self, mut parts: Children<'a>, depth: usize) -> ParseResult<Expr> {
         let nots: Vec<_> = std::iter::from_fn(|| parts.child_if(Rule::kw_not)).collect();
         if let Some(not) = nots.get(MAX_NESTING - depth) {
             return Err(too_deep(self.span_of(not)));
@@ -140,7 +141,7 @@ impl<'a> Fragment<'a> {
         }))
     }
 
-    fn conditional(self, mut parts: Children<'a>, depth: usize) -> Built<ExprKind> {
+    fn conditional(self, mut parts: Children<'a>, depth: usize) -> ParseResult<ExprKind> {
         let mut branches = Vec::new();
         while parts.child_if(Rule::kw_if).is_some() {
             let test = self.expression(parts.child(), depth)?;
@@ -151,7 +152,7 @@ impl<'a> Fragment<'a> {
         Ok(ExprKind::If { branches, otherwise: Box::new(self.expression(parts.child(), depth)?) })
     }
 
-    fn name_call_or_list(self, mut parts: Children<'a>, depth: usize) -> Built<ExprKind> {
+    fn name_call_or_list(self, mut parts: Children<'a>, depth: usize) -> ParseResult<ExprKind> {
         let name = self.word(&parts.child());
         let Some(brackets) = parts.next() else { return Ok(ExprKind::Name(name.text)) };
         if brackets.as_rule() == Rule::arguments {
@@ -159,7 +160,7 @@ impl<'a> Fragment<'a> {
                 let name = parts.child_if(Rule::setting_name).map(|pair| self.word(&pair));
                 Ok(Argument { name, value: self.expression(parts.child(), depth)? })
             });
-            let arguments = arguments.collect::<Built<_>>()?;
+            let arguments = arguments.collect::<ParseResult<_>>()?;
             return Ok(ExprKind::Call { function: name, arguments });
         }
         let mut entries = Children::of(brackets);
@@ -177,7 +178,7 @@ impl<'a> Fragment<'a> {
         Ok(ExprKind::Codes { system: name, entries: entries.collect() })
     }
 
-    fn narrowing(self, pair: Pair<'a, Rule>, depth: usize) -> Built<Narrowing> {
+    fn narrowing(self, pair: Pair<'a, Rule>, depth: usize) -> ParseResult<Narrowing> {
         let span = self.tight_span(&pair);
         let kind = match pair.as_rule() {
             rule @ (Rule::filter | Rule::negated_window) => {
@@ -195,7 +196,7 @@ impl<'a> Fragment<'a> {
         Ok(Narrowing { kind, span })
     }
 
-    fn window(self, pair: Pair<'a, Rule>, depth: usize) -> Built<Window> {
+    fn window(self, pair: Pair<'a, Rule>, depth: usize) -> ParseResult<Window> {
         let rule = pair.as_rule();
         let mut side = WindowSide::After;
         let mut operands = Vec::new();
@@ -236,14 +237,14 @@ fn quantity(amount: Box<Expr>, unit: &str) -> ExprKind {
     ExprKind::Duration { amount, unit }
 }
 
-fn number(text: &str, span: Span) -> Built<f64> {
+fn number(text: &str, span: Span) -> ParseResult<f64> {
     let finite = text.parse().ok().filter(|number: &f64| number.is_finite());
     finite.ok_or_else(|| {
         Diagnostic::error("this number is too large").at(span).note("the largest is about 1.8e308")
     })
 }
 
-pub(super) fn date(text: &str, span: Span) -> Built<Day> {
+pub(super) fn date(text: &str, span: Span) -> ParseResult<Day> {
     if let Some(day) = Day::from_iso(text.as_bytes()) {
         return Ok(day);
     }

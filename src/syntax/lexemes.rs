@@ -6,7 +6,7 @@ use super::fragment::{Fragment, Rule};
 use crate::base::source::Span;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Class {
+pub enum LexemeClass {
     Keyword,
     /// The name of a setting or of an argument.
     Setting,
@@ -19,7 +19,7 @@ pub enum Class {
 #[derive(Debug, Clone, Copy)]
 pub struct Lexeme {
     pub span: Span,
-    pub class: Class,
+    pub class: LexemeClass,
     /// Whether a space stands before it on one line.
     pub is_spaced: bool,
     /// A comma that ends a list, and so means nothing.
@@ -61,15 +61,15 @@ impl Fragment<'_> {
             }
             let class = match rule {
                 Rule::setting_name | Rule::key_person | Rule::key_check | Rule::key_cohort => {
-                    Class::Setting
+                    LexemeClass::Setting
                 }
-                Rule::string | Rule::long_string => Class::Text,
+                Rule::string | Rule::long_string => LexemeClass::Text,
                 Rule::date | Rule::number | Rule::unit | Rule::code | Rule::percent => {
-                    Class::Literal
+                    LexemeClass::Literal
                 }
-                Rule::word | Rule::name | Rule::value_name => Class::Plain,
-                _ if text.starts_with(char::is_alphabetic) => Class::Keyword,
-                _ => Class::Plain,
+                Rule::word | Rule::name | Rule::value_name => LexemeClass::Plain,
+                _ if text.starts_with(char::is_alphabetic) => LexemeClass::Keyword,
+                _ => LexemeClass::Plain,
             };
             let (before, after) = touches(rule, parent);
             lexemes.push(Lexeme {

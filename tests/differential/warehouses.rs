@@ -11,8 +11,8 @@ use studyc::base::diagnostic::Diagnostic;
 use studyc::base::progress::Unwatched;
 use studyc::data::mapping::Engine;
 use studyc::data::overview::Overview;
-use studyc::data::overview::groups::{Group, Groups};
-use studyc::data::{CellKind, Inventory, Location, Mapping, Outcome};
+use studyc::data::overview::groups::{CountedGroup, CountedGroups};
+use studyc::data::{CellKind, Inventory, Location, Mapping, RowOutcome};
 use studyc::frame::{Frames, Values};
 use studyc::run::{Messages, Options, Study};
 use studyc::sql::DialectRef;
@@ -194,27 +194,30 @@ fn creation(table: &str, text: &str, is_typed: bool, is_spark: bool) -> String {
 }
 
 /// Groups such as the appendices count, still without their members.
-pub fn groups(frames: &Frames, inventory: &Inventory, overview: &Overview) -> Groups {
-    let mut groups = Groups::default();
-    groups.add(Group::Everyone, Count::of_people(overview.people));
+pub fn groups(frames: &Frames, inventory: &Inventory, overview: &Overview) -> CountedGroups {
+    let mut groups = CountedGroups::default();
+    groups.add(CountedGroup::Everyone, Count::of_people(overview.people));
     for (name, known) in &overview.known {
-        groups.add(Group::PeopleWithout(name.clone()), Count::of_people(overview.people - known));
+        groups.add(
+            CountedGroup::PeopleWithout(name.clone()),
+            Count::of_people(overview.people - known),
+        );
     }
     for (system, counts) in &overview.systems {
-        groups.add(Group::System(system.clone()), counts.total);
-        groups.add(Group::Undated(system.clone()), counts.undated);
+        groups.add(CountedGroup::System(system.clone()), counts.total);
+        groups.add(CountedGroup::Undated(system.clone()), counts.undated);
         for (at, year) in counts.years.iter().enumerate().filter(|(_, year)| year.count.rows > 0) {
-            groups.add(Group::Year(system.clone(), at), year.count);
+            groups.add(CountedGroup::Year(system.clone(), at), year.count);
         }
         for (column, [missing, _]) in &counts.known {
-            groups.add(Group::RecordsWithout(system.clone(), column.clone()), *missing);
+            groups.add(CountedGroup::RecordsWithout(system.clone(), column.clone()), *missing);
         }
     }
     for (list, matches) in frames.matches.iter().enumerate() {
-        groups.add(Group::List(list), matches.total);
+        groups.add(CountedGroup::List(list), matches.total);
     }
     for (code, count) in inventory.codes.iter().zip(&inventory.code_counts) {
-        groups.add(Group::Code(code.clone(), None), *count);
+        groups.add(CountedGroup::Code(code.clone(), None), *count);
     }
     groups
 }
@@ -224,9 +227,9 @@ pub fn facts(
     frames: &Frames,
     inventory: &Inventory,
     overview: &Overview,
-    groups: &Groups,
+    groups: &CountedGroups,
 ) -> Vec<String> {
-    use Outcome::*;
+    use RowOutcome::*;
     assert_eq!(groups.without_members().next(), None);
     let mut facts = vec![
         format!("{groups:?}"),

@@ -98,7 +98,7 @@ fn imports(files: &BTreeMap<Module, File>, module: &Module) -> BTreeSet<Module> 
     let used = file.exported.iter().filter(|path| file.words.contains(&path[path.len() - 1]));
     let mut found = BTreeSet::new();
     for path in file.imported.iter().chain(used) {
-        let (last, parent) = path.split_last().unwrap();
+        let (last, parent) = path.split_last().expect("a path has a name");
         let names = file.words.iter().filter(|word| word.starts_with(char::is_uppercase));
         let names = names.filter(|name| !file.defined.contains(*name));
         for name in if last == "*" { names.collect() } else { vec![last] } {

@@ -3,7 +3,7 @@
 use std::fs::read_to_string;
 
 use studyc::base::diagnostic::Diagnostic;
-use studyc::run::tools::Bench;
+use studyc::run::tools::ExampleStudy;
 use studyc::run::{Messages, Options};
 
 use crate::diagnostics::{COMMON, DATA, GROUPS};
@@ -40,13 +40,13 @@ fn studies(cases: &str) -> impl Iterator<Item = String> {
 fn check(folder: &Folder, study: &str) -> Messages {
     folder.write("s.study", study);
     let mut messages = Messages::default();
-    drop(Bench::open(&folder.path("s.study"), &Options::default(), &mut messages));
+    drop(ExampleStudy::open(&folder.path("s.study"), &Options::default(), &mut messages));
     messages
 }
 
 /// The study after each of the edits that a diagnostic suggests in it.
 fn mended(study: &str, diagnostic: &Diagnostic, messages: &Messages) -> Vec<String> {
-    let edits = diagnostic.mends.iter().filter_map(|mend| mend.edit.as_ref());
+    let edits = diagnostic.fixes.iter().filter_map(|mend| mend.edit.as_ref());
     let in_study = edits.filter(|(span, _)| messages.sources.get(span.source).text == study);
     in_study.map(|(span, text)| [&study[..span.start], text, &study[span.end..]].concat()).collect()
 }
@@ -74,7 +74,7 @@ fn assert_edits_compile(folder: &Folder, studies: impl Iterator<Item = String>) 
     let (mut count, mut failures) = (0, Vec::new());
     for study in studies {
         let others = check(folder, &study).diagnostics.into_iter();
-        let others = others.filter(|fault| fault.mends.iter().all(|mend| mend.edit.is_none()));
+        let others = others.filter(|fault| fault.fixes.iter().all(|mend| mend.edit.is_none()));
         let others = Vec::from_iter(others.map(|fault| fault.in_full()));
         for ending in endings(folder, &study, MOST_EDITS).iter().filter(|end| **end != study) {
             count += 1;

@@ -1,7 +1,7 @@
 //! Phenotypes, against glmnet, tables worked by hand, and a truth that the model is not told.
 
 use serde_json::{Value, json};
-use studyc::stats::adaptive_lasso::Problem;
+use studyc::stats::model::adaptive_lasso::Problem;
 
 use crate::dice::Dice;
 use crate::folder::Folder;

@@ -596,7 +596,7 @@ fn a_small_change_withholds_all_of_its_analysis() {
 fn no_change_to_any_value_table_or_claim_goes_unsaid() {
     use studyc::report::{differences, refresh};
     use studyc::results::Stored;
-    use studyc::results::changes::Comparison;
+    use studyc::results::changes::ResultsComparison;
 
     let mut tried = 0;
     for name in [
@@ -618,7 +618,7 @@ fn no_change_to_any_value_table_or_claim_goes_unsaid() {
             stored
         };
         let mut check = |old: &Stored, new: &Stored, owner: &str, part: &str| {
-            for comparison in [Comparison::new(old, new), Comparison::new(new, old)] {
+            for comparison in [ResultsComparison::new(old, new), ResultsComparison::new(new, old)] {
                 let comment = refresh::markdown(&comparison);
                 let all = section(&comment, "All that changed");
                 assert!(all.contains(owner) && all.contains(part), "{owner}.{part}:\n{comment}");

@@ -67,7 +67,7 @@ impl<'a> SetIndex<'a> {
 mod tests {
     use std::collections::BTreeSet;
 
-    use super::super::{Listed, Pattern, normal_form};
+    use super::super::{CodePattern, SystemPatterns, normal_form};
     use super::*;
     use crate::base::random::mix;
 
@@ -79,9 +79,9 @@ mod tests {
 
     fn random_list(system: &str, hierarchical: bool, seed: u64) -> CodeSet {
         let [code, first, last] = [0, 1, 2].map(|at| random_code(system, hierarchical, seed + at));
-        let patterns = [Pattern::Code(code), Pattern::Range(first, last)];
+        let patterns = [CodePattern::Code(code), CodePattern::Range(first, last)];
         let patterns = patterns[..1 + seed as usize % 2].to_vec();
-        CodeSet::Listed(Listed::new(system.into(), hierarchical, patterns))
+        CodeSet::Listed(SystemPatterns::new(system.into(), hierarchical, patterns))
     }
 
     #[test]

@@ -10,7 +10,7 @@ use crate::base::text::in_quotes;
 
 /// One entry of a code list, in normal form.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Pattern {
+pub enum CodePattern {
     /// A code, with all below it in a hierarchical system.
     Code(String),
     /// Both ends, all between them, and all below those.
@@ -26,18 +26,18 @@ pub fn as_written(code: &str) -> String {
     }
 }
 
-impl fmt::Display for Pattern {
+impl fmt::Display for CodePattern {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            Pattern::Code(code) => out.write_str(&as_written(code)),
-            Pattern::Range(first, last) => write!(out, "{first}..{last}"),
+            CodePattern::Code(code) => out.write_str(&as_written(code)),
+            CodePattern::Range(first, last) => write!(out, "{first}..{last}"),
         }
     }
 }
 
 /// The patterns of one system, as in `icd10[I50, I20..I25]`.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Default)]
-pub struct Listed {
+pub struct SystemPatterns {
     pub system: String,
     pub hierarchical: bool,
     /// Whether its codes leave out the descendants that a vocabulary gives them.
@@ -46,20 +46,20 @@ pub struct Listed {
     pub has_mapped: bool,
     // Apart from the ranges, so that a list of thousands is searched and not scanned.
     codes: BTreeSet<String>,
-    ranges: BTreeSet<Pattern>,
+    ranges: BTreeSet<CodePattern>,
     order: Order,
     /// In a Read system, the codes of which the list names a term.
     codes_of_terms: Option<BTreeSet<String>>,
 }
 
-impl Listed {
-    pub fn new(system: String, hierarchical: bool, patterns: Vec<Pattern>) -> Self {
+impl SystemPatterns {
+    pub fn new(system: String, hierarchical: bool, patterns: Vec<CodePattern>) -> Self {
         let mut codes = BTreeSet::new();
         let mut ranges = BTreeSet::new();
         for pattern in patterns {
             match pattern {
-                Pattern::Code(code) => codes.insert(code),
-                range @ Pattern::Range(..) => ranges.insert(range),
+                CodePattern::Code(code) => codes.insert(code),
+                range @ CodePattern::Range(..) => ranges.insert(range),
             };
         }
         let terms = codes.iter().filter(|code| read::has_term(code));
@@ -69,8 +69,8 @@ impl Listed {
         Self { system, hierarchical, codes, ranges, order, codes_of_terms, ..Self::default() }
     }
 
-    pub fn patterns(&self) -> impl Iterator<Item = Pattern> {
-        self.codes.iter().cloned().map(Pattern::Code).chain(self.ranges.iter().cloned())
+    pub fn patterns(&self) -> impl Iterator<Item = CodePattern> {
+        self.codes.iter().cloned().map(CodePattern::Code).chain(self.ranges.iter().cloned())
     }
 
     pub fn exact(self) -> Self {
@@ -99,8 +99,8 @@ impl Listed {
     }
 
     /// A list of the same system with one pattern.
-    pub fn with_only(&self, pattern: Pattern) -> Listed {
-        Listed::new(self.system.clone(), self.hierarchical, vec![pattern])
+    pub fn with_only(&self, pattern: CodePattern) -> SystemPatterns {
+        SystemPatterns::new(self.system.clone(), self.hierarchical, vec![pattern])
     }
 
     /// Its codes if they are Read codes, and otherwise none.
@@ -109,11 +109,13 @@ impl Listed {
     }
 
     /// What every code that one of its patterns covers starts with.
-    pub fn common_start<'a>(&self, pattern: &'a Pattern) -> &'a str {
+    pub fn common_start<'a>(&self, pattern: &'a CodePattern) -> &'a str {
         match pattern {
-            Pattern::Code(code) if self.codes_of_terms.is_some() => read::without_term(code, true),
-            Pattern::Code(code) => code,
-            Pattern::Range(first, last) => {
+            CodePattern::Code(code) if self.codes_of_terms.is_some() => {
+                read::without_term(code, true)
+            }
+            CodePattern::Code(code) => code,
+            CodePattern::Range(first, last) => {
                 let shared =
                     first.chars().zip(last.chars()).take_while(|(one, other)| one == other);
                 &first[..shared.map(|(letter, _)| letter.len_utf8()).sum()]
@@ -128,7 +130,7 @@ impl Listed {
 
     fn has_in_range(&self, code: &str) -> bool {
         self.ranges.iter().any(|range| {
-            matches!(range, Pattern::Range(first, last)
+            matches!(range, CodePattern::Range(first, last)
                 if self.order.compare(code, first).is_ge() && self.order.is_up_to(code, last))
         })
     }
@@ -160,7 +162,7 @@ impl Listed {
 pub enum CodeSet {
     /// Every code of a system.
     System(String),
-    Listed(Listed),
+    Listed(SystemPatterns),
     Union(Vec<CodeSet>),
     Except(Box<CodeSet>, Box<CodeSet>),
 }
@@ -200,7 +202,7 @@ impl CodeSet {
     /// The systems that members may belong to.
     pub fn systems(&self) -> BTreeSet<&str> {
         match self {
-            CodeSet::System(system) | CodeSet::Listed(Listed { system, .. }) => {
+            CodeSet::System(system) | CodeSet::Listed(SystemPatterns { system, .. }) => {
                 [system.as_str()].into()
             }
             CodeSet::Union(sets) => sets.iter().flat_map(CodeSet::systems).collect(),
@@ -219,7 +221,7 @@ impl CodeSet {
     }
 
     /// The written lists that add members, leaving out those after `except`.
-    pub fn lists(&self) -> Vec<&Listed> {
+    pub fn lists(&self) -> Vec<&SystemPatterns> {
         match self {
             CodeSet::System(_) => Vec::new(),
             CodeSet::Listed(listed) => vec![listed],
@@ -229,7 +231,7 @@ impl CodeSet {
     }
 
     /// The written lists, with those after `except`.
-    pub fn all_lists(&self) -> Vec<&Listed> {
+    pub fn all_lists(&self) -> Vec<&SystemPatterns> {
         match self {
             CodeSet::Union(sets) => sets.iter().flat_map(CodeSet::all_lists).collect(),
             CodeSet::Except(kept, dropped) => [kept.all_lists(), dropped.all_lists()].concat(),
@@ -286,7 +288,11 @@ mod tests {
 
     #[test]
     fn a_range_covers_both_ends_with_all_below_them() {
-        let range = Listed::new("s".into(), true, vec![Pattern::Range("I20".into(), "I25".into())]);
+        let range = SystemPatterns::new(
+            "s".into(),
+            true,
+            vec![CodePattern::Range("I20".into(), "I25".into())],
+        );
         let covered =
             ["I2", "I199", "I20", "I214", "I25", "I259", "I26"].map(|code| range.covers(code));
         assert_eq!(covered, [false, false, true, true, true, true, false]);
@@ -294,8 +300,9 @@ mod tests {
 
     #[test]
     fn a_flat_code_matches_only_itself() {
-        let list =
-            |hierarchical| Listed::new("s".into(), hierarchical, vec![Pattern::Code("42".into())]);
+        let list = |hierarchical| {
+            SystemPatterns::new("s".into(), hierarchical, vec![CodePattern::Code("42".into())])
+        };
         assert!(list(true).covers("421") && !list(false).covers("421"));
         assert!(list(false).covers("42") && !list(true).covers("042"));
     }

@@ -49,7 +49,9 @@ impl BiasReview<'_, '_> {
     /// Follow-up never outlasts the period that holds index, so the end of the last changes nothing.
     fn ends_observation(&self, date: NodeId) -> bool {
         let Op::Field { event, field: EventField::End } = self.study.op(date) else { return false };
-        let Op::Pick { events, which: Which::Last } = self.study.op(*event) else { return false };
+        let Op::Pick { events, which: EventPosition::Last } = self.study.op(*event) else {
+            return false;
+        };
         *self.study.op(*events) == Op::Calendar(Calendar::Observation)
     }
 

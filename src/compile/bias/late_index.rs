@@ -27,7 +27,7 @@ impl BiasReview<'_, '_> {
     pub fn late_last(&self, span: Span, reach: &Reach) -> Option<(Span, Span)> {
         let (at, trace) = self.study.written_as(span, |trace, node| {
             trace.form == ExprForm::Enclosing
-                && matches!(self.study.op(node), Op::Pick { which: Which::Last, .. })
+                && matches!(self.study.op(node), Op::Pick { which: EventPosition::Last, .. })
                 && self.study.node_at(trace.parts[0]) != Some(node)
                 && reach.of(node) > self.deadline()
         })?;
@@ -84,7 +84,7 @@ impl BiasReview<'_, '_> {
             .lineage(*self.design.frame.cohorts.first()?)
             .find(|cohort| cohort.index.is_some())?;
         let span = cohort.index_span?;
-        let first = Op::Pick { events: counted, which: Which::Nth(1) };
+        let first = Op::Pick { events: counted, which: EventPosition::Nth(1) };
         let trace =
             self.study.traces.get(&span).filter(|trace| trace.form == ExprForm::Enclosing)?;
         (*self.study.op(cohort.index?.events) == first)

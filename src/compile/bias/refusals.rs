@@ -121,8 +121,10 @@ impl BiasReview<'_, '_> {
                 return Some((*last, anchor.to_owned()));
             }
             (Op::Call { function: Function::Compare(comparison), arguments }, [left, right])
-                if matches!(self.study.op(arguments[0]), Op::Pick { which: Which::Nth(1), .. })
-                    && reach.of(arguments[1]) <= deadline =>
+                if matches!(
+                    self.study.op(arguments[0]),
+                    Op::Pick { which: EventPosition::Nth(1), .. }
+                ) && reach.of(arguments[1]) <= deadline =>
             {
                 let window = match comparison {
                     Comparison::Less => "before",

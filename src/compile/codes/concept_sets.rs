@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use crate::base::code::{CodeSet, Listed, Pattern};
+use crate::base::code::{CodePattern, CodeSet, SystemPatterns};
 use crate::base::diagnostic::Diagnostic;
 
 pub const CONCEPT_SYSTEM: &str = "omop";
@@ -26,13 +26,13 @@ struct AtlasConcept {
 
 /// A list for each way in which the entries reach other concepts.
 fn union_of<'a>(entries: impl Iterator<Item = &'a AtlasEntry>) -> Option<CodeSet> {
-    let mut by_reach: BTreeMap<_, Vec<Pattern>> = BTreeMap::new();
+    let mut by_reach: BTreeMap<_, Vec<CodePattern>> = BTreeMap::new();
     for entry in entries {
         let reach = (entry.include_descendants == Some(true), entry.include_mapped == Some(true));
-        by_reach.entry(reach).or_default().push(Pattern::Code(entry.concept.id.to_string()));
+        by_reach.entry(reach).or_default().push(CodePattern::Code(entry.concept.id.to_string()));
     }
     let lists = by_reach.into_iter().map(|((has_descendants, has_mapped), codes)| {
-        let mut listed = Listed::new(CONCEPT_SYSTEM.to_owned(), false, codes);
+        let mut listed = SystemPatterns::new(CONCEPT_SYSTEM.to_owned(), false, codes);
         listed.is_exact = !has_descendants;
         listed.has_mapped = has_mapped;
         CodeSet::Listed(listed)

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::patterns::code_pattern;
-use crate::base::code::{self, CodeSet, Listed, Pattern};
+use crate::base::code::{self, CodePattern, CodeSet, SystemPatterns};
 use crate::base::mention::SYSTEMS;
 use crate::base::text::{join, nearest, words_of};
 use crate::compile::graph::PlanBuilder;
@@ -124,7 +124,7 @@ pub fn listed_codes(
 pub fn codes_of_patterns(
     builder: &mut PlanBuilder,
     system: &Word,
-    patterns: Vec<Pattern>,
+    patterns: Vec<CodePattern>,
     span: Span,
 ) -> Option<WrittenCodes> {
     let name = code::system_name(&system.text);
@@ -138,6 +138,6 @@ pub fn codes_of_patterns(
         return builder.fail(error.edit(format!("did you mean `{meant}`?"), system.span, meant));
     }
     let hierarchical = schema.is_hierarchical(&name);
-    let listed = Listed::new(name, hierarchical, patterns);
+    let listed = SystemPatterns::new(name, hierarchical, patterns);
     Some(WrittenCodes::written(CodeSet::Listed(listed), span))
 }

@@ -1,6 +1,6 @@
 //! The entries of a code list: codes and ranges, and the usual slips in writing them.
 
-use crate::base::code::{self, Order, Pattern, read};
+use crate::base::code::{self, CodePattern, Order, read};
 use crate::base::text::{composed, in_quotes};
 use crate::compile::graph::PlanBuilder;
 use crate::compile::prelude::*;
@@ -42,10 +42,14 @@ fn completed(system: &str, first: &str, last: &str) -> Option<String> {
     ends.find(|end| is_sound_range(system, first, end))
 }
 
-pub fn code_pattern(builder: &mut PlanBuilder, system: &str, entry: &CodeEntry) -> Option<Pattern> {
+pub fn code_pattern(
+    builder: &mut PlanBuilder,
+    system: &str,
+    entry: &CodeEntry,
+) -> Option<CodePattern> {
     let start = &entry.first;
     let Some(end) = &entry.last else {
-        return checked_code(builder, system, start).map(Pattern::Code);
+        return checked_code(builder, system, start).map(CodePattern::Code);
     };
     let span = start.span.to(end.span);
     let written = format!("{}..{}", start.text, end.text);
@@ -87,7 +91,7 @@ pub fn code_pattern(builder: &mut PlanBuilder, system: &str, entry: &CodeEntry) 
             false => error.at(span).help("write both ends in full, the lower first"),
         });
     }
-    Some(Pattern::Range(first, last))
+    Some(CodePattern::Range(first, last))
 }
 
 /// Offers `mended` for the entry at `span`. That of a code in a file is the file's path, and

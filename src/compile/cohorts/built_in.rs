@@ -60,7 +60,7 @@ pub fn natural_ends(builder: &mut PlanBuilder, is_indexed: bool) -> Vec<NodeId> 
             let index = builder.add(Op::Dated(index), Type::Event);
             events = builder.window(events, Relation::Covering(index), false);
         }
-        let event = builder.add(Op::Pick { events, which: Which::Last }, Type::Event);
+        let event = builder.add(Op::Pick { events, which: EventPosition::Last }, Type::Event);
         ends.push(builder.add(Op::Field { event, field: EventField::End }, Type::Date));
     }
     ends.extend(schema.data_end.map(|day| builder.literal(Constant::Date(day))));

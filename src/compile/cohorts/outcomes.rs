@@ -104,7 +104,7 @@ fn first_after_exit(builder: &mut PlanBuilder, events: NodeId) -> NodeId {
 
 fn first_between(builder: &mut PlanBuilder, events: NodeId, start: NodeId, end: NodeId) -> NodeId {
     let events = builder.window(events, Relation::Between(start, end), false);
-    let first = builder.add(Op::Pick { events, which: Which::Nth(1) }, Type::Event);
+    let first = builder.add(Op::Pick { events, which: EventPosition::Nth(1) }, Type::Event);
     builder.start_of(first)
 }
 

@@ -57,7 +57,7 @@ impl<'c> FunctionCall<'c, '_> {
         self.result(Op::Call { function, arguments }, kind)
     }
 
-    pub fn maths(&mut self, maths: Maths) -> Option<Value> {
+    pub fn maths(&mut self, maths: MathFunction) -> Option<Value> {
         self.of_number(Function::Maths(maths), Type::Number)
     }
 

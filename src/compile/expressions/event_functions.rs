@@ -7,9 +7,9 @@ use crate::compile::prelude::*;
 use crate::compile::values::Value;
 
 impl FunctionCall<'_, '_> {
-    pub fn pick(&mut self, which: Which) -> Option<Value> {
+    pub fn pick(&mut self, which: EventPosition) -> Option<Value> {
         let mut events = self.argument(0, Value::as_dated_events)?;
-        if which == Which::Last {
+        if which == EventPosition::Last {
             events = self.lowerer.builder.finite(events, self.plain[0].span)?;
         }
         self.result(Op::Pick { events, which }, Type::Event)
@@ -17,7 +17,7 @@ impl FunctionCall<'_, '_> {
 
     pub fn nth(&mut self) -> Option<Value> {
         let events = self.argument(0, Value::as_dated_events);
-        let which = Which::Nth(self.argument(1, Value::as_count)?);
+        let which = EventPosition::Nth(self.argument(1, Value::as_count)?);
         self.result(Op::Pick { events: events?, which }, Type::Event)
     }
 

@@ -40,8 +40,8 @@ impl BuiltInFunction {
 
 const MANY: usize = usize::MAX;
 const FUNCTIONS: &[BuiltInFunction] = &[
-    row("first(events)", 1..=1, |call| call.pick(Which::Nth(1))),
-    row("last(events)", 1..=1, |call| call.pick(Which::Last)),
+    row("first(events)", 1..=1, |call| call.pick(EventPosition::Nth(1))),
+    row("last(events)", 1..=1, |call| call.pick(EventPosition::Last)),
     row("nth(events, 2)", 2..=2, |call| call.nth()),
     row("each(events)", 1..=1, |call| call.index_rule(IndexRule::Each)),
     row("first_eligible(events)", 1..=1, |call| call.index_rule(IndexRule::FirstEligible)),
@@ -74,12 +74,12 @@ const FUNCTIONS: &[BuiltInFunction] = &[
     row("category(number)", 1..=1, |call| {
         call.of_number(Function::NumberAsCategory, Type::Category)
     }),
-    row("log(number)", 1..=1, |call| call.maths(Maths::Log)),
-    row("exp(number)", 1..=1, |call| call.maths(Maths::Exp)),
-    row("sqrt(number)", 1..=1, |call| call.maths(Maths::Sqrt)),
-    row("abs(number)", 1..=1, |call| call.maths(Maths::Abs)),
-    row("floor(number)", 1..=1, |call| call.maths(Maths::Floor)),
-    row("round(number)", 1..=1, |call| call.maths(Maths::Round)),
+    row("log(number)", 1..=1, |call| call.maths(MathFunction::Log)),
+    row("exp(number)", 1..=1, |call| call.maths(MathFunction::Exp)),
+    row("sqrt(number)", 1..=1, |call| call.maths(MathFunction::Sqrt)),
+    row("abs(number)", 1..=1, |call| call.maths(MathFunction::Abs)),
+    row("floor(number)", 1..=1, |call| call.maths(MathFunction::Floor)),
+    row("round(number)", 1..=1, |call| call.maths(MathFunction::Round)),
 ];
 
 /// Each function's name, with an example of its use.

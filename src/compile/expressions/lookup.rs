@@ -93,7 +93,7 @@ impl Lowerer<'_> {
             .chain(columns.chain(&schema.links).chain(schema.systems.keys()).map(String::as_str))
             .chain(BUILT_IN_VALUES);
         let error = error!(span, "unknown name `{name}`").suggest(span, name, known);
-        match (error.mends.is_empty(), &schema.open_systems) {
+        match (error.fixes.is_empty(), &schema.open_systems) {
             (false, _) => error,
             (true, None) => error.help("declare it with `define` or `codes`, or map it in the data file; text goes in quotes"),
             (true, Some(_)) => error.help(format!(

@@ -168,8 +168,8 @@ impl Lowerer<'_> {
         if same_unit && first.amount() > last.amount() || first.day_range().0 > last.day_range().1 {
             let span = near.span.to(far.span);
             let error = error!(span, "this range runs backwards");
-            let turned = format!("{last} to {first}");
-            return self.fail(error.edit("put the nearer end first", span, turned));
+            let reversed = format!("{last} to {first}");
+            return self.fail(error.edit("put the nearer end first", span, reversed));
         }
         Some((first, last))
     }

@@ -2,14 +2,14 @@
 
 use crate::compile::prelude::*;
 
-use crate::compile::input::{Context, GivenSettings, Program, check_settings};
+use crate::compile::input::{CompileContext, GivenSettings, Program, check_settings};
 use crate::syntax::lexemes::{Lexeme, spell};
 
 /// How many operations a study may expand to.
 const MAX_OPERATIONS: usize = 200_000;
 
 pub struct PlanBuilder<'a> {
-    pub context: &'a Context<'a>,
+    pub context: &'a CompileContext<'a>,
     pub schema: &'a Schema,
     lexemes: &'a [Lexeme],
     pub diagnostics: DiagnosticLog,
@@ -36,8 +36,8 @@ pub struct Variation<'a> {
 }
 
 impl<'a> PlanBuilder<'a> {
-    pub fn new(program: &'a Program, context: &'a Context<'a>) -> Self {
-        let Context { schema, .. } = *context;
+    pub fn new(program: &'a Program, context: &'a CompileContext<'a>) -> Self {
+        let CompileContext { schema, .. } = *context;
         let seed = program.header.seed;
         PlanBuilder {
             context,

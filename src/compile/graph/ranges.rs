@@ -162,9 +162,9 @@ impl RangeBuilder<'_, '_> {
     fn limit_of_call(&mut self, function: &Function, limits: &[Limit]) -> Limit {
         let numbers = Vec::from_iter(limits.iter().map(|limit| limit.number));
         let is_open = match function {
-            Function::Maths(Maths::Floor | Maths::Round) | Function::Least | Function::Greatest => {
-                None
-            }
+            Function::Maths(MathFunction::Floor | MathFunction::Round)
+            | Function::Least
+            | Function::Greatest => None,
             Function::If => {
                 let never = self.builder.literal(Constant::Truth(false));
                 // The tests stay, and each value gives way to whether it is open.
@@ -239,7 +239,7 @@ fn rises_with(graph: &Graph, function: &Function, arguments: &[NodeId]) -> Optio
         Function::Arithmetic(Arithmetic::Subtract) => Some(vec![true, false]),
         Function::Arithmetic(Arithmetic::Multiply) => Some(vec![signs[0].or(signs[1])?; 2]),
         Function::Arithmetic(Arithmetic::Divide) => Some(vec![signs[1]?; 2]),
-        Function::Maths(Maths::Abs) => None,
+        Function::Maths(MathFunction::Abs) => None,
         Function::Arithmetic(Arithmetic::Add)
         | Function::Maths(_)
         | Function::Least

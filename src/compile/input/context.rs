@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use crate::base::source::{SourceId, Sources};
 use crate::compile::prelude::*;
 
-pub struct Context<'a> {
+pub struct CompileContext<'a> {
     pub sources: &'a Sources,
     pub schema: &'a Schema,
     pub methods: &'a [&'static Signature],

@@ -5,7 +5,7 @@ mod header;
 mod program;
 mod settings;
 
-pub use context::Context;
+pub use context::CompileContext;
 pub use context::Workspace;
 pub use program::{MAX_CHAIN, Program};
 pub use settings::{GivenSettings, check_settings, has_unknown};

@@ -34,7 +34,7 @@ impl Program {
         sources: &mut Sources,
         workspace: &mut dyn Workspace,
     ) -> (Program, Vec<Diagnostic>) {
-        let mut gatherer = Gatherer {
+        let mut gatherer = ProgramLoader {
             sources,
             workspace,
             open: Vec::new(),
@@ -101,7 +101,7 @@ impl Program {
     }
 }
 
-struct Gatherer<'a> {
+struct ProgramLoader<'a> {
     sources: &'a mut Sources,
     workspace: &'a mut dyn Workspace,
     /// The files being read, outermost first.
@@ -120,7 +120,7 @@ struct GatheredFiles {
     errors: Vec<Diagnostic>,
 }
 
-impl Gatherer<'_> {
+impl ProgramLoader<'_> {
     fn read(&mut self, source: SourceId) {
         self.open.push(source);
         let (file, errors) = syntax::parse(source, &self.sources.get(source).text);

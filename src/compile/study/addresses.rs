@@ -6,13 +6,17 @@ use crate::compile::graph::PlanBuilder;
 use crate::compile::prelude::*;
 use crate::compile::values::{Value, comparison_of};
 
-pub fn compile_text(lowerer: &mut Lowerer, title: &Word, pieces: &[WrittenPiece]) -> Option<Part> {
+pub fn compile_text(
+    lowerer: &mut Lowerer,
+    title: &Word,
+    pieces: &[WrittenPiece],
+) -> Option<OutlinePart> {
     let pieces = all(pieces.iter().map(|piece| match piece {
         WrittenPiece::Markdown(text) => Some(TextPiece::Markdown(text.clone())),
         WrittenPiece::Result(address) => checked_address(lowerer, address).map(TextPiece::Result),
         WrittenPiece::Param(name) => param_text(lowerer, name).map(TextPiece::Literal),
     }))?;
-    Some(Part::Text { title: title.text.clone(), pieces })
+    Some(OutlinePart::Text { title: title.text.clone(), pieces })
 }
 
 fn param_text(lowerer: &mut Lowerer, Word { text, span }: &Word) -> Option<String> {

@@ -8,7 +8,7 @@ use crate::compile::cohorts::{
 };
 use crate::compile::expressions::{DeclarationCompiler, Lowerer, is_function};
 use crate::compile::graph::{PlanBuilder, Variation};
-use crate::compile::input::{Context, Program};
+use crate::compile::input::{CompileContext, Program};
 use crate::compile::names::{Declared, NameTable, Scope, Traces};
 use crate::compile::prelude::*;
 use crate::compile::values::Value;
@@ -16,7 +16,7 @@ use crate::compile::values::Value;
 /// Gives a plan unless one of the diagnostics is an error.
 ///
 /// Recursion is bounded by limits on chains and nesting, but at those it needs some 100 MiB of stack.
-pub fn compile(program: &Program, context: &Context) -> (Option<Plan>, Vec<Diagnostic>) {
+pub fn compile(program: &Program, context: &CompileContext) -> (Option<Plan>, Vec<Diagnostic>) {
     let mut compiler = StudyCompiler::new(program, context);
     compiler.compile_declarations();
     let (plan, diagnostics) = compiler.finish(false);
@@ -27,14 +27,14 @@ pub fn compile(program: &Program, context: &Context) -> (Option<Plan>, Vec<Diagn
 pub struct StudyCompiler<'a> {
     program: &'a Program,
     pub lowerer: Lowerer<'a>,
-    outline: Vec<Part>,
+    outline: Vec<OutlinePart>,
     claims: Vec<Claim>,
     /// Each `param` with its value.
     params: Vec<(String, String)>,
 }
 
 impl<'a> StudyCompiler<'a> {
-    pub fn new(program: &'a Program, context: &'a Context<'a>) -> Self {
+    pub fn new(program: &'a Program, context: &'a CompileContext<'a>) -> Self {
         let mut builder = PlanBuilder::new(program, context);
         let names = NameTable::new(program, &mut builder, is_function);
         builder.cohort_names =
@@ -64,10 +64,10 @@ impl<'a> StudyCompiler<'a> {
                 DeclarationKind::Named { name, body, .. } => {
                     match (lowerer.check_declared(name), body) {
                         (Some(Value::Cohort(id)), Body::Cohort { .. }) => {
-                            outline.push(Part::Cohort(id))
+                            outline.push(OutlinePart::Cohort(id))
                         }
                         (Some(Value::Analysis(at)), Body::Analysis { .. }) => {
-                            outline.push(Part::Analysis(at))
+                            outline.push(OutlinePart::Analysis(at))
                         }
                         (Some(value), Body::Param(_)) => {
                             let text = value.constant_text(&lowerer.builder);
@@ -78,7 +78,7 @@ impl<'a> StudyCompiler<'a> {
                 }
             }
         }
-        outline.splice(0..0, lowerer.builder.everyone.map(Part::Cohort));
+        outline.splice(0..0, lowerer.builder.everyone.map(OutlinePart::Cohort));
     }
 
     pub fn finish(self, keeps_unused: bool) -> (Plan, Vec<Diagnostic>) {

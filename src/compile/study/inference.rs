@@ -3,10 +3,10 @@
 use super::workbench::workbench;
 use crate::base::code::system_name;
 use crate::base::mention::SYSTEMS;
-use crate::compile::input::{Context, Program};
+use crate::compile::input::{CompileContext, Program};
 use crate::compile::prelude::*;
 use crate::compile::values::EVENT_FIELDS;
-use crate::syntax::lexemes::Class;
+use crate::syntax::lexemes::LexemeClass;
 
 const MOST_GUESSES: usize = 300;
 const SHAPES: [ColumnShape; 3] =
@@ -41,7 +41,7 @@ fn shape_of(fact: &Fact) -> ColumnShape {
 }
 
 /// What the text shows outright: systems before brackets, and the facts of examples.
-fn evident(program: &Program, context: &Context) -> Schema {
+fn evident(program: &Program, context: &CompileContext) -> Schema {
     let sexes = ColumnShape::Category(Some(["female", "male"].map(str::to_owned).into()));
     let mut schema = Schema {
         has_birth: true,
@@ -56,7 +56,7 @@ fn evident(program: &Program, context: &Context) -> Schema {
             matches!(declaration.kind, DeclarationKind::Expect { .. })
                 && starts_within(program.lexemes[at].span, declaration.span)
         });
-        if text(at) == "[" && program.lexemes[at - 1].class == Class::Plain && !is_address {
+        if text(at) == "[" && program.lexemes[at - 1].class == LexemeClass::Plain && !is_address {
             schema = with_system(schema, text(at - 1));
         }
     }
@@ -76,7 +76,7 @@ fn evident(program: &Program, context: &Context) -> Schema {
 }
 
 /// Tries each thing that a name at fault could be, and keeps the one with the fewest errors.
-pub fn infer_schema(program: &Program, context: &Context) -> Schema {
+pub fn infer_schema(program: &Program, context: &CompileContext) -> Schema {
     let mut schema = evident(program, context);
     let mut tried = Vec::new();
     while tried.len() < MOST_GUESSES && program.is_whole() {
@@ -104,10 +104,10 @@ pub fn infer_schema(program: &Program, context: &Context) -> Schema {
 /// For each error under a schema, the name that it points at, if it points at one.
 fn names_at_fault<'a>(
     program: &Program,
-    context: &Context<'a>,
+    context: &CompileContext<'a>,
     schema: &Schema,
 ) -> Vec<Option<&'a str>> {
-    let diagnostics = workbench(program, &Context { schema, ..*context }).1;
+    let diagnostics = workbench(program, &CompileContext { schema, ..*context }).1;
     let errors = diagnostics.into_iter().filter(Diagnostic::is_error);
     errors
         .map(|error| Some(context.sources.text(error.span()?)).filter(|text| is_name(text)))
@@ -120,7 +120,12 @@ fn is_name(text: &str) -> bool {
 }
 
 /// The schema with each thing that a name could be, the likeliest first, since that wins a tie.
-fn guesses(program: &Program, context: &Context, schema: &Schema, name: &str) -> Vec<Schema> {
+fn guesses(
+    program: &Program,
+    context: &CompileContext,
+    schema: &Schema,
+    name: &str,
+) -> Vec<Schema> {
     let of_people = SHAPES.map(|shape| {
         let mut guess = schema.clone();
         guess.person_columns.entry(name.to_owned()).or_insert(shape);

@@ -8,11 +8,11 @@ use crate::base::text::join;
 use crate::compile::cohorts::cohort_of_everyone;
 use crate::compile::expressions::Lowerer;
 use crate::compile::graph::{PlanBuilder, built_in};
-use crate::compile::input::{Context, Program};
+use crate::compile::input::{CompileContext, Program};
 use crate::compile::prelude::*;
 use crate::compile::values::Value;
 
-pub fn workbench(program: &Program, context: &Context) -> (Workbench, Vec<Diagnostic>) {
+pub fn workbench(program: &Program, context: &CompileContext) -> (Workbench, Vec<Diagnostic>) {
     let mut compiler = StudyCompiler::new(program, context);
     compiler.compile_declarations();
     let lowerer = &mut compiler.lowerer;
@@ -32,7 +32,7 @@ pub fn workbench(program: &Program, context: &Context) -> (Workbench, Vec<Diagno
 fn all_values(
     lowerer: &mut Lowerer,
     program: &Program,
-) -> (Vec<(Naming, NodeId)>, BTreeMap<Span, Meaning>) {
+) -> (Vec<(Naming, NodeId)>, BTreeMap<Span, SpanMeaning>) {
     let mut values =
         Vec::from_iter(lowerer.traces.0.iter().map(|(span, trace)| (*span, trace.value.clone())));
     let mut variables = Vec::new();
@@ -60,9 +60,9 @@ fn all_values(
     )
 }
 
-fn meaning(builder: &PlanBuilder, value: &Value) -> Meaning {
-    Meaning::Words(match value {
-        Value::Node(node) => return Meaning::Node(*node),
+fn meaning(builder: &PlanBuilder, value: &Value) -> SpanMeaning {
+    SpanMeaning::Words(match value {
+        Value::Node(node) => return SpanMeaning::Node(*node),
         Value::Codes(codes) => format!("a record of {}", codes.set),
         Value::Outcome(outcome) => Words::new(&builder.extraction).of_outcome(&outcome.request),
         Value::List(members) => format!(

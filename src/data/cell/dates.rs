@@ -6,7 +6,7 @@ use super::fault::{Fault, Read};
 use super::ids::whole_number;
 use super::notation::{Notation, RawCell};
 use super::partial_date::{CellDate, DatePrecision, NO_DATE};
-use super::spellings::{BARE_YEARS, Written, day_of, split_off_time, time_in, written};
+use super::spellings::{BARE_YEARS, DateForm, day_of, split_off_time, time_in, written};
 use crate::base::day::{Day, Time};
 
 /// Without `data_end`, two-digit years below this are taken as 20xx and those from 69 as 19xx.
@@ -34,7 +34,7 @@ pub(super) fn observe(text: &str, number: Option<f64>, conventions: &mut Convent
         conventions.has_long_years |= BARE_YEARS.contains(&(number as i32));
     } else if text.len() >= 8
         && Day::from_iso(text.as_bytes()).is_none()
-        && let Some(Written::YearLast { first, second, year }) = written(text)
+        && let Some(DateForm::YearLast { first, second, year }) = written(text)
     {
         conventions.day_first |= first > 12 && Day::from_parts(year, second, first).is_some();
         conventions.month_first |= second > 12 && Day::from_parts(year, first, second).is_some();
@@ -101,19 +101,19 @@ impl Notation<'_> {
             return Ok(Some(date));
         }
         let date = match written(&text) {
-            Some(Written::Plain(date)) => date,
-            Some(Written::Unknown { is_future }) => return Ok(is_future.then(|| NO_DATE.into())),
+            Some(DateForm::Plain(date)) => date,
+            Some(DateForm::Unknown { is_future }) => return Ok(is_future.then(|| NO_DATE.into())),
             Some(_) if self.format.date_format.is_some() => {
                 let help = "mend the cell, or the format";
                 return Err(self.bad("the date does not fit `date_format`", help));
             }
-            Some(Written::YearLast { first, second, year }) => {
+            Some(DateForm::YearLast { first, second, year }) => {
                 match self.is_day_first(first, second, year)? {
                     true => CellDate::of(year, Some(second), Some(first)),
                     false => CellDate::of(year, Some(first), Some(second)),
                 }
             }
-            Some(Written::ShortYear) => {
+            Some(DateForm::ShortYear) => {
                 let help = "say how dates are written, as in `date_format = \"%d/%m/%y\"`";
                 return Err(self.of_mapping("the year has two digits", help));
             }
@@ -224,9 +224,9 @@ fn parse_by(format: &str, text: &str) -> Option<(jiff::civil::Date, Option<Time>
 mod tests {
     use super::super::notation::tests::first_of;
     use super::*;
-    use crate::data::mapping::Format;
+    use crate::data::mapping::SourceFormat;
 
-    fn date(column: &[&str], format: &Format) -> Result<String, &'static str> {
+    fn date(column: &[&str], format: &SourceFormat) -> Result<String, &'static str> {
         first_of(column, format, |notation, cell| {
             Ok(notation.date(cell, Century::OfBirth)?.unwrap().day.to_string())
         })
@@ -258,14 +258,14 @@ mod tests {
             "March 4, 2010 2:30 PM",
         ];
         for spelling in spellings {
-            let day = date(&[spelling], &Format::default());
+            let day = date(&[spelling], &SourceFormat::default());
             assert_eq!(day.as_deref(), Ok("2010-03-04"), "{spelling}");
         }
     }
 
     #[test]
     fn the_rest_of_the_column_tells_day_from_month() {
-        let plain = &Format::default();
+        let plain = &SourceFormat::default();
         assert_eq!(date(&["04.03.2010 10:00", "25.03.2010"], plain).unwrap(), "2010-03-04");
         assert_eq!(date(&["04/03/2010", "03/25/2010"], plain).unwrap(), "2010-04-03");
         assert!(date(&["04/03/2010", "05/03/2010"], plain).unwrap_err().contains("told apart"));
@@ -275,9 +275,10 @@ mod tests {
 
     #[test]
     fn a_two_digit_birth_year_is_never_put_in_the_future() {
-        let format = Format { date_format: Some("%d/%m/%y".into()), ..Format::default() };
+        let format =
+            SourceFormat { date_format: Some("%d/%m/%y".into()), ..SourceFormat::default() };
         assert!(date(&["01/02/50"], &format).unwrap_err().contains("century"));
-        let format = Format { data_end: Day::from_parts(2023, 12, 31), ..format };
+        let format = SourceFormat { data_end: Day::from_parts(2023, 12, 31), ..format };
         assert_eq!(date(&["01/02/50"], &format).unwrap(), "1950-02-01");
         assert_eq!(date(&["01/02/23"], &format).unwrap(), "2023-02-01");
     }
@@ -309,10 +310,11 @@ mod tests {
             "March 25, 2010",
             "201003",
         ];
-        let compact = Format { date_format: Some("%Y%m%d".into()), ..Format::default() };
+        let compact =
+            SourceFormat { date_format: Some("%Y%m%d".into()), ..SourceFormat::default() };
         for round in 0..30_000_u64 {
             let text = damaged(&seeds, round);
-            for format in [&Format::default(), &compact] {
+            for format in [&SourceFormat::default(), &compact] {
                 if let Ok(Some(date)) = first_of(&[&text], format, |notation, cell| {
                     notation.date(cell, Century::OfRecord)
                 }) {
@@ -329,8 +331,8 @@ mod tests {
 
     #[test]
     fn a_partial_birth_date_falls_in_the_middle() {
-        assert_eq!(date(&["1950"], &Format::default()).unwrap(), "1950-07-01");
-        assert_eq!(date(&["1950-02"], &Format::default()).unwrap(), "1950-02-15");
+        assert_eq!(date(&["1950"], &SourceFormat::default()).unwrap(), "1950-07-01");
+        assert_eq!(date(&["1950-02"], &SourceFormat::default()).unwrap(), "1950-02-15");
         // SDTMIG 4.4.2, and ISO 8601's week 9 of 2010, which began on 1 March.
         for (spelling, day) in [
             ("1950---04", "1950-07-01"),
@@ -338,7 +340,11 @@ mod tests {
             ("1950-02--T10:30", "1950-02-15"),
             ("2010-W09", "2010-03-04"),
         ] {
-            assert_eq!(date(&[spelling], &Format::default()).as_deref(), Ok(day), "{spelling}");
+            assert_eq!(
+                date(&[spelling], &SourceFormat::default()).as_deref(),
+                Ok(day),
+                "{spelling}"
+            );
         }
     }
 }

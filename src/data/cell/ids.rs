@@ -177,7 +177,7 @@ fn has_bare_exponent(text: &str) -> bool {
 mod tests {
     use super::super::notation::tests::first_of;
     use super::*;
-    use crate::data::mapping::Format;
+    use crate::data::mapping::SourceFormat;
 
     #[test]
     fn a_plain_number_with_any_one_byte_changed_is_read_as_the_standard_library_reads_it() {
@@ -193,7 +193,7 @@ mod tests {
     }
 
     fn id<'c>(column: &[&'c str]) -> Result<Option<Id<'c>>, &'static str> {
-        first_of(column, &Format::default(), |notation, cell| notation.id(cell))
+        first_of(column, &SourceFormat::default(), |notation, cell| notation.id(cell))
     }
 
     #[test]

@@ -5,7 +5,7 @@ use super::spellings::{split_off_time, unambiguous_date};
 use crate::base::code::without_zero_fraction;
 use crate::base::day::Day;
 use crate::base::text::same_letters;
-use crate::data::mapping::Format;
+use crate::data::mapping::SourceFormat;
 
 /// Of R, SQL, SAS and Stata, and then Excel's errors.
 pub const STANDARD_MARKERS: [&str; 12] = [
@@ -25,7 +25,7 @@ impl Markers {
     /// It stands for every date of the year 9999.
     pub const NO_DATE: Day = NO_DATE;
 
-    pub fn of(format: &Format) -> Markers {
+    pub fn of(format: &SourceFormat) -> Markers {
         let numbers = format.missing.iter().filter_map(|marker| match format.decimal_comma {
             Some(true) => marker.replace(',', ".").parse().ok(),
             _ => marker.parse().ok(),

@@ -7,7 +7,7 @@ use super::fault::{Fault, Read};
 use super::markers::Markers;
 use crate::base::day::{Day, Time};
 use crate::base::text::composed;
-use crate::data::mapping::{Format, Slot};
+use crate::data::mapping::{Slot, SourceFormat};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(in crate::data) enum RawCell<'a> {
@@ -33,7 +33,7 @@ pub(in crate::data) enum RawCell<'a> {
 #[derive(Clone, Copy)]
 pub(in crate::data) struct Notation<'a> {
     pub slot: Slot,
-    pub format: &'a Format,
+    pub format: &'a SourceFormat,
     pub markers: &'a Markers,
     /// Once the table has been surveyed.
     pub conventions: Option<Conventions>,
@@ -146,7 +146,7 @@ pub(super) mod tests {
     /// Reads the first cell of a column, after a survey of all of them.
     pub fn first_of<'c, T>(
         column: &[&'c str],
-        format: &Format,
+        format: &SourceFormat,
         read: impl Fn(&Notation, RawCell<'c>) -> Read<T>,
     ) -> Result<T, &'static str> {
         let markers = &Markers::of(format);
@@ -162,7 +162,7 @@ pub(super) mod tests {
 
     #[test]
     fn a_shape_hides_the_cell() {
-        let shape = first_of(&["31/Feb/2010 Åsa"], &Format::default(), |notation, cell| {
+        let shape = first_of(&["31/Feb/2010 Åsa"], &SourceFormat::default(), |notation, cell| {
             Ok(notation.shape(cell))
         });
         assert_eq!(shape.unwrap(), "99/Aaa/9999 Aaa");

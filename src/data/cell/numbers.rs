@@ -130,10 +130,12 @@ impl Notation<'_> {
 #[cfg(test)]
 mod tests {
     use super::super::notation::tests::first_of;
-    use crate::data::mapping::Format;
+    use crate::data::mapping::SourceFormat;
 
     fn number(column: &[&str]) -> Result<f64, &'static str> {
-        first_of(column, &Format::default(), |notation, cell| Ok(notation.number(cell)?.unwrap()))
+        first_of(column, &SourceFormat::default(), |notation, cell| {
+            Ok(notation.number(cell)?.unwrap())
+        })
     }
 
     #[test]

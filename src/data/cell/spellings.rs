@@ -25,7 +25,7 @@ const MONTHS: [&str; 12] = [
 pub(super) const BARE_YEARS: std::ops::RangeInclusive<i32> = 1800..=2250;
 
 /// The forms that a date takes without a `date_format`.
-pub(super) enum Written {
+pub(super) enum DateForm {
     /// `None` for a day that the calendar lacks.
     Plain(Option<CellDate>),
     /// Day and month, in either order.
@@ -41,14 +41,14 @@ pub(super) enum Written {
     },
 }
 
-fn plain(year: i32, month: Option<u32>, day: Option<u32>) -> Written {
+fn plain(year: i32, month: Option<u32>, day: Option<u32>) -> DateForm {
     // Nordic registers write an unknown month or day as 00.
     let day = day.filter(|day| *day > 0);
     let month = month.filter(|month| *month > 0 || day.is_some());
     match year {
-        9999 => Written::Unknown { is_future: true },
-        _ if day.is_none() && !BARE_YEARS.contains(&year) => Written::Plain(None),
-        _ => Written::Plain(CellDate::of(year, month, day)),
+        9999 => DateForm::Unknown { is_future: true },
+        _ if day.is_none() && !BARE_YEARS.contains(&year) => DateForm::Plain(None),
+        _ => DateForm::Plain(CellDate::of(year, month, day)),
     }
 }
 
@@ -75,9 +75,9 @@ fn month_named(part: &str) -> Option<u32> {
     Some(position.filter(|_| part.len() >= 3)? as u32 + 1)
 }
 
-fn whole(year: &str, month: u32, day: &str) -> Option<Written> {
+fn whole(year: &str, month: u32, day: &str) -> Option<DateForm> {
     match number(year, 2..=2) {
-        Some(_) => short(day).map(|_| Written::ShortYear),
+        Some(_) => short(day).map(|_| DateForm::ShortYear),
         None => Some(plain(long(year)?, Some(month), Some(short(day)?))),
     }
 }
@@ -94,17 +94,17 @@ pub(super) fn day_of(date: jiff::civil::Date) -> Option<Day> {
     Day::from_parts(date.year().into(), date.month() as u32, date.day() as u32)
 }
 
-pub(super) fn written(text: &str) -> Option<Written> {
+pub(super) fn written(text: &str) -> Option<DateForm> {
     let date = split_off_time(text).0;
     // SDTM puts a hyphen in the place of each unknown part.
     if date.starts_with("--") && date.bytes().all(|byte| byte == b'-' || byte.is_ascii_digit()) {
-        return (date.len() >= "-----".len()).then_some(Written::Unknown { is_future: false });
+        return (date.len() >= "-----".len()).then_some(DateForm::Unknown { is_future: false });
     } else if date.get(4..7) == Some("---") {
         return Some(plain(bare_year(&date[..4])?, None, None));
     }
     match split(date)?[..] {
         [year] if long(year).is_some() => Some(plain(bare_year(year)?, None, None)),
-        [digits] if number(digits, 6..=6).is_some() => Some(Written::ShortYear),
+        [digits] if number(digits, 6..=6).is_some() => Some(DateForm::ShortYear),
         // With or without a time, as HL7 writes it.
         [digits] if [8, 12, 14].contains(&digits.len()) && digits.starts_with(['1', '2', '9']) => {
             whole(&digits[..4], short(&digits[4..6])?, &digits[6..8])
@@ -116,7 +116,7 @@ pub(super) fn written(text: &str) -> Option<Written> {
         {
             let year = bare_year(year)?;
             let day = Day::from_parts(year, 1, 1)?.plus_days(day as i32 - 1);
-            Some(Written::Plain((day.year() == year).then(|| day.into())))
+            Some(DateForm::Plain((day.year() == year).then(|| day.into())))
         }
         [year, "W", week, ref weekday @ ..] => {
             let (week, weekday) = match (week.split_at_checked(2)?, weekday) {
@@ -124,7 +124,7 @@ pub(super) fn written(text: &str) -> Option<Written> {
                 ((week, weekday), []) | ((week, ""), &[weekday]) => (week, Some(short(weekday)?)),
                 _ => return None,
             };
-            Some(Written::Plain(in_week(bare_year(year)?, short(week)?, weekday)))
+            Some(DateForm::Plain(in_week(bare_year(year)?, short(week)?, weekday)))
         }
         [year, month] | [month, year] if let Some(year) = bare_year(year) => {
             Some(plain(year, Some(short(month).or(month_named(month))?), None))
@@ -135,13 +135,13 @@ pub(super) fn written(text: &str) -> Option<Written> {
         [day, month, year] | [month, day, year] if let Some(month) = month_named(month) => {
             whole(year, month, day)
         }
-        [_, _, "9999"] => Some(Written::Unknown { is_future: true }),
+        [_, _, "9999"] => Some(DateForm::Unknown { is_future: true }),
         [first, second, year] => {
             let first = short(first)?;
             let second = short(second)?;
             long(year)
-                .map(|year| Written::YearLast { first, second, year })
-                .or(short(year).map(|_| Written::ShortYear))
+                .map(|year| DateForm::YearLast { first, second, year })
+                .or(short(year).map(|_| DateForm::ShortYear))
         }
         _ => None,
     }
@@ -203,18 +203,18 @@ pub(super) fn unambiguous_date(text: &str, format: Option<&str>) -> Option<CellD
         return Some(day.into());
     }
     match written(text)? {
-        Written::Plain(date) => date,
-        Written::YearLast { first, second, year } => {
+        DateForm::Plain(date) => date,
+        DateForm::YearLast { first, second, year } => {
             match (Day::from_parts(year, first, second), Day::from_parts(year, second, first)) {
                 (Some(one), Some(other)) if one != other => None,
                 (one, other) => one.or(other).map(CellDate::from),
             }
         }
         // `9999` and `99999999` are no spellings of 9999-12-31.
-        Written::Unknown { is_future: true } => {
+        DateForm::Unknown { is_future: true } => {
             let in_any_year = unambiguous_date(&text.replacen("9999", "1999", 1), format)?;
             (in_any_year.precision == DatePrecision::Day).then(|| NO_DATE.into())
         }
-        Written::ShortYear | Written::Unknown { .. } => None,
+        DateForm::ShortYear | DateForm::Unknown { .. } => None,
     }
 }

@@ -99,13 +99,13 @@ impl Notation<'_> {
 mod tests {
     use super::super::notation::tests::first_of;
     use super::*;
-    use crate::data::mapping::Format;
+    use crate::data::mapping::SourceFormat;
 
     fn shown(time: Option<Time>) -> String {
         time.map_or("none".to_owned(), |time| time.to_string())
     }
 
-    fn date(spelling: &str, format: &Format) -> CellDate {
+    fn date(spelling: &str, format: &SourceFormat) -> CellDate {
         let date =
             first_of(&[spelling], format, |notation, cell| notation.date(cell, Century::OfRecord));
         date.unwrap().unwrap()
@@ -113,7 +113,7 @@ mod tests {
 
     fn time(cell: &str) -> Result<String, &'static str> {
         let day = Day::from_parts(2010, 3, 4).unwrap();
-        first_of(&[cell], &Format::default(), |notation, cell| {
+        first_of(&[cell], &SourceFormat::default(), |notation, cell| {
             Ok(shown(notation.time(cell)?.on(day)))
         })
     }
@@ -152,7 +152,11 @@ mod tests {
             ("20100304T143015Z", "14:30:15"),
             ("20100304T1430+0200", "12:30"),
         ] {
-            assert_eq!(shown(date(spelling, &Format::default()).time), expected, "{spelling}");
+            assert_eq!(
+                shown(date(spelling, &SourceFormat::default()).time),
+                expected,
+                "{spelling}"
+            );
         }
     }
 
@@ -165,7 +169,8 @@ mod tests {
             ("%d%b%y", "04OCT10:14:30:00"),
             ("%Y%m%d%H%M", "201010041430"),
         ] {
-            let format = Format { date_format: Some(pattern.into()), ..Format::default() };
+            let format =
+                SourceFormat { date_format: Some(pattern.into()), ..SourceFormat::default() };
             let CellDate { day, time, .. } = date(spelling, &format);
             assert_eq!(format!("{day} {}", shown(time)), "2010-10-04 14:30", "{pattern}");
         }

@@ -3,7 +3,7 @@
 use super::coded::{BatchCodes, CodedEvent};
 use super::seen::SeenCodes;
 use crate::base::code::Code;
-use crate::base::mention::{Context, Mark, SYSTEMS};
+use crate::base::mention::{Mark, MentionContext, SYSTEMS};
 use crate::data::columns::ColumnPart;
 use crate::data::mapping::Slot;
 use crate::data::notes::{PhraseDictionary, Scanner};
@@ -43,7 +43,7 @@ impl<'a> NoteReader<'a> {
         let mut level = String::new();
         for (at, mention) in self.scanner.mentions.iter().enumerate() {
             let longer = self.scanner.longer(at).map(|phrase| phrases[phrase].as_str());
-            Context::write(mention.marks, longer, &mut level);
+            MentionContext::write(mention.marks, longer, &mut level);
             let is_affirmed = mention.marks & !Mark::Historical.bit() == 0;
             // The first system has only the affirmed mentions.
             for (system, name) in SYSTEMS.into_iter().enumerate().skip(usize::from(!is_affirmed)) {

@@ -11,7 +11,7 @@ use super::seen::SeenCodes;
 use crate::base::day::Day;
 use crate::data::accounting::BatchAccount;
 use crate::data::fields::{EventTiming, FieldReader, FilterReader, TimingReader};
-use crate::data::ledger::{Account, Outcome};
+use crate::data::ledger::{Account, RowOutcome};
 use crate::data::mapping::EventsMap;
 use crate::data::people::Roster;
 use crate::data::table::{Batch, Stop, Worker, except, positions, rows_where};
@@ -78,15 +78,15 @@ impl Worker for EventReader<'_> {
 
         let unknown = &*except(&coded.rows, known);
         let mut rows = BatchAccount::new(&mut self.account, batch, person);
-        rows.add(Outcome::Skipped, bad);
-        rows.add(Outcome::Unjoined, &except(&unjoined, bad));
-        rows.add(Outcome::WithoutCode, &except(without_code, bad));
+        rows.add(RowOutcome::Skipped, bad);
+        rows.add(RowOutcome::Unjoined, &except(&unjoined, bad));
+        rows.add(RowOutcome::WithoutCode, &except(without_code, bad));
         rows.add_unknown(&except(unknown, bad), |id| {
             self.roster.is_some_and(|roster| roster.has_version(id))
         });
         rows.add_used(used);
         let listed = [&*except(&coded.rows, bad), &except(without_code, bad), bad];
-        rows.add_others(Outcome::NotNeeded, listed);
+        rows.add_others(RowOutcome::NotNeeded, listed);
         for (outcome, unusual) in unusual_days(self.roster, known, &owners, &timings) {
             rows.add(outcome, &except(&unusual, bad));
         }
@@ -174,7 +174,7 @@ fn unusual_days(
     rows: &[u32],
     owners: &[Option<u32>],
     timings: &[EventTiming],
-) -> [(Outcome, Vec<u32>); 3] {
+) -> [(RowOutcome, Vec<u32>); 3] {
     let [mut undated, mut early, mut late] = Default::default();
     for ((row, owner), timing) in rows.iter().zip(owners).zip(timings) {
         let life = roster.zip(*owner).map(|(roster, at)| {
@@ -189,5 +189,9 @@ fn unusual_days(
         };
         list.push(*row);
     }
-    [(Outcome::Undated, undated), (Outcome::BeforeBirth, early), (Outcome::AfterDeath, late)]
+    [
+        (RowOutcome::Undated, undated),
+        (RowOutcome::BeforeBirth, early),
+        (RowOutcome::AfterDeath, late),
+    ]
 }

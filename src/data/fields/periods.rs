@@ -110,7 +110,7 @@ fn in_order(
     fault: impl FnOnce() -> Fault,
 ) -> Period {
     match end < start {
-        true if batch.format().mends_ends => {
+        true if batch.format().moves_early_ends => {
             batch.remark(row, |remarks| remarks.has_early_end = true)
         }
         true => batch.fault(row, fault()),

@@ -6,7 +6,7 @@ use crate::base::code::{malformation, normal_form};
 use crate::data::cell::{
     Century, Conventions, DatePrecision, FaultKind, Markers, Notation, RawCell, Read,
 };
-use crate::data::mapping::Format;
+use crate::data::mapping::SourceFormat;
 
 pub(super) const SEXES: [&str; 4] = ["f", "m", "female", "male"];
 const MOST_LEVELS: usize = 20;
@@ -43,7 +43,7 @@ pub(super) struct Readability {
 }
 
 fn readability(cells: &[&str], read: impl Fn(&Notation, RawCell) -> Read<bool>) -> Readability {
-    let format = &Format::default();
+    let format = &SourceFormat::default();
     let markers = &Markers::of(format);
     let mut notation =
         Notation { slot: 0, format, markers, conventions: None, may_group_with_points: false };

@@ -11,7 +11,7 @@ use std::fmt::Write;
 use std::path::Path;
 
 use super::layouts::{FolderListing, quoted};
-use super::mapping::{Format, Source, Standard};
+use super::mapping::{Source, SourceFormat, Standard};
 use super::table::Location;
 use crate::base::diagnostic::{Checked, Diagnostic};
 use crate::base::source::Span;
@@ -21,7 +21,7 @@ use tables::{SampledTable, sample_tables};
 const DATA_END_HINT: &str =
     "# The last day that the data covers ends all follow-up.\n# data_end = 2023-12-31\n";
 
-pub struct Draft {
+pub struct MappingDraft {
     pub text: String,
     pub layout: Option<Standard>,
     /// The names of the people's numbers that seem to be 0 or 1.
@@ -29,7 +29,7 @@ pub struct Draft {
 }
 
 /// `folder` is relative to `base`.
-pub fn draft(base: &Path, folder: &str, span: Span) -> Checked<Draft> {
+pub fn draft(base: &Path, folder: &str, span: Span) -> Checked<MappingDraft> {
     let listing = FolderListing::of(base, folder, span)?;
     let Some(listing) = listing.filter(|listing| !listing.readable.is_empty()) else {
         let message = format!("there are no data files under `{}`", base.join(folder).display());
@@ -37,12 +37,13 @@ pub fn draft(base: &Path, folder: &str, span: Span) -> Checked<Draft> {
         return Err(Diagnostic::error(message).help(help));
     };
     let files = listing.readable.iter();
-    let sources =
-        Vec::from_iter(files.map(|file| Source::of_file(&file.path, span, Format::default())));
+    let sources = Vec::from_iter(
+        files.map(|file| Source::of_file(&file.path, span, SourceFormat::default())),
+    );
     Location::Folder(base.to_owned()).unless_changed(&sources, || draft_of(&listing, folder))
 }
 
-fn draft_of(listing: &FolderListing, folder: &str) -> Checked<Draft> {
+fn draft_of(listing: &FolderListing, folder: &str) -> Checked<MappingDraft> {
     if let Some(layout) = Standard::of_folder(listing) {
         let public = match layout {
             Standard::Faers => "\n# FAERS is public, so no count needs masking.\nmin_cell = 1\n",
@@ -51,11 +52,11 @@ fn draft_of(listing: &FolderListing, folder: &str) -> Checked<Draft> {
         let name = layout.name();
         let folder = quoted(folder);
         let text = format!("layout = \"{name}\"\nfolder = {folder}\n{public}\n{DATA_END_HINT}");
-        return Ok(Draft { text, layout: Some(layout), conditions: Vec::new() });
+        return Ok(MappingDraft { text, layout: Some(layout), conditions: Vec::new() });
     }
     let (tables, left_out) = sample_tables(listing)?;
     let draft = mapping(&tables);
-    Ok(Draft { text: draft.text + &left_out, ..draft })
+    Ok(MappingDraft { text: draft.text + &left_out, ..draft })
 }
 
 fn people_table<'a>(tables: &'a [SampledTable], id: Option<&str>) -> Option<&'a SampledTable> {
@@ -73,7 +74,7 @@ fn people_table<'a>(tables: &'a [SampledTable], id: Option<&str>) -> Option<&'a 
     })
 }
 
-fn mapping(tables: &[SampledTable]) -> Draft {
+fn mapping(tables: &[SampledTable]) -> MappingDraft {
     let id = person_column(tables);
     let people = people_table(tables, id);
     let mut events = String::new();
@@ -114,7 +115,7 @@ fn mapping(tables: &[SampledTable]) -> Draft {
     BTreeSet::from_iter(named)
         .iter()
         .for_each(|system| events += &format!("\n[systems.{system}]\n"));
-    Draft { text: text + &people + &events + "\n" + &left_out, layout: None, conditions }
+    MappingDraft { text: text + &people + &events + "\n" + &left_out, layout: None, conditions }
 }
 
 /// The name under which most tables seem to hold a person's id.

@@ -21,13 +21,13 @@ pub use engine::Engine;
 pub use fields::{
     CategoryMap, CellPattern, DateMap, DateOrigin, FieldMap, FieldMaps, Filter, is_same_cell,
 };
-pub use source::{ColumnName, Format, Join, Slot, Source};
+pub use source::{ColumnName, Join, Slot, Source, SourceFormat};
 pub use standard::Standard;
 
 #[derive(Debug)]
 pub struct DataFile {
     pub privacy: Privacy,
-    pub layout: Layout,
+    pub layout: DataLayout,
     /// Whether reports must say that the people are made up.
     pub is_simulated: bool,
     /// Words from each warning that someone has looked into.
@@ -41,7 +41,7 @@ pub struct Privacy {
 }
 
 #[derive(Debug)]
-pub enum Layout {
+pub enum DataLayout {
     Mapped(Box<Mapping>),
     /// With the path of the population's model, and where that stands.
     Simulated(String, Span),

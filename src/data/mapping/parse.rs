@@ -35,9 +35,9 @@ impl DataFile {
         let user = config::parse(user.0, user.1)?;
         let mut standard = config::parse(standard.0, standard.1)?;
         // How the layout's files are written says nothing of those that the user adds.
-        let unset = Format::KEYS.into_iter().filter(|key| !user.has_any_key(&[key]));
+        let unset = SourceFormat::KEYS.into_iter().filter(|key| !user.has_any_key(&[key]));
         standard.propagate(&Vec::from_iter(unset));
-        let file_keys = [&Format::KEYS[..], &["header"]].concat();
+        let file_keys = [&SourceFormat::KEYS[..], &["header"]].concat();
         DataFile::of(&user.over(standard, &file_keys), true)
     }
 
@@ -56,7 +56,7 @@ impl DataFile {
         let layout = match Standard::ALL.into_iter().find(|known| Some(known.name()) == layout) {
             Some(standard) if !is_expanded && top.get("schema").is_some() => {
                 top.refuse_both("schema", "folder")?;
-                Layout::Schema(SchemaTables {
+                DataLayout::Schema(SchemaTables {
                     schema: top.need("schema")?.string()?,
                     vocabulary_schema: top.read("vocabulary_schema", TomlItem::string)?,
                     without: top.list("without", |item| item.one_of(&standard.tables()[1..]))?,
@@ -64,13 +64,13 @@ impl DataFile {
             }
             Some(standard) if !is_expanded => {
                 let (path, span) = top.need("folder")?.string_with_span()?;
-                Layout::Standard(standard, path, span)
+                DataLayout::Standard(standard, path, span)
             }
             None if layout.is_some() => {
                 let (path, span) = top.need("population")?.string_with_span()?;
-                Layout::Simulated(path, span)
+                DataLayout::Simulated(path, span)
             }
-            _ => Layout::Mapped(Box::new(mapping(top)?)),
+            _ => DataLayout::Mapped(Box::new(mapping(top)?)),
         };
         let accepted_warnings = top.list("accept_warnings", words_of_warning)?;
         Ok(DataFile { privacy, layout, is_simulated, accepted_warnings })
@@ -84,7 +84,7 @@ fn keys_of_layout(layout: Option<&str>) -> Vec<&'static str> {
         Some(_) => &["folder"],
         None => &[],
     };
-    [location, &MAPPING_KEYS, &Format::KEYS].concat()
+    [location, &MAPPING_KEYS, &SourceFormat::KEYS].concat()
 }
 
 fn group_size(item: &TomlItem) -> Checked<u64> {
@@ -102,7 +102,7 @@ fn words_of_warning(item: &TomlItem) -> Checked<String> {
 
 fn mapping(top: TomlSection) -> Checked<Mapping> {
     let data_end = top.read("data_end", TomlItem::day)?;
-    let format = &Format { data_end, ..Format::default() }.refined(top)?;
+    let format = &SourceFormat { data_end, ..SourceFormat::default() }.refined(top)?;
     let described = top.entries("systems")?;
     let concepts = top.read("concepts", |item| parse_systems::concepts(item, format))?;
     let mut mapping = Mapping {
@@ -157,7 +157,7 @@ fn take_values_as_exact(table: &mut EventsMap) {
     }
 }
 
-fn people(item: &TomlItem, format: &Format) -> Checked<PeopleMap> {
+fn people(item: &TomlItem, format: &SourceFormat) -> Checked<PeopleMap> {
     let keys = [
         "id",
         "sex",
@@ -209,7 +209,7 @@ fn people(item: &TomlItem, format: &Format) -> Checked<PeopleMap> {
     Ok(PeopleMap { source, id, birth, death, observed, links, fields, merges_rows, versions })
 }
 
-fn versions(item: &TomlItem, source: &mut Source, shared: &Format) -> Checked<VersionsMap> {
+fn versions(item: &TomlItem, source: &mut Source, shared: &SourceFormat) -> Checked<VersionsMap> {
     let section = item.section(&["case", "date", "withdrawn", "paired_files"])?;
     let withdrawn = section.read("withdrawn", |item| {
         let section = file_section(item, &["case"])?;
@@ -221,14 +221,14 @@ fn versions(item: &TomlItem, source: &mut Source, shared: &Format) -> Checked<Ve
     Ok(VersionsMap { case, date, withdrawn, pairs_files: section.flag("paired_files")? })
 }
 
-fn deaths(item: &TomlItem, format: &Format) -> Checked<DeathsMap> {
+fn deaths(item: &TomlItem, format: &SourceFormat) -> Checked<DeathsMap> {
     let section = file_section(item, &["person", "date"])?;
     let mut source = Source::parse(section, format)?;
     let person = source.required(section, "person")?;
     Ok(DeathsMap { person, date: date(section.need("date")?, &mut source)?, source })
 }
 
-fn observation(item: &TomlItem, format: &Format) -> Checked<ObservationMap> {
+fn observation(item: &TomlItem, format: &SourceFormat) -> Checked<ObservationMap> {
     let section = file_section(item, &["person", "start", "end"])?;
     let mut source = Source::parse(section, format)?;
     let person = source.required(section, "person")?;

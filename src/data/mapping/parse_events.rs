@@ -32,7 +32,7 @@ const EVENT_KEYS: [&str; 20] = [
 
 pub(super) fn events(
     item: &TomlItem,
-    format: &Format,
+    format: &SourceFormat,
     concepts: Option<&ConceptsMap>,
 ) -> Checked<EventsMap> {
     let section = file_section(item, &EVENT_KEYS)?;
@@ -106,7 +106,7 @@ fn event_fields(section: TomlSection, source: &mut Source) -> Checked<FieldMaps>
     Ok(fields)
 }
 
-pub(super) fn notes(item: &TomlItem, format: &Format) -> Checked<EventsMap> {
+pub(super) fn notes(item: &TomlItem, format: &SourceFormat) -> Checked<EventsMap> {
     let keys =
         ["person", "date", "time", "text", "triggers", "where", "categories", "numbers", "dates"];
     let section = file_section(item, &keys)?;
@@ -114,7 +114,7 @@ pub(super) fn notes(item: &TomlItem, format: &Format) -> Checked<EventsMap> {
     let person = source.required(section, "person")?;
     let text = source.required(section, "text")?;
     let triggers = section.read("triggers", |item| {
-        let mut source = Source::of_file(item.text()?, item.span, Format::default());
+        let mut source = Source::of_file(item.text()?, item.span, SourceFormat::default());
         let slots = ["mark", "role", "phrases"].map(|name| source.named(name, item.span));
         Ok((source, slots))
     })?;

@@ -37,7 +37,7 @@ fn name_of_system(item: &TomlItem) -> Checked<String> {
     study_name(item, &system_name(item.text()?))
 }
 
-pub(super) fn concepts(item: &TomlItem, format: &Format) -> Checked<ConceptsMap> {
+pub(super) fn concepts(item: &TomlItem, format: &SourceFormat) -> Checked<ConceptsMap> {
     let section =
         file_section(item, &["id", "system", "code", "label", "with_descendants", "ancestors"])?;
     let mut source = Source::parse(section, format)?;
@@ -55,7 +55,7 @@ pub(super) fn concepts(item: &TomlItem, format: &Format) -> Checked<ConceptsMap>
     })
 }
 
-pub(super) fn system(item: &TomlItem, format: &Format) -> Checked<(String, SystemMap)> {
+pub(super) fn system(item: &TomlItem, format: &SourceFormat) -> Checked<(String, SystemMap)> {
     let name = system_name(&item.key);
     let section = item.section(&["hierarchical", "labels", "ancestors", "separator", "maps_to"])?;
     section.refuse_both("ancestors", "separator")?;
@@ -78,7 +78,7 @@ pub(super) fn system(item: &TomlItem, format: &Format) -> Checked<(String, Syste
     Ok((name, system))
 }
 
-fn maps_to(item: &TomlItem, format: &Format) -> Checked<MapsTo> {
+fn maps_to(item: &TomlItem, format: &SourceFormat) -> Checked<MapsTo> {
     let section = file_section(item, &["from", "to", "where"])?;
     let mut source = Source::parse(section, format)?;
     Ok(MapsTo {
@@ -90,7 +90,7 @@ fn maps_to(item: &TomlItem, format: &Format) -> Checked<MapsTo> {
 }
 
 /// A file, and its columns under these keys.
-fn pairs(item: &TomlItem, keys: [&str; 2], format: &Format) -> Checked<(Source, Slot, Slot)> {
+fn pairs(item: &TomlItem, keys: [&str; 2], format: &SourceFormat) -> Checked<(Source, Slot, Slot)> {
     let section = file_section(item, &keys)?;
     let mut source = Source::parse(section, format)?;
     let first = source.required(section, keys[0])?;

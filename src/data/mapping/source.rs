@@ -21,7 +21,7 @@ pub struct Source {
     /// Columns that match one of these follow the named ones in a row.
     pub column_patterns: Vec<(glob::Pattern, Span)>,
     pub join: Option<Box<Join>>,
-    pub format: Format,
+    pub format: SourceFormat,
     /// Of a workbook.
     pub sheet: Option<(String, Span)>,
     /// The names of the columns, for text without a header.
@@ -57,7 +57,7 @@ pub struct Join {
 }
 
 #[derive(Debug, Clone, Default)]
-pub struct Format {
+pub struct SourceFormat {
     /// Besides the standard markers.
     pub missing: Vec<String>,
     pub lacks_standard_markers: bool,
@@ -74,12 +74,12 @@ pub struct Format {
     /// Whether a further column's cell that cannot be read is missing.
     pub blanks_bad_cells: bool,
     /// Whether an end before its start becomes the start.
-    pub mends_ends: bool,
+    pub moves_early_ends: bool,
     /// Settles the century of a two-digit year.
     pub data_end: Option<Day>,
 }
 
-impl Format {
+impl SourceFormat {
     /// Keys that hold for all files at the top of `data.toml`, and for one table inside it.
     pub const KEYS: [&str; 11] = [
         "missing",
@@ -95,7 +95,7 @@ impl Format {
         "on_early_end",
     ];
 
-    pub fn refined(&self, section: TomlSection) -> Checked<Format> {
+    pub fn refined(&self, section: TomlSection) -> Checked<SourceFormat> {
         let mut format = self.clone();
         for marker in section.each("missing") {
             format.missing.push(marker.as_cell()?);
@@ -116,7 +116,7 @@ impl Format {
         for (key, lenient, policy) in [
             ("on_bad_row", "skip", &mut format.skips_bad_rows),
             ("on_bad_cell", "missing", &mut format.blanks_bad_cells),
-            ("on_early_end", "use_start", &mut format.mends_ends),
+            ("on_early_end", "use_start", &mut format.moves_early_ends),
         ] {
             *policy = is_second_of(section, key, ["stop", lenient])?.unwrap_or(*policy);
         }
@@ -166,16 +166,18 @@ pub(super) fn file_section<'a>(item: &'a TomlItem, keys: &[&str]) -> Checked<Tom
         let error = Diagnostic::error(format!("`{key}` cannot stand in a table")).at(*key_span);
         return Err(error.help("move it to the top of the file, above the first line in brackets"));
     }
-    item.section(&[&["file", "table", "sheet", "header", "join"], keys, &Format::KEYS].concat())
+    item.section(
+        &[&["file", "table", "sheet", "header", "join"], keys, &SourceFormat::KEYS].concat(),
+    )
 }
 
 impl Source {
-    pub fn of_file(path: &str, span: Span, format: Format) -> Source {
+    pub fn of_file(path: &str, span: Span, format: SourceFormat) -> Source {
         Source { files: vec![(path.to_owned(), span)], format, ..Source::default() }
     }
 
     /// Reads `file` or `table`, `sheet`, `header`, `join` and the keys of [`Format`].
-    pub fn parse(section: TomlSection, shared: &Format) -> Checked<Source> {
+    pub fn parse(section: TomlSection, shared: &SourceFormat) -> Checked<Source> {
         section.refuse_both("file", "table")?;
         let file = section.get("table").map_or_else(|| section.need("file"), Ok)?;
         let mut source = Source::of_file("", file.span, shared.refined(section)?);
@@ -195,8 +197,8 @@ impl Source {
         Ok(source)
     }
 
-    fn parse_join(&mut self, item: &TomlItem, shared: &Format) -> Checked<Join> {
-        let keys = [&["file", "table", "sheet", "header", "on"], &Format::KEYS[..]].concat();
+    fn parse_join(&mut self, item: &TomlItem, shared: &SourceFormat) -> Checked<Join> {
+        let keys = [&["file", "table", "sheet", "header", "on"], &SourceFormat::KEYS[..]].concat();
         let section = item.section(&keys)?;
         let mut other = Source::parse(section, self.format_for(item, shared))?;
         let mut on = Vec::new();
@@ -215,7 +217,11 @@ impl Source {
 
     /// What a file that is named inside this table inherits. One that the user adds to a layout's
     /// table takes only the user's keys.
-    pub(super) fn format_for<'a>(&'a self, inner: &TomlItem, shared: &'a Format) -> &'a Format {
+    pub(super) fn format_for<'a>(
+        &'a self,
+        inner: &TomlItem,
+        shared: &'a SourceFormat,
+    ) -> &'a SourceFormat {
         if inner.span.source == self.span().source { &self.format } else { shared }
     }
 

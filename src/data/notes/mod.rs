@@ -9,7 +9,7 @@ use super::cell::{Fault, Read};
 use super::mapping::{Slot, Source};
 use super::request::Request;
 use super::table::{BatchRow, collect};
-use crate::base::code::{CodeSet, Pattern};
+use crate::base::code::{CodePattern, CodeSet};
 use crate::base::diagnostic::Checked;
 use crate::base::mention::SYSTEMS;
 use triggers::{TriggerRule, Triggers};
@@ -64,7 +64,8 @@ impl PhraseDictionary {
         let lists = request.codes.iter().flat_map(|set| CodeSet::all_lists(set));
         let lists = lists.filter(|list| SYSTEMS.contains(&list.system.as_str()));
         let patterns = lists.flat_map(|list| list.patterns());
-        let phrases = patterns.map(|(Pattern::Code(phrase) | Pattern::Range(phrase, _))| phrase);
+        let phrases =
+            patterns.map(|(CodePattern::Code(phrase) | CodePattern::Range(phrase, _))| phrase);
         Ok(PhraseDictionary::of(BTreeSet::from_iter(phrases), &rules))
     }
 

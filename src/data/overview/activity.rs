@@ -58,11 +58,11 @@ pub struct SeriesKey {
 #[derive(Debug, Clone, PartialEq)]
 pub struct Series {
     /// For each quarter, and last for the records without a day.
-    pub quarters: Vec<Records>,
+    pub quarters: Vec<RecordCounts>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub struct Records {
+pub struct RecordCounts {
     pub rows: u64,
     pub people: u64,
     /// The rows with an end of their own that is after their first day.
@@ -99,9 +99,9 @@ impl AddAssign for Repeats {
     }
 }
 
-impl AddAssign for Records {
+impl AddAssign for RecordCounts {
     #[inline]
-    fn add_assign(&mut self, other: Records) {
+    fn add_assign(&mut self, other: RecordCounts) {
         self.rows += other.rows;
         self.people += other.people;
         self.lasting += other.lasting;
@@ -111,23 +111,23 @@ impl AddAssign for Records {
 
 impl Default for Series {
     fn default() -> Self {
-        Series { quarters: vec![Records::default(); QUARTERS + 1] }
+        Series { quarters: vec![RecordCounts::default(); QUARTERS + 1] }
     }
 }
 
 impl Series {
     /// A person counts once for each quarter.
-    pub fn sum(&self, quarters: Range<usize>) -> Records {
-        let mut sum = Records::default();
+    pub fn sum(&self, quarters: Range<usize>) -> RecordCounts {
+        let mut sum = RecordCounts::default();
         self.quarters[quarters].iter().for_each(|records| sum += *records);
         sum
     }
 
-    pub fn undated(&self) -> Records {
+    pub fn undated(&self) -> RecordCounts {
         self.quarters[QUARTERS]
     }
 
-    pub fn total(&self) -> Records {
+    pub fn total(&self) -> RecordCounts {
         self.sum(0..QUARTERS + 1)
     }
 }
@@ -162,7 +162,7 @@ impl MonthPositions {
 #[derive(Clone, Default)]
 struct SeriesCounter {
     /// Empty until the series has a record.
-    quarters: Vec<Records>,
+    quarters: Vec<RecordCounts>,
     /// The person and the quarter of the latest record.
     latest: Option<(usize, usize)>,
 }
@@ -221,7 +221,7 @@ impl Store {
                     }
                     let place = Some((person, quarter));
                     let lasts = ends[row] > days[row] && ends[row] != Some(survey.open_end);
-                    counter.quarters[quarter] += Records {
+                    counter.quarters[quarter] += RecordCounts {
                         rows: copies as u64,
                         people: (std::mem::replace(&mut counter.latest, place) != place).into(),
                         lasting: if lasts { copies as u64 } else { 0 },

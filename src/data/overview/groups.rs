@@ -9,7 +9,7 @@ use crate::base::count::Count;
 use crate::base::tally::RowsAndPeople;
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Group {
+pub enum CountedGroup {
     Everyone,
     Dead,
     /// The people who lack `birth` or another column.
@@ -28,30 +28,30 @@ pub enum Group {
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub struct Groups {
-    counts: BTreeMap<Group, RowsAndPeople>,
+pub struct CountedGroups {
+    counts: BTreeMap<CountedGroup, RowsAndPeople>,
     /// Earlier years count with the first of these, and later ones with the second.
     pub outer_years: [usize; 2],
 }
 
-impl Default for Groups {
+impl Default for CountedGroups {
     fn default() -> Self {
-        Groups { counts: BTreeMap::new(), outer_years: [0, YEARS - 1] }
+        CountedGroups { counts: BTreeMap::new(), outer_years: [0, YEARS - 1] }
     }
 }
 
-impl Groups {
-    pub fn add(&mut self, group: Group, count: Count) {
+impl CountedGroups {
+    pub fn add(&mut self, group: CountedGroup, count: Count) {
         self.counts.insert(group, count.into());
     }
 
-    pub fn without_members(&self) -> impl Iterator<Item = &Group> {
+    pub fn without_members(&self) -> impl Iterator<Item = &CountedGroup> {
         let lacking = self.counts.iter().filter(|(_, count)| count.rows.histogram().is_none());
         lacking.map(|(group, _)| group)
     }
 
     /// Ignores a group that was never added.
-    pub fn set_members(&mut self, group: &Group, members: RowsAndPeople) {
+    pub fn set_members(&mut self, group: &CountedGroup, members: RowsAndPeople) {
         if let Some(count) = self.counts.get_mut(group) {
             debug_assert_eq!(count.rows.count, members.rows.count, "{group:?}");
             *count = members;
@@ -59,10 +59,10 @@ impl Groups {
     }
 }
 
-impl Index<Group> for Groups {
+impl Index<CountedGroup> for CountedGroups {
     type Output = RowsAndPeople;
 
-    fn index(&self, group: Group) -> &RowsAndPeople {
+    fn index(&self, group: CountedGroup) -> &RowsAndPeople {
         &self.counts[&group]
     }
 }

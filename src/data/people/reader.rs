@@ -5,7 +5,7 @@ use crate::base::random::mix;
 use crate::data::accounting::BatchAccount;
 use crate::data::cell::{Fault, Id};
 use crate::data::fields::{DateReader, DateRole, FieldReader, PeriodReader};
-use crate::data::ledger::{Account, Outcome};
+use crate::data::ledger::{Account, RowOutcome};
 use crate::data::mapping::{PeopleMap, Slot};
 use crate::data::table::{Batch, Stop, Worker, except, positions, rows_where};
 
@@ -97,12 +97,12 @@ impl Worker for PeopleReader<'_> {
         match map.id {
             Some(slot) => {
                 let mut account = BatchAccount::new(&mut self.account, batch, slot);
-                account.add(Outcome::Skipped, bad);
-                account.add_others(Outcome::NotNeeded, [&kept, bad]);
+                account.add(RowOutcome::Skipped, bad);
+                account.add_others(RowOutcome::NotNeeded, [&kept, bad]);
             }
             None => bad
                 .iter()
-                .for_each(|row| self.account.add(Outcome::Skipped, || mix(batch.line(*row)))),
+                .for_each(|row| self.account.add(RowOutcome::Skipped, || mix(batch.line(*row)))),
         }
         Ok(())
     }

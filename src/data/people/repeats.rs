@@ -6,7 +6,7 @@ use super::rows::PeopleRows;
 use crate::base::diagnostic::Checked;
 use crate::data::cell::{CellDate, DatePrecision, Id, Remarks};
 use crate::data::columns::Column;
-use crate::data::ledger::{Account, Outcome};
+use crate::data::ledger::{Account, RowOutcome};
 use crate::data::mapping::VersionsMap;
 use crate::data::table::{Location, collect};
 
@@ -89,9 +89,9 @@ pub(super) fn merged(
             chosen_rows.push(row);
             is_contradicted |= disagrees;
         }
-        same[1..].iter().for_each(|_| account.add(Outcome::NotNeeded, || key));
+        same[1..].iter().for_each(|_| account.add(RowOutcome::NotNeeded, || key));
         if is_contradicted {
-            account.add(Outcome::Contradicted, || key);
+            account.add(RowOutcome::Contradicted, || key);
         }
         order.push(same[0]);
     }

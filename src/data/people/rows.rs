@@ -4,7 +4,7 @@ use crate::base::day::Day;
 use crate::data::cell::{CellDate, DatePrecision, Id, Remarks};
 use crate::data::fields::Period;
 use crate::data::id_index::IdColumn;
-use crate::data::ledger::Outcome;
+use crate::data::ledger::RowOutcome;
 use crate::data::table::RowPlace;
 
 /// A column that the mapping lacks is empty.
@@ -78,15 +78,15 @@ impl PeopleRows {
 
     /// What the ledger may say of a row that is used, each with whether it does.
     #[inline]
-    pub fn outcomes(&self, row: u32) -> [(Outcome, bool); 5] {
+    pub fn outcomes(&self, row: u32) -> [(RowOutcome, bool); 5] {
         let precision = self.birth(row).map(|birth| birth.precision);
         let (birth, death) = self.life(row);
         [
-            (Outcome::Used, true),
-            (Outcome::BornInYear, precision == Some(DatePrecision::Year)),
-            (Outcome::BornInMonth, precision == Some(DatePrecision::Month)),
-            (Outcome::DiedBeforeBirth, death.is_some() && death < birth),
-            (Outcome::Undated, !self.periods.is_empty() && self.period(row).is_none()),
+            (RowOutcome::Used, true),
+            (RowOutcome::BornInYear, precision == Some(DatePrecision::Year)),
+            (RowOutcome::BornInMonth, precision == Some(DatePrecision::Month)),
+            (RowOutcome::DiedBeforeBirth, death.is_some() && death < birth),
+            (RowOutcome::Undated, !self.periods.is_empty() && self.period(row).is_none()),
         ]
     }
 }

@@ -4,7 +4,7 @@ use super::roster::Roster;
 use crate::base::diagnostic::Checked;
 use crate::data::accounting::BatchAccount;
 use crate::data::fields::{DateReader, DateRole, PeriodReader};
-use crate::data::ledger::{Account, Outcome};
+use crate::data::ledger::{Account, RowOutcome};
 use crate::data::mapping::{DeathsMap, ObservationMap, Slot, Source};
 use crate::data::request::Request;
 use crate::data::table::{self, Batch, Stop, Worker, except, rows_where};
@@ -27,10 +27,10 @@ impl<T: Send, F: FnMut(&Batch, &[u32]) -> Vec<Option<T>> + Send> Worker for Span
         let bad = &batch.bad_rows()?;
 
         let mut rows = BatchAccount::new(&mut self.account, batch, self.person);
-        rows.add(Outcome::Skipped, bad);
-        rows.add(Outcome::Unjoined, &except(&unjoined, bad));
+        rows.add(RowOutcome::Skipped, bad);
+        rows.add(RowOutcome::Unjoined, &except(&unjoined, bad));
         rows.add_unknown(&except(&except(all, known), bad), |id| self.roster.has_version(id));
-        rows.add(Outcome::Undated, &except(&rows_where(known, &values, Option::is_none), bad));
+        rows.add(RowOutcome::Undated, &except(&rows_where(known, &values, Option::is_none), bad));
         rows.add_used(&except(known, bad));
         let valid = known.iter().zip(values).filter(|(row, _)| bad.binary_search(row).is_err());
         self.found.extend(valid.filter_map(|(row, value)| owners[*row as usize].zip(value)));
@@ -90,13 +90,13 @@ pub fn read_deaths(map: &DeathsMap, roster: &mut Roster, request: Request) -> Ch
         let at = person as usize;
         let key = people.keys[at];
         let later = same.iter().filter(|(_, other)| other.day != death.day);
-        later.for_each(|_| account.add(Outcome::Contradicted, || key));
+        later.for_each(|_| account.add(RowOutcome::Contradicted, || key));
         if let Some(birth) = &mut people.birth[at] {
             let partial = roster.partial_births.binary_search_by_key(&person, |(other, _)| *other);
             let written = partial.map_or((*birth).into(), |found| roster.partial_births[found].1);
             (*birth, death.day) = written.until(death);
             if death.day < *birth {
-                account.add(Outcome::DiedBeforeBirth, || key);
+                account.add(RowOutcome::DiedBeforeBirth, || key);
             }
         }
         people.death[at] = Some(death.day);

@@ -11,7 +11,7 @@ use crate::base::diagnostic::{Checked, Diagnostic};
 use crate::data::cell::{DatePrecision, Id};
 use crate::data::columns::{Column, ColumnPart};
 use crate::data::id_index::IdIndex;
-use crate::data::ledger::{Account, Outcome};
+use crate::data::ledger::{Account, RowOutcome};
 use crate::data::mapping::PeopleMap;
 use crate::data::request::Request;
 use crate::data::table::{self, RowPlace, TableFiles, quarter_in};
@@ -45,7 +45,7 @@ pub fn read(map: &PeopleMap, request: Request) -> Checked<(Roster, Account)> {
     let (mut roster, ()) =
         rayon::join(|| roster_of(&order, &rows), || enter_used(&order, &rows, &mut account));
     roster.people.columns = map.fields.keys().cloned().zip(columns).collect();
-    superseded.iter().for_each(|row| account.add(Outcome::Superseded, || rows.key(*row)));
+    superseded.iter().for_each(|row| account.add(RowOutcome::Superseded, || rows.key(*row)));
     let ids = rows.ids.groups(&superseded).filter_map(|same| rows.ids.get(same[0]));
     roster.superseded = IdIndex::new(ids.zip(0..));
     if map.versions.as_ref().is_some_and(|versions| versions.pairs_files) {
@@ -128,7 +128,7 @@ fn enter_unlinked(roster: &Roster, order: &[u32], rows: &PeopleRows, account: &m
     for (person, row) in order.iter().enumerate().take_while(|_| !rows.links.is_empty()) {
         let mut links = rows.links.iter().zip(roster.people.links.values());
         if links.any(|(written, found)| written.get(*row).is_some() && found[person].is_none()) {
-            account.add(Outcome::Unlinked, || roster.people.keys[person]);
+            account.add(RowOutcome::Unlinked, || roster.people.keys[person]);
         }
     }
 }
@@ -155,7 +155,7 @@ fn single_rows(
         let first = same.iter().min_by_key(|row| rows.places[**row as usize]).filter(|_| do_agree);
         order.extend(first);
         let skipped = same[usize::from(do_agree)..].iter();
-        skipped.for_each(|row| account.add(Outcome::Skipped, || rows.key(*row)));
+        skipped.for_each(|row| account.add(RowOutcome::Skipped, || rows.key(*row)));
     }
     Ok(order)
 }

@@ -11,14 +11,14 @@ use super::header::{Binding, SlotOrigin};
 use super::partners::Partners;
 use super::place::RowPlace;
 use crate::data::cell::{Conventions, Fault, Id, Markers, Notation, RawCell, Read, Remarks};
-use crate::data::mapping::{Format, Slot};
+use crate::data::mapping::{Slot, SourceFormat};
 
 /// What the batches of one file have in common.
 pub(super) struct OpenFile<'a> {
     pub file: &'a InputFile,
     /// Among the table's files.
     pub position: usize,
-    pub format: &'a Format,
+    pub format: &'a SourceFormat,
     pub markers: &'a Markers,
     /// For each slot, once the table has been surveyed.
     pub conventions: Option<&'a [Conventions]>,
@@ -67,7 +67,7 @@ impl<'a> Batch<'a> {
         self.file.binding.origins.len()
     }
 
-    pub fn format(&self) -> &'a Format {
+    pub fn format(&self) -> &'a SourceFormat {
         self.file.format
     }
 

@@ -6,7 +6,7 @@ use super::header::Binding;
 use super::values::ValueArray;
 use crate::data::cell::{Fault, RawCell};
 
-pub(super) struct Copied {
+pub(super) struct CopiedCells {
     /// The positions in the file of the columns that the mapping names, in order.
     pub wanted: Vec<usize>,
     columns: Vec<ValueArray>,
@@ -14,11 +14,11 @@ pub(super) struct Copied {
     broken: Vec<(u32, Fault)>,
 }
 
-impl Copied {
-    pub fn new(binding: &Binding) -> Copied {
+impl CopiedCells {
+    pub fn new(binding: &Binding) -> CopiedCells {
         let wanted = binding.columns();
         let columns = wanted.iter().map(|_| ValueArray::default()).collect();
-        Copied { wanted, columns, lines: Vec::new(), broken: Vec::new() }
+        CopiedCells { wanted, columns, lines: Vec::new(), broken: Vec::new() }
     }
 
     /// Adds a cell to the next row, in the wanted column at this position.
@@ -45,7 +45,7 @@ impl Copied {
     }
 }
 
-impl Columns for Copied {
+impl Columns for CopiedCells {
     fn rows(&self) -> usize {
         self.lines.len()
     }

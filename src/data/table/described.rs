@@ -12,14 +12,14 @@ use crate::base::diagnostic::Checked;
 use crate::base::progress::Unwatched;
 use crate::data::mapping::Source;
 
-pub struct Described {
+pub struct TableDescription {
     pub path: PathBuf,
     pub columns: Vec<(String, CellKind)>,
     /// `None` for Parquet.
     pub text: Option<TextForm>,
 }
 
-pub fn describe(source: &Source, location: &Location) -> Checked<Vec<Described>> {
+pub fn describe(source: &Source, location: &Location) -> Checked<Vec<TableDescription>> {
     let is_utf8 = source.format.encoding.is_none_or(|encoding| encoding == encoding_rs::UTF_8);
     let files = location.files(source)?;
     let described = files.iter().map(|file| {
@@ -34,7 +34,7 @@ pub fn describe(source: &Source, location: &Location) -> Checked<Vec<Described>>
                 return Err(file.error("SQL cannot read this file").help(help));
             }
         };
-        Ok(Described { path: file.path.clone(), columns, text })
+        Ok(TableDescription { path: file.path.clone(), columns, text })
     });
     described.collect()
 }

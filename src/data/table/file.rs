@@ -46,9 +46,9 @@ pub(in crate::data) fn quarter_in(path: &str) -> Option<String> {
     Some(String::from_utf8_lossy(quarter).into_owned())
 }
 
-struct Watched<'a>(Bytes<'a>, &'a dyn Progress);
+struct ProgressReader<'a>(Bytes<'a>, &'a dyn Progress);
 
-impl Read for Watched<'_> {
+impl Read for ProgressReader<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         self.0.read(buffer).inspect(|count| self.1.advance(*count as u64))
     }
@@ -115,7 +115,8 @@ impl InputFile {
 
     /// The bytes under any compression.
     pub fn open<'a>(&self, progress: &'a dyn Progress) -> Checked<Bytes<'a>> {
-        let stored = Watched(self.stored().map_err(|error| self.unreadable(error))?, progress);
+        let stored =
+            ProgressReader(self.stored().map_err(|error| self.unreadable(error))?, progress);
         Ok(match FileType::of_name(&self.name).0 {
             Some(FileType::Gzip) => Box::new(MultiGzDecoder::new(stored)),
             Some(_) => {

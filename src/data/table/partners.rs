@@ -4,7 +4,7 @@ use super::place::RowPlace;
 use super::values::ValueArray;
 use crate::data::cell::Markers;
 use crate::data::id_index::IdIndex;
-use crate::data::mapping::{Format, Slot};
+use crate::data::mapping::{Slot, SourceFormat};
 
 pub(super) struct Partners {
     /// The slots that it fills.
@@ -12,7 +12,7 @@ pub(super) struct Partners {
     /// For each of those, a value for each row.
     pub columns: Vec<ValueArray>,
     /// These three say how those values are written.
-    pub format: Format,
+    pub format: SourceFormat,
     pub markers: Markers,
     pub may_group_with_points: bool,
     /// The slots of the key in the table that joins.

@@ -15,7 +15,7 @@ use crate::base::diagnostic::{Checked, Diagnostic};
 use crate::base::progress::Unwatched;
 use crate::base::source::Span;
 use crate::data::cell::RawCell;
-use crate::data::mapping::{Format, Slot, Source};
+use crate::data::mapping::{Slot, Source, SourceFormat};
 
 const LINES: u64 = 2000;
 
@@ -64,7 +64,7 @@ impl FileSample {
 
     /// Whether the header is separated by tabs, and has no quotes.
     pub fn has_bare_tabs(folder: &Path, path: &str, span: Span) -> bool {
-        let source = Source::of_file(path, span, Format::default());
+        let source = Source::of_file(path, span, SourceFormat::default());
         let files = Location::Folder(folder.to_owned()).files(&source).unwrap_or_default();
         let text = files.first().filter(|file| file.kind() == FileType::Text);
         let mut start = [0; 24];
@@ -74,8 +74,11 @@ impl FileSample {
 
     /// `span` is what messages point at.
     pub fn of(folder: &Path, path: &str, span: Span) -> Checked<FileSample> {
-        let mut source =
-            Source::of_file(path, span, Format { skips_bad_rows: true, ..Format::default() });
+        let mut source = Source::of_file(
+            path,
+            span,
+            SourceFormat { skips_bad_rows: true, ..SourceFormat::default() },
+        );
         source.column_patterns.extend(glob::Pattern::new("?*").map(|all| (all, span)));
         let location = Location::Folder(folder.to_owned());
         let mut table = TableFiles::of(&source, &location)?;

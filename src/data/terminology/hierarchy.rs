@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use super::concepts::{ConceptTable, FOREIGN_CONCEPT};
 use super::lookup::CodeLookup;
-use crate::base::code::{Code, CodeSet, Pattern, SetIndex, normal_form, without_zero_fraction};
+use crate::base::code::{Code, CodePattern, CodeSet, SetIndex, normal_form, without_zero_fraction};
 use crate::base::diagnostic::Checked;
 use crate::data::mapping::{Ancestry, ConceptsMap, Mapping};
 use crate::data::request::Request;
@@ -33,7 +33,7 @@ impl Terminology {
         let written = lists
             .filter(|list| list.system == system && !list.is_exact)
             .flat_map(|list| list.patterns());
-        written.map(|(Pattern::Code(code) | Pattern::Range(code, _))| code).collect()
+        written.map(|(CodePattern::Code(code) | CodePattern::Range(code, _))| code).collect()
     }
 
     /// What the mapping itself tells.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::Terminology;
 use super::lookup::CodeLookup;
-use crate::base::code::{Code, CodeSet, Listed, normal_form};
+use crate::base::code::{Code, CodeSet, SystemPatterns, normal_form};
 use crate::base::diagnostic::{Checked, Diagnostic};
 use crate::data::mapping::Mapping;
 use crate::data::request::Request;
@@ -13,7 +13,9 @@ use crate::data::table::Location;
 
 impl Terminology {
     /// The study's lists that ask for mapped concepts, by their system.
-    pub fn lists_with_mapped(codes: &BTreeSet<Arc<CodeSet>>) -> BTreeMap<&str, Vec<&Listed>> {
+    pub fn lists_with_mapped(
+        codes: &BTreeSet<Arc<CodeSet>>,
+    ) -> BTreeMap<&str, Vec<&SystemPatterns>> {
         let mut lists: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for list in codes.iter().flat_map(|set| set.all_lists()).filter(|list| list.has_mapped) {
             lists.entry(list.system.as_str()).or_default().push(list);
@@ -60,7 +62,11 @@ impl Terminology {
     }
 
     /// Each member of the lists, with the ancestors that it gives to the concepts that map to it.
-    fn targets(&self, system: &str, lists: &[&Listed]) -> BTreeMap<String, BTreeSet<String>> {
+    fn targets(
+        &self,
+        system: &str,
+        lists: &[&SystemPatterns],
+    ) -> BTreeMap<String, BTreeSet<String>> {
         let mut targets: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
         let descendants = self.descendants(system);
         for list in lists {

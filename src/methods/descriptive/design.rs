@@ -1,6 +1,6 @@
 //! The weights and clusters of the entries that a descriptive method reads.
 
-use crate::methods::shared::dependence::{Dependence, Sets};
+use crate::methods::shared::dependence::{Dependence, MatchedSets};
 use crate::methods::shared::groups::Grouping;
 use crate::methods::shared::input::Input;
 use crate::results::{Basis, CellId, CountId, Draft, Format, Uncertainty};
@@ -26,7 +26,7 @@ impl SurveyDesign {
             return None;
         }
         let rows = Vec::from_iter(0..input.frame.rows());
-        let dependence = Dependence::new(input, &rows, has_repeats, Sets::Clusters);
+        let dependence = Dependence::new(input, &rows, has_repeats, MatchedSets::Clusters);
         Some(SurveyDesign {
             has_few_clusters: dependence.has_few_clusters(),
             weights: dependence.weights.unwrap_or_else(|| vec![1.0; rows.len()]),
@@ -81,7 +81,7 @@ pub(super) fn percents(
     others: impl Fn(usize) -> Vec<CountId>,
 ) -> Vec<CellId> {
     Vec::from_iter(parts.iter().enumerate().map(|(class, part)| {
-        let mut basis = Basis { blurs: others(class), ..Basis::default() };
+        let mut basis = Basis { hints_at: others(class), ..Basis::default() };
         let Some(share) = weighted_shares.map(|shares| shares[class]) else {
             // This is a share of counts, and must not undo their rounding.
             return draft.share(*part, whole, Format::Percent, &basis);

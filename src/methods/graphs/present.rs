@@ -7,7 +7,6 @@ use crate::base::count::Count;
 use crate::base::text::thousands;
 use crate::methods::shared::flows::{self, Wholes};
 use crate::methods::shared::input::{Input, caution};
-use crate::methods::shared::shorthand::Shorthand;
 use crate::phrase;
 use crate::results::*;
 

@@ -5,12 +5,12 @@ use super::tree::MiningLimits;
 use crate::base::diagnostic::Diagnostic;
 use crate::frame::{Items, Values};
 use crate::methods::shared::input::Input;
-use crate::methods::shared::rows::{Rows, Status};
+use crate::methods::shared::rows::{AnalysisRows, RowStatus};
 
 pub(super) struct MinedEntries<'a> {
     pub items: &'a Items,
     /// Without `cases:`, every entry counts as a case.
-    pub rows: Rows,
+    pub rows: AnalysisRows,
     /// The rows in use, with the cases first.
     pub order: Vec<usize>,
     /// The person of each entry in that order.
@@ -29,7 +29,7 @@ impl<'a> MinedEntries<'a> {
         {
             return Err(dependent_entries(input));
         }
-        let rows = Rows::new((0..frame.rows()).map(|row| status(truths, row)).collect());
+        let rows = AnalysisRows::new((0..frame.rows()).map(|row| status(truths, row)).collect());
         let (cases, others): (Vec<usize>, Vec<usize>) =
             rows.used.iter().partition(|row| rows.case_of(**row) == Some(true));
         let order = [&cases[..], &others].concat();
@@ -60,12 +60,13 @@ impl<'a> MinedEntries<'a> {
     }
 }
 
-fn status(cases: Option<&Values>, row: usize) -> Status {
+fn status(cases: Option<&Values>, row: usize) -> RowStatus {
     let is_case = match cases {
         Some(Values::Condition(truths)) => truths[row],
         _ => Some(true),
     };
-    is_case.map_or(Status::Incomplete, |is_case| Status::Used { is_case, is_cut_short: false })
+    is_case
+        .map_or(RowStatus::Incomplete, |is_case| RowStatus::Used { is_case, is_cut_short: false })
 }
 
 fn dependent_entries(input: &Input) -> Diagnostic {

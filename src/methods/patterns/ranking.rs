@@ -8,7 +8,7 @@ use super::support::{Support, SupportCounter};
 use super::tree::{MiningLimits, Pattern, PatternTree};
 use crate::base::members::Members;
 use crate::methods::shared::disproportion::measures::{SignalMeasures, TwoByTwo};
-use crate::methods::shared::disproportion::ranking::{Tables, is_masked, rank};
+use crate::methods::shared::disproportion::ranking::{CandidateTables, is_masked, rank};
 use crate::methods::shared::input::Input;
 
 pub(super) struct PatternRanking {
@@ -112,7 +112,7 @@ fn most_disproportionate(
     kept: &[usize],
     examined: usize,
 ) -> Vec<(usize, [Option<f64>; 2])> {
-    let tables = Tables {
+    let tables = CandidateTables {
         count: kept.len(),
         at: |at: usize| two_by_two(entries, tree.counts(kept[at])),
         family: examined as f64,

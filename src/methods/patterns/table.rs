@@ -11,7 +11,9 @@ use super::tree::{Pattern, length};
 use crate::base::decimal;
 use crate::base::text::{join, thousands};
 use crate::frame::Item;
-use crate::methods::shared::disproportion::cells::{Measured, NOT_EVIDENCE, figure, order_words};
+use crate::methods::shared::disproportion::cells::{
+    MeasureCells, NOT_EVIDENCE, figure, order_words,
+};
 use crate::methods::shared::input::{Input, caution};
 use crate::phrase;
 use crate::results::*;
@@ -44,7 +46,7 @@ pub(super) struct PatternTable<'a> {
 /// A row as the report shows it.
 pub(super) struct PatternLine {
     pub cells: Vec<Phrase>,
-    measured: Option<Measured>,
+    measured: Option<MeasureCells>,
 }
 
 impl<'a> PatternTable<'a> {
@@ -142,7 +144,7 @@ impl<'a> PatternTable<'a> {
             };
         };
         let counts = [with[0], with[1], without[0], without[1]];
-        let measured = Measured::record(draft, measures, counts);
+        let measured = MeasureCells::record(draft, measures, counts);
         let omega = omega_cells(draft, &row.pattern, &measured.basis);
         cells.extend(&measured.cells);
         cells.extend(["omega", "omega025"].into_iter().zip(omega.into_iter().flatten()));

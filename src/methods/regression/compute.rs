@@ -4,11 +4,11 @@
 use rayon::prelude::*;
 
 use crate::base::members::Members;
-use crate::methods::shared::dependence::{Dependence, Sets};
+use crate::methods::shared::dependence::{Dependence, MatchedSets};
 use crate::methods::shared::estimates::{Estimate, MaybeEstimate};
 use crate::methods::shared::input::Input;
 use crate::methods::shared::person_years::{PersonYears, person_years_by};
-use crate::methods::shared::rows::Rows;
+use crate::methods::shared::rows::AnalysisRows;
 use crate::methods::shared::terms::Predictor;
 use crate::results::Scale;
 use crate::stats::model::{self, DesignMatrix, Fit, Likelihood, ModelError};
@@ -20,7 +20,7 @@ pub(super) const EVENTS_A_TERM: u64 = 10;
 pub(super) struct ModelData<'a> {
     /// The outcome's label.
     pub outcome: &'a str,
-    pub rows: Rows,
+    pub rows: AnalysisRows,
     pub dependence: Dependence,
     /// The entries in use: all, those with the outcome, and the others.
     pub size: Members,
@@ -31,7 +31,7 @@ pub(super) struct ModelData<'a> {
 }
 
 impl<'a> ModelData<'a> {
-    pub fn new(input: &Input, outcome: &'a str, rows: Rows) -> Self {
+    pub fn new(input: &Input, outcome: &'a str, rows: AnalysisRows) -> Self {
         let size = input.frame.count(|row| rows.case_of(row).is_some());
         let events = input.frame.count(|row| rows.case_of(row) == Some(true));
         let others = match input.frame.is_split {
@@ -39,13 +39,14 @@ impl<'a> ModelData<'a> {
             true => size.without(&events),
             false => input.frame.count(|row| rows.case_of(row) == Some(false)),
         };
-        let dependence = Dependence::new(input, &rows.used, size.rows > size.people, Sets::Strata);
+        let dependence =
+            Dependence::new(input, &rows.used, size.rows > size.people, MatchedSets::Strata);
         ModelData { outcome, rows, dependence, size, events, others, person_years: None }
     }
 
     /// The complete rows that have time at risk.
     pub fn at_risk(input: &Input<'a>) -> Self {
-        let rows = Rows::at_risk(input);
+        let rows = AnalysisRows::at_risk(input);
         let person_years = person_years_by(input, 1, |row| rows.case_of(row).map(|_| 0)).pop();
         ModelData { person_years, ..ModelData::new(input, &input.follow_up().label, rows) }
     }
@@ -146,7 +147,7 @@ impl<'a> Regression<'a> {
     }
 }
 
-fn counts_by_class(input: &Input, rows: &Rows, predictor: &Predictor) -> Vec<Members> {
+fn counts_by_class(input: &Input, rows: &AnalysisRows, predictor: &Predictor) -> Vec<Members> {
     let mut counts = input.frame.tally(2 * predictor.classes.len(), |row| {
         Some(2 * predictor.class_of(row)? + usize::from(rows.case_of(row)?))
     });

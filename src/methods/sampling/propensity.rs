@@ -6,14 +6,14 @@ use crate::base::text::join;
 use crate::frame::Values;
 use crate::methods::shared::input::Input;
 use crate::methods::shared::levels::{level_title, unnameable};
-use crate::methods::shared::rows::{Rows, Status};
+use crate::methods::shared::rows::{AnalysisRows, RowStatus};
 use crate::methods::shared::terms::{Predictor, predictors};
 use crate::stats::model::logistic::Logistic;
 use crate::stats::model::{self, DesignMatrix, Glm};
 
 pub(super) struct Arms<'a> {
     /// Its cases are the exposed.
-    pub rows: Rows,
+    pub rows: AnalysisRows,
     /// For each row in use.
     pub is_exposed: Vec<bool>,
     /// For each row in use, a number that is equal where all of `on:` is.
@@ -41,11 +41,11 @@ impl<'a> Arms<'a> {
         }
         let statuses = (0..input.frame.rows()).map(|row| match category.level_of(row) {
             Some(level) if input.is_complete(row) => {
-                Status::Used { is_case: level == 1, is_cut_short: false }
+                RowStatus::Used { is_case: level == 1, is_cut_short: false }
             }
-            _ => Status::Incomplete,
+            _ => RowStatus::Incomplete,
         });
-        let rows = Rows::new(statuses.collect());
+        let rows = AnalysisRows::new(statuses.collect());
         let sizes = input.frame.tally(2, |row| category.level_of(row));
         let is_secret = unnameable(&category, &sizes, input.policy);
         let names = [0, 1].map(|arm| match category.levels.get(arm).filter(|_| !is_secret[arm]) {

@@ -34,7 +34,7 @@ pub struct Dependence {
 
 /// What matched sets are to a method.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Sets {
+pub enum MatchedSets {
     Strata,
     /// Their members are pooled, with weights where sets differ in size.
     Clusters,
@@ -93,26 +93,31 @@ impl Dependence {
         self.clusters.as_ref().is_some_and(|clusters| BTreeSet::from_iter(clusters).len() < 30)
     }
 
-    pub fn new(input: &Input, rows: &[usize], has_repeats: bool, sets_are: Sets) -> Dependence {
+    pub fn new(
+        input: &Input,
+        rows: &[usize],
+        has_repeats: bool,
+        sets_are: MatchedSets,
+    ) -> Dependence {
         let Input { frame, sample, .. } = *input;
         let of_rows = |numbers: &[u32]| rows.iter().map(|row| numbers[*row]).collect();
         let sets = rows.iter().map(|row| input.sampled(*row).and_then(|entry| entry.set));
         let sets_are = sample.is_some_and(|sample| sample.has_sets).then_some(sets_are);
         let mut strata = input.identities(STRATA.name, rows);
         let mut names = input.labels(STRATA.name);
-        if sets_are == Some(Sets::Strata) {
+        if sets_are == Some(MatchedSets::Strata) {
             strata = Some(crossed(strata, sets.clone()));
             names.insert(0, "matched set".to_owned());
         }
         // A comparison within sets needs no weights for their sizes.
-        let is_weighted =
-            sample.is_some_and(|sample| sample.has_weights) && sets_are != Some(Sets::Strata);
+        let is_weighted = sample.is_some_and(|sample| sample.has_weights)
+            && sets_are != Some(MatchedSets::Strata);
         let (clusters, errors) = match input.identities(CLUSTER.name, rows) {
             Some(given) => (Some(given), clustered(&join(input.labels(CLUSTER.name), "and"))),
             None if sample.map_or(has_repeats, |sample| sample.has_repeats) => {
                 (Some(of_rows(&frame.person)), clustered("person"))
             }
-            None if sets_are == Some(Sets::Clusters) => {
+            None if sets_are == Some(MatchedSets::Clusters) => {
                 (Some(crossed(None, sets)), clustered("matched set"))
             }
             None if is_weighted => (Some(of_rows(&frame.entry)), ", with robust errors".to_owned()),

@@ -7,7 +7,7 @@ use crate::base::members::Members;
 use crate::frame::{Category, Frame, Level, Values, Variable};
 use crate::methods::shared::input::Input;
 use crate::methods::shared::levels::{MERGE_LEVELS, level_title, pooled};
-use crate::methods::shared::rows::Rows;
+use crate::methods::shared::rows::AnalysisRows;
 use crate::methods::shared::settings::BY;
 
 #[derive(Default)]
@@ -51,7 +51,11 @@ impl Grouping {
         Ok(grouping)
     }
 
-    pub fn of_used(input: &Input, rows: &Rows, limit: usize) -> Result<Grouping, Diagnostic> {
+    pub fn of_used(
+        input: &Input,
+        rows: &AnalysisRows,
+        limit: usize,
+    ) -> Result<Grouping, Diagnostic> {
         Grouping::among(input, |row| rows.case_of(row).is_some(), limit)
     }
 
@@ -117,7 +121,11 @@ impl Grouping {
     }
 
     /// Each group's share of some values, of which there is one for each row in use.
-    pub fn partition<T: Clone>(&self, rows: &Rows, values: impl Iterator<Item = T>) -> Vec<Vec<T>> {
+    pub fn partition<T: Clone>(
+        &self,
+        rows: &AnalysisRows,
+        values: impl Iterator<Item = T>,
+    ) -> Vec<Vec<T>> {
         let mut parts = vec![Vec::new(); self.groups.len()];
         rows.used.iter().zip(values).for_each(|(row, value)| parts[self.of_row[*row]].push(value));
         parts

@@ -14,6 +14,5 @@ pub mod person_years;
 pub mod roc;
 pub mod rows;
 pub mod settings;
-pub mod shorthand;
 pub mod terms;
 pub mod yes_or_no;

@@ -46,7 +46,7 @@ impl PersonYears {
         // Between people, of their days at risk.
         let variance = (sum_of_squares - days * days / people as f64) / (people as f64 - 1.0);
         let uncertainty = Uncertainty::of_total(variance.sqrt() / DAYS_A_YEAR, people);
-        let basis = Basis { blurs: vec![events], ..Basis::revealing([size]) };
+        let basis = Basis { hints_at: vec![events], ..Basis::revealing([size]) };
         draft.total(days / DAYS_A_YEAR, uncertainty, Format::Whole, &basis)
     }
 }

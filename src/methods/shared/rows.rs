@@ -9,10 +9,10 @@ use crate::frame::{self, FollowUp, Frame};
 use crate::methods::shared::input::Input;
 use crate::phrase;
 use crate::results::{CountId, Draft, Keep, Phrase};
-use crate::stats::{Ending, Spell};
+use crate::stats::{Spell, SpellEnding};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Status {
+pub enum RowStatus {
     Used {
         is_case: bool,
         is_cut_short: bool,
@@ -24,8 +24,8 @@ pub enum Status {
     Gap,
 }
 
-pub struct Rows {
-    pub statuses: Vec<Status>,
+pub struct AnalysisRows {
+    pub statuses: Vec<RowStatus>,
     /// The positions of the rows in use.
     pub used: Vec<usize>,
 }
@@ -43,7 +43,7 @@ pub struct RowCounts {
 }
 
 /// The counts that every analysis of an outcome starts with, as a draft has them.
-pub struct Totals {
+pub struct RecordedRows {
     pub n: CountId,
     pub size: Members,
     pub events: Members,
@@ -61,27 +61,30 @@ impl<'a> Input<'a> {
     }
 }
 
-impl Rows {
-    pub fn new(statuses: Vec<Status>) -> Rows {
-        let used = (0..statuses.len()).filter(|row| matches!(statuses[*row], Status::Used { .. }));
-        Rows { used: used.collect(), statuses }
+impl AnalysisRows {
+    pub fn new(statuses: Vec<RowStatus>) -> AnalysisRows {
+        let used =
+            (0..statuses.len()).filter(|row| matches!(statuses[*row], RowStatus::Used { .. }));
+        AnalysisRows { used: used.collect(), statuses }
     }
 
     /// For a method that uses each row's time at risk.
-    pub fn at_risk(input: &Input) -> Rows {
+    pub fn at_risk(input: &Input) -> AnalysisRows {
         let times = input.follow_up().entries.par_iter().enumerate();
         let statuses = times.map(|(row, time)| match time.ending {
-            _ if !time.is_at_risk() => Status::NotAtRisk,
-            _ if !input.is_complete(row) => Status::Incomplete,
-            ending => Status::Used { is_case: ending == frame::Ending::Event, is_cut_short: false },
+            _ if !time.is_at_risk() => RowStatus::NotAtRisk,
+            _ if !input.is_complete(row) => RowStatus::Incomplete,
+            ending => {
+                RowStatus::Used { is_case: ending == frame::Ending::Event, is_cut_short: false }
+            }
         });
-        let mut rows = Rows::new(statuses.collect());
-        if input.frame.is_split && rows.statuses.contains(&Status::Incomplete) {
+        let mut rows = AnalysisRows::new(statuses.collect());
+        if input.frame.is_split && rows.statuses.contains(&RowStatus::Incomplete) {
             let entry = &input.frame.entry;
             let in_use: BTreeSet<u32> = rows.used.iter().map(|row| entry[*row]).collect();
             for (status, entry) in rows.statuses.iter_mut().zip(entry.iter()) {
-                if *status == Status::Incomplete && in_use.contains(entry) {
-                    *status = Status::Gap;
+                if *status == RowStatus::Incomplete && in_use.contains(entry) {
+                    *status = RowStatus::Gap;
                 }
             }
         }
@@ -89,7 +92,7 @@ impl Rows {
     }
 
     pub fn case_of(&self, row: usize) -> Option<bool> {
-        if let Status::Used { is_case, .. } = self.statuses[row] { Some(is_case) } else { None }
+        if let RowStatus::Used { is_case, .. } = self.statuses[row] { Some(is_case) } else { None }
     }
 
     /// One for each row in use.
@@ -99,9 +102,9 @@ impl Rows {
             start: times[*row].start,
             end: times[*row].end,
             ending: match times[*row].ending {
-                frame::Ending::Event => Ending::Event,
-                frame::Ending::Competing => Ending::Competing,
-                _ => Ending::Censored,
+                frame::Ending::Event => SpellEnding::Event,
+                frame::Ending::Competing => SpellEnding::Competing,
+                _ => SpellEnding::Censored,
             },
             weight: weights.map_or(1.0, |weights| weights[position]),
         }))
@@ -109,22 +112,22 @@ impl Rows {
 
     pub fn count(&self, frame: &Frame) -> RowCounts {
         let by_status = frame.tally(4, |row| match self.statuses[row] {
-            Status::Used { .. } => Some(0),
-            Status::Incomplete => Some(1),
-            Status::NotAtRisk => Some(2),
-            Status::Censored => Some(3),
-            Status::Gap => None,
+            RowStatus::Used { .. } => Some(0),
+            RowStatus::Incomplete => Some(1),
+            RowStatus::NotAtRisk => Some(2),
+            RowStatus::Censored => Some(3),
+            RowStatus::Gap => None,
         });
         let [used, incomplete, not_at_risk, censored] =
             [0, 1, 2, 3].map(|at| by_status[at].clone());
         let events = frame.count(|row| self.case_of(row) == Some(true));
-        let left_out =
-            frame.count(|row| !matches!(self.statuses[row], Status::Used { .. } | Status::Gap));
-        let has_gaps = self.statuses.contains(&Status::Gap);
+        let left_out = frame
+            .count(|row| !matches!(self.statuses[row], RowStatus::Used { .. } | RowStatus::Gap));
+        let has_gaps = self.statuses.contains(&RowStatus::Gap);
         RowCounts { used, events, incomplete, not_at_risk, censored, left_out, has_gaps }
     }
 
-    pub fn record(&self, input: &Input, draft: &mut Draft) -> Totals {
+    pub fn record(&self, input: &Input, draft: &mut Draft) -> RecordedRows {
         self.count(input.frame).record(input, draft)
     }
 }
@@ -135,7 +138,7 @@ impl RowCounts {
     }
 
     /// Sets the values that count the entries used and left out.
-    pub fn record(&self, input: &Input, draft: &mut Draft) -> Totals {
+    pub fn record(&self, input: &Input, draft: &mut Draft) -> RecordedRows {
         let (n, incomplete) = input.record_rows(draft, &self.used, &self.incomplete);
         let mut reasons = vec![(incomplete, "those with a missing value")];
         for (members, name, words) in [
@@ -164,11 +167,11 @@ impl RowCounts {
             left_out = left_out
                 .then(" Days on which a value is missing were left out, with any event on them.");
         }
-        Totals { n, size: self.used.clone(), events: self.events.clone(), left_out }
+        RecordedRows { n, size: self.used.clone(), events: self.events.clone(), left_out }
     }
 }
 
-impl Totals {
+impl RecordedRows {
     /// Sets the value `events`, and gives the counts with the event and without.
     pub fn record_events(&self, draft: &mut Draft) -> [CountId; 2] {
         let counts = draft.margins(self.n, [&self.events, &self.size.without(&self.events)]);

@@ -8,7 +8,7 @@ use crate::base::members::Members;
 use crate::frame::{Category, Values, Variable};
 use crate::methods::shared::input::Input;
 use crate::methods::shared::levels::{level_title, unnameable};
-use crate::methods::shared::rows::Rows;
+use crate::methods::shared::rows::AnalysisRows;
 use crate::stats::model::{DesignColumn, DesignMatrix};
 
 const MOST_TERMS: usize = 300;
@@ -42,7 +42,7 @@ pub struct PredictorTerm {
 pub fn predictors<'a>(
     input: &Input<'a>,
     settings: &[&str],
-    rows: &Rows,
+    rows: &AnalysisRows,
 ) -> Result<Vec<Predictor<'a>>, Diagnostic> {
     let variables: Vec<&Variable> =
         settings.iter().flat_map(|setting| input.frame.variables(setting)).collect();
@@ -60,7 +60,7 @@ pub fn predictors<'a>(
     Ok(variables.into_par_iter().map(|variable| predictor(input, variable, rows)).collect())
 }
 
-pub fn predictor<'a>(input: &Input, variable: &'a Variable, rows: &Rows) -> Predictor<'a> {
+pub fn predictor<'a>(input: &Input, variable: &'a Variable, rows: &AnalysisRows) -> Predictor<'a> {
     match (&variable.values, variable.values.as_category()) {
         (Values::Number(numbers), _) => of_numbers(input, variable, numbers, rows),
         (_, category) => of_levels(input, variable, &category.expect("all else has levels"), rows),
@@ -89,7 +89,7 @@ fn of_numbers<'a>(
     input: &Input,
     variable: &'a Variable,
     numbers: &[Option<f64>],
-    rows: &Rows,
+    rows: &AnalysisRows,
 ) -> Predictor<'a> {
     let column: Vec<f64> = rows.used.iter().filter_map(|row| numbers[*row]).collect();
     let is_discrete = column.iter().all(|number| *number == 0.0 || *number == 1.0);
@@ -115,7 +115,7 @@ fn of_levels<'a>(
     input: &Input,
     variable: &'a Variable,
     category: &Category,
-    rows: &Rows,
+    rows: &AnalysisRows,
 ) -> Predictor<'a> {
     let mut classes_of_rows = vec![None; category.values.len()];
     rows.used

@@ -3,7 +3,7 @@
 use crate::base::diagnostic::Diagnostic;
 use crate::frame::{Ending, FollowUp, Values, Variable};
 use crate::methods::shared::input::Input;
-use crate::methods::shared::rows::{Rows, Status};
+use crate::methods::shared::rows::{AnalysisRows, RowStatus};
 use crate::plan::{OptionType, Role, Setting, VariableRole};
 
 pub const OUTCOME: Setting = Setting {
@@ -18,10 +18,10 @@ pub const CENSORED: Setting = Setting {
 };
 
 /// The outcome's label, and the rows.
-pub fn classify<'a>(input: &Input<'a>) -> Result<(&'a str, Rows), Diagnostic> {
+pub fn classify<'a>(input: &Input<'a>) -> Result<(&'a str, AnalysisRows), Diagnostic> {
     if let Some(follow_up) = input.frame.follow_up() {
         let statuses = followed(input, follow_up, |row| input.is_complete(row))?;
-        return Ok((&follow_up.label, Rows::new(statuses)));
+        return Ok((&follow_up.label, AnalysisRows::new(statuses)));
     }
     let Some(Variable { label, values: Values::Condition(truths), .. }) =
         input.frame.variables(OUTCOME.name).next()
@@ -30,11 +30,11 @@ pub fn classify<'a>(input: &Input<'a>) -> Result<(&'a str, Rows), Diagnostic> {
     };
     let statuses = truths.iter().enumerate().map(|(row, truth)| match truth {
         Some(is_case) if input.is_complete(row) => {
-            Status::Used { is_case: *is_case, is_cut_short: false }
+            RowStatus::Used { is_case: *is_case, is_cut_short: false }
         }
-        _ => Status::Incomplete,
+        _ => RowStatus::Incomplete,
     });
-    Ok((label, Rows::new(statuses.collect())))
+    Ok((label, AnalysisRows::new(statuses.collect())))
 }
 
 /// Each row's status where the outcome is an event in follow-up.
@@ -42,7 +42,7 @@ pub fn followed(
     input: &Input,
     follow_up: &FollowUp,
     is_complete: impl Fn(usize) -> bool,
-) -> Result<Vec<Status>, Diagnostic> {
+) -> Result<Vec<RowStatus>, Diagnostic> {
     let entries = follow_up.entries.iter().enumerate();
     let non_cases = (entries.clone()).filter(|(row, time)| {
         time.is_at_risk() && time.ending != Ending::Event && is_complete(*row)
@@ -54,11 +54,11 @@ pub fn followed(
         let is_case = time.ending == Ending::Event;
         let is_cut_short = !is_case && !time.is_whole && Some(time.end) != longest;
         match policy {
-            _ if !time.is_at_risk() => Ok(Status::NotAtRisk),
-            _ if !is_complete(row) => Ok(Status::Incomplete),
+            _ if !time.is_at_risk() => Ok(RowStatus::NotAtRisk),
+            _ if !is_complete(row) => Ok(RowStatus::Incomplete),
             None if is_cut_short => Err(unequal_follow_up(input, follow_up)),
-            Some("exclude") if is_cut_short => Ok(Status::Censored),
-            _ => Ok(Status::Used { is_case, is_cut_short }),
+            Some("exclude") if is_cut_short => Ok(RowStatus::Censored),
+            _ => Ok(RowStatus::Used { is_case, is_cut_short }),
         }
     });
     statuses.collect()
@@ -82,8 +82,11 @@ fn unequal_follow_up(input: &Input, follow_up: &FollowUp) -> Diagnostic {
 }
 
 /// What the reader must know of how time was treated.
-pub fn design(input: &Input, rows: &Rows) -> &'static str {
-    if rows.statuses.iter().any(|status| matches!(status, Status::Used { is_cut_short: true, .. }))
+pub fn time_caveat(input: &Input, rows: &AnalysisRows) -> &'static str {
+    if rows
+        .statuses
+        .iter()
+        .any(|status| matches!(status, RowStatus::Used { is_cut_short: true, .. }))
     {
         " Those whose follow-up was cut short count as non-cases, which can bias the estimates."
     } else if input.frame.follow_up().is_some() {

@@ -59,14 +59,14 @@ impl PackedOutcomes {
     fn pairs_of(
         &self,
         item: u32,
-        holders: &[u32],
+        occurrences: &[u32],
         itself: Option<usize>,
         counts: &mut [u32],
     ) -> Vec<PairCount> {
         // For a rare item it is quicker to list the outcomes met than to scan all counts.
-        let is_sparse = 64 * holders.len() < counts.len();
+        let is_sparse = 64 * occurrences.len() < counts.len();
         let mut candidates = Vec::new();
-        self.read(holders, |some| {
+        self.read(occurrences, |some| {
             candidates.extend_from_slice(if is_sparse { some } else { &[] });
             some.iter().for_each(|outcome| counts[*outcome as usize] += 1);
         });
@@ -92,15 +92,15 @@ fn people(batches: &[SubjectBatch]) -> impl Iterator<Item = (&[u32], &[u32])> {
 }
 
 /// For each item, where those who have it start in [`PackedOutcomes`]. `None` if a place needs over 32 bits.
-fn holders(batches: &[SubjectBatch], totals: &[u64]) -> Option<Vec<Vec<u32>>> {
-    let mut holders =
+fn occurrences(batches: &[SubjectBatch], totals: &[u64]) -> Option<Vec<Vec<u32>>> {
+    let mut occurrences =
         Vec::from_iter(totals.iter().map(|total| Vec::with_capacity(*total as usize)));
     let mut start = 0_u32;
     for (items, outcomes) in people(batches) {
-        items.iter().for_each(|item| holders[*item as usize].push(start));
+        items.iter().for_each(|item| occurrences[*item as usize].push(start));
         start = start.checked_add(1 + outcomes.len() as u32)?;
     }
-    Some(holders)
+    Some(occurrences)
 }
 
 /// An item at a time, so that its counts stay in the cache. `None` past the limit.
@@ -110,16 +110,16 @@ pub(super) fn with_others(
     [items, others]: [&Items; 2],
 ) -> Option<Vec<PairCount>> {
     let subjects = batches.borrow();
-    let (outcomes, holders) =
-        rayon::join(|| PackedOutcomes::new(subjects), || holders(subjects, totals));
-    let holders = holders?;
+    let (outcomes, occurrences) =
+        rayon::join(|| PackedOutcomes::new(subjects), || occurrences(subjects, totals));
+    let occurrences = occurrences?;
     drop(batches);
     let found = AtomicUsize::new(0);
-    let of_items = holders.par_iter().enumerate().map_init(
+    let of_items = occurrences.par_iter().enumerate().map_init(
         || vec![0; others.items.len()],
-        |counts, (item, holders)| {
+        |counts, (item, occurrences)| {
             let itself = others.items.binary_search(&items.items[item]).ok();
-            let pairs = outcomes.pairs_of(item as u32, holders, itself, counts);
+            let pairs = outcomes.pairs_of(item as u32, occurrences, itself, counts);
             let total = found.fetch_add(pairs.len(), Ordering::Relaxed) + pairs.len();
             (total <= MOST_PAIRS).then_some(pairs)
         },

@@ -64,8 +64,8 @@ impl Reach<'_> {
     }
 
     /// Episodes never overlap. So all before the nth end before it, and only one covers a date.
-    fn is_settled_by_its_end(&self, mut events: NodeId, which: Which) -> bool {
-        let mut has_no_successor = which != Which::Last;
+    fn is_settled_by_its_end(&self, mut events: NodeId, which: EventPosition) -> bool {
+        let mut has_no_successor = which != EventPosition::Last;
         loop {
             events = match self.op(events) {
                 Op::Window { events, relation: Relation::Covering(anchor), negated: false } => {
@@ -111,7 +111,9 @@ impl Reach<'_> {
             | Op::Field { event: events, field: EventField::End } => {
                 self.of_ends(*events, EndedEvents { wait, ..EndedEvents::by(day) })
             }
-            Op::Pick { events, which: Which::Nth(_) } => self.through_moved(*events, wait, day),
+            Op::Pick { events, which: EventPosition::Nth(_) } => {
+                self.through_moved(*events, wait, day)
+            }
             Op::Window { events, relation, .. } => {
                 let started = plus(day, -wait.day_range().0);
                 self.through_moved(*events, wait, day)

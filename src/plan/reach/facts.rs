@@ -10,7 +10,7 @@ impl<'a> Reach<'a> {
             Op::Entry(EntryField::Index) => DateKey::Index,
             Op::Entry(EntryField::Now) => DateKey::Now,
             Op::This(level) => DateKey::This(*level),
-            Op::Pick { events, which: Which::Nth(n) } => DateKey::Nth(*events, *n),
+            Op::Pick { events, which: EventPosition::Nth(n) } => DateKey::Nth(*events, *n),
             _ => DateKey::Node(id),
         }
     }
@@ -58,7 +58,7 @@ impl<'a> Reach<'a> {
                 inside.bound(DateKey::This(*level), Step::ZERO)
             }
             Op::Move { events, to: Destination::By(step) } => self.latest_moved(*events, *step),
-            Op::Pick { events, which: Which::Nth(n) } => {
+            Op::Pick { events, which: EventPosition::Nth(n) } => {
                 self.latest(*events).min(self.latest_of_nth(*events, *n))
             }
             Op::Pick { events, .. } | Op::Episodes { events, .. } => self.latest(*events),
@@ -118,7 +118,7 @@ impl<'a> Reach<'a> {
             || match self.op(id) {
                 Op::Constant(_) | Op::Entry(_) | Op::This(_) => true,
                 Op::Person(field) => *field == PersonField::Birth,
-                Op::Pick { events, which: Which::Nth(n) } => self.has_days(*events, *n),
+                Op::Pick { events, which: EventPosition::Nth(n) } => self.has_days(*events, *n),
                 Op::Pick { events, .. } => self.has_days(*events, 1),
                 Op::Call {
                     function: Function::Shift(_) | Function::Earliest | Function::Latest,
@@ -167,7 +167,7 @@ impl<'a> Reach<'a> {
             Op::Call { function: Function::Shift(step), arguments } => {
                 self.learn_moved(arguments[0], *step, day)
             }
-            Op::Pick { events, which: Which::Nth(n) } => self.learn(*events, *n, day),
+            Op::Pick { events, which: EventPosition::Nth(n) } => self.learn(*events, *n, day),
             Op::Filter { events, .. } | Op::Episodes { events, .. } => self.learn(*events, n, day),
             Op::Pick { events, .. }
             | Op::Move { events, .. }

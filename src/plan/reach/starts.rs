@@ -62,7 +62,7 @@ impl<'a> Reach<'a> {
                 self.through(*events, day)
                     .max(self.of_ends(*events, EndedEvents::by(plus(day, -pause))))
             }
-            Op::Dated(events) | Op::Pick { events, which: Which::Nth(_) } => {
+            Op::Dated(events) | Op::Pick { events, which: EventPosition::Nth(_) } => {
                 self.through(*events, day)
             }
             Op::Pick { events, .. }

@@ -2,7 +2,7 @@
 
 use super::words::ChangeLine;
 use crate::results::StoredClaim;
-use crate::results::changes::Comparison;
+use crate::results::changes::ResultsComparison;
 
 pub(super) struct ClaimLine {
     pub cells: ChangeLine,
@@ -14,7 +14,7 @@ fn title(claim: &StoredClaim) -> String {
 }
 
 /// Those that fail come first.
-pub(super) fn lines(comparison: &Comparison) -> Vec<ClaimLine> {
+pub(super) fn lines(comparison: &ResultsComparison) -> Vec<ClaimLine> {
     let mut lines = Vec::new();
     for claim in &comparison.new.claims {
         let earlier = comparison.earlier(claim);

@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::movement::{kind_change, size_change};
 use super::words::{ChangeLine, SIZES, WITHHELD, about, spell, spell_both, step};
 use crate::results::Stored;
-use crate::results::changes::{Comparison, StoredCell};
+use crate::results::changes::{ResultsComparison, StoredCell};
 
 /// A year is listed if its records changed by this share, and a column if its missing ones did by
 /// so many points.
@@ -35,16 +35,16 @@ struct RowPair<'a> {
     key: &'a str,
     rows: [&'a Value; 2],
     /// What gives the steps of approximate cells: each row itself, or the appendix for its values.
-    holders: [&'a Value; 2],
+    parents: [&'a Value; 2],
 }
 
 impl<'a> RowPair<'a> {
     fn of_rows(key: &'a str, rows: [&'a Value; 2]) -> Self {
-        RowPair { key, rows, holders: rows }
+        RowPair { key, rows, parents: rows }
     }
 
     fn stored(&self, field: &str) -> [StoredCell<'a>; 2] {
-        [0, 1].map(|side| StoredCell::new(&self.rows[side][field], self.holders[side], field))
+        [0, 1].map(|side| StoredCell::new(&self.rows[side][field], self.parents[side], field))
     }
 
     fn sides(&self, field: &str) -> [&'a Value; 2] {
@@ -73,7 +73,7 @@ fn find<'a>(rows: &'a [Value], key: &str) -> Option<&'a Value> {
     rows.iter().find(|row| key_of(row) == key)
 }
 
-fn pairs<'a>(comparison: &Comparison<'a>, owner: &str, table: &str) -> Vec<RowPair<'a>> {
+fn pairs<'a>(comparison: &ResultsComparison<'a>, owner: &str, table: &str) -> Vec<RowPair<'a>> {
     let [old, new] = [comparison.old, comparison.new].map(|stored| {
         appendix(stored, owner)["tables"][table].as_array().map_or(&[][..], Vec::as_slice)
     });
@@ -107,15 +107,15 @@ enum Detail {
 }
 
 struct DataChanges<'a> {
-    comparison: &'a Comparison<'a>,
+    comparison: &'a ResultsComparison<'a>,
     /// For deaths, and for the people of a system or a code list.
     detail_of_people: Detail,
     lines: Vec<ChangeLine>,
 }
 
-pub(super) fn lines(comparison: &Comparison) -> Vec<ChangeLine> {
-    let holders = [comparison.old, comparison.new].map(|stored| appendix(stored, "data"));
-    let totals = RowPair { key: "", rows: holders.map(|data| &data["values"]), holders };
+pub(super) fn lines(comparison: &ResultsComparison) -> Vec<ChangeLine> {
+    let parents = [comparison.old, comparison.new].map(|stored| appendix(stored, "data"));
+    let totals = RowPair { key: "", rows: parents.map(|data| &data["values"]), parents };
     let [ledger, systems, years, missing] =
         ["ledger", "systems", "years", "missing"].map(|table| pairs(comparison, "data", table));
     // A code list's people may be an analysis's events.

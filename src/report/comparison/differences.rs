@@ -8,7 +8,7 @@ use super::others::table_of;
 use super::words::{OTHER_ROUNDING, spell_both};
 use crate::base::text::join;
 use crate::results::Stored;
-use crate::results::changes::{Comparison, RowChange};
+use crate::results::changes::{ResultsComparison, RowChange};
 
 const MOST_LINES: usize = 12;
 
@@ -24,7 +24,7 @@ fn aligned<const N: usize>(rows: &[[String; N]]) -> String {
     lines.collect::<String>().replace(|c: char| c.is_control() && c != '\n', " ")
 }
 
-pub fn causes(comparison: &Comparison) -> String {
+pub fn causes(comparison: &ResultsComparison) -> String {
     let causes = aligned(
         &comparison
             .causes()
@@ -34,7 +34,7 @@ pub fn causes(comparison: &Comparison) -> String {
 }
 
 /// The first row of each table comes before any second, so that one screen shows the most.
-pub fn results(comparison: &Comparison) -> String {
+pub fn results(comparison: &ResultsComparison) -> String {
     let mut seen = BTreeSet::new();
     let mut changes = Vec::from_iter(&comparison.changes);
     changes.sort_by_key(|change| !has_changed_kind(change));
@@ -56,7 +56,7 @@ fn has_changed_kind(change: &RowChange) -> bool {
 }
 
 /// Shows the cell that matters most, and names the other values that differ.
-fn line(change: &RowChange, comparison: &Comparison) -> [String; 2] {
+fn line(change: &RowChange, comparison: &ResultsComparison) -> [String; 2] {
     let foremost = change.cells().min_by_key(|(field, old, new)| {
         (!field.ends_with("_ratio") && *field != "ror", kind_change(field, old, new).is_none())
     });
@@ -84,7 +84,7 @@ fn line(change: &RowChange, comparison: &Comparison) -> [String; 2] {
 /// Each claim as it was published, and as it is at another site.
 pub fn claims(published: Option<&Stored>, here: &Stored) -> String {
     // The other site may be the same people and a few more.
-    let comparison = published.map(|published| Comparison::new(published, here));
+    let comparison = published.map(|published| ResultsComparison::new(published, here));
     let rows = here.claims.iter().map(|claim| {
         let mut earlier = published.into_iter().flat_map(|published| &published.claims);
         let earlier =

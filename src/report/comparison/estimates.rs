@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::movement::{is_ratio, note, number};
 use super::words::{ChangeLine, WITHHELD, spell};
-use crate::results::changes::{Comparison, RowChange};
+use crate::results::changes::{ResultsComparison, RowChange};
 
 /// An estimate has moved if it changed by this share.
 const LEAST_MOVE: f64 = 0.01;
@@ -23,14 +23,14 @@ const ESTIMATES: [(&str, [&str; 2]); 9] = [
 ];
 
 /// Those with a note come first.
-pub(super) fn lines(comparison: &Comparison) -> Vec<ChangeLine> {
+pub(super) fn lines(comparison: &ResultsComparison) -> Vec<ChangeLine> {
     let results = comparison.changes.iter().filter(|change| !change.is_appendix);
     let mut lines = Vec::from_iter(results.filter_map(|change| line(change, comparison)));
     lines.sort_by_key(|[.., note]| (note == "changed", note.is_empty()));
     lines
 }
 
-fn line(change: &RowChange, comparison: &Comparison) -> Option<ChangeLine> {
+fn line(change: &RowChange, comparison: &ResultsComparison) -> Option<ChangeLine> {
     let is_of_curve = change.row.is_some_and(|(table, _)| table == "curve");
     let (old, new) = change.old.zip(change.new).filter(|_| !is_of_curve)?;
     let (name, bounds) = ESTIMATES.into_iter().find(|(name, [lower, upper])| {

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::results::changes::{Comparison, RowChange};
+use crate::results::changes::{ResultsComparison, RowChange};
 
 /// Besides those that end in `_ratio`, the fields in which 1 means no effect.
 const RATIOS: [&str; 6] = ["ratio", "ror", "ror_corrected", "prr", "ebgm", "fold_change"];
@@ -70,7 +70,7 @@ pub(super) fn is_of_test(field: &str) -> bool {
 pub(super) fn note(
     change: &RowChange,
     field: &str,
-    comparison: &Comparison,
+    comparison: &ResultsComparison,
 ) -> Option<&'static str> {
     let [old, new] = change.sides(field);
     let [before, now] = change.stored(field);

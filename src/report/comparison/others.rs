@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::movement::{is_of_test, kind_change, note, number};
 use super::words::{ChangeLine, SIZES, WITHHELD, spell_both};
 use crate::base::text::join;
-use crate::results::changes::{Comparison, RowChange};
+use crate::results::changes::{ResultsComparison, RowChange};
 
 const MOST_OF_A_TABLE: usize = 2;
 const MOST_KEYS: usize = 3;
@@ -36,7 +36,7 @@ impl Importance {
 }
 
 /// Each other value that moved, and the cells of each table that moved most. `listed` are shown already.
-pub(super) fn lines(comparison: &Comparison, listed: &[ChangeLine]) -> Vec<ChangeLine> {
+pub(super) fn lines(comparison: &ResultsComparison, listed: &[ChangeLine]) -> Vec<ChangeLine> {
     let listed = BTreeSet::from_iter(listed.iter().map(|[address, ..]| address));
     let results =
         comparison.changes.iter().filter(|change| !change.is_appendix && !change.is_one_sided());
@@ -74,7 +74,7 @@ pub(super) fn lines(comparison: &Comparison, listed: &[ChangeLine]) -> Vec<Chang
     cells.into_iter().map(|(change, field)| line(change, field, comparison)).collect()
 }
 
-fn line(change: &RowChange, field: &str, comparison: &Comparison) -> ChangeLine {
+fn line(change: &RowChange, field: &str, comparison: &ResultsComparison) -> ChangeLine {
     let is_withheld = comparison.rests_on_small_step(change);
     let mut spelt = spell_both(change.stored(field));
     for (words, value) in spelt.iter_mut().zip(change.sides(field)) {
@@ -88,7 +88,7 @@ fn line(change: &RowChange, field: &str, comparison: &Comparison) -> ChangeLine 
 }
 
 /// For each cohort, analysis and appendix, every value and table in which anything changed.
-pub(super) fn index(comparison: &Comparison) -> Vec<[String; 2]> {
+pub(super) fn index(comparison: &ResultsComparison) -> Vec<[String; 2]> {
     let mut owners = Vec::new();
     for change in &comparison.changes {
         let owner = change.source();

@@ -10,7 +10,7 @@ use super::{claims, data, estimates, others};
 use crate::base::text::capitalised;
 use crate::report::markdown::escape;
 use crate::results::Stored;
-use crate::results::changes::{Comparison, RowChange, StoredFields};
+use crate::results::changes::{ResultsComparison, RowChange, StoredFields};
 
 /// A comment on GitHub holds 65,536 characters.
 const MOST_ROWS: usize = 25;
@@ -41,7 +41,7 @@ fn table<const N: usize>(
     if rows.is_empty() { String::new() } else { text }
 }
 
-pub fn markdown(comparison: &Comparison) -> String {
+pub fn markdown(comparison: &ResultsComparison) -> String {
     let mut text = format!("## {}\n\n", escape(&comparison.new.title));
     let causes = comparison
         .causes()
@@ -126,7 +126,7 @@ fn only_in(one: &Stored, other: &Stored) -> Vec<[String; 1]> {
     notices.map(|notice| [notice.clone()]).collect()
 }
 
-fn sizes(change: &RowChange, comparison: &Comparison) -> Vec<ChangeLine> {
+fn sizes(change: &RowChange, comparison: &ResultsComparison) -> Vec<ChangeLine> {
     if change.row.is_some() {
         return Vec::new();
     } else if change.is_one_sided() {
@@ -141,7 +141,7 @@ fn sizes(change: &RowChange, comparison: &Comparison) -> Vec<ChangeLine> {
     sizes.map(|field| size_line(change, field, comparison)).collect()
 }
 
-fn size_line(change: &RowChange, field: &str, comparison: &Comparison) -> ChangeLine {
+fn size_line(change: &RowChange, field: &str, comparison: &ResultsComparison) -> ChangeLine {
     let [old, new] = change.sides(field);
     let noted = note(change, field, comparison).map(str::to_owned);
     let cells = change.stored(field);

@@ -25,7 +25,9 @@ impl Publisher<'_> {
     pub fn show(&self, position: usize, cell: &DraftCell) -> Shown {
         match cell {
             DraftCell::Count(..) => self.count(CountId(position), self.decision(CountId(position))),
-            DraftCell::Shielded(count, basis) => self.count(*count, self.shielded(*count, basis)),
+            DraftCell::CountWithBasis(count, basis) => {
+                self.count(*count, self.decision_with_basis(*count, basis))
+            }
             DraftCell::Share { basis, .. }
             | DraftCell::Number { basis, .. }
             | DraftCell::Text(_, basis)
@@ -64,7 +66,7 @@ impl Publisher<'_> {
     /// The counts that the digits of a number must not give, each with its size and how far it must stay open.
     fn protected<'b>(&'b self, basis: &'b Basis) -> impl Iterator<Item = (f64, f64)> + 'b {
         let least = self.policy.min_cell as f64;
-        basis.reveals.iter().chain(&basis.blurs).filter_map(move |count| {
+        basis.reveals.iter().chain(&basis.hints_at).filter_map(move |count| {
             match self.decision(*count) {
                 Decision::Exact => None,
                 Decision::Coarse(coarse) => Some((self.size(*count).rows as f64, coarse.width())),
@@ -73,7 +75,7 @@ impl Publisher<'_> {
         })
     }
 
-    fn shielded(&self, count: CountId, basis: &Basis) -> Decision {
+    fn decision_with_basis(&self, count: CountId, basis: &Basis) -> Decision {
         let is_telling = self.is_about_few(basis) || self.protected(basis).next().is_some();
         match self.decision(count) {
             Decision::Exact if is_telling && self.size(count).rows == 0 => Decision::Masked,
@@ -127,7 +129,7 @@ impl Publisher<'_> {
                 .collect(),
             ..basis.clone()
         };
-        let decisions = [self.shielded(part, &others), self.decision(whole)];
+        let decisions = [self.decision_with_basis(part, &others), self.decision(whole)];
         let is_coarse = decisions != [Decision::Exact; 2];
         if !is_coarse && round_to == 1.0 {
             return exact(scale * part_rows / whole_rows, format);

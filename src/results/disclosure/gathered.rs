@@ -152,7 +152,7 @@ impl<'a> ReportCounts<'a> {
             DraftCell::Count(_, keep) => {
                 self.mark(draft, CountId(cell.0), CountUse::Listed(Reverse(*keep)))
             }
-            DraftCell::Shielded(count, _) => self.mark_listed(draft, (*count).into()),
+            DraftCell::CountWithBasis(count, _) => self.mark_listed(draft, (*count).into()),
             DraftCell::Number { precision, basis, .. }
                 if precision.is_of_estimate() && !self.has_small(draft, basis) =>
             {
@@ -175,9 +175,9 @@ impl<'a> ReportCounts<'a> {
         let (draft, cell) = self.origin(draft, cell);
         let revealed = match &self.drafts[draft].cells[cell.0] {
             DraftCell::Count(..) => &[CountId(cell.0)][..],
-            DraftCell::Shielded(count, _) => &[*count],
+            DraftCell::CountWithBasis(count, _) => &[*count],
             DraftCell::Share { basis, .. } | DraftCell::Number { basis, .. } => {
-                &[&basis.reveals[..], &basis.blurs].concat()
+                &[&basis.reveals[..], &basis.hints_at].concat()
             }
             _ => &[],
         };

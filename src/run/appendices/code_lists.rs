@@ -3,15 +3,15 @@
 use std::collections::BTreeSet;
 
 use super::common_codes::{CommonCodes, write_code};
-use crate::base::code::{CodeSet, Listed, Pattern};
+use crate::base::code::{CodePattern, CodeSet, SystemPatterns};
 
 use crate::base::text::{join, thousands};
-use crate::data::overview::groups::{Group, Groups};
+use crate::data::overview::groups::{CountedGroup, CountedGroups};
 use crate::data::{Code, Inventory, SeenCode};
 use crate::frame::Matches;
 use crate::phrase;
 use crate::plan::{CodeList, Extraction};
-use crate::results::{Basis, CountId, Draft, Grid, Keep, Phrase, Policy};
+use crate::results::{CountId, Draft, Grid, Keep, Phrase, Policy};
 
 const NAMED_IN_REPORT: usize = 6;
 const KEPT_IN_RESULTS: usize = 1000;
@@ -32,18 +32,18 @@ fn common_codes(
     CommonCodes::new(codes, KEPT_IN_RESULTS, policy, |code, count| {
         let position = inventory.codes.partition_point(|other| other < code);
         let has_hidden_mentions = inventory.code_counts[position] != count;
-        Group::Code(code.clone(), has_hidden_mentions.then_some(list))
+        CountedGroup::Code(code.clone(), has_hidden_mentions.then_some(list))
     })
 }
 
 pub(super) fn add_groups(
-    groups: &mut Groups,
+    groups: &mut CountedGroups,
     matches: &[Matches],
     inventory: &Inventory,
     policy: Policy,
 ) {
     for (list, matches) in matches.iter().enumerate() {
-        groups.add(Group::List(list), matches.total);
+        groups.add(CountedGroup::List(list), matches.total);
         common_codes(list, matches, inventory, policy).add_groups(groups);
     }
 }
@@ -52,11 +52,11 @@ pub(super) fn summarise(
     extraction: &Extraction,
     matches: &[Matches],
     inventory: &Inventory,
-    groups: &Groups,
+    groups: &CountedGroups,
     policy: Policy,
 ) -> Draft {
     let mut draft = Draft::new(&[], &TABLES).named("code_lists", "Code lists", None);
-    let census = draft.count(&groups[Group::Everyone].people);
+    let census = draft.count(&groups[CountedGroup::Everyone].people);
     let caption =
         phrase!["What each code list matched, among all ", census, " people in the data."];
     let mut grid =
@@ -66,12 +66,12 @@ pub(super) fn summarise(
     for (position, (list, matches)) in extraction.code_lists.iter().zip(matches).enumerate() {
         let name = &list.naming.name;
         let written = list.set.to_string();
-        let matched = &groups[Group::List(position)];
+        let matched = &groups[CountedGroup::List(position)];
         let people = draft.part_of(census, &matched.people);
         draft.keep(people, Keep::Margin);
         let records = draft.count(&matched.rows);
         draft.of_records(records);
-        let codes = draft.text(&written, &Basis::default());
+        let codes = draft.label(&written);
         let cells = [("codes", codes), ("people", people.into()), ("records", records.into())];
         draft.row("lists", name, cells);
 
@@ -170,15 +170,18 @@ impl<'a> InFiles<'a> {
     }
 
     /// The patterns of a list that no code fits.
-    pub fn unmatched(&self, list: &'a CodeList) -> impl Iterator<Item = (&'a Listed, Pattern)> {
+    pub fn unmatched(
+        &self,
+        list: &'a CodeList,
+    ) -> impl Iterator<Item = (&'a SystemPatterns, CodePattern)> {
         let lists = list.set.lists().into_iter();
         let patterns =
             lists.flat_map(|listed| listed.patterns().map(move |pattern| (listed, pattern)));
         patterns.filter(|(listed, pattern)| !self.has(listed, pattern))
     }
 
-    fn has(&self, listed: &Listed, pattern: &Pattern) -> bool {
-        let (Pattern::Code(first) | Pattern::Range(first, _)) = pattern;
+    fn has(&self, listed: &SystemPatterns, pattern: &CodePattern) -> bool {
+        let (CodePattern::Code(first) | CodePattern::Range(first, _)) = pattern;
         let is_ancestor = |code: &str| self.ancestors.contains(&(&*listed.system, code));
         if !listed.is_exact && is_ancestor(first)
             || listed.mapped_ancestor(first).is_some_and(|code| is_ancestor(&code))

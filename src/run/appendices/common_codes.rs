@@ -4,13 +4,13 @@ use std::cmp::Reverse;
 
 use crate::base::count::Count;
 use crate::data::Code;
-use crate::data::overview::groups::{Group, Groups};
+use crate::data::overview::groups::{CountedGroup, CountedGroups};
 use crate::phrase;
-use crate::results::{Basis, CountId, Draft, Phrase, Policy};
+use crate::results::{CountId, Draft, Phrase, Policy};
 
 pub(super) struct CommonCodes {
     /// The commonest first, each with its group and its records.
-    pub listed: Vec<(Code, Group, Count)>,
+    pub listed: Vec<(Code, CountedGroup, Count)>,
     /// Of all the codes, so that someone with two counts twice.
     people_summed: u64,
 }
@@ -20,7 +20,7 @@ impl CommonCodes {
         codes: impl Iterator<Item = (Code, Count)>,
         most: usize,
         policy: Policy,
-        group_of: impl Fn(&Code, Count) -> Group,
+        group_of: impl Fn(&Code, Count) -> CountedGroup,
     ) -> CommonCodes {
         let mut codes = Vec::from_iter(codes);
         let people_summed = codes.iter().map(|(_, count)| count.people).sum();
@@ -33,12 +33,17 @@ impl CommonCodes {
         CommonCodes { listed: listed.collect(), people_summed }
     }
 
-    pub fn add_groups(self, groups: &mut Groups) {
+    pub fn add_groups(self, groups: &mut CountedGroups) {
         self.listed.into_iter().for_each(|(_, group, count)| groups.add(group, count));
     }
 
     /// Counts each listed code's people, among those who have any of the codes.
-    pub fn count(&self, draft: &mut Draft, people: CountId, groups: &Groups) -> Vec<CountId> {
+    pub fn count(
+        &self,
+        draft: &mut Draft,
+        people: CountId,
+        groups: &CountedGroups,
+    ) -> Vec<CountId> {
         let members = self.listed.iter().map(|(_, group, _)| &groups[group.clone()].people);
         let counts = Vec::from_iter(members.map(|members| draft.part_of(people, members)));
         // Where no one has two codes, the whole less the listed codes gives the rest.
@@ -59,7 +64,7 @@ pub(super) fn write_code(
     label: Option<&String>,
     people: CountId,
 ) -> Phrase {
-    let cell = label.map(|label| ("label", draft.text(label, &Basis::default())));
+    let cell = label.map(|label| ("label", draft.label(label)));
     draft.row(table, key, [("people", people.into())].into_iter().chain(cell));
     phrase![label.map_or(code.clone(), |label| format!("{code} {label}")), " (", people, ")"]
 }

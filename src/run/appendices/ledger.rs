@@ -6,53 +6,53 @@ use super::profile;
 use crate::base::count::Count;
 
 use crate::data::overview::Overview;
-use crate::data::overview::groups::{Group, Groups};
-use crate::data::{Account, Inventory, Outcome, Tally};
+use crate::data::overview::groups::{CountedGroup, CountedGroups};
+use crate::data::{Account, Inventory, RowOutcome, RowTally};
 use crate::phrase;
 use crate::plan::Schema;
 use crate::results::{CountId, Draft, Grid, Keep, Policy};
 
 /// Each row is one of these. The last field tells whether the report shows a column of zeros.
-const DISPOSITIONS: [(Outcome, &str, bool); 6] = [
-    (Outcome::NotNeeded, "Not needed", true),
-    (Outcome::WithoutCode, "Without a code", false),
-    (Outcome::OfUnknownPeople, "Of unknown people", true),
-    (Outcome::Superseded, "Superseded", false),
-    (Outcome::Skipped, "Bad, and skipped", false),
-    (Outcome::Used, "Used", true),
+const DISPOSITIONS: [(RowOutcome, &str, bool); 6] = [
+    (RowOutcome::NotNeeded, "Not needed", true),
+    (RowOutcome::WithoutCode, "Without a code", false),
+    (RowOutcome::OfUnknownPeople, "Of unknown people", true),
+    (RowOutcome::Superseded, "Superseded", false),
+    (RowOutcome::Skipped, "Bad, and skipped", false),
+    (RowOutcome::Used, "Used", true),
 ];
 /// Rows that are used may also be these.
-const TRAITS: [(Outcome, &str, bool); 12] = [
-    (Outcome::Undated, "Undated", true),
-    (Outcome::BeforeBirth, "Before birth", true),
-    (Outcome::AfterDeath, "After death", true),
-    (Outcome::Unjoined, "No match in the join", false),
-    (Outcome::Unlinked, "Link to no one", false),
-    (Outcome::PartialDate, "Partial date", false),
-    (Outcome::EarlyEnd, "Ended before start", false),
-    (Outcome::BadCell, "Bad cell", false),
-    (Outcome::Contradicted, "Contradicted", false),
-    (Outcome::BornInYear, "Born in a bare year", false),
-    (Outcome::BornInMonth, "Born in a bare month", false),
-    (Outcome::DiedBeforeBirth, "Died before birth", false),
+const TRAITS: [(RowOutcome, &str, bool); 12] = [
+    (RowOutcome::Undated, "Undated", true),
+    (RowOutcome::BeforeBirth, "Before birth", true),
+    (RowOutcome::AfterDeath, "After death", true),
+    (RowOutcome::Unjoined, "No match in the join", false),
+    (RowOutcome::Unlinked, "Link to no one", false),
+    (RowOutcome::PartialDate, "Partial date", false),
+    (RowOutcome::EarlyEnd, "Ended before start", false),
+    (RowOutcome::BadCell, "Bad cell", false),
+    (RowOutcome::Contradicted, "Contradicted", false),
+    (RowOutcome::BornInYear, "Born in a bare year", false),
+    (RowOutcome::BornInMonth, "Born in a bare month", false),
+    (RowOutcome::DiedBeforeBirth, "Died before birth", false),
 ];
-const NOTES: [(&[Outcome], &str); 6] = [
+const NOTES: [(&[RowOutcome], &str); 6] = [
     (
-        &[Outcome::Superseded],
+        &[RowOutcome::Superseded],
         "Only the latest version of a case counts, and none of a case that was withdrawn.",
     ),
     (
-        &[Outcome::PartialDate, Outcome::BornInYear, Outcome::BornInMonth],
+        &[RowOutcome::PartialDate, RowOutcome::BornInYear, RowOutcome::BornInMonth],
         "A bare year counts as 1 July, and a bare month as its 15th.",
     ),
-    (&[Outcome::EarlyEnd], "A row that ended before its start ends on its first day."),
-    (&[Outcome::BadCell], "A bad cell counts as missing."),
+    (&[RowOutcome::EarlyEnd], "A row that ended before its start ends on its first day."),
+    (&[RowOutcome::BadCell], "A bad cell counts as missing."),
     (
-        &[Outcome::Contradicted],
+        &[RowOutcome::Contradicted],
         "Where a person’s rows contradict each other, the earliest birth and death count, and any other value is missing.",
     ),
     (
-        &[Outcome::Unjoined],
+        &[RowOutcome::Unjoined],
         "A row with no match in the join is not used if the join was to supply its person, or a column of its filter.",
     ),
 ];
@@ -73,7 +73,7 @@ const COLUMNS: [&str; 1 + DISPOSITIONS.len() + TRAITS.len()] = {
 
 /// The loader counts people only until they are enough to publish. How far a count is rounded
 /// depends on its rows a person, so from there on they are taken to be as many as they could be.
-fn count(tally: &Tally, census: u64, policy: Policy) -> Count {
+fn count(tally: &RowTally, census: u64, policy: Policy) -> Count {
     let people = match tally.people() {
         few if !policy.may_name(few) => few,
         enough => enough.max(tally.rows.min(census)),
@@ -81,26 +81,26 @@ fn count(tally: &Tally, census: u64, policy: Policy) -> Count {
     Count { rows: tally.rows, people }
 }
 
-fn occurs(inventory: &Inventory, outcome: Outcome) -> bool {
+fn occurs(inventory: &Inventory, outcome: RowOutcome) -> bool {
     inventory.ledger.iter().any(|account| account.of(outcome).rows > 0)
 }
 
 pub(super) fn summarise(
     inventory: &Inventory,
     overview: &Overview,
-    groups: &Groups,
+    groups: &CountedGroups,
     schema: &Schema,
     policy: Policy,
 ) -> Draft {
     let tables = [&[("ledger", &COLUMNS[..])][..], &profile::TABLES].concat();
     let mut draft = Draft::new(&["people", "deaths"], &tables).named("data", "Data", None);
-    let census = draft.count_kept(&groups[Group::Everyone].people, Keep::Headline);
+    let census = draft.count_kept(&groups[CountedGroup::Everyone].people, Keep::Headline);
     draft.value("people", census);
     let mut opening = phrase!["People in the data: ", census, "."];
     // What the used rows of each kind of table are also counted as.
     let mut repeated = BTreeMap::from([("people", census), ("observation", census)]);
     if schema.has_death {
-        let deaths = draft.part_of(census, &groups[Group::Dead].people);
+        let deaths = draft.part_of(census, &groups[CountedGroup::Dead].people);
         draft.keep(deaths, Keep::Headline);
         draft.value("deaths", deaths);
         opening = phrase![opening, " Deaths: ", deaths, "."];
@@ -108,7 +108,7 @@ pub(super) fn summarise(
     }
     draft.show(opening);
     let systems = profile::add(&mut draft, census, (inventory, overview, groups), schema, policy);
-    let count = |tally: &Tally| count(tally, overview.people, policy);
+    let count = |tally: &RowTally| count(tally, overview.people, policy);
     let mut used: BTreeMap<&str, Vec<CountId>> = BTreeMap::new();
     let kinds = DISPOSITIONS.iter().chain(&TRAITS);
     let shown =
@@ -120,7 +120,7 @@ pub(super) fn summarise(
         let holds = account.holds.as_str();
         let is_only = inventory.ledger.iter().filter(|other| other.holds == holds).count() == 1;
         let in_profile = repeated.get(holds).or(systems.get(holds)).copied();
-        let used_rows = count(account.of(Outcome::Used));
+        let used_rows = count(account.of(RowOutcome::Used));
         let used_rows = in_profile
             .filter(|same| is_only && draft.rows(*same) == used_rows.rows)
             .unwrap_or_else(|| draft.count(used_rows));
@@ -131,7 +131,7 @@ pub(super) fn summarise(
             all => draft.count_kept(all, Keep::Margin),
         };
         let mut counts = Vec::from(DISPOSITIONS.map(|(outcome, ..)| match outcome {
-            Outcome::Used => used_rows,
+            RowOutcome::Used => used_rows,
             _ => draft.count(count(account.of(outcome))),
         }));
         draft.sum(total, counts.iter().copied());
@@ -191,16 +191,16 @@ fn relate_sums(draft: &mut Draft, sides: [Vec<CountId>; 2]) {
 
 /// Records what each trait leaves of the rows that it is among. `counts` are dispositions, then traits.
 fn relate_traits(draft: &mut Draft, counts: &[CountId]) {
-    use Outcome::*;
+    use RowOutcome::*;
     let kinds = DISPOSITIONS.iter().chain(&TRAITS);
     let singles = TRAITS.iter().map(|(outcome, ..)| (Used, std::slice::from_ref(outcome)));
-    let others: [(Outcome, &[Outcome]); 3] = [
+    let others: [(RowOutcome, &[RowOutcome]); 3] = [
         (Used, &[Undated, BeforeBirth, AfterDeath]),
         (Used, &[BornInYear, BornInMonth]),
         // Where the join supplies the person, a row without a match is of no known person.
         (OfUnknownPeople, &[Unjoined]),
     ];
-    let id = |wanted: &Outcome| {
+    let id = |wanted: &RowOutcome| {
         counts[kinds.clone().position(|kind| kind.0 == *wanted).expect("each has a column")]
     };
     for (whole, parts) in singles.chain(others) {

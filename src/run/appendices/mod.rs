@@ -10,7 +10,7 @@ use super::opening::Study;
 use super::records::Dataset;
 use crate::base::diagnostic::Diagnostic;
 use crate::data::overview::Overview;
-use crate::data::overview::groups::Groups;
+use crate::data::overview::groups::CountedGroups;
 use crate::frame::Matches;
 use crate::results::Draft;
 
@@ -22,7 +22,7 @@ pub(super) fn drafts(
     deaths: u64,
 ) -> Result<[Draft; 3], Diagnostic> {
     let inventory = records.inventory();
-    let mut groups = Groups::default();
+    let mut groups = CountedGroups::default();
     profile::add_groups(&mut groups, inventory, overview, deaths, site.policy);
     code_lists::add_groups(&mut groups, matches, inventory, site.policy);
     // Only disclosure control needs to know who is counted.

@@ -5,12 +5,12 @@ use std::collections::BTreeMap;
 use super::common_codes::{CommonCodes, write_code};
 use crate::base::count::Count;
 use crate::data::Inventory;
-use crate::data::overview::groups::{Group, Groups};
-use crate::data::overview::{FIRST_YEAR, Overview, SystemOverview, YEARS, Year};
+use crate::data::overview::groups::{CountedGroup, CountedGroups};
+use crate::data::overview::{FIRST_YEAR, Overview, SystemOverview, YEARS, YearOverview};
 use crate::phrase;
 use crate::plan::Schema;
 use crate::results::{
-    Basis, CellId, Chart, CountId, Draft, Figure, Grid, Histograms, Keep, Phrase, Policy,
+    CellId, Chart, CountId, Draft, Figure, Grid, Histograms, Keep, Phrase, Policy,
 };
 
 const COMMONEST: usize = 5;
@@ -24,7 +24,7 @@ pub(super) const TABLES: [(&str, &[&str]); 4] = [
 struct Profile<'a> {
     inventory: &'a Inventory,
     overview: &'a Overview,
-    groups: &'a Groups,
+    groups: &'a CountedGroups,
     policy: Policy,
     /// The records of each system.
     totals: BTreeMap<&'a str, CountId>,
@@ -32,23 +32,26 @@ struct Profile<'a> {
 
 /// All that the profile counts.
 pub(super) fn add_groups(
-    groups: &mut Groups,
+    groups: &mut CountedGroups,
     inventory: &Inventory,
     overview: &Overview,
     deaths: u64,
     policy: Policy,
 ) {
-    groups.add(Group::Everyone, Count::of_people(overview.people));
-    groups.add(Group::Dead, Count::of_people(deaths));
+    groups.add(CountedGroup::Everyone, Count::of_people(overview.people));
+    groups.add(CountedGroup::Dead, Count::of_people(deaths));
     for (name, known) in &overview.known {
-        groups.add(Group::PeopleWithout(name.clone()), Count::of_people(overview.people - known));
+        groups.add(
+            CountedGroup::PeopleWithout(name.clone()),
+            Count::of_people(overview.people - known),
+        );
     }
     let years = years_of_all(overview, policy);
     if let Some([first, last]) = years {
         groups.outer_years = [first - 1, last + 1];
     }
     for (system, counts) in &overview.systems {
-        groups.add(Group::System(system.clone()), counts.total);
+        groups.add(CountedGroup::System(system.clone()), counts.total);
         for band in years.into_iter().flat_map(|years| bands(system, counts, years)) {
             groups.add(band.group, band.count);
         }
@@ -63,12 +66,12 @@ pub(super) fn add_groups(
 pub(super) fn add<'a>(
     draft: &mut Draft,
     census: CountId,
-    (inventory, overview, groups): (&'a Inventory, &'a Overview, &'a Groups),
+    (inventory, overview, groups): (&'a Inventory, &'a Overview, &'a CountedGroups),
     schema: &Schema,
     policy: Policy,
 ) -> BTreeMap<&'a str, CountId> {
     let totals = BTreeMap::from_iter(overview.systems.keys().map(|system| {
-        let records = &groups[Group::System(system.clone())].rows;
+        let records = &groups[CountedGroup::System(system.clone())].rows;
         let records = draft.count_kept(records, Keep::Margin);
         (system.as_str(), draft.of_records(records))
     }));
@@ -93,7 +96,7 @@ fn years_of_all(overview: &Overview, policy: Policy) -> Option<[usize; 2]> {
 
 struct YearBand {
     name: String,
-    group: Group,
+    group: CountedGroup,
     count: Count,
 }
 
@@ -107,24 +110,24 @@ fn bands(system: &str, counts: &SystemOverview, [first, last]: [usize; 2]) -> Ve
         } else {
             (year_name(year), counts.years[year].count)
         };
-        YearBand { name, group: Group::Year(system.to_owned(), year), count }
+        YearBand { name, group: CountedGroup::Year(system.to_owned(), year), count }
     });
-    let group = Group::Undated(system.to_owned());
+    let group = CountedGroup::Undated(system.to_owned());
     let undated = YearBand { name: "undated".to_owned(), group, count: counts.undated };
     dated.chain([undated]).collect()
 }
 
 /// `people` counts each person in only one of the years.
-fn pooled(years: &[Year], people: fn(&Year) -> u64) -> Count {
+fn pooled(years: &[YearOverview], people: fn(&YearOverview) -> u64) -> Count {
     let rows = years.iter().map(|year| year.count.rows).sum();
     Count { rows, people: years.iter().map(people).sum() }
 }
 
 /// Most columns are of other systems, and it would take time to count all records once more for each.
-fn without_value(system: &str, counts: &SystemOverview, column: &str) -> Group {
+fn without_value(system: &str, counts: &SystemOverview, column: &str) -> CountedGroup {
     match counts.known[column] {
-        [_, known] if known.rows == 0 => Group::System(system.to_owned()),
-        _ => Group::RecordsWithout(system.to_owned(), column.to_owned()),
+        [_, known] if known.rows == 0 => CountedGroup::System(system.to_owned()),
+        _ => CountedGroup::RecordsWithout(system.to_owned(), column.to_owned()),
     }
 }
 
@@ -132,7 +135,7 @@ fn commonest(system: &str, inventory: &Inventory, policy: Policy) -> CommonCodes
     let codes = inventory.codes.iter().zip(&inventory.code_counts);
     let of_system = codes.filter(|(code, _)| code.system == system);
     let of_system = of_system.map(|(code, count)| (code.clone(), *count));
-    CommonCodes::new(of_system, COMMONEST, policy, |code, _| Group::Code(code.clone(), None))
+    CommonCodes::new(of_system, COMMONEST, policy, |code, _| CountedGroup::Code(code.clone(), None))
 }
 
 impl Profile<'_> {
@@ -145,11 +148,11 @@ impl Profile<'_> {
         grid.text_columns = 3;
         for (system, counts) in &self.overview.systems {
             let records = self.totals[system.as_str()];
-            let people = &self.groups[Group::System(system.clone())].people;
+            let people = &self.groups[CountedGroup::System(system.clone())].people;
             let people = draft.part_of(census, people);
             draft.keep(people, Keep::Margin);
             let ends = years_of(counts, self.policy)
-                .map(|years| years.map(|year| draft.text(year_name(year), &Basis::default())));
+                .map(|years| years.map(|year| draft.label(year_name(year))));
             let cells = [("records", records.into()), ("people", people.into())];
             let years = ["first_year", "last_year"].into_iter().zip(ends.into_iter().flatten());
             draft.row("systems", system.as_str(), cells.into_iter().chain(years));
@@ -214,9 +217,10 @@ impl Profile<'_> {
 
     fn missing(&self, draft: &mut Draft, census: CountId, schema: &Schema) {
         let of_people = self.overview.known.iter().skip(usize::from(!schema.has_birth));
-        let mut columns = Vec::from_iter(
-            of_people.map(|(name, _)| (name.clone(), census, Group::PeopleWithout(name.clone()))),
-        );
+        let mut columns =
+            Vec::from_iter(of_people.map(|(name, _)| {
+                (name.clone(), census, CountedGroup::PeopleWithout(name.clone()))
+            }));
         for name in schema.event_columns.keys() {
             let systems = self.overview.systems.iter();
             for (system, counts) in systems.filter(|(system, _)| schema.has_column(system, name)) {

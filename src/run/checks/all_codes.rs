@@ -5,10 +5,10 @@ use std::ops::Range;
 
 use super::coverage::{self, DataCalendar};
 use super::empty_years::{self, YearOfRecords, YearRule};
-use super::evidence::{Doubt, Evidence, Suspicion};
+use super::evidence::{Anomaly, AnomalyKind, Evidence};
 use super::gaps::{self, Quarter, RecordGap};
 use super::systems;
-use crate::data::Outcome;
+use crate::data::RowOutcome;
 use crate::data::overview::activity::{Activity, OtherRows, Series, SeriesKey};
 
 /// So many rows are read again in a fraction of a second.
@@ -22,7 +22,7 @@ const HINT: YearRule = YearRule { enough_people: 3, least_in_a_year: 1, greatest
 pub(super) fn systems_to_read(evidence: &Evidence) -> BTreeSet<String> {
     let calendar = DataCalendar::of(evidence);
     let rows = (evidence.inventory.ledger.iter())
-        .map(|account| account.of(Outcome::Used).rows + account.of(Outcome::NotNeeded).rows);
+        .map(|account| account.of(RowOutcome::Used).rows + account.of(RowOutcome::NotNeeded).rows);
     let is_small = rows.sum::<u64>() <= SMALL_DATA;
     let is_any_worth = evidence.activity.series.iter().any(|(key, series)| {
         let quarters = calendar.quarters(&series.quarters, evidence.policy);
@@ -44,7 +44,7 @@ pub(super) fn systems_to_read(evidence: &Evidence) -> BTreeSet<String> {
 /// Adds the gaps that all codes together show. They replace any that they overlap, whose ends fewer
 /// records had to tell.
 pub(super) fn add_gaps(
-    suspicions: &mut Vec<Suspicion>,
+    suspicions: &mut Vec<Anomaly>,
     evidence: &Evidence,
     others: Option<&OtherRows>,
 ) {
@@ -73,8 +73,8 @@ pub(super) fn add_gaps(
         for gap in gaps {
             if is_low(&used, &gap) && calendar.is_unexplained(key, &gap, &quarters, all) {
                 let suspicion = calendar.suspicion(key, gap.clone(), evidence);
-                let is_same = |earlier: &Suspicion| {
-                    matches!(&earlier.doubt, Some(Doubt::Gap { key: of, gap: found, .. })
+                let is_same = |earlier: &Anomaly| {
+                    matches!(&earlier.doubt, Some(AnomalyKind::Gap { key: of, gap: found, .. })
                         if of == key && overlap(found, &gap))
                 };
                 let at = suspicions.iter().position(is_same);

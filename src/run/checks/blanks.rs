@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::evidence::{Doubt, Evidence, Suspicion, Wording};
+use super::evidence::{Anomaly, AnomalyKind, Evidence, Wording};
 use super::reads::Reads;
 use crate::base::diagnostic::Diagnostic;
 use crate::data::mapping::{DateMap, EventsMap, FieldMap, Slot, Source};
@@ -94,7 +94,7 @@ impl Evidence<'_> {
     }
 }
 
-pub(super) fn of_records(evidence: &Evidence, reads: &Reads) -> Vec<Suspicion> {
+pub(super) fn of_records(evidence: &Evidence, reads: &Reads) -> Vec<Anomaly> {
     let columns = evidence.schema.event_columns.keys().cloned().map(EventField::Column);
     let mut suspicions = Vec::new();
     for field in columns.chain([EventField::End]) {
@@ -121,8 +121,8 @@ pub(super) fn of_records(evidence: &Evidence, reads: &Reads) -> Vec<Suspicion> {
             {
                 let is_ongoing = field == EventField::End
                     && evidence.tables_of(system).any(|table| table.open_end.is_some());
-                let doubt = Doubt::Blank { system: system.clone(), field: field.clone() };
-                suspicions.push(Suspicion {
+                let doubt = AnomalyKind::Blank { system: system.clone(), field: field.clone() };
+                suspicions.push(Anomaly {
                     subject: format!("`{system}`"),
                     wording: wording(&field, is_ongoing),
                     doubt: (!is_read || is_ongoing).then_some(doubt),

@@ -3,7 +3,7 @@
 use std::cell::LazyCell;
 use std::collections::BTreeMap;
 
-use crate::base::code::{Listed, Pattern, as_written, malformation};
+use crate::base::code::{CodePattern, SystemPatterns, as_written, malformation};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::text::join;
 use crate::data::{Code, Inventory, SeenCode};
@@ -93,8 +93,8 @@ fn bare(code: &str) -> String {
 }
 
 /// How far a code of the data is from a pattern, if it is near.
-fn distance(listed: &Listed, pattern: &Pattern, seen: &Code) -> Option<usize> {
-    let (Pattern::Code(written) | Pattern::Range(written, _)) = pattern;
+fn distance(listed: &SystemPatterns, pattern: &CodePattern, seen: &Code) -> Option<usize> {
+    let (CodePattern::Code(written) | CodePattern::Range(written, _)) = pattern;
     if bare(written) == bare(&seen.code) {
         return Some(0);
     } else if listed.system != seen.system {
@@ -115,8 +115,8 @@ pub fn malformed_in_study(extraction: &Extraction) -> impl Iterator<Item = Strin
         .flat_map(|list| list.set.lists().into_iter().map(move |listed| (list, listed)));
     lists.filter_map(|(list, listed)| {
         let codes = listed.patterns().flat_map(|pattern| match pattern {
-            Pattern::Code(code) => vec![code],
-            Pattern::Range(first, last) => vec![first, last],
+            CodePattern::Code(code) => vec![code],
+            CodePattern::Range(first, last) => vec![first, last],
         });
         let (codes, rules): (Vec<String>, Vec<&str>) = codes
             .filter_map(|code| malformation(&listed.system, &code, false).map(|rule| (code, rule)))

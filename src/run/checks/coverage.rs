@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use super::evidence::{Doubt, Evidence, Suspicion, Wording, during, quarter_name, year_of};
+use super::evidence::{Anomaly, AnomalyKind, Evidence, Wording, during, quarter_name, year_of};
 use super::gaps::{self, GapRule, Quarter, RecordGap};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::text::join;
-use crate::data::overview::activity::{QUARTERS, Records, Series, SeriesKey, month_of};
+use crate::data::overview::activity::{QUARTERS, RecordCounts, Series, SeriesKey, month_of};
 use crate::results::Policy;
 
 /// Without the first and the last year, which hold placeholders.
@@ -19,7 +19,7 @@ const SET_END: &str = "check that the export is whole; if the data ends there, s
 
 /// What says that there should be records.
 #[derive(Clone, Copy, PartialEq)]
-enum Witness {
+enum CoverageEvidence {
     Observation,
     DataEnd,
     OtherRecords,
@@ -31,7 +31,7 @@ pub(super) struct DataCalendar {
     /// For each quarter, the months that lie within the data.
     months: Vec<f64>,
     pub exposure: Vec<f64>,
-    witness: Witness,
+    witness: CoverageEvidence,
     /// Whether its end is only the last quarter that has records.
     has_inferred_end: bool,
 }
@@ -52,32 +52,33 @@ impl DataCalendar {
                 let people = &evidence.activity.dated_people;
                 let dated =
                     (0..QUARTERS).map(|at| if CALENDAR.contains(&at) { people[at] } else { 0 });
-                (Witness::DatedPeople, dated.map(|people| people as f64).collect())
+                (CoverageEvidence::DatedPeople, dated.map(|people| people as f64).collect())
             }
             None if is_observed => (
-                Witness::Observation,
+                CoverageEvidence::Observation,
                 by_quarter(3 * CALENDAR.start..end, |month| {
                     evidence.activity.observed[month] as f64
                 }),
             ),
-            None if data_end.is_some() => (Witness::DataEnd, months.clone()),
-            None => (Witness::OtherRecords, months.clone()),
+            None if data_end.is_some() => (CoverageEvidence::DataEnd, months.clone()),
+            None => (CoverageEvidence::OtherRecords, months.clone()),
         };
-        let has_inferred_end = data_end.is_none() && !is_bounded && witness != Witness::DatedPeople;
+        let has_inferred_end =
+            data_end.is_none() && !is_bounded && witness != CoverageEvidence::DatedPeople;
         DataCalendar { months, exposure, witness, has_inferred_end }
     }
 
     /// Nothing is expected before the first record, unless people were there to have one.
-    pub fn quarters(&self, records: &[Records], policy: Policy) -> Vec<Quarter> {
+    pub fn quarters(&self, records: &[RecordCounts], policy: Policy) -> Vec<Quarter> {
         let mut quarters = scaled(records, &self.exposure, policy);
-        if matches!(self.witness, Witness::DataEnd | Witness::OtherRecords) {
+        if matches!(self.witness, CoverageEvidence::DataEnd | CoverageEvidence::OtherRecords) {
             start_at_first(&mut quarters);
         }
         quarters
     }
 
     pub fn rule(&self, evidence: &Evidence) -> GapRule {
-        let has_seasons = self.witness != Witness::DatedPeople;
+        let has_seasons = self.witness != CoverageEvidence::DatedPeople;
         GapRule {
             cycle: if has_seasons { 4 } else { 1 },
             enough_people: evidence.enough_people(),
@@ -96,11 +97,15 @@ impl DataCalendar {
             && !is_handed_over(key, &evidence.activity.series[key], gap, evidence)
     }
 
-    pub fn suspicion(&self, key: &SeriesKey, gap: RecordGap, evidence: &Evidence) -> Suspicion {
-        Suspicion {
+    pub fn suspicion(&self, key: &SeriesKey, gap: RecordGap, evidence: &Evidence) -> Anomaly {
+        Anomaly {
             subject: evidence.subject(key),
             wording: wording(&gap, self.witness, evidence),
-            doubt: Some(Doubt::Gap { key: key.clone(), gap, exposure: self.exposure.clone() }),
+            doubt: Some(AnomalyKind::Gap {
+                key: key.clone(),
+                gap,
+                exposure: self.exposure.clone(),
+            }),
         }
     }
 
@@ -113,8 +118,10 @@ impl DataCalendar {
                 let exposed =
                     |part: &[Quarter]| part.iter().filter(|quarter| quarter.exposure > 0.0).count();
                 let covered = exposed(&quarters[gap.quarters.end..]);
-                matches!(self.witness, Witness::Observation | Witness::DatedPeople)
-                    && exposed(&quarters[gap.quarters.clone()]) <= covered.max(12)
+                matches!(
+                    self.witness,
+                    CoverageEvidence::Observation | CoverageEvidence::DatedPeople
+                ) && exposed(&quarters[gap.quarters.clone()]) <= covered.max(12)
             }
         }
     }
@@ -154,7 +161,7 @@ fn last_quarter(people: &[u64], evidence: &Evidence) -> Option<usize> {
 }
 
 /// A count that would be masked stands at the middle of its range, so that no warning can tell it.
-pub(super) fn scaled(records: &[Records], exposure: &[f64], policy: Policy) -> Vec<Quarter> {
+pub(super) fn scaled(records: &[RecordCounts], exposure: &[f64], policy: Policy) -> Vec<Quarter> {
     let shown = records.iter().filter(|records| policy.may_name(records.people));
     let rows: u64 = shown.clone().map(|records| records.rows).sum();
     let people: u64 = shown.map(|records| records.people).sum();
@@ -177,11 +184,11 @@ fn start_at_first(quarters: &mut [Quarter]) {
     quarters[..first].fill(Quarter::default());
 }
 
-fn one_each(people: impl Iterator<Item = u64>) -> Vec<Records> {
-    people.map(|people| Records { rows: people, people, ..Records::default() }).collect()
+fn one_each(people: impl Iterator<Item = u64>) -> Vec<RecordCounts> {
+    people.map(|people| RecordCounts { rows: people, people, ..RecordCounts::default() }).collect()
 }
 
-fn wording(gap: &RecordGap, witness: Witness, evidence: &Evidence) -> Wording {
+fn wording(gap: &RecordGap, witness: CoverageEvidence, evidence: &Evidence) -> Wording {
     let Range { start, end } = gap.quarters;
     // A gap that starts or ends with a year is named by years.
     let name = |quarter: usize, edge: usize| {
@@ -198,21 +205,22 @@ fn wording(gap: &RecordGap, witness: Witness, evidence: &Evidence) -> Wording {
     };
     let stops = gap.is_nearly_empty && gap.is_at_edge && !gap.is_backward();
     let note = match witness {
-        Witness::DatedPeople => {
+        CoverageEvidence::DatedPeople => {
             format!("this goes by people’s `{}`", evidence.survey.date_column.unwrap_or_default())
         }
         _ if !gap.is_nearly_empty => "the three years before were steady".to_owned(),
         _ if !gap.is_at_edge => "there are many before and after".to_owned(),
-        Witness::Observation if stops => "people are observed for longer".to_owned(),
-        Witness::Observation => "people are observed before then".to_owned(),
-        Witness::DataEnd => "`data_end` is later".to_owned(),
-        Witness::OtherRecords => "other records go on".to_owned(),
+        CoverageEvidence::Observation if stops => "people are observed for longer".to_owned(),
+        CoverageEvidence::Observation => "people are observed before then".to_owned(),
+        CoverageEvidence::DataEnd => "`data_end` is later".to_owned(),
+        CoverageEvidence::OtherRecords => "other records go on".to_owned(),
     };
-    let help = if stops && witness != Witness::DatedPeople { SET_END } else { CHECK_EXPORT };
+    let help =
+        if stops && witness != CoverageEvidence::DatedPeople { SET_END } else { CHECK_EXPORT };
     Wording { predicate, note, help }
 }
 
-pub(super) fn of_records(evidence: &Evidence) -> Vec<Suspicion> {
+pub(super) fn of_records(evidence: &Evidence) -> Vec<Anomaly> {
     let calendar = DataCalendar::of(evidence);
     let mut suspicions = Vec::new();
     for (key, series) in &evidence.activity.series {
@@ -270,7 +278,7 @@ pub(super) fn of_people(evidence: &Evidence) -> Vec<Diagnostic> {
     let rule = GapRule { cycle: 4, enough_people: evidence.enough_people(), finds_falls: false };
     // Those who died before some day are often left out of the data, so deaths may start late.
     let is_late_start = |gap: &RecordGap| gap.is_at_edge && gap.is_backward();
-    if calendar.witness != Witness::DatedPeople {
+    if calendar.witness != CoverageEvidence::DatedPeople {
         let deaths = one_each(evidence.activity.deaths.iter().copied());
         let quarters = calendar.quarters(&deaths, evidence.policy);
         for gap in gaps::find(quarters.clone(), rule) {
@@ -288,7 +296,9 @@ pub(super) fn of_people(evidence: &Evidence) -> Vec<Diagnostic> {
         let is_cut = evidence.mapping.data_end.is_some_and(|end| month_of(end) / 3 < CALENDAR.end)
             && gap.quarters.len() >= 4;
         if !gap.is_at_edge || is_cut && !is_late_start(&gap) {
-            warnings.push(wording(&gap, Witness::DataEnd, evidence).about("observation periods"));
+            warnings.push(
+                wording(&gap, CoverageEvidence::DataEnd, evidence).about("observation periods"),
+            );
         }
     }
     warnings
@@ -309,7 +319,7 @@ fn of_dated_people(evidence: &Evidence) -> Vec<Diagnostic> {
                 < quarters.iter().filter(|quarter| quarter.people >= rule.enough_people).count()
         }
     });
-    gaps.map(|gap| wording(&gap, Witness::DatedPeople, evidence).about("people")).collect()
+    gaps.map(|gap| wording(&gap, CoverageEvidence::DatedPeople, evidence).about("people")).collect()
 }
 
 /// The quarters that are skipped by names such as `DEMO24Q1.txt`.

@@ -2,7 +2,7 @@
 //!
 //! Records repeat by chance too, but then an odd number of times about as often as an even one.
 
-use super::evidence::{Evidence, Suspicion, Wording, during};
+use super::evidence::{Anomaly, Evidence, Wording, during};
 use crate::base::diagnostic::Diagnostic;
 use crate::data::overview::activity::{QUARTERS, Repeats, Series, SeriesKey};
 
@@ -39,14 +39,14 @@ impl Multiple {
     }
 }
 
-pub(super) fn of_records(evidence: &Evidence) -> Vec<Suspicion> {
+pub(super) fn of_records(evidence: &Evidence) -> Vec<Anomaly> {
     let suspicions = evidence.activity.series.iter().filter_map(|(key, series)| {
         let (predicate, note) = [TWICE, THRICE]
             .into_iter()
             .find_map(|multiple| nearly_all(key, series, multiple, evidence))
             .or_else(|| some(key, series, evidence))?;
         let wording = Wording { predicate, note, help: HELP };
-        Some(Suspicion { subject: evidence.subject(key), wording, doubt: None })
+        Some(Anomaly { subject: evidence.subject(key), wording, doubt: None })
     });
     suspicions.collect()
 }

@@ -26,15 +26,15 @@ pub(super) struct Evidence<'a> {
 }
 
 /// Something odd about the records of one system or table.
-pub(super) struct Suspicion {
+pub(super) struct Anomaly {
     /// In backticks.
     pub subject: String,
     pub wording: Wording,
     /// What rows that the study does not use may yet explain.
-    pub doubt: Option<Doubt>,
+    pub doubt: Option<AnomalyKind>,
 }
 
-pub(super) enum Doubt {
+pub(super) enum AnomalyKind {
     Gap { key: SeriesKey, gap: RecordGap, exposure: Vec<f64> },
     Blank { system: String, field: EventField },
     Renamed { system: String, other: String, is_named_alike: bool },

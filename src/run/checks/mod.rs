@@ -31,7 +31,7 @@ use crate::data::mapping::{CategoryMap, FieldMap};
 use crate::data::overview::Overview;
 use crate::data::overview::activity::Survey;
 use crate::plan::{ColumnShape, Schema};
-use evidence::{Evidence, Suspicion};
+use evidence::{Anomaly, Evidence};
 
 #[derive(Default)]
 pub(super) struct CheckedData {
@@ -84,9 +84,9 @@ pub(super) fn run(
 }
 
 /// One warning for all the subjects of which the same is said.
-fn merged(suspicions: &[Suspicion]) -> Vec<Diagnostic> {
+fn merged(suspicions: &[Anomaly]) -> Vec<Diagnostic> {
     let mut warnings = Vec::new();
-    for (at, Suspicion { wording, .. }) in suspicions.iter().enumerate() {
+    for (at, Anomaly { wording, .. }) in suspicions.iter().enumerate() {
         if suspicions[..at].iter().all(|earlier| earlier.wording != *wording) {
             let alike = suspicions.iter().filter(|other| other.wording == *wording);
             let subjects = BTreeSet::from_iter(alike.map(|other| &other.subject));

@@ -6,12 +6,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::evidence::{Doubt, Evidence, FEWEST_PEOPLE, Suspicion};
+use super::evidence::{Anomaly, AnomalyKind, Evidence, FEWEST_PEOPLE};
 use super::gaps::{self, RecordGap};
 use super::{all_codes, coverage};
-use crate::base::code::{CodeSet, Listed, Pattern, normal_form};
+use crate::base::code::{CodePattern, CodeSet, SystemPatterns, normal_form};
 use crate::base::diagnostic::Diagnostic;
-use crate::data::Outcome;
+use crate::data::RowOutcome;
 use crate::data::overview::SystemOverview;
 use crate::data::overview::activity::{OtherRows, Series, SeriesKey};
 use crate::plan::EventField;
@@ -27,7 +27,7 @@ const LEAST_DEVIANCE: f64 = 7.0;
 /// Drops the suspicions that other rows explain. `read` counts the rows of some codes, and
 /// those counts are returned.
 pub(super) fn settle(
-    suspicions: &mut Vec<Suspicion>,
+    suspicions: &mut Vec<Anomaly>,
     evidence: &Evidence,
     read: impl FnOnce(&BTreeSet<Arc<CodeSet>>) -> Result<OtherRows, Diagnostic>,
 ) -> Option<OtherRows> {
@@ -43,7 +43,7 @@ pub(super) fn settle(
     let others = read(&codes).ok();
     suspicions.retain(|suspicion| match (&suspicion.doubt, &others) {
         (Some(doubt), Some(others)) => doubt.stands(others, evidence),
-        (Some(Doubt::Renamed { is_named_alike, .. }), None) => *is_named_alike,
+        (Some(AnomalyKind::Renamed { is_named_alike, .. }), None) => *is_named_alike,
         _ => true,
     });
     others
@@ -63,29 +63,28 @@ pub(super) fn is_blank(
     }
 }
 
-impl Doubt {
+impl AnomalyKind {
     fn codes(&self, evidence: &Evidence) -> Option<CodeSet> {
         match self {
-            Doubt::Gap { key: SeriesKey { system, .. }, .. } | Doubt::Blank { system, .. } => {
-                sample_of_other_codes(system, evidence)
-            }
+            AnomalyKind::Gap { key: SeriesKey { system, .. }, .. }
+            | AnomalyKind::Blank { system, .. } => sample_of_other_codes(system, evidence),
             // A list without codes keeps no row, but has the system's codes listed.
-            Doubt::Renamed { other, .. } => {
-                Some(CodeSet::Listed(Listed::new(other.clone(), false, Vec::new())))
+            AnomalyKind::Renamed { other, .. } => {
+                Some(CodeSet::Listed(SystemPatterns::new(other.clone(), false, Vec::new())))
             }
         }
     }
 
     fn stands(&self, others: &OtherRows, evidence: &Evidence) -> bool {
         match self {
-            Doubt::Gap { key, gap, exposure } => others
+            AnomalyKind::Gap { key, gap, exposure } => others
                 .series
                 .get(key)
                 .is_none_or(|series| shares_gap(series, gap, exposure, evidence)),
-            Doubt::Blank { system, field } => {
+            AnomalyKind::Blank { system, field } => {
                 is_blank(system, field, &others.systems, &others.series)
             }
-            Doubt::Renamed { system, other, is_named_alike } => {
+            AnomalyKind::Renamed { system, other, is_named_alike } => {
                 let mut codes =
                     others.vocabulary.codes.iter().filter(|seen| seen.code.system == *other);
                 let wanted = evidence.plan.needed_codes();
@@ -118,11 +117,12 @@ fn sample_of_other_codes(system: &str, evidence: &Evidence) -> Option<CodeSet> {
     let all = evidence.inventory.vocabulary.codes.iter();
     let others = Vec::from_iter(all.filter(|seen| seen.code.system == system && !seen.is_needed));
     let ledger = evidence.inventory.ledger.iter();
-    let unread: u64 = ledger.map(|account| account.of(Outcome::NotNeeded).rows).sum();
+    let unread: u64 = ledger.map(|account| account.of(RowOutcome::NotNeeded).rows).sum();
     let wanted = (others.len() as u64 * ROWS / unread.max(1)).clamp(FEWEST_CODES, MOST_CODES);
     let step = others.len().div_ceil(wanted as usize).max(1);
-    let patterns = others.iter().step_by(step).map(|seen| Pattern::Code(seen.code.code.clone()));
-    let listed = Listed::new(system.to_owned(), false, patterns.collect()).exact();
+    let patterns =
+        others.iter().step_by(step).map(|seen| CodePattern::Code(seen.code.code.clone()));
+    let listed = SystemPatterns::new(system.to_owned(), false, patterns.collect()).exact();
     (!others.is_empty()).then_some(CodeSet::Listed(listed))
 }
 

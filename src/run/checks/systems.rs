@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use super::evidence::{Doubt, Evidence, Suspicion, Wording};
+use super::evidence::{Anomaly, AnomalyKind, Evidence, Wording};
 use crate::base::diagnostic::Diagnostic;
-use crate::data::Outcome;
+use crate::data::RowOutcome;
 use crate::data::mapping::{CategoryMap, SystemOrigin};
 
 /// Their codes may look like those of diagnoses, as `icd9proc`'s do.
@@ -25,7 +25,7 @@ pub(super) fn without_rows(evidence: &Evidence) -> Vec<Diagnostic> {
     // A name that `values` lacks stops the run, unless its rows are skipped or given no system.
     let has_lost_rows = evidence.inventory.ledger.iter().any(|account| {
         account.holds == "events"
-            && account.of(Outcome::WithoutCode).rows + account.of(Outcome::Skipped).rows > 0
+            && account.of(RowOutcome::WithoutCode).rows + account.of(RowOutcome::Skipped).rows > 0
     });
     let help = match has_lost_rows {
         true => "some rows have no system or no code; add any new name to `values`",
@@ -59,7 +59,7 @@ fn are_alike(one: &str, other: &str) -> bool {
 }
 
 /// Each system that the study uses, with each unknown one that may hold its rows.
-pub(super) fn renamed(evidence: &Evidence) -> Vec<Suspicion> {
+pub(super) fn renamed(evidence: &Evidence) -> Vec<Anomaly> {
     let used = used_systems(evidence);
     let found = &evidence.inventory.vocabulary.systems;
     // Only a name that enough people have may be given.
@@ -76,14 +76,14 @@ pub(super) fn renamed(evidence: &Evidence) -> Vec<Suspicion> {
             let may_be_any =
                 !found.contains_key(system) && !crate::base::code::is_standard_system(other);
             if is_named_alike || may_be_any {
-                suspicions.push(Suspicion {
+                suspicions.push(Anomaly {
                     subject: format!("`{other}`"),
                     wording: Wording {
                         predicate: format!("seem to be of `{system}`, under another name"),
                         note: "they have codes that the study asks for, and were not used".to_owned(),
                         help: "merge the names with `values` under `system`, or describe the other system under `[systems]`",
                     },
-                    doubt: Some(Doubt::Renamed { system: system.clone(), other: other.clone(), is_named_alike }),
+                    doubt: Some(AnomalyKind::Renamed { system: system.clone(), other: other.clone(), is_named_alike }),
                 });
             }
         }

@@ -1,7 +1,7 @@
 //! Warns where too many rows of a file went unused.
 
 use crate::base::diagnostic::Diagnostic;
-use crate::data::{Account, Inventory, Outcome};
+use crate::data::{Account, Inventory, RowOutcome};
 use crate::results::Policy;
 use crate::run::appendices::ledger::key;
 
@@ -9,13 +9,13 @@ use crate::run::appendices::ledger::key;
 /// down a masked count, so a few people's rows are "some", and always count where few rows are used.
 fn share_over<'w>(
     account: &Account,
-    outcome: Outcome,
+    outcome: RowOutcome,
     divisor: u64,
     words: &'w str,
     policy: Policy,
 ) -> Option<&'w str> {
     let part = account.of(outcome);
-    let used = account.of(Outcome::Used);
+    let used = account.of(RowOutcome::Used);
     let has_few_used = policy.is_small(used.people());
     let is_over = part.rows > used.rows / divisor;
     if policy.is_small(part.people()) || has_few_used && part.rows > 0 {
@@ -32,7 +32,7 @@ pub fn findings(inventory: &Inventory, policy: Policy) -> Vec<Diagnostic> {
         let name = format!("`{}`", key(&inventory.ledger, position));
         let mut warn = |text: String, help| findings.push(Diagnostic::warning(text).help(help));
         if let Some(share) =
-            share_over(account, Outcome::OfUnknownPeople, 4, "over a fifth", policy)
+            share_over(account, RowOutcome::OfUnknownPeople, 4, "over a fifth", policy)
         {
             warn(
                 format!(
@@ -50,19 +50,19 @@ pub fn findings(inventory: &Inventory, policy: Policy) -> Vec<Diagnostic> {
                 "check the value in the data file",
             );
         }
-        if account.of(Outcome::Skipped).rows > 0 {
+        if account.of(RowOutcome::Skipped).rows > 0 {
             warn(
                 format!("bad rows of {name} were skipped"),
                 "remove `on_bad_row` to see the first",
             );
         }
-        if account.of(Outcome::Unjoined).rows > 0 {
+        if account.of(RowOutcome::Unjoined).rows > 0 {
             warn(
                 format!("some rows of {name} have no match in the file that it joins"),
                 "the columns that the join supplies are missing for them",
             );
         }
-        if let Some(share) = share_over(account, Outcome::Unlinked, 5, "over a fifth", policy) {
+        if let Some(share) = share_over(account, RowOutcome::Unlinked, 5, "over a fifth", policy) {
             warn(
                 format!(
                     "{share} of the rows of {name} link to no known person, and so count as having no link"
@@ -70,7 +70,7 @@ pub fn findings(inventory: &Inventory, policy: Policy) -> Vec<Diagnostic> {
                 "check that the link's column writes ids as `id` does, and that the linked people have rows of their own",
             );
         }
-        let undated = share_over(account, Outcome::Undated, 2, "most", policy);
+        let undated = share_over(account, RowOutcome::Undated, 2, "most", policy);
         if let Some(share) = undated.filter(|_| account.is_dated) {
             warn(
                 format!("{share} of the used rows of {name} lack their date"),

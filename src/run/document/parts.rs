@@ -4,7 +4,7 @@ use super::claims::{self, ResultsByName};
 use crate::base::diagnostic::Diagnostic;
 use crate::frame::Attrition;
 use crate::methods;
-use crate::plan::{CohortId, Part};
+use crate::plan::{CohortId, OutlinePart};
 use crate::results::{self, Document, DocumentPart, Draft, Place, Provenance, Published};
 use crate::run::opening::Study;
 use crate::run::opening::listing::{origins, sha256};
@@ -74,15 +74,15 @@ fn in_order(
     let warnings = if site.is_stand_in { &mut Vec::new() } else { warnings };
     // Texts are filled in first, since they quote the results that are then moved.
     let texts = Vec::from_iter(plan.outline.iter().map(|part| {
-        let Part::Text { title, pieces } = part else { return None };
+        let OutlinePart::Text { title, pieces } = part else { return None };
         let passages = claims::fill(pieces, &results, warnings);
         Some(DocumentPart::Text { title: title.clone(), passages })
     }));
     let parts = plan.outline.iter().zip(texts).filter_map(|(part, text)| {
         let naming = match part {
-            Part::Cohort(id) => &plan.extraction.cohorts[id.0].naming,
-            Part::Analysis(position) => &plan.analyses[*position].naming,
-            Part::Text { .. } => return text,
+            OutlinePart::Cohort(id) => &plan.extraction.cohorts[id.0].naming,
+            OutlinePart::Analysis(position) => &plan.analyses[*position].naming,
+            OutlinePart::Text { .. } => return text,
         };
         results.remove(&naming.name).map(DocumentPart::Results)
     });

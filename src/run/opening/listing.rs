@@ -10,7 +10,7 @@ use crate::base::text::hexadecimal;
 use crate::compile::Program;
 use crate::plan::Plan;
 use crate::results::{Listing, Origin};
-use crate::syntax::lexemes::Class;
+use crate::syntax::lexemes::LexemeClass;
 
 pub fn of(
     program: &Program,
@@ -28,13 +28,13 @@ pub fn of(
     listings.collect()
 }
 
-fn style(class: Class) -> Option<&'static str> {
+fn style(class: LexemeClass) -> Option<&'static str> {
     match class {
-        Class::Keyword => Some("keyword"),
-        Class::Setting => Some("setting"),
-        Class::Text => Some("text"),
-        Class::Literal => Some("literal"),
-        Class::Plain => None,
+        LexemeClass::Keyword => Some("keyword"),
+        LexemeClass::Setting => Some("setting"),
+        LexemeClass::Text => Some("text"),
+        LexemeClass::Literal => Some("literal"),
+        LexemeClass::Plain => None,
     }
 }
 

@@ -8,7 +8,7 @@ use super::site::Site;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::{Sources, Span};
 use crate::base::text::join;
-use crate::compile::{self, Context, Program};
+use crate::compile::{self, CompileContext, Program};
 use crate::methods;
 use crate::plan::{ColumnShape, Schema};
 use crate::run::messages::{Failure, Messages};
@@ -65,7 +65,7 @@ impl Opened {
             }
             (None, None) if !options.may_infer_data => return Err(Failure::Input),
             (None, written) => {
-                let context = Context {
+                let context = CompileContext {
                     sources: &messages.sources,
                     schema: &Schema::default(),
                     methods: &methods::signatures(),
@@ -92,10 +92,10 @@ impl Opened {
     /// See [`compile::compile`] for the stack that this needs.
     pub fn compile<T>(
         &self,
-        how: fn(&Program, &Context) -> (T, Vec<Diagnostic>),
+        how: fn(&Program, &CompileContext) -> (T, Vec<Diagnostic>),
         messages: &mut Messages,
     ) -> T {
-        let context = Context {
+        let context = CompileContext {
             sources: &messages.sources,
             schema: &self.schema,
             methods: &methods::signatures(),

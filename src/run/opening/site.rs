@@ -10,7 +10,9 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::progress::Progress;
 use crate::base::source::{SourceId, Sources, Span};
 use crate::data::mapping::Standard;
-use crate::data::{self, DataFile, Layout, Location, Mapping, Privacy, Store, config, stand_in};
+use crate::data::{
+    self, DataFile, DataLayout, Location, Mapping, Privacy, Store, config, stand_in,
+};
 use crate::plan::{MadeUpPerson, Schema};
 use crate::results::Policy;
 use crate::simulate::Population;
@@ -113,12 +115,14 @@ impl Site {
             Site::of(DataFile::parse_over(written, mapping)?, source, path, sources)
         };
         let (mapping, location) = match layout {
-            Layout::Standard(standard, folder, span) => {
+            DataLayout::Standard(standard, folder, span) => {
                 return expanded(standard, standard.mapping(folder_of(path), &folder, span)?);
             }
-            Layout::Schema(tables) => return expanded(Standard::Omop, Standard::omop_in(&tables)),
-            Layout::Mapped(mapping) => (mapping, Location::Folder(folder_of(path).to_owned())),
-            Layout::Simulated(model, span) => {
+            DataLayout::Schema(tables) => {
+                return expanded(Standard::Omop, Standard::omop_in(&tables));
+            }
+            DataLayout::Mapped(mapping) => (mapping, Location::Folder(folder_of(path).to_owned())),
+            DataLayout::Simulated(model, span) => {
                 let population = population_named(&folder_of(path).join(model), span, sources)?;
                 let mapping = sources.add("the simulator's mapping", population.mapping());
                 (

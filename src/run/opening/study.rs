@@ -13,7 +13,7 @@ use crate::data::Store;
 use crate::plan::{Plan, Schema};
 use crate::results::Listing;
 use crate::run::messages::{Failure, Messages};
-use crate::sql::{self, Dialect, Warehouse, sessions::Session};
+use crate::sql::{self, DialectRef, Warehouse, sessions::Session};
 
 /// A compiled study, with the site that it was compiled for.
 pub struct Study {
@@ -64,7 +64,7 @@ impl Study {
         Warehouse::load(session, &self.site.mapping, self.site.request(&codes, progress))
     }
 
-    pub fn script(&self, dialect: Dialect) -> Result<String, Diagnostic> {
+    pub fn script(&self, dialect: DialectRef) -> Result<String, Diagnostic> {
         sql::script(&self.plan, (&self.site.mapping, &self.site.location), dialect)
     }
 }

@@ -24,7 +24,7 @@ pub use places::{
 use places::{holds_report, resolved, shown};
 pub use replace::listed_files;
 pub use simulated::write_simulated;
-pub use strays::{Content, Strays};
+pub use strays::{Content, UnlistedFiles};
 
 /// A report is never replaced by one from a lower kind of data.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -158,7 +158,7 @@ impl<'a> ReportFolder<'a> {
 
     fn check_strays(&self) -> Result<Vec<Diagnostic>, Diagnostic> {
         let replaced = listed_files(self.folder);
-        let strays = Strays::find(self.folder, &replaced).without(&replaced);
+        let strays = UnlistedFiles::find(self.folder, &replaced).without(&replaced);
         let place = self.folder.display();
         let advice = "move such files out of the report’s folder, all of which gets published";
         if let Some(names) = strays.named(Content::Export) {

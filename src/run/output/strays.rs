@@ -27,20 +27,20 @@ pub enum Content {
 }
 
 /// Each file by its path in the report's folder.
-pub struct Strays(Vec<(String, Content)>);
+pub struct UnlistedFiles(Vec<(String, Content)>);
 
-impl Strays {
+impl UnlistedFiles {
     /// An export counts even under the name of one of the files that the report has `listed`.
-    pub fn find(folder: &Path, listed: &BTreeSet<String>) -> Strays {
+    pub fn find(folder: &Path, listed: &BTreeSet<String>) -> UnlistedFiles {
         let strays = files_under(folder, |path| !path.ends_with(".git")).filter_map(|path| {
             let name = relative(&path, folder).to_string_lossy().replace('\\', "/");
             let content = content(&path);
             (content == Content::Export || !listed.contains(&name)).then_some((name, content))
         });
-        Strays(strays.collect())
+        UnlistedFiles(strays.collect())
     }
 
-    pub(super) fn without(mut self, names: &BTreeSet<String>) -> Strays {
+    pub(super) fn without(mut self, names: &BTreeSet<String>) -> UnlistedFiles {
         self.0.retain(|(name, _)| !names.contains(name));
         self
     }

@@ -11,7 +11,7 @@ use super::opening::Site;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::mention::SYSTEMS;
 use crate::base::source::{Sources, Span};
-use crate::data::guess::{self, Draft};
+use crate::data::guess::{self, MappingDraft};
 use crate::data::mapping::Standard;
 use crate::plan::{ColumnShape, Schema};
 use simulated::{has_simulated_file, simulated_files};
@@ -76,7 +76,7 @@ fn relative_with_slashes(target: &Path, base: &Path) -> String {
     if parts.is_empty() { ".".to_owned() } else { parts.join("/") }
 }
 
-fn study(schema: &Schema, draft: &Draft) -> String {
+fn study(schema: &Schema, draft: &MappingDraft) -> String {
     let mut text = String::from("study \"A first look at the data\" { data: \"data.toml\" }\n\n");
     let columns = schema.person_columns.iter().filter(|(_, shape)| **shape != ColumnShape::Date);
     let mut variables = Vec::from_iter(columns.map(|(name, _)| name.clone()));

@@ -196,7 +196,7 @@ impl<'a> GraphBuilder<'a> {
         earlier.map(|position| TaskEdge::Classifier(self.scenario.id(*position))).collect()
     }
 
-    /// In the order in which their warnings are told.
+    /// In the order in which their warnings are reported.
     fn results(&self) -> impl Iterator<Item = TaskEdge> {
         let mut order = self.order.clone();
         order.sort_by_key(|position| (self.depths[*position], *position));

@@ -1,7 +1,7 @@
 //! Does one task, from what its edges bring.
 
 use super::graph::{AnalysisId, Job, Scenario, TaskEdge};
-use super::scheduler::{Given, Needed};
+use super::scheduler::{TaskInputs, TaskOutputs};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::progress::{Progress, Unwatched};
 use crate::base::random::{mix, stable_hash};
@@ -60,8 +60,8 @@ impl<'a> Resources<'a> {
     pub(super) fn work(
         self,
         job: &Job,
-        needed: Needed<TaskEdge, Product<'a>>,
-    ) -> Given<TaskEdge, Product<'a>> {
+        needed: TaskInputs<TaskEdge, Product<'a>>,
+    ) -> TaskOutputs<TaskEdge, Product<'a>> {
         let (Job::ExtractTraining(AnalysisId { scenario, .. })
         | Job::Fit(AnalysisId { scenario, .. })
         | Job::Analyse(AnalysisId { scenario, .. })
@@ -89,7 +89,7 @@ impl<'a> Resources<'a> {
     fn inputs<'n>(
         self,
         scenario: Scenario,
-        needed: &'n Needed<TaskEdge, Product<'a>>,
+        needed: &'n TaskInputs<TaskEdge, Product<'a>>,
     ) -> Result<JobInputs<'n, 'a>, Diagnostic> {
         let mut inputs = JobInputs::default();
         for (edge, product) in needed {
@@ -143,7 +143,7 @@ impl<'a> Resources<'a> {
         scenario: Scenario<'a>,
         [now, later]: [&[usize]; 2],
         inputs: &JobInputs<'_, 'a>,
-    ) -> Given<TaskEdge, Product<'a>> {
+    ) -> TaskOutputs<TaskEdge, Product<'a>> {
         let (counts, frames, retained) = match self.records {
             Dataset::Loaded(store) => self.extract_loaded(store, scenario, [now, later], inputs)?,
             Dataset::Remote(warehouse) => self.extract_remote(warehouse, scenario, now, inputs)?,
@@ -240,7 +240,7 @@ impl<'a> Resources<'a> {
         scenario: Scenario<'a>,
         id: AnalysisId,
         inputs: JobInputs<'_, 'a>,
-    ) -> Given<TaskEdge, Product<'a>> {
+    ) -> TaskOutputs<TaskEdge, Product<'a>> {
         let input = self.method_input(scenario, id.position, inputs);
         let weighted = input.sample.map(|sample| sample.weigh(input.frame.clone()));
         let input = methods::Input { frame: weighted.as_ref().unwrap_or(input.frame), ..input };

@@ -1,7 +1,7 @@
 //! Runs tasks in parallel, and holds what they give until its last use.
 //!
 //! Tasks start strictly in the order of their list, with at most one for each thread at a time. So
-//! none runs far ahead and fills the memory, and which errors are told does not depend on timing.
+//! none runs far ahead and fills the memory, and which errors are reported does not depend on timing.
 
 use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
@@ -13,7 +13,7 @@ pub(super) struct Task<Job, Edge> {
     pub job: Job,
     /// Each is given by an earlier task.
     pub needs: Vec<Edge>,
-    /// Only the errors of the first round that has any are told. The tasks of a round stand
+    /// Only the errors of the first round that has any are reported. The tasks of a round stand
     /// together, and one that others in it need does not fail.
     pub round: (usize, usize),
     /// Whether it runs on the caller's thread, which has a larger stack.
@@ -21,8 +21,8 @@ pub(super) struct Task<Job, Edge> {
 }
 
 /// What a task needs, in the order of its edges.
-pub(super) type Needed<Edge, Product> = Vec<(Edge, Arc<Product>)>;
-pub(super) type Given<Edge, Product> = Result<Vec<(Edge, Product)>, Diagnostic>;
+pub(super) type TaskInputs<Edge, Product> = Vec<(Edge, Arc<Product>)>;
+pub(super) type TaskOutputs<Edge, Product> = Result<Vec<(Edge, Product)>, Diagnostic>;
 
 pub(super) struct Scheduler<'t, Job, Edge, Product> {
     tasks: &'t [Task<Job, Edge>],
@@ -47,7 +47,7 @@ impl<'t, Job: Sync, Edge: Copy + Ord + Send, Product: Send + Sync>
     pub fn run(
         &mut self,
         end: usize,
-        work: impl Fn(&Job, Needed<Edge, Product>) -> Given<Edge, Product> + Sync,
+        work: impl Fn(&Job, TaskInputs<Edge, Product>) -> TaskOutputs<Edge, Product> + Sync,
     ) -> Result<(), Vec<(&'t Job, Diagnostic)>> {
         let tasks = self.tasks;
         let mut errors = BTreeMap::<usize, Diagnostic>::new();
@@ -100,7 +100,7 @@ impl<'t, Job: Sync, Edge: Copy + Ord + Send, Product: Send + Sync>
     }
 
     /// A product goes with its last user, and so is dropped when that is done.
-    fn start(&mut self, task: &Task<Job, Edge>) -> Needed<Edge, Product> {
+    fn start(&mut self, task: &Task<Job, Edge>) -> TaskInputs<Edge, Product> {
         self.started += 1;
         let needed = task.needs.iter().map(|edge| {
             let product = self.products[edge].clone();

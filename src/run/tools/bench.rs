@@ -13,7 +13,7 @@ use crate::run::opening::files::NamedFiles;
 use crate::run::opening::{Opened, Options, Study};
 
 /// A study with its examples, and with every definition whether it is used or not.
-pub struct Bench {
+pub struct ExampleStudy {
     pub study: Study,
     pub(super) variables: Vec<(Naming, NodeId)>,
     pub(super) examples: Vec<Example>,
@@ -21,9 +21,13 @@ pub struct Bench {
     pub(super) named_files: NamedFiles,
 }
 
-impl Bench {
-    pub fn open(path: &Path, options: &Options, messages: &mut Messages) -> Result<Bench, Failure> {
-        Bench::of(Opened::new(path, options, messages)?, messages)
+impl ExampleStudy {
+    pub fn open(
+        path: &Path,
+        options: &Options,
+        messages: &mut Messages,
+    ) -> Result<ExampleStudy, Failure> {
+        ExampleStudy::of(Opened::new(path, options, messages)?, messages)
     }
 
     /// An example may name a system or a column that this site lacks.
@@ -31,18 +35,18 @@ impl Bench {
         path: &Path,
         options: &Options,
         messages: &mut Messages,
-    ) -> Result<Bench, Failure> {
+    ) -> Result<ExampleStudy, Failure> {
         let mut opened = Opened::new(path, options, messages)?;
         opened.program.drop_examples();
-        Bench::of(opened, messages)
+        ExampleStudy::of(opened, messages)
     }
 
-    fn of(opened: Opened, messages: &mut Messages) -> Result<Bench, Failure> {
+    fn of(opened: Opened, messages: &mut Messages) -> Result<ExampleStudy, Failure> {
         let Workbench { plan, variables, examples, unused_everyone, .. } =
             opened.compile(compile::workbench, messages);
         let named_files = opened.files.named();
         let study = Study::new(opened, Some(plan), messages)?;
-        Ok(Bench { study, variables, examples, unused_everyone, named_files })
+        Ok(ExampleStudy { study, variables, examples, unused_everyone, named_files })
     }
 
     pub(super) fn extraction(&self) -> &Extraction {

@@ -4,14 +4,14 @@ use std::cmp::Reverse;
 
 use crate::base::diagnostic::Diagnostic;
 use crate::base::progress::{Progress, Unwatched};
-use crate::engine::{self, Among, Inputs, Inspection};
+use crate::engine::{self, Inputs, InspectedRows, Inspection};
 use crate::frame::Classifiers;
 use crate::plan::{CohortId, MadeUpPerson};
 use crate::results::Document;
 use crate::run::messages::{Failure, Messages};
 use crate::run::opening::Study;
 use crate::run::tasks::fitted_models;
-use crate::simulate::dummy::{FIRST_PEOPLE, Maker, Recipe};
+use crate::simulate::dummy::{DummyGenerator, FIRST_PEOPLE, PersonSeeds};
 
 const ENOUGH: usize = 600;
 const A_ROUND: u64 = 1500;
@@ -53,7 +53,7 @@ impl Study {
         has_losses: bool,
         messages: &mut Messages,
     ) -> Result<Vec<MadeUpPerson>, Diagnostic> {
-        let maker = Maker::new(&self.plan, &self.schema, has_losses);
+        let maker = DummyGenerator::new(&self.plan, &self.schema, has_losses);
         let extraction = &self.plan.extraction;
         let mut kept = Vec::from_iter((1..=FIRST_PEOPLE).map(|id| maker.fresh(id)));
         let mut next_id = FIRST_PEOPLE;
@@ -114,8 +114,8 @@ impl Study {
     /// For each person, in the order of ids, the steps passed towards a cohort, and the maximum if they are in it.
     fn steps_passed(
         &self,
-        maker: &Maker,
-        recipes: &[Recipe],
+        maker: &DummyGenerator,
+        recipes: &[PersonSeeds],
         id: CohortId,
         messages: &mut Messages,
     ) -> Result<Vec<usize>, Diagnostic> {
@@ -123,10 +123,11 @@ impl Study {
         let site = self.site.stand_in(&self.schema, &people, &mut messages.sources)?;
         let store = &site.load(&self.plan.needed_codes(), false, &Unwatched)?;
         let inputs = Inputs { store, classifiers: &Classifiers::new(), progress: &Unwatched };
-        let question = Inspection { among: Among::Candidates(id), nodes: &[], outcomes: &[] };
+        let question =
+            Inspection { among: InspectedRows::Candidates(id), nodes: &[], outcomes: &[] };
         let mut steps_passed = vec![0; people.len()];
         if let Some(parent) = self.plan.extraction.cohorts[id.0].parent {
-            let members = Inspection { among: Among::Entries(parent), ..question };
+            let members = Inspection { among: InspectedRows::Entries(parent), ..question };
             engine::inspect(&self.plan.extraction, inputs, &members, 0..people.len())?
                 .iter()
                 .for_each(|entry| steps_passed[entry.person] = 1);

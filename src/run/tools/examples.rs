@@ -2,19 +2,19 @@
 
 use std::sync::Arc;
 
-use super::bench::Bench;
-use super::story::{Story, spell};
+use super::bench::ExampleStudy;
+use super::story::{Explanation, spell};
 use crate::base::code::CodeSet;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::progress::Unwatched;
 
-use crate::engine::{Among, Inputs, InspectedValue};
+use crate::engine::{Inputs, InspectedRows, InspectedValue};
 use crate::frame::Classifiers;
 use crate::plan::{Check, Example, IndexRule, NodeId};
 use crate::run::messages::{Failure, Messages};
 use crate::run::tasks::fitted_models;
 
-impl Bench {
+impl ExampleStudy {
     /// How many examples pass, and how many there are. A failure is an error among the messages.
     pub fn test(&self, messages: &mut Messages) -> Result<(usize, usize), Failure> {
         let mut passing = 0;
@@ -46,7 +46,7 @@ impl Bench {
             .load(&codes, false, &Unwatched)
             .map_err(|error| error.note(format!("this is in the example {title:?}")))?;
         let inputs = Inputs { store, classifiers: &Classifiers::new(), progress: &Unwatched };
-        let story = Story { extraction, inputs, person: 0 };
+        let story = Explanation { extraction, inputs, person: 0 };
         let mut failures = Vec::new();
         for (check, span) in checks {
             let cohort = match *check {
@@ -76,10 +76,10 @@ fn rule_of(check: &Check) -> Option<NodeId> {
 }
 
 /// What was found instead, and why.
-fn failure(story: &Story, check: &Check) -> Result<Option<(String, String)>, Diagnostic> {
+fn failure(story: &Explanation, check: &Check) -> Result<Option<(String, String)>, Diagnostic> {
     let (found, cohort) = match *check {
         Check::Entries(id, wanted) => {
-            let entries = story.cases(Among::Entries(id), &[], &[])?.len();
+            let entries = story.cases(InspectedRows::Entries(id), &[], &[])?.len();
             if wanted.map_or(entries > 0, |wanted| entries == wanted) {
                 return Ok(None);
             }
@@ -98,8 +98,11 @@ fn failure(story: &Story, check: &Check) -> Result<Option<(String, String)>, Dia
             }
         }
         Check::Holds(cohort, node) => {
-            let mut cases =
-                story.cases(cohort.map_or(Among::People, Among::Candidates), &[node], &[])?;
+            let mut cases = story.cases(
+                cohort.map_or(InspectedRows::People, InspectedRows::Candidates),
+                &[node],
+                &[],
+            )?;
             match cases.iter().any(|case| case.answer.is_entry) {
                 true => cases.retain(|case| case.answer.is_entry),
                 false => cases.truncate(1),

@@ -2,11 +2,11 @@
 
 use std::fmt::Write;
 
-use super::bench::Bench;
-use super::story::{Story, spell};
+use super::bench::ExampleStudy;
+use super::story::{Explanation, spell};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::progress::Progress;
-use crate::engine::{Among, Inputs};
+use crate::engine::{Inputs, InspectedRows};
 use crate::frame::Ending;
 use crate::plan::CohortId;
 use crate::run::records::Dataset;
@@ -23,7 +23,7 @@ pub(super) fn ending_name(ending: Ending) -> &'static str {
     }
 }
 
-impl Bench {
+impl ExampleStudy {
     pub fn explain(&self, id: &str, progress: &dyn Progress) -> Result<String, Vec<Diagnostic>> {
         let extraction = self.extraction();
         let nodes = Vec::from_iter(self.variables.iter().map(|(_, node)| *node));
@@ -35,7 +35,8 @@ impl Bench {
         })?;
         let resources = self.study.resources(Dataset::Loaded(store), progress);
         let (classifiers, _) = &prepare_inspection(resources, &nodes, None)?;
-        let story = Story { extraction, inputs: Inputs { store, classifiers, progress }, person };
+        let story =
+            Explanation { extraction, inputs: Inputs { store, classifiers, progress }, person };
         let mut text =
             format!("person {id}, with the events that the study uses\n{}", story.timeline());
         for id in (0..extraction.cohorts.len()).map(CohortId) {
@@ -45,13 +46,13 @@ impl Bench {
     }
 
     /// The variables and outcomes of the person's first entries in a cohort.
-    fn values(&self, story: &Story, id: CohortId) -> Result<String, Diagnostic> {
+    fn values(&self, story: &Explanation, id: CohortId) -> Result<String, Diagnostic> {
         let extraction = self.extraction();
         let variables = self.variables.iter().filter(|(_, node)| self.fits(*node, id));
         let nodes = Vec::from_iter(variables.clone().map(|(_, node)| *node));
         let outcomes =
             if extraction.cohorts[id.0].is_indexed { &extraction.outcomes[..] } else { &[] };
-        let entries = story.cases(Among::Entries(id), &nodes, outcomes)?;
+        let entries = story.cases(InspectedRows::Entries(id), &nodes, outcomes)?;
         let mut text = String::new();
         for case in entries.iter().take(MOST_ENTRIES).filter(|_| nodes.len() + outcomes.len() > 0) {
             let when = case.answer.index.map_or(String::new(), |index| format!(" at {index}"));

@@ -2,14 +2,14 @@
 
 use std::path::Path;
 
-use super::bench::Bench;
+use super::bench::ExampleStudy;
 use super::explain::ending_name;
 use super::table_file::{ExportedType, TableFile};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::progress::Progress;
 use crate::base::text::nearest;
 use crate::data::{self, Column, Store};
-use crate::engine::{self, Among, Inputs, Inspected, InspectedValue, Inspection};
+use crate::engine::{self, Inputs, Inspected, InspectedRows, InspectedValue, Inspection};
 use crate::frame::Sampled;
 use crate::plan::{CohortId, ColumnShape, NodeId, Type};
 use crate::run::records::Dataset;
@@ -19,7 +19,7 @@ use crate::run::tasks::prepare_inspection;
 pub const FIRST_COLUMNS: [&str; 5] = ["id", "index", "exit", "birth", "death"];
 const PEOPLE_A_PART: usize = 1 << 16;
 
-impl Bench {
+impl ExampleStudy {
     /// Gives the number of rows.
     pub fn export(
         mut self,
@@ -46,8 +46,8 @@ impl Bench {
         let mut drawn = sample.iter().flat_map(|sample| &sample.entries);
         let mut rows = 0;
         for (stacked, id) in cohorts.into_iter().enumerate() {
-            let among =
-                (sample.as_ref()).map_or(Among::Entries(id), |of| Among::Sample(of, id, stacked));
+            let among = (sample.as_ref())
+                .map_or(InspectedRows::Entries(id), |of| InspectedRows::Sample(of, id, stacked));
             let inspection = Inspection { among, nodes: &nodes, outcomes };
             for start in (0..store.people.count()).step_by(PEOPLE_A_PART) {
                 let people = start..store.people.count().min(start + PEOPLE_A_PART);

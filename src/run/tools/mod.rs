@@ -10,4 +10,4 @@ mod private_file;
 mod story;
 mod table_file;
 
-pub use bench::Bench;
+pub use bench::ExampleStudy;

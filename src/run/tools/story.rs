@@ -6,9 +6,9 @@ use std::fmt::Write;
 use crate::base::day::Day;
 use crate::base::decimal::show;
 use crate::base::diagnostic::Diagnostic;
-use crate::base::mention::{CONTEXT_COLUMN, Context, Mark};
+use crate::base::mention::{CONTEXT_COLUMN, Mark, MentionContext};
 use crate::data::{Column, Events, Store};
-use crate::engine::{self, Among, Inputs, Inspected, InspectedValue, Inspection};
+use crate::engine::{self, Inputs, Inspected, InspectedRows, InspectedValue, Inspection};
 use crate::plan::*;
 
 const MOST_DAYS: usize = 6;
@@ -16,7 +16,7 @@ const MOST_CANDIDATES: usize = 5;
 const MOST_EVENTS: usize = 2000;
 const DEEPEST: usize = 8;
 
-pub(super) struct Story<'a> {
+pub(super) struct Explanation<'a> {
     pub extraction: &'a Extraction,
     pub inputs: Inputs<'a>,
     pub person: usize,
@@ -65,7 +65,7 @@ pub(super) fn spell(seen: &InspectedValue) -> String {
 fn cells(columns: &BTreeMap<String, Column>, row: usize) -> Vec<String> {
     let cells = columns.iter().filter_map(|(name, column)| match column.level(row) {
         Some(level) if name == CONTEXT_COLUMN => {
-            let marks = Mark::ALL.into_iter().filter(|mark| Context(level).has(*mark));
+            let marks = Mark::ALL.into_iter().filter(|mark| MentionContext(level).has(*mark));
             Some(Vec::from_iter(marks.map(Mark::name)).join(", ")).filter(|all| !all.is_empty())
         }
         Some(level) => Some(format!("{name} = {level:?}")),
@@ -78,7 +78,7 @@ fn cells(columns: &BTreeMap<String, Column>, row: usize) -> Vec<String> {
     cells.collect()
 }
 
-impl Story<'_> {
+impl Explanation<'_> {
     pub fn timeline(&self) -> String {
         let person = self.person;
         let store @ Store { people, events, .. } = self.inputs.store;
@@ -117,7 +117,7 @@ impl Story<'_> {
     /// With every part of `rules` that has one value for each.
     pub fn cases(
         &self,
-        among: Among,
+        among: InspectedRows,
         rules: &[NodeId],
         outcomes: &[FollowUpRequest],
     ) -> Result<Vec<Case>, Diagnostic> {
@@ -203,7 +203,7 @@ impl Story<'_> {
         let tests = Vec::from_iter(
             self.extraction.cohorts[id.0].criteria.iter().map(|criterion| criterion.test),
         );
-        self.cases(Among::Candidates(id), &tests, &[])
+        self.cases(InspectedRows::Candidates(id), &tests, &[])
     }
 
     /// The steps at which the person's candidates left. There are none if one of them got in.
@@ -234,7 +234,7 @@ impl Story<'_> {
             .map_or("in".to_owned(), |step| format!("excluded by {step:?}"));
         let mut text = format!("cohort {}: {verdict}\n", cohort.naming.name);
         if let (Some(index), true) = (cohort.index, candidates.is_empty()) {
-            let among = cohort.parent.map_or(Among::People, Among::Entries);
+            let among = cohort.parent.map_or(InspectedRows::People, InspectedRows::Entries);
             self.cases(among, &[index.events], &[])?
                 .iter()
                 .for_each(|case| text += &self.rule(index.events, case, 1));

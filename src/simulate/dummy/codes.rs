@@ -1,23 +1,23 @@
 //! Whole codes that a pattern covers.
 
-use crate::base::code::{Listed, Pattern};
+use crate::base::code::{CodePattern, SystemPatterns};
 
 const MOST_STEMS: usize = 1000;
 const CODES_A_PATTERN: usize = 3;
 
 /// A few that pass `is_member`, which `except` may deny to the pattern's first.
 pub(super) fn under(
-    pattern: &Pattern,
-    list: &Listed,
+    pattern: &CodePattern,
+    list: &SystemPatterns,
     is_member: impl Fn(&String) -> bool,
 ) -> Vec<String> {
-    let (Pattern::Code(first) | Pattern::Range(first, _)) = pattern;
+    let (CodePattern::Code(first) | CodePattern::Range(first, _)) = pattern;
     let usual = Vec::from_iter(whole_codes(list, first).into_iter().filter(&is_member));
     if !usual.is_empty() {
         return usual;
     }
     let mut stems = vec![first.clone()];
-    if let Pattern::Range(_, last) = pattern {
+    if let CodePattern::Range(_, last) = pattern {
         let between = std::iter::successors(successor(first), |stem| successor(stem));
         stems.extend(between.take_while(|stem| stem < last).take(MOST_STEMS));
         stems.push(last.clone());
@@ -35,7 +35,7 @@ fn model(system: &str, digit: &str) -> String {
 }
 
 /// A few whole codes that start with a stem.
-fn whole_codes(list: &Listed, stem: &str) -> Vec<String> {
+fn whole_codes(list: &SystemPatterns, stem: &str) -> Vec<String> {
     if !list.hierarchical {
         return vec![stem.to_owned()];
     }
@@ -43,7 +43,7 @@ fn whole_codes(list: &Listed, stem: &str) -> Vec<String> {
     models.map(|model| format!("{stem}{}", model.get(stem.len()..).unwrap_or_default())).into()
 }
 
-fn children(list: &Listed, stem: &str) -> Vec<String> {
+fn children(list: &SystemPatterns, stem: &str) -> Vec<String> {
     let signs = match model(&list.system, "0").as_bytes().get(stem.len()) {
         _ if !list.hierarchical => return Vec::new(),
         Some(b'A') => 'A'..='Z',

@@ -52,7 +52,7 @@ impl Hints {
                 Op::Call { function: Function::Shift(step), .. } => {
                     _ = hints.windows.insert(step.nominal_days().abs())
                 }
-                Op::Pick { which: Which::Nth(n), .. } => {
+                Op::Pick { which: EventPosition::Nth(n), .. } => {
                     hints.most_records = hints.most_records.max(*n as usize + 1)
                 }
                 Op::Call { function, arguments } => {

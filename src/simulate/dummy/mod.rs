@@ -18,7 +18,7 @@ const YEAR: i32 = 365;
 /// Links point to the people up to this id.
 pub const FIRST_PEOPLE: u64 = 3000;
 
-pub struct Maker<'a> {
+pub struct DummyGenerator<'a> {
     schema: &'a Schema,
     hints: Hints,
     /// The first and last of the anchor days. A person's records lie around their anchor day.
@@ -30,7 +30,7 @@ pub struct Maker<'a> {
 
 /// A seed for each part of a person, so that one part can be drawn again while the others stay.
 #[derive(Clone)]
-pub struct Recipe {
+pub struct PersonSeeds {
     pub id: u64,
     /// Of the anchor day, of the birth, of the end, of each column, and of each list of codes.
     seeds: Vec<u64>,
@@ -54,7 +54,7 @@ impl SeededDraws {
     }
 }
 
-impl<'a> Maker<'a> {
+impl<'a> DummyGenerator<'a> {
     pub fn new(plan: &Plan, schema: &'a Schema, has_losses: bool) -> Self {
         let hints = Hints::of(plan, schema);
         let usual = schema.data_end.map_or(Day::since_1970(17_000), |end| end.plus_days(-4 * YEAR));
@@ -62,28 +62,28 @@ impl<'a> Maker<'a> {
             (Some(first), Some(last)) => (first.plus_days(-YEAR), last.plus_days(YEAR)),
             _ => (usual.plus_days(-6 * YEAR), usual),
         };
-        Maker { schema, hints, anchors, seed: mix(plan.extraction.seed), has_losses }
+        DummyGenerator { schema, hints, anchors, seed: mix(plan.extraction.seed), has_losses }
     }
 
-    pub fn fresh(&self, id: u64) -> Recipe {
+    pub fn fresh(&self, id: u64) -> PersonSeeds {
         let mut draws = SeededDraws(self.seed ^ mix(id));
         let parts = 3 + self.schema.person_columns.len() + self.hints.lists.len();
         let frailty = draws.uniform();
         let seeds = (0..parts as u64).map(|part| mix(draws.0 ^ mix(part)));
-        Recipe { id, frailty, seeds: seeds.collect() }
+        PersonSeeds { id, frailty, seeds: seeds.collect() }
     }
 
     /// Someone like `other`, with a few parts drawn again, or now and then half of them.
-    pub fn variation(&self, other: &Recipe, id: u64) -> Recipe {
+    pub fn variation(&self, other: &PersonSeeds, id: u64) -> PersonSeeds {
         let fresh = self.fresh(id);
         let mut draws = SeededDraws(mix(self.seed) ^ id);
         let share = if draws.uniform() < 0.5 { 0.5 } else { 2.0 / fresh.seeds.len() as f64 };
         let pairs = fresh.seeds.iter().zip(&other.seeds);
         let seeds = pairs.map(|(new, old)| if draws.uniform() < share { *new } else { *old });
-        Recipe { id, seeds: seeds.collect(), frailty: other.frailty }
+        PersonSeeds { id, seeds: seeds.collect(), frailty: other.frailty }
     }
 
-    pub fn person(&self, recipe: &Recipe) -> MadeUpPerson {
+    pub fn person(&self, recipe: &PersonSeeds) -> MadeUpPerson {
         let schema = self.schema;
         let mut parts = recipe.seeds.iter().map(|seed| SeededDraws(*seed));
         let mut next = || parts.next().unwrap_or(SeededDraws(0));

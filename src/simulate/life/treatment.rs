@@ -3,7 +3,7 @@
 use libm::log;
 
 use crate::base::day::DAYS_A_YEAR;
-use crate::simulate::model::Course;
+use crate::simulate::model::TreatmentCourse;
 
 /// All are ages in years.
 #[derive(Clone, Default)]
@@ -17,7 +17,12 @@ pub(super) struct Treatment {
 
 impl Treatment {
     /// `draw` gives a number from the exponential distribution with a mean of 1.
-    pub fn add_course(&mut self, course: &Course, onset: f64, mut draw: impl FnMut() -> f64) {
+    pub fn add_course(
+        &mut self,
+        course: &TreatmentCourse,
+        onset: f64,
+        mut draw: impl FnMut() -> f64,
+    ) {
         // The number of refills is geometric: P(floor(E / −log p) ≥ k) = p^k.
         let refills = (draw() / -log(course.refills)) as u32;
         let mut start_if_on_time = onset;

@@ -4,7 +4,7 @@
 
 use super::markers::unless_blank;
 use crate::data::CellKind;
-use crate::data::mapping::{CellPattern, Filter, Format, Slot};
+use crate::data::mapping::{CellPattern, Filter, Slot, SourceFormat};
 use crate::sql::layers::Layers;
 use crate::sql::tree::{SqlType::*, *};
 
@@ -26,7 +26,7 @@ pub struct SourceRows<'a> {
     pub query: Select,
     pub cells: Vec<SourceCell>,
     pub title: String,
-    pub format: &'a Format,
+    pub format: &'a SourceFormat,
     pub dialect: DialectRef,
 }
 
@@ -53,7 +53,7 @@ impl SourceRows<'_> {
 
 pub struct CellReader<'a> {
     rows: &'a SourceRows<'a>,
-    pub format: &'a Format,
+    pub format: &'a SourceFormat,
     pub layers: Layers,
     /// Tests with their messages. Only the first that a row has is reported.
     pub faults: Vec<(Sql, Sql)>,

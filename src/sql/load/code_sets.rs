@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::base::code::{CodeSet, Listed, Order, Pattern, read};
+use crate::base::code::{CodePattern, CodeSet, Order, SystemPatterns, read};
 use crate::sql::read_codes;
 use crate::sql::tree::*;
 
@@ -31,13 +31,13 @@ impl Hierarchies {
         }
     }
 
-    fn covers(&self, listed: &Listed) -> Sql {
+    fn covers(&self, listed: &SystemPatterns) -> Sql {
         let mut codes = Vec::new();
         let mut tests = Vec::new();
         for pattern in listed.patterns() {
             match pattern {
-                Pattern::Code(code) => codes.push(code),
-                Pattern::Range(first, last) => {
+                CodePattern::Code(code) => codes.push(code),
+                CodePattern::Range(first, last) => {
                     tests.push(is_in_range(Order::of(&listed.system), &first, &last))
                 }
             }

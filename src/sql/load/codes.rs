@@ -3,7 +3,7 @@
 use super::cells::{CellReader, without_zero_fraction};
 use super::markers::unless_blank;
 use crate::base::code::{FLAT_SYSTEMS, NAMED_SYSTEMS, may_have_code_na, read, system_name};
-use crate::data::mapping::{CategoryMap, Format, Mapping, Slot};
+use crate::data::mapping::{CategoryMap, Mapping, Slot, SourceFormat};
 use crate::sql::read_codes;
 use crate::sql::tree::*;
 
@@ -53,7 +53,7 @@ impl CodeRules {
     }
 
     /// `None` unless `NA` is a code in only some rows.
-    fn unless_na(&self, code: &Sql, format: &Format) -> Option<Sql> {
+    fn unless_na(&self, code: &Sql, format: &SourceFormat) -> Option<Sql> {
         let test = &self.has_code_na;
         let varies = !test.is_always(true) && !test.is_always(false);
         (varies && !format.lacks_standard_markers)

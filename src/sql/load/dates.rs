@@ -2,7 +2,7 @@
 
 use super::cells::CellReader;
 use crate::base::diagnostic::Diagnostic;
-use crate::data::mapping::{DateMap, DateOrigin, Format, Slot};
+use crate::data::mapping::{DateMap, DateOrigin, Slot, SourceFormat};
 use crate::data::{CellKind, Markers};
 use crate::sql::tree::*;
 
@@ -237,7 +237,7 @@ pub struct DatePattern {
 
 impl DatePattern {
     /// The forms besides [`ISO`] that a table's dates may have.
-    pub fn all(format: &Format) -> Result<Vec<DatePattern>, Diagnostic> {
+    pub fn all(format: &SourceFormat) -> Result<Vec<DatePattern>, Diagnostic> {
         format.date_format.as_deref().into_iter().chain(["%Y%m%d"]).map(DatePattern::of).collect()
     }
 

@@ -5,7 +5,7 @@ use super::ledger::{TableLedger, outcomes_of_dated_rows};
 use super::loaded::{EVENT_FIELDS, MappedColumn, columns_of};
 use super::loader::Loader;
 use crate::base::diagnostic::Diagnostic;
-use crate::data::Outcome;
+use crate::data::RowOutcome;
 use crate::sql::tree::{SqlType::*, *};
 
 impl Loader<'_> {
@@ -78,15 +78,15 @@ fn account(CodedRows { view, map, has_several, .. }: &CodedRows, needed: &Ident)
     };
     let [passes, has_code, needs_partner] = flags.map(col);
     let of_left = vec![
-        (Outcome::NotNeeded, has_code.or(!&passes)),
-        (Outcome::WithoutCode, passes.and(!&has_code)),
-        (Outcome::Unjoined, needs_partner.and(!passes.and(has_code))),
+        (RowOutcome::NotNeeded, has_code.or(!&passes)),
+        (RowOutcome::WithoutCode, passes.and(!&has_code)),
+        (RowOutcome::Unjoined, needs_partner.and(!passes.and(has_code))),
     ];
     let is_before_birth = col("first_day").lt("birth");
     let is_after_death = col("first_day").gt("death").and(!holds(&is_before_birth));
     let of_needed = outcomes_of_dated_rows(&[
-        (Outcome::BeforeBirth, is_before_birth),
-        (Outcome::AfterDeath, is_after_death),
+        (RowOutcome::BeforeBirth, is_before_birth),
+        (RowOutcome::AfterDeath, is_after_death),
     ]);
     let firsts = select("*").from(needed).filter("is_first");
     let parts = vec![(left.into(), of_left), (firsts.into(), of_needed)];

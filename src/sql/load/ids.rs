@@ -4,7 +4,7 @@ use super::cells::{CellReader, SourceCell, whole_part_if, written};
 use super::loader::Loader;
 use super::markers::{respelt_ids, unless_blank};
 use crate::data::CellKind;
-use crate::data::mapping::{Format, Slot};
+use crate::data::mapping::{Slot, SourceFormat};
 use crate::sql::tree::*;
 
 /// Its group is the number. With a zero in front, an id is text.
@@ -12,7 +12,7 @@ const WITH_ZERO_FRACTION: &str = "(0|-?[1-9][0-9]*)[.]0+";
 /// From 2^53 on, a number with a fraction has been a float.
 const ROUNDED: &str = "[0-9]([.,][0-9]+)?[eE][+][0-9]+|-?(9|[1-9][0-9]{1,3})[0-9]{15}[.]0+";
 
-pub fn join_key((column, kind): &TypedValue, format: &Format) -> Sql {
+pub fn join_key((column, kind): &TypedValue, format: &SourceFormat) -> Sql {
     let text = written(column, *kind);
     if *kind != CellKind::Other && format.missing.is_empty() {
         return text;

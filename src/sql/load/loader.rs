@@ -8,7 +8,7 @@ use super::loaded::MappedColumns;
 use crate::base::code::CodeSet;
 use crate::base::diagnostic::Diagnostic;
 use crate::data::Location;
-use crate::data::mapping::{Format, Mapping};
+use crate::data::mapping::{Mapping, SourceFormat};
 use crate::sql::steps::SqlSteps;
 use crate::sql::tree::*;
 
@@ -43,7 +43,7 @@ impl<'a> Loader<'a> {
     }
 
     /// The rows of a table that have no `fault`, after a check that they all are such.
-    pub fn sound_rows(&mut self, table: &Ident, format: &Format) -> FromItem {
+    pub fn sound_rows(&mut self, table: &Ident, format: &SourceFormat) -> FromItem {
         if format.skips_bad_rows {
             return select("*").from(table).filter(col("fault").is_null()).alias("sound");
         }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::base::code::without_zero_fraction;
-use crate::data::mapping::Format;
+use crate::data::mapping::SourceFormat;
 use crate::data::{Markers, STANDARD_MARKERS};
 use crate::sql::tree::*;
 
@@ -11,7 +11,7 @@ use crate::sql::tree::*;
 const TIME: &str = "(T|[ ,]* [0-9]{0,2}:|:).*";
 
 /// NULL for a missing cell. The standard markers among `values` are none.
-pub fn unless_blank(text: &Sql, format: &Format, values: &[&str]) -> Sql {
+pub fn unless_blank(text: &Sql, format: &SourceFormat, values: &[&str]) -> Sql {
     let standard = STANDARD_MARKERS.into_iter();
     let standard =
         standard.filter(|marker| !format.lacks_standard_markers && !values.contains(marker));
@@ -19,7 +19,7 @@ pub fn unless_blank(text: &Sql, format: &Format, values: &[&str]) -> Sql {
 }
 
 /// Of the markers under `missing`: in any letter case, as `99.0` for `99`, and with a time after it.
-fn listed_tests(text: &Sql, format: &Format) -> Vec<Sql> {
+fn listed_tests(text: &Sql, format: &SourceFormat) -> Vec<Sql> {
     if format.missing.is_empty() {
         return Vec::new();
     }
@@ -46,7 +46,7 @@ fn is_whole(text: &str) -> bool {
 }
 
 /// The whole numbers that `missing` spells in another way than an id does, as `099`.
-pub fn respelt_ids(format: &Format) -> BTreeSet<String> {
+pub fn respelt_ids(format: &SourceFormat) -> BTreeSet<String> {
     let numbers = Markers::of(format).numbers.into_iter();
     let ids = numbers.filter(|number| number.fract() == 0.0).map(|number| number.to_string());
     ids.filter(|id| format.missing.iter().all(|marker| without_zero_fraction(marker) != id))

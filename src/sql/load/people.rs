@@ -7,7 +7,7 @@ use super::loaded::{MappedColumn, MappedColumns};
 use super::loader::Loader;
 use crate::base::diagnostic::Diagnostic;
 use crate::data::mapping::{DeathsMap, ObservationMap, PeopleMap, Slot, Source};
-use crate::data::{Account, Outcome};
+use crate::data::{Account, RowOutcome};
 use crate::sql::tree::{SqlType::*, *};
 
 const PERIOD: [&str; 3] = ["person", "first_day", "last_day"];
@@ -63,11 +63,11 @@ fn account(
 ) -> TableLedger {
     let has_periods = map.observed.is_some();
     let traits = [
-        (Outcome::BornInYear, col("birth_precision").equals(2)),
-        (Outcome::BornInMonth, col("birth_precision").equals(1)),
-        (Outcome::DiedBeforeBirth, col("death").lt("birth")),
-        (Outcome::Undated, if has_periods { col("first_day").is_null() } else { false.into() }),
-        (Outcome::Unjoined, col("unjoined")),
+        (RowOutcome::BornInYear, col("birth_precision").equals(2)),
+        (RowOutcome::BornInMonth, col("birth_precision").equals(1)),
+        (RowOutcome::DiedBeforeBirth, col("death").lt("birth")),
+        (RowOutcome::Undated, if has_periods { col("first_day").is_null() } else { false.into() }),
+        (RowOutcome::Unjoined, col("unjoined")),
     ];
     let marked = select((row_mark().cast(Text).named("id"), "*")).from(read);
     let rows = if map.id.is_some() { read.into() } else { marked.into() };
@@ -77,7 +77,7 @@ fn account(
         .map(|link| numbered.col(&link.column).not_null().and(people.col(&link.column).is_null()));
     let is_same = people.col("person").equals(numbered.col("person"));
     let lost = select(numbered.col("id")).from(numbered).join(people, is_same).filter(any(is_lost));
-    let unlinked = (lost.into(), vec![(Outcome::Unlinked, true.into())]);
+    let unlinked = (lost.into(), vec![(RowOutcome::Unlinked, true.into())]);
     parts.extend((!links.is_empty()).then_some(unlinked));
     let has_where = map.death.as_ref().is_some_and(|death| !death.filter.is_empty());
     let passing = has_where.then(|| select(1).from(numbered).filter(col("death").not_null()));
@@ -209,8 +209,8 @@ impl Loader<'_> {
             .filter(col("sound.first_day").differs("died.earliest"));
         let parts = vec![
             (read.into(), outcomes_of_dated_rows(&[])),
-            (others.into(), vec![(Outcome::Contradicted, true.into())]),
-            (table.clone().into(), vec![(Outcome::DiedBeforeBirth, col("death").lt("birth"))]),
+            (others.into(), vec![(RowOutcome::Contradicted, true.into())]),
+            (table.clone().into(), vec![(RowOutcome::DiedBeforeBirth, col("death").lt("birth"))]),
         ];
         let mut account = Account::new(map.source.title(), "deaths", true, 0);
         account.may_be_empty = true;

@@ -13,7 +13,7 @@ impl CellReader<'_> {
     fn in_order(&mut self, [first, last]: [Sql; 2], slot: Option<Slot>) -> [Sql; 2] {
         let first = self.layers.define("first", first);
         let last = self.layers.define("last", last);
-        match self.format.mends_ends {
+        match self.format.moves_early_ends {
             true => self.early_ends.push(last.lt(&first)),
             false => self.fault(slot, last.lt(&first), "an end comes before its start; `on_early_end = \"use_start\"` ends such rows on their first day"),
         }

@@ -7,7 +7,7 @@ use super::cells::without_zero_fraction;
 use super::code_sets::Hierarchies;
 use super::codes::{CodeRules, normal_form_in};
 use super::loader::Loader;
-use crate::base::code::{CodeSet, Listed};
+use crate::base::code::{CodeSet, SystemPatterns};
 use crate::base::diagnostic::Diagnostic;
 use crate::data::mapping::{Ancestry, ConceptsMap};
 use crate::data::{FOREIGN_CONCEPT, Terminology};
@@ -188,7 +188,7 @@ impl Loader<'_> {
 }
 
 /// Each `target` that some lists name or that lies under what they name, with that `ancestor`.
-fn targets(lists: &[&Listed], descendants: Option<&FromItem>) -> Query {
+fn targets(lists: &[&SystemPatterns], descendants: Option<&FromItem>) -> Query {
     let named = BTreeSet::from_iter(lists.iter().flat_map(|list| {
         list.mapped_ancestors().map(|(code, ancestor)| (code, ancestor, !list.is_exact))
     }));

@@ -1,6 +1,6 @@
 //! Functions of one value a row. SQL's logic has the same three values as the language's.
 
-use super::lowering::{At, Lowering};
+use super::lowering::{DomainId, Lowering};
 use super::numbers::{arithmetic, compare, compare_decimals, maths, shown};
 use crate::frame::GRADES;
 use crate::plan::*;
@@ -20,7 +20,7 @@ impl Lowering<'_> {
         id: NodeId,
         function: &Function,
         arguments: &[NodeId],
-        at: At,
+        at: DomainId,
     ) -> Sql {
         match function {
             Function::Compare(comparison) => {
@@ -39,12 +39,18 @@ impl Lowering<'_> {
         }
     }
 
-    fn arguments(&mut self, ids: &[NodeId], are_repeated: bool, at: At) -> Vec<Sql> {
+    fn arguments(&mut self, ids: &[NodeId], are_repeated: bool, at: DomainId) -> Vec<Sql> {
         let lower = if are_repeated { Self::short } else { Self::value };
         ids.iter().map(|id| lower(self, *id, at)).collect()
     }
 
-    fn comparison(&mut self, left: NodeId, comparison: Comparison, right: NodeId, at: At) -> Sql {
+    fn comparison(
+        &mut self,
+        left: NodeId,
+        comparison: Comparison,
+        right: NodeId,
+        at: DomainId,
+    ) -> Sql {
         let graph = &self.extraction.graph;
         let constant = match graph[right].op {
             Op::Constant(Constant::Number(number)) => Some(number.0),
@@ -74,7 +80,7 @@ impl Lowering<'_> {
     }
 
     /// Whether one observation period has all the days.
-    fn observed(&mut self, id: NodeId, days: &[NodeId], at: At) -> Sql {
+    fn observed(&mut self, id: NodeId, days: &[NodeId], at: DomainId) -> Sql {
         let days = self.arguments(days, true, at);
         let encloses = days.iter().map(|day| day.between("span.first_day", "span.last_day"));
         let is_theirs = col("span.person").equals(self.domains[at].table.col("person"));
@@ -84,7 +90,7 @@ impl Lowering<'_> {
     }
 
     /// A logistic model, whose coefficients are written into the query.
-    fn fitted(&mut self, name: &str, kind: Type, arguments: &[NodeId], at: At) -> Sql {
+    fn fitted(&mut self, name: &str, kind: Type, arguments: &[NodeId], at: DomainId) -> Sql {
         let model = &self.classifiers[name];
         let screen = holds(self.value(arguments[0], at));
         let mut terms = vec![double(0.0)];

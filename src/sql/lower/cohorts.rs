@@ -1,6 +1,6 @@
 //! A cohort's candidates, its criteria and its entries.
 
-use super::lowering::{At, Lowering};
+use super::lowering::{DomainId, Lowering};
 use super::verdicts::CohortTables;
 use crate::plan::{Cohort, CohortId, IndexRule};
 use crate::sql::tree::*;
@@ -17,7 +17,7 @@ pub(super) fn dates_of(entries: &Ident) -> [SelectItem; 2] {
 }
 
 impl Lowering<'_> {
-    pub fn entries_of(&mut self, id: CohortId) -> At {
+    pub fn entries_of(&mut self, id: CohortId) -> DomainId {
         let entries = self.cohort(id).entries;
         self.entries(&entries, id)
     }

@@ -1,7 +1,7 @@
 //! Sets of events. Each has the columns of the table of all events, which are NULL in one that is
 //! no row of the data.
 
-use super::lowering::{At, EventTable, Lowering, PEOPLE};
+use super::lowering::{DomainId, EventTable, Lowering, PEOPLE};
 use crate::base::day::{Day, Step};
 use crate::plan::*;
 use crate::sql::spans::merged;
@@ -40,11 +40,16 @@ impl Lowering<'_> {
     }
 
     /// The events that pass some tests, for each of some rows.
-    pub(super) fn select_events(&self, at: At, events: &EventTable, tests: impl SqlList) -> Select {
+    pub(super) fn select_events(
+        &self,
+        at: DomainId,
+        events: &EventTable,
+        tests: impl SqlList,
+    ) -> Select {
         self.select_rows(at, Some(events), self.event_in("e"), tests)
     }
 
-    pub(super) fn events(&mut self, id: NodeId, at: At) -> EventTable {
+    pub(super) fn events(&mut self, id: NodeId, at: DomainId) -> EventTable {
         let node = &self.extraction.graph[id];
         let at = self.home(id, at);
         if let Some(known) = self.sets.get(&(at, id)) {
@@ -68,7 +73,7 @@ impl Lowering<'_> {
     }
 
     /// With a word for the name of its step.
-    fn query_of_events(&mut self, op: &Op, at: At) -> (&'static str, Select) {
+    fn query_of_events(&mut self, op: &Op, at: DomainId) -> (&'static str, Select) {
         match op {
             Op::Scan(set) => {
                 let rows =
@@ -124,7 +129,7 @@ impl Lowering<'_> {
             .filter(day.le(self.extraction.data_end.unwrap_or(Day::MAX)))
     }
 
-    fn moved(&mut self, events: NodeId, to: Destination, at: At) -> Select {
+    fn moved(&mut self, events: NodeId, to: Destination, at: DomainId) -> Select {
         let events = self.events(events, at);
         let [first, last] = ["e.first_day", "e.last_day"].map(|day| match to {
             Destination::LastDay => known_end(col("e.last_day")),
@@ -140,7 +145,7 @@ impl Lowering<'_> {
         self.select_rows(at, Some(&events), columns, stays)
     }
 
-    fn episodes(&mut self, events: NodeId, rule: EpisodeRule, at: At) -> Select {
+    fn episodes(&mut self, events: NodeId, rule: EpisodeRule, at: DomainId) -> Select {
         let events = self.events(events, at);
         let [first, last] = ["e.first_day", "e.last_day"].map(col);
         let least_end = rule.lasting.map(|least| first.plus(least).plus_days(-1));
@@ -161,11 +166,11 @@ impl Lowering<'_> {
 
     /// Events of one day go by time, code, value, end and other columns. A record without a time is
     /// the earliest of its day. Otherwise, what is known beats what is missing.
-    fn pick(&mut self, events: NodeId, which: Which, at: At) -> Select {
+    fn pick(&mut self, events: NodeId, which: EventPosition, at: DomainId) -> Select {
         let events = self.events(events, at);
         let (by_day, by_time, by_rest, nth) = match which {
-            Which::Last => (Descending, DescendingNullsLast, DescendingNullsLast, 1),
-            Which::Nth(nth) => (Ascending, NullsFirst, NullsLast, nth),
+            EventPosition::Last => (Descending, DescendingNullsLast, DescendingNullsLast, 1),
+            EventPosition::Nth(nth) => (Ascending, NullsFirst, NullsLast, nth),
         };
         let columns = self.loaded.columns.of_events.iter();
         let (value, others): (Vec<_>, Vec<_>) = columns.partition(|column| column.name == "value");

@@ -1,7 +1,7 @@
 //! The columns and items that one analysis needs, for the entries of one cohort.
 
 use super::cohorts::dates_of;
-use super::lowering::{At, Lowering, RowUnit};
+use super::lowering::{DomainId, Lowering, RowUnit};
 use crate::frame::Sampled;
 use crate::plan::{
     CohortId, FollowUpRequest, FrameRequest, ItemSource, ItemsRequest, follow_up_from,
@@ -20,7 +20,7 @@ pub const FRAME_DATES: [&str; 6] = [
 
 impl Lowering<'_> {
     /// A query of `person`, `entry`, the [`FRAME_DATES`] and the request's columns, with the names of those.
-    pub fn frame(&mut self, request: &FrameRequest, entries: At) -> (Select, Vec<Ident>) {
+    pub fn frame(&mut self, request: &FrameRequest, entries: DomainId) -> (Select, Vec<Ident>) {
         let outcome = request.follow_up.as_ref();
         let ids = outcome
             .map(|outcome| [Some(outcome.event), outcome.competing, Some(outcome.later_event)]);
@@ -52,8 +52,8 @@ impl Lowering<'_> {
         request: &FrameRequest,
         outcome: &FollowUpRequest,
         endings: &[Sql],
-        entries: At,
-    ) -> At {
+        entries: DomainId,
+    ) -> DomainId {
         let [index, exit] = dates_of(&self.domains[entries].table).map(|column| column.value);
         let is_followed = exit.ge(index.plus(follow_up_from(outcome.risk_from)));
         let closes = least_of((exit, endings, outcome.risk_to.map(|step| index.plus(step))));
@@ -79,7 +79,7 @@ impl Lowering<'_> {
 
     /// A query of `person`, `entry`, the position of the `item_source`, `first_day`, and for codes
     /// `code_system` and `code`. Dated events stop at exit.
-    pub fn items(&mut self, request: &ItemsRequest, entries: At) -> Select {
+    pub fn items(&mut self, request: &ItemsRequest, entries: DomainId) -> Select {
         let is_late = holds(col("e.first_day").gt(self.domains[entries].table.col("exit_date")));
         let parts = request.sources.iter().enumerate().map(|(position, source)| {
             let events = self.events(source.events(), entries);
@@ -94,7 +94,7 @@ impl Lowering<'_> {
     }
 
     /// Sends the entries that an analysis has drawn, as text of five numbers each.
-    pub fn sample(&mut self, entries: &[Sampled], cohort: CohortId) -> At {
+    pub fn sample(&mut self, entries: &[Sampled], cohort: CohortId) -> DomainId {
         const ENTRIES_A_TEXT: usize = 50_000;
         let lines = Vec::from_iter(entries.iter().enumerate().map(|(at, entry)| {
             let [index, exit] = [entry.index, entry.exit]

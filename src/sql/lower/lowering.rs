@@ -10,8 +10,8 @@ use crate::sql::steps::{SqlSteps, StepKind};
 use crate::sql::tree::*;
 
 /// A position in [`Lowering::domains`].
-pub type At = usize;
-pub const PEOPLE: At = 0;
+pub type DomainId = usize;
+pub const PEOPLE: DomainId = 0;
 
 /// Rows over which nodes are worked out.
 pub struct SqlDomain {
@@ -19,7 +19,7 @@ pub struct SqlDomain {
     pub key: Vec<Ident>,
     pub unit: RowUnit,
     pub cohort: Option<CohortId>,
-    parent: At,
+    parent: DomainId,
 }
 
 #[derive(Clone, Copy)]
@@ -38,7 +38,7 @@ pub enum RowUnit {
 #[derive(Clone)]
 pub struct EventTable {
     pub table: Ident,
-    pub at: At,
+    pub at: DomainId,
     /// How many views a query of it unfolds to.
     pub weight: usize,
 }
@@ -50,11 +50,11 @@ pub struct Lowering<'a> {
     pub(super) classifiers: &'a Classifiers,
     pub(super) domains: Vec<SqlDomain>,
     /// The tables that an expression may read, each with the rows whose key it has.
-    pub(super) keyed: BTreeMap<Ident, At>,
-    pub(super) values: BTreeMap<(At, NodeId), Sql>,
+    pub(super) keyed: BTreeMap<Ident, DomainId>,
+    pub(super) values: BTreeMap<(DomainId, NodeId), Sql>,
     /// The nodes among those whose values are whole numbers, and so need no care for rounding.
     pub(super) whole: BTreeSet<NodeId>,
-    pub(super) sets: BTreeMap<(At, NodeId), EventTable>,
+    pub(super) sets: BTreeMap<(DomainId, NodeId), EventTable>,
     pub(super) cohorts: BTreeMap<CohortId, CohortTables>,
 }
 
@@ -87,11 +87,11 @@ impl<'a> Lowering<'a> {
 
     pub(super) fn child(
         &mut self,
-        parent: At,
+        parent: DomainId,
         table: Ident,
         column: Option<Ident>,
         unit: RowUnit,
-    ) -> At {
+    ) -> DomainId {
         let SqlDomain { key, cohort, .. } = &self.domains[parent];
         let key = key.iter().cloned().chain(column).collect();
         self.keyed.insert(table.clone(), self.domains.len());
@@ -100,14 +100,14 @@ impl<'a> Lowering<'a> {
     }
 
     /// `table` has `person`, `entry`, `index_date` and `exit_date`.
-    pub(super) fn entries(&mut self, table: &Ident, cohort: CohortId) -> At {
+    pub(super) fn entries(&mut self, table: &Ident, cohort: CohortId) -> DomainId {
         let at = self.child(PEOPLE, table.clone(), Some("entry".into()), RowUnit::Entry);
         self.domains[at].cohort = Some(cohort);
         at
     }
 
     /// The coarsest rows, from these up, that have all that a node needs.
-    pub(super) fn home(&self, id: NodeId, mut at: At) -> At {
+    pub(super) fn home(&self, id: NodeId, mut at: DomainId) -> DomainId {
         let grain = self.extraction.graph[id].grain;
         loop {
             match self.domains[at].unit {
@@ -120,17 +120,17 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    pub(super) fn key_in(&self, table: &Ident, at: At) -> Vec<Sql> {
+    pub(super) fn key_in(&self, table: &Ident, at: DomainId) -> Vec<Sql> {
         self.domains[at].key.iter().map(|column| table.col(column)).collect()
     }
 
     /// Two tables agree in the key of these rows.
-    pub(super) fn same_key(&self, one: &Ident, other: &Ident, at: At) -> Sql {
+    pub(super) fn same_key(&self, one: &Ident, other: &Ident, at: DomainId) -> Sql {
         all(self.domains[at].key.iter().map(|column| one.col(column).equals(other.col(column))))
     }
 
     /// The table that gives the key in a query of some rows, each with its `events`.
-    pub(super) fn base(&self, at: At, events: Option<&EventTable>) -> Ident {
+    pub(super) fn base(&self, at: DomainId, events: Option<&EventTable>) -> Ident {
         let has_key = events.is_some_and(|events| events.at == at);
         if has_key { "e".into() } else { self.domains[at].table.clone() }
     }
@@ -139,7 +139,7 @@ impl<'a> Lowering<'a> {
     pub(super) fn with_sources(
         &self,
         query: Select,
-        at: At,
+        at: DomainId,
         events: Option<&EventTable>,
     ) -> Select {
         let base = self.base(at, events);
@@ -165,7 +165,7 @@ impl<'a> Lowering<'a> {
     /// The key and some columns of the rows that pass some tests, each with its `events`.
     pub(super) fn select_rows(
         &self,
-        at: At,
+        at: DomainId,
         events: Option<&EventTable>,
         columns: impl SqlList<SelectItem>,
         tests: impl SqlList,
@@ -180,7 +180,7 @@ impl<'a> Lowering<'a> {
         &mut self,
         kind: StepKind,
         id: NodeId,
-        at: At,
+        at: DomainId,
         role: &str,
         query: Query,
     ) -> Ident {
@@ -202,7 +202,7 @@ impl<'a> Lowering<'a> {
     }
 
     /// The column `value` of a new table for a node.
-    pub(super) fn stored(&mut self, id: NodeId, at: At, role: &str, query: Select) -> Sql {
+    pub(super) fn stored(&mut self, id: NodeId, at: DomainId, role: &str, query: Select) -> Sql {
         self.step(StepKind::Table, id, at, role, query.into()).col("value")
     }
 }

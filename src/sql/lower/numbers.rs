@@ -1,6 +1,6 @@
 //! Numbers that behave as the decimals they were written as, just as `base::decimal` has them.
 
-use crate::plan::{Arithmetic, Comparison, Maths};
+use crate::plan::{Arithmetic, Comparison, MathFunction};
 use crate::sql::tree::{SqlType::*, *};
 
 /// Numbers that differ by no more than this share of their size are equal.
@@ -63,18 +63,18 @@ pub(super) fn arithmetic(left: &Sql, operation: Arithmetic, right: &Sql, are_who
     if are_whole { sum } else { when(is_rounded, to_digits(&sum, &size, 15)).otherwise(sum) }
 }
 
-pub(super) fn maths(function: Maths, number: &Sql, is_whole: bool) -> Sql {
+pub(super) fn maths(function: MathFunction, number: &Sql, is_whole: bool) -> Sql {
     // 4.35 * 100 is 434.99999999999994 in binary, and must still round down to 435.
     let slack = least(Sql::from(TOLERANCE) * abs(number), 0.25);
     match function {
-        Maths::Floor | Maths::Round if is_whole => number.clone(),
-        Maths::Log => ln(number.only_if(number.gt(0))),
-        Maths::Sqrt => sqrt(number.only_if(number.ge(0))),
+        MathFunction::Floor | MathFunction::Round if is_whole => number.clone(),
+        MathFunction::Log => ln(number.only_if(number.gt(0))),
+        MathFunction::Sqrt => sqrt(number.only_if(number.ge(0))),
         // Beyond these a double underflows or overflows.
-        Maths::Exp => when(number.lt(-745.13), 0).when(number.lt(709.78), exp(number)).end(),
-        Maths::Abs => abs(number),
-        Maths::Floor => floor(number + slack).cast(Double),
-        Maths::Round => {
+        MathFunction::Exp => when(number.lt(-745.13), 0).when(number.lt(709.78), exp(number)).end(),
+        MathFunction::Abs => abs(number),
+        MathFunction::Floor => floor(number + slack).cast(Double),
+        MathFunction::Round => {
             let nudged = number + sign(number) * slack;
             (sign(&nudged) * floor(abs(&nudged) + 0.5)).cast(Double)
         }

@@ -1,7 +1,7 @@
 //! Nodes that have one value a row: constants, columns, fields of an event, and summaries.
 
 use super::events::known_end;
-use super::lowering::{At, Lowering, PEOPLE, RowUnit};
+use super::lowering::{DomainId, Lowering, PEOPLE, RowUnit};
 use crate::plan::*;
 use crate::sql::load::column_of;
 use crate::sql::tree::*;
@@ -11,16 +11,16 @@ const LONGEST: usize = 1500;
 const LONGEST_REPEATED: usize = 120;
 
 impl Lowering<'_> {
-    pub(super) fn value(&mut self, id: NodeId, at: At) -> Sql {
+    pub(super) fn value(&mut self, id: NodeId, at: DomainId) -> Sql {
         self.value_within(LONGEST, id, at)
     }
 
     /// For an expression that is written several times.
-    pub(super) fn short(&mut self, id: NodeId, at: At) -> Sql {
+    pub(super) fn short(&mut self, id: NodeId, at: DomainId) -> Sql {
         self.value_within(LONGEST_REPEATED, id, at)
     }
 
-    fn value_within(&mut self, longest: usize, id: NodeId, at: At) -> Sql {
+    fn value_within(&mut self, longest: usize, id: NodeId, at: DomainId) -> Sql {
         let at = self.home(id, at);
         let mut value = self.values.get(&(at, id)).cloned().unwrap_or_else(|| self.compute(id, at));
         let has_key = !matches!(self.domains[at].unit, RowUnit::Tested { has_key: false, .. });
@@ -44,9 +44,9 @@ impl Lowering<'_> {
             (_, Op::Aggregate { function: Aggregate::Rows | Aggregate::Days, .. }) => true,
             (_, Op::Call { function, arguments }) => match function {
                 Indicator | Year | Month | DaysBetween | YearsBetween => true,
-                Maths(self::Maths::Floor | self::Maths::Round) => true,
+                Maths(MathFunction::Floor | MathFunction::Round) => true,
                 Arithmetic(self::Arithmetic::Divide) => false,
-                Arithmetic(_) | Maths(self::Maths::Abs) | Least | Greatest => {
+                Arithmetic(_) | Maths(MathFunction::Abs) | Least | Greatest => {
                     arguments.iter().all(is_whole)
                 }
                 If => arguments.chunks(2).flat_map(<[_]>::last).all(is_whole),
@@ -66,7 +66,7 @@ impl Lowering<'_> {
         }
     }
 
-    fn compute(&mut self, id: NodeId, at: At) -> Sql {
+    fn compute(&mut self, id: NodeId, at: DomainId) -> Sql {
         let node = &self.extraction.graph[id];
         if let Some(shortcut) = node.shortcut {
             return self.value(shortcut, at);
@@ -121,7 +121,7 @@ impl Lowering<'_> {
         query.join(rows, col("e.person").equals(linked))
     }
 
-    fn field(&mut self, event: NodeId, field: &EventField, at: At) -> Sql {
+    fn field(&mut self, event: NodeId, field: &EventField, at: DomainId) -> Sql {
         let table = self.events(event, at).table;
         match field {
             EventField::Start => table.col("first_day"),
@@ -134,7 +134,7 @@ impl Lowering<'_> {
         }
     }
 
-    fn aggregate(&mut self, id: NodeId, events: NodeId, function: &Aggregate, at: At) -> Sql {
+    fn aggregate(&mut self, id: NodeId, events: NodeId, function: &Aggregate, at: DomainId) -> Sql {
         let events = self.events(events, at);
         let (role, summary) = match function {
             Aggregate::Exists => ("exists", true.into()),

@@ -1,6 +1,6 @@
 //! The events that lie in a window, or that pass a `where`.
 
-use super::lowering::{At, Lowering, RowUnit};
+use super::lowering::{DomainId, Lowering, RowUnit};
 use crate::plan::*;
 use crate::sql::steps::StepKind;
 use crate::sql::tree::*;
@@ -25,7 +25,7 @@ impl Lowering<'_> {
         events: NodeId,
         relation: Relation,
         negated: bool,
-        at: At,
+        at: DomainId,
     ) -> Select {
         let graph = &self.extraction.graph;
         let events = self.events(events, at);
@@ -58,7 +58,7 @@ impl Lowering<'_> {
     }
 
     /// The first and last day of what is at most one event.
-    fn days_of(&mut self, id: NodeId, at: At) -> [Sql; 2] {
+    fn days_of(&mut self, id: NodeId, at: DomainId) -> [Sql; 2] {
         if let Op::Dated(date) = self.extraction.graph[id].op {
             let day = self.short(date, at);
             return [day.clone(), day];
@@ -67,7 +67,7 @@ impl Lowering<'_> {
         [table.col("first_day"), table.col("last_day")]
     }
 
-    pub(super) fn filter(&mut self, id: NodeId, level: u8, test: NodeId, at: At) -> Select {
+    pub(super) fn filter(&mut self, id: NodeId, level: u8, test: NodeId, at: DomainId) -> Select {
         let events = self.events(id, at);
         if !self.extraction.graph[test].grain.reads_this(level) {
             let passes = self.value(test, at);

@@ -2,22 +2,24 @@
 
 use super::dialect::{Dialect, TableStorage};
 use super::expressions::{all, int, template};
-use super::layout::{Doc, seq};
+use super::layout::{SqlDoc, seq};
 use super::nodes::{Precedence::*, *};
 
 #[derive(Clone, Copy)]
 pub struct SqlPrinter(pub &'static dyn Dialect);
 
 /// With commas, and as many on a line as fit.
-fn list(items: impl IntoIterator<Item = Doc>) -> Doc {
+fn list(items: impl IntoIterator<Item = SqlDoc>) -> SqlDoc {
     let mut items = Vec::from_iter(items);
     let last = items.pop();
-    Doc::Fill(items.into_iter().map(|item| seq![item, ","]).chain(last).collect()).indent()
+    SqlDoc::Fill(items.into_iter().map(|item| seq![item, ","]).chain(last).collect()).indent()
 }
 
 /// The parts on one line, or else each on its own.
-fn lines(parts: impl IntoIterator<Item = Doc>) -> Doc {
-    Doc::Sequence(parts.into_iter().flat_map(|part| [Doc::Break(" "), part]).skip(1).collect())
+fn lines(parts: impl IntoIterator<Item = SqlDoc>) -> SqlDoc {
+    SqlDoc::Sequence(
+        parts.into_iter().flat_map(|part| [SqlDoc::Break(" "), part]).skip(1).collect(),
+    )
 }
 
 fn snake_case(name: &str) -> String {
@@ -78,7 +80,7 @@ impl SqlPrinter {
         }
     }
 
-    pub fn query(self, query: &Query) -> Doc {
+    pub fn query(self, query: &Query) -> SqlDoc {
         match &*query.0 {
             QueryNode::Select(select) => self.select(select),
             QueryNode::Values(rows) => seq!["VALUES ", self.expressions(rows)],
@@ -91,21 +93,21 @@ impl SqlPrinter {
     }
 
     /// In parentheses if it has a clause that would otherwise apply to the whole union.
-    fn member(self, member: &Query) -> Doc {
+    fn member(self, member: &Query) -> SqlDoc {
         let is_bare = matches!(&*member.0, QueryNode::Select(select)
             if select.with.is_empty() && select.order.is_empty()
                 && !select.keeps_one_row && !select.is_fenced);
         if is_bare { self.query(member) } else { self.subquery(member) }
     }
 
-    fn subquery(self, query: &Query) -> Doc {
-        let inner = seq![Doc::Break(""), self.query(query)];
+    fn subquery(self, query: &Query) -> SqlDoc {
+        let inner = seq![SqlDoc::Break(""), self.query(query)];
         // A long chain would drift off the page.
         let inner = if nesting(query) < 3 { inner.indent() } else { inner };
-        seq!["(", inner, Doc::Break(""), ")"].group()
+        seq!["(", inner, SqlDoc::Break(""), ")"].group()
     }
 
-    fn select(self, select: &Select) -> Doc {
+    fn select(self, select: &Select) -> SqlDoc {
         let profile = self.0.profile();
         let mut clauses = Vec::from_iter(self.with(&select.with));
         let word = if select.is_distinct { "SELECT DISTINCT" } else { "SELECT" };
@@ -113,7 +115,7 @@ impl SqlPrinter {
             Some(alias) => seq![self.expression(value), " AS ", self.name(alias)],
             None => self.expression(value),
         }));
-        clauses.push(seq![word, seq![Doc::Break(" ")].indent(), items].group());
+        clauses.push(seq![word, seq![SqlDoc::Break(" ")].indent(), items].group());
         clauses.extend(select.from.as_ref().map(|from| seq!["FROM ", self.source(from)]));
         clauses.extend(select.joins.iter().map(|join| self.join(join)));
         let filter = Some(all(&select.filters[..])).filter(|test| !test.is_always(true));
@@ -122,11 +124,11 @@ impl SqlPrinter {
         clauses.extend(select.having.as_ref().map(|test| seq!["HAVING ", self.expression(test)]));
         clauses.extend(self.order(&select.order));
         clauses.extend(select.keeps_one_row.then(|| profile.one_row.into()));
-        clauses.extend(profile.fence.filter(|_| select.is_fenced).map(Doc::from));
+        clauses.extend(profile.fence.filter(|_| select.is_fenced).map(SqlDoc::from));
         lines(clauses).group()
     }
 
-    fn with(self, tables: &[CommonTable]) -> Option<Doc> {
+    fn with(self, tables: &[CommonTable]) -> Option<SqlDoc> {
         let is_recursive = tables.iter().any(|table| table.recursive.is_some());
         let word = if is_recursive { "WITH RECURSIVE " } else { "WITH " };
         let parts =
@@ -134,20 +136,20 @@ impl SqlPrinter {
                 let name = self.with_columns(name, recursive.as_deref().unwrap_or_default());
                 seq![if at == 0 { word } else { ", " }, name, " AS ", self.subquery(query)]
             });
-        (!tables.is_empty()).then(|| Doc::Sequence(parts.collect()))
+        (!tables.is_empty()).then(|| SqlDoc::Sequence(parts.collect()))
     }
 
-    fn join(self, join: &JoinClause) -> Doc {
+    fn join(self, join: &JoinClause) -> SqlDoc {
         let (word, other, test) = match join {
             JoinClause::Inner(other, test) => ("JOIN ", other, test),
             JoinClause::Left(other, test) => ("LEFT JOIN ", other, test),
             JoinClause::Cross(other) => return seq!["CROSS JOIN ", self.source(other)],
         };
-        let test = seq![Doc::Break(" "), "ON ", self.expression(test)];
+        let test = seq![SqlDoc::Break(" "), "ON ", self.expression(test)];
         seq![word, self.source(other), test.indent().group()]
     }
 
-    fn source(self, item: &FromItem) -> Doc {
+    fn source(self, item: &FromItem) -> SqlDoc {
         let source = match &item.source {
             FromSource::Table(path) => self.names(path, ".").into(),
             FromSource::Subquery(query) => self.subquery(query),
@@ -162,11 +164,11 @@ impl SqlPrinter {
         }
     }
 
-    fn keys(self, word: &str, keys: &[Sql]) -> Option<Doc> {
+    fn keys(self, word: &str, keys: &[Sql]) -> Option<SqlDoc> {
         (!keys.is_empty()).then(|| seq![word, self.expressions(keys)])
     }
 
-    fn order(self, keys: &[SortKey]) -> Option<Doc> {
+    fn order(self, keys: &[SortKey]) -> Option<SqlDoc> {
         let printed = keys.iter().map(|SortKey(value, order)| {
             let words = match order {
                 SortOrder::Ascending => "",
@@ -195,11 +197,11 @@ impl SqlPrinter {
         }
     }
 
-    fn expressions(self, values: &[Sql]) -> Doc {
+    fn expressions(self, values: &[Sql]) -> SqlDoc {
         list(values.iter().map(|value| self.expression(value)))
     }
 
-    pub fn expression(self, value: &Sql) -> Doc {
+    pub fn expression(self, value: &Sql) -> SqlDoc {
         match &*value.0 {
             SqlNode::Column(table, column) => self.names(table.iter().chain([column]), ".").into(),
             SqlNode::Star(None) => "*".into(),
@@ -217,7 +219,7 @@ impl SqlPrinter {
             SqlNode::Window(call, WindowSpec { partition, order, is_running }) => {
                 let frame = is_running.then(|| "ROWS UNBOUNDED PRECEDING".into());
                 let parts = [self.keys("PARTITION BY ", partition), self.order(order), frame];
-                let window = seq![Doc::Break(""), lines(parts.into_iter().flatten()).group()];
+                let window = seq![SqlDoc::Break(""), lines(parts.into_iter().flatten()).group()];
                 seq![self.expression(call), " OVER (", window.indent().group(), ")"]
             }
             SqlNode::Subquery(query) => self.subquery(query),
@@ -225,7 +227,7 @@ impl SqlPrinter {
     }
 
     /// In parentheses if it binds more loosely than is needed.
-    fn operand(self, value: &Sql, needed: Precedence) -> Doc {
+    fn operand(self, value: &Sql, needed: Precedence) -> SqlDoc {
         let precedence = match *value.0 {
             SqlNode::Infix(_, precedence, _) => precedence,
             SqlNode::Not(_) => Negation,
@@ -236,7 +238,7 @@ impl SqlPrinter {
         if precedence < needed { seq!["(", printed, ")"] } else { printed }
     }
 
-    fn infix(self, symbol: &str, precedence: Precedence, operands: &[Sql]) -> Doc {
+    fn infix(self, symbol: &str, precedence: Precedence, operands: &[Sql]) -> SqlDoc {
         // A right operand keeps its parentheses even in a sum, since rounding depends on the order.
         // Engines differ in how `||` binds against arithmetic.
         let (left, right) = match precedence {
@@ -252,43 +254,43 @@ impl SqlPrinter {
         });
         match precedence {
             Comparison => {
-                Doc::Sequence(parts.flat_map(|part| [" ".into(), part]).skip(1).collect())
+                SqlDoc::Sequence(parts.flat_map(|part| [" ".into(), part]).skip(1).collect())
             }
-            _ => Doc::Fill(parts.collect()).indent(),
+            _ => SqlDoc::Fill(parts.collect()).indent(),
         }
     }
 
-    fn case(self, case: &CaseExpression, otherwise: Option<&Sql>) -> Doc {
+    fn case(self, case: &CaseExpression, otherwise: Option<&Sql>) -> SqlDoc {
         let subject = case.subject.iter().map(|subject| seq![" ", self.operand(subject, Atom)]);
         let branches = case.branches.iter().map(|(test, value)| {
             let value = seq!["THEN ", self.expression(value)];
-            Doc::Fill(vec![seq!["WHEN ", self.expression(test)], value])
+            SqlDoc::Fill(vec![seq!["WHEN ", self.expression(test)], value])
         });
         let otherwise = otherwise.map(|value| seq!["ELSE ", self.expression(value)]);
-        let body = seq![Doc::Break(" "), lines(branches.chain(otherwise))].indent();
-        seq!["CASE", Doc::Sequence(subject.collect()), body, Doc::Break(" "), "END"].group()
+        let body = seq![SqlDoc::Break(" "), lines(branches.chain(otherwise))].indent();
+        seq!["CASE", SqlDoc::Sequence(subject.collect()), body, SqlDoc::Break(" "), "END"].group()
     }
 
-    fn extension(self, function: SqlExtension, operands: &[Sql]) -> Doc {
+    fn extension(self, function: SqlExtension, operands: &[Sql]) -> SqlDoc {
         let name = snake_case(&format!("{function:?}"));
         self.template(&self.0.template(function).replace("{name}", &name), operands)
     }
 
-    fn template(self, mut rest: &str, operands: &[Sql]) -> Doc {
+    fn template(self, mut rest: &str, operands: &[Sql]) -> SqlDoc {
         let mut parts = Vec::new();
         while let Some((before, hole, after)) = first_hole(rest) {
             // Between these, an operand needs no parentheses.
             let is_delimited = ["(", ", "].iter().any(|mark| before.ends_with(mark))
                 && [")", ",", " AS "].iter().any(|mark| after.starts_with(mark));
-            parts.push(lines(before.split('\n').map(Doc::from)).indent());
+            parts.push(lines(before.split('\n').map(SqlDoc::from)).indent());
             parts.push(match hole {
                 Some(at) => self.operand(&operands[at], if is_delimited { Logical } else { Atom }),
                 None => self.expressions(operands),
             });
             rest = after;
         }
-        parts.push(lines(rest.split('\n').map(Doc::from)).indent());
-        Doc::Sequence(parts).group()
+        parts.push(lines(rest.split('\n').map(SqlDoc::from)).indent());
+        SqlDoc::Sequence(parts).group()
     }
 
     fn type_name(self, kind: SqlType) -> &'static str {
@@ -303,7 +305,7 @@ impl SqlPrinter {
         }
     }
 
-    fn literal(self, literal: &SqlLiteral) -> Doc {
+    fn literal(self, literal: &SqlLiteral) -> SqlDoc {
         match literal {
             SqlLiteral::Null => "NULL".into(),
             SqlLiteral::Truth(truth) => truth.to_string().to_uppercase().into(),
@@ -326,7 +328,7 @@ impl SqlPrinter {
     }
 
     /// Control characters and backslashes go by number, so no setting can change how it is read.
-    fn text(self, text: &str) -> Doc {
+    fn text(self, text: &str) -> SqlDoc {
         let mut parts = Vec::new();
         for piece in text.split_inclusive(is_special) {
             let plain = piece.trim_end_matches(is_special);

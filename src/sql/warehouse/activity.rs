@@ -6,7 +6,7 @@ use super::runner::{StepRunner, Warehouse, natural, owned};
 use crate::base::diagnostic::Diagnostic;
 use crate::data::overview::FIRST_YEAR;
 use crate::data::overview::activity::{
-    Activity, MONTHS, QUARTERS, Records, Repeats, Series, SeriesKey, Survey, under_observation,
+    Activity, MONTHS, QUARTERS, RecordCounts, Repeats, Series, SeriesKey, Survey, under_observation,
 };
 use crate::sql::load::{EVENT_FIELDS, Loaded, column_of, columns_of};
 use crate::sql::sessions::Datum;
@@ -101,7 +101,7 @@ pub fn series(
     runner.fetch(query.group_by(key), |row| {
         let key = SeriesKey { system: owned(row[0]), table: row[1].text().map(str::to_owned) };
         let [place, rows, people, lasting] = [2, 3, 4, 5].map(|at| natural(row[at]));
-        let records = Records { rows, people, lasting, repeats: repeats(&row[6..]) };
+        let records = RecordCounts { rows, people, lasting, repeats: repeats(&row[6..]) };
         all.entry(key).or_default().quarters[place as usize] = records;
     })?;
     Ok(all)

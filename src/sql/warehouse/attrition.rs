@@ -8,7 +8,7 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::members::Members;
 use crate::base::tally::RowsAndPeople;
 use crate::engine::fetched;
-use crate::frame::{Attrition, Step};
+use crate::frame::{Attrition, AttritionStep};
 use crate::plan::{Cohort, Graph, IndexRule};
 use crate::sql::lower::VERDICTS;
 use crate::sql::tree::Select;
@@ -51,14 +51,14 @@ pub fn attrition(
     let [start, ..] = verdicts(&mut found, -1);
     let [candidates, ..] = verdicts(&mut found, 0);
     let without_index = start.people.without(&candidates.people);
-    let mut steps = vec![Step {
+    let mut steps = vec![AttritionStep {
         remaining: start.rows,
         people: start.people,
         removed: none.clone(),
         unknown: none.clone(),
         known_false: none.clone(),
     }];
-    steps.extend(cohort.index.map(|_| Step {
+    steps.extend(cohort.index.map(|_| AttritionStep {
         remaining: unit.size(&candidates),
         people: candidates.people,
         removed: without_index.clone(),
@@ -72,14 +72,14 @@ pub fn attrition(
             return Err(fetched::without_exits(cohort));
         }
         steps.push(match criterion.excludes {
-            true => Step {
+            true => AttritionStep {
                 remaining: unit.size(may_fail),
                 people: may_fail.people.clone(),
                 removed: unit.rest(tested, may_fail, met),
                 unknown: unit.rest(may_fail, not_met, unknown),
                 known_false: unit.size(not_met),
             },
-            false => Step {
+            false => AttritionStep {
                 remaining: unit.size(met),
                 people: met.people.clone(),
                 removed: unit.rest(tested, met, may_fail),

@@ -5,7 +5,7 @@ use super::runner::{StepRunner, Warehouse, code_of, counts, natural};
 use crate::base::day::Day;
 use crate::base::decimal;
 use crate::base::diagnostic::Diagnostic;
-use crate::engine::fetched::{self, Column, Fetched, Row};
+use crate::engine::fetched::{self, Fetched, FetchedColumn, FetchedRow};
 use crate::frame::{Classifiers, Frame, Frames, Matches, Sample};
 use crate::plan::{CodeList, CohortId, Extraction, FrameRequest, LevelSource, Type};
 use crate::sql::lower::{FRAME_DATES, Lowering};
@@ -82,9 +82,9 @@ impl Warehouse {
         for FrameQueries { rows, items } in queries {
             let columns =
                 request.columns.iter().map(|column| match extraction.graph[column.node].kind {
-                    Type::Condition => Column::Truths(Vec::new()),
-                    Type::Number => Column::Numbers(Vec::new()),
-                    _ => Column::Texts(Vec::new()),
+                    Type::Condition => FetchedColumn::Truths(Vec::new()),
+                    Type::Number => FetchedColumn::Numbers(Vec::new()),
+                    _ => FetchedColumn::Texts(Vec::new()),
                 });
             let mut part = Fetched { columns: columns.collect(), ..Fetched::default() };
             // The keys of the entries, which come in order.
@@ -96,7 +96,7 @@ impl Warehouse {
                 let entry = entries.len() as u32 - 1;
                 let [first_day, index, exit, event, competing, later_event] =
                     [2, 3, 4, 5, 6, 7].map(|at| day(row[at]));
-                part.rows.push(Row {
+                part.rows.push(FetchedRow {
                     person,
                     entry,
                     first_day,
@@ -122,10 +122,10 @@ impl Warehouse {
         Ok(parts)
     }
 
-    fn item(&self, row: &[Datum], entries: &[[u64; 2]]) -> fetched::Item {
+    fn item(&self, row: &[Datum], entries: &[[u64; 2]]) -> fetched::FetchedItem {
         let entry = entries.partition_point(|key| *key < [row[0], row[1]].map(natural)) as u32;
         let code = self.inventory.codes.binary_search(&code_of(&row[4..])).ok().map(|at| at as u32);
-        fetched::Item { entry, day: day(row[3]), source: natural(row[2]) as u32, code }
+        fetched::FetchedItem { entry, day: day(row[3]), source: natural(row[2]) as u32, code }
     }
 
     /// The events with a column for each list, and those columns.
@@ -168,20 +168,22 @@ fn day_number(column: &'static str) -> SelectItem {
     days_between(epoch(), column).cast(SqlType::BigInt).named(format!("{column}_number"))
 }
 
-fn push(column: &mut Column, datum: Datum, is_of_numbers: bool) {
+fn push(column: &mut FetchedColumn, datum: Datum, is_of_numbers: bool) {
     match (column, datum) {
-        (Column::Truths(all), Datum::Truth(truth)) => all.push(Some(truth)),
-        (Column::Truths(all), _) => all.push(None),
+        (FetchedColumn::Truths(all), Datum::Truth(truth)) => all.push(Some(truth)),
+        (FetchedColumn::Truths(all), _) => all.push(None),
         // Adding zero makes 0 of -0.
-        (Column::Numbers(all), Datum::Number(number)) => {
+        (FetchedColumn::Numbers(all), Datum::Number(number)) => {
             all.push(number.is_finite().then_some(number + 0.0))
         }
-        (Column::Numbers(all), _) => all.push(None),
+        (FetchedColumn::Numbers(all), _) => all.push(None),
         // Engines write very small and very large numbers in their own ways.
-        (Column::Texts(all), datum) => all.push(datum.text().map(|text| match text.parse() {
-            Ok(number) if is_of_numbers && text.contains(['e', 'E']) => decimal::show(number),
-            _ => text.to_owned(),
-        })),
+        (FetchedColumn::Texts(all), datum) => {
+            all.push(datum.text().map(|text| match text.parse() {
+                Ok(number) if is_of_numbers && text.contains(['e', 'E']) => decimal::show(number),
+                _ => text.to_owned(),
+            }))
+        }
     }
 }
 

@@ -6,7 +6,7 @@ use super::extraction::LISTS_AT_ONCE;
 use super::overview::events_by_year;
 use super::runner::{StepRunner, Warehouse, code_of, natural, owned};
 use crate::base::diagnostic::Diagnostic;
-use crate::data::overview::groups::{Group, Groups};
+use crate::data::overview::groups::{CountedGroup, CountedGroups};
 use crate::plan::CodeList;
 use crate::sql::load::{Loaded, MappedColumn};
 use crate::sql::sessions::Datum;
@@ -15,7 +15,7 @@ use crate::sql::tree::*;
 
 struct MemberSearch<'a> {
     runner: &'a mut StepRunner,
-    groups: &'a mut Groups,
+    groups: &'a mut CountedGroups,
 }
 
 impl MemberSearch<'_> {
@@ -25,7 +25,7 @@ impl MemberSearch<'_> {
         rows: impl Into<FromItem>,
         keys: &[&'static str],
         tests: impl SqlList,
-        group_of: impl Fn(&[Datum], usize) -> Group,
+        group_of: impl Fn(&[Datum], usize) -> CountedGroup,
     ) -> Result<(), Diagnostic> {
         let tests = tests.into_items();
         let query = tallies_by_bucket(rows, keys, &tests[..]);
@@ -46,7 +46,11 @@ fn are_missing(columns: &[MappedColumn]) -> Vec<Sql> {
 }
 
 impl Warehouse {
-    pub fn find_members(&self, groups: &mut Groups, lists: &[CodeList]) -> Result<(), Diagnostic> {
+    pub fn find_members(
+        &self,
+        groups: &mut CountedGroups,
+        lists: &[CodeList],
+    ) -> Result<(), Diagnostic> {
         let Loaded { people, events, columns, .. } = &self.loaded;
         let mut search = MemberSearch { runner: &mut self.runner(), groups };
         let tests = (
@@ -56,34 +60,37 @@ impl Warehouse {
             are_missing(&columns.of_people),
         );
         search.find(people, &[], tests, |_, at| match at {
-            0 => Group::Everyone,
-            1 => Group::Dead,
-            2 => Group::PeopleWithout("birth".to_owned()),
-            _ => Group::PeopleWithout(columns.of_people[at - 3].name.clone()),
+            0 => CountedGroup::Everyone,
+            1 => CountedGroup::Dead,
+            2 => CountedGroup::PeopleWithout("birth".to_owned()),
+            _ => CountedGroup::PeopleWithout(columns.of_people[at - 3].name.clone()),
         })?;
         let tests = (true, col("first_day").is_null(), are_missing(&columns.of_events));
         search.find(events, &["code_system"], tests, |row, at| match at {
-            0 => Group::System(owned(row[0])),
-            1 => Group::Undated(owned(row[0])),
-            _ => Group::RecordsWithout(owned(row[0]), columns.of_events[at - 2].name.clone()),
+            0 => CountedGroup::System(owned(row[0])),
+            1 => CountedGroup::Undated(owned(row[0])),
+            _ => {
+                CountedGroup::RecordsWithout(owned(row[0]), columns.of_events[at - 2].name.clone())
+            }
         })?;
         let dated = events_by_year(events, search.groups.outer_years);
         search.find(dated, &["code_system", "place"], true, |row, _| {
-            Group::Year(owned(row[0]), natural(row[1]) as usize)
+            CountedGroup::Year(owned(row[0]), natural(row[1]) as usize)
         })?;
         let codes =
             BTreeSet::from_iter(search.groups.without_members().filter_map(|group| match group {
-                Group::Code(code, _) => Some(&code.code),
+                CountedGroup::Code(code, _) => Some(&code.code),
                 _ => None,
             }));
         if !codes.is_empty() {
             let key = ["code_system", "code"];
             let listed = select(("person", key)).from(events).filter(col("code").is_in(codes));
-            search.find(listed, &key, true, |row, _| Group::Code(code_of(row), None))?;
+            search.find(listed, &key, true, |row, _| CountedGroup::Code(code_of(row), None))?;
         }
         for (chunk, lists) in lists.chunks(LISTS_AT_ONCE).enumerate() {
             let (rows, tests) = self.in_lists(lists);
-            search.find(rows, &[], tests, |_, at| Group::List(chunk * LISTS_AT_ONCE + at))?;
+            search
+                .find(rows, &[], tests, |_, at| CountedGroup::List(chunk * LISTS_AT_ONCE + at))?;
         }
         Ok(())
     }

@@ -7,7 +7,7 @@ use super::cox::Cox;
 use super::logistic::Logistic;
 use super::penalised::{self, Penalty};
 use super::*;
-use crate::stats::{Ending, Spell, assert_close};
+use crate::stats::{Spell, SpellEnding, assert_close};
 
 const X: [f64; 12] = [1., 2., 3., 4., 5., 6., 7., 8., 9., 10., 11., 12.];
 const Z: [f64; 12] = [0., 1., 0., 1., 1., 0., 0., 1., 0., 1., 1., 0.];
@@ -98,7 +98,7 @@ fn a_new_family_with_weights_and_an_offset_matches_glm() {
 fn models_of_risk_sets_and_strata_with_an_offset_match_coxph_and_clogit() {
     let offset = EXPOSURE.map(libm::log);
     let spells = [5, 3, 3, 8, 6, 2, 9, 3, 7, 4, 6, 1].into_iter().zip(Y).map(|(end, is_event)| {
-        let ending = if is_event { Ending::Event } else { Ending::Censored };
+        let ending = if is_event { SpellEnding::Event } else { SpellEnding::Censored };
         Spell { start: 0, end, ending, weight: 1.0 }
     });
     let spells = Vec::from_iter(spells);

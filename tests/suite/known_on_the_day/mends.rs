@@ -25,7 +25,7 @@ fn no_edit_brings_another_kind_of_error() {
         let text = Writer::new(seed).study("");
         let refusals = errors(&folder, &text);
         let refusals = refusals.iter().filter(|_| refusals.iter().all(is_of_bias));
-        let edits = refusals.flat_map(|error| &error.mends).filter_map(|mend| mend.edit.as_ref());
+        let edits = refusals.flat_map(|error| &error.fixes).filter_map(|mend| mend.edit.as_ref());
         Vec::from_iter(edits.map(|(span, new)| {
             let edited = [&text[..span.start], new, &text[span.end..]].concat();
             let error = errors(&folder, &edited).into_iter().find(|error| !is_of_bias(error))?;

@@ -6,7 +6,7 @@ use memchr::memmem;
 
 use super::records::{CsvDialect, TextRecord};
 use crate::data::cell::{Fault, RawCell};
-use crate::data::table::copied::Copied;
+use crate::data::table::copied::CopiedCells;
 use crate::data::table::header::Binding;
 
 /// Old systems end a file with it.
@@ -52,8 +52,8 @@ impl RowFormat {
             || may_be_header && record == self.header_line
     }
 
-    pub fn copied(&self, text: &[u8], first_line: u64, binding: &Binding) -> Copied {
-        let mut rows = Copied::new(binding);
+    pub fn copied(&self, text: &[u8], first_line: u64, binding: &Binding) -> CopiedCells {
+        let mut rows = CopiedCells::new(binding);
         let mut line = first_line;
         self.dialect.split(text, |record| {
             match self.rows_in(&record) {

@@ -15,21 +15,21 @@ use crate::base::text::{join, same_letters};
 use crate::data::cell::RawCell;
 use crate::data::mapping::{ColumnName, Source};
 use crate::data::table::columns::{BatchSink, Columns, Stop};
-use crate::data::table::copied::Copied;
+use crate::data::table::copied::CopiedCells;
 use crate::data::table::file::InputFile;
 use crate::data::table::header;
 use crate::data::table::header::LINES_ABOVE_HEADER;
 
-type Book = Sheets<BufReader<File>>;
+type Workbook = Sheets<BufReader<File>>;
 
 /// Stands for a formula that was saved without its value.
 static UNCALCULATED: Data = Data::Error(CellErrorType::Other(String::new()));
 
 struct Sheet {
-    book: Book,
+    book: Workbook,
     name: String,
     header: SheetHeader,
-    batch: Copied,
+    batch: CopiedCells,
 }
 
 /// The row that best fits the mapping.
@@ -41,7 +41,7 @@ struct SheetHeader {
     names: Vec<String>,
 }
 
-fn merged_ranges(book: &mut Book, sheet: &str, file: &InputFile) -> Checked<Vec<Dimensions>> {
+fn merged_ranges(book: &mut Workbook, sheet: &str, file: &InputFile) -> Checked<Vec<Dimensions>> {
     match book {
         Sheets::Xlsx(book) => book.merge_cells_by_sheet_name(sheet).ok(),
         Sheets::Xls(book) => book.merge_cells_by_sheet_name(sheet).ok(),
@@ -68,7 +68,7 @@ fn mark_uncalculated(values: &mut Range<Data>, formulas: &Range<String>) {
 
 /// Hands on each row that is not empty, with its position, until `take` gives false.
 fn visit(
-    book: &mut Book,
+    book: &mut Workbook,
     sheet: &str,
     mut merged: MergedCells,
     file: &InputFile,
@@ -120,7 +120,7 @@ fn visit(
 }
 
 fn likeliest_header(
-    book: &mut Book,
+    book: &mut Workbook,
     sheet: &str,
     merged: MergedCells,
     file: &InputFile,
@@ -178,11 +178,11 @@ pub(super) fn open(file: &InputFile, source: &Source) -> Checked<OpenTypedFile> 
     }
     let (name, header) = headers.into_iter().next().ok_or_else(|| file.damaged())?;
     let binding = header::bind(&header.names, source, file)?;
-    let batch = Copied::new(&binding);
+    let batch = CopiedCells::new(&binding);
     Ok((Box::new(Some(Sheet { book, name, header, batch })), binding))
 }
 
-fn push(batch: &mut Copied, position: usize, data: &Data) {
+fn push(batch: &mut CopiedCells, position: usize, data: &Data) {
     let rounded;
     let cell = match data {
         Data::Empty | Data::Error(_) => RawCell::Missing,

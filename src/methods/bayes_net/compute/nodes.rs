@@ -7,7 +7,7 @@ use crate::methods::bayes_net::chosen_by::preceding_terms;
 use crate::methods::shared::input::Input;
 use crate::methods::shared::items::{inverse, people_with};
 use crate::methods::shared::levels::{level_title, pooled};
-use crate::methods::shared::rows::{Rows, Status};
+use crate::methods::shared::rows::{AnalysisRows, RowStatus};
 use crate::methods::shared::yes_or_no;
 use crate::plan::MISSING_STATE;
 use crate::stats::bayes::{DiscreteData, MOST_VARIABLES};
@@ -27,7 +27,7 @@ pub struct NetworkVariables {
     pub data: DiscreteData,
     /// For each node, the state of each row of the frame.
     pub states: Vec<Vec<u8>>,
-    pub rows: Rows,
+    pub rows: AnalysisRows,
 }
 
 /// A node, with each row's state.
@@ -90,14 +90,14 @@ fn check_count(input: &Input, variables: usize) -> Result<(), Diagnostic> {
 }
 
 /// The rows in use, and the outcome if there is one.
-fn outcome(input: &Input) -> Result<(Rows, Option<NodeColumn>), Diagnostic> {
+fn outcome(input: &Input) -> Result<(AnalysisRows, Option<NodeColumn>), Diagnostic> {
     let frame = input.frame;
     let Some(follow_up) = frame.follow_up() else {
-        let all = vec![Status::Used { is_case: false, is_cut_short: false }; frame.rows()];
+        let all = vec![RowStatus::Used { is_case: false, is_cut_short: false }; frame.rows()];
         let variable = frame.variables("outcome").next();
-        return Ok((Rows::new(all), variable.map(|variable| of_variable(input, variable))));
+        return Ok((AnalysisRows::new(all), variable.map(|variable| of_variable(input, variable))));
     };
-    let rows = Rows::new(yes_or_no::followed(input, follow_up, |_| true)?);
+    let rows = AnalysisRows::new(yes_or_no::followed(input, follow_up, |_| true)?);
     let truths = (0..frame.rows()).map(|row| rows.case_of(row));
     let column = condition(&follow_up.name, &follow_up.label, truths);
     Ok((rows, Some(column)))

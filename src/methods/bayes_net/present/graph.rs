@@ -1,7 +1,6 @@
 //! The moral graph, as tables and a figure.
 
 use crate::methods::bayes_net::compute::{LearntNetwork, NetworkVariables};
-use crate::methods::shared::shorthand::Shorthand;
 use crate::results::*;
 use crate::stats::bits::set_bits;
 

@@ -7,7 +7,6 @@ pub use risks::RISK_COLUMNS;
 
 use super::compute::{BayesNetResults, NetworkVariables};
 use crate::methods::shared::input::{Input, caution};
-use crate::methods::shared::shorthand::Shorthand;
 use crate::methods::shared::yes_or_no;
 use crate::phrase;
 use crate::plan::MISSING_STATE;
@@ -54,7 +53,7 @@ pub fn present(input: &Input, results: &BayesNetResults, draft: &mut Draft) {
 /// Sentences on how the variables came about, with a space in front.
 fn remarks(input: &Input, nodes: &NetworkVariables) -> String {
     let mut remarks =
-        nodes.outcome.map_or("", |_| yes_or_no::design(input, &nodes.rows)).to_owned();
+        nodes.outcome.map_or("", |_| yes_or_no::time_caveat(input, &nodes.rows)).to_owned();
     if let Some(source) = input.sources.first() {
         remarks += &format!(
             " Its codes are those that come before the focus in “{}”; where the same people chose them, risks lean high.",
@@ -85,7 +84,7 @@ fn calculator(input: &Input, nodes: &NetworkVariables, network: &BayesNetwork) -
         present: node.state("yes").filter(|state| node.states[*state].1 == "Present"),
         missing: node.state(MISSING_STATE),
         variables: table.variables.clone(),
-        chances: table.cells.clone(),
+        probabilities: table.cells.clone(),
     });
     let note = Calculator::note(input.policy);
     Calculator { nodes: tables.collect(), outcome: nodes.outcome, note }

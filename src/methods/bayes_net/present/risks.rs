@@ -1,7 +1,6 @@
 //! The table of risks.
 
 use crate::methods::bayes_net::compute::{LearntNetwork, NetworkVariables, QueryRisk};
-use crate::methods::shared::shorthand::Shorthand;
 use crate::phrase;
 use crate::results::*;
 
@@ -33,7 +32,7 @@ pub fn present(nodes: &NetworkVariables, network: &LearntNetwork, draft: &mut Dr
         let [size, others, cases] = if at == 0 { totals } else { observed(found, draft, totals) };
         // Where the evidence is all that the outcome depends on, the risk is the observed share.
         let basis =
-            &Basis { blurs: vec![others, totals[2], known], ..Basis::revealing([cases, size]) };
+            &Basis { hints_at: vec![others, totals[2], known], ..Basis::revealing([cases, size]) };
         let of_risk = Uncertainty::of_share(found.risk[0].unwrap_or(f64::NAN), draft.rows(size));
         let [risk, fold_change, percent] = [
             (found.risk, of_risk),

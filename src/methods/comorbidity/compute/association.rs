@@ -55,7 +55,8 @@ impl<'a> OrderTest<'a> {
         let observed = f64::from(pair.observed);
         let ratio = observed / pair.expected;
         // The expected count is a product of two margins, whose relative variances add.
-        let [one, other] = pair.members().map(|term| self.pairs.terms.holders[term].len() as f64);
+        let [one, other] =
+            pair.members().map(|term| self.pairs.terms.occurrences[term].len() as f64);
         let by_order = self.by_order(&pair);
         let is_significant = self.pairs.is_significant(&pair);
         Association {
@@ -79,7 +80,7 @@ impl<'a> OrderTest<'a> {
             return [before, after, pair.observed - before - after]
                 .map(|people| Count::of_people(people.into()).into());
         }
-        let [one, other] = pair.members().map(|term| &terms.holders[term]);
+        let [one, other] = pair.members().map(|term| &terms.occurrences[term]);
         let mut other = other.iter().peekable();
         let mut counters: [MemberCounter; 3] = Default::default();
         // Both lists of rows are sorted, so one pass merges them.

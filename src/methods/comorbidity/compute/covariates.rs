@@ -6,7 +6,7 @@ use crate::base::diagnostic::Diagnostic;
 use crate::frame::{Values, Variable};
 use crate::methods::shared::input::Input;
 use crate::stats::lanes::add_scaled;
-use crate::stats::lasso::{Chosen, Grouped};
+use crate::stats::model::lasso::{Chosen, Grouped};
 use crate::stats::summary::{mean, variance};
 
 const MOST_COLUMNS: usize = 100;
@@ -158,10 +158,10 @@ impl Covariates {
         Ok(Covariates { grouped: Grouped { sizes, columns }, group_of, variable_of })
     }
 
-    /// The logistic model of a term. `holders` are positions among the rows given.
-    pub fn fit(&self, holders: impl Iterator<Item = usize>) -> Chosen {
+    /// The logistic model of a term. `occurrences` are positions among the rows given.
+    pub fn fit(&self, occurrences: impl Iterator<Item = usize>) -> Chosen {
         let mut events = vec![0.0; self.grouped.sizes.len()];
-        holders.for_each(|row| events[self.group_of[row] as usize] += 1.0);
+        occurrences.for_each(|row| events[self.group_of[row] as usize] += 1.0);
         self.grouped.choose(&events)
     }
 }

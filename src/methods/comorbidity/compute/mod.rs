@@ -47,7 +47,7 @@ pub struct ComorbidityResults<'a> {
     pub trajectory: Option<Trajectory>,
     pub network: TermNetwork,
     /// Those with each term that the results name.
-    pub holders: BTreeMap<usize, Members>,
+    pub occurrences: BTreeMap<usize, Members>,
     /// For each variable, the terms whose model keeps it, and their share with its 95% limits.
     pub influence: Vec<(usize, [f64; 3])>,
     pub power: Option<PowerComparison>,
@@ -90,7 +90,7 @@ pub fn compute<'a>(input: &Input<'a>) -> Result<ComorbidityResults<'a>, Diagnost
         ranked,
         trajectory,
         network,
-        holders: named.into_iter().map(|term| (term, terms.members(input, term))).collect(),
+        occurrences: named.into_iter().map(|term| (term, terms.members(input, term))).collect(),
         influence: (0..variables.len()).map(|variable| models.influence(variable)).collect(),
         power: pair.map(|pair| PowerComparison::new(input, &terms, pair)).transpose()?,
         items: terms.items,

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::covariates::Covariates;
 use super::terms::TermIndex;
 use crate::methods::shared::input::Input;
-use crate::stats::lasso::Chosen;
+use crate::stats::model::lasso::Chosen;
 use crate::stats::summary::wilson;
 
 pub struct TermModels {
@@ -18,7 +18,7 @@ pub struct TermModels {
 impl TermModels {
     pub fn new(input: &Input, terms: &TermIndex, covariates: Covariates) -> Self {
         let meter = input.meter("models of terms", terms.items.len());
-        let fits: Vec<Chosen> = (terms.holders.par_iter())
+        let fits: Vec<Chosen> = (terms.occurrences.par_iter())
             .map(|rows| meter.after(covariates.fit(rows.iter().map(|(row, _)| *row as usize))))
             .collect();
         let greatest = fits.iter().map(|fit| fit.chances.iter().copied().fold(0.0, f64::max));

@@ -72,7 +72,7 @@ impl<'a> PairTest<'a> {
     /// For each other term: those with both, those with `term` first, and those with it second.
     fn count(&self, term: usize, only_later: bool) -> Vec<[u32; 3]> {
         let mut counts = vec![[0; 3]; self.terms.items.len()];
-        for (row, place) in &self.terms.holders[term] {
+        for (row, place) in &self.terms.occurrences[term] {
             let of_row = &self.terms.of_rows[*row as usize];
             let day = of_row[*place as usize].1;
             let others = &of_row[if only_later { *place as usize + 1 } else { 0 }..];

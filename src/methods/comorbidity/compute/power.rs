@@ -128,7 +128,7 @@ impl PowerComparison {
         let variables = Vec::from_iter(input.frame.variables("adjust"));
         let mut cell_of = vec![0; input.frame.rows()];
         for (term, bit) in pair.into_iter().zip([1, 2]) {
-            terms.holders[term].iter().for_each(|(row, _)| cell_of[*row as usize] |= bit);
+            terms.occurrences[term].iter().for_each(|(row, _)| cell_of[*row as usize] |= bit);
         }
         let mut order = Vec::from_iter(0..cell_of.len());
         order.sort_by_cached_key(|row| mix(input.seed ^ mix(input.frame.person[*row].into())));

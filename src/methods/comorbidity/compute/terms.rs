@@ -18,7 +18,7 @@ pub struct TermIndex<'a> {
     /// For each row its terms, in order, each with its first day. One undated record leaves that unknown.
     pub of_rows: Vec<Vec<(u32, Option<Day>)>>,
     /// For each term its rows, each with where the term stands in that row.
-    pub holders: Vec<Vec<(u32, u32)>>,
+    pub occurrences: Vec<Vec<(u32, u32)>>,
 }
 
 impl<'a> TermIndex<'a> {
@@ -35,19 +35,19 @@ impl<'a> TermIndex<'a> {
             terms
         });
         let of_rows: Vec<_> = of_rows.collect();
-        let mut holders =
+        let mut occurrences =
             Vec::from_iter(people.iter().map(|size| Vec::with_capacity(*size as usize)));
         for (terms, row) in of_rows.iter().zip(0..) {
             for ((term, _), place) in terms.iter().zip(0..) {
-                holders[*term as usize].push((row, place));
+                occurrences[*term as usize].push((row, place));
             }
         }
-        TermIndex { items, of_rows, holders }
+        TermIndex { items, of_rows, occurrences }
     }
 
     /// Those with a term. Only disclosure control needs to know who they are.
     pub fn members(&self, input: &Input, term: usize) -> Members {
-        let rows = self.holders[term].iter();
+        let rows = self.occurrences[term].iter();
         match input.policy.is_masking() {
             true => rows.map(|(row, _)| input.frame.person[*row as usize]).collect(),
             false => Count::of_people(rows.len() as u64).into(),

@@ -3,7 +3,6 @@
 use super::counts::PairWriter;
 use crate::base::text::thousands;
 use crate::methods::comorbidity::compute::{ComorbidityResults, TermNetwork};
-use crate::methods::shared::shorthand::Shorthand;
 use crate::phrase;
 use crate::results::*;
 

@@ -25,7 +25,7 @@ impl PairWriter<'_> {
     /// Those with a term, and those without.
     pub fn margin(&mut self, term: usize) -> Vec<CountId> {
         let halves = self.added.margins.entry(term).or_insert_with(|| {
-            let with = self.results.holders[&term].clone();
+            let with = self.results.occurrences[&term].clone();
             let without = self.draft.members(self.everyone).without(&with);
             self.draft.margins(self.everyone, [with, without])
         });

@@ -11,7 +11,6 @@ pub use power::POWER_COLUMNS;
 use super::compute::ComorbidityResults;
 use crate::base::count::Count;
 use crate::methods::shared::input::{Input, caution};
-use crate::methods::shared::shorthand::{Shorthand, forest_plot};
 use crate::phrase;
 use crate::results::*;
 use counts::PairWriter;
@@ -71,6 +70,6 @@ fn influence(input: &Input, results: &ComorbidityResults, draft: &mut Draft) {
         rows.push(IntervalRow { label: variable.label.clone(), marks: vec![percents] });
     }
     let caption = "The share of terms whose model keeps each variable. A weak effect on a rare term is not kept.";
-    let chart = forest_plot("Percent of terms", Scale::Amount, "%", rows);
+    let chart = Chart::forest_plot("Percent of terms", Scale::Amount, "%", rows);
     draft.show_figure("influence", caption, chart);
 }

@@ -8,7 +8,6 @@ use crate::base::text::thousands;
 use crate::methods::comorbidity::compute::{Association, Trajectory};
 use crate::methods::comorbidity::settings::min_gap;
 use crate::methods::shared::input::caution;
-use crate::methods::shared::shorthand::Shorthand;
 use crate::results::*;
 
 pub const PAIR_COLUMNS: [&str; 8] =
@@ -67,7 +66,7 @@ impl PairWriter<'_> {
         let observed = self.count(pair).0.into();
         let ([p, log10_p], basis) = self.p_value(pair);
         let people = self.results.everyone.rows;
-        let of_expected = Basis { blurs: vec![self.everyone], ..basis.clone() };
+        let of_expected = Basis { hints_at: vec![self.everyone], ..basis.clone() };
         let [expected, ratio, z] = [pair.expected, pair.ratio, pair.z]
             .map(|(value, se)| (value, Uncertainty { se, people }));
         let expected = self.draft.estimate(expected.0, expected.1, Format::Ratio, &of_expected);
@@ -82,18 +81,18 @@ impl PairWriter<'_> {
     fn p_value(&mut self, pair: &Association) -> ([CellId; 2], Basis) {
         let (both, _) = self.count(pair);
         let reveals = pair.terms.map(|term| self.margin(term)[0]).into();
-        let basis = Basis { reveals, rests_on: vec![both], blurs: vec![both, self.everyone] };
+        let basis = Basis { reveals, rests_on: vec![both], hints_at: vec![both, self.everyone] };
         (self.draft.p_value(Some(pair.ln_p), &basis), basis)
     }
 
     /// Adds the row from the pair's term `from` to its other, and gives its cells people, reverse and flux.
     fn flux(&mut self, table: &str, pair: &Association, from: usize) -> [CellId; 3] {
         let (_, firsts) = self.count(pair);
-        let holders = self.margin(pair.terms[from])[0];
+        let with_first = self.margin(pair.terms[from])[0];
         let items = [from, 1 - from].map(|side| self.results.items[pair.terms[side]]);
         let [people, reverse] = [from, 1 - from].map(|side| firsts[side].into());
         let draft = &mut *self.draft;
-        let flux = draft.share(firsts[from], holders, Format::Decimals(3), &Basis::default());
+        let flux = draft.share(firsts[from], with_first, Format::Decimals(3), &Basis::default());
         let [p, log10_p] = draft.p_value(Some(pair.order_ln_p), &Basis::revealing(firsts));
         let label = draft.label(items.map(|item| item.name()).join(" > "));
         let directed = draft.truth(pair.leader == Some(from), &Basis::default());

@@ -18,8 +18,9 @@ pub fn present(input: &Input, results: &ComorbidityResults, draft: &mut Draft, e
     let Some(PowerComparison { pair, samples, steps }) = &results.power else { return };
     let counts = samples.each_ref().map(|(_, table)| count(table, draft));
     // A sample's size is a known share of everyone.
-    let sizes =
-        counts.each_ref().map(|(size, _)| draft.shielded(*size, Basis::revealing([everyone])));
+    let sizes = counts
+        .each_ref()
+        .map(|(size, _)| draft.count_with_basis(*size, Basis::revealing([everyone])));
 
     let [one, other] = pair.map(|term| results.items[term].title());
     let caption = format!(

@@ -50,7 +50,7 @@ pub(super) fn compute<'a>(input: &Input<'a>) -> Result<ProportionResults<'a>, Di
         share_of(input, group, size, &outcomes[2 * at..][..2], observations)
     }));
     let overall = by_group.remove(0);
-    let caveat = yes_or_no::design(input, &rows);
+    let caveat = yes_or_no::time_caveat(input, &rows);
     let rows = rows.count(input.frame);
     Ok(ProportionResults { outcome, rows, caveat, design, by_group, overall })
 }

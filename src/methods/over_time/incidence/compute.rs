@@ -3,11 +3,11 @@
 use crate::base::day::DAYS_A_YEAR;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::members::Members;
-use crate::methods::shared::dependence::{Dependence, Sets};
+use crate::methods::shared::dependence::{Dependence, MatchedSets};
 use crate::methods::shared::groups::{ByGroup, Grouping, is_grouped};
 use crate::methods::shared::input::Input;
 use crate::methods::shared::person_years::{PersonYears, person_years_by};
-use crate::methods::shared::rows::{RowCounts, Rows};
+use crate::methods::shared::rows::{AnalysisRows, RowCounts};
 use crate::stats::rates::RateInterval;
 
 const MOST_GROUPS: usize = 2000;
@@ -30,10 +30,11 @@ pub(super) struct GroupRate {
 }
 
 pub(super) fn compute(input: &Input) -> Result<IncidenceResults, Diagnostic> {
-    let rows = Rows::at_risk(input);
+    let rows = AnalysisRows::at_risk(input);
     let grouping = Grouping::of_used(input, &rows, MOST_GROUPS)?;
     let counts = rows.count(input.frame);
-    let dependence = Dependence::new(input, &rows.used, counts.has_repeats(), Sets::Clusters);
+    let dependence =
+        Dependence::new(input, &rows.used, counts.has_repeats(), MatchedSets::Clusters);
     let method = match dependence.weights {
         Some(_) => RateInterval::Weighted,
         None if counts.has_repeats() => RateInterval::Clustered,
@@ -47,7 +48,7 @@ pub(super) fn compute(input: &Input) -> Result<IncidenceResults, Diagnostic> {
 
 fn rates(
     input: &Input,
-    rows: &Rows,
+    rows: &AnalysisRows,
     grouping: Grouping,
     dependence: &Dependence,
     method: RateInterval,

@@ -89,7 +89,7 @@ fn record_rate(
     let mut cells = vec![("n", size.into()), ("events", events.into()), ("person_years", years)];
     cells.extend(["rate", "lower", "upper"].into_iter().zip(interval));
     if rate.size.rows == 0 {
-        cells.push(("reason", draft.text("no one is at risk", &Basis::default())));
+        cells.push(("reason", draft.label("no one is at risk")));
     }
     draft.row("rates", &rate.group.key, cells);
     IntervalRow { label: rate.group.title.clone(), marks: vec![interval] }

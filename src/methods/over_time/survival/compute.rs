@@ -5,12 +5,12 @@ use crate::base::day::Step;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::members::Members;
 use crate::frame::Ending;
-use crate::methods::shared::dependence::{Dependence, Sets};
+use crate::methods::shared::dependence::{Dependence, MatchedSets};
 use crate::methods::shared::groups::{ByGroup, Grouping, is_grouped};
 use crate::methods::shared::input::Input;
-use crate::methods::shared::rows::{RowCounts, Rows};
+use crate::methods::shared::rows::{AnalysisRows, RowCounts};
 use crate::plan::OptionValue;
-use crate::stats::cox::Cox;
+use crate::stats::model::cox::Cox;
 use crate::stats::{Spell, Test, curves};
 
 const MOST_GROUPS: usize = 50;
@@ -39,13 +39,14 @@ pub(super) struct TimeAxis {
 
 pub(super) fn compute(input: &Input) -> Result<SurvivalResults, Diagnostic> {
     let frame = input.frame;
-    let rows = Rows::at_risk(input);
+    let rows = AnalysisRows::at_risk(input);
     let grouping = match is_grouped(input) {
         true => Grouping::of_used(input, &rows, MOST_GROUPS)?,
         false => Grouping::single(frame),
     };
     let counts = rows.count(frame);
-    let dependence = Dependence::new(input, &rows.used, counts.has_repeats(), Sets::Clusters);
+    let dependence =
+        Dependence::new(input, &rows.used, counts.has_repeats(), MatchedSets::Clusters);
     let clusters = dependence.clusters.as_deref();
     let spells = rows.spells(input, dependence.weights.as_deref());
     let followed = spells.iter().enumerate().map(|(at, &spell)| FollowedRow {
@@ -73,7 +74,7 @@ pub(super) fn compute(input: &Input) -> Result<SurvivalResults, Diagnostic> {
     })
 }
 
-fn ending_of(input: &Input, rows: &Rows, row: usize) -> Option<usize> {
+fn ending_of(input: &Input, rows: &AnalysisRows, row: usize) -> Option<usize> {
     rows.case_of(row).map(|_| match input.follow_up().entries[row].ending {
         Ending::Event => 0,
         Ending::Competing => 1,

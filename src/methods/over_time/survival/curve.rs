@@ -7,7 +7,7 @@ use crate::methods::shared::input::Input;
 use crate::results::{Policy, RunningTotal};
 use crate::stats::Spell;
 use crate::stats::curves::{Curve, RiskEstimate};
-use crate::stats::robust::LEAST_CLUSTERS;
+use crate::stats::model::robust::LEAST_CLUSTERS;
 
 /// A curve has about this many points, unless each of its steps can be one.
 const POINTS: i32 = 120;

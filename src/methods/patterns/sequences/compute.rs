@@ -12,6 +12,7 @@ use crate::methods::patterns::ranking::{PatternRanking, PatternRow};
 use crate::methods::patterns::settings::RANK_BY;
 use crate::methods::patterns::support::SupportCounter;
 use crate::methods::patterns::tree::{Pattern, PatternTree};
+use crate::methods::shared::flows::{self, ItemFlows};
 use crate::methods::shared::input::Input;
 use crate::plan::OptionValue;
 
@@ -20,6 +21,8 @@ pub(super) struct SequenceResults<'a> {
     pub ranking: PatternRanking,
     /// The [`companions`] of the rows shown that are not in the ranking.
     pub unranked: Vec<PatternRow>,
+    /// Absent with `cases:`.
+    pub flows: Option<ItemFlows<'a>>,
     /// Whether only an item's first day counts.
     pub is_first_only: bool,
     pub max_gap: Option<Step>,
@@ -56,7 +59,9 @@ pub(super) fn compute<'a>(input: &Input<'a>) -> Result<SequenceResults<'a>, Diag
     let demotes = !input.analysis.options.contains_key(RANK_BY.name);
     let ranking = PatternRanking::new(input, &counter, (&tree, &kept), &limits, demotes);
     let unranked = unranked_companions(input, &ranking, &counter);
-    Ok(SequenceResults { entries, ranking, unranked, is_first_only, max_gap })
+    let flows =
+        (!entries.has_cases).then(|| flows::compute(input, entries.items, ranking.min_count));
+    Ok(SequenceResults { entries, ranking, unranked, flows, is_first_only, max_gap })
 }
 
 fn dated(items: &Items, row: usize) -> impl Iterator<Item = (Day, usize)> {

@@ -25,14 +25,14 @@ pub(super) fn present(input: &Input, results: &SequenceResults, draft: &mut Draf
         write_beside(results, &table, &ranks[..ranking.shown(input).len()], draft);
     }
     table.declare_overlaps(results.is_first_only && max_gap.is_none(), draft);
-    if !entries.has_cases {
+    if let Some(flows) = &results.flows {
         // With a maximum gap, a step of the diagram need not be a sequence.
         let longest = 2 - usize::from(max_gap.is_some());
         let wholes = table.counts.iter().filter(|(pattern, _)| {
             pattern.len() <= longest && pattern.iter().all(|set| set.len() == 1)
         });
         let wholes = wholes.map(|(pattern, counts)| (pattern.concat(), counts.with[0])).collect();
-        flows::write(input, draft, entries.items, table.sizes[0], ranking.min_count, &wholes);
+        flows::present(input, flows, draft, table.sizes[0], &wholes);
     }
 }
 

@@ -3,16 +3,16 @@
 use std::collections::BTreeSet;
 
 use crate::base::text::same_letters;
-use crate::frame::{Classifier, Term, Values, Variable};
+use crate::frame::{Classifier, ClassifierTerm, Values, Variable};
 use crate::results::{Policy, Uncertainty};
 use crate::stats::Z_95;
-use crate::stats::adaptive_lasso::{Point, Problem};
 use crate::stats::lanes::dot;
+use crate::stats::model::adaptive_lasso::{Point, Problem};
 use crate::stats::summary::mean;
 
 pub struct PhenotypeFit {
     /// Every term that was offered, with its slope on the feature's own scale.
-    pub terms: Vec<Term>,
+    pub terms: Vec<ClassifierTerm>,
     pub point: Point,
     /// For each term, standardised: its coefficient, standard error and 95% limits.
     pub coefficients: Vec<[Option<f64>; 4]>,
@@ -24,7 +24,12 @@ pub struct PhenotypeFit {
 
 impl PhenotypeFit {
     /// `outcomes` has the label of each row.
-    pub fn new(features: &[&Variable], terms: &[Term], rows: &[usize], outcomes: &[bool]) -> Self {
+    pub fn new(
+        features: &[&Variable],
+        terms: &[ClassifierTerm],
+        rows: &[usize],
+        outcomes: &[bool],
+    ) -> Self {
         let mut terms = terms.to_vec();
         let scaled = terms.iter_mut().map(|term| standardise(column(features, term, rows), term));
         let (columns, scales): (Vec<_>, Vec<_>) = scaled.unzip();
@@ -59,14 +64,18 @@ impl PhenotypeFit {
             let slope = policy.round_estimate(term.slope, *of_slope);
             let mean = policy.round_estimate(term.mean, *of_mean);
             at_means += slope * term.mean;
-            terms.extend((term.slope != 0.0).then(|| Term { mean, slope, ..term.clone() }));
+            terms.extend((term.slope != 0.0).then(|| ClassifierTerm {
+                mean,
+                slope,
+                ..term.clone()
+            }));
         }
         let intercept = policy.round_estimate(self.point.intercept - at_means, self.of_intercept);
         Classifier { intercept, terms, cutoffs: Default::default(), cutoff: None }
     }
 }
 
-pub fn value(features: &[&Variable], term: &Term, row: usize) -> Option<f64> {
+pub fn value(features: &[&Variable], term: &ClassifierTerm, row: usize) -> Option<f64> {
     match &features[term.feature].values {
         Values::Number(numbers) => numbers[row],
         Values::Condition(truths) => truths[row].map(f64::from),
@@ -77,13 +86,16 @@ pub fn value(features: &[&Variable], term: &Term, row: usize) -> Option<f64> {
     }
 }
 
-fn column(features: &[&Variable], term: &Term, rows: &[usize]) -> Vec<Option<f64>> {
+fn column(features: &[&Variable], term: &ClassifierTerm, rows: &[usize]) -> Vec<Option<f64>> {
     rows.iter().map(|row| value(features, term, *row)).collect()
 }
 
 /// Sets a term's mean. Gives its column, in which a missing value is 0, its standard deviation, and
 /// the uncertainty of the mean.
-fn standardise(values: Vec<Option<f64>>, term: &mut Term) -> (Vec<f64>, (f64, Uncertainty)) {
+fn standardise(
+    values: Vec<Option<f64>>,
+    term: &mut ClassifierTerm,
+) -> (Vec<f64>, (f64, Uncertainty)) {
     let known = Vec::from_iter(values.iter().flatten().copied());
     term.mean = mean(&known).unwrap_or(0.0);
     let centred = Vec::from_iter(values.iter().map(|value| value.map_or(0.0, |x| x - term.mean)));
@@ -104,10 +116,14 @@ fn uncommon(column: &[Option<f64>]) -> u64 {
 }
 
 /// A term that sets too few charts apart could not be estimated, and its mean would tell their number.
-pub fn candidate_terms(features: &[&Variable], rows: &[usize], policy: Policy) -> Vec<Term> {
+pub fn candidate_terms(
+    features: &[&Variable],
+    rows: &[usize],
+    policy: Policy,
+) -> Vec<ClassifierTerm> {
     let mut terms = Vec::new();
     for (feature, variable) in features.iter().enumerate() {
-        let term = Term { feature, level: None, mean: 0.0, slope: 0.0 };
+        let term = ClassifierTerm { feature, level: None, mean: 0.0, slope: 0.0 };
         let Values::Category(category) = &variable.values else {
             terms.push(term);
             continue;
@@ -115,7 +131,7 @@ pub fn candidate_terms(features: &[&Variable], rows: &[usize], policy: Policy) -
         // The first level in use is the reference.
         let used = BTreeSet::from_iter(rows.iter().filter_map(|row| category.level_of(*row)));
         let names = used.into_iter().skip(1).map(|level| category.levels[level].name.clone());
-        terms.extend(names.map(|name| Term { level: Some(name), ..term }));
+        terms.extend(names.map(|name| ClassifierTerm { level: Some(name), ..term }));
     }
     terms.retain(|term| uncommon(&column(features, term, rows)) >= policy.at_least(1));
     terms

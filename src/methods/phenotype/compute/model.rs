@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::charts::{ChartLabels, FOLDS};
 use super::fit::{PhenotypeFit, candidate_terms, value};
 use crate::base::diagnostic::Diagnostic;
-use crate::frame::{Classifier, GRADES, Term, Variable};
+use crate::frame::{Classifier, ClassifierTerm, GRADES, Variable};
 use crate::methods::shared::input::Input;
 use crate::plan::{OptionValue, StoredModel};
 
@@ -31,7 +31,7 @@ pub struct PhenotypeModel<'a> {
 }
 
 fn probability(features: &[&Variable], classifier: &Classifier, row: usize) -> f64 {
-    classifier.chance(|at| value(features, &classifier.terms[at], row))
+    classifier.probability(|at| value(features, &classifier.terms[at], row))
 }
 
 impl<'a> PhenotypeModel<'a> {
@@ -134,7 +134,7 @@ fn restore(stored: StoredModel, features: &[&Variable]) -> Classifier {
     let terms = stored.terms.into_iter().map(|term| {
         let feature = features.iter().position(|feature| feature.name == term.feature);
         let feature = feature.expect("the compiler has checked");
-        Term { feature, level: term.level, mean: term.mean, slope: term.slope }
+        ClassifierTerm { feature, level: term.level, mean: term.mean, slope: term.slope }
     });
     let cutoffs =
         stored.cutoffs.into_iter().map(|(cohort, cutoff)| (cohort, grade(cutoff))).collect();

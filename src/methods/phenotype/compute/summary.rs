@@ -6,16 +6,16 @@ use super::charts::{ChartLabels, people};
 use super::fit::value;
 use super::model::PhenotypeModel;
 use crate::base::members::Members;
-use crate::frame::Term;
+use crate::frame::ClassifierTerm;
 use crate::methods::shared::input::Input;
 
 pub struct ModelSummary {
     /// The training charts, and the cases among them.
     pub training: [Members; 2],
     /// The terms that are missing for someone who passes the screen.
-    pub incomplete: Vec<Term>,
+    pub incomplete: Vec<ClassifierTerm>,
     /// The terms that are the same for all whom the model is applied to.
-    pub constant: Vec<Term>,
+    pub constant: Vec<ClassifierTerm>,
     /// The counts of charts that the model's numbers give away.
     pub revealed: Vec<Members>,
 }
@@ -47,7 +47,7 @@ impl ModelSummary {
 /// The training charts by their values of some terms, and by label.
 type ChartTable = BTreeMap<Vec<Option<u64>>, [Vec<usize>; 2]>;
 
-fn tabulate(charts: &ChartLabels, model: &PhenotypeModel, terms: &[Term]) -> ChartTable {
+fn tabulate(charts: &ChartLabels, model: &PhenotypeModel, terms: &[ClassifierTerm]) -> ChartTable {
     let mut table = ChartTable::new();
     for row in charts.training.iter().copied() {
         let values = terms.iter().map(|term| value(&model.features, term, row).map(f64::to_bits));

@@ -5,7 +5,6 @@ use super::model::cutoff_cell;
 use crate::methods::phenotype::compute::confusion::{CASE, NON_CASE, SCREENED_OUT};
 use crate::methods::phenotype::compute::target;
 use crate::methods::shared::input::Input;
-use crate::methods::shared::shorthand::Shorthand;
 use crate::results::*;
 
 pub fn present(input: &Input, draft: &mut Draft, cohorts: &mut [CohortCounts]) {

@@ -1,17 +1,16 @@
 //! The model, as a reader sees it and as another site applies it.
 
 use crate::base::text::join;
-use crate::frame::{GRADES, Term};
+use crate::frame::{ClassifierTerm, GRADES};
 use crate::methods::phenotype::compute::{PhenotypeFit, PhenotypeModel, PhenotypeResults};
 use crate::methods::shared::input::{Input, caution};
-use crate::methods::shared::shorthand::Shorthand;
 use crate::phrase;
 use crate::results::*;
 
 const SLOPE: Format = Format::Decimals(3);
 
 /// A term's key and its title.
-fn names(model: &PhenotypeModel, term: &Term) -> (String, String) {
+fn names(model: &PhenotypeModel, term: &ClassifierTerm) -> (String, String) {
     let feature = model.features[term.feature];
     match &term.level {
         Some(level) => (format!("{}={level}", feature.name), format!("{}: {level}", feature.label)),
@@ -24,7 +23,7 @@ pub fn quoted(labels: impl IntoIterator<Item: std::fmt::Display>) -> String {
     join(labels.into_iter().map(|label| format!("“{label}”")), "and")
 }
 
-fn titles(model: &PhenotypeModel, terms: &[Term]) -> String {
+fn titles(model: &PhenotypeModel, terms: &[ClassifierTerm]) -> String {
     quoted(terms.iter().map(|term| names(model, term).1))
 }
 

@@ -6,7 +6,6 @@ use std::collections::BTreeMap;
 use crate::frame::Item;
 use crate::methods::prediction::compute::NextEventResults;
 use crate::methods::shared::input::Input;
-use crate::methods::shared::shorthand::Shorthand;
 use crate::phrase;
 use crate::results::*;
 

@@ -2,7 +2,6 @@
 
 use crate::methods::prediction::compute::*;
 use crate::methods::shared::input::{Input, caution};
-use crate::methods::shared::shorthand::{Shorthand, forest_plot};
 use crate::phrase;
 use crate::results::*;
 
@@ -100,8 +99,12 @@ pub fn overall(comparison: &ModelComparison, draft: &mut Draft, total: CountId) 
         "Each model against the better baseline ({}) on the same examples, with 95% intervals.",
         models[*baseline].model.title
     );
-    let chart =
-        forest_plot("Gain in accuracy, percentage points", Scale::Difference, "Gain", plotted);
+    let chart = Chart::forest_plot(
+        "Gain in accuracy, percentage points",
+        Scale::Difference,
+        "Gain",
+        plotted,
+    );
     draft.show_figure("comparison", caption, chart);
 }
 

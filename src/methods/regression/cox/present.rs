@@ -68,7 +68,7 @@ fn write_proportional(
         let uncertainty = Uncertainty::of_statistic(statistic, results.regression.data.size.people);
         let statistic = draft.estimate(statistic, uncertainty, Format::Decimals(2), &basis);
         let degrees = test.map(|test| test.chi_squared.degrees as f64);
-        let degrees = draft.number(degrees, Format::Whole, &Basis::default());
+        let degrees = draft.plain_number(degrees, Format::Whole);
         let cells = [("statistic", statistic), ("df", degrees), ("p", p), ("log10_p", log10_p)];
         draft.row("proportional", key, cells);
         if at == variables.len() {

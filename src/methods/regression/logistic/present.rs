@@ -42,5 +42,5 @@ fn summary(input: &Input, data: &ModelData, totals: &ModelTotals) -> Phrase {
     };
     let model = phrase![format!("{kind} of “{}” among ", data.outcome), totals.population.clone()];
     let cases = phrase![", with ", totals.events, " cases."];
-    phrase![model, cases, totals.left_out.clone(), yes_or_no::design(input, &data.rows)]
+    phrase![model, cases, totals.left_out.clone(), yes_or_no::time_caveat(input, &data.rows)]
 }

@@ -6,7 +6,7 @@ use crate::base::random::mix;
 use crate::frame::{Sample, Sampled, Values};
 use crate::methods::sampling::{ON, sets};
 use crate::methods::shared::input::Input;
-use crate::methods::shared::rows::{RowCounts, Rows};
+use crate::methods::shared::rows::{AnalysisRows, RowCounts};
 use crate::stats::Spell;
 use crate::stats::matching::{RiskSetMember, risk_sets};
 
@@ -22,7 +22,7 @@ pub(super) struct RiskSetResults {
 
 pub(super) fn compute(input: &Input) -> Result<RiskSetResults, Diagnostic> {
     let frame = input.frame;
-    let rows = Rows::at_risk(input);
+    let rows = AnalysisRows::at_risk(input);
     let origins = origins(input, &rows);
     let strata = input.identities(ON.name, &rows.used);
     let spells = rows.spells(input, None).into_iter().zip(&origins).enumerate();
@@ -63,7 +63,7 @@ pub(super) fn compute(input: &Input) -> Result<RiskSetResults, Diagnostic> {
 }
 
 /// For each row in use, where its index lies on the scale of `time:`.
-fn origins(input: &Input, rows: &Rows) -> Vec<i32> {
+fn origins(input: &Input, rows: &AnalysisRows) -> Vec<i32> {
     let is_calendar = input.analysis.choice("time") == Some("calendar");
     let ages = input.frame.variables("time").next().map(|variable| &variable.values);
     Vec::from_iter(rows.used.iter().map(|row| match ages {

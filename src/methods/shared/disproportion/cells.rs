@@ -7,7 +7,7 @@ use crate::results::*;
 pub const NOT_EVIDENCE: &str = "A signal is a hypothesis, not evidence of cause.";
 
 /// Named cells, and those that a report's table shows.
-pub struct Measured {
+pub struct MeasureCells {
     pub cells: Vec<(&'static str, CellId)>,
     pub ror: [CellId; 3],
     pub ic: [CellId; 3],
@@ -15,9 +15,13 @@ pub struct Measured {
     pub basis: Basis,
 }
 
-impl Measured {
+impl MeasureCells {
     /// `counts` are the cells a, b, c and d.
-    pub fn record(draft: &mut Draft, measures: &SignalMeasures, counts: [CountId; 4]) -> Measured {
+    pub fn record(
+        draft: &mut Draft,
+        measures: &SignalMeasures,
+        counts: [CountId; 4],
+    ) -> MeasureCells {
         // A row's counts are to give way before the totals that all rows share.
         let basis = &Basis::of_test(counts);
         let table = measures.table;
@@ -42,7 +46,7 @@ impl Measured {
             cells.extend(names.into_iter().zip(draft.p_value(ln_p, basis)));
         }
         let is_corrected = table.has_zero() && table.is_comparison();
-        Measured { cells, ror, ic, is_corrected, basis: basis.clone() }
+        MeasureCells { cells, ror, ic, is_corrected, basis: basis.clone() }
     }
 
     fn find(&self, name: &str) -> CellId {
@@ -88,7 +92,7 @@ pub fn order_words(rank_by: &str) -> &'static str {
 
 /// The plot of a ranking's rows: their information components if it goes by those, or else their
 /// reporting odds ratios.
-pub fn figure(rank_by: &str, rows: Vec<(String, Measured)>) -> Figure {
+pub fn figure(rank_by: &str, rows: Vec<(String, MeasureCells)>) -> Figure {
     let is_ic = rank_by.starts_with("ic");
     let (axis, series, scale, name) = match is_ic {
         true => (

@@ -5,7 +5,7 @@ use nalgebra::SVector;
 use rayon::prelude::*;
 
 use super::squash::Squashed;
-use crate::stats::optimise::Climb;
+use crate::stats::optimise::Bfgs;
 use crate::stats::tails::{digamma, gamma_mixture_quantile, ln_factorial};
 
 /// The logarithms of the shapes and rates, and the log odds of the first component.
@@ -114,7 +114,7 @@ impl Prior {
 
     /// The best of several starts. They run on coarse bins, and the best few then on fine ones.
     pub fn fit(pairs: &Squashed) -> Option<FittedPrior> {
-        let starts = STARTS.map(|start| Climb::from(Prior(start).point())).into();
+        let starts = STARTS.map(|start| Bfgs::from(Prior(start).point())).into();
         let rough = best_optima(starts, &pairs.coarse(), 5.0 + 1e-4 * pairs.pairs() as f64);
         let fine = best_optima(rough, pairs, 2.0);
         let point = &fine.first()?.point;
@@ -159,7 +159,7 @@ impl Prior {
 }
 
 /// The three highest distinct optima from some starts, as far as they lie within `margin` of the best.
-fn best_optima(starts: Vec<Climb<5>>, pairs: &Squashed, margin: f64) -> Vec<Climb<5>> {
+fn best_optima(starts: Vec<Bfgs<5>>, pairs: &Squashed, margin: f64) -> Vec<Bfgs<5>> {
     let found = starts.into_par_iter().filter_map(|start| {
         start.maximise(|point| {
             let (value, gradient) = Prior::at(point).ln_likelihood(pairs);

@@ -12,14 +12,14 @@ use crate::results::Policy;
 use crate::stats::false_discovery_rates;
 
 /// Tables that are made when they are asked for, since there can be millions.
-pub struct Tables<F> {
+pub struct CandidateTables<F> {
     pub count: usize,
     pub at: F,
     /// How many could have been seen, since keeping only frequent ones already selects for small p.
     pub family: f64,
 }
 
-pub struct Ranked {
+pub struct RankedTable {
     /// A position among the tables.
     pub at: usize,
     /// The logarithms of p and q.
@@ -32,10 +32,10 @@ type Scored = (f64, usize);
 /// The `keep:` best tables, with ties in their order, and how many reach `least`.
 pub fn rank(
     input: &Input,
-    tables: &Tables<impl Fn(usize) -> TwoByTwo + Sync>,
+    tables: &CandidateTables<impl Fn(usize) -> TwoByTwo + Sync>,
     least: u64,
     prior: Option<Prior>,
-) -> (Vec<Ranked>, usize) {
+) -> (Vec<RankedTable>, usize) {
     let rank_by = input.analysis.choice("rank_by").unwrap_or_default();
     let scorer =
         TableScorer { rank_by, prior, policy: input.policy, kept: input.kept_and_shown().0 };
@@ -124,7 +124,10 @@ fn best(mut all: Vec<Scored>, count: usize) -> Vec<Scored> {
 }
 
 /// A q-value depends on all tests, but the chosen ones' only on those that are nearly as small.
-fn tested(chosen: &[usize], tables: &Tables<impl Fn(usize) -> TwoByTwo + Sync>) -> Vec<Ranked> {
+fn tested(
+    chosen: &[usize],
+    tables: &CandidateTables<impl Fn(usize) -> TwoByTwo + Sync>,
+) -> Vec<RankedTable> {
     let of_chosen = chosen.par_iter().map(|at| (tables.at)(*at).ln_p());
     let Some(worst) = of_chosen.reduce_with(f64::max) else { return Vec::new() };
     // The worst of them has at least their number as its rank, and no test more than that of all.
@@ -135,7 +138,7 @@ fn tested(chosen: &[usize], tables: &Tables<impl Fn(usize) -> TwoByTwo + Sync>) 
     let ln_q = false_discovery_rates(&ln_p, tables.family);
     Vec::from_iter(chosen.iter().map(|at| {
         let place = near.binary_search(at).ok();
-        Ranked { at: *at, tests: [&ln_p, &ln_q].map(|all| Some(all[place?])) }
+        RankedTable { at: *at, tests: [&ln_p, &ln_q].map(|all| Some(all[place?])) }
     }))
 }
 
@@ -170,8 +173,8 @@ mod tests {
         for limit in [-200.0, -20.0, -3.0] {
             let chosen = Vec::from_iter((0..5000).filter(|at| ln_p[*at] < limit).step_by(7));
             assert!(chosen.len() > 3);
-            for Ranked { at, tests } in
-                tested(&chosen, &Tables { count: 5000, at: table, family: 8000.0 })
+            for RankedTable { at, tests } in
+                tested(&chosen, &CandidateTables { count: 5000, at: table, family: 8000.0 })
             {
                 assert_eq!(tests, [Some(ln_p[at]), Some(ln_q[at])]);
             }

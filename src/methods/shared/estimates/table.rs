@@ -55,7 +55,7 @@ impl EffectMeasure {
             ("upper", interval[2]),
             ("p", p),
             ("log10_p", log10_p),
-            (column, draft.text(remark, &Basis::default())),
+            (column, draft.label(remark)),
         ];
         EstimateCells { estimate, interval, p, fields }
     }

@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use super::compute::{ItemFlows, STEP_COUNT};
 use crate::base::members::Members;
 use crate::methods::shared::input::Input;
-use crate::methods::shared::shorthand::Shorthand;
 use crate::results::*;
 
 pub const STEPS: (&str, &[&str]) = ("steps", &["label", "n"]);

@@ -6,7 +6,7 @@ use crate::base::members::Members;
 use crate::frame::{Items, Values};
 use crate::methods::shared::disproportion::measures::SignalMeasures;
 use crate::methods::shared::disproportion::prior::Prior;
-use crate::methods::shared::disproportion::ranking::{Tables, rank};
+use crate::methods::shared::disproportion::ranking::{CandidateTables, rank};
 use crate::methods::shared::input::Input;
 use crate::methods::signals::crossing::{MOST_PAIRS, PairCount};
 use crate::methods::signals::members::{self, PairMembers};
@@ -54,7 +54,8 @@ pub(super) fn compute<'a>(input: &Input<'a>) -> Result<SignalResults<'a>, Diagno
     let shrinkage = Shrinkage::new(input, &pairs, items, against)?;
     let prior = shrinkage.prior();
     let possible = pairs.possible();
-    let tables = Tables { count: pairs.seen.len(), at: |at| pairs.table(at), family: possible };
+    let tables =
+        CandidateTables { count: pairs.seen.len(), at: |at| pairs.table(at), family: possible };
     let (ranked, frequent) = rank(input, &tables, input.threshold("min_count").0, prior);
     let ranking = Vec::from_iter(ranked.into_iter().map(|ranked| {
         let measures = SignalMeasures::new(pairs.table(ranked.at), ranked.tests);

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::compute::{Signal, SignalResults};
 use crate::base::text::thousands;
-use crate::methods::shared::disproportion::cells::{Measured, order_words};
+use crate::methods::shared::disproportion::cells::{MeasureCells, order_words};
 use crate::methods::shared::input::Input;
 use crate::phrase;
 use crate::results::*;
@@ -18,7 +18,7 @@ pub(super) struct RankingTable<'a> {
     pub noun: &'static str,
     pub rank_by: &'static str,
     pub grid: Grid,
-    pub plotted: Vec<(String, Measured)>,
+    pub plotted: Vec<(String, MeasureCells)>,
     pub ranks: Vec<Rank>,
 }
 
@@ -64,7 +64,7 @@ impl<'a> RankingTable<'a> {
         let with_outcome = &self.outcomes[&pair.outcome];
         let members = &self.results.members.cells[place];
         let counts = draft.cross(&self.items[&pair.item], with_outcome, members).concat();
-        let mut measured = Measured::record(draft, measures, [0, 1, 2, 3].map(|at| counts[at]));
+        let mut measured = MeasureCells::record(draft, measures, [0, 1, 2, 3].map(|at| counts[at]));
         let basis = &measured.basis;
         let shrunk = draft.interval(*ebgm, Scale::Ratio, people, Format::Ratio, basis);
         measured.cells.extend(["ebgm", "eb05", "eb95"].into_iter().zip(shrunk));
@@ -76,7 +76,7 @@ impl<'a> RankingTable<'a> {
         named.extend(self.results.others.map(|others| &others.items[pair.outcome as usize]));
         let label = Vec::from_iter(named.iter().map(|item| item.name())).join(" / ");
         let cells = [
-            ("label", draft.text(label, &Basis::default())),
+            ("label", draft.label(label)),
             ("chi_squared", draft.estimate(*chi_squared, uncertainty, Format::Decimals(1), basis)),
             ("signals", draft.text(criteria.join(" "), basis)),
             ("criteria_met", met),

@@ -54,10 +54,10 @@ impl FeatureValues {
         }
     }
 
-    fn flag(level: Option<String>, holders: Vec<u32>, rows: usize) -> Option<FeatureValues> {
+    fn flag(level: Option<String>, occurrences: Vec<u32>, rows: usize) -> Option<FeatureValues> {
         let mut bits = vec![0_u64; rows.div_ceil(64)];
-        holders.iter().for_each(|row| bits[*row as usize / 64] |= 1 << (row % 64));
-        (1..rows).contains(&holders.len()).then_some(FeatureValues::Flag { level, bits })
+        occurrences.iter().for_each(|row| bits[*row as usize / 64] |= 1 << (row % 64));
+        (1..rows).contains(&occurrences.len()).then_some(FeatureValues::Flag { level, bits })
     }
 
     fn number(numbers: &[f64]) -> Option<FeatureValues> {
@@ -82,7 +82,7 @@ impl FeatureValues {
     }
 
     /// The rows that have a flag. A number has none.
-    fn holders(&self) -> impl Iterator<Item = usize> {
+    fn occurrences(&self) -> impl Iterator<Item = usize> {
         let bits = if let FeatureValues::Flag { bits, .. } = self { &bits[..] } else { &[] };
         let words = bits.iter().enumerate();
         words.flat_map(|(at, word)| set_bits(*word).map(move |bit| 64 * at + bit))
@@ -108,9 +108,9 @@ impl Features {
         let mut names = Vec::from_iter(names);
         let mut by_feature: Vec<Vec<FeatureValues>> =
             variables.par_iter().map(|variable| of_variable(input, variable, used)).collect();
-        for (item, holders) in codes {
+        for (item, occurrences) in codes {
             names.push((item.key.clone(), item.title()));
-            by_feature.push(Vec::from_iter(FeatureValues::flag(None, holders, used.len())));
+            by_feature.push(Vec::from_iter(FeatureValues::flag(None, occurrences, used.len())));
         }
         let columns = by_feature.into_iter().enumerate().flat_map(|(feature, columns)| {
             columns.into_iter().map(move |values| FeatureColumn { feature, values })
@@ -134,12 +134,15 @@ impl Features {
 /// A counting sort of the flags by row: their columns, and where each row's start.
 fn flags_by_row(columns: &[FeatureColumn], rows: usize) -> (Vec<u32>, Vec<usize>) {
     let mut starts = vec![0; rows + 1];
-    columns.iter().flat_map(|column| column.values.holders()).for_each(|row| starts[row + 1] += 1);
+    columns
+        .iter()
+        .flat_map(|column| column.values.occurrences())
+        .for_each(|row| starts[row + 1] += 1);
     (0..rows).for_each(|row| starts[row + 1] += starts[row]);
     let mut flags = vec![0; starts[rows]];
     let mut next = starts.clone();
     for (column, position) in columns.iter().zip(0..) {
-        for row in column.values.holders() {
+        for row in column.values.occurrences() {
             flags[next[row]] = position;
             next[row] += 1;
         }
@@ -150,15 +153,15 @@ fn flags_by_row(columns: &[FeatureColumn], rows: usize) -> (Vec<u32>, Vec<usize>
 /// The codes that `min_people:` have, each with its rows.
 fn common_codes<'a>(input: &Input<'a>, used: &[usize]) -> Vec<(&'a Item, Vec<u32>)> {
     let Some(items) = input.frame.items("features") else { return Vec::new() };
-    let mut holders: Vec<Vec<u32>> = vec![Vec::new(); items.items.len()];
+    let mut occurrences: Vec<Vec<u32>> = vec![Vec::new(); items.items.len()];
     for (row, at) in used.iter().zip(0..) {
         for (_, item) in items.of(*row) {
-            let rows = &mut holders[*item as usize];
+            let rows = &mut occurrences[*item as usize];
             rows.extend((rows.last() != Some(&at)).then_some(at));
         }
     }
     let least = input.threshold("min_people").0 as usize;
-    let common = items.items.iter().zip(holders).filter(|(_, rows)| {
+    let common = items.items.iter().zip(occurrences).filter(|(_, rows)| {
         let mut seen = BTreeSet::new();
         let mut people = rows.iter().map(|at| input.frame.person[used[*at as usize]]);
         people.any(|person| seen.insert(person) && seen.len() >= least)
@@ -173,16 +176,16 @@ fn of_variable(input: &Input, variable: &Variable, used: &[usize]) -> Vec<Featur
         return Vec::from_iter(FeatureValues::number(&known));
     };
     let category = pooled(category, input.frame, input.policy);
-    let mut holders = vec![Vec::new(); category.levels.len()];
+    let mut occurrences = vec![Vec::new(); category.levels.len()];
     used.iter().zip(0..).for_each(|(row, at)| {
-        category.level_of(*row).into_iter().for_each(|level| holders[level].push(at))
+        category.level_of(*row).into_iter().for_each(|level| occurrences[level].push(at))
     });
     let is_condition = matches!(variable.values, Values::Condition(_));
     // Of two levels, the second says all that the first does.
-    let levels = category.levels.into_iter().zip(holders);
+    let levels = category.levels.into_iter().zip(occurrences);
     let skipped = usize::from(levels.len() == 2);
-    let flags = levels.skip(skipped).filter_map(|(level, holders)| {
-        FeatureValues::flag((!is_condition).then_some(level.name), holders, used.len())
+    let flags = levels.skip(skipped).filter_map(|(level, occurrences)| {
+        FeatureValues::flag((!is_condition).then_some(level.name), occurrences, used.len())
     });
     flags.collect()
 }

@@ -13,7 +13,7 @@ pub use rules::{RuleNode, RuleSplit};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::members::Members;
 use crate::methods::shared::input::Input;
-use crate::methods::shared::rows::{RowCounts, Rows};
+use crate::methods::shared::rows::{AnalysisRows, RowCounts};
 use crate::methods::shared::{folds, yes_or_no};
 use grow::{TreeControl, TreeData};
 
@@ -22,7 +22,7 @@ const MOST_TREES: usize = 10_000;
 pub struct TreeResults<'a> {
     pub outcome_label: &'a str,
     pub counts: RowCounts,
-    pub rows: Rows,
+    pub rows: AnalysisRows,
     /// The non-cases and the cases.
     pub outcomes: Vec<Members>,
     pub features: Features,
@@ -62,7 +62,7 @@ pub fn compute<'a>(input: &Input<'a>) -> Result<TreeResults<'a>, Diagnostic> {
     Ok(TreeResults { outcome_label, rows, counts, outcomes, features, trees, folds, model })
 }
 
-fn fit(input: &Input, rows: &Rows, data: TreeData, folds: usize) -> TreeModel {
+fn fit(input: &Input, rows: &AnalysisRows, data: TreeData, folds: usize) -> TreeModel {
     let people = Vec::from_iter(rows.used.iter().map(|row| input.frame.person[*row]));
     let held_out = cross_validation::run(data, &people, folds, input.seed);
     TreeModel {

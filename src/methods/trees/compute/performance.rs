@@ -4,7 +4,7 @@ use super::cross_validation::HeldOutScores;
 use crate::base::members::Members;
 use crate::methods::shared::input::Input;
 use crate::methods::shared::roc::{RocPoint, RocTotals};
-use crate::methods::shared::rows::Rows;
+use crate::methods::shared::rows::AnalysisRows;
 use crate::stats::Z_95;
 use crate::stats::ranks::area_under_curve;
 use crate::stats::summary::{mean, variance};
@@ -34,7 +34,7 @@ fn place_of(score: f64) -> i32 {
 }
 
 /// The cut-off is the overall share of cases.
-pub fn accuracy(input: &Input, rows: &Rows, held_out: &HeldOutScores) -> TreeAccuracy {
+pub fn accuracy(input: &Input, rows: &AnalysisRows, held_out: &HeldOutScores) -> TreeAccuracy {
     let frame = input.frame;
     let outcome = &Vec::from_iter(rows.used.iter().filter_map(|row| rows.case_of(*row)));
     let mut places = Vec::from_iter(held_out.scores.iter().copied().map(place_of));

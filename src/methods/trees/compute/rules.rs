@@ -5,7 +5,7 @@ use super::grow::{self, TreeData, TreeNode, TreeSplit};
 use crate::base::members::Members;
 use crate::frame::Values;
 use crate::methods::shared::input::Input;
-use crate::methods::shared::rows::Rows;
+use crate::methods::shared::rows::AnalysisRows;
 
 pub struct RuleNode {
     pub risk: f64,
@@ -25,12 +25,12 @@ pub struct RuleSplit {
 
 struct GrownTree<'a> {
     input: &'a Input<'a>,
-    rows: &'a Rows,
+    rows: &'a AnalysisRows,
     data: TreeData<'a>,
     nodes: Vec<TreeNode>,
 }
 
-pub fn grow(input: &Input, rows: &Rows, data: TreeData) -> RuleNode {
+pub fn grow(input: &Input, rows: &AnalysisRows, data: TreeData) -> RuleNode {
     let everyone = Vec::from_iter(0..rows.used.len() as u32);
     let nodes = grow::tree(data, &everyone, input.seed);
     GrownTree { input, rows, data, nodes }.node(0, &everyone)

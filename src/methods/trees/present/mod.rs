@@ -5,7 +5,6 @@ mod rules;
 use super::compute::{FeatureImportance, Features, TreeAccuracy, TreeResults};
 use crate::base::text::join;
 use crate::methods::shared::input::{Input, caution};
-use crate::methods::shared::shorthand::{Shorthand, forest_plot};
 use crate::methods::shared::yes_or_no;
 use crate::phrase;
 use crate::results::*;
@@ -28,7 +27,7 @@ pub fn present(input: &Input, results: &TreeResults, draft: &mut Draft) {
         phrase![features, " features, among ", input.population(totals.n, &totals.size)],
         phrase![", with ", outcomes[1], " cases.", totals.left_out],
         left_out.unwrap_or_default(),
-        yes_or_no::design(input, &results.rows)
+        yes_or_no::time_caveat(input, &results.rows)
     ]);
     let model = match &results.model {
         Ok(model) => model,
@@ -107,6 +106,7 @@ fn importances(
         "Permutation importance: how much a tree’s held-out squared error rises when one feature is shuffled, with its spread over folds. ",
         "Features that go together share their importance, and none of it is evidence of cause."
     ];
-    let chart = forest_plot("Rise in error, percentage points", Scale::Difference, "Rise", plotted);
+    let chart =
+        Chart::forest_plot("Rise in error, percentage points", Scale::Difference, "Rise", plotted);
     draft.show_figure("importance", caption, chart);
 }

@@ -3,7 +3,6 @@
 use crate::base::decimal::show;
 use crate::base::text::{capitalised, join};
 use crate::methods::shared::input::{Input, caution};
-use crate::methods::shared::shorthand::Shorthand;
 use crate::methods::trees::compute::*;
 use crate::results::*;
 

@@ -18,7 +18,7 @@ use tokio_postgres_rustls::MakeRustlsConnect;
 use super::certificates::Certificate;
 use super::hosts::Host;
 use super::settings::{LibpqSettings, in_home, is_private};
-use super::verification::{Trust, Verifier};
+use super::verification::{TrustSettings, Verifier};
 use crate::base::diagnostic::Diagnostic;
 
 #[derive(Debug, Clone, Copy, PartialEq, PartialOrd)]
@@ -128,7 +128,7 @@ impl<'a> Tls<'a> {
     }
 
     /// As in libpq, root certificates that are there are used in every mode.
-    fn trust(&self, mode: Mode) -> Result<Option<Trust>, String> {
+    fn trust(&self, mode: Mode) -> Result<Option<TrustSettings>, String> {
         let named_lists = self.named_revocation_lists();
         let file = self.settings.file("PGSSLROOTCERT", ".postgresql/root.crt");
         let uses_system_roots = match &file {
@@ -137,7 +137,7 @@ impl<'a> Tls<'a> {
         };
         if uses_system_roots {
             let roots = rustls_native_certs::load_native_certs().certs;
-            return Ok(Some(Trust { roots, revocation_lists: read_lists(named_lists?)? }));
+            return Ok(Some(TrustSettings { roots, revocation_lists: read_lists(named_lists?)? }));
         }
         let Some(file) = file.filter(|path| mode >= Mode::Require || path.exists()) else {
             if mode >= Mode::VerifyCa || mode == Mode::Require && named_lists != Ok(None) {
@@ -149,7 +149,7 @@ impl<'a> Tls<'a> {
         };
         let lists = named_lists?.or_else(|| Some(vec![in_home(".postgresql/root.crl")?]));
         let roots = read_pem(&file, "root certificates (PGSSLROOTCERT)")?;
-        Ok(Some(Trust { roots, revocation_lists: read_lists(lists)? }))
+        Ok(Some(TrustSettings { roots, revocation_lists: read_lists(lists)? }))
     }
 
     fn named_revocation_lists(&self) -> Result<Option<Vec<PathBuf>>, String> {

@@ -14,7 +14,7 @@ use super::certificates::{Algorithms, Certificate, RevocationList};
 const LONGEST_CHAIN: usize = 10;
 
 #[derive(Debug)]
-pub(super) struct Trust {
+pub(super) struct TrustSettings {
     pub roots: Vec<CertificateDer<'static>>,
     /// With these, every issuer in the chain must have a current one.
     pub revocation_lists: Option<Vec<CertificateRevocationListDer<'static>>>,
@@ -23,7 +23,7 @@ pub(super) struct Trust {
 #[derive(Debug)]
 pub(super) struct Verifier {
     /// Without it, any certificate will do.
-    pub trust: Option<Trust>,
+    pub trust: Option<TrustSettings>,
     pub checks_name: bool,
     pub algorithms: WebPkiSupportedAlgorithms,
 }

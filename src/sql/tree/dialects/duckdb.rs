@@ -6,7 +6,7 @@ use super::file_checks::{absolute, check_footer, check_partitions};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::text::same_letters;
 use crate::data::mapping::{Slot, Source};
-use crate::data::{Described, Location, describe};
+use crate::data::{Location, TableDescription, describe};
 use crate::sql::tree::{dialect::*, expressions::*, functions::*, nodes::*, queries::*};
 
 const TRIMMED: &str = r"nfc_normalize(regexp_replace(
@@ -113,7 +113,7 @@ impl Dialect for DuckDbDialect {
     }
 }
 
-fn check_file(file: &Described, sources: [&Source; 2]) -> Result<(), Diagnostic> {
+fn check_file(file: &TableDescription, sources: [&Source; 2]) -> Result<(), Diagnostic> {
     let format = &sources[0].format;
     if file.text.is_none() {
         let columns = Location::parquet_columns(&file.path).unwrap_or_default();
@@ -128,7 +128,7 @@ fn check_file(file: &Described, sources: [&Source; 2]) -> Result<(), Diagnostic>
 }
 
 /// The rows and columns of files that all have the form of `first`.
-fn reader(paths: Sql, first: &Described, has_header: bool) -> (FromItem, TableColumns) {
+fn reader(paths: Sql, first: &TableDescription, has_header: bool) -> (FromItem, TableColumns) {
     let mut columns = first.columns.clone();
     let Some(text) = &first.text else {
         return (FromItem::new(FromSource::Function(template(READ_PARQUET, paths))), columns);

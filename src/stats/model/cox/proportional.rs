@@ -12,7 +12,7 @@ use crate::stats::model::design::DesignMatrix;
 use crate::stats::model::error::ModelError;
 use crate::stats::model::fit::Fit;
 use crate::stats::model::maximum_likelihood::Identified;
-use crate::stats::spell::{Ending, Spell};
+use crate::stats::spell::{Spell, SpellEnding};
 use crate::stats::summary::mean;
 
 /// The score of the terms x·g(t), and its variance.
@@ -84,7 +84,7 @@ impl Cox<'_> {
     /// Each event day as the share that has failed before it, which outlying times cannot sway.
     fn transformed_times(&self) -> Vec<f64> {
         let curve = Curve::new(self.spells.iter().map(|spell| Spell {
-            ending: if spell.is_event() { Ending::Event } else { Ending::Censored },
+            ending: if spell.is_event() { SpellEnding::Event } else { SpellEnding::Censored },
             weight: 1.0,
             ..*spell
         }));
