@@ -1,7 +1,7 @@
 //! Phenotypes, against glmnet, tables worked by hand, and a truth that the model is not told.
 
 use serde_json::{Value, json};
-use studyc::stats::model::adaptive_lasso::Problem;
+use studyc::stats::model::adaptive_lasso::AdaptiveLasso;
 
 use crate::dice::Dice;
 use crate::folder::Folder;
@@ -35,7 +35,7 @@ fn standardised(rows: &[Vec<f64>], at: usize) -> Vec<f64> {
 fn the_path_of_coefficients_matches_glmnet() {
     let charts = numbers(include_str!("../against_r/charts.csv"));
     let expected = numbers(include_str!("../against_r/path.csv"));
-    let problem = Problem {
+    let problem = AdaptiveLasso {
         columns: &Vec::from_iter((1..=6).map(|at| standardised(&charts, at))),
         outcomes: &Vec::from_iter(charts.iter().map(|row| row[0] == 1.0)),
     };
@@ -58,7 +58,7 @@ fn the_path_of_coefficients_matches_glmnet() {
 fn without_a_penalty_the_errors_are_those_of_a_log_odds_ratio() {
     // By hand: Woolf's variance of the table 30, 20, 10, 40, for a column of ±1.
     let column = Vec::from_iter((0..100).map(|at| if at < 50 { 1.0 } else { -1.0 }));
-    let problem = Problem {
+    let problem = AdaptiveLasso {
         columns: &[column],
         outcomes: &Vec::from_iter((0..100).map(|at| !(30..90).contains(&at))),
     };

@@ -58,6 +58,23 @@ fn halves(kinds: BTreeSet<u32>, having: Vec<Members>, everyone: &Members) -> Hal
     Vec::from_iter(kinds).into_par_iter().zip(halves).collect()
 }
 
+/// In risk sets, a person can be several subjects.
+#[derive(Clone, Copy, Default)]
+struct ClassTally {
+    subjects: u32,
+    people: u32,
+    latest: u32,
+}
+
+impl ClassTally {
+    #[inline]
+    fn add(&mut self, person: u32) {
+        self.people += u32::from((self.subjects == 0) | (self.latest != person));
+        self.subjects += 1;
+        self.latest = person;
+    }
+}
+
 /// The people of each of the `wanted` classes.
 fn tally(
     batches: &[SubjectBatch],
@@ -73,26 +90,37 @@ fn tally(
     let subjects =
         batches.iter().flat_map(|batch| (0..batch.people.len()).map(move |at| (batch, at)));
     let subjects = Vec::from_iter(subjects);
-    let new_scratch =
-        || (vec![0_u32; first_pair + chosen.len()], vec![u32::MAX; first_pair - first_outcome]);
+    let new_scratch = || {
+        (
+            vec![ClassTally::default(); first_pair + chosen.len()],
+            vec![u32::MAX; first_pair - first_outcome],
+        )
+    };
     tally_by_bucket(&people, wanted.len(), new_scratch, |(counts, latest_with_outcome), rows| {
         for row in rows {
             let (batch, subject) = subjects[*row as usize];
             let items = batch.items.of(subject);
             let outcomes = batch.outcomes.of(subject);
-            items.iter().for_each(|item| counts[*item as usize] += 1);
+            let person = people[*row as usize];
+            items.iter().for_each(|item| counts[*item as usize].add(person));
             for outcome in outcomes {
-                counts[first_outcome + *outcome as usize] += 1;
+                counts[first_outcome + *outcome as usize].add(person);
                 latest_with_outcome[*outcome as usize] = *row;
             }
             for item in items.iter().take_while(|_| !outcomes.is_empty()) {
                 for (outcome, class) in &pairs_of_item[*item as usize] {
-                    counts[*class] += u32::from(latest_with_outcome[*outcome] == *row);
+                    if latest_with_outcome[*outcome] == *row {
+                        counts[*class].add(person);
+                    }
                 }
             }
         }
         let counts = wanted.iter().map(|class| std::mem::take(&mut counts[*class])).enumerate();
-        let counts = counts.filter(|(_, people)| *people > 0);
-        counts.map(|(at, people)| (at, Count::of_people(people.into()))).collect()
+        let counts = counts.filter(|(_, tally)| tally.subjects > 0);
+        counts
+            .map(|(at, tally)| {
+                (at, Count { rows: tally.subjects.into(), people: tally.people.into() })
+            })
+            .collect()
     })
 }

@@ -17,22 +17,22 @@ const LEAST_PENALTY: f64 = 1e-3;
 const WEIGHTS: (f64, f64) = (1e-4, 1e4);
 
 /// Columns with a mean of 0 and a mean square of 1, and outcomes of both kinds.
-pub struct Problem<'a> {
+pub struct AdaptiveLasso<'a> {
     pub columns: &'a [Vec<f64>],
     pub outcomes: &'a [bool],
 }
 
 #[derive(Debug, Clone)]
-pub struct Point {
+pub struct PathPoint {
     pub penalty: f64,
     pub intercept: f64,
     pub slopes: Vec<f64>,
     pub bic: f64,
 }
 
-impl Problem<'_> {
+impl AdaptiveLasso<'_> {
     /// The point of least BIC, and each column's weight in the penalty.
-    pub fn choose(&self) -> (Point, Vec<f64>) {
+    pub fn choose(&self) -> (PathPoint, Vec<f64>) {
         let weights = self.weights();
         let best =
             self.path(&weights).into_iter().min_by(|one, other| one.bic.total_cmp(&other.bic));
@@ -64,7 +64,7 @@ impl Problem<'_> {
     }
 
     /// It ends early where the number of slopes alone costs more than the null model.
-    pub fn path(&self, weights: &[f64]) -> Vec<Point> {
+    pub fn path(&self, weights: &[f64]) -> Vec<PathPoint> {
         let (glm, design) = self.model();
         let mut beta = self.null_model();
         // The least penalty that keeps every slope at 0.
@@ -72,7 +72,7 @@ impl Problem<'_> {
         let first = (design.terms.iter().zip(weights))
             .map(|(term, weight)| term.dot(&gradients).abs() / (self.size() * weight))
             .fold(0.0, f64::max);
-        let mut path: Vec<Point> = Vec::new();
+        let mut path: Vec<PathPoint> = Vec::new();
         for step in 0..PENALTIES {
             let penalty = first * exp(log(LEAST_PENALTY) * step as f64 / (PENALTIES - 1) as f64);
             if step > 0 {
@@ -83,7 +83,7 @@ impl Problem<'_> {
             let parameters = 1 + slopes.iter().filter(|slope| **slope != 0.0).count();
             let complexity = log(self.size()) * parameters as f64;
             let bic = complexity - 2.0 * glm.ln_likelihood(&glm.predictors(&design, &beta));
-            path.push(Point { penalty, intercept: beta[0], slopes, bic });
+            path.push(PathPoint { penalty, intercept: beta[0], slopes, bic });
             if complexity > path[0].bic {
                 break;
             }
@@ -93,7 +93,7 @@ impl Problem<'_> {
 
     /// Zou's sandwich (his section 3.6), in which the penalty on β acts as a ridge of λw / |β|.
     /// A slope of 0 has none.
-    pub fn standard_errors(&self, point: &Point, weights: &[f64]) -> Vec<Option<f64>> {
+    pub fn standard_errors(&self, point: &PathPoint, weights: &[f64]) -> Vec<Option<f64>> {
         let (glm, design) = self.model();
         let active = Vec::from_iter((0..weights.len()).filter(|at| point.slopes[*at] != 0.0));
         let design = design.of_variables(|at| point.slopes[at] != 0.0);

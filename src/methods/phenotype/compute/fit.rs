@@ -7,13 +7,13 @@ use crate::frame::{Classifier, ClassifierTerm, Values, Variable};
 use crate::results::{Policy, Uncertainty};
 use crate::stats::Z_95;
 use crate::stats::lanes::dot;
-use crate::stats::model::adaptive_lasso::{Point, Problem};
+use crate::stats::model::adaptive_lasso::{AdaptiveLasso, PathPoint};
 use crate::stats::summary::mean;
 
 pub struct PhenotypeFit {
     /// Every term that was offered, with its slope on the feature's own scale.
     pub terms: Vec<ClassifierTerm>,
-    pub point: Point,
+    pub point: PathPoint,
     /// For each term, standardised: its coefficient, standard error and 95% limits.
     pub coefficients: Vec<[Option<f64>; 4]>,
     /// For each term: the uncertainty of its mean, and that of its slope.
@@ -33,7 +33,7 @@ impl PhenotypeFit {
         let mut terms = terms.to_vec();
         let scaled = terms.iter_mut().map(|term| standardise(column(features, term, rows), term));
         let (columns, scales): (Vec<_>, Vec<_>) = scaled.unzip();
-        let problem = Problem { columns: &columns, outcomes };
+        let problem = AdaptiveLasso { columns: &columns, outcomes };
         let (point, weights) = problem.choose();
         let errors = problem.standard_errors(&point, &weights);
         let cases = outcomes.iter().filter(|is_case| **is_case).count() as u64;
