@@ -166,6 +166,26 @@ impl MemberCounter {
     }
 }
 
+/// From the person of each row, the rows of each bucket.
+pub fn rows_by_bucket(people: impl Iterator<Item = u32>) -> Vec<Vec<u32>> {
+    let mut rows = vec![Vec::new(); BUCKETS];
+    people.zip(0..).for_each(|(person, row)| rows[bucket(person)].push(row));
+    rows
+}
+
+/// A bucket's people lie far apart. Read together, the records of so many cost one wait for memory.
+pub const PREFETCHED_PEOPLE: usize = 32;
+
+/// Brings values of 4 bytes into the cache, by reading one in each line of it.
+#[inline]
+pub fn prefetch<T: Copy>(values: &[T]) {
+    values
+        .iter()
+        .step_by(16)
+        .chain(values.last())
+        .for_each(|value| _ = std::hint::black_box(*value));
+}
+
 /// The members of each of many classes, from the person of each row. `count` is given the rows of one
 /// bucket, with each person's together, and gives the count of each class that has any. What it
 /// reads and writes for one bucket fits in the cache, which a counter for each class would not.
@@ -175,8 +195,7 @@ pub fn tally_by_bucket<Scratch>(
     new_scratch: impl Fn() -> Scratch + Sync + Send,
     count: impl Fn(&mut Scratch, &[u32]) -> Vec<(usize, Count)> + Sync,
 ) -> Vec<Members> {
-    let mut rows_of_bucket = vec![Vec::new(); BUCKETS];
-    people.iter().zip(0..).for_each(|(person, row)| rows_of_bucket[bucket(*person)].push(row));
+    let rows_of_bucket = rows_by_bucket(people.iter().copied());
     let filled = rows_of_bucket.into_par_iter().enumerate().filter(|(_, rows)| !rows.is_empty());
     let counts = filled.map_init(new_scratch, |scratch, (bucket, mut rows): (usize, Vec<u32>)| {
         rows.sort_by_key(|row| people[*row as usize]);

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::matches::{Membership, SETS_AT_ONCE, ones};
 use crate::base::count::Count;
-use crate::base::members::{BUCKETS, bucket};
+use crate::base::members::{BUCKETS, PREFETCHED_PEOPLE, prefetch, rows_by_bucket};
 use crate::base::tally::RowsAndPeople;
 use crate::data::overview::groups::{CountedGroup, CountedGroups};
 use crate::data::overview::{YEARS, YearPositions};
@@ -125,16 +125,17 @@ impl<'a> GroupLookup<'a> {
         }
     }
 
-    /// `counts` has the rows and people of each of so many groups, for the buckets from `first` on.
-    fn count(&self, groups: usize, first: usize, counts: &mut [[u32; 2]]) {
-        let buckets = first..first + counts.len() / groups;
-        let mut latest = vec![u32::MAX; groups];
-        for person in 0..self.store.people.count() {
-            let bucket = bucket(person as u32);
-            if !buckets.contains(&bucket) {
-                continue;
+    /// Adds the rows and people of each group to `counts`, which for one bucket's people stays in the cache.
+    fn count(&self, people: &[u32], counts: &mut [[u32; 2]]) {
+        let mut latest = vec![u32::MAX; counts.len()];
+        let events = &self.store.events;
+        let batches = people.chunks(PREFETCHED_PEOPLE).inspect(|batch| {
+            for rows in batch.iter().map(|person| events.rows_of(*person as usize)) {
+                prefetch(&events.code[rows.clone()]);
+                prefetch(&events.day[rows]);
             }
-            let counts = &mut counts[(bucket - first) * groups..][..groups];
+        });
+        for person in batches.flatten().map(|person| *person as usize) {
             let mut add = |group: usize| {
                 let is_new = std::mem::replace(&mut latest[group], person as u32) != person as u32;
                 let [rows, people] = counts[group];
@@ -142,7 +143,7 @@ impl<'a> GroupLookup<'a> {
             };
             let of_person = self.of_people.iter().filter(|(_, group)| self.is_in(person, group));
             of_person.for_each(|(group, _)| add(*group));
-            self.store.events.rows_of(person).for_each(|row| self.groups_of_event(row, &mut add));
+            events.rows_of(person).for_each(|row| self.groups_of_event(row, &mut add));
         }
     }
 }
@@ -153,11 +154,10 @@ pub fn find_members(groups: &mut CountedGroups, lists: &[CodeList], store: &Stor
         return;
     }
     let lookup = GroupLookup::new(&wanted, groups, lists, store);
-    // Each thread takes the people of some buckets, so that there is only one table of counts.
-    let buckets_each = BUCKETS.div_ceil(rayon::current_num_threads());
+    let people = rows_by_bucket(0..store.people.count() as u32);
     let mut counts = vec![[0; 2]; BUCKETS * wanted.len()];
-    let parts = counts.par_chunks_mut(buckets_each * wanted.len()).enumerate();
-    parts.for_each(|(part, counts)| lookup.count(wanted.len(), part * buckets_each, counts));
+    let buckets = counts.par_chunks_mut(wanted.len()).zip(people);
+    buckets.for_each(|(counts, people)| lookup.count(&people, counts));
     let found = (0..wanted.len()).into_par_iter().map(|group| {
         let of_group = counts[group..].iter().step_by(wanted.len()).enumerate();
         let filled = of_group.filter(|(_, [rows, _])| *rows > 0).map(|(bucket, [rows, people])| {

@@ -56,17 +56,6 @@ pub static METHODS: [&Method; 16] = [
 static SAMPLERS: [&Method<Sample>; 3] =
     [&sampling::matching::MATCH, &sampling::weighting::WEIGHT, &sampling::risk_sets::RISK_SETS];
 
-/// Without `cases:` these tell what their entries have, and compare no groups of them.
-static COUNTING: [&Method; 4] =
-    [&graphs::NETWORK, &prediction::NEXT_EVENT, &patterns::ITEMSETS, &patterns::SEQUENCES];
-/// The tables that come only with a setting, each with that setting.
-const OPTIONAL_TABLES: [(&str, &str); 5] = [
-    ("vary", "vary"),
-    ("bands", "bands"),
-    ("trajectory", "focus"),
-    ("power", "pair"),
-    ("comparison", "compare"),
-];
 /// A few short sets among many may be pooled without their weights.
 const NEGLIGIBLE_SHARE: f64 = 0.01;
 
@@ -84,8 +73,7 @@ pub fn run(input: &Input) -> Result<(Draft, Option<Sample>), Diagnostic> {
     let Analysis { method: signature, look_ahead, unchecked, stale, .. } = input.analysis;
     let unused_weights =
         input.sample.filter(|sample| sample.has_weights && !signature.takes_weights);
-    let only_counts =
-        find(&COUNTING, signature).is_some() && input.frame.variables("cases").next().is_none();
+    let only_counts = signature.only_counts && input.frame.variables("cases").next().is_none();
     if !only_counts
         && unused_weights.is_some_and(|sample| sample.most_moved_share() > NEGLIGIBLE_SHARE)
     {
@@ -131,7 +119,7 @@ fn find<T>(methods: &[&'static Method<T>], signature: &Signature) -> Option<&'st
 
 fn empty_draft(Analysis { naming, method, setting_spans, .. }: &Analysis) -> Draft {
     let mut tables = method.yields.tables.to_vec();
-    for (table, setting) in OPTIONAL_TABLES {
+    for (table, setting) in method.optional_tables.iter().copied().chain([("vary", "vary")]) {
         tables.retain(|(name, _)| *name != table || setting_spans.contains_key(setting));
     }
     let draft = Draft::new(method.yields.values, &tables);

@@ -17,6 +17,10 @@ pub struct Signature {
     pub draws: Option<Sampling>,
     /// Whether it can run on a sample with weights.
     pub takes_weights: bool,
+    /// Whether, without `cases:`, it compares no groups, so that unequal weights bias nothing.
+    pub only_counts: bool,
+    /// The tables that come only with a setting, each with that setting.
+    pub optional_tables: &'static [(&'static str, &'static str)],
     pub varied: Varied,
 }
 
@@ -164,7 +168,50 @@ impl Role {
     }
 }
 
+impl Setting {
+    pub const fn variable(
+        name: &'static str,
+        role: VariableRole,
+        meaning: &'static str,
+    ) -> Setting {
+        Setting { name, role: Role::Variable(role), meaning }
+    }
+
+    pub const fn count(name: &'static str, default: u64, meaning: &'static str) -> Setting {
+        Setting { name, role: Role::Option(OptionType::Count { default }), meaning }
+    }
+
+    /// The first word is the default.
+    pub const fn choice(
+        name: &'static str,
+        words: &'static [&'static str],
+        meaning: &'static str,
+    ) -> Setting {
+        Setting {
+            name,
+            role: Role::Option(OptionType::Choice { words, has_default: true }),
+            meaning,
+        }
+    }
+}
+
 impl Signature {
+    /// What a signature has where it says nothing else.
+    pub const DEFAULT: Signature = Signature {
+        name: "",
+        summary: "",
+        technique: "",
+        settings: &[],
+        at_least_one: &[],
+        at_most_one: &[],
+        yields: Yields { values: &[], tables: &[] },
+        draws: None,
+        takes_weights: false,
+        only_counts: false,
+        optional_tables: &[],
+        varied: Varied { table: "", estimate: None },
+    };
+
     /// `cohort`, and then any that stand in for it.
     pub fn cohort_settings(&self) -> Vec<&'static str> {
         let parts = self.settings.iter().filter(|setting| setting.role == Role::Cohorts);

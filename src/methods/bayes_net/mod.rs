@@ -16,11 +16,11 @@ pub static BAYES_NET: Method = Method {
         summary: "A Bayesian network, with joint risks and a calculator",
         technique: "learnt a Bayesian network by the Bayesian information criterion",
         settings: &[
-            Setting {
-                name: "variables",
-                role: Role::Variable(VariableRole::States),
-                meaning: "the conditions, categories and `codes_of` that are the nodes",
-            },
+            Setting::variable(
+                "variables",
+                VariableRole::States,
+                "the conditions, categories and `codes_of` that are the nodes",
+            ),
             OUTCOME,
             Setting {
                 name: "query",
@@ -32,16 +32,8 @@ pub static BAYES_NET: Method = Method {
                 role: Role::Source(SourceType::Analysis { method: "comorbidity", needs: "focus" }),
                 meaning: "an analysis whose focus the codes must precede",
             },
-            Setting {
-                name: "max_codes",
-                role: Role::Option(OptionType::Count { default: 20 }),
-                meaning: "how many codes `chosen_by:` takes",
-            },
-            Setting {
-                name: "max_parents",
-                role: Role::Option(OptionType::Count { default: 4 }),
-                meaning: "the most parents of a variable",
-            },
+            Setting::count("max_codes", 20, "how many codes `chosen_by:` takes"),
+            Setting::count("max_parents", 4, "the most parents of a variable"),
             Setting {
                 name: "bootstrap",
                 role: Role::Option(OptionType::Whole { default: 100 }),
@@ -50,7 +42,6 @@ pub static BAYES_NET: Method = Method {
             CENSORED,
         ],
         at_least_one: &[&["variables"]],
-        at_most_one: &[],
         yields: Yields {
             values: &[
                 "n",
@@ -70,9 +61,8 @@ pub static BAYES_NET: Method = Method {
                 ("vary", &["risk", "fold_change", "sd"]),
             ],
         },
-        draws: None,
-        takes_weights: false,
         varied: Varied { table: "risks", estimate: None },
+        ..Signature::DEFAULT
     },
     run,
 };

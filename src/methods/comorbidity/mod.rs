@@ -22,16 +22,12 @@ pub static COMORBIDITY: Method = Method {
                 role: Role::Items { need_dates: false },
                 meaning: "the terms to pair",
             },
-            Setting {
-                name: "adjust",
-                role: Role::Variable(VariableRole::Covariate),
-                meaning: "the variables that each term's chance depends on",
-            },
-            Setting {
-                name: "min_people",
-                role: Role::Option(OptionType::Count { default: 15 }),
-                meaning: "the fewest people with a term for it to be tested",
-            },
+            Setting::variable(
+                "adjust",
+                VariableRole::Covariate,
+                "the variables that each term's chance depends on",
+            ),
+            Setting::count("min_people", 15, "the fewest people with a term for it to be tested"),
             Setting {
                 name: "alpha",
                 role: Role::Option(OptionType::Share { default: None }),
@@ -56,7 +52,6 @@ pub static COMORBIDITY: Method = Method {
             KEEP,
         ],
         at_least_one: &[&["items"]],
-        at_most_one: &[],
         yields: Yields {
             values: &[
                 "n",
@@ -80,9 +75,9 @@ pub static COMORBIDITY: Method = Method {
                 ("vary", &["observed", "expected", "ratio", "log10_p"]),
             ],
         },
-        draws: None,
-        takes_weights: false,
         varied: Varied { table: "pairs", estimate: None },
+        optional_tables: &[("trajectory", "focus"), ("power", "pair")],
+        ..Signature::DEFAULT
     },
     run,
 };

@@ -7,7 +7,7 @@ use crate::base::diagnostic::Diagnostic;
 use crate::methods::shared::flows::{FLOWS, STEPS};
 use crate::methods::shared::input::{Input, Method};
 use crate::methods::shared::settings::{KEEP, TOP};
-use crate::plan::{OptionType, Role, Setting, Signature, Varied, Yields};
+use crate::plan::{Role, Setting, Signature, Varied, Yields};
 use crate::results::Draft;
 
 pub static NETWORK: Method = Method {
@@ -17,16 +17,11 @@ pub static NETWORK: Method = Method {
         technique: "built a directed network of the order in which items first occurred",
         settings: &[
             Setting { name: "items", role: Role::Items { need_dates: true }, meaning: "the nodes" },
-            Setting {
-                name: "min_people",
-                role: Role::Option(OptionType::Count { default: 1 }),
-                meaning: "the fewest people that make a node or an edge",
-            },
+            Setting::count("min_people", 1, "the fewest people that make a node or an edge"),
             TOP,
             KEEP,
         ],
         at_least_one: &[&["items"]],
-        at_most_one: &[],
         yields: Yields {
             values: &[
                 "n",
@@ -44,9 +39,9 @@ pub static NETWORK: Method = Method {
                 ("vary", &["people", "pagerank"]),
             ],
         },
-        draws: None,
-        takes_weights: false,
         varied: Varied { table: "metrics", estimate: None },
+        only_counts: true,
+        ..Signature::DEFAULT
     },
     run,
 };

@@ -2,11 +2,8 @@
 
 use crate::plan::{OptionType, Role, Setting, VariableRole};
 
-pub(super) const CASES: Setting = Setting {
-    name: "cases",
-    role: Role::Variable(VariableRole::Cases),
-    meaning: "the condition that makes someone a case",
-};
+pub(super) const CASES: Setting =
+    Setting::variable("cases", VariableRole::Cases, "the condition that makes someone a case");
 pub(super) const ENTRIES: Setting = Setting {
     name: "entries",
     role: Role::Option(OptionType::Choice { words: &["independent"], has_default: false }),
@@ -17,19 +14,13 @@ pub(super) const MIN_SUPPORT: Setting = Setting {
     role: Role::Option(OptionType::Share { default: Some(0.01) }),
     meaning: "the least share of entries, or of cases, that have a pattern",
 };
-pub(super) const MAX_PATTERNS: Setting = Setting {
-    name: "max_patterns",
-    role: Role::Option(OptionType::Count { default: 5_000_000 }),
-    meaning: "the number of patterns past which mining stops",
-};
-pub(super) const RANK_BY: Setting = Setting {
-    name: "rank_by",
-    role: Role::Option(OptionType::Choice {
-        words: &["ic025", "ror_lower", "prr_lower", "ic", "ror", "prr", "ratio", "a", "p"],
-        has_default: true,
-    }),
-    meaning: "with `cases:`, the column that orders the ranking",
-};
+pub(super) const MAX_PATTERNS: Setting =
+    Setting::count("max_patterns", 5_000_000, "the number of patterns past which mining stops");
+pub(super) const RANK_BY: Setting = Setting::choice(
+    "rank_by",
+    &["ic025", "ror_lower", "prr_lower", "ic", "ror", "prr", "ratio", "a", "p"],
+    "with `cases:`, the column that orders the ranking",
+);
 pub(super) const VALUES: &[&str] = &["n", "n_incomplete", "cases", "found"];
 pub(super) const COLUMNS: &[&str] = &[
     "label",

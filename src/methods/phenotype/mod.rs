@@ -26,26 +26,26 @@ pub static PHENOTYPE: Method = Method {
                 role: Role::Cohorts,
                 meaning: "the cohorts that each get a cut-off and a row of accuracy",
             },
-            Setting {
-                name: "label",
-                role: Role::Variable(VariableRole::Test),
-                meaning: "what the review of a chart found, and unknown where there was none",
-            },
-            Setting {
-                name: "screen",
-                role: Role::Variable(VariableRole::Test),
-                meaning: "a sensitive condition, without which no one is a case",
-            },
-            Setting {
-                name: "features",
-                role: Role::Variable(VariableRole::Covariate),
-                meaning: "the variables that the model may use",
-            },
-            Setting {
-                name: "rule",
-                role: Role::Variable(VariableRole::Test),
-                meaning: "a fixed definition of a case, in place of a model",
-            },
+            Setting::variable(
+                "label",
+                VariableRole::Test,
+                "what the review of a chart found, and unknown where there was none",
+            ),
+            Setting::variable(
+                "screen",
+                VariableRole::Test,
+                "a sensitive condition, without which no one is a case",
+            ),
+            Setting::variable(
+                "features",
+                VariableRole::Covariate,
+                "the variables that the model may use",
+            ),
+            Setting::variable(
+                "rule",
+                VariableRole::Test,
+                "a fixed definition of a case, in place of a model",
+            ),
             Setting {
                 name: "ppv",
                 role: Role::Option(OptionType::Share { default: Some(0.9) }),
@@ -83,9 +83,9 @@ pub static PHENOTYPE: Method = Method {
                 ("vary", &["ppv", "ppv_lower", "ppv_upper", "sensitivity", "cases"]),
             ],
         },
-        draws: None,
-        takes_weights: false,
         varied: Varied { table: "accuracy", estimate: Some(("PPV", false)) },
+        optional_tables: &[("comparison", "compare")],
+        ..Signature::DEFAULT
     },
     run,
 };

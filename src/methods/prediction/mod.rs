@@ -29,16 +29,11 @@ pub static NEXT_EVENT: Method = Method {
                 meaning: "the models to compare with the two baselines",
             },
             FOLDS,
-            Setting {
-                name: "min_people",
-                role: Role::Option(OptionType::Count { default: 1 }),
-                meaning: "the fewest people with an item for it to count",
-            },
+            Setting::count("min_people", 1, "the fewest people with an item for it to count"),
             TOP,
             KEEP,
         ],
         at_least_one: &[&["items"]],
-        at_most_one: &[],
         yields: Yields {
             values: &["n", "n_incomplete", "sequences", "examples", "best", "baseline"],
             tables: &[
@@ -49,9 +44,9 @@ pub static NEXT_EVENT: Method = Method {
                 ("vary", &["accuracy", "mcc", "auc"]),
             ],
         },
-        draws: None,
-        takes_weights: false,
         varied: Varied { table: "models", estimate: None },
+        only_counts: true,
+        ..Signature::DEFAULT
     },
     run,
 };

@@ -2,16 +2,10 @@
 
 use crate::plan::{OptionType, Role, Setting, VariableRole};
 
-pub(super) const EXPOSURE: Setting = Setting {
-    name: "exposure",
-    role: Role::Variable(VariableRole::Exposure),
-    meaning: "the variables of interest",
-};
-pub(super) const ADJUST: Setting = Setting {
-    name: "adjust",
-    role: Role::Variable(VariableRole::Covariate),
-    meaning: "the variables to adjust for",
-};
+pub(super) const EXPOSURE: Setting =
+    Setting::variable("exposure", VariableRole::Exposure, "the variables of interest");
+pub(super) const ADJUST: Setting =
+    Setting::variable("adjust", VariableRole::Covariate, "the variables to adjust for");
 pub(super) const SCREEN: Setting = Setting {
     name: "screen_p",
     role: Role::Option(OptionType::Share { default: None }),

@@ -7,23 +7,20 @@ pub(super) mod risk_sets;
 mod sets;
 pub(super) mod weighting;
 
-use crate::plan::{Role, Setting, VariableRole};
+use crate::plan::{Setting, VariableRole};
 
-const ON: Setting = Setting {
-    name: "on",
-    role: Role::Variable(VariableRole::Stratum),
-    meaning: "the variables that must be equal",
-};
-const EXPOSURE: Setting = Setting {
-    name: "exposure",
-    role: Role::Variable(VariableRole::Arm),
-    meaning: "a condition, or a category of two levels whose second is the exposed",
-};
-const PROPENSITY: Setting = Setting {
-    name: "propensity",
-    role: Role::Variable(VariableRole::Covariate),
-    meaning: "the variables of the propensity score",
-};
+const ON: Setting =
+    Setting::variable("on", VariableRole::Stratum, "the variables that must be equal");
+const EXPOSURE: Setting = Setting::variable(
+    "exposure",
+    VariableRole::Arm,
+    "a condition, or a category of two levels whose second is the exposed",
+);
+const PROPENSITY: Setting = Setting::variable(
+    "propensity",
+    VariableRole::Covariate,
+    "the variables of the propensity score",
+);
 const BALANCE: (&str, &[&str]) = (
     "balance",
     &[

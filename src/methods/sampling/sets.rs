@@ -2,14 +2,14 @@
 
 use crate::base::count::Count;
 use crate::methods::shared::input::Input;
-use crate::plan::{OptionType, Role, Setting};
+use crate::plan::Setting;
 use crate::results::{CountId, Draft};
 
-pub(super) const SHORT_SETS: Setting = Setting {
-    name: "short_sets",
-    role: Role::Option(OptionType::Choice { words: &["keep", "drop"], has_default: true }),
-    meaning: "what to do with a set that has fewer controls than `ratio:`",
-};
+pub(super) const SHORT_SETS: Setting = Setting::choice(
+    "short_sets",
+    &["keep", "drop"],
+    "what to do with a set that has fewer controls than `ratio:`",
+);
 
 pub(super) fn drops_short(input: &Input) -> bool {
     input.analysis.choice(SHORT_SETS.name) == Some("drop")

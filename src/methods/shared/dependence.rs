@@ -5,18 +5,18 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::base::text::join;
 use crate::frame::{Sampled, Values};
 use crate::methods::shared::input::Input;
-use crate::plan::{Role, Setting, VariableRole};
+use crate::plan::{Setting, VariableRole};
 
-pub const STRATA: Setting = Setting {
-    name: "strata",
-    role: Role::Variable(VariableRole::Stratum),
-    meaning: "the variables within whose values people are compared",
-};
-pub const CLUSTER: Setting = Setting {
-    name: "cluster",
-    role: Role::Variable(VariableRole::Cluster),
-    meaning: "the variables that rows depend on one another within",
-};
+pub const STRATA: Setting = Setting::variable(
+    "strata",
+    VariableRole::Stratum,
+    "the variables within whose values people are compared",
+);
+pub const CLUSTER: Setting = Setting::variable(
+    "cluster",
+    VariableRole::Cluster,
+    "the variables that rows depend on one another within",
+);
 
 pub const FEW_CLUSTERS: &str =
     "With fewer than 30 clusters, robust intervals tend to be too narrow.";

@@ -5,13 +5,10 @@ use std::collections::BTreeMap;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::random::mix;
 use crate::methods::shared::input::Input;
-use crate::plan::{OptionType, Role, Setting};
+use crate::plan::Setting;
 
-pub const FOLDS: Setting = Setting {
-    name: "folds",
-    role: Role::Option(OptionType::Count { default: 5 }),
-    meaning: "how many parts the people are split into, each held out in turn",
-};
+pub const FOLDS: Setting =
+    Setting::count("folds", 5, "how many parts the people are split into, each held out in turn");
 const MOST_FOLDS: usize = 100;
 
 pub fn count(input: &Input) -> Result<usize, Diagnostic> {

@@ -1,33 +1,27 @@
 //! The settings that several methods have.
 
-use crate::plan::{OptionType, Role, Setting, VariableRole};
+use crate::plan::{Role, Setting, VariableRole};
 
-pub const TOP: Setting = Setting {
-    name: "top",
-    role: Role::Option(OptionType::Count { default: 25 }),
-    meaning: "how many rows of a ranked table the report shows",
-};
-pub const KEEP: Setting = Setting {
-    name: "keep",
-    role: Role::Option(OptionType::Count { default: 1000 }),
-    meaning: "how many rows of a ranked table `results.json` and the CSV file hold",
-};
+pub const TOP: Setting =
+    Setting::count("top", 25, "how many rows of a ranked table the report shows");
+pub const KEEP: Setting = Setting::count(
+    "keep",
+    1000,
+    "how many rows of a ranked table `results.json` and the CSV file hold",
+);
 
-pub const BY: Setting = Setting {
-    name: "by",
-    role: Role::Variable(VariableRole::Grouping),
-    meaning: "the conditions or categories that form the groups",
-};
+pub const BY: Setting = Setting::variable(
+    "by",
+    VariableRole::Grouping,
+    "the conditions or categories that form the groups",
+);
 pub const REFERENCE: Setting = Setting {
     name: "reference",
     role: Role::Reference,
     meaning: "the level that a category's others are compared with",
 };
-pub const FOLLOWED_OUTCOME: Setting = Setting {
-    name: "outcome",
-    role: Role::Variable(VariableRole::FollowUp),
-    meaning: "an `outcome` declaration",
-};
+pub const FOLLOWED_OUTCOME: Setting =
+    Setting::variable("outcome", VariableRole::FollowUp, "an `outcome` declaration");
 pub const SPLIT: Setting = Setting {
     name: "split",
     role: Role::Split,

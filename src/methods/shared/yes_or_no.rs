@@ -6,11 +6,8 @@ use crate::methods::shared::input::Input;
 use crate::methods::shared::rows::{AnalysisRows, RowStatus};
 use crate::plan::{OptionType, Role, Setting, VariableRole};
 
-pub const OUTCOME: Setting = Setting {
-    name: "outcome",
-    role: Role::Variable(VariableRole::Outcome),
-    meaning: "a condition, or an `outcome` declaration",
-};
+pub const OUTCOME: Setting =
+    Setting::variable("outcome", VariableRole::Outcome, "a condition, or an `outcome` declaration");
 pub const CENSORED: Setting = Setting {
     name: "censored",
     role: Role::Option(OptionType::Choice { words: &["exclude", "no_event"], has_default: false }),

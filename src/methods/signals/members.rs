@@ -8,7 +8,7 @@ use super::crossing::PairCount;
 use super::pairs::Pairs;
 use super::subjects::SubjectBatch;
 use crate::base::count::Count;
-use crate::base::members::{Members, tally_by_bucket};
+use crate::base::members::{Members, PREFETCHED_PEOPLE, prefetch, tally_by_bucket};
 
 /// For some items or outcomes, those with each and those without.
 type Halves = BTreeMap<u32, [Members; 2]>;
@@ -97,7 +97,13 @@ fn tally(
         )
     };
     tally_by_bucket(&people, wanted.len(), new_scratch, |(counts, latest_with_outcome), rows| {
-        for row in rows {
+        let groups = rows.chunks(PREFETCHED_PEOPLE).inspect(|rows| {
+            for (batch, subject) in rows.iter().map(|row| subjects[*row as usize]) {
+                prefetch(batch.items.of(subject));
+                prefetch(batch.outcomes.of(subject));
+            }
+        });
+        for row in groups.flatten() {
             let (batch, subject) = subjects[*row as usize];
             let items = batch.items.of(subject);
             let outcomes = batch.outcomes.of(subject);

@@ -11,21 +11,14 @@ use crate::methods::shared::yes_or_no::{CENSORED, OUTCOME};
 use crate::plan::{OptionType, Role, Setting, Signature, VariableRole, Varied, Yields};
 use crate::results::Draft;
 
-const FEATURES: Setting = Setting {
-    name: "features",
-    role: Role::Variable(VariableRole::Features),
-    meaning: "the variables, and `codes_of`, to predict from",
-};
-const MIN_PEOPLE: Setting = Setting {
-    name: "min_people",
-    role: Role::Option(OptionType::Count { default: 10 }),
-    meaning: "the fewest people with a code for it to be a feature",
-};
-const MIN_LEAF: Setting = Setting {
-    name: "min_leaf",
-    role: Role::Option(OptionType::Count { default: 7 }),
-    meaning: "the fewest entries in a leaf",
-};
+const FEATURES: Setting = Setting::variable(
+    "features",
+    VariableRole::Features,
+    "the variables, and `codes_of`, to predict from",
+);
+const MIN_PEOPLE: Setting =
+    Setting::count("min_people", 10, "the fewest people with a code for it to be a feature");
+const MIN_LEAF: Setting = Setting::count("min_leaf", 7, "the fewest entries in a leaf");
 const VALUES: &[&str] = &[
     "n",
     "n_incomplete",
@@ -58,11 +51,7 @@ pub static TREE: Method = Method {
             FOLDS,
             MIN_PEOPLE,
             MIN_LEAF,
-            Setting {
-                name: "max_depth",
-                role: Role::Option(OptionType::Count { default: 30 }),
-                meaning: "the most questions on the way to a leaf",
-            },
+            Setting::count("max_depth", 30, "the most questions on the way to a leaf"),
             Setting {
                 name: "complexity",
                 role: Role::Option(OptionType::Share { default: Some(0.01) }),
@@ -73,11 +62,9 @@ pub static TREE: Method = Method {
             KEEP,
         ],
         at_least_one: &[&["outcome"], &["features"]],
-        at_most_one: &[],
         yields: Yields { values: VALUES, tables: &[RULES, IMPORTANCE, ROC, VARY] },
-        draws: None,
-        takes_weights: false,
         varied: VARIED,
+        ..Signature::DEFAULT
     },
     run,
 };
@@ -92,22 +79,16 @@ pub static FOREST: Method = Method {
             FEATURES,
             FOLDS,
             MIN_PEOPLE,
-            Setting {
-                name: "trees",
-                role: Role::Option(OptionType::Count { default: 500 }),
-                meaning: "the number of trees",
-            },
+            Setting::count("trees", 500, "the number of trees"),
             Setting { role: Role::Option(OptionType::Count { default: 1 }), ..MIN_LEAF },
             CENSORED,
             TOP,
             KEEP,
         ],
         at_least_one: &[&["outcome"], &["features"]],
-        at_most_one: &[],
         yields: Yields { values: VALUES, tables: &[IMPORTANCE, ROC, VARY] },
-        draws: None,
-        takes_weights: false,
         varied: VARIED,
+        ..Signature::DEFAULT
     },
     run,
 };

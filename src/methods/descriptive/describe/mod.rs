@@ -18,28 +18,24 @@ pub static DESCRIBE: Method = Method {
         summary: "Characteristics of a cohort, overall and by group",
         technique: "summarised the variables, comparing any groups by standardised mean differences and tests",
         settings: &[
-            Setting {
-                name: "variables",
-                role: Role::Variable(VariableRole::Described),
-                meaning: "the numbers, conditions and categories to summarise",
-            },
+            Setting::variable(
+                "variables",
+                VariableRole::Described,
+                "the numbers, conditions and categories to summarise",
+            ),
             Setting { meaning: "conditions or categories whose levels are compared", ..BY },
             Setting {
                 name: "bands",
                 role: Role::Option(OptionType::Cuts),
                 meaning: "cut points at which to count and draw each number",
             },
-            Setting {
-                name: "numbers",
-                role: Role::Option(OptionType::Choice {
-                    words: &["both", "median", "mean"],
-                    has_default: true,
-                }),
-                meaning: "which summary of a number the report prints",
-            },
+            Setting::choice(
+                "numbers",
+                &["both", "median", "mean"],
+                "which summary of a number the report prints",
+            ),
         ],
         at_least_one: &[&["variables"]],
-        at_most_one: &[],
         yields: Yields {
             values: &["n", "n_incomplete"],
             tables: &[
@@ -50,9 +46,10 @@ pub static DESCRIBE: Method = Method {
                 ("vary", &["n", "percent", "mean", "sd"]),
             ],
         },
-        draws: None,
         takes_weights: true,
         varied: Varied { table: "summary", estimate: None },
+        optional_tables: &[("bands", "bands")],
+        ..Signature::DEFAULT
     },
     run,
 };

@@ -26,7 +26,6 @@ pub static PROPORTION: Method = Method {
             CENSORED,
         ],
         at_least_one: &[&["outcome"]],
-        at_most_one: &[],
         yields: Yields {
             values: &["n", "n_incomplete", "n_censored", "n_not_at_risk", "events"],
             tables: &[
@@ -47,9 +46,9 @@ pub static PROPORTION: Method = Method {
                 ("vary", &["percent", "lower", "upper", "n", "events"]),
             ],
         },
-        draws: None,
         takes_weights: true,
         varied: Varied { table: "groups", estimate: Some(("Percent", false)) },
+        ..Signature::DEFAULT
     },
     run,
 };

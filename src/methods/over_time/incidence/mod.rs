@@ -16,7 +16,6 @@ pub static INCIDENCE: Method = Method {
         technique: "estimated incidence rates",
         settings: &[FOLLOWED_OUTCOME, BY, SPLIT],
         at_least_one: &[&["outcome"]],
-        at_most_one: &[],
         yields: Yields {
             values: &["n", "n_incomplete", "n_not_at_risk", "events"],
             tables: &[
@@ -24,9 +23,9 @@ pub static INCIDENCE: Method = Method {
                 ("vary", &["rate", "lower", "upper", "n", "events"]),
             ],
         },
-        draws: None,
         takes_weights: true,
         varied: Varied { table: "rates", estimate: Some((present::AXIS, false)) },
+        ..Signature::DEFAULT
     },
     run,
 };

@@ -32,7 +32,6 @@ pub static SURVIVAL: Method = Method {
             CLUSTER,
         ],
         at_least_one: &[&["outcome"]],
-        at_most_one: &[],
         yields: Yields {
             values: &[
                 "n",
@@ -51,9 +50,9 @@ pub static SURVIVAL: Method = Method {
                 ("vary", &["risk", "lower", "upper", "n", "events"]),
             ],
         },
-        draws: None,
         takes_weights: true,
         varied: Varied { table: "risk", estimate: Some(("Risk", false)) },
+        ..Signature::DEFAULT
     },
     run,
 };

@@ -9,7 +9,7 @@ use super::settings::*;
 use crate::base::diagnostic::Diagnostic;
 use crate::methods::shared::input::{Input, Method};
 use crate::methods::shared::settings::{KEEP, TOP};
-use crate::plan::{OptionType, Role, Setting, Signature, Varied, Yields};
+use crate::plan::{Role, Setting, Signature, Varied, Yields};
 use crate::results::Draft;
 
 pub static ITEMSETS: Method = Method {
@@ -25,27 +25,13 @@ pub static ITEMSETS: Method = Method {
             },
             CASES,
             MIN_SUPPORT,
-            Setting {
-                name: "max_length",
-                role: Role::Option(OptionType::Count { default: 5 }),
-                meaning: "the most items in a set",
-            },
-            Setting {
-                name: "per",
-                role: Role::Option(OptionType::Choice {
-                    words: &["visit", "person"],
-                    has_default: true,
-                }),
-                meaning: "whether a set must fall on one day",
-            },
-            Setting {
-                name: "closed",
-                role: Role::Option(OptionType::Choice {
-                    words: &["false", "true"],
-                    has_default: true,
-                }),
-                meaning: "whether to drop a set that a larger one equals in support",
-            },
+            Setting::count("max_length", 5, "the most items in a set"),
+            Setting::choice("per", &["visit", "person"], "whether a set must fall on one day"),
+            Setting::choice(
+                "closed",
+                &["false", "true"],
+                "whether to drop a set that a larger one equals in support",
+            ),
             ENTRIES,
             RANK_BY,
             MAX_PATTERNS,
@@ -53,11 +39,10 @@ pub static ITEMSETS: Method = Method {
             KEEP,
         ],
         at_least_one: &[&["items"]],
-        at_most_one: &[],
         yields: Yields { values: VALUES, tables: &[("patterns", COLUMNS), VARY] },
-        draws: None,
-        takes_weights: false,
         varied: Varied { table: "patterns", estimate: None },
+        only_counts: true,
+        ..Signature::DEFAULT
     },
     run,
 };

@@ -25,29 +25,14 @@ pub static SEQUENCES: Method = Method {
             },
             CASES,
             MIN_SUPPORT,
-            Setting {
-                name: "min_length",
-                role: Role::Option(OptionType::Count { default: 1 }),
-                meaning: "the fewest items in a sequence that is reported",
-            },
-            Setting {
-                name: "max_length",
-                role: Role::Option(OptionType::Count { default: 6 }),
-                meaning: "the most items in a sequence",
-            },
+            Setting::count("min_length", 1, "the fewest items in a sequence that is reported"),
+            Setting::count("max_length", 6, "the most items in a sequence"),
             Setting {
                 name: "max_gap",
                 role: Role::Option(OptionType::Length),
                 meaning: "the longest time from one step to the next",
             },
-            Setting {
-                name: "onsets",
-                role: Role::Option(OptionType::Choice {
-                    words: &["first", "all"],
-                    has_default: true,
-                }),
-                meaning: "whether only an item's first day counts",
-            },
+            Setting::choice("onsets", &["first", "all"], "whether only an item's first day counts"),
             ENTRIES,
             RANK_BY,
             MAX_PATTERNS,
@@ -55,14 +40,13 @@ pub static SEQUENCES: Method = Method {
             KEEP,
         ],
         at_least_one: &[&["items"]],
-        at_most_one: &[],
         yields: Yields {
             values: VALUES,
             tables: &[("patterns", COLUMNS), ("beside", COLUMNS), STEPS, FLOWS, VARY],
         },
-        draws: None,
-        takes_weights: false,
         varied: Varied { table: "patterns", estimate: None },
+        only_counts: true,
+        ..Signature::DEFAULT
     },
     run,
 };

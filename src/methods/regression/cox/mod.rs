@@ -33,7 +33,6 @@ pub static COX: Method = Method {
         technique: "estimated hazard ratios by Cox regression",
         settings: &[FOLLOWED_OUTCOME, EXPOSURE, ADJUST, REFERENCE, STRATA, CLUSTER, SPLIT],
         at_least_one: &[&["outcome"], &["exposure", "adjust"]],
-        at_most_one: &[],
         yields: Yields {
             values: &[
                 "n",
@@ -51,9 +50,9 @@ pub static COX: Method = Method {
                 ("vary", &["hazard_ratio", "lower", "upper", "p", "n", "events"]),
             ],
         },
-        draws: None,
         takes_weights: true,
         varied: Varied { table: "adjusted", estimate: Some(("Hazard ratio", true)) },
+        ..Signature::DEFAULT
     },
     run,
 };

@@ -33,7 +33,6 @@ pub static LOGISTIC: Method = Method {
         technique: "estimated odds ratios by logistic regression (with Firth’s penalty in case of separation)",
         settings: &[OUTCOME, EXPOSURE, ADJUST, REFERENCE, STRATA, CLUSTER, CENSORED, SCREEN],
         at_least_one: &[&["outcome"], &["exposure", "adjust"]],
-        at_most_one: &[],
         yields: Yields {
             values: &["n", "n_incomplete", "n_censored", "n_not_at_risk", "events", "intercept"],
             tables: &[
@@ -42,9 +41,9 @@ pub static LOGISTIC: Method = Method {
                 ("vary", &["odds_ratio", "lower", "upper", "p", "n", "events"]),
             ],
         },
-        draws: None,
         takes_weights: true,
         varied: Varied { table: "adjusted", estimate: Some(("Odds ratio", true)) },
+        ..Signature::DEFAULT
     },
     run,
 };

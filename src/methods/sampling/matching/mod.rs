@@ -22,11 +22,7 @@ pub static MATCH: Method<Sample> = Method {
             ON,
             PROPENSITY,
             REFERENCE,
-            Setting {
-                name: "ratio",
-                role: Role::Option(OptionType::Count { default: 1 }),
-                meaning: "the most controls in a set",
-            },
+            Setting::count("ratio", 1, "the most controls in a set"),
             Setting {
                 name: "caliper",
                 role: Role::Option(OptionType::Width { default: 0.2 }),
@@ -35,14 +31,13 @@ pub static MATCH: Method<Sample> = Method {
             SHORT_SETS,
         ],
         at_least_one: &[&["exposure"], &["on", "propensity"]],
-        at_most_one: &[],
         yields: Yields {
             values: &["n", "n_incomplete", "kept", "sets"],
             tables: &[GROUPS, BALANCE, VARY],
         },
         draws: Some(Sampling::Matched),
-        takes_weights: false,
         varied: Varied { table: "balance", estimate: None },
+        ..Signature::DEFAULT
     },
     run,
 };

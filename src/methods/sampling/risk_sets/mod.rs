@@ -20,11 +20,7 @@ pub static RISK_SETS: Method<Sample> = Method {
         settings: &[
             FOLLOWED_OUTCOME,
             ON,
-            Setting {
-                name: "ratio",
-                role: Role::Option(OptionType::Count { default: 4 }),
-                meaning: "the most controls for a case",
-            },
+            Setting::count("ratio", 4, "the most controls for a case"),
             Setting {
                 name: "time",
                 role: Role::Option(OptionType::TimeScale),
@@ -33,14 +29,13 @@ pub static RISK_SETS: Method<Sample> = Method {
             SHORT_SETS,
         ],
         at_least_one: &[&["outcome"]],
-        at_most_one: &[],
         yields: Yields {
             values: &["n", "n_incomplete", "n_not_at_risk", "events", "sets", "controls"],
             tables: &[("vary", &["sets", "controls", "n"])],
         },
         draws: Some(Sampling::RiskSets),
-        takes_weights: false,
         varied: Varied { table: "", estimate: None },
+        ..Signature::DEFAULT
     },
     run,
 };

@@ -8,7 +8,7 @@ use crate::base::diagnostic::Diagnostic;
 use crate::frame::Sample;
 use crate::methods::shared::input::{Input, Method};
 use crate::methods::shared::settings::REFERENCE;
-use crate::plan::{OptionType, Role, Sampling, Setting, Signature, Varied, Yields};
+use crate::plan::{Sampling, Setting, Signature, Varied, Yields};
 use crate::results::Draft;
 
 pub static WEIGHT: Method<Sample> = Method {
@@ -21,21 +21,17 @@ pub static WEIGHT: Method<Sample> = Method {
             ON,
             PROPENSITY,
             REFERENCE,
-            Setting {
-                name: "weights",
-                role: Role::Option(OptionType::Choice {
-                    words: &["inverse_probability", "stabilised", "overlap", "exposed"],
-                    has_default: true,
-                }),
-                meaning: "the kind of weights, which decides whom the effect is about",
-            },
+            Setting::choice(
+                "weights",
+                &["inverse_probability", "stabilised", "overlap", "exposed"],
+                "the kind of weights, which decides whom the effect is about",
+            ),
         ],
         at_least_one: &[&["exposure"], &["on", "propensity"]],
-        at_most_one: &[],
         yields: Yields { values: &["n", "n_incomplete", "kept"], tables: &[GROUPS, BALANCE, VARY] },
         draws: Some(Sampling::Weighted),
-        takes_weights: false,
         varied: Varied { table: "balance", estimate: None },
+        ..Signature::DEFAULT
     },
     run,
 };
