@@ -230,6 +230,8 @@ impl<'a> CountSystem<'a> {
             });
             equation.extend(Vec::from_iter(added));
         }
+        // Of equations that together would fix an empty part, the last is dropped. It must not be the one with the part.
+        self.found.sort_by_key(|equation| equation.iter().all(|(count, _)| *count < first));
     }
 
     fn decisions(&self, unknowns: &[Combination]) -> Vec<Decision> {

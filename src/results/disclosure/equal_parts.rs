@@ -224,15 +224,17 @@ impl<'a> EmptyPartSearch<'a> {
         let parts = parts
             .filter_map(|(count, weight)| Some((*count, *self.totals[*count].first()?, *weight)));
         let parts = Vec::from_iter(parts);
-        let Some((&(last, total, weight), others)) = parts.split_last() else { return };
-        let direction = match parts.len() < terms.len() {
-            true => others.iter().find_map(|other| self.direction_of_totals(total, other.1)),
-            false => self
-                .few_residuals(parts.iter().map(|(_, (total, _), weight)| (*total, *weight)))
-                .and_then(|rest| Some((rest.first()?.1 * weight).signum())),
-        };
+        let in_part = parts.split_last().and_then(|(&(last, total, weight), others)| {
+            let direction = match parts.len() < terms.len() {
+                true => others.iter().find_map(|other| self.direction_of_totals(total, other.1)),
+                false => self
+                    .few_residuals(parts.iter().map(|(_, (total, _), weight)| (*total, *weight)))
+                    .and_then(|rest| Some((rest.first()?.1 * weight).signum())),
+            };
+            Some((last, direction?))
+        });
         let least_important = terms[terms.len() - 1].0;
-        if let Some(direction) = direction {
+        if let Some((last, direction)) = in_part {
             self.add(last, direction);
         } else if let Some(direction) = self.direction_of_populations(terms, least_important) {
             self.add(least_important, direction);

@@ -84,6 +84,27 @@ fn tables_that_differ_by_one_person_read_the_same_whatever_that_persons_class() 
 }
 
 #[test]
+fn regions_that_lack_one_person_do_not_tell_that_persons_arm() {
+    // Person 0 has no region, and is in the first arm.
+    let arms = |region: Option<u32>| {
+        let people = (0..900)
+            .filter(|person| region.is_none_or(|region| *person > 0 && person % 3 == region));
+        let mut draft = Draft::new(&[], &COLUMNS);
+        let total = draft.population(Members::from_iter(people.clone()));
+        let (first, second): (Vec<u32>, Vec<u32>) = people.partition(|person| person % 7 < 2);
+        let arms = draft.partition(total, [first, second].map(Members::from_iter));
+        // Those of an arm whose covariates are known, as a table of balance counts them.
+        let known =
+            Vec::from_iter(arms.iter().map(|arm| draft.part_of(*arm, draft.members(*arm).clone())));
+        known.iter().for_each(|count| _ = draft.keep(*count, crate::results::Keep::Headline));
+        listed(&mut draft, [total].into_iter().chain(known));
+        draft
+    };
+    let found = printed(Vec::from_iter([None, Some(0), Some(1), Some(2)].map(arms)));
+    assert_eq!(found[3].matches("about").count(), 3, "{found:?}");
+}
+
+#[test]
 fn two_traits_that_differ_by_one_person_do_not_tell_that_persons_group() {
     let mut draft = Draft::new(&[], &COLUMNS);
     let total = draft.population(Members::from_iter(0..200));
