@@ -1,6 +1,7 @@
 //! The counts of all drafts in one list, with how much each matters to the reader.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
 use super::equations::Equation;
 use crate::base::members::Members;
@@ -208,6 +209,28 @@ impl<'a> ReportCounts<'a> {
             (used, draft, Reverse(keep), members.rows)
         });
         order
+    }
+
+    /// The counts that have one table, row and column in different analyses.
+    pub fn same_cells(&self) -> impl Iterator<Item = Vec<usize>> {
+        let mut by_address: BTreeMap<_, Vec<usize>> = BTreeMap::new();
+        for (position, draft) in self.drafts.iter().enumerate() {
+            for table in draft.layout.tables.iter().filter(|_| draft.place == Place::Results) {
+                for (key, fields) in &table.rows {
+                    for (column, cell) in
+                        fields.iter().filter_map(|(column, cell)| Some((column, (*cell)?)))
+                    {
+                        if let DraftCell::Count(..) = draft.cells[cell.0] {
+                            by_address
+                                .entry((table.name, key, column))
+                                .or_default()
+                                .push(self.positions[position][cell.0]);
+                        }
+                    }
+                }
+            }
+        }
+        by_address.into_values()
     }
 
     pub fn equations(&self) -> impl Iterator<Item = Equation> {

@@ -3,6 +3,7 @@
 //! Each count is regressed on those before it. If it fits in all but a few buckets, the residuals
 //! are small groups whose sizes the counts would give away.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
@@ -20,6 +21,8 @@ const MOST_OF_AN_ANALYSIS: usize = 300;
 const MOST_OF_AN_APPENDIX: usize = 100;
 const MOST_COLUMNS: usize = MOST_ROWS * 3 / 8;
 const MOST_ROWS: usize = 1024;
+/// Of one cell in several analyses, every sum of so many is tried.
+const MOST_SAME_CELLS: usize = 8;
 
 #[derive(Default)]
 pub(super) struct Relations {
@@ -66,6 +69,13 @@ pub(super) fn find(gathered: &ReportCounts, order: &[usize], policy: Policy) -> 
             model.push(projection);
             columns.push(count);
         }
+    }
+    let large = BTreeSet::from_iter(order.iter().filter(|count| {
+        counts[**count].people >= policy.min_cell && counts[**count].histogram().is_some()
+    }));
+    for mut same in gathered.same_cells().filter(|same| same.len() >= 3) {
+        same.retain(|count| large.contains(count));
+        search.relate_same_cells(same);
     }
     search.found
 }
@@ -156,6 +166,30 @@ impl<'a> RelationSearch<'a> {
             self.by_first_buckets.entry(*entry).or_default().push(count);
         }
         false
+    }
+
+    /// A cell of some subgroups may leave only a few of that of their whole. The regression can miss
+    /// that where the counts are small themselves, or past its limits.
+    fn relate_same_cells(&mut self, mut same: Vec<usize>) {
+        same.sort_by_key(|count| (Reverse(self.counts[*count].rows), self.histogram(*count)));
+        same.dedup_by_key(|count| self.histogram(*count));
+        for (at, whole) in same.iter().enumerate().take(MOST_SAME_CELLS) {
+            let others = &same[at + 1..];
+            let tried = others.len().min(MOST_SAME_CELLS);
+            // The last set of bits stands for all the others.
+            for bits in
+                (1..=1_u32 << tried).filter(|bits| bits.count_ones() > 1 || others.len() > tried)
+            {
+                let parts = others
+                    .iter()
+                    .enumerate()
+                    .filter(|(at, _)| bits >> tried == 1 || *at < tried && bits >> at & 1 == 1);
+                let people: u64 = parts.clone().map(|(_, part)| self.counts[*part].people).sum();
+                if self.policy.is_small(self.counts[*whole].people.saturating_sub(people)) {
+                    self.relate(*whole, parts.map(|(_, part)| (*part, 1.0)));
+                }
+            }
+        }
     }
 
     /// Records that a count is this combination of others, if that holds for all but a few people.

@@ -105,6 +105,29 @@ fn regions_that_lack_one_person_do_not_tell_that_persons_arm() {
 }
 
 #[test]
+fn a_row_past_the_regression_does_not_give_the_subgroup_that_lacks_it() {
+    let ranking = |people: std::ops::Range<u32>| {
+        let mut draft = Draft::new(&[], &COLUMNS);
+        for row in 0..320 {
+            let has_it = |person: &u32| {
+                crate::base::random::mix(u64::from(
+                    (people.len() as u32 + row) * 1000 + person + people.end * 1_000_000,
+                ))
+                .is_multiple_of(2)
+            };
+            let count = draft.count(Members::from_iter((0..200).filter(has_it)));
+            draft.row("counts", format!("{} {row}", people.len()), [("n", count.into())]);
+        }
+        let last = draft.count(Members::from_iter(people));
+        draft.row("counts", "last", [("n", last.into())]);
+        draft
+    };
+    let found = printed(vec![ranking(200..603), ranking(200..390), ranking(390..600)]);
+    assert!(found[0].ends_with("; 403") && found[1].ends_with("; 190"));
+    assert!(found[2].ends_with("; about 210"), "{}", &found[2][found[2].len() - 20..]);
+}
+
+#[test]
 fn two_traits_that_differ_by_one_person_do_not_tell_that_persons_group() {
     let mut draft = Draft::new(&[], &COLUMNS);
     let total = draft.population(Members::from_iter(0..200));
