@@ -230,8 +230,15 @@ impl<'a> CountSystem<'a> {
             });
             equation.extend(Vec::from_iter(added));
         }
-        // Of equations that together would fix an empty part, the last is dropped. It must not be the one with the part.
-        self.found.sort_by_key(|equation| equation.iter().all(|(count, _)| *count < first));
+        // Of equations that together would fix an empty part, the last is dropped. A sum over several
+        // analyses follows from those of their totals and other parts, so it must come before them.
+        let counts = &self.gathered.counts;
+        self.found.sort_by_cached_key(|equation| {
+            let analyses = equation.iter().filter_map(|(count, _)| counts.get(*count));
+            let analyses = analyses.filter(|count| !count.is_in_appendix).map(|count| count.draft);
+            equation.iter().all(|(count, _)| *count < first)
+                || BTreeSet::from_iter(analyses).len() < 3
+        });
     }
 
     fn decisions(&self, unknowns: &[Combination]) -> Vec<Decision> {
