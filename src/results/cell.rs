@@ -32,7 +32,7 @@ pub struct Basis {
     /// The number describes their people, so it is masked if any of them is small.
     pub rests_on: Vec<CountId>,
     /// Its last digits could give them away, so it is coarsened unless all of them are exact.
-    pub hints_at: Vec<CountId>,
+    pub sensitive_to: Vec<CountId>,
 }
 
 impl Basis {
@@ -47,7 +47,7 @@ impl Basis {
     /// For a number that could tell its counts, but is no reason to keep them exact.
     pub fn of_test(counts: impl IntoIterator<Item = CountId>) -> Basis {
         let counts = Vec::from_iter(counts);
-        Basis { hints_at: counts.clone(), ..Basis::resting_on(counts) }
+        Basis { sensitive_to: counts.clone(), ..Basis::resting_on(counts) }
     }
 
     /// Those whose people the number is about.
@@ -56,6 +56,6 @@ impl Basis {
     }
 
     pub(super) fn is_empty(&self) -> bool {
-        self.reveals.is_empty() && self.rests_on.is_empty() && self.hints_at.is_empty()
+        self.reveals.is_empty() && self.rests_on.is_empty() && self.sensitive_to.is_empty()
     }
 }

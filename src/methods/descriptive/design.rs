@@ -81,7 +81,7 @@ pub(super) fn percents(
     others: impl Fn(usize) -> Vec<CountId>,
 ) -> Vec<CellId> {
     Vec::from_iter(parts.iter().enumerate().map(|(class, part)| {
-        let mut basis = Basis { hints_at: others(class), ..Basis::default() };
+        let mut basis = Basis { sensitive_to: others(class), ..Basis::default() };
         let Some(share) = weighted_shares.map(|shares| shares[class]) else {
             // This is a share of counts, and must not undo their rounding.
             return draft.share(*part, whole, Format::Percent, &basis);

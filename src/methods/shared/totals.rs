@@ -42,13 +42,19 @@ impl PersonTotal {
         self.earlier_squares + self.latest.1 * self.latest.1
     }
 
-    /// Writes the sum over `unit`. `size` counts its people, and `hinted` any that it could tell.
-    pub fn write(&self, draft: &mut Draft, unit: f64, size: CountId, hinted: CountId) -> CellId {
+    /// Writes the sum over `unit`. `size` counts its people, and `sensitive_to` any that it could tell.
+    pub fn write(
+        &self,
+        draft: &mut Draft,
+        unit: f64,
+        size: CountId,
+        sensitive_to: CountId,
+    ) -> CellId {
         let people = draft.members(size).people;
         let variance =
             (self.sum_of_squares() - self.sum * self.sum / people as f64) / (people as f64 - 1.0);
         let uncertainty = Uncertainty::of_total(variance.sqrt() / unit, people);
-        let basis = Basis { hints_at: vec![hinted], ..Basis::revealing([size]) };
+        let basis = Basis { sensitive_to: vec![sensitive_to], ..Basis::revealing([size]) };
         draft.total(self.sum / unit, uncertainty, Format::Whole, &basis)
     }
 

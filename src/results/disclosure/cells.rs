@@ -66,7 +66,7 @@ impl Publisher<'_> {
     /// The counts that the digits of a number must not give, each with its size and how far it must stay open.
     fn protected<'b>(&'b self, basis: &'b Basis) -> impl Iterator<Item = (f64, f64)> + 'b {
         let least = self.policy.min_cell as f64;
-        basis.reveals.iter().chain(&basis.hints_at).filter_map(move |count| {
+        basis.reveals.iter().chain(&basis.sensitive_to).filter_map(move |count| {
             match self.decision(*count) {
                 Decision::Exact => None,
                 Decision::Coarse(coarse) => Some((self.size(*count).rows as f64, coarse.width())),

@@ -210,7 +210,7 @@ impl<'a> ReportCounts<'a> {
             DraftCell::Count(..) => &[CountId(cell.0)][..],
             DraftCell::CountWithBasis(count, _) => &[*count],
             DraftCell::Share { basis, .. } | DraftCell::Number { basis, .. } => {
-                &[&basis.reveals[..], &basis.hints_at].concat()
+                &[&basis.reveals[..], &basis.sensitive_to].concat()
             }
             _ => &[],
         };

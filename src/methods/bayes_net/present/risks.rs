@@ -31,8 +31,10 @@ pub fn present(nodes: &NetworkVariables, network: &LearntNetwork, draft: &mut Dr
     for (at, found) in risks.iter().enumerate() {
         let [size, others, cases] = if at == 0 { totals } else { observed(found, draft, totals) };
         // Where the evidence is all that the outcome depends on, the risk is the observed share.
-        let basis =
-            &Basis { hints_at: vec![others, totals[2], known], ..Basis::revealing([cases, size]) };
+        let basis = &Basis {
+            sensitive_to: vec![others, totals[2], known],
+            ..Basis::revealing([cases, size])
+        };
         let of_risk = Uncertainty::of_share(found.risk[0].unwrap_or(f64::NAN), draft.rows(size));
         let [risk, fold_change, percent] = [
             (found.risk, of_risk),

@@ -66,7 +66,7 @@ impl PairWriter<'_> {
         let observed = self.count(pair).0.into();
         let ([p, log10_p], basis) = self.p_value(pair);
         let people = self.results.everyone.rows;
-        let of_expected = Basis { hints_at: vec![self.everyone], ..basis.clone() };
+        let of_expected = Basis { sensitive_to: vec![self.everyone], ..basis.clone() };
         let [expected, ratio, z] = [pair.expected, pair.ratio, pair.z]
             .map(|(value, se)| (value, Uncertainty { se, people }));
         let expected = self.draft.estimate(expected.0, expected.1, Format::Ratio, &of_expected);
@@ -81,7 +81,8 @@ impl PairWriter<'_> {
     fn p_value(&mut self, pair: &Association) -> ([CellId; 2], Basis) {
         let (both, _) = self.count(pair);
         let reveals = pair.terms.map(|term| self.margin(term)[0]).into();
-        let basis = Basis { reveals, rests_on: vec![both], hints_at: vec![both, self.everyone] };
+        let basis =
+            Basis { reveals, rests_on: vec![both], sensitive_to: vec![both, self.everyone] };
         (self.draft.p_value(Some(pair.ln_p), &basis), basis)
     }
 

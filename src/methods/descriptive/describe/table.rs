@@ -80,7 +80,7 @@ impl TableOne<'_> {
         let mut basis = basis_of_mean(summary, [&counts[column]]);
         if column == 0 && self.columns.is_weighted() {
             // The groups weigh differently, so the overall mean can tell their counts apart.
-            basis.hints_at = basis_of_mean(summary, &counts[1..]).hints_at;
+            basis.sensitive_to = basis_of_mean(summary, &counts[1..]).sensitive_to;
         }
         let people = summary.counts[column].known.people;
         let uncertainty = Uncertainty::of_mean(sd.unwrap_or(0.0), people);
@@ -248,7 +248,7 @@ fn basis_of_mean<'a>(
         basis.rests_on.push(*known);
         if summary.has_usual_value {
             basis.rests_on.extend(classes);
-            basis.hints_at.extend(classes);
+            basis.sensitive_to.extend(classes);
         }
     }
     basis

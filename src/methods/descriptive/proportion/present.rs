@@ -76,7 +76,7 @@ fn record_groups<'a>(
     let mut all = ShareRow::new(&results.overall, total, outcomes);
     if results.design.as_ref().is_some_and(SurveyDesign::is_weighted) {
         // Beside the overall count, a weighted share is a second equation for the groups' counts.
-        all.basis.hints_at.extend(rows.iter().flat_map(|row| &row.basis.reveals));
+        all.basis.sensitive_to.extend(rows.iter().flat_map(|row| &row.basis.reveals));
     }
     rows.push(all);
     rows
@@ -133,7 +133,7 @@ impl<'a> ShareRow<'a> {
             limits.map(|limit| draft.estimate(limit, uncertainty, Format::Percent, basis));
         let weighted = share.weighted_shares.as_deref();
         let percent = match has_design {
-            true => percents(draft, weighted, outcomes, size, |_| basis.hints_at.clone())[1],
+            true => percents(draft, weighted, outcomes, size, |_| basis.sensitive_to.clone())[1],
             false => draft.percent(outcomes[1], size),
         };
         let effective_size = share.effective_size.unwrap_or(f64::NAN);

@@ -63,7 +63,7 @@ impl GroupAtTime<'_> {
         let mut basis = self.basis.clone();
         basis.reveals.extend(&first.basis.reveals);
         basis.rests_on.extend(&first.basis.rests_on);
-        basis.hints_at.extend(&first.basis.hints_at);
+        basis.sensitive_to.extend(&first.basis.sensitive_to);
         let people = self.people.min(first.people);
         let lacking = [compared, reference].into_iter().find(|estimate| estimate.found.is_none());
         let reason = lacking.map_or(compared.reason.or(reference.reason), |lacking| lacking.reason);

@@ -30,7 +30,7 @@ fn omega_cells(
     let mut basis = basis.clone();
     basis.rests_on.extend(interaction.strata.iter().flatten().map(|members| draft.count(members)));
     let singles = pair[0].iter().filter_map(|item| table.counts.get(&vec![vec![*item]]));
-    basis.hints_at.extend(singles.flat_map(|counts| &counts.with));
+    basis.sensitive_to.extend(singles.flat_map(|counts| &counts.with));
     let se = interaction.omega.map_or(0.0, |[omega, lower]| (omega - lower) / Z_95);
     let uncertainty = Uncertainty { se, people: results.entries.order.len() as u64 };
     Some([0, 1].map(|at| {

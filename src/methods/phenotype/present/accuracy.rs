@@ -175,7 +175,7 @@ impl AccuracyColumn<'_, '_> {
     fn share(&mut self, column: &str, ([right, wrong], estimate): ShareOfCharts) -> Phrase {
         let [part, rest, whole] = [right, wrong, right | wrong].map(|cells| self.total(cells));
         let mut basis =
-            Basis { hints_at: vec![part, rest, whole], ..Basis::resting_on([part, whole]) };
+            Basis { sensitive_to: vec![part, rest, whole], ..Basis::resting_on([part, whole]) };
         let plain = (!estimate.is_weighted)
             .then(|| self.draft.share(part, whole, SHARE, &Basis::default()));
         if estimate.is_weighted {
@@ -191,9 +191,11 @@ impl AccuracyColumn<'_, '_> {
         let mut basis = Basis::resting_on([CASE, NON_CASE].map(|cells| self.total(cells)));
         // With few distinct scores the area follows from a table: for a rule, it is the mean of
         // sensitivity and specificity.
-        basis.hints_at.extend(self.revealed);
+        basis.sensitive_to.extend(self.revealed);
         if accuracy.cutoff.is_none() {
-            basis.hints_at.extend(MEASURES[..2].iter().flatten().map(|cells| self.total(*cells)));
+            basis
+                .sensitive_to
+                .extend(MEASURES[..2].iter().flatten().map(|cells| self.total(*cells)));
         }
         if estimate.is_weighted {
             basis.reveals.push(self.total(CASE & SCREENED_OUT));
@@ -206,8 +208,9 @@ impl AccuracyColumn<'_, '_> {
     fn nested(&mut self, ppv: f64, positives: &[Members; 2]) -> Phrase {
         let [wrong, right] = positives.each_ref().map(|members| self.draft.count(members));
         // It is often the PPV itself.
-        let blurs = vec![wrong, self.total(CASE & POSITIVE), self.total(NON_CASE & POSITIVE)];
-        let basis = Basis { hints_at: blurs, ..Basis::resting_on([right]) };
+        let sensitive_to =
+            vec![wrong, self.total(CASE & POSITIVE), self.total(NON_CASE & POSITIVE)];
+        let basis = Basis { sensitive_to, ..Basis::resting_on([right]) };
         let uncertainty = Uncertainty::of_share(ppv, positives[0].rows + positives[1].rows);
         let cell = self.draft.estimate(ppv, uncertainty, Format::Decimals(2), &basis);
         self.set("ppv_nested", cell)

@@ -165,7 +165,7 @@ impl VariableCells<'_> {
             let format = Format::Decimals(if row.denominator >= 5.0 { 1 } else { 2 });
             draft.estimate(mean, Uncertainty::of_mean(row.greatest_sd, people), format, &basis)
         } else if column < 2 || !self.is_weighted {
-            basis.hints_at.clear();
+            basis.sensitive_to.clear();
             draft.share(self.counts[column][row.class], total, Format::Percent, &basis)
         } else {
             let uncertainty = Uncertainty::of_share(mean.unwrap_or(0.0), people).scaled(100.0);
@@ -189,7 +189,7 @@ impl VariableCells<'_> {
         let counts = self.counts.each_ref().map(|counts| &counts[classes.clone()]);
         let rests_on = [&counts[columns.clone()].concat(), &self.totals[columns]].concat();
         // Weights can make the share in one group tell that in both.
-        let blurs = if self.balance.is_discrete { counts.concat() } else { Vec::new() };
-        Basis { rests_on, hints_at: blurs, ..Basis::default() }
+        let sensitive_to = if self.balance.is_discrete { counts.concat() } else { Vec::new() };
+        Basis { rests_on, sensitive_to, ..Basis::default() }
     }
 }
