@@ -32,6 +32,12 @@ pub fn same_letters(one: &str, other: &str) -> bool {
     one.to_uppercase().nfc().eq(other.to_uppercase().nfc())
 }
 
+/// Whether one text occurs in another, but for letter case.
+pub fn contains_letters(text: &str, part: &str) -> bool {
+    let [text, part] = [text, part].map(|text| composed(text.to_uppercase().into()));
+    text.contains(&*part)
+}
+
 /// Whether it is one or more of `0` to `9`.
 #[inline]
 pub fn is_digits(text: &str) -> bool {

@@ -107,6 +107,9 @@ fn events_file(schema: &Schema, people: &[MadeUpPerson], of_notes: bool) -> Gene
     let chosen = all.filter(|(_, event)| schema.is_of_notes(&event.system) == of_notes);
     let rows = chosen.map(|(id, event)| {
         let mut row = id_and_days(id, event.days);
+        for (cell, time) in row[1..].iter_mut().zip(&event.times) {
+            cell.extend(time.iter().map(|time| format!(" {time}")));
+        }
         row.extend([event.system.clone(), event.code.clone()]);
         row.extend(schema.event_columns.keys().map(|name| cell(&event.values, name)));
         row

@@ -4,10 +4,10 @@ use std::cmp::Ordering;
 
 use super::domain::{Domain, NodeValues, PerRow};
 use crate::base::code::read;
-use crate::base::day::Day;
+use crate::base::day::{Day, Step};
 use crate::base::decimal;
-use crate::base::text::same_letters;
-use crate::plan::{Function, MathFunction, NodeId, Number};
+use crate::base::text::{contains_letters, same_letters};
+use crate::plan::{Function, MathFunction, NodeId, Number, longest_shift};
 
 impl<'a> Domain<'_, 'a> {
     pub(super) fn call(&self, function: &'a Function, arguments: &[NodeId]) -> NodeValues<'a> {
@@ -28,6 +28,11 @@ impl<'a> Domain<'_, 'a> {
                 Self::texts,
                 |one, other| Some(read::is_same(one, other)),
             )),
+            Function::Contains => {
+                NodeValues::Truths(self.binary(arguments, Self::texts, |text, part| {
+                    Some(contains_letters(text, part))
+                }))
+            }
             Function::HeedingOperators => self.values(arguments[1]),
             Function::IsMissing => {
                 let values = self.values(first);
@@ -59,14 +64,13 @@ impl<'a> Domain<'_, 'a> {
             Function::Shift(step) => {
                 NodeValues::Dates(map(&self.dates(first), |day| Some(day.plus(*step))))
             }
+            Function::ShiftBy(unit) => NodeValues::Dates(self.shifted(first, *unit, arguments[1])),
             Function::Earliest => self.extreme_date(arguments, Day::min),
             Function::Latest => self.extreme_date(arguments, Day::max),
-            Function::Year => {
-                NodeValues::Numbers(map(&self.dates(first), |day| Some(day.year().into())))
-            }
-            Function::Month => {
-                NodeValues::Numbers(map(&self.dates(first), |day| Some(day.parts().1.into())))
-            }
+            Function::Year => self.part_of_date(first, |day| day.year().into()),
+            Function::Quarter => self.part_of_date(first, |day| day.parts().1.div_ceil(3).into()),
+            Function::Month => self.part_of_date(first, |day| day.parts().1.into()),
+            Function::Day => self.part_of_date(first, |day| day.parts().2.into()),
             Function::DaysBetween => self.time_between(arguments, Day::days_since),
             Function::YearsBetween => self.time_between(arguments, Day::years_since),
             Function::Bands(cuts, names) => {
@@ -129,6 +133,21 @@ impl<'a> Domain<'_, 'a> {
         NodeValues::Dates(
             self.each_row(|row| all.iter().filter_map(|dates| dates[row]).reduce(pick)),
         )
+    }
+
+    fn part_of_date(&self, date: NodeId, part: impl Fn(Day) -> f64) -> NodeValues<'a> {
+        NodeValues::Numbers(map(&self.dates(date), |day| Some(part(day))))
+    }
+
+    fn shifted(&self, date: NodeId, unit: Step, number: NodeId) -> PerRow<Day> {
+        let dates = self.dates(date);
+        let numbers = self.numbers(number);
+        self.each_row(|row| {
+            let amount = apply(MathFunction::Round, numbers[row]? * f64::from(unit.amount()))?;
+            let step =
+                (amount.abs() <= longest_shift(unit)).then(|| unit.with_amount(amount as i32));
+            Some(dates[row]?.plus(step?))
+        })
     }
 
     fn time_between(&self, dates: &[NodeId], since: fn(Day, Day) -> i32) -> NodeValues<'a> {

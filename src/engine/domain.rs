@@ -135,6 +135,10 @@ impl<'p, 'a> Domain<'p, 'a> {
             Op::Aggregate { events, function } => {
                 return self.unknown_if_unlinked(self.aggregate(*events, function), *events);
             }
+            Op::Summarise { events, level, value, statistic } => {
+                let summary = self.summarise(*events, *level, *value, *statistic);
+                return self.unknown_if_unlinked(summary, *events);
+            }
             Op::Linked { .. } => return self.linked(id),
             Op::Call { function, arguments } => return self.call(function, arguments),
             Op::This(_) => {
@@ -194,6 +198,9 @@ impl<'p, 'a> Domain<'p, 'a> {
             PersonField::Death => NodeValues::Dates(self.each_row(|row| people.death[person(row)])),
             PersonField::Column(name) => {
                 self.column(&people.columns[name], |row| Some(person(row)))
+            }
+            PersonField::Id => {
+                NodeValues::Numbers(self.each_row(|row| Some(self.people[row].into())))
             }
             PersonField::Random => {
                 let seed = mix(self.shared.extraction.seed);

@@ -53,6 +53,12 @@ impl SetEvent {
         times.get(self.row()?)
     }
 
+    /// In microseconds since 1970. One without a time is at the start of its day.
+    pub fn instant(self, stored: &Events) -> Option<i128> {
+        let time = self.time(stored).map_or(0, Time::micros);
+        Some(i128::from(self.day?.number()) * i128::from(Time::DAY) + i128::from(time))
+    }
+
     /// The end, unless that is the open end of an observation period.
     pub fn known_end(self) -> Option<Day> {
         self.end.filter(|end| end.is_writable())

@@ -11,7 +11,7 @@ use crate::data::{Column, Store};
 use crate::plan::*;
 
 /// How many events a `where` tests at once. A test may hold a set of events for each of them.
-const TESTED_AT_ONCE: usize = 4096;
+pub(super) const TESTED_AT_ONCE: usize = 4096;
 
 impl<'a> Domain<'_, 'a> {
     /// A scan, and the others that share its pass over the events.
@@ -184,6 +184,7 @@ impl<'a> Domain<'_, 'a> {
                     |day: Option<Day>| of_row.partition_point(|event| event.day <= day);
                 let start = match which {
                     EventPosition::Last => dated(of_row).last().map(|last| first_from(last.day)),
+                    EventPosition::Each => unreachable!("a summary has replaced it"),
                     EventPosition::Nth(n) => (1..n).try_fold(count_undated(of_row), |at, _| {
                         Some(first_after(of_row.get(at)?.day))
                     }),

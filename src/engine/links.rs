@@ -57,7 +57,10 @@ impl<'a> Domain<'_, 'a> {
             NodeValues::Numbers(cells) => {
                 NodeValues::Numbers(self.each_row(|row| cells[row].filter(|_| is_whole(row))))
             }
-            _ => unreachable!("a summary is a condition or a number"),
+            NodeValues::Dates(cells) => {
+                NodeValues::Dates(self.each_row(|row| cells[row].filter(|_| is_whole(row))))
+            }
+            _ => unreachable!("a summary is a condition, a number or a date"),
         }
     }
 }

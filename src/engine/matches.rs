@@ -74,6 +74,17 @@ pub fn count_matches(lists: &[CodeList], store: &Store) -> Vec<Matches> {
     matches
 }
 
+/// The dated records of a set that have no time, and those that have one, at their start or their end.
+pub fn count_timed(set: &CodeSet, is_of_ends: bool, store: &Store) -> Vec<Count> {
+    let members = Membership::new(&[set], store);
+    let events = &store.events;
+    let times = if is_of_ends { &events.end_time } else { &events.time };
+    store.tally(2, |row| {
+        let is_counted = members.of(row) == 1 && events.day[row].is_some();
+        is_counted.then(|| times.get(row).is_some().into())
+    })
+}
+
 fn matches_of(set: usize, people: u64, members: &Membership, store: &Store) -> Matches {
     let has_set = |sets: u64| sets >> set & 1 == 1;
     // The inventory's counts include hidden mentions, so a set that hides any counts again.

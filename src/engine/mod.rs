@@ -12,6 +12,7 @@ mod calls;
 mod cohorts;
 mod columns;
 mod domain;
+mod each_event;
 mod entries;
 mod event_sets;
 mod events;
@@ -33,6 +34,6 @@ mod windows;
 
 pub use groups::find_members;
 pub use inspect::{Inspected, InspectedRows, InspectedTime, InspectedValue, Inspection, inspect};
-pub use matches::count_matches;
+pub use matches::{count_matches, count_timed};
 pub use passes::{FramePass, Retained, extract, extract_sample};
 pub use shared::Inputs;

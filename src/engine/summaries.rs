@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use super::domain::{Domain, NodeValues};
 use super::event_sets::{EventSets, SetEvent, dated};
+use crate::base::day::Day;
 use crate::base::decimal;
 use crate::data::Column;
 use crate::plan::{Aggregate, NodeId, Summary};
@@ -20,6 +21,10 @@ impl<'a> Domain<'_, 'a> {
             }
             Aggregate::Rows => self.each_row(|row| Some(events.of(row).len() as f64)),
             Aggregate::Days => self.each_row(|row| Some(count_days(&events, row) as f64)),
+            Aggregate::Covered(from, to) => {
+                let [from, to] = [*from, *to].map(|bound| self.dates(bound));
+                self.each_row(|row| Some(days_covered(events.of(row), from[row]?, to[row]?).into()))
+            }
             Aggregate::Column(summary, name) => {
                 let column = &self.shared.store.events.columns[name];
 
@@ -45,6 +50,17 @@ impl<'a> Domain<'_, 'a> {
     }
 }
 
+fn days_covered(events: &[SetEvent], from: Day, to: Day) -> i32 {
+    let mut first_uncounted = from;
+    let mut days = 0;
+    for (start, end) in events.iter().filter_map(|event| event.day.zip(event.end)) {
+        let past_end = end.min(to).plus_days(1);
+        days += past_end.days_since(start.max(first_uncounted)).max(0);
+        first_uncounted = first_uncounted.max(past_end);
+    }
+    days
+}
+
 /// For each place in the buffer, how often the day has changed up to there.
 fn changes_of_day(events: &[SetEvent]) -> Vec<u32> {
     running_count(events.windows(2).map(|pair| pair[0].day != pair[1].day))
@@ -61,7 +77,7 @@ fn count_days(events: &EventSets, row: usize) -> usize {
     }
 }
 
-fn summarise(summary: Summary, numbers: &mut [f64]) -> Option<f64> {
+pub(super) fn summarise(summary: Summary, numbers: &mut [f64]) -> Option<f64> {
     let all = numbers.iter().copied();
     match summary {
         Summary::Sum => all.reduce(decimal::add),

@@ -5,21 +5,40 @@ use std::ops::Range;
 use super::domain::Domain;
 use super::event_sets::{EventSets, Selection, SetEvent, count_undated, dated};
 use crate::base::day::{Day, Step};
-use crate::plan::{NodeId, Relation};
+use crate::data::Events;
+use crate::plan::{Elapsed, NodeId, Relation};
 
 /// So many events are gone through sooner than they are narrowed down.
 const FEW: usize = 16;
+/// With an offset, or from a timestamp of the next day, a time lies up to so many days from its own.
+const DAYS_ASTRAY: i32 = 2;
 
 impl Domain<'_, '_> {
     pub(super) fn window(&self, events: NodeId, relation: Relation, negated: bool) -> EventSets {
         let events = self.events(events);
         let anchors = match relation {
-            Relation::Between(from, to) => {
+            Relation::Between(from, to) | Relation::Overlapping(from, to) => {
                 let [from, to] = [from, to].map(|bound| self.dates(bound));
                 return events.select(
                     |row| (from[row], to[row]) == (from[row - 1], to[row - 1]),
                     |row, of_row, selection| {
-                        WindowFilter { of_row, selection, negated }.within(from[row].zip(to[row]))
+                        let filter = WindowFilter { of_row, selection, negated };
+                        let range = from[row].zip(to[row]);
+                        match relation {
+                            Relation::Between(..) => filter.within(range),
+                            _ => filter.overlapping(range, || events.longest()),
+                        }
+                    },
+                );
+            }
+            Relation::Timed { anchor, from, to } => {
+                let anchors = self.events(anchor);
+                let stored = &self.shared.store.events;
+                return events.select(
+                    |row| anchors.repeats(row),
+                    |row, of_row, selection| {
+                        let filter = WindowFilter { of_row, selection, negated };
+                        filter.timed(dated(anchors.of(row)), from, to, stored)
                     },
                 );
             }
@@ -116,6 +135,55 @@ impl WindowFilter<'_> {
         }
     }
 
+    fn timed(
+        self,
+        anchors: &[SetEvent],
+        from: Option<Elapsed>,
+        to: Option<Elapsed>,
+        stored: &Events,
+    ) {
+        // Days narrow the search, since the events of one day are not in the order of their times.
+        let [first, last] = [anchors.first(), anchors.last()];
+        let opens = first.and_then(|first| shifted(first, from.map(Elapsed::fewest_days)));
+        let closes = last.and_then(|last| shifted(last, to.map(Elapsed::most_days)));
+        let opens = opens.map(|day| day.plus_days(-2 * DAYS_ASTRAY));
+        let closes = Some(closes.map_or(Day::MAX, |day| day.plus_days(2 * DAYS_ASTRAY)));
+        let start = self.of_row.partition_point(|event| event.day < opens);
+        let end = self.of_row.partition_point(|event| event.day <= closes);
+
+        let mut instants = Vec::from_iter(anchors.iter().filter_map(|it| it.instant(stored)));
+        instants.sort_unstable();
+        let from = from.map_or(i128::MIN, |from| from.0.into());
+        let to = to.map_or(i128::MAX, |to| to.0.into());
+        self.those(start..end, |event| {
+            event.instant(stored).is_some_and(|instant| {
+                let open = instants.get(instants.partition_point(|anchor| instant - anchor > to));
+                open.is_some_and(|anchor| instant - anchor >= from)
+            })
+        });
+    }
+
+    /// `longest` gives the most days from any event's start to its end.
+    fn overlapping(self, range: Option<(Day, Day)>, longest: impl Fn() -> i32) {
+        let Some((first, last)) = range.filter(|(first, last)| first <= last) else {
+            return self.within([]);
+        };
+        let places = self.may_last_into(Some(first), Some(last), longest);
+        self.those(places, |event| event.end >= Some(first));
+    }
+
+    /// The places of the events that start by the last day, and not too long before the first.
+    fn may_last_into(
+        &self,
+        first: Option<Day>,
+        last: Option<Day>,
+        longest: impl Fn() -> i32,
+    ) -> Range<usize> {
+        let end = self.of_row.partition_point(|event| event.day <= last);
+        let earliest = first.filter(|_| end > FEW).map(|day| day.plus_days(-longest()));
+        self.of_row[..end].partition_point(|event| event.day < earliest)..end
+    }
+
     /// `longest` gives the most days from any anchor's start to its end.
     fn during(self, anchors: &[SetEvent], longest: impl Fn() -> i32) {
         let first = self.of_row[0].day.filter(|_| anchors.len() > FEW);
@@ -126,11 +194,9 @@ impl WindowFilter<'_> {
 
     /// `longest` gives the most days from any event's start to its end.
     fn covering(self, anchors: &[SetEvent], longest: impl Fn() -> i32) {
-        let of_row = self.of_row;
         let [first, last] = [anchors.first(), anchors.last()].map(|anchor| anchor?.day);
-        let end = of_row.partition_point(|event| event.day <= last);
-        let earliest = first.filter(|_| end > FEW).map(|day| day.plus_days(-longest()));
-        self.those(of_row[..end].partition_point(|event| event.day < earliest)..end, |event| {
+        let places = self.may_last_into(first, last, longest);
+        self.those(places, |event| {
             let next = anchors.get(anchors.partition_point(|anchor| anchor.day < event.day));
             next.is_some_and(|anchor| anchor.day <= event.end)
         });

@@ -20,7 +20,7 @@ enum ItemKind {
     Keyword = 14,
 }
 
-const OPERATORS: &str = "and or not except if then else in where before after on within from to during covering days weeks months years";
+const OPERATORS: &str = "and or not except if then else in where before after on within from to during covering overlapping contains hours days weeks months years";
 
 fn item(label: &str, kind: ItemKind, detail: &str) -> Value {
     json!({ "label": label, "kind": kind as u8, "detail": detail })
@@ -170,7 +170,7 @@ fn values(opened: Option<&Opened>) -> Vec<Value> {
     let mut items = declared(opened, |_| true);
     items.extend(of_data.map(|name| item(name, ItemKind::Field, "in the data")));
     items.extend(function_forms().map(|(name, example)| item(name, ItemKind::Function, example)));
-    items.extend(plain(["unknown"], ItemKind::Name));
+    items.extend(plain(["unknown", "id"], ItemKind::Name));
     [items, plain(BUILT_IN_VALUES, ItemKind::Name), plain(OPERATORS.split(' '), ItemKind::Keyword)]
         .concat()
 }

@@ -99,6 +99,10 @@ impl<'a> Extents<'a> {
             (Op::Call { function: Function::Shift(step), arguments }, ..) => {
                 place(arguments[0]).moved(Some(*step), Some(*step))
             }
+            (Op::Call { function: Function::ShiftBy(unit), arguments }, ..) => {
+                let [earliest, latest] = graph.limits_of_shift(*unit, arguments[1]);
+                place(arguments[0]).moved(earliest, latest)
+            }
             (Op::Pick { events, .. } | Op::Filter { events, .. }, ..) => place(*events),
             (Op::Window { events, relation, negated: false }, ..) => {
                 place(*events).within(self.kept(*relation, place))
@@ -110,7 +114,12 @@ impl<'a> Extents<'a> {
     fn kept(&self, relation: Relation, place: impl Fn(NodeId) -> Extent) -> Extent {
         match relation {
             Relation::Near { anchor, from, to } => place(anchor).moved(from, to),
-            Relation::Between(from, to) => Extent(place(from).0, place(to).1),
+            Relation::Timed { anchor, from, to } => {
+                place(anchor).moved(from.map(Elapsed::fewest_days), to.map(Elapsed::most_days))
+            }
+            Relation::Between(from, to) | Relation::Overlapping(from, to) => {
+                Extent(place(from).0, place(to).1)
+            }
             Relation::Covering(anchor) => place(anchor),
             Relation::During(_) => Extent::OPEN,
         }

@@ -15,6 +15,8 @@ pub struct Grain {
     pub cohort: bool,
     pub case: bool,
     pub now: bool,
+    /// Whether it reads an [`EventPosition::Each`], and so still awaits its summary.
+    pub each: bool,
     /// Bit `level - 1` is set for each `this` that the node reads and does not bind.
     tested_events: u64,
 }
@@ -52,6 +54,7 @@ impl Grain {
             cohort: self.cohort || other.cohort,
             case: self.case || other.case,
             now: self.now || other.now,
+            each: self.each || other.each,
             tested_events: self.tested_events | other.tested_events,
         }
     }
@@ -108,8 +111,12 @@ impl Graph {
             Op::Entry(EntryField::Case) => Grain { case: true, ..person },
             Op::Entry(EntryField::Now) => Grain { now: true, ..person },
             Op::This(level) => Grain { tested_events: 1 << (level - 1), ..person },
-            Op::Filter { events, level, test } => {
-                self[*events].grain.join(self[*test].grain.without(*level))
+            Op::Filter { events, level, test: inner }
+            | Op::Summarise { events, level, value: inner, .. } => {
+                self[*events].grain.join(self[*inner].grain.without(*level))
+            }
+            Op::Pick { events, which: EventPosition::Each } => {
+                Grain { each: true, ..self[*events].grain }
             }
             _ => {
                 let person = matches!(op, Op::Call { function: Function::Observed, .. });
@@ -210,10 +217,28 @@ impl Graph {
                 true
             }
             Op::Field { event, field: EventField::Column(read) } => {
-                read != "value" && !matches!(self[*event].op, Op::This(_))
+                let event = &self[*event];
+                read != "value" && !matches!(event.op, Op::This(_)) && !event.grain.each
             }
             _ => false,
         })
+    }
+
+    /// The nodes under a root, itself included, that pass a test along with all on the way to them.
+    /// Inputs come first.
+    pub fn reachable_while(
+        &self,
+        root: NodeId,
+        passes: impl Fn(&Node) -> bool,
+    ) -> BTreeSet<NodeId> {
+        let mut found = BTreeSet::new();
+        let mut waiting = vec![root];
+        while let Some(id) = waiting.pop() {
+            if passes(&self[id]) && found.insert(id) {
+                waiting.extend(self[id].op.inputs());
+            }
+        }
+        found
     }
 
     /// The code sets that the roots read.

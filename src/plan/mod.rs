@@ -5,6 +5,7 @@ mod cohort_words;
 mod extent;
 mod extraction;
 mod graph;
+mod limits;
 mod naming;
 mod operators;
 mod outcome_lists;

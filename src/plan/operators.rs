@@ -1,11 +1,13 @@
 //! The operators that every rule of a study lowers to.
 
 use std::cmp::Ordering;
+use std::fmt;
 use std::sync::Arc;
 
 use crate::base::code::CodeSet;
 pub use crate::base::comparison::Comparison;
-use crate::base::day::{Day, Step};
+use crate::base::day::{Day, Step, Time};
+use crate::base::decimal::show;
 use crate::base::mention::Mark;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -105,6 +107,13 @@ pub enum Op {
         events: NodeId,
         function: Aggregate,
     },
+    /// A statistic of the known values that a node has for each event, as the [`Op::This`] of this level.
+    Summarise {
+        events: NodeId,
+        level: u8,
+        value: NodeId,
+        statistic: EventStatistic,
+    },
     Call {
         function: Function,
         arguments: Vec<NodeId>,
@@ -126,6 +135,8 @@ pub enum PersonField {
     Birth,
     Death,
     Random,
+    /// A number that differs between any two people.
+    Id,
     Column(String),
 }
 
@@ -166,8 +177,66 @@ pub enum Relation {
     },
     /// From one date to another.
     Between(NodeId, NodeId),
+    /// Some day from its start to its end lies from one date to another.
+    Overlapping(NodeId, NodeId),
     During(NodeId),
     Covering(NodeId),
+    /// As `Near`, by the clock. An event without a time is at the start of its day.
+    Timed {
+        anchor: NodeId,
+        from: Option<Elapsed>,
+        to: Option<Elapsed>,
+    },
+}
+
+impl Relation {
+    fn anchors_mut(&mut self) -> Vec<&mut NodeId> {
+        match self {
+            Relation::Between(from, to) | Relation::Overlapping(from, to) => vec![from, to],
+            Relation::Near { anchor, .. }
+            | Relation::Timed { anchor, .. }
+            | Relation::During(anchor)
+            | Relation::Covering(anchor) => vec![anchor],
+        }
+    }
+
+    pub fn anchors(mut self) -> Vec<NodeId> {
+        self.anchors_mut().into_iter().map(|anchor| *anchor).collect()
+    }
+}
+
+/// A signed length of time, in microseconds.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Elapsed(pub i64);
+
+impl Elapsed {
+    /// The least by which two times can differ.
+    pub const INSTANT: Elapsed = Elapsed(1);
+
+    pub fn reversed(self) -> Elapsed {
+        Elapsed(-self.0)
+    }
+
+    pub fn hours(self) -> f64 {
+        self.0 as f64 / Time::HOUR as f64
+    }
+
+    /// The least step from the day of a time to the day of that time plus this.
+    pub fn fewest_days(self) -> Step {
+        Step::Days(self.0.div_euclid(Time::DAY) as i32)
+    }
+
+    pub fn most_days(self) -> Step {
+        self.reversed().fewest_days().reversed()
+    }
+}
+
+/// Shows the length without its sign.
+impl fmt::Display for Elapsed {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let hours = self.hours().abs();
+        write!(out, "{} hour{}", show(hours), if hours == 1.0 { "" } else { "s" })
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -192,6 +261,9 @@ pub enum EventPosition {
     /// On the nth distinct day, from 1.
     Nth(u32),
     Last,
+    /// Each in turn, as in `A.value`. The summary around it puts an [`Op::This`] in its place, so
+    /// no engine meets it.
+    Each,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -205,6 +277,19 @@ pub enum EventField {
     Column(String),
 }
 
+impl EventField {
+    pub fn name(&self) -> &str {
+        match self {
+            EventField::Start => "start",
+            EventField::End => "end",
+            EventField::Code => "code",
+            EventField::System => "system",
+            EventField::Mark(mark) => mark.name(),
+            EventField::Column(name) => name,
+        }
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Aggregate {
     Exists,
@@ -212,6 +297,16 @@ pub enum Aggregate {
     Rows,
     /// Over the known values of a number column.
     Column(Summary, String),
+    /// The days from one date to another that lie in some event. The events all overlap that range.
+    Covered(NodeId, NodeId),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum EventStatistic {
+    /// Of numbers or, for the least and the greatest, of dates.
+    Summary(Summary),
+    /// The number of different values.
+    Distinct,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -233,6 +328,8 @@ pub enum Function {
     In,
     /// Equality that heeds case, and under which a Read code is the same as each of its terms.
     SameReadCode,
+    /// The second text occurs in the first, whatever their case.
+    Contains,
     IsMissing,
     /// Tests and values in turn, then the value for `else`.
     If,
@@ -244,10 +341,15 @@ pub enum Function {
     Least,
     Greatest,
     Shift(Step),
+    /// A date, moved by a number of these steps. The product is rounded to whole days or months, and
+    /// is missing past [`longest_shift`].
+    ShiftBy(Step),
     Earliest,
     Latest,
     Year,
+    Quarter,
     Month,
+    Day,
     DaysBetween,
     YearsBetween,
     /// Rising cut points, and a name for each band around them.
@@ -259,6 +361,14 @@ pub enum Function {
     /// What the model that the analysis of this name fits says: as a number its probability, and as
     /// a condition whether that makes a case. The arguments are its screen and then its features.
     Fitted(String, Type),
+}
+
+/// The longest length of time, in years.
+pub const MOST_YEARS: i32 = 1000;
+
+/// That length in the days or the months of a step.
+pub fn longest_shift(unit: Step) -> f64 {
+    f64::from(MOST_YEARS * if matches!(unit, Step::Days(_)) { 366 } else { 12 })
 }
 
 /// The values among the arguments of a [`Function::If`].
@@ -306,13 +416,12 @@ impl Op {
             Op::Constant(_) | Op::Person(_) | Op::Entry(_) | Op::Scan(_) => Vec::new(),
             Op::Calendar(_) | Op::This(_) => Vec::new(),
             Op::Union(inputs) | Op::Call { arguments: inputs, .. } => inputs.clone(),
-            Op::Window { events, relation, .. } => match *relation {
-                Relation::Between(from, to) => vec![*events, from, to],
-                Relation::Near { anchor, .. }
-                | Relation::During(anchor)
-                | Relation::Covering(anchor) => vec![*events, anchor],
-            },
-            Op::Filter { events, test, .. } => vec![*events, *test],
+            Op::Window { events, relation, .. } => [vec![*events], relation.anchors()].concat(),
+            Op::Filter { events, test: second, .. }
+            | Op::Summarise { events, value: second, .. } => vec![*events, *second],
+            Op::Aggregate { events, function: Aggregate::Covered(from, to) } => {
+                vec![*events, *from, *to]
+            }
             Op::Dated(input)
             | Op::Linked { leaf: input, .. }
             | Op::Move { events: input, .. }
@@ -334,7 +443,7 @@ impl Op {
     /// The events whose presence or number an aggregate gives.
     pub fn counted_events(&self) -> Option<NodeId> {
         let Op::Aggregate { events, function } = self else { return None };
-        (!matches!(function, Aggregate::Column(..))).then_some(*events)
+        matches!(function, Aggregate::Exists | Aggregate::Days | Aggregate::Rows).then_some(*events)
     }
 
     /// The same operator on other inputs.
@@ -347,18 +456,14 @@ impl Op {
             | Op::Calendar(_)
             | Op::This(_) => Vec::new(),
             Op::Union(inputs) | Op::Call { arguments: inputs, .. } => inputs.iter_mut().collect(),
-            Op::Window { events, relation: Relation::Between(from, to), .. } => {
+            Op::Window { events, relation, .. } => {
+                [events].into_iter().chain(relation.anchors_mut()).collect()
+            }
+            Op::Filter { events, test: second, .. }
+            | Op::Summarise { events, value: second, .. } => vec![events, second],
+            Op::Aggregate { events, function: Aggregate::Covered(from, to) } => {
                 vec![events, from, to]
             }
-            Op::Window {
-                events,
-                relation:
-                    Relation::Near { anchor: second, .. }
-                    | Relation::During(second)
-                    | Relation::Covering(second),
-                ..
-            }
-            | Op::Filter { events, test: second, .. } => vec![events, second],
             Op::Dated(input)
             | Op::Linked { leaf: input, .. }
             | Op::Move { events: input, .. }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt::{self, Formatter};
 
-use super::words::offsets;
+use super::words::{offsets, offsets_in_hours};
 use super::*;
 use crate::base::decimal::show;
 
@@ -99,16 +99,7 @@ impl PlanPrinter<'_> {
             Op::Dated(_) => inputs,
             Op::Union(_) => format!("union({inputs})"),
             Op::Window { events, relation, negated } => {
-                let relation = match *relation {
-                    Relation::Near { anchor, from, to } => {
-                        format!("{} {}", offsets(from, to), self.name(anchor))
-                    }
-                    Relation::Between(from, to) => {
-                        format!("from {}", self.names(&[from, to], " to "))
-                    }
-                    Relation::During(anchor) => format!("during {}", self.name(anchor)),
-                    Relation::Covering(anchor) => format!("covering {}", self.name(anchor)),
-                };
+                let relation = self.relation(*relation);
                 format!("{} {}{relation}", self.name(*events), if *negated { "not " } else { "" })
             }
             Op::Filter { events, test, .. } => self.names(&[*events, *test], " where "),
@@ -121,19 +112,38 @@ impl PlanPrinter<'_> {
             Op::Pick { which: EventPosition::Nth(1), .. } => format!("first({inputs})"),
             Op::Pick { which: EventPosition::Nth(n), .. } => format!("nth({inputs}, {n})"),
             Op::Pick { which: EventPosition::Last, .. } => format!("last({inputs})"),
-            Op::Field { field: EventField::Column(name), .. } => format!("{inputs}.{name}"),
-            Op::Field { field: EventField::Mark(mark), .. } => format!("{inputs}.{}", mark.name()),
-            Op::Field { field, .. } => format!("{inputs}.{}", snake_case(field)),
+            Op::Pick { which: EventPosition::Each, .. } => inputs,
+            Op::Field { field, .. } => format!("{inputs}.{}", field.name()),
+            Op::Summarise { events, value, statistic, .. } => {
+                let name = match statistic {
+                    EventStatistic::Summary(summary) => snake_case(summary),
+                    EventStatistic::Distinct => snake_case(statistic),
+                };
+                format!("{name}({})", self.names(&[*value, *events], " over "))
+            }
             Op::Aggregate { function, .. } => match function {
                 Aggregate::Exists => format!("exists({inputs})"),
                 Aggregate::Days => format!("count({inputs})"),
                 Aggregate::Rows => format!("count_rows({inputs})"),
+                Aggregate::Covered(..) => format!("days_covered({inputs})"),
                 Aggregate::Column(summary, name) => {
                     format!("{}({inputs}.{name})", snake_case(summary))
                 }
             },
             Op::Call { function, arguments } => self.call(function, arguments, &inputs),
         }
+    }
+
+    fn relation(&self, relation: Relation) -> String {
+        let words = match relation {
+            Relation::Near { from, to, .. } => offsets(from, to),
+            Relation::Timed { from, to, .. } => offsets_in_hours(from, to),
+            Relation::Between(..) => "from".to_owned(),
+            Relation::Overlapping(..) => "overlapping".to_owned(),
+            Relation::During(_) => "during".to_owned(),
+            Relation::Covering(_) => "covering".to_owned(),
+        };
+        format!("{words} {}", self.names(&relation.anchors(), " to "))
     }
 
     fn call(&self, function: &Function, arguments: &[NodeId], inputs: &str) -> String {
@@ -150,6 +160,10 @@ impl PlanPrinter<'_> {
                 "{name}.{}({inputs})",
                 if *kind == Type::Number { "probability" } else { "case" }
             ),
+            Function::ShiftBy(unit) => {
+                let sign = if unit.amount() < 0 { " - " } else { " + " };
+                format!("{} * {unit}", self.names(arguments, sign))
+            }
             Function::Maths(maths) => format!("{}({inputs})", snake_case(maths)),
             Function::Bands(_, names) => format!("bands({inputs}: {})", names.join(", ")),
             _ => format!("{}({inputs})", snake_case(function)),

@@ -113,6 +113,7 @@ impl<'a> Words<'a> {
             Op::Person(PersonField::Birth) => "birth".to_owned(),
             Op::Person(PersonField::Death) => "death".to_owned(),
             Op::Person(PersonField::Random) => "the person’s random number".to_owned(),
+            Op::Person(PersonField::Id) => "the person".to_owned(),
             Op::Person(PersonField::Column(name)) => words_of(name),
             Op::Entry(EntryField::Index) => "the index date".to_owned(),
             Op::Entry(EntryField::Exit) => "the end of follow-up".to_owned(),
@@ -121,6 +122,9 @@ impl<'a> Words<'a> {
             Op::Entry(EntryField::Now) => "the current day of follow-up".to_owned(),
             Op::Field { event, field } => self.field(*event, field),
             Op::Aggregate { events, function } => self.aggregate(*events, function),
+            Op::Summarise { events, value, statistic, .. } => {
+                self.statistic(*events, *value, *statistic)
+            }
             Op::Call { function, arguments } => self.call(function, arguments),
             _ => self.events(id, "a"),
         }
@@ -182,6 +186,7 @@ impl<'a> Words<'a> {
             Op::Pick { events, which } => {
                 let picked = match which {
                     EventPosition::Last => self.events(*events, "the last"),
+                    EventPosition::Each => self.events(*events, "each"),
                     EventPosition::Nth(1) => self.events(*events, "the first"),
                     EventPosition::Nth(n) => {
                         format!("day number {n} with {}", self.events(*events, "a"))
@@ -211,6 +216,12 @@ impl<'a> Words<'a> {
             Relation::Between(from, to) => {
                 format!("from {} to {}", self.anchor(from), self.anchor(to))
             }
+            Relation::Timed { anchor: id, from, to } => {
+                format!("{} {}", offsets_in_hours(from, to), self.anchor(id))
+            }
+            Relation::Overlapping(from, to) => {
+                format!("that covers some day from {} to {}", self.anchor(from), self.anchor(to))
+            }
             Relation::During(id) => format!("during {}", self.anchor(id)),
             Relation::Covering(id) => format!("that covers {}", self.anchor(id)),
         }
@@ -219,13 +230,10 @@ impl<'a> Words<'a> {
     fn field(&self, event: NodeId, field: &EventField) -> String {
         let name = match field {
             EventField::Start => return self.part(event),
-            EventField::End => "end",
-            EventField::Code => "code",
-            EventField::System => "system",
             EventField::Mark(mark) => {
                 return format!("{} is marked as {}", self.part(event), mark.name());
             }
-            EventField::Column(name) => name,
+            _ => field.name(),
         };
         match self.op(event) {
             Op::This(_) => format!("its {name}"),
@@ -247,14 +255,37 @@ impl<'a> Words<'a> {
                 format!("the number of times that there is {}", self.operand(events))
             }
             Aggregate::Column(summary, column) => {
-                let summary = match summary {
-                    Summary::Sum => "total",
-                    Summary::Mean => "mean",
-                    Summary::Median => "median",
-                    Summary::Min => "lowest",
-                    Summary::Max => "highest",
-                };
+                let summary = adjective(*summary, Type::Number);
                 format!("the {summary} {column} of ({})", self.events(events, "every"))
+            }
+            Aggregate::Covered(from, to) => {
+                let [from, to] = [from, to].map(|date| self.anchor(*date));
+                let whole = self.operand(self.op(events).narrowed_events().unwrap_or(events));
+                format!("the number of days from {from} to {to} that are covered by {whole}")
+            }
+        }
+    }
+
+    fn statistic(&self, events: NodeId, value: NodeId, statistic: EventStatistic) -> String {
+        let all = self.events(events, "every");
+        let column = match self.op(value) {
+            Op::Field { field, .. } => Some(field.name()),
+            _ => None,
+        };
+        let of_each = || format!("({}) over ({all})", self.part(value));
+        match (statistic, column) {
+            (EventStatistic::Distinct, Some(column)) => {
+                format!("the number of different values of {column} in ({all})")
+            }
+            (EventStatistic::Distinct, None) => {
+                format!("the number of different values of {}", of_each())
+            }
+            (EventStatistic::Summary(summary), _) => {
+                let summary = adjective(summary, self.extraction.graph[value].kind);
+                match column {
+                    Some(column) => format!("the {summary} {column} of ({all})"),
+                    None => format!("the {summary} of {}", of_each()),
+                }
             }
         }
     }
@@ -291,6 +322,7 @@ impl<'a> Words<'a> {
             }
             Function::In | Function::SameReadCode => format!("{} is {}", at(0), join(all(1), "or")),
             Function::HeedingOperators => self.spell(arguments[0]),
+            Function::Contains => format!("{} contains {}", at(0), at(1)),
             Function::IsMissing => format!("{} is missing", at(0)),
             Function::If => {
                 let branches = arguments.chunks(2).map(|pair| match pair {
@@ -325,10 +357,16 @@ impl<'a> Words<'a> {
             Function::Least => format!("the least of {}", join(all(0), "and")),
             Function::Greatest => format!("the greatest of {}", join(all(0), "and")),
             Function::Shift(step) => format!("{} {}", distance(*step), at(0)),
+            Function::ShiftBy(unit) => {
+                let side = if unit.amount() < 0 { "before" } else { "after" };
+                format!("({}) {} {side} {}", self.part(arguments[1]), unit_name(*unit), at(0))
+            }
             Function::Earliest => format!("the earliest of {}", join(all(0), "and")),
             Function::Latest => format!("the latest of {}", join(all(0), "and")),
             Function::Year => format!("the year of {}", at(0)),
+            Function::Quarter => format!("the quarter of {}", at(0)),
             Function::Month => format!("the month of {}", at(0)),
+            Function::Day => format!("the day of the month of {}", at(0)),
             Function::DaysBetween => format!("the number of days from {} to {}", at(0), at(1)),
             Function::YearsBetween => match self.op(arguments[0]) {
                 Op::Linked { .. } => format!("the years from {} to {}", at(0), at(1)),
@@ -347,6 +385,27 @@ impl<'a> Words<'a> {
 fn with_determiner(determiner: &str, noun: &str) -> String {
     let is_an = determiner == "a" && noun.starts_with(['e', 'o']);
     format!("{} {noun}", if is_an { "an" } else { determiner })
+}
+
+fn adjective(summary: Summary, kind: Type) -> &'static str {
+    match (summary, kind) {
+        (Summary::Sum, _) => "total",
+        (Summary::Mean, _) => "mean",
+        (Summary::Median, _) => "median",
+        (Summary::Min, Type::Date) => "earliest",
+        (Summary::Max, Type::Date) => "latest",
+        (Summary::Min, _) => "lowest",
+        (Summary::Max, _) => "highest",
+    }
+}
+
+fn unit_name(unit: Step) -> &'static str {
+    match unit {
+        Step::Days(7 | -7) => "weeks",
+        Step::Days(_) => "days",
+        Step::Months(12 | -12) => "years",
+        Step::Months(_) => "months",
+    }
 }
 
 fn episode_rules(rule: &EpisodeRule) -> String {
@@ -402,5 +461,19 @@ pub(super) fn offsets(from: Option<Step>, to: Option<Step>) -> String {
         }
         (Some(far), Some(near)) if far.amount() < 0 => format!("{near} to {}", distance(far)),
         (Some(near), Some(far)) => format!("{near} to {}", distance(far)),
+    }
+}
+
+/// The same for a window in hours.
+pub(super) fn offsets_in_hours(from: Option<Elapsed>, to: Option<Elapsed>) -> String {
+    let is_after = from.is_some_and(|from| from.0 >= 0);
+    let (near, far, side) = match is_after {
+        true => (from, to, "after"),
+        false => (to.map(Elapsed::reversed), from, "before"),
+    };
+    match (near.unwrap_or(Elapsed(0)), far) {
+        (near, None) => format!("at least {near} {side}"),
+        (Elapsed::INSTANT, Some(far)) => format!("within {far} {side}"),
+        (near, Some(far)) => format!("{} to {far} {side}", show(near.hours())),
     }
 }

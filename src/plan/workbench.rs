@@ -54,6 +54,8 @@ pub struct MadeUpPerson {
 #[derive(Debug, Clone)]
 pub struct MadeUpEvent {
     pub days: Option<(Day, Day)>,
+    /// Of its start and of its end, as a file would spell them.
+    pub times: [Option<String>; 2],
     pub system: String,
     /// Or the text of a note.
     pub code: String,

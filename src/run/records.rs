@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use crate::base::code::CodeSet;
+use crate::base::count::Count;
 use crate::base::diagnostic::Diagnostic;
 
 use crate::data::overview::Overview;
@@ -31,6 +33,14 @@ impl<'a> Dataset<'a> {
         match self {
             Dataset::Loaded(store) => Ok(store.overview(categories)),
             Dataset::Remote(warehouse) => warehouse.overview(categories),
+        }
+    }
+
+    /// The dated records of a set that have no time, and then those that have one.
+    pub fn count_timed(self, set: &CodeSet, is_of_ends: bool) -> Result<Vec<Count>, Diagnostic> {
+        match self {
+            Dataset::Loaded(store) => Ok(engine::count_timed(set, is_of_ends, store)),
+            Dataset::Remote(warehouse) => warehouse.count_timed(set, is_of_ends),
         }
     }
 

@@ -8,9 +8,26 @@ pub const DECLARATION_WORDS: [&str; 11] = [
     "study", "use", "param", "codes", "define", "cohort", "outcome", "analysis", "text", "expect",
     "example",
 ];
-const CONTINUING_WORDS: [&str; 16] = [
-    "before", "after", "within", "during", "covering", "where", "and", "or", "not", "except",
-    "then", "else", "days", "weeks", "months", "years",
+const CONTINUING_WORDS: [&str; 19] = [
+    "before",
+    "after",
+    "within",
+    "during",
+    "covering",
+    "where",
+    "and",
+    "or",
+    "not",
+    "except",
+    "then",
+    "else",
+    "days",
+    "weeks",
+    "months",
+    "years",
+    "hours",
+    "overlapping",
+    "contains",
 ];
 const RESERVED_WORDS: [&str; 17] = [
     "and", "or", "not", "except", "if", "then", "else", "in", "where", "before", "after", "on",
@@ -114,8 +131,8 @@ fn advise_on_words(error: Diagnostic, failure: &SyntaxFailure) -> Diagnostic {
     let last_word = before.rsplit(|c: char| !c.is_alphanumeric()).next().unwrap_or_default();
     let is_word = found.starts_with(|c: char| c.is_alphabetic());
     let is_number = found.starts_with(|c: char| c.is_ascii_digit());
-    let has_unit =
-        ["day", "week", "month", "year"].contains(&first_token(after).trim_end_matches('s'));
+    let has_unit = ["hour", "day", "week", "month", "year"]
+        .contains(&first_token(after).trim_end_matches('s'));
     match found {
         "if" if failure.wants("a value") => {
             error.help("an `if` inside a larger expression needs parentheses")

@@ -24,12 +24,14 @@ impl<'a> Fragment<'a> {
             let span = self.tight_span(&entry);
             let mut parts = Children::of(entry);
             if rule == Rule::record {
-                let days = parts.child_if(Rule::days).map(|days| self.days(days)).transpose()?;
+                let moments = parts.child_if(Rule::moments);
+                let times = moments.clone().map(times).unwrap_or_default();
+                let days = moments.map(|days| self.days(days)).transpose()?;
                 let system = self.word(&parts.child());
                 let code = parts.child();
                 let code = self.word_or_string(&code);
                 let facts = parts.skip(1).map(|fact| self.fact(fact)).collect::<Result<_, _>>()?;
-                example.events.push(ExampleEvent { days, system, code, facts, span });
+                example.events.push(ExampleEvent { days, times, system, code, facts, span });
                 continue;
             }
             for part in parts.skip(1) {
@@ -62,7 +64,10 @@ impl<'a> Fragment<'a> {
         let span = self.tight_span(&pair);
         let mut parts = Children::of(pair);
         let first = self.day(&parts.child())?;
-        match parts.last().map_or(Ok(first), |last| self.day(&last))? {
+        match parts
+            .find(|part| part.as_rule() == Rule::date)
+            .map_or(Ok(first), |last| self.day(&last))?
+        {
             last if last < first => Err(Diagnostic::error("this ends before it starts")
                 .at(span)
                 .help("swap the two dates")),
@@ -85,4 +90,13 @@ impl<'a> Fragment<'a> {
         };
         Ok(Fact { name, value, span })
     }
+}
+
+/// The time that follows the first date, and the one that follows the second.
+fn times(moments: Pair<Rule>) -> [Option<String>; 2] {
+    let mut parts = Children::of(moments);
+    parts.child();
+    let start = parts.child_if(Rule::clock);
+    let end = parts.find(|part| part.as_rule() == Rule::clock);
+    [start, end].map(|clock| clock.map(|clock| clock.as_str().to_owned()))
 }

@@ -56,18 +56,7 @@ impl<'a> Fragment<'a> {
                 first: next(&mut parts)?,
                 rest: self.chain(parts, depth, connective)?,
             },
-            Rule::comparison => {
-                let left = next(&mut parts)?;
-                if let Some(sign) = parts.child_if(Rule::comparator) {
-                    let comparator = comparator(sign.as_str());
-                    ExprKind::Compare { left, comparator, right: next(&mut parts)? }
-                } else {
-                    let negated = parts.child_if(Rule::kw_not).is_some();
-                    parts.child();
-                    let choices = self.expressions(parts, depth + 1)?;
-                    ExprKind::In { value: left, choices, negated }
-                }
-            }
+            Rule::comparison => self.comparison(parts, depth)?,
             Rule::narrowed => {
                 let events = next(&mut parts)?;
                 let by =
@@ -80,6 +69,21 @@ impl<'a> Fragment<'a> {
             _ => unreachable!("{rule:?} is not an expression"),
         };
         Ok(Expr { kind, span })
+    }
+
+    fn comparison(self, mut parts: Children<'a>, depth: usize) -> ParseResult<ExprKind> {
+        let left = Box::new(self.expression(parts.child(), depth)?);
+        let negated = parts.child_if(Rule::kw_not).is_some();
+        let sign = parts.child();
+        if sign.as_rule() == Rule::kw_in {
+            let choices = self.expressions(parts, depth + 1)?;
+            return Ok(ExprKind::In { value: left, choices, negated });
+        }
+        let right = Box::new(self.expression(parts.child(), depth)?);
+        Ok(match sign.as_rule() {
+            Rule::kw_contains => ExprKind::Contains { text: left, part: right },
+            _ => ExprKind::Compare { left, comparator: comparator(sign.as_str()), right },
+        })
     }
 
     /// Commas also part values, so `min(cost, 1,000)` would be the least of `cost`, 1 and 0.
@@ -184,6 +188,11 @@ impl<'a> Fragment<'a> {
             let column = strings.last().map(|pair| self.string(&pair));
             return Ok(ExprKind::CodeFile { system: name, path, column });
         }
+        if let Some(search) = entries.child_if(Rule::code_search) {
+            let strings = Children::of(search).filter(|pair| pair.as_rule() == Rule::string);
+            let texts = strings.map(|pair| self.string(&pair)).collect();
+            return Ok(ExprKind::CodeSearch { system: name, texts });
+        }
         let entries = entries.map(Children::of).map(|mut ends| CodeEntry {
             first: self.word_or_string(&ends.child()),
             last: ends.next().map(|last| self.word_or_string(&last)),
@@ -232,6 +241,7 @@ impl<'a> Fragment<'a> {
             Rule::at_least => WindowShape::AtLeast(next(), side),
             Rule::offset_range => WindowShape::Range(next(), next(), side),
             Rule::between => WindowShape::From(next()),
+            Rule::overlapping => WindowShape::Overlapping(next()),
             Rule::during => WindowShape::During,
             _ => WindowShape::Covering,
         };
@@ -242,6 +252,7 @@ impl<'a> Fragment<'a> {
 fn quantity(amount: Box<Expr>, unit: &str) -> ExprKind {
     let unit = match unit.trim_end_matches('s') {
         "%" => return ExprKind::Percent(amount),
+        "hour" => return ExprKind::Hours(amount),
         "day" => TimeUnit::Days,
         "week" => TimeUnit::Weeks,
         "month" => TimeUnit::Months,

@@ -64,9 +64,12 @@ impl Fragment<'_> {
                     LexemeClass::Setting
                 }
                 Rule::string | Rule::long_string => LexemeClass::Text,
-                Rule::date | Rule::number | Rule::unit | Rule::code | Rule::percent => {
-                    LexemeClass::Literal
-                }
+                Rule::date
+                | Rule::clock
+                | Rule::number
+                | Rule::unit
+                | Rule::code
+                | Rule::percent => LexemeClass::Literal,
                 Rule::word | Rule::name | Rule::value_name => LexemeClass::Plain,
                 _ if text.starts_with(char::is_alphabetic) => LexemeClass::Keyword,
                 _ => LexemeClass::Plain,

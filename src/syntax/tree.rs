@@ -68,6 +68,8 @@ pub enum Literal {
 #[derive(Debug)]
 pub struct ExampleEvent {
     pub days: Option<(Day, Day)>,
+    /// Of its start and of its end, as `08:30`.
+    pub times: [Option<String>; 2],
     pub system: Word,
     pub code: Word,
     pub facts: Vec<Fact>,
@@ -175,6 +177,11 @@ pub enum ExprKind {
         path: Word,
         column: Option<Word>,
     },
+    /// `drug[containing "statin"]`.
+    CodeSearch {
+        system: Word,
+        texts: Vec<Word>,
+    },
     Group(Box<Expr>),
     Field {
         of: Box<Expr>,
@@ -189,6 +196,7 @@ pub enum ExprKind {
         amount: Box<Expr>,
         unit: TimeUnit,
     },
+    Hours(Box<Expr>),
     Percent(Box<Expr>),
     Negative(Box<Expr>),
     Arithmetic {
@@ -199,6 +207,10 @@ pub enum ExprKind {
         left: Box<Expr>,
         comparator: Comparison,
         right: Box<Expr>,
+    },
+    Contains {
+        text: Box<Expr>,
+        part: Box<Expr>,
     },
     In {
         value: Box<Expr>,
@@ -263,6 +275,7 @@ pub enum WindowShape {
     AtLeast(Box<Expr>, WindowSide),
     Range(Box<Expr>, Box<Expr>, WindowSide),
     From(Box<Expr>),
+    Overlapping(Box<Expr>),
     During,
     Covering,
 }

@@ -33,7 +33,15 @@ pub fn variables(at: Place) -> Vec<Value> {
     let count = |events| Value::OfNumber(Number::CountRows(events));
     let episodes = || Events::Episodes(plenty(at), at.merging());
     let has_neighbour = Condition::Exists(near(at, Day::This));
+    let at_this = Place { names: Names { this: true, columns: true, ..at.names }, depth: 0, ..at };
+    let has_timed_neighbour = Condition::Exists(at_this.timed(*plenty(at)));
+    let [one, other] = [(); 2].map(|()| crate::data::day(at.dice));
+    let [from, to] = [one.min(other), one.max(other)].map(|day| Day::Fixed(day, Spelling::Inline));
     vec![
+        count(at.timed(*plenty(at))),
+        count(Events::Where(plenty(at), has_timed_neighbour.into())),
+        Value::OfNumber(at.over(*plenty(at))),
+        Value::OfNumber(Number::DaysCovered(*plenty(at), from, to)),
         count(Events::Windowed(plenty(at), at.window(true))),
         count(Events::Where(plenty(at), has_neighbour.into())),
         count(episodes()),

@@ -1,6 +1,7 @@
 //! The value of an expression for one entry, by the plainest reading of the language.
 
 use std::cmp::Ordering;
+use std::collections::BTreeSet;
 
 use jiff::ToSpan;
 use jiff::civil::{Date, date};
@@ -86,6 +87,19 @@ impl<'s, 'a> Scope<'s, 'a> {
                 events.retain(|it| Scope { this: Some(it), ..self }.condition(test) == Some(true));
                 events
             }
+            Events::Timed(all, window) | Events::NotTimed(all, window) => {
+                let Clocked(hours, side, anchor) = &**window;
+                let anchors =
+                    Vec::from_iter(self.anchors(anchor).iter().filter_map(Event::instant));
+                let passes = |instant: i64| {
+                    let fits =
+                        anchors.iter().any(|anchor| fits_hours(*hours, *side, instant - anchor));
+                    fits == matches!(events, Events::Timed(..))
+                };
+                let mut all = self.events(all);
+                all.retain(|event| event.instant().is_some_and(passes));
+                all
+            }
             Events::EndOf(events) => self.events(events).into_iter().map(Event::at_end).collect(),
             Events::Moved(events, side, length) if is_one_day(events) => {
                 let days = self.events(events).into_iter().map(|it| it.moved(*side, *length));
@@ -111,7 +125,14 @@ impl<'s, 'a> Scope<'s, 'a> {
             Window::Negated(rule) => (false, &**rule),
         };
         let anchors: Vec<(Date, Date)> = match rule {
-            Rule::FromTo(from, to) => self.day(from).zip(self.day(to)).into_iter().collect(),
+            Rule::FromTo(from, to) | Rule::Overlapping(from, to) => {
+                self.day(from).zip(self.day(to)).into_iter().collect()
+            }
+            Rule::WithinVarying(_, side, day)
+            | Rule::AtLeastVarying(_, side, day)
+            | Rule::UpToVarying(.., side, day) => {
+                self.varying_range(rule, *side, day).into_iter().collect()
+            }
             Rule::Strictly(_, anchor)
             | Rule::On(anchor)
             | Rule::OnOr(_, anchor)
@@ -119,16 +140,93 @@ impl<'s, 'a> Scope<'s, 'a> {
             | Rule::Within(.., anchor)
             | Rule::AtLeast(.., anchor)
             | Rule::During(anchor)
-            | Rule::Covering(anchor) => match anchor {
-                Anchor::DateAnchor(day) => {
-                    self.one_event(day).iter().flat_map(|it| it.days).collect()
-                }
-                Anchor::SetAnchor(set) => self.events(set).iter().flat_map(|it| it.days).collect(),
-            },
+            | Rule::Covering(anchor) => {
+                self.anchors(anchor).iter().flat_map(|it| it.days).collect()
+            }
         };
         let passes = |days| anchors.iter().any(|anchor| fits(rule, days, *anchor)) == wanted;
         events.retain(|event| event.days.is_some_and(passes));
         events
+    }
+
+    fn anchors(self, anchor: &Anchor) -> Vec<Event<'a>> {
+        match anchor {
+            Anchor::DateAnchor(day) => self.one_event(day).into_iter().collect(),
+            Anchor::SetAnchor(set) => self.events(set),
+        }
+    }
+
+    /// To the nearest whole day or month.
+    fn length(self, Varying(number, unit): &Varying) -> Option<Length> {
+        let (factor, unit) = match unit {
+            Unit::Weeks => (7, Unit::Days),
+            Unit::Years => (12, Unit::Months),
+            _ => (1, *unit),
+        };
+        let amount = (self.number(number)? * Ratio::whole(factor)).float().round();
+        Some(Length(amount as i32, unit, Spelling::Inline))
+    }
+
+    /// The first and the last day that a window of a varying length keeps.
+    fn varying_range(self, rule: &Rule, side: Side, anchor: &Day) -> Option<(Date, Date)> {
+        let fixed = |amount, unit| Length(amount, unit, Spelling::Inline);
+        let (near, far) = match rule {
+            Rule::WithinVarying(far, ..) => (fixed(1, Unit::Days), Some(self.length(far)?)),
+            Rule::UpToVarying(near, far, ..) => (fixed(*near, far.1), Some(self.length(far)?)),
+            Rule::AtLeastVarying(near, ..) => {
+                let Length(amount, unit, _) = self.length(near)?;
+                (fixed(amount.max(0), unit), None)
+            }
+            _ => unreachable!("its length is fixed"),
+        };
+        let anchor = self.day(anchor)?;
+        let near = step(anchor, side, near);
+        let far = far.map(|far| step(anchor, side, far));
+        Some(match side {
+            Side::Before => (far.unwrap_or(Date::MIN), near),
+            Side::After => (near, far.unwrap_or(Date::MAX)),
+        })
+    }
+
+    fn each_number(self, number: &EachNumber, event: &Event) -> Option<Ratio> {
+        let of_event = |number| self.each_number(number, event);
+        match number {
+            EachNumber::EachColumn(column) => cell(event.origin.as_ref()?.row, *column),
+            EachNumber::EachLength => {
+                Some(Ratio::whole(days_between(event.start()?, event.end()?)))
+            }
+            EachNumber::EachAbove(number, limit) => {
+                Some(Ratio::whole(i32::from(of_event(number)? > *limit)))
+            }
+            EachNumber::WithEach(left, how, right) => {
+                operate(of_event(left)?, *how, of_event(right)?)
+            }
+            EachNumber::WithOther(left, how, right) => {
+                operate(of_event(left)?, *how, self.number(right)?)
+            }
+        }
+    }
+
+    fn count_distinct(self, events: &Events, value: &EachValue) -> usize {
+        let events = self.events(events);
+        let each = events.iter();
+        match value {
+            EachValue::DistinctNumbers(number) => {
+                BTreeSet::from_iter(each.filter_map(|it| self.each_number(number, it))).len()
+            }
+            EachValue::DistinctTexts(column) => {
+                BTreeSet::from_iter(each.filter_map(|it| text_cell(it, *column))).len()
+            }
+            EachValue::DistinctDates(column) => {
+                BTreeSet::from_iter(each.filter_map(|it| date_cell(it, *column))).len()
+            }
+        }
+    }
+
+    fn days_covered(self, events: &Events, from: Date, to: Date) -> usize {
+        let spans = Vec::from_iter(self.events(events).iter().filter_map(|event| event.days));
+        let days = from.series(1.day()).take_while(|day| *day <= to);
+        days.filter(|day| spans.iter().any(|(start, end)| start <= day && day <= end)).count()
     }
 
     fn pick(self, pick: &Pick) -> Option<Event<'a>> {
@@ -170,9 +268,16 @@ impl<'s, 'a> Scope<'s, 'a> {
             Day::Birth => person.birth,
             Day::Death => person.death,
             Day::Emigrated => person.emigrated,
-            Day::DateField(source, DateColumn::Start) => self.source(source)?.start(),
-            Day::DateField(source, DateColumn::End) => self.source(source)?.end(),
-            Day::DateField(source, DateColumn::Booked) => self.source(source)?.origin?.row.booked,
+            Day::DateField(source, column) => date_cell(&self.source(source)?, *column),
+            Day::SteppedBy(day, side, length) => {
+                Some(step(self.day(day)?, *side, self.length(length)?))
+            }
+            Day::ExtremeOfColumn(side, events, column) => {
+                extreme(*side, self.events(events).iter().filter_map(|it| date_cell(it, *column)))
+            }
+            Day::ExtremeOfBoth(side, one, other) => {
+                extreme(*side, [self.day(one)?, self.day(other)?])
+            }
             Day::Earliest(days) => days.iter().filter_map(|day| self.day(day)).min(),
             Day::Latest(days) => days.iter().filter_map(|day| self.day(day)).max(),
             Day::IfDate(choice) => self.day(self.choose(choice)?),
@@ -189,6 +294,21 @@ impl<'s, 'a> Scope<'s, 'a> {
             Number::Age => Ratio::whole(record::age(person.birth?, self.index?)),
             Number::AgeAt(day) => Ratio::whole(record::age(person.birth?, self.day(day)?)),
             Number::Year(day) => Ratio::whole(self.day(day)?.year()),
+            Number::Quarter(day) => Ratio::whole((self.day(day)?.month() + 2) / 3),
+            Number::Month(day) => Ratio::whole(self.day(day)?.month()),
+            Number::DayOfMonth(day) => Ratio::whole(self.day(day)?.day()),
+            Number::DaysCovered(events, from, to) => {
+                Ratio::whole(self.days_covered(events, self.day(from)?, self.day(to)?))
+            }
+            Number::OverEvents(how, events, number) => {
+                let events = self.events(events);
+                aggregate(*how, events.iter().filter_map(|it| self.each_number(number, it)))?
+            }
+            Number::Distinct(events, value) => Ratio::whole(self.count_distinct(events, value)),
+            Number::Coalesce(first, second) => self.number(first).or(self.number(second))?,
+            Number::ExtremeKnown(side, numbers) => {
+                extreme(*side, numbers.iter().filter_map(|number| self.number(number)))?
+            }
             Number::Count(events) => Ratio::whole(distinct_days(&self.events(events)).len()),
             Number::CountRows(events) => Ratio::whole(self.events(events).len()),
             Number::DaysBetween(from, to) => {
@@ -197,25 +317,10 @@ impl<'s, 'a> Scope<'s, 'a> {
             Number::NumberField(source, column) => cell(self.source(source)?.origin?.row, *column)?,
             Number::Aggregated(how, events, column) => {
                 let events = self.events(events).into_iter();
-                let known: Vec<_> = events.filter_map(|it| cell(it.origin?.row, *column)).collect();
-                let sum = known.iter().copied().reduce(|sum, value| sum + value)?;
-                match how {
-                    Aggregate::Min => *known.iter().min()?,
-                    Aggregate::Max => *known.iter().max()?,
-                    Aggregate::Sum => sum,
-                    Aggregate::Mean => sum.over(Ratio::whole(known.len()))?,
-                }
+                aggregate(*how, events.filter_map(|it| cell(it.origin?.row, *column)))?
             }
             Number::Arithmetic(left, operator, right) => {
-                let (left, right) = (self.number(left)?, self.number(right)?);
-                match operator {
-                    Operator::Plus => left + right,
-                    Operator::Minus => left + -right,
-                    Operator::Times => left * right,
-                    Operator::Over => left.over(right)?,
-                    Operator::Lesser => left.min(right),
-                    Operator::Greater => left.max(right),
-                }
+                operate(self.number(left)?, *operator, self.number(right)?)?
             }
             Number::Power(base, exponent) => self.number(base)?.power(*exponent)?,
             Number::Negative(number) => -self.number(number)?,
@@ -238,14 +343,7 @@ impl<'s, 'a> Scope<'s, 'a> {
             Text::Quoted(text, _) => text.to_string(),
             Text::Sex => self.record.person.sex?.into(),
             Text::Region => self.record.person.region?.into(),
-            Text::TextField(source, column) => {
-                let origin = self.source(source)?.origin?;
-                match column {
-                    TextColumn::Code => origin.code,
-                    TextColumn::System => origin.row.system.into(),
-                    TextColumn::Ward => origin.row.ward?.into(),
-                }
-            }
+            Text::TextField(source, column) => text_cell(&self.source(source)?, *column)?,
             Text::Bands(number, cuts) => {
                 let number = self.number(number)?;
                 let below = cuts.iter().rfind(|cut| **cut <= number).map(|cut| cut.float());
@@ -284,6 +382,9 @@ impl<'s, 'a> Scope<'s, 'a> {
             Condition::CompareDates(x, how, y) => holds(*how, self.day(x)?.cmp(&self.day(y)?)),
             Condition::SameText(x, y) => is_among(x, &[&self.text(y)?])?,
             Condition::OtherText(x, y) => !is_among(x, &[&self.text(y)?])?,
+            Condition::Contains(x, y) => {
+                self.text(x)?.to_lowercase().contains(&self.text(y)?.to_lowercase())
+            }
             Condition::TextIn(text, words) => is_among(text, words)?,
             Condition::TextNotIn(text, words) => !is_among(text, words)?,
             Condition::NumberIn(number, numbers) => numbers.contains(&self.number(number)?),
@@ -328,6 +429,64 @@ fn cell(row: &Row, column: NumberColumn) -> Option<Ratio> {
     }
 }
 
+fn date_cell(event: &Event, column: DateColumn) -> Option<Date> {
+    match column {
+        DateColumn::Start => event.start(),
+        DateColumn::End => event.end(),
+        DateColumn::Booked => event.origin.as_ref()?.row.booked,
+    }
+}
+
+fn text_cell(event: &Event, column: TextColumn) -> Option<String> {
+    let origin = event.origin.as_ref()?;
+    Some(match column {
+        TextColumn::Code => origin.code.clone(),
+        TextColumn::System => origin.row.system.into(),
+        TextColumn::Ward => origin.row.ward?.into(),
+    })
+}
+
+/// The least for `Before`, and otherwise the greatest.
+fn extreme<T: Ord>(side: Side, values: impl IntoIterator<Item = T>) -> Option<T> {
+    match side {
+        Side::Before => values.into_iter().min(),
+        Side::After => values.into_iter().max(),
+    }
+}
+
+fn aggregate(how: Aggregate, known: impl Iterator<Item = Ratio>) -> Option<Ratio> {
+    let known = Vec::from_iter(known);
+    let sum = known.iter().copied().reduce(|sum, value| sum + value)?;
+    match how {
+        Aggregate::Min => known.into_iter().min(),
+        Aggregate::Max => known.into_iter().max(),
+        Aggregate::Sum => Some(sum),
+        Aggregate::Mean => sum.over(Ratio::whole(known.len())),
+    }
+}
+
+fn operate(left: Ratio, operator: Operator, right: Ratio) -> Option<Ratio> {
+    Some(match operator {
+        Operator::Plus => left + right,
+        Operator::Minus => left + -right,
+        Operator::Times => left * right,
+        Operator::Over => left.over(right)?,
+        Operator::Lesser => left.min(right),
+        Operator::Greater => left.max(right),
+    })
+}
+
+/// For an event that comes so many milliseconds after its anchor.
+fn fits_hours(hours: Hours, side: Side, later_by: i64) -> bool {
+    const HALF_HOUR: i64 = 1_800_000;
+    let distance = if matches!(side, Side::After) { later_by } else { -later_by };
+    match hours {
+        Hours::HoursWithin(far) => 0 < distance && distance <= far * HALF_HOUR,
+        Hours::HoursAtLeast(near) => near * HALF_HOUR <= distance,
+        Hours::HoursBetween(near, far) => (near * HALF_HOUR..=far * HALF_HOUR).contains(&distance),
+    }
+}
+
 fn holds(comparator: Comparator, order: Ordering) -> bool {
     match comparator {
         Comparator::Less => order.is_lt(),
@@ -356,7 +515,12 @@ fn fits(rule: &Rule, (d, own_end): (Date, Date), (t, anchor_end): (Date, Date)) 
         Rule::Within(length, After, _) => t < d && d <= step(t, After, length),
         Rule::AtLeast(length, Before, _) => d <= step(t, Before, length),
         Rule::AtLeast(length, After, _) => d >= step(t, After, length),
-        Rule::FromTo(..) | Rule::During(_) => t <= d && d <= anchor_end,
+        Rule::FromTo(..)
+        | Rule::During(_)
+        | Rule::WithinVarying(..)
+        | Rule::AtLeastVarying(..)
+        | Rule::UpToVarying(..) => t <= d && d <= anchor_end,
+        Rule::Overlapping(..) => d.max(t) <= own_end.min(anchor_end),
         Rule::Covering(_) => d <= t && t <= own_end,
     }
 }

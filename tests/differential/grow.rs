@@ -115,7 +115,12 @@ impl Place<'_> {
     fn codes(self) -> Codes {
         let system = || Codes::WholeSystem(self.dice.pick(&["icd10", "icd10", "atc", "lab"]));
         let either = || Codes::Either(system().into(), self.codes().into());
-        match self.dice.below(10) {
+        let text = || self.dice.pick(&["1", "21.", "b", "AA", ".2", "%", "_"]);
+        match self.dice.below(11) {
+            10 => {
+                let system = self.dice.pick(&["icd10", "atc", "lab"]);
+                Codes::Containing(system, self.dice.several(1, 2, text))
+            }
             0..3 => system(),
             3..7 => self.listed(),
             7 | 8 => either(),
@@ -135,7 +140,8 @@ impl Place<'_> {
     /// Events that are rows of the data, and so have columns.
     pub fn rows(self) -> Events {
         let at = self.deeper();
-        match self.form(2, 14) {
+        match self.form(2, 15) {
+            14 => at.timed(at.rows()),
             0 if self.names.arguments => Events::EventsArgument,
             0..3 => Events::Coded(self.codes()),
             3 => Events::DefinedEvents(at.definition(&self.definitions.rows, Self::rows)),
@@ -174,6 +180,71 @@ impl Place<'_> {
                 kind(from(), inside.condition().into())
             }
         }
+    }
+
+    /// The events must be rows of the data.
+    pub fn timed(self, events: Events) -> Events {
+        let length = || self.dice.pick(&[1, 8, 18, 26, 47, 48, 96, 1440]);
+        let hours = match self.dice.below(4) {
+            0 => Hours::HoursAtLeast(self.dice.pick(&[0, length()])),
+            1 => {
+                let near = self.dice.pick(&[0, length()]);
+                Hours::HoursBetween(near, near + self.dice.pick(&[0, length(), length()]))
+            }
+            _ => Hours::HoursWithin(length()),
+        };
+        let anchor = match self.dice.below(4) {
+            0..3 if self.names.columns => Anchor::DateAnchor(Day::This),
+            0 | 3 => Anchor::DateAnchor(Day::Picked(self.pick(self.rows()))),
+            _ => Anchor::SetAnchor(self.rows()),
+        };
+        let kind = if self.dice.one_in(4) { Events::NotTimed } else { Events::Timed };
+        kind(events.into(), Clocked(hours, self.side(), anchor).into())
+    }
+
+    /// Of a column, which keeps it short. It may be negative, or not whole.
+    fn varying(self) -> Varying {
+        let number = match self.dice.one_in(2) {
+            true => Number::Bmi,
+            false => Number::NumberField(self.source(), self.number_column()),
+        };
+        let units = [Unit::Days, Unit::Days, Unit::Weeks, Unit::Weeks, Unit::Months, Unit::Years];
+        Varying(number.into(), self.dice.pick(&units))
+    }
+
+    /// Without division, which would make the exact ratios of a sum too large.
+    fn each_number(self) -> EachNumber {
+        use Operator::*;
+        let at = self.deeper();
+        let operator = self.dice.pick(&[Plus, Minus, Times, Times, Lesser, Greater]);
+        let inner = || Box::new(at.each_number());
+        match self.form(3, 8) {
+            0 => EachNumber::EachLength,
+            1 | 2 => EachNumber::EachColumn(self.number_column()),
+            3 => EachNumber::EachAbove(inner(), data::number(self.dice)),
+            4 | 5 => EachNumber::WithEach(inner(), operator, inner()),
+            _ => EachNumber::WithOther(inner(), operator, at.number().into()),
+        }
+    }
+
+    /// A summary of a value that is worked out for each of some rows.
+    pub fn over(self, rows: Events) -> Number {
+        let dice = self.dice;
+        let value = match dice.below(8) {
+            0 => EachValue::DistinctNumbers(self.each_number()),
+            1 | 2 => EachValue::DistinctTexts(dice.pick(&[TextColumn::Code, TextColumn::Ward])),
+            3 => EachValue::DistinctDates(self.date_column()),
+            _ => return Number::OverEvents(self.aggregate(), rows, self.each_number()),
+        };
+        Number::Distinct(rows, value)
+    }
+
+    fn aggregate(self) -> Aggregate {
+        self.dice.pick(&[Aggregate::Min, Aggregate::Max, Aggregate::Sum, Aggregate::Mean])
+    }
+
+    fn date_column(self) -> DateColumn {
+        self.dice.pick(&[DateColumn::Start, DateColumn::End, DateColumn::Booked])
     }
 
     /// Calendars have no end but `data_end`, and `new_year` has no start.
@@ -218,7 +289,18 @@ impl Place<'_> {
 
     pub fn window(self, may_be_set: bool) -> Window {
         let anchor = || self.anchor(may_be_set);
-        let rule = match self.dice.below(11) {
+        let rule = match self.dice.below(15) {
+            11 | 12 => Rule::Overlapping(self.day(), self.day()),
+            13 => Rule::WithinVarying(self.varying(), self.side(), self.day()),
+            14 if self.dice.one_in(2) => {
+                Rule::AtLeastVarying(self.varying(), self.side(), self.day())
+            }
+            14 => Rule::UpToVarying(
+                self.dice.below(3) as i32,
+                self.varying(),
+                self.side(),
+                self.day(),
+            ),
             0 | 1 => Rule::Strictly(self.side(), anchor()),
             2 => Rule::On(anchor()),
             3 => Rule::OnOr(self.side(), anchor()),
@@ -261,7 +343,10 @@ impl Place<'_> {
         let at = self.deeper();
         let dice = self.dice;
         let names = self.names;
-        match self.form(10, 20) {
+        match self.form(10, 23) {
+            20 => Day::SteppedBy(at.day().into(), self.side(), at.varying()),
+            21 => Day::ExtremeOfColumn(self.side(), at.rows().into(), self.date_column()),
+            22 => Day::ExtremeOfBoth(self.side(), at.day().into(), at.day().into()),
             0..4 if names.this => Day::This,
             2..6 if names.arguments => Day::DateArgument,
             0 | 1 | 5 if names.index => Day::Index,
@@ -270,10 +355,7 @@ impl Place<'_> {
             8 | 9 => Day::Picked(self.pick(at.rows())),
             0..10 => Day::Fixed(data::day(dice), self.spelling()),
             10..13 => Day::Picked(self.pick(at.events())),
-            13 => {
-                let columns = [DateColumn::Start, DateColumn::End, DateColumn::Booked];
-                Day::DateField(self.source(), dice.pick(&columns))
-            }
+            13 => Day::DateField(self.source(), self.date_column()),
             14 | 15 => Day::Stepped(at.day().into(), self.side(), self.length()),
             16 => Day::Earliest(dice.several(2, 3, || at.day())),
             17 => Day::Latest(dice.several(2, 3, || at.day())),
@@ -294,7 +376,12 @@ impl Place<'_> {
         use Operator::*;
         let at = self.deeper();
         let dice = self.dice;
-        match self.form(7, 23) {
+        match self.form(7, 29) {
+            23 => dice.pick(&[Number::Quarter, Number::Month, Number::DayOfMonth])(at.day()),
+            24 => Number::DaysCovered(at.events(), at.day(), at.day()),
+            25 | 26 => at.over(at.rows()),
+            27 => Number::Coalesce(at.number().into(), at.number().into()),
+            28 => Number::ExtremeKnown(self.side(), dice.several(2, 3, || at.number())),
             0 | 1 if self.names.columns => Number::NumberField(self.source(), self.number_column()),
             2 if self.names.arguments => Number::NumberArgument,
             0 if self.names.index => Number::Age,
@@ -302,10 +389,7 @@ impl Place<'_> {
             1 | 4 => Number::NumberField(self.source(), self.number_column()),
             2 | 7 | 8 => Number::Count(at.events()),
             5 | 9 => Number::CountRows(at.events()),
-            6 | 10 => {
-                let all = [Aggregate::Min, Aggregate::Max, Aggregate::Sum, Aggregate::Mean];
-                Number::Aggregated(dice.pick(&all), at.rows(), self.number_column())
-            }
+            6 | 10 => Number::Aggregated(self.aggregate(), at.rows(), self.number_column()),
             11 => Number::AgeAt(at.day()),
             12 => Number::Year(at.day()),
             13 => Number::DaysBetween(at.day(), at.day()),
@@ -384,7 +468,10 @@ impl Place<'_> {
             5 | 6 => {
                 let (text, words) = self.column_text();
                 let word = Text::Quoted(dice.pick(words), self.spelling());
-                match dice.below(6) {
+                let part = Text::Quoted(dice.pick(&["a", "TH", "21", "c", "%"]), self.spelling());
+                match dice.below(8) {
+                    6 => Condition::Contains(text, part),
+                    7 => Condition::Contains(text, at.column_text().0),
                     0 | 1 => Condition::SameText(text, word),
                     2 => Condition::OtherText(text, word),
                     3 => Condition::SameText(text, at.column_text().0),

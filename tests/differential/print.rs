@@ -83,6 +83,21 @@ fn number_column(column: NumberColumn) -> &'static str {
     }
 }
 
+fn operation(left: String, operator: Operator, right: String) -> String {
+    match operator {
+        Operator::Plus => format!("({left} + {right})"),
+        Operator::Minus => format!("({left} - {right})"),
+        Operator::Times => format!("({left} * {right})"),
+        Operator::Over => format!("({left} / {right})"),
+        Operator::Lesser => format!("min({left}, {right})"),
+        Operator::Greater => format!("max({left}, {right})"),
+    }
+}
+
+fn by_side(side: Side, before: &'static str, after: &'static str) -> &'static str {
+    if matches!(side, Side::Before) { before } else { after }
+}
+
 impl Printer {
     fn declare(&self, keyword: &str, rest: String) -> String {
         let mut declarations = self.declarations.borrow_mut();
@@ -257,6 +272,9 @@ impl Printer {
         match codes {
             Codes::WholeSystem(system) => system.to_string(),
             Codes::Listed(system, patterns) => format!("{system}[{}]", list(patterns, pattern)),
+            Codes::Containing(system, texts) => {
+                format!("{system}[containing {}]", list(texts, quoted))
+            }
             Codes::Either(left, right) => joined(left, "or", right),
             Codes::Except(left, right) => joined(left, "except", right),
         }
@@ -281,6 +299,12 @@ impl Printer {
             | Events::NestedWhere(events, test)
             | Events::WhereInDefinition(events, test) => {
                 format!("({} where {})", self.events(events), self.condition(test))
+            }
+            Events::Timed(events, window) => {
+                format!("({} {})", self.events(events), self.clocked(window))
+            }
+            Events::NotTimed(events, window) => {
+                format!("({} not {})", self.events(events), self.clocked(window))
             }
             Events::EndOf(events) => format!("end_of({})", self.events(events)),
             Events::Moved(events, side, length) => {
@@ -321,12 +345,72 @@ impl Printer {
             Rule::FromTo(from, to) => {
                 return format!("{not}from {} to {}", self.day(from), self.day(to));
             }
+            Rule::Overlapping(from, to) => {
+                return format!("{not}overlapping {} to {}", self.day(from), self.day(to));
+            }
+            Rule::WithinVarying(length, side, day) => {
+                return format!("{not}within {}", self.varying_from(length, *side, day));
+            }
+            Rule::AtLeastVarying(length, side, day) => {
+                return format!("{not}at least {}", self.varying_from(length, *side, day));
+            }
+            Rule::UpToVarying(near, length, side, day) => {
+                return format!("{not}{near} to {}", self.varying_from(length, *side, day));
+            }
             Rule::During(anchor) => ("during".into(), anchor),
             Rule::Covering(anchor) => ("covering".into(), anchor),
         };
+        format!("{not}{words} {}", self.anchor(anchor))
+    }
+
+    fn anchor(&self, anchor: &Anchor) -> String {
         match anchor {
-            Anchor::DateAnchor(day) => format!("{not}{words} {}", self.day(day)),
-            Anchor::SetAnchor(events) => format!("{not}{words} {}", self.events(events)),
+            Anchor::DateAnchor(day) => self.day(day),
+            Anchor::SetAnchor(events) => self.events(events),
+        }
+    }
+
+    fn clocked(&self, Clocked(hours, side, anchor): &Clocked) -> String {
+        let whole = |halves: &i64| *halves as f64 / 2.0;
+        let words = match hours {
+            Hours::HoursWithin(far) => format!("within {}", whole(far)),
+            Hours::HoursAtLeast(near) => format!("at least {}", whole(near)),
+            Hours::HoursBetween(near, far) => format!("{} to {}", whole(near), whole(far)),
+        };
+        format!("{words} hours {} {}", word(side), self.anchor(anchor))
+    }
+
+    fn varying(&self, Varying(number, unit): &Varying) -> String {
+        format!("{} {}", self.number(number), word(unit))
+    }
+
+    fn varying_from(&self, length: &Varying, side: Side, anchor: &Day) -> String {
+        format!("{} {} {}", self.varying(length), word(side), self.day(anchor))
+    }
+
+    /// `events` is their text.
+    fn each_number(&self, number: &EachNumber, events: &str) -> String {
+        let of_event = |number| self.each_number(number, events);
+        match number {
+            EachNumber::EachColumn(column) => format!("{events}.{}", number_column(*column)),
+            EachNumber::EachLength => format!("days_between({events}.start, {events}.end)"),
+            EachNumber::EachAbove(number, limit) => {
+                format!("(1 * ({} > {}))", of_event(number), decimal(limit))
+            }
+            EachNumber::WithEach(left, how, right) => {
+                operation(of_event(left), *how, of_event(right))
+            }
+            EachNumber::WithOther(left, how, right) => {
+                operation(of_event(left), *how, self.number(right))
+            }
+        }
+    }
+
+    fn each_value(&self, value: &EachValue, events: &str) -> String {
+        match value {
+            EachValue::DistinctNumbers(number) => self.each_number(number, events),
+            EachValue::DistinctTexts(column) => format!("{events}.{}", word(column)),
+            EachValue::DistinctDates(column) => format!("{events}.{}", word(column)),
         }
     }
 
@@ -357,6 +441,20 @@ impl Printer {
             Day::Stepped(day, side, length) => {
                 format!("({} {} {})", self.day(day), sign(*side), self.length(*length))
             }
+            Day::SteppedBy(day, side, length) => {
+                format!("({} {} {})", self.day(day), sign(*side), self.varying(length))
+            }
+            Day::ExtremeOfColumn(side, events, column) => {
+                format!(
+                    "{}({}.{})",
+                    by_side(*side, "min", "max"),
+                    self.events(events),
+                    word(column)
+                )
+            }
+            Day::ExtremeOfBoth(side, one, other) => {
+                format!("{}({}, {})", by_side(*side, "min", "max"), self.day(one), self.day(other))
+            }
             Day::Earliest(days) => format!("earliest({})", list(days, |day| self.day(day))),
             Day::Latest(days) => format!("latest({})", list(days, |day| self.day(day))),
             Day::IfDate(choice) => self.choice(choice, Self::day),
@@ -372,6 +470,30 @@ impl Printer {
             Number::Bmi | Number::Age => word(number),
             Number::AgeAt(day) => format!("age_at({})", self.day(day)),
             Number::Year(day) => format!("year({})", self.day(day)),
+            Number::Quarter(day) => format!("quarter({})", self.day(day)),
+            Number::Month(day) => format!("month({})", self.day(day)),
+            Number::DayOfMonth(day) => format!("day({})", self.day(day)),
+            Number::DaysCovered(events, from, to) => {
+                format!(
+                    "days_covered({}, {}, {})",
+                    self.events(events),
+                    self.day(from),
+                    self.day(to)
+                )
+            }
+            Number::OverEvents(how, events, number) => {
+                format!("{}({})", word(how), self.each_number(number, &self.events(events)))
+            }
+            Number::Distinct(events, value) => {
+                format!("distinct({})", self.each_value(value, &self.events(events)))
+            }
+            Number::Coalesce(first, second) => {
+                format!("coalesce({}, {})", self.number(first), self.number(second))
+            }
+            Number::ExtremeKnown(side, numbers) => {
+                let numbers = list(numbers, |number| self.number(number));
+                format!("{}({numbers})", by_side(*side, "least", "greatest"))
+            }
             Number::Count(events) => format!("count({})", self.events(events)),
             Number::CountRows(events) => format!("count_rows({})", self.events(events)),
             Number::DaysBetween(from, to) => {
@@ -382,15 +504,7 @@ impl Printer {
                 format!("{}({}.{})", word(how), self.events(events), number_column(*column))
             }
             Number::Arithmetic(left, operator, right) => {
-                let (left, right) = (self.number(left), self.number(right));
-                match operator {
-                    Operator::Plus => format!("({left} + {right})"),
-                    Operator::Minus => format!("({left} - {right})"),
-                    Operator::Times => format!("({left} * {right})"),
-                    Operator::Over => format!("({left} / {right})"),
-                    Operator::Lesser => format!("min({left}, {right})"),
-                    Operator::Greater => format!("max({left}, {right})"),
-                }
+                operation(self.number(left), *operator, self.number(right))
             }
             Number::Power(base, exponent) => format!("({} ^ {exponent})", self.number(base)),
             Number::Negative(number) => format!("(-{})", self.number(number)),
@@ -432,6 +546,7 @@ impl Printer {
             Condition::CompareDates(x, how, y) => (self.day(x), symbol(*how), self.day(y)),
             Condition::SameText(x, y) => (self.text(x), "=", self.text(y)),
             Condition::OtherText(x, y) => (self.text(x), "!=", self.text(y)),
+            Condition::Contains(x, y) => (self.text(x), "contains", self.text(y)),
             Condition::TextIn(x, all) => (self.text(x), "in", format!("[{}]", list(all, quoted))),
             Condition::TextNotIn(x, all) => {
                 (self.text(x), "not in", format!("[{}]", list(all, quoted)))

@@ -77,6 +77,12 @@ impl Event<'_> {
         self.days.map(|(_, end)| end)
     }
 
+    /// In milliseconds. One without a time is at midnight.
+    pub fn instant(&self) -> Option<i64> {
+        let days = days_between(Date::ZERO, self.start()?);
+        Some(i64::from(days) * 86_400_000 + i64::from(self.origin.as_ref()?.times.0.unwrap_or(0)))
+    }
+
     pub fn at_end(mut self) -> Self {
         self.days = self.end().map(|end| (end, end));
         self.origin.iter_mut().for_each(|origin| origin.times.0 = origin.times.1);
@@ -103,6 +109,10 @@ impl Event<'_> {
         match codes {
             Codes::WholeSystem(system) => row.system == *system,
             Codes::Listed(system, patterns) => row.system == *system && patterns.iter().any(fits),
+            Codes::Containing(system, texts) => {
+                row.system == *system
+                    && texts.iter().any(|text| code.contains(&normal(system, text)))
+            }
             Codes::Either(one, other) => self.is_in(one) || self.is_in(other),
             Codes::Except(kept, dropped) => self.is_in(kept) && !self.is_in(dropped),
         }

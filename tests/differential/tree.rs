@@ -23,6 +23,7 @@ kinds! {
     enum Codes {
         WholeSystem(&'static str),
         Listed(&'static str, Vec<Pattern>),
+        Containing(&'static str, Vec<&'static str>),
         Either(Box<Codes>, Box<Codes>),
         Except(Box<Codes>, Box<Codes>),
     }
@@ -43,6 +44,8 @@ kinds! {
         // The same as `Where`, but the coverage check must see each.
         NestedWhere(Box<Events>, Box<Condition>),
         WhereInDefinition(Box<Events>, Box<Condition>),
+        Timed(Box<Events>, Box<Clocked>),
+        NotTimed(Box<Events>, Box<Clocked>),
         EndOf(Box<Events>),
         Moved(Box<Events>, Side, Length),
         Episodes(Box<Events>, Vec<Merging>),
@@ -67,8 +70,28 @@ kinds! {
         Within(Length, Side, Anchor),
         AtLeast(Length, Side, Anchor),
         FromTo(Day, Day),
+        Overlapping(Day, Day),
+        WithinVarying(Varying, Side, Day),
+        AtLeastVarying(Varying, Side, Day),
+        UpToVarying(i32, Varying, Side, Day),
         During(Anchor),
         Covering(Anchor),
+    }
+    /// In half hours.
+    #[derive(Copy)]
+    enum Hours { HoursWithin(i64), HoursAtLeast(i64), HoursBetween(i64, i64), }
+    /// A number for each event of a set.
+    enum EachNumber {
+        EachColumn(NumberColumn),
+        EachLength,
+        EachAbove(Box<EachNumber>, Ratio),
+        WithEach(Box<EachNumber>, Operator, Box<EachNumber>),
+        WithOther(Box<EachNumber>, Operator, Box<Number>),
+    }
+    enum EachValue {
+        DistinctNumbers(EachNumber),
+        DistinctTexts(TextColumn),
+        DistinctDates(DateColumn),
     }
     enum Anchor {
         DateAnchor(Day),
@@ -85,6 +108,9 @@ kinds! {
         Picked(Pick),
         DateField(Source, DateColumn),
         Stepped(Box<Day>, Side, Length),
+        SteppedBy(Box<Day>, Side, Varying),
+        ExtremeOfColumn(Side, Box<Events>, DateColumn),
+        ExtremeOfBoth(Side, Box<Day>, Box<Day>),
         Earliest(Vec<Day>),
         Latest(Vec<Day>),
         IfDate(Choice<Day>),
@@ -114,6 +140,7 @@ kinds! {
         CompareDates(Day, Comparator, Day),
         SameText(Text, Text),
         OtherText(Text, Text),
+        Contains(Text, Text),
         TextIn(Text, Vec<&'static str>),
         TextNotIn(Text, Vec<&'static str>),
         NumberIn(Number, Vec<Ratio>),
@@ -129,6 +156,14 @@ kinds! {
         Age,
         AgeAt(Day),
         Year(Day),
+        Quarter(Day),
+        Month(Day),
+        DayOfMonth(Day),
+        DaysCovered(Events, Day, Day),
+        OverEvents(Aggregate, Events, EachNumber),
+        Distinct(Events, EachValue),
+        Coalesce(Box<Number>, Box<Number>),
+        ExtremeKnown(Side, Vec<Number>),
         Count(Events),
         CountRows(Events),
         DaysBetween(Day, Day),
@@ -206,6 +241,14 @@ kinds! {
 
 #[derive(Debug, Clone, Copy)]
 pub struct Length(pub i32, pub Unit, pub Spelling);
+
+/// A length of time that differs between people.
+#[derive(Debug, Clone)]
+pub struct Varying(pub Box<Number>, pub Unit);
+
+/// A window in hours.
+#[derive(Debug, Clone)]
+pub struct Clocked(pub Hours, pub Side, pub Anchor);
 
 /// `if … then … else if … then … else …`
 #[derive(Debug, Clone)]

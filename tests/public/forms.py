@@ -50,6 +50,31 @@ class Forms(unittest.TestCase):
         meds = layout("meds", "mimic-iv-demo-meds")
         self.assertEqual(count(meds, "icd9[428] or icd10[I50]"), people)
 
+    def test_mimic_has_the_stays_with_kidney_injury_that_r_finds(self):
+        """R counts 71 admissions in which creatinine is 0.3 above its least of the last 48 hours.
+
+        It counts 69 if it compares in binary, and 73 or 85 by calendar days.
+        """
+        raw = """[[events]]
+            file = 'DATA/mimic-iv-demo/hosp/admissions.csv.gz'
+            person = 'subject_id'
+            date = 'admittime'
+            end = 'dischtime'
+            system = 'stay'
+            code = 'admission_type'
+            [[events]]
+            file = 'DATA/mimic-iv-demo/hosp/labevents.csv.gz'
+            person = 'subject_id'
+            date = 'charttime'
+            system = 'lab'
+            code = 'itemid'
+            value = 'valuenum'"""
+        study = """codes creatinine = lab[50912]
+            define injury = creatinine where
+              value >= min((creatinine within 48 hours before this).value) + 0.3
+            cohort stays { index: each(stay where (injury during this)) }"""
+        self.assertEqual(run(raw, study)["stays"]["values"], {"n": 71, "people": 41})
+
     def test_nhefs_gives_the_same_results_in_four_formats(self):
         study = """analysis t = describe { cohort: everyone  variables: wt82_71, income  by: qsmk = 1 }
             analysis m = logistic { cohort: everyone  outcome: qsmk = 1  exposure: age, wt71, race }"""

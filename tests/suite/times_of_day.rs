@@ -204,6 +204,8 @@ fn the_layouts_give_their_times() {
         folder.write("data.toml", format!("layout = '{layout}'\nfolder = 'in'\nmin_cell = 1\n"));
         let in_order = format!("first({events}).value = 2 and last({events}).value = 1 and {also}");
         count(&folder, &[(&in_order, 1), (&format!("count({events}) = 1"), 1)]);
+        let within = |hours| format!("{events} within {hours} hours after {events}");
+        count(&folder, &[(&within(9), 0), (&within(15), 1)]);
     }
 }
 
@@ -224,6 +226,9 @@ fn sas_stata_and_excel_give_the_times_of_their_text() {
                 &folder,
                 &[
                     ("first(lab).value = 5 and last(lab).value = 3", 1),
+                    ("sum((lab within 5.5 hours before (lab where value = 8)).value) = 6", 1),
+                    ("lab at least 5.5 hours before (lab where value = 8)", 0),
+                    ("sum((lab 23 to 24 hours before last(lab)).value) = 15", 1),
                     ("first(lab).value = 6 and last(lab).value = 2 and last(lab) = 1959-12-25", 1),
                 ],
             );

@@ -25,6 +25,9 @@ impl<'a> SetIndex<'a> {
         match set {
             CodeSet::System(system) => self.add_start(system, "", position),
             CodeSet::Listed(listed) => {
+                if !listed.searched.is_empty() {
+                    self.add_start(&listed.system, "", position);
+                }
                 for pattern in listed.patterns() {
                     self.add_start(&listed.system, listed.common_start(&pattern), position);
                 }

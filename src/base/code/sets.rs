@@ -47,6 +47,8 @@ pub struct SystemPatterns {
     // Apart from the ranges, so that a list of thousands is searched and not scanned.
     codes: BTreeSet<String>,
     ranges: BTreeSet<CodePattern>,
+    /// It has every code in which one of these occurs.
+    pub searched: BTreeSet<String>,
     order: Order,
     /// In a Read system, the codes of which the list names a term.
     codes_of_terms: Option<BTreeSet<String>>,
@@ -71,6 +73,13 @@ impl SystemPatterns {
 
     pub fn patterns(&self) -> impl Iterator<Item = CodePattern> {
         self.codes.iter().cloned().map(CodePattern::Code).chain(self.ranges.iter().cloned())
+    }
+
+    /// Its codes, the starts of its ranges and the texts that it searches for, all of which it covers.
+    pub fn written_codes(&self) -> impl Iterator<Item = String> {
+        let starts =
+            self.patterns().map(|(CodePattern::Code(code) | CodePattern::Range(code, _))| code);
+        starts.chain(self.searched.iter().cloned())
     }
 
     pub fn exact(self) -> Self {
@@ -125,7 +134,10 @@ impl SystemPatterns {
 
     /// Leaves out the descendants that a vocabulary gives.
     pub fn covers(&self, code: &str) -> bool {
-        self.has_code_or_ancestor(code) || self.has_in_range(code) || self.covers_across_terms(code)
+        self.has_code_or_ancestor(code)
+            || self.has_in_range(code)
+            || self.covers_across_terms(code)
+            || self.searched.iter().any(|text| code.contains(text))
     }
 
     fn has_in_range(&self, code: &str) -> bool {
@@ -265,6 +277,10 @@ impl fmt::Display for CodeSet {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self {
             CodeSet::System(system) => out.write_str(system),
+            CodeSet::Listed(listed) if !listed.searched.is_empty() => {
+                let texts = Vec::from_iter(listed.searched.iter().map(|text| in_quotes(text)));
+                write!(out, "{}[containing {}]", listed.system, texts.join(", "))
+            }
             CodeSet::Listed(listed) => {
                 let mut patterns: Vec<String> = listed.patterns().map(|p| p.to_string()).collect();
                 patterns.sort();

@@ -75,6 +75,7 @@ impl SettingCompiler<'_, '_> {
                 self.follow(&outcome.request, span)?;
                 outcome.happened
             }
+            (_, Value::Person(id)) if ["strata", "cluster"].contains(&self.name) => *id,
             (Amount, _) => value.as_number(builder, span)?,
             (Measurement | Counted, _) if value.kind(builder) == Some(Type::Number) => {
                 self.partial.outcome.insert((value.as_number(builder, span)?, span)).0
@@ -101,7 +102,10 @@ impl SettingCompiler<'_, '_> {
             Type::Category => builder.levels(node, &cohorts.collect::<Vec<_>>()),
             _ => Levels::default(),
         };
-        let naming = naming.clone();
+        let mut naming = naming.clone();
+        if builder.node(node).op == Op::Person(PersonField::Id) && naming.name == "id" {
+            naming.label = "Person".to_owned();
+        }
         Some(ColumnRequest { group: self.name, naming, span, node, levels, reference: None })
     }
 
@@ -176,7 +180,13 @@ fn variable_node(
     let unlinked = &builder.node(builder.graph().unlinked(id).1).op;
     match (role, kind) {
         (Grouping, _)
-            if matches!(op, Op::Call { function: Function::Year | Function::Month, .. }) =>
+            if matches!(
+                op,
+                Op::Call {
+                    function: Function::Year | Function::Quarter | Function::Month | Function::Day,
+                    ..
+                }
+            ) =>
         {
             Some(builder.call(Function::NumberAsCategory, [id], Type::Category))
         }

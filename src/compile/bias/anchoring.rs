@@ -34,7 +34,10 @@ pub fn anchored_window(
                     Function::Compare(_)
                     | Function::DaysBetween
                     | Function::YearsBetween
-                    | Function::Year,
+                    | Function::Year
+                    | Function::Quarter
+                    | Function::Month
+                    | Function::Day,
                 arguments,
             } => {
                 let mut dates =
@@ -52,7 +55,10 @@ pub fn anchored_window(
         };
         let anchors = graph[id].op.inputs().split_off(1);
         let is_reversed = !graph.scans(anchors.clone()).is_empty()
-            && matches!(relation, Relation::Near { .. } | Relation::During(_))
+            && matches!(
+                relation,
+                Relation::Near { .. } | Relation::Timed { .. } | Relation::During(_)
+            )
             && !reach.is_sure(events)
             && implies(graph, events, &defining);
         let lacking = anchors.into_iter().find(is_lacking).or(is_reversed.then_some(events))?;
@@ -150,6 +156,7 @@ fn implies(graph: &Graph, root: NodeId, defining: &BTreeSet<NodeId>) -> bool {
                 function: Function::Earliest | Function::Latest | Function::Shift(_),
                 arguments: inputs,
             } => inputs.iter().all(has),
+            Op::Call { function: Function::ShiftBy(_), arguments } => has(&arguments[0]),
             Op::Call { .. } | Op::Linked { .. } => false,
             op => op.inputs().first().is_some_and(has),
         };

@@ -1,6 +1,6 @@
 //! Whether two sets of events can hold the same record.
 
-use crate::base::code::{CodePattern, CodeSet};
+use crate::base::code::CodeSet;
 use crate::plan::*;
 
 /// The scans and dates that the events are drawn from, on their own days.
@@ -42,8 +42,7 @@ fn has_a_code_of(set: &CodeSet, listing: &CodeSet) -> bool {
             CodeSet::System(_) if part == set => return true,
             CodeSet::System(_) => {}
             CodeSet::Listed(listed) => {
-                let is_shared = listed.patterns().any(|pattern| {
-                    let (CodePattern::Code(code) | CodePattern::Range(code, _)) = pattern;
+                let is_shared = listed.written_codes().any(|code| {
                     [set, listing].iter().all(|set| set.contains(&listed.system, &code, &[]))
                 });
                 if is_shared {

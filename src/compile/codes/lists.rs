@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::patterns::code_pattern;
+use super::patterns::{code_pattern, searched_text};
 use crate::base::code::{self, CodePattern, CodeSet, SystemPatterns};
 use crate::base::mention::SYSTEMS;
 use crate::base::text::{join, nearest, words_of};
@@ -121,12 +121,38 @@ pub fn listed_codes(
     codes_of_patterns(builder, system, patterns, span)
 }
 
+/// `drug[containing "statin"]`.
+pub fn searched_codes(
+    builder: &mut PlanBuilder,
+    system: &Word,
+    texts: &[Word],
+    span: Span,
+) -> Option<WrittenCodes> {
+    let mut listed = system_patterns(builder, system, Vec::new())?;
+    if builder.schema.is_of_notes(&listed.system) {
+        let error = error!(span, "a list of phrases is already a search in the notes");
+        return builder.fail(error.help("leave out `containing`"));
+    }
+    let searched = all(texts.iter().map(|text| searched_text(builder, &listed.system, text)))?;
+    listed.searched.extend(searched);
+    Some(WrittenCodes::written(CodeSet::Listed(listed), span))
+}
+
 pub fn codes_of_patterns(
     builder: &mut PlanBuilder,
     system: &Word,
     patterns: Vec<CodePattern>,
     span: Span,
 ) -> Option<WrittenCodes> {
+    let listed = system_patterns(builder, system, patterns)?;
+    Some(WrittenCodes::written(CodeSet::Listed(listed), span))
+}
+
+fn system_patterns(
+    builder: &mut PlanBuilder,
+    system: &Word,
+    patterns: Vec<CodePattern>,
+) -> Option<SystemPatterns> {
     let name = code::system_name(&system.text);
     let schema = builder.schema;
     // A standard system may just be absent from this site; any other is a slip of the pen.
@@ -138,6 +164,5 @@ pub fn codes_of_patterns(
         return builder.fail(error.edit(format!("did you mean `{meant}`?"), system.span, meant));
     }
     let hierarchical = schema.is_hierarchical(&name);
-    let listed = SystemPatterns::new(name, hierarchical, patterns);
-    Some(WrittenCodes::written(CodeSet::Listed(listed), span))
+    Some(SystemPatterns::new(name, hierarchical, patterns))
 }

@@ -6,4 +6,4 @@ mod lists;
 mod patterns;
 
 pub use files::filed_codes;
-pub use lists::{WrittenCodes, listed_codes};
+pub use lists::{WrittenCodes, listed_codes, searched_codes};

@@ -94,6 +94,21 @@ pub fn code_pattern(
     Some(CodePattern::Range(first, last))
 }
 
+/// A text to look for in codes, spelt as they are. Spaces at its ends count.
+pub fn searched_text(builder: &mut PlanBuilder, system: &str, word: &Word) -> Option<String> {
+    let text = composed(word.text.as_str().into());
+    let spelt = match builder.schema.is_hierarchical(system) {
+        _ if read::is_system(system) => text.into_owned(),
+        true => code::normal_form(system, &text, true),
+        false => text.to_uppercase(),
+    };
+    if spelt.is_empty() {
+        let error = error!(word.span, "every code contains this");
+        return builder.fail(error.help(format!("for all codes, write `{system}` alone")));
+    }
+    Some(spelt)
+}
+
 /// Offers `mended` for the entry at `span`. That of a code in a file is the file's path, and
 /// takes no edit.
 fn respelt(

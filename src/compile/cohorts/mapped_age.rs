@@ -159,7 +159,9 @@ fn is_moved_date(builder: &PlanBuilder, traces: &Traces, day: NodeId, span: Span
             let graph = builder.graph();
             traces.written_as(graph, span, |trace, _| trace.form == ExprForm::Operator).is_some()
         }
-        ref op => matches!(op, Op::Call { function: Function::Shift(_), .. }),
+        ref op => {
+            matches!(op, Op::Call { function: Function::Shift(_) | Function::ShiftBy(_), .. })
+        }
     }
 }
 

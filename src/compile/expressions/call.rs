@@ -27,12 +27,17 @@ impl<'c> FunctionCall<'c, '_> {
         self.lowerer.typed(self.plain[position], self.scope, take)
     }
 
+    /// The same, for a function that also works on each of many events, as in `log(A.value)`.
+    pub fn operand<T>(&mut self, position: usize, take: Conversion<T>) -> Option<T> {
+        self.lowerer.typed_operand(self.plain[position], self.scope, take)
+    }
+
     pub fn result(&mut self, op: Op, kind: Type) -> Option<Value> {
         Some(Value::Node(self.lowerer.builder.add(op, kind)))
     }
 
     fn dates(&mut self) -> Option<Vec<NodeId>> {
-        all((0..self.plain.len()).map(|position| self.argument(position, Value::as_date)))
+        all((0..self.plain.len()).map(|position| self.operand(position, Value::as_date)))
     }
 
     pub fn of_dates(&mut self, function: Function, kind: Type) -> Option<Value> {
@@ -47,13 +52,13 @@ impl<'c> FunctionCall<'c, '_> {
     }
 
     pub fn age_at(&mut self) -> Option<Value> {
-        let date = self.argument(0, Value::as_date)?;
+        let date = self.operand(0, Value::as_date)?;
         let arguments = vec![built_in(&mut self.lowerer.builder, "birth", self.span)?, date];
         self.result(Op::Call { function: Function::YearsBetween, arguments }, Type::Number)
     }
 
     pub fn of_number(&mut self, function: Function, kind: Type) -> Option<Value> {
-        let arguments = vec![self.argument(0, Value::as_number)?];
+        let arguments = vec![self.operand(0, Value::as_number)?];
         self.result(Op::Call { function, arguments }, kind)
     }
 
@@ -62,11 +67,16 @@ impl<'c> FunctionCall<'c, '_> {
     }
 
     pub fn bands(&mut self) -> Option<Value> {
-        let number = self.argument(0, Value::as_number);
+        let number = self.operand(0, Value::as_number);
         let (cuts, names) = cut_points(self.lowerer, &self.plain[1..], self.scope)?;
         let function = Function::Bands(cuts.into_iter().map(Number).collect(), names);
         let written = self.lowerer.builder.call(function, [number?], Type::Category);
         Some(Value::Node(heeding_operators(&mut self.lowerer.builder, written)))
+    }
+
+    pub fn coalesce(&mut self) -> Option<Value> {
+        let values = self.lowerer.of_one_type(&self.plain, self.scope)?;
+        Some(Value::Node(self.lowerer.builder.first_known(&values)))
     }
 
     pub fn missing(&mut self) -> Option<Value> {
@@ -85,7 +95,7 @@ impl<'c> FunctionCall<'c, '_> {
                             error!(call, "a set of events may be empty, but is never missing");
                         builder.fail(error.edit("for “there is none”", call, none))
                     }
-                    (Value::Node(id), _) => Some(*id),
+                    (Value::Node(id) | Value::Column { value: id, .. }, _) => Some(*id),
                     _ => builder.fail(value.mismatch(builder, "a value", span)),
                 }
             })?;

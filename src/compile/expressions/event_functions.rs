@@ -79,38 +79,12 @@ impl FunctionCall<'_, '_> {
         self.result(Op::Aggregate { events, function }, Type::Number)
     }
 
-    /// Of a column of many events; `min` and `max` also take several numbers.
-    pub fn summary(&mut self, summary: Summary) -> Option<Value> {
-        let values =
-            all(self.plain.iter().map(|argument| self.lowerer.lower(argument, self.scope)))?;
-        let builder = &mut self.lowerer.builder;
-        let name = self.name;
-        let (function, for_dates) = match summary {
-            Summary::Min => (Function::Least, "earliest"),
-            _ => (Function::Greatest, "latest"),
-        };
-        match values.as_slice() {
-            [Value::Column { events, name }]
-                if builder.schema.event_columns.get(name) == Some(&ColumnShape::Number) =>
-            {
-                let function = Aggregate::Column(summary, name.clone());
-                self.result(Op::Aggregate { events: *events, function }, Type::Number)
-            }
-            [_] => {
-                let error =
-                    error!(self.plain[0].span, "`{name}` takes a number column of many events");
-                builder.fail(error.help(format!("write it as `{name}((glucose before index).value)`; for dates use `first` or `last`")))
-            }
-            [first, ..] if first.reads_as_date(builder) => {
-                let error = error!(self.span, "`{name}` takes numbers");
-                builder.fail(error.help(format!("for dates use `{for_dates}`")))
-            }
-            _ => {
-                let placed = values.iter().zip(&self.plain);
-                let arguments = all(placed.map(|(value, expr)| value.as_term(builder, expr.span)))?;
-                self.result(Op::Call { function, arguments }, Type::Number)
-            }
-        }
+    pub fn days_covered(&mut self) -> Option<Value> {
+        let events = self.argument(0, Value::as_dated_events);
+        let [from, to] = [1, 2].map(|position| self.argument(position, Value::as_date));
+        let (from, to) = from.zip(to)?;
+        let events = self.lowerer.builder.window(events?, Relation::Overlapping(from, to), false);
+        self.result(Op::Aggregate { events, function: Aggregate::Covered(from, to) }, Type::Number)
     }
 }
 

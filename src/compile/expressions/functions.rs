@@ -60,13 +60,20 @@ const FUNCTIONS: &[BuiltInFunction] = &[
     row("median(events.value)", 1..=1, |call| call.summary(Summary::Median)),
     row("min(events.value)", 1..=MANY, |call| call.summary(Summary::Min)),
     row("max(events.value)", 1..=MANY, |call| call.summary(Summary::Max)),
+    row("distinct(events.code)", 1..=1, |call| call.distinct()),
+    row("days_covered(events, from, to)", 3..=3, |call| call.days_covered()),
+    row("least(number, number)", 2..=MANY, |call| call.extreme(Summary::Min, true)),
+    row("greatest(number, number)", 2..=MANY, |call| call.extreme(Summary::Max, true)),
+    row("coalesce(value, otherwise)", 2..=MANY, |call| call.coalesce()),
     row("earliest(date, date)", 1..=MANY, |call| call.of_dates(Function::Earliest, Type::Date)),
     row("latest(date, date)", 1..=MANY, |call| call.of_dates(Function::Latest, Type::Date)),
     row("missing(value)", 1..=1, |call| call.missing()),
     row("observed(from, to)", 2..=2, |call| call.observed()),
     row("age_at(date)", 1..=1, |call| call.age_at()),
     row("year(date)", 1..=1, |call| call.of_dates(Function::Year, Type::Number)),
+    row("quarter(date)", 1..=1, |call| call.of_dates(Function::Quarter, Type::Number)),
     row("month(date)", 1..=1, |call| call.of_dates(Function::Month, Type::Number)),
+    row("day(date)", 1..=1, |call| call.of_dates(Function::Day, Type::Number)),
     row("days_between(earlier, later)", 2..=2, |call| {
         call.of_dates(Function::DaysBetween, Type::Number)
     }),
@@ -89,9 +96,14 @@ pub fn function_forms() -> impl Iterator<Item = (&'static str, &'static str)> {
     FUNCTIONS.iter().map(|function| (function.name(), function.example))
 }
 
-/// Whether no definition may have this name. A study's own win over the functions for models.
+/// Those of the first release. A study's own definition wins over any later function.
+const RESERVED: &str = "first last nth each first_eligible end_of episodes codes_of count count_rows \
+    sum mean median min max earliest latest missing observed age_at year month days_between bands \
+    category log exp sqrt abs floor round";
+
+/// Whether no definition may have this name.
 pub fn is_function(name: &str) -> bool {
-    function_forms().any(|(known, _)| known == name) && !["spline", "interact"].contains(&name)
+    RESERVED.split(' ').any(|reserved| reserved == name)
 }
 
 impl Lowerer<'_> {

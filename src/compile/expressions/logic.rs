@@ -28,7 +28,7 @@ impl Lowerer<'_> {
         for at in 1..operands.len() {
             self.refuse_open_where(operands[at - 1], &operands[at..], scope)?;
         }
-        let values = all(operands.iter().map(|operand| self.lower(operand, scope)))?;
+        let values = all(operands.iter().map(|operand| self.operand(operand, scope)))?;
         refuse_bare_beside_narrowed(&mut self.builder, &operands, &values, connective)?;
 
         connect(&mut self.builder, connective, &operands, &values, span)
@@ -41,7 +41,7 @@ impl Lowerer<'_> {
             return Some(());
         };
         let could_continue_it = match &without_not(right).kind {
-            ExprKind::Compare { .. } | ExprKind::In { .. } => true,
+            ExprKind::Compare { .. } | ExprKind::Contains { .. } | ExprKind::In { .. } => true,
             ExprKind::Call { function, .. } => function.text == "missing",
             _ => false,
         };
@@ -63,7 +63,8 @@ impl Lowerer<'_> {
 
     fn tests_event_column(&self, test: &Expr) -> bool {
         let subjects: Vec<&Expr> = match &without_not(test).kind {
-            ExprKind::Compare { left, right, .. } => vec![left, right],
+            ExprKind::Compare { left, right, .. }
+            | ExprKind::Contains { text: left, part: right } => vec![left, right],
             ExprKind::In { value, .. } => vec![value],
             ExprKind::Call { function, arguments } if function.text == "missing" => {
                 arguments.iter().map(|argument| &argument.value).collect()

@@ -81,8 +81,10 @@ impl Lowerer<'_> {
         {
             Some(Value::Codes(WrittenCodes::of_system(name, span)))
         } else if name == "unknown" {
-            // It comes last, so that a study or its data may use the name for anything else.
+            // These come last, so that a study or its data may use the names for anything else.
             Some(Value::Node(self.builder.literal(Constant::Unknown)))
+        } else if name == "id" {
+            Some(Value::Person(self.builder.add(Op::Person(PersonField::Id), Type::Number)))
         } else {
             self.fail(self.unknown_name(name, span, scope))
         }

@@ -2,10 +2,13 @@
 
 use crate::compile::prelude::*;
 
-use crate::compile::codes::{filed_codes, listed_codes};
+use crate::compile::codes::{filed_codes, listed_codes, searched_codes};
 use crate::compile::graph::PlanBuilder;
 use crate::compile::names::{NameTable, Scope, Trace, Traces};
-use crate::compile::values::{ListMember, Value, compare, duration, is_among, operate};
+use crate::compile::values::{
+    Conversion, ListMember, Value, column_value, compare, duration_of, hours, is_among, operate,
+    text_contains,
+};
 
 /// How many operations may feed one another in a row.
 const MAX_DEPTH: usize = 4096;
@@ -34,18 +37,39 @@ impl Lowerer<'_> {
 
     pub fn lower(&mut self, expr: &Expr, scope: &Scope) -> Option<Value> {
         self.builder.spend(1, expr.span)?;
-        match self.lower_unchecked(expr, scope)? {
-            Value::Node(id) if self.builder.node(id).depth > MAX_DEPTH => {
+        let value = match self.lower_unchecked(expr, scope)? {
+            Value::Node(id) | Value::VaryingDuration { number: id, .. }
+                if self.builder.node(id).depth > MAX_DEPTH =>
+            {
                 let start = Span { end: expr.span.start, ..expr.span };
                 let error = past_limit(start, "more operations feed one another here", MAX_DEPTH);
-                self.fail(error.help("group the terms in parentheses, as in `(a + b) + (c + d)`"))
+                let help = "group the terms in parentheses, as in `(a + b) + (c + d)`";
+                return self.fail(error.help(help));
             }
-            value => {
-                let trace = Trace::new(&self.builder, &self.names, expr, value.clone());
-                self.traces.0.insert(expr.span, trace);
-                Some(value)
+            Value::Node(id) if self.builder.node(id).grain.each => {
+                column_value(&mut self.builder, id, expr.span)?
             }
-        }
+            value => value,
+        };
+        let trace = Trace::new(&self.builder, &self.names, expr, value.clone());
+        self.traces.0.insert(expr.span, trace);
+        Some(value)
+    }
+
+    /// As `lower`, for an operator that also works on each of many events, as in `A.value * 2`.
+    pub fn operand(&mut self, expr: &Expr, scope: &Scope) -> Option<Value> {
+        self.lower(expr, scope).map(Value::into_operand)
+    }
+
+    /// As `typed`, for such an operator.
+    pub fn typed_operand<T>(
+        &mut self,
+        expr: &Expr,
+        scope: &Scope,
+        take: Conversion<T>,
+    ) -> Option<T> {
+        let value = self.operand(expr, scope)?;
+        take(&value, &mut self.builder, expr.span)
     }
 
     /// Lowers `expr` and takes it as one type: `self.typed(expr, scope, Value::as_date)`.
@@ -70,16 +94,20 @@ impl Lowerer<'_> {
                 self.builder.number(number / 100.0)
             }
             ExprKind::Not(operand) => {
-                let operand = self.typed(operand, scope, Value::as_condition)?;
+                let operand = self.typed_operand(operand, scope, Value::as_condition)?;
                 self.builder.condition(Function::Not, [operand])
             }
             ExprKind::Compare { left, comparator, right } => {
-                let (one, other) = self.lower(left, scope).zip(self.lower(right, scope))?;
+                let (one, other) = self.operand(left, scope).zip(self.operand(right, scope))?;
                 compare(&mut self.builder, (&one, left.span), *comparator, (&other, right.span))?
+            }
+            ExprKind::Contains { text, part } => {
+                let (one, other) = self.operand(text, scope).zip(self.operand(part, scope))?;
+                text_contains(&mut self.builder, (&one, text.span), (&other, part.span))?
             }
             ExprKind::In { value, choices, negated } => {
                 let (subject, choices) =
-                    self.lower(value, scope).zip(self.members(choices, scope))?;
+                    self.operand(value, scope).zip(self.members(choices, scope))?;
                 let is_in = is_among(&mut self.builder, &subject, value.span, &choices)?;
                 self.builder.negated_if(*negated, is_in)
             }
@@ -93,6 +121,9 @@ impl Lowerer<'_> {
             ExprKind::Codes { system, entries } => {
                 return listed_codes(&mut self.builder, system, entries, span).map(Value::Codes);
             }
+            ExprKind::CodeSearch { system, texts } => {
+                return searched_codes(&mut self.builder, system, texts, span).map(Value::Codes);
+            }
             ExprKind::CodeFile { system, path, column } => {
                 let codes = filed_codes(&mut self.builder, system, path, column.as_ref(), span);
                 return codes.map(Value::Codes);
@@ -100,12 +131,16 @@ impl Lowerer<'_> {
             ExprKind::Linked { link, of } => return self.linked(link, of, scope),
             ExprKind::Field { of, field } => return self.dotted(of, field, scope),
             ExprKind::Duration { amount, unit } => {
+                let number = self.operand(amount, scope)?;
+                return duration_of(&mut self.builder, (&number, amount.span), *unit, span);
+            }
+            ExprKind::Hours(amount) => {
                 let amount = self.typed(amount, scope, Value::as_constant_number)?;
-                return duration(&mut self.builder, amount, *unit, span).map(Value::Duration);
+                return hours(&mut self.builder, amount, span);
             }
             ExprKind::Negative(operand) => {
                 let minus_one = Value::Node(self.builder.number(-1.0));
-                let value = self.lower(operand, scope)?;
+                let value = self.operand(operand, scope)?;
                 let operand = (&value, operand.span);
                 return operate(&mut self.builder, (&minus_one, span), Operator::Times, operand);
             }
@@ -152,17 +187,26 @@ impl Lowerer<'_> {
         otherwise: &Expr,
         scope: &Scope,
     ) -> Option<NodeId> {
-        let tests =
-            all(branches.iter().map(|(test, _)| self.typed(test, scope, Value::as_condition)));
+        let tests = all(branches
+            .iter()
+            .map(|(test, _)| self.typed_operand(test, scope, Value::as_condition)));
         let results: Vec<&Expr> =
             branches.iter().map(|(_, result)| result).chain([otherwise]).collect();
-        let values = all(results.iter().map(|result| self.lower(result, scope)))?;
-        // `unknown` takes the type of the other branches.
-        let known = Vec::from_iter(values.iter().filter(|value| !value.is_unknown(&self.builder)));
-        if known.is_empty() {
-            return tests.and(values[0].node());
+        let nodes = self.of_one_type(&results, scope)?;
+        if nodes.iter().all(|id| self.builder.node(*id).op == Op::Constant(Constant::Unknown)) {
+            return tests.and(Some(nodes[0]));
         }
-        let kinds = Vec::from_iter(known.iter().filter_map(|value| value.kind(&self.builder)));
+        let mut arguments: Vec<NodeId> =
+            tests?.iter().zip(&nodes).flat_map(|(test, node)| [*test, *node]).collect();
+        arguments.extend(nodes.last());
+        Some(self.builder.call(Function::If, arguments, self.builder.node(nodes[0]).kind))
+    }
+
+    /// Values of which one will be chosen. `unknown` takes the type of the others.
+    pub fn of_one_type(&mut self, results: &[&Expr], scope: &Scope) -> Option<Vec<NodeId>> {
+        let values = all(results.iter().map(|result| self.operand(result, scope)))?;
+        let known = values.iter().filter(|value| !value.is_unknown(&self.builder));
+        let kinds = Vec::from_iter(known.filter_map(|value| value.kind(&self.builder)));
         let kind = if kinds.contains(&Type::Category) {
             Type::Category
         } else if kinds.contains(&Type::Number) {
@@ -175,11 +219,7 @@ impl Lowerer<'_> {
             Type::Condition
         };
         let placed = values.iter().zip(results.iter().map(|result| result.span));
-        let nodes = all(placed.map(|(value, span)| value.as_type(&mut self.builder, kind, span)))?;
-        let mut arguments: Vec<NodeId> =
-            tests?.iter().zip(&nodes).flat_map(|(test, node)| [*test, *node]).collect();
-        arguments.extend(nodes.last());
-        Some(self.builder.call(Function::If, arguments, kind))
+        all(placed.map(|(value, span)| value.as_type(&mut self.builder, kind, span)))
     }
 
     fn arithmetic(
@@ -188,10 +228,10 @@ impl Lowerer<'_> {
         rest: &[(Operator, Expr)],
         scope: &Scope,
     ) -> Option<Value> {
-        let mut total = self.lower(first, scope);
+        let mut total = self.operand(first, scope);
         let mut span = first.span;
         for (operator, operand) in rest {
-            let right = self.lower(operand, scope);
+            let right = self.operand(operand, scope);
             total = total.zip(right).and_then(|(left, right)| {
                 operate(&mut self.builder, (&left, span), *operator, (&right, operand.span))
             });

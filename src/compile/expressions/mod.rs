@@ -8,7 +8,9 @@ mod functions;
 mod logic;
 mod lookup;
 mod lowerer;
+mod summaries;
 mod terms;
+mod window_lengths;
 mod windows;
 
 pub use call::cut_points;

@@ -1,14 +1,12 @@
 //! Windows and `where`.
 
 use super::lowerer::Lowerer;
+use super::window_lengths::{StepBounds, refuse_timeless};
 use crate::compile::graph::{PlanBuilder, refuse_impossible_window};
 use crate::compile::names::Scope;
 use crate::compile::prelude::*;
-use crate::compile::values::{Value, duration};
+use crate::compile::values::Value;
 use crate::syntax::MAX_NESTING;
-
-/// The first and last day that a window keeps, as steps from its anchor.
-type Bounds = (Option<Step>, Option<Step>);
 
 fn unclear_narrowing<T>(
     builder: &mut PlanBuilder,
@@ -44,6 +42,9 @@ impl Lowerer<'_> {
                 NarrowingKind::Where(test) => self.filtered(events?, test, so_far, next, scope),
                 NarrowingKind::Window { window, negated } => {
                     let relation = self.relation(window, narrowing.span, scope);
+                    if let (Some(events), Some(Relation::Timed { .. })) = (events, relation) {
+                        refuse_timeless(&mut self.builder, events, base.span)?;
+                    }
                     if let (Some(relation), Some(next)) = (relation, next) {
                         self.refuse_open_anchor(relation, &window.anchor, so_far, next)?;
                     }
@@ -64,7 +65,10 @@ impl Lowerer<'_> {
         next: &Narrowing,
     ) -> Option<()> {
         match relation {
-            Relation::Near { anchor: id, .. } | Relation::During(id) | Relation::Covering(id)
+            Relation::Near { anchor: id, .. }
+            | Relation::Timed { anchor: id, .. }
+            | Relation::During(id)
+            | Relation::Covering(id)
                 if self.builder.node(id).kind == Type::Events
                     && !matches!(anchor.kind, ExprKind::Group(_)) =>
             {
@@ -107,12 +111,25 @@ impl Lowerer<'_> {
     }
 
     fn relation(&mut self, window: &Window, span: Span, scope: &Scope) -> Option<Relation> {
-        if let WindowShape::From(from) = &window.shape {
+        if let WindowShape::From(from) | WindowShape::Overlapping(from) = &window.shape {
             let from = self.typed(from, scope, Value::as_date);
-            let to = self.typed(&window.anchor, scope, Value::as_date);
-            return Some(Relation::Between(from?, to?));
+            let (from, to) = from.zip(self.typed(&window.anchor, scope, Value::as_date))?;
+            return Some(match window.shape {
+                WindowShape::From(_) => Relation::Between(from, to),
+                _ => Relation::Overlapping(from, to),
+            });
         }
-        let bounds = self.bounds(&window.shape, span, scope);
+        let lengths = self.lengths(&window.shape, scope);
+        match &lengths {
+            Some(lengths) if lengths.are_in_hours() => {
+                return self.timed_relation(lengths, &window.anchor, span, scope);
+            }
+            Some(lengths) if lengths.vary() => {
+                return self.varying_relation(lengths, &window.anchor, scope);
+            }
+            _ => {}
+        }
+        let bounds = lengths.and_then(|lengths| lengths.in_steps(&mut self.builder, span));
         let anchor = self.typed(&window.anchor, scope, Value::as_dated_events)?;
         Some(match window.shape {
             WindowShape::During => Relation::During(anchor),
@@ -122,55 +139,7 @@ impl Lowerer<'_> {
     }
 
     /// `None`, with nothing reported, for the windows that are not steps from an anchor.
-    pub fn bounds(&mut self, shape: &WindowShape, span: Span, scope: &Scope) -> Option<Bounds> {
-        let (near, far, side) = match shape {
-            WindowShape::From(_) | WindowShape::During | WindowShape::Covering => return None,
-            WindowShape::On => (Step::ZERO, Some(Step::ZERO), WindowSide::After),
-            WindowShape::Strictly(side) => (Step::Days(1), None, *side),
-            WindowShape::OnOr(side) => (Step::ZERO, None, *side),
-            WindowShape::AtLeast(near, side) => {
-                (self.typed(near, scope, Value::as_length)?, None, *side)
-            }
-            WindowShape::Within(far, side) => {
-                let far = self.typed(far, scope, Value::as_length)?;
-                if far == Step::ZERO {
-                    let error = error!(span, "this window holds no day");
-                    return self.fail(error.help(
-                        "`within` leaves out the anchor's own day; for that day write `on`",
-                    ));
-                }
-                (Step::Days(1), Some(far), *side)
-            }
-            WindowShape::Range(near, far, side) => {
-                let (near, far) = self.step_range(near, far, scope)?;
-                (near, Some(far), *side)
-            }
-        };
-        Some(match side {
-            WindowSide::After => (Some(near), far),
-            WindowSide::Before => (far.map(Step::reversed), Some(near.reversed())),
-        })
-    }
-
-    fn step_range(&mut self, near: &Expr, far: &Expr, scope: &Scope) -> Option<(Step, Step)> {
-        let (first, last) =
-            self.lower(near, scope).zip(self.typed(far, scope, Value::as_length))?;
-        // In `1 to 2 weeks` the one unit serves both ends.
-        let first = match (first.constant(&self.builder).cloned(), &far.kind, last) {
-            (Some(Constant::Number(Number(amount))), ExprKind::Duration { unit, .. }, _) => {
-                Value::Duration(duration(&mut self.builder, amount, *unit, near.span)?)
-            }
-            (Some(Constant::Number(Number(0.0))), _, Step::Days(_)) => Value::Duration(Step::ZERO),
-            _ => first,
-        };
-        let first = first.as_length(&mut self.builder, near.span)?;
-        let same_unit = first.with_amount(1) == last.with_amount(1);
-        if same_unit && first.amount() > last.amount() || first.day_range().0 > last.day_range().1 {
-            let span = near.span.to(far.span);
-            let error = error!(span, "this range runs backwards");
-            let reversed = format!("{last} to {first}");
-            return self.fail(error.edit("put the nearer end first", span, reversed));
-        }
-        Some((first, last))
+    pub fn bounds(&mut self, shape: &WindowShape, span: Span, scope: &Scope) -> Option<StepBounds> {
+        self.lengths(shape, scope)?.in_steps(&mut self.builder, span)
     }
 }

@@ -70,6 +70,18 @@ pub fn level_of(
     builder.fail(suggest_quoted(error, &Word { text: text.to_owned(), span }, &known, "levels"))
 }
 
+/// `part` as it would occur in `category`: a constant loses its dots where the codes have lost theirs.
+pub fn spelt_as_part_of(builder: &mut PlanBuilder, category: NodeId, part: NodeId) -> NodeId {
+    let Op::Field { event, field: EventField::Code } = builder.node(category).op else {
+        return part;
+    };
+    let systems = builder.origins(event).systems;
+    match systems.iter().all(|system| builder.schema.is_hierarchical(system)) {
+        true => spelt_as_code(builder, part, &Vec::from_iter(&systems)),
+        false => part,
+    }
+}
+
 /// Whether a category can be the code of an event of a Read system.
 pub fn may_be_read_code(builder: &PlanBuilder, category: NodeId) -> bool {
     builder.branches(category).into_iter().any(|branch| match branch {

@@ -53,7 +53,10 @@ pub fn cuts_for(builder: &PlanBuilder, id: NodeId, split_on: &BTreeSet<Op>) -> O
                 let past_last = to.map(|step| (anchor, vec![Destination::By(step), NEXT_DAY]));
                 first.into_iter().chain(past_last).collect()
             }
-            Relation::Between(from, to) => vec![(from, Vec::new()), (to, vec![NEXT_DAY])],
+            Relation::Between(from, to) | Relation::Overlapping(from, to) => {
+                vec![(from, Vec::new()), (to, vec![NEXT_DAY])]
+            }
+            Relation::Timed { .. } => return None,
             Relation::During(anchor) => {
                 vec![(anchor, Vec::new()), (anchor, vec![Destination::LastDay, NEXT_DAY])]
             }
@@ -115,6 +118,16 @@ fn step_from_now(builder: &PlanBuilder, date: NodeId) -> Option<Step> {
     }
 }
 
+/// Whether a range runs forwards on all days of follow-up or on none. Otherwise an event would start
+/// to overlap it on a day that is none of its own.
+fn keeps_its_direction(builder: &PlanBuilder, from: NodeId, to: NodeId) -> bool {
+    match [from, to].map(|date| step_from_now(builder, date)) {
+        [Some(_), Some(_)] => true,
+        [None, Some(Step::ZERO)] => builder.node(from).op == Op::Entry(EntryField::Index),
+        _ => false,
+    }
+}
+
 /// The ways from an event to each day on which a window on `now` can start or stop keeping it.
 fn window_changes(builder: &PlanBuilder, relation: Relation) -> Vec<Vec<Destination>> {
     let on_the_day = Some(Step::ZERO);
@@ -125,7 +138,12 @@ fn window_changes(builder: &PlanBuilder, relation: Relation) -> Vec<Vec<Destinat
         Relation::Covering(anchor) => {
             ((anchor, on_the_day), (anchor, on_the_day), Some(Destination::LastDay))
         }
-        Relation::During(_) => return Vec::new(),
+        Relation::Overlapping(from, to) if keeps_its_direction(builder, from, to) => {
+            ((to, on_the_day), (from, on_the_day), Some(Destination::LastDay))
+        }
+        Relation::Overlapping(..) | Relation::During(_) | Relation::Timed { .. } => {
+            return Vec::new();
+        }
     };
     let mut changes = Vec::new();
     for ((anchor, bound), start, closes) in [(opening, None, false), (closing, start, true)] {

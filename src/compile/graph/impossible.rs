@@ -113,6 +113,7 @@ fn kept_by(builder: &PlanBuilder, relation: Relation) -> Vec<DayRange> {
         Relation::Between(from, to) => {
             [ranges_around(builder, from, 0, OPEN), ranges_around(builder, to, -OPEN, 0)].concat()
         }
+        Relation::Overlapping(_, to) => ranges_around(builder, to, -OPEN, 0),
         _ => Vec::new(),
     }
 }

@@ -13,7 +13,9 @@ mod ranges;
 
 pub use builder::{PlanBuilder, Variation};
 pub use built_ins::{BUILT_IN_VALUES, built_in, phenotype_output};
-pub use categories::{level_of, may_be_read_code, same_category, spelt_alike, spelt_as_in};
+pub use categories::{
+    level_of, may_be_read_code, same_category, spelt_alike, spelt_as_in, spelt_as_part_of,
+};
 pub use censored::heeding_operators;
 pub use changes::{cuts_for, is_stale, sources_of};
 pub use impossible::{refuse_impossible_order, refuse_impossible_window};

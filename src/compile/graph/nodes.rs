@@ -76,6 +76,21 @@ impl PlanBuilder<'_> {
         if negated { self.condition(Function::Not, [test]) } else { test }
     }
 
+    /// The first of some values of one type that is known.
+    pub fn first_known(&mut self, values: &[NodeId]) -> NodeId {
+        let (last, earlier) = values.split_last().expect("there is a value");
+        let mut arguments = Vec::new();
+        for value in earlier {
+            arguments.extend([self.is_known(*value), *value]);
+        }
+        arguments.push(*last);
+        if earlier.is_empty() {
+            *last
+        } else {
+            self.call(Function::If, arguments, self.node(*last).kind)
+        }
+    }
+
     pub fn is_known(&mut self, node: NodeId) -> NodeId {
         let is_missing = self.condition(Function::IsMissing, [node]);
         self.condition(Function::Not, [is_missing])

@@ -89,6 +89,9 @@ impl RangeBuilder<'_, '_> {
             {
                 Some(NumberRange::from_limits(|side| self.limit_of_summary(events, summary, side)))
             }
+            Op::Summarise { events, level, value, statistic: EventStatistic::Summary(_) } => {
+                self.range_of_each(id, events, level, value)
+            }
             Op::Call { function: Function::Fitted(..), .. } => None,
             Op::Call { function, arguments } => self.range_of_call(id, function, &arguments),
             _ => None,
@@ -134,6 +137,42 @@ impl RangeBuilder<'_, '_> {
         Limit { number: self.missing_if(has_endless, written), is_open }
     }
 
+    /// A summary of arithmetic on each event is known only where no result in it is a limit.
+    fn range_of_each(
+        &mut self,
+        id: NodeId,
+        events: NodeId,
+        level: u8,
+        value: NodeId,
+    ) -> Option<NumberRange> {
+        let graph = self.builder.graph();
+        let is_of_event = |node: &Node| node.kind == Type::Number && node.grain.reads_this(level);
+        let parts = graph.reachable_while(value, is_of_event);
+        let inputs = parts.iter().flat_map(|part| graph[*part].op.inputs());
+        let others = Vec::from_iter(inputs.filter(|input| !parts.contains(input)));
+        let reads_result = parts.iter().any(|part| {
+            matches!(&graph[*part].op, Op::Field { field, .. }
+                if has_operator(self.builder, events, field.name()))
+        });
+        let ranges = Vec::from_iter(others.into_iter().filter_map(|other| self.range_of(other)));
+        let mut are_exact = Vec::from_iter(ranges.into_iter().map(|range| self.is_exact(range)));
+        if reads_result {
+            let has_limit = self.has_result(events, &["<", "<=", ">=", ">"]);
+            are_exact.push(self.builder.condition(Function::Not, [has_limit]));
+        }
+        (!are_exact.is_empty()).then(|| self.known_only_if(are_exact, id))
+    }
+
+    fn is_exact(&mut self, range: NumberRange) -> NodeId {
+        self.builder.compare(range.low.number, Comparison::Equal, range.high.number)
+    }
+
+    fn known_only_if(&mut self, tests: Vec<NodeId>, number: NodeId) -> NumberRange {
+        let all_hold = self.builder.condition(Function::And, tests);
+        let some_fails = self.builder.condition(Function::Not, [all_hold]);
+        NumberRange::exactly(self.missing_if(some_fails, number))
+    }
+
     fn range_of_call(
         &mut self,
         id: NodeId,
@@ -145,12 +184,8 @@ impl RangeBuilder<'_, '_> {
         let ranges = NumberRange::or_exact(&found, arguments);
         let Some(rises) = rises_with(self.builder.graph(), &function, arguments) else {
             // The result is then known only where every argument is.
-            let is_exact = Vec::from_iter(found.iter().flatten().map(|range| {
-                self.builder.compare(range.low.number, Comparison::Equal, range.high.number)
-            }));
-            let are_exact = self.builder.condition(Function::And, is_exact);
-            let is_inexact = self.builder.condition(Function::Not, [are_exact]);
-            return Some(NumberRange::exactly(self.missing_if(is_inexact, id)));
+            let are_exact = found.iter().flatten().map(|range| self.is_exact(*range)).collect();
+            return Some(self.known_only_if(are_exact, id));
         };
         Some(NumberRange::from_limits(|side| {
             let ends = rises.iter().map(|rises| if *rises { side } else { side.opposite() });

@@ -67,14 +67,19 @@ fn form_and_parts(builder: &PlanBuilder, names: &NameTable, expr: &Expr) -> (Exp
         }
         ExprKind::Field { of: inner, .. }
         | ExprKind::Negative(inner)
+        | ExprKind::Duration { amount: inner, .. }
         | ExprKind::In { value: inner, .. } => (ExprForm::Operator, vec![inner.span]),
-        ExprKind::Compare { left, right, .. } => (ExprForm::Operator, vec![left.span, right.span]),
+        ExprKind::Compare { left, right, .. } | ExprKind::Contains { text: left, part: right } => {
+            (ExprForm::Operator, vec![left.span, right.span])
+        }
         ExprKind::Arithmetic { first, rest } => (ExprForm::Operator, operand_spans(first, rest)),
         ExprKind::Logic { first, rest } => (ExprForm::Operator, operand_spans(first, rest)),
         ExprKind::Narrowed { events, by } => {
             let anchors = by.iter().flat_map(|narrowing| match &narrowing.kind {
                 NarrowingKind::Window { window, .. } => match &window.shape {
-                    WindowShape::From(from) => vec![from.span, window.anchor.span],
+                    WindowShape::From(from) | WindowShape::Overlapping(from) => {
+                        vec![from.span, window.anchor.span]
+                    }
                     _ => vec![window.anchor.span],
                 },
                 NarrowingKind::Where(_) => Vec::new(),
@@ -97,6 +102,7 @@ impl Traces {
     pub fn node_at(&self, graph: &Graph, span: Span) -> Option<NodeId> {
         match &self.get(&span)?.value {
             Value::Node(id)
+            | Value::VaryingDuration { number: id, .. }
             | Value::Column { events: id, .. }
             | Value::CodesOf { events: id, .. } => Some(*id),
             Value::Index(index) => Some(index.events),

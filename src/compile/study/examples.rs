@@ -141,7 +141,8 @@ fn made_up_event(builder: &mut PlanBuilder, event: &ExampleEvent) -> Option<Made
     let mut columns = schema.event_columns.clone();
     columns.retain(|name, _| schema.has_column(&system, name));
     let values = fact_cells(builder, &event.facts, &columns, &format!("the events of `{system}`"))?;
-    Some(MadeUpEvent { days: event.days, system, code: event.code.text.clone(), values })
+    let code = event.code.text.clone();
+    Some(MadeUpEvent { days: event.days, times: event.times.clone(), system, code, values })
 }
 
 fn fact_cells(

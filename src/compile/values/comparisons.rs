@@ -3,7 +3,7 @@
 use super::value::{ListMember, Value};
 use crate::compile::graph::{
     PlanBuilder, heeding_operators, may_be_read_code, refuse_impossible_order, same_category,
-    spelt_alike, spelt_as_in,
+    spelt_alike, spelt_as_in, spelt_as_part_of,
 };
 use crate::compile::prelude::*;
 
@@ -74,6 +74,31 @@ pub fn is_among(
     }
     let is_in = builder.condition(Function::In, [vec![subject], nodes].concat());
     Some(heeding_operators(builder, is_in))
+}
+
+pub fn text_contains(
+    builder: &mut PlanBuilder,
+    (text, left): (&Value, Span),
+    (part, right): (&Value, Span),
+) -> Option<NodeId> {
+    refuse_unknown(builder, (text, left), (part, right))?;
+    if text.kind(builder) == Some(Type::Events) {
+        let error = text.mismatch(builder, "text", left);
+        let help = "to search their codes, write `drug[containing \"text\"]`; for another column, `A where name contains \"text\"`";
+        return builder.fail(error.help(help));
+    }
+    let text = text.as_type(builder, Type::Category, left);
+    let (text, part) = text.zip(part.as_type(builder, Type::Category, right))?;
+    if may_be_read_code(builder, text) {
+        let error = error!(left, "`contains` ignores letter case, which matters in Read codes");
+        return builder.fail(error.help("write a code list, as in `read[containing \"G30\"]`"));
+    }
+    let part = spelt_as_part_of(builder, text, part);
+    if builder.node(part).op == Op::Constant(Constant::Text(String::new())) {
+        let error = error!(right, "every text contains this");
+        return builder.fail(error.help("to ask whether there is a value, write `not missing(x)`"));
+    }
+    Some(builder.condition(Function::Contains, [text, part]))
 }
 
 /// `x = unknown` would be true for no one, and false for no one.

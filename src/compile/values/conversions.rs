@@ -156,10 +156,9 @@ impl Value {
     pub fn as_constant_number(&self, builder: &mut PlanBuilder, span: Span) -> Option<f64> {
         match self.constant(builder) {
             Some(Constant::Number(number)) => Some(number.0),
-            _ if self.kind(builder) == Some(Type::Number) => builder.fail(
-                error!(span, "{} differs between people", builder.quoted(span))
-                    .help("write a number or a `param` here"),
-            ),
+            _ if self.kind(builder) == Some(Type::Number) => {
+                builder.fail(differs_between_people(builder, span))
+            }
             _ => builder.fail(self.mismatch(builder, "a number", span)),
         }
     }
@@ -181,18 +180,29 @@ impl Value {
                 error!(span, "this length of time is negative")
                     .help("say the direction with `before` or `after`"),
             ),
+            Value::VaryingDuration { .. } => builder.fail(differs_between_people(builder, span)),
+            Value::Hours(_) => builder.fail(self.mismatch(builder, "a length in days", span)),
             _ if self.kind(builder) == Some(Type::Number) => {
                 self.as_constant_number(builder, span)?;
-                let with_unit = match builder.written(span) {
-                    sum if sum.contains([' ', '-']) => format!("({sum}) days"),
-                    number => format!("{number} days"),
-                };
-                let error = self.mismatch(builder, "a length of time", span);
-                builder.fail(error.edit("add a unit", span, with_unit))
+                builder.fail(self.without_unit(builder, span))
             }
             _ => builder.fail(self.mismatch(builder, "a length of time", span)),
         }
     }
+
+    /// The error for a number that stands in the place of a length of time.
+    pub fn without_unit(&self, builder: &PlanBuilder, span: Span) -> Diagnostic {
+        let with_unit = match builder.written(span) {
+            sum if sum.contains([' ', '-']) => format!("({sum}) days"),
+            number => format!("{number} days"),
+        };
+        self.mismatch(builder, "a length of time", span).edit("add a unit", span, with_unit)
+    }
+}
+
+fn differs_between_people(builder: &PlanBuilder, span: Span) -> Diagnostic {
+    error!(span, "{} differs between people", builder.quoted(span))
+        .help("write a number or a `param` here")
 }
 
 /// A level that a category can have.

@@ -1,5 +1,7 @@
 //! What follows a dot: a column of events, or a value of a linked person.
 
+use std::collections::BTreeMap;
+
 use super::value::{ListMember, Value};
 use crate::base::mention::{Mark, SYSTEMS};
 use crate::base::text::label_of;
@@ -48,10 +50,43 @@ pub fn event_field(builder: &mut PlanBuilder, events: NodeId, name: &Word) -> Op
         let error = error!(*span, "no file of {systems} maps the column `{text}`");
         return builder.fail(error.help("add it to their `[[events]]` table in the data file"));
     }
-    Some(match builder.node(events).kind {
-        Type::Event => Value::Node(builder.add(Op::Field { event: events, field }, kind)),
-        _ => Value::Column { events, name: text.clone() },
-    })
+    let event = match builder.node(events).kind {
+        Type::Event => events,
+        _ => builder.add(Op::Pick { events, which: EventPosition::Each }, Type::Event),
+    };
+    Some(Value::Node(builder.add(Op::Field { event, field }, kind)))
+}
+
+/// A node that has a value for each of many events, all of which must be of one set.
+pub fn column_value(builder: &mut PlanBuilder, value: NodeId, span: Span) -> Option<Value> {
+    let graph = builder.graph();
+    let parts = graph.reachable_while(value, |node| node.grain.each);
+    let columns = Vec::from_iter(parts.iter().filter_map(|id| match &graph[*id].op {
+        Op::Field { event, field } => Some((graph[*event].op.inputs()[0], field.name().to_owned())),
+        _ => None,
+    }));
+    builder.spend(parts.len(), span)?;
+    let (events, name) = columns[0].clone();
+    if columns.iter().any(|(other, _)| *other != events) {
+        let error = error!(span, "this joins columns of different sets of events")
+            .note("no event of one set has a partner in the other");
+        let help = "write the same events before each dot, or summarise each set on its own";
+        return builder.fail(error.help(help));
+    }
+    Some(Value::Column { events, name, value })
+}
+
+/// The same node, reading its event as the `this` of a level.
+pub fn reading_this(builder: &mut PlanBuilder, value: NodeId, level: u8) -> NodeId {
+    let mut rebuilt = BTreeMap::new();
+    for id in builder.graph().reachable_while(value, |node| node.grain.each) {
+        let op = match builder.node(id).op.clone() {
+            Op::Pick { which: EventPosition::Each, .. } => Op::This(level),
+            op => op.with_inputs(|input| rebuilt.get(&input).copied().unwrap_or(input)),
+        };
+        rebuilt.insert(id, builder.add(op, builder.node(id).kind));
+    }
+    rebuilt[&value]
 }
 
 pub fn column_type(shape: &ColumnShape) -> Type {
@@ -74,9 +109,11 @@ pub fn link_value(
             let events = codes.scan(builder)?;
             Value::Node(link_node(builder, link, events, span)?)
         }
-        Value::Column { events, name } => {
-            Value::Column { events: link_node(builder, link, *events, span)?, name: name.clone() }
+        Value::Column { value, .. } => {
+            let linked = link_node(builder, link, *value, span)?;
+            column_value(builder, linked, span)?
         }
+        Value::Person(id) => Value::Person(link_node(builder, link, *id, span)?),
         Value::CodesOf { events, length } => {
             Value::CodesOf { events: link_node(builder, link, *events, span)?, length: *length }
         }

@@ -3,11 +3,15 @@
 mod arithmetic;
 mod comparisons;
 mod conversions;
+mod durations;
 mod fields;
 mod value;
 
-pub use arithmetic::{duration, operate};
-pub use comparisons::{compare, is_among};
+pub use arithmetic::operate;
+pub use comparisons::{compare, is_among, text_contains};
 pub use conversions::Conversion;
-pub use fields::{EVENT_FIELDS, column_type, event_field, link_value, naming_through};
+pub use durations::{duration_of, hours, moved_date};
+pub use fields::{
+    EVENT_FIELDS, column_type, column_value, event_field, link_value, naming_through, reading_this,
+};
 pub use value::{DeclaredOutcome, ListMember, Value, WrittenFactor};

@@ -13,11 +13,22 @@ pub enum Value {
     /// Not yet a scan, since `or` and `except` may still join it to other lists.
     Codes(WrittenCodes),
     Duration(Step),
-    /// `A.value`, which only an aggregate can take.
+    /// `n days`, where `n` differs between people.
+    VaryingDuration {
+        number: NodeId,
+        unit: Step,
+    },
+    Hours(Elapsed),
+    /// `A.value`, or what is worked out from it, which only a summary can take.
     Column {
         events: NodeId,
+        /// Of a column that it reads.
         name: String,
+        /// It reads the events through an [`EventPosition::Each`].
+        value: NodeId,
     },
+    /// `id`, which only tells people apart.
+    Person(NodeId),
     List(Rc<[ListMember]>),
     Outcome(Rc<DeclaredOutcome>),
     CodesOf {
@@ -70,6 +81,11 @@ impl Value {
         if let Value::Node(id) = self { Some(*id) } else { None }
     }
 
+    /// As the operand of an operator, which may then be worked out for each of many events.
+    pub fn into_operand(self) -> Value {
+        if let Value::Column { value, .. } = self { Value::Node(value) } else { self }
+    }
+
     /// `None` for a value that no node can stand for.
     pub fn kind(&self, builder: &PlanBuilder) -> Option<Type> {
         match self {
@@ -107,6 +123,7 @@ impl Value {
             (Value::Duration(step), _) => {
                 format!("{}{step}", if step.amount() < 0 { "-" } else { "" })
             }
+            (Value::Hours(length), _) => length.to_string(),
             (Value::Codes(codes), _) => codes.set.to_string(),
             (_, Some(Constant::Number(number))) => show(number.0),
             (_, Some(Constant::Date(day))) => day.to_string(),
@@ -136,7 +153,9 @@ impl Value {
                 Type::Category => "a category",
             },
             Value::Codes(_) => "a set of events",
-            Value::Duration(_) => "a length of time",
+            Value::Duration(_) | Value::VaryingDuration { .. } => "a length of time",
+            Value::Hours(_) => "a number of hours",
+            Value::Person(_) => "the person",
             Value::Column { .. } => "a value for each of many events",
             Value::List(_) => "a list",
             Value::Outcome(_) => "an outcome",
@@ -163,6 +182,10 @@ impl Value {
                     error.help("a list fits a setting such as `variables:`; join events with `or`");
                 error.help("to work something out for each member, define a rule with an argument, and give it the list")
             }
+            Value::Hours(_) => error
+                .note("dates, episodes and follow-up are in whole days")
+                .help("hours stand only in a window between events, as in `A within 48 hours before B`"),
+            Value::Person(_) => error.help("`id` fits only `strata:` and `cluster:`"),
             Value::CodesOf { .. } => error.help("`codes_of` fits a setting such as `items:`"),
             Value::Term(_) => error.help(
                 "`spline` and `interact` fit `exposure:` and `adjust:` of a regression, and `propensity:`",

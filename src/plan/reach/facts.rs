@@ -69,6 +69,10 @@ impl<'a> Reach<'a> {
             Op::Call { function: Function::Shift(step), arguments } => {
                 self.latest_moved(arguments[0], *step)
             }
+            Op::Call { function: Function::ShiftBy(unit), arguments } => {
+                let [_, latest] = self.extraction.graph.limits_of_shift(*unit, arguments[1]);
+                latest.map_or(UNBOUNDED, |step| self.latest_moved(arguments[0], step))
+            }
             Op::Call { function: Function::Earliest, arguments } => (arguments.iter())
                 .filter(|date| self.is_sure(**date))
                 .map(|date| self.latest(*date))
@@ -95,7 +99,15 @@ impl<'a> Reach<'a> {
     fn latest_kept(&self, relation: Relation, negated: bool) -> i64 {
         match (relation, negated) {
             (Relation::Near { anchor, to: Some(to), .. }, false) => self.latest_moved(anchor, to),
-            (Relation::Between(_, last) | Relation::Covering(last), false) => self.latest(last),
+            (Relation::Timed { anchor, to: Some(to), .. }, false) => {
+                self.latest_moved(anchor, to.most_days())
+            }
+            (
+                Relation::Between(_, last)
+                | Relation::Overlapping(_, last)
+                | Relation::Covering(last),
+                false,
+            ) => self.latest(last),
             (Relation::Near { anchor, from: Some(from), to: None }, true)
                 if self.is_sure(anchor) =>
             {
@@ -158,6 +170,9 @@ impl<'a> Reach<'a> {
                 match (*relation, negated) {
                     (Relation::Near { anchor, from: Some(from), .. }, false) => {
                         self.learn_moved(anchor, from, day)
+                    }
+                    (Relation::Timed { anchor, from: Some(from), .. }, false) => {
+                        self.learn_moved(anchor, from.fewest_days(), day)
                     }
                     (Relation::Between(anchor, _) | Relation::During(anchor), false) => {
                         self.learn(anchor, 1, day)

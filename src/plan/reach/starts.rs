@@ -65,11 +65,21 @@ impl<'a> Reach<'a> {
             Op::Dated(events) | Op::Pick { events, which: EventPosition::Nth(_) } => {
                 self.through(*events, day)
             }
+            Op::Aggregate { events, function: Aggregate::Covered(from, to) } => self
+                .of_all(&[*events, *from, *to])
+                .max(self.of_days_during(*events, self.latest(*to))),
+            Op::Summarise { events, level, value, .. } => {
+                let inside = self.testing(*events, *level, self.latest(*events), UNBOUNDED);
+                self.of(*events).max(inside.of(*value))
+            }
             Op::Pick { events, .. }
             | Op::Field { event: events, .. }
             | Op::Aggregate { events, .. } => self.of(*events),
             Op::Call { function: Function::Shift(step), arguments } => {
                 self.through_moved(arguments[0], *step, day)
+            }
+            Op::Call { function: Function::ShiftBy(unit), arguments } => {
+                self.through_shifted(arguments[0], *unit, arguments[1], day)
             }
             Op::Call { function: Function::Earliest, arguments } => {
                 self.through_all(arguments, day)
@@ -83,6 +93,13 @@ impl<'a> Reach<'a> {
             }
             Op::Call { arguments, .. } => self.of_all(arguments),
         })
+    }
+
+    /// As [`Reach::through`], for a date that is moved by a number of steps.
+    fn through_shifted(&self, date: NodeId, unit: Step, number: NodeId, day: i64) -> i64 {
+        let [earliest, _] = self.extraction.graph.limits_of_shift(unit, number);
+        let by = earliest.map_or(UNBOUNDED, |step| plus(day, -step.day_range().0));
+        self.through(date, by).max(self.of(number))
     }
 
     fn through_all(&self, ids: &[NodeId], day: i64) -> i64 {
@@ -100,6 +117,20 @@ impl<'a> Reach<'a> {
             }
             Relation::Between(from, to) => {
                 self.through(from, day).max(self.of_last_day(to, Step::ZERO, day))
+            }
+            Relation::Timed { anchor, from: Some(from), .. } => {
+                self.through_moved(anchor, from.fewest_days(), day)
+            }
+            // Unlike a day, the time at which it closes matters on that day itself.
+            Relation::Timed { anchor, to, .. } => {
+                self.of_last_day(anchor, to.map_or(Step::ZERO, Elapsed::fewest_days), plus(day, 1))
+            }
+            // A range that would open after it closes holds nothing, whenever it opens.
+            Relation::Overlapping(from, to) => {
+                let opens = self.latest(from).min(self.latest(to));
+                let of_range =
+                    self.through(from, opens).max(self.of_last_day(to, Step::ZERO, day.max(opens)));
+                of_range.max(self.of_covering(events, opens, day))
             }
             Relation::During(anchor) => self.of_days_during(anchor, day),
             Relation::Covering(anchor) => {

@@ -41,7 +41,8 @@ impl Reads {
             Op::Aggregate { events, function: Aggregate::Column(_, name) } => {
                 read(&EventField::Column(name.clone()), *events)
             }
-            Op::Filter { events, level, test } => {
+            Op::Filter { events, level, test }
+            | Op::Summarise { events, level, value: test, .. } => {
                 for inner in graph.reachable([*test]) {
                     if let Op::Field { event, field } = &graph[inner].op
                         && graph[*event].op == Op::This(*level)
@@ -51,7 +52,11 @@ impl Reads {
                 }
             }
             Op::Move { events, to: Destination::LastDay }
-            | Op::Window { events, relation: Relation::Covering(_), .. }
+            | Op::Window {
+                events,
+                relation: Relation::Covering(_) | Relation::Overlapping(..),
+                ..
+            }
             | Op::Window { relation: Relation::During(events), .. } => {
                 read(&EventField::End, *events)
             }

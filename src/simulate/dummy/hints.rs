@@ -92,7 +92,7 @@ impl Hints {
     ) -> Vec<String> {
         let constants: Vec<Constant> = match function {
             Function::Bands(cuts, _) => cuts.iter().copied().map(Constant::Number).collect(),
-            Function::In | Function::SameReadCode | Function::Compare(_) => {
+            Function::In | Function::SameReadCode | Function::Contains | Function::Compare(_) => {
                 arguments.iter().filter_map(|id| constant_at(graph, *id)).collect()
             }
             _ => return Vec::new(),
@@ -152,7 +152,7 @@ impl Hints {
                         whole.contains(&listed.system, code, &[])
                     })
                 });
-                (&listed.system, codes.collect())
+                (&listed.system, codes.chain(listed.searched.iter().cloned()).collect())
             }
         };
         let is_member = |code: &String| {

@@ -171,7 +171,13 @@ impl<'a> DummyGenerator<'a> {
             };
             let days = Some(days).filter(|_| !self.schema.is_undated(system));
             let code = format!("{preface}{code}");
-            events.push(MadeUpEvent { days, system: system.clone(), code, values });
+            events.push(MadeUpEvent {
+                days,
+                times: Default::default(),
+                system: system.clone(),
+                code,
+                values,
+            });
         }
     }
 

@@ -33,7 +33,8 @@ impl Hierarchies {
 
     fn covers(&self, listed: &SystemPatterns) -> Sql {
         let mut codes = Vec::new();
-        let mut tests = Vec::new();
+        let searches = listed.searched.iter().map(|text| contains("code", string(text)));
+        let mut tests = Vec::from_iter(searches);
         for pattern in listed.patterns() {
             match pattern {
                 CodePattern::Code(code) => codes.push(code),

@@ -2,6 +2,7 @@
 
 use super::lowering::{DomainId, Lowering};
 use super::numbers::{arithmetic, compare, compare_decimals, maths, shown};
+use crate::base::day::Step;
 use crate::frame::GRADES;
 use crate::plan::*;
 use crate::sql::read_codes;
@@ -29,6 +30,10 @@ impl Lowering<'_> {
             Function::In => any(arguments[1..]
                 .iter()
                 .map(|choice| self.comparison(arguments[0], Comparison::Equal, *choice, at))),
+            Function::ShiftBy(unit) => {
+                let values = self.arguments(arguments, true, at);
+                shifted(&values[0], *unit, &values[1], self.whole.contains(&arguments[1]))
+            }
             Function::HeedingOperators => self.value(arguments[1], at),
             Function::Fitted(name, kind) => self.fitted(name, *kind, arguments, at),
             Function::Observed => self.observed(id, arguments, at),
@@ -119,8 +124,18 @@ impl Lowering<'_> {
     }
 }
 
-fn are_known(values: &[Sql]) -> Sql {
+pub(super) fn are_known(values: &[Sql]) -> Sql {
     all(values.iter().map(Sql::not_null))
+}
+
+fn shifted(date: &Sql, unit: Step, number: &Sql, is_whole: bool) -> Sql {
+    let length = if unit.amount() == 1 { number.clone() } else { number * int(unit.amount()) };
+    let amount = maths(MathFunction::Round, &length, is_whole);
+    let amount = amount.only_if(abs(length).lt(longest_shift(unit) + 0.5));
+    match unit {
+        Step::Days(_) => date.plus_days(amount),
+        Step::Months(_) => date.plus_months(amount),
+    }
 }
 
 /// A function that needs only the values of its arguments, which may all be whole numbers.
@@ -132,6 +147,7 @@ fn apply(function: &Function, values: &[Sql], are_whole: bool) -> Sql {
         Or => any(values),
         Not => !first,
         SameReadCode => read_codes::is_same(first, &values[1]),
+        Contains => contains(full_upper(first), full_upper(&values[1])),
         IsMissing => first.is_null(),
         If => {
             // An unknown test gives an unknown value, which an `ELSE` would not.
@@ -151,7 +167,9 @@ fn apply(function: &Function, values: &[Sql], are_whole: bool) -> Sql {
         Earliest => least_of(values),
         Latest => greatest_of(values),
         Year => year_of(first).cast(Double),
+        Quarter => quarter_of(first).cast(Double),
         Month => month_of(first).cast(Double),
+        Day => day_of(first).cast(Double),
         DaysBetween => days_between(first, &values[1]).cast(Double),
         YearsBetween => {
             let years = year_of(&values[1]) - year_of(first);
@@ -166,7 +184,7 @@ fn apply(function: &Function, values: &[Sql], are_whole: bool) -> Sql {
             case(tests.chain([first.not_null()]).zip(names.iter().map(string))).end()
         }
         NumberAsCategory => shown(first, are_whole),
-        Compare(_) | In | HeedingOperators | Fitted(..) | Observed => {
+        Compare(_) | In | HeedingOperators | Fitted(..) | Observed | ShiftBy(_) => {
             unreachable!("`call` lowers these")
         }
     }

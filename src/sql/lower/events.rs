@@ -170,6 +170,7 @@ impl Lowering<'_> {
         let events = self.events(events, at);
         let (by_day, by_time, by_rest, nth) = match which {
             EventPosition::Last => (Descending, DescendingNullsLast, DescendingNullsLast, 1),
+            EventPosition::Each => unreachable!("a summary has replaced it"),
             EventPosition::Nth(nth) => (Ascending, NullsFirst, NullsLast, nth),
         };
         let columns = self.loaded.columns.of_events.iter();

@@ -12,6 +12,7 @@ mod frames;
 mod lowering;
 mod numbers;
 mod random;
+mod summaries;
 mod values;
 mod verdicts;
 mod windows;

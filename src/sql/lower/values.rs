@@ -41,9 +41,10 @@ impl Lowering<'_> {
         match (node.shortcut, &node.op) {
             (Some(shortcut), _) => is_whole(&shortcut),
             (_, Op::Constant(Constant::Number(number))) => number.0.fract() == 0.0,
-            (_, Op::Aggregate { function: Aggregate::Rows | Aggregate::Days, .. }) => true,
+            (_, Op::Aggregate { function, .. }) => !matches!(function, Aggregate::Column(..)),
+            (_, Op::Summarise { statistic, .. }) => *statistic == EventStatistic::Distinct,
             (_, Op::Call { function, arguments }) => match function {
-                Indicator | Year | Month | DaysBetween | YearsBetween => true,
+                Indicator | Year | Quarter | Month | Day | DaysBetween | YearsBetween => true,
                 Maths(MathFunction::Floor | MathFunction::Round) => true,
                 Arithmetic(self::Arithmetic::Divide | self::Arithmetic::Power) => false,
                 Arithmetic(_) | Maths(MathFunction::Abs) | Least | Greatest => {
@@ -88,6 +89,7 @@ impl Lowering<'_> {
             Op::Person(PersonField::Column(name)) => {
                 table.col(column_of(&self.loaded.columns.of_people, name))
             }
+            Op::Person(PersonField::Id) => table.col("person").cast(SqlType::Double),
             Op::Person(PersonField::Random) => self.random(),
             Op::Entry(EntryField::Index) => table.col("index_date"),
             Op::Entry(EntryField::Exit) => table.col("exit_date"),
@@ -101,6 +103,11 @@ impl Lowering<'_> {
             Op::Aggregate { events, function } => {
                 let summary = self.aggregate(id, *events, function, at);
                 self.unless_unlinked(summary, *events, *function == Aggregate::Exists)
+            }
+            Op::Summarise { events, level, value, statistic } => {
+                let of_events = self.of_each_event(*events, *level, *value, at);
+                let summary = self.statistic(id, of_events, *value, *statistic, at);
+                self.unless_unlinked(summary, *events, false)
             }
             Op::Linked { link, leaf } => {
                 let theirs = self.value(*leaf, PEOPLE);
@@ -136,34 +143,6 @@ impl Lowering<'_> {
             EventField::Column(name) => table.col(column_of(&self.loaded.columns.of_events, name)),
             // Only notes have marks, and no note is read here.
             EventField::Mark(_) => when(table.col("person").not_null(), false).end(),
-        }
-    }
-
-    fn aggregate(&mut self, id: NodeId, events: NodeId, function: &Aggregate, at: DomainId) -> Sql {
-        let events = self.events(events, at);
-        let (role, summary) = match function {
-            Aggregate::Exists => ("exists", true.into()),
-            Aggregate::Rows => ("count rows", count_rows().cast(SqlType::Double)),
-            Aggregate::Days => ("count", count_distinct("first_day").cast(SqlType::Double)),
-            Aggregate::Column(summary, name) => {
-                let column = column_of(&self.loaded.columns.of_events, name);
-                match summary {
-                    Summary::Sum => ("sum", exact_sum(column)),
-                    Summary::Mean => ("mean", exact_sum(column) / nullif(count(column), 0)),
-                    Summary::Median => ("median", median(column)),
-                    Summary::Min => ("min", min(column)),
-                    Summary::Max => ("max", max(column)),
-                }
-            }
-        };
-        let key = &self.domains[at].key[..];
-        let query = select((key, summary.named("value"))).from(events.table).group_by(key);
-        // A key without events has no row, and so reads NULL.
-        let value = self.stored(id, at, role, query);
-        match function {
-            Aggregate::Exists => value.not_null(),
-            Aggregate::Rows | Aggregate::Days => coalesce(value, 0),
-            Aggregate::Column(..) => value,
         }
     }
 

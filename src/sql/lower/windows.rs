@@ -1,12 +1,27 @@
 //! The events that lie in a window, or that pass a `where`.
 
-use super::lowering::{DomainId, Lowering, RowUnit};
+use super::lowering::{DomainId, EventTable, Lowering, RowUnit};
+use crate::base::day::Time;
 use crate::plan::*;
 use crate::sql::steps::StepKind;
 use crate::sql::tree::*;
 
-/// Whether the event `e` stands in a relation to an anchor with these days.
-fn is_related(relation: Relation, first: &Sql, last: &Sql) -> Sql {
+/// In microseconds since 1970. An event without a time is at the start of its day.
+fn instant(events: &Ident) -> Sql {
+    let days = days_between(epoch(), events.col("first_day")).cast(SqlType::BigInt);
+    days * Time::DAY + coalesce(events.col("first_time"), 0)
+}
+
+/// The first and last day of the anchors in a table or, for a window in hours, their instant twice.
+fn bounds_in(anchors: &Ident, relation: Relation) -> [Sql; 2] {
+    match relation {
+        Relation::Timed { .. } => [instant(anchors), instant(anchors)],
+        _ => [anchors.col("first_day"), anchors.col("last_day")],
+    }
+}
+
+/// Whether the event `e` stands in a relation to an anchor with these bounds.
+fn is_related(relation: Relation, [first, last]: &[Sql; 2]) -> Sql {
     let day = col("e.first_day");
     match relation {
         Relation::Near { from: None, to: None, .. } => first.not_null(),
@@ -14,7 +29,12 @@ fn is_related(relation: Relation, first: &Sql, last: &Sql) -> Sql {
             from.map(|step| day.ge(first.plus(step))),
             to.map(|step| day.le(first.plus(step))),
         )),
+        Relation::Timed { from, to, .. } => {
+            let elapsed = instant(&"e".into()) - first;
+            all((from.map(|from| elapsed.ge(from.0)), to.map(|to| elapsed.le(to.0))))
+        }
         Relation::Covering(_) => first.between(day, "e.last_day"),
+        Relation::Overlapping(..) => all((day.le(last), first.le("e.last_day"), first.le(last))),
         Relation::Between(..) | Relation::During(_) => day.between(first, last),
     }
 }
@@ -30,19 +50,21 @@ impl Lowering<'_> {
         let graph = &self.extraction.graph;
         let events = self.events(events, at);
         let is_dated = col("e.first_day").not_null();
-        let [first, last] = match relation {
+        let bounds = match relation {
             Relation::Between(from, to) => [from, to].map(|day| self.value(day, at)),
+            Relation::Overlapping(from, to) => [from, to].map(|day| self.short(day, at)),
             Relation::Near { anchor, .. }
+            | Relation::Timed { anchor, .. }
             | Relation::During(anchor)
             | Relation::Covering(anchor) => {
                 if graph[anchor].kind != Type::Event {
                     let anchors = self.events(anchor, at);
+                    let alias = Ident::from("anchor");
                     let is_theirs =
-                        self.same_key(&"anchor".into(), &self.base(at, Some(&events)), anchors.at);
-                    let fits =
-                        is_related(relation, &col("anchor.first_day"), &col("anchor.last_day"));
+                        self.same_key(&alias, &self.base(at, Some(&events)), anchors.at);
+                    let fits = is_related(relation, &bounds_in(&alias, relation));
                     let found = exists(
-                        select(1).from(anchors.table.alias("anchor")).filter((is_theirs, fits)),
+                        select(1).from(anchors.table.alias(alias)).filter((is_theirs, fits)),
                     );
                     return self.select_events(
                         at,
@@ -50,21 +72,20 @@ impl Lowering<'_> {
                         (is_dated, if negated { !found } else { found }),
                     );
                 }
-                self.days_of(anchor, at)
+                self.bounds_of(anchor, relation, at)
             }
         };
-        let fits = is_related(relation, &first, &last);
+        let fits = is_related(relation, &bounds);
         self.select_events(at, &events, (is_dated, if negated { !holds(fits) } else { fits }))
     }
 
-    /// The first and last day of what is at most one event.
-    fn days_of(&mut self, id: NodeId, at: DomainId) -> [Sql; 2] {
+    /// Of what is at most one event.
+    fn bounds_of(&mut self, id: NodeId, relation: Relation, at: DomainId) -> [Sql; 2] {
         if let Op::Dated(date) = self.extraction.graph[id].op {
             let day = self.short(date, at);
             return [day.clone(), day];
         }
-        let table = self.events(id, at).table;
-        [table.col("first_day"), table.col("last_day")]
+        bounds_in(&self.events(id, at).table, relation)
     }
 
     pub(super) fn filter(&mut self, id: NodeId, level: u8, test: NodeId, at: DomainId) -> Select {
@@ -73,7 +94,22 @@ impl Lowering<'_> {
             let passes = self.value(test, at);
             return self.select_events(at, &events, passes);
         }
-        let has_key = needs_key(&self.extraction.graph, test, level);
+        let tested = self.tested(events, level, test, at);
+        let passes = self.value(test, tested);
+        let table = &self.domains[tested].table;
+        let query = select((self.key_in(table, at), self.event_in(table))).filter(passes);
+        self.with_sources(query, tested, None)
+    }
+
+    /// A row for each event, over which a node that reads it as `this` is worked out.
+    pub(super) fn tested(
+        &mut self,
+        events: EventTable,
+        level: u8,
+        node: NodeId,
+        at: DomainId,
+    ) -> DomainId {
+        let has_key = needs_key(&self.extraction.graph, node, level);
         let column = has_key.then(|| Ident::from(format!("this_{}", self.domains[at].key.len())));
         let table = if !has_key && events.at == at {
             events.table
@@ -84,12 +120,9 @@ impl Lowering<'_> {
             let columns = (self.event_in("e"), column.as_ref().map(|name| number.named(name)));
             let query = self.select_rows(at, Some(&events), columns, ());
             let kind = if has_key { StepKind::Table } else { StepKind::View };
-            self.steps.add(kind, "tested", "The events that a `where` tests.", query.into())
+            self.steps.add(kind, "tested", "The events that are taken one by one.", query.into())
         };
-        let tested = self.child(at, table.clone(), column, RowUnit::Tested { level, has_key });
-        let passes = self.value(test, tested);
-        let query = select((self.key_in(&table, at), self.event_in(&table))).filter(passes);
-        self.with_sources(query, tested, None)
+        self.child(at, table, column, RowUnit::Tested { level, has_key })
     }
 }
 

@@ -35,6 +35,9 @@ functions! { template:
     trim_trailing(text, letters) = "trim(TRAILING {1} FROM {0})";
     year_of(date) = "CAST(EXTRACT(YEAR FROM {0}) AS INT)";
     month_of(date) = "CAST(EXTRACT(MONTH FROM {0}) AS INT)";
+    day_of(date) = "CAST(EXTRACT(DAY FROM {0}) AS INT)";
+    quarter_of(date) = "CAST(EXTRACT(QUARTER FROM {0}) AS INT)";
+    contains(text, part) = "(POSITION({1} IN {0}) > 0)";
     count_rows() = "count(*)";
     count(value) = "count({0})";
     count_distinct(value) = "count(DISTINCT {0})";

@@ -5,6 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use sha2::{Digest, Sha256};
 
 use super::runner::{StepRunner, Warehouse, counts, natural, owned};
+use crate::base::code::CodeSet;
+use crate::base::count::Count;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::text::hexadecimal;
 use crate::data::overview::{FIRST_YEAR, Overview, SystemOverview, YEARS};
@@ -13,6 +15,16 @@ use crate::sql::tallies::tallies;
 use crate::sql::tree::*;
 
 impl Warehouse {
+    /// The dated records of a set that have no time, and those that have one, at their start or their end.
+    pub fn count_timed(&self, set: &CodeSet, is_of_ends: bool) -> Result<Vec<Count>, Diagnostic> {
+        let Loaded { events, hierarchies, .. } = &self.loaded;
+        let is_counted = (hierarchies.test(set), col("first_day").not_null());
+        let records = select("*").from(events).filter(is_counted).alias("timed");
+        let time = col(if is_of_ends { "last_time" } else { "first_time" });
+        self.runner()
+            .one(tallies(records, "person", &[], (time.is_null(), time.not_null())), counts)
+    }
+
     /// With the levels of some columns.
     pub fn overview(&self, categories: &BTreeSet<&str>) -> Result<Overview, Diagnostic> {
         let runner = &mut *self.runner();

@@ -110,7 +110,8 @@ pub(super) fn of(pair: Pair<Rule>, fragment: Fragment) -> Doc {
         (arguments | code_list | comparison | group | parameters, Some(inside), _) => {
             let closer = parts.pop();
             let members = parts.split_off(inside);
-            let takes_last_comma = !matches!(rule, group | parameters) && members[0].0 != code_file;
+            let takes_last_comma = !matches!(rule, group | parameters)
+                && !matches!(members[0].0, code_file | code_search);
             list(parts, members, closer, takes_last_comma)
         }
         (
@@ -124,6 +125,10 @@ pub(super) fn of(pair: Pair<Rule>, fragment: Fragment) -> Doc {
             }
             let members = parts.split_off(values);
             list(parts, members, None, matches!(rule, define | outcome | setting))
+        }
+        (code_search, ..) => {
+            parts.pop_if(|(rule, _)| *rule == comma);
+            self::group(chain(parts, |before, _| before == comma))
         }
         (logic, ..) => {
             self::group(chain(parts, |_, next| matches!(next, kw_and | kw_or | kw_except)))

@@ -60,6 +60,8 @@ struct Event {
     start: i32,
     end: i32,
     value: usize,
+    /// Of its start and of its end.
+    hours: [usize; 2],
 }
 
 #[derive(Clone, Default)]
@@ -86,7 +88,8 @@ impl History {
                 let start = day_below(dice, DAYS);
                 let longest = if system == "lab" { 1 } else { [1, 4, 25][dice.below(3)] };
                 let end = start + day_below(dice, longest);
-                events.push(Event { system, code, start, end, value: dice.below(9) });
+                let hours = [4 * dice.below(6), 4 * dice.below(6)];
+                events.push(Event { system, code, start, end, value: dice.below(9), hours });
             }
         }
         let leaves = 40 + day_below(dice, DAYS);
@@ -107,6 +110,7 @@ impl History {
         // A prescription states its length, but a stay does not.
         for event in events.iter_mut().filter(|it| it.system == "dx" && it.end > last) {
             event.end = last + 1 + day_below(dice, 9);
+            event.hours[1] = 4 * dice.below(6);
         }
         events.extend(future.events.iter().filter(|it| it.start > last));
         if dice.below(3) == 0 {
@@ -159,7 +163,9 @@ pub fn site(seed: u64) -> (Folder, Vec<Day>) {
         for (id, history) in histories.iter().enumerate() {
             for it in history.events.iter().filter(|it| it.system == system) {
                 let days = it.end - it.start + 1;
-                let dates = format!("{},{}", date(it.start), date(it.end));
+                let [starts, ends] = it.hours;
+                let dates =
+                    format!("{} {starts:02}:00,{} {ends:02}:00", date(it.start), date(it.end));
                 rows += &format!("{id},{},{dates},{days},{}\n", it.code, it.value);
             }
         }

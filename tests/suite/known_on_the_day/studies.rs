@@ -25,6 +25,35 @@ const EVENTS: &[&str] = &[
     "(<events> + <length>)",
     "(<events> - <length>)",
     "<date>",
+    "<timed>",
+];
+/// Only records have times.
+const RECORDS: &[&str] =
+    &["<codes>", "<codes>", "end_of(<codes>)", "(<codes> <window>)", "first(<codes> <window>)"];
+const TIMED: &[&str] = &[
+    "(<records> <hours> <records>)",
+    "(<records> not <hours> <records>)",
+    "(<codes> where (<records> <hours> this))",
+    "(<records> <hours> last(<codes> on or before <anchor>))",
+];
+const HOURS: &[&str] = &[
+    "within 5 hours before",
+    "within 48 hours before",
+    "within 5 hours after",
+    "within 30 hours after",
+    "at least 30 hours before",
+    "at least 24 hours after",
+    "24 to 60 hours before",
+    "6 to 30 hours after",
+];
+const AMOUNTS: &[&str] = &[
+    "(<number>) days",
+    "(<number> - 2) days",
+    "last(<codes> on or before <anchor>).value days",
+    "(if <condition> then 1 else 3) days",
+    "(if <condition> then 0.2 else 0.5) weeks",
+    "max(<number>, 0) days",
+    "min(<number>, 1) months",
 ];
 const EPISODES: &[&str] = &[
     "episodes(<events>)",
@@ -47,6 +76,11 @@ const WINDOWS: &[&str] = &[
     "at least <length> after <when>",
     "2 to 9 days after <when>",
     "from <date> to <date>",
+    "overlapping <date> to <date>",
+    "overlapping <anchor> - <length> to <anchor>",
+    "within <amount> before <anchor>",
+    "within <amount> after <date>",
+    "at least <amount> before <date>",
     "during <events>",
     "covering <when>",
     "covering <anchor>",
@@ -66,6 +100,11 @@ const DATES: &[&str] = &[
     "(<date> + <length>)",
     "(<date> + <length>)",
     "(<date> - <length>)",
+    "(<date> + <amount>)",
+    "(<date> - <amount>)",
+    "min((<codes> <window>).end)",
+    "max((<codes> <window>).start)",
+    "min(<date>, <date>)",
     "earliest(<date>, <date>)",
     "earliest(<date>, <anchor>)",
     "latest(<date>, <date>)",
@@ -105,6 +144,15 @@ const NUMBERS: &[&str] = &[
     "first(<codes> <window>).value",
     "mean((<codes> <window>).value)",
     "month(<date>)",
+    "(quarter(<date>) + day(<date>))",
+    "days_covered(<events>, <date>, <date>)",
+    "days_covered(<events>, <anchor> - <length>, <anchor>)",
+    "sum((<codes> <window>).value * <number>)",
+    "max(days_between(<anchor>, (<codes> <window>).end))",
+    "distinct((<codes> <window>).value)",
+    "sum((<codes> <window>).code contains \"a\")",
+    "coalesce(<number>, <number>)",
+    "greatest(<number>, <number>)",
     "(if <condition> then <number> else <number>)",
 ];
 const CODES: &[&str] = &["a", "a", "b", "drug", "drug", "test"];
@@ -146,6 +194,10 @@ impl Writer {
             "whole" => &["0", "1", "2", "5"][..],
             "length" => LENGTHS,
             "codes" => CODES,
+            "records" => RECORDS,
+            "timed" => TIMED,
+            "hours" => HOURS,
+            "amount" => AMOUNTS,
             "when" => &["<anchor>", "<anchor>", "<date>", "<events>"],
             "events" if is_leaf && self.one_in(15) => &["observation"],
             "events" if is_leaf => CODES,
