@@ -156,7 +156,7 @@ groups! {
         define a = index - birth
         define a = index + 30
         define a = 1 / 0
-        define a = index + bmi days
+        define a = episodes(stroke, gap: bmi days)
     "#
     names: r#"
         define a = diabtees before index
@@ -212,7 +212,7 @@ groups! {
         define a = not who
         define a = not each(stroke)
         define a = not codes_of(icd10)
-        define a = hba1c.value > 6
+        cohort c { require "High": hba1c.value > 6 }
         define both = stroke, diabetes  define a = both before index
         define a = bmi before index
         define a = stroke where code = 042
@@ -234,7 +234,7 @@ groups! {
         define a = count(birthday)
         define a = count(reaction)
         define a = mean(hba1c)
-        define a = min(index, death)
+        cohort c { index: 2010-01-01  until: min(index + 1 year, death) }
         define a = missing(stroke)
         define a = missing(1 day)
         define a = bands(age, 65, 40)

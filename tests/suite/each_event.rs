@@ -139,7 +139,7 @@ fn a_value_of_many_events_is_refused_where_it_has_no_one_meaning() {
             ("sum(drug.issued) > 1", "`sum` takes numbers"),
             ("max(drug.code) = 1", "`max` takes numbers or dates"),
             ("distinct(drug) > 1", "takes a column of many events"),
-            ("drug within drug.quantity days before index", "expected a number"),
+            ("drug within drug.quantity days before index", "this length has a value for each"),
         ],
     );
 }

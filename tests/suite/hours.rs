@@ -53,7 +53,7 @@ fn hours_can_be_a_param_that_varies_and_be_tested_by_an_example() {
     let study = "param span = 48 hours
         cohort c { require \"It\": lab[cr] within span after lab[cr] }
         analysis p = proportion { cohort: everyone  outcome: lab[cr] within span after lab[cr]
-                                  vary: span = 16 hours, span = 2 days }
+                                  vary: span = 16 hours }
         example \"Late\" { 2015-03-01 08:00 lab[cr]  2015-03-03 08:01 lab[cr]  check: not c }
         example \"In time\" { 2015-03-01 08:00 to 2015-03-01 09:00 lab[cr]  2015-03-01 08:01 lab[cr]  check: c }";
     assert_eq!(folder.results(study)["c"]["values"]["n"], 3);

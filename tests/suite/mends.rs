@@ -259,7 +259,7 @@ fn no_edit_is_offered_that_would_only_move_the_fault() {
         analysis a = describe { cohort: adults  variables: age  variable: sex }
         analysis a = proportion { cohort: adults  outcome: stroke before index  target: 650 }
         define a = birthday > 1
-        define a = index + bmi
+        define a = episodes(stroke, gap: bmi)
         define a = days_between(reaction, index)
         codes a = icd10[I20-]
         codes a = icd10[I25-I20]

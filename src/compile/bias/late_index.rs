@@ -26,7 +26,7 @@ impl BiasReview<'_, '_> {
     /// A `last` under `span` that depends on later records, and the events that it is of.
     pub fn late_last(&self, span: Span, reach: &Reach) -> Option<(Span, Span)> {
         let (at, trace) = self.study.written_as(span, |trace, node| {
-            trace.form == ExprForm::Enclosing
+            self.study.traces.picked_events(trace).is_some()
                 && matches!(self.study.op(node), Op::Pick { which: EventPosition::Last, .. })
                 && self.study.node_at(trace.parts[0]) != Some(node)
                 && reach.of(node) > self.deadline()
@@ -49,12 +49,17 @@ impl BiasReview<'_, '_> {
             trace.form == ExprForm::Narrowed
                 && trace.parts.len() == 2
                 && trace.unwindowed == trace.parts.first().copied()
-                && matches!(self.study.op(node), Op::Window { relation: Relation::Near { to: Some(to), anchor, .. }, negated: false, .. } if to.amount() <= 0 && !reach.is_sure(*anchor))
+                && matches!(self.study.op(node), Op::Window { relation: Relation::Near { to: Some(to), anchor, .. }, negated: false, .. } if to.amount() <= 0 && !reach.is_sure(*anchor) && !self.has_varying_length(*anchor))
         })?;
         let between = Span { start: trace.parts[0].end, end: trace.parts[1].start, ..at };
         let [early, late] = [0, 1].map(|part| self.study.written(trace.parts[part]));
         let window = self.study.written(between).replace("before", "after");
         Some(("take the event that confirms it", at, format!("{late} {window} {early}")))
+    }
+
+    /// Such a window cannot be turned round, since its events would become a set of anchors.
+    fn has_varying_length(&self, anchor: NodeId) -> bool {
+        matches!(self.study.op(anchor), Op::Call { function: Function::ShiftBy(_), .. })
     }
 
     pub fn index_before_parent(&self, span: Span, parent: &Cohort) -> Diagnostic {
@@ -85,9 +90,8 @@ impl BiasReview<'_, '_> {
             .find(|cohort| cohort.index.is_some())?;
         let span = cohort.index_span?;
         let first = Op::Pick { events: counted, which: EventPosition::Nth(1) };
-        let trace =
-            self.study.traces.get(&span).filter(|trace| trace.form == ExprForm::Enclosing)?;
+        let events = self.study.traces.picked_events(self.study.traces.get(&span)?)?;
         (*self.study.op(cohort.index?.events) == first)
-            .then(|| (span, format!("nth({}, {n})", self.study.written(trace.parts[0]))))
+            .then(|| (span, format!("nth({}, {n})", self.study.written(events))))
     }
 }

@@ -142,9 +142,8 @@ impl BiasReview<'_, '_> {
                     Comparison::Equal => "on",
                     _ => return None,
                 };
-                let picked =
-                    self.study.traces.get(left).filter(|left| left.form == ExprForm::Enclosing)?;
-                let events = self.study.written(*picked.parts.first()?);
+                let traces = self.study.traces;
+                let events = self.study.written(traces.picked_events(traces.get(left)?)?);
                 format!("{events} {window} {}", self.study.written(*right))
             }
             _ if trace.unwindowed.is_none() || self.study.is_placed_already(base) => return None,

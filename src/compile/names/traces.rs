@@ -112,6 +112,16 @@ impl Traces {
         }
     }
 
+    fn is_column(&self, span: Span) -> bool {
+        self.get(&span).is_some_and(|trace| matches!(trace.value, Value::Column { .. }))
+    }
+
+    /// Where the A of `first(A)` or `last(A)` is written. `min(A.start)` picks too, but has no such part.
+    pub fn picked_events(&self, pick: &Trace) -> Option<Span> {
+        let events = *pick.parts.first()?;
+        (pick.form == ExprForm::Enclosing && !self.is_column(events)).then_some(events)
+    }
+
     /// The first expression under `root` that became a node which `is_wanted`.
     pub fn written_as(
         &self,
@@ -125,7 +135,8 @@ impl Traces {
             let Some(trace) = self.get(&span).filter(|_| seen.insert(span)) else {
                 continue;
             };
-            if self.node_at(graph, span).is_some_and(|node| is_wanted(trace, node)) {
+            let node = self.node_at(graph, span).filter(|_| !self.is_column(span));
+            if node.is_some_and(|node| is_wanted(trace, node)) {
                 return Some((span, trace));
             }
             waiting.extend(trace.parts.iter().rev());

@@ -115,6 +115,12 @@ impl Value {
                 let error = self.mismatch(builder, "a condition", span);
                 builder.fail(error.edit("compare it with a value", span, compared))
             }
+            (Value::Column { name, value, .. }, _)
+                if builder.node(*value).kind == Type::Condition =>
+            {
+                let help = format!("to ask whether any event meets it, write `A where {name} …`");
+                builder.fail(self.mismatch(builder, "a condition", span).help(help))
+            }
             _ => builder.fail(self.mismatch(builder, "a condition", span)),
         }
     }
