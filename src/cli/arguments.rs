@@ -148,7 +148,7 @@ pub(super) enum Command {
         study: PathBuf,
         #[command(flatten)]
         changes: Changes,
-        /// A cohort, or an analysis that draws a sample
+        /// A cohort, an analysis that draws a sample, or one of pathways
         #[arg(long, value_name = "NAME")]
         cohort: String,
         /// A name that ends in .csv or .parquet, outside any report's folder

@@ -14,7 +14,7 @@ use crate::plan::*;
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 enum ColumnKey<'a> {
     Variable(NodeId, &'a [String], Option<LevelSource>, Option<&'a str>),
-    Items(&'a str, Vec<SourceKey<'a>>, bool, &'a [Arc<CodeSet>]),
+    Items(&'a str, Vec<SourceKey<'a>>, [bool; 2], &'a [Arc<CodeSet>]),
     Outcome([&'a str; 2], [Option<NodeId>; 3], Step, Option<Step>, Option<RepeatedEvents>),
 }
 
@@ -36,7 +36,12 @@ impl<'a> ColumnKey<'a> {
             }
             ItemSource::CodesOf { events, length } => SourceKey::Codes(*events, *length),
         });
-        ColumnKey::Items(items.group, sources.collect(), items.spans_systems, &items.without)
+        ColumnKey::Items(
+            items.group,
+            sources.collect(),
+            [items.spans_systems, items.has_ends],
+            &items.without,
+        )
     }
 
     fn of_outcome(outcome: &'a FollowUpRequest) -> Self {

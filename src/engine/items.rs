@@ -54,6 +54,8 @@ impl<'a> ItemEvents<'a> {
 pub struct FetchedItem {
     pub entry: u32,
     pub day: Option<Day>,
+    /// Only where the setting asks for ends.
+    pub last_day: Option<Day>,
     /// Positions among the setting's sources, and among the inventory's codes.
     pub source: u32,
     pub code: Option<u32>,
@@ -63,6 +65,7 @@ pub struct FetchedItem {
 pub(super) struct ItemsPart {
     lengths: Vec<usize>,
     occurrences: Vec<(Option<Day>, u32)>,
+    last_days: Vec<Day>,
 }
 
 impl ItemCatalogue {
@@ -111,6 +114,9 @@ impl ItemCatalogue {
         domain: &Domain,
         exits: &[Option<Day>],
     ) -> ItemsPart {
+        if request.has_ends {
+            return self.of_fetched(with_ends(request, domain, exits), exits.len());
+        }
         let stored = &domain.shared.store.events;
         let days = stored.day.as_slice();
         let codes = stored.code.as_slice();
@@ -174,13 +180,15 @@ impl ItemCatalogue {
                 ItemNumbering::Named(item) => *item,
                 ItemNumbering::ByCode(items) => items[found.code? as usize]?,
             };
-            Some((found.entry, (found.day, item)))
+            Some((found.entry, (found.day, item), found.last_day))
         }));
         all.par_sort_unstable();
         all.dedup();
         let mut lengths = vec![0; entries];
-        all.iter().for_each(|(entry, _)| lengths[*entry as usize] += 1);
-        ItemsPart { lengths, occurrences: all.into_iter().map(|(_, found)| found).collect() }
+        all.iter().for_each(|(entry, ..)| lengths[*entry as usize] += 1);
+        let last_days = all.iter().filter_map(|(.., last_day)| *last_day).collect();
+        let occurrences = all.into_iter().map(|(_, found, _)| found).collect();
+        ItemsPart { lengths, occurrences, last_days }
     }
 
     pub fn assemble(self, request: &ItemsRequest, mut parts: Vec<ItemsPart>) -> Items {
@@ -203,8 +211,29 @@ impl ItemCatalogue {
             });
         }
         let left_out = request.without.iter().map(ToString::to_string).collect();
-        Items { group: request.group, items: self.items, offsets, occurrences, left_out }
+        let last_days = parts.into_iter().flat_map(|part| part.last_days).collect();
+        Items { group: request.group, items: self.items, offsets, occurrences, last_days, left_out }
     }
+}
+
+/// The events that start by each entry's exit.
+fn with_ends(request: &ItemsRequest, domain: &Domain, exits: &[Option<Day>]) -> Vec<FetchedItem> {
+    let codes = &domain.shared.store.events.code;
+    let mut found = Vec::new();
+    for (source, events) in (0..).zip(&request.sources) {
+        let sets = domain.events(events.events());
+        for ((entry, exit), events) in (0..).zip(exits).zip(sets.iter()) {
+            let in_time = events.iter().take_while(|event| event.day <= exit.or(Some(Day::MAX)));
+            found.extend(in_time.map(|event| FetchedItem {
+                entry,
+                day: event.day,
+                last_day: event.known_end().or(Some(Day::MAX)),
+                source,
+                code: event.row().map(|row| codes[row]),
+            }));
+        }
+    }
+    found
 }
 
 /// The item of a code, cut to a length.

@@ -8,7 +8,7 @@
 //! - All outcomes of a frame share its rows. Each has the part of a row in which it is at risk, and
 //!   [`Ending::NoTimeAtRisk`] where there is none.
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct FollowUp {
     pub name: String,
     pub label: String,

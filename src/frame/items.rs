@@ -12,6 +12,9 @@ pub struct Items {
     pub offsets: Vec<usize>,
     /// An entry's distinct days and items, sorted, with the undated first.
     pub occurrences: Vec<(Option<Day>, u32)>,
+    /// Empty unless the setting asks for ends. Then it has the last day of each occurrence, or
+    /// [`Day::MAX`], and those that differ only in this are all there.
+    pub last_days: Vec<Day>,
     /// The code lists that were left out because they define the outcome.
     pub left_out: Vec<String>,
 }
@@ -27,6 +30,10 @@ pub struct Item {
 impl Items {
     pub fn of(&self, row: usize) -> &[(Option<Day>, u32)] {
         &self.occurrences[self.offsets[row]..self.offsets[row + 1]]
+    }
+
+    pub fn last_days_of(&self, row: usize) -> &[Day] {
+        &self.last_days[self.offsets[row]..self.offsets[row + 1]]
     }
 }
 

@@ -10,7 +10,8 @@ pub struct Sample {
     pub has_sets: bool,
     /// Whether the weights differ.
     pub has_weights: bool,
-    /// Whether a person had several entries before sampling. Being drawn twice does not count.
+    /// Whether a person had several entries before sampling. Being drawn twice does not count,
+    /// except in a matched cohort, where the same days may be followed twice.
     pub has_repeats: bool,
     /// Why it is empty.
     pub obstacle: Option<&'static str>,
@@ -26,6 +27,10 @@ pub struct Sampled {
     pub set: Option<u32>,
     pub weight: f64,
     pub is_case: bool,
+    /// Whether it is a control that is a case later. Its `exit` is then that day.
+    pub becomes_case: bool,
+    /// From the index that it had in its cohort to that of its risk set.
+    pub days_in_cohort: i32,
 }
 
 impl Sample {
@@ -39,6 +44,10 @@ impl Sample {
             entries,
             obstacle,
         }
+    }
+
+    pub fn is_of_risk_sets(&self) -> bool {
+        self.entries.iter().any(|entry| entry.is_case)
     }
 
     /// Gives each row of a frame of these entries its entry's weight.
@@ -57,7 +66,18 @@ impl Sample {
     }
 }
 
+/// The weight of each of a set's controls, among so many sets with so many controls in all. Each
+/// set's controls together weigh the same, and a control weighs 1 on average.
+pub fn control_weight(in_its_set: usize, sets: usize, controls: usize) -> f64 {
+    controls as f64 / (in_its_set * sets) as f64
+}
+
 impl Sampled {
+    /// Whether an event so many days before its index came after it entered its cohort.
+    pub fn was_in_cohort(&self, days_before: f64) -> bool {
+        days_before < f64::from(self.days_in_cohort)
+    }
+
     pub fn of(frame: &Frame, row: usize) -> Sampled {
         Sampled {
             cohort: frame.cohort[row],
@@ -67,6 +87,8 @@ impl Sampled {
             set: None,
             weight: 1.0,
             is_case: false,
+            becomes_case: false,
+            days_in_cohort: 0,
         }
     }
 }

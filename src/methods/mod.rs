@@ -13,6 +13,7 @@ mod graphs;
 mod outcome_lists;
 mod over_time;
 mod paragraphs;
+pub mod pathways;
 mod patterns;
 mod phenotype;
 mod prediction;
@@ -37,7 +38,7 @@ use crate::phrase;
 use crate::plan::{Analysis, Signature};
 use crate::results::Draft;
 
-pub static METHODS: [&Method; 18] = [
+pub static METHODS: [&Method; 19] = [
     &descriptive::describe::DESCRIBE,
     &regression::LOGISTIC,
     &signals::disproportionality::DISPROPORTIONALITY,
@@ -50,6 +51,7 @@ pub static METHODS: [&Method; 18] = [
     &descriptive::proportion::PROPORTION,
     &patterns::ITEMSETS,
     &patterns::SEQUENCES,
+    &pathways::PATHWAYS,
     &trees::TREE,
     &trees::FOREST,
     &prediction::NEXT_EVENT,
@@ -97,6 +99,10 @@ pub fn run(input: &Input) -> Result<(Draft, Option<Sample>), Diagnostic> {
         draft.show(caution(
             "The sample’s sets differ in size. Each entry counts once here, without its weight.",
         ));
+    }
+    if let Some(outcome) = input.frame.follow_up().filter(|_| input.is_of_risk_sets() && !is_hidden)
+    {
+        draft.show(phrase![sampling::risk_sets::matched_cohort_words(outcome.repeats)]);
     }
     if !stale.is_empty() {
         let names = join(stale.iter().map(|label| format!("“{label}”")), "and");

@@ -3,10 +3,12 @@
 use std::collections::BTreeSet;
 
 use super::follow_up_words;
+use super::pathways::{LineRules, PATHWAYS};
 use super::regression::{has_e_values, is_in_sentences, model_sentences, term_words};
+use super::sampling::risk_sets::matched_cohort_words;
 use crate::base::decimal::show;
 use crate::base::text::{join, words_of};
-use crate::methods::shared::dependence::STRATA;
+use crate::methods::shared::dependence::{CLUSTER, STRATA};
 use crate::plan::*;
 use crate::results::Policy;
 
@@ -51,6 +53,8 @@ fn definitions(extraction: &Extraction) -> String {
     });
     let lists = Some(join(lists, "and")).filter(|all| !all.is_empty());
     let mut sentences = Vec::from_iter(lists.map(|all| format!("We defined {all}.")));
+    let scores = extraction.scored_lists().into_iter();
+    sentences.extend(scores.map(|(score, lists)| score_sentence(score, &lists, extraction)));
     if !extraction.as_written.is_empty() {
         sentences.push("Age at index was the recorded age, plus the whole years since the day on which that was true.".to_owned());
     }
@@ -60,6 +64,24 @@ fn definitions(extraction: &Extraction) -> String {
         sentences.push(format!("The outcome {} was {event}{competing}.", quoted(&outcome.naming)));
     }
     sentences.join(" ")
+}
+
+/// `positions` are those of the score's code lists.
+fn score_sentence(
+    score: &ComorbidityScore,
+    positions: &[usize],
+    extraction: &Extraction,
+) -> String {
+    let lists = positions.iter().map(|at| &extraction.code_lists[*at]);
+    let weights = lists.clone().flat_map(|list| &list.scored).flat_map(|scored| &scored.weights);
+    let weights = BTreeSet::from_iter(weights).into_iter().map(|at| score.weights[*at].to_string());
+    let own = join(lists.filter(|list| list.is_declared).map(|list| quoted(&list.naming)), "and");
+    let but = if own.is_empty() { own } else { format!(", but for our own {own},") };
+    format!(
+        "The {} score used the ICD codes of Quan et al. (2005){but} and the weights of {}.",
+        score.title,
+        join(weights, "and")
+    )
 }
 
 fn cohort(cohort: &Cohort, extraction: &Extraction) -> String {
@@ -137,6 +159,12 @@ fn analysis(analysis: &Analysis, plan: &Plan) -> String {
                 parts.push(format!("a propensity score from {names}"))
             }
             Role::Variable(Stratum) => clauses.push(format!("within strata of {names}")),
+            Role::Calipers => {
+                let columns = plan.extraction.frames[analysis.frame].columns.iter();
+                let columns = columns.filter(|column| column.group == name);
+                let labels = columns.map(|column| quoted(&column.naming));
+                clauses.push(join(analysis.caliper_words(labels), "and"))
+            }
             Role::Variable(Cluster) => parts.push(format!("errors clustered by {names}")),
             Role::Variable(Grouping) => clauses.push(format!("by {names}")),
             _ => parts.push(format!("{names} as {}", words_of(name))),
@@ -163,6 +191,15 @@ fn analysis(analysis: &Analysis, plan: &Plan) -> String {
     text +=
         &if options.is_empty() { ".".to_owned() } else { format!(" ({}).", options.join("; ")) };
     text += &follow_up_words::sentences(analysis, request);
+    if method.name == PATHWAYS.signature.name {
+        text += &format!(" {}", LineRules::of(analysis));
+    }
+    if let (Some(Sampling::RiskSets), Some(outcome)) = (sampling, &request.follow_up) {
+        text += &format!(" {}", matched_cohort_words(outcome.repeats.is_some()));
+        if !analysis.setting_spans.contains_key(CLUSTER.name) {
+            text += " Errors were clustered by person, since one may be in several sets.";
+        }
+    }
     text.extend(
         model_sentences(analysis, request, estimand).iter().map(|sentence| format!(" {sentence}")),
     );

@@ -41,9 +41,10 @@ fn takes(role: Role) -> (String, Option<String>) {
         Role::Source(SourceType::StoredModel) => "the path of a `results.json`",
         Role::Source(SourceType::SameMethod) => "other analyses by this method",
         Role::Split => "events",
-        Role::Items { .. } => "events and `codes_of`",
+        Role::Items { .. } | Role::ItemsWithEnds => "events and `codes_of`",
         Role::Reference => "pairs such as `sex = \"male\"`",
         Role::Points => "pairs such as `bmi = 30`",
+        Role::Calipers => "pairs such as `age = 5` or `birth = 1 year`",
         Role::Cohorts => "cohorts",
     };
     (words.to_owned(), None)

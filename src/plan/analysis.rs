@@ -6,6 +6,7 @@ use super::{
     ListedOutcome, ModelTerm, Naming, OVERALL_TABLE, OptionType, Role, Signature, TableShape,
 };
 use crate::base::day::Step;
+use crate::base::decimal::show;
 use crate::base::source::Span;
 
 #[derive(Debug, Clone)]
@@ -57,8 +58,37 @@ pub enum OptionValue {
     Cohorts(Vec<usize>),
     Model(StoredModel),
     Length(Step),
+    /// One for each column of the setting.
+    Calipers(Vec<CaliperWidth>),
     /// Each with its key.
     Times(Vec<(String, Step)>),
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum CaliperWidth {
+    Number(f64),
+    /// Of a date, whose column holds days from 1970.
+    Length(Step),
+}
+
+impl CaliperWidth {
+    /// In the units of its column.
+    pub fn amount(&self) -> f64 {
+        match self {
+            CaliperWidth::Number(width) => *width,
+            // A year is then as long as any that lies between two dates.
+            CaliperWidth::Length(step) => step.day_range().1 as f64,
+        }
+    }
+}
+
+impl std::fmt::Display for CaliperWidth {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            CaliperWidth::Number(width) => out.write_str(&show(*width)),
+            CaliperWidth::Length(step) => step.fmt(out),
+        }
+    }
 }
 
 /// A phenotype's model as another run wrote it.
@@ -135,6 +165,24 @@ impl Analysis {
             OptionValue::Choice(word) => Some(word),
             _ => None,
         }
+    }
+
+    pub fn length(&self, name: &str) -> Option<Step> {
+        if let OptionValue::Length(step) = self.option(name)? { Some(step) } else { None }
+    }
+
+    /// The width of each column of `calipers:`.
+    pub fn calipers(&self) -> &[CaliperWidth] {
+        match self.options.get("calipers") {
+            Some(OptionValue::Calipers(widths)) => widths,
+            _ => &[],
+        }
+    }
+
+    /// `within 5 in “Age”` for each caliper, from the labels of their variables.
+    pub fn caliper_words(&self, labels: impl IntoIterator<Item = String>) -> Vec<String> {
+        let each = labels.into_iter().zip(self.calipers());
+        each.map(|(label, width)| format!("within {width} in {label}")).collect()
     }
 
     /// The analyses whose results this one reads.

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::{EventField, Graph, Naming, NodeId};
+use super::{ComorbidityScore, EventField, Graph, Naming, NodeId, ScoreWords, ScoredList};
 use crate::base::code::CodeSet;
 use crate::base::day::{Day, Step};
 use crate::base::source::Span;
@@ -22,6 +22,8 @@ pub struct Extraction {
     pub outcomes: Vec<FollowUpRequest>,
     /// What the study calls each scan.
     pub scan_names: BTreeMap<NodeId, String>,
+    /// The nodes that are comorbidity scores.
+    pub scores: BTreeMap<NodeId, ScoreWords>,
     /// The scans of systems that have no dates.
     pub undated_scans: BTreeSet<NodeId>,
     /// The scans whose events have an end that is known when they start.
@@ -156,6 +158,8 @@ pub struct ItemsRequest {
     pub spans_systems: bool,
     /// Codes that `codes_of` leaves out because they define the outcome.
     pub without: Vec<Arc<CodeSet>>,
+    /// Whether each occurrence comes with its last day.
+    pub has_ends: bool,
 }
 
 #[derive(Debug)]
@@ -170,6 +174,10 @@ impl ItemSource {
         *events
     }
 }
+
+/// The group of a matched cohort's last column, which no method sees: the days from an entry's
+/// latest event of the outcome to its index. It is there unless events repeat.
+pub const EARLIER_OUTCOME: &str = "earlier_outcome";
 
 pub const DAYS_WATCHED_AFTER_EXIT: i32 = 90;
 
@@ -210,6 +218,26 @@ pub struct CodeList {
     pub is_declared: bool,
     pub set: Arc<CodeSet>,
     pub span: Span,
+    /// Where it is a condition of a comorbidity score.
+    pub scored: Option<ScoredList>,
+}
+
+impl CodeList {
+    /// Whether it is a score's, and the study has not replaced it.
+    pub fn is_built_in(&self) -> bool {
+        self.scored.is_some() && !self.is_declared
+    }
+
+    /// Takes in another use of the list. Those of a score may be in other systems, or with other weights.
+    pub fn merge(&mut self, other: CodeList) {
+        if self.is_built_in() {
+            self.set = Arc::new(CodeSet::union([(*self.set).clone(), (*other.set).clone()]));
+        }
+        match (&mut self.scored, other.scored) {
+            (Some(scored), Some(more)) => scored.weights.extend(more.weights),
+            (scored, more) => *scored = scored.take().or(more),
+        }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -322,6 +350,17 @@ impl Extraction {
             })
         });
         frames.filter_map(|frame| frame.follow_up.as_ref()).collect()
+    }
+
+    /// Each comorbidity score in use, with the positions of its code lists.
+    pub fn scored_lists(&self) -> Vec<(&'static ComorbidityScore, Vec<usize>)> {
+        let mut by_score = BTreeMap::new();
+        for (position, list) in self.code_lists.iter().enumerate() {
+            if let Some(ScoredList { score, .. }) = list.scored {
+                by_score.entry(score.name).or_insert((score, Vec::new())).1.push(position);
+            }
+        }
+        by_score.into_values().collect()
     }
 
     pub fn needed_codes(&self) -> BTreeSet<Arc<CodeSet>> {

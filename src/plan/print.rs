@@ -272,6 +272,7 @@ impl PlanPrinter<'_> {
                 format!("{numbers:?}")
             }
             OptionValue::Length(step) => step.to_string(),
+            OptionValue::Calipers(widths) => with_commas(widths.iter()),
             OptionValue::Times(times) => with_commas(times.iter().map(|(key, _)| key)),
             OptionValue::Sources(names) => names.join(", "),
             OptionValue::Keys(items) => with_commas(items.iter().map(|keys| &keys[0])),

@@ -81,12 +81,16 @@ pub enum Role {
     Source(SourceType),
     /// Named events and `codes_of`.
     Items { need_dates: bool },
+    /// Dated items, each occurrence with its last day.
+    ItemsWithEnds,
     /// Events at which follow-up is cut.
     Split,
     /// `variable = "level"` pairs.
     Reference,
     /// `variable = number` pairs, at which the splines of those variables are read.
     Points,
+    /// `variable = width` pairs: columns of numbers, and the most by which each may differ in a set.
+    Calipers,
     /// Some of the cohorts that are stacked. With these, `cohort:` is only their default.
     Cohorts,
 }
@@ -187,6 +191,8 @@ impl Role {
             self,
             Role::Variable(Exposure | Covariate | Arm | Stratum | Grouping | Features | States)
                 | Role::Items { .. }
+                | Role::ItemsWithEnds
+                | Role::Calipers
         )
     }
 }

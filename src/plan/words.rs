@@ -85,6 +85,7 @@ impl<'a> Words<'a> {
     /// As `part`, in parentheses if words that follow could be read as belonging to it.
     fn operand(&self, id: NodeId) -> String {
         let compound = match self.op(id) {
+            _ if self.extraction.scores.contains_key(&self.as_written(id)) => false,
             Op::Call { function, .. } => {
                 use Function::*;
                 matches!(function, Indicator | And | Or | If | Arithmetic(_))
@@ -103,6 +104,10 @@ impl<'a> Words<'a> {
     fn spell(&self, id: NodeId) -> String {
         if self.is_exhausted() {
             return "…".to_owned();
+        }
+        if let Some(ScoreWords { noun, events }) = self.extraction.scores.get(&self.as_written(id))
+        {
+            return format!("the {noun} of ({})", self.events(*events, "every"));
         }
         match self.op(id) {
             Op::Constant(Constant::Number(number)) => show(number.0),

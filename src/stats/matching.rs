@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeSet, BinaryHeap};
 
 use super::Spell;
+use super::calipers::{BandedPlaces, Caliper, are_within};
 
 /// Someone who can be matched.
 #[derive(Clone, Copy)]
@@ -22,7 +23,14 @@ pub struct MatchCandidate {
 /// The closest pair is matched first, without replacement, and each exposed unit has a first control
 /// before any has a second. That is `MatchIt`'s `m.order = "closest"`. Its default, highest score
 /// first, drifts to the caliper's edge once controls run short, and so leaves confounding behind.
-pub fn nearest(units: &[MatchCandidate], ratio: usize, caliper: f64) -> Vec<Vec<usize>> {
+///
+/// `caliper` limits the difference in score, and `calipers` those in other variables.
+pub fn nearest(
+    units: &[MatchCandidate],
+    ratio: usize,
+    caliper: f64,
+    calipers: &[Caliper],
+) -> Vec<Vec<usize>> {
     let mut order: Vec<usize> = (0..units.len()).collect();
     order.sort_by(|one, other| {
         let [one, other] = [units[*one], units[*other]];
@@ -33,7 +41,10 @@ pub fn nearest(units: &[MatchCandidate], ratio: usize, caliper: f64) -> Vec<Vec<
     });
     let mut sets: Vec<Vec<usize>> = (0..units.len()).map(|unit| vec![unit]).collect();
     for round in 1..=ratio {
-        let pairs = closest_pairs(units, &order, &sets, caliper);
+        let pairs = match calipers {
+            [] => closest_pairs(units, &order, &sets, caliper),
+            _ => closest_pairs_within(units, &order, &sets, caliper, calipers),
+        };
         if pairs.is_empty() {
             break;
         }
@@ -100,6 +111,44 @@ fn closest_pairs(
     pairs
 }
 
+/// As [`closest_pairs`], where the closest pair that the `calipers` allow need not be neighbours.
+/// Each exposed unit waits with its nearest control, and looks again if that has been taken.
+fn closest_pairs_within(
+    units: &[MatchCandidate],
+    order: &[usize],
+    sets: &[Vec<usize>],
+    caliper: f64,
+    calipers: &[Caliper],
+) -> Vec<(usize, usize)> {
+    let (exposed, controls): (Vec<usize>, Vec<usize>) =
+        (0..order.len()).partition(|at| units[order[*at]].is_exposed);
+    let mut free = BandedPlaces::new(&calipers[0], order, &controls);
+    let nearest_pair = |at: usize, free: &BandedPlaces| {
+        let unit = units[order[at]];
+        let distance = |other: usize| {
+            let other = units[order[other]];
+            let distance = (other.score - unit.score).abs();
+            (other.stratum == unit.stratum && distance <= caliper).then_some(distance)
+        };
+        let fits = |other: usize| {
+            are_within(calipers, order[at], order[other])
+                && is_new_to(&sets[order[at]], units, units[order[other]].person)
+        };
+        let (control, distance) = free.nearest(at, distance, fits)?;
+        Some(Reverse((distance.to_bits(), unit.tie_breaker, at, control)))
+    };
+    let mut waiting: BinaryHeap<_> =
+        exposed.into_iter().filter_map(|at| nearest_pair(at, &free)).collect();
+    let mut pairs = Vec::new();
+    while let Some(Reverse((.., at, control))) = waiting.pop() {
+        match free.remove(control) {
+            true => pairs.push((order[at], order[control])),
+            false => waiting.extend(nearest_pair(at, &free)),
+        }
+    }
+    pairs
+}
+
 /// A pair's distance, its tie-breaker, its places in the order, and its exposed unit and control.
 type QueuedPair = Reverse<(u64, u64, [usize; 2], (usize, usize))>;
 
@@ -136,12 +185,14 @@ pub struct RiskSetMember {
     pub spell: Spell,
 }
 
-/// For each event, its member and then up to `ratio` other people of its stratum who were at risk
-/// and free of the event through that day. Anyone may be a control many times, and a case later.
+/// For each event, its member and then up to `ratio` other people of its stratum, and within
+/// the `calipers`, who were at risk and free of the event through that day. Anyone may be a control
+/// many times, and a case later.
 ///
 /// `random` gives uniform bits. Gives `None` as soon as the sets hold more than `limit` members.
 pub fn risk_sets(
     members: &[RiskSetMember],
+    calipers: &[Caliper],
     ratio: usize,
     limit: usize,
     mut random: impl FnMut() -> u64,
@@ -194,9 +245,10 @@ pub fn risk_sets(
                     let drawn = next + (random() % (present.len() - next) as u64) as usize;
                     present.swap(next, drawn);
                     (places[present[next]], places[present[drawn]]) = (next, drawn);
-                    set.extend(
-                        people.insert(members[present[next]].person).then_some(present[next]),
-                    );
+                    let control = present[next];
+                    if are_within(calipers, at, control) && people.insert(members[control].person) {
+                        set.push(control);
+                    }
                 }
                 size += set.len();
                 if size > limit {
@@ -207,4 +259,45 @@ pub fn risk_sets(
         }
     }
     Some(sets)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn within_calipers_the_closest_pair_that_is_allowed_comes_first() {
+        let draw = |at: usize, stream: u32| {
+            (1e4 * libm::sin(at as f64 + f64::from(stream).sqrt())).rem_euclid(1.0)
+        };
+        let units = Vec::from_iter((0..200).map(|at| MatchCandidate {
+            stratum: at as u32 % 2,
+            person: at as u32,
+            is_exposed: draw(at, 1) < 0.4,
+            score: draw(at, 2),
+            tie_breaker: 0,
+        }));
+        let calipers = [(3, 0.1), (4, 0.4)].map(|(stream, width)| Caliper {
+            values: (0..200).map(|at| draw(at, stream)).collect(),
+            width,
+        });
+        let gap = |pair: &Vec<usize>| (units[pair[0]].score - units[pair[1]].score).abs();
+        let mut pairs = Vec::from_iter((0..200 * 200).map(|at| vec![at / 200, at % 200]));
+        pairs.retain(|pair| {
+            let [exposed, control] = [units[pair[0]], units[pair[1]]];
+            let is_alike =
+                exposed.stratum == control.stratum && are_within(&calipers, pair[0], pair[1]);
+            exposed.is_exposed && !control.is_exposed && is_alike && gap(pair) <= 0.2
+        });
+        pairs.sort_by(|one, other| gap(one).total_cmp(&gap(other)));
+        let mut taken = BTreeSet::new();
+        pairs.retain(|pair| {
+            let is_free = pair.iter().all(|unit| !taken.contains(unit));
+            taken.extend(pair.iter().copied().filter(|_| is_free));
+            is_free
+        });
+        pairs.sort();
+        assert!(pairs.len() > 40);
+        assert_eq!(nearest(&units, 1, 0.2, &calipers), pairs);
+    }
 }

@@ -1,6 +1,7 @@
 //! The steps from an `analysis` block to an [`Analysis`].
 
 use super::follow_up::check_follow_up;
+use super::matched_cohort::request_earlier_outcome;
 use super::models::{ModelSettings, is_case_control};
 use super::partial::{PartialAnalysis, SettingCompiler};
 use super::splits::complete_splits;
@@ -26,6 +27,8 @@ impl SettingCompiler<'_, '_> {
                 let members = self.members()?;
                 return self.add_items(&members, need_dates);
             }
+            Role::ItemsWithEnds => return self.add_items_with_ends(),
+            Role::Calipers => self.calipers()?,
             Role::Split => return self.add_splits(),
             Role::Points => {
                 return all(self.written.values.iter().map(|pair| self.add_point(pair))).map(drop);
@@ -104,6 +107,7 @@ pub fn compile_analysis<'a>(
     if priors.any(|setting| !given.contains_key(setting.name)) {
         partial.request_prior_items(builder);
     }
+    request_earlier_outcome(builder, &mut partial.frame, span);
     builder.extraction.frames.push(partial.frame);
     builder.analyses.push(Analysis {
         naming,

@@ -37,7 +37,15 @@ impl SettingCompiler<'_, '_> {
             spans: members.iter().map(|member| member.span).collect(),
             spans_systems: are_several(self.lowerer.builder.schema, &systems),
             without: Vec::new(),
+            has_ends: false,
         });
+        Some(())
+    }
+
+    pub fn add_items_with_ends(&mut self) -> Option<()> {
+        let members = self.members()?;
+        self.add_items(&members, true)?;
+        self.partial.frame.items.last_mut()?.has_ends = true;
         Some(())
     }
 }
@@ -113,6 +121,7 @@ fn prior_request(
         spans_systems: are_several(builder.schema, &systems),
         without: defining_codes(builder, outcome, &sources),
         sources,
+        has_ends: false,
     }
 }
 

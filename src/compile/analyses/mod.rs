@@ -3,9 +3,11 @@
 //! `analysis` has the steps, and `variables` makes the columns. The other files each serve a kind of setting.
 
 mod analysis;
+mod calipers;
 mod follow_up;
 mod groups;
 mod items;
+mod matched_cohort;
 mod models;
 mod options;
 mod outcome_lists;

@@ -98,6 +98,7 @@ impl ModelSettings<'_, '_, '_> {
     fn of_marginal(&self) -> Option<Diagnostic> {
         let span = self.span_of("marginal").filter(|_| self.is("marginal", "true"))?;
         let is_of_cases = self.builder.is_of_risk_sets(&self.partial.frame)
+            && self.partial.followed.is_none()
             || is_case_control(self.builder, self.partial);
         let (message, help) = if is_of_cases {
             (

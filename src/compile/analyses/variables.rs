@@ -1,5 +1,6 @@
 //! The variables of an analysis, lowered to the columns of its frame.
 
+use super::matched_cohort::refusal_in_risk_sets;
 use super::partial::SettingCompiler;
 use crate::base::text::same_letters;
 
@@ -110,13 +111,10 @@ impl SettingCompiler<'_, '_> {
     }
 
     fn follow(&mut self, outcome: &FollowUpRequest, span: Span) -> Option<()> {
-        if self.lowerer.builder.is_of_risk_sets(&self.partial.frame) {
-            let error = error!(
-                span,
-                "risk sets have no follow-up: they were drawn on the day of the outcome"
-            );
-            let help = "compare cases with their controls: `logistic` with `outcome: case`";
-            return self.fail(error.help(help));
+        let builder = &self.lowerer.builder;
+        let frame = &self.partial.frame;
+        if let Some(error) = refusal_in_risk_sets(builder, self.method, frame, outcome, span) {
+            return self.fail(error);
         }
         self.partial.outcome = Some((self.fits(outcome.event, span)?, span));
         self.partial.followed = Some(outcome.clone());

@@ -49,8 +49,11 @@ fn comparisons<'c>(study: CompiledStudy, design: ReviewedDesign<'c>) -> Vec<Risk
     let of_outcomes = described
         .iter()
         .filter_map(|column| Some((column, risk_opens(study, column)?, false, &groups)));
-    let by_case =
-        groups.iter().filter(|column| study.graph()[column.node].op == Op::Entry(EntryField::Case));
+    // As `exposed` it tells the groups of a matched cohort, whose follow-up may be described.
+    let by_case = groups.iter().filter(|column| {
+        study.graph()[column.node].op == Op::Entry(EntryField::Case)
+            && column.naming.name != "exposed"
+    });
     let of_cases = by_case.map(|column| (column, Step::Days(1), true, &described));
     let comparisons = of_outcomes.chain(of_cases).map(|(column, opens, is_of_cases, others)| {
         let against = others.iter().copied().filter(|other| risk_opens(study, other).is_none());

@@ -19,7 +19,9 @@ pub fn review_design(
         return (review_description(study, design), Vec::new());
     };
     let extraction = &study.builder.extraction;
-    let is_of_risk_sets = study.builder.is_of_risk_sets(design.frame);
+    let has_later_index = study.builder.is_of_risk_sets(design.frame);
+    // With an outcome to follow they are a matched cohort, and their index is no outcome's day.
+    let is_of_risk_sets = has_later_index && design.followed.is_none();
     let opens = design.followed.map_or(Step::Days(1), |outcome| outcome.risk_from);
     let review =
         BiasReview { study, design, outcome_span, is_of_risk_sets, first_day: opens.day_range().0 };
@@ -27,7 +29,7 @@ pub fn review_design(
     // Risk sets have an outcome of their own, and were reviewed when they were drawn.
     if let Some(sampler) = study.builder.sampler_of(design.frame)
         && sampler.look_ahead.is_none()
-        && !is_of_risk_sets
+        && !has_later_index
     {
         let drawn_by = predictors(sampler.method, &extraction.frames[sampler.frame]);
         inputs.extend(drawn_by.into_iter().map(|input| match input.part {
@@ -40,12 +42,13 @@ pub fn review_design(
     let mut refusals = Vec::new();
     for id in &design.frame.cohorts {
         let levels = Reach::lineage(extraction, *id, opens);
-        let in_risk_sets = is_of_risk_sets.then(|| levels[0].reach.at_later_index());
+        let in_risk_sets = has_later_index.then(|| levels[0].reach.at_later_index());
         let reach = in_risk_sets.as_ref().unwrap_or(&levels[0].reach);
         if let Some(followed) = design.followed {
-            refusals.extend(review.of_lineage(&levels));
+            let at_this_index = if has_later_index { &[] } else { &levels[..] };
+            refusals.extend(review.of_lineage(at_this_index));
             refusals.extend(review.of_outcome(followed, reach));
-            refusals.extend(review.of_index_event(followed, &levels));
+            refusals.extend(review.of_index_event(followed, at_this_index));
             refusals.extend(review.of_cuts(&inputs, followed, reach));
             refusals.extend(review.of_risk_window(followed, &levels));
         } else if levels[0].cohort.is_indexed && !design.are_cases && reach.of(outcome) > 0 {
@@ -153,6 +156,8 @@ impl BiasReview<'_, '_> {
         let deadline = if graph[input.node].grain.now { self.first_day } else { self.deadline() };
         let reach = &reach.with_now(deadline);
         let day = reach.of(input.node);
+        // The index day decides who is the case of a risk set.
+        let day = if graph[input.node].grain.case { day.max(0) } else { day };
         if day <= deadline {
             let sampler = self.study.builder.sampler_of(self.design.frame);
             let drawn_from =

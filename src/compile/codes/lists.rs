@@ -74,14 +74,7 @@ impl WrittenCodes {
             let naming = Naming { name: name.clone(), label: name.clone(), description: None };
             self.show(builder, naming, false)?;
         }
-        let node = builder.add(Op::Scan(self.set.clone()), Type::Events);
-        let schema = builder.schema;
-        let systems = self.set.systems();
-        if systems.iter().all(|system| schema.is_undated(system) || !schema.may_have(system)) {
-            builder.extraction.undated_scans.insert(node);
-        }
-        builder.extraction.scan_names.entry(node).or_insert(name);
-        Some(node)
+        Some(named_scan(builder, self.set.clone(), name))
     }
 
     /// Has the report list the matches, if the data can have any.
@@ -105,9 +98,20 @@ impl WrittenCodes {
         if !systems.iter().any(|system| schema.systems.contains_key(system)) {
             builder.assume(Assumption::SomeSystem(systems), span);
         }
-        builder.code_lists.push(CodeList { naming, is_declared, set: self.set.clone(), span });
+        let set = self.set.clone();
+        builder.code_lists.push(CodeList { naming, is_declared, set, span, scored: None });
         Some(())
     }
+}
+
+pub fn named_scan(builder: &mut PlanBuilder, set: Arc<CodeSet>, name: String) -> NodeId {
+    let schema = builder.schema;
+    let is_undated =
+        set.systems().iter().all(|system| schema.is_undated(system) || !schema.may_have(system));
+    let node = builder.add(Op::Scan(set), Type::Events);
+    builder.extraction.undated_scans.extend(is_undated.then_some(node));
+    builder.extraction.scan_names.entry(node).or_insert(name);
+    node
 }
 
 pub fn listed_codes(

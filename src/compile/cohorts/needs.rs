@@ -55,6 +55,11 @@ pub fn refuse_now(builder: &mut PlanBuilder, node: NodeId, span: Span) -> Option
 }
 
 fn without_risk_sets<T>(builder: &mut PlanBuilder, span: Span) -> Option<T> {
+    if builder.written(span).contains("exposed") {
+        let error = error!(span, "`exposed` is built in only for a sample of `risk_sets`");
+        let help = "name such a sample as the `cohort:`, or say who is exposed with `define`";
+        return builder.fail(error.help(help));
+    }
     let error = error!(span, "{} needs risk sets, which alone have a `case`", builder.quoted(span));
     let help = "name a `risk_sets` analysis as the `cohort:`, or say who is a case with `define`";
     builder.fail(error.help(help))

@@ -65,6 +65,9 @@ const FUNCTIONS: &[BuiltInFunction] = &[
     row("least(number, number)", 2..=MANY, |call| call.extreme(Summary::Min, true)),
     row("greatest(number, number)", 2..=MANY, |call| call.extreme(Summary::Max, true)),
     row("coalesce(value, otherwise)", 2..=MANY, |call| call.coalesce()),
+    row("charlson(events, weights: 2011)", 1..=1, |call| call.score(&CHARLSON))
+        .with_options(&["weights"]),
+    row("elixhauser(events)", 1..=1, |call| call.score(&ELIXHAUSER)),
     row("earliest(date, date)", 1..=MANY, |call| call.of_dates(Function::Earliest, Type::Date)),
     row("latest(date, date)", 1..=MANY, |call| call.of_dates(Function::Latest, Type::Date)),
     row("missing(value)", 1..=1, |call| call.missing()),

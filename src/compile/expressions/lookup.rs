@@ -53,8 +53,9 @@ impl Lowerer<'_> {
         if BUILT_IN_VALUES.contains(&name) {
             return built_in(&mut self.builder, name, span).map(Value::Node);
         }
-        // It is a common name for a column or a definition, so those come first.
-        if name == "case" && !self.names.is_excused(name) {
+        // These are common names for a column or a definition, so those come first.
+        let is_case = name == "case" || name == "exposed" && !schema.systems.contains_key(name);
+        if is_case && !self.names.is_excused(name) {
             return Some(Value::Node(
                 self.builder.add(Op::Entry(EntryField::Case), Type::Condition),
             ));

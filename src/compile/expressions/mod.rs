@@ -8,6 +8,7 @@ mod functions;
 mod logic;
 mod lookup;
 mod lowerer;
+mod scores;
 mod summaries;
 mod terms;
 mod window_lengths;

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::builder::PlanBuilder;
+use crate::base::text::words_of;
 use crate::compile::prelude::*;
 
 /// A link's name alone asks whether there is such a person.
@@ -50,6 +51,10 @@ pub fn link_node(builder: &mut PlanBuilder, link: &str, root: NodeId, at: Span) 
             }
             _ => builder.add(op.with_inputs(|input| linked[&input]), kind),
         };
+        if let Some(ScoreWords { noun, events }) = builder.extraction.scores.get(&id).cloned() {
+            let noun = format!("{}’s {noun}", words_of(link));
+            builder.extraction.scores.entry(through_link).or_insert(ScoreWords { noun, events });
+        }
         linked.insert(id, through_link);
     }
     let node = linked[&root];

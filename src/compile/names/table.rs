@@ -219,7 +219,7 @@ impl<'a> NameTable<'a> {
         waiting.extend(&self.mentioned);
         let used = self.with_all_uses(waiting);
         let declared = std::mem::take(&mut self.declared);
-        let mut listed = BTreeSet::new();
+        let mut listed = BTreeMap::new();
         for (position, Declared { name, naming, body, value, code_lists, .. }) in
             declared.into_iter().enumerate()
         {
@@ -234,8 +234,14 @@ impl<'a> NameTable<'a> {
                     continue;
                 }
             }
-            let new = code_lists.into_iter().filter(|list| listed.insert(list.naming.name.clone()));
-            builder.extraction.code_lists.extend(new);
+            let all = &mut builder.extraction.code_lists;
+            for list in code_lists {
+                let place = *listed.entry(list.naming.name.clone()).or_insert(all.len());
+                match all.get_mut(place) {
+                    Some(known) => known.merge(list),
+                    None => all.push(list),
+                }
+            }
             match (body, value.flatten()) {
                 (Body::Define { .. }, Some(Value::Node(node))) => {
                     builder.extraction.definitions.push((naming, node))

@@ -41,7 +41,7 @@ pub enum MatchedSets {
 }
 
 impl Input<'_> {
-    /// Whether anyone has several entries. Being drawn into several risk sets does not count.
+    /// Whether anyone has several entries. See [`crate::frame::Sample::has_repeats`].
     pub fn has_repeats(&self) -> bool {
         if let Some(sample) = self.sample {
             return sample.has_repeats;

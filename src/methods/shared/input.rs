@@ -97,7 +97,7 @@ impl Input<'_> {
     }
 
     pub fn is_of_risk_sets(&self) -> bool {
-        self.sample.is_some_and(|sample| sample.entries.iter().any(|entry| entry.is_case))
+        self.sample.is_some_and(Sample::is_of_risk_sets)
     }
 
     pub fn why_empty(&self) -> &'static str {

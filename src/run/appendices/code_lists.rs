@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::common_codes::{CommonCodes, write_code};
+use super::scores::conditions_table;
 use crate::base::code::{CodePattern, CodeSet, SystemPatterns};
 
 use crate::base::text::{join, thousands};
@@ -38,13 +39,16 @@ fn common_codes(
 
 pub(super) fn add_groups(
     groups: &mut CountedGroups,
+    lists: &[CodeList],
     matches: &[Matches],
     inventory: &Inventory,
     policy: Policy,
 ) {
     for (list, matches) in matches.iter().enumerate() {
         groups.add(CountedGroup::List(list), matches.total);
-        common_codes(list, matches, inventory, policy).add_groups(groups);
+        if !lists[list].is_built_in() {
+            common_codes(list, matches, inventory, policy).add_groups(groups);
+        }
     }
 }
 
@@ -63,18 +67,14 @@ pub(super) fn summarise(
         Grid::new(caption, ["List", "Codes", "Commonest matches (people)", "People", "Records"]);
     grid.text_columns = 3;
     let in_files = InFiles::new(inventory);
+    let mut having = Vec::new();
     for (position, (list, matches)) in extraction.code_lists.iter().zip(matches).enumerate() {
-        let name = &list.naming.name;
+        let [people, records] = record_list(&mut draft, list, position, groups, census);
+        having.push(people);
+        if list.is_built_in() {
+            continue;
+        }
         let written = list.set.to_string();
-        let matched = &groups[CountedGroup::List(position)];
-        let people = draft.part_of(census, &matched.people);
-        draft.keep(people, Keep::Margin);
-        let records = draft.count(&matched.rows);
-        draft.of_records(records);
-        let codes = draft.label(&written);
-        let cells = [("codes", codes), ("people", people.into()), ("records", records.into())];
-        draft.row("lists", name, cells);
-
         let common = common_codes(position, matches, inventory, policy);
         let counts = common.count(&mut draft, people, groups);
 
@@ -115,7 +115,30 @@ pub(super) fn summarise(
     if !grid.rows.is_empty() {
         draft.show(grid);
     }
+    for (score, positions) in extraction.scored_lists() {
+        let lists = positions.into_iter().map(|at| (&extraction.code_lists[at], having[at]));
+        draft.show(conditions_table(score, &Vec::from_iter(lists), census));
+    }
     draft
+}
+
+/// Adds the list's row to the table `lists`, and gives its people and its records.
+fn record_list(
+    draft: &mut Draft,
+    list: &CodeList,
+    position: usize,
+    groups: &CountedGroups,
+    census: CountId,
+) -> [CountId; 2] {
+    let matched = &groups[CountedGroup::List(position)];
+    let people = draft.part_of(census, &matched.people);
+    draft.keep(people, Keep::Margin);
+    let records = draft.count(&matched.rows);
+    draft.of_records(records);
+    let codes = draft.label(list.set.to_string());
+    let cells = [("codes", codes), ("people", people.into()), ("records", records.into())];
+    draft.row("lists", &list.naming.name, cells);
+    [people, records]
 }
 
 /// Writes a row for each of the commonest codes, and names the first few.

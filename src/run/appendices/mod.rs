@@ -5,6 +5,7 @@ mod common_codes;
 mod definitions;
 pub(super) mod ledger;
 mod profile;
+mod scores;
 
 use super::records::Dataset;
 use super::study::Study;
@@ -24,7 +25,13 @@ pub(super) fn drafts(
     let inventory = records.inventory();
     let mut groups = CountedGroups::default();
     profile::add_groups(&mut groups, inventory, overview, deaths, site.policy);
-    code_lists::add_groups(&mut groups, matches, inventory, site.policy);
+    code_lists::add_groups(
+        &mut groups,
+        &plan.extraction.code_lists,
+        matches,
+        inventory,
+        site.policy,
+    );
     // Only disclosure control needs to know who is counted.
     if site.policy.is_masking() {
         records.find_members(&mut groups, &plan.extraction.code_lists)?;

@@ -29,9 +29,23 @@ pub fn findings(
     }
     let in_files = LazyCell::new(|| InFiles::new(inventory));
     let empty = extraction.code_lists.iter().zip(matches).filter(|(_, all)| all.total.rows == 0);
+    // Few data have every condition of a score.
+    let empty = empty.filter(|(list, _)| !list.is_built_in());
     findings.extend(empty.map(|(list, _)| without_matches(list, &in_files, inventory, policy)));
+    findings.extend(scores_without_matches(extraction, matches));
     findings.extend(malformed_in_data(inventory, policy));
     findings
+}
+
+fn scores_without_matches(extraction: &Extraction, matches: &[Matches]) -> Vec<Diagnostic> {
+    let mut scores = extraction.scored_lists();
+    scores.retain(|(_, lists)| lists.iter().all(|at| matches[*at].total.rows == 0));
+    Vec::from_iter(scores.into_iter().map(|(score, lists)| {
+        let name = score.name;
+        Diagnostic::warning(format!("no code of `{name}` is in the data, so every score is 0"))
+            .at(extraction.code_lists[lists[0]].span)
+            .help("check that the codes start as `I21` or `410` do, without a prefix such as the Danish `D`")
+    }))
 }
 
 fn without_matches<'a>(

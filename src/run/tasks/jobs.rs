@@ -1,6 +1,7 @@
 //! Does one task, from what its edges bring: `extract` calls either engine, and `analyse` a method.
 
 use super::graph::{AnalysisId, Job, Scenario, TaskEdge};
+use super::matched_cohort::followed_sets;
 use super::scheduler::{TaskInputs, TaskOutputs};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::progress::{Progress, Unwatched};
@@ -248,6 +249,11 @@ impl<'a> JobRunner<'a> {
         inputs: JobInputs<'_, 'a>,
     ) -> TaskOutputs<TaskEdge, Product<'a>> {
         let input = self.method_input(scenario, id.position, inputs);
+        let followed = input.sample.and_then(|sample| followed_sets(sample, input.frame));
+        let input = match &followed {
+            Some((sample, frame)) => methods::Input { sample: Some(sample), frame, ..input },
+            None => input,
+        };
         let weighted = input.sample.map(|sample| sample.weigh(input.frame.clone()));
         let input = methods::Input { frame: weighted.as_ref().unwrap_or(input.frame), ..input };
         let Analysis { naming, is_hidden, .. } = input.analysis;

@@ -5,6 +5,7 @@
 
 mod graph;
 mod jobs;
+mod matched_cohort;
 mod scheduler;
 mod workflow;
 

@@ -1,10 +1,12 @@
 //! `studyc export`: a row for each entry of a cohort or a sample.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::bench::ExampleStudy;
 use super::explain::ending_name;
 use super::table_file::{ExportedType, TableFile};
+use crate::base::day::Day;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::progress::Progress;
 use crate::base::text::nearest;
@@ -13,7 +15,7 @@ use crate::engine::{
     self, Inputs, Inspected, InspectedRows, InspectedTime, InspectedValue, Inspection,
 };
 use crate::frame::{Sampled, TimeAtRisk};
-use crate::plan::{CohortId, ColumnShape, FollowUpRequest, NodeId, Type};
+use crate::plan::{CohortId, ColumnShape, EARLIER_OUTCOME, FollowUpRequest, NodeId, Type};
 use crate::run::records::Dataset;
 use crate::run::tasks::prepare_inspection;
 
@@ -32,14 +34,19 @@ impl ExampleStudy {
         self.study.plan.extraction.cohorts.extend(self.unused_everyone.take());
         let study = &self.study;
         let extraction = self.extraction();
+        if let Some(position) = self.pathways_named(name) {
+            return self.export_lines(position, path, progress);
+        }
         let (cohorts, sampler) = self.cohorts_named(name)?;
         self.refuse_overwriting_input(path)?;
         let is_indexed = cohorts.iter().all(|id| extraction.cohorts[id.0].is_indexed);
         let outcomes = if is_indexed { &extraction.outcomes[..] } else { &[] };
         let variables = self.columns(&cohorts);
-        let nodes = Vec::from_iter(variables.iter().map(|(_, node)| *node));
-        let mut file =
-            TableFile::create(path, self.heading(&variables, outcomes, sampler.is_some()))?;
+        let earlier = self.earlier_outcomes(sampler);
+        let nodes = Vec::from_iter(variables.iter().chain(&earlier).map(|(_, node)| *node));
+        let typed = variables.iter().map(|(name, node)| (*name, self.kind(*node)));
+        let typed = typed.chain(earlier.iter().map(|(name, _)| (*name, ExportedType::Truth)));
+        let mut file = TableFile::create(path, self.heading(typed, outcomes, sampler.is_some()))?;
 
         let store = &study.site.load(&self.codes(&nodes), true, progress)?;
         let runner = study.runner(Dataset::Loaded(store), progress);
@@ -54,9 +61,13 @@ impl ExampleStudy {
             for start in (0..store.people.count()).step_by(PEOPLE_A_PART) {
                 let people = start..store.people.count().min(start + PEOPLE_A_PART);
                 let answers = engine::inspect(extraction, inputs, &inspection, people)?.into_iter();
-                let part = Vec::from_iter(
-                    answers.map(|answer| self.row(answer, &inspection, drawn.next(), store)),
-                );
+                let part = Vec::from_iter(answers.map(|mut answer| {
+                    let entry = drawn.next();
+                    for value in &mut answer.values[variables.len()..] {
+                        *value = InspectedValue::Truth(is_since_cohort_entry(value, entry));
+                    }
+                    self.row(answer, &inspection, entry, store)
+                }));
                 rows += part.len() as u64;
                 file.write(&part)?;
             }
@@ -87,7 +98,7 @@ impl ExampleStudy {
     }
 
     /// Refuses to write over a file that the study reads.
-    fn refuse_overwriting_input(&self, path: &Path) -> Result<(), Diagnostic> {
+    pub(super) fn refuse_overwriting_input(&self, path: &Path) -> Result<(), Diagnostic> {
         let is_of_data = data::is_input(&self.study.site.mapping, &self.study.site.location, path);
         if !is_of_data && !self.named_files.holds(path) {
             return Ok(());
@@ -104,8 +115,9 @@ impl ExampleStudy {
             .frames
             .iter()
             .filter(|frame| frame.cohorts.iter().any(|id| cohorts.contains(id)));
-        let in_place =
-            frames.flat_map(|frame| &frame.columns).map(|column| (&column.naming, column.node));
+        let in_place = frames.flat_map(|frame| &frame.columns);
+        let in_place = in_place.filter(|column| column.group != EARLIER_OUTCOME);
+        let in_place = in_place.map(|column| (&column.naming, column.node));
         let outcomes = &self.extraction().outcomes;
         let mut columns = Vec::<(&str, NodeId)>::new();
         for (naming, node) in
@@ -121,6 +133,16 @@ impl ExampleStudy {
         columns
     }
 
+    /// The columns [`EARLIER_OUTCOME`] of the analyses of a sample.
+    fn earlier_outcomes(&self, sampler: Option<usize>) -> Vec<(&str, NodeId)> {
+        let drawn_by = sampler.map(|position| self.study.plan.analyses[position].frame);
+        let frames = self.extraction().frames.iter().filter(|frame| frame.sampled_by == drawn_by);
+        let columns = frames.flat_map(|frame| &frame.columns);
+        let columns = columns.filter(|column| column.group == EARLIER_OUTCOME);
+        let named = columns.map(|column| (column.naming.name.as_str(), column.node));
+        BTreeSet::from_iter(named).into_iter().collect()
+    }
+
     fn kind(&self, node: NodeId) -> ExportedType {
         let node = &self.extraction().graph[node];
         match node.kind {
@@ -132,14 +154,12 @@ impl ExampleStudy {
         }
     }
 
-    fn heading(
-        &self,
-        variables: &[(&str, NodeId)],
+    fn heading<'a>(
+        &'a self,
+        variables: impl Iterator<Item = (&'a str, ExportedType)>,
         outcomes: &[FollowUpRequest],
         is_sample: bool,
     ) -> Vec<(String, ExportedType)> {
-        let fixed = FIRST_COLUMNS
-            .map(|name| (name, if name == "id" { ExportedType::Text } else { ExportedType::Date }));
         let of_sample = [
             ("set", ExportedType::Number),
             ("sample_weight", ExportedType::Number),
@@ -152,11 +172,7 @@ impl ExampleStudy {
             ColumnShape::Date => (&**name, ExportedType::Date),
             ColumnShape::Category(_) => (&**name, ExportedType::Text),
         });
-        let named = fixed
-            .into_iter()
-            .chain(of_sample)
-            .chain(of_people)
-            .chain(variables.iter().map(|(name, node)| (*name, self.kind(*node))));
+        let named = first_headings().into_iter().chain(of_sample).chain(of_people).chain(variables);
         let of_outcomes = outcomes.iter().flat_map(|outcome| {
             let columns = outcome_columns(outcome).iter();
             columns.map(|(suffix, kind)| (format!("{}{suffix}", outcome.naming.name), *kind))
@@ -181,11 +197,9 @@ impl ExampleStudy {
     ) -> Vec<InspectedValue> {
         let people = &store.people;
         let at = answer.person;
-        let date = |day: Option<_>| day.map_or(InspectedValue::Missing, InspectedValue::Date);
         let number =
             |number: Option<f64>| number.map_or(InspectedValue::Missing, InspectedValue::Number);
-        let mut row = vec![InspectedValue::Text(people.ids[at].clone())];
-        row.extend([answer.index, answer.exit, people.birth[at], people.death[at]].map(date));
+        let mut row = first_cells(store, at, [answer.index, answer.exit]);
         row.extend(drawn.into_iter().flat_map(|entry| {
             [
                 number(entry.set.map(|set| f64::from(set + 1))),
@@ -220,6 +234,31 @@ impl ExampleStudy {
         }
         row
     }
+}
+
+pub(super) fn first_headings() -> [(&'static str, ExportedType); 5] {
+    FIRST_COLUMNS
+        .map(|name| (name, if name == "id" { ExportedType::Text } else { ExportedType::Date }))
+}
+
+/// Those of the [`FIRST_COLUMNS`], for an entry with this index and exit.
+pub(super) fn first_cells(
+    store: &Store,
+    person: usize,
+    [index, exit]: [Option<Day>; 2],
+) -> Vec<InspectedValue> {
+    let people = &store.people;
+    let dates = [index, exit, people.birth[person], people.death[person]].map(date);
+    [InspectedValue::Text(people.ids[person].clone())].into_iter().chain(dates).collect()
+}
+
+pub(super) fn date(day: Option<Day>) -> InspectedValue {
+    day.map_or(InspectedValue::Missing, InspectedValue::Date)
+}
+
+/// For an event that came so many `days_before` the index of a sample's entry.
+fn is_since_cohort_entry(days_before: &InspectedValue, entry: Option<&Sampled>) -> bool {
+    matches!((days_before, entry), (InspectedValue::Number(days), Some(entry)) if entry.was_in_cohort(*days))
 }
 
 /// What follows the outcome's name in each.

@@ -6,6 +6,7 @@ mod dummy;
 mod examples;
 mod explain;
 pub(super) mod export;
+mod export_lines;
 mod private_file;
 mod story;
 mod table_file;

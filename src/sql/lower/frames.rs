@@ -1,6 +1,7 @@
 //! The columns and items that one analysis needs, for the entries of one cohort.
 
 use super::cohorts::dates_of;
+use super::events::known_end;
 use super::lowering::{DomainId, Lowering, RowUnit};
 use crate::frame::Sampled;
 use crate::plan::{
@@ -90,7 +91,7 @@ impl Lowering<'_> {
     }
 
     /// A query of `person`, `entry`, the position of the `item_source`, `first_day`, and for codes
-    /// `code_system` and `code`. Dated events stop at exit.
+    /// `code_system` and `code`; then any `last_day` that is asked for. Dated events stop at exit.
     pub fn items(&mut self, request: &ItemsRequest, entries: DomainId) -> Select {
         let is_late = holds(col("e.first_day").gt(self.domains[entries].table.col("exit_date")));
         let parts = request.sources.iter().enumerate().map(|(position, source)| {
@@ -100,7 +101,13 @@ impl Lowering<'_> {
                 ItemSource::Named { .. } => null_of(SqlType::Text).named(name),
                 ItemSource::CodesOf { .. } => Ident::from("e").col(name).into(),
             });
-            self.select_rows(entries, Some(&events), (position, "e.first_day", code), !&is_late)
+            let end = request.has_ends.then(|| known_end(col("e.last_day")).named("last_day"));
+            self.select_rows(
+                entries,
+                Some(&events),
+                (position, "e.first_day", code, end),
+                !&is_late,
+            )
         });
         select_distinct("*").from(union_all(parts).alias("all_items"))
     }

@@ -133,7 +133,14 @@ impl Warehouse {
     fn item(&self, row: &[Datum], entries: &[[u64; 2]]) -> fetched::FetchedItem {
         let entry = entry_of(row, entries);
         let code = self.inventory.codes.binary_search(&code_of(&row[4..])).ok().map(|at| at as u32);
-        fetched::FetchedItem { entry, day: day(row[3]), source: natural(row[2]) as u32, code }
+        let last_day = row.get(6).map(|end| day(*end).unwrap_or(Day::MAX));
+        fetched::FetchedItem {
+            entry,
+            day: day(row[3]),
+            last_day,
+            source: natural(row[2]) as u32,
+            code,
+        }
     }
 
     /// The events with a column for each list, and those columns.
@@ -217,10 +224,10 @@ fn queries(
         let rows = select(("person", "entry", FRAME_DATES.map(day_number), names)).from(rows);
         let columns =
             ("person", "entry", "item_source", day_number("first_day"), "code_system", "code");
-        let items = request
-            .items
-            .iter()
-            .map(|wanted| select(columns.clone()).from(lowering.items(wanted, at)));
+        let items = request.items.iter().map(|wanted| {
+            let end = wanted.has_ends.then(|| day_number("last_day"));
+            select((columns.clone(), end)).from(lowering.items(wanted, at))
+        });
         FrameQueries {
             rows: rows.order_by(("person", "entry", "piece_start_number")),
             items: items.collect(),

@@ -4,9 +4,11 @@ use crate::base::members::Members;
 use crate::frame::{Frame, Sample, Values, Variable};
 use crate::methods::sampling::ON;
 use crate::methods::sampling::propensity::{Arms, Scores};
+use crate::methods::sampling::sets::CALIPERS;
 use crate::methods::shared::input::Input;
 use crate::methods::shared::rows::RowCounts;
 use crate::methods::shared::terms::Predictor;
+use crate::plan::CaliperWidth;
 use crate::stats::summary::{mean, variance};
 use crate::stats::weighted::kish_size;
 
@@ -78,7 +80,12 @@ pub fn assess<'a>(
     let mut is_kept = vec![false; frame.rows()];
     arms.rows.used.iter().zip(weights).for_each(|(row, weight)| is_kept[*row] = *weight > 0.0);
     let groups = WeightedArms { frame, arms, weights, is_kept, denominator };
-    let exact = frame.variables(ON.name).filter(|variable| {
+    let near = frame.variables(CALIPERS.name).zip(input.analysis.calipers());
+    let near = near.filter_map(|(variable, width)| {
+        let is_exact = frame.variables(ON.name).any(|exact| exact.name == variable.name);
+        (matches!(width, CaliperWidth::Number(_)) && !is_exact).then_some(variable)
+    });
+    let exact = frame.variables(ON.name).chain(near).filter(|variable| {
         let levels = variable.values.as_category().map_or(0, |category| category.levels.len());
         let is_in_score = arms.predictors.iter().any(|other| other.variable.name == variable.name);
         levels <= MOST_EXACT_LEVELS && !is_in_score

@@ -7,6 +7,7 @@ use crate::methods::sampling::balance::compute::{BalancedSample, SmdDenominator,
 use crate::methods::sampling::propensity::{Arms, Scores};
 use crate::methods::sampling::sets;
 use crate::methods::shared::input::Input;
+use crate::stats::calipers::Caliper;
 use crate::stats::matching::{MatchCandidate, nearest};
 use crate::stats::summary::variance;
 
@@ -46,16 +47,21 @@ pub(super) fn compute<'a>(input: &Input<'a>) -> Result<BalancedSample<'a>, Diagn
 }
 
 fn matched_sets(input: &Input, arms: &Arms, scores: &Scores) -> Vec<Vec<usize>> {
+    let mut calipers = sets::calipers(input, &arms.rows.used);
+    // Without a propensity score, nearness is in the first variable that has a caliper.
+    let first = (arms.predictors.is_empty() && !calipers.is_empty()).then(|| calipers.remove(0));
+    let values = first.as_ref().map_or(&scores.log_odds, |first| &first.values);
     let candidates = arms.rows.used.iter().enumerate().map(|(at, row)| MatchCandidate {
         stratum: arms.strata[at],
         person: input.frame.person[*row],
         is_exposed: arms.is_exposed[at],
-        score: scores.log_odds[at],
+        score: values[at],
         tie_breaker: mix(input.seed ^ mix(at as u64)),
     });
     let sd = variance(&scores.log_odds).unwrap_or(0.0).sqrt();
     let caliper = input.analysis.number("caliper").filter(|caliper| caliper.is_finite());
     let width = caliper.map_or(f64::INFINITY, |caliper| caliper * sd);
+    let width = first.as_ref().map_or(width, Caliper::limit);
     let ratio = input.analysis.count("ratio") as usize;
-    sets::kept(input, nearest(&Vec::from_iter(candidates), ratio, width))
+    sets::kept(input, nearest(&Vec::from_iter(candidates), ratio, width, &calipers))
 }

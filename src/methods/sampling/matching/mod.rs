@@ -3,7 +3,7 @@
 mod compute;
 mod present;
 
-use super::sets::SHORT_SETS;
+use super::sets::{CALIPERS, SHORT_SETS};
 use super::{BALANCE, EXPOSURE, GROUPS, ON, PROPENSITY, VARY};
 use crate::base::diagnostic::Diagnostic;
 use crate::frame::Sample;
@@ -28,9 +28,10 @@ pub static MATCH: Method<Sample> = Method {
                 role: Role::Option(OptionType::Width { default: 0.2 }),
                 meaning: "the widest gap in a set, in standard deviations of the score's logit",
             },
+            CALIPERS,
             SHORT_SETS,
         ],
-        at_least_one: &[&["exposure"], &["on", "propensity"]],
+        at_least_one: &[&["exposure"], &["on", "propensity", "calipers"]],
         yields: Yields {
             values: &["n", "n_incomplete", "kept", "sets"],
             tables: &[GROUPS, BALANCE, VARY],

@@ -23,7 +23,9 @@ pub(super) fn present(input: &Input, results: &BalancedSample, draft: &mut Draft
     let nearest = score
         .as_ref()
         .map(|_| format!("nearest in propensity score{}", within.unwrap_or_default()));
-    let rules = join(exact.into_iter().chain(nearest), "and");
+    let first_caliper = input.labels(sets::CALIPERS.name).into_iter().next();
+    let nearest = nearest.or(first_caliper.map(|label| format!("nearest in {label}")));
+    let rules = join(exact.into_iter().chain(sets::caliper_words(input)).chain(nearest), "and");
     let description = format!(
         "Each of “{exposed}” was matched without replacement to {ratio} of “{unexposed}”, {rules}.{}",
         score.unwrap_or_default()

@@ -33,7 +33,10 @@ pub(super) fn compute(input: &Input) -> Result<RiskSetResults, Diagnostic> {
     }));
     let ratio = input.analysis.count("ratio") as usize;
     let mut draws = (0..).map(|draw| mix(input.seed ^ mix(draw)));
-    let Some(sets) = risk_sets(&members, ratio, MOST_ENTRIES, || draws.next().unwrap_or(0)) else {
+    let calipers = sets::calipers(input, &rows.used);
+    let Some(sets) =
+        risk_sets(&members, &calipers, ratio, MOST_ENTRIES, || draws.next().unwrap_or(0))
+    else {
         let help = "lower `ratio:`; past 10 controls a case, little precision is gained";
         return Err(input.past_limit("ratio", "cases and controls", MOST_ENTRIES, help));
     };
@@ -43,8 +46,15 @@ pub(super) fn compute(input: &Input) -> Result<RiskSetResults, Diagnostic> {
         let entry = Sampled::of(frame, rows.used[at]);
         let case = sets[set][0];
         // A member's new index is the day on which it reaches the time of the case's event.
-        let index = entry.index.map(|day| day.plus_days(members[case].spell.end - origins[at]));
-        Sampled { index, set: Some(set as u32), weight, is_case: at == case, ..entry }
+        let days_in_cohort = members[case].spell.end - origins[at];
+        let index = entry.index.map(|day| day.plus_days(days_in_cohort));
+        let spell = members[at].spell;
+        let becomes_case = at != case && spell.is_event();
+        let last_day = entry.index.map(|day| day.plus_days(spell.end - origins[at]));
+        let exit = if becomes_case { last_day } else { entry.exit };
+        let set = Some(set as u32);
+        let is_case = at == case;
+        Sampled { index, exit, set, weight, is_case, becomes_case, days_in_cohort, ..entry }
     }));
     let [cases, controls] = [true, false].map(|is_case| {
         let entries = entries.iter().filter(|entry| entry.is_case == is_case);

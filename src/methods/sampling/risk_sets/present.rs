@@ -1,6 +1,7 @@
 //! How the controls were drawn, and how many.
 
 use super::compute::RiskSetResults;
+use crate::base::text::join;
 use crate::methods::sampling::{ON, sets};
 use crate::methods::shared::input::{Input, caution};
 use crate::phrase;
@@ -20,8 +21,10 @@ pub(super) fn present(input: &Input, results: &RiskSetResults, draft: &mut Draft
         Some("age") => "at the same age in days",
         _ => "after the same length of follow-up",
     };
-    let alike = input.listed(ON.name).map(|on| format!(", and had the same {on} at cohort entry"));
-    let alike = alike.unwrap_or_default();
+    let same = input.listed(ON.name).map(|on| format!("had the same {on}"));
+    let near = sets::caliper_words(input).map(|within| format!("were {within}"));
+    let alike = join(same.into_iter().chain(near), "and");
+    let alike = if alike.is_empty() { alike } else { format!(", and {alike} at cohort entry") };
     let ratio = input.analysis.count("ratio");
     let (limit, lacking) = match sets::drops_short(input) {
         true => ("exactly", "were too few controls"),
