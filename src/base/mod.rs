@@ -9,6 +9,7 @@ pub mod diagnostic;
 pub mod members;
 pub mod memory;
 pub mod mention;
+pub mod period;
 pub mod progress;
 pub mod random;
 pub mod row_outcome;

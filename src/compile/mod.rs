@@ -34,6 +34,6 @@ mod study;
 mod values;
 
 pub use expressions::function_forms;
-pub use graph::BUILT_IN_VALUES;
+pub use graph::{BUILT_IN_VALUES, YIELDING_VALUES};
 pub use input::{CompileContext, Program, Workspace};
 pub use study::{compile, infer_schema, workbench};

@@ -47,8 +47,10 @@ impl<'a> Domain<'_, 'a> {
         let last = self.shared.extraction.data_end.unwrap_or(Day::MAX);
         let as_event = |day: Day| (day <= last).then(|| SetEvent::spanning(day, day));
         match calendar {
-            Calendar::NewYear => {
-                let days = Calendar::YEARS.filter_map(|year| Day::from_parts(year, 1, 1));
+            Calendar::NewYear | Calendar::NewQuarter | Calendar::NewMonth => {
+                let days = calendar.period().into_iter().flat_map(|period| {
+                    period.numbers_in(Calendar::YEARS).map(move |number| period.first_day(number))
+                });
                 EventSets::repeated(days.map_while(as_event).collect(), self.rows())
             }
             Calendar::Birthday => EventSets::build(self.rows(), |row, out| {

@@ -2,9 +2,12 @@
 
 use super::domain::Domain;
 use super::entries::Entries;
+use super::event_sets::SetEvent;
 use crate::base::day::{Day, Step};
 use crate::frame::{Ending, TimeAtRisk};
-use crate::plan::{CohortId, Extraction, FollowUpRequest, FrameRequest, follow_up_from};
+use crate::plan::{
+    Calendar, CohortId, Extraction, FollowUpRequest, FrameRequest, Op, follow_up_from,
+};
 
 /// At least one for each entry, in order.
 #[derive(Default)]
@@ -80,7 +83,11 @@ pub(super) fn split(
     entries: &Entries,
     domain: &Domain,
 ) -> Pieces {
-    let splits: Vec<_> = request.splits.iter().map(|events| domain.events(*events)).collect();
+    let graph = &domain.shared.extraction.graph;
+    let splits = Vec::from_iter(request.splits.iter().map(|id| {
+        let is_of_days = matches!(graph[*id].op, Op::Calendar(of) if of != Calendar::Observation);
+        (domain.events(*id), is_of_days)
+    }));
     let starts: Vec<_> = request.cuts.iter().map(|events| domain.events(*events)).collect();
     let mut pieces = Pieces::default();
     let mut cuts = Vec::new();
@@ -90,9 +97,13 @@ pub(super) fn split(
         cuts.extend(at_risk.clone().map(|time| time.start));
         match cuts.iter().copied().min().zip(at_risk.map(|time| time.end).max()) {
             Some((first, last)) => {
-                let ends = splits.iter().flat_map(|events| events.of(row));
-                let ends = ends.filter_map(|event| event.day.and(event.end));
-                let starts = splits.iter().chain(&starts).flat_map(|events| events.of(row));
+                let followed = [first, last].map(|day| index.plus_days(day));
+                let splits = splits.iter().flat_map(|(events, is_of_days)| match is_of_days {
+                    true => days_within(events.of(row), followed),
+                    false => events.of(row),
+                });
+                let ends = splits.clone().filter_map(|event| event.day.and(event.end));
+                let starts = splits.chain(starts.iter().flat_map(|events| events.of(row)));
                 let eves = starts.filter_map(|event| Some(event.day?.plus_days(-1)));
                 let days = eves.chain(ends).map(|day| day.days_since(*index));
                 cuts.extend(days.filter(|day| first < *day && *day < last));
@@ -104,6 +115,12 @@ pub(super) fn split(
         pieces.add(row as u32, Some(*index), &cuts);
     }
     pieces
+}
+
+/// For events of one day each. A calendar has centuries of them, nearly all outside follow-up.
+fn days_within(events: &[SetEvent], [first, last]: [Day; 2]) -> &[SetEvent] {
+    let events = &events[events.partition_point(|event| event.day < Some(first))..];
+    &events[..events.partition_point(|event| event.day <= Some(last))]
 }
 
 impl Pieces {

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::compile::{BUILT_IN_VALUES, function_forms};
+use crate::compile::{BUILT_IN_VALUES, YIELDING_VALUES, function_forms};
 use crate::methods::signatures;
 use crate::plan::{COHORT_YIELDS, OptionType, Role, Signature, TIME_SCALES};
 use crate::run::Opened;
@@ -170,7 +170,7 @@ fn values(opened: Option<&Opened>) -> Vec<Value> {
     let mut items = declared(opened, |_| true);
     items.extend(of_data.map(|name| item(name, ItemKind::Field, "in the data")));
     items.extend(function_forms().map(|(name, example)| item(name, ItemKind::Function, example)));
-    items.extend(plain(["unknown", "id"], ItemKind::Name));
+    items.extend(plain(["unknown", "id"].into_iter().chain(YIELDING_VALUES), ItemKind::Name));
     [items, plain(BUILT_IN_VALUES, ItemKind::Name), plain(OPERATORS.split(' '), ItemKind::Keyword)]
         .concat()
 }

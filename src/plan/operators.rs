@@ -9,6 +9,7 @@ pub use crate::base::comparison::Comparison;
 use crate::base::day::{Day, Step, Time};
 use crate::base::decimal::show;
 use crate::base::mention::Mark;
+use crate::base::period::CalendarPeriod;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct NodeId(pub(super) u32);
@@ -157,6 +158,9 @@ pub enum Calendar {
     Observation,
     /// Each 1 January of [`Calendar::YEARS`], up to `data_end`.
     NewYear,
+    /// Likewise the first day of each quarter, and of each month.
+    NewQuarter,
+    NewMonth,
     /// The first to the [`Calendar::OLDEST`]th, up to `data_end`.
     Birthday,
 }
@@ -164,6 +168,16 @@ pub enum Calendar {
 impl Calendar {
     pub const YEARS: std::ops::RangeInclusive<i32> = 1850..=2300;
     pub const OLDEST: i32 = 130;
+
+    /// The periods whose first days these are, if they are the same for everyone.
+    pub fn period(self) -> Option<CalendarPeriod> {
+        match self {
+            Calendar::NewYear => Some(CalendarPeriod::Year),
+            Calendar::NewQuarter => Some(CalendarPeriod::Quarter),
+            Calendar::NewMonth => Some(CalendarPeriod::Month),
+            Calendar::Observation | Calendar::Birthday => None,
+        }
+    }
 }
 
 /// How the day of an event must lie. Where an anchor has many members, one suffices.

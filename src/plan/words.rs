@@ -147,6 +147,8 @@ impl<'a> Words<'a> {
             }
             Op::Calendar(Calendar::Observation) => noun("observation period"),
             Op::Calendar(Calendar::NewYear) => noun("New Year’s Day"),
+            Op::Calendar(Calendar::NewQuarter) => noun("start of a quarter"),
+            Op::Calendar(Calendar::NewMonth) => noun("start of a month"),
             Op::Calendar(Calendar::Birthday) => noun("birthday"),
             Op::Linked { link, leaf } => {
                 let link = words_of(link);

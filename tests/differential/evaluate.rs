@@ -72,6 +72,10 @@ impl<'s, 'a> Scope<'s, 'a> {
             Events::OneDay(day) => self.one_event(day).into_iter().collect(),
             Events::Observation => record.periods.iter().copied().map(Event::lasting).collect(),
             Events::NewYear => self.calendar(YEARS.map(|year| date(year, 1, 1))),
+            Events::NewQuarter => self
+                .calendar(YEARS.flat_map(|year| [1, 4, 7, 10].map(|month| date(year, month, 1)))),
+            Events::NewMonth => self
+                .calendar(YEARS.flat_map(|year| (1..=12).map(move |month| date(year, month, 1)))),
             Events::Birthday => record.person.birth.map_or(Vec::new(), |birth| {
                 self.calendar((1..YEARS.end - birth.year()).map(|age| birth + age.years()))
             }),

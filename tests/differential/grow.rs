@@ -247,9 +247,10 @@ impl Place<'_> {
         self.dice.pick(&[DateColumn::Start, DateColumn::End, DateColumn::Booked])
     }
 
-    /// Calendars have no end but `data_end`, and `new_year` has no start.
+    /// Calendars have no end but `data_end`, and only `birthday` has a start.
     fn calendar(self) -> Events {
-        let calendar = self.dice.pick(&[Events::NewYear, Events::Birthday]);
+        let shared = self.dice.pick(&[Events::NewYear, Events::NewQuarter, Events::NewMonth]);
+        let calendar = self.dice.pick(&[shared, Events::Birthday]);
         let rule = match (self.data.end, &calendar, self.dice.below(3)) {
             (Some(_), Events::Birthday, 0) => return calendar,
             (Some(_), _, 1) => Rule::Strictly(Side::After, Anchor::DateAnchor(self.day())),

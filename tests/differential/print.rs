@@ -286,6 +286,8 @@ impl Printer {
             Events::OneDay(day) => self.day(day),
             Events::Observation | Events::Birthday => word(events),
             Events::NewYear => "new_year".into(),
+            Events::NewQuarter => "new_quarter".into(),
+            Events::NewMonth => "new_month".into(),
             Events::Union(one, other) => {
                 format!("({} or {})", self.events(one), self.events(other))
             }

@@ -36,6 +36,8 @@ kinds! {
         OneDay(Box<Day>),
         Observation,
         NewYear,
+        NewQuarter,
+        NewMonth,
         Birthday,
         Union(Box<Events>, Box<Events>),
         Windowed(Box<Events>, Window),

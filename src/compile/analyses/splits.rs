@@ -61,7 +61,7 @@ pub fn complete_splits(
                     .at(span)
                     .note("it keeps the value that it has on the first day of each piece")
                     .help("write it as a window on `now`, such as `A within 90 days before now`, and add `A` to `split:`")
-                    .help("for a year or an age, add `new_year` or `birthday`");
+                    .help("for a year, a quarter, a month or an age, add `new_year`, `new_quarter`, `new_month` or `birthday`");
             builder.report(warning);
             stale.push(span);
         }

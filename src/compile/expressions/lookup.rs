@@ -5,7 +5,9 @@ use super::lowerer::Lowerer;
 use crate::base::code::{is_standard_system, system_name};
 use crate::base::mention::Mark;
 use crate::compile::codes::WrittenCodes;
-use crate::compile::graph::{BUILT_IN_VALUES, built_in, has_link, phenotype_output};
+use crate::compile::graph::{
+    BUILT_IN_VALUES, YIELDING_VALUES, built_in, has_link, phenotype_output,
+};
 use crate::compile::names::Scope;
 use crate::compile::prelude::*;
 use crate::compile::values::{EVENT_FIELDS, Value, column_type, event_field, link_value};
@@ -50,7 +52,8 @@ impl Lowerer<'_> {
         if name == "everyone" {
             return Some(Value::Cohort((self.declarations.everyone)(&mut self.builder)));
         }
-        if BUILT_IN_VALUES.contains(&name) {
+        let is_free = !self.names.is_excused(name) && !schema.systems.contains_key(name);
+        if BUILT_IN_VALUES.contains(&name) || is_free && YIELDING_VALUES.contains(&name) {
             return built_in(&mut self.builder, name, span).map(Value::Node);
         }
         // These are common names for a column or a definition, so those come first.
@@ -98,6 +101,7 @@ impl Lowerer<'_> {
             .chain(scope.arguments.iter().map(|(parameter, _)| *parameter))
             .chain(columns.chain(&schema.links).chain(schema.systems.keys()).map(String::as_str))
             .chain(BUILT_IN_VALUES)
+            .chain(YIELDING_VALUES)
             .chain(["unknown"]);
         let error = error!(span, "unknown name `{name}`").suggest(span, name, known);
         match (error.fixes.is_empty(), &schema.open_systems) {

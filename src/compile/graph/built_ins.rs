@@ -23,7 +23,10 @@ pub const BUILT_IN_VALUES: [&str; 17] = [
     "false",
 ];
 
-/// One of [`BUILT_IN_VALUES`] that is a node, if the data maps what it needs.
+/// A study or its data may use these names for something else.
+pub const YIELDING_VALUES: [&str; 2] = ["new_quarter", "new_month"];
+
+/// One of [`BUILT_IN_VALUES`] or [`YIELDING_VALUES`] that is a node, if the data maps what it needs.
 pub fn built_in(builder: &mut PlanBuilder, name: &str, span: Span) -> Option<NodeId> {
     let schema = builder.schema;
     let (op, kind) = match name {
@@ -33,6 +36,8 @@ pub fn built_in(builder: &mut PlanBuilder, name: &str, span: Span) -> Option<Nod
         "random" => (Op::Person(PersonField::Random), Type::Number),
         "true" | "false" => (Op::Constant(Constant::Truth(name == "true")), Type::Condition),
         "new_year" => (Op::Calendar(Calendar::NewYear), Type::Events),
+        "new_quarter" => (Op::Calendar(Calendar::NewQuarter), Type::Events),
+        "new_month" => (Op::Calendar(Calendar::NewMonth), Type::Events),
 
         "birth" if schema.has_birth => (Op::Person(PersonField::Birth), Type::Date),
         "birthday" if schema.has_birth => (Op::Calendar(Calendar::Birthday), Type::Events),

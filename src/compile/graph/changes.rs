@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::builder::PlanBuilder;
 use crate::base::code::CodeSet;
+use crate::base::period::CalendarPeriod;
 use crate::compile::prelude::*;
 
 /// Some events, and the moves that lead from them to days of change.
@@ -29,8 +30,11 @@ pub fn cuts_for(builder: &PlanBuilder, id: NodeId, split_on: &BTreeSet<Op>) -> O
     }
     let is_now = |date: NodeId| step_from_now(builder, date) == Some(Step::ZERO);
     let changes: Vec<Cut> = match op {
-        Op::Call { function: Function::Year, arguments } if is_now(arguments[0]) => {
-            return split_on.contains(&Op::Calendar(Calendar::NewYear)).then(Vec::new);
+        Op::Call { function, arguments }
+            if let Some(period) = period_of(function)
+                && is_now(arguments[0]) =>
+        {
+            return split_on.iter().any(|source| starts_each(source, period)).then(Vec::new);
         }
         Op::Call { function: Function::YearsBetween, arguments }
             if is_now(arguments[1])
@@ -75,6 +79,22 @@ pub fn cuts_for(builder: &PlanBuilder, id: NodeId, split_on: &BTreeSet<Op>) -> O
             (sources.is_empty() || !sources.is_disjoint(split_on)).then_some((events, moves))
         })
         .collect()
+}
+
+/// The period whose number a function gives.
+pub fn period_of(function: &Function) -> Option<CalendarPeriod> {
+    match function {
+        Function::Year => Some(CalendarPeriod::Year),
+        Function::Quarter => Some(CalendarPeriod::Quarter),
+        Function::Month => Some(CalendarPeriod::Month),
+        _ => None,
+    }
+}
+
+/// Whether some events include the first day of every such period.
+pub fn starts_each(events: &Op, period: CalendarPeriod) -> bool {
+    let Op::Calendar(calendar) = events else { return false };
+    calendar.period().is_some_and(|own| own.months() <= period.months())
 }
 
 /// The records and calendars that some events are made from.

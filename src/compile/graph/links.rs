@@ -36,7 +36,8 @@ pub fn link_node(builder: &mut PlanBuilder, link: &str, root: NodeId, at: Span) 
         let kind = builder.node(id).kind;
         asks_if_missing |= matches!(op, Op::Call { function: Function::IsMissing, .. });
         let through_link = match &op {
-            Op::Person(PersonField::Birth) | Op::Calendar(Calendar::NewYear) => id,
+            Op::Person(PersonField::Birth) => id,
+            Op::Calendar(calendar) if calendar.period().is_some() => id,
             Op::Scan(_) | Op::Person(_) | Op::Calendar(_) | Op::Linked { .. } => {
                 link_leaf(builder, link, id)
             }

@@ -12,7 +12,7 @@ mod origins;
 mod ranges;
 
 pub use builder::{PlanBuilder, Variation};
-pub use built_ins::{BUILT_IN_VALUES, built_in, phenotype_output};
+pub use built_ins::{BUILT_IN_VALUES, YIELDING_VALUES, built_in, phenotype_output};
 pub use categories::{
     level_of, may_be_read_code, same_category, spelt_alike, spelt_as_in, spelt_as_part_of,
 };

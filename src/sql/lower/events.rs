@@ -3,6 +3,7 @@
 
 use super::lowering::{DomainId, EventTable, Lowering, PEOPLE};
 use crate::base::day::{Day, Step};
+use crate::base::period::CalendarPeriod;
 use crate::plan::*;
 use crate::sql::spans::merged;
 use crate::sql::steps::StepKind;
@@ -119,6 +120,8 @@ impl Lowering<'_> {
                 let years = series(*Calendar::YEARS.start(), *Calendar::YEARS.end());
                 (years, make_date(col("n").cast(Int), 1, 1))
             }
+            Calendar::NewQuarter => first_days(CalendarPeriod::Quarter),
+            Calendar::NewMonth => first_days(CalendarPeriod::Month),
             Calendar::Birthday => {
                 (series(1, Calendar::OLDEST), col("people.birth").plus_months(int(12) * "n"))
             }
@@ -194,4 +197,12 @@ impl Lowering<'_> {
             .from(ranked.filter(col("first_day").not_null()).alias("e"))
             .filter((col("place").equals(1), (nth > 1).then(|| col("day_rank").equals(int(nth)))))
     }
+}
+
+/// The numbers `n` of the periods, and the first day of each.
+fn first_days(period: CalendarPeriod) -> (FromItem, Sql) {
+    let numbers = period.numbers_in(Calendar::YEARS);
+    let first = Sql::from(period.first_day(numbers.start));
+    let months = int(period.months()) * "n";
+    (series(0, numbers.end - numbers.start - 1), first.plus_months(months))
 }
