@@ -1,7 +1,9 @@
 """Work at the size of a health system, on people from `studyc simulate`."""
 
+import os
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from timing import Command, compare, module, prepared, run_study, studyc
 from works import against_engines, cohort_counts, values
@@ -51,6 +53,21 @@ def scale(_: Path) -> None:
     print(f"Ten times the data takes {csv:.1f} times as long in CSV, and {parquet:.1f} in Parquet.")
 
 
+def rates(_: Path) -> None:
+    """Standardised rates by year and sex in 1.6 million people: CSV, Parquet, and with masking"""
+
+    def answer(results: Any) -> list[float]:
+        rows = results["yearly"]["tables"]["standardised"][:-1]
+        return [row[column] for row in rows for column in ["observed", "rate"]]
+
+    people = os.environ.get("PEOPLE", str(PEOPLE))
+    folder = prepared(f"residents_{people}", module("data.residents", people))
+    for kind in ["csv", "parquet"]:
+        against_engines("rates", answer, folder, kind, 5)
+    masked = partial(run_study, "rates", folder, values("yearly", "n"), "masked.toml")
+    compare({"studyc": masked}, 5)
+
+
 def everything(_: Path) -> None:
     """A ranking of all codes, which loads every event of 1.6 million people"""
     answer = values("ranking", "n", "cases", "pairs")
@@ -71,4 +88,4 @@ def crowded(_: Path) -> None:
         compare({"studyc": partial(run_study, "crowded", folder, values("days", "n"))}, 3)
 
 
-SCALES = [scale, everything, terms, crowded]
+SCALES = [scale, rates, everything, terms, crowded]

@@ -5,7 +5,8 @@ from pathlib import Path
 import duckdb
 import polars as pl
 
-TYPES = {"id": (pl.Int32, "INT"), "date": (pl.Date, "DATE"), "birth_date": (pl.Date, "DATE")}
+DATES = ["date", "birth_date", "entry", "exit"]
+TYPES = {"id": (pl.Int32, "INT")} | dict.fromkeys(DATES, (pl.Date, "DATE"))
 
 
 def columns(file: str) -> list[str]:

@@ -28,7 +28,7 @@ mod vocabulary;
 
 pub use crate::base::code::Code;
 pub use cell::{Markers, STANDARD_MARKERS};
-pub use code_files::read_code_list;
+pub use code_files::{read_cells, read_code_list};
 pub use columns::Column;
 pub use fields::Period;
 pub use ledger::{Account, Headcount, RowOutcome, RowTally};

@@ -9,6 +9,7 @@ use super::sampling::risk_sets::matched_cohort_words;
 use crate::base::decimal::show;
 use crate::base::text::{join, words_of};
 use crate::methods::shared::dependence::{CLUSTER, STRATA};
+use crate::methods::shared::rates::words as rate_words;
 use crate::plan::*;
 use crate::results::Policy;
 
@@ -141,7 +142,7 @@ fn analysis(analysis: &Analysis, plan: &Plan) -> String {
         let names = named_by(setting, analysis, &plan.extraction);
         let name = setting.name;
         match setting.role {
-            _ if is_in_sentences(method, name) => {}
+            _ if is_in_sentences(method, name) || rate_words::is_in_sentences(method, name) => {}
             Role::Option(OptionType::TimeScale { .. }) => {}
             _ if names.is_empty() => options
                 .extend(option(analysis, name).filter(|_| analysis.options.contains_key(name))),
@@ -200,6 +201,7 @@ fn analysis(analysis: &Analysis, plan: &Plan) -> String {
             text += " Errors were clustered by person, since one may be in several sets.";
         }
     }
+    text += &rate_words::sentences(analysis);
     text.extend(
         model_sentences(analysis, request, estimand).iter().map(|sentence| format!(" {sentence}")),
     );

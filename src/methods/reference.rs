@@ -3,7 +3,9 @@
 use std::fmt::Write;
 
 use crate::base::text::join;
-use crate::plan::{OptionType, Role, Setting, Signature, SourceType, TIME_SCALES, VariableRole};
+use crate::plan::{
+    OptionType, Role, STANDARD_NAMES, Setting, Signature, SourceType, TIME_SCALES, VariableRole,
+};
 
 const HEADING: &str = "# Reference of methods
 
@@ -33,12 +35,17 @@ fn takes(role: Role) -> (String, Option<String>) {
             VariableRole::Arm => "a condition, or a category of two levels",
             VariableRole::Features => "variables and `codes_of`",
             VariableRole::Grouping => "conditions and categories",
+            VariableRole::Standardised => "`age`, conditions and categories",
             VariableRole::States => "conditions, categories and `codes_of`",
         },
         Role::Source(SourceType::Analysis { method, needs }) => {
             &format!("a `{method}` analysis with `{needs}:`")
         }
         Role::Source(SourceType::StoredModel) => "the path of a `results.json`",
+        Role::Source(SourceType::StandardPopulation) => {
+            &format!("{}, or the path of a file of weights", ticked(&STANDARD_NAMES, "or"))
+        }
+        Role::Source(SourceType::OutsideRates) => "the path of a file of rates",
         Role::Source(SourceType::SameMethod) => "other analyses by this method",
         Role::Split => "events",
         Role::Items { .. } | Role::ItemsWithEnds => "events and `codes_of`",

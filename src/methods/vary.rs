@@ -1,8 +1,9 @@
 //! Sets an analysis's main results beside those of its variants, for any method.
 
-use crate::base::text::label_of;
+use crate::base::text::{label_of, thousands};
 use crate::methods::shared::input::Input;
 use crate::methods::shared::levels::name_title;
+use crate::methods::shared::rates::settings::{PER, STANDARDISED_TABLE};
 use crate::phrase;
 use crate::plan::{Signature, Varied};
 use crate::results::*;
@@ -44,7 +45,12 @@ pub(super) fn compare(input: &Input, draft: &mut Draft) {
     let main = VariantTable::new(method, "vary", &method.varied, scale);
     compare_rows(input, main, &compared_keys(input, draft.layout()), draft);
     for (name, varied) in method.varied_differences {
-        let differences = VariantTable::new(method, name, varied, Scale::Difference);
+        let scale = match varied.estimate {
+            Some((_, true)) => Scale::Ratio,
+            _ if varied.table == STANDARDISED_TABLE.0 => Scale::Amount,
+            _ => Scale::Difference,
+        };
+        let differences = VariantTable::new(method, name, varied, scale);
         let layout = draft.layout();
         // The reference has no difference.
         let keys = layout.rows(varied.table).iter().map(|(key, _)| key);
@@ -59,9 +65,12 @@ pub(super) fn compare(input: &Input, draft: &mut Draft) {
 
 fn compare_rows(input: &Input, table: VariantTable, keys: &[Option<String>], draft: &mut Draft) {
     let VariantTable { columns, scale, .. } = table;
-    let estimate = table.varied.estimate;
-    let of_differences =
-        estimate.filter(|_| table.name != "vary").map(|(name, _)| name.to_lowercase());
+    let estimate = table.varied.estimate.map(|(name, _)| with_unit(input, name));
+    let estimate = estimate.as_deref();
+    let of_differences = estimate.filter(|_| table.name != "vary").map(|name| match name {
+        "SMR" => name.to_owned(),
+        _ => name.to_lowercase(),
+    });
     let of_differences = of_differences.map(|name| format!(" of the {name}")).unwrap_or_default();
     let subject = match keys {
         [Some(only)] => format!("Sensitivity analyses{of_differences} for “{}”", title_of(only)),
@@ -70,7 +79,7 @@ fn compare_rows(input: &Input, table: VariantTable, keys: &[Option<String>], dra
     // An estimate and its limits share one column of the report.
     let joined = if estimate.is_some() { 3 } else { 0 };
     let mut headings = vec!["Analysis".to_owned()];
-    headings.extend(estimate.map(|(name, _)| format!("{name} (95% CI)")));
+    headings.extend(estimate.map(|name| format!("{name} (95% CI)")));
     for column in &columns[joined..] {
         headings.push(if column.len() == 1 { (*column).to_owned() } else { label_of(column) });
     }
@@ -100,10 +109,17 @@ fn compare_rows(input: &Input, table: VariantTable, keys: &[Option<String>], dra
         grid.note(format!("The first {MOST_ROWS_SHOWN} rows of the main analysis are shown; the table’s CSV file has all."));
     }
     draft.show(grid);
-    if let Some((name, _)) = estimate {
+    if let Some(name) = estimate {
         let chart = Intervals::new(name, scale, vec![name.to_owned()], rows);
         let caption = format!("{subject}, with 95% confidence intervals.").into();
         draft.show(Figure { name: table.name, caption, chart: Chart::Intervals(chart) });
+    }
+}
+
+fn with_unit(input: &Input, name: &str) -> String {
+    match name.contains("{per}") {
+        true => name.replace("{per}", &thousands(input.analysis.count(PER))),
+        false => name.to_owned(),
     }
 }
 

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::{
-    ListedOutcome, ModelTerm, Naming, OVERALL_TABLE, OptionType, Role, Signature, TableShape,
+    CalendarGroups, ListedOutcome, ModelTerm, Naming, OVERALL_TABLE, OptionType, PERIOD_SETTING,
+    Role, Signature, StandardTable, TableShape,
 };
 use crate::base::day::Step;
 use crate::base::decimal::show;
@@ -62,6 +63,8 @@ pub enum OptionValue {
     Calipers(Vec<CaliperWidth>),
     /// Each with its key.
     Times(Vec<(String, Step)>),
+    Standard(StandardTable),
+    Calendar(CalendarGroups),
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -183,6 +186,15 @@ impl Analysis {
     pub fn caliper_words(&self, labels: impl IntoIterator<Item = String>) -> Vec<String> {
         let each = labels.into_iter().zip(self.calipers());
         each.map(|(label, width)| format!("within {width} in {label}")).collect()
+    }
+
+    pub fn standard(&self, name: &str) -> Option<&StandardTable> {
+        if let OptionValue::Standard(it) = self.options.get(name)? { Some(it) } else { None }
+    }
+
+    pub fn calendar_groups(&self) -> Option<&CalendarGroups> {
+        let OptionValue::Calendar(groups) = self.options.get(PERIOD_SETTING)? else { return None };
+        Some(groups)
     }
 
     /// The analyses whose results this one reads.

@@ -36,14 +36,26 @@ impl Words<'_> {
 
     pub fn of_index(&self, cohort: &Cohort) -> Option<String> {
         let Index { events, rule } = cohort.index?;
+        let is_of_calendar = self.is_of_calendar(events);
         let events = self.of(events);
         Some(match rule {
             IndexRule::Date => events,
+            IndexRule::Each if is_of_calendar && let Some(days) = events.strip_prefix("a ") => {
+                format!("each {days}; a person can enter more than once")
+            }
             IndexRule::Each => format!("each day with {events}; a person can enter more than once"),
             IndexRule::FirstEligible => {
                 format!("the first day with {events} that meets all the criteria")
             }
         })
+    }
+
+    fn is_of_calendar(&self, events: NodeId) -> bool {
+        match self.extraction.graph[events].op {
+            Op::Window { events, .. } => self.is_of_calendar(events),
+            Op::Calendar(calendar) => calendar != Calendar::Observation,
+            _ => false,
+        }
     }
 
     pub fn of_follow_up(&self, cohort: &Cohort) -> Option<String> {

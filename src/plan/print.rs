@@ -274,6 +274,11 @@ impl PlanPrinter<'_> {
             OptionValue::Length(step) => step.to_string(),
             OptionValue::Calipers(widths) => with_commas(widths.iter()),
             OptionValue::Times(times) => with_commas(times.iter().map(|(key, _)| key)),
+            OptionValue::Standard(standard) => standard.title.clone(),
+            OptionValue::Calendar(groups) if groups.cuts_follow_up => {
+                format!("each {} of follow-up", groups.period.name())
+            }
+            OptionValue::Calendar(groups) => format!("the {} of index", groups.period.name()),
             OptionValue::Sources(names) => names.join(", "),
             OptionValue::Keys(items) => with_commas(items.iter().map(|keys| &keys[0])),
             OptionValue::Cohorts(places) => {

@@ -30,7 +30,7 @@ pub struct Signature {
     /// The tables that come only with a setting, each with that setting.
     pub optional_tables: &'static [(&'static str, &'static str)],
     pub varied: Varied,
-    /// Further tables of variants, each with the differences that it sets side by side.
+    /// Further tables of variants, each with the estimates that it sets side by side.
     pub varied_differences: &'static [(&'static str, Varied)],
 }
 
@@ -46,7 +46,7 @@ pub enum Sampling {
 pub struct Varied {
     pub table: &'static str,
     /// If the first three columns are an estimate and its bounds: its name, and whether 1 means
-    /// no effect.
+    /// no effect. In the name, `{per}` stands for the analysis's `per:`.
     pub estimate: Option<(&'static str, bool)>,
 }
 
@@ -77,7 +77,7 @@ pub enum Role {
     Variable(VariableRole),
     /// A constant, which the method reads from its [`super::Analysis`].
     Option(OptionType),
-    /// The results of other analyses.
+    /// The results of other analyses, or a file.
     Source(SourceType),
     /// Named events and `codes_of`.
     Items { need_dates: bool },
@@ -126,6 +126,8 @@ pub enum VariableRole {
     Grouping,
     /// Conditions, categories and `codes_of`, of which the outcome may be one.
     States,
+    /// An age, conditions and categories, which form the strata of standardisation.
+    Standardised,
     /// One condition that is neither an outcome nor a predictor.
     Test,
 }
@@ -171,6 +173,10 @@ pub enum SourceType {
     SameMethod,
     /// The path of a `results.json`.
     StoredModel,
+    /// One of [`super::STANDARD_NAMES`], or the path of a file of weights.
+    StandardPopulation,
+    /// The path of a file of rates.
+    OutsideRates,
 }
 
 /// The state of a variable whose value is unknown.
@@ -189,8 +195,9 @@ impl Role {
         use VariableRole::*;
         matches!(
             self,
-            Role::Variable(Exposure | Covariate | Arm | Stratum | Grouping | Features | States)
-                | Role::Items { .. }
+            Role::Variable(
+                Exposure | Covariate | Arm | Stratum | Grouping | Features | States | Standardised
+            ) | Role::Items { .. }
                 | Role::ItemsWithEnds
                 | Role::Calipers
         )
@@ -250,6 +257,11 @@ impl Signature {
     pub fn cohort_settings(&self) -> Vec<&'static str> {
         let parts = self.settings.iter().filter(|setting| setting.role == Role::Cohorts);
         ["cohort"].into_iter().chain(parts.map(|setting| setting.name)).collect()
+    }
+
+    /// Whether it counts time at risk, which can then be cut into pieces.
+    pub fn cuts_follow_up(&self) -> bool {
+        self.settings.iter().any(|setting| setting.role == Role::Split)
     }
 
     pub fn setting(&self, name: &str) -> Option<&'static Setting> {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::{Analysis, CohortId, Comparison, Extraction};
+use super::{Analysis, CohortId, Comparison, Extraction, OptionValue};
 use crate::base::code::CodeSet;
 use crate::base::source::Span;
 
@@ -41,6 +41,16 @@ impl Plan {
     pub fn needed_codes(&self) -> BTreeSet<Arc<CodeSet>> {
         let varied = self.variants.iter().map(|variant| &variant.extraction);
         varied.chain([&self.extraction]).flat_map(Extraction::needed_codes).collect()
+    }
+
+    /// The name and the SHA-256 of each file of weights or rates.
+    pub fn standard_files(&self) -> BTreeSet<&(String, String)> {
+        let varied = self.variants.iter().flat_map(|variant| &variant.analyses);
+        let options = varied.chain(&self.analyses).flat_map(|analysis| analysis.options.values());
+        BTreeSet::from_iter(options.filter_map(|option| match option {
+            OptionValue::Standard(standard) => standard.file.as_ref(),
+            _ => None,
+        }))
     }
 
     pub fn may_read_column(&self, name: &str) -> bool {

@@ -17,6 +17,7 @@ pub enum Chart {
     Sankey(Sankey),
     Histograms(Histograms),
     Curves(Curves),
+    Lines(Lines),
     /// A Love plot.
     Balance(Vec<BalanceRow>),
     Overlap(Overlap),
@@ -68,6 +69,9 @@ impl Chart {
                     cells.extend(series.points.iter().flat_map(|(_, risk)| risk));
                     cells.extend(&series.at_risk);
                 }
+            }
+            Chart::Lines(chart) => {
+                cells.extend(chart.series.iter().flat_map(|(_, line)| line).flatten().flatten())
             }
             Chart::Balance(rows) => {
                 cells.extend(rows.iter().flat_map(|row| [row.before, row.after]))
@@ -204,6 +208,26 @@ pub struct CurveSeries {
     pub points: Vec<(i32, [CellId; 3])>,
     /// One for each tick.
     pub at_risk: Vec<CellId>,
+}
+
+/// Rates over calendar periods.
+#[derive(Debug)]
+pub struct Lines {
+    /// The titles of the two axes.
+    pub axis: String,
+    pub period: String,
+    /// Their names, in order and without gaps.
+    pub periods: Vec<String>,
+    /// Positions among those, each with its label.
+    pub ticks: Vec<(usize, String)>,
+    pub series: Vec<(String, Vec<PeriodInterval>)>,
+}
+
+/// A rate and its bounds, if the series has that period.
+pub type PeriodInterval = Option<[CellId; 3]>;
+
+impl Lines {
+    pub const MOST_SERIES: usize = 8;
 }
 
 #[derive(Debug)]

@@ -28,8 +28,10 @@ pub mod ranks;
 pub mod rates;
 mod spell;
 pub mod spline;
+pub mod standardisation;
 pub mod summary;
 pub mod tails;
+pub mod trend;
 pub mod weighted;
 
 pub use hypothesis::{ChiSquared, Test, Z_95, false_discovery_rates};

@@ -52,6 +52,7 @@ mod phenotype;
 mod powers_and_unknown;
 mod prediction;
 mod profile;
+mod rates;
 mod refreshes;
 mod regression;
 mod report_files;

@@ -1,9 +1,12 @@
 //! The steps from an `analysis` block to an [`Analysis`].
 
+use std::collections::BTreeMap;
+
 use super::follow_up::check_follow_up;
 use super::matched_cohort::request_earlier_outcome;
 use super::models::{ModelSettings, is_case_control};
 use super::partial::{PartialAnalysis, SettingCompiler};
+use super::rates::{complete_standards, group_by_calendar};
 use super::splits::complete_splits;
 use super::vary::vary;
 use crate::base::text::{join, nearest};
@@ -87,6 +90,7 @@ pub fn compile_analysis<'a>(
     partial.resolve_products(&mut lowerer.builder);
     let method = checked_model(&mut lowerer.builder, method, &partial, &given)?;
     check_follow_up(&mut lowerer.builder, method, &partial, &given)?;
+    complete_standards(&mut lowerer.builder, method, &mut partial, &given)?;
     let stale = complete_splits(&mut lowerer.builder, method, &mut partial.frame)?;
     let variants = given
         .get("vary")
@@ -108,6 +112,9 @@ pub fn compile_analysis<'a>(
         partial.request_prior_items(builder);
     }
     request_earlier_outcome(builder, &mut partial.frame, span);
+    let mut setting_spans =
+        BTreeMap::from_iter(given.iter().map(|(name, setting)| (*name, setting.values_span())));
+    group_by_calendar(builder, method, &mut partial, &mut setting_spans)?;
     builder.extraction.frames.push(partial.frame);
     builder.analyses.push(Analysis {
         naming,
@@ -123,7 +130,7 @@ pub fn compile_analysis<'a>(
         outcomes: Vec::new(),
         is_hidden: false,
         span,
-        setting_spans: given.iter().map(|(name, setting)| (*name, setting.values_span())).collect(),
+        setting_spans,
     });
     Some(Value::Analysis(builder.analyses.len() - 1))
 }

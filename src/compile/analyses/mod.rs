@@ -14,6 +14,7 @@ mod outcome_lists;
 mod partial;
 mod prior;
 mod queries;
+mod rates;
 mod samples;
 mod sources;
 mod splits;

@@ -40,7 +40,7 @@ impl SettingCompiler<'_, '_> {
             || !is_known && nearest(name, TIME_SCALES.iter().copied()).is_some()
     }
 
-    fn add_days_since(&mut self, origin: NodeId, naming: Naming, span: Span) -> Option<()> {
+    pub fn add_days_since(&mut self, origin: NodeId, naming: Naming, span: Span) -> Option<()> {
         let builder = &mut self.lowerer.builder;
         refuse_now(builder, origin, span)?;
         let dates = [origin, builder.index()];

@@ -56,7 +56,8 @@ impl SettingCompiler<'_, '_> {
         use VariableRole::*;
         let ListMember { ref value, span, .. } = *member;
         // These are no terms of a model, so they may repeat one.
-        let stands_apart = matches!(role, Grouping | Stratum | Cluster | States | Test | Amount);
+        let stands_apart =
+            matches!(role, Grouping | Stratum | Cluster | States | Test | Amount | Standardised);
         self.name_once(if stands_apart { self.name } else { "" }, member)?;
         let builder = &mut self.lowerer.builder;
         // `bmi > 27,5` is a list of `bmi > 27` and `5`.
@@ -77,6 +78,14 @@ impl SettingCompiler<'_, '_> {
                 outcome.happened
             }
             (_, Value::Person(id)) if ["strata", "cluster"].contains(&self.name) => *id,
+            (Standardised, _) => {
+                let variable = variable_node(builder, role, value, span)?;
+                if builder.node(variable).kind == Type::Number {
+                    return self.add_age(member, variable);
+                }
+                self.warn_of_fixed_age(variable, span);
+                variable
+            }
             (Amount, _) => value.as_number(builder, span)?,
             (Measurement | Counted, _) if value.kind(builder) == Some(Type::Number) => {
                 self.partial.outcome.insert((value.as_number(builder, span)?, span)).0
@@ -177,7 +186,7 @@ fn variable_node(
     let Node { op, kind, .. } = builder.node(id);
     let unlinked = &builder.node(builder.graph().unlinked(id).1).op;
     match (role, kind) {
-        (Grouping, _)
+        (Grouping | Standardised, _)
             if matches!(
                 op,
                 Op::Call {

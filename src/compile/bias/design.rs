@@ -77,6 +77,8 @@ pub fn predictors(method: &Signature, frame: &FrameRequest) -> Vec<DesignInput> 
         let part = match method.setting(column.group)?.role {
             Role::Variable(Exposure | Arm | Grouping) => DesignPart::Exposure,
             Role::Option(OptionType::TimeScale { .. }) => DesignPart::TimeOrigin,
+            // Whenever an age was recorded, it tells only the date of birth.
+            Role::Variable(Standardised) if column.naming.name == DAYS_SINCE_AGE_ON => return None,
             role if role.predicts() => DesignPart::Covariate,
             _ => return None,
         };

@@ -17,6 +17,6 @@ pub use categories::{
     level_of, may_be_read_code, same_category, spelt_alike, spelt_as_in, spelt_as_part_of,
 };
 pub use censored::heeding_operators;
-pub use changes::{cuts_for, is_stale, sources_of};
+pub use changes::{cuts_for, is_stale, period_of, sources_of, starts_each};
 pub use impossible::{refuse_impossible_order, refuse_impossible_window};
 pub use links::{has_link, link_node};

@@ -22,5 +22,8 @@ pub trait Workspace {
     /// The codes in one column of a code-list file.
     fn read_codes(&self, path: &Word, column: &str) -> Result<Vec<String>, Diagnostic>;
 
+    /// A column `a|b` is the first of those that the file has. With a last `|`, it may have none.
+    fn read_columns(&self, path: &Word, columns: &[String]) -> Result<FileColumns, Diagnostic>;
+
     fn read_text(&self, path: &Word) -> Result<String, Diagnostic>;
 }

@@ -1,12 +1,10 @@
 //! The groups that a `by:` setting forms.
 
-use std::collections::BTreeMap;
-
 use crate::base::diagnostic::Diagnostic;
 use crate::base::members::Members;
-use crate::frame::{Category, Frame, Level, Values, Variable};
+use crate::frame::{Category, Frame, Values, Variable};
 use crate::methods::shared::input::Input;
-use crate::methods::shared::levels::{MERGE_LEVELS, level_title, pooled};
+use crate::methods::shared::levels::{MERGE_LEVELS, level_title, name_title, pooled};
 use crate::methods::shared::rows::AnalysisRows;
 use crate::methods::shared::settings::{BY, REFERENCE};
 use crate::plan::OptionValue;
@@ -17,6 +15,31 @@ pub struct Grouping {
     pub groups: Vec<ByGroup>,
     /// Each row's position in `groups`.
     pub of_row: Vec<usize>,
+    /// Each known group's level of each variable.
+    pub levels: Vec<Vec<GroupLevel>>,
+}
+
+/// Groups are in the order of their levels.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct GroupLevel {
+    rank: i64,
+    pub key: String,
+    title: String,
+}
+
+impl GroupLevel {
+    pub fn new(rank: i64, name: String) -> GroupLevel {
+        GroupLevel { rank, title: name_title(&name), key: name }
+    }
+
+    fn of(variable: &Variable, category: &Category, position: usize) -> GroupLevel {
+        let level = &category.levels[position];
+        let title = match variable.values {
+            Values::Condition(_) => format!("{}: {}", variable.label, level.name),
+            _ => level_title(level),
+        };
+        GroupLevel { rank: position as i64, key: level.name.clone(), title }
+    }
 }
 
 #[derive(Clone)]
@@ -31,13 +54,10 @@ impl ByGroup {
         ByGroup { key: "all".to_owned(), title: "All".to_owned(), is_known: true }
     }
 
-    fn of_levels(variables: &[&Variable], levels: &[&Level]) -> ByGroup {
-        let titles = variables.iter().zip(levels).map(|(variable, level)| match variable.values {
-            Values::Condition(_) => format!("{}: {}", variable.label, level.name),
-            _ => level_title(level),
-        });
-        let key = Vec::from_iter(levels.iter().map(|level| level.name.as_str())).join(", ");
-        ByGroup { key, title: Vec::from_iter(titles).join(", "), is_known: true }
+    pub fn of_levels(levels: &[GroupLevel]) -> ByGroup {
+        let key = Vec::from_iter(levels.iter().map(|level| level.key.as_str())).join(", ");
+        let title = Vec::from_iter(levels.iter().map(|level| level.title.as_str())).join(", ");
+        ByGroup { key, title, is_known: true }
     }
 }
 
@@ -62,7 +82,11 @@ impl Grouping {
 
     /// Everyone in the one group `all`.
     pub fn single(frame: &Frame) -> Grouping {
-        Grouping { groups: vec![ByGroup::all()], of_row: vec![0; frame.rows()] }
+        Grouping {
+            groups: vec![ByGroup::all()],
+            of_row: vec![0; frame.rows()],
+            levels: vec![Vec::new()],
+        }
     }
 
     /// One variable gives a group for each of its levels; several, for each combination that occurs.
@@ -77,25 +101,19 @@ impl Grouping {
         let categories = variables.iter().filter_map(|variable| in_order(input, variable));
         let categories: Vec<Category> =
             categories.map(|category| pooled(category, frame, input.policy)).collect();
-        let combinations = (0..frame.rows()).map(|row| -> Option<Vec<usize>> {
-            categories.iter().map(|by| by.level_of(row).filter(|_| is_used(row))).collect()
-        });
-        let mut positions: BTreeMap<Vec<usize>, usize> = match categories.as_slice() {
+        let found = match categories.as_slice() {
             [] => return Ok(Grouping::default()),
-            [only] => (0..only.levels.len()).map(|level| (vec![level], 0)).collect(),
-            _ => combinations.clone().flatten().map(|levels| (levels, 0)).collect(),
+            [only] => Some(each_level(only, is_used)).filter(|(levels, _)| levels.len() <= limit),
+            _ => combinations(&Vec::from_iter(&categories), is_used, limit),
         };
-        if positions.len() > limit {
-            return Err(input.past_limit(BY.name, "groups", limit, MERGE_LEVELS));
-        }
-        let mut groups = Vec::new();
-        for (levels, position) in &mut positions {
-            *position = groups.len();
-            let levels = categories.iter().zip(levels).map(|(by, level)| &by.levels[*level]);
-            groups.push(ByGroup::of_levels(&variables, &Vec::from_iter(levels)));
-        }
-        let of_row = combinations.map(|levels| levels.map_or(groups.len(), |key| positions[&key]));
-        Ok(Grouping { of_row: of_row.collect(), groups })
+        let (positions, of_row) =
+            found.ok_or_else(|| input.past_limit(BY.name, "groups", limit, MERGE_LEVELS))?;
+        let levels = Vec::from_iter(positions.into_iter().map(|positions| {
+            let parts = variables.iter().zip(&categories).zip(positions);
+            Vec::from_iter(parts.map(|((variable, by), at)| GroupLevel::of(variable, by, at)))
+        }));
+        let groups = levels.iter().map(|levels| ByGroup::of_levels(levels)).collect();
+        Ok(Grouping { groups, of_row, levels })
     }
 
     /// The members of each class, for one group after another.
@@ -136,6 +154,55 @@ impl Grouping {
     pub fn known<'s, T>(&'s self, all: &'s [T]) -> impl Iterator<Item = &'s T> {
         self.groups.iter().zip(all).filter(|(group, _)| group.is_known).map(|(_, value)| value)
     }
+}
+
+/// Lists of levels, in order, and each row's position among them. A row that is not in use, or
+/// lacks a value, has the position after the last.
+pub type Combinations = (Vec<Vec<usize>>, Vec<usize>);
+
+fn each_level(category: &Category, is_used: impl Fn(usize) -> bool) -> Combinations {
+    let count = category.levels.len();
+    let of_row = (0..category.values.len())
+        .map(|row| category.level_of(row).filter(|_| is_used(row)).unwrap_or(count));
+    ((0..count).map(|level| vec![level]).collect(), of_row.collect())
+}
+
+/// Those that occur, unless they are more than `limit`.
+pub fn combinations(
+    categories: &[&Category],
+    is_used: impl Fn(usize) -> bool,
+    limit: usize,
+) -> Option<Combinations> {
+    const NONE: usize = usize::MAX;
+    let is_known = |row| is_used(row) && categories.iter().all(|by| by.level_of(row).is_some());
+    let rows = 0..categories.first()?.values.len();
+    let mut of_row = Vec::from_iter(rows.map(|row| if is_known(row) { 0 } else { NONE }));
+    let mut found = vec![Vec::new()];
+    for category in categories {
+        // For each earlier combination, the position that it has with each level.
+        let mut positions = vec![Vec::new(); found.len()];
+        let level_of = |row| category.level_of(row).unwrap_or(0);
+        let mut count = 0;
+        for (row, earlier) in of_row.iter().enumerate().filter(|(_, at)| **at != NONE) {
+            positions[*earlier].resize(category.levels.len(), NONE);
+            count +=
+                usize::from(std::mem::replace(&mut positions[*earlier][level_of(row)], 0) != 0);
+            (count <= limit).then_some(())?;
+        }
+        let mut longer = Vec::new();
+        for (earlier, positions) in found.iter().zip(&mut positions) {
+            for (level, position) in positions.iter_mut().enumerate().filter(|(_, at)| **at == 0) {
+                *position = longer.len();
+                longer.push([&earlier[..], &[level]].concat());
+            }
+        }
+        for (row, position) in of_row.iter_mut().enumerate().filter(|(_, at)| **at != NONE) {
+            *position = positions[*position][level_of(row)];
+        }
+        found = longer;
+    }
+    of_row.iter_mut().for_each(|position| *position = found.len().min(*position));
+    Some((found, of_row))
 }
 
 /// A variable's levels, with the reference first. A category has that order already.

@@ -11,6 +11,7 @@ pub mod items;
 pub mod levels;
 pub mod paths;
 pub mod person_years;
+pub mod rates;
 pub mod roc;
 pub mod rows;
 pub mod settings;

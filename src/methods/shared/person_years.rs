@@ -22,7 +22,7 @@ pub fn person_years_by(
     let days = totals_by(input.frame, classes, |row| {
         Some((class_of(row)?, f64::from(times[row].end - times[row].start)))
     });
-    days.into_iter().map(|time| PersonYears { time, year: DAYS_A_YEAR }).collect()
+    days.into_iter().map(PersonYears::from_days).collect()
 }
 
 /// From a total that is in years.
@@ -33,6 +33,10 @@ impl From<PersonTotal> for PersonYears {
 }
 
 impl PersonYears {
+    pub fn from_days(time: PersonTotal) -> PersonYears {
+        PersonYears { time, year: DAYS_A_YEAR }
+    }
+
     /// Where few are censored, time at risk tells the size of a group and its number of events.
     pub fn write(&self, draft: &mut Draft, size: CountId, events: CountId) -> CellId {
         self.time.write(draft, self.year, size, events)

@@ -28,13 +28,21 @@ pub fn totals_by(
 }
 
 impl PersonTotal {
-    fn add(&mut self, person: u32, part: f64) {
+    /// A person's parts must come together.
+    #[inline]
+    pub fn add(&mut self, person: u32, part: f64) {
         if self.latest.0 != person {
             self.earlier_squares = self.sum_of_squares();
             self.latest = (person, 0.0);
         }
         self.latest.1 += part;
         self.sum += part;
+    }
+
+    /// Adds the parts of other people.
+    pub fn merge(&mut self, other: &PersonTotal) {
+        self.earlier_squares += other.sum_of_squares();
+        self.sum += other.sum;
     }
 
     /// Of all people's parts.

@@ -5,7 +5,7 @@ use crate::base::decimal::show;
 use crate::results::{CellId, Curves, Published};
 
 /// Each series differs in dash as well as colour, for print in black and white.
-const STYLES: [(&str, &str); 8] = [
+pub(super) const STYLES: [(&str, &str); 8] = [
     (BLUE, "none"),
     (ORANGE, "7 3"),
     ("#2e7d5b", "2 2.5"),

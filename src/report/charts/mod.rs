@@ -9,6 +9,7 @@ mod flow;
 mod funnel;
 mod histograms;
 mod intervals;
+mod lines;
 mod matrix;
 mod network;
 mod overlap;
@@ -39,6 +40,7 @@ pub(super) fn draw(chart: &Chart, caption: &str, published: &Published) -> Optio
         Chart::Sankey(sankey) => sankey::draw(sankey, published, &mut canvas)?,
         Chart::Histograms(histograms) => histograms::draw(histograms, published, &mut canvas),
         Chart::Curves(curves) => curves::draw(curves, published, &mut canvas)?,
+        Chart::Lines(lines) => lines::draw(lines, published, &mut canvas)?,
         Chart::Balance(rows) => balance::draw(rows, published, &mut canvas)?,
         Chart::Overlap(overlap) => overlap::draw(overlap, published, &mut canvas)?,
         Chart::Timeline(bars) => timeline::draw(bars, &mut canvas),

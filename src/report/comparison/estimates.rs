@@ -10,7 +10,7 @@ use crate::results::changes::{ResultsComparison, RowChange};
 const LEAST_MOVE: f64 = 0.01;
 const LARGE_MOVE: f64 = 0.1;
 /// Each with its bounds.
-const ESTIMATES: [(&str, [&str; 2]); 14] = [
+const ESTIMATES: [(&str, [&str; 2]); 16] = [
     ("odds_ratio", ["lower", "upper"]),
     ("hazard_ratio", ["lower", "upper"]),
     ("rate_ratio", ["lower", "upper"]),
@@ -18,6 +18,8 @@ const ESTIMATES: [(&str, [&str; 2]); 14] = [
     ("difference", ["difference_lower", "difference_upper"]),
     ("ror", ["ror_lower", "ror_upper"]),
     ("rate", ["lower", "upper"]),
+    ("smr", ["smr_lower", "smr_upper"]),
+    ("annual_percent_change", ["lower", "upper"]),
     ("percent", ["lower", "upper"]),
     ("risk", ["lower", "upper"]),
     ("days", ["lower", "upper"]),
@@ -44,7 +46,7 @@ fn line(change: &RowChange, comparison: &ResultsComparison) -> Option<ChangeLine
             .all(|field| old.contains_key(**field) && new.contains_key(**field))
     })?;
     let no_effect = match name {
-        "difference" | "coefficient" => Some(0.0),
+        "difference" | "coefficient" | "annual_percent_change" => Some(0.0),
         _ => (is_ratio(name) && name != bounds[0]).then_some(1.0),
     };
     let excludes_none = [old, new].map(|cells| {

@@ -4,7 +4,7 @@ use super::claims::{self, ResultsByName};
 use crate::base::diagnostic::Diagnostic;
 use crate::frame::Attrition;
 use crate::methods;
-use crate::plan::{CohortId, OutlinePart};
+use crate::plan::{CohortId, OutlinePart, Plan};
 use crate::results::{self, Document, DocumentPart, Draft, Place, Provenance, Published};
 use crate::run::study::Study;
 use crate::run::study::listing::{origins, sha256};
@@ -52,7 +52,7 @@ pub(super) fn document(
             version: env!("CARGO_PKG_VERSION"),
             seed: plan.extraction.seed,
             params: plan.params.clone(),
-            study_files: files.collect(),
+            study_files: files.chain(standard_files(plan)).collect(),
             code_lists: lists.collect(),
             data_digest,
             is_simulated: site.is_simulated,
@@ -63,6 +63,17 @@ pub(super) fn document(
         origins: origins(plan, listings),
         listings: listings.iter().map(|(_, file)| file.clone()).collect(),
     }
+}
+
+/// A repeated name gets a number, as that of a study file does.
+fn standard_files(plan: &Plan) -> Vec<(String, String)> {
+    let files = Vec::from_iter(plan.standard_files());
+    let numbered =
+        files.chunk_by(|one, other| one.0 == other.0).flat_map(|same| same.iter().zip(1..));
+    Vec::from_iter(numbered.map(|((name, hash), number)| match number {
+        1 => (name.clone(), hash.clone()),
+        _ => (format!("{name} ({number})"), hash.clone()),
+    }))
 }
 
 fn in_order(

@@ -6,11 +6,14 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use sha2::{Digest, Sha256};
 
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::{SourceId, Sources};
+use crate::base::text::hexadecimal;
 use crate::compile::Workspace;
-use crate::data::{Location, read_code_list};
+use crate::data::{Location, read_cells, read_code_list};
+use crate::plan::FileColumns;
 use crate::syntax::tree::Word;
 
 const LARGEST_TEXT: u64 = 4 << 20;
@@ -153,6 +156,20 @@ impl Workspace for StudyFiles {
     fn read_text(&self, path: &Word) -> Result<String, Diagnostic> {
         self.remember(path);
         read_text(&self.resolve(path), LARGEST_INPUT)
+    }
+
+    fn read_columns(&self, path: &Word, columns: &[String]) -> Result<FileColumns, Diagnostic> {
+        self.remember(path);
+        let rows = read_cells(self.folder(path), &path.text, columns, path.span)?;
+        let mut bytes = std::fs::read(self.resolve(path)).map_err(|error| {
+            Diagnostic::error(format!("cannot read `{}` as one file: {error}", path.text))
+                .at(path.span)
+        })?;
+        // As a study's, so that a checkout on Windows has the same hash.
+        if let Ok(text) = str::from_utf8(&bytes) {
+            bytes = text.replace("\r\n", "\n").into_bytes();
+        }
+        Ok(FileColumns { rows, sha256: hexadecimal(&Sha256::digest(bytes)) })
     }
 
     fn read_codes(&self, path: &Word, column: &str) -> Result<Vec<String>, Diagnostic> {

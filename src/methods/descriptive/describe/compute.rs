@@ -58,7 +58,7 @@ pub(super) fn compute<'a>(input: &Input<'a>) -> Result<DescribeResults<'a>, Diag
         };
         variables.push(DescribedVariable { variable, summary, comparison });
     }
-    let Grouping { groups, of_row } = &columns.grouping;
+    let Grouping { groups, of_row, .. } = &columns.grouping;
     let observations = columns.observations(|row| of_row.get(row).copied());
     let weighted_shares = observations.and_then(|all| weighted_shares(&all[0], groups.len()));
     let sizes = columns.grouping.tally_columns(frame, 1, |_| Some(0));

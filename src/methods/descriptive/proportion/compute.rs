@@ -4,14 +4,17 @@ use crate::base::decimal::compare;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::members::Members;
 use crate::methods::descriptive::design::{SurveyDesign, weighted_shares};
-use crate::methods::shared::groups::{ByGroup, Grouping};
+use crate::methods::shared::dependence::{Dependence, MatchedSets};
+use crate::methods::shared::groups::ByGroup;
 use crate::methods::shared::input::Input;
+use crate::methods::shared::rates::groups::RateGroups;
+use crate::methods::shared::rates::lexis::GroupedRows;
+use crate::methods::shared::rates::results::RateResults;
+use crate::methods::shared::rates::settings::STANDARDISE;
 use crate::methods::shared::rows::RowCounts;
 use crate::methods::shared::yes_or_no;
 use crate::stats::summary::effective_wilson;
 use crate::stats::weighted::{self, Observation};
-
-const MOST_GROUPS: usize = 2000;
 
 pub(super) struct ProportionResults<'a> {
     pub outcome: &'a str,
@@ -21,6 +24,9 @@ pub(super) struct ProportionResults<'a> {
     pub design: Option<SurveyDesign>,
     pub by_group: Vec<GroupShare>,
     pub overall: GroupShare,
+    pub groups: RateGroups<'a>,
+    /// Where shares are standardised, or have a trend.
+    pub rates: Option<RateResults>,
 }
 
 /// Shares run from 0 to 1.
@@ -38,21 +44,29 @@ pub(super) struct GroupShare {
 
 pub(super) fn compute<'a>(input: &Input<'a>) -> Result<ProportionResults<'a>, Diagnostic> {
     let (outcome, rows) = yes_or_no::classify(input)?;
-    let grouping = Grouping::of_used(input, &rows, MOST_GROUPS)?;
+    let groups = RateGroups::new(input, &rows)?;
+    let grouping = groups.of_entries(input, &rows);
     let design = SurveyDesign::of(input);
     let outcome_of = |row: usize| rows.case_of(row).map(usize::from);
     let sizes = grouping.tally_columns(input.frame, 1, |row| outcome_of(row).map(|_| 0));
     let outcomes = grouping.tally_columns(input.frame, 2, outcome_of);
     let columns = design.as_ref().map(|design| design.columns(&grouping, outcome_of));
-    let groups = [ByGroup::all()].into_iter().chain(grouping.groups).zip(sizes).enumerate();
-    let mut by_group = Vec::from_iter(groups.map(|(at, (group, size))| {
+    let shares = [ByGroup::all()].into_iter().chain(grouping.groups).zip(sizes).enumerate();
+    let mut by_group = Vec::from_iter(shares.map(|(at, (group, size))| {
         let observations = columns.as_ref().map(|columns| columns[at].as_slice());
         share_of(input, group, size, &outcomes[2 * at..][..2], observations)
     }));
     let overall = by_group.remove(0);
     let caveat = yes_or_no::time_caveat(input, &rows);
+    let is_standardised = input.frame.variables(STANDARDISE.name).next().is_some();
+    let rates = (is_standardised || groups.has_trend()).then(|| {
+        let dependence =
+            &Dependence::new(input, &rows.used, input.has_repeats(), MatchedSets::Clusters);
+        GroupedRows { input, rows: &rows, groups: &groups, dependence }.estimate()
+    });
+    let rates = rates.transpose()?;
     let rows = rows.count(input.frame);
-    Ok(ProportionResults { outcome, rows, caveat, design, by_group, overall })
+    Ok(ProportionResults { outcome, rows, caveat, design, by_group, overall, groups, rates })
 }
 
 /// With weights or clusters there are `observations`, each entry's outcome as 0 or 1. The interval

@@ -1,11 +1,12 @@
-//! `proportion`: the share with an outcome in each group, against a target.
+//! `proportion`: the share with an outcome in each group or period, crude and standardised, and against a target.
 
 mod compute;
 mod present;
 
 use crate::base::diagnostic::Diagnostic;
 use crate::methods::shared::input::{Input, Method};
-use crate::methods::shared::settings::BY;
+use crate::methods::shared::rates::settings::*;
+use crate::methods::shared::settings::{BY, REFERENCE};
 use crate::methods::shared::yes_or_no::{CENSORED, OUTCOME};
 use crate::plan::{OptionType, Role, Setting, Signature, Varied, Yields};
 use crate::results::Draft;
@@ -24,6 +25,13 @@ pub static PROPORTION: Method = Method {
                 meaning: "the share that each group should reach",
             },
             CENSORED,
+            PERIOD,
+            REFERENCE,
+            STANDARDISE,
+            AGE_GROUPS,
+            Setting::count(PER, 100, "the number of people that rates are given for"),
+            TO,
+            EXPECTED,
         ],
         at_least_one: &[&["outcome"]],
         yields: Yields {
@@ -37,17 +45,29 @@ pub static PROPORTION: Method = Method {
                         "percent",
                         "lower",
                         "upper",
+                        "rate",
+                        "rate_lower",
+                        "rate_upper",
                         "meets_target",
                         "verdict",
                         "effective_n",
                         "reason",
                     ],
                 ),
+                STANDARDISED_TABLE,
+                TREND_TABLE,
+                STANDARDISED_TREND_TABLE,
                 ("vary", &["percent", "lower", "upper", "n", "events"]),
+                VARY_STANDARDISED,
+                VARY_SMR,
+                VARY_TREND,
+                VARY_STANDARDISED_TREND,
             ],
         },
         takes_weights: true,
         varied: Varied { table: "groups", estimate: Some(("Percent", false)) },
+        varied_differences: FURTHER_VARIED,
+        optional_tables: OPTIONAL_TABLES,
         ..Signature::DEFAULT
     },
     run,

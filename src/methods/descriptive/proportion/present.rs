@@ -1,11 +1,13 @@
-//! The table of shares, and their funnel plot.
+//! The table of shares, and their lines over time or their funnel plot.
 
 use super::compute::{GroupShare, ProportionResults};
 use crate::base::decimal::show;
 use crate::methods::descriptive::design::{SurveyDesign, percents};
 use crate::methods::shared::dependence::FEW_CLUSTERS;
-use crate::methods::shared::groups::by_words;
 use crate::methods::shared::input::{Input, caution};
+use crate::methods::shared::rates::present::{RateCells, RateExhibits};
+use crate::methods::shared::rates::settings::{PER, STANDARDISE};
+use crate::methods::shared::rates::words::unit;
 use crate::phrase;
 use crate::results::*;
 use crate::stats::Z_95;
@@ -22,20 +24,11 @@ pub(super) fn present(input: &Input, results: &ProportionResults, draft: &mut Dr
     let start = phrase!["Of ", population, ", ", outcomes[1], format!(" have “{outcome}”.")];
     draft.show(phrase![start, aim.unwrap_or_default(), totals.left_out, caveat]);
 
-    let subject = format!("“{outcome}”{}", by_words(input));
-    let (caption, estimates): (_, &[&str]) = match design.map(SurveyDesign::is_weighted) {
-        Some(true) => ("Weighted share", &["Effective n", "Weighted % (95% CI)"]),
-        Some(false) => ("Share", &["Effective n", "% (95% CI)"]),
-        None => ("Share", &["% (95% CI)"]),
-    };
-    let headings = ["Group", "n", "With the outcome"].iter().chain(estimates).copied();
-    let headings = headings.chain(target.map(|_| "Against the target"));
-    let mut grid = Grid::new(format!("{caption} with {subject}."), headings);
-    let mut points = Vec::new();
-    for row in record_groups(results, totals.n, outcomes, draft) {
-        let point = row.record(design.is_some(), target, draft, &mut grid);
-        points.push((row.share.group.title.clone(), point));
-    }
+    let subject = format!("“{outcome}”{}", results.groups.by_words(input));
+    let mut grid = empty_grid(input, design, &subject);
+    let rows = record_groups(results, totals.n, outcomes, draft);
+    let plotted = rows.iter().map(|row| row.record(input, design.is_some(), draft, &mut grid));
+    let plotted = Vec::from_iter(plotted);
     if totals.size.rows == 0 {
         return draft.show(caution(format!("There are no shares, because {}.", input.why_empty())));
     }
@@ -44,18 +37,64 @@ pub(super) fn present(input: &Input, results: &ProportionResults, draft: &mut Dr
         draft.show(caution(FEW_CLUSTERS));
     }
     draft.show(grid);
-    if let Some((_, [_, overall])) = points.pop().filter(|_| points.len() > 1) {
-        let axis =
-            if design.is_some() { "Effective size of the group" } else { "Size of the group" };
-        let is_weighted = design.is_some_and(SurveyDesign::is_weighted);
-        let shares = if is_weighted { " Shares are weighted." } else { "" };
-        let centre = if target.is_some() { "the target" } else { "the overall share" };
-        let caption = format!(
-            "Funnel plot of {subject}.{shares} By chance alone, 95% and 99.8% of groups at {centre} would lie within the curves."
-        );
-        let chart = Funnel { target: target.map(|target| 100.0 * target), overall, axis, points };
-        draft.show(Figure { name: "funnel", caption: caption.into(), chart: Chart::Funnel(chart) });
+    let exhibits = results.rates.as_ref().map(|rates| RateExhibits {
+        input,
+        groups: &results.groups,
+        results: rates,
+        cells: rows.iter().map(ShareRow::cells).collect(),
+        subject: format!("share with “{outcome}”"),
+    });
+    let has_lines = exhibits.as_ref().is_some_and(|exhibits| {
+        let intervals = Vec::from_iter(plotted.iter().map(|cells| Some(cells.interval)));
+        let axis = unit_of_rates(input).map_or("Percent".to_owned(), |unit| format!("Rate {unit}"));
+        exhibits.plot_lines("groups", &exhibits.title(""), &axis, &intervals, draft)
+    });
+    if !has_lines || target.is_some() {
+        let titles = rows.iter().map(|row| row.share.group.title.clone());
+        let points = titles.zip(plotted.iter().map(|cells| cells.funnel_point));
+        show_funnel(points.collect(), &subject, design, target, draft);
     }
+    if let Some(exhibits) = exhibits {
+        exhibits.show_standardised(draft);
+        exhibits.show_trends(draft);
+    }
+}
+
+/// `per 100,000`, where shares are also given in another unit than percent.
+fn unit_of_rates(input: &Input) -> Option<String> {
+    (input.analysis.count(PER) != 100).then(|| unit(input.analysis))
+}
+
+fn empty_grid(input: &Input, design: Option<&SurveyDesign>, subject: &str) -> Grid {
+    let (caption, estimates): (_, &[&str]) = match design.map(SurveyDesign::is_weighted) {
+        Some(true) => ("Weighted share", &["Effective n", "Weighted % (95% CI)"]),
+        Some(false) => ("Share", &["Effective n", "% (95% CI)"]),
+        None => ("Share", &["% (95% CI)"]),
+    };
+    let rate = unit_of_rates(input).map(|unit| format!("Rate {unit} (95% CI)"));
+    let headings = ["Group", "n", "With the outcome"].iter().chain(estimates).copied();
+    let target = input.analysis.number("target").map(|_| "Against the target");
+    Grid::new(format!("{caption} with {subject}."), headings.chain(rate.as_deref()).chain(target))
+}
+
+/// The last point is that of all.
+fn show_funnel(
+    mut points: Vec<(String, [CellId; 2])>,
+    subject: &str,
+    design: Option<&SurveyDesign>,
+    target: Option<f64>,
+    draft: &mut Draft,
+) {
+    let Some((_, [_, overall])) = points.pop().filter(|_| points.len() > 1) else { return };
+    let axis = if design.is_some() { "Effective size of the group" } else { "Size of the group" };
+    let is_weighted = design.is_some_and(SurveyDesign::is_weighted);
+    let shares = if is_weighted { " Shares are weighted." } else { "" };
+    let centre = if target.is_some() { "the target" } else { "the overall share" };
+    let caption = format!(
+        "Funnel plot of {subject}.{shares} By chance alone, 95% and 99.8% of groups at {centre} would lie within the curves."
+    );
+    let chart = Funnel { target: target.map(|target| 100.0 * target), overall, axis, points };
+    draft.show(Figure { name: "funnel", caption: caption.into(), chart: Chart::Funnel(chart) });
 }
 
 /// The rows of the groups, and then that of all, whose counts are `total` and `outcomes`.
@@ -99,8 +138,15 @@ fn add_notes(input: &Input, design: Option<&SurveyDesign>, grid: &mut Grid) {
     }
     grid.note(match input.sample {
         Some(_) => "Nothing is adjusted for, beyond what the sample was matched or weighted on.",
+        None if input.frame.variables(STANDARDISE.name).next().is_some() => "These shares are crude.",
         None => "Groups may differ in their patients as well as in their care; nothing is adjusted for that.",
     });
+}
+
+struct PlottedShare {
+    /// The size and the percentage.
+    funnel_point: [CellId; 2],
+    interval: [CellId; 3],
 }
 
 struct ShareRow<'a> {
@@ -117,14 +163,28 @@ impl<'a> ShareRow<'a> {
         ShareRow { share, size, outcomes, basis }
     }
 
-    /// Gives the cells of the size and the percentage that the funnel plots.
+    fn cells(&self) -> RateCells {
+        let group = self.share.group.clone();
+        RateCells { group, size: self.size, events: self.outcomes[1], basis: self.basis.clone() }
+    }
+
+    /// The share and its limits, in the unit of `per:`.
+    fn rate(&self, per: u64, draft: &mut Draft) -> [CellId; 3] {
+        let GroupShare { size, outcomes, weighted_shares, limits, .. } = self.share;
+        let counted = outcomes[1].rows as f64 / size.rows as f64;
+        let share = weighted_shares.as_ref().map_or(counted, |shares| shares[1]);
+        let shares = [Some(share), limits.map(|it| it[0]), limits.map(|it| it[1])];
+        let rates = shares.map(|share| Some(share? * per as f64));
+        draft.interval(rates, Scale::Amount, size.people, Format::Ratio, &self.basis)
+    }
+
     fn record(
         &self,
+        input: &Input,
         has_design: bool,
-        target: Option<f64>,
         draft: &mut Draft,
         grid: &mut Grid,
-    ) -> [CellId; 2] {
+    ) -> PlottedShare {
         let ShareRow { share, size, ref outcomes, ref basis } = *self;
         let se = share.limits.map_or(0.0, |[lower, upper]| 100.0 * (upper - lower) / (2.0 * Z_95));
         let uncertainty = Uncertainty { se, people: share.size.people };
@@ -143,6 +203,11 @@ impl<'a> ShareRow<'a> {
         let mut shown = Vec::from_iter(cells.iter().map(|(_, cell)| phrase![*cell]));
         shown.push(Phrase::interval([percent, lower, upper], Scale::Amount));
         cells.extend([("percent", percent), ("lower", lower), ("upper", upper)]);
+        let rate = unit_of_rates(input).map(|_| self.rate(input.analysis.count(PER), draft));
+        if let Some(rate) = rate {
+            cells.extend(["rate", "rate_lower", "rate_upper"].into_iter().zip(rate));
+            shown.push(Phrase::interval(rate, Scale::Amount));
+        }
         if share.limits.is_none() {
             let reason = match share.size.rows {
                 0 => "no one is in the group",
@@ -150,7 +215,7 @@ impl<'a> ShareRow<'a> {
             };
             cells.push(("reason", draft.text(reason, basis)));
         }
-        if let Some((target, meets)) = target.zip(share.meets_target) {
+        if let Some((target, meets)) = input.analysis.number("target").zip(share.meets_target) {
             let verdict = match share.limits {
                 Some([low, _]) if meets && low > target => draft.text("clearly above", basis),
                 Some([_, high]) if !meets && high < target => draft.text("clearly below", basis),
@@ -162,6 +227,9 @@ impl<'a> ShareRow<'a> {
         }
         draft.row("groups", &share.group.key, cells);
         grid.row(share.group.title.as_str(), shown);
-        [effective.unwrap_or(size.into()), percent]
+        PlottedShare {
+            funnel_point: [effective.unwrap_or(size.into()), percent],
+            interval: rate.unwrap_or([percent, lower, upper]),
+        }
     }
 }

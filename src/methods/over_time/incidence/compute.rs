@@ -1,21 +1,24 @@
 //! Each group's events, time at risk and rate.
 
-use crate::base::day::DAYS_A_YEAR;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::members::Members;
 use crate::methods::shared::dependence::{Dependence, MatchedSets};
-use crate::methods::shared::groups::{ByGroup, Grouping, is_grouped};
+use crate::methods::shared::groups::ByGroup;
 use crate::methods::shared::input::Input;
 use crate::methods::shared::person_years::{PersonYears, person_years_by};
+use crate::methods::shared::rates::groups::RateGroups;
+use crate::methods::shared::rates::lexis::GroupedRows;
+use crate::methods::shared::rates::results::RateResults;
+use crate::methods::shared::rates::settings::PER;
 use crate::methods::shared::rows::{AnalysisRows, RowCounts};
 use crate::stats::rates::RateInterval;
 
-const MOST_GROUPS: usize = 2000;
-
-pub(super) struct IncidenceResults {
+pub(super) struct IncidenceResults<'a> {
     pub rows: RowCounts,
     pub dependence: Dependence,
     pub method: RateInterval,
+    pub groups: RateGroups<'a>,
+    pub rates: RateResults,
     pub by_group: Vec<GroupRate>,
     pub overall: GroupRate,
 }
@@ -25,47 +28,46 @@ pub(super) struct GroupRate {
     pub size: Members,
     pub events: Members,
     pub person_years: PersonYears,
-    /// The rate per 1,000 person-years, and its 95% limits.
+    /// The rate in the unit of `per:`, and its 95% limits.
     pub interval: [Option<f64>; 3],
 }
 
-pub(super) fn compute(input: &Input) -> Result<IncidenceResults, Diagnostic> {
+pub(super) fn compute<'a>(input: &Input<'a>) -> Result<IncidenceResults<'a>, Diagnostic> {
     let rows = AnalysisRows::at_risk(input);
-    let grouping = Grouping::of_used(input, &rows, MOST_GROUPS)?;
+    let groups = RateGroups::new(input, &rows)?;
     let counts = rows.count(input.frame);
-    let dependence =
+    let mut dependence =
         Dependence::new(input, &rows.used, counts.has_repeats(), MatchedSets::Clusters);
     let method = match dependence.weights {
         Some(_) => RateInterval::Weighted,
         None if counts.has_repeats() || input.follow_up().repeats => RateInterval::Clustered,
         None => RateInterval::Exact,
     };
-    let rates_of = |grouping| rates(input, &rows, grouping, &dependence, method);
-    let by_group = if is_grouped(input) { rates_of(grouping) } else { Vec::new() };
-    let overall = rates_of(Grouping::single(input.frame)).remove(0);
-    Ok(IncidenceResults { rows: counts, dependence, method, by_group, overall })
-}
-
-fn rates(
-    input: &Input,
-    rows: &AnalysisRows,
-    grouping: Grouping,
-    dependence: &Dependence,
-    method: RateInterval,
-) -> Vec<GroupRate> {
-    let sizes = grouping.tally(input.frame, 1, |row| rows.case_of(row).map(|_| 0));
-    let events = rows.tally_events(input.frame, sizes.len(), |row| Some(grouping.of_row[row]));
-    let person_years =
-        person_years_by(input, sizes.len(), |row| rows.case_of(row).map(|_| grouping.of_row[row]));
-    let clusters = dependence.clusters.as_deref();
-    let spells = rows.spells(input, dependence.weights.as_deref()).into_iter().enumerate();
-    let spells = spells.map(|(at, spell)| (clusters.map_or(0, |clusters| clusters[at]), spell));
-    let groups = grouping.partition(rows, spells).into_iter().zip(grouping.groups).enumerate();
-    Vec::from_iter(groups.map(|(at, (mut spells, group))| GroupRate {
-        group,
-        size: sizes[at].clone(),
-        events: events[at].clone(),
-        person_years: person_years[at].clone(),
-        interval: method.daily_rate(&mut spells).map(|daily| Some(daily? * 1000.0 * DAYS_A_YEAR)),
-    }))
+    if let RateInterval::Exact = method {
+        dependence.clusters = None;
+        dependence.errors.clear();
+    }
+    let rates = GroupedRows { input, rows: &rows, groups: &groups, dependence: &dependence };
+    let rates = rates.estimate()?;
+    let interval = |group: usize| {
+        let (total, variance) = rates.crude[group];
+        let per = input.analysis.count(PER) as f64;
+        method.rate(total.events, total.time, variance).map(|rate| Some(rate? * per))
+    };
+    let shown = groups.groups.iter().zip(&rates.counts).filter(|_| groups.is_grouped);
+    let by_group = Vec::from_iter(shown.enumerate().map(|(at, (group, counts))| GroupRate {
+        group: group.clone(),
+        size: counts.size.clone(),
+        events: counts.events.clone(),
+        person_years: PersonYears::from_days(counts.days.clone()),
+        interval: interval(at),
+    }));
+    let overall = GroupRate {
+        group: ByGroup::all(),
+        size: counts.used.clone(),
+        events: counts.events.clone(),
+        person_years: person_years_by(input, 1, |row| rows.case_of(row).map(|_| 0)).remove(0),
+        interval: interval(groups.groups.len()),
+    };
+    Ok(IncidenceResults { rows: counts, dependence, method, groups, rates, by_group, overall })
 }

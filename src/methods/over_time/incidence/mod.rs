@@ -1,12 +1,13 @@
-//! `incidence`: events per 1,000 person-years, with exact Poisson intervals.
+//! `incidence`: events over person-time, crude and standardised, by group and by calendar period.
 
 mod compute;
 mod present;
 
 use crate::base::diagnostic::Diagnostic;
 use crate::methods::shared::input::{Input, Method};
-use crate::methods::shared::settings::{BY, FOLLOWED_OUTCOME, SPLIT};
-use crate::plan::{Signature, Varied, Yields};
+use crate::methods::shared::rates::settings::*;
+use crate::methods::shared::settings::{BY, FOLLOWED_OUTCOME, REFERENCE, SPLIT};
+use crate::plan::{Setting, Signature, Varied, Yields};
 use crate::results::Draft;
 
 pub static INCIDENCE: Method = Method {
@@ -14,18 +15,38 @@ pub static INCIDENCE: Method = Method {
         name: "incidence",
         summary: "Rates of an outcome",
         technique: "estimated incidence rates",
-        settings: &[FOLLOWED_OUTCOME, BY, SPLIT],
+        settings: &[
+            FOLLOWED_OUTCOME,
+            BY,
+            SPLIT,
+            PERIOD,
+            REFERENCE,
+            STANDARDISE,
+            AGE_GROUPS,
+            Setting::count(PER, 1000, "the person-years that rates are given for"),
+            TO,
+            EXPECTED,
+        ],
         at_least_one: &[&["outcome"]],
         yields: Yields {
             values: &["n", "n_incomplete", "n_not_at_risk", "events"],
             tables: &[
                 ("rates", &["n", "events", "person_years", "rate", "lower", "upper", "reason"]),
+                STANDARDISED_TABLE,
+                TREND_TABLE,
+                STANDARDISED_TREND_TABLE,
                 ("vary", &["rate", "lower", "upper", "n", "events"]),
+                VARY_STANDARDISED,
+                VARY_SMR,
+                VARY_TREND,
+                VARY_STANDARDISED_TREND,
             ],
         },
         takes_weights: true,
         takes_repeats: true,
-        varied: Varied { table: "rates", estimate: Some((present::AXIS, false)) },
+        varied: Varied { table: "rates", estimate: Some(("Rate per {per} person-years", false)) },
+        varied_differences: FURTHER_VARIED,
+        optional_tables: OPTIONAL_TABLES,
         ..Signature::DEFAULT
     },
     run,

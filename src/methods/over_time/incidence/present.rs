@@ -1,17 +1,15 @@
-//! The table of rates, and their forest plot.
+//! The table of crude rates, and what follows it.
 
 use super::compute::{GroupRate, IncidenceResults};
-use crate::base::text::join;
-use crate::methods::shared::groups::{by_words, is_grouped};
+use crate::base::text::{join, thousands};
 use crate::methods::shared::input::{Input, caution};
+use crate::methods::shared::rates::present::{RateCells, RateExhibits};
+use crate::methods::shared::rates::settings::PER;
+use crate::methods::shared::rates::words::unit;
 use crate::methods::shared::rows::partition_repeated_events;
 use crate::methods::shared::settings::{REPEATS_NOTE, SPLIT_NOTE};
 use crate::results::*;
 use crate::stats::rates::RateInterval;
-
-/// More than these would make the figure longer than a page.
-const MOST_PLOTTED: usize = 40;
-pub(super) const AXIS: &str = "Rate per 1,000 person-years";
 
 pub(super) fn present(input: &Input, results: &IncidenceResults, draft: &mut Draft) {
     let totals = results.rows.record(input, draft);
@@ -22,18 +20,33 @@ pub(super) fn present(input: &Input, results: &IncidenceResults, draft: &mut Dra
             (events, Some(others))
         }
     };
-    let mut counts = match is_grouped(input) {
+    let mut counts = match results.groups.is_grouped {
         true => record_groups(&results.by_group, [totals.n, events], others, draft),
         false => Vec::new(),
     };
     counts.push([totals.n, events]);
     draft.show(totals.occurrences(input, events));
 
-    let subject = format!("Incidence of “{}”{}", input.follow_up().label, by_words(input));
-    let headings = ["Group", "n", "Events", "Person-years", "Rate per 1,000 (95% CI)"];
-    let mut grid = Grid::new(format!("{subject}."), headings);
-    let rates = results.by_group.iter().chain([&results.overall]).zip(counts);
-    let rows = Vec::from_iter(rates.map(|(rate, ids)| record_rate(rate, ids, draft, &mut grid)));
+    let rates = || results.by_group.iter().chain([&results.overall]);
+    let cells = rates().zip(counts).map(|(rate, [size, events])| {
+        let basis = Basis { reveals: vec![events], ..Basis::resting_on([size]) };
+        RateCells { group: rate.group.clone(), size, events, basis }
+    });
+    let exhibits = RateExhibits {
+        input,
+        groups: &results.groups,
+        results: &results.rates,
+        cells: cells.collect(),
+        subject: format!("incidence of “{}”", input.follow_up().label),
+    };
+    let title = exhibits.title("");
+    let heading = format!("Rate per {} (95% CI)", thousands(input.analysis.count(PER)));
+    let mut grid =
+        Grid::new(format!("{title}."), ["Group", "n", "Events", "Person-years", &heading]);
+    let intervals = rates().zip(&exhibits.cells);
+    let intervals = Vec::from_iter(
+        intervals.map(|(rate, cells)| Some(record_rate(rate, cells, draft, &mut grid))),
+    );
     let empty = results.by_group.iter().filter(|rate| rate.size.rows == 0);
     let empty = Vec::from_iter(empty.map(|rate| &rate.group.title));
     if totals.size.rows == 0 {
@@ -43,6 +56,15 @@ pub(super) fn present(input: &Input, results: &IncidenceResults, draft: &mut Dra
         let text = format!("There is no rate for {empty}, because no one there is at risk.");
         draft.show(caution(text));
     }
+    add_notes(input, results, &mut grid);
+    draft.show(grid);
+    let axis = format!("Rate {}", unit(input.analysis));
+    exhibits.plot("rates", &title, (&axis, Scale::Amount), &intervals, draft);
+    exhibits.show_standardised(draft);
+    exhibits.show_trends(draft);
+}
+
+fn add_notes(input: &Input, results: &IncidenceResults, grid: &mut Grid) {
     let errors = &results.dependence.errors;
     grid.note(match results.method {
         RateInterval::Weighted => format!("Rates are weighted, and counts are not. CI, confidence interval on the log scale{errors}; a rate of 0, or of very few people, has none."),
@@ -52,16 +74,11 @@ pub(super) fn present(input: &Input, results: &IncidenceResults, draft: &mut Dra
     if input.follow_up().repeats {
         grid.note(REPEATS_NOTE);
     }
+    let counted = "A person counts in the n of every group that they pass through.";
     if input.frame.is_split {
-        let counted = "A person counts in the n of every group that they pass through.";
         grid.note(format!("{SPLIT_NOTE} {counted}"));
-    }
-    draft.show(grid);
-    if (2..=MOST_PLOTTED).contains(&rows.len()) {
-        let series = vec!["Rate".to_owned()];
-        let chart = Intervals::new(AXIS, Scale::Amount, series, rows);
-        let caption = format!("{subject}, with 95% confidence intervals.").into();
-        draft.show(Figure { name: "rates", caption, chart: Chart::Intervals(chart) });
+    } else if results.groups.calendar.is_some_and(|calendar| calendar.cuts_follow_up) {
+        grid.note(counted);
     }
 }
 
@@ -96,13 +113,12 @@ fn record_groups(
 
 fn record_rate(
     rate: &GroupRate,
-    [size, events]: [CountId; 2],
+    &RateCells { size, events, ref basis, .. }: &RateCells,
     draft: &mut Draft,
     grid: &mut Grid,
-) -> IntervalRow {
-    let basis = Basis { reveals: vec![events], ..Basis::resting_on([size]) };
+) -> [CellId; 3] {
     let people = rate.size.people;
-    let interval = draft.interval(rate.interval, Scale::Amount, people, Format::Ratio, &basis);
+    let interval = draft.interval(rate.interval, Scale::Amount, people, Format::Ratio, basis);
     let years = rate.person_years.write(draft, size, events);
     let shown = Phrase::interval(interval, Scale::Amount);
     grid.row(rate.group.title.as_str(), [size.into(), events.into(), years.into(), shown]);
@@ -112,5 +128,5 @@ fn record_rate(
         cells.push(("reason", draft.label("no one is at risk")));
     }
     draft.row("rates", &rate.group.key, cells);
-    IntervalRow::new(rate.group.title.clone(), vec![interval])
+    interval
 }
