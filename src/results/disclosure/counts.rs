@@ -53,11 +53,12 @@ struct CountSystem<'a> {
     most_rows: u64,
 }
 
-pub(super) fn decide(gathered: &ReportCounts, policy: Policy) -> Vec<Decision> {
+/// `order` has every count, the most important first.
+pub(super) fn decide(gathered: &ReportCounts, order: Vec<usize>, policy: Policy) -> Vec<Decision> {
     if policy.min_cell == 1 {
         return vec![Decision::Exact; gathered.counts.len()];
     }
-    let mut system = CountSystem::new(gathered, policy);
+    let mut system = CountSystem::new(gathered, order, policy);
     let mut round = 1;
     loop {
         let decisions = system.decisions(&system.solve());
@@ -69,8 +70,7 @@ pub(super) fn decide(gathered: &ReportCounts, policy: Policy) -> Vec<Decision> {
 }
 
 impl<'a> CountSystem<'a> {
-    fn new(gathered: &'a ReportCounts<'a>, policy: Policy) -> Self {
-        let order = gathered.order();
+    fn new(gathered: &'a ReportCounts<'a>, order: Vec<usize>, policy: Policy) -> Self {
         let members = Vec::from_iter(gathered.counts.iter().map(|count| count.members));
         let compared = Vec::from_iter(order.iter().copied().filter(|count| {
             gathered.counts[*count].is_shown() || policy.is_small(members[*count].people)
@@ -98,9 +98,10 @@ impl<'a> CountSystem<'a> {
             sizes,
             empty_parts: equal_parts::find(gathered, &compared, &relations, policy),
             exclusions: Exclusions::new(gathered, policy),
-            found: [relations.equations, relations.across_analyses].concat(),
+            found: [relations.equations, relations.among_few_counts].concat(),
         };
         system.mark_zeros_beside_small();
+        system.mark_zeros_within_wider();
         system.mark_zeros_of_records();
         system.mark_parts_of_small();
         system.add_empty_parts();
@@ -130,6 +131,24 @@ impl<'a> CountSystem<'a> {
             });
             if is_beside {
                 self.statuses[zero] = CountStatus::EmptyPartOfSmall;
+            }
+        }
+    }
+
+    /// If a few of a cohort have some trait, then its zeros in parts of that cohort tell where they are.
+    fn mark_zeros_within_wider(&mut self) {
+        let counts = &self.gathered.counts;
+        let population = |count: usize| Some(counts[counts[count].population?].members);
+        for same in self.gathered.same_cells() {
+            let small = same.iter().filter(|count| self.statuses[**count] == CountStatus::Small);
+            let wider = Vec::from_iter(small.filter_map(|count| population(*count)));
+            for zero in same.into_iter().filter(|count| counts[*count].has_share) {
+                if self.statuses[zero] == CountStatus::Empty
+                    && let Some(narrower) = population(zero)
+                    && wider.iter().any(|all| all.rows > narrower.rows && all.contains(narrower))
+                {
+                    self.statuses[zero] = CountStatus::EmptyPartOfSmall;
+                }
             }
         }
     }

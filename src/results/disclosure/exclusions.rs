@@ -1,6 +1,7 @@
 //! Tells whether counts add up only because a few people, whom some of them leave out, lack a trait.
 //!
 //! If as many in a cohort had a stroke as in all the data, then the two whom it excludes had none.
+//! If the treated women and men add up to all the treated, then the two of unknown sex are not treated.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -16,13 +17,20 @@ const ROUNDING_ERROR: f64 = 1e-3;
 /// The buckets of a few people.
 type FewPeople = BTreeSet<usize>;
 
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+struct SmallGroup {
+    people: FewPeople,
+    /// The least count that holds them by its definition.
+    within: usize,
+}
+
 pub(super) struct Exclusions<'a> {
     gathered: &'a ReportCounts<'a>,
     policy: Policy,
     /// For each count, the sums that it is a part of.
     sums: Vec<Vec<usize>>,
     /// For each draft, the small groups that it excludes, each with the first count that lacks them.
-    excluded: Vec<Vec<(usize, FewPeople)>>,
+    excluded: Vec<Vec<(usize, SmallGroup)>>,
 }
 
 /// The terms of an equation that lie within the same people.
@@ -44,10 +52,10 @@ impl<'a> Exclusions<'a> {
     }
 
     /// Those whom a cohort's steps remove, or whom an analysis does not use of its cohort.
-    fn of_draft(&self, draft: usize) -> Vec<(usize, FewPeople)> {
+    fn of_draft(&self, draft: usize) -> Vec<(usize, SmallGroup)> {
         let gathered = self.gathered;
         let removed = gathered.excluded(draft).filter(|count| self.is_small(*count));
-        let mut excluded = Vec::from_iter(removed.map(|count| (count + 1, self.buckets(count))));
+        let mut excluded = Vec::from_iter(removed.map(|count| (count + 1, self.group(count))));
         let Some(population) = gathered.population(draft) else { return excluded };
         let used = gathered.counts[population].members;
         for count in gathered.sources[draft].iter().flat_map(|source| gathered.counts_of(*source)) {
@@ -57,7 +65,7 @@ impl<'a> Exclusions<'a> {
                 && let Some((wider, used)) = wider.histogram().zip(used.histogram())
             {
                 let [unused, _] = self.few_left([(wider, 1.0), (used, -1.0)]);
-                excluded.push((0, unused));
+                excluded.push((0, SmallGroup { people: unused, within: count }));
             }
         }
         excluded
@@ -67,9 +75,13 @@ impl<'a> Exclusions<'a> {
         self.policy.is_small(self.gathered.counts[count].members.people)
     }
 
-    fn buckets(&self, count: usize) -> FewPeople {
-        let histogram = self.gathered.counts[count].members.histogram().unwrap_or_default();
-        histogram.iter().map(|(bucket, _)| usize::from(*bucket)).collect()
+    fn histogram(&self, count: usize) -> &'a Histogram {
+        self.gathered.counts[count].members.histogram().unwrap_or_default()
+    }
+
+    fn group(&self, count: usize) -> SmallGroup {
+        let people = self.histogram(count).iter().map(|(bucket, _)| usize::from(*bucket));
+        SmallGroup { people: people.collect(), within: count }
     }
 
     /// Those whom a sum of histograms leaves over, and those whom it lacks, if they are few.
@@ -89,19 +101,50 @@ impl<'a> Exclusions<'a> {
         if self.sign(equation) != 0.0 {
             return Vec::new();
         }
+        let mut groups = BTreeSet::new();
+        for (count, _) in equation {
+            groups.extend(self.excluded_from(*count, false).into_iter().cloned());
+            // Two counts of the same people are compared by their totals, as equal parts.
+            if equation.len() > 2 {
+                groups.extend(self.small_parts_beside(*count).map(|part| self.group(part)));
+            }
+        }
+        let directions = groups.iter().filter_map(|group| self.direction(equation, group));
+        directions.chain(self.directions_of_populations(equation)).collect()
+    }
+
+    /// The sign of the terms that leave the few out. If those cancel, or if the definitions of the
+    /// others settle how the few count in them, then the equation holds whatever their traits.
+    fn direction(&self, equation: &Equation, few: &SmallGroup) -> Option<f64> {
+        let (lacking, mut others): (Equation, Equation) =
+            equation.iter().partition(|(count, _)| self.lacks(*count, &few.people));
+        let direction = Some(self.sign(&lacking)).filter(|sign| *sign != 0.0)?;
+        others.retain(|(count, _)| !self.is_settled(*count, few));
+        (self.sign(&others) != 0.0).then_some(direction)
+    }
+
+    /// Whether a count is a total that holds the few, or lies in another part of such a total.
+    fn is_settled(&self, count: usize, few: &SmallGroup) -> bool {
+        let of_few = self.enclosing_sums(few.within);
+        let totals = of_few.iter().map(|(sum, _)| self.gathered.sums[*sum].0);
+        totals.chain([few.within]).any(|total| self.histogram(total) == self.histogram(count))
+            || self
+                .enclosing_sums(count)
+                .iter()
+                .any(|(sum, part)| of_few.iter().any(|(same, other)| same == sum && other != part))
+    }
+
+    /// For the few by whom the populations of the terms do not add up.
+    fn directions_of_populations(&self, equation: &Equation) -> Vec<f64> {
         let mut populations = self.by_population(equation);
         populations.retain(|population| self.sign(&population.terms) != 0.0);
         let [over, under] = self.few_left(populations.iter().map(|population| {
             let weights = population.terms.iter().map(|(_, weight)| weight.abs());
             (population.people, self.sign(&population.terms) * weights.fold(0.0, f64::max))
         }));
-        let mut groups = BTreeSet::from([(&over, -1), (&under, 1)]);
-        for (count, _) in populations.iter().flat_map(|population| &population.terms) {
-            groups.extend(self.excluded_from(*count, false).into_iter().map(|few| (few, 0)));
-        }
-        groups.retain(|(few, _)| !few.is_empty());
-        let groups = groups.into_iter();
-        groups.filter_map(|(few, side)| self.lacking_side(&populations, few, side.into())).collect()
+        let groups = [(over, -1.0), (under, 1.0)].into_iter().filter(|(few, _)| !few.is_empty());
+        let groups = groups.filter(|(few, side)| self.is_only_side(&populations, few, *side));
+        groups.map(|(_, side)| side).collect()
     }
 
     fn by_population(&self, equation: &Equation) -> Vec<PopulationTerms<'a>> {
@@ -121,25 +164,16 @@ impl<'a> Exclusions<'a> {
         if sum.abs() < ROUNDING_ERROR { 0.0 } else { sum.signum() }
     }
 
-    /// The sign of the one side of the equation that leaves the few out. If both do, it holds
-    /// whatever their traits. `known_side` is a sign that is known to lack them, or 0.
-    fn lacking_side(
-        &self,
-        populations: &[PopulationTerms],
-        few: &FewPeople,
-        known_side: f64,
-    ) -> Option<f64> {
-        let signs = populations.iter().map(|population| {
+    /// Whether the other side of the equation may have the few. If neither does, it tells nothing of them.
+    fn is_only_side(&self, populations: &[PopulationTerms], few: &FewPeople, side: f64) -> bool {
+        populations.iter().all(|population| {
             let lacking = population.terms.iter().filter(|(count, _)| self.lacks(*count, few));
-            self.sign(&Vec::from_iter(lacking.copied()))
-        });
-        let mut signs = signs.chain([known_side]).filter(|sign| *sign != 0.0);
-        let first = signs.next()?;
-        signs.all(|sign| sign == first).then_some(first)
+            self.sign(&Vec::from_iter(lacking.copied())) != -side
+        })
     }
 
     /// Of stacked cohorts, one may have those whom another excludes.
-    fn excluded_from(&self, count: usize, includes_stacked: bool) -> Vec<&FewPeople> {
+    fn excluded_from(&self, count: usize, includes_stacked: bool) -> Vec<&SmallGroup> {
         let analysis = self.gathered.counts[count].draft;
         let earlier = self.excluded[analysis].iter().filter(|(first, _)| count >= *first);
         let mut groups = Vec::from_iter(earlier.map(|(_, few)| few));
@@ -156,23 +190,29 @@ impl<'a> Exclusions<'a> {
 
     /// Whether a count leaves out some of the few by its definition.
     fn lacks(&self, count: usize, few: &FewPeople) -> bool {
-        self.excluded_from(count, true).iter().any(|excluded| !excluded.is_disjoint(few))
-            || self.is_beside(count, few)
+        self.excluded_from(count, true).iter().any(|excluded| !excluded.people.is_disjoint(few))
+            || self.small_parts_beside(count).any(|part| !self.group(part).people.is_disjoint(few))
     }
 
     /// No one is in two parts of one total, as the men and those of unknown sex are.
-    fn is_beside(&self, count: usize, few: &FewPeople) -> bool {
+    fn small_parts_beside(&self, count: usize) -> impl Iterator<Item = usize> {
+        let sums = self.enclosing_sums(count).into_iter();
+        let parts = sums.flat_map(|(sum, _)| self.gathered.sums[sum].1.iter().copied());
+        parts.filter(|part| self.is_small(*part))
+    }
+
+    /// Each sum that a count lies in, however deep, with the part of it that holds the count.
+    fn enclosing_sums(&self, count: usize) -> Vec<(usize, usize)> {
+        let mut enclosing = Vec::new();
         let mut seen = BTreeSet::from([count]);
         let mut next = vec![count];
         while let Some(part) = next.pop() {
-            for (total, parts) in self.sums[part].iter().map(|sum| &self.gathered.sums[*sum]) {
-                let mut small = parts.iter().filter(|other| self.is_small(**other));
-                if small.any(|other| !self.buckets(*other).is_disjoint(few)) {
-                    return true;
-                }
-                next.extend(seen.insert(*total).then_some(*total));
+            for sum in self.sums[part].iter().copied() {
+                let total = self.gathered.sums[sum].0;
+                enclosing.push((sum, part));
+                next.extend(seen.insert(total).then_some(total));
             }
         }
-        false
+        enclosing
     }
 }

@@ -233,14 +233,30 @@ impl<'a> ReportCounts<'a> {
         }
     }
 
-    /// The most important first. Of equals, the greatest loses least by being rounded.
-    pub fn order(&self) -> Vec<usize> {
+    /// Ways to rank the counts, the most important first. Where some analyses leave out a few people
+    /// whom others of the same cohort have, there is a second, in which the former give way.
+    pub fn orders(&self) -> Vec<Vec<usize>> {
         let mut order = Vec::from_iter(0..self.counts.len());
+        // Of equals, the greatest loses least by being rounded.
         order.sort_by_key(|count| {
             let ReportCount { used, draft, keep, members, .. } = self.counts[*count];
             (used, draft, Reverse(keep), members.rows)
         });
-        order
+        let leaves_out = Vec::from_iter((0..self.drafts.len()).map(|at| self.leaves_out_few(at)));
+        let mut second = order.clone();
+        let listed = order.partition_point(|count| self.counts[*count].used < CountUse::Indirect);
+        second[..listed].sort_by_key(|count| leaves_out[self.counts[*count].draft]);
+        if second == order { vec![order] } else { vec![order, second] }
+    }
+
+    fn leaves_out_few(&self, draft: usize) -> bool {
+        let people = |draft: usize| Some(self.counts[self.population(draft)?].members.people);
+        let others = (0..self.drafts.len()).filter(|other| {
+            self.drafts[*other].place == Place::Results
+                && self.drafts[*other].sources == self.drafts[draft].sources
+        });
+        let mut differences = others.filter_map(|other| people(other)?.checked_sub(people(draft)?));
+        differences.any(|people| self.policy.is_small(people))
     }
 
     /// For each row of a draft's tables, its table and key, and its counts by column.

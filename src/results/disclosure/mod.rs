@@ -11,23 +11,26 @@ mod ranges;
 mod relations;
 mod steps;
 
-use super::{CellId, Draft, Place, Policy, Published};
+use std::collections::BTreeSet;
+
+use rayon::prelude::*;
+
+use super::{CellId, Draft, Place, Policy, Published, Shown};
 use cells::Publisher;
 use gathered::ReportCounts;
 pub(super) use steps::round_down;
 
+/// For each draft that is not a variant's, what its cells show.
+type ReportCells = Vec<Option<Vec<Shown>>>;
+
 /// Gives the drafts in their order, without those of variants, which are only quoted.
 pub fn publish(drafts: Vec<Draft>, policy: Policy) -> Vec<Published> {
-    let gathered = &ReportCounts::new(&drafts, policy);
-    let decisions = &counts::decide(gathered, policy);
-    let cells = Vec::from_iter(drafts.iter().enumerate().map(|(position, draft)| {
-        let cells = (0..draft.cells.len()).map(|cell| {
-            let (draft, cell) = gathered.origin(position, CellId(cell));
-            let publisher = Publisher { gathered, decisions, draft, policy };
-            publisher.show(cell.0, &drafts[draft].cells[cell.0])
-        });
-        (draft.place != Place::Variant).then(|| Vec::from_iter(cells))
-    }));
+    let gathered = ReportCounts::new(&drafts, policy);
+    let orders = gathered.orders().into_par_iter();
+    let choices: Vec<ReportCells> =
+        orders.map(|order| show_cells(&drafts, &gathered, order, policy)).collect();
+    let cells = choices.into_iter().min_by_key(|cells| count_coarse(&drafts, cells));
+    let cells = cells.expect("the counts have an order");
     let mut published = Vec::new();
     for (mut draft, cells) in drafts.into_iter().zip(cells) {
         let Some(cells) = cells else { continue };
@@ -39,5 +42,34 @@ pub fn publish(drafts: Vec<Draft>, policy: Policy) -> Vec<Published> {
     published
 }
 
+fn show_cells(
+    drafts: &[Draft],
+    gathered: &ReportCounts,
+    order: Vec<usize>,
+    policy: Policy,
+) -> ReportCells {
+    let decisions = &counts::decide(gathered, order, policy);
+    Vec::from_iter(drafts.iter().enumerate().map(|(position, draft)| {
+        let cells = (0..draft.cells.len()).map(|cell| {
+            let (draft, cell) = gathered.origin(position, CellId(cell));
+            let publisher = Publisher { gathered, decisions, draft, policy };
+            publisher.show(cell.0, &drafts[draft].cells[cell.0])
+        });
+        (draft.place != Place::Variant).then(|| Vec::from_iter(cells))
+    }))
+}
+
+/// Among the numbers that the report prints or draws.
+fn count_coarse(drafts: &[Draft], cells: &ReportCells) -> usize {
+    let of_drafts = drafts.iter().zip(cells).filter_map(|(draft, cells)| {
+        let cells = cells.as_ref()?;
+        let exhibited = BTreeSet::from_iter(draft.layout.exhibited().map(|cell| cell.0));
+        Some(exhibited.into_iter().filter(|cell| cells[*cell].is_coarse()).count())
+    });
+    of_drafts.sum()
+}
+
 #[cfg(test)]
 mod tests;
+#[cfg(test)]
+mod tests_of_zeros;

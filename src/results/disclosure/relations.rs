@@ -20,13 +20,15 @@ const MOST_OF_AN_ANALYSIS: usize = 300;
 const MOST_OF_AN_APPENDIX: usize = 100;
 const MOST_COLUMNS: usize = MOST_ROWS * 3 / 8;
 const MOST_ROWS: usize = 1024;
+/// Of the parts of one total.
+const MOST_PAIRED: usize = 60;
 
 #[derive(Default)]
 pub(super) struct Relations {
     /// Each ends with its least important count, before any small groups.
     pub equations: Vec<Equation>,
-    /// Among the same cell of several analyses. Most of these follow from the others.
-    pub across_analyses: Vec<Equation>,
+    /// Among the same cell of several analyses, or the parts of one total. Most follow from the others.
+    pub among_few_counts: Vec<Equation>,
     /// The small groups that no method has counted. Their positions follow those of the counts.
     pub implied: Vec<Members>,
 }
@@ -64,8 +66,17 @@ pub(super) fn find(gathered: &ReportCounts, order: &[usize], policy: Policy) -> 
         same.retain(|count| compared.contains(count) && counts[*count].people >= policy.min_cell);
         search.regress_apart(same);
     }
-    let Relations { equations: across_analyses, implied, .. } = search.found;
-    Relations { equations, across_analyses, implied }
+    let mut parts_of: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
+    for part in order.iter().copied().filter(|count| counts[*count].people >= policy.min_cell) {
+        if let Some(whole) = gathered.counts[part].whole {
+            parts_of.entry(whole).or_default().push(part);
+        }
+    }
+    for (whole, parts) in parts_of {
+        search.relate_to_pairs(whole, &parts[..parts.len().min(MOST_PAIRED)]);
+    }
+    let Relations { equations: among_few_counts, implied, .. } = search.found;
+    Relations { equations, among_few_counts, implied }
 }
 
 /// The most important, with so few of each draft that a long ranking leaves room for the others.
@@ -185,6 +196,21 @@ impl<'a> RelationSearch<'a> {
             let mut regression =
                 CountRegression::new(counts.iter().map(|count| self.histogram(*count)));
             counts.into_iter().for_each(|count| self.regress(count, &mut regression));
+        }
+    }
+
+    /// For the same reason, looks for two parts that make up their total all but for a few people.
+    fn relate_to_pairs(&mut self, whole: usize, parts: &[usize]) {
+        let counts = self.counts;
+        for (place, one) in parts.iter().copied().enumerate() {
+            for other in parts[..place].iter().copied() {
+                let both = counts[one].people + counts[other].people;
+                if self.policy.is_small(both.abs_diff(counts[whole].people))
+                    && [whole, one, other].iter().all(|count| counts[*count].histogram().is_some())
+                {
+                    self.relate(one, [(whole, 1.0), (other, -1.0)]);
+                }
+            }
         }
     }
 

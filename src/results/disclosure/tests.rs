@@ -5,9 +5,9 @@ use crate::base::members::Members;
 use crate::results::{Basis, CountId, Format, Uncertainty};
 
 const POLICY: Policy = Policy { min_cell: 5, round_to: 1 };
-const COLUMNS: [(&str, &[&str]); 1] = [("counts", &["n"])];
+pub(super) const COLUMNS: [(&str, &[&str]); 1] = [("counts", &["n"])];
 
-fn listed(draft: &mut Draft, cells: impl IntoIterator<Item = impl Into<CellId>>) {
+pub(super) fn listed(draft: &mut Draft, cells: impl IntoIterator<Item = impl Into<CellId>>) {
     cells.into_iter().for_each(|cell| draft.row("counts", "", [("n", cell.into())]));
 }
 
@@ -31,7 +31,7 @@ fn alone(people: impl IntoIterator<Item = u32>) -> Draft {
     draft
 }
 
-fn printed(drafts: Vec<Draft>) -> Vec<String> {
+pub(super) fn printed(drafts: Vec<Draft>) -> Vec<String> {
     let of_one = |published: &Published| {
         let rows = published.rows("counts").iter();
         Vec::from_iter(rows.map(|(_, fields)| published.field(fields, "n").to_string())).join("; ")
@@ -168,6 +168,8 @@ fn a_zero_is_masked_where_it_would_tell_the_trait_of_those_left_out() {
     let with_shares = |size: u32| {
         let mut draft = table(size, 2, |person| u32::from(person == 60));
         draft.percent(CountId(2), CountId(0));
+        // Under a key of its own, it is not the same cell as in the other table.
+        draft.layout.tables[0].rows[2].0 = size.to_string();
         draft
     };
     assert!(printed(vec![with_shares(61), with_shares(60)])[1].ends_with("masked"));
@@ -271,4 +273,22 @@ fn equal_people_do_not_tell_that_those_with_a_rare_record_have_a_common_one_too(
     let rows = published.rows("lists").iter();
     let people = Vec::from_iter(rows.map(|(_, row)| published.field(row, "people").to_string()));
     assert_eq!(people, ["40", "about 40"]);
+}
+
+/// So many other counts of so few people add up to any set of them, which hides the few outliers.
+#[test]
+fn two_parts_that_nearly_make_up_their_total_are_found_among_many_counts_of_few_people() {
+    let mut others = Draft::new(&[], &COLUMNS);
+    for row in 0..200 {
+        let has_it = |person: &u32| {
+            crate::base::random::mix(u64::from(row * 1000 + person)).is_multiple_of(2)
+        };
+        let count = others.count(Members::from_iter((0..60).filter(has_it)));
+        others.row("counts", row.to_string(), [("n", count.into())]);
+    }
+    let mut draft = Draft::new(&[], &COLUMNS);
+    let total = draft.population(Members::from_iter(0..60));
+    let parts = [0..21, 23..60].map(|people| draft.part_of(total, Members::from_iter(people)));
+    listed(&mut draft, [total].into_iter().chain(parts));
+    assert!(printed(vec![others, draft])[1].contains("about"));
 }

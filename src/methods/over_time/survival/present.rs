@@ -178,6 +178,7 @@ impl<'a> GroupCells<'a> {
         for ((time, _), estimates) in axis.times.iter().zip(&self.risks.at_times) {
             let TabledTime { risk, at_risk, .. } = estimates;
             let events = draft.part_of(self.size, &risk.events);
+            self.add_later_events(events, draft);
             let at_risk = draft.part_of(self.size, at_risk);
             let mut basis = self.basis(risk.day, events);
             basis.rests_on.push(at_risk);
@@ -224,6 +225,7 @@ impl<'a> GroupCells<'a> {
         for risk in &self.risks.points {
             let interval = self.tabled.get(&risk.day).copied().unwrap_or_else(|| {
                 let events = draft.count_kept(&risk.events, Keep::Minor);
+                self.add_later_events(events, draft);
                 self.interval(risk, &self.basis(risk.day, events), draft)
             });
             let day = day_cell(risk.day, draft);
@@ -231,6 +233,12 @@ impl<'a> GroupCells<'a> {
             points.push((risk.day, interval));
         }
         CurveSeries { label: self.group.title.clone(), points, at_risk }
+    }
+
+    /// Those up to a day are part of all the group's events, and so apart from its other endings.
+    fn add_later_events(&self, earlier: CountId, draft: &mut Draft) {
+        let later = draft.count(draft.members(self.events).without(draft.members(earlier)));
+        draft.sum(self.events, [earlier, later]);
     }
 
     fn interval(&self, risk: &RiskOnDay, basis: &Basis, draft: &mut Draft) -> [CellId; 3] {

@@ -1,0 +1,93 @@
+//! Exact counts must not tell where a few people are not.
+
+use super::tests::{COLUMNS, listed, printed};
+use super::*;
+use crate::base::members::Members;
+use crate::results::Keep;
+
+fn people(size: u32, is_in: impl Fn(u32) -> bool) -> Members {
+    (0..size).filter(|person| is_in(*person)).collect()
+}
+
+/// The first two are of unknown sex, which is 2.
+fn sex(person: u32) -> u32 {
+    if person < 2 { 2 } else { person % 2 }
+}
+
+/// A third of all but those two.
+fn is_treated(person: u32) -> bool {
+    person % 3 == 2
+}
+
+/// There are 100 treated, of whom 50 are women and 50 men. Any three of these counts but the first
+/// two would tell that the treated women and men are all the treated.
+#[test]
+fn the_parts_of_an_arm_in_subgroups_do_not_tell_the_arm_of_those_in_none() {
+    for shows_the_untreated in [false, true] {
+        let mut draft = Draft::new(&[], &COLUMNS);
+        let total = draft.population(people(300, |_| true));
+        let treated = draft.part_of(total, people(300, is_treated));
+        let sexes = draft.margins(total, [0, 1, 2].map(|at| people(300, |one| sex(one) == at)));
+        let arms = [0, 1, 2].map(|at| {
+            let arms = [true, false]
+                .map(|arm| people(300, |one| sex(one) == at && is_treated(one) == arm));
+            draft.partition(sexes[at as usize], arms)
+        });
+        let of_women = arms[0][usize::from(shows_the_untreated)];
+        listed(&mut draft, [total, sexes[0], treated, of_women, arms[1][0]]);
+        let expected = match shows_the_untreated {
+            false => "300; 149; about 100; 50; 50",
+            true => "300; 149; about 100; 99; 50",
+        };
+        assert_eq!(printed(vec![draft]), [expected]);
+    }
+}
+
+/// The two of unknown sex are among the first 100. With the 298 others of all 300, the 98 others of
+/// those would give the 200 whom a cohort removes, unless some of the two were among them.
+#[test]
+fn those_whom_a_cohort_removes_are_not_told_to_lack_the_few_whom_analyses_leave_out() {
+    let mut cohort = Draft::new(&[], &COLUMNS).named("first", "", None);
+    let [all, removed, kept] =
+        [0..300, 100..300, 0..100].map(|people| cohort.count(Members::from_iter(people)));
+    cohort.sum(all, [removed, kept]);
+    listed(&mut cohort, [removed]);
+    let mut everyone = Draft::new(&[], &COLUMNS).named("everyone", "", None);
+    everyone.count(Members::from_iter(0..300));
+    let known = [("everyone", 300), ("first", 100)].map(|(source, size)| {
+        let mut draft = Draft::new(&[], &COLUMNS).drawn_from([source.to_owned()]);
+        let used = draft.population(Members::from_iter(2..size));
+        draft.count(Members::from_iter(0..2));
+        listed(&mut draft, [used]);
+        draft
+    });
+    let found = printed([everyone, cohort].into_iter().chain(known).collect());
+    assert_eq!(found[1..], ["about 200", "298", "98"]);
+}
+
+#[test]
+fn a_step_that_removes_a_few_unknowns_among_many_stays_exact() {
+    let mut cohort = Draft::new(&[], &COLUMNS);
+    let [all, removed, unknown, known] =
+        [0..300, 0..100, 0..2, 2..100].map(|people| cohort.count(Members::from_iter(people)));
+    cohort.exclude(unknown);
+    let kept = cohort.count_kept(Members::from_iter(100..300), Keep::Headline);
+    cohort.sum(all, [removed, kept]);
+    cohort.sum(removed, [unknown, known]);
+    listed(&mut cohort, [all, removed, unknown, kept]);
+    assert_eq!(printed(vec![cohort]), ["300; 100; masked; 200"]);
+}
+
+#[test]
+fn a_zero_in_part_of_a_cohort_does_not_tell_where_its_few_with_a_trait_are() {
+    let with_share = |people: std::ops::Range<u32>| {
+        let mut draft = Draft::new(&[], &COLUMNS);
+        let total = draft.population(Members::from_iter(people.clone()));
+        let having = draft.part_of(total, Members::from_iter(people.filter(|one| *one == 0)));
+        draft.percent(having, total);
+        listed(&mut draft, [having]);
+        draft
+    };
+    assert_eq!(printed(vec![with_share(0..90), with_share(40..90)]), ["masked"; 2]);
+    assert_eq!(printed(vec![with_share(0..90), with_share(90..150)]), ["masked", "0"]);
+}
