@@ -15,6 +15,7 @@ mod data_forms;
 mod diagnostics;
 mod dice;
 mod disclosure;
+mod disclosure_in_models;
 mod each_event;
 mod examples;
 mod file_formats;

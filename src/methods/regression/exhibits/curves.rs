@@ -1,7 +1,7 @@
 //! A spline's knots, its table `curve` and its figure.
 
-use super::cells::{ComparedGroups, ModelCells};
 use super::main_table::TermCounts;
+use super::model_cells::{ComparedGroups, ModelCells};
 use crate::base::decimal::show;
 use crate::base::text::capitalised;
 use crate::methods::regression::estimation::SplineCurve;

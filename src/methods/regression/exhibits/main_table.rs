@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::cells::{COUNT_COLUMNS, ComparedGroups, CountCells, ModelCells};
+use super::count_cells::{COUNT_COLUMNS, CountCells};
+use super::model_cells::{ComparedGroups, ModelCells};
 use crate::methods::regression::estimation::{TermResults, has_rows};
 use crate::methods::regression::settings::{EXPOSURE, SHOW};
 use crate::methods::shared::estimates::{
@@ -29,6 +30,7 @@ pub struct TermTable<'r> {
     pub table: EstimateTable<'r>,
     /// The title of each exposure's row, with its E-value and that of its limit.
     pub e_values: Vec<(String, [CellId; 2])>,
+    pub masks_method: bool,
 }
 
 impl TermCounts {
@@ -56,6 +58,12 @@ impl TermCounts {
             Some(groups) => &groups[..groups.len() - 1],
             None => &self.variables[&term.variable()][..self.classes[&term.variable()]],
         }
+    }
+
+    /// Those of all terms.
+    pub fn of_model(&self, model: ModelCells) -> Vec<&CountCells> {
+        let terms = model.regression.terms.iter().enumerate();
+        terms.flat_map(|(at, term)| self.of_term(at, term)).collect()
     }
 
     /// Those of each product that has this variable.
@@ -99,7 +107,8 @@ impl<'r> TermTable<'r> {
         let models = if is_lone { &MODELS[..1] } else { &MODELS[..] };
         let outcome = &model.regression.data.outcome;
         let table = EstimateTable::new(model.measure, outcome, model.counts_heading(), models);
-        let mut laid_out = TermTable { model, counts, table, e_values: Vec::new() };
+        let mut laid_out =
+            TermTable { model, counts, table, e_values: Vec::new(), masks_method: false };
         let has_exposure = terms.iter().any(|term| term.written.group == EXPOSURE.name);
         let shows_all = !has_exposure || model.input.analysis.choice(SHOW.name) == Some("all");
         for (at, term) in terms.iter().enumerate() {
@@ -128,6 +137,8 @@ impl<'r> TermTable<'r> {
         let predictor = self.predictor(variable);
         let classes = &self.counts.variables[&variable];
         let has_levels = self.add_reference(predictor, classes, adjusted.is_some());
+        let of_adjusted = self.model.for_variables(&[predictor]);
+        let of_crude = of_adjusted.with_groups(&classes[..predictor.classes.len()], draft);
         // Where no other term has an estimate, the adjusted ones are crude.
         let is_alone = estimates
             .terms
@@ -148,7 +159,9 @@ impl<'r> TermTable<'r> {
                 }
                 let groups =
                     self.model.compare(groups, predictor.is_discrete && (is_crude || is_alone));
-                let row = ResultRow { model, key: predictor.key(class), title: &title, term: at };
+                let writer = if is_crude { of_crude } else { of_adjusted };
+                let row =
+                    ResultRow { model, writer, key: predictor.key(class), title: &title, term: at };
                 Some(self.add_row(row, estimate, &groups, &fields, draft))
             });
             self.table.line(
@@ -205,7 +218,8 @@ impl<'r> TermTable<'r> {
                 classes.iter().map(|(variable, class)| self.predictor(*variable).key(*class)),
             );
             let groups = self.model.compare(self.counts.compared(self.model, &classes), false);
-            let row = ResultRow { model: MODELS[1], key, title: &title, term: at };
+            let row =
+                ResultRow { model: MODELS[1], writer: self.model, key, title: &title, term: at };
             let estimates = vec![None, Some(self.add_row(row, *estimate, &groups, &[], draft))];
             let line =
                 EstimateLine { title, unit: "", level: None, counts: Phrase::default(), estimates };
@@ -215,17 +229,18 @@ impl<'r> TermTable<'r> {
 
     fn add_row(
         &mut self,
-        ResultRow { model, key, title, term }: ResultRow,
+        ResultRow { model, writer, key, title, term }: ResultRow,
         estimate: MaybeEstimate,
         groups: &ComparedGroups,
         counts: &[(&'static str, CellId)],
         draft: &mut Draft,
     ) -> EstimateCells {
-        let cells = self.model.estimate(draft, estimate, groups);
+        let cells = writer.estimate(draft, estimate, groups);
+        self.masks_method |= self.table.is_printing && writer.masks_method();
         let written = self.model.regression.terms[term].written;
         let has_e_value =
             model == MODELS[1] && written.group == EXPOSURE.name && !written.is_product();
-        let e_values = has_e_value.then(|| self.model.e_values(draft, estimate, groups)).flatten();
+        let e_values = has_e_value.then(|| writer.e_values(draft, estimate, groups)).flatten();
         // In a product, the estimate holds at one value only, and its E-value would mislead.
         if self.counts.of_products(self.model, written.factors[0].column).is_empty() {
             self.e_values
@@ -266,6 +281,7 @@ impl<'r> TermTable<'r> {
 
 struct ResultRow<'t> {
     model: &'static str,
+    writer: ModelCells<'t>,
     key: String,
     title: &'t str,
     term: usize,

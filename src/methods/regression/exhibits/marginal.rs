@@ -1,8 +1,8 @@
 //! The table `marginal`: standardised risks, rates or means, with their differences and ratios.
 
-use super::cells::{ComparedGroups, ModelCells};
 use super::curves::CurveExhibit;
 use super::main_table::TermCounts;
+use super::model_cells::{ComparedGroups, ModelCells};
 use crate::methods::regression::estimation::{MarginalEffect, Response, StandardisedMeans};
 use crate::methods::shared::estimates::{EffectMeasure, NNT_NOTE, number_needed};
 use crate::methods::shared::input::caution;
@@ -66,8 +66,9 @@ pub fn show_marginal(model: ModelCells, counts: &TermCounts, draft: &mut Draft) 
         let classes = &counts.variables[&variable];
         let mut groups = vec![&classes[0], &classes[effect.class]];
         groups.extend(counts.of_products(model, variable));
-        let is_exact =
-            regression.terms.len() == 1 && regression.variables[&variable].predictor.is_discrete;
+        let predictor = &regression.variables[&variable].predictor;
+        let is_exact = regression.terms.len() == 1 && predictor.is_discrete;
+        table.model = model.for_variables(&[predictor]);
         table.add(effect, &model.compare(groups, is_exact), draft);
     }
     if table.plotted.is_empty() {

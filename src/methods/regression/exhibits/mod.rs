@@ -1,9 +1,10 @@
 //! What every regression presents. [`RegressionReport`] has the parts in their order.
 
-mod cells;
+mod count_cells;
 mod curves;
 mod main_table;
 mod marginal;
+mod model_cells;
 mod report;
 mod subgroups;
 

@@ -1,9 +1,10 @@
 //! The parts of a regression's report, in their order.
 
-use super::cells::{CountCells, ModelCells};
+use super::count_cells::CountCells;
 use super::curves::CurveExhibit;
 use super::main_table::{TermCounts, TermTable};
 use super::marginal::show_marginal;
+use super::model_cells::{MASKED_METHOD_NOTE, ModelCells};
 use super::subgroups::show_subgroups;
 use crate::base::decimal::show;
 use crate::base::text::{capitalised, join};
@@ -47,17 +48,12 @@ impl<'r> RegressionReport<'r> {
         for (name, cell) in all.fields(["n", "events", "person_years"]) {
             draft.value(name, cell);
         }
-        let counts = TermCounts::new(ModelCells { input, regression, measure, all: &all }, draft);
+        let counts = TermCounts::new(ModelCells::new(input, regression, measure, &all), draft);
         RegressionReport { input, regression, measure, all, counts, left_out: totals.left_out }
     }
 
     fn cells(&self) -> ModelCells<'_> {
-        ModelCells {
-            input: self.input,
-            regression: self.regression,
-            measure: self.measure,
-            all: &self.all,
-        }
+        ModelCells::new(self.input, self.regression, self.measure, &self.all)
     }
 
     /// The counts that a test of one term rests on, or without one, a test of the model.
@@ -137,9 +133,10 @@ impl<'r> RegressionReport<'r> {
     pub fn show(&self, draft: &mut Draft, notes: Vec<Phrase>) {
         let model = self.cells();
         let estimates = &self.regression.estimates;
-        let terms = TermTable::new(model, &self.counts, draft);
+        let adjusted = model.with_groups(self.counts.of_model(model), draft);
+        let terms = TermTable::new(adjusted, &self.counts, draft);
         let curves =
-            estimates.curves.iter().map(|curve| CurveExhibit::new(model, &self.counts, curve));
+            estimates.curves.iter().map(|curve| CurveExhibit::new(adjusted, &self.counts, curve));
         let curves = Vec::from_iter(curves);
         let imputed = self.imputed(draft);
         match estimates.obstacle {
@@ -152,6 +149,7 @@ impl<'r> RegressionReport<'r> {
                 all_notes.extend(imputed);
                 all_notes.extend(curves.iter().map(|curve| curve.knots(draft)));
                 all_notes.extend(self.e_value_note(&terms.e_values));
+                all_notes.extend(terms.masks_method.then(|| MASKED_METHOD_NOTE.into()));
                 terms.table.show(draft, all_notes, notes);
             }
         }

@@ -1,16 +1,15 @@
 //! The tables `subgroups` and `interaction`, with one grid and one forest plot.
 
-use super::cells::{COUNT_COLUMNS, CountCells, ModelCells};
+use super::count_cells::{COUNT_COLUMNS, CountCells};
 use super::main_table::TermCounts;
+use super::model_cells::{MASKED_METHOD_NOTE, ModelCells};
 use crate::base::text::capitalised;
 use crate::methods::regression::estimation::{ExposureInSubgroups, SubgroupEffects};
 use crate::methods::shared::estimates::FIRTH_NOTE;
 use crate::methods::shared::input::caution;
 use crate::methods::shared::terms::Predictor;
 use crate::phrase;
-use crate::results::{
-    CellId, Chart, CountId, Draft, Format, Grid, IntervalRow, Intervals, Phrase, Scale,
-};
+use crate::results::{CellId, Chart, Draft, Format, Grid, IntervalRow, Intervals, Phrase, Scale};
 
 const REFERENCE_COLUMNS: [&str; 3] = ["reference_n", "reference_events", "reference_person_years"];
 
@@ -20,6 +19,7 @@ struct SubgroupTable<'r> {
     plotted: Vec<IntervalRow>,
     reasons: Vec<String>,
     has_firth: bool,
+    masks_method: bool,
 }
 
 /// One exposure in the groups of one variable.
@@ -29,6 +29,7 @@ struct ExposureByGroup<'r> {
     effects: &'r ExposureInSubgroups,
     /// For each subgroup, those of the exposure's classes.
     counts: Vec<Vec<CountCells>>,
+    model: ModelCells<'r>,
 }
 
 pub fn show_subgroups(model: ModelCells, overall: &TermCounts, draft: &mut Draft) {
@@ -56,32 +57,19 @@ pub fn show_subgroups(model: ModelCells, overall: &TermCounts, draft: &mut Draft
         "p for interaction".to_owned(),
     ];
     let grid = Grid::new(format!("{subject}."), headings);
-    let mut table =
-        SubgroupTable { model, grid, plotted: Vec::new(), reasons: Vec::new(), has_firth: false };
+    let mut table = SubgroupTable {
+        model,
+        grid,
+        plotted: Vec::new(),
+        reasons: Vec::new(),
+        has_firth: false,
+        masks_method: false,
+    };
     table.grid.note("The estimates for each variable are from one model, which also holds that variable and its product with the exposure.");
     all.iter().for_each(|effects| table.add_variable(effects, overall, lone.is_empty(), draft));
     if model.regression.estimates.obstacle.is_none() {
         table.show(&subject, draft);
     }
-}
-
-/// Each class of the exposure is the sum of its parts in all subgroups, with those in none. Otherwise
-/// the known parts could add up to it, and tell the exposure of the few who are in none.
-fn declare_sums(classes: &[CountCells], by_subgroup: &[Vec<CountCells>], draft: &mut Draft) {
-    for (class, whole) in classes.iter().enumerate() {
-        for (at, total) in counts_of(whole).into_iter().enumerate() {
-            let parts =
-                Vec::from_iter(by_subgroup.iter().map(|parts| counts_of(&parts[class])[at]));
-            // An entry that changes subgroup is in several.
-            if parts.iter().map(|part| draft.rows(*part)).sum::<u64>() == draft.rows(total) {
-                draft.sum(total, parts);
-            }
-        }
-    }
-}
-
-fn counts_of(cells: &CountCells) -> [CountId; 3] {
-    [cells.size, cells.by_outcome[0], cells.by_outcome[1]]
 }
 
 fn exposure_of<'r>(model: ModelCells<'r>, effects: &ExposureInSubgroups) -> &'r Predictor<'r> {
@@ -102,14 +90,16 @@ impl<'r> SubgroupTable<'r> {
         let groups = self.model.all.divide(draft, response, &all.subgroups.groups);
         for effects in &all.exposures {
             let counts = groups.iter().zip(&effects.counts);
-            let counts =
-                counts.map(|(group, classes)| group.divide(draft, response, classes)).collect();
+            let counts = Vec::from_iter(
+                counts.map(|(group, classes)| group.divide(draft, response, classes)),
+            );
             let exposure = exposure_of(self.model, effects);
-            let by_group = ExposureByGroup { exposure, subgroups, effects, counts };
-            if groups.len() > subgroups.classes.len() {
-                let variable = self.model.regression.terms[effects.term].variable();
-                declare_sums(&overall.variables[&variable], &by_group.counts, draft);
-            }
+            let known = counts[..subgroups.classes.len()].iter();
+            let in_model = known.flat_map(|classes| &classes[..exposure.classes.len()]);
+            let model = self.model.for_variables(&[exposure, subgroups]);
+            let model = model.with_groups(in_model.chain(overall.of_model(model)), draft);
+            self.masks_method |= model.masks_method();
+            let by_group = ExposureByGroup { exposure, subgroups, effects, counts, model };
             let mut p = Some(self.add_interaction(&by_group, draft));
             for class in 1..exposure.classes.len() {
                 let Some(title) = exposure.title(class) else { continue };
@@ -139,7 +129,7 @@ impl<'r> SubgroupTable<'r> {
         (heading, p): (&str, Option<CellId>),
         draft: &mut Draft,
     ) {
-        let ExposureByGroup { exposure, subgroups, effects, counts } = by_group;
+        let ExposureByGroup { exposure, subgroups, effects, counts, model } = by_group;
         let Some(level) = &subgroups.classes[group].title else { return };
         let [reference, exposed] = [0, class].map(|class| &counts[group][class]);
         let sizes = [reference, exposed].map(|cells| draft.rows(cells.size));
@@ -155,9 +145,9 @@ impl<'r> SubgroupTable<'r> {
         groups.people = groups
             .people
             .min(draft.members(reference.size).people + draft.members(exposed.size).people);
-        let cells = self.model.estimate(draft, estimate, &groups);
+        let cells = model.estimate(draft, estimate, &groups);
         let mut fields = cells.fields.clone();
-        fields.extend(self.model.e_values(draft, estimate, &groups).into_iter().flatten());
+        fields.extend(model.e_values(draft, estimate, &groups).into_iter().flatten());
         let mut line = vec![Phrase::default(); 2];
         if exposure.is_discrete {
             fields.extend(
@@ -188,7 +178,7 @@ impl<'r> SubgroupTable<'r> {
 
     /// Gives its p.
     fn add_interaction(&mut self, by_group: &ExposureByGroup, draft: &mut Draft) -> CellId {
-        let ExposureByGroup { exposure, subgroups, effects, counts } = by_group;
+        let ExposureByGroup { exposure, subgroups, effects, counts, .. } = by_group;
         let known = counts[..subgroups.classes.len()].iter();
         let compared = known.flat_map(|classes| &classes[..exposure.classes.len()]);
         let groups = self.model.compare(compared, false).for_test();
@@ -224,6 +214,9 @@ impl<'r> SubgroupTable<'r> {
         }
         if self.has_firth {
             self.grid.note(FIRTH_NOTE);
+        }
+        if self.masks_method {
+            self.grid.note(MASKED_METHOD_NOTE);
         }
         draft.show(self.grid);
         let name = capitalised(self.model.measure.name);

@@ -18,6 +18,7 @@ pub(super) fn present(
         letters: "MD",
         scale: Scale::Difference,
         fitted_by: "least squares",
+        may_be_firth: false,
         error_factor: 1.0,
         as_risk_ratio: AsRiskRatio::Difference(*sd),
     };

@@ -13,6 +13,7 @@ pub(super) fn present(input: &Input, regression: &Regression, draft: &mut Draft)
     let is_common = regression.data.is_common() && !input.analysis.is_case_control;
     let measure = EffectMeasure {
         as_risk_ratio: if is_common { AsRiskRatio::CommonOdds } else { AsRiskRatio::Itself },
+        may_be_firth: true,
         ..EffectMeasure::ratio("odds_ratio", "odds ratio", "OR")
     };
     let report = RegressionReport::new(input, regression, measure, draft);

@@ -16,6 +16,8 @@ pub struct EffectMeasure {
     pub scale: Scale,
     /// What the column `method` says.
     pub fitted_by: &'static str,
+    /// Whether a model of separated data is fitted by Firth's method instead.
+    pub may_be_firth: bool,
     /// For its E-values.
     pub as_risk_ratio: AsRiskRatio,
     /// How many times its standard error an estimate may truly vary by, which decides its digits.
@@ -42,6 +44,7 @@ impl EffectMeasure {
             letters,
             scale: Scale::Ratio,
             fitted_by: "maximum likelihood",
+            may_be_firth: false,
             as_risk_ratio,
             error_factor: 1.0,
         }

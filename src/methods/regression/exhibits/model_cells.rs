@@ -1,28 +1,13 @@
-//! A regression's counts and estimates as cells of a draft, with what each is made from.
+//! A regression's estimates as cells of a draft, with what each is made from.
 
-use crate::methods::regression::estimation::{
-    FEW_CLUSTERS_IN_GROUP, GroupCounts, Regression, Response,
-};
+use super::count_cells::CountCells;
+use crate::methods::regression::estimation::{FEW_CLUSTERS_IN_GROUP, Regression, Response};
 use crate::methods::shared::estimates::{EffectMeasure, EstimateCells, MaybeEstimate};
 use crate::methods::shared::input::Input;
-use crate::methods::shared::rows::partition_repeated_events;
-use crate::phrase;
-use crate::results::{Basis, CellId, CountId, Draft, Format, Keep, Phrase};
+use crate::methods::shared::terms::Predictor;
+use crate::results::{Basis, CellId, CountId, Draft, Format};
 use crate::stats::e_value::{AsRiskRatio, nearer_limit};
-
-/// The counts of one group of rows.
-#[derive(Clone)]
-pub struct CountCells {
-    pub size: CountId,
-    /// The entries without the outcome, and those with it.
-    pub by_outcome: [CountId; 2],
-    pub repeated_events: Option<CountId>,
-    /// None for a measurement.
-    pub events: Option<CellId>,
-    pub person_years: Option<CellId>,
-    people: u64,
-    has_few_clusters: bool,
-}
+use crate::stats::summary::variance;
 
 /// The groups that an estimate compares.
 #[derive(Clone)]
@@ -41,96 +26,11 @@ pub struct ModelCells<'r> {
     pub regression: &'r Regression<'r>,
     pub measure: EffectMeasure,
     pub all: &'r CountCells,
+    /// The size of a small group, where only its outcomes may have decided that the fit is Firth's.
+    deciding_group: Option<CountId>,
 }
 
-impl CountCells {
-    pub fn new(
-        draft: &mut Draft,
-        response: &Response,
-        counts: &GroupCounts,
-        size: CountId,
-        by_outcome: [CountId; 2],
-        repeated_events: Option<CountId>,
-    ) -> CountCells {
-        let cases = by_outcome[1];
-        let events = match (response, &counts.total) {
-            (Response::Measurement, _) => None,
-            (_, Some(total)) => Some(total.write_count(draft, size, cases)),
-            _ => Some(repeated_events.unwrap_or(cases).into()),
-        };
-        let person_years =
-            counts.person_years.as_ref().map(|years| years.write(draft, size, cases));
-        CountCells {
-            size,
-            by_outcome,
-            repeated_events,
-            events,
-            person_years,
-            people: counts.size.people,
-            has_few_clusters: counts.has_few_clusters,
-        }
-    }
-
-    /// Adds the counts of groups that together hold all rows of this one.
-    pub fn divide(
-        &self,
-        draft: &mut Draft,
-        response: &Response,
-        groups: &[GroupCounts],
-    ) -> Vec<CountCells> {
-        let sizes = groups.iter().map(|group| &group.size);
-        let (sizes, lines) =
-            if sizes.clone().map(|size| size.rows).sum::<u64>() == draft.rows(self.size) {
-                let sizes = draft.partition(self.size, sizes);
-                let cells = Vec::from_iter(groups.iter().flat_map(|group| &group.by_outcome));
-                let lines = draft.cross(&sizes, &self.by_outcome, &cells);
-                (sizes, lines)
-            } else {
-                // An entry that changes group is in several, so only the events add up.
-                let sizes = Vec::from_iter(sizes.map(|size| draft.count(size)));
-                let pairs = sizes.iter().zip(groups);
-                let lines = Vec::from_iter(
-                    pairs.map(|(size, group)| draft.partition(*size, &group.by_outcome)),
-                );
-                if self.repeated_events.is_none() {
-                    draft.sum(self.by_outcome[1], lines.iter().map(|line| line[1]));
-                }
-                (sizes, lines)
-            };
-        // Every estimate of a variable would be coarsened with its reference.
-        for count in lines.iter().take(1).flatten().chain(sizes.first()) {
-            draft.keep(*count, Keep::Margin);
-        }
-        let events = groups.iter().filter_map(|group| group.repeated_events.as_ref());
-        let events =
-            self.repeated_events.map(|total| partition_repeated_events(draft, total, events));
-        Vec::from_iter(groups.iter().enumerate().map(|(at, counts)| {
-            let repeated = events.as_ref().map(|events| events[at]);
-            CountCells::new(
-                draft,
-                response,
-                counts,
-                sizes[at],
-                [lines[at][0], lines[at][1]],
-                repeated,
-            )
-        }))
-    }
-
-    /// `12 / 345`, or the size alone.
-    pub fn phrase(&self) -> Phrase {
-        match self.events {
-            Some(events) => phrase![events, " / ", self.person_years.unwrap_or(self.size.into())],
-            None => phrase![self.size],
-        }
-    }
-
-    /// Its size, events and person-years, as far as it has them, under these names.
-    pub fn fields(&self, names: [&'static str; 3]) -> Vec<(&'static str, CellId)> {
-        let cells = [Some(self.size.into()), self.events, self.person_years];
-        names.into_iter().zip(cells).filter_map(|(name, cell)| Some((name, cell?))).collect()
-    }
-}
+pub const MASKED_METHOD_NOTE: &str = "A group of very few people is in a model. If they all have the same outcome, its estimates are Firth’s penalised ones. They are not marked, since that would tell.";
 
 impl ComparedGroups {
     pub fn checked<T>(&self, estimate: Result<T, &'static str>) -> Result<T, &'static str> {
@@ -143,9 +43,70 @@ impl ComparedGroups {
     }
 }
 
-pub const COUNT_COLUMNS: [&str; 3] = ["n", "events", "person_years"];
+impl<'r> ModelCells<'r> {
+    pub fn new(
+        input: &'r Input<'r>,
+        regression: &'r Regression<'r>,
+        measure: EffectMeasure,
+        all: &'r CountCells,
+    ) -> Self {
+        ModelCells { input, regression, measure, all, deciding_group: None }
+    }
 
-impl ModelCells<'_> {
+    /// For the estimates of a model that has a parameter for each of these groups.
+    pub fn with_groups<'g>(
+        self,
+        groups: impl IntoIterator<Item = &'g CountCells>,
+        draft: &Draft,
+    ) -> Self {
+        let groups = groups.into_iter().filter(|group| group.people > 0);
+        let (small, large): (Vec<_>, Vec<_>) =
+            groups.partition(|group| self.input.policy.is_small(group.people));
+        let mut outcomes = large.iter().flat_map(|group| group.by_outcome);
+        let is_plainly_separated = outcomes.any(|count| draft.rows(count) == 0);
+        let may_tell = self.measure.may_be_firth && !is_plainly_separated;
+        let deciding_group = small.first().map(|group| group.size).filter(|_| may_tell);
+        ModelCells { deciding_group, ..self }
+    }
+
+    pub fn masks_method(&self) -> bool {
+        self.deciding_group.is_some()
+    }
+
+    /// For the estimates of these variables. Least squares pools the variance of their classes, but
+    /// one person moves the mean of a class by its own.
+    pub fn for_variables(mut self, predictors: &[&Predictor]) -> Self {
+        let is_measured = matches!(self.regression.data.response, Response::Measurement);
+        if is_measured && self.input.policy.is_masking() {
+            let ratios = predictors.iter().map(|predictor| self.greatest_sd_ratio(predictor));
+            self.measure.error_factor *= ratios.product::<f64>();
+        }
+        self
+    }
+
+    /// The outcome's greatest standard deviation in a class that is not small, over the pooled one.
+    fn greatest_sd_ratio(&self, predictor: &Predictor) -> f64 {
+        let Some(numbers) = self.input.numbers("outcome").filter(|_| predictor.is_discrete) else {
+            return 1.0;
+        };
+        let mut by_class = vec![Vec::new(); predictor.classes.len()];
+        for row in self.regression.rows.design_rows.iter().copied() {
+            if let Some((class, number)) = predictor.class_of(row).zip(numbers[row]) {
+                by_class[class].push(number);
+            }
+        }
+        let (mut sum_of_squares, mut degrees, mut greatest) = (0.0, 0.0, 0.0);
+        for (numbers, class) in by_class.iter().zip(&predictor.classes) {
+            let Some(variance) = variance(numbers) else { continue };
+            sum_of_squares += variance * (numbers.len() - 1) as f64;
+            degrees += (numbers.len() - 1) as f64;
+            if !self.input.policy.is_small(class.size.people) {
+                greatest = variance.max(greatest);
+            }
+        }
+        (greatest * degrees / sum_of_squares).sqrt().max(1.0)
+    }
+
     /// The heading over [`CountCells::phrase`].
     pub fn counts_heading(&self) -> &'static str {
         match &self.regression.data.response {
@@ -197,13 +158,16 @@ impl ModelCells<'_> {
         estimate: MaybeEstimate,
         groups: &ComparedGroups,
     ) -> EstimateCells {
-        self.measure.cells(
-            draft,
-            groups.checked(estimate),
-            groups.people,
-            &groups.basis,
-            self.input.policy,
-        )
+        let ComparedGroups { basis, people, .. } = groups;
+        let estimate = groups.checked(estimate);
+        let mut cells = self.measure.cells(draft, estimate, *people, basis, self.input.policy);
+        if let Some(group) = self.deciding_group {
+            cells.is_firth = false;
+            for (_, cell) in cells.fields.iter_mut().filter(|(column, _)| *column == "method") {
+                *cell = draft.text(self.measure.fitted_by, &Basis::resting_on([group]));
+            }
+        }
+        cells
     }
 
     /// The cell `reason`, for a test that has no p.
