@@ -4,6 +4,7 @@ import csv
 import math
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import takewhile
 from pathlib import Path
 
 from meanings import Count, Share
@@ -16,7 +17,8 @@ NUMBERED_TABLES = ("roc", "curves")
 # These are worked out from published figures, or from a model that masking changes.
 DERIVED_COLUMNS = ("calculator_risk",)
 SETTING_COLUMNS = ("day", "df")
-REFITTED = ("phenotype_fitted", "logistic_spline")
+# With masking, a fitted phenotype's model is rounded before it is applied. These come before that.
+BEFORE_ROUNDING = ("coefficients", "model")
 ITEM_METHODS = (
     "disproportionality",
     "itemsets",
@@ -38,8 +40,21 @@ def check_meanings(full: list[Cell], study: Study) -> Iterator[Finding]:
                 yield Finding("not understood", f"without masking {cell}, but it should be {value}")
 
 
+def pooled_years(cells: list[Cell], full: list[Cell]) -> Iterator[tuple[tuple, float]]:
+    """With masking, `earlier` and `later` also hold the outer years of few people."""
+    shown = {cell.key for cell in cells if cell.table == "years"}
+    years = {cell.key: cell.value for cell in full if cell.table == "years"}
+    for cell in full:
+        system, _, band = cell.key.partition(" / ")
+        if cell.table == "years" and band in ("earlier", "later"):
+            own = [key for key in years if key.startswith(f"{system} / ") and key[-1].isdigit()]
+            outer = takewhile(lambda key: key not in shown, own[:: 1 if band == "earlier" else -1])
+            yield cell.place, cell.value + sum(years[key] for key in outer)
+
+
 def true_values(cells: list[Cell], full: list[Cell], study: Study) -> dict[Cell, float]:
     unmasked = {cell.place: cell.value for cell in full if cell.is_number}
+    unmasked |= pooled_years(cells, full)
     # Dropping rare items, or pooling rare levels, rightly changes tests and the like.
     shown = {cell.row for cell in cells}
     lacking = {cell.result for cell in full if cell.row not in shown}
@@ -47,9 +62,11 @@ def true_values(cells: list[Cell], full: list[Cell], study: Study) -> dict[Cell,
     changed |= {cell.result for cell in cells if POOLED in cell.key}
     if "job" in study.text and set(study.people["job"]) & set(RARE_JOBS):
         changed |= {result for result in study.readers if result.startswith(("tree", "forest"))}
-    # With masking, a phenotype's model and a spline's reference are rounded before they are used.
-    refitted = {result for result in study.readers if result.startswith(REFITTED)}
-    unmasked = {place: value for place, value in unmasked.items() if place[0] not in refitted}
+    unmasked = {
+        place: value
+        for place, value in unmasked.items()
+        if not place[0].startswith("phenotype_fitted") or place[1] in BEFORE_ROUNDING
+    }
     truth = {}
     for cell in cells:
         if cell.table in NUMBERED_TABLES or cell.column in DERIVED_COLUMNS:

@@ -7,6 +7,7 @@ figures are true and that the auditor reads them rightly, and never as the audit
 import argparse
 import csv
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -72,12 +73,23 @@ def with_exports(studyc: Path, study: Study, folder: Path, mapping: str) -> Stud
     return replace(study, people=people)
 
 
+def with_stated_references(text: str, report: Path) -> str:
+    """Masking rounds a spline's reference, so the run in full is given the one that it reports."""
+    for section in (report / "report.md").read_text().split("\n## "):
+        if reference := re.search(r"by “Income”, against ([\d.]*\d)", section):
+            name = section.partition("\n")[0].lower().replace(" ", "_")
+            start = f"analysis {name} = logistic {{"
+            text = text.replace(start, f"{start} reference: income = {reference[1]} ")
+    return text
+
+
 def audit(studyc: Path, study: Study, folder: Path) -> list[Finding]:
     write_study(study, folder)
-    run = ["run", "case.study", "--threads", "1"]
-    terminal = call(studyc, folder, *run, "--out", "masked")
-    call(studyc, folder, *run, "--out", "full", "--data", "full.toml")
-    report, full_report = folder / "masked" / "case", folder / "full" / "case"
+    report, full_report = folder / "masked" / "case", folder / "full" / "stated"
+    run = ["run", "--threads", "1"]
+    terminal = call(studyc, folder, *run, "case.study", "--out", "masked")
+    (folder / "stated.study").write_text(with_stated_references(study.text, report))
+    call(studyc, folder, *run, "stated.study", "--out", "full", "--data", "full.toml")
     full, _ = read_cells(full_report, study.readers, [])
     cells, findings = read_cells(report, study.readers, full)
     unmasked = with_exports(studyc, study, folder, "full.toml")

@@ -7,13 +7,12 @@ number there. Most are settled by moving one person, and the rest by integer pro
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import permutations
 
 import numpy as np
 
 import knowledge
 from kinds import Kinds, distinct_rows, possible_kinds
-from meanings import EVERYONE, Count, Formula
+from meanings import EVERYONE, Count, Formula, Share
 from program import Program, Undecided
 from published import Cell, Finding
 from studies import Study
@@ -97,8 +96,11 @@ def small_groups(
         found.setdefault(sets[at].adds.tobytes(), sets[at])
     for at in large[large < len(published)]:
         whole = sets[at]
+        equal_parts = within[at] & ~within[:, at] & (adds[: len(published)] == adds[at]).all(axis=1)
         for other in np.flatnonzero(is_small((adds < adds[at]) @ sizes)):
             is_nested = other < len(published) and within[at, other]
+            # Where an equal count lies between them, the same few are that one less the other.
+            is_nested = is_nested and not (equal_parts & within[:, other]).any()
             rest = np.maximum(whole.adds - sets[other].adds, 0)
             note(f"{whole.name} less {sets[other].name}", rest, is_nested)
         for other in np.flatnonzero(is_small((adds * adds[at] > 0) @ sizes)):
@@ -125,38 +127,19 @@ def empty_sets(published: list[Group], within: np.ndarray, kinds: Kinds) -> np.n
 
 
 def published_zeros(usable: list[Cell], kinds: Kinds) -> dict[str, np.ndarray]:
-    """For each result, the kinds of which it has none, by a 0, a level left out or equal totals."""
+    """For each result, the kinds of which it publishes a 0.
+
+    The 0 of a trait is no excuse where another result masks the same cell.
+    """
     zeros: dict[str, np.ndarray] = {}
+    traits = {cell.row for cell in usable if isinstance(cell.meaning, Share)}
+    masked = {cell.place[1:] for cell in usable if cell.is_masked}
     for cell in usable:
+        if cell.row in traits and cell.column in ("n", "events") and cell.place[1:] in masked:
+            continue
         if isinstance(cell.meaning, Count) and cell.is_exact and cell.value == 0:
             zeros[cell.result] = (kinds.of(cell.meaning) > 0) | zeros.get(cell.result, False)
-    values = [cell for cell in usable if isinstance(cell.meaning, Count) and not cell.table]
-    jobs = {name for count in knowledge.counts_in(usable) for name in count.tests if "job" in name}
-    for total in [cell for cell in values if cell.column == "n"]:
-        counts = knowledge.counts_in([cell for cell in usable if cell.result == total.result])
-        # A table by job has no row for one that no one has.
-        for job in jobs if any(jobs & count.tests.keys() for count in counts) else []:
-            absent = kinds.of(total.meaning) * kinds.adds[job] > 0
-            if absent @ kinds.actual == 0:
-                zeros[total.result] = absent | zeros.get(total.result, False)
-    for outer, inner in permutations([cell for cell in values if cell.is_exact], 2):
-        rest = kinds.of(outer.meaning) - kinds.of(inner.meaning)
-        if outer.result == inner.result and outer.value == inner.value and rest.min() >= 0:
-            zeros[outer.result] = (rest > 0) | zeros.get(outer.result, False)
     return zeros
-
-
-def lacking_kinds(
-    usable: list[Cell], attributes: np.ndarray, kinds: Kinds, least: int
-) -> np.ndarray:
-    """The kinds with a common attribute that no one has in one of an analysis's large totals."""
-    common = attributes[attributes @ kinds.actual >= least] > 0
-    lacking = np.zeros(len(kinds.actual), dtype=bool)
-    for cell in usable:
-        if isinstance(cell.meaning, Count) and cell.is_number and not cell.table:
-            parts = common & (kinds.of(cell.meaning) > 0)
-            lacking |= parts[parts @ kinds.actual == 0].any(axis=0)
-    return lacking
 
 
 def open_questions(
@@ -165,14 +148,12 @@ def open_questions(
     large: np.ndarray,
     empty: np.ndarray,
     zeros: dict[str, np.ndarray],
-    lacking: np.ndarray,
     actual: np.ndarray,
 ) -> np.ndarray:
     """[group, attribute] is whether it would be a leak if that number were fixed.
 
     That no one in a group has an attribute is no leak if it is so of a wider set of people.
     Nor is it if that is published as a 0, unless by the result that masks the group.
-    Nor is it if one count less another has a part that is `lacking` as a whole.
     """
     lacks = (large * actual) @ attributes.T == 0
     questions = []
@@ -183,7 +164,6 @@ def open_questions(
             wider = empty[empty[:, ~members].any(axis=1)].any(axis=0)
             for result in zeros.keys() - {group.masked_in}:
                 wider = wider | zeros[result]
-            wider = wider | lacking & (not group.masked_in)
             holders = large[:, members].all(axis=1)
             is_asked |= (attributes @ (members & ~wider) > 0) & ~lacks[holders].any(axis=0)
         questions.append(is_asked)
@@ -259,8 +239,7 @@ def check_small_groups(cells: list[Cell], study: Study) -> Iterator[Finding]:
     large = members[members @ kinds.actual >= study.min_cell]
     empty = empty_sets(published, within, kinds)
     zeros = published_zeros(usable, kinds)
-    lacking = lacking_kinds(usable, attributes, kinds, study.min_cell)
-    is_open = open_questions(groups, attributes, large, empty, zeros, lacking, kinds.actual)
+    is_open = open_questions(groups, attributes, large, empty, zeros, kinds.actual)
     # That none of them is observed at all is a fact about every cohort, each of which is large.
     for at in [at for at, trait in enumerate(traits) if trait.name == "not [absent]"]:
         is_open[:, at] &= (adds * attributes[at]) @ kinds.actual > 0
