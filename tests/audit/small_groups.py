@@ -73,6 +73,15 @@ def holds_within(groups: list[Group]) -> np.ndarray:
     return np.array([(adds <= outer).all(axis=1) for outer in adds])
 
 
+def is_least_difference(outer: int, inner: int, within: np.ndarray, totals: np.ndarray) -> bool:
+    """Whether one count lies within another, with none between them that equals either.
+
+    Otherwise the same few are a narrower difference, and only that one is about them alone.
+    """
+    between = within[outer] & within[:, inner] & ~within[:, outer] & ~within[inner]
+    return within[outer, inner] and not np.isin(totals[between], totals[[outer, inner]]).any()
+
+
 def small_groups(
     published: list[Group], within: np.ndarray, tests: list[Group], kinds: Kinds, min_cell: int
 ) -> list[Group]:
@@ -81,6 +90,7 @@ def small_groups(
     sizes = kinds.actual[occupied].astype(np.float32)
     sets = published + tests
     adds = np.array([group.adds[occupied] for group in sets])
+    totals = adds[: len(published)] @ sizes
     found: dict[bytes, Group] = {}
 
     def is_small(people: np.ndarray) -> np.ndarray:
@@ -96,11 +106,8 @@ def small_groups(
         found.setdefault(sets[at].adds.tobytes(), sets[at])
     for at in large[large < len(published)]:
         whole = sets[at]
-        equal_parts = within[at] & ~within[:, at] & (adds[: len(published)] == adds[at]).all(axis=1)
         for other in np.flatnonzero(is_small((adds < adds[at]) @ sizes)):
-            is_nested = other < len(published) and within[at, other]
-            # Where an equal count lies between them, the same few are that one less the other.
-            is_nested = is_nested and not (equal_parts & within[:, other]).any()
+            is_nested = other < len(published) and is_least_difference(at, other, within, totals)
             rest = np.maximum(whole.adds - sets[other].adds, 0)
             note(f"{whole.name} less {sets[other].name}", rest, is_nested)
         for other in np.flatnonzero(is_small((adds * adds[at] > 0) @ sizes)):
