@@ -10,6 +10,7 @@ pub mod members;
 pub mod memory;
 pub mod mention;
 pub mod period;
+pub mod numbers;
 pub mod progress;
 pub mod random;
 pub mod row_outcome;

@@ -1,17 +1,18 @@
 //! Columns of numbers, dates and categories, and how the parts that threads read become one.
 
 use std::cmp::Ordering;
+use std::ops::Range;
+use std::sync::Arc;
 
 use foldhash::HashMap;
-use rayon::prelude::*;
 
 use crate::base::day::Day;
+use crate::base::numbers::{MISSING_BYTE, Numbers, count_where, gather};
 use crate::plan::ColumnShape;
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Column {
-    /// NaN stands for missing.
-    Numbers(Vec<f64>),
+    Numbers(Arc<Numbers>),
     Dates(Vec<Option<Day>>),
     /// Levels are sorted. Values count them from 1, and 0 stands for missing.
     Categories {
@@ -21,9 +22,10 @@ pub enum Column {
 }
 
 impl Column {
+    #[inline]
     pub fn number(&self, row: usize) -> Option<f64> {
         let Column::Numbers(numbers) = self else { return None };
-        Some(numbers[row]).filter(|number| !number.is_nan())
+        numbers.get(row)
     }
 
     pub fn date(&self, row: usize) -> Option<Day> {
@@ -43,9 +45,17 @@ impl Column {
     #[inline]
     pub fn is_known(&self, row: usize) -> bool {
         match self {
-            Column::Numbers(numbers) => !numbers[row].is_nan(),
+            Column::Numbers(numbers) => numbers.get(row).is_some(),
             Column::Dates(dates) => dates[row].is_some(),
             Column::Categories { values, .. } => values[row] > 0,
+        }
+    }
+
+    pub fn count_known(&self) -> usize {
+        match self {
+            Column::Numbers(numbers) => numbers.len() - numbers.count_missing(),
+            Column::Dates(dates) => count_where(dates, |date| date.is_some()),
+            Column::Categories { values, .. } => count_where(values, |value| value > 0),
         }
     }
 
@@ -63,25 +73,21 @@ impl Column {
     /// Adds a last row that is missing.
     pub(super) fn push_missing(&mut self) {
         match self {
-            Column::Numbers(numbers) => numbers.push(f64::NAN),
+            Column::Numbers(numbers) => Arc::make_mut(numbers).extend(&[f64::NAN]),
             Column::Dates(dates) => dates.push(None),
             Column::Categories { values, .. } => values.push(0),
         }
     }
 
-    pub(super) fn gathered(self, rows: &[u32]) -> Column {
+    pub(super) fn gathered(&self, rows: &[u32]) -> Column {
         match self {
-            Column::Numbers(numbers) => Column::Numbers(gather(&numbers, rows)),
-            Column::Dates(dates) => Column::Dates(gather(&dates, rows)),
+            Column::Numbers(numbers) => Column::Numbers(Arc::new(numbers.gathered(rows))),
+            Column::Dates(dates) => Column::Dates(gather(dates, rows)),
             Column::Categories { levels, values } => {
-                Column::Categories { levels, values: gather(&values, rows) }
+                Column::Categories { levels: levels.clone(), values: gather(values, rows) }
             }
         }
     }
-}
-
-pub(super) fn gather<T: Copy + Send + Sync>(values: &[T], rows: &[u32]) -> Vec<T> {
-    rows.par_iter().map(|row| values[*row as usize]).collect()
 }
 
 /// Makes room for so many times as many values, and a tenth more. That is only a guess, so it may fail.
@@ -93,7 +99,7 @@ pub(super) fn reserve_times<T>(values: &mut Vec<T>, times: usize) {
 #[derive(Default)]
 pub(super) struct ColumnPart {
     /// It fills only one of the three, which count as those of [`Column`] do.
-    pub numbers: Vec<f64>,
+    pub numbers: Numbers,
     pub dates: Vec<Option<Day>>,
     pub values: Vec<u32>,
     levels: Interner<String>,
@@ -105,7 +111,10 @@ impl ColumnPart {
     }
 
     pub fn reserve_times(&mut self, times: usize) {
-        reserve_times(&mut self.numbers, times);
+        match &mut self.numbers {
+            Numbers::Bytes(bytes) => reserve_times(bytes, times),
+            Numbers::Floats(floats) => reserve_times(floats, times),
+        }
         reserve_times(&mut self.dates, times);
         reserve_times(&mut self.values, times);
     }
@@ -120,16 +129,20 @@ impl ColumnPart {
     }
 
     /// Joins parts, each with its number of rows. An empty part stands for that many missing values.
-    pub fn join(shape: &ColumnShape, parts: Vec<(ColumnPart, usize)>) -> Column {
-        let total = parts.iter().map(|(_, rows)| rows).sum();
+    /// With `runs`, the column has only those rows.
+    pub fn join(
+        shape: &ColumnShape,
+        parts: Vec<(ColumnPart, usize)>,
+        runs: Option<&[Range<usize>]>,
+    ) -> Column {
         let parts = parts.into_iter();
         match shape {
             ColumnShape::Number => {
                 let numbers = parts.map(|(part, rows)| (part.numbers, rows));
-                Column::Numbers(joined(numbers, total, f64::NAN))
+                Column::Numbers(Arc::new(joined_numbers(numbers.collect(), runs)))
             }
             ColumnShape::Date => {
-                Column::Dates(joined(parts.map(|(part, rows)| (part.dates, rows)), total, None))
+                Column::Dates(joined(parts.map(|(part, rows)| (part.dates, rows)), None, runs))
             }
             ColumnShape::Category(_) => {
                 let (interners, values): (Vec<_>, Vec<_>) =
@@ -143,26 +156,59 @@ impl ColumnPart {
                     let rows = values.len();
                     (values, rows)
                 });
-                Column::Categories { levels, values: joined(parts, total, 0) }
+                Column::Categories { levels, values: joined(parts, 0, runs) }
             }
         }
     }
 }
 
-/// The first part is kept and grown, so that the only part of one thread is never copied.
+fn joined_numbers(parts: Vec<(Numbers, usize)>, runs: Option<&[Range<usize>]>) -> Numbers {
+    if parts.iter().any(|(part, _)| matches!(part, Numbers::Floats(_))) {
+        let floats = parts.into_iter().map(|(part, rows)| (part.into_floats(), rows));
+        return Numbers::Floats(joined(floats, f64::NAN, runs));
+    }
+    let bytes = parts.into_iter().filter_map(|(part, rows)| match part {
+        Numbers::Bytes(bytes) => Some((bytes, rows)),
+        Numbers::Floats(_) => None,
+    });
+    Numbers::Bytes(joined(bytes, MISSING_BYTE, runs))
+}
+
+/// The runs of rows that follow each other, if they are long enough to be copied whole.
+pub(super) fn long_runs(rows: &[u32]) -> Option<Vec<Range<usize>>> {
+    let most = rows.len() / 16;
+    let runs = rows.chunk_by(|row, next| row + 1 == *next).take(most + 1);
+    let runs = Vec::from_iter(runs.map(|run| run[0] as usize..run[0] as usize + run.len()));
+    (runs.len() <= most).then_some(runs)
+}
+
+/// `runs` count rows through all the parts.
 pub(super) fn joined<T: Clone>(
     parts: impl Iterator<Item = (Vec<T>, usize)>,
-    total: usize,
     fill: T,
+    runs: Option<&[Range<usize>]>,
 ) -> Vec<T> {
-    let mut all = Vec::new();
-    for (mut values, rows) in parts {
+    let mut starts = vec![0];
+    let parts = Vec::from_iter(parts.map(|(mut values, rows)| {
         values.resize(rows, fill.clone());
-        if all.is_empty() {
-            all = values;
-            all.reserve_exact(total - rows);
-        } else {
-            all.append(&mut values);
+        starts.push(starts[starts.len() - 1] + rows);
+        values
+    }));
+    let Some(runs) = runs else {
+        // The first part is kept and grown, so that the only part of one thread is never copied.
+        let mut parts = parts.into_iter().filter(|values| !values.is_empty());
+        let mut all = parts.next().unwrap_or_default();
+        all.reserve_exact(starts[starts.len() - 1] - all.len());
+        parts.for_each(|mut values| all.append(&mut values));
+        return all;
+    };
+    let mut all = Vec::with_capacity(runs.iter().map(Range::len).sum());
+    for mut run in runs.iter().cloned() {
+        while !run.is_empty() {
+            let part = starts.partition_point(|start| *start <= run.start) - 1;
+            let end = run.end.min(starts[part + 1]);
+            all.extend_from_slice(&parts[part][run.start - starts[part]..end - starts[part]]);
+            run.start = end;
         }
     }
     all
@@ -205,5 +251,28 @@ impl<T: Ord + std::hash::Hash> Interner<T> {
             renumberings[owner][number as usize] = values.len() as u32 - 1;
         }
         (values, renumberings)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn runs_are_copied_across_parts_of_either_form() {
+        let part = |values: Vec<f64>| ColumnPart { numbers: values.into(), ..Default::default() };
+        let parts = || {
+            let halves = Vec::from_iter((0..40).map(|row| f64::from(row) + 0.5));
+            let wholes = Vec::from_iter((0..40).map(f64::from));
+            vec![(part(wholes), 40), (part(vec![]), 0), (part(vec![]), 20), (part(halves), 40)]
+        };
+        let rows = Vec::from_iter((70..100).chain(5..70));
+        let runs = long_runs(&rows).unwrap();
+        let whole = ColumnPart::join(&ColumnShape::Number, parts(), None);
+        assert_eq!([39, 40, 60].map(|row| whole.number(row)), [Some(39.0), None, Some(0.5)]);
+        assert_eq!(
+            ColumnPart::join(&ColumnShape::Number, parts(), Some(&runs)),
+            whole.gathered(&rows)
+        );
     }
 }

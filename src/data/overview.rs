@@ -66,10 +66,8 @@ impl Store {
     pub fn overview(&self, categories: &BTreeSet<&str>) -> Overview {
         let people = &self.people;
         let births = ("birth".to_owned(), people.birth.iter().flatten().count() as u64);
-        let columns = people.columns.iter().map(|(name, column)| {
-            let known = (0..people.count()).filter(|person| column.is_known(*person));
-            (name.clone(), known.count() as u64)
-        });
+        let columns =
+            people.columns.iter().map(|(name, column)| (name.clone(), column.count_known() as u64));
         let (known, (systems, digest)) = rayon::join(
             || [births].into_iter().chain(columns).collect(),
             || rayon::join(|| self.systems(), || self.digest()),

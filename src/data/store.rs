@@ -5,7 +5,6 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use sha2::{Digest, Sha256};
 
 use super::columns::Column;
 use super::fields::Period;
@@ -16,6 +15,7 @@ use super::vocabulary::Vocabulary;
 use crate::base::code::Code;
 use crate::base::count::Count;
 use crate::base::day::{Day, Time};
+use crate::base::numbers::{Numbers, are_bytes, to_byte};
 use crate::base::text::hexadecimal;
 
 /// Each part of the people has its own counts, so there are few.
@@ -126,7 +126,7 @@ impl Store {
     /// A hash of all that is stored. It is the same whatever the files' format or order of rows.
     pub(super) fn digest(&self) -> String {
         let Store { people, events, .. } = self;
-        let mut hash = StoreHasher(Sha256::new());
+        let mut hash = StoreHasher(blake3::Hasher::new());
         hash.all(&people.keys, |key| key.to_le_bytes());
         let ends = if events.end == events.day { &[] } else { events.end.as_slice() };
         for days in [&people.birth, &people.death, events.day.as_slice(), ends] {
@@ -156,7 +156,7 @@ impl Store {
         for (name, column) in people.columns.iter().chain(&events.columns) {
             hash.text(name);
             match column {
-                Column::Numbers(numbers) => hash.all(numbers, |number| number.to_le_bytes()),
+                Column::Numbers(numbers) => hash.numbers(numbers),
                 Column::Dates(days) => hash.all(days, |day| day_bytes(*day)),
                 Column::Categories { levels, values } => {
                     levels.iter().for_each(|level| hash.text(level));
@@ -164,7 +164,7 @@ impl Store {
                 }
             }
         }
-        hexadecimal(&hash.0.finalize())
+        hexadecimal(hash.0.finalize().as_bytes())
     }
 }
 
@@ -176,23 +176,34 @@ fn time_bytes(time: Option<Time>) -> [u8; 8] {
     time.map_or(i64::MIN, Time::micros).to_le_bytes()
 }
 
-struct StoreHasher(Sha256);
+struct StoreHasher(blake3::Hasher);
 
 impl StoreHasher {
     /// Chunks of a fixed size are hashed in parallel, so the threads do not change the result.
     fn all<T: Sync, const N: usize>(&mut self, values: &[T], bytes: impl Fn(&T) -> [u8; N] + Sync) {
-        self.0.update((values.len() as u64).to_le_bytes());
-        let digests = values.par_chunks(1 << 14).map(|chunk| {
+        self.0.update(&(values.len() as u64).to_le_bytes());
+        let digests = values.par_chunks((1 << 16) / N).map(|chunk| {
             let all = Vec::from_iter(chunk.iter().map(&bytes));
             // One value stands for a chunk that has no other, as of undated events.
             let is_uniform = all[1..].as_flattened() == all[..all.len() - 1].as_flattened();
-            Sha256::digest(all[..if is_uniform { 1 } else { all.len() }].as_flattened())
+            blake3::hash(all[..if is_uniform { 1 } else { all.len() }].as_flattened())
         });
-        digests.collect::<Vec<_>>().iter().for_each(|digest| self.0.update(digest));
+        digests.collect::<Vec<_>>().iter().for_each(|digest| _ = self.0.update(digest.as_bytes()));
+    }
+
+    /// A column that only rows which are not kept made wide is hashed as if they had not been there.
+    fn numbers(&mut self, numbers: &Numbers) {
+        match numbers {
+            Numbers::Bytes(bytes) => self.all(bytes, |byte| [*byte]),
+            Numbers::Floats(floats) if are_bytes(floats) => {
+                self.all(floats, |float| [to_byte(*float)])
+            }
+            Numbers::Floats(floats) => self.all(floats, |float| float.to_le_bytes()),
+        }
     }
 
     fn text(&mut self, text: &str) {
-        self.0.update((text.len() as u64).to_le_bytes());
-        self.0.update(text);
+        self.0.update(&(text.len() as u64).to_le_bytes());
+        self.0.update(text.as_bytes());
     }
 }

@@ -1,7 +1,7 @@
 //! A column of times that takes no memory until it has one.
 
-use super::columns::gather;
 use crate::base::day::Time;
+use crate::base::numbers::gather;
 
 /// Rows past the last that has a time need not be stored.
 #[derive(Debug, Clone, Default)]

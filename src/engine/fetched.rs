@@ -8,6 +8,7 @@ use super::follow_up::{Pieces, horizons, time_at_risk};
 use super::frames::{FramePart, FrameReader, reads_exit};
 pub use super::items::FetchedItem;
 use super::repeats::intervals;
+use super::variables::VariablePart;
 use crate::base::day::{Day, Step};
 use crate::base::diagnostic::Diagnostic;
 use crate::data::Inventory;
@@ -90,7 +91,11 @@ impl Fetched {
                     None => FramePart::of_pieces(&pieces, &columns, &[times]),
                 }
             }
-            None => FramePart::of_entries(entries.len(), &columns, Vec::new()),
+            None => FramePart::of_entries(
+                entries.len(),
+                columns.iter().map(VariablePart::new).collect(),
+                Vec::new(),
+            ),
         };
         let items = reader.catalogues.iter().zip(items);
         Ok(FramePart {

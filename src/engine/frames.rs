@@ -9,7 +9,7 @@ use super::entries::Entries;
 use super::follow_up::{Pieces, follow, horizons, split};
 use super::items::{ItemCatalogue, ItemsPart};
 use super::repeats::{follow_repeats, overlaps};
-use super::variables::{self, VariablePart, collect_shared, variable};
+use super::variables::{self, VariablePart, concat_shared, variable};
 use crate::base::day::Day;
 use crate::data::Inventory;
 use crate::frame::{FollowUp, Frame, TimeAtRisk};
@@ -67,10 +67,9 @@ impl<'a> FramePart<'a> {
     /// Starts a part with a row for each entry.
     pub fn of_entries(
         entries: usize,
-        columns: &[NodeValues<'a>],
+        columns: Vec<VariablePart<'a>>,
         outcomes: Vec<Vec<TimeAtRisk>>,
     ) -> Self {
-        let columns = columns.iter().map(VariablePart::new).collect();
         FramePart { entry: (0..entries as u32).collect(), columns, outcomes, ..Self::default() }
     }
 
@@ -149,8 +148,8 @@ impl<'r> FrameReader<'r> {
         let times = outcomes.iter().map(|outcome| follow(outcome, &horizons, entries, domain));
         let times = Vec::from_iter(times);
         let part = if times.is_empty() || !rows.has_pieces() {
-            let values = Vec::from_iter(columns.iter().map(|column| domain.values(column.node)));
-            FramePart::of_entries(domain.rows(), &values, times)
+            let columns = columns.iter().map(|column| VariablePart::of_node(column.node, domain));
+            FramePart::of_entries(domain.rows(), columns.collect(), times)
         } else {
             let pieces = split(rows, &times, entries, domain);
             let intervals =
@@ -181,10 +180,10 @@ impl<'r> FrameReader<'r> {
             part.entry.iter_mut().for_each(|entry| *entry += earlier);
             earlier = part.entry.last().map_or(earlier, |last| last + 1);
         }
-        let rows = parts.iter().map(|part| part.entry.len()).sum();
+        let person = concat_each(&parts, |part| &part.person);
         let of_columns = take_each(&mut parts, |part| &mut part.columns);
         let variables = columns.par_iter().zip(of_columns).map(|(column, parts)| {
-            variable(column, variables::join(column, rows, parts, inventory))
+            variable(column, variables::join(column, &person, parts, inventory))
         });
         let of_items = take_each(&mut parts, |part| &mut part.items);
         let items = (items.iter().zip(self.catalogues).zip(of_items))
@@ -198,21 +197,24 @@ impl<'r> FrameReader<'r> {
             repeats: outcome.repeats.is_some(),
             entries: parts.concat(),
         });
-        let parts = parts.iter();
-        let cohorts = parts.clone().flat_map(|part| part.entry.iter().map(|_| part.cohort));
+        let cohorts = Vec::from_iter(parts.iter().map(|part| vec![part.cohort; part.entry.len()]));
         Frame {
             variables: variables.collect(),
             items: items.collect(),
             outcomes: outcomes.map(Arc::new).collect(),
-            cohort: collect_shared(rows, cohorts),
-            person: collect_shared(rows, parts.clone().flat_map(|part| &part.person).copied()),
-            entry: collect_shared(rows, parts.clone().flat_map(|part| &part.entry).copied()),
-            index: collect_shared(rows, parts.clone().flat_map(|part| &part.index).copied()),
-            exit: collect_shared(rows, parts.flat_map(|part| &part.exit).copied()),
+            cohort: concat_shared(&cohorts),
+            entry: concat_each(&parts, |part| &part.entry),
+            index: concat_each(&parts, |part| &part.index),
+            exit: concat_each(&parts, |part| &part.exit),
+            person,
             is_split: !request.splits.is_empty(),
             weights: None,
         }
     }
+}
+
+fn concat_each<P, T: Copy + Default>(parts: &[P], column_of: fn(&P) -> &Vec<T>) -> Arc<[T]> {
+    concat_shared(&Vec::from_iter(parts.iter().map(column_of)))
 }
 
 /// From some columns of each part, to the parts of each of those columns.

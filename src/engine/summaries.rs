@@ -197,7 +197,8 @@ mod tests {
             0..8 => f64::NAN,
             draw => (draw as f64 - 20.0) / 10.0,
         };
-        let column = Column::Numbers((0..37).map(value).collect());
+        let column =
+            Column::Numbers(std::sync::Arc::new(Vec::from_iter((0..37).map(value)).into()));
         let events = Vec::from_iter((0..37).map(|row| SetEvent::stored(row, None, None)));
         let numbers = RangeIndex::new(&events, &column);
         for (start, end) in (0..37).flat_map(|start| (start..=37).map(move |end| (start, end))) {

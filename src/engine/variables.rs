@@ -1,39 +1,71 @@
 //! Joins the batches' values of one variable, and finds a category's levels.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::iter::repeat_n;
 use std::sync::Arc;
 
-use super::domain::{NodeValues, TextValue};
-use crate::base::text::same_letters;
-use crate::data::Inventory;
-use crate::frame::{Category, Level, LevelOrigin, Values, Variable};
-use crate::plan::{ColumnRequest, LevelSource};
+use foldhash::HashMap;
 
-/// One of the three is filled.
-#[derive(Default)]
-pub(super) struct VariablePart<'a> {
-    truths: Option<Vec<Option<bool>>>,
-    numbers: Option<Vec<Option<f64>>>,
-    texts: Vec<Option<TextValue<'a>>>,
+use super::domain::{Domain, NodeValues, TextValue};
+use crate::base::numbers::Numbers;
+use crate::base::text::same_letters;
+use crate::data::{Column, Inventory};
+use crate::frame::{Category, Level, LevelOrigin, Values, Variable};
+use crate::plan::{ColumnRequest, LevelSource, NodeId, Op, PersonField};
+
+pub(super) enum VariablePart<'a> {
+    Truths(Vec<Option<bool>>),
+    Numbers(Numbers),
+    /// The distinct texts, and each row's position among them.
+    Texts(Vec<TextValue<'a>>, Vec<Option<u32>>),
+    /// A column of people, which is read once the people of all rows are known.
+    Stored(&'a Column),
 }
 
 impl<'a> VariablePart<'a> {
     pub fn new(values: &NodeValues<'a>) -> Self {
-        let none = VariablePart::default();
         match values {
-            NodeValues::Truths(truths) => VariablePart { truths: Some(truths.to_vec()), ..none },
+            NodeValues::Truths(truths) => VariablePart::Truths(truths.to_vec()),
             NodeValues::Numbers(numbers) => {
-                VariablePart { numbers: Some(numbers.to_vec()), ..none }
+                VariablePart::Numbers(numbers.iter().copied().collect())
             }
-            NodeValues::Texts(texts) => VariablePart { texts: texts.to_vec(), ..none },
+            NodeValues::Texts(texts) => {
+                let mut distinct = Vec::new();
+                let mut known = HashMap::default();
+                let positions = Vec::from_iter(texts.iter().map(|text| {
+                    let text = text.as_ref()?;
+                    Some(*known.entry(text).or_insert_with(|| {
+                        distinct.push(text.clone());
+                        distinct.len() as u32 - 1
+                    }))
+                }));
+                VariablePart::Texts(distinct, positions)
+            }
             _ => unreachable!("a column is a condition, a number or a category"),
+        }
+    }
+
+    pub fn of_node(node: NodeId, domain: &Domain<'_, 'a>) -> Self {
+        match &domain.shared.extraction.graph[node].op {
+            Op::Person(PersonField::Column(name)) => {
+                VariablePart::Stored(&domain.shared.store.people.columns[name])
+            }
+            _ => VariablePart::new(&domain.values(node)),
         }
     }
 }
 
-/// Collects without the copy that `Arc` makes of an iterator whose length it does not know.
-pub(super) fn collect_shared<T>(length: usize, mut items: impl Iterator<Item = T>) -> Arc<[T]> {
-    (0..length).map(|_| items.next().expect("the items have been counted")).collect()
+/// Without the copy that `Arc` makes of a vector.
+pub(super) fn concat_shared<T: Copy + Default>(parts: &[impl AsRef<[T]>]) -> Arc<[T]> {
+    let length = parts.iter().map(|part| part.as_ref().len()).sum();
+    let mut all = Arc::from_iter(repeat_n(T::default(), length));
+    let mut rest = Arc::make_mut(&mut all);
+    for part in parts.iter().map(AsRef::as_ref) {
+        let filled;
+        (filled, rest) = rest.split_at_mut(part.len());
+        filled.copy_from_slice(part);
+    }
+    all
 }
 
 pub(super) fn variable(column: &ColumnRequest, values: Values) -> Variable {
@@ -41,28 +73,76 @@ pub(super) fn variable(column: &ColumnRequest, values: Values) -> Variable {
     Variable { group, name: naming.name.clone(), label: naming.label.clone(), values }
 }
 
+/// `people` has the person of each row.
 pub(super) fn join(
     column: &ColumnRequest,
-    rows: usize,
+    people: &[u32],
     parts: Vec<VariablePart>,
     inventory: &Inventory,
 ) -> Values {
-    if parts[0].truths.is_some() {
-        let truths = parts.into_iter().flat_map(|part| part.truths.unwrap_or_default());
-        return Values::Condition(collect_shared(rows, truths));
+    let mut truths = Vec::new();
+    let mut numbers = Vec::new();
+    let mut texts = Vec::new();
+    for part in parts {
+        match part {
+            VariablePart::Truths(part) => truths.push(part),
+            VariablePart::Numbers(part) => numbers.push(part),
+            VariablePart::Texts(distinct, positions) => texts.push((distinct, positions)),
+            VariablePart::Stored(stored) => return of_people(column, stored, people, inventory),
+        }
     }
-    if parts[0].numbers.is_some() {
-        let numbers = parts.into_iter().flat_map(|part| part.numbers.unwrap_or_default());
-        return Values::Number(collect_shared(rows, numbers));
+    if !truths.is_empty() {
+        return Values::Condition(concat_shared(&truths));
     }
-    let texts = parts.iter().flat_map(|part| &part.texts).map(Option::as_deref);
-    let mut found = BTreeSet::new();
-    found.extend(texts.clone().flatten());
-    let levels = levels(column, found, inventory);
-    let numbers: BTreeMap<&str, u32> =
-        levels.iter().map(|level| level.name.as_str()).zip(0..).collect();
-    let values = collect_shared(rows, texts.map(|text| Some(numbers[text?])));
-    Values::Category(Category { levels, values })
+    if !numbers.is_empty() {
+        return Values::Number(Arc::new(Numbers::concat(numbers)));
+    }
+    let found = texts.iter().flat_map(|(distinct, _)| distinct).map(AsRef::as_ref);
+    let levels = levels(column, found.collect(), inventory);
+    let by_name = positions_by_name(&levels);
+    let parts = Vec::from_iter(texts.into_iter().map(|(distinct, mut positions)| {
+        let renumbered = Vec::from_iter(distinct.iter().map(|text| by_name[&**text]));
+        positions.iter_mut().flatten().for_each(|at| *at = renumbered[*at as usize]);
+        positions
+    }));
+    Values::Category(Category { levels, values: concat_shared(&parts) })
+}
+
+fn of_people(
+    column: &ColumnRequest,
+    stored: &Column,
+    people: &[u32],
+    inventory: &Inventory,
+) -> Values {
+    match stored {
+        Column::Numbers(numbers) if is_everyone(people, numbers.len()) => {
+            Values::Number(numbers.clone())
+        }
+        Column::Numbers(numbers) => Values::Number(Arc::new(numbers.gathered(people))),
+        Column::Categories { levels: names, values } => {
+            // Here 0 stands for missing, and levels count from 1.
+            let stored_levels = people.iter().map(|person| values[*person as usize] as usize);
+            let mut is_found = vec![false; names.len() + 1];
+            stored_levels.clone().for_each(|level| is_found[level] = true);
+            let found = names.iter().zip(&is_found[1..]).filter(|(_, is_found)| **is_found);
+            let levels = levels(column, found.map(|(name, _)| name.as_str()).collect(), inventory);
+            let by_name = positions_by_name(&levels);
+            let renumbered = names.iter().map(|name| by_name.get(name.as_str()).copied());
+            let renumbered = Vec::from_iter([None].into_iter().chain(renumbered));
+            let values = stored_levels.map(|level| renumbered[level]).collect();
+            Values::Category(Category { levels, values })
+        }
+        Column::Dates(_) => unreachable!("a column is a condition, a number or a category"),
+    }
+}
+
+fn is_everyone(people: &[u32], count: usize) -> bool {
+    people.len() == count
+        && people.iter().zip(0..).fold(true, |all, (person, row)| all & (*person == row))
+}
+
+fn positions_by_name(levels: &[Level]) -> BTreeMap<&str, u32> {
+    levels.iter().map(|level| level.name.as_str()).zip(0..).collect()
 }
 
 /// The reference, those that the study writes, and then the others that were `found`.

@@ -65,6 +65,15 @@ impl Frame {
         self.variables.iter().filter(move |variable| variable.group == group)
     }
 
+    /// For each row, whether all its variables are known.
+    pub fn complete_rows(&self) -> Vec<bool> {
+        let mut is_complete = vec![true; self.rows()];
+        for row in self.variables.iter().flat_map(|variable| variable.values.missing_rows()) {
+            is_complete[row as usize] = false;
+        }
+        is_complete
+    }
+
     pub fn items(&self, group: &str) -> Option<&Items> {
         self.items.iter().find(|items| items.group == group).map(Arc::as_ref)
     }
@@ -88,6 +97,18 @@ impl Frame {
         class_of: impl Fn(usize) -> Option<usize>,
     ) -> Vec<Members> {
         self.tally_units(classes, class_of, |row| row as u32)
+    }
+
+    /// As [`Frame::tally`], for some rows of which no two are one person's.
+    pub fn tally_among(
+        &self,
+        rows: &[u32],
+        classes: usize,
+        class_of: impl Fn(usize) -> Option<usize>,
+    ) -> Vec<Members> {
+        self.tally_in_order(rows.iter().map(|row| *row as usize), classes, class_of, |row| {
+            row as u32
+        })
     }
 
     /// The rows of one unit count once.

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use crate::base::numbers::{Numbers, positions_where};
+
 #[derive(Debug, Clone)]
 pub struct Variable {
     /// The setting that named it.
@@ -14,7 +16,7 @@ pub struct Variable {
 #[derive(Debug, Clone)]
 pub enum Values {
     Condition(Arc<[Option<bool>]>),
-    Number(Arc<[Option<f64>]>),
+    Number(Arc<Numbers>),
     Category(Category),
 }
 
@@ -51,27 +53,37 @@ pub enum LevelOrigin {
 }
 
 impl Values {
+    pub fn of_numbers(numbers: impl IntoIterator<Item = Option<f64>>) -> Values {
+        Values::Number(Arc::new(numbers.into_iter().collect()))
+    }
+
     pub fn is_known(&self, row: usize) -> bool {
         match self {
             Values::Condition(truths) => truths[row].is_some(),
-            Values::Number(numbers) => numbers[row].is_some(),
+            Values::Number(numbers) => numbers.get(row).is_some(),
             Values::Category(category) => category.values[row].is_some(),
         }
     }
 
-    pub fn has_missing(&self) -> bool {
+    pub fn missing_rows(&self) -> Vec<u32> {
         match self {
-            Values::Condition(truths) => truths.iter().any(Option::is_none),
-            Values::Number(numbers) => numbers.iter().any(Option::is_none),
-            Values::Category(category) => category.values.iter().any(Option::is_none),
+            Values::Condition(truths) => positions_where(truths, |truth| truth.is_none()),
+            Values::Number(numbers) => numbers.missing_rows(),
+            Values::Category(category) => {
+                positions_where(&category.values, |level| level.is_none())
+            }
         }
+    }
+
+    pub fn has_missing(&self) -> bool {
+        !self.missing_rows().is_empty()
     }
 
     /// Whether two rows have one value, or both have none.
     pub fn is_same(&self, one: usize, other: usize) -> bool {
         match self {
             Values::Condition(truths) => truths[one] == truths[other],
-            Values::Number(numbers) => numbers[one] == numbers[other],
+            Values::Number(numbers) => numbers.get(one) == numbers.get(other),
             Values::Category(category) => category.values[one] == category.values[other],
         }
     }

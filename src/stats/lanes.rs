@@ -3,7 +3,8 @@
 //! The order of every addition is fixed and none is fused with a product, so the results are the
 //! same to the bit under any instruction set.
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, f64x8};
 
 const LANES: usize = 8;
 
@@ -15,30 +16,55 @@ pub fn vectorised<T>(work: impl FnOnce() -> T) -> T {
 
 #[inline(always)]
 pub fn dot(one: &[f64], other: &[f64]) -> f64 {
-    dots(one, [other])[0]
-}
-
-/// Several at once, so that their additions need not wait for each other.
-#[inline(always)]
-pub fn dots<const N: usize>(one: &[f64], others: [&[f64]; N]) -> [f64; N] {
     let (chunks, rest) = one.as_chunks::<LANES>();
-    let mut parts = [chunks; N];
-    for (part, other) in parts.iter_mut().zip(others) {
-        *part = &other.as_chunks().0[..chunks.len()];
-    }
     // Each lane has a separate sum, since the compiler may not reorder the additions of one.
-    let mut sums = [[0.0; LANES]; N];
-    for (at, chunk) in chunks.iter().enumerate() {
-        for (sums, part) in sums.iter_mut().zip(parts) {
-            for lane in 0..LANES {
-                sums[lane] += chunk[lane] * part[at][lane];
-            }
+    let mut sums = [0.0; LANES];
+    for (chunk, others) in chunks.iter().zip(other.as_chunks::<LANES>().0) {
+        for lane in 0..LANES {
+            sums[lane] += chunk[lane] * others[lane];
         }
     }
-    let mut totals = [0.0; N];
-    for ((total, sums), other) in totals.iter_mut().zip(sums).zip(others) {
-        let last = rest.iter().zip(&other[one.len() - rest.len()..]);
-        *total = sums.iter().sum::<f64>() + last.map(|(one, other)| one * other).sum::<f64>();
+    with_last_rows(sums, rest, &other[one.len() - rest.len()..])
+}
+
+#[inline(always)]
+fn with_last_rows(sums: [f64; LANES], one: &[f64], other: &[f64]) -> f64 {
+    sums.iter().sum::<f64>() + one.iter().zip(other).map(|(one, other)| one * other).sum::<f64>()
+}
+
+/// Σ term(value).
+pub fn sum_of<T: Copy>(values: &[T], term: impl Fn(T) -> f64) -> f64 {
+    let (chunks, rest) = values.as_chunks::<{ 4 * LANES }>();
+    let mut sums = [0.0; 4 * LANES];
+    vectorised(
+        #[inline(always)]
+        || {
+            for chunk in chunks {
+                for lane in 0..4 * LANES {
+                    sums[lane] += term(chunk[lane]);
+                }
+            }
+        },
+    );
+    sums.iter().sum::<f64>() + rest.iter().map(|value| term(*value)).sum::<f64>()
+}
+
+/// Four at once, so that their additions need not wait for each other. Left to itself, the compiler
+/// would put the four in one vector, and spend its time on shuffling.
+#[inline(always)]
+fn four_dots<S: Simd>(simd: S, one: &[f64], others: &[&[f64]; 4]) -> [f64; 4] {
+    let (chunks, rest) = one.as_chunks::<LANES>();
+    let parts = others.map(|other| &other.as_chunks::<LANES>().0[..chunks.len()]);
+    let mut sums = [f64x8::splat(simd, 0.0); 4];
+    for (at, chunk) in chunks.iter().enumerate() {
+        let values = f64x8::from_slice(simd, chunk);
+        for (sum, part) in sums.iter_mut().zip(parts) {
+            *sum += values * f64x8::from_slice(simd, &part[at]);
+        }
+    }
+    let mut totals = [0.0; 4];
+    for at in 0..4 {
+        totals[at] = with_last_rows(sums[at].into(), rest, &others[at][one.len() - rest.len()..]);
     }
     totals
 }
@@ -48,7 +74,8 @@ pub fn dots<const N: usize>(one: &[f64], others: [&[f64]; N]) -> [f64; N] {
 pub fn each_dot(one: &[f64], others: &[&[f64]], mut found: impl FnMut(usize, f64)) {
     let (fours, rest) = others.as_chunks::<4>();
     for (position, four) in fours.iter().enumerate() {
-        for (at, sum) in dots(one, *four).into_iter().enumerate() {
+        let sums = dispatch!(Level::new(), simd => four_dots(simd, one, four));
+        for (at, sum) in sums.into_iter().enumerate() {
             found(4 * position + at, sum);
         }
     }

@@ -247,7 +247,7 @@ fn found(position: usize, frame: &Frame, row: usize) -> Vec<Cell> {
     for variable in frame.variables.iter().filter(|variable| variable.name.starts_with(&prefix)) {
         cells.push(match &variable.values {
             Values::Condition(truths) => Cell::Truth(truths[row]),
-            Values::Number(numbers) => Cell::Number(numbers[row]),
+            Values::Number(numbers) => Cell::Number(numbers.get(row)),
             Values::Category(category) => {
                 Cell::Text(category.level_of(row).map(|level| category.levels[level].name.clone()))
             }

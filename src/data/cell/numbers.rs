@@ -1,5 +1,7 @@
 //! Numbers with either decimal mark, and with or without marks between thousands.
 
+use fearless_simd::{Level, dispatch};
+
 use super::conventions::Conventions;
 use super::fault::Read;
 use super::notation::{Notation, RawCell, decimal_value};
@@ -45,6 +47,38 @@ fn plain(bytes: &[u8], may_have_point: bool) -> Option<f64> {
     Some(sign * whole as f64 / scale.unwrap_or(1) as f64)
 }
 
+/// As [`plain`], for a cell of up to eight bytes in one word, and without a branch. It gives NaN for
+/// an empty cell, and infinity for one of any other form.
+#[inline(always)]
+fn plain_word(word: u64, may_have_point: bool) -> f64 {
+    const BYTES: u64 = 0x0101_0101_0101_0101;
+    const POINT: u64 = (b'.' ^ b'0') as u64;
+    // A sign becomes a leading 0. Each digit becomes its value, with the last in the top byte.
+    let is_negative = word & 0xFF == u64::from(b'-');
+    let unsigned = if is_negative { word ^ u64::from(b'-' ^ b'0') } else { word };
+    let symbols = (unsigned ^ (BYTES * u64::from(b'0'))) << (word.leading_zeros() & 56);
+    // No digit has the bit that is worth 16, and a point does.
+    let point = symbols >> 4 & BYTES;
+    let digits = symbols & !point.wrapping_mul(0xFF);
+    let is_plain = (symbols ^ digits == point.wrapping_mul(POINT))
+        & (point & point.wrapping_sub(1) == 0)
+        & (point < if may_have_point { 1 << 56 } else { 1 })
+        & ((digits | digits.wrapping_add(BYTES * (0x7F - 9))) & (BYTES * 0x80) == 0)
+        & (word != u64::from(b'-'));
+    // The digits before the point move into its place. Neighbours then merge, three times.
+    let before = point.saturating_sub(1);
+    let ones = digits & !before | (digits & before) << 8;
+    let twos = ones.wrapping_mul(10).wrapping_add(ones >> 8) & 0x00FF_00FF_00FF_00FF;
+    let fours = twos.wrapping_mul(100).wrapping_add(twos >> 16) & 0x0000_FFFF_0000_FFFF;
+    let whole = fours.wrapping_mul(10_000).wrapping_add(fours >> 32) as i32;
+    let places = point.leading_zeros() / 8;
+    let power = |bit: u32, power: f64| if places & bit == 0 { 1.0 } else { power };
+    let signed = if is_negative { whole.wrapping_neg() } else { whole };
+    let number = f64::from(signed) / (power(1, 1e1) * power(2, 1e2) * power(4, 1e4));
+    let other = if word == 0 { f64::NAN } else { f64::INFINITY };
+    if is_plain & (word != 0) { number } else { other }
+}
+
 pub(super) fn observe(text: &str, conventions: &mut Conventions) {
     if text.contains([',', '.']) {
         match (with_mark(text, ','), with_mark(text, '.')) {
@@ -71,6 +105,23 @@ impl Notation<'_> {
             }
             _ => return None,
         }))
+    }
+
+    /// See [`plain_word`].
+    pub fn short_numbers(&self, mut words: Vec<u64>) -> Vec<f64> {
+        let may_have_point = !self.groups_with_points();
+        dispatch!(Level::new(), _ => {
+            for word in &mut words {
+                *word = plain_word(*word, may_have_point).to_bits();
+            }
+        });
+        let mut numbers = Vec::from_iter(words.into_iter().map(f64::from_bits));
+        if !self.markers.numbers.is_empty() {
+            numbers
+                .iter_mut()
+                .for_each(|number| *number = self.unless_listed(*number).unwrap_or(f64::NAN));
+        }
+        numbers
     }
 
     pub fn number(&self, cell: RawCell) -> Read<Option<f64>> {
@@ -130,7 +181,28 @@ impl Notation<'_> {
 #[cfg(test)]
 mod tests {
     use super::super::notation::tests::first_of;
+    use super::{plain, plain_word};
+    use crate::base::random::mix;
     use crate::data::mapping::SourceFormat;
+
+    #[test]
+    fn a_short_cell_is_read_as_a_long_one_is() {
+        let symbols = b"0123456789012345678901234567890123456789....--,/: +e>\x1E\xB0";
+        for seed in 0..200_000 {
+            let mut cell = [0; 8];
+            let length = 1 + seed as usize % 8;
+            for (at, byte) in (0..).zip(&mut cell[..length]) {
+                *byte = symbols[mix(8 * seed + at) as usize % symbols.len()];
+            }
+            for may_have_point in [false, true] {
+                let expected =
+                    plain(&cell[..length], may_have_point).unwrap_or(f64::INFINITY) + 0.0;
+                let found = plain_word(u64::from_le_bytes(cell), may_have_point);
+                assert_eq!(found.to_bits(), expected.to_bits(), "{}", cell.escape_ascii());
+            }
+        }
+        assert!(plain_word(0, true).is_nan() && plain_word(u64::MAX, true).is_infinite());
+    }
 
     fn number(column: &[&str]) -> Result<f64, &'static str> {
         first_of(column, &SourceFormat::default(), |notation, cell| {

@@ -36,11 +36,11 @@ impl DetailParts {
     }
 
     pub fn joined(self) -> EventDetails {
-        let total = self.times.iter().map(|(_, rows)| rows).sum();
         let columns = self.columns.into_par_iter();
-        let columns = columns.map(|(name, shape, parts)| (name, ColumnPart::join(&shape, parts)));
+        let columns =
+            columns.map(|(name, shape, parts)| (name, ColumnPart::join(&shape, parts, None)));
         let (ends, columns) = rayon::join(
-            || self.ends.map(|parts| joined(parts.into_iter(), total, None)),
+            || self.ends.map(|parts| joined(parts.into_iter(), None, None)),
             || columns.collect(),
         );
         let [times, end_times] = [self.times, self.end_times].map(Times::join);

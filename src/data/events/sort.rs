@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use super::buffer::{EventBuffer, EventDetails, KeptEvent};
 use crate::base::day::Day;
 use crate::base::memory;
-use crate::data::columns::gather;
+use crate::base::numbers::gather;
 use crate::data::store::Events;
 
 const MOST_BANDS: usize = 512;

@@ -23,7 +23,7 @@ pub(in crate::data) struct FieldReader<'a> {
 
 /// As a [`ColumnPart`] has them.
 enum LatestValues {
-    Numbers(Vec<Option<f64>>),
+    Numbers(Vec<f64>),
     Dates(Vec<Option<Day>>),
     Levels(Vec<u32>),
 }
@@ -61,9 +61,9 @@ impl<'a> FieldReader<'a> {
         rows: &[u32],
         [slot, unit]: [Slot; 2],
         factors: &[(String, f64)],
-    ) -> Vec<Option<f64>> {
+    ) -> Vec<f64> {
         let mut numbers = batch.numbers(slot, rows);
-        let known = rows_where(rows, &numbers, Option::is_some);
+        let known = rows_where(rows, &numbers, |number| !number.is_nan());
         let factors = self.factors.read(batch, unit, &known, |notation, cell| {
             let unit = notation
                 .line_keeping(cell, |unit| factors.iter().any(|(named, _)| named == unit))?;
@@ -74,7 +74,7 @@ impl<'a> FieldReader<'a> {
             })
         });
         for (at, factor) in positions(rows, &known).zip(factors) {
-            numbers[at] = numbers[at].zip(factor).map(|(number, factor)| number * factor);
+            numbers[at] = factor.map_or(f64::NAN, |factor| numbers[at] * factor);
         }
         numbers
     }
@@ -95,7 +95,7 @@ impl<'a> FieldReader<'a> {
         let marks = marks.iter_mut();
         match &self.latest {
             LatestValues::Numbers(all) => {
-                marks.zip(all).for_each(|(mark, number)| *mark |= number.is_some())
+                marks.zip(all).for_each(|(mark, number)| *mark |= !number.is_nan())
             }
             LatestValues::Dates(all) => {
                 marks.zip(all).for_each(|(mark, day)| *mark |= day.is_some())
@@ -110,8 +110,11 @@ impl<'a> FieldReader<'a> {
     pub fn keep(&mut self, positions: &[usize]) {
         let positions = positions.iter();
         match &self.latest {
+            LatestValues::Numbers(all) if all.len() == positions.len() => {
+                self.kept.numbers.extend(all)
+            }
             LatestValues::Numbers(all) => {
-                self.kept.numbers.extend(positions.map(|at| all[*at].unwrap_or(f64::NAN)))
+                self.kept.numbers.extend(&Vec::from_iter(positions.map(|at| all[*at])))
             }
             LatestValues::Dates(all) => self.kept.dates.extend(positions.map(|at| all[*at])),
             LatestValues::Levels(all) => self.kept.values.extend(positions.map(|at| all[*at])),

@@ -115,14 +115,28 @@ impl<'a> DateReader<'a> {
             }
             DateOrigin::Column(slot) => self.column(batch, slot, rows),
             DateOrigin::Fixed(day) => vec![self.unless_placeholder(Some(day.into())); rows.len()],
-            DateOrigin::Offset { days, since } => batch.read(days, rows, |notation, cell| {
-                let Some(offset) = notation.number(cell)? else { return Ok(None) };
-                let day = in_calendar(since.plus_days(offset.floor() as i32), days)?;
-                let date = CellDate::at(day, Time::within_days(offset)).or_no_date();
-                Ok(self.unless_placeholder(notation.unless_marker(date)))
-            }),
+            DateOrigin::Offset { days, since } => self.of_offsets(batch, rows, days, since),
             DateOrigin::Parts { year, month, day } => self.of_parts(batch, rows, year, month, day),
         }
+    }
+
+    fn of_offsets(
+        &self,
+        batch: &Batch,
+        rows: &[u32],
+        slot: Slot,
+        since: Day,
+    ) -> Vec<Option<CellDate>> {
+        let notation = batch.notation(slot);
+        let dates = batch.numbers(slot, rows).into_iter().zip(rows).map(|(offset, row)| {
+            let whole = Some(offset as i32).filter(|whole| f64::from(*whole) == offset);
+            let days = whole.or_else(|| (!offset.is_nan()).then(|| offset.floor() as i32))?;
+            let day =
+                batch.value_or_fault(*row, in_calendar(since.plus_days(days), slot).map(Some))?;
+            let time = if whole.is_some() { None } else { Time::within_days(offset) };
+            self.unless_placeholder(notation.unless_marker(CellDate::at(day, time).or_no_date()))
+        });
+        dates.collect()
     }
 
     fn of_parts(

@@ -81,7 +81,7 @@ impl<'a> TimingReader<'a> {
         if let Some(slot) = self.map.length {
             let endless = rows_where(rows, &ends, Option::is_none);
             for (at, length) in positions(rows, &endless).zip(batch.numbers(slot, &endless)) {
-                if let Some((first, length)) = timings[at].day.zip(length) {
+                if let Some(first) = timings[at].day.filter(|_| !length.is_nan()) {
                     let days = lasting(first, length, slot, batch, rows[at]);
                     timings[at] = EventTiming::new(days, timings[at].time, None);
                 }

@@ -4,11 +4,13 @@
 use std::collections::BTreeMap;
 use std::ops::{AddAssign, Range};
 
+use fearless_simd::{Level, dispatch};
 use rayon::prelude::*;
 
 use super::SystemOverview;
 use super::calendar::{FIRST_YEAR, MonthPositions, YEARS};
 use crate::base::day::Day;
+use crate::base::numbers::{Numbers, to_float};
 use crate::base::random::{MIX_ADDEND, mix};
 use crate::data::{Column, Events, People, Store, Vocabulary};
 
@@ -16,6 +18,7 @@ pub const MONTHS: usize = 12 * YEARS;
 pub const QUARTERS: usize = 4 * YEARS;
 /// Of more people than this, only a sample of the sets of values is compared.
 const MOST_COMPARED: usize = 1 << 18;
+const HASHED_TOGETHER: usize = 2048;
 
 /// How to count.
 #[derive(Clone, Copy)]
@@ -276,23 +279,45 @@ fn observed(people: &People, months: &MonthPositions) -> Vec<u64> {
     under_observation(&starts, &ends)
 }
 
-/// A hash of all that [`Activity::alike_people`] compares.
-#[inline]
-fn person_hash(people: &People, columns: &[&Column], person: usize) -> u64 {
-    let periods = if people.periods.is_empty() { &[] } else { people.periods_of(person) };
-    let days = [
-        people.birth[person],
-        people.death[person],
-        periods.first().map(|period| period.start),
-        periods.last().map(|period| period.end),
-    ];
-    let cells = columns.iter().map(|column| match column {
-        Column::Numbers(_) => column.number(person).map_or(u64::MAX, f64::to_bits),
-        Column::Dates(dates) => day_bits(dates[person]),
-        Column::Categories { values, .. } => values[person].into(),
+/// For each of some people, a hash of all that [`Activity::alike_people`] compares.
+fn person_hashes(people: &People, some: Range<usize>) -> Vec<u64> {
+    let mut hashes = Vec::from_iter(some.clone().map(|person| {
+        let periods = if people.periods.is_empty() { &[] } else { people.periods_of(person) };
+        let days = [
+            people.birth[person],
+            people.death[person],
+            periods.first().map(|period| period.start),
+            periods.last().map(|period| period.end),
+        ];
+        days.into_iter().map(day_bits).fold(0, with_bits)
+    }));
+    for column in people.columns.values() {
+        let some = some.clone();
+        match column {
+            Column::Numbers(numbers) => match &**numbers {
+                Numbers::Bytes(bytes) => {
+                    add_column(&mut hashes, &bytes[some], |byte| to_float(byte).to_bits())
+                }
+                Numbers::Floats(floats) => add_column(&mut hashes, &floats[some], f64::to_bits),
+            },
+            Column::Dates(dates) => add_column(&mut hashes, &dates[some], day_bits),
+            Column::Categories { values, .. } => add_column(&mut hashes, &values[some], u64::from),
+        }
+    }
+    hashes.into_iter().map(mix).collect()
+}
+
+fn add_column<T: Copy>(hashes: &mut [u64], cells: &[T], bits: impl Fn(T) -> u64) {
+    dispatch!(Level::new(), _ => {
+        for (hash, cell) in hashes.iter_mut().zip(cells) {
+            *hash = with_bits(*hash, bits(*cell));
+        }
     });
-    let values = days.into_iter().map(day_bits).chain(cells);
-    mix(values.fold(0, |hash, bits| (hash ^ bits).wrapping_mul(MIX_ADDEND).rotate_left(29)))
+}
+
+#[inline(always)]
+fn with_bits(hash: u64, bits: u64) -> u64 {
+    (hash ^ bits).wrapping_mul(MIX_ADDEND).rotate_left(29)
 }
 
 #[inline]
@@ -301,10 +326,12 @@ fn day_bits(day: Option<Day>) -> u64 {
 }
 
 fn alike_people(people: &People) -> Repeats {
-    let columns = Vec::from_iter(people.columns.values());
     // Sampling by the hash keeps or drops those who are alike together.
     let greatest = u64::MAX / people.count().div_ceil(MOST_COMPARED).max(1) as u64;
-    let all = (0..people.count()).into_par_iter().map(|at| person_hash(people, &columns, at));
+    let starts = (0..people.count()).into_par_iter().step_by(HASHED_TOGETHER);
+    let all = starts.flat_map_iter(|start| {
+        person_hashes(people, start..people.count().min(start + HASHED_TOGETHER))
+    });
     let mut hashes: Vec<u64> = all.filter(|hash| *hash <= greatest).collect();
     hashes.par_sort_unstable();
     let mut repeats = Repeats::default();

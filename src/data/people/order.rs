@@ -63,7 +63,9 @@ mod tests {
             levels: vec!["a".to_owned(), "b".to_owned()],
             values: (0..500).map(|row| (mix(1000 * at + row) % 80).min(2) as u32).collect(),
         }));
-        columns.push(Column::Numbers((0..500).map(|row| (mix(row) % 5) as f64).collect()));
+        columns.push(Column::Numbers(std::sync::Arc::new(
+            (0..500).map(|row| Some((mix(row) % 5) as f64)).collect(),
+        )));
         let mut found = Vec::from_iter(0..500);
         let mut plain = found.clone();
         sort_by_columns(&mut found, &columns);

@@ -45,7 +45,8 @@ impl<'a> PeopleReader<'a> {
     fn reserve_once(&mut self) {
         let batches = std::mem::take(&mut self.expected_batches);
         if batches > 0 {
-            self.rows.reserve_times(batches);
+            // The first thread's rows also take those of another.
+            self.rows.reserve_times(2 * batches);
             self.fields.iter_mut().for_each(|field| field.kept.reserve_times(batches));
         }
     }

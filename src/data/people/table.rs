@@ -1,5 +1,7 @@
 //! Makes the people of the rows of `[people]`.
 
+use std::ops::Range;
+
 use rayon::prelude::*;
 
 use super::order::{self, by_values};
@@ -9,23 +11,30 @@ use super::roster::Roster;
 use super::rows::PeopleRows;
 use crate::base::diagnostic::{Checked, Diagnostic};
 use crate::data::cell::{DatePrecision, Id};
-use crate::data::columns::{Column, ColumnPart};
+use crate::data::columns::{Column, ColumnPart, long_runs};
 use crate::data::id_index::IdIndex;
 use crate::data::ledger::{Account, RowOutcome};
 use crate::data::mapping::PeopleMap;
 use crate::data::request::Request;
 use crate::data::table::{self, RowPlace, TableFiles, quarter_in};
+use crate::plan::ColumnShape;
+
+/// For each column, the part of each thread with its number of rows.
+type ColumnParts = Vec<(ColumnShape, Vec<(ColumnPart, usize)>)>;
 
 pub fn read(map: &PeopleMap, request: Request) -> Checked<(Roster, Account)> {
     let files = table::open(&map.source, request.location)?;
     let mut account =
         Account::new(map.source.title(), "people", map.observed.is_some(), request.min_cell);
-    // Twice a thread's share leaves room for an uneven one, and for the rows of another thread.
-    let batches = 2 * files.text_batches() / rayon::current_num_threads().max(2);
+    let batches = files.text_batches() / rayon::current_num_threads();
     let readers =
         files.scan(request.progress, || PeopleReader::new(map, account.clone(), batches))?;
     readers.iter().for_each(|reader| account.merge(&reader.account));
-    let (mut rows, columns) = joined(readers, map);
+    let (mut rows, mut parts) = split_readers(readers, map);
+    // Otherwise ids alone decide which rows count, and in what order.
+    let compares_values = map.id.is_none() || map.merges_rows || map.source.format.skips_bad_rows;
+    let columns =
+        if compares_values { joined(std::mem::take(&mut parts), None) } else { Vec::new() };
 
     let mut sorted =
         if map.id.is_some() { rows.ids.sorted_rows() } else { order::without_ids(&rows, &columns) };
@@ -41,7 +50,11 @@ pub fn read(map: &PeopleMap, request: Request) -> Checked<(Roster, Account)> {
                 Some(_) => single_rows(&sorted, &rows, &columns, (map, &files), &mut account)?,
                 None => sorted,
             };
-            let columns = columns.into_iter().map(|column| column.gathered(&order)).collect();
+            let columns = match long_runs(&order) {
+                _ if compares_values => gathered(columns, &order),
+                Some(runs) => joined(parts, Some(&runs)),
+                None => gathered(joined(parts, None), &order),
+            };
             (order, columns)
         }
     };
@@ -69,7 +82,7 @@ pub fn read(map: &PeopleMap, request: Request) -> Checked<(Roster, Account)> {
 }
 
 /// What all threads have read.
-fn joined(readers: Vec<PeopleReader>, map: &PeopleMap) -> (PeopleRows, Vec<Column>) {
+fn split_readers(readers: Vec<PeopleReader>, map: &PeopleMap) -> (PeopleRows, ColumnParts) {
     let mut parts =
         Vec::from_iter(map.fields.values().map(|(field, _)| (field.shape(), Vec::new())));
     let mut rows = Vec::new();
@@ -79,10 +92,16 @@ fn joined(readers: Vec<PeopleReader>, map: &PeopleMap) -> (PeopleRows, Vec<Colum
         }
         rows.push(reader.rows);
     }
-    rayon::join(
-        || rows.into_iter().reduce(PeopleRows::appended).unwrap_or_default(),
-        || parts.into_par_iter().map(|(shape, parts)| ColumnPart::join(&shape, parts)).collect(),
-    )
+    (rows.into_iter().reduce(PeopleRows::appended).unwrap_or_default(), parts)
+}
+
+fn joined(parts: ColumnParts, runs: Option<&[Range<usize>]>) -> Vec<Column> {
+    parts.into_par_iter().map(|(shape, parts)| ColumnPart::join(&shape, parts, runs)).collect()
+}
+
+/// One at a time, so that each can take the memory of the one before.
+fn gathered(columns: Vec<Column>, order: &[u32]) -> Vec<Column> {
+    columns.into_iter().map(|column| column.gathered(order)).collect()
 }
 
 /// Without ids, people are numbered in their order.

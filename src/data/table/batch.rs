@@ -4,13 +4,14 @@ use std::borrow::Cow;
 use std::cell::RefCell;
 use std::sync::LazyLock;
 
-use super::cells::{ColumnCells, NULL};
+use super::cells::{ColumnCells, NULL, each};
 use super::columns::Columns;
 use super::distinct::{CellNumbers, Distinct};
 use super::file::InputFile;
 use super::header::{Binding, SlotOrigin};
 use super::partners::Partners;
 use super::place::RowPlace;
+use crate::base::numbers::positions_where;
 use crate::data::cell::{Conventions, Fault, Id, Markers, Notation, RawCell, Read, Remarks};
 use crate::data::mapping::{Slot, SourceFormat};
 
@@ -202,14 +203,32 @@ impl<'a> Batch<'a> {
         )
     }
 
-    pub fn numbers(&self, slot: Slot, rows: &[u32]) -> Vec<Option<f64>> {
-        self.read_plainly(
-            slot,
-            rows,
-            #[inline(always)]
-            |notation, cell| notation.plain_number(cell),
-            |notation, cell| notation.number(cell),
-        )
+    /// NaN stands for a cell that is missing or has a fault.
+    pub fn numbers(&self, slot: Slot, rows: &[u32]) -> Vec<f64> {
+        let notation = self.notation(slot);
+        let cells = self.cells(slot, rows);
+        // Until the last step, infinity stands for a cell that is not in its usual form.
+        let mut numbers = match &cells {
+            ColumnCells::Text(column, rows) => notation.short_numbers(each(
+                rows,
+                #[inline(always)]
+                |_, row| column.word(row as usize).unwrap_or(u64::MAX),
+            )),
+            cells => cells.map(
+                #[inline(always)]
+                |_, cell| {
+                    notation
+                        .plain_number(cell)
+                        .map_or(f64::INFINITY, |number| number.unwrap_or(f64::NAN))
+                },
+            ),
+        };
+        for at in positions_where(&numbers, |number| number == f64::INFINITY) {
+            let number = notation.number(cells.get(at as usize));
+            numbers[at as usize] =
+                self.value_or_fault(rows[at as usize], number).unwrap_or(f64::NAN);
+        }
+        numbers
     }
 
     /// What stands for each row's person in a tally. Rows without a readable id could all be one person's.

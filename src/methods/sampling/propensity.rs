@@ -45,8 +45,9 @@ impl<'a> Arms<'a> {
                 "keep two of them with a `require`, and set one against the other with a condition",
             ));
         }
+        let is_complete = input.frame.complete_rows();
         let statuses = (0..input.frame.rows()).map(|row| match category.level_of(row) {
-            Some(level) if input.is_complete(row) => {
+            Some(level) if is_complete[row] => {
                 RowStatus::Used { is_case: level == 1, is_cut_short: false }
             }
             _ => RowStatus::Incomplete,

@@ -61,7 +61,7 @@ impl Input<'_> {
             let bits = rows.iter().map(|row| match &variable.values {
                 Values::Condition(truths) => truths[*row].map(u64::from),
                 // Adding 0 makes −0 the same as 0.
-                Values::Number(numbers) => numbers[*row].map(|number| (number + 0.0).to_bits()),
+                Values::Number(numbers) => numbers.get(*row).map(|number| (number + 0.0).to_bits()),
                 Values::Category(category) => category.values[*row].map(u64::from),
             });
             numbers = Some(crossed(numbers, bits));

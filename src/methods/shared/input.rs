@@ -5,6 +5,7 @@ use std::sync::Arc;
 use crate::base::count::Count;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::members::Members;
+use crate::base::numbers::Numbers;
 use crate::base::progress::{Meter, Progress};
 use crate::base::text::{join, thousands};
 use crate::frame::{Frame, Sample, Values};
@@ -85,7 +86,7 @@ impl Input<'_> {
     }
 
     /// The values of a setting that has one number.
-    pub fn numbers(&self, setting: &str) -> Option<&Arc<[Option<f64>]>> {
+    pub fn numbers(&self, setting: &str) -> Option<&Arc<Numbers>> {
         let Values::Number(numbers) = &self.frame.variables(setting).next()?.values else {
             return None;
         };

@@ -2,7 +2,7 @@
 
 use crate::base::day::DAYS_A_YEAR;
 use crate::methods::shared::input::Input;
-use crate::methods::shared::totals::{PersonTotal, totals_by};
+use crate::methods::shared::totals::{PersonTotal, totals_among};
 use crate::results::{CellId, CountId, Draft};
 
 #[derive(Clone)]
@@ -18,8 +18,18 @@ pub fn person_years_by(
     classes: usize,
     class_of: impl Fn(usize) -> Option<usize>,
 ) -> Vec<PersonYears> {
+    person_years_among(input, 0..input.frame.rows(), classes, class_of)
+}
+
+/// The same for some rows, in order.
+pub fn person_years_among(
+    input: &Input,
+    rows: impl Iterator<Item = usize>,
+    classes: usize,
+    class_of: impl Fn(usize) -> Option<usize>,
+) -> Vec<PersonYears> {
     let times = &input.follow_up().entries;
-    let days = totals_by(input.frame, classes, |row| {
+    let days = totals_among(input.frame, rows, classes, |row| {
         Some((class_of(row)?, f64::from(times[row].end - times[row].start)))
     });
     days.into_iter().map(PersonYears::from_days).collect()
@@ -35,6 +45,11 @@ impl From<PersonTotal> for PersonYears {
 impl PersonYears {
     pub fn from_days(time: PersonTotal) -> PersonYears {
         PersonYears { time, year: DAYS_A_YEAR }
+    }
+
+    /// See [`PersonTotal::without`].
+    pub fn without(&self, part: &PersonYears) -> PersonYears {
+        PersonYears { time: self.time.without(&part.time), ..*self }
     }
 
     /// Where few are censored, time at risk tells the size of a group and its number of events.

@@ -1,6 +1,7 @@
 //! Which rows an analysis uses, and the account of those that it leaves out.
 
 use std::collections::BTreeSet;
+use std::sync::OnceLock;
 
 use rayon::prelude::*;
 
@@ -28,6 +29,7 @@ pub struct AnalysisRows {
     pub statuses: Vec<RowStatus>,
     /// The positions of the rows in use.
     pub used: Vec<usize>,
+    size: OnceLock<Members>,
 }
 
 /// The entries that an analysis uses, and those that it leaves out.
@@ -56,10 +58,6 @@ pub struct RecordedRows {
 }
 
 impl<'a> Input<'a> {
-    pub fn is_complete(&self, row: usize) -> bool {
-        self.frame.variables.iter().all(|variable| variable.values.is_known(row))
-    }
-
     pub fn follow_up(&self) -> &'a FollowUp {
         self.frame.follow_up().expect("the signature asks for an `outcome` declaration")
     }
@@ -67,17 +65,30 @@ impl<'a> Input<'a> {
 
 impl AnalysisRows {
     pub fn new(statuses: Vec<RowStatus>) -> AnalysisRows {
-        let used =
-            (0..statuses.len()).filter(|row| matches!(statuses[*row], RowStatus::Used { .. }));
-        AnalysisRows { used: used.collect(), statuses }
+        let mut used = Vec::with_capacity(statuses.len());
+        used.extend(
+            (0..statuses.len()).filter(|row| matches!(statuses[*row], RowStatus::Used { .. })),
+        );
+        AnalysisRows { used, statuses, size: OnceLock::new() }
+    }
+
+    /// The entries in use.
+    pub fn size(&self, frame: &Frame) -> &Members {
+        self.size.get_or_init(|| frame.count(|row| self.case_of(row).is_some()))
+    }
+
+    /// Whether each row in use is another person's, so that counts of some tell those of the rest.
+    pub fn are_people(&self, frame: &Frame) -> bool {
+        self.size(frame).people == self.used.len() as u64
     }
 
     /// For a method that uses each row's time at risk.
     pub fn at_risk(input: &Input) -> AnalysisRows {
+        let is_complete = input.frame.complete_rows();
         let times = input.follow_up().entries.par_iter().enumerate();
         let statuses = times.map(|(row, time)| match time.ending {
             _ if !time.is_at_risk() => RowStatus::NotAtRisk,
-            _ if !input.is_complete(row) => RowStatus::Incomplete,
+            _ if !is_complete[row] => RowStatus::Incomplete,
             ending => {
                 RowStatus::Used { is_case: ending == frame::Ending::Event, is_cut_short: false }
             }

@@ -63,7 +63,7 @@ pub fn index_times(input: &Input, rows: &AnalysisRows) -> Vec<i32> {
     let is_calendar = TimeScale::of(input) == TimeScale::Calendar;
     let since_origin = input.frame.variables(TIME.name).next().map(|variable| &variable.values);
     Vec::from_iter(rows.used.iter().map(|row| match since_origin {
-        Some(Values::Number(days)) => days[*row].unwrap_or_default() as i32,
+        Some(Values::Number(days)) => days.get(*row).unwrap_or_default() as i32,
         _ if is_calendar => input.frame.index[*row].map_or(0, |index| index.number()),
         _ => 0,
     }))

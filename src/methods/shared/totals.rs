@@ -12,16 +12,17 @@ pub struct PersonTotal {
     latest: (u32, f64),
 }
 
-/// `part_of` gives a row's group, and what the row adds to it.
-pub fn totals_by(
+/// Of some rows, in order. `part_of` gives a row's group, and what the row adds to it.
+pub fn totals_among(
     frame: &Frame,
+    rows: impl Iterator<Item = usize>,
     groups: usize,
     part_of: impl Fn(usize) -> Option<(usize, f64)>,
 ) -> Vec<PersonTotal> {
     let mut totals = vec![PersonTotal::default(); groups];
-    for (row, person) in frame.person.iter().enumerate() {
+    for row in rows {
         if let Some((group, part)) = part_of(row) {
-            totals[group].add(*person, part);
+            totals[group].add(frame.person[row], part);
         }
     }
     totals
@@ -43,6 +44,15 @@ impl PersonTotal {
     pub fn merge(&mut self, other: &PersonTotal) {
         self.earlier_squares += other.sum_of_squares();
         self.sum += other.sum;
+    }
+
+    /// That of the other people, where `part` has all that its people add to this total.
+    pub fn without(&self, part: &PersonTotal) -> PersonTotal {
+        PersonTotal {
+            sum: self.sum - part.sum,
+            earlier_squares: (self.sum_of_squares() - part.sum_of_squares()).max(0.0),
+            latest: (0, 0.0),
+        }
     }
 
     /// Of all people's parts.

@@ -16,8 +16,9 @@ pub const CENSORED: Setting = Setting {
 
 /// The outcome's label, and the rows.
 pub fn classify<'a>(input: &Input<'a>) -> Result<(&'a str, AnalysisRows), Diagnostic> {
+    let is_complete = input.frame.complete_rows();
     if let Some(follow_up) = input.frame.follow_up() {
-        let statuses = followed(input, follow_up, |row| input.is_complete(row))?;
+        let statuses = followed(input, follow_up, |row| is_complete[row])?;
         return Ok((&follow_up.label, AnalysisRows::new(statuses)));
     }
     let Some(Variable { label, values: Values::Condition(truths), .. }) =
@@ -26,7 +27,7 @@ pub fn classify<'a>(input: &Input<'a>) -> Result<(&'a str, AnalysisRows), Diagno
         unreachable!("an outcome is a condition or is followed")
     };
     let statuses = truths.iter().enumerate().map(|(row, truth)| match truth {
-        Some(is_case) if input.is_complete(row) => {
+        Some(is_case) if is_complete[row] => {
             RowStatus::Used { is_case: *is_case, is_cut_short: false }
         }
         _ => RowStatus::Incomplete,

@@ -102,7 +102,8 @@ pub(super) fn count(
     against: Against,
 ) -> Result<Option<Pairs>, Diagnostic> {
     let frame = input.frame;
-    let complete: Vec<usize> = (0..frame.rows()).filter(|row| input.is_complete(*row)).collect();
+    let is_complete = frame.complete_rows();
+    let complete: Vec<usize> = (0..frame.rows()).filter(|row| is_complete[*row]).collect();
     let identities = input.identities(STRATA.name, &complete);
     let strata = identities.iter().flatten().max().map_or(0, |last| *last as usize + 1);
     if strata > MOST_STRATA {

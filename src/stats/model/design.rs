@@ -6,8 +6,7 @@ use std::borrow::Cow;
 
 use rayon::prelude::*;
 
-use crate::stats::lanes::{dot, vectorised};
-use crate::stats::summary::{mean, variance};
+use crate::stats::lanes::{dot, sum_of, vectorised};
 
 /// Sums over rows are taken in chunks of this size, so that threads cannot change their order.
 pub(super) const CHUNK: usize = 4096;
@@ -22,6 +21,8 @@ pub struct DesignMatrix<'a> {
 #[derive(Clone, Copy)]
 pub enum DesignColumn<'a> {
     Dense(&'a [f64]),
+    /// Dense too, and of small whole numbers.
+    Bytes(&'a [u8]),
     /// Some rows in ascending order, and their values. All others are 0.
     Sparse(&'a [u32], &'a [f64]),
 }
@@ -116,13 +117,16 @@ impl<'a> DesignMatrix<'a> {
 
 impl<'a> DesignColumn<'a> {
     pub(super) fn stored(self) -> usize {
-        let (DesignColumn::Dense(values) | DesignColumn::Sparse(_, values)) = self;
-        values.len()
+        match self {
+            DesignColumn::Dense(values) | DesignColumn::Sparse(_, values) => values.len(),
+            DesignColumn::Bytes(values) => values.len(),
+        }
     }
 
     pub fn to_dense(self, length: usize) -> Cow<'a, [f64]> {
         match self {
             DesignColumn::Dense(values) => values.into(),
+            DesignColumn::Bytes(values) => values.iter().copied().map(f64::from).collect(),
             DesignColumn::Sparse(rows, values) => {
                 let mut dense = vec![0.0; length];
                 rows.iter().zip(values).for_each(|(row, value)| dense[*row as usize] = *value);
@@ -134,29 +138,22 @@ impl<'a> DesignColumn<'a> {
 
 impl Scaling {
     fn of(column: DesignColumn, rows: usize) -> Scaling {
-        let (DesignColumn::Dense(values) | DesignColumn::Sparse(_, values)) = column;
         let fits = match column {
-            DesignColumn::Dense(_) => values.len() == rows,
             DesignColumn::Sparse(stored, _) => {
                 let ascending = stored.iter().map(|row| *row as usize).chain([rows]);
-                stored.len() == values.len() && ascending.is_sorted_by(|one, next| one < next)
+                stored.len() == column.stored() && ascending.is_sorted_by(|one, next| one < next)
             }
+            _ => column.stored() == rows,
         };
         assert!(fits, "a column does not fit the rows of its design");
-        let zeros = rows - values.len();
-        let first = values.first().filter(|_| zeros == 0).unwrap_or(&0.0);
-        // The variance of a constant column may be rounding error, and not 0.
-        let varies = values.iter().any(|value| value != first);
-        let (centre, variance) = match column {
-            DesignColumn::Dense(_) => (mean(values), variance(values)),
-            DesignColumn::Sparse(..) => {
-                let mean = values.iter().sum::<f64>() / rows as f64;
-                let squares: f64 = values.iter().map(|value| (value - mean) * (value - mean)).sum();
-                (None, Some((squares + zeros as f64 * mean * mean) / (rows as f64 - 1.0)))
-            }
+        let (mean, variance) = match column {
+            DesignColumn::Dense(values) | DesignColumn::Sparse(_, values) => moments(values, rows),
+            DesignColumn::Bytes(values) => moments(values, rows),
         };
-        let scale = variance.filter(|_| varies).map_or(0.0, |variance| variance.sqrt().recip());
-        Scaling { centre: centre.unwrap_or(0.0), scale }
+        Scaling {
+            centre: if matches!(column, DesignColumn::Sparse(..)) { 0.0 } else { mean },
+            scale: if variance > 0.0 { variance.sqrt().recip() } else { 0.0 },
+        }
     }
 
     #[inline(always)]
@@ -165,12 +162,23 @@ impl Scaling {
     }
 }
 
+/// The mean and variance of so many rows, which past `values` are 0.
+fn moments<T: Copy + Into<f64>>(values: &[T], rows: usize) -> (f64, f64) {
+    let zeros = (rows - values.len()) as f64;
+    // Measured from its first value, a constant column has a variance of exactly 0.
+    let origin = values.first().filter(|_| zeros == 0.0).map_or(0.0, |first| (*first).into());
+    let mean = origin + sum_of(values, |value| value.into() - origin) / rows.max(1) as f64;
+    let squares = sum_of(values, |value| (value.into() - mean) * (value.into() - mean));
+    (mean, (squares + zeros * mean * mean) / (rows as f64 - 1.0))
+}
+
 /// All of these read the standardised values, and take time only for the rows that are stored.
 impl DesignTerm<'_> {
     #[inline(always)]
     pub fn value(&self, row: usize) -> f64 {
         self.scaling.apply(match self.column {
             DesignColumn::Dense(values) => values[row],
+            DesignColumn::Bytes(values) => values[row].into(),
             DesignColumn::Sparse(rows, values) => {
                 rows.binary_search(&(row as u32)).map_or(0.0, |at| values[at])
             }
@@ -185,6 +193,11 @@ impl DesignTerm<'_> {
             DesignColumn::Dense(values) => {
                 for (cell, value) in cells.iter_mut().zip(&values[first..]) {
                     change(cell, scaling.apply(*value));
+                }
+            }
+            DesignColumn::Bytes(values) => {
+                for (cell, value) in cells.iter_mut().zip(&values[first..]) {
+                    change(cell, scaling.apply((*value).into()));
                 }
             }
             DesignColumn::Sparse(rows, values) => {
@@ -213,6 +226,11 @@ impl DesignTerm<'_> {
         let of_row = |(weight, value): (&f64, &f64)| product(*weight, self.scaling.apply(*value));
         match self.column {
             DesignColumn::Dense(values) => weights.iter().zip(values).map(of_row).sum(),
+            DesignColumn::Bytes(values) => weights
+                .iter()
+                .zip(values)
+                .map(|(weight, value)| of_row((weight, &(*value).into())))
+                .sum(),
             DesignColumn::Sparse(rows, values) => {
                 rows.iter().map(|row| &weights[*row as usize]).zip(values).map(of_row).sum()
             }
@@ -226,6 +244,11 @@ impl DesignTerm<'_> {
             DesignColumn::Dense(values) => {
                 for ((sum, weight), value) in sums.iter_mut().zip(weights).zip(values) {
                     *sum += factor * weight * scaling.apply(*value);
+                }
+            }
+            DesignColumn::Bytes(values) => {
+                for ((sum, weight), value) in sums.iter_mut().zip(weights).zip(values) {
+                    *sum += factor * weight * scaling.apply((*value).into());
                 }
             }
             DesignColumn::Sparse(rows, values) => {

@@ -13,6 +13,9 @@ pub trait GlmFamily: Sync {
     /// function of η.
     const LINK: Option<CanonicalLink> = None;
 
+    /// Whether the log-likelihood is a parabola in η, whose greatest value is 0.
+    const IS_QUADRATIC: bool = false;
+
     /// Mark it `#[inline(always)]`, so that the loop over rows becomes vector code.
     fn row(&self, outcome: f64, predictor: f64) -> RowLikelihood;
 

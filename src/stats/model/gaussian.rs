@@ -6,6 +6,8 @@ use super::within_strata::StratumIntercept;
 pub struct Gaussian;
 
 impl GlmFamily for Gaussian {
+    const IS_QUADRATIC: bool = true;
+
     /// The log-likelihood is −½ (y − η)², so that −2 times its sum is the residual sum of squares.
     #[inline(always)]
     fn row(&self, outcome: f64, mean: f64) -> RowLikelihood {

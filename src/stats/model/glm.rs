@@ -1,11 +1,12 @@
 //! The likelihood of independent rows, for any [`GlmFamily`].
 
 use std::borrow::Cow;
+use std::sync::OnceLock;
 
 use nalgebra::{DMatrix, DVector};
 use rayon::prelude::*;
 
-use super::design::DesignMatrix;
+use super::design::{DesignColumn, DesignMatrix, DesignTerm};
 use super::error::ModelError;
 use super::family::{CanonicalLink, GlmFamily};
 use super::glm_rows::{GlmRows, GlmSums};
@@ -28,12 +29,16 @@ pub struct Glm<'a, F, Y: Clone> {
     clusters: Option<Clusters>,
     total_outcome: f64,
     first_intercept: f64,
+    /// Of [`Glm::weighted_row`].
+    totals: OnceLock<[f64; 4]>,
 }
 
 pub struct GlmLayout<'d> {
     pub(super) design: DesignMatrix<'d>,
     sparse: Option<SparseRows>,
     merged: Option<MergedRows>,
+    /// Of a quadratic likelihood, at the first coefficients that were tried.
+    first_derivatives: OnceLock<(DVector<f64>, Derivatives)>,
 }
 
 /// One row for each pattern, with the total weight, the mean outcome and the mean time of its rows.
@@ -67,6 +72,7 @@ impl<'a, F: GlmFamily, Y: Copy + Into<f64> + Sync> Glm<'a, F, Y> {
             clusters: clusters.map(Clusters::new),
             offset: None,
             times: None,
+            totals: OnceLock::new(),
             family,
             outcomes,
             weights,
@@ -103,18 +109,44 @@ impl<'a, F: GlmFamily, Y: Copy + Into<f64> + Sync> Glm<'a, F, Y> {
         }
     }
 
+    /// A row's weight, and that times its outcome, its time, and its outcome and offset.
+    #[inline(always)]
+    fn weighted_row(&self, row: usize) -> [f64; 4] {
+        let weight = self.weights.as_deref().map_or(1.0, |weights| weights[row]);
+        let outcome = weight * self.outcomes[row].into();
+        let timed = self.times.as_deref().zip(self.offset.as_deref());
+        let (time, offset) = timed.map_or((1.0, 0.0), |(times, all)| (times[row], all[row]));
+        [weight, outcome, weight * time, outcome * offset]
+    }
+
+    fn pattern_sums(&self, design: &DesignMatrix, patterns: &Patterns) -> Vec<[f64; 4]> {
+        // Where one term is mostly 0, its first pattern has all that the others leave of the totals.
+        if let [DesignTerm { column: DesignColumn::Sparse(rows, _), .. }] = design.terms[..] {
+            let stored = rows.iter().map(|row| *row as usize);
+            let others = stored.filter(|row| patterns.of_rows[*row] > 0);
+            let mut sums = patterns.sums(others, |row| self.weighted_row(row));
+            let totals = self
+                .totals
+                .get_or_init(|| added((0..design.rows).map(|row| self.weighted_row(row))));
+            let of_others = added(sums.iter().copied());
+            let [weight, outcome, time, _] = std::array::from_fn(|at| totals[at] - of_others[at]);
+            // Rounding error must not stand in for the 0 that tells of separation.
+            let is_large = |part: f64, total: f64| part.abs() > 1e-3 * total;
+            if is_large(weight - outcome, totals[0])
+                && is_large(outcome, totals[1])
+                && is_large(time, totals[2])
+            {
+                sums[0] = [weight, outcome, time, totals[3] - of_others[3]];
+                return sums;
+            }
+        }
+        patterns.sums(0..design.rows, |row| self.weighted_row(row))
+    }
+
     fn merged(&self, design: &DesignMatrix) -> Option<MergedRows> {
         F::LINK.filter(|_| self.offset.is_none() || self.times.is_some())?;
         let patterns = Patterns::new(design, MOST_PATTERNS)?;
-        let weights = self.weights.as_deref();
-        let timed = self.times.as_deref().zip(self.offset.as_deref());
-        let outcomes = self.outcomes();
-        let sums = patterns.sums(|row| {
-            let weight = weights.map_or(1.0, |weights| weights[row]);
-            let outcome = weight * outcomes[row].into();
-            let (time, offset) = timed.map_or((1.0, 0.0), |(times, all)| (times[row], all[row]));
-            [weight, outcome, weight * time, outcome * offset]
-        });
+        let sums = self.pattern_sums(design, &patterns);
         let kept = Vec::from_iter((0..patterns.count).filter(|at| sums[*at][0] > 0.0));
         let each = |value: &dyn Fn(usize) -> f64| Vec::from_iter(kept.iter().copied().map(value));
         let offset_of = |at: usize| libm::log(sums[at][2] / sums[at][0]);
@@ -170,6 +202,10 @@ impl<'a, F: GlmFamily, Y: Copy + Into<f64> + Sync> Glm<'a, F, Y> {
     }
 }
 
+fn added(rows: impl Iterator<Item = [f64; 4]>) -> [f64; 4] {
+    rows.fold([0.0; 4], |sums, row| std::array::from_fn(|at| sums[at] + row[at]))
+}
+
 impl<F: GlmFamily, Y: Copy + Into<f64> + Sync> Likelihood for Glm<'_, F, Y> {
     type Layout<'d> = GlmLayout<'d>;
     const HAS_INTERCEPT: bool = true;
@@ -179,7 +215,7 @@ impl<F: GlmFamily, Y: Copy + Into<f64> + Sync> Likelihood for Glm<'_, F, Y> {
         let merged = self.merged(design);
         let reads_rows = merged.is_none() || self.clusters.is_some();
         let sparse = reads_rows.then(|| SparseRows::new(design, true)).flatten();
-        GlmLayout { design: design.clone(), sparse, merged }
+        GlmLayout { design: design.clone(), sparse, merged, first_derivatives: OnceLock::new() }
     }
 
     fn start(&self, layout: &GlmLayout) -> DVector<f64> {
@@ -187,7 +223,19 @@ impl<F: GlmFamily, Y: Copy + Into<f64> + Sync> Likelihood for Glm<'_, F, Y> {
     }
 
     fn derivatives(&self, layout: &GlmLayout, beta: &DVector<f64>) -> Derivatives {
-        self.sums(layout, beta, GlmSums::Plain)
+        // With more terms, or a close fit, another pass over the rows mends the rounding error.
+        if !F::IS_QUADRATIC || beta.len() > 2 {
+            return self.sums(layout, beta, GlmSums::Plain);
+        }
+        if let Some((origin, first)) = layout.first_derivatives.get() {
+            let moved = first.of_quadratic_after(&(beta - origin));
+            if moved.ln_likelihood < first.ln_likelihood / 100.0 {
+                return moved;
+            }
+        }
+        let derivatives = self.sums(layout, beta, GlmSums::Plain);
+        layout.first_derivatives.get_or_init(|| (beta.clone(), derivatives.clone()));
+        derivatives
     }
 
     /// With the factor G / (G − 1) for G clusters.

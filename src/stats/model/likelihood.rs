@@ -6,6 +6,7 @@ use super::design::DesignMatrix;
 use super::error::ModelError;
 
 /// A log-likelihood with its gradient and the negative of its Hessian.
+#[derive(Clone)]
 pub struct Derivatives {
     pub ln_likelihood: f64,
     pub score: DVector<f64>,
@@ -16,6 +17,13 @@ impl Derivatives {
     pub(super) fn zeros(width: usize) -> Derivatives {
         let information = DMatrix::zeros(width, width);
         Derivatives { ln_likelihood: 0.0, score: DVector::zeros(width), information }
+    }
+
+    /// ℓ + sᵀd − ½ dᵀId and s − Id, after the step d.
+    pub(super) fn of_quadratic_after(&self, step: &DVector<f64>) -> Derivatives {
+        let score = &self.score - &self.information * step;
+        let ln_likelihood = self.ln_likelihood + (&self.score + &score).dot(step) / 2.0;
+        Derivatives { ln_likelihood, score, information: self.information.clone() }
     }
 
     /// Adds up parts in their order, where each has only the upper triangle of its information.

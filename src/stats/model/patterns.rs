@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use foldhash::HashMap;
 
-use super::design::DesignMatrix;
+use super::design::{DesignColumn, DesignMatrix, DesignTerm};
 
 const SAMPLED_ROWS: usize = 256;
 /// With fewer rows for each pattern, to find them would save little.
@@ -23,6 +23,16 @@ impl Patterns {
     pub fn new(design: &DesignMatrix, most: usize) -> Option<Patterns> {
         let most = most.min(design.rows / ROWS_A_PATTERN);
         (design.rows >= 4 * SAMPLED_ROWS && repeats_often(design)).then_some(())?;
+        if let [DesignTerm { column: DesignColumn::Bytes(bytes), scaling, .. }] = design.terms[..] {
+            let values = (0..=bytes.iter().copied().max()?).map(|byte| scaling.apply(byte.into()));
+            let values = Vec::from_iter(values);
+            let of_rows = bytes.iter().copied().map(u32::from).collect();
+            return (values.len() <= most).then(|| Patterns {
+                of_rows,
+                count: values.len(),
+                columns: vec![values],
+            });
+        }
         let mut patterns =
             Patterns { of_rows: vec![0; design.rows], columns: Vec::new(), count: 1 };
         for term in &design.terms {
@@ -45,12 +55,16 @@ impl Patterns {
         Some(patterns)
     }
 
-    /// For each pattern, the sums of what its rows give.
+    /// For each pattern, the sums of what some rows give.
     #[inline(always)]
-    pub fn sums<const N: usize>(&self, of_row: impl Fn(usize) -> [f64; N]) -> Vec<[f64; N]> {
+    pub fn sums<const N: usize>(
+        &self,
+        rows: impl Iterator<Item = usize>,
+        of_row: impl Fn(usize) -> [f64; N],
+    ) -> Vec<[f64; N]> {
         let mut sums = vec![[0.0; N]; self.count];
-        for (row, number) in self.of_rows.iter().enumerate() {
-            let sums = &mut sums[*number as usize];
+        for row in rows {
+            let sums = &mut sums[self.of_rows[row] as usize];
             sums.iter_mut().zip(of_row(row)).for_each(|(sum, value)| *sum += value);
         }
         sums

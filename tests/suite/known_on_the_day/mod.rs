@@ -57,7 +57,7 @@ fn open(folder: &Folder, text: String) -> Result<Study, Messages> {
 fn exposure(frame: &Frame, row: usize) -> Option<f64> {
     match &frame.variables("exposure").next()?.values {
         Values::Condition(truths) => truths[row].map(f64::from),
-        Values::Number(numbers) => numbers[row],
+        Values::Number(numbers) => numbers.get(row),
         Values::Category(_) => unreachable!("no study has one"),
     }
 }

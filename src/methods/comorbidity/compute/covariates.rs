@@ -46,7 +46,7 @@ impl CodedCovariate {
             let levels = rows.iter().map(|row| category.values[*row]).collect();
             return Self::Levels(levels, category.levels.len());
         };
-        let numbers = Vec::from_iter(rows.iter().map(|row| numbers[*row]));
+        let numbers = Vec::from_iter(rows.iter().map(|row| numbers.get(*row)));
         let plain = standardised(&numbers);
         let cubes = Vec::from_iter(plain.iter().flatten().map(|z| z * z * z));
         let is_skewed = mean(&cubes).is_some_and(|skewness| skewness > 0.5);

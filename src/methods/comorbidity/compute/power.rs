@@ -74,7 +74,7 @@ fn levels(input: &Input, variable: &Variable) -> (Vec<Option<usize>>, Vec<String
         let levels = (0..input.frame.rows()).map(|row| category.level_of(row));
         return (levels.collect(), category.levels.iter().map(level_title).collect());
     };
-    let mut sorted = Vec::from_iter(numbers.iter().flatten().copied());
+    let mut sorted = Vec::from_iter(numbers.iter().flatten());
     sorted.sort_unstable_by(f64::total_cmp);
     // Quantiles, to two significant digits.
     let cuts = (1..BANDS).filter_map(|band| quantile(&sorted, band as f64 / BANDS as f64));

@@ -2,6 +2,7 @@
 //! column, the first is for all rows, and the groups follow.
 
 use crate::base::members::Members;
+use crate::base::numbers::Numbers;
 use crate::frame::Frame;
 use crate::methods::descriptive::design::{SurveyDesign, weighted_shares};
 use crate::methods::shared::groups::Grouping;
@@ -65,10 +66,10 @@ impl DescribeColumns<'_> {
     }
 
     /// Each column's known values.
-    pub fn sorted(&self, numbers: &[Option<f64>]) -> Vec<Vec<f64>> {
+    pub fn sorted(&self, numbers: &Numbers) -> Vec<Vec<f64>> {
         let mut columns = vec![Vec::new(); 1 + self.grouping.groups.len()];
         for (row, number) in numbers.iter().enumerate() {
-            columns[self.grouping.of_row.get(row).map_or(0, |group| 1 + group)].extend(*number);
+            columns[self.grouping.of_row.get(row).map_or(0, |group| 1 + group)].extend(number);
         }
         columns.iter_mut().for_each(|column| column.sort_unstable_by(f64::total_cmp));
         if self.is_grouped() {
@@ -80,12 +81,12 @@ impl DescribeColumns<'_> {
     }
 
     /// A column's values, sorted, in which one that a person has on several entries counts once.
-    pub fn distinct_by_person(&self, numbers: &[Option<f64>], column: usize) -> Vec<f64> {
+    pub fn distinct_by_person(&self, numbers: &Numbers, column: usize) -> Vec<f64> {
         let Self { frame, grouping, .. } = self;
         let rows =
             (0..numbers.len()).filter(|at| column == 0 || grouping.of_row[*at] + 1 == column);
         let mut pairs =
-            Vec::from_iter(rows.filter_map(|at| Some((numbers[at]?, frame.person[at]))));
+            Vec::from_iter(rows.filter_map(|at| Some((numbers.get(at)?, frame.person[at]))));
         pairs.sort_unstable_by(|one, other| one.0.total_cmp(&other.0).then(one.1.cmp(&other.1)));
         pairs.dedup();
         pairs.into_iter().map(|(value, _)| value).collect()

@@ -2,6 +2,7 @@
 
 use super::columns::{ColumnCounts, DescribeColumns, GroupComparison};
 use crate::base::decimal::compare;
+use crate::base::numbers::Numbers;
 use crate::stats::ranks;
 use crate::stats::summary::{self, smd_of_moments};
 use crate::stats::weighted::{self, Untestable};
@@ -28,15 +29,15 @@ pub(super) struct Distribution {
 
 pub(super) fn summarise(
     columns: &DescribeColumns,
-    numbers: &[Option<f64>],
+    numbers: &Numbers,
     cuts: Option<&[f64]>,
 ) -> (NumberSummary, GroupComparison) {
     let sorted = columns.sorted(numbers);
     let usual = sorted[0].chunk_by(f64::eq).find(|same| 2 * same.len() >= sorted[0].len());
     let usual = usual.map(|same| same[0]);
-    let counts = columns.count(2, |row| Some(usize::from(Some(numbers[row]?) != usual)), None);
+    let counts = columns.count(2, |row| Some(usize::from(Some(numbers.get(row)?) != usual)), None);
     let bands = cuts.map(|cuts| {
-        let band_of = |row: usize| numbers[row].map(|number| band(number, cuts));
+        let band_of = |row: usize| numbers.get(row).map(|number| band(number, cuts));
         columns.count(cuts.len() + 1, band_of, columns.observations(band_of).as_deref())
     });
     let (distributions, comparison) = estimate(columns, numbers, &sorted);
@@ -48,7 +49,7 @@ pub(super) fn summarise(
 /// Clusters change only the test, and weights the summaries too.
 fn estimate(
     columns: &DescribeColumns,
-    numbers: &[Option<f64>],
+    numbers: &Numbers,
     sorted: &[Vec<f64>],
 ) -> (Vec<Distribution>, GroupComparison) {
     let unweighted = sorted.iter().map(|sorted| Distribution {
@@ -56,7 +57,7 @@ fn estimate(
         sd: summary::variance(sorted).map(f64::sqrt),
         quartiles: QUARTILES.map(|probability| summary::quantile(sorted, probability)),
     });
-    let Some(mut observations) = columns.observations(|row| numbers[row]) else {
+    let Some(mut observations) = columns.observations(|row| numbers.get(row)) else {
         let groups = columns.compared(sorted);
         let moments = groups.iter().map(|group| summary::mean(group).zip(summary::variance(group)));
         let test = ranks::compare(&groups).ok_or(Untestable::NothingToCompare);

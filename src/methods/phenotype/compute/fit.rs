@@ -77,7 +77,7 @@ impl PhenotypeFit {
 
 pub fn value(features: &[&Variable], term: &ClassifierTerm, row: usize) -> Option<f64> {
     match &features[term.feature].values {
-        Values::Number(numbers) => numbers[row],
+        Values::Number(numbers) => numbers.get(row),
         Values::Condition(truths) => truths[row].map(f64::from),
         Values::Category(category) => {
             let level = &category.levels[category.level_of(row)?];

@@ -3,15 +3,16 @@
 use super::model::{ModelRows, Response};
 use crate::base::members::Members;
 use crate::methods::shared::input::Input;
-use crate::methods::shared::person_years::{PersonYears, person_years_by};
+use crate::methods::shared::person_years::{PersonYears, person_years_among};
 use crate::methods::shared::rows::RowStatus;
 use crate::methods::shared::terms::Predictor;
-use crate::methods::shared::totals::{PersonTotal, totals_by};
+use crate::methods::shared::totals::{PersonTotal, totals_among};
 use crate::stats::model::robust::LEAST_CLUSTERS;
 
 pub const FEW_CLUSTERS_IN_GROUP: &str =
     "a group that it compares has under 5 people or clusters, too few for a robust error";
 
+#[derive(Clone)]
 pub struct GroupCounts {
     pub size: Members,
     /// The entries without the outcome, and those with it.
@@ -54,35 +55,31 @@ impl Response {
     ) -> Vec<GroupCounts> {
         let sizes =
             input.frame.tally(groups, |row| rows.analysed.case_of(row).and_then(|_| group_of(row)));
-        self.tally_within(input, rows, sizes, group_of)
+        self.tally_within(input, rows, None, sizes, group_of)
     }
 
-    /// The same, for groups whose sizes are known.
+    /// The same, for groups whose sizes are known. With `among`, no other rows are counted.
     fn tally_within(
         &self,
         input: &Input,
         rows: &ModelRows,
+        among: Option<&[u32]>,
         sizes: Vec<Members>,
         group_of: impl Fn(usize) -> Option<usize>,
     ) -> Vec<GroupCounts> {
         let groups = sizes.len();
         let in_use = |row| rows.analysed.case_of(row).and_then(|_| group_of(row));
-        let by_outcome = input.frame.tally(2 * groups, |row| {
-            Some(usize::from(rows.analysed.case_of(row)?) + 2 * group_of(row)?)
-        });
-        let mut totals = Vec::new();
-        let mut years = Vec::new();
-        match self {
-            Response::Followed => years = person_years_by(input, groups, in_use),
-            Response::Count { counts, person_years } => {
-                totals = totals_by(input.frame, groups, |row| in_use(row).zip(counts[row]));
-                if let Some(given) = person_years {
-                    let summed = totals_by(input.frame, groups, |row| in_use(row).zip(given[row]));
-                    years = summed.into_iter().map(PersonYears::from).collect();
-                }
+        let class_of = |row| Some(usize::from(rows.analysed.case_of(row)?) + 2 * group_of(row)?);
+        let by_outcome = match among {
+            Some(among) => input.frame.tally_among(among, 2 * groups, class_of),
+            None => input.frame.tally(2 * groups, class_of),
+        };
+        let (totals, years) = match among {
+            Some(among) => {
+                self.totals(input, among.iter().map(|row| *row as usize), groups, in_use)
             }
-            Response::YesOrNo | Response::Measurement => {}
-        }
+            None => self.totals(input, 0..input.frame.rows(), groups, in_use),
+        };
         let repeated = input
             .frame
             .has_repeated_events()
@@ -102,6 +99,40 @@ impl Response {
                 person_years: years.get(group).cloned(),
             }
         }))
+    }
+
+    /// Each group's total of a count, and its time, if the outcome has them.
+    fn totals(
+        &self,
+        input: &Input,
+        rows: impl Iterator<Item = usize> + Clone,
+        groups: usize,
+        group_of: impl Fn(usize) -> Option<usize>,
+    ) -> (Vec<PersonTotal>, Vec<PersonYears>) {
+        match self {
+            Response::Followed => (Vec::new(), person_years_among(input, rows, groups, group_of)),
+            Response::Count { counts, person_years } => {
+                let [counts, years] = [Some(counts), person_years.as_ref()].map(|numbers| {
+                    let Some(numbers) = numbers else { return Vec::new() };
+                    totals_among(input.frame, rows.clone(), groups, |row| {
+                        group_of(row).zip(numbers.get(row))
+                    })
+                });
+                (counts, years.into_iter().map(PersonYears::from).collect())
+            }
+            Response::YesOrNo | Response::Measurement => Default::default(),
+        }
+    }
+}
+
+impl GroupCounts {
+    /// Takes away a part of these people.
+    fn remove(&mut self, part: &GroupCounts) {
+        self.by_outcome = [0, 1].map(|at| self.by_outcome[at].without(&part.by_outcome[at]));
+        self.total =
+            self.total.take().zip(part.total.as_ref()).map(|(all, part)| all.without(part));
+        let years = self.person_years.take().zip(part.person_years.as_ref());
+        self.person_years = years.map(|(all, part)| all.without(part));
     }
 }
 
@@ -163,9 +194,21 @@ impl ModelData {
             sizes.push(input.frame.count(is_missing));
         }
         let group_of = |row| Some(predictor.class_of(row).unwrap_or(missing));
-        VariableCounts {
-            groups: self.response.tally_within(input, rows, sizes, group_of),
-            predictor,
+        let outside = predictor.rows_outside_common_class(input.frame, &rows.analysed);
+        // A difference of sums could leave a rounding error in place of a total of 0.
+        let outside = outside.filter(|(_, others)| {
+            let cases =
+                others.iter().filter(|row| rows.analysed.case_of(**row as usize) == Some(true));
+            (cases.count() as u64) < self.all.by_outcome[1].rows && !input.frame.has_pieces()
+        });
+        let among = outside.as_ref().map(|(_, others)| others.as_slice());
+        let mut groups = self.response.tally_within(input, rows, among, sizes, group_of);
+        if let Some((common, _)) = outside {
+            let mut rest = self.all.clone();
+            groups.iter().for_each(|group| rest.remove(group));
+            let GroupCounts { size, has_few_clusters, .. } = groups[common].clone();
+            groups[common] = GroupCounts { size, has_few_clusters, ..rest };
         }
+        VariableCounts { groups, predictor }
     }
 }

@@ -35,7 +35,7 @@ impl SplineCurve {
         let Values::Number(numbers) = &input.frame.variables[term.variable()].values else {
             unreachable!("a spline is of a number")
         };
-        let mut sorted = Vec::from_iter(rows.iter().filter_map(|row| numbers[*row]));
+        let mut sorted = Vec::from_iter(rows.iter().filter_map(|row| numbers.get(*row)));
         sorted.sort_unstable_by(f64::total_cmp);
         let reference =
             term.written.reference.or_else(|| median(&sorted, input.policy)).unwrap_or(f64::NAN);

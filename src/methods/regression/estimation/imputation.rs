@@ -111,13 +111,16 @@ impl Imputations {
             let variable = &mut variables[imputed.position];
             variable.values = match &variable.values {
                 Values::Condition(truths) => Values::Condition(
-                    imputed.filled(truths, imputation, |value| value > 0.0).into(),
+                    imputed.filled(truths.to_vec(), imputation, |value| value > 0.0).into(),
                 ),
-                Values::Number(numbers) => {
-                    Values::Number(imputed.filled(numbers, imputation, |value| value).into())
-                }
+                Values::Number(numbers) => Values::of_numbers(imputed.filled(
+                    numbers.iter().collect(),
+                    imputation,
+                    |value| value,
+                )),
                 Values::Category(Category { levels, values }) => {
-                    let values = imputed.filled(values, imputation, |value| value as u32).into();
+                    let values =
+                        imputed.filled(values.to_vec(), imputation, |value| value as u32).into();
                     Values::Category(Category { levels: levels.clone(), values })
                 }
             };
@@ -129,11 +132,10 @@ impl Imputations {
 impl ImputedVariable {
     fn filled<T: Copy>(
         &self,
-        known: &[Option<T>],
+        mut filled: Vec<Option<T>>,
         at: usize,
         convert: fn(f64) -> T,
     ) -> Vec<Option<T>> {
-        let mut filled = known.to_vec();
         for (rows, value) in self.rows.iter().zip(&self.values[at]) {
             filled[rows.clone()].fill(Some(convert(*value)));
         }
@@ -186,7 +188,7 @@ impl<'e> ImputedEntries<'e> {
     fn column(&self, values: &Values) -> ImputedColumn {
         let Some(category) = values.as_category() else {
             let Values::Number(numbers) = values else { unreachable!("all else has levels") };
-            return ImputedColumn::Number(self.first_rows().map(|row| numbers[row]).collect());
+            return ImputedColumn::Number(self.first_rows().map(|row| numbers.get(row)).collect());
         };
         let values = self.first_rows().map(|row| category.values[row]).collect();
         ImputedColumn::Level { values, levels: category.levels.len() }

@@ -202,10 +202,10 @@ impl Assignment {
                 Values::Category(Category { levels: levels.clone(), values })
             }
             (Assignment::Value(value), Values::Number(numbers)) => {
-                Values::Number(repeat_n(Some(value), numbers.len()).collect())
+                Values::of_numbers(repeat_n(Some(value), numbers.len()))
             }
             (Assignment::Plus(step), Values::Number(numbers)) => {
-                Values::Number(numbers.iter().map(|number| Some((*number)? + step)).collect())
+                Values::of_numbers(numbers.iter().map(|number| Some(number? + step)))
             }
             _ => unreachable!("an assignment is made for the type of its variable"),
         }

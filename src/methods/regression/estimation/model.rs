@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use crate::base::diagnostic::Diagnostic;
+use crate::base::numbers::Numbers;
 use crate::methods::shared::dependence::{Dependence, MatchedSets};
 use crate::methods::shared::input::Input;
 use crate::methods::shared::rows::AnalysisRows;
@@ -13,9 +14,6 @@ use crate::stats::model::{DesignMatrix, Fit, ModelError};
 
 pub const NO_CASES: &str = "no one has the outcome";
 
-/// A number for each row of the frame.
-type Numbers = Arc<[Option<f64>]>;
-
 /// The kind of outcome, which decides what is counted.
 pub enum Response {
     YesOrNo,
@@ -23,8 +21,8 @@ pub enum Response {
     Followed,
     /// A row is a case if its count is above 0.
     Count {
-        counts: Numbers,
-        person_years: Option<Numbers>,
+        counts: Arc<Numbers>,
+        person_years: Option<Arc<Numbers>>,
     },
     /// A row is a case unless it has a value that most rows share.
     Measurement,
@@ -66,7 +64,7 @@ impl ModelRows {
         analysed: AnalysisRows,
         sets: MatchedSets,
     ) -> Self {
-        let size = input.frame.count(|row| analysed.case_of(row).is_some());
+        let size = analysed.size(input.frame);
         let dependence = Dependence::new(input, &design_rows, size.rows > size.people, sets);
         ModelRows { analysed, design_rows, dependence }
     }

@@ -134,16 +134,17 @@ impl ExposureInSubgroups {
     ) -> (MaybeFit, Option<JointTest>) {
         let rows = &fitting.rows.design_rows;
         let levels = Vec::from_iter(rows.iter().filter_map(|row| subgroups.class_of(*row)));
-        let mut indicators = Vec::from_iter((0..subgroups.classes.len()).map(|subgroup| {
-            TermColumn::new(levels.iter().map(|level| f64::from(*level == subgroup)))
-        }));
+        let mut indicators =
+            Vec::from_iter((0..subgroups.classes.len()).map(|subgroup| {
+                TermColumn::of_flags(levels.iter().map(|level| *level == subgroup))
+            }));
         let mut others = fitting.columns(variables);
         let exposure = others.remove(self.term);
         let products = Vec::from_iter(indicators.iter().flat_map(|indicator| {
             exposure.iter().map(|column| column.times(indicator, rows.len()))
         }));
         // What the subgroup and its product already say would leave both without an estimate.
-        let ones = TermColumn::Dense(vec![1.0; rows.len()]);
+        let ones = TermColumn::of_flags(rows.iter().map(|_| true));
         let spanned = Vec::from_iter([&ones].into_iter().chain(&exposure));
         for columns in &mut others {
             columns.retain(|column| !spanned.iter().any(|of| is_multiple(column, of, &levels)));

@@ -1,10 +1,12 @@
 //! From a frame to differences in means.
 
+use std::sync::Arc;
+
 use crate::base::diagnostic::Diagnostic;
+use crate::base::numbers::Numbers;
 use crate::methods::regression::estimation::*;
 use crate::methods::shared::input::Input;
 use crate::methods::shared::rows::{AnalysisRows, RowStatus};
-use crate::methods::shared::terms::majority;
 use crate::results::Scale;
 use crate::stats::model::gaussian::Gaussian;
 use crate::stats::model::within_strata::WithinStrata;
@@ -36,7 +38,7 @@ struct LinearModel<'r> {
 
 fn outcomes(input: &Input, rows: &ModelRows) -> Vec<f64> {
     let numbers = input.numbers("outcome").expect("the signature asks for a number");
-    rows.design_rows.iter().filter_map(|row| numbers[*row]).collect()
+    Arc::unwrap_or_clone(numbers.known_among(&rows.design_rows)).into_floats()
 }
 
 impl ModelFamily for LinearFamily {
@@ -46,12 +48,15 @@ impl ModelFamily for LinearFamily {
 
     fn select_rows(&self, input: &Input) -> Result<(Response, AnalysisRows), Diagnostic> {
         let numbers = input.numbers("outcome").expect("the signature asks for a number");
-        let usual = majority(numbers.iter().flatten().copied());
-        let statuses =
-            numbers.iter().enumerate().map(|(row, number)| match input.is_complete(row) {
-                true => RowStatus::Used { is_case: *number != usual, is_cut_short: false },
-                false => RowStatus::Incomplete,
-            });
+        let usual = match numbers.count_missing() {
+            0 => numbers.majority(),
+            _ => Numbers::from(Vec::from_iter(numbers.iter().flatten())).majority(),
+        };
+        let is_complete = input.frame.complete_rows();
+        let statuses = numbers.iter().enumerate().map(|(row, number)| match is_complete[row] {
+            true => RowStatus::Used { is_case: number != usual, is_cut_short: false },
+            false => RowStatus::Incomplete,
+        });
         Ok((Response::Measurement, AnalysisRows::new(statuses.collect())))
     }
 

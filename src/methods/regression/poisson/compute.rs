@@ -1,5 +1,9 @@
 //! From a frame to rate ratios or risk ratios.
 
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
 use crate::base::day::DAYS_A_YEAR;
 use crate::base::diagnostic::Diagnostic;
 use crate::frame::Frame;
@@ -63,12 +67,13 @@ impl PoissonFamily {
     fn select_counts(&self, input: &Input) -> Result<(Response, AnalysisRows), Diagnostic> {
         let counts = input.numbers("outcome").expect("the outcome is a count").clone();
         let person_years = input.numbers("person_years").cloned();
+        let is_complete = input.frame.complete_rows();
         let statuses = (0..counts.len()).map(|row| {
-            let Some(count) = counts[row].filter(|_| input.is_complete(row)) else {
+            let Some(count) = counts.get(row).filter(|_| is_complete[row]) else {
                 return Ok(RowStatus::Incomplete);
             };
             self.check_count(input, count)?;
-            match person_years.as_ref().and_then(|years| years[row]) {
+            match person_years.as_ref().and_then(|years| years.get(row)) {
                 Some(0.0) if count == 0.0 => Ok(RowStatus::NotAtRisk),
                 Some(..=0.0) => {
                     Err(Diagnostic::error("some row has a time under 0, or events in no time")
@@ -85,7 +90,7 @@ impl PoissonFamily {
     fn check_count(&self, input: &Input, count: f64) -> Result<(), Diagnostic> {
         let (fault, help) = if count < 0.0 {
             ("is under 0 in some row", "use `linear`, or leave those rows out with a `require`")
-        } else if count.fract() != 0.0 && self.dispersion != Dispersion::Quasi {
+        } else if count != count as u64 as f64 && self.dispersion != Dispersion::Quasi {
             (
                 "is not a whole number in some row",
                 "give the count itself with `person_years:`, or add `dispersion: quasi`",
@@ -150,7 +155,7 @@ impl ModelFamily for PoissonFamily {
             None => {
                 let [counts, years] = ["outcome", "person_years"].map(|setting| {
                     let numbers = input.numbers(setting)?;
-                    Some(Vec::from_iter(rows.design_rows.iter().filter_map(|row| numbers[*row])))
+                    Some(Arc::unwrap_or_clone(numbers.known_among(&rows.design_rows)).into_floats())
                 });
                 (counts.unwrap_or_default(), years)
             }
@@ -160,7 +165,7 @@ impl ModelFamily for PoissonFamily {
         }
         let ln_mean_time = person_years.as_deref().and_then(mean).map_or(0.0, libm::log);
         let offset = match &person_years {
-            Some(years) => years.iter().map(|years| libm::log(*years) - ln_mean_time).collect(),
+            Some(years) => years.par_iter().map(|years| libm::log(*years) - ln_mean_time).collect(),
             None => vec![0.0; counts.len()],
         };
         let stratified = rows.dependence.strata.as_ref().map(|strata| {

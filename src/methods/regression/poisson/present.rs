@@ -55,8 +55,8 @@ fn error_factor(input: &Input, regression: &Regression) -> f64 {
     };
     let rows = regression.rows.design_rows.iter().map(|row| {
         [
-            counts[*row].unwrap_or(0.0),
-            person_years.as_ref().and_then(|years| years[*row]).unwrap_or(1.0),
+            counts.get(*row).unwrap_or(0.0),
+            person_years.as_ref().and_then(|years| years.get(*row)).unwrap_or(1.0),
         ]
     });
     let [events, time] = [0, 1].map(|at| rows.clone().map(|row| row[at]).sum::<f64>());

@@ -155,7 +155,7 @@ impl WeightedArms<'_> {
         let is_share = predictor.is_discrete;
         let rows = self.arms.rows.used.iter();
         let column: Vec<f64> = match &predictor.variable.values {
-            Values::Number(numbers) => rows.filter_map(|row| numbers[*row]).collect(),
+            Values::Number(numbers) => rows.filter_map(|row| numbers.get(*row)).collect(),
             _ => rows.map(|row| f64::from(predictor.class_of(*row) == Some(class))).collect(),
         };
         let values = [0, 1].map(|arm| Vec::from_iter(self.of_arm(arm).map(|at| column[at])));

@@ -3,7 +3,8 @@
 use rayon::prelude::*;
 
 use crate::base::members::Members;
-use crate::frame::{Values, Variable};
+use crate::base::numbers::positions_where;
+use crate::frame::{Category, Frame, Values, Variable};
 use crate::methods::shared::input::Input;
 use crate::methods::shared::levels::{level_title, unnameable};
 use crate::methods::shared::rows::AnalysisRows;
@@ -32,16 +33,6 @@ pub fn predictors<'a>(input: &Input<'a>, setting: &str, rows: &AnalysisRows) -> 
     variables.into_par_iter().map(|variable| Predictor::new(input, variable, rows)).collect()
 }
 
-/// The value that more than half of them have, by Boyer and Moore's vote.
-pub fn majority(numbers: impl Iterator<Item = f64> + Clone) -> Option<f64> {
-    let (leader, _) = numbers.clone().fold((0.0, 0_usize), |(leader, lead), number| match lead {
-        0 => (number, 1),
-        _ => (leader, if leader == number { lead + 1 } else { lead - 1 }),
-    });
-    let lead: i64 = numbers.map(|number| if number == leader { 1 } else { -1 }).sum();
-    (lead > 0).then_some(leader)
-}
-
 impl<'a> Predictor<'a> {
     pub fn new(input: &Input, variable: &'a Variable, rows: &AnalysisRows) -> Self {
         let mut predictor = Predictor {
@@ -55,17 +46,15 @@ impl<'a> Predictor<'a> {
             Values::Category(category) => category.levels.iter().map(level_title).collect(),
             Values::Condition(_) => vec!["No".to_owned(), "Yes".to_owned()],
             Values::Number(numbers) => {
-                let known = rows.used.iter().filter_map(|row| numbers[*row]);
-                let first = known.clone().next();
-                predictor.is_constant = known.clone().all(|number| Some(number) == first);
-                predictor.is_discrete = known.clone().all(|number| number == 0.0 || number == 1.0);
-                predictor.usual = if predictor.is_discrete { Some(0.0) } else { majority(known) };
+                let known = numbers.known_among(&rows.used);
+                let first = known.iter().next();
+                predictor.is_constant = known.iter().all(|number| Some(number) == first);
+                predictor.is_discrete = known.are_flags();
+                predictor.usual = if predictor.is_discrete { Some(0.0) } else { known.majority() };
                 vec!["0".to_owned(), "1".to_owned()]
             }
         };
-        let sizes = input
-            .frame
-            .tally(titles.len(), |row| rows.case_of(row).and_then(|_| predictor.class_of(row)));
+        let sizes = predictor.sizes(input.frame, rows, titles.len());
         let is_secret = match &variable.values {
             Values::Category(category) => unnameable(category, &sizes, input.policy),
             _ => vec![false; 2],
@@ -77,12 +66,49 @@ impl<'a> Predictor<'a> {
         Predictor { classes: classes.collect(), ..predictor }
     }
 
-    #[inline]
+    fn sizes(&self, frame: &Frame, rows: &AnalysisRows, classes: usize) -> Vec<Members> {
+        let Some((common, others)) = self.rows_outside_common_class(frame, rows) else {
+            return frame.tally(classes, |row| rows.case_of(row).and_then(|_| self.class_of(row)));
+        };
+        let mut sizes =
+            frame.tally_among(&others, classes + 1, |row| self.class_of(row).or(Some(classes)));
+        sizes[common] =
+            sizes.iter().fold(rows.size(frame).clone(), |rest, size| rest.without(size));
+        sizes.truncate(classes);
+        sizes
+    }
+
+    /// A class that is likely to be large, and the rows in use that are not in it. Its counts are then
+    /// those of all rows less theirs. `None` where people have several rows, so that they are not.
+    pub fn rows_outside_common_class(
+        &self,
+        frame: &Frame,
+        rows: &AnalysisRows,
+    ) -> Option<(usize, Vec<u32>)> {
+        let middle = *rows.used.get(rows.used.len() / 2).filter(|_| rows.are_people(frame))?;
+        let (common, mut others) = match (&self.variable.values, self.usual) {
+            (Values::Condition(truths), _) => {
+                (0, positions_where(truths, |truth| truth != Some(false)))
+            }
+            (Values::Number(numbers), Some(usual)) => (0, numbers.rows_other_than(usual)),
+            (Values::Number(numbers), None) => (1, numbers.missing_rows()),
+            (Values::Category(Category { values, .. }), _) => {
+                let level = values[middle]?;
+                (level as usize, positions_where(values, |other| other != Some(level)))
+            }
+        };
+        if rows.used.len() < frame.rows() {
+            others.retain(|row| rows.case_of(*row as usize).is_some());
+        }
+        Some((common, others))
+    }
+
+    #[inline(always)]
     pub fn class_of(&self, row: usize) -> Option<usize> {
         match &self.variable.values {
             Values::Condition(truths) => truths[row].map(usize::from),
             Values::Number(numbers) => {
-                numbers[row].map(|number| usize::from(Some(number) != self.usual))
+                numbers.get(row).map(|number| usize::from(Some(number) != self.usual))
             }
             Values::Category(category) => category.level_of(row),
         }

@@ -1,5 +1,8 @@
 //! The columns of a model, which are sparse where most rows have 0.
 
+use std::sync::Arc;
+
+use crate::base::numbers::{Numbers, count_where};
 use crate::stats::model::{DesignColumn, DesignMatrix};
 
 /// A column is sparse if at most one row in so many is not 0.
@@ -7,24 +10,40 @@ const SPARSE_ONE_IN: usize = 5;
 
 #[derive(Clone)]
 pub enum TermColumn {
-    Dense(Vec<f64>),
+    /// None is missing.
+    Dense(Arc<Numbers>),
     Sparse(Vec<u32>, Vec<f64>),
 }
 
 impl TermColumn {
-    pub fn new(values: impl ExactSizeIterator<Item = f64> + Clone) -> TermColumn {
-        let most = values.len() / SPARSE_ONE_IN;
-        let stored = (0..).zip(values.clone()).filter(|(_, value)| *value != 0.0);
-        let (rows, nonzero): (Vec<u32>, Vec<f64>) = stored.take(most + 1).unzip();
-        match rows.len() <= most {
-            true => TermColumn::Sparse(rows, nonzero),
-            false => TermColumn::Dense(values.collect()),
+    pub fn new(values: impl Iterator<Item = f64>) -> TermColumn {
+        TermColumn::of_known(Arc::new(Vec::from_iter(values).into()))
+    }
+
+    pub fn of_flags(flags: impl Iterator<Item = bool>) -> TermColumn {
+        TermColumn::of_known(Arc::new(Numbers::Bytes(flags.map(u8::from).collect())))
+    }
+
+    pub fn of_known(numbers: Arc<Numbers>) -> TermColumn {
+        let stored = match &*numbers {
+            Numbers::Bytes(bytes) => count_where(bytes, |byte| byte != 0),
+            Numbers::Floats(floats) => count_where(floats, |float| float != 0.0),
+        };
+        if stored > numbers.len() / SPARSE_ONE_IN {
+            return TermColumn::Dense(numbers);
         }
+        let rows = numbers.rows_other_than(0.0);
+        let values =
+            rows.iter().map(|row| numbers.get(*row as usize).unwrap_or(f64::NAN)).collect();
+        TermColumn::Sparse(rows, values)
     }
 
     fn borrowed(&self) -> DesignColumn<'_> {
         match self {
-            TermColumn::Dense(values) => DesignColumn::Dense(values),
+            TermColumn::Dense(numbers) => match &**numbers {
+                Numbers::Bytes(bytes) => DesignColumn::Bytes(bytes),
+                Numbers::Floats(floats) => DesignColumn::Dense(floats),
+            },
             TermColumn::Sparse(rows, values) => DesignColumn::Sparse(rows, values),
         }
     }
@@ -41,7 +60,9 @@ impl TermColumn {
 
     pub fn dot(&self, weights: &[f64]) -> f64 {
         match self {
-            TermColumn::Dense(values) => values.iter().zip(weights).map(|(x, w)| x * w).sum(),
+            TermColumn::Dense(numbers) => {
+                numbers.iter().flatten().zip(weights).map(|(x, w)| x * w).sum()
+            }
             TermColumn::Sparse(rows, values) => {
                 rows.iter().zip(values).map(|(row, x)| x * weights[*row as usize]).sum()
             }

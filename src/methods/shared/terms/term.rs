@@ -1,8 +1,11 @@
 //! How each term of a model is coded: one column for a number or a condition, one for each level
 //! of a category but the first, a basis for a spline, and all products of those for several.
 
+use std::sync::Arc;
+
 use super::columns::TermColumn;
 use crate::base::diagnostic::Diagnostic;
+use crate::base::numbers::Numbers;
 use crate::frame::{Values, Variable};
 use crate::methods::shared::input::Input;
 use crate::methods::shared::levels::MERGE_LEVELS;
@@ -49,7 +52,7 @@ impl Factor {
     fn new(written: &TermFactor, input: &Input, rows: &[usize]) -> Factor {
         let coding = match (&input.frame.variables[written.column].values, &written.knots) {
             (Values::Number(numbers), Some(knots)) if knots.is_empty() => {
-                let known = Vec::from_iter(rows.iter().filter_map(|row| numbers[*row]));
+                let known = Vec::from_iter(rows.iter().filter_map(|row| numbers.get(*row)));
                 FactorCoding::Spline(spline::default_knots(&known))
             }
             (_, Some(knots)) => FactorCoding::Spline(knots.clone()),
@@ -81,27 +84,27 @@ impl Factor {
     }
 
     fn columns(&self, variables: &[Variable], rows: &[usize]) -> Vec<TermColumn> {
-        let rows = rows.iter().copied();
         match (&variables[self.variable].values, &self.coding) {
             (Values::Condition(truths), _) => {
-                vec![TermColumn::new(rows.map(|row| f64::from(truths[row] == Some(true))))]
+                vec![TermColumn::of_flags(rows.iter().map(|row| truths[*row] == Some(true)))]
             }
             (Values::Category(category), _) => Vec::from_iter((1..=self.width()).map(|level| {
-                TermColumn::new(
-                    rows.clone().map(|row| f64::from(category.level_of(row) == Some(level))),
-                )
+                TermColumn::of_flags(rows.iter().map(|row| category.level_of(*row) == Some(level)))
             })),
             (Values::Number(numbers), FactorCoding::Spline(knots)) => {
                 let mut columns = vec![Vec::with_capacity(rows.len()); self.width()];
                 let mut basis = vec![0.0; self.width()];
                 for row in rows {
-                    spline::basis(numbers[row].unwrap_or(f64::NAN), knots, &mut basis);
+                    spline::basis(numbers.get(*row).unwrap_or(f64::NAN), knots, &mut basis);
                     columns.iter_mut().zip(&basis).for_each(|(column, value)| column.push(*value));
                 }
-                columns.into_iter().map(TermColumn::Dense).collect()
+                columns
+                    .into_iter()
+                    .map(|column| TermColumn::Dense(Arc::new(Numbers::Floats(column))))
+                    .collect()
             }
             (Values::Number(numbers), _) => {
-                vec![TermColumn::new(rows.map(|row| numbers[row].unwrap_or(f64::NAN)))]
+                vec![TermColumn::of_known(numbers.known_among(rows))]
             }
         }
     }

@@ -172,7 +172,7 @@ fn common_codes<'a>(input: &Input<'a>, used: &[usize]) -> Vec<(&'a Item, Vec<u32
 fn of_variable(input: &Input, variable: &Variable, used: &[usize]) -> Vec<FeatureValues> {
     let Some(category) = variable.values.as_category() else {
         let Values::Number(numbers) = &variable.values else { unreachable!("all else has levels") };
-        let known = Vec::from_iter(used.iter().filter_map(|row| numbers[*row]));
+        let known = Vec::from_iter(used.iter().filter_map(|row| numbers.get(*row)));
         return Vec::from_iter(FeatureValues::number(&known));
     };
     let category = pooled(category, input.frame, input.policy);

@@ -80,11 +80,11 @@ impl GrownTree<'_> {
         let bin = usize::from(split.bin);
         let mut threshold = shortest_decimal(bounds[bin].1, bounds[bin + 1].0);
         if policy.is_masking() {
-            let held = rows.clone().filter_map(|row| Some((numbers[row]?, frame.person[row])));
+            let held = rows.clone().filter_map(|row| Some((numbers.get(row)?, frame.person[row])));
             threshold = policy.round_cut_near(&Vec::from_iter(held), threshold)?;
         }
         rows.for_each(|row| {
-            side_of[row] = numbers[row].map(|value| usize::from(value > threshold))
+            side_of[row] = numbers.get(row).map(|value| usize::from(value > threshold))
         });
         Some((threshold, side_of))
     }
