@@ -10,6 +10,7 @@ mod descriptive;
 mod design_diagram;
 mod follow_up_words;
 mod graphs;
+mod option_words;
 mod outcome_lists;
 mod over_time;
 mod paragraphs;

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::follow_up_words;
 use super::pathways::{LineRules, PATHWAYS};
 use super::regression::{has_e_values, is_in_sentences, model_sentences, term_words};
 use super::sampling::risk_sets::matched_cohort_words;
+use super::{follow_up_words, option_words};
 use crate::base::decimal::show;
 use crate::base::text::{join, words_of};
 use crate::methods::shared::dependence::{CLUSTER, STRATA};
@@ -133,10 +133,11 @@ fn population(analysis: &Analysis, plan: &Plan) -> String {
 fn analysis(analysis: &Analysis, plan: &Plan) -> String {
     use VariableRole::*;
     let method = analysis.method;
-    // The parts follow one “with”, the clauses stand alone, and the options go in brackets.
+    // The parts follow one “with”, the clauses stand alone, and options without a sentence go in brackets.
     let mut parts = Vec::new();
     let mut clauses = Vec::new();
     let mut options = Vec::new();
+    let mut sentences = Vec::new();
     for setting in method.settings.iter().filter(|setting| !OF_PRESENTATION.contains(&setting.name))
     {
         let names = named_by(setting, analysis, &plan.extraction);
@@ -144,8 +145,11 @@ fn analysis(analysis: &Analysis, plan: &Plan) -> String {
         match setting.role {
             _ if is_in_sentences(method, name) || rate_words::is_in_sentences(method, name) => {}
             Role::Option(OptionType::TimeScale { .. }) => {}
-            _ if names.is_empty() => options
-                .extend(option(analysis, name).filter(|_| analysis.options.contains_key(name))),
+            _ if names.is_empty() && !analysis.options.contains_key(name) => {}
+            _ if names.is_empty() => match option_words::sentence(analysis, name) {
+                Some(sentence) => sentences.extend(Some(sentence).filter(|text| !text.is_empty())),
+                None => options.extend(option(analysis, name)),
+            },
             _ if name == OUTCOME_SETTING && analysis.is_of_list() => {
                 parts.push(format!("each of {names} in turn as the outcome"))
             }
@@ -191,6 +195,7 @@ fn analysis(analysis: &Analysis, plan: &Plan) -> String {
     let mut text = clauses.join(", ");
     text +=
         &if options.is_empty() { ".".to_owned() } else { format!(" ({}).", options.join("; ")) };
+    text.extend(sentences.iter().map(|sentence| format!(" {sentence}")));
     text += &follow_up_words::sentences(analysis, request);
     if method.name == PATHWAYS.signature.name {
         text += &format!(" {}", LineRules::of(analysis));
