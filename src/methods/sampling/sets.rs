@@ -28,7 +28,7 @@ pub(super) fn calipers(input: &Input, rows: &[usize]) -> Vec<Caliper> {
             unreachable!("the compiler makes a number of each")
         };
         Caliper {
-            values: rows.iter().filter_map(|row| numbers[*row]).collect(),
+            values: rows.iter().filter_map(|row| numbers.get(*row)).collect(),
             width: width.amount(),
         }
     }))

@@ -60,7 +60,7 @@ fn members_at_risk(sample: &Sample, frame: &Frame, outcome: &FollowUp) -> Vec<bo
     for (row, time) in outcome.entries.iter().enumerate() {
         let entry = frame.entry[row] as usize;
         let had_outcome = matches!(earlier, Some(Values::Number(days))
-            if days[row].is_some_and(|days| sample.entries[entry].was_in_cohort(days)));
+            if days.get(row).is_some_and(|days| sample.entries[entry].was_in_cohort(days)));
         is_at_risk[entry] |= time.is_at_risk() && !had_outcome;
     }
     is_at_risk

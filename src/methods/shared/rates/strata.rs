@@ -4,6 +4,7 @@ use super::lexis::StratumCell;
 use super::settings::STANDARDISE;
 use crate::base::day::{DAYS_A_YEAR, Day};
 use crate::base::diagnostic::Diagnostic;
+use crate::base::numbers::Numbers;
 use crate::base::text::join;
 use crate::frame::{Category, Values, Variable};
 use crate::methods::shared::groups::combinations;
@@ -28,9 +29,9 @@ pub struct Strata<'a> {
 
 #[derive(Clone, Copy)]
 enum AgeColumns<'a> {
-    DaysAtIndex(&'a [Option<f64>]),
+    DaysAtIndex(&'a Numbers),
     /// With the days since it was recorded, if that was not at index.
-    YearsAtIndex(&'a [Option<f64>], Option<&'a [Option<f64>]>),
+    YearsAtIndex(&'a Numbers, Option<&'a Numbers>),
 }
 
 /// Tells the days on which one person reaches each age.
@@ -116,11 +117,12 @@ impl<'a> Strata<'a> {
         match self.ages {
             None => Birthday::default(),
             Some(AgeColumns::DaysAtIndex(days)) => {
-                Birthday::of(before_index(days[row].unwrap_or(0.0)), 0)
+                Birthday::of(before_index(days.get(row).unwrap_or(0.0)), 0)
             }
             Some(AgeColumns::YearsAtIndex(years, days_since)) => {
-                let recorded = before_index(days_since.and_then(|days| days[row]).unwrap_or(0.0));
-                let age = years[row].unwrap_or(0.0).clamp(0.0, 1000.0);
+                let recorded =
+                    before_index(days_since.and_then(|days| days.get(row)).unwrap_or(0.0));
+                let age = years.get(row).unwrap_or(0.0).clamp(0.0, 1000.0);
                 let age_then = age.floor() as i32 - before_index(0.0).years_since(recorded);
                 let birthday = recorded.plus_days(-((age.fract() * DAYS_A_YEAR).min(364.0) as i32));
                 Birthday::of(birthday, age_then)
@@ -241,7 +243,7 @@ impl<'a> Strata<'a> {
 fn age_columns<'a>(input: &Input<'a>) -> Option<AgeColumns<'a>> {
     let mut numbers = input.frame.variables(STANDARDISE.name).filter_map(|variable| {
         let Values::Number(numbers) = &variable.values else { return None };
-        Some((variable.name.as_str(), &numbers[..]))
+        Some((variable.name.as_str(), &**numbers))
     });
     Some(match numbers.next()? {
         (DAYS_OF_AGE, days) => AgeColumns::DaysAtIndex(days),
