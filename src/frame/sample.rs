@@ -27,7 +27,7 @@ pub struct Sampled {
     pub set: Option<u32>,
     pub weight: f64,
     pub is_case: bool,
-    /// Whether it is a control that is a case later. Its `exit` is then that day.
+    /// Whether it is a control that has the outcome later. Its `exit` is then that day.
     pub becomes_case: bool,
     /// From the index that it had in its cohort to that of its risk set.
     pub days_in_cohort: i32,

@@ -42,7 +42,7 @@ pub(super) fn diagram(
         if !frame.cohorts.contains(&id) || is_of_risk_sets {
             continue;
         }
-        for column in &frame.columns {
+        for column in frame.columns.iter().filter(|column| !column.is_internal()) {
             let Some(kind) = kind_of(analysis.method, column.group) else { continue };
             let label = &column.naming.label;
             // A variable that several analyses read has one bar, of its weightiest kind.

@@ -27,7 +27,8 @@ pub fn paragraphs(plan: &Plan, policy: Policy) -> Vec<String> {
     }));
     for alike in analyses.chunk_by(|one, other| population(one, plan) == population(other, plan)) {
         let sentences = Vec::from_iter(alike.iter().map(|one| analysis(one, plan))).join(" We ");
-        paragraphs.push(format!("In {}, we {sentences}", population(alike[0], plan)));
+        let design = matched_cohort(alike, plan).unwrap_or_default();
+        paragraphs.push(format!("In {}, we {sentences}{design}", population(alike[0], plan)));
     }
     if analyses.iter().any(|analysis| has_e_values(analysis)) {
         paragraphs.push("E-values give the strength of unmeasured confounding that could explain each adjusted estimate of an exposure.".to_owned());
@@ -129,6 +130,22 @@ fn population(analysis: &Analysis, plan: &Plan) -> String {
     join(names, "and")
 }
 
+/// With a space in front, if some of these analyses of one sample follow an outcome in risk sets.
+fn matched_cohort(analyses: &[&Analysis], plan: &Plan) -> Option<String> {
+    sampler(analyses[0], plan)
+        .filter(|sampler| sampler.method.draws == Some(Sampling::RiskSets))?;
+    let outcomes =
+        analyses.iter().flat_map(|analysis| &plan.extraction.frames[analysis.frame].follow_up);
+    let all_repeat = outcomes.map(|outcome| outcome.repeats.is_some()).min()?;
+    let has_clusters =
+        analyses.iter().any(|analysis| analysis.setting_spans.contains_key(CLUSTER.name));
+    let unless = if has_clusters { ", unless other clusters are named above" } else { "" };
+    Some(format!(
+        " {} Since a person may be in several sets, errors were clustered by person{unless}.",
+        matched_cohort_words(all_repeat)
+    ))
+}
+
 /// What follows “we”.
 fn analysis(analysis: &Analysis, plan: &Plan) -> String {
     use VariableRole::*;
@@ -199,12 +216,6 @@ fn analysis(analysis: &Analysis, plan: &Plan) -> String {
     text += &follow_up_words::sentences(analysis, request);
     if method.name == PATHWAYS.signature.name {
         text += &format!(" {}", LineRules::of(analysis));
-    }
-    if let (Some(Sampling::RiskSets), Some(outcome)) = (sampling, &request.follow_up) {
-        text += &format!(" {}", matched_cohort_words(outcome.repeats.is_some()));
-        if !analysis.setting_spans.contains_key(CLUSTER.name) {
-            text += " Errors were clustered by person, since one may be in several sets.";
-        }
     }
     text += &rate_words::sentences(analysis);
     text.extend(

@@ -127,6 +127,13 @@ pub struct ColumnRequest {
     pub reference: Option<String>,
 }
 
+impl ColumnRequest {
+    /// Whether the compiler added it for its own ends, so that it is no variable of the study.
+    pub fn is_internal(&self) -> bool {
+        [EARLIER_OUTCOME, DAYS_TO_EVENT].contains(&self.group)
+    }
+}
+
 /// The order of a category's levels.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Levels {
@@ -178,6 +185,10 @@ impl ItemSource {
 /// The group of a matched cohort's last column, which no method sees: the days from an entry's
 /// latest event of the outcome to its index. It is there unless events repeat.
 pub const EARLIER_OUTCOME: &str = "earlier_outcome";
+
+/// The group of a column that `risk_sets` has where time at risk can end before the outcome: the
+/// days from index to its first event in follow-up, or −1 without one.
+pub const DAYS_TO_EVENT: &str = "days_to_event";
 
 pub const DAYS_WATCHED_AFTER_EXIT: i32 = 90;
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::against_r::agrees_with_r;
 use crate::folder::Folder;
@@ -30,6 +30,8 @@ fn a_matched_cohort_recovers_the_planted_ratio() {
     let analyses = "analysis hazards = cox { cohort: sets  outcome: bleed  exposure: exposed }
         analysis rates = poisson { cohort: sets  outcome: bleed  exposure: exposed }
         analysis crude = cox { cohort: adults  outcome: bleed  split: drug  exposure: drug before now }
+        analysis plain = incidence { cohort: sets  outcome: bleed  by: exposed }
+        analysis yearly = incidence { cohort: sets  outcome: bleed  by: exposed  period: year }
         analysis who = describe { cohort: sets  variables: age, days_between(index, exit)  by: exposed }
         expect crude.adjusted[\"drug before now\"].lower > 2.6";
     let folder = simulated(30_000);
@@ -42,6 +44,7 @@ fn a_matched_cohort_recovers_the_planted_ratio() {
             "{model}: {lower} to {upper}"
         );
     }
+    assert_eq!(results["yearly"]["values"], results["plain"]["values"]);
     let report = folder.read("reports/s/report.md");
     assert!(report.contains("within 1 year in “Birth”") && report.contains("clustered by person"));
 }
@@ -51,13 +54,21 @@ fn a_matched_cohort_is_within_a_millionth_of_r() {
     agrees_with_r("matched", "matched.csv", 25);
 }
 
+/// The data ends on day 100.
+fn with_days(people: &str) -> Folder {
+    let mapping = "min_cell = 1\ndata_end = 2010-04-11\n[people]\nfile = 'people.csv'\nid = 'id'
+        dates = { begins = { days = 'begins', since = 2010-01-01 }, bleeds = { days = 'bleeds', since = 2010-01-01 } }";
+    Folder::with(&[("data.toml", mapping), ("people.csv", people)])
+}
+
+fn days(group: &Value) -> f64 {
+    (group["person_years"].as_f64().unwrap() * 365.25).round()
+}
+
 /// 1 and 2 start on days 10 and 30, and 4 on day 50, after a bleed on day 20. 3 bleeds on day 40.
 #[test]
 fn comparators_are_censored_and_an_earlier_outcome_ends_the_risk() {
-    let mapping = "min_cell = 1\ndata_end = 2010-04-11\n[people]\nfile = 'people.csv'\nid = 'id'
-        dates = { begins = { days = 'begins', since = 2010-01-01 }, bleeds = { days = 'bleeds', since = 2010-01-01 } }";
-    let people = "id,begins,bleeds\n1,10,\n2,30,60\n3,,40\n4,50,20\n5,,\n";
-    let folder = Folder::with(&[("data.toml", mapping), ("people.csv", people)]);
+    let folder = with_days("id,begins,bleeds\n1,10,\n2,30,60\n3,,40\n4,50,20\n5,,\n");
     let results = folder.results(
         "cohort all { index: 2010-01-01 }  outcome starts = begins  outcome bleed = bleeds
          analysis sets = risk_sets { cohort: all  outcome: starts }
@@ -68,8 +79,6 @@ fn comparators_are_censored_and_an_earlier_outcome_ends_the_risk() {
     let [unexposed, exposed] = ["no", "yes"].map(|key| row(&results["rates"], "rates", key));
     assert_eq!(cells(exposed, &["n", "events"]), json!([2, 1]));
     assert_eq!(cells(unexposed, &["n", "events"]), json!([6, 3]));
-    let days =
-        |group: &serde_json::Value| (group["person_years"].as_f64().unwrap() * 365.25).round();
     assert_eq!(
         [days(exposed), days(unexposed)],
         [90.0 + 30.0, 20.0 + 30.0 + 10.0 + 90.0 + 10.0 + 70.0]
@@ -80,6 +89,21 @@ fn comparators_are_censored_and_an_earlier_outcome_ends_the_risk() {
         exported(&folder, "sets.csv").into_iter().filter(|row| row["bleed_earlier"] == "1");
     let had_it = Vec::from_iter(had_it.map(|row| format!("{} in {}", row["id"], row["set"])));
     assert_eq!(had_it, ["3 in 3", "4 in 2", "4 in 3"]);
+}
+
+/// 2 can no longer be a case after day 20, but starts on day 30.
+#[test]
+fn a_comparator_is_censored_on_an_exposure_that_starts_no_set() {
+    let folder = with_days("id,begins,bleeds\n1,10,\n2,30,20\n");
+    for ending in ["competing: bleeds", "risk: within 20 days after index"] {
+        let results = folder.results(&format!(
+            "cohort all {{ index: 2010-01-01 }}  outcome starts {{ event: begins  {ending} }}
+             outcome bleed {{ event: bleeds  repeats: true }}
+             analysis sets = risk_sets {{ cohort: all  outcome: starts }}
+             analysis rates = incidence {{ cohort: sets  outcome: bleed  by: exposed }}"
+        ));
+        assert_eq!(days(row(&results["rates"], "rates", "no")), 20.0);
+    }
 }
 
 #[test]

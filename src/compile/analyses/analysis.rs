@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::follow_up::check_follow_up;
-use super::matched_cohort::request_earlier_outcome;
+use super::matched_cohort::request_internal_column;
 use super::models::{ModelSettings, is_case_control};
 use super::partial::{PartialAnalysis, SettingCompiler};
 use super::rates::{complete_standards, group_by_calendar};
@@ -111,10 +111,10 @@ pub fn compile_analysis<'a>(
     if priors.any(|setting| !given.contains_key(setting.name)) {
         partial.request_prior_items(builder);
     }
-    request_earlier_outcome(builder, &mut partial.frame, span);
     let mut setting_spans =
         BTreeMap::from_iter(given.iter().map(|(name, setting)| (*name, setting.values_span())));
     group_by_calendar(builder, method, &mut partial, &mut setting_spans)?;
+    request_internal_column(builder, method, &mut partial.frame, span);
     builder.extraction.frames.push(partial.frame);
     builder.analyses.push(Analysis {
         naming,

@@ -36,12 +36,35 @@ pub fn refusal_in_risk_sets(
     })
 }
 
-/// Adds the column [`EARLIER_OUTCOME`] to the frame of a matched cohort.
-pub fn request_earlier_outcome(builder: &mut PlanBuilder, frame: &mut FrameRequest, span: Span) {
+/// Adds what a frame needs to draw risk sets, or to follow their members.
+pub fn request_internal_column(
+    builder: &mut PlanBuilder,
+    method: &Signature,
+    frame: &mut FrameRequest,
+    span: Span,
+) {
     let Some(outcome) = &frame.follow_up else { return };
-    if outcome.repeats.is_some() || !builder.is_of_risk_sets(frame) {
+    let can_end_sooner = outcome.competing.is_some() || outcome.risk_to.is_some();
+    let (group, suffix, node) = if method.draws == Some(Sampling::RiskSets) && can_end_sooner {
+        (DAYS_TO_EVENT, "day", days_to_event(builder, outcome))
+    } else if builder.is_of_risk_sets(frame) && outcome.repeats.is_none() {
+        (EARLIER_OUTCOME, "earlier", days_since_event(builder, outcome))
+    } else {
         return;
-    }
+    };
+    let naming = Naming::plain(&format!("{}_{suffix}", outcome.naming.name));
+    let levels = Levels::default();
+    frame.columns.push(ColumnRequest { group, naming, span, node, levels, reference: None });
+}
+
+fn days_to_event(builder: &mut PlanBuilder, outcome: &FollowUpRequest) -> NodeId {
+    let dates = [builder.index(), outcome.event];
+    let days = builder.call(Function::DaysBetween, dates, Type::Number);
+    let branches = [builder.is_known(outcome.event), days, builder.number(-1.0)];
+    builder.call(Function::If, branches, Type::Number)
+}
+
+fn days_since_event(builder: &mut PlanBuilder, outcome: &FollowUpRequest) -> NodeId {
     let index = builder.index();
     let last_day = Step::Days(if outcome.counts_index_day() { -1 } else { 0 });
     let anchor = builder.add(Op::Dated(index), Type::Event);
@@ -49,13 +72,5 @@ pub fn request_earlier_outcome(builder: &mut PlanBuilder, frame: &mut FrameReque
     let events = builder.window(outcome.written, before, false);
     let latest = builder.add(Op::Pick { events, which: EventPosition::Last }, Type::Event);
     let latest = builder.start_of(latest);
-    let node = builder.call(Function::DaysBetween, [latest, index], Type::Number);
-    frame.columns.push(ColumnRequest {
-        group: EARLIER_OUTCOME,
-        naming: Naming::plain(&format!("{}_earlier", outcome.naming.name)),
-        span,
-        node,
-        levels: Levels::default(),
-        reference: None,
-    });
+    builder.call(Function::DaysBetween, [latest, index], Type::Number)
 }

@@ -6,7 +6,7 @@ use crate::results::{CellId, Flow, Published, Sankey, Shown};
 
 const LABEL_WIDTH: f64 = 168.0;
 const LEFT: f64 = LABEL_WIDTH + 50.0;
-const RIGHT: f64 = WIDTH - 58.0;
+const LEAST_MARGIN: f64 = 58.0;
 const BAR: f64 = 9.0;
 const HEADER: f64 = 28.0;
 /// The height of the lanes' tallest bars together.
@@ -57,8 +57,10 @@ pub(super) fn draw(chart: &Sankey, published: &Published, canvas: &mut Canvas) -
     let steps = flows.iter().map(|flow| flow.step).max()? + 1;
     let tallest = Vec::from_iter(sizes.iter().map(|lane| lane.iter().copied().fold(0.0, f64::max)));
     let scale = INK_HEIGHT / tallest.iter().sum::<f64>();
+    let last = chart.lanes.iter().map(|(_, cells)| published.cell(cells[steps - 1]).to_string());
+    let right = WIDTH - LEAST_MARGIN.max(BAR + 8.0 + 0.85 * widest(&Vec::from_iter(last)));
     let x = Vec::from_iter(
-        (0..steps).map(|step| LEFT + (RIGHT - LEFT) * step as f64 / (steps - 1) as f64),
+        (0..steps).map(|step| LEFT + (right - LEFT) * step as f64 / (steps - 1) as f64),
     );
 
     // Those that tend to come early go on top.

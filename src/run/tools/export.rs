@@ -116,7 +116,7 @@ impl ExampleStudy {
             .iter()
             .filter(|frame| frame.cohorts.iter().any(|id| cohorts.contains(id)));
         let in_place = frames.flat_map(|frame| &frame.columns);
-        let in_place = in_place.filter(|column| column.group != EARLIER_OUTCOME);
+        let in_place = in_place.filter(|column| !column.is_internal());
         let in_place = in_place.map(|column| (&column.naming, column.node));
         let outcomes = &self.extraction().outcomes;
         let mut columns = Vec::<(&str, NodeId)>::new();

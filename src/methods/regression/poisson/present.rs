@@ -39,7 +39,7 @@ pub(super) fn present(input: &Input, regression: &Regression, draft: &mut Draft)
         input.sample.is_some_and(|sample| sample.has_sets) && !input.is_of_risk_sets();
     if is_in_pairs && !is_of_risks && events_end_the_risk(input) {
         draft.show(caution(
-            "Within matched sets, the rate ratio of a first event lies too far from 1. A Cox model has no such bias.",
+            "Within matched sets, the rate ratio of a first event is biased away from 1. A Cox model has no such bias.",
         ));
     }
 }

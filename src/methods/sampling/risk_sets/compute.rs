@@ -3,11 +3,12 @@
 use crate::base::diagnostic::Diagnostic;
 use crate::base::members::Members;
 use crate::base::random::mix;
-use crate::frame::{Sample, Sampled};
+use crate::frame::{Ending, Sample, Sampled};
 use crate::methods::sampling::{ON, sets};
 use crate::methods::shared::input::Input;
 use crate::methods::shared::rows::{AnalysisRows, RowCounts};
 use crate::methods::shared::time_scale::{index_times, spells_on_scale};
+use crate::plan::DAYS_TO_EVENT;
 use crate::stats::matching::{RiskSetMember, risk_sets};
 
 const MOST_ENTRIES: usize = 20_000_000;
@@ -48,10 +49,9 @@ pub(super) fn compute(input: &Input) -> Result<RiskSetResults, Diagnostic> {
         // A member's new index is the day on which it reaches the time of the case's event.
         let days_in_cohort = members[case].spell.end - origins[at];
         let index = entry.index.map(|day| day.plus_days(days_in_cohort));
-        let spell = members[at].spell;
-        let becomes_case = at != case && spell.is_event();
-        let last_day = entry.index.map(|day| day.plus_days(spell.end - origins[at]));
-        let exit = if becomes_case { last_day } else { entry.exit };
+        let its_event = days_to_event(input, rows.used[at]).filter(|_| at != case);
+        let becomes_case = its_event.is_some();
+        let exit = its_event.and_then(|days| Some(entry.index?.plus_days(days))).or(entry.exit);
         let set = Some(set as u32);
         let is_case = at == case;
         Sampled { index, exit, set, weight, is_case, becomes_case, days_in_cohort, ..entry }
@@ -70,4 +70,13 @@ pub(super) fn compute(input: &Input) -> Result<RiskSetResults, Diagnostic> {
         _ => sets.is_empty().then_some("no case has a control"),
     };
     Ok(RiskSetResults { sample: Sample::new(frame, entries, obstacle), rows, cases, controls })
+}
+
+/// From a row's index. An event also counts after a competing one, or after the `risk:` window.
+fn days_to_event(input: &Input, row: usize) -> Option<i32> {
+    let time = input.follow_up().entries[row];
+    match input.numbers(DAYS_TO_EVENT) {
+        Some(days) => days[row].filter(|days| *days >= 0.0).map(|days| days as i32),
+        None => (time.ending == Ending::Event).then_some(time.end),
+    }
 }
