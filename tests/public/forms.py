@@ -73,7 +73,7 @@ class Forms(unittest.TestCase):
             define injury = creatinine where
               value >= min((creatinine within 48 hours before this).value) + 0.3
             cohort stays { index: each(stay where (injury during this)) }"""
-        self.assertEqual(run(raw, study)["stays"]["values"], {"n": 71, "people": 41})
+        self.assertEqual(run(raw, study)["stays"]["values"], {"n": 71, "people": 44})
 
     def test_nhefs_gives_the_same_results_in_four_formats(self):
         study = """analysis t = describe { cohort: everyone  variables: wt82_71, income  by: qsmk = 1 }

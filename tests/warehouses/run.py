@@ -115,6 +115,10 @@ def check(engine, is_short, cases, folder):
         print(f"{engine}: {seeds} generated studies agree", flush=True)
 
     is_brief = is_short and engine == "spark"
+    study, data = HERE / "forms/forms.study", HERE / "forms/data.toml"
+    remote = place("forms", [study], data)
+    if not is_brief:
+        script_runs_alone(engine, study, data, remote, ["timed"], folder)
     study, data = AWKWARD / "awkward.study", AWKWARD / "data.toml"
     if not is_brief:
         remote = place("awkward", [study], data, as_text=True)
