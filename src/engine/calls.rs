@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use super::domain::{Domain, NodeValues, PerRow};
+use super::domain::{Domain, NodeValues, PerRow, TextValue};
 use crate::base::code::read;
 use crate::base::day::{Day, Step};
 use crate::base::decimal;
@@ -38,14 +38,7 @@ impl<'a> Domain<'_, 'a> {
                 let values = self.values(first);
                 NodeValues::Truths(self.each_row(|row| Some(values.is_missing(row))))
             }
-            Function::If => match self.values(arguments[1]) {
-                NodeValues::Dates(_) => NodeValues::Dates(self.branch(arguments, Self::dates)),
-                NodeValues::Numbers(_) => {
-                    NodeValues::Numbers(self.branch(arguments, Self::numbers))
-                }
-                NodeValues::Texts(_) => NodeValues::Texts(self.branch(arguments, Self::texts)),
-                _ => NodeValues::Truths(self.branch(arguments, Self::truths)),
-            },
+            Function::If => self.conditional(arguments),
             Function::Observed => NodeValues::Truths(self.observed(first, arguments[1])),
             Function::Fitted(name, kind) => self.fitted(name, *kind, arguments),
             Function::Indicator => {
@@ -80,6 +73,7 @@ impl<'a> Domain<'_, 'a> {
                     Some(names[band].as_str().into())
                 }))
             }
+            Function::Prefix(length) => NodeValues::Texts(self.prefix(first, *length as usize)),
             Function::NumberAsCategory => NodeValues::Texts(map(&self.numbers(first), |number| {
                 Some(decimal::show(number).into())
             })),
@@ -154,6 +148,20 @@ impl<'a> Domain<'_, 'a> {
         NodeValues::Numbers(
             self.binary(dates, Self::dates, |from, to| Some(since(*to, *from).into())),
         )
+    }
+
+    fn prefix(&self, text: NodeId, length: usize) -> PerRow<TextValue<'a>> {
+        let texts = self.texts(text);
+        self.each_row(|row| Some(texts[row].as_ref()?.chars().take(length).collect()))
+    }
+
+    fn conditional(&self, arguments: &[NodeId]) -> NodeValues<'a> {
+        match self.values(arguments[1]) {
+            NodeValues::Dates(_) => NodeValues::Dates(self.branch(arguments, Self::dates)),
+            NodeValues::Numbers(_) => NodeValues::Numbers(self.branch(arguments, Self::numbers)),
+            NodeValues::Texts(_) => NodeValues::Texts(self.branch(arguments, Self::texts)),
+            _ => NodeValues::Truths(self.branch(arguments, Self::truths)),
+        }
     }
 
     /// The value after the first test that holds; missing if a test before it is unknown.

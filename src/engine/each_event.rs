@@ -20,7 +20,9 @@ impl<'a> Domain<'_, 'a> {
         let events = self.events(events);
         let mut results = Vec::with_capacity(self.rows());
         while results.len() < self.rows() {
-            let (mut members, mut owners, mut places) = (Vec::new(), Vec::new(), Vec::new());
+            let mut members = Vec::new();
+            let mut owners = Vec::new();
+            let mut places = Vec::new();
             for row in results.len()..self.rows() {
                 places.push(members.len()..members.len() + events.of(row).len());
                 members.extend(events.of(row));

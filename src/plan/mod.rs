@@ -18,6 +18,7 @@ mod shortcuts;
 mod signature;
 mod study;
 mod terms;
+mod timed_lists;
 mod words;
 mod workbench;
 
@@ -34,5 +35,6 @@ pub use scores::*;
 pub use signature::*;
 pub use study::*;
 pub use terms::*;
+pub use timed_lists::TimedList;
 pub use words::Words;
 pub use workbench::*;

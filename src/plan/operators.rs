@@ -372,6 +372,8 @@ pub enum Function {
     /// argument, which is the test as written, and has the value of its second.
     HeedingOperators,
     NumberAsCategory,
+    /// The first so many characters of a text.
+    Prefix(u32),
     /// What the model that the analysis of this name fits says: as a number its probability, and as
     /// a condition whether that makes a case. The arguments are its screen and then its features.
     Fitted(String, Type),

@@ -165,6 +165,7 @@ impl PlanPrinter<'_> {
                 format!("{} * {unit}", self.names(arguments, sign))
             }
             Function::Maths(maths) => format!("{}({inputs})", snake_case(maths)),
+            Function::Prefix(length) => format!("prefix({inputs}, {length})"),
             Function::Bands(_, names) => format!("bands({inputs}: {})", names.join(", ")),
             _ => format!("{}({inputs})", snake_case(function)),
         }

@@ -279,22 +279,26 @@ impl<'a> Words<'a> {
             Op::Field { field, .. } => Some(field.name()),
             _ => None,
         };
-        let of_each = || format!("({}) over ({all})", self.part(value));
         match (statistic, column) {
             (EventStatistic::Distinct, Some(column)) => {
                 format!("the number of different values of {column} in ({all})")
             }
             (EventStatistic::Distinct, None) => {
-                format!("the number of different values of {}", of_each())
+                format!("the number of different values of ({}) in ({all})", self.part(value))
             }
             (EventStatistic::Summary(summary), _) => {
                 let summary = adjective(summary, self.extraction.graph[value].kind);
                 match column {
                     Some(column) => format!("the {summary} {column} of ({all})"),
-                    None => format!("the {summary} of {}", of_each()),
+                    None => format!("the {summary} of ({}) over ({all})", self.part(value)),
                 }
             }
         }
+    }
+
+    fn shift(&self, date: NodeId, unit: Step, number: NodeId) -> String {
+        let side = if unit.amount() < 0 { "before" } else { "after" };
+        format!("({}) {} {side} {}", self.part(number), unit_name(unit), self.operand(date))
     }
 
     fn power(&self, base: NodeId, exponent: NodeId) -> String {
@@ -355,19 +359,11 @@ impl<'a> Words<'a> {
             Function::Arithmetic(Arithmetic::Multiply) => all(0).join(" × "),
             Function::Arithmetic(Arithmetic::Divide) => all(0).join(" ÷ "),
             Function::Arithmetic(Arithmetic::Power) => self.power(arguments[0], arguments[1]),
-            Function::Maths(MathFunction::Log) => format!("the natural logarithm of {}", at(0)),
-            Function::Maths(MathFunction::Exp) => format!("the exponential of {}", at(0)),
-            Function::Maths(MathFunction::Sqrt) => format!("the square root of {}", at(0)),
-            Function::Maths(MathFunction::Abs) => format!("the absolute value of {}", at(0)),
-            Function::Maths(MathFunction::Floor) => format!("{} rounded down", at(0)),
-            Function::Maths(MathFunction::Round) => format!("{} rounded", at(0)),
+            Function::Maths(maths) => maths_in_words(*maths, &at(0)),
             Function::Least => format!("the least of {}", join(all(0), "and")),
             Function::Greatest => format!("the greatest of {}", join(all(0), "and")),
             Function::Shift(step) => format!("{} {}", distance(*step), at(0)),
-            Function::ShiftBy(unit) => {
-                let side = if unit.amount() < 0 { "before" } else { "after" };
-                format!("({}) {} {side} {}", self.part(arguments[1]), unit_name(*unit), at(0))
-            }
+            Function::ShiftBy(unit) => self.shift(arguments[0], *unit, arguments[1]),
             Function::Earliest => format!("the earliest of {}", join(all(0), "and")),
             Function::Latest => format!("the latest of {}", join(all(0), "and")),
             Function::Year => format!("the year of {}", at(0)),
@@ -384,6 +380,7 @@ impl<'a> Words<'a> {
                 format!("the chance of being a case by the model “{}”", words_of(name))
             }
             Function::Fitted(name, _) => format!("the model “{}” finds a case", words_of(name)),
+            Function::Prefix(length) => format!("{}, cut to length {length}", at(0)),
             Function::NumberAsCategory => format!("{}, as a category", at(0)),
         }
     }
@@ -392,6 +389,17 @@ impl<'a> Words<'a> {
 fn with_determiner(determiner: &str, noun: &str) -> String {
     let is_an = determiner == "a" && noun.starts_with(['e', 'o']);
     format!("{} {noun}", if is_an { "an" } else { determiner })
+}
+
+fn maths_in_words(maths: MathFunction, number: &str) -> String {
+    match maths {
+        MathFunction::Log => format!("the natural logarithm of {number}"),
+        MathFunction::Exp => format!("the exponential of {number}"),
+        MathFunction::Sqrt => format!("the square root of {number}"),
+        MathFunction::Abs => format!("the absolute value of {number}"),
+        MathFunction::Floor => format!("{number} rounded down"),
+        MathFunction::Round => format!("{number} rounded"),
+    }
 }
 
 fn adjective(summary: Summary, kind: Type) -> &'static str {

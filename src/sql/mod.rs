@@ -10,6 +10,7 @@ pub mod sessions;
 mod spans;
 mod steps;
 mod tallies;
+mod timed_records;
 mod tree;
 mod warehouse;
 

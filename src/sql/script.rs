@@ -6,6 +6,7 @@ use super::load::load;
 use super::lower::Lowering;
 use super::results::{ResultTables, needs_a_model};
 use super::steps::{SqlStep, SqlSteps, StepKind};
+use super::timed_records::refuse_untimed;
 use super::tree::*;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::text::hexadecimal;
@@ -32,6 +33,7 @@ pub fn script(
     let mut steps = SqlSteps::new(dialect);
     let loaded = load(&mut steps, site, &plan.extraction.needed_codes(), None)?;
     let loading = steps.waiting.len();
+    refuse_untimed(&plan.extraction, &loaded, &mut steps);
     let classifiers = Classifiers::new();
     let lowering = Lowering::new(&mut steps, &loaded, &plan.extraction, &classifiers);
     let results = ResultTables::of(plan, &loaded, lowering);

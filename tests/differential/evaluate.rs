@@ -221,6 +221,11 @@ impl<'s, 'a> Scope<'s, 'a> {
             EachValue::DistinctTexts(column) => {
                 BTreeSet::from_iter(each.filter_map(|it| text_cell(it, *column))).len()
             }
+            EachValue::DistinctPrefixes(length) => {
+                let codes = each.filter_map(|it| text_cell(it, TextColumn::Code));
+                BTreeSet::from_iter(codes.map(|code| code[..code.len().min(*length)].to_owned()))
+                    .len()
+            }
             EachValue::DistinctDates(column) => {
                 BTreeSet::from_iter(each.filter_map(|it| date_cell(it, *column))).len()
             }

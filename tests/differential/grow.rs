@@ -232,7 +232,8 @@ impl Place<'_> {
         let dice = self.dice;
         let value = match dice.below(8) {
             0 => EachValue::DistinctNumbers(self.each_number()),
-            1 | 2 => EachValue::DistinctTexts(dice.pick(&[TextColumn::Code, TextColumn::Ward])),
+            1 => EachValue::DistinctPrefixes(1 + dice.below(4)),
+            2 => EachValue::DistinctTexts(dice.pick(&[TextColumn::Code, TextColumn::Ward])),
             3 => EachValue::DistinctDates(self.date_column()),
             _ => return Number::OverEvents(self.aggregate(), rows, self.each_number()),
         };

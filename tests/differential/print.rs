@@ -412,6 +412,7 @@ impl Printer {
         match value {
             EachValue::DistinctNumbers(number) => self.each_number(number, events),
             EachValue::DistinctTexts(column) => format!("{events}.{}", word(column)),
+            EachValue::DistinctPrefixes(length) => format!("{events}.code, length: {length}"),
             EachValue::DistinctDates(column) => format!("{events}.{}", word(column)),
         }
     }

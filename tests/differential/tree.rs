@@ -93,6 +93,7 @@ kinds! {
     enum EachValue {
         DistinctNumbers(EachNumber),
         DistinctTexts(TextColumn),
+        DistinctPrefixes(usize),
         DistinctDates(DateColumn),
     }
     enum Anchor {

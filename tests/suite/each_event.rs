@@ -104,6 +104,7 @@ fn distinct_counts_the_known_values() {
             ("distinct(drug.code) = 2", 2),
             ("distinct(drug.code) = 0", 2),
             ("distinct(drug.issued) = 2", 1),
+            ("distinct((drug where quantity > 2).code, length: 1) = 2", 1),
             ("distinct(month(drug.end)) = 2", 1),
             ("distinct(if drug.quantity = 3 then drug.value * 3 else 0.3) = 1", 2),
         ],

@@ -11,7 +11,7 @@ pub fn rounds(usual: u64) -> u64 {
     std::env::var("FUZZ_ROUNDS").map_or(usual, |rounds| rounds.parse().expect("it is a number"))
 }
 
-const PIECES: [&str; 30] = [
+const PIECES: [&str; 34] = [
     "(",
     ")",
     "[",
@@ -35,6 +35,10 @@ const PIECES: [&str; 30] = [
     " not ",
     " where ",
     " before ",
+    " overlapping ",
+    " contains ",
+    " hours ",
+    " days ",
     " index ",
     " 1e999 ",
     " 0 ",

@@ -72,6 +72,10 @@ fn records_without_times_are_refused_if_all_lack_them_and_otherwise_counted() {
         ("lab[cr] within 9 hours after end_of(lab[stay])", "ends of lab[stay] have none"),
     ] {
         folder.run(&study(condition)).exits(1).says(subject);
+        folder
+            .studyc(&["export", "s.study", "--cohort", "c", "--to", "c.csv"])
+            .exits(1)
+            .says(subject);
     }
 
     let rows = format!("{ROWS}5,2015-03-01,,cr,1\n5,2015-03-03 00:00,,cr,2\n");

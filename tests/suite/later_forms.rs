@@ -3,6 +3,7 @@
 use crate::each_event::{refuses, site};
 use crate::folder::Folder;
 use crate::layouts::count;
+use crate::report_files::row;
 
 #[test]
 fn a_length_that_differs_between_people_is_rounded_to_whole_days_or_months() {
@@ -17,6 +18,10 @@ fn a_length_that_differs_between_people_is_rounded_to_whole_days_or_months() {
             ("seen + n years = 2021-08-29", 1),
             ("seen + 2 * n days = 2020-03-03 and n days + seen = 2020-03-02", 1),
             ("seen + (n weeks - 1 day) = 2020-04-09 and seen + 1 week * n = 2020-04-10", 1),
+            (
+                "seen + (if n > 2 then 1 year else if n > 0 then n months else 0 days) = 2020-04-29",
+                1,
+            ),
             ("missing(2020-01-01 + n days)", 1),
             ("missing(seen + (101 * n) years)", 2),
             ("count_rows(drug within (n - 4) days before seen) = 1", 1),
@@ -30,6 +35,7 @@ fn a_length_that_differs_between_people_is_rounded_to_whole_days_or_months() {
         &site(),
         &[
             ("index + n", "n days"),
+            ("index + (if n > 1 then 1 year else 9 days)", "do not combine"),
             ("drug + n days", "only by a fixed length"),
             ("drug within n days after drug", "needs one date to count from"),
             ("episodes(drug, gap: n days)", "differs between people"),
@@ -79,6 +85,8 @@ fn a_search_ignores_case_and_has_no_wildcards() {
             ("drug where code contains \"vastatin\"", 1),
         ],
     );
+    folder.results("cohort c { require \"It\": drug[containing \"statin\", \"pril\"] }");
+    assert!(folder.read("reports/s/report.md").contains("no record of PRIL"));
     let none = "cohort c { require \"It\": drug[containing \"pril\"] }";
     folder.run(none).exits(0).says("matches nothing in the data");
     refuses(
@@ -152,6 +160,8 @@ fn id_gives_the_strata_and_clusters_of_a_column_that_repeats_it() {
     };
     assert_eq!(model("strata: id"), model("strata: key"));
     assert_eq!(model("cluster: id"), model("cluster: key"));
+    folder.studyc(&["export", "s.study", "--cohort", "c", "--to", "c.csv"]).exits(0);
+    assert!(!folder.read("c.csv").contains("id_"));
     assert_eq!(model("cluster: mother.id"), model("cluster: family"));
     assert!(
         model("strata: id") != model("") && model("cluster: mother.id") != model("cluster: id")
@@ -197,4 +207,24 @@ fn the_checks_for_bias_follow_the_later_forms() {
     ] {
         folder.run(&study(biased)).exits(1).says("allow_look_ahead");
     }
+}
+
+#[test]
+fn follow_up_is_cut_where_events_start_and_stop_to_overlap() {
+    let folder = site();
+    let study = |by: &str| {
+        format!(
+            "cohort c {{ index: 2019-12-15  until: 2020-06-01 }}  outcome o = 2020-05-01
+             analysis r = incidence {{ cohort: c  outcome: o  split: drug  by: {by} }}"
+        )
+    };
+    // Person 1 from 1 January to 26 February but for a day, and person 2 for four days.
+    for (by, days) in
+        [("drug overlapping now - 3 days to now", 60.0), ("drug overlapping index to now", 213.0)]
+    {
+        assert!(!folder.run(&study(by)).exits(0).stderr.contains("warning"));
+        let years = row(&folder.results(&study(by))["r"], "rates", "yes")["person_years"].clone();
+        assert_eq!((years.as_f64().unwrap() * 365.25).round(), days, "{by}");
+    }
+    folder.run(&study("days_covered(drug, index, now) > 5")).exits(0).says("warning");
 }

@@ -341,4 +341,10 @@ def are_refused(studyc: Path, engine: str, folder: Path) -> None:
         study.with_name("events.csv").write_text(f"id,day,code\n{text}")
         found = script_failure(studyc, engine, study)
         assert message in found if message else not found, (text, found)
+    if engine != "spark":
+        study = write_events(folder / "untimed", "events.csv")
+        study.with_name("events.csv").write_text("id,day,code\n1,2010-01-01,x\n")
+        with study.open("a") as text:
+            text.write('\ncohort soon { require "Soon": lab within 9 hours after lab }')
+        assert "needs times of day" in script_failure(studyc, engine, study)
     print(f"{engine}: what it would read otherwise is refused", flush=True)

@@ -111,7 +111,7 @@ impl PartialCohort<'_, '_> {
         let builder = &mut self.lowerer.builder;
         let cohort = &mut self.cohort;
         cohort.until = all(members.iter().map(|ListMember { value, span, .. }| {
-            if let Value::Duration(_) | Value::VaryingDuration { .. } = value {
+            if value.is_length() {
                 let from_index = format!("index + {}", builder.written(*span));
                 let error = value.mismatch(builder, "a date", *span);
                 return builder.fail(error.edit("count it from index", *span, from_index));

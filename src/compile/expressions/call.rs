@@ -75,8 +75,11 @@ impl<'c> FunctionCall<'c, '_> {
     }
 
     pub fn coalesce(&mut self) -> Option<Value> {
-        let values = self.lowerer.of_one_type(&self.plain, self.scope)?;
-        Some(Value::Node(self.lowerer.builder.first_known(&values)))
+        let values = all(self.plain.iter().map(|expr| self.lowerer.operand(expr, self.scope)))?;
+        let nodes = self.lowerer.of_one_type(&values, &self.plain)?;
+        let builder = &mut self.lowerer.builder;
+        let tests = Vec::from_iter(nodes[..nodes.len() - 1].iter().map(|id| builder.is_known(*id)));
+        Some(Value::Node(builder.chosen(&tests, &nodes)))
     }
 
     pub fn missing(&mut self) -> Option<Value> {

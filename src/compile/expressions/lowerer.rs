@@ -6,8 +6,8 @@ use crate::compile::codes::{filed_codes, listed_codes, searched_codes};
 use crate::compile::graph::PlanBuilder;
 use crate::compile::names::{NameTable, Scope, Trace, Traces};
 use crate::compile::values::{
-    Conversion, ListMember, Value, column_value, compare, duration_of, hours, is_among, operate,
-    text_contains,
+    Conversion, ListMember, Value, column_value, compare, duration_of, hours, in_one_unit,
+    is_among, operate, text_contains,
 };
 
 /// How many operations may feed one another in a row.
@@ -112,7 +112,9 @@ impl Lowerer<'_> {
                 self.builder.negated_if(*negated, is_in)
             }
             ExprKind::Narrowed { events, by } => self.narrowed(events, by, scope)?,
-            ExprKind::If { branches, otherwise } => self.conditional(branches, otherwise, scope)?,
+            ExprKind::If { branches, otherwise } => {
+                return self.conditional(branches, otherwise, scope);
+            }
             ExprKind::Name(name) => return self.lookup(name, span, scope),
             ExprKind::Group(inner) => return self.lower(inner, scope),
             ExprKind::Call { function, arguments } => {
@@ -186,25 +188,28 @@ impl Lowerer<'_> {
         branches: &[(Expr, Expr)],
         otherwise: &Expr,
         scope: &Scope,
-    ) -> Option<NodeId> {
+    ) -> Option<Value> {
         let tests = all(branches
             .iter()
             .map(|(test, _)| self.typed_operand(test, scope, Value::as_condition)));
         let results: Vec<&Expr> =
             branches.iter().map(|(_, result)| result).chain([otherwise]).collect();
-        let nodes = self.of_one_type(&results, scope)?;
-        if nodes.iter().all(|id| self.builder.node(*id).op == Op::Constant(Constant::Unknown)) {
-            return tests.and(Some(nodes[0]));
+        let values = all(results.iter().map(|result| self.operand(result, scope)))?;
+        if values.iter().all(Value::is_length) {
+            let span = results[0].span.to(otherwise.span);
+            let (numbers, unit) = in_one_unit(&mut self.builder, &Vec::from_iter(&values), span)?;
+            let number = self.builder.chosen(&tests?, &numbers);
+            return Some(Value::VaryingDuration { number, unit });
         }
-        let mut arguments: Vec<NodeId> =
-            tests?.iter().zip(&nodes).flat_map(|(test, node)| [*test, *node]).collect();
-        arguments.extend(nodes.last());
-        Some(self.builder.call(Function::If, arguments, self.builder.node(nodes[0]).kind))
+        let nodes = self.of_one_type(&values, &results)?;
+        if values.iter().all(|value| value.is_unknown(&self.builder)) {
+            return tests.and(values.first().cloned());
+        }
+        Some(Value::Node(self.builder.chosen(&tests?, &nodes)))
     }
 
     /// Values of which one will be chosen. `unknown` takes the type of the others.
-    pub fn of_one_type(&mut self, results: &[&Expr], scope: &Scope) -> Option<Vec<NodeId>> {
-        let values = all(results.iter().map(|result| self.operand(result, scope)))?;
+    pub fn of_one_type(&mut self, values: &[Value], results: &[&Expr]) -> Option<Vec<NodeId>> {
         let known = values.iter().filter(|value| !value.is_unknown(&self.builder));
         let kinds = Vec::from_iter(known.filter_map(|value| value.kind(&self.builder)));
         let kind = if kinds.contains(&Type::Category) {

@@ -45,9 +45,13 @@ impl FunctionCall<'_, '_> {
 
     pub fn distinct(&mut self) -> Option<Value> {
         let (events, mut value) = self.column("(atc before index).code")?;
-        let builder = &mut self.lowerer.builder;
-        if builder.node(value).kind == Type::Events {
-            value = builder.exists(value);
+        if let Some(length) = self.option("length") {
+            let length = self.lowerer.typed(length, self.scope, Value::as_count)?;
+            let builder = &mut self.lowerer.builder;
+            let text = Value::Node(value).as_type(builder, Type::Category, self.plain[0].span)?;
+            value = builder.call(Function::Prefix(length), [text], Type::Category);
+        } else if self.lowerer.builder.node(value).kind == Type::Events {
+            value = self.lowerer.builder.exists(value);
         }
         self.over_events(events, value, EventStatistic::Distinct, Type::Number)
     }

@@ -76,19 +76,11 @@ impl PlanBuilder<'_> {
         if negated { self.condition(Function::Not, [test]) } else { test }
     }
 
-    /// The first of some values of one type that is known.
-    pub fn first_known(&mut self, values: &[NodeId]) -> NodeId {
-        let (last, earlier) = values.split_last().expect("there is a value");
-        let mut arguments = Vec::new();
-        for value in earlier {
-            arguments.extend([self.is_known(*value), *value]);
-        }
-        arguments.push(*last);
-        if earlier.is_empty() {
-            *last
-        } else {
-            self.call(Function::If, arguments, self.node(*last).kind)
-        }
+    /// The value beside the first test that holds. The last value has no test, and is for `else`.
+    pub fn chosen(&mut self, tests: &[NodeId], values: &[NodeId]) -> NodeId {
+        let branches = tests.iter().zip(values).flat_map(|(test, value)| [*test, *value]);
+        let arguments = Vec::from_iter(branches.chain(values.last().copied()));
+        self.call(Function::If, arguments, self.node(values[0]).kind)
     }
 
     pub fn is_known(&mut self, node: NodeId) -> NodeId {

@@ -14,12 +14,10 @@ pub fn operate(
     use Operator::*;
     let span = left.1.to(right.1);
     let sign = if operator == Minus { -1 } else { 1 };
-    let [left_is_length, right_is_length] = [left.0, right.0]
-        .map(|side| matches!(side, Value::Duration(_) | Value::VaryingDuration { .. }));
     if let Some((hours, at)) = [left, right].iter().find(|side| matches!(side.0, Value::Hours(_))) {
         return builder.fail(hours.mismatch(builder, "a number or a length in days", *at));
     }
-    match (left_is_length, operator, right_is_length) {
+    match (left.0.is_length(), operator, right.0.is_length()) {
         (true, Plus | Minus, true) => added_lengths(builder, left.0, sign, right.0, span),
         (true, Times | Divided, true) => builder.fail(
             error!(span, "a length of time can be multiplied or divided only by a number")

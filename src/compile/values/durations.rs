@@ -1,5 +1,7 @@
 //! Lengths of time: fixed ones, those that differ between people, and hours.
 
+use std::collections::BTreeSet;
+
 use super::value::Value;
 use crate::base::day::Time;
 use crate::base::text::thousands;
@@ -76,6 +78,25 @@ fn calculated(builder: &mut PlanBuilder, left: NodeId, how: Arithmetic, right: N
     builder.call(Function::Arithmetic(how), [left, right], Type::Number)
 }
 
+/// Lengths of time as numbers of one day, or of one month.
+pub fn in_one_unit(
+    builder: &mut PlanBuilder,
+    lengths: &[&Value],
+    span: Span,
+) -> Option<(Vec<NodeId>, Step)> {
+    // A length of 0 suits either unit.
+    let measured = lengths.iter().filter(|length| !matches!(length, Value::Duration(Step::ZERO)));
+    let units = BTreeSet::from_iter(measured.map(|length| number_and_unit(builder, length).1));
+    if units.len() > 1 {
+        return builder.fail(
+            error!(span, "these lengths of time do not combine, because months differ in length")
+                .help("add them to a date one after the other: `index + 1 year + 10 days`"),
+        );
+    }
+    let numbers = lengths.iter().map(|length| number_and_unit(builder, length).0).collect();
+    Some((numbers, units.first().copied().unwrap_or(Step::Days(1))))
+}
+
 pub(super) fn added_lengths(
     builder: &mut PlanBuilder,
     one: &Value,
@@ -83,18 +104,12 @@ pub(super) fn added_lengths(
     other: &Value,
     span: Span,
 ) -> Option<Value> {
-    let [(left, unit), (right, other_unit)] = [one, other].map(|it| number_and_unit(builder, it));
-    if unit != other_unit {
-        return builder.fail(
-            error!(span, "these lengths of time do not combine, because months differ in length")
-                .help("add them to a date one after the other: `index + 1 year + 10 days`"),
-        );
-    }
+    let (numbers, unit) = in_one_unit(builder, &[one, other], span)?;
     if let (Value::Duration(one), Value::Duration(other)) = (one, other) {
         return fixed_length(builder, (one.amount() + sign * other.amount()).into(), unit, span);
     }
     let how = if sign < 0 { Arithmetic::Subtract } else { Arithmetic::Add };
-    Some(Value::VaryingDuration { number: calculated(builder, left, how, right), unit })
+    Some(Value::VaryingDuration { number: calculated(builder, numbers[0], how, numbers[1]), unit })
 }
 
 /// A length of time, times a number or divided by one.
@@ -124,11 +139,11 @@ pub fn moved_date(
     sign: i32,
     (length, span): (&Value, Span),
 ) -> Option<NodeId> {
-    let signed = |step: Step| step.with_amount(sign * step.amount());
     match *length {
-        Value::Duration(step) => Some(builder.shift(date, signed(step))),
+        Value::Duration(step) => Some(builder.shift(date, step.with_amount(sign * step.amount()))),
         Value::VaryingDuration { number, unit } => {
-            Some(builder.call(Function::ShiftBy(signed(unit)), [date, number], Type::Date))
+            let unit = unit.with_amount(sign * unit.amount());
+            Some(builder.call(Function::ShiftBy(unit), [date, number], Type::Date))
         }
         _ => builder.fail(length.mismatch(builder, "a length of time", span)),
     }

@@ -10,7 +10,7 @@ mod value;
 pub use arithmetic::operate;
 pub use comparisons::{compare, is_among, text_contains};
 pub use conversions::Conversion;
-pub use durations::{duration_of, hours, moved_date};
+pub use durations::{duration_of, hours, in_one_unit, moved_date};
 pub use fields::{
     EVENT_FIELDS, column_type, column_value, event_field, link_value, naming_through, reading_this,
 };

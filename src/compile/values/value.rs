@@ -96,6 +96,11 @@ impl Value {
         }
     }
 
+    /// In days or months.
+    pub fn is_length(&self) -> bool {
+        matches!(self, Value::Duration(_) | Value::VaryingDuration { .. })
+    }
+
     pub fn is_events(&self, builder: &PlanBuilder) -> bool {
         matches!(self.kind(builder), Some(Type::Events | Type::Event | Type::Date))
     }

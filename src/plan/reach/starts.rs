@@ -34,14 +34,7 @@ impl<'a> Reach<'a> {
                 NO_RECORD
             }
             // What is known of the subject's own record says nothing of another's.
-            Op::Linked { leaf, .. }
-                if is_dated && !self.extraction.undated_scans.contains(leaf) =>
-            {
-                match self.op(*leaf) {
-                    Op::Person(PersonField::Birth) | Op::Calendar(Calendar::Birthday) => NO_RECORD,
-                    _ => day,
-                }
-            }
+            Op::Linked { leaf, .. } if is_dated && self.comes_to_be_known(*leaf) => day,
             Op::Linked { .. } => NO_RECORD,
             Op::Union(members) => self.through_all(members, day),
             Op::Window { events, relation, .. } => {
@@ -93,6 +86,15 @@ impl<'a> Reach<'a> {
             }
             Op::Call { arguments, .. } => self.of_all(arguments),
         })
+    }
+
+    /// Whether a linked person's events or date are learnt only on their days.
+    fn comes_to_be_known(&self, leaf: NodeId) -> bool {
+        !self.extraction.undated_scans.contains(&leaf)
+            && !matches!(
+                self.op(leaf),
+                Op::Person(PersonField::Birth) | Op::Calendar(Calendar::Birthday)
+            )
     }
 
     /// As [`Reach::through`], for a date that is moved by a number of steps.

@@ -200,7 +200,15 @@ impl<'a> InFiles<'a> {
         let lists = list.set.lists().into_iter();
         let patterns =
             lists.flat_map(|listed| listed.patterns().map(move |pattern| (listed, pattern)));
-        patterns.filter(|(listed, pattern)| !self.has(listed, pattern))
+        let lists = list.set.lists().into_iter();
+        let texts = lists.flat_map(|listed| listed.searched.iter().map(move |text| (listed, text)));
+        let texts = texts.filter(|(listed, text)| !self.has_text(&listed.system, text));
+        let texts = texts.map(|(listed, text)| (listed, CodePattern::Code(text.clone())));
+        patterns.filter(|(listed, pattern)| !self.has(listed, pattern)).chain(texts)
+    }
+
+    fn has_text(&self, system: &str, text: &str) -> bool {
+        self.seen.iter().any(|seen| seen.code.system == system && seen.code.code.contains(text))
     }
 
     fn has(&self, listed: &SystemPatterns, pattern: &CodePattern) -> bool {

@@ -16,7 +16,7 @@ pub(super) mod late_outcomes;
 mod reads;
 mod second_look;
 mod systems;
-mod times;
+pub(super) mod times;
 pub(super) mod unused_rows;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -81,7 +81,7 @@ pub(super) fn run(
     warnings.extend(blanks::of_people(evidence, &reads));
     warnings.extend(systems::without_rows(evidence));
     warnings.extend(merged(&suspicions));
-    warnings.extend(times::without_times(plan, records, site.policy)?);
+    warnings.extend(times::without_times(plan, &[], records, site.policy)?);
     Ok(CheckedData { warnings, deaths })
 }
 

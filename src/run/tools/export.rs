@@ -15,7 +15,10 @@ use crate::engine::{
     self, Inputs, Inspected, InspectedRows, InspectedTime, InspectedValue, Inspection,
 };
 use crate::frame::{Sampled, TimeAtRisk};
-use crate::plan::{CohortId, ColumnShape, EARLIER_OUTCOME, FollowUpRequest, NodeId, Type};
+use crate::plan::{
+    CohortId, ColumnShape, EARLIER_OUTCOME, FollowUpRequest, NodeId, Op, PersonField, Type,
+};
+use crate::run::checks::times::without_times;
 use crate::run::records::Dataset;
 use crate::run::tasks::prepare_inspection;
 
@@ -49,6 +52,9 @@ impl ExampleStudy {
         let mut file = TableFile::create(path, self.heading(typed, outcomes, sampler.is_some()))?;
 
         let store = &study.site.load(&self.codes(&nodes), true, progress)?;
+        if !study.site.is_stand_in {
+            without_times(&study.plan, &nodes, Dataset::Loaded(store), study.site.policy)?;
+        }
         let runner = study.runner(Dataset::Loaded(store), progress);
         let (classifiers, sample) = &prepare_inspection(runner, &nodes, sampler)?;
         let inputs = Inputs { store, classifiers, progress };
@@ -126,7 +132,10 @@ impl ExampleStudy {
             let is_new = columns.iter().all(|(name, _)| *name != naming.name)
                 && !self.study.schema.person_columns.contains_key(&naming.name);
             let is_outcome = outcomes.iter().any(|outcome| outcome.naming.name == naming.name);
-            if is_new && !is_outcome && cohorts.iter().all(|id| self.fits(node, *id)) {
+            // `id` only numbers people, and the first column has their own ids.
+            let graph = &self.extraction().graph;
+            let is_id = graph[graph.unlinked(node).1].op == Op::Person(PersonField::Id);
+            if is_new && !is_outcome && !is_id && cohorts.iter().all(|id| self.fits(node, *id)) {
                 columns.push((&naming.name, node));
             }
         }
@@ -146,7 +155,7 @@ impl ExampleStudy {
     fn kind(&self, node: NodeId) -> ExportedType {
         let node = &self.extraction().graph[node];
         match node.kind {
-            Type::Event if !matches!(node.op, crate::plan::Op::Pick { .. }) => ExportedType::Truth,
+            Type::Event if !matches!(node.op, Op::Pick { .. }) => ExportedType::Truth,
             Type::Events | Type::Condition => ExportedType::Truth,
             Type::Event | Type::Date => ExportedType::Date,
             Type::Number => ExportedType::Number,

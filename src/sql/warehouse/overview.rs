@@ -12,17 +12,15 @@ use crate::base::text::hexadecimal;
 use crate::data::overview::{FIRST_YEAR, Overview, SystemOverview, YEARS};
 use crate::sql::load::{EVENT_FIELDS, Loaded, columns_of};
 use crate::sql::tallies::tallies;
+use crate::sql::timed_records::times_of;
 use crate::sql::tree::*;
 
 impl Warehouse {
     /// The dated records of a set that have no time, and those that have one, at their start or their end.
     pub fn count_timed(&self, set: &CodeSet, is_of_ends: bool) -> Result<Vec<Count>, Diagnostic> {
-        let Loaded { events, hierarchies, .. } = &self.loaded;
-        let is_counted = (hierarchies.test(set), col("first_day").not_null());
-        let records = select("*").from(events).filter(is_counted).alias("timed");
-        let time = col(if is_of_ends { "last_time" } else { "first_time" });
-        self.runner()
-            .one(tallies(records, "person", &[], (time.is_null(), time.not_null())), counts)
+        let times = times_of(set, is_of_ends, &self.loaded);
+        let time = col("time_of_day");
+        self.runner().one(tallies(times, "person", &[], (time.is_null(), time.not_null())), counts)
     }
 
     /// With the levels of some columns.

@@ -50,7 +50,7 @@ const AMOUNTS: &[&str] = &[
     "(<number>) days",
     "(<number> - 2) days",
     "last(<codes> on or before <anchor>).value days",
-    "(if <condition> then 1 else 3) days",
+    "(if <condition> then 1 day else 3 days)",
     "(if <condition> then 0.2 else 0.5) weeks",
     "max(<number>, 0) days",
     "min(<number>, 1) months",
