@@ -194,6 +194,8 @@ impl Lowerer<'_> {
             .map(|(test, _)| self.typed_operand(test, scope, Value::as_condition)));
         let results: Vec<&Expr> =
             branches.iter().map(|(_, result)| result).chain([otherwise]).collect();
+        // An `if` gives no coded events, so even under `codes_of` its `unknown` names no system.
+        let scope = &Scope { trusts_systems: false, ..scope.clone() };
         let values = all(results.iter().map(|result| self.operand(result, scope)))?;
         if values.iter().all(Value::is_length) {
             let span = results[0].span.to(otherwise.span);
