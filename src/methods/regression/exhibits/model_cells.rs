@@ -91,7 +91,7 @@ impl<'r> ModelCells<'r> {
         };
         let mut by_class = vec![Vec::new(); predictor.classes.len()];
         for row in self.regression.rows.design_rows.iter().copied() {
-            if let Some((class, number)) = predictor.class_of(row).zip(numbers[row]) {
+            if let Some((class, number)) = predictor.class_of(row).zip(numbers.get(row)) {
                 by_class[class].push(number);
             }
         }
