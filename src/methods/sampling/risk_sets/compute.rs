@@ -76,7 +76,7 @@ pub(super) fn compute(input: &Input) -> Result<RiskSetResults, Diagnostic> {
 fn days_to_event(input: &Input, row: usize) -> Option<i32> {
     let time = input.follow_up().entries[row];
     match input.numbers(DAYS_TO_EVENT) {
-        Some(days) => days[row].filter(|days| *days >= 0.0).map(|days| days as i32),
+        Some(days) => days.get(row).filter(|days| *days >= 0.0).map(|days| days as i32),
         None => (time.ending == Ending::Event).then_some(time.end),
     }
 }
