@@ -56,7 +56,8 @@ fn followed(few: usize, exit: i32, dies: bool) -> Folder {
     for id in 0..400 {
         let exit = if id < few { exit } else { 100 };
         let death = if id < few && dies { exit.to_string() } else { String::new() };
-        let (arm, grade) = (["a", "b"][id % 2], ["x", "y", "z"][id % 3]);
+        let arm = ["a", "b"][id % 2];
+        let grade = ["x", "y", "z"][id % 3];
         people += &format!("{id},{arm},{grade},-10,{exit},{death}\n");
         if id % 5 == 4 {
             events += &format!("{id},P,{}\n", 11 + id / 10);

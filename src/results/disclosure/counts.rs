@@ -13,6 +13,7 @@ use super::gathered::ReportCounts;
 use super::ranges::Coarse;
 use super::relations;
 use crate::base::count::Count;
+use crate::base::members::Members;
 use crate::results::Policy;
 
 /// Each round may withhold counts, which can coarsen others in turn.
@@ -138,19 +139,23 @@ impl<'a> CountSystem<'a> {
     /// If a few of a cohort have some trait, then its zeros in parts of that cohort tell where they are.
     fn mark_zeros_within_wider(&mut self) {
         let counts = &self.gathered.counts;
-        let population = |count: usize| Some(counts[counts[count].population?].members);
         for same in self.gathered.same_cells() {
             let small = same.iter().filter(|count| self.statuses[**count] == CountStatus::Small);
-            let wider = Vec::from_iter(small.filter_map(|count| population(*count)));
+            let wider = Vec::from_iter(small.filter_map(|count| self.population(*count)));
             for zero in same.into_iter().filter(|count| counts[*count].has_share) {
                 if self.statuses[zero] == CountStatus::Empty
-                    && let Some(narrower) = population(zero)
+                    && let Some(narrower) = self.population(zero)
                     && wider.iter().any(|all| all.rows > narrower.rows && all.contains(narrower))
                 {
                     self.statuses[zero] = CountStatus::EmptyPartOfSmall;
                 }
             }
         }
+    }
+
+    fn population(&self, count: usize) -> Option<&'a Members> {
+        let counts = &self.gathered.counts;
+        Some(counts[counts[count].population?].members)
     }
 
     /// Repeated events are no part of their people's count, so any zero of them may be a small group's.

@@ -249,13 +249,17 @@ impl<'a> ReportCounts<'a> {
         if second == order { vec![order] } else { vec![order, second] }
     }
 
+    fn people(&self, draft: usize) -> Option<u64> {
+        Some(self.counts[self.population(draft)?].members.people)
+    }
+
     fn leaves_out_few(&self, draft: usize) -> bool {
-        let people = |draft: usize| Some(self.counts[self.population(draft)?].members.people);
         let others = (0..self.drafts.len()).filter(|other| {
             self.drafts[*other].place == Place::Results
                 && self.drafts[*other].sources == self.drafts[draft].sources
         });
-        let mut differences = others.filter_map(|other| people(other)?.checked_sub(people(draft)?));
+        let mut differences =
+            others.filter_map(|other| self.people(other)?.checked_sub(self.people(draft)?));
         differences.any(|people| self.policy.is_small(people))
     }
 

@@ -95,7 +95,9 @@ impl<'r> ModelCells<'r> {
                 by_class[class].push(number);
             }
         }
-        let (mut sum_of_squares, mut degrees, mut greatest) = (0.0, 0.0, 0.0);
+        let mut sum_of_squares = 0.0;
+        let mut degrees = 0.0;
+        let mut greatest = 0.0;
         for (numbers, class) in by_class.iter().zip(&predictor.classes) {
             let Some(variance) = variance(numbers) else { continue };
             sum_of_squares += variance * (numbers.len() - 1) as f64;
