@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use super::equal_parts::{self, EmptyPart};
-use super::equations::{Combination, Echelon, Equation};
+use super::equations::{Combination, Echelon, Equation, add_scaled};
 use super::exclusions::Exclusions;
 use super::gathered::ReportCounts;
 use super::ranges::Coarse;
@@ -215,8 +215,9 @@ impl<'a> CountSystem<'a> {
         }
     }
 
-    /// For each count, the unknowns by which it differs from a combination of exact counts.
-    fn unknowns(&self, echelon: &Echelon) -> Vec<Combination> {
+    /// For each count, the unknowns by which it differs from a combination of exact counts, which is
+    /// in `known`. That gains any exact count that stands for a sum of unknowns.
+    fn unknowns(&self, echelon: &Echelon, known: &mut [Combination]) -> Vec<Combination> {
         let mut unknowns = echelon.evaluate(|count| self.as_unknown(count));
         // A count that is not masked bounds the small groups that make it up.
         let withheld =
@@ -225,19 +226,27 @@ impl<'a> CountSystem<'a> {
             BTreeSet::from_iter(withheld.flat_map(|count| unknowns[count].keys().copied()));
         // For each small group that is in a sum which may be known, that sum.
         let mut sum_of: BTreeMap<usize, Rc<[usize]>> = BTreeMap::new();
+        // By the first group of such a sum, the exact counts that give it.
+        let mut value_of: BTreeMap<usize, Combination> = BTreeMap::new();
         for count in
             self.order.iter().copied().filter(|count| self.statuses[*count] == CountStatus::Large)
         {
             let terms = &mut unknowns[count];
             for sum in BTreeSet::from_iter(terms.keys().filter_map(|group| sum_of.get(group))) {
                 if sum.iter().all(|group| terms.get(group) == terms.get(&sum[0])) {
+                    add_scaled(&mut known[count], terms[&sum[0]], &value_of[&sum[0]]);
                     sum.iter().for_each(|group| _ = terms.remove(group));
                 }
             }
             let is_apart =
                 terms.keys().all(|group| !sum_of.contains_key(group) && !bounded.contains(group));
             if is_apart && self.gathered.counts[count].is_shown() && self.is_harmless_sum(terms) {
-                let sum = Rc::from_iter(std::mem::take(terms).into_keys());
+                let sum: Rc<[usize]> = terms.keys().copied().collect();
+                let weight = std::mem::take(terms)[&sum[0]];
+                let mut value = Combination::from([(count, 1.0 / weight)]);
+                add_scaled(&mut value, -1.0 / weight, &known[count]);
+                value_of.insert(sum[0], value);
+                known[count] = [(count, 1.0)].into();
                 sum_of.extend(sum.iter().map(|group| (*group, Rc::clone(&sum))));
             }
         }
@@ -281,8 +290,8 @@ impl<'a> CountSystem<'a> {
     }
 
     fn decisions(&self, echelon: &Echelon) -> Vec<Decision> {
-        let unknowns = self.unknowns(echelon);
-        let known = self.known_terms(echelon);
+        let mut known = self.known_terms(echelon);
+        let unknowns = self.unknowns(echelon, &mut known);
         let mut decisions = Vec::new();
         for (position, count) in self.gathered.counts.iter().enumerate() {
             let size = self.sizes[position];

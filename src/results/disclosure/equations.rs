@@ -10,7 +10,7 @@ pub(super) type Combination = BTreeMap<usize, f64>;
 /// A weight under this is rounding error.
 pub(super) const NEGLIGIBLE: f64 = 1e-6;
 
-fn add_scaled<'a>(
+pub(super) fn add_scaled<'a>(
     sum: &mut Combination,
     factor: f64,
     terms: impl IntoIterator<Item = (&'a usize, &'a f64)>,

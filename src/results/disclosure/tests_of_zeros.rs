@@ -91,3 +91,26 @@ fn a_zero_in_part_of_a_cohort_does_not_tell_where_its_few_with_a_trait_are() {
     assert_eq!(printed(vec![with_share(0..90), with_share(40..90)]), ["masked"; 2]);
     assert_eq!(printed(vec![with_share(0..90), with_share(90..150)]), ["masked", "0"]);
 }
+
+/// The 100 whom the second step removes stay exact, since three steps of 2 or 3 cover each other.
+/// If as many in all the data had that trait, the two of the first step would lack it.
+#[test]
+fn a_count_that_small_groups_leave_exact_is_still_compared_with_all_the_data() {
+    let mut cohort = Draft::new(&[], &COLUMNS);
+    let all = cohort.count_kept(Members::from_iter(0..300), Keep::Headline);
+    let mut remaining = all;
+    let removed = [0..2, 2..102, 102..105, 105..107].map(|people| {
+        let removed = cohort.count(Members::from_iter(people.clone()));
+        cohort.exclude(removed);
+        let rest = cohort.count(Members::from_iter(people.end..300));
+        cohort.sum(remaining, [removed, rest]);
+        remaining = rest;
+        removed
+    });
+    cohort.keep(remaining, Keep::Headline);
+    listed(&mut cohort, [all, removed[1], remaining]);
+    let mut data = Draft::new(&[], &COLUMNS);
+    let having = data.count(Members::from_iter(2..102));
+    listed(&mut data, [having]);
+    assert_eq!(printed(vec![cohort, data]), ["300; 100; 193", "about 100"]);
+}
