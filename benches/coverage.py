@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+import coverage_rates
 import coverage_regressions
 import coverage_times
 from timing import run_study, work_folder
@@ -65,4 +66,5 @@ if __name__ == "__main__":
             missed.append(design)
     missed += coverage_times.missed_intervals(cohorts)
     missed += coverage_regressions.missed_intervals(cohorts)
+    missed += coverage_rates.missed_intervals(cohorts // 2)
     sys.exit(f"Coverage is off for {', '.join(missed)}." if missed else 0)

@@ -54,12 +54,19 @@ def write_cohort(seed: int, folder: Path) -> None:
 def missed_intervals(cohorts: int) -> list[str]:
     change = 100 * (GROWTH - 1)
     intervals = [
-        Interval("rates", "standardised", "yes", "", PLANTED * float(RATES @ SHARES)),
+        Interval(
+            "rates",
+            "standardised",
+            "yes",
+            "",
+            PLANTED * float(RATES @ SHARES),
+            is_conservative=True,
+        ),
         Interval("rates", "standardised", "yes", "ratio_", PLANTED),
         Interval("outside", "standardised", "yes", "smr_", PLANTED),
-        Interval("yearly_rates", "trend", "all", "", change),
-        Interval("yearly_rates", "standardised_trend", "all", "", change),
-        Interval("prevalence", "trend", "all", "", change),
+        Interval("yearly_rates", "trend", "all", "", change, is_conservative=True),
+        Interval("yearly_rates", "standardised_trend", "all", "", change, is_conservative=True),
+        Interval("prevalence", "trend", "all", "", change, is_conservative=True),
     ]
     return missed_in_study("coverage_rates", write_cohort, intervals, cohorts)
 

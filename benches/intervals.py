@@ -22,6 +22,8 @@ class Interval:
     # What stands before `lower` and `upper`.
     prefix: str
     truth: float
+    # Whether it is meant to err on the wide side.
+    is_conservative: bool = False
 
     @property
     def name(self) -> str:
@@ -35,9 +37,10 @@ class Interval:
         return None not in (lower, upper) and lower <= self.truth <= upper
 
     def is_off(self, coverage: float, cohorts: int) -> bool:
-        """Under 93% or, unless weighted, over 97%, by more than chance explains."""
+        """Under 93% or, unless weighted or conservative, over 97%, by more than chance explains."""
         allowance = max(0.02, 3 * math.sqrt(0.95 * 0.05 / cohorts))
-        is_too_high = coverage > 0.95 + allowance and "weighted" not in self.analysis
+        may_be_high = self.is_conservative or "weighted" in self.analysis
+        is_too_high = coverage > 0.95 + allowance and not may_be_high
         return self.prefix != "reri_" and (coverage < 0.95 - allowance or is_too_high)
 
 

@@ -55,7 +55,10 @@ def in_polars(file: str) -> list[float]:
         .group_by("year", "male", age=year - pl.col("born"))
         .agg(
             days=(end - start + 1).cast(pl.Int64).sum(),
-            days_before=(pl.min_horizontal("birthday", end + 1) - start).clip(0).cast(pl.Int64).sum(),
+            days_before=(pl.min_horizontal("birthday", end + 1) - start)
+            .clip(0)
+            .cast(pl.Int64)
+            .sum(),
             events=is_event.sum(),
             events_before=(is_event & (end < pl.col("birthday"))).sum(),
         )

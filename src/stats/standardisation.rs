@@ -63,10 +63,6 @@ impl WeightedCount {
     /// and the 97.5% point of that with one more event of the largest weight. With equal weights
     /// they are Garwood's exact limits.
     pub fn limits(self) -> [f64; 2] {
-        let quantile = |mean: f64, variance: f64, probability| match mean > 0.0 {
-            true => variance / mean * gamma_quantile(mean * mean / variance, probability),
-            false => 0.0,
-        };
         let extra = self.largest_weight;
         [
             quantile(self.value, self.variance, 0.025),
@@ -82,6 +78,14 @@ impl WeightedCount {
     /// Of its logarithm.
     pub fn relative_variance(self) -> f64 {
         self.variance / (self.value * self.value)
+    }
+}
+
+/// Of the gamma distribution with this mean and variance.
+fn quantile(mean: f64, variance: f64, probability: f64) -> f64 {
+    match mean > 0.0 {
+        true => variance / mean * gamma_quantile(mean * mean / variance, probability),
+        false => 0.0,
     }
 }
 
@@ -136,6 +140,19 @@ mod tests {
         assert_all_close(per_100_000(FIRST).interval(), [92.304526, 80.44175, 105.76335]);
     }
 
+    /// Cancer deaths of 1940 at the ages of 1960 (Selvin 2004), by R's epitools.
+    #[test]
+    fn limits_hold_for_tens_of_thousands_of_events() {
+        let count = WeightedCount {
+            value: 139.25054,
+            variance: 0.52976917 * 0.52976917,
+            largest_weight: 1e5 * 330_915.0 / 78_367_152.0 / 142_532.0,
+        };
+        assert_all_close(count.interval(), [139.25054, 138.21413, 140.29376]);
+        let smr = WeightedCount::plain(71058.0).interval().map(|count| count / 85556.889);
+        assert_all_close(smr, [0.83053511, 0.82443959, 0.8366645]);
+    }
+
     #[test]
     fn a_ratio_of_standardised_rates_agrees_with_r() {
         let [fifth, first] = [FIFTH, FIRST].map(per_100_000);
@@ -148,7 +165,7 @@ mod tests {
     #[test]
     fn observed_over_expected_has_exact_limits() {
         let pairs = strata(FIFTH).into_iter().zip(strata(FIRST));
-        let expected: f64 = pairs.map(|(own, reference)| own.time * reference.rate()).sum();
+        let expected: f64 = pairs.map(|(fifth, reference)| fifth.time * reference.rate()).sum();
         assert_close(expected, 797.01222, 1e-7);
         let smr = WeightedCount::plain(740.0).interval().map(|count| count / expected);
         assert_all_close(smr, [0.92846757, 0.86276795, 0.9978436]);

@@ -94,7 +94,7 @@ pub fn period_of(function: &Function) -> Option<CalendarPeriod> {
 /// Whether some events include the first day of every such period.
 pub fn starts_each(events: &Op, period: CalendarPeriod) -> bool {
     let Op::Calendar(calendar) = events else { return false };
-    calendar.period().is_some_and(|own| own.months() <= period.months())
+    calendar.period().is_some_and(|starts| starts.months() <= period.months())
 }
 
 /// The records and calendars that some events are made from.

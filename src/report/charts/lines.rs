@@ -83,12 +83,14 @@ fn draw_key(chart: &Lines, top: f64, canvas: &mut Canvas) -> f64 {
     if chart.series.len() < 2 {
         return top;
     }
-    let (mut left, mut middle) = (LEFT, top + 10.0);
+    let mut left = LEFT;
+    let mut middle = top + 10.0;
     for ((label, _), (colour, dash)) in chart.series.iter().zip(STYLES) {
         let label = wrap(label, RIGHT - LEFT - KEY - 12.0, 1).concat();
         let width = KEY + 6.0 + text_width(&label);
         if left > LEFT && left + width > RIGHT {
-            (left, middle) = (LEFT, middle + LINE_HEIGHT + 4.0);
+            left = LEFT;
+            middle += LINE_HEIGHT + 4.0;
         }
         let line = canvas.line((left, middle), (left + KEY, middle));
         line.stroke(colour, 1.8).with("stroke-dasharray", dash);

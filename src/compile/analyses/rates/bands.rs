@@ -2,13 +2,19 @@
 
 use std::collections::BTreeSet;
 
-use crate::plan::comparable_level;
+use crate::plan::{age_band_name, comparable_level};
 
 /// From a whole number to below another.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Band {
     pub from: i32,
     pub below: Option<i32>,
+}
+
+impl Band {
+    pub fn name(self) -> String {
+        age_band_name(self.from, self.below)
+    }
 }
 
 /// What one cell says, which the other cells of its column may have to settle.
@@ -30,7 +36,6 @@ impl WrittenBand {
         let text = comparable_level(cell).replace(char::is_whitespace, "");
         let text = UNITS.iter().fold(text, |text, unit| text.replace(unit, ""));
         let text = text.replace("to", "-").replace('≥', ">=").replace("under", "<");
-        let settled = |from, below| Some(WrittenBand::Settled(Band { from, below }));
         if let Some(from) = OPEN_ENDS.iter().find_map(|end| text.strip_suffix(end)) {
             return settled(whole(from)?, None);
         }
@@ -59,6 +64,10 @@ impl WrittenBand {
             | WrittenBand::Settled(Band { from, .. }) => from,
         }
     }
+}
+
+fn settled(from: i32, below: Option<i32>) -> Option<WrittenBand> {
+    Some(WrittenBand::Settled(Band { from, below }))
 }
 
 /// A spreadsheet may give 40 as `40.0`.
@@ -104,13 +113,12 @@ fn distinct_starts(written: &[WrittenBand]) -> Vec<i32> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::plan::age_band_name;
 
     fn read(cells: &str) -> String {
         let written =
             Vec::from_iter(cells.split(',').map(|cell| WrittenBand::parse(cell).unwrap()));
         let bands = settle(&written, are_starts(&written));
-        Vec::from_iter(bands.iter().map(|band| age_band_name(band.from, band.below))).join(",")
+        Vec::from_iter(bands.iter().map(|band| band.name())).join(",")
     }
 
     #[test]

@@ -207,7 +207,6 @@ impl StandardFile<'_> {
 
     /// The starts and ends of bands, which must follow one another.
     fn cuts(&self, bands: &[Band], noun: &str) -> Checked<Vec<i32>> {
-        let name = |band: &Band| age_band_name(band.from, band.below);
         let distinct = Vec::from_iter(BTreeSet::from_iter(bands.iter().copied()));
         if let Some(band) = distinct.iter().find(|it| it.below.is_some_and(|end| end <= it.from)) {
             let error = self.error(format!("has a band from {} that ends earlier", band.from));
@@ -219,10 +218,10 @@ impl StandardFile<'_> {
                 Some(below) if below < next.from => {
                     let gap = age_band_name(below, Some(next.from));
                     let error = self.error(format!("lacks the {noun} {gap}"));
-                    return Err(error.help(format!("add it, after {}", name(one))));
+                    return Err(error.help(format!("add it, after {}", one.name())));
                 }
                 _ => {
-                    let error = self.error(format!("has both {} and {}", name(one), name(next)));
+                    let error = self.error(format!("has both {} and {}", one.name(), next.name()));
                     return Err(error.help("keep one set of bands, which do not overlap"));
                 }
             }

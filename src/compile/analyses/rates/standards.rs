@@ -179,26 +179,79 @@ fn regrouped(standard: StandardTable, starts: &[f64]) -> Result<StandardTable, D
         return Ok(StandardTable { age_cuts: cuts.into_iter().collect(), ..standard });
     };
     if let Some(age) = cuts.iter().find(|age| !standard.age_cuts.contains(age)) {
-        let own = join(standard.age_cuts.iter().map(i32::to_string), "and");
+        let choices = join(standard.age_cuts.iter().map(i32::to_string), "and");
         let error = Diagnostic::error(format!("no band of {} starts at {age}", standard.title));
-        return Err(error.help(format!("choose among {own}")));
+        return Err(error.help(format!("choose among {choices}")));
     }
     let covered = BTreeSet::from_iter(weights.keys().map(|stratum| stratum.age_band));
-    let is_edge = |at: &usize| covered.contains(at) != covered.contains(&(at + 1));
-    cuts.extend((0..standard.age_cuts.len()).filter(is_edge).map(|at| standard.age_cuts[at]));
+    let edges = standard.age_cuts.iter().enumerate();
+    let edges = edges.filter(|(at, _)| covered.contains(at) != covered.contains(&(at + 1)));
+    cuts.extend(edges.map(|(_, age)| age));
     let age_cuts = Vec::from_iter(cuts);
-    let mut sums = BTreeMap::new();
-    for (stratum, weight) in weights {
-        let from = stratum.age_band.checked_sub(1).map_or(0, |before| standard.age_cuts[before]);
-        let wider = StandardStratum { age_band: band_of(&age_cuts, from), ..stratum.clone() };
-        let (sum, parts) = sums.entry(wider).or_insert((0.0, 0));
-        *sum += weight;
-        *parts += 1;
-    }
-    // A wider band that lacks the row of one of its parts is lacking too.
-    let starts = || [0].into_iter().chain(standard.age_cuts.iter().copied());
-    let parts_of = |band| starts().filter(|from| band_of(&age_cuts, *from) == band).count();
-    let whole = sums.into_iter().filter(|(wider, (_, parts))| *parts == parts_of(wider.age_band));
-    let values = Some(whole.map(|(wider, (sum, _))| (wider, sum)).collect());
+    let starts = [0].iter().chain(&standard.age_cuts);
+    let wider_bands = Vec::from_iter(starts.map(|from| band_of(&age_cuts, *from)));
+    let values = Some(merged_weights(weights, &wider_bands));
     Ok(StandardTable { age_cuts, values, ..standard })
+}
+
+/// `wider_bands` has one for each band. One that lacks the row of any of its parts is lacking too.
+fn merged_weights(
+    weights: &BTreeMap<StandardStratum, f64>,
+    wider_bands: &[usize],
+) -> BTreeMap<StandardStratum, f64> {
+    let mut parts = BTreeMap::<_, Vec<f64>>::new();
+    for (stratum, weight) in weights {
+        let wider = StandardStratum { age_band: wider_bands[stratum.age_band], ..stratum.clone() };
+        parts.entry(wider).or_default().push(*weight);
+    }
+    parts.retain(|wider, parts| {
+        parts.len() == wider_bands.iter().filter(|band| **band == wider.age_band).count()
+    });
+    parts.into_iter().map(|(wider, parts)| (wider, parts.iter().sum())).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Cancer deaths of 1940 (Selvin 2004): the start of each band, its deaths and its population.
+    const DEATHS: [(i32, f64, f64); 11] = [
+        (0, 45.0, 906_897.0),
+        (1, 201.0, 3_794_573.0),
+        (5, 320.0, 10_003_544.0),
+        (15, 670.0, 10_629_526.0),
+        (25, 1126.0, 9_465_330.0),
+        (35, 3160.0, 8_249_558.0),
+        (45, 9723.0, 7_294_330.0),
+        (55, 17935.0, 5_022_499.0),
+        (65, 22179.0, 2_920_220.0),
+        (75, 13461.0, 1_019_504.0),
+        (85, 2238.0, 142_532.0),
+    ];
+
+    /// Per 100,000, by R's epitools, in the bands that the data and each standard share.
+    #[test]
+    fn merged_standards_give_the_rates_that_r_does() {
+        for (name, expected) in [
+            ("european_2013", 276.31027),
+            ("who_2000_2025", 135.19584),
+            ("us_2000", 192.38179),
+            ("segi_1960", 117.43018),
+        ] {
+            let standard = built_in_standard(name).unwrap();
+            let shared = DEATHS.iter().filter(|(age, ..)| standard.age_cuts.contains(age));
+            let starts = Vec::from_iter(shared.map(|(age, ..)| f64::from(*age)));
+            let StandardTable { age_cuts, values, .. } = regrouped(standard, &starts).unwrap();
+            let mut totals = vec![[0.0; 2]; age_cuts.len() + 1];
+            for (age, deaths, population) in DEATHS {
+                totals[band_of(&age_cuts, age)][0] += deaths;
+                totals[band_of(&age_cuts, age)][1] += population;
+            }
+            let weights = Vec::from_iter(values.unwrap().into_values());
+            let terms =
+                weights.iter().zip(totals).map(|(weight, [deaths, of])| weight * deaths / of);
+            let rate = 1e5 * terms.sum::<f64>() / weights.iter().sum::<f64>();
+            assert!((rate - expected).abs() < 1e-5, "{name}: {rate}");
+        }
+    }
 }

@@ -27,8 +27,8 @@ pub(super) fn present(input: &Input, results: &IncidenceResults, draft: &mut Dra
     counts.push([totals.n, events]);
     draft.show(totals.occurrences(input, events));
 
-    let rates = || results.by_group.iter().chain([&results.overall]);
-    let cells = rates().zip(counts).map(|(rate, [size, events])| {
+    let rates = results.by_group.iter().chain([&results.overall]);
+    let cells = rates.clone().zip(counts).map(|(rate, [size, events])| {
         let basis = Basis { reveals: vec![events], ..Basis::resting_on([size]) };
         RateCells { group: rate.group.clone(), size, events, basis }
     });
@@ -43,7 +43,7 @@ pub(super) fn present(input: &Input, results: &IncidenceResults, draft: &mut Dra
     let heading = format!("Rate per {} (95% CI)", thousands(input.analysis.count(PER)));
     let mut grid =
         Grid::new(format!("{title}."), ["Group", "n", "Events", "Person-years", &heading]);
-    let intervals = rates().zip(&exhibits.cells);
+    let intervals = rates.zip(&exhibits.cells);
     let intervals = Vec::from_iter(
         intervals.map(|(rate, cells)| Some(record_rate(rate, cells, draft, &mut grid))),
     );

@@ -58,9 +58,9 @@ pub(super) fn standardise(
     let robust = RobustVariances::new(lexis, clusters, &estimates);
     let ratios = (0..rates.len()).map(|group| {
         let reference = estimates.references.get(group).copied()??;
-        let own = rates[group].as_ref().ok()?;
+        let compared = rates[group].as_ref().ok()?;
         Some(match &rates[reference] {
-            Ok(other) => ratio([own, other], [group, reference], &robust),
+            Ok(other) => ratio([compared, other], [group, reference], &robust),
             Err(_) => Err("the reference group has no standardised rate"),
         })
     });
@@ -130,15 +130,15 @@ fn in_units(lexis: &Lexis, rate: &DirectRate, robust_variance: Option<f64>) -> S
 
 /// Where rows depend on one another, the variance is the greater of Poisson's and the robust one.
 fn ratio(
-    [own, other]: [&DirectRate; 2],
+    [compared, other]: [&DirectRate; 2],
     [group, reference]: [usize; 2],
     robust: &RobustVariances,
 ) -> Result<StratifiedEstimate, &'static str> {
-    let [rate, other_rate] = [own, other].map(|rate| rate.count.value);
+    let [rate, other_rate] = [compared, other].map(|rate| rate.count.value);
     if other_rate == 0.0 {
         return Err("the reference group has no events");
     }
-    let independent = own.count.relative_variance() + other.count.relative_variance();
+    let independent = compared.count.relative_variance() + other.count.relative_variance();
     let dependent = robust.of_group(group).zip(robust.of_group(reference));
     let dependent = dependent.zip(robust.covariance_with_reference(group)).map(
         |((variance, other_variance), covariance)| {
@@ -150,7 +150,10 @@ fn ratio(
     Ok(StratifiedEstimate {
         interval: ratio_interval(rate / other_rate, variance),
         se: independent.sqrt(),
-        influence: own.influence.scaled(1.0 / rate).or(other.influence.scaled(1.0 / other_rate)),
+        influence: compared
+            .influence
+            .scaled(1.0 / rate)
+            .or(other.influence.scaled(1.0 / other_rate)),
     })
 }
 

@@ -147,14 +147,14 @@ impl<'a> RateGroups<'a> {
     }
 
     fn level(&self, part: &CalendarPart, period: usize) -> GroupLevel {
-        let own = self.periods.unit;
+        let period_unit = self.periods.unit;
         let number = self.periods.number(period);
         let Some(unit) = part.unit else {
-            return GroupLevel::new(number.into(), own.label(number));
+            return GroupLevel::new(number.into(), period_unit.label(number));
         };
         let value = match unit.per_year() {
             1 => self.periods.year(period),
-            _ => (number * own.months()).rem_euclid(12) / unit.months() + 1,
+            _ => (number * period_unit.months()).rem_euclid(12) / unit.months() + 1,
         };
         let name = value.to_string();
         let is_reference = part.reference.as_ref() == Some(&name);

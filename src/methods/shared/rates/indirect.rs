@@ -43,8 +43,8 @@ pub(super) fn against_reference(
     standard: &StandardTable,
 ) -> IndirectRatios {
     let references = lexis.of.groups.references().into_iter().chain([None]);
-    let compared = table.rows().zip(references).map(|(own, reference)| {
-        Some(rates_of_reference(lexis, table, standard, [own, table.row(reference?)]))
+    let compared = table.rows().zip(references).map(|(group, reference)| {
+        Some(rates_of_reference(lexis, table, standard, [group, table.row(reference?)]))
     });
     compare(lexis, table, compared.collect())
 }
@@ -53,18 +53,18 @@ fn rates_of_reference(
     lexis: &Lexis,
     table: &LexisTable,
     standard: &StandardTable,
-    [own, reference]: [&[StratumCell]; 2],
+    [group, reference]: [&[StratumCell]; 2],
 ) -> Result<ComparedRates, String> {
     let input = lexis.of.input;
-    let pairs = own.iter().zip(reference);
+    let pairs = group.iter().zip(reference);
     let lacking =
-        pairs.clone().position(|(own, other)| own.total.time > 0.0 && other.total.time <= 0.0);
+        pairs.clone().position(|(group, other)| group.total.time > 0.0 && other.total.time <= 0.0);
     if let Some(stratum) = lacking {
         let stratum = lexis.strata.name(input, stratum, standard, table.all());
         return Err(format!("the reference group has no rate for {stratum}"));
     }
-    let shared = pairs.filter(|(own, _)| own.total.time > 0.0);
-    let strata = shared.map(|(own, other)| (own.total.time / other.total.time, other));
+    let shared = pairs.filter(|(group, _)| group.total.time > 0.0);
+    let strata = shared.map(|(group, other)| (group.total.time / other.total.time, other));
     let expected = WeightedCount::of(strata.clone().map(|(weight, cell)| (weight, &cell.total)));
     Ok(ComparedRates {
         rates: reference.iter().map(|cell| cell.total.rate()).collect(),

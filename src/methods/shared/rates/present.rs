@@ -16,7 +16,6 @@ use crate::results::*;
 
 /// More than these would make a forest plot longer than a page.
 const MOST_PLOTTED: usize = 40;
-const MOST_TICKS: usize = 10;
 /// Labels on the axis are so many months apart.
 const TICK_STEPS: [i32; 10] = [1, 3, 6, 12, 24, 60, 120, 240, 600, 6000];
 
@@ -79,8 +78,8 @@ impl RateExhibits<'_> {
         draft: &mut Draft,
     ) -> bool {
         let RateGroups { series, periods, places, .. } = self.groups;
-        let named = || places.iter().filter_map(|(_, period)| *period);
-        let Some((first, last)) = named().min().zip(named().max()) else { return false };
+        let named = places.iter().filter_map(|(_, period)| *period);
+        let Some((first, last)) = named.clone().min().zip(named.max()) else { return false };
         let mut lines = vec![vec![None; last - first + 1]; series.groups.len()];
         for ((series, period), interval) in places.iter().zip(intervals) {
             period.iter().for_each(|period| lines[*series][period - first] = *interval);
@@ -107,13 +106,14 @@ impl RateExhibits<'_> {
     fn ticks(&self, first: usize, last: usize) -> Vec<(usize, String)> {
         let periods = &self.groups.periods;
         let unit = periods.unit;
-        let at_step = |step: i32| {
-            (first..=last).filter(move |period| periods.number(*period) * unit.months() % step == 0)
-        };
-        let most = |step: i32| if step < 12 { MOST_TICKS - 2 } else { MOST_TICKS + 2 };
         let mut steps = TICK_STEPS.into_iter().filter(|step| *step >= unit.months());
-        let step = steps.find(|step| at_step(*step).count() <= most(*step)).unwrap_or(i32::MAX);
-        Vec::from_iter(at_step(step).map(|period| match step < 12 {
+        let months = (last - first + 1) as i32 * unit.months();
+        // The names of months and quarters are the wider.
+        let step = steps.find(|step| months <= step * if *step < 12 { 8 } else { 12 });
+        let step = step.unwrap_or(i32::MAX);
+        let ticks =
+            (first..=last).filter(|period| periods.number(*period) * unit.months() % step == 0);
+        Vec::from_iter(ticks.map(|period| match step < 12 {
             true => (period - first, unit.label(periods.number(period))),
             false => (period - first, periods.year(period).to_string()),
         }))

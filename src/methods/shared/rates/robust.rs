@@ -107,15 +107,15 @@ fn sum_run(
             let weight = lexis.weight(position);
             lexis.for_each_piece(lexis.of.rows.used[position], |piece| {
                 let LexisPiece { group, stratum, days, is_event } = piece;
-                let [own, of_all] = [group, all].map(|group| {
+                let [of_group, of_all] = [group, all].map(|group| {
                     let term = estimates.terms[group * strata + stratum];
                     let expected = term.rate * days * time_of_day;
                     weight * term.event_weight * (f64::from(is_event) - expected)
                 });
-                residuals.add(group, own);
+                residuals.add(group, of_group);
                 residuals.add(all, of_all);
                 if let Some(Some((series, derivative))) = estimates.slopes.get(group) {
-                    residuals.add(all + 1 + series, derivative * own);
+                    residuals.add(all + 1 + series, derivative * of_group);
                 }
             });
         }

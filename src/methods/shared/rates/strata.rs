@@ -162,10 +162,10 @@ impl<'a> Strata<'a> {
 
     /// The strata that a standard does not tell from this one, itself included.
     pub fn alike(&self, stratum: usize, standard: &StandardTable) -> usize {
-        let own = self.in_standard(stratum, standard);
+        let wanted = self.in_standard(stratum, standard);
         let step = self.of_each_combination();
         let others = (stratum % step..self.count()).step_by(step);
-        others.filter(|other| self.in_standard(*other, standard) == own).count()
+        others.filter(|other| self.in_standard(*other, standard) == wanted).count()
     }
 
     /// `age 40-44, sex female, in 2015`. `may_name` says so of a variable's position and level.
