@@ -63,7 +63,7 @@ def totals(cells: list[Cell], truth: dict[Cell, float], study: Study) -> Iterato
         factor = cell.meaning.rows.value(study.people) if is_mean else DAYS_IN_YEAR
         yield cell, cell.meaning, cell.step * factor
     for row in by_row(cells):
-        rate = row.get("rate")
+        rate = row.get("rate") if "person_years" in row else None
         if rate and rate.is_number and rate.interval()[0] > 0 and row["events"] in truth:
             least, most = rate.interval()
             width = 1000 * DAYS_IN_YEAR * truth[row["events"]] * (1 / least - 1 / most)

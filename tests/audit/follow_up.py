@@ -65,6 +65,8 @@ def yearly_incidence(choices: Choices) -> Analysis:
         rows, values = complete(rows, [by])
         if table == "":
             return values | {"events": rows & CANCER}
+        if table == "trend":
+            return {}
         if key == "all":
             return exposure_row(rows)
         year, _, group = key.partition(", ")

@@ -12,6 +12,7 @@ import follow_up
 import models
 import patterns
 import prediction
+import rates
 from analyses import Analysis, Choices
 from appendices import Appendices
 from meanings import Reader
@@ -57,11 +58,13 @@ METHODS = [
     models.cox_subgroups,
     models.spline,
     models.imputed,
+    rates.standardised_share,
+    rates.standardised_by_year,
 ]
 FOR_SEVERAL_ENTRIES = [descriptive.describe, descriptive.proportion, descriptive.logistic]
 OF_FOLLOW_UP = [follow_up.incidence, follow_up.cox, follow_up.survival]
 BY_GROUP = [descriptive.describe, descriptive.proportion, follow_up.incidence, follow_up.survival]
-SPLIT = [follow_up.yearly_incidence, follow_up.split_cox]
+SPLIT = [follow_up.yearly_incidence, follow_up.split_cox, rates.standardised_by_year]
 PHENOTYPES = [prediction.phenotype, prediction.fitted_phenotype]
 SIZES = [60, 120, 300, 300, 1000, 3000]
 SMALL_GROUPS = ["sex", "job", "region", "has_income", "type1", "syndrome", "stays"]
@@ -120,6 +123,8 @@ def draw_design(random: np.random.Generator, method: Method, turn: int) -> Calla
 def draw_second_method(random: np.random.Generator, first: Method, design: Callable) -> Method:
     if design is cohorts.by_cohort:
         return pick(random, BY_GROUP)
+    if first is rates.standardised_share:
+        return rates.share_by_age
     if first in (follow_up.match, follow_up.weight):
         return pick(random, FOR_SEVERAL_ENTRIES + OF_FOLLOW_UP)
     if design is cohorts.partition and first.__module__ == patterns.__name__:
