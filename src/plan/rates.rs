@@ -94,9 +94,12 @@ pub fn age_band_name(from: i32, below: Option<i32>) -> String {
 }
 
 impl StandardTable {
+    pub fn age_from(&self, band: usize) -> i32 {
+        band.checked_sub(1).map_or(0, |before| self.age_cuts[before])
+    }
+
     pub fn age_band(&self, band: usize) -> String {
-        let from = band.checked_sub(1).map_or(0, |before| self.age_cuts[before]);
-        age_band_name(from, self.age_cuts.get(band).copied())
+        age_band_name(self.age_from(band), self.age_cuts.get(band).copied())
     }
 
     /// `in 2010-2014`, or nothing if all years are alike.

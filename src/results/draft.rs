@@ -308,6 +308,19 @@ impl Draft {
         })
     }
 
+    /// Says that an estimate is made of a small count that no cell has, and that one person of
+    /// that count moves it by so many standard errors.
+    pub fn hide_small_count(&mut self, estimate: CellId, standard_errors: f64) {
+        if let DraftCell::Number { precision, .. } = &mut self.cells[estimate.0]
+            && let NumberPrecision::Estimate(uncertainty) = *precision
+            && let shift = standard_errors * uncertainty.se
+            && shift > 0.0
+            && shift.is_finite()
+        {
+            *precision = NumberPrecision::Stratified(uncertainty, shift);
+        }
+    }
+
     /// `sorted` has the values of so many people. With masking it is no single person's value.
     pub fn quantile(
         &mut self,

@@ -48,6 +48,8 @@ pub(super) enum NumberPrecision {
     /// The digits that a report prints, or all if it is made from no count.
     Printed,
     Estimate(Uncertainty),
+    /// An estimate, with how far one person of a small count that it is made of moves it.
+    Stratified(Uncertainty, f64),
     Total(Uncertainty),
     /// A p-value or its logarithm, with what a change of 1 in z would add to it.
     Tail(f64),
@@ -117,7 +119,11 @@ fn step_of_quantile(all: &[Neighbours], at: usize, min_cell: usize) -> Option<f6
 
 impl NumberPrecision {
     pub fn is_of_estimate(&self) -> bool {
-        matches!(self, NumberPrecision::Estimate(_))
+        matches!(self, NumberPrecision::Estimate(_) | NumberPrecision::Stratified(..))
+    }
+
+    pub fn shift_of_small_count(&self) -> Option<f64> {
+        if let NumberPrecision::Stratified(_, shift) = self { Some(*shift) } else { None }
     }
 
     /// 0 for a number that may have all its digits, and none for one that is about too few people.
@@ -132,7 +138,9 @@ impl NumberPrecision {
             NumberPrecision::Quantile(all, at) => {
                 step_of_quantile(all, *at, policy.min_cell as usize)?
             }
-            NumberPrecision::Estimate(uncertainty) | NumberPrecision::Total(uncertainty)
+            NumberPrecision::Estimate(uncertainty)
+            | NumberPrecision::Stratified(uncertainty, _)
+            | NumberPrecision::Total(uncertainty)
                 if uncertainty.se > 0.0 && uncertainty.se.is_finite() =>
             {
                 uncertainty.least_step()
@@ -147,7 +155,9 @@ impl NumberPrecision {
     pub fn shift_by_one_person(&self, value: f64, count: f64) -> f64 {
         match self {
             // The count itself has an error of about its root.
-            NumberPrecision::Estimate(Uncertainty { se, .. }) | NumberPrecision::Tail(se)
+            NumberPrecision::Estimate(Uncertainty { se, .. })
+            | NumberPrecision::Stratified(Uncertainty { se, .. }, _)
+            | NumberPrecision::Tail(se)
                 if *se > 0.0 && se.is_finite() =>
             {
                 se / count.sqrt()

@@ -238,13 +238,18 @@ fn masked_site(young_deaths: usize, centenarians: usize) -> Folder {
 }
 
 #[test]
-fn a_standardised_rate_is_rounded_past_what_one_event_of_a_stratum_adds() {
+fn a_standardised_rate_does_not_tell_the_small_count_of_a_stratum() {
     let found = rates(&masked_site(2, 0), "standardise: age  to: european_2013");
-    let one_event = 1000.0 * (7.0 / 12.0) / 900.0;
-    for column in ["rate", "lower", "upper"] {
-        let step = &row(&found, "standardised", "all")["approximate"][column];
-        assert!(step.as_f64().is_some_and(|step| step >= 3.0 * one_event), "{step}");
+    let all = row(&found, "standardised", "all");
+    let [rate, step] = [&all["rate"], &all["approximate"]["rate"]].map(|it| it.as_f64().unwrap());
+    let [young, old] = [7.0 / 300.0, 5.0 / 500.0].map(|weight| weight / 12.0 * 365_250.0 / 1096.0);
+    for young_deaths in [1.0, 2.0, 3.0] {
+        let possible = young * young_deaths + old * (40.0 - young_deaths);
+        assert!((possible - rate).abs() <= step / 2.0, "{all} rules out {young_deaths}");
     }
+    let found = rates(&masked_site(20, 0), "standardise: age  to: european_2013");
+    let step = &row(&found, "standardised", "all")["approximate"]["rate"];
+    assert!(step.as_f64().unwrap() < young, "nothing is small, but the step is {step}");
 }
 
 #[test]
@@ -253,9 +258,10 @@ fn a_rate_that_a_few_people_dominate_is_masked_until_bands_are_merged() {
     let found = rates(&folder, "standardise: age  to: european_2013");
     let all = row(&found, "standardised", "all");
     assert_eq!([&all["rate"], &all["upper"]], [&json!("masked"); 2]);
-    assert!(!folder.read("reports/s/report.md").contains("90+"));
+    assert!(!folder.read("reports/s/report.md").contains("oldest at 90"));
     let found = rates(&folder, "standardise: age  to: european_2013  age_groups: 40, 70");
     assert!(row(&found, "standardised", "all")["rate"].is_number());
+    assert!(folder.read("reports/s/report.md").contains("oldest at 70"));
 }
 
 #[test]

@@ -172,10 +172,11 @@ impl Publisher<'_> {
         let Some(least_step) = precision.least_step(value, format, basis, self.policy) else {
             return Shown::Masked;
         };
-        let shifts = self.protected(basis).map(|(size, width)| {
-            let shift = precision.shift_by_one_person(value, size);
-            (SHIFTS_KEPT_OPEN * shift, shift * width)
-        });
+        let small_width = (self.policy.min_cell - 1) as f64;
+        let shifts = (self.protected(basis))
+            .map(|(size, width)| (precision.shift_by_one_person(value, size), width))
+            .chain(precision.shift_of_small_count().map(|shift| (shift, small_width)))
+            .map(|(shift, width)| (SHIFTS_KEPT_OPEN * shift, shift * width));
         let (shift, coarse_step) = shifts
             .fold((0.0, 0.0), |most: (f64, f64), next| (most.0.max(next.0), most.1.max(next.1)));
         if least_step == 0.0 && coarse_step == 0.0 {

@@ -16,8 +16,8 @@ pub(super) struct DirectRates {
     /// None where a group is compared with no other, or has no rate.
     pub ratios: Vec<Option<Result<StratifiedEstimate, &'static str>>>,
     pub trends: Vec<SeriesTrend>,
-    /// The first and last band that the standard was cut to, if they may be named.
-    pub ages: Option<[String; 2]>,
+    /// The starts of the first and last band that the standard was cut to, if they may be named.
+    pub ages: Option<[i32; 2]>,
 }
 
 /// One group's rate, for one person or person-year.
@@ -157,11 +157,11 @@ fn ratio(
     })
 }
 
-fn age_range(lexis: &Lexis, table: &LexisTable, standard: &StandardTable) -> Option<[String; 2]> {
+fn age_range(lexis: &Lexis, table: &LexisTable, standard: &StandardTable) -> Option<[i32; 2]> {
     let bands = lexis.strata.age_bands();
     let people_in = |band| table.all()[band..].iter().step_by(bands).map(|cell| cell.people).max();
     let reached = (0..bands).filter(|band| bands > 1 && people_in(*band) > Some(0));
     let ends = [reached.clone().min()?, reached.max()?];
     let may_name = |band| lexis.of.input.policy.may_name(people_in(band).unwrap_or(0).into());
-    ends.into_iter().all(may_name).then(|| ends.map(|band| standard.age_band(band)))
+    ends.into_iter().all(may_name).then(|| ends.map(|band| standard.age_from(band)))
 }

@@ -4,13 +4,14 @@ use super::lexis::StratumCell;
 use crate::base::count::Count;
 use crate::results::{Basis, CellId, Draft, Format, Policy, Scale};
 
-/// Masking's step is at least this many times what one person moves an estimate by.
-const SHIFTS_A_STEP: f64 = 3.0;
+/// A stratum dominates an estimate if so many of its events would move that by a standard error.
+const DOMINANT_EVENTS: f64 = 3.0;
 
 /// How far the digits of a weighted sum of events could tell a small count of one stratum.
 #[derive(Clone, Copy, Default)]
 pub(super) struct EventInfluence {
-    /// The most that one case adds, in a stratum with few people, few cases or few others.
+    /// The most that one case adds, if any stratum has few people, few cases or few others. With the
+    /// total known, a case less there is a case more in another stratum, whose weight may be greater.
     pub shift: f64,
     /// The people of a stratum who are so few, and weigh so much, that no rounding would hide them.
     pub dominant_few: Option<u32>,
@@ -25,17 +26,19 @@ impl EventInfluence {
     ) -> EventInfluence {
         let is_small = |people: u32| policy.is_small(people.into());
         let mut influence = EventInfluence::default();
+        let mut has_small_count = false;
         for (weight, &StratumCell { total, people, cases, .. }) in strata {
             let of_a_case = total.events / f64::from(cases.max(1));
             let shift = weight * total.largest_weight.max(of_a_case);
-            if [people, cases, people - cases].into_iter().any(is_small) {
+            has_small_count |= [people, cases, people - cases].into_iter().any(is_small);
+            if cases > 0 || is_small(people) {
                 influence.shift = influence.shift.max(shift);
             }
-            if is_small(people) && SHIFTS_A_STEP * shift > se {
+            if is_small(people) && DOMINANT_EVENTS * shift > se {
                 influence.dominant_few = Some(people);
             }
         }
-        influence
+        if has_small_count { influence } else { EventInfluence::default() }
     }
 
     pub fn scaled(self, factor: f64) -> EventInfluence {
@@ -66,8 +69,6 @@ pub(super) struct StratifiedEstimate {
 }
 
 impl StratifiedEstimate {
-    /// It is rounded as if it were made of as many people as would each move it that much, if
-    /// those are fewer than its `people`.
     pub fn write(
         &self,
         scale: Scale,
@@ -75,10 +76,10 @@ impl StratifiedEstimate {
         basis: &Basis,
         draft: &mut Draft,
     ) -> [CellId; 3] {
-        let root = self.se / self.influence.shift;
-        let people = if root.is_finite() { people.min((root * root) as u64) } else { people };
         let format = if scale == Scale::Difference { Format::Decimals(1) } else { Format::Ratio };
         let basis = self.influence.basis(basis, draft);
-        draft.interval(self.interval, scale, people.max(1), format, &basis)
+        let cells = draft.interval(self.interval, scale, people.max(1), format, &basis);
+        cells.iter().for_each(|cell| draft.hide_small_count(*cell, self.influence.shift / self.se));
+        cells
     }
 }

@@ -6,11 +6,13 @@ use super::robust::{LinearEstimates, ResidualTerm, RobustVariances};
 use super::settings::EXPECTED;
 use crate::base::diagnostic::Diagnostic;
 use crate::plan::StandardTable;
+use crate::results::Policy;
 use crate::stats::standardisation::WeightedCount;
 
 pub(super) struct ExpectedEvents {
     pub expected: f64,
-    /// Of one person on that.
+    /// How far that would vary with the group's people, and with the reference group's events.
+    pub se: f64,
     pub influence: EventInfluence,
     /// None where no event is expected.
     pub smr: Option<StratifiedEstimate>,
@@ -22,6 +24,8 @@ pub(super) type IndirectRatios = Vec<Option<Result<ExpectedEvents, String>>>;
 /// The rate that a group is held to in each stratum, and how far their digits tell of anyone.
 struct ComparedRates {
     rates: Vec<f64>,
+    /// What their errors give the expected events.
+    variance: f64,
     influence: EventInfluence,
 }
 
@@ -32,7 +36,11 @@ pub(super) fn against_outside_rates(
 ) -> Result<IndirectRatios, Diagnostic> {
     let rates = lexis.strata.values_in(lexis.of.input, EXPECTED.name, outside, table.all())?;
     let compared = table.rows().map(|_| {
-        Some(Ok(ComparedRates { rates: rates.clone(), influence: EventInfluence::default() }))
+        Some(Ok(ComparedRates {
+            rates: rates.clone(),
+            variance: 0.0,
+            influence: EventInfluence::default(),
+        }))
     });
     Ok(compare(lexis, table, compared.collect()))
 }
@@ -68,6 +76,7 @@ fn rates_of_reference(
     let expected = WeightedCount::of(strata.clone().map(|(weight, cell)| (weight, &cell.total)));
     Ok(ComparedRates {
         rates: reference.iter().map(|cell| cell.total.rate()).collect(),
+        variance: expected.variance,
         influence: EventInfluence::of(strata, expected.variance.sqrt(), input.policy),
     })
 }
@@ -90,7 +99,9 @@ fn compare(
     let estimates = LinearEstimates { terms, ..LinearEstimates::default() };
     let robust = RobustVariances::new(lexis, lexis.of.dependence.clusters.as_deref(), &estimates);
     Vec::from_iter(table.rows().zip(compared).enumerate().map(|(group, (cells, compared))| {
-        Some(compared?.map(|compared| expected_events(cells, &compared, robust.of_group(group))))
+        Some(compared?.map(|compared| {
+            expected_events(cells, &compared, robust.of_group(group), lexis.of.input.policy)
+        }))
     }))
 }
 
@@ -108,17 +119,29 @@ fn expected_events(
     cells: &[StratumCell],
     compared: &ComparedRates,
     robust_variance: Option<f64>,
+    policy: Policy,
 ) -> ExpectedEvents {
     let parts = Vec::from_iter(expected_by_stratum(cells, &compared.rates));
     let expected: f64 = parts.iter().sum();
     let of_each = parts.iter().zip(cells).map(|(part, cell)| part / f64::from(cell.people.max(1)));
-    let of_one_person = EventInfluence { shift: of_each.fold(0.0, f64::max), dominant_few: None };
-    let influence = compared.influence.or(of_one_person);
+    let of_one_person = of_each.fold(0.0, f64::max);
+    let mut influence = compared.influence;
+    if cells.iter().any(|cell| policy.is_small(cell.people.into())) {
+        influence.shift = influence.shift.max(of_one_person);
+    }
+    let se = (of_one_person * expected).max(compared.variance).sqrt();
     let observed = observed(cells).widened(robust_variance);
-    let smr = (expected > 0.0).then(|| StratifiedEstimate {
-        interval: observed.interval().map(|count| Some(count / expected)),
-        se: if observed.value > 0.0 { observed.relative_variance().sqrt() } else { 1.0 },
-        influence: influence.scaled(1.0 / expected),
+    let smr = (expected > 0.0).then(|| {
+        // Without events, the upper limit is about four standard errors.
+        let se = if observed.value > 0.0 { observed.relative_variance().sqrt() } else { 0.25 };
+        let mut influence = influence.scaled(1.0 / expected);
+        // The interval leaves out the error of a small reference group, whose events it would tell.
+        let of_reference = compared.variance / (expected * expected);
+        if of_reference.sqrt() > 2.0 * se {
+            influence.shift = influence.shift.max(of_reference);
+        }
+        let interval = observed.interval().map(|count| Some(count / expected));
+        StratifiedEstimate { interval, se, influence }
     });
-    ExpectedEvents { expected, influence, smr }
+    ExpectedEvents { expected, se, influence, smr }
 }

@@ -190,7 +190,9 @@ impl RateExhibits<'_> {
             analysis.standard(TO.name).zip(self.results.direct.as_ref())
         {
             let ages = direct.ages.as_ref().map(|[first, last]| {
-                format!(" The cohort’s bands of age run from {first} to {last}.").replace('-', "–")
+                format!(
+                    " The cohort’s youngest band starts at age {first}, and its oldest at {last}."
+                )
             });
             notes.push(format!(
                 "Directly standardised for {} to {}, with Fay and Feuer’s confidence interval (CI).{}{}",
@@ -273,7 +275,7 @@ fn add_ratio(
 /// `reference` is the group whose rates are expected, unless they are from outside.
 fn add_expected(
     row: &mut StandardisedRow,
-    &ExpectedEvents { expected, influence, smr }: &ExpectedEvents,
+    &ExpectedEvents { expected, se, influence, smr }: &ExpectedEvents,
     cells: &RateCells,
     reference: Option<&RateCells>,
     draft: &mut Draft,
@@ -282,10 +284,10 @@ fn add_expected(
     basis.rests_on.push(cells.size);
     basis.sensitive_to.push(cells.size);
     let basis = influence.basis(&basis, draft);
-    // As a total of so many people who each add the most that anyone does.
-    let terms = ((expected / influence.shift) as u64).max(1);
-    let uncertainty = Uncertainty::of_total(influence.shift, terms);
-    row.add("expected", draft.total(expected, uncertainty, format_of_events(expected), &basis));
+    let uncertainty = Uncertainty { se, people: people(cells, draft) };
+    let cell = draft.estimate(expected, uncertainty, format_of_events(expected), &basis);
+    draft.hide_small_count(cell, influence.shift / se);
+    row.add("expected", cell);
     let Some(smr) = smr else { return row.lack(&SMR, "no event is expected", draft) };
     let interval =
         smr.write(Scale::Amount, people(cells, draft), &joint_basis(cells, reference), draft);
