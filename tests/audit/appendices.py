@@ -11,6 +11,8 @@ RECORDS = {code: has(column) for column, code in CODES.items()}
 RECORDS |= {"C50": CANCER, "CLINIC": has("visits"), "WARD": has("stays")}
 MISSING = {column: equals(column, "") for column in ["sex", "job", "region"]}
 MISSING |= {"income": ~has("has_income"), "chart": ~has("reviewed")}
+# The other conditions of the score have no records.
+CHARLSON = {"heart_failure": "I50", "hiv": "B20", "cancer": "C50"}
 FIRST_DAYS = {2015: 0, 2016: 365, 2017: 731, 2018: 1096}
 
 
@@ -36,11 +38,13 @@ class Appendices:
         self.lists = {name: codes.upper().split(", ") for name, codes in declared}
         if "codes_of(icd10" in study:
             self.lists["icd10"] = [*CODES.values(), "C50"]
+        if "charlson(" in study:
+            self.lists |= {f"charlson_{key}": [code] for key, code in CHARLSON.items()}
         self.used = sorted({code for codes in self.lists.values() for code in codes})
 
     def read_code_lists(self, table: str, key: str) -> Row:
         if table == "lists":
-            records = records_of(self.lists[key])
+            records = records_of(self.lists.get(key, []) if "charlson" in key else self.lists[key])
             return {"people": records.people(), "records": records}
         return {"people": RECORDS[key.partition(" / ")[2]].people()} if table else {}
 

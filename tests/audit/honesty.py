@@ -22,6 +22,7 @@ BEFORE_ROUNDING = ("coefficients", "model")
 ITEM_METHODS = (
     "disproportionality",
     "itemsets",
+    "pathways",
     "sequences",
     "network",
     "next_event",
@@ -53,7 +54,9 @@ def pooled_years(cells: list[Cell], full: list[Cell]) -> Iterator[tuple[tuple, f
 
 
 def true_values(cells: list[Cell], full: list[Cell], study: Study) -> dict[Cell, float]:
-    unmasked = {cell.place: cell.value for cell in full if cell.is_number}
+    # Masking puts more people in a row of others, whose truth then follows from its meaning.
+    alike = [cell for cell in full if "(other)" not in cell.key]
+    unmasked = {cell.place: cell.value for cell in alike if cell.is_number}
     unmasked |= pooled_years(cells, full)
     # Dropping rare items, or pooling rare levels, rightly changes tests and the like.
     shown = {cell.row for cell in cells}

@@ -75,9 +75,9 @@ def rows_in(folder: Path) -> Iterator[tuple[str, str, dict]]:
             yield from ((name, table, row) for row in rows)
 
 
-def spelled_out(key: str, absent: set[str]) -> str:
+def spelled_out(table: str, key: str, absent: set[str]) -> str:
     """Names the levels in a pooled row, which are those whose own rows are absent."""
-    before, pooled, after = key.partition(POOLED)
+    before, pooled, after = key.partition("(other)" if table in ("pathways", "lines") else POOLED)
     if not pooled:
         return key
     matches = (
@@ -98,7 +98,7 @@ def read_cells(
     for name, table, row in rows:
         key, steps = str(row["key"]), row.get("approximate") or {}
         try:
-            meanings = readers[name](table, spelled_out(key, absent[name, table]))
+            meanings = readers[name](table, spelled_out(table, key, absent[name, table]))
         except KeyError:
             meanings = {}
             account = f'the auditor cannot say what {name}.{table}["{key}"] counts'

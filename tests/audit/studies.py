@@ -13,6 +13,7 @@ import models
 import patterns
 import prediction
 import rates
+import utilisation
 from analyses import Analysis, Choices
 from appendices import Appendices
 from meanings import Reader
@@ -60,6 +61,10 @@ METHODS = [
     models.imputed,
     rates.standardised_share,
     rates.standardised_by_year,
+    utilisation.pathways,
+    utilisation.scored,
+    utilisation.match_within_calipers,
+    utilisation.matched_cohort,
 ]
 FOR_SEVERAL_ENTRIES = [descriptive.describe, descriptive.proportion, descriptive.logistic]
 OF_FOLLOW_UP = [follow_up.incidence, follow_up.cox, follow_up.survival]
@@ -125,10 +130,14 @@ def draw_second_method(random: np.random.Generator, first: Method, design: Calla
         return pick(random, BY_GROUP)
     if first is rates.standardised_share:
         return rates.share_by_age
-    if first in (follow_up.match, follow_up.weight):
+    if first is utilisation.matched_cohort:
+        return utilisation.deaths
+    if first in (follow_up.match, follow_up.weight, utilisation.match_within_calipers):
         return pick(random, FOR_SEVERAL_ENTRIES + OF_FOLLOW_UP)
     if design is cohorts.partition and first.__module__ == patterns.__name__:
         # With a second method there would be too many kinds of people to solve for quickly.
+        return first
+    if first is utilisation.scored:
         return first
     return pick(random, FOR_SEVERAL_ENTRIES if random.random() < 0.5 else [descriptive.describe])
 
