@@ -62,7 +62,7 @@ fn with_days(people: &str) -> Folder {
 }
 
 fn days(group: &Value) -> f64 {
-    (group["person_years"].as_f64().unwrap() * 365.25).round()
+    (group["person_years"].as_f64().expect("it is a number") * 365.25).round()
 }
 
 /// 1 and 2 start on days 10 and 30, and 4 on day 50, after a bleed on day 20. 3 bleeds on day 40.

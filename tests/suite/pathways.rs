@@ -21,9 +21,10 @@ fn site(min_cell: u32) -> Folder {
     let (mut people, mut events) = ("id\n".to_owned(), "id,code,day,days\n".to_owned());
     let each = HISTORIES.iter().flat_map(|(count, history)| std::iter::repeat_n(history, *count));
     for (id, history) in each.enumerate() {
-        writeln!(people, "{id}").unwrap();
+        writeln!(people, "{id}").expect("it goes into memory");
         for (code, days) in history.split_whitespace().map(|supply| supply.split_at(1)) {
-            writeln!(events, "{id},{code},{}", days.replace('+', ",")).unwrap();
+            writeln!(events, "{id},{code},{}", days.replace('+', ","))
+                .expect("it goes into memory");
         }
     }
     let mapping = format!(
@@ -41,8 +42,8 @@ fn study(settings: &str) -> String {
 }
 
 fn counts(results: &Value, table: &str) -> Vec<String> {
-    let rows = results["p"]["tables"][table].as_array().unwrap().iter();
-    rows.map(|row| format!("{}: {}", row["key"].as_str().unwrap(), row["n"])).collect()
+    let rows = results["p"]["tables"][table].as_array().expect("it is a table").iter();
+    rows.map(|row| format!("{}: {}", row["key"].as_str().expect("it is text"), row["n"])).collect()
 }
 
 #[test]

@@ -25,7 +25,12 @@ fn scores(folder: &Folder, declarations: &str) -> String {
     folder.studyc(&["export", "s.study", "--cohort", "everyone", "--to", "rows.csv"]).exits(0);
     let rows = folder.read("rows.csv");
     let mut rows = rows.lines().map(|line| Vec::from_iter(line.split(',')));
-    let column = rows.next().unwrap().iter().position(|name| *name == "score").unwrap();
+    let column = rows
+        .next()
+        .expect("it has a heading")
+        .iter()
+        .position(|name| *name == "score")
+        .expect("it has the score");
     Vec::from_iter(rows.map(|row| row[column])).join(" ")
 }
 
