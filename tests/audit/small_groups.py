@@ -133,8 +133,8 @@ def empty_sets(published: list[Group], within: np.ndarray, kinds: Kinds) -> np.n
     return np.array(empty)
 
 
-def published_zeros(usable: list[Cell], kinds: Kinds) -> dict[str, np.ndarray]:
-    """For each result, the kinds of which it publishes a 0.
+def published_zeros(usable: list[Cell], kinds: Kinds, round_to: int) -> dict[str, np.ndarray]:
+    """For each result, the kinds of which it publishes a 0, exactly or to `round_to`.
 
     The 0 of a trait is no excuse where another result masks the same cell.
     """
@@ -144,7 +144,7 @@ def published_zeros(usable: list[Cell], kinds: Kinds) -> dict[str, np.ndarray]:
     for cell in usable:
         if cell.row in traits and cell.column in ("n", "events") and cell.place[1:] in masked:
             continue
-        if isinstance(cell.meaning, Count) and cell.is_exact and cell.value == 0:
+        if isinstance(cell.meaning, Count) and cell.value == 0 and cell.step in (0, round_to):
             zeros[cell.result] = (kinds.of(cell.meaning) > 0) | zeros.get(cell.result, False)
     return zeros
 
@@ -245,7 +245,7 @@ def check_small_groups(cells: list[Cell], study: Study) -> Iterator[Finding]:
     members = np.array([group.adds > 0 for group in published])
     large = members[members @ kinds.actual >= study.min_cell]
     empty = empty_sets(published, within, kinds)
-    zeros = published_zeros(usable, kinds)
+    zeros = published_zeros(usable, kinds, study.round_to)
     is_open = open_questions(groups, attributes, large, empty, zeros, kinds.actual)
     # That none of them is observed at all is a fact about every cohort, each of which is large.
     for at in [at for at, trait in enumerate(traits) if trait.name == "not [absent]"]:
