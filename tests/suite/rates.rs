@@ -279,3 +279,12 @@ fn a_period_that_few_people_reach_is_not_named() {
     assert_eq!(Vec::from_iter(keys), ["2010", "2011", "(rare levels)", "all"]);
     assert_eq!(row(&found, "trend", "all")["reason"], "fewer than 3 periods have a rate");
 }
+
+#[test]
+fn a_file_need_not_cover_the_ages_of_dummy_people() {
+    let folder = two_ages();
+    folder.write("w.csv", "age,weight\n40-59,1\n60-74,1\n");
+    folder.run(&incidence("standardise: age  to: \"w.csv\"")).exits(0);
+    folder.studyc(&["run", "s.study", "--dummy", "--out", "dummy"]).exits(0);
+    assert!(folder.read("dummy/s/report.md").contains("Standardised incidence"));
+}

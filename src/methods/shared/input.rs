@@ -34,6 +34,8 @@ pub struct Input<'a> {
     pub sources: Vec<&'a Draft>,
     pub progress: &'a dyn Progress,
     pub policy: Policy,
+    /// Whether the people were made from the study itself.
+    pub is_dummy: bool,
     /// From the study's seed and the analysis's name, so that no analysis disturbs another.
     pub seed: u64,
 }

@@ -40,7 +40,13 @@ impl Study {
         records: Dataset<'a>,
         progress: &'a dyn Progress,
     ) -> JobRunner<'a> {
-        JobRunner { plan: &self.plan, records, policy: self.site.policy, progress }
+        JobRunner {
+            plan: &self.plan,
+            records,
+            policy: self.site.policy,
+            is_dummy: self.site.is_stand_in,
+            progress,
+        }
     }
 
     fn run_on(

@@ -22,6 +22,7 @@ pub struct JobRunner<'a> {
     pub plan: &'a Plan,
     pub records: Dataset<'a>,
     pub policy: Policy,
+    pub is_dummy: bool,
     pub progress: &'a dyn Progress,
 }
 
@@ -238,6 +239,7 @@ impl<'a> JobRunner<'a> {
             sources,
             progress: self.progress,
             policy: self.policy,
+            is_dummy: self.is_dummy,
             seed: mix(mix(extraction.seed) ^ stable_hash(naming.name.as_bytes())),
         }
     }

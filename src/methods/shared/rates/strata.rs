@@ -203,7 +203,8 @@ impl<'a> Strata<'a> {
         }
     }
 
-    /// A file's value for each stratum in which the cohort has time, and 0 for the others.
+    /// A file's value for each stratum in which the cohort has time, and 0 for the others. Dummy
+    /// people may be where no real one is, so a file need not cover them.
     pub fn values_in(
         &self,
         input: &Input,
@@ -215,6 +216,7 @@ impl<'a> Strata<'a> {
             _ if all[stratum].people == 0 => Ok(0.0),
             None => Ok(all[stratum].total.time),
             Some(values) => (values.get(&self.in_standard(stratum, standard)).copied())
+                .or(input.is_dummy.then_some(0.0))
                 .ok_or_else(|| self.lacking(input, setting, standard, stratum)),
         });
         values.collect()
