@@ -47,11 +47,13 @@ def in_r(folder: Path, *arguments: str) -> Callable[[], Run]:
 
 def against_peers(model: str) -> None:
     folder = data("dense", 1_000_000)
-    runners = {"studyc": study(model, 20, folder)}
-    for peer in ["statsmodels", "glum"]:
-        runners[peer] = partial(run_timed, module("peers.models", peer, model), folder)
-    # glum's errors have another small-sample factor, and R's come from its last step but one.
-    compare(runners | {"R": in_r(folder, model)}, 1, 1e-6)
+    for models, turns in [("adjusted", 3), ("all", 1)]:
+        print(f"  Peers fit {'the crude models too' if models == 'all' else 'one model'}:")
+        runners = {"studyc": study(model, 20, folder)}
+        for peer in ["statsmodels", "glum"]:
+            runners[peer] = partial(run_timed, module("peers.models", peer, model, models), folder)
+        # glum's errors have another small-sample factor, and R's come from its last step but one.
+        compare(runners | {"R": in_r(folder, model, models)}, turns, 1e-6)
 
 
 def linear() -> None:

@@ -1,14 +1,19 @@
-# The adjusted model alone, from data in memory: models.R linear|poisson|mice
+# From data in memory: models.R linear|poisson adjusted|all, or models.R mice IMPUTATIONS
 method <- commandArgs(TRUE)[1]
 people <- read.csv("people.csv", colClasses = "numeric")
 terms <- grep("^x", names(people), value = TRUE)
 estimates <- function(fit) coef(summary(fit))[-1, 1:2]
 if (method == "mice") suppressMessages(library(mice))
+# `all` adds each variable's crude model.
+regress <- function(fit) function() {
+  if (commandArgs(TRUE)[2] == "all") for (term in terms) estimates(fit(term))
+  estimates(fit(terms))
+}
 work <- switch(method,
-  linear = function() estimates(lm(reformulate(terms, "score"), people)),
-  poisson = function() {
-    estimates(glm(reformulate(terms, "visits"), poisson, people, offset = log(years)))
-  },
+  linear = regress(function(some) lm(reformulate(some, "score"), people)),
+  poisson = regress(function(some) {
+    glm(reformulate(some, "visits"), poisson, people, offset = log(years))
+  }),
   # With mice's defaults: 5 rounds, matching for numbers, and a logistic model for the flag.
   mice = function() {
     columns <- transform(people[c("score", terms)], x7 = factor(x7))
