@@ -141,9 +141,16 @@ fn matched_cohort(analyses: &[&Analysis], plan: &Plan) -> Option<String> {
         analyses.iter().any(|analysis| analysis.setting_spans.contains_key(CLUSTER.name));
     let unless = if has_clusters { ", unless other clusters are named above" } else { "" };
     Some(format!(
-        " {} Since a person may be in several sets, errors were clustered by person{unless}.",
+        " {} Since a person may be in several sets, errors were clustered by person{unless}, and in a stratified model by set too.",
         matched_cohort_words(all_repeat)
     ))
+}
+
+/// Whether it draws risk sets in which another analysis follows an outcome.
+fn draws_matched_cohort(analysis: &Analysis, plan: &Plan) -> bool {
+    let mut frames = plan.extraction.frames.iter();
+    analysis.method.draws == Some(Sampling::RiskSets)
+        && frames.any(|frame| frame.sampled_by == Some(analysis.frame) && frame.follow_up.is_some())
 }
 
 /// What follows “we”.
@@ -167,6 +174,9 @@ fn analysis(analysis: &Analysis, plan: &Plan) -> String {
                 Some(sentence) => sentences.extend(Some(sentence).filter(|text| !text.is_empty())),
                 None => options.extend(option(analysis, name)),
             },
+            _ if name == OUTCOME_SETTING && draws_matched_cohort(analysis, plan) => {
+                parts.push(format!("{names} as the exposure"))
+            }
             _ if name == OUTCOME_SETTING && analysis.is_of_list() => {
                 parts.push(format!("each of {names} in turn as the outcome"))
             }
@@ -207,7 +217,10 @@ fn analysis(analysis: &Analysis, plan: &Plan) -> String {
         estimand.filter(|_| is_comparative).map(|people| format!("for the effect in {people}")),
     );
     let request = &plan.extraction.frames[analysis.frame];
-    let technique = follow_up_words::technique(analysis, request).unwrap_or(method.technique);
+    let technique = match draws_matched_cohort(analysis, plan) {
+        true => "drew comparators for each newly exposed person from those not yet exposed",
+        false => follow_up_words::technique(analysis, request).unwrap_or(method.technique),
+    };
     clauses.insert(0, technique.to_owned());
     let mut text = clauses.join(", ");
     text +=

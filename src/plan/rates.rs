@@ -64,6 +64,15 @@ pub struct StandardTable {
     pub variables: Vec<String>,
     /// Rates are for one person, or one person-year. `None` stands for the cohort's own weights.
     pub values: Option<BTreeMap<StandardStratum, f64>>,
+    /// What `age_groups:` merged into a first band whose start it does not give.
+    pub first_band_parts: Vec<BandPart>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct BandPart {
+    pub age_below: i32,
+    pub levels: Vec<String>,
+    pub weight: f64,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord)]

@@ -126,6 +126,14 @@ impl NumberPrecision {
         if let NumberPrecision::Stratified(_, shift) = self { Some(*shift) } else { None }
     }
 
+    pub fn stratified_error(&self) -> Option<f64> {
+        if let NumberPrecision::Stratified(uncertainty, _) = self {
+            Some(uncertainty.se)
+        } else {
+            None
+        }
+    }
+
     /// 0 for a number that may have all its digits, and none for one that is about too few people.
     pub fn least_step(
         &self,

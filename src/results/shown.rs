@@ -48,7 +48,8 @@ impl Rounded {
 
     fn is_upper_bound(self) -> bool {
         self.value == 0.0
-            && matches!(self.format, Format::PValue | Format::Percent)
+            && (matches!(self.format, Format::PValue | Format::Percent)
+                || self.format == Format::Whole && self.is_coarse)
             && self.step > 1e-3
     }
 }

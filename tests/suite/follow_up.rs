@@ -52,6 +52,15 @@ fn a_window_on_now_holds_on_exactly_its_days() {
 }
 
 #[test]
+fn a_split_on_a_system_cuts_for_a_window_on_any_of_its_lists() {
+    let folder = unmasked(&[(1, ",,", "T10 T15 T60 Z70"), (1, ",,", "T99")]);
+    let analysis = "analysis r = incidence { cohort: c  outcome: ill  split: dx  by: dx[T] within 10 days before now }";
+    let found = results(&folder, analysis);
+    // Days 11 to 25, 61 to 70, and 100.
+    assert_near(row(&found["r"], "rates", "yes"), &[("person_years", 26.0 / 365.25)]);
+}
+
+#[test]
 fn a_risk_window_from_day_0_has_the_index_day_at_risk() {
     let folder = unmasked(&[
         (2, "a,,", "Y0"),

@@ -46,7 +46,24 @@ fn a_matched_cohort_recovers_the_planted_ratio() {
     }
     assert_eq!(results["yearly"]["values"], results["plain"]["values"]);
     let report = folder.read("reports/s/report.md");
-    assert!(report.contains("within 1 year in “Birth”") && report.contains("clustered by person"));
+    assert!(
+        report.contains("within 1 year in “Birth”")
+            && report.contains("clustered by person and matched set")
+    );
+    assert!(report.contains("drew comparators") && !report.contains("drew controls"));
+}
+
+#[test]
+fn a_rate_ratio_of_matched_pairs_is_that_of_their_pooled_rates() {
+    let study = "define male = sex = \"male\"  outcome bleed = bleeding
+        analysis pairs = match { cohort: adults  exposure: male  calipers: age = 2 }
+        analysis ratio = poisson { cohort: pairs  outcome: bleed  exposure: male }
+        analysis rates = incidence { cohort: pairs  outcome: bleed  by: male }";
+    let results = simulated(3000).results(&[ADULTS, study].concat());
+    let [men, women] =
+        ["yes", "no"].map(|key| row(&results["rates"], "rates", key)["rate"].as_f64().unwrap());
+    let ratio = row(&results["ratio"], "adjusted", "male")["rate_ratio"].as_f64().unwrap();
+    assert!((ratio - men / women).abs() < 1e-6, "{ratio}");
 }
 
 #[test]
@@ -131,6 +148,11 @@ fn a_matched_cohort_is_checked_for_bias_at_the_day_of_its_sets() {
             "risk_sets { cohort: adults  outcome: bleed  calipers: count(drug) = 1 }",
             "sees into the time at risk",
         ),
+        (
+            "poisson { cohort: sets  outcome: bleed  exposure: exposed  measure: risk  censored: no_event }",
+            "cannot follow the members",
+        ),
+        ("describe { cohort: sets  variables: bleed  by: exposed }", "cannot follow the members"),
         ("match { cohort: adults  exposure: sex  calipers: age = 0 }", "goes in `on:`"),
         ("match { cohort: adults  exposure: sex  calipers: 0.2 }", "use `caliper:`"),
     ] {

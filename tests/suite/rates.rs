@@ -72,6 +72,22 @@ fn a_standard_is_cut_to_the_attained_ages_of_the_cohort() {
 }
 
 #[test]
+fn a_merged_first_band_starts_with_the_cohort() {
+    let folder = two_ages();
+    let rate = |groups: &str| {
+        let found =
+            rates(&folder, &format!("standardise: age  to: european_2013  age_groups: {groups}"));
+        row(&found, "standardised", "all")["rate"].clone()
+    };
+    // One death in 3 × 1,096 + 182 days under 70. The standard has 39 from 40, 86 from birth, and 14 from 70.
+    let young = 365_250.0 / (3.0 * 1096.0 + 182.0);
+    let [_, _, old] = rates_by_age();
+    assert_near(&rate("70"), (39.0 * young + 14.0 * old) / 53.0);
+    assert_eq!(rate("70"), rate("40, 70"));
+    assert_near(&rate("0, 70"), (86.0 * young + 14.0 * old) / 100.0);
+}
+
+#[test]
 fn an_age_in_years_advances_from_the_day_that_it_was_recorded() {
     let folder = two_ages();
     let by_birth = rates(&folder, "standardise: age  to: segi_1960");

@@ -3,6 +3,8 @@
 use crate::compile::graph::PlanBuilder;
 use crate::compile::prelude::*;
 
+const AS_CASES: &str = "compare cases with their controls: `logistic` with `outcome: case`";
+
 /// Why the method cannot follow this outcome in the frame's risk sets. `span` is where it is named.
 pub fn refusal_in_risk_sets(
     builder: &PlanBuilder,
@@ -11,29 +13,43 @@ pub fn refusal_in_risk_sets(
     outcome: &FollowUpRequest,
     span: Span,
 ) -> Option<Diagnostic> {
-    let sampler = builder.sampler_of(frame).filter(|_| builder.is_of_risk_sets(frame))?;
-    let drawn_on = builder.extraction.frames[sampler.frame].follow_up.as_ref()?;
-    let as_cases = "compare cases with their controls: `logistic` with `outcome: case`";
-    if drawn_on.written == outcome.written {
+    if drawn_on(builder, frame)? == outcome.written {
         let error = error!(
             span,
             "these risk sets were drawn on the day of this outcome, so it cannot follow"
         );
         let as_cohort =
             "for a matched cohort, draw the sets on the exposure, and name another outcome here";
-        return Some(error.help(as_cases).help(as_cohort));
+        return Some(error.help(AS_CASES).help(as_cohort));
     }
     let role = method.setting(OUTCOME_SETTING).map(|setting| setting.role);
     let uses_time =
         matches!(role, Some(Role::Variable(VariableRole::FollowUp | VariableRole::Counted)));
-    (!uses_time).then(|| {
-        error!(span, "`{}` cannot follow the members of risk sets", method.name)
-            .note(
-                "a comparator is censored on becoming exposed, so the method must use time at risk",
-            )
-            .help("for a matched cohort, use `cox`, `poisson`, `incidence` or `survival`")
-            .help(as_cases)
-    })
+    (!uses_time).then(|| without_time_at_risk(method, span))
+}
+
+/// The same for an outcome that stands as a variable, and so as a yes or no.
+pub fn refusal_of_variable(
+    builder: &PlanBuilder,
+    method: &Signature,
+    frame: &FrameRequest,
+    outcome: &FollowUpRequest,
+    span: Span,
+) -> Option<Diagnostic> {
+    (drawn_on(builder, frame)? != outcome.written).then(|| without_time_at_risk(method, span))
+}
+
+/// The events that the frame's risk sets were drawn on, if it has any.
+fn drawn_on(builder: &PlanBuilder, frame: &FrameRequest) -> Option<NodeId> {
+    let sampler = builder.sampler_of(frame).filter(|_| builder.is_of_risk_sets(frame))?;
+    Some(builder.extraction.frames[sampler.frame].follow_up.as_ref()?.written)
+}
+
+pub fn without_time_at_risk(method: &Signature, span: Span) -> Diagnostic {
+    error!(span, "`{}` cannot follow the members of risk sets to a yes or no", method.name)
+        .note("a comparator is censored on becoming exposed, so the method must use time at risk")
+        .help("for a matched cohort, use `cox`, `incidence`, `survival`, or `poisson` of a rate")
+        .help(AS_CASES)
 }
 
 /// Adds what a frame needs to draw risk sets, or to follow their members.

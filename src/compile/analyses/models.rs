@@ -1,5 +1,6 @@
 //! The settings of a regression that make sense only with some outcomes, samples or terms.
 
+use super::matched_cohort::without_time_at_risk;
 use super::partial::PartialAnalysis;
 use crate::compile::graph::PlanBuilder;
 use crate::compile::input::GivenSettings;
@@ -26,6 +27,11 @@ impl ModelSettings<'_, '_, '_> {
             Some(error!(span, "this analysis cannot take `{setting}:`").help(*reason))
         });
         let mut errors = Vec::from_iter(refused);
+        let frame = &self.partial.frame;
+        if is_of_risks && frame.follow_up.is_some() && self.builder.is_of_risk_sets(frame) {
+            let measure = self.given.get("measure");
+            errors.extend(measure.map(|given| without_time_at_risk(method, given.values_span())));
+        }
         if method.takes_terms && errors.is_empty() {
             let checks = [
                 Self::of_outcome,

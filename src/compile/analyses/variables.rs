@@ -1,6 +1,6 @@
 //! The variables of an analysis, lowered to the columns of its frame.
 
-use super::matched_cohort::refusal_in_risk_sets;
+use super::matched_cohort::{refusal_in_risk_sets, refusal_of_variable};
 use super::partial::SettingCompiler;
 use crate::base::text::same_letters;
 
@@ -94,6 +94,17 @@ impl SettingCompiler<'_, '_> {
             (Outcome | Counted | Cases, _) => {
                 self.partial.are_cases = role == Cases;
                 self.partial.outcome.insert((value.as_condition(builder, span)?, span)).0
+            }
+            (_, Value::Outcome(outcome))
+                if let Some(error) = refusal_of_variable(
+                    builder,
+                    self.method,
+                    &self.partial.frame,
+                    &outcome.request,
+                    span,
+                ) =>
+            {
+                return builder.fail(error);
             }
             _ => variable_node(builder, role, value, span)?,
         };

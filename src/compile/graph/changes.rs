@@ -76,9 +76,19 @@ pub fn cuts_for(builder: &PlanBuilder, id: NodeId, split_on: &BTreeSet<Op>) -> O
         .map(|(events, moves)| {
             let events = without_now(builder, events)?;
             let sources = sources_of(builder, vec![events]);
-            (sources.is_empty() || !sources.is_disjoint(split_on)).then_some((events, moves))
+            let is_provided =
+                sources.is_empty() || sources.iter().any(|source| is_among(source, split_on));
+            is_provided.then_some((events, moves))
         })
         .collect()
+}
+
+/// A split on a whole system is one on each of its lists.
+fn is_among(source: &Op, split_on: &BTreeSet<Op>) -> bool {
+    let is_split_on =
+        |system: &str| split_on.contains(&Op::Scan(CodeSet::System(system.to_owned()).into()));
+    split_on.contains(source)
+        || matches!(source, Op::Scan(set) if set.systems().into_iter().any(is_split_on))
 }
 
 /// The period whose number a function gives.

@@ -120,7 +120,9 @@ impl Dependence {
         let (clusters, errors) = match input.identities(CLUSTER.name, rows) {
             Some(given) => (Some(given), clustered(&join(input.labels(CLUSTER.name), "and"))),
             None if sample.map_or(has_repeats, |sample| sample.has_repeats) => {
-                (Some(of_rows(&frame.person)), clustered("person"))
+                let is_within_sets = sets_are == Some(MatchedSets::Strata);
+                let by = if is_within_sets { "person and matched set" } else { "person" };
+                (Some(of_rows(&frame.person)), clustered(by))
             }
             None if sets_are == Some(MatchedSets::Clusters) => {
                 (Some(crossed(None, sets)), clustered("matched set"))

@@ -177,9 +177,15 @@ impl RowCounts {
     /// Sets the values that count the entries used and left out.
     pub fn record(&self, input: &Input, draft: &mut Draft) -> RecordedRows {
         let (n, incomplete) = input.record_rows(draft, &self.used, &self.incomplete);
+        let not_at_risk = match input.is_of_risk_sets() {
+            true => {
+                "those with no time at risk, with an earlier outcome, or whose set has no one left to compare with"
+            }
+            false => "those with no time at risk",
+        };
         let mut reasons = vec![(incomplete, "those with a missing value")];
         for (members, name, words) in [
-            (&self.not_at_risk, "n_not_at_risk", "those with no time at risk"),
+            (&self.not_at_risk, "n_not_at_risk", not_at_risk),
             (&self.censored, "n_censored", "non-cases whose follow-up was cut short"),
         ] {
             if input.analysis.method.yields.values.contains(&name) {

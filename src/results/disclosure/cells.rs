@@ -183,7 +183,13 @@ impl Publisher<'_> {
             return exact(value, format);
         }
         let least = least_step.max(coarse_step);
-        let digits = if coarse_step > least_step { steps::ANY } else { steps::ROUND };
+        // Such an estimate is rounded for counts that no reader sees, and may be by much of its error.
+        let error = precision.stratified_error();
+        if error.is_some_and(|se| least > 1.5 * se) {
+            return Shown::Masked;
+        }
+        let is_large = error.is_some_and(|se| least > se / 4.0);
+        let digits = if coarse_step > least_step || is_large { steps::ANY } else { steps::ROUND };
         let printed = format.apply(value);
         let fitting =
             steps::from(least, digits).find(|step| match *step < format.last_digit(value) {
@@ -200,7 +206,8 @@ impl Publisher<'_> {
             return Shown::Masked;
         }
         let has_no_digit = steps::round(value, step) == 0.0 && step > 1.0;
-        let is_coarse = has_no_digit || coarse_step > least_step && step > format.last_digit(value);
+        let is_coarse = has_no_digit
+            || (coarse_step > least_step || is_large) && step > format.last_digit(value);
         rounded(value, step, format, is_coarse)
     }
 }

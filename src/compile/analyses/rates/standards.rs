@@ -188,10 +188,17 @@ fn regrouped(standard: StandardTable, starts: &[f64]) -> Result<StandardTable, D
     let edges = edges.filter(|(at, _)| covered.contains(at) != covered.contains(&(at + 1)));
     cuts.extend(edges.map(|(_, age)| age));
     let age_cuts = Vec::from_iter(cuts);
+    let is_from_birth = starts.contains(&0.0);
     let starts = [0].iter().chain(&standard.age_cuts);
     let wider_bands = Vec::from_iter(starts.map(|from| band_of(&age_cuts, *from)));
     let values = Some(merged_weights(weights, &wider_bands));
-    Ok(StandardTable { age_cuts, values, ..standard })
+    let in_first =
+        weights.iter().filter(|(stratum, _)| wider_bands[stratum.age_band] == 0 && !is_from_birth);
+    let first_band_parts = Vec::from_iter(in_first.filter_map(|(stratum, weight)| {
+        let age_below = *standard.age_cuts.get(stratum.age_band)?;
+        Some(BandPart { age_below, levels: stratum.levels.clone(), weight: *weight })
+    }));
+    Ok(StandardTable { age_cuts, values, first_band_parts, ..standard })
 }
 
 /// `wider_bands` has one for each band. One that lacks the row of any of its parts is lacking too.

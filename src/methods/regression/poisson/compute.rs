@@ -122,7 +122,7 @@ impl ModelFamily for PoissonFamily {
     /// The pieces of an entry that differ in no variable are one row, with the sum of their events.
     fn model_rows(&self, input: &Input, analysed: AnalysisRows, sets: MatchedSets) -> ModelRows {
         let frame = input.frame;
-        let is_pooled = input.is_of_risk_sets() && !self.is_of_risks && events_end_the_risk(input);
+        let is_pooled = !self.is_of_risks && events_end_the_risk(input);
         let sets = if is_pooled { MatchedSets::Clusters } else { sets };
         let runs = analysed.used.chunk_by(|row, next| {
             frame.entry[*row] == frame.entry[*next]
@@ -192,7 +192,7 @@ impl ModelFamily for PoissonFamily {
 
 /// If so, an intercept for each of many small sets takes a ratio away from 1, since an event
 /// shortens the time that it is set against: in sets of five, 2 comes out as 2.3.
-pub(super) fn events_end_the_risk(input: &Input) -> bool {
+fn events_end_the_risk(input: &Input) -> bool {
     input.frame.follow_up().is_some_and(|outcome| !outcome.repeats)
 }
 

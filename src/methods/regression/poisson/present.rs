@@ -1,10 +1,9 @@
 //! What a report says of a Poisson model, besides what it says of any.
 
-use super::compute::events_end_the_risk;
 use crate::methods::regression::estimation::{Regression, Response};
 use crate::methods::regression::exhibits::RegressionReport;
 use crate::methods::shared::estimates::EffectMeasure;
-use crate::methods::shared::input::{Input, caution};
+use crate::methods::shared::input::Input;
 use crate::methods::shared::settings::{REPEATS_NOTE, SPLIT_NOTE};
 use crate::methods::shared::yes_or_no;
 use crate::phrase;
@@ -35,13 +34,6 @@ pub(super) fn present(input: &Input, regression: &Regression, draft: &mut Draft)
     notes.extend(input.frame.has_repeated_events().then(|| REPEATS_NOTE.into()));
     notes.extend(input.frame.is_split.then(|| SPLIT_NOTE.into()));
     report.show(draft, notes);
-    let is_in_pairs =
-        input.sample.is_some_and(|sample| sample.has_sets) && !input.is_of_risk_sets();
-    if is_in_pairs && !is_of_risks && events_end_the_risk(input) {
-        draft.show(caution(
-            "Within matched sets, the rate ratio of a first event is biased away from 1. A Cox model has no such bias.",
-        ));
-    }
 }
 
 /// Poisson's errors know nothing of a few very great counts, which digits to match would give away.

@@ -40,7 +40,10 @@ pub fn present(
     if let Some(obstacle) = balance.sample.obstacle {
         draft.show(caution(format!("No one is kept, because {obstacle}.")));
     }
-    if balance.is_firth {
+    // Beside a small class, the caution would tell that its few are all in one group.
+    if balance.is_firth
+        && !balance.variables.iter().any(|variable| has_small_class(input, variable))
+    {
         draft.show(caution("Some values of the variables occur in one group only, so the score is Firth’s penalised estimate. Those people have no counterpart, and are better excluded from the cohort."));
     }
     draft.show(groups);
@@ -97,6 +100,14 @@ fn groups_table(balance: &BalancedSample, sizes: ArmSizes, verb: &str, draft: &m
 }
 
 /// Gives the counts of a variable's classes in the two groups before, and then in the two after.
+fn has_small_class(input: &Input, variable: &VariableBalance) -> bool {
+    let [unexposed, exposed] = &variable.counts[0];
+    unexposed
+        .iter()
+        .zip(exposed)
+        .any(|(one, other)| input.policy.is_small(one.people + other.people))
+}
+
 fn record_classes(counts: &ArmCounts, sizes: ArmSizes, draft: &mut Draft) -> [Vec<CountId>; 4] {
     let [before, kept, dropped] =
         [0, 1, 2].map(|at| [0, 1].map(|arm| draft.partition(sizes[at][arm], &counts[at][arm])));

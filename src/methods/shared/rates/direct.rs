@@ -1,7 +1,8 @@
 //! Directly standardised rates, their ratios and their trends.
 
+use super::cell::StratumCell;
 use super::estimate::{EventInfluence, StratifiedEstimate};
-use super::lexis::{Lexis, LexisTable, StratumCell};
+use super::lexis::{Lexis, LexisTable};
 use super::robust::{LinearEstimates, ResidualTerm, RobustVariances};
 use super::settings::{PER, TO};
 use super::trends::{FittedTrends, SeriesTrend, TrendPoint};
@@ -83,12 +84,29 @@ fn shares(
 ) -> Result<Vec<f64>, Diagnostic> {
     let strata = &lexis.strata;
     let mut weights = strata.values_in(lexis.of.input, TO.name, standard, table.all())?;
+    cut_first_band(lexis, standard, &mut weights);
     if standard.values.is_some() {
         let given = weights.iter_mut().enumerate().filter(|(_, weight)| **weight > 0.0);
         given.for_each(|(stratum, weight)| *weight /= strata.alike(stratum, standard) as f64);
     }
     let total: f64 = weights.iter().sum();
     Ok(weights.into_iter().map(|weight| if total > 0.0 { weight / total } else { 0.0 }).collect())
+}
+
+/// A merged first band loses the parts that lie under the cohort's youngest age.
+fn cut_first_band(lexis: &Lexis, standard: &StandardTable, weights: &mut [f64]) {
+    let of_first_band = weights.iter_mut().enumerate().step_by(lexis.strata.age_bands());
+    let reached = Vec::from_iter(of_first_band.filter(|(_, weight)| **weight > 0.0));
+    if reached.is_empty() || standard.first_band_parts.is_empty() {
+        return;
+    }
+    let youngest = lexis.youngest_age();
+    for (stratum, weight) in reached {
+        let levels = lexis.strata.in_standard(stratum, standard).levels;
+        let parts = standard.first_band_parts.iter();
+        let kept = parts.filter(|part| part.age_below > youngest && part.levels == levels);
+        *weight = kept.map(|part| part.weight).sum();
+    }
 }
 
 fn direct_rate(
@@ -162,6 +180,8 @@ fn age_range(lexis: &Lexis, table: &LexisTable, standard: &StandardTable) -> Opt
     let people_in = |band| table.all()[band..].iter().step_by(bands).map(|cell| cell.people).max();
     let reached = (0..bands).filter(|band| bands > 1 && people_in(*band) > Some(0));
     let ends = [reached.clone().min()?, reached.max()?];
+    // Where the first band was cut, its start would be the youngest person's.
+    (ends[0] > 0 || standard.first_band_parts.is_empty()).then_some(())?;
     let may_name = |band| lexis.of.input.policy.may_name(people_in(band).unwrap_or(0).into());
     ends.into_iter().all(may_name).then(|| ends.map(|band| standard.age_from(band)))
 }

@@ -1,6 +1,6 @@
 //! An estimate that is made of the counts of strata, which no table shows.
 
-use super::lexis::StratumCell;
+use super::cell::StratumCell;
 use crate::base::count::Count;
 use crate::results::{Basis, CellId, Draft, Format, Policy, Scale};
 

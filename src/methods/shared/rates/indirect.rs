@@ -1,7 +1,8 @@
 //! Indirect standardisation: the events that outside rates, or the reference group's, would give each group.
 
+use super::cell::StratumCell;
 use super::estimate::{EventInfluence, StratifiedEstimate};
-use super::lexis::{Lexis, LexisTable, StratumCell};
+use super::lexis::{Lexis, LexisTable};
 use super::robust::{LinearEstimates, ResidualTerm, RobustVariances};
 use super::settings::EXPECTED;
 use crate::base::diagnostic::Diagnostic;

@@ -3,6 +3,7 @@
 
 use rayon::prelude::*;
 
+use super::cell::StratumCell;
 use super::groups::RateGroups;
 use super::periods::{DaysOfRows, Periods};
 use super::settings::STANDARDISE;
@@ -58,17 +59,6 @@ pub(super) struct LexisPiece {
     pub is_event: bool,
 }
 
-#[derive(Clone, Copy, Default)]
-pub(super) struct StratumCell {
-    pub total: StratumTotal,
-    pub people: u32,
-    /// Those of them who have an event.
-    pub cases: u32,
-    /// The latest person of each, counted from 1.
-    latest: u32,
-    latest_case: u32,
-}
-
 #[derive(Clone, Default)]
 struct GroupCounter {
     size: MemberCounter,
@@ -109,6 +99,18 @@ impl<'a> Lexis<'a> {
         let year_steps = (0..periods.count())
             .map(|period| band_of(strata.year_cuts, periods.year(period)) * strata.age_bands());
         Ok(Lexis { year_steps: year_steps.collect(), of, strata, days, years })
+    }
+
+    /// The least age on any day that counts.
+    pub fn youngest_age(&self) -> i32 {
+        self.of.rows.used.iter().fold(150, |mut age, row| {
+            let [first, _] = self.days.of(*row);
+            let birthday = self.strata.birthday(*row, self.days.index(*row));
+            while age > 0 && first < birthday.day_of_age(age) {
+                age -= 1;
+            }
+            age
+        })
     }
 
     /// How many of a piece's days make a unit of time.
@@ -227,22 +229,6 @@ impl<'a> Lexis<'a> {
             });
         }
         table
-    }
-}
-
-impl StratumCell {
-    pub fn of_group(total: StratumTotal, counts: &RateCounts) -> StratumCell {
-        let [people, cases] = [&counts.size, &counts.events].map(|count| count.people as u32);
-        StratumCell { total, people, cases, ..StratumCell::default() }
-    }
-
-    #[inline]
-    fn count(&mut self, person: u32) {
-        self.people += u32::from(std::mem::replace(&mut self.latest, person + 1) != person + 1);
-    }
-
-    fn count_case(&mut self, person: u32) {
-        self.cases += u32::from(std::mem::replace(&mut self.latest_case, person + 1) != person + 1);
     }
 }
 

@@ -1,9 +1,10 @@
 //! All that is estimated of an analysis's rates.
 
+use super::cell::StratumCell;
 use super::direct::{DirectRates, standardise};
 use super::estimate::EventInfluence;
 use super::indirect::{IndirectRatios, against_outside_rates, against_reference};
-use super::lexis::{GroupedRows, Lexis, LexisTable, RateCounts, StratumCell};
+use super::lexis::{GroupedRows, Lexis, LexisTable, RateCounts};
 use super::robust::{LinearEstimates, ResidualTerm, RobustVariances};
 use super::settings::{EXPECTED, TO};
 use super::strata::Strata;
@@ -74,7 +75,7 @@ fn crude_rates(
     let totals = table.totals();
     let points = Vec::from_iter(totals.iter().zip(counts).map(|(total, counts)| {
         let weight = 1.0 / total.time;
-        let cell = StratumCell::of_group(*total, counts);
+        let cell = StratumCell::of_group(*total, &counts.size, &counts.events);
         (total.time > 0.0).then(|| TrendPoint {
             rate: total.rate(),
             time: total.time,

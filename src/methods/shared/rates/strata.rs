@@ -1,6 +1,6 @@
 //! The strata of standardisation: bands of attained age, of calendar years, and further variables.
 
-use super::lexis::StratumCell;
+use super::cell::StratumCell;
 use super::settings::STANDARDISE;
 use crate::base::day::{DAYS_A_YEAR, Day};
 use crate::base::diagnostic::Diagnostic;
@@ -50,7 +50,7 @@ impl Birthday {
 
     /// In a common year, 29 February falls on the 28th.
     #[inline]
-    fn day_of_age(self, age: i32) -> i32 {
+    pub(super) fn day_of_age(self, age: i32) -> i32 {
         let year = self.year + age;
         let day =
             Day::from_parts(year, self.month, self.day).or_else(|| Day::from_parts(year, 2, 28));
