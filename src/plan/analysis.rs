@@ -63,7 +63,7 @@ pub enum OptionValue {
     Calipers(Vec<CaliperWidth>),
     /// Each with its key.
     Times(Vec<(String, Step)>),
-    Standard(StandardTable),
+    Standard(Box<StandardTable>),
     Calendar(CalendarGroups),
 }
 

@@ -19,8 +19,12 @@ impl SettingCompiler<'_, '_> {
                 let names = self.written.values.iter().map(|expr| self.add_phenotype(expr));
                 all(names).map(OptionValue::Sources)
             }
-            SourceType::StandardPopulation => self.standard_population().map(OptionValue::Standard),
-            SourceType::OutsideRates => self.outside_rates().map(OptionValue::Standard),
+            SourceType::StandardPopulation => {
+                self.standard_population().map(Box::new).map(OptionValue::Standard)
+            }
+            SourceType::OutsideRates => {
+                self.outside_rates().map(Box::new).map(OptionValue::Standard)
+            }
             SourceType::StoredModel => {
                 let path = self.only_value()?;
                 let model = stored_model(&mut self.lowerer.builder, self.analysis, path)?;

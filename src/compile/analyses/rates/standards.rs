@@ -104,11 +104,11 @@ pub fn complete_standards(
     }
     let has_age = partial.has_age(builder);
     if let Some(OptionValue::Standard(outside)) = partial.options.remove("expected") {
-        let outside = with_variables(builder, partial, outside);
-        partial.options.insert("expected", OptionValue::Standard(outside));
+        let outside = with_variables(builder, partial, *outside);
+        partial.options.insert("expected", OptionValue::Standard(Box::new(outside)));
     }
     let mut standard = match partial.options.remove("to") {
-        Some(OptionValue::Standard(standard)) => standard,
+        Some(OptionValue::Standard(standard)) => *standard,
         _ if !given.contains_key("expected") => pooled(),
         _ => {
             let Some(groups) = given.get("age_groups") else { return Some(()) };
@@ -132,7 +132,7 @@ pub fn complete_standards(
             regrouped(standard, cuts).map_or_else(|error| builder.fail(error.at(span)), Some)?;
     }
     let standard = with_variables(builder, partial, standard);
-    partial.options.insert("to", OptionValue::Standard(standard));
+    partial.options.insert("to", OptionValue::Standard(Box::new(standard)));
     Some(())
 }
 
