@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::frames::TableRequest;
+use super::frames::ColumnsRequest;
 use super::variables::variable;
 use crate::base::code::CodeSet;
 use crate::base::day::Step;
@@ -50,7 +50,7 @@ impl<'a> ColumnKey<'a> {
         ColumnKey::Outcome([&naming.name, &naming.label], nodes, *risk_from, *risk_to, *repeats)
     }
 
-    fn all(table: &TableRequest<'a>) -> Vec<Self> {
+    fn all(table: &ColumnsRequest<'a>) -> Vec<Self> {
         let variables = table.columns.iter().copied().map(ColumnKey::of_variable);
         let items = table.items.iter().copied().map(ColumnKey::of_items);
         let outcomes = table.outcomes.iter().copied().map(ColumnKey::of_outcome);
@@ -91,7 +91,7 @@ pub(super) struct ColumnCache<'a>(BTreeMap<RowsKey<'a>, ColumnsOfRows<'a>>);
 
 impl<'a> ColumnCache<'a> {
     /// What these frames need and is not here, as one table for each set of rows.
-    pub fn missing(&self, requests: &[&'a FrameRequest]) -> Vec<TableRequest<'a>> {
+    pub fn missing(&self, requests: &[&'a FrameRequest]) -> Vec<ColumnsRequest<'a>> {
         let mut by_rows = BTreeMap::<_, Vec<&FrameRequest>>::new();
         for request in requests {
             by_rows.entry(RowsKey::new(request)).or_default().push(request);
@@ -100,7 +100,7 @@ impl<'a> ColumnCache<'a> {
             let held = self.0.get(&rows);
             let mut known = BTreeSet::from_iter(held.into_iter().flat_map(ColumnsOfRows::keys));
             let known_before = known.len();
-            let mut table = TableRequest {
+            let mut table = ColumnsRequest {
                 rows: alike[0],
                 columns: alike.iter().flat_map(|request| &request.columns).collect(),
                 items: alike.iter().flat_map(|request| &request.items).collect(),
@@ -114,7 +114,7 @@ impl<'a> ColumnCache<'a> {
         tables.collect()
     }
 
-    pub fn insert(&mut self, table: &TableRequest<'a>, mut rows: Frame) {
+    pub fn insert(&mut self, table: &ColumnsRequest<'a>, mut rows: Frame) {
         let variables = std::mem::take(&mut rows.variables);
         let items = std::mem::take(&mut rows.items);
         let outcomes = std::mem::take(&mut rows.outcomes);

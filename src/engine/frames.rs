@@ -1,4 +1,4 @@
-//! Reads a table's columns for one batch, and joins the batches.
+//! Reads the columns of some frames for one batch, and joins the batches.
 
 use std::sync::Arc;
 
@@ -17,7 +17,7 @@ use crate::plan::*;
 
 /// Some columns for the rows of a frame. They may be those of several frames with the same rows.
 #[derive(Clone)]
-pub(super) struct TableRequest<'a> {
+pub(super) struct ColumnsRequest<'a> {
     /// Only its cohorts, its `split:` and its repeated events count.
     pub rows: &'a FrameRequest,
     pub columns: Vec<&'a ColumnRequest>,
@@ -25,9 +25,9 @@ pub(super) struct TableRequest<'a> {
     pub outcomes: Vec<&'a FollowUpRequest>,
 }
 
-impl<'a> From<&'a FrameRequest> for TableRequest<'a> {
+impl<'a> From<&'a FrameRequest> for ColumnsRequest<'a> {
     fn from(rows: &'a FrameRequest) -> Self {
-        TableRequest {
+        ColumnsRequest {
             rows,
             columns: rows.columns.iter().collect(),
             items: rows.items.iter().collect(),
@@ -36,7 +36,7 @@ impl<'a> From<&'a FrameRequest> for TableRequest<'a> {
     }
 }
 
-impl TableRequest<'_> {
+impl ColumnsRequest<'_> {
     pub fn roots(&self) -> impl Iterator<Item = NodeId> {
         let items = self.items.iter().flat_map(|items| &items.sources).map(ItemSource::events);
         let outcomes = self.outcomes.iter().flat_map(|outcome| outcome.roots());
@@ -124,13 +124,17 @@ fn distinct_pieces(pieces: &Pieces, columns: &[NodeValues]) -> Vec<u32> {
 }
 
 pub(super) struct FrameReader<'a> {
-    pub request: TableRequest<'a>,
+    pub request: ColumnsRequest<'a>,
     /// One for each of its settings of items.
     pub catalogues: Vec<ItemCatalogue>,
 }
 
 impl<'r> FrameReader<'r> {
-    pub fn new(request: TableRequest<'r>, extraction: &Extraction, inventory: &Inventory) -> Self {
+    pub fn new(
+        request: ColumnsRequest<'r>,
+        extraction: &Extraction,
+        inventory: &Inventory,
+    ) -> Self {
         let catalogues =
             request.items.iter().map(|items| ItemCatalogue::new(items, extraction, inventory));
         FrameReader { catalogues: catalogues.collect(), request }
@@ -143,7 +147,7 @@ impl<'r> FrameReader<'r> {
         entries: &Entries,
         domain: &Domain<'_, 'a>,
     ) -> FramePart<'a> {
-        let TableRequest { rows, columns, items, outcomes } = &self.request;
+        let ColumnsRequest { rows, columns, items, outcomes } = &self.request;
         let horizons = horizons(domain.shared.extraction, rows.cohorts[stacked]);
         let times = outcomes.iter().map(|outcome| follow(outcome, &horizons, entries, domain));
         let times = Vec::from_iter(times);
@@ -174,7 +178,7 @@ impl<'r> FrameReader<'r> {
 
     /// The parts come by cohort, and then by person.
     pub fn assemble(self, mut parts: Vec<FramePart>, inventory: &Inventory) -> Frame {
-        let TableRequest { rows: request, columns, items, outcomes } = &self.request;
+        let ColumnsRequest { rows: request, columns, items, outcomes } = &self.request;
         let mut earlier = 0;
         for part in &mut parts {
             part.entry.iter_mut().for_each(|entry| *entry += earlier);

@@ -23,4 +23,4 @@ mod times;
 mod variables;
 mod vary;
 
-pub use outcome_lists::compile_analyses;
+pub use outcome_lists::compile_analysis_block;

@@ -13,7 +13,7 @@ use crate::compile::values::{ListMember, Value};
 const MOST_OUTCOMES: usize = 1000;
 
 /// One analysis, after a hidden one for each outcome if it is given several.
-pub fn compile_analyses<'a>(
+pub fn compile_analysis_block<'a>(
     lowerer: &mut Lowerer<'a>,
     naming: Naming,
     span: Span,

@@ -1,7 +1,7 @@
 //! Goes through a study's declarations, and hands each to the part that compiles it.
 
 use super::addresses::{compile_claim, compile_text};
-use crate::compile::analyses::compile_analyses;
+use crate::compile::analyses::compile_analysis_block;
 
 use crate::compile::cohorts::{
     advance_mapped_age, compile_cohort, compile_outcomes, everyone_id, keep_day_of_age,
@@ -147,7 +147,7 @@ fn compile_body(lowerer: &mut Lowerer, position: usize) -> Option<Value> {
         }
         Body::Outcome(block) => return compile_outcomes(lowerer, naming, name.span, block),
         Body::Analysis { method, block } => {
-            return compile_analyses(lowerer, naming, name.span, method, block);
+            return compile_analysis_block(lowerer, naming, name.span, method, block);
         }
     };
     match value {

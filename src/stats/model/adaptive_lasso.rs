@@ -69,8 +69,8 @@ impl AdaptiveLasso<'_> {
         let mut beta = self.null_model();
         // The least penalty that keeps every slope at 0.
         let (gradients, _) = glm.rows().row_derivatives(&glm.predictors(&design, &beta));
-        let first = (design.terms.iter().zip(weights))
-            .map(|(term, weight)| term.dot(&gradients).abs() / (self.size() * weight))
+        let first = (design.columns.iter().zip(weights))
+            .map(|(column, weight)| column.dot(&gradients).abs() / (self.size() * weight))
             .fold(0.0, f64::max);
         let mut path: Vec<PathPoint> = Vec::new();
         for step in 0..PENALTIES {
@@ -96,7 +96,7 @@ impl AdaptiveLasso<'_> {
     pub fn standard_errors(&self, point: &PathPoint, weights: &[f64]) -> Vec<Option<f64>> {
         let (glm, design) = self.model();
         let active = Vec::from_iter((0..weights.len()).filter(|at| point.slopes[*at] != 0.0));
-        let design = design.of_variables(|at| point.slopes[at] != 0.0);
+        let design = design.of_terms(|at| point.slopes[at] != 0.0);
         let slopes =
             DVector::from_iterator(active.len(), active.iter().map(|at| point.slopes[*at]));
         let information = glm

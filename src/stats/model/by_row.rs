@@ -65,11 +65,11 @@ impl DesignRow<'_> {
 }
 
 impl DesignRows {
-    /// Takes some rows, in the order given. A design without terms gets a column of zeros.
+    /// Takes some rows, in the order given. A design without columns gets a column of zeros.
     pub(super) fn new(design: &DesignMatrix, rows: &[u32]) -> DesignRows {
         let sparse = SparseRows::new(design, false).map(|all| all.select(rows));
         let cells = if sparse.is_some() { Vec::new() } else { dense_cells(design, rows) };
-        DesignRows { cells, sparse, count: rows.len(), width: design.terms.len().max(1) }
+        DesignRows { cells, sparse, count: rows.len(), width: design.columns.len().max(1) }
     }
 
     #[inline(always)]

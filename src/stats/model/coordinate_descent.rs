@@ -8,10 +8,10 @@ use nalgebra::DVector;
 use super::design::DesignMatrix;
 use super::likelihood::Derivatives;
 
-/// Σ λⱼ|βⱼ| + ridge·‖β‖² / 2, over the terms. The intercept is free.
+/// Σ λⱼ|βⱼ| + ridge·‖β‖² / 2, over the columns. The intercept is free.
 #[derive(Clone, Copy)]
 pub struct Penalty<'a> {
-    /// Each term's λ.
+    /// Each column's λ.
     pub lasso: &'a [f64],
     pub ridge: f64,
 }
@@ -74,7 +74,7 @@ impl Descent {
     }
 }
 
-/// Updates through the information, which suit few terms: a sweep reads no row.
+/// Updates through the information, which suit few columns: a sweep reads no row.
 impl Quadratic for Derivatives {
     fn gradient(&self, at: usize) -> f64 {
         self.score[at]
@@ -89,7 +89,7 @@ impl Quadratic for Derivatives {
     }
 }
 
-/// Updates through each row's gradient, which suit many or sparse terms: no matrix is formed.
+/// Updates through each row's gradient, which suit many or sparse columns: no matrix is formed.
 pub(super) struct RowQuadratic<'a> {
     pub design: &'a DesignMatrix<'a>,
     pub gradients: Vec<f64>,
@@ -102,14 +102,14 @@ impl Quadratic for RowQuadratic<'_> {
     fn gradient(&self, at: usize) -> f64 {
         match at {
             0 => self.gradients.iter().sum(),
-            _ => self.design.terms[at - 1].dot(&self.gradients),
+            _ => self.design.columns[at - 1].dot(&self.gradients),
         }
     }
 
     fn curvature(&mut self, at: usize) -> f64 {
         *self.known[at].get_or_insert_with(|| match at {
             0 => self.curvatures.iter().sum(),
-            _ => self.design.terms[at - 1].sum(&self.curvatures, |weight, x| weight * x * x),
+            _ => self.design.columns[at - 1].sum(&self.curvatures, |weight, x| weight * x * x),
         })
     }
 
@@ -117,7 +117,7 @@ impl Quadratic for RowQuadratic<'_> {
         let RowQuadratic { design, gradients, curvatures, .. } = self;
         match at {
             0 => crate::stats::lanes::add_scaled(gradients, -change, curvatures),
-            _ => design.terms[at - 1].add_weighted(-change, curvatures, gradients),
+            _ => design.columns[at - 1].add_weighted(-change, curvatures, gradients),
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The design matrix: a model's terms, dense or sparse, each of which knows its variable.
+//! The design matrix: a model's columns, dense or sparse, each of which knows its term.
 //!
 //! It borrows its columns and standardises them as they are read, so that no fit depends on units.
 
@@ -15,7 +15,7 @@ pub(super) const CHUNK: usize = 4096;
 #[derive(Clone)]
 pub struct DesignMatrix<'a> {
     pub(super) rows: usize,
-    pub(super) terms: Vec<DesignTerm<'a>>,
+    pub(super) columns: Vec<ScaledColumn<'a>>,
 }
 
 #[derive(Clone, Copy)]
@@ -28,11 +28,11 @@ pub enum DesignColumn<'a> {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct DesignTerm<'a> {
-    /// The caller's number for the variable. A category or a spline has several terms.
-    pub variable: usize,
-    pub column: DesignColumn<'a>,
-    /// A sparse term has the centre 0, so that it stays sparse.
+pub(super) struct ScaledColumn<'a> {
+    /// The caller's number for the term. A category or a spline has several columns.
+    pub term: usize,
+    pub values: DesignColumn<'a>,
+    /// A sparse column has the centre 0, so that it stays sparse.
     pub scaling: Scaling,
 }
 
@@ -44,17 +44,17 @@ pub(super) struct Scaling {
 }
 
 impl<'a> DesignMatrix<'a> {
-    /// Each column comes after the number of its variable.
+    /// Each column comes after the number of its term.
     pub fn new(rows: usize, columns: impl IntoIterator<Item = (usize, DesignColumn<'a>)>) -> Self {
-        let terms = Vec::from_iter(columns).into_par_iter().map(|(variable, column)| DesignTerm {
-            variable,
-            column,
-            scaling: Scaling::of(column, rows),
+        let columns = Vec::from_iter(columns).into_par_iter().map(|(term, values)| ScaledColumn {
+            term,
+            values,
+            scaling: Scaling::of(values, rows),
         });
-        DesignMatrix { rows, terms: terms.collect() }
+        DesignMatrix { rows, columns: columns.collect() }
     }
 
-    /// Each column is a variable.
+    /// Each column is a term.
     pub fn dense(rows: usize, columns: &[&'a [f64]]) -> Self {
         DesignMatrix::new(rows, columns.iter().copied().map(DesignColumn::Dense).enumerate())
     }
@@ -68,29 +68,33 @@ impl<'a> DesignMatrix<'a> {
         rows: usize,
         columns: impl IntoIterator<Item = DesignColumn<'a>>,
     ) -> Self {
-        let terms = columns.into_iter().enumerate().map(|(variable, column)| DesignTerm {
-            variable,
-            column,
+        let columns = columns.into_iter().enumerate().map(|(term, values)| ScaledColumn {
+            term,
+            values,
             scaling: Scaling { centre: 0.0, scale: 1.0 },
         });
-        DesignMatrix { rows, terms: terms.collect() }
+        DesignMatrix { rows, columns: columns.collect() }
     }
 
     /// The design of a smaller model.
-    pub fn of_variables(&self, is_kept: impl Fn(usize) -> bool) -> Self {
-        let terms = self.terms.iter().filter(|term| is_kept(term.variable));
-        DesignMatrix { rows: self.rows, terms: terms.copied().collect() }
+    pub fn of_terms(&self, is_kept: impl Fn(usize) -> bool) -> Self {
+        let columns = self.columns.iter().filter(|column| is_kept(column.term));
+        DesignMatrix { rows: self.rows, columns: columns.copied().collect() }
     }
 
-    /// The terms at some places of a fit, where the intercept's is 0 and the first term's 1.
+    /// The columns at some places of a fit, where the intercept's is 0 and the first column's 1.
     pub(super) fn of_places(&self, places: &[usize]) -> Self {
-        let terms = places.iter().filter(|place| **place > 0).map(|place| self.terms[place - 1]);
-        DesignMatrix { rows: self.rows, terms: terms.collect() }
+        let columns =
+            places.iter().filter(|place| **place > 0).map(|place| self.columns[place - 1]);
+        DesignMatrix { rows: self.rows, columns: columns.collect() }
     }
 
-    /// Each term's values in all rows, with what standardises them.
+    /// Each column's values in all rows, with what standardises them.
     pub(super) fn dense_columns(&self) -> Vec<(Cow<'a, [f64]>, Scaling)> {
-        self.terms.iter().map(|term| (term.column.to_dense(self.rows), term.scaling)).collect()
+        self.columns
+            .iter()
+            .map(|column| (column.values.to_dense(self.rows), column.scaling))
+            .collect()
     }
 
     /// β₀ + Σ βⱼxⱼ for each row, plus any offset.
@@ -103,9 +107,9 @@ impl<'a> DesignMatrix<'a> {
             vectorised(
                 #[inline(always)]
                 || {
-                    for (term, slope) in self.terms.iter().zip(&beta[1..]) {
+                    for (column, slope) in self.columns.iter().zip(&beta[1..]) {
                         if *slope != 0.0 {
-                            term.update(chunk * CHUNK, sums, |sum, value| *sum += slope * value);
+                            column.update(chunk * CHUNK, sums, |sum, value| *sum += slope * value);
                         }
                     }
                 },
@@ -173,10 +177,10 @@ fn moments<T: Copy + Into<f64>>(values: &[T], rows: usize) -> (f64, f64) {
 }
 
 /// All of these read the standardised values, and take time only for the rows that are stored.
-impl DesignTerm<'_> {
+impl ScaledColumn<'_> {
     #[inline(always)]
     pub fn value(&self, row: usize) -> f64 {
-        self.scaling.apply(match self.column {
+        self.scaling.apply(match self.values {
             DesignColumn::Dense(values) => values[row],
             DesignColumn::Bytes(values) => values[row].into(),
             DesignColumn::Sparse(rows, values) => {
@@ -189,7 +193,7 @@ impl DesignTerm<'_> {
     #[inline(always)]
     pub fn update<T>(&self, first: usize, cells: &mut [T], mut change: impl FnMut(&mut T, f64)) {
         let scaling = self.scaling;
-        match self.column {
+        match self.values {
             DesignColumn::Dense(values) => {
                 for (cell, value) in cells.iter_mut().zip(&values[first..]) {
                     change(cell, scaling.apply(*value));
@@ -212,7 +216,7 @@ impl DesignTerm<'_> {
 
     /// Σ weight·x.
     pub fn dot(&self, weights: &[f64]) -> f64 {
-        match self.column {
+        match self.values {
             DesignColumn::Dense(values) if self.scaling.centre == 0.0 => {
                 self.scaling.scale * dot(values, weights)
             }
@@ -224,7 +228,7 @@ impl DesignTerm<'_> {
     #[inline(always)]
     pub fn sum(&self, weights: &[f64], product: impl Fn(f64, f64) -> f64) -> f64 {
         let of_row = |(weight, value): (&f64, &f64)| product(*weight, self.scaling.apply(*value));
-        match self.column {
+        match self.values {
             DesignColumn::Dense(values) => weights.iter().zip(values).map(of_row).sum(),
             DesignColumn::Bytes(values) => weights
                 .iter()
@@ -240,7 +244,7 @@ impl DesignTerm<'_> {
     /// Adds factor·weight·x to each row's sum.
     pub fn add_weighted(&self, factor: f64, weights: &[f64], sums: &mut [f64]) {
         let scaling = self.scaling;
-        match self.column {
+        match self.values {
             DesignColumn::Dense(values) => {
                 for ((sum, weight), value) in sums.iter_mut().zip(weights).zip(values) {
                     *sum += factor * weight * scaling.apply(*value);

@@ -9,7 +9,7 @@ pub trait GlmFamily: Sync {
     /// in rows with this outcome. The link must be canonical.
     const FIRTH_OUTCOME: Option<f64> = None;
 
-    /// If set, rows with the same terms are fitted as one. The log-likelihood must then be yη less a
+    /// If set, rows with the same values are fitted as one. The log-likelihood must then be yη less a
     /// function of η.
     const LINK: Option<CanonicalLink> = None;
 

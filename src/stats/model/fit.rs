@@ -15,10 +15,10 @@ pub struct Fit {
     /// Whether any coefficient is, even one that is aliased too.
     pub(super) is_infinite: bool,
     has_intercept: bool,
-    /// These two have one for each term.
-    pub(super) variables: Vec<usize>,
+    /// These two have one for each column.
+    pub(super) terms: Vec<usize>,
     scalings: Vec<Scaling>,
-    /// These four have a place for the intercept, even if there is none, and then one for each term.
+    /// These four have a place for the intercept, even if there is none, and then one for each column.
     pub(super) beta: DVector<f64>,
     pub(super) errors: Vec<Option<ModelError>>,
     /// The sandwich where there are clusters, or else the same as the next.
@@ -36,14 +36,14 @@ pub struct Contrast {
 
 impl Fit {
     pub(super) fn zeros(design: &DesignMatrix, has_intercept: bool, ln_likelihood: f64) -> Fit {
-        let places = design.terms.len() + 1;
+        let places = design.columns.len() + 1;
         Fit {
             ln_likelihood,
             is_firth: false,
             is_infinite: false,
             has_intercept,
-            variables: design.terms.iter().map(|term| term.variable).collect(),
-            scalings: design.terms.iter().map(|term| term.scaling).collect(),
+            terms: design.columns.iter().map(|column| column.term).collect(),
+            scalings: design.columns.iter().map(|column| column.scaling).collect(),
             beta: DVector::zeros(places),
             errors: vec![None; places],
             covariance: DMatrix::zeros(places, places),
@@ -51,17 +51,17 @@ impl Fit {
         }
     }
 
-    /// The positions of a variable's terms.
-    pub fn terms_of(&self, variable: usize) -> impl Iterator<Item = usize> {
-        (0..self.variables.len()).filter(move |term| self.variables[*term] == variable)
+    /// The positions of a term's columns.
+    pub fn columns_of(&self, term: usize) -> impl Iterator<Item = usize> {
+        (0..self.terms.len()).filter(move |column| self.terms[*column] == term)
     }
 
-    pub fn coefficient(&self, term: usize) -> Result<Contrast, ModelError> {
-        self.contrast(0.0, &[(term, 1.0)])
+    pub fn coefficient(&self, column: usize) -> Result<Contrast, ModelError> {
+        self.contrast(0.0, &[(column, 1.0)])
     }
 
     pub fn coefficients(&self) -> impl Iterator<Item = Result<Contrast, ModelError>> {
-        (0..self.variables.len()).map(|term| self.coefficient(term))
+        (0..self.terms.len()).map(|column| self.coefficient(column))
     }
 
     pub fn intercept(&self) -> Option<f64> {
@@ -69,12 +69,16 @@ impl Fit {
         Some(factors.iter().map(|(place, factor)| factor * self.beta[*place]).sum())
     }
 
-    /// cᵀβ with the standard error √(cᵀVc), where c has a factor for the intercept and for some terms.
+    /// cᵀβ with the standard error √(cᵀVc), where c has a factor for the intercept and for some columns.
     ///
     /// With 1 and a row's values it is that row's linear predictor. A model without an intercept
-    /// then compares the row with one at the means of the dense terms.
-    pub fn contrast(&self, intercept: f64, terms: &[(usize, f64)]) -> Result<Contrast, ModelError> {
-        let factors = self.standardised(intercept, terms)?;
+    /// then compares the row with one at the means of the dense columns.
+    pub fn contrast(
+        &self,
+        intercept: f64,
+        columns: &[(usize, f64)],
+    ) -> Result<Contrast, ModelError> {
+        let factors = self.standardised(intercept, columns)?;
         let variance = bilinear(&factors, &self.covariance, &factors);
         let value = factors.iter().map(|(place, factor)| factor * self.beta[*place]).sum();
         (variance > 1e-6 * bilinear(&factors, &self.model_covariance, &factors))
@@ -82,10 +86,10 @@ impl Fit {
             .ok_or(ModelError::NoVariance)
     }
 
-    /// The standard error of a smooth function with this gradient, by the delta method. Terms that
+    /// The standard error of a smooth function with this gradient, by the delta method. Columns that
     /// have no estimate of their own may have a part in it, as they have in a prediction.
-    pub fn delta_error(&self, intercept: f64, terms: &[(usize, f64)]) -> f64 {
-        let factors = self.factors(intercept, terms);
+    pub fn delta_error(&self, intercept: f64, columns: &[(usize, f64)]) -> f64 {
+        let factors = self.factors(intercept, columns);
         bilinear(&factors, &self.covariance, &factors).sqrt()
     }
 
@@ -94,10 +98,10 @@ impl Fit {
         self.model_covariance.diagonal().iter().filter(|variance| **variance > 0.0).count()
     }
 
-    /// What Wald's test of these terms needs: the coefficients of those that add to the terms
+    /// What Wald's test of these columns needs: the coefficients of those that add to the columns
     /// before them, and their covariance. `None` without any, or if one is infinite.
-    pub fn tested(&self, terms: &[usize]) -> Option<(DVector<f64>, DMatrix<f64>)> {
-        let mut places = Vec::from_iter(terms.iter().map(|term| term + 1));
+    pub fn tested(&self, columns: &[usize]) -> Option<(DVector<f64>, DMatrix<f64>)> {
+        let mut places = Vec::from_iter(columns.iter().map(|column| column + 1));
         places.retain(|place| self.model_covariance[(*place, *place)] > 0.0);
         if places.is_empty()
             || places.iter().any(|at| self.errors[*at] == Some(ModelError::Infinite))
@@ -122,29 +126,29 @@ impl Fit {
         self.model_covariance *= dispersion;
     }
 
-    /// Of any intercept and then the terms; robust if the likelihood has clusters. It is NaN for a
+    /// Of any intercept and then the columns; robust if the likelihood has clusters. It is NaN for a
     /// coefficient that is aliased or infinite.
     pub fn covariance(&self) -> DMatrix<f64> {
         let intercept = self.has_intercept.then(|| self.standardised(1.0, &[]));
-        let terms = (0..self.variables.len()).map(|term| self.standardised(0.0, &[(term, 1.0)]));
-        let all = Vec::from_iter(intercept.into_iter().chain(terms));
+        let columns = (0..self.terms.len()).map(|column| self.standardised(0.0, &[(column, 1.0)]));
+        let all = Vec::from_iter(intercept.into_iter().chain(columns));
         DMatrix::from_fn(all.len(), all.len(), |row, column| match (&all[row], &all[column]) {
             (Ok(one), Ok(other)) => bilinear(one, &self.covariance, other),
             _ => f64::NAN,
         })
     }
 
-    /// The linear predictor of each row of a design with the same terms, which may hold other data.
+    /// The linear predictor of each row of a design with the same columns, which may hold other data.
     pub fn predict(&self, design: &DesignMatrix, offset: Option<&[f64]>) -> Vec<f64> {
-        assert_eq!(design.terms.len(), self.scalings.len(), "the design is of another model");
+        assert_eq!(design.columns.len(), self.scalings.len(), "the design is of another model");
         let mut design = design.clone();
         let mut beta = self.beta.clone();
-        for (place, (term, scaling)) in (1..).zip(design.terms.iter_mut().zip(&self.scalings)) {
-            term.scaling = *scaling;
-            // A sparse term cannot be centred, so the intercept takes that over.
-            if let DesignColumn::Sparse(..) = term.column {
+        for (place, (column, scaling)) in (1..).zip(design.columns.iter_mut().zip(&self.scalings)) {
+            column.scaling = *scaling;
+            // A sparse column cannot be centred, so the intercept takes that over.
+            if let DesignColumn::Sparse(..) = column.values {
                 beta[0] += self.beta[place] * scaling.apply(0.0);
-                term.scaling.centre = 0.0;
+                column.scaling.centre = 0.0;
             }
         }
         design.linear_predictors(beta.as_slice(), offset)
@@ -154,16 +158,16 @@ impl Fit {
     fn standardised(
         &self,
         intercept: f64,
-        terms: &[(usize, f64)],
+        columns: &[(usize, f64)],
     ) -> Result<Vec<(usize, f64)>, ModelError> {
-        let factors = self.factors(intercept, terms);
+        let factors = self.factors(intercept, columns);
         factors.iter().find_map(|(place, _)| self.errors[*place]).map_or(Ok(factors), Err)
     }
 
     /// A contrast's factors on the standardised coefficients, each after its place, without zeros.
-    fn factors(&self, intercept: f64, terms: &[(usize, f64)]) -> Vec<(usize, f64)> {
+    fn factors(&self, intercept: f64, columns: &[(usize, f64)]) -> Vec<(usize, f64)> {
         let mut given = vec![0.0; self.scalings.len()];
-        terms.iter().for_each(|(term, factor)| given[*term] += factor);
+        columns.iter().for_each(|(column, factor)| given[*column] += factor);
         let mut factors = Vec::from_iter((intercept != 0.0).then_some((0, intercept)));
         for (place, (factor, scaling)) in (1..).zip(given.into_iter().zip(&self.scalings)) {
             if factor != 0.0 || intercept * scaling.centre != 0.0 {

@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use nalgebra::{DMatrix, DVector};
 use rayon::prelude::*;
 
-use super::design::{DesignColumn, DesignMatrix, DesignTerm};
+use super::design::{DesignColumn, DesignMatrix, ScaledColumn};
 use super::error::ModelError;
 use super::family::{CanonicalLink, GlmFamily};
 use super::glm_rows::{GlmRows, GlmSums};
@@ -120,8 +120,8 @@ impl<'a, F: GlmFamily, Y: Copy + Into<f64> + Sync> Glm<'a, F, Y> {
     }
 
     fn pattern_sums(&self, design: &DesignMatrix, patterns: &Patterns) -> Vec<[f64; 4]> {
-        // Where one term is mostly 0, its first pattern has all that the others leave of the totals.
-        if let [DesignTerm { column: DesignColumn::Sparse(rows, _), .. }] = design.terms[..] {
+        // Where one column is mostly 0, its first pattern has all that the others leave of the totals.
+        if let [ScaledColumn { values: DesignColumn::Sparse(rows, _), .. }] = design.columns[..] {
             let stored = rows.iter().map(|row| *row as usize);
             let others = stored.filter(|row| patterns.of_rows[*row] > 0);
             let mut sums = patterns.sums(others, |row| self.weighted_row(row));
@@ -219,11 +219,11 @@ impl<F: GlmFamily, Y: Copy + Into<f64> + Sync> Likelihood for Glm<'_, F, Y> {
     }
 
     fn start(&self, layout: &GlmLayout) -> DVector<f64> {
-        DVector::zeros(layout.design.terms.len()).insert_row(0, self.first_intercept)
+        DVector::zeros(layout.design.columns.len()).insert_row(0, self.first_intercept)
     }
 
     fn derivatives(&self, layout: &GlmLayout, beta: &DVector<f64>) -> Derivatives {
-        // With more terms, or a close fit, another pass over the rows mends the rounding error.
+        // With more columns, or a close fit, another pass over the rows mends the rounding error.
         if !F::IS_QUADRATIC || beta.len() > 2 {
             return self.sums(layout, beta, GlmSums::Plain);
         }

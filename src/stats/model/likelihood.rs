@@ -61,7 +61,7 @@ pub trait Likelihood: Sync {
         beta: &DVector<f64>,
     ) -> Option<Result<DMatrix<f64>, ModelError>>;
 
-    /// Information up to this is rounding error, such as a term has that is constant within strata.
+    /// Information up to this is rounding error, such as a column has that is constant within strata.
     fn negligible_information(&self) -> f64 {
         0.0
     }

@@ -1,4 +1,4 @@
-//! Fits any likelihood: drops aliased terms, maximises, falls back on Firth's penalty where the data
+//! Fits any likelihood: drops aliased columns, maximises, falls back on Firth's penalty where the data
 //! are separated, and takes the sandwich where there are clusters.
 
 use nalgebra::{DMatrix, DVector};
@@ -19,11 +19,11 @@ pub fn fit<L: Likelihood>(likelihood: &L, design: &DesignMatrix) -> Result<Fit, 
     identified.fit(design, at_start)
 }
 
-/// A likelihood with those terms of a design that are no combination of earlier ones.
+/// A likelihood with those columns of a design that are no combination of earlier ones.
 pub(super) struct Identified<'l, 'd, L: Likelihood> {
     likelihood: &'l L,
     pub layout: L::Layout<'d>,
-    /// The place of each coefficient in a [`Fit`], where the intercept's is 0 and the first term's 1.
+    /// The place of each coefficient in a [`Fit`], where the intercept's is 0 and the first column's 1.
     pub places: Vec<usize>,
     /// The places of all that have a part in such a combination.
     aliased: Vec<usize>,
@@ -58,7 +58,7 @@ impl<'l, 'd, L: Likelihood> Identified<'l, 'd, L> {
             layout = likelihood.lay_out(&design.of_places(&places));
             at_start = likelihood.derivatives(&layout, &likelihood.start(&layout));
         }
-        let aliased = (first..=design.terms.len()).filter(|place| !is_identified[place - first]);
+        let aliased = (first..=design.columns.len()).filter(|place| !is_identified[place - first]);
         (Identified { likelihood, layout, places, aliased: aliased.collect() }, at_start)
     }
 

@@ -2,7 +2,7 @@
 //!
 //! A model of independent rows is a [`Glm`] of some [`GlmFamily`], as in `logistic`. One that compares
 //! rows within risk sets or strata implements [`Likelihood`] itself, as `cox` and `conditional` do.
-//! Inside, `beta` is the coefficients of the standardised terms, after any intercept.
+//! Inside, `beta` is the coefficients of the standardised columns, after any intercept.
 
 pub mod adaptive_lasso;
 mod by_row;

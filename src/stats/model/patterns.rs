@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use foldhash::HashMap;
 
-use super::design::{DesignColumn, DesignMatrix, DesignTerm};
+use super::design::{DesignColumn, DesignMatrix, ScaledColumn};
 
 const SAMPLED_ROWS: usize = 256;
 /// With fewer rows for each pattern, to find them would save little.
@@ -13,7 +13,7 @@ const ROWS_A_PATTERN: usize = 64;
 pub(super) struct Patterns {
     /// They are numbered in no useful order, and some numbers may have no row.
     pub of_rows: Vec<u32>,
-    /// The standardised terms, with a value for each number.
+    /// The standardised columns, with a value for each number.
     pub columns: Vec<Vec<f64>>,
     pub count: usize,
 }
@@ -23,7 +23,9 @@ impl Patterns {
     pub fn new(design: &DesignMatrix, most: usize) -> Option<Patterns> {
         let most = most.min(design.rows / ROWS_A_PATTERN);
         (design.rows >= 4 * SAMPLED_ROWS && repeats_often(design)).then_some(())?;
-        if let [DesignTerm { column: DesignColumn::Bytes(bytes), scaling, .. }] = design.terms[..] {
+        if let [ScaledColumn { values: DesignColumn::Bytes(bytes), scaling, .. }] =
+            design.columns[..]
+        {
             let values = (0..=bytes.iter().copied().max()?).map(|byte| scaling.apply(byte.into()));
             let values = Vec::from_iter(values);
             let of_rows = bytes.iter().copied().map(u32::from).collect();
@@ -35,12 +37,12 @@ impl Patterns {
         }
         let mut patterns =
             Patterns { of_rows: vec![0; design.rows], columns: Vec::new(), count: 1 };
-        for term in &design.terms {
-            // A row where the term is 0 keeps its number, so a sparse term need not visit it.
-            let zero = term.scaling.apply(0.0);
+        for column in &design.columns {
+            // A row where the column is 0 keeps its number, so a sparse column need not visit it.
+            let zero = column.scaling.apply(0.0);
             let mut values = vec![zero; patterns.count];
             let mut numbers = HashMap::default();
-            term.update(0, &mut patterns.of_rows, |number, value| {
+            column.update(0, &mut patterns.of_rows, |number, value| {
                 if value != zero && values.len() <= most {
                     *number = *numbers.entry((*number, value.to_bits())).or_insert_with(|| {
                         patterns.columns.iter_mut().for_each(|all| all.push(all[*number as usize]));
@@ -73,6 +75,7 @@ impl Patterns {
 
 fn repeats_often(design: &DesignMatrix) -> bool {
     let rows = (0..SAMPLED_ROWS).map(|at| at * design.rows / SAMPLED_ROWS);
-    let bits = |row| Vec::from_iter(design.terms.iter().map(|term| term.value(row).to_bits()));
+    let bits =
+        |row| Vec::from_iter(design.columns.iter().map(|column| column.value(row).to_bits()));
     2 * BTreeSet::from_iter(rows.map(bits)).len() <= SAMPLED_ROWS
 }

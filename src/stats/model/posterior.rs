@@ -1,5 +1,5 @@
 //! The normal approximation to the posterior of a generalised linear model, whose coefficients have
-//! independent normal priors. It exists even where the data are separated or the terms aliased.
+//! independent normal priors. It exists even where the data are separated or the columns aliased.
 
 use nalgebra::{Cholesky, DVector, Dyn};
 

@@ -20,41 +20,41 @@ const STEADY_CHANGE: f64 = 0.1;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Profile {
-    /// At 95%, on the scale of the term's column.
+    /// At 95%, on the scale of the column.
     pub limits: [f64; 2],
     pub ln_p: f64,
 }
 
-/// `None` unless `fit` is Firth's fit of this design, and has an estimate for the term.
+/// `None` unless `fit` is Firth's fit of this design, and has an estimate for the column.
 pub fn limits_and_test<L: Likelihood>(
     likelihood: &L,
     design: &DesignMatrix,
     fit: &Fit,
-    term: usize,
+    column: usize,
 ) -> Option<Profile> {
-    FirthModel::new(likelihood, design, fit)?.profile(design, term)
+    FirthModel::new(likelihood, design, fit)?.profile(design, column)
 }
 
-/// [`limits_and_test`] for each term, with the work that they share done once.
-pub fn of_all_terms<L: Likelihood>(
+/// [`limits_and_test`] for each column, with the work that they share done once.
+pub fn of_all_columns<L: Likelihood>(
     likelihood: &L,
     design: &DesignMatrix,
     fit: &Fit,
 ) -> Vec<Option<Profile>> {
     let model = FirthModel::new(likelihood, design, fit);
-    let terms = (0..design.terms.len()).into_par_iter();
-    terms.map(|term| model.as_ref()?.profile(design, term)).collect()
+    let columns = (0..design.columns.len()).into_par_iter();
+    columns.map(|column| model.as_ref()?.profile(design, column)).collect()
 }
 
-/// The penalised likelihood-ratio test that some terms are 0. The penalty stays that of all terms.
+/// The penalised likelihood-ratio test that some columns are 0. The penalty stays that of all columns.
 pub fn test<L: Likelihood>(
     likelihood: &L,
     design: &DesignMatrix,
     fit: &Fit,
-    terms: &[usize],
+    columns: &[usize],
 ) -> Option<ChiSquared> {
     let model = FirthModel::new(likelihood, design, fit)?;
-    model.test(&model.positions(terms)?)
+    model.test(&model.positions(columns)?)
 }
 
 struct FirthModel<'a, 'd, L: Likelihood> {
@@ -97,18 +97,19 @@ impl<'a, 'd, L: Likelihood> FirthModel<'a, 'd, L> {
         Some(FirthModel { likelihood, layout, fit, places, estimate, plain, plain_covariance })
     }
 
-    /// Among the coefficients. A term that was dropped has none, and one that is aliased no test.
-    fn positions(&self, terms: &[usize]) -> Option<Vec<usize>> {
+    /// Among the coefficients. A column that was dropped has none, and one that is aliased no test.
+    fn positions(&self, columns: &[usize]) -> Option<Vec<usize>> {
         let all = 0..self.places.len();
-        let found =
-            Vec::from_iter(all.filter(|at| terms.iter().any(|t| t + 1 == self.places[*at])));
+        let found = Vec::from_iter(
+            all.filter(|at| columns.iter().any(|column| column + 1 == self.places[*at])),
+        );
         let is_sound = found.iter().all(|at| self.fit.errors[self.places[*at]].is_none());
         (is_sound && !found.is_empty()).then_some(found)
     }
 
-    fn profile(&self, design: &DesignMatrix, term: usize) -> Option<Profile> {
-        let position = self.positions(&[term])?[0];
-        let scale = design.terms[term].scaling.scale;
+    fn profile(&self, design: &DesignMatrix, column: usize) -> Option<Profile> {
+        let position = self.positions(&[column])?[0];
+        let scale = design.columns[column].scaling.scale;
         let limits = [self.limit(position, -1.0)? * scale, self.limit(position, 1.0)? * scale];
         Some(Profile { limits, ln_p: self.test(&[position])?.ln_p() })
     }

@@ -1,4 +1,4 @@
-//! A design matrix by rows, without the zeros of its sparse terms.
+//! A design matrix by rows, without the zeros of its sparse columns.
 
 use nalgebra::DMatrix;
 use rayon::prelude::*;
@@ -23,8 +23,8 @@ impl SparseRows {
     /// `None` unless so few cells are stored that they repay the loss of vector code. With an
     /// intercept, each row starts with a 1.
     pub fn new(design: &DesignMatrix, has_intercept: bool) -> Option<SparseRows> {
-        let stored: usize = design.terms.iter().map(|term| term.column.stored()).sum();
-        (3 * (stored + design.rows) < design.terms.len() * design.rows).then(|| {
+        let stored: usize = design.columns.iter().map(|column| column.values.stored()).sum();
+        (3 * (stored + design.rows) < design.columns.len() * design.rows).then(|| {
             let firsts = (0..design.rows).into_par_iter().step_by(CHUNK);
             let chunks = firsts.map(|first| SparseChunk::new(design, first, has_intercept));
             SparseRows { chunks: chunks.collect() }
@@ -56,15 +56,18 @@ impl SparseChunk {
         let rows = CHUNK.min(design.rows - first);
         let intercepts = u32::from(has_intercept);
         let mut next = vec![intercepts; rows];
-        design.terms.iter().for_each(|term| term.update(first, &mut next, |count, _| *count += 1));
+        design
+            .columns
+            .iter()
+            .for_each(|column| column.update(first, &mut next, |count, _| *count += 1));
         let mut starts = vec![0];
         for (row, next) in next.iter_mut().enumerate() {
             starts.push(starts[row] + *next);
             *next = starts[row] + intercepts;
         }
         let mut cells = vec![(0, 1.0); starts[rows] as usize];
-        for (position, term) in (intercepts..).zip(&design.terms) {
-            term.update(first, &mut next, |next, value| {
+        for (position, column) in (intercepts..).zip(&design.columns) {
+            column.update(first, &mut next, |next, value| {
                 cells[*next as usize] = (position, value);
                 *next += 1;
             });

@@ -145,7 +145,7 @@ fn columns_that_cannot_be_told_apart_get_no_estimate_and_the_rest_keep_theirs() 
 
 /// By hand: of 9,000 rows, every third is exposed; 1,200 of those are cases, and 600 of the others.
 #[test]
-fn a_sparse_term_gets_the_log_odds_ratio_and_the_lasso_shrinks_it_as_by_hand() {
+fn a_sparse_column_gets_the_log_odds_ratio_and_the_lasso_shrinks_it_as_by_hand() {
     let exposed = Vec::from_iter((0..9000).step_by(3));
     let cases = Vec::from_iter((0..9000).map(|row| row % 30 < 10 && row % 3 == 0 || row % 30 > 27));
     let design = DesignMatrix::new(9000, [(0, DesignColumn::Sparse(&exposed, &[1.0; 3000]))]);

@@ -21,11 +21,11 @@ impl<'a> Tile<'a> {
     /// Standardises the rows from `first` on into `cells`, whose first column holds ones.
     #[inline(always)]
     pub fn of_columns(design: &DesignMatrix, first: usize, cells: &'a mut [f64]) -> Self {
-        for (cells, term) in cells[TILE..].chunks_mut(TILE).zip(&design.terms) {
-            if let DesignColumn::Sparse(..) = term.column {
+        for (cells, column) in cells[TILE..].chunks_mut(TILE).zip(&design.columns) {
+            if let DesignColumn::Sparse(..) = column.values {
                 cells.fill(0.0);
             }
-            term.update(first, cells, |cell, value| *cell = value);
+            column.update(first, cells, |cell, value| *cell = value);
         }
         let rows = TILE.min(design.rows - first);
         Tile::Columns(cells.chunks(TILE).map(|column| &column[..rows]).collect())

@@ -21,7 +21,7 @@ pub(super) fn compute<'a>(input: &Input<'a>) -> Result<CoxResults<'a>, Diagnosti
     let regression = regress(input, &CoxFamily)?;
     let proportional = (0..=regression.terms.len()).map(|at| {
         let fits = regression.estimates.adjusted.iter();
-        match &fits.map(|fit| *fit.checks.get(at)?).collect::<Option<Vec<_>>>()?[..] {
+        match &fits.map(|fit| *fit.assumption_tests.get(at)?).collect::<Option<Vec<_>>>()?[..] {
             [only] => Some((*only, only.ln_p())),
             of_imputations => pooled_chi_squared(of_imputations),
         }
@@ -70,7 +70,7 @@ impl Model for CoxModel<'_> {
         let mut fitted = FittedModel::new(fit?, self.events, self.rows);
         if let Some(by_time) = by_time {
             let each = (0..terms).map(|at| by_time.test(|term| term == at));
-            fitted.checks = each.chain([by_time.test(|_| true)]).collect();
+            fitted.assumption_tests = each.chain([by_time.test(|_| true)]).collect();
         }
         Ok(fitted)
     }

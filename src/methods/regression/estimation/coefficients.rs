@@ -8,7 +8,7 @@ use crate::stats::model::{Contrast, Fit, ModelError};
 use crate::stats::pooling::rubin;
 
 /// From the contrast of each data set, and the degrees of freedom of one that is complete.
-pub fn pooled(contrasts: &[Contrast], degrees: f64, scale: Scale) -> Estimate {
+pub fn wald_or_pooled(contrasts: &[Contrast], degrees: f64, scale: Scale) -> Estimate {
     let values = Vec::from_iter(contrasts.iter().map(|contrast| contrast.value));
     let errors = contrasts.iter().map(|contrast| contrast.standard_error);
     let variances = Vec::from_iter(errors.map(|error| error * error));
@@ -46,7 +46,7 @@ impl Fitting<'_> {
         let degrees = fits[0].residual_degrees;
         let estimate = match contrasts[..] {
             [only] if fits[0].is_student => Estimate::student(only, degrees, scale),
-            _ => pooled(&contrasts, degrees, scale),
+            _ => wald_or_pooled(&contrasts, degrees, scale),
         };
         Ok(Estimate { is_firth: fits.iter().any(|fitted| fitted.fit.is_firth), ..estimate })
     }
@@ -54,7 +54,7 @@ impl Fitting<'_> {
     /// The coefficient of one of a term's columns.
     pub fn coefficient(&self, fits: &[&MaybeFit], term: usize, position: usize) -> MaybeEstimate {
         let first = self.all_fitted(fits)?[0];
-        let column = first.fit.terms_of(term).nth(position).expect("the model holds the term");
+        let column = first.fit.columns_of(term).nth(position).expect("the model holds the term");
         let estimate = self.estimate(fits, self.scale, |fit| fit.coefficient(column))?;
         let Some(Some(profile)) = first.profiles.get(column) else { return Ok(estimate) };
         Ok(Estimate { limits: profile.limits, ln_p: profile.ln_p, ..estimate })

@@ -33,7 +33,7 @@ pub struct TermResults {
 }
 
 impl TermResults {
-    pub fn without_estimates(term: &Term, reason: &'static str) -> TermResults {
+    pub fn unfitted(term: &Term, reason: &'static str) -> TermResults {
         let none = vec![Err(reason); term.width()];
         let crude = (!term.written.is_product()).then(|| none.clone());
         TermResults { crude, adjusted: Some(none), ..TermResults::default() }
@@ -51,14 +51,14 @@ impl Fitting<'_> {
         let crude = self.terms.par_iter().enumerate().map(|(at, term)| {
             let is_new = data_set == 0 || self.imputations.has(term.variable());
             (is_new && !term.written.is_product()).then(|| {
-                let alone = design.of_variables(|other| other == at);
+                let alone = design.of_terms(|other| other == at);
                 self.with_profiles(self.model.fit(&alone), &alone)
             })
         });
         let crude: Vec<_> = crude.collect();
         let is_entered = Vec::from_iter((0..crude.len()).map(|at| self.is_entered(at, &crude[at])));
 
-        let design = design.of_variables(|term| is_entered[term]);
+        let design = design.of_terms(|term| is_entered[term]);
         let adjusted = self.model.fit_and_check(&design, self.terms.len());
         let adjusted = self.with_profiles(adjusted, &design);
 

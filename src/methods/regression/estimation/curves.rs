@@ -64,7 +64,7 @@ impl SplineCurve {
             *estimate = match *value == self.reference {
                 true => Ok(Estimate::of_reference(fitting.scale)),
                 false => fitting.estimate(adjusted, fitting.scale, |fit| {
-                    fit.contrast(0.0, &Vec::from_iter(fit.terms_of(self.term).zip(steps.clone())))
+                    fit.contrast(0.0, &Vec::from_iter(fit.columns_of(self.term).zip(steps.clone())))
                 }),
             };
         }

@@ -51,7 +51,7 @@ impl Fitting<'_> {
         if full.fit.is_firth {
             return self.model.penalised_test(&design, &full.fit, tested);
         }
-        let reduced = self.model.fit(&design.of_variables(|at| !tested.contains(&at))).ok()?.fit;
+        let reduced = self.model.fit(&design.of_terms(|at| !tested.contains(&at))).ok()?.fit;
         let degrees = full.fit.rank().checked_sub(reduced.rank()).filter(|degrees| *degrees > 0)?;
         let statistic = 2.0 * (full.fit.ln_likelihood - reduced.ln_likelihood);
         Some(ChiSquared { statistic: statistic.max(0.0), degrees })

@@ -2,7 +2,7 @@
 
 use std::iter::repeat_n;
 
-use super::coefficients::pooled;
+use super::coefficients::wald_or_pooled;
 use super::curves::SplineCurve;
 use super::fitting::{Fitting, MaybeFit};
 use crate::base::decimal::show;
@@ -122,7 +122,7 @@ impl Fitting<'_> {
         // Each coefficient that the exposure brings in must have an estimate.
         let of_exposure =
             (0..self.terms.len()).filter(|at| self.terms[*at].written.has_column(exposure));
-        for column in of_exposure.flat_map(|term| fit.terms_of(term)) {
+        for column in of_exposure.flat_map(|term| fit.columns_of(term)) {
             if unexposed.gradient[column + 1] != 0.0 || exposed.gradient[column + 1] != 0.0 {
                 fit.coefficient(column)?;
             }
@@ -185,7 +185,7 @@ fn pooled_means(by_data_set: &[([Contrast; 4], f64)]) -> StandardisedMeans {
     let [unexposed, exposed, difference, ratio] = [0, 1, 2, 3].map(|at| {
         let contrasts = Vec::from_iter(by_data_set.iter().map(|(contrasts, _)| contrasts[at]));
         let scale = if at == 3 { Scale::Ratio } else { Scale::Difference };
-        pooled(&contrasts, by_data_set[0].1, scale)
+        wald_or_pooled(&contrasts, by_data_set[0].1, scale)
     });
     let ratio = Some(ratio).filter(|ratio| ratio.value.is_finite()).ok_or("a mean is not above 0");
     StandardisedMeans { means: [unexposed, exposed], difference, ratio }

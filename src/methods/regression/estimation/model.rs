@@ -146,7 +146,7 @@ pub struct FittedModel {
     /// The scale of a quasi-Poisson model, or the θ of a negative binomial one.
     pub dispersion: Option<f64>,
     /// See [`Model::fit_and_check`].
-    pub checks: Vec<Option<ChiSquared>>,
+    pub assumption_tests: Vec<Option<ChiSquared>>,
     /// For the columns of Firth's fit.
     pub profiles: Vec<Option<Profile>>,
 }
@@ -159,7 +159,7 @@ impl FittedModel {
             is_student: false,
             has_likelihood: rows.clusters().is_none(),
             dispersion: None,
-            checks: Vec::new(),
+            assumption_tests: Vec::new(),
             profiles: Vec::new(),
             fit,
         }

@@ -70,7 +70,7 @@ pub fn regress<'a>(
 
     // The estimates.
     let mut estimates =
-        RegressionEstimates::without_estimates(input, &data, &rows, &terms, &variables, obstacle)?;
+        RegressionEstimates::unfitted(input, &data, &rows, &terms, &variables, obstacle)?;
     if let Ok((imputations, model)) = &model {
         let scale = family.scale();
         let fitting =
@@ -129,7 +129,7 @@ fn combination_counts(
 
 impl<'a> RegressionEstimates<'a> {
     /// Has a place for every estimate that the analysis asks for, which holds why there is none.
-    fn without_estimates(
+    fn unfitted(
         input: &Input<'a>,
         data: &ModelData,
         rows: &ModelRows,
@@ -157,7 +157,7 @@ impl<'a> RegressionEstimates<'a> {
         });
         Ok(RegressionEstimates {
             obstacle,
-            terms: terms.iter().map(|term| TermResults::without_estimates(term, reason)).collect(),
+            terms: terms.iter().map(|term| TermResults::unfitted(term, reason)).collect(),
             adjusted: Vec::new(),
             subgroups: subgroups.collect::<Result<_, _>>()?,
             marginal: marginal.collect(),

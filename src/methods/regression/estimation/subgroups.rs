@@ -201,7 +201,7 @@ fn is_multiple(column: &TermColumn, of: &TermColumn, levels: &[usize]) -> bool {
 
 /// R₁₁ − R₁₀ − R₀₁ + 1, against those with neither, by the delta method (Hosmer and Lemeshow, 1992).
 fn reri(fit: &Fit) -> Result<Contrast, ModelError> {
-    let columns = Vec::from_iter(fit.terms_of(OF_SUBGROUP).chain(fit.terms_of(OF_EXPOSURE)));
+    let columns = Vec::from_iter(fit.columns_of(OF_SUBGROUP).chain(fit.columns_of(OF_EXPOSURE)));
     let [subgroup, in_first, in_second] = columns[..] else { return Err(ModelError::Aliased) };
     let of_subgroup = libm::exp(fit.coefficient(subgroup)?.value);
     let of_exposure = libm::exp(fit.coefficient(in_first)?.value);

@@ -64,8 +64,8 @@ impl Model for LogisticModel<'_> {
 
     fn profiles(&self, design: &DesignMatrix, fit: &Fit) -> Vec<Option<Profile>> {
         match &self.conditional {
-            Some(conditional) => profile::of_all_terms(conditional, design, fit),
-            None => profile::of_all_terms(&self.glm, design, fit),
+            Some(conditional) => profile::of_all_columns(conditional, design, fit),
+            None => profile::of_all_columns(&self.glm, design, fit),
         }
     }
 

@@ -70,7 +70,7 @@ impl TermColumn {
     }
 }
 
-/// From the columns of each term. The design's variables are the terms, numbered as they stand.
+/// From the columns of each term. The terms are numbered as they stand.
 pub fn design_matrix<'c>(
     rows: usize,
     terms: impl IntoIterator<Item = &'c [TermColumn]>,

@@ -1,6 +1,6 @@
 //! Grambsch and Therneau's test of proportional hazards, as in R's `cox.zph`.
 //!
-//! It is the score test for adding the terms x·g(t) to a fitted model, where g transforms time.
+//! It is the score test for adding the columns x·g(t) to a fitted model, where g transforms time.
 
 use nalgebra::{DMatrix, DVector};
 
@@ -15,20 +15,19 @@ use crate::stats::model::maximum_likelihood::Identified;
 use crate::stats::spell::{Spell, SpellEnding};
 use crate::stats::summary::mean;
 
-/// The score of the terms x·g(t), and its variance.
+/// The score of the columns x·g(t), and its variance.
 pub struct TimeInteractions {
-    variables: Vec<usize>,
+    terms: Vec<usize>,
     score: DVector<f64>,
     variance: DMatrix<f64>,
 }
 
 impl TimeInteractions {
-    /// The test that the effects of some variables do not change with time.
+    /// The test that the effects of some terms do not change with time.
     pub fn test(&self, is_tested: impl Fn(usize) -> bool) -> Option<ChiSquared> {
-        let terms =
-            Vec::from_iter((0..self.score.len()).filter(|at| is_tested(self.variables[*at])));
-        let variance = self.variance.select_rows(&terms).select_columns(&terms);
-        ChiSquared::of(&self.score.select_rows(&terms), &variance)
+        let columns = Vec::from_iter((0..self.score.len()).filter(|at| is_tested(self.terms[*at])));
+        let variance = self.variance.select_rows(&columns).select_columns(&columns);
+        ChiSquared::of(&self.score.select_rows(&columns), &variance)
     }
 }
 
@@ -77,8 +76,8 @@ impl Cox {
                 &efficient * joint.ok()?.0 * efficient.transpose()
             }
         };
-        let variables = places.iter().map(|place| fit.variables[place - 1]).collect();
-        Some(TimeInteractions { variables, score: by_time.score, variance })
+        let terms = places.iter().map(|place| fit.terms[place - 1]).collect();
+        Some(TimeInteractions { terms, score: by_time.score, variance })
     }
 
     /// Each event day as the share that has failed before it, which outlying times cannot sway.

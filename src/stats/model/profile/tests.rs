@@ -34,7 +34,7 @@ fn complete_separation_matches_logistf_whatever_is_aliased_beside_it() {
 }
 
 #[test]
-fn one_separated_term_among_many_rows_matches_logistf() {
+fn one_separated_column_among_many_rows_matches_logistf() {
     let column = |value: fn(u32) -> f64| Vec::from_iter((0..4000).map(value));
     let number = column(|row| f64::from(row * 37 % 101) / 100.0);
     let common = column(|row| f64::from(row % 3 == 0));
@@ -45,7 +45,7 @@ fn one_separated_term_among_many_rows_matches_logistf() {
     }));
     let glm = Glm::new(Logistic, &outcome, None, None);
     let design = DesignMatrix::dense(4000, &[&number, &common, &rare]);
-    let all = of_all_terms(&glm, &design, &fit(&glm, &design).unwrap());
+    let all = of_all_columns(&glm, &design, &fit(&glm, &design).unwrap());
     check(all[0], [0.3104145728, 0.7982049369], 7.976773379e-06);
     check(all[1], [-0.0292844335, 0.2686654331], 0.1147826491);
     check(all[2], [-6.6827497526, 0.2670119469], 0.09984405338);
