@@ -12,6 +12,6 @@ pub use classifier::{Classifier, ClassifierTerm, Classifiers, GRADES};
 pub use counts::{Attrition, AttritionStep, Matches};
 pub use follow_up::{Ending, FollowUp, TimeAtRisk};
 pub use items::{Item, Items};
-pub use sample::{Sample, Sampled, control_weight};
+pub use sample::{Comparability, Sample, SampleStatistic, Sampled, control_weight};
 pub use table::{Frame, Frames};
 pub use variable::{Category, Level, LevelOrigin, Values, Variable};

@@ -15,6 +15,26 @@ pub struct Sample {
     pub has_repeats: bool,
     /// Why it is empty.
     pub obstacle: Option<&'static str>,
+    pub comparability: Comparability,
+}
+
+/// How alike the two groups of a sample are. Only a sample by a propensity score has all three.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Comparability {
+    /// The area under the ROC curve of the score.
+    pub auc: Option<SampleStatistic>,
+    /// The share, from 0 to 1, whose preference score is from 0.3 to 0.7, before any are dropped.
+    pub equipoise: Option<SampleStatistic>,
+    /// The greatest absolute standardised difference in the sample.
+    pub max_smd_after: Option<SampleStatistic>,
+}
+
+/// With what decides how many of its digits may be published.
+#[derive(Debug, Clone, Copy)]
+pub struct SampleStatistic {
+    pub value: f64,
+    pub se: f64,
+    pub people: u64,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -43,6 +63,7 @@ impl Sample {
             has_repeats: all.rows > all.people,
             entries,
             obstacle,
+            comparability: Comparability::default(),
         }
     }
 

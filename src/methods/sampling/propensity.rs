@@ -31,6 +31,8 @@ pub(super) struct Arms<'a> {
 
 pub(super) struct Scores {
     pub log_odds: Vec<f64>,
+    /// For the same rows.
+    pub is_exposed: Vec<bool>,
     pub is_firth: bool,
 }
 
@@ -110,7 +112,7 @@ impl<'a> Arms<'a> {
                 "the groups do not overlap: the propensity score tells them apart perfectly",
             );
         }
-        Ok(Scores { log_odds, is_firth: fit.is_firth })
+        Ok(Scores { log_odds, is_exposed, is_firth: fit.is_firth })
     }
 }
 

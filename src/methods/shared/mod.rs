@@ -1,5 +1,6 @@
 //! What several families of methods use. Families import this, and never one another.
 
+pub mod comparability;
 pub mod dependence;
 pub mod disproportion;
 pub mod estimates;

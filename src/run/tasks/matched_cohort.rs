@@ -45,6 +45,7 @@ pub(super) fn followed_sets(sample: &Sample, frame: &Frame) -> Option<(Sample, F
         has_repeats: true,
         obstacle: (sets == 0).then_some(none_left),
         entries,
+        ..*sample
     };
     Some((sample, frame))
 }

@@ -1,7 +1,8 @@
 //! The groups' sizes, each variable's means and standardised differences, and the score's overlap.
 
+use super::comparability::{auc, equipoise, greatest_smd, preference_scores};
 use crate::base::members::Members;
-use crate::frame::{Frame, Sample, Values, Variable};
+use crate::frame::{Comparability, Frame, Sample, Values, Variable};
 use crate::methods::sampling::ON;
 use crate::methods::sampling::propensity::{Arms, Scores};
 use crate::methods::sampling::sets::CALIPERS;
@@ -93,19 +94,47 @@ pub fn assess<'a>(
     let exact = Vec::from_iter(exact.map(|variable| Predictor::new(input, variable, &arms.rows)));
     let predictors = exact.iter().chain(&arms.predictors);
     let log_odds = scores.map(|scores| &scores.log_odds);
+    let sizes = groups.count(1, |_| Some(0));
+    let variables = Vec::from_iter(predictors.map(|predictor| groups.variable(predictor)));
+    let comparability = comparability(input, &sizes, &variables, scores);
     BalancedSample {
-        sample,
+        sample: Sample { comparability, ..sample },
         rows: arms.rows.count(frame),
         names: arms.names.clone(),
-        sizes: groups.count(1, |_| Some(0)),
+        sizes,
         all_kept: frame.count(|row| groups.is_kept[row]),
         effective_sizes: [0, 1].map(|arm| kish_size(groups.of_arm(arm).map(|at| weights[at]))),
         is_weighted: weights.iter().any(|weight| ![0.0, 1.0].contains(weight)),
         denominator,
-        variables: predictors.map(|predictor| groups.variable(predictor)).collect(),
+        variables,
         is_firth: scores.is_some_and(|scores| scores.is_firth),
         // The picture of overlap is of every row, so it goes where some have no score.
         overlap: log_odds.filter(|all| all.len() == weights.len()).map(|all| groups.overlap(all)),
+    }
+}
+
+fn comparability(
+    input: &Input,
+    [before, kept, _]: &ArmCounts,
+    variables: &[VariableBalance],
+    scores: Option<&Scores>,
+) -> Comparability {
+    let [before, kept] = [before, kept].map(|arms| arms.each_ref().map(|arm| arm[0].people));
+    let smds = variables.iter().flat_map(|variable| {
+        variable.rows.iter().filter_map(|row| {
+            let with: u64 = variable.counts[0].iter().map(|arm| arm[row.class].people).sum();
+            let without = (before[0] + before[1]).saturating_sub(with);
+            let rarer = if variable.is_discrete { with.min(without) } else { with + without };
+            Some((row.smds[1].filter(|_| !input.policy.is_small(rarer))?, rarer))
+        })
+    });
+    Comparability {
+        auc: scores.and_then(|it| auc(&it.log_odds, &it.is_exposed, before[0].min(before[1]))),
+        equipoise: scores.map(|scores| {
+            let preferences = preference_scores(&scores.log_odds, &scores.is_exposed);
+            equipoise(&preferences, before[0] + before[1])
+        }),
+        max_smd_after: greatest_smd(smds, kept[0].min(kept[1])),
     }
 }
 

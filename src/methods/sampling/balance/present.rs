@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::compute::{ArmCounts, BalancedSample, ClassBalance, SmdDenominator, VariableBalance};
+use crate::methods::shared::comparability::{COMPARABILITY_VALUES, comparability_cells};
 use crate::methods::shared::input::{Input, caution};
 use crate::phrase;
 use crate::results::*;
@@ -47,6 +48,9 @@ pub fn present(
         draft.show(caution("Some values of the variables occur in one group only, so the score is Firth’s penalised estimate. Those people have no counterpart, and are better excluded from the cohort."));
     }
     draft.show(groups);
+    let basis = Basis::resting_on([before, kept].concat());
+    let cells = comparability_cells(balance.sample.comparability, &basis, draft);
+    draft.set_values(COMPARABILITY_VALUES, cells);
     if balance.sample.obstacle.is_none() && !plotted.is_empty() {
         let denominator = match balance.denominator {
             SmdDenominator::OfExposed => format!("standard deviation of “{exposed}”"),

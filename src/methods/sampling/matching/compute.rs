@@ -17,9 +17,11 @@ pub(super) fn compute<'a>(input: &Input<'a>) -> Result<BalancedSample<'a>, Diagn
     let scores = match arms.obstacle() {
         Some(obstacle) => Err(obstacle),
         // With equal scores, matching is at random within each stratum.
-        None if arms.predictors.is_empty() => {
-            Ok(Scores { log_odds: vec![0.0; used.len()], is_firth: false })
-        }
+        None if arms.predictors.is_empty() => Ok(Scores {
+            log_odds: vec![0.0; used.len()],
+            is_exposed: arms.is_exposed.clone(),
+            is_firth: false,
+        }),
         None => arms.scores(&Vec::from_iter(0..used.len()), &[]),
     };
     let sets = scores.as_ref().map_or(Vec::new(), |scores| matched_sets(input, &arms, scores));

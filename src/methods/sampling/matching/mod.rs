@@ -33,7 +33,7 @@ pub static MATCH: Method<Sample> = Method {
         ],
         at_least_one: &[&["exposure"], &["on", "propensity", "calipers"]],
         yields: Yields {
-            values: &["n", "n_incomplete", "kept", "sets"],
+            values: &["n", "n_incomplete", "kept", "sets", "auc", "equipoise", "max_smd_after"],
             tables: &[GROUPS, BALANCE, VARY],
         },
         draws: Some(Sampling::Matched),

@@ -28,7 +28,10 @@ pub static WEIGHT: Method<Sample> = Method {
             ),
         ],
         at_least_one: &[&["exposure"], &["on", "propensity"]],
-        yields: Yields { values: &["n", "n_incomplete", "kept"], tables: &[GROUPS, BALANCE, VARY] },
+        yields: Yields {
+            values: &["n", "n_incomplete", "kept", "auc", "equipoise", "max_smd_after"],
+            tables: &[GROUPS, BALANCE, VARY],
+        },
         draws: Some(Sampling::Weighted),
         varied: Varied { table: "balance", estimate: None },
         takes_terms: true,
