@@ -10,6 +10,7 @@ mod descriptive;
 mod design_diagram;
 mod follow_up_words;
 mod graphs;
+mod meta;
 mod option_words;
 mod outcome_lists;
 mod over_time;
@@ -39,7 +40,7 @@ use crate::phrase;
 use crate::plan::{Analysis, Signature};
 use crate::results::Draft;
 
-pub static METHODS: [&Method; 19] = [
+pub static METHODS: [&Method; 20] = [
     &descriptive::describe::DESCRIBE,
     &regression::LOGISTIC,
     &signals::disproportionality::DISPROPORTIONALITY,
@@ -59,6 +60,7 @@ pub static METHODS: [&Method; 19] = [
     &comorbidity::COMORBIDITY,
     &bayes_net::BAYES_NET,
     &phenotype::PHENOTYPE,
+    &meta::META,
 ];
 /// What the compiler makes of those for some outcomes. See [`Signature::for_risks`].
 static FOR_RISKS: [&Method; 1] = [&regression::POISSON_FOR_RISKS];

@@ -50,7 +50,8 @@ pub(super) fn sentence(analysis: &Analysis, setting: &str) -> Option<String> {
             }
             _ => "The weights were the inverse probabilities of each person’s exposure.",
         },
-        ("describe", "numbers", _) | ("survival", "until", _) => "",
+        ("meta", "scale", OptionValue::Choice("log")) => "Ratios were pooled as logarithms.",
+        ("meta", "scale", _) | ("describe", "numbers", _) | ("survival", "until", _) => "",
         _ => return None,
     };
     Some(text.to_owned())

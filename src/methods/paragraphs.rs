@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::meta::{META, POOLING_WORDS};
 use super::pathways::{LineRules, PATHWAYS};
 use super::regression::{has_e_values, is_in_sentences, model_sentences, term_words};
 use super::sampling::risk_sets::matched_cohort_words;
@@ -169,6 +170,7 @@ fn analysis(analysis: &Analysis, plan: &Plan) -> String {
         match setting.role {
             _ if is_in_sentences(method, name) || rate_words::is_in_sentences(method, name) => {}
             Role::Option(OptionType::TimeScale { .. }) => {}
+            Role::Variable(Described) if method.name == META.signature.name => {}
             _ if names.is_empty() && !analysis.options.contains_key(name) => {}
             _ if names.is_empty() => match option_words::sentence(analysis, name) {
                 Some(sentence) => sentences.extend(Some(sentence).filter(|text| !text.is_empty())),
@@ -182,6 +184,12 @@ fn analysis(analysis: &Analysis, plan: &Plan) -> String {
             }
             Role::Variable(Outcome | FollowUp | Measurement | Counted | Cases) => {
                 parts.push(format!("{names} as the {name}"))
+            }
+            Role::Variable(Amount) if name == "estimate" => {
+                parts.push(format!("{names} as the estimate"))
+            }
+            Role::Variable(Amount) if name == "se" => {
+                parts.push(format!("{names} as its standard error"))
             }
             Role::Variable(Exposure | Arm) => parts.push(format!("{names} as the exposure")),
             Role::Variable(Covariate) if name == "adjust" => {
@@ -229,6 +237,9 @@ fn analysis(analysis: &Analysis, plan: &Plan) -> String {
     text += &follow_up_words::sentences(analysis, request);
     if method.name == PATHWAYS.signature.name {
         text += &format!(" {}", LineRules::of(analysis));
+    }
+    if method.name == META.signature.name {
+        text += &format!(" {POOLING_WORDS}");
     }
     text += &rate_words::sentences(analysis);
     text.extend(

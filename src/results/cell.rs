@@ -33,6 +33,8 @@ pub struct Basis {
     pub rests_on: Vec<CountId>,
     /// Its last digits could give them away, so it is coarsened unless all of them are exact.
     pub sensitive_to: Vec<CountId>,
+    /// No rounding of it would hide them, so it is masked unless all of them are published exactly.
+    pub requires_exact: Vec<CountId>,
 }
 
 impl Basis {
@@ -56,6 +58,8 @@ impl Basis {
     }
 
     pub(super) fn is_empty(&self) -> bool {
-        self.reveals.is_empty() && self.rests_on.is_empty() && self.sensitive_to.is_empty()
+        [&self.reveals, &self.rests_on, &self.sensitive_to, &self.requires_exact]
+            .iter()
+            .all(|counts| counts.is_empty())
     }
 }

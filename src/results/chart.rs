@@ -125,11 +125,13 @@ pub struct IntervalRow {
     pub marks: Vec<[CellId; 3]>,
     /// For the first of [`Intervals::details`].
     pub details: Vec<Phrase>,
+    /// Whether it pools the rows above, and is drawn as a diamond.
+    pub is_summary: bool,
 }
 
 impl IntervalRow {
     pub fn new(label: String, marks: Vec<[CellId; 3]>) -> Self {
-        IntervalRow { label, marks, details: Vec::new() }
+        IntervalRow { label, marks, details: Vec::new(), is_summary: false }
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::cell::{Basis, CellId, CountId, Keep};
-use super::layout::{Fields, Layout, Rank, RankedRows, Table, has_rows};
+use super::layout::{Fields, Layout, Rank, RankedRows, RowLabel, Table, has_rows};
 use super::precision::{Neighbours, NumberPrecision};
 use super::{Chart, Exhibit, Figure, Format, Phrase, Scale, Uncertainty};
 use crate::base::members::Members;
@@ -433,6 +433,10 @@ impl Draft {
         let mut fields = unset(table.columns);
         cells.into_iter().for_each(|(column, cell)| set(&mut fields, column, cell));
         table.rows.push((key.into(), fields));
+    }
+
+    pub fn label_row(&mut self, label: RowLabel) {
+        self.layout.labels.push(label);
     }
 
     /// For a table that only some terms give.

@@ -1,5 +1,7 @@
 //! The tables and exhibits of one cohort or analysis, whose cells are held elsewhere.
 
+use serde::{Deserialize, Serialize};
+
 use super::Shown;
 use super::cell::CellId;
 use super::chart::Chart;
@@ -13,12 +15,30 @@ pub struct Layout {
     pub description: Option<String>,
     pub values: Fields,
     pub tables: Vec<Table>,
+    /// For the rows that a report of several sites sets side by side.
+    pub labels: Vec<RowLabel>,
     /// What the report shows, in order.
     pub exhibits: Vec<Exhibit>,
     /// What whoever runs the study must hear at once.
     pub warnings: Vec<String>,
     /// Rows whose order must follow from their published numbers.
     pub(super) rankings: Vec<(RankedRows, Vec<Rank>)>,
+}
+
+/// What a report calls the row with some key.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct RowLabel {
+    pub key: String,
+    pub label: String,
+    /// The level that an estimate is against, which the data may have decided.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reference: Option<String>,
+}
+
+impl RowLabel {
+    pub fn new(key: &str, label: impl Into<String>) -> RowLabel {
+        RowLabel { key: key.to_owned(), label: label.into(), reference: None }
+    }
 }
 
 #[derive(Debug)]

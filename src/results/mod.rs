@@ -27,7 +27,7 @@ pub use disclosure::publish;
 pub use document::*;
 pub use draft::{Draft, Place};
 pub use exhibit::*;
-pub use layout::{Fields, Layout, Rank, Table};
+pub use layout::{Fields, Layout, Rank, RowLabel, Table};
 pub use phrase::{Phrase, Piece, Scale};
 pub use policy::Policy;
 pub use precision::Uncertainty;

@@ -70,9 +70,11 @@ def true_values(cells: list[Cell], full: list[Cell], study: Study) -> dict[Cell,
         for place, value in unmasked.items()
         if not place[0].startswith("phenotype_fitted") or place[1] in BEFORE_ROUNDING
     }
+    # Such a profile is that of a range of counts, and not of the true one.
+    grouped = {cell.row for cell in cells if cell.column == "form" and cell.value == "grouped"}
     truth = {}
     for cell in cells:
-        if cell.table in NUMBERED_TABLES or cell.column in DERIVED_COLUMNS:
+        if cell.table in NUMBERED_TABLES or cell.column in DERIVED_COLUMNS or cell.row in grouped:
             continue
         if cell.place in unmasked and (cell.meaning or cell.result not in changed):
             truth[cell] = unmasked[cell.place]
@@ -112,6 +114,19 @@ def check_small_rows(cells: list[Cell], study: Study) -> Iterator[Finding]:
             for cell in row.values():
                 if cell.is_number and not cell.meaning and cell.column not in SETTING_COLUMNS:
                     yield Finding("small summary", f"{cell} is about {min(sizes)} people")
+
+
+def check_profiles(cells: list[Cell]) -> Iterator[Finding]:
+    """A profile's slopes are each arm's events, and those of a grouped one tell their total."""
+    events = {cell.row: cell for cell in cells if cell.column == "events"}
+    for cell in cells:
+        if cell.table == "profile" and cell.column == "form":
+            outcome = cell.key.rpartition(" / ")[0]
+            arm = (cell.result, "outcomes" if outcome else "adjusted", cell.key)
+            total = (cell.result, "overall" if outcome else "", outcome)
+            told = events.get({"profile": arm, "grouped": total}.get(cell.value))
+            if told and not told.is_exact:
+                yield Finding("telling profile", f"{cell}, though {told}")
 
 
 def check_exactness(cells: list[Cell]) -> Iterator[Finding]:

@@ -170,3 +170,15 @@ def imputed(choices: Choices) -> Analysis:
     adjusted = keys(variables[1:])
     settings = f"outcome: {outcome.key}  exposure: treated  adjust: {adjusted}  impute: 3"
     return Analysis("logistic", settings, [outcome, *variables], read, kind="imputed")
+
+
+def meta(choices: Choices) -> Analysis:
+    """With equal errors, each pooled estimate is the mean of people's own numbers."""
+    number = choices.number
+
+    def read(rows: Count, table: str, key: str) -> Row:
+        rows, values = complete(rows, [number])
+        pooled = {"coefficient": Summary("mean", number.key, rows)}
+        return {"": values, "pooled": pooled}.get(table, {})
+
+    return Analysis("meta", f"estimate: {number.key}  se: 1 + 0 * {number.key}", [number], read)

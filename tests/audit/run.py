@@ -120,6 +120,7 @@ def audit(studyc: Path, study: Study, folder: Path) -> list[Finding]:
         *texts.check_terminal(terminal, truth),
         *honesty.check_honesty(truth, study),
         *honesty.check_small_rows(cells, study),
+        *honesty.check_profiles(cells),
         *honesty.check_csv_files(report),
         *(honesty.check_exactness(cells) if study.is_plain else []),
     ]

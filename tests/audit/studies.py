@@ -65,6 +65,7 @@ METHODS = [
     utilisation.scored,
     utilisation.match_within_calipers,
     utilisation.matched_cohort,
+    models.meta,
 ]
 FOR_SEVERAL_ENTRIES = [descriptive.describe, descriptive.proportion, descriptive.logistic]
 OF_FOLLOW_UP = [follow_up.incidence, follow_up.cox, follow_up.survival]

@@ -39,6 +39,7 @@ mod manual;
 mod matched_cohorts;
 mod mends;
 mod messy_files;
+mod meta;
 mod methods;
 mod notes;
 mod omop_columns;

@@ -6,7 +6,7 @@ mod quoting;
 mod remarks;
 
 use crate::plan::{Analysis, OVERALL_TABLE};
-use crate::results::{Draft, Fields};
+use crate::results::{Draft, Fields, RowLabel};
 use exhibits::StackedExhibits;
 use quoting::OutcomeResults;
 
@@ -22,6 +22,11 @@ pub(super) fn stack(analysis: &Analysis, sources: &[&Draft], draft: &mut Draft) 
             for (key, fields) in &table.rows {
                 quote_row(draft, stacked, format!("{name} / {key}"), source, fields);
             }
+        }
+        for label in &layout.labels {
+            let key = format!("{name} / {}", label.key);
+            let words = format!("{}. {}", outcome.naming.label, label.label);
+            draft.label_row(RowLabel { key, label: words, ..label.clone() });
         }
         exhibits.add(OutcomeResults { outcome, source }, draft);
     }

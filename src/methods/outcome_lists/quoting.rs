@@ -58,6 +58,6 @@ impl OutcomeResults<'_> {
         let marks = marks.map(|mark| mark.map(|cell| draft.quote(self.source, Some(cell))));
         let marks = marks.collect();
         let details = row.details.iter().map(|detail| self.phrase(detail, draft)).collect();
-        IntervalRow { label: row.label.clone(), marks, details }
+        IntervalRow { label: row.label.clone(), marks, details, is_summary: row.is_summary }
     }
 }

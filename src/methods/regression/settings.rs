@@ -96,6 +96,7 @@ macro_rules! regression_tables {
             ("curve", &["coefficient", "se", $($ratio,)? "lower", "upper", "p", "log10_p", "method", "reason", "fmi"]),
             ("subgroups", &[$($count,)* $($reference,)* "coefficient", "se", $($ratio,)? "lower", "upper", "p", "log10_p", "method", "reason", "fmi", "e_value", "e_value_limit"]),
             ("interaction", &["p", "log10_p", "reri", "reri_lower", "reri_upper", "reason"]),
+            crate::methods::shared::estimates::PROFILE_TABLE,
             $($more,)*
             ("vary", $vary),
         ]

@@ -36,6 +36,8 @@ pub struct Input<'a> {
     pub policy: Policy,
     /// Whether the people were made from the study itself.
     pub is_dummy: bool,
+    /// Whether it is a rerun for `vary:`, of which only the main estimates are published.
+    pub is_variant: bool,
     /// From the study's seed and the analysis's name, so that no analysis disturbs another.
     pub seed: u64,
 }

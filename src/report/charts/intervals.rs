@@ -14,6 +14,7 @@ struct ForestRow {
     marks: Vec<Option<[f64; 3]>>,
     figures: String,
     details: Vec<String>,
+    is_summary: bool,
 }
 
 impl ForestRow {
@@ -25,6 +26,7 @@ impl ForestRow {
 pub(super) fn draw(chart: &Intervals, published: &Published, canvas: &mut Canvas) -> Option<()> {
     let rows: Vec<ForestRow> = (chart.rows.iter())
         .map(|row| ForestRow {
+            is_summary: row.is_summary,
             label: wrap(
                 &row.label,
                 WIDEST_LABEL / if chart.details.is_empty() { 1.0 } else { 2.4 },
@@ -79,6 +81,10 @@ pub(super) fn draw(chart: &Intervals, published: &Published, canvas: &mut Canvas
         for (series, mark) in
             row.marks.iter().enumerate().filter_map(|(series, mark)| Some((series, (*mark)?)))
         {
+            if row.is_summary {
+                diamond(mark.map(|value| axis.clamp(axis.position(value))), middle, canvas);
+                continue;
+            }
             interval(
                 mark.map(|value| axis.position(value)),
                 middle + (series as f64 - (row.marks.len() as f64 - 1.0) / 2.0) * 11.0,
@@ -139,6 +145,11 @@ fn interval(
     if axis.clamp(estimate) == estimate {
         marker((estimate, y), is_main, canvas);
     }
+}
+
+fn diamond([estimate, lower, upper]: [f64; 3], y: f64, canvas: &mut Canvas) {
+    let corners = [(lower, y), (estimate, y - 6.0), (upper, y), (estimate, y + 6.0)];
+    canvas.polygon(&corners).fill(INK);
 }
 
 /// The series differ in shape as well as colour, for print in black and white.

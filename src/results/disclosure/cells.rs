@@ -61,6 +61,11 @@ impl Publisher<'_> {
     fn is_about_few(&self, basis: &Basis) -> bool {
         basis.reveals.iter().any(|count| self.decision(*count) == Decision::Masked)
             || basis.rests_on.iter().any(|count| self.policy.is_small(self.size(*count).people))
+            || basis.requires_exact.iter().any(|count| !self.is_exact(*count))
+    }
+
+    fn is_exact(&self, count: CountId) -> bool {
+        self.decision(count) == Decision::Exact && self.policy.round_to == 1
     }
 
     /// The counts that the digits of a number must not give, each with its size and how far it must stay open.

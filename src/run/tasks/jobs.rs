@@ -240,6 +240,7 @@ impl<'a> JobRunner<'a> {
             progress: self.progress,
             policy: self.policy,
             is_dummy: self.is_dummy,
+            is_variant: scenario.label.is_some(),
             seed: mix(mix(extraction.seed) ^ stable_hash(naming.name.as_bytes())),
         }
     }

@@ -93,6 +93,13 @@ impl Fit {
         bilinear(&factors, &self.covariance, &factors).sqrt()
     }
 
+    /// A coefficient's robust variance over the model's, but at least 1. Without an estimate it is 1.
+    pub fn design_effect(&self, column: usize) -> f64 {
+        let place = (column + 1, column + 1);
+        let ratio = self.covariance[place] / self.model_covariance[place];
+        if self.errors[column + 1].is_none() { ratio.max(1.0) } else { 1.0 }
+    }
+
     /// The number of coefficients that were fitted, with any intercept.
     pub fn rank(&self) -> usize {
         self.model_covariance.diagonal().iter().filter(|variance| **variance > 0.0).count()

@@ -26,7 +26,7 @@ pub(super) struct Identified<'l, 'd, L: Likelihood> {
     /// The place of each coefficient in a [`Fit`], where the intercept's is 0 and the first column's 1.
     pub places: Vec<usize>,
     /// The places of all that have a part in such a combination.
-    aliased: Vec<usize>,
+    pub aliased: Vec<usize>,
 }
 
 struct Optimum {

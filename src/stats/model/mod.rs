@@ -30,6 +30,7 @@ pub mod penalised;
 pub mod poisson;
 pub mod posterior;
 pub mod profile;
+pub mod ratio_profile;
 pub mod robust;
 mod sparse_rows;
 #[cfg(test)]

@@ -81,8 +81,12 @@ impl PairWriter<'_> {
     fn p_value(&mut self, pair: &Association) -> ([CellId; 2], Basis) {
         let (both, _) = self.count(pair);
         let reveals = pair.terms.map(|term| self.margin(term)[0]).into();
-        let basis =
-            Basis { reveals, rests_on: vec![both], sensitive_to: vec![both, self.everyone] };
+        let basis = Basis {
+            reveals,
+            rests_on: vec![both],
+            sensitive_to: vec![both, self.everyone],
+            ..Basis::default()
+        };
         (self.draft.p_value(Some(pair.ln_p), &basis), basis)
     }
 

@@ -34,6 +34,7 @@ pub(super) fn present(input: &Input, results: &DescribeResults, draft: &mut Draf
     let mut table = TableOne { input, columns, sizes, draft, grid: &mut grid };
     let mut panels = Vec::new();
     for described in &results.variables {
+        table.draft.label_row(RowLabel::new(&described.variable.name, &described.variable.label));
         match &described.summary {
             VariableSummary::Levels(levels, counts) => table.levels(described, levels, counts),
             VariableSummary::Numbers(summary) => {

@@ -137,6 +137,7 @@ impl TableOne<'_> {
         self.heading_row(label, tested);
         for (class, level) in levels.iter().enumerate() {
             let name = format!("{}={}", variable.name, level.name);
+            self.draft.label_row(RowLabel::new(&name, level_title(level)));
             let shares = self.shares(&name, class, &counts);
             self.grid.indented_row(level_title(level), shares);
         }

@@ -7,6 +7,7 @@ use crate::methods::shared::input::Input;
 use crate::methods::shared::rows::AnalysisRows;
 use crate::methods::shared::time_scale::spells_on_scale;
 use crate::stats::model::cox::Cox;
+use crate::stats::model::ratio_profile::RatioProfile;
 use crate::stats::model::{DesignMatrix, ModelError};
 use crate::stats::pooling::pooled_chi_squared;
 use crate::stats::{ChiSquared, cumulative_hazard};
@@ -73,6 +74,10 @@ impl Model for CoxModel<'_> {
             fitted.assumption_tests = each.chain([by_time.test(|_| true)]).collect();
         }
         Ok(fitted)
+    }
+
+    fn ratio_profile(&self, design: &DesignMatrix, column: usize) -> Option<RatioProfile> {
+        self.likelihood.ratio_profile(design, column)
     }
 
     fn outcomes_for_imputation(&self, input: &Input) -> RowOutcomes {

@@ -9,6 +9,7 @@ mod imputation;
 mod joint_tests;
 mod marginal;
 mod model;
+mod profiles;
 mod regression;
 mod subgroups;
 
@@ -19,5 +20,6 @@ pub(super) use marginal::{MarginalEffect, StandardisedMeans};
 pub(super) use model::{
     FittedModel, Model, ModelFamily, ModelRows, NO_CASES, Prediction, Response, RowOutcomes,
 };
+pub(super) use profiles::{ExposureProfile, LikelihoodShape};
 pub(super) use regression::{Regression, regress};
 pub(super) use subgroups::{ExposureInSubgroups, SubgroupEffects};

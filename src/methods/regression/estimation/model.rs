@@ -10,6 +10,7 @@ use crate::methods::shared::rows::AnalysisRows;
 use crate::results::Scale;
 use crate::stats::ChiSquared;
 use crate::stats::model::profile::Profile;
+use crate::stats::model::ratio_profile::RatioProfile;
 use crate::stats::model::{DesignMatrix, Fit, ModelError};
 
 pub const NO_CASES: &str = "no one has the outcome";
@@ -112,6 +113,11 @@ pub trait Model: Sync {
 
     /// The test that some columns of Firth's fit have no effect.
     fn penalised_test(&self, _: &DesignMatrix, _: &Fit, _columns: &[usize]) -> Option<ChiSquared> {
+        None
+    }
+
+    /// For a column of 0 and 1, in a model of ratios.
+    fn ratio_profile(&self, _: &DesignMatrix, _column: usize) -> Option<RatioProfile> {
         None
     }
 

@@ -11,6 +11,7 @@ use super::fitting::{Fitting, MaybeFit, model_of};
 use super::imputation::{Imputations, required_variables};
 use super::marginal::MarginalEffect;
 use super::model::{FittedModel, ModelFamily, ModelRows};
+use super::profiles::{ExposureProfile, unknown_profiles};
 use super::subgroups::SubgroupEffects;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::members::Members;
@@ -44,6 +45,7 @@ pub struct RegressionEstimates<'a> {
     pub curves: Vec<SplineCurve>,
     pub subgroups: Vec<SubgroupEffects<'a>>,
     pub marginal: Vec<MarginalEffect>,
+    pub profiles: Vec<ExposureProfile>,
 }
 
 pub fn regress<'a>(
@@ -71,8 +73,9 @@ pub fn regress<'a>(
     // The estimates.
     let mut estimates =
         RegressionEstimates::unfitted(input, &data, &rows, &terms, &variables, obstacle)?;
+    let scale = family.scale();
+    estimates.profiles = unknown_profiles(input, scale, &rows, &terms, &variables);
     if let Ok((imputations, model)) = &model {
-        let scale = family.scale();
         let fitting =
             Fitting { input, terms: &terms, rows: &rows, model: &**model, imputations, scale };
         estimates.fit(fitting, family);
@@ -161,6 +164,7 @@ impl<'a> RegressionEstimates<'a> {
             adjusted: Vec::new(),
             subgroups: subgroups.collect::<Result<_, _>>()?,
             marginal: marginal.collect(),
+            profiles: Vec::new(),
             curves,
         })
     }
@@ -169,6 +173,7 @@ impl<'a> RegressionEstimates<'a> {
         let fits = fitting.each(|at, variables| fitting.fit_terms(at, variables));
         let terms = (0..fitting.terms.len()).into_par_iter();
         self.terms = terms.map(|term| fitting.term_results(term, &fits)).collect();
+        fitting.find_profiles(&mut self.profiles, &fits[0], &self.terms);
         let adjusted = Vec::from_iter(fits.iter().map(|fits| &fits.adjusted));
         for curve in self.curves.iter_mut().filter(|curve| fits[0].is_entered[curve.term]) {
             curve.estimate(&fitting, &adjusted);

@@ -5,6 +5,7 @@ mod curves;
 mod main_table;
 mod marginal;
 mod model_cells;
+mod profiles;
 mod report;
 mod subgroups;
 

@@ -27,7 +27,7 @@ pub struct ModelCells<'r> {
     pub measure: EffectMeasure,
     pub all: &'r CountCells,
     /// The size of a small group, where only its outcomes may have decided that the fit is Firth's.
-    deciding_group: Option<CountId>,
+    pub deciding_group: Option<CountId>,
 }
 
 pub const MASKED_METHOD_NOTE: &str = "A group of very few people is in a model. If they all have the same outcome, its estimates are Firth’s penalised ones. They are not marked, since that would tell.";

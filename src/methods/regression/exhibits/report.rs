@@ -5,6 +5,7 @@ use super::curves::CurveExhibit;
 use super::main_table::{TermCounts, TermTable};
 use super::marginal::show_marginal;
 use super::model_cells::{MASKED_METHOD_NOTE, ModelCells};
+use super::profiles::{add_profiles, label_exposures};
 use super::subgroups::show_subgroups;
 use crate::base::decimal::show;
 use crate::base::text::{capitalised, join};
@@ -160,6 +161,8 @@ impl<'r> RegressionReport<'r> {
                 curve.show_figure(draft);
             }
         }
+        label_exposures(model, draft);
+        add_profiles(adjusted, &self.counts, draft);
         show_marginal(model, &self.counts, draft);
         show_subgroups(model, &self.counts, draft);
         ["tests", "curve"].into_iter().for_each(|table| draft.omit_if_empty(table));

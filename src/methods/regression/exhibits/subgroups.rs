@@ -169,6 +169,7 @@ impl<'r> SubgroupTable<'r> {
         self.has_firth |= cells.is_firth;
         let details = line.iter().cloned().chain(p.map(Phrase::from)).collect();
         self.plotted.push(IntervalRow {
+            is_summary: false,
             details,
             ..IntervalRow::new(format!("{heading}:\n{level}"), vec![cells.interval])
         });

@@ -10,6 +10,7 @@ use crate::stats::ChiSquared;
 use crate::stats::model::conditional::ConditionalLogistic;
 use crate::stats::model::logistic::{Logistic, probability};
 use crate::stats::model::profile::{self, Profile};
+use crate::stats::model::ratio_profile::RatioProfile;
 use crate::stats::model::{self, DesignMatrix, Fit, Glm, ModelError};
 
 pub(super) fn compute<'a>(input: &Input<'a>) -> Result<Regression<'a>, Diagnostic> {
@@ -78,6 +79,13 @@ impl Model for LogisticModel<'_> {
         match &self.conditional {
             Some(conditional) => profile::test(conditional, design, fit, columns),
             None => profile::test(&self.glm, design, fit, columns),
+        }
+    }
+
+    fn ratio_profile(&self, design: &DesignMatrix, column: usize) -> Option<RatioProfile> {
+        match &self.conditional {
+            Some(conditional) => RatioProfile::new(conditional, design, column),
+            None => RatioProfile::new(&self.glm, design, column),
         }
     }
 

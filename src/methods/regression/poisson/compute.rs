@@ -14,6 +14,7 @@ use crate::methods::shared::rows::{AnalysisRows, RowStatus};
 use crate::methods::shared::yes_or_no;
 use crate::stats::model::negative_binomial::{GREATEST_COUNT, NegativeBinomial};
 use crate::stats::model::poisson::{Poisson, mean_of};
+use crate::stats::model::ratio_profile::RatioProfile;
 use crate::stats::model::within_strata::WithinStrata;
 use crate::stats::model::{self, DesignMatrix, Fit, Glm, ModelError};
 use crate::stats::summary::mean;
@@ -272,6 +273,13 @@ impl Model for PoissonModel<'_> {
         }?;
         fitted.fit.unscale(-self.ln_mean_time, 1.0);
         Ok(fitted)
+    }
+
+    fn ratio_profile(&self, design: &DesignMatrix, column: usize) -> Option<RatioProfile> {
+        match &self.stratified {
+            Some(stratified) => RatioProfile::new(stratified, design, column),
+            None => RatioProfile::new(&self.glm, design, column),
+        }
     }
 
     fn outcomes_for_imputation(&self, _: &Input) -> RowOutcomes {

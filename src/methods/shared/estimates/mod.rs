@@ -2,8 +2,10 @@
 
 mod estimate;
 mod measure;
+mod profile;
 mod table;
 
 pub use estimate::{Estimate, MaybeEstimate};
 pub use measure::{EffectMeasure, EstimateCells, NNT_NOTE, number_needed};
+pub use profile::{PROFILE_TABLE, ProfileForm};
 pub use table::{EstimateLine, EstimateTable, FIRTH_NOTE};

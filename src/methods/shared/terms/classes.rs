@@ -6,7 +6,7 @@ use crate::base::members::Members;
 use crate::base::numbers::positions_where;
 use crate::frame::{Category, Frame, Values, Variable};
 use crate::methods::shared::input::Input;
-use crate::methods::shared::levels::{level_title, unnameable};
+use crate::methods::shared::levels::{RARE_LEVELS, level_title, unnameable};
 use crate::methods::shared::rows::AnalysisRows;
 
 pub struct Predictor<'a> {
@@ -135,6 +135,13 @@ impl<'a> Predictor<'a> {
 
     pub fn reference(&self) -> &str {
         self.classes.first().and_then(|class| class.title.as_deref()).unwrap_or("A rare level")
+    }
+
+    /// That of a category's first level, if it may be named.
+    pub fn reference_name(&self) -> Option<String> {
+        let Values::Category(category) = &self.variable.values else { return None };
+        let is_named = self.classes.first()?.title.is_some();
+        Some(if is_named { &category.levels[0].name } else { RARE_LEVELS }.to_owned())
     }
 
     /// `, per year`, or nothing.

@@ -12,6 +12,7 @@ use crate::stats::model::fit::Fit;
 use crate::stats::model::likelihood::{Derivatives, Likelihood};
 use crate::stats::model::maximum_likelihood::fit;
 use crate::stats::model::patterns::Patterns;
+use crate::stats::model::ratio_profile::RatioProfile;
 
 const MOST_PATTERNS: usize = 128;
 
@@ -31,11 +32,23 @@ struct PatternTotals<'a> {
 impl Cox {
     /// As [`fit`], and quicker where the design has few distinct rows.
     pub fn fit(&self, design: &DesignMatrix) -> Result<Fit, ModelError> {
-        let most = MOST_PATTERNS.min(self.sets.rows.len() / self.sets.days.len().max(1));
-        match Patterns::new(design, most) {
-            Some(patterns) => fit(&PatternTotals::new(self, &patterns), design),
+        match self.by_pattern(design) {
+            Some(totals) => fit(&totals, design),
             None => fit(self, design),
         }
+    }
+
+    /// As [`RatioProfile::new`], and quicker likewise.
+    pub fn ratio_profile(&self, design: &DesignMatrix, column: usize) -> Option<RatioProfile> {
+        match self.by_pattern(design) {
+            Some(totals) => RatioProfile::new(&totals, design, column),
+            None => RatioProfile::new(self, design, column),
+        }
+    }
+
+    fn by_pattern(&self, design: &DesignMatrix) -> Option<PatternTotals<'_>> {
+        let most = MOST_PATTERNS.min(self.sets.rows.len() / self.sets.days.len().max(1));
+        Some(PatternTotals::new(self, &Patterns::new(design, most)?))
     }
 }
 

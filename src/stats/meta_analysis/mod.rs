@@ -1,0 +1,7 @@
+//! Pools the results of several studies or sites: their estimates, or their likelihoods.
+
+mod inverse_variance;
+mod likelihoods;
+
+pub use inverse_variance::{MetaAnalysis, RandomEffects};
+pub use likelihoods::{PooledLikelihood, SiteLikelihood};
