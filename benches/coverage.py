@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+import coverage_controls
 import coverage_rates
 import coverage_regressions
 import coverage_times
@@ -67,4 +68,5 @@ if __name__ == "__main__":
     missed += coverage_times.missed_intervals(cohorts)
     missed += coverage_regressions.missed_intervals(cohorts)
     missed += coverage_rates.missed_intervals(cohorts // 2)
+    missed += coverage_controls.missed_intervals(cohorts // 2)
     sys.exit(f"Coverage is off for {', '.join(missed)}." if missed else 0)

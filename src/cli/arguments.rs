@@ -78,6 +78,9 @@ pub(super) enum Command {
         /// Run on people made up from the study itself; no data is read, and no claim is checked
         #[arg(long)]
         dummy: bool,
+        /// Withhold every effect on a real outcome, and show the design and its diagnostics
+        #[arg(long)]
+        blind: bool,
     },
     /// Find the errors in studies, without reading a row of data
     Check {

@@ -83,7 +83,9 @@ fn dispatch(command: Command) -> ExitStatus {
 fn execute(command: Command) -> ExitStatus {
     match command {
         Command::Init { folder, out } => finish(|messages| init(&folder, &out, messages)),
-        Command::Run { studies, out, dummy, .. } => run::all(&studies, &out, dummy),
+        Command::Run { studies, out, dummy, blind, .. } => {
+            run::all(&studies, &out, run::RunMode { is_dummy: dummy, is_blind: blind })
+        }
         Command::Check { studies, format } => author::check(&studies, format),
         Command::Plan { studies } => {
             each_study(&libraries::classify(&studies.paths), |path, messages| {
@@ -106,8 +108,8 @@ fn execute(command: Command) -> ExitStatus {
         }
         Command::Verify { studies, out } => {
             each_study(&libraries::classify(&studies.paths), |path, messages| {
-                let study = Study::open(path, &studies.options(), messages)?;
-                review::verify(&study, &output::report_folder(&out, path), &studies, messages)
+                let mut study = Study::open(path, &studies.options(), messages)?;
+                review::verify(&mut study, &output::report_folder(&out, path), &studies, messages)
             })
         }
         Command::Diff { old, new } => finish(|messages| review::diff(&old, &new, messages)),

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use super::arguments::Studies;
 use super::bar::ProgressDisplay;
+use super::run::claims_summary;
 use super::status::{CommandResult, ExitStatus};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::text::{capitalised, join};
@@ -50,7 +51,7 @@ fn made_up_side(old: &Stored, new: &Stored) -> Option<String> {
 }
 
 pub(super) fn verify(
-    study: &Study,
+    study: &mut Study,
     folder: &Path,
     studies: &Studies,
     messages: &mut Messages,
@@ -95,22 +96,25 @@ fn earlier_report(folder: &Path, is_other_site: bool) -> Result<Option<Stored>, 
 }
 
 fn rerun(
-    study: &Study,
+    study: &mut Study,
     folder: &Path,
     is_other_site: bool,
     messages: &mut Messages,
 ) -> CommandResult {
     let earlier = messages.accept(earlier_report(folder, is_other_site))?;
+    // To verify a blind report must not show what it withholds.
+    study.is_blind = earlier.as_ref().is_some_and(|earlier| earlier.provenance.blind);
     let files = report::files(&study.run(&ProgressDisplay::new(), messages)?);
     // Claims that fail are shown below, beside what was published.
     messages.diagnostics.retain(|diagnostic| !diagnostic.is_error());
     let fresh = Stored::parse(&files[RESULTS_FILE]).expect("this program reads what it writes");
     let caution = earlier.as_ref().and_then(|earlier| made_up_side(earlier, &fresh));
     messages.diagnostics.extend(caution.map(Diagnostic::warning));
-    let holding = fresh.claims.iter().filter(|claim| claim.verdict == "holds").count();
-    let all = fresh.claims.len();
-    let claims =
-        if all == 0 { String::new() } else { format!("; claims that hold: {holding} of {all}") };
+    let claims = claims_summary(
+        |verdict| fresh.claims.iter().filter(|claim| claim.has_verdict(verdict)).count(),
+        fresh.claims.len(),
+    );
+    let has_failure = fresh.claims.iter().any(|claim| claim.is_failing());
     let digest = &fresh.provenance.data_digest;
     let (is_same, text) = match &earlier {
         Some(earlier) if !is_other_site || earlier.provenance.data_digest == *digest => {
@@ -118,7 +122,7 @@ fn rerun(
         }
         _ => (true, on_other_data(earlier.as_ref(), &fresh, &claims)),
     };
-    let status = if is_same && holding == all { ExitStatus::Done } else { ExitStatus::ClaimFailed };
+    let status = if is_same && !has_failure { ExitStatus::Done } else { ExitStatus::ClaimFailed };
     Ok((status, text.trim_end().to_owned()))
 }
 

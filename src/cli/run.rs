@@ -15,22 +15,29 @@ use crate::run::libraries::{self, FileKind};
 use crate::run::output::{self, ReportFolder};
 use crate::run::{Messages, Options, Study};
 
-pub(super) fn all(studies: &Studies, out: &Path, is_dummy: bool) -> ExitStatus {
+#[derive(Clone, Copy)]
+pub(super) struct RunMode {
+    pub is_dummy: bool,
+    pub is_blind: bool,
+}
+
+pub(super) fn all(studies: &Studies, out: &Path, mode: RunMode) -> ExitStatus {
     let files = libraries::classify(&studies.paths);
     let reported = files.iter().filter(|(_, kind)| *kind == FileKind::Study);
     refuse_shared_folders(reported.map(|(path, _)| *path));
-    each_study(&files, |path, messages| one(path, studies, out, is_dummy, messages))
+    each_study(&files, |path, messages| one(path, studies, out, mode, messages))
 }
 
 fn one(
     path: &Path,
     studies: &Studies,
     out: &Path,
-    is_dummy: bool,
+    RunMode { is_dummy, is_blind }: RunMode,
     messages: &mut Messages,
 ) -> CommandResult {
     let options = Options { may_infer_data: is_dummy, ..studies.options() };
     let mut study = Study::open(path, &options, messages)?;
+    study.is_blind = is_blind;
     let folder = output::report_folder(out, path);
     let destination = ReportFolder::new(&folder, path, &study, is_dummy);
     // Neither a refusal nor the compiler's warnings should wait for a long load.
@@ -46,16 +53,28 @@ fn one(
     studies.judge_warnings(messages)?;
     let files = report::files(&document);
     messages.accept(destination.write(&files, &document.provenance.data_digest))?;
-    let holding = document.claims.iter().filter(|claim| claim.verdict == Verdict::Holds).count();
-    let (status, claims) = match document.claims.len() {
-        0 if is_dummy => (ExitStatus::Done, " from dummy data".to_owned()),
-        0 => (ExitStatus::Done, String::new()),
-        all => (
-            if holding < all { ExitStatus::ClaimFailed } else { ExitStatus::Done },
-            format!("; claims that hold: {holding} of {all}"),
-        ),
-    };
-    Ok((status, format!("wrote {}{claims}", folder.join("report.html").display())))
+    let has_failure = document.claims.iter().any(|claim| claim.verdict.is_failure());
+    let status = if has_failure { ExitStatus::ClaimFailed } else { ExitStatus::Done };
+    let data = if is_dummy { " from dummy data" } else { "" };
+    let blind = if is_blind { ", blind" } else { "" };
+    let claims = claims_summary(
+        |verdict| document.claims.iter().filter(|claim| claim.verdict == verdict).count(),
+        document.claims.len(),
+    );
+    Ok((status, format!("wrote {}{data}{blind}{claims}", folder.join("report.html").display())))
+}
+
+/// `count` gives how many of `all` the claims have a verdict.
+pub(super) fn claims_summary(count: impl Fn(Verdict) -> usize, all: usize) -> String {
+    let withheld = count(Verdict::NotJudged);
+    let mut words = String::new();
+    if all > withheld {
+        words += &format!("; claims that hold: {} of {}", count(Verdict::Holds), all - withheld);
+    }
+    if withheld > 0 {
+        words += &format!("; claims not judged: {withheld}");
+    }
+    words
 }
 
 fn refuse_shared_folders<'a>(paths: impl Iterator<Item = &'a Path>) {

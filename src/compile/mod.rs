@@ -33,6 +33,7 @@ mod prelude;
 mod study;
 mod values;
 
+pub use bias::share_records;
 pub use expressions::function_forms;
 pub use graph::{BUILT_IN_VALUES, YIELDING_VALUES};
 pub use input::{CompileContext, Program, Workspace};

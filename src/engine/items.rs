@@ -16,6 +16,8 @@ use crate::frame::{Item, Items};
 use crate::plan::{Extraction, ItemSource, ItemsRequest, Op};
 
 const PARTS_AT_ONCE: usize = 256;
+/// More are quicker to find in one pass over a person's record than in one each.
+const FEW_SOURCES: usize = 4;
 
 /// Every item that the setting could yield, numbered before any batch is read.
 pub(super) struct ItemCatalogue {
@@ -37,12 +39,15 @@ enum ItemEvents<'a> {
 }
 
 impl<'a> ItemEvents<'a> {
-    fn new(source: &ItemSource, domain: &Domain<'_, 'a>) -> Self {
+    fn new(source: &ItemSource, sources: usize, domain: &Domain<'_, 'a>) -> Self {
         let shared = domain.shared;
         let id = source.events();
         // Otherwise a person's whole record would be gone through for each of their entries.
         let is_one_each = domain.people.is_sorted_by(|one, next| one < next);
-        if matches!(shared.extraction.graph[id].op, Op::Scan(_)) && is_one_each {
+        if matches!(shared.extraction.graph[id].op, Op::Scan(_))
+            && is_one_each
+            && sources <= FEW_SOURCES
+        {
             let (group, set) = shared.place_of(id);
             return ItemEvents::Store(&shared.members[group], set);
         }
@@ -120,8 +125,12 @@ impl ItemCatalogue {
         let stored = &domain.shared.store.events;
         let days = stored.day.as_slice();
         let codes = stored.code.as_slice();
-        let origins =
-            Vec::from_iter(request.sources.iter().map(|source| ItemEvents::new(source, domain)));
+        let origins = Vec::from_iter(
+            request
+                .sources
+                .iter()
+                .map(|source| ItemEvents::new(source, request.sources.len(), domain)),
+        );
         let mut part = ItemsPart::default();
         part.lengths.reserve(exits.len());
         let all = &mut part.occurrences;

@@ -6,6 +6,7 @@
 mod bayes_net;
 pub mod cohort;
 mod comorbidity;
+mod control_words;
 mod descriptive;
 mod design_diagram;
 mod follow_up_words;

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::control_words::{controls_sentences, diagnostics_sentence};
 use super::meta::{META, POOLING_WORDS};
 use super::pathways::{LineRules, PATHWAYS};
 use super::regression::{has_e_values, is_in_sentences, model_sentences, term_words};
@@ -18,7 +19,7 @@ const MOST_NAMED: usize = 12;
 /// These only say how much of a result is printed.
 const OF_PRESENTATION: [&str; 2] = ["top", "keep"];
 
-pub fn paragraphs(plan: &Plan, policy: Policy) -> Vec<String> {
+pub fn paragraphs(plan: &Plan, policy: Policy, is_blind: bool) -> Vec<String> {
     let extraction = &plan.extraction;
     let cohorts = extraction.cohorts.iter().filter(|cohort| cohort.span.is_some());
     let mut paragraphs = Vec::from_iter(cohorts.map(|declared| cohort(declared, extraction)));
@@ -33,6 +34,10 @@ pub fn paragraphs(plan: &Plan, policy: Policy) -> Vec<String> {
     }
     if analyses.iter().any(|analysis| has_e_values(analysis)) {
         paragraphs.push("E-values give the strength of unmeasured confounding that could explain each adjusted estimate of an exposure.".to_owned());
+    }
+    paragraphs.extend(diagnostics_sentence(&analyses, plan));
+    if is_blind {
+        paragraphs.push("This run was blind: no effect on a real outcome was shown.".to_owned());
     }
     let masking = match policy.min_cell {
         1 => String::new(),
@@ -169,8 +174,8 @@ fn analysis(analysis: &Analysis, plan: &Plan) -> String {
         let name = setting.name;
         match setting.role {
             _ if is_in_sentences(method, name) || rate_words::is_in_sentences(method, name) => {}
-            Role::Option(OptionType::TimeScale { .. }) => {}
             Role::Variable(Described) if method.name == META.signature.name => {}
+            Role::Option(OptionType::TimeScale { .. }) | Role::Controls => {}
             _ if names.is_empty() && !analysis.options.contains_key(name) => {}
             _ if names.is_empty() => match option_words::sentence(analysis, name) {
                 Some(sentence) => sentences.extend(Some(sentence).filter(|text| !text.is_empty())),
@@ -245,6 +250,7 @@ fn analysis(analysis: &Analysis, plan: &Plan) -> String {
     text.extend(
         model_sentences(analysis, request, estimand).iter().map(|sentence| format!(" {sentence}")),
     );
+    text.extend(controls_sentences(analysis, plan));
     if !analysis.variants.is_empty() {
         let variants = join(BTreeSet::from_iter(&analysis.variants), "and");
         text += &format!(" Sensitivity analyses changed one parameter at a time, to {variants}.");

@@ -48,7 +48,7 @@ fn takes(role: Role) -> (String, Option<String>) {
         Role::Source(SourceType::OutsideRates) => "the path of a file of rates",
         Role::Source(SourceType::SameMethod) => "other analyses by this method",
         Role::Split => "events",
-        Role::Items { .. } | Role::ItemsWithEnds => "events and `codes_of`",
+        Role::Items { .. } | Role::ItemsWithEnds | Role::Controls => "events and `codes_of`",
         Role::Reference => "pairs such as `sex = \"male\"`",
         Role::Points => "pairs such as `bmi = 30`",
         Role::Calipers => "pairs such as `age = 5` or `birth = 1 year`",

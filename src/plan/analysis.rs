@@ -32,8 +32,10 @@ pub struct Analysis {
     pub variants: Vec<String>,
     /// Empty unless it is given a list of them.
     pub outcomes: Vec<ListedOutcome>,
-    /// Whether it is of one outcome of a list, so that its results appear only where they are quoted.
+    /// Whether its results appear only where they are quoted, as those of one outcome of a list do.
     pub is_hidden: bool,
+    /// Whether it fits the negative controls of another.
+    pub is_of_controls: bool,
     pub span: Span,
     /// Where each setting's value stands.
     pub setting_spans: BTreeMap<&'static str, Span>,

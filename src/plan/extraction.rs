@@ -98,7 +98,7 @@ pub const INDEX_STEP: &str = "Has an index date";
 pub const ALIVE_STEP: &str = "Alive and observed at index";
 
 /// The columns that one analysis needs, for each entry of some stacked cohorts.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Clone)]
 pub struct FrameRequest {
     pub cohorts: Vec<CohortId>,
     /// The frame of an analysis whose sample of those cohorts gives the entries.
@@ -114,7 +114,7 @@ pub struct FrameRequest {
     pub follow_up: Option<FollowUpRequest>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct ColumnRequest {
     /// The name under which the frame's reader finds the column, with others of its group.
     pub group: &'static str,
@@ -155,7 +155,7 @@ pub enum LevelSource {
     Numbers,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct ItemsRequest {
     pub group: &'static str,
     pub sources: Vec<ItemSource>,
@@ -169,7 +169,7 @@ pub struct ItemsRequest {
     pub has_ends: bool,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub enum ItemSource {
     Named { naming: Naming, events: NodeId },
     CodesOf { events: NodeId, length: Option<usize> },

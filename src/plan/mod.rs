@@ -2,6 +2,7 @@
 
 mod analysis;
 mod cohort_words;
+mod controls;
 mod extent;
 mod extraction;
 mod graph;
@@ -23,6 +24,7 @@ mod words;
 mod workbench;
 
 pub use analysis::*;
+pub use controls::CONTROLS_SETTING;
 pub use extent::{Extent, Extents};
 pub use extraction::*;
 pub use graph::*;

@@ -27,6 +27,9 @@ pub struct Signature {
     pub takes_repeats: bool,
     /// Whether, without `cases:`, it compares no groups, so that unequal weights bias nothing.
     pub only_counts: bool,
+    /// Whether it only summarises its variables, so that a blind report may show it where those
+    /// tell nothing of an outcome. Of any other method it shows only what that has exempted.
+    pub is_descriptive: bool,
     /// The tables that come only with a setting, each with that setting.
     pub optional_tables: &'static [(&'static str, &'static str)],
     pub varied: Varied,
@@ -85,6 +88,8 @@ pub enum Role {
     ItemsWithEnds,
     /// Events at which follow-up is cut.
     Split,
+    /// Named events and `codes_of`, each of which is fitted as the outcome.
+    Controls,
     /// `variable = "level"` pairs.
     Reference,
     /// `variable = number` pairs, at which the splines of those variables are read.
@@ -248,6 +253,7 @@ impl Signature {
         takes_weights: false,
         takes_repeats: false,
         only_counts: false,
+        is_descriptive: false,
         optional_tables: &[],
         varied: Varied { table: "", estimate: None },
         varied_differences: &[],

@@ -46,6 +46,7 @@ pub(super) fn figure_note(chart: &Chart, published: &Published, policy: Policy) 
                 format!(" ≈ is a number rounded so that nothing about fewer than {least} people follows from it.")
             })
         }
+        Chart::Calibration(_) if has_masked => Some(" Masked estimates are not drawn.".to_owned()),
         Chart::Lines(_) if has_masked => Some(" A masked rate leaves a gap.".to_owned()),
         Chart::Sankey(_) if has_masked => {
             Some(format!(" Counts of fewer than {least} people are not drawn."))

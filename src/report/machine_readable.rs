@@ -30,6 +30,7 @@ pub(super) fn results<'a>(
             "data_digest": provenance.data_digest,
             "simulated": provenance.is_simulated,
             "dummy": provenance.is_dummy,
+            "blind": provenance.is_blind,
             "min_cell": provenance.policy.min_cell,
             "round_to": provenance.policy.round_to,
         },
@@ -63,7 +64,10 @@ fn by_name(published: &Published) -> (String, Value) {
     });
     let values = [("values".to_owned(), of_fields(published, &layout.values).into())].into_iter();
     let tables = ("tables".to_owned(), tables.collect::<Map<String, Value>>().into());
-    let whole = values.chain(approximate(published, &layout.values)).chain([tables]);
+    let withheld = Some(&layout.withheld_tables).filter(|names| !names.is_empty());
+    let withheld = withheld.map(|names| ("withheld".to_owned(), json!(names)));
+    let whole =
+        values.chain(approximate(published, &layout.values)).chain([tables]).chain(withheld);
     (layout.name.clone(), Value::Object(whole.collect()))
 }
 
@@ -106,6 +110,7 @@ fn of_cell(cell: &Shown) -> Value {
         Shown::Text(text) => json!(text),
         Shown::Truth(truth) => json!(truth),
         Shown::Masked => json!("masked"),
+        Shown::Withheld => json!("withheld"),
         Shown::Undefined => Value::Null,
     }
 }
@@ -118,7 +123,11 @@ pub(super) fn tables(document: &Document) -> BTreeMap<String, String> {
     // A last column, so that a script written against dummy tables reads the real ones too.
     let is_dummy = document.provenance.is_dummy;
     for published in document.results().chain(&document.appendices) {
-        for table in &published.layout().tables {
+        let layout = published.layout();
+        for table in &layout.tables {
+            if table.rows.is_empty() && layout.withheld_tables.contains(&table.name) {
+                continue;
+            }
             let header = ["key"]
                 .iter()
                 .chain(table.columns)

@@ -34,7 +34,9 @@ pub(super) fn spell_cell(phrase: &Phrase, published: &Published) -> String {
     let first = cells.next().flatten();
     let is_uniform = cells.flatten().all(|cell| Some(cell) == first);
     match first {
-        Some(first @ (Shown::Masked | Shown::Undefined)) if is_uniform => first.to_string(),
+        Some(first @ (Shown::Masked | Shown::Withheld | Shown::Undefined)) if is_uniform => {
+            first.to_string()
+        }
         _ => spell(phrase, published),
     }
 }

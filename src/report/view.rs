@@ -17,6 +17,7 @@ pub(super) struct Report<'a> {
     version: &'a str,
     is_simulated: bool,
     is_dummy: bool,
+    is_blind: bool,
     notices: &'a [String],
     sections: Vec<ReportSection>,
     source_id: String,
@@ -167,6 +168,7 @@ impl<'a> Report<'a> {
             version: document.provenance.version,
             is_simulated: document.provenance.is_simulated,
             is_dummy: document.provenance.is_dummy,
+            is_blind: document.provenance.is_blind,
             notices: &document.notices,
             sections: builder.sections,
         }
@@ -211,10 +213,9 @@ impl ReportBuilder<'_> {
     fn results(&mut self, published: &Published) {
         let layout = published.layout();
         let mut blocks: Vec<ReportBlock> =
-            layout.exhibits.iter().filter_map(|exhibit| self.block(exhibit, published)).collect();
+            layout.all_exhibits().filter_map(|exhibit| self.block(exhibit, published)).collect();
         let in_text = layout
-            .exhibits
-            .iter()
+            .all_exhibits()
             .filter(|exhibit| !matches!(exhibit, Exhibit::Grid(_) | Exhibit::Figure(_)))
             .flat_map(Exhibit::cells);
         if !blocks
@@ -303,8 +304,14 @@ impl ReportBuilder<'_> {
 }
 
 fn claims(claims: &[CheckedClaim]) -> Vec<ReportBlock> {
-    let failing = claims.iter().filter(|claim| claim.verdict != Verdict::Holds).count();
+    let failing = claims.iter().filter(|claim| claim.verdict.is_failure()).count();
+    let withheld = claims.iter().filter(|claim| claim.verdict == Verdict::NotJudged).count();
     let summary = match (failing, claims.len()) {
+        (0, all) if withheld > 0 => ReportBlock::Paragraph {
+            text: format!(
+                "Claims that are not judged, since their results are withheld: {withheld} of {all}. No other is broken."
+            ),
+        },
         (0, 1) => ReportBlock::Paragraph { text: "The study’s claim holds.".to_owned() },
         (0, all) => {
             ReportBlock::Paragraph { text: format!("All {all} of the study’s claims hold.") }
@@ -324,7 +331,7 @@ fn claims(claims: &[CheckedClaim]) -> Vec<ReportBlock> {
             claim.found.clone(),
             claim.verdict.words().to_owned(),
         ];
-        TableRowView { style: if claim.verdict == Verdict::Holds { "" } else { "failed" }, cells }
+        TableRowView { style: if claim.verdict.is_failure() { "failed" } else { "" }, cells }
     });
     let is_folded = failing == 0 && claims.len() > MOST_CLAIMS_OPEN;
     let table = TableBlock {

@@ -26,6 +26,7 @@ pub enum Chart {
     Tree(Vec<Branch>),
     Roc(Roc),
     Funnel(Funnel),
+    Calibration(CalibrationPlot),
 }
 
 impl Chart {
@@ -77,6 +78,10 @@ impl Chart {
                 cells.extend(rows.iter().flat_map(|row| [row.before, row.after]))
             }
             Chart::Overlap(chart) => cells.extend(chart.series.iter().flat_map(|(_, bins)| bins)),
+            Chart::Calibration(plot) => {
+                let points = plot.controls.iter().chain(&plot.outcomes);
+                cells.extend(points.flat_map(|point| [point.ratio, point.error]).chain(plot.null))
+            }
             Chart::Timeline(_) => {}
             Chart::Tree(branches) => cells.extend(branches.iter().flat_map(|branch| branch.cells)),
             Chart::Roc(chart) => {
@@ -291,6 +296,24 @@ pub struct RocCurve {
     pub points: Vec<[CellId; 2]>,
     pub marked: Option<[CellId; 2]>,
     pub area: Option<CellId>,
+}
+
+/// Ratios against their errors.
+#[derive(Debug)]
+pub struct CalibrationPlot {
+    pub axis: String,
+    pub controls: Vec<EstimatePoint>,
+    pub outcomes: Vec<EstimatePoint>,
+    /// The mean and the standard deviation of the empirical null.
+    pub null: [CellId; 2],
+}
+
+#[derive(Debug, Clone)]
+pub struct EstimatePoint {
+    pub label: String,
+    pub ratio: CellId,
+    /// The standard error of its logarithm.
+    pub error: CellId,
 }
 
 /// In percent. The limits are around the target or, without one, the overall share.

@@ -69,6 +69,8 @@ pub enum Verdict {
     Holds,
     Broken,
     CannotBeChecked,
+    /// Its result is withheld in a blind report.
+    NotJudged,
 }
 
 impl Verdict {
@@ -77,7 +79,12 @@ impl Verdict {
             Verdict::Holds => "holds",
             Verdict::Broken => "broken",
             Verdict::CannotBeChecked => "cannot be checked",
+            Verdict::NotJudged => "not judged",
         }
+    }
+
+    pub fn is_failure(self) -> bool {
+        matches!(self, Verdict::Broken | Verdict::CannotBeChecked)
     }
 }
 
@@ -94,6 +101,8 @@ pub struct Provenance {
     pub is_simulated: bool,
     /// Whether the people were made from the study itself.
     pub is_dummy: bool,
+    /// Whether the effects on real outcomes are withheld.
+    pub is_blind: bool,
     pub policy: Policy,
 }
 

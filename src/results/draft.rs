@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use super::cell::{Basis, CellId, CountId, Keep};
 use super::layout::{Fields, Layout, Rank, RankedRows, RowLabel, Table, has_rows};
 use super::precision::{Neighbours, NumberPrecision};
-use super::{Chart, Exhibit, Figure, Format, Phrase, Scale, Uncertainty};
+use super::{Chart, Exhibit, Figure, Format, Phrase, Piece, Scale, Threshold, Uncertainty};
 use crate::base::members::Members;
 use crate::stats::Z_95;
 
@@ -34,6 +34,8 @@ pub(super) enum DraftCell {
     CountWithBasis(CountId, Basis),
     /// A number of people that is not a count, and is rounded like one.
     People(f64, Basis),
+    /// Whether another cell of this draft passes.
+    Verdict(CellId, Threshold),
     /// A cell of the draft with this serial number.
     Quoted(u64, CellId),
     Undefined,
@@ -375,7 +377,57 @@ impl Draft {
 
     /// A cell of another draft, which must be published together with this one.
     pub fn quote(&mut self, source: &Draft, cell: Option<CellId>) -> CellId {
-        self.add(cell.map_or(DraftCell::Undefined, |cell| DraftCell::Quoted(source.serial, cell)))
+        let origin = cell.map(|cell| DraftCell::Quoted(source.serial, cell));
+        let quoted = self.add(origin.unwrap_or(DraftCell::Undefined));
+        let is_exempt = cell.is_some_and(|cell| source.layout.exempt_cells.contains(&cell.0));
+        self.exempt_from_blinding(is_exempt.then_some(quoted));
+        quoted
+    }
+
+    pub fn quotes(&self, source: &Draft) -> bool {
+        self.cells
+            .iter()
+            .any(|cell| matches!(cell, DraftCell::Quoted(of, _) if *of == source.serial))
+    }
+
+    pub fn quote_phrase(&mut self, source: &Draft, phrase: &Phrase) -> Phrase {
+        let pieces = phrase.0.iter().map(|piece| match piece {
+            Piece::Cell(cell) => Piece::Cell(self.quote(source, Some(*cell))),
+            text => text.clone(),
+        });
+        Phrase(pieces.collect())
+    }
+
+    pub fn quote_row(&mut self, table: &str, key: String, source: &Draft, fields: &Fields) {
+        let set = fields.iter().filter(|(_, cell)| cell.is_some());
+        let cells = Vec::from_iter(set.map(|(column, cell)| (*column, self.quote(source, *cell))));
+        self.row(table, key, cells);
+    }
+
+    /// An estimate with all its digits, for a method that computes another from it, and how far one
+    /// person of a small count moves it.
+    pub fn unpublished_estimate(&self, cell: CellId) -> Option<(f64, f64)> {
+        let DraftCell::Number { value, precision, .. } = &self.cells[cell.0] else { return None };
+        Some((*value, precision.shift_of_small_count().unwrap_or(0.0)))
+    }
+
+    /// `pass`, `fail` or `borderline`.
+    pub fn verdict(&mut self, cell: CellId, threshold: Threshold) -> CellId {
+        self.add(DraftCell::Verdict(cell, threshold))
+    }
+
+    /// Says that these cells, and any that quote them, tell nothing of an effect on a real outcome.
+    pub fn exempt_from_blinding(&mut self, cells: impl IntoIterator<Item = CellId>) {
+        self.layout.exempt_cells.extend(cells.into_iter().map(|cell| cell.0));
+    }
+
+    /// Shows it last, and in a blind report too. Its words must tell nothing of an effect.
+    pub fn show_diagnostic(&mut self, exhibit: impl Into<Exhibit>) {
+        self.layout.diagnostic_exhibits.push(exhibit.into());
+    }
+
+    pub fn show_only_if_blind(&mut self, exhibit: impl Into<Exhibit>) {
+        self.layout.blind_exhibits.push(exhibit.into());
     }
 
     /// The cells `p` and `log10_p`.

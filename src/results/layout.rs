@@ -1,5 +1,7 @@
 //! The tables and exhibits of one cohort or analysis, whose cells are held elsewhere.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
 use super::Shown;
@@ -19,6 +21,14 @@ pub struct Layout {
     pub labels: Vec<RowLabel>,
     /// What the report shows, in order.
     pub exhibits: Vec<Exhibit>,
+    /// What follows those, and stays in a blind report.
+    pub diagnostic_exhibits: Vec<Exhibit>,
+    /// What only a blind report shows.
+    pub blind_exhibits: Vec<Exhibit>,
+    /// The positions of the cells that a blind report keeps.
+    pub(super) exempt_cells: BTreeSet<usize>,
+    /// The tables of which a blind report has left rows out.
+    pub withheld_tables: Vec<&'static str>,
     /// What whoever runs the study must hear at once.
     pub warnings: Vec<String>,
     /// Rows whose order must follow from their published numbers.
@@ -134,7 +144,11 @@ impl Layout {
 
     /// The cells of the report's text, tables and figures.
     pub fn exhibited(&self) -> impl Iterator<Item = CellId> {
-        self.exhibits.iter().flat_map(Exhibit::cells)
+        self.all_exhibits().flat_map(Exhibit::cells)
+    }
+
+    pub fn all_exhibits(&self) -> impl Iterator<Item = &Exhibit> {
+        self.exhibits.iter().chain(&self.diagnostic_exhibits)
     }
 
     pub fn rows(&self, table: &str) -> &[(String, Fields)] {

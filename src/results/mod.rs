@@ -3,6 +3,7 @@
 //! A method fills a [`Draft`]. Only [`publish`], which takes all drafts of a report at once, makes
 //! them [`Published`], and writers, claims and texts take only that.
 
+mod blinding;
 mod calculator;
 mod cell;
 pub mod changes;
@@ -20,6 +21,7 @@ mod published;
 mod running_total;
 mod shown;
 mod stored;
+mod threshold;
 
 pub use cell::{Basis, CellId, CountId, Keep};
 pub use chart::*;
@@ -35,3 +37,4 @@ pub use published::Published;
 pub use running_total::RunningTotal;
 pub use shown::{Format, Rounded, Shown};
 pub use stored::{APPROXIMATE, FORMAT, Stored, StoredClaim, StoredProvenance};
+pub use threshold::Threshold;

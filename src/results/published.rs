@@ -5,8 +5,8 @@ use super::{CellId, Shown};
 
 #[derive(Debug)]
 pub struct Published {
-    layout: Layout,
-    cells: Vec<Shown>,
+    pub(super) layout: Layout,
+    pub(super) cells: Vec<Shown>,
 }
 
 impl Published {

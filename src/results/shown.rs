@@ -12,6 +12,8 @@ pub enum Shown {
     Text(String),
     Truth(bool),
     Masked,
+    /// In a blind report.
+    Withheld,
     Undefined,
 }
 
@@ -105,6 +107,7 @@ impl std::fmt::Display for Shown {
             Shown::Text(text) => out.write_str(text),
             Shown::Truth(truth) => out.write_str(if *truth { "yes" } else { "no" }),
             Shown::Masked => out.write_str("masked"),
+            Shown::Withheld => out.write_str("withheld"),
             Shown::Undefined => out.write_str("–"),
         }
     }

@@ -3,6 +3,8 @@
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
+use super::Verdict;
+
 pub const FORMAT: u64 = 1;
 /// The key under which a row or a result has the steps that its numbers were rounded to.
 pub const APPROXIMATE: &str = "approximate";
@@ -29,6 +31,8 @@ pub struct StoredProvenance {
     pub data_digest: String,
     pub simulated: bool,
     pub dummy: bool,
+    #[serde(default)]
+    pub blind: bool,
     pub min_cell: u64,
     pub round_to: u64,
 }
@@ -39,6 +43,16 @@ pub struct StoredClaim {
     pub stated: String,
     pub found: String,
     pub verdict: String,
+}
+
+impl StoredClaim {
+    pub fn has_verdict(&self, verdict: Verdict) -> bool {
+        self.verdict == verdict.words()
+    }
+
+    pub fn is_failing(&self) -> bool {
+        !self.has_verdict(Verdict::Holds) && !self.has_verdict(Verdict::NotJudged)
+    }
 }
 
 impl Stored {

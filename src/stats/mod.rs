@@ -6,6 +6,7 @@
 pub mod bayes;
 pub mod bits;
 pub mod blocks;
+pub mod calibration;
 pub mod calipers;
 pub mod classes;
 pub mod contingency;

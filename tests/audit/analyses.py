@@ -48,8 +48,8 @@ class Analysis:
         return f"analysis {name} = {self.method} {{ {settings} }}"
 
     def read_in(self, cohort: Cohort, table: str, key: str) -> Row:
-        if table.startswith("vary_"):
-            # These hold only differences of estimates.
+        if table.startswith("vary_") or table == "diagnostics":
+            # These hold only estimates, and their differences.
             return {}
         if cohort.sample and (cohort.sample, self.method) != ("match", "describe"):
             # The other figures are weighted, or conditional on the sets.

@@ -6,7 +6,8 @@ import descriptive
 import follow_up
 from analyses import Analysis, Choices, Row, complete, distinct, keys
 from descriptive import model_terms
-from meanings import Count, Share, Summary, has
+from meanings import Count, Share, Summary, equals, has
+from people import MINOR_CODES
 from variables import DIAGNOSES, INCOME, SEX, TREATED, Variable
 
 STAYS = has("stays")
@@ -182,3 +183,31 @@ def meta(choices: Choices) -> Analysis:
         return {"": values, "pooled": pooled}.get(table, {})
 
     return Analysis("meta", f"estimate: {number.key}  se: 1 + 0 * {number.key}", [number], read)
+
+
+def controlled(choices: Choices) -> Analysis:
+    """One control is rare, and a few people have had another."""
+    cox = follow_up.cox(choices)
+    variables = distinct(TREATED, choices.by, choices.number)
+    lists = [f"codes {code.lower()} = icd10[{code}]" for code in MINOR_CODES]
+    controls = ", ".join([*(code.lower() for code in MINOR_CODES), "hiv_codes"])
+
+    def read(rows: Count, table: str, key: str) -> Row:
+        if table != "controls":
+            return cox.read(rows, table, key)
+        rows = complete(rows, variables)[0]
+        at_risk = rows & ~DIAGNOSES["hiv"].holds if key == "hiv_codes" else rows
+        arms = {"": at_risk & TREATED.holds, "reference_": at_risk & ~TREATED.holds}
+        row: Row = {f"{prefix}n": arm for prefix, arm in arms.items()}
+        cases = equals("minor", key.upper())
+        return row | {f"{prefix}events": arm & cases for prefix, arm in arms.items()}
+
+    return replace(
+        cox,
+        settings=f"{cox.settings}  negative_controls: {controls}",
+        variables=[*cox.variables, DIAGNOSES["hiv"]],
+        read=read,
+        declaration="\n".join([cox.declaration, *lists]),
+        columns=cox.columns | {"minor"},
+        kind="controlled",
+    )

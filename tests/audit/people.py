@@ -24,6 +24,8 @@ CODES = {
     "hiv": "B20",
     "syndrome": "Q874",
 }
+# Everyone has one on the day after index, and few have the last.
+MINOR_CODES = ["L01", "L02", "L03", "L04", "L05", "L06"]
 ORDERED = ["type2", "pressure", "failure"]
 ORDERS = list(permutations(ORDERED))
 
@@ -94,6 +96,9 @@ def draw_people(
     people["ending"][people["absent"]] = "censored"
     stays = np.where(few("stays"), 14, random.integers(0, 3, size))
     people["stays"] = np.minimum(stays, people["stop"]) * ~people["absent"]
+    minor = np.array(MINOR_CODES)[people["days_old"].astype(int) % (len(MINOR_CODES) - 1)]
+    people["minor"] = np.where(people["type1"] | people["syndrome"], MINOR_CODES[-1], minor)
+    people["minor"][people["absent"]] = ""
     for year, (first, last) in DAYS_OF_YEARS.items():
         people[f"days_in_{year}"] = np.clip(people["stop"], first - 1, last) - first + 1
     return people
@@ -103,6 +108,8 @@ def keep_events(people: Table, columns: set[str]) -> None:
     """Removes the events that a study has no use for, which keeps the kinds of people few."""
     for column in {*CODES, "visits", "stays"} - columns:
         people[column][:] = 0
+    if "minor" not in columns:
+        people["minor"][:] = ""
     if "ending" not in columns:
         people["ending"][people["ending"] == "cancer"] = "censored"
 
@@ -139,6 +146,8 @@ def event_rows(number: int, person: dict) -> list[tuple[int, str, str, str]]:
     for visit in range(person["visits"]):
         rows.append((number, day(-300 + 20 * visit + number % 19), "visit", "clinic"))
     rows += [(number, day(stay + 1), "visit", "ward") for stay in range(person["stays"])]
+    if person["minor"]:
+        rows.append((number, day(1), "icd10", person["minor"]))
     if person["ending"] == "cancer":
         rows.append((number, day(person["stop"]), "icd10", "C50"))
     return rows

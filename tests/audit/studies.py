@@ -59,6 +59,7 @@ METHODS = [
     models.cox_subgroups,
     models.spline,
     models.imputed,
+    models.controlled,
     rates.standardised_share,
     rates.standardised_by_year,
     utilisation.pathways,

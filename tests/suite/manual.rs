@@ -123,6 +123,7 @@ fn the_page_on_methods_mentions_all_that_each_signature_has() {
     let page = read_to_string(checkout().join("docs/methods.md")).unwrap();
     let regression = read_to_string(checkout().join("docs/regression.md")).unwrap();
     let rates = read_to_string(checkout().join("docs/rates.md")).unwrap();
+    let controls = read_to_string(checkout().join("docs/controls.md")).unwrap();
     let section = |title: &str| {
         let mut sections = page.split("\n## ").chain(regression.split("\n## "));
         let found = sections.find(|section| section.lines().next() == Some(title));
@@ -140,6 +141,7 @@ fn the_page_on_methods_mentions_all_that_each_signature_has() {
             .into_iter()
             .chain(borrowed.map(section))
             .chain(signature.setting("subgroups").map(|_| regression.as_str()))
+            .chain(signature.yields.columns("diagnostics").map(|_| controls.as_str()))
             .chain(signature.setting("standardise").map(|_| rates.as_str()))
             .collect();
         let mut wanted = signature.yields.values.to_vec();

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::controls::{add_analysis_of_controls, review_controls};
 use super::follow_up::check_follow_up;
 use super::matched_cohort::request_internal_column;
 use super::models::{ModelSettings, is_case_control};
@@ -31,6 +32,7 @@ impl SettingCompiler<'_, '_> {
                 return self.add_items(&members, need_dates);
             }
             Role::ItemsWithEnds => return self.add_items_with_ends(),
+            Role::Controls => return self.add_controls(),
             Role::Calipers => self.calipers()?,
             Role::Split => return self.add_splits(),
             Role::Points => {
@@ -95,10 +97,8 @@ pub fn compile_analysis<'a>(
     let variants = given
         .get("vary")
         .map_or(Some(Vec::new()), |setting| vary(lowerer, &naming.name, setting))?;
-    let Lowerer { builder, names, traces, .. } = lowerer;
-    let PartialAnalysis { ref frame, outcome, are_cases, ref followed, .. } = partial;
-    let design = ReviewedDesign { method, frame, outcome, are_cases, followed: followed.as_ref() };
-    let (refusals, unchecked) = review_design(CompiledStudy { builder, names, traces }, design);
+    let (refusals, unchecked) = review(lowerer, method, &partial);
+    let builder = &mut lowerer.builder;
     if reason.is_none() {
         refusals.into_iter().for_each(|refusal| builder.report(refusal));
     }
@@ -115,11 +115,10 @@ pub fn compile_analysis<'a>(
         BTreeMap::from_iter(given.iter().map(|(name, setting)| (*name, setting.values_span())));
     group_by_calendar(builder, method, &mut partial, &mut setting_spans)?;
     request_internal_column(builder, method, &mut partial.frame, span);
-    builder.extraction.frames.push(partial.frame);
-    builder.analyses.push(Analysis {
+    let mut analysis = Analysis {
         naming,
         method,
-        frame: builder.extraction.frames.len() - 1,
+        frame: builder.extraction.frames.len(),
         options: partial.options,
         terms: partial.terms,
         is_case_control,
@@ -129,10 +128,34 @@ pub fn compile_analysis<'a>(
         variants,
         outcomes: Vec::new(),
         is_hidden: false,
+        is_of_controls: false,
         span,
         setting_spans,
-    });
+    };
+    builder.extraction.frames.push(partial.frame);
+    if let Some(controls) = partial.controls {
+        let hidden = add_analysis_of_controls(builder, &analysis, controls)?;
+        analysis.options.insert(CONTROLS_SETTING, OptionValue::Sources(vec![hidden]));
+    }
+    builder.analyses.push(analysis);
     Some(Value::Analysis(builder.analyses.len() - 1))
+}
+
+/// The checks for bias: their refusals and warnings, and the undated data that they took on trust.
+fn review(
+    Lowerer { builder, names, traces, .. }: &mut Lowerer,
+    method: &'static Signature,
+    partial: &PartialAnalysis,
+) -> (Vec<Diagnostic>, Vec<String>) {
+    let controls = partial.controls_as_outcomes(builder);
+    let PartialAnalysis { ref frame, outcome, are_cases, ref followed, .. } = *partial;
+    let design = ReviewedDesign { method, frame, outcome, are_cases, followed: followed.as_ref() };
+    let study = CompiledStudy { builder, names, traces };
+    let (mut refusals, unchecked) = review_design(study, design);
+    if !refusals.iter().any(Diagnostic::is_error) {
+        refusals.extend(review_controls(study, design, &controls));
+    }
+    (refusals, unchecked)
 }
 
 /// Gives the signature that fits the outcome.

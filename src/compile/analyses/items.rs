@@ -54,7 +54,7 @@ impl PartialAnalysis {
     /// A code that makes someone a case would top every ranking, and tell nothing.
     pub fn drop_defining_codes(&mut self, builder: &PlanBuilder) {
         let outcome = self.outcome.map(|(node, _)| node);
-        for items in &mut self.frame.items {
+        for items in self.frame.items.iter_mut().chain(&mut self.controls) {
             items.without = defining_codes(builder, outcome, &items.sources);
         }
     }

@@ -4,6 +4,7 @@
 
 mod analysis;
 mod calipers;
+mod controls;
 mod follow_up;
 mod groups;
 mod items;

@@ -39,6 +39,7 @@ impl ModelSettings<'_, '_, '_> {
                 Self::of_imputation,
                 Self::of_subgroups,
                 Self::of_screening,
+                Self::of_controls,
             ];
             errors.extend(checks.iter().filter_map(|check| check(self)));
         }
@@ -208,6 +209,28 @@ impl ModelSettings<'_, '_, '_> {
                 self.partial.columns_of("subgroups").any(|subgroup| subgroup.node != node)
             })
         })
+    }
+
+    /// One empirical null calibrates one estimate.
+    fn of_controls(&self) -> Option<Diagnostic> {
+        let span = self.span_of(CONTROLS_SETTING)?;
+        let [exposure] = Vec::from_iter(self.exposures())[..] else {
+            let error = error!(span, "`{CONTROLS_SETTING}:` needs exactly one `exposure:`");
+            return Some(error.help(
+                "name the variable whose effect is wanted, and put any others in `adjust:`",
+            ));
+        };
+        let mut terms = self.partial.terms.iter();
+        let curved = terms.find(|term| {
+            term.has_column(exposure.factors[0].column) && (term.is_product() || term.is_spline())
+        })?;
+        let error =
+            error!(curved.span, "with this term, the exposure has no single effect to calibrate");
+        Some(
+            error
+                .label(span, "asked for here")
+                .help("give it an analysis without negative controls"),
+        )
     }
 
     fn of_screening(&self) -> Option<Diagnostic> {

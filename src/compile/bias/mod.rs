@@ -18,5 +18,6 @@ mod risk_window;
 mod study;
 
 pub use design::ReviewedDesign;
+pub use records::{can_overlap, share_records};
 pub use review::review_design;
 pub use study::CompiledStudy;

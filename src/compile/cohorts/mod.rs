@@ -12,3 +12,4 @@ pub use cohort::{cohort_named, compile_cohort};
 pub use mapped_age::{advance_mapped_age, keep_day_of_age};
 pub use needs::{fits_frame, refuse_now};
 pub use outcome_lists::{compile_outcomes, listed_under};
+pub use outcomes::{with_events, without_events};

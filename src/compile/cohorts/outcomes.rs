@@ -68,6 +68,40 @@ pub fn compile_outcome(
     Some(Value::Outcome(Rc::new(at_risk(builder, request))))
 }
 
+/// The first of other events, in the same time at risk.
+pub fn with_events(
+    builder: &mut PlanBuilder,
+    outcome: &FollowUpRequest,
+    events: Located,
+) -> FollowUpRequest {
+    FollowUpRequest {
+        written: events.node,
+        listed_events: vec![events],
+        event: first_in_follow_up(builder, events.node, outcome.risk_from),
+        later_event: first_after_exit(builder, events.node),
+        repeats: None,
+        ..outcome.clone()
+    }
+}
+
+/// The same time at risk, which no event ends.
+pub fn without_events(
+    builder: &mut PlanBuilder,
+    outcome: &FollowUpRequest,
+    naming: Naming,
+) -> FollowUpRequest {
+    // Unlike an unknown date, this one says that follow-up needs an exit.
+    let exit = builder.add(Op::Entry(EntryField::Exit), Type::Date);
+    FollowUpRequest {
+        naming,
+        listed_events: Vec::new(),
+        event: builder.shift(exit, Step::Days(1)),
+        later_event: builder.unknown(Type::Date),
+        repeats: None,
+        ..outcome.clone()
+    }
+}
+
 fn outcome_events(lowerer: &mut Lowerer, setting: &WrittenSetting) -> Option<Vec<Located>> {
     let members = lowerer.members(&setting.values, &Scope::default())?;
     all(members.iter().map(|member| dated_events(&mut lowerer.builder, member)))

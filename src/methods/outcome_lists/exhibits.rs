@@ -27,11 +27,11 @@ struct ExhibitStack<'a> {
 }
 
 impl<'a> StackedExhibits<'a> {
-    pub fn add(&mut self, results: OutcomeResults<'a>, draft: &mut Draft) {
+    pub fn add(&mut self, results: OutcomeResults<'a>, exhibits: &[Exhibit], draft: &mut Draft) {
         let mut said = Phrase::default();
         // An outcome may lack some exhibits, so a new one goes after the last that it shares.
         let mut next = 0;
-        for exhibit in &results.source.layout().exhibits {
+        for exhibit in exhibits {
             match exhibit {
                 Exhibit::Paragraph(phrase) => {
                     let space = if said.0.is_empty() { "" } else { " " };
@@ -62,6 +62,11 @@ impl<'a> StackedExhibits<'a> {
                 next
             },
         )
+    }
+
+    /// Only the tables and the plots.
+    pub fn into_stacks(self, outcomes: &[ListedOutcome]) -> impl Iterator<Item = Exhibit> {
+        self.stacks.into_iter().map(|stack| stack.finish(outcomes))
     }
 
     pub fn show(self, outcomes: &[ListedOutcome], draft: &mut Draft) {

@@ -5,22 +5,24 @@ mod exhibits;
 mod quoting;
 mod remarks;
 
-use crate::plan::{Analysis, OVERALL_TABLE};
-use crate::results::{Draft, Fields, RowLabel};
+use crate::methods::shared::controls::show_controls;
+use crate::plan::{Analysis, OUTCOMES_TABLE, OVERALL_TABLE};
+use crate::results::{Draft, RowLabel};
 use exhibits::StackedExhibits;
 use quoting::OutcomeResults;
 
-/// `sources` are in the order of the list.
+/// `sources` are in the order of the list, and then those of any negative controls.
 pub(super) fn stack(analysis: &Analysis, sources: &[&Draft], draft: &mut Draft) {
-    let mut exhibits = StackedExhibits::default();
+    let [mut exhibits, mut diagnostics, mut if_blind] =
+        [(); 3].map(|()| StackedExhibits::default());
     for (outcome, source) in analysis.outcomes.iter().zip(sources) {
         let name = &outcome.naming.name;
         let layout = source.layout();
-        quote_row(draft, OVERALL_TABLE, name.clone(), source, &layout.values);
+        draft.quote_row(OVERALL_TABLE, name.clone(), source, &layout.values);
         for table in &layout.tables {
             let stacked = analysis.method.table_for_list(table.name);
             for (key, fields) in &table.rows {
-                quote_row(draft, stacked, format!("{name} / {key}"), source, fields);
+                draft.quote_row(stacked, format!("{name} / {key}"), source, fields);
             }
         }
         for label in &layout.labels {
@@ -28,13 +30,27 @@ pub(super) fn stack(analysis: &Analysis, sources: &[&Draft], draft: &mut Draft) 
             let words = format!("{}. {}", outcome.naming.label, label.label);
             draft.label_row(RowLabel { key, label: words, ..label.clone() });
         }
-        exhibits.add(OutcomeResults { outcome, source }, draft);
+        let results = OutcomeResults { outcome, source };
+        exhibits.add(results, &layout.exhibits, draft);
+        diagnostics.add(results, &layout.diagnostic_exhibits, draft);
+        if_blind.add(results, &layout.blind_exhibits, draft);
     }
     exhibits.show(&analysis.outcomes, draft);
+    diagnostics.into_stacks(&analysis.outcomes).for_each(|grid| draft.show_diagnostic(grid));
+    if_blind.into_stacks(&analysis.outcomes).for_each(|grid| draft.show_only_if_blind(grid));
+    show_all_controls(analysis, sources, draft);
 }
 
-fn quote_row(draft: &mut Draft, table: &str, key: String, source: &Draft, fields: &Fields) {
-    let set = fields.iter().filter(|(_, cell)| cell.is_some());
-    let cells = Vec::from_iter(set.map(|(column, cell)| (*column, draft.quote(source, *cell))));
-    draft.row(table, key, cells);
+/// Each plot has the outcomes that its controls calibrate.
+fn show_all_controls(analysis: &Analysis, sources: &[&Draft], draft: &mut Draft) {
+    let (of_outcomes, of_controls) = sources.split_at(analysis.outcomes.len());
+    for controls in of_controls {
+        let label_of = |key: &str| {
+            let mut outcomes = analysis.outcomes.iter().zip(of_outcomes);
+            let (outcome, source) = outcomes
+                .find(|(outcome, _)| key.starts_with(&format!("{} / ", outcome.naming.name)))?;
+            source.quotes(controls).then(|| outcome.naming.label.clone())
+        };
+        show_controls(controls, OUTCOMES_TABLE, label_of, draft);
+    }
 }

@@ -12,11 +12,7 @@ pub(super) struct OutcomeResults<'a> {
 
 impl OutcomeResults<'_> {
     pub fn phrase(self, phrase: &Phrase, draft: &mut Draft) -> Phrase {
-        let pieces = phrase.0.iter().map(|piece| match piece {
-            Piece::Cell(cell) => Piece::Cell(draft.quote(self.source, Some(*cell))),
-            text => text.clone(),
-        });
-        Phrase(pieces.collect())
+        draft.quote_phrase(self.source, phrase)
     }
 
     /// Speaks of each outcome where it spoke of this one.

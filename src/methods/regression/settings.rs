@@ -1,5 +1,8 @@
 //! The settings and the tables that regressions share.
 
+pub(super) use crate::methods::shared::controls::{
+    NEGATIVE_CONTROLS, VARIED_CALIBRATED, VARIED_CALIBRATED_TABLE,
+};
 use crate::plan::{Analysis, OptionType, Role, Setting, Signature, VariableRole, Varied};
 
 pub(super) const EXPOSURE: Setting =
@@ -39,9 +42,18 @@ pub(super) const SCREEN: Setting = Setting {
     meaning: "the crude p-value that a variable must be under to enter the adjusted model",
 };
 
+pub(super) const VARIED_MARGINAL: (&str, Varied) =
+    ("vary_marginal", Varied { table: "marginal", estimate: Some(("Absolute difference", false)) });
+
 pub(super) const REGRESSION: Signature = Signature {
     at_least_one: &[&["outcome"], &["exposure", "adjust"]],
-    at_most_one: &[&["screen_p", "subgroups"], &["screen_p", "marginal"], &["screen_p", "impute"]],
+    at_most_one: &[
+        &["screen_p", "subgroups"],
+        &["screen_p", "marginal"],
+        &["screen_p", "impute"],
+        &["negative_controls", "screen_p"],
+        &["negative_controls", "impute"],
+    ],
     takes_weights: true,
     takes_terms: true,
     optional_tables: &[
@@ -49,11 +61,10 @@ pub(super) const REGRESSION: Signature = Signature {
         ("interaction", "subgroups"),
         ("marginal", "marginal"),
         ("vary_marginal", "marginal"),
+        ("controls", "negative_controls"),
+        ("vary_calibrated", "negative_controls"),
     ],
-    varied_differences: &[(
-        "vary_marginal",
-        Varied { table: "marginal", estimate: Some(("Absolute difference", false)) },
-    )],
+    varied_differences: &[VARIED_MARGINAL, VARIED_CALIBRATED],
     ..Signature::DEFAULT
 };
 
@@ -80,23 +91,45 @@ pub(super) const VARIED_MARGINAL_TABLE: (&str, &[&str]) =
     ("vary_marginal", &["difference", "difference_lower", "difference_upper"]);
 
 /// The tables of a regression, from the columns of its counts, those of the reference level, the
-/// column of any ratio, the columns of `vary`, and its further tables.
+/// column of any ratio, the columns of `vary`, and its further tables. A ratio can be calibrated.
 macro_rules! regression_tables {
+    (
+        counts: $counts:tt,
+        reference: $reference:tt,
+        ratio: [$ratio:literal],
+        vary: $vary:expr,
+        more: [$($more:expr),*] $(,)?
+    ) => {
+        regression_tables! {
+            counts: $counts,
+            reference: $reference,
+            ratio: [$ratio],
+            calibrated: ["calibrated_ratio", "calibrated_lower", "calibrated_upper", "calibrated_p"],
+            vary: $vary,
+            more: [
+                $($more,)*
+                ("controls", &["n", "events", "reference_n", "reference_events", "coefficient", "se", $ratio, "lower", "upper", "p", "log10_p", "reason"]),
+                VARIED_CALIBRATED_TABLE
+            ],
+        }
+    };
     (
         counts: [$($count:literal),*],
         reference: [$($reference:literal),*],
         ratio: [$($ratio:literal)?],
+        calibrated: [$($calibrated:literal),*],
         vary: $vary:expr,
         more: [$($more:expr),*] $(,)?
     ) => {
         &[
             ("crude", &[$($count,)* "coefficient", "se", $($ratio,)? "lower", "upper", "p", "log10_p", "method", "reason", "fmi"]),
-            ("adjusted", &[$($count,)* "coefficient", "se", $($ratio,)? "lower", "upper", "p", "log10_p", "method", "reason", "fmi", "e_value", "e_value_limit"]),
+            ("adjusted", &[$($count,)* "coefficient", "se", $($ratio,)? "lower", "upper", "p", "log10_p", "method", "reason", "fmi", "e_value", "e_value_limit", $($calibrated,)*]),
             ("tests", &["p", "log10_p", "nonlinear_p", "reason"]),
             ("curve", &["coefficient", "se", $($ratio,)? "lower", "upper", "p", "log10_p", "method", "reason", "fmi"]),
             ("subgroups", &[$($count,)* $($reference,)* "coefficient", "se", $($ratio,)? "lower", "upper", "p", "log10_p", "method", "reason", "fmi", "e_value", "e_value_limit"]),
             ("interaction", &["p", "log10_p", "reri", "reri_lower", "reri_upper", "reason"]),
             crate::methods::shared::estimates::PROFILE_TABLE,
+            $crate::methods::shared::diagnostics::DIAGNOSTICS_TABLE,
             $($more,)*
             ("vary", $vary),
         ]

@@ -94,6 +94,20 @@ fn clustered(by: &str) -> String {
 }
 
 impl Dependence {
+    /// That of the rows at some positions.
+    pub fn among(&self, positions: &[usize]) -> Dependence {
+        fn gathered<T: Copy>(values: &Option<Vec<T>>, positions: &[usize]) -> Option<Vec<T>> {
+            values.as_ref().map(|values| positions.iter().map(|at| values[*at]).collect())
+        }
+        Dependence {
+            strata: gathered(&self.strata, positions),
+            weights: gathered(&self.weights, positions),
+            clusters: gathered(&self.clusters, positions),
+            stratified_by: self.stratified_by.clone(),
+            errors: self.errors.clone(),
+        }
+    }
+
     pub fn has_few_clusters(&self) -> bool {
         self.clusters.as_ref().is_some_and(|clusters| BTreeSet::from_iter(clusters).len() < 30)
     }

@@ -1,7 +1,9 @@
 //! What several families of methods use. Families import this, and never one another.
 
 pub mod comparability;
+pub mod controls;
 pub mod dependence;
+pub mod diagnostics;
 pub mod disproportion;
 pub mod estimates;
 pub mod flows;

@@ -1,6 +1,7 @@
 //! Lays charts out as shapes, which `figure.svg` then writes. Charts see published cells only.
 
 mod balance;
+mod calibration;
 mod canvas;
 mod curves;
 mod effect_axis;
@@ -46,6 +47,7 @@ pub(super) fn draw(chart: &Chart, caption: &str, published: &Published) -> Optio
         Chart::Timeline(bars) => timeline::draw(bars, &mut canvas),
         Chart::Tree(branches) => tree::draw(branches, published, &mut canvas),
         Chart::Roc(roc) => roc::draw(roc, published, &mut canvas)?,
+        Chart::Calibration(plot) => calibration::draw(plot, published, &mut canvas)?,
         Chart::Funnel(funnel) => funnel::draw(funnel, published, &mut canvas)?,
     }
     Some(canvas)

@@ -19,10 +19,13 @@ pub(super) fn lines(comparison: &ResultsComparison) -> Vec<ClaimLine> {
     for claim in &comparison.new.claims {
         let earlier = comparison.earlier(claim);
         let found = comparison.found(claim);
-        let is_failing = claim.verdict != "holds";
+        let is_failing = claim.is_failing();
         let verdict = match earlier.filter(|earlier| earlier.stated == claim.stated) {
             None => format!("new, and {}", claim.verdict),
-            Some(earlier) if earlier.verdict != claim.verdict && is_failing => {
+            Some(earlier)
+                if earlier.verdict != claim.verdict
+                    && (claim.verdict != "holds" || !earlier.is_failing()) =>
+            {
                 format!("now {}", claim.verdict)
             }
             Some(earlier) if earlier.verdict != claim.verdict => "holds again".to_owned(),

@@ -21,7 +21,7 @@ pub(super) struct Publisher<'a> {
 }
 
 impl Publisher<'_> {
-    /// A quoted cell is undefined, since it is shown as its source is.
+    /// A quoted cell is undefined, since it is shown as its source is. So is a verdict.
     pub fn show(&self, position: usize, cell: &DraftCell) -> Shown {
         match cell {
             DraftCell::Count(..) => self.count(CountId(position), self.decision(CountId(position))),
@@ -46,7 +46,9 @@ impl Publisher<'_> {
             DraftCell::People(size, basis) => self.people(*size, basis),
             DraftCell::Text(text, _) => Shown::Text(text.clone()),
             DraftCell::Truth(truth, _) => Shown::Truth(*truth),
-            DraftCell::Quoted(..) | DraftCell::Undefined => Shown::Undefined,
+            DraftCell::Quoted(..) | DraftCell::Verdict(..) | DraftCell::Undefined => {
+                Shown::Undefined
+            }
         }
     }
 

@@ -15,6 +15,7 @@ use std::collections::BTreeSet;
 
 use rayon::prelude::*;
 
+use super::draft::DraftCell;
 use super::{CellId, Draft, Place, Policy, Published, Shown};
 use cells::Publisher;
 use gathered::ReportCounts;
@@ -50,13 +51,19 @@ fn show_cells(
 ) -> ReportCells {
     let decisions = &counts::decide(gathered, order, policy);
     Vec::from_iter(drafts.iter().enumerate().map(|(position, draft)| {
-        let cells = (0..draft.cells.len()).map(|cell| {
-            let (draft, cell) = gathered.origin(position, CellId(cell));
-            let publisher = Publisher { gathered, decisions, draft, policy };
-            publisher.show(cell.0, &drafts[draft].cells[cell.0])
-        });
+        let publisher = Publisher { gathered, decisions, draft: position, policy };
+        let cells = (0..draft.cells.len()).map(|cell| show_cell(drafts, &publisher, CellId(cell)));
         (draft.place != Place::Variant).then(|| Vec::from_iter(cells))
     }))
+}
+
+fn show_cell(drafts: &[Draft], publisher: &Publisher, cell: CellId) -> Shown {
+    let (draft, cell) = publisher.gathered.origin(publisher.draft, cell);
+    let publisher = Publisher { draft, ..*publisher };
+    match &drafts[draft].cells[cell.0] {
+        DraftCell::Verdict(judged, limit) => limit.verdict(show_cell(drafts, &publisher, *judged)),
+        other => publisher.show(cell.0, other),
+    }
 }
 
 /// Among the numbers that the report prints or draws.

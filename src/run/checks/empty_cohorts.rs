@@ -9,11 +9,12 @@ pub fn findings(
     extraction: &Extraction,
     attritions: &[Attrition],
     policy: Policy,
+    is_shown: impl Fn(&str) -> bool,
 ) -> Vec<Diagnostic> {
     let mut findings = Vec::new();
     for (cohort, attrition) in extraction.cohorts.iter().zip(attritions) {
         // `everyone` is empty only if the data is, of which the ledger warns.
-        let Some(span) = cohort.span else { continue };
+        let Some(span) = cohort.span.filter(|_| is_shown(&cohort.naming.name)) else { continue };
         let Some(step) = attrition.iter().position(|step| step.remaining.rows == 0) else {
             continue;
         };

@@ -23,6 +23,9 @@ fn look_up<'a>(address: &Address, results: &'a ResultsByName) -> Result<&'a Show
     if let Some((_, fields)) = alike.iter().find(|(found, _)| found == key || alike.len() == 1) {
         return Ok(published.field(fields, &address.field));
     }
+    if published.layout().withheld_tables.contains(&table.as_str()) {
+        return Ok(&Shown::Withheld);
+    }
     let keys = rows.iter().map(|(key, _)| key.as_str());
     let advice = match nearest(key, keys.clone()) {
         Some(near) => format!("did you mean {near:?}?"),
@@ -45,7 +48,7 @@ pub(super) fn check(
         Ok(shown) => judge(claim, shown, policy),
         Err(note) => unchecked("no such row", note),
     };
-    if verdict != Verdict::Holds {
+    if verdict.is_failure() {
         let message = if verdict == Verdict::Broken {
             "this claim does not hold"
         } else {
@@ -85,6 +88,7 @@ fn judge(claim: &Claim, shown: &Shown, policy: Policy) -> Judgement {
             let least = policy.min_cell;
             unchecked("masked", format!("the result is masked, to protect counts under {least}"))
         }
+        (Shown::Withheld, ..) => Judgement { verdict: Verdict::NotJudged, ..unchecked(shown, "") },
         (Shown::Undefined, ..) => {
             unchecked("undefined", "the result is undefined; the report says why")
         }
@@ -180,6 +184,7 @@ pub(super) fn fill(
         TextPiece::Literal(text) => Passage::Literal(text.clone()),
         TextPiece::Result(address) => Passage::Literal(match look_up(address, results) {
             Ok(Shown::Masked) => "[masked]".to_owned(),
+            Ok(Shown::Withheld) => "[withheld]".to_owned(),
             Ok(Shown::Undefined) => "[undefined]".to_owned(),
             Ok(shown) => shown.to_string(),
             Err(note) => {

@@ -1,5 +1,6 @@
 //! Runs a study on its data, and puts together the document.
 
+mod blinding;
 mod claims;
 mod parts;
 
@@ -18,6 +19,7 @@ use crate::data::Inventory;
 use crate::data::overview::Overview;
 use crate::results::Document;
 use crate::sql::Warehouse;
+use blinding::Blinding;
 
 impl Study {
     /// A claim that fails is an error among the messages, but the document is still given.
@@ -68,14 +70,22 @@ impl Study {
         let workflow = Workflow::for_report(self.runner(records, progress));
         let (counts, analysed) = messages.accept(workflow.run())?;
         findings.extend(code_lists::findings(extraction, &counts.matches, inventory, site.policy));
-        findings.extend(empty_cohorts::findings(extraction, &counts.attrition, site.policy));
+        let blinding = self.is_blind.then(|| Blinding::of(plan));
+        let is_shown = |name: &str| blinding.as_ref().is_none_or(|blinding| blinding.shows(name));
+        findings.extend(empty_cohorts::findings(
+            extraction,
+            &counts.attrition,
+            site.policy,
+            is_shown,
+        ));
         findings.extend(analysed.iter().flat_map(|analysed| analysed.warnings.clone()));
         findings.retain(|_| !site.is_stand_in);
         let notices =
             findings.iter().map(notice).chain(code_lists::malformed_in_study(extraction)).collect();
         messages.diagnostics.extend(findings.into_iter().filter(|warning| !site.accepts(warning)));
         let analysed = messages.accept(analysed)?;
-        for (analysis, draft) in plan.analyses.iter().zip(&analysed.results) {
+        let results = plan.analyses.iter().zip(&analysed.results);
+        for (analysis, draft) in results.filter(|(analysis, _)| is_shown(&analysis.naming.name)) {
             let warnings = draft.layout().warnings.iter().map(|text| {
                 Diagnostic::warning(format!("in `{}`, {text}", analysis.naming.name))
                     .at(analysis.span)
@@ -84,7 +94,10 @@ impl Study {
         }
 
         let drafts = appendices::drafts(self, records, &overview, &counts.matches, checked.deaths);
-        let published = parts::publish(self, &counts.attrition, analysed, messages.accept(drafts)?);
+        let mut published =
+            parts::publish(self, &counts.attrition, analysed, messages.accept(drafts)?);
+        // After masking, so that the blind report and the later one give nothing away together.
+        blinding.iter().for_each(|blinding| blinding.apply(&mut published.0));
         Ok(parts::document(self, published, notices, overview.digest, &mut messages.diagnostics))
     }
 

@@ -57,9 +57,10 @@ pub(super) fn document(
             data_digest,
             is_simulated: site.is_simulated,
             is_dummy: site.is_stand_in,
+            is_blind: study.is_blind,
             policy: site.policy,
         },
-        methods: methods::paragraphs(plan, site.policy),
+        methods: methods::paragraphs(plan, site.policy, study.is_blind),
         origins: origins(plan, listings),
         listings: listings.iter().map(|(_, file)| file.clone()).collect(),
     }

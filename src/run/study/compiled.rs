@@ -18,6 +18,8 @@ use crate::sql::{self, DialectRef, Warehouse, sessions::Session};
 /// A compiled study, with the site that it was compiled for.
 pub struct Study {
     pub plan: Plan,
+    /// Whether its report withholds the effects on real outcomes.
+    pub is_blind: bool,
     pub(in crate::run) schema: Schema,
     pub(in crate::run) site: Site,
     pub(in crate::run) listings: Vec<(SourceId, Listing)>,
@@ -47,7 +49,7 @@ impl Study {
             .filter(|_| !messages.diagnostics.iter().any(Diagnostic::is_error))
             .ok_or(if is_in_override { Failure::Usage } else { Failure::Input })?;
         let listings = listing::of(&opened.program, opened.files.names(), &messages.sources);
-        Ok(Study { plan, schema: opened.schema, site: opened.site, listings })
+        Ok(Study { plan, is_blind: false, schema: opened.schema, site: opened.site, listings })
     }
 
     pub fn load(&self, progress: &dyn Progress) -> Result<Store, Diagnostic> {

@@ -31,7 +31,11 @@ struct Partition {
 
 impl Clusters {
     pub fn new(clusters: &[u32]) -> Clusters {
-        Clusters { by_cluster: Partition::new(clusters.iter().copied()), by_set: None }
+        let by_cluster = match are_plainly_distinct(clusters) {
+            true => Partition::of_single_rows(clusters.len()),
+            false => Partition::new(clusters.iter().copied()),
+        };
+        Clusters { by_cluster, by_set: None }
     }
 
     /// For the rows of a model that stand at `sources` among those given.
@@ -74,7 +78,23 @@ impl Clusters {
     }
 }
 
+/// Spares a sort where each row is its own cluster, as it is with weights alone.
+fn are_plainly_distinct(clusters: &[u32]) -> bool {
+    let words = clusters.iter().max().map_or(0, |greatest| *greatest as usize / 64 + 1);
+    if words > clusters.len() {
+        return false;
+    }
+    let mut seen = vec![0_u64; words];
+    clusters.iter().for_each(|cluster| seen[*cluster as usize / 64] |= 1 << (cluster % 64));
+    seen.iter().map(|word| word.count_ones() as usize).sum::<usize>() == clusters.len()
+}
+
 impl Partition {
+    /// They are quickest to read in their own order.
+    fn of_single_rows(rows: usize) -> Partition {
+        Partition { rows: (0..rows as u32).collect(), starts: (0..=rows as u32).collect() }
+    }
+
     /// Of the rows that share a key.
     fn new<K: Ord + Send>(keys: impl Iterator<Item = K>) -> Partition {
         let mut keyed = Vec::from_iter(keys.zip(0_u32..));
@@ -83,12 +103,10 @@ impl Partition {
         for part in keyed.chunk_by(|one, other| one.0 == other.0) {
             starts.push(starts[starts.len() - 1] + part.len() as u32);
         }
-        // Rows that are all alone are quickest to read in their own order.
-        let rows = match starts.len() > keyed.len() {
-            true => (0..keyed.len() as u32).collect(),
-            false => keyed.into_iter().map(|(_, row)| row).collect(),
-        };
-        Partition { rows, starts }
+        match starts.len() > keyed.len() {
+            true => Partition::of_single_rows(keyed.len()),
+            false => Partition { rows: keyed.into_iter().map(|(_, row)| row).collect(), starts },
+        }
     }
 
     fn count(&self) -> usize {

@@ -47,6 +47,7 @@ pub static DESCRIBE: Method = Method {
             ],
         },
         takes_weights: true,
+        is_descriptive: true,
         varied: Varied { table: "summary", estimate: None },
         optional_tables: &[("bands", "bands")],
         ..Signature::DEFAULT

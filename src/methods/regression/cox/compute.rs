@@ -3,6 +3,7 @@
 use super::hazards::partial_likelihood;
 use crate::base::diagnostic::Diagnostic;
 use crate::methods::regression::estimation::*;
+use crate::methods::shared::dependence::is_subdistribution;
 use crate::methods::shared::input::Input;
 use crate::methods::shared::rows::AnalysisRows;
 use crate::methods::shared::time_scale::spells_on_scale;
@@ -30,7 +31,7 @@ pub(super) fn compute<'a>(input: &Input<'a>) -> Result<CoxResults<'a>, Diagnosti
     Ok(CoxResults { proportional: proportional.collect(), regression })
 }
 
-struct CoxFamily;
+pub(super) struct CoxFamily;
 
 struct CoxModel<'r> {
     rows: &'r ModelRows,
@@ -41,6 +42,11 @@ struct CoxModel<'r> {
 impl ModelFamily for CoxFamily {
     fn select_rows(&self, input: &Input) -> Result<(Response, AnalysisRows), Diagnostic> {
         Ok((Response::Followed, AnalysisRows::at_risk(input)))
+    }
+
+    /// Fine and Gray's curve of censoring is that of all strata together.
+    fn needs_strata_without_cases(&self, input: &Input) -> bool {
+        is_subdistribution(input.analysis)
     }
 
     fn model<'r>(

@@ -4,6 +4,8 @@ mod compute;
 mod hazards;
 mod present;
 
+use super::estimation::fit_controls;
+use super::exhibits::present_controls;
 use super::settings::*;
 use crate::base::diagnostic::Diagnostic;
 use crate::methods::shared::dependence::{CLUSTER, STRATA};
@@ -33,8 +35,14 @@ pub static COX: Method = Method {
             IMPUTE_WITH,
             SCREEN,
             SHOW,
+            NEGATIVE_CONTROLS,
         ],
-        at_most_one: &[&["screen_p", "subgroups"], &["screen_p", "impute"]],
+        at_most_one: &[
+            &["screen_p", "subgroups"],
+            &["screen_p", "impute"],
+            &["negative_controls", "screen_p"],
+            &["negative_controls", "impute"],
+        ],
         refused: &[(
             "marginal",
             "a risk needs a time: use `survival` with `at:` on a `weight` sample, or for rates use `poisson`",
@@ -49,6 +57,11 @@ pub static COX: Method = Method {
                 "person_years",
                 "proportional_p",
                 "proportional_log10_p",
+                "mdrr",
+                "null_mean",
+                "null_sd",
+                "ease",
+                "controls_used",
             ],
             tables: regression_tables! {
                 counts: ["n", "events", "person_years"],
@@ -59,7 +72,7 @@ pub static COX: Method = Method {
             },
         },
         takes_repeats: true,
-        varied_differences: &[],
+        varied_differences: &[VARIED_CALIBRATED],
         varied: Varied { table: "adjusted", estimate: Some(("Hazard ratio", true)) },
         ..REGRESSION
     },
@@ -67,6 +80,11 @@ pub static COX: Method = Method {
 };
 
 fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
+    if input.analysis.is_of_controls {
+        let fits = fit_controls(input, &compute::CoxFamily)?;
+        present_controls(input, &fits, hazards::measure(input, false), draft);
+        return Ok(());
+    }
     let results = compute::compute(input)?;
     present::present(input, &results, draft);
     Ok(())

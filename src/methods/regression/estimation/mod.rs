@@ -1,6 +1,7 @@
 //! What every regression computes. [`regress`] has the steps in their order.
 
 mod coefficients;
+mod controls;
 mod counts;
 mod crude_and_adjusted;
 mod curves;
@@ -13,6 +14,7 @@ mod profiles;
 mod regression;
 mod subgroups;
 
+pub(super) use controls::{ControlFits, fit_controls};
 pub(super) use counts::{FEW_CLUSTERS_IN_GROUP, GroupCounts, VariableCounts};
 pub(super) use crude_and_adjusted::{TermResults, has_rows};
 pub(super) use curves::SplineCurve;

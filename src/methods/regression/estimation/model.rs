@@ -42,6 +42,11 @@ pub trait ModelFamily: Sync {
         ModelRows::new(input, analysed.used.clone(), analysed, sets)
     }
 
+    /// If not, leaving them out changes no estimate and no error.
+    fn needs_strata_without_cases(&self, _: &Input) -> bool {
+        true
+    }
+
     /// The error is why no model of these rows can be fitted.
     fn model<'r>(
         &self,
@@ -68,6 +73,14 @@ impl ModelRows {
         let size = analysed.size(input.frame);
         let dependence = Dependence::new(input, &design_rows, size.rows > size.people, sets);
         ModelRows { analysed, design_rows, dependence }
+    }
+
+    /// For rows in use that are all among these.
+    pub fn among(&self, analysed: AnalysisRows) -> ModelRows {
+        let rows = self.design_rows.iter().copied().enumerate();
+        let (positions, design_rows): (Vec<_>, _) =
+            rows.filter(|(_, row)| analysed.case_of(*row).is_some()).unzip();
+        ModelRows { analysed, design_rows, dependence: self.dependence.among(&positions) }
     }
 
     pub fn is_case(&self) -> Vec<bool> {

@@ -246,7 +246,9 @@ impl<'r> TermTable<'r> {
             self.e_values
                 .extend(e_values.map(|cells| (title.to_owned(), cells.map(|(_, cell)| cell))));
         }
-        let more = counts.iter().copied().chain(e_values.into_iter().flatten());
+        let calibrated =
+            if has_e_value { writer.calibrated(draft, estimate, groups) } else { Vec::new() };
+        let more = counts.iter().copied().chain(e_values.into_iter().flatten()).chain(calibrated);
         draft.row(model, key, cells.fields.iter().copied().chain(more));
         cells
     }

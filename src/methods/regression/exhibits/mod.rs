@@ -2,6 +2,7 @@
 
 mod count_cells;
 mod curves;
+mod diagnostics;
 mod main_table;
 mod marginal;
 mod model_cells;
@@ -9,4 +10,5 @@ mod profiles;
 mod report;
 mod subgroups;
 
+pub(super) use diagnostics::present_controls;
 pub(super) use report::RegressionReport;

@@ -2,6 +2,7 @@
 
 use super::count_cells::CountCells;
 use crate::methods::regression::estimation::{FEW_CLUSTERS_IN_GROUP, Regression, Response};
+use crate::methods::shared::controls::Calibration;
 use crate::methods::shared::estimates::{EffectMeasure, EstimateCells, MaybeEstimate};
 use crate::methods::shared::input::Input;
 use crate::methods::shared::terms::Predictor;
@@ -170,6 +171,18 @@ impl<'r> ModelCells<'r> {
             }
         }
         cells
+    }
+
+    /// The cells of an exposure's calibrated estimate, if there are negative controls.
+    pub fn calibrated(
+        &self,
+        draft: &mut Draft,
+        estimate: MaybeEstimate,
+        groups: &ComparedGroups,
+    ) -> Vec<(&'static str, CellId)> {
+        let Some(calibration) = Calibration::of(self.input) else { return Vec::new() };
+        let estimate = groups.checked(estimate).ok();
+        calibration.cells(estimate, self.measure, (groups.people, &groups.basis), draft)
     }
 
     /// The cell `reason`, for a test that has no p.

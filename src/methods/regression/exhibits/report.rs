@@ -2,6 +2,7 @@
 
 use super::count_cells::CountCells;
 use super::curves::CurveExhibit;
+use super::diagnostics::show_diagnostics;
 use super::main_table::{TermCounts, TermTable};
 use super::marginal::show_marginal;
 use super::model_cells::{MASKED_METHOD_NOTE, ModelCells};
@@ -163,9 +164,10 @@ impl<'r> RegressionReport<'r> {
         }
         label_exposures(model, draft);
         add_profiles(adjusted, &self.counts, draft);
+        show_diagnostics(model, &self.counts, draft);
         show_marginal(model, &self.counts, draft);
         show_subgroups(model, &self.counts, draft);
-        ["tests", "curve"].into_iter().for_each(|table| draft.omit_if_empty(table));
+        ["tests", "curve", "diagnostics"].into_iter().for_each(|table| draft.omit_if_empty(table));
     }
 
     fn show_cautions(&self, draft: &mut Draft) {

@@ -34,13 +34,26 @@ pub static LINEAR: Method = Method {
             SCREEN,
             SHOW,
         ],
-        refused: &[("split", "a number has no follow-up to cut; anchor the variables on `index`")],
+        refused: &[
+            ("split", "a number has no follow-up to cut; anchor the variables on `index`"),
+            (
+                "negative_controls",
+                "differences in unlike units share no systematic error to calibrate by; give `outcome:` a list, and read each estimate",
+            ),
+        ],
+        at_most_one: &[
+            &["screen_p", "subgroups"],
+            &["screen_p", "marginal"],
+            &["screen_p", "impute"],
+        ],
+        varied_differences: &[VARIED_MARGINAL],
         yields: Yields {
             values: &["n", "n_incomplete", "n_imputed", "intercept"],
             tables: regression_tables! {
                 counts: ["n"],
                 reference: ["reference_n"],
                 ratio: [],
+                calibrated: [],
                 vary: &["coefficient", "lower", "upper", "p", "n"],
                 more: [MARGINAL_TABLE, VARIED_MARGINAL_TABLE],
             },

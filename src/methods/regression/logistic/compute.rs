@@ -13,17 +13,19 @@ use crate::stats::model::profile::{self, Profile};
 use crate::stats::model::ratio_profile::RatioProfile;
 use crate::stats::model::{self, DesignMatrix, Fit, Glm, ModelError};
 
-pub(super) fn compute<'a>(input: &Input<'a>) -> Result<Regression<'a>, Diagnostic> {
-    let has_weights = input.sample.is_some_and(|sample| sample.has_weights && !sample.has_sets);
-    if has_weights && input.listed(STRATA.name).is_some() {
-        return Err(Diagnostic::error("a conditional logistic model cannot take weights")
-            .at(input.analysis.span_of(STRATA.name))
-            .help("move these variables to `adjust:`, or to the weighting's `on:`"));
-    }
-    regress(input, &LogisticFamily)
-}
+pub(super) struct LogisticFamily;
 
-struct LogisticFamily;
+impl LogisticFamily {
+    pub fn new(input: &Input) -> Result<Self, Diagnostic> {
+        let has_weights = input.sample.is_some_and(|sample| sample.has_weights && !sample.has_sets);
+        if has_weights && input.listed(STRATA.name).is_some() {
+            return Err(Diagnostic::error("a conditional logistic model cannot take weights")
+                .at(input.analysis.span_of(STRATA.name))
+                .help("move these variables to `adjust:`, or to the weighting's `on:`"));
+        }
+        Ok(LogisticFamily)
+    }
+}
 
 struct LogisticModel<'r> {
     rows: &'r ModelRows,
@@ -35,6 +37,10 @@ struct LogisticModel<'r> {
 impl ModelFamily for LogisticFamily {
     fn select_rows(&self, input: &Input) -> Result<(Response, AnalysisRows), Diagnostic> {
         Ok((Response::YesOrNo, yes_or_no::classify(input)?.1))
+    }
+
+    fn needs_strata_without_cases(&self, _: &Input) -> bool {
+        false
     }
 
     fn model<'r>(

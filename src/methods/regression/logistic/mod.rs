@@ -3,6 +3,8 @@
 mod compute;
 mod present;
 
+use super::estimation::{fit_controls, regress};
+use super::exhibits::present_controls;
 use super::settings::*;
 use crate::base::diagnostic::Diagnostic;
 use crate::methods::shared::dependence::{CLUSTER, STRATA};
@@ -32,6 +34,7 @@ pub static LOGISTIC: Method = Method {
             IMPUTE_WITH,
             SCREEN,
             SHOW,
+            NEGATIVE_CONTROLS,
         ],
         yields: Yields {
             values: &[
@@ -42,6 +45,11 @@ pub static LOGISTIC: Method = Method {
                 "n_not_at_risk",
                 "events",
                 "intercept",
+                "mdrr",
+                "null_mean",
+                "null_sd",
+                "ease",
+                "controls_used",
             ],
             tables: regression_tables! {
                 counts: ["n", "events"],
@@ -58,7 +66,12 @@ pub static LOGISTIC: Method = Method {
 };
 
 fn run(input: &Input, draft: &mut Draft) -> Result<(), Diagnostic> {
-    let regression = compute::compute(input)?;
-    present::present(input, &regression, draft);
+    let family = compute::LogisticFamily::new(input)?;
+    match input.analysis.is_of_controls {
+        true => {
+            present_controls(input, &fit_controls(input, &family)?, present::measure(false), draft)
+        }
+        false => present::present(input, &regress(input, &family)?, draft),
+    }
     Ok(())
 }

@@ -8,15 +8,18 @@ use crate::methods::shared::yes_or_no;
 use crate::results::Draft;
 use crate::stats::e_value::AsRiskRatio;
 
-pub(super) fn present(input: &Input, regression: &Regression, draft: &mut Draft) {
-    // Among cases and their controls, the share of cases is not a risk.
-    let is_common = regression.data.is_common() && !input.analysis.is_case_control;
-    let measure = EffectMeasure {
+pub(super) fn measure(is_common: bool) -> EffectMeasure {
+    EffectMeasure {
         as_risk_ratio: if is_common { AsRiskRatio::CommonOdds } else { AsRiskRatio::Itself },
         may_be_firth: true,
         ..EffectMeasure::ratio("odds_ratio", "odds ratio", "OR")
-    };
-    let report = RegressionReport::new(input, regression, measure, draft);
+    }
+}
+
+pub(super) fn present(input: &Input, regression: &Regression, draft: &mut Draft) {
+    // Among cases and their controls, the share of cases is not a risk.
+    let is_common = regression.data.is_common() && !input.analysis.is_case_control;
+    let report = RegressionReport::new(input, regression, measure(is_common), draft);
     let model = match &regression.rows.dependence.stratified_by {
         Some(strata) => format!("Conditional logistic regression, within each {strata},"),
         None => report.model_name("logistic"),

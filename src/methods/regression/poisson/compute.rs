@@ -26,7 +26,7 @@ enum Dispersion {
     NegativeBinomial,
 }
 
-struct PoissonFamily {
+pub(super) struct PoissonFamily {
     is_of_risks: bool,
     dispersion: Dispersion,
 }
@@ -42,29 +42,26 @@ struct PoissonModel<'r> {
     stratified: Option<WithinStrata<Poisson>>,
 }
 
-pub(super) fn compute<'a>(
-    input: &Input<'a>,
-    is_of_risks: bool,
-) -> Result<Regression<'a>, Diagnostic> {
-    let dispersion = match input.analysis.choice("dispersion") {
-        Some("quasi") => Dispersion::Quasi,
-        Some("negative_binomial") => Dispersion::NegativeBinomial,
-        _ => Dispersion::None,
-    };
-    let has_strata =
-        input.listed("strata").is_some() || input.sample.is_some_and(|sample| sample.has_sets);
-    if dispersion == Dispersion::NegativeBinomial && has_strata {
-        return Err(Diagnostic::error(
-            "a negative binomial model cannot be fitted within strata or matched sets",
-        )
-        .at(input.analysis.span_of("dispersion"))
-        .note("with an intercept for each of many strata, its θ would be far too great")
-        .help("use `dispersion: quasi`, or move the variables of `strata:` to `adjust:`"));
-    }
-    regress(input, &PoissonFamily { is_of_risks, dispersion })
-}
-
 impl PoissonFamily {
+    pub fn new(input: &Input, is_of_risks: bool) -> Result<Self, Diagnostic> {
+        let dispersion = match input.analysis.choice("dispersion") {
+            Some("quasi") => Dispersion::Quasi,
+            Some("negative_binomial") => Dispersion::NegativeBinomial,
+            _ => Dispersion::None,
+        };
+        let has_strata =
+            input.listed("strata").is_some() || input.sample.is_some_and(|sample| sample.has_sets);
+        if dispersion == Dispersion::NegativeBinomial && has_strata {
+            return Err(Diagnostic::error(
+                "a negative binomial model cannot be fitted within strata or matched sets",
+            )
+            .at(input.analysis.span_of("dispersion"))
+            .note("with an intercept for each of many strata, its θ would be far too great")
+            .help("use `dispersion: quasi`, or move the variables of `strata:` to `adjust:`"));
+        }
+        Ok(PoissonFamily { is_of_risks, dispersion })
+    }
+
     fn select_counts(&self, input: &Input) -> Result<(Response, AnalysisRows), Diagnostic> {
         let counts = input.numbers("outcome").expect("the outcome is a count").clone();
         let person_years = input.numbers("person_years").cloned();

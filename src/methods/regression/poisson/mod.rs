@@ -3,6 +3,8 @@
 mod compute;
 mod present;
 
+use super::estimation::{fit_controls, regress};
+use super::exhibits::present_controls;
 use super::settings::*;
 use crate::base::diagnostic::Diagnostic;
 use crate::methods::shared::dependence::{CLUSTER, STRATA};
@@ -52,6 +54,7 @@ const SIGNATURE: Signature = Signature {
         IMPUTE_WITH,
         SCREEN,
         SHOW,
+        NEGATIVE_CONTROLS,
     ],
     ..REGRESSION
 };
@@ -74,6 +77,11 @@ pub static POISSON: Method = Method {
                 "intercept",
                 "dispersion",
                 "theta",
+                "mdrr",
+                "null_mean",
+                "null_sd",
+                "ease",
+                "controls_used",
             ],
             tables: regression_tables! {
                 counts: ["n", "events", "person_years"],
@@ -114,6 +122,11 @@ pub static POISSON_FOR_RISKS: Method = Method {
                 "n_not_at_risk",
                 "events",
                 "intercept",
+                "mdrr",
+                "null_mean",
+                "null_sd",
+                "ease",
+                "controls_used",
             ],
             tables: regression_tables! {
                 counts: ["n", "events"],
@@ -130,7 +143,11 @@ pub static POISSON_FOR_RISKS: Method = Method {
 };
 
 fn run(input: &Input, draft: &mut Draft, is_of_risks: bool) -> Result<(), Diagnostic> {
-    let regression = compute::compute(input, is_of_risks)?;
-    present::present(input, &regression, draft);
+    let family = compute::PoissonFamily::new(input, is_of_risks)?;
+    let measure = present::measure(is_of_risks);
+    match input.analysis.is_of_controls {
+        true => present_controls(input, &fit_controls(input, &family)?, measure, draft),
+        false => present::present(input, &regress(input, &family)?, draft),
+    }
     Ok(())
 }

@@ -9,13 +9,17 @@ use crate::methods::shared::yes_or_no;
 use crate::phrase;
 use crate::results::{Draft, Phrase};
 
-pub(super) fn present(input: &Input, regression: &Regression, draft: &mut Draft) {
-    let is_of_risks = matches!(regression.data.response, Response::YesOrNo);
-    let measure = match is_of_risks {
+pub(super) fn measure(is_of_risks: bool) -> EffectMeasure {
+    match is_of_risks {
         true => EffectMeasure::ratio("risk_ratio", "risk ratio", "RR"),
         false => EffectMeasure::ratio("rate_ratio", "rate ratio", "RR"),
-    };
-    let measure = EffectMeasure { error_factor: error_factor(input, regression), ..measure };
+    }
+}
+
+pub(super) fn present(input: &Input, regression: &Regression, draft: &mut Draft) {
+    let is_of_risks = matches!(regression.data.response, Response::YesOrNo);
+    let measure =
+        EffectMeasure { error_factor: error_factor(input, regression), ..measure(is_of_risks) };
     let report = RegressionReport::new(input, regression, measure, draft);
     let dispersion = input.analysis.choice("dispersion");
     let family = match dispersion {

@@ -4,6 +4,7 @@
 mod by_pattern;
 mod censoring;
 mod efron;
+mod event_days;
 mod partial_likelihood;
 mod proportional;
 mod risk_sets;

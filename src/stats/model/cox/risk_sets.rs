@@ -7,6 +7,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::censoring::CensoringCurve;
+use super::event_days::{DayPositions, by_last_day};
 use crate::stats::model::by_row::add_scaled;
 use crate::stats::spell::{Spell, SpellEnding};
 
@@ -72,21 +73,20 @@ impl RiskSets {
         keys.par_sort_unstable();
         keys.dedup();
         let opens_stratum = |at: usize| at == 0 || keys[at - 1].0 != keys[at].0;
-        let rows = spells.par_iter().enumerate().filter_map(|(at, spell)| {
-            let [first, end] = [spell.start, spell.end]
-                .map(|day| keys.partition_point(|key| *key <= (stratum(at), day)));
-            let row = (first < end).then(|| RiskRow {
-                first: first as u32,
-                last: end as u32 - 1,
-                weight: spell.weight,
-                is_event: spell.is_event(),
-                days: if opens_stratum(first) { RowDays::FromStart } else { RowDays::Late },
-            });
-            Some((row?, at as u32))
+        let positions = DayPositions::new(&keys, spells.len());
+        let ranges = spells.par_iter().enumerate().map(|(at, spell)| {
+            [spell.start, spell.end].map(|day| positions.after(stratum(at), day))
         });
-        let mut rows: Vec<(RiskRow, u32)> = rows.collect();
-        rows.par_sort_unstable_by_key(|(row, source)| (row.last, !row.is_event, *source));
-        let (rows, sources): (Vec<RiskRow>, Vec<u32>) = rows.into_iter().unzip();
+        let ranges: Vec<[u32; 2]> = ranges.collect();
+        let sources = by_last_day(spells, &ranges, keys.len());
+        let rows = sources.par_iter().map(|at| {
+            let spell = &spells[*at as usize];
+            let [first, end] = ranges[*at as usize];
+            let days =
+                if opens_stratum(first as usize) { RowDays::FromStart } else { RowDays::Late };
+            RiskRow { first, last: end - 1, weight: spell.weight, is_event: spell.is_event(), days }
+        });
+        let rows: Vec<RiskRow> = rows.collect();
 
         let mut days: Vec<EventDay> = Vec::new();
         for (at, ending) in rows.chunk_by(|one, other| one.last == other.last).enumerate() {

@@ -1,0 +1,184 @@
+//! The adjusted model of each negative control. All share their terms, strata, weights and clusters.
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::counts::FEW_CLUSTERS_IN_GROUP;
+use super::fitting::model_of;
+use super::imputation::required_variables;
+use super::model::{ModelFamily, ModelRows, NO_CASES, Response};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::members::Members;
+use crate::frame::Frame;
+use crate::methods::regression::settings::EXPOSURE;
+use crate::methods::shared::controls::{ControlEstimate, ControlGroup, NegativeControl};
+use crate::methods::shared::dependence::MatchedSets;
+use crate::methods::shared::estimates::{Estimate, MaybeEstimate};
+use crate::methods::shared::input::Input;
+use crate::methods::shared::rows::{AnalysisRows, RowStatus};
+use crate::methods::shared::terms::{Predictor, Term, design_matrix, terms};
+use crate::plan::CONTROLS_SETTING;
+use crate::results::Scale;
+use crate::stats::model::ModelError;
+
+pub struct ControlFits<'a> {
+    /// All who could be at risk of a control.
+    pub size: Members,
+    /// The title and the size of each of [`ControlEstimate::groups`], among those.
+    pub groups: Vec<(String, Members)>,
+    pub controls: Vec<ControlEstimate<'a>>,
+}
+
+/// What the models of all controls share.
+struct ControlDesign<'d> {
+    input: &'d Input<'d>,
+    family: &'d dyn ModelFamily,
+    /// The frame with only the variables that can leave a row out.
+    required: Frame,
+    /// All who could be at risk of a control.
+    rows: ModelRows,
+    terms: Vec<Term<'d>>,
+    /// Its position among the terms.
+    exposure: usize,
+    /// For each row of the frame, its position among [`ControlEstimate::groups`].
+    group_of: Vec<u8>,
+    groups: usize,
+    /// Why no control has an estimate.
+    obstacle: Option<&'static str>,
+}
+
+pub fn fit_controls<'a>(
+    input: &Input<'a>,
+    family: &dyn ModelFamily,
+) -> Result<ControlFits<'a>, Diagnostic> {
+    let required = required_variables(input);
+    let at_risk = AnalysisRows::at_risk(&Input { frame: &required, ..input.clone() });
+    let rows = family.model_rows(input, at_risk, MatchedSets::Strata);
+    let terms = terms(input, &rows.design_rows)?;
+    let exposure = terms.iter().position(|term| term.written.group == EXPOSURE.name);
+    let exposure = exposure.expect("negative controls are refused without an exposure");
+    let variable = &input.frame.variables[terms[exposure].variable()];
+    let predictor = Predictor::new(input, variable, &rows.analysed);
+    let titles = group_titles(input, &predictor)?;
+    let is_reference = |row| titles.len() == 2 && predictor.class_of(row) == Some(0);
+    let group_of = Vec::from_iter((0..input.frame.rows()).map(|row| u8::from(is_reference(row))));
+    let counts =
+        Response::YesOrNo.tally(input, &rows, titles.len(), |row| Some(group_of[row].into()));
+    let has_few_clusters = counts.iter().any(|group| group.has_few_clusters);
+    let obstacle = match predictor.classes.len() {
+        0 | 1 => Some("the exposure is the same for everyone"),
+        _ => terms.iter().find_map(Term::obstacle),
+    };
+    let obstacle = obstacle.or(has_few_clusters.then_some(FEW_CLUSTERS_IN_GROUP));
+    let size = rows.analysed.size(input.frame).clone();
+    let groups = titles.len();
+    let design = ControlDesign {
+        input,
+        family,
+        required,
+        rows,
+        terms,
+        exposure,
+        group_of,
+        groups,
+        obstacle,
+    };
+
+    let controls = NegativeControl::all(input.frame);
+    // Few at a time, since each holds all its columns.
+    let chunks =
+        controls.par_chunks(controls.len().div_ceil(4 * rayon::current_num_threads()).max(1));
+    let fitted = chunks.flat_map_iter(|chunk| chunk.iter().map(|control| design.fit(control)));
+    let fitted: Vec<Result<_, _>> = fitted.collect();
+    let groups = titles.into_iter().zip(counts.into_iter().map(|group| group.size)).collect();
+    Ok(ControlFits { size, groups, controls: fitted.into_iter().collect::<Result<_, _>>()? })
+}
+
+/// A number forms one group.
+fn group_titles(input: &Input, predictor: &Predictor) -> Result<Vec<String>, Diagnostic> {
+    match &predictor.classes[..] {
+        [_, _, _, ..] => {
+            let message = format!("`{}` has more than two levels", predictor.variable.name);
+            Err(Diagnostic::error(message)
+                .at(input.analysis.span_of(EXPOSURE.name))
+                .label(input.analysis.span_of(CONTROLS_SETTING), "these calibrate one comparison")
+                .help("keep two of them with a `require`, and set one against the other with a condition"))
+        }
+        [reference, exposed] if predictor.is_category() => Ok([exposed, reference]
+            .map(|class| class.title.clone().unwrap_or("A rare level".to_owned()))
+            .into()),
+        [_, _] if predictor.is_discrete => Ok(["Exposed", "Unexposed"].map(str::to_owned).into()),
+        _ => Ok(vec!["All".to_owned()]),
+    }
+}
+
+impl ControlDesign<'_> {
+    fn fit<'a>(&self, control: &NegativeControl<'a>) -> Result<ControlEstimate<'a>, Diagnostic> {
+        let outcomes = vec![Arc::new(control.follow_up(self.input.follow_up()))];
+        let required = Frame { outcomes: outcomes.clone(), ..self.required.clone() };
+        let (_, analysed) =
+            self.family.select_rows(&Input { frame: &required, ..self.input.clone() })?;
+        let cases =
+            Vec::from_iter(control.rows().filter(|row| analysed.case_of(*row) == Some(true)));
+        let groups = self.count(&analysed, &cases);
+        let estimate = match self.obstacle {
+            Some(obstacle) => Err(obstacle),
+            None if cases.is_empty() => Err(NO_CASES),
+            // Firth's estimate would be finite, but would tell only of his penalty.
+            None if groups.iter().any(|group| group.cases.rows == 0) => {
+                Err(Estimate::why_none(ModelError::Infinite, false))
+            }
+            None => {
+                let frame = Frame { outcomes, ..self.input.frame.clone() };
+                self.estimate(&Input { frame: &frame, ..self.input.clone() }, analysed)
+            }
+        };
+        Ok(ControlEstimate { item: control.item, groups, estimate })
+    }
+
+    fn count(&self, analysed: &AnalysisRows, cases: &[usize]) -> Vec<ControlGroup> {
+        let frame = self.input.frame;
+        let group_of = |row| analysed.case_of(row).map(|_| usize::from(self.group_of[row]));
+        let sizes = frame.tally(self.groups, group_of).into_iter().enumerate();
+        Vec::from_iter(sizes.map(|(group, size)| {
+            let cases = cases.iter().filter(|row| group_of(**row) == Some(group));
+            let mut people = Vec::from_iter(cases.map(|row| frame.person[*row]));
+            people.sort_unstable();
+            ControlGroup { size, cases: people.into_iter().collect() }
+        }))
+    }
+
+    fn estimate(&self, input: &Input, mut analysed: AnalysisRows) -> MaybeEstimate {
+        let strata = self.rows.dependence.strata.as_deref();
+        if let Some(strata) = strata.filter(|_| !self.family.needs_strata_without_cases(input)) {
+            analysed = self.in_strata_with_cases(analysed, strata);
+        }
+        let rows = self.rows.among(analysed);
+        let model = model_of(input, self.family, &rows)?;
+        let variables = &input.frame.variables;
+        let columns = self.terms.iter().map(|term| term.columns(variables, &rows.design_rows));
+        let columns = Vec::from_iter(columns);
+        let design = design_matrix(rows.design_rows.len(), columns.iter().map(Vec::as_slice));
+        let contrast = model.fit(&design).and_then(|fitted| {
+            let column = fitted.fit.columns_of(self.exposure).next().ok_or(ModelError::Aliased)?;
+            fitted.fit.coefficient(column)
+        });
+        let contrast = contrast.map_err(|error| Estimate::why_none(error, strata.is_some()))?;
+        Ok(Estimate::wald(contrast, Scale::Ratio))
+    }
+
+    /// Of matched sets, that is usually a small part.
+    fn in_strata_with_cases(&self, analysed: AnalysisRows, strata: &[u32]) -> AnalysisRows {
+        let rows = self.rows.design_rows.iter().copied().zip(strata.iter().map(|at| *at as usize));
+        let mut has_case = vec![false; strata.len()];
+        for (row, stratum) in rows.clone() {
+            has_case[stratum] |= analysed.case_of(row) == Some(true);
+        }
+        let mut statuses = analysed.statuses;
+        for (row, _) in rows.filter(|(_, stratum)| !has_case[*stratum]) {
+            statuses[row] = RowStatus::NotAtRisk;
+        }
+        AnalysisRows::new(statuses)
+    }
+}

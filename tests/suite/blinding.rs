@@ -1,0 +1,134 @@
+//! `studyc run --blind`.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+
+use serde_json::json;
+
+use crate::dice::Dice;
+use crate::folder::{Folder, Ran};
+use crate::made_up_site::site;
+use crate::report_files::{cells, report_files, row, whole_results};
+
+const STUDY: &str = r#"study "S" { data: "data.toml" }
+    param last_day = 80 days
+    codes strokes = dx[S]  codes bleeds = dx[B]
+    cohort c { index: 2010-01-01  until: index + last_day  exclude "Earlier": strokes before index }
+    cohort in_b from c { require "Arm": arm = "b" }
+    cohort struck from in_b { require "Stroke": strokes after index }
+    cohort ever { require "Both": strokes and arm = "b" }
+    outcome stroke = strokes  outcome bleed = bleeds
+    define controls = dx[E], dx[F], dx[G], dx[H], dx[I]
+    analysis weighted = weight { cohort: c  exposure: arm  propensity: dose, grade }
+    analysis baseline = describe { cohort: c  by: arm  variables: dose, bleeds before index }
+    analysis later = describe { cohort: c  by: arm  variables: dose, stroke }
+    analysis by_case = describe { cohort: everyone  by: strokes  variables: arm }
+    analysis of_struck = describe { cohort: struck  variables: dose }
+    analysis m = cox {
+      cohort: weighted  outcome: stroke  exposure: arm  subgroups: grade  negative_controls: controls
+      vary: last_day = 70 days
+    }
+    analysis both = poisson { cohort: c  outcome: stroke, bleed  exposure: arm  marginal: true  negative_controls: controls }
+    analysis odds = logistic { cohort: c  outcome: stroke  exposure: arm  adjust: dose  screen_p: 0.01 }
+    analysis one_arm = cox { cohort: in_b  outcome: stroke  exposure: grade }
+    analysis constant = cox { cohort: in_b  outcome: stroke  exposure: arm }
+    analysis as_control = cox { cohort: c  outcome: bleed  exposure: arm  negative_controls: strokes }
+    analysis rates = incidence { cohort: c  outcome: stroke  by: arm }
+    analysis curves = survival { cohort: c  outcome: stroke  by: arm  at: 30 days }
+    analysis share = proportion { cohort: in_b  outcome: stroke }
+    analysis nested = risk_sets { cohort: in_b  outcome: stroke }
+    analysis cases = describe { cohort: nested  by: case  variables: grade }
+    analysis rules = tree { cohort: c  outcome: stroke  features: arm, dose }
+    text "Result" """The ratio is {{ m.adjusted["arm=b"].hazard_ratio }}, with {{ m.events }} events."""
+    expect m.events = 60
+    expect m.adjusted["arm=b"].hazard_ratio > 2
+    expect m.proportional_p > 0
+    expect struck.n = 60
+"#;
+
+/// Both outcomes fall on the first 60 people of one arm. All else is the same for either.
+fn people(affected_arm: usize) -> Folder {
+    let mut dice = Dice(5);
+    let people = Vec::from_iter((0..400).map(|person| {
+        let columns =
+            format!("{},{},{}", ["a", "b"][person % 2], ["x", "y"][dice.below(2)], dice.below(50));
+        let mut events = String::new();
+        for code in ['E', 'F', 'G', 'H', 'I', 'E'] {
+            _ = write!(events, "{code}{} ", dice.below(300) as i32 - 20);
+        }
+        if person % 2 == affected_arm && person < 120 {
+            _ = write!(events, "S{} B{}", 3 + person / 2, 9 + person / 4);
+        }
+        (columns, events)
+    }));
+    let kinds = Vec::from_iter(people.iter().map(|(columns, events)| (1, &**columns, &**events)));
+    let folder = site("min_cell = 1\ndata_end = 2010-12-31", &kinds);
+    folder.write("s.study", STUDY);
+    folder
+}
+
+fn run_blind(folder: &Folder) -> Ran {
+    folder.studyc(&["run", "s.study", "--blind"]).exits(0)
+}
+
+/// With what the terminal showed.
+fn without_digest(folder: &Folder) -> BTreeMap<String, String> {
+    let ran = run_blind(folder);
+    let digest = whole_results(folder)["provenance"]["data_digest"].take();
+    let mut files = report_files(folder);
+    files.values_mut().for_each(|text| *text = text.replace(digest.as_str().unwrap(), ""));
+    files.insert("terminal".to_owned(), ran.stdout + &ran.stderr);
+    files
+}
+
+#[test]
+fn a_blind_report_is_the_same_whichever_arm_has_the_events() {
+    let [one, other] = [0, 1].map(|arm| without_digest(&people(arm)));
+    assert_eq!(Vec::from_iter(one.keys()), Vec::from_iter(other.keys()));
+    for (name, text) in &one {
+        let mut lines = text.lines().zip(other[name].lines());
+        assert_eq!(lines.find(|(one, other)| one != other), None, "{name}");
+    }
+}
+
+#[test]
+fn a_blind_report_keeps_the_design_and_its_diagnostics() {
+    let folder = people(1);
+    folder.studyc(&["run", "s.study"]).exits(3);
+    let open = whole_results(&folder);
+    run_blind(&folder).says("blind; claims that hold: 1 of 1; claims not judged: 3");
+    let blind = whole_results(&folder);
+    assert_eq!([&open["provenance"]["blind"], &blind["provenance"]["blind"]], [false, true]);
+    assert_eq!(
+        cells(&blind["claims"][1], &["found", "verdict"]),
+        json!(["withheld", "not judged"])
+    );
+    let [open, blind] = [&open["results"], &blind["results"]];
+    for name in ["c", "in_b", "weighted", "baseline"] {
+        assert_eq!(blind[name], open[name], "{name}");
+    }
+    for name in ["m", "both"] {
+        for table in ["controls", "diagnostics"] {
+            assert_eq!(blind[name]["tables"][table], open[name]["tables"][table]);
+        }
+    }
+    let names = ["n", "events", "mdrr", "ease"];
+    assert_eq!(cells(&blind["m"]["values"], &names), cells(&open["m"]["values"], &names));
+    assert_eq!(
+        cells(row(&blind["both"], "overall", "bleed"), &["events", "intercept"]),
+        json!([60, "withheld"])
+    );
+    assert!(blind["m"]["withheld"].as_array().unwrap().contains(&json!("adjusted")));
+    assert!(!folder.path("reports/s/tables/m-adjusted.csv").exists());
+    let report = folder.read("reports/s/report.md");
+    for words in [
+        "**Blind report.**",
+        "ratio is \\[withheld\\], with 60 events",
+        "“Stroke” reads the records of an outcome",
+        "least detectable odds ratio",
+    ] {
+        assert!(report.contains(words), "{words}");
+    }
+    folder.studyc(&["verify", "s.study"]).exits(0).says("to the byte");
+    folder.studyc(&["run", "s.study", "--blind", "--dummy", "--out", "dummy"]).exits(0);
+}
