@@ -18,6 +18,9 @@ const REACH: i64 = 1 << 29;
 /// Days from 1 March of year 0 to 1970-01-01.
 const EPOCH: i64 = 719_468;
 const DAYS_IN_400_YEARS: i64 = 146_097;
+/// Dates are counted from so many times 400 years before year 0, so that no division needs a sign.
+const ERAS_BEFORE: i64 = 500_000;
+const COMMON_MONTH_LENGTHS: [u32; 12] = [31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31];
 
 impl Day {
     pub const MIN: Day = Day::since_1970(-REACH);
@@ -44,7 +47,9 @@ impl Day {
     pub fn from_parts(year: i32, month: u32, day: u32) -> Option<Day> {
         let is_valid = (1..=9999).contains(&year)
             && (1..=12).contains(&month)
-            && ((1..=28).contains(&day) || (1..=month_length(year.into(), month)).contains(&day));
+            && day > 0
+            && (day <= COMMON_MONTH_LENGTHS[month as usize - 1]
+                || day <= month_length(year.into(), month));
         if is_valid { Some(Day::from_valid_parts(year.into(), month, day)) } else { None }
     }
 
@@ -52,38 +57,42 @@ impl Day {
     #[inline(always)]
     pub fn from_iso(text: &[u8]) -> Option<Day> {
         let [y0, y1, y2, y3, b'-', m0, m1, b'-', d0, d1] = *text else { return None };
-        let digits = [y0, y1, y2, y3, m0, m1, d0, d1].map(|c| u32::from(c.wrapping_sub(b'0')));
-        if digits.iter().any(|digit| *digit > 9) {
+        // All eight digits are checked at once: adding 118 to one above 9 sets its top bit.
+        const ONES: u64 = u64::MAX / 255;
+        let digits = u64::from_le_bytes([y0, y1, y2, y3, m0, m1, d0, d1]) ^ (ONES * 0x30);
+        if (digits.wrapping_add(ONES * 118) | digits) & (ONES * 0x80) != 0 {
             return None;
         }
-        let year = digits[0] * 1000 + digits[1] * 100 + digits[2] * 10 + digits[3];
-        Day::from_parts(year as i32, digits[4] * 10 + digits[5], digits[6] * 10 + digits[7])
+        let [century, _, year, _, month, _, day, _] = (digits * 10 + (digits >> 8)).to_le_bytes();
+        Day::from_parts(100 * i32::from(century) + i32::from(year), month.into(), day.into())
     }
 
     /// Hinnant's `days_from_civil`. An era is 400 years, and years here start in March, which puts
     /// the leap day last. The first m months of such a year have (153 m + 2) / 5 days.
     #[inline(always)]
     fn from_valid_parts(year: i64, month: u32, day: u32) -> Day {
-        let year = year - i64::from(month <= 2);
-        let era = year.div_euclid(400);
-        let year_of_era = year.rem_euclid(400);
-        let day_of_year = i64::from((153 * ((month + 9) % 12) + 2) / 5 + day - 1);
-        let day_of_era = year_of_era * 365 + year_of_era / 4 - year_of_era / 100 + day_of_year;
-        Day::since_1970(era * DAYS_IN_400_YEARS + day_of_era - EPOCH)
+        let years = (year - i64::from(month <= 2) + 400 * ERAS_BEFORE) as u32;
+        let leap_days = years / 4 - years / 100 + years / 400;
+        let months = if month <= 2 { month + 9 } else { month - 3 };
+        let days = 365 * i64::from(years) + i64::from(leap_days + (153 * months + 2) / 5 + day - 1);
+        Day::since_1970(days - ERAS_BEFORE * DAYS_IN_400_YEARS - EPOCH)
     }
 
-    /// Year, month and day of the month, by Hinnant's `civil_from_days`.
+    /// Year, month and day of the month, by Neri and Schneider (2023). Counted in quarters of a day,
+    /// all centuries are equally long, and so are all years of a century.
+    #[inline]
     pub fn parts(self) -> (i32, u32, u32) {
-        let days = i64::from(self.number()) + EPOCH;
-        let era = days.div_euclid(DAYS_IN_400_YEARS);
-        let rest = days.rem_euclid(DAYS_IN_400_YEARS);
-        // Without the leap days before it, each year of the era has 365 days.
-        let year_of_era = (rest - rest / 1460 + rest / 36_524 - rest / 146_096) / 365;
-        let day_of_year = rest - (year_of_era * 365 + year_of_era / 4 - year_of_era / 100);
+        let days = (i64::from(self.number()) + EPOCH + ERAS_BEFORE * DAYS_IN_400_YEARS) as u64;
+        let quarters = 4 * days + 3;
+        let century = (quarters / DAYS_IN_400_YEARS as u64) as i64 - 4 * ERAS_BEFORE;
+        let of_century = (quarters % DAYS_IN_400_YEARS as u64) as u32 | 3;
+        let day_of_year = of_century % 1461 / 4;
         let months_after_march = (5 * day_of_year + 2) / 153;
         let day = day_of_year - (153 * months_after_march + 2) / 5 + 1;
-        let month = (months_after_march + 2) % 12 + 1;
-        ((era * 400 + year_of_era + i64::from(month <= 2)) as i32, month as u32, day as u32)
+        let is_next_year = months_after_march >= 10;
+        let month = months_after_march + 3 - 12 * u32::from(is_next_year);
+        let year = 100 * century as i32 + (of_century / 1461) as i32 + i32::from(is_next_year);
+        (year, month, day)
     }
 
     pub fn year(self) -> i32 {
@@ -131,9 +140,7 @@ impl Day {
 fn month_length(year: i64, month: u32) -> u32 {
     match month {
         2 if year % 4 == 0 && (year % 100 != 0 || year % 400 == 0) => 29,
-        2 => 28,
-        4 | 6 | 9 | 11 => 30,
-        _ => 31,
+        _ => COMMON_MONTH_LENGTHS[month as usize - 1],
     }
 }
 
@@ -301,6 +308,27 @@ mod tests {
     fn a_leap_day_birthday_falls_on_28_february() {
         assert_eq!(day("2014-02-27").years_since(day("2012-02-29")), 1);
         assert_eq!(day("2014-02-28").years_since(day("2012-02-29")), 2);
+    }
+
+    #[test]
+    fn the_farthest_days_and_steps_do_not_overflow() {
+        for far in [Day::MIN, Day::since_1970(-EPOCH - 1), Day::MAX] {
+            assert_eq!(far.plus_months(0), far);
+            assert_eq!(far.plus_months(i32::MIN), Day::MIN);
+            assert_eq!(far.plus_months(i32::MAX), Day::MAX);
+        }
+        assert_eq!(Day::since_1970(-EPOCH - 1).parts(), (0, 2, 29));
+    }
+
+    #[test]
+    fn no_other_byte_passes_for_a_digit() {
+        for (place, byte) in (0..10).flat_map(|place| (0..=255).map(move |byte| (place, byte))) {
+            let mut text = *b"2011-10-21";
+            text[place] = byte;
+            let theirs = jiff::fmt::strtime::parse("%F", text).and_then(|date| date.to_date()).ok();
+            let theirs = theirs.map(|date| date.to_string()).filter(|it| it.as_bytes() == text);
+            assert_eq!(Day::from_iso(&text).map(|day| day.to_string()), theirs);
+        }
     }
 
     #[test]

@@ -1,5 +1,6 @@
 //! A column of numbers, some of which may be missing.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use fearless_simd::prelude::*;
@@ -83,8 +84,8 @@ impl Numbers {
 
     pub fn missing_rows(&self) -> Vec<u32> {
         match self {
-            Numbers::Bytes(bytes) => positions_where(bytes, |byte| byte == MISSING_BYTE),
-            Numbers::Floats(floats) => positions_where(floats, f64::is_nan),
+            Numbers::Bytes(bytes) => positions_where(bytes, |byte| *byte == MISSING_BYTE),
+            Numbers::Floats(floats) => positions_where(floats, |float| float.is_nan()),
         }
     }
 
@@ -93,10 +94,10 @@ impl Numbers {
         match self {
             Numbers::Bytes(bytes) if are_bytes(&[value]) => {
                 let value = to_byte(value);
-                positions_where(bytes, |byte| byte != value)
+                positions_where(bytes, |byte| *byte != value)
             }
             Numbers::Bytes(bytes) => (0..bytes.len() as u32).collect(),
-            Numbers::Floats(floats) => positions_where(floats, |float| float != value),
+            Numbers::Floats(floats) => positions_where(floats, |float| *float != value),
         }
     }
 
@@ -165,18 +166,51 @@ impl Numbers {
         }
     }
 
-    pub fn concat(parts: Vec<Numbers>) -> Numbers {
-        let bytes = parts.iter().map(|part| match part {
-            Numbers::Bytes(bytes) => Some(bytes.as_slice()),
+    /// See [`joined`].
+    pub fn joined(parts: Vec<(Numbers, usize)>, runs: Option<&[Range<usize>]>) -> Numbers {
+        if parts.iter().any(|(part, _)| matches!(part, Numbers::Floats(_))) {
+            let floats = parts.into_iter().map(|(part, rows)| (part.into_floats(), rows));
+            return Numbers::Floats(joined(floats, f64::NAN, runs));
+        }
+        let bytes = parts.into_iter().filter_map(|(part, rows)| match part {
+            Numbers::Bytes(bytes) => Some((bytes, rows)),
             Numbers::Floats(_) => None,
         });
-        if let Some(bytes) = bytes.collect::<Option<Vec<_>>>() {
-            return Numbers::Bytes(bytes.concat());
-        }
-        let mut floats = Vec::with_capacity(parts.iter().map(Numbers::len).sum());
-        parts.into_iter().for_each(|part| floats.append(&mut part.into_floats()));
-        Numbers::Floats(floats)
+        Numbers::Bytes(joined(bytes, MISSING_BYTE, runs))
     }
+}
+
+/// Each part comes with its number of rows, up to which it is filled. With `runs`, which count rows
+/// through all the parts, only those are kept.
+pub fn joined<T: Clone>(
+    parts: impl Iterator<Item = (Vec<T>, usize)>,
+    fill: T,
+    runs: Option<&[Range<usize>]>,
+) -> Vec<T> {
+    let mut starts = vec![0];
+    let parts = Vec::from_iter(parts.map(|(mut values, rows)| {
+        values.resize(rows, fill.clone());
+        starts.push(starts[starts.len() - 1] + rows);
+        values
+    }));
+    let Some(runs) = runs else {
+        // The first part is kept and grown, so that the only part of one thread is never copied.
+        let mut parts = parts.into_iter().filter(|values| !values.is_empty());
+        let mut all = parts.next().unwrap_or_default();
+        all.reserve_exact(starts[starts.len() - 1] - all.len());
+        parts.for_each(|mut values| all.append(&mut values));
+        return all;
+    };
+    let mut all = Vec::with_capacity(runs.iter().map(Range::len).sum());
+    for mut run in runs.iter().cloned() {
+        while !run.is_empty() {
+            let part = starts.partition_point(|start| *start <= run.start) - 1;
+            let end = run.end.min(starts[part + 1]);
+            all.extend_from_slice(&parts[part][run.start - starts[part]..end - starts[part]]);
+            run.start = end;
+        }
+    }
+    all
 }
 
 /// Whether [`Numbers::Bytes`] can hold all of them.
@@ -226,18 +260,16 @@ pub fn count_where<T: Copy>(values: &[T], passes: impl Fn(T) -> bool) -> usize {
     count
 }
 
-pub fn positions_where<T: Copy>(values: &[T], passes: impl Fn(T) -> bool) -> Vec<u32> {
-    let count = count_where(values, &passes);
-    let mut positions = Vec::with_capacity(count);
+/// `passes` is asked of 64 values at a time, since a branch on each could not be predicted.
+#[inline]
+pub fn positions_where<T>(values: &[T], passes: impl Fn(&T) -> bool) -> Vec<u32> {
+    let mut positions = Vec::with_capacity(values.len().min(1 << 16) / 8);
+    let (chunks, rest) = values.as_chunks::<64>();
     dispatch!(Level::new(), simd => {
-        for (chunk, first) in values.chunks(64).zip((0_u32..).step_by(64)) {
-            if positions.len() == count {
-                break;
-            }
-            // A branch on each value could not be predicted.
+        for (chunk, first) in chunks.iter().zip((0_u32..).step_by(64)) {
             let mut flags = [0; 64];
             for (flag, value) in flags.iter_mut().zip(chunk) {
-                *flag = u8::from(passes(*value));
+                *flag = u8::from(passes(value));
             }
             let mut mask = u8x64::from_slice(simd, &flags).simd_eq(1).to_bitmask();
             while mask != 0 {
@@ -246,6 +278,8 @@ pub fn positions_where<T: Copy>(values: &[T], passes: impl Fn(T) -> bool) -> Vec
             }
         }
     });
+    let rest = rest.iter().zip(64 * chunks.len() as u32..);
+    positions.extend(rest.filter(|(value, _)| passes(value)).map(|(_, at)| at));
     positions
 }
 
@@ -273,7 +307,7 @@ mod tests {
             assert!(whole.iter().eq(values), "{last}");
             assert_eq!(matches!(whole, Numbers::Floats(_)), odd.contains(&last));
             let mut grown = Numbers::from_iter(values[..4].iter().copied());
-            let joined = Numbers::concat(vec![grown.clone(), vec![last].into()]);
+            let joined = Numbers::joined(vec![(grown.clone(), 4), (vec![last].into(), 1)], None);
             grown.extend(&[last]);
             assert_eq!([&grown, &joined], [&whole; 2]);
             assert_eq!(whole.missing_rows(), [1]);

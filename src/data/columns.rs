@@ -7,7 +7,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use crate::base::day::Day;
-use crate::base::numbers::{MISSING_BYTE, Numbers, count_where, gather};
+use crate::base::numbers::{Numbers, count_where, gather, joined};
 use crate::plan::ColumnShape;
 
 #[derive(Debug, Clone, PartialEq)]
@@ -139,7 +139,7 @@ impl ColumnPart {
         match shape {
             ColumnShape::Number => {
                 let numbers = parts.map(|(part, rows)| (part.numbers, rows));
-                Column::Numbers(Arc::new(joined_numbers(numbers.collect(), runs)))
+                Column::Numbers(Arc::new(Numbers::joined(numbers.collect(), runs)))
             }
             ColumnShape::Date => {
                 Column::Dates(joined(parts.map(|(part, rows)| (part.dates, rows)), None, runs))
@@ -162,56 +162,12 @@ impl ColumnPart {
     }
 }
 
-fn joined_numbers(parts: Vec<(Numbers, usize)>, runs: Option<&[Range<usize>]>) -> Numbers {
-    if parts.iter().any(|(part, _)| matches!(part, Numbers::Floats(_))) {
-        let floats = parts.into_iter().map(|(part, rows)| (part.into_floats(), rows));
-        return Numbers::Floats(joined(floats, f64::NAN, runs));
-    }
-    let bytes = parts.into_iter().filter_map(|(part, rows)| match part {
-        Numbers::Bytes(bytes) => Some((bytes, rows)),
-        Numbers::Floats(_) => None,
-    });
-    Numbers::Bytes(joined(bytes, MISSING_BYTE, runs))
-}
-
 /// The runs of rows that follow each other, if they are long enough to be copied whole.
 pub(super) fn long_runs(rows: &[u32]) -> Option<Vec<Range<usize>>> {
     let most = rows.len() / 16;
     let runs = rows.chunk_by(|row, next| row + 1 == *next).take(most + 1);
     let runs = Vec::from_iter(runs.map(|run| run[0] as usize..run[0] as usize + run.len()));
     (runs.len() <= most).then_some(runs)
-}
-
-/// `runs` count rows through all the parts.
-pub(super) fn joined<T: Clone>(
-    parts: impl Iterator<Item = (Vec<T>, usize)>,
-    fill: T,
-    runs: Option<&[Range<usize>]>,
-) -> Vec<T> {
-    let mut starts = vec![0];
-    let parts = Vec::from_iter(parts.map(|(mut values, rows)| {
-        values.resize(rows, fill.clone());
-        starts.push(starts[starts.len() - 1] + rows);
-        values
-    }));
-    let Some(runs) = runs else {
-        // The first part is kept and grown, so that the only part of one thread is never copied.
-        let mut parts = parts.into_iter().filter(|values| !values.is_empty());
-        let mut all = parts.next().unwrap_or_default();
-        all.reserve_exact(starts[starts.len() - 1] - all.len());
-        parts.for_each(|mut values| all.append(&mut values));
-        return all;
-    };
-    let mut all = Vec::with_capacity(runs.iter().map(Range::len).sum());
-    for mut run in runs.iter().cloned() {
-        while !run.is_empty() {
-            let part = starts.partition_point(|start| *start <= run.start) - 1;
-            let end = run.end.min(starts[part + 1]);
-            all.extend_from_slice(&parts[part][run.start - starts[part]..end - starts[part]]);
-            run.start = end;
-        }
-    }
-    all
 }
 
 /// Numbers values in the order that one thread meets them.

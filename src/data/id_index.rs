@@ -129,40 +129,52 @@ impl IdIndex {
     /// The ids must be distinct and in order.
     pub fn new<'a>(ids: impl Iterator<Item = (Id<'a>, u32)>) -> IdIndex {
         let mut index = IdIndex::default();
-        index.numbers.reserve(ids.size_hint().1.unwrap_or(0));
-        index.positions.reserve(ids.size_hint().1.unwrap_or(0));
+        let most_ids = ids.size_hint().1.unwrap_or(0);
         for (id, position) in ids {
             match id {
-                Id::Whole(number) => {
-                    index.numbers.push(number);
-                    index.positions.push(position);
-                }
+                Id::Whole(number) => index.push(number, position, most_ids),
                 Id::Text(text) => _ = index.by_text.insert(text.into_owned(), position),
             }
         }
-        let Some((least, greatest)) = index.numbers.first().zip(index.numbers.last()) else {
-            return index;
-        };
-        index.least_number = *least;
-        let range = greatest.abs_diff(*least);
+        let Some(greatest) = index.numbers.last() else { return index };
+        let range = greatest.abs_diff(index.least_number);
         let count = index.numbers.len() as u64;
-        if range < MOST_PLACES_A_NUMBER * count {
-            index.by_offset = vec![NOWHERE; range as usize + 1];
-            let numbers = std::mem::take(&mut index.numbers);
-            for (number, position) in numbers.into_iter().zip(std::mem::take(&mut index.positions))
-            {
-                index.by_offset[number.abs_diff(index.least_number) as usize] = position;
-            }
-            return index;
-        }
         // About one bucket for each number, so that the search within one is short.
-        index.shift = (range / count).ilog2();
+        index.shift = (range / count).max(1).ilog2();
         for (number, at) in index.numbers.iter().zip(0..) {
             let bucket = (number.abs_diff(index.least_number) >> index.shift) as usize;
             index.bucket_starts.resize(bucket + 1, at);
         }
         index.bucket_starts.push(count as u32);
         index
+    }
+
+    /// Numbers are held by their offsets until one lies too far from the least.
+    #[inline]
+    fn push(&mut self, number: i64, position: u32, most_ids: usize) {
+        if self.numbers.is_empty() {
+            if self.by_offset.is_empty() {
+                self.least_number = number;
+                self.by_offset.reserve(most_ids);
+            }
+            let offset = number.abs_diff(self.least_number);
+            if offset < MOST_PLACES_A_NUMBER * most_ids as u64 {
+                self.by_offset.resize(offset as usize, NOWHERE);
+                return self.by_offset.push(position);
+            }
+            (self.numbers, self.positions) = self.close_numbers().unzip();
+            self.numbers.reserve(most_ids.saturating_sub(self.numbers.len()));
+            self.positions.reserve(most_ids.saturating_sub(self.positions.len()));
+            self.by_offset = Vec::new();
+        }
+        self.numbers.push(number);
+        self.positions.push(position);
+    }
+
+    /// Those that are held by their offsets, each with its position.
+    fn close_numbers(&self) -> impl Iterator<Item = (i64, u32)> {
+        let held = (0..).zip(&self.by_offset).filter(|(_, position)| **position != NOWHERE);
+        held.map(|(offset, position)| (self.least_number + offset, *position))
     }
 
     #[inline]
@@ -188,13 +200,12 @@ impl IdIndex {
 
     /// The id at each of so many positions.
     pub fn ids(&self, count: usize) -> Vec<String> {
-        let close = self.by_offset.iter().zip(0..).filter(|(position, _)| **position != NOWHERE);
-        let close = close.map(|(position, offset)| (self.least_number + offset, position));
-        let numbers = close.chain(self.numbers.iter().copied().zip(&self.positions));
+        let distant = self.numbers.iter().copied().zip(self.positions.iter().copied());
+        let numbers = self.close_numbers().chain(distant);
         let numbers = numbers.map(|(number, position)| (number.to_string(), position));
-        let texts = self.by_text.iter().map(|(text, position)| (text.clone(), position));
+        let texts = self.by_text.iter().map(|(text, position)| (text.clone(), *position));
         let mut ids = vec![String::new(); count];
-        numbers.chain(texts).for_each(|(id, position)| ids[*position as usize] = id);
+        numbers.chain(texts).for_each(|(id, position)| ids[position as usize] = id);
         ids
     }
 }
@@ -208,7 +219,7 @@ mod tests {
 
     #[test]
     fn it_finds_what_a_search_of_the_sorted_ids_finds() {
-        for (count, bits) in [(0, 1), (1, 64), (2, 64), (300, 8), (300, 20), (300, 64)] {
+        for (count, bits) in [(0, 1), (1, 64), (2, 64), (300, 8), (300, 11), (300, 20), (300, 64)] {
             let drawn = |at: u64| mix(at + 1) as i64 >> (64 - bits) >> (at % 3 * 2);
             let mut numbers = BTreeSet::from_iter((0..count).map(drawn));
             numbers.extend([i64::MIN, i64::MAX].into_iter().filter(|_| bits == 64 && count > 1));

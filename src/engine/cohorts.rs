@@ -4,9 +4,8 @@ use super::attrition::{self, Counters};
 use super::domain::Domain;
 use super::entries::{Entries, require_exits};
 use super::event_sets::dated;
-
 use crate::base::diagnostic::Diagnostic;
-
+use crate::base::numbers::positions_where;
 use crate::plan::{Cohort, IndexRule, NodeId};
 
 /// Every day that could be an entry, with what became of it.
@@ -31,8 +30,9 @@ pub(super) fn select_all(people: &Domain) -> Result<(Vec<Entries>, Vec<Counters>
 
 impl Eligibility {
     pub fn entries(&self) -> Entries {
-        let mut entries = Entries::default();
-        for row in (0..self.is_entry.len()).filter(|row| self.is_entry[*row]) {
+        let rows = positions_where(&self.is_entry, |is_entry| *is_entry);
+        let mut entries = Entries::with_capacity(rows.len());
+        for row in rows.into_iter().map(|row| row as usize) {
             entries.push(&self.candidates, row, self.candidates.index[row]);
         }
         entries
@@ -57,8 +57,10 @@ pub(super) fn assess<'a>(
         let domain = people.entries(&candidates, cohort);
         cohort.ends.iter().map(|end| domain.dates(*end)).collect()
     };
-    for (row, exit) in candidates.exit.iter_mut().enumerate() {
-        *exit = ends.iter().filter_map(|end| end[row]).chain(*exit).min();
+    for days in &ends {
+        for (exit, day) in candidates.exit.iter_mut().zip(days.iter()) {
+            *exit = (*exit).min(*day).or((*exit).max(*day));
+        }
     }
 
     let domain = people.entries(&candidates, cohort);
@@ -85,7 +87,7 @@ pub(super) fn assess<'a>(
 }
 
 fn on_each_day(events: NodeId, from: &Entries, domain: &Domain) -> Entries {
-    let mut candidates = Entries::default();
+    let mut candidates = Entries::with_capacity(from.owners.len());
     for (row, of_row) in domain.events(events).iter().enumerate() {
         for same_day in dated(of_row).chunk_by(|one, other| one.day == other.day) {
             candidates.push(from, row, same_day[0].day);

@@ -147,12 +147,7 @@ impl<'p, 'a> Domain<'p, 'a> {
                 };
                 EventSets::build(self.rows(), |row, out| out.push(events[row]))
             }
-            Op::Dated(date) => {
-                let days = self.dates(*date);
-                EventSets::build(self.rows(), |row, out| {
-                    out.extend(days[row].map(|day| SetEvent::spanning(day, day)))
-                })
-            }
+            Op::Dated(date) => EventSets::of_days(&self.dates(*date)),
             Op::Scan(_) => {
                 let found = self
                     .scans_with(id)
@@ -283,6 +278,7 @@ impl<'a> NodeValues<'a> {
         }
     }
 
+    #[inline]
     pub fn is_missing(&self, row: usize) -> bool {
         match self {
             NodeValues::Events(_) => false,

@@ -41,6 +41,16 @@ impl Entries {
         Entries { owners, index: vec![None; people], exit: vec![None; people], is_case: Vec::new() }
     }
 
+    pub fn with_capacity(entries: usize) -> Entries {
+        Entries {
+            owners: Vec::with_capacity(entries),
+            index: Vec::with_capacity(entries),
+            exit: Vec::with_capacity(entries),
+            is_case: Vec::new(),
+        }
+    }
+
+    #[inline]
     pub fn push(&mut self, from: &Entries, row: usize, index: Option<Day>) {
         self.owners.push(from.owners[row]);
         self.index.push(index);

@@ -7,6 +7,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use crate::base::day::{Day, Time};
+use crate::base::numbers::positions_where;
 use crate::data::Events;
 
 /// Fields are in the order that a set is sorted by, which puts undated events first.
@@ -112,7 +113,7 @@ impl EventSets {
         repeats: impl Fn(usize) -> bool,
         mut fill: impl FnMut(usize, &mut Vec<SetEvent>),
     ) -> EventSets {
-        let mut events = Vec::new();
+        let mut events = Vec::with_capacity(rows);
         let mut start = 0;
         let ranges = (0..rows).map(|row| {
             if row == 0 || !repeats(row) {
@@ -123,6 +124,14 @@ impl EventSets {
         });
         let ranges = ranges.collect();
         EventSets::new(events, ranges)
+    }
+
+    /// For each row an event on its day, if it has one.
+    pub fn of_days(days: &[Option<Day>]) -> EventSets {
+        let events = days.iter().map(|day| SetEvent { day: *day, origin: NO_ROW, end: *day });
+        let ranges =
+            days.iter().enumerate().map(|(row, day)| row..row + usize::from(day.is_some()));
+        EventSets::new(events.collect(), ranges.collect())
     }
 
     /// The same events for every row.
@@ -141,11 +150,13 @@ impl EventSets {
     }
 
     /// Whether a row is plainly the same as the one before it.
+    #[inline]
     pub fn repeats(&self, row: usize) -> bool {
         self.ranges[row] == self.ranges[row - 1]
     }
 
     /// The same, where only days matter.
+    #[inline]
     pub fn repeats_days(&self, row: usize) -> bool {
         match (self.of(row), self.of(row - 1)) {
             ([only], [earlier]) => (only.day, only.end) == (earlier.day, earlier.end),
@@ -192,52 +203,59 @@ impl EventSets {
         is_as_before: impl Fn(usize) -> bool,
         mut choose: impl FnMut(usize, &[SetEvent], &mut Selection),
     ) -> EventSets {
-        let mut selection = Selection { runs: Vec::new(), row_start: 0, offset: 0 };
-        let mut is_scattered = false;
-        let mut bounds = Vec::from_iter(self.ranges.iter().enumerate().map(|(row, range)| {
-            if range.is_empty() {
-                return 0..0;
-            }
-            if row == 0 || !self.repeats(row) || !is_as_before(row) {
-                selection.row_start = selection.runs.len();
-                selection.offset = range.start;
+        let repeats = |row: usize| self.repeats(row) && is_as_before(row);
+        let mut selection = Selection::default();
+        let mut last_runs = vec![0..0; self.ranges.len()];
+        // Few rows may have events, and a branch on each could not be predicted.
+        for row in positions_where(&self.ranges, |range| !range.is_empty()) {
+            let row = row as usize;
+            if row == 0 || !repeats(row) {
+                selection.row = row;
+                selection.offset = self.ranges[row].start;
+                selection.last_run = 0..0;
                 choose(row, self.of(row), &mut selection);
-                is_scattered |= selection.runs.len() > selection.row_start + 1;
             }
-            selection.row_start..selection.runs.len()
-        }));
-        let runs = selection.runs;
-        // Where each row keeps one run of events, the buffer can be shared.
-        if !is_scattered {
-            for bound in &mut bounds {
-                *bound = runs[bound.clone()].first().cloned().unwrap_or(0..0);
-            }
-            return EventSets { buffer: self.buffer.clone(), ranges: bounds };
+            last_runs[row] = selection.last_run.clone();
         }
-        let repeats = |row: usize| bounds[row] == bounds[row - 1];
-        EventSets::build_unless(bounds.len(), repeats, |row, out| {
-            for run in &runs[bounds[row].clone()] {
-                out.extend_from_slice(&self.buffer.events[run.clone()]);
+        // Where each row keeps one run of events, the buffer can be shared.
+        if selection.earlier_runs.is_empty() {
+            return EventSets { buffer: self.buffer.clone(), ranges: last_runs };
+        }
+        let mut earlier_runs = selection.earlier_runs.into_iter().peekable();
+        let is_repeat = |row: usize| !self.ranges[row].is_empty() && repeats(row);
+        EventSets::build_unless(last_runs.len(), is_repeat, |row, out| {
+            while let Some((_, run)) = earlier_runs.next_if(|(owner, _)| *owner == row) {
+                out.extend_from_slice(&self.buffer.events[run]);
             }
+            out.extend_from_slice(&self.buffer.events[last_runs[row].clone()]);
         })
     }
 }
 
+#[derive(Default)]
 pub(super) struct Selection {
-    runs: Vec<Range<usize>>,
-    /// Where the current row's runs start in `runs`, and its events in the buffer.
-    row_start: usize,
+    row: usize,
+    /// Where the row's events start in the buffer.
     offset: usize,
+    last_run: Range<usize>,
+    /// Of all rows so far that keep several runs, each with its row.
+    earlier_runs: Vec<(usize, Range<usize>)>,
 }
 
 impl Selection {
     /// Takes positions among the row's events, in rising order.
+    #[inline]
     pub fn keep(&mut self, positions: Range<usize>) {
         let run = self.offset + positions.start..self.offset + positions.end;
-        match self.runs[self.row_start..].last_mut() {
-            _ if run.is_empty() => {}
-            Some(last) if last.end == run.start => last.end = run.end,
-            _ => self.runs.push(run),
+        if run.is_empty() {
+            return;
+        }
+        if self.last_run.is_empty() {
+            self.last_run = run;
+        } else if self.last_run.end == run.start {
+            self.last_run.end = run.end;
+        } else {
+            self.earlier_runs.push((self.row, std::mem::replace(&mut self.last_run, run)));
         }
     }
 }

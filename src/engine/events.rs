@@ -60,10 +60,9 @@ impl<'a> Domain<'_, 'a> {
                 );
             }),
             Calendar::Observation => EventSets::build(self.rows(), |row, out| {
-                let periods = people.periods_of(self.people[row] as usize);
-                out.extend(
-                    periods.iter().map(|period| SetEvent::spanning(period.start, period.end)),
-                );
+                for period in people.periods_of(self.people[row] as usize) {
+                    out.push(SetEvent::spanning(period.start, period.end));
+                }
             }),
         }
     }
@@ -181,6 +180,9 @@ impl<'a> Domain<'_, 'a> {
         self.events(events).select(
             |_| true,
             |_, of_row, selection| {
+                if let ([only], EventPosition::Last | EventPosition::Nth(1)) = (of_row, which) {
+                    return selection.keep(0..only.day.is_some().into());
+                }
                 let first_from = |day: Option<Day>| of_row.partition_point(|event| event.day < day);
                 let first_after =
                     |day: Option<Day>| of_row.partition_point(|event| event.day <= day);

@@ -46,6 +46,7 @@ pub(super) fn horizons(extraction: &Extraction, cohort: CohortId) -> Vec<Step> {
 }
 
 /// Where events repeat, it is the whole time in which they count, pauses included.
+#[inline]
 pub(super) fn time_at_risk(
     outcome: &FollowUpRequest,
     horizons: &[Step],
@@ -58,7 +59,8 @@ pub(super) fn time_at_risk(
     let opens = index.plus(outcome.risk_from);
     let closes = outcome.risk_to.map(|step| index.plus(step));
     let planned = closes.or_else(|| horizons.iter().map(|step| index.plus(*step)).min());
-    let end = [event, competing, closes].into_iter().flatten().fold(exit, Day::min);
+    let end =
+        [event, competing, closes].map(|day| day.unwrap_or(exit)).into_iter().fold(exit, Day::min);
     let ending = match Some(end) {
         _ if exit < index.plus(follow_up_from(outcome.risk_from)) => Ending::NoTimeAtRisk,
         _ if end < opens => Ending::BeforeWindow,

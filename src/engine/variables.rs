@@ -86,7 +86,10 @@ pub(super) fn join(
     for part in parts {
         match part {
             VariablePart::Truths(part) => truths.push(part),
-            VariablePart::Numbers(part) => numbers.push(part),
+            VariablePart::Numbers(part) => {
+                let rows = part.len();
+                numbers.push((part, rows))
+            }
             VariablePart::Texts(distinct, positions) => texts.push((distinct, positions)),
             VariablePart::Stored(stored) => return of_people(column, stored, people, inventory),
         }
@@ -95,7 +98,7 @@ pub(super) fn join(
         return Values::Condition(concat_shared(&truths));
     }
     if !numbers.is_empty() {
-        return Values::Number(Arc::new(Numbers::concat(numbers)));
+        return Values::Number(Arc::new(Numbers::joined(numbers, None)));
     }
     let found = texts.iter().flat_map(|(distinct, _)| distinct).map(AsRef::as_ref);
     let levels = levels(column, found.collect(), inventory);

@@ -86,6 +86,7 @@ fn shifted(anchor: &SetEvent, step: Option<Step>) -> Option<Day> {
 
 impl WindowFilter<'_> {
     /// Keeps by the places that fit, which come in order and do not overlap.
+    #[inline]
     fn places(self, fitting: impl Iterator<Item = Range<usize>>) {
         if !self.negated {
             return fitting.for_each(|places| self.selection.keep(places));
@@ -110,6 +111,7 @@ impl WindowFilter<'_> {
     }
 
     /// Calls `fits` on each dated event among some places.
+    #[inline]
     fn those(self, places: Range<usize>, fits: impl Fn(&SetEvent) -> bool) {
         let of_row = self.of_row;
         let dated = places.filter(|at| of_row[*at].day.is_some());
@@ -193,7 +195,11 @@ impl WindowFilter<'_> {
     }
 
     /// `longest` gives the most days from any event's start to its end.
+    #[inline]
     fn covering(self, anchors: &[SetEvent], longest: impl Fn() -> i32) {
+        if let ([event], [anchor]) = (self.of_row, anchors) {
+            return self.those(0..1, |_| event.day <= anchor.day && anchor.day <= event.end);
+        }
         let [first, last] = [anchors.first(), anchors.last()].map(|anchor| anchor?.day);
         let places = self.may_last_into(first, last, longest);
         self.those(places, |event| {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::base::numbers::{Numbers, positions_where};
+use crate::base::numbers::{Numbers, count_where, positions_where};
 
 #[derive(Debug, Clone)]
 pub struct Variable {
@@ -76,7 +76,13 @@ impl Values {
     }
 
     pub fn has_missing(&self) -> bool {
-        !self.missing_rows().is_empty()
+        match self {
+            Values::Condition(truths) => count_where(truths, |truth| truth.is_none()) > 0,
+            Values::Number(numbers) => numbers.count_missing() > 0,
+            Values::Category(category) => {
+                count_where(&category.values, |level| level.is_none()) > 0
+            }
+        }
     }
 
     /// Whether two rows have one value, or both have none.

@@ -8,10 +8,11 @@ use super::cell_codes::codes_in;
 use super::coded::BatchCodes;
 use super::seen::SeenCodes;
 use crate::base::code::system_name;
+use crate::base::numbers::positions_where;
 use crate::data::cell::{Fault, FaultKind, Notation, RawCell};
 use crate::data::fields::level_of;
 use crate::data::mapping::{CategoryMap, EventsMap, Mapping, Slot, SystemOrigin};
-use crate::data::table::{Batch, CellNumbers, Distinct, Memo, positions_up_to, rows_where};
+use crate::data::table::{Batch, CellNumbers, Distinct, Memo, rows_where};
 
 /// More than this many names mean that the column does not hold systems.
 const MOST_SYSTEMS: usize = 500;
@@ -118,7 +119,8 @@ impl<'a> CodeReader<'a> {
                     .for_each(|(has, state)| *has |= *state == NOT_NEEDED),
             }
             // Most cells end here, as `NO_CODE` or `NOT_NEEDED`, and only the rest are looked at.
-            for part in positions_up_to(&states, UNREAD).into_iter().map(|part| part as usize) {
+            let looked_at = positions_where(&states, |state| *state <= UNREAD);
+            for part in looked_at.into_iter().map(|part| part as usize) {
                 let at = parts.as_ref().map_or(part, |all| all[part]);
                 let mut state = states[part];
                 if state == UNREAD {

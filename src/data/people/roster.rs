@@ -25,16 +25,19 @@ pub(in crate::data) struct Roster {
 impl Roster {
     /// People of whom nothing is known but their ids, which must be sorted.
     pub fn of_ids<'a>(ids: impl Iterator<Item = Id<'a>>) -> Roster {
+        let mut roster = Roster::with_only_keys(ids);
+        let count = roster.people.count();
+        roster.people.birth = vec![None; count];
+        roster.people.death = vec![None; count];
+        roster.people.period_offsets = vec![0; count + 1];
+        roster
+    }
+
+    /// As [`Roster::of_ids`], for a caller that fills in the days and periods.
+    pub(super) fn with_only_keys<'a>(ids: impl Iterator<Item = Id<'a>>) -> Roster {
         let mut keys = Vec::with_capacity(ids.size_hint().0);
         let index = IdIndex::new(ids.inspect(|id| keys.push(id.key())).zip(0..));
-        let people = People {
-            birth: vec![None; keys.len()],
-            death: vec![None; keys.len()],
-            period_offsets: vec![0; keys.len() + 1],
-            keys,
-            ..People::default()
-        };
-        Roster { people, index, ..Roster::default() }
+        Roster { people: People { keys, ..People::default() }, index, ..Roster::default() }
     }
 
     pub fn find(&self, id: &Id) -> Option<u32> {
@@ -82,21 +85,29 @@ impl Roster {
     pub fn has_version(&self, id: &Id) -> bool {
         self.superseded.find(id).is_some()
     }
+}
 
-    /// Periods that overlap or touch become one.
-    pub(super) fn set_periods(&mut self, mut periods: Vec<(u32, Period)>) {
-        periods.sort();
-        periods.dedup_by(|(person, next), (same, merged)| {
-            let touches = person == same && next.start <= merged.end.plus_days(1);
-            merged.end = if touches { merged.end.max(next.end) } else { merged.end };
-            touches
-        });
-        let mut owners = periods.iter().map(|(owner, _)| *owner as usize).peekable();
-        let offsets = (0..=self.people.count()).map(|person| {
-            while owners.next_if(|owner| *owner < person).is_some() {}
-            (periods.len() - owners.len()) as u32
-        });
-        self.people.period_offsets = offsets.collect();
-        self.people.periods = periods.into_iter().map(|(_, period)| period).collect();
+/// From periods in the order of their people, the `period_offsets` and `periods` of so many people.
+/// Periods that overlap or touch become one.
+pub(super) fn merged_periods(
+    people: usize,
+    sorted: impl Iterator<Item = (u32, Period)>,
+) -> (Vec<u32>, Vec<Period>) {
+    let mut offsets = Vec::with_capacity(people + 1);
+    let mut periods = Vec::<Period>::with_capacity(sorted.size_hint().1.unwrap_or(0));
+    for (person, period) in sorted {
+        let is_same_person = offsets.len() > person as usize;
+        match periods.last_mut() {
+            Some(last) if is_same_person && period.start <= last.end.plus_days(1) => {
+                last.end = last.end.max(period.end)
+            }
+            _ => {
+                offsets.resize(person as usize + 1, periods.len() as u32);
+                periods.push(period);
+            }
+        }
     }
+    offsets.resize(people + 1, periods.len() as u32);
+    periods.shrink_to_fit();
+    (offsets, periods)
 }

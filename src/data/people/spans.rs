@@ -1,6 +1,8 @@
 //! Reads `[observation]` and `[deaths]`, the tables that say when people can be seen.
 
-use super::roster::Roster;
+use rayon::prelude::*;
+
+use super::roster::{Roster, merged_periods};
 use crate::base::diagnostic::Checked;
 use crate::data::accounting::BatchAccount;
 use crate::data::fields::{DateReader, DateRole, PeriodReader};
@@ -67,12 +69,14 @@ pub fn read_periods(
     roster: &mut Roster,
     request: Request,
 ) -> Checked<Account> {
-    let (periods, account) =
+    let (mut periods, account) =
         read_rows((&map.source, map.person), "observation", roster, request, || {
             let mut reader = PeriodReader::new(&map.period);
             move |batch: &Batch, rows: &[u32]| reader.read(batch, rows)
         })?;
-    roster.set_periods(periods);
+    periods.par_sort();
+    let people = &mut roster.people;
+    (people.period_offsets, people.periods) = merged_periods(people.count(), periods.into_iter());
     Ok(account)
 }
 

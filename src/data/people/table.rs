@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::order::{self, by_values};
 use super::reader::PeopleReader;
 use super::repeats;
-use super::roster::Roster;
+use super::roster::{Roster, merged_periods};
 use super::rows::PeopleRows;
 use crate::base::diagnostic::{Checked, Diagnostic};
 use crate::data::cell::{DatePrecision, Id};
@@ -106,21 +106,22 @@ fn gathered(columns: Vec<Column>, order: &[u32]) -> Vec<Column> {
 
 /// Without ids, people are numbered in their order.
 fn roster_of(order: &[u32], rows: &PeopleRows) -> Roster {
-    let ranked = order.iter().zip(0..);
-    let mut roster =
-        Roster::of_ids(ranked.map(|(row, rank)| rows.ids.get(*row).unwrap_or(Id::Whole(rank))));
-    if !rows.births.is_empty() || !rows.deaths.is_empty() {
-        (roster.people.birth, roster.people.death) =
-            order.iter().map(|row| rows.life(*row)).unzip();
-    }
-    let births = (0..).zip(order).filter_map(|(person, row)| Some((person, rows.birth(*row)?)));
-    roster.partial_births =
-        births.filter(|(_, birth)| birth.precision != DatePrecision::Day).collect();
-    if !rows.periods.is_empty() {
-        let periods =
-            (0..).zip(order).filter_map(|(person, row)| Some((person, rows.period(*row)?)));
-        roster.set_periods(periods.collect());
-    }
+    let ranked = (0_u32..).zip(order.iter().copied());
+    let ids = ranked.clone().map(|(rank, row)| rows.ids.get(row).unwrap_or(Id::Whole(rank.into())));
+    let periods = ranked.clone().filter_map(|(person, row)| Some((person, rows.period(row)?)));
+    let births = ranked.filter_map(|(person, row)| Some((person, rows.birth(row)?)));
+    let partial_births = births.filter(|(_, birth)| birth.precision != DatePrecision::Day);
+    let (mut roster, (periods, partial_births)) = rayon::join(
+        || Roster::with_only_keys(ids),
+        || (merged_periods(order.len(), periods), partial_births.collect()),
+    );
+    let people = &mut roster.people;
+    (people.period_offsets, people.periods) = periods;
+    order
+        .par_iter()
+        .map(|row| rows.life(*row))
+        .unzip_into_vecs(&mut people.birth, &mut people.death);
+    roster.partial_births = partial_births;
     roster
 }
 

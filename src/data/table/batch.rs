@@ -223,7 +223,7 @@ impl<'a> Batch<'a> {
                 },
             ),
         };
-        for at in positions_where(&numbers, |number| number == f64::INFINITY) {
+        for at in positions_where(&numbers, |number| *number == f64::INFINITY) {
             let number = notation.number(cells.get(at as usize));
             numbers[at as usize] =
                 self.value_or_fault(rows[at as usize], number).unwrap_or(f64::NAN);

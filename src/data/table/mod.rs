@@ -40,5 +40,5 @@ pub(super) use open::{collect, open, scan_apart};
 pub(super) use place::RowPlace;
 pub(super) use sample::FileSample;
 pub(super) use scan::{TableFiles, Worker};
-pub(super) use select::{except, positions, positions_up_to, rows_where, scatter};
+pub(super) use select::{except, positions, rows_where, scatter};
 pub use values::CellKind;

@@ -2,32 +2,7 @@
 
 use std::borrow::Cow;
 
-use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, u32x16};
-
-/// The positions of the values that are not above `limit`, of which there should be few.
-pub fn positions_up_to(values: &[u32], limit: u32) -> Vec<u32> {
-    dispatch!(Level::new(), simd => list_positions(simd, values, limit))
-}
-
-#[inline(always)]
-fn list_positions<S: Simd>(simd: S, values: &[u32], limit: u32) -> Vec<u32> {
-    let mut found = Vec::with_capacity(values.len() / 8);
-    let (chunks, rest) = values.as_chunks::<64>();
-    for (chunk, first) in chunks.iter().zip((0..).step_by(64)) {
-        let mut mask = 0;
-        for (part, shift) in chunk.as_chunks::<16>().0.iter().zip([0, 16, 32, 48]) {
-            mask |= u32x16::from_slice(simd, part).simd_le(limit).to_bitmask() << shift;
-        }
-        while mask != 0 {
-            found.push(first + mask.trailing_zeros());
-            mask &= mask - 1;
-        }
-    }
-    let rest = rest.iter().zip(64 * chunks.len() as u32..);
-    found.extend(rest.filter(|(value, _)| **value <= limit).map(|(_, at)| at));
-    found
-}
+use crate::base::numbers::positions_where;
 
 /// The value at each of these positions. One past the end, as a null's is, has the last value.
 #[inline(never)]
@@ -49,15 +24,7 @@ pub fn rows_where<T>(rows: &[u32], values: &[T], passes: impl Fn(&T) -> bool) ->
         count if count == rows.len() => return rows.to_vec(),
         _ => {}
     }
-    let mut chosen = vec![0; rows.len()];
-    let mut count = 0;
-    // A branch on each value could not be predicted.
-    for (row, value) in rows.iter().zip(values) {
-        chosen[count] = *row;
-        count += usize::from(passes(value));
-    }
-    chosen.truncate(count);
-    chosen
+    positions_where(values, passes).into_iter().map(|at| rows[at as usize]).collect()
 }
 
 /// The position in `rows` of each of `some`, which are among them.

@@ -18,6 +18,9 @@ pub fn unnameable(category: &Category, counts: &[Members], policy: Policy) -> Ve
 
 /// The category with its unnameable levels pooled in one, which comes last.
 pub fn pooled(category: Category, frame: &Frame, policy: Policy) -> Category {
+    if !policy.is_masking() {
+        return category;
+    }
     let counts = frame.tally(category.levels.len(), |row| category.level_of(row));
     let is_pooled = unnameable(&category, &counts, policy);
     if !is_pooled.contains(&true) {

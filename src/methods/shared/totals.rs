@@ -29,6 +29,11 @@ pub fn totals_among(
 }
 
 impl PersonTotal {
+    /// From the sum of people's parts, and that of their squares.
+    pub fn of_sums(sum: f64, squares: f64) -> PersonTotal {
+        PersonTotal { sum, earlier_squares: squares, latest: (0, 0.0) }
+    }
+
     /// A person's parts must come together.
     #[inline]
     pub fn add(&mut self, person: u32, part: f64) {
@@ -48,11 +53,8 @@ impl PersonTotal {
 
     /// That of the other people, where `part` has all that its people add to this total.
     pub fn without(&self, part: &PersonTotal) -> PersonTotal {
-        PersonTotal {
-            sum: self.sum - part.sum,
-            earlier_squares: (self.sum_of_squares() - part.sum_of_squares()).max(0.0),
-            latest: (0, 0.0),
-        }
+        let squares = (self.sum_of_squares() - part.sum_of_squares()).max(0.0);
+        PersonTotal::of_sums(self.sum - part.sum, squares)
     }
 
     /// Of all people's parts.

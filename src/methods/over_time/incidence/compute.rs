@@ -34,8 +34,11 @@ pub(super) struct GroupRate {
 
 pub(super) fn compute<'a>(input: &Input<'a>) -> Result<IncidenceResults<'a>, Diagnostic> {
     let rows = AnalysisRows::at_risk(input);
-    let groups = RateGroups::new(input, &rows)?;
-    let counts = rows.count(input.frame);
+    let (groups, (counts, mut person_years)) = rayon::join(
+        || RateGroups::new(input, &rows),
+        || (rows.count(input.frame), person_years_by(input, 1, |row| rows.case_of(row).map(|_| 0))),
+    );
+    let groups = groups?;
     let mut dependence =
         Dependence::new(input, &rows.used, counts.has_repeats(), MatchedSets::Clusters);
     let method = match dependence.weights {
@@ -66,7 +69,7 @@ pub(super) fn compute<'a>(input: &Input<'a>) -> Result<IncidenceResults<'a>, Dia
         group: ByGroup::all(),
         size: counts.used.clone(),
         events: counts.events.clone(),
-        person_years: person_years_by(input, 1, |row| rows.case_of(row).map(|_| 0)).remove(0),
+        person_years: person_years.remove(0),
         interval: interval(groups.groups.len()),
     };
     Ok(IncidenceResults { rows: counts, dependence, method, groups, rates, by_group, overall })

@@ -1,7 +1,16 @@
-//! The time, events and people of one group in one stratum.
+//! The time, events and people of one group, in one stratum or in all.
 
 use crate::base::count::Count;
+use crate::base::members::Members;
+use crate::methods::shared::totals::PersonTotal;
 use crate::stats::standardisation::StratumTotal;
+
+/// Unweighted.
+pub struct RateCounts {
+    pub size: Members,
+    pub events: Members,
+    pub days: PersonTotal,
+}
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct StratumCell {

@@ -2,9 +2,10 @@
 
 use super::cell::StratumCell;
 use super::estimate::{EventInfluence, StratifiedEstimate};
-use super::lexis::{Lexis, LexisTable};
+use super::lexis::Lexis;
 use super::robust::{LinearEstimates, ResidualTerm, RobustVariances};
 use super::settings::{PER, TO};
+use super::table::LexisTable;
 use super::trends::{FittedTrends, SeriesTrend, TrendPoint};
 use crate::base::diagnostic::Diagnostic;
 use crate::plan::StandardTable;

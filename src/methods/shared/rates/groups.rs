@@ -14,6 +14,7 @@ use crate::methods::shared::settings::BY;
 use crate::plan::{CalendarGroups, CalendarPart};
 
 const MOST_GROUPS: usize = 2000;
+const NO_GROUP: u32 = u32::MAX;
 
 pub struct RateGroups<'a> {
     /// Without `by:` and `period:`, only the group of all.
@@ -80,7 +81,7 @@ impl<'a> RateGroups<'a> {
         }
         self.is_grouped = true;
         self.groups = cells_of.keys().map(|levels| ByGroup::of_levels(levels)).collect();
-        self.group_of = vec![u32::MAX; occurs.len()];
+        self.group_of = vec![NO_GROUP; occurs.len()];
         self.places.clear();
         for (group, cells) in cells_of.values().enumerate() {
             cells.iter().for_each(|cell| self.group_of[*cell] = group as u32);
@@ -166,6 +167,24 @@ impl<'a> RateGroups<'a> {
     pub(super) fn of_row(&self, row: usize) -> &[u32] {
         let count = self.periods.count();
         &self.group_of[self.series.of_row[row] * count..][..count]
+    }
+
+    /// The periods that the rows of a series reach, each with its group.
+    pub(super) fn of_series(&self, series: usize) -> impl Iterator<Item = (usize, usize)> {
+        let count = self.periods.count();
+        let groups = self.group_of[series * count..][..count].iter().enumerate();
+        groups.filter(|(_, group)| **group != NO_GROUP).map(|(at, group)| (at, *group as usize))
+    }
+
+    /// Otherwise all of a row's time counts in the period of its index.
+    #[inline]
+    pub(super) fn cuts_follow_up(&self) -> bool {
+        self.calendar.is_some_and(|calendar| calendar.cuts_follow_up)
+    }
+
+    /// Whether no group pools periods, as one of all Januaries does.
+    pub(super) fn are_of_one_period(&self) -> bool {
+        self.group_of.iter().filter(|group| **group != NO_GROUP).count() == self.groups.len()
     }
 
     /// Where each row is in one group. It has no groups without `by:` and `period:`.

@@ -5,6 +5,7 @@
 //! of `robust` where rows depend on one another. `present` and `standardised_table` show them.
 
 mod cell;
+mod differences;
 mod direct;
 mod estimate;
 pub mod groups;
@@ -17,5 +18,6 @@ mod robust;
 pub mod settings;
 mod standardised_table;
 mod strata;
+mod table;
 mod trends;
 pub mod words;

@@ -12,6 +12,8 @@ use crate::methods::shared::input::Input;
 use crate::methods::shared::rows::AnalysisRows;
 
 const MOST_PERIODS: usize = 24_000;
+/// Fewer than any period has, so that a block reaches into at most two.
+const DAYS_A_BLOCK: usize = 16;
 
 /// The days of each row, by their numbers.
 #[derive(Clone, Copy)]
@@ -46,14 +48,17 @@ pub struct Periods {
     pub unit: CalendarPeriod,
     /// The first one's number in the calendar.
     first: i32,
-    /// The last day of each.
-    ends: Vec<i32>,
+    /// The first and the last day of each.
+    days: Vec<[i32; 2]>,
+    /// The period in which each block of days starts, from the first day on.
+    of_blocks: Vec<u16>,
 }
 
 impl Periods {
     /// One that has all days.
     pub fn endless() -> Periods {
-        Periods { unit: CalendarPeriod::Year, first: 0, ends: vec![i32::MAX] }
+        let days = vec![[Day::MIN.number(), i32::MAX]];
+        Periods { unit: CalendarPeriod::Year, first: 0, days, of_blocks: vec![0] }
     }
 
     pub fn covering(
@@ -70,12 +75,16 @@ impl Periods {
             let help = "end follow-up with `until:`, or give the data file a `data_end`";
             return Err(input.past_limit("period", "periods", MOST_PERIODS, help));
         }
-        let ends = (first..=last).map(|number| unit.first_day(number + 1).number() - 1);
-        Ok(Periods { unit, first, ends: ends.collect() })
+        let days = Vec::from_iter((first..=last).map(|number| {
+            [unit.first_day(number).number(), unit.first_day(number + 1).number() - 1]
+        }));
+        let blocks = (days[0][0]..=days[days.len() - 1][1]).step_by(DAYS_A_BLOCK);
+        let of_blocks = blocks.map(|day| days.partition_point(|[_, last]| *last < day) as u16);
+        Ok(Periods { unit, first, of_blocks: of_blocks.collect(), days })
     }
 
     pub fn count(&self) -> usize {
-        self.ends.len()
+        self.days.len()
     }
 
     /// In the calendar.
@@ -87,14 +96,18 @@ impl Periods {
         self.number(period).div_euclid(self.unit.per_year())
     }
 
-    #[inline]
-    pub fn last_day(&self, period: usize) -> i32 {
-        self.ends[period]
+    /// The first and the last.
+    #[inline(always)]
+    pub fn days(&self, period: usize) -> [i32; 2] {
+        self.days[period]
     }
 
-    #[inline]
+    /// For a day of one of them.
+    #[inline(always)]
     pub fn holding(&self, day: i32) -> usize {
-        self.ends.partition_point(|end| *end < day)
+        let block = (day - self.days[0][0]) as usize / DAYS_A_BLOCK;
+        let period = usize::from(self.of_blocks[block.min(self.of_blocks.len() - 1)]);
+        period + usize::from(self.days[period][1] < day)
     }
 
     #[inline]

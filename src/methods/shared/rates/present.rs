@@ -1,13 +1,12 @@
 //! Lines over calendar time, and the table of annual percent changes.
 
-use std::collections::BTreeSet;
-
 use super::estimate::StratifiedEstimate;
 use super::groups::RateGroups;
 use super::results::RateResults;
 use super::settings::{STANDARDISED_TREND_TABLE, TREND_TABLE};
 use super::trends::SeriesTrend;
 use crate::base::count::Count;
+use crate::base::members::BUCKETS;
 use crate::base::text::capitalised;
 use crate::methods::shared::groups::ByGroup;
 use crate::methods::shared::input::Input;
@@ -184,6 +183,8 @@ impl RateExhibits<'_> {
 fn least_people(counts: &[CountId], draft: &Draft) -> u64 {
     let members = counts.iter().map(|count| draft.members(*count));
     let buckets = members.clone().flat_map(|members| members.histogram().unwrap_or_default());
-    let buckets = BTreeSet::from_iter(buckets.map(|(bucket, _)| bucket)).len() as u64;
+    let mut is_filled = [false; BUCKETS];
+    buckets.for_each(|(bucket, _)| is_filled[usize::from(*bucket)] = true);
+    let buckets = is_filled.iter().filter(|is_filled| **is_filled).count() as u64;
     members.map(|members| members.people).fold(buckets, u64::max)
 }

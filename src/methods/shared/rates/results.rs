@@ -1,13 +1,14 @@
 //! All that is estimated of an analysis's rates.
 
-use super::cell::StratumCell;
+use super::cell::{RateCounts, StratumCell};
 use super::direct::{DirectRates, standardise};
 use super::estimate::EventInfluence;
 use super::indirect::{IndirectRatios, against_outside_rates, against_reference};
-use super::lexis::{GroupedRows, Lexis, LexisTable, RateCounts};
+use super::lexis::{GroupedRows, Lexis};
 use super::robust::{LinearEstimates, ResidualTerm, RobustVariances};
 use super::settings::{EXPECTED, TO};
 use super::strata::Strata;
+use super::table::LexisTable;
 use super::trends::{FittedTrends, SeriesTrend, TrendPoint};
 use crate::base::diagnostic::Diagnostic;
 use crate::plan::StandardTable;
@@ -32,13 +33,12 @@ impl<'a> GroupedRows<'a> {
         let analysis = self.input.analysis;
         let [standard, outside] = [TO, EXPECTED].map(|setting| analysis.standard(setting.name));
         let lexis = self.lexis(standard.or(outside))?;
-        let mut table = lexis.tabulate();
+        let table = LexisTable::new(&lexis);
         // A share's variance is less than Poisson's, which the robust one allows for.
         let entries = (!self.has_person_time() && self.groups.has_trend())
             .then(|| Vec::from_iter(0..self.rows.used.len() as u32));
         let clusters = self.dependence.clusters.as_deref().or(entries.as_deref());
-        let counts = table.take_counts();
-        let (crude, trends) = crude_rates(&lexis, &table, &counts, clusters);
+        let (crude, trends) = crude_rates(&lexis, &table, clusters);
         let direct = standard.map(|standard| standardise(&lexis, &table, standard, clusters));
         let indirect = match (standard, outside) {
             (None, None) => Vec::new(),
@@ -46,11 +46,11 @@ impl<'a> GroupedRows<'a> {
             (None, Some(outside)) => against_outside_rates(&lexis, &table, outside)?,
             (Some(_), Some(outside)) => {
                 let lexis = self.lexis(Some(outside))?;
-                against_outside_rates(&lexis, &lexis.tabulate(), outside)?
+                against_outside_rates(&lexis, &LexisTable::new(&lexis), outside)?
             }
         };
         Ok(RateResults {
-            counts,
+            counts: table.counts,
             crude,
             trends,
             direct: direct.transpose()?,
@@ -69,11 +69,10 @@ impl<'a> GroupedRows<'a> {
 fn crude_rates(
     lexis: &Lexis,
     table: &LexisTable,
-    counts: &[RateCounts],
     clusters: Option<&[u32]>,
 ) -> (Vec<(StratumTotal, Option<f64>)>, Vec<SeriesTrend>) {
     let totals = table.totals();
-    let points = Vec::from_iter(totals.iter().zip(counts).map(|(total, counts)| {
+    let points = Vec::from_iter(totals.iter().zip(&table.counts).map(|(total, counts)| {
         let weight = 1.0 / total.time;
         let cell = StratumCell::of_group(*total, &counts.size, &counts.events);
         (total.time > 0.0).then(|| TrendPoint {

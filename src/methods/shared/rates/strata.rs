@@ -43,13 +43,14 @@ pub struct Birthday {
 }
 
 impl Birthday {
+    #[inline(always)]
     fn of(birthday: Day, age: i32) -> Birthday {
         let (year, month, day) = birthday.parts();
         Birthday { year: year - age, month, day }
     }
 
     /// In a common year, 29 February falls on the 28th.
-    #[inline]
+    #[inline(always)]
     pub(super) fn day_of_age(self, age: i32) -> i32 {
         let year = self.year + age;
         let day =
@@ -111,7 +112,7 @@ impl<'a> Strata<'a> {
     }
 
     /// An age in whole years is taken to be reached on the day that it was recorded.
-    #[inline]
+    #[inline(always)]
     pub fn birthday(&self, row: usize, index: i32) -> Birthday {
         let before_index = |days: f64| Day::since_1970(i64::from(index) - days as i64);
         match self.ages {
@@ -130,18 +131,26 @@ impl<'a> Strata<'a> {
         }
     }
 
-    /// The band of a person's age on a day.
-    #[inline]
-    pub fn age_band(&self, birthday: Birthday, day: i32) -> usize {
+    /// The band of a person's age on a day, and their last day in it.
+    #[inline(always)]
+    pub fn age_band(&self, birthday: Birthday, day: i32) -> (usize, i32) {
         let least_age = 1969 + day.div_euclid(366).min(day.div_euclid(365)) - birthday.year;
         let mut band = band_of(self.age_cuts, least_age);
-        while self.last_day_in(band, birthday) < day {
-            band += 1;
+        loop {
+            match self.last_day_in(band, birthday) {
+                last if last < day => band += 1,
+                last => return (band, last),
+            }
         }
-        band
     }
 
-    #[inline]
+    /// The last day of each band of years.
+    pub fn year_ends(&self) -> Vec<i32> {
+        let new_year = Birthday { year: 0, month: 1, day: 1 };
+        self.year_cuts.iter().map(|year| new_year.day_of_age(*year) - 1).chain([i32::MAX]).collect()
+    }
+
+    #[inline(always)]
     pub fn last_day_in(&self, band: usize, birthday: Birthday) -> i32 {
         self.age_cuts.get(band).map_or(i32::MAX, |age| birthday.day_of_age(*age) - 1)
     }

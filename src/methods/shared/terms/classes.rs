@@ -88,13 +88,13 @@ impl<'a> Predictor<'a> {
         let middle = *rows.used.get(rows.used.len() / 2).filter(|_| rows.are_people(frame))?;
         let (common, mut others) = match (&self.variable.values, self.usual) {
             (Values::Condition(truths), _) => {
-                (0, positions_where(truths, |truth| truth != Some(false)))
+                (0, positions_where(truths, |truth| *truth != Some(false)))
             }
             (Values::Number(numbers), Some(usual)) => (0, numbers.rows_other_than(usual)),
             (Values::Number(numbers), None) => (1, numbers.missing_rows()),
             (Values::Category(Category { values, .. }), _) => {
                 let level = values[middle]?;
-                (level as usize, positions_where(values, |other| other != Some(level)))
+                (level as usize, positions_where(values, |other| *other != Some(level)))
             }
         };
         if rows.used.len() < frame.rows() {
