@@ -136,12 +136,7 @@ impl<'a> Domain<'_, 'a> {
     fn shifted(&self, date: NodeId, unit: Step, number: NodeId) -> PerRow<Day> {
         let dates = self.dates(date);
         let numbers = self.numbers(number);
-        self.each_row(|row| {
-            let amount = apply(MathFunction::Round, numbers[row]? * f64::from(unit.amount()))?;
-            let step =
-                (amount.abs() <= longest_shift(unit)).then(|| unit.with_amount(amount as i32));
-            Some(dates[row]?.plus(step?))
-        })
+        self.each_row(|row| Some(dates[row]?.plus(step_of(numbers[row]?, unit)?)))
     }
 
     fn time_between(&self, dates: &[NodeId], since: fn(Day, Day) -> i32) -> NodeValues<'a> {
@@ -185,6 +180,12 @@ impl<'a> Domain<'_, 'a> {
             otherwise[row].clone()
         })
     }
+}
+
+/// So many units, rounded to whole days or months. `None` past the longest shift.
+pub(super) fn step_of(number: f64, unit: Step) -> Option<Step> {
+    let amount = apply(MathFunction::Round, number * f64::from(unit.amount()))?;
+    (amount.abs() <= longest_shift(unit)).then(|| unit.with_amount(amount as i32))
 }
 
 fn map<T: Copy, U>(cells: &PerRow<T>, function: impl Fn(T) -> Option<U>) -> PerRow<U> {

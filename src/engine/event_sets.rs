@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::rc::Rc;
 
-use crate::base::day::{Day, Time};
+use crate::base::day::{Day, Step, Time};
 use crate::base::numbers::positions_where;
 use crate::data::Events;
 
@@ -31,7 +31,9 @@ impl SetEvent {
         SetEvent { day: Some(start), origin: NO_ROW, end: Some(end) }
     }
 
-    pub fn moved(self, day: Option<Day>, end: Option<Day>) -> SetEvent {
+    /// Without a step it has no days.
+    pub fn moved(self, step: Option<Step>) -> SetEvent {
+        let [day, end] = [self.day, self.end].map(|day| Some(day?.plus(step?)));
         SetEvent { day, end, ..self }
     }
 

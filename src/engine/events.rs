@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 
+use super::calls::step_of;
 use super::domain::{Domain, NodeValues};
 use super::event_sets::{EventSets, SetEvent, count_undated, dated};
 use super::matches::{SETS_AT_ONCE, ones};
@@ -119,17 +120,22 @@ impl<'a> Domain<'_, 'a> {
 
     pub(super) fn moved(&self, events: NodeId, to: Destination) -> EventSets {
         let events = self.events(events);
+        let numbers = match to {
+            Destination::ByNumber(_, number) => Some(self.numbers(number)),
+            _ => None,
+        };
+        let number_of = |row: usize| numbers.as_ref()?[row];
         EventSets::build_unless(
             self.rows(),
-            |row| events.repeats(row),
+            |row| events.repeats(row) && number_of(row) == number_of(row - 1),
             |row, out| {
                 let start = out.len();
                 out.extend(events.of(row).iter().map(|event| match to {
                     Destination::LastDay => event.at_end(&self.shared.store.events),
-                    Destination::By(step) => event.moved(
-                        event.day.map(|day| day.plus(step)),
-                        event.end.map(|end| end.plus(step)),
-                    ),
+                    Destination::By(step) => event.moved(Some(step)),
+                    Destination::ByNumber(unit, _) => {
+                        event.moved(number_of(row).and_then(|number| step_of(number, unit)))
+                    }
                 }));
                 // An open observation period has no last day to move to.
                 out[start..].sort_unstable();

@@ -257,6 +257,8 @@ impl fmt::Display for Elapsed {
 pub enum Destination {
     LastDay,
     By(Step),
+    /// By a number of such units, as in [`Function::ShiftBy`]. Only the cuts of follow-up use it.
+    ByNumber(Step, NodeId),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -434,6 +436,7 @@ impl Op {
             Op::Union(inputs) | Op::Call { arguments: inputs, .. } => inputs.clone(),
             Op::Window { events, relation, .. } => [vec![*events], relation.anchors()].concat(),
             Op::Filter { events, test: second, .. }
+            | Op::Move { events, to: Destination::ByNumber(_, second) }
             | Op::Summarise { events, value: second, .. } => vec![*events, *second],
             Op::Aggregate { events, function: Aggregate::Covered(from, to) } => {
                 vec![*events, *from, *to]
@@ -476,6 +479,7 @@ impl Op {
                 [events].into_iter().chain(relation.anchors_mut()).collect()
             }
             Op::Filter { events, test: second, .. }
+            | Op::Move { events, to: Destination::ByNumber(_, second) }
             | Op::Summarise { events, value: second, .. } => vec![events, second],
             Op::Aggregate { events, function: Aggregate::Covered(from, to) } => {
                 vec![events, from, to]

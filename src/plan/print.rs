@@ -5,6 +5,7 @@ use std::fmt::{self, Formatter};
 
 use super::words::{offsets, offsets_in_hours};
 use super::*;
+use crate::base::day::Step;
 use crate::base::decimal::show;
 
 impl fmt::Display for Plan {
@@ -76,6 +77,11 @@ impl PlanPrinter<'_> {
         }
     }
 
+    fn shifted(&self, days_and_number: &[NodeId], unit: Step) -> String {
+        let sign = if unit.amount() < 0 { " - " } else { " + " };
+        format!("{} * {unit}", self.names(days_and_number, sign))
+    }
+
     fn names(&self, ids: &[NodeId], separator: &str) -> String {
         ids.iter().map(|id| self.name(*id)).collect::<Vec<_>>().join(separator)
     }
@@ -107,6 +113,9 @@ impl PlanPrinter<'_> {
             Op::Move { to: Destination::By(step), .. }
             | Op::Call { function: Function::Shift(step), .. } => {
                 format!("{inputs} {} {step}", if step.amount() < 0 { '-' } else { '+' })
+            }
+            Op::Move { events, to: Destination::ByNumber(unit, number) } => {
+                self.shifted(&[*events, *number], *unit)
             }
             Op::Episodes { rule, .. } => format!("episodes({inputs}, {})", episode_options(rule)),
             Op::Pick { which: EventPosition::Nth(1), .. } => format!("first({inputs})"),
@@ -160,10 +169,7 @@ impl PlanPrinter<'_> {
                 "{name}.{}({inputs})",
                 if *kind == Type::Number { "probability" } else { "case" }
             ),
-            Function::ShiftBy(unit) => {
-                let sign = if unit.amount() < 0 { " - " } else { " + " };
-                format!("{} * {unit}", self.names(arguments, sign))
-            }
+            Function::ShiftBy(unit) => self.shifted(arguments, *unit),
             Function::Maths(maths) => format!("{}({inputs})", snake_case(maths)),
             Function::Prefix(length) => format!("prefix({inputs}, {length})"),
             Function::Bands(_, names) => format!("bands({inputs}: {})", names.join(", ")),

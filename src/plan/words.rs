@@ -186,6 +186,9 @@ impl<'a> Words<'a> {
             Op::Move { events, to: Destination::By(step) } => {
                 format!("{} {} {}", noun("day"), distance(*step), self.operand(*events))
             }
+            Op::Move { events, to: Destination::ByNumber(unit, number) } => {
+                format!("{} {}", noun("day"), self.shift(*events, *unit, *number))
+            }
             Op::Episodes { events, rule } => {
                 let members = self.events(*events, "every");
                 format!("{} ({members}, {})", noun("episode"), episode_rules(rule))

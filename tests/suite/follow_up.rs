@@ -51,6 +51,44 @@ fn a_window_on_now_holds_on_exactly_its_days() {
     assert_eq!(days_exposed("dx[T] within 1 month before now"), (47.0, 1));
 }
 
+/// Each window is set against the same with each person's length written out.
+#[test]
+fn a_window_on_now_may_have_each_persons_own_length() {
+    let events = "T-3 T10 T15 T29 T30 T60 Y97";
+    let folder =
+        unmasked(&[(1, ",,1", events), (2, ",,2", events), (4, ",,9", "T30"), (8, ",,", events)]);
+    for window in [
+        "dx[T] within N days before now",
+        "dx[T] within N months before now",
+        "dx[T] N to 12 days before now",
+        "dx[T] at least N weeks before now",
+        "dx[T] within N days before now - 2 days",
+        "(dx[T] before now) and now - N days > index + 40 days",
+        "episodes(dx[T], lasting: 4 days) overlapping now - N days to now",
+    ] {
+        let fixed =
+            [1, 2, 9].map(|n| format!("dose = {n} and ({})", window.replace('N', &n.to_string())));
+        let varying = format!("not missing(dose) and ({})", window.replace('N', "dose"));
+        let [varying, fixed] =
+            [varying, format!("not missing(dose) and (({}))", fixed.join(") or ("))].map(|by| {
+                let study = format!(
+                    "analysis r = incidence {{ cohort: c  outcome: ill  split: dx[T]  by: {by} }}"
+                );
+                assert!(
+                    !folder
+                        .run(&format!("{COHORT}{study}"))
+                        .exits(0)
+                        .stderr
+                        .contains("does not cut"),
+                    "{by}"
+                );
+                row(&results(&folder, &study)["r"], "rates", "yes").clone()
+            });
+        assert!(varying["person_years"].as_f64().unwrap() > 0.0);
+        assert_eq!(varying, fixed, "{window}");
+    }
+}
+
 #[test]
 fn a_split_on_a_system_cuts_for_a_window_on_any_of_its_lists() {
     let folder = unmasked(&[(1, ",,", "T10 T15 T60 Z70"), (1, ",,", "T99")]);

@@ -23,12 +23,12 @@ pub fn is_stale(builder: &PlanBuilder, variable: NodeId, frame: &FrameRequest) -
 /// the moves from them. `None` if `split:` does not provide for those days.
 pub fn cuts_for(builder: &PlanBuilder, id: NodeId, split_on: &BTreeSet<Op>) -> Option<Vec<Cut>> {
     let op = &builder.node(id).op;
-    if step_from_now(builder, id).is_some()
-        || op.inputs().iter().all(|input| step_from_now(builder, *input).is_none())
+    if moves_to_now(builder, id).is_some()
+        || op.inputs().iter().all(|input| moves_to_now(builder, *input).is_none())
     {
         return Some(Vec::new());
     }
-    let is_now = |date: NodeId| step_from_now(builder, date) == Some(Step::ZERO);
+    let is_now = |date: NodeId| moves_to_now(builder, date).is_some_and(|moves| moves.is_empty());
     let changes: Vec<Cut> = match op {
         Op::Call { function, arguments }
             if let Some(period) = period_of(function)
@@ -43,7 +43,7 @@ pub fn cuts_for(builder: &PlanBuilder, id: NodeId, split_on: &BTreeSet<Op>) -> O
             return split_on.contains(&Op::Calendar(Calendar::Birthday)).then(Vec::new);
         }
         Op::Call { function: Function::Compare(_), arguments } => {
-            let side = usize::from(step_from_now(builder, arguments[0]).is_none());
+            let side = usize::from(moves_to_now(builder, arguments[0]).is_none());
             let now = arguments[side];
             let date = arguments[1 - side];
             let on_the_day =
@@ -135,25 +135,40 @@ fn without_now(builder: &PlanBuilder, events: NodeId) -> Option<NodeId> {
     }
 }
 
-fn step_from_now(builder: &PlanBuilder, date: NodeId) -> Option<Step> {
+/// The moves that lead back to `now` from a date that keeps its distance from it.
+fn moves_to_now(builder: &PlanBuilder, date: NodeId) -> Option<Vec<Destination>> {
     let graph = builder.graph();
-    match &graph[graph.core(date)].op {
-        Op::Entry(EntryField::Now) => Some(Step::ZERO),
-        Op::Call { function: Function::Shift(step), arguments }
-            if graph[graph.core(arguments[0])].op == Op::Entry(EntryField::Now) =>
-        {
-            Some(*step)
+    let (back, from) = match &graph[graph.core(date)].op {
+        Op::Entry(EntryField::Now) => return Some(Vec::new()),
+        Op::Call { function: Function::Shift(step), arguments } => {
+            (Destination::By(step.reversed()), arguments[0])
         }
-        _ => None,
-    }
+        Op::Call { function: Function::ShiftBy(unit), arguments }
+            if let grain = graph[arguments[1]].grain
+                && !grain.now
+                && !grain.is_per_event() =>
+        {
+            (Destination::ByNumber(unit.reversed(), arguments[1]), arguments[0])
+        }
+        _ => return None,
+    };
+    let moves = [vec![back], moves_to_now(builder, from)?].concat();
+    (moves.len() == 1 || !moves.iter().any(is_in_months)).then_some(moves)
+}
+
+/// A step of months lands on a month's last day from several days, so it has no one inverse.
+fn is_in_months(to: &Destination) -> bool {
+    matches!(to, Destination::By(Step::Months(_)) | Destination::ByNumber(Step::Months(_), _))
 }
 
 /// Whether a range runs forwards on all days of follow-up or on none. Otherwise an event would start
 /// to overlap it on a day that is none of its own.
 fn keeps_its_direction(builder: &PlanBuilder, from: NodeId, to: NodeId) -> bool {
-    match [from, to].map(|date| step_from_now(builder, date)) {
+    match [from, to].map(|date| moves_to_now(builder, date)) {
         [Some(_), Some(_)] => true,
-        [None, Some(Step::ZERO)] => builder.node(from).op == Op::Entry(EntryField::Index),
+        [None, Some(moves)] if moves.is_empty() => {
+            builder.node(from).op == Op::Entry(EntryField::Index)
+        }
         _ => false,
     }
 }
@@ -177,13 +192,10 @@ fn window_changes(builder: &PlanBuilder, relation: Relation) -> Vec<Vec<Destinat
     };
     let mut changes = Vec::new();
     for ((anchor, bound), start, closes) in [(opening, None, false), (closing, start, true)] {
-        let Some(steps) = bound.zip(step_from_now(builder, anchor)).map(<[Step; 2]>::from) else {
-            continue;
-        };
-        let back = steps.map(|step| Destination::By(step.reversed()));
-        let moves = Vec::from_iter(start.into_iter().chain(back));
-        // A step of months lands on a month's last day from several days, so either may be it.
-        let is_clamped = steps.iter().any(|step| matches!(step, Step::Months(_)));
+        let Some((bound, to_now)) = bound.zip(moves_to_now(builder, anchor)) else { continue };
+        let to_anchor = start.into_iter().chain([Destination::By(bound.reversed())]);
+        let moves = Vec::from_iter(to_anchor.chain(to_now));
+        let is_clamped = moves.iter().any(is_in_months);
         if closes || is_clamped {
             changes.push([&moves[..], &[NEXT_DAY]].concat());
         }

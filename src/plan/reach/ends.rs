@@ -35,6 +35,7 @@ impl Reach<'_> {
                 let started = plus(started, -step.day_range().0);
                 self.of_ends(*events, EndedEvents { day: last_end, wait: *step, started })
             }
+            Op::Move { to: Destination::ByNumber(..), .. } => self.of(id),
             Op::Move { events, .. } => self.of_ends(*events, EndedEvents::by(started)),
             Op::Episodes { events, rule } => {
                 let gap = if self.bridges_gaps { rule.gap } else { Step::Days(1) };

@@ -46,6 +46,9 @@ impl<'a> Reach<'a> {
             Op::Move { events, to: Destination::By(step) } => {
                 self.through_moved(*events, *step, day)
             }
+            Op::Move { events, to: Destination::ByNumber(unit, number) } => {
+                self.through_shifted(*events, *unit, *number, day)
+            }
             Op::Move { events, .. } | Op::Field { event: events, field: EventField::End } => {
                 self.of_ends(*events, EndedEvents::by(day))
             }

@@ -128,7 +128,7 @@ pub(super) fn are_known(values: &[Sql]) -> Sql {
     all(values.iter().map(Sql::not_null))
 }
 
-fn shifted(date: &Sql, unit: Step, number: &Sql, is_whole: bool) -> Sql {
+pub(super) fn shifted(date: &Sql, unit: Step, number: &Sql, is_whole: bool) -> Sql {
     let length = if unit.amount() == 1 { number.clone() } else { number * int(unit.amount()) };
     let amount = maths(MathFunction::Round, &length, is_whole);
     let amount = amount.only_if(abs(length).lt(longest_shift(unit) + 0.5));

@@ -1,6 +1,7 @@
 //! Sets of events. Each has the columns of the table of all events, which are NULL in one that is
 //! no row of the data.
 
+use super::calls::shifted;
 use super::lowering::{DomainId, EventTable, Lowering, PEOPLE};
 use crate::base::day::{Day, Step};
 use crate::base::period::CalendarPeriod;
@@ -137,6 +138,9 @@ impl Lowering<'_> {
         let [first, last] = ["e.first_day", "e.last_day"].map(|day| match to {
             Destination::LastDay => known_end(col("e.last_day")),
             Destination::By(step) => col(day).plus(step),
+            Destination::ByNumber(unit, number) => {
+                shifted(&col(day), unit, &self.short(number, at), self.whole.contains(&number))
+            }
         });
         let details = self.details().into_iter().map(|(name, _)| match (to, name.as_str()) {
             (Destination::LastDay, "first_time") => col("e.last_time").named("first_time"),
