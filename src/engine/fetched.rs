@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::domain::NodeValues;
 pub use super::entries::without_exits;
 use super::follow_up::{Pieces, horizons, time_at_risk};
-use super::frames::{FramePart, FrameReader, reads_exit};
+use super::frames::{FramePart, FrameReader};
 pub use super::items::FetchedItem;
 use super::repeats::intervals;
 use super::variables::VariablePart;
@@ -69,7 +69,7 @@ impl Fetched {
         let Fetched { rows, columns, items, repeated_events } = self;
         let request = reader.request.rows;
         let cohort = request.cohorts[stacked];
-        if reads_exit(extraction, request) && rows.iter().any(|row| row.exit.is_none()) {
+        if extraction.reads_exit(request) && rows.iter().any(|row| row.exit.is_none()) {
             return Err(without_exits(&extraction.cohorts[cohort.0]));
         }
         let entries = Vec::from_iter(rows.chunk_by(|one, other| one.entry == other.entry));

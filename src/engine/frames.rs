@@ -45,10 +45,6 @@ impl ColumnsRequest<'_> {
     }
 }
 
-pub(super) fn reads_exit(extraction: &Extraction, request: &FrameRequest) -> bool {
-    request.roots().any(|root| extraction.graph[root].grain.exit)
-}
-
 /// The rows of one cohort in one batch.
 #[derive(Default)]
 pub(super) struct FramePart<'a> {

@@ -15,7 +15,7 @@ use super::cohorts::select_all;
 use super::columns::ColumnCache;
 use super::domain::Domain;
 use super::entries::{Entries, require_exits};
-use super::frames::{FramePart, FrameReader, reads_exit};
+use super::frames::{FramePart, FrameReader};
 use super::matches::count_matches;
 use super::shared::{Inputs, Shared};
 use crate::base::diagnostic::Diagnostic;
@@ -53,7 +53,7 @@ impl Retained<'_> {
     }
 
     fn check(&self, extraction: &Extraction, request: &FrameRequest) -> Result<(), Diagnostic> {
-        request.cohorts.iter().filter(|_| reads_exit(extraction, request)).try_for_each(|id| {
+        request.cohorts.iter().filter(|_| extraction.reads_exit(request)).try_for_each(|id| {
             let exits = self.batches.iter().flat_map(|batch| &batch.entries[id].exit);
             require_exits(&extraction.cohorts[id.0], exits)
         })
@@ -75,7 +75,7 @@ impl<'p, 'a: 'p> FramePass<'p, 'a> {
         let all = self.requests.iter().chain(self.later);
         let framed = BTreeSet::from_iter(all.clone().flat_map(|frame| &frame.cohorts).copied());
         // Later frames are checked too, so that the error comes before any analysis.
-        let with_exits = all.filter(|frame| reads_exit(extraction, frame));
+        let with_exits = all.filter(|frame| extraction.reads_exit(frame));
         let with_exits = Vec::from_iter(with_exits.flat_map(|frame| &frame.cohorts).copied());
 
         // Each batch's counters are merged at once, since together they would take much memory.

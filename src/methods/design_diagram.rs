@@ -33,6 +33,7 @@ pub(super) fn diagram(
         Extent(Some(starts.map(follow_up_from).min().unwrap_or(Step::Days(1))), horizon);
     let mut seen = BTreeSet::new();
     let mut outcomes = Vec::new();
+    let mut is_followed = same_index.iter().any(|cohort| !cohort.until.is_empty());
     for analysis in analyses {
         let frame = &extraction.frames[analysis.frame];
         // In risk sets, index is another day.
@@ -42,6 +43,8 @@ pub(super) fn diagram(
         if !frame.cohorts.contains(&id) || is_of_risk_sets {
             continue;
         }
+        is_followed |=
+            frame.follow_up.is_some() || !frame.items.is_empty() || extraction.reads_exit(frame);
         for column in frame.columns.iter().filter(|column| !column.is_internal()) {
             let Some(kind) = kind_of(analysis.method, column.group) else { continue };
             let label = &column.naming.label;
@@ -67,13 +70,14 @@ pub(super) fn diagram(
             outcomes.push(bar(&outcome.naming.label, BarKind::Outcome, days));
         }
     }
-    bars.push(bar("Follow-up", BarKind::FollowUp, follow_up));
+    bars.extend(is_followed.then(|| bar("Follow-up", BarKind::FollowUp, follow_up)));
     bars.extend(outcomes);
     // The criteria stay in the study's order.
     bars.sort_by_key(|bar| bar.kind.max(BarKind::Exclusion));
     let label = &extraction.cohorts[id.0].naming.label;
+    let sooner = if is_followed { ", and follow-up can end sooner for any one person" } else { "" };
     let caption = format!(
-        "Design of the cohort “{label}”: the days that each rule and variable reads. The axis is not to scale, and follow-up can end sooner for any one person."
+        "Design of the cohort “{label}”: the days that each rule and variable reads. The axis is not to scale{sooner}."
     );
     Some(Figure { name: "design", caption: caption.into(), chart: Chart::Timeline(bars) })
 }

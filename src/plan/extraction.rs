@@ -334,6 +334,10 @@ impl FrameRequest {
 }
 
 impl Extraction {
+    pub fn reads_exit(&self, frame: &FrameRequest) -> bool {
+        frame.roots().any(|root| self.graph[root].grain.exit)
+    }
+
     pub fn roots(&self) -> impl Iterator<Item = NodeId> {
         let of_frames = self.frames.iter().flat_map(FrameRequest::roots);
         self.cohorts.iter().flat_map(Cohort::roots).chain(of_frames)
