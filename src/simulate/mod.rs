@@ -16,12 +16,18 @@ pub use model::{MOST_PEOPLE, Population};
 /// The first line of every mapping that the simulator writes.
 pub const MARK: &str = "# Written by `studyc simulate`. These people are made up.";
 
+/// With a last `|`, a column that the model leaves empty raises no warning.
+fn column(name: &str, is_filled: bool) -> String {
+    format!("{name}{}", if is_filled { "" } else { "|" })
+}
+
 impl Population {
     /// The `data.toml` for [`Population::files`].
     pub fn mapping(&self) -> String {
+        let death = column("death", self.death.is_some());
         let mut text = format!(
             "{MARK}\nsimulated = true\ndata_end = {}\n\n[people]\nfile = \"people.csv\"\nid = \"id\"\nsex = \"sex\"\n\
-             birth = \"birth\"\ndeath = \"death\"\nobserved = [\"entry\", \"exit\"]\n",
+             birth = \"birth\"\ndeath = \"{death}\"\nobserved = [\"entry\", \"exit\"]\n",
             self.end
         );
         if !self.groups.is_empty() {
@@ -39,9 +45,11 @@ impl Population {
         if !self.systems.is_empty() {
             let names: Vec<String> =
                 self.systems.iter().map(|name| format!("{name} = \"{name}\"")).collect();
+            let end = column("end", self.has_ends());
+            let value = column("value", self.has_values());
             text += &format!(
-                "\n[[events]]\nfile = \"events.csv\"\nperson = \"id\"\ndate = \"date\"\nend = \"end\"\n\
-                 system = {{ column = \"system\", values = {{ {} }} }}\ncode = \"code\"\nvalue = \"value\"\n",
+                "\n[[events]]\nfile = \"events.csv\"\nperson = \"id\"\ndate = \"date\"\nend = \"{end}\"\n\
+                 system = {{ column = \"system\", values = {{ {} }} }}\ncode = \"code\"\nvalue = \"{value}\"\n",
                 names.join(", ")
             );
         }
@@ -54,5 +62,17 @@ impl Population {
             );
         }
         text
+    }
+
+    /// Whether any record lasts beyond its first day.
+    fn has_ends(&self) -> bool {
+        let of_conditions = self.conditions.iter().map(|condition| &condition.coding);
+        let mut codings =
+            of_conditions.chain(self.background.iter().map(|records| &records.coding));
+        codings.any(|coding| coding.days > Some(1))
+    }
+
+    fn has_values(&self) -> bool {
+        self.background.iter().any(|records| records.value.is_some())
     }
 }

@@ -95,3 +95,12 @@ fn simulated_files_hold_the_same_people_and_both_reports_are_stamped() {
         assert!(folder.read(report).contains("Simulated data"), "{report}");
     }
 }
+
+#[test]
+fn columns_that_the_model_leaves_empty_raise_a_warning_only_where_a_study_reads_them() {
+    let folder = simulated(&POPULATION.replace("20000", "2000"));
+    let ran = folder.run(STUDY).exits(0);
+    assert!(!ran.stderr.contains("warning"), "{}", ran.stderr);
+    let high = "cohort high { require \"High\": icd10[E11] where value > 1 }";
+    folder.run(high).exits(0).says("all lack `value`");
+}
