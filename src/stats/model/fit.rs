@@ -66,7 +66,7 @@ impl Fit {
 
     pub fn intercept(&self) -> Option<f64> {
         let factors = self.standardised(1.0, &[]).ok().filter(|_| self.has_intercept)?;
-        Some(factors.iter().map(|(place, factor)| factor * self.beta[*place]).sum())
+        Some(self.value(&factors))
     }
 
     /// cᵀβ with the standard error √(cᵀVc), where c has a factor for the intercept and for some columns.
@@ -80,7 +80,7 @@ impl Fit {
     ) -> Result<Contrast, ModelError> {
         let factors = self.standardised(intercept, columns)?;
         let variance = bilinear(&factors, &self.covariance, &factors);
-        let value = factors.iter().map(|(place, factor)| factor * self.beta[*place]).sum();
+        let value = self.value(&factors);
         (variance > 1e-6 * bilinear(&factors, &self.model_covariance, &factors))
             .then(|| Contrast { value, standard_error: variance.sqrt() })
             .ok_or(ModelError::NoVariance)
@@ -119,6 +119,24 @@ impl Fit {
         let scales = DMatrix::from_diagonal(&DVector::from_iterator(places.len(), scales));
         let covariance = self.covariance.select_rows(&places).select_columns(&places);
         Some((&scales * self.beta.select_rows(&places), &scales * covariance * &scales))
+    }
+
+    /// As [`Fit::tested`], for the difference within each pair of columns. `None` unless all have estimates.
+    pub fn differences(&self, pairs: &[[usize; 2]]) -> Option<(DVector<f64>, DMatrix<f64>)> {
+        let each = pairs
+            .iter()
+            .map(|[one, other]| self.standardised(0.0, &[(*one, 1.0), (*other, -1.0)]).ok());
+        let each = each.collect::<Option<Vec<_>>>().filter(|each| !each.is_empty())?;
+        let values =
+            DVector::from_iterator(each.len(), each.iter().map(|factors| self.value(factors)));
+        let covariance = DMatrix::from_fn(each.len(), each.len(), |row, column| {
+            bilinear(&each[row], &self.covariance, &each[column])
+        });
+        Some((values, covariance))
+    }
+
+    fn value(&self, factors: &[(usize, f64)]) -> f64 {
+        factors.iter().map(|(place, factor)| factor * self.beta[*place]).sum()
     }
 
     /// For a model that was fitted to (y − shift) / scale, that of y.

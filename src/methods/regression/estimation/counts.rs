@@ -180,8 +180,9 @@ impl ModelData {
         &self,
         input: &Input,
         rows: &ModelRows,
-        predictor: Predictor<'a>,
+        mut predictor: Predictor<'a>,
     ) -> VariableCounts<'a> {
+        let outside = predictor.outside_common_class.take();
         let mut sizes = Vec::from_iter(predictor.classes.iter().map(|class| class.size.clone()));
         let missing = sizes.len();
         let is_missing =
@@ -194,7 +195,6 @@ impl ModelData {
             sizes.push(input.frame.count(is_missing));
         }
         let group_of = |row| Some(predictor.class_of(row).unwrap_or(missing));
-        let outside = predictor.rows_outside_common_class(input.frame, &rows.analysed);
         // A difference of sums could leave a rounding error in place of a total of 0.
         let outside = outside.filter(|(_, others)| {
             let cases =

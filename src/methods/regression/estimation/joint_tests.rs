@@ -7,6 +7,7 @@ use super::fitting::Fitting;
 use super::model::FittedModel;
 use crate::methods::shared::terms::{TermColumn, design_matrix};
 use crate::stats::ChiSquared;
+use crate::stats::model::DesignMatrix;
 use crate::stats::pooling::pooled_wald;
 use crate::stats::tails::ln_f_tail;
 
@@ -25,14 +26,33 @@ impl Fitting<'_> {
         full: &FittedModel,
         tested: &[usize],
     ) -> Option<JointTest> {
+        if !self.tests_by_likelihood(full) {
+            return self.wald_test(full, full.fit.tested(tested)?);
+        }
+        let each = columns.iter().copied().map(std::slice::from_ref);
+        let design = design_matrix(self.rows.design_rows.len(), each);
+        match full.fit.is_firth {
+            true => {
+                Some(JointTest::LnP(self.model.penalised_test(&design, &full.fit, tested)?.ln_p()))
+            }
+            false => self.likelihood_ratio(full, &design.of_terms(|at| !tested.contains(&at))),
+        }
+    }
+
+    pub fn tests_by_likelihood(&self, full: &FittedModel) -> bool {
+        full.has_likelihood && self.imputations.count == 0
+    }
+
+    /// That some functions of the coefficients, which come with their covariance, are all 0.
+    pub fn wald_test(
+        &self,
+        full: &FittedModel,
+        tested: (DVector<f64>, DMatrix<f64>),
+    ) -> Option<JointTest> {
         if self.imputations.count > 0 {
-            return Some(JointTest::Coefficients(full.fit.tested(tested)?, full.residual_degrees));
+            return Some(JointTest::Coefficients(tested, full.residual_degrees));
         }
-        if full.has_likelihood {
-            return Some(JointTest::LnP(self.likelihood_ratio(columns, full, tested)?.ln_p()));
-        }
-        let (coefficients, covariance) = full.fit.tested(tested)?;
-        let wald = ChiSquared::of(&coefficients, &covariance)?;
+        let wald = ChiSquared::of(&tested.0, &tested.1)?;
         let degrees = wald.degrees as f64;
         Some(JointTest::LnP(match full.is_student {
             true => ln_f_tail(wald.statistic / degrees, degrees, full.residual_degrees),
@@ -40,21 +60,16 @@ impl Fitting<'_> {
         }))
     }
 
-    fn likelihood_ratio(
+    /// For a fit without a penalty.
+    pub fn likelihood_ratio(
         &self,
-        columns: &[&TermColumn],
         full: &FittedModel,
-        tested: &[usize],
-    ) -> Option<ChiSquared> {
-        let each = columns.iter().copied().map(std::slice::from_ref);
-        let design = design_matrix(self.rows.design_rows.len(), each);
-        if full.fit.is_firth {
-            return self.model.penalised_test(&design, &full.fit, tested);
-        }
-        let reduced = self.model.fit(&design.of_terms(|at| !tested.contains(&at))).ok()?.fit;
+        reduced: &DesignMatrix,
+    ) -> Option<JointTest> {
+        let reduced = self.model.fit(reduced).ok()?.fit;
         let degrees = full.fit.rank().checked_sub(reduced.rank()).filter(|degrees| *degrees > 0)?;
         let statistic = 2.0 * (full.fit.ln_likelihood - reduced.ln_likelihood);
-        Some(ChiSquared { statistic: statistic.max(0.0), degrees })
+        Some(JointTest::LnP(ChiSquared { statistic: statistic.max(0.0), degrees }.ln_p()))
     }
 }
 

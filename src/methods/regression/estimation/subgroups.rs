@@ -39,6 +39,16 @@ pub struct ExposureInSubgroups {
     pub reri: Option<MaybeEstimate>,
 }
 
+/// The columns of a model by subgroup.
+struct SubgroupDesign {
+    /// Of all subgroups but the reference.
+    indicators: Vec<TermColumn>,
+    exposure: Vec<TermColumn>,
+    /// Those of the exposure, within each subgroup in turn.
+    products: Vec<TermColumn>,
+    others: Vec<Vec<TermColumn>>,
+}
+
 impl<'a> SubgroupEffects<'a> {
     /// With its counts, and no estimates yet. `exposures` has each one's term and classes.
     pub fn new(
@@ -125,7 +135,7 @@ impl ExposureInSubgroups {
     }
 
     /// The model has the exposure once for each subgroup, so that a subgroup without an estimate
-    /// costs the others nothing. The test is of the same model, written with a main effect.
+    /// costs the others nothing. The test is that its coefficients are equal between subgroups.
     fn fit(
         &self,
         fitting: &Fitting,
@@ -155,20 +165,48 @@ impl ExposureInSubgroups {
         let design = fitting.design([&indicators, &products].into_iter().chain(&others));
         let by_subgroup = fitting.with_profiles(fitting.model.fit(&design), &design);
 
+        let design = SubgroupDesign { indicators, exposure, products, others };
+        let test = self.test_interaction(fitting, design, reference, &by_subgroup);
+        (by_subgroup, test)
+    }
+
+    fn test_interaction(
+        &self,
+        fitting: &Fitting,
+        SubgroupDesign { indicators, exposure, products, others }: SubgroupDesign,
+        reference: usize,
+        by_subgroup: &MaybeFit,
+    ) -> Option<JointTest> {
+        let width = exposure.len();
         let mut untested = Vec::new();
         let mut tested = Vec::new();
+        // Each tested column of `by_subgroup`, with that of the reference.
+        let mut pairs = Vec::new();
         for (position, product) in products.into_iter().enumerate() {
-            match position / exposure.len() {
+            match position / width {
                 subgroup if subgroup == reference => {}
                 subgroup if self.obstacles[subgroup].is_some() => untested.push(product),
-                _ => tested.push(product),
+                _ => {
+                    tested.push(product);
+                    let pair = [position, reference * width + position % width];
+                    pairs.push(pair.map(|product| indicators.len() + product));
+                }
             }
         }
-        let terms = [&indicators, &exposure].into_iter().chain(&others).chain([&untested, &tested]);
+        let reduced = [&indicators, &exposure].into_iter().chain(&others).chain([&untested]);
+        if let Some(full) = by_subgroup.as_ref().ok().filter(|full| !full.fit.is_firth)
+            && let Some(differences) = full.fit.differences(&pairs)
+        {
+            return match fitting.tests_by_likelihood(full) {
+                true => fitting.likelihood_ratio(full, &fitting.design(reduced)),
+                false => fitting.wald_test(full, differences),
+            };
+        }
+        // Firth's test, and one that must skip aliased columns, need the model with a main effect.
+        let terms = reduced.chain([&tested]);
         let columns = Vec::from_iter(terms.clone().flatten());
         let positions = Vec::from_iter(columns.len() - tested.len()..columns.len());
-        let full = fitting.model.fit(&fitting.design(terms));
-        (by_subgroup, full.ok().and_then(|full| fitting.joint_test(&columns, &full, &positions)))
+        fitting.joint_test(&columns, &fitting.model.fit(&fitting.design(terms)).ok()?, &positions)
     }
 }
 

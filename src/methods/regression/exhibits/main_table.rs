@@ -31,6 +31,17 @@ pub struct TermTable<'r> {
     /// The title of each exposure's row, with its E-value and that of its limit.
     pub e_values: Vec<(String, [CellId; 2])>,
     pub masks_method: bool,
+    pub exposures: Vec<OverallEffect>,
+}
+
+/// An exposure's adjusted estimate, as the table has it.
+pub struct OverallEffect {
+    pub title: String,
+    /// Of the exposed and of the reference, or else blank.
+    pub counts: [Phrase; 2],
+    pub interval: [CellId; 3],
+    pub estimate: Phrase,
+    pub is_firth: bool,
 }
 
 impl TermCounts {
@@ -107,8 +118,14 @@ impl<'r> TermTable<'r> {
         let models = if is_lone { &MODELS[..1] } else { &MODELS[..] };
         let outcome = &model.regression.data.outcome;
         let table = EstimateTable::new(model.measure, outcome, model.counts_heading(), models);
-        let mut laid_out =
-            TermTable { model, counts, table, e_values: Vec::new(), masks_method: false };
+        let mut laid_out = TermTable {
+            model,
+            counts,
+            table,
+            e_values: Vec::new(),
+            masks_method: false,
+            exposures: Vec::new(),
+        };
         let has_exposure = terms.iter().any(|term| term.written.group == EXPOSURE.name);
         let shows_all = !has_exposure || model.input.analysis.choice(SHOW.name) == Some("all");
         for (at, term) in terms.iter().enumerate() {
@@ -164,6 +181,16 @@ impl<'r> TermTable<'r> {
                     ResultRow { model, writer, key: predictor.key(class), title: &title, term: at };
                 Some(self.add_row(row, estimate, &groups, &fields, draft))
             });
+            if let (Some(adjusted), true) = (&cells[1], predictor.variable.group == EXPOSURE.name) {
+                self.exposures.push(OverallEffect {
+                    title: title.clone(),
+                    counts: [class, 0]
+                        .map(|class| counts.map(|_| classes[class].phrase()).unwrap_or_default()),
+                    interval: adjusted.interval,
+                    estimate: adjusted.phrase(self.model.measure.scale),
+                    is_firth: adjusted.is_firth,
+                });
+            }
             self.table.line(
                 EstimateLine {
                     title,

@@ -166,7 +166,7 @@ impl<'r> RegressionReport<'r> {
         add_profiles(adjusted, &self.counts, draft);
         show_diagnostics(model, &self.counts, draft);
         show_marginal(model, &self.counts, draft);
-        show_subgroups(model, &self.counts, draft);
+        show_subgroups(model, &self.counts, terms.exposures, draft);
         ["tests", "curve", "diagnostics"].into_iter().for_each(|table| draft.omit_if_empty(table));
     }
 

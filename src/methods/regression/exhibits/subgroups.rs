@@ -1,7 +1,7 @@
 //! The tables `subgroups` and `interaction`, with one grid and one forest plot.
 
 use super::count_cells::{COUNT_COLUMNS, CountCells};
-use super::main_table::TermCounts;
+use super::main_table::{OverallEffect, TermCounts};
 use super::model_cells::{MASKED_METHOD_NOTE, ModelCells};
 use crate::base::text::capitalised;
 use crate::methods::regression::estimation::{ExposureInSubgroups, SubgroupEffects};
@@ -32,15 +32,19 @@ struct ExposureByGroup<'r> {
     model: ModelCells<'r>,
 }
 
-pub fn show_subgroups(model: ModelCells, overall: &TermCounts, draft: &mut Draft) {
+pub fn show_subgroups(
+    model: ModelCells,
+    overall: &TermCounts,
+    exposures: Vec<OverallEffect>,
+    draft: &mut Draft,
+) {
     let all = &model.regression.estimates.subgroups;
-    let Some(first) = all.first() else { return };
+    if all.is_empty() {
+        return;
+    }
     let measure = model.measure;
-    let exposures = first.exposures.iter().map(|effects| exposure_of(model, effects));
-    let titles = exposures
-        .flat_map(|exposure| (1..exposure.classes.len()).filter_map(|class| exposure.title(class)));
-    let lone = match &Vec::from_iter(titles)[..] {
-        [only] => format!(" of “{only}”"),
+    let lone = match &exposures[..] {
+        [only] => format!(" of “{}”", only.title),
         _ => String::new(),
     };
     let subject = format!(
@@ -65,7 +69,8 @@ pub fn show_subgroups(model: ModelCells, overall: &TermCounts, draft: &mut Draft
         has_firth: false,
         masks_method: false,
     };
-    table.grid.note("The estimates for each variable are from one model, which also holds that variable and its product with the exposure.");
+    table.grid.note("The overall estimate is that of the main model. The estimates for each variable are from one model, which also holds that variable and its product with the exposure.");
+    exposures.into_iter().for_each(|effect| table.add_overall(effect, lone.is_empty()));
     all.iter().for_each(|effects| table.add_variable(effects, overall, lone.is_empty(), draft));
     if model.regression.estimates.obstacle.is_none() {
         table.show(&subject, draft);
@@ -77,6 +82,17 @@ fn exposure_of<'r>(model: ModelCells<'r>, effects: &ExposureInSubgroups) -> &'r 
 }
 
 impl<'r> SubgroupTable<'r> {
+    fn add_overall(&mut self, effect: OverallEffect, names_exposure: bool) {
+        let OverallEffect { title, counts, interval, estimate, is_firth } = effect;
+        let label = if names_exposure { format!("{title}, overall") } else { "Overall".to_owned() };
+        self.has_firth |= is_firth;
+        self.grid.row(label.as_str(), counts.iter().cloned().chain([estimate]));
+        self.plotted.push(IntervalRow {
+            details: counts.into(),
+            ..IntervalRow::new(label, vec![interval])
+        });
+    }
+
     fn add_variable(
         &mut self,
         all: &'r SubgroupEffects<'r>,

@@ -18,6 +18,9 @@ pub struct Predictor<'a> {
     /// Whether the classes are all there is to the variable, so that their counts mean something.
     pub is_discrete: bool,
     is_constant: bool,
+    /// A class that is likely to be large, and the rows in use that are not in it. Its counts are then
+    /// those of all rows less theirs. `None` where people have several rows, so that they are not.
+    pub outside_common_class: Option<(usize, Vec<u32>)>,
 }
 
 pub struct PredictorClass {
@@ -41,6 +44,7 @@ impl<'a> Predictor<'a> {
             usual: None,
             is_discrete: true,
             is_constant: false,
+            outside_common_class: None,
         };
         let titles = match &variable.values {
             Values::Category(category) => category.levels.iter().map(level_title).collect(),
@@ -54,6 +58,7 @@ impl<'a> Predictor<'a> {
                 vec!["0".to_owned(), "1".to_owned()]
             }
         };
+        predictor.outside_common_class = predictor.rows_outside_common_class(input.frame, rows);
         let sizes = predictor.sizes(input.frame, rows, titles.len());
         let is_secret = match &variable.values {
             Values::Category(category) => unnameable(category, &sizes, input.policy),
@@ -67,20 +72,18 @@ impl<'a> Predictor<'a> {
     }
 
     fn sizes(&self, frame: &Frame, rows: &AnalysisRows, classes: usize) -> Vec<Members> {
-        let Some((common, others)) = self.rows_outside_common_class(frame, rows) else {
+        let Some((common, others)) = &self.outside_common_class else {
             return frame.tally(classes, |row| rows.case_of(row).and_then(|_| self.class_of(row)));
         };
         let mut sizes =
-            frame.tally_among(&others, classes + 1, |row| self.class_of(row).or(Some(classes)));
-        sizes[common] =
+            frame.tally_among(others, classes + 1, |row| self.class_of(row).or(Some(classes)));
+        sizes[*common] =
             sizes.iter().fold(rows.size(frame).clone(), |rest, size| rest.without(size));
         sizes.truncate(classes);
         sizes
     }
 
-    /// A class that is likely to be large, and the rows in use that are not in it. Its counts are then
-    /// those of all rows less theirs. `None` where people have several rows, so that they are not.
-    pub fn rows_outside_common_class(
+    fn rows_outside_common_class(
         &self,
         frame: &Frame,
         rows: &AnalysisRows,
