@@ -103,3 +103,37 @@ fn numbers_at_risk_and_events_do_not_tell_when_a_few_died() {
     assert_eq!((&found["values"]["n"], &risk["events"]), (&400.into(), &80.into()));
     assert!(risk["at_risk"].is_number() && !is_exact(risk, "at_risk"));
 }
+
+/// All 30 of the arm a are matched, so the sample has 30 sets of `ratio` + 1. Whatever the number
+/// without a dose, the model's `n` must read the same, or its remainder would tell that number.
+#[test]
+fn whole_matched_sets_do_not_tell_how_many_a_model_leaves_out() {
+    for ratio in [1, 4] {
+        let study = format!(
+            "analysis sets = match {{ cohort: everyone  exposure: arm = \"a\"  on: grade  ratio: {ratio} }}
+             analysis m = logistic {{ cohort: sets  outcome: dx[Y]  exposure: arm  adjust: dose }}"
+        );
+        let sizes = [1, 2, 3, 4].map(|few| {
+            let exposed = [(few, "a,x,", ""), (15 - few, "a,x,1", ""), (15, "a,x,3", "Y1")];
+            let others = [(100, "b,x,2", "Y1"), (100, "b,x,4", "")];
+            let model = site("", &[&exposed[..], &others].concat()).results(&study)["m"].take();
+            assert_eq!(model["values"]["n_incomplete"], "masked");
+            [model["values"]["n"].clone(), model["approximate"]["n"].clone()]
+        });
+        assert!(sizes.iter().all(|size| *size == sizes[0]), "{sizes:?}");
+    }
+}
+
+/// The grade z is only in the arm a, so the score is Firth's.
+#[test]
+fn the_caution_of_a_separated_score_does_not_tell_the_arm_of_a_few() {
+    let study =
+        "analysis w = weight { cohort: everyone  exposure: arm = \"a\"  propensity: grade }";
+    for (people, is_told) in [(4, false), (5, true)] {
+        let common = [(30, "a,x,", ""), (40, "b,x,", ""), (35, "a,y,", ""), (20, "b,y,", "")];
+        let folder = site("", &[&common[..], &[(people, "a,z,", "")]].concat());
+        folder.results(study);
+        let files = report_files(&folder);
+        assert_eq!(files.values().any(|text| text.contains("Firth")), is_told);
+    }
+}

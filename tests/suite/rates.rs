@@ -268,6 +268,24 @@ fn a_standardised_rate_does_not_tell_the_small_count_of_a_stratum() {
     assert!(step.as_f64().unwrap() < young, "nothing is small, but the step is {step}");
 }
 
+/// Two of the young die. One more would add 7/12 of 1,000 over their years, and the step must span
+/// four such. That is 7.8 for 100 of them, where the standard error is 4.6, and 3.9 for 200, where it is 3.4.
+#[test]
+fn a_standardised_rate_that_is_rounded_by_much_of_its_error_says_so_or_is_masked() {
+    let published = [100, 200].map(|young| {
+        let of_young = [(young - 2, "F,1970-01-01,,a"), (2, "F,1970-01-01,2012-12-31,a")];
+        let of_old = [(400, "F,1940-01-01,,a"), (100, "F,1940-01-01,2012-12-31,a")];
+        let folder = site(5, &[of_young, of_old].concat());
+        let found = rates(&folder, "standardise: age  to: european_2013");
+        (row(&found, "standardised", "all").clone(), folder.read("reports/s/report.md"))
+    });
+    let [(of_100, _), (of_200, report)] = published;
+    assert_eq!([&of_100["rate"], &of_100["lower"], &of_100["upper"]], [&json!("masked"); 3]);
+    // 7/12 of 2 in 600 years, and 5/12 of 100 in 1,500, are 29.7 per 1,000.
+    assert_eq!(of_200["approximate"]["rate"], 5);
+    assert!(report.contains("| All | about 30 ("), "{report}");
+}
+
 #[test]
 fn a_rate_that_a_few_people_dominate_is_masked_until_bands_are_merged() {
     let folder = masked_site(20, 2);

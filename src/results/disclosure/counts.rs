@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use super::equal_parts::{self, EmptyPart};
-use super::equations::{Combination, Echelon, Equation, add_scaled};
+use super::equations::{Combination, Echelon, Equation, NEGLIGIBLE, add_scaled};
 use super::exclusions::Exclusions;
 use super::gathered::ReportCounts;
 use super::ranges::Coarse;
@@ -60,6 +60,13 @@ pub(super) fn decide(gathered: &ReportCounts, order: Vec<usize>, policy: Policy)
         return vec![Decision::Exact; gathered.counts.len()];
     }
     let mut system = CountSystem::new(gathered, order, policy);
+    let sets = system.sets_that_divide_small_groups();
+    if !sets.is_empty() {
+        // The sets then stay exact, and the counts of their members give way.
+        let mut order = system.order;
+        order.sort_by_key(|count| !sets.contains(count));
+        system = CountSystem::new(gathered, order, policy);
+    }
     let mut round = 1;
     loop {
         let decisions = system.decisions(&system.solve());
@@ -206,6 +213,19 @@ impl<'a> CountSystem<'a> {
             }
         }
         echelon
+    }
+
+    /// The numbers of sets that are exact counts plus a fraction of a small group. Each is whole, so
+    /// those counts would tell the group's remainder: of matched pairs, 43 used leave an odd number out.
+    fn sets_that_divide_small_groups(&self) -> BTreeSet<usize> {
+        let mut sets = BTreeSet::from_iter(self.gathered.multiplied());
+        if !sets.is_empty() {
+            let unknowns = self.solve().evaluate(|count| self.as_unknown(count));
+            sets.retain(|count| {
+                unknowns[*count].values().any(|weight| (weight - weight.round()).abs() > NEGLIGIBLE)
+            });
+        }
+        sets
     }
 
     fn as_unknown(&self, count: usize) -> Combination {

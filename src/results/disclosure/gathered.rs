@@ -303,6 +303,14 @@ impl<'a> ReportCounts<'a> {
         records_of
     }
 
+    /// The counts of which others add up to a multiple, such as that of matched sets.
+    pub fn multiplied(&self) -> impl Iterator<Item = usize> {
+        let drafts = self.drafts.iter().zip(&self.positions);
+        drafts.flat_map(|(draft, positions)| {
+            draft.multiples.iter().map(|(_, count, _)| positions[count.0])
+        })
+    }
+
     pub fn equations(&self) -> impl Iterator<Item = Equation> {
         let sums = self.sums.iter().map(|(total, parts)| {
             parts.iter().map(|part| (*part, 1.0)).chain([(*total, -1.0)]).collect()

@@ -292,3 +292,15 @@ fn two_parts_that_nearly_make_up_their_total_are_found_among_many_counts_of_few_
     listed(&mut draft, [total].into_iter().chain(parts));
     assert!(printed(vec![others, draft])[1].contains("about"));
 }
+
+/// With a standard error of 5,000 the step is 1,000, and a total of 300 has no digit left.
+#[test]
+fn a_whole_number_that_is_rounded_to_0_reads_as_under_half_its_step() {
+    let mut draft = Draft::new(&[], &COLUMNS);
+    let all = draft.population(Members::from_iter(0..400));
+    let uncertainty = Uncertainty { se: 5000.0, people: 400 };
+    let totals = [300.0, 700.0]
+        .map(|sum| draft.total(sum, uncertainty, Format::Whole, &Basis::revealing([all])));
+    listed(&mut draft, totals);
+    assert_eq!(printed(vec![draft]), ["<500; 1,000"]);
+}
