@@ -42,10 +42,14 @@ pub enum Ending {
     NoTimeAtRisk,
     /// Follow-up ended, or the event came, before the `risk:` window opened.
     BeforeWindow,
+    /// In a matched cohort, the outcome came before the set's day.
+    EarlierOutcome,
+    /// In a matched cohort, the set's exposed member is not at risk, or none of its comparators.
+    Unmatched,
 }
 
 impl TimeAtRisk {
     pub fn is_at_risk(self) -> bool {
-        !matches!(self.ending, Ending::NoTimeAtRisk | Ending::BeforeWindow)
+        matches!(self.ending, Ending::Event | Ending::Competing | Ending::Censored)
     }
 }

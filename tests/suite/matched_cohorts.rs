@@ -92,7 +92,13 @@ fn comparators_are_censored_and_an_earlier_outcome_ends_the_risk() {
          analysis rates = incidence { cohort: sets  outcome: bleed  by: exposed }",
     );
     // The set of day 30 loses 4, and that of day 50 is left out with its comparators 3 and 5.
-    assert_eq!(cells(&results["rates"]["values"], &["n", "n_not_at_risk"]), json!([8, 4]));
+    let names = ["n", "n_not_at_risk", "n_earlier_outcome", "n_unmatched"];
+    assert_eq!(cells(&results["rates"]["values"], &names), json!([8, 4, 3, 1]));
+    let report = folder.read("reports/s/report.md");
+    assert!(
+        report.contains("were those with an earlier outcome (3), and those whose set"),
+        "{report}"
+    );
     let [unexposed, exposed] = ["no", "yes"].map(|key| row(&results["rates"], "rates", key));
     assert_eq!(cells(exposed, &["n", "events"]), json!([2, 1]));
     assert_eq!(cells(unexposed, &["n", "events"]), json!([6, 3]));

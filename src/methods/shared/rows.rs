@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use rayon::prelude::*;
 
 use crate::base::members::Members;
-use crate::frame::{self, FollowUp, Frame};
+use crate::frame::{Ending, FollowUp, Frame};
 use crate::methods::shared::input::Input;
 use crate::phrase;
 use crate::results::{CountId, Draft, Keep, Phrase};
@@ -89,9 +89,7 @@ impl AnalysisRows {
         let statuses = times.map(|(row, time)| match time.ending {
             _ if !time.is_at_risk() => RowStatus::NotAtRisk,
             _ if !is_complete[row] => RowStatus::Incomplete,
-            ending => {
-                RowStatus::Used { is_case: ending == frame::Ending::Event, is_cut_short: false }
-            }
+            ending => RowStatus::Used { is_case: ending == Ending::Event, is_cut_short: false },
         });
         let mut rows = AnalysisRows::new(statuses.collect());
         if input.frame.is_split && rows.statuses.contains(&RowStatus::Incomplete) {
@@ -128,8 +126,8 @@ impl AnalysisRows {
             start: times[*row].start,
             end: times[*row].end,
             ending: match times[*row].ending {
-                frame::Ending::Event => SpellEnding::Event,
-                frame::Ending::Competing => SpellEnding::Competing,
+                Ending::Event => SpellEnding::Event,
+                Ending::Competing => SpellEnding::Competing,
                 _ => SpellEnding::Censored,
             },
             weight: weights.map_or(1.0, |weights| weights[position]),
@@ -177,22 +175,15 @@ impl RowCounts {
     /// Sets the values that count the entries used and left out.
     pub fn record(&self, input: &Input, draft: &mut Draft) -> RecordedRows {
         let (n, incomplete) = input.record_rows(draft, &self.used, &self.incomplete);
-        let not_at_risk = match input.is_of_risk_sets() {
-            true => {
-                "those with no time at risk, with an earlier outcome, or whose set has no one left to compare with"
-            }
-            false => "those with no time at risk",
-        };
         let mut reasons = vec![(incomplete, "those with a missing value")];
-        for (members, name, words) in [
-            (&self.not_at_risk, "n_not_at_risk", not_at_risk),
-            (&self.censored, "n_censored", "non-cases whose follow-up was cut short"),
-        ] {
-            if input.analysis.method.yields.values.contains(&name) {
-                let count = draft.count(members);
-                draft.value(name, count);
-                reasons.push((count, words));
-            }
+        let values = input.analysis.method.yields.values;
+        if values.contains(&"n_not_at_risk") {
+            reasons.extend(self.record_not_at_risk(input, draft));
+        }
+        if values.contains(&"n_censored") {
+            let censored = draft.count(&self.censored);
+            draft.value("n_censored", censored);
+            reasons.push((censored, "non-cases whose follow-up was cut short"));
         }
         // The cohort's size less `n` tells how many were left out in all.
         let in_all = draft.count_kept(&self.left_out, Keep::Headline);
@@ -217,6 +208,30 @@ impl RowCounts {
             repeated_events: self.repeated_events.clone(),
             left_out,
         }
+    }
+
+    /// Gives the count of each reason, with its words.
+    fn record_not_at_risk(&self, input: &Input, draft: &mut Draft) -> Vec<(CountId, &'static str)> {
+        let all = draft.count(&self.not_at_risk);
+        draft.value("n_not_at_risk", all);
+        let words = [
+            "those with no time at risk",
+            "those with an earlier outcome",
+            "those whose set has no one left to compare with",
+        ];
+        if !input.is_of_risk_sets() || !input.analysis.method.yields.values.contains(&"n_unmatched")
+        {
+            return vec![(all, words[0])];
+        }
+        let [earlier, unmatched] = [Ending::EarlierOutcome, Ending::Unmatched].map(|ending| {
+            let times = input.frame.follow_up().map(|outcome| &outcome.entries);
+            input.frame.count(|row| times.is_some_and(|times| times[row].ending == ending))
+        });
+        let without_time = self.not_at_risk.without(&earlier).without(&unmatched);
+        let parts = draft.partition(all, [without_time, earlier, unmatched]);
+        draft.value("n_earlier_outcome", parts[1]);
+        draft.value("n_unmatched", parts[2]);
+        parts.into_iter().zip(words).collect()
     }
 }
 

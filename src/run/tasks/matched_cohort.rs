@@ -11,7 +11,8 @@ use crate::plan::EARLIER_OUTCOME;
 /// its exposed member and a comparator, and the weights are those of the sets that are left.
 pub(super) fn followed_sets(sample: &Sample, frame: &Frame) -> Option<(Sample, Frame)> {
     let outcome = frame.follow_up().filter(|_| sample.is_of_risk_sets())?;
-    let mut is_at_risk = members_at_risk(sample, frame, outcome);
+    let is_free_of_outcome = members_at_risk(sample, frame, outcome);
+    let mut is_at_risk = is_free_of_outcome.clone();
     let comparators = comparators_by_set(sample, &is_at_risk);
     let sets = comparators.iter().filter(|count| **count > 0).count();
     let in_all = comparators.iter().sum();
@@ -29,9 +30,11 @@ pub(super) fn followed_sets(sample: &Sample, frame: &Frame) -> Option<(Sample, F
         let days_to_later_event =
             time.days_to_later_event.filter(|_| is_at_risk[entry] && !entries[entry].becomes_case);
         let time = TimeAtRisk { days_to_later_event, ..*time };
+        let ending =
+            if is_free_of_outcome[entry] { Ending::Unmatched } else { Ending::EarlierOutcome };
         match is_at_risk[entry] || !time.is_at_risk() {
             true => time,
-            false => TimeAtRisk { end: time.start, ending: Ending::NoTimeAtRisk, ..time },
+            false => TimeAtRisk { end: time.start, ending, ..time },
         }
     });
     let outcome = FollowUp { entries: times.collect(), ..outcome.clone() };

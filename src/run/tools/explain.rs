@@ -20,7 +20,10 @@ pub(super) fn ending_name(ending: Ending) -> &'static str {
         Ending::Event => "event",
         Ending::Competing => "competing",
         Ending::Censored => "censored",
-        Ending::NoTimeAtRisk | Ending::BeforeWindow => "not at risk",
+        Ending::NoTimeAtRisk
+        | Ending::BeforeWindow
+        | Ending::EarlierOutcome
+        | Ending::Unmatched => "not at risk",
     }
 }
 

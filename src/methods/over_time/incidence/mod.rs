@@ -29,7 +29,14 @@ pub static INCIDENCE: Method = Method {
         ],
         at_least_one: &[&["outcome"]],
         yields: Yields {
-            values: &["n", "n_incomplete", "n_not_at_risk", "events"],
+            values: &[
+                "n",
+                "n_incomplete",
+                "n_not_at_risk",
+                "n_earlier_outcome",
+                "n_unmatched",
+                "events",
+            ],
             tables: &[
                 ("rates", &["n", "events", "person_years", "rate", "lower", "upper", "reason"]),
                 STANDARDISED_TABLE,

@@ -78,6 +78,8 @@ pub static SURVIVAL: Method = Method {
                 "n",
                 "n_incomplete",
                 "n_not_at_risk",
+                "n_earlier_outcome",
+                "n_unmatched",
                 "events",
                 "logrank_statistic",
                 "logrank_p",

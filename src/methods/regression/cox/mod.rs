@@ -53,6 +53,8 @@ pub static COX: Method = Method {
                 "n_incomplete",
                 "n_imputed",
                 "n_not_at_risk",
+                "n_earlier_outcome",
+                "n_unmatched",
                 "events",
                 "person_years",
                 "proportional_p",

@@ -72,6 +72,8 @@ pub static POISSON: Method = Method {
                 "n_incomplete",
                 "n_imputed",
                 "n_not_at_risk",
+                "n_earlier_outcome",
+                "n_unmatched",
                 "events",
                 "person_years",
                 "intercept",
