@@ -32,5 +32,5 @@ pub(super) fn diagnostics_sentence(analyses: &[&Analysis], plan: &Plan) -> Optio
         plan.extraction.frames[analysis.frame].sampled_by.is_some()
             || !analysis.controls().is_empty()
     });
-    has_table.then(|| "Where they applied, we held each comparison to these diagnostics: no standardised mean difference over 0.1, at least 20% of people with a preference score of 0.3 to 0.7, a least detectable ratio of at most 10 (with 80% power, at a two-sided 5%), and an expected absolute systematic error of at most 0.25.".to_owned())
+    has_table.then(|| "Where they applied, we checked each comparison against these thresholds: no standardised mean difference over 0.1, at least 20% of people with a preference score of 0.3 to 0.7, a least detectable ratio of at most 10 (with 80% power, at a two-sided 5%), and an expected absolute systematic error of at most 0.25.".to_owned())
 }

@@ -5,10 +5,11 @@ import re
 from analyses import Row
 from follow_up import CANCER, DEATH
 from meanings import EVERYONE, NOBODY, Count, Share, at_least, equals, has, sum_of
-from people import CODES
+from people import CODES, MINOR_CODES
 
 RECORDS = {code: has(column) for column, code in CODES.items()}
 RECORDS |= {"C50": CANCER, "CLINIC": has("visits"), "WARD": has("stays")}
+RECORDS |= {code: equals("minor", code) for code in MINOR_CODES}
 MISSING = {column: equals(column, "") for column in ["sex", "job", "region"]}
 MISSING |= {"income": ~has("has_income"), "chart": ~has("reviewed")}
 # The other conditions of the score have no records.
@@ -29,7 +30,9 @@ def records_in_year(codes: list[str], year: int) -> Count:
         return RECORDS["WARD"]
     if "C50" not in codes or year + 1 not in FIRST_DAYS:
         return NOBODY
-    return CANCER & at_least("stop", FIRST_DAYS[year]) & ~at_least("stop", FIRST_DAYS[year + 1])
+    cancers = CANCER & at_least("stop", FIRST_DAYS[year]) & ~at_least("stop", FIRST_DAYS[year + 1])
+    minor = [RECORDS[code] for code in codes if code in MINOR_CODES and year == 2015]
+    return sum_of([cancers, *minor]) if minor else cancers
 
 
 class Appendices:

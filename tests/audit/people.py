@@ -24,7 +24,7 @@ CODES = {
     "hiv": "B20",
     "syndrome": "Q874",
 }
-# Everyone has one on the day after index, and few have the last.
+# Most have one on the day after index, and few have the last.
 MINOR_CODES = ["L01", "L02", "L03", "L04", "L05", "L06"]
 ORDERED = ["type2", "pressure", "failure"]
 ORDERS = list(permutations(ORDERED))
@@ -96,9 +96,8 @@ def draw_people(
     people["ending"][people["absent"]] = "censored"
     stays = np.where(few("stays"), 14, random.integers(0, 3, size))
     people["stays"] = np.minimum(stays, people["stop"]) * ~people["absent"]
-    minor = np.array(MINOR_CODES)[people["days_old"].astype(int) % (len(MINOR_CODES) - 1)]
+    minor = np.array(["", "", *MINOR_CODES])[people["days_old"].astype(int) % 7]
     people["minor"] = np.where(people["type1"] | people["syndrome"], MINOR_CODES[-1], minor)
-    people["minor"][people["absent"]] = ""
     for year, (first, last) in DAYS_OF_YEARS.items():
         people[f"days_in_{year}"] = np.clip(people["stop"], first - 1, last) - first + 1
     return people

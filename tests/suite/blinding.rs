@@ -17,6 +17,12 @@ const STUDY: &str = r#"study "S" { data: "data.toml" }
     cohort in_b from c { require "Arm": arm = "b" }
     cohort struck from in_b { require "Stroke": strokes after index }
     cohort ever { require "Both": strokes and arm = "b" }
+    cohort from_stroke { index: first(strokes) }
+    cohort landmark from c { index: index + 70 days }
+    cohort apart { index: 2010-01-02  exclude "Earlier": bleeds before index }
+    analysis in_apart = cox { cohort: apart  outcome: stroke  exposure: arm }
+    analysis so_far = describe { cohort: landmark  by: arm  variables: strokes before index }
+    analysis who = describe { cohort: from_stroke  variables: arm }
     outcome stroke = strokes  outcome bleed = bleeds
     define controls = dx[E], dx[F], dx[G], dx[H], dx[I]
     analysis weighted = weight { cohort: c  exposure: arm  propensity: dose, grade }
@@ -104,7 +110,7 @@ fn a_blind_report_keeps_the_design_and_its_diagnostics() {
         json!(["withheld", "not judged"])
     );
     let [open, blind] = [&open["results"], &blind["results"]];
-    for name in ["c", "in_b", "weighted", "baseline"] {
+    for name in ["c", "in_b", "apart", "weighted", "baseline"] {
         assert_eq!(blind[name], open[name], "{name}");
     }
     for name in ["m", "both"] {

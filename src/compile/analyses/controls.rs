@@ -119,11 +119,10 @@ pub fn add_analysis_of_controls(
     let earlier = earlier.filter(|other| other.is_of_controls && other.span == analysis.span);
     let earlier = Vec::from_iter(earlier);
     let alike = earlier.iter().find(|other| {
-        let theirs = builder.extraction.frames[other.frame].follow_up.as_ref();
-        let has_codes = |items: &ItemsRequest| items.without == controls.without;
-        theirs.is_some_and(|theirs| have_one_time_at_risk(theirs, outcome))
+        let FrameRequest { follow_up, items, .. } = &builder.extraction.frames[other.frame];
+        follow_up.as_ref().is_some_and(|theirs| have_one_time_at_risk(theirs, outcome))
             && other.options == options
-            && builder.extraction.frames[other.frame].items.iter().all(has_codes)
+            && items.iter().all(|items| items.without == controls.without)
     });
     if let Some(alike) = alike {
         return Some(alike.naming.name.clone());

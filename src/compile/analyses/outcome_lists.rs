@@ -51,7 +51,9 @@ pub fn compile_analysis_block<'a>(
     list.unchecked = BTreeSet::from_iter(unchecked.cloned()).into_iter().collect();
     let controls = positions.iter().flat_map(|position| analyses[*position].controls());
     let controls = Vec::from_iter(BTreeSet::from_iter(controls.cloned()));
-    list.options.entry(CONTROLS_SETTING).and_modify(|own| *own = OptionValue::Sources(controls));
+    list.options
+        .entry(CONTROLS_SETTING)
+        .and_modify(|hidden| *hidden = OptionValue::Sources(controls));
     for (member, position) in members.iter().zip(positions) {
         list.outcomes.push(hide(&mut analyses[position], member));
     }

@@ -61,8 +61,9 @@ pub fn fit_controls<'a>(
     let variable = &input.frame.variables[terms[exposure].variable()];
     let predictor = Predictor::new(input, variable, &rows.analysed);
     let titles = group_titles(input, &predictor)?;
-    let is_reference = |row| titles.len() == 2 && predictor.class_of(row) == Some(0);
-    let group_of = Vec::from_iter((0..input.frame.rows()).map(|row| u8::from(is_reference(row))));
+    let classes = (0..input.frame.rows()).map(|row| predictor.class_of(row));
+    let group_of =
+        Vec::from_iter(classes.map(|class| u8::from(titles.len() == 2 && class == Some(0))));
     let counts =
         Response::YesOrNo.tally(input, &rows, titles.len(), |row| Some(group_of[row].into()));
     let has_few_clusters = counts.iter().any(|group| group.has_few_clusters);

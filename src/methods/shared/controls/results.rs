@@ -103,8 +103,12 @@ fn record_control(
     let mut fields = Vec::new();
     let mut line = Vec::new();
     let mut basis = Basis::default();
+    let mut left_out = Vec::new();
     for ((group, (_, whole)), columns) in control.groups.iter().zip(groups).zip(COUNT_COLUMNS) {
-        let size = draft.part_of(*whole, &group.size);
+        let others = draft.members(*whole).without(&group.size);
+        let parts = draft.partition(*whole, [&group.size, &others]);
+        let size = parts[0];
+        left_out.push(parts[1]);
         let by_outcome = draft.partition(size, [&group.cases, &group.size.without(&group.cases)]);
         // These give way to the counts of the real outcome.
         let [size, cases] = [size, by_outcome[0]].map(|count| draft.keep(count, Keep::Minor));
@@ -113,11 +117,8 @@ fn record_control(
         fields.extend(columns.into_iter().zip([size, cases].map(CellId::from)));
         line.push(phrase![cases, " / ", size]);
     }
-    if let [exposed, reference] = basis.sensitive_to[..] {
-        // A zero in one group would tell that a few cases are all in the other.
-        let both = draft.count(draft.members(exposed).with(draft.members(reference)));
-        draft.sum(both, [exposed, reference]);
-    }
+    add_total(&basis.sensitive_to, draft);
+    add_total(&left_out, draft);
     let people = control.groups.iter().map(|group| group.size.people).sum();
     let estimate = control.contrast().and(control.estimate);
     let cells = measure.cells(draft, estimate, people, &basis, input.policy);
@@ -128,6 +129,14 @@ fn record_control(
     draft.row(CONTROLS_TABLE, &control.item.key, fields);
     let error = error.unwrap_or_else(|| draft.undefined());
     EstimatePoint { label: control.item.title(), ratio: cells.interval[0], error }
+}
+
+/// Otherwise a zero in one group would tell that a few people are all in the other.
+fn add_total(groups: &[CountId], draft: &mut Draft) {
+    if let [exposed, reference] = *groups {
+        let both = draft.count(draft.members(exposed).with(draft.members(reference)));
+        draft.sum(both, [exposed, reference]);
+    }
 }
 
 /// Sets its values, and gives the words on it.
