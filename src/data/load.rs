@@ -40,6 +40,7 @@ fn read(mapping: &Mapping, request: Request) -> Checked<Store> {
     let terminology = terminology?;
     let events::LoadedEvents { mut roster, unsorted, codes, vocabulary } =
         events::read(mapping, roster, &terminology, request, &mut ledger)?;
+    let ancestors = terminology.read_ancestors(mapping, &codes, request)?;
     let people = roster.people.count();
     let observation = mapping.observation.as_ref();
     let ((events, periods), labels) = rayon::join(
@@ -49,15 +50,22 @@ fn read(mapping: &Mapping, request: Request) -> Checked<Store> {
                 || observation.map(|map| people::read_periods(map, &mut roster, request)),
             )
         },
-        || read_labels(mapping, &codes, request),
+        || read_labels(mapping, &ancestors.with(&codes), request),
     );
     ledger.extend(periods.transpose()?);
     if request.keeps_ids {
         roster.people.ids = roster.ids();
     }
     let code_counts = Vec::new();
-    let inventory =
-        Inventory { codes, code_counts, labels: labels?, terminology, vocabulary, ledger };
+    let inventory = Inventory {
+        codes,
+        code_counts,
+        labels: labels?,
+        terminology,
+        ancestors,
+        vocabulary,
+        ledger,
+    };
     Ok(Store { people: roster.people, events, inventory })
 }
 

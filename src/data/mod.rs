@@ -37,6 +37,6 @@ pub use mapping::{DataFile, DataLayout, Mapping, Privacy};
 pub use request::Request;
 pub use store::{Events, Inventory, People, Store};
 pub use table::{CellKind, Generator, Location, TableDescription, describe, is_other_than_parquet};
-pub use terminology::{FOREIGN_CONCEPT, Terminology, read_labels};
+pub use terminology::{Ancestors, FOREIGN_CONCEPT, Terminology, read_labels};
 pub use times::Times;
 pub use vocabulary::{SeenCode, Vocabulary};

@@ -11,6 +11,8 @@ use crate::base::progress::Progress;
 pub struct Request<'a> {
     /// Only events that one of these contains are kept.
     pub codes: &'a BTreeSet<Arc<CodeSet>>,
+    /// The systems in which every ancestor of those events' codes is wanted.
+    pub rolled_up: &'a BTreeSet<String>,
     pub location: &'a Location,
     /// The ledger counts distinct people up to this many, which is all that masking needs.
     pub min_cell: u64,

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::columns::Column;
 use super::fields::Period;
 use super::ledger::Account;
-use super::terminology::Terminology;
+use super::terminology::{Ancestors, Terminology};
 use super::times::Times;
 use super::vocabulary::Vocabulary;
 use crate::base::code::Code;
@@ -37,6 +37,8 @@ pub struct Inventory {
     pub code_counts: Vec<Count>,
     pub labels: BTreeMap<Code, String>,
     pub terminology: Terminology,
+    /// Only in the systems that are rolled up.
+    pub ancestors: Ancestors,
     pub vocabulary: Vocabulary,
     pub ledger: Vec<Account>,
 }

@@ -14,7 +14,7 @@ use crate::plan::*;
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 enum ColumnKey<'a> {
     Variable(NodeId, &'a [String], Option<LevelSource>, Option<&'a str>),
-    Items(&'a str, Vec<SourceKey<'a>>, [bool; 2], &'a [Arc<CodeSet>]),
+    Items(&'a str, Vec<SourceKey<'a>>, [bool; 2], &'a [Arc<CodeSet>], Option<&'a str>),
     Outcome([&'a str; 2], [Option<NodeId>; 3], Step, Option<Step>, Option<RepeatedEvents>),
 }
 
@@ -41,6 +41,7 @@ impl<'a> ColumnKey<'a> {
             sources.collect(),
             [items.spans_systems, items.has_ends],
             &items.without,
+            items.as_terms.as_ref().map(|naming| naming.name.as_str()),
         )
     }
 

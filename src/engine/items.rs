@@ -1,5 +1,6 @@
 //! Turns the events of an `items:` setting into numbered items.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use rayon::prelude::*;
@@ -12,8 +13,8 @@ use crate::base::code::CodeSet;
 use crate::base::day::Day;
 use crate::base::memory;
 use crate::data::{Code, Inventory};
-use crate::frame::{Item, Items};
-use crate::plan::{Extraction, ItemSource, ItemsRequest, Op};
+use crate::frame::{Item, ItemTerms, Items};
+use crate::plan::{Extraction, ItemSource, ItemsRequest, Naming, Op};
 
 const PARTS_AT_ONCE: usize = 256;
 /// More are quicker to find in one pass over a person's record than in one each.
@@ -23,6 +24,8 @@ const FEW_SOURCES: usize = 4;
 pub(super) struct ItemCatalogue {
     items: Vec<Item>,
     sources: Vec<ItemNumbering>,
+    /// For each item.
+    ancestors: Vec<Vec<u32>>,
 }
 
 enum ItemNumbering {
@@ -99,7 +102,9 @@ impl ItemCatalogue {
             }
         });
         let yielded: Vec<Vec<Option<Item>>> = yielded.collect();
-        let mut items: Vec<Item> = yielded.iter().flatten().flatten().cloned().collect();
+        let above = ancestors_of(&yielded, request, inventory);
+        let all = yielded.iter().flatten().flatten().chain(above.values().flatten());
+        let mut items = Vec::from_iter(all.cloned());
         items.sort_unstable();
         items.dedup();
         let number = |item: &Option<Item>| Some(items.binary_search(item.as_ref()?).ok()? as u32);
@@ -109,7 +114,11 @@ impl ItemCatalogue {
                 _ => ItemNumbering::ByCode(yielded.iter().map(number).collect()),
             }
         });
-        ItemCatalogue { sources: sources.collect(), items }
+        let ancestors = items.iter().map(|item| {
+            let above = above.get(item).into_iter().flatten();
+            above.filter_map(|ancestor| Some(items.binary_search(ancestor).ok()? as u32)).collect()
+        });
+        ItemCatalogue { sources: sources.collect(), ancestors: ancestors.collect(), items }
     }
 
     /// Dated events stop at `exits`.
@@ -221,8 +230,35 @@ impl ItemCatalogue {
         }
         let left_out = request.without.iter().map(ToString::to_string).collect();
         let last_days = parts.into_iter().flat_map(|part| part.last_days).collect();
-        Items { group: request.group, items: self.items, offsets, occurrences, last_days, left_out }
+        let ItemCatalogue { items, ancestors, .. } = self;
+        let as_terms = request.as_terms.clone().map(|Naming { name, label, .. }| ItemTerms {
+            name,
+            label,
+            ancestors,
+        });
+        Items { group: request.group, items, offsets, occurrences, last_days, left_out, as_terms }
     }
+}
+
+/// The items above each one, where they are terms. `yielded` has each source's item for each code.
+fn ancestors_of<'a>(
+    yielded: &'a [Vec<Option<Item>>],
+    request: &ItemsRequest,
+    inventory: &Inventory,
+) -> BTreeMap<&'a Item, BTreeSet<Item>> {
+    let mut ancestors: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
+    for (source, items) in request.sources.iter().zip(yielded) {
+        let (ItemSource::CodesOf { length, .. }, Some(_)) = (source, &request.as_terms) else {
+            continue;
+        };
+        for (code, item) in inventory.codes.iter().zip(items) {
+            let Some(item) = item else { continue };
+            let above = inventory.ancestors.of(code);
+            let above = above.map(|code| item_of(&code, *length, request, inventory));
+            ancestors.entry(item).or_default().extend(above.filter(|other| other != item));
+        }
+    }
+    ancestors
 }
 
 /// The events that start by each entry's exit.

@@ -15,8 +15,19 @@ pub struct Items {
     /// Empty unless the setting asks for ends. Then it has the last day of each occurrence, or
     /// [`Day::MAX`], and those that differ only in this are all there.
     pub last_days: Vec<Day>,
-    /// The code lists that were left out because they define the outcome.
+    /// The code lists that were left out because they define the outcome, or a score's exposure.
     pub left_out: Vec<String>,
+    pub as_terms: Option<ItemTerms>,
+}
+
+/// What items have where they are the terms of a model.
+#[derive(Debug)]
+pub struct ItemTerms {
+    /// Of their `codes_of`.
+    pub name: String,
+    pub label: String,
+    /// For each item that occurs, all the items above it.
+    pub ancestors: Vec<Vec<u32>>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]

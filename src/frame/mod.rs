@@ -11,7 +11,7 @@ mod variable;
 pub use classifier::{Classifier, ClassifierTerm, Classifiers, GRADES};
 pub use counts::{Attrition, AttritionStep, Matches};
 pub use follow_up::{Ending, FollowUp, TimeAtRisk};
-pub use items::{Item, Items};
+pub use items::{Item, ItemTerms, Items};
 pub use sample::{Comparability, Sample, SampleStatistic, Sampled, control_weight};
 pub use table::{Frame, Frames};
 pub use variable::{Category, Level, LevelOrigin, Values, Variable};

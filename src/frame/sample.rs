@@ -8,6 +8,8 @@ pub struct Sample {
     /// In a frame's order, so that [`Frame::entry`] is a position here.
     pub entries: Vec<Sampled>,
     pub has_sets: bool,
+    /// Whether each `set` is instead a stratum of a score. The weights then standardise over those.
+    pub has_strata: bool,
     /// Whether the weights differ.
     pub has_weights: bool,
     /// Whether a person had several entries before sampling. Being drawn twice does not count,
@@ -46,6 +48,8 @@ pub struct Sampled {
     pub exit: Option<Day>,
     pub set: Option<u32>,
     pub weight: f64,
+    /// The propensity score.
+    pub score: Option<f64>,
     pub is_case: bool,
     /// Whether it is a control that has the outcome later. Its `exit` is then that day.
     pub becomes_case: bool,
@@ -59,6 +63,7 @@ impl Sample {
         let all = frame.count(|_| true);
         Sample {
             has_sets: entries.iter().any(|entry| entry.set.is_some()),
+            has_strata: false,
             has_weights: entries.iter().any(|entry| entry.weight != 1.0),
             has_repeats: all.rows > all.people,
             entries,
@@ -107,6 +112,7 @@ impl Sampled {
             exit: frame.exit[row],
             set: None,
             weight: 1.0,
+            score: None,
             is_case: false,
             becomes_case: false,
             days_in_cohort: 0,

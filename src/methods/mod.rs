@@ -65,8 +65,12 @@ pub static METHODS: [&Method; 20] = [
 ];
 /// What the compiler makes of those for some outcomes. See [`Signature::for_risks`].
 static FOR_RISKS: [&Method; 1] = [&regression::POISSON_FOR_RISKS];
-static SAMPLERS: [&Method<Sample>; 3] =
-    [&sampling::matching::MATCH, &sampling::weighting::WEIGHT, &sampling::risk_sets::RISK_SETS];
+static SAMPLERS: [&Method<Sample>; 4] = [
+    &sampling::matching::MATCH,
+    &sampling::weighting::WEIGHT,
+    &sampling::stratification::STRATIFY,
+    &sampling::risk_sets::RISK_SETS,
+];
 
 /// A few short sets among many may be pooled without their weights.
 const NEGLIGIBLE_SHARE: f64 = 0.01;

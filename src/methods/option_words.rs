@@ -1,5 +1,6 @@
 //! What the Methods section says of the settings that shape a design.
 
+use super::sampling::words::limit_sentence;
 use crate::base::decimal::show;
 use crate::base::text::join;
 use crate::plan::{Analysis, OptionValue};
@@ -52,6 +53,8 @@ pub(super) fn sentence(analysis: &Analysis, setting: &str) -> Option<String> {
         },
         ("meta", "scale", OptionValue::Choice("log")) => "Ratios were pooled as logarithms.",
         ("meta", "scale", _) | ("describe", "numbers", _) | ("survival", "until", _) => "",
+        ("weight", "score_range" | "truncate", _) => return limit_sentence(analysis, setting),
+        ("stratify", "strata", _) => "",
         _ => return None,
     };
     Some(text.to_owned())

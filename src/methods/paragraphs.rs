@@ -7,6 +7,8 @@ use super::meta::{META, POOLING_WORDS};
 use super::pathways::{LineRules, PATHWAYS};
 use super::regression::{has_e_values, is_in_sentences, model_sentences, term_words};
 use super::sampling::risk_sets::matched_cohort_words;
+use super::sampling::weighting::RETAINED;
+use super::sampling::words::{retention_sentence, score_sentences};
 use super::{follow_up_words, option_words};
 use crate::base::decimal::show;
 use crate::base::text::{join, words_of};
@@ -203,6 +205,9 @@ fn analysis(analysis: &Analysis, plan: &Plan) -> String {
             Role::Variable(Covariate) if name == "propensity" => {
                 parts.push(format!("a propensity score from {names}"))
             }
+            Role::Variable(Test) if name == RETAINED.name => {
+                sentences.push(retention_sentence(&names))
+            }
             Role::Variable(Stratum) => clauses.push(format!("within strata of {names}")),
             Role::Calipers => {
                 let columns = plan.extraction.frames[analysis.frame].columns.iter();
@@ -225,7 +230,11 @@ fn analysis(analysis: &Analysis, plan: &Plan) -> String {
     let estimand = sampler(analysis, plan).filter(|_| !analysis.is_case_control).and_then(estimand);
     clauses
         .extend(sampling.and_then(|sampling| use_of_sample(method, sampling)).map(str::to_owned));
-    let is_comparative = method.takes_weights && method.setting(OUTCOME_SETTING).is_some();
+    // A comparison within strata is not averaged over any population.
+    let is_within_strata =
+        sampling == Some(Sampling::Stratified) && method.setting(STRATA.name).is_some();
+    let is_comparative =
+        method.takes_weights && method.setting(OUTCOME_SETTING).is_some() && !is_within_strata;
     clauses.extend(
         estimand.filter(|_| is_comparative).map(|people| format!("for the effect in {people}")),
     );
@@ -238,6 +247,7 @@ fn analysis(analysis: &Analysis, plan: &Plan) -> String {
     let mut text = clauses.join(", ");
     text +=
         &if options.is_empty() { ".".to_owned() } else { format!(" ({}).", options.join("; ")) };
+    text.extend(score_sentences(analysis, request).iter().map(|sentence| format!(" {sentence}")));
     text.extend(sentences.iter().map(|sentence| format!(" {sentence}")));
     text += &follow_up_words::sentences(analysis, request);
     if method.name == PATHWAYS.signature.name {
@@ -295,11 +305,14 @@ fn named_by(setting: &Setting, analysis: &Analysis, extraction: &Extraction) -> 
 
 /// Whom the effects in a sample are about.
 fn estimand(sampler: &Analysis) -> Option<&'static str> {
+    let is_trimmed = sampler.options.contains_key("score_range");
     match (sampler.method.draws?, sampler.choice("weights")) {
         (Sampling::RiskSets, _) => None,
         (Sampling::Matched, _) => Some("the exposed who could be matched (ATT)"),
+        (_, Some("exposed")) if is_trimmed => Some("the exposed whose score was in the range kept"),
         (_, Some("exposed")) => Some("the exposed (ATT)"),
         (_, Some("overlap")) => Some("those who could have been in either group (ATO)"),
+        _ if is_trimmed => Some("those whose score was in the range kept"),
         _ => Some("the whole cohort (ATE)"),
     }
 }
@@ -308,6 +321,10 @@ fn use_of_sample(method: &Signature, sampling: Sampling) -> Option<&'static str>
     match sampling {
         Sampling::Weighted => Some("using the weights"),
         _ if !method.takes_weights => None,
+        Sampling::Stratified if method.setting(STRATA.name).is_some() => {
+            Some("within the strata of the propensity score")
+        }
+        Sampling::Stratified => Some("standardised over the strata of the propensity score"),
         // A model that can be stratified is stratified by set.
         _ if method.setting(STRATA.name).is_some() => Some("taking account of the matched sets"),
         _ => Some("weighting controls where sets differ in size"),

@@ -76,6 +76,7 @@ fn option_takes(option: OptionType) -> (String, Option<String>) {
         OptionType::Length => ("a length of time", None),
         OptionType::Prior => ("numbers above 0", None),
         OptionType::Queries => ("states of the variables, joined by `and`", None),
+        OptionType::ProbabilityRange => ("two rising numbers from 0 to 1", None),
         OptionType::Cuts => ("rising numbers", None),
     };
     (words.to_owned(), default)

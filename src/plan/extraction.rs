@@ -163,10 +163,12 @@ pub struct ItemsRequest {
     pub spans: Vec<Span>,
     /// Whether keys of codes start with their system.
     pub spans_systems: bool,
-    /// Codes that `codes_of` leaves out because they define the outcome.
+    /// Codes that `codes_of` leaves out because they define the outcome, or a score's exposure.
     pub without: Vec<Arc<CodeSet>>,
     /// Whether each occurrence comes with its last day.
     pub has_ends: bool,
+    /// Where its codes and their ancestors are terms of a model, what the study calls them.
+    pub as_terms: Option<Naming>,
 }
 
 #[derive(Debug, Clone)]

@@ -254,7 +254,8 @@ impl PlanPrinter<'_> {
                         format!("codes_of({events}, length: {length})")
                     }
                 };
-                writeln!(out, "  {}: {item}", items.group)?;
+                let ancestors = if items.as_terms.is_some() { ", with ancestors" } else { "" };
+                writeln!(out, "  {}: {item}{ancestors}", items.group)?;
             }
             for set in &items.without {
                 writeln!(out, "      without {set}")?;

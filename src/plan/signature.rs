@@ -41,6 +41,7 @@ pub struct Signature {
 pub enum Sampling {
     Matched,
     Weighted,
+    Stratified,
     RiskSets,
 }
 
@@ -149,6 +150,8 @@ pub enum OptionType {
     Share { default: Option<f64> },
     /// The numbers, all above 0, of a prior. Without them the frame has the items to fit it to.
     Prior,
+    /// The least and the greatest of some probabilities.
+    ProbabilityRange,
     /// Rising numbers that cut a scale into bands.
     Cuts,
     /// One length of time.
@@ -190,6 +193,8 @@ pub const MISSING_STATE: &str = "(missing)";
 /// frame has that group only where they differ.
 pub const PRIOR_GROUPS: [(&str, &str); 2] =
     [("items", "prior_items"), ("against", "prior_against")];
+/// The setting whose `codes_of` are terms of a lasso.
+pub const PROPENSITY_SETTING: &str = "propensity";
 pub const TIME_SCALES: &[&str] = &["calendar", "follow_up", "age"];
 /// The time scale where `time:` is a date.
 pub const SINCE_DATE: &str = "date";

@@ -43,6 +43,17 @@ impl Plan {
         varied.chain([&self.extraction]).flat_map(Extraction::needed_codes).collect()
     }
 
+    /// The systems whose codes are rolled up to all their ancestors.
+    pub fn rolled_up_systems(&self) -> BTreeSet<String> {
+        let varied = self.variants.iter().map(|variant| &variant.extraction);
+        let scans = varied.chain([&self.extraction]).flat_map(|extraction| {
+            let items = extraction.frames.iter().flat_map(|frame| &frame.items);
+            let sources = items.filter(|items| items.as_terms.is_some()).flat_map(|it| &it.sources);
+            extraction.graph.scans(sources.map(|source| source.events()))
+        });
+        scans.flat_map(|(_, set)| set.systems()).map(str::to_owned).collect()
+    }
+
     /// The name and the SHA-256 of each file of weights or rates.
     pub fn standard_files(&self) -> BTreeSet<&(String, String)> {
         let varied = self.variants.iter().flat_map(|variant| &variant.analyses);

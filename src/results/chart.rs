@@ -20,6 +20,7 @@ pub enum Chart {
     Lines(Lines),
     /// A Love plot.
     Balance(Vec<BalanceRow>),
+    BalanceScatter(Vec<BalancePoint>),
     Overlap(Overlap),
     Timeline(Vec<Bar>),
     /// Each branch comes before those under it.
@@ -76,6 +77,9 @@ impl Chart {
             }
             Chart::Balance(rows) => {
                 cells.extend(rows.iter().flat_map(|row| [row.before, row.after]))
+            }
+            Chart::BalanceScatter(points) => {
+                cells.extend(points.iter().flat_map(|point| point.smds))
             }
             Chart::Overlap(chart) => cells.extend(chart.series.iter().flat_map(|(_, bins)| bins)),
             Chart::Calibration(plot) => {
@@ -244,9 +248,18 @@ pub struct BalanceRow {
     pub after: CellId,
 }
 
+/// Terms that have about the same absolute standardised differences.
+#[derive(Debug)]
+pub struct BalancePoint {
+    /// Before and after.
+    pub smds: [CellId; 2],
+    pub terms: usize,
+}
+
 /// Two histograms of a score, back to back.
 #[derive(Debug)]
 pub struct Overlap {
+    pub axis: &'static str,
     /// The bins are equal, and run from 0 to this.
     pub top: f64,
     pub series: [(String, Vec<CellId>); 2],

@@ -31,7 +31,8 @@ pub fn script(
 ) -> Result<String, Diagnostic> {
     refuse_phenotypes(&plan.extraction)?;
     let mut steps = SqlSteps::new(dialect);
-    let loaded = load(&mut steps, site, &plan.extraction.needed_codes(), None)?;
+    let loaded =
+        load(&mut steps, site, &plan.extraction.needed_codes(), &plan.rolled_up_systems(), None)?;
     let loading = steps.waiting.len();
     refuse_untimed(&plan.extraction, &loaded, &mut steps);
     let classifiers = Classifiers::new();

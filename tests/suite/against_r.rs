@@ -17,6 +17,11 @@ fn weighted_tables_and_shares_are_within_a_millionth_of_the_survey_package() {
     agrees_with_r("tables", "tables.csv", 150);
 }
 
+#[test]
+fn strata_of_a_score_and_limited_weights_are_within_a_millionth_of_r() {
+    agrees_with_r("scores", "scores.csv", 30);
+}
+
 pub fn agrees_with_r(study: &str, expected: &str, least_rows: usize) {
     let source = checkout().join("tests/against_r");
     let folder = Folder::with(&[]);

@@ -56,6 +56,7 @@ mod phenotype;
 mod powers_and_unknown;
 mod prediction;
 mod profile;
+mod propensity;
 mod rates;
 mod refreshes;
 mod regression;

@@ -124,8 +124,10 @@ fn the_page_on_methods_mentions_all_that_each_signature_has() {
     let regression = read_to_string(checkout().join("docs/regression.md")).unwrap();
     let rates = read_to_string(checkout().join("docs/rates.md")).unwrap();
     let controls = read_to_string(checkout().join("docs/controls.md")).unwrap();
+    let propensity = read_to_string(checkout().join("docs/propensity.md")).unwrap();
     let section = |title: &str| {
-        let mut sections = page.split("\n## ").chain(regression.split("\n## "));
+        let pages = [&page, &regression, &propensity];
+        let mut sections = pages.into_iter().flat_map(|page| page.split("\n## "));
         let found = sections.find(|section| section.lines().next() == Some(title));
         found.unwrap_or_else(|| panic!("docs/methods.md has no section `## {title}`"))
     };
@@ -142,6 +144,7 @@ fn the_page_on_methods_mentions_all_that_each_signature_has() {
             .chain(borrowed.map(section))
             .chain(signature.setting("subgroups").map(|_| regression.as_str()))
             .chain(signature.yields.columns("diagnostics").map(|_| controls.as_str()))
+            .chain(signature.setting("propensity").map(|_| propensity.as_str()))
             .chain(signature.setting("standardise").map(|_| rates.as_str()))
             .collect();
         let mut wanted = signature.yields.values.to_vec();

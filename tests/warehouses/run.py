@@ -18,6 +18,7 @@ from pathlib import Path
 import connections
 import duckdb
 import failures
+import propensity
 import refreshes
 import rules
 import zones
@@ -90,7 +91,8 @@ def script_runs_alone(engine, study, data, remote, cohorts, folder):
 
 def check_rules(engine: str, folder: Path) -> None:
     """Whole reports and scripts. Typed columns would lose the `NA` and the zeros of the cells."""
-    for name, write_site in [("cells", rules.write_cells), ("omop", rules.write_omop)]:
+    sites = {"cells": rules.write_cells, "omop": rules.write_omop, "scores": propensity.write_site}
+    for name, write_site in sites.items():
         study = write_site(folder / f"{name}_files")
         data = remote = study.with_name("data.toml")
         if engine == "duckdb":

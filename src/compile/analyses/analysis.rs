@@ -7,6 +7,7 @@ use super::follow_up::check_follow_up;
 use super::matched_cohort::request_internal_column;
 use super::models::{ModelSettings, is_case_control};
 use super::partial::{PartialAnalysis, SettingCompiler};
+use super::propensity::fault_of_score;
 use super::rates::{complete_standards, group_by_calendar};
 use super::splits::complete_splits;
 use super::vary::vary;
@@ -165,7 +166,9 @@ fn checked_model(
     partial: &PartialAnalysis,
     given: &GivenSettings,
 ) -> Option<&'static Signature> {
-    let (method, errors) = ModelSettings { builder, method, partial, given }.check();
+    let of_score = fault_of_score(builder, method, partial, given);
+    let (method, mut errors) = ModelSettings { builder, method, partial, given }.check();
+    errors.extend(of_score);
     all(errors.into_iter().map(|error| builder.fail::<()>(error))).map(|_| method)
 }
 

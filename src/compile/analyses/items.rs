@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::partial::{PartialAnalysis, SettingCompiler};
 use super::prior::{CodeWidener, coded};
+use super::propensity::exposure_nodes;
 use crate::base::code::CodeSet;
 
 use crate::compile::graph::PlanBuilder;
@@ -38,8 +39,19 @@ impl SettingCompiler<'_, '_> {
             spans_systems: are_several(self.lowerer.builder.schema, &systems),
             without: Vec::new(),
             has_ends: false,
+            as_terms: None,
         });
         Some(())
+    }
+
+    /// One code in two windows is two terms, so each `codes_of` has items of its own.
+    pub fn add_code_terms(&mut self, members: &[ListMember]) -> Option<()> {
+        all(members.iter().map(|member| {
+            self.add_items(std::slice::from_ref(member), false)?;
+            self.partial.frame.items.last_mut()?.as_terms = Some(member.naming.clone());
+            Some(())
+        }))
+        .map(drop)
     }
 
     pub fn add_items_with_ends(&mut self) -> Option<()> {
@@ -51,11 +63,20 @@ impl SettingCompiler<'_, '_> {
 }
 
 impl PartialAnalysis {
-    /// A code that makes someone a case would top every ranking, and tell nothing.
+    /// A code that makes someone a case would top every ranking, and tell nothing. One that makes
+    /// someone exposed would be all of a propensity score.
     pub fn drop_defining_codes(&mut self, builder: &PlanBuilder) {
         let outcome = self.outcome.map(|(node, _)| node);
+        let has_terms = self.frame.items.iter().any(|items| items.as_terms.is_some());
+        let defining =
+            if has_terms { exposure_nodes(builder, &self.frame) } else { Vec::from_iter(outcome) };
         for items in self.frame.items.iter_mut().chain(&mut self.controls) {
-            items.without = defining_codes(builder, outcome, &items.sources);
+            items.without = defining_codes(builder, defining.iter().copied(), &items.sources);
+            if has_terms && items.without.len() > 1 {
+                // An index repeats the exposure's lists, which the report should name once.
+                let sets = items.without.iter().map(|set| CodeSet::clone(set));
+                items.without = vec![Arc::new(CodeSet::union(sets))];
+            }
         }
     }
 
@@ -89,11 +110,11 @@ fn are_several(schema: &Schema, systems: &BTreeSet<String>) -> bool {
 
 fn defining_codes(
     builder: &PlanBuilder,
-    outcome: Option<NodeId>,
+    defining: impl IntoIterator<Item = NodeId>,
     sources: &[ItemSource],
 ) -> Vec<Arc<CodeSet>> {
     let systems = coded_systems(builder, sources);
-    let scans = builder.graph().scans(outcome).into_iter().map(|(_, set)| set);
+    let scans = builder.graph().scans(defining).into_iter().map(|(_, set)| set);
     // A whole system, as in `count(icd10) > 5`, singles out no code.
     let defining = scans.filter(|set| {
         !set.lists().is_empty() && set.systems().iter().any(|name| systems.contains(*name))
@@ -122,6 +143,7 @@ fn prior_request(
         without: defining_codes(builder, outcome, &sources),
         sources,
         has_ends: false,
+        as_terms: None,
     }
 }
 

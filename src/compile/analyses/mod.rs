@@ -14,6 +14,7 @@ mod options;
 mod outcome_lists;
 mod partial;
 mod prior;
+mod propensity;
 mod queries;
 mod rates;
 mod samples;

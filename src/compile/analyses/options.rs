@@ -24,6 +24,7 @@ impl SettingCompiler<'_, '_> {
             OptionType::Prior => {
                 OptionValue::Numbers(all(values.map(|expr| positive(self.lowerer, expr)))?)
             }
+            OptionType::ProbabilityRange => OptionValue::Numbers(self.probability_range()?),
             OptionType::Cuts => {
                 let (cuts, names) =
                     cut_points(self.lowerer, &Vec::from_iter(values), &Scope::default())?;
@@ -75,6 +76,23 @@ impl SettingCompiler<'_, '_> {
             }
             _ => error.help("write it as a percentage, such as `5%`"),
         })
+    }
+
+    fn probability_range(&mut self) -> Option<Vec<f64>> {
+        let ends = all((self.written.values.iter())
+            .map(|end| self.lowerer.typed(end, &Scope::default(), Value::as_constant_number)))?;
+        if matches!(ends[..], [least, greatest] if 0.0 <= least && least < greatest && greatest <= 1.0)
+        {
+            return Some(ends);
+        }
+        let span = self.written.values_span();
+        let error = error!(span, "`{}:` takes two rising numbers from 0 to 1", self.name);
+        self.fail(
+            error.help(format!(
+                "write the least and the greatest, as in `{}: 0.05, 0.95`",
+                self.name
+            )),
+        )
     }
 
     pub(super) fn choice(&mut self, words: &[&'static str]) -> Option<&'static str> {

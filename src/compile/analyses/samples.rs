@@ -108,6 +108,10 @@ fn accept_sample(
             format!("`{name}` cannot use the weights of {sample}"),
             "name the cohort that was weighted, or draw pairs from it with `match`",
         ),
+        Sampling::Stratified if !method.takes_weights => (
+            format!("`{name}` cannot use the strata of {sample}, and would adjust for nothing"),
+            "name the cohort that was stratified, or draw pairs from it with `match`",
+        ),
         _ => return Some(()),
     };
     builder.fail(Diagnostic::error(message).at(span).help(help))

@@ -23,10 +23,15 @@ impl SettingCompiler<'_, '_> {
             return self
                 .fail(error.help("join them with `or`, or give each an analysis of its own"));
         }
-        let (codes, variables): (Vec<_>, Vec<_>) = members.into_iter().partition(|member| {
-            matches!((role, &member.value), (Features | States, Value::CodesOf { .. }))
-        });
-        let items = if codes.is_empty() { Some(()) } else { self.add_items(&codes, false) };
+        let is_score = self.name == PROPENSITY_SETTING;
+        let takes_codes = is_score || matches!(role, Features | States);
+        let (codes, variables): (Vec<_>, Vec<_>) = (members.into_iter())
+            .partition(|member| takes_codes && matches!(member.value, Value::CodesOf { .. }));
+        let items = match codes.is_empty() {
+            true => Some(()),
+            false if is_score => self.add_code_terms(&codes),
+            false => self.add_items(&codes, false),
+        };
         let are_terms = self.method.takes_terms && matches!(role, Exposure | Covariate);
         let added = variables.iter().map(|member| match are_terms {
             true => self.add_term(role, member),

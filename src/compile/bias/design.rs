@@ -84,8 +84,11 @@ pub fn predictors(method: &Signature, frame: &FrameRequest) -> Vec<DesignInput> 
         };
         Some(DesignInput::variable(part, column.node, column.span))
     });
-    let items = frame.items.iter().flat_map(|items| items.sources.iter().zip(&items.spans));
-    let items = items
-        .map(|(source, span)| DesignInput::variable(DesignPart::Exposure, source.events(), *span));
+    let items = frame.items.iter().flat_map(|items| {
+        let part =
+            if items.as_terms.is_some() { DesignPart::Covariate } else { DesignPart::Exposure };
+        let sources = items.sources.iter().zip(&items.spans);
+        sources.map(move |(source, span)| DesignInput::variable(part, source.events(), *span))
+    });
     columns.chain(items).collect()
 }

@@ -191,7 +191,7 @@ impl Value {
                 .note("dates, episodes and follow-up are in whole days")
                 .help("hours stand only in a window between events, as in `A within 48 hours before B`"),
             Value::Person(_) => error.help("`id` fits only `strata:` and `cluster:`"),
-            Value::CodesOf { .. } => error.help("`codes_of` fits a setting such as `items:`"),
+            Value::CodesOf { .. } => error.help("`codes_of` fits a setting such as `items:` or `propensity:`"),
             Value::Term(_) => error.help(
                 "`spline` and `interact` fit `exposure:` and `adjust:` of a regression, and `propensity:`",
             ),

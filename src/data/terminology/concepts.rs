@@ -6,7 +6,7 @@ use std::ops::Range;
 use foldhash::HashMap;
 use rayon::prelude::*;
 
-use crate::base::code::{Code, normal_form, system_name};
+use crate::base::code::{Code, normal_form, system_name, without_zero_fraction};
 use crate::base::diagnostic::Checked;
 use crate::data::cell::Id;
 use crate::data::fields::level_of;
@@ -142,4 +142,8 @@ impl ConceptTable {
         let code = self.letters[concept.code.clone()].to_owned();
         Some(Code { code, system: self.system_of(concept).to_owned() })
     }
+}
+
+pub(super) fn concept_id(written: &str) -> Option<i64> {
+    without_zero_fraction(written).parse().ok()
 }

@@ -7,9 +7,10 @@ use foldhash::HashMap;
 
 use rayon::prelude::*;
 
-use super::concepts::{ConceptTable, FOREIGN_CONCEPT};
+use super::ancestors::Ancestors;
+use super::concepts::{ConceptTable, FOREIGN_CONCEPT, concept_id};
 use super::lookup::CodeLookup;
-use crate::base::code::{Code, CodePattern, CodeSet, SetIndex, normal_form, without_zero_fraction};
+use crate::base::code::{Code, CodePattern, CodeSet, SetIndex, normal_form};
 use crate::base::diagnostic::Checked;
 use crate::data::mapping::{Ancestry, ConceptsMap, Mapping};
 use crate::data::request::Request;
@@ -176,6 +177,15 @@ impl Terminology {
         }
     }
 
+    pub(in crate::data) fn read_ancestors(
+        &self,
+        mapping: &Mapping,
+        stored: &[Code],
+        request: Request,
+    ) -> Checked<Ancestors> {
+        Ancestors::read(mapping, &self.concepts, stored, request)
+    }
+
     pub(in crate::data) fn codes_of_concept(&self, id: &str) -> Vec<Code> {
         let Some(id) = concept_id(id) else { return Vec::new() };
         let inherited = self.concepts.inherited.get(&id).into_iter().flatten().cloned();
@@ -199,8 +209,4 @@ impl Terminology {
 
 fn lies_under(one: &Code, other: &Code) -> bool {
     one.system == other.system && one.code.starts_with(&other.code)
-}
-
-fn concept_id(written: &str) -> Option<i64> {
-    without_zero_fraction(written).parse().ok()
 }

@@ -34,6 +34,7 @@ impl SurveyDesign {
             errors: dependence.errors,
             weighting: weighted.map(|sample| match sample.has_sets {
                 true => "The sets differ in size, so controls are weighted to give those of each set the same weight in all.",
+                false if sample.has_strata => "Each group is weighted to the whole sample’s distribution over the strata of the propensity score.",
                 false => "Each entry has the weight that the sample gives it.",
             }),
         })

@@ -1,13 +1,17 @@
 //! Methods that draw a sample, which other analyses then name as their cohort.
 
 mod balance;
+mod code_terms;
 pub(super) mod matching;
 mod propensity;
 pub(super) mod risk_sets;
+mod score_model;
 mod sets;
+pub(super) mod stratification;
 pub(super) mod weighting;
+pub(super) mod words;
 
-use crate::plan::{Setting, VariableRole};
+use crate::plan::{PROPENSITY_SETTING, Setting, VariableRole};
 
 const ON: Setting =
     Setting::variable("on", VariableRole::Stratum, "the variables that must be equal");
@@ -17,9 +21,9 @@ const EXPOSURE: Setting = Setting::variable(
     "a condition, or a category of two levels whose second is the exposed",
 );
 const PROPENSITY: Setting = Setting::variable(
-    "propensity",
+    PROPENSITY_SETTING,
     VariableRole::Covariate,
-    "the variables of the propensity score",
+    "the variables of the propensity score, and any `codes_of`, which make it a lasso",
 );
 const BALANCE: (&str, &[&str]) = (
     "balance",
@@ -32,5 +36,7 @@ const BALANCE: (&str, &[&str]) = (
         "unexposed_after",
     ],
 );
+const CODE_BALANCE: (&str, &[&str]) = ("code_balance", BALANCE.1);
+const STRONGEST: (&str, &[&str]) = ("strongest", &["coefficient", "exposed", "unexposed"]);
 const GROUPS: (&str, &[&str]) = ("groups", &["n", "kept", "effective_n"]);
-const VARY: (&str, &[&str]) = ("vary", &["smd_after", "n"]);
+const VARY: (&str, &[&str]) = ("vary", &["smd_after", "n", "kept", "max_smd_after"]);

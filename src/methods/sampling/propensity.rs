@@ -1,17 +1,14 @@
 //! The two groups that are to be balanced, and each row's propensity to be the exposed one.
 
+use super::code_terms::CodeTerms;
+use super::score_model::{ScoreModel, Scores};
 use super::{EXPOSURE, ON, PROPENSITY};
 use crate::base::diagnostic::Diagnostic;
-use crate::base::text::join;
 use crate::frame::Values;
 use crate::methods::shared::input::Input;
 use crate::methods::shared::levels::{level_title, unnameable};
 use crate::methods::shared::rows::{AnalysisRows, RowStatus};
-use crate::methods::shared::terms::{
-    Predictor, Term, TermColumn, design_matrix, predictors, terms,
-};
-use crate::stats::model::logistic::Logistic;
-use crate::stats::model::{self, Glm};
+use crate::methods::shared::terms::{Predictor, Term, TermColumn, predictors, terms};
 
 pub(super) struct Arms<'a> {
     /// Its cases are the exposed.
@@ -23,17 +20,11 @@ pub(super) struct Arms<'a> {
     /// The key and the title of the unexposed, and of the exposed.
     pub names: [(String, String); 2],
     pub predictors: Vec<Predictor<'a>>,
+    pub codes: Option<CodeTerms<'a>>,
     /// Of the score's model, for the rows in use.
     columns: Vec<TermColumn>,
     /// Why that model cannot be fitted.
     term_obstacle: Option<&'static str>,
-}
-
-pub(super) struct Scores {
-    pub log_odds: Vec<f64>,
-    /// For the same rows.
-    pub is_exposed: Vec<bool>,
-    pub is_firth: bool,
 }
 
 impl<'a> Arms<'a> {
@@ -66,8 +57,12 @@ impl<'a> Arms<'a> {
             None => ("exposed".to_owned(), "Exposed".to_owned()),
         });
         let terms = terms(input, &rows.used)?;
+        let is_exposed = Vec::from_iter(rows.used.iter().filter_map(|row| rows.case_of(*row)));
+        let codes = CodeTerms::new(input.frame, &rows.used, rows.size(input.frame).people);
+        codes.iter().try_for_each(|codes| codes.check(input, &is_exposed))?;
         Ok(Arms {
-            is_exposed: rows.used.iter().filter_map(|row| rows.case_of(*row)).collect(),
+            is_exposed,
+            codes,
             strata: input
                 .identities(ON.name, &rows.used)
                 .unwrap_or_else(|| vec![0; rows.used.len()]),
@@ -89,45 +84,40 @@ impl<'a> Arms<'a> {
         }
     }
 
-    /// The logistic model of exposure among some of the rows in use, on the predictors and `more`.
-    pub fn scores(&self, among: &[usize], more: &[Vec<f64>]) -> Result<Scores, &'static str> {
+    pub fn has_score(&self) -> bool {
+        !self.predictors.is_empty() || self.codes.is_some()
+    }
+
+    /// The model of exposure, for all the rows in use.
+    pub fn scores(&self, input: &Input) -> Result<Scores, &'static str> {
+        self.obstacle().map_or(Ok(()), Err)?;
+        self.scores_among(input, &Vec::from_iter(0..self.is_exposed.len()), &[])
+    }
+
+    /// The model of exposure among some of the rows in use, on the predictors and `more`.
+    pub fn scores_among(
+        &self,
+        input: &Input,
+        among: &[usize],
+        more: &[Vec<f64>],
+    ) -> Result<Scores, &'static str> {
+        let is_exposed = Vec::from_iter(among.iter().map(|at| self.is_exposed[*at]));
+        let scores = self.model(among, more).fit(input, is_exposed);
+        match scores.ok_or("the model of the propensity score did not converge")? {
+            scores if scores.is_perfect() => {
+                Err("the groups do not overlap: the propensity score tells them apart perfectly")
+            }
+            scores => Ok(scores),
+        }
+    }
+
+    pub fn model<'m>(&'m self, among: &'m [usize], more: &[Vec<f64>]) -> ScoreModel<'m> {
         let of_terms = self.columns.iter().map(|column| {
             let values = column.to_dense(self.is_exposed.len());
             TermColumn::new(among.iter().map(|at| values[*at]))
         });
         let more = more.iter().map(|values| TermColumn::new(values.iter().copied()));
-        let columns = Vec::from_iter(of_terms.chain(more));
-        let design = design_matrix(among.len(), [&columns[..]]);
-        let is_exposed = Vec::from_iter(among.iter().map(|at| self.is_exposed[*at]));
-        let fit = model::fit(&Glm::new(Logistic, &is_exposed, None, None), &design)
-            .map_err(|_| "the model of the propensity score did not converge")?;
-        let log_odds = fit.predict(&design, None);
-        let [unexposed, exposed] = [false, true].map(|arm| {
-            let rows = log_odds.iter().zip(&is_exposed);
-            rows.filter_map(move |(score, is_exposed)| (*is_exposed == arm).then_some(*score))
-        });
-        // Firth's penalty keeps scores finite, so it is their order that shows a perfect split.
-        if unexposed.fold(f64::MIN, f64::max) + 1e-9 < exposed.fold(f64::MAX, f64::min) {
-            return Err(
-                "the groups do not overlap: the propensity score tells them apart perfectly",
-            );
-        }
-        Ok(Scores { log_odds, is_exposed, is_firth: fit.is_firth })
+        let columns = of_terms.chain(more).collect();
+        ScoreModel { used: &self.rows.used, among, columns, codes: self.codes.as_ref() }
     }
-}
-
-pub(super) fn score_words(input: &Input) -> Option<String> {
-    let variables = &input.frame.variables;
-    let labels = Vec::from_iter(input.analysis.terms.iter().map(|term| {
-        let factors = term.factors.iter().map(|factor| variables[factor.column].label.as_str());
-        let label = Vec::from_iter(factors).join(" × ");
-        if term.is_spline() {
-            format!("a spline of “{label}”")
-        } else {
-            format!("“{label}”")
-        }
-    }));
-    (!labels.is_empty()).then(|| {
-        format!("The propensity score is from a logistic model of {}.", join(labels, "and"))
-    })
 }

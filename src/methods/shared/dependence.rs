@@ -32,7 +32,7 @@ pub struct Dependence {
     pub errors: String,
 }
 
-/// What matched sets are to a method.
+/// What matched sets are to a method. Strata of a score are likewise kept or pooled, but are no clusters.
 #[derive(Clone, Copy, PartialEq)]
 pub enum MatchedSets {
     Strata,
@@ -48,6 +48,10 @@ impl Input<'_> {
         }
         let everyone = self.frame.count(|_| true);
         everyone.rows > everyone.people
+    }
+
+    pub fn has_score_strata(&self) -> bool {
+        self.sample.is_some_and(|sample| sample.has_strata)
     }
 
     fn sampled(&self, row: usize) -> Option<&Sampled> {
@@ -121,20 +125,22 @@ impl Dependence {
         let Input { frame, sample, .. } = *input;
         let of_rows = |numbers: &[u32]| rows.iter().map(|row| numbers[*row]).collect();
         let sets = rows.iter().map(|row| input.sampled(*row).and_then(|entry| entry.set));
+        let is_within_strata = input.has_score_strata() && sets_are == MatchedSets::Strata;
         let sets_are = sample.is_some_and(|sample| sample.has_sets).then_some(sets_are);
         let mut strata = input.identities(STRATA.name, rows);
         let mut names = input.labels(STRATA.name);
-        if sets_are == Some(MatchedSets::Strata) {
+        let is_within_sets = sets_are == Some(MatchedSets::Strata);
+        if is_within_sets || is_within_strata {
             strata = Some(crossed(strata, sets.clone()));
-            names.insert(0, "matched set".to_owned());
+            let name = if is_within_sets { "matched set" } else { "propensity score" };
+            names.insert(0, name.to_owned());
         }
         // A comparison within sets needs no weights for their sizes.
-        let is_weighted = sample.is_some_and(|sample| sample.has_weights)
-            && sets_are != Some(MatchedSets::Strata);
+        let is_weighted =
+            sample.is_some_and(|sample| sample.has_weights) && !is_within_sets && !is_within_strata;
         let (clusters, errors) = match input.identities(CLUSTER.name, rows) {
             Some(given) => (Some(given), clustered(&join(input.labels(CLUSTER.name), "and"))),
             None if sample.map_or(has_repeats, |sample| sample.has_repeats) => {
-                let is_within_sets = sets_are == Some(MatchedSets::Strata);
                 let by = if is_within_sets { "person and matched set" } else { "person" };
                 (Some(of_rows(&frame.person)), clustered(by))
             }

@@ -8,7 +8,7 @@ use crate::results::{BalanceRow, Published};
 const HEADER: f64 = 30.0;
 const WIDEST_LABEL: f64 = 300.0;
 /// The customary limit of good balance.
-const BALANCED: f64 = 0.1;
+pub(super) const BALANCED: f64 = 0.1;
 
 pub(super) fn draw(rows: &[BalanceRow], published: &Published, canvas: &mut Canvas) -> Option<()> {
     let mut rows = Vec::from_iter(rows.iter().map(|row| {

@@ -1,6 +1,7 @@
 //! Lays charts out as shapes, which `figure.svg` then writes. Charts see published cells only.
 
 mod balance;
+mod balance_scatter;
 mod calibration;
 mod canvas;
 mod curves;
@@ -43,6 +44,7 @@ pub(super) fn draw(chart: &Chart, caption: &str, published: &Published) -> Optio
         Chart::Curves(curves) => curves::draw(curves, published, &mut canvas)?,
         Chart::Lines(lines) => lines::draw(lines, published, &mut canvas)?,
         Chart::Balance(rows) => balance::draw(rows, published, &mut canvas)?,
+        Chart::BalanceScatter(points) => balance_scatter::draw(points, published, &mut canvas)?,
         Chart::Overlap(overlap) => overlap::draw(overlap, published, &mut canvas)?,
         Chart::Timeline(bars) => timeline::draw(bars, &mut canvas),
         Chart::Tree(branches) => tree::draw(branches, published, &mut canvas),

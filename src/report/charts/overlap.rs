@@ -68,7 +68,7 @@ pub(super) fn draw(chart: &Overlap, published: &Published, canvas: &mut Canvas) 
         canvas.tick((LEFT + tick / chart.top * (RIGHT - LEFT), bottom), show(tick));
     }
     canvas.upright_text((16.0, middle), "Number");
-    canvas.text(((LEFT + RIGHT) / 2.0, bottom + 35.0), "Propensity score").anchor("middle");
+    canvas.text(((LEFT + RIGHT) / 2.0, bottom + 35.0), chart.axis).anchor("middle");
     canvas.height = bottom as u32 + 48;
     Some(())
 }

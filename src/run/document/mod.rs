@@ -33,7 +33,9 @@ impl Study {
             return self.run_on(Dataset::Loaded(&store), progress, messages);
         }
         let codes = self.plan.needed_codes();
-        let warehouse = Warehouse::connect(&self.site.mapping, self.site.request(&codes, progress));
+        let rolled_up = &self.plan.rolled_up_systems();
+        let request = crate::data::Request { rolled_up, ..self.site.request(&codes, progress) };
+        let warehouse = Warehouse::connect(&self.site.mapping, request);
         self.run_on(Dataset::Remote(&messages.accept(warehouse)?), progress, messages)
     }
 

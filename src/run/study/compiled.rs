@@ -53,7 +53,7 @@ impl Study {
     }
 
     pub fn load(&self, progress: &dyn Progress) -> Result<Store, Diagnostic> {
-        self.site.load(&self.plan.needed_codes(), false, progress)
+        self.site.load(&self.plan.needed_codes(), &self.plan.rolled_up_systems(), false, progress)
     }
 
     /// As [`Study::load`], in a session of the caller's.
@@ -63,7 +63,9 @@ impl Study {
         progress: &dyn Progress,
     ) -> Result<Warehouse, Diagnostic> {
         let codes = self.plan.needed_codes();
-        Warehouse::load(session, &self.site.mapping, self.site.request(&codes, progress))
+        let rolled_up = &self.plan.rolled_up_systems();
+        let request = crate::data::Request { rolled_up, ..self.site.request(&codes, progress) };
+        Warehouse::load(session, &self.site.mapping, request)
     }
 
     pub fn script(&self, dialect: DialectRef) -> Result<String, Diagnostic> {

@@ -39,10 +39,14 @@ impl Site {
     pub fn load(
         &self,
         codes: &BTreeSet<Arc<CodeSet>>,
+        rolled_up: &BTreeSet<String>,
         keeps_ids: bool,
         progress: &dyn Progress,
     ) -> Result<Store, Diagnostic> {
-        data::load(&self.mapping, data::Request { keeps_ids, ..self.request(codes, progress) })
+        data::load(
+            &self.mapping,
+            data::Request { rolled_up, keeps_ids, ..self.request(codes, progress) },
+        )
     }
 
     pub fn request<'a>(
@@ -50,8 +54,16 @@ impl Site {
         codes: &'a BTreeSet<Arc<CodeSet>>,
         progress: &'a dyn Progress,
     ) -> data::Request<'a> {
+        static NO_SYSTEMS: BTreeSet<String> = BTreeSet::new();
         let min_cell = self.policy.min_cell;
-        data::Request { codes, location: &self.location, min_cell, keeps_ids: false, progress }
+        data::Request {
+            codes,
+            rolled_up: &NO_SYSTEMS,
+            location: &self.location,
+            min_cell,
+            keeps_ids: false,
+            progress,
+        }
     }
 
     pub fn without_data(schema: &Schema, sources: &mut Sources) -> Result<Site, Diagnostic> {

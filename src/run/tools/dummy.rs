@@ -121,7 +121,12 @@ impl Study {
     ) -> Result<Vec<usize>, Diagnostic> {
         let people = Vec::from_iter(recipes.iter().map(|recipe| maker.person(recipe)));
         let site = self.site.stand_in(&self.schema, &people, &mut messages.sources)?;
-        let store = &site.load(&self.plan.needed_codes(), false, &Unwatched)?;
+        let store = &site.load(
+            &self.plan.needed_codes(),
+            &self.plan.rolled_up_systems(),
+            false,
+            &Unwatched,
+        )?;
         let inputs = Inputs { store, classifiers: &Classifiers::new(), progress: &Unwatched };
         let question =
             Inspection { among: InspectedRows::Candidates(id), nodes: &[], outcomes: &[] };

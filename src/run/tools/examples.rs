@@ -1,5 +1,7 @@
 //! `studyc test`.
 
+use std::collections::BTreeSet;
+
 use std::sync::Arc;
 
 use super::bench::ExampleStudy;
@@ -43,7 +45,7 @@ impl ExampleStudy {
         let people = std::slice::from_ref(person);
         let site = self.study.site.stand_in(&self.study.schema, people, &mut messages.sources)?;
         let store = &site
-            .load(&codes, false, &Unwatched)
+            .load(&codes, &BTreeSet::new(), false, &Unwatched)
             .map_err(|error| error.note(format!("this is in the example {title:?}")))?;
         let inputs = Inputs { store, classifiers: &Classifiers::new(), progress: &Unwatched };
         let story = Explanation { extraction, inputs, person: 0 };

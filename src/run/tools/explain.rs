@@ -50,7 +50,12 @@ impl ExampleStudy {
     pub fn explain(&self, id: &str, progress: &dyn Progress) -> Result<String, Vec<Diagnostic>> {
         let extraction = self.extraction();
         let nodes = Vec::from_iter(self.variables.iter().map(|(_, node)| *node));
-        let store = &self.study.site.load(&self.codes(&nodes), true, progress)?;
+        let store = &self.study.site.load(
+            &self.codes(&nodes),
+            &self.study.plan.rolled_up_systems(),
+            true,
+            progress,
+        )?;
         let id = id.trim();
         let person = store.people.ids.iter().position(|other| other == id).ok_or_else(|| {
             Diagnostic::error("no person in the data has this id")

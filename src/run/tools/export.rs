@@ -16,7 +16,8 @@ use crate::engine::{
 };
 use crate::frame::{Sampled, TimeAtRisk};
 use crate::plan::{
-    CohortId, ColumnShape, EARLIER_OUTCOME, FollowUpRequest, NodeId, Op, PersonField, Type,
+    CohortId, ColumnShape, EARLIER_OUTCOME, FollowUpRequest, NodeId, Op, PROPENSITY_SETTING,
+    PersonField, Type,
 };
 use crate::run::checks::times::without_times;
 use crate::run::records::Dataset;
@@ -49,9 +50,14 @@ impl ExampleStudy {
         let nodes = Vec::from_iter(variables.iter().chain(&earlier).map(|(_, node)| *node));
         let typed = variables.iter().map(|(name, node)| (*name, self.kind(*node)));
         let typed = typed.chain(earlier.iter().map(|(name, _)| (*name, ExportedType::Truth)));
-        let mut file = TableFile::create(path, self.heading(typed, outcomes, sampler.is_some()))?;
+        let mut file = TableFile::create(path, self.heading(typed, outcomes, sampler))?;
 
-        let store = &study.site.load(&self.codes(&nodes), true, progress)?;
+        let store = &study.site.load(
+            &self.codes(&nodes),
+            &study.plan.rolled_up_systems(),
+            true,
+            progress,
+        )?;
         if !study.site.is_stand_in {
             without_times(&study.plan, &nodes, Dataset::Loaded(store), study.site.policy)?;
         }
@@ -167,7 +173,7 @@ impl ExampleStudy {
         &'a self,
         variables: impl Iterator<Item = (&'a str, ExportedType)>,
         outcomes: &[FollowUpRequest],
-        is_sample: bool,
+        sampler: Option<usize>,
     ) -> Vec<(String, ExportedType)> {
         let of_sample = [
             ("set", ExportedType::Number),
@@ -175,7 +181,11 @@ impl ExampleStudy {
             ("case", ExportedType::Truth),
         ]
         .into_iter()
-        .filter(|_| is_sample);
+        .filter(|_| sampler.is_some());
+        let settings = sampler.map(|position| &self.study.plan.analyses[position].setting_spans);
+        let has_score = settings.is_some_and(|settings| settings.contains_key(PROPENSITY_SETTING));
+        let of_sample =
+            of_sample.chain(has_score.then_some(("propensity_score", ExportedType::Number)));
         let of_people = self.study.schema.person_columns.iter().map(|(name, shape)| match shape {
             ColumnShape::Number => (&**name, ExportedType::Number),
             ColumnShape::Date => (&**name, ExportedType::Date),
@@ -216,6 +226,7 @@ impl ExampleStudy {
                 InspectedValue::Truth(entry.is_case),
             ]
         }));
+        row.extend(drawn.and_then(|entry| entry.score).map(InspectedValue::Number));
         row.extend(people.columns.values().map(|column| {
             match column {
                 Column::Numbers(_) => number(column.number(at)),

@@ -42,7 +42,12 @@ impl ExampleStudy {
         let heading = first_headings().into_iter().chain(COLUMNS);
         let heading = heading.map(|(name, kind)| (name.to_owned(), kind));
         let mut file = TableFile::create(path, heading.collect())?;
-        let store = &self.study.site.load(&self.codes(&[]), true, progress)?;
+        let store = &self.study.site.load(
+            &self.codes(&[]),
+            &self.study.plan.rolled_up_systems(),
+            true,
+            progress,
+        )?;
         let frame = self.frame_of(position, store, progress)?;
         let mut rows = Vec::new();
         let all = pathways::lines_of_entries(&self.study.plan.analyses[position], &frame);

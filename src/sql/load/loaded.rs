@@ -24,6 +24,8 @@ pub struct Loaded {
     /// For each table of events, a view of all its codes, and its systems if its cells do not name them.
     pub coded: Vec<(Ident, Option<BTreeSet<String>>)>,
     pub labels: Vec<Select>,
+    /// `code_system`, `code` and `ancestor`, in the systems that are rolled up.
+    pub ancestors: Vec<Ident>,
 }
 
 pub struct MappedColumns {

@@ -1,5 +1,6 @@
 //! From a site's tables, as `data.toml` maps them, to tables of people, periods and needed events.
 
+mod ancestors;
 mod cells;
 mod code_sets;
 mod coded;
@@ -40,6 +41,7 @@ pub(super) fn load<'a>(
     steps: &'a mut SqlSteps,
     site: (&'a Mapping, &'a Location),
     codes: &'a BTreeSet<Arc<CodeSet>>,
+    rolled_up: &BTreeSet<String>,
     lookup: Option<ColumnLookup<'a>>,
 ) -> Result<Loaded, Diagnostic> {
     let mapping = site.0;
@@ -63,6 +65,7 @@ pub(super) fn load<'a>(
     let periods = merged(periods, &["person".into()], Step::Days(1), false);
     let comment = "Observation periods. Those that overlap or touch are one.";
     let periods = loader.steps.table("periods", comment, periods);
+    let ancestors = loader.ancestors(rolled_up, &events, concepts.as_ref())?;
     let mut labels = loader.labels()?;
     labels.extend(
         concepts.map(|concepts| select(("code_system", "code", "label")).from(concepts.table)),
@@ -73,5 +76,5 @@ pub(super) fn load<'a>(
     });
     let coded = coded.collect();
     let Loader { columns, ledger, .. } = loader;
-    Ok(Loaded { people, periods, events, columns, hierarchies, ledger, coded, labels })
+    Ok(Loaded { people, periods, events, columns, hierarchies, ledger, coded, labels, ancestors })
 }

@@ -9,7 +9,7 @@ use super::codes::{CodeRules, normal_form_in};
 use super::loader::Loader;
 use crate::base::code::{CodeSet, SystemPatterns};
 use crate::base::diagnostic::Diagnostic;
-use crate::data::mapping::{Ancestry, ConceptsMap};
+use crate::data::mapping::{Ancestry, ConceptsMap, Slot, Source};
 use crate::data::{FOREIGN_CONCEPT, Terminology};
 use crate::sql::tree::*;
 
@@ -144,16 +144,46 @@ impl Loader<'_> {
         hierarchies: &mut Hierarchies,
     ) -> Result<Vec<Select>, Diagnostic> {
         let sets = Terminology::sets_with_descendants(self.mapping, self.codes);
-        let Some((source, slots)) = map.ancestors.as_ref().filter(|_| !sets.is_empty()) else {
+        let Some(ancestors) = map.ancestors.as_ref().filter(|_| !sets.is_empty()) else {
             return Ok(Vec::new());
         };
+        let is_named = any(sets.iter().map(|set| Hierarchies::default().test(set)));
+        let (query, all_rows) = self.concept_pairs(ancestors, concepts, is_named)?;
+        let comment = "What lies under the concepts of the study's codes.";
+        let table = self.steps.table("concept descendants", comment, query);
+        let mut inherited = Vec::new();
+        for system in BTreeSet::from_iter(sets.iter().flat_map(CodeSet::systems)) {
+            let pairs = select("*")
+                .from(&table)
+                .filter(col("code_system").equals(string(system)))
+                .alias("pairs");
+            hierarchies.sources.push((system.to_owned(), all_rows.clone()));
+            if self.mapping.is_hierarchical(system) {
+                inherited.push(deepest_ancestors(&pairs));
+            } else {
+                let codes =
+                    select_distinct(("concept", "code_system", col("descendant").named("code")));
+                inherited.push(codes.from(&pairs).filter("is_foreign"));
+                hierarchies.listed.entry(system.to_owned()).or_default().push(pairs);
+            }
+        }
+        Ok(inherited)
+    }
+
+    /// A query of each `concept` under a named one, with their `code_system`, the codes `ancestor` and
+    /// `descendant`, and whether it `is_foreign`. And one of all the rows of the table.
+    pub fn concept_pairs(
+        &mut self,
+        (source, slots): &(Source, [Slot; 2]),
+        concepts: &FromItem,
+        is_named: Sql,
+    ) -> Result<(Select, Select), Diagnostic> {
         let rows = self.rows(source, &[])?;
         let mut cells = rows.reader();
         let [above, below] = slots.map(|slot| {
             let id = cells.text(slot);
             cells.define(slot, without_zero_fraction(&id))
         });
-        let is_named = any(sets.iter().map(|set| Hierarchies::default().test(set)));
         let named = select("*").from(concepts).filter(is_named).alias("named");
         let is_known = col("known.concept")
             .equals(&below)
@@ -165,25 +195,7 @@ impl Loader<'_> {
             .join(named, col("named.concept").equals(above))
             .left_join(concepts.alias("known"), is_known)
             .filter(below.not_null());
-        let comment = "What lies under the concepts of the study's codes.";
-        let table = self.steps.table("concept descendants", comment, cells.query(query));
-        let mut inherited = Vec::new();
-        for system in BTreeSet::from_iter(sets.iter().flat_map(CodeSet::systems)) {
-            let pairs = select("*")
-                .from(&table)
-                .filter(col("code_system").equals(string(system)))
-                .alias("pairs");
-            hierarchies.sources.push((system.to_owned(), rows.query.clone()));
-            if self.mapping.is_hierarchical(system) {
-                inherited.push(deepest_ancestors(&pairs));
-            } else {
-                let codes =
-                    select_distinct(("concept", "code_system", col("descendant").named("code")));
-                inherited.push(codes.from(&pairs).filter("is_foreign"));
-                hierarchies.listed.entry(system.to_owned()).or_default().push(pairs);
-            }
-        }
-        Ok(inherited)
+        Ok((cells.query(query), rows.query.clone()))
     }
 }
 

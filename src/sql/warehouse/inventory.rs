@@ -7,7 +7,8 @@ use crate::base::code::normal_form;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::text::composed;
 use crate::data::{
-    self, Account, Code, Headcount, Inventory, Mapping, Request, SeenCode, Terminology, Vocabulary,
+    self, Account, Ancestors, Code, Headcount, Inventory, Mapping, Request, SeenCode, Terminology,
+    Vocabulary,
 };
 use crate::sql::load::{Hierarchies, Loaded};
 use crate::sql::sessions::Datum;
@@ -25,7 +26,12 @@ pub fn read(
     runner.fetch(query, |row| _ = found.insert(code_of(row), counts(&row[2..])[0]))?;
     let (codes, code_counts): (Vec<_>, _) = found.into_iter().unzip();
     let vocabulary = vocabulary(runner, loaded, mapping, request)?;
-    let labels = labels(runner, loaded, &codes, mapping, request)?;
+    let mut ancestors = Ancestors::without_files(mapping, &codes, request);
+    for table in &loaded.ancestors {
+        let query = select(("code_system", "code", "ancestor")).from(table);
+        runner.fetch(query, |row| ancestors.add(&code_of(row), owned(row[2])))?;
+    }
+    let labels = labels(runner, loaded, &ancestors.with(&codes), mapping, request)?;
     let mut terminology = Terminology::without_files(mapping, request.codes);
     let Hierarchies { listed, mapped, sources, .. } = &loaded.hierarchies;
     let listed =
@@ -40,7 +46,7 @@ pub fn read(
         terminology.without_ancestors.extend((!runner.has_rows(pairs)?).then(|| system.clone()));
     }
     let ledger = ledger(runner, loaded, request)?;
-    Ok(Inventory { codes, code_counts, labels, terminology, vocabulary, ledger })
+    Ok(Inventory { codes, code_counts, labels, terminology, ancestors, vocabulary, ledger })
 }
 
 fn ledger(
@@ -123,8 +129,11 @@ fn labels(
     let mut labels = data::read_labels(mapping, codes, request)?;
     let wanted = BTreeSet::from_iter(codes.iter().flat_map(|code| mapping.stems(code)));
     let longest = codes.iter().map(|code| code.code.len() as i32).max().unwrap_or(1);
+    let above =
+        loaded.ancestors.iter().map(|table| select(col("ancestor").named("code")).from(table));
+    let used = union([select_distinct("code").from(&loaded.events)].into_iter().chain(above));
     let stems = select_distinct(substr("code", 1, col("n").cast(SqlType::Int)).named("code"))
-        .from(select_distinct("code").from(&loaded.events).alias("used"))
+        .from(used.alias("used"))
         .cross_join(series(1, longest));
     for table in &loaded.labels {
         let query = select(("code_system", "labels.code", "label"))

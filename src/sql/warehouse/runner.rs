@@ -39,7 +39,13 @@ impl StepRunner {
 
     pub fn load(&mut self, mapping: &Mapping, request: Request) -> Result<Loaded, Diagnostic> {
         let site = (mapping, request.location);
-        load(&mut self.steps, site, request.codes, Some(&mut |query| self.session.columns(query)))
+        load(
+            &mut self.steps,
+            site,
+            request.codes,
+            request.rolled_up,
+            Some(&mut |query| self.session.columns(query)),
+        )
     }
 
     pub fn execute(&mut self, statement: &SqlStatement) -> Result<(), Diagnostic> {

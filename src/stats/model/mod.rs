@@ -32,6 +32,7 @@ pub mod posterior;
 pub mod profile;
 pub mod ratio_profile;
 pub mod robust;
+pub mod sparse_lasso;
 mod sparse_rows;
 #[cfg(test)]
 mod tests;

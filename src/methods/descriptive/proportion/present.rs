@@ -137,7 +137,7 @@ fn add_notes(input: &Input, design: Option<&SurveyDesign>, grid: &mut Grid) {
         grid.note("“Clearly” means that the whole interval lies on one side of the target.");
     }
     grid.note(match input.sample {
-        Some(_) => "Nothing is adjusted for, beyond what the sample was matched or weighted on.",
+        Some(_) => "Nothing is adjusted for, beyond what the sample was matched, weighted or stratified on.",
         None if input.frame.variables(STANDARDISE.name).next().is_some() => "These shares are crude.",
         None => "Groups may differ in their patients as well as in their care; nothing is adjusted for that.",
     });

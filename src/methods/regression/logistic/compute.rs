@@ -18,7 +18,7 @@ pub(super) struct LogisticFamily;
 impl LogisticFamily {
     pub fn new(input: &Input) -> Result<Self, Diagnostic> {
         let has_weights = input.sample.is_some_and(|sample| sample.has_weights && !sample.has_sets);
-        if has_weights && input.listed(STRATA.name).is_some() {
+        if has_weights && !input.has_score_strata() && input.listed(STRATA.name).is_some() {
             return Err(Diagnostic::error("a conditional logistic model cannot take weights")
                 .at(input.analysis.span_of(STRATA.name))
                 .help("move these variables to `adjust:`, or to the weighting's `on:`"));

@@ -49,8 +49,9 @@ impl PoissonFamily {
             Some("negative_binomial") => Dispersion::NegativeBinomial,
             _ => Dispersion::None,
         };
-        let has_strata =
-            input.listed("strata").is_some() || input.sample.is_some_and(|sample| sample.has_sets);
+        let has_strata = input.listed("strata").is_some()
+            || input.has_score_strata()
+            || input.sample.is_some_and(|sample| sample.has_sets);
         if dispersion == Dispersion::NegativeBinomial && has_strata {
             return Err(Diagnostic::error(
                 "a negative binomial model cannot be fitted within strata or matched sets",
@@ -120,7 +121,8 @@ impl ModelFamily for PoissonFamily {
     /// The pieces of an entry that differ in no variable are one row, with the sum of their events.
     fn model_rows(&self, input: &Input, analysed: AnalysisRows, sets: MatchedSets) -> ModelRows {
         let frame = input.frame;
-        let is_pooled = !self.is_of_risks && events_end_the_risk(input);
+        let is_pooled =
+            !self.is_of_risks && events_end_the_risk(input) && !input.has_score_strata();
         let sets = if is_pooled { MatchedSets::Clusters } else { sets };
         let runs = analysed.used.chunk_by(|row, next| {
             frame.entry[*row] == frame.entry[*next]

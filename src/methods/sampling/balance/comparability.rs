@@ -39,8 +39,12 @@ pub fn greatest_smd(
     people: u64,
 ) -> Option<SampleStatistic> {
     let (smd, rarer) = smds.max_by(|one, other| one.0.abs().total_cmp(&other.0.abs()))?;
+    Some(absolute_smd(smd, rarer, people))
+}
+
+pub fn absolute_smd(smd: f64, rarer: u64, people: u64) -> SampleStatistic {
     let se = 1.0 / (people as f64).sqrt();
-    Some(SampleStatistic { value: smd.abs(), se, people: (rarer.min(people) / 4).max(1) })
+    SampleStatistic { value: smd.abs(), se, people: (rarer.min(people) / 4).max(1) }
 }
 
 #[cfg(test)]

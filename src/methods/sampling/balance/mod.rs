@@ -1,6 +1,10 @@
-//! How alike the groups are before and after matching or weighting. Wherever there is something
+//! How alike the groups are before and after matching, weighting or stratifying. Wherever there is something
 //! for each group, the unexposed come first.
 
+mod code_exhibits;
+mod codes;
 mod comparability;
 pub(super) mod compute;
 pub(super) mod present;
+mod variable_cells;
+mod variables;

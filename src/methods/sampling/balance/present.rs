@@ -1,43 +1,57 @@
 //! The tables of the groups and of their balance, the Love plot, and the picture of overlap.
 
-use std::ops::Range;
-
-use super::compute::{ArmCounts, BalancedSample, ClassBalance, SmdDenominator, VariableBalance};
+use super::code_exhibits::CodeExhibits;
+use super::compute::{BalancedSample, ScoreBins, SmdDenominator};
+use super::variable_cells::{ArmSizes, VariableCells, balance_grid};
+use super::variables::VariableBalance;
+use crate::methods::sampling::{BALANCE, CODE_BALANCE, STRONGEST};
 use crate::methods::shared::comparability::{COMPARABILITY_VALUES, comparability_cells};
 use crate::methods::shared::input::{Input, caution};
 use crate::phrase;
 use crate::results::*;
 
-/// The size of each group: before, among those kept, and among those dropped.
-type ArmSizes = [[CountId; 2]; 3];
+pub struct RecordedSizes {
+    /// Of both groups, before.
+    pub n: CountId,
+    pub kept: [CountId; 2],
+}
 
-/// `verb` is `matching` or `weighting`. Gives the number kept of each group.
+/// `verb` is `matching`, `weighting` or `stratifying`.
 pub fn present(
     input: &Input,
     balance: &BalancedSample,
     verb: &str,
     description: String,
     draft: &mut Draft,
-) -> [CountId; 2] {
+) -> RecordedSizes {
     let totals = balance.rows.record(input, draft);
     let sizes @ [before, kept, _] = record_sizes(balance, totals.n, draft);
     let population = input.population(totals.n, &totals.size);
     draft.show(phrase![description, " This starts from ", population, ".", totals.left_out]);
-    let groups = groups_table(balance, sizes, verb, draft);
-    let [unexposed, exposed] = balance.names.each_ref().map(|(_, title)| title);
-    let headings = ["before", "after"].map(|when| {
-        [format!("{exposed}, {when}"), format!("{unexposed}, {when}"), "SMD".to_owned()]
-    });
-    let headings = ["Variable".to_owned()].into_iter().chain(headings.concat());
-    let mut grid = Grid::new(format!("Balance before and after {verb}."), headings);
-    let mut plotted = Vec::new();
-    for variable in &balance.variables {
-        let counts = record_classes(&variable.counts, sizes, draft);
-        let totals = [before[0], before[1], kept[0], kept[1]];
-        let is_weighted = balance.is_weighted;
-        let cells = VariableCells { balance: variable, is_weighted, totals, counts };
-        plotted.extend(cells.record(draft, &mut grid));
+    let codes = balance.codes.as_ref().map(|codes| CodeExhibits { codes, balance, sizes, verb });
+    match &codes {
+        Some(codes) => codes.show_model(input, totals.n, draft),
+        None => ["terms", "selected", "penalty"].into_iter().for_each(|name| {
+            let undefined = draft.undefined();
+            draft.value(name, undefined)
+        }),
     }
+    show_cautions(input, balance, draft);
+    let groups = groups_table(balance, sizes, verb, draft);
+    draft.show(groups);
+    show_comparability(balance, sizes, verb, draft);
+    show_variables(balance, sizes, verb, draft);
+    if let Some(codes) = codes.filter(|_| balance.sample.obstacle.is_none()) {
+        codes.show(input, draft);
+    }
+    [CODE_BALANCE.0, STRONGEST.0].into_iter().for_each(|table| draft.omit_if_empty(table));
+    if let Some(bins) = &balance.overlap {
+        show_overlap(balance, bins, before, verb, draft);
+    }
+    RecordedSizes { n: totals.n, kept }
+}
+
+fn show_cautions(input: &Input, balance: &BalancedSample, draft: &mut Draft) {
     if let Some(obstacle) = balance.sample.obstacle {
         draft.show(caution(format!("No one is kept, because {obstacle}.")));
     }
@@ -47,31 +61,70 @@ pub fn present(
     {
         draft.show(caution("Some values of the variables occur in one group only, so the score is Firth’s penalised estimate. Those people have no counterpart, and are better excluded from the cohort."));
     }
-    draft.show(groups);
-    let basis = Basis::resting_on([before, kept].concat());
-    let cells = comparability_cells(balance.sample.comparability, &basis, draft);
+}
+
+fn show_comparability(balance: &BalancedSample, sizes: ArmSizes, verb: &str, draft: &mut Draft) {
+    let comparability = balance.sample.comparability;
+    let basis = Basis::resting_on(sizes[..2].concat());
+    let cells @ [auc, equipoise, smd] = comparability_cells(comparability, &basis, draft);
     draft.set_values(COMPARABILITY_VALUES, cells);
+    if comparability.auc.is_none() {
+        return;
+    }
+    let of_score = phrase![
+        "The score has an area under the ROC curve of ",
+        auc,
+        ". The share in equipoise, with a preference score from 0.3 to 0.7, is ",
+        equipoise,
+        "."
+    ];
+    let words = format!(" After {verb}, the greatest absolute standardised difference is ");
+    draft.show(match comparability.max_smd_after {
+        Some(_) => phrase![of_score, words, smd, "."],
+        None => of_score,
+    });
+}
+
+fn show_variables(balance: &BalancedSample, sizes: ArmSizes, verb: &str, draft: &mut Draft) {
+    let mut grid =
+        balance_grid(format!("Balance before and after {verb}."), "Variable", &balance.names);
+    let mut plotted = Vec::new();
+    for variable in &balance.variables {
+        let cells = VariableCells::new(variable, sizes, balance.is_weighted, draft);
+        plotted.extend(cells.record(BALANCE.0, draft, &mut grid));
+    }
     if balance.sample.obstacle.is_none() && !plotted.is_empty() {
         let denominator = match balance.denominator {
-            SmdDenominator::OfExposed => format!("standard deviation of “{exposed}”"),
+            SmdDenominator::OfExposed => format!("standard deviation of “{}”", balance.names[1].1),
             SmdDenominator::Pooled => "pooled standard deviation".to_owned(),
         };
         grid.note(format!("Means, or percentages. SMD, standardised mean difference, over the {denominator} before {verb}; under 0.1 counts as balanced."));
         draft.show(grid);
         let caption = format!("Absolute standardised mean differences before and after {verb}.");
-        let chart = Chart::Balance(plotted);
-        draft.show(Figure { name: "love", caption: caption.into(), chart });
+        draft.show_figure("love", caption, Chart::Balance(plotted));
     }
-    if let Some((top, bins)) = &balance.overlap {
-        let series = [1, 0].map(|arm| {
-            let counts = draft.partition(before[arm], &bins[arm]);
-            (balance.names[arm].1.clone(), counts.into_iter().map(CellId::from).collect())
-        });
-        let caption = format!("Overlap of the propensity score before {verb}.").into();
-        let chart = Chart::Overlap(Overlap { top: *top, series });
-        draft.show(Figure { name: "overlap", caption, chart });
-    }
-    kept
+}
+
+fn show_overlap(
+    balance: &BalancedSample,
+    bins: &ScoreBins,
+    before: [CountId; 2],
+    verb: &str,
+    draft: &mut Draft,
+) {
+    let series = [1, 0].map(|arm| {
+        let counts = draft.partition(before[arm], &bins.people[arm]);
+        (balance.names[arm].1.clone(), counts.into_iter().map(CellId::from).collect())
+    });
+    let (axis, meaning) = match bins.are_of_preference {
+        true => (
+            "Preference score",
+            " It is what the propensity score would be if the groups were of one size.",
+        ),
+        false => ("Propensity score", ""),
+    };
+    let caption = format!("Overlap of the {} before {verb}.{meaning}", axis.to_lowercase());
+    draft.show_figure("overlap", caption, Chart::Overlap(Overlap { axis, top: bins.top, series }));
 }
 
 fn record_sizes(balance: &BalancedSample, total: CountId, draft: &mut Draft) -> ArmSizes {
@@ -103,108 +156,10 @@ fn groups_table(balance: &BalancedSample, sizes: ArmSizes, verb: &str, draft: &m
     grid
 }
 
-/// Gives the counts of a variable's classes in the two groups before, and then in the two after.
 fn has_small_class(input: &Input, variable: &VariableBalance) -> bool {
     let [unexposed, exposed] = &variable.counts[0];
     unexposed
         .iter()
         .zip(exposed)
         .any(|(one, other)| input.policy.is_small(one.people + other.people))
-}
-
-fn record_classes(counts: &ArmCounts, sizes: ArmSizes, draft: &mut Draft) -> [Vec<CountId>; 4] {
-    let [before, kept, dropped] =
-        [0, 1, 2].map(|at| [0, 1].map(|arm| draft.partition(sizes[at][arm], &counts[at][arm])));
-    for (unexposed, exposed) in before[0].iter().zip(&before[1]) {
-        // A zero in one group would tell that the few of a rare level are all in the other.
-        let both = draft.count(draft.members(*unexposed).with(draft.members(*exposed)));
-        draft.sum(both, [*unexposed, *exposed]);
-    }
-    for (class, arm) in (0..before[0].len()).flat_map(|class| [(class, 0), (class, 1)]) {
-        draft.sum(before[arm][class], [kept[arm][class], dropped[arm][class]]);
-    }
-    [&before[0], &before[1], &kept[0], &kept[1]].map(Vec::clone)
-}
-
-/// Its four columns are those of [`ClassBalance::means`].
-struct VariableCells<'a> {
-    balance: &'a VariableBalance<'a>,
-    is_weighted: bool,
-    totals: [CountId; 4],
-    /// For each column, the count of each class.
-    counts: [Vec<CountId>; 4],
-}
-
-impl VariableCells<'_> {
-    /// Adds the variable to the table `balance`, and gives its rows of the Love plot.
-    fn record(&self, draft: &mut Draft, grid: &mut Grid) -> Vec<BalanceRow> {
-        let VariableBalance { variable, is_category, is_discrete, .. } = *self.balance;
-        let mut plotted = Vec::new();
-        if is_category {
-            grid.row(format!("{}, %", variable.label), []);
-        }
-        for row in &self.balance.rows {
-            let means = [0, 1, 2, 3].map(|column| self.mean(row, column, draft));
-            let [before, after] = [0, 1].map(|when| self.smd(row, when, draft));
-            let cells = [
-                ("exposed_before", means[1]),
-                ("unexposed_before", means[0]),
-                ("smd_before", before),
-                ("exposed_after", means[3]),
-                ("unexposed_after", means[2]),
-                ("smd_after", after),
-            ];
-            draft.row("balance", &row.key, cells);
-            let line = cells.map(|(_, cell)| phrase![cell]);
-            let mut label = variable.label.clone();
-            if is_category {
-                grid.indented_row(row.title.as_str(), line);
-                label += &format!(": {}", row.title);
-            } else {
-                grid.row(format!("{label}{}", if is_discrete { ", %" } else { "" }), line);
-            }
-            // Of two levels, the first would only mirror the second.
-            if row.class > 0 || self.counts[0].len() > 2 {
-                plotted.push(BalanceRow { label, before, after });
-            }
-        }
-        plotted
-    }
-
-    fn mean(&self, row: &ClassBalance, column: usize, draft: &mut Draft) -> CellId {
-        let total = self.totals[column];
-        let people = draft.members(total).people;
-        let mean = row.means[column];
-        let mut basis = self.basis(row, column..column + 1);
-        if !self.balance.is_discrete {
-            let format = Format::Decimals(if row.denominator >= 5.0 { 1 } else { 2 });
-            draft.estimate(mean, Uncertainty::of_mean(row.greatest_sd, people), format, &basis)
-        } else if column < 2 || !self.is_weighted {
-            basis.sensitive_to.clear();
-            draft.share(self.counts[column][row.class], total, Format::Percent, &basis)
-        } else {
-            let uncertainty = Uncertainty::of_share(mean.unwrap_or(0.0), people).scaled(100.0);
-            draft.estimate(mean.map(|share| 100.0 * share), uncertainty, Format::Percent, &basis)
-        }
-    }
-
-    /// `when` is 0 for before, and 1 for after.
-    fn smd(&self, row: &ClassBalance, when: usize, draft: &mut Draft) -> CellId {
-        let [unexposed, exposed] =
-            [0, 1].map(|arm| draft.members(self.totals[2 * when + arm]).people);
-        let uncertainty = Uncertainty::of_mean(1.0, unexposed.min(exposed));
-        let basis = self.basis(row, 2 * when..2 * when + 2);
-        draft.estimate(row.smds[when], uncertainty, Format::Decimals(2), &basis)
-    }
-
-    /// For a number from some of the columns.
-    fn basis(&self, row: &ClassBalance, columns: Range<usize>) -> Basis {
-        // Of two classes, each tells the other.
-        let classes = if self.balance.is_category { row.class..row.class + 1 } else { 0..2 };
-        let counts = self.counts.each_ref().map(|counts| &counts[classes.clone()]);
-        let rests_on = [&counts[columns.clone()].concat(), &self.totals[columns]].concat();
-        // Weights can make the share in one group tell that in both.
-        let sensitive_to = if self.balance.is_discrete { counts.concat() } else { Vec::new() };
-        Basis { rests_on, sensitive_to, ..Basis::default() }
-    }
 }

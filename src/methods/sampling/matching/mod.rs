@@ -4,7 +4,7 @@ mod compute;
 mod present;
 
 use super::sets::{CALIPERS, SHORT_SETS};
-use super::{BALANCE, EXPOSURE, GROUPS, ON, PROPENSITY, VARY};
+use super::{BALANCE, CODE_BALANCE, EXPOSURE, GROUPS, ON, PROPENSITY, STRONGEST, VARY};
 use crate::base::diagnostic::Diagnostic;
 use crate::frame::Sample;
 use crate::methods::shared::input::{Input, Method};
@@ -33,8 +33,19 @@ pub static MATCH: Method<Sample> = Method {
         ],
         at_least_one: &[&["exposure"], &["on", "propensity", "calipers"]],
         yields: Yields {
-            values: &["n", "n_incomplete", "kept", "sets", "auc", "equipoise", "max_smd_after"],
-            tables: &[GROUPS, BALANCE, VARY],
+            values: &[
+                "n",
+                "n_incomplete",
+                "kept",
+                "sets",
+                "auc",
+                "equipoise",
+                "max_smd_after",
+                "terms",
+                "selected",
+                "penalty",
+            ],
+            tables: &[GROUPS, BALANCE, CODE_BALANCE, STRONGEST, VARY],
         },
         draws: Some(Sampling::Matched),
         varied: Varied { table: "balance", estimate: None },

@@ -3,7 +3,7 @@
 use crate::base::decimal::show;
 use crate::base::text::join;
 use crate::methods::sampling::balance::compute::BalancedSample;
-use crate::methods::sampling::propensity::score_words;
+use crate::methods::sampling::words::score_words;
 use crate::methods::sampling::{ON, balance, sets};
 use crate::methods::shared::input::Input;
 use crate::results::Draft;
@@ -31,6 +31,6 @@ pub(super) fn present(input: &Input, results: &BalancedSample, draft: &mut Draft
         score.unwrap_or_default()
     );
     let [controls, matched] =
-        balance::present::present(input, results, "matching", description, draft);
+        balance::present::present(input, results, "matching", description, draft).kept;
     sets::record(input, matched, controls, draft);
 }

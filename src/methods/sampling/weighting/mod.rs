@@ -1,9 +1,14 @@
 //! `weight`: weights from the propensity score.
 
 mod compute;
+mod distribution;
 mod present;
+mod settings;
 
-use super::{BALANCE, EXPOSURE, GROUPS, ON, PROPENSITY, VARY};
+pub use settings::RETAINED;
+use settings::{SCORE_RANGE, TRUNCATE, WEIGHTS};
+
+use super::{BALANCE, CODE_BALANCE, EXPOSURE, GROUPS, ON, PROPENSITY, STRONGEST, VARY};
 use crate::base::diagnostic::Diagnostic;
 use crate::frame::Sample;
 use crate::methods::shared::input::{Input, Method};
@@ -26,11 +31,26 @@ pub static WEIGHT: Method<Sample> = Method {
                 &["inverse_probability", "stabilised", "overlap", "exposed"],
                 "the kind of weights, which decides whom the effect is about",
             ),
+            SCORE_RANGE,
+            RETAINED,
+            TRUNCATE,
         ],
         at_least_one: &[&["exposure"], &["on", "propensity"]],
         yields: Yields {
-            values: &["n", "n_incomplete", "kept", "auc", "equipoise", "max_smd_after"],
-            tables: &[GROUPS, BALANCE, VARY],
+            values: &[
+                "n",
+                "n_incomplete",
+                "kept",
+                "max_weight",
+                "mean_weight",
+                "auc",
+                "equipoise",
+                "max_smd_after",
+                "terms",
+                "selected",
+                "penalty",
+            ],
+            tables: &[GROUPS, WEIGHTS, BALANCE, CODE_BALANCE, STRONGEST, VARY],
         },
         draws: Some(Sampling::Weighted),
         varied: Varied { table: "balance", estimate: None },
@@ -43,5 +63,5 @@ pub static WEIGHT: Method<Sample> = Method {
 fn run(input: &Input, draft: &mut Draft) -> Result<Sample, Diagnostic> {
     let results = compute::compute(input)?;
     present::present(input, &results, draft);
-    Ok(results.sample)
+    Ok(results.balance.sample)
 }
