@@ -1,17 +1,8 @@
-"""The methods that follow people over time, and those that draw samples."""
+"""The methods that follow people over time, and the sampling of risk sets."""
 
-from analyses import (
-    Analysis,
-    Choices,
-    Row,
-    complete,
-    distinct,
-    keys,
-    standardised_difference,
-    two_by_two,
-)
+from analyses import Analysis, Choices, Row, complete, distinct, keys
 from descriptive import model_terms
-from meanings import Count, Risk, Share, Summary, at_least, equals, has
+from meanings import Count, Risk, Summary, at_least, equals
 from people import DAYS_OF_YEARS
 from variables import TREATED
 
@@ -140,44 +131,3 @@ def risk_sets(choices: Choices) -> Analysis:
 
     settings = f"outcome: cancer  on: {by.key}  ratio: 2"
     return Analysis("risk_sets", settings, [by], read, "sets", **outcome(choices))
-
-
-def sample(method: str, choices: Choices) -> Analysis:
-    variables = distinct(choices.condition, *choices.further, choices.number)
-    sides = {"exposed": TREATED.holds, "unexposed": ~TREATED.holds}
-
-    def balance(rows: Count, key: str) -> Share | Summary:
-        if key == choices.number.key:
-            return Summary("mean", key, rows)
-        return Share(rows & model_terms(variables)[key], rows)
-
-    def read(rows: Count, table: str, key: str) -> Row:
-        rows, values = complete(rows, variables)
-        kept = rows & has("matched") if method == "match" else rows
-        if table == "":
-            return values | {"kept": kept, "sets": kept & TREATED.holds}
-        if table == "groups":
-            group = TREATED.groups()[key]
-            row: Row = {"n": rows & group, "kept": kept & group}
-            return row | ({"effective_n": kept & group} if method == "match" else {})
-        times = {"before": rows} | ({"after": kept} if method == "match" else {})
-        row = {
-            f"{side}_{time}": balance(these & sides[side], key)
-            for side in sides
-            for time, these in times.items()
-        }
-        if key != choices.number.key:
-            cells = two_by_two(rows, TREATED.holds, model_terms(variables)[key])
-            row["smd_before"] = standardised_difference(cells, is_pooled=method == "weight")
-        return row
-
-    settings = f"exposure: treated  propensity: {keys(variables)}"
-    return Analysis(method, settings, [TREATED, *variables], read, "balance", ("n",))
-
-
-def match(choices: Choices) -> Analysis:
-    return sample("match", choices)
-
-
-def weight(choices: Choices) -> Analysis:
-    return sample("weight", choices)

@@ -69,7 +69,8 @@ def with_exports(studyc: Path, study: Study, folder: Path, mapping: str) -> Stud
                 row for row in csv.DictReader(lines) if row.get(export.field, "") == export.value
             ]
         positions = np.array([int(row["id"]) - 1 for row in rows], dtype=int)
-        people[export.column] = np.bincount(positions, minlength=len(people["sex"]))
+        values = [float(row[export.column]) for row in rows] if export.is_copy else None
+        people[export.column] = np.bincount(positions, values, len(people["sex"]))
     return replace(study, people=people)
 
 

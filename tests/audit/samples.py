@@ -4,30 +4,46 @@ from dataclasses import dataclass
 
 from cohorts import Cohort, Step
 from follow_up import CANCER
-from meanings import Count, has
+from meanings import Count, at_least, has
 
-SAMPLERS = ("match", "weight", "risk_sets")
+BY_SCORE = ("match", "weight", "stratify")
+SAMPLERS = (*BY_SCORE, "risk_sets")
 CASES = CANCER & has("drawn_as_case")
 CONTROLS = has("drawn_as_control")
 
 
 @dataclass(frozen=True)
 class Export:
-    """Fills `column` with each person's entries in a cohort, or those where `field` has `value`."""
+    """Fills `column` with each person's entries in a cohort, or those where `field` has `value`.
+
+    With `is_copy`, it has the export's own column of that name instead, or 0 for other people.
+    """
 
     column: str
     cohort: str
     field: str = ""
     value: str = ""
+    is_copy: bool = False
 
 
-def sample_of(method: str, name: str, used: Count) -> tuple[Cohort, list[Export]]:
-    """`used` are the rows that the sample is drawn from."""
-    if method == "weight":
-        return Cohort(name, "", [Step("", used)], sample=method), []
+def kept_of(method: str, kind: str, used: Count) -> Count:
     if method == "match":
-        steps = [Step("", used & has("matched"))]
-        return Cohort(name, "", steps, sample=method), [Export("matched", name)]
+        return used & has("matched")
+    if method == "stratify":
+        return used & at_least("set", 1)
+    return used & at_least("sample_weight", 1e-9) if kind else used
+
+
+def sample_of(method: str, kind: str, name: str, used: Count) -> tuple[Cohort, list[Export]]:
+    """`used` are the rows that the sample is drawn from."""
+    if method != "risk_sets":
+        exports = {
+            "match": [Export("matched", name)],
+            "stratify": [Export("set", name, is_copy=True)],
+            "weight": [Export("sample_weight", name, is_copy=True)] if kind else [],
+        }
+        steps = [Step("", kept_of(method, kind, used))]
+        return Cohort(name, "", steps, sample=method), exports[method]
     exports = [
         Export("drawn_as_case", name, "case", "1"),
         Export("drawn_as_control", name, "case", "0"),

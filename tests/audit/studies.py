@@ -13,12 +13,13 @@ import models
 import patterns
 import prediction
 import rates
+import scores
 import utilisation
 from analyses import Analysis, Choices
 from appendices import Appendices
 from meanings import Reader
 from people import LAST_DAY, Table, draw_people, keep_events
-from samples import CASES, CONTROLS, SAMPLERS, Export, sample_of
+from samples import BY_SCORE, CASES, CONTROLS, SAMPLERS, Export, sample_of
 from variables import DAYS_OLD, DIAGNOSES, INCOME, JOB, REGION, SEX, TREATED
 
 Method = Callable[[Choices], Analysis]
@@ -30,9 +31,9 @@ METHODS = [
     follow_up.survival,
     descriptive.proportion,
     follow_up.cox,
-    follow_up.match,
+    scores.match,
     patterns.itemsets,
-    follow_up.weight,
+    scores.weight,
     patterns.disproportionality,
     patterns.sequences,
     prediction.tree,
@@ -67,6 +68,10 @@ METHODS = [
     utilisation.match_within_calipers,
     utilisation.matched_cohort,
     models.meta,
+    scores.stratify,
+    scores.limited_weight,
+    scores.match_on_codes,
+    scores.weight_on_codes,
 ]
 FOR_SEVERAL_ENTRIES = [descriptive.describe, descriptive.proportion, descriptive.logistic]
 OF_FOLLOW_UP = [follow_up.incidence, follow_up.cox, follow_up.survival]
@@ -134,7 +139,9 @@ def draw_second_method(random: np.random.Generator, first: Method, design: Calla
         return rates.share_by_age
     if first is utilisation.matched_cohort:
         return utilisation.deaths
-    if first in (follow_up.match, follow_up.weight, utilisation.match_within_calipers):
+    if first is scores.limited_weight:
+        return pick(random, FOR_SEVERAL_ENTRIES)
+    if first.__module__ == scores.__name__ or first is utilisation.match_within_calipers:
         return pick(random, FOR_SEVERAL_ENTRIES + OF_FOLLOW_UP)
     if design is cohorts.partition and first.__module__ == patterns.__name__:
         # With a second method there would be too many kinds of people to solve for quickly.
@@ -194,7 +201,8 @@ class StudyDraft:
     def add(self, analysis: Analysis, cohort: cohorts.Cohort) -> None:
         # One column says who was drawn, so only the first such sample is known.
         is_first = not any(each.sample for each in self.analysed)
-        if analysis.method == "match" and not is_first:
+        is_plain_weight = (analysis.method, analysis.kind) == ("weight", "")
+        if analysis.method in BY_SCORE and not is_plain_weight and not is_first:
             return
         result = "_".join(filter(None, [analysis.method, analysis.kind, cohort.name]))
         self.lines.append(analysis.text(result, cohort))
@@ -203,13 +211,13 @@ class StudyDraft:
             column = f"found_in_{cohort.name}"
             self.lines.append(f"define {column} = {result}.case")
             self.exports.append(Export(column, cohort.name, column, "1"))
-        if analysis.method == "weight" or analysis.method in SAMPLERS and is_first:
-            self.add_sample(analysis.method, result)
+        if is_plain_weight or analysis.method in SAMPLERS and is_first:
+            self.add_sample(analysis.method, analysis.kind, result)
 
-    def add_sample(self, method: str, result: str) -> None:
+    def add_sample(self, method: str, kind: str, result: str) -> None:
         read = self.readers[result]
         used = read("", "")["n"]
-        sample, exports = sample_of(method, result, used)
+        sample, exports = sample_of(method, kind, result, used)
         self.analysed.append(sample)
         self.exports += exports
         if method == "match":

@@ -5,6 +5,7 @@ from itertools import product
 
 import descriptive
 import follow_up
+import scores
 from analyses import Analysis, Choices, Row, complete
 from follow_up import CANCER, DEATH
 from meanings import Count, Share, all_of, any_of, at_least, has
@@ -107,7 +108,7 @@ def scored(choices: Choices) -> Analysis:
 
 
 def match_within_calipers(choices: Choices) -> Analysis:
-    analysis = follow_up.match(choices)
+    analysis = scores.match(choices)
     return replace(analysis, settings=f"{analysis.settings}  calipers: {choices.number.key} = 3000")
 
 

@@ -40,8 +40,8 @@ impl MadeUpRows {
 
     /// The last two free columns add nothing.
     fn design(&self) -> LassoDesign<'_> {
-        let powers =
-            [1, 2, 1, 0].map(|power| self.ages.iter().map(|age| age.powi(power)).collect());
+        let powers = [1.0, 2.0, 1.0, 0.0]
+            .map(|power| self.ages.iter().map(|age| libm::pow(*age, power)).collect());
         LassoDesign::new(ROWS, powers, self.indicators.iter().map(Vec::as_slice).collect())
     }
 }
