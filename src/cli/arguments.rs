@@ -137,6 +137,18 @@ pub(super) enum Command {
         /// The later one
         new: PathBuf,
     },
+    /// Pool the published results of one study at several sites, and write one report
+    ///
+    /// It reads only each site's results.json. A site is named after its folder, or by NAME=DIR.
+    #[command(after_help = "Example:\n  studyc pool north/bleeding south/bleeding --out pooled")]
+    Pool {
+        /// Each site's report folder, or its results.json
+        #[arg(value_name = "DIR", required = true, num_args = 2..)]
+        sites: Vec<PathBuf>,
+        /// The folder of the pooled report
+        #[arg(long, value_name = "DIR")]
+        out: PathBuf,
+    },
     /// Show one person's record, and why each criterion held; nothing is masked
     Explain {
         study: PathBuf,

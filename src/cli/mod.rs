@@ -4,6 +4,7 @@ mod arguments;
 mod author;
 mod bar;
 mod machine_messages;
+mod pool;
 mod review;
 mod run;
 #[cfg(unix)]
@@ -112,6 +113,7 @@ fn execute(command: Command) -> ExitStatus {
                 review::verify(&mut study, &output::report_folder(&out, path), &studies, messages)
             })
         }
+        Command::Pool { sites, out } => finish(|messages| pool::run(&sites, &out, messages)),
         Command::Diff { old, new } => finish(|messages| review::diff(&old, &new, messages)),
         Command::Explain { study, changes, person } => finish(|messages| {
             let story = ExampleStudy::open_without_examples(&study, &changes.options(), messages)?

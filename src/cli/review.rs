@@ -13,20 +13,11 @@ use crate::report::{self, RESULTS_FILE, differences, refresh};
 use crate::results::Stored;
 use crate::results::changes::ResultsComparison;
 use crate::run::output::{Content, UnlistedFiles, listed_files};
-use crate::run::{Messages, Study, read_results};
-
-/// Takes a `results.json`, or the folder of one.
-fn stored(path: &Path) -> Result<Stored, Diagnostic> {
-    let path = if path.is_dir() { &path.join(RESULTS_FILE) } else { path };
-    Stored::parse(&read_results(path)?).map_err(|reason| {
-        Diagnostic::error(format!("cannot open `{}`: {reason}", path.display()))
-            .help("name a results.json as `studyc run` wrote it")
-    })
-}
+use crate::run::{Messages, Study, open_results};
 
 pub(super) fn diff(old: &Path, new: &Path, messages: &mut Messages) -> CommandResult {
-    let old = messages.accept(stored(old))?;
-    let new = messages.accept(stored(new))?;
+    let old = messages.accept(open_results(old))?;
+    let new = messages.accept(open_results(new))?;
     let markdown = refresh::markdown(&ResultsComparison::new(&old, &new));
     let Some(caution) = made_up_side(&old, &new) else {
         return Ok((ExitStatus::Done, markdown.trim_end().to_owned()));
@@ -84,7 +75,13 @@ fn earlier_report(folder: &Path, is_other_site: bool) -> Result<Option<Stored>, 
             .help("name the folder of reports with `--out`, or write one with `studyc run`");
         return if is_other_site { Ok(None) } else { Err(error) };
     }
-    let earlier = stored(&path)?;
+    let earlier = open_results(&path)?;
+    if !earlier.sites.is_empty() {
+        let message = format!("`{}` holds a pooled report, which no study wrote", folder.display());
+        return Err(
+            Diagnostic::error(message).help("verify each site’s report, and pool them again")
+        );
+    }
     if earlier.provenance.dummy {
         let place = folder.display();
         let message =

@@ -28,6 +28,7 @@ mod signals;
 mod trees;
 mod vary;
 
+pub use meta::{SiteResults, pool_sites, pooling_paragraphs};
 pub use paragraphs::paragraphs;
 pub use phenotype::classifier;
 pub use shared::input::Input;

@@ -6,7 +6,9 @@ use serde_json::{Map, Value, json};
 
 use super::rendering::DUMMY_STAMP;
 use crate::base::text::inert;
-use crate::results::{APPROXIMATE, Document, FORMAT, Fields, Published, Rounded, Shown};
+use crate::results::{
+    APPROXIMATE, Document, FORMAT, Fields, Layout, Published, Rounded, Shown, StoredHeading,
+};
 
 pub const RESULTS_FILE: &str = "results.json";
 
@@ -26,6 +28,7 @@ pub(super) fn results<'a>(
             "seed": provenance.seed,
             "params": pairs(&provenance.params),
             "study_files": pairs(&provenance.study_files),
+            "study_digest": provenance.study_digest,
             "code_lists": pairs(&provenance.code_lists),
             "data_digest": provenance.data_digest,
             "simulated": provenance.is_simulated,
@@ -36,12 +39,16 @@ pub(super) fn results<'a>(
         },
         "notices": document.notices,
         "claims": claims.collect::<Vec<_>>(),
+        "outline": document.results().map(heading).collect::<Vec<_>>(),
         "results": document.results().map(by_name).collect::<Map<_, _>>(),
         "appendices": document.appendices.iter().filter(|appendix| !appendix.layout().tables.is_empty()).map(by_name).collect::<Map<_, _>>(),
         "files": other_files.collect::<Vec<_>>(),
     });
     if let (Some(keys), true) = (whole.as_object_mut(), provenance.is_dummy) {
         keys.shift_insert(0, "stamp".to_owned(), json!(DUMMY_STAMP));
+    }
+    if !provenance.sites.is_empty() {
+        whole["sites"] = json!(provenance.sites);
     }
     format!("{whole:#}\n")
 }
@@ -54,6 +61,11 @@ pub fn files_listed_in(results: &str) -> Option<Vec<String>> {
 
 fn pairs(pairs: &[(String, String)]) -> Map<String, Value> {
     pairs.iter().map(|(key, value)| (key.clone(), json!(value))).collect()
+}
+
+fn heading(published: &Published) -> StoredHeading {
+    let Layout { name, title, labels, .. } = published.layout();
+    StoredHeading { name: name.clone(), title: title.clone(), labels: labels.clone() }
 }
 
 fn by_name(published: &Published) -> (String, Value) {

@@ -142,10 +142,14 @@ impl<'a> Report<'a> {
         }
         let paragraphs =
             document.methods.iter().map(|text| ReportBlock::Paragraph { text: text.clone() });
-        let about = "Written from the compiled study, as a draft for a paper.".to_owned();
-        builder.section("Methods", Some(about), paragraphs.collect());
+        let is_pooled = !document.provenance.sites.is_empty();
+        let about = match is_pooled {
+            true => "How the sites were pooled. Each site’s report has the study’s own methods.",
+            false => "Written from the compiled study, as a draft for a paper.",
+        };
+        builder.section("Methods", Some(about.to_owned()), paragraphs.collect());
         document.appendices.iter().for_each(|appendix| builder.results(appendix));
-        if policy.is_masking() {
+        if policy.is_masking() && !is_pooled {
             builder.section("Disclosure control", None, statement(document));
         }
         builder.section("Provenance", None, provenance(&document.provenance));
@@ -154,7 +158,9 @@ impl<'a> Report<'a> {
             .iter()
             .enumerate()
             .map(|(at, source)| ReportBlock::Listing(listing::ListingView::new(source, at)));
-        builder.section("Source", None, listings.collect());
+        if !is_pooled {
+            builder.section("Source", None, listings.collect());
+        }
         let source_id =
             builder.sections.last().map(|section| section.id.clone()).unwrap_or_default();
         let mut blocks = builder.sections.iter().flat_map(|section| &section.blocks);
@@ -361,11 +367,13 @@ fn statement(document: &Document) -> Vec<ReportBlock> {
 
 fn provenance(provenance: &Provenance) -> Vec<ReportBlock> {
     let Policy { min_cell, round_to } = provenance.policy;
+    let is_pooled = !provenance.sites.is_empty();
     let masking = match min_cell {
+        _ if is_pooled => "Each site’s own: only what the sites published was read.".to_owned(),
         1 => "Masking is off.".to_owned(),
         _ => format!("Counts of fewer than {min_cell} people are masked."),
     };
-    let rounding = if round_to > 1 {
+    let rounding = if round_to > 1 && !is_pooled {
         format!(" Counts are rounded to a multiple of {round_to}.")
     } else {
         String::new()
@@ -385,7 +393,16 @@ fn provenance(provenance: &Provenance) -> Vec<ReportBlock> {
                 .iter()
                 .map(|(name, hash)| (format!("Code list {name}"), hash.clone())),
         )
-        .chain([("Rows used, in any order".to_owned(), provenance.data_digest.clone())]);
+        .chain(
+            (!is_pooled)
+                .then(|| ("Rows used, in any order".to_owned(), provenance.data_digest.clone())),
+        )
+        .chain(
+            provenance
+                .sites
+                .iter()
+                .map(|site| (format!("Rows used at {}", site.name), site.data_digest.clone())),
+        );
     let table = TableBlock {
         headings: ["Input", "SHA-256"].map(str::to_owned).into(),
         text_columns: 2,

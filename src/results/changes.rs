@@ -82,12 +82,12 @@ struct RowAddress<'a> {
 }
 
 #[derive(Clone, Copy)]
-struct StoredRow<'a> {
+struct RowWithParent<'a> {
     cells: &'a StoredFields,
     parent: &'a Value,
 }
 
-fn rows(stored: &Stored) -> Vec<(RowAddress<'_>, StoredRow<'_>)> {
+fn rows(stored: &Stored) -> Vec<(RowAddress<'_>, RowWithParent<'_>)> {
     let mut rows = Vec::new();
     for (is_appendix, owners) in [(false, &stored.results), (true, &stored.appendices)] {
         for (owner, parts) in owners {
@@ -95,7 +95,7 @@ fn rows(stored: &Stored) -> Vec<(RowAddress<'_>, StoredRow<'_>)> {
             rows.extend(
                 parts["values"]
                     .as_object()
-                    .map(|cells| (place, StoredRow { cells, parent: parts })),
+                    .map(|cells| (place, RowWithParent { cells, parent: parts })),
             );
             for (table, lines) in parts["tables"].as_object().into_iter().flatten() {
                 let mut seen = BTreeMap::new();
@@ -105,7 +105,7 @@ fn rows(stored: &Stored) -> Vec<(RowAddress<'_>, StoredRow<'_>)> {
                     let repeat = *seen.entry(key).and_modify(|count| *count += 1).or_insert(0);
                     rows.push((
                         RowAddress { row: Some((table, key)), repeat, ..place },
-                        StoredRow { cells, parent },
+                        RowWithParent { cells, parent },
                     ));
                 }
             }

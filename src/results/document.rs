@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use serde::{Deserialize, Serialize};
+
 use super::{Policy, Published};
 
 #[derive(Debug)]
@@ -95,6 +97,8 @@ pub struct Provenance {
     pub params: Vec<(String, String)>,
     /// The study file and those that it uses, each with the SHA-256 of its text.
     pub study_files: Vec<(String, String)>,
+    /// Of them all, wherever they and the data lie. Sites of an earlier release have none to pool.
+    pub study_digest: Option<String>,
     /// Each code list in use, with the SHA-256 of its codes.
     pub code_lists: Vec<(String, String)>,
     pub data_digest: String,
@@ -104,6 +108,15 @@ pub struct Provenance {
     /// Whether the effects on real outcomes are withheld.
     pub is_blind: bool,
     pub policy: Policy,
+    /// Those whose results were pooled, if it is a report of several.
+    pub sites: Vec<PooledSite>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct PooledSite {
+    pub name: String,
+    pub version: String,
+    pub data_digest: String,
 }
 
 impl Document {

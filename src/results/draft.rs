@@ -7,7 +7,9 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use super::cell::{Basis, CellId, CountId, Keep};
 use super::layout::{Fields, Layout, Rank, RankedRows, RowLabel, Table, has_rows};
 use super::precision::{Neighbours, NumberPrecision};
-use super::{Chart, Exhibit, Figure, Format, Phrase, Piece, Scale, Threshold, Uncertainty};
+use super::{
+    Chart, Exhibit, Figure, Format, Phrase, Piece, Scale, Shown, StoredRow, Threshold, Uncertainty,
+};
 use crate::base::members::Members;
 use crate::stats::Z_95;
 
@@ -36,6 +38,8 @@ pub(super) enum DraftCell {
     People(f64, Basis),
     /// Whether another cell of this draft passes.
     Verdict(CellId, Threshold),
+    /// A cell of a report that is already published.
+    Copied(Shown),
     /// A cell of the draft with this serial number.
     Quoted(u64, CellId),
     Undefined,
@@ -373,6 +377,11 @@ impl Draft {
     /// For a count that would tell others, which no sum in the draft relates it to.
     pub fn count_with_basis(&mut self, count: CountId, basis: Basis) -> CellId {
         self.add(DraftCell::CountWithBasis(count, basis))
+    }
+
+    /// A cell as another report has published it.
+    pub fn copy(&mut self, row: StoredRow, column: &str, format: Format) -> CellId {
+        self.add(DraftCell::Copied(row.shown(column, format)))
     }
 
     /// A cell of another draft, which must be published together with this one.

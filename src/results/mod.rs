@@ -21,6 +21,7 @@ mod published;
 mod running_total;
 mod shown;
 mod stored;
+mod stored_rows;
 mod threshold;
 
 pub use cell::{Basis, CellId, CountId, Keep};
@@ -36,5 +37,6 @@ pub use precision::Uncertainty;
 pub use published::Published;
 pub use running_total::RunningTotal;
 pub use shown::{Format, Rounded, Shown};
-pub use stored::{APPROXIMATE, FORMAT, Stored, StoredClaim, StoredProvenance};
+pub use stored::{APPROXIMATE, FORMAT, Stored, StoredClaim, StoredHeading, StoredProvenance};
+pub use stored_rows::{StoredResult, StoredRow};
 pub use threshold::Threshold;

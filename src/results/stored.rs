@@ -1,9 +1,9 @@
 //! A `results.json` as it is read back. What any release wrote must open in every later one.
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::Verdict;
+use super::{PooledSite, RowLabel, Verdict};
 
 pub const FORMAT: u64 = 1;
 /// The key under which a row or a result has the steps that its numbers were rounded to.
@@ -19,6 +19,20 @@ pub struct Stored {
     pub results: Map<String, Value>,
     pub appendices: Map<String, Value>,
     pub files: Vec<String>,
+    #[serde(default)]
+    pub outline: Vec<StoredHeading>,
+    /// Only a pooled report has any.
+    #[serde(default)]
+    pub sites: Vec<PooledSite>,
+}
+
+/// What a report calls a cohort or an analysis, and its rows.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct StoredHeading {
+    pub name: String,
+    pub title: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub labels: Vec<RowLabel>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -27,6 +41,7 @@ pub struct StoredProvenance {
     pub seed: u64,
     pub params: Map<String, Value>,
     pub study_files: Map<String, Value>,
+    pub study_digest: Option<String>,
     pub code_lists: Map<String, Value>,
     pub data_digest: String,
     pub simulated: bool,

@@ -8,6 +8,7 @@ mod checks;
 mod document;
 mod messages;
 pub mod output;
+pub mod pool;
 mod records;
 pub mod starter;
 mod study;
@@ -15,4 +16,4 @@ mod tasks;
 pub mod tools;
 
 pub use messages::{Failure, Messages};
-pub use study::{Opened, Options, Study, libraries, open_population, read_results, read_source};
+pub use study::{Opened, Options, Study, libraries, open_population, open_results, read_source};

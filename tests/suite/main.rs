@@ -53,6 +53,7 @@ mod parquet_types;
 mod pathways;
 mod patterns;
 mod phenotype;
+mod pooling;
 mod powers_and_unknown;
 mod prediction;
 mod profile;

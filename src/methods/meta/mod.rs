@@ -3,6 +3,9 @@
 mod compute;
 mod pooled;
 mod present;
+mod sites;
+
+pub use sites::{SiteResults, pool_sites, pooling_paragraphs};
 
 use crate::base::diagnostic::Diagnostic;
 use crate::methods::shared::input::{Input, Method};

@@ -63,7 +63,7 @@ impl PooledWriter<'_> {
                 fixed,
                 draft,
             ),
-            self.estimate(["random", "Random effects", "REML, Hartung–Knapp"], random, draft),
+            self.estimate(["random", "Random effects", "REML and Hartung–Knapp"], random, draft),
         ]
     }
 

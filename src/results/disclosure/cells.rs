@@ -44,6 +44,7 @@ impl Publisher<'_> {
                 self.number(*value, *format, precision, basis)
             }
             DraftCell::People(size, basis) => self.people(*size, basis),
+            DraftCell::Copied(shown) => shown.clone(),
             DraftCell::Text(text, _) => Shown::Text(text.clone()),
             DraftCell::Truth(truth, _) => Shown::Truth(*truth),
             DraftCell::Quoted(..) | DraftCell::Verdict(..) | DraftCell::Undefined => {

@@ -128,7 +128,7 @@ impl Study {
 }
 
 /// A warning as the top of the report words it.
-fn notice(warning: &Diagnostic) -> String {
+pub(super) fn notice(warning: &Diagnostic) -> String {
     let parts = once(&warning.message).chain(&warning.notes);
     let text = Vec::from_iter(parts.map(|part| format!("{}.", capitalised(part)))).join(" ");
     let parts = text.split('`').enumerate();

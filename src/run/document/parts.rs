@@ -7,7 +7,7 @@ use crate::methods;
 use crate::plan::{CohortId, OutlinePart, Plan};
 use crate::results::{self, Document, DocumentPart, Draft, Place, Provenance, Published};
 use crate::run::study::Study;
-use crate::run::study::listing::{origins, sha256};
+use crate::run::study::listing::{origins, sha256, study_digest};
 use crate::run::tasks::Analysed;
 
 /// Gives the cohorts and analyses, and the appendices. What comes earlier in the study is the
@@ -53,12 +53,14 @@ pub(super) fn document(
             seed: plan.extraction.seed,
             params: plan.params.clone(),
             study_files: files.chain(standard_files(plan)).collect(),
+            study_digest: Some(study_digest(plan, listings)),
             code_lists: lists.collect(),
             data_digest,
             is_simulated: site.is_simulated,
             is_dummy: site.is_stand_in,
             is_blind: study.is_blind,
             policy: site.policy,
+            sites: Vec::new(),
         },
         methods: methods::paragraphs(plan, site.policy, study.is_blind),
         origins: origins(plan, listings),

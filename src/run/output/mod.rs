@@ -2,6 +2,7 @@
 
 mod ownership;
 mod places;
+mod pooled;
 mod replace;
 mod simulated;
 mod strays;
@@ -19,9 +20,10 @@ use crate::report::RESULTS_FILE;
 use ownership::{Owner, StudyIdentity};
 pub use places::{
     USUAL_OUT, caseless, keep_export_out_of_reports, keep_out_of_reports, relative, report_folder,
-    stem,
+    resolved, stem,
 };
-use places::{holds_report, resolved, shown};
+use places::{holds_report, shown};
+pub use pooled::write_pooled;
 pub use replace::listed_files;
 pub use simulated::write_simulated;
 pub use strays::{Content, UnlistedFiles};
@@ -74,7 +76,7 @@ impl<'a> ReportFolder<'a> {
     pub fn check(&self) -> Result<Vec<Diagnostic>, Diagnostic> {
         self.check_place()?;
         self.check_earlier_report(None)?;
-        self.check_strays()
+        check_strays(self.folder)
     }
 
     pub fn write(
@@ -85,15 +87,12 @@ impl<'a> ReportFolder<'a> {
         // The folder may have changed during a long run.
         self.check_place()?;
         let owner = self.check_earlier_report(Some(data_digest))?;
-        self.check_strays()?;
+        check_strays(self.folder)?;
         let folder = resolved(self.folder);
         let written = uninterrupted(|| {
             replace::replace(&folder, files).map(|()| ownership::note_owner(&folder, &owner))
         });
-        written.map_err(|error| {
-            Diagnostic::error(format!("cannot write the report to `{}`: {error}", self.folder.display()))
-                .help("check that the folder can be written to and the disk has room, or choose another with `--out`")
-        })
+        written.map_err(|error| cannot_write(self.folder, &error))
     }
 
     fn check_place(&self) -> Result<(), Diagnostic> {
@@ -120,16 +119,19 @@ impl<'a> ReportFolder<'a> {
 
     /// Gives the study file that the new report will belong to.
     fn check_earlier_report(&self, data_digest: Option<&str>) -> Result<PathBuf, Diagnostic> {
-        let bytes = fs::read(self.folder.join(RESULTS_FILE)).unwrap_or_default();
-        let results: Value = serde_json::from_slice(&bytes).unwrap_or_default();
-        let provenance = &results["provenance"];
-        let data = DataKind::new(provenance["dummy"] == true, provenance["simulated"] == true);
-        // Without a `results.json` that lists them, no file is replaced.
-        if provenance.is_null() || data == DataKind::Dummy {
+        let Some((results, data)) = earlier_results(self.folder) else {
             return Ok(self.study_path.clone());
-        }
+        };
+        let provenance = &results["provenance"];
         let place = self.folder.display();
         let last_resort = format!("to give that report up, move `{place}` away first");
+        if !results["sites"].is_null() {
+            return Err(Diagnostic::error(format!(
+                "`{place}` holds a report pooled from several sites"
+            ))
+            .help("choose another folder with `--out`")
+            .help(last_resort));
+        }
         if self.data < data {
             let message = format!(
                 "`{place}` holds a report from {} data, which one from {} data may not replace",
@@ -155,20 +157,35 @@ impl<'a> ReportFolder<'a> {
             .help("rename one of the studies, or choose another folder with `--out`")
             .help(last_resort))
     }
+}
 
-    fn check_strays(&self) -> Result<Vec<Diagnostic>, Diagnostic> {
-        let replaced = listed_files(self.folder);
-        let strays = UnlistedFiles::find(self.folder, &replaced).without(&replaced);
-        let place = self.folder.display();
-        let advice = "move such files out of the report’s folder, all of which gets published";
-        if let Some(names) = strays.named(Content::Export) {
-            let message = format!("`{place}` holds an export of people’s records: {names}");
-            return Err(Diagnostic::error(message).help(advice));
-        }
-        let warning = strays.named(Content::Data).map(|names| {
-            let message = format!("`{place}` holds data that may be people’s records: {names}");
-            Diagnostic::warning(message).help(advice)
-        });
-        Ok(Vec::from_iter(warning))
+/// Those of a report that not just any may replace. Without a `results.json` that lists them, no
+/// file is replaced.
+fn earlier_results(folder: &Path) -> Option<(Value, DataKind)> {
+    let results: Value = serde_json::from_slice(&fs::read(folder.join(RESULTS_FILE)).ok()?).ok()?;
+    let provenance = results.get("provenance")?;
+    let data = DataKind::new(provenance["dummy"] == true, provenance["simulated"] == true);
+    (data != DataKind::Dummy).then_some((results, data))
+}
+
+fn cannot_write(folder: &Path, error: &std::io::Error) -> Diagnostic {
+    Diagnostic::error(format!("cannot write the report to `{}`: {error}", folder.display())).help(
+        "check that the folder can be written to and the disk has room, or choose another with `--out`",
+    )
+}
+
+fn check_strays(folder: &Path) -> Result<Vec<Diagnostic>, Diagnostic> {
+    let replaced = listed_files(folder);
+    let strays = UnlistedFiles::find(folder, &replaced).without(&replaced);
+    let place = folder.display();
+    let advice = "move such files out of the report’s folder, all of which gets published";
+    if let Some(names) = strays.named(Content::Export) {
+        let message = format!("`{place}` holds an export of people’s records: {names}");
+        return Err(Diagnostic::error(message).help(advice));
     }
+    let warning = strays.named(Content::Data).map(|names| {
+        let message = format!("`{place}` holds data that may be people’s records: {names}");
+        Diagnostic::warning(message).help(advice)
+    });
+    Ok(Vec::from_iter(warning))
 }

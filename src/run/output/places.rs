@@ -73,7 +73,7 @@ fn enclosing(path: &Path) -> Vec<PathBuf> {
 }
 
 /// The absolute path, without links or `..`, though its end may not exist yet.
-pub(super) fn resolved(path: &Path) -> PathBuf {
+pub fn resolved(path: &Path) -> PathBuf {
     let mut resolved = Path::new(".").canonicalize().unwrap_or_default();
     for part in path.components() {
         match part {

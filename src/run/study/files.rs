@@ -14,6 +14,8 @@ use crate::base::text::hexadecimal;
 use crate::compile::Workspace;
 use crate::data::{Location, read_cells, read_code_list};
 use crate::plan::FileColumns;
+use crate::report::RESULTS_FILE;
+use crate::results::Stored;
 use crate::syntax::tree::Word;
 
 const LARGEST_TEXT: u64 = 4 << 20;
@@ -27,8 +29,13 @@ pub fn read_source(path: &Path, sources: &mut Sources) -> Result<SourceId, Diagn
     Ok(sources.add(path.display().to_string(), text.replace("\r\n", "\n").replace('\r', "\n")))
 }
 
-pub fn read_results(path: &Path) -> Result<String, Diagnostic> {
-    read_text(path, LARGEST_INPUT)
+/// Takes a `results.json`, or the folder of one.
+pub fn open_results(path: &Path) -> Result<Stored, Diagnostic> {
+    let path = if path.is_dir() { &path.join(RESULTS_FILE) } else { path };
+    Stored::parse(&read_text(path, LARGEST_INPUT)?).map_err(|reason| {
+        Diagnostic::error(format!("cannot open `{}`: {reason}", path.display()))
+            .help("name a results.json as `studyc run` wrote it")
+    })
 }
 
 fn read_text(path: &Path, largest: u64) -> Result<String, Diagnostic> {

@@ -1,6 +1,6 @@
 //! The study's own text for the report, and where in it each result is declared.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use memchr::memchr_iter;
 use sha2::{Digest, Sha256};
@@ -49,6 +49,32 @@ pub fn origins(plan: &Plan, listings: &[(SourceId, Listing)]) -> BTreeMap<String
         Some((name.clone(), Origin { listing, lines }))
     });
     origins.collect()
+}
+
+/// The same at sites whose files lie in other places.
+pub fn study_digest(plan: &Plan, listings: &[(SourceId, Listing)]) -> String {
+    let texts = listings.iter().map(|(_, listing)| sha256(&without_places(listing)));
+    let files =
+        BTreeSet::from_iter(plan.standard_files().into_iter().map(|(_, hash)| hash.clone()));
+    sha256(&String::from_iter(texts.chain(files)))
+}
+
+/// The text without the name of any `data.toml`, and without the folders of other files.
+fn without_places(Listing { text, styles, .. }: &Listing) -> String {
+    const ENDINGS: [&str; 6] = [".study\"", ".csv\"", ".tsv\"", ".txt\"", ".json\"", ".xlsx\""];
+    let mut kept = String::new();
+    let mut at = 0;
+    for (range, _) in styles.iter().filter(|(_, style)| *style == "text") {
+        let quoted = &text[range.clone()];
+        let dropped = match quoted.rfind(['/', '\\']) {
+            _ if quoted.ends_with(".toml\"") => quoted.len(),
+            Some(slash) if ENDINGS.iter().any(|ending| quoted.ends_with(ending)) => slash + 1,
+            _ => continue,
+        };
+        kept += &text[at..=range.start];
+        at = range.start + dropped;
+    }
+    kept + &text[at..]
 }
 
 pub fn sha256(text: &str) -> String {

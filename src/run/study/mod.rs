@@ -8,6 +8,6 @@ mod opened;
 mod site;
 
 pub use compiled::Study;
-pub use files::{read_results, read_source};
+pub use files::{open_results, read_source};
 pub use opened::{Opened, Options};
 pub use site::{Site, open_population};

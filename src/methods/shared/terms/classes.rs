@@ -9,6 +9,9 @@ use crate::methods::shared::input::Input;
 use crate::methods::shared::levels::{RARE_LEVELS, level_title, unnameable};
 use crate::methods::shared::rows::AnalysisRows;
 
+pub const NO_REFERENCE: &str = "no one has the reference level";
+pub const CONSTANT: &str = "it is the same for everyone";
+
 pub struct Predictor<'a> {
     pub variable: &'a Variable,
     /// The reference first. A number has two classes only if most rows share one value.
@@ -164,9 +167,9 @@ impl<'a> Predictor<'a> {
     pub fn obstacle(&self, class: usize) -> Option<&'static str> {
         match (self.classes[0].size.rows, self.classes[class].size.rows) {
             (_, 0) if self.is_category() => Some("no one has this level"),
-            (0, _) if self.is_category() => Some("no one has the reference level"),
-            (0, _) | (_, 0) if self.is_discrete => Some("it is the same for everyone"),
-            _ => self.is_constant.then_some("it is the same for everyone"),
+            (0, _) if self.is_category() => Some(NO_REFERENCE),
+            (0, _) | (_, 0) if self.is_discrete => Some(CONSTANT),
+            _ => self.is_constant.then_some(CONSTANT),
         }
     }
 }

@@ -4,6 +4,6 @@ mod classes;
 mod columns;
 mod term;
 
-pub use classes::{Predictor, predictors};
+pub use classes::{CONSTANT, NO_REFERENCE, Predictor, predictors};
 pub use columns::{TermColumn, design_matrix};
 pub use term::{Factor, FactorCoding, Term, terms};
