@@ -100,25 +100,10 @@ fn record_control(
     grid: &mut Grid,
     draft: &mut Draft,
 ) -> EstimatePoint {
-    let mut fields = Vec::new();
-    let mut line = Vec::new();
-    let mut basis = Basis::default();
-    let mut left_out = Vec::new();
-    for ((group, (_, whole)), columns) in control.groups.iter().zip(groups).zip(COUNT_COLUMNS) {
-        let others = draft.members(*whole).without(&group.size);
-        let parts = draft.partition(*whole, [&group.size, &others]);
-        let size = parts[0];
-        left_out.push(parts[1]);
-        let by_outcome = draft.partition(size, [&group.cases, &group.size.without(&group.cases)]);
-        // These give way to the counts of the real outcome.
-        let [size, cases] = [size, by_outcome[0]].map(|count| draft.keep(count, Keep::Minor));
-        basis.rests_on.extend(by_outcome);
-        basis.sensitive_to.push(cases);
-        fields.extend(columns.into_iter().zip([size, cases].map(CellId::from)));
-        line.push(phrase![cases, " / ", size]);
-    }
-    add_total(&basis.sensitive_to, draft);
-    add_total(&left_out, draft);
+    let (counts, basis) = record_counts(control, groups, draft);
+    let columns = COUNT_COLUMNS.into_iter().flatten();
+    let mut fields = Vec::from_iter(columns.zip(counts.concat()));
+    let mut line = Vec::from_iter(counts.iter().map(|[size, cases]| phrase![*cases, " / ", *size]));
     let people = control.groups.iter().map(|group| group.size.people).sum();
     let estimate = control.contrast().and(control.estimate);
     let cells = measure.cells(draft, estimate, people, &basis, input.policy);
@@ -131,12 +116,35 @@ fn record_control(
     EstimatePoint { label: control.item.title(), ratio: cells.interval[0], error }
 }
 
-/// Otherwise a zero in one group would tell that a few people are all in the other.
-fn add_total(groups: &[CountId], draft: &mut Draft) {
-    if let [exposed, reference] = *groups {
+/// Gives each group's size and cases, and the basis of the estimate.
+fn record_counts(
+    control: &ControlEstimate,
+    groups: &[(String, CountId)],
+    draft: &mut Draft,
+) -> (Vec<[CellId; 2]>, Basis) {
+    let mut basis = Basis::default();
+    let mut left_out = Vec::new();
+    let mut counts = Vec::new();
+    for (group, (_, whole)) in control.groups.iter().zip(groups) {
+        let others = draft.members(*whole).without(&group.size);
+        let parts = draft.partition(*whole, [&group.size, &others]);
+        let by_outcome =
+            draft.partition(parts[0], [&group.cases, &group.size.without(&group.cases)]);
+        // These give way to the counts of the real outcome.
+        counts.push([parts[0], by_outcome[0]].map(|count| draft.keep(count, Keep::Minor)));
+        left_out.push(parts[1]);
+        basis.sensitive_to.push(by_outcome[0]);
+        basis.rests_on.extend(by_outcome);
+    }
+    // A zero in one group would tell that a few cases, or a few who are left out, are all in the other.
+    if let [[_, exposed], [_, reference]] = counts[..] {
         let both = draft.count(draft.members(exposed).with(draft.members(reference)));
         draft.sum(both, [exposed, reference]);
     }
+    let cells = counts.into_iter().map(|[size, cases]| {
+        [draft.count_with_basis(size, Basis::resting_on(left_out.clone())), cases.into()]
+    });
+    (cells.collect(), basis)
 }
 
 /// Sets its values, and gives the words on it.
