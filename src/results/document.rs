@@ -44,7 +44,7 @@ pub struct Origin {
 
 #[derive(Debug)]
 pub enum DocumentPart {
-    Results(Published),
+    Results(Box<Published>),
     Text { title: String, passages: Vec<Passage> },
 }
 
@@ -123,7 +123,7 @@ impl Document {
     /// The cohorts and analyses.
     pub fn results(&self) -> impl Iterator<Item = &Published> {
         self.parts.iter().filter_map(|part| match part {
-            DocumentPart::Results(published) => Some(published),
+            DocumentPart::Results(published) => Some(published.as_ref()),
             DocumentPart::Text { .. } => None,
         })
     }

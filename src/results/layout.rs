@@ -43,11 +43,14 @@ pub struct RowLabel {
     /// The level that an estimate is against, which the data may have decided.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reference: Option<String>,
+    /// Whether it is a negative control's row, and not a term's.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_control: bool,
 }
 
 impl RowLabel {
     pub fn new(key: &str, label: impl Into<String>) -> RowLabel {
-        RowLabel { key: key.to_owned(), label: label.into(), reference: None }
+        RowLabel { key: key.to_owned(), label: label.into(), reference: None, is_control: false }
     }
 }
 

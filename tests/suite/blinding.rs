@@ -82,7 +82,9 @@ fn without_digest(folder: &Folder) -> BTreeMap<String, String> {
     let ran = run_blind(folder);
     let digest = whole_results(folder)["provenance"]["data_digest"].take();
     let mut files = report_files(folder);
-    files.values_mut().for_each(|text| *text = text.replace(digest.as_str().unwrap(), ""));
+    files
+        .values_mut()
+        .for_each(|text| *text = text.replace(digest.as_str().expect("it is text"), ""));
     files.insert("terminal".to_owned(), ran.stdout + &ran.stderr);
     files
 }

@@ -22,9 +22,12 @@ const COMMON: &str = r#"
     analysis sets = risk_sets { cohort: c  outcome: started  ratio: 2 }"#;
 const AT_RISK: &str = "risk: 3 to 60 days after index  competing: dx[Z]";
 
-/// Everything is recorded more often in arm b. Only three people have `R`, all in that arm.
 fn people(min_cell: u64) -> Folder {
-    let mut dice = Dice(11);
+    people_by(Dice(11), min_cell)
+}
+
+/// Everything is recorded more often in arm b. Only three people have `R`, all in that arm.
+fn people_by(mut dice: Dice, min_cell: u64) -> Folder {
     let people = Vec::from_iter((0..700).map(|person| {
         let arm = usize::from(person < 3 || dice.below(3) == 0);
         let columns =
@@ -192,6 +195,65 @@ fn lists_variants_and_codes_give_the_same_as_single_analyses() {
     let expected =
         row(&folder.results(&shorter)["m"], "adjusted", "arm=b")["calibrated_lower"].clone();
     assert_eq!(calibrated("m", "vary_calibrated", "last_day = 31 days / arm=b"), expected);
+}
+
+#[test]
+fn a_pooled_estimate_is_calibrated_by_the_pooled_controls_of_its_outcome() {
+    let text = study("cox", "cohort: c  exposure: arm")
+        .replace("outcome: stroke", "outcome: stroke, bleed")
+        + "\noutcome bleed { event: dx[B]  risk: 1 to 30 days after index }";
+    let sites = [11, 12].map(|seed| people_by(Dice(seed), 1));
+    let own = sites.each_ref().map(|site| site.results(&text)["m"].take());
+    let south = format!("south={}", sites[1].path("reports").display());
+    sites[0].studyc(&["pool", "north=reports", &south, "--out", "pooled"]).exits(0);
+    let pooled: Value = serde_json::from_str(&sites[0].read("pooled/results.json")).unwrap();
+    let pooled = &pooled["results"]["m"];
+    let precision = |row: &Value| 1.0 / (number(&row["se"]) * number(&row["se"]));
+    for outcome in ["stroke", "bleed"] {
+        let term = format!("{outcome} / arm=b");
+        let null = row(pooled, "calibration", &term);
+        assert_eq!(null["controls"], 6);
+        let [mean, sd] = ["null_mean", "null_sd"].map(|name| number(&null[name]));
+        let mut slope_in_mean = 0.0;
+        for name in ["e", "f", "g", "h", "i", "j"] {
+            let rows =
+                own.each_ref().map(|own| row(own, "controls", &format!("{outcome} / {name}")));
+            let total: f64 = rows.map(precision).iter().sum();
+            let weighted = rows.map(|row| number(&row["coefficient"]) * precision(row) / total);
+            let expected: f64 = weighted.iter().sum();
+            assert_near(
+                &row(pooled, "controls", &format!("{name} / {term}"))["coefficient"],
+                expected,
+            );
+            slope_in_mean += (expected - mean) / (sd * sd + 1.0 / total);
+        }
+        assert!(slope_in_mean.abs() < 1e-6, "{slope_in_mean}");
+        let [fixed, calibrated] =
+            ["fixed", "calibrated"].map(|kind| row(pooled, "pooled", &format!("{kind} / {term}")));
+        assert_near(&calibrated["coefficient"], number(&fixed["coefficient"]) - mean);
+        assert_near(&calibrated["se"], libm::hypot(number(&fixed["se"]), sd));
+    }
+    assert_eq!(pooled["tables"]["pooled"].as_array().unwrap().len(), 8);
+    let report = sites[0].read("pooled/report.md");
+    assert_eq!(report.matches("figures/m-calibration").count(), 2);
+    assert!(report.contains("Sprain | 2 |"), "{report}");
+}
+
+#[test]
+fn the_sizes_of_both_groups_are_coarse_where_a_few_have_had_a_control() {
+    let kinds = [
+        (3, "b,x,1", "E-5"),
+        (20, "b,x,1", "E9"),
+        (20, "a,x,1", "E8"),
+        (200, "a,x,1", ""),
+        (100, "b,x,1", ""),
+    ];
+    let results = site("min_cell = 5\ndata_end = 2010-12-31", &kinds).results(
+        "cohort c { index: 2010-01-01 }  outcome stroke = dx[S]  codes e = dx[E]
+         analysis m = cox { cohort: c  outcome: stroke  exposure: arm  negative_controls: e }",
+    );
+    let steps = &row(&results["m"], "controls", "e")["approximate"];
+    assert!(steps["n"].is_number() && steps["reference_n"].is_number(), "{steps}");
 }
 
 #[test]

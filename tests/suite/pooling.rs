@@ -85,13 +85,15 @@ impl Network {
     }
 
     fn stored(&self, report: &str) -> Value {
-        serde_json::from_str(&self.folder.read(&format!("{report}/results.json"))).unwrap()
+        serde_json::from_str(&self.folder.read(&format!("{report}/results.json")))
+            .expect("it is JSON")
     }
 
     #[track_caller]
     fn row(&self, report: &str, [result, table, key]: [&str; 3]) -> Value {
         let stored = self.stored(report);
-        let mut rows = stored["results"][result]["tables"][table].as_array().unwrap().iter();
+        let mut rows =
+            stored["results"][result]["tables"][table].as_array().expect("it is a table").iter();
         rows.find(|row| row["key"] == key).unwrap_or_else(|| panic!("no row {key}")).clone()
     }
 
@@ -102,7 +104,10 @@ impl Network {
 
 #[track_caller]
 fn assert_near(found: &Value, expected: f64, tolerance: f64) {
-    assert!((found.as_f64().unwrap() - expected).abs() < tolerance, "{found}, expected {expected}");
+    assert!(
+        (found.as_f64().expect("it is a number") - expected).abs() < tolerance,
+        "{found}, expected {expected}"
+    );
 }
 
 #[test]

@@ -98,7 +98,7 @@ fn in_order(
             OutlinePart::Analysis(position) => &plan.analyses[*position].naming,
             OutlinePart::Text { .. } => return text,
         };
-        results.remove(&naming.name).map(DocumentPart::Results)
+        results.remove(&naming.name).map(Box::new).map(DocumentPart::Results)
     });
     parts.collect()
 }

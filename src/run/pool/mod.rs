@@ -39,7 +39,7 @@ pub fn pool(paths: &[SitePath]) -> Result<(Document, Vec<Diagnostic>), Vec<Diagn
         notices: warnings.iter().map(notice).collect(),
         claims: Vec::new(),
         methods: pooling_paragraphs(&sites, &published),
-        parts: published.into_iter().map(DocumentPart::Results).collect(),
+        parts: published.into_iter().map(Box::new).map(DocumentPart::Results).collect(),
         appendices: results::publish(vec![list], unmasked),
         provenance: provenance(&sites),
         origins: BTreeMap::new(),

@@ -44,6 +44,8 @@ impl Omission {
 pub(super) struct SiteEstimate<'a> {
     pub site: SiteColumn<'a>,
     pub row: StoredRow<'a>,
+    /// Its name, where the model has a list of outcomes.
+    pub outcome: Option<&'a str>,
     /// The counts of the whole model.
     pub totals: StoredRow<'a>,
     pub profile: StoredRow<'a>,
@@ -51,15 +53,15 @@ pub(super) struct SiteEstimate<'a> {
 }
 
 impl<'a> SiteEstimate<'a> {
-    pub fn new(site: SiteColumn<'a>, table: &str, key: &str, scale: Scale) -> Self {
+    pub fn new(site: SiteColumn<'a>, table: &str, key: &'a str, scale: Scale) -> Self {
         let result = site.result;
-        let totals = match key.split_once(" / ").filter(|_| table == OUTCOMES_TABLE) {
-            Some((outcome, _)) => result.row(OVERALL_TABLE, outcome),
-            None => result.values(),
-        };
+        let parts = key.split_once(" / ").filter(|_| table == OUTCOMES_TABLE);
+        let outcome = parts.map(|(outcome, _)| outcome);
+        let totals = outcome.map_or(result.values(), |outcome| result.row(OVERALL_TABLE, outcome));
         let row = result.row(table, key);
         let profile = result.row(PROFILE_TABLE.0, key);
-        let mut found = SiteEstimate { site, row, totals, profile, estimate: Err(Omission::Blind) };
+        let mut found =
+            SiteEstimate { site, row, outcome, totals, profile, estimate: Err(Omission::Blind) };
         if !site.is_blind {
             found.estimate = contrast(row, scale).ok_or_else(|| found.omission(key));
         }

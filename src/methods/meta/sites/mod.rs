@@ -2,6 +2,7 @@
 //! Nothing else is read, so nothing follows from them that did not follow from the sites' reports.
 
 mod columns;
+mod controls;
 mod design;
 mod estimates;
 mod model;

@@ -1,6 +1,7 @@
 //! A model's estimates by site and pooled: their tables, their cautions and their forest plots.
 
 use super::columns::{SiteColumns, merged};
+use super::controls::{CALIBRATION, POOLED_CONTROLS};
 use super::design::{show_diagnostics, warn_of_diagnostics};
 use super::pooling::{BLIND, OTHER_REFERENCE, PooledTerm, SiteCoverage};
 use super::term_table::TermExhibit;
@@ -29,7 +30,6 @@ const POOLED: TableShape = (
         "caution",
     ],
 );
-const CALIBRATION: TableShape = ("calibration", &["controls", "null_mean", "null_sd", "ease"]);
 const VALUES: [&str; 7] =
     ["sites", "tau2", "i2", "q", "q_p", "prediction_lower", "prediction_upper"];
 const MOST_NAMED: usize = 6;
@@ -48,6 +48,7 @@ pub(super) fn pooled_model(columns: &SiteColumns, table: &'static str) -> Draft 
         TermExhibit::SITES,
         ("heterogeneity", &HETEROGENEITY),
         CALIBRATION,
+        POOLED_CONTROLS,
         DIAGNOSTICS_TABLE,
     ];
     let mut draft = Draft::new(&VALUES, &tables);
@@ -86,6 +87,7 @@ pub(super) fn pooled_model(columns: &SiteColumns, table: &'static str) -> Draft 
     }
     show_diagnostics(columns, &mut draft);
     draft.omit_if_empty(CALIBRATION.0);
+    draft.omit_if_empty(POOLED_CONTROLS.0);
     draft
 }
 
@@ -94,9 +96,10 @@ fn exposure_keys<'a>(columns: &SiteColumns<'a>, table: &str) -> Vec<&'a str> {
     let labelled = Vec::from_iter(columns.0.iter().filter_map(|site| site.result.labels));
     match labelled.is_empty() {
         true => columns.keys(table),
-        false => {
-            merged(labelled.iter().map(|all| all.iter().map(|label| label.key.as_str()).collect()))
-        }
+        false => merged(labelled.iter().map(|all| {
+            let exposures = all.iter().filter(|label| !label.is_control);
+            exposures.map(|label| label.key.as_str()).collect()
+        })),
     }
 }
 
@@ -115,7 +118,8 @@ impl TermReport<'_> {
         let by_likelihood = term.coverage_by_likelihood();
         let mut exhibit = TermExhibit::new(key, term, writer.measure, ratio_column, draft);
         let mut biased = Vec::new();
-        for row in self.pooled_rows(draft) {
+        let rows = self.pooled_rows(draft);
+        for row in &rows {
             let coverage = if row.key == "likelihood" { &by_likelihood } else { &by_variance };
             let words = bias_words(coverage).filter(|_| row.cells.reason.is_none());
             let counts = [("sites", coverage.used), ("left_out", coverage.left_out.len())];
@@ -125,17 +129,22 @@ impl TermReport<'_> {
             let row_key = format!("{} / {key}", row.key);
             draft.row(POOLED.0, &row_key, cells);
             biased.extend(words.is_some().then_some(row_key));
-            exhibit.add_pooled(&row, coverage.used, words.is_some());
+            exhibit.add_pooled(row, coverage.used, words.is_some());
         }
         if term.obstacle == Some(BLIND) {
             return biased;
         }
         self.show_cautions(&by_variance, &by_likelihood, draft);
-        let notes = [self.heterogeneity(is_only_term, draft), self.empirical_null(draft)];
-        exhibit.show(label, notes.into_iter().flatten().collect(), draft);
+        let heterogeneity = self.heterogeneity(is_only_term, draft);
+        exhibit.show(label, heterogeneity, draft);
+        if let Some(controls) = term.controls.as_ref().filter(|_| term.by_variance.is_ok()) {
+            let fixed = rows[0].cells.point(label.to_owned(), draft);
+            controls.show(key, fixed, writer, draft);
+        }
         biased
     }
 
+    /// The fixed effect comes first.
     fn pooled_rows(&self, draft: &mut Draft) -> Vec<PooledCells> {
         let TermReport { term, writer, .. } = *self;
         let pooled = term.by_variance.as_ref().map_err(|reason| *reason);
@@ -143,13 +152,9 @@ impl TermReport<'_> {
         rows.extend(term.by_likelihood.map(|estimate| {
             writer.estimate(["likelihood", "Likelihood", "profile likelihood"], estimate, draft)
         }));
-        rows.extend(term.calibration.as_ref().map(|found| {
-            let estimate = found.as_ref().map(|found| found.calibrated).map_err(|reason| *reason);
-            writer.estimate(
-                ["calibrated", "Calibrated fixed effect", "empirical null"],
-                estimate,
-                draft,
-            )
+        rows.extend(term.calibrated().map(|estimate| {
+            let names = ["calibrated", "Calibrated fixed effect", "empirical null"];
+            writer.estimate(names, estimate, draft)
         }));
         rows
     }
@@ -191,24 +196,6 @@ impl TermReport<'_> {
             draft.set_values(HETEROGENEITY, cells);
         }
         Some(words)
-    }
-
-    fn empirical_null(&self, draft: &mut Draft) -> Option<Phrase> {
-        let found = self.term.calibration.as_ref()?.as_ref().ok()?;
-        let controls = draft.size(found.controls);
-        let [mean, sd, ease] = [found.null.mean, found.null.sd, found.null.ease()]
-            .map(|value| draft.plain_number(value, Format::Decimals(2)));
-        let cells = CALIBRATION.1.iter().copied().zip([controls, mean, sd, ease]);
-        draft.row(CALIBRATION.0, self.key, cells);
-        Some(phrase![
-            "Calibration is by ",
-            controls,
-            " pooled negative controls, whose log ratios have the mean ",
-            mean,
-            " and, beyond chance, the standard deviation ",
-            sd,
-            ". No other row is calibrated."
-        ])
     }
 }
 

@@ -3,13 +3,11 @@
 use std::collections::BTreeSet;
 
 use super::columns::{SiteColumn, SiteColumns};
-use super::estimates::{Omission, SiteEstimate, contrast};
-use crate::methods::shared::controls::CONTROLS_TABLE;
+use super::controls::PooledControls;
+use super::estimates::{Omission, SiteEstimate};
 use crate::methods::shared::estimates::{Estimate, MaybeEstimate};
-use crate::plan::OVERALL_TABLE;
 use crate::results::{Scale, StoredRow};
 use crate::stats::Z_95;
-use crate::stats::calibration::{EmpiricalNull, GREATEST_RATIO};
 use crate::stats::meta_analysis::{MetaAnalysis, PooledLikelihood, SiteLikelihood};
 use crate::stats::model::Contrast;
 
@@ -24,13 +22,7 @@ pub(super) struct PooledTerm<'a> {
     /// `None` for a model without a likelihood.
     pub by_likelihood: Option<MaybeEstimate>,
     /// `None` for a model without negative controls.
-    pub calibration: Option<Result<PooledNull, &'static str>>,
-}
-
-pub(super) struct PooledNull {
-    pub null: EmpiricalNull,
-    pub controls: usize,
-    pub calibrated: Estimate,
+    pub controls: Option<PooledControls<'a>>,
 }
 
 /// Which sites are in a pooled estimate.
@@ -43,7 +35,7 @@ pub(super) struct SiteCoverage<'a> {
 }
 
 impl<'a> PooledTerm<'a> {
-    pub fn new(columns: &SiteColumns<'a>, table: &str, key: &str, scale: Scale) -> Self {
+    pub fn new(columns: &SiteColumns<'a>, table: &str, key: &'a str, scale: Scale) -> Self {
         let sites = columns.0.iter().map(|site| SiteEstimate::new(*site, table, key, scale));
         let sites = Vec::from_iter(sites);
         let obstacle = match columns.0.iter().any(|site| site.is_blind) {
@@ -57,11 +49,15 @@ impl<'a> PooledTerm<'a> {
         let by_likelihood =
             has_likelihood.then(|| obstacle.map_or_else(|| pool_likelihoods(&sites), Err));
         let has_controls = sites.iter().any(|site| site.totals.is_defined("controls_used"));
-        let calibration = has_controls.then(|| {
-            let fixed = by_variance.as_ref().map_err(|reason| *reason)?.fixed;
-            calibrate(fixed, &sites, key)
-        });
-        PooledTerm { sites, obstacle, by_variance, by_likelihood, calibration }
+        let controls = has_controls.then(|| PooledControls::new(&sites));
+        PooledTerm { sites, obstacle, by_variance, by_likelihood, controls }
+    }
+
+    /// The fixed effect, by the null of the pooled controls. `None` for a model without any.
+    pub fn calibrated(&self) -> Option<MaybeEstimate> {
+        let null = self.controls.as_ref()?.null.ok_or("too few negative controls have an estimate");
+        let fixed = self.by_variance.as_ref().map(|pooled| pooled.fixed).map_err(|reason| *reason);
+        Some(fixed.and_then(|fixed| Ok(Estimate::wald(null?.calibrate(fixed), Scale::Ratio))))
     }
 
     pub fn coverage_by_variance(&self) -> SiteCoverage<'a> {
@@ -125,26 +121,4 @@ fn pool_likelihoods(sites: &[SiteEstimate]) -> MaybeEstimate {
         ln_p,
         ..Estimate::wald(Contrast { value, standard_error }, Scale::Ratio)
     })
-}
-
-/// Each control is pooled as the outcome was, over those of its sites that have an estimate.
-fn calibrate(
-    fixed: Contrast,
-    sites: &[SiteEstimate],
-    key: &str,
-) -> Result<PooledNull, &'static str> {
-    let used = sites.iter().filter(|site| site.estimate.is_ok());
-    let used = SiteColumns(used.map(|site| site.site).collect());
-    let outcome = key.rsplit_once(" / ").filter(|_| used.0[0].result.has_table(OVERALL_TABLE));
-    let prefix = outcome.map_or(String::new(), |(outcome, _)| format!("{outcome} / "));
-    let names = used.keys(CONTROLS_TABLE).into_iter().filter(|name| name.starts_with(&prefix));
-    let controls = Vec::from_iter(names.filter_map(|name| {
-        let rows = used.rows(CONTROLS_TABLE, name).into_iter();
-        let estimates = rows.filter_map(|row| contrast(row, Scale::Ratio));
-        let sound = estimates.filter(|estimate| estimate.value.abs() <= libm::log(GREATEST_RATIO));
-        Some(MetaAnalysis::new(&Vec::from_iter(sound))?.fixed)
-    }));
-    let null = EmpiricalNull::fit(&controls).ok_or("too few negative controls have an estimate")?;
-    let calibrated = Estimate::wald(null.calibrate(fixed), Scale::Ratio);
-    Ok(PooledNull { null, controls: controls.len(), calibrated })
 }

@@ -10,6 +10,7 @@ use crate::plan::TableShape;
 use crate::results::*;
 
 const LIKELIHOOD_NOTE: &str = "The pooled likelihood is that of one model of all sites’ rows, stratified by site. It takes the ratio to be the same everywhere, and holds where events are few. A site gives its profile, or that of a masked count being small (grouped), or its estimate (normal).";
+const CALIBRATION_NOTE: &str = "The calibrated row takes away the mean error of the negative controls, and is widened by their spread. No other row is calibrated.";
 const BIAS_NOTE: &str = "‡ May be biased: see the caution above.";
 
 pub(super) struct TermExhibit<'a> {
@@ -138,14 +139,15 @@ impl<'a> TermExhibit<'a> {
         self.plotted.push(row.plotted(label));
     }
 
-    pub fn show(mut self, label: &str, notes: Vec<Phrase>, draft: &mut Draft) {
+    pub fn show(mut self, label: &str, heterogeneity: Option<Phrase>, draft: &mut Draft) {
         let name = capitalised(self.measure.name);
         let subject = format!("{name} for “{label}”, by site and pooled");
         let bias_note = self.has_caution.then_some(BIAS_NOTE);
         self.grid.caption = format!("{subject}.").into();
-        self.grid.notes.splice(..0, bias_note.map(Phrase::from).into_iter().chain(notes));
+        self.grid.notes.splice(..0, bias_note.map(Phrase::from).into_iter().chain(heterogeneity));
         self.grid.note(format!("{POOLING_NOTE} The weights are those of the random effects."));
         self.grid.notes.extend(self.term.by_likelihood.map(|_| LIKELIHOOD_NOTE.into()));
+        self.grid.notes.extend(self.term.controls.as_ref().map(|_| CALIBRATION_NOTE.into()));
         draft.show(self.grid);
         let caption = format!(
             "{subject} (diamonds), with 95% confidence intervals. {}",

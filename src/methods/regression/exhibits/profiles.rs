@@ -30,6 +30,7 @@ pub fn label_exposures(model: ModelCells, draft: &mut Draft) {
                 key: predictor.key(class),
                 label: title + predictor.unit(),
                 reference: predictor.reference_name(),
+                is_control: false,
             });
         }
     }

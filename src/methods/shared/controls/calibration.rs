@@ -71,6 +71,7 @@ impl<'a> Calibration<'a> {
         for (key, fields) in layout.rows(CONTROLS_TABLE) {
             draft.quote_row(CONTROLS_TABLE, key.clone(), self.source, fields);
         }
+        layout.labels.iter().for_each(|label| draft.label_row(label.clone()));
     }
 
     /// Shows the row `key` of the method's main table, before and after calibration.

@@ -9,7 +9,7 @@ mod results;
 
 pub use calibration::{Calibration, show_controls};
 pub use events::NegativeControl;
-pub use results::{ControlEstimate, ControlGroup, record_controls};
+pub use results::{ControlEstimate, ControlGroup, describe_null, record_controls};
 
 use crate::plan::{CONTROLS_SETTING, Role, Setting, Varied};
 
@@ -19,6 +19,7 @@ pub const NEGATIVE_CONTROLS: Setting = Setting {
     meaning: "outcomes that the exposure cannot affect, by which its estimate is calibrated",
 };
 pub const CONTROLS_TABLE: &str = "controls";
+pub const CALIBRATION_CAPTION: &str = "Estimates against their standard errors. Those under the dashed lines have p < 0.05, and those in any shaded area have a calibrated p < 0.05.";
 const NULL_VALUES: [&str; 4] = ["null_mean", "null_sd", "ease", "controls_used"];
 const CALIBRATED_COLUMNS: [&str; 4] =
     ["calibrated_ratio", "calibrated_lower", "calibrated_upper", "calibrated_p"];

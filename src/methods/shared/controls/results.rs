@@ -1,6 +1,6 @@
 //! The table of negative controls, and their empirical null.
 
-use super::{CONTROLS_TABLE, NULL_VALUES};
+use super::{CALIBRATION_CAPTION, CONTROLS_TABLE, NULL_VALUES};
 use crate::base::members::Members;
 use crate::base::text::capitalised;
 use crate::frame::Item;
@@ -76,9 +76,10 @@ pub fn record_controls(
     let null = null.map(|cell| cell.unwrap_or_else(|| draft.undefined()));
     let axis = capitalised(measure.name);
     let plot = CalibrationPlot { axis, controls: points, outcomes: Vec::new(), null };
-    let caption = "Estimates against their standard errors. Those under the dashed lines have p < 0.05, and those in any shaded area have a calibrated p < 0.05.";
-    draft.show_figure("calibration", caption, Chart::Calibration(plot));
-    draft.show(grid);
+    draft.show_figure("calibration", CALIBRATION_CAPTION, Chart::Calibration(plot));
+    if !grid.rows.is_empty() {
+        draft.show(grid);
+    }
     let cells = Vec::from_iter(draft.layout().listed());
     draft.exempt_from_blinding(cells);
 }
@@ -100,7 +101,7 @@ fn record_control(
     grid: &mut Grid,
     draft: &mut Draft,
 ) -> EstimatePoint {
-    let (counts, basis) = record_counts(control, groups, draft);
+    let (counts, basis) = record_counts(control, groups, input.policy, draft);
     let columns = COUNT_COLUMNS.into_iter().flatten();
     let mut fields = Vec::from_iter(columns.zip(counts.concat()));
     let mut line = Vec::from_iter(counts.iter().map(|[size, cases]| phrase![*cases, " / ", *size]));
@@ -110,16 +111,17 @@ fn record_control(
     fields.extend(cells.fields.iter().filter(|(column, _)| *column != "method"));
     line.extend([Phrase::interval(cells.interval, Scale::Ratio), cells.p.into()]);
     grid.row(control.item.title(), line);
-    let error = fields.iter().find(|(column, _)| *column == "se").map(|(_, cell)| *cell);
     draft.row(CONTROLS_TABLE, &control.item.key, fields);
-    let error = error.unwrap_or_else(|| draft.undefined());
-    EstimatePoint { label: control.item.title(), ratio: cells.interval[0], error }
+    let label = RowLabel::new(&control.item.key, control.item.title());
+    draft.label_row(RowLabel { is_control: true, ..label });
+    cells.point(control.item.title(), draft)
 }
 
 /// Gives each group's size and cases, and the basis of the estimate.
 fn record_counts(
     control: &ControlEstimate,
     groups: &[(String, CountId)],
+    policy: Policy,
     draft: &mut Draft,
 ) -> (Vec<[CellId; 2]>, Basis) {
     let mut basis = Basis::default();
@@ -136,13 +138,16 @@ fn record_counts(
         basis.sensitive_to.push(by_outcome[0]);
         basis.rests_on.extend(by_outcome);
     }
-    // A zero in one group would tell that a few cases, or a few who are left out, are all in the other.
+    // A zero in one group would tell that a few cases are all in the other.
     if let [[_, exposed], [_, reference]] = counts[..] {
         let both = draft.count(draft.members(exposed).with(draft.members(reference)));
         draft.sum(both, [exposed, reference]);
     }
-    let cells = counts.into_iter().map(|[size, cases]| {
-        [draft.count_with_basis(size, Basis::resting_on(left_out.clone())), cases.into()]
+    // So would one group's exact size, of a few who are left out for having had the control.
+    left_out.retain(|count| policy.is_small(draft.members(*count).people));
+    let cells = counts.into_iter().map(|[size, cases]| match left_out.is_empty() {
+        true => [size.into(), cases.into()],
+        false => [draft.count_with_basis(size, Basis::resting_on(left_out.clone())), cases.into()],
     });
     (cells.collect(), basis)
 }
@@ -159,11 +164,8 @@ fn record_null(
     let basis = Basis::resting_on(groups.iter().map(|(_, size)| *size));
     let count = draft.number(used.len() as f64, Format::Whole, &basis);
     draft.value(NULL_VALUES[3], count);
-    let opening = phrase!["Negative controls with an estimate: ", count];
     let Some(null) = EmpiricalNull::fit(&contrasts) else {
-        let why =
-            format!(". Calibration needs at least {LEAST_CONTROLS}, so nothing is calibrated.");
-        return caution(opening.then(why));
+        return describe_null((used.len(), count), None);
     };
     let se = null.standard_error(&contrasts);
     let people = groups.iter().map(|(_, size)| draft.members(*size).people).sum();
@@ -177,6 +179,17 @@ fn record_null(
         cell
     });
     draft.set_values([NULL_VALUES[0], NULL_VALUES[1], NULL_VALUES[2]], [mean, sd, ease]);
+    describe_null((used.len(), count), Some([mean, sd]))
+}
+
+/// Takes the number of controls with an estimate and its cell, and the null's mean and deviation.
+pub fn describe_null((controls, count): (usize, CellId), null: Option<[CellId; 2]>) -> Exhibit {
+    let opening = phrase!["Negative controls with an estimate: ", count];
+    let Some([mean, sd]) = null else {
+        let why =
+            format!(". Calibration needs at least {LEAST_CONTROLS}, so nothing is calibrated.");
+        return caution(opening.then(why));
+    };
     let words = phrase![
         opening,
         ". Their log ratios have the mean ",
@@ -185,7 +198,7 @@ fn record_null(
         sd,
         " (the empirical null)."
     ];
-    match used.len() < ENOUGH_CONTROLS {
+    match controls < ENOUGH_CONTROLS {
         true => caution(words.then(format!(
             " With fewer than {ENOUGH_CONTROLS} that null is uncertain, and calibrated intervals tend to be too narrow."
         ))),

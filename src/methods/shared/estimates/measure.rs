@@ -133,6 +133,13 @@ impl EstimateCells {
     pub fn phrase(&self, scale: Scale) -> Phrase {
         Phrase::interval(self.interval, scale).then(if self.is_firth { "†" } else { "" })
     }
+
+    /// For a plot of estimates against their errors.
+    pub fn point(&self, label: String, draft: &mut Draft) -> EstimatePoint {
+        let error = self.fields.iter().find(|(column, _)| *column == "se");
+        let error = error.map_or_else(|| draft.undefined(), |(_, cell)| *cell);
+        EstimatePoint { label, ratio: self.interval[0], error }
+    }
 }
 
 /// One over the size of a difference in risks, with limits unless its own cover 0; and how that is
