@@ -81,7 +81,10 @@ fn compare_rows(input: &Input, table: VariantTable, keys: &[Option<String>], dra
     let mut headings = vec!["Analysis".to_owned()];
     headings.extend(estimate.map(|name| format!("{name} (95% CI)")));
     for column in &columns[joined..] {
-        headings.push(if column.len() == 1 { (*column).to_owned() } else { label_of(column) });
+        headings.push(match column.len() {
+            1 => (*column).to_owned(),
+            _ => label_of(&column.replace("smd", "SMD")),
+        });
     }
     let mut grid = Grid::new(format!("{subject}, each with one parameter changed."), headings);
     let mut rows = Vec::new();

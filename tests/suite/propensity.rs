@@ -139,7 +139,7 @@ fn a_term_that_all_but_determines_the_exposure_is_named_and_its_mend_works() {
     let folder = coded("", &kinds);
     let mend = "codes_of((icd10 except icd10[T451]) before index)";
     let ran = folder.run(&scored("weight", EVERY_CODE)).exits(1);
-    ran.says("the term `T451` all but determines the exposure").says(mend);
+    ran.says("the term `T451` all but determines the exposure").says("(icd10 except icd10[T451])");
     folder.results(&scored("weight", mend));
 
     let ran = coded("min_cell = 31", &kinds).run(&scored("weight", EVERY_CODE)).exits(1);

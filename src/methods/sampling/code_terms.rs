@@ -1,8 +1,11 @@
 //! The terms that `codes_of` gives a propensity score: whether an entry has a code, or any under it.
 
+use std::collections::BTreeSet;
+
 use rayon::prelude::*;
 
 use super::PROPENSITY;
+use crate::base::code::as_written;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::text::join;
 use crate::frame::{Frame, Item, ItemTerms, Items};
@@ -21,7 +24,9 @@ pub(super) struct CodeTerms<'a> {
     pub distinct: Vec<CodeTerm<'a>>,
     /// With the others.
     pub count: usize,
-    pub has_several_sources: bool,
+    has_several_sources: bool,
+    /// The systems of which several `codes_of` have codes.
+    shared_systems: BTreeSet<&'a str>,
 }
 
 pub(super) struct CodeTerm<'a> {
@@ -48,6 +53,7 @@ impl<'a> CodeTerms<'a> {
             count: all.len(),
             distinct: without_copies(all),
             has_several_sources: sources.len() > 1,
+            shared_systems: shared_systems(sources.iter().map(|(items, _)| *items)),
         })
     }
 
@@ -59,9 +65,11 @@ impl<'a> CodeTerms<'a> {
         }
     }
 
+    /// Beside another `codes_of`, it names its system if that tells them apart, and otherwise its own.
     pub fn title(&self, term: &CodeTerm) -> String {
+        let system = term.item.system.as_deref().filter(|it| !self.shared_systems.contains(it));
         match self.has_several_sources {
-            true => format!("{} ({})", term.item.title(), term.source.label),
+            true => format!("{} ({})", term.item.title(), system.unwrap_or(&term.source.label)),
             false => term.item.title(),
         }
     }
@@ -100,18 +108,32 @@ impl<'a> CodeTerms<'a> {
             1 => format!("the term {titles} all but determines the exposure"),
             _ => format!("the terms {titles} each all but determine the exposure"),
         };
-        let example = named.first().and_then(|term| {
-            let system = term.item.system.as_ref()?;
-            let code = term.item.key.strip_prefix(&format!("{system}:")).unwrap_or(&term.item.key);
-            let code = crate::base::code::as_written(code);
-            Some(format!(", as in `codes_of(({system} except {system}[{code}]) before index)`"))
-        });
+        let example =
+            without_codes(&named).map(|events| format!(", with `({events})` in `codes_of`"));
         Diagnostic::error(message)
             .at(input.analysis.span_of(PROPENSITY.name))
             .note(format!("its correlation with the exposure is beyond {MOST_CORRELATION}, so that few people would have a counterpart in the other group"))
             .help(format!("if it is part of the treatment, or only records it, leave it out{}", example.unwrap_or_default()))
             .help("if it is the reason for the treatment, require it of the whole cohort, or choose another comparator")
     }
+}
+
+/// The system of the first term, less those terms that are of it.
+fn without_codes(terms: &[&CodeTerm]) -> Option<String> {
+    let system = terms.first()?.item.system.as_ref()?;
+    let prefix = format!("{system}:");
+    let items = terms.iter().map(|term| term.item).filter(|it| it.system.as_ref() == Some(system));
+    let codes = items.map(|item| as_written(item.key.strip_prefix(&prefix).unwrap_or(&item.key)));
+    let codes = Vec::from_iter(BTreeSet::from_iter(codes)).join(", ");
+    Some(format!("{system} except {system}[{codes}]"))
+}
+
+fn shared_systems<'a>(sources: impl Iterator<Item = &'a Items>) -> BTreeSet<&'a str> {
+    let mut seen = BTreeSet::new();
+    let systems = sources.flat_map(|items| {
+        BTreeSet::from_iter(items.items.iter().filter_map(|item| item.system.as_deref()))
+    });
+    systems.filter(|system| !seen.insert(*system)).collect()
 }
 
 fn terms_of<'a>(

@@ -55,7 +55,8 @@ impl CodeExhibits<'_> {
             false => "",
         };
         if !self.codes.least_balanced.is_empty() {
-            self.show_all(rare, draft);
+            let rounded = if input.policy.is_masking() { " The others are rounded." } else { "" };
+            self.show_all(&format!("{rare}{rounded}"), draft);
             self.show_least_balanced(rare, draft);
         }
         if !self.codes.strongest.is_empty() {
@@ -63,7 +64,7 @@ impl CodeExhibits<'_> {
         }
     }
 
-    fn show_all(&self, rare: &str, draft: &mut Draft) {
+    fn show_all(&self, of_masking: &str, draft: &mut Draft) {
         let smds =
             self.codes.all.iter().filter_map(|it| Some(([it.smds[0]?, it.smds[1]?], it.rarer)));
         let highest =
@@ -89,7 +90,7 @@ impl CodeExhibits<'_> {
             BalancePoint { smds, terms }
         }));
         let caption = format!(
-            "Absolute standardised mean differences of all codes and ancestors, after {} against before. A darker dot stands for more terms.{rare}",
+            "Absolute standardised mean differences of all codes and ancestors, after {} against before. A darker dot stands for more terms.{of_masking}",
             self.verb
         );
         draft.show_figure("code_balance", caption, Chart::BalanceScatter(points));

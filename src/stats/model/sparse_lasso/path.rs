@@ -1,7 +1,7 @@
 //! The lasso of some rows at one penalty after another, each from the solution before.
 //!
 //! Proximal Newton steps read only a working set: the indicators that are in the model, and those
-//! whose gradient is beyond the penalty. One pass over the others then shows whether it was enough.
+//! whose gradient is near the penalty. One pass over the others then shows whether it was enough.
 
 use nalgebra::DVector;
 use rayon::prelude::*;
@@ -12,6 +12,10 @@ use crate::stats::model::coordinate_descent::{Descent, Penalty};
 use crate::stats::model::glm::Glm;
 use crate::stats::model::logistic::Logistic;
 use crate::stats::model::newton::{self, Iterate, NewtonStep, Objective};
+
+/// An indicator joins the working set at this share of the penalty, since its gradient may yet grow.
+/// That is the strong rule of Tibshirani et al. (2012), for penalties that fall by a fifth.
+const NEAR_PENALTY: f64 = 0.75;
 
 /// When a solution is near enough. All are on the scale of the mean log-likelihood.
 pub(super) struct LassoTolerance {
@@ -78,7 +82,7 @@ impl<'a> LassoPath<'a> {
         loop {
             let candidates = self.coefficients.slopes.iter().zip(&self.gradients);
             for (is_working, (slope, gradient)) in is_working.iter_mut().zip(candidates) {
-                *is_working |= *slope != 0.0 || *gradient > penalty;
+                *is_working |= *slope != 0.0 || *gradient > NEAR_PENALTY * penalty;
             }
             let working = Vec::from_iter((0..is_working.len()).filter(|at| is_working[*at]));
             self.maximise(&working, penalty, tolerance);
@@ -103,7 +107,11 @@ impl<'a> LassoPath<'a> {
             previous: f64::NEG_INFINITY,
         };
         let start = free.iter().copied().chain(working.iter().map(|at| slopes[*at]));
-        let start = objective.at(Vec::from_iter(start).into());
+        let start = Vec::from_iter(start).into();
+        let start = match std::mem::take(&mut self.log_odds) {
+            log_odds if log_odds.is_empty() => objective.at(start),
+            log_odds => objective.iterate(start, log_odds),
+        };
         let (best, _) = newton::maximise(&mut objective, start);
         let (of_free, of_working) = best.beta.as_slice().split_at(free.len());
         free.copy_from_slice(of_free);
@@ -136,11 +144,17 @@ struct WorkingModel<'a> {
 impl WorkingModel<'_> {
     fn at(&self, beta: DVector<f64>) -> Iterate<Vec<f64>> {
         let mut log_odds = vec![beta[0]; self.rows];
-        let mut penalty = 0.0;
-        for (at, slope) in beta.iter().skip(1).enumerate().filter(|(_, slope)| **slope != 0.0) {
-            self.columns[at].add(*slope, &mut log_odds);
-            penalty += self.penalties[at] * slope.abs();
+        for (column, slope) in self.columns.iter().zip(beta.iter().skip(1)) {
+            if *slope != 0.0 {
+                column.add(*slope, &mut log_odds);
+            }
         }
+        self.iterate(beta, log_odds)
+    }
+
+    fn iterate(&self, beta: DVector<f64>, log_odds: Vec<f64>) -> Iterate<Vec<f64>> {
+        let slopes = self.penalties.iter().zip(beta.iter().skip(1));
+        let penalty: f64 = slopes.map(|(penalty, slope)| penalty * slope.abs()).sum();
         Iterate { value: self.glm.rows().ln_likelihood(&log_odds) - penalty, beta, state: log_odds }
     }
 }
