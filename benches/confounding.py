@@ -55,7 +55,7 @@ def write_data(folder: Path, people: int, seed: int) -> None:
     pl.DataFrame(columns).write_csv(folder / "people.csv")
     events = {
         "id": np.concatenate([person, ill]),
-        "date": INDEX + np.concatenate([np.full(len(code), -100), days[ill]]),
+        "date": INDEX + np.concatenate([-draw.integers(1, 1_826, len(code)), days[ill]]),
         "code": [f"C{each}" for each in code] + ["OUTCOME"] * len(ill),
     }
     pl.DataFrame(events).write_csv(folder / "events.csv")

@@ -234,6 +234,17 @@ fn the_greatest_weight_is_coarse_and_does_not_tell_a_small_count() {
     assert_eq!(greatest("", &[&[(7, "a,x,1", "P1")], &UNEVEN[1..]].concat()).0, Some(10.0));
 }
 
+/// The range keeps all of grade `y`, so an exact count of those would put the two lost in grade `x`.
+#[test]
+fn a_sample_does_not_tell_the_traits_of_a_few_who_are_not_retained() {
+    let kinds = [&UNEVEN[1..], &[(10, "a,x,1", "P1"), (2, "b,x,2", "P1")]].concat();
+    let study = on_uneven("weight", "score_range: 0.3, 1  retained: dose = 1");
+    let folder = site("", &kinds);
+    folder.results(&study);
+    let report = folder.read("reports/s/report.md");
+    assert!(report.contains("Left out: masked not retained, and of the others about "), "{report}");
+}
+
 #[test]
 fn a_stratum_of_one_group_is_left_out_and_the_report_says_so() {
     let folder =

@@ -21,7 +21,7 @@ const MOST_STRATA: usize = 300;
 
 pub(super) struct WeightedSample {
     pub balance: BalancedSample,
-    /// Those whose score is outside `score_range:`, and those of the others who are not retained.
+    /// Those who are retained but whose score is outside `score_range:`, and all who are not retained.
     pub dropped: [Members; 2],
     pub distribution: Option<WeightDistribution>,
 }
@@ -165,7 +165,7 @@ impl<'a> ScoredRows<'a> {
         });
         for ((row, is_retained), log_odds) in rows.iter_mut().zip(is_retained).zip(log_odds) {
             row.weight *= shares[usize::from(is_exposed[row.at])] / probability(log_odds);
-            row.dropped_as = row.dropped_as.or((!is_retained).then_some(1));
+            row.dropped_as = (!is_retained).then_some(1).or(row.dropped_as);
         }
         Ok(())
     }

@@ -30,10 +30,10 @@ pub(super) fn present(input: &Input, results: &WeightedSample, draft: &mut Draft
     let sentences = [Some(weights.to_owned()), score_words(input), exact, range, retention, cap];
     let description = Vec::from_iter(sentences.into_iter().flatten()).join(" ");
     let sizes = balance::present::present(input, &results.balance, "weighting", description, draft);
-    show_dropped(input, results, sizes.n, draft);
     match &results.distribution {
         Some(distribution) => {
             let summary = summary(input, distribution, sizes.kept, draft);
+            show_dropped(input, results, sizes.n, draft);
             draft.show(summary);
             let grid = bands_table(results, distribution, sizes.kept, draft);
             draft.show(grid);
@@ -48,16 +48,18 @@ pub(super) fn present(input: &Input, results: &WeightedSample, draft: &mut Draft
 fn show_dropped(input: &Input, results: &WeightedSample, n: CountId, draft: &mut Draft) {
     let is_given =
         [SCORE_RANGE, RETAINED].map(|it| input.analysis.setting_spans.contains_key(it.name));
-    if !is_given.contains(&true) || results.distribution.is_none() {
+    if !is_given.contains(&true) {
         return;
     }
     let [outside, lost] = &results.dropped;
     let others = draft.members(n).without(outside).without(lost);
     let counts = draft.partition(n, [outside, lost, &others]);
+    draft.exclude(counts[0]);
+    draft.exclude(counts[1]);
     let outside = phrase![counts[0], " with a score outside the range"];
     let lost = phrase![counts[1], " not retained"];
     draft.show(match is_given {
-        [true, true] => phrase!["Left out: ", outside, ", and of the others ", lost, "."],
+        [true, true] => phrase!["Left out: ", lost, ", and of the others ", outside, "."],
         [true, false] => phrase!["Left out: ", outside, "."],
         _ => phrase!["Left out: ", lost, "."],
     });
