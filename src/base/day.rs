@@ -15,6 +15,8 @@ pub struct Day(NonZeroU32);
 pub const DAYS_A_YEAR: f64 = 365.25;
 /// How far a day may lie from 1970 either way. Two such distances still fit an `i32`.
 const REACH: i64 = 1 << 29;
+/// Its days lie beyond that reach.
+const FARTHEST_YEAR: i32 = 1 << 21;
 /// Days from 1 March of year 0 to 1970-01-01.
 const EPOCH: i64 = 719_468;
 const DAYS_IN_400_YEARS: i64 = 146_097;
@@ -78,21 +80,32 @@ impl Day {
         Day::since_1970(days - ERAS_BEFORE * DAYS_IN_400_YEARS - EPOCH)
     }
 
-    /// Year, month and day of the month, by Neri and Schneider (2023). Counted in quarters of a day,
-    /// all centuries are equally long, and so are all years of a century.
-    #[inline]
-    pub fn parts(self) -> (i32, u32, u32) {
+    /// Saturates as [`Day::since_1970`] does.
+    #[inline(always)]
+    pub fn first_of_march(year: i32) -> Day {
+        Day::from_valid_parts(year.clamp(-FARTHEST_YEAR, FARTHEST_YEAR).into(), 3, 1)
+    }
+
+    /// The year of the latest 1 March, and the days since, by Neri and Schneider (2023). Counted in
+    /// quarters of a day, all centuries are equally long, and so are all years of a century.
+    #[inline(always)]
+    pub fn since_march(self) -> (i32, u32) {
         let days = (i64::from(self.number()) + EPOCH + ERAS_BEFORE * DAYS_IN_400_YEARS) as u64;
         let quarters = 4 * days + 3;
         let century = (quarters / DAYS_IN_400_YEARS as u64) as i64 - 4 * ERAS_BEFORE;
         let of_century = (quarters % DAYS_IN_400_YEARS as u64) as u32 | 3;
-        let day_of_year = of_century % 1461 / 4;
+        (100 * century as i32 + (of_century / 1461) as i32, of_century % 1461 / 4)
+    }
+
+    /// Year, month and day of the month.
+    #[inline]
+    pub fn parts(self) -> (i32, u32, u32) {
+        let (year, day_of_year) = self.since_march();
         let months_after_march = (5 * day_of_year + 2) / 153;
         let day = day_of_year - (153 * months_after_march + 2) / 5 + 1;
         let is_next_year = months_after_march >= 10;
         let month = months_after_march + 3 - 12 * u32::from(is_next_year);
-        let year = 100 * century as i32 + (of_century / 1461) as i32 + i32::from(is_next_year);
-        (year, month, day)
+        (year + i32::from(is_next_year), month, day)
     }
 
     pub fn year(self) -> i32 {

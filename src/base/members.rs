@@ -132,6 +132,20 @@ pub struct MemberCounter {
 }
 
 impl MemberCounter {
+    /// With one row for each of these people, who must be distinct.
+    pub fn of_people(people: impl ExactSizeIterator<Item = u32>) -> MemberCounter {
+        let count = Count::of_people(people.len() as u64);
+        let mut counter = MemberCounter { count, ..MemberCounter::default() };
+        if people.len() > MOST_LISTED {
+            let mut dense = [0; BUCKETS];
+            people.for_each(|person| dense[bucket(person)] += 1);
+            counter.dense = dense.into();
+        } else {
+            counter.listed = people.map(|person| bucket(person) as u16).collect();
+        }
+        counter
+    }
+
     #[inline]
     pub fn add(&mut self, person: u32) {
         self.count.rows += 1;

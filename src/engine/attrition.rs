@@ -3,6 +3,7 @@
 //! With `first_eligible` the steps count `by_person`: people stay while any candidate day does.
 
 use crate::base::members::MemberCounter;
+use crate::base::numbers::positions_where;
 use crate::frame::{Attrition, AttritionStep};
 use crate::plan::Criterion;
 
@@ -13,9 +14,17 @@ fn add(counter: &mut MemberCounter, person: u32, rows: usize) {
     (0..rows).for_each(|_| counter.add(person));
 }
 
+fn has_repeats(sorted: &[u32]) -> bool {
+    sorted.array_windows().fold(false, |any, [one, next]| any | (one == next))
+}
+
 /// `owners` are positions in `people`, one for each entry.
 fn remaining(people: &[u32], owners: &[u32], by_person: bool) -> AttritionStep<MemberCounter> {
     let mut step = AttritionStep::<MemberCounter>::default();
+    if !has_repeats(owners) {
+        step.people = MemberCounter::of_people(owners.iter().map(|owner| people[*owner as usize]));
+        return AttritionStep { remaining: step.people.clone(), ..step };
+    }
     for entries in owners.chunk_by(u32::eq) {
         let person = people[entries[0] as usize];
         add(&mut step.remaining, person, if by_person { 1 } else { entries.len() });
@@ -36,6 +45,9 @@ pub(super) fn index(
     by_person: bool,
 ) -> AttritionStep<MemberCounter> {
     let mut step = remaining(people, owners, by_person);
+    if owners == owners_before {
+        return step;
+    }
     let mut staying = owners.chunk_by(u32::eq).map(|entries| entries[0]).peekable();
     for owner in owners_before.chunk_by(u32::eq).map(|entries| entries[0]) {
         if staying.next_if_eq(&owner).is_none() {
@@ -53,6 +65,9 @@ pub(super) fn apply(
     is_in: &mut [bool],
     by_person: bool,
 ) -> AttritionStep<MemberCounter> {
+    if !has_repeats(people) {
+        return apply_to_people(criterion, people, truths, is_in);
+    }
     let mut step = AttritionStep::<MemberCounter>::default();
     let mut candidates = is_in.iter_mut().zip(truths);
     for entries in people.chunk_by(u32::eq) {
@@ -79,6 +94,36 @@ pub(super) fn apply(
         add(&mut step.known_false, person, known_false);
     }
     step
+}
+
+/// As [`apply`], where no one has two candidates. It has no branch for each of them.
+fn apply_to_people(
+    criterion: &Criterion,
+    people: &[u32],
+    truths: &[Option<bool>],
+    is_in: &mut [bool],
+) -> AttritionStep<MemberCounter> {
+    let passes = |truth: Option<bool>| (truth == Some(true)) != criterion.excludes;
+    let candidates = Vec::from_iter(is_in.iter().copied().zip(truths.iter().copied()));
+    is_in.iter_mut().zip(truths).for_each(|(is_in, truth)| *is_in &= passes(*truth));
+    let remaining = count_candidates(people, &candidates, passes);
+    AttritionStep {
+        people: remaining.clone(),
+        remaining,
+        removed: count_candidates(people, &candidates, |truth| !passes(truth)),
+        unknown: count_candidates(people, &candidates, |truth| truth.is_none()),
+        known_false: count_candidates(people, &candidates, |truth| truth == Some(false)),
+    }
+}
+
+/// Each candidate comes with whether it is still in, and the criterion's truth.
+fn count_candidates(
+    people: &[u32],
+    candidates: &[(bool, Option<bool>)],
+    counts: impl Fn(Option<bool>) -> bool,
+) -> MemberCounter {
+    let rows = positions_where(candidates, |(is_in, truth)| is_in & counts(*truth));
+    MemberCounter::of_people(rows.into_iter().map(|row| people[row as usize]))
 }
 
 /// Adds the counts of another batch.

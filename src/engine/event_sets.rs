@@ -206,24 +206,25 @@ impl EventSets {
         mut choose: impl FnMut(usize, &[SetEvent], &mut Selection),
     ) -> EventSets {
         let repeats = |row: usize| self.repeats(row) && is_as_before(row);
-        let mut selection = Selection::default();
-        let mut last_runs = vec![0..0; self.ranges.len()];
+        let last_runs = vec![0..0; self.ranges.len()];
+        let mut selection = Selection { row: 0, offset: 0, last_runs, earlier_runs: Vec::new() };
         // Few rows may have events, and a branch on each could not be predicted.
         for row in positions_where(&self.ranges, |range| !range.is_empty()) {
             let row = row as usize;
-            if row == 0 || !repeats(row) {
+            if row > 0 && repeats(row) {
+                selection.last_runs[row] = selection.last_runs[row - 1].clone();
+            } else {
                 selection.row = row;
                 selection.offset = self.ranges[row].start;
-                selection.last_run = 0..0;
                 choose(row, self.of(row), &mut selection);
             }
-            last_runs[row] = selection.last_run.clone();
         }
+        let Selection { last_runs, earlier_runs, .. } = selection;
         // Where each row keeps one run of events, the buffer can be shared.
-        if selection.earlier_runs.is_empty() {
+        if earlier_runs.is_empty() {
             return EventSets { buffer: self.buffer.clone(), ranges: last_runs };
         }
-        let mut earlier_runs = selection.earlier_runs.into_iter().peekable();
+        let mut earlier_runs = earlier_runs.into_iter().peekable();
         let is_repeat = |row: usize| !self.ranges[row].is_empty() && repeats(row);
         EventSets::build_unless(last_runs.len(), is_repeat, |row, out| {
             while let Some((_, run)) = earlier_runs.next_if(|(owner, _)| *owner == row) {
@@ -234,12 +235,12 @@ impl EventSets {
     }
 }
 
-#[derive(Default)]
 pub(super) struct Selection {
     row: usize,
     /// Where the row's events start in the buffer.
     offset: usize,
-    last_run: Range<usize>,
+    /// For each row.
+    last_runs: Vec<Range<usize>>,
     /// Of all rows so far that keep several runs, each with its row.
     earlier_runs: Vec<(usize, Range<usize>)>,
 }
@@ -252,12 +253,13 @@ impl Selection {
         if run.is_empty() {
             return;
         }
-        if self.last_run.is_empty() {
-            self.last_run = run;
-        } else if self.last_run.end == run.start {
-            self.last_run.end = run.end;
+        let last = &mut self.last_runs[self.row];
+        if last.start == last.end {
+            *last = run;
+        } else if last.end == run.start {
+            last.end = run.end;
         } else {
-            self.earlier_runs.push((self.row, std::mem::replace(&mut self.last_run, run)));
+            self.earlier_runs.push((self.row, std::mem::replace(last, run)));
         }
     }
 }

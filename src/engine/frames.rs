@@ -180,7 +180,10 @@ impl<'r> FrameReader<'r> {
             part.entry.iter_mut().for_each(|entry| *entry += earlier);
             earlier = part.entry.last().map_or(earlier, |last| last + 1);
         }
-        let person = concat_each(&parts, |part| &part.person);
+        let ((person, entry), (index, exit)) = rayon::join(
+            || (concat_each(&parts, |part| &part.person), concat_each(&parts, |part| &part.entry)),
+            || (concat_each(&parts, |part| &part.index), concat_each(&parts, |part| &part.exit)),
+        );
         let of_columns = take_each(&mut parts, |part| &mut part.columns);
         let variables = columns.par_iter().zip(of_columns).map(|(column, parts)| {
             variable(column, variables::join(column, &person, parts, inventory))
@@ -189,7 +192,7 @@ impl<'r> FrameReader<'r> {
         let items = (items.iter().zip(self.catalogues).zip(of_items))
             .map(|((items, catalogue), parts)| Arc::new(catalogue.assemble(items, parts)));
         let of_outcomes = take_each(&mut parts, |part| &mut part.outcomes);
-        let outcomes = outcomes.iter().zip(of_outcomes).map(|(outcome, parts)| FollowUp {
+        let outcomes = outcomes.par_iter().zip(of_outcomes).map(|(outcome, parts)| FollowUp {
             name: outcome.naming.name.clone(),
             label: outcome.naming.label.clone(),
             has_window: outcome.risk_to.is_some(),
@@ -198,14 +201,18 @@ impl<'r> FrameReader<'r> {
             entries: parts.concat(),
         });
         let cohorts = Vec::from_iter(parts.iter().map(|part| vec![part.cohort; part.entry.len()]));
+        let (variables, (outcomes, cohort)) = rayon::join(
+            || variables.collect(),
+            || (outcomes.map(Arc::new).collect(), concat_shared(&cohorts)),
+        );
         Frame {
-            variables: variables.collect(),
+            variables,
             items: items.collect(),
-            outcomes: outcomes.map(Arc::new).collect(),
-            cohort: concat_shared(&cohorts),
-            entry: concat_each(&parts, |part| &part.entry),
-            index: concat_each(&parts, |part| &part.index),
-            exit: concat_each(&parts, |part| &part.exit),
+            outcomes,
+            cohort,
+            entry,
+            index,
+            exit,
             person,
             is_split: !request.splits.is_empty(),
             weights: None,

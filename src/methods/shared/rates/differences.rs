@@ -40,23 +40,36 @@ impl<'a> PeriodDifferences<'a> {
         PeriodDifferences { groups, strata, cells, rows: vec![RowEnds::default(); count] }
     }
 
-    /// `of_periods` has the row's group in each period.
+    /// `of_periods` has the row's group in each period, and `start` is the period of the span's first
+    /// day. Gives that of the day after its last.
     #[inline(always)]
-    pub fn add_span(&mut self, of_periods: &[u32], stratum: usize, [first, last]: [i32; 2]) {
+    pub fn add_span(
+        &mut self,
+        of_periods: &[u32],
+        stratum: usize,
+        start: usize,
+        [first, last]: [i32; 2],
+    ) -> usize {
         let periods = &self.groups.periods;
-        let period = periods.holding(first);
-        let cell = &mut self.cells[of_periods[period] as usize * self.strata + stratum];
+        let cell = &mut self.cells[of_periods[start] as usize * self.strata + stratum];
         cell.starting += 1;
-        cell.days_missed += i64::from(first - periods.days(period)[0]);
-        let period = periods.holding(last);
-        let cell = &mut self.cells[of_periods[period] as usize * self.strata + stratum];
+        cell.days_missed += i64::from(first - periods.days(start)[0]);
+        let end = periods.holding(last);
+        let days_missed = periods.days(end)[1] - last;
+        let cell = &mut self.cells[of_periods[end] as usize * self.strata + stratum];
         cell.ending += 1;
-        cell.days_missed += i64::from(periods.days(period)[1] - last);
+        cell.days_missed += i64::from(days_missed);
+        end + usize::from(days_missed == 0)
     }
 
-    /// For all of a row's days, whatever their strata.
+    /// For all of a row's days, whatever their strata. Gives the periods of the first and the last.
     #[inline(always)]
-    pub fn add_row(&mut self, of_periods: &[u32], person: u32, [first, last]: [i32; 2]) {
+    pub fn add_row(
+        &mut self,
+        of_periods: &[u32],
+        person: u32,
+        [first, last]: [i32; 2],
+    ) -> [usize; 2] {
         let periods = &self.groups.periods;
         let [start, end] = [periods.holding(first), periods.holding(last)];
         let squares_missed = |period: usize| {
@@ -70,6 +83,7 @@ impl<'a> PeriodDifferences<'a> {
         let ends = &mut self.rows[of_periods[end] as usize];
         ends.ending.add(person);
         ends.squares_missed += i64::from(start < end) * squares_missed(end);
+        [start, end]
     }
 
     /// Adds the rows of other people.

@@ -4,6 +4,7 @@
 //! it up at once. `direct`, `indirect` and `trends` make estimates of those totals, with the variances
 //! of `robust` where rows depend on one another. `present` and `standardised_table` show them.
 
+mod birthday;
 mod cell;
 mod differences;
 mod direct;

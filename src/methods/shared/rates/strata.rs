@@ -1,5 +1,6 @@
 //! The strata of standardisation: bands of attained age, of calendar years, and further variables.
 
+use super::birthday::Birthday;
 use super::cell::StratumCell;
 use super::settings::STANDARDISE;
 use crate::base::day::{DAYS_A_YEAR, Day};
@@ -20,6 +21,8 @@ const MOST_COMBINATIONS: usize = 2000;
 pub struct Strata<'a> {
     pub age_cuts: &'a [i32],
     pub year_cuts: &'a [i32],
+    /// For the usual ages, to spare a search.
+    band_of_ages: Vec<usize>,
     ages: Option<AgeColumns<'a>>,
     variables: Vec<(&'a Variable, Category)>,
     /// The levels of each combination that occurs, and each row's combination.
@@ -32,31 +35,6 @@ enum AgeColumns<'a> {
     DaysAtIndex(&'a Numbers),
     /// With the days since it was recorded, if that was not at index.
     YearsAtIndex(&'a Numbers, Option<&'a Numbers>),
-}
-
-/// Tells the days on which one person reaches each age.
-#[derive(Clone, Copy, Default)]
-pub struct Birthday {
-    year: i32,
-    month: u32,
-    day: u32,
-}
-
-impl Birthday {
-    #[inline(always)]
-    fn of(birthday: Day, age: i32) -> Birthday {
-        let (year, month, day) = birthday.parts();
-        Birthday { year: year - age, month, day }
-    }
-
-    /// In a common year, 29 February falls on the 28th.
-    #[inline(always)]
-    pub(super) fn day_of_age(self, age: i32) -> i32 {
-        let year = self.year + age;
-        let day =
-            Day::from_parts(year, self.month, self.day).or_else(|| Day::from_parts(year, 2, 28));
-        day.map_or(if year < 1 { i32::MIN + 1 } else { i32::MAX }, Day::number)
-    }
 }
 
 impl<'a> Strata<'a> {
@@ -76,6 +54,7 @@ impl<'a> Strata<'a> {
             Some((variable, variable.values.as_category()?))
         });
         let mut strata = Strata {
+            band_of_ages: (0..120).map(|age| band_of(&standard.age_cuts, age)).collect(),
             age_cuts: &standard.age_cuts,
             year_cuts: &standard.year_cuts,
             ages: age_columns(input),
@@ -134,19 +113,15 @@ impl<'a> Strata<'a> {
     /// The band of a person's age on a day, and their last day in it.
     #[inline(always)]
     pub fn age_band(&self, birthday: Birthday, day: i32) -> (usize, i32) {
-        let least_age = 1969 + day.div_euclid(366).min(day.div_euclid(365)) - birthday.year;
-        let mut band = band_of(self.age_cuts, least_age);
-        loop {
-            match self.last_day_in(band, birthday) {
-                last if last < day => band += 1,
-                last => return (band, last),
-            }
-        }
+        let age = birthday.age_on(day);
+        let listed = self.band_of_ages.get(age as usize).copied();
+        let band = listed.unwrap_or_else(|| band_of(self.age_cuts, age));
+        (band, self.last_day_in(band, birthday))
     }
 
     /// The last day of each band of years.
     pub fn year_ends(&self) -> Vec<i32> {
-        let new_year = Birthday { year: 0, month: 1, day: 1 };
+        let new_year = Birthday::of(Day::since_1970(0), 1970);
         self.year_cuts.iter().map(|year| new_year.day_of_age(*year) - 1).chain([i32::MAX]).collect()
     }
 

@@ -99,21 +99,20 @@ impl<'a> Tabulation<'a> {
         let person = input.frame.person[row];
         let of_periods = groups.of_row(row);
         let all = &mut self.cells[self.counters.len() * self.strata..];
+        let [mut period, last_period] =
+            differences.add_row(of_periods, person, self.lexis.days.of(row));
         let mut last_stratum = 0;
         self.lexis.for_each_span(
             row,
             #[inline(always)]
             |stratum, days| {
-                differences.add_span(of_periods, stratum, days);
+                period = differences.add_span(of_periods, stratum, period, days);
                 all[stratum].people += 1;
                 last_stratum = stratum;
             },
         );
-        let days = self.lexis.days.of(row);
-        differences.add_row(of_periods, person, days);
         if rows.case_of(row) == Some(true) {
-            let group = of_periods[groups.periods.holding(days[1])] as usize;
-            self.add_event(group, last_stratum, person, 1.0);
+            self.add_event(of_periods[last_period] as usize, last_stratum, person, 1.0);
         }
     }
 
