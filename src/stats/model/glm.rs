@@ -6,12 +6,12 @@ use std::sync::OnceLock;
 use nalgebra::{DMatrix, DVector};
 use rayon::prelude::*;
 
-use super::design::{DesignColumn, DesignMatrix, ScaledColumn};
+use super::design::DesignMatrix;
 use super::error::ModelError;
 use super::family::{CanonicalLink, GlmFamily};
 use super::glm_rows::{GlmRows, GlmSums};
 use super::likelihood::{Derivatives, Likelihood};
-use super::patterns::Patterns;
+use super::patterns::{Patterns, added};
 use super::robust::Clusters;
 use super::sparse_rows::SparseRows;
 use crate::stats::matrix::{inverse, ln_determinant};
@@ -120,27 +120,16 @@ impl<'a, F: GlmFamily, Y: Copy + Into<f64> + Sync> Glm<'a, F, Y> {
     }
 
     fn pattern_sums(&self, design: &DesignMatrix, patterns: &Patterns) -> Vec<[f64; 4]> {
-        // Where one column is mostly 0, its first pattern has all that the others leave of the totals.
-        if let [ScaledColumn { values: DesignColumn::Sparse(rows, _), .. }] = design.columns[..] {
-            let stored = rows.iter().map(|row| *row as usize);
-            let others = stored.filter(|row| patterns.of_rows[*row] > 0);
-            let mut sums = patterns.sums(others, |row| self.weighted_row(row));
-            let totals = self
-                .totals
-                .get_or_init(|| added((0..design.rows).map(|row| self.weighted_row(row))));
-            let of_others = added(sums.iter().copied());
-            let [weight, outcome, time, _] = std::array::from_fn(|at| totals[at] - of_others[at]);
-            // Rounding error must not stand in for the 0 that tells of separation.
-            let is_large = |part: f64, total: f64| part.abs() > 1e-3 * total;
-            if is_large(weight - outcome, totals[0])
-                && is_large(outcome, totals[1])
-                && is_large(time, totals[2])
-            {
-                sums[0] = [weight, outcome, time, totals[3] - of_others[3]];
-                return sums;
-            }
-        }
-        patterns.sums(0..design.rows, |row| self.weighted_row(row))
+        let of_row = |row| self.weighted_row(row);
+        let totals = || *self.totals.get_or_init(|| added((0..design.rows).map(of_row)));
+        // Rounding error must not stand in for the 0 that tells of separation.
+        let is_accurate = |sums: &Vec<[f64; 4]>| {
+            let [weight, outcome, time, _] = sums[0];
+            let mut parts = [weight - outcome, outcome, time].into_iter().zip(totals());
+            parts.all(|(part, total)| part.abs() > 1e-3 * total)
+        };
+        let by_subtraction = patterns.sums_by_subtraction(design, totals, of_row);
+        by_subtraction.filter(is_accurate).unwrap_or_else(|| patterns.sums(0..design.rows, of_row))
     }
 
     fn merged(&self, design: &DesignMatrix) -> Option<MergedRows> {
@@ -200,10 +189,6 @@ impl<'a, F: GlmFamily, Y: Copy + Into<f64> + Sync> Glm<'a, F, Y> {
             }
         })
     }
-}
-
-fn added(rows: impl Iterator<Item = [f64; 4]>) -> [f64; 4] {
-    rows.fold([0.0; 4], |sums, row| std::array::from_fn(|at| sums[at] + row[at]))
 }
 
 impl<F: GlmFamily, Y: Copy + Into<f64> + Sync> Likelihood for Glm<'_, F, Y> {

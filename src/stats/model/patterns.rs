@@ -71,6 +71,30 @@ impl Patterns {
         }
         sums
     }
+
+    /// As [`Patterns::sums`] of all rows, if the design is one sparse column. Only its stored rows are
+    /// visited, and the first pattern has what they leave of the `totals`.
+    pub fn sums_by_subtraction<const N: usize>(
+        &self,
+        design: &DesignMatrix,
+        totals: impl Fn() -> [f64; N],
+        of_row: impl Fn(usize) -> [f64; N],
+    ) -> Option<Vec<[f64; N]>> {
+        let [ScaledColumn { values: DesignColumn::Sparse(rows, _), .. }] = design.columns[..]
+        else {
+            return None;
+        };
+        let stored = rows.iter().map(|row| *row as usize);
+        let mut sums = self.sums(stored.filter(|row| self.of_rows[*row] > 0), of_row);
+        let totals = totals();
+        let of_others = added(sums.iter().copied());
+        sums[0] = std::array::from_fn(|at| totals[at] - of_others[at]);
+        Some(sums)
+    }
+}
+
+pub(super) fn added<const N: usize>(terms: impl Iterator<Item = [f64; N]>) -> [f64; N] {
+    terms.fold([0.0; N], |sums, term| std::array::from_fn(|at| sums[at] + term[at]))
 }
 
 fn repeats_often(design: &DesignMatrix) -> bool {
