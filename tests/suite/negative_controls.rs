@@ -272,6 +272,24 @@ fn a_control_of_a_few_people_is_masked_and_a_rare_code_is_not_named() {
     assert_eq!(results["coded"]["tables"]["controls"].as_array().unwrap().len(), 1);
 }
 
+/// All 60 of arm a would be exact, and so tell that the three who are left out are in arm b.
+#[test]
+fn the_size_of_a_group_does_not_tell_that_a_few_with_an_earlier_control_are_in_the_other() {
+    let kinds = [
+        (30, "a,x,1", "S9 E5"),
+        (30, "a,x,1", ""),
+        (20, "b,x,1", "S9 E5"),
+        (20, "b,x,1", ""),
+        (3, "b,x,1", "E-9"),
+    ];
+    let results = site("data_end = 2010-12-31", &kinds).results(
+        "cohort c { index: 2010-01-01 }  outcome stroke = dx[S]  codes e = dx[E]
+         analysis m = cox { cohort: c  outcome: stroke  exposure: arm  negative_controls: e }",
+    );
+    let control = row(&results["m"], "controls", "e");
+    assert!(control["approximate"]["reference_n"].is_number(), "{control}");
+}
+
 /// By hand: exp((1.96 + 0.8416) × √v), where v is 1 / (60 × ¼ × ¾) for hazards, and for a risk of
 /// 15% that times 0.85 for its ratio, and over 0.85 for odds.
 #[test]

@@ -80,8 +80,11 @@ pub(super) fn decide(gathered: &ReportCounts, order: Vec<usize>, policy: Policy)
 impl<'a> CountSystem<'a> {
     fn new(gathered: &'a ReportCounts<'a>, order: Vec<usize>, policy: Policy) -> Self {
         let members = Vec::from_iter(gathered.counts.iter().map(|count| count.members));
+        let totals_of_small = gathered.totals_of_several_small();
         let compared = Vec::from_iter(order.iter().copied().filter(|count| {
-            gathered.counts[*count].is_shown() || policy.is_small(members[*count].people)
+            gathered.counts[*count].is_shown()
+                || totals_of_small.contains(count)
+                || policy.is_small(members[*count].people)
         }));
         let relations = relations::find(gathered, &compared, policy);
         let sizes = members.iter().copied().chain(&relations.implied).map(|group| group.count);

@@ -1,7 +1,7 @@
 //! The counts of all drafts in one list, with how much each matters to the reader.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use super::equations::Equation;
@@ -159,6 +159,25 @@ impl<'a> ReportCounts<'a> {
 
     pub fn population(&self, draft: usize) -> Option<usize> {
         self.drafts[draft].population.map(|count| self.position(draft, count))
+    }
+
+    /// Each analysis's count of all whom it uses, with each shown count of what it is drawn from.
+    /// A cohort may lack a few people and its analysis a few more, who are not few together.
+    pub fn populations_with_sources(&self) -> impl Iterator<Item = (usize, usize)> {
+        let populations = (0..self.drafts.len()).filter_map(|at| Some((at, self.population(at)?)));
+        populations.flat_map(move |(draft, population)| {
+            let counts = self.sources[draft].iter().flat_map(|source| self.counts_of(*source));
+            counts
+                .filter(|count| self.counts[*count].is_shown())
+                .map(move |count| (population, count))
+        })
+    }
+
+    /// A count elsewhere may equal one of these, and so give the sum of its small parts.
+    pub fn totals_of_several_small(&self) -> BTreeSet<usize> {
+        let is_small = |part: &&usize| self.policy.is_small(self.counts[**part].members.people);
+        let sums = self.sums.iter().filter(|(_, parts)| parts.iter().filter(is_small).count() > 1);
+        sums.map(|(total, _)| *total).collect()
     }
 
     pub fn excluded(&self, draft: usize) -> impl Iterator<Item = usize> {

@@ -27,7 +27,8 @@ const MOST_PAIRED: usize = 60;
 pub(super) struct Relations {
     /// Each ends with its least important count, before any small groups.
     pub equations: Vec<Equation>,
-    /// Among the same cell of several analyses, or the parts of one total. Most follow from the others.
+    /// Among the same cell of several analyses, the parts of one total, or an analysis and its cohort.
+    /// Most follow from the others.
     pub among_few_counts: Vec<Equation>,
     /// The small groups that no method has counted. Their positions follow those of the counts.
     pub implied: Vec<Members>,
@@ -74,6 +75,13 @@ pub(super) fn find(gathered: &ReportCounts, order: &[usize], policy: Policy) -> 
     }
     for (whole, parts) in parts_of {
         search.relate_to_pairs(whole, &parts[..parts.len().min(MOST_PAIRED)]);
+    }
+    for (population, source) in gathered.populations_with_sources() {
+        if policy.is_small(counts[source].people.saturating_sub(counts[population].people))
+            && [population, source].iter().all(|count| counts[*count].histogram().is_some())
+        {
+            search.relate(population, [(source, 1.0)]);
+        }
     }
     let Relations { equations: among_few_counts, implied, .. } = search.found;
     Relations { equations, among_few_counts, implied }

@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::base::members::Members;
-use crate::results::{Basis, CountId, Format, Uncertainty};
+use crate::results::{Basis, CountId, Format, Keep, Uncertainty};
 
 const POLICY: Policy = Policy { min_cell: 5, round_to: 1 };
 pub(super) const COLUMNS: [(&str, &[&str]); 1] = [("counts", &["n"])];
@@ -303,4 +303,28 @@ fn a_whole_number_that_is_rounded_to_0_reads_as_under_half_its_step() {
         .map(|sum| draft.total(sum, uncertainty, Format::Whole, &Basis::revealing([all])));
     listed(&mut draft, totals);
     assert_eq!(printed(vec![draft]), ["<500; 1,000"]);
+}
+
+/// Each masked count is at most 4, so an exact 92 of 100 would tell that both are.
+#[test]
+fn a_few_whom_a_cohort_removes_and_a_few_whom_its_analysis_leaves_out_are_not_added_up() {
+    let mut cohort = Draft::new(&[], &COLUMNS).named("cohort", "Cohort", None);
+    let start = cohort.count_kept(Members::from_iter(0..100), Keep::Headline);
+    let parts = cohort.partition(start, [0..4, 4..100].map(Members::from_iter));
+    listed(&mut cohort, [start].into_iter().chain(parts));
+    let mut analysis = Draft::new(&[], &COLUMNS).drawn_from(["cohort".to_owned()]);
+    let used = analysis.population(Members::from_iter(8..100));
+    let incomplete = analysis.count(Members::from_iter(4..8));
+    listed(&mut analysis, [used, incomplete]);
+    assert_eq!(printed(vec![cohort, analysis]), ["100; masked; about 100", "about 90; masked"]);
+}
+
+/// An exact 8 would tell that both are 4.
+#[test]
+fn a_count_that_equals_an_unshown_total_of_small_counts_is_coarsened() {
+    let mut draft = Draft::new(&[], &COLUMNS);
+    let both = draft.count(Members::from_iter(0..8));
+    let parts = draft.partition(both, [0..4, 4..8].map(Members::from_iter));
+    listed(&mut draft, parts);
+    assert_eq!(printed(vec![draft, alone(0..8)]), ["masked; masked", "about 10"]);
 }
