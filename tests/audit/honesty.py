@@ -53,11 +53,23 @@ def pooled_years(cells: list[Cell], full: list[Cell]) -> Iterator[tuple[tuple, f
             yield cell.place, cell.value + sum(years[key] for key in outer)
 
 
+def greatest_differences(cells: list[Cell], full: list[Cell]) -> Iterator[tuple[tuple, float]]:
+    """With masking, `max_smd_after` leaves out a level too rare to have a row in `balance`."""
+    shown = {cell.row for cell in cells}
+    differences = [cell for cell in full if cell.column == "smd_after" and cell.table == "balance"]
+    for greatest in (cell for cell in full if cell.column == "max_smd_after" and not cell.table):
+        own = [cell for cell in differences if cell.result == greatest.result and cell.is_number]
+        kept = [abs(cell.value) for cell in own if cell.row in shown]
+        if kept and max(kept) < max(abs(cell.value) for cell in own):
+            yield greatest.place, max(kept)
+
+
 def true_values(cells: list[Cell], full: list[Cell], study: Study) -> dict[Cell, float]:
     # Masking puts more people in a row of others, whose truth then follows from its meaning.
     alike = [cell for cell in full if "(other)" not in cell.key]
     unmasked = {cell.place: cell.value for cell in alike if cell.is_number}
     unmasked |= pooled_years(cells, full)
+    unmasked |= greatest_differences(cells, full)
     # Dropping rare items, or pooling rare levels, rightly changes tests and the like.
     shown = {cell.row for cell in cells}
     lacking = {cell.result for cell in full if cell.row not in shown}

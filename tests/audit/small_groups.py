@@ -110,7 +110,7 @@ def small_groups(
             is_nested = other < len(published) and is_least_difference(at, other, within, totals)
             rest = np.maximum(whole.adds - sets[other].adds, 0)
             note(f"{whole.name} less {sets[other].name}", rest, is_nested)
-        for other in np.flatnonzero(is_small((adds * adds[at] > 0) @ sizes)):
+        for other in np.flatnonzero(is_small(((adds > 0) & (adds[at] > 0)) @ sizes)):
             if other in large or other >= len(published):
                 both = np.minimum(whole.adds, sets[other].adds)
                 note(f"{whole.name} with {sets[other].name}", both)

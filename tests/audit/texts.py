@@ -12,7 +12,9 @@ from studies import Study
 
 NUMBER = r"\d+(?:,\d{3})*(?:\.\d+)?"
 WORDS_AND_NUMBERS = re.compile(rf"[^\W\d]\w*|{NUMBER}")
-COUNTED = re.compile(r"(\w*) ?(?<![\w.,-])(\d+) (?:people|person|entr|event|record|case|chart)\w*")
+COUNTED = re.compile(
+    r"(\w*) ?(?<![\w.,-])(\d+) (?:people|person(?!-years)|entr|event|record|case|chart)\w*"
+)
 THRESHOLD_WORDS = ("than", "under", "least", "to", "over", "about")
 NUMBERED = ("Table", "Figure", "line", "lines", "to", "first")
 
