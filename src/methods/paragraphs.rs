@@ -41,10 +41,7 @@ pub fn paragraphs(plan: &Plan, policy: Policy, is_blind: bool) -> Vec<String> {
     if is_blind {
         paragraphs.push("This run was blind: no effect on a real outcome was shown.".to_owned());
     }
-    let masking = match policy.min_cell {
-        1 => String::new(),
-        least => format!(" Counts of fewer than {least} people are masked."),
-    };
+    let masking = policy.sentence().map(|sentence| format!(" {sentence}")).unwrap_or_default();
     paragraphs.push(format!(
         "The study was run with studyc {} and the seed {}.{masking}",
         env!("CARGO_PKG_VERSION"),

@@ -1,5 +1,7 @@
 //! The settings of disclosure control.
 
+use std::ops::RangeInclusive;
+
 #[derive(Debug, Clone, Copy)]
 pub struct Policy {
     /// Counts of 1 to one less than this many people are masked.
@@ -25,6 +27,22 @@ impl Policy {
     /// A least number of people, raised so that nothing is about too few.
     pub fn at_least(self, asked: u64) -> u64 {
         asked.max(self.min_cell)
+    }
+
+    /// The counts that a masked cell may stand for, if it may be 0. None does without masking.
+    pub fn masked_counts(self, may_be_zero: bool) -> RangeInclusive<u64> {
+        u64::from(!may_be_zero || !self.is_masking())..=self.min_cell - 1
+    }
+
+    /// Whether this total has a part under `min_cell`, however it is divided in two.
+    pub fn is_too_few_to_halve(self, total: u64) -> bool {
+        self.is_masking() && total < 2 * self.min_cell
+    }
+
+    /// For a report's account of its methods.
+    pub fn sentence(self) -> Option<String> {
+        self.is_masking()
+            .then(|| format!("Counts of fewer than {} people are masked.", self.min_cell))
     }
 
     /// What to sort a count by. Rounded counts that tie must not tell, by their order, which was greater.

@@ -109,6 +109,38 @@ fn the_part_of_a_method_that_computes_writes_no_cell_or_word() {
 }
 
 #[test]
+fn no_method_reads_the_settings_of_masking() {
+    for (_, file) in sources().iter().filter(|(module, _)| module[0] == "methods") {
+        // A table of pooled sites states the settings of their runs.
+        let code = code_of(file).replace("provenance.", "");
+        for field in [".min_cell", ".round_to"] {
+            assert!(!code.contains(field), "{} reads {field}", file.display());
+        }
+    }
+}
+
+#[test]
+fn the_page_names_only_files_and_items_that_exist() {
+    let page = read_to_string(checkout().join("docs/architecture.md")).expect("it is there");
+    let from_cox = page.split("## One `cox` analysis").nth(1).expect("it has that section");
+    let prose = from_cox.split("## Tests").next().unwrap_or_default();
+    let sources = sources();
+    let code = String::from_iter(sources.iter().map(|(_, file)| code_of(file)));
+    let names = BTreeSet::from_iter(words(&code));
+    for quoted in prose.split('`').skip(1).step_by(2).filter(|quoted| !quoted.contains(' ')) {
+        let exists = if quoted.contains('/') || quoted.ends_with(".rs") {
+            let path = format!("/{}", quoted.replace("FAMILY/", ""));
+            let mut files = sources.iter().map(|(_, file)| file.to_string_lossy());
+            checkout().join(quoted).exists()
+                || files.any(|file| file.replace('\\', "/").contains(&path))
+        } else {
+            words(quoted).all(|word| names.contains(word))
+        };
+        assert!(exists, "docs/architecture.md names `{quoted}`");
+    }
+}
+
+#[test]
 fn the_table_has_a_row_for_each_module() {
     let modules: BTreeSet<String> =
         sources().into_iter().map(|(path, _)| path[0].clone()).collect();

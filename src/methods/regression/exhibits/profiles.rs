@@ -87,11 +87,11 @@ impl ProfiledComparison<'_> {
             return (ProfileForm::Flat, None);
         }
         // This depends on the total alone, so leaving such sites out biases nothing.
-        if policy.is_masking() && events < 2 * policy.min_cell {
+        if policy.is_too_few_to_halve(events) {
             return (ProfileForm::FewEvents, None);
         }
-        let few = u64::from(!self.has_small_strata())..=policy.min_cell - 1;
-        match profile.events.iter().position(|events| policy.is_masking() && few.contains(events)) {
+        let few = policy.masked_counts(self.has_small_strata());
+        match profile.events.iter().position(|events| few.contains(events)) {
             Some(arm) => (ProfileForm::Grouped, Some(profile.signed_roots_of_range(arm, few))),
             None => (ProfileForm::Profile, Some(profile.signed_roots(design_effect))),
         }
