@@ -1,5 +1,6 @@
 //! A compiler for epidemiological studies. `docs/architecture.md` is the map of these modules.
 
+pub mod atlas;
 pub mod base;
 pub mod cli;
 pub mod compile;

@@ -13,7 +13,7 @@ pub use sets::{CodePattern, CodeSet, SystemPatterns, as_written};
 
 const HIERARCHICAL_FAMILIES: [&str; 11] =
     ["icd7", "icd8", "icd9", "icd10", "icd11", "icdo", "atc", "opcs", "bnf", "ncsp", "nomesco"];
-pub const FLAT_SYSTEMS: [&str; 11] =
+const FLAT_SYSTEMS: [&str; 11] =
     ["snomed", "rxnorm", "loinc", "cpt", "cpt4", "hcpcs", "ndc", "meddra", "dmd", "cvx", "omop"];
 /// The codes of these are names, and a dot at the end of one means nothing.
 pub const NAMED_SYSTEMS: [&str; 2] = ["drug", "ingredient"];
@@ -37,8 +37,17 @@ pub fn is_hierarchical_by_name(system: &str) -> bool {
     system == "icd" || HIERARCHICAL_FAMILIES.iter().any(|family| system.starts_with(family))
 }
 
+/// `omop`, or one of its tables such as `omop_drug_era`.
+pub fn is_of_omop(system: &str) -> bool {
+    system == "omop" || system.starts_with("omop_")
+}
+
+pub fn is_flat_by_name(system: &str) -> bool {
+    FLAT_SYSTEMS.contains(&system) || is_of_omop(system)
+}
+
 pub fn is_standard_system(system: &str) -> bool {
-    is_hierarchical_by_name(system) || FLAT_SYSTEMS.contains(&system) || read::is_system(system)
+    is_hierarchical_by_name(system) || is_flat_by_name(system) || read::is_system(system)
 }
 
 /// Whether `NA` may be a code, as it is of sodium, and so is not R's missing value.
@@ -52,7 +61,7 @@ pub fn normal_form(system: &str, code: &str, hierarchical: bool) -> String {
     if read::is_system(system) {
         return read::normal_form(code, hierarchical);
     }
-    let code = if FLAT_SYSTEMS.contains(&system) {
+    let code = if is_flat_by_name(system) {
         // None of these has a code with a decimal point.
         without_zero_fraction(code.trim()).to_uppercase()
     } else if NAMED_SYSTEMS.contains(&system) {

@@ -46,6 +46,25 @@ fn bytes(size: &str) -> Result<u64, &'static str> {
 }
 
 #[derive(Subcommand)]
+pub(super) enum ImportSource {
+    /// Write a cohort definition of OHDSI's ATLAS as a study that gives the same rows
+    #[command(
+        after_help = "Examples:\n  studyc import atlas diabetes.json --name diabetes --to diabetes.study\n  studyc import atlas definitions/ --to cohorts/"
+    )]
+    Atlas {
+        /// The definition's JSON, or a folder of such files
+        #[arg(value_name = "FILE")]
+        path: PathBuf,
+        /// The cohort's name; for a folder, what all names start with [default: after the file]
+        #[arg(long)]
+        name: Option<String>,
+        /// The study to write; for a folder, the folder of studies [default: print it]
+        #[arg(long, value_name = "FILE")]
+        to: Option<PathBuf>,
+    },
+}
+
+#[derive(Subcommand)]
 pub(super) enum Command {
     /// Draft a data.toml for a folder of data, and write a first study that runs on it
     ///
@@ -164,12 +183,18 @@ pub(super) enum Command {
         #[command(flatten)]
         changes: Changes,
         /// A cohort, an analysis that draws a sample, or one of pathways
-        #[arg(long, value_name = "NAME")]
-        cohort: String,
+        #[arg(long, value_name = "NAME", required_unless_present = "ohdsi")]
+        cohort: Option<String>,
+        /// Write OHDSI's cohort table of four columns; without --cohort, of all cohorts
+        #[arg(long)]
+        ohdsi: bool,
         /// A name that ends in .csv or .parquet, outside any report's folder
         #[arg(long, value_name = "FILE")]
         to: PathBuf,
     },
+    /// Turn another tool's definitions into studies
+    #[command(subcommand)]
+    Import(ImportSource),
     /// Print the settings and results of every method, or of one
     Methods {
         #[arg(value_parser = method_names())]

@@ -3,6 +3,7 @@
 mod arguments;
 mod author;
 mod bar;
+mod import;
 mod machine_messages;
 mod pool;
 mod review;
@@ -70,7 +71,7 @@ fn dispatch(command: Command) -> ExitStatus {
     let threads = match &command {
         Command::Run { threads, .. } => threads.map_or(0, usize::from),
         Command::Verify { .. } | Command::Explain { .. } | Command::Export { .. } => 0,
-        Command::Simulate(_) => 0,
+        Command::Simulate(_) | Command::Import(_) => 0,
         _ => 1,
     };
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(WORKER_STACK);
@@ -120,9 +121,10 @@ fn execute(command: Command) -> ExitStatus {
                 .explain(&person, &ProgressDisplay::new());
             Ok((ExitStatus::Done, messages.accept(story)?.trim_end().to_owned()))
         }),
-        Command::Export { study, changes, cohort, to } => {
-            finish(|messages| export(&study, &changes, &cohort, &to, messages))
+        Command::Export { study, changes, cohort, ohdsi, to } => {
+            finish(|messages| export(&study, &changes, (cohort.as_deref(), ohdsi), &to, messages))
         }
+        Command::Import(source) => finish(|messages| import::run(&source, messages)),
         Command::Methods { method } => {
             finish(|_| Ok((ExitStatus::Done, methods::reference(method.as_deref()))))
         }
@@ -159,13 +161,16 @@ fn init(folder: &Path, out: &Path, messages: &mut Messages) -> CommandResult {
 fn export(
     study: &Path,
     changes: &Changes,
-    cohort: &str,
+    (cohort, is_for_ohdsi): (Option<&str>, bool),
     to: &Path,
     messages: &mut Messages,
 ) -> CommandResult {
     messages.accept(output::keep_export_out_of_reports(to))?;
     let bench = ExampleStudy::open_without_examples(study, &changes.options(), messages)?;
-    let rows = bench.export(cohort, to, &ProgressDisplay::new());
+    let rows = match cohort.filter(|_| !is_for_ohdsi) {
+        Some(cohort) => bench.export(cohort, to, &ProgressDisplay::new()),
+        None => bench.export_cohort_table(cohort, to, &ProgressDisplay::new()),
+    };
     let rows = plural(messages.accept(rows)?, "row");
     let caution = "it holds people’s records, so keep it out of git";
     Ok((ExitStatus::Done, format!("wrote {rows} to {}; {caution}", to.display())))

@@ -34,6 +34,7 @@ mod study;
 mod values;
 
 pub use bias::share_records;
+pub use cohorts::COHORT_SETTINGS;
 pub use expressions::function_forms;
 pub use graph::{BUILT_IN_VALUES, YIELDING_VALUES};
 pub use input::{CompileContext, Program, Workspace};

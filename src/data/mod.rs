@@ -31,6 +31,7 @@ pub use cell::{Markers, STANDARD_MARKERS};
 pub use code_files::{read_cells, read_code_list};
 pub use columns::Column;
 pub use fields::Period;
+pub use layouts::StudyWords;
 pub use ledger::{Account, Headcount, RowOutcome, RowTally};
 pub use load::{is_input, load};
 pub use mapping::{DataFile, DataLayout, Mapping, Privacy};

@@ -74,6 +74,7 @@ impl<'a> Domain<'_, 'a> {
                 }))
             }
             Function::Prefix(length) => NodeValues::Texts(self.prefix(first, *length as usize)),
+            Function::Suffix(length) => NodeValues::Texts(self.suffix(first, *length as usize)),
             Function::NumberAsCategory => NodeValues::Texts(map(&self.numbers(first), |number| {
                 Some(decimal::show(number).into())
             })),
@@ -148,6 +149,14 @@ impl<'a> Domain<'_, 'a> {
     fn prefix(&self, text: NodeId, length: usize) -> PerRow<TextValue<'a>> {
         let texts = self.texts(text);
         self.each_row(|row| Some(texts[row].as_ref()?.chars().take(length).collect()))
+    }
+
+    fn suffix(&self, text: NodeId, length: usize) -> PerRow<TextValue<'a>> {
+        let texts = self.texts(text);
+        self.each_row(|row| {
+            let text = texts[row].as_ref()?;
+            Some(text.chars().skip(text.chars().count().saturating_sub(length)).collect())
+        })
     }
 
     fn conditional(&self, arguments: &[NodeId]) -> NodeValues<'a> {

@@ -46,7 +46,7 @@ pub(super) fn assess<'a>(
 ) -> Result<Eligibility, Diagnostic> {
     let mut candidates = parent.cloned().unwrap_or_else(|| Entries::everyone(people.rows()));
     let mut attrition = vec![attrition::start(&people.people, &candidates.owners)];
-    let by_person = cohort.index.is_some_and(|index| index.rule == IndexRule::FirstEligible);
+    let by_person = cohort.picks_eligible_day();
 
     if let Some(index) = cohort.index {
         let days = on_each_day(index.events, &candidates, &people.entries(&candidates, cohort));
@@ -75,15 +75,22 @@ pub(super) fn assess<'a>(
         attrition.push(attrition::apply(criterion, &domain.people, &truths, &mut is_in, by_person));
         criteria_met.iter_mut().zip(&is_in).for_each(|(met, is_in)| *met += u32::from(*is_in));
     }
-    if by_person {
-        // Only each person's first eligible day is an entry.
-        let mut latest = None;
-        for (is_in, owner) in is_in.iter_mut().zip(&candidates.owners) {
-            *is_in = *is_in && latest.replace(owner) != Some(owner);
-        }
+    let days = is_in.iter_mut().zip(&candidates.owners);
+    match cohort.index.map(|index| index.rule) {
+        Some(IndexRule::FirstEligible) => keep_one_each(days),
+        Some(IndexRule::LastEligible) => keep_one_each(days.rev()),
+        _ => {}
     }
     drop(domain);
     Ok(Eligibility { candidates, criteria_met, is_entry: is_in, attrition })
+}
+
+/// Of each person's eligible days, only the one that comes first here stays.
+fn keep_one_each<'d>(days: impl Iterator<Item = (&'d mut bool, &'d u32)>) {
+    let mut latest = None;
+    for (is_in, owner) in days {
+        *is_in = *is_in && latest.replace(owner) != Some(owner);
+    }
 }
 
 fn on_each_day(events: NodeId, from: &Entries, domain: &Domain) -> Entries {

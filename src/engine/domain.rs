@@ -160,6 +160,7 @@ impl<'p, 'a> Domain<'p, 'a> {
             Op::Window { events, relation, negated } => self.window(*events, *relation, *negated),
             Op::Filter { events, level, test } => self.filter(*events, *level, *test),
             Op::Move { events, to } => self.moved(*events, *to),
+            Op::Redate { events, days } => self.redated(*events, *days),
             Op::Episodes { events, rule } => self.episodes(*events, *rule),
             Op::Pick { events, which } => self.pick(*events, *which),
         };

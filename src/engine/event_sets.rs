@@ -34,6 +34,10 @@ impl SetEvent {
     /// Without a step it has no days.
     pub fn moved(self, step: Option<Step>) -> SetEvent {
         let [day, end] = [self.day, self.end].map(|day| Some(day?.plus(step?)));
+        self.with_days(day, end)
+    }
+
+    pub fn with_days(self, day: Option<Day>, end: Option<Day>) -> SetEvent {
         SetEvent { day, end, ..self }
     }
 

@@ -92,20 +92,10 @@ impl<'a> Domain<'_, 'a> {
                 },
             );
         }
-        let mut all = events
-            .iter()
-            .zip(0..)
-            .flat_map(|(of_row, row)| of_row.iter().map(move |event| (*event, row)));
         let mut passed = Vec::new();
-        loop {
-            let (tested, owners): (Vec<SetEvent>, Vec<u32>) =
-                all.by_ref().take(TESTED_AT_ONCE).unzip();
-            if tested.is_empty() {
-                break;
-            }
-            let truths = self.tested(level, &tested, &owners).truths(test);
-            passed.extend(truths.iter().map(|truth| *truth == Some(true)));
-        }
+        self.with_each_event(&events, level, |tested| {
+            passed.extend(tested.truths(test).iter().map(|truth| *truth == Some(true)))
+        });
         let mut passed = passed.into_iter();
         events.select(
             |_| false,
@@ -116,6 +106,39 @@ impl<'a> Domain<'_, 'a> {
                     .for_each(|(at, _)| selection.keep(at..at + 1));
             },
         )
+    }
+
+    /// Hands over all the events in order, some at a time, as the `this` of a level.
+    fn with_each_event(&self, events: &EventSets, level: u8, mut visit: impl FnMut(&Domain)) {
+        let rows = events.iter().zip(0..);
+        let mut all = rows.flat_map(|(of_row, row)| of_row.iter().map(move |event| (*event, row)));
+        loop {
+            let (tested, owners): (Vec<SetEvent>, Vec<u32>) =
+                all.by_ref().take(TESTED_AT_ONCE).unzip();
+            if tested.is_empty() {
+                return;
+            }
+            visit(&self.tested(level, &tested, &owners));
+        }
+    }
+
+    pub(super) fn redated(&self, events: NodeId, new: NewDays) -> EventSets {
+        let events = self.events(events);
+        let open = new.may_be_open.then_some(Day::MAX);
+        let mut days = Vec::new();
+        self.with_each_event(&events, new.level, |tested| {
+            let [starts, ends] = [new.start, new.end].map(|date| tested.dates(date));
+            let pairs = starts.iter().zip(ends.iter());
+            days.extend(pairs.map(|(start, end)| (*start, end.or(open).or(*start))));
+        });
+        let mut days = days.into_iter();
+        EventSets::build(self.rows(), |row, out| {
+            let first = out.len();
+            let moved = events.of(row).iter().zip(&mut days);
+            let moved = moved.map(|(event, (start, end))| event.with_days(start, end));
+            out.extend(moved.filter(|event| event.day.is_some() && event.day <= event.end));
+            out[first..].sort_unstable();
+        })
     }
 
     pub(super) fn moved(&self, events: NodeId, to: Destination) -> EventSets {

@@ -21,6 +21,8 @@ pub enum InspectedValue {
     Missing,
     Truth(bool),
     Number(f64),
+    /// An id, which may have more digits than a number holds.
+    Whole(i64),
     Date(Day),
     Text(String),
     /// The first and last day of each.

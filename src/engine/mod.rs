@@ -9,6 +9,7 @@
 mod attrition;
 mod batches;
 mod calls;
+mod cohort_rows;
 mod cohorts;
 mod columns;
 mod domain;
@@ -32,6 +33,7 @@ mod summaries;
 mod variables;
 mod windows;
 
+pub use cohort_rows::entries_of;
 pub use groups::find_members;
 pub use inspect::{Inspected, InspectedRows, InspectedTime, InspectedValue, Inspection, inspect};
 pub use matches::{count_matches, count_timed};

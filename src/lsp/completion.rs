@@ -131,7 +131,7 @@ fn choices(role: Role) -> Option<&'static [&'static str]> {
 fn settings(keyword: &str, method: Option<&Signature>) -> Vec<Value> {
     let shared: &[&str] = match keyword {
         "study" => &["data", "seed"],
-        "cohort" => &["index", "until"],
+        "cohort" => &crate::compile::COHORT_SETTINGS,
         "outcome" => &["event", "risk", "competing", "repeats", "pause"],
         "example" => &["person", "check", "cohort"],
         _ => &["cohort", "vary", "allow_look_ahead"],

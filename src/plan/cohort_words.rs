@@ -1,12 +1,18 @@
 //! Says in English who is in a cohort.
 
 use super::*;
+use crate::base::day::Step;
 use crate::base::text::{capitalised, join};
 
 const ALIVE_AT_INDEX: &str = "Born by the index date, not dead before it, and under observation on it, as far as the data tell.";
 
 fn sentence(text: String) -> String {
     format!("{}.", capitalised(&text))
+}
+
+fn merged_within(gap: Step) -> String {
+    let later = if gap == Step::ZERO { "by".to_owned() } else { format!("up to {gap} after") };
+    format!("An entry that starts {later} the end of an earlier one is merged into it.")
 }
 
 impl Words<'_> {
@@ -18,14 +24,12 @@ impl Words<'_> {
             rules.push(("Drawn from".to_owned(), format!("The cohort “{}”.", parent.naming.label)));
         }
         rules.extend(self.of_index(cohort).map(|date| ("Index date".to_owned(), sentence(date))));
-        for (position, Criterion { label, test, excludes, .. }) in
-            cohort.criteria.iter().enumerate()
-        {
-            let meaning = if position == 0 && cohort.index.is_some() {
-                ALIVE_AT_INDEX.to_owned()
-            } else {
-                let verb = if *excludes { "Excluded" } else { "Included only" };
-                format!("{verb} if {}.", self.of(*test))
+        for Criterion { label, test, excludes, span } in &cohort.criteria {
+            let meaning = match (label.as_str(), span, cohort.merging) {
+                (ALIVE_STEP, None, _) => ALIVE_AT_INDEX.to_owned(),
+                (MERGE_STEP, None, Some(Merging { gap, .. })) => merged_within(gap),
+                _ if *excludes => format!("Excluded if {}.", self.of(*test)),
+                _ => format!("Included only if {}.", self.of(*test)),
             };
             rules.push((label.clone(), meaning));
         }
@@ -47,6 +51,9 @@ impl Words<'_> {
             IndexRule::FirstEligible => {
                 format!("the first day with {events} that meets all the criteria")
             }
+            IndexRule::LastEligible => {
+                format!("the last day with {events} that meets all the criteria")
+            }
         })
     }
 
@@ -61,7 +68,7 @@ impl Words<'_> {
     pub fn of_follow_up(&self, cohort: &Cohort) -> Option<String> {
         let extraction = self.extraction;
         let parent = cohort.parent.map(|parent| &extraction.cohorts[parent.0]);
-        let ends = cohort.ends.iter().map(|end| match extraction.graph[*end].op {
+        let ends = cohort.stated_ends.iter().map(|end| match extraction.graph[*end].op {
             Op::Field { event, field: EventField::End }
                 if extraction.graph.scans([event]).is_empty() =>
             {
@@ -80,7 +87,9 @@ impl Words<'_> {
             all if all == outcomes.len() => "the index date",
             _ => "the day after the index date (or that date, for an outcome that counts it)",
         };
+        let merged =
+            cohort.merging.map_or("", |_| "; merged entries end when the last of them does");
         (cohort.is_indexed && !ends.is_empty())
-            .then(|| format!("from {start} until {}{first}", join(ends, "or")))
+            .then(|| format!("from {start} until {}{first}{merged}", join(ends, "or")))
     }
 }

@@ -173,6 +173,10 @@ impl<'a> Extents<'a> {
                 Op::Filter { events, test, .. } => {
                     waiting.extend([(*events, extent), (*test, Extent::OPEN)])
                 }
+                Op::Redate { events, days } => {
+                    let is_unmoved = self.extraction.graph.keeps_starts(*days);
+                    waiting.push((*events, if is_unmoved { extent } else { Extent::OPEN }))
+                }
                 Op::Pick { events, .. } => waiting.push((*events, Extent::OPEN)),
                 op => waiting.extend(op.inputs().into_iter().map(|input| (input, extent))),
             }

@@ -24,6 +24,8 @@ pub struct Extraction {
     pub scan_names: BTreeMap<NodeId, String>,
     /// The nodes that are comorbidity scores.
     pub scores: BTreeMap<NodeId, ScoreWords>,
+    /// The sets of events that have shorter words than their operators.
+    pub phrases: BTreeMap<NodeId, EventPhrase>,
     /// The scans of systems that have no dates.
     pub undated_scans: BTreeSet<NodeId>,
     /// The scans whose events have an end that is known when they start.
@@ -36,10 +38,20 @@ pub struct Extraction {
     pub data_end: Option<Day>,
 }
 
+#[derive(Debug)]
+pub enum EventPhrase {
+    /// The entries of the cohort with this label.
+    Entries(String),
+    /// Of each day's events, those with the least value in a column.
+    LeastOfDay { events: NodeId, column: String },
+    /// What `index_row` stands for, where a day may have several rows.
+    IndexRow,
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct CohortId(pub usize);
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Cohort {
     pub naming: Naming,
     /// Absent for `everyone`.
@@ -50,16 +62,31 @@ pub struct Cohort {
     pub index_span: Option<Span>,
     /// Whether entries have an index date, of their own or inherited.
     pub is_indexed: bool,
-    /// Starts with the built-in criterion where there is an `index:`.
+    /// An `index:` brings a built-in one at the start, and `merge:` one at the end.
     pub criteria: Vec<Criterion>,
     /// The dates whose earliest is `exit`, besides the parent's exit.
     pub ends: Vec<NodeId>,
-    /// Those of `ends` that `until:` lists.
+    /// The same as they hold for one row at index, before any entries are merged.
+    pub stated_ends: Vec<NodeId>,
+    pub merging: Option<Merging>,
+    /// Its `cohort_id:`.
+    pub number: Option<u32>,
+    /// Those of `stated_ends` that `until:` lists.
     pub until: Vec<Located>,
     /// Each `until: index + step`: the length that follow-up was planned to have.
     pub horizons: Vec<Step>,
     /// Where `age` is a column: for each node that reads it, the one that reads the age at index.
     pub at_current_age: Arc<BTreeMap<NodeId, NodeId>>,
+}
+
+/// What `merge:` makes of a cohort's entries.
+#[derive(Debug, Clone, Copy)]
+pub struct Merging {
+    /// The most time from an entry's exit to the index of one that continues it.
+    pub gap: Step,
+    pub span: Span,
+    /// The merged entries, as events.
+    pub eras: NodeId,
 }
 
 /// A node, and where the study writes it.
@@ -81,14 +108,22 @@ pub enum IndexRule {
     Date,
     Each,
     FirstEligible,
+    LastEligible,
 }
 
-#[derive(Debug)]
+impl IndexRule {
+    /// Whether one of a person's eligible days is the entry.
+    pub fn picks_eligible_day(self) -> bool {
+        matches!(self, IndexRule::FirstEligible | IndexRule::LastEligible)
+    }
+}
+
+#[derive(Debug, Clone)]
 pub struct Criterion {
     pub label: String,
     pub test: NodeId,
     pub excludes: bool,
-    /// Absent for the built-in criterion.
+    /// Absent for a built-in criterion.
     pub span: Option<Span>,
 }
 
@@ -96,6 +131,7 @@ pub struct Criterion {
 pub const EVERYONE_STEP: &str = "People in the data";
 pub const INDEX_STEP: &str = "Has an index date";
 pub const ALIVE_STEP: &str = "Alive and observed at index";
+pub const MERGE_STEP: &str = "Not merged into an earlier entry";
 
 /// The columns that one analysis needs, for each entry of some stacked cohorts.
 #[derive(Debug, Default, Clone)]
@@ -233,6 +269,8 @@ pub struct CodeList {
     pub span: Span,
     /// Where it is a condition of a comorbidity score.
     pub scored: Option<ScoredList>,
+    /// Whether `in_system` made it of the list that has its name.
+    pub is_in_other_system: bool,
 }
 
 impl CodeList {
@@ -243,7 +281,7 @@ impl CodeList {
 
     /// Takes in another use of the list. Those of a score may be in other systems, or with other weights.
     pub fn merge(&mut self, other: CodeList) {
-        if self.is_built_in() {
+        if self.is_built_in() || self.is_in_other_system || other.is_in_other_system {
             self.set = Arc::new(CodeSet::union([(*self.set).clone(), (*other.set).clone()]));
         }
         match (&mut self.scored, other.scored) {
@@ -269,6 +307,10 @@ impl Cohort {
     /// The node as it is for this cohort's entries.
     pub fn adapt(&self, node: NodeId) -> NodeId {
         self.at_current_age.get(&node).copied().unwrap_or(node)
+    }
+
+    pub fn picks_eligible_day(&self) -> bool {
+        self.index.is_some_and(|index| index.rule.picks_eligible_day())
     }
 
     pub fn roots(&self) -> impl Iterator<Item = NodeId> {

@@ -115,6 +115,10 @@ impl Graph {
             | Op::Summarise { events, level, value: inner, .. } => {
                 self[*events].grain.join(self[*inner].grain.without(*level))
             }
+            Op::Redate { events, days } => {
+                let of_days = self[days.start].grain.join(self[days.end].grain);
+                self[*events].grain.join(of_days.without(days.level))
+            }
             Op::Pick { events, which: EventPosition::Each } => {
                 Grain { each: true, ..self[*events].grain }
             }
@@ -150,6 +154,10 @@ impl Graph {
             id = inner;
         }
         id
+    }
+
+    pub fn keeps_starts(&self, days: NewDays) -> bool {
+        self[self.core(days.start)].op == Op::This(days.level)
     }
 
     /// The links that a node goes through, and what it reads at their end.

@@ -92,6 +92,11 @@ pub enum Op {
         events: NodeId,
         to: Destination,
     },
+    /// Each event with other days. One without a start, or that would end before it, is left out.
+    Redate {
+        events: NodeId,
+        days: NewDays,
+    },
     Episodes {
         events: NodeId,
         rule: EpisodeRule,
@@ -261,6 +266,16 @@ pub enum Destination {
     ByNumber(Step, NodeId),
 }
 
+/// Dates that read an event as the [`Op::This`] of a level.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct NewDays {
+    pub level: u8,
+    pub start: NodeId,
+    pub end: NodeId,
+    /// Whether an event without an end goes on, and does not end on its first day.
+    pub may_be_open: bool,
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct EpisodeRule {
     /// The most time from an episode's last day to the start of an event that continues it.
@@ -376,6 +391,8 @@ pub enum Function {
     NumberAsCategory,
     /// The first so many characters of a text.
     Prefix(u32),
+    /// The last so many.
+    Suffix(u32),
     /// What the model that the analysis of this name fits says: as a number its probability, and as
     /// a condition whether that makes a case. The arguments are its screen and then its features.
     Fitted(String, Type),
@@ -438,6 +455,7 @@ impl Op {
             Op::Filter { events, test: second, .. }
             | Op::Move { events, to: Destination::ByNumber(_, second) }
             | Op::Summarise { events, value: second, .. } => vec![*events, *second],
+            Op::Redate { events, days } => vec![*events, days.start, days.end],
             Op::Aggregate { events, function: Aggregate::Covered(from, to) } => {
                 vec![*events, *from, *to]
             }
@@ -465,6 +483,17 @@ impl Op {
         matches!(function, Aggregate::Exists | Aggregate::Days | Aggregate::Rows).then_some(*events)
     }
 
+    /// The level of the `this` that it is, or that it gives to its inputs.
+    pub fn level_mut(&mut self) -> Option<&mut u8> {
+        match self {
+            Op::This(level)
+            | Op::Filter { level, .. }
+            | Op::Summarise { level, .. }
+            | Op::Redate { days: NewDays { level, .. }, .. } => Some(level),
+            _ => None,
+        }
+    }
+
     /// The same operator on other inputs.
     pub fn with_inputs(mut self, other: impl Fn(NodeId) -> NodeId) -> Op {
         let inputs = match &mut self {
@@ -481,6 +510,7 @@ impl Op {
             Op::Filter { events, test: second, .. }
             | Op::Move { events, to: Destination::ByNumber(_, second) }
             | Op::Summarise { events, value: second, .. } => vec![events, second],
+            Op::Redate { events, days } => vec![events, &mut days.start, &mut days.end],
             Op::Aggregate { events, function: Aggregate::Covered(from, to) } => {
                 vec![events, from, to]
             }

@@ -117,6 +117,10 @@ impl PlanPrinter<'_> {
             Op::Move { events, to: Destination::ByNumber(unit, number) } => {
                 self.shifted(&[*events, *number], *unit)
             }
+            Op::Redate { events, days: NewDays { start, end, .. } } => {
+                let [events, start, end] = [events, start, end].map(|id| self.name(*id));
+                format!("with_dates({events}, start: {start}, end: {end})")
+            }
             Op::Episodes { rule, .. } => format!("episodes({inputs}, {})", episode_options(rule)),
             Op::Pick { which: EventPosition::Nth(1), .. } => format!("first({inputs})"),
             Op::Pick { which: EventPosition::Nth(n), .. } => format!("nth({inputs}, {n})"),
@@ -172,6 +176,7 @@ impl PlanPrinter<'_> {
             Function::ShiftBy(unit) => self.shifted(arguments, *unit),
             Function::Maths(maths) => format!("{}({inputs})", snake_case(maths)),
             Function::Prefix(length) => format!("prefix({inputs}, {length})"),
+            Function::Suffix(length) => format!("suffix({inputs}, {length})"),
             Function::Bands(_, names) => format!("bands({inputs}: {})", names.join(", ")),
             _ => format!("{}({inputs})", snake_case(function)),
         }

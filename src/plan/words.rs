@@ -86,6 +86,7 @@ impl<'a> Words<'a> {
     fn operand(&self, id: NodeId) -> String {
         let compound = match self.op(id) {
             _ if self.extraction.scores.contains_key(&self.as_written(id)) => false,
+            _ if self.extraction.phrases.contains_key(&id) => false,
             Op::Call { function, .. } => {
                 use Function::*;
                 matches!(function, Indicator | And | Or | If | Arithmetic(_))
@@ -140,6 +141,9 @@ impl<'a> Words<'a> {
             return "…".to_owned();
         }
         let noun = |noun: &str| with_determiner(determiner, noun);
+        if let Some(phrase) = self.extraction.phrases.get(&id) {
+            return self.phrase(phrase, determiner);
+        }
         match self.op(id) {
             Op::Scan(set) => {
                 let name = self.extraction.scan_names.get(&id).cloned();
@@ -189,6 +193,14 @@ impl<'a> Words<'a> {
             Op::Move { events, to: Destination::ByNumber(unit, number) } => {
                 format!("{} {}", noun("day"), self.shift(*events, *unit, *number))
             }
+            Op::Redate { events, days } => {
+                let start = match self.extraction.graph.keeps_starts(*days) {
+                    true => String::new(),
+                    false => format!("start on {}, and to ", self.operand(days.start)),
+                };
+                let events = self.events(*events, determiner);
+                format!("{events} (taken to {start}end on {})", self.part(days.end))
+            }
             Op::Episodes { events, rule } => {
                 let members = self.events(*events, "every");
                 format!("{} ({members}, {})", noun("episode"), episode_rules(rule))
@@ -208,9 +220,23 @@ impl<'a> Words<'a> {
         }
     }
 
+    fn phrase(&self, phrase: &EventPhrase, determiner: &str) -> String {
+        match phrase {
+            EventPhrase::Entries(label) => {
+                format!("{} of the cohort “{label}”", with_determiner(determiner, "entry"))
+            }
+            EventPhrase::LeastOfDay { events, column } => {
+                let events = self.events(*events, determiner);
+                format!("{events} (of several on a day, that with the least {column})")
+            }
+            EventPhrase::IndexRow => "the record that gives the index".to_owned(),
+        }
+    }
+
     /// A window after a picked event narrows the left side, not the pick.
     fn anchor(&self, id: NodeId) -> String {
         match self.op(id) {
+            _ if self.extraction.phrases.contains_key(&id) => self.part(id),
             Op::Pick { events, .. } if !self.op(*events).inputs().is_empty() => {
                 format!("({})", self.part(id))
             }
@@ -384,6 +410,7 @@ impl<'a> Words<'a> {
             }
             Function::Fitted(name, _) => format!("the model “{}” finds a case", words_of(name)),
             Function::Prefix(length) => format!("{}, cut to length {length}", at(0)),
+            Function::Suffix(length) => format!("{}, cut to its end of length {length}", at(0)),
             Function::NumberAsCategory => format!("{}, as a category", at(0)),
         }
     }

@@ -6,6 +6,7 @@
 mod appendices;
 mod checks;
 mod document;
+pub mod import;
 mod messages;
 pub mod output;
 pub mod pool;

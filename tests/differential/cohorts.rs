@@ -4,7 +4,7 @@ use jiff::civil::Date;
 use studyc::frame::Ending;
 
 use crate::evaluate::Scope;
-use crate::record::{Record, days_between, distinct_days, step};
+use crate::record::{Event, Record, days_between, distinct_days, episodes, step};
 use crate::tree::*;
 
 /// One entry of a cohort, or a candidate for one.
@@ -12,6 +12,20 @@ use crate::tree::*;
 pub struct Stay {
     pub index: Option<Date>,
     pub exit: Option<Date>,
+}
+
+impl Stay {
+    /// `None` if it ends before it starts.
+    pub fn days(self) -> Option<(Date, Date)> {
+        self.index.zip(self.exit).filter(|(index, exit)| index <= exit)
+    }
+}
+
+/// One person's entries in the last of some cohorts.
+pub fn stays_in(cohorts: &[Cohort], record: &Record) -> Vec<Stay> {
+    let cohort = cohorts.last().expect("there is one");
+    let parents = cohort.parent.map(|parent| stays_in(&cohorts[..=parent], record));
+    enter(cohort, record, &parents.unwrap_or(vec![Stay::default()])).0
 }
 
 /// How many entries remained, were removed and were unknown at one step.
@@ -23,26 +37,30 @@ pub fn enter(cohort: &Cohort, record: &Record, parents: &[Stay]) -> (Vec<Stay>, 
     let data = record.data;
     let period_of = |day| record.periods.iter().find(|(start, end)| (start..=end).contains(&&day));
     let has_own_index = !matches!(cohort.entry, Entry::Inherited);
+    // A cohort that only narrows another has the bounds of that one.
+    let has_bounds = has_own_index || cohort.parent.is_none();
+    let heeds_life = has_bounds && matches!(cohort.life, Life::HeedsLife);
+    let [birth, death] = [person.birth, person.death].map(|day| day.filter(|_| heeds_life));
     let mut stays = Vec::new();
     for parent in parents {
         let scope = Scope::new(record, parent.index, parent.exit);
         let indexes: Vec<Option<Date>> = match &cohort.entry {
             Entry::Inherited => vec![parent.index],
             Entry::OnDate(day) => scope.day(day).into_iter().map(Some).collect(),
-            Entry::Each(events) | Entry::FirstEligible(events) => {
+            Entry::Each(events) | Entry::FirstEligible(events) | Entry::LastEligible(events) => {
                 distinct_days(&scope.events(events)).into_iter().map(Some).collect()
             }
         };
         for index in indexes {
-            let period = index.map_or(record.periods.last(), period_of);
-            let mut ends = vec![parent.exit, person.death, data.end, period.map(|(_, end)| *end)];
+            let period = index.map_or(record.periods.last(), period_of).filter(|_| has_bounds);
+            let mut ends = vec![parent.exit, death, data.end, period.map(|(_, end)| *end)];
             ends.extend(cohort.until.iter().map(|day| Scope::new(record, index, None).day(day)));
             stays.push(Stay { index, exit: ends.into_iter().flatten().min() });
         }
     }
 
     // Of several candidates only one can enter, so they count as one.
-    let is_one = matches!(cohort.entry, Entry::FirstEligible(_));
+    let is_one = matches!(cohort.entry, Entry::FirstEligible(_) | Entry::LastEligible(_));
     let size = |stays: &[Stay]| if is_one { stays.len().min(1) } else { stays.len() };
     let mut tallies = vec![[parents.len(), 0, 0]];
     if has_own_index {
@@ -50,8 +68,8 @@ pub fn enter(cohort: &Cohort, record: &Record, parents: &[Stay]) -> (Vec<Stay>, 
         let before = size(&stays);
         stays.retain(|stay| {
             let index = stay.index.expect("the cohort has an index");
-            person.birth.is_none_or(|birth| birth <= index)
-                && person.death.is_none_or(|death| index <= death)
+            birth.is_none_or(|birth| birth <= index)
+                && death.is_none_or(|death| index <= death)
                 && (!data.has_periods || period_of(index).is_some())
         });
         tallies.push([size(&stays), before - size(&stays), 0]);
@@ -72,7 +90,17 @@ pub fn enter(cohort: &Cohort, record: &Record, parents: &[Stay]) -> (Vec<Stay>, 
         }
         tallies.push([size(&stays), before - size(&stays), unknown]);
     }
+    if let Entry::LastEligible(_) = cohort.entry {
+        stays.reverse();
+    }
     stays.truncate(size(&stays));
+    if let Overlaps::MergedWithin(gap) = cohort.overlaps {
+        let before = stays.len();
+        let spans = Vec::from_iter(stays.into_iter().filter_map(Stay::days).map(Event::lasting));
+        let eras = episodes(&spans, &[Merging::Gap(gap)]);
+        stays = eras.iter().map(|era| Stay { index: era.start(), exit: era.end() }).collect();
+        tallies.push([stays.len(), before - stays.len(), 0]);
+    }
     (stays, tallies)
 }
 

@@ -31,12 +31,19 @@ pub fn study(dice: &Dice, data: &Data) -> Study {
             _ if inherited.is_repeated => Entry::Inherited,
             0 | 1 => Entry::OnDate(at.day()),
             2 | 3 => Entry::Each(at.events()),
+            4 | 5 if dice.one_in(3) => Entry::LastEligible(at.events()),
             4 | 5 => Entry::FirstEligible(at.events()),
             _ => Entry::Inherited,
         };
         let is_indexed = inherited.is_indexed || !matches!(entry, Entry::Inherited);
         let is_repeated = inherited.is_repeated || matches!(entry, Entry::Each(_));
-        let test = || match place(is_indexed, true) {
+        let has_index = !matches!(entry, Entry::Inherited);
+        let is_merged = has_index && has_end(true) && dice.one_in(4);
+        let overlaps =
+            if is_merged { Overlaps::MergedWithin(at.length()) } else { Overlaps::KeptApart };
+        let life =
+            if parent.is_none() && dice.one_in(6) { Life::IgnoresLife } else { Life::HeedsLife };
+        let test = || match place(is_indexed, !is_merged) {
             at if is_indexed && dice.one_in(3) => corners::varying_test(at),
             at => at.condition(),
         };
@@ -50,7 +57,10 @@ pub fn study(dice: &Dice, data: &Data) -> Study {
             }
             at => at.day(),
         });
-        cohorts.push(Cohort { parent, entry, criteria, until });
+        cohorts.push(Cohort { parent, entry, criteria, until, overlaps, life });
+        if is_indexed && has_end(true) {
+            definitions.cohort.replace(Some(cohorts[..].into()));
+        }
         traits.push(Traits { is_indexed, is_repeated });
     }
 
@@ -83,7 +93,14 @@ pub fn study(dice: &Dice, data: &Data) -> Study {
     }
     let corners = corners::variables(Place { depth: 0, ..place(false, false) });
     analyses.push((vec![cohorts.len()], Analysis::Describe(corners)));
-    cohorts.push(Cohort { parent: None, entry: Entry::Inherited, criteria: vec![], until: vec![] });
+    cohorts.push(Cohort {
+        parent: None,
+        entry: Entry::Inherited,
+        criteria: vec![],
+        until: vec![],
+        overlaps: Overlaps::KeptApart,
+        life: Life::HeedsLife,
+    });
     Study { cohorts, analyses }
 }
 

@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 use jiff::ToSpan;
 use jiff::civil::{Date, date};
 
+use crate::cohorts::{Stay, stays_in};
 use crate::data::Row;
 use crate::ratio::Ratio;
 use crate::record::{self, Event, Record, days_between, distinct, distinct_days, step};
@@ -113,9 +114,24 @@ impl<'s, 'a> Scope<'s, 'a> {
                 self.events(events).into_iter().map(|it| it.moved(*side, *length)).collect()
             }
             Events::Episodes(events, rules) => record::episodes(&self.events(events), rules),
+            Events::WithDates(events, days) => {
+                let events = self.events(events).into_iter();
+                events.filter_map(|event| self.with_dates(event, days)).collect()
+            }
+            Events::EntriesOf(cohorts) => {
+                let spans = stays_in(cohorts, record).into_iter().filter_map(Stay::days);
+                spans.map(Event::lasting).collect()
+            }
             Events::EventsArgument => self.given().events.clone(),
             Events::DefinedEvents(used) => self.call(used, |scope, body| scope.events(body)),
         }
+    }
+
+    fn with_dates(self, event: Event<'a>, [start, end]: &[Option<Day>; 2]) -> Option<Event<'a>> {
+        let inside = Scope { this: Some(&event), ..self };
+        let start = start.as_ref().map_or(event.start(), |day| inside.day(day))?;
+        let end = end.as_ref().map_or(event.end(), |day| inside.day(day)).unwrap_or(start);
+        (start <= end).then_some(Event { days: Some((start, end)), ..event })
     }
 
     fn calendar(self, days: impl Iterator<Item = Date>) -> Vec<Event<'a>> {
@@ -375,6 +391,7 @@ impl<'s, 'a> Scope<'s, 'a> {
             Some(words.iter().any(|word| word.eq_ignore_ascii_case(&text)))
         };
         Some(match condition {
+            Condition::InCohort(cohorts) => !stays_in(cohorts, self.record).is_empty(),
             Condition::Exists(events) => !self.events(events).is_empty(),
             Condition::Not(test) => !self.condition(test)?,
             Condition::And(p, q) => match (self.condition(p), self.condition(q)) {
@@ -426,6 +443,7 @@ fn is_one_day(events: &Events) -> bool {
         | Events::NestedWhere(events, _)
         | Events::WhereInDefinition(events, _)
         | Events::EndOf(events)
+        | Events::WithDates(events, _)
         | Events::Moved(events, ..) => is_one_day(events),
         _ => false,
     }

@@ -17,6 +17,8 @@ pub struct Definitions {
     conditions: Pool<Condition>,
     numbers: Pool<Number>,
     texts: Pool<Text>,
+    /// The latest cohort that can stand as events, after those before it.
+    pub cohort: RefCell<Option<Rc<[Cohort]>>>,
 }
 
 /// The names that have a meaning at some place in a study.
@@ -149,8 +151,15 @@ impl Place<'_> {
         }
     }
 
+    fn earlier_cohort(self, odds: usize) -> Option<Rc<[Cohort]>> {
+        self.definitions.cohort.borrow().clone().filter(|_| self.dice.one_in(odds))
+    }
+
     pub fn events(self) -> Events {
         let at = self.deeper();
+        if let Some(cohorts) = self.earlier_cohort(20) {
+            return Events::EntriesOf(cohorts);
+        }
         match self.form(8, 23) {
             0 if self.data.has_periods => Events::Observation,
             1 => Events::OneDay(at.day().into()),
@@ -163,15 +172,19 @@ impl Place<'_> {
 
     fn derived(self, form: usize, columns: bool) -> Events {
         let from = || Box::new(if columns { self.rows() } else { self.events() });
+        let inside = Place { names: Names { this: true, columns, ..self.names }, ..self };
         match form {
             0 => Events::Union(from(), from()),
             1 => Events::EndOf(from()),
             2 => Events::Moved(from(), self.side(), self.length()),
             // After a set anchor, a second window could be read as narrowing that set.
             3 => Events::Chained(from(), self.window(false), self.window(true)),
+            4..7 if self.dice.one_in(5) => {
+                let days = [3, 2].map(|odds| self.dice.one_in(odds).then(|| inside.near_this()));
+                Events::WithDates(from(), days.into())
+            }
             4..7 => Events::Windowed(from(), self.window(true)),
             _ => {
-                let inside = Place { names: Names { this: true, columns, ..self.names }, ..self };
                 let kind = match self.names {
                     Names { this: true, .. } => Events::NestedWhere,
                     Names { arguments: true, .. } => Events::WhereInDefinition,
@@ -179,6 +192,13 @@ impl Place<'_> {
                 };
                 kind(from(), inside.condition().into())
             }
+        }
+    }
+
+    fn near_this(self) -> Day {
+        match self.dice.one_in(2) {
+            true => Day::Stepped(Day::This.into(), self.side(), self.length()),
+            false => self.day(),
         }
     }
 
@@ -459,6 +479,9 @@ impl Place<'_> {
     }
 
     pub fn condition(self) -> Condition {
+        if let Some(cohorts) = self.earlier_cohort(40) {
+            return Condition::InCohort(cohorts);
+        }
         use Comparator::*;
         let at = self.deeper();
         let dice = self.dice;

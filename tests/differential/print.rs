@@ -125,6 +125,9 @@ impl Printer {
             Entry::FirstEligible(events) => {
                 Some(format!("index: first_eligible({})", self.events(events)))
             }
+            Entry::LastEligible(events) => {
+                Some(format!("index: last_eligible({})", self.events(events)))
+            }
         });
         for (rank, criterion) in cohort.criteria.iter().enumerate() {
             let (keyword, test) = match criterion {
@@ -135,6 +138,12 @@ impl Printer {
         }
         if !cohort.until.is_empty() {
             lines.push(format!("until: {}", list(&cohort.until, |day| self.day(day))));
+        }
+        if let Overlaps::MergedWithin(gap) = cohort.overlaps {
+            lines.push(format!("merge: {}", self.length(gap)));
+        }
+        if let Life::IgnoresLife = cohort.life {
+            lines.push("ignore: birth, death".to_owned());
         }
         lines.join("\n  ") + "\n}"
     }
@@ -321,6 +330,14 @@ impl Printer {
                 }));
                 format!("episodes({}{rules})", self.events(events))
             }
+            Events::WithDates(events, days) => {
+                let options = ["start", "end"].iter().zip(days.iter()).filter_map(|(name, day)| {
+                    Some(format!(", {name}: {}", self.day(day.as_ref()?)))
+                });
+                format!("with_dates({}{})", self.events(events), String::from_iter(options))
+            }
+            // As a condition, the name alone would also hold for an entry that ends before it starts.
+            Events::EntriesOf(cohorts) => format!("with_dates(c{})", cohorts.len() - 1),
             Events::EventsArgument => "xs".into(),
             Events::DefinedEvents(used) => self.definition(used, Self::events),
         }
@@ -535,6 +552,7 @@ impl Printer {
 
     fn condition(&self, condition: &Condition) -> String {
         let (left, operator, right) = match condition {
+            Condition::InCohort(cohorts) => return format!("(not (not c{}))", cohorts.len() - 1),
             Condition::Exists(events) => return self.events(events),
             Condition::Not(test) => return format!("(not {})", self.condition(test)),
             Condition::Missing(value) => return format!("missing({})", self.value(value)),

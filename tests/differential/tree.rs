@@ -51,6 +51,10 @@ kinds! {
         EndOf(Box<Events>),
         Moved(Box<Events>, Side, Length),
         Episodes(Box<Events>, Vec<Merging>),
+        // Its new start and end, each of which may read `this`.
+        WithDates(Box<Events>, Box<[Option<Day>; 2]>),
+        // The last of these cohorts, which may rest on the others.
+        EntriesOf(Rc<[Cohort]>),
         EventsArgument,
         DefinedEvents(Use<Events>),
     }
@@ -136,6 +140,7 @@ kinds! {
     }
     enum Condition {
         Exists(Events),
+        InCohort(Rc<[Cohort]>),
         Not(Box<Condition>),
         And(Box<Condition>, Box<Condition>),
         Or(Box<Condition>, Box<Condition>),
@@ -202,7 +207,12 @@ kinds! {
         OnDate(Day),
         Each(Events),
         FirstEligible(Events),
+        LastEligible(Events),
     }
+    #[derive(Copy)]
+    enum Overlaps { KeptApart, MergedWithin(Length), }
+    #[derive(Copy)]
+    enum Life { HeedsLife, IgnoresLife, }
     enum Criterion {
         Require(Condition),
         Exclude(Condition),
@@ -283,12 +293,14 @@ pub struct Outcome {
     pub competing: Vec<Events>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Cohort {
     pub parent: Option<usize>,
     pub entry: Entry,
     pub criteria: Vec<Criterion>,
     pub until: Vec<Day>,
+    pub overlaps: Overlaps,
+    pub life: Life,
 }
 
 #[derive(Debug)]

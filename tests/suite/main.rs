@@ -2,6 +2,7 @@
 
 mod against_r;
 mod architecture;
+mod atlas;
 mod bayes_net;
 mod bias;
 mod blinding;
@@ -10,6 +11,7 @@ mod censored_results;
 mod changing_files;
 mod code_files;
 mod code_systems;
+mod cohorts_as_events;
 mod comorbidity;
 mod data_errors;
 mod data_forms;

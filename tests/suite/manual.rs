@@ -38,7 +38,9 @@ impl Example {
     fn check(&self, folder: &Folder) {
         match self.fence.split_whitespace().collect::<Vec<_>>()[..] {
             ["sh" | "text"] => {}
-            ["csv" | "toml", name] | ["study", name, "library"] => folder.write(name, &self.text),
+            ["csv" | "toml" | "json", name] | ["study", name, "library"] => {
+                folder.write(name, &self.text)
+            }
             ["console"] => self.replay(folder),
             ["study"] => self.run_fragment(folder, &self.text, 0),
             ["study", "refused"] => self.run_fragment(folder, &self.text, 1),

@@ -18,6 +18,7 @@ from pathlib import Path
 import connections
 import duckdb
 import failures
+import imported
 import propensity
 import refreshes
 import rules
@@ -29,6 +30,8 @@ STUDYC = os.environ.get("STUDYC", CHECKOUT / "target/debug/studyc")
 AWKWARD = HERE / "awkward"
 # The generated studies of a full run, and of a short one.
 SEEDS = {"postgres": (1000, 120), "duckdb": (250, 20), "spark": (8, 0)}
+# The random definitions from ATLAS, likewise.
+IMPORTED = {"postgres": (60, 12), "duckdb": (60, 12), "spark": (6, 0)}
 EXAMPLES = ["first_study", "new_users", "comorbidity", "heart_failure", "diabetes_complications"]
 
 
@@ -69,8 +72,7 @@ def entries(study: Path, data: Path, cohort: str, folder: Path) -> list[str]:
         return ["|".join([cohort, *row[:3]]) for row in list(csv.reader(exported))[1:]]
 
 
-def script_runs_alone(engine, study, data, remote, cohorts, folder):
-    expected = sorted(entry for cohort in cohorts for entry in entries(study, data, cohort, folder))
+def entries_by_script(engine, study, remote, cohorts, folder):
     script = quietly(STUDYC, "sql", study, "--data", remote, "--dialect", engine)
     columns = ["id", "index_date", "exit_date"]
     cells = [f"coalesce(CAST({column} AS VARCHAR(99)), '')" for column in columns]
@@ -84,7 +86,12 @@ def script_runs_alone(engine, study, data, remote, cohorts, folder):
         (folder / "script.sql").write_text(script + query)
         options = ["--master", "local-cluster[2,1,2048]", "-f", "script.sql"]
         printed = quietly("spark-sql", *options, cwd=folder).splitlines()
-    found = sorted(line for line in printed if "|" in line)
+    return sorted(line for line in printed if "|" in line)
+
+
+def script_runs_alone(engine, study, data, remote, cohorts, folder):
+    expected = sorted(entry for cohort in cohorts for entry in entries(study, data, cohort, folder))
+    found = entries_by_script(engine, study, remote, cohorts, folder)
     assert expected and found == expected, (study, set(found) ^ set(expected))
     print(f"{engine}: the script of {study.name} runs alone", flush=True)
 
@@ -106,6 +113,14 @@ def check_rules(engine: str, folder: Path) -> None:
         rules.spark_reads_partitions_as_text(STUDYC, folder / "partitions")
 
 
+def check_imported(engine, is_short, cases, folder):
+    samples = [imported.made_up(folder / "made_up", IMPORTED[engine][is_short])]
+    if cases and not is_short:
+        samples.append(imported.of_library(folder / "library", cases.parent / "atlas"))
+    for sample in samples:
+        imported.agree(STUDYC, engine, sample, entries_by_script)
+
+
 def check(engine, is_short, cases, folder):
     def place(name, studies, data, as_text=False):
         return data if engine == "duckdb" else agree(engine, studies, data, folder / name, as_text)
@@ -117,6 +132,8 @@ def check(engine, is_short, cases, folder):
         print(f"{engine}: {seeds} generated studies agree", flush=True)
 
     is_brief = is_short and engine == "spark"
+    if not is_brief:
+        check_imported(engine, is_short, cases, folder)
     study, data = HERE / "forms/forms.study", HERE / "forms/data.toml"
     remote = place("forms", [study], data)
     if not is_brief:

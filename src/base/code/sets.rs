@@ -86,6 +86,10 @@ impl SystemPatterns {
         Self { is_exact: true, ..self }
     }
 
+    pub fn with_mapped(self) -> Self {
+        Self { has_mapped: true, ..self }
+    }
+
     /// The ancestor that one of its codes gives to mapped concepts, if it has those.
     pub fn mapped_ancestor(&self, code: &str) -> Option<String> {
         self.has_mapped.then(|| format!("{}{code}", self.mapped_prefix()))
@@ -219,6 +223,39 @@ impl CodeSet {
             }
             CodeSet::Union(sets) => sets.iter().flat_map(CodeSet::systems).collect(),
             CodeSet::Except(kept, _) => kept.systems(),
+        }
+    }
+
+    /// The same set, made of other lists.
+    pub fn with_each_list(&self, other: &impl Fn(&SystemPatterns) -> SystemPatterns) -> CodeSet {
+        self.with_each_part(&|part| match part {
+            CodeSet::Listed(listed) => CodeSet::Listed(other(listed)),
+            whole => whole.clone(),
+        })
+    }
+
+    /// The same codes in another system, whose codes have the same form.
+    pub fn in_system(&self, system: &str) -> CodeSet {
+        self.with_each_part(&|part| match part {
+            CodeSet::Listed(listed) => CodeSet::Listed(SystemPatterns {
+                system: system.to_owned(),
+                order: Order::of(system),
+                ..listed.clone()
+            }),
+            _ => CodeSet::System(system.to_owned()),
+        })
+    }
+
+    fn with_each_part(&self, other: &impl Fn(&CodeSet) -> CodeSet) -> CodeSet {
+        match self {
+            CodeSet::Union(sets) => {
+                CodeSet::union(sets.iter().map(|set| set.with_each_part(other)))
+            }
+            CodeSet::Except(kept, dropped) => CodeSet::Except(
+                kept.with_each_part(other).into(),
+                dropped.with_each_part(other).into(),
+            ),
+            part => other(part),
         }
     }
 

@@ -67,6 +67,7 @@ impl<'c, 'a> CodeWidener<'c, 'a> {
             Op::Window { events, .. }
             | Op::Filter { events, .. }
             | Op::Move { events, .. }
+            | Op::Redate { events, .. }
             | Op::Episodes { events, .. }
             | Op::Pick { events, .. }
             | Op::Linked { leaf: events, .. } => *events,
@@ -89,7 +90,7 @@ impl<'c, 'a> CodeWidener<'c, 'a> {
                 };
                 Op::Filter { events: any, level, test }
             }
-            Op::Episodes { .. } => return Some(any),
+            Op::Episodes { .. } | Op::Redate { .. } => return Some(any),
             _ if any == inner => return Some(id),
             // The first of a list is not the first of all codes.
             Op::Pick { .. } => return Some(any),

@@ -34,6 +34,16 @@ impl BiasReview<'_, '_> {
         })
     }
 
+    pub fn of_merging(&self, cohort: &Cohort) -> Option<Diagnostic> {
+        let Merging { gap, span, .. } = cohort.merging.filter(|it| it.gap.day_range().1 > 1)?;
+        let name = &cohort.naming.name;
+        let error = Diagnostic::error("immortal time: entries are merged across a gap only for those who live to enter again")
+            .label(span, format!("an entry's end is known only {gap} later"))
+            .note("A day in a gap is followed only if another entry comes. Someone who has the outcome on that day may leave no further record, so every rate comes out too low.")
+            .help(format!("analyse a cohort that enters on the same days and has its own end, as in `cohort followed {{ index: each({name})  until: index + 1 year }}`"));
+        Some(self.close(error))
+    }
+
     /// Where a call with these arguments names an option.
     fn option_name(&self, arguments: &[Span], name: &str) -> Option<Span> {
         arguments.windows(2).find_map(|pair| {

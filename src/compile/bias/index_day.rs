@@ -144,6 +144,9 @@ impl CompiledStudy<'_, '_> {
                     source.is_of_ends = true;
                     vec![*events]
                 }
+                Op::Redate { events, days } if graph.keeps_starts(*days) => {
+                    vec![*events]
+                }
                 Op::Window { events, .. }
                 | Op::Pick { events, .. }
                 | Op::Episodes { events, .. } => vec![*events],

@@ -15,6 +15,9 @@ impl BiasReview<'_, '_> {
         let is_one_date = cohort.index.is_some_and(|index| index.rule == IndexRule::Date);
         self.close(match self.earlier_record(span, reach) {
             Some((advice, at, text)) => error.edit(advice, at, text),
+            None if cohort.index.is_some_and(|index| index.rule == IndexRule::LastEligible) => {
+                error.help("take `first_eligible`, which is known on its day")
+            }
             None if is_one_date && day < UNBOUNDED => {
                 error.edit("move the index to the day when it is known", span, self.study.delayed(span, day))
             }

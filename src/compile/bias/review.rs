@@ -137,7 +137,7 @@ impl BiasReview<'_, '_> {
             (day > self.deadline()).then(|| self.looks_ahead(input, day, self.deadline(), reach))
         });
         let late_ends = cohort.until.iter().filter_map(|date| self.of_until(*date, reach));
-        late_criteria.chain(late_ends).collect()
+        late_criteria.chain(late_ends).chain(self.of_merging(cohort)).collect()
     }
 
     fn of_variable(

@@ -46,6 +46,7 @@ impl CodeNarrower<'_, '_> {
                 Op::Filter { events: self.narrowed(events)?, level, test }
             }
             Op::Move { events, to } => Op::Move { events: self.narrowed(events)?, to },
+            Op::Redate { events, days } => Op::Redate { events: self.narrowed(events)?, days },
             Op::Linked { link, leaf } => Op::Linked { link, leaf: self.narrowed(leaf)? },
             Op::Pick { events, .. } => self.with_code_of(id, events)?,
             Op::This(level) => {

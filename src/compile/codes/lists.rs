@@ -18,6 +18,9 @@ pub struct WrittenCodes {
     pub set: Arc<CodeSet>,
     /// What the report calls it, if it is made of declared lists only.
     name: Option<String>,
+    /// Of the declaration that it is.
+    declared: Option<Naming>,
+    is_in_other_system: bool,
     span: Span,
 }
 
@@ -27,14 +30,14 @@ impl WrittenCodes {
     }
 
     pub fn written(set: CodeSet, span: Span) -> Self {
-        Self { set: Arc::new(set), name: None, span }
+        Self { set: Arc::new(set), name: None, declared: None, is_in_other_system: false, span }
     }
 
     pub fn union(builder: &mut PlanBuilder, lists: &[&Self], span: Span) -> Option<Self> {
         let set = CodeSet::union(lists.iter().map(|list| (*list.set).clone()));
         let names: Option<Vec<&String>> = lists.iter().map(|list| list.name.as_ref()).collect();
         let name = names.map(|names| join(names, "or"));
-        Self { set: Arc::new(set), name, span }.bounded(builder)
+        Self { name, ..Self::written(set, span) }.bounded(builder)
     }
 
     pub fn except(&self, builder: &mut PlanBuilder, dropped: &Self, span: Span) -> Option<Self> {
@@ -61,8 +64,28 @@ impl WrittenCodes {
     ) -> Option<Self> {
         let name =
             label.map_or_else(|| words_of(&naming.name), |label| format!("“{}”", label.text));
-        self.show(builder, naming, true)?;
-        Some(WrittenCodes { name: Some(name), ..self })
+        let own = WrittenCodes { is_in_other_system: false, ..self };
+        own.show(builder, naming.clone(), true)?;
+        Some(WrittenCodes { name: Some(name), declared: Some(naming), ..own })
+    }
+
+    /// The report shows what it finds there under the list's own name.
+    pub fn in_system(self, builder: &mut PlanBuilder, system: &str, call: Span) -> Option<Self> {
+        let form = |name: &str| (builder.schema.is_hierarchical(name), code::read::is_system(name));
+        if let Some(own) = self.set.systems().into_iter().find(|own| form(own) != form(system)) {
+            let error =
+                error!(call, "the codes of `{own}` do not have the form of those of `{system}`");
+            return builder.fail(error.help(format!("list them again, as `{system}[…]`")));
+        }
+        let moved = WrittenCodes {
+            set: self.set.in_system(system).into(),
+            is_in_other_system: true,
+            ..self
+        };
+        match moved.declared.clone() {
+            Some(naming) => moved.show(builder, naming, true).map(|()| moved),
+            None => Some(WrittenCodes { name: None, ..moved }),
+        }
     }
 
     pub fn scan(&self, builder: &mut PlanBuilder) -> Option<NodeId> {
@@ -99,7 +122,9 @@ impl WrittenCodes {
             builder.assume(Assumption::SomeSystem(systems), span);
         }
         let set = self.set.clone();
-        builder.code_lists.push(CodeList { naming, is_declared, set, span, scored: None });
+        let is_in_other_system = self.is_in_other_system;
+        let list = CodeList { naming, is_declared, set, span, scored: None, is_in_other_system };
+        builder.code_lists.push(list);
         Some(())
     }
 }

@@ -1,6 +1,9 @@
 //! A cohort: its index, its criteria and the end of its follow-up.
 
-use super::built_in::{alive_and_observed, everyone_id, natural_ends, open_cohort, push_cohort};
+use super::built_in::{
+    Bounds, alive_and_observed, everyone_id, natural_ends, open_cohort, push_cohort,
+};
+use super::index_rows::{IndexRows, merge_entries};
 use super::needs::{cohort_lineage, fits_cohort};
 use crate::compile::expressions::Lowerer;
 use crate::compile::graph::PlanBuilder;
@@ -13,7 +16,10 @@ use crate::compile::values::{ListMember, Value};
 struct PartialCohort<'c, 'a> {
     lowerer: &'c mut Lowerer<'a>,
     cohort: Cohort,
+    index_rows: Option<IndexRows>,
 }
+
+pub const COHORT_SETTINGS: [&str; 5] = ["index", "until", "merge", "ignore", "cohort_id"];
 
 pub fn cohort_named(lowerer: &mut Lowerer, name: &str, span: Span) -> Option<CohortId> {
     let value = match lowerer.names.position(name) {
@@ -39,7 +45,7 @@ pub fn compile_cohort(
     parent: Option<&Word>,
     block: &SettingsBlock,
 ) -> Option<Value> {
-    let given = lowerer.builder.checked_settings("a cohort", block, &["index", "until"], true);
+    let given = lowerer.builder.checked_settings("a cohort", block, &COHORT_SETTINGS, true);
     let parent = match parent {
         Some(parent) => Some(cohort_named(lowerer, &parent.text, parent.span)?),
         None => None,
@@ -47,20 +53,21 @@ pub fn compile_cohort(
     let mut cohort = open_cohort(naming, Some(span), parent);
     cohort.is_indexed =
         parent.is_some_and(|parent| lowerer.builder.extraction.cohorts[parent.0].is_indexed);
-    PartialCohort { lowerer, cohort }.complete(block, &given).map(Value::Cohort)
+    PartialCohort { lowerer, cohort, index_rows: None }.complete(block, &given).map(Value::Cohort)
 }
 
 impl PartialCohort<'_, '_> {
     /// Each part is compiled even if one before it failed, so that all faults show at once.
     fn complete(mut self, block: &SettingsBlock, given: &GivenSettings) -> Option<CohortId> {
         let mut is_sound = !has_unknown(block, given);
+        let bounds = self.bounds(given);
+        is_sound &= bounds.is_some();
+        let bounds = bounds.unwrap_or(Bounds::ALL);
         if let Some(setting) = given.get("index") {
             self.cohort.index = self.new_index(setting);
             self.cohort.index_span = Some(setting.values_span());
             is_sound &= self.cohort.index.is_some();
-            let test = alive_and_observed(&mut self.lowerer.builder);
-            let alive = Criterion { label: ALIVE_STEP.into(), test, excludes: false, span: None };
-            self.cohort.criteria.push(alive);
+            self.cohort.criteria.extend(alive_and_observed(&mut self.lowerer.builder, bounds));
         }
         // A misspelt setting may have been `index:`, so its lack is not reported too.
         self.cohort.is_indexed |= given.contains_key("index") || !is_sound;
@@ -68,19 +75,71 @@ impl PartialCohort<'_, '_> {
             is_sound &= self.until(setting).is_some();
         }
         if self.cohort.parent.is_none() || self.cohort.index.is_some() {
-            let ends = natural_ends(&mut self.lowerer.builder, self.cohort.is_indexed);
+            let ends = natural_ends(&mut self.lowerer.builder, self.cohort.is_indexed, bounds);
             self.cohort.ends.extend(ends);
         }
+        self.cohort.stated_ends = self.cohort.ends.clone();
         for (position, criterion) in block.criteria.iter().enumerate() {
             is_sound &= self.criterion(criterion, &block.criteria[..position]).is_some();
         }
-        is_sound.then(|| push_cohort(&mut self.lowerer.builder, self.cohort))
+        if let Some(setting) = given.get("cohort_id") {
+            is_sound &= self.number(setting).is_some();
+        }
+        is_sound.then_some(())?;
+        self.apply_rows_and_merging(given)?;
+        Some(push_cohort(&mut self.lowerer.builder, self.cohort))
+    }
+
+    fn scope(&self) -> Scope<'static> {
+        let index_row = self.index_rows.as_ref().map(|rows| rows.row);
+        let has_failed_index = self.cohort.index_span.is_some() && self.cohort.index.is_none();
+        Scope { index_row, has_failed_index, ..Scope::default() }
+    }
+
+    fn bounds(&mut self, given: &GivenSettings) -> Option<Bounds> {
+        let Some(setting) = given.get("ignore") else { return Some(Bounds::ALL) };
+        if self.cohort.parent.is_some() {
+            let error =
+                error!(setting.name.span, "a cohort that narrows another keeps within its bounds");
+            return self.lowerer.fail(error.help("to enter on its days with other bounds, write `index: each(PARENT)` without `from`"));
+        }
+        Bounds::without(&mut self.lowerer.builder, setting)
+    }
+
+    fn number(&mut self, setting: &WrittenSetting) -> Option<()> {
+        let expr = self.lowerer.builder.only_value(setting)?;
+        let number = self.lowerer.typed(expr, &Scope::default(), Value::as_count)?;
+        let cohorts = &self.lowerer.builder.extraction.cohorts;
+        if let Some(other) = cohorts.iter().find(|other| other.number == Some(number)) {
+            let error = error!(expr.span, "the cohort `{}` has this id too", other.naming.name);
+            return self.lowerer.fail(error.help("give each cohort its own"));
+        }
+        self.cohort.number = Some(number);
+        Some(())
+    }
+
+    fn apply_rows_and_merging(&mut self, given: &GivenSettings) -> Option<()> {
+        let as_written = self.cohort.clone();
+        if let Some((rows, span)) = self.index_rows.as_ref().zip(self.cohort.index_span) {
+            rows.apply(&mut self.lowerer.builder, &mut self.cohort, span)?;
+        }
+        let Some(setting) = given.get("merge") else { return Some(()) };
+        let expr = self.lowerer.builder.only_value(setting)?;
+        let gap = self.lowerer.typed(expr, &Scope::default(), Value::as_length)?;
+        let builder = &mut self.lowerer.builder;
+        if self.cohort.index.is_none() {
+            let error =
+                error!(setting.name.span, "only a cohort with its own `index:` can merge entries");
+            return builder.fail(error.help("to merge those of another cohort, write `index: each(OTHER)  until: index_row.end`"));
+        }
+        let written = (&as_written, self.index_rows.as_ref());
+        merge_entries(builder, &mut self.cohort, written, gap, expr.span)
     }
 
     /// The cohort is as yet what its parent is, and that is what the index may refer to.
     fn new_index(&mut self, setting: &WrittenSetting) -> Option<Index> {
         let expr = self.lowerer.builder.only_value(setting)?;
-        let index = self.lowerer.typed(expr, &Scope::default(), as_index)?;
+        let (index, ties) = self.lowerer.typed(expr, &Scope::default(), as_index)?;
         let builder = &mut self.lowerer.builder;
         let cohort = &self.cohort;
         let rules = cohort_lineage(builder, cohort).filter_map(|above| Some(above.index?.rule));
@@ -103,11 +162,12 @@ impl PartialCohort<'_, '_> {
                 .fail(error.help("put that part in a criterion, and take `first_eligible(…)`"));
         }
         fits_cohort(builder, index.events, expr.span, cohort)?;
+        self.index_rows = IndexRows::of(builder, index, ties);
         Some(index)
     }
 
     fn until(&mut self, setting: &WrittenSetting) -> Option<()> {
-        let members = self.lowerer.members(&setting.values, &Scope::default())?;
+        let members = self.lowerer.members(&setting.values, &self.scope())?;
         let builder = &mut self.lowerer.builder;
         let cohort = &mut self.cohort;
         cohort.until = all(members.iter().map(|ListMember { value, span, .. }| {
@@ -143,7 +203,8 @@ impl PartialCohort<'_, '_> {
         earlier: &[WrittenCriterion],
     ) -> Option<()> {
         let WrittenCriterion { label, test, excludes } = criterion;
-        let built_in = self.lowerer.builder.extraction.attrition_steps(&self.cohort);
+        let mut built_in = self.lowerer.builder.extraction.attrition_steps(&self.cohort);
+        built_in.push(MERGE_STEP.to_owned());
         let repeated = earlier.iter().find(|other| other.label.text == label.text);
         if repeated.is_some() || built_in.contains(&label.text) || label.text.trim().is_empty() {
             let error = error!(label.span, "each criterion needs a label of its own");
@@ -156,7 +217,7 @@ impl PartialCohort<'_, '_> {
                 None => error.help("the table has a built-in row of this name, so choose another"),
             });
         }
-        let node = self.lowerer.typed(test, &Scope::default(), Value::as_condition)?;
+        let node = self.lowerer.typed(test, &self.scope(), Value::as_condition)?;
         fits_cohort(&mut self.lowerer.builder, node, test.span, &self.cohort)?;
         self.cohort.criteria.push(Criterion {
             label: label.text.clone(),
@@ -168,9 +229,14 @@ impl PartialCohort<'_, '_> {
     }
 }
 
-fn as_index(value: &Value, builder: &mut PlanBuilder, span: Span) -> Option<Index> {
-    if let Value::Index(index) = value {
-        return Some(*index);
+/// With the column that `ties:` names.
+fn as_index(
+    value: &Value,
+    builder: &mut PlanBuilder,
+    span: Span,
+) -> Option<(Index, Option<String>)> {
+    if let Value::Index(index, ties) = value {
+        return Some((*index, ties.clone()));
     }
     if value.kind(builder) == Some(Type::Events) {
         let events = builder.written(span);
@@ -179,5 +245,5 @@ fn as_index(value: &Value, builder: &mut PlanBuilder, span: Span) -> Option<Inde
         return builder.fail(error.help(format!("`first_eligible({events})` takes the first that meets the criteria, and `each({events})` every one")));
     }
     value.as_date(builder, span)?;
-    Some(Index { events: value.as_events(builder, span)?, rule: IndexRule::Date })
+    Some((Index { events: value.as_events(builder, span)?, rule: IndexRule::Date }, None))
 }

@@ -16,7 +16,7 @@ fn misfit(builder: &PlanBuilder, node: NodeId, span: Span, cohort: &Cohort) -> O
     let grain = builder.node(node).grain;
     let name = &cohort.naming.name;
     let subject = builder.quoted(span);
-    let mut ends = cohort_lineage(builder, cohort).flat_map(|above| &above.ends);
+    let mut ends = cohort_lineage(builder, cohort).flat_map(|above| &above.stated_ends);
     let is_open_ended = ends.all(|end| builder.node(*end).op == Op::Person(PersonField::Death));
     let error =
         if grain.index && !cohort.is_indexed {

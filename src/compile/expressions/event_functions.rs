@@ -4,7 +4,8 @@ use super::call::FunctionCall;
 use crate::compile::graph::PlanBuilder;
 use crate::compile::names::Scope;
 use crate::compile::prelude::*;
-use crate::compile::values::Value;
+use crate::compile::values::{Conversion, Value};
+use crate::syntax::MAX_NESTING;
 
 impl FunctionCall<'_, '_> {
     pub fn pick(&mut self, which: EventPosition) -> Option<Value> {
@@ -12,7 +13,61 @@ impl FunctionCall<'_, '_> {
         if which == EventPosition::Last {
             events = self.lowerer.builder.finite(events, self.plain[0].span)?;
         }
+        if let Some(column) = self.column_for_ties(events)? {
+            let level = self.next_level()?;
+            events = self.lowerer.builder.least_of_day(events, &column, level);
+        }
         self.result(Op::Pick { events, which }, Type::Event)
+    }
+
+    /// The level of a `this` that the call itself binds.
+    pub fn next_level(&mut self) -> Option<u8> {
+        let depth = self.lowerer.builder.tested.len();
+        if depth >= MAX_NESTING {
+            return self.lowerer.fail(past_limit(self.span, "this is nested deeper", MAX_NESTING));
+        }
+        Some(depth as u8 + 1)
+    }
+
+    /// The value of an option, in which `this` and the bare columns are those of each event.
+    fn for_each_event<T>(&mut self, events: NodeId, expr: &Expr, take: Conversion<T>) -> Option<T> {
+        let level = self.next_level()?;
+        let this = Some(self.lowerer.builder.add(Op::This(level), Type::Event));
+        self.lowerer.builder.tested.push(events);
+        let value = self.lowerer.typed(expr, &Scope { this, ..self.scope.clone() }, take);
+        self.lowerer.builder.tested.pop();
+        value
+    }
+
+    fn column_for_ties(&mut self, events: NodeId) -> Option<Option<String>> {
+        let Some(expr) = self.option("ties") else { return Some(None) };
+        let value = self.for_each_event(events, expr, Value::as_number)?;
+        match (&self.lowerer.builder.node(value).op, expr.as_name()) {
+            (Op::Field { field: EventField::Column(column), .. }, Some(name)) if name == column => {
+                Some(Some(column.clone()))
+            }
+            _ => {
+                let error = error!(expr.span, "`ties:` names a column of numbers");
+                self.lowerer.fail(
+                    error.help("the event with its least value is taken, as in `ties: row_id`"),
+                )
+            }
+        }
+    }
+
+    pub fn with_dates(&mut self) -> Option<Value> {
+        let events = self.argument(0, Value::as_dated_events)?;
+        let level = self.next_level()?;
+        let event = self.lowerer.builder.add(Op::This(level), Type::Event);
+        let [start, end] =
+            [EventField::Start, EventField::End].map(|field| match self.option(field.name()) {
+                Some(expr) => self.for_each_event(events, expr, Value::as_date),
+                None => Some(self.lowerer.builder.add(Op::Field { event, field }, Type::Date)),
+            });
+        let may_be_open = self.option("end").is_none();
+        let days = NewDays { level, start: start?, end: end?, may_be_open };
+        let kind = self.lowerer.builder.node(events).kind;
+        self.result(Op::Redate { events, days }, kind)
     }
 
     pub fn nth(&mut self) -> Option<Value> {
@@ -24,7 +79,7 @@ impl FunctionCall<'_, '_> {
     pub fn index_rule(&mut self, rule: IndexRule) -> Option<Value> {
         let events = self.argument(0, Value::as_dated_events)?;
         let events = within_observation(&mut self.lowerer.builder, events, self.plain[0].span)?;
-        Some(Value::Index(Index { events, rule }))
+        Some(Value::Index(Index { events, rule }, self.column_for_ties(events)?))
     }
 
     pub fn end_of(&mut self) -> Option<Value> {

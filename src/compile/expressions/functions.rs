@@ -39,12 +39,23 @@ impl BuiltInFunction {
 }
 
 const MANY: usize = usize::MAX;
+const TIES: &[&str] = &["ties"];
 const FUNCTIONS: &[BuiltInFunction] = &[
-    row("first(events)", 1..=1, |call| call.pick(EventPosition::Nth(1))),
-    row("last(events)", 1..=1, |call| call.pick(EventPosition::Last)),
+    row("first(events)", 1..=1, |call| call.pick(EventPosition::Nth(1))).with_options(TIES),
+    row("last(events)", 1..=1, |call| call.pick(EventPosition::Last)).with_options(TIES),
     row("nth(events, 2)", 2..=2, |call| call.nth()),
-    row("each(events)", 1..=1, |call| call.index_rule(IndexRule::Each)),
-    row("first_eligible(events)", 1..=1, |call| call.index_rule(IndexRule::FirstEligible)),
+    row("each(events)", 1..=1, |call| call.index_rule(IndexRule::Each)).with_options(TIES),
+    row("first_eligible(events)", 1..=1, |call| call.index_rule(IndexRule::FirstEligible))
+        .with_options(TIES),
+    row("last_eligible(events)", 1..=1, |call| call.index_rule(IndexRule::LastEligible))
+        .with_options(TIES),
+    row("with_dates(events, end: start + 1 day)", 1..=1, |call| call.with_dates())
+        .with_options(&["start", "end"]),
+    row("in_system(codes, system)", 2..=2, |call| call.in_system()),
+    row("without_descendants(codes)", 1..=1, |call| call.without_descendants()),
+    row("with_mapped(codes)", 1..=1, |call| call.with_mapped()),
+    row("starts_with(text, \"start\")", 2..=2, |call| call.has_part(Function::Prefix)),
+    row("ends_with(text, \"end\")", 2..=2, |call| call.has_part(Function::Suffix)),
     row("end_of(events)", 1..=1, |call| call.end_of()),
     row("episodes(events, grace: 30 days)", 1..=1, |call| call.episodes()).with_options(&[
         "grace",

@@ -128,7 +128,7 @@ fn refuse_bare_beside_narrowed(
     let bare = operands.iter().zip(values).position(|(operand, value)| match value {
         _ if matches!(operand.kind, ExprKind::Group(_)) => false,
         Value::Node(id) => value.is_events(builder) && !builder.is_narrowed(*id),
-        _ => matches!(value, Value::Codes(_)),
+        _ => matches!(value, Value::Codes(_) | Value::Cohort(_)) && value.is_events(builder),
     });
     let narrowed = (0..operands.len()).find_map(|at| Some((at, last_narrowing(operands[at])?)));
     let Some((bare, (position, narrowing))) = bare.zip(narrowed) else { return Some(()) };

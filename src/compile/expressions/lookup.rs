@@ -12,6 +12,8 @@ use crate::compile::names::Scope;
 use crate::compile::prelude::*;
 use crate::compile::values::{EVENT_FIELDS, Value, column_type, event_field, link_value};
 
+const INDEX_ROW: &str = "index_row";
+
 impl Lowerer<'_> {
     pub fn lookup(&mut self, name: &str, span: Span, scope: &Scope) -> Option<Value> {
         let schema = self.builder.schema;
@@ -78,7 +80,7 @@ impl Lowerer<'_> {
         let is_trusted = scope.trusts_systems
             || is_standard_system(&system)
             || schema.described_systems.contains_key(&system);
-        if self.names.is_excused(name) {
+        if self.names.is_excused(name) || name == INDEX_ROW && scope.has_failed_index {
             None
         } else if schema.systems.contains_key(&system)
             || schema.open_systems.is_some() && is_trusted
@@ -89,6 +91,14 @@ impl Lowerer<'_> {
             Some(Value::Node(self.builder.literal(Constant::Unknown)))
         } else if name == "id" {
             Some(Value::Person(self.builder.add(Op::Person(PersonField::Id), Type::Number)))
+        } else if name == INDEX_ROW {
+            let error =
+                error!(span, "`{name}` stands only in the criteria and the `until:` of a cohort");
+            let error =
+                error.note("its own `index:` must be made of events, and not rest on its parent's");
+            let help =
+                "give it to a rule as an argument; in an analysis, write `first(A on index)`";
+            scope.index_row.map(Value::Node).or_else(|| self.fail(error.help(help)))
         } else {
             self.fail(self.unknown_name(name, span, scope))
         }

@@ -2,6 +2,7 @@
 //! `functions` a row for each built-in function.
 
 mod call;
+mod code_functions;
 mod definitions;
 mod event_functions;
 mod functions;

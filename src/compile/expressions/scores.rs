@@ -87,7 +87,14 @@ impl FunctionCall<'_, '_> {
             let naming = declared.naming.clone();
             let span = declared.name.span;
             let scored = Some(scored);
-            return Some(CodeList { naming, is_declared: true, set: codes.set, span, scored });
+            return Some(CodeList {
+                naming,
+                is_declared: true,
+                set: codes.set,
+                span,
+                scored,
+                is_in_other_system: false,
+            });
         }
         let schema = self.lowerer.builder.schema;
         let usable =
@@ -99,7 +106,14 @@ impl FunctionCall<'_, '_> {
         }));
         let naming = Naming { name, label, description: None };
         let scored = Some(scored);
-        Some(CodeList { naming, is_declared: false, set: Arc::new(set), span: self.span, scored })
+        Some(CodeList {
+            naming,
+            is_declared: false,
+            set: Arc::new(set),
+            span: self.span,
+            scored,
+            is_in_other_system: false,
+        })
     }
 
     /// Refuses events that can score nothing, and warns of any part that cannot.

@@ -4,7 +4,6 @@ use super::call::FunctionCall;
 use crate::compile::graph::PlanBuilder;
 use crate::compile::prelude::*;
 use crate::compile::values::{Value, reading_this};
-use crate::syntax::MAX_NESTING;
 
 impl FunctionCall<'_, '_> {
     /// Of a value of many events; `min` and `max` also take several values.
@@ -75,12 +74,9 @@ impl FunctionCall<'_, '_> {
         statistic: EventStatistic,
         kind: Type,
     ) -> Option<Value> {
+        let level = self.next_level()?;
         let builder = &mut self.lowerer.builder;
-        if builder.tested.len() >= MAX_NESTING {
-            return builder.fail(past_limit(self.span, "this is nested deeper", MAX_NESTING));
-        }
         let events = builder.finite(events, self.plain[0].span)?;
-        let level = builder.tested.len() as u8 + 1;
         let value = reading_this(builder, value, level);
         self.result(Op::Summarise { events, level, value, statistic }, kind)
     }

@@ -20,6 +20,8 @@ pub struct PlanBuilder<'a> {
     pub everyone: Option<CohortId>,
     /// The levels of the category `cohort`.
     pub cohort_names: Vec<String>,
+    /// Whether some cohort has `ignore:`, so that an index may lie outside a person's life.
+    pub ignores_bounds: bool,
     /// The code lists that the declaration being compiled has read so far.
     pub code_lists: Vec<CodeList>,
     /// The events under each enclosing `where`, outermost first.
@@ -50,6 +52,7 @@ impl<'a> PlanBuilder<'a> {
             variations: Vec::new(),
             everyone: None,
             cohort_names: Vec::new(),
+            ignores_bounds: program.has_cohort_setting("ignore"),
             code_lists: Vec::new(),
             tested: Vec::new(),
             operations: 0,

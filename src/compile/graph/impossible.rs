@@ -95,7 +95,7 @@ fn refuse_if_disjoint(
     let is_of_life = [subject].into_iter().chain(builder.node(subject).op.inputs()).any(|id| {
         matches!(builder.node(id).op, Op::Person(PersonField::Birth | PersonField::Death))
     });
-    if is_of_life {
+    if is_of_life && !builder.ignores_bounds {
         let note = format!("every entry has passed the built-in criterion “{ALIVE_STEP}”");
         return builder.fail(error.note(note));
     }
@@ -134,6 +134,7 @@ fn day_ranges(builder: &PlanBuilder, date: NodeId) -> Vec<DayRange> {
             vec![DayRange::exactly(RangeBase::Epoch, day.number().into())]
         }
         Op::Entry(EntryField::Index) => vec![index],
+        Op::Person(_) if builder.ignores_bounds => vec![itself],
         // Every entry is alive at index.
         Op::Person(PersonField::Death) => vec![itself, index.widened(0, OPEN)],
         Op::Person(PersonField::Birth) => vec![itself, index.widened(-OPEN, 0)],

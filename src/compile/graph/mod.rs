@@ -5,11 +5,13 @@ mod built_ins;
 mod categories;
 mod censored;
 mod changes;
+mod entries;
 mod impossible;
 mod links;
 mod nodes;
 mod origins;
 mod ranges;
+mod substitution;
 
 pub use builder::{PlanBuilder, Variation};
 pub use built_ins::{BUILT_IN_VALUES, YIELDING_VALUES, built_in, phenotype_output};
@@ -18,5 +20,6 @@ pub use categories::{
 };
 pub use censored::heeding_operators;
 pub use changes::{cuts_for, is_stale, period_of, sources_of, starts_each};
+pub use entries::CandidateRows;
 pub use impossible::{refuse_impossible_order, refuse_impossible_window};
 pub use links::{has_link, link_node};

@@ -72,6 +72,54 @@ impl PlanBuilder<'_> {
         }
     }
 
+    /// Missing if there are no dates.
+    pub fn earliest(&mut self, dates: Vec<NodeId>) -> NodeId {
+        match dates[..] {
+            [] => self.unknown(Type::Date),
+            [only] => only,
+            _ => self.call(Function::Earliest, dates, Type::Date),
+        }
+    }
+
+    pub fn all_of(&mut self, tests: Vec<NodeId>) -> NodeId {
+        match tests[..] {
+            [] => self.literal(Constant::Truth(true)),
+            [only] => only,
+            _ => self.condition(Function::And, tests),
+        }
+    }
+
+    /// The events on the day of an event or a date.
+    pub fn on_day(&mut self, events: NodeId, day: NodeId) -> NodeId {
+        let is_date = self.node(day).kind == Type::Date;
+        let anchor = if is_date { self.add(Op::Dated(day), Type::Event) } else { day };
+        let same_day = Some(Step::ZERO);
+        self.window(events, Relation::Near { anchor, from: same_day, to: same_day }, false)
+    }
+
+    /// Episodes of the events, across gaps of up to this length.
+    pub fn merged(&mut self, events: NodeId, gap: Step) -> NodeId {
+        let rule = EpisodeRule { gap, grace: Step::ZERO, lasting: None, stockpile: false };
+        self.add(Op::Episodes { events, rule }, Type::Events)
+    }
+
+    /// Of each day's events, those with the least value in a number column, or all if none has one.
+    pub fn least_of_day(&mut self, events: NodeId, column: &str, level: u8) -> NodeId {
+        let this = self.add(Op::This(level), Type::Event);
+        let field = EventField::Column(column.to_owned());
+        let value = self.add(Op::Field { event: this, field }, Type::Number);
+        let same_day = self.on_day(events, this);
+        let function = Aggregate::Column(Summary::Min, column.to_owned());
+        let least = self.add(Op::Aggregate { events: same_day, function }, Type::Number);
+        let is_least = self.compare(value, Comparison::Equal, least);
+        let has_none = self.condition(Function::IsMissing, [least]);
+        let test = self.condition(Function::Or, [is_least, has_none]);
+        let kept = self.add(Op::Filter { events, level, test }, self.node(events).kind);
+        let phrase = EventPhrase::LeastOfDay { events, column: column.to_owned() };
+        self.extraction.phrases.insert(kept, phrase);
+        kept
+    }
+
     pub fn negated_if(&mut self, negated: bool, test: NodeId) -> NodeId {
         if negated { self.condition(Function::Not, [test]) } else { test }
     }

@@ -29,6 +29,7 @@ impl PlanBuilder<'_> {
             Op::Window { events, .. }
             | Op::Filter { events, .. }
             | Op::Move { events, .. }
+            | Op::Redate { events, .. }
             | Op::Linked { leaf: events, .. }
             | Op::Pick { events, .. } => vec![*events],
             _ => {
@@ -52,6 +53,7 @@ impl PlanBuilder<'_> {
             | Op::Window { events, negated: true, .. }
             | Op::Filter { events, .. }
             | Op::Move { events, .. }
+            | Op::Redate { events, .. }
             | Op::Linked { leaf: events, .. }
             | Op::Episodes { events, .. } => vec![*events],
             _ => Vec::new(),

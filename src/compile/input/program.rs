@@ -1,6 +1,6 @@
 //! A study file with the files that it uses.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::context::Workspace;
 use super::header::{StudyHeader, read_header};
@@ -83,6 +83,23 @@ impl Program {
                 _ => None,
             });
         named.collect()
+    }
+
+    /// The words that it uses without declaring them, some of which name systems and columns.
+    pub fn undeclared_words(&self, sources: &Sources) -> BTreeSet<String> {
+        let declared = self.places();
+        let words = self.lexemes.iter().map(|lexeme| sources.text(lexeme.span));
+        let words = BTreeSet::from_iter(words.filter(|word| word.starts_with(char::is_lowercase)));
+        words.into_iter().filter(|word| !declared.contains_key(*word)).map(str::to_owned).collect()
+    }
+
+    pub fn has_cohort_setting(&self, name: &str) -> bool {
+        self.declarations.iter().any(|declaration| match &declaration.kind {
+            DeclarationKind::Named { body: Body::Cohort { block, .. }, .. } => {
+                block.settings.iter().any(|setting| setting.name.text == name)
+            }
+            _ => false,
+        })
     }
 
     /// Each `param` with its declared value.

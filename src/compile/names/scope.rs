@@ -11,6 +11,10 @@ pub struct Scope<'a> {
     pub namings: Vec<Naming>,
     /// The event under test, inside `where`.
     pub this: Option<NodeId>,
+    /// Inside a cohort, the row that gives an entry its index.
+    pub index_row: Option<NodeId>,
+    /// Then the lack of that row is no fault of its own.
+    pub has_failed_index: bool,
     /// Whether an unknown name may be a system that a column of the data supplies.
     pub trusts_systems: bool,
 }

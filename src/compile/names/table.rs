@@ -51,6 +51,9 @@ impl<'a> NameTable<'a> {
         };
         for declaration in program.declarations() {
             let DeclarationKind::Named { name, label, body } = &declaration.kind else { continue };
+            if names.repeats_rule(name, declaration.span, builder) {
+                continue;
+            }
             if let Some(error) = names.clash(name, body, builder.schema, is_function) {
                 builder.report(error.help("choose another name"));
                 continue;
@@ -76,6 +79,17 @@ impl<'a> NameTable<'a> {
         }
         refuse_built_in_columns(builder);
         names
+    }
+
+    /// Files that are each complete may each declare the same rule.
+    fn repeats_rule(&self, name: &Word, span: Span, builder: &PlanBuilder) -> bool {
+        let first = self.declaration_span(&name.text);
+        let Some(first) = first.filter(|_| !self.parameters(&name.text).is_empty()) else {
+            return false;
+        };
+        let text = builder.written(span);
+        // A path is relative to its file.
+        text == builder.written(first) && !text.contains("[file ")
     }
 
     fn clash(
@@ -220,6 +234,9 @@ impl<'a> NameTable<'a> {
         let used = self.with_all_uses(waiting);
         let declared = std::mem::take(&mut self.declared);
         let mut listed = BTreeMap::new();
+        let lists = declared.iter().flat_map(|declared| &declared.code_lists);
+        let moved = lists.filter(|list| list.is_in_other_system);
+        let moved = BTreeSet::from_iter(moved.map(|list| list.naming.name.clone()));
         for (position, Declared { name, naming, body, value, code_lists, .. }) in
             declared.into_iter().enumerate()
         {
@@ -234,8 +251,15 @@ impl<'a> NameTable<'a> {
                     continue;
                 }
             }
-            let all = &mut builder.extraction.code_lists;
+            let Extraction { code_lists: all, graph, .. } = &mut builder.extraction;
             for list in code_lists {
+                // A list that is read only in other systems needs no rows of its own.
+                let is_idle = !list.is_in_other_system
+                    && moved.contains(&list.naming.name)
+                    && graph.find(Op::Scan(list.set.clone()), Type::Events).is_none();
+                if is_idle {
+                    continue;
+                }
                 let place = *listed.entry(list.naming.name.clone()).or_insert(all.len());
                 match all.get_mut(place) {
                     Some(known) => known.merge(list),

@@ -105,7 +105,7 @@ impl Traces {
             | Value::VaryingDuration { number: id, .. }
             | Value::Column { events: id, .. }
             | Value::CodesOf { events: id, .. } => Some(*id),
-            Value::Index(index) => Some(index.events),
+            Value::Index(index, _) => Some(index.events),
             Value::Outcome(outcome) => Some(outcome.event),
             Value::Codes(codes) => graph.find(Op::Scan(codes.set.clone()), Type::Events),
             _ => None,

@@ -42,6 +42,11 @@ impl Value {
                 builder.fail(error.help("name the events that its `event:` lists"))
             }
             (Value::Outcome(outcome), _) => Some(outcome.event),
+            (Value::Cohort(id), Some(Type::Events)) => builder.cohort_as_events(*id, span),
+            (Value::Cohort(_), _) => {
+                let error = error!(span, "this cohort has no index, so its entries are not events");
+                builder.fail(error.help("give it an `index:`, or use it as a condition"))
+            }
             (Value::Node(id), Some(Type::Events | Type::Event)) => Some(*id),
             (Value::Node(id), Some(Type::Date)) => Some(builder.add(Op::Dated(*id), Type::Event)),
             _ if self.is_unknown(builder) => {
@@ -96,6 +101,7 @@ impl Value {
     pub fn as_condition(&self, builder: &mut PlanBuilder, span: Span) -> Option<NodeId> {
         match (self, self.kind(builder)) {
             (Value::Outcome(outcome), _) => Some(outcome.happened),
+            (Value::Cohort(id), _) => builder.is_in_cohort(*id, span),
             (Value::Node(id), Some(Type::Condition)) => Some(*id),
             (_, Some(Type::Events | Type::Event | Type::Date)) => {
                 let events = self.as_events(builder, span)?;

@@ -37,8 +37,8 @@ pub enum Value {
     },
     /// A spline, or the factors of a product.
     Term(Rc<[WrittenFactor]>),
-    /// `each(A)` or `first_eligible(A)`.
-    Index(Index),
+    /// `each(A)` or `first_eligible(A)`, with the column that `ties:` names.
+    Index(Index, Option<String>),
     Cohort(CohortId),
     Analysis(usize),
 }
@@ -92,6 +92,8 @@ impl Value {
             Value::Node(id) => Some(builder.node(*id).kind),
             Value::Codes(_) => Some(Type::Events),
             Value::Outcome(outcome) => Some(builder.node(outcome.event).kind),
+            Value::Cohort(id) if builder.extraction.cohorts[id.0].is_indexed => Some(Type::Events),
+            Value::Cohort(_) => Some(Type::Condition),
             _ => None,
         }
     }
@@ -166,7 +168,7 @@ impl Value {
             Value::Outcome(_) => "an outcome",
             Value::CodesOf { .. } => "a list of items",
             Value::Term(_) => "a term of a model",
-            Value::Index(_) => "a rule for `index:`",
+            Value::Index(..) => "a rule for `index:`",
             Value::Cohort(_) => "a cohort",
             Value::Analysis(_) => "an analysis",
         }
@@ -196,7 +198,7 @@ impl Value {
                 "`spline` and `interact` fit `exposure:` and `adjust:` of a regression, and `propensity:`",
             ),
             Value::Analysis(_) => error.help("its results can stand only in `text` and `expect`"),
-            Value::Index(_) => {
+            Value::Index(..) => {
                 error.help("it stands only after `index:`; for one day, use `first`")
             }
             Value::Cohort(_) => {

@@ -16,6 +16,7 @@ pub(super) fn codes_in(
 ) -> Read<Option<Vec<Code>>> {
     let written = notation.code(cell, system, mapping.is_hierarchical(system))?;
     let written = written.filter(|code| !map.no_code.iter().any(|pattern| pattern.fits(code)));
+    let written = written.or(map.default_code.as_deref().map(Into::into));
     let Some(written) = written else { return Ok(None) };
     let (system, code) = match &map.system {
         SystemOrigin::Named(_) => (system, &*written),

@@ -2,8 +2,9 @@
 
 mod listing;
 mod omissions;
+mod omop_tables;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use listing::CPT4;
@@ -15,10 +16,15 @@ use super::table::FileSample;
 use crate::base::diagnostic::{Checked, Diagnostic};
 use crate::base::source::Span;
 
+/// The words that a study uses without declaring them.
+pub type StudyWords = BTreeSet<String>;
+
 impl Standard {
     fn template(self) -> &'static str {
         match self {
-            Standard::Omop => include_str!("omop.toml.jinja"),
+            Standard::Omop => {
+                concat!(include_str!("omop.toml.jinja"), include_str!("omop_tables.toml.jinja"))
+            }
             Standard::Meds => include_str!("meds.toml.jinja"),
             Standard::Synthea => include_str!("synthea.toml.jinja"),
             Standard::Faers => include_str!("faers.toml.jinja"),
@@ -57,18 +63,30 @@ impl Standard {
     }
 
     /// The text of the mapping. `folder` is relative to `base`, and is written at `span`.
-    pub fn mapping(self, base: &Path, folder: &str, span: Span) -> Checked<String> {
+    pub fn mapping(
+        self,
+        base: &Path,
+        folder: &str,
+        span: Span,
+        words: &StudyWords,
+    ) -> Checked<String> {
         let mut tables = BTreeMap::new();
         let listing = FolderListing::of(base, folder, span).map_err(|error| error.at(span))?;
         if let Some(listing) = &listing {
             omissions::check(self, listing).map_err(|error| error.at(span))?;
         }
-        for table in self.tables() {
+        let named = if self == Standard::Omop { omop_tables::named(words) } else { Vec::new() };
+        for table in self.tables().iter().chain(&named) {
             // Without the folder, a study can still be checked.
             let absent = format!("{}/{table}.*", folder.trim_end_matches('/'));
             let files = match &listing {
                 Some(listing) if omissions::is_left_out(table, listing) => continue,
-                Some(listing) => self.files(table, listing).map_err(|error| error.at(span))?,
+                Some(listing) => {
+                    let checked =
+                        named.contains(table).then(|| omissions::check_parts(self, table, listing));
+                    let files = checked.unwrap_or(Ok(())).and_then(|()| self.files(table, listing));
+                    files.map_err(|error| error.at(span))?
+                }
                 None => vec![&*absent],
             };
             if let Some(first) = files.first() {
@@ -83,25 +101,34 @@ impl Standard {
                     format!("this folder has no `{table}` table, which the layout `{name}` needs");
                 let error = Diagnostic::error(message);
                 return Err(error.at(span).help("name the folder that holds the exported files"));
+            } else if named.contains(table) {
+                return Err(omop_tables::absent(table).at(span));
             }
         }
-        Ok(self.filled(tables))
+        Ok(self.filled(tables, words))
     }
 
     /// The text of the mapping of OMOP in a warehouse.
-    pub fn omop_in(SchemaTables { schema, vocabulary_schema, without }: &SchemaTables) -> String {
+    pub fn omop_in(
+        SchemaTables { schema, vocabulary_schema, without }: &SchemaTables,
+        words: &StudyWords,
+    ) -> String {
         let mut tables = BTreeMap::new();
-        for table in Standard::Omop.tables().iter().filter(|table| !without.contains(table)) {
+        let named = omop_tables::named(words);
+        for table in
+            Standard::Omop.tables().iter().chain(&named).filter(|table| !without.contains(table))
+        {
             let home = vocabulary_schema.as_ref().filter(|_| table.starts_with("concept"));
             let files = quoted(&format!("{}.{table}", home.unwrap_or(schema)));
             tables.insert(*table, context! { key => "table", files, is_plain => false });
         }
-        Standard::Omop.filled(tables)
+        Standard::Omop.filled(tables, words)
     }
 
-    fn filled(self, tables: BTreeMap<&str, Value>) -> String {
+    fn filled(self, tables: BTreeMap<&str, Value>, words: &StudyWords) -> String {
+        let words = Value::from_iter(words.iter().cloned());
         let filled = Environment::new()
-            .render_str(self.template(), context! { tables => Value::from(tables) });
+            .render_str(self.template(), context! { tables => Value::from(tables), words });
         filled.expect("the layouts' templates are sound")
     }
 

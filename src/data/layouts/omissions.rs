@@ -39,7 +39,7 @@ pub(super) fn is_left_out(table: &str, listing: &FolderListing) -> bool {
             || check_lookalikes(Standard::Omop, listing, true).is_err())
 }
 
-fn check_parts(layout: Standard, table: &str, listing: &FolderListing) -> Checked<()> {
+pub(super) fn check_parts(layout: Standard, table: &str, listing: &FolderListing) -> Checked<()> {
     let parts = listing.readable.iter().filter(|file| layout.takes(table, file, listing));
     let parts = Vec::from_iter(parts);
     let parquet = parts.iter().map(|file| &*file.path).filter(|path| !is_other_than_parquet(path));

@@ -130,6 +130,8 @@ pub struct EventsMap {
     pub system: SystemOrigin,
     /// Cells that stand for no code.
     pub no_code: Vec<CellPattern>,
+    /// The code of a row that has none.
+    pub default_code: Option<String>,
     /// Whether it is left unread by a study that uses none of its systems.
     pub is_on_demand: bool,
     /// Besides the columns that match [`Source::column_patterns`].
@@ -179,6 +181,17 @@ pub struct SystemMap {
     pub labels: Option<(Source, Slot, Slot)>,
     pub ancestry: Option<Ancestry>,
     pub maps_to: Option<MapsTo>,
+    pub valid: Option<ValidCodes>,
+    /// The system that has the labels, ancestors and mapped codes of this one.
+    pub vocabulary: Option<String>,
+}
+
+/// A file of the codes that count as descendants.
+#[derive(Debug)]
+pub struct ValidCodes {
+    pub source: Source,
+    pub code: Slot,
+    pub filter: Filter,
 }
 
 /// A file that says which codes map to which, as OMOP's `concept_relationship` does.
@@ -283,7 +296,9 @@ impl Mapping {
         let concepts = self.concepts.iter().map(|concepts| &concepts.source);
         let of_concepts =
             self.concepts.iter().filter_map(|concepts| Some(&concepts.ancestors.as_ref()?.0));
-        let of_codes = labels.chain(ancestors).chain(mapped).chain(concepts).chain(of_concepts);
+        let valid = self.systems.values().filter_map(|system| Some(&system.valid.as_ref()?.source));
+        let of_codes =
+            labels.chain(valid).chain(ancestors).chain(mapped).chain(concepts).chain(of_concepts);
         withdrawn.chain(triggers).chain(of_codes)
     }
 
@@ -296,6 +311,11 @@ impl Mapping {
     pub fn concepts_for(&self, uses: impl Fn(&str) -> bool) -> Option<&ConceptsMap> {
         self.events_for(uses).find(|table| matches!(table.system, SystemOrigin::Concepts(_)))?;
         self.concepts.as_ref()
+    }
+
+    /// The system whose files describe the codes of this one.
+    pub fn vocabulary_of<'a>(&'a self, system: &'a str) -> &'a str {
+        self.systems.get(system).and_then(|it| it.vocabulary.as_deref()).unwrap_or(system)
     }
 
     pub fn is_hierarchical(&self, system: &str) -> bool {

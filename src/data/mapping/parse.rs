@@ -115,7 +115,7 @@ fn mapping(top: TomlSection) -> Checked<Mapping> {
         ..Mapping::default()
     };
     mapping.events.extend(top.list("notes", |item| notes(item, format))?);
-    let systems = described.iter().map(|item| parse_systems::system(item, format));
+    let systems = described.iter().map(|item| parse_systems::system(item, described, format));
     mapping.systems = systems.collect::<Checked<_>>()?;
     mapping.concepts = concepts;
     if top.each("events").iter().any(|table| table.has_any_key(&[OPERATOR])) {

@@ -7,7 +7,7 @@ use crate::base::diagnostic::Checked;
 use crate::base::mention::SYSTEMS;
 use crate::data::config::{TomlItem, TomlSection};
 
-const EVENT_KEYS: [&str; 20] = [
+const EVENT_KEYS: [&str; 21] = [
     "person",
     "date",
     "time",
@@ -16,6 +16,7 @@ const EVENT_KEYS: [&str; 20] = [
     "days",
     "ongoing",
     "no_code",
+    "default_code",
     "on_demand",
     "system",
     "code",
@@ -64,6 +65,7 @@ pub(super) fn events(
         open_end: format.data_end.or(Day::from_parts(9999, 12, 31)).filter(|_| is_ongoing),
         system,
         no_code: section.list("no_code", cell_pattern)?,
+        default_code: section.read("default_code", TomlItem::as_cell)?,
         is_on_demand: section.flag("on_demand")?,
         codes,
         split,
@@ -126,6 +128,7 @@ pub(super) fn notes(item: &TomlItem, format: &SourceFormat) -> Checked<EventsMap
         open_end: None,
         system: SystemOrigin::Named(CategoryMap::Fixed(SYSTEMS[0].to_owned())),
         no_code: Vec::new(),
+        default_code: None,
         is_on_demand: true,
         codes: Vec::new(),
         split: None,

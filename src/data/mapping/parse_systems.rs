@@ -3,7 +3,7 @@
 use super::parse_fields::{category, filter, study_name};
 use super::source::file_section;
 use super::*;
-use crate::base::code::{is_hierarchical_by_name, system_name};
+use crate::base::code::{is_hierarchical_by_name, read, system_name};
 use crate::base::diagnostic::{Checked, Diagnostic};
 use crate::data::config::TomlItem;
 
@@ -55,9 +55,25 @@ pub(super) fn concepts(item: &TomlItem, format: &SourceFormat) -> Checked<Concep
     })
 }
 
-pub(super) fn system(item: &TomlItem, format: &SourceFormat) -> Checked<(String, SystemMap)> {
+/// `all` are the tables under `[systems]`.
+pub(super) fn system(
+    item: &TomlItem,
+    all: &[TomlItem],
+    format: &SourceFormat,
+) -> Checked<(String, SystemMap)> {
     let name = system_name(&item.key);
-    let section = item.section(&["hierarchical", "labels", "ancestors", "separator", "maps_to"])?;
+    let section = item.section(&[
+        "hierarchical",
+        "labels",
+        "ancestors",
+        "separator",
+        "maps_to",
+        "valid",
+        "vocabulary",
+    ])?;
+    for own in ["hierarchical", "labels", "ancestors", "separator", "maps_to", "valid"] {
+        section.refuse_both("vocabulary", own)?;
+    }
     section.refuse_both("ancestors", "separator")?;
     let listed =
         section.read("ancestors", |item| pairs(item, ["ancestor", "descendant"], format))?;
@@ -74,8 +90,33 @@ pub(super) fn system(item: &TomlItem, format: &SourceFormat) -> Checked<(String,
         labels: section.read("labels", |item| pairs(item, ["code", "label"], format))?,
         ancestry: listed.or(paths),
         maps_to: section.read("maps_to", |item| maps_to(item, format))?,
+        valid: section
+            .read("valid", |item| section.need("ancestors").and(valid_codes(item, format)))?,
+        vocabulary: section.read("vocabulary", |item| vocabulary(item, &name, all))?,
     };
     Ok((name, system))
+}
+
+/// Its codes must have the form of those of the system that borrows them.
+fn vocabulary(item: &TomlItem, borrower: &str, all: &[TomlItem]) -> Checked<String> {
+    let name = system_name(item.text()?);
+    let described = all.iter().find(|other| system_name(&other.key) == name);
+    let is_sound = described
+        .is_some_and(|other| !other.has_any_key(&["vocabulary", "hierarchical"]))
+        && [borrower, &name].iter().all(|it| !is_hierarchical_by_name(it) && !read::is_system(it));
+    match is_sound {
+        true => Ok(name),
+        false => Err(item.wrong(
+            "a system under `[systems]` that is not hierarchical, and has files of its own",
+        )),
+    }
+}
+
+fn valid_codes(item: &TomlItem, format: &SourceFormat) -> Checked<ValidCodes> {
+    let section = file_section(item, &["code", "where"])?;
+    let mut source = Source::parse(section, format)?;
+    let code = source.required(section, "code")?;
+    Ok(ValidCodes { code, filter: filter(section, &mut source)?, source })
 }
 
 fn maps_to(item: &TomlItem, format: &SourceFormat) -> Checked<MapsTo> {

@@ -10,16 +10,18 @@ use rayon::prelude::*;
 use super::ancestors::Ancestors;
 use super::concepts::{ConceptTable, FOREIGN_CONCEPT, concept_id};
 use super::lookup::CodeLookup;
-use crate::base::code::{Code, CodePattern, CodeSet, SetIndex, normal_form};
+use crate::base::code::{Code, CodePattern, CodeSet, SetIndex, is_of_omop, normal_form};
 use crate::base::diagnostic::Checked;
-use crate::data::mapping::{Ancestry, ConceptsMap, Mapping};
+use crate::data::mapping::{Ancestry, ConceptsMap, Mapping, SystemMap};
 use crate::data::request::Request;
 
 /// Only as much of it as the study can use.
 #[derive(Debug, Default)]
 pub struct Terminology {
-    /// For each code, the ancestors that the study names.
-    listed: HashMap<Code, Vec<String>>,
+    /// For each system and code, the ancestors that the study names.
+    listed: BTreeMap<String, HashMap<String, Vec<String>>>,
+    /// For each system that has the vocabulary of another, that other.
+    vocabularies: BTreeMap<String, String>,
     /// For each system whose codes are paths, what stands between their parts.
     separators: BTreeMap<String, String>,
     concepts: ConceptTable,
@@ -29,10 +31,14 @@ pub struct Terminology {
 
 impl Terminology {
     /// The codes of a system that the study names, and that are to cover their descendants.
-    pub fn named_ancestors(codes: &BTreeSet<Arc<CodeSet>>, system: &str) -> BTreeSet<String> {
+    pub fn named_ancestors(
+        mapping: &Mapping,
+        codes: &BTreeSet<Arc<CodeSet>>,
+        system: &str,
+    ) -> BTreeSet<String> {
         let lists = codes.iter().flat_map(|set| set.all_lists());
         let written = lists
-            .filter(|list| list.system == system && !list.is_exact)
+            .filter(|list| mapping.vocabulary_of(&list.system) == system && !list.is_exact)
             .flat_map(|list| list.patterns());
         written.map(|(CodePattern::Code(code) | CodePattern::Range(code, _))| code).collect()
     }
@@ -41,19 +47,20 @@ impl Terminology {
     pub fn without_files(mapping: &Mapping, codes: &BTreeSet<Arc<CodeSet>>) -> Self {
         let mut terminology = Terminology::default();
         for (name, system) in &mapping.systems {
+            terminology.vocabularies.extend(system.vocabulary.clone().map(|it| (name.clone(), it)));
             match &system.ancestry {
-                _ if Terminology::named_ancestors(codes, name).is_empty() => {}
+                _ if Terminology::named_ancestors(mapping, codes, name).is_empty() => {}
                 Some(Ancestry::Paths(separator)) => {
                     _ = terminology.separators.insert(name.clone(), separator.clone())
                 }
-                None if name == "omop" => terminology.without_ancestors.push(name.clone()),
+                None if is_of_omop(name) => terminology.without_ancestors.push(name.clone()),
                 _ => {}
             }
         }
         if let Some(map) = mapping.concepts.as_ref().filter(|map| map.ancestors.is_none()) {
             let systems = map.with_descendants.iter();
-            let named =
-                systems.filter(|name| !Terminology::named_ancestors(codes, name).is_empty());
+            let named = systems
+                .filter(|name| !Terminology::named_ancestors(mapping, codes, name).is_empty());
             terminology.without_ancestors.extend(named.cloned());
         }
         terminology
@@ -78,16 +85,16 @@ impl Terminology {
     }
 
     pub fn add_ancestor(&mut self, code: Code, above: String) {
-        self.listed.entry(code).or_default().push(above);
+        self.listed.entry(code.system).or_default().entry(code.code).or_default().push(above);
     }
 
     /// What lies under each code of a system that the study names, in no fixed order.
     pub(super) fn descendants(&self, system: &str) -> BTreeMap<&str, Vec<&str>> {
         let mut descendants: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        let listed = self.listed.iter().filter(|(code, _)| code.system == system);
+        let listed = self.listed.get(system).into_iter().flatten();
         listed.for_each(|(code, ancestors)| {
             for above in ancestors {
-                descendants.entry(above.as_str()).or_default().push(code.code.as_str());
+                descendants.entry(above.as_str()).or_default().push(code.as_str());
             }
         });
         descendants
@@ -96,23 +103,7 @@ impl Terminology {
     pub(in crate::data) fn read(mapping: &Mapping, request: Request) -> Checked<Self> {
         let mut terminology = Terminology::without_files(mapping, request.codes);
         for (name, system) in &mapping.systems {
-            let written = Vec::from_iter(Terminology::named_ancestors(request.codes, name));
-            if let Some(Ancestry::Listed(source, above, below)) = &system.ancestry
-                && !written.is_empty()
-            {
-                let wanted = CodeLookup::new(name, system.hierarchical, &written);
-                let found =
-                    wanted.find(source, [*above, *below], Some(&Vec::new()), request.location)?;
-                terminology.without_ancestors.extend((!found.has_rows).then(|| name.clone()));
-                for (above, descendants) in written.iter().zip(found.cells) {
-                    for code in
-                        descendants.iter().map(|code| normal_form(name, code, system.hierarchical))
-                    {
-                        terminology
-                            .add_ancestor(Code { code, system: name.clone() }, above.clone());
-                    }
-                }
-            }
+            terminology.read_descendants(name, system, mapping, request)?;
         }
         terminology.read_mapped(mapping, request)?;
         let systems = request.systems();
@@ -121,6 +112,48 @@ impl Terminology {
             terminology.read_descendants_of_concepts(map, mapping, request)?;
         }
         Ok(terminology)
+    }
+
+    fn read_descendants(
+        &mut self,
+        name: &str,
+        system: &SystemMap,
+        mapping: &Mapping,
+        request: Request,
+    ) -> Checked<()> {
+        let Some(Ancestry::Listed(source, above, below)) = &system.ancestry else { return Ok(()) };
+        let written = Vec::from_iter(Terminology::named_ancestors(mapping, request.codes, name));
+        if written.is_empty() {
+            return Ok(());
+        }
+        let wanted = CodeLookup::new(name, system.hierarchical, &written);
+        let mut found =
+            wanted.find(source, [*above, *below], Some(&Vec::new()), request.location)?;
+        self.without_ancestors.extend((!found.has_rows).then(|| name.to_owned()));
+        for code in found.cells.iter_mut().flatten() {
+            *code = normal_form(name, code, system.hierarchical);
+        }
+        if let Some(valid) = &system.valid {
+            let mut all = found.cells.concat();
+            all.sort_unstable();
+            all.dedup();
+            let wanted = CodeLookup::new(name, system.hierarchical, &all);
+            let rows = wanted.find(
+                &valid.source,
+                [valid.code; 2],
+                Some(&valid.filter),
+                request.location,
+            )?;
+            let is_valid =
+                |code: &String| all.binary_search(code).is_ok_and(|at| !rows.cells[at].is_empty());
+            found.cells.iter_mut().for_each(|descendants| descendants.retain(is_valid));
+        }
+        for (above, descendants) in written.iter().zip(found.cells) {
+            for code in descendants {
+                self.add_ancestor(Code { code, system: name.to_owned() }, above.clone());
+            }
+        }
+        Ok(())
     }
 
     fn read_descendants_of_concepts(
@@ -194,11 +227,15 @@ impl Terminology {
 
     /// At least all that the study names.
     pub fn ancestors<'a>(&'a self, code: &'a Code) -> Vec<&'a str> {
-        match self.separators.get(&code.system) {
+        let system = self.vocabularies.get(&code.system).unwrap_or(&code.system);
+        match self.separators.get(system) {
             Some(separator) => {
                 code.code.match_indices(separator).map(|(at, _)| &code.code[..at]).collect()
             }
-            None => self.listed.get(code).into_iter().flatten().map(String::as_str).collect(),
+            None => {
+                let listed = self.listed.get(system).and_then(|codes| codes.get(&code.code));
+                listed.into_iter().flatten().map(String::as_str).collect()
+            }
         }
     }
 

@@ -35,13 +35,19 @@ pub fn read_labels(
             labels.insert(Code { code, system: names[system as usize].to_string() }, label);
         }
     }
-    for (name, system) in mapping.systems.iter().filter(|(name, _)| used.contains(name.as_str())) {
-        if let Some((source, code, label)) =
-            system.labels.as_ref().filter(|(source, ..)| source.table.is_none())
-        {
-            let stems = stems_in(name, stored, mapping);
-            let table = (source, [*code, *label]);
-            labels.extend(labels_in(table, name, system.hierarchical, stems, request.location)?);
+    for (name, system) in &mapping.systems {
+        let users = Vec::from_iter(used.iter().filter(|user| mapping.vocabulary_of(user) == name));
+        let file = system.labels.as_ref().filter(|(source, ..)| source.table.is_none());
+        let Some((source, code, label)) = file.filter(|_| !users.is_empty()) else { continue };
+        let stems = Vec::from_iter(users.iter().map(|user| stems_in(user, stored, mapping)));
+        let all = Vec::from_iter(BTreeSet::from_iter(stems.concat()));
+        let found =
+            labels_in((source, [*code, *label]), name, system.hierarchical, all, request.location)?;
+        for (user, stems) in users.into_iter().zip(stems) {
+            labels.extend(stems.into_iter().filter_map(|code| {
+                let label = found.get(&code)?.clone();
+                Some((Code { code, system: (*user).to_owned() }, label))
+            }));
         }
     }
     Ok(labels)
@@ -54,19 +60,19 @@ fn labels_in(
     hierarchical: bool,
     codes: Vec<String>,
     location: &Location,
-) -> Checked<Vec<(Code, String)>> {
+) -> Checked<BTreeMap<String, String>> {
     let others = codes.iter().map(|code| other_length(system, code, hierarchical));
     let others = Vec::from_iter(others);
     let wanted = BTreeSet::from_iter(codes.iter().chain(others.iter().flatten()).cloned());
     let wanted = Vec::from_iter(wanted);
     let found =
         CodeLookup::new(system, hierarchical, &wanted).find(source, slots, None, location)?;
-    let mut labels = Vec::new();
+    let mut labels = BTreeMap::new();
     for (code, other) in codes.into_iter().zip(others) {
         let forms = [code.clone()].into_iter().chain(other);
         let mut positions = forms.filter_map(|form| wanted.binary_search(&form).ok());
         let label = positions.find_map(|at| found.cells[at].iter().min()).cloned();
-        labels.extend(label.map(|label| (Code { code, system: system.to_owned() }, label)));
+        labels.extend(label.map(|label| (code, label)));
     }
     Ok(labels)
 }

@@ -12,13 +12,14 @@ use crate::data::request::Request;
 use crate::data::table::Location;
 
 impl Terminology {
-    /// The study's lists that ask for mapped concepts, by their system.
-    pub fn lists_with_mapped(
-        codes: &BTreeSet<Arc<CodeSet>>,
-    ) -> BTreeMap<&str, Vec<&SystemPatterns>> {
+    /// The study's lists that ask for mapped concepts, by the system that has their vocabulary.
+    pub fn lists_with_mapped<'a>(
+        mapping: &'a Mapping,
+        codes: &'a BTreeSet<Arc<CodeSet>>,
+    ) -> BTreeMap<&'a str, Vec<&'a SystemPatterns>> {
         let mut lists: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for list in codes.iter().flat_map(|set| set.all_lists()).filter(|list| list.has_mapped) {
-            lists.entry(list.system.as_str()).or_default().push(list);
+            lists.entry(mapping.vocabulary_of(&list.system)).or_default().push(list);
         }
         lists
     }
@@ -36,7 +37,7 @@ impl Terminology {
         if matches!(request.location, Location::Generated(_)) {
             return Ok(());
         }
-        for (system, lists) in Terminology::lists_with_mapped(request.codes) {
+        for (system, lists) in Terminology::lists_with_mapped(mapping, request.codes) {
             let map = mapping.systems.get(system).and_then(|system| system.maps_to.as_ref());
             let map = map.ok_or_else(Terminology::lacks_relationships)?;
             let hierarchical = mapping.is_hierarchical(system);

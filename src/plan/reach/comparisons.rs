@@ -4,6 +4,8 @@ use super::state::Reach;
 use crate::base::day::Day;
 use crate::plan::*;
 
+const OMOP_PERIODS: &str = "omop_observation_period";
+
 impl Reach<'_> {
     fn comparison(&self, id: NodeId, value: bool) -> Option<(NodeId, Comparison, NodeId)> {
         let Op::Call { function: Function::Compare(comparison), arguments } = self.op(id) else {
@@ -79,6 +81,26 @@ impl Reach<'_> {
         };
         (n >= 1.0 && *function == Aggregate::Days || n == 1.0 && *function == Aggregate::Rows)
             .then_some((*events, n as u32))
+    }
+
+    /// The period of `end <= period.end`. OMOP has records end within their observation period, so
+    /// this tests the data, and tells nothing of what became of the person.
+    pub(super) fn period_that_ends_record(&self, id: NodeId) -> Option<NodeId> {
+        let [(early, 0, late)] = self.orders(id, true)[..] else { return None };
+        let [record, period] = [early, late].map(|date| match self.op(date) {
+            Op::Field { event, field: EventField::End } => Some(*event),
+            _ => None,
+        });
+        let (Op::This(_), Op::Pick { events, .. }) = (self.op(record?), self.op(period?)) else {
+            return None;
+        };
+        let Op::Window { events, relation: Relation::Covering(_), negated: false } =
+            self.op(*events)
+        else {
+            return None;
+        };
+        let Op::Scan(set) = self.op(*events) else { return None };
+        period.filter(|_| set.systems() == [OMOP_PERIODS].into())
     }
 
     /// The date that is missing just where the condition has this value.

@@ -37,6 +37,9 @@ impl Reach<'_> {
             }
             Op::Move { to: Destination::ByNumber(..), .. } => self.of(id),
             Op::Move { events, .. } => self.of_ends(*events, EndedEvents::by(started)),
+            Op::Redate { events, days } => {
+                self.through_redated(*events, *days, started, Some(last_end))
+            }
             Op::Episodes { events, rule } => {
                 let gap = if self.bridges_gaps { rule.gap } else { Step::Days(1) };
                 let supply_ends = EndedEvents::by(plus(last_end, -rule.grace.day_range().0));

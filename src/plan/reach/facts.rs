@@ -59,6 +59,9 @@ impl<'a> Reach<'a> {
                 inside.bound(DateKey::This(*level), Step::ZERO)
             }
             Op::Move { events, to: Destination::By(step) } => self.latest_moved(*events, *step),
+            Op::Redate { events, days } => self
+                .testing(*events, days.level, self.latest(*events), UNBOUNDED)
+                .latest(days.start),
             Op::Pick { events, which: EventPosition::Nth(n) } => {
                 self.latest(*events).min(self.latest_of_nth(*events, *n))
             }
@@ -186,6 +189,9 @@ impl<'a> Reach<'a> {
             }
             Op::Pick { events, which: EventPosition::Nth(n) } => self.learn(*events, *n, day),
             Op::Filter { events, .. } | Op::Episodes { events, .. } => self.learn(*events, n, day),
+            Op::Redate { events, days } if self.extraction.graph.keeps_starts(*days) => {
+                self.learn(*events, n, day)
+            }
             Op::Pick { events, .. }
             | Op::Move { events, .. }
             | Op::Field { event: events, field: EventField::End } => self.learn(*events, 1, day),

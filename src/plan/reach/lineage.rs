@@ -1,7 +1,7 @@
 //! Carries what is known of an entry up through the cohorts that it was drawn from, in which
 //! `index` may be another day.
 
-use super::state::{DateFacts, DateKey, Reach};
+use super::state::{DateFacts, DateKey, Reach, UNBOUNDED};
 use crate::base::day::Step;
 use crate::plan::*;
 
@@ -24,7 +24,9 @@ impl<'a> Reach<'a> {
         let (_, known) = Reach::new(extraction).up_lineage(id);
         let mut reach = known.at_later_index();
         let mut ends = extraction.lineage(id).flat_map(|cohort| &cohort.until);
-        let is_exit_late = ends.any(|date| reach.through(date.node, 0) > 0);
+        let mut mergings = extraction.lineage(id).filter_map(|cohort| cohort.merging);
+        let is_exit_late = ends.any(|date| reach.through(date.node, 0) > 0)
+            || mergings.any(|merging| merging.gap != Step::ZERO);
         reach.late_exit = is_exit_late.then_some(opens.day_range().0);
         reach.answers.get_mut().clear();
         reach.record(DateKey::Index, opens, opens.day_range().0);
@@ -73,7 +75,10 @@ impl<'a> Reach<'a> {
             let of_index = cohort.index.map(|index| {
                 self.forget_index();
                 self.learn_index(index.events, day);
-                self.of_index(index.events, day)
+                match index.rule {
+                    IndexRule::LastEligible => UNBOUNDED,
+                    _ => self.of_index(index.events, day),
+                }
             });
             levels.push(CohortReach { cohort, reach, index_day: day, of_index });
         }

@@ -6,6 +6,7 @@ mod comparisons;
 mod ends;
 mod facts;
 mod lineage;
+mod redated;
 mod starts;
 mod state;
 

@@ -52,6 +52,7 @@ impl<'a> Reach<'a> {
             Op::Move { events, .. } | Op::Field { event: events, field: EventField::End } => {
                 self.of_ends(*events, EndedEvents::by(day))
             }
+            Op::Redate { events, days } => self.through_redated(*events, *days, day, None),
             // An event starts an episode only if those before it ended long enough ago.
             Op::Episodes { events, rule } => {
                 let pause = 1 + rule.gap.day_range().0 + rule.grace.day_range().0;
@@ -212,7 +213,8 @@ impl<'a> Reach<'a> {
                     [true, false].into_iter().filter_map(|value| self.least_count(id, value));
                 let counted =
                     counted.map(|(events, n)| self.through(events, self.latest_of_nth(events, n)));
-                let days = ordered.chain(counted).chain(ongoing).chain(by_year);
+                let in_period = self.period_that_ends_record(id).map(|period| self.of(period));
+                let days = ordered.chain(counted).chain(ongoing).chain(by_year).chain(in_period);
                 days.fold(self.of_all(arguments), i64::min)
             }
             _ => NO_RECORD,

@@ -77,7 +77,8 @@ impl Reads {
 fn written_roots(extraction: &Extraction) -> Vec<NodeId> {
     let mut roots = Vec::from_iter(extraction.frames.iter().flat_map(|frame| frame.roots()));
     for cohort in &extraction.cohorts {
-        let built_in = cohort.index.and(cohort.criteria.first()).map(|criterion| criterion.test);
+        let built_in = cohort.criteria.first().filter(|criterion| criterion.span.is_none());
+        let built_in = built_in.map(|criterion| criterion.test);
         let written = cohort.roots().filter(|id| Some(*id) != built_in);
         roots.extend(
             written.filter(|id| extraction.graph[*id].op != Op::Person(PersonField::Death)),
@@ -98,6 +99,7 @@ fn systems(graph: &Graph, events: NodeId) -> BTreeSet<String> {
         Op::Window { events, .. }
         | Op::Filter { events, .. }
         | Op::Pick { events, .. }
+        | Op::Redate { events, .. }
         | Op::Linked { leaf: events, .. } => vec![*events],
         _ => Vec::new(),
     });

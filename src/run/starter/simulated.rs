@@ -21,8 +21,10 @@ pub(super) fn simulated_files(path: &Path) -> Option<BTreeSet<PathBuf>> {
     if text.starts_with(MARK) {
         return Some(files_in(path.canonicalize().ok()?.parent()?).collect());
     }
-    let site =
-        text.contains("simulated").then(|| Site::open(path, &mut Sources::default()))?.ok()?;
+    let site = text
+        .contains("simulated")
+        .then(|| Site::open(path, &Default::default(), &mut Sources::default()))?
+        .ok()?;
     site.is_simulated.then(|| files_of(&site))
 }
 

@@ -32,10 +32,14 @@ pub fn read_source(path: &Path, sources: &mut Sources) -> Result<SourceId, Diagn
 /// Takes a `results.json`, or the folder of one.
 pub fn open_results(path: &Path) -> Result<Stored, Diagnostic> {
     let path = if path.is_dir() { &path.join(RESULTS_FILE) } else { path };
-    Stored::parse(&read_text(path, LARGEST_INPUT)?).map_err(|reason| {
+    Stored::parse(&read_json(path)?).map_err(|reason| {
         Diagnostic::error(format!("cannot open `{}`: {reason}", path.display()))
             .help("name a results.json as `studyc run` wrote it")
     })
+}
+
+pub fn read_json(path: &Path) -> Result<String, Diagnostic> {
+    read_text(path, LARGEST_INPUT)
 }
 
 fn read_text(path: &Path, largest: u64) -> Result<String, Diagnostic> {

@@ -58,10 +58,11 @@ impl Opened {
         };
         let written =
             program.header.data.as_ref().map(|written| (files.resolve(written), written.span));
+        let words = &program.undeclared_words(&messages.sources);
         let (site, schema) = match (&options.data, written) {
-            (Some(path), _) => (Site::open(path, &mut messages.sources), None),
+            (Some(path), _) => (Site::open(path, words, &mut messages.sources), None),
             (None, Some((path, span))) if path.exists() || !options.may_infer_data => {
-                (Site::open_named(&path, span, &mut messages.sources), None)
+                (Site::open_named(&path, span, words, &mut messages.sources), None)
             }
             (None, None) if !options.may_infer_data => return Err(Failure::Input),
             (None, written) => {

@@ -11,7 +11,7 @@ use crate::base::progress::Progress;
 use crate::base::source::{SourceId, Sources, Span};
 use crate::data::mapping::Standard;
 use crate::data::{
-    self, DataFile, DataLayout, Location, Mapping, Privacy, Store, config, stand_in,
+    self, DataFile, DataLayout, Location, Mapping, Privacy, Store, StudyWords, config, stand_in,
 };
 use crate::plan::{MadeUpPerson, Schema};
 use crate::results::Policy;
@@ -92,27 +92,47 @@ impl Site {
         })
     }
 
-    pub fn open(path: &Path, sources: &mut Sources) -> Result<Site, Diagnostic> {
-        Site::parse(read_source(path, sources)?, path, sources)
+    /// A layout offers some systems and columns only if they are among a study's `words`.
+    pub fn open(
+        path: &Path,
+        words: &StudyWords,
+        sources: &mut Sources,
+    ) -> Result<Site, Diagnostic> {
+        Site::parse_for(read_source(path, sources)?, path, words, sources)
     }
 
     /// `span` is where a study names the file.
-    pub fn open_named(path: &Path, span: Span, sources: &mut Sources) -> Result<Site, Diagnostic> {
+    pub fn open_named(
+        path: &Path,
+        span: Span,
+        words: &StudyWords,
+        sources: &mut Sources,
+    ) -> Result<Site, Diagnostic> {
         let source = read_source(path, sources).map_err(|error| {
             error.at(span).help("name the data file with `data:` in the header, or with `--data`")
         })?;
-        Site::parse(source, path, sources)
+        Site::parse_for(source, path, words, sources)
     }
 
     pub fn parse(source: SourceId, path: &Path, sources: &mut Sources) -> Result<Site, Diagnostic> {
+        Site::parse_for(source, path, &StudyWords::new(), sources)
+    }
+
+    fn parse_for(
+        source: SourceId,
+        path: &Path,
+        words: &StudyWords,
+        sources: &mut Sources,
+    ) -> Result<Site, Diagnostic> {
         let file = DataFile::parse(source, &sources.get(source).text)?;
-        Site::of(file, source, path, sources)
+        Site::of(file, source, path, words, sources)
     }
 
     fn of(
         file: DataFile,
         source: SourceId,
         path: &Path,
+        words: &StudyWords,
         sources: &mut Sources,
     ) -> Result<Site, Diagnostic> {
         let DataFile {
@@ -124,14 +144,17 @@ impl Site {
         let mut expanded = |standard: Standard, mapping: String| {
             let mapping = sources.add(format!("the layout {}", standard.name()), mapping);
             let [written, mapping] = [source, mapping].map(|id| (id, &*sources.get(id).text));
-            Site::of(DataFile::parse_over(written, mapping)?, source, path, sources)
+            Site::of(DataFile::parse_over(written, mapping)?, source, path, words, sources)
         };
         let (mapping, location) = match layout {
             DataLayout::Standard(standard, folder, span) => {
-                return expanded(standard, standard.mapping(folder_of(path), &folder, span)?);
+                return expanded(
+                    standard,
+                    standard.mapping(folder_of(path), &folder, span, words)?,
+                );
             }
             DataLayout::Schema(tables) => {
-                return expanded(Standard::Omop, Standard::omop_in(&tables));
+                return expanded(Standard::Omop, Standard::omop_in(&tables, words));
             }
             DataLayout::Mapped(mapping) => (mapping, Location::Folder(folder_of(path).to_owned())),
             DataLayout::Simulated(model, span) => {

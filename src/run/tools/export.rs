@@ -89,7 +89,10 @@ impl ExampleStudy {
     }
 
     /// A cohort; or those that an analysis draws a sample from, and its position.
-    fn cohorts_named(&self, name: &str) -> Result<(Vec<CohortId>, Option<usize>), Diagnostic> {
+    pub(super) fn cohorts_named(
+        &self,
+        name: &str,
+    ) -> Result<(Vec<CohortId>, Option<usize>), Diagnostic> {
         let extraction = self.extraction();
         let analyses = self.study.plan.analyses.iter().enumerate();
         let samplers = analyses.filter(|(_, analysis)| analysis.method.draws.is_some());

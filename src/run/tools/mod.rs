@@ -2,6 +2,7 @@
 //! `run --dummy`.
 
 mod bench;
+mod cohort_table;
 mod dummy;
 mod examples;
 mod explain;

@@ -51,6 +51,7 @@ pub(super) fn spell(seen: &InspectedValue) -> String {
         InspectedValue::Missing => "unknown".to_owned(),
         InspectedValue::Truth(truth) => truth.to_string(),
         InspectedValue::Number(number) => show(*number),
+        InspectedValue::Whole(number) => number.to_string(),
         InspectedValue::Date(day) => day.to_string(),
         InspectedValue::Text(text) => format!("{text:?}"),
         InspectedValue::Events(events) if events.is_empty() => "none".to_owned(),

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use parquet::basic::{Compression, ConvertedType, Repetition, Type as Physical};
-use parquet::data_type::{BoolType, ByteArrayType, DataType, DoubleType, Int32Type};
+use parquet::data_type::{BoolType, ByteArrayType, DataType, DoubleType, Int32Type, Int64Type};
 use parquet::file::properties::WriterProperties;
 use parquet::file::writer::{SerializedColumnWriter, SerializedFileWriter};
 use parquet::schema::types::Type;
@@ -22,6 +22,7 @@ type Fallible<T> = Result<T, Box<dyn Error>>;
 pub(super) enum ExportedType {
     Text,
     Number,
+    Whole,
     Date,
     Truth,
 }
@@ -48,6 +49,7 @@ fn parquet_writer(file: File, heading: &[(String, ExportedType)]) -> Fallible<Fo
         let (physical, meaning) = match kind {
             ExportedType::Text => (Physical::BYTE_ARRAY, ConvertedType::UTF8),
             ExportedType::Number => (Physical::DOUBLE, ConvertedType::NONE),
+            ExportedType::Whole => (Physical::INT64, ConvertedType::NONE),
             ExportedType::Date => (Physical::INT32, ConvertedType::DATE),
             ExportedType::Truth => (Physical::BOOLEAN, ConvertedType::NONE),
         };
@@ -88,6 +90,7 @@ fn as_text(cell: &InspectedValue) -> String {
         InspectedValue::Missing | InspectedValue::Events(_) => String::new(),
         InspectedValue::Truth(truth) => u8::from(*truth).to_string(),
         InspectedValue::Number(number) => number.to_string(),
+        InspectedValue::Whole(number) => number.to_string(),
         InspectedValue::Date(day) => day.to_string(),
         InspectedValue::Text(text) if text.parse::<f64>().is_ok() => text.clone(),
         InspectedValue::Text(text) => inert(text),
@@ -95,10 +98,8 @@ fn as_text(cell: &InspectedValue) -> String {
 }
 
 impl TableFile {
-    pub fn create(
-        path: &Path,
-        heading: Vec<(String, ExportedType)>,
-    ) -> Result<TableFile, Diagnostic> {
+    /// Tells whether the file is to be text.
+    pub fn check_name(path: &Path) -> Result<bool, Diagnostic> {
         let ending = path.extension().unwrap_or_default().to_ascii_lowercase();
         if ending != "csv" && ending != "parquet" {
             return Err(Diagnostic::error(format!(
@@ -107,7 +108,15 @@ impl TableFile {
             ))
             .help("make the name end in `.csv` or `.parquet`"));
         }
-        TableFile::start(path, &heading, ending == "csv").map_err(|error| failure(path, error))
+        Ok(ending == "csv")
+    }
+
+    pub fn create(
+        path: &Path,
+        heading: Vec<(String, ExportedType)>,
+    ) -> Result<TableFile, Diagnostic> {
+        TableFile::start(path, &heading, TableFile::check_name(path)?)
+            .map_err(|error| failure(path, error))
     }
 
     fn start(
@@ -127,23 +136,23 @@ impl TableFile {
         Ok(TableFile { path: path.to_owned(), staged, kinds, writer })
     }
 
-    pub fn write(&mut self, rows: &[Vec<InspectedValue>]) -> Result<(), Diagnostic> {
+    pub fn write(&mut self, rows: &[impl AsRef<[InspectedValue]>]) -> Result<(), Diagnostic> {
         self.write_rows(rows).map_err(|error| failure(&self.path, error))
     }
 
-    fn write_rows(&mut self, rows: &[Vec<InspectedValue>]) -> Fallible<()> {
+    fn write_rows(&mut self, rows: &[impl AsRef<[InspectedValue]>]) -> Fallible<()> {
         let mut group = match &mut self.writer {
             FormatWriter::Text(writer) => {
                 return Ok(rows
                     .iter()
-                    .try_for_each(|row| writer.write_record(row.iter().map(as_text)))?);
+                    .try_for_each(|row| writer.write_record(row.as_ref().iter().map(as_text)))?);
             }
             FormatWriter::Parquet(_) if rows.is_empty() => return Ok(()),
             FormatWriter::Parquet(writer) => writer.next_row_group()?,
         };
         for (at, kind) in self.kinds.iter().enumerate() {
             let mut column = group.next_column()?.ok_or("a column is lacking")?;
-            let cells = rows.iter().map(|row| &row[at]);
+            let cells = rows.iter().map(|row| &row.as_ref()[at]);
             match kind {
                 ExportedType::Text => write_column::<ByteArrayType>(&mut column, cells, |cell| {
                     if let InspectedValue::Text(text) = cell {
@@ -154,6 +163,9 @@ impl TableFile {
                 }),
                 ExportedType::Number => write_column::<DoubleType>(&mut column, cells, |cell| {
                     if let InspectedValue::Number(number) = cell { Some(*number) } else { None }
+                }),
+                ExportedType::Whole => write_column::<Int64Type>(&mut column, cells, |cell| {
+                    if let InspectedValue::Whole(number) = cell { Some(*number) } else { None }
                 }),
                 ExportedType::Date => write_column::<Int32Type>(&mut column, cells, |cell| {
                     if let InspectedValue::Date(day) = cell {

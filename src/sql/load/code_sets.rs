@@ -17,6 +17,8 @@ pub struct Hierarchies {
     /// Systems, each with a query of the site's whole list of descendants.
     pub sources: Vec<(String, Select)>,
     pub separators: BTreeMap<String, String>,
+    /// For each system that has the vocabulary of another, that other.
+    pub vocabularies: BTreeMap<String, String>,
 }
 
 impl Hierarchies {
@@ -43,7 +45,8 @@ impl Hierarchies {
                 }
             }
         }
-        let separator = self.separators.get(&listed.system).filter(|_| !listed.is_exact);
+        let vocabulary = self.vocabularies.get(&listed.system).unwrap_or(&listed.system);
+        let separator = self.separators.get(vocabulary).filter(|_| !listed.is_exact);
         if let Some(tail) = listed.hierarchical.then_some("").or(separator.map(String::as_str)) {
             tests.extend(starts_with(codes.iter().map(|code| format!("{code}{tail}"))));
         }
@@ -52,10 +55,10 @@ impl Hierarchies {
         }
         if !codes.is_empty() {
             tests.extend((!listed.hierarchical).then(|| col("code").is_in(&codes)));
-            let tables = self.listed.get(&listed.system).filter(|_| !listed.is_exact);
+            let tables = self.listed.get(vocabulary).filter(|_| !listed.is_exact);
             tests.extend(tables.into_iter().flatten().map(|table| lies_under(table, &codes)));
         }
-        if let Some(table) = self.mapped.get(&listed.system).filter(|_| listed.has_mapped) {
+        if let Some(table) = self.mapped.get(vocabulary).filter(|_| listed.has_mapped) {
             tests.push(lies_under(table, listed.mapped_ancestors().map(|(_, ancestor)| ancestor)));
         }
         any(tests)

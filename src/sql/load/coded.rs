@@ -42,6 +42,9 @@ impl<'a> Loader<'a> {
         if !map.no_code.is_empty() {
             code = cells.layers.define("code", code.only_if(!fits(&code, &map.no_code)));
         }
+        if let Some(default) = &map.default_code {
+            code = cells.layers.define("code", coalesce(code, string(default)));
+        }
         let verdicts = self.verdicts(map, &mut cells, &code, slots[0]);
         let mut query =
             select((rows.columns(), has_several.then_some("row_mark"), "unjoined", verdicts));
@@ -49,7 +52,10 @@ impl<'a> Loader<'a> {
             let is_its = col("concepts.concept").equals(without_zero_fraction(&code));
             query = query.left_join(concepts.codes().alias("concepts"), is_its);
         }
-        let is_asked = any(self.codes.iter().map(|set| hierarchies.test(set)));
+        let systems = self.systems_of(map);
+        let sets =
+            self.codes.iter().filter(|set| set.systems().iter().any(|it| systems.contains(it)));
+        let is_asked = any(sets.map(|set| hierarchies.test(set)));
         let is_needed = holds(all(("passes", col("code").not_null(), is_asked)));
         let coded = cells.query_over(input, query).fenced().alias("coded");
         let query = select(("*", is_needed.named("needed"))).from(coded);

@@ -2,7 +2,7 @@
 
 use super::cells::{CellReader, without_zero_fraction};
 use super::markers::unless_blank;
-use crate::base::code::{FLAT_SYSTEMS, NAMED_SYSTEMS, may_have_code_na, read, system_name};
+use crate::base::code::{NAMED_SYSTEMS, is_flat_by_name, may_have_code_na, read, system_name};
 use crate::data::mapping::{CategoryMap, Mapping, Slot, SourceFormat};
 use crate::sql::read_codes;
 use crate::sql::tree::*;
@@ -12,7 +12,7 @@ fn normal_form(mapping: &Mapping, system: &str, code: &Sql) -> Sql {
     if read::is_system(system) {
         return read_codes::normal_form(code, mapping.is_hierarchical(system));
     }
-    let is_flat = FLAT_SYSTEMS.contains(&system);
+    let is_flat = is_flat_by_name(system);
     let mut code = if is_flat { upper(without_zero_fraction(code)) } else { code_upper(code) };
     if NAMED_SYSTEMS.contains(&system) {
         code = trim_trailing(code, string(". "));

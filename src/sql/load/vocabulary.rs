@@ -9,7 +9,7 @@ use super::codes::{CodeRules, normal_form_in};
 use super::loader::Loader;
 use crate::base::code::{CodeSet, SystemPatterns};
 use crate::base::diagnostic::Diagnostic;
-use crate::data::mapping::{Ancestry, ConceptsMap, Slot, Source};
+use crate::data::mapping::{Ancestry, ConceptsMap, Slot, Source, ValidCodes};
 use crate::data::{FOREIGN_CONCEPT, Terminology};
 use crate::sql::tree::*;
 
@@ -33,9 +33,11 @@ impl Loader<'_> {
     /// Queries of `code_system`, `code` and `label`, for the labels that are in tables.
     pub fn labels(&mut self) -> Result<Vec<Select>, Diagnostic> {
         let mut queries = Vec::new();
-        for (name, system) in &self.mapping.systems {
-            let Some((source, code, label)) = &system.labels else { continue };
-            if self.systems.contains(name) && source.table.is_some() {
+        let mapping = self.mapping;
+        for name in &self.systems.clone() {
+            let system = mapping.systems.get(mapping.vocabulary_of(name));
+            let labels = system.and_then(|system| system.labels.as_ref());
+            if let Some((source, code, label)) = labels.filter(|labels| labels.0.table.is_some()) {
                 let rows = self.rows(source, &[*code])?;
                 let mut cells = rows.reader();
                 let system = string(name).cast(SqlType::Text).named("code_system");
@@ -50,20 +52,29 @@ impl Loader<'_> {
     pub fn hierarchies(&mut self) -> Result<Hierarchies, Diagnostic> {
         let mut found = Hierarchies::default();
         for (name, system) in &self.mapping.systems {
-            let written = Terminology::named_ancestors(self.codes, name);
+            let written = Terminology::named_ancestors(self.mapping, self.codes, name);
+            found.vocabularies.extend(system.vocabulary.clone().map(|it| (name.clone(), it)));
             match &system.ancestry {
                 Some(Ancestry::Paths(separator)) => {
                     _ = found.separators.insert(name.clone(), separator.clone())
                 }
                 Some(Ancestry::Listed(source, above, below)) if !written.is_empty() => {
+                    let valid = system
+                        .valid
+                        .as_ref()
+                        .map(|valid| self.valid_codes(name, valid))
+                        .transpose()?;
                     let rows = self.rows(source, &[*above, *below])?;
                     let mut cells = rows.reader();
                     let [above, below] =
                         [*above, *below].map(|slot| cells.normal_code(slot, self.mapping, name));
                     let pairs =
                         select_distinct((above.named("ancestor"), below.named("descendant")));
-                    let query =
-                        cells.query(pairs.filter((above.is_in(&written), below.not_null())));
+                    let query = cells.query(pairs.filter((
+                        above.is_in(&written),
+                        below.not_null(),
+                        valid.map(|codes| below.is_in_query(codes.into())),
+                    )));
                     let comment = format!("What lies under the study's codes of {name}.");
                     let table = self.steps.table(&format!("{name} descendants"), &comment, query);
                     found.listed.insert(name.clone(), vec![table.into()]);
@@ -72,12 +83,20 @@ impl Loader<'_> {
                 _ => {}
             }
         }
-        for (system, lists) in Terminology::lists_with_mapped(self.codes) {
+        for (system, lists) in Terminology::lists_with_mapped(self.mapping, self.codes) {
             let descendants = found.listed.get(system).and_then(|tables| tables.first());
             let table = self.mapped(system, targets(&lists, descendants))?;
             found.mapped.insert(system.to_owned(), table.into());
         }
         Ok(found)
+    }
+
+    fn valid_codes(&mut self, system: &str, valid: &ValidCodes) -> Result<Select, Diagnostic> {
+        let rows = self.rows(&valid.source, &[valid.code])?;
+        let mut cells = rows.reader();
+        let code = cells.normal_code(valid.code, self.mapping, system);
+        let query = select(code.named("valid_code")).filter(cells.passes(&valid.filter));
+        Ok(cells.query(query))
     }
 
     /// A table of the concepts that map to some [`targets`].

@@ -184,6 +184,7 @@ fn apply(function: &Function, values: &[Sql], are_whole: bool) -> Sql {
             case(tests.chain([first.not_null()]).zip(names.iter().map(string))).end()
         }
         Prefix(length) => substr(first, 1, *length),
+        Suffix(length) => right(first, *length),
         NumberAsCategory => shown(first, are_whole),
         Compare(_) | In | HeedingOperators | Fitted(..) | Observed | ShiftBy(_) => {
             unreachable!("`call` lowers these")

@@ -33,8 +33,12 @@ impl Lowering<'_> {
         let judged = self.judged(cohort, id, &candidates);
         let criteria = cohort.criteria.len() as i32;
         let mut kept = select(ENTRY).from(&judged).filter(col("stopped_at").equals(criteria + 1));
-        if cohort.index.is_some_and(|index| index.rule == IndexRule::FirstEligible) {
-            let place = row_number().over("person", "entry").named("place");
+        if let Some(index) = cohort.index.filter(|index| index.rule.picks_eligible_day()) {
+            let order = match index.rule {
+                IndexRule::LastEligible => SortOrder::Descending,
+                _ => SortOrder::Ascending,
+            };
+            let place = row_number().over("person", col("entry").sorted(order)).named("place");
             let placed = select(("*", place)).from(kept.alias("eligible"));
             kept = select(ENTRY).from(placed.alias("placed")).filter(col("place").equals(1));
         }

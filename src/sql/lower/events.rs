@@ -105,6 +105,7 @@ impl Lowering<'_> {
                 ("where", self.filter(*events, *level, *test, at))
             }
             Op::Move { events, to } => ("moved", self.moved(*events, *to, at)),
+            Op::Redate { events, days } => ("with dates", self.redated(*events, *days, at)),
             Op::Episodes { events, rule } => ("episodes", self.episodes(*events, *rule, at)),
             Op::Pick { events, which } => ("picked", self.pick(*events, *which, at)),
             _ => unreachable!("the compiler checks types"),
@@ -150,6 +151,18 @@ impl Lowering<'_> {
         let stays = col("e.event").not_null().or(first.not_null());
         let columns = (first.named("first_day"), last.named("last_day"), details);
         self.select_rows(at, Some(&events), columns, stays)
+    }
+
+    fn redated(&mut self, events: NodeId, days: NewDays, at: DomainId) -> Select {
+        let events = self.events(events, at);
+        let tested = self.tested(events, days.level, &[days.start, days.end], at);
+        let [first, last] = [days.start, days.end].map(|day| self.short(day, tested));
+        let last = coalesce(last, if days.may_be_open { Day::MAX.into() } else { first.clone() });
+        let table = &self.domains[tested].table;
+        let details = self.details().into_iter().map(|(name, _)| table.col(name));
+        let columns = (first.named("first_day"), last.named("last_day"), details);
+        let query = select((self.key_in(table, at), columns)).filter(first.le(&last));
+        self.with_sources(query, tested, None)
     }
 
     fn episodes(&mut self, events: NodeId, rule: EpisodeRule, at: DomainId) -> Select {

@@ -86,7 +86,7 @@ impl Lowering<'_> {
         at: DomainId,
     ) -> Select {
         let events = self.events(events, at);
-        let tested = self.tested(events, level, value, at);
+        let tested = self.tested(events, level, &[value], at);
         let of_event = self.value(value, tested);
         let key = self.key_in(&self.domains[tested].table, at);
         let query = select((key, self.typed(of_event, value).named("of_event")));

@@ -94,22 +94,22 @@ impl Lowering<'_> {
             let passes = self.value(test, at);
             return self.select_events(at, &events, passes);
         }
-        let tested = self.tested(events, level, test, at);
+        let tested = self.tested(events, level, &[test], at);
         let passes = self.value(test, tested);
         let table = &self.domains[tested].table;
         let query = select((self.key_in(table, at), self.event_in(table))).filter(passes);
         self.with_sources(query, tested, None)
     }
 
-    /// A row for each event, over which a node that reads it as `this` is worked out.
+    /// A row for each event, over which some nodes that read it as `this` are worked out.
     pub(super) fn tested(
         &mut self,
         events: EventTable,
         level: u8,
-        node: NodeId,
+        nodes: &[NodeId],
         at: DomainId,
     ) -> DomainId {
-        let has_key = needs_key(&self.extraction.graph, node, level);
+        let has_key = needs_key(&self.extraction.graph, nodes, level);
         let column = has_key.then(|| Ident::from(format!("this_{}", self.domains[at].key.len())));
         let table = if !has_key && events.at == at {
             events.table
@@ -127,8 +127,8 @@ impl Lowering<'_> {
 }
 
 /// Whether a test of each event makes steps, which must be joined to the events again.
-fn needs_key(graph: &Graph, test: NodeId, level: u8) -> bool {
-    let nodes = graph.reachable([test]).into_iter().map(|id| &graph[id]);
+fn needs_key(graph: &Graph, tests: &[NodeId], level: u8) -> bool {
+    let nodes = graph.reachable(tests.iter().copied()).into_iter().map(|id| &graph[id]);
     let of_event = Vec::from_iter(nodes.filter(|node| node.grain.reads_this(level)));
     // A few nodes cannot grow into an expression that is too long.
     of_event.len() > 8

@@ -9,7 +9,7 @@ use crate::base::members::Members;
 use crate::base::tally::RowsAndPeople;
 use crate::engine::fetched;
 use crate::frame::{Attrition, AttritionStep};
-use crate::plan::{Cohort, Graph, IndexRule};
+use crate::plan::{Cohort, Graph};
 use crate::sql::lower::VERDICTS;
 use crate::sql::tree::Select;
 
@@ -45,7 +45,7 @@ pub fn attrition(
 ) -> Result<Attrition, Diagnostic> {
     let mut found = runner.members(query, 1, |row| row[0].whole())?;
     // With `first_eligible` the table counts people, who stay while any candidate day does.
-    let by_person = cohort.index.is_some_and(|index| index.rule == IndexRule::FirstEligible);
+    let by_person = cohort.picks_eligible_day();
     let unit = AttritionUnit { by_person };
     let none = Members::from(Count::default());
     let [start, ..] = verdicts(&mut found, -1);

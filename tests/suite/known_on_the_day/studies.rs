@@ -6,6 +6,8 @@ pub struct Writer {
     dice: Dice,
     /// The days that an expression may name where it stands.
     anchors: Vec<&'static str>,
+    /// Whether the cohort `other` is declared, to stand as events.
+    has_other_cohort: bool,
 }
 
 /// Each `<…>` in a form is filled in at random.
@@ -26,6 +28,20 @@ const EVENTS: &[&str] = &[
     "(<events> - <length>)",
     "<date>",
     "<timed>",
+    "with_dates(<events>, end: <new_day>)",
+    "with_dates(<events>, start: <new_day>)",
+    "with_dates(<codes>, start: <new_day>, end: <new_day>)",
+];
+const NEW_DAYS: &[&str] = &[
+    "start + <length>",
+    "start - <length>",
+    "end",
+    "end + <length>",
+    "end - <length>",
+    "earliest(end, <date>)",
+    "first(<events> on or after this)",
+    "(if <condition> then end else start + <length>)",
+    "<date>",
 ];
 /// Only records have times.
 const RECORDS: &[&str] =
@@ -162,7 +178,7 @@ const SOUND_INDEXES: &[&str] =
 
 impl Writer {
     pub fn new(seed: u64) -> Writer {
-        Writer { dice: Dice(seed << 20), anchors: Vec::new() }
+        Writer { dice: Dice(seed << 20), anchors: Vec::new(), has_other_cohort: false }
     }
 
     fn pick(&mut self, choices: &[&'static str]) -> &'static str {
@@ -200,6 +216,7 @@ impl Writer {
             "amount" => AMOUNTS,
             "when" => &["<anchor>", "<anchor>", "<date>", "<events>"],
             "events" if is_leaf && self.one_in(15) => &["observation"],
+            "events" if is_leaf && self.has_other_cohort && self.one_in(2) => &["other"],
             "events" if is_leaf => CODES,
             "events" => EVENTS,
             "episodes" => EPISODES,
@@ -212,7 +229,7 @@ impl Writer {
             "number" => NUMBERS,
             _ => {
                 self.anchors.push("this");
-                let form = self.pick(TESTS);
+                let form = self.pick(if kind == "test" { TESTS } else { NEW_DAYS });
                 let test = self.fill(form, depth);
                 self.anchors.pop();
                 return test;
@@ -235,10 +252,22 @@ impl Writer {
         self.anchors = Vec::from_iter(parent.map(|_| "index"));
         let index = match parent {
             Some(_) => self.setting(&["index + <length>", "index"], &["<date>"], 2),
-            None => self.setting(SOUND_INDEXES, &["<date>", "<date>", "each(<events>)"], 5),
+            None => self.setting(
+                SOUND_INDEXES,
+                &["<date>", "<date>", "each(<events>)", "last_eligible(<events>)"],
+                5,
+            ),
         };
         self.anchors = vec!["index"];
-        let until = self.setting(&[""], &["until: <date>"], 4);
+        let mut ends = vec!["until: <date>"; 3];
+        if parent.is_none() {
+            ends.extend([
+                "until: index_row.end + <length>",
+                "until: index + <length>  merge: 0 days",
+            ]);
+            ends.extend(["until: index_row.end  merge: <length>", "until: <date>  merge: 1 day"]);
+        }
+        let until = self.setting(&[""], &ends, if name == "other" { 1 } else { 3 });
         self.anchors = vec!["index", "index", "index", "index", "exit"];
         let wild = ["require \"A\": <condition>", "exclude \"A\": <condition>"];
         let first = self.setting(&[""], &wild, 4);
@@ -250,6 +279,10 @@ impl Writer {
     /// Its last analysis has the variable to watch. `extra` is a further setting of each analysis.
     pub fn study(mut self, extra: &str) -> String {
         let mut text = "study \"S\"\ncodes a = dx[a]  codes b = dx[b]  codes drug = atc[C10]  codes test = lab[x]\n".to_owned();
+        if self.one_in(5) {
+            text += &self.cohort("other", None);
+            self.has_other_cohort = true;
+        }
         text += &match self.one_in(5) {
             true => self.cohort("above", None) + &self.cohort("c", Some("above")),
             false => self.cohort("c", None),
