@@ -13,8 +13,8 @@ COMMON = f"""study "Negative controls"
 cohort all {{ index: 2012-01-01 }}
 outcome onset = record[c0x]
 define treated = x0 + 6 * random > 3.5
-define controls = {", ".join(f"record[c{at}x]" for at in range(1, CONTROLS + 1))}
 """
+LISTED = ", ".join(f"record[c{at}x]" for at in range(1, CONTROLS + 1))
 SAMPLE = f"{{ cohort: all  exposure: treated  propensity: {TERMS} }}"
 # For each design: any sample, and the settings of its model.
 DESIGNS = {
@@ -36,7 +36,7 @@ def compare(design: str, folder: Path) -> str:
     """They run in turns, and must give the same estimate."""
     alone = write_study(folder / f"{design}.study", design, "")
     controlled = folder / f"{design}_controls.study"
-    write_study(controlled, design, "negative_controls: controls")
+    write_study(controlled, design, f"negative_controls: {LISTED}")
     rounds = [
         [
             run_study(study, folder, lambda results: [results["m"]["tables"]["adjusted"][0]["p"]])
