@@ -26,6 +26,8 @@ pub struct Dependence {
     pub strata: Option<Vec<u32>>,
     pub weights: Option<Vec<f64>>,
     pub clusters: Option<Vec<u32>>,
+    /// Where a row stands for several independent ones, √(Σw²) / Σw of their weights.
+    pub residual_scales: Option<Vec<f64>>,
     /// `matched set and “Sex”`.
     pub stratified_by: Option<String>,
     /// `, with errors clustered by person`, or nothing.
@@ -107,6 +109,7 @@ impl Dependence {
             strata: gathered(&self.strata, positions),
             weights: gathered(&self.weights, positions),
             clusters: gathered(&self.clusters, positions),
+            residual_scales: gathered(&self.residual_scales, positions),
             stratified_by: self.stratified_by.clone(),
             errors: self.errors.clone(),
         }
@@ -159,6 +162,7 @@ impl Dependence {
             weights: is_weighted.then(|| rows.iter().map(|row| frame.weight(*row)).collect()),
             strata,
             clusters,
+            residual_scales: None,
             errors,
         }
     }

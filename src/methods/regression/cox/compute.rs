@@ -6,7 +6,7 @@ use crate::methods::regression::estimation::*;
 use crate::methods::shared::dependence::is_subdistribution;
 use crate::methods::shared::input::Input;
 use crate::methods::shared::rows::AnalysisRows;
-use crate::methods::shared::time_scale::spells_on_scale;
+use crate::methods::shared::time_scale::{TimeScale, spells_on_scale};
 use crate::stats::model::cox::Cox;
 use crate::stats::model::ratio_profile::RatioProfile;
 use crate::stats::model::{DesignMatrix, ModelError};
@@ -47,6 +47,10 @@ impl ModelFamily for CoxFamily {
     /// Fine and Gray's curve of censoring is that of all strata together.
     fn needs_strata_without_cases(&self, input: &Input) -> bool {
         is_subdistribution(input.analysis)
+    }
+
+    fn may_merge_rows(&self, input: &Input) -> bool {
+        !is_subdistribution(input.analysis) && TimeScale::of(input) == TimeScale::FollowUp
     }
 
     fn model<'r>(

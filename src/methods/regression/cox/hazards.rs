@@ -29,7 +29,8 @@ pub(super) fn partial_likelihood(
     let clusters = dependence.clusters.as_deref();
     match is_subdistribution(input.analysis) {
         true => Cox::of_subdistribution(&spells, strata, clusters),
-        false => Cox::new(&spells, strata, clusters),
+        false => Cox::new(&spells, strata, clusters)
+            .with_residual_scales(dependence.residual_scales.as_deref()),
     }
 }
 

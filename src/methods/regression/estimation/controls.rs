@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use super::counts::FEW_CLUSTERS_IN_GROUP;
 use super::fitting::model_of;
 use super::imputation::required_variables;
+use super::merged_rows::{ChangedRows, MergedRows};
 use super::model::{ModelFamily, ModelRows, NO_CASES, Response};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::members::Members;
@@ -21,6 +22,7 @@ use crate::methods::shared::terms::{Predictor, Term, design_matrix, terms};
 use crate::plan::CONTROLS_SETTING;
 use crate::results::Scale;
 use crate::stats::model::ModelError;
+use crate::stats::model::robust::LEAST_CLUSTERS;
 
 pub struct ControlFits<'a> {
     /// All who could be at risk of a control.
@@ -37,13 +39,16 @@ struct ControlDesign<'d> {
     /// The frame with only the variables that can leave a row out.
     required: Frame,
     /// All who could be at risk of a control.
-    rows: ModelRows,
+    rows: &'d ModelRows,
+    /// The same, where the model allows it.
+    merged: Option<MergedRows<'d>>,
     terms: Vec<Term<'d>>,
     /// Its position among the terms.
     exposure: usize,
     /// For each row of the frame, its position among [`ControlEstimate::groups`].
     group_of: Vec<u8>,
-    groups: usize,
+    /// Of each of those groups, among all who could be at risk.
+    sizes: Vec<Members>,
     /// Why no control has an estimate.
     obstacle: Option<&'static str>,
 }
@@ -73,16 +78,19 @@ pub fn fit_controls<'a>(
     };
     let obstacle = obstacle.or(has_few_clusters.then_some(FEW_CLUSTERS_IN_GROUP));
     let size = rows.analysed.size(input.frame).clone();
-    let groups = titles.len();
+    let sizes = Vec::from_iter(counts.into_iter().map(|group| group.size));
+    let may_merge = terms.len() == 1 && sizes.len() == 2 && family.may_merge_rows(input);
+    let merged = may_merge.then(|| MergedRows::new(input, &rows, &group_of)).flatten();
     let design = ControlDesign {
         input,
         family,
         required,
-        rows,
+        rows: &rows,
+        merged,
         terms,
         exposure,
         group_of,
-        groups,
+        sizes,
         obstacle,
     };
 
@@ -92,7 +100,7 @@ pub fn fit_controls<'a>(
         controls.par_chunks(controls.len().div_ceil(4 * rayon::current_num_threads()).max(1));
     let fitted = chunks.flat_map_iter(|chunk| chunk.iter().map(|control| design.fit(control)));
     let fitted: Vec<Result<_, _>> = fitted.collect();
-    let groups = titles.into_iter().zip(counts.into_iter().map(|group| group.size)).collect();
+    let groups = titles.into_iter().zip(design.sizes).collect();
     Ok(ControlFits { size, groups, controls: fitted.into_iter().collect::<Result<_, _>>()? })
 }
 
@@ -116,47 +124,81 @@ fn group_titles(input: &Input, predictor: &Predictor) -> Result<Vec<String>, Dia
 
 impl ControlDesign<'_> {
     fn fit<'a>(&self, control: &NegativeControl<'a>) -> Result<ControlEstimate<'a>, Diagnostic> {
-        let outcomes = vec![Arc::new(control.follow_up(self.input.follow_up()))];
-        let required = Frame { outcomes: outcomes.clone(), ..self.required.clone() };
+        let follow_up = Arc::new(control.follow_up(self.input.follow_up()));
+        let frame = Frame { outcomes: vec![follow_up.clone()], ..self.input.frame.clone() };
+        let input = &Input { frame: &frame, ..self.input.clone() };
+        if let Some(merged) = &self.merged {
+            let changed = merged.changed(&follow_up, control.rows());
+            let groups = self.count_changed(&changed);
+            // Merged rows could be too few clusters for a robust error.
+            let has_enough =
+                self.rows.clusters().is_none() || changed.cases.len() >= LEAST_CLUSTERS;
+            let possible = self.check_cases(&groups);
+            if has_enough || possible.is_err() {
+                let estimate = possible
+                    .and_then(|()| self.estimate(input, &merged.rows(&follow_up, &changed)));
+                return Ok(ControlEstimate { item: control.item, groups, estimate });
+            }
+        }
+        let required = Frame { outcomes: vec![follow_up], ..self.required.clone() };
         let (_, analysed) =
-            self.family.select_rows(&Input { frame: &required, ..self.input.clone() })?;
+            self.family.select_rows(&Input { frame: &required, ..input.clone() })?;
         let cases =
             Vec::from_iter(control.rows().filter(|row| analysed.case_of(*row) == Some(true)));
         let groups = self.count(&analysed, &cases);
-        let estimate = match self.obstacle {
-            Some(obstacle) => Err(obstacle),
-            None if cases.is_empty() => Err(NO_CASES),
-            // Firth's estimate would be finite, but would tell only of his penalty.
-            None if groups.iter().any(|group| group.cases.rows == 0) => {
-                Err(Estimate::why_none(ModelError::Infinite, false))
-            }
-            None => {
-                let frame = Frame { outcomes, ..self.input.frame.clone() };
-                self.estimate(&Input { frame: &frame, ..self.input.clone() }, analysed)
-            }
-        };
+        let estimate = self
+            .check_cases(&groups)
+            .and_then(|()| self.estimate(input, &self.informative_rows(analysed)));
         Ok(ControlEstimate { item: control.item, groups, estimate })
     }
 
+    /// The error is why there is no estimate.
+    fn check_cases(&self, groups: &[ControlGroup]) -> Result<(), &'static str> {
+        let without_cases = groups.iter().filter(|group| group.cases.rows == 0).count();
+        match self.obstacle {
+            Some(obstacle) => Err(obstacle),
+            None if without_cases == groups.len() => Err(NO_CASES),
+            // Firth's estimate would be finite, but would tell only of his penalty.
+            None if without_cases > 0 => Err(Estimate::why_none(ModelError::Infinite, false)),
+            None => Ok(()),
+        }
+    }
+
     fn count(&self, analysed: &AnalysisRows, cases: &[usize]) -> Vec<ControlGroup> {
-        let frame = self.input.frame;
         let group_of = |row| analysed.case_of(row).map(|_| usize::from(self.group_of[row]));
-        let sizes = frame.tally(self.groups, group_of).into_iter().enumerate();
-        Vec::from_iter(sizes.map(|(group, size)| {
-            let cases = cases.iter().filter(|row| group_of(**row) == Some(group));
-            let mut people = Vec::from_iter(cases.map(|row| frame.person[*row]));
-            people.sort_unstable();
-            ControlGroup { size, cases: people.into_iter().collect() }
+        let sizes = self.input.frame.tally(self.sizes.len(), group_of).into_iter().enumerate();
+        Vec::from_iter(
+            sizes.map(|(group, size)| ControlGroup { size, cases: self.people(cases, group) }),
+        )
+    }
+
+    /// The same, where each row is a person.
+    fn count_changed(&self, ChangedRows { cases, left_out }: &ChangedRows) -> Vec<ControlGroup> {
+        Vec::from_iter(self.sizes.iter().enumerate().map(|(group, size)| ControlGroup {
+            size: size.without(&self.people(left_out, group)),
+            cases: self.people(cases, group),
         }))
     }
 
-    fn estimate(&self, input: &Input, mut analysed: AnalysisRows) -> MaybeEstimate {
+    fn people(&self, rows: &[usize], group: usize) -> Members {
+        let rows = rows.iter().filter(|row| usize::from(self.group_of[**row]) == group);
+        let mut people = Vec::from_iter(rows.map(|row| self.input.frame.person[*row]));
+        people.sort_unstable();
+        people.into_iter().collect()
+    }
+
+    fn informative_rows(&self, analysed: AnalysisRows) -> ModelRows {
         let strata = self.rows.dependence.strata.as_deref();
-        if let Some(strata) = strata.filter(|_| !self.family.needs_strata_without_cases(input)) {
-            analysed = self.in_strata_with_cases(analysed, strata);
-        }
-        let rows = self.rows.among(analysed);
-        let model = model_of(input, self.family, &rows)?;
+        self.rows.among(
+            match strata.filter(|_| !self.family.needs_strata_without_cases(self.input)) {
+                Some(strata) => self.in_strata_with_cases(analysed, strata),
+                None => analysed,
+            },
+        )
+    }
+
+    fn estimate(&self, input: &Input, rows: &ModelRows) -> MaybeEstimate {
+        let model = model_of(input, self.family, rows)?;
         let variables = &input.frame.variables;
         let columns = self.terms.iter().map(|term| term.columns(variables, &rows.design_rows));
         let columns = Vec::from_iter(columns);
@@ -165,7 +207,8 @@ impl ControlDesign<'_> {
             let column = fitted.fit.columns_of(self.exposure).next().ok_or(ModelError::Aliased)?;
             fitted.fit.coefficient(column)
         });
-        let contrast = contrast.map_err(|error| Estimate::why_none(error, strata.is_some()))?;
+        let has_strata = rows.dependence.strata.is_some();
+        let contrast = contrast.map_err(|error| Estimate::why_none(error, has_strata))?;
         Ok(Estimate::wald(contrast, Scale::Ratio))
     }
 

@@ -9,6 +9,7 @@ mod fitting;
 mod imputation;
 mod joint_tests;
 mod marginal;
+mod merged_rows;
 mod model;
 mod profiles;
 mod regression;

@@ -47,6 +47,12 @@ pub trait ModelFamily: Sync {
         true
     }
 
+    /// Whether rows without an event that have one stratum, design and time at risk can be fitted
+    /// as one, with their total weight and [`Dependence::residual_scales`].
+    fn may_merge_rows(&self, _: &Input) -> bool {
+        false
+    }
+
     /// The error is why no model of these rows can be fitted.
     fn model<'r>(
         &self,

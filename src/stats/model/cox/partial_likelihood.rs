@@ -19,6 +19,8 @@ pub struct Cox {
     pub(super) sets: RiskSets,
     /// For the rows of `sets`. With these, errors and tests are robust.
     pub(super) clusters: Option<Clusters>,
+    /// For the same rows.
+    residual_scales: Option<Vec<f64>>,
 }
 
 impl Cox {
@@ -44,12 +46,19 @@ impl Cox {
         clusters: Option<&[u32]>,
     ) -> Self {
         let clusters = clusters.map(|all| Clusters::reordered(all, strata, &sets.sources));
-        Cox { spells: spells.to_vec(), sets, clusters }
+        Cox { spells: spells.to_vec(), sets, clusters, residual_scales: None }
     }
 
     /// Adds a known amount to each spell's log hazard.
     pub fn with_offset(mut self, offset: &[f64]) -> Self {
         self.sets.offset = Some(self.sets.sources.iter().map(|at| offset[*at as usize]).collect());
+        self
+    }
+
+    /// Multiplies each spell's score residual in the robust variance. Each must be its own cluster.
+    pub fn with_residual_scales(mut self, scales: Option<&[f64]>) -> Self {
+        let sources = self.sets.sources.iter();
+        self.residual_scales = scales.map(|all| sources.map(|at| all[*at as usize]).collect());
         self
     }
 
@@ -90,7 +99,13 @@ impl Likelihood for Cox {
     ) -> Option<Result<DMatrix<f64>, ModelError>> {
         let clusters = self.clusters.as_ref()?;
         let efron = Efron::new(&self.sets, design, beta);
-        let variance = clusters.score_variance(design.width, efron.score_residuals(self.ones()));
+        let add_residual = efron.score_residuals(self.ones());
+        let variance = clusters.score_variance(design.width, |row, sums| {
+            add_residual(row, sums);
+            if let Some(scales) = &self.residual_scales {
+                sums.iter_mut().for_each(|sum| *sum *= scales[row]);
+            }
+        });
         Some(variance.map(|(variance, _)| variance))
     }
 
