@@ -30,7 +30,9 @@ def main(options: argparse.Namespace) -> None:
     maker = module("data.codes", str(options.people))
     folder = prepared(f"lasso_{options.people}", maker)
     runners: dict[str, Callable[[], Run]] = {
-        "studyc": lambda: run_study("lasso", folder, lambda results: [results["score"]["auc"]]),
+        "studyc": lambda: run_study(
+            "lasso", folder, lambda results: [results["score"]["values"]["auc"]]
+        ),
         "glmnet, short": lambda: glmnet(folder, "0.005"),
     }
     if not options.short:
