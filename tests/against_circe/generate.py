@@ -36,22 +36,90 @@ AGES = {"AgeAtStart": "age", "AgeAtEnd": "age"}
 RESULT = {"ValueAsNumber": "decimal", "ValueAsConcept": "ids", "Unit": "ids"}
 END = {"OccurrenceEndDate": "date"}
 ATTRIBUTES = {
-    "ConditionOccurrence": RECORD | END | CARE | {"ConditionType": "type", "ConditionStatus": "ids", "StopReason": "text"},
-    "DrugExposure": RECORD | END | CARE | {"DrugType": "type", "Refills": "few", "Quantity": "decimal", "DaysSupply": "days", "RouteConcept": "ids", "LotNumber": "text", "StopReason": "text"},
-    "ProcedureOccurrence": RECORD | CARE | {"ProcedureType": "type", "Modifier": "ids", "Quantity": "few"},
-    "DeviceExposure": RECORD | END | CARE | {"DeviceType": "type", "UniqueDeviceId": "text", "Quantity": "few"},
-    "Measurement": RECORD | CARE | RESULT | {"MeasurementType": "type", "Operator": "operators", "RangeLow": "decimal", "RangeHigh": "decimal", "RangeLowRatio": "decimal", "RangeHighRatio": "decimal"},
-    "Observation": RECORD | CARE | RESULT | {"ObservationType": "type", "ValueAsString": "text", "Qualifier": "ids"},
-    "Specimen": RECORD | {"SpecimenType": "type", "Quantity": "decimal", "Unit": "ids", "AnatomicSite": "ids", "DiseaseStatus": "ids", "SourceId": "text"},
-    "VisitOccurrence": RECORD | END | {"VisitType": "type", "VisitLength": "days", "PlaceOfService": "ids", "ProviderSpecialty": "ids"},
-    "VisitDetail": {"VisitDetailStartDate": "date", "VisitDetailEndDate": "date", "VisitDetailLength": "days", "Age": "age"},
+    "ConditionOccurrence": RECORD
+    | END
+    | CARE
+    | {"ConditionType": "type", "ConditionStatus": "ids", "StopReason": "text"},
+    "DrugExposure": RECORD
+    | END
+    | CARE
+    | {
+        "DrugType": "type",
+        "Refills": "few",
+        "Quantity": "decimal",
+        "DaysSupply": "days",
+        "RouteConcept": "ids",
+        "LotNumber": "text",
+        "StopReason": "text",
+    },
+    "ProcedureOccurrence": RECORD
+    | CARE
+    | {"ProcedureType": "type", "Modifier": "ids", "Quantity": "few"},
+    "DeviceExposure": RECORD
+    | END
+    | CARE
+    | {"DeviceType": "type", "UniqueDeviceId": "text", "Quantity": "few"},
+    "Measurement": RECORD
+    | CARE
+    | RESULT
+    | {
+        "MeasurementType": "type",
+        "Operator": "operators",
+        "RangeLow": "decimal",
+        "RangeHigh": "decimal",
+        "RangeLowRatio": "decimal",
+        "RangeHighRatio": "decimal",
+    },
+    "Observation": RECORD
+    | CARE
+    | RESULT
+    | {"ObservationType": "type", "ValueAsString": "text", "Qualifier": "ids"},
+    "Specimen": RECORD
+    | {
+        "SpecimenType": "type",
+        "Quantity": "decimal",
+        "Unit": "ids",
+        "AnatomicSite": "ids",
+        "DiseaseStatus": "ids",
+        "SourceId": "text",
+    },
+    "VisitOccurrence": RECORD
+    | END
+    | {
+        "VisitType": "type",
+        "VisitLength": "days",
+        "PlaceOfService": "ids",
+        "ProviderSpecialty": "ids",
+    },
+    "VisitDetail": {
+        "VisitDetailStartDate": "date",
+        "VisitDetailEndDate": "date",
+        "VisitDetailLength": "days",
+        "Age": "age",
+    },
     "ConditionEra": ERA | AGES | {"OccurrenceCount": "few"},
     "DrugEra": ERA | AGES | {"OccurrenceCount": "few"},
     "DoseEra": ERA | AGES | {"Unit": "ids", "DoseValue": "decimal"},
     "Death": RECORD | {"DeathType": "type"},
-    "ObservationPeriod": AGES | {"PeriodStartDate": "date", "PeriodEndDate": "date", "PeriodLength": "days", "PeriodType": "ids"},
+    "ObservationPeriod": AGES
+    | {
+        "PeriodStartDate": "date",
+        "PeriodEndDate": "date",
+        "PeriodLength": "days",
+        "PeriodType": "ids",
+    },
 }
-WITH_SOURCE = "ConditionOccurrence DrugExposure ProcedureOccurrence DeviceExposure Measurement Observation VisitOccurrence VisitDetail Death".split()
+WITH_SOURCE = [
+    "ConditionOccurrence",
+    "DrugExposure",
+    "ProcedureOccurrence",
+    "DeviceExposure",
+    "Measurement",
+    "Observation",
+    "VisitOccurrence",
+    "VisitDetail",
+    "Death",
+]
 
 
 def chance(probability):
@@ -68,17 +136,38 @@ def concepts(ids):
 
 def bounded(values):
     low, high = sorted(pick(values) for _ in range(2))
-    return {"Op": pick("lt lte eq !eq gt gte bt !bt".split()), "Value": low, "Extent": high}
+    return {
+        "Op": pick(["lt", "lte", "eq", "!eq", "gt", "gte", "bt", "!bt"]),
+        "Value": low,
+        "Extent": high,
+    }
 
 
 def attribute(kind):
-    lists = {"ids": SMALL_IDS, "type": SMALL_IDS, "visits": range(1, 4), "genders": [8507, 8532, 0], "operators": OPERATORS}
+    lists = {
+        "ids": SMALL_IDS,
+        "type": SMALL_IDS,
+        "visits": range(1, 4),
+        "genders": [8507, 8532, 0],
+        "operators": OPERATORS,
+    }
     if kind in lists:
         return concepts(dice.sample(lists[kind], 2))
     if kind == "text":
-        return {"Op": pick(["", "!"]) + pick(["startsWith", "contains", "endsWith"]), "Text": "better"}
+        return {
+            "Op": pick(["", "!"]) + pick(["startsWith", "contains", "endsWith"]),
+            "Text": "better",
+        }
     days = [str(some_day()) for _ in range(2)]
-    return bounded({"date": days, "age": [39, 40, 41, 42], "days": [0, 1, 5, 10, 30], "few": [0, 1, 2, 2.5], "decimal": [0.5, 1, 1.1, 2, 3.00004]}[kind])
+    return bounded(
+        {
+            "date": days,
+            "age": [39, 40, 41, 42],
+            "days": [0, 1, 5, 10, 30],
+            "few": [0, 1, 2, 2.5],
+            "decimal": [0.5, 1, 1.1, 2, 3.00004],
+        }[kind]
+    )
 
 
 def criterion(depth):
@@ -98,10 +187,17 @@ def criterion(depth):
         asked["Abnormal"] = chance(0.5)
     if table == "ObservationPeriod" and chance(0.3):
         days = sorted(str(some_day()) for _ in range(2))
-        asked["UserDefinedPeriod"] = pick([{"StartDate": days[0]}, dict(zip(["StartDate", "EndDate"], days))])
+        asked["UserDefinedPeriod"] = pick(
+            [{"StartDate": days[0]}, dict(zip(["StartDate", "EndDate"], days))]
+        )
     if table != "Specimen" and chance(0.1):
         start, end = pick([("START", "END"), ("START", "START"), ("END", "END")])
-        asked["DateAdjustment"] = {"StartWith": f"{start}_DATE", "StartOffset": pick([-5, 0]), "EndWith": f"{end}_DATE", "EndOffset": pick([0, 5])}
+        asked["DateAdjustment"] = {
+            "StartWith": f"{start}_DATE",
+            "StartOffset": pick([-5, 0]),
+            "EndWith": f"{end}_DATE",
+            "EndOffset": pick([0, 5]),
+        }
     if depth < 2 and chance(0.15):
         asked["CorrelatedCriteria"] = group(depth + 1)
     return {table: asked}
@@ -109,18 +205,27 @@ def criterion(depth):
 
 def window():
     def edge(days, side):
-        return {"Coeff": side} if days is None else {"Days": abs(days), "Coeff": 1 if days > 0 else -1}
+        return (
+            {"Coeff": side} if days is None else {"Days": abs(days), "Coeff": 1 if days > 0 else -1}
+        )
 
-    edges = {"Start": edge(pick([None, None, -60, -30, -5, 0, 1]), -1), "End": edge(pick([None, None, -1, 0, 5, 30]), 1)}
+    edges = {
+        "Start": edge(pick([None, None, -60, -30, -5, 0, 1]), -1),
+        "End": edge(pick([None, None, -1, 0, 5, 30]), 1),
+    }
     return edges | {key: chance(0.5) for key in ("UseIndexEnd", "UseEventEnd") if chance(0.3)}
 
 
 def rule(depth):
     rows = criterion(depth)
-    kind, count = pick([(2, 1), (2, 1), (2, 1), (0, 0), (0, 0), (2, 2), (1, 1), (1, 2), (0, 1), (2, 0)])
+    kind, count = pick(
+        [(2, 1), (2, 1), (2, 1), (0, 0), (0, 0), (2, 2), (1, 1), (1, 2), (0, 1), (2, 0)]
+    )
     occurrence = {"Type": kind, "Count": count}
     if chance(0.25) and not any("CorrelatedCriteria" in it for it in rows.values()):
-        columns = ["DOMAIN_CONCEPT", "START_DATE"] + ["VISIT_ID"] * rows.keys().isdisjoint(["VisitDetail", "ConditionEra"])
+        columns = ["DOMAIN_CONCEPT", "START_DATE"] + ["VISIT_ID"] * rows.keys().isdisjoint(
+            ["VisitDetail", "ConditionEra"]
+        )
         occurrence |= {"IsDistinct": True, "CountColumn": pick(columns)}
     ends = {"EndWindow": window()} if chance(0.25) else {}
     flags = {"RestrictVisit": chance(0.1), "IgnoreObservationPeriod": chance(0.3)}
@@ -157,7 +262,12 @@ def definition():
         return {"Type": pick(["All", "All", "All", "First", "Last"])}
 
     offset = {"DateField": pick(["StartDate", "EndDate"]), "Offset": pick([-3, 0, 0, 1, 5, 30])}
-    era = {"DrugCodesetId": pick([0, 4]), "GapDays": pick([0, 5, 30]), "Offset": pick([0, 0, 5]), "DaysSupplyOverride": pick([None, None, 10])}
+    era = {
+        "DrugCodesetId": pick([0, 4]),
+        "GapDays": pick([0, 5, 30]),
+        "Offset": pick([0, 0, 5]),
+        "DaysSupplyOverride": pick([None, None, 10]),
+    }
     first, last = sorted(str(some_day()) for _ in range(2))
     entry = [criterion(0) for _ in range(pick([1, 1, 2, 3]))]
     has_fixed_period = any("UserDefinedPeriod" in it.get("ObservationPeriod", {}) for it in entry)
@@ -166,16 +276,24 @@ def definition():
         "PrimaryCriteria": {
             "CriteriaList": entry,
             "ObservationWindow": {"PriorDays": pick([0, 0, 5, 30]), "PostDays": pick([0, 0, 0, 5])},
-            "PrimaryCriteriaLimit": {"Type": "All"} if has_fixed_period and len(entry) > 1 else limit(),
+            "PrimaryCriteriaLimit": {"Type": "All"}
+            if has_fixed_period and len(entry) > 1
+            else limit(),
         },
         "AdditionalCriteria": group(0) if chance(0.3) else None,
         "QualifiedLimit": limit(),
         "ExpressionLimit": limit(),
-        "InclusionRules": [{"name": f"Rule {it}", "expression": group(0)} for it in range(pick([0, 1, 1, 2]))],
-        "EndStrategy": pick([None, {"DateOffset": offset}, {"DateOffset": offset}, {"CustomEra": era}]),
+        "InclusionRules": [
+            {"name": f"Rule {it}", "expression": group(0)} for it in range(pick([0, 1, 1, 2]))
+        ],
+        "EndStrategy": pick(
+            [None, {"DateOffset": offset}, {"DateOffset": offset}, {"CustomEra": era}]
+        ),
         "CensoringCriteria": [criterion(1) for _ in range(pick([0, 0, 0, 1, 2]))],
         "CollapseSettings": {"CollapseType": "ERA", "EraPad": pick([0, 0, 1, 5, 30])},
-        "CensorWindow": pick([{}] * 8 + [{"StartDate": first}, {"StartDate": first, "EndDate": last}]),
+        "CensorWindow": pick(
+            [{}] * 8 + [{"StartDate": first}, {"StartDate": first, "EndDate": last}]
+        ),
     }
 
 
@@ -189,13 +307,25 @@ def clinical_rows(person, ids):
 
     def row(table, prefix, start, end=None, may_lack_end=False, ids_of=(), **cells):
         day = some_day()
-        cells |= {f"{table}_id": next(ids), "person_id": person, start: day, f"{prefix}_concept_id": dice.randrange(8)}
+        cells |= {
+            f"{table}_id": next(ids),
+            "person_id": person,
+            start: day,
+            f"{prefix}_concept_id": dice.randrange(8),
+        }
         if end:
-            cells[end] = None if may_lack_end and chance(0.3) else day + timedelta(pick([0, 0, 1, 5, 10, 30]))
+            cells[end] = (
+                None
+                if may_lack_end and chance(0.3)
+                else day + timedelta(pick([0, 0, 1, 5, 10, 30]))
+            )
         if not table.endswith("_era"):
             ids_of += ("type",)
         if table not in ("specimen",) and not table.endswith("_era"):
-            cells |= {f"{prefix}_source_concept_id": maybe([0, 2, 7, 8, 9]), "provider_id": maybe([1, 2, 3, 4])}
+            cells |= {
+                f"{prefix}_source_concept_id": maybe([0, 2, 7, 8, 9]),
+                "provider_id": maybe([1, 2, 3, 4]),
+            }
             cells.setdefault("visit_occurrence_id", maybe(visits or [None]))
         names = (f"{prefix}_type" if it == "type" else it for it in ids_of)
         return table, cells | {f"{name}_concept_id": maybe(SMALL_IDS) for name in names}
@@ -204,48 +334,180 @@ def clinical_rows(person, ids):
         return maybe([0.0, 0.5, 1.0, 1.1, 2.0, 2.2, 3.0, 3.3])
 
     for _ in range(3):
-        visit = row("visit_occurrence", "visit", "visit_start_date", "visit_end_date", care_site_id=maybe([1, 2, 3, 4]))
+        visit = row(
+            "visit_occurrence",
+            "visit",
+            "visit_start_date",
+            "visit_end_date",
+            care_site_id=maybe([1, 2, 3, 4]),
+        )
         visits.append(visit[1]["visit_occurrence_id"])
         yield visit
     for _ in range(dice.randrange(7)):
         few = [0, 1, 2, 3]
-        yield row("condition_occurrence", "condition", "condition_start_date", "condition_end_date", True, ("condition_status",), stop_reason=maybe(TEXTS))
-        yield row("drug_exposure", "drug", "drug_exposure_start_date", "drug_exposure_end_date", True, ("route",), stop_reason=maybe(TEXTS), refills=maybe(few), lot_number=maybe(TEXTS), quantity=number(), days_supply=maybe([0, 1, 5, 30]))
-        yield row("procedure_occurrence", "procedure", "procedure_date", "procedure_end_date", True, ("modifier",), quantity=maybe(few))
-        yield row("device_exposure", "device", "device_exposure_start_date", "device_exposure_end_date", True, unique_device_id=maybe(TEXTS), quantity=maybe(few))
-        yield row("measurement", "measurement", "measurement_date", ids_of=("value_as", "unit"), operator_concept_id=maybe(OPERATORS), value_as_number=number(), range_low=number(), range_high=number())
-        yield row("observation", "observation", "observation_date", ids_of=("value_as", "unit", "qualifier"), value_as_number=number(), value_as_string=maybe(TEXTS))
-        yield row("specimen", "specimen", "specimen_date", ids_of=("unit", "anatomic_site", "disease_status"), quantity=number(), specimen_source_id=maybe(TEXTS))
-        yield row("visit_detail", "visit_detail", "visit_detail_start_date", "visit_detail_end_date")
-        yield row("condition_era", "condition", "condition_era_start_date", "condition_era_end_date", condition_occurrence_count=maybe(few))
-        yield row("drug_era", "drug", "drug_era_start_date", "drug_era_end_date", drug_exposure_count=maybe(few), gap_days=0)
-        yield row("dose_era", "drug", "dose_era_start_date", "dose_era_end_date", ids_of=("unit",), dose_value=number())
+        yield row(
+            "condition_occurrence",
+            "condition",
+            "condition_start_date",
+            "condition_end_date",
+            True,
+            ("condition_status",),
+            stop_reason=maybe(TEXTS),
+        )
+        yield row(
+            "drug_exposure",
+            "drug",
+            "drug_exposure_start_date",
+            "drug_exposure_end_date",
+            True,
+            ("route",),
+            stop_reason=maybe(TEXTS),
+            refills=maybe(few),
+            lot_number=maybe(TEXTS),
+            quantity=number(),
+            days_supply=maybe([0, 1, 5, 30]),
+        )
+        yield row(
+            "procedure_occurrence",
+            "procedure",
+            "procedure_date",
+            "procedure_end_date",
+            True,
+            ("modifier",),
+            quantity=maybe(few),
+        )
+        yield row(
+            "device_exposure",
+            "device",
+            "device_exposure_start_date",
+            "device_exposure_end_date",
+            True,
+            unique_device_id=maybe(TEXTS),
+            quantity=maybe(few),
+        )
+        yield row(
+            "measurement",
+            "measurement",
+            "measurement_date",
+            ids_of=("value_as", "unit"),
+            operator_concept_id=maybe(OPERATORS),
+            value_as_number=number(),
+            range_low=number(),
+            range_high=number(),
+        )
+        yield row(
+            "observation",
+            "observation",
+            "observation_date",
+            ids_of=("value_as", "unit", "qualifier"),
+            value_as_number=number(),
+            value_as_string=maybe(TEXTS),
+        )
+        yield row(
+            "specimen",
+            "specimen",
+            "specimen_date",
+            ids_of=("unit", "anatomic_site", "disease_status"),
+            quantity=number(),
+            specimen_source_id=maybe(TEXTS),
+        )
+        yield row(
+            "visit_detail", "visit_detail", "visit_detail_start_date", "visit_detail_end_date"
+        )
+        yield row(
+            "condition_era",
+            "condition",
+            "condition_era_start_date",
+            "condition_era_end_date",
+            condition_occurrence_count=maybe(few),
+        )
+        yield row(
+            "drug_era",
+            "drug",
+            "drug_era_start_date",
+            "drug_era_end_date",
+            drug_exposure_count=maybe(few),
+            gap_days=0,
+        )
+        yield row(
+            "dose_era",
+            "drug",
+            "dose_era_start_date",
+            "dose_era_end_date",
+            ids_of=("unit",),
+            dose_value=number(),
+        )
 
 
 def cdm_rows():
     # Circe takes the person's id for that of a death.
     ids = iter(dice.sample(range(PEOPLE + 1, 200 * PEOPLE), 100 * PEOPLE))
     for person in range(1, PEOPLE + 1):
-        classes = {"gender_concept_id": pick([8507, 8532, 8532, 0]), "race_concept_id": pick(SMALL_IDS), "ethnicity_concept_id": pick(SMALL_IDS)}
-        yield "person", {"person_id": person, "year_of_birth": pick([1978, 1979, 1980]), "month_of_birth": pick([1, 12]), "day_of_birth": 15} | classes
+        classes = {
+            "gender_concept_id": pick([8507, 8532, 8532, 0]),
+            "race_concept_id": pick(SMALL_IDS),
+            "ethnicity_concept_id": pick(SMALL_IDS),
+        }
+        yield (
+            "person",
+            {
+                "person_id": person,
+                "year_of_birth": pick([1978, 1979, 1980]),
+                "month_of_birth": pick([1, 12]),
+                "day_of_birth": 15,
+            }
+            | classes,
+        )
         cuts = pick([[0, 199], [10, 180], [5, 90, 92, 195], [0, 60, 100, 199], [0, 99, 100, 190]])
         for start, end in zip(cuts[::2], cuts[1::2]):
-            days = {"observation_period_start_date": FIRST_DAY + timedelta(start), "observation_period_end_date": FIRST_DAY + timedelta(end)}
-            yield "observation_period", {"observation_period_id": next(ids), "person_id": person, "period_type_concept_id": pick(SMALL_IDS)} | days
+            days = {
+                "observation_period_start_date": FIRST_DAY + timedelta(start),
+                "observation_period_end_date": FIRST_DAY + timedelta(end),
+            }
+            yield (
+                "observation_period",
+                {
+                    "observation_period_id": next(ids),
+                    "person_id": person,
+                    "period_type_concept_id": pick(SMALL_IDS),
+                }
+                | days,
+            )
         if chance(0.4):
             causes = {"cause_concept_id": maybe(range(7)), "cause_source_concept_id": maybe([7, 8])}
-            yield "death", {"person_id": person, "death_date": some_day(), "death_type_concept_id": maybe(SMALL_IDS)} | causes
+            yield (
+                "death",
+                {
+                    "person_id": person,
+                    "death_date": some_day(),
+                    "death_type_concept_id": maybe(SMALL_IDS),
+                }
+                | causes,
+            )
         yield from clinical_rows(person, ids)
     for number, concept in enumerate([*SMALL_IDS, None], 1):
         yield "provider", {"provider_id": number, "specialty_concept_id": concept}
         yield "care_site", {"care_site_id": number, "place_of_service_concept_id": concept}
     for it in [0, *CONCEPTS, *SMALL_IDS]:
-        names = {"concept_name": f"Concept {it}", "vocabulary_id": "Made up", "concept_code": f"C{it}", "domain_id": "Condition"}
+        names = {
+            "concept_name": f"Concept {it}",
+            "vocabulary_id": "Made up",
+            "concept_code": f"C{it}",
+            "domain_id": "Condition",
+        }
         yield "concept", {"concept_id": it, "invalid_reason": "D" if it == 4 else None} | names
     for above, below in DESCENDANTS:
         yield "concept_ancestor", {"ancestor_concept_id": above, "descendant_concept_id": below}
     for source, target, reason in MAPS_TO:
-        yield "concept_relationship", {"concept_id_1": source, "concept_id_2": target, "relationship_id": "Maps to", "invalid_reason": reason}
+        yield (
+            "concept_relationship",
+            {
+                "concept_id_1": source,
+                "concept_id_2": target,
+                "relationship_id": "Maps to",
+                "invalid_reason": reason,
+            },
+        )
 
 
 (OUT / "cdm").mkdir(parents=True, exist_ok=True)

@@ -27,7 +27,9 @@ def digest(rows):
 
 
 def studyc(binary, *arguments):
-    done = subprocess.run([binary, *map(str, arguments)], capture_output=True, text=True)
+    done = subprocess.run(
+        [binary, *map(str, arguments)], check=False, capture_output=True, text=True
+    )
     if done.returncode != 0:
         sys.exit(f"studyc {' '.join(map(str, arguments[:4]))} failed:\n{done.stderr[:4000]}")
     return done
@@ -83,7 +85,9 @@ def main():
         found = together(args.studyc, cohorts / "all.study", data)
         wrong = [f"{it} in one pass" for it in expected if digest(found[it]) != expected[it]]
         singles = pool.map(lambda number: alone(args.studyc, cohorts, number, data), sample)
-        wrong += [f"{it} alone" for it, rows in zip(sample, singles) if digest(rows) != expected[it]]
+        wrong += [
+            f"{it} alone" for it, rows in zip(sample, singles) if digest(rows) != expected[it]
+        ]
     if wrong:
         sys.exit(f"{len(wrong)} differ from Circe's rows: {', '.join(wrong)}")
     print(f"{len(expected)} definitions give Circe's rows in one pass, and {len(sample)} alone.")
