@@ -45,7 +45,10 @@ def write_site(folder: Path) -> Path:
             drugs.append(f"{person},{draw.choice([202, 204])},2014-03-01")
     tables = {
         "person": ["person_id,gender_concept_id,year_of_birth", *people],
-        "condition_occurrence": ["person_id,condition_concept_id,condition_start_date", *conditions],
+        "condition_occurrence": [
+            "person_id,condition_concept_id,condition_start_date",
+            *conditions,
+        ],
         "drug_exposure": ["person_id,drug_concept_id,drug_exposure_start_date", *drugs],
         "concept": ["concept_id,concept_name,vocabulary_id,concept_code", *CONCEPTS],
         "concept_ancestor": ["ancestor_concept_id,descendant_concept_id", *ANCESTORS],

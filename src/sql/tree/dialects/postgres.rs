@@ -164,13 +164,17 @@ fn lateral(query: Select, alias: &'static str) -> FromItem {
 /// A name means the innermost column that has it. So the main table stands innermost, then the
 /// joined one, and then a blank for each optional column. `None` if there is only the first.
 fn innermost_columns(source: &Source, has_join: bool) -> Option<FromItem> {
-    let optional = Vec::from_iter(source.columns.iter().filter(|column| column.is_optional()));
+    // A column may be mapped twice, and be optional only once.
+    let mut columns = Vec::from_iter(&source.columns);
+    columns.sort_by_key(|column| (first_spelling(column), column.is_optional()));
+    columns.dedup_by_key(|column| first_spelling(column));
+    let optional = Vec::from_iter(columns.iter().filter(|column| column.is_optional()));
     let blanks = optional.iter().map(|column| null_of(SqlType::Text).named(first_spelling(column)));
     let scopes = [
         has_join.then(|| select(star(JOINED_TABLE))),
         (!optional.is_empty()).then(|| select(blanks)),
     ];
-    let mut query = select(source.columns.iter().map(first_spelling))
+    let mut query = select(columns.iter().copied().map(first_spelling))
         .from(select(star(MAIN_TABLE)).alias("main_first"));
     for scope in scopes.iter().flatten() {
         query =
