@@ -46,7 +46,7 @@ pub(super) fn diagram(
         is_followed |=
             frame.follow_up.is_some() || !frame.items.is_empty() || extraction.reads_exit(frame);
         for column in frame.columns.iter().filter(|column| !column.is_internal()) {
-            let Some(kind) = kind_of(analysis.method, column.group) else { continue };
+            let Some(kind) = kind_of(analysis.method, setting_of(column, frame)) else { continue };
             let label = &column.naming.label;
             // A variable that several analyses read has one bar, of its weightiest kind.
             match bars.iter_mut().find(|bar| bar.label == *label && bar.kind >= BarKind::Covariate)
@@ -98,6 +98,13 @@ fn read_by(extents: &Extents, node: NodeId, last_day: i64) -> Extent {
         }
         extent => extent.unwrap_or(Extent::INDEX_DAY),
     }
+}
+
+/// A variable on a control day is drawn as it is at index.
+fn setting_of(column: &ColumnRequest, frame: &FrameRequest) -> &'static str {
+    let mut alike = frame.columns.iter().filter(|other| other.span == column.span);
+    let at_index = alike.find(|other| column.naming.name.starts_with(&other.naming.name));
+    at_index.filter(|_| column.group == CONTROL_DAYS_SETTING).unwrap_or(column).group
 }
 
 /// `None` for a setting whose variables are not drawn.

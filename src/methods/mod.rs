@@ -23,6 +23,7 @@ mod prediction;
 mod reference;
 mod regression;
 mod sampling;
+mod self_controlled;
 mod shared;
 mod signals;
 mod trees;
@@ -42,7 +43,7 @@ use crate::phrase;
 use crate::plan::{Analysis, Signature};
 use crate::results::Draft;
 
-pub static METHODS: [&Method; 20] = [
+pub static METHODS: [&Method; 22] = [
     &descriptive::describe::DESCRIBE,
     &regression::LOGISTIC,
     &signals::disproportionality::DISPROPORTIONALITY,
@@ -63,6 +64,8 @@ pub static METHODS: [&Method; 20] = [
     &bayes_net::BAYES_NET,
     &phenotype::PHENOTYPE,
     &meta::META,
+    &self_controlled::SCCS,
+    &self_controlled::CASE_CROSSOVER,
 ];
 /// What the compiler makes of those for some outcomes. See [`Signature::for_risks`].
 static FOR_RISKS: [&Method; 1] = [&regression::POISSON_FOR_RISKS];

@@ -9,6 +9,7 @@ use super::regression::{has_e_values, is_in_sentences, model_sentences, term_wor
 use super::sampling::risk_sets::matched_cohort_words;
 use super::sampling::weighting::RETAINED;
 use super::sampling::words::{retention_sentence, score_sentences};
+use super::self_controlled::{design_sentences, is_in_design_sentences};
 use super::{follow_up_words, option_words};
 use crate::base::decimal::show;
 use crate::base::text::{join, words_of};
@@ -173,6 +174,7 @@ fn analysis(analysis: &Analysis, plan: &Plan) -> String {
         let name = setting.name;
         match setting.role {
             _ if is_in_sentences(method, name) || rate_words::is_in_sentences(method, name) => {}
+            _ if is_in_design_sentences(method, name) => {}
             Role::Variable(Described) if method.name == META.signature.name => {}
             Role::Option(OptionType::TimeScale { .. }) | Role::Controls => {}
             _ if names.is_empty() && !analysis.options.contains_key(name) => {}
@@ -220,7 +222,8 @@ fn analysis(analysis: &Analysis, plan: &Plan) -> String {
     if !parts.is_empty() {
         clauses.insert(0, format!("with {}", join(&parts, "and")));
     }
-    if !plan.extraction.frames[analysis.frame].splits.is_empty() {
+    if !plan.extraction.frames[analysis.frame].splits.is_empty() && method.self_controlled.is_none()
+    {
         clauses.push("letting variables change during follow-up".to_owned());
     }
     let sampling = sampler(analysis, plan).and_then(|sampler| sampler.method.draws);
@@ -253,6 +256,7 @@ fn analysis(analysis: &Analysis, plan: &Plan) -> String {
     if method.name == META.signature.name {
         text += &format!(" {POOLING_WORDS}");
     }
+    text += &design_sentences(analysis, &plan.extraction);
     text += &rate_words::sentences(analysis);
     text.extend(
         model_sentences(analysis, request, estimand).iter().map(|sentence| format!(" {sentence}")),

@@ -52,7 +52,7 @@ fn takes(role: Role) -> (String, Option<String>) {
         Role::Reference => "pairs such as `sex = \"male\"`",
         Role::Points => "pairs such as `bmi = 30`",
         Role::Calipers => "pairs such as `age = 5` or `birth = 1 year`",
-        Role::Cohorts => "cohorts",
+        Role::Cohorts | Role::FurtherCohorts => "cohorts",
     };
     (words.to_owned(), None)
 }

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use super::self_controlled::{AGE_GROUPS_SETTING, WINDOWS_OBSERVED};
 use super::{ComorbidityScore, EventField, Graph, Naming, NodeId, ScoreWords, ScoredList};
 use crate::base::code::CodeSet;
 use crate::base::day::{Day, Step};
@@ -166,7 +167,7 @@ pub struct ColumnRequest {
 impl ColumnRequest {
     /// Whether the compiler added it for its own ends, so that it is no variable of the study.
     pub fn is_internal(&self) -> bool {
-        [EARLIER_OUTCOME, DAYS_TO_EVENT].contains(&self.group)
+        [EARLIER_OUTCOME, AGE_GROUPS_SETTING, WINDOWS_OBSERVED, DAYS_TO_EVENT].contains(&self.group)
     }
 }
 

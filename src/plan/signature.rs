@@ -1,5 +1,7 @@
 //! What a method accepts and yields. The compiler checks analyses and addresses against it.
 
+use super::SelfControlled;
+
 #[derive(Debug)]
 pub struct Signature {
     pub name: &'static str,
@@ -21,6 +23,8 @@ pub struct Signature {
     pub takes_terms: bool,
     /// The sample that it draws, which other analyses can name as their cohort.
     pub draws: Option<Sampling>,
+    /// Its design, if it compares each person with themselves.
+    pub self_controlled: Option<SelfControlled>,
     /// Whether it can run on a sample with weights.
     pub takes_weights: bool,
     /// Whether its outcome may have `repeats: true`.
@@ -99,6 +103,8 @@ pub enum Role {
     Calipers,
     /// Some of the cohorts that are stacked. With these, `cohort:` is only their default.
     Cohorts,
+    /// Cohorts that are stacked after those of `cohort:`.
+    FurtherCohorts,
 }
 
 /// The part that variables play in a design, which decides the checks for bias.
@@ -255,6 +261,7 @@ impl Signature {
         takes_terms: false,
         yields: Yields { values: &[], tables: &[] },
         draws: None,
+        self_controlled: None,
         takes_weights: false,
         takes_repeats: false,
         only_counts: false,

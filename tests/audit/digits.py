@@ -95,7 +95,9 @@ def check_subtraction(
 def check_estimates(cells: list[Cell], truth: dict[Cell, float]) -> Iterator[Finding]:
     for row in by_row(cells):
         error = truth.get(row.get("se"), 0)
-        for column in ("coefficient", "risk", "days", *RATIOS):
+        # Beside a rate ratio, `days` is a total of time, and the error is not its own.
+        means = () if "rate_ratio" in row else ("days",)
+        for column in ("coefficient", "risk", *means, *RATIOS):
             cell = row.get(column)
             if cell and cell.is_number and cell in truth:
                 least = error / 10 * (truth[cell] if column in RATIOS else 1)

@@ -14,6 +14,7 @@ import patterns
 import prediction
 import rates
 import scores
+import self_controlled
 import utilisation
 from analyses import Analysis, Choices
 from appendices import Appendices
@@ -72,11 +73,14 @@ METHODS = [
     scores.limited_weight,
     scores.match_on_codes,
     scores.weight_on_codes,
+    self_controlled.case_series,
+    self_controlled.case_crossover,
 ]
 FOR_SEVERAL_ENTRIES = [descriptive.describe, descriptive.proportion, descriptive.logistic]
 OF_FOLLOW_UP = [follow_up.incidence, follow_up.cox, follow_up.survival]
 BY_GROUP = [descriptive.describe, descriptive.proportion, follow_up.incidence, follow_up.survival]
 SPLIT = [follow_up.yearly_incidence, follow_up.split_cox, rates.standardised_by_year]
+SPLIT += [self_controlled.case_series]
 PHENOTYPES = [prediction.phenotype, prediction.fitted_phenotype]
 SIZES = [60, 120, 300, 300, 1000, 3000]
 SMALL_GROUPS = ["sex", "job", "region", "has_income", "type1", "syndrome", "stays"]

@@ -69,6 +69,7 @@ mod reports;
 mod rules;
 mod scale;
 mod scores;
+mod self_controlled;
 mod signals;
 mod simulation;
 mod survival_models;

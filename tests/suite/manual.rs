@@ -127,8 +127,9 @@ fn the_page_on_methods_mentions_all_that_each_signature_has() {
     let rates = read_to_string(checkout().join("docs/rates.md")).unwrap();
     let controls = read_to_string(checkout().join("docs/controls.md")).unwrap();
     let propensity = read_to_string(checkout().join("docs/propensity.md")).unwrap();
+    let designs = read_to_string(checkout().join("docs/self_controlled.md")).unwrap();
     let section = |title: &str| {
-        let pages = [&page, &regression, &propensity];
+        let pages = [&page, &regression, &propensity, &designs];
         let mut sections = pages.into_iter().flat_map(|page| page.split("\n## "));
         let found = sections.find(|section| section.lines().next() == Some(title));
         found.unwrap_or_else(|| panic!("docs/methods.md has no section `## {title}`"))
@@ -147,6 +148,7 @@ fn the_page_on_methods_mentions_all_that_each_signature_has() {
             .chain(signature.setting("subgroups").map(|_| regression.as_str()))
             .chain(signature.yields.columns("diagnostics").map(|_| controls.as_str()))
             .chain(signature.setting("propensity").map(|_| propensity.as_str()))
+            .chain(signature.self_controlled.into_iter().flat_map(|_| [&*designs, &*controls]))
             .chain(signature.setting("standardise").map(|_| rates.as_str()))
             .collect();
         let mut wanted = signature.yields.values.to_vec();

@@ -9,6 +9,7 @@ use super::models::{ModelSettings, is_case_control};
 use super::partial::{PartialAnalysis, SettingCompiler};
 use super::propensity::fault_of_score;
 use super::rates::{complete_standards, group_by_calendar};
+use super::self_controlled::complete_self_controlled;
 use super::splits::complete_splits;
 use super::vary::vary;
 use crate::base::text::{join, nearest};
@@ -45,7 +46,7 @@ impl SettingCompiler<'_, '_> {
                     .map(drop);
             }
             // These were stacked first, since every variable must fit them.
-            Role::Cohorts => return Some(()),
+            Role::Cohorts | Role::FurtherCohorts => return Some(()),
         };
         self.partial.options.insert(self.name, option);
         Some(())
@@ -93,6 +94,7 @@ pub fn compile_analysis<'a>(
     partial.resolve_products(&mut lowerer.builder);
     let method = checked_model(&mut lowerer.builder, method, &partial, &given)?;
     check_follow_up(&mut lowerer.builder, method, &partial, &given)?;
+    complete_self_controlled(&mut lowerer.builder, method, &mut partial, &given)?;
     complete_standards(&mut lowerer.builder, method, &mut partial, &given)?;
     let stale = complete_splits(&mut lowerer.builder, method, &mut partial.frame)?;
     let variants = given

@@ -133,7 +133,7 @@ pub fn add_analysis_of_controls(
     };
     let follow_up = Some(without_events(builder, outcome, Naming::plain(CONTROLS_SETTING)));
     let mut frame = FrameRequest { follow_up, items: vec![controls], ..frame };
-    frame.columns.retain(|column| !column.is_internal());
+    frame.columns.retain(|column| !column.is_internal() || column.group == AGE_GROUPS_SETTING);
     builder.extraction.frames.push(frame);
     builder.analyses.push(Analysis {
         naming: Naming { name: name.clone(), ..analysis.naming.clone() },

@@ -18,6 +18,7 @@ mod propensity;
 mod queries;
 mod rates;
 mod samples;
+mod self_controlled;
 mod sources;
 mod splits;
 mod terms;

@@ -19,7 +19,8 @@ impl PartialAnalysis {
     ) -> Option<()> {
         let names = &method.cohort_settings()[1..];
         if names.is_empty() {
-            return add_entries(lowerer, method, given.get("cohort")?, &mut self.frame);
+            add_entries(lowerer, method, given.get("cohort")?, &mut self.frame)?;
+            return self.stack_further_cohorts(lowerer, method, given);
         }
         let fallback = given.get("cohort").or(names.iter().find_map(|name| given.get(name)))?;
         if let (Some(unused), true) =
@@ -50,6 +51,22 @@ impl PartialAnalysis {
             Some(())
         }))
         .map(drop)
+    }
+
+    fn stack_further_cohorts(
+        &mut self,
+        lowerer: &mut Lowerer,
+        method: &Signature,
+        given: &GivenSettings,
+    ) -> Option<()> {
+        for setting in method.settings.iter().filter(|it| it.role == Role::FurtherCohorts) {
+            let Some(written) = given.get(setting.name) else { continue };
+            let first = self.frame.cohorts.len();
+            add_entries(lowerer, method, written, &mut self.frame)?;
+            let places = Vec::from_iter(first..self.frame.cohorts.len());
+            self.options.insert(setting.name, OptionValue::Cohorts(places));
+        }
+        Some(())
     }
 }
 

@@ -15,9 +15,10 @@ mod records;
 mod refusals;
 mod review;
 mod risk_window;
+mod self_controlled;
 mod study;
 
 pub use design::ReviewedDesign;
-pub use records::{can_overlap, share_records};
+pub use records::{can_overlap, records, share_records};
 pub use review::review_design;
 pub use study::CompiledStudy;

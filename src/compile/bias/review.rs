@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::anchoring::anchored_window;
 use super::descriptions::review_description;
 use super::design::{BiasReview, DesignInput, DesignPart, ReviewedDesign, predictors};
+use super::self_controlled::review_self_controlled;
 use super::study::CompiledStudy;
 use crate::base::text::words_of;
 use crate::compile::prelude::*;
@@ -15,6 +16,9 @@ pub fn review_design(
     study: CompiledStudy,
     design: ReviewedDesign,
 ) -> (Vec<Diagnostic>, Vec<String>) {
+    if design.method.self_controlled.is_some() {
+        return (review_self_controlled(study, design), Vec::new());
+    }
     let Some((outcome, outcome_span)) = design.outcome else {
         return (review_description(study, design), Vec::new());
     };

@@ -19,7 +19,7 @@ const IN_SENTENCES: [&str; 9] = [
 ];
 
 fn is_regression(method: &Signature) -> bool {
-    method.setting(SUBGROUPS.name).is_some()
+    method.setting(SUBGROUPS.name).is_some() && method.self_controlled.is_none()
 }
 
 pub fn is_in_sentences(method: &Signature, setting: &str) -> bool {

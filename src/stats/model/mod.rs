@@ -8,6 +8,7 @@ pub mod adaptive_lasso;
 mod by_row;
 mod choice_of_cases;
 pub mod conditional;
+pub mod conditional_poisson;
 mod coordinate_descent;
 pub mod cox;
 mod design;

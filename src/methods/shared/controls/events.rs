@@ -45,6 +45,11 @@ impl<'a> NegativeControl<'a> {
         follow_up
     }
 
+    /// For each entry that has it: the entry's rows, and the first day, from index.
+    pub fn first_days(&self) -> impl Iterator<Item = (Range<usize>, i32)> {
+        self.firsts.iter().map(|(rows, day)| (rows.start as usize..rows.end as usize, *day))
+    }
+
     /// The rows of the entries that have it, in order.
     pub fn rows(&self) -> impl Iterator<Item = usize> {
         self.firsts.iter().flat_map(|(rows, _)| rows.start as usize..rows.end as usize)
