@@ -2,7 +2,8 @@
 
 DEFINITIONS is a folder of `NUMBER.json`, and CDM one of Parquet files. The command, which is not in
 this repository, runs them through Circe. In the current folder it must leave `expected.parquet`
-with the cohort table, and `index.csv` with the `seconds` that each definition's SQL took.
+with the cohort table, and `index.csv` with the `cpu_seconds` that each definition's SQL took.
+All times are of the processor, so studyc gains nothing by its threads.
 """
 
 import csv
@@ -13,19 +14,23 @@ from pathlib import Path
 
 import duckdb
 
-from timing import measure, studyc, work_folder
+from timing import Run, in_cpu_time, measure, studyc, work_folder
 
 TURNS = 3
 TABLES = ["cohort.parquet", "expected.parquet"]
 
 
+def timed(folder: Path, *arguments: str | Path) -> Run:
+    return in_cpu_time(lambda: Run(*measure([studyc(), *arguments], folder)[:2], []))
+
+
 def run_studyc(definitions: Path, folder: Path) -> tuple[float, float, float]:
     """The seconds of the import and of the export, and the export's MiB."""
     shutil.rmtree(folder / "cohorts", ignore_errors=True)
-    importing, _, _ = measure([studyc(), "import", "atlas", definitions, "--to", "cohorts"], folder)
+    importing = timed(folder, "import", "atlas", definitions, "--to", "cohorts")
     options = ["--data", "data.toml", "--ohdsi", "--to", "cohort.parquet"]
-    exporting, mebibytes, _ = measure([studyc(), "export", "cohorts/all.study", *options], folder)
-    return importing, exporting, mebibytes
+    exporting = timed(folder, "export", "cohorts/all.study", *options)
+    return importing.seconds, exporting.seconds, exporting.mebibytes
 
 
 def count_rows_in_both(folder: Path) -> int:
@@ -41,7 +46,7 @@ if __name__ == "__main__":
     (work / "data.toml").write_text(f"layout = 'omop'\nfolder = '{cdm}'\nmin_cell = 1\n")
     measure(sys.argv[3:], work)
     with (work / "index.csv").open(encoding="utf-8") as index:
-        circe = sum(float(row["seconds"]) for row in csv.DictReader(index))
+        circe = sum(float(row["cpu_seconds"]) for row in csv.DictReader(index))
     runs = [run_studyc(definitions, work) for _ in range(TURNS)]
     importing, exporting, mebibytes = map(statistics.median, zip(*runs, strict=True))
     print("| Entries | Import | Export | Circe's SQL | Ratio |\n|--:|--:|--:|--:|--:|")

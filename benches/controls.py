@@ -9,8 +9,8 @@ from timing import run_study, work_folder
 
 CONTROLS, TURNS = 100, 5
 TERMS = ", ".join(COVARIATES)
-COMMON = f"""study "Negative controls"
-cohort all {{ index: 2012-01-01 }}
+COMMON = """study "Negative controls"
+cohort all { index: 2012-01-01 }
 outcome onset = record[c0x]
 define treated = x0 + 6 * random > 3.5
 """

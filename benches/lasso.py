@@ -9,21 +9,13 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from timing import BENCHES, Run, compare, measure, module, prepared, run_study
+from timing import BENCHES, Run, compare, in_cpu_time, measure, module, prepared, run_study
 
 
 def glmnet(folder: Path, *arguments: str) -> Run:
     command = [os.environ.get("RSCRIPT", "Rscript"), str(BENCHES / "peers/lasso.R"), *arguments]
     seconds, mebibytes, printed = measure(command, folder)
     return Run(seconds, mebibytes, [float(printed)])
-
-
-def in_cpu_time(run: Callable[[], Run]) -> Run:
-    before = os.times()
-    done = run()
-    after = os.times()
-    seconds = sum(after[2:4]) - sum(before[2:4])
-    return Run(seconds, done.mebibytes, done.answer)
 
 
 def main(options: argparse.Namespace) -> None:

@@ -92,6 +92,14 @@ def run_timed(command: Command, folder: Path) -> Run:
     return Run(said["seconds"], mebibytes, said["answer"])
 
 
+def in_cpu_time(run: Callable[[], Run]) -> Run:
+    before = os.times()
+    done = run()
+    after = os.times()
+    seconds = sum(after[2:4]) - sum(before[2:4])
+    return Run(seconds, done.mebibytes, done.answer)
+
+
 def turn(run: Callable[[], Run]) -> Run:
     """With WARM_UP set, it finds the memory and the caches as it left them itself."""
     for _ in range(int(os.environ.get("WARM_UP", "0"))):

@@ -18,6 +18,9 @@ const FLAT_SYSTEMS: [&str; 11] =
 /// The codes of these are names, and a dot at the end of one means nothing.
 pub const NAMED_SYSTEMS: [&str; 2] = ["drug", "ingredient"];
 
+/// The system whose records are OMOP's observation periods, unmerged.
+pub const OMOP_PERIODS: &str = "omop_observation_period";
+
 /// In normal form.
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Code {

@@ -99,18 +99,31 @@ fn cohort(cohort: &Cohort, extraction: &Extraction) -> String {
     });
     let mut sentences =
         vec![format!("The cohort “{}” was drawn from {source}.", cohort.naming.label)];
-    sentences.extend(words.of_index(cohort).map(|date| {
-        format!("The index date was {date}; people had to be alive and under observation on it, as far as the data tell.")
-    }));
+    let bounds =
+        match cohort.criteria.iter().any(|rule| rule.label == ALIVE_STEP && rule.span.is_none()) {
+            true => "; people had to be alive and under observation on it, as far as the data tell",
+            false => "",
+        };
+    sentences
+        .extend(words.of_index(cohort).map(|date| format!("The index date was {date}{bounds}.")));
+    let is_spelt_out = |rule: &&Criterion| {
+        rule.span.is_some() || ![ALIVE_STEP, MERGE_STEP].contains(&&*rule.label)
+    };
     for (excludes, verb) in [(false, "included only if"), (true, "excluded if")] {
         let criteria =
-            cohort.criteria.iter().filter(|rule| rule.span.is_some() && rule.excludes == excludes);
+            cohort.criteria.iter().filter(is_spelt_out).filter(|rule| rule.excludes == excludes);
         let tests = Vec::from_iter(criteria.map(|rule| words.of(rule.test)));
         let between = if excludes { "; or if " } else { "; and if " };
         sentences.extend(
             (!tests.is_empty()).then(|| format!("People were {verb} {}.", tests.join(between))),
         );
     }
+    sentences.extend(cohort.merging.map(|merging| {
+        format!(
+            "An entry was merged into an earlier one if it started {}.",
+            merging.reach_in_words()
+        )
+    }));
     sentences.extend(words.of_follow_up(cohort).map(|span| format!("Follow-up ran {span}.")));
     sentences.join(" ")
 }

@@ -10,9 +10,14 @@ fn sentence(text: String) -> String {
     format!("{}.", capitalised(&text))
 }
 
-fn merged_within(gap: Step) -> String {
-    let later = if gap == Step::ZERO { "by".to_owned() } else { format!("up to {gap} after") };
-    format!("An entry that starts {later} the end of an earlier one is merged into it.")
+impl Merging {
+    /// When an entry must start, to be merged into an earlier one.
+    pub fn reach_in_words(self) -> String {
+        match self.gap {
+            Step::ZERO => "by the end of that one".to_owned(),
+            gap => format!("at most {gap} after the end of that one"),
+        }
+    }
 }
 
 impl Words<'_> {
@@ -27,7 +32,10 @@ impl Words<'_> {
         for Criterion { label, test, excludes, span } in &cohort.criteria {
             let meaning = match (label.as_str(), span, cohort.merging) {
                 (ALIVE_STEP, None, _) => ALIVE_AT_INDEX.to_owned(),
-                (MERGE_STEP, None, Some(Merging { gap, .. })) => merged_within(gap),
+                (MERGE_STEP, None, Some(merging)) => format!(
+                    "An entry is merged into an earlier one if it starts {}.",
+                    merging.reach_in_words()
+                ),
                 _ if *excludes => format!("Excluded if {}.", self.of(*test)),
                 _ => format!("Included only if {}.", self.of(*test)),
             };

@@ -132,7 +132,7 @@ pub struct Criterion {
 pub const EVERYONE_STEP: &str = "People in the data";
 pub const INDEX_STEP: &str = "Has an index date";
 pub const ALIVE_STEP: &str = "Alive and observed at index";
-pub const MERGE_STEP: &str = "Not merged into an earlier entry";
+pub const MERGE_STEP: &str = "Starts an era";
 
 /// The columns that one analysis needs, for each entry of some stacked cohorts.
 #[derive(Debug, Default, Clone)]

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::operators::*;
-use crate::base::code::CodeSet;
+use crate::base::code::{CodeSet, OMOP_PERIODS};
 
 /// What a node's value depends on. The engine works it out once for each combination of those.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
@@ -154,6 +154,18 @@ impl Graph {
             id = inner;
         }
         id
+    }
+
+    /// For `first(omop_observation_period covering day)`, the day.
+    pub fn day_in_period(&self, id: NodeId) -> Option<NodeId> {
+        let Op::Pick { events, .. } = self[id].op else { return None };
+        let Op::Window { events, relation: Relation::Covering(day), negated: false } =
+            self[events].op
+        else {
+            return None;
+        };
+        let Op::Scan(set) = &self[events].op else { return None };
+        matches!(&**set, CodeSet::System(system) if system == OMOP_PERIODS).then_some(day)
     }
 
     pub fn keeps_starts(&self, days: NewDays) -> bool {

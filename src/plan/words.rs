@@ -144,6 +144,10 @@ impl<'a> Words<'a> {
         if let Some(phrase) = self.extraction.phrases.get(&id) {
             return self.phrase(phrase, determiner);
         }
+        if let Some(day) = self.extraction.graph.day_in_period(id) {
+            let determiner = if determiner == "no" { "no" } else { "the" };
+            return format!("{determiner} observation period that covers {}", self.anchor(day));
+        }
         match self.op(id) {
             Op::Scan(set) => {
                 let name = self.extraction.scan_names.get(&id).cloned();
@@ -170,6 +174,14 @@ impl<'a> Words<'a> {
             Op::Union(members) => {
                 let members = members.iter().map(|member| self.operand(*member));
                 format!("{} that is {}", noun("event"), join(members, "or"))
+            }
+            // The event is picked first, and may then fail the test.
+            Op::Filter { events, test, .. } if matches!(self.op(*events), Op::Pick { .. }) => {
+                format!(
+                    "{}, provided that {}",
+                    self.events(*events, determiner),
+                    self.operand(*test)
+                )
             }
             Op::Window { events, relation, negated } => {
                 let more = matches!(self.op(*events), Op::Window { .. } | Op::Filter { .. });
@@ -237,6 +249,7 @@ impl<'a> Words<'a> {
     fn anchor(&self, id: NodeId) -> String {
         match self.op(id) {
             _ if self.extraction.phrases.contains_key(&id) => self.part(id),
+            _ if self.extraction.graph.day_in_period(id).is_some() => self.part(id),
             Op::Pick { events, .. } if !self.op(*events).inputs().is_empty() => {
                 format!("({})", self.part(id))
             }
@@ -265,6 +278,7 @@ impl<'a> Words<'a> {
 
     fn field(&self, event: NodeId, field: &EventField) -> String {
         let name = match field {
+            EventField::Start if self.extraction.graph.day_in_period(event).is_some() => "start",
             EventField::Start => return self.part(event),
             EventField::Mark(mark) => {
                 return format!("{} is marked as {}", self.part(event), mark.name());
@@ -282,7 +296,10 @@ impl<'a> Words<'a> {
             Aggregate::Exists if self.extraction.graph[events].kind == Type::Event => {
                 match self.op(events) {
                     Op::Dated(date) => format!("{} is recorded", self.part(*date)),
-                    _ => format!("there is {}", self.part(events)),
+                    _ => match self.extraction.graph.day_in_period(events) {
+                        Some(day) => format!("an observation period covers {}", self.anchor(day)),
+                        None => format!("there is {}", self.part(events)),
+                    },
                 }
             }
             Aggregate::Exists => format!("there is {}", self.part(events)),

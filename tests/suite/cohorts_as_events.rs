@@ -74,6 +74,16 @@ fn each_bound_can_be_ignored() {
 }
 
 #[test]
+fn the_methods_claim_no_bound_that_is_ignored() {
+    let folder = site();
+    folder.results(
+        "cohort c { index: each(stay)  until: index_row.end  ignore: birth, death  merge: 7 days }",
+    );
+    let report = folder.read("reports/s/report.md");
+    assert!(report.contains("if it started at most 7 days after") && !report.contains("alive"));
+}
+
+#[test]
 fn forms_that_have_no_meaning_are_refused() {
     let folder = site();
     for (text, words) in [

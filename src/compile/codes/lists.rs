@@ -79,6 +79,7 @@ impl WrittenCodes {
         }
         let moved = WrittenCodes {
             set: self.set.in_system(system).into(),
+            name: self.name.map(|name| format!("{name} in {system}")),
             is_in_other_system: true,
             ..self
         };

@@ -4,8 +4,6 @@ use super::state::Reach;
 use crate::base::day::Day;
 use crate::plan::*;
 
-const OMOP_PERIODS: &str = "omop_observation_period";
-
 impl Reach<'_> {
     fn comparison(&self, id: NodeId, value: bool) -> Option<(NodeId, Comparison, NodeId)> {
         let Op::Call { function: Function::Compare(comparison), arguments } = self.op(id) else {
@@ -91,16 +89,8 @@ impl Reach<'_> {
             Op::Field { event, field: EventField::End } => Some(*event),
             _ => None,
         });
-        let (Op::This(_), Op::Pick { events, .. }) = (self.op(record?), self.op(period?)) else {
-            return None;
-        };
-        let Op::Window { events, relation: Relation::Covering(_), negated: false } =
-            self.op(*events)
-        else {
-            return None;
-        };
-        let Op::Scan(set) = self.op(*events) else { return None };
-        period.filter(|_| set.systems() == [OMOP_PERIODS].into())
+        self.extraction.graph.day_in_period(period?)?;
+        period.filter(|_| record.is_some_and(|record| matches!(self.op(record), Op::This(_))))
     }
 
     /// The date that is missing just where the condition has this value.

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use super::evidence::{Anomaly, AnomalyKind, Evidence, Wording, during, quarter_name, year_of};
 use super::gaps::{self, GapRule, Quarter, RecordGap};
+use crate::base::code::OMOP_PERIODS;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::text::join;
 use crate::data::overview::activity::{QUARTERS, RecordCounts, Series, SeriesKey, month_of};
@@ -93,7 +94,9 @@ impl DataCalendar {
         quarters: &[Quarter],
         evidence: &Evidence,
     ) -> bool {
-        self.is_telling(gap, quarters)
+        // People may stop entering a database while their records go on.
+        key.system != OMOP_PERIODS
+            && self.is_telling(gap, quarters)
             && !is_handed_over(key, &evidence.activity.series[key], gap, evidence)
     }
 
