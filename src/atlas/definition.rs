@@ -1,6 +1,7 @@
 //! What a cohort definition asks for.
 
 use super::tables::CdmTable;
+pub(super) use super::tables::{RowEdge, RowMeasure};
 use crate::base::day::Day;
 
 pub struct Definition {
@@ -68,12 +69,6 @@ pub(super) enum EndStrategy {
     DrugEra { set: i64, gap: i32, offset: i32, days_supply: Option<i32> },
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum RowEdge {
-    Start,
-    End,
-}
-
 /// Some rows of one table.
 pub(super) struct RowCriterion {
     /// Where the JSON has it.
@@ -109,15 +104,6 @@ pub(super) enum RowAttribute {
         is_negated: bool,
     },
     Abnormal,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum RowMeasure {
-    Whole(&'static str),
-    Decimal(&'static str),
-    Age(RowEdge),
-    Date(RowEdge),
-    Length,
 }
 
 /// Its bounds are as a study writes them.

@@ -1,7 +1,7 @@
 //! The tables that a criterion can read, and the attributes that it can ask of each.
 
-use super::definition::RowEdge::{End, Start};
-use super::definition::RowMeasure::{self, *};
+use RowEdge::{End, Start};
+use RowMeasure::*;
 
 pub(super) struct CdmTable {
     /// Circe's name for it.
@@ -13,6 +13,21 @@ pub(super) struct CdmTable {
     pub source_key: Option<&'static str>,
     pub ending: RowEnding,
     pub attributes: &'static [&'static [(&'static str, AttributeKind)]],
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum RowEdge {
+    Start,
+    End,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum RowMeasure {
+    Whole(&'static str),
+    Decimal(&'static str),
+    Age(RowEdge),
+    Date(RowEdge),
+    Length,
 }
 
 /// The day on which Circe ends a row.

@@ -45,6 +45,15 @@ pub fn is_of_omop(system: &str) -> bool {
     system == "omop" || system.starts_with("omop_")
 }
 
+/// `omop` for one of its tables by standard concept, since that system holds the same records.
+pub fn pooled_system(system: &str) -> &str {
+    let is_table = system.strip_prefix("omop_").is_some_and(|table| {
+        ["measurement", "observation"].contains(&table)
+            || ["_occurrence", "_exposure", "_era"].iter().any(|ending| table.ends_with(ending))
+    });
+    if is_table { "omop" } else { system }
+}
+
 pub fn is_flat_by_name(system: &str) -> bool {
     FLAT_SYSTEMS.contains(&system) || is_of_omop(system)
 }

@@ -1,15 +1,18 @@
 //! The entries of many cohorts, from one pass over the people.
 
+use std::collections::BTreeSet;
+
 use rayon::prelude::*;
 
 use super::batches;
-use super::cohorts::select_all;
+use super::cohorts::assess;
 use super::domain::Domain;
-use super::entries::require_exits;
+use super::entries::{Entries, require_exits};
 use super::shared::{Inputs, Shared};
 use crate::base::day::Day;
 use crate::base::diagnostic::Diagnostic;
-use crate::plan::{Cohort, CohortId, Extraction};
+use crate::base::numbers::positions_where;
+use crate::plan::*;
 
 #[derive(Clone, Copy)]
 pub struct CohortRow {
@@ -30,20 +33,63 @@ pub fn entries_of(
     let batches: Vec<_> =
         batches.map(|people| of_batch(&Domain::of_people(&shared, people), cohorts)).collect();
     let batches = batches.into_iter().collect::<Result<Vec<_>, _>>()?;
-    let of_cohort = |at: usize| batches.iter().flat_map(|batch| &batch[at]).copied().collect();
-    Ok((0..cohorts.len()).into_par_iter().map(of_cohort).collect())
+    let joined = |at: usize| batches.iter().flat_map(|batch| &batch[at]).copied().collect();
+    Ok((0..cohorts.len()).into_par_iter().map(joined).collect())
 }
 
 fn of_batch(people: &Domain, cohorts: &[CohortId]) -> Result<Vec<Vec<CohortRow>>, Diagnostic> {
-    let (all, _) = select_all(people)?;
-    let rows = cohorts.iter().map(|id| {
-        let entries = &all[id.0];
-        require_exits(&people.shared.extraction.cohorts[id.0], entries.exit.iter())?;
-        Ok(Vec::from_iter(entries.owners.iter().enumerate().map(|(row, owner)| CohortRow {
-            person: people.people[*owner as usize],
-            index: entries.index[row],
-            exit: entries.exit[row],
-        })))
-    });
-    rows.collect()
+    cohorts.iter().map(|id| of_cohort(people, *id)).collect()
+}
+
+fn of_cohort(batch: &Domain, id: CohortId) -> Result<Vec<CohortRow>, Diagnostic> {
+    let extraction = batch.shared.extraction;
+    let lineage = Vec::from_iter(extraction.lineage(id));
+    // Most cohorts have few of the people, and no attrition is asked for.
+    let candidates = may_enter(batch, lineage.last().and_then(|root| root.index));
+    let people = batch.some_people(&candidates);
+    let mut entries = Entries::everyone(people.rows());
+    for cohort in lineage.into_iter().rev() {
+        entries = assess(cohort, Some(&entries), &people)?.entries();
+    }
+    require_exits(&extraction.cohorts[id.0], entries.exit.iter())?;
+    Ok(Vec::from_iter(entries.owners.iter().enumerate().map(|(row, owner)| CohortRow {
+        person: people.people[*owner as usize],
+        index: entries.index[row],
+        exit: entries.exit[row],
+    })))
+}
+
+/// The rows of at least those people who have the index.
+fn may_enter(people: &Domain, index: Option<Index>) -> Vec<u32> {
+    let graph = &people.shared.extraction.graph;
+    let Some(scans) = index.and_then(|index| scans_behind(graph, index.events)) else {
+        return (0..people.rows() as u32).collect();
+    };
+    let mut has_record = vec![false; people.rows()];
+    for scan in scans {
+        let events = people.events(scan);
+        has_record.iter_mut().zip(events.iter()).for_each(|(has, its)| *has |= !its.is_empty());
+    }
+    positions_where(&has_record, |has| *has)
+}
+
+/// Scans of which one must find a record for there to be any of the events, if there are such.
+fn scans_behind(graph: &Graph, events: NodeId) -> Option<Vec<NodeId>> {
+    let mut scans = Vec::new();
+    let mut waiting = BTreeSet::from([events]);
+    // Inputs come before what is made of them, so each node is met once.
+    while let Some(id) = waiting.pop_last() {
+        match &graph[id].op {
+            Op::Scan(_) => scans.push(id),
+            Op::Union(members) => waiting.extend(members),
+            Op::Window { events, .. }
+            | Op::Filter { events, .. }
+            | Op::Move { events, .. }
+            | Op::Redate { events, .. }
+            | Op::Episodes { events, .. }
+            | Op::Pick { events, .. } => _ = waiting.insert(*events),
+            _ => return None,
+        }
+    }
+    Some(scans)
 }

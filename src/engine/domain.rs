@@ -40,6 +40,8 @@ pub(super) struct Domain<'p, 'a> {
 
 enum RowKind<'p, 'a> {
     People,
+    /// Some of those of the parent, whose scans they share.
+    SomePeople,
     Entries(&'p Entries, &'a Cohort),
     /// With the first day of each.
     Pieces(&'p [Option<Day>]),
@@ -65,6 +67,10 @@ impl<'p, 'a> Domain<'p, 'a> {
     pub fn of_people(shared: &'a Shared<'a>, people: impl Iterator<Item = usize>) -> Self {
         let people = people.map(|person| person as u32).collect();
         Domain { shared, people, kind: RowKind::People, parent: None, known: RefCell::default() }
+    }
+
+    pub fn some_people(&'p self, rows: &'p [u32]) -> Self {
+        self.child(RowKind::SomePeople, rows)
     }
 
     pub fn entries(&'p self, entries: &'p Entries, cohort: &'a Cohort) -> Self {
@@ -111,6 +117,7 @@ impl<'p, 'a> Domain<'p, 'a> {
         let node = &self.shared.extraction.graph[id];
         let belongs_here = match self.kind {
             RowKind::People => true,
+            RowKind::SomePeople => !matches!(node.op, Op::Scan(_)),
             RowKind::Entries(..) => node.grain.is_per_entry(),
             RowKind::Pieces(_) => node.grain.now,
             RowKind::Tested { level, .. } => node.grain.reads_this(level),

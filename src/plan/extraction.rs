@@ -425,7 +425,9 @@ impl Extraction {
 
     pub fn needed_codes(&self) -> BTreeSet<Arc<CodeSet>> {
         let scanned = self.graph.scans(self.roots()).into_iter().map(|(_, set)| set);
-        scanned.chain(self.code_lists.iter().map(|list| &list.set)).cloned().collect()
+        let listed = self.code_lists.iter().map(|list| &list.set);
+        let items = self.frames.iter().flat_map(|frame| &frame.items);
+        scanned.chain(listed).chain(items.flat_map(|items| &items.without)).cloned().collect()
     }
 
     /// The keys of a cohort's attrition table, in order.

@@ -112,7 +112,7 @@ fn the_part_of_a_method_that_computes_writes_no_cell_or_word() {
 fn no_method_reads_the_settings_of_masking() {
     for (_, file) in sources().iter().filter(|(module, _)| module[0] == "methods") {
         // A table of pooled sites states the settings of their runs.
-        let code = code_of(file).replace("provenance.", "");
+        let code = code_of(file).replace("provenance.", "provenance_");
         for field in [".min_cell", ".round_to"] {
             assert!(!code.contains(field), "{} reads {field}", file.display());
         }

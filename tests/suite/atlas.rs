@@ -117,6 +117,35 @@ fn imported_cohorts_are_target_comparator_and_outcome() {
 }
 
 #[test]
+fn a_comparison_knows_which_records_make_an_imported_cohort() {
+    let folder = site();
+    for (name, table, concept) in [
+        ("target", "DrugExposure", 2),
+        ("comparator", "DrugExposure", 5),
+        ("disease", "ConditionOccurrence", 7),
+        ("other", "ProcedureOccurrence", 4),
+    ] {
+        let mut first = definition(table, concept);
+        first["ExpressionLimit"]["Type"] = "First".into();
+        import(&folder, name, &first);
+    }
+    let study = r#"study "S" { data: "data.toml" }
+        use "target.study"  use "comparator.study"  use "disease.study"  use "other.study"
+        outcome onset = disease
+        analysis rates = incidence { cohort: target  outcome: onset }
+        analysis pairs = match {
+          cohort: target, comparator  exposure: cohort  propensity: codes_of(omop on or before index)
+        }"#;
+    folder.write("s.study", study);
+    folder.studyc(&["plan", "s.study"]).exits(0).says("omop[2]").says("omop[5]");
+
+    // All four read the observation periods, which tell nothing of the outcome.
+    folder.write("s.study", &study[..study.find("analysis pairs").unwrap()]);
+    folder.studyc(&["run", "s.study", "--blind"]).exits(0);
+    assert_eq!(folder.read("reports/s/report.md").matches("chosen by an outcome").count(), 1);
+}
+
+#[test]
 fn a_definition_that_looks_ahead_is_refused_only_with_an_outcome() {
     let folder = site();
     let later =

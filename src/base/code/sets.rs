@@ -234,6 +234,14 @@ impl CodeSet {
         })
     }
 
+    /// With each list in its [`pooled_system`](super::pooled_system).
+    pub fn pooled(&self) -> CodeSet {
+        self.with_each_list(&|list| SystemPatterns {
+            system: super::pooled_system(&list.system).to_owned(),
+            ..list.clone()
+        })
+    }
+
     /// The same codes in another system, whose codes have the same form.
     pub fn in_system(&self, system: &str) -> CodeSet {
         self.with_each_part(&|part| match part {

@@ -114,12 +114,15 @@ fn defining_codes(
     sources: &[ItemSource],
 ) -> Vec<Arc<CodeSet>> {
     let systems = coded_systems(builder, sources);
-    let scans = builder.graph().scans(defining).into_iter().map(|(_, set)| set);
+    let scans = builder.graph().scans(defining).into_iter().map(|(_, set)| {
+        let is_of_items = set.systems().iter().any(|name| systems.contains(*name));
+        if is_of_items { set.clone() } else { Arc::new(set.pooled()) }
+    });
     // A whole system, as in `count(icd10) > 5`, singles out no code.
     let defining = scans.filter(|set| {
         !set.lists().is_empty() && set.systems().iter().any(|name| systems.contains(*name))
     });
-    defining.cloned().collect()
+    defining.collect()
 }
 
 /// The systems of the `codes_of` among some items.

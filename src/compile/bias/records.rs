@@ -26,7 +26,10 @@ pub fn can_overlap(graph: &Graph, one: NodeId, other: NodeId) -> bool {
 pub fn share_records(one: &Op, other: &Op) -> bool {
     match (one, other) {
         _ if one == other => true,
-        (Op::Scan(one), Op::Scan(other)) => has_a_code_of(one, other) || has_a_code_of(other, one),
+        (Op::Scan(one), Op::Scan(other)) => {
+            let [one, other] = [one, other].map(|set| set.pooled());
+            has_a_code_of(&one, &other) || has_a_code_of(&other, &one)
+        }
         _ => false,
     }
 }

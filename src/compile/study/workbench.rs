@@ -33,8 +33,9 @@ fn all_values(
     lowerer: &mut Lowerer,
     program: &Program,
 ) -> (Vec<(Naming, NodeId)>, BTreeMap<Span, SpanMeaning>) {
-    let mut values =
-        Vec::from_iter(lowerer.traces.0.iter().map(|(span, trace)| (*span, trace.value.clone())));
+    let mut values = BTreeMap::from_iter(
+        lowerer.traces.0.iter().map(|(span, trace)| (*span, trace.value.clone())),
+    );
     let mut variables = Vec::new();
     if lowerer.builder.schema.has_birth
         && let Some(age) = built_in(&mut lowerer.builder, "age", Span::new(program.main, 0..0))
@@ -45,13 +46,15 @@ fn all_values(
         let DeclarationKind::Named { name, body, .. } = &declaration.kind else { continue };
         if !lowerer.names.parameters(&name.text).is_empty() {
             // Its traces are those of whichever call came last.
-            values.retain(|(span, _)| !starts_within(*span, declaration.span));
+            let Span { start, end, source } = declaration.span;
+            let [first, last] = [start, end].map(|at| Span::new(source, at..at));
+            values.extract_if(first..last, |_, _| true).for_each(drop);
         } else if let Some(value) = lowerer.check_declared(name) {
             if let (Body::Define { .. }, Value::Node(node)) = (body, &value) {
                 variables
                     .extend(lowerer.names.naming(&name.text).map(|naming| (naming.clone(), *node)));
             }
-            values.push((name.span, value));
+            values.insert(name.span, value);
         }
     }
     (

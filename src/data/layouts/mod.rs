@@ -4,20 +4,18 @@ mod listing;
 mod omissions;
 mod omop_tables;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use listing::CPT4;
 pub(super) use listing::{FolderListing, ListedFile, quoted, quoted_list};
 use minijinja::{Environment, Value, context};
+pub use omop_tables::StudyWords;
 
 use super::mapping::{SchemaTables, Standard};
 use super::table::FileSample;
 use crate::base::diagnostic::{Checked, Diagnostic};
 use crate::base::source::Span;
-
-/// The words that a study uses without declaring them.
-pub type StudyWords = BTreeSet<String>;
 
 impl Standard {
     fn template(self) -> &'static str {

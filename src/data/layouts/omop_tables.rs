@@ -1,7 +1,11 @@
 //! The tables of OMOP that are each a system of their own, for a study that names them.
 
-use super::StudyWords;
+use std::collections::BTreeSet;
+
 use crate::base::diagnostic::Diagnostic;
+
+/// The words that a study uses without declaring them.
+pub type StudyWords = BTreeSet<String>;
 
 const TABLES: [&str; 14] = [
     "condition_occurrence",

@@ -102,7 +102,8 @@ impl StudyFiles {
 
     pub fn open(&mut self, path: &Path, sources: &mut Sources) -> Result<SourceId, Diagnostic> {
         let identity = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-        if let Some(opened) = self.opened.iter().find(|opened| opened.identity == identity) {
+        let is_it = |opened: &&OpenedFile| opened.identity.as_os_str() == identity.as_os_str();
+        if let Some(opened) = self.opened.iter().find(is_it) {
             return Ok(opened.id);
         }
         let unsaved = self.unsaved.iter().find(|(edited, _)| {
@@ -141,14 +142,14 @@ impl StudyFiles {
 
     /// Names without folders, which differ between machines. A repeated name gets a number.
     pub fn names(&self) -> impl Iterator<Item = (String, SourceId)> {
-        self.opened.iter().enumerate().map(|(position, opened)| {
-            let name = opened.path.file_name().unwrap_or_default().to_string_lossy();
-            let earlier = self.opened[..position]
-                .iter()
-                .filter(|other| other.path.file_name() == opened.path.file_name());
-            match earlier.count() {
-                0 => (name.into_owned(), opened.id),
-                count => (format!("{name} ({})", count + 1), opened.id),
+        let mut counts: BTreeMap<_, usize> = BTreeMap::new();
+        self.opened.iter().map(move |opened| {
+            let name = opened.path.file_name().unwrap_or_default();
+            let count = counts.entry(name).or_default();
+            *count += 1;
+            match *count {
+                1 => (name.to_string_lossy().into_owned(), opened.id),
+                count => (format!("{} ({count})", name.display()), opened.id),
             }
         })
     }

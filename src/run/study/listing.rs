@@ -19,9 +19,12 @@ pub fn of(
 ) -> Vec<(SourceId, Listing)> {
     let lexemes = program.lexemes.iter().filter_map(|word| Some((word.span, style(word.class)?)));
     let all = lexemes.chain(program.comments.iter().map(|span| (*span, "comment")));
+    let mut by_file: BTreeMap<SourceId, Vec<_>> = BTreeMap::new();
+    all.for_each(|(span, style)| {
+        by_file.entry(span.source).or_default().push((span.range(), style))
+    });
     let listings = files.map(|(name, id)| {
-        let in_file = all.clone().filter(|(span, _)| span.source == id);
-        let mut styles = Vec::from_iter(in_file.map(|(span, style)| (span.range(), style)));
+        let mut styles = by_file.remove(&id).unwrap_or_default();
         styles.sort_by_key(|(range, _)| range.start);
         (id, Listing { name, text: sources.get(id).text.clone(), styles })
     });

@@ -36,13 +36,13 @@ pub struct Glm<'a, F, Y: Clone> {
 pub struct GlmLayout<'d> {
     pub(super) design: DesignMatrix<'d>,
     sparse: Option<SparseRows>,
-    merged: Option<MergedRows>,
+    merged: Option<WeightedPatterns>,
     /// Of a quadratic likelihood, at the first coefficients that were tried.
     first_derivatives: OnceLock<(DVector<f64>, Derivatives)>,
 }
 
 /// One row for each pattern, with the total weight, the mean outcome and the mean time of its rows.
-struct MergedRows {
+struct WeightedPatterns {
     columns: Vec<Vec<f64>>,
     weights: Vec<f64>,
     outcomes: Vec<f64>,
@@ -132,14 +132,14 @@ impl<'a, F: GlmFamily, Y: Copy + Into<f64> + Sync> Glm<'a, F, Y> {
         by_subtraction.filter(is_accurate).unwrap_or_else(|| patterns.sums(0..design.rows, of_row))
     }
 
-    fn merged(&self, design: &DesignMatrix) -> Option<MergedRows> {
+    fn merged(&self, design: &DesignMatrix) -> Option<WeightedPatterns> {
         F::LINK.filter(|_| self.offset.is_none() || self.times.is_some())?;
         let patterns = Patterns::new(design, MOST_PATTERNS)?;
         let sums = self.pattern_sums(design, &patterns);
         let kept = Vec::from_iter((0..patterns.count).filter(|at| sums[*at][0] > 0.0));
         let each = |value: &dyn Fn(usize) -> f64| Vec::from_iter(kept.iter().copied().map(value));
         let offset_of = |at: usize| libm::log(sums[at][2] / sums[at][0]);
-        Some(MergedRows {
+        Some(WeightedPatterns {
             columns: patterns.columns.iter().map(|column| each(&|at| column[at])).collect(),
             weights: each(&|at| sums[at][0]),
             outcomes: each(&|at| sums[at][1] / sums[at][0]),

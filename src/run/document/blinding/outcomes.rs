@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use crate::base::code::OMOP_PERIODS;
 use crate::base::day::Step;
 use crate::compile::share_records;
 use crate::plan::reach::Reach;
@@ -44,13 +45,15 @@ impl<'a> BlindedStudy<'a> {
         self.indexing_cohort(id).is_some() && reach.of(node) > 0
     }
 
-    /// Everyone's sex and date of birth go into many outcomes, and tell nothing of them.
+    /// Everyone's sex, date of birth and observation go into many outcomes, and tell nothing of them.
     pub fn sources(self, node: NodeId) -> Vec<&'a Op> {
         let graph = &self.extraction.graph;
         let mut found = Vec::new();
         graph.walk(node, |op| {
             match op {
                 Op::Person(PersonField::Column(name)) if name == "sex" => {}
+                Op::Scan(set) if set.systems().is_subset(&[OMOP_PERIODS, "omop_gender"].into()) => {
+                }
                 Op::Scan(_) | Op::Person(PersonField::Column(_) | PersonField::Death) => {
                     found.push(op)
                 }
