@@ -84,6 +84,8 @@ impl DisjointWindows {
 /// Some cases and all their events, in a draft.
 #[derive(Clone, Copy)]
 pub struct CaseTotals {
+    /// All of the analysis, whether or not they are cases.
+    pub entries: CountId,
     pub cases: CountId,
     pub events: CountId,
     /// Whether a case may have several.

@@ -17,8 +17,9 @@ const CORRECTED: &str = "Each is the odds ratio of the cases over that of the ti
 
 pub fn present(input: &Input, crossover: &CaseCrossover, draft: &mut Draft) {
     let model = &crossover.model;
-    let [cases, controls] = show_summary(input, crossover, draft);
-    let totals = CaseTotals { cases, events: cases, events_repeat: false, has_days: false };
+    let [entries, cases, controls] = show_summary(input, crossover, draft);
+    let totals =
+        CaseTotals { entries, cases, events: cases, events_repeat: false, has_days: false };
     let fitted_by = "conditional maximum likelihood";
     let measure =
         EffectMeasure { fitted_by, ..EffectMeasure::ratio("odds_ratio", "odds ratio", "OR") };
@@ -35,8 +36,8 @@ pub fn present(input: &Input, crossover: &CaseCrossover, draft: &mut Draft) {
     show_subgroups(&report, &crossover.subgroups, draft);
 }
 
-/// Gives the counts of the cases and of the time controls.
-fn show_summary(input: &Input, crossover: &CaseCrossover, draft: &mut Draft) -> [CountId; 2] {
+/// Gives the counts of all entries, of the cases and of the time controls.
+fn show_summary(input: &Input, crossover: &CaseCrossover, draft: &mut Draft) -> [CountId; 3] {
     let CaseCrossover { entries, unobserved, incomplete, model, .. } = crossover;
     let all = draft.population(entries);
     let controls = model.time_controls.as_ref().map(|counts| counts.size.clone());
@@ -67,7 +68,7 @@ fn show_summary(input: &Input, crossover: &CaseCrossover, draft: &mut Draft) -> 
         }
     }
     draft.show(words);
-    [cases, controls]
+    [all, cases, controls]
 }
 
 /// The two odds ratios whose quotient is the corrected one.

@@ -83,7 +83,7 @@ fn show_summary(input: &Input, series: &CaseSeries, draft: &mut Draft) -> CaseTo
             words.then(" Days on which a value is missing were left out, with any event on them.");
     }
     draft.show(words);
-    CaseTotals { cases, events, events_repeat, has_days: true }
+    CaseTotals { entries: all, cases, events, events_repeat, has_days: true }
 }
 
 fn model_note(input: &Input) -> String {

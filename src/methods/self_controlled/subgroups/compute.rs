@@ -20,6 +20,8 @@ pub struct SubgroupModel {
     pub name: String,
     pub label: String,
     pub levels: Vec<CaseSubgroup>,
+    /// All entries in each level, cases or not, and then those without a level.
+    pub entries: Vec<Members>,
     /// The cases, and their events, whose subgroup is unknown.
     pub unknown: [Members; 2],
     /// For each exposure, of Wald's test that it has one effect in all subgroups with an estimate.
@@ -91,6 +93,8 @@ impl SubgroupModel {
             name: variable.name.clone(),
             label: variable.label.clone(),
             levels: levels.collect(),
+            entries: (input.frame)
+                .tally(level_count + 1, |row| category.level_of(row).or(Some(level_count))),
             unknown: [unknown.size, unknown.events],
             interaction_ln_p: tests.collect(),
         }

@@ -48,7 +48,14 @@ fn record_counts(
     let all = report.totals;
     let levels = model.levels.iter().map(|level| &level.cases);
     let sizes = levels.clone().map(|counts| &counts.size).chain([&model.unknown[0]]);
-    let sizes = draft.margins(all.cases, sizes);
+    // That a level of a few people has no case must not follow from the cases of the others.
+    let entries = draft.partition(all.entries, &model.entries);
+    let sizes = entries.into_iter().zip(sizes).map(|(entries, cases)| {
+        let cases = draft.part_of(entries, cases);
+        draft.keep(cases, Keep::Margin)
+    });
+    let sizes = Vec::from_iter(sizes);
+    draft.sum(all.cases, sizes.iter().copied());
     let events = levels.map(|counts| &counts.events).chain([&model.unknown[1]]);
     let events = match all.events_repeat {
         true => all.divide_events(all.events, events, draft),
