@@ -18,8 +18,8 @@ observed = [{ days = "entry", since = 2010-01-01 }, { days = "exit", since = 201
 file = "events.csv"
 person = "id"
 date = { days = "day", since = 2010-01-01 }
-system = { column = "system" }
-code = "system"
+system = "record"
+code = "kind"
 """
 DAYS, WINDOW, RATIO = 730, 14, 3
 
@@ -36,8 +36,8 @@ def write(cases: int) -> None:
     event = np.where(is_caused, caused, entry + random.integers(1, DAYS + 1, cases))
     people = {"id": ids, "born": born, "entry": entry, "exit": entry + DAYS}
     pl.DataFrame(people).write_csv("people.csv")
-    systems = np.repeat(["dose", "illness"], cases)
-    events = {"id": np.tile(ids, 2), "system": systems, "day": np.concatenate([dose, event])}
+    kinds = np.repeat(["dose", "illness"], cases)
+    events = {"id": np.tile(ids, 2), "kind": kinds, "day": np.concatenate([dose, event])}
     pl.DataFrame(events).write_csv("events.csv")
     Path("data.toml").write_text(MAPPING)
 

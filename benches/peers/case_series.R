@@ -1,6 +1,6 @@
 # The case series of studies/case_series.study: time is cut by data.table, and the model fitted by gnm.
 suppressMessages({ library(data.table); library(gnm) })
-cases <- fread("people.csv")[dcast(fread("events.csv"), id ~ system, value.var = "day"), on = "id"]
+cases <- fread("people.csv")[dcast(fread("events.csv"), id ~ kind, value.var = "day"), on = "id"]
 ages <- c(240, 360, 480, 600, 720)
 starts <- cbind(cases$entry + 1, outer(cases$dose, c(-14, 0, 14, 42), "+"), outer(cases$born, ages, "+"))
 periods <- unique(data.table(id = rep(cases$id, ncol(starts)), start = as.integer(starts)))[cases, on = "id"]

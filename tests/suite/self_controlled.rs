@@ -75,6 +75,15 @@ fn a_few_events_outside_the_windows_cannot_be_worked_out() {
 }
 
 #[test]
+fn the_cases_of_the_subgroups_do_not_tell_that_a_rare_one_has_none() {
+    let kinds = [&KINDS[..], &[(31, "b,x,1", "V40 F70"), (2, "c,x,1", "V40")]].concat();
+    let analysis = "analysis a = sccs { cohort: c  outcome: o  exposure: w  subgroups: arm }";
+    let results = people(5, &kinds).results(&format!("{COMMON}\n{analysis}"));
+    let rows = ["w / arm=a", "w / arm=b"].map(|key| row(&results["a"], "subgroups", key));
+    assert!(rows.iter().any(|row| row["approximate"]["cases"].is_number()), "{rows:?}");
+}
+
+#[test]
 fn an_outcome_that_ends_every_observation_is_refused() {
     let kinds = [(8, "a,x,1", "V40 F45 Z45"), (8, "a,x,1", "V40 F80 Z81")];
     let study = "cohort alive from c { until: first(dx[Z]) }
@@ -98,6 +107,9 @@ fn a_case_series_may_look_ahead_at_exposure_but_not_depend_on_the_event() {
     ] {
         run(cohort, "exposure: w").exits(1).says(message);
     }
+    let timed = "outcome soon = fit within 30 days after vaccine
+        analysis a = sccs { cohort: c  outcome: soon  exposure: w }";
+    folder.run(&format!("{COMMON}\n{timed}")).exits(1).says("chooses cases by when");
     for (settings, message) in [
         ("exposure: w and not (fit before now)", "made from the outcome"),
         ("exposure: vaccine after index", "does not depend on `now`"),

@@ -144,6 +144,8 @@ def check(engine, is_short, cases, folder):
         script_runs_alone(engine, study, data, remote, ["quoted"], folder)
         place("codes", [HERE / "codes/codes.study"], HERE / "codes/data.toml", as_text=True)
         check_rules(engine, folder)
+        against_r = CHECKOUT / "tests/against_r"
+        place("series", [against_r / "series.study"], against_r / "series.toml")
     quietly(STUDYC, "simulate", HERE / "population.toml", "--out", folder / "made")
     study, data = HERE / ("brief.study" if is_brief else "stages.study"), folder / "made/data.toml"
     remote = place("stages", [study], data)

@@ -98,7 +98,7 @@ impl BiasReview<'_, '_> {
         }))
     }
 
-    /// A criterion may ask for an event, but not for one on only some of the days observed.
+    /// A criterion may ask for an event. Neither it nor the outcome may keep to some of the days observed.
     fn of_chosen_cases(
         &self,
         outcome: &FollowUpRequest,
@@ -110,19 +110,20 @@ impl BiasReview<'_, '_> {
         let criteria = levels.iter().flat_map(|level| {
             level.cohort.criteria.iter().filter(|criterion| level.reach.of(criterion.test) > 0)
         });
-        let choosing = criteria.filter(|criterion| {
-            self.study.graph().reachable([criterion.test]).into_iter().any(|id| {
+        let criteria = criteria.filter_map(|it| Some(Located { node: it.test, span: it.span? }));
+        let choosing = criteria.chain(outcome.listed_events.iter().copied()).filter(|rule| {
+            self.study.graph().reachable([rule.node]).into_iter().any(|id| {
                 let is_by_time = self.ends_early(id, outcome, last_day)
                     || self.compares_days(id)
                         && exposures.iter().any(|events| self.reads_records_of(id, *events));
                 is_by_time && self.reads_records_of(id, outcome.written)
             })
         });
-        Vec::from_iter(choosing.filter_map(|criterion| criterion.span).map(|span| {
-            Diagnostic::error("this criterion chooses cases by when their event came")
+        Vec::from_iter(choosing.map(|Located { span, .. }| {
+            Diagnostic::error("this rule chooses cases by when their event came")
                 .label(span, "this treats events on some of the days observed differently")
                 .note("The timing of events is what a case series measures, so it must not decide who is in it.")
-                .help("remove it, or observe only the days that it allows")
+                .help("remove the window, or observe only the days that it allows")
         }))
     }
 
