@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::cell::{Basis, CellId, CountId, Keep};
-use super::layout::{Fields, Layout, Rank, RankedRows, RowLabel, Table, has_rows};
+use super::layout::{Fields, Layout, Rank, RankedRows, RowLabel, Table, field, has_rows};
 use super::precision::{Neighbours, NumberPrecision};
 use super::{
     Chart, Exhibit, Figure, Format, Phrase, Piece, Scale, Shown, StoredRow, Threshold, Uncertainty,
@@ -74,6 +74,8 @@ pub struct Draft {
     pub(super) sources: Vec<String>,
     /// The counts of those who are in no later count.
     pub(super) excluded: Vec<CountId>,
+    /// Each cell that is the greatest absolute value of others, with those.
+    pub(super) maxima: Vec<(CellId, Vec<CellId>)>,
 }
 
 fn unset(names: &'static [&'static str]) -> Fields {
@@ -108,6 +110,7 @@ impl Draft {
             records: Vec::new(),
             sources: Vec::new(),
             excluded: Vec::new(),
+            maxima: Vec::new(),
         }
     }
 
@@ -325,6 +328,14 @@ impl Draft {
         {
             *precision = NumberPrecision::Stratified(uncertainty, shift);
         }
+    }
+
+    /// Says that no absolute value in a column of some tables is above this cell's. It reads "about"
+    /// where it is rounded to less than one of them.
+    pub fn greatest_of(&mut self, greatest: CellId, tables: &[&str], column: &str) {
+        let rows = tables.iter().flat_map(|table| self.layout.rows(table));
+        let others = rows.filter_map(|(_, fields)| field(fields, column)).collect();
+        self.maxima.push((greatest, others));
     }
 
     /// `sorted` has the values of so many people. With masking it is no single person's value.

@@ -159,6 +159,37 @@ fn a_rare_code_is_in_the_model_and_in_no_file_of_the_report() {
     }
 }
 
+/// Of 200 in each group, 14 codes have differences of 0.38 to 0.63, and one of 0.15 / √(0.35 × 0.65) = 0.31.
+/// With 22 treated, that of K50 is 0.34 if one untreated has it, and 0.29 if four do. Everyone is matched.
+#[test]
+fn a_place_among_the_least_balanced_does_not_tell_a_masked_count() {
+    for (treated, is_listed) in [(22, false), (60, true)] {
+        for untreated in [1, 4] {
+            let mut people = "id,y\n".to_owned();
+            let mut events = "id,code,day\n".to_owned();
+            (0..400).for_each(|id| writeln!(people, "{id},0").unwrap());
+            let common = (0..14)
+                .map(|at| (format!("{}10", char::from(b'L' + at)), [40, 77 + 2 * u32::from(at)]));
+            let others = [("Z01", [0, 200]), ("I50", [40, 70]), ("K50", [untreated, treated])];
+            let codes = common.chain(others.map(|(code, sizes)| (code.into(), sizes)));
+            // A stride that is prime to 200 visits no one twice.
+            let strides =
+                (3_u32..).filter(|stride| !stride.is_multiple_of(2) && !stride.is_multiple_of(5));
+            for (((code, sizes), stride), at) in codes.zip(strides).zip(0..) {
+                for (first, size) in [0, 200].into_iter().zip(sizes) {
+                    for id in (0..size).map(|step| first + (13 * at + step * stride) % 200) {
+                        writeln!(events, "{id},{code},2014-06-01").unwrap();
+                    }
+                }
+            }
+            let study = scored("match", &format!("{EVERY_CODE}  caliper: none"));
+            let results = with_files("", &people, &events).results(&study);
+            assert_eq!(results["s"]["values"]["kept"], 400);
+            assert_eq!(keys(&results["s"], "code_balance").contains(&"K50"), is_listed);
+        }
+    }
+}
+
 #[test]
 fn omop_concepts_are_rolled_up_by_concept_ancestor() {
     let mut people = "person_id,gender_concept_id,year_of_birth\n".to_owned();

@@ -6,6 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
+use super::differences;
 use super::equal_parts::{self, EmptyPart};
 use super::equations::{Combination, Echelon, Equation, NEGLIGIBLE, add_scaled};
 use super::exclusions::Exclusions;
@@ -115,6 +116,7 @@ impl<'a> CountSystem<'a> {
         system.mark_zeros_within_wider();
         system.mark_zeros_of_records();
         system.mark_parts_of_small();
+        system.add_chance_differences(differences::find(gathered, &compared, policy));
         system.add_empty_parts();
         system
     }
@@ -287,6 +289,16 @@ impl<'a> CountSystem<'a> {
         let groups = terms.len() as u64;
         let most = self.policy.min_cell - 1;
         groups >= 3 && are_plain && (groups - 1 + most..=(groups - 1) * most + 1).contains(&total)
+    }
+
+    /// Each of these sums is an unknown, though it is 0. They go first, so that no equation fixes it.
+    fn add_chance_differences(&mut self, mut sums: Vec<Equation>) {
+        for sum in &mut sums {
+            sum.push((self.statuses.len(), -1.0));
+            self.statuses.push(CountStatus::EmptyPartOfSmall);
+            self.sizes.push(Count::default());
+        }
+        self.found.splice(..0, sums);
     }
 
     /// Puts each count less its empty part in the place of that count, wherever it was found to equal others.

@@ -109,18 +109,26 @@ impl<'a> Exclusions<'a> {
                 groups.extend(self.small_parts_beside(*count).map(|part| self.group(part)));
             }
         }
-        let directions = groups.iter().filter_map(|group| self.direction(equation, group));
+        let directions = groups.iter().flat_map(|group| self.directions_of_group(equation, group));
         directions.chain(self.directions_of_populations(equation)).collect()
     }
 
     /// The sign of the terms that leave the few out. If those cancel, or if the definitions of the
     /// others settle how the few count in them, then the equation holds whatever their traits.
-    fn direction(&self, equation: &Equation, few: &SmallGroup) -> Option<f64> {
+    /// The few may also have more of any records that count them, which can point the other way.
+    fn directions_of_group(&self, equation: &Equation, few: &SmallGroup) -> Vec<f64> {
         let (lacking, mut others): (Equation, Equation) =
             equation.iter().partition(|(count, _)| self.lacks(*count, &few.people));
-        let direction = Some(self.sign(&lacking)).filter(|sign| *sign != 0.0)?;
+        let direction = self.sign(&lacking);
+        if direction == 0.0 {
+            return Vec::new();
+        }
         others.retain(|(count, _)| !self.is_settled(*count, few));
-        (self.sign(&others) != 0.0).then_some(direction)
+        if self.sign(&others) == 0.0 {
+            return Vec::new();
+        }
+        let records = others.iter().filter(|(count, _)| self.gathered.lies_in_records(*count));
+        records.map(|(_, weight)| -weight.signum()).chain([direction]).collect()
     }
 
     /// Whether a count is a total that holds the few, or lies in another part of such a total.

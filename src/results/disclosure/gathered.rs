@@ -189,6 +189,12 @@ impl<'a> ReportCounts<'a> {
         self.counts[count].whole.map_or(count, |whole| self.outermost(whole))
     }
 
+    /// Whether a count is of records, or is a part of one that is.
+    pub fn lies_in_records(&self, count: usize) -> bool {
+        let ReportCount { is_of_records, whole, .. } = self.counts[count];
+        is_of_records || whole.is_some_and(|whole| self.lies_in_records(whole))
+    }
+
     /// The draft and the cell that a cell stands for, which differ where it is quoted.
     pub fn origin(&self, draft: usize, cell: CellId) -> (usize, CellId) {
         let DraftCell::Quoted(source, quoted) = &self.drafts[draft].cells[cell.0] else {

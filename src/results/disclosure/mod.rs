@@ -3,6 +3,7 @@
 
 mod cells;
 mod counts;
+mod differences;
 mod equal_parts;
 mod equations;
 mod exclusions;
@@ -16,7 +17,7 @@ use std::collections::BTreeSet;
 use rayon::prelude::*;
 
 use super::draft::DraftCell;
-use super::{CellId, Draft, Place, Policy, Published, Shown};
+use super::{CellId, Draft, Place, Policy, Published, Rounded, Shown};
 use cells::Publisher;
 use gathered::ReportCounts;
 pub(super) use steps::round_down;
@@ -62,8 +63,21 @@ fn show_cell(drafts: &[Draft], publisher: &Publisher, cell: CellId) -> Shown {
     let publisher = Publisher { draft, ..*publisher };
     match &drafts[draft].cells[cell.0] {
         DraftCell::Verdict(judged, limit) => limit.verdict(show_cell(drafts, &publisher, *judged)),
-        other => publisher.show(cell.0, other),
+        other => match publisher.show(cell.0, other) {
+            Shown::Rounded(rounded) if is_exceeded(drafts, &publisher, cell, rounded.value) => {
+                Shown::Rounded(Rounded { is_coarse: true, ..rounded })
+            }
+            shown => shown,
+        },
     }
+}
+
+/// Whether a cell is the greatest of others, and is rounded to less than one of them.
+fn is_exceeded(drafts: &[Draft], publisher: &Publisher, cell: CellId, value: f64) -> bool {
+    let maxima = drafts[publisher.draft].maxima.iter().filter(|(greatest, _)| *greatest == cell);
+    let others = maxima.flat_map(|(_, others)| others);
+    let mut numbers = others.filter_map(|other| show_cell(drafts, publisher, *other).number());
+    numbers.any(|number| number.abs() > value)
 }
 
 /// Among the numbers that the report prints or draws.

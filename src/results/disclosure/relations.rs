@@ -12,7 +12,7 @@ use super::gathered::ReportCounts;
 use crate::base::count::Count;
 use crate::base::members::{BUCKETS, Histogram, Members};
 use crate::results::Policy;
-use crate::stats::least_squares::LeastSquares;
+use crate::stats::least_squares::{LeastSquares, Projection};
 
 /// Past any of these, a count is compared only with single others.
 const MOST_REGRESSED: usize = 1500;
@@ -64,8 +64,15 @@ pub(super) fn find(gathered: &ReportCounts, order: &[usize], policy: Policy) -> 
     let equations = std::mem::take(&mut search.found.equations);
     let compared = BTreeSet::from_iter(order.iter().copied());
     for mut same in gathered.same_cells() {
-        same.retain(|count| compared.contains(count) && counts[*count].people >= policy.min_cell);
-        search.regress_apart(same);
+        same.retain(|count| compared.contains(count));
+        let (small, large): (Vec<usize>, Vec<usize>) =
+            same.into_iter().partition(|count| counts[*count].people < policy.min_cell);
+        let [small, large] = [small, large].map(|counts| search.distinct_by_size(counts));
+        search.regress_apart(&[], &large);
+        // Together, several small counts can be more outliers than a fit allows.
+        if small.len() > 1 && !large.is_empty() {
+            search.regress_apart(&small, &large);
+        }
     }
     let mut parts_of: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
     for part in order.iter().copied().filter(|count| counts[*count].people >= policy.min_cell) {
@@ -121,6 +128,13 @@ impl CountRegression {
         }
         let rows = rows.min(used);
         CountRegression { row_of_bucket, rows, model: LeastSquares::new(rows), columns: Vec::new() }
+    }
+
+    fn push(&mut self, count: usize, projection: Projection) {
+        if self.columns.len() < MOST_COLUMNS {
+            self.model.push(projection);
+            self.columns.push(count);
+        }
     }
 
     fn column(&self, histogram: &Histogram) -> Vec<f64> {
@@ -188,23 +202,35 @@ impl<'a> RelationSearch<'a> {
             let terms = regression.columns.iter().copied().zip(fit.coefficients);
             self.relate(count, terms) || fit.outlying_rows == 0
         });
-        if !is_related && regression.columns.len() < MOST_COLUMNS {
-            regression.model.push(projection);
-            regression.columns.push(count);
+        if !is_related {
+            regression.push(count, projection);
         }
     }
 
     /// Among all counts, a few outliers can be lost in the many columns of small data, or lie past
     /// the limits. So those that are likely to add up are also regressed alone, each whole after its parts.
-    fn regress_apart(&mut self, mut counts: Vec<usize>) {
+    fn regress_apart(&mut self, small: &[usize], large: &[usize]) {
+        let counts = [small, large].concat();
+        if counts.len() < 3 {
+            return;
+        }
+        let mut regression =
+            CountRegression::new(counts.iter().map(|count| self.histogram(*count)));
+        for count in small.iter().copied() {
+            let projection = regression.model.project(regression.column(self.histogram(count)));
+            if regression.model.fit_all_but(0, &projection).is_none() {
+                regression.push(count, projection);
+            }
+        }
+        large.iter().for_each(|count| self.regress(*count, &mut regression));
+    }
+
+    /// One count for each set of people, the least first.
+    fn distinct_by_size(&self, mut counts: Vec<usize>) -> Vec<usize> {
         counts.retain(|count| !self.histogram(*count).is_empty());
         counts.sort_by_key(|count| (self.counts[*count].rows, self.histogram(*count)));
         counts.dedup_by_key(|count| self.histogram(*count));
-        if counts.len() >= 3 {
-            let mut regression =
-                CountRegression::new(counts.iter().map(|count| self.histogram(*count)));
-            counts.into_iter().for_each(|count| self.regress(count, &mut regression));
-        }
+        counts
     }
 
     /// For the same reason, looks for two parts that make up their total all but for a few people.

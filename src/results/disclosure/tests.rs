@@ -4,7 +4,7 @@ use super::*;
 use crate::base::members::Members;
 use crate::results::{Basis, CountId, Format, Keep, Uncertainty};
 
-const POLICY: Policy = Policy { min_cell: 5, round_to: 1 };
+pub(super) const POLICY: Policy = Policy { min_cell: 5, round_to: 1 };
 pub(super) const COLUMNS: [(&str, &[&str]); 1] = [("counts", &["n"])];
 
 pub(super) fn listed(draft: &mut Draft, cells: impl IntoIterator<Item = impl Into<CellId>>) {
@@ -327,4 +327,26 @@ fn a_count_that_equals_an_unshown_total_of_small_counts_is_coarsened() {
     let parts = draft.partition(both, [0..4, 4..8].map(Members::from_iter));
     listed(&mut draft, parts);
     assert_eq!(printed(vec![draft, alone(0..8)]), ["masked; masked", "about 10"]);
+}
+
+/// Less an exact 6 of one region, the 14 of all three would tell that the other two have 4 each.
+#[test]
+fn a_cell_of_several_cohorts_does_not_give_the_sum_of_two_masked_counts() {
+    let regions = [0..14, 0..6, 6..10, 10..14].map(alone);
+    assert_eq!(printed(regions.into()), ["14", "about 10", "masked", "masked"]);
+}
+
+#[test]
+fn a_greatest_value_reads_about_where_it_is_rounded_to_less_than_another() {
+    for (other, expected) in [(-0.11, "about 0.10"), (-0.09, "0.10")] {
+        let mut draft = Draft::new(&["greatest"], &COLUMNS);
+        let format = Format::Decimals(2);
+        let other = draft.plain_number(other, format);
+        listed(&mut draft, [other]);
+        let uncertainty = Uncertainty { se: 0.4, people: 10_000 };
+        let greatest = draft.estimate(0.11, uncertainty, format, &Basis::default());
+        draft.greatest_of(greatest, &["counts"], "n");
+        listed(&mut draft, [greatest]);
+        assert_eq!(printed(vec![draft])[0].split("; ").last(), Some(expected));
+    }
 }

@@ -1,6 +1,6 @@
 //! Exact counts must not tell where a few people are not.
 
-use super::tests::{COLUMNS, listed, printed};
+use super::tests::{COLUMNS, POLICY, listed, printed};
 use super::*;
 use crate::base::members::Members;
 use crate::results::Keep;
@@ -113,4 +113,63 @@ fn a_count_that_small_groups_leave_exact_is_still_compared_with_all_the_data() {
     let having = data.count(Members::from_iter(2..102));
     listed(&mut data, [having]);
     assert_eq!(printed(vec![cohort, data]), ["300; 100; 193", "about 100"]);
+}
+
+/// The steps remove 326 and then 2, and the records are of the same 328. An upper limit of 328 for
+/// those would tell that neither of the 2 has a record of the first step's codes too.
+#[test]
+fn records_leave_open_that_a_few_who_are_excluded_have_more() {
+    for removed in 320..330 {
+        let mut cohort = Draft::new(&[], &COLUMNS);
+        let all = cohort.count_kept(Members::from_iter(0..1000), Keep::Headline);
+        let mut remaining = all;
+        for people in [0..removed - 2, removed - 2..removed] {
+            let step = cohort.count(Members::from_iter(people.clone()));
+            cohort.exclude(step);
+            let rest = cohort.count(Members::from_iter(people.end..1000));
+            cohort.sum(remaining, [step, rest]);
+            remaining = rest;
+        }
+        cohort.keep(remaining, Keep::Headline);
+        listed(&mut cohort, [all, remaining]);
+        let mut data = Draft::new(&[], &COLUMNS).placed(Place::Appendix);
+        let records = data.count(Members::from_iter(0..removed));
+        data.of_records(records);
+        listed(&mut data, [records]);
+        let published = publish(vec![cohort, data], POLICY);
+        let shown = published[1].field(&published[1].rows("counts")[0].1, "n");
+        let error = shown.number().unwrap() - f64::from(removed);
+        assert!(error.abs() + 1.0 <= shown.step().unwrap() / 2.0, "{removed}: {shown}");
+    }
+}
+
+/// Of 60, 21 are at risk on one day and 20 on the next. If the other 40 have all had the event by
+/// then, so has the one.
+#[test]
+fn those_at_risk_and_the_events_do_not_tell_why_a_few_left() {
+    for (at_risk, expected) in [(21, "60; 20; about 20; about 40"), (30, "60; 20; 30; 40")] {
+        let mut draft = Draft::new(&[], &COLUMNS);
+        let total = draft.population(Members::from_iter(0..60));
+        let parts = [0..20, 0..at_risk, 20..60];
+        let parts = parts.map(|people| draft.part_of(total, Members::from_iter(people)));
+        listed(&mut draft, [total].into_iter().chain(parts));
+        assert_eq!(printed(vec![draft]), [expected]);
+    }
+}
+
+/// Of 100 treated, the first 30 are never exposed. A region has 2 of those, so if the events of the
+/// treated and of the exposed differ by 30 too, both have had one.
+#[test]
+fn equal_differences_in_a_cohort_do_not_tell_of_a_few_in_a_part_of_it() {
+    let model = |people: std::ops::Range<u32>| {
+        let mut draft = Draft::new(&[], &COLUMNS);
+        let cells = [("a", 0..100), ("b", 30..100), ("c", 0..55), ("d", 30..55)];
+        for (key, cell) in cells {
+            let count = draft.count(Members::from_iter(cell.filter(|one| people.contains(one))));
+            draft.row("counts", key, [("n", count.into())]);
+        }
+        draft
+    };
+    assert_eq!(printed(vec![model(0..100), model(20..45)])[0], "100; 70; 55; 25");
+    assert_eq!(printed(vec![model(0..100), model(28..45)])[0], "about 100; 70; 55; 25");
 }

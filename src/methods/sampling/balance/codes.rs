@@ -1,5 +1,7 @@
 //! The balance of every term of `codes_of`, and the few that are named.
 
+use std::collections::BTreeSet;
+
 use rayon::prelude::*;
 
 use super::variables::{VariableBalance, WeightedArms, smd};
@@ -10,6 +12,7 @@ use crate::methods::sampling::code_terms::{CodeTerm, CodeTerms};
 use crate::methods::sampling::score_model::ChosenCodes;
 use crate::methods::shared::input::Input;
 use crate::methods::shared::terms::Predictor;
+use crate::results::Policy;
 
 const MOST_NAMED: usize = 15;
 
@@ -28,6 +31,8 @@ pub struct TermSmds {
     position: usize,
     /// Before and after.
     pub smds: [Option<f64>; 2],
+    /// The difference after, but the same whatever its masked counts are.
+    ranked_by: Option<f64>,
     pub rarer: u64,
 }
 
@@ -47,13 +52,18 @@ impl CodeBalance {
         lasso: Option<&ChosenCodes>,
     ) -> CodeBalance {
         let totals = sums(groups, 0..groups.weights.len());
+        let kept = [0, 1].map(|arm| groups.of_arm(arm).filter(|at| groups.weights[*at] > 0.0));
+        let sizes = [totals[0], kept.map(|positions| positions.count() as f64)];
         let policy = input.policy;
         let terms = codes.distinct.par_iter().enumerate();
         let all = terms.filter(|(_, term)| policy.may_name(term.rarer)).map(|(position, term)| {
-            TermSmds { position, smds: smds(groups, term, totals), rarer: term.rarer }
+            let shares = shares(groups, term, totals);
+            let [_, ranked_by] =
+                smds(groups, without_small_counts(shares, groups, term, sizes, policy));
+            TermSmds { position, smds: smds(groups, shares), ranked_by, rarer: term.rarer }
         });
         let all: Vec<TermSmds> = all.collect();
-        let least_balanced = greatest(&all, |term| term.smds[1]).map(|(at, _)| {
+        let least_balanced = greatest(&all, |term| term.ranked_by).map(|(at, _)| {
             let variable = as_variable(groups, codes, &codes.distinct[at]);
             groups.variable(&Predictor::new(input, &variable, &groups.arms.rows))
         });
@@ -103,9 +113,65 @@ fn sums(groups: &WeightedArms, positions: impl Iterator<Item = usize>) -> [[f64;
     sums
 }
 
-fn smds(groups: &WeightedArms, term: &CodeTerm, totals: [[f64; 2]; 2]) -> [Option<f64>; 2] {
+/// Each group's share with a term before, and then after.
+fn shares(groups: &WeightedArms, term: &CodeTerm, totals: [[f64; 2]; 2]) -> [[f64; 2]; 2] {
     let with = sums(groups, term.rows.iter().map(|at| *at as usize));
-    let shares = [0, 1].map(|when| [0, 1].map(|arm| with[when][arm] / totals[when][arm]));
+    [0, 1].map(|when| [0, 1].map(|arm| with[when][arm] / totals[when][arm]))
+}
+
+/// Takes each masked count as the greatest that it may be, or a term's place among the least
+/// balanced would bound it. `sizes` are the groups' rows before, and then those kept.
+fn without_small_counts(
+    mut shares: [[f64; 2]; 2],
+    groups: &WeightedArms,
+    term: &CodeTerm,
+    sizes: [[f64; 2]; 2],
+    policy: Policy,
+) -> [[f64; 2]; 2] {
+    if !policy.is_masking() {
+        return shares;
+    }
+    let most = *policy.masked_counts(false).end() as f64;
+    for arm in [0, 1] {
+        let with = term.rows.iter().map(|at| *at as usize);
+        let with = with.filter(|at| usize::from(groups.arms.is_exposed[*at]) == arm);
+        let without =
+            groups.of_arm(arm).filter(|at| term.rows.binary_search(&(*at as u32)).is_err());
+        let few_have = are_masked(groups, with, policy);
+        let few_lack = are_masked(groups, without, policy);
+        for when in [0, 1] {
+            let share = (most / sizes[when][arm]).min(1.0);
+            if few_have[when] {
+                shares[when][arm] = share;
+            } else if few_lack[when] {
+                shares[when][arm] = 1.0 - share;
+            }
+        }
+    }
+    shares
+}
+
+/// Whether the count of these positions is masked, and whether that of those kept is.
+fn are_masked(
+    groups: &WeightedArms,
+    positions: impl Iterator<Item = usize>,
+    policy: Policy,
+) -> [bool; 2] {
+    let mut all = BTreeSet::new();
+    let mut kept = BTreeSet::new();
+    for at in positions {
+        let person = groups.frame.person[groups.arms.rows.used[at]];
+        all.insert(person);
+        kept.extend((groups.weights[at] > 0.0).then_some(person));
+        if policy.may_name(kept.len() as u64) {
+            break;
+        }
+    }
+    let [all, kept] = [all, kept].map(|people| policy.is_small(people.len() as u64));
+    [all, all || kept]
+}
+
+fn smds(groups: &WeightedArms, shares: [[f64; 2]; 2]) -> [Option<f64>; 2] {
     let denominator = groups.denominator.of(shares[0].map(|share| share * (1.0 - share)));
     shares.map(|shares| smd(shares.map(Some), denominator))
 }

@@ -39,11 +39,12 @@ pub fn present(
     show_cautions(input, balance, draft);
     let groups = groups_table(balance, sizes, verb, draft);
     draft.show(groups);
-    show_comparability(balance, sizes, verb, draft);
+    let greatest_smd = show_comparability(balance, sizes, verb, draft);
     show_variables(balance, sizes, verb, draft);
     if let Some(codes) = codes.filter(|_| balance.sample.obstacle.is_none()) {
         codes.show(input, draft);
     }
+    draft.greatest_of(greatest_smd, &[BALANCE.0, CODE_BALANCE.0], "smd_after");
     [CODE_BALANCE.0, STRONGEST.0].into_iter().for_each(|table| draft.omit_if_empty(table));
     if let Some(bins) = &balance.overlap {
         show_overlap(balance, bins, before, verb, draft);
@@ -63,13 +64,19 @@ fn show_cautions(input: &Input, balance: &BalancedSample, draft: &mut Draft) {
     }
 }
 
-fn show_comparability(balance: &BalancedSample, sizes: ArmSizes, verb: &str, draft: &mut Draft) {
+/// Gives the cell of the greatest standardised difference.
+fn show_comparability(
+    balance: &BalancedSample,
+    sizes: ArmSizes,
+    verb: &str,
+    draft: &mut Draft,
+) -> CellId {
     let comparability = balance.sample.comparability;
     let basis = Basis::resting_on(sizes[..2].concat());
     let cells @ [auc, equipoise, smd] = comparability_cells(comparability, &basis, draft);
     draft.set_values(COMPARABILITY_VALUES, cells);
     if comparability.auc.is_none() {
-        return;
+        return smd;
     }
     let of_score = phrase![
         "The score has an area under the ROC curve of ",
@@ -83,6 +90,7 @@ fn show_comparability(balance: &BalancedSample, sizes: ArmSizes, verb: &str, dra
         Some(_) => phrase![of_score, words, smd, "."],
         None => of_score,
     });
+    smd
 }
 
 fn show_variables(balance: &BalancedSample, sizes: ArmSizes, verb: &str, draft: &mut Draft) {
