@@ -26,6 +26,7 @@ mod sampling;
 mod self_controlled;
 mod shared;
 mod signals;
+mod symmetry;
 mod trees;
 mod vary;
 
@@ -43,10 +44,12 @@ use crate::phrase;
 use crate::plan::{Analysis, Signature};
 use crate::results::Draft;
 
-pub static METHODS: [&Method; 22] = [
+pub static METHODS: [&Method; 24] = [
     &descriptive::describe::DESCRIBE,
     &regression::LOGISTIC,
     &signals::disproportionality::DISPROPORTIONALITY,
+    &symmetry::SYMMETRY,
+    &over_time::time_series::TIME_SERIES,
     &graphs::NETWORK,
     &over_time::incidence::INCIDENCE,
     &over_time::survival::SURVIVAL,

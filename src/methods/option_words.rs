@@ -8,6 +8,7 @@ use crate::plan::{Analysis, OptionValue};
 /// The sentence for a setting that the study gives. It is empty where the setting needs none.
 pub(super) fn sentence(analysis: &Analysis, setting: &str) -> Option<String> {
     let text = match (analysis.method.name, setting, analysis.option(setting)?) {
+        ("time_series" | "symmetry", ..) => "",
         (_, "censored", OptionValue::Choice("exclude")) => {
             "Those without the outcome whose follow-up was cut short were left out."
         }

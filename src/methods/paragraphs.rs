@@ -4,12 +4,14 @@ use std::collections::BTreeSet;
 
 use super::control_words::{controls_sentences, diagnostics_sentence};
 use super::meta::{META, POOLING_WORDS};
+use super::over_time::time_series::{self, TIME_SERIES};
 use super::pathways::{LineRules, PATHWAYS};
 use super::regression::{has_e_values, is_in_sentences, model_sentences, term_words};
 use super::sampling::risk_sets::matched_cohort_words;
 use super::sampling::weighting::RETAINED;
 use super::sampling::words::{retention_sentence, score_sentences};
 use super::self_controlled::{design_sentences, is_in_design_sentences};
+use super::symmetry::{self, SYMMETRY};
 use super::{follow_up_words, option_words};
 use crate::base::decimal::show;
 use crate::base::text::{join, words_of};
@@ -265,6 +267,12 @@ fn analysis(analysis: &Analysis, plan: &Plan) -> String {
     text += &follow_up_words::sentences(analysis, request);
     if method.name == PATHWAYS.signature.name {
         text += &format!(" {}", LineRules::of(analysis));
+    }
+    if method.name == TIME_SERIES.signature.name {
+        text += &time_series::words::sentences(analysis);
+    }
+    if method.name == SYMMETRY.signature.name {
+        text += &symmetry::words::sentences(analysis);
     }
     if method.name == META.signature.name {
         text += &format!(" {POOLING_WORDS}");

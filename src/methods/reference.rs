@@ -73,6 +73,8 @@ fn option_takes(option: OptionType) -> (String, Option<String>) {
         OptionType::Keys { count } => (&format!("{count} of the items"), None),
         OptionType::Time => ("a length of time, or on the calendar a date", None),
         OptionType::Times => ("lengths of time, or on the calendar dates", None),
+        OptionType::WholeOrAutomatic => ("a whole number", None),
+        OptionType::Date => ("a date", None),
         OptionType::Length => ("a length of time", None),
         OptionType::Prior => ("numbers above 0", None),
         OptionType::Queries => ("states of the variables, joined by `and`", None),

@@ -6,7 +6,7 @@ use super::{
     CalendarGroups, ListedOutcome, ModelTerm, Naming, OVERALL_TABLE, OptionType, PERIOD_SETTING,
     Role, Signature, StandardTable, TableShape,
 };
-use crate::base::day::Step;
+use crate::base::day::{Day, Step};
 use crate::base::decimal::show;
 use crate::base::source::Span;
 
@@ -44,6 +44,7 @@ pub struct Analysis {
 #[derive(Debug, Clone, PartialEq)]
 pub enum OptionValue {
     Count(u64),
+    Date(Day),
     Choice(&'static str),
     Choices(Vec<&'static str>),
     /// The cut points, and the names of the bands around them.
@@ -170,6 +171,10 @@ impl Analysis {
             OptionValue::Choice(word) => Some(word),
             _ => None,
         }
+    }
+
+    pub fn date(&self, name: &str) -> Option<Day> {
+        if let OptionValue::Date(day) = self.option(name)? { Some(day) } else { None }
     }
 
     pub fn length(&self, name: &str) -> Option<Step> {

@@ -277,6 +277,7 @@ impl PlanPrinter<'_> {
         out: &mut Formatter,
     ) -> fmt::Result {
         let text = match value {
+            OptionValue::Date(day) => day.to_string(),
             OptionValue::Count(count) => count.to_string(),
             OptionValue::Choice(word) => word.to_owned(),
             OptionValue::Choices(words) => words.join(", "),

@@ -150,6 +150,10 @@ pub enum OptionType {
     Count { default: u64 },
     /// A whole number from 0.
     Whole { default: u64 },
+    /// A whole number from 0, which the method works out unless it is given.
+    WholeOrAutomatic,
+    /// One fixed date.
+    Date,
     /// A number above 0, or the word `none`.
     Width { default: f64 },
     /// A number above 0 and up to 100%.
@@ -201,6 +205,11 @@ pub const PRIOR_GROUPS: [(&str, &str); 2] =
     [("items", "prior_items"), ("against", "prior_against")];
 /// The setting whose `codes_of` are terms of a lasso.
 pub const PROPENSITY_SETTING: &str = "propensity";
+/// The two sides of a sequence symmetry analysis.
+pub const DRUG_SETTING: &str = "drug";
+pub const MARKERS_SETTING: &str = "markers";
+/// The date that interrupts a time series.
+pub const CHANGE_SETTING: &str = "change";
 pub const TIME_SCALES: &[&str] = &["calendar", "follow_up", "age"];
 /// The time scale where `time:` is a date.
 pub const SINCE_DATE: &str = "date";

@@ -73,7 +73,11 @@ impl Chart {
                 }
             }
             Chart::Lines(chart) => {
-                cells.extend(chart.series.iter().flat_map(|(_, line)| line).flatten().flatten())
+                cells.extend(chart.series.iter().flat_map(|(_, line)| line).flatten().flatten());
+                let models = chart.interruption.iter();
+                let lines =
+                    models.flat_map(|model| model.fitted.iter().chain(&model.counterfactual));
+                cells.extend(lines.flatten().flatten().flatten())
             }
             Chart::Balance(rows) => {
                 cells.extend(rows.iter().flat_map(|row| [row.before, row.after]))
@@ -232,6 +236,18 @@ pub struct Lines {
     /// Positions among those, each with its label.
     pub ticks: Vec<(usize, String)>,
     pub series: Vec<(String, Vec<PeriodInterval>)>,
+    /// With this the series are drawn as points, without their bounds.
+    pub interruption: Option<Interruption>,
+}
+
+/// A model of rates that change on a date.
+#[derive(Debug)]
+pub struct Interruption {
+    /// The position of the first period after the change.
+    pub change: usize,
+    /// These two have a line for each series.
+    pub fitted: Vec<Vec<PeriodInterval>>,
+    pub counterfactual: Vec<Vec<PeriodInterval>>,
 }
 
 /// A rate and its bounds, if the series has that period.

@@ -4,6 +4,7 @@
 //! P-values are carried as natural logarithms, which never underflow.
 
 pub mod bayes;
+pub mod binomial;
 pub mod bits;
 pub mod blocks;
 pub mod calibration;
@@ -17,6 +18,7 @@ pub mod fisher;
 pub mod gray;
 mod hypothesis;
 pub mod impute;
+pub mod interrupted_series;
 pub mod lanes;
 pub mod least_squares;
 pub mod line_search;

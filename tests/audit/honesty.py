@@ -15,7 +15,7 @@ from studies import Study
 # The key of such a row is only its place in the table.
 NUMBERED_TABLES = ("roc", "curves")
 # These are worked out from published figures, or from a model that masking changes.
-DERIVED_COLUMNS = ("calculator_risk",)
+DERIVED_COLUMNS = ("calculator_risk", "fitted", "counterfactual")
 SETTING_COLUMNS = ("day", "df")
 # With masking, a fitted phenotype's model is rounded before it is applied. These come before that.
 BEFORE_ROUNDING = ("coefficients", "model")
@@ -27,6 +27,7 @@ ITEM_METHODS = (
     "network",
     "next_event",
     "comorbidity",
+    "symmetry",
 )
 
 

@@ -15,6 +15,7 @@ import prediction
 import rates
 import scores
 import self_controlled
+import series
 import utilisation
 from analyses import Analysis, Choices
 from appendices import Appendices
@@ -75,12 +76,14 @@ METHODS = [
     scores.weight_on_codes,
     self_controlled.case_series,
     self_controlled.case_crossover,
+    series.time_series,
+    series.symmetry,
 ]
 FOR_SEVERAL_ENTRIES = [descriptive.describe, descriptive.proportion, descriptive.logistic]
 OF_FOLLOW_UP = [follow_up.incidence, follow_up.cox, follow_up.survival]
 BY_GROUP = [descriptive.describe, descriptive.proportion, follow_up.incidence, follow_up.survival]
 SPLIT = [follow_up.yearly_incidence, follow_up.split_cox, rates.standardised_by_year]
-SPLIT += [self_controlled.case_series]
+SPLIT += [series.time_series, self_controlled.case_series]
 PHENOTYPES = [prediction.phenotype, prediction.fitted_phenotype]
 SIZES = [60, 120, 300, 300, 1000, 3000]
 SMALL_GROUPS = ["sex", "job", "region", "has_income", "type1", "syndrome", "stays"]
@@ -176,6 +179,8 @@ def draw_study(seed: int, number: int) -> Study:
         # A model needs 10 reviewed cases in each cohort.
         size = max(size, 300)
     people = draw_people(random, size, plants, min_cell, choices.last_day)
+    if method is series.symmetry:
+        people["stop"] = np.maximum(people["stop"], series.LAST_START)
     round_to = 5 if random.random() < 0.1 else 1
     return assemble(design.__name__, design(), analyses, people, min_cell, round_to)
 

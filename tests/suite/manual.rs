@@ -128,9 +128,11 @@ fn the_page_on_methods_mentions_all_that_each_signature_has() {
     let controls = read_to_string(checkout().join("docs/controls.md")).unwrap();
     let propensity = read_to_string(checkout().join("docs/propensity.md")).unwrap();
     let designs = read_to_string(checkout().join("docs/self_controlled.md")).unwrap();
+    let own_pages = ["time_series", "symmetry"]
+        .map(|name| read_to_string(checkout().join(format!("docs/{name}.md"))).unwrap());
     let section = |title: &str| {
         let pages = [&page, &regression, &propensity, &designs];
-        let mut sections = pages.into_iter().flat_map(|page| page.split("\n## "));
+        let mut sections = pages.into_iter().chain(&own_pages).flat_map(|page| page.split("\n## "));
         let found = sections.find(|section| section.lines().next() == Some(title));
         found.unwrap_or_else(|| panic!("docs/methods.md has no section `## {title}`"))
     };

@@ -13,7 +13,9 @@ use super::self_controlled::complete_self_controlled;
 use super::splits::complete_splits;
 use super::vary::vary;
 use crate::base::text::{join, nearest};
-use crate::compile::bias::{CompiledStudy, ReviewedDesign, review_design};
+use crate::compile::bias::{
+    CompiledStudy, ReviewedDesign, review_design, review_interruption, review_order,
+};
 use crate::compile::expressions::Lowerer;
 use crate::compile::graph::PlanBuilder;
 use crate::compile::input::{GivenSettings, has_unknown};
@@ -155,6 +157,10 @@ fn review(
     let design = ReviewedDesign { method, frame, outcome, are_cases, followed: followed.as_ref() };
     let study = CompiledStudy { builder, names, traces };
     let (mut refusals, unchecked) = review_design(study, design);
+    refusals.extend(review_order(study, frame));
+    if let Some(OptionValue::Date(change)) = partial.options.get(CHANGE_SETTING) {
+        refusals.extend(review_interruption(study, design, *change));
+    }
     if !refusals.iter().any(Diagnostic::is_error) {
         refusals.extend(review_controls(study, design, &controls));
     }

@@ -68,8 +68,14 @@ impl PartialAnalysis {
     pub fn drop_defining_codes(&mut self, builder: &PlanBuilder) {
         let outcome = self.outcome.map(|(node, _)| node);
         let has_terms = self.frame.items.iter().any(|items| items.as_terms.is_some());
-        let defining =
+        let mut defining =
             if has_terms { exposure_nodes(builder, &self.frame) } else { Vec::from_iter(outcome) };
+        // A drug's own code can never start before the drug.
+        let drugs = self.frame.items.iter().filter(|items| items.group == DRUG_SETTING);
+        defining.extend(drugs.flat_map(|items| &items.sources).filter_map(|source| match source {
+            ItemSource::Named { events, .. } => Some(*events),
+            ItemSource::CodesOf { .. } => None,
+        }));
         for items in self.frame.items.iter_mut().chain(&mut self.controls) {
             items.without = defining_codes(builder, defining.iter().copied(), &items.sources);
             if has_terms && items.without.len() > 1 {

@@ -2,6 +2,7 @@
 
 use super::partial::SettingCompiler;
 use crate::base::code::normal_form;
+use crate::base::day::Day;
 use crate::compile::expressions::{Lowerer, cut_points};
 use crate::compile::graph::PlanBuilder;
 use crate::compile::names::Scope;
@@ -15,10 +16,13 @@ impl SettingCompiler<'_, '_> {
             OptionType::Count { .. } => {
                 OptionValue::Count(self.only_typed(Value::as_count)?.into())
             }
-            OptionType::Whole { .. } => match self.only_typed(Value::as_constant_number)? {
-                0.0 => OptionValue::Count(0),
-                _ => OptionValue::Count(self.only_typed(Value::as_count)?.into()),
-            },
+            OptionType::Date => OptionValue::Date(self.fixed_date()?),
+            OptionType::Whole { .. } | OptionType::WholeOrAutomatic => {
+                match self.only_typed(Value::as_constant_number)? {
+                    0.0 => OptionValue::Count(0),
+                    _ => OptionValue::Count(self.only_typed(Value::as_count)?.into()),
+                }
+            }
             OptionType::Width { .. } => OptionValue::Number(self.width()?),
             OptionType::Share { .. } => OptionValue::Number(self.share()?),
             OptionType::Prior => {
@@ -47,6 +51,16 @@ impl SettingCompiler<'_, '_> {
     fn only_typed<T>(&mut self, take: Conversion<T>) -> Option<T> {
         let expr = self.only_value()?;
         self.lowerer.typed(expr, &Scope::default(), take)
+    }
+
+    fn fixed_date(&mut self) -> Option<Day> {
+        let expr = self.only_value()?;
+        let value = self.lowerer.lower(expr, &Scope::default())?;
+        if let Some(Constant::Date(day)) = value.constant(&self.lowerer.builder) {
+            return Some(*day);
+        }
+        let error = error!(expr.span, "`{}:` takes one date, the same for everyone", self.name);
+        self.fail(error.help("write it as `2015-01-01`"))
     }
 
     fn width(&mut self) -> Option<f64> {

@@ -2,3 +2,4 @@
 
 pub(super) mod incidence;
 pub(super) mod survival;
+pub(super) mod time_series;

@@ -3,7 +3,7 @@
 use super::canvas::*;
 use super::curves::STYLES;
 use crate::base::decimal::show;
-use crate::results::{CellId, Lines, Published};
+use crate::results::{CellId, Interruption, Lines, Published};
 
 const TOP: f64 = 14.0;
 const BOTTOM: f64 = 304.0;
@@ -29,8 +29,16 @@ pub(super) fn draw(chart: &Lines, published: &Published, canvas: &mut Canvas) ->
     let lines = Vec::from_iter(lines);
     let [rate, upper] =
         [0, 2].map(|at| lines.iter().flatten().map(|(_, values)| values[at]).fold(0.0, f64::max));
-    // One wide interval must not flatten the lines.
-    let highest = 1.04 * Some(upper.min(1.6 * rate)).filter(|highest| *highest > 0.0)?;
+    let highest = match &chart.interruption {
+        Some(model) => {
+            let modelled = model.fitted.iter().chain(&model.counterfactual);
+            let points = modelled.flat_map(|cells| published_points(cells, published));
+            points.map(|(_, [rate, ..])| rate).fold(rate, f64::max)
+        }
+        // One wide interval must not flatten the lines.
+        None => upper.min(1.6 * rate),
+    };
+    let highest = 1.04 * Some(highest).filter(|highest| *highest > 0.0)?;
     let x = LinearScale { values: [-0.5, chart.periods.len() as f64 - 0.5], ends: [LEFT, RIGHT] };
     let y = LinearScale { values: [0.0, highest], ends: [BOTTOM, TOP] };
     for tick in round_ticks(highest, 7) {
@@ -41,7 +49,11 @@ pub(super) fn draw(chart: &Lines, published: &Published, canvas: &mut Canvas) ->
     let place = |(period, values): &PeriodPoint, at: usize| {
         (x.at(*period as f64), y.at(values[at].min(highest)))
     };
-    for (line, (colour, _)) in lines.iter().zip(STYLES) {
+    let has_model = chart.interruption.is_some();
+    if let Some(model) = &chart.interruption {
+        draw_model(model, [x, y], published, canvas);
+    }
+    for (line, (colour, _)) in lines.iter().zip(STYLES).filter(|_| !has_model) {
         for run in unbroken(line) {
             let upper = run.iter().map(|point| place(point, 2));
             let outline =
@@ -57,8 +69,10 @@ pub(super) fn draw(chart: &Lines, published: &Published, canvas: &mut Canvas) ->
     for ((line, (label, cells)), (colour, dash)) in lines.iter().zip(&chart.series).zip(STYLES) {
         for run in unbroken(line) {
             let points = Vec::from_iter(run.iter().map(|point| place(point, 0)));
-            canvas.polyline(&points).stroke(colour, 1.8).with("stroke-dasharray", dash);
-            let is_marked = run.len() == 1 || chart.periods.len() <= MOST_MARKED;
+            if !has_model {
+                canvas.polyline(&points).stroke(colour, 1.8).with("stroke-dasharray", dash);
+            }
+            let is_marked = has_model || run.len() == 1 || chart.periods.len() <= MOST_MARKED;
             for ((period, _), point) in run.iter().zip(points).filter(|_| is_marked) {
                 let rate = cells[*period].map(|[rate, ..]| published.cell(rate).to_string());
                 let tip =
@@ -72,6 +86,35 @@ pub(super) fn draw(chart: &Lines, published: &Published, canvas: &mut Canvas) ->
     canvas.text(((LEFT + RIGHT) / 2.0, BOTTOM + 35.0), &chart.period).anchor("middle");
     canvas.height = draw_key(chart, BOTTOM + 48.0, canvas) as u32;
     Some(())
+}
+
+fn draw_model(
+    model: &Interruption,
+    [x, y]: [LinearScale; 2],
+    published: &Published,
+    canvas: &mut Canvas,
+) {
+    let change = x.at(model.change as f64 - 0.5);
+    canvas
+        .rectangle((change, TOP), RIGHT - change, BOTTOM - TOP)
+        .fill(GREY)
+        .with("opacity", "0.08");
+    canvas.line((change, TOP), (change, BOTTOM)).stroke(GREY, 1.0);
+    for (lines, dash) in [(&model.fitted, "none"), (&model.counterfactual, "5 4")] {
+        for (cells, (colour, _)) in lines.iter().zip(STYLES) {
+            let points = published_points(cells, published);
+            let (before, after) =
+                points.split_at(points.partition_point(|(period, _)| *period < model.change));
+            for run in unbroken(before).chain(unbroken(after)) {
+                let run =
+                    run.iter().map(|(period, [rate, ..])| (x.at(*period as f64), y.at(*rate)));
+                canvas
+                    .polyline(&Vec::from_iter(run))
+                    .stroke(colour, 1.8)
+                    .with("stroke-dasharray", dash);
+            }
+        }
+    }
 }
 
 fn unbroken(line: &[PeriodPoint]) -> impl Iterator<Item = &[PeriodPoint]> {
@@ -93,6 +136,7 @@ fn draw_key(chart: &Lines, top: f64, canvas: &mut Canvas) -> f64 {
             middle += LINE_HEIGHT + 4.0;
         }
         let line = canvas.line((left, middle), (left + KEY, middle));
+        let dash = if chart.interruption.is_some() { "none" } else { dash };
         line.stroke(colour, 1.8).with("stroke-dasharray", dash);
         canvas.text((left + KEY + 6.0, middle), label);
         left += width + 22.0;

@@ -34,8 +34,11 @@ pub fn group_by_calendar(
     partial: &mut PartialAnalysis,
     setting_spans: &mut BTreeMap<&'static str, Span>,
 ) -> Option<()> {
-    if method.setting(STANDARDISE_SETTING).is_none() {
-        return Some(());
+    let Some(setting) = method.setting(PERIOD_SETTING) else { return Some(()) };
+    if let Role::Option(OptionType::Choice { words, has_default: true }) = setting.role {
+        partial.options.entry(PERIOD_SETTING).or_insert(OptionValue::Choice(words[0]));
+        let span = setting_spans["cohort"];
+        setting_spans.entry(PERIOD_SETTING).or_insert(span);
     }
     let found = match setting_spans.get(PERIOD_SETTING).copied() {
         Some(span) => Some((from_setting(builder, method, partial, span)?, span)),
@@ -61,9 +64,10 @@ fn from_setting(
     if let Some(cohort) = cohorts.find(|cohort| !cohort.is_indexed) {
         let name = &cohort.naming.name;
         let error = error!(span, "`period:` needs an index date, and the cohort `{name}` has none");
-        return builder.fail(error.help(
-            "for prevalence on 1 January, write `index: each(new_year from 2010-01-01 to 2020-01-01)`",
-        ));
+        return builder.fail(error.help(match cuts_follow_up {
+            true => "give the cohort an `index:`, such as the day before the first period",
+            false => "for prevalence on 1 January, write `index: each(new_year from 2010-01-01 to 2020-01-01)`",
+        }));
     }
     let repeated = partial.columns_of("by").find(|column| {
         calendar_unit(builder, column.node).is_some_and(|(_, is_now)| is_now == cuts_follow_up)

@@ -13,7 +13,7 @@ use crate::methods::shared::rates::settings::PER;
 use crate::methods::shared::rows::{AnalysisRows, RowCounts};
 use crate::stats::rates::RateInterval;
 
-pub(super) struct IncidenceResults<'a> {
+pub struct IncidenceResults<'a> {
     pub rows: RowCounts,
     pub dependence: Dependence,
     pub method: RateInterval,
@@ -23,7 +23,7 @@ pub(super) struct IncidenceResults<'a> {
     pub overall: GroupRate,
 }
 
-pub(super) struct GroupRate {
+pub struct GroupRate {
     pub group: ByGroup,
     pub size: Members,
     pub events: Members,
@@ -32,7 +32,7 @@ pub(super) struct GroupRate {
     pub interval: [Option<f64>; 3],
 }
 
-pub(super) fn compute<'a>(input: &Input<'a>) -> Result<IncidenceResults<'a>, Diagnostic> {
+pub fn compute<'a>(input: &Input<'a>) -> Result<IncidenceResults<'a>, Diagnostic> {
     let rows = AnalysisRows::at_risk(input);
     let (groups, (counts, mut person_years)) = rayon::join(
         || RateGroups::new(input, &rows),

@@ -1,7 +1,7 @@
 //! `incidence`: events over person-time, crude and standardised, by group and by calendar period.
 
-mod compute;
-mod present;
+pub(super) mod compute;
+pub(super) mod present;
 
 use crate::base::diagnostic::Diagnostic;
 use crate::methods::shared::input::{Input, Method};

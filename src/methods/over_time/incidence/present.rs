@@ -11,7 +11,12 @@ use crate::methods::shared::settings::{REPEATS_NOTE, SPLIT_NOTE};
 use crate::results::*;
 use crate::stats::rates::RateInterval;
 
-pub(super) fn present(input: &Input, results: &IncidenceResults, draft: &mut Draft) {
+/// Records the counts of each group and of all, and says who was analysed.
+pub fn record_counts<'a>(
+    input: &'a Input<'a>,
+    results: &'a IncidenceResults<'a>,
+    draft: &mut Draft,
+) -> RateExhibits<'a> {
     let totals = results.rows.record(input, draft);
     let (events, others) = match totals.record_repeated_events(draft) {
         Some(events) => (events, None),
@@ -28,28 +33,38 @@ pub(super) fn present(input: &Input, results: &IncidenceResults, draft: &mut Dra
     draft.show(totals.occurrences(input, events));
 
     let rates = results.by_group.iter().chain([&results.overall]);
-    let cells = rates.clone().zip(counts).map(|(rate, [size, events])| {
+    let cells = rates.zip(counts).map(|(rate, [size, events])| {
         let basis = Basis { reveals: vec![events], ..Basis::resting_on([size]) };
         RateCells { group: rate.group.clone(), size, events, basis }
     });
-    let exhibits = RateExhibits {
+    RateExhibits {
         input,
         groups: &results.groups,
         results: &results.rates,
         cells: cells.collect(),
         subject: format!("incidence of “{}”", input.follow_up().label),
-    };
+    }
+}
+
+pub(super) fn present(input: &Input, results: &IncidenceResults, draft: &mut Draft) {
+    let exhibits = record_counts(input, results, draft);
     let title = exhibits.title("");
     let heading = format!("Rate per {} (95% CI)", thousands(input.analysis.count(PER)));
     let mut grid =
         Grid::new(format!("{title}."), ["Group", "n", "Events", "Person-years", &heading]);
-    let intervals = rates.zip(&exhibits.cells);
-    let intervals = Vec::from_iter(
-        intervals.map(|(rate, cells)| Some(record_rate(rate, cells, draft, &mut grid))),
-    );
+    let rates = results.by_group.iter().chain([&results.overall]).zip(&exhibits.cells);
+    let intervals = Vec::from_iter(rates.map(|(rate, cells)| {
+        let (interval, years) = record_rate(rate, cells, draft);
+        let shown = Phrase::interval(interval, Scale::Amount);
+        grid.row(
+            rate.group.title.as_str(),
+            [cells.size.into(), cells.events.into(), years.into(), shown],
+        );
+        Some(interval)
+    }));
     let empty = results.by_group.iter().filter(|rate| rate.size.rows == 0);
     let empty = Vec::from_iter(empty.map(|rate| &rate.group.title));
-    if totals.size.rows == 0 {
+    if results.overall.size.rows == 0 {
         return draft.show(caution(format!("There are no rates, because {}.", input.why_empty())));
     } else if !empty.is_empty() {
         let empty = join(empty, "or");
@@ -111,22 +126,20 @@ fn record_groups(
     sizes.into_iter().zip(events).map(<[CountId; 2]>::from).collect()
 }
 
-fn record_rate(
+/// Gives the rate with its limits, and the person-years.
+pub fn record_rate(
     rate: &GroupRate,
     &RateCells { size, events, ref basis, .. }: &RateCells,
     draft: &mut Draft,
-    grid: &mut Grid,
-) -> [CellId; 3] {
+) -> ([CellId; 3], CellId) {
     let people = rate.size.people;
     let interval = draft.interval(rate.interval, Scale::Amount, people, Format::Ratio, basis);
     let years = rate.person_years.write(draft, size, events);
-    let shown = Phrase::interval(interval, Scale::Amount);
-    grid.row(rate.group.title.as_str(), [size.into(), events.into(), years.into(), shown]);
     let mut cells = vec![("n", size.into()), ("events", events.into()), ("person_years", years)];
     cells.extend(["rate", "lower", "upper"].into_iter().zip(interval));
     if rate.size.rows == 0 {
         cells.push(("reason", draft.label("no one is at risk")));
     }
     draft.row("rates", &rate.group.key, cells);
-    interval
+    (interval, years)
 }

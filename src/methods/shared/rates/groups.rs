@@ -220,6 +220,14 @@ impl<'a> RateGroups<'a> {
         }
     }
 
+    /// Each group that is of one period, with its series and that period's number in the calendar.
+    pub fn dated(&self) -> impl Iterator<Item = (usize, usize, i32)> {
+        let places = self.places.iter().enumerate();
+        places.filter_map(|(group, (series, period))| {
+            Some((group, *series, self.periods.number((*period)?)))
+        })
+    }
+
     pub fn has_trend(&self) -> bool {
         self.calendar.is_some_and(CalendarGroups::has_years)
     }

@@ -76,9 +76,17 @@ impl RateExhibits<'_> {
         intervals: &[Option<[CellId; 3]>],
         draft: &mut Draft,
     ) -> bool {
+        let Some(chart) = self.lines(axis, intervals) else { return false };
+        let caption = format!("{title}, with 95% confidence intervals.");
+        draft.show_figure(name, caption, Chart::Lines(chart));
+        true
+    }
+
+    /// The chart of [`RateExhibits::plot_lines`].
+    pub fn lines(&self, axis: &str, intervals: &[Option<[CellId; 3]>]) -> Option<Lines> {
         let RateGroups { series, periods, places, .. } = self.groups;
         let named = places.iter().filter_map(|(_, period)| *period);
-        let Some((first, last)) = named.clone().min().zip(named.max()) else { return false };
+        let (first, last) = named.clone().min().zip(named.max())?;
         let mut lines = vec![vec![None; last - first + 1]; series.groups.len()];
         for ((series, period), interval) in places.iter().zip(intervals) {
             period.iter().for_each(|period| lines[*series][period - first] = *interval);
@@ -86,19 +94,17 @@ impl RateExhibits<'_> {
         let lines = series.groups.iter().map(|group| group.title.clone()).zip(lines);
         let lines = Vec::from_iter(lines.filter(|(_, line)| line.iter().any(Option::is_some)));
         if first == last || lines.len() > Lines::MOST_SERIES {
-            return false;
+            return None;
         }
         let numbers = periods.number(first)..=periods.number(last);
-        let chart = Lines {
+        Some(Lines {
             axis: axis.to_owned(),
             period: capitalised(periods.unit.name()),
             periods: numbers.map(|number| periods.unit.label(number)).collect(),
             ticks: self.ticks(first, last),
             series: lines,
-        };
-        let caption = format!("{title}, with 95% confidence intervals.");
-        draft.show_figure(name, caption, Chart::Lines(chart));
-        true
+            interruption: None,
+        })
     }
 
     /// Counted from `first`. Those a year or more apart stand at the starts of years, and name only those.

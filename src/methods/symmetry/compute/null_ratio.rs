@@ -1,0 +1,52 @@
+//! The sequence ratio that trends in use would give by themselves. Every start of the drug is paired
+//! with every start of the marker within the gap, whoever's they are.
+
+use std::collections::BTreeSet;
+
+use rayon::prelude::*;
+
+use super::starts::ItemStarts;
+
+pub(super) struct MarkerCalendar {
+    /// Those on which any marker starts, in order.
+    days: Vec<i32>,
+    /// For each marker, positions among those days, each with its number of starts.
+    starts: Vec<Vec<(u32, u32)>>,
+}
+
+impl MarkerCalendar {
+    pub fn new(markers: &ItemStarts) -> MarkerCalendar {
+        let by_day = (0..markers.of_item.len()).into_par_iter().map(|marker| {
+            let days = markers.sorted_days(marker);
+            Vec::from_iter(days.chunk_by(i32::eq).map(|same| (same[0], same.len() as u32)))
+        });
+        let by_day: Vec<Vec<(i32, u32)>> = by_day.collect();
+        let days = BTreeSet::from_iter(by_day.iter().flatten().map(|(day, _)| *day));
+        let days = Vec::from_iter(days);
+        let starts = by_day.into_par_iter().map(|of_marker| {
+            let position = |day| days.partition_point(|other| *other < day) as u32;
+            of_marker.into_iter().map(|(day, count)| (position(day), count)).collect()
+        });
+        MarkerCalendar { starts: starts.collect(), days }
+    }
+
+    /// For each of its days, the drug's starts within the gap before it, and those within the gap after.
+    pub fn starts_nearby(&self, sorted_days: &[i32], max_gap: i32) -> Vec<[u32; 2]> {
+        let through = |last: i32| sorted_days.partition_point(|day| *day <= last) as u32;
+        Vec::from_iter(self.days.iter().map(|day| {
+            let before = through(day - 1) - through((day - 1).saturating_sub(max_gap));
+            [before, through(day.saturating_add(max_gap)) - through(*day)]
+        }))
+    }
+
+    /// `None` where one order cannot occur.
+    pub fn null_ratio(&self, marker: usize, nearby: &[[u32; 2]]) -> Option<f64> {
+        let mut pairs = [0_u64; 2];
+        for (day, count) in &self.starts[marker] {
+            let [before, after] = nearby[*day as usize];
+            pairs[0] += u64::from(*count) * u64::from(before);
+            pairs[1] += u64::from(*count) * u64::from(after);
+        }
+        (!pairs.contains(&0)).then(|| pairs[0] as f64 / pairs[1] as f64)
+    }
+}
