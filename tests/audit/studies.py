@@ -127,6 +127,9 @@ def suits(design: cohorts.Design, method: Method) -> bool:
         return method in FOR_SEVERAL_ENTRIES
     if design.by:
         return method in BY_GROUP
+    if method is series.time_series:
+        # With twelve quarters in each of several stacked cohorts, the solver takes minutes.
+        return not any(cohort.stacked for cohort in design.analysed)
     if method is prediction.fitted_phenotype and DIAGNOSES["failure"] in design.variables:
         return False
     return method not in PHENOTYPES or not any(cohort.stacked for cohort in design.analysed)
