@@ -46,9 +46,15 @@ impl<'a> ColumnKey<'a> {
     }
 
     fn of_outcome(outcome: &'a FollowUpRequest) -> Self {
-        let FollowUpRequest { naming, risk_from, risk_to, repeats, .. } = outcome;
+        let FollowUpRequest { naming, risk_to, repeats, .. } = outcome;
         let nodes = [Some(outcome.event), Some(outcome.later_event), outcome.competing];
-        ColumnKey::Outcome([&naming.name, &naming.label], nodes, *risk_from, *risk_to, *repeats)
+        ColumnKey::Outcome(
+            [&naming.name, &naming.label],
+            nodes,
+            outcome.opens(),
+            *risk_to,
+            *repeats,
+        )
     }
 
     fn all(table: &ColumnsRequest<'a>) -> Vec<Self> {

@@ -56,13 +56,13 @@ pub(super) fn time_at_risk(
         unreachable!("an outcome needs an index and an exit, and both are checked")
     };
     let event = event.filter(|_| outcome.repeats.is_none());
-    let opens = index.plus(outcome.risk_from);
+    let opens = index.plus(outcome.opens());
     let closes = outcome.risk_to.map(|step| index.plus(step));
     let planned = closes.or_else(|| horizons.iter().map(|step| index.plus(*step)).min());
     let end =
         [event, competing, closes].map(|day| day.unwrap_or(exit)).into_iter().fold(exit, Day::min);
     let ending = match Some(end) {
-        _ if exit < index.plus(follow_up_from(outcome.risk_from)) => Ending::NoTimeAtRisk,
+        _ if exit < index.plus(follow_up_from(outcome.opens())) => Ending::NoTimeAtRisk,
         _ if end < opens => Ending::BeforeWindow,
         // The outcome wins a tie with a competing event.
         day if day == event => Ending::Event,

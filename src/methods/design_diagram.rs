@@ -52,6 +52,12 @@ pub(super) fn diagram(
             match bars.iter_mut().find(|bar| bar.label == *label && bar.kind >= BarKind::Covariate)
             {
                 Some(known) => known.kind = known.kind.max(kind),
+                None if let Some(grace) = grace_period(analysis, column) => {
+                    let label = format!("{label}, started within {}", grace.1?);
+                    if bars.iter().all(|bar| bar.label != label) {
+                        bars.push(bar(&label, kind, grace));
+                    }
+                }
                 None if extraction.graph[column.node].grain.now => {
                     bars.push(Bar { is_updated: true, ..bar(label, kind, follow_up) })
                 }
@@ -80,6 +86,12 @@ pub(super) fn diagram(
         "Design of the cohort “{label}”: the days that each rule and variable reads. The axis is not to scale{sooner}."
     );
     Some(Figure { name: "design", caption: caption.into(), chart: Chart::Timeline(bars) })
+}
+
+/// If the column is the treatment of a trial.
+fn grace_period(analysis: &Analysis, column: &ColumnRequest) -> Option<Extent> {
+    let is_treatment = analysis.method.setting(column.group)?.role == Role::Treatment;
+    is_treatment.then(|| Extent(Some(Step::ZERO), analysis.length("grace")))
 }
 
 fn bar(label: &str, kind: BarKind, Extent(from, to): Extent) -> Bar {
@@ -111,7 +123,7 @@ fn setting_of(column: &ColumnRequest, frame: &FrameRequest) -> &'static str {
 fn kind_of(method: &Signature, setting: &str) -> Option<BarKind> {
     use VariableRole::*;
     match method.setting(setting).map(|setting| setting.role) {
-        Some(Role::Variable(Exposure | Arm)) => Some(BarKind::Exposure),
+        Some(Role::Variable(Exposure | Arm) | Role::Treatment) => Some(BarKind::Exposure),
         Some(Role::Variable(Outcome | Measurement | Counted | Cases)) => Some(BarKind::Outcome),
         Some(Role::Variable(Cluster | Amount) | Role::Option(OptionType::TimeScale { .. })) => None,
         _ => Some(BarKind::Covariate),

@@ -44,7 +44,7 @@ use crate::phrase;
 use crate::plan::{Analysis, Signature};
 use crate::results::Draft;
 
-pub static METHODS: [&Method; 24] = [
+pub static METHODS: [&Method; 25] = [
     &descriptive::describe::DESCRIBE,
     &regression::LOGISTIC,
     &signals::disproportionality::DISPROPORTIONALITY,
@@ -53,6 +53,7 @@ pub static METHODS: [&Method; 24] = [
     &graphs::NETWORK,
     &over_time::incidence::INCIDENCE,
     &over_time::survival::SURVIVAL,
+    &over_time::trial::TRIAL,
     &regression::COX,
     &regression::LINEAR,
     &regression::POISSON,

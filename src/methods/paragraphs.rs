@@ -5,8 +5,9 @@ use std::collections::BTreeSet;
 use super::control_words::{controls_sentences, diagnostics_sentence};
 use super::meta::{META, POOLING_WORDS};
 use super::over_time::time_series::{self, TIME_SERIES};
+use super::over_time::trial::{TRIAL, trial_words};
 use super::pathways::{LineRules, PATHWAYS};
-use super::regression::{has_e_values, is_in_sentences, model_sentences, term_words};
+use super::regression::{has_e_values, is_in_sentences, model_sentences};
 use super::sampling::risk_sets::matched_cohort_words;
 use super::sampling::weighting::RETAINED;
 use super::sampling::words::{retention_sentence, score_sentences};
@@ -17,6 +18,7 @@ use crate::base::decimal::show;
 use crate::base::text::{join, words_of};
 use crate::methods::shared::dependence::{CLUSTER, STRATA};
 use crate::methods::shared::rates::words as rate_words;
+use crate::methods::shared::terms::term_words;
 use crate::plan::*;
 use crate::results::Policy;
 
@@ -176,6 +178,21 @@ fn draws_matched_cohort(analysis: &Analysis, plan: &Plan) -> bool {
 
 /// What follows “we”.
 fn analysis(analysis: &Analysis, plan: &Plan) -> String {
+    let mut text = match analysis.method.name == TRIAL.signature.name {
+        true => trial_words(analysis, &plan.extraction),
+        false => method_words(analysis, plan),
+    };
+    if !analysis.variants.is_empty() {
+        let variants = join(BTreeSet::from_iter(&analysis.variants), "and");
+        text += &format!(" Sensitivity analyses changed one parameter at a time, to {variants}.");
+    }
+    if let Some(reason) = &analysis.look_ahead {
+        text += &format!(" This analysis uses information from after the index date: “{reason}”");
+    }
+    text
+}
+
+fn method_words(analysis: &Analysis, plan: &Plan) -> String {
     use VariableRole::*;
     let method = analysis.method;
     // The parts follow one “with”, the clauses stand alone, and options without a sentence go in brackets.
@@ -283,13 +300,6 @@ fn analysis(analysis: &Analysis, plan: &Plan) -> String {
         model_sentences(analysis, request, estimand).iter().map(|sentence| format!(" {sentence}")),
     );
     text.extend(controls_sentences(analysis, plan));
-    if !analysis.variants.is_empty() {
-        let variants = join(BTreeSet::from_iter(&analysis.variants), "and");
-        text += &format!(" Sensitivity analyses changed one parameter at a time, to {variants}.");
-    }
-    if let Some(reason) = &analysis.look_ahead {
-        text += &format!(" This analysis uses information from after the index date: “{reason}”");
-    }
     text
 }
 

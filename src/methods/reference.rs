@@ -47,7 +47,7 @@ fn takes(role: Role) -> (String, Option<String>) {
         }
         Role::Source(SourceType::OutsideRates) => "the path of a file of rates",
         Role::Source(SourceType::SameMethod) => "other analyses by this method",
-        Role::Split => "events",
+        Role::Split | Role::Treatment => "events",
         Role::Items { .. } | Role::ItemsWithEnds | Role::Controls => "events and `codes_of`",
         Role::Reference => "pairs such as `sex = \"male\"`",
         Role::Points => "pairs such as `bmi = 30`",

@@ -167,7 +167,8 @@ pub struct ColumnRequest {
 impl ColumnRequest {
     /// Whether the compiler added it for its own ends, so that it is no variable of the study.
     pub fn is_internal(&self) -> bool {
-        [EARLIER_OUTCOME, AGE_GROUPS_SETTING, WINDOWS_OBSERVED, DAYS_TO_EVENT].contains(&self.group)
+        [EARLIER_OUTCOME, AGE_GROUPS_SETTING, WINDOWS_OBSERVED, DAYS_TO_EVENT, EARLIER_TREATMENT]
+            .contains(&self.group)
     }
 }
 
@@ -229,6 +230,9 @@ pub const EARLIER_OUTCOME: &str = "earlier_outcome";
 /// days from index to its first event in follow-up, or −1 without one.
 pub const DAYS_TO_EVENT: &str = "days_to_event";
 
+/// The group of a column that `trial` has: whether the treatment was had before index.
+pub const EARLIER_TREATMENT: &str = "earlier_treatment";
+
 pub const DAYS_WATCHED_AFTER_EXIT: i32 = 90;
 
 /// An `outcome`: its first event, or all that repeat, from the start of follow-up to exit.
@@ -248,6 +252,9 @@ pub struct FollowUpRequest {
     /// The first and last day at risk, as steps from index.
     pub risk_from: Step,
     pub risk_to: Option<Step>,
+    /// Whether the frame's time starts with the index day, even if no event counts on it, so that
+    /// variables on `now` have their values of that day.
+    pub has_index_day: bool,
     /// With these, `event` ends nothing.
     pub repeats: Option<RepeatedEvents>,
 }
@@ -335,6 +342,11 @@ impl FollowUpRequest {
 
     pub fn has_pause(&self) -> bool {
         self.repeats.is_some_and(|repeats| repeats.pause.is_some())
+    }
+
+    /// The first day of the frame's time, as a step from index.
+    pub fn opens(&self) -> Step {
+        if self.has_index_day { Step::ZERO } else { self.risk_from }
     }
 
     pub fn counts_index_day(&self) -> bool {

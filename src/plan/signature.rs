@@ -91,6 +91,8 @@ pub enum Role {
     Items { need_dates: bool },
     /// Dated items, each occurrence with its last day.
     ItemsWithEnds,
+    /// Events that start a treatment. Its column has the days from index to the first, or −1.
+    Treatment,
     /// Events at which follow-up is cut.
     Split,
     /// Named events and `codes_of`, each of which is fitted as the outcome.

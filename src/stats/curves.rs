@@ -8,6 +8,7 @@ use nalgebra::{DMatrix, DVector};
 
 use super::matrix::independent_columns;
 use super::model::Contrast;
+use super::summary::{mean, variance};
 use super::{ChiSquared, Spell, SpellEnding, Z_95};
 
 /// A day on which someone has the event or a competing one.
@@ -27,6 +28,21 @@ pub struct Curve {
     steps: Vec<CurveStep>,
 }
 
+/// The sums of weights on one day.
+#[derive(Debug, Clone, Copy)]
+pub struct DayTotals {
+    pub day: i32,
+    pub at_risk: f64,
+    pub events: f64,
+    pub competing: f64,
+}
+
+/// A curve, with the same from each resample of its people.
+pub struct ResampledCurve {
+    of_all: Curve,
+    of_resamples: Vec<Curve>,
+}
+
 /// A sum over a curve's steps of the risk that each adds, times a factor.
 #[derive(Debug, Clone, Copy)]
 pub enum CurveSummary {
@@ -40,7 +56,8 @@ pub enum CurveSummary {
 pub struct CurveEstimate {
     pub value: f64,
     pub se: f64,
-    /// The change that each cluster's weights make, by cluster. Empty with Greenwood's error.
+    /// The change that each cluster's weights make, by cluster, or that each resample makes. Empty
+    /// with Greenwood's error.
     influences: Vec<(u32, f64)>,
 }
 
@@ -80,16 +97,27 @@ impl Curve {
                 SpellEnding::Censored => {}
             }
         }
-        let mut steps = Vec::new();
+        let mut totals = Vec::new();
         let mut at_risk = 0.0;
         // From the last day back, so that rounding error stays out of the small, late risk sets.
         for (day, [leaving, entering, events, competing]) in days.into_iter().rev() {
             at_risk = f64::max(at_risk - entering, 0.0) + leaving;
-            if events + competing > 0.0 {
-                steps.push(CurveStep { day, at_risk, events, competing, ..CurveStep::default() });
-            }
+            totals.push(DayTotals { day, at_risk, events, competing });
         }
-        steps.reverse();
+        Curve::of_days(totals.into_iter().rev())
+    }
+
+    /// The days are in order.
+    pub fn of_days(days: impl IntoIterator<Item = DayTotals>) -> Curve {
+        let days = days.into_iter().filter(|day| day.events + day.competing > 0.0);
+        let mut steps =
+            Vec::from_iter(days.map(|DayTotals { day, at_risk, events, competing }| CurveStep {
+                day,
+                at_risk,
+                events,
+                competing,
+                ..CurveStep::default()
+            }));
         let mut free = 1.0;
         let mut risk = 0.0;
         for step in &mut steps {
@@ -187,6 +215,27 @@ impl Curve {
         }
         let variance: f64 = influences.iter().map(|(_, influence)| influence * influence).sum();
         CurveEstimate { value, se: variance.sqrt(), influences }
+    }
+}
+
+impl ResampledCurve {
+    pub fn new(of_all: Curve, of_resamples: Vec<Curve>) -> ResampledCurve {
+        ResampledCurve { of_all, of_resamples }
+    }
+
+    /// Its error is the standard deviation between resamples. That of a contrast allows for the
+    /// covariance with any curve of the same resamples.
+    pub fn estimate(&self, summary: CurveSummary) -> CurveEstimate {
+        let value_of = |curve: &Curve| match summary {
+            CurveSummary::Risk(day) => curve.risk(day),
+            CurveSummary::DaysLost { .. } => curve.effects(summary).0,
+        };
+        let values = Vec::from_iter(self.of_resamples.iter().map(value_of));
+        let centre = mean(&values).unwrap_or(0.0);
+        let scale = (values.len() as f64 - 1.0).sqrt();
+        let influences = (0..).zip(values.iter().map(|value| (value - centre) / scale)).collect();
+        let se = variance(&values).unwrap_or(0.0).sqrt();
+        CurveEstimate { value: value_of(&self.of_all), se, influences }
     }
 }
 

@@ -10,6 +10,7 @@ pub mod blocks;
 pub mod calibration;
 pub mod calipers;
 pub mod classes;
+pub mod cloning;
 pub mod contingency;
 pub mod cumulative_hazard;
 pub mod curves;

@@ -5,15 +5,17 @@ import re
 from analyses import Row
 from follow_up import CANCER, DEATH
 from meanings import EVERYONE, NOBODY, Count, Share, at_least, equals, has, sum_of
-from people import CODES, MINOR_CODES
+from people import CODES, MINOR_CODES, NEVER
 
 RECORDS = {code: has(column) for column, code in CODES.items()}
 RECORDS |= {"C50": CANCER, "CLINIC": has("visits"), "WARD": has("stays")}
 RECORDS |= {code: equals("minor", code) for code in MINOR_CODES}
+RECORDS["L02X"] = ~at_least("start", NEVER)
 MISSING = {column: equals(column, "") for column in ["sex", "job", "region"]}
 MISSING |= {"income": ~has("has_income"), "chart": ~has("reviewed")}
 # The other conditions of the score have no records.
 CHARLSON = {"heart_failure": "I50", "hiv": "B20", "cancer": "C50"}
+SYSTEMS = {"CLINIC": "visit", "WARD": "visit", "L02X": "atc"}
 FIRST_DAYS = {2015: 0, 2016: 365, 2017: 731, 2018: 1096}
 
 
@@ -26,8 +28,8 @@ def records_in_year(codes: list[str], year: int) -> Count:
         return records_of([code for code in codes if code in CODES.values()])
     if year == 2014:
         return records_of([code for code in codes if code == "CLINIC"])
-    if year == 2015 and "WARD" in codes:
-        return RECORDS["WARD"]
+    if year == 2015 and (early := [code for code in codes if code in ("WARD", "L02X")]):
+        return records_of(early)
     if "C50" not in codes or year + 1 not in FIRST_DAYS:
         return NOBODY
     cancers = CANCER & at_least("stop", FIRST_DAYS[year]) & ~at_least("stop", FIRST_DAYS[year + 1])
@@ -65,7 +67,7 @@ class Appendices:
                 "not_needed": records_of([code for code in RECORDS if code not in self.used]),
             }
         system, _, detail = key.partition(" / ")
-        codes = [code for code in self.used if (code in ("CLINIC", "WARD")) == (system == "visit")]
+        codes = [code for code in self.used if SYSTEMS.get(code, "icd10") == system]
         if table == "systems":
             return {"records": records_of(codes), "people": records_of(codes).people()}
         if table == "years":

@@ -11,6 +11,8 @@ Table = dict[str, np.ndarray]
 
 INDEX = date(2015, 1, 1)
 LAST_DAY = 1095
+# The day of a start that never comes.
+NEVER = 9999
 # The first and the last day at risk.
 DAYS_OF_YEARS = {2015: (1, 364), 2016: (365, 730), 2017: (731, LAST_DAY)}
 COMMON_JOBS = ["farmer", "nurse", "teacher"]
@@ -98,6 +100,9 @@ def draw_people(
     people["stays"] = np.minimum(stays, people["stop"]) * ~people["absent"]
     minor = np.array(["", "", *MINOR_CODES])[people["days_old"].astype(int) % 7]
     people["minor"] = np.where(people["type1"] | people["syndrome"], MINOR_CODES[-1], minor)
+    start = people["days_old"].astype(int) % 37
+    starts = people["treated"] & (start < people["stop"]) & ~people["absent"]
+    people["start"] = np.where(starts, start, NEVER)
     for year, (first, last) in DAYS_OF_YEARS.items():
         people[f"days_in_{year}"] = np.clip(people["stop"], first - 1, last) - first + 1
     return people
@@ -109,6 +114,8 @@ def keep_events(people: Table, columns: set[str]) -> None:
         people[column][:] = 0
     if "minor" not in columns:
         people["minor"][:] = ""
+    if "start" not in columns:
+        people["start"][:] = NEVER
     if "ending" not in columns:
         people["ending"][people["ending"] == "cancer"] = "censored"
 
@@ -147,6 +154,8 @@ def event_rows(number: int, person: dict) -> list[tuple[int, str, str, str]]:
     rows += [(number, day(stay + 1), "visit", "ward") for stay in range(person["stays"])]
     if person["minor"]:
         rows.append((number, day(1), "icd10", person["minor"]))
+    if person["start"] < NEVER:
+        rows.append((number, day(person["start"]), "atc", "L02X"))
     if person["ending"] == "cancer":
         rows.append((number, day(person["stop"]), "icd10", "C50"))
     return rows

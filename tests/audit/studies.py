@@ -16,6 +16,7 @@ import rates
 import scores
 import self_controlled
 import series
+import trials
 import utilisation
 from analyses import Analysis, Choices
 from appendices import Appendices
@@ -78,6 +79,8 @@ METHODS = [
     self_controlled.case_crossover,
     series.time_series,
     series.symmetry,
+    trials.trial,
+    trials.trial_subgroups,
 ]
 FOR_SEVERAL_ENTRIES = [descriptive.describe, descriptive.proportion, descriptive.logistic]
 OF_FOLLOW_UP = [follow_up.incidence, follow_up.cox, follow_up.survival]

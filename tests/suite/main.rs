@@ -79,5 +79,6 @@ mod table_rules;
 mod time_series;
 mod times_of_day;
 mod trees;
+mod trials;
 mod typed_formats;
 mod weighted_samples;

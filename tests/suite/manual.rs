@@ -128,7 +128,7 @@ fn the_page_on_methods_mentions_all_that_each_signature_has() {
     let controls = read_to_string(checkout().join("docs/controls.md")).unwrap();
     let propensity = read_to_string(checkout().join("docs/propensity.md")).unwrap();
     let designs = read_to_string(checkout().join("docs/self_controlled.md")).unwrap();
-    let own_pages = ["time_series", "symmetry"]
+    let own_pages = ["time_series", "symmetry", "trials"]
         .map(|name| read_to_string(checkout().join(format!("docs/{name}.md"))).unwrap());
     let section = |title: &str| {
         let pages = [&page, &regression, &propensity, &designs];

@@ -11,6 +11,7 @@ use super::propensity::fault_of_score;
 use super::rates::{complete_standards, group_by_calendar};
 use super::self_controlled::complete_self_controlled;
 use super::splits::complete_splits;
+use super::treatment::complete_trial;
 use super::vary::vary;
 use crate::base::text::{join, nearest};
 use crate::compile::bias::{
@@ -38,6 +39,7 @@ impl SettingCompiler<'_, '_> {
             Role::ItemsWithEnds => return self.add_items_with_ends(),
             Role::Controls => return self.add_controls(),
             Role::Calipers => self.calipers()?,
+            Role::Treatment => return self.add_treatment(),
             Role::Split => return self.add_splits(),
             Role::Points => {
                 return all(self.written.values.iter().map(|pair| self.add_point(pair))).map(drop);
@@ -98,6 +100,7 @@ pub fn compile_analysis<'a>(
     check_follow_up(&mut lowerer.builder, method, &partial, &given)?;
     complete_self_controlled(&mut lowerer.builder, method, &mut partial, &given)?;
     complete_standards(&mut lowerer.builder, method, &mut partial, &given)?;
+    complete_trial(&mut lowerer.builder, &mut partial, &given)?;
     let stale = complete_splits(&mut lowerer.builder, method, &mut partial.frame)?;
     let variants = given
         .get("vary")
@@ -153,8 +156,15 @@ fn review(
     partial: &PartialAnalysis,
 ) -> (Vec<Diagnostic>, Vec<String>) {
     let controls = partial.controls_as_outcomes(builder);
-    let PartialAnalysis { ref frame, outcome, are_cases, ref followed, .. } = *partial;
-    let design = ReviewedDesign { method, frame, outcome, are_cases, followed: followed.as_ref() };
+    let PartialAnalysis { ref frame, outcome, are_cases, ref followed, treatment, .. } = *partial;
+    let design = ReviewedDesign {
+        method,
+        frame,
+        outcome,
+        are_cases,
+        followed: followed.as_ref(),
+        treatment,
+    };
     let study = CompiledStudy { builder, names, traces };
     let (mut refusals, unchecked) = review_design(study, design);
     refusals.extend(review_order(study, frame));

@@ -62,7 +62,7 @@ pub fn request_internal_column(
     let Some(outcome) = &frame.follow_up else { return };
     let can_end_sooner = outcome.competing.is_some() || outcome.risk_to.is_some();
     let (group, suffix, node) = if method.draws == Some(Sampling::RiskSets) && can_end_sooner {
-        (DAYS_TO_EVENT, "day", days_to_event(builder, outcome))
+        (DAYS_TO_EVENT, "day", builder.days_from_index(outcome.event))
     } else if builder.is_of_risk_sets(frame) && outcome.repeats.is_none() {
         (EARLIER_OUTCOME, "earlier", days_since_event(builder, outcome))
     } else {
@@ -71,13 +71,6 @@ pub fn request_internal_column(
     let naming = Naming::plain(&format!("{}_{suffix}", outcome.naming.name));
     let levels = Levels::default();
     frame.columns.push(ColumnRequest { group, naming, span, node, levels, reference: None });
-}
-
-fn days_to_event(builder: &mut PlanBuilder, outcome: &FollowUpRequest) -> NodeId {
-    let dates = [builder.index(), outcome.event];
-    let days = builder.call(Function::DaysBetween, dates, Type::Number);
-    let branches = [builder.is_known(outcome.event), days, builder.number(-1.0)];
-    builder.call(Function::If, branches, Type::Number)
 }
 
 fn days_since_event(builder: &mut PlanBuilder, outcome: &FollowUpRequest) -> NodeId {

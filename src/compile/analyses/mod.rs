@@ -23,6 +23,7 @@ mod sources;
 mod splits;
 mod terms;
 mod times;
+mod treatment;
 mod variables;
 mod vary;
 

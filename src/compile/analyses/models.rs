@@ -32,7 +32,7 @@ impl ModelSettings<'_, '_, '_> {
             let measure = self.given.get("measure");
             errors.extend(measure.map(|given| without_time_at_risk(method, given.values_span())));
         }
-        if method.takes_terms && errors.is_empty() {
+        if method.takes_terms && self.partial.treatment.is_none() && errors.is_empty() {
             let checks = [
                 Self::of_outcome,
                 Self::of_marginal,

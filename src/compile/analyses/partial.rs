@@ -23,6 +23,8 @@ pub struct PartialAnalysis {
     pub are_cases: bool,
     /// The outcome, if it is a declared one.
     pub followed: Option<FollowUpRequest>,
+    /// Of a trial.
+    pub treatment: Option<Located>,
     /// They are no part of its own frame.
     pub controls: Option<ItemsRequest>,
     pub terms: Vec<ModelTerm>,

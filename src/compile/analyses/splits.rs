@@ -1,10 +1,16 @@
 //! `split:` and `now`: where follow-up is cut, so that each variable is right on every day of a piece.
 
+use std::collections::BTreeSet;
+
 use super::partial::SettingCompiler;
 
 use crate::compile::graph::{PlanBuilder, cuts_for, sources_of};
 use crate::compile::prelude::*;
 use crate::compile::values::ListMember;
+
+/// The coarsest first.
+const CALENDARS: [Calendar; 4] =
+    [Calendar::NewYear, Calendar::NewQuarter, Calendar::NewMonth, Calendar::Birthday];
 
 impl SettingCompiler<'_, '_> {
     pub fn add_splits(&mut self) -> Option<()> {
@@ -24,6 +30,56 @@ impl SettingCompiler<'_, '_> {
         self.partial.frame.split_spans = members.iter().map(|member| member.span).collect();
         Some(())
     }
+}
+
+/// For a method that needs no `split:`: adds the events at which its variables on `now` change.
+pub fn split_for_variables(builder: &mut PlanBuilder, frame: &mut FrameRequest) {
+    let index = builder.index();
+    for column in &frame.columns {
+        if !builder.node(column.node).grain.now {
+            continue;
+        }
+        let (changing, _) = changing_events(builder, column);
+        // The index cuts nothing, but a frame has pieces only if it has a split.
+        for events in changing.into_iter().chain([as_events(builder, index)]) {
+            if !frame.splits.contains(&events) {
+                frame.splits.push(events);
+                frame.split_spans.push(column.span);
+            }
+        }
+    }
+}
+
+/// The events and calendars from which the days follow on which a variable can change, and whether
+/// it changes on no others.
+pub fn changing_events(builder: &mut PlanBuilder, column: &ColumnRequest) -> (Vec<NodeId>, bool) {
+    let sources = sources_of(builder, vec![column.node]);
+    let mut found = Vec::new();
+    let mut is_complete = true;
+    for id in builder.graph().reachable([column.node]) {
+        if let Some(cuts) = cuts_for(builder, id, &sources) {
+            found.extend(cuts.into_iter().map(|(events, _)| as_events(builder, events)));
+        } else if let Some(calendar) = calendar_of(builder, id) {
+            found.push(builder.add(Op::Calendar(calendar), Type::Events));
+        } else {
+            is_complete = false;
+        }
+    }
+    // A calendar that the variable names may be all that tells when it changes.
+    let named = CALENDARS.map(Op::Calendar).into_iter().filter(|op| sources.contains(op));
+    found.extend(named.map(|op| builder.add(op, Type::Events)));
+    (found, is_complete)
+}
+
+fn as_events(builder: &mut PlanBuilder, node: NodeId) -> NodeId {
+    let is_date = builder.node(node).kind == Type::Date;
+    if is_date { builder.add(Op::Dated(node), Type::Event) } else { node }
+}
+
+fn calendar_of(builder: &PlanBuilder, id: NodeId) -> Option<Calendar> {
+    CALENDARS.into_iter().find(|calendar| {
+        cuts_for(builder, id, &BTreeSet::from([Op::Calendar(*calendar)])).is_some()
+    })
 }
 
 /// A window on `now` opens and closes some days away from its events. Where those events are

@@ -13,6 +13,8 @@ pub struct ReviewedDesign<'c> {
     pub are_cases: bool,
     /// The outcome, if it is a declared one.
     pub followed: Option<&'c FollowUpRequest>,
+    /// Of a trial.
+    pub treatment: Option<Located>,
 }
 
 /// One analysis, set against one outcome.

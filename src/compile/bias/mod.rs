@@ -19,6 +19,7 @@ mod risk_window;
 mod self_controlled;
 mod sequence_order;
 mod study;
+mod treatment;
 
 pub use design::ReviewedDesign;
 pub use interruption::review_interruption;

@@ -59,7 +59,11 @@ impl BiasReview<'_, '_> {
                 "drop it, or use only what is known by then, as in `A before index` or `A covering index`",
             ),
         };
-        if let Some(outcome) = self.design.followed.filter(|_| day < UNBOUNDED && !is_timed) {
+        if let Some(outcome) = self
+            .design
+            .followed
+            .filter(|_| day < UNBOUNDED && !is_timed && self.design.treatment.is_none())
+        {
             let name = &outcome.naming.name;
             error = error.help(format!("to keep the window, start the time at risk at a landmark: `outcome {name} {{ event: …  risk: at least {} days after index }}`", day + 1));
         }
@@ -74,7 +78,13 @@ impl BiasReview<'_, '_> {
             let events = late
                 .filter(|late| self.study.is_events(late))
                 .map(|late| self.study.base_of(&late));
-            error = self.let_it_vary(error, events.as_deref().unwrap_or("A"));
+            let events = events.as_deref().unwrap_or("A");
+            error = self.let_it_vary(error, events);
+            if input.part == DesignPart::Exposure && self.design.treatment.is_none() {
+                let grace = if day < UNBOUNDED { day.unsigned_abs() } else { 30 };
+                let grace = plural(grace, "day");
+                error = error.help(format!("to compare starting within a grace period with never starting, use `trial` with `treatment: {events}` and `grace: {grace}`"));
+            }
         }
         self.close(error)
     }
@@ -110,6 +120,10 @@ impl BiasReview<'_, '_> {
     }
 
     pub fn let_it_vary(&self, error: Diagnostic, events: &str) -> Diagnostic {
+        if self.design.treatment.is_some() {
+            return error
+                .help(format!("to let it change during follow-up, use `{events} before now`"));
+        }
         let method = if self.design.method.setting("split").is_some() { "" } else { "`cox`, " };
         error.help(format!("to let it change during follow-up, use {method}`split: {events}` and `{events} before now`"))
     }

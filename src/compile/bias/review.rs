@@ -54,6 +54,7 @@ pub fn review_design(
             refusals.extend(review.of_outcome(followed, reach));
             refusals.extend(review.of_index_event(followed, at_this_index));
             refusals.extend(review.of_cuts(&inputs, followed, reach));
+            refusals.extend(review.of_treatment(followed, reach));
             refusals.extend(review.of_risk_window(followed, &levels));
         } else if levels[0].cohort.is_indexed && !design.are_cases && reach.of(outcome) > 0 {
             if !is_measured {

@@ -63,6 +63,7 @@ pub fn compile_outcome(
         later_event: first_after_exit(builder, written),
         risk_from,
         risk_to,
+        has_index_day: false,
         repeats,
     };
     Some(Value::Outcome(Rc::new(at_risk(builder, request))))

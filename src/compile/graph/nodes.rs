@@ -60,6 +60,14 @@ impl PlanBuilder<'_> {
         self.add(Op::Entry(EntryField::Index), Type::Date)
     }
 
+    /// −1 where the date is missing.
+    pub fn days_from_index(&mut self, date: NodeId) -> NodeId {
+        let dates = [self.index(), date];
+        let days = self.call(Function::DaysBetween, dates, Type::Number);
+        let branches = [self.is_known(date), days, self.number(-1.0)];
+        self.call(Function::If, branches, Type::Number)
+    }
+
     pub fn window(&mut self, events: NodeId, relation: Relation, negated: bool) -> NodeId {
         self.add(Op::Window { events, relation, negated }, self.node(events).kind)
     }

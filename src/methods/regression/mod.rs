@@ -14,4 +14,4 @@ pub(super) use cox::COX;
 pub(super) use linear::LINEAR;
 pub(super) use logistic::LOGISTIC;
 pub(super) use poisson::{POISSON, POISSON_FOR_RISKS};
-pub(super) use words::{has_e_values, is_in_sentences, model_sentences, term_words};
+pub(super) use words::{has_e_values, is_in_sentences, model_sentences};

@@ -1,9 +1,8 @@
 //! What a Methods section says of a regression's terms and settings.
 
 use super::settings::{EXPOSURE, IMPUTE_WITH, SUBGROUPS, imputations, is_marginal};
-use crate::base::decimal::show;
 use crate::base::text::join;
-use crate::plan::{Analysis, FrameRequest, ModelTerm, Signature, TermFactor};
+use crate::plan::{Analysis, FrameRequest, Signature};
 
 /// The settings that [`model_sentences`] speaks for, or that only choose what is printed.
 const IN_SENTENCES: [&str; 9] = [
@@ -19,7 +18,9 @@ const IN_SENTENCES: [&str; 9] = [
 ];
 
 fn is_regression(method: &Signature) -> bool {
-    method.setting(SUBGROUPS.name).is_some() && method.self_controlled.is_none()
+    method.setting(SUBGROUPS.name).is_some()
+        && method.setting(EXPOSURE.name).is_some()
+        && method.self_controlled.is_none()
 }
 
 pub fn is_in_sentences(method: &Signature, setting: &str) -> bool {
@@ -29,21 +30,6 @@ pub fn is_in_sentences(method: &Signature, setting: &str) -> bool {
 pub fn has_e_values(analysis: &Analysis) -> bool {
     let mut exposures = analysis.terms.iter().filter(|term| term.group == EXPOSURE.name);
     is_regression(analysis.method) && exposures.any(|term| !term.is_spline() && !term.is_product())
-}
-
-pub fn term_words(term: &ModelTerm, request: &FrameRequest) -> String {
-    let factors = join(term.factors.iter().map(|factor| factor_words(factor, request)), "and");
-    if term.is_product() { format!("the product of {factors}") } else { factors }
-}
-
-fn factor_words(factor: &TermFactor, request: &FrameRequest) -> String {
-    let label = &request.columns[factor.column].naming.label;
-    let Some(knots) = &factor.knots else { return format!("“{label}”") };
-    let places = match knots.is_empty() {
-        true => "its 5th, 35th, 65th and 95th percentiles".to_owned(),
-        false => join(knots.iter().map(|knot| show(*knot)), "and"),
-    };
-    format!("a restricted cubic spline of “{label}” (with knots at {places})")
 }
 
 fn labels(request: &FrameRequest, setting: &str) -> Option<String> {

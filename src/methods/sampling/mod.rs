@@ -11,6 +11,7 @@ pub(super) mod stratification;
 pub(super) mod weighting;
 pub(super) mod words;
 
+use crate::methods::shared::balance::variable_cells::BALANCE;
 use crate::plan::{PROPENSITY_SETTING, Setting, VariableRole};
 
 const ON: Setting =
@@ -24,17 +25,6 @@ const PROPENSITY: Setting = Setting::variable(
     PROPENSITY_SETTING,
     VariableRole::Covariate,
     "the variables of the propensity score, and any `codes_of`, which make it a lasso",
-);
-const BALANCE: (&str, &[&str]) = (
-    "balance",
-    &[
-        "smd_before",
-        "smd_after",
-        "exposed_before",
-        "unexposed_before",
-        "exposed_after",
-        "unexposed_after",
-    ],
 );
 const CODE_BALANCE: (&str, &[&str]) = ("code_balance", BALANCE.1);
 const STRONGEST: (&str, &[&str]) = ("strongest", &["coefficient", "exposed", "unexposed"]);

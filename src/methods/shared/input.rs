@@ -10,7 +10,7 @@ use crate::base::progress::{Meter, Progress};
 use crate::base::text::{join, thousands};
 use crate::frame::{Frame, Sample, Values};
 use crate::phrase;
-use crate::plan::{Analysis, Naming, Signature};
+use crate::plan::{Analysis, Extraction, Naming, Signature};
 use crate::results::{CountId, Draft, Exhibit, Phrase, Policy};
 
 /// Besides its results, a method gives a `T`.
@@ -23,6 +23,8 @@ pub struct Method<T = ()> {
 #[derive(Clone)]
 pub struct Input<'a> {
     pub analysis: &'a Analysis,
+    /// What its frame was asked for by, for a method that puts its design in words.
+    pub extraction: &'a Extraction,
     pub frame: &'a Frame,
     /// Where the frame's entries were drawn by another analysis.
     pub sample: Option<&'a Sample>,

@@ -1,5 +1,6 @@
 //! What several families of methods use. Families import this, and never one another.
 
+pub mod balance;
 pub mod comparability;
 pub mod controls;
 pub mod dependence;

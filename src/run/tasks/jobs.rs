@@ -229,6 +229,7 @@ impl<'a> JobRunner<'a> {
         let stacked = extraction.frames[analysis.frame].cohorts.iter();
         methods::Input {
             analysis,
+            extraction,
             frame: frame.expect("a method's task needs a frame"),
             sample,
             cohorts: match scenario.sampler(position) {

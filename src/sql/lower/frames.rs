@@ -61,10 +61,10 @@ impl Lowering<'_> {
         entries: DomainId,
     ) -> DomainId {
         let [index, exit] = dates_of(&self.domains[entries].table).map(|column| column.value);
-        let is_followed = exit.ge(index.plus(follow_up_from(outcome.risk_from)));
+        let is_followed = exit.ge(index.plus(follow_up_from(outcome.opens())));
         let closes = least_of((exit, endings, outcome.risk_to.map(|step| index.plus(step))));
         let closes = closes.only_if(is_followed).named("closes");
-        let opens = index.plus(outcome.risk_from).named("opens");
+        let opens = index.plus(outcome.opens()).named("opens");
         let query = self.select_rows(entries, None, (opens, closes), ());
         let risk = self.steps.table("at risk", "Each entry's first and last day at risk.", query);
         let mut parts =

@@ -11,6 +11,7 @@ pub mod conditional;
 pub mod conditional_poisson;
 mod coordinate_descent;
 pub mod cox;
+pub mod daily_hazard;
 mod design;
 mod error;
 mod family;

@@ -1,17 +1,14 @@
 //! The frame of `sccs`: observation goes on after an event, and is cut wherever a variable changes.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use super::variation::check_variation;
 use crate::compile::analyses::partial::PartialAnalysis;
+use crate::compile::analyses::splits::changing_events;
 use crate::compile::bias::records;
-use crate::compile::graph::{PlanBuilder, built_in, cuts_for, sources_of};
+use crate::compile::graph::{PlanBuilder, built_in};
 use crate::compile::input::GivenSettings;
 use crate::compile::prelude::*;
-
-/// The coarsest first.
-const CALENDARS: [Calendar; 4] =
-    [Calendar::NewYear, Calendar::NewQuarter, Calendar::NewMonth, Calendar::Birthday];
 
 pub fn complete_case_series(
     builder: &mut PlanBuilder,
@@ -62,7 +59,15 @@ fn add_splits(builder: &mut PlanBuilder, frame: &mut FrameRequest) -> Option<()>
     let mut splits = BTreeMap::new();
     let mut starts = BTreeMap::new();
     for column in &frame.columns {
-        for events in changing_events(builder, column)? {
+        let (changing, is_complete) = changing_events(builder, column);
+        if !is_complete {
+            let subject = builder.quoted(column.span);
+            let error = error!(column.span, "{subject} can change on any day")
+                .note("a case series needs periods in which each variable stays the same")
+                .help("write it with windows on `now`, such as `A 1 to 28 days before now`, or with `year(now)`, `month(now)` or `age_at(now)`");
+            return builder.fail(error);
+        }
+        for events in changing {
             splits.entry(events).or_insert(column.span);
             let is_calendar = matches!(builder.node(events).op, Op::Calendar(_));
             if column.group == "exposure" && !is_calendar {
@@ -87,40 +92,6 @@ fn add_splits(builder: &mut PlanBuilder, frame: &mut FrameRequest) -> Option<()>
         as_terms: None,
     }));
     Some(())
-}
-
-/// The events and calendars from which the days follow on which a variable can change.
-fn changing_events(builder: &mut PlanBuilder, column: &ColumnRequest) -> Option<Vec<NodeId>> {
-    let sources = sources_of(builder, vec![column.node]);
-    let mut found = Vec::new();
-    for id in builder.graph().reachable([column.node]) {
-        if let Some(cuts) = cuts_for(builder, id, &sources) {
-            found.extend(cuts.into_iter().map(|(events, _)| as_events(builder, events)));
-        } else if let Some(calendar) = calendar_of(builder, id) {
-            found.push(builder.add(Op::Calendar(calendar), Type::Events));
-        } else {
-            let subject = builder.quoted(column.span);
-            let error = error!(column.span, "{subject} can change on any day")
-                .note("a case series needs periods in which each variable stays the same")
-                .help("write it with windows on `now`, such as `A 1 to 28 days before now`, or with `year(now)`, `month(now)` or `age_at(now)`");
-            return builder.fail(error);
-        }
-    }
-    // A calendar that the variable names may be all that tells when it changes.
-    let named = CALENDARS.map(Op::Calendar).into_iter().filter(|op| sources.contains(op));
-    found.extend(named.map(|op| builder.add(op, Type::Events)));
-    Some(found)
-}
-
-fn as_events(builder: &mut PlanBuilder, node: NodeId) -> NodeId {
-    let is_date = builder.node(node).kind == Type::Date;
-    if is_date { builder.add(Op::Dated(node), Type::Event) } else { node }
-}
-
-fn calendar_of(builder: &PlanBuilder, id: NodeId) -> Option<Calendar> {
-    CALENDARS.into_iter().find(|calendar| {
-        cuts_for(builder, id, &BTreeSet::from([Op::Calendar(*calendar)])).is_some()
-    })
 }
 
 fn add_age(builder: &mut PlanBuilder, frame: &mut FrameRequest, span: Span) -> Option<()> {

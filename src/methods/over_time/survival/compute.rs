@@ -1,10 +1,10 @@
 //! Each group's risks over time, and the tests of their difference.
 
-use super::axis::{TimeAxis, first_common_day, given_time};
-use super::curve::{FollowedRow, GroupCurve, GroupRisks};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::members::Members;
 use crate::frame::Ending;
+use crate::methods::over_time::curves::axis::{TimeAxis, first_common_day, given_time};
+use crate::methods::over_time::curves::curve::{FollowedRow, GroupCurve, GroupRisks};
 use crate::methods::shared::dependence::{Dependence, MatchedSets};
 use crate::methods::shared::groups::{ByGroup, Grouping, is_grouped};
 use crate::methods::shared::input::Input;

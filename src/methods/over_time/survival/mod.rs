@@ -1,12 +1,11 @@
 //! `survival`: the risk of an outcome over time, by group, and how the groups differ.
 
-mod axis;
 mod compute;
-mod contrasts;
-mod curve;
 mod present;
-mod sparse;
 
+use super::curves::contrasts::{
+    CONTRAST_COLUMNS, MEAN_COLUMNS, VARIED_COLUMNS, VARIED_DIFFERENCES,
+};
 use crate::base::diagnostic::Diagnostic;
 use crate::methods::shared::dependence::CLUSTER;
 use crate::methods::shared::input::{Input, Method};
@@ -14,36 +13,6 @@ use crate::methods::shared::settings::{BY, FOLLOWED_OUTCOME, REFERENCE};
 use crate::methods::shared::time_scale::TIME;
 use crate::plan::{OptionType, Role, Setting, Signature, Varied, Yields};
 use crate::results::Draft;
-
-const CONTRAST_COLUMNS: &[&str] = &[
-    "difference",
-    "difference_se",
-    "difference_lower",
-    "difference_upper",
-    "ratio",
-    "ratio_lower",
-    "ratio_upper",
-    "nnt",
-    "nnt_lower",
-    "nnt_upper",
-    "reason",
-];
-const MEAN_COLUMNS: &[&str] = &[
-    "days",
-    "se",
-    "lower",
-    "upper",
-    "days_lost",
-    "difference",
-    "difference_se",
-    "difference_lower",
-    "difference_upper",
-    "ratio",
-    "ratio_lower",
-    "ratio_upper",
-    "reason",
-];
-const VARIED_COLUMNS: &[&str] = &["difference", "difference_lower", "difference_upper"];
 
 pub static SURVIVAL: Method = Method {
     signature: Signature {
@@ -102,19 +71,7 @@ pub static SURVIVAL: Method = Method {
         },
         takes_weights: true,
         varied: Varied { table: "risk", estimate: Some(("Risk", false)) },
-        varied_differences: &[
-            (
-                "vary_contrast",
-                Varied { table: "contrast", estimate: Some(("Risk difference", false)) },
-            ),
-            (
-                "vary_restricted_mean",
-                Varied {
-                    table: "restricted_mean",
-                    estimate: Some(("Difference in days without the outcome", false)),
-                },
-            ),
-        ],
+        varied_differences: VARIED_DIFFERENCES,
         ..Signature::DEFAULT
     },
     run,

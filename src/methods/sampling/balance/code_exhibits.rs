@@ -5,10 +5,12 @@ use std::collections::BTreeMap;
 use super::codes::{CodeBalance, StrongTerm};
 use super::comparability::absolute_smd;
 use super::compute::BalancedSample;
-use super::variable_cells::{ArmSizes, VariableCells, balance_grid, record_both};
 use crate::frame::SampleStatistic;
 use crate::methods::sampling::words::left_out_words;
 use crate::methods::sampling::{CODE_BALANCE, STRONGEST};
+use crate::methods::shared::balance::variable_cells::{
+    ArmSizes, VariableCells, balance_grid, record_both,
+};
 use crate::methods::shared::input::Input;
 use crate::phrase;
 use crate::results::*;

@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 
 use rayon::prelude::*;
 
-use super::variables::{VariableBalance, WeightedArms, smd};
 use crate::base::members::Members;
 use crate::frame::{Values, Variable};
 use crate::methods::sampling::PROPENSITY;
 use crate::methods::sampling::code_terms::{CodeTerm, CodeTerms};
 use crate::methods::sampling::score_model::ChosenCodes;
+use crate::methods::shared::balance::variables::{VariableBalance, WeightedArms, smd};
 use crate::methods::shared::input::Input;
 use crate::methods::shared::terms::Predictor;
 use crate::results::Policy;
@@ -65,7 +65,7 @@ impl CodeBalance {
         let all: Vec<TermSmds> = all.collect();
         let least_balanced = greatest(&all, |term| term.ranked_by).map(|(at, _)| {
             let variable = as_variable(groups, codes, &codes.distinct[at]);
-            groups.variable(&Predictor::new(input, &variable, &groups.arms.rows))
+            groups.variable(&Predictor::new(input, &variable, groups.rows))
         });
         let slopes =
             greatest(&all, |term| Some(lasso?.slopes[term.position]).filter(|it| *it != 0.0));
@@ -106,7 +106,7 @@ fn greatest<F: Fn(&TermSmds) -> Option<f64>>(
 fn sums(groups: &WeightedArms, positions: impl Iterator<Item = usize>) -> [[f64; 2]; 2] {
     let mut sums = [[0.0; 2]; 2];
     for at in positions {
-        let arm = usize::from(groups.arms.is_exposed[at]);
+        let arm = usize::from(groups.is_exposed[at]);
         sums[0][arm] += 1.0;
         sums[1][arm] += groups.weights[at];
     }
@@ -134,7 +134,7 @@ fn without_small_counts(
     let most = *policy.masked_counts(false).end() as f64;
     for arm in [0, 1] {
         let with = term.rows.iter().map(|at| *at as usize);
-        let with = with.filter(|at| usize::from(groups.arms.is_exposed[*at]) == arm);
+        let with = with.filter(|at| usize::from(groups.is_exposed[*at]) == arm);
         let without =
             groups.of_arm(arm).filter(|at| term.rows.binary_search(&(*at as u32)).is_err());
         let few_have = are_masked(groups, with, policy);
@@ -160,7 +160,7 @@ fn are_masked(
     let mut all = BTreeSet::new();
     let mut kept = BTreeSet::new();
     for at in positions {
-        let person = groups.frame.person[groups.arms.rows.used[at]];
+        let person = groups.frame.person[groups.rows.used[at]];
         all.insert(person);
         kept.extend((groups.weights[at] > 0.0).then_some(person));
         if policy.may_name(kept.len() as u64) {
@@ -178,7 +178,7 @@ fn smds(groups: &WeightedArms, shares: [[f64; 2]; 2]) -> [Option<f64>; 2] {
 
 fn as_variable(groups: &WeightedArms, codes: &CodeTerms, term: &CodeTerm) -> Variable {
     let mut has = vec![Some(false); groups.frame.rows()];
-    term.rows.iter().for_each(|at| has[groups.arms.rows.used[*at as usize]] = Some(true));
+    term.rows.iter().for_each(|at| has[groups.rows.used[*at as usize]] = Some(true));
     let values = Values::Condition(has.into());
     Variable { group: PROPENSITY.name, name: codes.key(term), label: codes.title(term), values }
 }

@@ -2,14 +2,14 @@
 
 use super::codes::CodeBalance;
 use super::comparability::{auc, equipoise, greatest_smd, preference_scores};
-pub use super::variables::SmdDenominator;
-use super::variables::{ArmCounts, VariableBalance, WeightedArms};
 use crate::base::members::Members;
 use crate::frame::{Comparability, Sample};
 use crate::methods::sampling::ON;
 use crate::methods::sampling::propensity::Arms;
 use crate::methods::sampling::score_model::Scores;
 use crate::methods::sampling::sets::CALIPERS;
+pub use crate::methods::shared::balance::variables::SmdDenominator;
+use crate::methods::shared::balance::variables::{ArmCounts, VariableBalance, WeightedArms};
 use crate::methods::shared::input::Input;
 use crate::methods::shared::rows::RowCounts;
 use crate::methods::shared::terms::Predictor;
@@ -58,7 +58,14 @@ pub fn assess<'a>(
     let frame = input.frame;
     let mut is_kept = vec![false; frame.rows()];
     arms.rows.used.iter().zip(weights).for_each(|(row, weight)| is_kept[*row] = *weight > 0.0);
-    let groups = WeightedArms { frame, arms, weights, is_kept, denominator };
+    let groups = WeightedArms {
+        frame,
+        rows: &arms.rows,
+        is_exposed: &arms.is_exposed,
+        weights,
+        is_kept,
+        denominator,
+    };
     let near = frame.variables(CALIPERS.name).zip(input.analysis.calipers());
     let near = near.filter_map(|(variable, width)| {
         let is_exact = frame.variables(ON.name).any(|exact| exact.name == variable.name);
@@ -134,7 +141,7 @@ fn overlap(groups: &WeightedArms, scores: &Scores) -> ScoreBins {
     let top = [0.02, 0.05, 0.1, 0.2, 0.5].into_iter().find(|top| highest < *top);
     let top = top.filter(|_| !are_of_preference).unwrap_or(1.0);
     let mut bin_of = vec![0; groups.frame.rows()];
-    for (row, score) in groups.arms.rows.used.iter().zip(scores) {
+    for (row, score) in groups.rows.used.iter().zip(scores) {
         bin_of[*row] = ((score / top * BINS as f64) as usize).min(BINS - 1);
     }
     ScoreBins { are_of_preference, top, people: groups.tally(BINS, |row| Some(bin_of[row])) }

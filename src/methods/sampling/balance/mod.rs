@@ -6,5 +6,3 @@ mod codes;
 mod comparability;
 pub(super) mod compute;
 pub(super) mod present;
-mod variable_cells;
-mod variables;

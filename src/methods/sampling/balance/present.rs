@@ -2,9 +2,9 @@
 
 use super::code_exhibits::CodeExhibits;
 use super::compute::{BalancedSample, ScoreBins, SmdDenominator};
-use super::variable_cells::{ArmSizes, VariableCells, balance_grid};
-use super::variables::VariableBalance;
 use crate::methods::sampling::{BALANCE, CODE_BALANCE, STRONGEST};
+use crate::methods::shared::balance::variable_cells::{ArmSizes, VariableCells, balance_grid};
+use crate::methods::shared::balance::variables::VariableBalance;
 use crate::methods::shared::comparability::{COMPARABILITY_VALUES, comparability_cells};
 use crate::methods::shared::input::{Input, caution};
 use crate::phrase;

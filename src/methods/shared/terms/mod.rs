@@ -3,7 +3,9 @@
 mod classes;
 mod columns;
 mod term;
+mod words;
 
 pub use classes::{CONSTANT, NO_REFERENCE, Predictor, predictors};
 pub use columns::{TermColumn, design_matrix};
 pub use term::{Factor, FactorCoding, Term, terms};
+pub use words::term_words;

@@ -2,7 +2,7 @@
 
 use crate::base::members::Members;
 use crate::frame::{Frame, Values};
-use crate::methods::sampling::propensity::Arms;
+use crate::methods::shared::rows::AnalysisRows;
 use crate::methods::shared::terms::Predictor;
 use crate::stats::summary::{mean, variance};
 
@@ -14,7 +14,7 @@ pub enum SmdDenominator {
 }
 
 impl SmdDenominator {
-    pub(super) fn of(self, [unexposed, exposed]: [f64; 2]) -> f64 {
+    pub fn of(self, [unexposed, exposed]: [f64; 2]) -> f64 {
         match self {
             SmdDenominator::OfExposed if exposed > 0.0 => exposed.sqrt(),
             _ => ((unexposed + exposed) / 2.0).sqrt(),
@@ -22,7 +22,7 @@ impl SmdDenominator {
     }
 }
 
-pub(super) fn smd([unexposed, exposed]: [Option<f64>; 2], denominator: f64) -> Option<f64> {
+pub fn smd([unexposed, exposed]: [Option<f64>; 2], denominator: f64) -> Option<f64> {
     let difference = exposed? - unexposed?;
     let smd = if difference.abs() < 1e-12 { 0.0 } else { difference / denominator };
     smd.is_finite().then_some(smd)
@@ -54,9 +54,12 @@ pub struct ClassBalance {
     pub smds: [Option<f64>; 2],
 }
 
-pub(super) struct WeightedArms<'a> {
+pub struct WeightedArms<'a> {
     pub frame: &'a Frame,
-    pub arms: &'a Arms<'a>,
+    /// Its cases are the exposed.
+    pub rows: &'a AnalysisRows,
+    /// This and the weights are for each row in use.
+    pub is_exposed: &'a [bool],
     pub weights: &'a [f64],
     /// For each row of the frame.
     pub is_kept: Vec<bool>,
@@ -66,7 +69,7 @@ pub(super) struct WeightedArms<'a> {
 impl WeightedArms<'_> {
     /// A group's positions among the rows in use.
     pub fn of_arm(&self, arm: usize) -> impl Iterator<Item = usize> + Clone {
-        (0..self.weights.len()).filter(move |at| usize::from(self.arms.is_exposed[*at]) == arm)
+        (0..self.weights.len()).filter(move |at| usize::from(self.is_exposed[*at]) == arm)
     }
 
     pub fn tally(
@@ -75,7 +78,7 @@ impl WeightedArms<'_> {
         class: impl Fn(usize) -> Option<usize>,
     ) -> [Vec<Members>; 2] {
         let cells = self.frame.tally(2 * classes, |row| {
-            Some(usize::from(self.arms.rows.case_of(row)?) * classes + class(row)?)
+            Some(usize::from(self.rows.case_of(row)?) * classes + class(row)?)
         });
         [cells[..classes].to_vec(), cells[classes..].to_vec()]
     }
@@ -102,7 +105,7 @@ impl WeightedArms<'_> {
     fn class(&self, predictor: &Predictor, class: usize) -> Option<ClassBalance> {
         let title = predictor.classes[class].title.clone()?;
         let is_share = predictor.is_discrete;
-        let rows = self.arms.rows.used.iter();
+        let rows = self.rows.used.iter();
         let column: Vec<f64> = match &predictor.variable.values {
             Values::Number(numbers) => rows.filter_map(|row| numbers.get(*row)).collect(),
             _ => rows.map(|row| f64::from(predictor.class_of(*row) == Some(class))).collect(),

@@ -7,10 +7,10 @@ use crate::results::Policy;
 use crate::stats::{Spell, SpellEnding, has_late_entry};
 
 /// One event among fewer moves a risk by over a tenth.
-pub(super) const FEW_AT_RISK: u64 = 10;
+pub const FEW_AT_RISK: u64 = 10;
 
 #[derive(Default)]
-pub(super) struct SparseRiskSets {
+pub struct SparseRiskSets {
     /// The first day with an event, of either kind, among too few people to publish.
     pub first_small_day: Option<i32>,
     /// Whether one falls among few people, before there are more.

@@ -9,7 +9,7 @@ use crate::methods::shared::input::Input;
 use crate::methods::shared::time_scale::TimeScale;
 use crate::results::{Policy, RunningTotal};
 use crate::stats::Spell;
-use crate::stats::curves::{Curve, CurveEstimate, CurveSummary};
+use crate::stats::curves::{Curve, CurveEstimate, CurveSummary, ResampledCurve};
 use crate::stats::model::robust::LEAST_CLUSTERS;
 
 /// A curve has about this many points, unless each of its steps can be one.
@@ -17,7 +17,7 @@ const POINTS: i32 = 120;
 const MOST_EXACT_STEPS: usize = 400;
 const FEW_CLUSTERS: &str = "a group has too few clusters for an interval";
 
-pub(super) struct GroupRisks {
+pub struct GroupRisks {
     pub at_times: Vec<TabledTime>,
     /// For each tick of the axis.
     pub at_risk: Vec<Members>,
@@ -28,7 +28,7 @@ pub(super) struct GroupRisks {
 }
 
 /// One time of the tables.
-pub(super) struct TabledTime {
+pub struct TabledTime {
     pub risk: RiskOnDay,
     pub at_risk: Members,
     /// For contrasts: the risk, and the restricted mean of the days without the event.
@@ -38,14 +38,14 @@ pub(super) struct TabledTime {
     pub days_spanned: f64,
 }
 
-pub(super) struct GroupEstimate {
+pub struct GroupEstimate {
     /// Absent where the data tell nothing of it.
     pub found: Option<CurveEstimate>,
     /// Why it or its error is lacking.
     pub reason: Option<&'static str>,
 }
 
-pub(super) struct RiskOnDay {
+pub struct RiskOnDay {
     pub day: i32,
     /// Through that day.
     pub events: Members,
@@ -57,19 +57,23 @@ pub(super) struct RiskOnDay {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct FollowedRow {
+pub struct FollowedRow {
     pub person: u32,
     pub cluster: u32,
     pub spell: Spell,
 }
 
-pub(super) struct GroupCurve {
+pub struct GroupCurve {
     /// Each spell with its cluster, and with its person, in the order of those.
     by_cluster: Vec<(u32, Spell)>,
     by_person: Vec<(u32, Spell)>,
     /// Each event's day with its person, by person.
     events: Vec<(i32, u32)>,
     curve: Curve,
+    /// What the estimates come from instead, where weights change with time.
+    weighted: Option<ResampledCurve>,
+    /// Further reasons to give no estimate, each with the day from which it holds.
+    obstacles: Vec<(i32, &'static str)>,
     is_robust: bool,
     /// A robust error needs several clusters.
     has_errors: bool,
@@ -95,6 +99,8 @@ impl GroupCurve {
         let ends = rows.iter().map(|row| (row.spell.end - origin, row.person));
         GroupCurve {
             curve: Curve::new(rows.iter().map(|row| row.spell)),
+            weighted: None,
+            obstacles: Vec::new(),
             has_errors: !is_robust || clusters.count() >= LEAST_CLUSTERS,
             events: events.map(|(person, spell)| (spell.end, *person)).collect(),
             by_cluster,
@@ -105,6 +111,20 @@ impl GroupCurve {
             horizon: origin + RunningTotal::new(ends.collect(), input.policy).last_common_day(),
             policy: input.policy,
         }
+    }
+
+    /// The counts stay those of the spells.
+    pub fn weigh(&mut self, curve: ResampledCurve, obstacles: Vec<(i32, &'static str)>) {
+        self.weighted = Some(curve);
+        self.obstacles = obstacles;
+    }
+
+    /// The risk and the restricted mean from index, of the spells alone, with Greenwood's errors.
+    pub fn unweighted(&self, day: i32) -> [Option<CurveEstimate>; 2] {
+        let risk = self.curve.greenwood(CurveSummary::Risk(day));
+        let lost = self.curve.greenwood(CurveSummary::DaysLost { from: 0, to: day });
+        let is_followed = self.lack_of_follow_up(day).is_none();
+        [risk, lost.subtracted_from(day.into())].map(|estimate| is_followed.then_some(estimate))
     }
 
     pub fn risks(&self, axis: &TimeAxis) -> GroupRisks {
@@ -118,7 +138,7 @@ impl GroupCurve {
         let estimates = self.estimates(points.iter().copied().map(CurveSummary::Risk));
         let sparse = SparseRiskSets::new(&self.by_person, self.policy);
         GroupRisks {
-            at_times: self.tabled_times(&times, axis),
+            at_times: self.tabled_times(axis),
             at_risk: ticks.iter().map(|day| self.at_risk_on(*day, axis)).collect(),
             points: points
                 .iter()
@@ -130,7 +150,8 @@ impl GroupCurve {
         }
     }
 
-    fn tabled_times(&self, times: &[i32], axis: &TimeAxis) -> Vec<TabledTime> {
+    pub fn tabled_times(&self, axis: &TimeAxis) -> Vec<TabledTime> {
+        let times = Vec::from_iter(axis.times.iter().map(|(_, day)| *day));
         let from = axis.start_of_means.unwrap_or(axis.first_day);
         let risks = self.estimates(times.iter().copied().map(CurveSummary::Risk));
         let lost = self.estimates(times.iter().map(|to| CurveSummary::DaysLost { from, to: *to }));
@@ -169,6 +190,9 @@ impl GroupCurve {
         &'s self,
         summaries: impl Iterator<Item = CurveSummary> + 's,
     ) -> Box<dyn Iterator<Item = CurveEstimate> + 's> {
+        if let Some(weighted) = &self.weighted {
+            return Box::new(summaries.map(|summary| weighted.estimate(summary)));
+        }
         match self.is_robust || self.has_competitor {
             true => Box::new(self.curve.jackknife(summaries, &self.by_cluster)),
             false => Box::new(summaries.map(|summary| self.curve.greenwood(summary))),
@@ -177,6 +201,14 @@ impl GroupCurve {
 
     /// Why the data tell nothing of a day.
     fn obstacle(&self, day: i32) -> Option<&'static str> {
+        let given = self.obstacles.iter().find(|(first_day, _)| *first_day <= day);
+        let from_start =
+            given.filter(|(first_day, _)| *first_day == 0 && !self.by_person.is_empty());
+        let [from_start, given] = [from_start, given].map(|it| it.map(|(_, reason)| *reason));
+        from_start.or(self.lack_of_follow_up(day)).or(given)
+    }
+
+    fn lack_of_follow_up(&self, day: i32) -> Option<&'static str> {
         let mut spells = self.by_person.iter().map(|(_, spell)| spell);
         if self.by_person.is_empty() {
             Some("no one is in the group")

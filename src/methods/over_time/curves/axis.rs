@@ -8,7 +8,7 @@ use crate::methods::shared::input::Input;
 use crate::methods::shared::time_scale::TimeScale;
 use crate::plan::OptionValue;
 
-pub(super) struct TimeAxis {
+pub struct TimeAxis {
     pub first_day: i32,
     pub last_day: i32,
     /// Where restricted means start. The calendar has no such day of its own.
@@ -21,7 +21,7 @@ pub(super) struct TimeAxis {
     is_calendar: bool,
 }
 
-pub(super) struct AxisTick {
+pub struct AxisTick {
     pub day: i32,
     pub label: String,
     /// As a time in the tables.
@@ -29,14 +29,14 @@ pub(super) struct AxisTick {
 }
 
 /// The key and the time of a setting that takes one.
-pub(super) fn given_time(input: &Input, setting: &str) -> Option<(String, i32)> {
+pub fn given_time(input: &Input, setting: &str) -> Option<(String, i32)> {
     let Some(OptionValue::Times(mut times)) = input.analysis.option(setting) else { return None };
     times.pop().map(|(key, time)| (key, time.nominal_days()))
 }
 
 /// Where the curves start: at `from:`, at index, or once enough people have come under risk.
 /// `entries` are the day and the person of each.
-pub(super) fn first_common_day(input: &Input, entries: impl Iterator<Item = (i32, u32)>) -> i32 {
+pub fn first_common_day(input: &Input, entries: impl Iterator<Item = (i32, u32)>) -> i32 {
     match given_time(input, "from") {
         Some((_, day)) => day,
         None if TimeScale::of(input) == TimeScale::FollowUp => 0,

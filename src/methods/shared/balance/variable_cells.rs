@@ -6,17 +6,29 @@ use super::variables::{ArmCounts, ClassBalance, VariableBalance};
 use crate::phrase;
 use crate::results::*;
 
+pub const BALANCE: (&str, &[&str]) = (
+    "balance",
+    &[
+        "smd_before",
+        "smd_after",
+        "exposed_before",
+        "unexposed_before",
+        "exposed_after",
+        "unexposed_after",
+    ],
+);
+
 /// The size of each group: before, among those kept, and among those dropped.
-pub(super) type ArmSizes = [[CountId; 2]; 3];
+pub type ArmSizes = [[CountId; 2]; 3];
 
 /// A zero in one group would tell that the few of a rare level are all in the other.
-pub(super) fn record_both([unexposed, exposed]: [CountId; 2], draft: &mut Draft) {
+pub fn record_both([unexposed, exposed]: [CountId; 2], draft: &mut Draft) {
     let both = draft.count(draft.members(unexposed).with(draft.members(exposed)));
     draft.sum(both, [unexposed, exposed]);
 }
 
 /// Without rows. `subject` is the first heading.
-pub(super) fn balance_grid(caption: String, subject: &str, names: &[(String, String); 2]) -> Grid {
+pub fn balance_grid(caption: String, subject: &str, names: &[(String, String); 2]) -> Grid {
     let [unexposed, exposed] = names.each_ref().map(|(_, title)| title);
     let headings = ["before", "after"].map(|when| {
         [format!("{exposed}, {when}"), format!("{unexposed}, {when}"), "SMD".to_owned()]
@@ -38,7 +50,7 @@ fn record_classes(counts: &ArmCounts, sizes: ArmSizes, draft: &mut Draft) -> [Ve
 }
 
 /// Its four columns are those of [`ClassBalance::means`].
-pub(super) struct VariableCells<'a> {
+pub struct VariableCells<'a> {
     balance: &'a VariableBalance,
     is_weighted: bool,
     totals: [CountId; 4],

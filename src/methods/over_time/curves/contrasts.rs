@@ -12,15 +12,56 @@ use crate::methods::shared::groups::ByGroup;
 use crate::methods::shared::input::Input;
 use crate::methods::shared::time_scale::TimeScale;
 use crate::phrase;
+use crate::plan::Varied;
 use crate::results::*;
 use crate::stats::Z_95;
 use crate::stats::model::Contrast;
+
+pub const CONTRAST_COLUMNS: &[&str] = &[
+    "difference",
+    "difference_se",
+    "difference_lower",
+    "difference_upper",
+    "ratio",
+    "ratio_lower",
+    "ratio_upper",
+    "nnt",
+    "nnt_lower",
+    "nnt_upper",
+    "reason",
+];
+pub const MEAN_COLUMNS: &[&str] = &[
+    "days",
+    "se",
+    "lower",
+    "upper",
+    "days_lost",
+    "difference",
+    "difference_se",
+    "difference_lower",
+    "difference_upper",
+    "ratio",
+    "ratio_lower",
+    "ratio_upper",
+    "reason",
+];
+pub const VARIED_COLUMNS: &[&str] = &["difference", "difference_lower", "difference_upper"];
+pub const VARIED_DIFFERENCES: &[(&str, Varied)] = &[
+    ("vary_contrast", Varied { table: "contrast", estimate: Some(("Risk difference", false)) }),
+    (
+        "vary_restricted_mean",
+        Varied {
+            table: "restricted_mean",
+            estimate: Some(("Difference in days without the outcome", false)),
+        },
+    ),
+];
 
 /// More than these would make a figure longer than a page.
 const MOST_PLOTTED: usize = 40;
 
 /// One group at one time, with the counts that its estimates come from.
-pub(super) struct GroupAtTime<'a> {
+pub struct GroupAtTime<'a> {
     pub group: &'a ByGroup,
     pub time: &'a str,
     pub estimates: &'a TabledTime,
@@ -30,15 +71,15 @@ pub(super) struct GroupAtTime<'a> {
 
 /// One estimate against that of the first group.
 #[derive(Default)]
-struct GroupContrast {
+pub struct GroupContrast {
     /// Each with its 95% limits.
     difference: [Option<f64>; 3],
     ratio: [Option<f64>; 3],
     se: Option<f64>,
     /// Of the difference and of the log ratio. They decide the rounding even where there is no interval.
     errors: [f64; 2],
-    reason: Option<&'static str>,
-    basis: Basis,
+    pub reason: Option<&'static str>,
+    pub basis: Basis,
     people: u64,
 }
 
@@ -54,11 +95,11 @@ fn limits(Contrast { value, standard_error }: Contrast) -> [f64; 3] {
 }
 
 impl GroupAtTime<'_> {
-    fn key(&self) -> String {
+    pub fn key(&self) -> String {
         format!("{} / {}", self.group.key, self.time)
     }
 
-    fn against(&self, first: &Self, which: fn(&TabledTime) -> &GroupEstimate) -> GroupContrast {
+    pub fn against(&self, first: &Self, which: fn(&TabledTime) -> &GroupEstimate) -> GroupContrast {
         let [compared, reference] = [self, first].map(|group| which(group.estimates));
         let mut basis = self.basis.clone();
         basis.reveals.extend(&first.basis.reveals);
@@ -90,13 +131,13 @@ impl GroupContrast {
         draft.estimate(value, Uncertainty { se, people: self.people }, format, &self.basis)
     }
 
-    fn difference_cells(&self, factor: f64, format: Format, draft: &mut Draft) -> [CellId; 3] {
+    pub fn difference_cells(&self, factor: f64, format: Format, draft: &mut Draft) -> [CellId; 3] {
         let values = self.difference.map(|value| Some(factor * value?));
         values.map(|value| self.estimate(value, factor * self.errors[0], format, draft))
     }
 
     /// The cells of the difference and of the ratio, and the columns that both tables have.
-    fn record(
+    pub fn record(
         &self,
         format: Format,
         draft: &mut Draft,
@@ -114,7 +155,7 @@ impl GroupContrast {
         ([difference, ratio], cells)
     }
 
-    fn shown(&self, cells: [CellId; 3], scale: Scale) -> Phrase {
+    pub fn shown(&self, cells: [CellId; 3], scale: Scale) -> Phrase {
         if self.se.is_some() { Phrase::interval(cells, scale) } else { phrase![cells[0]] }
     }
 }
@@ -148,7 +189,7 @@ impl ContrastGrid {
 
 /// Fills both tables from each group's times. The report shows them for the times of `at:`, unless
 /// they are empty.
-pub(super) fn present(input: &Input, groups: &[Vec<GroupAtTime>], errors: &str, draft: &mut Draft) {
+pub fn present(input: &Input, groups: &[Vec<GroupAtTime>], errors: &str, draft: &mut Draft) {
     let Some(first) = groups.first().and_then(|times| times.first()) else { return };
     let mut risks = record_risks(input, groups, draft);
     let mut means = record_means(input, groups, draft);

@@ -1,0 +1,253 @@
+//! The trial again in each level of a variable, with models of its own.
+
+use std::collections::BTreeSet;
+
+use super::arms::{FittedTrial, unweighted_curves};
+use super::entries::TrialEntries;
+use super::settings::SUBGROUPS;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::members::Members;
+use crate::base::random::{mix, stable_hash};
+use crate::base::text::join;
+use crate::methods::over_time::curves::axis::TimeAxis;
+use crate::methods::over_time::curves::contrasts::GroupAtTime;
+use crate::methods::over_time::curves::curve::TabledTime;
+use crate::methods::shared::groups::ByGroup;
+use crate::methods::shared::input::Input;
+use crate::methods::shared::levels::MERGE_LEVELS;
+use crate::methods::shared::rows::AnalysisRows;
+use crate::methods::shared::terms::{Predictor, predictors};
+use crate::phrase;
+use crate::results::*;
+use crate::stats::ChiSquared;
+use crate::stats::cloning::TrialModels;
+use crate::stats::model::daily_hazard::CovariateRows;
+
+const MOST_LEVELS: usize = 20;
+
+pub const TABLE: (&str, &[&str]) = (
+    "subgroups",
+    &[
+        "n",
+        "events_untreated",
+        "events_treated",
+        "risk_untreated",
+        "risk_treated",
+        "difference",
+        "difference_se",
+        "difference_lower",
+        "difference_upper",
+        "ratio",
+        "ratio_lower",
+        "ratio_upper",
+        "reason",
+    ],
+);
+
+/// Those of one variable.
+pub struct TrialSubgroups {
+    name: String,
+    label: String,
+    /// Each level that someone has and that may be named.
+    levels: Vec<TrialSubgroup>,
+}
+
+struct TrialSubgroup {
+    group: ByGroup,
+    size: Members,
+    started: Members,
+    /// For each arm, and then for each time.
+    times: [Vec<TabledTime>; 2],
+}
+
+pub fn subgroups(
+    input: &Input,
+    rows: &AnalysisRows,
+    covariates: &CovariateRows,
+    axis: &TimeAxis,
+) -> Result<Vec<TrialSubgroups>, Diagnostic> {
+    let of_variables = predictors(input, SUBGROUPS.name, rows).into_iter().map(|predictor| {
+        let classes = predictor.classes.iter().enumerate().filter(|(_, class)| class.size.rows > 0);
+        let named = Vec::from_iter(classes.filter_map(|(at, it)| Some((at, it.title.clone()?))));
+        if named.len() > MOST_LEVELS {
+            return Err(input.past_limit(SUBGROUPS.name, "subgroups", MOST_LEVELS, MERGE_LEVELS));
+        }
+        let levels = named.into_iter().map(|(class, title)| {
+            let group = ByGroup { key: key_of(&predictor, class), title, is_known: true };
+            let trial = TrialEntries::new(input, |row| {
+                rows.case_of(row).is_some() && predictor.class_of(row) == Some(class)
+            });
+            TrialSubgroup::new(input, group, &trial, covariates, axis)
+        });
+        let variable = predictor.variable;
+        let levels = levels.collect();
+        Ok(TrialSubgroups { name: variable.name.clone(), label: variable.label.clone(), levels })
+    });
+    of_variables.collect()
+}
+
+/// `sex=female`, or `frail=yes`.
+fn key_of(predictor: &Predictor, class: usize) -> String {
+    match predictor.is_category() {
+        true => predictor.key(class),
+        false => format!("{}={}", predictor.variable.name, ["no", "yes"][class]),
+    }
+}
+
+impl TrialSubgroup {
+    fn new(
+        input: &Input,
+        group: ByGroup,
+        trial: &TrialEntries,
+        covariates: &CovariateRows,
+        axis: &TimeAxis,
+    ) -> TrialSubgroup {
+        let models = TrialModels::new(&trial.entries, covariates, trial.grace);
+        let fitted = FittedTrial { trial, fit: models.fit(), models };
+        let mut curves = unweighted_curves(input, trial);
+        fitted.weigh(input, &mut curves, axis, mix(input.seed ^ stable_hash(group.key.as_bytes())));
+        TrialSubgroup {
+            group,
+            size: trial.count(input.frame, |_| true),
+            started: trial.count(input.frame, |entry| entry.start_within(trial.grace).is_some()),
+            times: curves.map(|curve| curve.tabled_times(axis)),
+        }
+    }
+
+    /// Adds its row for the time at `position`, and gives the report's cells, the difference in
+    /// percentage points, and the counts that those are made of.
+    fn record(
+        &self,
+        [size, started]: [CountId; 2],
+        (position, time): (usize, &str),
+        reasons: &mut BTreeSet<&'static str>,
+        draft: &mut Draft,
+    ) -> ([Phrase; 5], [CellId; 3], Basis) {
+        let people = self.size.people;
+        let mut cells = vec![("n", size.into())];
+        let mut percents = Vec::new();
+        let columns = [["events_untreated", "risk_untreated"], ["events_treated", "risk_treated"]];
+        let [untreated, treated] = [0, 1].map(|arm| {
+            let estimates = &self.times[arm][position];
+            let events = draft.part_of(size, &estimates.risk.events);
+            let basis = Basis { reveals: vec![events], ..Basis::of_test([size, started]) };
+            let uncertainty = Uncertainty { se: estimates.risk.se, people };
+            let risk = estimates.risk.interval[0];
+            let share = draft.estimate(risk, uncertainty, Format::Decimals(3), &basis);
+            cells.extend(columns[arm].into_iter().zip([events.into(), share]));
+            let percent = risk.map(|risk| 100.0 * risk);
+            percents.push(draft.estimate(
+                percent,
+                uncertainty.scaled(100.0),
+                Format::Percent,
+                &basis,
+            ));
+            GroupAtTime { group: &self.group, time, estimates, basis, people }
+        });
+        let contrast = treated.against(&untreated, |time| &time.estimate);
+        let ([_, ratio], of_contrast) = contrast.record(Format::Decimals(4), draft);
+        cells.extend(of_contrast);
+        cells.extend(contrast.reason.map(|reason| ("reason", draft.text(reason, &contrast.basis))));
+        draft.row(TABLE.0, treated.key(), cells);
+        reasons.extend(contrast.reason);
+        let points = contrast.difference_cells(100.0, Format::Decimals(1), draft);
+        let shown = [
+            phrase![size],
+            phrase![percents[1]],
+            phrase![percents[0]],
+            contrast.shown(points, Scale::Difference),
+            contrast.shown(ratio, Scale::Ratio),
+        ];
+        (shown, points, contrast.basis)
+    }
+}
+
+impl TrialSubgroups {
+    /// Cochran's Q for the levels' differences in risk, if each has an interval.
+    fn heterogeneity(&self, position: usize) -> Option<ChiSquared> {
+        let differences = self.levels.iter().map(|level| {
+            let [untreated, treated] = level.times.each_ref().map(|times| {
+                let estimate = &times[position].estimate;
+                estimate.found.as_ref().filter(|_| estimate.reason.is_none())
+            });
+            let difference = treated?.difference(untreated?);
+            Some((difference.value, 1.0 / (difference.standard_error * difference.standard_error)))
+        });
+        let differences: Vec<(f64, f64)> = differences.collect::<Option<_>>()?;
+        let precision: f64 = differences.iter().map(|(_, precision)| precision).sum();
+        let mean = differences.iter().map(|(value, of_it)| value * of_it / precision).sum::<f64>();
+        let squares =
+            differences.iter().map(|(value, of_it)| of_it * (value - mean) * (value - mean));
+        (differences.len() > 1)
+            .then(|| ChiSquared { statistic: squares.sum(), degrees: differences.len() - 1 })
+    }
+}
+
+/// `n` and `started` count all entries, and all that start within the grace period.
+pub fn show(
+    all: &[TrialSubgroups],
+    [n, started]: [CountId; 2],
+    axis: &TimeAxis,
+    draft: &mut Draft,
+) {
+    let counts = Vec::from_iter(all.iter().map(|variable| {
+        let sizes = divide(n, variable.levels.iter().map(|level| &level.size), draft);
+        divide(started, variable.levels.iter().map(|level| &level.started), draft);
+        let levels = variable.levels.iter().zip(sizes);
+        Vec::from_iter(levels.map(|(level, size)| [size, draft.part_of(size, &level.started)]))
+    }));
+    let mut plotted = Vec::new();
+    for (position, (time, _)) in axis.times.iter().enumerate().filter(|_| !all.is_empty()) {
+        let headings = [
+            "Subgroup",
+            "Entries",
+            "Risk if treated, %",
+            "Risk if untreated, %",
+            "Difference, percentage points (95% CI)",
+            "Ratio (95% CI)",
+            "p for interaction",
+        ];
+        let mut grid = Grid::new(format!("Risks at {time}, by subgroup."), headings);
+        let mut reasons = BTreeSet::new();
+        plotted.clear();
+        for (variable, counts) in all.iter().zip(&counts) {
+            let rows = variable.levels.iter().zip(counts);
+            let rows = Vec::from_iter(rows.map(|(level, counts)| {
+                (level, level.record(*counts, (position, time), &mut reasons, draft))
+            }));
+            let basis = Basis::of_test(rows.iter().flat_map(|(_, (.., basis))| basis.counts()));
+            let ln_p = variable.heterogeneity(position).map(|test| test.ln_p());
+            let [p, log10_p] = draft.p_value(ln_p, &basis);
+            let key = format!("{} / {time}", variable.name);
+            draft.row("interaction", key, [("p", p), ("log10_p", log10_p)]);
+            grid.row(variable.label.as_str(), vec![phrase![]; 5].into_iter().chain([phrase![p]]));
+            for (level, (shown, points, _)) in rows {
+                grid.indented_row(level.group.title.as_str(), shown);
+                let label = format!("{}: {}", variable.label, level.group.title);
+                plotted.push(IntervalRow::new(label, vec![points]));
+            }
+        }
+        grid.note("Each subgroup has its own weights and resamples. The test is Cochran’s Q, of the differences in risk.");
+        if !reasons.is_empty() {
+            grid.note(format!("Figures are lacking where {}.", join(reasons, "or where")));
+        }
+        draft.show(grid);
+    }
+    if let Some((time, _)) = axis.times.last().filter(|_| !plotted.is_empty()) {
+        let name = "Risk difference, percentage points";
+        let caption =
+            format!("Risk differences at {time} by subgroup, with 95% confidence intervals.");
+        let chart = Chart::forest_plot(name, Scale::Difference, "Difference", plotted);
+        draft.show_figure("subgroups", caption, chart);
+    }
+}
+
+/// The parts, and after them the rest of the total.
+fn divide<'m>(
+    total: CountId,
+    parts: impl Iterator<Item = &'m Members> + Clone,
+    draft: &mut Draft,
+) -> Vec<CountId> {
+    let rest = parts.clone().fold(draft.members(total).clone(), |rest, part| rest.without(part));
+    draft.partition(total, parts.cloned().chain([rest]))
+}
