@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use super::study::files::{folder_of, read_json};
+use super::study::listing::sha256;
 use crate::atlas::{self, CohortIdentity, Definition};
 use crate::base::diagnostic::{Checked, Diagnostic};
 use crate::base::scratch::uninterrupted;
@@ -159,7 +160,20 @@ fn write(
         })
     });
     let text = text.map_err(|error| error.in_file(path.display().to_string(), None))?;
-    Ok(ImportedStudy { name: identity.name, text })
+    Ok(ImportedStudy { name: identity.name, text: with_checksum(&text) })
+}
+
+fn with_checksum(text: &str) -> String {
+    let checksum = &sha256(text)[..8];
+    format!(
+        "# A new import replaces this file, unless it was edited after the checksum {checksum}.\n{text}"
+    )
+}
+
+/// Git may have changed its line ends.
+fn is_unedited(bytes: &[u8]) -> bool {
+    let text = String::from_utf8_lossy(bytes).replace("\r\n", "\n");
+    text.is_empty() || text.split_once('\n').is_some_and(|(_, rest)| with_checksum(rest) == text)
 }
 
 /// A file for each study, and [`ALL_COHORTS`].
@@ -168,19 +182,20 @@ pub fn save_all(folder: &Path, studies: &[ImportedStudy]) -> Checked<()> {
         .iter()
         .map(|study| format!("use {}\n", in_quotes(&format!("{}.study", study.name))));
     let all = format!("study \"Cohorts imported from ATLAS\"\n\n{}", String::from_iter(uses));
+    let all = with_checksum(&all);
     let files =
         studies.iter().map(|study| (folder.join(format!("{}.study", study.name)), &*study.text));
     save(&Vec::from_iter(files.chain([(folder.join(ALL_COHORTS), &*all)])))
 }
 
-/// Writes nothing if a file is there with other text, which someone may have edited.
+/// Writes nothing if a file is there that is not as an import left it.
 pub fn save(files: &[(PathBuf, &str)]) -> Checked<()> {
-    let differs = |(path, text): &&(PathBuf, &str)| {
-        std::fs::read(path).is_ok_and(|old| old != text.as_bytes())
-    };
-    if let Some((path, _)) = files.iter().find(differs) {
-        let error =
-            Diagnostic::error(format!("`{}` is there already, with other text", path.display()));
+    let mut paths = files.iter().map(|(path, _)| path);
+    if let Some(path) = paths.find(|path| std::fs::read(path).is_ok_and(|old| !is_unedited(&old))) {
+        let error = Diagnostic::error(format!(
+            "`{}` is there already, with text that no import wrote",
+            path.display()
+        ));
         return Err(error.help("remove it first, or give another path to `--to`"));
     }
     files.iter().try_for_each(|(path, text)| {

@@ -213,15 +213,15 @@ fn names_stay_text() {
 #[test]
 fn an_import_keeps_what_someone_has_edited() {
     let folder = site();
-    let definition = definition("DrugExposure", 1);
-    import(&folder, "drug", &definition);
-    import(&folder, "drug", &definition);
-    folder.write("drug.study", "# mine");
+    import(&folder, "drug", &definition("DrugExposure", 1));
+    import(&folder, "drug", &definition("DrugExposure", 2));
+    let edited = folder.read("drug.study").replace("7 days", "8 days");
+    folder.write("drug.study", &edited);
     folder
         .studyc(&["import", "atlas", "drug.json", "--to", "drug.study"])
         .exits(1)
-        .says("other text");
-    assert_eq!(folder.read("drug.study"), "# mine");
+        .says("no import wrote");
+    assert_eq!(folder.read("drug.study"), edited);
     folder
         .studyc(&["import", "atlas", "drug.json", "--name", "index"])
         .exits(1)

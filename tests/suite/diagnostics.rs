@@ -208,7 +208,6 @@ groups! {
         define a = not bmi
         define a = not region
         define a = sex = "male" or "female"
-        define a = not adults
         define a = not who
         define a = not each(stroke)
         define a = not codes_of(icd10)

@@ -7,6 +7,7 @@ use std::fs::read_to_string;
 use std::path::Path;
 
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
+use rayon::prelude::*;
 use studyc::plan::{OptionType, Role};
 
 use crate::folder::{Folder, checkout};
@@ -111,12 +112,14 @@ fn the_readme_runs_on_the_data_of_the_first_study() {
 
 #[test]
 fn the_examples_of_each_page_work() {
-    let mut checked = 0;
-    for page in glob::glob(&format!("{}/docs/**/*.md", checkout().display())).unwrap() {
-        let (folder, examples) = (Folder::with(&[]), examples(&page.unwrap()));
+    let pages = glob::glob(&format!("{}/docs/**/*.md", checkout().display())).unwrap();
+    let counts = Vec::from_iter(pages).into_par_iter().map(|page| {
+        let folder = Folder::with(&[]);
+        let examples = examples(&page.unwrap());
         examples.iter().for_each(|example| example.check(&folder));
-        checked += examples.len();
-    }
+        examples.len()
+    });
+    let checked: usize = counts.sum();
     assert!(checked >= 30, "only {checked} examples were found");
 }
 
