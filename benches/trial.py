@@ -10,8 +10,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from lasso import in_cpu_time
-from timing import BENCHES, Run, compare, measure, module, prepared, run_study
+from timing import BENCHES, Run, compare, in_cpu_time, measure, module, prepared, run_study
 
 RESAMPLES = 200
 

@@ -56,7 +56,7 @@ def write_cohort(seed: int, folder: Path, people: int, days: int) -> None:
             happen("not_helped", day, chance_of_outcome(frail, sick, False))
             happen("helped", day, chance_of_outcome(frail, sick, has_started))
             happen("helped_while_on", day, chance_of_outcome(frail, sick, is_on))
-        happen("stopped", day, is_on * np.where(sick, 0.005, 0.002))
+        happen("stopped", day, np.where(is_on, np.where(sick, 0.005, 0.002), 0.0))
         odds = (0.008 if day <= GRACE else 0.0015) * 4.0**sick * 1.3**frail
         happen("started", day, odds / (1 + odds))
     last_day = np.minimum(np.ceil(random.exponential(2000, people)), days)
