@@ -196,3 +196,15 @@ fn designs_that_look_ahead_or_make_no_sense_are_refused() {
         folder.run(&study).exits(1).says(words);
     }
 }
+
+/// Two have the event within the grace period. Neither had started, and both are frail.
+#[test]
+fn the_report_does_not_tell_what_a_few_who_left_early_were() {
+    let kinds = [(41, "1", "D3"), (62, "1", ""), (2, "1", "E5"), (33, "0", "D3"), (54, "0", "")];
+    let results = people(5, &kinds).results(&study("grace: 10 days  subgroups: frail = 1"));
+    let trial = &results["t"];
+    assert_eq!(trial["tables"]["subgroups"][0]["events_treated"], "masked");
+    let started =
+        [&trial["values"]["started"], &row(trial, "weights", "treated / end of grace")["n"]];
+    assert_ne!(started, [74, 74]);
+}

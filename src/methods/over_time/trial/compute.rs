@@ -22,6 +22,9 @@ pub struct TrialResults {
     /// Those who start within the grace period, who pass it without starting, and whose
     /// follow-up ends in it before they start.
     pub by_start: [Members; 3],
+    /// For the day after the grace period, and each earlier one with a number at risk: those whose
+    /// follow-up has ended before it, after a start and without one.
+    pub early_exits: Vec<[Members; 2]>,
     pub treated_before: Members,
     /// Whether a confounder becomes unknown after index.
     pub has_carried_values: bool,
@@ -61,6 +64,16 @@ pub fn compute(input: &Input) -> Result<TrialResults, Diagnostic> {
             None => class == 2,
         })
     });
+    let shown_days =
+        axis.times.iter().map(|(_, day)| *day).chain(axis.ticks.iter().map(|it| it.day));
+    let days = [trial.grace + 1].into_iter().chain(shown_days.filter(|day| *day <= trial.grace));
+    let early_exits = Vec::from_iter(days.map(|day| {
+        [true, false].map(|has_started| {
+            trial.count(frame, |entry| {
+                entry.last_day() < day && entry.start_within(trial.grace).is_some() == has_started
+            })
+        })
+    }));
     let treated_before = trial.count(frame, |entry| {
         frame.variables(EARLIER_TREATMENT).any(|earlier| {
             matches!(&earlier.values, Values::Condition(it) if it[first_row(entry)] == Some(true))
@@ -73,6 +86,7 @@ pub fn compute(input: &Input) -> Result<TrialResults, Diagnostic> {
     Ok(TrialResults {
         rows: rows.count(frame),
         by_start,
+        early_exits,
         treated_before,
         has_carried_values: rows.used.iter().any(|row| !is_complete(frame, *row)),
         arms: TrialArm::BOTH

@@ -61,8 +61,9 @@ pub fn present(input: &Input, results: &TrialResults, draft: &mut Draft) {
     }
     contrasts::present(input, &tabled, &errors, draft);
     let at_risk = show_weights(input, results, &groups, n, &bases, draft);
+    record_early_exits(results, [n, started, at_risk[1]], draft);
     results.balance.show(&groups, at_risk, draft);
-    subgroups::show(&results.subgroups, [n, started], axis, draft);
+    subgroups::show(&results.subgroups, [n, started], &tabled, axis, draft);
 }
 
 /// Gives the counts of the entries, and of those that start within the grace period.
@@ -84,6 +85,25 @@ fn show_entries(input: &Input, results: &TrialResults, draft: &mut Draft) -> [Co
         ]));
     }
     [totals.n, started]
+}
+
+/// The numbers at risk tell how many left early, and beside `started` how many of those had started.
+fn record_early_exits(
+    results: &TrialResults,
+    [n, started, on_treatment]: [CountId; 3],
+    draft: &mut Draft,
+) {
+    let left = Vec::from_iter(results.early_exits.iter().map(|[after_start, without_start]| {
+        let exits = draft.part_of(n, after_start.with(without_start));
+        draft.partition(exits, [after_start, without_start])[0]
+    }));
+    let kept = draft.members(on_treatment).with(draft.members(left[0]));
+    let deviated = draft.count(draft.members(started).without(&kept));
+    draft.sum(started, [on_treatment, left[0], deviated]);
+    for earlier in &left[1..] {
+        let later = draft.count(draft.members(left[0]).without(draft.members(*earlier)));
+        draft.sum(left[0], [*earlier, later]);
+    }
 }
 
 /// Fills the table `arms`, and gives each arm's events.

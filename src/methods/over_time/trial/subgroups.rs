@@ -119,6 +119,7 @@ impl TrialSubgroup {
     fn record(
         &self,
         [size, started]: [CountId; 2],
+        events: [CountId; 2],
         (position, time): (usize, &str),
         reasons: &mut BTreeSet<&'static str>,
         draft: &mut Draft,
@@ -129,7 +130,9 @@ impl TrialSubgroup {
         let columns = [["events_untreated", "risk_untreated"], ["events_treated", "risk_treated"]];
         let [untreated, treated] = [0, 1].map(|arm| {
             let estimates = &self.times[arm][position];
-            let events = draft.part_of(size, &estimates.risk.events);
+            let events = events[arm];
+            let others = draft.count(self.size.without(&estimates.risk.events));
+            draft.sum(size, [events, others]);
             let basis = Basis { reveals: vec![events], ..Basis::of_test([size, started]) };
             let uncertainty = Uncertainty { se: estimates.risk.se, people };
             let risk = estimates.risk.interval[0];
@@ -183,10 +186,12 @@ impl TrialSubgroups {
     }
 }
 
-/// `n` and `started` count all entries, and all that start within the grace period.
+/// `n` and `started` count all entries, and all that start within the grace period. `whole` has
+/// the risks of all entries, for each arm and time.
 pub fn show(
     all: &[TrialSubgroups],
     [n, started]: [CountId; 2],
+    whole: &[Vec<GroupAtTime>],
     axis: &TimeAxis,
     draft: &mut Draft,
 ) {
@@ -211,9 +216,15 @@ pub fn show(
         let mut reasons = BTreeSet::new();
         plotted.clear();
         for (variable, counts) in all.iter().zip(&counts) {
-            let rows = variable.levels.iter().zip(counts);
-            let rows = Vec::from_iter(rows.map(|(level, counts)| {
-                (level, level.record(*counts, (position, time), &mut reasons, draft))
+            let events = [0, 1].map(|arm| {
+                let total = draft.part_of(n, &whole[arm][position].estimates.risk.events);
+                let levels = variable.levels.iter();
+                divide(total, levels.map(|level| &level.times[arm][position].risk.events), draft)
+            });
+            let rows = variable.levels.iter().zip(counts).enumerate();
+            let rows = Vec::from_iter(rows.map(|(at, (level, counts))| {
+                let events = [events[0][at], events[1][at]];
+                (level, level.record(*counts, events, (position, time), &mut reasons, draft))
             }));
             let basis = Basis::of_test(rows.iter().flat_map(|(_, (.., basis))| basis.counts()));
             let ln_p = variable.heterogeneity(position).map(|test| test.ln_p());
