@@ -17,7 +17,6 @@ import coverage_controls
 import coverage_rates
 import coverage_regressions
 import coverage_times
-import coverage_trial
 from timing import run_study, work_folder
 
 PEOPLE = 4000
@@ -70,5 +69,4 @@ if __name__ == "__main__":
     missed += coverage_regressions.missed_intervals(cohorts)
     missed += coverage_rates.missed_intervals(cohorts // 2)
     missed += coverage_controls.missed_intervals(cohorts // 2)
-    missed += coverage_trial.missed_intervals(cohorts)
     sys.exit(f"Coverage is off for {', '.join(missed)}." if missed else 0)

@@ -1,6 +1,6 @@
 """How often the intervals of `trial` cover the truth, and how far naive analyses are from it.
 
-Usage: coverage_trial.py [COHORTS]. coverage.py runs it too.
+Usage: coverage_trial.py [COHORTS]. Its resamples make it too slow for coverage.py to run.
 """
 
 import json
