@@ -1,6 +1,7 @@
 """Checks the prose, the figures' labels and the terminal for what the tables hold back."""
 
 import html
+import itertools
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -84,9 +85,17 @@ def sections(file: str, text: str) -> dict[str, str]:
     return dict(zip(names, parts[3::3], strict=True))
 
 
+def is_tick(words: list[str]) -> bool:
+    """Whether the last of five words is a tick of an axis, as the numbers rise in equal steps."""
+    numbers = [int(word) for word in words if word.isdecimal()]
+    steps = {later - earlier for earlier, later in itertools.pairwise(numbers)}
+    return len(numbers) == 5 and len(steps) == 1 and min(steps) > 0
+
+
 def numbers_in_context(text: str) -> set[tuple[str, str, str]]:
     words = WORDS_AND_NUMBERS.findall(re.sub(r"\d{4}-\d\d-\d\d", " ", visible(text)))
-    triples = zip(words, words[1:], words[2:], strict=False)
+    places = [at for at in range(1, len(words) - 1) if not is_tick(words[max(at - 4, 0) : at + 1])]
+    triples = [(words[at - 1], words[at], words[at + 1]) for at in places]
     return {triple for triple in triples if triple[1][0].isdigit() and triple[0] not in NUMBERED}
 
 

@@ -28,8 +28,8 @@ define ever = codes_of((snomed or atc) before index)
 analysis fifths = stratify { cohort: all  exposure: male  propensity: age, year, ever }
 analysis weighted = weight { cohort: all  exposure: male  propensity: ever  truncate: 99% }
 analysis ages = linear { cohort: fifths  outcome: age  exposure: male }
-# Of 15 conditions, 5 groups, and 7 levels of ATC.
-expect weighted.terms >= 26
+# 15 conditions, the 4 groups that not everyone is in, 2 drugs, and the 4 levels of ATC above those.
+expect weighted.terms = 25
 """
 
 
@@ -42,14 +42,17 @@ def write_site(folder: Path) -> Path:
         people.append(f"{person},{8507 if is_male else 8532},{draw.randint(1940, 1980)}")
         conditions += [f"{person},{id},{draw.choice([2013, 2014])}-06-01" for id in own]
         if draw.random() < 0.4:
-            drugs.append(f"{person},{draw.choice([202, 204])},2014-03-01")
+            drugs.append(f"{person},{draw.choice([202, 204])},2014-03-01,2014-03-30")
     tables = {
         "person": ["person_id,gender_concept_id,year_of_birth", *people],
         "condition_occurrence": [
             "person_id,condition_concept_id,condition_start_date",
             *conditions,
         ],
-        "drug_exposure": ["person_id,drug_concept_id,drug_exposure_start_date", *drugs],
+        "drug_exposure": [
+            "person_id,drug_concept_id,drug_exposure_start_date,drug_exposure_end_date",
+            *drugs,
+        ],
         "concept": ["concept_id,concept_name,vocabulary_id,concept_code", *CONCEPTS],
         "concept_ancestor": ["ancestor_concept_id,descendant_concept_id", *ANCESTORS],
     }

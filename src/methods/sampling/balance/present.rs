@@ -139,9 +139,16 @@ fn record_sizes(balance: &BalancedSample, total: CountId, draft: &mut Draft) -> 
     let [before, kept, dropped] = &balance.sizes;
     let before = draft.margins(total, before.iter().flatten());
     let parts = [0, 1].map(|arm| draft.partition(before[arm], [&dropped[arm][0], &kept[arm][0]]));
-    let kept = [0, 1].map(|arm| draft.keep(parts[arm][1], Keep::Headline));
+    // A group that is kept whole gives way first, since other analyses may count it before sampling.
+    let kept = [0, 1].map(|arm| match dropped[arm][0].rows {
+        0 => parts[arm][1],
+        _ => draft.keep(parts[arm][1], Keep::Headline),
+    });
     let all_kept = draft.count_kept(&balance.all_kept, Keep::Headline);
     draft.sum(all_kept, kept);
+    // If only a few are dropped, a group that loses no one would tell which they are in.
+    let all_dropped = draft.count(dropped[0][0].with(&dropped[1][0]));
+    draft.sum(all_dropped, [parts[0][0], parts[1][0]]);
     draft.value("kept", all_kept);
     [[before[0], before[1]], kept, [parts[0][0], parts[1][0]]]
 }
