@@ -67,8 +67,14 @@ impl Frame {
 
     /// For each row, whether all its variables are known.
     pub fn complete_rows(&self) -> Vec<bool> {
+        self.complete_rows_apart_from(None)
+    }
+
+    /// As [`Frame::complete_rows`], but the variables of a setting may be unknown.
+    pub fn complete_rows_apart_from(&self, setting: Option<&str>) -> Vec<bool> {
         let mut is_complete = vec![true; self.rows()];
-        for row in self.variables.iter().flat_map(|variable| variable.values.missing_rows()) {
+        let needed = self.variables.iter().filter(|variable| Some(variable.group) != setting);
+        for row in needed.flat_map(|variable| variable.values.missing_rows()) {
             is_complete[row as usize] = false;
         }
         is_complete

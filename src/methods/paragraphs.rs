@@ -247,6 +247,9 @@ fn method_words(analysis: &Analysis, plan: &Plan) -> String {
                 clauses.push(join(analysis.caliper_words(labels), "and"))
             }
             Role::Variable(Cluster) => parts.push(format!("errors clustered by {names}")),
+            Role::Variable(Grouping) if name == "subgroups" => sentences.push(format!(
+                "The analysis was repeated in subgroups by {names}, whose estimates were compared by Cochran’s Q."
+            )),
             Role::Variable(Grouping) => clauses.push(format!("by {names}")),
             _ => parts.push(format!("{names} as {}", words_of(name))),
         }

@@ -185,6 +185,15 @@ impl Draft {
         self.sums.push((total, parts));
     }
 
+    /// Records that the parts lie within the total and do not overlap, and counts what is left of it.
+    pub fn sum_with_rest(&mut self, total: CountId, parts: impl IntoIterator<Item = CountId>) {
+        let parts = Vec::from_iter(parts);
+        let whole = self.members(total).clone();
+        let rest = parts.iter().fold(whole, |rest, part| rest.without(self.members(*part)));
+        let rest = self.count(rest);
+        self.sum(total, parts.into_iter().chain([rest]));
+    }
+
     /// Records that the parts add up to so many times a count.
     pub fn multiple(&mut self, factor: u64, count: CountId, parts: [CountId; 2]) {
         self.multiples.push((factor, count, parts));

@@ -27,6 +27,16 @@ impl ChiSquared {
         Some(ChiSquared { statistic: score.dot(&(matrix::inverse(variance)? * score)), degrees })
     }
 
+    /// Cochran's Q = Σ w (x − x̄)², with w = 1 / se², for independent estimates with their errors.
+    pub fn of_heterogeneity(estimates: &[(f64, f64)]) -> Option<ChiSquared> {
+        let degrees = estimates.len().checked_sub(1).filter(|degrees| *degrees > 0)?;
+        let weighted = estimates.iter().map(|(value, se)| (value, 1.0 / (se * se)));
+        let precision: f64 = weighted.clone().map(|(_, weight)| weight).sum();
+        let mean: f64 = weighted.clone().map(|(value, weight)| value * weight / precision).sum();
+        let squares = weighted.map(|(value, weight)| weight * (value - mean) * (value - mean));
+        Some(ChiSquared { statistic: squares.sum(), degrees })
+    }
+
     pub fn ln_p(self) -> f64 {
         tails::ln_chi_squared_tail(self.statistic, self.degrees)
     }

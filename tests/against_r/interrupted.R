@@ -1,4 +1,4 @@
-# Writes what glm and sandwich give for interrupted.study, on the data of rates.R. Run it from this folder.
+# Writes what glm, sandwich and metafor give for interrupted.study, on the data of rates.R. Run it from this folder.
 library(sandwich)
 people <- read.csv("rates_people.csv", colClasses = c(entry = "Date", exit = "Date"))
 events <- read.csv("rates_events.csv", colClasses = c(day = "Date"))
@@ -52,4 +52,21 @@ effects("controlled", "effects", "", coef(m$north) - coef(m$south), vcov(m$north
 effects("controlled", "series_effects", "north / ", coef(m$north), vcov(m$north), long_run(influence(m$north), 3))
 m <- lapply(split(first, first$area), model, event ~ trend + step, 12 * 2012 + 4, 1, TRUE)
 effects("correlated", "effects", "", coef(m$south) - coef(m$north), vcov(m$north) + vcov(m$south), long_run(influence(m$south) - influence(m$north), 1))
+by_sex <- function(analysis, fit) {
+  fits <- lapply(split(days, days$sex), fit)
+  for (term in c("step", "slope")) {
+    beta <- sapply(fits, function(it) it$beta[[term]])
+    se <- sapply(fits, function(it) sqrt(max(it$quasi[term, term], it$robust[term, term])))
+    for (sex in names(fits)) add(analysis, table = "subgroups", key = paste0(term, " / sex=", sex), column = c("rate_ratio", "se"), value = c(exp(beta[[sex]]), se[[sex]]))
+    add(analysis, table = "interaction", key = paste(term, "/ sex"), column = "p", value = metafor::rma(beta, sei = se, method = "EE")$QEp)
+  }
+}
+by_sex("monthly", function(d) {
+  m <- model(d, seasonal, 12 * 2013)
+  list(beta = coef(m), quasi = vcov(m), robust = long_run(influence(m), 3))
+})
+by_sex("controlled", function(d) {
+  m <- lapply(split(d, d$area), model, seasonal, 12 * 2013 + 3, 1, TRUE)
+  list(beta = coef(m$north) - coef(m$south), quasi = vcov(m$north) + vcov(m$south), robust = long_run(influence(m$north) - influence(m$south), 3))
+})
 write.csv(transform(rows, value = signif(value, 10)), "interrupted.csv", row.names = FALSE, quote = FALSE)

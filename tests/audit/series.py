@@ -1,8 +1,9 @@
 """The interrupted time series, and the sequence symmetry analysis."""
 
+from dataclasses import replace
 from datetime import date
 
-from analyses import Analysis, Choices, Row, complete
+from analyses import Analysis, Choices, Row, complete, distinct
 from follow_up import CANCER, exposure_row, outcome
 from meanings import Count, Formula, at_least
 from patterns import ITEMS, in_order
@@ -17,6 +18,17 @@ def first_day(year: int, quarter: int) -> int:
     return (date(year + (quarter - 1) // 4, 3 * ((quarter - 1) % 4) + 1, 1) - INDEX).days
 
 
+def level_of(choices: Choices, key: str) -> Count:
+    """From a key such as `step / sex=female`."""
+    return choices.by.groups()[key.partition("=")[2]]
+
+
+def with_subgroups(analysis: Analysis, choices: Choices) -> Analysis:
+    settings = f"{analysis.settings}  subgroups: {choices.by.key}"
+    variables = distinct(*analysis.variables, choices.by)
+    return replace(analysis, settings=settings, variables=variables, kind="subgroups")
+
+
 def time_series(choices: Choices) -> Analysis:
     is_after = at_least("stop", (CHANGE - INDEX).days)
 
@@ -24,8 +36,10 @@ def time_series(choices: Choices) -> Analysis:
         rows, values = complete(rows, [])
         if table == "":
             return values | {"events": rows & CANCER}
+        if table == "subgroups":
+            rows &= level_of(choices, key)
         before, after = rows & CANCER & ~is_after, rows & CANCER & is_after
-        if table == "series":
+        if table in ("series", "subgroups"):
             return {"events_before": before, "events_after": after}
         if table != "rates":
             return {"basis": after}
@@ -42,6 +56,10 @@ def time_series(choices: Choices) -> Analysis:
     return Analysis("time_series", settings, [], read, "effects", ("events",), **outcome(choices))
 
 
+def time_series_subgroups(choices: Choices) -> Analysis:
+    return with_subgroups(time_series(choices), choices)
+
+
 def symmetry(choices: Choices) -> Analysis:
     """The diagnoses are moved to the first `LAST_START` days after index, where they are starts."""
     drug, *markers = (item.key for item in ITEMS)
@@ -49,6 +67,10 @@ def symmetry(choices: Choices) -> Analysis:
     def read(rows: Count, table: str, key: str) -> Row:
         if table == "":
             return {"n": rows}
+        if table == "interaction":
+            return {}
+        if table == "subgroups":
+            rows &= level_of(choices, key)
         marker, _, days = key.partition(" / ")
         marker = marker.removesuffix("_later")
         orders = rows & in_order([drug, marker]), rows & in_order([marker, drug])
@@ -61,3 +83,7 @@ def symmetry(choices: Choices) -> Analysis:
     moved = "\n".join(f"define {item.key}_later = {item.key}_codes + 701 days" for item in ITEMS)
     settings = f"drug: {drug}_later  markers: {', '.join(f'{key}_later' for key in markers)}"
     return Analysis("symmetry", settings, ITEMS, read, "ranking", declaration=moved)
+
+
+def symmetry_subgroups(choices: Choices) -> Analysis:
+    return with_subgroups(symmetry(choices), choices)

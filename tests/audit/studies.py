@@ -81,12 +81,14 @@ METHODS = [
     series.symmetry,
     trials.trial,
     trials.trial_subgroups,
+    series.time_series_subgroups,
+    series.symmetry_subgroups,
 ]
 FOR_SEVERAL_ENTRIES = [descriptive.describe, descriptive.proportion, descriptive.logistic]
 OF_FOLLOW_UP = [follow_up.incidence, follow_up.cox, follow_up.survival]
 BY_GROUP = [descriptive.describe, descriptive.proportion, follow_up.incidence, follow_up.survival]
 SPLIT = [follow_up.yearly_incidence, follow_up.split_cox, rates.standardised_by_year]
-SPLIT += [series.time_series, self_controlled.case_series]
+SPLIT += [series.time_series, series.time_series_subgroups, self_controlled.case_series]
 PHENOTYPES = [prediction.phenotype, prediction.fitted_phenotype]
 SIZES = [60, 120, 300, 300, 1000, 3000]
 SMALL_GROUPS = ["sex", "job", "region", "has_income", "type1", "syndrome", "stays"]
@@ -130,7 +132,7 @@ def suits(design: cohorts.Design, method: Method) -> bool:
         return method in FOR_SEVERAL_ENTRIES
     if design.by:
         return method in BY_GROUP
-    if method is series.time_series:
+    if method in (series.time_series, series.time_series_subgroups):
         # With twelve quarters in each of several stacked cohorts, the solver takes minutes.
         return not any(cohort.stacked for cohort in design.analysed)
     if method is prediction.fitted_phenotype and DIAGNOSES["failure"] in design.variables:
@@ -185,7 +187,7 @@ def draw_study(seed: int, number: int) -> Study:
         # A model needs 10 reviewed cases in each cohort.
         size = max(size, 300)
     people = draw_people(random, size, plants, min_cell, choices.last_day)
-    if method is series.symmetry:
+    if method in (series.symmetry, series.symmetry_subgroups):
         people["stop"] = np.maximum(people["stop"], series.LAST_START)
     round_to = 5 if random.random() < 0.1 else 1
     return assemble(design.__name__, design(), analyses, people, min_cell, round_to)

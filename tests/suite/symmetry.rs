@@ -66,6 +66,39 @@ fn the_ratios_are_those_by_hand_alone_and_in_a_screen() {
     assert_eq!(results["one"]["tables"]["vary"][1]["drug_first"], 7);
 }
 
+/// In arm `a` the drug starts 6 and 2 times on days 10 and 30, and the marker 6 and 2 times on days
+/// 20 and 25: the null ratio is 6·8 / (2·8) = 3. In `b` it is 3·12 / (9·12) = 1/3, and the ratios are
+/// 3 / 3 and (1/3) / (1/3). Arm `c` has 4 of each order and 4 more markers on day 1, so its null ratio
+/// is 4·8 / (4·8 + 8·4) = 1/2. The p is `metafor::rma(log(c(1, 1, 2)), c(2/3, 4/9, 1/2), method = "EE")$QEp`.
+#[test]
+fn each_subgroup_has_its_own_null_ratio_and_those_in_none_still_count_in_all() {
+    let people = [
+        (6, "a,,", "D10 M20"),
+        (2, "a,,", "D30 M25"),
+        (3, "b,,", "D10 M20"),
+        (9, "b,,", "D30 M25"),
+        (4, "c,,", "D10 M20"),
+        (4, "c,,", "D30 M25"),
+        (4, "c,,", "M1"),
+        (1, ",,", "D10 M20"),
+    ];
+    let folder = site("min_cell = 1\ndata_end = 2010-12-31", &people);
+    let settings = "cohort: everyone  drug: drug  markers: marker";
+    let results =
+        folder.results(&format!("{LISTS}analysis a = symmetry {{ {settings}  subgroups: arm }}"));
+    for (arm, first, null, ratio) in
+        [("a", 6.0, 3.0, 1.0), ("b", 3.0, 1.0 / 3.0, 1.0), ("c", 4.0, 0.5, 2.0)]
+    {
+        let expected = [("drug_first", first), ("null_ratio", null), ("ratio", ratio)];
+        assert_near(row(&results["a"], "subgroups", &format!("marker / arm={arm}")), &expected);
+    }
+    assert_near(row(&results["a"], "interaction", "marker / arm"), &[("p", 0.7310021)]);
+    assert_eq!(row(&results["a"], "ranking", "marker")["drug_first"], 14);
+    let study =
+        format!("{LISTS}analysis a = symmetry {{ {settings}  subgroups: count(marker) > 1 }}");
+    folder.run(&study).exits(1).says("formed from the records whose order is compared");
+}
+
 #[test]
 fn a_first_record_up_to_index_is_no_start_and_nor_is_a_later_one() {
     let results = unmasked().results(&format!(

@@ -174,7 +174,7 @@ fn designs_that_look_ahead_or_make_no_sense_are_refused() {
         (with("adjust: dx[H] after index"), "use `dx[H] before now`"),
         (with("stay_on: episodes(drug, gap: 30 days) covering now"), "grace"),
         (with("stay_on: drug before index"), "`stay_on:` takes a condition on `now`"),
-        (with("subgroups: dx[H] before now"), "must be known at index"),
+        (with("subgroups: dx[H] before now"), "cannot change with `now`"),
         (usual.replace("resamples: 20", "resamples: 1"), "takes from 20 to 2000"),
         (
             usual.replace("o = dx[E]", "o { event: dx[E]  risk: at least 6 days after index }"),

@@ -32,7 +32,11 @@ impl ModelSettings<'_, '_, '_> {
             let measure = self.given.get("measure");
             errors.extend(measure.map(|given| without_time_at_risk(method, given.values_span())));
         }
-        if method.takes_terms && self.partial.treatment.is_none() && errors.is_empty() {
+        let is_one_model = method.takes_terms && self.partial.treatment.is_none();
+        if !is_one_model || method.self_controlled.is_some() {
+            errors.extend(self.of_changing_subgroup());
+        }
+        if is_one_model && errors.is_empty() {
             let checks = [
                 Self::of_outcome,
                 Self::of_marginal,
@@ -166,6 +170,14 @@ impl ModelSettings<'_, '_, '_> {
                 .note(format!("`{name}` has already left out those with a missing value, and its score would have to be fitted again in each imputation"))
                 .help("name the cohort itself, and put the variables of the score in `adjust:`")
         })
+    }
+
+    fn of_changing_subgroup(&self) -> Option<Diagnostic> {
+        let mut columns = self.partial.columns_of("subgroups");
+        let timed = columns.find(|column| self.builder.node(column.node).grain.now)?;
+        let error = error!(timed.span, "a subgroup cannot change with `now`")
+            .note("each entry is in one subgroup, with all of its time");
+        Some(error.help("anchor it on `index`"))
     }
 
     fn of_subgroups(&self) -> Option<Diagnostic> {

@@ -62,7 +62,6 @@ pub fn complete_trial(
         fault_of_cohort(builder, partial, given),
         fault_of_outcome(partial),
         fault_of_stay_on(builder, partial),
-        fault_of_subgroups(builder, partial),
         fault_of_resamples(partial, given),
     ];
     all(faults.into_iter().flatten().map(|fault| builder.fail::<()>(fault)))?;
@@ -99,13 +98,6 @@ fn fault_of_stay_on(builder: &PlanBuilder, partial: &PartialAnalysis) -> Option<
             .note("it says for each day whether someone who has started is still on treatment")
             .help("write it as `episodes(A, grace: 30 days) covering now`")
     })
-}
-
-fn fault_of_subgroups(builder: &PlanBuilder, partial: &PartialAnalysis) -> Option<Diagnostic> {
-    let mut columns = partial.columns_of("subgroups");
-    let column = columns.find(|column| builder.node(column.node).grain.now)?;
-    let error = error!(column.span, "the subgroups of a trial must be known at index");
-    Some(error.help("anchor it on `index`"))
 }
 
 fn fault_of_resamples(partial: &PartialAnalysis, given: &GivenSettings) -> Option<Diagnostic> {

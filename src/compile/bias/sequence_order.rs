@@ -25,6 +25,8 @@ pub fn review_order(study: CompiledStudy, frame: &FrameRequest) -> Vec<Diagnosti
         let each = side.sources.iter().zip(&side.spans);
         found.extend(each.filter_map(|(source, span)| review.of_item(source.events(), *span)));
     }
+    let subgroups = frame.columns.iter().filter(|column| column.group == "subgroups");
+    found.extend(subgroups.filter_map(|column| review.of_subgroup(column.node, column.span)));
     for id in &frame.cohorts {
         for cohort in study.builder.extraction.lineage(*id) {
             found.extend(review.of_bounds(cohort));
@@ -65,6 +67,20 @@ impl OrderReview<'_> {
                 .note("only starts within follow-up count, so one order would have less time than the other");
             Some(error.help("use the calendar or the time under observation, as in `index: first(observation) + 1 year`"))
         }))
+    }
+
+    fn of_subgroup(&self, node: NodeId, span: Span) -> Option<Diagnostic> {
+        let mut items = named(self.drugs).chain(named(self.markers));
+        let Some((_, item_span)) = items.find(|(events, _)| self.singles_out(node, *events)) else {
+            return self.of_dependence(node, span, "this subgroup");
+        };
+        let error =
+            error!(span, "this subgroup is formed from the records whose order is compared")
+                .label(item_span, "they are these")
+                .note(
+                    "the dates or the number of those records would favour one order in each level",
+                );
+        Some(error.help("form subgroups from something else, such as age at index"))
     }
 
     /// Refuses a window, or a comparison of dates, that sets one side against the other.

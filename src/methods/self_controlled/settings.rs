@@ -29,7 +29,6 @@ pub const TIME_CONTROLS: Setting = Setting {
     role: Role::FurtherCohorts,
     meaning: "people without the event, whose trend in exposure corrects the odds ratio",
 };
-pub const INTERACTION_TABLE: (&str, &[&str]) = ("interaction", &["p", "log10_p"]);
 
 /// Those of `age_groups:` or `controls:`, rising, each as it is written.
 pub fn times<'a>(analysis: &'a Analysis, setting: &Setting) -> &'a [(String, Step)] {

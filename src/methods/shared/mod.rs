@@ -19,6 +19,7 @@ pub mod rates;
 pub mod roc;
 pub mod rows;
 pub mod settings;
+pub mod subgroups;
 pub mod terms;
 pub mod time_scale;
 pub mod totals;

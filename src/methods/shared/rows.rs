@@ -72,6 +72,22 @@ impl AnalysisRows {
         AnalysisRows { used, statuses, size: OnceLock::new() }
     }
 
+    /// All rows, for a method without an outcome.
+    pub fn all(frame: &Frame) -> AnalysisRows {
+        AnalysisRows::new(vec![
+            RowStatus::Used { is_case: false, is_cut_short: false };
+            frame.rows()
+        ])
+    }
+
+    /// Those of a subgroup.
+    pub fn among(&self, is_in: impl Fn(usize) -> bool) -> AnalysisRows {
+        let statuses = self.statuses.iter().enumerate();
+        let statuses =
+            statuses.map(|(row, it)| if is_in(row) { *it } else { RowStatus::Incomplete });
+        AnalysisRows::new(statuses.collect())
+    }
+
     /// The entries in use.
     pub fn size(&self, frame: &Frame) -> &Members {
         self.size.get_or_init(|| frame.count(|row| self.case_of(row).is_some()))
@@ -84,7 +100,10 @@ impl AnalysisRows {
 
     /// For a method that uses each row's time at risk.
     pub fn at_risk(input: &Input) -> AnalysisRows {
-        let is_complete = input.frame.complete_rows();
+        AnalysisRows::at_risk_among(input, &input.frame.complete_rows())
+    }
+
+    pub fn at_risk_among(input: &Input, is_complete: &[bool]) -> AnalysisRows {
         let times = input.follow_up().entries.par_iter().enumerate();
         let statuses = times.map(|(row, time)| match time.ending {
             _ if !time.is_at_risk() => RowStatus::NotAtRisk,

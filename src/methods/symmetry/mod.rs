@@ -1,12 +1,15 @@
 //! `symmetry`: whether a marker starts after a drug more often than before it.
 
+mod cells;
 mod compute;
 mod present;
+mod subgroups;
 pub mod words;
 
 use crate::base::diagnostic::Diagnostic;
 use crate::methods::shared::input::{Input, Method};
 use crate::methods::shared::settings::{KEEP, TOP};
+use crate::methods::shared::subgroups::{INTERACTION_TABLE, SUBGROUP_TABLES, SUBGROUPS};
 use crate::plan::*;
 use crate::results::Draft;
 
@@ -36,6 +39,7 @@ pub static SYMMETRY: Method = Method {
                 1,
                 "the fewest people with both starts for a code to be ranked",
             ),
+            SUBGROUPS,
             TOP,
             KEEP,
         ],
@@ -61,9 +65,26 @@ pub static SYMMETRY: Method = Method {
                     ],
                 ),
                 ("gaps", &["n"]),
+                (
+                    "subgroups",
+                    &[
+                        "drug_first",
+                        "marker_first",
+                        "crude_ratio",
+                        "null_ratio",
+                        "ratio",
+                        "lower",
+                        "upper",
+                        "p",
+                        "log10_p",
+                        "reason",
+                    ],
+                ),
+                INTERACTION_TABLE,
                 ("vary", &["ratio", "lower", "upper", "drug_first", "marker_first"]),
             ],
         },
+        optional_tables: &SUBGROUP_TABLES,
         varied: Varied { table: "ranking", estimate: Some(("Adjusted sequence ratio", true)) },
         ..Signature::DEFAULT
     },

@@ -1,6 +1,8 @@
 //! The ranking of sequence ratios, the histograms of gaps, and the design.
 
+use super::cells::{RATIO, record_pair};
 use super::compute::{GapBins, GapHistograms, RankedSequence, SymmetryResults, max_gap};
+use super::subgroups::{ShownSequence, show_subgroups};
 use super::words::gap_words;
 use crate::base::day::Step;
 use crate::base::members::Members;
@@ -9,15 +11,6 @@ use crate::frame::Item;
 use crate::methods::shared::input::{Input, caution};
 use crate::phrase;
 use crate::results::*;
-
-const RATIO: &str = "Adjusted sequence ratio";
-
-/// What the exhibits take from a row of the ranking.
-struct SequenceCells {
-    orders: [CountId; 2],
-    interval: [CellId; 3],
-    line: Vec<Phrase>,
-}
 
 pub(super) fn present(input: &Input, results: &SymmetryResults, draft: &mut Draft) {
     let everyone = draft.population(&results.everyone);
@@ -33,11 +26,16 @@ pub(super) fn present(input: &Input, results: &SymmetryResults, draft: &mut Draf
     let mut ranks = Vec::new();
     let mut plotted = Vec::new();
     let mut panels = Vec::new();
+    let mut shown_pairs = Vec::new();
     for (place, pair) in results.ranking.iter().enumerate() {
         let items = results.items_of(pair);
         let [key, label, title] = [|item: &Item| item.key.clone(), Item::name, Item::title]
             .map(|name| Vec::from_iter(items.iter().copied().map(name)).join(" / "));
-        let cells = record_pair(pair, &key, label, everyone, draft);
+        let mut cells = record_pair(pair, everyone, draft);
+        let [q, _] = draft.p_value(pair.ln_q, &Basis::revealing(cells.orders));
+        cells.fields.extend([("label", draft.label(label)), ("q", q)]);
+        cells.line.push(q.into());
+        draft.row("ranking", &key, cells.fields);
         ranks.push(Rank::greatest_first(cells.interval[1], &key));
         if let Some(GapHistograms { bins, of_pairs }) = &results.histograms
             && let Some(Some(histogram)) = of_pairs.get(place)
@@ -47,7 +45,8 @@ pub(super) fn present(input: &Input, results: &SymmetryResults, draft: &mut Draf
         }
         if place < shown {
             grid.row(title.as_str(), cells.line);
-            plotted.push(IntervalRow::new(title, vec![cells.interval]));
+            plotted.push(IntervalRow::new(title.clone(), vec![cells.interval]));
+            shown_pairs.push(ShownSequence { place, key, title, orders: cells.orders });
         }
     }
     draft.rank_rows("ranking", &ranks);
@@ -61,6 +60,7 @@ pub(super) fn present(input: &Input, results: &SymmetryResults, draft: &mut Draf
         Some(histograms) => show_gaps(input, histograms, panels, draft),
         None => draft.show(phrase!["Too few people start both for a histogram of the gaps."]),
     }
+    show_subgroups(results, shown_pairs, everyone, draft);
     show_design(input, draft);
 }
 
@@ -138,57 +138,6 @@ fn empty_grid(results: &SymmetryResults, shown: usize) -> Grid {
     grid.note("Null-effect, the ratio that trends in use alone would give; Adjusted, the crude ratio over that; CI, Clopper and Pearson’s confidence interval; q, the exact p adjusted for a false-discovery rate over all that are ranked.");
     grid.note("What stays the same within a person cannot confound a ratio. A marker that leads to the drug, or that rules it out, does. A signal is not evidence of cause.");
     grid
-}
-
-fn record_pair(
-    pair: &RankedSequence,
-    key: &str,
-    label: String,
-    everyone: CountId,
-    draft: &mut Draft,
-) -> SequenceCells {
-    let RankedSequence { counts, members: [drug_first, marker_first], .. } = pair;
-    let others = draft.members(everyone).without(drug_first).without(marker_first);
-    let parts = draft.margins(everyone, [drug_first, marker_first, &others]);
-    let orders = [parts[0], parts[1]];
-    let people = drug_first.people + marker_first.people;
-    let basis = &Basis::revealing(orders);
-    let se_of_logarithm = counts.orders.iter().map(|count| 1.0 / *count as f64).sum::<f64>().sqrt();
-    let ratios = [(counts.crude_ratio(), basis), (counts.null_ratio, &Basis::of_test(orders))];
-    let [crude, null] = ratios.map(|(ratio, basis)| {
-        let uncertainty = Uncertainty { se: ratio.unwrap_or(0.0) * se_of_logarithm, people };
-        draft.estimate(ratio, uncertainty, Format::Ratio, basis)
-    });
-    let interval = draft.interval(pair.interval, Scale::Ratio, people, Format::Ratio, basis);
-    let [p, log10_p] = draft.p_value(pair.ln_p, basis);
-    let [q, _] = draft.p_value(pair.ln_q, basis);
-    let reason = match (counts.orders, counts.null_ratio) {
-        ([0, 0], _) => Some("no one starts both"),
-        (_, None) => Some("the dates of all starts allow only one order"),
-        ([_, 0], _) => Some("no one starts the marker first"),
-        _ => None,
-    };
-    let reason = reason.map(|reason| draft.text(reason, basis));
-    let mut cells = vec![
-        ("label", draft.label(label)),
-        ("drug_first", orders[0].into()),
-        ("marker_first", orders[1].into()),
-        ("crude_ratio", crude),
-        ("null_ratio", null),
-        ("p", p),
-        ("log10_p", log10_p),
-        ("q", q),
-    ];
-    cells.extend(["ratio", "lower", "upper"].into_iter().zip(interval));
-    cells.extend(reason.map(|reason| ("reason", reason)));
-    draft.row("ranking", key, cells);
-    let adjusted = match reason.filter(|_| counts.null_ratio.is_none()) {
-        Some(reason) => phrase!["none: ", reason],
-        None => Phrase::interval(interval, Scale::Ratio),
-    };
-    let line =
-        vec![orders[0].into(), orders[1].into(), crude.into(), null.into(), adjusted, q.into()];
-    SequenceCells { orders, interval, line }
 }
 
 /// Gives the bars, from the longest gap with the marker first to the longest with the drug first.

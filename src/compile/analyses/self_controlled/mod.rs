@@ -24,7 +24,6 @@ pub fn complete_self_controlled(
     let Some(design) = method.self_controlled else { return Some(()) };
     let fault = of_sample(method, partial, given)
         .or_else(|| of_terms(method, partial))
-        .or_else(|| of_subgroups(builder, partial))
         .or_else(|| of_times(partial, given));
     if let Some(error) = fault {
         return builder.fail(error);
@@ -57,13 +56,6 @@ fn of_terms(method: &Signature, partial: &PartialAnalysis) -> Option<Diagnostic>
         };
         Some(error!(term.span, "`{}` cannot take {what}", method.name).help(help))
     })
-}
-
-fn of_subgroups(builder: &PlanBuilder, partial: &PartialAnalysis) -> Option<Diagnostic> {
-    let timed = partial.columns_of("subgroups").find(|it| builder.node(it.node).grain.now)?;
-    let error = error!(timed.span, "a subgroup cannot change with `now`")
-        .note("each case is in one subgroup, with all of its time");
-    Some(error.help("anchor it on `index`"))
 }
 
 fn of_times(partial: &PartialAnalysis, given: &GivenSettings) -> Option<Diagnostic> {

@@ -33,9 +33,15 @@ pub struct GroupRate {
 }
 
 pub fn compute<'a>(input: &Input<'a>) -> Result<IncidenceResults<'a>, Diagnostic> {
-    let rows = AnalysisRows::at_risk(input);
+    compute_among(input, &AnalysisRows::at_risk(input))
+}
+
+pub fn compute_among<'a>(
+    input: &Input<'a>,
+    rows: &AnalysisRows,
+) -> Result<IncidenceResults<'a>, Diagnostic> {
     let (groups, (counts, mut person_years)) = rayon::join(
-        || RateGroups::new(input, &rows),
+        || RateGroups::new(input, rows),
         || (rows.count(input.frame), person_years_by(input, 1, |row| rows.case_of(row).map(|_| 0))),
     );
     let groups = groups?;
@@ -50,7 +56,7 @@ pub fn compute<'a>(input: &Input<'a>) -> Result<IncidenceResults<'a>, Diagnostic
         dependence.clusters = None;
         dependence.errors.clear();
     }
-    let rates = GroupedRows { input, rows: &rows, groups: &groups, dependence: &dependence };
+    let rates = GroupedRows { input, rows, groups: &groups, dependence: &dependence };
     let rates = rates.estimate()?;
     let interval = |group: usize| {
         let (total, variance) = rates.crude[group];

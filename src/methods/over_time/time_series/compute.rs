@@ -10,8 +10,9 @@ use crate::methods::shared::input::Input;
 use crate::methods::shared::rates::settings::PER;
 use crate::methods::shared::rows::AnalysisRows;
 use crate::methods::shared::settings::BY;
+use crate::methods::shared::subgroups::{RerunSubgroups, SUBGROUPS, in_each_subgroup};
 use crate::plan::{Analysis, CHANGE_SETTING, OptionValue};
-use crate::results::{Scale, Uncertainty};
+use crate::results::Uncertainty;
 use crate::stats::interrupted_series::*;
 use crate::stats::model::{Contrast, ModelError};
 
@@ -31,9 +32,19 @@ pub(super) struct SeriesDesign {
 pub(super) struct TimeSeriesResults<'a> {
     pub design: SeriesDesign,
     pub incidence: IncidenceResults<'a>,
+    pub models: SeriesModels,
+    pub subgroups: Vec<RerunSubgroups<SeriesModels>>,
+}
+
+/// Of all rows, or of those of a subgroup.
+pub(super) struct SeriesModels {
     /// With `by:`, the control comes first.
     pub series: Vec<FittedSeries>,
     pub lags: u64,
+    /// Those of periods that are not fitted included.
+    pub events: Members,
+    /// Whether a period has so few events that the last digits of an effect could tell them.
+    pub has_small_count: bool,
     /// By the position of the coefficient. With `by:` they are relative to the control.
     pub effects: Vec<(usize, MaybeSeriesEffect)>,
 }
@@ -52,7 +63,8 @@ pub(super) type MaybeSeriesEffect = Result<SeriesEffect, &'static str>;
 
 #[derive(Clone, Copy)]
 pub(super) struct SeriesEffect {
-    pub estimate: Estimate,
+    /// The logarithm of the rate ratio.
+    pub contrast: Contrast,
     pub is_newey_west: bool,
     /// The most that one event in any period adds to the logarithm.
     pub shift: f64,
@@ -84,15 +96,29 @@ impl SeriesDesign {
 
 pub(super) fn compute<'a>(input: &Input<'a>) -> Result<TimeSeriesResults<'a>, Diagnostic> {
     let design = SeriesDesign::of(input.analysis);
-    let incidence = incidence::compute(input)?;
-    let count = incidence.groups.series.groups.len();
-    if count > 2 {
+    let is_complete = input.frame.complete_rows_apart_from(Some(SUBGROUPS.name));
+    let rows = AnalysisRows::at_risk_among(input, &is_complete);
+    let incidence = incidence::compute_among(input, &rows)?;
+    if incidence.groups.series.groups.len() > 2 {
         return Err(Diagnostic::error("`by:` must form two groups here, and it forms more")
             .at(input.analysis.span_of(BY.name))
             .note("one is the series that the change applied to, and the other its control")
             .help("write a condition that holds in the first, as in `by: region = \"north\"`"));
     }
-    let mut periods = vec![Vec::new(); count];
+    let models = fit_models(input, &design, &rows, &incidence);
+    let subgroups = in_each_subgroup(input, &rows, |_, rows| {
+        Ok(fit_models(input, &design, &rows, &incidence::compute_among(input, &rows)?))
+    })?;
+    Ok(TimeSeriesResults { design, incidence, models, subgroups })
+}
+
+fn fit_models(
+    input: &Input,
+    design: &SeriesDesign,
+    rows: &AnalysisRows,
+    incidence: &IncidenceResults,
+) -> SeriesModels {
+    let mut periods = vec![Vec::new(); incidence.groups.series.groups.len()];
     for (group, series, number) in incidence.groups.dated() {
         let (total, _) = incidence.rates.crude[group];
         if design.mixed_period != Some(number) {
@@ -104,30 +130,34 @@ pub(super) fn compute<'a>(input: &Input<'a>) -> Result<TimeSeriesResults<'a>, Di
         Some(OptionValue::Count(lags)) => lags,
         _ => default_lags(periods.iter().map(Vec::len).max().unwrap_or(0)),
     };
-    let events = events_by_side(input, &design, &incidence, &periods);
+    let events = events_by_side(input, design, rows, incidence, &periods);
     let series = periods.iter().zip(events.chunks(2)).map(|(periods, events)| {
-        fit_series(input, &design, periods, [events[0].clone(), events[1].clone()], lags)
+        fit_series(input, design, periods, [events[0].clone(), events[1].clone()], lags)
     });
     let series = Vec::from_iter(series);
     let effects = match (&series[..], input.frame.variables(BY.name).next()) {
         ([control, changed], _) => {
-            effects(&design, &[(1.0, &changed.fit), (-1.0, &control.fit)], lags)
+            effects(design, &[(1.0, &changed.fit), (-1.0, &control.fit)], lags)
         }
         ([only], None) => only.effects.clone(),
-        _ => effects(&design, &[(1.0, &Err("`by:` forms fewer than two groups"))], lags),
+        _ => effects(design, &[(1.0, &Err("`by:` forms fewer than two groups"))], lags),
     };
-    Ok(TimeSeriesResults { design, incidence, series, lags, effects })
+    let has_small_count =
+        incidence.by_group.iter().any(|rate| input.policy.is_small(rate.events.people));
+    let events = rows.tally_events(input.frame, 1, |_| Some(0)).remove(0);
+    SeriesModels { series, lags, events, has_small_count, effects }
 }
 
 /// For each series, the events of its fitted periods before the change, and those after.
 fn events_by_side(
     input: &Input,
     design: &SeriesDesign,
+    rows: &AnalysisRows,
     incidence: &IncidenceResults,
     periods: &[Vec<(usize, PeriodCount)>],
 ) -> Vec<Members> {
     let times = &input.follow_up().entries;
-    AnalysisRows::at_risk(input).tally_events(input.frame, 2 * periods.len(), |row| {
+    rows.tally_events(input.frame, 2 * periods.len(), |row| {
         let series = incidence.groups.series.of_row[row];
         let number = design.unit.number_of(input.frame.index[row]?.plus_days(times[row].end));
         periods[series].binary_search_by_key(&number, |(_, period)| period.number).ok()?;
@@ -209,7 +239,7 @@ fn effect(fits: &[(f64, &SegmentedFit)], coefficient: usize, lags: u64) -> Serie
     let standard_error = quasi.max(newey_west).sqrt();
     let influences = fits.iter().flat_map(|(_, fit)| &fit.influences);
     SeriesEffect {
-        estimate: Estimate::wald(Contrast { value, standard_error }, Scale::Ratio),
+        contrast: Contrast { value, standard_error },
         is_newey_west: newey_west > quasi,
         shift: influences.map(|(.., influence)| influence[coefficient].abs()).fold(0.0, f64::max),
     }

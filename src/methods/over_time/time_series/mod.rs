@@ -1,13 +1,16 @@
 //! `time_series`: whether a rate changed its level or its trend on a date.
 
 mod compute;
+mod effects;
 mod present;
+mod subgroups;
 pub mod words;
 
 use crate::base::diagnostic::Diagnostic;
 use crate::methods::shared::input::{Input, Method};
 use crate::methods::shared::rates::settings::PER;
 use crate::methods::shared::settings::{BY, FOLLOWED_OUTCOME, REFERENCE, SPLIT};
+use crate::methods::shared::subgroups::{INTERACTION_TABLE, SUBGROUP_TABLES, SUBGROUPS};
 use crate::plan::*;
 use crate::results::Draft;
 
@@ -39,6 +42,7 @@ pub static TIME_SERIES: Method = Method {
                 meaning: "over how many periods errors may be correlated; without it, from the series’ length",
             },
             Setting { meaning: "two groups, of which the first is the control series", ..BY },
+            SUBGROUPS,
             SPLIT,
             REFERENCE,
             Setting::count(PER, 1000, "the person-years that rates are given for"),
@@ -69,12 +73,28 @@ pub static TIME_SERIES: Method = Method {
                 ),
                 ("rates", &["n", "events", "person_years", "rate", "lower", "upper", "reason"]),
                 ("model", &["fitted", "counterfactual"]),
+                (
+                    "subgroups",
+                    &[
+                        "events_before",
+                        "events_after",
+                        "rate_ratio",
+                        "lower",
+                        "upper",
+                        "se",
+                        "errors",
+                        "p",
+                        "log10_p",
+                        "reason",
+                    ],
+                ),
+                INTERACTION_TABLE,
                 ("vary", &["rate_ratio", "lower", "upper", "events"]),
             ],
         },
         takes_repeats: true,
         varied: Varied { table: "effects", estimate: Some(("Rate ratio", true)) },
-        optional_tables: &[("series_effects", BY.name)],
+        optional_tables: &[("series_effects", BY.name), SUBGROUP_TABLES[0], SUBGROUP_TABLES[1]],
         ..Signature::DEFAULT
     },
     run,

@@ -1,15 +1,15 @@
 //! The step and the slope, and the series against its counterfactual.
 
 use super::compute::{FittedSeries, MaybeSeriesEffect, SeriesDesign, TimeSeriesResults};
+use super::effects::{effect_names, record_effect};
+use super::subgroups::show_subgroups;
 use crate::base::text::{capitalised, plural};
 use crate::methods::over_time::incidence::present::{record_counts, record_rate};
 use crate::methods::shared::groups::is_grouped;
 use crate::methods::shared::input::{Input, caution};
 use crate::methods::shared::rates::present::RateExhibits;
 use crate::methods::shared::rates::words::unit;
-use crate::phrase;
 use crate::results::*;
-use crate::stats::interrupted_series::{SLOPE, STEP};
 
 /// With fewer on a side of the change, the trend and the errors are poorly known.
 const FEW_PERIODS: usize = 8;
@@ -17,18 +17,18 @@ const FEW_PERIODS: usize = 8;
 /// Writes effects into a table, and into the grid that all tables share.
 struct EffectRows<'a> {
     design: &'a SeriesDesign,
-    /// Whether a period has so few events that the last digits of an effect could tell them.
     has_small_count: bool,
     grid: Grid,
 }
 
 pub(super) fn present(input: &Input, results: &TimeSeriesResults, draft: &mut Draft) {
-    let TimeSeriesResults { design, incidence, series, .. } = results;
+    let TimeSeriesResults { design, incidence, models, .. } = results;
+    let series = &models.series;
     let exhibits = record_counts(input, incidence, draft);
     let rates = incidence.by_group.iter().chain([&incidence.overall]).zip(&exhibits.cells);
     let observed =
         Vec::from_iter(rates.map(|(rate, cells)| Some(record_rate(rate, cells, draft).0)));
-    let lags = draft.size(results.lags as usize);
+    let lags = draft.size(models.lags as usize);
     draft.value("lags", lags);
 
     let period = design.unit.name();
@@ -59,6 +59,8 @@ pub(super) fn present(input: &Input, results: &TimeSeriesResults, draft: &mut Dr
         sizes.note("Periods in which too few people are at risk to be named are left out.");
     }
     draft.show(sizes);
+    let overall = exhibits.cells.last().expect("the group of all comes last");
+    show_subgroups(input, results, [overall.size, overall.events], &sides, draft);
 }
 
 /// Gives the counts of its events before the change and after.
@@ -69,7 +71,7 @@ fn record_series(
     draft: &mut Draft,
     grid: &mut Grid,
 ) -> [CountId; 2] {
-    let FittedSeries { groups, events, fit, .. } = &results.series[position];
+    let FittedSeries { groups, events, fit, .. } = &results.models.series[position];
     let sides = [0, 1].map(|side| {
         let count = draft.count_kept(&events[side], Keep::Margin);
         draft.sum(count, groups[side].iter().map(|group| exhibits.cells[*group].events));
@@ -102,20 +104,18 @@ fn show_effects(
     sides: &[[CountId; 2]],
     draft: &mut Draft,
 ) {
-    let TimeSeriesResults { design, incidence, series, .. } = results;
+    let TimeSeriesResults { design, incidence, models, .. } = results;
     let outcome = &input.follow_up().label;
     let caption = format!("Change in the rate of “{outcome}” from {}.", design.change);
-    let has_small_count =
-        incidence.by_group.iter().any(|rate| input.policy.is_small(rate.events.people));
     let mut grid = Grid::new(caption, ["Effect", "Rate ratio (95% CI)", "p", "Errors"]);
     let groups = &incidence.groups.series.groups;
     if let [control, changed] = &groups[..] {
         grid.row(format!("“{}” relative to the control, “{}”", changed.title, control.title), []);
     }
-    let mut rows = EffectRows { design, has_small_count, grid };
-    rows.record(None, &results.effects, &sides.concat(), draft);
+    let mut rows = EffectRows { design, has_small_count: models.has_small_count, grid };
+    rows.record(None, &models.effects, &sides.concat(), draft);
     if is_grouped(input) {
-        for ((series, group), sides) in series.iter().zip(groups).zip(sides).rev() {
+        for ((series, group), sides) in models.series.iter().zip(groups).zip(sides).rev() {
             rows.grid.row(format!("“{}” alone", group.title), []);
             rows.record(Some(&group.key), &series.effects, sides, draft);
         }
@@ -128,7 +128,7 @@ fn show_effects(
     let seasons = if design.model.cycle > 1 { ", adjusted for seasons" } else { "" };
     grid.note(format!(
         "From segmented quasi-Poisson regression{seasons}. CI, confidence interval, from the wider of that model’s errors and Newey and West’s over {}.",
-        plural(results.lags, "lag")
+        plural(models.lags, "lag")
     ));
     if design.model.has_slope {
         grid.note(format!("In the kth {period} after the change, the rate over its counterfactual is the step times the change of slope to the power k."));
@@ -149,50 +149,22 @@ impl EffectRows<'_> {
         sides: &[CountId],
         draft: &mut Draft,
     ) {
-        let basis = &Basis::of_test(sides.iter().copied());
-        let people = sides.iter().map(|side| draft.members(*side).people).sum();
-        let period = self.design.unit.name();
         for (coefficient, effect) in effects {
-            let (key, title, format) = match *coefficient {
-                STEP => ("step", "Step".to_owned(), Format::Ratio),
-                SLOPE => ("slope", format!("Change of slope, per {period}"), Format::Decimals(3)),
-                _ => ("trend", format!("Earlier trend, per {period}"), Format::Decimals(3)),
-            };
-            let (table, key) = match series {
-                Some(series) => ("series_effects", format!("{series} / {key}")),
-                None => ("effects", key.to_owned()),
-            };
-            let effect = match effect {
-                Ok(effect) => effect,
-                Err(reason) => {
-                    let reason = draft.text(*reason, &Basis::resting_on(sides.iter().copied()));
-                    self.grid.row(title, [phrase!["none: ", reason]]);
-                    draft.row(table, key, [("reason", reason)]);
-                    continue;
+            let (key, title, format) = effect_names(self.design, *coefficient);
+            let cells = record_effect(effect, format, sides, self.has_small_count, draft);
+            match series {
+                Some(series) => {
+                    draft.row("series_effects", format!("{series} / {key}"), cells.fields)
                 }
-            };
-            let estimate = effect.estimate;
-            let se = estimate.standard_error;
-            let interval =
-                draft.interval(estimate.interval().map(Some), Scale::Ratio, people, format, basis);
-            if self.has_small_count {
-                interval.iter().for_each(|cell| draft.hide_small_count(*cell, effect.shift / se));
+                None => draft.row("effects", key, cells.fields),
             }
-            let [p, log10_p] = draft.p_value(Some(estimate.ln_p), basis);
-            let errors = if effect.is_newey_west { "Newey–West" } else { "quasi-Poisson" };
-            let errors = draft.text(errors, &Basis::resting_on(sides.iter().copied()));
-            let se = draft.estimate(se, Uncertainty { se, people }, Format::Ratio, basis);
-            let mut cells = vec![("se", se), ("errors", errors), ("p", p), ("log10_p", log10_p)];
-            cells.extend(["rate_ratio", "lower", "upper"].into_iter().zip(interval));
-            draft.row(table, key, cells);
-            self.grid
-                .row(title, [Phrase::interval(interval, Scale::Ratio), p.into(), errors.into()]);
+            self.grid.row(title, cells.line);
         }
     }
 }
 
 fn show_cautions(results: &TimeSeriesResults, draft: &mut Draft) {
-    let fitted = results.series.iter().filter(|series| series.fit.is_ok());
+    let fitted = results.models.series.iter().filter(|series| series.fit.is_ok());
     let lengths = Vec::from_iter(fitted.map(|series| series.groups.each_ref().map(Vec::len)));
     if lengths.iter().flatten().any(|length| *length < FEW_PERIODS) {
         draft.show(caution(format!(

@@ -79,10 +79,7 @@ pub fn compute(input: &Input) -> Result<TrialResults, Diagnostic> {
             matches!(&earlier.values, Values::Condition(it) if it[first_row(entry)] == Some(true))
         })
     });
-    let subgroups = match input.is_variant {
-        true => Vec::new(),
-        false => subgroups(input, &rows, &covariates, &axis)?,
-    };
+    let subgroups = subgroups(input, &rows, &covariates, &axis)?;
     Ok(TrialResults {
         rows: rows.count(frame),
         by_start,

@@ -20,9 +20,10 @@ use crate::base::diagnostic::Diagnostic;
 use crate::methods::shared::balance::variable_cells::BALANCE;
 use crate::methods::shared::input::{Input, Method};
 use crate::methods::shared::settings::{FOLLOWED_OUTCOME, SPLIT};
+use crate::methods::shared::subgroups::{INTERACTION_TABLE, SUBGROUP_TABLES, SUBGROUPS};
 use crate::plan::{Signature, Varied, Yields};
 use crate::results::Draft;
-use settings::{ADJUST, AT, GRACE, RESAMPLES, STAY_ON, SUBGROUPS, TREATMENT};
+use settings::{ADJUST, AT, GRACE, RESAMPLES, STAY_ON, TREATMENT};
 
 pub static TRIAL: Method = Method {
     signature: Signature {
@@ -57,7 +58,7 @@ pub static TRIAL: Method = Method {
                 ("weights", &["n", "effective_n", "mean", "q1", "median", "q3", "p99"]),
                 BALANCE,
                 subgroups::TABLE,
-                ("interaction", &["p", "log10_p"]),
+                INTERACTION_TABLE,
                 ("at_risk", &["day", "n"]),
                 ("curve", &["day", "risk", "lower", "upper"]),
                 ("vary", &["risk", "lower", "upper", "n", "events"]),
@@ -66,7 +67,7 @@ pub static TRIAL: Method = Method {
             ],
         },
         takes_terms: true,
-        optional_tables: &[("subgroups", "subgroups"), ("interaction", "subgroups")],
+        optional_tables: &SUBGROUP_TABLES,
         varied: Varied { table: "risk", estimate: Some(("Risk", false)) },
         varied_differences: VARIED_DIFFERENCES,
         ..Signature::DEFAULT

@@ -1,9 +1,10 @@
 //! The target trial's protocol, by the items of the TARGET guideline, and the Methods text.
 
 use super::settings::last_day_of_grace;
-use super::settings::{ADJUST, AT, GRACE, RESAMPLES, STAY_ON, SUBGROUPS, TREATMENT};
+use super::settings::{ADJUST, AT, GRACE, RESAMPLES, STAY_ON, TREATMENT};
 use crate::base::day::Step;
 use crate::base::text::{capitalised, join};
+use crate::methods::shared::subgroups::SUBGROUPS;
 use crate::methods::shared::terms::term_words;
 use crate::phrase;
 use crate::plan::{Analysis, Cohort, Extraction, FrameRequest, OptionValue, Words};

@@ -27,11 +27,6 @@ pub const AT: Setting = Setting {
     role: Role::Option(OptionType::Times),
     meaning: "the times at which to give the risk and compare the arms",
 };
-pub const SUBGROUPS: Setting = Setting::variable(
-    "subgroups",
-    VariableRole::Grouping,
-    "conditions or categories at index, in each level of which the trial is run again",
-);
 pub const RESAMPLES: Setting =
     Setting::count("resamples", 200, "how many resamples of people the intervals come from");
 

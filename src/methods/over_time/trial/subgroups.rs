@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 use super::arms::{FittedTrial, unweighted_curves};
 use super::entries::TrialEntries;
-use super::settings::SUBGROUPS;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::members::Members;
 use crate::base::random::{mix, stable_hash};
@@ -14,16 +13,13 @@ use crate::methods::over_time::curves::contrasts::GroupAtTime;
 use crate::methods::over_time::curves::curve::TabledTime;
 use crate::methods::shared::groups::ByGroup;
 use crate::methods::shared::input::Input;
-use crate::methods::shared::levels::MERGE_LEVELS;
 use crate::methods::shared::rows::AnalysisRows;
-use crate::methods::shared::terms::{Predictor, predictors};
+use crate::methods::shared::subgroups::{RerunSubgroup, RerunSubgroups, in_each_subgroup};
 use crate::phrase;
 use crate::results::*;
-use crate::stats::ChiSquared;
 use crate::stats::cloning::TrialModels;
+use crate::stats::model::Contrast;
 use crate::stats::model::daily_hazard::CovariateRows;
-
-const MOST_LEVELS: usize = 20;
 
 pub const TABLE: (&str, &[&str]) = (
     "subgroups",
@@ -44,17 +40,9 @@ pub const TABLE: (&str, &[&str]) = (
     ],
 );
 
-/// Those of one variable.
-pub struct TrialSubgroups {
-    name: String,
-    label: String,
-    /// Each level that someone has and that may be named.
-    levels: Vec<TrialSubgroup>,
-}
+pub type TrialSubgroups = RerunSubgroups<TrialSubgroup>;
 
-struct TrialSubgroup {
-    group: ByGroup,
-    size: Members,
+pub struct TrialSubgroup {
     started: Members,
     /// For each arm, and then for each time.
     times: [Vec<TabledTime>; 2],
@@ -66,38 +54,16 @@ pub fn subgroups(
     covariates: &CovariateRows,
     axis: &TimeAxis,
 ) -> Result<Vec<TrialSubgroups>, Diagnostic> {
-    let of_variables = predictors(input, SUBGROUPS.name, rows).into_iter().map(|predictor| {
-        let classes = predictor.classes.iter().enumerate().filter(|(_, class)| class.size.rows > 0);
-        let named = Vec::from_iter(classes.filter_map(|(at, it)| Some((at, it.title.clone()?))));
-        if named.len() > MOST_LEVELS {
-            return Err(input.past_limit(SUBGROUPS.name, "subgroups", MOST_LEVELS, MERGE_LEVELS));
-        }
-        let levels = named.into_iter().map(|(class, title)| {
-            let group = ByGroup { key: key_of(&predictor, class), title, is_known: true };
-            let trial = TrialEntries::new(input, |row| {
-                rows.case_of(row).is_some() && predictor.class_of(row) == Some(class)
-            });
-            TrialSubgroup::new(input, group, &trial, covariates, axis)
-        });
-        let variable = predictor.variable;
-        let levels = levels.collect();
-        Ok(TrialSubgroups { name: variable.name.clone(), label: variable.label.clone(), levels })
-    });
-    of_variables.collect()
-}
-
-/// `sex=female`, or `frail=yes`.
-fn key_of(predictor: &Predictor, class: usize) -> String {
-    match predictor.is_category() {
-        true => predictor.key(class),
-        false => format!("{}={}", predictor.variable.name, ["no", "yes"][class]),
-    }
+    in_each_subgroup(input, rows, |group, rows| {
+        let trial = TrialEntries::new(input, |row| rows.case_of(row).is_some());
+        Ok(TrialSubgroup::new(input, group, &trial, covariates, axis))
+    })
 }
 
 impl TrialSubgroup {
     fn new(
         input: &Input,
-        group: ByGroup,
+        group: &ByGroup,
         trial: &TrialEntries,
         covariates: &CovariateRows,
         axis: &TimeAxis,
@@ -107,13 +73,22 @@ impl TrialSubgroup {
         let mut curves = unweighted_curves(input, trial);
         fitted.weigh(input, &mut curves, axis, mix(input.seed ^ stable_hash(group.key.as_bytes())));
         TrialSubgroup {
-            group,
-            size: trial.count(input.frame, |_| true),
             started: trial.count(input.frame, |entry| entry.start_within(trial.grace).is_some()),
             times: curves.map(|curve| curve.tabled_times(axis)),
         }
     }
 
+    /// The difference in risk at the time at `position`, if both arms have an interval.
+    fn difference(&self, position: usize) -> Option<Contrast> {
+        let [untreated, treated] = self.times.each_ref().map(|times| {
+            let estimate = &times[position].estimate;
+            estimate.found.as_ref().filter(|_| estimate.reason.is_none())
+        });
+        Some(treated?.difference(untreated?))
+    }
+}
+
+impl RerunSubgroup<TrialSubgroup> {
     /// Adds its row for the time at `position`, and gives the report's cells, the difference in
     /// percentage points, and the counts that those are made of.
     fn record(
@@ -129,7 +104,7 @@ impl TrialSubgroup {
         let mut percents = Vec::new();
         let columns = [["events_untreated", "risk_untreated"], ["events_treated", "risk_treated"]];
         let [untreated, treated] = [0, 1].map(|arm| {
-            let estimates = &self.times[arm][position];
+            let estimates = &self.results.times[arm][position];
             let events = events[arm];
             let others = draft.count(self.size.without(&estimates.risk.events));
             draft.sum(size, [events, others]);
@@ -165,27 +140,6 @@ impl TrialSubgroup {
     }
 }
 
-impl TrialSubgroups {
-    /// Cochran's Q for the levels' differences in risk, if each has an interval.
-    fn heterogeneity(&self, position: usize) -> Option<ChiSquared> {
-        let differences = self.levels.iter().map(|level| {
-            let [untreated, treated] = level.times.each_ref().map(|times| {
-                let estimate = &times[position].estimate;
-                estimate.found.as_ref().filter(|_| estimate.reason.is_none())
-            });
-            let difference = treated?.difference(untreated?);
-            Some((difference.value, 1.0 / (difference.standard_error * difference.standard_error)))
-        });
-        let differences: Vec<(f64, f64)> = differences.collect::<Option<_>>()?;
-        let precision: f64 = differences.iter().map(|(_, precision)| precision).sum();
-        let mean = differences.iter().map(|(value, of_it)| value * of_it / precision).sum::<f64>();
-        let squares =
-            differences.iter().map(|(value, of_it)| of_it * (value - mean) * (value - mean));
-        (differences.len() > 1)
-            .then(|| ChiSquared { statistic: squares.sum(), degrees: differences.len() - 1 })
-    }
-}
-
 /// `n` and `started` count all entries, and all that start within the grace period. `whole` has
 /// the risks of all entries, for each arm and time.
 pub fn show(
@@ -196,10 +150,12 @@ pub fn show(
     draft: &mut Draft,
 ) {
     let counts = Vec::from_iter(all.iter().map(|variable| {
-        let sizes = divide(n, variable.levels.iter().map(|level| &level.size), draft);
-        divide(started, variable.levels.iter().map(|level| &level.started), draft);
+        let sizes = variable.divide(n, |level| &level.size, draft);
+        variable.divide(started, |level| &level.results.started, draft);
         let levels = variable.levels.iter().zip(sizes);
-        Vec::from_iter(levels.map(|(level, size)| [size, draft.part_of(size, &level.started)]))
+        Vec::from_iter(
+            levels.map(|(level, size)| [size, draft.part_of(size, &level.results.started)]),
+        )
     }));
     let mut plotted = Vec::new();
     for (position, (time, _)) in axis.times.iter().enumerate().filter(|_| !all.is_empty()) {
@@ -218,8 +174,7 @@ pub fn show(
         for (variable, counts) in all.iter().zip(&counts) {
             let events = [0, 1].map(|arm| {
                 let total = draft.part_of(n, &whole[arm][position].estimates.risk.events);
-                let levels = variable.levels.iter();
-                divide(total, levels.map(|level| &level.times[arm][position].risk.events), draft)
+                variable.divide(total, |it| &it.results.times[arm][position].risk.events, draft)
             });
             let rows = variable.levels.iter().zip(counts).enumerate();
             let rows = Vec::from_iter(rows.map(|(at, (level, counts))| {
@@ -227,10 +182,8 @@ pub fn show(
                 (level, level.record(*counts, events, (position, time), &mut reasons, draft))
             }));
             let basis = Basis::of_test(rows.iter().flat_map(|(_, (.., basis))| basis.counts()));
-            let ln_p = variable.heterogeneity(position).map(|test| test.ln_p());
-            let [p, log10_p] = draft.p_value(ln_p, &basis);
             let key = format!("{} / {time}", variable.name);
-            draft.row("interaction", key, [("p", p), ("log10_p", log10_p)]);
+            let p = variable.record_interaction(key, |it| it.difference(position), &basis, draft);
             grid.row(variable.label.as_str(), vec![phrase![]; 5].into_iter().chain([phrase![p]]));
             for (level, (shown, points, _)) in rows {
                 grid.indented_row(level.group.title.as_str(), shown);
@@ -251,14 +204,4 @@ pub fn show(
         let chart = Chart::forest_plot(name, Scale::Difference, "Difference", plotted);
         draft.show_figure("subgroups", caption, chart);
     }
-}
-
-/// The parts, and after them the rest of the total.
-fn divide<'m>(
-    total: CountId,
-    parts: impl Iterator<Item = &'m Members> + Clone,
-    draft: &mut Draft,
-) -> Vec<CountId> {
-    let rest = parts.clone().fold(draft.members(total).clone(), |rest, part| rest.without(part));
-    draft.partition(total, parts.cloned().chain([rest]))
 }

@@ -6,6 +6,7 @@ mod present;
 use super::settings::*;
 use crate::methods::shared::input::Method;
 use crate::methods::shared::settings::REFERENCE;
+use crate::methods::shared::subgroups::INTERACTION_TABLE;
 use crate::plan::{SelfControlled, Setting, Signature, VariableRole, Varied, Yields};
 
 #[rustfmt::skip]

@@ -11,6 +11,7 @@ use crate::base::diagnostic::Diagnostic;
 use crate::methods::shared::controls::*;
 use crate::methods::shared::input::{Input, Method};
 use crate::methods::shared::settings::{FOLLOWED_OUTCOME, REFERENCE};
+use crate::methods::shared::subgroups::INTERACTION_TABLE;
 use crate::plan::{SelfControlled, Setting, Signature, VariableRole, Varied, Yields};
 use crate::results::Draft;
 

@@ -4,7 +4,7 @@ use super::compute::SubgroupModel;
 use crate::base::text::capitalised;
 use crate::methods::self_controlled::counts::{CaseTotals, PeriodCells};
 use crate::methods::self_controlled::exhibits::WithinPersonReport;
-use crate::methods::self_controlled::settings::INTERACTION_TABLE;
+use crate::methods::shared::subgroups::INTERACTION_TABLE;
 use crate::phrase;
 use crate::results::*;
 
@@ -74,12 +74,8 @@ fn record_counts(
     // A class's events in all, less those of the subgroups, are those of the unknown one.
     for (exposure, classes) in report.classes[..report.model.exposures().len()].iter().enumerate() {
         for (class, whole) in classes.iter().enumerate() {
-            let parts = Vec::from_iter(counts.iter().map(|it| it.of_cases[exposure][class].events));
-            let whole_members = draft.members(whole.events).clone();
-            let rest =
-                parts.iter().fold(whole_members, |rest, part| rest.without(draft.members(*part)));
-            let rest = draft.count(rest);
-            draft.sum(whole.events, parts.into_iter().chain([rest]));
+            let parts = counts.iter().map(|it| it.of_cases[exposure][class].events);
+            draft.sum_with_rest(whole.events, parts);
         }
     }
     counts

@@ -8,12 +8,16 @@ use rayon::prelude::*;
 
 use crate::base::diagnostic::Diagnostic;
 use crate::base::members::Members;
-use crate::frame::Items;
+use crate::frame::{Frame, Items};
 use crate::methods::shared::input::Input;
+use crate::methods::shared::rows::AnalysisRows;
+use crate::methods::shared::subgroups::{RerunSubgroups, in_each_subgroup};
 use crate::plan::{Analysis, DRUG_SETTING, MARKERS_SETTING};
 use crate::results::Policy;
 use crate::stats::binomial::{bound_on_lower_odds, ln_two_sided, lower_odds, upper_odds};
 use crate::stats::false_discovery_rates;
+use crate::stats::model::Contrast;
+use histograms::GapsByOrder;
 pub(super) use histograms::{GapBins, GapHistograms};
 use null_ratio::MarkerCalendar;
 use starts::{ItemStarts, gaps};
@@ -29,6 +33,8 @@ pub(super) struct SymmetryResults<'a> {
     pub pairs: usize,
     pub ranking: Vec<RankedSequence>,
     pub histograms: Option<GapHistograms>,
+    /// Each level has the pairs that are shown, in the order of `ranking`.
+    pub subgroups: Vec<RerunSubgroups<Vec<RankedSequence>>>,
 }
 
 #[derive(Clone, Copy)]
@@ -74,25 +80,66 @@ pub(super) fn compute<'a>(input: &Input<'a>) -> Result<SymmetryResults<'a>, Diag
     let ranking = strongest(&pairs, kept, input.policy).into_par_iter().enumerate();
     let ranking = ranking.map(|(place, at)| {
         let counts = pairs[at];
-        let gaps = gaps(&starts[0].of_item[counts.drug], &starts[1].of_item[counts.marker]);
-        let sides = [1, -1].map(|sign| {
-            let on_side = gaps.iter().filter(|(_, days)| (1..=gap).contains(&(sign * days)));
-            let person = |row: u32| input.frame.person[row as usize];
-            Vec::from_iter(on_side.map(|(row, days)| (person(*row), days.unsigned_abs())))
-        });
-        let ranked = RankedSequence {
-            counts,
-            members: sides.each_ref().map(|side| side.iter().map(|(person, _)| *person).collect()),
-            interval: counts.interval(),
-            ln_p: counts.ln_p(),
-            ln_q: counts.null_ratio.map(|_| ln_q[at]),
-        };
-        (ranked, (place < drawn).then_some(sides))
+        let of_pair = [&starts[0].of_item[counts.drug][..], &starts[1].of_item[counts.marker]];
+        let gaps = gaps_by_order(input.frame, of_pair, gap);
+        let ranked = RankedSequence::new(counts, &gaps, counts.null_ratio.map(|_| ln_q[at]));
+        (ranked, (place < drawn).then_some(gaps))
     });
     let (ranking, gaps): (Vec<_>, Vec<_>) = ranking.unzip();
     let gaps = Vec::from_iter(gaps.into_iter().flatten());
     let histograms = GapHistograms::new(&gaps, max_gap(input.analysis), input.policy);
-    Ok(SymmetryResults { everyone, drugs, markers, pairs: pairs.len(), ranking, histograms })
+    let subgroups = in_each_subgroup(input, &AnalysisRows::all(input.frame), |_, rows| {
+        let shown = ranking.par_iter().take(shown);
+        Ok(shown.map(|pair| pair.among(input.frame, &rows, &starts, gap)).collect())
+    })?;
+    let pairs = pairs.len();
+    Ok(SymmetryResults { everyone, drugs, markers, pairs, ranking, histograms, subgroups })
+}
+
+/// From the starts of a drug and those of a marker.
+fn gaps_by_order(frame: &Frame, [drug, marker]: [&[(u32, i32)]; 2], max_gap: i32) -> GapsByOrder {
+    let gaps = gaps(drug, marker);
+    [1, -1].map(|sign| {
+        let on_side = gaps.iter().filter(|(_, days)| (1..=max_gap).contains(&(sign * days)));
+        Vec::from_iter(
+            on_side.map(|(row, days)| (frame.person[*row as usize], days.unsigned_abs())),
+        )
+    })
+}
+
+impl RankedSequence {
+    fn new(counts: SequenceCounts, gaps: &GapsByOrder, ln_q: Option<f64>) -> RankedSequence {
+        RankedSequence {
+            counts,
+            members: gaps.each_ref().map(|side| side.iter().map(|(person, _)| *person).collect()),
+            interval: counts.interval(),
+            ln_p: counts.ln_p(),
+            ln_q,
+        }
+    }
+
+    /// The same pair in a subgroup, whose own starts give the null-effect ratio.
+    fn among(
+        &self,
+        frame: &Frame,
+        rows: &AnalysisRows,
+        starts: &[ItemStarts; 2],
+        max_gap: i32,
+    ) -> RankedSequence {
+        let of_pair =
+            [&starts[0].of_item[self.counts.drug], &starts[1].of_item[self.counts.marker]];
+        let [drug, marker] = of_pair.map(|starts| {
+            let in_subgroup =
+                starts.iter().filter(|(row, _)| rows.case_of(*row as usize).is_some());
+            Vec::from_iter(in_subgroup.copied())
+        });
+        let gaps = gaps_by_order(frame, [&drug, &marker], max_gap);
+        let orders = gaps.each_ref().map(|side| side.len() as u64);
+        let calendar = MarkerCalendar::new(&[marker]);
+        let nearby = calendar.starts_nearby(&drug, max_gap);
+        let null_ratio = calendar.null_ratio(0, &nearby).filter(|_| orders != [0, 0]);
+        RankedSequence::new(SequenceCounts { orders, null_ratio, ..self.counts }, &gaps, None)
+    }
 }
 
 /// The pairs that enough people have, and all pairs of named events.
@@ -103,7 +150,7 @@ fn count_pairs(
     max_gap: i32,
 ) -> Vec<SequenceCounts> {
     let (least, _) = input.threshold("min_count");
-    let calendar = MarkerCalendar::new(marker_starts);
+    let calendar = MarkerCalendar::new(&marker_starts.of_item);
     let of_drugs = drugs.items.par_iter().enumerate().flat_map_iter(|(drug, drug_item)| {
         let mut orders = vec![[0_u64; 2]; markers.items.len()];
         for (row, drug_day) in &drug_starts.of_item[drug] {
@@ -113,7 +160,7 @@ fn count_pairs(
                     u64::from(gap != 0 && gap.abs() <= max_gap);
             }
         }
-        let nearby = calendar.starts_nearby(&drug_starts.sorted_days(drug), max_gap);
+        let nearby = calendar.starts_nearby(&drug_starts.of_item[drug], max_gap);
         let each = orders.into_iter().zip(&markers.items).enumerate();
         Vec::from_iter(each.filter_map(|(marker, (orders, marker_item))| {
             let people = orders[0] + orders[1];
@@ -151,6 +198,17 @@ impl SequenceCounts {
     pub fn crude_ratio(&self) -> Option<f64> {
         let [drug_first, marker_first] = self.orders;
         (marker_first > 0).then(|| drug_first as f64 / marker_first as f64)
+    }
+
+    /// Of the logarithm of either ratio: √(1/a + 1/b).
+    pub fn standard_error(&self) -> f64 {
+        self.orders.iter().map(|count| 1.0 / *count as f64).sum::<f64>().sqrt()
+    }
+
+    /// The logarithm of the adjusted ratio, if both orders occur.
+    pub fn ln_ratio(&self) -> Option<Contrast> {
+        let value = libm::log(self.crude_ratio()? / self.null_ratio?);
+        value.is_finite().then(|| Contrast { value, standard_error: self.standard_error() })
     }
 
     fn interval(&self) -> [Option<f64>; 3] {

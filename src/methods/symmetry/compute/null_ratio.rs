@@ -5,8 +5,6 @@ use std::collections::BTreeSet;
 
 use rayon::prelude::*;
 
-use super::starts::ItemStarts;
-
 pub(super) struct MarkerCalendar {
     /// Those on which any marker starts, in order.
     days: Vec<i32>,
@@ -14,10 +12,17 @@ pub(super) struct MarkerCalendar {
     starts: Vec<Vec<(u32, u32)>>,
 }
 
+fn sorted_days(starts: &[(u32, i32)]) -> Vec<i32> {
+    let mut days = Vec::from_iter(starts.iter().map(|(_, day)| *day));
+    days.sort_unstable();
+    days
+}
+
 impl MarkerCalendar {
-    pub fn new(markers: &ItemStarts) -> MarkerCalendar {
-        let by_day = (0..markers.of_item.len()).into_par_iter().map(|marker| {
-            let days = markers.sorted_days(marker);
+    /// From each marker's starts, as rows with their days.
+    pub fn new(markers: &[Vec<(u32, i32)>]) -> MarkerCalendar {
+        let by_day = markers.par_iter().map(|starts| {
+            let days = sorted_days(starts);
             Vec::from_iter(days.chunk_by(i32::eq).map(|same| (same[0], same.len() as u32)))
         });
         let by_day: Vec<Vec<(i32, u32)>> = by_day.collect();
@@ -31,7 +36,8 @@ impl MarkerCalendar {
     }
 
     /// For each of its days, the drug's starts within the gap before it, and those within the gap after.
-    pub fn starts_nearby(&self, sorted_days: &[i32], max_gap: i32) -> Vec<[u32; 2]> {
+    pub fn starts_nearby(&self, drug: &[(u32, i32)], max_gap: i32) -> Vec<[u32; 2]> {
+        let sorted_days = sorted_days(drug);
         let through = |last: i32| sorted_days.partition_point(|day| *day <= last) as u32;
         Vec::from_iter(self.days.iter().map(|day| {
             let before = through(day - 1) - through((day - 1).saturating_sub(max_gap));

@@ -52,12 +52,6 @@ impl ItemStarts {
         let at = row as usize % ROWS_AT_ONCE;
         &starts[offsets[at]..offsets[at + 1]]
     }
-
-    pub fn sorted_days(&self, item: usize) -> Vec<i32> {
-        let mut days = Vec::from_iter(self.of_item[item].iter().map(|(_, day)| *day));
-        days.sort_unstable();
-        days
-    }
 }
 
 /// The rows that have both starts, in order, each with the days from the first list's to the second's.
