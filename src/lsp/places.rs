@@ -9,9 +9,18 @@ use serde_json::{Value, json};
 const ESCAPED: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b':');
 
+/// Takes each form that RFC 8089 gives: `file:///path`, `file:/path` and `file://host/path`.
 pub(super) fn path_of(uri: &str) -> PathBuf {
-    let path = percent_decode_str(uri.strip_prefix("file://").unwrap_or(uri)).decode_utf8_lossy();
-    path.strip_prefix('/').filter(|_| cfg!(windows)).unwrap_or(&path).into()
+    let path = uri.strip_prefix("file:").unwrap_or(uri);
+    let local = ["//localhost", "//"]
+        .iter()
+        .find_map(|start| path.strip_prefix(start).filter(|rest| rest.starts_with('/')));
+    let path = percent_decode_str(local.unwrap_or(path)).decode_utf8_lossy();
+    // On Windows a drive's letter comes first, while `//host/share` is a path as it stands.
+    path.strip_prefix('/')
+        .filter(|rest| cfg!(windows) && !rest.starts_with('/'))
+        .unwrap_or(&path)
+        .into()
 }
 
 pub(super) fn uri_of(path: &Path) -> String {

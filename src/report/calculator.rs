@@ -5,6 +5,12 @@ use serde::Serialize;
 use super::rendering::{Script, Templates};
 use crate::results::{Calculator, CalculatorNode, Provenance};
 
+const SCRIPT: &str = concat!(
+    include_str!("templates/inference.js"),
+    include_str!("templates/uncertainty.js"),
+    include_str!("templates/calculator.js"),
+);
+
 #[derive(Serialize)]
 struct CalculatorPage<'a> {
     study: &'a str,
@@ -12,6 +18,7 @@ struct CalculatorPage<'a> {
     is_simulated: bool,
     is_dummy: bool,
     note: &'a str,
+    count_error: String,
     nodes: Vec<NodeView<'a>>,
     outcomes: Vec<OutcomeChoice>,
     script: Script,
@@ -34,12 +41,12 @@ struct OutcomeChoice {
 }
 
 fn table_json(
-    CalculatorNode { states, missing, variables, probabilities: chances, .. }: &CalculatorNode,
+    CalculatorNode { states, missing, variables, probabilities: chances, sizes, .. }: &CalculatorNode,
 ) -> String {
     let cells = Vec::from_iter(
         chances.iter().map(|probability| format!("{probability:.9e}").parse::<f64>().ok()),
     );
-    serde_json::json!({ "states": states.len(), "missing": missing, "variables": variables, "cells": cells }).to_string()
+    serde_json::json!({ "states": states.len(), "missing": missing, "variables": variables, "cells": cells, "sizes": sizes }).to_string()
 }
 
 /// `titles` are the study's and the analysis's.
@@ -71,7 +78,7 @@ pub(super) fn page(
         .iter()
         .map(|node| NodeView { title: &node.title, states: &node.states, table: table_json(node) })
         .collect();
-    let script = Script::new(include_str!("templates/calculator.js"));
+    let script = Script::new(SCRIPT);
     templates.render(
         "calculator.html",
         &CalculatorPage {
@@ -80,6 +87,7 @@ pub(super) fn page(
             is_simulated,
             is_dummy,
             note: &calculator.note,
+            count_error: format!("{:.2}", calculator.count_error),
             nodes,
             outcomes,
             script,

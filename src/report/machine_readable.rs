@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 use super::rendering::DUMMY_STAMP;
 use crate::base::text::inert;
 use crate::results::{
-    APPROXIMATE, Document, FORMAT, Fields, Layout, Published, Rounded, Shown, StoredHeading,
+    APPROXIMATE, Document, FORMAT, Fields, Layout, Published, Rounded, Shown, StoredHeading, Table,
 };
 
 pub const RESULTS_FILE: &str = "results.json";
@@ -127,7 +127,12 @@ fn of_cell(cell: &Shown) -> Value {
     }
 }
 
-/// `tables/NAME-TABLE.csv` for each table. A name has no hyphen, so no two paths are the same.
+/// A name has no hyphen, so no two paths are the same.
+pub(super) fn table_path(layout: &Layout, table: &Table) -> String {
+    format!("tables/{}-{}.csv", layout.name, table.name)
+}
+
+/// A CSV file for each table.
 pub(super) fn tables(document: &Document) -> BTreeMap<String, String> {
     let mut files = BTreeMap::new();
     let policy = document.provenance.policy;
@@ -163,10 +168,7 @@ pub(super) fn tables(document: &Document) -> BTreeMap<String, String> {
                     .chain(is_dummy.then(|| DUMMY_STAMP.to_owned()))
                     .collect()
             });
-            files.insert(
-                format!("tables/{}-{}.csv", published.layout().name, table.name),
-                csv([header].into_iter().chain(rows)),
-            );
+            files.insert(table_path(layout, table), csv([header].into_iter().chain(rows)));
         }
     }
     files

@@ -4,6 +4,7 @@ mod calculator;
 mod charts;
 mod comparison;
 mod disclosure;
+mod downloads;
 mod listing;
 mod machine_readable;
 mod markdown;
@@ -23,8 +24,9 @@ use view::Report;
 /// Each file's text, by its path inside the report's folder.
 pub fn files(document: &Document) -> BTreeMap<String, String> {
     let templates = Templates::new();
-    let report = Report::new(document, &templates);
     let mut files = machine_readable::tables(document);
+    let mut report = Report::new(document, &templates);
+    report.embed_tables(&files);
     files.extend(report.linked_files());
     for name in ["report.html", "report.md"] {
         files.insert(name.to_owned(), templates.render(name, &report));

@@ -9,7 +9,8 @@ use sha2::{Digest, Sha256};
 
 use super::markdown;
 
-const TEMPLATES: [(&str, &str); 5] = [
+const TEMPLATES: [(&str, &str); 6] = [
+    ("colours.css", include_str!("templates/colours.css")),
     ("calculator.html", include_str!("templates/calculator.html")),
     ("report.html", include_str!("templates/report.html")),
     ("report.css", include_str!("templates/report.css")),

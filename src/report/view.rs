@@ -1,12 +1,12 @@
 //! The document as the templates see it: numbered, and with every cell turned into text.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
 use super::phrases::{spell, spell_all, spell_cell};
 use super::rendering::{DUMMY_STAMP, Script, Templates};
-use super::{calculator, charts, disclosure, listing, markdown};
+use super::{calculator, charts, disclosure, downloads, listing, markdown};
 use crate::base::text::thousands;
 use crate::results::*;
 
@@ -21,7 +21,8 @@ pub(super) struct Report<'a> {
     notices: &'a [String],
     sections: Vec<ReportSection>,
     source_id: String,
-    script: Option<Script>,
+    script: Script,
+    embedded_files: Vec<downloads::EmbeddedFile>,
 }
 
 #[derive(Serialize)]
@@ -80,6 +81,10 @@ struct TableBlock {
     style: &'static str,
     /// Whether its rows stand alone, so that a reader may sort and filter them.
     is_list: bool,
+    /// What only the HTML page has.
+    further_rows: Vec<TableRowView>,
+    further_notes: Vec<String>,
+    links: Vec<downloads::TableLink>,
 }
 
 #[derive(Serialize)]
@@ -95,7 +100,12 @@ struct Drawing<C> {
 }
 
 const LEAST_ROWS_OF_A_LIST: usize = 4;
-const SCRIPT: &str = include_str!("templates/tables.js");
+const SCRIPT: &str = concat!(
+    include_str!("templates/tables.js"),
+    include_str!("templates/narrow.js"),
+    include_str!("templates/downloads.js"),
+    include_str!("templates/source_links.js"),
+);
 /// More claims than this are folded away, if they all hold.
 const MOST_CLAIMS_OPEN: usize = 8;
 
@@ -163,12 +173,10 @@ impl<'a> Report<'a> {
         }
         let source_id =
             builder.sections.last().map(|section| section.id.clone()).unwrap_or_default();
-        let mut blocks = builder.sections.iter().flat_map(|section| &section.blocks);
-        let has_list =
-            blocks.any(|block| matches!(block, ReportBlock::Table(table) if table.is_list));
         Report {
             source_id,
-            script: has_list.then(|| Script::new(SCRIPT)),
+            script: Script::new(SCRIPT),
+            embedded_files: Vec::new(),
             title: &document.title,
             description: document.description.as_deref(),
             version: document.provenance.version,
@@ -178,6 +186,16 @@ impl<'a> Report<'a> {
             notices: &document.notices,
             sections: builder.sections,
         }
+    }
+
+    /// Puts into the page those of the CSV files that its tables link to.
+    pub fn embed_tables(&mut self, files: &BTreeMap<String, String>) {
+        let blocks = self.sections.iter().flat_map(|section| &section.blocks);
+        let links = blocks.flat_map(|block| match block {
+            ReportBlock::Table(table) => &table.links[..],
+            _ => &[],
+        });
+        self.embedded_files = downloads::embedded(links, files);
     }
 
     pub fn linked_files(&self) -> impl Iterator<Item = (String, String)> {
@@ -265,6 +283,10 @@ impl ReportBuilder<'_> {
             Exhibit::Grid(grid) => {
                 let mut table = self.table(grid, published);
                 table.notes.extend(disclosure::notes(exhibit.cells(), published, self.policy));
+                let further = disclosure::notes(grid.further_cells(), published, self.policy);
+                table
+                    .further_notes
+                    .extend(further.into_iter().filter(|note| !table.notes.contains(note)));
                 ReportBlock::Table(table)
             }
             Exhibit::Figure(Figure { name, caption, chart }) => {
@@ -287,26 +309,31 @@ impl ReportBuilder<'_> {
     }
 
     fn table(&mut self, grid: &Grid, published: &Published) -> TableBlock {
-        let rows = grid.rows.iter().map(|row| {
-            let mut cells: Vec<String> =
-                row.cells.iter().map(|cell| spell_cell(cell, published)).collect();
-            cells.resize(grid.headings.len(), String::new());
-            TableRowView { style: if row.is_indented { "indented" } else { "" }, cells }
-        });
         self.tables += 1;
         TableBlock {
             number: self.tables,
             caption: spell(&grid.caption, published),
             headings: spell_all(&grid.headings, published),
             text_columns: grid.text_columns,
-            rows: rows.collect(),
+            rows: spell_rows(&grid.rows, grid.headings.len(), published),
             notes: spell_all(&grid.notes, published),
-            is_list: grid.rows.len() >= LEAST_ROWS_OF_A_LIST
+            further_rows: spell_rows(&grid.further_rows, grid.headings.len(), published),
+            further_notes: spell_all(&grid.further_notes, published),
+            links: downloads::links(grid, published),
+            is_list: (grid.rows.len() >= LEAST_ROWS_OF_A_LIST || !grid.further_rows.is_empty())
                 && !grid.rows.iter().any(|row| row.is_indented),
             style: if grid.headings.len() > 7 { "wide" } else { "" },
             ..TableBlock::default()
         }
     }
+}
+
+fn spell_rows(rows: &[GridRow], columns: usize, published: &Published) -> Vec<TableRowView> {
+    Vec::from_iter(rows.iter().map(|row| {
+        let mut cells = Vec::from_iter(row.cells.iter().map(|cell| spell_cell(cell, published)));
+        cells.resize(columns, String::new());
+        TableRowView { style: if row.is_indented { "indented" } else { "" }, cells }
+    }))
 }
 
 fn claims(claims: &[CheckedClaim]) -> Vec<ReportBlock> {

@@ -9,20 +9,36 @@ use crate::base::random::{mix, unit_interval};
 impl Calculator {
     /// Makes a table's counts safe to publish. Each row has a count for each of `states`.
     /// `key` sets the noise, and must not follow from anything that is published.
-    pub fn protect(counts: &mut [f64], states: usize, key: u64, policy: Policy) {
+    ///
+    /// Gives the number of people that each row's shares stand for: the sum of its safe counts, or for
+    /// a row that was pooled, what any small count is taken as.
+    pub fn protect(counts: &mut [f64], states: usize, key: u64, policy: Policy) -> Vec<f64> {
         if !policy.is_masking() && policy.round_to == 1 {
-            return;
+            return counts.chunks(states).map(|row| row.iter().sum()).collect();
         }
         let mut draws = (0..).map(|draw| mix(key ^ mix(draw)));
         let mut overall =
             Vec::from_iter((0..states).map(|state| counts[state..].iter().step_by(states).sum()));
         perturb(&mut overall, &mut draws, policy);
+        let least = policy.min_cell as f64;
+        let mut sizes = Vec::new();
         for row in counts.chunks_mut(states) {
-            match row.iter().sum::<f64>() < policy.min_cell as f64 {
-                true => row.copy_from_slice(&overall),
-                false => perturb(row, &mut draws, policy),
+            if row.iter().sum::<f64>() < least {
+                row.copy_from_slice(&overall);
+                sizes.push(least / 2.0);
+            } else {
+                perturb(row, &mut draws, policy);
+                sizes.push(row.iter().sum());
             }
         }
+        sizes
+    }
+
+    /// The standard deviation of what [`Calculator::protect`] adds to a count, by noise and rounding.
+    pub fn count_error(policy: Policy) -> f64 {
+        let noise = if policy.is_masking() { policy.min_cell as f64 / 2.0 } else { 0.0 };
+        let step = policy.min_cell.max(policy.round_to) as f64;
+        (noise * noise + (step * step - 1.0) / 12.0).sqrt()
     }
 
     /// What [`Calculator::protect`] does, in words.
@@ -67,9 +83,11 @@ mod tests {
 
     use super::*;
 
-    fn protected<const N: usize>(mut counts: [f64; N], key: u64) -> [f64; N] {
-        Calculator::protect(&mut counts, 2, mix(key), Policy { min_cell: 5, round_to: 1 });
-        counts
+    /// The counts, and then the sizes of the rows.
+    fn protected<const N: usize>(mut counts: [f64; N], key: u64) -> Vec<f64> {
+        let sizes =
+            Calculator::protect(&mut counts, 2, mix(key), Policy { min_cell: 5, round_to: 1 });
+        [counts.to_vec(), sizes].concat()
     }
 
     #[test]

@@ -197,6 +197,8 @@ pub struct Flow {
 
 #[derive(Debug)]
 pub struct Histograms {
+    /// The titles of the horizontal and the vertical axis, which all panels share.
+    pub axes: [&'static str; 2],
     /// What stands between each band and the next.
     pub cuts: Vec<String>,
     pub series: Vec<String>,

@@ -1,7 +1,7 @@
 //! Paragraphs, tables and figures as data. Every number in them is a cell, never text, so that
 //! disclosure control reaches it.
 
-use super::{CellId, Chart, Phrase};
+use super::{CellId, Chart, Phrase, Piece};
 
 #[derive(Debug)]
 pub enum Exhibit {
@@ -23,6 +23,8 @@ pub struct Calculator {
     pub outcome: Option<usize>,
     /// How it was made safe, and any caveat.
     pub note: String,
+    /// The standard deviation by which its counts may be off.
+    pub count_error: f64,
 }
 
 #[derive(Debug)]
@@ -35,6 +37,8 @@ pub struct CalculatorNode {
     /// The node and then its parents, and a probability for each combination of their states.
     pub variables: Vec<usize>,
     pub probabilities: Vec<f64>,
+    /// For each combination of the parents' states, the size that [`Calculator::protect`] gave.
+    pub sizes: Vec<f64>,
 }
 
 impl From<Calculator> for Exhibit {
@@ -53,6 +57,9 @@ pub struct Grid {
     /// A row may have fewer cells than there are headings.
     pub rows: Vec<GridRow>,
     pub notes: Vec<Phrase>,
+    /// The rest of a ranking, which no paper prints and the HTML page shows on request.
+    pub further_rows: Vec<GridRow>,
+    pub further_notes: Vec<Phrase>,
 }
 
 #[derive(Debug, Default)]
@@ -95,6 +102,30 @@ impl Grid {
 
     pub fn note(&mut self, note: impl Into<Phrase>) {
         self.notes.push(note.into());
+    }
+
+    /// Makes further rows of all that follow.
+    pub fn print_first(&mut self, rows: usize) {
+        self.further_rows = self.rows.split_off(rows.min(self.rows.len()));
+    }
+
+    /// Adds a footnote on a mark such as †, to be shown with the rows that have it.
+    pub fn explain_mark(&mut self, mark: char, meaning: &str) {
+        let is_in = |rows: &[GridRow]| {
+            let mut pieces = rows.iter().flat_map(|row| &row.cells).flat_map(|cell| &cell.0);
+            pieces.any(|piece| matches!(piece, Piece::Text(text) if text.contains(mark)))
+        };
+        let note = format!("{mark} {meaning}").into();
+        if is_in(&self.rows) {
+            self.notes.push(note);
+        } else if is_in(&self.further_rows) {
+            self.further_notes.push(note);
+        }
+    }
+
+    pub fn further_cells(&self) -> impl Iterator<Item = CellId> {
+        let phrases = self.further_rows.iter().flat_map(|row| &row.cells);
+        phrases.chain(&self.further_notes).flat_map(Phrase::cells)
     }
 }
 

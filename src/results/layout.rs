@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::Shown;
 use super::cell::CellId;
 use super::chart::Chart;
-use super::exhibit::{Exhibit, Figure};
+use super::exhibit::{Exhibit, Figure, Grid};
 
 /// Everything about one cohort's or analysis's results but the numbers, which it refers to by id.
 #[derive(Debug, Default)]
@@ -128,7 +128,11 @@ impl Layout {
                 RankedRows::Exhibit(position) => {
                     match self.exhibits.iter_mut().filter(|exhibit| has_rows(exhibit)).nth(position)
                     {
-                        Some(Exhibit::Grid(grid)) => Rank::sort(&mut grid.rows, 0, ranks, cells),
+                        Some(Exhibit::Grid(grid)) => {
+                            let further = ranks.get(grid.rows.len()..).unwrap_or_default();
+                            Rank::sort(&mut grid.rows, 0, ranks, cells);
+                            Rank::sort(&mut grid.further_rows, 0, further, cells);
+                        }
                         Some(Exhibit::Figure(Figure {
                             chart: Chart::Intervals(chart), ..
                         })) => Rank::sort(&mut chart.rows, 0, ranks, cells),
@@ -148,6 +152,15 @@ impl Layout {
     /// The cells of the report's text, tables and figures.
     pub fn exhibited(&self) -> impl Iterator<Item = CellId> {
         self.all_exhibits().flat_map(Exhibit::cells)
+    }
+
+    /// The cells of the rows that the HTML page shows on request.
+    pub(super) fn further_cells(&self) -> impl Iterator<Item = CellId> {
+        let grids = self.all_exhibits().filter_map(|exhibit| match exhibit {
+            Exhibit::Grid(grid) => Some(grid),
+            _ => None,
+        });
+        grids.flat_map(Grid::further_cells)
     }
 
     pub fn all_exhibits(&self) -> impl Iterator<Item = &Exhibit> {

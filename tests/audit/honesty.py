@@ -1,11 +1,14 @@
 """Checks published figures against the truth: each is right, and gives way only where it must."""
 
 import csv
+import html
 import math
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path
+from urllib.parse import unquote
 
 from meanings import Count, Share
 from people import RARE_JOBS
@@ -170,6 +173,14 @@ def check_csv_files(folder: Path) -> Iterator[Finding]:
             is_same = all(agrees(text, row.get(column)) for column, text in line.items())
             if not is_same or steps != (row.get("approximate") or {}):
                 yield Finding("files differ", f"{path.name} has {line} and {steps} for {row}")
+
+
+def check_embedded_files(folder: Path) -> Iterator[Finding]:
+    """What the page offers to save is the table's own file."""
+    page = (folder / "report.html").read_text()
+    for name, text in re.findall(r'<template data-file="([^"]*)" data-text="([^"]*)"', page):
+        if unquote(html.unescape(text)) != (folder / name).read_text():
+            yield Finding("files differ", f"report.html has another {name}")
 
 
 def agrees(text: str, value: object) -> bool:

@@ -25,7 +25,7 @@ import curves
 import digits
 import honesty
 import texts
-from calculators import calculator_cells
+from calculators import calculator_cells, check_row_sizes
 from people import MAPPING, write_people
 from published import Finding, read_cells
 from report_counts import branch_cells, denominator_cells, reference_cells
@@ -123,6 +123,8 @@ def audit(studyc: Path, study: Study, folder: Path) -> list[Finding]:
         *honesty.check_small_rows(cells, study),
         *honesty.check_profiles(cells),
         *honesty.check_csv_files(report),
+        *honesty.check_embedded_files(report),
+        *check_row_sizes(report, study),
         *(honesty.check_exactness(cells) if study.is_plain else []),
     ]
 

@@ -139,3 +139,18 @@ fn an_editor_gets_diagnostics_completion_hover_definitions_and_formatting() {
     editor.tell("exit", Value::Null);
     assert!(editor.server.wait().unwrap().success());
 }
+
+#[test]
+fn each_form_of_a_files_address_finds_the_library_beside_it() {
+    let folder = Folder::with(&[("my study/lib.study", "codes stroke = icd10[I63]\n")]);
+    for start in ["file:", "file://", "file://localhost"] {
+        let mut editor = Editor::start(&folder);
+        editor.uri = editor.uri.replace("file://", start);
+        editor.edit("study \"S\"\nuse \"lib.study\"\ndefine had = stroke");
+        let target = editor.after("strok", "definition");
+        assert!(target["uri"].as_str().unwrap().ends_with("my%20study/lib.study"), "{start}");
+        editor.ask("shutdown", Value::Null);
+        editor.tell("exit", Value::Null);
+        assert!(editor.server.wait().unwrap().success());
+    }
+}

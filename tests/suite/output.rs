@@ -75,14 +75,8 @@ fn users_text_stays_text_in_html_and_svg() {
         for markup in ["<U", "&LT;", "<em>A", "href=\"C", "<code>D"] {
             assert!(!text.contains(markup), "{markup} in {name}");
         }
-        let own_script = match name.starts_with("calculators") {
-            true => include_str!("../../src/report/templates/calculator.js"),
-            false => include_str!("../../src/report/templates/tables.js"),
-        };
-        assert!(
-            !text.replacen(&format!("<script>{own_script}"), "", 1).contains("<script"),
-            "{name}"
-        );
+        let own_scripts = usize::from(name.ends_with(".html"));
+        assert_eq!(text.matches("<script").count(), own_scripts, "{name}");
     }
 }
 

@@ -190,14 +190,13 @@ fn edges_table(input: &Input, results: &NetworkResults, draft: &mut Draft, count
         let key = format!("{} > {}", first.key, later.key);
         ranks.push(Rank::greatest_first(count, &key));
         draft.row("transitions", key, [("label", label), ("people", count.into())]);
-        if grid.rows.len() < shown {
-            let reverse = match counts.edges.get(&[to, from]) {
-                Some(reverse) => phrase![*reverse],
-                None => format!("<{}", thousands(input.threshold("min_people").0)).into(),
-            };
-            grid.row(first.title(), [later.title().into(), count.into(), reverse]);
-        }
+        let reverse = match counts.edges.get(&[to, from]) {
+            Some(reverse) => phrase![*reverse],
+            None => format!("<{}", thousands(input.threshold("min_people").0)).into(),
+        };
+        grid.row(first.title(), [later.title().into(), count.into(), reverse]);
     }
+    grid.print_first(shown);
     draft.rank_rows("transitions", &ranks);
     if results.edge_count > 0 {
         draft.show_ranked(grid, &ranks);

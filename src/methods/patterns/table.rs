@@ -213,10 +213,11 @@ impl<'a> PatternTable<'a> {
         };
         let caption = format!("{which} {}, ranked by {}.", self.noun, order_words(self.rank_by()));
         let mut grid = Grid::new(caption, headings.iter().copied());
-        for (row, line) in shown.iter().zip(lines) {
+        for (row, line) in self.ranking.rows.iter().zip(lines) {
             let mark = if row.explained_by.is_some() { "\u{A0}‡" } else { "" };
             grid.row(self.words(&row.pattern, Item::title) + mark, line.cells.clone());
         }
+        grid.print_first(shown.len());
         grid
     }
 
@@ -257,13 +258,12 @@ impl<'a> PatternTable<'a> {
             grid.headings.push(phrase!["Ω (Ω025)"]);
             grid.note("Ω, the same for a pair against what its two items would give alone; above 0 it suggests an interaction.");
         }
-        if plotted.iter().any(|(_, measured)| measured.is_corrected) {
-            grid.note("† A cell is 0, so ½ was added to all four.");
-        }
-        if shown.iter().any(|row| row.explained_by.is_some()) {
-            let place = if self.ranking.demotes { ", and never ranked above it" } else { "" };
-            grid.note(format!("‡ Not clearly different from a shorter pattern within it{place}."));
-        }
+        grid.explain_mark('†', "A cell is 0, so ½ was added to all four.");
+        let place = if self.ranking.demotes { ", and never ranked above it" } else { "" };
+        grid.explain_mark(
+            '‡',
+            &format!("Not clearly different from a shorter pattern within it{place}."),
+        );
         if self.sizes.iter().map(|size| draft.members(*size)).any(|size| size.rows > size.people) {
             grid.note("Counts are of entries, which are treated as independent.");
         }

@@ -43,12 +43,13 @@ pub(super) fn present(input: &Input, results: &SymmetryResults, draft: &mut Draf
             let bars = record_gaps(input, *bins, histogram, &key, cells.orders, draft);
             panels.push((title.clone(), vec![bars]));
         }
+        grid.row(title.as_str(), cells.line);
         if place < shown {
-            grid.row(title.as_str(), cells.line);
             plotted.push(IntervalRow::new(title.clone(), vec![cells.interval]));
             shown_pairs.push(ShownSequence { place, key, title, orders: cells.orders });
         }
     }
+    grid.print_first(shown);
     draft.rank_rows("ranking", &ranks);
     draft.show_ranked(grid, &ranks);
     if plotted.len() > 1 {
@@ -85,7 +86,7 @@ fn show_gaps(
     draft.show_figure(
         "gaps",
         format!("People by the days from the start of the drug to that of the marker. Without an effect or a trend, the two sides are alike.{open}{omitted}"),
-        Chart::Histograms(Histograms { cuts, series: vec!["People".to_owned()], panels }),
+        Chart::Histograms(Histograms { axes: ["Days from the drug to the marker", "People"], cuts, series: vec!["People".to_owned()], panels }),
     );
 }
 

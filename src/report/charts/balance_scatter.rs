@@ -45,8 +45,10 @@ pub(super) fn draw(
             .with("fill-opacity", &format!("{opacity:.2}"));
     }
     canvas.polyline(&[(LEFT, TOP), (LEFT, BOTTOM), (LEFT + SIDE, BOTTOM)]).stroke(INK, 1.0);
-    canvas.upright_text((LEFT - 52.0, TOP + SIDE / 2.0), "After");
-    canvas.text((LEFT + SIDE / 2.0, BOTTOM + 35.0), "Before").anchor("middle");
+    canvas.upright_text((LEFT - 52.0, TOP + SIDE / 2.0), "Standardised difference after");
+    canvas
+        .text((LEFT + SIDE / 2.0, BOTTOM + 35.0), "Standardised difference before")
+        .anchor("middle");
     canvas.height = BOTTOM as u32 + 48;
     Some(())
 }

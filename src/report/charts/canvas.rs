@@ -37,7 +37,7 @@ impl LinearScale {
 #[derive(Serialize)]
 pub(in crate::report) struct Canvas {
     title: String,
-    width: f64,
+    pub(super) width: f64,
     pub(super) height: u32,
     shapes: Vec<SvgElement>,
 }
@@ -251,6 +251,22 @@ fn character_width(character: char) -> f64 {
 
 pub(super) fn widest<'a>(texts: impl IntoIterator<Item = &'a String>) -> f64 {
     texts.into_iter().map(|text| text_width(text)).fold(0.0, f64::max)
+}
+
+/// The width, from `least` up to a limit, at which [`wrap`] cuts none of the texts.
+pub(super) fn width_to_fit<'a>(
+    texts: impl IntoIterator<Item = &'a String>,
+    least: f64,
+    lines: usize,
+) -> f64 {
+    const WIDEST_LABEL: f64 = 400.0;
+    let mut width = least;
+    for text in texts {
+        while width < WIDEST_LABEL && wrap(text, width, lines + 1).len() > lines {
+            width += 10.0;
+        }
+    }
+    width
 }
 
 /// Breaks text that is too wide, first at its `\n`s. Past `most` lines it ends in an ellipsis.

@@ -6,6 +6,8 @@ use crate::results::{CellId, Format, Histograms, Published, Shown};
 const PLOT: f64 = 84.0;
 const PANEL: f64 = PLOT + 56.0;
 const MARGIN: f64 = 44.0;
+/// The room for the title of an axis.
+const TITLE: f64 = 22.0;
 
 pub(super) fn draw(chart: &Histograms, published: &Published, canvas: &mut Canvas) {
     let bars = (chart.cuts.len() + 1) * chart.series.len();
@@ -18,9 +20,10 @@ pub(super) fn draw(chart: &Histograms, published: &Published, canvas: &mut Canva
         (x, top) = (x + 30.0 + text_width(&label), 26.0);
         canvas.text((x - 14.0 - text_width(&label), 10.5), label);
     }
-    let width = WIDTH / columns as f64;
+    let width = (WIDTH - TITLE) / columns as f64;
     for (at, (title, counts)) in chart.panels.iter().enumerate() {
-        let corner = (width * (at % columns) as f64 + MARGIN, top + PANEL * (at / columns) as f64);
+        let corner =
+            (TITLE + width * (at % columns) as f64 + MARGIN, top + PANEL * (at / columns) as f64);
         let title_width = width - 12.0;
         canvas
             .text(
@@ -31,7 +34,11 @@ pub(super) fn draw(chart: &Histograms, published: &Published, canvas: &mut Canva
             .tip(title);
         panel(&chart.cuts, counts, corner, width - MARGIN - 10.0, published, canvas);
     }
-    canvas.height = (top + PANEL * chart.panels.len().div_ceil(columns) as f64) as u32;
+    let bottom = top + PANEL * chart.panels.len().div_ceil(columns) as f64;
+    let right = TITLE + width * chart.panels.len().min(columns) as f64;
+    canvas.text(((TITLE + MARGIN).midpoint(right), bottom + 2.0), chart.axes[0]).anchor("middle");
+    canvas.upright_text((9.0, top.midpoint(bottom)), chart.axes[1]);
+    canvas.height = (bottom + TITLE - 8.0) as u32;
 }
 
 /// `counts` has one for each band of each series.

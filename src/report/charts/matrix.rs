@@ -4,7 +4,7 @@ use super::canvas::*;
 use crate::results::{Network, Published, Shown};
 
 const LABEL_WIDTH: f64 = 200.0;
-const ROW: f64 = 24.0;
+const ROW: f64 = 32.0;
 const HEADER: f64 = 44.0;
 
 fn middle((left, top): Point, width: f64) -> Point {
@@ -13,8 +13,10 @@ fn middle((left, top): Point, width: f64) -> Point {
 
 pub(super) fn draw(network: &Network, published: &Published, canvas: &mut Canvas) {
     let count = network.nodes.len();
-    let left = LABEL_WIDTH + 28.0;
-    let width = ((WIDTH - left) / count as f64).min(56.0);
+    let label_width = width_to_fit(network.nodes.iter().map(|(name, _)| name), LABEL_WIDTH, 2);
+    canvas.width += label_width - LABEL_WIDTH;
+    let left = label_width + 28.0;
+    let width = ((canvas.width - left) / count as f64).min(56.0);
     let corner = |from: usize, to: usize| (left + width * to as f64, HEADER + ROW * from as f64);
     canvas.text((24.0, HEADER - 12.0), "First").bold();
     canvas
@@ -25,7 +27,7 @@ pub(super) fn draw(network: &Network, published: &Published, canvas: &mut Canvas
         let (x, y) = middle(corner(node, node), width);
         canvas.text((x, HEADER - 12.0), (node + 1).to_string()).anchor("middle").fill(GREY);
         canvas.text((17.0, y), (node + 1).to_string()).anchor("end").fill(GREY);
-        canvas.text((24.0, y), wrap(label, LABEL_WIDTH, 1).concat()).tip(label);
+        canvas.lines((24.0, y), &wrap(label, label_width, 2));
         canvas.line((0.0, y + ROW / 2.0), corner(node + 1, count)).stroke(RULE, 0.6);
     }
     let heaviest =
@@ -38,13 +40,18 @@ pub(super) fn draw(network: &Network, published: &Published, canvas: &mut Canvas
             .fill(BLUE)
             .with("opacity", &format!("{shade:.2}"));
         let text = if *cell == Shown::Masked { "×".to_owned() } else { cell.to_string() };
-        let size = (FONT_SIZE * (width - 3.0) / text_width(&text)).min(11.0).floor();
+        // "about" goes above its number.
+        let lines = Vec::from_iter(text.split(' ').map(str::to_owned));
+        let size = (FONT_SIZE * (width - 3.0) / widest(&lines)).min(11.0).floor();
         let colour = if shade > 0.6 { "#ffffff" } else { INK };
-        canvas
-            .text(middle(corner(*from, *to), width), text)
-            .anchor("middle")
-            .fill(colour)
-            .with("font-size", &size.to_string());
+        let (x, y) = middle(corner(*from, *to), width);
+        for (line, words) in lines.iter().enumerate() {
+            canvas
+                .text((x, y + 11.0 * (line as f64 - (lines.len() - 1) as f64 / 2.0)), words)
+                .anchor("middle")
+                .fill(colour)
+                .with("font-size", &size.to_string());
+        }
     }
     canvas.height = corner(count, 0).1 as u32 + 6;
 }

@@ -7,6 +7,7 @@ use super::canvas::*;
 use crate::results::{Format, Network, Published};
 
 const LABEL_WIDTH: f64 = 138.0;
+const LABEL_LINES: usize = 3;
 /// More counts than this could not be told apart by eye.
 const MOST_LABELLED: usize = 24;
 const THICKEST: f64 = 7.0;
@@ -22,7 +23,7 @@ struct NodeCircle {
 }
 
 impl NodeCircle {
-    fn new(network: &Network, published: &Published) -> NodeCircle {
+    fn new(network: &Network, label_width: f64, published: &Published) -> NodeCircle {
         let count = network.nodes.len() as f64;
         let is_crowded = count > 14.0;
         // A taller ring gives the labels at its sides room for their two lines.
@@ -33,7 +34,8 @@ impl NodeCircle {
         let largest = sizes.clone().fold(1.0, f64::max);
         let widest = if is_crowded { 14.0 } else { 19.0 };
         let radii = sizes.map(|size| (widest * (size / largest).sqrt()).max(4.0)).collect();
-        NodeCircle { centre: (WIDTH / 2.0, down + 66.0), across, down, radii, is_crowded }
+        let middle = (across + widest + 10.0 + label_width).max(WIDTH / 2.0);
+        NodeCircle { centre: (middle, down + 86.0), across, down, radii, is_crowded }
     }
 
     fn outward(&self, node: usize) -> Point {
@@ -52,6 +54,25 @@ impl NodeCircle {
         )
     }
 
+    /// The control point of an edge. It bows to its own left, which keeps the two directions of a pair
+    /// apart, and inwards, so that it passes no node between its ends.
+    fn bend(&self, start: Point, end: Point) -> Point {
+        let middle = (start.0.midpoint(end.0), start.1.midpoint(end.1));
+        let inward = (0.3 * distance(start, end)).min(0.4 * distance(middle, self.centre));
+        let (x, y) = towards(middle, self.centre, inward);
+        (x + 0.12 * (end.1 - start.1), y - 0.12 * (end.0 - start.0))
+    }
+
+    /// Whether a count at this place is clear of every node and of its arrowheads.
+    fn is_clear(&self, (x, y): Point, count: &str) -> bool {
+        self.radii.iter().enumerate().all(|(node, radius)| {
+            let centre = self.place(node);
+            let across = ((x - centre.0).abs() - text_width(count) / 2.0).max(0.0);
+            let down = ((y - centre.1).abs() - 6.0).max(0.0);
+            libm::hypot(across, down) > radius + 12.0
+        })
+    }
+
     /// The last line is the node's size.
     fn draw_node(&self, node: usize, lines: &[String], canvas: &mut Canvas) {
         let (x, y) = self.place(node);
@@ -60,7 +81,7 @@ impl NodeCircle {
         let reach = self.radii[node] + 7.0;
         let half = lines.len() as f64 * 14.0 / 2.0;
         let is_at_pole = dx.abs() < 0.05;
-        let left = if is_at_pole { x } else { x + reach * dx.signum() * dx.abs().max(0.6) };
+        let left = if is_at_pole { x } else { x + reach * dx.signum() * dx.abs().max(0.85) };
         let top = y + dy * dy * dy * (reach + if is_at_pole { half } else { half / 2.0 }) - half;
         for (line, text) in lines.iter().enumerate() {
             let shape = canvas.text((left, top + 14.0 * (line as f64 + 0.5)), text);
@@ -73,7 +94,10 @@ impl NodeCircle {
 }
 
 pub(super) fn draw(network: &Network, published: &Published, canvas: &mut Canvas) {
-    let circle = NodeCircle::new(network, published);
+    let names = network.nodes.iter().map(|(name, _)| name);
+    let label_width = width_to_fit(names, LABEL_WIDTH, LABEL_LINES);
+    let circle = NodeCircle::new(network, label_width, published);
+    canvas.width = 2.0 * circle.centre.0;
     let weighed = network
         .edges
         .iter()
@@ -93,11 +117,7 @@ pub(super) fn draw(network: &Network, published: &Published, canvas: &mut Canvas
         let thickness = (thickest * weight / heaviest).max(0.6);
         let start = circle.place(*from);
         let end = circle.place(*to);
-        // Each edge bows to its own left, which keeps the two directions of a pair apart.
-        let bend = (
-            (start.0 + end.0) / 2.0 + 0.12 * (end.1 - start.1),
-            (start.1 + end.1) / 2.0 - 0.12 * (end.0 - start.0),
-        );
+        let bend = circle.bend(start, end);
         let tip = towards(end, bend, circle.radii[*to] + 3.0);
         let head = 7.0 + 1.5 * thickness;
         let curve = format!(
@@ -113,13 +133,13 @@ pub(super) fn draw(network: &Network, published: &Published, canvas: &mut Canvas
         curves.push(([start, bend, end], count, colour));
         canvas.arrowhead(bend, tip, head).fill(colour).with("opacity", &opacity);
     }
-    label_edges(&curves, (0..network.nodes.len()).map(|node| circle.place(node)).collect(), canvas);
+    label_edges(&curves, &circle, canvas);
     for (node, (label, size)) in network.nodes.iter().enumerate() {
-        let mut lines = wrap(label, LABEL_WIDTH, if circle.is_crowded { 2 } else { 3 });
+        let mut lines = wrap(label, label_width, LABEL_LINES);
         lines.push(format!("n = {}", published.cell(*size)));
         circle.draw_node(node, &lines, canvas);
     }
-    let bottom = circle.centre.1 + circle.down + 74.0;
+    let bottom = circle.centre.1 + circle.down + 90.0;
     if !edges.is_empty() {
         legend(bottom, Format::Whole.apply(heaviest), thickest, canvas);
     }
@@ -127,8 +147,9 @@ pub(super) fn draw(network: &Network, published: &Published, canvas: &mut Canvas
 }
 
 /// Puts their counts on the heaviest curves, which come last: each where it is furthest from the other
-/// labelled curves, and clear of all that is `taken`.
-fn label_edges(curves: &[([Point; 3], String, &str)], mut taken: Vec<Point>, canvas: &mut Canvas) {
+/// labelled curves, and clear of the nodes and the other counts.
+fn label_edges(curves: &[([Point; 3], String, &str)], circle: &NodeCircle, canvas: &mut Canvas) {
+    let mut taken: Vec<Point> = Vec::new();
     let labelled = &curves[curves.len().saturating_sub(MOST_LABELLED)..];
     for (at, (curve, count, colour)) in labelled.iter().enumerate().rev() {
         let others = labelled.iter().enumerate().filter(|(other, _)| *other != at);
@@ -139,7 +160,7 @@ fn label_edges(curves: &[([Point; 3], String, &str)], mut taken: Vec<Point>, can
         // From the middle outwards, so that of equal places the most central is taken.
         let places = (1..24)
             .map(|step| along(*curve, 0.5 + 0.025 * f64::from(step / 2 * (step % 2 * 2 - 1))));
-        let free = places.filter(|(x, y)| {
+        let free = places.filter(|place| circle.is_clear(*place, count)).filter(|(x, y)| {
             taken.iter().all(|other| (other.0 - x).abs() > 32.0 || (other.1 - y).abs() > 15.0)
         });
         if let Some(best) =
@@ -149,6 +170,10 @@ fn label_edges(curves: &[([Point; 3], String, &str)], mut taken: Vec<Point>, can
             taken.push(best);
         }
     }
+}
+
+fn distance(one: Point, other: Point) -> f64 {
+    libm::hypot(other.0 - one.0, other.1 - one.1)
 }
 
 /// A point of a quadratic Bézier curve.
@@ -171,7 +196,7 @@ fn legend(y: f64, heaviest: String, thickest: f64, canvas: &mut Canvas) {
         (GREY, thickest, format!("n = {heaviest}")),
     ];
     let widths = entries.each_ref().map(|(.., text)| text_width(text) + 66.0);
-    let mut x = (WIDTH + 30.0 - widths.iter().sum::<f64>()) / 2.0;
+    let mut x = (canvas.width + 30.0 - widths.iter().sum::<f64>()) / 2.0;
     for ((colour, thickness, text), width) in entries.into_iter().zip(widths) {
         canvas.line((x, y), (x + 28.0, y)).stroke(colour, thickness);
         canvas.text((x + 36.0, y), &text);

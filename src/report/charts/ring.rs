@@ -10,12 +10,18 @@ const LABEL_WIDTH: f64 = 158.0;
 /// clusters have one.
 const MOST_FLAT: usize = 16;
 const MOST_LABELLED: usize = 100;
+/// Up to this many, a label that points outwards has room for two lines.
+const MOST_OF_TWO_LINES: usize = 44;
+/// The size of such a label, as a share of that of other text.
+const SMALL: f64 = 11.0 / FONT_SIZE;
 
 struct RingLayout<'a> {
     ring: &'a Ring,
     centre: Point,
     radius: f64,
     node_radius: f64,
+    /// Each node's label, in lines.
+    labels: Vec<Vec<String>>,
     /// For each node, its angle from the top and that of its cluster's middle.
     angles: Vec<f64>,
     middles: Vec<f64>,
@@ -36,16 +42,22 @@ pub(super) fn draw(ring: &Ring, published: &Published, canvas: &mut Canvas) {
         let is_neighbour = marked.iter().any(|(one, other, _)| [*one, *other].contains(&node));
         layout.draw_node(node, is_neighbour, canvas);
     }
+    canvas.width = 2.0 * layout.centre.0;
     canvas.height = (2.0 * layout.centre.1) as u32;
 }
 
 impl<'a> RingLayout<'a> {
     fn new(ring: &'a Ring) -> Self {
         let count = ring.nodes.len();
-        let (radius, margin, widest_node) = match count {
-            ..=MOST_FLAT => (80.0 + 8.0 * count as f64, 50.0, 9.0),
-            _ if count <= MOST_LABELLED => (200.0, LABEL_WIDTH + 20.0, 6.0),
-            _ => (300.0, 50.0, 6.0),
+        let names = ring.nodes.iter().map(|(name, _)| name).filter(|_| count <= MOST_LABELLED);
+        let lines = if count <= MOST_OF_TWO_LINES { 2 } else { 1 };
+        let label_width = width_to_fit(names.clone(), LABEL_WIDTH, lines);
+        let labels = Vec::from_iter(names.map(|name| wrap(name, label_width, lines)));
+        let reach = widest(labels.iter().flatten()) + 20.0;
+        let (radius, [across, down], widest_node) = match count {
+            ..=MOST_FLAT => (80.0 + 8.0 * count as f64, [reach, 50.0], 9.0),
+            _ if count <= MOST_LABELLED => (200.0, [SMALL * reach + 8.0; 2], 6.0),
+            _ => (300.0, [50.0; 2], 6.0),
         };
         let clusters = Vec::from_iter(ring.nodes.chunk_by(|one, other| one.1 == other.1));
         let gap = if clusters.len() > 1 { (count as f64 / 120.0).max(0.6) } else { 0.0 };
@@ -61,7 +73,8 @@ impl<'a> RingLayout<'a> {
         let node_radius = (TAU * radius / turns * 0.42).clamp(1.3, widest_node);
         RingLayout {
             ring,
-            centre: (WIDTH / 2.0, radius + margin),
+            centre: ((radius + across).ceil().max(WIDTH / 2.0), radius + down),
+            labels,
             radius,
             node_radius,
             angles,
@@ -136,11 +149,10 @@ impl<'a> RingLayout<'a> {
     }
 
     fn draw_label(&self, node: usize, colour: &str, canvas: &mut Canvas) {
-        let label = &self.ring.nodes[node].0;
+        let Some(lines) = self.labels.get(node) else { return };
         let angle = self.angles[node];
         let outside = self.at(angle, self.radius + self.node_radius + 6.0);
         if self.angles.len() <= MOST_FLAT {
-            let lines = wrap(label, LABEL_WIDTH, 2);
             let lean = -libm::cos(angle);
             for (line, text) in lines.iter().enumerate() {
                 let offset =
@@ -148,12 +160,19 @@ impl<'a> RingLayout<'a> {
                 let shape = canvas.text((outside.0, outside.1 + 14.0 * offset), text);
                 shape.anchor(outward_anchor(libm::sin(angle))).fill(colour);
             }
-        } else if self.angles.len() <= MOST_LABELLED {
+        } else {
             let is_left = libm::sin(angle) < -0.05;
             let turn = angle.to_degrees() + if is_left { 90.0 } else { -90.0 };
-            let text = canvas.text(outside, wrap(label, LABEL_WIDTH * 1.17, 1).concat());
-            text.with("font-size", "11").fill(colour).anchor(if is_left { "end" } else { "start" });
-            text.with("transform", &format!("rotate({turn:.1} {})", coordinates(&[outside])));
+            for (line, words) in lines.iter().enumerate() {
+                let offset = 11.5 * (line as f64 - (lines.len() - 1) as f64 / 2.0);
+                let text = canvas.text((outside.0, outside.1 + offset), words);
+                text.with("font-size", "11").fill(colour).anchor(if is_left {
+                    "end"
+                } else {
+                    "start"
+                });
+                text.with("transform", &format!("rotate({turn:.1} {})", coordinates(&[outside])));
+            }
         }
     }
 }

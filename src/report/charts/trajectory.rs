@@ -12,12 +12,15 @@ fn middle(node: usize) -> f64 {
 }
 
 pub(super) fn draw(network: &Network, focus: usize, published: &Published, canvas: &mut Canvas) {
+    let names = network.nodes.iter().map(|(name, _)| name);
+    let box_width = width_to_fit(names, BOX.0 - 18.0, 1) + 18.0;
+    canvas.width += box_width - BOX.0;
     for (from, to, flux) in &network.edges {
         let is_of_focus = *from == focus || *to == focus;
         let steps = from.abs_diff(*to) as f64;
         let flux = published.cell(*flux);
         let (x, reach, colour) = if is_of_focus {
-            (LEFT + BOX.0, 14.0 + 46.0 * steps, RED)
+            (LEFT + box_width, 14.0 + 46.0 * steps, RED)
         } else {
             (LEFT, -(30.0 + 20.0 * steps).min(105.0), BLUE)
         };
@@ -40,17 +43,20 @@ pub(super) fn draw(network: &Network, focus: usize, published: &Published, canva
     for (node, (label, people)) in network.nodes.iter().enumerate() {
         let (colour, width) = if node == focus { (RED, 2.0) } else { (GREY, 1.0) };
         canvas
-            .rectangle((LEFT, middle(node) - BOX.1 / 2.0), BOX.0, BOX.1)
+            .rectangle((LEFT, middle(node) - BOX.1 / 2.0), box_width, BOX.1)
             .fill(PALE)
             .stroke(colour, width)
             .with("rx", "4");
         canvas
-            .text((LEFT + BOX.0 / 2.0, middle(node) - 7.0), wrap(label, BOX.0 - 18.0, 1).concat())
+            .text(
+                (LEFT + box_width / 2.0, middle(node) - 7.0),
+                wrap(label, box_width - 18.0, 1).concat(),
+            )
             .anchor("middle")
             .tip(label);
         canvas
             .text(
-                (LEFT + BOX.0 / 2.0, middle(node) + 8.0),
+                (LEFT + box_width / 2.0, middle(node) + 8.0),
                 format!("n = {}", published.cell(*people)),
             )
             .anchor("middle")

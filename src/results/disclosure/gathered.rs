@@ -86,7 +86,8 @@ impl<'a> ReportCounts<'a> {
         for (position, draft) in drafts.iter().enumerate() {
             if draft.place != Place::Variant {
                 draft.layout.listed().for_each(|cell| gathered.mark_listed(position, cell));
-                draft.layout.exhibited().for_each(|cell| gathered.mark_exhibited(position, cell));
+                let exhibited = draft.layout.exhibited().chain(draft.layout.further_cells());
+                exhibited.for_each(|cell| gathered.mark_exhibited(position, cell));
             }
         }
         gathered.raise_headlines();

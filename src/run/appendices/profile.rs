@@ -174,6 +174,7 @@ impl DataProfile<'_> {
     fn years(&self, draft: &mut Draft) {
         let Some(years @ [first, last]) = years_of_all(self.overview, self.policy) else { return };
         let mut chart = Histograms {
+            axes: ["Year", "Records"],
             cuts: (first..=last + 1).map(year_name).collect(),
             series: vec!["Records".into()],
             panels: Vec::new(),

@@ -37,6 +37,8 @@ pub struct LearntNetwork {
     pub risks: Vec<QueryRisk>,
     /// The network as it may leave the site, in the calculator.
     pub protected: BayesNetwork,
+    /// For each of its tables, the number of people that each row stands for.
+    pub row_sizes: Vec<Vec<f64>>,
 }
 
 pub fn compute(input: &Input) -> Result<BayesNetResults, Diagnostic> {
@@ -86,12 +88,12 @@ fn bootstrap(input: &Input, nodes: &NetworkVariables, queries: Vec<RiskQuery>) -
         }
     }
     edges.sort_by_key(|(ends, _)| ends.map(|end| &nodes.all[end].key));
-    let protected = protect(input, nodes, &structure);
+    let (protected, row_sizes) = protect(input, nodes, &structure);
     let risks = queries.into_par_iter().enumerate().map(|(at, query)| {
         let replicates = replicates.iter().filter_map(|answers| answers[at]);
         query.summarise(input.frame, nodes, answers[at], replicates, &protected)
     });
-    LearntNetwork { risks: risks.collect(), resamples, structure, edges, protected }
+    LearntNetwork { risks: risks.collect(), resamples, structure, edges, protected, row_sizes }
 }
 
 /// The structure for these weights of the rows, and each query's risk and fold change by it.
@@ -120,7 +122,11 @@ fn resampled(data: &DiscreteData, seed: u64) -> Vec<u32> {
     weights
 }
 
-fn protect(input: &Input, nodes: &NetworkVariables, structure: &Structure) -> BayesNetwork {
+fn protect(
+    input: &Input,
+    nodes: &NetworkVariables,
+    structure: &Structure,
+) -> (BayesNetwork, Vec<Vec<f64>>) {
     // The noise is keyed by a hash of who has which states, which no reader can know.
     let hashes = nodes.rows.used.iter().map(|row| {
         let states = nodes.states.iter().map(|states| u64::from(states[*row]));
@@ -128,9 +134,10 @@ fn protect(input: &Input, nodes: &NetworkVariables, structure: &Structure) -> Ba
     });
     let mut key = hashes.map(mix).fold(0, u64::wrapping_add);
     let mut counts = nodes.data.counts(&nodes.data.weights, &structure.parents);
+    let mut row_sizes = Vec::new();
     for (table, states) in counts.iter_mut().zip(&nodes.data.states) {
         key = mix(key);
-        Calculator::protect(&mut table.cells, *states, key, input.policy);
+        row_sizes.push(Calculator::protect(&mut table.cells, *states, key, input.policy));
     }
-    BayesNetwork::of_counts(&nodes.data.states, counts)
+    (BayesNetwork::of_counts(&nodes.data.states, counts), row_sizes)
 }

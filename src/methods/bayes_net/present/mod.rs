@@ -5,13 +5,13 @@ mod risks;
 
 pub use risks::RISK_COLUMNS;
 
-use super::compute::{BayesNetResults, NetworkVariables};
+use super::compute::{BayesNetResults, LearntNetwork, NetworkVariables};
 use crate::methods::shared::input::{Input, caution};
 use crate::methods::shared::yes_or_no;
 use crate::phrase;
 use crate::plan::MISSING_STATE;
 use crate::results::*;
-use crate::stats::bayes::{BayesNetwork, MOST_EXACT, Structure};
+use crate::stats::bayes::{MOST_EXACT, Structure};
 
 pub fn present(input: &Input, results: &BayesNetResults, draft: &mut Draft) {
     let BayesNetResults { counts, nodes, network } = results;
@@ -47,7 +47,7 @@ pub fn present(input: &Input, results: &BayesNetResults, draft: &mut Draft) {
     }
     graph::present(nodes, network, draft);
     risks::present(nodes, network, draft, totals.n);
-    draft.show(calculator(input, nodes, &network.protected));
+    draft.show(calculator(input, nodes, network));
 }
 
 /// Sentences on how the variables came about, with a space in front.
@@ -77,15 +77,18 @@ fn optimality(input: &Input, Structure { parents, is_proved, .. }: &Structure) -
     format!(", is the least {among} with up to {cap} parents for each variable{advice}.")
 }
 
-fn calculator(input: &Input, nodes: &NetworkVariables, network: &BayesNetwork) -> Calculator {
-    let tables = nodes.all.iter().zip(&network.tables).map(|(node, table)| CalculatorNode {
+fn calculator(input: &Input, nodes: &NetworkVariables, network: &LearntNetwork) -> Calculator {
+    let tables = network.protected.tables.iter().zip(&network.row_sizes);
+    let tables = nodes.all.iter().zip(tables).map(|(node, (table, sizes))| CalculatorNode {
         title: node.title.clone(),
         states: node.states.iter().map(|(_, title)| title.clone()).collect(),
         present: node.state("yes").filter(|state| node.states[*state].1 == "Present"),
         missing: node.state(MISSING_STATE),
         variables: table.variables.clone(),
         probabilities: table.cells.clone(),
+        sizes: sizes.clone(),
     });
     let note = Calculator::note(input.policy);
-    Calculator { nodes: tables.collect(), outcome: nodes.outcome, note }
+    let count_error = Calculator::count_error(input.policy);
+    Calculator { nodes: tables.collect(), outcome: nodes.outcome, note, count_error }
 }

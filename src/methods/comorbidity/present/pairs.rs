@@ -43,15 +43,13 @@ impl PairWriter<'_> {
             flux_ranks.extend(fluxes.iter().flatten().map(|_| rank.clone()));
             ranks.push(rank);
             self.draft.row("pairs", key, PAIR_COLUMNS.into_iter().zip(cells));
-            if grid.rows.len() < shown {
-                let titles = pair.in_order().map(|term| results.items[term].title());
-                let flux = pair.leader.and(fluxes).map(|[[.., flux], _]| flux);
-                let cells =
-                    [observed, expected, ratio, log10_p, significant].into_iter().chain(flux);
-                let link = if flux.is_some() { " → " } else { " + " };
-                grid.row(titles.join(link), cells.map(Phrase::from));
-            }
+            let titles = pair.in_order().map(|term| results.items[term].title());
+            let flux = pair.leader.and(fluxes).map(|[[.., flux], _]| flux);
+            let cells = [observed, expected, ratio, log10_p, significant].into_iter().chain(flux);
+            let link = if flux.is_some() { " → " } else { " + " };
+            grid.row(titles.join(link), cells.map(Phrase::from));
         }
+        grid.print_first(shown);
         grid.note("p is the upper tail of the Poisson binomial distribution, by a saddlepoint approximation. An arrow marks a significant pair with a significant order in time, by a sign test with Bonferroni’s correction.");
         grid.note(format!("{} Terms can go together through anything that is not adjusted for, so a pair is no evidence of cause.", self.flux_note()));
         self.draft.rank_rows("pairs", &ranks);

@@ -161,6 +161,8 @@ fn histograms(
     let caption = format!(
         "{heights} in each band. The first and last bands are open, and each panel has a scale of its own."
     );
-    let chart = Histograms { cuts: cuts.iter().copied().map(show).collect(), series, panels };
+    let vertical = if results.columns.is_weighted() { "Weighted percentage" } else { "Number" };
+    let axes = ["Value of the variable", vertical];
+    let chart = Histograms { axes, cuts: cuts.iter().copied().map(show).collect(), series, panels };
     Figure { name: "bands", caption: caption.into(), chart: Chart::Histograms(chart) }
 }

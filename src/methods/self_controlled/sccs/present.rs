@@ -116,6 +116,7 @@ fn show_weeks(checks: &AssumptionChecks, totals: CaseTotals, draft: &mut Draft) 
         (format!("Days since {start}"), series)
     });
     let chart = Histograms {
+        axes: ["Days", "Events"],
         cuts: WEEKS.skip(1).map(|week| (7 * week).to_string().replace('-', "−")).collect(),
         series: vec!["Observed".to_owned(), "Expected without exposure".to_owned()],
         panels: panels.collect(),

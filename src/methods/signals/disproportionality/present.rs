@@ -42,8 +42,8 @@ pub(super) fn present(input: &Input, results: &SignalResults, draft: &mut Draft)
     if results.ranking.iter().any(|signal| !signal.measures.table.is_comparison()) {
         draft.show(caution("Some ratios are undefined, because everyone has the item or the outcome, which leaves no one to compare with."));
     }
-    let is_corrected = plotted.iter().any(|(_, measured)| measured.is_corrected);
-    add_notes(input, results, of_prior, is_corrected, &mut grid);
+    grid.print_first(plotted.len());
+    add_notes(input, results, of_prior, &mut grid);
     draft.show_ranked(grid, &ranks);
     draft.show_ranked(figure(rank_by, plotted), &ranks);
 }
@@ -109,13 +109,7 @@ fn record_prior(shrinkage: &Shrinkage, everyone: CountId, draft: &mut Draft) -> 
     ]
 }
 
-fn add_notes(
-    input: &Input,
-    results: &SignalResults,
-    of_prior: Phrase,
-    is_corrected: bool,
-    grid: &mut Grid,
-) {
+fn add_notes(input: &Input, results: &SignalResults, of_prior: Phrase, grid: &mut Grid) {
     let ratio = match results.others {
         None => "Ratio, the item’s frequency among cases over that among the others; ",
         Some(_) => "",
@@ -129,9 +123,7 @@ fn add_notes(
     ));
     grid.note(of_prior);
     grid.note("Criteria, how many of the customary ones hold: ROR’s lower bound over 1, or PRR at least 2 with χ² at least 4, each on at least 3 cases; IC025 over 0; EB05 at least 2.");
-    if is_corrected {
-        grid.note("† A cell is 0, so ½ was added to all four.");
-    }
+    grid.explain_mark('†', "A cell is 0, so ½ was added to all four.");
     grid.note(match strata {
         Some(strata) => format!("Expected counts, IC, EBGM and q are stratified by {strata}; the other ratios are crude. {NOT_EVIDENCE}"),
         None => format!("Nothing is adjusted for confounding. {NOT_EVIDENCE}"),

@@ -84,9 +84,6 @@ impl<'a> RankingTable<'a> {
         let key = Vec::from_iter(named.iter().map(|item| item.key.as_str())).join(" / ");
         self.ranks.push(measured.rank(self.rank_by, &key));
         draft.row("ranking", key, cells.into_iter().chain(measured.cells.iter().copied()));
-        if place >= self.shown {
-            return;
-        }
 
         let titles = Vec::from_iter(named.iter().map(|item| item.title()));
         let mut line = if let Some(other) = titles.get(1) {
@@ -101,6 +98,8 @@ impl<'a> RankingTable<'a> {
         line.extend(ebgm[0].map(|_| phrase![shrunk[0], " (", shrunk[1], ")"]));
         line.extend([measured.cell("q"), met.into()]);
         self.grid.row(titles[0].as_str(), line);
-        self.plotted.push((titles.join("\n/ "), measured));
+        if place < self.shown {
+            self.plotted.push((titles.join("\n/ "), measured));
+        }
     }
 }
