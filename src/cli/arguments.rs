@@ -6,6 +6,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 
 use crate::base::diagnostic::Diagnostic;
+use crate::report::ManuscriptFormat;
 use crate::run::output::USUAL_OUT;
 use crate::run::{Failure, Messages, Options};
 use crate::simulate::MOST_PEOPLE;
@@ -33,6 +34,11 @@ pub(super) struct Arguments {
 
 fn dialect(name: String) -> Result<DialectRef, &'static str> {
     DialectRef::ALL.into_iter().find(|known| known.name() == name).ok_or("there is no such dialect")
+}
+
+fn manuscript_format(name: String) -> Result<ManuscriptFormat, &'static str> {
+    let mut known = ManuscriptFormat::ALL.into_iter();
+    known.find(|format| format.extension() == name).ok_or("there is no such format")
 }
 
 fn bytes(size: &str) -> Result<u64, &'static str> {
@@ -100,6 +106,8 @@ pub(super) enum Command {
         /// Withhold every effect on a real outcome, and show the design and its diagnostics
         #[arg(long)]
         blind: bool,
+        #[command(flatten)]
+        formats: Formats,
     },
     /// Find the errors in studies, without reading a row of data
     Check {
@@ -167,6 +175,8 @@ pub(super) enum Command {
         /// The folder of the pooled report
         #[arg(long, value_name = "DIR")]
         out: PathBuf,
+        #[command(flatten)]
+        formats: Formats,
     },
     /// Show one person's record, and why each criterion held; nothing is masked
     Explain {
@@ -235,6 +245,18 @@ pub(super) struct Studies {
     /// On any warning, write nothing and exit with 1
     #[arg(long)]
     deny_warnings: bool,
+}
+
+#[derive(Args)]
+pub(super) struct Formats {
+    /// Also write report.docx for Word, report.tex for LaTeX, or both, as in docx,tex
+    #[arg(
+        long = "format",
+        value_name = "FORMATS",
+        value_delimiter = ',',
+        value_parser = PossibleValuesParser::new(ManuscriptFormat::ALL.map(ManuscriptFormat::extension)).try_map(manuscript_format)
+    )]
+    pub manuscripts: Vec<ManuscriptFormat>,
 }
 
 #[derive(Args)]

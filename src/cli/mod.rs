@@ -85,8 +85,9 @@ fn dispatch(command: Command) -> ExitStatus {
 fn execute(command: Command) -> ExitStatus {
     match command {
         Command::Init { folder, out } => finish(|messages| init(&folder, &out, messages)),
-        Command::Run { studies, out, dummy, blind, .. } => {
-            run::all(&studies, &out, run::RunMode { is_dummy: dummy, is_blind: blind })
+        Command::Run { studies, out, dummy, blind, formats, .. } => {
+            let formats = &formats.manuscripts;
+            run::all(&studies, &out, run::RunMode { is_dummy: dummy, is_blind: blind, formats })
         }
         Command::Check { studies, format } => author::check(&studies, format),
         Command::Plan { studies } => {
@@ -114,7 +115,9 @@ fn execute(command: Command) -> ExitStatus {
                 review::verify(&mut study, &output::report_folder(&out, path), &studies, messages)
             })
         }
-        Command::Pool { sites, out } => finish(|messages| pool::run(&sites, &out, messages)),
+        Command::Pool { sites, out, formats } => {
+            finish(|messages| pool::run(&sites, &out, &formats.manuscripts, messages))
+        }
         Command::Diff { old, new } => finish(|messages| review::diff(&old, &new, messages)),
         Command::Explain { study, changes, person } => finish(|messages| {
             let story = ExampleStudy::open_without_examples(&study, &changes.options(), messages)?

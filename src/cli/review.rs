@@ -1,6 +1,5 @@
 //! `studyc verify` and `studyc diff`.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::arguments::Studies;
@@ -9,7 +8,7 @@ use super::run::claims_summary;
 use super::status::{CommandResult, ExitStatus};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::text::{capitalised, join};
-use crate::report::{self, RESULTS_FILE, differences, refresh};
+use crate::report::{self, ManuscriptFormat, RESULTS_FILE, ReportFiles, differences, refresh};
 use crate::results::Stored;
 use crate::results::changes::ResultsComparison;
 use crate::run::output::{Content, UnlistedFiles, listed_files};
@@ -101,10 +100,14 @@ fn rerun(
     let earlier = messages.accept(earlier_report(folder, is_other_site))?;
     // To verify a blind report must not show what it withholds.
     study.is_blind = earlier.as_ref().is_some_and(|earlier| earlier.provenance.blind);
-    let files = report::files(&study.run(&ProgressDisplay::new(), messages)?);
+    let listed = listed_files(folder);
+    let mut formats = Vec::from(ManuscriptFormat::ALL);
+    formats.retain(|format| listed.contains(&format.file_name()));
+    let files = report::files(&study.run(&ProgressDisplay::new(), messages)?, &formats);
     // Claims that fail are shown below, beside what was published.
     messages.diagnostics.retain(|diagnostic| !diagnostic.is_error());
-    let fresh = Stored::parse(&files[RESULTS_FILE]).expect("this program reads what it writes");
+    let fresh = Stored::parse(&String::from_utf8_lossy(&files[RESULTS_FILE]))
+        .expect("this program reads what it writes");
     let caution = earlier.as_ref().and_then(|earlier| made_up_side(earlier, &fresh));
     messages.diagnostics.extend(caution.map(Diagnostic::warning));
     let claims = claims_summary(
@@ -136,16 +139,23 @@ fn on_other_data(earlier: Option<&Stored>, fresh: &Stored, claims: &str) -> Stri
     text
 }
 
+/// Text may differ in its line ends.
+fn is_same_file(stored: &[u8], fresh: &[u8]) -> bool {
+    match [stored, fresh].map(str::from_utf8) {
+        [Ok(stored), Ok(fresh)] => stored.replace("\r\n", "\n") == fresh.replace("\r\n", "\n"),
+        _ => stored == fresh,
+    }
+}
+
 /// Whether the report passes for the same, and how it differs.
 fn on_same_data(
     comparison: &ResultsComparison,
-    files: &BTreeMap<String, String>,
+    files: &ReportFiles,
     folder: &Path,
     claims: &str,
 ) -> (bool, String) {
     let altered = Vec::from_iter(files.keys().filter(|name| {
-        let text = std::fs::read_to_string(folder.join(name)).ok();
-        text.is_none_or(|text| text.replace("\r\n", "\n") != files[*name].replace("\r\n", "\n"))
+        !std::fs::read(folder.join(name)).is_ok_and(|stored| is_same_file(&stored, &files[*name]))
     }));
     let place = folder.display();
     let causes = differences::causes(comparison);

@@ -9,16 +9,18 @@ use super::arguments::{Arguments, Studies};
 use super::bar::ProgressDisplay;
 use super::status::{CommandResult, ExitStatus, each_study};
 use super::terminal::show;
-use crate::report;
+use crate::base::text::join;
+use crate::report::{self, ManuscriptFormat};
 use crate::results::Verdict;
 use crate::run::libraries::{self, FileKind};
 use crate::run::output::{self, ReportFolder};
 use crate::run::{Messages, Options, Study};
 
 #[derive(Clone, Copy)]
-pub(super) struct RunMode {
+pub(super) struct RunMode<'a> {
     pub is_dummy: bool,
     pub is_blind: bool,
+    pub formats: &'a [ManuscriptFormat],
 }
 
 pub(super) fn all(studies: &Studies, out: &Path, mode: RunMode) -> ExitStatus {
@@ -32,7 +34,7 @@ fn one(
     path: &Path,
     studies: &Studies,
     out: &Path,
-    RunMode { is_dummy, is_blind }: RunMode,
+    RunMode { is_dummy, is_blind, formats }: RunMode,
     messages: &mut Messages,
 ) -> CommandResult {
     let options = Options { may_infer_data: is_dummy, ..studies.options() };
@@ -51,7 +53,7 @@ fn one(
         study.run(&ProgressDisplay::new(), messages)
     }?;
     studies.judge_warnings(messages)?;
-    let files = report::files(&document);
+    let files = report::files(&document, formats);
     messages.accept(destination.write(&files, &document.provenance.data_digest))?;
     let has_failure = document.claims.iter().any(|claim| claim.verdict.is_failure());
     let status = if has_failure { ExitStatus::ClaimFailed } else { ExitStatus::Done };
@@ -61,7 +63,14 @@ fn one(
         |verdict| document.claims.iter().filter(|claim| claim.verdict == verdict).count(),
         document.claims.len(),
     );
-    Ok((status, format!("wrote {}{data}{blind}{claims}", folder.join("report.html").display())))
+    Ok((status, format!("wrote {}{data}{blind}{claims}", written(&folder, formats))))
+}
+
+/// `reports/a/report.html and report.docx`.
+pub(super) fn written(folder: &Path, formats: &[ManuscriptFormat]) -> String {
+    let page = folder.join("report.html").display().to_string();
+    let others = ManuscriptFormat::ALL.into_iter().filter(|format| formats.contains(format));
+    join([page].into_iter().chain(others.map(ManuscriptFormat::file_name)), "and")
 }
 
 /// `count` gives how many of `all` the claims have a verdict.

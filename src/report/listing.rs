@@ -6,7 +6,7 @@ use crate::results::{Listing, Origin};
 
 #[derive(Serialize)]
 pub(super) struct ListingView {
-    name: String,
+    pub name: String,
     lines: Vec<ListingLine>,
     /// For Markdown.
     fenced: String,
@@ -44,6 +44,12 @@ fn shown(style: &str, text: &str) -> String {
 }
 
 impl ListingView {
+    /// With their numbers.
+    pub fn plain_lines(&self) -> impl Iterator<Item = &str> {
+        let lines = self.fenced.lines();
+        lines.clone().take(lines.count() - 1).skip(1)
+    }
+
     pub fn new(Listing { name, text, styles }: &Listing, position: usize) -> ListingView {
         let mut lines = vec![Vec::new()];
         let mut at = 0;

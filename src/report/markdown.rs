@@ -94,9 +94,13 @@ fn close_fence(text: String) -> String {
     format!("{text}\n{fence}")
 }
 
+pub(super) fn events(markdown: &str) -> Parser<'_> {
+    Parser::new_ext(markdown, OPTIONS)
+}
+
 /// Takes what [`sanitised`] gave. Headings are put below the section's own.
 pub(super) fn to_html(markdown: &str) -> String {
-    let events = Parser::new_ext(markdown, OPTIONS).map(|event| match event {
+    let events = events(markdown).map(|event| match event {
         Event::Start(Tag::Heading { level, id, classes, attrs }) => {
             Event::Start(Tag::Heading { level: level.max(HeadingLevel::H3), id, classes, attrs })
         }

@@ -74,7 +74,7 @@ impl Templates {
 }
 
 /// For HTML and for SVG, which as XML may not hold control characters.
-fn escape_markup(text: &str) -> String {
+pub(super) fn escape_markup(text: &str) -> String {
     let mut escaped = String::with_capacity(text.len());
     for character in text.chars() {
         match character {

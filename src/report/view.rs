@@ -12,32 +12,32 @@ use crate::results::*;
 
 #[derive(Serialize)]
 pub(super) struct Report<'a> {
-    title: &'a str,
-    description: Option<&'a str>,
+    pub title: &'a str,
+    pub description: Option<&'a str>,
     version: &'a str,
-    is_simulated: bool,
-    is_dummy: bool,
-    is_blind: bool,
-    notices: &'a [String],
-    sections: Vec<ReportSection>,
+    pub is_simulated: bool,
+    pub is_dummy: bool,
+    pub is_blind: bool,
+    pub notices: &'a [String],
+    pub sections: Vec<ReportSection>,
     source_id: String,
     script: Script,
     embedded_files: Vec<downloads::EmbeddedFile>,
 }
 
 #[derive(Serialize)]
-struct ReportSection {
+pub(super) struct ReportSection {
     /// The anchor that GitHub gives the heading, so that one list of contents serves both forms.
     id: String,
-    title: String,
-    description: Option<String>,
-    blocks: Vec<ReportBlock>,
+    pub title: String,
+    pub description: Option<String>,
+    pub blocks: Vec<ReportBlock>,
     origin: Option<listing::SourceLink>,
 }
 
 #[derive(Serialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
-enum ReportBlock {
+pub(super) enum ReportBlock {
     Paragraph {
         text: String,
     },
@@ -58,6 +58,8 @@ enum ReportBlock {
         caption: String,
         path: String,
         svg: String,
+        #[serde(skip)]
+        canvas: charts::Canvas,
     },
     Calculator {
         path: String,
@@ -68,14 +70,14 @@ enum ReportBlock {
 }
 
 #[derive(Serialize, Default)]
-struct TableBlock {
+pub(super) struct TableBlock {
     /// 0 for a table that is about the run, and so not one to cite.
-    number: usize,
-    caption: String,
-    headings: Vec<String>,
-    text_columns: usize,
-    rows: Vec<TableRowView>,
-    notes: Vec<String>,
+    pub number: usize,
+    pub caption: String,
+    pub headings: Vec<String>,
+    pub text_columns: usize,
+    pub rows: Vec<TableRowView>,
+    pub notes: Vec<String>,
     /// If not empty, the table starts folded under these words.
     folded_under: String,
     style: &'static str,
@@ -88,9 +90,9 @@ struct TableBlock {
 }
 
 #[derive(Serialize)]
-struct TableRowView {
-    style: &'static str,
-    cells: Vec<String>,
+pub(super) struct TableRowView {
+    pub style: &'static str,
+    pub cells: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -303,7 +305,8 @@ impl ReportBuilder<'_> {
                     earlier => format!("{stem}-{}.svg", earlier + 1),
                 };
                 self.figures.push(stem);
-                ReportBlock::Figure { number: self.figures.len(), caption, path, svg }
+                let canvas = drawing.canvas;
+                ReportBlock::Figure { number: self.figures.len(), caption, path, svg, canvas }
             }
         })
     }

@@ -39,14 +39,14 @@ pub(in crate::report) struct Canvas {
     title: String,
     pub(super) width: f64,
     pub(super) height: u32,
-    shapes: Vec<SvgElement>,
+    pub(super) shapes: Vec<SvgElement>,
 }
 
 #[derive(Serialize)]
 pub(super) struct SvgElement {
-    tag: &'static str,
-    attributes: Vec<(&'static str, String)>,
-    text: Option<String>,
+    pub tag: &'static str,
+    pub attributes: Vec<(&'static str, String)>,
+    pub text: Option<String>,
     /// What a browser shows under the pointer.
     tip: Option<String>,
 }

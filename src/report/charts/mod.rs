@@ -18,11 +18,12 @@ mod overlap;
 mod ring;
 mod roc;
 mod sankey;
+pub mod shapes;
 mod timeline;
 mod trajectory;
 mod tree;
 
-use canvas::Canvas;
+pub(super) use canvas::Canvas;
 
 use crate::results::{Chart, Published};
 

@@ -7,7 +7,6 @@ mod replace;
 mod simulated;
 mod strays;
 
-use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -16,7 +15,7 @@ use serde_json::Value;
 use super::study::Study;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::scratch::uninterrupted;
-use crate::report::RESULTS_FILE;
+use crate::report::{ManuscriptFormat, RESULTS_FILE, ReportFiles};
 use ownership::{Owner, StudyIdentity};
 pub use places::{
     USUAL_OUT, caseless, keep_export_out_of_reports, keep_out_of_reports, relative, report_folder,
@@ -79,11 +78,7 @@ impl<'a> ReportFolder<'a> {
         check_strays(self.folder)
     }
 
-    pub fn write(
-        &self,
-        files: &BTreeMap<String, String>,
-        data_digest: &str,
-    ) -> Result<(), Diagnostic> {
+    pub fn write(&self, files: &ReportFiles, data_digest: &str) -> Result<(), Diagnostic> {
         // The folder may have changed during a long run.
         self.check_place()?;
         let owner = self.check_earlier_report(Some(data_digest))?;
@@ -187,5 +182,12 @@ fn check_strays(folder: &Path) -> Result<Vec<Diagnostic>, Diagnostic> {
         let message = format!("`{place}` holds data that may be people’s records: {names}");
         Diagnostic::warning(message).help(advice)
     });
-    Ok(Vec::from_iter(warning))
+    let manuscripts = ManuscriptFormat::ALL.map(ManuscriptFormat::file_name).into_iter();
+    let stale = manuscripts.filter(|name| !replaced.contains(name) && folder.join(name).exists());
+    let stale = stale.map(|name| {
+        Diagnostic::warning(format!("`{place}` holds a `{name}` that is not part of its report"))
+            .note("no run replaces it, so its numbers may be out of date")
+            .help("move it away, or give it another name")
+    });
+    Ok(warning.into_iter().chain(stale).collect())
 }

@@ -1,12 +1,12 @@
 //! The folder of a pooled report.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::places::{keep_out_of_reports, resolved};
 use super::{DataKind, cannot_write, check_strays, earlier_results, replace};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::scratch::uninterrupted;
+use crate::report::ReportFiles;
 use crate::results::Document;
 
 /// It replaces only a pooled report of the same study. Gives the warnings.
@@ -14,7 +14,7 @@ pub fn write_pooled<'a>(
     folder: &Path,
     inputs: impl Iterator<Item = &'a Path>,
     document: &Document,
-    files: &BTreeMap<String, String>,
+    files: &ReportFiles,
 ) -> Result<Vec<Diagnostic>, Diagnostic> {
     let target = resolved(folder);
     let place = folder.display();

@@ -1,12 +1,12 @@
 //! Replaces a report on disk. A run that fails or is killed leaves the earlier report whole, and
 //! no file is deleted that an earlier run did not write.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::fs;
 use std::io::{self, Write};
 use std::path::Path;
 
-use crate::report::{RESULTS_FILE, files_listed_in};
+use crate::report::{ManuscriptFormat, RESULTS_FILE, ReportFiles, files_listed_in};
 
 /// The files that an earlier run wrote there.
 pub fn listed_files(folder: &Path) -> BTreeSet<String> {
@@ -19,15 +19,15 @@ pub fn listed_files(folder: &Path) -> BTreeSet<String> {
 }
 
 /// The folder's path is resolved.
-pub(super) fn replace(folder: &Path, files: &BTreeMap<String, String>) -> io::Result<()> {
+pub(super) fn replace(folder: &Path, files: &ReportFiles) -> io::Result<()> {
     let parent = folder.parent().unwrap_or(folder);
     fs::create_dir_all(parent)?;
     // Beside the folder, since a rename cannot cross file systems.
     let staging = tempfile::Builder::new().prefix(".studyc-").tempdir_in(parent)?;
     let staged = &staging.path().join("report");
-    for (name, text) in files {
+    for (name, bytes) in files {
         let mut file = fs::File::create(with_folders(staged, name)?)?;
-        file.write_all(text.as_bytes())?;
+        file.write_all(bytes)?;
     }
     if !folder.exists() {
         return fs::rename(staged, folder);
@@ -61,12 +61,19 @@ pub(super) fn replace(folder: &Path, files: &BTreeMap<String, String>) -> io::Re
             return Err(io::Error::other(format!("`{name}` is a folder")));
         }
     }
+    // These go first: Word may hold its file open, and none may outlive the results that list it.
+    let manuscripts = ManuscriptFormat::ALL.map(ManuscriptFormat::file_name);
+    for name in manuscripts.iter().filter(|name| present.contains(*name) && ours.contains(*name)) {
+        fs::remove_file(folder.join(name)).map_err(|error| {
+            io::Error::other(format!("`{name}` may be open in another program: {error}"))
+        })?;
+    }
     for name in in_order {
         fs::rename(staged.join(name), folder.join(name))?;
     }
     present
         .intersection(&ours)
-        .filter(|name| !files.contains_key(*name))
+        .filter(|name| !files.contains_key(*name) && !manuscripts.contains(name))
         .try_for_each(|stale| fs::remove_file(folder.join(stale)))
 }
 
