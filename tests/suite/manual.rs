@@ -1,10 +1,10 @@
-//! The manual's examples work, and its page on methods is complete.
+//! The manual's examples work, and its pages on methods are complete.
 //!
 //! Each page runs from top to bottom in a folder of its own. `docs/architecture.md` says what the
 //! words after a fence mean.
 
 use std::fs::read_to_string;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 use rayon::prelude::*;
@@ -17,6 +17,11 @@ struct Example {
     place: String,
     fence: String,
     text: String,
+}
+
+fn pages() -> Vec<PathBuf> {
+    let pages = glob::glob(&format!("{}/docs/**/*.md", checkout().display()));
+    pages.expect("it is a pattern").map(|page| page.expect("it can be listed")).collect()
 }
 
 fn examples(page: &Path) -> Vec<Example> {
@@ -38,7 +43,8 @@ fn examples(page: &Path) -> Vec<Example> {
 impl Example {
     fn check(&self, folder: &Folder) {
         match self.fence.split_whitespace().collect::<Vec<_>>()[..] {
-            ["sh" | "text"] => {}
+            ["sh" | "text" | "r" | "python"] => {}
+            ["study", "from", name] => self.check_excerpt(folder, name),
             ["csv" | "toml" | "json", name] | ["study", name, "library"] => {
                 folder.write(name, &self.text)
             }
@@ -52,6 +58,23 @@ impl Example {
             ["study", name, "refused"] => drop(self.run(folder, name, &self.text, 1)),
             _ => panic!("{}: docs/architecture.md lists no fence `{}`", self.place, self.fence),
         }
+    }
+
+    /// A recipe compiles alone and is cut from an example study, so that study's figures are its own.
+    fn check_excerpt(&self, folder: &Folder, name: &str) {
+        let studies = checkout().join("studies").join(name);
+        let whole = read_to_string(studies.join(format!("{name}.study"))).expect("it is a study");
+        let joined = |text: &str| Vec::from_iter(text.split_whitespace()).join(" ");
+        let whole = joined(&whole);
+        for line in self.text.lines().skip(1) {
+            assert!(whole.contains(&joined(line)), "{}: {name} has no `{line}`", self.place);
+        }
+        for file in ["data.toml", "population.toml"] {
+            let text = read_to_string(studies.join(file)).expect("the study's data is simulated");
+            folder.write(&format!("studies/{name}/{file}"), text);
+        }
+        folder.write("recipe.study", &self.text);
+        folder.studyc(&["check", "recipe.study", "--deny-warnings"]).exits(0);
     }
 
     fn run_fragment(&self, folder: &Folder, fragment: &str, status: i32) {
@@ -112,10 +135,13 @@ fn the_readme_runs_on_the_data_of_the_first_study() {
 
 #[test]
 fn the_examples_of_each_page_work() {
-    let pages = glob::glob(&format!("{}/docs/**/*.md", checkout().display())).unwrap();
-    let counts = Vec::from_iter(pages).into_par_iter().map(|page| {
+    let shared = examples(&checkout().join("docs/example_data.md"));
+    let counts = pages().into_par_iter().map(|page| {
         let folder = Folder::with(&[]);
-        let examples = examples(&page.unwrap());
+        if read_to_string(&page).unwrap().contains("[made-up people](example_data.md)") {
+            shared.iter().for_each(|example| example.check(&folder));
+        }
+        let examples = examples(&page);
         examples.iter().for_each(|example| example.check(&folder));
         examples.len()
     });
@@ -124,20 +150,16 @@ fn the_examples_of_each_page_work() {
 }
 
 #[test]
-fn the_page_on_methods_mentions_all_that_each_signature_has() {
-    let page = read_to_string(checkout().join("docs/methods.md")).unwrap();
-    let regression = read_to_string(checkout().join("docs/regression.md")).unwrap();
-    let rates = read_to_string(checkout().join("docs/rates.md")).unwrap();
-    let controls = read_to_string(checkout().join("docs/controls.md")).unwrap();
-    let propensity = read_to_string(checkout().join("docs/propensity.md")).unwrap();
-    let designs = read_to_string(checkout().join("docs/self_controlled.md")).unwrap();
-    let own_pages = ["time_series", "symmetry", "trials"]
-        .map(|name| read_to_string(checkout().join(format!("docs/{name}.md"))).unwrap());
+fn the_manual_mentions_all_that_each_signature_has() {
+    let [regression, rates, controls, propensity, designs] =
+        ["regression", "rates", "controls", "propensity", "self_controlled"]
+            .map(|name| read_to_string(checkout().join(format!("docs/{name}.md"))).unwrap());
+    let written = pages().into_iter().filter(|page| !page.ends_with("reference.md"));
+    let written = Vec::from_iter(written.map(|page| read_to_string(page).unwrap()));
     let section = |title: &str| {
-        let pages = [&page, &regression, &propensity, &designs];
-        let mut sections = pages.into_iter().chain(&own_pages).flat_map(|page| page.split("\n## "));
+        let mut sections = written.iter().flat_map(|page| page.split("\n## "));
         let found = sections.find(|section| section.lines().next() == Some(title));
-        found.unwrap_or_else(|| panic!("docs/methods.md has no section `## {title}`"))
+        found.unwrap_or_else(|| panic!("no page of docs/ has a section `## {title}`"))
     };
     let mut absent = Vec::new();
     for signature in studyc::methods::signatures() {
@@ -174,7 +196,16 @@ fn the_page_on_methods_mentions_all_that_each_signature_has() {
         wanted.retain(|name| !["`", "["].iter().any(|end| text.contains(&format!("`{name}{end}"))));
         absent.extend(wanted.iter().map(|name| format!("{}: `{name}`", signature.name)));
     }
-    assert!(absent.is_empty(), "docs/methods.md does not mention:\n{}", absent.join("\n"));
+    assert!(absent.is_empty(), "the manual does not mention:\n{}", absent.join("\n"));
+}
+
+#[test]
+fn the_contents_list_every_page() {
+    let contents = read_to_string(checkout().join("docs/SUMMARY.md")).unwrap();
+    for page in pages().iter().filter(|page| !page.ends_with("SUMMARY.md")) {
+        let name = page.file_name().unwrap().display();
+        assert!(contents.contains(&format!("]({name})")), "docs/SUMMARY.md does not list {name}");
+    }
 }
 
 #[test]
