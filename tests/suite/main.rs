@@ -37,6 +37,7 @@ mod layouts;
 mod life_cycle;
 mod limits;
 mod links;
+mod long_names;
 mod made_up_site;
 mod manual;
 mod manuscript_files;

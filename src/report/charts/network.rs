@@ -7,7 +7,10 @@ use super::canvas::*;
 use crate::results::{Format, Network, Published};
 
 const LABEL_WIDTH: f64 = 138.0;
-const LABEL_LINES: usize = 3;
+/// With more nodes than this, a name has two lines in place of three.
+const MOST_UNCROWDED: usize = 14;
+/// The thicknesses of all edges together. More would hide the graph.
+const MOST_INK: f64 = 300.0;
 /// More counts than this could not be told apart by eye.
 const MOST_LABELLED: usize = 24;
 const THICKEST: f64 = 7.0;
@@ -25,7 +28,7 @@ struct NodeCircle {
 impl NodeCircle {
     fn new(network: &Network, label_width: f64, published: &Published) -> NodeCircle {
         let count = network.nodes.len() as f64;
-        let is_crowded = count > 14.0;
+        let is_crowded = network.nodes.len() > MOST_UNCROWDED;
         // A taller ring gives the labels at its sides room for their two lines.
         let across = (90.0 + 14.0 * count).min(212.0);
         let down = if is_crowded { 14.5 * count } else { across };
@@ -95,7 +98,8 @@ impl NodeCircle {
 
 pub(super) fn draw(network: &Network, published: &Published, canvas: &mut Canvas) {
     let names = network.nodes.iter().map(|(name, _)| name);
-    let label_width = width_to_fit(names, LABEL_WIDTH, LABEL_LINES);
+    let label_lines = if network.nodes.len() > MOST_UNCROWDED { 2 } else { 3 };
+    let label_width = width_to_fit(names, LABEL_WIDTH, label_lines);
     let circle = NodeCircle::new(network, label_width, published);
     canvas.width = 2.0 * circle.centre.0;
     let weighed = network
@@ -109,7 +113,7 @@ pub(super) fn draw(network: &Network, published: &Published, canvas: &mut Canvas
     let thickest = if edges.first().is_some_and(|(lightest, ..)| 2.0 * lightest > heaviest) {
         1.4
     } else {
-        THICKEST
+        THICKEST.min(MOST_INK * heaviest / edges.iter().map(|(weight, ..)| weight).sum::<f64>())
     };
     let faintest = if edges.len() > MOST_LABELLED { 0.14 } else { 0.3 };
     let mut curves = Vec::new();
@@ -135,7 +139,7 @@ pub(super) fn draw(network: &Network, published: &Published, canvas: &mut Canvas
     }
     label_edges(&curves, &circle, canvas);
     for (node, (label, size)) in network.nodes.iter().enumerate() {
-        let mut lines = wrap(label, label_width, LABEL_LINES);
+        let mut lines = wrap(label, label_width, label_lines);
         lines.push(format!("n = {}", published.cell(*size)));
         circle.draw_node(node, &lines, canvas);
     }

@@ -70,7 +70,7 @@ pub(super) fn draw(chart: &Sankey, published: &Published, canvas: &mut Canvas) -
     let mut colours = vec![GREY; sizes.len()];
     let mut bottom = HEADER;
     for (lane, colour) in order.iter().zip(PALETTE.into_iter().cycle()) {
-        let label = wrap(&chart.lanes[*lane].0, LABEL_WIDTH, 5);
+        let label = wrap(&chart.lanes[*lane].0, LABEL_WIDTH, 8);
         let height = (scale * tallest[*lane]).max(label.len() as f64 * LINE_HEIGHT - 4.0) + 9.0;
         middles[*lane] = bottom + height / 2.0;
         colours[*lane] = colour;
