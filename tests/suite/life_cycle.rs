@@ -178,9 +178,7 @@ fn the_report_links_its_tables_to_their_lines_and_has_a_methods_section() {
             .position(|own| own.starts_with("analysis risk"))
             .unwrap(),
     );
-    assert!(
-        page.contains(&format!("href=\"#L{line}\" title=\"s.study\">line {line}</a></caption>"))
-    );
+    assert!(page.contains(&format!("href=\"#L{line}\" title=\"s.study\">Source, line {line}</a>")));
     assert!(
         page.contains(&format!(
             "<span id=\"L{line}\"><span class=\"keyword\">analysis</span> risk"
