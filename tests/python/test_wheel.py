@@ -80,6 +80,10 @@ class Wheel(unittest.TestCase):
         results = studyc.run(self.write_small_study(), params={"limit": 30, "is_strict": True})
         self.assertEqual(results.values("chosen")["n"], 30)
 
+    def test_other_formats_are_written_on_request(self):
+        folder = studyc.run(self.write_small_study(), formats=["docx", "tex"]).folder
+        self.assertTrue((folder / "report.docx").exists() and (folder / "report.tex").exists())
+
     def test_faults_broken_claims_and_dummy_data_are_not_silent(self):
         with self.assertRaisesRegex(studyc.StudyError, "unknown name `sise`"):
             studyc.run(self.write_small_study('cohort other { require "Big": sise > 1 }'))

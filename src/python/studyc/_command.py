@@ -2,7 +2,7 @@
 
 import subprocess
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from importlib.metadata import files
 from os import PathLike
 from pathlib import Path
@@ -43,16 +43,20 @@ def run(
     out: str | PathLike[str] = "reports",
     data: str | PathLike[str] | None = None,
     params: Mapping[str, str | float | bool] | None = None,
+    formats: Sequence[str] = (),
     dummy: bool = False,
     blind: bool = False,
 ) -> Results:
     """Runs a study, writes its report under `out`, and returns the results.
 
-    A value of `params` is written as in the study, such as `"180 days"`.
+    A value of `params` is written as in the study, such as `"180 days"`. `formats` are those
+    to write besides HTML and Markdown, such as `["docx"]`.
     """
     options = [f"--out={Path(out)}"]
     if data is not None:
         options.append(f"--data={Path(data)}")
+    if formats:
+        options.append(f"--format={formats if isinstance(formats, str) else ','.join(formats)}")
     for name, value in (params or {}).items():
         options.append(f"--set={name}={str(value).lower() if isinstance(value, bool) else value}")
     options += [flag for flag, is_on in (("--dummy", dummy), ("--blind", blind)) if is_on]
