@@ -37,7 +37,7 @@ impl Extent {
     }
 }
 
-fn sum((one, other): (Step, Step)) -> Step {
+pub(super) fn sum((one, other): (Step, Step)) -> Step {
     match (one, other) {
         (Step::ZERO, step) | (step, Step::ZERO) => step,
         (Step::Months(a), Step::Months(b)) => one.with_amount(a.saturating_add(b)),

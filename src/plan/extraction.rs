@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::self_controlled::{AGE_GROUPS_SETTING, WINDOWS_OBSERVED};
-use super::{ComorbidityScore, EventField, Graph, Naming, NodeId, ScoreWords, ScoredList};
-use crate::base::code::CodeSet;
+use super::{ComorbidityScore, EventField, Graph, Naming, NodeId, Op, ScoreWords, ScoredList};
+use crate::base::code::{CodeSet, OMOP_PERIODS};
 use crate::base::day::{Day, Step};
 use crate::base::source::Span;
 
@@ -391,6 +391,12 @@ impl FrameRequest {
 }
 
 impl Extraction {
+    /// Whether a node is a scan of dated records. OMOP's periods of observation count as none.
+    pub fn is_dated_scan(&self, id: NodeId) -> bool {
+        let Op::Scan(set) = &self.graph[id].op else { return false };
+        !self.undated_scans.contains(&id) && set.systems() != [OMOP_PERIODS].into()
+    }
+
     pub fn reads_exit(&self, frame: &FrameRequest) -> bool {
         frame.roots().any(|root| self.graph[root].grain.exit)
     }

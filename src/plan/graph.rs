@@ -172,6 +172,45 @@ impl Graph {
         self[self.core(days.start)].op == Op::This(days.level)
     }
 
+    /// The dates under an `earliest`, or else the date itself.
+    pub fn earliest_of(&self, date: NodeId) -> Vec<NodeId> {
+        let is_earliest =
+            |node: &Node| matches!(node.op, Op::Call { function: Function::Earliest, .. });
+        let calls = self.reachable_while(date, is_earliest);
+        let dates = calls.iter().flat_map(|id| self[*id].op.inputs()).chain([date]);
+        dates.filter(|id| !calls.contains(id)).collect()
+    }
+
+    /// The events of which the roots read a first, a last or a summary, which is missing without any.
+    pub fn picked_from(&self, roots: impl IntoIterator<Item = NodeId>) -> BTreeSet<NodeId> {
+        let mut found = BTreeSet::new();
+        for root in roots {
+            self.walk(root, |op| match *op {
+                Op::Pick { events, .. }
+                | Op::Aggregate { events, function: Aggregate::Column(..) }
+                | Op::Summarise { events, statistic: EventStatistic::Summary(_), .. } => {
+                    found.insert(events);
+                    Vec::new()
+                }
+                Op::Aggregate { .. } | Op::Summarise { .. } => Vec::new(),
+                _ => op.inputs(),
+            });
+        }
+        found
+    }
+
+    /// The events of which a condition asks whether there are any, as `A` and `missing(last(A))` do.
+    pub fn tested_for_any(&self, test: NodeId) -> BTreeSet<NodeId> {
+        match &self[test].op {
+            Op::Call { function: Function::Not, arguments } => self.tested_for_any(arguments[0]),
+            Op::Call { function: Function::IsMissing, arguments } => {
+                self.picked_from([arguments[0]])
+            }
+            Op::Aggregate { events, function: Aggregate::Exists } => [*events].into(),
+            _ => BTreeSet::new(),
+        }
+    }
+
     /// The links that a node goes through, and what it reads at their end.
     pub fn unlinked(&self, mut id: NodeId) -> (Vec<&str>, NodeId) {
         let mut path = Vec::new();

@@ -9,6 +9,7 @@ mod blinding;
 mod cell_rules;
 mod censored_results;
 mod changing_files;
+mod chosen_by_timing;
 mod code_files;
 mod code_systems;
 mod cohorts_as_events;

@@ -215,6 +215,21 @@ impl CodeSet {
         }
     }
 
+    /// Whether it has a code once it is [pooled](Self::pooled), by its lists alone.
+    pub fn pooled_contains(&self, system: &str, code: &str) -> bool {
+        let system = super::pooled_system(system);
+        match self {
+            CodeSet::System(name) => name == system,
+            CodeSet::Listed(listed) => {
+                super::pooled_system(&listed.system) == system && listed.covers(code)
+            }
+            CodeSet::Union(sets) => sets.iter().any(|set| set.pooled_contains(system, code)),
+            CodeSet::Except(kept, dropped) => {
+                kept.pooled_contains(system, code) && !dropped.pooled_contains(system, code)
+            }
+        }
+    }
+
     /// The systems that members may belong to.
     pub fn systems(&self) -> BTreeSet<&str> {
         match self {

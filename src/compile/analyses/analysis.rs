@@ -164,6 +164,10 @@ fn review(
         are_cases,
         followed: followed.as_ref(),
         treatment,
+        control_days: match partial.options.get(CONTROL_DAYS_SETTING) {
+            Some(OptionValue::Times(lags)) => lags,
+            _ => &[],
+        },
     };
     let study = CompiledStudy { builder, names, traces };
     let (mut refusals, unchecked) = review_design(study, design);

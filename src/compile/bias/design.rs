@@ -15,6 +15,8 @@ pub struct ReviewedDesign<'c> {
     pub followed: Option<&'c FollowUpRequest>,
     /// Of a trial.
     pub treatment: Option<Located>,
+    /// Of a case-crossover: how long before index each lies, rising.
+    pub control_days: &'c [(String, Step)],
 }
 
 /// One analysis, set against one outcome.

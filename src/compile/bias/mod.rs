@@ -2,7 +2,11 @@
 //! predictor that is anchored on the outcome. It only reads what is compiled.
 
 mod anchoring;
+mod case_series;
+mod compared_days;
+mod crossover;
 mod cuts;
+mod days_at_risk;
 mod descriptions;
 mod design;
 mod endings;

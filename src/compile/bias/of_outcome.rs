@@ -147,17 +147,31 @@ impl BiasReview<'_, '_> {
     }
 
     fn outcome_as_predictor(&self, input: DesignInput, window: NodeId) -> Diagnostic {
-        let found = self.study.written_as(input.span, |trace, node| {
-            trace.form == ExprForm::Narrowed && node == window
-        });
+        let graph = self.study.graph();
+        // A score has the window that was written once for each of its lists.
+        let is_alike = |node: NodeId| match (&graph[node].op, &graph[window].op) {
+            (Op::Window { relation: one, .. }, Op::Window { relation: other, .. }) => {
+                one == other && can_overlap(graph, node, window)
+            }
+            _ => false,
+        };
+        let narrowed = |is_wanted: &dyn Fn(NodeId) -> bool| {
+            self.study.written_as(input.span, |trace, node| {
+                trace.form == ExprForm::Narrowed && is_wanted(node)
+            })
+        };
+        let found = narrowed(&|node| node == window).or_else(|| narrowed(&is_alike));
         let span = found.map_or(input.span, |(span, _)| span);
         let day = self.day_at_hand(input);
         let error = Diagnostic::error("this predictor holds the outcome itself")
             .label(span, format!("this includes the day `{day}`, on which the event falls"))
             .note("Every case has this record on the day of its event. The predictor would then seem to cause the outcome, though it only repeats it.");
-        let events = found
-            .and_then(|(_, trace)| trace.unwindowed)
-            .map_or("A".to_owned(), |events| self.study.written(events));
-        self.close(error.edit("stop on the day before", span, format!("{events} before {day}")))
+        let advice = "stop on the day before";
+        self.close(match found.and_then(|(_, trace)| trace.unwindowed) {
+            Some(events) => {
+                error.edit(advice, span, format!("{} before {day}", self.study.written(events)))
+            }
+            None => error.help(format!("{advice}, as in `A before {day}`")),
+        })
     }
 }

@@ -1,5 +1,7 @@
 //! Whether two sets of events can hold the same record.
 
+use std::collections::BTreeSet;
+
 use crate::base::code::CodeSet;
 use crate::plan::*;
 
@@ -23,13 +25,35 @@ pub fn can_overlap(graph: &Graph, one: NodeId, other: NodeId) -> bool {
     records(graph, one).into_iter().any(|one| others.iter().any(|other| share_records(one, other)))
 }
 
+/// Whether a scan or a date among some shares records with one among others.
+pub fn any_share_records(
+    graph: &Graph,
+    some: &BTreeSet<NodeId>,
+    others: &BTreeSet<NodeId>,
+) -> bool {
+    let shares = |one: &NodeId, other: &NodeId| share_records(&graph[*one].op, &graph[*other].op);
+    some.iter().any(|one| others.iter().any(|other| shares(one, other)))
+}
+
+/// The scans whose records a variable measures, without those that only a `where` reads.
+pub fn measured_records(extraction: &Extraction, variable: NodeId) -> BTreeSet<NodeId> {
+    let mut found = BTreeSet::from([variable]);
+    extraction.graph.walk(variable, |op| {
+        let inputs = match *op {
+            Op::Filter { events, .. } | Op::Redate { events, .. } => vec![events],
+            _ => op.inputs(),
+        };
+        found.extend(&inputs);
+        inputs
+    });
+    found.retain(|id| extraction.is_dated_scan(*id));
+    found
+}
+
 pub fn share_records(one: &Op, other: &Op) -> bool {
     match (one, other) {
         _ if one == other => true,
-        (Op::Scan(one), Op::Scan(other)) => {
-            let [one, other] = [one, other].map(|set| set.pooled());
-            has_a_code_of(&one, &other) || has_a_code_of(&other, &one)
-        }
+        (Op::Scan(one), Op::Scan(other)) => has_a_code_of(one, other) || has_a_code_of(other, one),
         _ => false,
     }
 }
@@ -46,7 +70,7 @@ fn has_a_code_of(set: &CodeSet, listing: &CodeSet) -> bool {
             CodeSet::System(_) => {}
             CodeSet::Listed(listed) => {
                 let is_shared = listed.written_codes().any(|code| {
-                    [set, listing].iter().all(|set| set.contains(&listed.system, &code, &[]))
+                    [set, listing].iter().all(|set| set.pooled_contains(&listed.system, &code))
                 });
                 if is_shared {
                     return true;

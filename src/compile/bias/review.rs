@@ -170,7 +170,8 @@ impl BiasReview<'_, '_> {
             let outcome =
                 self.design.followed.or(drawn_from.and_then(|frame| frame.follow_up.as_ref()))?;
             let is_same_day = self.is_of_risk_sets || deadline == self.first_day;
-            if !is_same_day {
+            // A trial's weight on a day rests on the days before it, which the outcome did not end.
+            if !is_same_day || self.design.treatment.is_some() {
                 return None;
             }
             return self

@@ -87,7 +87,7 @@ impl<'a> Reach<'a> {
         }
     }
 
-    pub(super) fn latest_fixed(&self, date: Day) -> i64 {
+    pub fn latest_fixed(&self, date: Day) -> i64 {
         plus(self.bound(DateKey::Epoch, Step::ZERO), date.number().into())
     }
 

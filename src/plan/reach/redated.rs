@@ -14,19 +14,44 @@ impl Reach<'_> {
         ended: Option<i64>,
     ) -> i64 {
         let NewDays { level, start, end, may_be_open } = days;
+        let graph = &self.extraction.graph;
         let delay = self.least_delay(start, level);
         let old_start = delay.map_or(UNBOUNDED, |days| plus(started, -days));
         let inside = self.testing(events, level, old_start.min(self.latest(events)), UNBOUNDED);
         // An event that would end before it starts is left out.
-        let is_in_order = self.extraction.graph.keeps_starts(days)
-            && self.least_delay(end, level).is_some_and(|days| days >= 0);
-        let of_end = match ended.max((!is_in_order).then(|| plus(started, -1))) {
+        let of_end = match ended.max((!self.keeps_all_starts(days)).then(|| plus(started, -1))) {
             None => NO_RECORD,
+            Some(day) if ended.is_none() && may_be_open && graph.keeps_starts(days) => {
+                let mut early = graph.earliest_of(end);
+                early.retain(|date| !self.is_from_start(*date, level));
+                early.into_iter().map(|date| inside.through(date, day)).fold(NO_RECORD, i64::max)
+            }
             Some(day) if may_be_open || inside.is_of_record(end) => inside.through(end, day),
             // Whether it ends on its first day depends on whether its end ever comes.
             Some(_) => inside.of(end),
         };
         self.through(events, old_start).max(inside.through(start, started)).max(of_end)
+    }
+
+    pub(super) fn keeps_all_starts(&self, days: NewDays) -> bool {
+        self.extraction.graph.keeps_starts(days) && self.is_from_start(days.end, days.level)
+    }
+
+    fn is_from_start(&self, date: NodeId, level: u8) -> bool {
+        self.least_delay(date, level).is_some_and(|days| days >= 0)
+    }
+
+    /// Whether a number is a drug's days of supply, or a constant in its place. None is negative.
+    fn is_supply(&self, number: NodeId) -> bool {
+        match self.op(number) {
+            Op::Field { field: EventField::Column(name), .. } => name == "days_supply",
+            Op::Constant(Constant::Number(days)) => days.0 >= 0.0,
+            Op::Call { function: Function::If, arguments } => {
+                self.has_steps_left()
+                    && branch_values(arguments).iter().all(|it| self.is_supply(*it))
+            }
+            _ => false,
+        }
     }
 
     /// Whether a date is sure to come, or missing only where a cell is.
@@ -64,6 +89,11 @@ impl Reach<'_> {
                 delay(events)
             }
             Op::Call { function: Function::Shift(step), arguments } => after(&arguments[0], step),
+            Op::Call { function: Function::ShiftBy(unit), arguments }
+                if unit.amount() > 0 && self.is_supply(arguments[1]) =>
+            {
+                delay(&arguments[0])
+            }
             Op::Call { function: Function::Earliest | Function::Latest, arguments } => {
                 arguments.iter().map(delay).min()?
             }

@@ -53,12 +53,7 @@ impl<'a> Reach<'a> {
                 self.of_ends(*events, EndedEvents::by(day))
             }
             Op::Redate { events, days } => self.through_redated(*events, *days, day, None),
-            // An event starts an episode only if those before it ended long enough ago.
-            Op::Episodes { events, rule } => {
-                let pause = 1 + rule.gap.day_range().0 + rule.grace.day_range().0;
-                self.through(*events, day)
-                    .max(self.of_ends(*events, EndedEvents::by(plus(day, -pause))))
-            }
+            Op::Episodes { events, rule } => self.through_episodes(*events, *rule, day),
             Op::Dated(events) | Op::Pick { events, which: EventPosition::Nth(_) } => {
                 self.through(*events, day)
             }

@@ -267,6 +267,13 @@ impl Writer {
             ]);
             ends.extend(["until: index_row.end  merge: <length>", "until: <date>  merge: 1 day"]);
         }
+        if name == "other" {
+            ends.extend([
+                "until: first(episodes(a or drug, gap: <length>) covering index).end",
+                "until: first(episodes(a or drug, gap: <length>) covering index).end, <date>  merge: 0 days",
+                "until: first(episodes(<codes>, gap: <length>) covering index).end + <length>  merge: <length>",
+            ]);
+        }
         let until = self.setting(&[""], &ends, if name == "other" { 1 } else { 3 });
         self.anchors = vec!["index", "index", "index", "index", "exit"];
         let wild = ["require \"A\": <condition>", "exclude \"A\": <condition>"];

@@ -5,6 +5,7 @@ use crate::compile::analyses::partial::PartialAnalysis;
 use crate::compile::graph::PlanBuilder;
 use crate::compile::input::GivenSettings;
 use crate::compile::prelude::*;
+use crate::plan::reach::LookBack;
 
 pub fn complete_crossover(
     builder: &mut PlanBuilder,
@@ -42,8 +43,8 @@ pub fn complete_crossover(
             }
         }));
     }
-    let starts = windows.into_iter().flatten().filter_map(|Extent(first, _)| first);
-    let look_back = starts.chain([Step::ZERO]).min_by_key(|step| step.nominal_days())?;
+    let starts = variables.iter().map(|it| LookBack::of(&builder.extraction, it.node).first);
+    let look_back = starts.min_by_key(|step| step.nominal_days())?;
     add_observation(builder, frame, [lags.last()?.1.reversed(), look_back], span);
     Some(())
 }
