@@ -140,3 +140,77 @@ fn a_blind_report_keeps_the_design_and_its_diagnostics() {
     folder.studyc(&["verify", "s.study"]).exits(0).says("to the byte");
     folder.studyc(&["run", "s.study", "--blind", "--dummy", "--out", "dummy"]).exits(0);
 }
+
+/// Each study, with the results that it must withhold and those that it must show.
+#[test]
+fn no_count_of_a_group_tells_its_events() {
+    let folder = site(
+        "min_cell = 1\ndata_end = 2010-12-31",
+        &[
+            (30, "a,x,1", "A1 S40"),
+            (20, "a,y,2", "A1"),
+            (10, "b,x,3", "B1 S50"),
+            (40, "b,y,1", "B1"),
+        ],
+    );
+    let mapping = folder.read("data.toml");
+    folder.write("data.toml", mapping.replace("numbers =", "death = 'died'\nnumbers ="));
+    let people = folder.read("people.csv");
+    let rows = people.lines().enumerate().map(|(at, row)| match at {
+        0 => format!("{row},died\n"),
+        _ => format!("{row},{}\n", if at % 7 == 0 { "2010-03-01" } else { "" }),
+    });
+    folder.write("people.csv", String::from_iter(rows));
+    let common = r#"study "S" { data: "data.toml" }
+        cohort both { index: first(dx[A, B]) }  define t = dx[A] on index
+        outcome stroke = dx[S]  outcome died = death"#;
+    let weights = "analysis by_stroke = weight { cohort: both  exposure: t  propensity: dose
+          retained: not (dx[S] within 90 days after index) }
+        analysis by_exit = weight { cohort: both  exposure: t  propensity: dose
+          retained: exit > index + 90 days }";
+    let cox = |outcome: &str| {
+        format!("analysis m = cox {{ cohort: both  outcome: {outcome}  exposure: t }}")
+    };
+    let landmarks =
+        "cohort a { index: first(dx[A]) }  cohort later from a { index: index + 90 days }
+        cohort anew { index: first(dx[B]) + 90 days }";
+    let arms = r#"cohort b { index: first(dx[B]) }
+        cohort a { index: first(dx[A] or dx[B])  require "A": dx[A] on index }
+        cohort apart { index: first(dx[A, C]) }
+        analysis in_a = cox { cohort: a  outcome: stroke  exposure: grade }
+        analysis in_b = cox { cohort: b  outcome: stroke  exposure: grade }
+        analysis in_apart = cox { cohort: apart  outcome: stroke  exposure: grade }"#;
+    let crossover = r#"cohort cases { index: first(dx[S]) }  define w = dx[A] 1 to 45 days before index
+        analysis m = case_crossover { cohort: cases  exposure: w  controls: 60 days }
+        cohort exposed from cases { require "A": w }
+        analysis windows = describe { cohort: cases  variables: w }
+        analysis who = describe { cohort: cases  variables: dose }
+        analysis users = describe { cohort: both  variables: t }"#;
+    let studies: [(String, &[&str], &[&str]); 4] = [
+        (
+            format!("{weights} {landmarks} {}", cox("stroke")),
+            &["by_stroke"],
+            &["by_exit", "later", "anew"],
+        ),
+        (
+            format!("{weights} {landmarks} {}", cox("died")),
+            &["by_exit", "later", "anew"],
+            &["by_stroke", "a", "m"],
+        ),
+        (format!("{arms} {}", cox("stroke")), &["in_a", "in_b"], &["m", "in_apart"]),
+        (crossover.to_owned(), &["windows", "exposed"], &["cases", "who", "users"]),
+    ];
+    for (study, withheld, shown) in studies {
+        folder.write("s.study", format!("{common}\n{study}"));
+        run_blind(&folder);
+        let results = whole_results(&folder)["results"].take();
+        for name in withheld.iter().chain(shown) {
+            let values = results[name]["values"].as_object().expect("it has values");
+            assert_eq!(
+                values.values().any(|value| value.is_number()),
+                shown.contains(name),
+                "{name}"
+            );
+        }
+    }
+}

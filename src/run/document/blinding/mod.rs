@@ -3,6 +3,7 @@
 //! Cohorts, samples and descriptions are shown unless they can tell of an outcome. Of any other
 //! analysis, only the cells that its method has exempted are.
 
+mod arms;
 mod outcomes;
 mod views;
 

@@ -46,13 +46,18 @@ impl BlindedStudy<'_> {
         let cohort = &self.extraction.cohorts[id.0];
         let reach = self.reach(id);
         let of_index = cohort.index.map(|index| self.sources(index.events)).unwrap_or_default();
-        let mut others =
-            outcomes.iter().filter(|outcome| !outcome.cohorts.contains(&*cohort.naming.name));
+        let mut others = outcomes.iter().filter(|outcome| {
+            !outcome.cohorts.contains(&*cohort.naming.name) && self.is_at_stake(outcome, id)
+        });
         let is_chosen = others.any(|outcome| {
             let baseline = self.baseline(outcome, id, outcomes);
             let mut written = cohort.criteria.iter().filter(|criterion| criterion.span.is_some());
+            // Only the living enter. That tells nothing on the day of a record of their own.
+            let is_of_survivors = cohort.index.is_some()
+                && (self.is_landmark(id, outcome) || baseline.is_none() && of_index.is_empty());
             outcome.shares(&of_index)
-                || written.any(|criterion| self.tells(criterion.test, outcome, baseline, &reach))
+                || is_of_survivors && outcome.has_death()
+                || written.any(|it| self.tells(it.test, id, outcome, baseline, &reach))
         });
         match is_chosen {
             true => BlindView::Nothing("the cohort is chosen by an outcome".to_owned()),
@@ -64,20 +69,24 @@ impl BlindedStudy<'_> {
     /// must be that from which the outcome is followed, or that of a separate comparison.
     fn baseline(self, outcome: &RealOutcome, id: CohortId, all: &[RealOutcome]) -> Option<i64> {
         let indexing = self.indexing_cohort(id)?;
-        let mut lineage = self.extraction.lineage(id);
         let is_separate = all.iter().any(|other| other.indexed_by.contains(indexing))
-            && !lineage.any(|above| outcome.indexed_by.contains(&*above.naming.name));
+            && !self.is_landmark(id, outcome);
         outcome.baseline.filter(|_| is_separate || outcome.indexed_by.contains(indexing))
     }
 
     fn tells(
         self,
         node: NodeId,
+        id: CohortId,
         outcome: &RealOutcome,
         baseline: Option<i64>,
         reach: &Reach,
     ) -> bool {
-        outcome.shares(&self.sources(node)) && baseline.is_none_or(|last| reach.of(node) > last)
+        let sources = match self.is_after_index(node, id, reach) {
+            true => self.later_sources(node, id, outcome),
+            false => self.sources(node),
+        };
+        outcome.shares(&sources) && baseline.is_none_or(|last| reach.of(node) > last)
     }
 
     fn view_of_analysis(self, analysis: &Analysis, outcomes: &[RealOutcome]) -> BlindView {
@@ -94,7 +103,8 @@ impl BlindedStudy<'_> {
             let why = self.telling_variable(analysis, outcomes);
             return why.map_or(BlindView::Whole, BlindView::Nothing);
         } else {
-            self.wider_comparison(analysis)
+            let wider = self.wider_comparison(analysis);
+            wider.map(|wider| format!("their people may be one group of “{}”", wider.naming.label))
         };
         why.map_or(BlindView::Diagnostics, BlindView::Nothing)
     }
@@ -102,28 +112,35 @@ impl BlindedStudy<'_> {
     /// Whatever follows index may be the outcome under another name.
     fn telling_variable(self, analysis: &Analysis, outcomes: &[RealOutcome]) -> Option<String> {
         let frame = self.frame(analysis);
-        // Who stays to be measured, by group, is part of a design.
-        let retained = self.columns(analysis, &[VariableRole::Test]);
-        let columns = frame.columns.iter().filter(|column| {
-            !column.is_internal()
-                && (analysis.method.draws.is_none() || !retained.contains(&column.node))
-        });
+        // Who stays to be measured, by group, is part of a design, unless the outcome decides it.
+        let mut retained = self.columns(analysis, &[VariableRole::Test]);
+        retained.retain(|_| analysis.method.draws.is_some());
+        let columns = frame.columns.iter().filter(|column| !column.is_internal());
         let columns = columns.map(|column| (column.node, format!("“{}”", column.naming.label)));
         let items = frame.items.iter().flat_map(|items| &items.sources);
         let items = items.map(|source| (source.events(), "a list of codes".to_owned()));
         let variables = Vec::from_iter(columns.chain(items));
         frame.cohorts.iter().find_map(|id| {
             let reach = self.reach(*id);
+            let at_stake = outcomes.iter().filter(|outcome| self.is_at_stake(outcome, *id));
             let baselines =
-                outcomes.iter().map(|outcome| (outcome, self.baseline(outcome, *id, outcomes)));
+                at_stake.map(|outcome| (outcome, self.baseline(outcome, *id, outcomes)));
             let baselines = Vec::from_iter(baselines);
             variables.iter().find_map(|(node, label)| {
-                if baselines.iter().any(|(outcome, last)| self.tells(*node, outcome, *last, &reach))
-                {
-                    return Some(format!("{label} reads the records of an outcome"));
+                let is_retained = retained.contains(node);
+                let told = baselines.iter().find(|(outcome, last)| {
+                    self.tells(*node, *id, outcome, *last, &reach)
+                        && (!is_retained
+                            || outcome.shares(&self.later_sources(*node, *id, outcome)))
+                });
+                match told {
+                    Some((outcome, _)) if outcome.is_among_cases => {
+                        Some(format!("{label} reads the exposure of a case-crossover"))
+                    }
+                    Some(_) => Some(format!("{label} reads the records of an outcome")),
+                    None => (!is_retained && self.is_after_index(*node, *id, &reach))
+                        .then(|| format!("{label} reads days after index")),
                 }
-                let is_later = self.is_after_index(*node, *id, &reach);
-                is_later.then(|| format!("{label} reads days after index"))
             })
         })
     }
@@ -132,34 +149,13 @@ impl BlindedStudy<'_> {
         controls.sources.iter().any(|control| {
             let sources = self.sources(control.events());
             let is_of_codes = matches!(control, ItemSource::CodesOf { .. });
-            outcomes.iter().flat_map(|outcome| &outcome.sources).any(|op| {
+            let real = outcomes.iter().filter(|outcome| !outcome.is_among_cases);
+            real.flat_map(|outcome| &outcome.sources).any(|op| {
                 let is_left_out =
                     matches!(op, Op::Scan(set) if is_of_codes && controls.without.contains(set));
                 !is_left_out && sources.iter().any(|source| share_records(source, op))
             })
         })
-    }
-
-    /// The total of its events could be that of one group of the wider comparison.
-    fn wider_comparison(self, analysis: &Analysis) -> Option<String> {
-        let exposures = self.columns(analysis, &[VariableRole::Exposure]);
-        let outcomes = self.outcomes_of(analysis);
-        let sources = Vec::from_iter(outcomes.into_iter().flat_map(|outcome| outcome.sources));
-        let mut wider = self.analyses.iter().filter(|other| self.is_narrower(analysis, other));
-        let wider = wider.find(|other| {
-            let compared = self.columns(other, &[VariableRole::Exposure]);
-            compared.iter().any(|node| !exposures.contains(node))
-                && self.outcomes_of(other).iter().any(|outcome| outcome.shares(&sources))
-        })?;
-        Some(format!("their people may be one group of “{}”", wider.naming.label))
-    }
-
-    fn is_narrower(self, analysis: &Analysis, other: &Analysis) -> bool {
-        let [narrow, wide] = [analysis, other].map(|analysis| &self.frame(analysis).cohorts);
-        let names = Vec::from_iter(wide.iter().map(|id| self.extraction.cohort_name(*id)));
-        let mut lineages = narrow.iter().map(|id| self.extraction.lineage(*id));
-        wide.iter().any(|id| !narrow.contains(id))
-            && lineages.all(|mut lineage| lineage.any(|above| names.contains(&&*above.naming.name)))
     }
 }
 
