@@ -38,4 +38,4 @@ pub use cohorts::COHORT_SETTINGS;
 pub use expressions::function_forms;
 pub use graph::{BUILT_IN_VALUES, YIELDING_VALUES};
 pub use input::{CompileContext, Program, Workspace};
-pub use study::{compile, infer_schema, workbench};
+pub use study::{TABLE_SETTINGS, compile, infer_schema, workbench};

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::compile::{BUILT_IN_VALUES, YIELDING_VALUES, function_forms};
 use crate::methods::signatures;
-use crate::plan::{COHORT_YIELDS, OptionType, Role, Signature, TIME_SCALES};
+use crate::plan::{COHORT_YIELDS, Guideline, OptionType, Role, Signature, TIME_SCALES};
 use crate::run::Opened;
 use crate::syntax::DECLARATION_WORDS;
 use crate::syntax::tree::{Body, DeclarationKind};
@@ -97,6 +97,9 @@ pub(super) fn items(before: &str, opened: Option<&Opened>) -> Vec<Value> {
         {
             plain(choices.iter().copied(), ItemKind::Keyword)
         }
+        ["study", .., "checklist", ":"] => {
+            plain(Guideline::NAMED.map(|(name, _)| name), ItemKind::Keyword)
+        }
         [.., "cohort", ":"] | ["cohort", _, "from"] => [
             declared(opened, |body| matches!(body, Body::Cohort { .. } | Body::Analysis { .. })),
             plain(["everyone"], ItemKind::Name),
@@ -130,7 +133,8 @@ fn choices(role: Role) -> Option<&'static [&'static str]> {
 
 fn settings(keyword: &str, method: Option<&Signature>) -> Vec<Value> {
     let shared: &[&str] = match keyword {
-        "study" => &["data", "seed"],
+        "study" => &["data", "seed", "checklist"],
+        "table" => &crate::compile::TABLE_SETTINGS,
         "cohort" => &crate::compile::COHORT_SETTINGS,
         "outcome" => &["event", "risk", "competing", "repeats", "pause"],
         "example" => &["person", "check", "cohort"],

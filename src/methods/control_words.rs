@@ -13,7 +13,10 @@ pub(super) fn controls_sentences(analysis: &Analysis, plan: &Plan) -> Option<Str
     let named = sources.iter().filter(|source| matches!(source, ItemSource::Named { .. })).count();
     let coded = sources.iter().filter(|source| matches!(source, ItemSource::CodesOf { .. }));
     let coded = coded.map(|source| {
-        format!("each code of {}", Words::new(&plan.extraction).of_events(source.events(), "every"))
+        format!(
+            "each code in {}",
+            Words::for_methods(&plan.extraction).of_events(source.events(), "every")
+        )
     });
     let named = (named > 0).then(|| plural(named as u64, "outcome"));
     let controls = join(named.into_iter().chain(coded), "and");

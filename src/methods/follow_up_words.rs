@@ -50,12 +50,12 @@ fn estimand(analysis: &Analysis, request: &FrameRequest) -> Option<String> {
     let has_competitor = request.follow_up.as_ref()?.competing.is_some();
     let errors = match is_given(analysis, CLUSTER.name) {
         true => "",
-        false => ", and errors allow for the dependence within a person",
+        false => ", and errors allowed for the dependence within a person",
     };
     Some(match analysis.method.name {
-        "cox" if is_subdistribution(analysis) => "Those with a competing event stayed in the risk set, weighted by the Kaplan–Meier curve of censoring, so the ratios describe the cumulative risk of the outcome; errors are robust.".to_owned(),
-        "cox" if request.repeats().is_some() => format!("The ratios compare the rates of all events, first or later{errors}."),
-        "incidence" if request.repeats().is_some() => format!("The rates are of all events, first or later{errors}."),
+        "cox" if is_subdistribution(analysis) => "Those with a competing event stayed in the risk set, weighted by the Kaplan–Meier curve of censoring, so the ratios described the cumulative risk of the outcome; errors were robust.".to_owned(),
+        "cox" if request.repeats().is_some() => format!("The ratios compared the rates of all events, first or later{errors}."),
+        "incidence" if request.repeats().is_some() => format!("The rates were of all events, first or later{errors}."),
         "survival" => return comparison_of_curves(analysis, has_competitor),
         _ => return None,
     })
@@ -64,7 +64,7 @@ fn estimand(analysis: &Analysis, request: &FrameRequest) -> Option<String> {
 fn comparison_of_curves(analysis: &Analysis, has_competitor: bool) -> Option<String> {
     let has_means = is_given(analysis, "from") || analysis.choice(TIME.name) != Some("calendar");
     if !is_given(analysis, BY.name) {
-        let mean = "The restricted mean time without the outcome is the area above that curve, up to each time.";
+        let mean = "The restricted mean time without the outcome was the area above that curve, up to each time.";
         return (is_given(analysis, "at") && has_means).then(|| mean.to_owned());
     }
     let gray = if has_competitor { " and Gray’s test" } else { "" };

@@ -22,7 +22,9 @@ mod phenotype;
 mod prediction;
 mod reference;
 mod regression;
+mod sample_words;
 mod sampling;
+mod selection_words;
 mod self_controlled;
 mod shared;
 mod signals;
@@ -31,8 +33,9 @@ mod trees;
 mod vary;
 
 pub use meta::{SiteResults, pool_sites, pooling_paragraphs};
-pub use paragraphs::paragraphs;
+pub use paragraphs::{model_summary, paragraphs};
 pub use phenotype::classifier;
+pub use shared::estimates::FIRTH_NOTE;
 pub use shared::input::Input;
 
 use shared::input::{Method, caution};

@@ -1,16 +1,17 @@
 //! A Methods section in prose. It comes from the plan, so it says what ran.
 
-use std::collections::BTreeSet;
-
 use super::control_words::{controls_sentences, diagnostics_sentence};
+use super::descriptive::describe::DESCRIBE;
 use super::meta::{META, POOLING_WORDS};
 use super::over_time::time_series::{self, TIME_SERIES};
 use super::over_time::trial::{TRIAL, trial_words};
 use super::pathways::{LineRules, PATHWAYS};
 use super::regression::{has_e_values, is_in_sentences, model_sentences};
+use super::sample_words::{self, estimand, population, sampler, use_of_sample};
 use super::sampling::risk_sets::matched_cohort_words;
 use super::sampling::weighting::RETAINED;
 use super::sampling::words::{retention_sentence, score_sentences};
+use super::selection_words::{cohort, definitions, quoted};
 use super::self_controlled::{design_sentences, is_in_design_sentences};
 use super::symmetry::{self, SYMMETRY};
 use super::{follow_up_words, option_words};
@@ -22,7 +23,8 @@ use crate::methods::shared::terms::term_words;
 use crate::plan::*;
 use crate::results::Policy;
 
-const MOST_NAMED: usize = 12;
+/// A paper lists every covariate, but need not list hundreds of items.
+const MOST_NAMED: usize = 60;
 /// These only say how much of a result is printed.
 const OF_PRESENTATION: [&str; 2] = ["top", "keep"];
 
@@ -31,14 +33,18 @@ pub fn paragraphs(plan: &Plan, policy: Policy, is_blind: bool) -> Vec<String> {
     let cohorts = extraction.cohorts.iter().filter(|cohort| cohort.span.is_some());
     let mut paragraphs = Vec::from_iter(cohorts.map(|declared| cohort(declared, extraction)));
     paragraphs.push(definitions(extraction));
-    let analyses = Vec::from_iter(plan.outline.iter().filter_map(|part| {
-        if let OutlinePart::Analysis(at) = part { Some(&plan.analyses[*at]) } else { None }
-    }));
+    let analyses = Vec::from_iter(plan.outlined_analyses());
     for alike in analyses.chunk_by(|one, other| population(one, plan) == population(other, plan)) {
-        let sentences = Vec::from_iter(alike.iter().map(|one| analysis(one, plan))).join(" We ");
-        let design = matched_cohort(alike, plan).unwrap_or_default();
-        paragraphs.push(format!("In {}, we {sentences}{design}", population(alike[0], plan)));
+        let mut texts = Vec::from_iter(alike.iter().map(|one| analysis(one, plan)));
+        texts.dedup();
+        let population = population(alike[0], plan);
+        let noun =
+            population.split(' ').nth(1).filter(|noun| *noun != "whole").unwrap_or("population");
+        paragraphs.push(format!("In {population}, we {}", texts[0]));
+        paragraphs.extend(texts[1..].iter().map(|text| format!("In the same {noun}, we {text}")));
+        paragraphs.extend(matched_cohort(alike, plan));
     }
+    paragraphs.push(conventions(&analyses));
     if analyses.iter().any(|analysis| has_e_values(analysis)) {
         paragraphs.push("E-values give the strength of unmeasured confounding that could explain each adjusted estimate of an exposure.".to_owned());
     }
@@ -56,104 +62,75 @@ pub fn paragraphs(plan: &Plan, policy: Policy, is_blind: bool) -> Vec<String> {
     paragraphs
 }
 
-/// The code lists and the outcomes.
-fn definitions(extraction: &Extraction) -> String {
-    let lists = extraction.code_lists.iter().filter(|list| list.is_declared).map(|list| {
-        let codes = list.set.to_string();
-        let codes = if codes.len() > 120 { "in the list under “Code lists”" } else { &codes };
-        format!("{} as {codes}", quoted(&list.naming))
-    });
-    let lists = Some(join(lists, "and")).filter(|all| !all.is_empty());
-    let mut sentences = Vec::from_iter(lists.map(|all| format!("We defined {all}.")));
-    let scores = extraction.scored_lists().into_iter();
-    sentences.extend(scores.map(|(score, lists)| score_sentence(score, &lists, extraction)));
-    if !extraction.as_written.is_empty() {
-        sentences.push("Age at index was the recorded age, plus the whole years since the day on which that was true.".to_owned());
+/// What holds for all analyses of an outcome.
+fn conventions(analyses: &[&Analysis]) -> String {
+    let has = |setting: &str| analyses.iter().any(|it| it.setting_spans.contains_key(setting));
+    let mut sentences = Vec::new();
+    if analyses
+        .iter()
+        .any(|it| it.model_estimate().is_some() && it.setting_spans.contains_key("adjust"))
+    {
+        let unless = if has("marginal") { ", unless it was standardised" } else { "" };
+        sentences.push(format!("The estimand of an adjusted model was the effect conditional on its covariates{unless}."));
     }
-    for outcome in &extraction.outcomes {
-        let event = Words::new(extraction).of_outcome(outcome);
-        let competing = outcome.competing.map_or("", |_| ", with a competing event");
-        sentences.push(format!("The outcome {} was {event}{competing}.", quoted(&outcome.naming)));
+    if analyses.iter().any(|analysis| analysis.estimates_outcome()) {
+        let unless = if has("impute") { ", unless that value was imputed" } else { "" };
+        sentences.push(format!(
+            "Those who lacked a value that an estimate needed were left out of it{unless}."
+        ));
     }
     sentences.join(" ")
 }
 
-/// `positions` are those of the score's code lists.
-fn score_sentence(
-    score: &ComorbidityScore,
-    positions: &[usize],
-    extraction: &Extraction,
-) -> String {
-    let lists = positions.iter().map(|at| &extraction.code_lists[*at]);
-    let weights = lists.clone().flat_map(|list| &list.scored).flat_map(|scored| &scored.weights);
-    let weights = BTreeSet::from_iter(weights).into_iter().map(|at| score.weights[*at].to_string());
-    let own = join(lists.filter(|list| list.is_declared).map(|list| quoted(&list.naming)), "and");
-    let but = if own.is_empty() { own } else { format!(", but for our own {own},") };
-    format!(
-        "The {} score used the ICD codes of Quan et al. (2005){but} and the weights of {}.",
-        score.title,
-        join(weights, "and")
-    )
-}
-
-fn cohort(cohort: &Cohort, extraction: &Extraction) -> String {
-    let words = Words::new(extraction);
-    let source = cohort.parent.map_or("all people in the data".to_owned(), |id| {
-        format!("the cohort “{}”", extraction.cohorts[id.0].naming.label)
-    });
-    let mut sentences =
-        vec![format!("The cohort “{}” was drawn from {source}.", cohort.naming.label)];
-    let bounds =
-        match cohort.criteria.iter().any(|rule| rule.label == ALIVE_STEP && rule.span.is_none()) {
-            true => "; people had to be alive and under observation on it, as far as the data tell",
-            false => "",
-        };
-    sentences
-        .extend(words.of_index(cohort).map(|date| format!("The index date was {date}{bounds}.")));
-    let is_spelt_out = |rule: &&Criterion| {
-        rule.span.is_some() || ![ALIVE_STEP, MERGE_STEP].contains(&&*rule.label)
+/// For the notes under a `table`: whom a model is of, and what it allows for.
+pub fn model_summary(analysis: &Analysis, is_crude: bool, plan: &Plan) -> String {
+    let named = |name: &str| {
+        let names = named_by(analysis.method.setting(name)?, analysis, &plan.extraction);
+        Some(names).filter(|names| !names.is_empty())
     };
-    for (excludes, verb) in [(false, "included only if"), (true, "excluded if")] {
-        let criteria =
-            cohort.criteria.iter().filter(is_spelt_out).filter(|rule| rule.excludes == excludes);
-        let tests = Vec::from_iter(criteria.map(|rule| words.of(rule.test)));
-        let between = if excludes { "; or if " } else { "; and if " };
-        sentences.extend(
-            (!tests.is_empty()).then(|| format!("People were {verb} {}.", tests.join(between))),
-        );
+    let outcome = named(OUTCOME_SETTING).filter(|_| !analysis.is_of_list());
+    let outcome = outcome.map(|outcome| format!("{outcome} ")).unwrap_or_default();
+    let mut clauses = vec![format!("{outcome}in {}", population(analysis, plan))];
+    let exposures = analysis.terms.iter().filter(|term| term.group == "exposure").count();
+    let others = match exposures > 1 || analysis.setting_spans.contains_key("screen_p") {
+        _ if is_crude => None,
+        true if analysis.setting_spans.contains_key("screen_p") => {
+            Some("the variables that passed the screen".to_owned())
+        }
+        true => Some(join(
+            ["the other exposures".to_owned()].into_iter().chain(named("adjust")),
+            "and for",
+        )),
+        false => named("adjust"),
+    };
+    let sample =
+        sampler(analysis, plan).and_then(|sampler| use_of_sample(analysis.method, sampler));
+    let within = match analysis.method.self_controlled {
+        Some(_) => Some("within each person".to_owned()),
+        None => named(STRATA.name).map(|strata| format!("within strata of {strata}")),
+    };
+    clauses.extend(sample.map(str::to_owned).into_iter().chain(within));
+    clauses.extend(others.map(|others| format!("adjusted for {others}")));
+    clauses.extend((clauses.len() == 1).then(|| "not adjusted".to_owned()));
+    format!("{}.", clauses.join(", "))
+}
+
+/// `“grace” to 14 days or 90 days, and “washout” to 180 days`.
+fn variant_words(variants: &[String]) -> String {
+    let mut changes: Vec<(&str, Vec<&str>)> = Vec::new();
+    for (name, value) in variants.iter().filter_map(|variant| variant.split_once(" = ")) {
+        match changes.iter_mut().find(|(known, _)| *known == name) {
+            Some((_, values)) => values.extend((!values.contains(&value)).then_some(value)),
+            None => changes.push((name, vec![value])),
+        }
     }
-    sentences.extend(cohort.merging.map(|merging| {
-        format!(
-            "An entry was merged into an earlier one if it started {}.",
-            merging.reach_in_words()
-        )
-    }));
-    sentences.extend(words.of_follow_up(cohort).map(|span| format!("Follow-up ran {span}.")));
-    sentences.join(" ")
+    let each = changes
+        .iter()
+        .map(|(name, values)| format!("“{}” to {}", words_of(name), join(values, "or")));
+    Vec::from_iter(each).join(", and ")
 }
 
-fn quoted(naming: &Naming) -> String {
-    format!("“{}”", naming.label)
-}
-
-fn sampler<'a>(analysis: &Analysis, plan: &'a Plan) -> Option<&'a Analysis> {
-    let sampled_by = plan.extraction.frames[analysis.frame].sampled_by;
-    plan.analyses.iter().find(|other| Some(other.frame) == sampled_by)
-}
-
-fn population(analysis: &Analysis, plan: &Plan) -> String {
-    if let Some(sampler) = sampler(analysis, plan) {
-        return format!("the sample {}", quoted(&sampler.naming));
-    }
-    let cohorts = plan.extraction.frames[analysis.frame].cohorts.iter();
-    let names = cohorts.map(|id| &plan.extraction.cohorts[id.0]).map(|cohort| match cohort.span {
-        Some(_) => format!("the cohort {}", quoted(&cohort.naming)),
-        None => "the whole population".to_owned(),
-    });
-    join(names, "and")
-}
-
-/// With a space in front, if some of these analyses of one sample follow an outcome in risk sets.
+/// If some of these analyses of one sample follow an outcome in risk sets.
 fn matched_cohort(analyses: &[&Analysis], plan: &Plan) -> Option<String> {
     sampler(analyses[0], plan)
         .filter(|sampler| sampler.method.draws == Some(Sampling::RiskSets))?;
@@ -164,16 +141,9 @@ fn matched_cohort(analyses: &[&Analysis], plan: &Plan) -> Option<String> {
         analyses.iter().any(|analysis| analysis.setting_spans.contains_key(CLUSTER.name));
     let unless = if has_clusters { ", unless other clusters are named above" } else { "" };
     Some(format!(
-        " {} Since a person may be in several sets, errors were clustered by person{unless}, and in a stratified model by set too.",
+        "{} Since a person could be in several sets, errors were clustered by person{unless}, and in a stratified model by set too.",
         matched_cohort_words(all_repeat)
     ))
-}
-
-/// Whether it draws risk sets in which another analysis follows an outcome.
-fn draws_matched_cohort(analysis: &Analysis, plan: &Plan) -> bool {
-    let mut frames = plan.extraction.frames.iter();
-    analysis.method.draws == Some(Sampling::RiskSets)
-        && frames.any(|frame| frame.sampled_by == Some(analysis.frame) && frame.follow_up.is_some())
 }
 
 /// What follows “we”.
@@ -183,11 +153,14 @@ fn analysis(analysis: &Analysis, plan: &Plan) -> String {
         false => method_words(analysis, plan),
     };
     if !analysis.variants.is_empty() {
-        let variants = join(BTreeSet::from_iter(&analysis.variants), "and");
-        text += &format!(" Sensitivity analyses changed one parameter at a time, to {variants}.");
+        let variants = variant_words(&analysis.variants);
+        text += &format!(" Sensitivity analyses changed one parameter at a time: {variants}.");
     }
     if let Some(reason) = &analysis.look_ahead {
-        text += &format!(" This analysis uses information from after the index date: “{reason}”");
+        let reason = reason.trim_end_matches('.');
+        text += &format!(
+            " This analysis used information from after the index date, for this reason: “{reason}”."
+        );
     }
     text
 }
@@ -204,9 +177,11 @@ fn method_words(analysis: &Analysis, plan: &Plan) -> String {
     {
         let names = named_by(setting, analysis, &plan.extraction);
         let name = setting.name;
+        let is_one = names_one(setting, analysis, &plan.extraction);
         match setting.role {
             _ if is_in_sentences(method, name) || rate_words::is_in_sentences(method, name) => {}
             _ if is_in_design_sentences(method, name) => {}
+            _ if sample_words::is_in_sentences(method, name) => {}
             Role::Variable(Described) if method.name == META.signature.name => {}
             Role::Option(OptionType::TimeScale { .. }) | Role::Controls => {}
             _ if names.is_empty() && !analysis.options.contains_key(name) => {}
@@ -214,7 +189,7 @@ fn method_words(analysis: &Analysis, plan: &Plan) -> String {
                 Some(sentence) => sentences.extend(Some(sentence).filter(|text| !text.is_empty())),
                 None => options.extend(option(analysis, name)),
             },
-            _ if name == OUTCOME_SETTING && draws_matched_cohort(analysis, plan) => {
+            _ if name == OUTCOME_SETTING && plan.draws_matched_cohort(analysis) => {
                 parts.push(format!("{names} as the exposure"))
             }
             _ if name == OUTCOME_SETTING && analysis.is_of_list() => {
@@ -229,7 +204,9 @@ fn method_words(analysis: &Analysis, plan: &Plan) -> String {
             Role::Variable(Amount) if name == "se" => {
                 parts.push(format!("{names} as its standard error"))
             }
-            Role::Variable(Exposure | Arm) => parts.push(format!("{names} as the exposure")),
+            Role::Variable(Exposure | Arm) if is_one => parts.push(format!("{names} as the exposure")),
+            Role::Variable(Exposure) => parts.push(format!("{names} as the exposures")),
+            Role::Variable(Described) => clauses.push(names),
             Role::Variable(Covariate) if name == "adjust" => {
                 clauses.push(format!("adjusted for {names}"))
             }
@@ -237,25 +214,40 @@ fn method_words(analysis: &Analysis, plan: &Plan) -> String {
                 parts.push(format!("a propensity score from {names}"))
             }
             Role::Variable(Test) if name == RETAINED.name => {
-                sentences.push(retention_sentence(&names))
+                let columns = plan.extraction.frames[analysis.frame].columns.iter();
+                let mut tests = columns.filter(|column| column.group == name);
+                let words = Words::for_methods(&plan.extraction);
+                sentences.extend(tests.next().map(|test| retention_sentence(&words.briefly(test.node))))
+            }
+            Role::Variable(Stratum) if method.draws.is_some_and(|it| it != Sampling::Weighted) => {
+                clauses.push(format!("matching exactly on {names}"))
             }
             Role::Variable(Stratum) => clauses.push(format!("within strata of {names}")),
             Role::Calipers => {
                 let columns = plan.extraction.frames[analysis.frame].columns.iter();
                 let columns = columns.filter(|column| column.group == name);
                 let labels = columns.map(|column| quoted(&column.naming));
-                clauses.push(join(analysis.caliper_words(labels), "and"))
+                let each = labels.zip(analysis.calipers()).map(|(label, width)| format!("{label} to within {width}"));
+                clauses.push(format!("matching on {}", join(each, "and")))
             }
             Role::Variable(Cluster) => parts.push(format!("errors clustered by {names}")),
             Role::Variable(Grouping) if name == "subgroups" => sentences.push(format!(
                 "The analysis was repeated in subgroups by {names}, whose estimates were compared by Cochran’s Q."
             )),
             Role::Variable(Grouping) => clauses.push(format!("by {names}")),
-            _ => parts.push(format!("{names} as {}", words_of(name))),
+            _ if name == "compare" => sentences.push(format!("The algorithm was compared with {names}.")),
+            _ if name == "chosen_by" => sentences.push(format!("The codes were chosen by the analysis {names}.")),
+            _ => parts.push(format!("{names} as {}", role_words(name, is_one))),
         }
     }
     if !parts.is_empty() {
-        clauses.insert(0, format!("with {}", join(&parts, "and")));
+        // A part may be a list itself.
+        let has_list = parts.len() > 1 && parts.iter().any(|part| part.contains(" and "));
+        let parts = match parts.split_last().filter(|_| has_list) {
+            Some((last, others)) => format!("{}, and with {last}", others.join(", with ")),
+            None => join(&parts, "and"),
+        };
+        clauses.insert(0, format!("with {parts}"));
     }
     if !plan.extraction.frames[analysis.frame].splits.is_empty() && method.self_controlled.is_none()
     {
@@ -263,22 +255,33 @@ fn method_words(analysis: &Analysis, plan: &Plan) -> String {
     }
     let sampling = sampler(analysis, plan).and_then(|sampler| sampler.method.draws);
     let estimand = sampler(analysis, plan).filter(|_| !analysis.is_case_control).and_then(estimand);
-    clauses
-        .extend(sampling.and_then(|sampling| use_of_sample(method, sampling)).map(str::to_owned));
+    let of_sample = sampler(analysis, plan).and_then(|sampler| use_of_sample(method, sampler));
+    clauses.extend(of_sample.map(str::to_owned));
     // A comparison within strata is not averaged over any population.
     let is_within_strata =
         sampling == Some(Sampling::Stratified) && method.setting(STRATA.name).is_some();
-    let is_comparative =
-        method.takes_weights && method.setting(OUTCOME_SETTING).is_some() && !is_within_strata;
+    let is_comparative = method.takes_weights
+        && analysis.estimates_outcome()
+        && !is_within_strata
+        && !["incidence", "proportion"].contains(&method.name);
     clauses.extend(
         estimand.filter(|_| is_comparative).map(|people| format!("for the effect in {people}")),
     );
     let request = &plan.extraction.frames[analysis.frame];
-    let technique = match draws_matched_cohort(analysis, plan) {
+    let technique = match plan.draws_matched_cohort(analysis) {
         true => "drew comparators for each newly exposed person from those not yet exposed",
         false => follow_up_words::technique(analysis, request).unwrap_or(method.technique),
     };
-    clauses.insert(0, technique.to_owned());
+    if method.name == DESCRIBE.signature.name && !clauses.is_empty() {
+        clauses[0] = format!("summarised {}", clauses[0]);
+        let has_groups = analysis.setting_spans.contains_key("by");
+        sentences.extend(has_groups.then(|| {
+            "Groups were compared by standardised mean differences and tests.".to_owned()
+        }));
+    } else {
+        clauses.insert(0, technique.to_owned());
+    }
+    sentences.splice(..0, sample_words::design_sentences(analysis));
     let mut text = clauses.join(", ");
     text +=
         &if options.is_empty() { ".".to_owned() } else { format!(" ({}).", options.join("; ")) };
@@ -306,6 +309,33 @@ fn method_words(analysis: &Analysis, plan: &Plan) -> String {
     text
 }
 
+/// What a setting's value is to its analysis, where the setting's name does not say.
+fn role_words(setting: &str, is_one: bool) -> String {
+    match setting {
+        "against" => "the items that they were paired with".to_owned(),
+        "label" => "the reference standard".to_owned(),
+        "person_years" => "the person-time".to_owned(),
+        "screen" => "the screening condition".to_owned(),
+        "markers" | "items" | "features" | "variables" if is_one => {
+            format!("the {}", setting.trim_end_matches('s'))
+        }
+        other => format!("the {}", words_of(other)),
+    }
+}
+
+/// Whether a setting has just one term, variable or named item.
+fn names_one(setting: &Setting, analysis: &Analysis, extraction: &Extraction) -> bool {
+    let request = &extraction.frames[analysis.frame];
+    let terms = analysis.terms.iter().filter(|term| term.group == setting.name).count();
+    let columns = request.columns.iter().filter(|column| column.group == setting.name).count();
+    let items = request.items.iter().filter(|items| items.group == setting.name);
+    match Vec::from_iter(items.flat_map(|items| &items.sources))[..] {
+        [] => terms == 1 || terms == 0 && columns == 1,
+        [ItemSource::Named { .. }] => columns == 0,
+        _ => false,
+    }
+}
+
 /// A setting's outcome, variables and items, as a list in words.
 fn named_by(setting: &Setting, analysis: &Analysis, extraction: &Extraction) -> String {
     use VariableRole::*;
@@ -328,7 +358,7 @@ fn named_by(setting: &Setting, analysis: &Analysis, extraction: &Extraction) -> 
     names.extend(items.flat_map(|items| &items.sources).map(|source| match source {
         ItemSource::Named { naming, .. } => quoted(naming),
         ItemSource::CodesOf { events, .. } => {
-            format!("the codes of {}", Words::new(extraction).of_events(*events, "every"))
+            format!("the codes in {}", Words::for_methods(extraction).of_events(*events, "every"))
         }
     }));
     if names.len() > MOST_NAMED {
@@ -336,34 +366,6 @@ fn named_by(setting: &Setting, analysis: &Analysis, extraction: &Extraction) -> 
         names.push(format!("{more} more"));
     }
     join(names, "and")
-}
-
-/// Whom the effects in a sample are about.
-fn estimand(sampler: &Analysis) -> Option<&'static str> {
-    let is_trimmed = sampler.options.contains_key("score_range");
-    match (sampler.method.draws?, sampler.choice("weights")) {
-        (Sampling::RiskSets, _) => None,
-        (Sampling::Matched, _) => Some("the exposed who could be matched (ATT)"),
-        (_, Some("exposed")) if is_trimmed => Some("the exposed whose score was in the range kept"),
-        (_, Some("exposed")) => Some("the exposed (ATT)"),
-        (_, Some("overlap")) => Some("those who could have been in either group (ATO)"),
-        _ if is_trimmed => Some("those whose score was in the range kept"),
-        _ => Some("the whole cohort (ATE)"),
-    }
-}
-
-fn use_of_sample(method: &Signature, sampling: Sampling) -> Option<&'static str> {
-    match sampling {
-        Sampling::Weighted => Some("using the weights"),
-        _ if !method.takes_weights => None,
-        Sampling::Stratified if method.setting(STRATA.name).is_some() => {
-            Some("within the strata of the propensity score")
-        }
-        Sampling::Stratified => Some("standardised over the strata of the propensity score"),
-        // A model that can be stratified is stratified by set.
-        _ if method.setting(STRATA.name).is_some() => Some("taking account of the matched sets"),
-        _ => Some("weighting controls where sets differ in size"),
-    }
 }
 
 fn option(analysis: &Analysis, name: &str) -> Option<String> {

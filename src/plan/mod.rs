@@ -1,8 +1,8 @@
 //! A checked study: what to extract from the data, which methods to run on it, and what to report.
 
 mod analysis;
-mod cohort_words;
 mod controls;
+mod estimates;
 mod extent;
 mod extraction;
 mod graph;
@@ -11,6 +11,7 @@ mod naming;
 mod operators;
 mod outcome_lists;
 mod print;
+mod quoted;
 mod rates;
 pub mod reach;
 mod schema;
@@ -26,12 +27,14 @@ mod workbench;
 
 pub use analysis::*;
 pub use controls::CONTROLS_SETTING;
+pub use estimates::is_difference;
 pub use extent::{Extent, Extents};
 pub use extraction::*;
 pub use graph::*;
 pub use naming::Naming;
 pub use operators::*;
 pub use outcome_lists::*;
+pub use quoted::*;
 pub use rates::*;
 pub use schema::*;
 pub use scores::*;
@@ -40,5 +43,5 @@ pub use signature::*;
 pub use study::*;
 pub use terms::*;
 pub use timed_lists::TimedList;
-pub use words::Words;
+pub use words::{Words, code_words};
 pub use workbench::*;

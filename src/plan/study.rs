@@ -3,7 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::{Analysis, CohortId, Comparison, Extraction, OptionValue};
+use super::{
+    Address, Analysis, CohortId, Comparison, Extraction, Guideline, ModelTable, OptionValue,
+    Sampling, TextPiece,
+};
 use crate::base::code::CodeSet;
 use crate::base::source::Span;
 
@@ -18,6 +21,8 @@ pub struct Plan {
     /// The report's parts, in the order of the study file.
     pub outline: Vec<OutlinePart>,
     pub claims: Vec<Claim>,
+    /// Those whose checklists the report has.
+    pub guidelines: Vec<Guideline>,
     /// Where each name is declared.
     pub places: BTreeMap<String, Span>,
     pub variants: Vec<Variant>,
@@ -35,6 +40,22 @@ pub struct Variant {
 impl Plan {
     pub fn declared_analyses(&self) -> impl Iterator<Item = &Analysis> {
         self.analyses.iter().filter(|analysis| !analysis.is_hidden)
+    }
+
+    /// The declared analyses, in the order of the study file.
+    pub fn outlined_analyses(&self) -> impl Iterator<Item = &Analysis> + Clone {
+        self.outline.iter().filter_map(|part| match part {
+            OutlinePart::Analysis(at) => Some(&self.analyses[*at]),
+            _ => None,
+        })
+    }
+
+    /// Whether an analysis draws risk sets in which another follows an outcome.
+    pub fn draws_matched_cohort(&self, analysis: &Analysis) -> bool {
+        let mut frames = self.extraction.frames.iter();
+        analysis.method.draws == Some(Sampling::RiskSets)
+            && frames
+                .any(|frame| frame.sampled_by == Some(analysis.frame) && frame.follow_up.is_some())
     }
 
     /// The loader keeps the events that one of these sets contains, and no others.
@@ -75,37 +96,11 @@ pub enum OutlinePart {
     Cohort(CohortId),
     /// A position in [`Plan::analyses`].
     Analysis(usize),
+    Table(ModelTable),
     Text {
         title: String,
         pieces: Vec<TextPiece>,
     },
-}
-
-#[derive(Debug)]
-pub enum TextPiece {
-    Markdown(String),
-    /// The value of a `param`.
-    Literal(String),
-    Result(Address),
-}
-
-/// `owner.field` or `owner.table["key"].field`.
-#[derive(Debug, Clone)]
-pub struct Address {
-    pub owner: String,
-    /// A table and the key of a row in it.
-    pub row: Option<(String, String)>,
-    pub field: String,
-    pub span: Span,
-}
-
-impl std::fmt::Display for Address {
-    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
-        match &self.row {
-            Some((table, key)) => write!(out, "{}.{table}[{key:?}].{}", self.owner, self.field),
-            None => write!(out, "{}.{}", self.owner, self.field),
-        }
-    }
 }
 
 /// An `expect` line.

@@ -33,7 +33,7 @@ pub(super) fn figure_note(chart: &Chart, published: &Published, policy: Policy) 
     let has_masked = chart.cells().into_iter().any(|cell| *published.cell(cell) == Shown::Masked);
     let least = policy.min_cell;
     match chart {
-        Chart::Flow(_) => {
+        Chart::Flow(_) | Chart::ArmFlow(_) => {
             let notes = notes(chart.cells(), published, policy);
             Some(notes.iter().flat_map(|note| [" ", note]).collect())
         }

@@ -2,6 +2,7 @@
 
 mod calculator;
 mod charts;
+mod checklist;
 mod comparison;
 mod disclosure;
 mod downloads;
@@ -18,6 +19,7 @@ use std::collections::BTreeMap;
 pub use comparison::{differences, refresh};
 pub use machine_readable::{RESULTS_FILE, files_listed_in};
 pub use manuscript::ManuscriptFormat;
+pub use phrases::spell_cell;
 
 use crate::results::Document;
 use rendering::Templates;

@@ -26,7 +26,7 @@ pub(super) fn spell(phrase: &Phrase, published: &Published) -> String {
 }
 
 /// As [`spell`], but `masked (masked)` is just `masked`.
-pub(super) fn spell_cell(phrase: &Phrase, published: &Published) -> String {
+pub fn spell_cell(phrase: &Phrase, published: &Published) -> String {
     let mut cells = phrase.0.iter().map(|piece| match piece {
         Piece::Cell(cell) => Some(published.cell(*cell)),
         Piece::Text(_) => None,

@@ -29,6 +29,9 @@ pub(super) struct Report<'a> {
 pub(super) struct ReportSection {
     /// The anchor that GitHub gives the heading, so that one list of contents serves both forms.
     id: String,
+    /// The name of the results that it shows, if any.
+    #[serde(skip)]
+    pub results_name: String,
     pub title: String,
     pub description: Option<String>,
     pub blocks: Vec<ReportBlock>,
@@ -160,6 +163,10 @@ impl<'a> Report<'a> {
             false => "Written from the compiled study, as a draft for a paper.",
         };
         builder.section("Methods", Some(about.to_owned()), paragraphs.collect());
+        for checklist in &document.checklists {
+            let blocks = super::checklist::blocks(checklist, &builder.sections);
+            builder.section(&format!("{} checklist", checklist.guideline), None, blocks);
+        }
         document.appendices.iter().for_each(|appendix| builder.results(appendix));
         if policy.is_masking() && !is_pooled {
             builder.section("Disclosure control", None, statement(document));
@@ -229,6 +236,7 @@ impl ReportBuilder<'_> {
         let id = self.anchor(title);
         self.sections.push(ReportSection {
             id,
+            results_name: String::new(),
             title: title.to_owned(),
             description,
             blocks,
@@ -258,6 +266,7 @@ impl ReportBuilder<'_> {
                     self.document.results().any(|result| std::ptr::eq(result, published))
                 });
             self.sections.last_mut().into_iter().for_each(|section| {
+                section.results_name.clone_from(&layout.name);
                 section.origin =
                     origin.map(|origin| listing::SourceLink::new(*origin, &self.document.listings))
             });
@@ -349,6 +358,7 @@ fn claims(claims: &[CheckedClaim]) -> Vec<ReportBlock> {
             ),
         },
         (0, 1) => ReportBlock::Paragraph { text: "The study’s claim holds.".to_owned() },
+        (0, 2) => ReportBlock::Paragraph { text: "Both of the study’s claims hold.".to_owned() },
         (0, all) => {
             ReportBlock::Paragraph { text: format!("All {all} of the study’s claims hold.") }
         }
@@ -357,13 +367,12 @@ fn claims(claims: &[CheckedClaim]) -> Vec<ReportBlock> {
         },
     };
     let rows = claims.iter().map(|claim| {
-        let subject = claim
-            .description
-            .as_ref()
-            .map_or(claim.address.clone(), |words| format!("{words} ({})", claim.address));
+        let subject = claim.description.as_ref().map_or(claim.subject.clone(), |words| {
+            format!("{}. {}", words.trim_end_matches('.'), claim.subject)
+        });
         let cells = vec![
             subject,
-            claim.stated.clone(),
+            stated_words(&claim.stated),
             claim.found.clone(),
             claim.verdict.words().to_owned(),
         ];
@@ -379,6 +388,20 @@ fn claims(claims: &[CheckedClaim]) -> Vec<ReportBlock> {
         ..TableBlock::default()
     };
     vec![summary, ReportBlock::Table(table)]
+}
+
+/// `< 0.5` reads "below 0.5".
+fn stated_words(stated: &str) -> String {
+    let (symbol, value) = stated.split_once(' ').unwrap_or_default();
+    let words = match symbol {
+        "<" => "below ",
+        "<=" => "at most ",
+        ">" => "above ",
+        ">=" => "at least ",
+        "!=" => "not ",
+        _ => "",
+    };
+    format!("{words}{}", value.trim_matches('"'))
 }
 
 fn statement(document: &Document) -> Vec<ReportBlock> {

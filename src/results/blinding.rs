@@ -27,6 +27,8 @@ impl Published {
         }
         fill_unset(&mut layout.values, withheld);
         layout.labels.clear();
+        layout.terms.clear();
+        layout.arms.clear();
         layout.exhibits = vec![Exhibit::Paragraph(explanation.into())];
         layout.exhibits.append(&mut layout.blind_exhibits);
     }

@@ -6,6 +6,7 @@ use crate::base::day::Step;
 #[derive(Debug)]
 pub enum Chart {
     Flow(Vec<FlowStep>),
+    ArmFlow(ArmFlow),
     Intervals(Intervals),
     EffectCurve(EffectCurve),
     Network(Network),
@@ -39,10 +40,10 @@ impl Chart {
     pub fn cells(&self) -> Vec<CellId> {
         let mut cells = Vec::new();
         match self {
-            Chart::Flow(steps) => {
-                let boxes =
-                    steps.iter().flat_map(|step| step.removed.iter().chain([&step.remaining]));
-                cells.extend(boxes.flat_map(|(_, counts)| counts.cells()));
+            Chart::Flow(steps) => cells.extend(steps.iter().flat_map(FlowStep::cells)),
+            Chart::ArmFlow(flow) => {
+                let steps = flow.trunk.iter().chain(flow.arms.iter().flatten()).chain(&flow.joined);
+                cells.extend(steps.flat_map(FlowStep::cells));
             }
             Chart::Intervals(chart) => {
                 cells.extend(chart.rows.iter().flat_map(|row| row.marks.concat()));
@@ -111,6 +112,23 @@ impl Chart {
 pub struct FlowStep {
     pub removed: Option<(String, Phrase)>,
     pub remaining: (String, Phrase),
+}
+
+impl FlowStep {
+    fn cells(&self) -> impl Iterator<Item = CellId> {
+        self.removed.iter().chain([&self.remaining]).flat_map(|(_, counts)| counts.cells())
+    }
+}
+
+/// A flow chart that goes on after its cohort.
+#[derive(Debug, Default)]
+pub struct ArmFlow {
+    pub trunk: Vec<FlowStep>,
+    /// Side by side, each with as many steps.
+    pub arms: Vec<Vec<FlowStep>>,
+    /// Where the arms come together again.
+    pub joined: Option<FlowStep>,
+    pub reaches_analysis: bool,
 }
 
 /// A forest plot.

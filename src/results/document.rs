@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Policy, Published};
+use super::{Checklist, Policy, Published};
 
 #[derive(Debug)]
 pub struct Document {
@@ -21,6 +21,7 @@ pub struct Document {
     pub provenance: Provenance,
     /// Paragraphs for a paper's Methods section.
     pub methods: Vec<String>,
+    pub checklists: Vec<Checklist>,
     /// Where each cohort and analysis is declared, by its name.
     pub origins: BTreeMap<String, Origin>,
     pub listings: Vec<Listing>,
@@ -59,6 +60,8 @@ pub enum Passage {
 #[derive(Debug)]
 pub struct CheckedClaim {
     pub address: String,
+    /// The same in words.
+    pub subject: String,
     /// The comparison and the figure: `= 1.35`.
     pub stated: String,
     pub found: String,

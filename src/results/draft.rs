@@ -8,7 +8,8 @@ use super::cell::{Basis, CellId, CountId, Keep};
 use super::layout::{Fields, Layout, Rank, RankedRows, RowLabel, Table, field, has_rows};
 use super::precision::{Neighbours, NumberPrecision};
 use super::{
-    Chart, Exhibit, Figure, Format, Phrase, Piece, Scale, Shown, StoredRow, Threshold, Uncertainty,
+    Chart, Exhibit, Figure, Format, PercentUnit, Percentage, Phrase, Piece, Scale, Shown,
+    StoredRow, TermLabels, Threshold, Uncertainty,
 };
 use crate::base::members::Members;
 use crate::stats::Z_95;
@@ -410,6 +411,10 @@ impl Draft {
         let quoted = self.add(origin.unwrap_or(DraftCell::Undefined));
         let is_exempt = cell.is_some_and(|cell| source.layout.exempt_cells.contains(&cell.0));
         self.exempt_from_blinding(is_exempt.then_some(quoted));
+        if let Some(percentage) = cell.and_then(|cell| source.layout.percentages.get(&cell.0)) {
+            let printed = percentage.printed.map(|printed| self.quote(source, Some(printed)));
+            self.layout.percentages.insert(quoted.0, Percentage { printed, ..*percentage });
+        }
         quoted
     }
 
@@ -518,6 +523,27 @@ impl Draft {
 
     pub fn label_row(&mut self, label: RowLabel) {
         self.layout.labels.push(label);
+    }
+
+    pub fn label_term(&mut self, labels: TermLabels) {
+        self.layout.terms.push(labels);
+    }
+
+    pub fn label_arm(&mut self, key: &str, title: &str) {
+        self.layout.arms.push((key.to_owned(), title.to_owned()));
+    }
+
+    /// Says that tables print such shares out of 100, and in which cells if they print these.
+    pub fn print_as_percentages(
+        &mut self,
+        shares: &[CellId],
+        printed: &[CellId],
+        unit: PercentUnit,
+    ) {
+        for (at, share) in shares.iter().enumerate() {
+            let printed = printed.get(at).copied();
+            self.layout.percentages.insert(share.0, Percentage { printed, unit });
+        }
     }
 
     /// For a table that only some terms give.

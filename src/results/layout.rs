@@ -1,6 +1,6 @@
 //! The tables and exhibits of one cohort or analysis, whose cells are held elsewhere.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -8,6 +8,7 @@ use super::Shown;
 use super::cell::CellId;
 use super::chart::Chart;
 use super::exhibit::{Exhibit, Figure, Grid};
+use super::terms::{Percentage, TermLabels};
 
 /// Everything about one cohort's or analysis's results but the numbers, which it refers to by id.
 #[derive(Debug, Default)]
@@ -19,6 +20,12 @@ pub struct Layout {
     pub tables: Vec<Table>,
     /// For the rows that a report of several sites sets side by side.
     pub labels: Vec<RowLabel>,
+    /// Of a model, for a `table` and a flow chart.
+    pub terms: Vec<TermLabels>,
+    /// The key and the title of each group that a flow chart may follow.
+    pub arms: Vec<(String, String)>,
+    /// By the position of each share that the tables print out of 100.
+    pub(super) percentages: BTreeMap<usize, Percentage>,
     /// What the report shows, in order.
     pub exhibits: Vec<Exhibit>,
     /// What follows those, and stays in a blind report.

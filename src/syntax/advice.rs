@@ -4,9 +4,9 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::source::Span;
 use crate::base::text::nearest;
 
-pub const DECLARATION_WORDS: [&str; 11] = [
-    "study", "use", "param", "codes", "define", "cohort", "outcome", "analysis", "text", "expect",
-    "example",
+pub const DECLARATION_WORDS: [&str; 12] = [
+    "study", "use", "param", "codes", "define", "cohort", "outcome", "analysis", "table", "text",
+    "expect", "example",
 ];
 const CONTINUING_WORDS: [&str; 19] = [
     "before",

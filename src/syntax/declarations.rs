@@ -54,6 +54,7 @@ impl<'a> Fragment<'a> {
                 label = parts.child_if(Rule::string).or(label);
                 Body::Cohort { parent, block: self.block(parts)? }
             }
+            Rule::table => Body::Table(self.block(parts)?),
             Rule::analysis => {
                 Body::Analysis { method: self.word(&parts.child()), block: self.block(parts)? }
             }
@@ -110,39 +111,6 @@ impl<'a> Fragment<'a> {
             Rule::signed_number => WrittenExpectation::Number(self.word(pair)),
             _ => WrittenExpectation::Text(self.word_or_string(pair)),
         }
-    }
-
-    fn text_pieces(self, pair: &Pair<Rule>) -> Result<Vec<WrittenPiece>, Diagnostic> {
-        let quotes = if pair.as_rule() == Rule::long_string { 3 } else { 1 };
-        let whole = self.span_of(pair);
-        let mut at = whole.start + quotes;
-        let end = whole.end - quotes;
-        // Indentation that all lines share is layout; Markdown would make a code block of it.
-        let lines = self.text[at..end].lines().skip(1).filter(|line| !line.trim().is_empty());
-        let margin = lines.map(|line| &line[..line.len() - line.trim_start().len()]).min();
-        let margin = format!("\n{}", margin.unwrap_or_default());
-
-        let mut pieces = Vec::new();
-        while let Some(open) = self.text[at..end].find("{{").map(|offset| at + offset) {
-            let Some(close) = self.text[open..end].find("}}").map(|offset| open + offset) else {
-                return Err(Diagnostic::error("this `{{` is never closed")
-                    .at(Span::new(whole.source, open..open + 2))
-                    .help("write a result as `{{ adults.n }}`"));
-            };
-            let inside = Fragment { span: Span::new(whole.source, open + 2..close), ..self };
-            let placeholder = inside.parse(Rule::placeholder);
-            let placeholder = placeholder
-                .map_err(|error| error.note("between `{{` and `}}` stands a result or a `param`"))?
-                .child();
-            pieces.push(WrittenPiece::Markdown(self.text[at..open].replace(&margin, "\n")));
-            pieces.push(match placeholder.as_rule() {
-                Rule::address => WrittenPiece::Result(inside.address(placeholder)),
-                _ => WrittenPiece::Param(inside.word(&placeholder)),
-            });
-            at = close + 2;
-        }
-        pieces.push(WrittenPiece::Markdown(self.text[at..end].replace(&margin, "\n")));
-        Ok(pieces)
     }
 
     /// The `##` lines among the comment lines directly above a declaration.

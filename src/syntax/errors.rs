@@ -66,6 +66,7 @@ fn show_form(error: Diagnostic, keyword: &str, wanted: &[&str]) -> Diagnostic {
         "study" => "study \"Title\" { data: \"data.toml\" }",
         "use" => "use \"other.study\"",
         "text" => "text \"Title\" \"\"\"…\"\"\"",
+        "table" => "table main \"Title\" { columns: crude_model, matched_model }",
         "expect" => "expect adults.n = 120",
         _ => return error,
     };
@@ -94,10 +95,11 @@ fn phrase(rule: Rule, keyword: &str, wants_a_code: bool) -> Option<&'static str>
     use Rule::*;
     Some(match rule {
         study | use_file | param | codes | define | cohort | outcome | analysis | text | expect
-        | example | kw_example | kw_study | kw_use | kw_param | kw_codes | kw_define
-        | kw_cohort | kw_outcome | kw_analysis | kw_text | kw_expect => "a declaration",
+        | table | kw_table | example | kw_example | kw_study | kw_use | kw_param | kw_codes
+        | kw_define | kw_cohort | kw_outcome | kw_analysis | kw_text | kw_expect => "a declaration",
         conditional | logic | negation | narrowed | comparison | sum | product | signed
         | quantity | access | named | value_name | where_test | argument | kw_if => "a value",
+        quoted_sum | quoted_product | quoted_value => "a result such as `adults.n`",
         name | word => "a name",
         string if keyword == "use" => "a path in quotes",
         string if ["study", "text", "expect", "example"].contains(&keyword) => "text in quotes",

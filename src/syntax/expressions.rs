@@ -261,7 +261,7 @@ fn quantity(amount: Box<Expr>, unit: &str) -> ExprKind {
     ExprKind::Duration { amount, unit }
 }
 
-fn number(text: &str, span: Span) -> ParseResult<f64> {
+pub(super) fn number(text: &str, span: Span) -> ParseResult<f64> {
     let finite = text.parse().ok().filter(|number: &f64| number.is_finite());
     finite.ok_or_else(|| {
         Diagnostic::error("this number is too large").at(span).note("the largest is about 1.8e308")
@@ -292,7 +292,7 @@ pub(super) fn date(text: &str, span: Span) -> ParseResult<Day> {
         .help("for arithmetic, put spaces around the signs"))
 }
 
-fn operator(rule: Rule) -> Operator {
+pub(super) fn operator(rule: Rule) -> Operator {
     match rule {
         Rule::plus => Operator::Plus,
         Rule::minus => Operator::Minus,

@@ -9,6 +9,7 @@ mod format;
 mod fragment;
 pub mod lexemes;
 mod parser;
+mod text;
 mod tokens;
 pub mod tree;
 

@@ -100,6 +100,7 @@ pub enum Body {
         method: Word,
         block: SettingsBlock,
     },
+    Table(SettingsBlock),
 }
 
 #[derive(Debug, Default)]
@@ -131,8 +132,28 @@ pub struct WrittenCriterion {
 #[derive(Debug)]
 pub enum WrittenPiece {
     Markdown(String),
-    Result(WrittenAddress),
+    Quoted(WrittenFormula),
+}
+
+/// What stands between `{{` and `}}`.
+#[derive(Debug)]
+pub enum WrittenFormula {
+    Number(f64),
     Param(Word),
+    Result(WrittenAddress),
+    /// An address without its column.
+    Row {
+        owner: Word,
+        table: Word,
+        key: Word,
+        span: Span,
+    },
+    Negative(Box<WrittenFormula>),
+    Chain(Box<WrittenFormula>, Vec<(Operator, WrittenFormula)>),
+    Call {
+        function: Word,
+        arguments: Vec<WrittenFormula>,
+    },
 }
 
 #[derive(Debug)]

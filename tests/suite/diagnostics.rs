@@ -92,7 +92,7 @@ groups! {
         text "T" """Words
         define a = sex = “male”
         text "T" "Of {{ adults.n people"
-        text "T" "Of {{ adults.n + 1 }}"
+        text "T" "Of {{ adults.n + }}"
     "#
     grammar: r#"
         define a =   # to do

@@ -133,7 +133,7 @@ fn a_risk_window_from_day_0_has_the_index_day_at_risk() {
          expect sets.sets = 4",
     );
     assert_eq!(found["rate"]["values"]["n_not_at_risk"], 0);
-    assert_prints(&folder, "which is a day at risk");
+    assert_prints(&folder, "from the index date itself");
 }
 
 /// All 40 people have four entries and the same days at risk. Half have 4 events and half none,

@@ -14,6 +14,7 @@ impl Lowerer<'_> {
         let Declared { name: first, body, .. } = self.names.declared[position];
         match body {
             _ if first.span != name.span => None,
+            Body::Table(_) => None,
             Body::Define { parameters, values } if !parameters.is_empty() => {
                 // Without arguments only the faults that every call would have can be found.
                 let unknown = parameters.iter().map(|parameter| (parameter.text.as_str(), None));
@@ -37,6 +38,10 @@ impl Lowerer<'_> {
 
     /// The value of a declaration that `span` refers to.
     pub fn resolve(&mut self, position: usize, span: Span) -> Option<Value> {
+        if let Declared { name, body: Body::Table(_), .. } = self.names.declared[position] {
+            let error = error!(span, "`{}` is a table, which only the report can use", name.text);
+            return self.fail(error.help("name one of its analyses instead"));
+        }
         let value = self.value_of(position, span);
         self.names.record_use(&mut self.builder, position, span)?;
         value

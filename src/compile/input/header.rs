@@ -11,6 +11,7 @@ pub struct StudyHeader {
     /// Absent if the header could not be read.
     pub data: Option<Word>,
     pub seed: u64,
+    pub guidelines: Vec<Guideline>,
     pub is_absent: bool,
 }
 
@@ -32,6 +33,7 @@ pub fn read_header(
         description: None,
         data: None,
         seed: 1,
+        guidelines: Vec::new(),
         is_absent: true,
     };
     let Some((title, block, description)) = headers.next() else {
@@ -52,7 +54,7 @@ pub fn read_header(
     header.description = description.clone();
     header.data = Some(Word { text: "data.toml".to_owned(), span: title.span });
     header.is_absent = false;
-    let settings = check_settings("`study`", block, &["data", "seed"], false, errors);
+    let settings = check_settings("`study`", block, &["data", "seed", "checklist"], false, errors);
     for (name, setting) in settings {
         let span = setting.values_span();
         match (name, setting.values.as_slice()) {
@@ -64,6 +66,7 @@ pub fn read_header(
             {
                 header.seed = *seed as u64;
             }
+            ("checklist", values) => header.guidelines = guidelines(values, errors),
             ("data", _) => {
                 header.data = None;
                 let error = error!(span, "`data:` takes one path in quotes");
@@ -73,4 +76,20 @@ pub fn read_header(
         }
     }
     header
+}
+
+fn guidelines(values: &[Expr], errors: &mut Vec<Diagnostic>) -> Vec<Guideline> {
+    let mut guidelines = Vec::new();
+    for value in values {
+        let written = value.as_name().unwrap_or_default();
+        match Guideline::NAMED.into_iter().find(|(name, _)| *name == written) {
+            Some((_, known)) => guidelines.extend((!guidelines.contains(&known)).then_some(known)),
+            None => {
+                let names = Guideline::NAMED.map(|(name, _)| name);
+                let error = error!(value.span, "`checklist:` takes {}", list_names(names, "or"));
+                errors.push(error.help("write it as `checklist: record_pe`"));
+            }
+        }
+    }
+    guidelines
 }

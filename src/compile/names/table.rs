@@ -226,9 +226,12 @@ impl<'a> NameTable<'a> {
             return;
         }
         let declared = &self.declared;
-        // The report shows every cohort and analysis, so those are in use.
+        // The report shows every cohort, analysis and table, so those are in use.
         let mut waiting = Vec::from_iter((0..declared.len()).filter(|at| {
-            matches!(declared[*at].body, Body::Cohort { .. } | Body::Analysis { .. })
+            matches!(
+                declared[*at].body,
+                Body::Cohort { .. } | Body::Analysis { .. } | Body::Table(_)
+            )
         }));
         waiting.extend(&self.mentioned);
         let used = self.with_all_uses(waiting);

@@ -1,4 +1,4 @@
-//! `expect` lines and `text` blocks, with their addresses checked against what each method yields.
+//! `expect` lines, and the checks of any address against what each method yields.
 
 use crate::base::text::in_quotes;
 use crate::compile::cohorts::everyone_id;
@@ -6,30 +6,6 @@ use crate::compile::expressions::Lowerer;
 use crate::compile::graph::PlanBuilder;
 use crate::compile::prelude::*;
 use crate::compile::values::Value;
-
-pub fn compile_text(
-    lowerer: &mut Lowerer,
-    title: &Word,
-    pieces: &[WrittenPiece],
-) -> Option<OutlinePart> {
-    let pieces = all(pieces.iter().map(|piece| match piece {
-        WrittenPiece::Markdown(text) => Some(TextPiece::Markdown(text.clone())),
-        WrittenPiece::Result(address) => checked_address(lowerer, address).map(TextPiece::Result),
-        WrittenPiece::Param(name) => param_text(lowerer, name).map(TextPiece::Literal),
-    }))?;
-    Some(OutlinePart::Text { title: title.text.clone(), pieces })
-}
-
-fn param_text(lowerer: &mut Lowerer, Word { text, span }: &Word) -> Option<String> {
-    let params = lowerer.names.params();
-    if !params.contains(&text.as_str()) && !lowerer.names.is_excused(text) {
-        let error = error!(*span, "`{text}` is not a `param`");
-        return lowerer
-            .fail(error.suggest(*span, text, params).help("a result has a dot, as in `adults.n`"));
-    }
-    let value = lowerer.resolve(lowerer.names.position(text)?, *span)?;
-    value.constant_text(&lowerer.builder)
-}
 
 pub fn compile_claim(
     lowerer: &mut Lowerer,
@@ -55,7 +31,7 @@ pub fn compile_claim(
     Some(Claim { address, comparison, expected, written, description: None, span })
 }
 
-fn checked_address(lowerer: &mut Lowerer, address: &WrittenAddress) -> Option<Address> {
+pub(super) fn checked_address(lowerer: &mut Lowerer, address: &WrittenAddress) -> Option<Address> {
     let WrittenAddress { owner, row, field, span } = address;
     let (values, tables, cohort) = match address_owner(lowerer, owner)? {
         Value::Cohort(id) => (COHORT_YIELDS.values, COHORT_YIELDS.tables.to_vec(), Some(id)),
@@ -117,7 +93,7 @@ fn without_outcome(analysis: &Analysis, address: &WrittenAddress) -> Option<Diag
     Some(error.help(format!("name one, as in `{example}`")))
 }
 
-fn address_owner(lowerer: &mut Lowerer, Word { text, span }: &Word) -> Option<Value> {
+pub(super) fn address_owner(lowerer: &mut Lowerer, Word { text, span }: &Word) -> Option<Value> {
     match lowerer.names.position(text) {
         Some(position) if lowerer.names.parameters(text).is_empty() => {
             lowerer.resolve(position, *span)

@@ -1,6 +1,8 @@
 //! Goes through a study's declarations, and hands each to the part that compiles it.
 
-use super::addresses::{compile_claim, compile_text};
+use super::addresses::compile_claim;
+use super::tables::compile_table;
+use super::texts::compile_text;
 use crate::compile::analyses::compile_analysis_block;
 
 use crate::compile::cohorts::{
@@ -61,6 +63,12 @@ impl<'a> StudyCompiler<'a> {
                         claim.map(|claim| Claim { description: description.clone(), ..claim }),
                     );
                 }
+                // One whose name is taken has been reported.
+                DeclarationKind::Named { name, body: Body::Table(block), .. } => {
+                    if lowerer.names.span(&name.text) == Some(name.span) {
+                        outline.extend(compile_table(lowerer, name, block))
+                    }
+                }
                 DeclarationKind::Named { name, body, .. } => {
                     match (lowerer.check_declared(name), body) {
                         (Some(Value::Cohort(id)), Body::Cohort { .. }) => {
@@ -101,6 +109,7 @@ impl<'a> StudyCompiler<'a> {
             analyses: builder.analyses,
             outline,
             claims,
+            guidelines: program.header.guidelines.clone(),
             places: program.places(),
             variants,
         };
@@ -148,6 +157,9 @@ fn compile_body(lowerer: &mut Lowerer, position: usize) -> Option<Value> {
         Body::Outcome(block) => return compile_outcomes(lowerer, naming, name.span, block),
         Body::Analysis { method, block } => {
             return compile_analysis_block(lowerer, naming, name.span, method, block);
+        }
+        Body::Table(_) => {
+            unreachable!("`resolve` refuses a table, and `check_declared` passes it by")
         }
     };
     match value {

@@ -31,6 +31,10 @@ pub(super) fn stack(analysis: &Analysis, sources: &[&Draft], draft: &mut Draft) 
             draft.label_row(RowLabel { key, label: words, ..label.clone() });
         }
         let results = OutcomeResults { outcome, source };
+        for term in &layout.terms {
+            let labels = results.term_labels(term, draft);
+            draft.label_term(labels);
+        }
         exhibits.add(results, &layout.exhibits, draft);
         diagnostics.add(results, &layout.diagnostic_exhibits, draft);
         if_blind.add(results, &layout.blind_exhibits, draft);

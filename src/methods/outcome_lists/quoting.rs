@@ -2,7 +2,7 @@
 
 use crate::phrase;
 use crate::plan::ListedOutcome;
-use crate::results::{Draft, Grid, GridRow, IntervalRow, Phrase, Piece};
+use crate::results::{Draft, Grid, GridRow, IntervalRow, Phrase, Piece, TermLabels};
 
 #[derive(Clone, Copy)]
 pub(super) struct OutcomeResults<'a> {
@@ -47,6 +47,16 @@ impl OutcomeResults<'_> {
             rows.push(GridRow { is_indented: true, cells });
         }
         rows
+    }
+
+    pub fn term_labels(self, term: &TermLabels, draft: &mut Draft) -> TermLabels {
+        let name = &self.outcome.naming.name;
+        let mut labels = TermLabels { listed_outcome: Some(name.clone()), ..term.clone() };
+        labels.levels.iter_mut().for_each(|(key, _)| *key = format!("{name} / {key}"));
+        for counts in labels.reference.iter_mut().flat_map(|reference| &mut reference.counts) {
+            *counts = self.phrase(counts, draft);
+        }
+        labels
     }
 
     pub fn plotted_row(self, row: &IntervalRow, draft: &mut Draft) -> IntervalRow {

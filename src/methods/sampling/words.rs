@@ -81,6 +81,6 @@ pub fn limit_sentence(analysis: &Analysis, setting: &str) -> Option<String> {
 
 pub fn retention_sentence(condition: &str) -> String {
     format!(
-        "Only those with {condition} were kept, and were further weighted by the inverse of its probability, given the exposure and the terms of the score."
+        "People were kept only if {condition}, and were further weighted by the inverse of the probability of that, given the exposure and the terms of the score."
     )
 }

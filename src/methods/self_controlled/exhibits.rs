@@ -110,6 +110,7 @@ impl<'r> WithinPersonReport<'r> {
             table.heading(&term.label);
             table.reference(&term.classes[0].level, classes[0].phrase(), 1);
         }
+        draft.label_term(self.labels(at, has_levels));
         for (class, title) in term.named_classes() {
             let line = EstimateLine {
                 title: title.to_owned(),
@@ -128,6 +129,27 @@ impl<'r> WithinPersonReport<'r> {
         if term.classes.iter().any(|class| class.title.is_none()) {
             let label = &term.label;
             table.note(format!("Rare levels of “{label}” are in the model, but are not named."));
+        }
+    }
+
+    fn labels(&self, at: usize, has_levels: bool) -> TermLabels {
+        let term = &self.model.terms[at];
+        let levels = term.named_classes().map(|(class, _)| &term.classes[class]);
+        TermLabels {
+            outcome: self.outcome.to_owned(),
+            measure: self.measure.names(),
+            name: term.name.clone(),
+            label: format!("{}{}", term.label, term.unit),
+            is_exposure: term.is_exposure(),
+            is_category: term.is_category,
+            counts_heading: self.counts_heading(),
+            reference: has_levels.then(|| ReferenceLevel {
+                title: term.classes[0].level.clone(),
+                counts: Some(self.classes[at][0].phrase()),
+                is_remainder: false,
+            }),
+            levels: levels.map(|class| (class.key.clone(), class.level.clone())).collect(),
+            listed_outcome: None,
         }
     }
 

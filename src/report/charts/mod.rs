@@ -32,6 +32,7 @@ pub(super) fn draw(chart: &Chart, caption: &str, published: &Published) -> Optio
     let mut canvas = Canvas::new(caption);
     match chart {
         Chart::Flow(steps) => flow::draw(steps, published, &mut canvas),
+        Chart::ArmFlow(arms) => flow::draw_with_arms(arms, published, &mut canvas),
         Chart::Intervals(intervals) => intervals::draw(intervals, published, &mut canvas)?,
         Chart::EffectCurve(curve) => effect_curve::draw(curve, published, &mut canvas)?,
         Chart::Network(network) => network::draw(network, published, &mut canvas),

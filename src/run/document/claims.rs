@@ -1,51 +1,23 @@
-//! Checks `expect` lines and fills in `text` blocks, from published results only.
+//! Checks `expect` lines, against published results only.
 
-use std::collections::BTreeMap;
-
+use super::address_words::address_words;
+use super::addresses::{ResultsByName, look_up};
 use crate::base::decimal::show;
 use crate::base::diagnostic::Diagnostic;
-use crate::base::text::{nearest, same_letters};
-use crate::plan::{Address, Claim, Comparison, Expected, TextPiece};
-use crate::results::{CheckedClaim, Format, Passage, Policy, Published, Shown, Verdict};
-
-pub(super) type ResultsByName = BTreeMap<String, Published>;
-
-/// The cell, or else a note on why there is no such row.
-fn look_up<'a>(address: &Address, results: &'a ResultsByName) -> Result<&'a Shown, String> {
-    let published = &results[&address.owner];
-    let Some((table, key)) = &address.row else {
-        return Ok(published.field(&published.layout().values, &address.field));
-    };
-    let rows = published.rows(table);
-    // A key that is an expression is spaced as `studyc fmt` has it, and an address need not be.
-    let bare = |text: &str| text.replace(' ', "");
-    let alike = Vec::from_iter(rows.iter().filter(|(found, _)| bare(found) == bare(key)));
-    if let Some((_, fields)) = alike.iter().find(|(found, _)| found == key || alike.len() == 1) {
-        return Ok(published.field(fields, &address.field));
-    }
-    if published.layout().withheld_tables.contains(&table.as_str()) {
-        return Ok(&Shown::Withheld);
-    }
-    let keys = rows.iter().map(|(key, _)| key.as_str());
-    let advice = match nearest(key, keys.clone()) {
-        Some(near) => format!("did you mean {near:?}?"),
-        None if rows.is_empty() => "it is empty".to_owned(),
-        None => format!(
-            "its keys start {:?}, and rare or low-ranked rows are left out",
-            keys.take(3).collect::<Vec<_>>()
-        ),
-    };
-    Err(format!("`{table}` has no row {key:?}; {advice}"))
-}
+use crate::base::text::same_letters;
+use crate::plan::{Claim, Comparison, Expected, Plan};
+use crate::results::{CheckedClaim, Format, Policy, Shown, Verdict};
 
 pub(super) fn check(
     claim: &Claim,
+    plan: &Plan,
     results: &ResultsByName,
     policy: Policy,
     errors: &mut Vec<Diagnostic>,
 ) -> CheckedClaim {
-    let Judgement { found, verdict, reason } = match look_up(&claim.address, results) {
-        Ok(shown) => judge(claim, shown, policy),
+    let address = &claim.address;
+    let Judgement { found, verdict, reason } = match look_up(address, &address.field, results) {
+        Ok(found) => judge(claim, found.shown, policy),
         Err(note) => unchecked("no such row", note),
     };
     if verdict.is_failure() {
@@ -58,7 +30,8 @@ pub(super) fn check(
     }
     let stated = format!("{} {}", claim.comparison.symbol(), claim.written);
     CheckedClaim {
-        address: claim.address.to_string(),
+        address: address.to_string(),
+        subject: address_words(address, plan, &results[&address.owner]),
         stated,
         found,
         verdict,
@@ -172,28 +145,6 @@ fn spelt(number: f64, decimals: i32) -> String {
             (decimals.clamp(0, 12) + 2).max(2 - libm::log10(size) as i32) as usize
         ),
     }
-}
-
-pub(super) fn fill(
-    pieces: &[TextPiece],
-    results: &ResultsByName,
-    warnings: &mut Vec<Diagnostic>,
-) -> Vec<Passage> {
-    let passages = pieces.iter().map(|piece| match piece {
-        TextPiece::Markdown(text) => Passage::Markdown(text.clone()),
-        TextPiece::Literal(text) => Passage::Literal(text.clone()),
-        TextPiece::Result(address) => Passage::Literal(match look_up(address, results) {
-            Ok(Shown::Masked) => "[masked]".to_owned(),
-            Ok(Shown::Withheld) => "[withheld]".to_owned(),
-            Ok(Shown::Undefined) => "[undefined]".to_owned(),
-            Ok(shown) => shown.to_string(),
-            Err(note) => {
-                warnings.push(Diagnostic::warning("this text has a gap").label(address.span, note));
-                "[no such row]".to_owned()
-            }
-        }),
-    });
-    passages.collect()
 }
 
 #[cfg(test)]

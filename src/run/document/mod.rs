@@ -1,8 +1,15 @@
 //! Runs a study on its data, and puts together the document.
 
+mod address_words;
+mod addresses;
 mod blinding;
+mod checklist;
 mod claims;
+mod flow;
+mod model_table;
+mod model_terms;
 mod parts;
+mod text;
 
 use std::iter::once;
 

@@ -1,6 +1,7 @@
 //! Passes all results through disclosure control, and puts them in the study's order.
 
-use super::claims::{self, ResultsByName};
+use super::addresses::ResultsByName;
+use super::{checklist, claims, flow, model_table, text};
 use crate::base::diagnostic::Diagnostic;
 use crate::frame::Attrition;
 use crate::methods;
@@ -31,13 +32,19 @@ pub(super) fn publish(
 
 pub(super) fn document(
     study @ Study { plan, site, listings, .. }: &Study,
-    (results, appendices): (ResultsByName, Vec<Published>),
+    (mut results, appendices): (ResultsByName, Vec<Published>),
     notices: Vec<String>,
     data_digest: String,
     messages: &mut Vec<Diagnostic>,
 ) -> Document {
+    flow::extend_charts(plan, &mut results);
+    for part in &plan.outline {
+        if let OutlinePart::Table(table) = part {
+            results.insert(table.naming.name.clone(), model_table::build(table, plan, &results));
+        }
+    }
     let claims =
-        plan.claims.iter().map(|claim| claims::check(claim, &results, site.policy, messages));
+        plan.claims.iter().map(|claim| claims::check(claim, plan, &results, site.policy, messages));
     let files = listings.iter().map(|(_, file)| (file.name.clone(), sha256(&file.text)));
     let lists = plan.extraction.code_lists.iter();
     let lists = lists.map(|list| (list.naming.name.clone(), sha256(&list.set.to_string())));
@@ -46,6 +53,7 @@ pub(super) fn document(
         description: plan.description.clone(),
         notices,
         claims: claims.collect(),
+        checklists: checklist::checklists(plan, &results, &appendices),
         parts: in_order(study, results, messages),
         appendices,
         provenance: Provenance {
@@ -89,13 +97,14 @@ fn in_order(
     // Texts are filled in first, since they quote the results that are then moved.
     let texts = Vec::from_iter(plan.outline.iter().map(|part| {
         let OutlinePart::Text { title, pieces } = part else { return None };
-        let passages = claims::fill(pieces, &results, warnings);
+        let passages = text::fill(pieces, &results, warnings);
         Some(DocumentPart::Text { title: title.clone(), passages })
     }));
     let parts = plan.outline.iter().zip(texts).filter_map(|(part, text)| {
         let naming = match part {
             OutlinePart::Cohort(id) => &plan.extraction.cohorts[id.0].naming,
             OutlinePart::Analysis(position) => &plan.analyses[*position].naming,
+            OutlinePart::Table(table) => &table.naming,
             OutlinePart::Text { .. } => return text,
         };
         results.remove(&naming.name).map(Box::new).map(DocumentPart::Results)

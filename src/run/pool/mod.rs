@@ -38,6 +38,7 @@ pub fn pool(paths: &[SitePath]) -> Result<(Document, Vec<Diagnostic>), Vec<Diagn
         )),
         notices: warnings.iter().map(notice).collect(),
         claims: Vec::new(),
+        checklists: Vec::new(),
         methods: pooling_paragraphs(&sites, &published),
         parts: published.into_iter().map(Box::new).map(DocumentPart::Results).collect(),
         appendices: results::publish(vec![list], unmasked),

@@ -56,6 +56,6 @@ fn asks_for_results(declaration: &Declaration) -> bool {
         declaration.kind,
         DeclarationKind::Expect { .. }
             | DeclarationKind::Text { .. }
-            | DeclarationKind::Named { body: Body::Analysis { .. }, .. }
+            | DeclarationKind::Named { body: Body::Analysis { .. } | Body::Table(_), .. }
     )
 }

@@ -8,7 +8,7 @@ use sha2::{Digest, Sha256};
 use crate::base::source::{SourceId, Sources};
 use crate::base::text::hexadecimal;
 use crate::compile::Program;
-use crate::plan::Plan;
+use crate::plan::{OutlinePart, Plan};
 use crate::results::{Listing, Origin};
 use crate::syntax::lexemes::LexemeClass;
 
@@ -44,7 +44,11 @@ fn style(class: LexemeClass) -> Option<&'static str> {
 pub fn origins(plan: &Plan, listings: &[(SourceId, Listing)]) -> BTreeMap<String, Origin> {
     let cohorts = plan.extraction.cohorts.iter().map(|cohort| &cohort.naming.name);
     let names = cohorts.chain(plan.analyses.iter().map(|analysis| &analysis.naming.name));
-    let origins = names.filter_map(|name| {
+    let tables = plan.outline.iter().filter_map(|part| match part {
+        OutlinePart::Table(table) => Some(&table.naming.name),
+        _ => None,
+    });
+    let origins = names.chain(tables).filter_map(|name| {
         let span = plan.places.get(name)?;
         let listing = listings.iter().position(|(id, _)| *id == span.source)?;
         let text = listings[listing].1.text.as_bytes();

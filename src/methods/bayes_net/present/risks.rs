@@ -44,6 +44,7 @@ pub fn present(nodes: &NetworkVariables, network: &LearntNetwork, draft: &mut Dr
         .map(|(values, uncertainty)| {
             values.map(|value| draft.estimate(value, uncertainty, Format::Ratio, basis))
         });
+        draft.print_as_percentages(&risk, &percent, PercentUnit::Percent);
         let [shown_risk, shown_change] = [percent, fold_change].map(|[value, sd]| {
             if resamples > 1 { phrase![value, " ± ", sd] } else { phrase![value] }
         });

@@ -77,6 +77,7 @@ impl<'a> GroupCells<'a> {
                 let percent = share.map(|share| 100.0 * share);
                 draft.estimate(percent, uncertainty.scaled(100.0), Format::Percent, &basis)
             });
+            draft.print_as_percentages(&interval, &percents, PercentUnit::Percent);
             let shown = match se {
                 Some(_) => Phrase::interval(percents, Scale::Amount),
                 None => phrase![percents[0]],
@@ -103,7 +104,9 @@ impl<'a> GroupCells<'a> {
             let interval = self.tabled.get(&risk.day).copied().unwrap_or_else(|| {
                 let events = draft.count_kept(&risk.events, Keep::Minor);
                 self.add_later_events(events, draft);
-                self.interval(risk, &self.basis(risk.day, events), draft)
+                let interval = self.interval(risk, &self.basis(risk.day, events), draft);
+                draft.print_as_percentages(&interval, &[], PercentUnit::Percent);
+                interval
             });
             let day = day_cell(risk.day, draft);
             draft.row("curve", key(risk.day), RISK_COLUMNS.into_iter().zip(interval).chain([day]));

@@ -220,7 +220,7 @@ fn record_risks(input: &Input, groups: &[Vec<GroupAtTime>], draft: &mut Draft) -
         table.grid.row(times[0].group.title.as_str(), []);
         for (group, first) in times.iter().zip(&groups[0]) {
             let contrast = group.against(first, |time| &time.estimate);
-            let ([_, ratio], mut cells) = contrast.record(Format::Decimals(4), draft);
+            let ([difference, ratio], mut cells) = contrast.record(Format::Decimals(4), draft);
             let uncertainty = Uncertainty { se: contrast.errors[0], people: contrast.people };
             let (needed, shown_needed) = number_needed(
                 contrast.difference,
@@ -236,6 +236,7 @@ fn record_risks(input: &Input, groups: &[Vec<GroupAtTime>], draft: &mut Draft) -
             draft.row("contrast", group.key(), cells);
 
             let points = contrast.difference_cells(100.0, Format::Decimals(1), draft);
+            draft.print_as_percentages(&difference, &points, PercentUnit::Points);
             let shown = [
                 contrast.shown(points, Scale::Difference),
                 contrast.shown(ratio, Scale::Ratio),

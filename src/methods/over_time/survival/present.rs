@@ -70,6 +70,7 @@ fn record_groups<'a>(
         let events = draft.keep(table[at][0], Keep::Margin);
         let counts = [("n", sizes[at]), ("events", events), ("competing", table[at][1])];
         draft.row("groups", &group.key, counts.map(|(column, count)| (column, count.into())));
+        draft.label_arm(&group.key, &group.title);
         let small_risk_set = risks.small_risk_set.as_ref();
         let small_risk_set =
             small_risk_set.map(|(day, few)| (*day, draft.count_kept(few, Keep::Minor)));

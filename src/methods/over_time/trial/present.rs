@@ -133,6 +133,7 @@ fn show_arms(
             ("max_weight", greatest),
         ];
         draft.row("arms", &groups[arm].key, cells);
+        draft.label_arm(&groups[arm].key, &groups[arm].title);
         let shown =
             cells.into_iter().filter(|(column, _)| has_competitor || *column != "competing");
         grid.row(groups[arm].title.as_str(), shown.map(|(_, cell)| phrase![cell]));
@@ -184,6 +185,7 @@ fn record_unweighted(arm: &ArmResults, times: &[GroupAtTime], grid: &mut Grid, d
         draft.row("unweighted", time.key(), cells);
         let percent = risk.0.map(|risk| 100.0 * risk);
         let percent = draft.estimate(percent, risk.1.scaled(100.0), Format::Percent, &time.basis);
+        draft.print_as_percentages(&[cells[0].1], &[percent], PercentUnit::Percent);
         row.cells.push(phrase![percent]);
     }
 }

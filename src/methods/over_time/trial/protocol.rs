@@ -116,10 +116,11 @@ impl<'a> TrialPlan<'a> {
     }
 
     fn event(&self) -> String {
-        let words =
-            self.request.follow_up.iter().map(|it| Words::new(self.extraction).of_outcome(it));
-        let competing = if self.has_competitor() { ", with a competing event" } else { "" };
-        format!("{}{competing}.", capitalised(&String::from_iter(words)))
+        let words = Words::new(self.extraction);
+        let outcomes = self.request.follow_up.iter();
+        let event =
+            outcomes.map(|outcome| words.of_outcome(outcome) + &words.of_competitors(outcome));
+        format!("{}.", capitalised(&String::from_iter(event)))
     }
 
     fn estimator(&self) -> &'static str {

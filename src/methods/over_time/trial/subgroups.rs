@@ -120,15 +120,17 @@ impl RerunSubgroup<TrialSubgroup> {
                 Format::Percent,
                 &basis,
             ));
+            draft.print_as_percentages(&[share], &percents[arm..], PercentUnit::Percent);
             GroupAtTime { group: &self.group, time, estimates, basis, people }
         });
         let contrast = treated.against(&untreated, |time| &time.estimate);
-        let ([_, ratio], of_contrast) = contrast.record(Format::Decimals(4), draft);
+        let ([difference, ratio], of_contrast) = contrast.record(Format::Decimals(4), draft);
         cells.extend(of_contrast);
         cells.extend(contrast.reason.map(|reason| ("reason", draft.text(reason, &contrast.basis))));
         draft.row(TABLE.0, treated.key(), cells);
         reasons.extend(contrast.reason);
         let points = contrast.difference_cells(100.0, Format::Decimals(1), draft);
+        draft.print_as_percentages(&difference, &points, PercentUnit::Points);
         let shown = [
             phrase![size],
             phrase![percents[1]],

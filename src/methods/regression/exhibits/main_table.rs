@@ -5,13 +5,13 @@ use std::collections::BTreeMap;
 use super::count_cells::{COUNT_COLUMNS, CountCells};
 use super::model_cells::{ComparedGroups, ModelCells};
 use crate::methods::regression::estimation::{TermResults, has_rows};
-use crate::methods::regression::settings::{EXPOSURE, SHOW};
+use crate::methods::regression::settings::{EXPOSURE, SHOW, imputations};
 use crate::methods::shared::estimates::{
     EstimateCells, EstimateLine, EstimateTable, MaybeEstimate,
 };
 use crate::methods::shared::terms::{Predictor, Term};
 use crate::phrase;
-use crate::results::{CellId, Draft, Phrase};
+use crate::results::{CellId, Draft, Phrase, ReferenceLevel, TermLabels};
 
 const MODELS: [&str; 2] = ["crude", "adjusted"];
 
@@ -154,6 +154,7 @@ impl<'r> TermTable<'r> {
         let predictor = self.predictor(variable);
         let classes = &self.counts.variables[&variable];
         let has_levels = self.add_reference(predictor, classes, adjusted.is_some());
+        draft.label_term(self.labels(at, has_levels));
         let of_adjusted = self.model.for_variables(&[predictor]);
         let of_crude = of_adjusted.with_groups(&classes[..predictor.classes.len()], draft);
         // Where no other term has an estimate, the adjusted ones are crude.
@@ -206,6 +207,39 @@ impl<'r> TermTable<'r> {
             let label = &predictor.variable.label;
             self.table
                 .note(format!("Rare levels of “{label}” are in the model, but are not named."));
+        }
+    }
+
+    fn labels(&self, at: usize, has_levels: bool) -> TermLabels {
+        let ModelCells { input, regression, measure, .. } = self.model;
+        let term = &regression.terms[at];
+        let predictor = self.predictor(term.variable());
+        let counts = self.counts.variables[&term.variable()].first();
+        let titles = predictor.classes.iter().map(|class| class.title.clone());
+        let reference =
+            (predictor.is_discrete && !predictor.classes.is_empty()).then(|| ReferenceLevel {
+                title: predictor.reference().to_owned(),
+                counts: counts
+                    .filter(|_| has_levels && self.table.is_printing)
+                    .map(CountCells::phrase),
+                is_remainder: titles.clone().all(|title| title.is_some())
+                    && !input.frame.is_split
+                    && imputations(input.analysis) == 0,
+            });
+        let levels = titles.enumerate().skip(1);
+        TermLabels {
+            outcome: regression.data.outcome.to_string(),
+            measure: measure.names(),
+            name: predictor.variable.name.clone(),
+            label: predictor.variable.label.clone() + predictor.unit(),
+            is_exposure: term.written.group == EXPOSURE.name,
+            is_category: predictor.is_category(),
+            counts_heading: self.model.counts_heading(),
+            reference,
+            levels: levels
+                .filter_map(|(class, title)| Some((predictor.key(class), title?)))
+                .collect(),
+            listed_outcome: None,
         }
     }
 

@@ -121,6 +121,8 @@ impl MarginalTable<'_> {
         ];
         line.push(Phrase::interval(ratio, Scale::Ratio));
         if self.kind == Standardised::Risk {
+            draft.print_as_percentages(&stored[..2], &printed[..2], PercentUnit::Percent);
+            draft.print_as_percentages(&stored[2..5], &difference, PercentUnit::Points);
             let uncertainty = Uncertainty { se: found.difference.standard_error, people };
             let (cells, printed) = number_needed(
                 found.difference.interval().map(Some),

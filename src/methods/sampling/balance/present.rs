@@ -164,6 +164,7 @@ fn groups_table(balance: &BalancedSample, sizes: ArmSizes, verb: &str, draft: &m
         let cells = [("n", before.into()), ("kept", kept.into()), ("effective_n", effective)];
         grid.row(title.as_str(), cells.map(|(_, cell)| phrase![cell]));
         draft.row("groups", key, cells);
+        draft.label_arm(key, title);
     }
     grid.note(
         "The effective n is the number of unweighted people that would give the same precision.",

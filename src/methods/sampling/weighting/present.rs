@@ -26,7 +26,8 @@ pub(super) fn present(input: &Input, results: &WeightedSample, draft: &mut Draft
         format!("The score has a term for each combination of {labels}, and those that only one group has are left out.")
     });
     let [range, cap] = [SCORE_RANGE, TRUNCATE].map(|it| limit_sentence(input.analysis, it.name));
-    let retention = input.listed(RETAINED.name).map(|label| retention_sentence(&label));
+    let retention =
+        input.listed(RETAINED.name).map(|label| retention_sentence(&format!("{label} held")));
     let sentences = [Some(weights.to_owned()), score_words(input), exact, range, retention, cap];
     let description = Vec::from_iter(sentences.into_iter().flatten()).join(" ");
     let sizes = balance::present::present(input, &results.balance, "weighting", description, draft);

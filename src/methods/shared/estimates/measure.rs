@@ -50,6 +50,10 @@ impl EffectMeasure {
         }
     }
 
+    pub fn names(self) -> ModelMeasure {
+        ModelMeasure { column: self.column, name: self.name, letters: self.letters }
+    }
+
     pub fn is_ratio(self) -> bool {
         self.scale == Scale::Ratio
     }

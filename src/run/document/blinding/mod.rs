@@ -9,7 +9,7 @@ mod views;
 
 use std::collections::BTreeMap;
 
-use super::claims::ResultsByName;
+use super::addresses::ResultsByName;
 use crate::plan::{Plan, Variant};
 use outcomes::BlindedStudy;
 use views::BlindView;

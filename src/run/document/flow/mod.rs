@@ -1,0 +1,70 @@
+//! Carries a cohort's flow chart on through its arms and its sample to those analysed, from
+//! published counts only.
+
+mod arms;
+mod stages;
+
+use super::addresses::ResultsByName;
+use crate::phrase;
+use crate::plan::{Analysis, CohortId, Plan};
+use crate::results::{ArmFlow, Chart, Exhibit, Figure, FlowStep, Published};
+use stages::{FlowBuilder, FlowPath};
+
+/// A cohort's own chart follows its first sample, or else its first analysis of arms. Any other
+/// sample gets a chart in its own section.
+pub(super) fn extend_charts(plan: &Plan, results: &mut ResultsByName) {
+    for (position, cohort) in plan.extraction.cohorts.iter().enumerate() {
+        let Some(mut published) = results.remove(&cohort.naming.name) else { continue };
+        let of_cohort = analyses_of(plan, CohortId(position), None);
+        let samplers = of_cohort.clone().filter(|analysis| analysis.method.draws.is_some());
+        let mut samplers = Vec::from_iter(samplers);
+        if let Some(at) = published.layout().exhibits.iter().position(is_flow_chart) {
+            let path = match samplers.is_empty() {
+                true => FlowPath::direct(of_cohort, results),
+                false => FlowPath::sampled(samplers.remove(0), plan, results),
+            };
+            path.into_iter().for_each(|path| extend(&mut published, at, &path));
+        }
+        for sampler in samplers {
+            add_own_chart(&published, sampler, plan, results);
+        }
+        results.insert(cohort.naming.name.clone(), published);
+    }
+}
+
+/// Those of this cohort alone, or of a sample of it, in the study's order.
+fn analyses_of(
+    plan: &Plan,
+    cohort: CohortId,
+    sampled_by: Option<usize>,
+) -> impl Iterator<Item = &Analysis> + Clone {
+    plan.outlined_analyses().filter(move |analysis| {
+        let frame = &plan.extraction.frames[analysis.frame];
+        frame.cohorts == [cohort] && frame.sampled_by == sampled_by
+    })
+}
+
+fn is_flow_chart(exhibit: &Exhibit) -> bool {
+    matches!(exhibit, Exhibit::Figure(Figure { chart: Chart::Flow(_), .. }))
+}
+
+fn extend(cohort: &mut Published, position: usize, path: &FlowPath) {
+    let (mut flow, words) = FlowBuilder::new(cohort).follow(path);
+    let Exhibit::Figure(figure) = &mut cohort.layout_mut().exhibits[position] else { return };
+    let Chart::Flow(steps) = &mut figure.chart else { return };
+    flow.trunk.splice(..0, std::mem::take(steps));
+    figure.chart = Chart::ArmFlow(flow);
+    figure.caption = phrase![figure.caption.clone(), words];
+}
+
+fn add_own_chart(cohort: &Published, sampler: &Analysis, plan: &Plan, results: &mut ResultsByName) {
+    let Some(path) = FlowPath::sampled(sampler, plan, results) else { return };
+    let Some(published) = results.get_mut(&sampler.naming.name) else { return };
+    let title = &cohort.layout().title;
+    let size = published.add_cell(cohort.cell(cohort.layout().value("n")).clone());
+    let start = FlowStep { removed: None, remaining: (title.clone(), phrase!["n = ", size]) };
+    let (mut flow, words): (ArmFlow, _) = FlowBuilder::new(published).follow(&path);
+    flow.trunk.insert(0, start);
+    let caption = phrase![format!("What became of the cohort “{title}”."), words];
+    published.show(Figure { name: "flow", caption, chart: Chart::ArmFlow(flow) });
+}
