@@ -47,6 +47,11 @@ fn a_case_series_may_not_keep_to_events_on_some_of_its_days() {
             (r#"cohort c { index: 2008-06-01  require "A": year(first(fit)) = 2010 }"#, by_time),
             (r#"cohort c from all { require "A": starters }"#, by_time),
             ("cohort c from starters { index: index - 1 year }", by_time),
+            (r#"cohort c from all { require "A": first(drug or fit).code = "V" }"#, by_time),
+            (
+                r#"cohort c from all { require "A": fit from index to earliest(exit, 2011-01-01) }"#,
+                "",
+            ),
             (
                 r#"cohort c { index: first(drug) - 9 days  exclude "A": fit before index + 9 days }"#,
                 by_time,
@@ -108,6 +113,7 @@ fn a_rate_counts_no_day_on_which_its_outcome_cannot_happen() {
         ("outcome o = fit at least 30 days after index", "window starts after"),
         ("outcome o = fit before 2010-09-01", by_date),
         ("outcome o = fit where start > 2010-03-01", by_date),
+        ("outcome o = fit before earliest(exit, 2010-09-01)", by_date),
         ("outcome o { event: fit  risk: within 90 days after index }", ""),
         ("outcome o { event: fit before 2010-09-01  risk: within 90 days after index }", ""),
         ("outcome o = fit from 2010-01-01 to 2010-12-31", ""),
@@ -117,9 +123,9 @@ fn a_rate_counts_no_day_on_which_its_outcome_cannot_happen() {
     judge("analysis a = incidence { cohort: all  outcome: o }", &designs);
     judge(
         "analysis a = time_series { cohort: all  outcome: o  change: 2010-06-01 }",
-        &designs[..6],
+        &designs[..7],
     );
-    judge("analysis a = poisson { cohort: all  outcome: o  exposure: arm }", &designs[3..6]);
+    judge("analysis a = poisson { cohort: all  outcome: o  exposure: arm }", &designs[3..7]);
 }
 
 #[test]
@@ -230,6 +236,11 @@ fn a_symmetry_analysis_sees_through_cohorts_and_screens() {
                 r#"cohort c from all { require "A": drug where (fit after this) }"#,
                 "depends on the order",
             ),
+            (
+                r#"cohort c from all { require "A": first(drug or fit) = first(drug) }"#,
+                "depends on the order",
+            ),
+            (r#"cohort c from all { require "A": drug 1 to 90 days after drug }"#, ""),
             (r#"cohort c from all { require "A": fills }"#, ""),
         ],
     );

@@ -174,12 +174,29 @@ impl NamedDays {
             DayComparison::new(self.days(graph, subject), other, limits)
         };
         let made = match op {
-            Op::Window { events, relation, negated } => Vec::from_iter(
-                limits_of_window(*relation).into_iter().map(|(anchor, mut limits)| {
-                    limits.iter_mut().flatten().for_each(|limit| limit.closes ^= negated);
-                    compare(*events, Some(anchor), limits)
-                }),
-            ),
+            Op::Window { events, relation, negated } => {
+                let mut made = Vec::new();
+                for (anchor, limits) in limits_of_window(*relation) {
+                    let Some(limits) = limits else {
+                        made.push(compare(*events, Some(anchor), None));
+                        continue;
+                    };
+                    for DayLimit { day, closes } in limits {
+                        let limit = DayLimit { day, closes: closes != *negated };
+                        let dates = limiting_dates(graph, anchor, closes).into_iter();
+                        made.extend(
+                            dates.map(|date| compare(*events, Some(date), Some(vec![limit]))),
+                        );
+                    }
+                }
+                made
+            }
+            // The code of the first of several kinds of record tells their order.
+            Op::Field { event, field: EventField::Code | EventField::System }
+                if matches!(graph[*event].op, Op::Pick { .. }) =>
+            {
+                vec![compare(*event, Some(*event), None)]
+            }
             Op::Call { function: Function::Compare(comparison), arguments } => {
                 let [left, right] = [arguments[0], arguments[1]];
                 match (&graph[left].op, &graph[right].op) {
@@ -239,6 +256,15 @@ fn limits_of_window(relation: Relation) -> Vec<(NodeId, Option<Vec<DayLimit>>)> 
         }
         Relation::Covering(anchor) => vec![(anchor, between(same_day, same_day))],
         Relation::During(anchor) => vec![(anchor, None)],
+    }
+}
+
+/// A window that closes on the earliest of some dates closes on each, and likewise one that opens on the latest.
+fn limiting_dates(graph: &Graph, anchor: NodeId, closes: bool) -> Vec<NodeId> {
+    match (&graph[graph.core(anchor)].op, closes) {
+        (Op::Call { function: Function::Earliest, arguments }, true)
+        | (Op::Call { function: Function::Latest, arguments }, false) => arguments.clone(),
+        _ => vec![anchor],
     }
 }
 

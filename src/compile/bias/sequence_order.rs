@@ -115,17 +115,27 @@ impl OrderReview<'_> {
     }
 
     /// Whether one reads a drug and the other a marker. A window within one side, as for a second
-    /// dispensing, reads the same records twice.
+    /// dispensing, reads the same records twice, and those may be of both sides.
     fn are_opposite(&self, one: &BTreeSet<NodeId>, other: &BTreeSet<NodeId>) -> bool {
         let [one, other] = [one, other].map(|leaves| self.dated_scans(leaves));
-        let reads = |scans: &BTreeSet<NodeId>, side: &ItemsRequest| {
-            side.sources
-                .iter()
-                .any(|item| any_share_records(self.graph, scans, &self.records_of(item)))
-        };
         let is_same = any_share_records(self.graph, &self.lists(&one), &other)
             && any_share_records(self.graph, &self.lists(&other), &one);
-        !is_same && reads(&one, self.drugs) && reads(&other, self.markers)
+        let mut markers = self.items_read(self.markers, &other);
+        markers.any(|marker| {
+            self.items_read(self.drugs, &one).any(|drug| !is_same || self.are_apart(drug, marker))
+        })
+    }
+
+    fn items_read<'i>(
+        &self,
+        side: &'i ItemsRequest,
+        scans: &BTreeSet<NodeId>,
+    ) -> impl Iterator<Item = &'i ItemSource> {
+        side.sources.iter().filter(|it| any_share_records(self.graph, scans, &self.records_of(it)))
+    }
+
+    fn are_apart(&self, drug: &ItemSource, marker: &ItemSource) -> bool {
+        !any_share_records(self.graph, &self.records_of(drug), &self.records_of(marker))
     }
 
     /// A drug or marker of which a node reads some codes. A screen counts if the node `is_later` than index.
