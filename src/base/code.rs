@@ -62,6 +62,11 @@ pub fn is_standard_system(system: &str) -> bool {
     is_hierarchical_by_name(system) || is_flat_by_name(system) || read::is_system(system)
 }
 
+/// Whether its codes may be names of drugs as someone typed them.
+pub fn is_of_drug_names(system: &str) -> bool {
+    NAMED_SYSTEMS.contains(&system) || ["product", "vaccine"].contains(&system)
+}
+
 /// Whether `NA` may be a code, as it is of sodium, and so is not R's missing value.
 pub fn may_have_code_na(system: &str) -> bool {
     !system.is_empty() && !is_standard_system(system) && !NAMED_SYSTEMS.contains(&system)

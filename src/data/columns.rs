@@ -59,6 +59,19 @@ impl Column {
         }
     }
 
+    /// Equal values have equal bits.
+    #[inline]
+    pub(super) fn bits(&self, row: usize) -> Option<u64> {
+        match self {
+            // Adding 0 makes −0 the same as 0.
+            Column::Numbers(numbers) => numbers.get(row).map(|number| (number + 0.0).to_bits()),
+            Column::Dates(dates) => dates[row].map(|day| day.number() as u64),
+            Column::Categories { values, .. } => {
+                Some(values[row].into()).filter(|value| *value > 0)
+            }
+        }
+    }
+
     /// A missing value comes first.
     pub fn compare(&self, one: usize, other: usize) -> Ordering {
         match self {
@@ -108,6 +121,28 @@ pub(super) struct ColumnPart {
 impl ColumnPart {
     pub fn value_of(&mut self, level: &str) -> u32 {
         self.levels.intern(level) + 1
+    }
+
+    /// An empty part for values of this column, whose levels it numbers alike.
+    pub fn for_values_of(column: &Column) -> ColumnPart {
+        let mut part = ColumnPart::default();
+        column.levels().iter().for_each(|level| _ = part.value_of(level));
+        part
+    }
+
+    /// Adds these rows of the column that it was made for. `None` adds a missing value.
+    pub fn extend_from(&mut self, column: &Column, rows: impl Iterator<Item = Option<usize>>) {
+        match column {
+            Column::Numbers(numbers) => {
+                let values =
+                    rows.map(|row| row.and_then(|row| numbers.get(row)).unwrap_or(f64::NAN));
+                self.numbers.extend(&Vec::from_iter(values))
+            }
+            Column::Dates(dates) => self.dates.extend(rows.map(|row| dates[row?])),
+            Column::Categories { values, .. } => {
+                self.values.extend(rows.map(|row| row.map_or(0, |row| values[row])))
+            }
+        }
     }
 
     pub fn reserve_times(&mut self, times: usize) {

@@ -1,5 +1,7 @@
 //! What became of every row.
 
+use std::collections::BTreeSet;
+
 use super::cell::Remarks;
 use super::mapping::{CategoryMap, EventsMap, SystemOrigin};
 use crate::base::count::Count;
@@ -79,6 +81,14 @@ impl RowTally {
     }
 }
 
+/// Why a row of `[people]` is superseded, in the order in which the rules apply.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum CaseRemoval {
+    EarlierVersion,
+    Withdrawn,
+    Duplicate,
+}
+
 /// The rows of one table of the mapping.
 #[derive(Debug, Clone)]
 pub struct Account {
@@ -92,6 +102,13 @@ pub struct Account {
     pub is_filtered_out: bool,
     /// Whether it is usual for such a table to have no rows.
     pub may_be_empty: bool,
+    /// Whether its rows are no events, but add columns to some.
+    pub is_of_details: bool,
+    /// The superseded rows of `[people]`, by each of the mapping's rules.
+    pub removed_cases: Vec<(CaseRemoval, RowTally)>,
+    /// The dates, by their names in a study, of which a partial one was filled in. Only the
+    /// built-in engine tells them apart.
+    pub filled_dates: Option<BTreeSet<String>>,
     tallies: [RowTally; OUTCOMES],
 }
 
@@ -117,6 +134,9 @@ impl Account {
             is_dated,
             is_filtered_out: false,
             may_be_empty: false,
+            is_of_details: false,
+            removed_cases: Vec::new(),
+            filled_dates: None,
             tallies,
         }
     }
@@ -133,6 +153,12 @@ impl Account {
 
     pub fn of(&self, outcome: RowOutcome) -> &RowTally {
         &self.tallies[outcome as usize]
+    }
+
+    /// Whether a partial date of this name was filled in, as far as is known.
+    pub fn may_have_filled(&self, date: &str) -> bool {
+        self.of(RowOutcome::PartialDate).rows > 0
+            && self.filled_dates.as_ref().is_none_or(|names| names.contains(date))
     }
 
     pub fn total(&self) -> RowTally {

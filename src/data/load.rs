@@ -22,6 +22,8 @@ pub fn load(mapping: &Mapping, request: Request) -> Checked<Store> {
     mapping.refuse_warehouse()?;
     let systems = request.systems();
     let sources = Vec::from_iter(mapping.sources(|system| systems.contains(system)));
+    let compared = mapping.tables_of_duplicates().into_iter().map(|table| &table.source);
+    let sources = Vec::from_iter(sources.into_iter().chain(compared));
     let bytes = sources.iter().map(|source| request.location.size(source)).sum();
     request.progress.begin("Reading the data", bytes);
     let watched = sources.into_iter().chain(mapping.side_sources());
@@ -38,7 +40,7 @@ fn read(mapping: &Mapping, request: Request) -> Checked<Store> {
         rayon::join(|| read_people(mapping, request), || Terminology::read(mapping, request));
     let (roster, mut ledger) = people?;
     let terminology = terminology?;
-    let events::LoadedEvents { mut roster, unsorted, codes, vocabulary } =
+    let events::LoadedEvents { mut roster, unsorted, codes, vocabulary, unrecorded } =
         events::read(mapping, roster, &terminology, request, &mut ledger)?;
     let ancestors = terminology.read_ancestors(mapping, &codes, request)?;
     let people = roster.people.count();
@@ -65,13 +67,14 @@ fn read(mapping: &Mapping, request: Request) -> Checked<Store> {
         ancestors,
         vocabulary,
         ledger,
+        unrecorded,
     };
     Ok(Store { people: roster.people, events, inventory })
 }
 
 fn read_people(mapping: &Mapping, request: Request) -> Checked<(Option<Roster>, Vec<Account>)> {
     let Some(map) = &mapping.people else { return Ok((None, Vec::new())) };
-    let (mut roster, account) = people::read(map, request)?;
+    let (mut roster, account) = people::read(map, mapping, request)?;
     let mut ledger = vec![account];
     if let Some(deaths) = &mapping.deaths {
         ledger.push(people::read_deaths(deaths, &mut roster, request)?);

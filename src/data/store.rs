@@ -1,6 +1,6 @@
 //! The rows that a study needs, in columns, in an order that owes nothing to the files'.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -41,6 +41,20 @@ pub struct Inventory {
     pub ancestors: Ancestors,
     pub vocabulary: Vocabulary,
     pub ledger: Vec<Account>,
+    pub unrecorded: Vec<UnrecordedCodes>,
+}
+
+/// Of a table of undated events, some of whose files lack the column of codes that others have.
+#[derive(Debug)]
+pub struct UnrecordedCodes {
+    pub systems: BTreeSet<String>,
+    /// Those that other columns of the same files give.
+    pub other_systems: BTreeSet<String>,
+    pub column: String,
+    /// The files without it, in their order.
+    pub files: Vec<String>,
+    /// For each person, whether they have a row in one of those.
+    pub is_affected: Vec<bool>,
 }
 
 /// In the order of their ids or, without ids, of their values.

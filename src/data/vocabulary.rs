@@ -17,4 +17,6 @@ pub struct SeenCode {
     pub code: Code,
     pub is_needed: bool,
     pub tally: Headcount,
+    /// All that the files have. They are counted only for names of drugs, and by the built-in engine.
+    pub rows: u64,
 }

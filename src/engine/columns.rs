@@ -21,7 +21,7 @@ enum ColumnKey<'a> {
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 enum SourceKey<'a> {
     Named(NodeId, [&'a str; 2]),
-    Codes(NodeId, Option<usize>),
+    Codes(NodeId, &'a CodeGrouping),
 }
 
 impl<'a> ColumnKey<'a> {
@@ -34,7 +34,7 @@ impl<'a> ColumnKey<'a> {
             ItemSource::Named { naming, events } => {
                 SourceKey::Named(*events, [&naming.name, &naming.label])
             }
-            ItemSource::CodesOf { events, length } => SourceKey::Codes(*events, *length),
+            ItemSource::CodesOf { events, grouping } => SourceKey::Codes(*events, grouping),
         });
         ColumnKey::Items(
             items.group,

@@ -14,7 +14,7 @@ use crate::base::day::Day;
 use crate::base::memory;
 use crate::data::{Code, Inventory};
 use crate::frame::{Item, ItemTerms, Items};
-use crate::plan::{Extraction, ItemSource, ItemsRequest, Naming, Op};
+use crate::plan::{CodeGrouping, Extraction, ItemSource, ItemsRequest, Naming, Op};
 
 const PARTS_AT_ONCE: usize = 256;
 /// More are quicker to find in one pass over a person's record than in one each.
@@ -32,6 +32,31 @@ enum ItemNumbering {
     Named(u32),
     /// For each code of the store.
     ByCode(Vec<Option<u32>>),
+    /// Likewise, where a hierarchy puts some code in several groups.
+    ByGroups(Vec<Vec<u32>>),
+}
+
+impl ItemNumbering {
+    fn of_codes(items: Vec<Vec<u32>>) -> ItemNumbering {
+        match items.iter().all(|of_code| of_code.len() <= 1) {
+            true => ItemNumbering::ByCode(
+                items.iter().map(|of_code| of_code.first().copied()).collect(),
+            ),
+            false => ItemNumbering::ByGroups(items),
+        }
+    }
+
+    /// Those of an event, which has a code if it is a row of the data.
+    #[inline(always)]
+    fn items(&self, code: impl FnOnce() -> Option<u32>) -> &[u32] {
+        match self {
+            ItemNumbering::Named(item) => std::slice::from_ref(item),
+            ItemNumbering::ByCode(items) => {
+                code().map_or(&[], |code| items[code as usize].as_slice())
+            }
+            ItemNumbering::ByGroups(items) => code().map_or(&[], |code| &items[code as usize]),
+        }
+    }
 }
 
 /// Where the events of one source are.
@@ -84,35 +109,43 @@ impl ItemCatalogue {
     ) -> ItemCatalogue {
         let yielded = request.sources.iter().map(|source| match source {
             ItemSource::Named { naming, .. } => {
-                vec![Some(Item {
+                vec![vec![Item {
                     key: naming.name.clone(),
                     system: None,
                     label: Some(naming.label.clone()),
-                })]
+                }]]
             }
-            ItemSource::CodesOf { events, length } => {
+            ItemSource::CodesOf { events, grouping } => {
                 let scans = extraction.graph.scans([*events]);
-                let items = inventory.codes.iter().map(|code| {
+                let items = inventory.codes.par_iter().with_min_len(1024).map(|code| {
                     let is_in = |set: &CodeSet| inventory.terminology.is_in(set, code);
                     let is_yielded = scans.iter().any(|(_, set)| is_in(set))
                         && !request.without.iter().any(|set| is_in(set));
-                    is_yielded.then(|| item_of(code, *length, request, inventory))
+                    if is_yielded {
+                        items_of(code, grouping, request, inventory)
+                    } else {
+                        Vec::new()
+                    }
                 });
                 items.collect()
             }
         });
-        let yielded: Vec<Vec<Option<Item>>> = yielded.collect();
+        let yielded: Vec<Vec<Vec<Item>>> = yielded.collect();
         let above = ancestors_of(&yielded, request, inventory);
         let all = yielded.iter().flatten().flatten().chain(above.values().flatten());
         let mut items = Vec::from_iter(all.cloned());
-        items.sort_unstable();
+        items.par_sort();
         items.dedup();
-        let number = |item: &Option<Item>| Some(items.binary_search(item.as_ref()?).ok()? as u32);
-        let sources = request.sources.iter().zip(&yielded).map(|(source, yielded)| {
-            match (source, yielded.first().and_then(number)) {
-                (ItemSource::Named { .. }, Some(number)) => ItemNumbering::Named(number),
-                _ => ItemNumbering::ByCode(yielded.iter().map(number).collect()),
-            }
+        let numbers = |some: &Vec<Item>| {
+            Vec::from_iter(
+                some.iter().filter_map(|item| Some(items.binary_search(item).ok()? as u32)),
+            )
+        };
+        let sources = request.sources.iter().zip(&yielded).map(|(source, yielded)| match source {
+            ItemSource::Named { .. } => ItemNumbering::Named(numbers(&yielded[0])[0]),
+            _ => ItemNumbering::of_codes(
+                yielded.par_iter().with_min_len(1024).map(numbers).collect(),
+            ),
         });
         let ancestors = items.iter().map(|item| {
             let above = above.get(item).into_iter().flatten();
@@ -151,15 +184,13 @@ impl ItemCatalogue {
             let mut is_in_order = true;
             for (origin, numbering) in origins.iter().zip(&self.sources) {
                 let mut add = |day: Option<Day>, at: Option<usize>| {
-                    let item = match numbering {
-                        ItemNumbering::Named(item) => Some(*item),
-                        ItemNumbering::ByCode(items) => at.and_then(|at| items[codes[at] as usize]),
-                    };
-                    let occurrence = item.map(|item| (day, item));
-                    if occurrence.is_some() && occurrence != latest {
-                        is_in_order &= latest < occurrence;
-                        latest = occurrence;
-                        all.extend(occurrence);
+                    for item in numbering.items(|| at.map(|at| codes[at])) {
+                        let occurrence = Some((day, *item));
+                        if occurrence != latest {
+                            is_in_order &= latest < occurrence;
+                            latest = occurrence;
+                            all.extend(occurrence);
+                        }
                     }
                 };
                 match origin {
@@ -193,12 +224,9 @@ impl ItemCatalogue {
     }
 
     pub fn of_fetched(&self, items: Vec<FetchedItem>, entries: usize) -> ItemsPart {
-        let mut all = Vec::from_iter(items.into_iter().filter_map(|found| {
-            let item = match &self.sources[found.source as usize] {
-                ItemNumbering::Named(item) => *item,
-                ItemNumbering::ByCode(items) => items[found.code? as usize]?,
-            };
-            Some((found.entry, (found.day, item), found.last_day))
+        let mut all = Vec::from_iter(items.iter().flat_map(|found| {
+            let items = self.sources[found.source as usize].items(|| found.code);
+            items.iter().map(|item| (found.entry, (found.day, *item), found.last_day))
         }));
         all.par_sort_unstable();
         all.dedup();
@@ -240,21 +268,27 @@ impl ItemCatalogue {
     }
 }
 
-/// The items above each one, where they are terms. `yielded` has each source's item for each code.
+/// The items above each one, where they are terms. `yielded` has each source's items for each code.
 fn ancestors_of<'a>(
-    yielded: &'a [Vec<Option<Item>>],
+    yielded: &'a [Vec<Vec<Item>>],
     request: &ItemsRequest,
     inventory: &Inventory,
 ) -> BTreeMap<&'a Item, BTreeSet<Item>> {
     let mut ancestors: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
     for (source, items) in request.sources.iter().zip(yielded) {
-        let (ItemSource::CodesOf { length, .. }, Some(_)) = (source, &request.as_terms) else {
+        let (ItemSource::CodesOf { grouping, .. }, Some(_)) = (source, &request.as_terms) else {
             continue;
         };
-        for (code, item) in inventory.codes.iter().zip(items) {
-            let Some(item) = item else { continue };
+        let of_codes = inventory
+            .codes
+            .iter()
+            .zip(items)
+            .filter(|_| !matches!(grouping, CodeGrouping::Level(_)));
+        for (code, item) in
+            of_codes.flat_map(|(code, items)| items.iter().map(move |item| (code, item)))
+        {
             let above = inventory.ancestors.of(code);
-            let above = above.map(|code| item_of(&code, *length, request, inventory));
+            let above = above.flat_map(|code| items_of(&code, grouping, request, inventory));
             ancestors.entry(item).or_default().extend(above.filter(|other| other != item));
         }
     }
@@ -281,14 +315,23 @@ fn with_ends(request: &ItemsRequest, domain: &Domain, exits: &[Option<Day>]) -> 
     found
 }
 
-/// The item of a code, cut to a length.
-fn item_of(code: &Code, length: Option<usize>, request: &ItemsRequest, data: &Inventory) -> Item {
-    let cut = code.code.chars().take(length.unwrap_or(usize::MAX)).collect();
-    let cut = Code { code: cut, system: code.system.clone() };
-    let key = if request.spans_systems {
-        format!("{}:{}", cut.system, cut.code)
-    } else {
-        cut.code.clone()
+/// A code has one item, unless a hierarchy puts it in several groups.
+fn items_of(
+    code: &Code,
+    grouping: &CodeGrouping,
+    request: &ItemsRequest,
+    data: &Inventory,
+) -> Vec<Item> {
+    let names = match grouping {
+        CodeGrouping::Each => vec![code.code.clone()],
+        CodeGrouping::Length(length) => vec![code.code.chars().take(*length).collect()],
+        CodeGrouping::Level(level) => data.terminology.groups(code, level),
     };
-    Item { key, label: data.labels.get(&cut).cloned(), system: Some(cut.system) }
+    let items = names.into_iter().map(|name| {
+        let key =
+            if request.spans_systems { format!("{}:{name}", code.system) } else { name.clone() };
+        let named = Code { code: name, system: code.system.clone() };
+        Item { key, label: data.labels.get(&named).cloned(), system: Some(named.system) }
+    });
+    items.collect()
 }

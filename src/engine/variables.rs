@@ -176,6 +176,10 @@ fn levels(column: &ColumnRequest, found: BTreeSet<&str>, inventory: &Inventory) 
         let name = position.map_or(reference.clone(), |position| levels.remove(position).name);
         levels.insert(0, Level::declared(&name));
     }
+    for (name, label) in &column.levels.labels {
+        let labelled = levels.iter_mut().filter(|level| same_letters(&level.name, name));
+        labelled.for_each(|level| level.label = Some(label.clone()));
+    }
     if column.levels.others == Some(LevelSource::Codes) {
         levels.iter_mut().for_each(|level| level.label = label_of(&level.name, inventory));
     }

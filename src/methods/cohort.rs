@@ -28,7 +28,11 @@ pub fn summarise(id: CohortId, plan: &Plan, attrition: &Attrition, policy: Polic
         draft.row("attrition", key, COHORT_YIELDS.tables[0].1.iter().copied().zip(counts));
     }
 
-    draft.show(phrase!["This cohort has ", last.size("", " people"), "."]);
+    draft.show(phrase![
+        "This cohort has ",
+        last.size("", &extraction.subjects.reword(" people")),
+        "."
+    ]);
     let rules = Words::new(extraction).of_cohort(cohort);
     if !rules.is_empty() {
         draft.show(Exhibit::Glossary(rules));
@@ -134,7 +138,7 @@ fn flow_chart(
     attrition: &Attrition,
     policy: Policy,
 ) -> Figure {
-    let start = cohort.parent.map_or(EVERYONE_STEP.to_owned(), |parent| {
+    let start = cohort.parent.map_or(extraction.subjects.reword(EVERYONE_STEP), |parent| {
         extraction.cohorts[parent.0].naming.label.clone()
     });
     let mut steps =

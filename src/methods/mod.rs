@@ -47,10 +47,11 @@ use crate::phrase;
 use crate::plan::{Analysis, Signature};
 use crate::results::Draft;
 
-pub static METHODS: [&Method; 25] = [
+pub static METHODS: [&Method; 26] = [
     &descriptive::describe::DESCRIBE,
     &regression::LOGISTIC,
     &signals::disproportionality::DISPROPORTIONALITY,
+    &signals::onset::ONSET,
     &symmetry::SYMMETRY,
     &over_time::time_series::TIME_SERIES,
     &graphs::NETWORK,

@@ -11,7 +11,7 @@ use super::sample_words::{self, estimand, population, sampler, use_of_sample};
 use super::sampling::risk_sets::matched_cohort_words;
 use super::sampling::weighting::RETAINED;
 use super::sampling::words::{retention_sentence, score_sentences};
-use super::selection_words::{cohort, definitions, quoted};
+use super::selection_words::{case_rules, cohort, definitions, quoted};
 use super::self_controlled::{design_sentences, is_in_design_sentences};
 use super::symmetry::{self, SYMMETRY};
 use super::{follow_up_words, option_words};
@@ -31,7 +31,8 @@ const OF_PRESENTATION: [&str; 2] = ["top", "keep"];
 pub fn paragraphs(plan: &Plan, policy: Policy, is_blind: bool) -> Vec<String> {
     let extraction = &plan.extraction;
     let cohorts = extraction.cohorts.iter().filter(|cohort| cohort.span.is_some());
-    let mut paragraphs = Vec::from_iter(cohorts.map(|declared| cohort(declared, extraction)));
+    let mut paragraphs = vec![case_rules(&extraction.case_rules)];
+    paragraphs.extend(cohorts.map(|declared| cohort(declared, extraction)));
     paragraphs.push(definitions(extraction));
     let analyses = Vec::from_iter(plan.outlined_analyses());
     for alike in analyses.chunk_by(|one, other| population(one, plan) == population(other, plan)) {
@@ -207,6 +208,10 @@ fn method_words(analysis: &Analysis, plan: &Plan) -> String {
             Role::Variable(Exposure | Arm) if is_one => parts.push(format!("{names} as the exposure")),
             Role::Variable(Exposure) => parts.push(format!("{names} as the exposures")),
             Role::Variable(Described) => clauses.push(names),
+            Role::Variable(ExactDays) => parts.push(format!("{names} as the time")),
+            Role::Variable(Date) => sentences.push(format!(
+                "The first rows were followed as they accumulated, by the quarter of {names}."
+            )),
             Role::Variable(Covariate) if name == "adjust" => {
                 clauses.push(format!("adjusted for {names}"))
             }
@@ -357,6 +362,10 @@ fn named_by(setting: &Setting, analysis: &Analysis, extraction: &Extraction) -> 
     let items = request.items.iter().filter(|items| items.group == setting.name);
     names.extend(items.flat_map(|items| &items.sources).map(|source| match source {
         ItemSource::Named { naming, .. } => quoted(naming),
+        ItemSource::CodesOf { events, grouping: CodeGrouping::Level(level) } => {
+            let events = Words::for_methods(extraction).of_events(*events, "every");
+            format!("the groups at the level “{level}” of {events}")
+        }
         ItemSource::CodesOf { events, .. } => {
             format!("the codes in {}", Words::for_methods(extraction).of_events(*events, "every"))
         }

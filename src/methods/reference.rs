@@ -25,6 +25,8 @@ fn takes(role: Role) -> (String, Option<String>) {
             VariableRole::Outcome => "a condition or an outcome",
             VariableRole::FollowUp => "an outcome",
             VariableRole::Measurement | VariableRole::Amount => "a number",
+            VariableRole::Date => "a date",
+            VariableRole::ExactDays => "a number of days",
             VariableRole::Counted => "an outcome, a count or a condition",
             VariableRole::Cases | VariableRole::Test => "a condition",
             VariableRole::Exposure

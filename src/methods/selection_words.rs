@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::base::text::join;
+use crate::base::text::{join, label_of};
 use crate::plan::*;
 
 /// A list whose words are longer is left to the appendix.
@@ -12,9 +12,30 @@ pub(super) fn quoted(naming: &Naming) -> String {
     format!("“{}”", naming.label)
 }
 
+/// Empty unless the mapping removes some cases.
+pub(super) fn case_rules(
+    CaseRules { has_versions, has_deletions, duplicates }: &CaseRules,
+) -> String {
+    let mut sentences = Vec::new();
+    if *has_versions {
+        let deleted =
+            if *has_deletions { ", and removed the cases that were listed as deleted" } else { "" };
+        sentences.push(format!(
+            "We kept the latest version of each case, by its date and then its id{deleted}."
+        ));
+    }
+    if !duplicates.is_empty() {
+        let columns = join(duplicates.iter().map(|name| format!("“{}”", label_of(name))), "and");
+        sentences.push(format!(
+            "Cases that agreed in {columns}, with none missing, and in all their drugs and reactions were counted once."
+        ));
+    }
+    sentences.join(" ")
+}
+
 pub(super) fn cohort(cohort: &Cohort, extraction: &Extraction) -> String {
     let words = Words::for_methods(extraction);
-    let source = cohort.parent.map_or("all people in the data".to_owned(), |id| {
+    let source = cohort.parent.map_or(extraction.subjects.reword("all people in the data"), |id| {
         format!("the cohort {}", quoted(&extraction.cohorts[id.0].naming))
     });
     let mut sentences =
@@ -28,7 +49,9 @@ pub(super) fn cohort(cohort: &Cohort, extraction: &Extraction) -> String {
         sentences.push("People had to be alive and under observation on that date, as far as the data could tell.".to_owned());
     }
     sentences.extend(
-        [false, true].into_iter().filter_map(|excludes| criteria(cohort, excludes, &words)),
+        [false, true]
+            .into_iter()
+            .filter_map(|excludes| criteria(cohort, excludes, &words, extraction.subjects)),
     );
     sentences.extend(cohort.merging.map(|merging| {
         format!(
@@ -41,7 +64,8 @@ pub(super) fn cohort(cohort: &Cohort, extraction: &Extraction) -> String {
 }
 
 /// Without the built-in ones, and those that constants have switched off.
-fn criteria(cohort: &Cohort, excludes: bool, words: &Words) -> Option<String> {
+fn criteria(cohort: &Cohort, excludes: bool, words: &Words, subjects: Subjects) -> Option<String> {
+    let who = subjects.reword("People");
     let rules = cohort.criteria.iter().filter(|rule| {
         let is_built_in = rule.span.is_none() && [ALIVE_STEP, MERGE_STEP].contains(&&*rule.label);
         rule.excludes == excludes && !is_built_in && words.settled(rule.test) != Some(!excludes)
@@ -54,11 +78,11 @@ fn criteria(cohort: &Cohort, excludes: bool, words: &Words) -> Option<String> {
         if excludes { ("excluded if", "or") } else { ("included only if", "and") };
     let (last, others) = tests.split_last()?;
     if others.is_empty() {
-        return Some(format!("People were {verb} {last}."));
+        return Some(format!("{who} were {verb} {last}."));
     }
     let numbered = others.iter().zip(1..).map(|(test, number)| format!("({number}) {test}; "));
     let numbered = String::from_iter(numbered);
-    Some(format!("People were {verb} {numbered}{conjunction} ({}) {last}.", tests.len()))
+    Some(format!("{who} were {verb} {numbered}{conjunction} ({}) {last}.", tests.len()))
 }
 
 /// The code lists and the outcomes.

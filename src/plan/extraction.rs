@@ -4,7 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::self_controlled::{AGE_GROUPS_SETTING, WINDOWS_OBSERVED};
-use super::{ComorbidityScore, EventField, Graph, Naming, NodeId, Op, ScoreWords, ScoredList};
+use super::{
+    CaseRules, ComorbidityScore, EventField, Graph, Naming, NodeId, Op, ScoreWords, ScoredList,
+    Subjects,
+};
 use crate::base::code::{CodeSet, OMOP_PERIODS};
 use crate::base::day::{Day, Step};
 use crate::base::source::Span;
@@ -37,6 +40,8 @@ pub struct Extraction {
     pub assumptions: Vec<(Assumption, Span)>,
     pub seed: u64,
     pub data_end: Option<Day>,
+    pub subjects: Subjects,
+    pub case_rules: CaseRules,
 }
 
 #[derive(Debug)]
@@ -179,6 +184,8 @@ pub struct Levels {
     pub written: Vec<String>,
     /// Where further levels come from.
     pub others: Option<LevelSource>,
+    /// What the mapping says that some of them mean.
+    pub labels: BTreeMap<String, String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -212,7 +219,17 @@ pub struct ItemsRequest {
 #[derive(Debug, Clone)]
 pub enum ItemSource {
     Named { naming: Naming, events: NodeId },
-    CodesOf { events: NodeId, length: Option<usize> },
+    CodesOf { events: NodeId, grouping: CodeGrouping },
+}
+
+/// Which codes of a `codes_of` make one item.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum CodeGrouping {
+    Each,
+    /// Those that start with the same so many characters.
+    Length(usize),
+    /// Those of one group at this level of their system's hierarchy.
+    Level(String),
 }
 
 impl ItemSource {

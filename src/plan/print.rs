@@ -254,10 +254,15 @@ impl PlanPrinter<'_> {
                 let events = self.name(source.events());
                 let item = match source {
                     ItemSource::Named { naming, .. } => format!("{} = {events}", naming.name),
-                    ItemSource::CodesOf { length: None, .. } => format!("codes_of({events})"),
-                    ItemSource::CodesOf { length: Some(length), .. } => {
-                        format!("codes_of({events}, length: {length})")
-                    }
+                    ItemSource::CodesOf { grouping, .. } => match grouping {
+                        CodeGrouping::Each => format!("codes_of({events})"),
+                        CodeGrouping::Length(length) => {
+                            format!("codes_of({events}, length: {length})")
+                        }
+                        CodeGrouping::Level(level) => {
+                            format!("codes_of({events}, level: {level:?})")
+                        }
+                    },
                 };
                 let ancestors = if items.as_terms.is_some() { ", with ancestors" } else { "" };
                 writeln!(out, "  {}: {item}{ancestors}", items.group)?;

@@ -31,6 +31,47 @@ pub struct Schema {
     pub has_observation: bool,
     pub has_notes: bool,
     pub data_end: Option<Day>,
+    pub subjects: Subjects,
+    pub case_rules: CaseRules,
+    /// For each system that has a hierarchy, the names of its levels.
+    pub hierarchies: BTreeMap<String, Vec<String>>,
+    /// Whether it was made from a study, so that any system has any level.
+    pub is_inferred: bool,
+    /// For a column of dates, another that has the same dates where they are whole, and no others.
+    pub whole_dates: BTreeMap<String, String>,
+    /// For some categories, what their levels mean.
+    pub labels: BTreeMap<String, BTreeMap<String, String>>,
+}
+
+/// Which rows of people the mapping removes before any study sees them.
+#[derive(Debug, Clone, Default)]
+pub struct CaseRules {
+    pub has_versions: bool,
+    pub has_deletions: bool,
+    /// Empty, or the columns in which duplicates agree.
+    pub duplicates: Vec<String>,
+}
+
+/// What a report calls those whom the data's ids stand for.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Subjects {
+    #[default]
+    People,
+    Reports,
+}
+
+impl Subjects {
+    pub fn plural(self) -> &'static str {
+        ["people", "reports"][self as usize]
+    }
+
+    /// Built-in words on people, in which no text of the study or the data may stand.
+    pub fn reword(self, text: &str) -> String {
+        match self {
+            Subjects::People => text.to_owned(),
+            Subjects::Reports => text.replace("people", "reports").replace("People", "Reports"),
+        }
+    }
 }
 
 #[derive(Debug, Clone, Default)]

@@ -122,6 +122,10 @@ pub enum VariableRole {
     Counted,
     /// One number that is neither an outcome nor a predictor.
     Amount,
+    /// One number of days, which is unknown where it would rest on a partial date.
+    ExactDays,
+    /// One date that is neither an outcome nor a predictor. Its column has the days from 1970.
+    Date,
     /// One condition that sets cases apart.
     Cases,
     Exposure,

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::{
-    Address, Analysis, CohortId, Comparison, Extraction, Guideline, ModelTable, OptionValue,
-    Sampling, TextPiece,
+    Address, Analysis, CodeGrouping, CohortId, Comparison, Extraction, Guideline, ItemSource,
+    ModelTable, OptionValue, Sampling, TextPiece,
 };
 use crate::base::code::CodeSet;
 use crate::base::source::Span;
@@ -73,6 +73,19 @@ impl Plan {
             extraction.graph.scans(sources.map(|source| source.events()))
         });
         scans.flat_map(|(_, set)| set.systems()).map(str::to_owned).collect()
+    }
+
+    /// The systems whose codes are grouped at a level of their hierarchy.
+    pub fn grouped_systems(&self) -> BTreeSet<&str> {
+        let varied = self.variants.iter().map(|variant| &variant.extraction);
+        let scans = varied.chain([&self.extraction]).flat_map(|extraction| {
+            let items = extraction.frames.iter().flat_map(|frame| &frame.items);
+            let grouped = items.flat_map(|items| &items.sources).filter(|source| {
+                matches!(source, ItemSource::CodesOf { grouping: CodeGrouping::Level(_), .. })
+            });
+            extraction.graph.scans(grouped.map(ItemSource::events))
+        });
+        scans.flat_map(|(_, set)| set.systems()).collect()
     }
 
     /// The name and the SHA-256 of each file of weights or rates.

@@ -29,6 +29,10 @@ pub enum Chart {
     Roc(Roc),
     Funnel(Funnel),
     Calibration(CalibrationPlot),
+    Bars(GroupedBars),
+    Volcano(Vec<VolcanoPoint>),
+    Trend(TrendPanels),
+    Onset(Vec<OnsetSeries>),
 }
 
 impl Chart {
@@ -90,6 +94,20 @@ impl Chart {
             Chart::Calibration(plot) => {
                 let points = plot.controls.iter().chain(&plot.outcomes);
                 cells.extend(points.flat_map(|point| [point.ratio, point.error]).chain(plot.null))
+            }
+            Chart::Bars(chart) => cells.extend(chart.series.iter().flat_map(|(_, counts)| counts)),
+            Chart::Volcano(points) => cells.extend(
+                points.iter().flat_map(|point| point.ratio.into_iter().chain([point.log10_q])),
+            ),
+            Chart::Trend(chart) => {
+                cells.extend(chart.panels.iter().flat_map(|(_, line)| line).flatten())
+            }
+            Chart::Onset(all) => {
+                for series in all {
+                    cells.extend(
+                        series.points.iter().map(|(_, percent)| percent).chain(&series.weibull),
+                    );
+                }
             }
             Chart::Timeline(_) => {}
             Chart::Tree(branches) => cells.extend(branches.iter().flat_map(|branch| branch.cells)),
@@ -374,6 +392,44 @@ pub struct Funnel {
     pub axis: &'static str,
     /// Labels, each with a size and a percentage.
     pub points: Vec<(String, [CellId; 2])>,
+}
+
+/// Counts side by side.
+#[derive(Debug)]
+pub struct GroupedBars {
+    /// The titles of the two axes.
+    pub axis: String,
+    pub measure: String,
+    pub labels: Vec<String>,
+    /// Each with a count for each label.
+    pub series: Vec<(String, Vec<CellId>)>,
+}
+
+#[derive(Debug)]
+pub struct VolcanoPoint {
+    pub label: String,
+    /// The reporting odds ratio and its bounds.
+    pub ratio: [CellId; 3],
+    pub log10_q: CellId,
+}
+
+/// Information components over time, in a panel each.
+#[derive(Debug)]
+pub struct TrendPanels {
+    /// The names of quarters, in order and without gaps.
+    pub periods: Vec<String>,
+    /// Titles, each with an estimate and its bounds for each period.
+    pub panels: Vec<(String, Vec<[CellId; 3]>)>,
+}
+
+/// A distribution of times to onset.
+#[derive(Debug)]
+pub struct OnsetSeries {
+    pub label: String,
+    /// Days, each with the percentage whose onset is no later.
+    pub points: Vec<(i32, CellId)>,
+    /// The scale and the shape.
+    pub weibull: [CellId; 2],
 }
 
 /// The least of 1, 2 and 5 times a power of ten that is no less, as the step of an axis.

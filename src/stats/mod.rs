@@ -39,6 +39,7 @@ pub mod standardisation;
 pub mod summary;
 pub mod tails;
 pub mod trend;
+pub mod weibull;
 pub mod weighted;
 
 pub use hypothesis::{ChiSquared, Test, Z_95, false_discovery_rates};

@@ -112,6 +112,7 @@ def keep_events(people: Table, columns: set[str]) -> None:
     """Removes the events that a study has no use for, which keeps the kinds of people few."""
     for column in {*CODES, "visits", "stays"} - columns:
         people[column][:] = 0
+    people["lag"] = np.where(people["type1"], 200, 12 * (people["days_old"] % 4))
     if "minor" not in columns:
         people["minor"][:] = ""
     if "start" not in columns:

@@ -16,6 +16,7 @@ import rates
 import scores
 import self_controlled
 import series
+import signals
 import trials
 import utilisation
 from analyses import Analysis, Choices
@@ -83,6 +84,9 @@ METHODS = [
     trials.trial_subgroups,
     series.time_series_subgroups,
     series.symmetry_subgroups,
+    signals.subgroups,
+    signals.trend,
+    signals.onset,
 ]
 FOR_SEVERAL_ENTRIES = [descriptive.describe, descriptive.proportion, descriptive.logistic]
 OF_FOLLOW_UP = [follow_up.incidence, follow_up.cox, follow_up.survival]

@@ -77,6 +77,7 @@ mod scores;
 mod self_controlled;
 mod signals;
 mod simulation;
+mod spontaneous_reports;
 mod survival_models;
 mod symmetry;
 mod table_folders;

@@ -70,7 +70,8 @@ impl Example {
             assert!(whole.contains(&joined(line)), "{}: {name} has no `{line}`", self.place);
         }
         for file in ["data.toml", "population.toml"] {
-            let text = read_to_string(studies.join(file)).expect("the study's data is simulated");
+            // A layout can be checked without its files.
+            let Ok(text) = read_to_string(studies.join(file)) else { continue };
             folder.write(&format!("studies/{name}/{file}"), text);
         }
         folder.write("recipe.study", &self.text);

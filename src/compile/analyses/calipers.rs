@@ -1,7 +1,6 @@
 //! `calipers:`, the greatest differences between the members of a set.
 
 use super::partial::SettingCompiler;
-use crate::base::day::Day;
 use crate::compile::names::Scope;
 use crate::compile::prelude::*;
 use crate::compile::values::{ListMember, Value};
@@ -26,8 +25,7 @@ impl SettingCompiler<'_, '_> {
         let builder = &mut self.lowerer.builder;
         let (node, most) = if member.value.reads_as_date(builder) {
             let date = member.value.as_date(builder, span)?;
-            let epoch = builder.literal(Constant::Date(Day::since_1970(0)));
-            let days = builder.call(Function::DaysBetween, [epoch, date], Type::Number);
+            let days = builder.days_from_1970(date);
             member.naming.name = format!("days from 1970 to {}", member.naming.name);
             let length = self.lowerer.typed(width, &Scope::default(), Value::as_length)?;
             (days, CaliperWidth::Length(length))

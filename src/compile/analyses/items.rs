@@ -20,10 +20,10 @@ impl SettingCompiler<'_, '_> {
             self.name_once(self.name, member)?;
             let builder = &mut self.lowerer.builder;
             let source = match member.value {
-                Value::CodesOf { events, length } => {
+                Value::CodesOf { events, ref grouping } => {
                     systems.extend(builder.origins(events).systems);
                     let events = take(&Value::Node(events), builder, member.span)?;
-                    ItemSource::CodesOf { events, length }
+                    ItemSource::CodesOf { events, grouping: grouping.clone() }
                 }
                 _ => ItemSource::Named {
                     naming: member.naming.clone(),
@@ -94,7 +94,7 @@ impl PartialAnalysis {
         if let Some((events, span)) = events_of_cases(builder, self) {
             // The outcome is then one of many, and must not decide which codes are left out.
             outcome = None;
-            let sources = vec![ItemSource::CodesOf { events, length: None }];
+            let sources = vec![ItemSource::CodesOf { events, grouping: CodeGrouping::Each }];
             requests.push(prior_request(builder, of_others, sources, span, None));
         }
         for ranked in &self.frame.items {

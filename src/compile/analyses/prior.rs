@@ -8,8 +8,8 @@ use crate::base::code::CodeSet;
 use crate::compile::graph::PlanBuilder;
 use crate::plan::*;
 
-/// The events of a `codes_of`, and the length that it cuts their codes to.
-type CodedEvents = (NodeId, Option<usize>);
+/// The events of a `codes_of`, and how it groups their codes.
+type CodedEvents<'a> = (NodeId, &'a CodeGrouping);
 
 /// Widens events from their lists to the whole of their systems.
 pub struct CodeWidener<'c, 'a> {
@@ -27,18 +27,18 @@ impl<'c, 'a> CodeWidener<'c, 'a> {
     pub fn all_codes(&mut self, ranked: &[ItemSource]) -> Vec<ItemSource> {
         let mut sources = Vec::new();
         for source in ranked {
-            let (events, length) = match (self.with_any_code(source.events()), source) {
-                (events, ItemSource::CodesOf { length, .. }) => {
-                    (events.unwrap_or(source.events()), *length)
+            let (events, grouping) = match (self.with_any_code(source.events()), source) {
+                (events, ItemSource::CodesOf { grouping, .. }) => {
+                    (events.unwrap_or(source.events()), grouping.clone())
                 }
-                (Some(events), _) => (events, length_in_use(self.builder, events, ranked)),
+                (Some(events), _) => (events, grouping_in_use(self.builder, events, ranked)),
                 (None, ItemSource::Named { naming, events }) => {
                     sources.push(ItemSource::Named { naming: naming.clone(), events: *events });
                     continue;
                 }
             };
-            if !coded(&sources).any(|earlier| earlier == (events, length)) {
-                sources.push(ItemSource::CodesOf { events, length });
+            if !coded(&sources).any(|earlier| earlier == (events, &grouping)) {
+                sources.push(ItemSource::CodesOf { events, grouping });
             }
         }
         sources
@@ -118,17 +118,19 @@ impl<'c, 'a> CodeWidener<'c, 'a> {
     }
 }
 
-pub fn coded(sources: &[ItemSource]) -> impl Iterator<Item = CodedEvents> {
+pub fn coded(sources: &[ItemSource]) -> impl Iterator<Item = CodedEvents<'_>> {
     sources.iter().filter_map(|source| match source {
-        ItemSource::CodesOf { events, length } => Some((*events, *length)),
+        ItemSource::CodesOf { events, grouping } => Some((*events, grouping)),
         ItemSource::Named { .. } => None,
     })
 }
 
 /// That of a `codes_of` of the same system, so that a record does not count at two lengths.
-fn length_in_use(builder: &PlanBuilder, events: NodeId, ranked: &[ItemSource]) -> Option<usize> {
+fn grouping_in_use(builder: &PlanBuilder, events: NodeId, ranked: &[ItemSource]) -> CodeGrouping {
     let systems = builder.origins(events).systems;
-    coded(ranked).find(|(other, _)| !builder.origins(*other).systems.is_disjoint(&systems))?.1
+    let found =
+        coded(ranked).find(|(other, _)| !builder.origins(*other).systems.is_disjoint(&systems));
+    found.map_or(CodeGrouping::Each, |(_, grouping)| grouping.clone())
 }
 
 /// Phrases in notes have no system to be drawn from.

@@ -16,7 +16,16 @@ impl SettingCompiler<'_, '_> {
 
         let takes_one = matches!(
             role,
-            Outcome | FollowUp | Measurement | Counted | Amount | Cases | Arm | Test
+            Outcome
+                | FollowUp
+                | Measurement
+                | Counted
+                | Amount
+                | ExactDays
+                | Date
+                | Cases
+                | Arm
+                | Test
         );
         if takes_one && members.len() > 1 {
             let error = error!(self.written.values_span(), "`{}:` takes one value", self.name);
@@ -61,8 +70,10 @@ impl SettingCompiler<'_, '_> {
         use VariableRole::*;
         let ListMember { ref value, span, .. } = *member;
         // These are no terms of a model, so they may repeat one.
-        let stands_apart =
-            matches!(role, Grouping | Stratum | Cluster | States | Test | Amount | Standardised);
+        let stands_apart = matches!(
+            role,
+            Grouping | Stratum | Cluster | States | Test | Amount | Date | Standardised
+        );
         self.name_once(if stands_apart { self.name } else { "" }, member)?;
         let builder = &mut self.lowerer.builder;
         // `bmi > 27,5` is a list of `bmi > 27` and `5`.
@@ -92,6 +103,14 @@ impl SettingCompiler<'_, '_> {
                 variable
             }
             (Amount, _) => value.as_number(builder, span)?,
+            (ExactDays, _) => {
+                let days = value.as_number(builder, span)?;
+                builder.on_whole_dates(days)
+            }
+            (Date, _) => {
+                let date = value.as_date(builder, span)?;
+                builder.days_from_1970(date)
+            }
             (Measurement | Counted, _) if value.kind(builder) == Some(Type::Number) => {
                 self.partial.outcome.insert((value.as_number(builder, span)?, span)).0
             }
@@ -176,7 +195,7 @@ impl SettingCompiler<'_, '_> {
             return self.lowerer.fail(error!(right.span, "expected a level in quotes"));
         };
         let level = level_of(&mut self.lowerer.builder, column.node, &level, right.span)?;
-        let Levels { written, others } = &column.levels;
+        let Levels { written, others, .. } = &column.levels;
         if others.is_none() && !written.iter().any(|known| same_letters(known, &level)) {
             let error = error!(right.span, "in this analysis `{name}` is never \"{level}\"");
             let help = format!("its levels are {}", list_levels(written, "and"));

@@ -123,7 +123,42 @@ impl FunctionCall<'_, '_> {
                 .lowerer
                 .fail(error.help("list those as items of their own: `codes_of(icd10), death`"));
         }
-        Some(Value::CodesOf { events, length: length?.map(|length| length as usize) })
+        let grouping = match (length?, self.option("level")) {
+            (None, None) => CodeGrouping::Each,
+            (Some(length), None) => CodeGrouping::Length(length as usize),
+            (None, Some(level)) => CodeGrouping::Level(self.hierarchy_level(level, events)?),
+            (Some(_), Some(level)) => {
+                let error =
+                    error!(level.span, "`codes_of` takes `length:` or `level:`, but not both");
+                return self.lowerer.fail(error.help("keep one of them"));
+            }
+        };
+        Some(Value::CodesOf { events, grouping })
+    }
+
+    /// A level that each system of the events has.
+    fn hierarchy_level(&mut self, written: &Expr, events: NodeId) -> Option<String> {
+        let value = self.lowerer.lower(written, self.scope)?;
+        let builder = &mut self.lowerer.builder;
+        let span = written.span;
+        let Some(text) = value.constant_text(builder) else {
+            return builder.fail(value.mismatch(builder, "the name of a level in quotes", span));
+        };
+        let level = text.to_lowercase();
+        let schema = builder.schema;
+        for system in builder.origins(events).systems.into_iter().filter(|_| !schema.is_inferred) {
+            let Some(levels) = schema.hierarchies.get(&system) else {
+                let error = error!(span, "the data file gives `{system}` no hierarchy");
+                return builder.fail(error.help(format!(
+                    "add `[systems.{system}]` with `hierarchy = \"mdhier.asc\"` for MedDRA’s file, or `hierarchy = {{ file = …, code = …, levels = […] }}` for a table of your own"
+                )));
+            };
+            if !levels.contains(&level) {
+                let error = error!(span, "the hierarchy of `{system}` has no level \"{text}\"");
+                return builder.fail(suggest_quoted(error, &Word { text, span }, levels, "levels"));
+            }
+        }
+        Some(level)
     }
 
     pub fn count(&mut self, function: Aggregate) -> Option<Value> {

@@ -63,7 +63,8 @@ const FUNCTIONS: &[BuiltInFunction] = &[
         "lasting",
         "stockpile",
     ]),
-    row("codes_of(events, length: 3)", 1..=1, |call| call.codes_of()).with_options(&["length"]),
+    row("codes_of(events, length: 3)", 1..=1, |call| call.codes_of())
+        .with_options(&["length", "level"]),
     row("count(events)", 1..=1, |call| call.count(Aggregate::Days)),
     row("count_rows(events)", 1..=1, |call| call.count(Aggregate::Rows)),
     row("sum(events.value)", 1..=1, |call| call.summary(Summary::Sum)),

@@ -17,6 +17,7 @@ pub struct PlanBuilder<'a> {
     pub analyses: Vec<Analysis>,
     pub variations: Vec<Variation<'a>>,
     /// The built-in cohort, once something has used it.
+    pub program: &'a Program,
     pub everyone: Option<CohortId>,
     /// The levels of the category `cohort`.
     pub cohort_names: Vec<String>,
@@ -46,8 +47,15 @@ impl<'a> PlanBuilder<'a> {
             context,
             schema,
             lexemes: &program.lexemes,
+            program,
             diagnostics: DiagnosticLog::default(),
-            extraction: Extraction { seed, data_end: schema.data_end, ..Extraction::default() },
+            extraction: Extraction {
+                seed,
+                data_end: schema.data_end,
+                subjects: schema.subjects,
+                case_rules: schema.case_rules.clone(),
+                ..Extraction::default()
+            },
             analyses: Vec::new(),
             variations: Vec::new(),
             everyone: None,

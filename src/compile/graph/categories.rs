@@ -40,7 +40,9 @@ pub fn level_of(
     text: &str,
     span: Span,
 ) -> Option<String> {
-    let assumption = match builder.node(builder.graph().unlinked(category).1).op.clone() {
+    let column = builder.node(builder.graph().unlinked(category).1).op.clone();
+    let text = &level_with_label(builder, &column, text).unwrap_or_else(|| text.to_owned());
+    let assumption = match column {
         Op::Field { event, field: field @ EventField::Code } => {
             let systems = builder.origins(event).systems;
             let level = normal_code(builder, text, &Vec::from_iter(&systems));
@@ -62,12 +64,21 @@ pub fn level_of(
         return Some(level.clone());
     }
 
-    let Levels { written: known, others } = builder.known_levels(category, &builder.cohort_names);
+    let Levels { written: known, others, .. } =
+        builder.known_levels(category, &builder.cohort_names);
     if others > Some(LevelSource::Mapping) || known.iter().any(|level| same_letters(level, text)) {
         return Some(text.to_owned());
     }
     let error = error!(span, "this category is never \"{text}\"");
     builder.fail(suggest_quoted(error, &Word { text: text.to_owned(), span }, &known, "levels"))
+}
+
+/// The one level that the mapping labels with a text, which is no level itself.
+fn level_with_label(builder: &PlanBuilder, column: &Op, text: &str) -> Option<String> {
+    let labels = builder.level_labels(column)?;
+    let is_level = labels.keys().any(|level| same_letters(level, text));
+    let mut labelled = labels.iter().filter(|(_, label)| !is_level && same_letters(label, text));
+    labelled.next().filter(|_| labelled.next().is_none()).map(|(level, _)| level.clone())
 }
 
 /// `part` as it would occur in `category`: a constant loses its dots where the codes have lost theirs.

@@ -5,6 +5,7 @@ mod built_ins;
 mod categories;
 mod censored;
 mod changes;
+mod dates;
 mod entries;
 mod impossible;
 mod links;

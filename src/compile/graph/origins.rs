@@ -1,6 +1,6 @@
 //! What the compiler can tell about a node from the nodes that it is made of.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::builder::PlanBuilder;
 use crate::compile::prelude::*;
@@ -104,6 +104,7 @@ impl PlanBuilder<'_> {
                 written.iter().filter(|level| !levels.written.contains(level)).cloned().collect();
             levels.written.extend(new);
             levels.others = levels.others.max(others);
+            levels.labels.extend(self.level_labels(branch).cloned().unwrap_or_default());
         }
         levels
     }
@@ -119,6 +120,15 @@ impl PlanBuilder<'_> {
         };
         match shape? {
             ColumnShape::Category(levels) => levels.as_ref(),
+            _ => None,
+        }
+    }
+
+    /// What the mapping says that a column's levels mean.
+    pub fn level_labels(&self, column: &Op) -> Option<&BTreeMap<String, String>> {
+        match column {
+            Op::Person(PersonField::Column(name))
+            | Op::Field { field: EventField::Column(name), .. } => self.schema.labels.get(name),
             _ => None,
         }
     }

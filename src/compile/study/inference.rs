@@ -47,6 +47,7 @@ fn evident(program: &Program, context: &CompileContext) -> Schema {
         has_birth: true,
         has_death: true,
         has_observation: true,
+        is_inferred: true,
         person_columns: [("sex".to_owned(), sexes)].into(),
         ..Schema::default()
     };

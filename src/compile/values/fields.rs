@@ -34,7 +34,10 @@ pub fn event_field(builder: &mut PlanBuilder, events: NodeId, name: &Word) -> Op
         _ => {
             let known = schema.event_columns.keys().map(String::as_str).chain(EVENT_FIELDS);
             let error = error!(*span, "events have no column `{text}`");
-            return builder.fail(error.suggest(*span, text, known));
+            return builder.fail(match builder.program.places().contains_key(text) {
+                true => error.help("a layout offers no column of a name that the study declares; give yours another"),
+                false => error.suggest(*span, text, known),
+            });
         }
     };
     if origins.systems.is_empty() && !matches!(field, EventField::Start | EventField::End) {
@@ -114,9 +117,10 @@ pub fn link_value(
             column_value(builder, linked, span)?
         }
         Value::Person(id) => Value::Person(link_node(builder, link, *id, span)?),
-        Value::CodesOf { events, length } => {
-            Value::CodesOf { events: link_node(builder, link, *events, span)?, length: *length }
-        }
+        Value::CodesOf { events, grouping } => Value::CodesOf {
+            events: link_node(builder, link, *events, span)?,
+            grouping: grouping.clone(),
+        },
         Value::List(members) => {
             let linked = all(members.iter().map(|ListMember { naming, value, .. }| {
                 let value = link_value(builder, link, value, span)?;

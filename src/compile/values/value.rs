@@ -33,7 +33,7 @@ pub enum Value {
     Outcome(Rc<DeclaredOutcome>),
     CodesOf {
         events: NodeId,
-        length: Option<usize>,
+        grouping: CodeGrouping,
     },
     /// A spline, or the factors of a product.
     Term(Rc<[WrittenFactor]>),

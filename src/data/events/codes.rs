@@ -7,7 +7,7 @@ use std::ops::Range;
 use super::cell_codes::codes_in;
 use super::coded::BatchCodes;
 use super::seen::SeenCodes;
-use crate::base::code::system_name;
+use crate::base::code::{is_of_drug_names, system_name};
 use crate::base::numbers::positions_where;
 use crate::data::cell::{Fault, FaultKind, Notation, RawCell};
 use crate::data::fields::level_of;
@@ -37,6 +37,8 @@ pub(super) struct CodeReader<'a> {
     meanings: Vec<CellMeaning>,
     /// The codes of all meanings, by their numbers among those seen.
     codes: Vec<u32>,
+    /// In a table of names of drugs, the rows of each distinct cell.
+    rows_of_cells: Option<Vec<u32>>,
 }
 
 struct TableSystem {
@@ -76,7 +78,9 @@ impl<'a> CodeReader<'a> {
             SystemOrigin::Named(_) => {}
             _ => systems.push(TableSystem { name: String::new(), is_used: true }),
         }
+        let has_names = systems.get(1).is_some_and(|only| is_of_drug_names(&only.name));
         CodeReader {
+            rows_of_cells: has_names.then(Vec::new),
             map,
             mapping,
             used_systems: used,
@@ -91,6 +95,7 @@ impl<'a> CodeReader<'a> {
 
     pub fn read(&mut self, batch: &Batch, rows: &[u32], seen: &mut SeenCodes) -> BatchCodes {
         if self.cells.is_full() {
+            self.add_rows(seen);
             (self.cells, self.states, self.meanings, self.codes) = Default::default();
         }
         let systems = self.read_systems(batch, rows);
@@ -111,6 +116,10 @@ impl<'a> CodeReader<'a> {
                 None => (batch.numbers_among(&mut self.cells, slot, rows), None),
             };
             let states = self.states_of(&cells, systems.as_deref(), parts.as_deref());
+            if let Some(counts) = &mut self.rows_of_cells {
+                counts.resize(self.cells.count(), 0);
+                (0..states.len()).for_each(|at| counts[cells.get(at) as usize] += 1);
+            }
             match &parts {
                 Some(all) => {
                     zip(all, &states).for_each(|(at, state)| has_code[*at] |= *state == NOT_NEEDED)
@@ -145,6 +154,16 @@ impl<'a> CodeReader<'a> {
             false => rows_where(rows, &has_code, |has_code| !has_code),
         };
         self.coded(&relevant, without_code, seen)
+    }
+
+    /// Gives the codes the rows that have been counted of their cells.
+    pub fn add_rows(&mut self, seen: &mut SeenCodes) {
+        let Some(counts) = self.rows_of_cells.as_mut().map(std::mem::take) else { return };
+        for meaning in &self.meanings {
+            for code in &self.codes[meaning.codes.clone()] {
+                seen.codes[*code as usize].rows += u64::from(counts[meaning.cell as usize]);
+            }
+        }
     }
 
     #[inline(never)]

@@ -75,7 +75,12 @@ fn columns_of(
     for (name, shape) in mapping.schema().event_columns {
         let parts = parts_of(readers, |reader| {
             let position = reader.map.fields.keys().position(|field| *field == name);
-            position.map(|at| take(&mut reader.fields[at].kept)).unwrap_or_default()
+            let own = position.map(|at| &mut reader.fields[at].kept);
+            let names = reader.map.details.iter().flat_map(|details| details.fields.keys());
+            let mut of_details = names.zip(reader.detail_parts.iter_mut().flatten());
+            own.or_else(|| Some(of_details.find(|(field, _)| **field == name)?.1))
+                .map(take)
+                .unwrap_or_default()
         });
         columns.push((name, shape, parts));
     }

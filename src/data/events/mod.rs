@@ -4,6 +4,7 @@ mod buffer;
 mod cell_codes;
 mod coded;
 mod codes;
+mod detail_tables;
 mod details;
 mod ids;
 mod mentions;
@@ -11,5 +12,6 @@ mod reader;
 mod seen;
 mod sort;
 mod tables;
+mod unrecorded;
 
 pub(super) use tables::{LoadedEvents, read};

@@ -1,16 +1,20 @@
 //! One thread's reading of one table of events. Columns are read only in the rows that need them.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use super::buffer::{EventBuffer, KeptEvent};
 use super::coded::BatchCodes;
 use super::codes::CodeReader;
+use super::detail_tables::DetailTable;
 use super::ids::PersonIds;
 use super::mentions::NoteReader;
 use super::seen::SeenCodes;
+use super::unrecorded::AbsentColumns;
 use crate::base::day::Day;
 use crate::data::accounting::BatchAccount;
-use crate::data::fields::{EventTiming, FieldReader, FilterReader, TimingReader};
+use crate::data::columns::ColumnPart;
+use crate::data::fields::{EventTiming, FieldReader, FilterReader, TimingReader, filled_dates};
 use crate::data::ledger::{Account, RowOutcome};
 use crate::data::mapping::EventsMap;
 use crate::data::people::Roster;
@@ -32,6 +36,11 @@ pub(super) struct EventReader<'a> {
     pub code_source: CodeSource<'a>,
     pub seen: SeenCodes<'a>,
     pub fields: Vec<FieldReader<'a>>,
+    /// Emptied once the table is read.
+    detail_tables: Arc<[DetailTable<'a>]>,
+    /// For each of those, a part for each field.
+    pub detail_parts: Vec<Vec<ColumnPart>>,
+    pub absent: AbsentColumns,
     /// Without a roster, people are all those who have a row.
     pub ids: PersonIds,
     pub kept: EventBuffer,
@@ -60,6 +69,13 @@ impl Worker for EventReader<'_> {
         let known = &rows_where(&coded.rows, &owners, Option::is_some);
         let timings = self.timing.read(batch, known);
         self.fields.iter_mut().for_each(|field| field.read(batch, known));
+        let keys = Vec::from_iter(
+            self.detail_tables.iter().map(|table| table.keys_of_events(batch, known)),
+        );
+        let lacks_codes = self.absent.notice(self.map, batch);
+        if let Some(roster) = self.roster.filter(|_| lacks_codes) {
+            self.absent.add_people(roster.owners(batch, person, passing).into_iter().flatten());
+        }
         let without_code = &coded.without_code;
         let unjoined = self.unjoined(batch, passing, &coded);
         let bad = &batch.bad_rows()?;
@@ -72,9 +88,18 @@ impl Worker for EventReader<'_> {
                 numbers[at] = ids[at].as_ref().map(|id| self.ids.intern(id));
             }
             owners = positions(passing, known).map(|at| numbers[at]).collect();
+            self.absent.add_people(numbers.into_iter().flatten().take_while(|_| lacks_codes));
         }
         let used = &*except(known, bad);
-        self.keep(&coded, known, used, &owners, &timings);
+        let places = self.keep(&coded, known, used, &owners, &timings);
+        for ((table, keys), parts) in
+            self.detail_tables.iter().zip(keys).zip(&mut self.detail_parts)
+        {
+            table.add_values(
+                places.iter().map(|at| (owners[*at].unwrap_or_default(), keys[*at])),
+                parts,
+            );
+        }
 
         let unknown = &*except(&coded.rows, known);
         let mut rows = BatchAccount::new(&mut self.account, batch, person);
@@ -100,6 +125,7 @@ impl<'a> EventReader<'a> {
         roster: Option<&'a Roster>,
         code_source: CodeSource<'a>,
         seen: SeenCodes<'a>,
+        detail_tables: Arc<[DetailTable<'a>]>,
         account: Account,
     ) -> Self {
         EventReader {
@@ -110,6 +136,9 @@ impl<'a> EventReader<'a> {
             code_source,
             seen,
             fields: map.fields.values().map(|(field, _)| FieldReader::new(field)).collect(),
+            detail_parts: detail_tables.iter().map(DetailTable::new_parts).collect(),
+            detail_tables,
+            absent: AbsentColumns::default(),
             ids: PersonIds::default(),
             kept: EventBuffer::default(),
             times: Times::default(),
@@ -118,6 +147,19 @@ impl<'a> EventReader<'a> {
             account,
             has_passed_a_row: false,
         }
+    }
+
+    /// Once its table is read.
+    pub fn finish(&mut self) {
+        self.detail_tables = Arc::default();
+        if let CodeSource::Codes(reader) = &mut self.code_source {
+            reader.add_rows(&mut self.seen);
+        }
+    }
+
+    /// The names of the dates of which a partial one has been filled in.
+    pub fn filled_dates(&self) -> impl Iterator<Item = String> {
+        self.timing.filled_dates().chain(filled_dates(&self.map.fields, &self.fields))
     }
 
     /// The rows that lack a partner in the join, of those that are needed or might have been with one.
@@ -134,7 +176,8 @@ impl<'a> EventReader<'a> {
         rows
     }
 
-    /// Keeps the events of the `used` rows. Each `known` row has an owner and a timing.
+    /// Keeps the events of the `used` rows. Each `known` row has an owner and a timing. Gives
+    /// the position among those of each event's row.
     fn keep(
         &mut self,
         coded: &BatchCodes,
@@ -142,15 +185,15 @@ impl<'a> EventReader<'a> {
         used: &[u32],
         owners: &[Option<u32>],
         timings: &[EventTiming],
-    ) {
+    ) -> Vec<usize> {
         let mut events = Cow::from(&coded.events);
         if used.len() < coded.rows.len() {
             events.to_mut().retain(|event| used.binary_search(&event.row).is_ok());
         }
         let rows = Vec::from_iter(events.iter().map(|event| event.row));
-        let places = &Vec::from_iter(positions(known, &rows));
+        let places = Vec::from_iter(positions(known, &rows));
         let first = self.kept.count();
-        let kept = events.iter().zip(places).map(|(event, at)| KeptEvent {
+        let kept = events.iter().zip(&places).map(|(event, at)| KeptEvent {
             owner: owners[*at].unwrap_or_default(),
             day: timings[*at].day,
             code: event.code,
@@ -162,10 +205,11 @@ impl<'a> EventReader<'a> {
             self.ends.extend(timings.clone().map(|timing| timing.end));
             self.end_times.extend(first, timings.map(|timing| timing.end_time));
         }
-        self.fields.iter_mut().for_each(|field| field.keep(places));
+        self.fields.iter_mut().for_each(|field| field.keep(&places));
         if let CodeSource::Notes(reader) = &mut self.code_source {
             reader.contexts.values.extend(events.iter().map(|event| event.context));
         }
+        places
     }
 }
 

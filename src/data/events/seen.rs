@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
+use rayon::prelude::*;
 
 use crate::base::code::{Code, SetIndex};
 use crate::data::ledger::Headcount;
@@ -32,7 +33,7 @@ impl<'a> SeenCodes<'a> {
             let is_needed =
                 self.needed.containing(&code.system, &code.code, &ancestors).next().is_some();
             let tally = Headcount::new(self.min_cell);
-            self.codes.push(SeenCode { code: code.clone(), is_needed, tally });
+            self.codes.push(SeenCode { code: code.clone(), is_needed, tally, rows: 0 });
             self.codes.len() as u32 - 1
         })
     }
@@ -79,11 +80,12 @@ pub(super) fn vocabulary<'a>(
         }
         all.extend(&seen.codes);
     }
-    all.sort_unstable_by_key(|seen| &seen.code);
+    all.par_sort_unstable_by_key(|seen| &seen.code);
     let codes = all.chunk_by(|one, other| one.code == other.code).map(|same| {
         let mut tally = Headcount::default();
         same.iter().for_each(|seen| tally.merge(&seen.tally));
-        SeenCode { code: same[0].code.clone(), is_needed: same[0].is_needed, tally }
+        let rows = same.iter().map(|seen| seen.rows).sum();
+        SeenCode { code: same[0].code.clone(), is_needed: same[0].is_needed, tally, rows }
     });
     Vocabulary { systems, codes: codes.collect() }
 }

@@ -40,7 +40,7 @@ impl EventKey {
 }
 
 /// The first step of a counting sort: where the values of each kind start, and where the last end.
-fn starts(kinds: usize, values: impl Iterator<Item = usize>) -> Vec<u32> {
+pub(super) fn starts(kinds: usize, values: impl Iterator<Item = usize>) -> Vec<u32> {
     let mut starts = vec![0; kinds + 1];
     values.for_each(|kind| starts[kind + 1] += 1);
     (0..kinds).for_each(|kind| starts[kind + 1] += starts[kind]);

@@ -1,16 +1,19 @@
 //! Reads every table of events, and puts together what the threads have kept.
 
 use std::mem::take;
+use std::sync::Arc;
 
 use rayon::prelude::*;
 
 use super::codes::CodeReader;
+use super::detail_tables::DetailTable;
 use super::details::DetailParts;
 use super::ids::PersonIds;
 use super::mentions::NoteReader;
 use super::reader::{CodeSource, EventReader};
 use super::seen::{self, SeenCodes};
 use super::sort::{self, Unsorted};
+use super::unrecorded;
 use crate::base::code::{Code, SetIndex};
 use crate::base::diagnostic::{Checked, Diagnostic};
 use crate::base::memory;
@@ -21,6 +24,7 @@ use crate::data::mapping::Mapping;
 use crate::data::notes::PhraseDictionary;
 use crate::data::people::Roster;
 use crate::data::request::Request;
+use crate::data::store::UnrecordedCodes;
 use crate::data::table;
 use crate::data::terminology::Terminology;
 use crate::data::vocabulary::Vocabulary;
@@ -34,6 +38,7 @@ pub(in crate::data) struct LoadedEvents {
     /// Those of the events, sorted.
     pub codes: Vec<Code>,
     pub vocabulary: Vocabulary,
+    pub unrecorded: Vec<UnrecordedCodes>,
 }
 
 pub(in crate::data) fn read(
@@ -58,8 +63,13 @@ pub(in crate::data) fn read(
             continue;
         }
         let mut account = map.account().counting_to(request.min_cell);
+        let details = map.details.iter().filter_map(|details| {
+            Some(DetailTable::read(details, &account.holds, roster.as_ref()?, request))
+        });
+        let (details, of_details): (Vec<_>, Vec<_>) = details.collect::<Checked<_>>()?;
+        let details = Arc::<[_]>::from(details);
         let files = table::open(&map.source, request.location)?;
-        let of_table = files.scan(request.progress, || {
+        let mut of_table = files.scan(request.progress, || {
             let code_source = match map.notes.as_ref().zip(dictionary.as_ref()) {
                 Some((notes, dictionary)) => {
                     CodeSource::Notes(NoteReader::new(notes.text, dictionary).into())
@@ -67,17 +77,29 @@ pub(in crate::data) fn read(
                 None => CodeSource::Codes(CodeReader::new(map, mapping, &systems).into()),
             };
             let seen = SeenCodes::new(terminology, &needed, request.min_cell);
-            EventReader::new(map, roster.as_ref(), code_source, seen, account.clone())
+            EventReader::new(
+                map,
+                roster.as_ref(),
+                code_source,
+                seen,
+                details.clone(),
+                account.clone(),
+            )
         })?;
         of_table.iter().for_each(|reader| account.merge(&reader.account));
         account.is_filtered_out =
             !map.filter.is_empty() && !of_table.iter().any(|reader| reader.has_passed_a_row);
+        account.filled_dates = Some(of_table.iter().flat_map(EventReader::filled_dates).collect());
+        of_table.iter_mut().for_each(EventReader::finish);
         ledger.push(account);
+        ledger.extend(of_details);
         readers.extend(of_table);
     }
     check_size(readers.iter().map(|reader| reader.kept.count()).sum())?;
 
     let found = roster.is_none().then(|| renumber_people(&mut readers));
+    let people = roster.as_ref().or(found.as_ref()).map_or(0, |roster| roster.people.count());
+    let unrecorded = unrecorded_codes(&readers, mapping, people);
     let details = DetailParts::taken_from(&mut readers, mapping);
     let seen = Vec::from_iter(readers.iter().map(|reader| (reader.map, &reader.seen)));
     let (details, (vocabulary, (codes, renumberings))) = rayon::join(
@@ -86,7 +108,25 @@ pub(in crate::data) fn read(
     );
     let buffers = readers.into_iter().map(|reader| reader.kept).zip(renumberings).collect();
     let roster = roster.or(found).unwrap_or_default();
-    Ok(LoadedEvents { roster, unsorted: Unsorted { buffers, details }, codes, vocabulary })
+    Ok(LoadedEvents {
+        roster,
+        unsorted: Unsorted { buffers, details },
+        codes,
+        vocabulary,
+        unrecorded,
+    })
+}
+
+fn unrecorded_codes(
+    readers: &[EventReader],
+    mapping: &Mapping,
+    people: usize,
+) -> Vec<UnrecordedCodes> {
+    let tables = readers.chunk_by(|one, other| std::ptr::eq(one.map, other.map));
+    Vec::from_iter(tables.filter_map(|readers| {
+        let parts = Vec::from_iter(readers.iter().map(|reader| &reader.absent));
+        unrecorded::of_table(readers[0].map, mapping, &parts, people)
+    }))
 }
 
 fn check_size(events: usize) -> Checked<()> {
@@ -125,6 +165,7 @@ fn renumber_people(readers: &mut [EventReader]) -> Roster {
         PersonIds::merge(readers.iter_mut().map(|reader| take(&mut reader.ids)).collect());
     readers.par_iter_mut().zip(renumberings).for_each(|(reader, numbers)| {
         reader.kept.iter_mut().for_each(|kept| kept.owner = numbers(kept.owner));
+        reader.absent.people.iter_mut().for_each(|person| *person = numbers(*person));
     });
     roster
 }

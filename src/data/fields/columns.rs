@@ -8,7 +8,7 @@ use crate::base::code::without_zero_fraction;
 use crate::base::day::Day;
 use crate::data::cell::{Notation, RawCell, Read};
 use crate::data::columns::ColumnPart;
-use crate::data::mapping::{CategoryMap, FieldMap, Slot, is_same_cell};
+use crate::data::mapping::{CategoryMap, FieldMap, FieldMaps, Slot, is_same_cell};
 use crate::data::table::{Batch, Memo, positions, rows_where};
 
 /// Reads some rows of a batch, and then keeps those that are sound.
@@ -37,6 +37,17 @@ impl<'a> FieldReader<'a> {
         };
         let (levels, factors, kept) = Default::default();
         FieldReader { map, date, levels, factors, latest: LatestValues::Levels(Vec::new()), kept }
+    }
+
+    /// It fills in partial dates, whatever the mapping says.
+    pub fn filling_partial_dates(map: &'a FieldMap) -> Self {
+        let mut reader = FieldReader::new(map);
+        reader.date.iter_mut().for_each(|date| date.drops_partial = false);
+        reader
+    }
+
+    pub fn has_filled_partial(&self) -> bool {
+        self.date.as_ref().is_some_and(|date| date.has_filled_partial)
     }
 
     pub fn read(&mut self, batch: &Batch, rows: &[u32]) {
@@ -122,6 +133,12 @@ impl<'a> FieldReader<'a> {
     }
 }
 
+/// The names of those of the fields that a reader has filled in a partial date of.
+pub(in crate::data) fn filled_dates(fields: &FieldMaps, readers: &[FieldReader]) -> Vec<String> {
+    let filled = fields.keys().zip(readers).filter(|(_, reader)| reader.has_filled_partial());
+    filled.map(|(name, _)| name.clone()).collect()
+}
+
 pub(in crate::data) fn level_of<'a>(
     category: &'a CategoryMap,
     notation: &Notation,
@@ -132,6 +149,9 @@ pub(in crate::data) fn level_of<'a>(
         CategoryMap::Column(_) => return notation.line(cell),
         CategoryMap::Ids(_) => {
             return Ok(notation.line(cell)?.map(|id| without_zero_fraction(&id).to_owned().into()));
+        }
+        CategoryMap::Capitals(_) => {
+            return Ok(notation.line(cell)?.map(|text| text.to_uppercase().into()));
         }
         CategoryMap::Countries(_) => {
             return Ok(notation.line_keeping(cell, |code| code == "NA")?.and_then(country_code));

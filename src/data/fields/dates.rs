@@ -21,11 +21,21 @@ pub(in crate::data) struct DateReader<'a> {
     filter: FilterReader<'a>,
     /// For the column of the origin.
     known: Memo<Option<CellDate>>,
+    /// Whether a partial date is missing. Otherwise it is filled in.
+    pub drops_partial: bool,
+    pub has_filled_partial: bool,
 }
 
 impl<'a> DateReader<'a> {
     pub fn new(map: &'a DateMap, role: DateRole) -> Self {
-        DateReader { map, role, filter: FilterReader::new(&map.filter), known: Memo::default() }
+        DateReader {
+            map,
+            role,
+            filter: FilterReader::new(&map.filter),
+            known: Memo::default(),
+            drops_partial: map.must_be_whole,
+            has_filled_partial: false,
+        }
     }
 
     /// The rows that may have a date.
@@ -42,11 +52,14 @@ impl<'a> DateReader<'a> {
                 dates[at] = completed(dates[at], other);
             }
         }
-        if self.role != DateRole::Birth {
+        if self.drops_partial {
+            dates.iter_mut().filter(|date| !is_whole(date)).for_each(|date| *date = None);
+        } else if self.role != DateRole::Birth && !self.map.must_be_whole {
             for (row, _) in
                 rows.iter().zip(&dates).filter(|(_, date)| date.is_some() && !is_whole(date))
             {
                 batch.remark(*row, |remarks| remarks.has_partial_date = true);
+                self.has_filled_partial = true;
             }
         }
         if let Some(slot) = self.map.time.filter(|slot| !batch.is_absent(*slot)) {

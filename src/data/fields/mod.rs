@@ -6,7 +6,7 @@ mod dates;
 mod filter;
 mod periods;
 
-pub(super) use columns::{FieldReader, level_of};
+pub(super) use columns::{FieldReader, filled_dates, level_of};
 pub(super) use dates::{DateReader, DateRole};
 pub(super) use filter::FilterReader;
 pub use periods::Period;

@@ -54,6 +54,14 @@ impl<'a> TimingReader<'a> {
         }
     }
 
+    /// `start` and `end`, if a partial one has been filled in.
+    pub fn filled_dates(&self) -> impl Iterator<Item = String> {
+        let readers = [("start", &self.start), ("end", &self.end)].into_iter();
+        let filled =
+            readers.filter(|(_, reader)| reader.as_ref().is_some_and(|it| it.has_filled_partial));
+        filled.map(|(name, _)| name.to_owned())
+    }
+
     pub fn read(&mut self, batch: &Batch, all_rows: &[u32]) -> Vec<EventTiming> {
         let Some(start) = &mut self.start else {
             return vec![EventTiming::default(); all_rows.len()];

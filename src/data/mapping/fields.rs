@@ -29,6 +29,8 @@ pub struct DateMap {
     pub filter: Filter,
     /// A column that gives an event's date its time.
     pub time: Option<Slot>,
+    /// Whether a partial date counts as missing.
+    pub must_be_whole: bool,
 }
 
 #[derive(Debug)]
@@ -46,6 +48,8 @@ pub enum CategoryMap {
     Ids(Slot),
     /// Its cells are names or codes of countries, and its levels their two letters.
     Countries(Slot),
+    /// Its levels are its cells in capitals, so that spellings which differ only in case are one.
+    Capitals(Slot),
     /// Each cell with the level that it stands for, and the level of all others. An empty level
     /// means missing.
     Translated(Slot, Vec<(String, String)>, Option<String>),
@@ -87,12 +91,33 @@ impl DateMap {
     }
 }
 
+impl FieldMap {
+    /// The column of a date that is read from one as it stands, with whether it must be whole.
+    pub fn plain_date(&self) -> Option<(Slot, bool)> {
+        match self {
+            FieldMap::Date(DateMap {
+                origin: DateOrigin::Column(slot),
+                otherwise: None,
+                filter,
+                must_be_whole,
+                ..
+            }) if filter.is_empty() => Some((*slot, *must_be_whole)),
+            _ => None,
+        }
+    }
+
+    pub fn must_be_whole(&self) -> bool {
+        matches!(self, FieldMap::Date(DateMap { must_be_whole: true, .. }))
+    }
+}
+
 impl CategoryMap {
     pub fn slot(&self) -> Option<Slot> {
         match self {
             CategoryMap::Column(slot)
             | CategoryMap::Ids(slot)
             | CategoryMap::Countries(slot)
+            | CategoryMap::Capitals(slot)
             | CategoryMap::Translated(slot, ..) => Some(*slot),
             CategoryMap::Fixed(_) => None,
         }

@@ -10,13 +10,13 @@ mod schema;
 mod source;
 mod standard;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::base::code::Code;
 use crate::base::day::Day;
 use crate::base::diagnostic::{Checked, Diagnostic};
 use crate::base::source::Span;
-use crate::plan::OPERATOR;
+use crate::plan::{OPERATOR, Subjects};
 pub use engine::Engine;
 pub use fields::{
     CategoryMap, CellPattern, DateMap, DateOrigin, FieldMap, FieldMaps, Filter, is_same_cell,
@@ -69,6 +69,9 @@ pub struct Mapping {
     pub events: Vec<EventsMap>,
     pub systems: BTreeMap<String, SystemMap>,
     pub concepts: Option<ConceptsMap>,
+    pub subjects: Subjects,
+    /// For a category or a system, what some of its levels or codes mean.
+    pub labels: BTreeMap<String, BTreeMap<String, String>>,
 }
 
 #[derive(Debug)]
@@ -84,6 +87,8 @@ pub struct PeopleMap {
     /// Whether a person has many rows, each of which may tell something.
     pub merges_rows: bool,
     pub versions: Option<VersionsMap>,
+    /// Empty, or the fields in which two cases must agree to be one.
+    pub duplicates: Vec<String>,
 }
 
 /// For reports that come in several versions, of which only the latest counts.
@@ -142,6 +147,32 @@ pub struct EventsMap {
     pub fields: FieldMaps,
     /// For a table of notes, whose events are mentions and which has no codes.
     pub notes: Option<NotesMap>,
+    pub details: Vec<DetailsMap>,
+}
+
+/// A table with further columns of some events, such as the dates of each drug of a report.
+#[derive(Debug)]
+pub struct DetailsMap {
+    pub source: Source,
+    pub person: Slot,
+    /// What tells a person's events apart: its column here, and in the table of events.
+    pub key: Slot,
+    pub event_key: Slot,
+    pub fields: FieldMaps,
+    /// Of an event's several rows, these fields take the greatest value, and the others the least.
+    pub greatest: BTreeSet<String>,
+}
+
+/// A file that puts each code in groups at several levels.
+#[derive(Debug)]
+pub struct HierarchyMap {
+    pub source: Source,
+    /// Each of these names the row's code.
+    pub codes: Vec<Slot>,
+    pub levels: BTreeMap<String, Slot>,
+    pub filter: Filter,
+    /// Whether it is meant to have every code.
+    pub is_complete: bool,
 }
 
 #[derive(Debug)]
@@ -180,6 +211,7 @@ pub struct SystemMap {
     /// A file, with its columns of codes and of labels.
     pub labels: Option<(Source, Slot, Slot)>,
     pub ancestry: Option<Ancestry>,
+    pub hierarchy: Option<HierarchyMap>,
     pub maps_to: Option<MapsTo>,
     pub valid: Option<ValidCodes>,
     /// The system that has the labels, ancestors and mapped codes of this one.
@@ -242,7 +274,11 @@ impl Mapping {
         {
             let may_skip =
                 table.source.format.skips_bad_rows && !table.source.format.blanks_bad_cells;
-            let before = table.fields.len();
+            let before = table.all_fields().count();
+            for details in &mut table.details {
+                details.fields.retain(|name, _| is_read(name));
+            }
+            table.details.retain(|details| !details.fields.is_empty());
             table.fields.retain(|name, (field, _)| {
                 let is_fixed = matches!(field, FieldMap::Category(CategoryMap::Fixed(_)));
                 may_skip
@@ -250,7 +286,7 @@ impl Mapping {
                     || ["value", OPERATOR].contains(&name.as_str())
                     || is_read(name)
             });
-            has_removed |= table.fields.len() < before;
+            has_removed |= table.all_fields().count() < before;
         }
         has_removed
     }
@@ -276,7 +312,9 @@ impl Mapping {
         let people = self.people.iter().map(|people| &people.source);
         let deaths = self.deaths.iter().map(|deaths| &deaths.source);
         let observation = self.observation.iter().map(|observation| &observation.source);
-        let events = self.events_for(uses).map(|events| &events.source);
+        let events = self.events_for(uses).flat_map(|events| {
+            [&events.source].into_iter().chain(events.details.iter().map(|details| &details.source))
+        });
         people.chain(deaths).chain(observation).chain(events)
     }
 
@@ -299,7 +337,26 @@ impl Mapping {
         let valid = self.systems.values().filter_map(|system| Some(&system.valid.as_ref()?.source));
         let of_codes =
             labels.chain(valid).chain(ancestors).chain(mapped).chain(concepts).chain(of_concepts);
-        withdrawn.chain(triggers).chain(of_codes)
+        let hierarchies =
+            self.systems.values().filter_map(|system| Some(&system.hierarchy.as_ref()?.source));
+        withdrawn.chain(triggers).chain(of_codes).chain(hierarchies)
+    }
+
+    /// The tables in whose codes two cases must agree to be duplicates: those of drugs and
+    /// reactions where the data has both, and otherwise all.
+    pub fn tables_of_duplicates(&self) -> Vec<&EventsMap> {
+        const COMPARED: [&str; 2] = ["drug", "reaction"];
+        if self.people.as_ref().is_none_or(|people| people.duplicates.is_empty()) {
+            return Vec::new();
+        }
+        let holds = |table: &EventsMap, system: &str| {
+            table.systems().is_some_and(|all| all.contains(system))
+        };
+        let mut tables = Vec::from_iter(self.events.iter().filter(|table| table.notes.is_none()));
+        if COMPARED.iter().all(|system| tables.iter().any(|table| holds(table, system))) {
+            tables.retain(|table| COMPARED.iter().any(|system| holds(table, system)));
+        }
+        tables
     }
 
     /// All of those, and those that they join.
@@ -325,6 +382,11 @@ impl Mapping {
 }
 
 impl EventsMap {
+    /// Its own, and those of its details.
+    pub fn all_fields(&self) -> impl Iterator<Item = (&String, &(FieldMap, Span))> {
+        self.fields.iter().chain(self.details.iter().flat_map(|details| &details.fields))
+    }
+
     pub fn has_ends(&self) -> bool {
         self.end.is_some() || self.length.is_some()
     }

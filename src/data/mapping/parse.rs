@@ -10,8 +10,10 @@ use crate::data::config::{self, TomlItem, TomlSection};
 use crate::plan::OPERATOR;
 
 const DEFAULT_MIN_CELL: u64 = 5;
-const MAPPING_KEYS: [&str; 10] = [
+const MAPPING_KEYS: [&str; 12] = [
     "engine",
+    "subjects",
+    "labels",
     "data_end",
     "people",
     "deaths",
@@ -112,6 +114,8 @@ fn mapping(top: TomlSection) -> Checked<Mapping> {
         deaths: top.read("deaths", |item| deaths(item, format))?,
         observation: top.read("observation", |item| observation(item, format))?,
         events: top.list("events", |item| events(item, format, concepts.as_ref()))?,
+        subjects: top.read("subjects", subjects)?.unwrap_or_default(),
+        labels: top.entries("labels")?.iter().map(labels).collect::<Checked<_>>()?,
         ..Mapping::default()
     };
     mapping.events.extend(top.list("notes", |item| notes(item, format))?);
@@ -127,6 +131,17 @@ fn mapping(top: TomlSection) -> Checked<Mapping> {
     Err(Diagnostic::error(message).at(top.get(key).map_or(top.span(), |item| item.key_span)))
 }
 
+fn subjects(item: &TomlItem) -> Checked<Subjects> {
+    let are_reports = item.one_of(&["people", "reports"])? == Subjects::Reports.plural();
+    Ok(if are_reports { Subjects::Reports } else { Subjects::People })
+}
+
+/// One table under `[labels]`, with its name.
+fn labels(item: &TomlItem) -> Checked<(String, BTreeMap<String, String>)> {
+    let entries = item.entries()?.iter().map(|entry| Ok((entry.key_as_cell(), entry.string()?)));
+    Ok((item.key.clone(), entries.collect::<Checked<_>>()?))
+}
+
 /// A message about tables that are missing or exclude each other, and the key to point at.
 fn contradiction(mapping: &Mapping) -> Option<(&'static str, &'static str)> {
     let Mapping { people, events, observation, deaths, .. } = mapping;
@@ -136,6 +151,9 @@ fn contradiction(mapping: &Mapping) -> Option<(&'static str, &'static str)> {
             if !events.is_empty() || observation.is_some() || deaths.is_some() =>
         {
             ("`[people]` needs an `id`, by which other files refer to a person", "people")
+        }
+        None if events.iter().any(|table| !table.details.is_empty()) => {
+            ("`details` need `[people]`", "events")
         }
         None if deaths.is_some() => ("`[deaths]` needs `[people]`", "deaths"),
         Some(PeopleMap { death: Some(_), .. }) if deaths.is_some() => {
@@ -170,6 +188,7 @@ fn people(item: &TomlItem, format: &SourceFormat) -> Checked<PeopleMap> {
         "dates",
         "merge_rows",
         "versions",
+        "duplicates",
     ];
     let section = file_section(item, &keys)?;
     let mut source = Source::parse(section, format)?;
@@ -206,7 +225,20 @@ fn people(item: &TomlItem, format: &SourceFormat) -> Checked<PeopleMap> {
         section.read("merge_rows", |item| section.need("id").and(item.truth()))? == Some(true);
     let versions = section
         .read("versions", |item| section.need("id").and(versions(item, &mut source, format)))?;
-    Ok(PeopleMap { source, id, birth, death, observed, links, fields, merges_rows, versions })
+    let duplicates =
+        section.list("duplicates", |item| section.need("id").and(field_name(item, &fields)))?;
+    Ok(PeopleMap {
+        source,
+        id,
+        birth,
+        death,
+        observed,
+        links,
+        fields,
+        merges_rows,
+        versions,
+        duplicates,
+    })
 }
 
 fn versions(item: &TomlItem, source: &mut Source, shared: &SourceFormat) -> Checked<VersionsMap> {

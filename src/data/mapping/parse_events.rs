@@ -7,7 +7,7 @@ use crate::base::diagnostic::Checked;
 use crate::base::mention::SYSTEMS;
 use crate::data::config::{TomlItem, TomlSection};
 
-const EVENT_KEYS: [&str; 21] = [
+const EVENT_KEYS: [&str; 22] = [
     "person",
     "date",
     "time",
@@ -29,6 +29,7 @@ const EVENT_KEYS: [&str; 21] = [
     "categories",
     "numbers",
     "dates",
+    "details",
 ];
 
 pub(super) fn events(
@@ -56,6 +57,13 @@ pub(super) fn events(
     })?;
     let pad = section.read("pad", |item| item.whole(1..=32))?.unwrap_or(0) as usize;
     let filter = filter(section, &mut source)?;
+    let details = section.each("details").iter().map(|item| details(item, &mut source, format));
+    let details = details.collect::<Checked<Vec<_>>>()?;
+    let mut names = BTreeMap::new();
+    for (name, (_, span)) in fields.iter().chain(details.iter().flat_map(|details| &details.fields))
+    {
+        names.insert(name, *span).map_or(Ok(()), |first| Err(mapped_twice(name, *span, first)))?;
+    }
     Ok(EventsMap {
         source,
         person,
@@ -73,7 +81,27 @@ pub(super) fn events(
         filter,
         fields,
         notes: None,
+        details,
     })
+}
+
+fn details(item: &TomlItem, events: &mut Source, shared: &SourceFormat) -> Checked<DetailsMap> {
+    let section =
+        file_section(item, &["person", "on", "categories", "numbers", "dates", "greatest"])?;
+    let mut source = Source::parse(section, events.format_for(item, shared))?;
+    let person = source.required(section, "person")?;
+    let on = section.need("on")?;
+    let (event_key, key) = match on.entries() {
+        Ok([pair]) => (events.named(pair.key.trim(), pair.key_span), source.column(pair)?),
+        Ok(_) => {
+            return Err(on.wrong("one column, or `{ column_of_the_events = \"column_here\" }`"));
+        }
+        Err(_) => (events.column(on)?, source.column(on)?),
+    };
+    let fields = fields(section, &mut source)?;
+    let greatest =
+        section.list("greatest", |item| field_name(item, &fields))?.into_iter().collect();
+    Ok(DetailsMap { source, person, key, event_key, fields, greatest })
 }
 
 /// The columns that are named outright. Those with wildcards become patterns of the source.
@@ -136,6 +164,7 @@ pub(super) fn notes(item: &TomlItem, format: &SourceFormat) -> Checked<EventsMap
         filter: filter(section, &mut source)?,
         fields: fields(section, &mut source)?,
         notes: Some(NotesMap { text, triggers }),
+        details: Vec::new(),
         source,
     })
 }

@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::base::diagnostic::{Checked, Diagnostic};
-use crate::base::text::same_letters;
+use crate::base::text::{join, same_letters};
 use crate::data::config::{TomlItem, TomlSection, TomlValue};
 use crate::plan::OPERATORS;
 
@@ -52,6 +52,19 @@ pub(super) fn study_name(item: &TomlItem, name: &str) -> Checked<String> {
     Err(error.help("a name has letters, digits and `_`; to rename a column write `{ new_name = \"Old name\" }`"))
 }
 
+/// One of these, by the name that it has in a study.
+pub(super) fn field_name(item: &TomlItem, fields: &FieldMaps) -> Checked<String> {
+    let name = item.text()?;
+    if fields.contains_key(name) {
+        return Ok(name.to_owned());
+    }
+    let error = Diagnostic::error(format!("this table maps no column `{name}`")).at(item.span);
+    Err(match join(fields.keys().map(|name| format!("`{name}`")), "and") {
+        known if known.is_empty() => error.help("map it under `categories`, `numbers` or `dates`"),
+        known => error.help(format!("it maps {known}")),
+    })
+}
+
 pub(super) fn add_field(
     fields: &mut FieldMaps,
     name: &str,
@@ -82,14 +95,18 @@ pub(super) fn category(item: &TomlItem, source: &mut Source) -> Checked<Category
     if !item.is_table() {
         return Ok(CategoryMap::Column(source.column(item)?));
     }
-    let section = item.section(&["column", "values", "otherwise", "ids", "countries"])?;
+    let section =
+        item.section(&["column", "values", "otherwise", "ids", "countries", "any_case"])?;
     for other in ["values", "otherwise", "ids"] {
         section.refuse_both("countries", other)?;
+        section.refuse_both("any_case", other)?;
     }
     let slot = source.required(section, "column")?;
     let otherwise = section.read("otherwise", TomlItem::as_cell)?;
     if section.flag("countries")? {
         return Ok(CategoryMap::Countries(slot));
+    } else if section.flag("any_case")? {
+        return Ok(CategoryMap::Capitals(slot));
     } else if section.get("values").is_none() && otherwise.is_none() {
         let are_ids = section.flag("ids")?;
         return Ok(if are_ids { CategoryMap::Ids(slot) } else { CategoryMap::Column(slot) });
@@ -105,10 +122,16 @@ pub(super) fn date(item: &TomlItem, source: &mut Source) -> Checked<DateMap> {
             TomlValue::Date(_) => DateOrigin::Fixed(item.day()?),
             _ => DateOrigin::Column(source.column(item)?),
         };
-        return Ok(DateMap { origin, otherwise: None, filter: Filter::new(), time: None });
+        return Ok(DateMap {
+            origin,
+            otherwise: None,
+            filter: Filter::new(),
+            time: None,
+            must_be_whole: false,
+        });
     }
     if item.has_any_key(&["year"]) {
-        let section = item.section(&["year", "month", "day", "otherwise", "where"])?;
+        let section = item.section(&["year", "month", "day", "otherwise", "where", "whole"])?;
         let origin = DateOrigin::Parts {
             year: source.required(section, "year")?,
             month: source.optional(section, "month")?,
@@ -116,7 +139,8 @@ pub(super) fn date(item: &TomlItem, source: &mut Source) -> Checked<DateMap> {
         };
         return date_map(origin, section, source);
     }
-    let section = item.section(&["column", "days", "since", "year", "otherwise", "where"])?;
+    let section =
+        item.section(&["column", "days", "since", "year", "otherwise", "where", "whole"])?;
     section.refuse_both("column", "days")?;
     section.refuse_both("column", "since")?;
     let origin = match section.get("column") {
@@ -131,7 +155,8 @@ pub(super) fn date(item: &TomlItem, source: &mut Source) -> Checked<DateMap> {
 
 fn date_map(origin: DateOrigin, section: TomlSection, source: &mut Source) -> Checked<DateMap> {
     let otherwise = source.optional(section, "otherwise")?;
-    Ok(DateMap { origin, otherwise, filter: filter(section, source)?, time: None })
+    let must_be_whole = section.flag("whole")?;
+    Ok(DateMap { origin, otherwise, filter: filter(section, source)?, time: None, must_be_whole })
 }
 
 /// The date under one key, with the column of its time under another.

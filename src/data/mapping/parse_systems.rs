@@ -66,15 +66,18 @@ pub(super) fn system(
         "hierarchical",
         "labels",
         "ancestors",
+        "hierarchy",
         "separator",
         "maps_to",
         "valid",
         "vocabulary",
     ])?;
-    for own in ["hierarchical", "labels", "ancestors", "separator", "maps_to", "valid"] {
+    for own in ["hierarchical", "labels", "ancestors", "hierarchy", "separator", "maps_to", "valid"]
+    {
         section.refuse_both("vocabulary", own)?;
     }
     section.refuse_both("ancestors", "separator")?;
+    section.refuse_both("hierarchy", "separator")?;
     let listed =
         section.read("ancestors", |item| pairs(item, ["ancestor", "descendant"], format))?;
     let listed =
@@ -89,12 +92,66 @@ pub(super) fn system(
             .unwrap_or(is_hierarchical_by_name(&name)),
         labels: section.read("labels", |item| pairs(item, ["code", "label"], format))?,
         ancestry: listed.or(paths),
+        hierarchy: section.read("hierarchy", |item| hierarchy(item, format))?,
         maps_to: section.read("maps_to", |item| maps_to(item, format))?,
         valid: section
             .read("valid", |item| section.need("ancestors").and(valid_codes(item, format)))?,
         vocabulary: section.read("vocabulary", |item| vocabulary(item, &name, all))?,
     };
     Ok((name, system))
+}
+
+/// Without `code` and `levels`, the file is MedDRA's.
+fn hierarchy(item: &TomlItem, format: &SourceFormat) -> Checked<HierarchyMap> {
+    if !item.is_table() {
+        return Ok(of_meddra(Source::of_file(item.text()?, item.span, format.clone())));
+    }
+    let section = file_section(item, &["code", "levels", "where"])?;
+    let mut source = Source::parse(section, format)?;
+    if !item.has_any_key(&["code", "levels", "where", "header"]) {
+        return Ok(of_meddra(source));
+    }
+    let codes = vec![source.required(section, "code")?];
+    let written = section.need("levels")?;
+    let mut levels = BTreeMap::new();
+    for level in if written.is_table() { written.entries()? } else { written.each() } {
+        let name = if written.is_table() { &level.key } else { level.text()? };
+        levels.insert(name.to_lowercase(), source.column(level)?);
+    }
+    if levels.is_empty() {
+        return Err(written.wrong("at least one column"));
+    }
+    Ok(HierarchyMap {
+        codes,
+        levels,
+        filter: filter(section, &mut source)?,
+        source,
+        is_complete: false,
+    })
+}
+
+/// `mdhier.asc` has no header, and a row for each path from a preferred term to an organ class.
+/// Only the primary path counts, so that a term is in one class.
+fn of_meddra(mut source: Source) -> HierarchyMap {
+    let header = "pt_code hlt_code hlgt_code soc_code pt_name hlt_name hlgt_name soc_name \
+        soc_abbrev null_field pt_soc_code primary_soc_fg";
+    source.header = Some(header.split_whitespace().map(str::to_owned).collect());
+    source.format.lacks_quotes = true;
+    source.format.skips_bad_rows = false;
+    source.format.encoding.get_or_insert(encoding_rs::WINDOWS_1252);
+    let span = source.span();
+    let levels = ["pt", "hlt", "hlgt", "soc"]
+        .map(|level| (level.to_owned(), source.named(&format!("{level}_name"), span)));
+    HierarchyMap {
+        codes: vec![source.named("pt_name", span), source.named("pt_code", span)],
+        levels: levels.into(),
+        filter: vec![(
+            source.named("primary_soc_fg", span),
+            vec![CellPattern::Whole("Y".to_owned())],
+        )],
+        source,
+        is_complete: true,
+    }
 }
 
 /// Its codes must have the form of those of the system that borrows them.

@@ -160,7 +160,8 @@ fn date_format(item: &TomlItem) -> Checked<String> {
 
 /// A table that names files, and so may also say how they are written.
 pub(super) fn file_section<'a>(item: &'a TomlItem, keys: &[&str]) -> Checked<TomlSection<'a>> {
-    let top_level = ["min_cell", "round_to", "data_end", "simulated", "accept_warnings"];
+    let top_level =
+        ["min_cell", "round_to", "data_end", "simulated", "accept_warnings", "subjects"];
     let misplaced = item.entries()?.iter().find(|entry| top_level.contains(&&*entry.key));
     if let Some(TomlItem { key, key_span, .. }) = misplaced {
         let error = Diagnostic::error(format!("`{key}` cannot stand in a table")).at(*key_span);

@@ -36,7 +36,7 @@ const SYNTHEA: [&str; 10] = [
     "careplans",
     "devices",
 ];
-const FAERS: [&str; 6] = ["demo", "drug", "reac", "indi", "outc", "deleted"];
+const FAERS: [&str; 7] = ["demo", "drug", "reac", "indi", "outc", "ther", "deleted"];
 
 impl Standard {
     pub const ALL: [Standard; 4] =

@@ -1,5 +1,6 @@
 //! Reads `[people]`, `[deaths]` and `[observation]`.
 
+mod duplicates;
 mod order;
 mod reader;
 mod repeats;

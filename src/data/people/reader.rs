@@ -4,7 +4,7 @@ use super::rows::PeopleRows;
 use crate::base::random::mix;
 use crate::data::accounting::BatchAccount;
 use crate::data::cell::{Fault, Id};
-use crate::data::fields::{DateReader, DateRole, FieldReader, PeriodReader};
+use crate::data::fields::{DateReader, DateRole, FieldReader, PeriodReader, filled_dates};
 use crate::data::ledger::{Account, RowOutcome};
 use crate::data::mapping::{PeopleMap, Slot};
 use crate::data::table::{Batch, Stop, Worker, except, positions, rows_where};
@@ -39,6 +39,16 @@ impl<'a> PeopleReader<'a> {
             account,
             expected_batches,
         }
+    }
+
+    /// The names of the dates of which a partial one has been filled in.
+    pub fn filled_dates(&self) -> impl Iterator<Item = String> {
+        let death = self
+            .death
+            .as_ref()
+            .filter(|death| death.has_filled_partial)
+            .map(|_| "death".to_owned());
+        filled_dates(&self.map.fields, &self.fields).into_iter().chain(death)
     }
 
     /// Columns that grew by doubling would leave as much memory behind as they hold.

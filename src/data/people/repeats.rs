@@ -6,18 +6,18 @@ use super::rows::PeopleRows;
 use crate::base::diagnostic::Checked;
 use crate::data::cell::{CellDate, DatePrecision, Id, Remarks};
 use crate::data::columns::Column;
-use crate::data::ledger::{Account, RowOutcome};
+use crate::data::ledger::{Account, CaseRemoval, RowOutcome};
 use crate::data::mapping::VersionsMap;
 use crate::data::table::{Location, collect};
 
-/// For each row, whether it is the latest version of a case that stands. Ids break ties of dates,
-/// and of several rows with one id only the last counts.
-pub(super) fn are_current(
+/// For each row, why it does not count, unless it is the latest version of a case that stands. Ids
+/// break ties of dates, and of several rows with one id only the last counts.
+pub(super) fn removals(
     rows: &PeopleRows,
     by_id: &[u32],
     map: &VersionsMap,
     location: &Location,
-) -> Checked<Vec<bool>> {
+) -> Checked<Vec<Option<CaseRemoval>>> {
     let withdrawn: HashSet<Id> = match &map.withdrawn {
         Some((source, slot)) => {
             let cases = collect(source, location, |row| {
@@ -27,18 +27,26 @@ pub(super) fn are_current(
         }
         None => HashSet::default(),
     };
-    let (mut is_current, by_case) =
+    let (is_last, by_case) =
         rayon::join(|| are_last_of_id(rows, by_id), || rows.cases.sorted_rows());
+    let mut removals = Vec::from_iter(
+        is_last.iter().map(|is_last| (!is_last).then_some(CaseRemoval::EarlierVersion)),
+    );
     for versions in rows.cases.groups(&by_case) {
         let stands = rows.cases.get(versions[0]).is_some_and(|case| !withdrawn.contains(&case));
         if versions.len() > 1 || !stands {
-            let candidates = versions.iter().filter(|row| stands && is_current[**row as usize]);
+            let candidates = versions.iter().filter(|row| is_last[**row as usize]);
             let latest = candidates
                 .max_by_key(|row| (rows.version_days[**row as usize], rows.ids.get(**row)));
-            versions.iter().for_each(|row| is_current[*row as usize] = Some(row) == latest);
+            for row in versions {
+                removals[*row as usize] = match Some(row) == latest {
+                    true => (!stands).then_some(CaseRemoval::Withdrawn),
+                    false => Some(CaseRemoval::EarlierVersion),
+                };
+            }
         }
     }
-    Ok(is_current)
+    Ok(removals)
 }
 
 fn are_last_of_id(rows: &PeopleRows, by_id: &[u32]) -> Vec<bool> {

@@ -4,25 +4,27 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
+use super::duplicates;
 use super::order::{self, by_values};
 use super::reader::PeopleReader;
 use super::repeats;
 use super::roster::{Roster, merged_periods};
 use super::rows::PeopleRows;
 use crate::base::diagnostic::{Checked, Diagnostic};
+use crate::base::numbers::gather;
 use crate::data::cell::{DatePrecision, Id};
 use crate::data::columns::{Column, ColumnPart, long_runs};
 use crate::data::id_index::IdIndex;
-use crate::data::ledger::{Account, RowOutcome};
-use crate::data::mapping::PeopleMap;
+use crate::data::ledger::{Account, CaseRemoval, RowOutcome, RowTally};
+use crate::data::mapping::{Mapping, PeopleMap};
 use crate::data::request::Request;
-use crate::data::table::{self, RowPlace, TableFiles, quarter_in};
+use crate::data::table::{self, RowPlace, TableFiles, except, quarter_in};
 use crate::plan::ColumnShape;
 
 /// For each column, the part of each thread with its number of rows.
 type ColumnParts = Vec<(ColumnShape, Vec<(ColumnPart, usize)>)>;
 
-pub fn read(map: &PeopleMap, request: Request) -> Checked<(Roster, Account)> {
+pub fn read(map: &PeopleMap, mapping: &Mapping, request: Request) -> Checked<(Roster, Account)> {
     let files = table::open(&map.source, request.location)?;
     let mut account =
         Account::new(map.source.title(), "people", map.observed.is_some(), request.min_cell);
@@ -30,6 +32,7 @@ pub fn read(map: &PeopleMap, request: Request) -> Checked<(Roster, Account)> {
     let readers =
         files.scan(request.progress, || PeopleReader::new(map, account.clone(), batches))?;
     readers.iter().for_each(|reader| account.merge(&reader.account));
+    account.filled_dates = Some(readers.iter().flat_map(PeopleReader::filled_dates).collect());
     let (mut rows, mut parts) = split_readers(readers, map);
     // Otherwise ids alone decide which rows count, and in what order.
     let compares_values = map.id.is_none() || map.merges_rows || map.source.format.skips_bad_rows;
@@ -40,10 +43,15 @@ pub fn read(map: &PeopleMap, request: Request) -> Checked<(Roster, Account)> {
         if map.id.is_some() { rows.ids.sorted_rows() } else { order::without_ids(&rows, &columns) };
     let mut superseded = Vec::new();
     if let Some(versions) = &map.versions {
-        let is_current = repeats::are_current(&rows, &sorted, versions, request.location)?;
-        superseded = sorted.extract_if(.., |row| !is_current[*row as usize]).collect();
+        let removals = repeats::removals(&rows, &sorted, versions, request.location)?;
+        superseded = sorted.extract_if(.., |row| removals[*row as usize].is_some()).collect();
+        let withdrawal = versions.withdrawn.as_ref().map(|_| CaseRemoval::Withdrawn);
+        for removal in [CaseRemoval::EarlierVersion].into_iter().chain(withdrawal) {
+            let removed = superseded.iter().filter(|row| removals[**row as usize] == Some(removal));
+            account.removed_cases.push((removal, tally_of_cases(removed, &rows, request)));
+        }
     }
-    let (order, columns) = match map.merges_rows {
+    let (mut order, mut columns) = match map.merges_rows {
         true => repeats::merged(&sorted, &mut rows, columns, &mut account),
         false => {
             let order = match map.id {
@@ -58,27 +66,97 @@ pub fn read(map: &PeopleMap, request: Request) -> Checked<(Roster, Account)> {
             (order, columns)
         }
     };
+    let versions = EarlierVersions { rows: &rows, superseded: &superseded, files: &files, map };
+    let duplicates = duplicates_among(&order, &columns, versions, mapping, request)?;
+    if !map.duplicates.is_empty() {
+        let removed = Vec::from_iter(duplicates.iter().map(|person| order[*person as usize]));
+        account
+            .removed_cases
+            .push((CaseRemoval::Duplicate, tally_of_cases(removed.iter(), &rows, request)));
+        let standing = except(&Vec::from_iter(0..order.len() as u32), &duplicates).into_owned();
+        columns = gathered(columns, &standing);
+        order = gather(&order, &standing);
+        // Both lists are in the order of their ids, so the stable sort merges them.
+        superseded.extend(removed);
+        superseded.sort_by_key(|row| rows.ids.get(*row));
+    }
     let (mut roster, ()) =
         rayon::join(|| roster_of(&order, &rows), || enter_used(&order, &rows, &mut account));
     roster.people.columns = map.fields.keys().cloned().zip(columns).collect();
     superseded.iter().for_each(|row| account.add(RowOutcome::Superseded, || rows.key(*row)));
     let ids = rows.ids.groups(&superseded).filter_map(|same| rows.ids.get(same[0]));
     roster.superseded = IdIndex::new(ids.zip(0..));
-    if map.versions.as_ref().is_some_and(|versions| versions.pairs_files) {
-        let repeated =
-            rows.ids.groups(&superseded).filter_map(|same| roster.find(&rows.ids.get(same[0])?));
-        let quarters = repeated.filter_map(|person| {
-            let file = rows.places[order[person as usize] as usize].file();
-            Some((person, quarter_in(files.name(file))?))
-        });
-        roster.standing_quarters = quarters.collect();
-    }
+    EarlierVersions { rows: &rows, superseded: &superseded, files: &files, map }
+        .pair_files(&mut roster, &order);
     link(&mut roster, &order, &rows, map);
     enter_unlinked(&roster, &order, &rows, &mut account);
     account.is_filtered_out = !map.merges_rows
         && map.death.as_ref().is_some_and(|death| !death.filter.is_empty())
         && roster.people.death.iter().all(Option::is_none);
     Ok((roster, account))
+}
+
+/// The rows that do not count, in the order of their ids.
+#[derive(Clone, Copy)]
+struct EarlierVersions<'a> {
+    rows: &'a PeopleRows,
+    superseded: &'a [u32],
+    files: &'a TableFiles<'a>,
+    map: &'a PeopleMap,
+}
+
+impl EarlierVersions<'_> {
+    /// Tells the roster the quarter that stands for each of its ids that is in several. `order` has its people's rows.
+    fn pair_files(self, roster: &mut Roster, order: &[u32]) {
+        let EarlierVersions { rows, superseded, files, map } = self;
+        if !map.versions.as_ref().is_some_and(|versions| versions.pairs_files) {
+            return;
+        }
+        let repeated =
+            rows.ids.groups(superseded).filter_map(|same| roster.find(&rows.ids.get(same[0])?));
+        let quarters = repeated.filter_map(|person| {
+            let file = rows.places[order[person as usize] as usize].file();
+            Some((person, quarter_in(files.name(file))?))
+        });
+        roster.standing_quarters = quarters.collect();
+    }
+}
+
+/// The versions of one case are one person's.
+fn tally_of_cases<'r>(
+    removed: impl Iterator<Item = &'r u32>,
+    rows: &PeopleRows,
+    request: Request,
+) -> RowTally {
+    let mut tally = RowTally::new(request.min_cell);
+    removed.for_each(|row| {
+        tally.add(|| rows.cases.get(*row).map_or(rows.key(*row), |case| case.key()))
+    });
+    tally
+}
+
+/// Positions in `order`. The latest of some duplicates stands, with ties going to the greater id.
+fn duplicates_among(
+    order: &[u32],
+    columns: &[Column],
+    versions: EarlierVersions,
+    mapping: &Mapping,
+    request: Request,
+) -> Checked<Vec<u32>> {
+    let EarlierVersions { rows, map, .. } = versions;
+    if map.duplicates.is_empty() {
+        return Ok(Vec::new());
+    }
+    let compared = map.fields.keys().zip(columns).filter(|(name, _)| map.duplicates.contains(name));
+    let compared = Vec::from_iter(compared.map(|(_, column)| column));
+    let candidates = duplicates::candidates(&compared, order.len());
+    let their_rows = gather(order, &candidates);
+    let ids = their_rows.iter().map(|row| rows.ids.get(*row).expect("`duplicates` needs ids"));
+    let mut roster = Roster::with_only_keys(ids);
+    versions.pair_files(&mut roster, &their_rows);
+    let of_codes = duplicates::hashes_of_codes(mapping, &roster, request)?;
+    let rank = |person: u32| (rows.version_days.get(order[person as usize] as usize), person);
+    Ok(duplicates::repeating(&compared, &candidates, &of_codes, rank))
 }
 
 /// What all threads have read.

@@ -22,6 +22,9 @@ pub type Generator = Arc<dyn Fn() -> Box<dyn Read + Send> + Send + Sync>;
 pub(super) trait Unpack: Send + Sync {
     /// Writes the member at this position.
     fn unpack(&self, position: usize, into: &mut PipeWriter) -> io::Result<u64>;
+
+    /// Its bytes without a thread between, if it is packed in the usual way.
+    fn inflating(&self, position: usize) -> io::Result<Option<Bytes<'static>>>;
 }
 
 pub(super) struct InputFile {
@@ -106,9 +109,10 @@ impl InputFile {
     fn stored(&self) -> io::Result<Bytes<'static>> {
         Ok(match &self.origin {
             FileOrigin::Generated(Some(generate)) => generate(),
-            FileOrigin::Member { archive, position, .. } => {
-                Box::new(Unpacking::start(archive.clone(), *position)?)
-            }
+            FileOrigin::Member { archive, position, .. } => match archive.inflating(*position)? {
+                Some(bytes) => bytes,
+                None => Box::new(Unpacking::start(archive.clone(), *position)?),
+            },
             _ => Box::new(File::open(&self.path)?),
         })
     }

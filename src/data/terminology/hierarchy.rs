@@ -9,6 +9,7 @@ use rayon::prelude::*;
 
 use super::ancestors::Ancestors;
 use super::concepts::{ConceptTable, FOREIGN_CONCEPT, concept_id};
+use super::groups::CodeGroups;
 use super::lookup::CodeLookup;
 use crate::base::code::{Code, CodePattern, CodeSet, SetIndex, is_of_omop, normal_form};
 use crate::base::diagnostic::Checked;
@@ -25,6 +26,8 @@ pub struct Terminology {
     /// For each system whose codes are paths, what stands between their parts.
     separators: BTreeMap<String, String>,
     concepts: ConceptTable,
+    /// For each system that has a `hierarchy`, with whether its codes cover those that start with them.
+    groups: BTreeMap<String, (CodeGroups, bool)>,
     /// Systems whose codes should cover their descendants, but whose file of those has no rows.
     pub without_ancestors: Vec<String>,
 }
@@ -107,11 +110,51 @@ impl Terminology {
         }
         terminology.read_mapped(mapping, request)?;
         let systems = request.systems();
+        for name in BTreeSet::from_iter(systems.iter().map(|name| mapping.vocabulary_of(name))) {
+            terminology.read_groups(name, mapping, request)?;
+        }
         if let Some(map) = mapping.concepts_for(|system| systems.contains(system)) {
             terminology.concepts = ConceptTable::read(map, mapping, request)?;
             terminology.read_descendants_of_concepts(map, mapping, request)?;
         }
         Ok(terminology)
+    }
+
+    /// A group that the study names covers its codes.
+    fn read_groups(&mut self, name: &str, mapping: &Mapping, request: Request) -> Checked<()> {
+        let Some(map) = mapping.systems.get(name).and_then(|system| system.hierarchy.as_ref())
+        else {
+            return Ok(());
+        };
+        let is_hierarchical = mapping.is_hierarchical(name);
+        let groups = CodeGroups::read(map, name, is_hierarchical, request.location)?;
+        let named = Terminology::named_ancestors(mapping, request.codes, name);
+        for (code, group) in
+            groups.memberships().filter(|(_, group)| !is_hierarchical && named.contains(*group))
+        {
+            self.add_ancestor(Code { code: code.clone(), system: name.to_owned() }, group.clone());
+        }
+        self.groups.insert(name.to_owned(), (groups, is_hierarchical));
+        Ok(())
+    }
+
+    fn hierarchy_of(&self, code: &Code) -> Option<&(CodeGroups, bool)> {
+        self.groups.get(self.vocabularies.get(&code.system).unwrap_or(&code.system))
+    }
+
+    /// The names of its groups at a level of its system's hierarchy. Made-up people have none, and
+    /// there each code is a group.
+    pub fn groups(&self, code: &Code, level: &str) -> Vec<String> {
+        let Some((groups, is_hierarchical)) = self.hierarchy_of(code) else {
+            return vec![code.code.clone()];
+        };
+        let ends =
+            code.code.char_indices().skip(1).map(|(end, _)| end).filter(|_| *is_hierarchical);
+        groups.at_level(ends.chain([code.code.len()]).map(|end| &code.code[..end]), level)
+    }
+
+    pub fn is_outside_hierarchy(&self, code: &Code) -> bool {
+        self.hierarchy_of(code).is_some_and(|(groups, _)| !groups.has(code))
     }
 
     fn read_descendants(

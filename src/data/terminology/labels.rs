@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::concepts::ConceptReader;
 use super::lookup::CodeLookup;
-use crate::base::code::{Code, read};
+use crate::base::code::{Code, normal_form, read};
 use crate::base::diagnostic::Checked;
 use crate::data::mapping::{Mapping, Slot, Source};
 use crate::data::request::Request;
@@ -48,6 +48,14 @@ pub fn read_labels(
                 let label = found.get(&code)?.clone();
                 Some((Code { code, system: (*user).to_owned() }, label))
             }));
+        }
+    }
+    for (system, written) in
+        mapping.labels.iter().filter(|(system, _)| used.contains(system.as_str()))
+    {
+        for (code, label) in written {
+            let code = normal_form(system, code, mapping.is_hierarchical(system));
+            labels.entry(Code { code, system: system.clone() }).or_insert_with(|| label.clone());
         }
     }
     Ok(labels)

@@ -2,6 +2,7 @@
 
 mod ancestors;
 mod concepts;
+mod groups;
 mod hierarchy;
 mod labels;
 mod lookup;

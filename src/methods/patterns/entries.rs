@@ -4,6 +4,7 @@ use super::settings::{CASES, ENTRIES, MAX_PATTERNS, MIN_SUPPORT};
 use super::tree::MiningLimits;
 use crate::base::diagnostic::Diagnostic;
 use crate::frame::{Items, Values};
+use crate::methods::shared::disproportion::direction::is_reversed;
 use crate::methods::shared::input::Input;
 use crate::methods::shared::rows::{AnalysisRows, RowStatus};
 
@@ -19,6 +20,8 @@ pub(super) struct MinedEntries<'a> {
     pub has_cases: bool,
     /// Whether a person has several entries.
     pub has_repeats: bool,
+    /// Whether the cases are those of a drug, and the items its reactions.
+    pub is_reversed: bool,
 }
 
 impl<'a> MinedEntries<'a> {
@@ -42,6 +45,7 @@ impl<'a> MinedEntries<'a> {
             cases: cases.len(),
             has_cases: truths.is_some(),
             has_repeats: everyone.rows > everyone.people,
+            is_reversed: is_reversed(input),
         })
     }
 

@@ -101,7 +101,9 @@ impl PatternRanking {
 
 fn two_by_two(entries: &MinedEntries, [cases, others]: [u64; 2]) -> TwoByTwo {
     let all_others = entries.order.len() - entries.cases;
-    TwoByTwo::new(cases, others, entries.cases as u64 - cases, all_others as u64 - others)
+    let table =
+        TwoByTwo::new(cases, others, entries.cases as u64 - cases, all_others as u64 - others);
+    TwoByTwo { is_reversed: entries.is_reversed, ..table }
 }
 
 /// Positions in the tree, each with the logarithms of p and q.

@@ -62,7 +62,9 @@ impl Input<'_> {
     /// `15,617 people of the cohort “Adults”`.
     pub fn population(&self, id: CountId, count: &Count) -> Phrase {
         let cohorts = join(self.cohorts.iter().map(|cohort| format!("“{}”", cohort.label)), "and");
-        let noun = if count.rows > count.people { " entries" } else { " people" };
+        let noun =
+            if count.rows > count.people { "entries" } else { self.extraction.subjects.plural() };
+        let noun = format!(" {noun}");
         match self.cohorts.as_slice() {
             _ if self.sample.is_some() => phrase![id, noun, " of the sample ", cohorts],
             [only] if only.name == "everyone" => phrase![id, noun, " in the data"],

@@ -19,6 +19,12 @@ pub(super) struct PairCount {
     pub both: u32,
 }
 
+impl PairCount {
+    pub fn key(self) -> (u32, u32) {
+        (self.item, self.outcome)
+    }
+}
+
 /// Each person's outcomes after their number, so that one read of memory finds both.
 struct PackedOutcomes(Vec<u32>);
 

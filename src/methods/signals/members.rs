@@ -21,7 +21,12 @@ pub(super) struct PairMembers {
 }
 
 /// With `has_cases`, the cases are counted even if no pair is chosen.
-pub(super) fn count(pairs: &Pairs, chosen: &[PairCount], has_cases: bool) -> PairMembers {
+pub(super) fn count(
+    pairs: &Pairs,
+    chosen: &[PairCount],
+    has_cases: bool,
+    is_masking: bool,
+) -> PairMembers {
     let items = BTreeSet::from_iter(chosen.iter().map(|pair| pair.item));
     let outcomes = chosen.iter().map(|pair| pair.outcome).chain(has_cases.then_some(0));
     let outcomes = BTreeSet::from_iter(outcomes);
@@ -32,7 +37,7 @@ pub(super) fn count(pairs: &Pairs, chosen: &[PairCount], has_cases: bool) -> Pai
     let mut wanted = Vec::from_iter(items.iter().map(|item| *item as usize));
     wanted.extend(outcomes.iter().map(|outcome| first_outcome + *outcome as usize));
     wanted.extend(first_pair..first_pair + chosen.len());
-    let mut members = match &pairs.subjects {
+    let members = match pairs.subjects.as_ref().filter(|_| is_masking) {
         Some(batches) => tally(batches, chosen, [first_outcome, first_pair], &wanted),
         None => {
             let mut counts = totals.concat();
@@ -40,17 +45,29 @@ pub(super) fn count(pairs: &Pairs, chosen: &[PairCount], has_cases: bool) -> Pai
             wanted.iter().map(|class| Count::of_people(counts[*class]).into()).collect()
         }
     };
-    let with_both = members.split_off(items.len() + outcomes.len());
-    let outcomes = halves(outcomes, members.split_off(items.len()), &pairs.everyone);
-    let items = halves(items, members, &pairs.everyone);
-    let cells = chosen.par_iter().zip(with_both).map(|(pair, a)| {
-        let [with_item, without_item] = &items[&pair.item];
-        let b = with_item.without(&a);
-        let c = outcomes[&pair.outcome][0].without(&a);
-        let d = without_item.without(&c);
-        [a, b, c, d]
-    });
-    PairMembers { cells: cells.collect(), items, outcomes }
+    PairMembers::new([items, outcomes], chosen, members, &pairs.everyone)
+}
+
+impl PairMembers {
+    /// `members` are those of each item, then of each outcome, and then of each pair.
+    pub fn new(
+        [items, outcomes]: [BTreeSet<u32>; 2],
+        pairs: &[PairCount],
+        mut members: Vec<Members>,
+        everyone: &Members,
+    ) -> PairMembers {
+        let with_both = members.split_off(items.len() + outcomes.len());
+        let outcomes = halves(outcomes, members.split_off(items.len()), everyone);
+        let items = halves(items, members, everyone);
+        let cells = pairs.par_iter().zip(with_both).map(|(pair, a)| {
+            let [with_item, without_item] = &items[&pair.item];
+            let b = with_item.without(&a);
+            let c = outcomes[&pair.outcome][0].without(&a);
+            let d = without_item.without(&c);
+            [a, b, c, d]
+        });
+        PairMembers { cells: cells.collect(), items, outcomes }
+    }
 }
 
 fn halves(kinds: BTreeSet<u32>, having: Vec<Members>, everyone: &Members) -> Halves {

@@ -1,24 +1,22 @@
 //! Counts, for each item and each outcome, the people who have both.
 
 use super::crossing::{PairCount, with_others};
-use super::subjects::{Against, ItemLists, SubjectBatch, gather};
-use crate::base::diagnostic::Diagnostic;
+use super::subjects::{Against, ItemLists, ScreenedRows, SubjectBatch, gather};
 use crate::base::members::Members;
 use crate::frame::Items;
-use crate::methods::shared::dependence::STRATA;
+use crate::methods::shared::disproportion::direction::is_reversed;
 use crate::methods::shared::disproportion::measures::TwoByTwo;
 use crate::methods::shared::input::Input;
-
-const MOST_STRATA: usize = 1000;
 
 pub(super) struct Pairs {
     pub everyone: Members,
     /// People of whom it is unknown whether they are cases, or which stratum they are in.
     pub unknown: Members,
-    /// Kept only where disclosure control will ask for the people of some pairs.
+    /// Kept only where disclosure control or a trend will ask for the people of some pairs.
     pub subjects: Option<Vec<SubjectBatch>>,
-    /// With cases, every item that anyone has. Otherwise the pairs that anyone has.
+    /// With cases, every item that anyone has. Otherwise the pairs that anyone has. In order.
     pub seen: Vec<PairCount>,
+    pub is_reversed: bool,
     items: ItemTotals,
     outcomes: ItemTotals,
     /// Empty without strata.
@@ -67,7 +65,14 @@ impl Pairs {
         [&self.items.totals, &self.outcomes.totals]
     }
 
-    /// With strata, the expected count and its hypergeometric variance are Mantel and Haenszel's sums.
+    /// Its position among those seen, to which it is added if no one has it.
+    pub fn position_of(&mut self, wanted: PairCount) -> usize {
+        let found = self.seen.binary_search_by_key(&wanted.key(), |pair| pair.key());
+        found
+            .inspect_err(|at| self.seen.insert(*at, PairCount { both: 0, ..wanted }))
+            .unwrap_or_else(|at| at)
+    }
+
     #[inline]
     pub fn table(&self, at: usize) -> TwoByTwo {
         let pair = self.seen[at];
@@ -77,21 +82,17 @@ impl Pairs {
         let b = self.items.totals[item] - a;
         let c = self.outcomes.totals[outcome] - a;
         let table = TwoByTwo::new(a, b, c, self.everyone.rows - a - b - c);
+        let table = TwoByTwo { is_reversed: self.is_reversed, ..table };
         let strata = self.sizes.len();
         if strata == 0 {
             return table;
         }
-        let mut expected = 0.0;
-        let mut variance = 0.0;
         let margins = self.items.within[item * strata..]
             .iter()
             .zip(&self.outcomes.within[outcome * strata..]);
-        for ((with, cases), size) in margins.zip(&self.sizes).filter(|(_, size)| **size > 0.0) {
-            let mean = with * cases / size;
-            expected += mean;
-            variance += mean * (size - with) * (size - cases) / (size * (size - 1.0).max(1.0));
-        }
-        TwoByTwo { expected, variance: Some(variance), ..table }
+        table.stratified(
+            margins.zip(&self.sizes).map(|((with, cases), size)| [*with, *cases, *size]),
+        )
     }
 }
 
@@ -100,21 +101,11 @@ pub(super) fn count(
     input: &Input,
     items: &Items,
     against: Against,
-) -> Result<Option<Pairs>, Diagnostic> {
-    let frame = input.frame;
-    let is_complete = frame.complete_rows();
-    let complete: Vec<usize> = (0..frame.rows()).filter(|row| is_complete[*row]).collect();
-    let identities = input.identities(STRATA.name, &complete);
-    let strata = identities.iter().flatten().max().map_or(0, |last| *last as usize + 1);
-    if strata > MOST_STRATA {
-        let help = "merge values with `bands`";
-        return Err(input.past_limit(STRATA.name, "strata", MOST_STRATA, help));
-    }
-    let mut stratum_of = vec![None; frame.rows()];
-    for (at, row) in complete.into_iter().enumerate() {
-        stratum_of[row] = Some(identities.as_ref().map_or(0, |all| all[at]));
-    }
-    let batches = gather(input, items, against, &stratum_of);
+    screened: ScreenedRows,
+    keeps_subjects: bool,
+) -> Option<Pairs> {
+    let strata = screened.strata.count;
+    let batches = gather(input, items, against, screened);
     let (item_totals, outcomes) = rayon::join(
         || ItemTotals::new(&batches, |batch| &batch.items, items.items.len(), strata),
         || ItemTotals::new(&batches, |batch| &batch.outcomes, against.kinds(), strata),
@@ -126,17 +117,28 @@ pub(super) fn count(
     let everyone = batches.iter().flat_map(|batch| &batch.people).copied().collect();
     let unknown = batches.iter().flat_map(|batch| &batch.unknown).copied().collect();
     let totals = &item_totals.totals;
-    let is_masking = input.policy.is_masking();
     let (seen, subjects) = match against {
-        Against::Cases(_) => (Some(among_cases(&batches, totals)), is_masking.then_some(batches)),
-        Against::Items(others) if is_masking => {
+        Against::Cases(_) => {
+            (Some(among_cases(&batches, totals)), keeps_subjects.then_some(batches))
+        }
+        Against::Items(others) if keeps_subjects => {
             (with_others(&batches[..], totals, [items, others]), Some(batches))
         }
         // Given away, the batches are freed as soon as they are packed.
         Against::Items(others) => (with_others(batches, totals, [items, others]), None),
     };
     let items = item_totals;
-    Ok(seen.map(|seen| Pairs { everyone, unknown, subjects, seen, items, outcomes, sizes }))
+    let is_reversed = is_reversed(input);
+    seen.map(|seen| Pairs {
+        everyone,
+        unknown,
+        subjects,
+        seen,
+        is_reversed,
+        items,
+        outcomes,
+        sizes,
+    })
 }
 
 fn among_cases(batches: &[SubjectBatch], totals: &[u64]) -> Vec<PairCount> {

@@ -2,9 +2,12 @@
 
 use rayon::prelude::*;
 
+use crate::base::diagnostic::Diagnostic;
 use crate::frame::Items;
+use crate::methods::shared::dependence::STRATA;
 use crate::methods::shared::input::Input;
 
+const MOST_STRATA: usize = 1000;
 const ROWS_A_BATCH: usize = 1 << 14;
 
 /// What the items are paired with.
@@ -64,8 +67,48 @@ pub(super) struct SubjectBatch {
     pub outcomes: ItemLists,
     pub strata: Vec<u32>,
     pub people: Vec<u32>,
+    /// The first row of the frame that counts for each.
+    pub rows: Vec<u32>,
     /// People of whom it is unknown whether they are cases, or which stratum they are in.
     pub unknown: Vec<u32>,
+}
+
+/// The stratum of each row of a frame.
+pub(super) struct RowStrata {
+    /// `None` for a row that lacks its stratum, or of which it is unknown whether it is a case.
+    of_row: Vec<Option<u32>>,
+    /// 0 without `strata:`.
+    pub count: usize,
+}
+
+impl RowStrata {
+    pub fn new(input: &Input) -> Result<RowStrata, Diagnostic> {
+        let frame = input.frame;
+        let mut of_row = vec![Some(0); frame.rows()];
+        for variable in frame.variables("cases").chain(frame.variables(STRATA.name)) {
+            variable.values.missing_rows().into_iter().for_each(|row| of_row[row as usize] = None);
+        }
+        if frame.variables(STRATA.name).next().is_none() {
+            return Ok(RowStrata { of_row, count: 0 });
+        }
+        let complete = Vec::from_iter((0..frame.rows()).filter(|row| of_row[*row].is_some()));
+        let identities = input.identities(STRATA.name, &complete).unwrap_or_default();
+        let count = identities.iter().max().map_or(0, |last| *last as usize + 1);
+        if count > MOST_STRATA {
+            let help = "merge values with `bands`";
+            return Err(input.past_limit(STRATA.name, "strata", MOST_STRATA, help));
+        }
+        complete.into_iter().zip(identities).for_each(|(row, stratum)| of_row[row] = Some(stratum));
+        Ok(RowStrata { of_row, count })
+    }
+}
+
+/// Those among whom pairs are counted.
+#[derive(Clone, Copy)]
+pub(super) struct ScreenedRows<'a> {
+    /// Rows of the frame, with each person's together.
+    pub rows: &'a [usize],
+    pub strata: &'a RowStrata,
 }
 
 /// A person with several entries counts once: as a case if any entry is one, and then with the
@@ -75,14 +118,14 @@ pub(super) fn gather(
     input: &Input,
     items: &Items,
     against: Against,
-    stratum_of: &[Option<u32>],
+    screened: ScreenedRows,
 ) -> Vec<SubjectBatch> {
+    let stratum_of = &screened.strata.of_row;
     let frame = input.frame;
     let by_person = !input.is_of_risk_sets();
     let is_same =
         |one: &usize, other: &usize| by_person && frame.person[*one] == frame.person[*other];
-    let order = frame.rows_by_person();
-    let mut rest = order.as_slice();
+    let mut rest = screened.rows;
     let mut batches = Vec::new();
     while !rest.is_empty() {
         let end = (ROWS_A_BATCH..rest.len()).find(|at| !is_same(&rest[at - 1], &rest[*at]));
@@ -115,6 +158,7 @@ fn batch<'a>(
         };
         batch.strata.push(stratum);
         batch.people.push(person_of[rows[0]]);
+        batch.rows.push(used[0] as u32);
         batch.items.push(items, &used, &mut of_items);
         match against {
             Against::Items(others) => batch.outcomes.push(others, &used, &mut of_outcomes),

@@ -2,6 +2,7 @@
 
 mod balance;
 mod balance_scatter;
+mod bars;
 mod calibration;
 mod canvas;
 mod curves;
@@ -11,9 +12,11 @@ mod flow;
 mod funnel;
 mod histograms;
 mod intervals;
+mod key;
 mod lines;
 mod matrix;
 mod network;
+mod onset;
 mod overlap;
 mod ring;
 mod roc;
@@ -22,6 +25,8 @@ pub mod shapes;
 mod timeline;
 mod trajectory;
 mod tree;
+mod trend;
+mod volcano;
 
 pub(super) use canvas::Canvas;
 
@@ -52,6 +57,10 @@ pub(super) fn draw(chart: &Chart, caption: &str, published: &Published) -> Optio
         Chart::Tree(branches) => tree::draw(branches, published, &mut canvas),
         Chart::Roc(roc) => roc::draw(roc, published, &mut canvas)?,
         Chart::Calibration(plot) => calibration::draw(plot, published, &mut canvas)?,
+        Chart::Bars(bars) => bars::draw(bars, published, &mut canvas)?,
+        Chart::Volcano(points) => volcano::draw(points, published, &mut canvas)?,
+        Chart::Trend(trend) => trend::draw(trend, published, &mut canvas)?,
+        Chart::Onset(series) => onset::draw(series, published, &mut canvas)?,
         Chart::Funnel(funnel) => funnel::draw(funnel, published, &mut canvas)?,
     }
     Some(canvas)

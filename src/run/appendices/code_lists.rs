@@ -4,21 +4,26 @@ use std::collections::BTreeSet;
 
 use super::common_codes::{CommonCodes, write_code};
 use super::scores::conditions_table;
-use crate::base::code::{CodePattern, CodeSet, SystemPatterns};
+use super::spellings::NearMisses;
+use crate::base::code::{CodePattern, CodeSet, SystemPatterns, is_of_drug_names};
 
 use crate::base::text::{join, thousands};
 use crate::data::overview::groups::{CountedGroup, CountedGroups};
 use crate::data::{Code, Inventory, SeenCode};
 use crate::frame::Matches;
 use crate::phrase;
-use crate::plan::{CodeList, Extraction};
-use crate::results::{CountId, Draft, Grid, Keep, Phrase, Policy};
+use crate::plan::{CodeList, Extraction, Subjects};
+use crate::results::{CountId, Draft, Format, Grid, Keep, Phrase, Policy};
 
 const NAMED_IN_REPORT: usize = 6;
 const KEPT_IN_RESULTS: usize = 1000;
 const LONGEST_DEFINITION: usize = 300;
-const TABLES: [(&str, &[&str]); 2] =
-    [("lists", &["codes", "people", "records"]), ("matched", &["label", "people"])];
+const SPELLINGS_IN_REPORT: usize = 40;
+const TABLES: [(&str, &[&str]); 3] = [
+    ("lists", &["codes", "people", "records"]),
+    ("matched", &["label", "people"]),
+    ("near_misses", &["rows"]),
+];
 
 fn common_codes(
     list: usize,
@@ -54,17 +59,22 @@ pub(super) fn add_groups(
 
 pub(super) fn summarise(
     extraction: &Extraction,
-    matches: &[Matches],
+    (matches, misses): (&[Matches], &[NearMisses]),
     inventory: &Inventory,
     groups: &CountedGroups,
     policy: Policy,
 ) -> Draft {
     let mut draft = Draft::new(&[], &TABLES).named("code_lists", "Code lists", None);
     let census = draft.count(&groups[CountedGroup::Everyone].people);
-    let caption =
-        phrase!["What each code list matched, among all ", census, " people in the data."];
-    let mut grid =
-        Grid::new(caption, ["List", "Codes", "Commonest matches (people)", "People", "Records"]);
+    let subjects = extraction.subjects;
+    let caption = phrase![
+        "What each code list matched, among all ",
+        census,
+        subjects.reword(" people in the data.")
+    ];
+    let headings = ["List", "Codes", "Commonest matches (people)", "People", "Records"];
+    let mut grid = Grid::new(caption, headings.map(|heading| subjects.reword(heading)));
+    let mut spellings = Vec::new();
     grid.text_columns = 3;
     let in_files = InFiles::new(inventory);
     let mut having = Vec::new();
@@ -77,6 +87,7 @@ pub(super) fn summarise(
         let written = list.set.to_string();
         let common = common_codes(position, matches, inventory, policy);
         let counts = common.count(&mut draft, people, groups);
+        spellings.extend(spellings_table(list, &common, &counts, subjects));
 
         let found = write_matches(&mut draft, list, &common, counts, inventory);
         let rest = match (common.listed.len(), matches.codes.len()) {
@@ -115,11 +126,63 @@ pub(super) fn summarise(
     if !grid.rows.is_empty() {
         draft.show(grid);
     }
+    spellings.into_iter().for_each(|grid| draft.show(grid));
+    misses.iter().for_each(|misses| show_near_misses(&mut draft, misses, policy));
+    draft.omit_if_empty("near_misses");
     for (score, positions) in extraction.scored_lists() {
         let lists = positions.into_iter().map(|at| (&extraction.code_lists[at], having[at]));
         draft.show(conditions_table(score, &Vec::from_iter(lists), census));
     }
     draft
+}
+
+/// For a list of names of drugs that has matched more than the first table can name.
+fn spellings_table(
+    list: &CodeList,
+    common: &CommonCodes,
+    counts: &[CountId],
+    subjects: Subjects,
+) -> Option<Grid> {
+    let lists = list.set.lists();
+    let is_of_names =
+        !lists.is_empty() && lists.iter().all(|listed| is_of_drug_names(&listed.system));
+    if !is_of_names || counts.len() <= NAMED_IN_REPORT {
+        return None;
+    }
+    let caption = format!("The spellings that “{}” matched.", list.naming.label);
+    let mut grid = Grid::new(caption, ["Spelling".to_owned(), subjects.reword("People")]);
+    let spans_systems = list.set.systems().len() > 1;
+    for ((code, ..), count) in common.listed.iter().zip(counts).take(SPELLINGS_IN_REPORT) {
+        grid.row(key(spans_systems, &code.system, &code.code), [(*count).into()]);
+    }
+    if counts.len() > SPELLINGS_IN_REPORT {
+        grid.note("The table “matched” of results.json has more.");
+    }
+    Some(grid)
+}
+
+/// The rows of other codes are not kept, so masking could not compare their counts with others.
+fn show_near_misses(
+    draft: &mut Draft,
+    NearMisses { list, names, .. }: &NearMisses,
+    policy: Policy,
+) {
+    let has_counts = !policy.is_masking() && names[0].rows > 0;
+    let caption = format!("Names near those of “{}” that it did not match.", list.naming.label);
+    let mut grid =
+        Grid::new(caption, ["Name"].into_iter().chain(has_counts.then_some("Rows in the files")));
+    for SeenCode { code, rows, .. } in names {
+        let name = key(list.set.systems().len() > 1, &code.system, &code.code);
+        let rows = has_counts.then(|| draft.plain_number(*rows as f64, Format::Whole));
+        draft.row(
+            "near_misses",
+            format!("{} / {name}", list.naming.name),
+            rows.map(|rows| ("rows", rows)),
+        );
+        grid.row(name, rows.map(Phrase::from));
+    }
+    grid.note("Each holds one of the list’s names, starts one, or differs from one by a letter or two. Some may be other drugs.");
+    draft.show(grid);
 }
 
 /// Adds the list's row to the table `lists`, and gives its people and its records.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::profile;
+use super::{profile, selection};
 use crate::base::count::Count;
 
 use crate::data::overview::Overview;
@@ -39,7 +39,7 @@ const TRAITS: [(RowOutcome, &str, bool); 12] = [
 const NOTES: [(&[RowOutcome], &str); 6] = [
     (
         &[RowOutcome::Superseded],
-        "Only the latest version of a case counts, and none of a case that was withdrawn.",
+        "Only the latest version of a case counts, and none of a case that was withdrawn or that duplicates another.",
     ),
     (
         &[RowOutcome::PartialDate, RowOutcome::BornInYear, RowOutcome::BornInMonth],
@@ -92,11 +92,11 @@ pub(super) fn summarise(
     schema: &Schema,
     policy: Policy,
 ) -> Draft {
-    let tables = [&[("ledger", &COLUMNS[..])][..], &profile::TABLES].concat();
+    let tables = [&[("ledger", &COLUMNS[..])][..], &profile::TABLES, &[selection::TABLE]].concat();
     let mut draft = Draft::new(&["people", "deaths"], &tables).named("data", "Data", None);
     let census = draft.count_kept(&groups[CountedGroup::Everyone].people, Keep::Headline);
     draft.value("people", census);
-    let mut opening = phrase!["People in the data: ", census, "."];
+    let mut opening = phrase![schema.subjects.reword("People in the data: "), census, "."];
     // What the used rows of each kind of table are also counted as.
     let mut repeated = BTreeMap::from([("people", census), ("observation", census)]);
     if schema.has_death {
@@ -113,9 +113,12 @@ pub(super) fn summarise(
     let kinds = DISPOSITIONS.iter().chain(&TRAITS);
     let shown =
         kinds.enumerate().filter(|(_, (kind, _, always))| *always || occurs(inventory, *kind));
-    let headings = shown.clone().map(|(_, (_, heading, _))| *heading);
-    let mut grid =
-        Grid::new("What became of every row.", ["File", "Rows"].into_iter().chain(headings));
+    let headings =
+        ["File", "Rows"].into_iter().chain(shown.clone().map(|(_, (_, heading, _))| *heading));
+    let mut grid = Grid::new(
+        "What became of every row.",
+        headings.map(|heading| schema.subjects.reword(heading)),
+    );
     for (position, account) in inventory.ledger.iter().enumerate() {
         let holds = account.holds.as_str();
         let is_only = inventory.ledger.iter().filter(|other| other.holds == holds).count() == 1;
@@ -125,7 +128,9 @@ pub(super) fn summarise(
             .filter(|same| is_only && draft.rows(*same) == used_rows.rows)
             .unwrap_or_else(|| draft.count(used_rows));
         // Cohorts and code lists repeat this one, so it is the last to be coarsened.
-        used.entry(holds).or_default().push(draft.keep(used_rows, Keep::Headline));
+        if !account.is_of_details {
+            used.entry(holds).or_default().push(draft.keep(used_rows, Keep::Headline));
+        }
         let total = match count(&account.total()) {
             all if all.rows == draft.rows(used_rows) => used_rows,
             all => draft.count_kept(all, Keep::Margin),
@@ -135,6 +140,11 @@ pub(super) fn summarise(
             _ => draft.count(count(account.of(outcome))),
         }));
         draft.sum(total, counts.iter().copied());
+        let [merged, _, _, superseded, skipped, _] = counts[..] else {
+            unreachable!("there are six dispositions")
+        };
+        let rows = selection::CaseRows { total, skipped, merged, superseded, used: used_rows };
+        selection::add(&mut draft, account, rows, schema.subjects, count);
         counts.extend(TRAITS.map(|(outcome, ..)| draft.count(count(account.of(outcome)))));
         relate_traits(&mut draft, &counts);
 
@@ -153,6 +163,7 @@ pub(super) fn summarise(
         grid.note(*note);
     }
     draft.show(grid);
+    draft.omit_if_empty(selection::TABLE.0);
     draft
 }
 

@@ -6,6 +6,8 @@ mod definitions;
 pub(super) mod ledger;
 mod profile;
 mod scores;
+mod selection;
+pub(super) mod spellings;
 
 use super::records::Dataset;
 use super::study::Study;
@@ -14,12 +16,13 @@ use crate::data::overview::Overview;
 use crate::data::overview::groups::CountedGroups;
 use crate::frame::Matches;
 use crate::results::Draft;
+use spellings::NearMisses;
 
 pub(super) fn drafts(
     Study { plan, schema, site, .. }: &Study,
     records: Dataset,
     overview: &Overview,
-    matches: &[Matches],
+    (matches, misses): (&[Matches], &[NearMisses]),
     deaths: u64,
 ) -> Result<[Draft; 3], Diagnostic> {
     let inventory = records.inventory();
@@ -38,7 +41,7 @@ pub(super) fn drafts(
     }
     Ok([
         definitions::glossary(&plan.extraction),
-        code_lists::summarise(&plan.extraction, matches, inventory, &groups, site.policy),
+        code_lists::summarise(&plan.extraction, (matches, misses), inventory, &groups, site.policy),
         ledger::summarise(inventory, overview, &groups, schema, site.policy),
     ])
 }

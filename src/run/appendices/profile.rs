@@ -8,7 +8,7 @@ use crate::data::Inventory;
 use crate::data::overview::groups::{CountedGroup, CountedGroups};
 use crate::data::overview::{FIRST_YEAR, Overview, SystemOverview, YEARS, YearOverview};
 use crate::phrase;
-use crate::plan::Schema;
+use crate::plan::{Schema, Subjects};
 use crate::results::{
     CellId, Chart, CountId, Draft, Figure, Grid, Histograms, Keep, Phrase, Policy,
 };
@@ -26,6 +26,7 @@ struct DataProfile<'a> {
     overview: &'a Overview,
     groups: &'a CountedGroups,
     policy: Policy,
+    subjects: Subjects,
     /// The records of each system.
     totals: BTreeMap<&'a str, CountId>,
 }
@@ -75,7 +76,8 @@ pub(super) fn add<'a>(
         let records = draft.count_kept(records, Keep::Margin);
         (system.as_str(), draft.of_records(records))
     }));
-    let profile = DataProfile { inventory, overview, groups, policy, totals };
+    let profile =
+        DataProfile { inventory, overview, groups, policy, subjects: schema.subjects, totals };
     profile.systems(draft, census);
     profile.years(draft);
     profile.missing(draft, census, schema);
@@ -143,7 +145,8 @@ impl DataProfile<'_> {
         let caption = "The records that this study uses, by system.";
         let mut grid = Grid::new(
             caption,
-            ["System", "Commonest codes (people)", "Years", "People", "Records"],
+            ["System", "Commonest codes (people)", "Years", "People", "Records"]
+                .map(|heading| self.subjects.reword(heading)),
         );
         grid.text_columns = 3;
         for (system, counts) in &self.overview.systems {
@@ -162,8 +165,9 @@ impl DataProfile<'_> {
         }
         if self.policy.is_masking() {
             grid.note(format!(
-                "The years are the first and the last with records of at least {} people.",
-                self.policy.at_least(1)
+                "The years are the first and the last with records of at least {} {}.",
+                self.policy.at_least(1),
+                self.subjects.plural()
             ));
         }
         if !grid.rows.is_empty() {
@@ -230,7 +234,8 @@ impl DataProfile<'_> {
             }
         }
         let mut grid = Grid::new(
-            "Missing values, among people and among the records that this study uses.",
+            self.subjects
+                .reword("Missing values, among people and among the records that this study uses."),
             ["Column", "Missing, %"],
         );
         let mut whole = Vec::new();

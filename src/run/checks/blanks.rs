@@ -52,7 +52,7 @@ pub(super) fn of_people(evidence: &Evidence, reads: &Reads) -> Vec<Diagnostic> {
     for (at, (name, known)) in evidence.overview.known.iter().enumerate() {
         let is_wanted = match map.fields.get(name) {
             Some((field, _)) if at > 0 => {
-                is_promised(slot_of(field))
+                is_promised(slot_of(field)) && !field.must_be_whole()
                     || reads.of_people.contains(&PersonField::Column(name.clone()))
             }
             _ => is_date_promised(&map.birth) || reads.of_people.contains(&PersonField::Birth),
@@ -68,6 +68,9 @@ pub(super) fn of_people(evidence: &Evidence, reads: &Reads) -> Vec<Diagnostic> {
 /// How a table maps a field: `None` if it does not, and else whether its files must have the column.
 fn is_required(table: &EventsMap, field: &EventField) -> Option<bool> {
     let slot = match field {
+        EventField::Column(name) if table.details.iter().any(|it| it.fields.contains_key(name)) => {
+            return Some(false);
+        }
         EventField::Column(name) => slot_of(&table.fields.get(name)?.0),
         EventField::End => table.end.as_ref().map(DateMap::slot).or(table.length.map(Some))?,
         _ => return None,

@@ -13,10 +13,13 @@ mod empty_years;
 mod evidence;
 mod gaps;
 pub(super) mod late_outcomes;
+pub(super) mod near_misses;
+pub(super) mod partial_dates;
 mod reads;
 mod second_look;
 mod systems;
 pub(super) mod times;
+pub(super) mod unrecorded;
 pub(super) mod unused_rows;
 
 use std::collections::{BTreeMap, BTreeSet};

@@ -25,7 +25,8 @@ pub(super) fn look_up<'a>(
     let Some((table, key)) = &address.row else { return found(published.layout().value(field)) };
     let rows = published.rows(table);
     // A key that is an expression is spaced as `studyc fmt` has it, and an address need not be.
-    let bare = |text: &str| text.replace(' ', "");
+    // Nor need it have the letter case of a name from the data.
+    let bare = |text: &str| text.replace(' ', "").to_uppercase();
     let alike = Vec::from_iter(rows.iter().filter(|(found, _)| bare(found) == bare(key)));
     if let Some((key, _)) = alike.iter().find(|(found, _)| found == key || alike.len() == 1) {
         return found(published.layout().cell(table, key, field));

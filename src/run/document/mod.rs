@@ -14,7 +14,10 @@ mod text;
 use std::iter::once;
 
 use super::appendices;
-use super::checks::{self, assumptions, code_lists, empty_cohorts, unused_rows};
+use super::checks::{
+    self, assumptions, code_lists, empty_cohorts, near_misses, partial_dates, unrecorded,
+    unused_rows,
+};
 use super::messages::{Failure, Messages};
 use super::records::Dataset;
 use super::study::Study;
@@ -79,6 +82,15 @@ impl Study {
         let workflow = Workflow::for_report(self.runner(records, progress));
         let (counts, analysed) = messages.accept(workflow.run())?;
         findings.extend(code_lists::findings(extraction, &counts.matches, inventory, site.policy));
+        let misses = appendices::spellings::near_misses(extraction, inventory, site.policy);
+        findings.extend(near_misses::of_lists(&misses));
+        findings.extend(near_misses::outside_hierarchies(
+            plan,
+            &site.mapping,
+            inventory,
+            site.policy,
+        ));
+        findings.extend(unrecorded::findings(extraction, inventory));
         let blinding = self.is_blind.then(|| Blinding::of(plan));
         let is_shown = |name: &str| blinding.as_ref().is_none_or(|blinding| blinding.shows(name));
         findings.extend(empty_cohorts::findings(
@@ -102,7 +114,13 @@ impl Study {
             messages.diagnostics.extend(warnings.filter(|warning| !site.accepts(warning)));
         }
 
-        let drafts = appendices::drafts(self, records, &overview, &counts.matches, checked.deaths);
+        let drafts = appendices::drafts(
+            self,
+            records,
+            &overview,
+            (&counts.matches, &misses),
+            checked.deaths,
+        );
         let mut published =
             parts::publish(self, &counts.attrition, analysed, messages.accept(drafts)?);
         // After masking, so that the blind report and the later one give nothing away together.
@@ -129,6 +147,12 @@ impl Study {
             });
             findings.extend(new);
         }
+        findings.extend(partial_dates::findings(
+            &self.plan.extraction,
+            &self.plan.analyses,
+            &self.schema,
+            inventory,
+        ));
         findings.extend(unused_rows::findings(inventory, policy));
         if findings.iter().any(Diagnostic::is_error) { Err(findings) } else { Ok(findings) }
     }

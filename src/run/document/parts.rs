@@ -37,6 +37,7 @@ pub(super) fn document(
     data_digest: String,
     messages: &mut Vec<Diagnostic>,
 ) -> Document {
+    flow::start_from_rows(plan, &mut results, &appendices);
     flow::extend_charts(plan, &mut results);
     for part in &plan.outline {
         if let OutlinePart::Table(table) = part {

@@ -12,7 +12,7 @@ use crate::frame::{Attrition, Classifier, Classifiers, Frame, Frames, Matches, S
 use crate::methods;
 use crate::plan::{Analysis, FrameRequest, Plan};
 use crate::results::{Draft, Policy};
-use crate::run::checks::late_outcomes;
+use crate::run::checks::{late_outcomes, unrecorded};
 use crate::run::records::Dataset;
 use crate::sql::Warehouse;
 
@@ -253,6 +253,12 @@ impl<'a> JobRunner<'a> {
         inputs: JobInputs<'_, 'a>,
     ) -> TaskOutputs<TaskEdge, Product<'a>> {
         let input = self.method_input(scenario, id.position, inputs);
+        unrecorded::check(
+            scenario.extraction,
+            input.analysis,
+            input.frame,
+            self.records.inventory(),
+        )?;
         let followed = input.sample.and_then(|sample| followed_sets(sample, input.frame));
         let input = match &followed {
             Some((sample, frame)) => methods::Input { sample: Some(sample), frame, ..input },

@@ -47,7 +47,9 @@ impl CellReader<'_> {
         let (slot, values, otherwise) = match category {
             CategoryMap::Fixed(level) => return string(spelt(level)),
             CategoryMap::Column(slot) => return self.text(*slot),
-            CategoryMap::Countries(_) => unreachable!("`check` refuses countries"),
+            CategoryMap::Countries(_) | CategoryMap::Capitals(_) => {
+                unreachable!("`check` refuses them")
+            }
             CategoryMap::Ids(slot) => {
                 let text = self.text(*slot);
                 return self.define(*slot, without_zero_fraction(&text));

@@ -6,7 +6,9 @@ use std::sync::Arc;
 use crate::base::code::CodeSet;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::Span;
-use crate::data::mapping::{CategoryMap, FieldMap, Mapping, SystemOrigin};
+use crate::data::mapping::{
+    CategoryMap, DateMap, FieldMap, FieldMaps, Mapping, Source, SystemOrigin,
+};
 
 pub fn check(mapping: &Mapping, codes: &BTreeSet<Arc<CodeSet>>) -> Result<(), Diagnostic> {
     let help = "export the tables as files, and run the study on the built-in engine";
@@ -23,15 +25,88 @@ pub fn check(mapping: &Mapping, codes: &BTreeSet<Arc<CodeSet>>) -> Result<(), Di
         let help = format!("make a view with one row a person, or {help}");
         return Err(error.at(people.source.span()).help(help));
     }
-    if let Some(span) = countries(mapping, uses) {
-        let help = "give each country its code under `values`, or map the column as it stands";
-        return Err(Diagnostic::error("`countries` has no form in SQL").at(span).help(help));
-    }
-    Ok(())
+    let Some((key, span, mend)) = other_rule(mapping, uses) else { return Ok(()) };
+    Err(Diagnostic::error(format!("`{key}` has no form in SQL")).at(span).help(mend))
 }
 
-/// Where a table that the study reads has a column of countries.
-fn countries(mapping: &Mapping, uses: impl Fn(&str) -> bool + Copy) -> Option<Span> {
+/// The key of a further rule that the study needs, where it stands, and what to do instead.
+fn other_rule(
+    mapping: &Mapping,
+    uses: impl Fn(&str) -> bool + Copy,
+) -> Option<(&'static str, Span, &'static str)> {
+    let people = mapping.people.as_ref();
+    if let Some(people) = people.filter(|people| !people.duplicates.is_empty()) {
+        return Some(("duplicates", people.source.span(), "make a view without the duplicates"));
+    }
+    if let Some(details) = mapping.events_for(uses).find_map(|events| events.details.first()) {
+        return Some((
+            "details",
+            details.source.span(),
+            "make a view that has these columns, or use `join`",
+        ));
+    }
+    let used =
+        mapping.systems.keys().filter(|name| uses(name)).map(|name| mapping.vocabulary_of(name));
+    if let Some(hierarchy) =
+        used.filter_map(|name| mapping.systems.get(name)?.hierarchy.as_ref()).next()
+    {
+        return Some((
+            "hierarchy",
+            hierarchy.source.span(),
+            "join the table to the events, and map a level as a system of its own",
+        ));
+    }
+    if let Some(span) = whole_dates(mapping, uses) {
+        return Some(("whole", span, "make a view in which the partial dates are missing"));
+    }
+    categories(mapping, uses).into_iter().find_map(|(category, span)| match category {
+        CategoryMap::Countries(_) => Some((
+            "countries",
+            span,
+            "give each country its code under `values`, or map the column as it stands",
+        )),
+        CategoryMap::Capitals(_) => Some((
+            "any_case",
+            span,
+            "list the spellings under `values`, or map the column as it stands",
+        )),
+        _ => None,
+    })
+}
+
+/// A table that the study reads with a date that must be whole.
+fn whole_dates(mapping: &Mapping, uses: impl Fn(&str) -> bool) -> Option<Span> {
+    let mut tables: Vec<(&Source, Vec<&DateMap>)> = Vec::new();
+    if let Some(map) = &mapping.people {
+        let observed = map.observed.iter().flat_map(|period| [&period.start, &period.end]);
+        tables.push((
+            &map.source,
+            dates_in(&map.fields).chain(&map.birth).chain(&map.death).chain(observed).collect(),
+        ));
+    }
+    tables.extend(mapping.deaths.iter().map(|map| (&map.source, vec![&map.date])));
+    tables.extend(
+        mapping
+            .observation
+            .iter()
+            .map(|map| (&map.source, vec![&map.period.start, &map.period.end])),
+    );
+    for map in mapping.events_for(uses) {
+        tables
+            .push((&map.source, dates_in(&map.fields).chain(&map.date).chain(&map.end).collect()));
+    }
+    let found = tables.into_iter().find(|(_, dates)| dates.iter().any(|date| date.must_be_whole));
+    found.map(|(source, _)| source.span())
+}
+
+fn dates_in(fields: &FieldMaps) -> impl Iterator<Item = &DateMap> {
+    fields
+        .values()
+        .filter_map(|(field, _)| if let FieldMap::Date(date) = field { Some(date) } else { None })
+}
+
+/// Those of the tables that the study reads.
+fn categories(mapping: &Mapping, uses: impl Fn(&str) -> bool + Copy) -> Vec<(&CategoryMap, Span)> {
     let of_people = mapping.people.iter().map(|people| &people.fields);
     let fields = of_people.chain(mapping.events_for(uses).map(|events| &events.fields));
     let mut categories = Vec::new();
@@ -46,6 +121,5 @@ fn countries(mapping: &Mapping, uses: impl Fn(&str) -> bool + Copy) -> Option<Sp
         }
     }
     categories.extend(mapping.concepts_for(uses).map(|map| (&map.system, map.source.span())));
-    categories.retain(|(category, _)| matches!(category, CategoryMap::Countries(_)));
-    categories.first().map(|(_, span)| *span)
+    categories
 }

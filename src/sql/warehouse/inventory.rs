@@ -46,7 +46,17 @@ pub fn read(
         terminology.without_ancestors.extend((!runner.has_rows(pairs)?).then(|| system.clone()));
     }
     let ledger = ledger(runner, loaded, request)?;
-    Ok(Inventory { codes, code_counts, labels, terminology, ancestors, vocabulary, ledger })
+    let unrecorded = Vec::new();
+    Ok(Inventory {
+        codes,
+        code_counts,
+        labels,
+        terminology,
+        ancestors,
+        vocabulary,
+        ledger,
+        unrecorded,
+    })
 }
 
 fn ledger(
@@ -102,6 +112,7 @@ pub fn vocabulary(
         code,
         is_needed,
         tally: people(bits),
+        rows: 0,
     });
     Ok(Vocabulary { systems, codes: codes.collect() })
 }

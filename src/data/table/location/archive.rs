@@ -6,12 +6,16 @@ use std::io::{self, BufReader, PipeWriter, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use zip::ZipArchive;
+use flate2::CrcReader;
+use flate2::bufread::DeflateDecoder;
 use zip::result::ZipResult;
+use zip::{CompressionMethod, ZipArchive};
 
 use crate::base::diagnostic::Checked;
-use crate::data::table::file::{FileOrigin, InputFile, Unpack};
+use crate::data::table::file::{Bytes, FileOrigin, InputFile, Unpack};
 use crate::data::table::version::Version;
+
+const PACKED_AT_ONCE: usize = 64 << 10;
 
 /// A mapping may name thousands of an archive's files in a row, and its list is read once for all.
 static LAST_OPENED: Mutex<Option<Arc<Archive>>> = Mutex::new(None);
@@ -133,5 +137,34 @@ impl Archive {
 impl Unpack for Archive {
     fn unpack(&self, position: usize, into: &mut PipeWriter) -> io::Result<u64> {
         io::copy(&mut self.zip.clone().by_index(position)?, into)
+    }
+
+    fn inflating(&self, position: usize) -> io::Result<Option<Bytes<'static>>> {
+        let mut zip = self.zip.clone();
+        let member = zip.by_index_raw(position)?;
+        let is_usual = member.compression() == CompressionMethod::Deflated && !member.encrypted();
+        let Some(start) = member.data_start().filter(|_| is_usual) else { return Ok(None) };
+        let mut file = File::open(&self.path)?;
+        file.seek(SeekFrom::Start(start))?;
+        let packed = BufReader::with_capacity(PACKED_AT_ONCE, file.take(member.compressed_size()));
+        let bytes = CrcReader::new(DeflateDecoder::new(packed));
+        Ok(Some(Box::new(CheckedMember { bytes, checksum: member.crc32() })))
+    }
+}
+
+/// It fails at its end unless its bytes have the archive's checksum.
+struct CheckedMember<R> {
+    bytes: CrcReader<R>,
+    checksum: u32,
+}
+
+impl<R: Read> Read for CheckedMember<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        match self.bytes.read(buffer)? {
+            0 if !buffer.is_empty() && self.bytes.crc().sum() != self.checksum => {
+                Err(io::Error::other("the archive is damaged"))
+            }
+            count => Ok(count),
+        }
     }
 }

@@ -1,5 +1,7 @@
 //! The cells that any ranked 2×2 table has, whether of an item, a pair or a pattern.
 
+use std::borrow::Borrow;
+
 use super::measures::SignalMeasures;
 use crate::phrase;
 use crate::results::*;
@@ -49,7 +51,7 @@ impl MeasureCells {
         MeasureCells { cells, ror, ic, is_corrected, basis: basis.clone() }
     }
 
-    fn find(&self, name: &str) -> CellId {
+    pub fn find(&self, name: &str) -> CellId {
         self.cells.iter().find(|(column, _)| *column == name).expect("it is a measure").1
     }
 
@@ -92,7 +94,7 @@ pub fn order_words(rank_by: &str) -> &'static str {
 
 /// The plot of a ranking's rows: their information components if it goes by those, or else their
 /// reporting odds ratios.
-pub fn figure(rank_by: &str, rows: Vec<(String, MeasureCells)>) -> Figure {
+pub fn figure(rank_by: &str, rows: Vec<(String, impl Borrow<MeasureCells>)>) -> Figure {
     let is_ic = rank_by.starts_with("ic");
     let (axis, series, scale, name) = match is_ic {
         true => (
@@ -104,6 +106,7 @@ pub fn figure(rank_by: &str, rows: Vec<(String, MeasureCells)>) -> Figure {
         false => ("Reporting odds ratio", "ROR", Scale::Ratio, "Reporting odds ratios"),
     };
     let rows = Vec::from_iter(rows.into_iter().map(|(label, measured)| {
+        let measured = measured.borrow();
         IntervalRow::new(label, vec![if is_ic { measured.ic } else { measured.ror }])
     }));
     let chart = Intervals::new(axis, scale, vec![series.to_owned()], rows);

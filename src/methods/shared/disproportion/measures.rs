@@ -3,7 +3,7 @@
 use libm::{exp, log, log2};
 
 use crate::stats::tails::{gamma_quantile, ln_normal_two_sided, ln_poisson_two_sided};
-use crate::stats::{Z_95, fisher};
+use crate::stats::{ChiSquared, Z_95, fisher};
 
 /// `a` has the item and the outcome, `b` the item only, `c` the outcome only, `d` neither.
 #[derive(Debug, Clone, Copy)]
@@ -16,6 +16,8 @@ pub struct TwoByTwo {
     pub expected: f64,
     /// With strata, the variance of `a` around that.
     pub variance: Option<f64>,
+    /// Whether the outcome is the drug, and the item its reaction.
+    pub is_reversed: bool,
 }
 
 /// What every ranking gives of a table.
@@ -50,7 +52,26 @@ impl SignalMeasures {
 impl TwoByTwo {
     pub fn new(a: u64, b: u64, c: u64, d: u64) -> TwoByTwo {
         let expected = (a + b) as f64 * (a + c) as f64 / (a + b + c + d) as f64;
-        TwoByTwo { a, b, c, d, expected, variance: None }
+        TwoByTwo { a, b, c, d, expected, variance: None, is_reversed: false }
+    }
+
+    /// With Mantel and Haenszel's sums for the expected count and its hypergeometric variance. Each
+    /// stratum comes as those with the item, those with the outcome, and its size.
+    #[inline]
+    pub fn stratified(self, strata: impl Iterator<Item = [f64; 3]>) -> TwoByTwo {
+        let mut expected = 0.0;
+        let mut variance = 0.0;
+        for [with, cases, size] in strata.filter(|[.., size]| *size > 0.0) {
+            let mean = with * cases / size;
+            expected += mean;
+            variance += mean * (size - with) * (size - cases) / (size * (size - 1.0).max(1.0));
+        }
+        TwoByTwo { expected, variance: Some(variance), ..self }
+    }
+
+    /// The cells with those of the drug first.
+    fn by_drug(self, [a, b, c, d]: [f64; 4]) -> [f64; 4] {
+        if self.is_reversed { [a, c, b, d] } else { [a, b, c, d] }
     }
 
     pub fn cells(self) -> [u64; 4] {
@@ -96,7 +117,7 @@ impl TwoByTwo {
 
     /// The proportional reporting ratio.
     pub fn prr(self) -> f64 {
-        let [a, b, c, d] = self.raw();
+        let [a, b, c, d] = self.by_drug(self.raw());
         (a / (a + b)) / (c / (c + d))
     }
 
@@ -114,7 +135,7 @@ impl TwoByTwo {
     }
 
     pub fn prr_interval(self) -> [f64; 3] {
-        let [a, b, c, d] = self.corrected();
+        let [a, b, c, d] = self.by_drug(self.corrected());
         interval((a / (a + b)) / (c / (c + d)), 1.0 / a - 1.0 / (a + b) + 1.0 / c - 1.0 / (c + d))
     }
 
@@ -173,6 +194,21 @@ impl TwoByTwo {
         ];
         criteria.into_iter().filter_map(|(name, is_met)| is_met.then_some(name)).collect()
     }
+}
+
+/// Woolf's test that the tables have one odds ratio. `None` unless two of them make a comparison.
+pub fn heterogeneity(tables: impl Iterator<Item = TwoByTwo>) -> Option<ChiSquared> {
+    let estimates = Vec::from_iter(tables.filter(|table| table.is_comparison()).map(|table| {
+        let [a, b, c, d] = table.corrected();
+        (log(a * d / (b * c)), 1.0 / (1.0 / a + 1.0 / b + 1.0 / c + 1.0 / d))
+    }));
+    let degrees = estimates.len().checked_sub(1).filter(|degrees| *degrees > 0)?;
+    let total_weight: f64 = estimates.iter().map(|(_, weight)| weight).sum();
+    let mean =
+        estimates.iter().map(|(ln_ratio, weight)| ln_ratio * weight).sum::<f64>() / total_weight;
+    let squares =
+        estimates.iter().map(|(ln_ratio, weight)| weight * (ln_ratio - mean) * (ln_ratio - mean));
+    Some(ChiSquared { statistic: squares.sum(), degrees })
 }
 
 /// Norén's Ω and its lower bound. Each pair of counts is of cases and others: those with neither

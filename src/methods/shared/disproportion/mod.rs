@@ -2,6 +2,7 @@
 
 pub mod cells;
 pub mod columns;
+pub mod direction;
 pub mod measures;
 pub mod prior;
 pub mod ranking;

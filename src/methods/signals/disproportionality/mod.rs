@@ -2,15 +2,20 @@
 //! being a case, or with other items.
 
 mod compute;
+mod figures;
+mod over_time;
 mod present;
+mod ranking;
 mod shrinkage;
+mod subgroups;
 mod table;
+mod trend;
 
 use crate::base::diagnostic::Diagnostic;
 use crate::methods::shared::dependence::STRATA;
 use crate::methods::shared::disproportion::columns::columns_with_measures;
 use crate::methods::shared::input::{Input, Method};
-use crate::methods::shared::settings::{KEEP, TOP};
+use crate::methods::shared::settings::{BY, KEEP, TOP};
 use crate::plan::{OptionType, Role, Setting, Signature, VariableRole, Varied, Yields};
 use crate::results::Draft;
 
@@ -24,7 +29,7 @@ pub static DISPROPORTIONALITY: Method = Method {
     signature: Signature {
         name: "disproportionality",
         summary: "Items that go with an outcome more often than expected",
-        technique: "ranked items by disproportionality (reporting odds ratio, proportional reporting ratio and information component, with false-discovery rates) and by the empirical Bayes geometric mean (whose prior, unless given, was fitted to all codes of the items’ systems in these people)",
+        technique: "ranked items by disproportionality (reporting odds ratio, proportional reporting ratio and information component, with false-discovery rates) and by the empirical Bayes geometric mean (whose prior, unless given, was fitted to all codes of the items’ systems in this population)",
         settings: &[
             Setting {
                 name: "items",
@@ -60,6 +65,12 @@ pub static DISPROPORTIONALITY: Method = Method {
                 "the column that orders the ranking",
             ),
             STRATA,
+            Setting { meaning: "the groups within each of which the items are also ranked", ..BY },
+            Setting::variable(
+                "over",
+                VariableRole::Date,
+                "the date by whose quarters the first rows are followed",
+            ),
             Setting {
                 name: "prior",
                 role: Role::Option(OptionType::Prior),
@@ -74,6 +85,7 @@ pub static DISPROPORTIONALITY: Method = Method {
             values: &[
                 "n",
                 "n_incomplete",
+                "n_undated",
                 "cases",
                 "pairs",
                 "prior_log_likelihood",
@@ -87,9 +99,23 @@ pub static DISPROPORTIONALITY: Method = Method {
             ],
             tables: &[
                 ("ranking", COLUMNS),
+                ("groups", &["n", "pairs"]),
+                ("subgroups", COLUMNS),
+                ("interaction", &["p", "log10_p"]),
+                ("trend", over_time::TREND_COLUMNS),
+                ("detection", &["since"]),
+                ("years", &["n"]),
                 ("vary", &["ror", "ror_lower", "ror_upper", "a", "ic025"]),
             ],
         },
+        optional_tables: &[
+            ("groups", "by"),
+            ("subgroups", "by"),
+            ("interaction", "by"),
+            ("trend", "over"),
+            ("detection", "over"),
+            ("years", "over"),
+        ],
         varied: Varied { table: "ranking", estimate: Some(("Reporting odds ratio", true)) },
         ..Signature::DEFAULT
     },

@@ -1,11 +1,15 @@
 //! Who was screened, the prior, and the ranking with its notes and its figure.
 
 use super::compute::SignalResults;
+use super::figures::{ranking_plot, volcano_plot};
+use super::over_time::show_trend;
 use super::shrinkage::Shrinkage;
-use super::table::RankingTable;
+use super::subgroups::show_subgroups;
+use super::table::{CORRECTED, RankingCells};
 use crate::base::text::{join, thousands};
 use crate::methods::shared::dependence::STRATA;
-use crate::methods::shared::disproportion::cells::{NOT_EVIDENCE, figure};
+use crate::methods::shared::disproportion::cells::NOT_EVIDENCE;
+use crate::methods::shared::disproportion::direction::REVERSED_NOTE;
 use crate::methods::shared::input::{Input, caution};
 use crate::phrase;
 use crate::results::*;
@@ -19,42 +23,57 @@ const PRIOR_VALUES: [(&str, &str); 5] = [
 ];
 
 pub(super) fn present(input: &Input, results: &SignalResults, draft: &mut Draft) {
-    let (everyone, unknown) = input.record_rows(draft, &results.everyone, &results.unknown);
-    let frequent = draft.size(results.frequent);
+    let overall = &results.overall;
+    let (everyone, unknown) = input.record_rows(draft, &overall.everyone, &overall.unknown);
+    let frequent = draft.size(overall.frequent);
     draft.value("pairs", frequent);
-    let mut table = RankingTable::new(input, results, everyone, draft);
-    let mut summary = phrase!["Among ", input.population(everyone, &results.everyone), ", "];
+    let mut cells = RankingCells::new(input, results, overall, everyone, draft);
+    let mut summary = phrase!["Among ", input.population(everyone, &overall.everyone), ", "];
     if let Some(cases) = input.frame.variables("cases").next() {
-        draft.value("cases", table.cases());
-        summary = phrase![summary, table.cases(), format!(" are cases (“{}”). ", cases.label)];
+        draft.value("cases", cells.cases());
+        summary = phrase![summary, cells.cases(), format!(" are cases (“{}”). ", cases.label)];
     }
     let (least, raised) = input.threshold("min_count");
-    let rule = format!(" {} occur in at least {least} of them{raised}.", table.noun);
+    let rule = format!(" {} occur in at least {least} of them{raised}.", cells.noun());
     draft.show(phrase![summary, frequent, rule, exclusions(input, results, unknown)]);
-    let of_prior = record_prior(&results.shrinkage, everyone, draft);
+    let of_prior = record_prior(input, &results.shrinkage, everyone, draft);
 
-    (0..results.ranking.len()).for_each(|place| table.record_row(place, draft));
-    let RankingTable { mut grid, plotted, ranks, rank_by, .. } = table;
-    draft.rank_rows("ranking", &ranks);
-    if plotted.is_empty() {
+    cells.record("ranking", "", draft);
+    show_ranking(input, results, &cells, of_prior, draft);
+    show_subgroups(input, results, everyone, draft);
+    if let Some(trend) = &results.trend {
+        show_trend(input, results, trend, everyone, draft);
+    }
+}
+
+fn show_ranking(
+    input: &Input,
+    results: &SignalResults,
+    cells: &RankingCells,
+    of_prior: Phrase,
+    draft: &mut Draft,
+) {
+    let shown = results.overall.shown(input);
+    if shown == 0 {
         return draft.show(caution("Nothing occurs often enough to be ranked."));
     }
-    if results.ranking.iter().any(|signal| !signal.measures.table.is_comparison()) {
+    if results.overall.signals.iter().any(|signal| !signal.measures.table.is_comparison()) {
         draft.show(caution("Some ratios are undefined, because everyone has the item or the outcome, which leaves no one to compare with."));
     }
-    grid.print_first(plotted.len());
+    let mut grid = cells.grid(shown, cells.rows.len(), Phrase::default(), draft);
     add_notes(input, results, of_prior, &mut grid);
-    draft.show_ranked(grid, &ranks);
-    draft.show_ranked(figure(rank_by, plotted), &ranks);
+    draft.show_ranked(grid, &cells.ranks);
+    draft.show_ranked(ranking_plot(input, results, cells, shown), &cells.ranks[..shown]);
+    volcano_plot(results, cells).into_iter().for_each(|figure| draft.show(figure));
 }
 
 /// Sentences on what was not counted, each with a space in front.
 fn exclusions(input: &Input, results: &SignalResults, unknown: CountId) -> Phrase {
     let mut text = Phrase::default();
-    if results.unknown.rows > 0 {
+    if results.overall.unknown.rows > 0 {
         text = phrase![" Left out were those with a missing value (", unknown, ")."];
     }
-    if input.frame.rows() as u64 > results.everyone.rows + results.unknown.rows {
+    if input.frame.rows() as u64 > results.overall.everyone.rows + results.overall.unknown.rows {
         text = text.then(" A person with several entries counts once.");
     }
     if !results.items.left_out.is_empty() {
@@ -65,7 +84,12 @@ fn exclusions(input: &Input, results: &SignalResults, unknown: CountId) -> Phras
 }
 
 /// Sets the prior's values, and gives a note on it.
-fn record_prior(shrinkage: &Shrinkage, everyone: CountId, draft: &mut Draft) -> Phrase {
+fn record_prior(
+    input: &Input,
+    shrinkage: &Shrinkage,
+    everyone: CountId,
+    draft: &mut Draft,
+) -> Phrase {
     let fitted = match &shrinkage.fitted {
         Ok(fitted) => fitted,
         Err(why) => return format!("There is no EBGM, since fitting its prior {why}.").into(),
@@ -77,7 +101,11 @@ fn record_prior(shrinkage: &Shrinkage, everyone: CountId, draft: &mut Draft) -> 
     } else {
         let pairs = draft.size(shrinkage.pairs);
         draft.value("prior_pairs", pairs);
-        let source = format!("fitted to {} in these people (", shrinkage.database);
+        let source = format!(
+            "fitted to {} in these {} (",
+            shrinkage.database,
+            input.extraction.subjects.plural()
+        );
         note = phrase![note, source, pairs, " pairs seen), and is "];
     }
     let basis = &Basis::resting_on([everyone]);
@@ -119,11 +147,12 @@ fn add_notes(input: &Input, results: &SignalResults, of_prior: Phrase, grid: &mu
     grid.note(format!(
         "{ratio}ROR, reporting odds ratio; PRR, proportional reporting ratio; IC, information component, with its 2.5% bound; \
          q, {test} p adjusted for a false-discovery rate over all {} comparisons.",
-        thousands(results.possible as u64)
+        thousands(results.overall.possible as u64)
     ));
+    grid.notes.extend(results.is_reversed.then(|| REVERSED_NOTE.into()));
     grid.note(of_prior);
     grid.note("Criteria, how many of the customary ones hold: ROR’s lower bound over 1, or PRR at least 2 with χ² at least 4, each on at least 3 cases; IC025 over 0; EB05 at least 2.");
-    grid.explain_mark('†', "A cell is 0, so ½ was added to all four.");
+    grid.explain_mark('†', CORRECTED);
     grid.note(match strata {
         Some(strata) => format!("Expected counts, IC, EBGM and q are stratified by {strata}; the other ratios are crude. {NOT_EVIDENCE}"),
         None => format!("Nothing is adjusted for confounding. {NOT_EVIDENCE}"),

@@ -10,7 +10,7 @@ use crate::methods::shared::disproportion::squash::Squashed;
 use crate::methods::shared::input::Input;
 use crate::methods::signals::crossing::MOST_PAIRS;
 use crate::methods::signals::pairs::{self, Pairs};
-use crate::methods::signals::subjects::Against;
+use crate::methods::signals::subjects::{Against, ScreenedRows};
 use crate::plan::{OptionValue, PRIOR_GROUPS};
 use crate::stats::tails::gamma_mixture_quantile;
 
@@ -32,13 +32,14 @@ impl Shrinkage {
         ranked: &Pairs,
         items: &Items,
         against: Against,
+        screened: ScreenedRows,
     ) -> Result<Shrinkage, Diagnostic> {
         let given = given_prior(input)?;
         let [all_items, all_others] = PRIOR_GROUPS.map(|(_, group)| input.frame.items(group));
         let items = all_items.unwrap_or(items);
         let against = all_others.map_or(against, Against::Items);
         let seen = match all_items.or(all_others) {
-            Some(_) => pairs::count(input, items, against)?.as_ref().map(squashed),
+            Some(_) => pairs::count(input, items, against, screened, false).as_ref().map(squashed),
             None => Some(squashed(ranked)),
         };
         let database = match against {

@@ -10,6 +10,38 @@ use crate::plan::{Analysis, CohortId, Plan};
 use crate::results::{ArmFlow, Chart, Exhibit, Figure, FlowStep, Published};
 use stages::{FlowBuilder, FlowPath};
 
+/// Where an appendix has the way from the rows of the files to the cases, the chart of each cohort
+/// that is drawn from everyone starts with that. Its last box is their first.
+pub(super) fn start_from_rows(plan: &Plan, results: &mut ResultsByName, appendices: &[Published]) {
+    let mut charts =
+        appendices.iter().flat_map(|data| data.layout().exhibits.iter().map(move |it| (data, it)));
+    let Some((data, Exhibit::Figure(Figure { chart: Chart::Flow(earlier), .. }))) =
+        charts.find(|(_, it)| is_flow_chart(it))
+    else {
+        return;
+    };
+    for cohort in plan.extraction.cohorts.iter().filter(|cohort| cohort.parent.is_none()) {
+        let Some(published) = results.get_mut(&cohort.naming.name) else { continue };
+        let Some(at) = published.layout().exhibits.iter().position(is_flow_chart) else { continue };
+        let mut copied = Vec::new();
+        for FlowStep { removed, remaining: (heading, size) } in earlier {
+            let removed = removed
+                .as_ref()
+                .map(|(why, count)| (why.clone(), published.copy_phrase(data, count)));
+            copied.push(FlowStep {
+                removed,
+                remaining: (heading.clone(), published.copy_phrase(data, size)),
+            });
+        }
+        if let Exhibit::Figure(Figure { chart: Chart::Flow(steps), .. }) =
+            &mut published.layout_mut().exhibits[at]
+        {
+            steps[0].removed = copied.pop().and_then(|last| last.removed);
+            steps.splice(..0, copied);
+        }
+    }
+}
+
 /// A cohort's own chart follows its first sample, or else its first analysis of arms. Any other
 /// sample gets a chart in its own section.
 pub(super) fn extend_charts(plan: &Plan, results: &mut ResultsByName) {
