@@ -16,6 +16,7 @@ WORDS_AND_NUMBERS = re.compile(rf"[^\W\d]\w*|{NUMBER}")
 COUNTED = re.compile(
     r"(\w*) ?(?<![\w.,-])(\d+) (?:people|person(?!-years)|entr|event|record|case|chart)\w*"
 )
+IN_FLOW_CHART = re.compile(r"(?:n = |: |\()(\d+)(?![\d,.])")
 THRESHOLD_WORDS = ("than", "under", "least", "to", "over", "about")
 NUMBERED = ("Table", "Figure", "line", "lines", "to", "first")
 
@@ -70,6 +71,11 @@ def check_small_numbers(texts: dict[str, str], study: Study) -> Iterator[Finding
     for file in ("report.md", "the terminal"):
         for found in COUNTED.finditer(texts[file]):
             if 0 < int(found[2]) < study.min_cell and found[1] not in THRESHOLD_WORDS:
+                yield Finding("small count", f'{file} says "{found[0]}"')
+    # A flow chart also has differences of published counts.
+    for file in (file for file in texts if file.endswith("-flow.svg")):
+        for found in IN_FLOW_CHART.finditer(visible(texts[file])):
+            if 0 < int(found[1]) < study.min_cell:
                 yield Finding("small count", f'{file} says "{found[0]}"')
 
 

@@ -142,14 +142,16 @@ fn users_text_stays_text() {
     assert!(!word.0.contains("<w:br/>"));
 
     let tex = folder.read(TEX);
-    assert!(tex.contains(r"\otherscript{0416}{Жар}") && tex.contains(r"\ensuremath{\tau}²"));
+    assert!(
+        tex.contains(r"\otherscript{0416,0430,0440}{Жар}") && tex.contains(r"\ensuremath{\tau}²")
+    );
     assert!(tex.contains(r"\subrow {[}1pt{]} & ") && !tex.contains("^^"));
     let plain = arms("min_cell = 1", ["a", "b"]);
     run(&plain, &study("Plain"), &[]).exits(0);
     let plain = plain.read(TEX);
     let usual = commands(&plain);
     let mut further = commands(&tex).into_iter().filter(|name| !usual.contains(name));
-    assert_eq!(further.find(|name| !name.starts_with("text")), None);
+    assert_eq!(further.find(|name| !name.starts_with("text") && *name != "kern"), None);
     let body = tex.split(r"\begin{document}").nth(1).unwrap().replace(r"\\", "");
     let unescaped =
         |sign: &str| body.matches(sign).count() - body.matches(&format!("\\{sign}")).count();

@@ -217,6 +217,12 @@ fn the_flow_chart_goes_through_arms_and_matching_to_those_analysed() {
         ],
     );
     assert_has(&labels(&folder, "weighted-flow"), &["Weighted | n = 100 | Weighted | n = 100"]);
+
+    // Another variable has the same levels, and is not the arms.
+    let other = "define other = if dose = 1 then \"a\" else \"b\"";
+    let matched = MATCHED.replace("ill  exposure: arm", "ill  exposure: other");
+    folder.run(&format!("{MODELS}{other}{matched}")).exits(0);
+    assert_has(&labels(&folder, "users-flow"), &["Matched | n = 40 | Analysed | n = 80; events: "]);
 }
 
 #[test]

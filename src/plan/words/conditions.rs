@@ -5,12 +5,14 @@ use crate::base::text::{join, words_of};
 use crate::plan::*;
 
 impl Words<'_> {
-    /// What a comparison is about, and what it says of that after "is".
+    /// What a comparison is about, and what it says of that after "is". One with "not" has neither,
+    /// since that word would seem to cover its neighbours too.
     fn comparison(&self, id: NodeId) -> Option<(NodeId, String)> {
         let Op::Call { function: Function::Compare(comparison), arguments } = self.op(id) else {
             return None;
         };
-        Some((arguments[0], self.complement(*comparison, arguments)))
+        (*comparison != Comparison::NotEqual)
+            .then(|| (arguments[0], self.complement(*comparison, arguments)))
     }
 
     fn complement(&self, comparison: Comparison, arguments: &[NodeId]) -> String {

@@ -141,7 +141,10 @@ impl<'a> Words<'a> {
         {
             return format!("the {noun} of ({})", self.events(*events, "every"));
         }
-        let id = self.reduced(id);
+        let reduced = self.reduced(id);
+        if reduced != id {
+            return self.spell(reduced);
+        }
         match self.op(id) {
             Op::Constant(Constant::Number(number)) => show(number.0),
             Op::Constant(Constant::Date(day)) => self.date(*day),

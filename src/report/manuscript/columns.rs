@@ -56,7 +56,7 @@ struct ColumnNeeds {
 
 impl ColumnNeeds {
     fn new(table: &TableBlock, position: usize) -> ColumnNeeds {
-        let heading = &table.headings[position];
+        let heading = &unbroken(&table.headings[position]);
         let cells = table.rows.iter().filter_map(|row| row.cells.get(position));
         let indent = if position == 0 { 1.0 } else { 0.0 };
         let full = indent + widest(cells.clone().map(String::as_str));
@@ -76,6 +76,10 @@ impl ColumnNeeds {
     fn least_points(&self, font_size: f64) -> f64 {
         font_size * self.least + 2.0 * CELL_PADDING
     }
+}
+
+fn unbroken(heading: &str) -> String {
+    heading.replace("95% CI", "95%\u{A0}CI").replace("(n = ", "(n\u{A0}=\u{A0}")
 }
 
 fn widest<'a>(texts: impl Iterator<Item = &'a str>) -> f64 {
@@ -127,7 +131,7 @@ fn fitted_columns(
     Vec::from_iter(part.iter().map(|column| {
         let granted = share * font_size * (column.full - column.least);
         FittedColumn {
-            heading: table.headings[column.position].replace("95% CI", "95%\u{A0}CI"),
+            heading: unbroken(&table.headings[column.position]),
             width: column.least_points(font_size) + granted + rest,
             is_text: column.position < table.text_columns,
         }

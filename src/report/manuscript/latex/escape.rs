@@ -57,7 +57,7 @@ fn escape_word(word: &str) -> String {
             escaped += "\\allowbreak{}";
         } else if previous == Some(piece[0]) && matches!(piece[0], '-' | ',') {
             // Two of them would form another sign.
-            escaped += "{}";
+            escaped += "\\kern0pt{}";
         }
         escaped += &escape_piece(piece);
         previous = Some(piece[0]);
@@ -72,8 +72,21 @@ fn escape_piece(piece: &[char]) -> String {
         (Some(command), _) => command.to_owned(),
         (_, Some(name)) => format!("\\ensuremath{{\\{name}}}"),
         _ if is_latin(first) => first.to_string(),
-        _ => format!("{OTHER_SCRIPT}{:04X}}}{{{}}}", u32::from(first), String::from_iter(piece)),
+        _ => in_other_script(piece),
     }
+}
+
+fn in_other_script(piece: &[char]) -> String {
+    let codes =
+        Vec::from_iter(piece.iter().map(|character| format!("{:04X}", u32::from(*character))));
+    let text = String::from_iter(piece);
+    let text = match piece[0] {
+        '\u{590}'..='\u{5FF}' => format!("\\leftwards{{Hebrew}}{{{text}}}"),
+        '\u{600}'..='\u{6FF}' => format!("\\leftwards{{Arabic}}{{{text}}}"),
+        '\u{900}'..='\u{97F}' => format!("\\shaped{{Devanagari}}{{{text}}}"),
+        _ => text,
+    };
+    format!("{OTHER_SCRIPT}{}}}{{{text}}}", codes.join(","))
 }
 
 fn command(character: char) -> Option<&'static str> {

@@ -52,7 +52,7 @@ pub fn caption(kind: &str, number: usize, text: &str, properties: &str) -> Strin
         styled_run(&format!("{kind} "), ""),
         field(&format!(r"SEQ {kind} \* ARABIC"), number),
         styled_run(". ", ""),
-        styled_run(text, r#"<w:b w:val="0"/>"#),
+        styled_run(text, r#"<w:b w:val="0"/><w:bCs w:val="0"/>"#),
     ];
     paragraph("Caption", properties, &runs.concat())
 }

@@ -1,7 +1,7 @@
 //! The published counts of an analysis, in all and by arm.
 
 use crate::base::text::join;
-use crate::plan::Analysis;
+use crate::plan::{Analysis, NodeId, Plan};
 use crate::results::{Published, Shown};
 use crate::run::document::model_terms::PublishedTerm;
 
@@ -20,6 +20,8 @@ pub struct AnalysedCounts {
     pub left_out: Vec<(String, Shown)>,
     /// Empty unless it compares a few groups whose sizes are known.
     pub arms: Vec<FlowArm>,
+    /// The one variable that forms the arms.
+    pub variable: Option<NodeId>,
     /// Whether everyone is in each arm, as in a trial.
     pub is_cloned: bool,
 }
@@ -35,7 +37,7 @@ pub struct FlowArm {
 
 impl AnalysedCounts {
     /// `None` if it has no size to show, as in a blind report.
-    pub fn new(analysis: &Analysis, published: &Published) -> Option<AnalysedCounts> {
+    pub fn new(analysis: &Analysis, plan: &Plan, published: &Published) -> Option<AnalysedCounts> {
         let layout = published.layout();
         let value = |name: &str| published.cell(layout.value(name)).clone();
         value("n").number()?;
@@ -55,6 +57,7 @@ impl AnalysedCounts {
             whole: FlowArm::new("", value),
             left_out: left_out(published),
             arms,
+            variable: arm_variable(analysis, plan),
             is_cloned,
         })
     }
@@ -77,6 +80,12 @@ impl FlowArm {
             kept: count("kept"),
         }
     }
+}
+
+fn arm_variable(analysis: &Analysis, plan: &Plan) -> Option<NodeId> {
+    let columns = plan.extraction.frames[analysis.frame].columns.iter();
+    let mut of_arms = columns.filter(|column| ["exposure", "by"].contains(&column.group));
+    of_arms.next().filter(|_| of_arms.next().is_none()).map(|column| column.node)
 }
 
 /// The masked reasons go together, since any one of them may be no one's.

@@ -52,7 +52,7 @@ pub(super) fn extend_charts(plan: &Plan, results: &mut ResultsByName) {
         let mut samplers = Vec::from_iter(samplers);
         if let Some(at) = published.layout().exhibits.iter().position(is_flow_chart) {
             let path = match samplers.is_empty() {
-                true => FlowPath::direct(of_cohort, results),
+                true => FlowPath::direct(of_cohort, plan, results),
                 false => FlowPath::sampled(samplers.remove(0), plan, results),
             };
             path.into_iter().for_each(|path| extend(&mut published, at, &path));

@@ -14,19 +14,21 @@ pub struct FlowPath {
 
 fn of_outcomes<'a>(
     analyses: impl Iterator<Item = &'a Analysis>,
+    plan: &Plan,
     results: &ResultsByName,
 ) -> impl Iterator<Item = AnalysedCounts> {
     let with_outcome = analyses.filter(|analysis| analysis.estimates_outcome());
-    with_outcome.filter_map(|it| AnalysedCounts::new(it, results.get(&it.naming.name)?))
+    with_outcome.filter_map(|it| AnalysedCounts::new(it, plan, results.get(&it.naming.name)?))
 }
 
 impl FlowPath {
     /// To the first analysis that has arms, or else to the first that leaves someone out.
     pub fn direct<'a>(
         analyses: impl Iterator<Item = &'a Analysis>,
+        plan: &Plan,
         results: &ResultsByName,
     ) -> Option<FlowPath> {
-        let all = of_outcomes(analyses, results);
+        let all = of_outcomes(analyses, plan, results);
         let telling = all.filter(|counts| !counts.arms.is_empty() || !counts.left_out.is_empty());
         let first = telling.min_by_key(|counts| counts.arms.is_empty())?;
         Some(FlowPath { sample: None, analysis: Some(first) })
@@ -35,7 +37,7 @@ impl FlowPath {
     /// Through a sample to the first analysis of its arms, or else to its first of an outcome.
     pub fn sampled(sampler: &Analysis, plan: &Plan, results: &ResultsByName) -> Option<FlowPath> {
         let published = results.get(&sampler.naming.name)?;
-        let mut sample = AnalysedCounts::new(sampler, published)?;
+        let mut sample = AnalysedCounts::new(sampler, plan, published)?;
         let sampling = sampler.method.draws?;
         if sampling == Sampling::RiskSets {
             let titles = match plan.draws_matched_cohort(sampler) {
@@ -50,14 +52,16 @@ impl FlowPath {
         }
         sample.arms.first()?;
         let cohort = plan.extraction.frames[sampler.frame].cohorts[0];
-        let all = of_outcomes(analyses_of(plan, cohort, Some(sampler.frame)), results);
+        let all = of_outcomes(analyses_of(plan, cohort, Some(sampler.frame)), plan, results);
         let analysis = all.min_by_key(|counts| !has_same_arms(&sample, counts));
         Some(FlowPath { sample: Some((sampling, sample)), analysis })
     }
 }
 
 fn has_same_arms(sample: &AnalysedCounts, analysis: &AnalysedCounts) -> bool {
-    !analysis.is_cloned && sample.arms.iter().all(|arm| analysis.arm(&arm.title).is_some())
+    sample.variable.is_some()
+        && sample.variable == analysis.variable
+        && sample.arms.iter().all(|arm| analysis.arm(&arm.title).is_some())
 }
 
 /// Copies the counts that it shows into the results that will hold the chart.
