@@ -46,28 +46,36 @@ def in_polars(file: str) -> tuple[float, ...]:
     return counts(needed_diagnoses(scan(file).filter(system="ICD10")), scan("people.csv"))
 
 
-def in_duckdb(file: str) -> list[float]:
-    history = ", ".join(f"bool_or(stem = '{code}' AND day < 0) AS {code}" for code in HISTORY)
-    sums = ", ".join(f"count_if(kept AND {flag})" for flag in [*HISTORY, "outcome"])
-    return query(f"""
-        WITH events AS MATERIALIZED (
-            SELECT id, date, code[:3] AS stem FROM {table(file)}
-            WHERE system = 'ICD10' AND (starts_with(code, 'C') OR left(code, 3) IN {tuple(STEMS)})
+def by_hand(events: str, people: str, materialized: str = "MATERIALIZED") -> str:
+    """The same query serves DuckDB, PostgreSQL and Spark."""
+    history = ", ".join(f"bool_or(stem = '{code}' AND date < onset) AS {code}" for code in HISTORY)
+    kept = [f"kept AND {flag}" for flag in [*HISTORY, "outcome"]]
+    sums = ", ".join(
+        f"count(*) FILTER (WHERE {test})"
+        for test in ["adult", "adult AND NOT cancer", "kept", *kept]
+    )
+    return f"""
+        WITH needed AS {materialized} (
+            SELECT id, date, left(code, 3) AS stem FROM {events}
+            WHERE system = 'ICD10' AND (code LIKE 'C%' OR left(code, 3) IN {tuple(STEMS)})
         ), indexed AS (
-            SELECT id, min(date) AS onset FROM events WHERE stem = 'I50' GROUP BY id
+            SELECT id, min(date) AS onset FROM needed WHERE stem = 'I50' GROUP BY id
         ), entries AS (
             SELECT id, onset, {history},
-                bool_or(stem IN {tuple(OUTCOME)} AND day BETWEEN 1 AND 365) AS outcome,
-                bool_or(starts_with(stem, 'C') AND day BETWEEN -365 AND -1) AS cancer,
-                count_if(stem = 'I10' AND day < 0) AS hypertension
-            FROM (SELECT *, date - onset AS day FROM events JOIN indexed USING (id)) GROUP BY ALL
-        ), judged AS (
-            SELECT *, birth_date + INTERVAL 18 YEAR <= onset AS adult,
-                adult AND NOT cancer AS cancer_free, cancer_free AND hypertension >= 2 AS kept
-            FROM entries JOIN {table("people.csv")} USING (id)
-        )
-        SELECT count(*), count_if(adult), count_if(cancer_free), count_if(kept), {sums} FROM judged
-    """)
+                bool_or(stem IN {tuple(OUTCOME)} AND date BETWEEN onset + 1 AND onset + 365) AS outcome,
+                bool_or(stem LIKE 'C%' AND date BETWEEN onset - 365 AND onset - 1) AS cancer,
+                count(*) FILTER (WHERE stem = 'I10' AND date < onset) AS hypertension
+            FROM needed JOIN indexed USING (id) GROUP BY id, onset
+        ), aged AS (
+            SELECT *, birth_date + INTERVAL '18' YEAR <= onset AS adult
+            FROM entries JOIN {people} USING (id)
+        ), judged AS (SELECT *, adult AND NOT cancer AND hypertension >= 2 AS kept FROM aged)
+        SELECT count(*), {sums} FROM judged;
+    """
+
+
+def in_duckdb(file: str) -> list[float]:
+    return query(by_hand(table(file), table("people.csv")))
 
 
 if __name__ == "__main__":

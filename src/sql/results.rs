@@ -116,7 +116,8 @@ impl<'a> ResultTables<'a> {
 
 /// Turns the one row of a table's counts into a row for each outcome.
 fn ledger_rows(table: &TableLedger) -> Select {
-    let (counts, outcomes) = table.query();
+    let counts = table.count_rows(false);
+    let outcomes = table.outcomes();
     let names = outcomes.iter().map(|outcome| outcome.name());
     let rows = case_of("outcome").whens(names.clone().map(|name| (string(name), col(name)))).end();
     let source = string(&table.account.title).named("source");

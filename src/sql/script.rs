@@ -55,7 +55,7 @@ pub fn script(
     let mut of_mapping = Vec::from_iter(texts);
     let of_study = of_mapping.split_off(loading);
     of_mapping.extend(profile.after_reading.map(|statement| terminated([statement])));
-    let of_results = results.steps.iter().map(|step| step_text(step, None, dialect)).collect();
+    let of_results = result_texts(&results.steps, dialect);
     for (heading, texts) in HEADINGS.into_iter().zip([of_mapping, of_study, of_results]) {
         parts.push(format!("{RULE}\n{}{RULE}\n", comment(heading)));
         parts.extend(texts);
@@ -95,15 +95,27 @@ fn step_text(step: &SqlStep, schema: Option<&Ident>, dialect: DialectRef) -> Str
     comment(&step.comment) + &printed(statements, dialect)
 }
 
+fn result_texts(results: &[SqlStep], dialect: DialectRef) -> Vec<String> {
+    let mut texts = Vec::from_iter(results.iter().map(|step| {
+        step_text(step, None, dialect) + &printed([SqlStatement::Cache(step.name.clone())], dialect)
+    }));
+    if let TableStorage::Schema { before_results, after_results, .. } = dialect.profile().storage {
+        texts.insert(0, terminated([before_results]));
+        texts.push(terminated([after_results]));
+    }
+    texts
+}
+
 /// What a script says that it writes, and how it opens and closes.
 fn around_stored_steps(schema: &Ident, dialect: DialectRef) -> [String; 3] {
     let notice = comment(&format!(
-        "{} has no temporary tables, so these are views of steps that stay in a schema of their own. They hold people's records. When you are done, run:",
+        "{} has no temporary tables, so these are cached views. The steps hold people's records, and are stored in a schema that the last statement drops. If the script stops early, run:",
         dialect.profile().title
     ));
-    let removal = dialect.statements(&SqlStatement::DropSchema(schema.clone())).concat();
+    let removal = SqlStatement::DropSchema(schema.clone());
+    let notice = notice + &comment(&dialect.statements(&removal).concat());
     let opening = printed([SqlStatement::ReplaceSchema(schema.clone())], dialect);
-    [notice + &comment(&removal), opening, String::new()]
+    [notice, opening, comment("Only the cached results stay.") + &printed([removal], dialect)]
 }
 
 /// After a failed check, the transaction keeps the later steps from running.

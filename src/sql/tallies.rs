@@ -35,3 +35,14 @@ pub(super) fn tallies_by_bucket(
     let rows = select(("*", bucket.named("person_bucket"))).from(rows);
     tallies(rows.alias("bucketed"), "person", &[keys, &["person_bucket"]].concat(), tests)
 }
+
+/// One of 32 bits, for an id as text.
+pub(super) fn person_bit(id: Sql) -> Sql {
+    hashed_bit(coalesce(id, string("")))
+}
+
+/// Counting the people of a group would shuffle its rows. Each sets a bit instead, so that there
+/// are never more bits than people.
+pub(super) fn people_bits(id: Sql) -> Sql {
+    bit_or(person_bit(id))
+}

@@ -86,6 +86,7 @@ def entries_by_script(engine, study, remote, cohorts, folder):
         (folder / "script.sql").write_text(script + query)
         options = ["--master", "local-cluster[2,1,2048]", "-f", "script.sql"]
         printed = quietly("spark-sql", *options, cwd=folder).splitlines()
+        assert not list(folder.glob("spark-warehouse/**/*.parquet")), "records are left behind"
     return sorted(line for line in printed if "|" in line)
 
 
@@ -154,8 +155,7 @@ def check(engine, is_short, cases, folder):
         published = json.loads((folder / "stages/stages/results.json").read_text())
         assert '"masked"' in json.dumps(published["results"])
         assert '"approximate"' in json.dumps(published["appendices"])
-    if not is_brief:
-        script_runs_alone(engine, HERE / "brief.study", data, remote, ["drawn"], folder)
+    script_runs_alone(engine, HERE / "brief.study", data, remote, ["drawn"], folder)
     if engine != "duckdb" and not is_brief:
         refreshes.agree(STUDYC, engine, folder)
     if engine == "postgres":

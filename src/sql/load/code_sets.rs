@@ -21,19 +21,61 @@ pub struct Hierarchies {
     pub vocabularies: BTreeMap<String, String>,
 }
 
+type AncestorTest<'t> = &'t mut dyn FnMut(&FromItem, &[String]) -> Sql;
+
 impl Hierarchies {
     pub fn test(&self, set: &CodeSet) -> Sql {
+        self.test_by(set, &mut lies_under)
+    }
+
+    /// A query of some `columns` of `codes`, in which the test that is given with it tells whether
+    /// a code is in any of the sets. It joins the hierarchies once, where a subquery for each set
+    /// would have Spark hold a copy of each in memory.
+    pub fn test_all<'s>(
+        &self,
+        sets: impl Iterator<Item = &'s CodeSet>,
+        codes: Select,
+        columns: Vec<Sql>,
+    ) -> (Select, Sql) {
+        let mut tables = Vec::new();
+        let test = any(sets.map(|set| {
+            self.test_by(set, &mut |table, ancestors| {
+                let position =
+                    tables.iter().position(|known| known == table).unwrap_or_else(|| {
+                        tables.push(table.clone());
+                        tables.len() - 1
+                    });
+                holds(bool_or(
+                    col("hierarchy").equals(position).and(col("ancestor").is_in(ancestors)),
+                ))
+            })
+        }));
+        let query = select(&columns[..]).from(codes.alias("coded"));
+        if tables.is_empty() {
+            return (query, test);
+        }
+        let pairs = tables.iter().enumerate().map(|(position, table)| {
+            select((Sql::from(position).named("hierarchy"), "ancestor", "descendant")).from(table)
+        });
+        let is_above = col("above.descendant").equals("coded.code");
+        (query.left_join(union_all(pairs).alias("above"), is_above).group_by(columns), test)
+    }
+
+    /// `lies_under` tests whether a table has the code under one of some ancestors.
+    fn test_by(&self, set: &CodeSet, lies_under: AncestorTest) -> Sql {
         match set {
             CodeSet::System(name) => col("code_system").equals(string(name)),
-            CodeSet::Listed(listed) => {
-                col("code_system").equals(string(&listed.system)).and(self.covers(listed))
+            CodeSet::Listed(listed) => col("code_system")
+                .equals(string(&listed.system))
+                .and(self.covers(listed, lies_under)),
+            CodeSet::Union(sets) => any(sets.iter().map(|set| self.test_by(set, lies_under))),
+            CodeSet::Except(kept, dropped) => {
+                self.test_by(kept, lies_under).and(!self.test_by(dropped, lies_under))
             }
-            CodeSet::Union(sets) => any(sets.iter().map(|set| self.test(set))),
-            CodeSet::Except(kept, dropped) => self.test(kept).and(!self.test(dropped)),
         }
     }
 
-    fn covers(&self, listed: &SystemPatterns) -> Sql {
+    fn covers(&self, listed: &SystemPatterns, lies_under: AncestorTest) -> Sql {
         let mut codes = Vec::new();
         let searches = listed.searched.iter().map(|text| contains("code", string(text)));
         let mut tests = Vec::from_iter(searches);
@@ -59,13 +101,14 @@ impl Hierarchies {
             tests.extend(tables.into_iter().flatten().map(|table| lies_under(table, &codes)));
         }
         if let Some(table) = self.mapped.get(vocabulary).filter(|_| listed.has_mapped) {
-            tests.push(lies_under(table, listed.mapped_ancestors().map(|(_, ancestor)| ancestor)));
+            let ancestors = listed.mapped_ancestors().map(|(_, ancestor)| ancestor);
+            tests.push(lies_under(table, &Vec::from_iter(ancestors)));
         }
         any(tests)
     }
 }
 
-fn lies_under(table: &FromItem, ancestors: impl IntoIterator<Item: AsRef<str>>) -> Sql {
+fn lies_under(table: &FromItem, ancestors: &[String]) -> Sql {
     let below = select("descendant").from(table).filter(col("ancestor").is_in(ancestors));
     col("code").is_in_query(below.into())
 }

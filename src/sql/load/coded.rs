@@ -3,19 +3,60 @@
 use super::cells::{CellReader, SourceRows, fits, without_zero_fraction};
 use super::code_sets::Hierarchies;
 use super::codes::{CodeRules, normal_form_in};
+use super::distinct_cells::DistinctCells;
 use super::loader::Loader;
 use super::vocabulary::ConceptTables;
 use crate::base::diagnostic::Diagnostic;
+use crate::data::CellKind;
 use crate::data::mapping::{EventsMap, Slot, SystemOrigin};
+use crate::sql::tallies::people_bits;
 use crate::sql::tree::*;
 
-/// A view with a row for each code of each row of a table, and at least one for each of those.
+/// What the table `codes` says of each combination of cells.
+const VERDICTS: [&str; 5] = ["passes", "has_code", "code_system", "code", "code_fault"];
+
 pub struct CodedRows<'a> {
-    pub view: Ident,
+    /// A row for each code of each row of the table, and at least one for each of those.
+    view: Ident,
+    keys: Vec<Ident>,
+    /// A row for each code of each combination of cells: the [`VERDICTS`], whether it is `needed`,
+    /// its `n_rows` and, outside a script, their [`people_bits`].
+    pub codes: Ident,
     pub map: &'a EventsMap,
     pub rows: SourceRows<'a>,
     /// Whether a row can have several codes, and so needs its `row_mark`.
     pub has_several: bool,
+}
+
+impl CodedRows<'_> {
+    /// The rows of the view whose code passes a test, with their `id` and what `codes` says of them.
+    pub fn rows_where(&self, test: Sql) -> Select {
+        let verdicts = (VERDICTS, "needed");
+        let codes = select((&self.keys[..], verdicts)).from(&self.codes).filter(test);
+        let is_same = self
+            .keys
+            .iter()
+            .map(|key| Ident::from("codes").col(key).equals(Ident::from("site_rows").col(key)));
+        let columns =
+            (self.rows.columns(), self.has_several.then_some("row_mark"), "unjoined", verdicts);
+        let joined = select(columns.clone()).from(self.view.alias("site_rows"));
+        let joined = joined.join_small(codes, "codes", all(is_same));
+        let mut cells = self.rows.reader();
+        let id = cells.id(self.map.person).named("id");
+        cells.query_over(joined, select((columns, id)))
+    }
+
+    /// Whether a row lacks the partner that would have given its code, or its `where` column.
+    pub fn needs_partner(&self) -> Sql {
+        let CodedRows { map, rows, .. } = self;
+        let code_slots = map.codes.iter().copied().chain(map.system.slot());
+        let joins_code = any(code_slots.map(|slot| &rows.cells[slot].is_joined));
+        let joins_filter = any(map.filter.iter().map(|(slot, _)| &rows.cells[*slot].is_joined));
+        match map.source.join {
+            Some(_) => col("unjoined").and(when("passes", joins_code).otherwise(joins_filter)),
+            None => false.into(),
+        }
+    }
 }
 
 impl<'a> Loader<'a> {
@@ -31,38 +72,72 @@ impl<'a> Loader<'a> {
         let concepts = concepts.filter(|_| matches!(map.system, SystemOrigin::Concepts(_)));
         let inherits = concepts.is_some_and(|concepts| !concepts.inherited.is_empty());
         let has_several = slots.len() > 1 || map.split.is_some() || inherits;
+        let mut distinct = DistinctCells::default();
+        let deciding = map.filter.iter().map(|(slot, _)| *slot).chain(map.system.slot());
+        deciding.for_each(|slot| distinct.add_slot(&rows, slot));
+        distinct.add_flag(col("unjoined"), map.source.join.is_some());
         let mut cells = rows.reader();
         let rules = self.code_rules(map, &mut cells);
-        let (input, mut code) = match has_several {
-            true => {
-                (self.each_code(map, &rows, &slots), cells.part_as_code(col("one_code"), &rules))
-            }
-            false => (rows.query.clone(), cells.code(slots[0], &rules)),
+        let (input, mut code) = if has_several {
+            distinct.add(&col("one_code"), CellKind::Other);
+            (self.each_code(map, &rows, &slots), cells.part_as_code(col("one_code"), &rules))
+        } else {
+            distinct.add_slot(&rows, slots[0]);
+            (rows.query.clone(), cells.code(slots[0], &rules))
         };
+        let title = &rows.title;
+        let keyed = select(("*", distinct.keys())).from(input.alias("site_rows"));
+        let view = self.steps.view(title, &format!("The rows of {title}."), keyed);
         if !map.no_code.is_empty() {
             code = cells.layers.define("code", code.only_if(!fits(&code, &map.no_code)));
         }
         if let Some(default) = &map.default_code {
             code = cells.layers.define("code", coalesce(code, string(default)));
         }
-        let verdicts = self.verdicts(map, &mut cells, &code, slots[0]);
-        let mut query =
-            select((rows.columns(), has_several.then_some("row_mark"), "unjoined", verdicts));
+        let keys = distinct.key_names();
+        let bits = self.lookup.is_some().then_some("bits");
+        let kept: Vec<Sql> = (&keys[..], distinct.columns(), "n_rows", bits).into_items();
+        let mut query = select((&kept[..], self.verdicts(map, &mut cells, &code, slots[0])));
         if let Some(concepts) = concepts {
             let is_its = col("concepts.concept").equals(without_zero_fraction(&code));
             query = query.left_join(concepts.codes().alias("concepts"), is_its);
         }
+        let read = cells.query_over(self.combinations(map, &rows, &view, &distinct), query);
+        let columns = (kept, VERDICTS).into_items();
         let systems = self.systems_of(map);
         let sets =
             self.codes.iter().filter(|set| set.systems().iter().any(|it| systems.contains(it)));
-        let is_asked = any(sets.map(|set| hierarchies.test(set)));
+        let (query, is_asked) =
+            hierarchies.test_all(sets.map(|set| &**set), read.fenced(), columns);
         let is_needed = holds(all(("passes", col("code").not_null(), is_asked)));
-        let coded = cells.query_over(input, query).fenced().alias("coded");
-        let query = select(("*", is_needed.named("needed"))).from(coded);
-        let title = &rows.title;
-        let comment =
-            format!("The rows of {title}, with their codes and whether the study needs them.");
-        Ok(CodedRows { view: self.steps.view(title, &comment, query), map, rows, has_several })
+        let comment = "Each code in them, as it is written and as it is read, and whether the study needs it.";
+        let query = query.and_select(is_needed.named("needed"));
+        let codes = self.steps.table(&format!("codes in {title}"), comment, query);
+        Ok(CodedRows { view, keys, codes, map, rows, has_several })
+    }
+
+    /// A row for each combination of cells in the view.
+    fn combinations(
+        &self,
+        map: &EventsMap,
+        rows: &SourceRows,
+        view: &Ident,
+        distinct: &DistinctCells,
+    ) -> Select {
+        let keys = distinct.key_names();
+        let query =
+            select((&keys[..], distinct.of_group(), count_rows().named("n_rows"))).group_by(keys);
+        if self.lookup.is_none() {
+            return query.from(view);
+        }
+        let person = &rows.cells[map.person];
+        if person.kind == CellKind::Whole && rows.format.missing.is_empty() {
+            let bits = people_bits(person.column.cast(SqlType::Text));
+            return query.and_select(bits.named("bits")).from(view);
+        }
+        let mut cells = rows.reader();
+        let bits = people_bits(cells.id(map.person));
+        cells.query_over(select("*").from(view), query.and_select(bits.named("bits")))
     }
 
     /// Each row once for each of its codes, as `one_code`.
@@ -80,14 +155,14 @@ impl<'a> Loader<'a> {
         select("*").from(query.alias("each_code"))
     }
 
-    /// The columns that tell what a row is, given its code as it is written in `slot`.
+    /// The [`VERDICTS`] of a row, given its code as it is written in `slot`.
     fn verdicts(
         &self,
         map: &EventsMap,
         cells: &mut CellReader,
         code: &Sql,
         slot: Slot,
-    ) -> [SelectItem; 7] {
+    ) -> [SelectItem; 5] {
         let passes = cells.passes(&map.filter);
         let passes = cells.layers.define("passes", passes);
         let (system, normal) =
@@ -101,18 +176,9 @@ impl<'a> Loader<'a> {
         let is_rounded = normal.like("%+%").and(code.matches("[0-9]([.,][0-9]+)?[eE][+][0-9]+"));
         let problem = "a code has been turned into a rounded number; store codes as text";
         cells.fault(Some(slot), passes.and(is_rounded), problem);
-        let code_slots = map.codes.iter().copied().chain(map.system.slot());
-        let joins_code = any(code_slots.map(|slot| &cells.cell(slot).is_joined));
-        let joins_filter = any(map.filter.iter().map(|(slot, _)| &cells.cell(*slot).is_joined));
-        let needs_partner = match map.source.join {
-            Some(_) => col("unjoined").and(when(&passes, joins_code).otherwise(joins_filter)),
-            None => false.into(),
-        };
         // A fault in the id counts only in rows that are needed, so it is no part of this.
         let code_fault = cells.first_fault();
         [
-            needs_partner.named("needs_partner"),
-            cells.id(map.person).named("id"),
             passes.named("passes"),
             holds(has_code).named("has_code"),
             system.named("code_system"),

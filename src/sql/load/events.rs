@@ -31,7 +31,7 @@ impl Loader<'_> {
 
     /// A query of the table's events. Its account goes to the ledger.
     fn needed_rows(&mut self, coded: &CodedRows, people: &Ident) -> Result<Select, Diagnostic> {
-        let CodedRows { view, map, rows, has_several } = coded;
+        let CodedRows { map, rows, has_several, .. } = coded;
         let mut cells = rows.reader();
         cells.faults.push((col("code_fault").not_null(), col("code_fault")));
         cells.id(map.person);
@@ -45,10 +45,10 @@ impl Loader<'_> {
             }
             Ok::<_, Diagnostic>(values)
         })?;
+        let of_codes = coded.rows_where(col("needed").or(col("code_fault").not_null()));
         let mut wanted = select(("coded.*", "people.person", "people.birth", "people.death"))
-            .from(view.alias("coded"))
-            .left_join(people.alias("people"), col("people.id").equals("coded.id"))
-            .filter(col("needed").or(col("code_fault").not_null()));
+            .from(of_codes.alias("coded"))
+            .left_join(people.alias("people"), col("people.id").equals("coded.id"));
         // A row that repeats a code has one event of it, and the ledger counts each row once.
         let mut is_first = Sql::from(true);
         if *has_several {
@@ -68,13 +68,18 @@ impl Loader<'_> {
     }
 }
 
-fn account(CodedRows { view, map, has_several, .. }: &CodedRows, needed: &Ident) -> TableLedger {
+fn account(coded: &CodedRows, needed: &Ident) -> TableLedger {
+    let CodedRows { codes, map, has_several, .. } = coded;
     let is_left = (!col("needed")).and(col("code_fault").is_null());
     let flags = ["passes", "has_code", "needs_partner"];
-    let of_row = (min("id").named("id"), flags.map(|flag| bool_or(flag).named(flag)));
-    let left = match has_several {
-        true => select(of_row).from(view).group_by("row_mark").having(bool_and(is_left)),
-        false => select("*").from(view).filter(is_left),
+    let with_flags = select(("*", coded.needs_partner().named("needs_partner")));
+    let (left, summary) = if *has_several {
+        let of_row = (min("id").named("id"), flags.map(|flag| bool_or(flag).named(flag)));
+        let of_codes = with_flags.from(coded.rows_where(true.into()));
+        (select(of_row).from(of_codes).group_by("row_mark").having(bool_and(is_left)), None)
+    } else {
+        let summary = with_flags.clone().from(codes).filter(&is_left);
+        (with_flags.from(coded.rows_where(is_left)), Some(summary.into()))
     };
     let [passes, has_code, needs_partner] = flags.map(col);
     let of_left = vec![
@@ -90,6 +95,6 @@ fn account(CodedRows { view, map, has_several, .. }: &CodedRows, needed: &Ident)
     ]);
     let firsts = select("*").from(needed).filter("is_first");
     let parts = vec![(left.into(), of_left), (firsts.into(), of_needed)];
-    let passing = (!map.filter.is_empty()).then(|| select(1).from(view).filter(passes));
-    TableLedger { account: map.account(), parts, passing }
+    let passing = (!map.filter.is_empty()).then(|| select(1).from(codes).filter(passes));
+    TableLedger { account: map.account(), parts, summary, passing }
 }

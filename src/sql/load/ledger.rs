@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::data::{Account, RowOutcome};
-use crate::sql::tallies::tallies;
+use crate::sql::tallies::{person_bit, tallies};
 use crate::sql::tree::*;
 
 /// Rows that have an `id`, with a test for each of their outcomes.
@@ -13,25 +13,61 @@ pub struct TableLedger {
     /// With nothing counted yet.
     pub account: Account,
     pub(super) parts: Vec<LedgerPart>,
+    /// The first part in groups, each with its `n_rows` and `bits` in the place of an `id`.
+    pub(super) summary: Option<FromItem>,
     /// For a table with a `where`, a query that has a row if any passes.
     pub passing: Option<Select>,
 }
 
 impl TableLedger {
-    /// A query of one row, with the rows and then the people of each outcome that is given with it.
-    pub fn query(&self) -> (Select, Vec<RowOutcome>) {
+    pub fn outcomes(&self) -> Vec<RowOutcome> {
         let tests = self.parts.iter().flat_map(|(_, tests)| tests);
-        let outcomes = Vec::from_iter(BTreeSet::from_iter(tests.map(|(outcome, _)| *outcome)));
-        let parts = self.parts.iter().map(|(rows, tests)| {
-            let flags = outcomes.iter().map(|outcome| {
-                let test = tests.iter().find(|(tested, _)| tested == outcome);
-                test.map_or(false.into(), |(_, test)| test.clone()).named(flag(outcome))
-            });
-            select(("id", flags)).from(rows)
+        Vec::from_iter(BTreeSet::from_iter(tests.map(|(outcome, _)| *outcome)))
+    }
+
+    /// A query of one row, with the rows of each outcome, and then if asked their `people_bits`.
+    /// It reads no row of the site's that the summary stands for.
+    pub fn count_rows(&self, has_bits: bool) -> Select {
+        let outcomes = self.outcomes();
+        let parts = self.parts.iter().enumerate().map(|(at, (rows, tests))| {
+            let flags = flags(&outcomes, tests);
+            let totals = match self.summary.as_ref().filter(|_| at == 0) {
+                Some(summary) => select(("n_rows", has_bits.then_some("bits"))).from(summary),
+                None => {
+                    let bit = has_bits.then(|| person_bit(col("id")).named("bits"));
+                    select((int(1).named("n_rows"), bit)).from(rows)
+                }
+            };
+            totals.and_select(flags)
+        });
+        let rows = outcomes.iter().map(|outcome| {
+            let total = coalesce(sum(col("n_rows").only_if(flag(outcome))), 0);
+            total.cast(SqlType::BigInt).named(outcome.name())
+        });
+        let bits = outcomes.iter().filter(|_| has_bits).map(|outcome| {
+            bit_or(col("bits").only_if(flag(outcome))).named(format!("{}_bits", outcome.name()))
+        });
+        select((rows, bits)).from(union_all(parts).alias("all_rows"))
+    }
+
+    /// A query of one row, with the rows and then the people of each of some outcomes.
+    pub fn count_people(&self, outcomes: &[RowOutcome]) -> Select {
+        let parts = self.parts.iter().filter_map(|(rows, tests)| {
+            let wanted = tests.iter().filter(|(outcome, _)| outcomes.contains(outcome));
+            let is_wanted = any(wanted.map(|(_, test)| test));
+            (!is_wanted.is_always(false))
+                .then(|| select(("id", flags(outcomes, tests))).from(rows).filter(is_wanted))
         });
         let tests = outcomes.iter().map(|outcome| Sql::from(flag(outcome)).named(outcome.name()));
-        (tallies(union_all(parts).alias("all_rows"), "id", &[], tests), outcomes)
+        tallies(union_all(parts).alias("all_rows"), "id", &[], tests)
     }
+}
+
+fn flags(outcomes: &[RowOutcome], tests: &[(RowOutcome, Sql)]) -> Vec<SelectItem> {
+    Vec::from_iter(outcomes.iter().map(|outcome| {
+        let test = tests.iter().find(|(tested, _)| tested == outcome);
+        test.map_or(false.into(), |(_, test)| test.clone()).named(flag(outcome))
+    }))
 }
 
 fn flag(outcome: &RowOutcome) -> Ident {

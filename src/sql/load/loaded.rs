@@ -21,7 +21,7 @@ pub struct Loaded {
     pub columns: MappedColumns,
     pub hierarchies: Hierarchies,
     pub ledger: Vec<TableLedger>,
-    /// For each table of events, a view of all its codes, and its systems if its cells do not name them.
+    /// For each table of events, a table of all its codes, and its systems if its cells do not name them.
     pub coded: Vec<(Ident, Option<BTreeSet<String>>)>,
     pub labels: Vec<Select>,
     /// `code_system`, `code` and `ancestor`, in the systems that are rolled up.

@@ -6,6 +6,7 @@ mod code_sets;
 mod coded;
 mod codes;
 mod dates;
+mod distinct_cells;
 mod events;
 mod fields;
 mod ids;
@@ -53,8 +54,7 @@ pub(super) fn load<'a>(
     let concepts = loader.concepts(&mut hierarchies)?;
     let coded = maps.iter().map(|map| loader.coded(map, &hierarchies, concepts.as_ref()));
     let coded = coded.collect::<Result<Vec<_>, _>>()?;
-    let (people, mut periods) = listed
-        .unwrap_or_else(|| (loader.people_of_events(coded.iter().map(|rows| &rows.view)), None));
+    let (people, mut periods) = listed.unwrap_or_else(|| (loader.people_of_events(&coded), None));
     let events = loader.events(&coded, &people)?;
     if let Some(observation) = &mapping.observation {
         periods = Some(loader.observation(observation, &people)?);
@@ -72,7 +72,7 @@ pub(super) fn load<'a>(
     );
     let coded = coded.into_iter().map(|rows| {
         let is_named = matches!(rows.map.system, SystemOrigin::Named(_));
-        (rows.view, rows.map.systems().filter(|_| !is_named))
+        (rows.codes, rows.map.systems().filter(|_| !is_named))
     });
     let coded = coded.collect();
     let Loader { columns, ledger, .. } = loader;

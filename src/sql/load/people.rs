@@ -1,6 +1,7 @@
 //! `[people]`, `[deaths]` and `[observation]`.
 
 use super::cells::{CellReader, SourceRows};
+use super::coded::CodedRows;
 use super::dates::SqlDate;
 use super::ledger::{TableLedger, outcomes_of_dated_rows, outcomes_of_rows};
 use super::loaded::{MappedColumn, MappedColumns};
@@ -82,13 +83,15 @@ fn account(
     let has_where = map.death.as_ref().is_some_and(|death| !death.filter.is_empty());
     let passing = has_where.then(|| select(1).from(numbered).filter(col("death").not_null()));
     let account = Account::new(map.source.title(), "people", has_periods, 0);
-    TableLedger { account, parts, passing }
+    TableLedger { account, parts, summary: None, passing }
 }
 
 impl Loader<'_> {
-    pub fn people_of_events<'v>(&mut self, views: impl Iterator<Item = &'v Ident>) -> Ident {
-        let counts = all(("passes", col("id").not_null(), col("code_fault").is_null()));
-        let ids = union(views.map(|view| select_distinct("id").from(view).filter(&counts)));
+    pub fn people_of_events(&mut self, tables: &[CodedRows]) -> Ident {
+        let ids = union(tables.iter().map(|table| {
+            let rows = table.rows_where(col("passes").and(col("code_fault").is_null()));
+            select_distinct("id").from(rows).filter(col("id").not_null())
+        }));
         let life = ["birth", "death"].map(|name| null_of(Date).named(name));
         let query =
             select(("person", "id", "whole_id", life)).from(numbered(ids.into()).alias("numbered"));
@@ -214,7 +217,7 @@ impl Loader<'_> {
         ];
         let mut account = Account::new(map.source.title(), "deaths", true, 0);
         account.may_be_empty = true;
-        self.ledger.push(TableLedger { account, parts, passing: None });
+        self.ledger.push(TableLedger { account, parts, summary: None, passing: None });
         Ok(table)
     }
 
@@ -230,7 +233,7 @@ impl Loader<'_> {
         let sound = self.sound_rows(&read, &map.source.format);
         let account = Account::new(map.source.title(), "observation", true, 0);
         let parts = vec![(read.into(), outcomes_of_dated_rows(&[]))];
-        self.ledger.push(TableLedger { account, parts, passing: None });
+        self.ledger.push(TableLedger { account, parts, summary: None, passing: None });
         Ok(select(PERIOD).from(sound).filter(is_dated()))
     }
 }

@@ -67,6 +67,8 @@ pub struct DialectProfile {
     pub fence: Option<&'static str>,
     /// Whether it plans a long chain of queries faster as subqueries than under `WITH`.
     pub prefers_subqueries: bool,
+    /// Whether it must be told which side of a join to copy to every machine.
+    pub takes_broadcast_hint: bool,
     /// The statements that open a session or a script.
     pub settings: &'static [&'static str],
     /// Starts a transaction that sees all tables as of one moment.
@@ -83,8 +85,15 @@ pub struct DialectProfile {
 pub enum TableStorage {
     /// `analyze` is the template of a statement that must follow the making of the table `{0}`.
     Temporary { analyze: Option<&'static str> },
-    /// It has no temporary tables. `format` follows the name of a lasting one.
-    Schema { format: &'static str },
+    /// It has no temporary tables, so the steps are lasting ones until the results are cached.
+    Schema {
+        /// What follows the name of a lasting table.
+        format: &'static str,
+        before_results: &'static str,
+        /// The template of a statement after which the view `{0}` no longer reads its steps.
+        cache: &'static str,
+        after_results: &'static str,
+    },
 }
 
 pub type TableColumns = Vec<(String, CellKind)>;

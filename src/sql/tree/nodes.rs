@@ -151,6 +151,8 @@ pub struct Select {
     pub(super) order: Vec<SortKey>,
     pub(super) keeps_one_row: bool,
     pub(super) is_fenced: bool,
+    /// The alias of a joined table that is small enough to be copied to every machine.
+    pub(super) broadcast: Option<Ident>,
 }
 
 /// A query under `WITH`.
@@ -198,6 +200,8 @@ pub enum SqlStatement {
     FailOnFault(Query),
     /// A lasting table.
     CreateInSchema(FromItem, Query),
+    /// Keeps the rows of a view for the session, where the dialect has no temporary tables.
+    Cache(Ident),
     Drop(SqlObject, Ident),
     /// An empty one, in the place of any of that name.
     ReplaceSchema(Ident),

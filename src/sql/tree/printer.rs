@@ -54,12 +54,18 @@ impl SqlPrinter {
             }
             SqlStatement::CreateInSchema(table, query) => {
                 let format = match profile.storage {
-                    TableStorage::Schema { format } => format,
+                    TableStorage::Schema { format, .. } => format,
                     TableStorage::Temporary { .. } => "",
                 };
                 let table = self.source(table).render();
                 vec![format!("CREATE TABLE {table} {format} AS\n{}", self.query(query).render())]
             }
+            SqlStatement::Cache(name) => match profile.storage {
+                TableStorage::Schema { cache, .. } => {
+                    vec![self.expression(&template(cache, name)).render()]
+                }
+                TableStorage::Temporary { .. } => Vec::new(),
+            },
             SqlStatement::FailOnFault(query) => {
                 let subquery = Sql::new(SqlNode::Subquery(query.clone()));
                 vec![self.template(profile.failure, &[subquery]).render()]
@@ -110,7 +116,11 @@ impl SqlPrinter {
     fn select(self, select: &Select) -> SqlDoc {
         let profile = self.0.profile();
         let mut clauses = Vec::from_iter(self.with(&select.with));
-        let word = if select.is_distinct { "SELECT DISTINCT" } else { "SELECT" };
+        let hint = match select.broadcast.as_ref().filter(|_| profile.takes_broadcast_hint) {
+            Some(alias) => seq![" /*+ BROADCAST(", self.name(alias), ") */"],
+            None => "".into(),
+        };
+        let word = seq!["SELECT", hint, if select.is_distinct { " DISTINCT" } else { "" }];
         let items = list(select.items.iter().map(|SelectItem { value, alias }| match alias {
             Some(alias) => seq![self.expression(value), " AS ", self.name(alias)],
             None => self.expression(value),

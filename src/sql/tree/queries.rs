@@ -96,6 +96,11 @@ impl Select {
         self
     }
 
+    pub fn and_select(mut self, items: impl SqlList<SelectItem>) -> Select {
+        items.add_to(&mut self.items);
+        self
+    }
+
     pub fn distinct(self) -> Select {
         Select { is_distinct: true, ..self }
     }
@@ -106,6 +111,11 @@ impl Select {
 
     pub fn join(self, other: impl Into<FromItem>, on: Sql) -> Select {
         self.joining(JoinClause::Inner(other.into(), on))
+    }
+
+    /// A join that moves no row of the other side between machines.
+    pub fn join_small(self, small: Select, alias: &'static str, on: Sql) -> Select {
+        Select { broadcast: Some(alias.into()), ..self.join(small.alias(alias), on) }
     }
 
     pub fn left_join(self, other: impl Into<FromItem>, on: Sql) -> Select {

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::runner::{StepRunner, code_of, counts, natural, owned};
 use crate::base::code::normal_form;
+use crate::base::count::Count;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::text::composed;
 use crate::data::{
@@ -67,9 +68,22 @@ fn ledger(
     let mut accounts = Vec::new();
     for table in &loaded.ledger {
         let mut account = table.account.clone();
-        let (query, outcomes) = table.query();
-        for (outcome, count) in outcomes.into_iter().zip(runner.one(query, counts)?) {
-            account.enter(outcome, count, request.min_cell);
+        let outcomes = table.outcomes();
+        let numbers = runner
+            .one(table.count_rows(true), |row| Vec::from_iter(row.iter().copied().map(natural)))?;
+        let (rows, bits) = numbers.split_at(outcomes.len());
+        // People matter only up to `min_cell`, and are counted only where the bits fall short of that.
+        let mut doubtful = Vec::new();
+        for (outcome, (&rows, bits)) in outcomes.into_iter().zip(rows.iter().zip(bits)) {
+            let people = bits.count_ones().into();
+            account.enter(outcome, Count { rows, people }, request.min_cell);
+            doubtful.extend((people < rows.min(request.min_cell)).then_some(outcome));
+        }
+        if !doubtful.is_empty() {
+            let counted = runner.one(table.count_people(&doubtful), counts)?;
+            for (outcome, count) in doubtful.into_iter().zip(counted) {
+                account.enter(outcome, count, request.min_cell);
+            }
         }
         if let Some(passing) = &table.passing {
             account.is_filtered_out = !runner.has_rows(passing)?;
@@ -79,8 +93,7 @@ fn ledger(
     Ok(accounts)
 }
 
-/// A code's people only decide whether a warning may name it. Counting them would shuffle every
-/// row, so each sets one of 32 bits, which never gives too many.
+/// A code's people only decide whether a warning may name it. So their bits will do.
 pub fn vocabulary(
     runner: &mut StepRunner,
     loaded: &Loaded,
@@ -88,12 +101,11 @@ pub fn vocabulary(
     request: Request,
 ) -> Result<Vocabulary, Diagnostic> {
     let key = ["code_system", "code"];
-    let bits = bit_or(hashed_bit(coalesce("id", string(""))));
-    let query = select((key, bits.named("bits"), bool_or("needed").named("needed")));
+    let query = select((key, bit_or("bits").named("bits"), bool_or("needed").named("needed")));
     let mut systems: BTreeMap<String, u64> = BTreeMap::new();
     let mut codes: BTreeMap<Code, (u64, bool)> = BTreeMap::new();
-    for (view, unnamed) in &loaded.coded {
-        runner.fetch(query.clone().from(view).filter("passes").group_by(key), |row| {
+    for (table, unnamed) in &loaded.coded {
+        runner.fetch(query.clone().from(table).filter("passes").group_by(key), |row| {
             let bits = natural(row[2]);
             let named = BTreeSet::from_iter(row[0].text().map(str::to_owned));
             for name in unnamed.clone().unwrap_or(named) {

@@ -10,9 +10,13 @@ use crate::data::mapping::{Slot, Source};
 use crate::data::{Location, TableDescription, describe};
 use crate::sql::tree::{dialect::*, expressions::*, functions::*, nodes::*, queries::*};
 
-const TRIMMED: &str = r"nfc_normalize(regexp_replace(
+const TRIMMED: &str = r"CASE
+WHEN strlen(CAST({0} AS VARCHAR)) = length(CAST({0} AS VARCHAR))
+AND ascii(CAST({0} AS VARCHAR)) > 32 AND ascii(right(CAST({0} AS VARCHAR), 1)) > 32
+THEN CAST({0} AS VARCHAR)
+ELSE nfc_normalize(regexp_replace(
 replace(replace(replace(CAST({0} AS VARCHAR), chr(160), ' '), chr(8199), ' '), chr(8239), ' '),
-'^[\s\p{Z}\x00]+|[\s\p{Z}\x00]+$', '', 'g'))";
+'^[\s\p{Z}\x00]+|[\s\p{Z}\x00]+$', '', 'g')) END";
 
 const READ_PARQUET: &str = "read_parquet({0}, hive_partitioning = false, binary_as_string = true)";
 const READ_CSV: &str = "read_csv({0},
@@ -33,6 +37,7 @@ impl Dialect for DuckDbDialect {
             one_row: "LIMIT 1",
             fence: None,
             prefers_subqueries: false,
+            takes_broadcast_hint: false,
             settings: &["SET TimeZone = 'UTC'"],
             begin: Some("BEGIN"),
             after_reading: None,

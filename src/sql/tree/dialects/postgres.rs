@@ -66,6 +66,7 @@ impl Dialect for PostgresDialect {
             one_row: "LIMIT 1",
             fence: Some("OFFSET 0"),
             prefers_subqueries: false,
+            takes_broadcast_hint: false,
             settings: &[
                 // Zoned times take their day in the database's zone.
                 "RESET TIME ZONE",
@@ -75,6 +76,8 @@ impl Dialect for PostgresDialect {
                 // Every join is of whole tables, whose sizes the planner underrates behind views.
                 "SET enable_nestloop = off",
                 "SET jit = off",
+                // A small sample of each step tells the planner enough.
+                "SET default_statistics_target = 10",
             ],
             begin: Some("BEGIN ISOLATION LEVEL REPEATABLE READ"),
             after_reading: Some(CHECK_ZONE),

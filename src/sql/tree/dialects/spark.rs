@@ -32,6 +32,7 @@ impl Dialect for SparkDialect {
             fence: None,
             // Its time for a chain of `WITH` clauses grows with the length squared.
             prefers_subqueries: true,
+            takes_broadcast_hint: true,
             settings: &[
                 "SET spark.sql.variable.substitute = false",
                 "SET spark.sql.parser.escapedStringLiterals = false",
@@ -46,7 +47,13 @@ impl Dialect for SparkDialect {
             failure: "SELECT raise_error(fault) FROM {0} WHERE fault IS NOT NULL",
             // Even a cached view is planned anew, with all that it reads, wherever it is named.
             // That time doubles with each step that names an earlier one twice.
-            storage: TableStorage::Schema { format: "USING parquet" },
+            storage: TableStorage::Schema {
+                format: "USING parquet",
+                // A view that is kept as text would look for its steps again.
+                before_results: "SET spark.sql.legacy.storeAnalyzedPlanForView = true",
+                cache: "CACHE TABLE {0}",
+                after_results: "RESET spark.sql.legacy.storeAnalyzedPlanForView",
+            },
         }
     }
 
