@@ -4,12 +4,13 @@
 //! domain that has all it needs, and its values are handed down from there.
 
 use std::borrow::Cow;
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
 use foldhash::HashMap;
 
 use super::entries::Entries;
+use super::episodes::episodes;
 use super::event_sets::{EventSets, SetEvent};
 use super::shared::Shared;
 use crate::base::day::Day;
@@ -36,6 +37,9 @@ pub(super) struct Domain<'p, 'a> {
     kind: RowKind<'p, 'a>,
     parent: Option<(&'p Domain<'p, 'a>, &'p [u32])>,
     known: RefCell<HashMap<NodeId, NodeValues<'a>>>,
+    /// See `crowded`.
+    pub crowded: OnceCell<bool>,
+    pub known_parts: RefCell<HashMap<NodeId, Vec<EventSets>>>,
 }
 
 enum RowKind<'p, 'a> {
@@ -66,7 +70,12 @@ macro_rules! typed_values {
 impl<'p, 'a> Domain<'p, 'a> {
     pub fn of_people(shared: &'a Shared<'a>, people: impl Iterator<Item = usize>) -> Self {
         let people = people.map(|person| person as u32).collect();
-        Domain { shared, people, kind: RowKind::People, parent: None, known: RefCell::default() }
+        Domain::new(shared, people, RowKind::People)
+    }
+
+    fn new(shared: &'a Shared<'a>, people: Vec<u32>, kind: RowKind<'p, 'a>) -> Self {
+        let (known, crowded, known_parts) = Default::default();
+        Domain { shared, people, kind, parent: None, known, crowded, known_parts }
     }
 
     pub fn some_people(&'p self, rows: &'p [u32]) -> Self {
@@ -88,13 +97,7 @@ impl<'p, 'a> Domain<'p, 'a> {
 
     fn child(&'p self, kind: RowKind<'p, 'a>, owners: &'p [u32]) -> Self {
         let people = owners.iter().map(|owner| self.people[*owner as usize]).collect();
-        Domain {
-            shared: self.shared,
-            people,
-            kind,
-            parent: Some((self, owners)),
-            known: RefCell::default(),
-        }
+        Domain { parent: Some((self, owners)), ..Domain::new(self.shared, people, kind) }
     }
 
     pub fn rows(&self) -> usize {
@@ -115,6 +118,16 @@ impl<'p, 'a> Domain<'p, 'a> {
             return values.clone();
         }
         let node = &self.shared.extraction.graph[id];
+        let values = match self.parent_for(node) {
+            Some((parent, owners)) => parent.values(id).gathered(owners),
+            None => self.compute(id, node),
+        };
+        self.known.borrow_mut().insert(id, values.clone());
+        values
+    }
+
+    /// The parent, with the row of it that each row here belongs to, if a node is worked out there.
+    pub fn parent_for(&self, node: &Node) -> Option<(&'p Domain<'p, 'a>, &'p [u32])> {
         let belongs_here = match self.kind {
             RowKind::People => true,
             RowKind::SomePeople => !matches!(node.op, Op::Scan(_)),
@@ -122,12 +135,7 @@ impl<'p, 'a> Domain<'p, 'a> {
             RowKind::Pieces(_) => node.grain.now,
             RowKind::Tested { level, .. } => node.grain.reads_this(level),
         };
-        let values = match self.parent {
-            Some((parent, owners)) if !belongs_here => parent.values(id).gathered(owners),
-            _ => self.compute(id, node),
-        };
-        self.known.borrow_mut().insert(id, values.clone());
-        values
+        self.parent.filter(|_| !belongs_here)
     }
 
     fn compute(&self, id: NodeId, node: &'a Node) -> NodeValues<'a> {
@@ -164,11 +172,13 @@ impl<'p, 'a> Domain<'p, 'a> {
             }
             Op::Calendar(calendar) => self.calendar(*calendar),
             Op::Union(members) => self.union(members),
-            Op::Window { events, relation, negated } => self.window(*events, *relation, *negated),
-            Op::Filter { events, level, test } => self.filter(*events, *level, *test),
+            Op::Window { events, relation, negated } => {
+                self.window(&self.events(*events), *relation, *negated).joined()
+            }
+            Op::Filter { events, level, test } => self.filter(&self.events(*events), *level, *test),
             Op::Move { events, to } => self.moved(*events, *to),
             Op::Redate { events, days } => self.redated(*events, *days),
-            Op::Episodes { events, rule } => self.episodes(*events, *rule),
+            Op::Episodes { events, rule } => episodes(&self.events(*events), *rule),
             Op::Pick { events, which } => self.pick(*events, *which),
         };
         NodeValues::Events(Rc::new(events))

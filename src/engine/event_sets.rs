@@ -7,7 +7,6 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use crate::base::day::{Day, Step, Time};
-use crate::base::numbers::positions_where;
 use crate::data::Events;
 
 /// Fields are in the order that a set is sorted by, which puts undated events first.
@@ -84,6 +83,26 @@ pub(super) fn dated(events: &[SetEvent]) -> &[SetEvent] {
     &events[count_undated(events)..]
 }
 
+/// Appends the events that are in any of some sorted slices, and gives their places.
+pub(super) fn append_union<'e>(
+    out: &mut Vec<SetEvent>,
+    slices: impl Iterator<Item = &'e [SetEvent]>,
+) -> Range<usize> {
+    let start = out.len();
+    slices.for_each(|slice| out.extend_from_slice(slice));
+    // The stable sort merges runs that are already in order.
+    out[start..].sort();
+    let mut end = start;
+    for place in start..out.len() {
+        if end == start || out[place] != out[end - 1] {
+            out[end] = out[place];
+            end += 1;
+        }
+    }
+    out.truncate(end);
+    start..end
+}
+
 /// Going through fewer events than this is as quick as any index.
 const LEAST_INDEXED: usize = 256;
 /// An index costs about so many passes over its buffer.
@@ -96,11 +115,14 @@ struct Buffer {
     work: Cell<usize>,
     indexes: RefCell<BTreeMap<String, Rc<dyn Any>>>,
     longest: OnceCell<i32>,
+    /// The places at which an event is less than the one before it.
+    descents: OnceCell<Vec<usize>>,
 }
 
+#[derive(Clone)]
 pub(super) struct EventSets {
     buffer: Rc<Buffer>,
-    ranges: Vec<Range<usize>>,
+    pub ranges: Vec<Range<usize>>,
 }
 
 impl EventSets {
@@ -151,6 +173,48 @@ impl EventSets {
         &self.buffer.events[self.ranges[row].clone()]
     }
 
+    pub fn rows(&self) -> usize {
+        self.ranges.len()
+    }
+
+    pub fn buffer(&self) -> &[SetEvent] {
+        &self.buffer.events
+    }
+
+    /// Where a row's events lie in the buffer.
+    pub fn places(&self, row: usize) -> Range<usize> {
+        self.ranges[row].clone()
+    }
+
+    /// The longest sorted stretch of the buffer that holds the events of a row, which has some.
+    pub fn sorted_around(&self, row: usize) -> Range<usize> {
+        let events = self.buffer();
+        let descents = self.buffer.descents.get_or_init(|| {
+            (1..events.len()).filter(|place| events[*place] < events[place - 1]).collect()
+        });
+        let next = descents.partition_point(|place| *place <= self.ranges[row].start);
+        let start = next.checked_sub(1).map_or(0, |earlier| descents[earlier]);
+        start..descents.get(next).copied().unwrap_or(events.len())
+    }
+
+    /// Other ranges of the same buffer.
+    pub fn with_ranges(&self, ranges: Vec<Range<usize>>) -> EventSets {
+        EventSets { buffer: self.buffer.clone(), ranges }
+    }
+
+    /// `change` must keep the events' order.
+    pub fn mapped(&self, change: impl Fn(SetEvent) -> SetEvent) -> EventSets {
+        EventSets::new(self.buffer().iter().copied().map(change).collect(), self.ranges.clone())
+    }
+
+    /// For each row, the events of the parts in turn.
+    pub fn joined(parts: &[EventSets]) -> EventSets {
+        let repeats = |row: usize| parts.iter().all(|part| part.repeats(row));
+        EventSets::build_unless(parts[0].rows(), repeats, |row, out| {
+            parts.iter().for_each(|part| out.extend_from_slice(part.of(row)))
+        })
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = &[SetEvent]> {
         self.ranges.iter().map(|range| &self.buffer.events[range.clone()])
     }
@@ -198,72 +262,6 @@ impl EventSets {
     }
 
     pub fn gathered(&self, rows: &[u32]) -> EventSets {
-        let ranges = rows.iter().map(|row| self.ranges[*row as usize].clone()).collect();
-        EventSets { buffer: self.buffer.clone(), ranges }
-    }
-
-    /// Keeps of each row's events those that `choose` hands to [`Selection::keep`]. A row with the
-    /// events of the one before it keeps the same, if all else that `choose` reads `is_as_before`.
-    pub fn select(
-        &self,
-        is_as_before: impl Fn(usize) -> bool,
-        mut choose: impl FnMut(usize, &[SetEvent], &mut Selection),
-    ) -> EventSets {
-        let repeats = |row: usize| self.repeats(row) && is_as_before(row);
-        let last_runs = vec![0..0; self.ranges.len()];
-        let mut selection = Selection { row: 0, offset: 0, last_runs, earlier_runs: Vec::new() };
-        // Few rows may have events, and a branch on each could not be predicted.
-        for row in positions_where(&self.ranges, |range| !range.is_empty()) {
-            let row = row as usize;
-            if row > 0 && repeats(row) {
-                selection.last_runs[row] = selection.last_runs[row - 1].clone();
-            } else {
-                selection.row = row;
-                selection.offset = self.ranges[row].start;
-                choose(row, self.of(row), &mut selection);
-            }
-        }
-        let Selection { last_runs, earlier_runs, .. } = selection;
-        // Where each row keeps one run of events, the buffer can be shared.
-        if earlier_runs.is_empty() {
-            return EventSets { buffer: self.buffer.clone(), ranges: last_runs };
-        }
-        let mut earlier_runs = earlier_runs.into_iter().peekable();
-        let is_repeat = |row: usize| !self.ranges[row].is_empty() && repeats(row);
-        EventSets::build_unless(last_runs.len(), is_repeat, |row, out| {
-            while let Some((_, run)) = earlier_runs.next_if(|(owner, _)| *owner == row) {
-                out.extend_from_slice(&self.buffer.events[run]);
-            }
-            out.extend_from_slice(&self.buffer.events[last_runs[row].clone()]);
-        })
-    }
-}
-
-pub(super) struct Selection {
-    row: usize,
-    /// Where the row's events start in the buffer.
-    offset: usize,
-    /// For each row.
-    last_runs: Vec<Range<usize>>,
-    /// Of all rows so far that keep several runs, each with its row.
-    earlier_runs: Vec<(usize, Range<usize>)>,
-}
-
-impl Selection {
-    /// Takes positions among the row's events, in rising order.
-    #[inline]
-    pub fn keep(&mut self, positions: Range<usize>) {
-        let run = self.offset + positions.start..self.offset + positions.end;
-        if run.is_empty() {
-            return;
-        }
-        let last = &mut self.last_runs[self.row];
-        if last.start == last.end {
-            *last = run;
-        } else if last.end == run.start {
-            last.end = run.end;
-        } else {
-            self.earlier_runs.push((self.row, std::mem::replace(last, run)));
-        }
+        self.with_ranges(rows.iter().map(|row| self.places(*row as usize)).collect())
     }
 }

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use super::calls::step_of;
 use super::domain::{Domain, NodeValues};
-use super::event_sets::{EventSets, SetEvent, count_undated, dated};
+use super::event_sets::{EventSets, SetEvent, append_union, count_undated, dated};
 use super::matches::{SETS_AT_ONCE, ones};
 use crate::base::day::Day;
 use crate::base::mention::{CONTEXT_COLUMN, MentionContext};
@@ -70,42 +70,45 @@ impl<'a> Domain<'_, 'a> {
 
     pub(super) fn union(&self, members: &[NodeId]) -> EventSets {
         let members: Vec<_> = members.iter().map(|member| self.events(*member)).collect();
-        let mut all = Vec::new();
         let repeats = |row: usize| members.iter().all(|member| member.repeats(row));
         EventSets::build_unless(self.rows(), repeats, |row, out| {
-            members.iter().for_each(|member| all.extend(member.of(row)));
-            // The stable sort merges runs that are already in order.
-            all.sort();
-            all.dedup();
-            out.append(&mut all);
+            append_union(out, members.iter().map(|member| member.of(row)));
         })
     }
 
-    pub(super) fn filter(&self, events: NodeId, level: u8, test: NodeId) -> EventSets {
-        let events = self.events(events);
+    pub(super) fn filter(&self, events: &EventSets, level: u8, test: NodeId) -> EventSets {
         if !self.shared.extraction.graph[test].grain.reads_this(level) {
             let holds = self.truths(test);
-            return events.select(
-                |row| holds[row] == holds[row - 1],
-                |row, of_row, selection| {
-                    selection.keep(0..if holds[row] == Some(true) { of_row.len() } else { 0 })
-                },
-            );
+            return events
+                .select(
+                    |row| holds[row] == holds[row - 1],
+                    |row, of_row, selection| {
+                        selection.keep(0..if holds[row] == Some(true) { of_row.len() } else { 0 })
+                    },
+                )
+                .joined();
         }
+        let mut passed = self.passing(events, level, test).into_iter();
+        events
+            .select(
+                |_| false,
+                |_, of_row, selection| {
+                    (0..of_row.len())
+                        .zip(&mut passed)
+                        .filter(|(_, passed)| *passed)
+                        .for_each(|(at, _)| selection.keep(at..at + 1));
+                },
+            )
+            .joined()
+    }
+
+    /// For all the events in order, whether the test holds.
+    pub(super) fn passing(&self, events: &EventSets, level: u8, test: NodeId) -> Vec<bool> {
         let mut passed = Vec::new();
-        self.with_each_event(&events, level, |tested| {
+        self.with_each_event(events, level, |tested| {
             passed.extend(tested.truths(test).iter().map(|truth| *truth == Some(true)))
         });
-        let mut passed = passed.into_iter();
-        events.select(
-            |_| false,
-            |_, of_row, selection| {
-                (0..of_row.len())
-                    .zip(&mut passed)
-                    .filter(|(_, passed)| *passed)
-                    .for_each(|(at, _)| selection.keep(at..at + 1));
-            },
-        )
+        passed
     }
 
     /// Hands over all the events in order, some at a time, as the `this` of a level.
@@ -171,68 +174,52 @@ impl<'a> Domain<'_, 'a> {
         )
     }
 
-    pub(super) fn episodes(&self, events: NodeId, rule: EpisodeRule) -> EventSets {
-        let events = self.events(events);
-        let episode = |(first, last): (Day, Day)| SetEvent::spanning(first, last.plus(rule.grace));
-        EventSets::build_unless(
-            self.rows(),
-            |row| events.repeats(row),
-            |row, out| {
-                // The first day, and the last day of supply.
-                let mut current: Option<(Day, Day)> = None;
-                for (start, end) in
-                    events.of(row).iter().filter_map(|event| event.day.zip(event.end))
-                {
-                    let end =
-                        rule.lasting.map_or(end, |least| end.max(start.plus(least).plus_days(-1)));
-                    current = Some(match current {
-                        // An early refill is used once the supply at hand has run out.
-                        Some((first, last)) if rule.stockpile && start <= last => {
-                            (first, last.plus_days(end.days_since(start) + 1))
-                        }
-                        Some((first, last)) if start <= last.plus(rule.grace).plus(rule.gap) => {
-                            (first, last.max(end))
-                        }
-                        finished => {
-                            out.extend(finished.map(episode));
-                            (start, end)
-                        }
-                    });
-                }
-                out.extend(current.map(episode));
-            },
-        )
+    pub(super) fn pick(&self, events: NodeId, which: EventPosition) -> EventSets {
+        let Some(parts) = self.crowded_parts(events) else {
+            return self.pick_among(&self.events(events), which);
+        };
+        // The nth day of all is among the first n days of some part.
+        let candidates = parts.iter().map(|part| match which {
+            EventPosition::Nth(n @ 2..) => first_days(part, n as usize),
+            _ => self.pick_among(part, which),
+        });
+        self.pick_among(&EventSets::joined(&Vec::from_iter(candidates)), which)
     }
 
-    pub(super) fn pick(&self, events: NodeId, which: EventPosition) -> EventSets {
+    fn pick_among(&self, events: &EventSets, which: EventPosition) -> EventSets {
         let ties = TieBreaker::new(self.shared.store, which == EventPosition::Last);
-        self.events(events).select(
-            |_| true,
-            |_, of_row, selection| {
-                if let ([only], EventPosition::Last | EventPosition::Nth(1)) = (of_row, which) {
-                    return selection.keep(0..only.day.is_some().into());
-                }
-                let first_from = |day: Option<Day>| of_row.partition_point(|event| event.day < day);
-                let first_after =
-                    |day: Option<Day>| of_row.partition_point(|event| event.day <= day);
-                let start = match which {
-                    EventPosition::Last => dated(of_row).last().map(|last| first_from(last.day)),
-                    EventPosition::Each => unreachable!("a summary has replaced it"),
-                    EventPosition::Nth(n) => (1..n).try_fold(count_undated(of_row), |at, _| {
-                        Some(first_after(of_row.get(at)?.day))
-                    }),
-                };
-                let same_day =
-                    start.and_then(|start| Some(start..first_after(of_row.get(start)?.day)));
-                if let Some(best) = same_day
-                    .into_iter()
-                    .flatten()
-                    .min_by(|one, other| ties.order(of_row[*one], of_row[*other]))
-                {
-                    selection.keep(best..best + 1);
-                }
-            },
-        )
+        events
+            .select(
+                |_| true,
+                |_, of_row, selection| {
+                    if let ([only], EventPosition::Last | EventPosition::Nth(1)) = (of_row, which) {
+                        return selection.keep(0..only.day.is_some().into());
+                    }
+                    let first_from =
+                        |day: Option<Day>| of_row.partition_point(|event| event.day < day);
+                    let first_after =
+                        |day: Option<Day>| of_row.partition_point(|event| event.day <= day);
+                    let start = match which {
+                        EventPosition::Last => {
+                            dated(of_row).last().map(|last| first_from(last.day))
+                        }
+                        EventPosition::Each => unreachable!("a summary has replaced it"),
+                        EventPosition::Nth(n) => (1..n).try_fold(count_undated(of_row), |at, _| {
+                            Some(first_after(of_row.get(at)?.day))
+                        }),
+                    };
+                    let same_day =
+                        start.and_then(|start| Some(start..first_after(of_row.get(start)?.day)));
+                    if let Some(best) = same_day
+                        .into_iter()
+                        .flatten()
+                        .min_by(|one, other| ties.order(of_row[*one], of_row[*other]))
+                    {
+                        selection.keep(best..best + 1);
+                    }
+                },
+            )
+            .joined()
     }
 
     pub(super) fn event_field(&self, event: NodeId, field: &EventField) -> NodeValues<'a> {
@@ -261,6 +248,18 @@ impl<'a> Domain<'_, 'a> {
             }
         }
     }
+}
+
+/// Each row's events on its first so many days.
+fn first_days(events: &EventSets, days: usize) -> EventSets {
+    let chosen = events.select(
+        |_| true,
+        |_, of_row, selection| {
+            let first = dated(of_row).chunk_by(|one, other| one.day == other.day).take(days);
+            selection.keep(0..count_undated(of_row) + first.map(<[_]>::len).sum::<usize>())
+        },
+    );
+    chosen.joined()
 }
 
 /// Orders events of one day by time, code, value, end and other columns, so that the least is picked.

@@ -3,10 +3,11 @@
 use std::ops::Range;
 
 use super::domain::Domain;
-use super::event_sets::{EventSets, Selection, SetEvent, count_undated, dated};
+use super::event_sets::{EventSets, SetEvent, count_undated, dated};
+use super::selection::Selection;
 use crate::base::day::{Day, Step};
 use crate::data::Events;
-use crate::plan::{Elapsed, NodeId, Relation};
+use crate::plan::{Elapsed, Relation};
 
 /// So many events are gone through sooner than they are narrowed down.
 const FEW: usize = 16;
@@ -14,8 +15,12 @@ const FEW: usize = 16;
 const DAYS_ASTRAY: i32 = 2;
 
 impl Domain<'_, '_> {
-    pub(super) fn window(&self, events: NodeId, relation: Relation, negated: bool) -> EventSets {
-        let events = self.events(events);
+    pub(super) fn window(
+        &self,
+        events: &EventSets,
+        relation: Relation,
+        negated: bool,
+    ) -> Selection {
         let anchors = match relation {
             Relation::Between(from, to) | Relation::Overlapping(from, to) => {
                 let [from, to] = [from, to].map(|bound| self.dates(bound));

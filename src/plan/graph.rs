@@ -34,6 +34,11 @@ impl Grain {
         self.tested_events & (1 << (level - 1)) != 0
     }
 
+    /// Whether it reads the `this` of that level, or of one within it.
+    pub fn reads_this_from(self, level: u8) -> bool {
+        self.tested_events >> (level - 1) != 0
+    }
+
     /// 0 for what is known of a person, and greater for each further way in which rows multiply.
     pub fn fineness(self) -> u32 {
         match self.tested_events.checked_ilog2() {

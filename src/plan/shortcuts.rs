@@ -2,12 +2,17 @@
 
 use super::graph::{Grain, Graph};
 use super::operators::*;
+use crate::base::day::Step;
+use crate::plan::Comparison;
 
 /// Reordering a chain takes the square of its length, so longer ones stay as they are.
 const DEEPEST: usize = 64;
 
 impl Graph {
     pub(super) fn shortcut(&mut self, op: &Op, kind: Type) -> Option<NodeId> {
+        if let Some(window) = self.test_of_days_as_window(op) {
+            return Some(self.add(window, kind));
+        }
         let (Op::Window { events, .. }
         | Op::Filter { events, .. }
         | Op::Pick { events, .. }
@@ -48,6 +53,44 @@ impl Graph {
             }
             _ => None,
         }
+    }
+
+    /// A `where` that sets the event's day against a date of the entry, or the days between them
+    /// against a whole number.
+    fn test_of_days_as_window(&mut self, op: &Op) -> Option<Op> {
+        let Op::Filter { events, level, test } = *op else { return None };
+        let Op::Call { function: Function::Compare(comparison), arguments } = &self[test].op else {
+            return None;
+        };
+        // The test is that `later` − `earlier` compares so with `days`.
+        let (later, earlier, days) = match (&self[arguments[0]].op, &self[arguments[1]].op) {
+            (
+                Op::Call { function: Function::DaysBetween, arguments: dates },
+                Op::Constant(Constant::Number(Number(days))),
+            ) if days.fract() == 0.0 && days.abs() < 1e5 => (dates[1], dates[0], *days as i32),
+            _ => (arguments[0], arguments[1], 0),
+        };
+        let (least, most) = match comparison {
+            Comparison::Less => (None, Some(days - 1)),
+            Comparison::LessOrEqual => (None, Some(days)),
+            Comparison::Equal => (Some(days), Some(days)),
+            Comparison::GreaterOrEqual => (Some(days), None),
+            Comparison::Greater => (Some(days + 1), None),
+            Comparison::NotEqual => return None,
+        };
+        let is_its_day = |id: NodeId| matches!(self[id].op, Op::Field { event, field: EventField::Start } if self[event].op == Op::This(level));
+        let (date, from, to) = match (is_its_day(later), is_its_day(earlier)) {
+            (true, false) => (earlier, least, most),
+            (false, true) => (later, most.map(|days| -days), least.map(|days| -days)),
+            _ => return None,
+        };
+        if self[date].grain.reads_this(level) || self[date].grain.fineness() == 0 {
+            return None;
+        }
+        let anchor = self.add(Op::Dated(date), Type::Event);
+        let relation =
+            Relation::Near { anchor, from: from.map(Step::Days), to: to.map(Step::Days) };
+        Some(Op::Window { events, relation, negated: false })
     }
 
     /// The events that a window or a filter narrows, and what its test depends on.

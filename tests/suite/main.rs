@@ -14,6 +14,7 @@ mod code_files;
 mod code_systems;
 mod cohorts_as_events;
 mod comorbidity;
+mod crowded;
 mod data_errors;
 mod data_forms;
 mod diagnostics;
