@@ -51,15 +51,20 @@ def work_folder(name: str) -> Path:
     return folder
 
 
-def measure(command: Command, folder: Path) -> tuple[float, float, bytes]:
+def measure(
+    command: Command, folder: Path, exit_code: int = 0, is_quiet: bool = False
+) -> tuple[float, float, bytes]:
     """The process's seconds, its peak memory in MiB on Linux, and what it printed."""
     start, environment = time.perf_counter(), os.environ | {"PYTHONPATH": str(BENCHES)}
-    with subprocess.Popen(command, cwd=folder, env=environment, stdout=subprocess.PIPE) as process:
+    errors = subprocess.STDOUT if is_quiet else None
+    with subprocess.Popen(
+        command, cwd=folder, env=environment, stdout=subprocess.PIPE, stderr=errors
+    ) as process:
         assert process.stdout is not None
         printed = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
-    if status != 0:
-        raise SystemExit(f"{' '.join(map(str, command))} failed")
+    if os.waitstatus_to_exitcode(status) != exit_code:
+        raise SystemExit(f"{' '.join(map(str, command))} failed\n{printed[-2000:].decode()}")
     return time.perf_counter() - start, usage.ru_maxrss / 1024, printed
 
 

@@ -1,4 +1,4 @@
-"""One person with very many tests over 20 years. Usage: crowded EVENTS"""
+"""One person with very many tests over 20 years, or so many days. Usage: crowded EVENTS [DAYS]"""
 
 import sys
 from pathlib import Path
@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-EVENTS, FIRST_DAY, LAST_DAY = int(sys.argv[1]), 12_784, 20_088
+EVENTS, LAST_DAY = int(sys.argv[1]), 20_088
+FIRST_DAY = LAST_DAY - (int(sys.argv[2]) if len(sys.argv) > 2 else 7_304)
 
 random = np.random.default_rng(1)
 events = {

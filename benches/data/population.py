@@ -1,6 +1,7 @@
 """A model for `studyc simulate`, which gives about 104 events a person.
 
-Usage: population.py CODES. The codes' frequencies fall in steps, each twice as wide as the last.
+Usage: population.py CODES [--treated]. The codes' frequencies fall in steps, each twice as wide as
+the last. `--treated` adds courses of two drugs, a laboratory test and reviewed charts.
 """
 
 import itertools
@@ -26,6 +27,26 @@ CONDITIONS: dict[str, tuple[float, float, list[str]]] = {
     "C50": (2, 500, []),
 }
 BACKGROUND_RATE = 4_680
+COURSE = """[[conditions]]
+name = '{0}'
+system = 'atc'
+codes = ['{1}']
+days = 90
+rate = 40
+refills = 0.8
+late = 20
+restarts = 400
+"""
+TESTS = """[[background]]
+system = 'lab'
+codes = ['hba1c']
+rate = 300
+value = { mean = 5.4, sd = 0.4, shifts = { e11 = 1.0 } }
+[[reviews]]
+name = 'reviewed'
+of = 'e11'
+share = 0.05
+"""
 
 lines = ["people = 1600000", "start = 2005-01-01", "end = 2024-12-31", "ages = [0, 80]"]
 lines += ["[death]", "rate = 6", "doubles_every = 8"]
@@ -48,4 +69,6 @@ for codes in steps:
     # Older people, who have hypertension more often, have more of everything.
     lines += ["[[background]]", "system = 'icd10'", f"codes = {json.dumps(codes)}"]
     lines += [f"rate = {BACKGROUND_RATE / len(steps)}", "effects = { i10 = 1.5 }"]
+if "--treated" in sys.argv:
+    lines += [COURSE.format("anticoagulant", "B01AF01"), COURSE.format("statin", "C10AA01"), TESTS]
 Path("population.toml").write_text("\n".join(lines) + "\n")

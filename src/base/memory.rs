@@ -43,13 +43,17 @@ pub fn usage() -> Option<Usage> {
     Some(Usage { used, limit })
 }
 
+/// In bytes, as `ulimit -v` sets it.
+pub fn address_space() -> Option<u64> {
+    #[cfg(any(target_os = "linux", target_os = "macos"))]
+    return rustix::process::getrlimit(rustix::process::Resource::As).current;
+    #[cfg(not(any(target_os = "linux", target_os = "macos")))]
+    None
+}
+
 /// Growing columns reserve up to twice the addresses that they use.
 fn within_address_space() -> Option<u64> {
-    #[cfg(any(target_os = "linux", target_os = "macos"))]
-    let limit = rustix::process::getrlimit(rustix::process::Resource::As).current;
-    #[cfg(not(any(target_os = "linux", target_os = "macos")))]
-    let limit: Option<u64> = None;
-    limit.map(|bytes| (bytes.saturating_sub(RESERVED_ADDRESSES) / 2).max(bytes / 8))
+    address_space().map(|bytes| (bytes.saturating_sub(RESERVED_ADDRESSES) / 2).max(bytes / 5))
 }
 
 /// Refuses work that needs at least so many more bytes, if they are not there.

@@ -21,6 +21,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser};
 
 use crate::base::diagnostic::Diagnostic;
+use crate::base::memory::address_space;
 use crate::base::text::plural;
 use crate::lsp;
 use crate::methods;
@@ -49,7 +50,9 @@ pub fn main() -> ExitCode {
     if let Err(error) = signals::clean_up_on_signals() {
         return terminal::give_up(error);
     }
-    let work = std::thread::Builder::new().stack_size(MAIN_STACK).spawn(|| dispatch(command));
+    // An optimised build needs far less, and a stack counts in full against a limit on addresses.
+    let stack = address_space().map_or(MAIN_STACK, |bytes| MAIN_STACK.min(bytes as usize / 5));
+    let work = std::thread::Builder::new().stack_size(stack).spawn(|| dispatch(command));
     match work.map(std::thread::JoinHandle::join) {
         Ok(Ok(status)) => exit_code(status),
         Ok(Err(_)) => terminal::report_bug(),

@@ -10,7 +10,7 @@ use super::bar::ProgressDisplay;
 use super::status::{CommandResult, ExitStatus, each_study};
 use super::terminal::show;
 use crate::base::text::join;
-use crate::report::{self, ManuscriptFormat};
+use crate::report::ManuscriptFormat;
 use crate::results::Verdict;
 use crate::run::libraries::{self, FileKind};
 use crate::run::output::{self, ReportFolder};
@@ -47,13 +47,14 @@ fn one(
     messages.diagnostics.extend(warnings);
     studies.judge_warnings(messages)?;
     show(messages);
+    let progress = ProgressDisplay::new();
     let document = if is_dummy {
-        study.run_on_dummies(&ProgressDisplay::new(), messages)
+        study.run_on_dummies(&progress, messages)
     } else {
-        study.run(&ProgressDisplay::new(), messages)
+        study.run(&progress, messages)
     }?;
     studies.judge_warnings(messages)?;
-    let files = report::files(&document, formats);
+    let files = progress.end_with_report(&document, formats);
     messages.accept(destination.write(&files, &document.provenance.data_digest))?;
     let has_failure = document.claims.iter().any(|claim| claim.verdict.is_failure());
     let status = if has_failure { ExitStatus::ClaimFailed } else { ExitStatus::Done };

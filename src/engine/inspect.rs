@@ -14,7 +14,7 @@ use super::shared::{Inputs, Shared};
 use crate::base::day::Day;
 use crate::base::diagnostic::Diagnostic;
 use crate::frame::{Ending, Sample, TimeAtRisk};
-use crate::plan::{CohortId, Extraction, FollowUpRequest, NodeId};
+use crate::plan::{Cohort, CohortId, Extraction, FollowUpRequest, NodeId};
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum InspectedValue {
@@ -43,6 +43,22 @@ pub struct Inspection<'a> {
     pub among: InspectedRows<'a>,
     pub nodes: &'a [NodeId],
     pub outcomes: &'a [FollowUpRequest],
+}
+
+impl Inspection<'_> {
+    /// The nodes that it works out, which may be a small part of a study.
+    fn roots(&self, extraction: &Extraction) -> Vec<NodeId> {
+        let of_outcomes = self.outcomes.iter().flat_map(FollowUpRequest::roots);
+        let nodes = self.nodes.iter().copied().chain(of_outcomes);
+        let (InspectedRows::Candidates(id)
+        | InspectedRows::Entries(id)
+        | InspectedRows::Sample(_, id, _)) = self.among
+        else {
+            return nodes.collect();
+        };
+        let adapted = nodes.map(|node| extraction.cohorts[id.0].adapt(node));
+        extraction.lineage(id).flat_map(Cohort::roots).chain(adapted).collect()
+    }
 }
 
 #[derive(Debug)]
@@ -85,9 +101,7 @@ pub fn inspect(
     inspection: &Inspection,
     people: Range<usize>,
 ) -> Result<Vec<Inspected>, Diagnostic> {
-    let roots = extraction.roots().chain(inspection.nodes.iter().copied());
-    let roots = roots.chain(inspection.outcomes.iter().flat_map(FollowUpRequest::roots));
-    let shared = Shared::new(extraction, inputs, roots);
+    let shared = Shared::new(extraction, inputs, inspection.roots(extraction).into_iter());
     let starts = Vec::from_iter(people.clone().step_by(PEOPLE_A_BATCH)).into_par_iter();
     let batches = starts.map(|start| start..people.end.min(start + PEOPLE_A_BATCH));
     let batches: Vec<_> = batches.map(|people| answer(&shared, inspection, people)).collect();

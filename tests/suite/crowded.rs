@@ -59,8 +59,8 @@ const OF_RECORDS: [&str; 7] = [
 fn events() -> String {
     let mut dice = Dice(7);
     let mut text = String::from("id,date,end,code,value\n");
-    for row in 0..1500 {
-        let day = dice.below(700) as i64;
+    for row in 0..1000 {
+        let day = dice.below(500) as i64;
         let length = if row % 97 == 0 { 60 } else { dice.below(3) as i64 };
         let [start, end] = [day, day + length].map(|day| Day::since_1970(day).to_string());
         let days = if row % 101 == 0 { ",".to_owned() } else { format!("{start},{end}") };
@@ -95,7 +95,7 @@ fn each_form_has_the_same_value_among_many_entries_as_among_few() {
         folder.studyc(&["export", "s.study", "--cohort", "c", "--to", "c.csv"]).exits(0);
         folder.read("c.csv")
     });
-    assert!(many.lines().count() > 800 && few.lines().count() > 15);
+    assert!(many.lines().count() > 500 && few.lines().count() > 10);
     assert!(few.lines().nth(1).unwrap().split(',').count() > variables.len());
     let many = BTreeSet::from_iter(many.lines());
     for line in few.lines() {

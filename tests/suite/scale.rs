@@ -81,7 +81,7 @@ fn work_past_the_memory_limit_is_refused_with_an_estimate_and_the_report_stays()
     folder.run("cohort days { index: each(lab) }").exits(0);
     let before = folder.read("reports/s/results.json");
     // Each of 9,000 entries gets its own copy of nearly all events, which makes a gigabyte.
-    let rule = "count_rows(lab not on index) > 0";
+    let rule = "count_rows((lab not on index) + 1 month) > 0";
     folder.write(
         "s.study",
         format!("study \"S\"\ncohort days {{ index: each(lab) require \"R\": {rule} }}"),

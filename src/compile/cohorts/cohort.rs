@@ -27,7 +27,7 @@ pub fn cohort_named(lowerer: &mut Lowerer, name: &str, span: Span) -> Option<Coh
         None if name == "everyone" => return Some(everyone_id(&mut lowerer.builder)),
         None if lowerer.names.is_excused(name) => return None,
         None => {
-            let known = lowerer.names.cohorts();
+            let known = lowerer.names.candidates(|body| matches!(body, Body::Cohort { .. }));
             let error = error!(span, "unknown cohort `{name}`");
             return lowerer.fail(error.suggest(span, name, known.into_iter().chain(["everyone"])));
         }

@@ -106,12 +106,18 @@ impl<'c> FunctionCall<'c, '_> {
     }
 }
 
+const MOST_CUTS: usize = 1000;
+
 /// The cut points, and the names of the bands.
 pub fn cut_points(
     lowerer: &mut Lowerer,
     cuts: &[&Expr],
     scope: &Scope,
 ) -> Option<(Vec<f64>, Vec<String>)> {
+    if let Some(extra) = cuts.get(MOST_CUTS) {
+        let error = past_limit(extra.span, "this lists more cut points", MOST_CUTS);
+        return lowerer.fail(error.help("use wider bands, or the number itself"));
+    }
     let numbers = all(cuts.iter().map(|cut| lowerer.typed(cut, scope, Value::as_constant_number)))?;
     if let Some(position) = numbers.windows(2).position(|pair| pair[0] >= pair[1]) {
         let span = cuts[position].span.to(cuts[position + 1].span);

@@ -166,7 +166,7 @@ impl Lowerer<'_> {
         if self.names.is_excused(text) {
             return None;
         }
-        let defined = self.names.those(
+        let defined = self.names.candidates(
             |body| matches!(body, Body::Define { parameters, .. } if !parameters.is_empty()),
         );
         let mut known = Vec::from_iter(FUNCTIONS.iter().map(BuiltInFunction::name));

@@ -107,12 +107,15 @@ impl Lowerer<'_> {
     fn unknown_name(&self, name: &str, span: Span, scope: &Scope) -> Diagnostic {
         let schema = self.builder.schema;
         let columns = schema.person_columns.keys().chain(schema.event_columns.keys());
-        let known = (self.names.those(|body| !matches!(body, Body::Analysis { .. })).into_iter())
-            .chain(scope.arguments.iter().map(|(parameter, _)| *parameter))
-            .chain(columns.chain(&schema.links).chain(schema.systems.keys()).map(String::as_str))
-            .chain(BUILT_IN_VALUES)
-            .chain(YIELDING_VALUES)
-            .chain(["unknown"]);
+        let known = (self
+            .names
+            .candidates(|body| !matches!(body, Body::Analysis { .. }))
+            .into_iter())
+        .chain(scope.arguments.iter().map(|(parameter, _)| *parameter))
+        .chain(columns.chain(&schema.links).chain(schema.systems.keys()).map(String::as_str))
+        .chain(BUILT_IN_VALUES)
+        .chain(YIELDING_VALUES)
+        .chain(["unknown"]);
         let error = error!(span, "unknown name `{name}`").suggest(span, name, known);
         match (error.fixes.is_empty(), &schema.open_systems) {
             (false, _) => error,

@@ -1,5 +1,6 @@
 //! Declared names: clashes, cycles, the length of chains, and what is never used.
 
+use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::base::text::label_of;
@@ -7,6 +8,8 @@ use crate::compile::graph::{BUILT_IN_VALUES, PlanBuilder};
 use crate::compile::input::{MAX_CHAIN, Program};
 use crate::compile::prelude::*;
 use crate::compile::values::Value;
+
+const MOST_SEARCHES: usize = 200;
 
 #[derive(Default)]
 pub struct NameTable<'a> {
@@ -20,6 +23,8 @@ pub struct NameTable<'a> {
     open: Vec<usize>,
     /// Declarations that a `text` or an `expect` mentions.
     mentioned: BTreeSet<usize>,
+    /// How often a misspelt name has been looked for.
+    searches: Cell<usize>,
 }
 
 pub struct Declared<'a> {
@@ -175,6 +180,13 @@ impl<'a> NameTable<'a> {
     pub fn those(&self, is_wanted: impl Fn(&Body) -> bool) -> Vec<&'a str> {
         let wanted = self.declared.iter().filter(|declared| is_wanted(declared.body));
         wanted.map(|declared| declared.name.text.as_str()).collect()
+    }
+
+    /// As [`NameTable::those`], to look for a misspelling among. A study with thousands of errors
+    /// gets none for the later ones, since each search goes through all names.
+    pub fn candidates(&self, is_wanted: impl Fn(&Body) -> bool) -> Vec<&'a str> {
+        let searches = self.searches.replace(self.searches.get() + 1);
+        if searches < MOST_SEARCHES { self.those(is_wanted) } else { Vec::new() }
     }
 
     pub fn cohorts(&self) -> Vec<&'a str> {

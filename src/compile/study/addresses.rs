@@ -102,8 +102,8 @@ pub(super) fn address_owner(lowerer: &mut Lowerer, Word { text, span }: &Word) -
         None if lowerer.names.is_excused(text) => None,
         _ => {
             let names = &lowerer.names;
-            let known =
-                names.those(|body| matches!(body, Body::Cohort { .. } | Body::Analysis { .. }));
+            let known = names
+                .candidates(|body| matches!(body, Body::Cohort { .. } | Body::Analysis { .. }));
             let error = error!(*span, "no cohort or analysis is called `{text}`");
             lowerer.fail(error.suggest(*span, text, known))
         }

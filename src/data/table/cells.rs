@@ -8,6 +8,8 @@ use crate::data::cell::RawCell;
 
 /// The entry of a missing cell.
 pub(super) const NULL: u32 = u32::MAX;
+/// In bytes. In text, a quote that is not closed within so many counts as never closed.
+pub(super) const LONGEST_CELL: usize = 4 << 20;
 
 pub(super) enum ColumnCells<'a, 'r> {
     /// One cell, in so many rows.

@@ -12,7 +12,7 @@ use crate::base::progress::Unwatched;
 
 use crate::engine::{Inputs, InspectedRows, InspectedValue};
 use crate::frame::Classifiers;
-use crate::plan::{Check, Example, IndexRule, NodeId};
+use crate::plan::{Check, Example, Extraction, IndexRule, NodeId};
 use crate::run::messages::{Failure, Messages};
 use crate::run::tasks::fitted_models;
 
@@ -36,8 +36,9 @@ impl ExampleStudy {
     ) -> Result<Vec<Diagnostic>, Diagnostic> {
         let Example { title, person, checks } = example;
         let extraction = self.extraction();
-        let mut codes =
-            self.codes(&Vec::from_iter(checks.iter().filter_map(|(check, _)| rule_of(check))));
+        let scans =
+            extraction.graph.scans(checks.iter().flat_map(|(it, _)| roots_of(it, extraction)));
+        let mut codes = BTreeSet::from_iter(scans.into_iter().map(|(_, set)| set.clone()));
         // The timeline shows even the events that no list has.
         codes.extend(
             person.events.iter().map(|event| Arc::new(CodeSet::System(event.system.clone()))),
@@ -51,13 +52,7 @@ impl ExampleStudy {
         let story = Explanation { extraction, inputs, person: 0 };
         let mut failures = Vec::new();
         for (check, span) in checks {
-            let cohort = match *check {
-                Check::Entries(id, _) | Check::Excluded(id, _) => Some(id),
-                Check::Holds(cohort, _) => cohort,
-            };
-            let lineage = cohort.into_iter().flat_map(|id| extraction.lineage(id));
-            let roots = lineage.flat_map(|cohort| cohort.roots()).chain(rule_of(check));
-            if !fitted_models(extraction, roots).is_empty() {
+            if !fitted_models(extraction, roots_of(check, extraction)).is_empty() {
                 let message = "this rests on a fitted model, which one made-up person cannot give";
                 let error = Diagnostic::error(message).at(*span);
                 return Err(error.help("check the model’s features instead"));
@@ -73,8 +68,14 @@ impl ExampleStudy {
     }
 }
 
-fn rule_of(check: &Check) -> Option<NodeId> {
-    if let Check::Holds(_, node) = check { Some(*node) } else { None }
+/// Those of its rule and of its cohort.
+fn roots_of(check: &Check, extraction: &Extraction) -> impl Iterator<Item = NodeId> {
+    let (cohort, rule) = match *check {
+        Check::Entries(id, _) | Check::Excluded(id, _) => (Some(id), None),
+        Check::Holds(cohort, node) => (cohort, Some(node)),
+    };
+    let lineage = cohort.into_iter().flat_map(|id| extraction.lineage(id));
+    lineage.flat_map(|cohort| cohort.roots()).chain(rule)
 }
 
 /// What was found instead, and why.

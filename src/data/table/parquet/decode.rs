@@ -12,6 +12,7 @@ use crate::base::day::Time;
 use crate::base::decimal::widen;
 use crate::base::text::hexadecimal;
 use crate::data::cell::RawCell;
+use crate::data::table::cells::LONGEST_CELL;
 use crate::data::table::values::ValueArray;
 
 pub(super) struct PageDecoder {
@@ -58,9 +59,11 @@ impl PageDecoder {
             ColumnReader::Int96ColumnReader(reader) => {
                 values.words.extend(decode(reader, rows, levels)?.into_iter().map(old_timestamp))
             }
-            ColumnReader::ByteArrayColumnReader(reader) => decode(reader, rows, levels)?
-                .iter()
-                .for_each(|bytes| push_bytes(bytes.data(), value_type, values)),
+            ColumnReader::ByteArrayColumnReader(reader) => {
+                for bytes in decode(reader, rows, levels)? {
+                    push_bytes(within_limit(bytes.data())?, value_type, values);
+                }
+            }
             ColumnReader::FixedLenByteArrayColumnReader(reader) => decode(reader, rows, levels)?
                 .iter()
                 .for_each(|bytes| push_bytes(bytes.data(), value_type, values)),
@@ -78,6 +81,15 @@ impl PageDecoder {
         }
         Ok(())
     }
+}
+
+#[inline]
+fn within_limit(cell: &[u8]) -> ParquetResult<&[u8]> {
+    if cell.len() <= LONGEST_CELL {
+        return Ok(cell);
+    }
+    let limit = LONGEST_CELL >> 20;
+    Err(ParquetError::General(format!("a cell is longer than the limit of {limit} MiB")))
 }
 
 /// Past 2^24 a 32-bit float skips whole numbers, so the shortest decimal is not it.
@@ -106,7 +118,7 @@ pub(super) fn read_texts(mut bytes: &[u8], count: u32, into: &mut ValueArray) ->
         let text;
         (text, bytes) =
             rest.split_at_checked(u32::from_le_bytes(*length) as usize).ok_or_else(too_few_rows)?;
-        into.push(RawCell::Text(text));
+        into.push(RawCell::Text(within_limit(text)?));
     }
     Ok(())
 }

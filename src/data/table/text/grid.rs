@@ -1,8 +1,9 @@
 //! A block of text in which every line is a row of the same width, so that any cell is at hand.
 
 use super::delimiters::{TextSummary, cell_starts};
-use super::records::{CsvDialect, LONGEST_CELL};
+use super::records::CsvDialect;
 use super::rows::RowFormat;
+use crate::data::table::cells::LONGEST_CELL;
 use crate::data::table::cells::{ColumnCells, TextColumn};
 use crate::data::table::columns::Columns;
 

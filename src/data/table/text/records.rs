@@ -8,9 +8,7 @@ use std::borrow::Cow;
 use memchr::{memchr, memchr_iter, memchr2, memrchr};
 
 use crate::base::text::composed;
-
-/// A quote that is not closed within this many bytes counts as never closed.
-pub(super) const LONGEST_CELL: usize = 4 << 20;
+use crate::data::table::cells::LONGEST_CELL;
 
 #[derive(Debug, Clone, Copy)]
 pub(super) struct CsvDialect {

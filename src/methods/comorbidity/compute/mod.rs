@@ -6,6 +6,7 @@ mod covariates;
 mod models;
 mod pairs;
 mod power;
+mod projection;
 mod terms;
 mod trajectory;
 
@@ -28,9 +29,10 @@ use models::TermModels;
 use pairs::{PairTest, ScreenedPairs};
 use terms::TermIndex;
 
-/// With more terms, a study with `focus:` tests only that term's pairs, and one without is refused.
+/// With more terms, a study with `focus:` tests only that term's pairs.
 const MOST_BESIDE_FOCUS: usize = 6000;
-const MOST_TERMS: usize = 12_000;
+/// Without `focus:`.
+const MOST_TERMS: usize = 100_000;
 /// Terms times groups of people who are alike in the covariates.
 const MOST_PROBABILITIES: usize = 600_000_000;
 

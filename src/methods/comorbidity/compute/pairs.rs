@@ -4,10 +4,12 @@
 //! with both is Poisson binomial, with each person's product of the two probabilities.
 
 use std::cmp::Ordering;
+use std::sync::{Mutex, PoisonError};
 
 use rayon::prelude::*;
 
 use super::models::TermModels;
+use super::projection::Projections;
 use super::terms::TermIndex;
 use crate::base::day::Step;
 use crate::methods::comorbidity::settings::min_gap;
@@ -48,6 +50,7 @@ pub struct PairTest<'a> {
     pub input: &'a Input<'a>,
     pub terms: &'a TermIndex<'a>,
     models: &'a TermModels,
+    projections: Projections,
     pub gap: Step,
     pub ln_alpha: f64,
 }
@@ -57,8 +60,32 @@ impl TermPair {
         self.terms.map(|term| term as usize)
     }
 
+    /// The most that ln p can be.
+    fn ceiling(&self) -> f64 {
+        ln_tail_bounds(self.observed.into(), self.expected, 1.0)[1]
+    }
+
     fn by_floor(&self, other: &TermPair) -> Ordering {
         self.floor.total_cmp(&other.floor).then(self.terms.cmp(&other.terms))
+    }
+}
+
+/// Those of the best pairs so far. The order in which threads add to them changes only how soon a
+/// pair that cannot be kept is dropped.
+struct LeastCeilings {
+    keep: usize,
+    sorted: Mutex<Vec<f64>>,
+}
+
+impl LeastCeilings {
+    /// Gives the most that the ln p of a kept pair can be.
+    fn add(&self, pairs: &[TermPair]) -> f64 {
+        let ceilings = Vec::from_iter(pairs.iter().map(TermPair::ceiling));
+        let mut sorted = self.sorted.lock().unwrap_or_else(PoisonError::into_inner);
+        sorted.extend(ceilings);
+        sorted.sort_by(f64::total_cmp);
+        sorted.truncate(self.keep);
+        sorted.get(self.keep - 1).copied().unwrap_or(f64::INFINITY)
     }
 }
 
@@ -66,7 +93,15 @@ impl<'a> PairTest<'a> {
     pub fn new(input: &'a Input<'a>, terms: &'a TermIndex<'a>, models: &'a TermModels) -> Self {
         let count = terms.items.len() as f64;
         let alpha = input.analysis.number("alpha").unwrap_or(0.05 / (count * (count - 1.0) / 2.0));
-        PairTest { input, terms, models, gap: min_gap(input), ln_alpha: libm::log(alpha) }
+        let projections = Projections::new(models);
+        PairTest {
+            input,
+            terms,
+            models,
+            projections,
+            gap: min_gap(input),
+            ln_alpha: libm::log(alpha),
+        }
     }
 
     /// For each other term: those with both, those with `term` first, and those with it second.
@@ -91,13 +126,15 @@ impl<'a> PairTest<'a> {
         counts
     }
 
-    /// The pairs of each of `firsts` with each of `seconds` that at least `least` people have.
+    /// The pairs of each of `firsts` with each of `seconds` that at least `least` people have, and whose
+    /// ln p may be no more than `cutoff`.
     fn pairs(
         &self,
         firsts: &[usize],
         seconds: &[usize],
         only_later: bool,
         least: u64,
+        cutoff: f64,
     ) -> Vec<TermPair> {
         let TermModels { covariates, fits, greatest } = self.models;
         let firsts = Vec::from_iter(firsts.iter().map(|term| {
@@ -107,9 +144,14 @@ impl<'a> PairTest<'a> {
         let mut pairs = Vec::new();
         for second in seconds.iter().copied() {
             let met = Vec::from_iter(firsts.iter().filter(|(first, counts, _)| {
-                u64::from(counts[second][0]) >= least
+                let observed = u64::from(counts[second][0]);
+                observed >= least
                     && if only_later { *first < second } else { *first != second }
+                    && self.least_ln_p([*first, second], observed) <= cutoff
             }));
+            if met.is_empty() {
+                continue;
+            }
             let weighted = Vec::from_iter(met.iter().map(|(.., weighted)| weighted.as_slice()));
             let mut sums = vec![0.0; met.len()];
             vectorised(
@@ -128,6 +170,12 @@ impl<'a> PairTest<'a> {
         pairs
     }
 
+    fn least_ln_p(&self, terms: [usize; 2], observed: u64) -> f64 {
+        let greatest = terms.map(|term| self.models.greatest[term]);
+        let expected = self.projections.least_expected(terms);
+        ln_tail_bounds(observed, expected, greatest[0] * greatest[1])[0]
+    }
+
     pub fn test(&self, pair: TermPair) -> TestedPair {
         let [one, other] = pair.members().map(|term| &self.models.fits[term].chances);
         let sizes = &self.models.covariates.grouped.sizes;
@@ -139,14 +187,14 @@ impl<'a> PairTest<'a> {
     pub fn is_significant(&self, pair: &TermPair) -> bool {
         u64::from(pair.observed) >= self.input.policy.at_least(LEAST_OBSERVED)
             && pair.floor < self.ln_alpha
-            && (ln_tail_bounds(pair.observed.into(), pair.expected, 1.0)[1] < self.ln_alpha
-                || self.test(*pair).ln_p < self.ln_alpha)
+            && (pair.ceiling() < self.ln_alpha || self.test(*pair).ln_p < self.ln_alpha)
     }
 
     /// The significant pairs among some terms, which are in order.
     pub fn among(&self, terms: &[usize]) -> Vec<TermPair> {
         let firsts = terms.par_chunks(1);
-        let pairs = firsts.flat_map_iter(|first| self.pairs(first, terms, true, LEAST_OBSERVED));
+        let pairs = firsts
+            .flat_map_iter(|first| self.pairs(first, terms, true, LEAST_OBSERVED, self.ln_alpha));
         pairs.filter(|pair| self.is_significant(pair)).collect()
     }
 
@@ -160,8 +208,12 @@ impl<'a> PairTest<'a> {
         let lists_all = tested <= keep && !policy.is_masking();
         let least = if lists_all { 0 } else { policy.at_least(LEAST_OBSERVED) };
         let meter = self.input.meter("pairs of terms", firsts.len().div_ceil(BLOCK));
+        let ceilings = LeastCeilings { keep, sorted: Mutex::default() };
         let blocks = firsts.par_chunks(BLOCK).with_max_len(1).map(|block| {
-            let pairs = self.pairs(block, &all, only.is_none(), least);
+            let cutoff = ceilings.add(&[]).max(self.ln_alpha);
+            let mut pairs = self.pairs(block, &all, only.is_none(), least, cutoff);
+            let cutoff = ceilings.add(&pairs).max(self.ln_alpha);
+            pairs.retain(|pair| pair.floor <= cutoff);
             let (significant, others): (Vec<TermPair>, Vec<TermPair>) =
                 pairs.into_iter().partition(|pair| self.is_significant(pair));
             // Where significant pairs fill the table, no other can enter it.

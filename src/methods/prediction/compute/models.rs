@@ -43,18 +43,18 @@ fn markov<const ORDER: usize>(training: &TrainingSet) -> ItemPredictor {
 }
 
 fn cpt(training: &TrainingSet) -> ItemPredictor {
-    let tree = PredictionTree::new(training);
+    let mut tree = PredictionTree::new(training);
     Box::new(move |history| tree.cpt(history))
 }
 
 fn cpt_plus(training: &TrainingSet) -> ItemPredictor {
-    let tree = PredictionTree::new(training);
+    let mut tree = PredictionTree::new(training);
     Box::new(move |history| tree.cpt_plus(history))
 }
 
 /// After Zhou et al. 2020: CPT+, times a prior from what directly followed the last five items or fewer.
 fn kcpt_plus(training: &TrainingSet) -> ItemPredictor {
-    let tree = PredictionTree::new(training);
+    let mut tree = PredictionTree::new(training);
     let prior = Contexts::new(training, 5, 20.0);
     Box::new(move |history| {
         let (scores, _) = tree.cpt_plus(history);
