@@ -10,7 +10,9 @@ const DEEPEST: usize = 64;
 
 impl Graph {
     pub(super) fn shortcut(&mut self, op: &Op, kind: Type) -> Option<NodeId> {
-        if let Some(window) = self.test_of_days_as_window(op) {
+        if let Some(window) =
+            self.test_of_days_as_window(op).or_else(|| self.near_all_anchors(op, kind))
+        {
             return Some(self.add(window, kind));
         }
         let (Op::Window { events, .. }
@@ -91,6 +93,45 @@ impl Graph {
         let relation =
             Relation::Near { anchor, from: from.map(Step::Days), to: to.map(Step::Days) };
         Some(Op::Window { events, relation, negated: false })
+    }
+
+    /// Where the anchors are those of one stretch of days, the events are those near any anchor of
+    /// the person's, from where the first window of the stretch opens to where the last closes.
+    fn near_all_anchors(&mut self, op: &Op, kind: Type) -> Option<Op> {
+        let Op::Window { events, relation, negated: false } = *op else { return None };
+        let Relation::Near { anchor, from: Some(from), to: Some(to) } = relation else {
+            return None;
+        };
+        let Op::Window { events: all, relation: stretch, negated: false } = self[anchor].op else {
+            return None;
+        };
+        let is_one_stretch = match stretch {
+            Relation::Near { anchor, .. } => self[anchor].kind == Type::Event,
+            _ => matches!(stretch, Relation::Between(..)),
+        };
+        let fineness = self[events].grain.join(self[all].grain).fineness();
+        if !is_one_stretch
+            || fineness >= self[anchor].grain.fineness()
+            || self[all].kind != Type::Events
+        {
+            return None;
+        }
+        let relation = Relation::Near { anchor: all, from: Some(from), to: Some(to) };
+        let near_any = self.add(Op::Window { events, relation, negated: false }, kind);
+        let [opens, closes] =
+            [(EventPosition::Nth(1), from), (EventPosition::Last, to)].map(|(which, step)| {
+                let event = self.add(Op::Pick { events: anchor, which }, Type::Event);
+                let day = self.add(Op::Field { event, field: EventField::Start }, Type::Date);
+                self.add(
+                    Op::Call { function: Function::Shift(step), arguments: vec![day] },
+                    Type::Date,
+                )
+            });
+        Some(Op::Window {
+            events: near_any,
+            relation: Relation::Between(opens, closes),
+            negated: false,
+        })
     }
 
     /// The events that a window or a filter narrows, and what its test depends on.

@@ -49,6 +49,33 @@ pub fn sum_of<T: Copy>(values: &[T], term: impl Fn(T) -> f64) -> f64 {
     sums.iter().sum::<f64>() + rest.iter().map(|value| term(*value)).sum::<f64>()
 }
 
+/// Σ terms(x, y), for each of several terms.
+#[inline(always)]
+pub fn sums_of_pairs<const N: usize>(
+    xs: &[f64],
+    ys: &[f64],
+    terms: impl Fn(f64, f64) -> [f64; N],
+) -> [f64; N] {
+    let (chunks, rest) = xs.as_chunks::<LANES>();
+    let mut sums = [[0.0; LANES]; N];
+    vectorised(
+        #[inline(always)]
+        || {
+            for (xs, ys) in chunks.iter().zip(ys.as_chunks::<LANES>().0) {
+                for lane in 0..LANES {
+                    let terms = terms(xs[lane], ys[lane]);
+                    (0..N).for_each(|at| sums[at][lane] += terms[at]);
+                }
+            }
+        },
+    );
+    let last_rows = rest.iter().zip(&ys[xs.len() - rest.len()..]);
+    last_rows.fold(sums.map(|lanes| lanes.iter().sum()), |sums: [f64; N], (x, y)| {
+        let terms = terms(*x, *y);
+        std::array::from_fn(|at| sums[at] + terms[at])
+    })
+}
+
 /// Four at once, so that their additions need not wait for each other. Left to itself, the compiler
 /// would put the four in one vector, and spend its time on shuffling.
 #[inline(always)]
@@ -119,10 +146,10 @@ pub fn exp_of_negative(x: f64) -> f64 {
     series * f64::from_bits(rounded.to_bits().wrapping_add(1023) << 52)
 }
 
-/// ln(1 + x) for x from 0 to 1, within four units of the last place.
+/// ln(1 + x) for x from −½ to 1, within four units of the last place.
 #[inline(always)]
 pub fn ln_1p_of_share(x: f64) -> f64 {
-    // It is 2 (s + s³/3 + s⁵/5 + …), where s is at most a third.
+    // It is 2 (s + s³/3 + s⁵/5 + …), where |s| is at most a third.
     let s = x / (2.0 + x);
     let mut series = 0.0;
     for half in (0..17).rev() {
@@ -146,7 +173,7 @@ mod tests {
 
     #[test]
     fn the_logarithm_is_that_of_libm() {
-        for x in (0..=10_000).map(|step| f64::from(step) / 1e4).chain([1e-300, 1e-20, 1e-9]) {
+        for x in (-5_000..=10_000).map(|step| f64::from(step) / 1e4).chain([1e-300, 1e-20, 1e-9]) {
             assert!(ln_1p_of_share(x).to_bits().abs_diff(libm::log1p(x).to_bits()) <= 4, "{x}");
         }
     }

@@ -4,6 +4,7 @@ use std::f64::consts::{LN_2, TAU};
 
 use libm::{exp, expm1, log, log1p};
 
+use super::lanes::{ln_1p_of_share, sum_of, sums_of_pairs};
 use super::tails::ln_normal_two_sided;
 
 /// Near the mean the saddlepoint formula is singular, and counts up to this are worked out exactly.
@@ -32,11 +33,32 @@ impl Trials<'_> {
     /// The mean and the variance once every trial's odds are multiplied by e to the `tilt`.
     pub fn moments(&self, tilt: f64) -> (f64, f64) {
         let factor = exp(tilt);
-        self.groups().fold((0.0, 0.0), |(mean, variance), (size, p)| {
-            let scale = 1.0 / (1.0 - p + p * factor);
-            let tilted = size * p * factor * scale;
-            (mean + tilted, variance + tilted * (1.0 - p) * scale)
-        })
+        let sums = sums_of_pairs(
+            self.sizes,
+            self.probabilities,
+            #[inline(always)]
+            |size, p| {
+                let scale = 1.0 / (1.0 - p + p * factor);
+                let tilted = size * p * factor * scale;
+                [tilted, tilted * (1.0 - p) * scale]
+            },
+        );
+        sums.into()
+    }
+
+    /// K(t) = Σ ln(1 + p (eᵗ − 1)).
+    fn cumulant_generating(&self, tilt: f64) -> f64 {
+        let growth = expm1(tilt);
+        let [sum, outside] = sums_of_pairs(
+            self.sizes,
+            self.probabilities,
+            #[inline(always)]
+            |size, p| {
+                let x = p * growth;
+                [size * ln_1p_of_share(x), f64::from(!(-0.5..=1.0).contains(&x))]
+            },
+        );
+        if outside == 0.0 { sum } else { self.sum(|p| log1p(p * growth)) }
     }
 
     /// ln P(X ≥ observed), by Lugannani and Rice's saddlepoint with Daniels's lattice correction.
@@ -46,14 +68,13 @@ impl Trials<'_> {
         match observed {
             0 => return 0.0,
             1 => return log(-expm1(self.sum(|p| log1p(-p)))),
-            _ if count >= self.sum(|_| 1.0) => return self.sum(log),
+            _ if count >= sum_of(self.sizes, |size| size) => return self.sum(log),
             _ if (count - mean).abs() >= 0.1 * variance.sqrt() => {}
             2..=MOST_EXACT => return log1p(-self.probability_below(observed as usize)),
             _ => return ln_upper_normal((count - 0.5 - mean) / variance.sqrt()),
         }
         let (tilt, curvature) = self.saddlepoint(count, mean);
-        let growth = expm1(tilt);
-        let rate = (tilt * count - self.sum(|p| log1p(p * growth))).max(0.0);
+        let rate = (tilt * count - self.cumulant_generating(tilt)).max(0.0);
         // P ≈ 1 − Φ(w) + φ(w) (1/u − 1/w), with w = ±√(2 (t x − K(t))) and u = (1 − e⁻ᵗ) √K″(t),
         // where t is the tilt and K the cumulant generating function.
         let w = (2.0 * rate).sqrt().copysign(tilt);

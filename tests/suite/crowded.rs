@@ -21,7 +21,7 @@ code = "code"
 value = "value"
 "#;
 
-const SETS: [&str; 14] = [
+const SETS: [&str; 15] = [
     "lab[a] before index",
     "lab[a] not within 30 days before index",
     "(lab[a] before index) or (lab[b] after index - 40 days)",
@@ -30,6 +30,7 @@ const SETS: [&str; 14] = [
     "(lab not on index) where code = last(lab[a, b] before index).code",
     "lab[a] where (value > last(lab[b] before index).value or (lab[c] within 2 days before this))",
     "lab where days_between(this, index) > 30",
+    "lab[a] within 3 days after (lab[c] within 1 year before index)",
     "(lab[b] within 300 days after index) + 30 days",
     "episodes(lab[a] before index, gap: 2 days)",
     "episodes(lab[a] within 250 days after index, stockpile: true)",

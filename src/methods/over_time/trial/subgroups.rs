@@ -160,6 +160,7 @@ pub fn show(
         )
     }));
     let mut plotted = Vec::new();
+    let mut earlier_events = vec![Vec::new(); all.len()];
     for (position, (time, _)) in axis.times.iter().enumerate().filter(|_| !all.is_empty()) {
         let headings = [
             "Subgroup",
@@ -173,11 +174,16 @@ pub fn show(
         let mut grid = Grid::new(format!("Risks at {time}, by subgroup."), headings);
         let mut reasons = BTreeSet::new();
         plotted.clear();
-        for (variable, counts) in all.iter().zip(&counts) {
+        for ((variable, counts), earlier) in all.iter().zip(&counts).zip(&mut earlier_events) {
             let events = [0, 1].map(|arm| {
                 let total = draft.part_of(n, &whole[arm][position].estimates.risk.events);
                 variable.divide(total, |it| &it.results.times[arm][position].risk.events, draft)
             });
+            // No event by one time must not tell when the few of a later time had theirs.
+            let earlier = std::mem::replace(earlier, events.concat());
+            for (later, earlier) in events.concat().into_iter().zip(earlier) {
+                draft.sum_with_rest(later, [earlier]);
+            }
             let rows = variable.levels.iter().zip(counts).enumerate();
             let rows = Vec::from_iter(rows.map(|(at, (level, counts))| {
                 let events = [events[0][at], events[1][at]];
