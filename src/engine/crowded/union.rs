@@ -10,7 +10,7 @@ use foldhash::HashMap;
 use crate::engine::event_sets::{EventSets, SetEvent, append_union};
 
 /// A place just before an event or, if true, just after it.
-type Cut = (SetEvent, bool);
+type SetBoundary = (SetEvent, bool);
 
 /// The merge of some sorted stretches, each of one member's buffer.
 #[derive(Default)]
@@ -20,7 +20,7 @@ struct SharedMerge {
     places: Option<Range<usize>>,
 }
 
-fn between(events: &[SetEvent], cuts: [Cut; 2]) -> Range<usize> {
+fn between(events: &[SetEvent], cuts: [SetBoundary; 2]) -> Range<usize> {
     let [start, end] = cuts.map(|cut| events.partition_point(|event| (*event, false) < cut));
     start..end
 }
