@@ -13,6 +13,7 @@ use super::sampling::weighting::RETAINED;
 use super::sampling::words::{retention_sentence, score_sentences};
 use super::selection_words::{case_rules, cohort, definitions, quoted};
 use super::self_controlled::{design_sentences, is_in_design_sentences};
+use super::signals::disproportionality::{DISPROPORTIONALITY, MEASURE_WORDS};
 use super::symmetry::{self, SYMMETRY};
 use super::{follow_up_words, option_words};
 use crate::base::decimal::show;
@@ -210,7 +211,7 @@ fn method_words(analysis: &Analysis, plan: &Plan) -> String {
             Role::Variable(Described) => clauses.push(names),
             Role::Variable(ExactDays) => parts.push(format!("{names} as the time")),
             Role::Variable(Date) => sentences.push(format!(
-                "The first rows were followed as they accumulated, by the quarter of {names}."
+                "The highest-ranked rows were worked out again as the reports accumulated, at the end of each quarter of {names}."
             )),
             Role::Variable(Covariate) if name == "adjust" => {
                 clauses.push(format!("adjusted for {names}"))
@@ -287,6 +288,9 @@ fn method_words(analysis: &Analysis, plan: &Plan) -> String {
         clauses.insert(0, technique.to_owned());
     }
     sentences.splice(..0, sample_words::design_sentences(analysis));
+    if method.name == DISPROPORTIONALITY.signature.name {
+        sentences.insert(0, MEASURE_WORDS.to_owned());
+    }
     let mut text = clauses.join(", ");
     text +=
         &if options.is_empty() { ".".to_owned() } else { format!(" ({}).", options.join("; ")) };

@@ -205,6 +205,13 @@ fn the_flow_chart_goes_through_arms_and_matching_to_those_analysed() {
     let direct = "Users | n = 200 | B | n = 100; events: 44 | A | n = 100; events: 26";
     assert!(labels(&folder, "users-flow").ends_with(direct), "{}", labels(&folder, "users-flow"));
 
+    let series = "analysis series = sccs { cohort: users  outcome: ill  exposure: dx[I] within 12 days before now }";
+    folder.run(&MODELS.replace("analysis model", &format!("{series}\nanalysis model"))).exits(0);
+    assert_has(
+        &labels(&folder, "users-flow"),
+        &["left out | n = 130 | Cases analysed | n = 70; events: 70"],
+    );
+
     let weighted = "analysis weighted = weight { cohort: users  exposure: arm  propensity: grade }";
     folder.run(&format!("{MODELS}{MATCHED}{weighted}")).exits(0);
     assert_has(

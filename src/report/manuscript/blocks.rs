@@ -101,14 +101,19 @@ impl<'a> Manuscript<'a> {
     }
 }
 
+impl ManuscriptBlock<'_> {
+    fn starts_section(&self) -> bool {
+        matches!(self, ManuscriptBlock::Paragraph(text) if text.kind == ParagraphKind::Heading(1))
+    }
+}
+
 impl Manuscript<'_> {
     /// Each with whether its page lies on its side. A section's heading and the few paragraphs that
     /// lead up to a wide table go with it.
     pub fn blocks_with_orientation(&self) -> impl Iterator<Item = (&ManuscriptBlock<'_>, bool)> {
         const MOST_LEADING: usize = 4;
-        let is_heading = |block: &ManuscriptBlock| matches!(block, ManuscriptBlock::Paragraph(text) if text.kind == ParagraphKind::Heading(1));
         self.blocks.iter().enumerate().map(move |(at, block)| {
-            let rest = self.blocks[at + 1..].iter().take_while(|later| !is_heading(later));
+            let rest = self.blocks[at + 1..].iter().take_while(|later| !later.starts_section());
             let mut near = [block].into_iter().chain(rest.take(MOST_LEADING));
             let exhibit = near.find(|block| !matches!(block, ManuscriptBlock::Paragraph(_)));
             (block, matches!(exhibit, Some(ManuscriptBlock::Table(table)) if table.is_landscape))

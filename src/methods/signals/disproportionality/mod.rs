@@ -25,11 +25,14 @@ const COLUMNS: &[&str] = columns_with_measures!(
     []
 );
 
+/// For the Methods section.
+pub const MEASURE_WORDS: &str = "The measures were the reporting odds ratio, the proportional reporting ratio and the information component, with false-discovery rates, and the empirical Bayes geometric mean. Unless the prior of that was given, it was fitted to all codes of the items’ systems in this population.";
+
 pub static DISPROPORTIONALITY: Method = Method {
     signature: Signature {
         name: "disproportionality",
         summary: "Items that go with an outcome more often than expected",
-        technique: "ranked items by disproportionality (reporting odds ratio, proportional reporting ratio and information component, with false-discovery rates) and by the empirical Bayes geometric mean (whose prior, unless given, was fitted to all codes of the items’ systems in this population)",
+        technique: "ranked items by disproportionality",
         settings: &[
             Setting {
                 name: "items",

@@ -24,6 +24,8 @@ pub struct AnalysedCounts {
     pub variable: Option<NodeId>,
     /// Whether everyone is in each arm, as in a trial.
     pub is_cloned: bool,
+    /// Whether it compares each case with themselves.
+    pub is_of_cases: bool,
 }
 
 pub struct FlowArm {
@@ -39,7 +41,11 @@ impl AnalysedCounts {
     /// `None` if it has no size to show, as in a blind report.
     pub fn new(analysis: &Analysis, plan: &Plan, published: &Published) -> Option<AnalysedCounts> {
         let layout = published.layout();
-        let value = |name: &str| published.cell(layout.value(name)).clone();
+        let is_of_cases = analysis.method.self_controlled.is_some();
+        let value = |name: &str| {
+            let name = if is_of_cases && name == "n" { "cases" } else { name };
+            published.cell(layout.value(name)).clone()
+        };
         value("n").number()?;
         let is_cloned = !published.rows("arms").is_empty();
         let mut arms = match is_cloned {
@@ -59,7 +65,12 @@ impl AnalysedCounts {
             arms,
             variable: arm_variable(analysis, plan),
             is_cloned,
+            is_of_cases,
         })
+    }
+
+    pub fn has_comparison(&self) -> bool {
+        self.is_of_cases || !self.arms.is_empty()
     }
 
     pub fn arm(&self, title: &str) -> Option<&FlowArm> {

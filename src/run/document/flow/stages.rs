@@ -22,15 +22,15 @@ fn of_outcomes<'a>(
 }
 
 impl FlowPath {
-    /// To the first analysis that has arms, or else to the first that leaves someone out.
+    /// To the first analysis that has arms or is self-controlled, or else to the first that leaves someone out.
     pub fn direct<'a>(
         analyses: impl Iterator<Item = &'a Analysis>,
         plan: &Plan,
         results: &ResultsByName,
     ) -> Option<FlowPath> {
         let all = of_outcomes(analyses, plan, results);
-        let telling = all.filter(|counts| !counts.arms.is_empty() || !counts.left_out.is_empty());
-        let first = telling.min_by_key(|counts| counts.arms.is_empty())?;
+        let telling = all.filter(|counts| counts.has_comparison() || !counts.left_out.is_empty());
+        let first = telling.min_by_key(|counts| !counts.has_comparison())?;
         Some(FlowPath { sample: None, analysis: Some(first) })
     }
 
@@ -89,6 +89,7 @@ impl<'a> FlowBuilder<'a> {
         self.flow.reaches_analysis = true;
         caption = caption.then(format!(" The analysis is “{}”.", analysis.title));
         match &path.sample {
+            None if analysis.is_of_cases => self.add_cases(analysis),
             None => self.add_analysis(analysis),
             Some((_, sample)) if has_same_arms(sample, analysis) => {
                 self.add_analysed_arms(sample, analysis);
@@ -137,6 +138,16 @@ impl<'a> FlowBuilder<'a> {
             let remaining = (arm.title.clone(), self.counts(arm));
             self.flow.arms.push(vec![FlowStep { removed: None, remaining }]);
         }
+    }
+
+    /// The chart is that of the analysis's cohort.
+    fn add_cases(&mut self, analysis: &AnalysedCounts) {
+        let cohort = self.published.cell(self.published.layout().value("n"));
+        let others = cohort.remainder([&analysis.whole.size]);
+        let removed = (others != Shown::Count(0))
+            .then(|| ("Not a case, or left out".to_owned(), self.size(&others)));
+        let remaining = ("Cases analysed".to_owned(), self.counts(&analysis.whole));
+        self.flow.trunk.push(FlowStep { removed, remaining });
     }
 
     fn add_analysis(&mut self, analysis: &AnalysedCounts) {
