@@ -241,6 +241,7 @@ fn method_words(analysis: &Analysis, plan: &Plan) -> String {
                 "The analysis was repeated in subgroups by {names}, whose estimates were compared by Cochran’s Q."
             )),
             Role::Variable(Grouping) => clauses.push(format!("by {names}")),
+            _ if name == "against" => clauses.push(format!("paired with {names}")),
             _ if name == "compare" => sentences.push(format!("The algorithm was compared with {names}.")),
             _ if name == "chosen_by" => sentences.push(format!("The codes were chosen by the analysis {names}.")),
             _ => parts.push(format!("{names} as {}", role_words(name, is_one))),
@@ -321,7 +322,6 @@ fn method_words(analysis: &Analysis, plan: &Plan) -> String {
 /// What a setting's value is to its analysis, where the setting's name does not say.
 fn role_words(setting: &str, is_one: bool) -> String {
     match setting {
-        "against" => "the items that they were paired with".to_owned(),
         "label" => "the reference standard".to_owned(),
         "person_years" => "the person-time".to_owned(),
         "screen" => "the screening condition".to_owned(),

@@ -94,6 +94,7 @@ fn a_folder_of_csv_files_becomes_a_word_file_with_nothing_retyped() {
         &["Crude | 44 / 100 | 26 / 100 | 2.24 (1.23–4.06)", "Not matched | n = 60"],
     );
     assert_has(&word.text(), &["The odds ratio was 1.00 (0.47–2.15).", "STROBE checklist"]);
+    assert_has(&folder.read("reports/s/report.html"), &["main-estimates.csv"]);
     let main = &whole_results(&folder)["results"]["main"];
     let crude = row(main, "estimates", "Crude / arm=b");
     assert_eq!(cells(crude, &["measure", "n", "events"]), json!(["odds_ratio", 100, 44]));

@@ -161,7 +161,9 @@ fn field_words(field: &str) -> String {
 fn row_label(published: &Published, table: &str, key: &str, variables: &[ColumnRequest]) -> String {
     let layout = published.layout();
     if let Shown::Text(label) = published.cell(layout.cell(table, key, "label")) {
-        return label.clone();
+        // A row of a subgroup or of a period has the label of its pair, and more in its key.
+        let further = key.split(" / ").skip(label.split(" / ").count());
+        return Vec::from_iter([label.as_str()].into_iter().chain(further)).join(", ");
     }
     let own_label =
         |key: &str| layout.labels.iter().find(|it| it.key == key).map(|it| it.label.clone());

@@ -163,8 +163,9 @@ fn estimated_level(
         })
     }));
     built.add_row(table, format!("{} / {key}", column.model.heading), &cells);
-    let interval = [column.measure.column, "lower", "upper"]
-        .map(|name| built.add_cell(term.field(key, name).clone()));
+    // The same cells as in that row, by which the page links the table to its CSV file.
+    let estimate = names.iter().position(|name| *name == "estimate").unwrap_or_default();
+    let interval = [0, 1, 2].map(|offset| cells[estimate + offset]);
     let is_firth = *term.field(key, "method") == Shown::Text("Firth".to_owned());
     LevelCells {
         counts: counts_phrase(term, |name| term.field(key, name).clone(), built),
