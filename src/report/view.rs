@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::phrases::{spell, spell_all, spell_cell};
 use super::rendering::{DUMMY_STAMP, Script, Templates};
-use super::{calculator, charts, disclosure, downloads, listing, markdown};
+use super::{calculator, charts, checklist, disclosure, downloads, listing, markdown};
 use crate::base::text::thousands;
 use crate::results::*;
 
@@ -31,7 +31,7 @@ pub(super) struct ReportSection {
     id: String,
     /// The name of the results that it shows, if any.
     #[serde(skip)]
-    pub results_name: String,
+    results_name: String,
     pub title: String,
     pub description: Option<String>,
     pub blocks: Vec<ReportBlock>,
@@ -164,7 +164,7 @@ impl<'a> Report<'a> {
         };
         builder.section("Methods", Some(about.to_owned()), paragraphs.collect());
         for checklist in &document.checklists {
-            let blocks = super::checklist::blocks(checklist, &builder.sections);
+            let blocks = checklist_blocks(checklist, &builder.sections);
             builder.section(&format!("{} checklist", checklist.guideline), None, blocks);
         }
         document.appendices.iter().for_each(|appendix| builder.results(appendix));
@@ -402,6 +402,38 @@ fn stated_words(stated: &str) -> String {
         _ => "",
     };
     format!("{words}{}", value.trim_matches('"'))
+}
+
+/// It refers to the tables and figures of these sections by their numbers.
+fn checklist_blocks(list: &Checklist, sections: &[ReportSection]) -> Vec<ReportBlock> {
+    let rows = list.items.iter().map(|item| {
+        let places = Vec::from_iter(item.places.iter().filter_map(|it| place_words(it, sections)));
+        TableRowView { style: "", cells: checklist::cells(item, &places) }
+    });
+    let table = TableBlock {
+        headings: checklist::HEADINGS.map(str::to_owned).into(),
+        text_columns: checklist::HEADINGS.len(),
+        rows: rows.collect(),
+        ..TableBlock::default()
+    };
+    vec![ReportBlock::Paragraph { text: checklist::summary(list) }, ReportBlock::Table(table)]
+}
+
+fn place_words(place: &ReportPlace, sections: &[ReportSection]) -> Option<String> {
+    let (name, figure) = match place {
+        ReportPlace::Section(title) => return Some(title.clone()),
+        ReportPlace::FirstTable(name) => (name, None),
+        ReportPlace::Figure(name, figure) => (name, Some(format!("-{figure}.svg"))),
+    };
+    let section = sections.iter().find(|section| section.results_name == *name)?;
+    let numbered = section.blocks.iter().find_map(|block| match (block, &figure) {
+        (ReportBlock::Table(table), None) => Some(format!("Table {}", table.number)),
+        (ReportBlock::Figure { number, path, .. }, Some(end)) if path.ends_with(end) => {
+            Some(format!("Figure {number}"))
+        }
+        _ => None,
+    });
+    Some(numbered.unwrap_or_else(|| section.title.clone()))
 }
 
 fn statement(document: &Document) -> Vec<ReportBlock> {

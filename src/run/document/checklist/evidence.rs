@@ -200,10 +200,7 @@ impl ReportContents<'_> {
             ItemNeed::DesignDiagram => {
                 figures(self.cohorts(), |chart| matches!(chart, Chart::Timeline(_)))
             }
-            // Spontaneous reports have a chart of their selection in an appendix.
-            ItemNeed::FlowChart => figures(self.appendices.iter().chain(self.cohorts()), |chart| {
-                matches!(chart, Chart::Flow(_) | Chart::ArmFlow(_))
-            }),
+            ItemNeed::FlowChart => self.flow_charts(),
             ItemNeed::FullFlowChart => {
                 let samples = self
                     .plan
@@ -285,6 +282,14 @@ impl ReportContents<'_> {
                 false => section(&layout.title),
             }
         }))
+    }
+
+    /// Without a cohort's, spontaneous reports still have one in the appendix on the data.
+    fn flow_charts(&self) -> Vec<ReportPlace> {
+        let is_flow = |chart: &Chart| matches!(chart, Chart::Flow(_) | Chart::ArmFlow(_));
+        let of_cohorts = figures(self.cohorts(), is_flow);
+        let is_in_appendix = !figures(self.appendices.iter(), is_flow).is_empty();
+        if of_cohorts.is_empty() && is_in_appendix { self.appendix("data") } else { of_cohorts }
     }
 
     fn cohorts(&self) -> impl Iterator<Item = &Published> {

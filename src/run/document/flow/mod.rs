@@ -8,7 +8,7 @@ use super::addresses::ResultsByName;
 use crate::phrase;
 use crate::plan::{Analysis, CohortId, Plan};
 use crate::results::{ArmFlow, Chart, Exhibit, Figure, FlowStep, Published};
-use stages::{FlowBuilder, FlowPath};
+use stages::{FlowBuilder, FlowPath, analyses_of};
 
 /// Where an appendix has the way from the rows of the files to the cases, the chart of each cohort
 /// that is drawn from everyone starts with that. Its last box is their first.
@@ -62,18 +62,6 @@ pub(super) fn extend_charts(plan: &Plan, results: &mut ResultsByName) {
         }
         results.insert(cohort.naming.name.clone(), published);
     }
-}
-
-/// Those of this cohort alone, or of a sample of it, in the study's order.
-fn analyses_of(
-    plan: &Plan,
-    cohort: CohortId,
-    sampled_by: Option<usize>,
-) -> impl Iterator<Item = &Analysis> + Clone {
-    plan.outlined_analyses().filter(move |analysis| {
-        let frame = &plan.extraction.frames[analysis.frame];
-        frame.cohorts == [cohort] && frame.sampled_by == sampled_by
-    })
 }
 
 fn is_flow_chart(exhibit: &Exhibit) -> bool {

@@ -1,9 +1,8 @@
 //! The boxes that follow a cohort: its arms, those whom a sample keeps, and those analysed.
 
-use super::analyses_of;
 use super::arms::{AnalysedCounts, FlowArm};
 use crate::phrase;
-use crate::plan::{Analysis, Plan, Sampling};
+use crate::plan::{Analysis, CohortId, Plan, Sampling};
 use crate::results::{ArmFlow, FlowStep, Phrase, Published, Shown};
 use crate::run::document::addresses::ResultsByName;
 
@@ -190,4 +189,16 @@ impl<'a> FlowBuilder<'a> {
             self.flow.arms[at].push(FlowStep { removed, remaining });
         }
     }
+}
+
+/// Those of this cohort alone, or of a sample of it, in the study's order.
+pub fn analyses_of(
+    plan: &Plan,
+    cohort: CohortId,
+    sampled_by: Option<usize>,
+) -> impl Iterator<Item = &Analysis> + Clone {
+    plan.outlined_analyses().filter(move |analysis| {
+        let frame = &plan.extraction.frames[analysis.frame];
+        frame.cohorts == [cohort] && frame.sampled_by == sampled_by
+    })
 }

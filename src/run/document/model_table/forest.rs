@@ -1,7 +1,7 @@
 //! The forest plot of a `table`: a row for each estimate.
 
 use super::lines::{ComparedTerm, LevelEstimate, ModelColumn};
-use super::with_full_stop;
+use super::notes::with_full_stop;
 use crate::base::text::capitalised;
 use crate::results::{Chart, Figure, IntervalRow, Intervals};
 

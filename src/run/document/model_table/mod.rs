@@ -47,10 +47,6 @@ pub(super) fn build(table: &ModelTable, plan: &Plan, results: &ResultsByName) ->
     built
 }
 
-fn with_full_stop(title: &str) -> String {
-    if title.ends_with(['.', '?', '!']) { title.to_owned() } else { format!("{title}.") }
-}
-
 /// For each model, whether its counts get a column. They do not where they are those of the model before.
 fn has_own_counts(columns: &[ModelColumn], terms: &[ComparedTerm], built: &Published) -> Vec<bool> {
     let counts = |at: usize| {
@@ -84,7 +80,7 @@ fn grid(title: &str, columns: &[ModelColumn], terms: &[ComparedTerm], built: &Pu
         headings.extend(has_counts.then_some(own));
         headings.push(format!("{model}: {} (95% CI)", column.measure.letters));
     }
-    let mut grid = Grid::new(with_full_stop(title), headings);
+    let mut grid = Grid::new(notes::with_full_stop(title), headings);
     if !is_shared && has_counts.contains(&false) {
         grid.note("A model without a column of counts has those of the model before it.");
     }

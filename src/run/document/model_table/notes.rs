@@ -58,3 +58,7 @@ pub fn cautions(columns: &[ModelColumn]) -> Vec<String> {
     );
     cautions
 }
+
+pub fn with_full_stop(title: &str) -> String {
+    if title.ends_with(['.', '?', '!']) { title.to_owned() } else { format!("{title}.") }
+}
