@@ -40,7 +40,7 @@ pub(super) fn present(input: &Input, results: &SignalResults, draft: &mut Draft)
 
     cells.record("ranking", "", draft);
     show_ranking(input, results, &cells, of_prior, draft);
-    show_subgroups(input, results, everyone, draft);
+    show_subgroups(input, results, everyone, &cells, draft);
     if let Some(trend) = &results.trend {
         show_trend(input, results, trend, everyone, draft);
     }

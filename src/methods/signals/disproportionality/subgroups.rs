@@ -17,6 +17,7 @@ pub(super) fn show_subgroups(
     input: &Input,
     results: &SignalResults,
     everyone: CountId,
+    overall: &RankingCells,
     draft: &mut Draft,
 ) {
     if results.subgroups.is_empty() {
@@ -40,6 +41,9 @@ pub(super) fn show_subgroups(
             draft.show_ranked(grid, &cells.ranks[..shown]);
         }
         groups.push(cells);
+    }
+    if input.policy.is_masking() {
+        overall.record_sums_of(&groups, draft);
     }
     let plotted = results.overall.leading(input, (MOST_PLOTTED_LINES / (groups.len() + 1)).max(1));
     let mut lines = Vec::new();

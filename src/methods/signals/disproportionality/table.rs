@@ -12,6 +12,9 @@ use crate::results::*;
 
 pub(super) const CORRECTED: &str = "A cell is 0, so ½ was added to all four.";
 
+/// An item, an outcome or both, and which of their counts.
+type CountPlace = (Option<u32>, Option<u32>, usize);
+
 pub(super) struct RankingCells<'a> {
     results: &'a SignalResults<'a>,
     pub ranking: &'a SignalRanking,
@@ -95,6 +98,38 @@ impl<'a> RankingCells<'a> {
         self.ranks.push(measured.rank(self.rank_by, &key));
         draft.row(table, key, cells.into_iter().chain(measured.cells.iter().copied()));
         self.rows.push(RankedCells { counts, measured, criteria_met });
+    }
+
+    /// Tells masking that the margins and the cells of the groups are parts of these.
+    pub fn record_sums_of(&self, groups: &[RankingCells], draft: &mut Draft) {
+        let wholes = BTreeMap::from_iter(self.counts());
+        let mut parts = BTreeMap::<CountPlace, Vec<CountId>>::new();
+        for (place, count) in groups.iter().flat_map(RankingCells::counts) {
+            parts.entry(place).or_default().push(count);
+        }
+        for (place, parts) in parts {
+            let Some(&whole) = wholes.get(&place) else { continue };
+            let members = parts.iter().map(|part| draft.members(*part).clone());
+            let known = members.reduce(|sum, part| sum.with(&part)).unwrap_or_default();
+            // Someone with several entries may be in several groups.
+            if draft.members(whole).contains(&known) {
+                match known.rows == draft.rows(whole) {
+                    true => draft.sum(whole, parts),
+                    false => draft.sum_with_rest(whole, parts),
+                }
+            }
+        }
+    }
+
+    fn counts(&self) -> impl Iterator<Item = (CountPlace, CountId)> {
+        let items = self.items.iter().map(|(item, halves)| (Some(*item), None, &halves[..]));
+        let outcomes = self.outcomes.iter().map(|(kind, halves)| (None, Some(*kind), &halves[..]));
+        let rows = self.ranking.signals.iter().zip(&self.rows).map(|(signal, row)| {
+            (Some(signal.pair.item), Some(signal.pair.outcome), &row.counts[..])
+        });
+        items.chain(outcomes).chain(rows).flat_map(|(item, outcome, counts)| {
+            counts.iter().enumerate().map(move |(at, count)| ((item, outcome, at), *count))
+        })
     }
 
     /// The first `listed` rows, of which `shown` are printed, under a caption that ends with these words.

@@ -13,8 +13,8 @@ use crate::stats::{Test, ranks};
 const MOST_GROUPS: usize = 50;
 /// The last day of each band but the last.
 pub(super) const BAND_ENDS: [i32; 6] = [7, 30, 60, 90, 180, 360];
-/// The curve may have points on these days too, the most wanted first.
-const FURTHER_DAYS: [i32; 15] = [14, 3, 1, 720, 0, 120, 45, 21, 270, 1800, 5, 10, 2, 540, 1080];
+/// Without masking, the curve has points on these days too.
+const FURTHER_DAYS: [i32; 15] = [0, 1, 2, 3, 5, 10, 14, 21, 45, 120, 270, 540, 720, 1080, 1800];
 /// Weibull's times are positive.
 const TIME_OF_DAY_0: f64 = 0.5;
 
@@ -86,7 +86,8 @@ impl GroupOnsets {
         let bands =
             ends.array_windows().map(|[start, end]| people[*start..*end].iter().copied().collect());
         let is_large_enough = totals.admit(i32::MAX).is_none() && !people.is_empty();
-        let mut days = Vec::from_iter(BAND_ENDS.into_iter().chain(FURTHER_DAYS));
+        let further = FURTHER_DAYS.into_iter().filter(|_| !policy.is_masking());
+        let mut days = Vec::from_iter(BAND_ENDS.into_iter().chain(further));
         // Two equal points would tell that a masked band is empty.
         let mut published = BTreeSet::from([0, people.len()]);
         days.retain(|day| {

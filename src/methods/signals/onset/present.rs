@@ -71,7 +71,7 @@ pub(super) fn present(input: &Input, results: &OnsetResults, draft: &mut Draft) 
     let plotted = plotted.filter(|((onsets, _), _)| onsets.is_compared()).take(Lines::MOST_SERIES);
     let series = plotted.map(|((onsets, size), cells)| OnsetSeries {
         label: onsets.group.title.clone(),
-        points: record_curve(onsets, *size, draft),
+        points: record_curve(onsets, *size, cells, draft),
         weibull: cells.weibull,
     });
     let chart = Chart::Onset(series.collect());
@@ -152,11 +152,21 @@ fn bands_table(groups: &[&GroupOnsets], cells: &[OnsetCells]) -> Grid {
 }
 
 /// Gives each day with its percentage.
-fn record_curve(onsets: &GroupOnsets, size: CountId, draft: &mut Draft) -> Vec<(i32, CellId)> {
+fn record_curve(
+    onsets: &GroupOnsets,
+    size: CountId,
+    cells: &OnsetCells,
+    draft: &mut Draft,
+) -> Vec<(i32, CellId)> {
+    let bands = Vec::from_iter(cells.bands.iter().map(|(count, _)| *count));
     Vec::from_iter(onsets.curve.iter().map(|(day, members)| {
         let sides = [members.clone(), onsets.members.without(members)];
         let [count, later] = sides.map(|side| draft.count_kept(side, Keep::Minor));
         draft.sum(size, [count, later]);
+        if let Some(last) = BAND_ENDS.iter().position(|end| end == day) {
+            draft.sum(count, bands[..=last].iter().copied());
+            draft.sum(later, bands[last + 1..].iter().copied());
+        }
         let percent = draft.percent(count, size);
         let cells = [
             ("day", draft.plain_number(f64::from(*day), Format::Whole)),
