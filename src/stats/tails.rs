@@ -158,12 +158,22 @@ pub fn gamma_mixture_quantile(parts: &[(f64, f64, f64)], probability: f64) -> f6
     let mut high = beyond.fold(0.0, f64::max);
     while high - low > 1e-9 * high {
         let middle = (low + high) / 2.0;
-        let below = parts.iter().map(|(shape, rate, share)| {
-            share * checked_gamma_lr(*shape, rate * middle).unwrap_or(1.0)
-        });
+        let below =
+            parts.iter().map(|(shape, rate, share)| share * gamma_below(*shape, rate * middle));
         (low, high) = if below.sum::<f64>() < probability { (middle, high) } else { (low, middle) };
     }
     (low + high) / 2.0
+}
+
+/// The series takes steps in proportion to the root of the shape, and a fitted prior can have any
+/// shape. Above a million, Wilson and Hilferty's cube root is right to eight decimals.
+fn gamma_below(shape: f64, value: f64) -> f64 {
+    if shape <= 1e6 {
+        return checked_gamma_lr(shape, value).unwrap_or(1.0);
+    }
+    let variance = 1.0 / (9.0 * shape);
+    let z = (libm::cbrt(value / shape) - 1.0 + variance) / variance.sqrt();
+    erfc(-z / SQRT_2) / 2.0
 }
 
 #[cfg(test)]
@@ -223,6 +233,14 @@ mod tests {
         assert_close(digamma(1.0), -0.577_215_664_901_532_9, 1e-12);
         assert_close(exp(ln_poisson_two_sided(3, 0.5)), 2.0 * (1.0 - exp(-0.5) * 1.625), 1e-12);
         assert_close(exp(ln_poisson_two_sided(1, 6.0)), 14.0 * exp(-6.0), 1e-12);
+    }
+
+    #[test]
+    fn gamma_quantiles_of_huge_shapes_are_nearly_normal() {
+        for shape in [1e6, 1.1e6, 1e18_f64] {
+            let expected = shape - 1.644_853_627 * shape.sqrt() + 0.568_5;
+            assert!((gamma_quantile(shape, 0.05) / expected - 1.0).abs() < 1e-8);
+        }
     }
 
     #[test]
