@@ -15,12 +15,12 @@ use crate::stats::matrix::{independent_columns, inverse};
 const TOLERANCE: f64 = 1e-8;
 
 pub fn fit<L: Likelihood>(likelihood: &L, design: &DesignMatrix) -> Result<Fit, ModelError> {
-    let (identified, at_start) = Identified::new(likelihood, design);
+    let (identified, at_start) = FullRankModel::new(likelihood, design);
     identified.fit(design, at_start)
 }
 
 /// A likelihood with those columns of a design that are no combination of earlier ones.
-pub(super) struct Identified<'l, 'd, L: Likelihood> {
+pub(super) struct FullRankModel<'l, 'd, L: Likelihood> {
     likelihood: &'l L,
     pub layout: L::Layout<'d>,
     /// The place of each coefficient in a [`Fit`], where the intercept's is 0 and the first column's 1.
@@ -38,7 +38,7 @@ struct Optimum {
     is_firth: bool,
 }
 
-impl<'l, 'd, L: Likelihood> Identified<'l, 'd, L> {
+impl<'l, 'd, L: Likelihood> FullRankModel<'l, 'd, L> {
     /// Also gives the derivatives at the start, from which the rank of the design is read.
     pub fn new(likelihood: &'l L, design: &DesignMatrix<'d>) -> (Self, Derivatives) {
         let mut layout = likelihood.lay_out(design);
@@ -59,7 +59,7 @@ impl<'l, 'd, L: Likelihood> Identified<'l, 'd, L> {
             at_start = likelihood.derivatives(&layout, &likelihood.start(&layout));
         }
         let aliased = (first..=design.columns.len()).filter(|place| !is_identified[place - first]);
-        (Identified { likelihood, layout, places, aliased: aliased.collect() }, at_start)
+        (FullRankModel { likelihood, layout, places, aliased: aliased.collect() }, at_start)
     }
 
     pub fn fit(&self, design: &DesignMatrix, at_start: Derivatives) -> Result<Fit, ModelError> {
@@ -115,7 +115,7 @@ impl<'l, 'd, L: Likelihood> Identified<'l, 'd, L> {
 }
 
 struct LogLikelihood<'a, 'l, 'd, L: Likelihood> {
-    model: &'a Identified<'l, 'd, L>,
+    model: &'a FullRankModel<'l, 'd, L>,
     /// See [`Likelihood::rows_to_settle`].
     rows: Option<&'a DesignMatrix<'a>>,
     is_firth: bool,
@@ -150,7 +150,7 @@ impl<L: Likelihood> Objective for LogLikelihood<'_, '_, '_, L> {
     }
 
     fn evaluate(&self, beta: DVector<f64>) -> Option<Iterate<Self::State>> {
-        let Identified { likelihood, layout, .. } = self.model;
+        let FullRankModel { likelihood, layout, .. } = self.model;
         let derivatives = match self.is_firth {
             true => likelihood.firth_derivatives(layout, &beta)?,
             false => likelihood.derivatives(layout, &beta),

@@ -6,7 +6,7 @@ use nalgebra::{DMatrix, DVector};
 
 use super::design::DesignMatrix;
 use super::likelihood::{Derivatives, Likelihood};
-use super::maximum_likelihood::Identified;
+use super::maximum_likelihood::FullRankModel;
 use super::newton::{self, Iterate, NewtonStep, Objective};
 use crate::stats::matrix::inverse;
 use crate::stats::ratio_grid::{GridCurve, POINTS, ln_ratios, maximum_within_grid};
@@ -39,8 +39,8 @@ impl RatioProfile {
         design: &DesignMatrix,
         column: usize,
     ) -> Option<RatioProfile> {
-        let (Identified { layout, places, aliased, .. }, at_start) =
-            Identified::new(likelihood, design);
+        let (FullRankModel { layout, places, aliased, .. }, at_start) =
+            FullRankModel::new(likelihood, design);
         let position = places.iter().position(|place| *place == column + 1);
         let Some(position) = position.filter(|_| !aliased.contains(&(column + 1))) else {
             return Some(RatioProfile { points: Default::default(), maximum: 0.0, events: [0; 2] });

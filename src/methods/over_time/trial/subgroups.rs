@@ -17,6 +17,7 @@ use crate::methods::shared::rows::AnalysisRows;
 use crate::methods::shared::subgroups::{RerunSubgroup, RerunSubgroups, in_each_subgroup};
 use crate::phrase;
 use crate::results::*;
+use crate::stats::SpellEnding;
 use crate::stats::cloning::TrialModels;
 use crate::stats::model::Contrast;
 use crate::stats::model::daily_hazard::CovariateRows;
@@ -44,6 +45,8 @@ pub type TrialSubgroups = RerunSubgroups<TrialSubgroup>;
 
 pub struct TrialSubgroup {
     started: Members,
+    /// The events that count in both arms, and the last day on which one can.
+    in_both_arms: (Members, i32),
     /// For each arm, and then for each time.
     times: [Vec<TabledTime>; 2],
 }
@@ -72,7 +75,12 @@ impl TrialSubgroup {
         let fitted = FittedTrial { trial, fit: models.fit(), models };
         let mut curves = unweighted_curves(input, trial);
         fitted.weigh(input, &mut curves, axis, mix(input.seed ^ stable_hash(group.key.as_bytes())));
+        let in_both_arms = trial.count(input.frame, |entry| {
+            let is_event = entry.ending == SpellEnding::Event;
+            is_event && entry.start.is_none() && entry.last_day() <= trial.grace
+        });
         TrialSubgroup {
+            in_both_arms: (in_both_arms, trial.grace),
             started: trial.count(input.frame, |entry| entry.start_within(trial.grace).is_some()),
             times: curves.map(|curve| curve.tabled_times(axis)),
         }
@@ -160,7 +168,7 @@ pub fn show(
         )
     }));
     let mut plotted = Vec::new();
-    let mut earlier_events = vec![Vec::new(); all.len()];
+    let events = Vec::from_iter(all.iter().map(|it| record_events(it, n, whole, axis, draft)));
     for (position, (time, _)) in axis.times.iter().enumerate().filter(|_| !all.is_empty()) {
         let headings = [
             "Subgroup",
@@ -174,16 +182,8 @@ pub fn show(
         let mut grid = Grid::new(format!("Risks at {time}, by subgroup."), headings);
         let mut reasons = BTreeSet::new();
         plotted.clear();
-        for ((variable, counts), earlier) in all.iter().zip(&counts).zip(&mut earlier_events) {
-            let events = [0, 1].map(|arm| {
-                let total = draft.part_of(n, &whole[arm][position].estimates.risk.events);
-                variable.divide(total, |it| &it.results.times[arm][position].risk.events, draft)
-            });
-            // No event by one time must not tell when the few of a later time had theirs.
-            let earlier = std::mem::replace(earlier, events.concat());
-            for (later, earlier) in events.concat().into_iter().zip(earlier) {
-                draft.sum_with_rest(later, [earlier]);
-            }
+        for ((variable, counts), events) in all.iter().zip(&counts).zip(&events) {
+            let events = &events[position];
             let rows = variable.levels.iter().zip(counts).enumerate();
             let rows = Vec::from_iter(rows.map(|(at, (level, counts))| {
                 let events = [events[0][at], events[1][at]];
@@ -212,4 +212,36 @@ pub fn show(
         let chart = Chart::forest_plot(name, Scale::Difference, "Difference", plotted);
         draft.show_figure("subgroups", caption, chart);
     }
+}
+
+/// For each time and arm, the events of each level. A 0 must not tell of the few in a count that holds it.
+fn record_events(
+    variable: &TrialSubgroups,
+    n: CountId,
+    whole: &[Vec<GroupAtTime>],
+    axis: &TimeAxis,
+    draft: &mut Draft,
+) -> Vec<[Vec<CountId>; 2]> {
+    let events = Vec::from_iter((0..axis.times.len()).map(|position| {
+        [0, 1].map(|arm| {
+            let total = draft.part_of(n, &whole[arm][position].estimates.risk.events);
+            variable.divide(total, |it| &it.results.times[arm][position].risk.events, draft)
+        })
+    }));
+    for (at, level) in variable.levels.iter().enumerate() {
+        let (in_both, last_day) = &level.results.in_both_arms;
+        let in_both = draft.count(in_both);
+        let mut earlier: Option<[CountId; 2]> = None;
+        for (of_arms, (_, day)) in events.iter().zip(&axis.times) {
+            let [untreated, treated] = of_arms.each_ref().map(|levels| levels[at]);
+            let mut nested = match day < last_day {
+                true => vec![(treated, untreated), (in_both, untreated)],
+                false => vec![(treated, in_both), (untreated, in_both)],
+            };
+            let before = earlier.replace([untreated, treated]).into_iter().flatten();
+            nested.extend([untreated, treated].into_iter().zip(before));
+            nested.into_iter().for_each(|(whole, part)| draft.sum_with_rest(whole, [part]));
+        }
+    }
+    events
 }

@@ -41,7 +41,7 @@ struct CoxModel<'r> {
 
 impl ModelFamily for CoxFamily {
     fn select_rows(&self, input: &Input) -> Result<(Response, AnalysisRows), Diagnostic> {
-        Ok((Response::Followed, AnalysisRows::at_risk(input)))
+        Ok((Response::TimeToEvent, AnalysisRows::at_risk(input)))
     }
 
     /// Fine and Gray's curve of censoring is that of all strata together.
@@ -77,7 +77,7 @@ impl Model for CoxModel<'_> {
         design: &DesignMatrix,
         terms: usize,
     ) -> Result<FittedModel, ModelError> {
-        let (fit, by_time) = self.likelihood.fit_and_test(design);
+        let (fit, by_time) = self.likelihood.fit_and_check(design);
         let mut fitted = FittedModel::new(fit?, self.events, self.rows);
         if let Some(by_time) = by_time {
             let each = (0..terms).map(|at| by_time.test(|term| term == at));

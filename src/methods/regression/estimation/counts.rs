@@ -42,7 +42,7 @@ pub struct VariableCounts<'a> {
 
 impl Response {
     pub fn has_time(&self) -> bool {
-        matches!(self, Response::Followed | Response::Count { person_years: Some(_), .. })
+        matches!(self, Response::TimeToEvent | Response::Count { person_years: Some(_), .. })
     }
 
     /// Counts the rows in use that are in each of some groups.
@@ -110,7 +110,9 @@ impl Response {
         group_of: impl Fn(usize) -> Option<usize>,
     ) -> (Vec<PersonTotal>, Vec<PersonYears>) {
         match self {
-            Response::Followed => (Vec::new(), person_years_among(input, rows, groups, group_of)),
+            Response::TimeToEvent => {
+                (Vec::new(), person_years_among(input, rows, groups, group_of))
+            }
             Response::Count { counts, person_years } => {
                 let [counts, years] = [Some(counts), person_years.as_ref()].map(|numbers| {
                     let Some(numbers) = numbers else { return Vec::new() };

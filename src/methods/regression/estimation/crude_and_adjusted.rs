@@ -8,14 +8,14 @@ use super::model::FittedModel;
 use crate::frame::Variable;
 use crate::methods::regression::settings::SCREEN;
 use crate::methods::shared::estimates::MaybeEstimate;
-use crate::methods::shared::terms::{Factor, Term, TermColumn};
+use crate::methods::shared::terms::{Term, TermColumn, TermVariable};
 
 /// The models of one data set.
 pub struct TermFits {
     /// These three have one for each term. A product has no crude model, and a term without
     /// imputed values has one only in the first data set.
     crude: Vec<Option<MaybeFit>>,
-    pub is_entered: Vec<bool>,
+    pub is_selected: Vec<bool>,
     tests: Vec<[Option<JointTest>; 2]>,
     /// Of the terms that are entered.
     pub adjusted: MaybeFit,
@@ -56,21 +56,22 @@ impl Fitting<'_> {
             })
         });
         let crude: Vec<_> = crude.collect();
-        let is_entered = Vec::from_iter((0..crude.len()).map(|at| self.is_entered(at, &crude[at])));
+        let is_selected =
+            Vec::from_iter((0..crude.len()).map(|at| self.is_selected(at, &crude[at])));
 
-        let design = design.of_terms(|term| is_entered[term]);
+        let design = design.of_terms(|term| is_selected[term]);
         let adjusted = self.model.fit_and_check(&design, self.terms.len());
         let adjusted = self.with_profiles(adjusted, &design);
 
         let tests = (0..self.terms.len()).into_par_iter().map(|at| match &adjusted {
-            Ok(full) if is_entered[at] => self.test_term(at, &columns, &is_entered, full),
+            Ok(full) if is_selected[at] => self.test_term(at, &columns, &is_selected, full),
             _ => [None, None],
         });
-        TermFits { crude, tests: tests.collect(), is_entered, adjusted }
+        TermFits { crude, tests: tests.collect(), is_selected, adjusted }
     }
 
     /// A term is entered if the crude p of any of its columns is under `screen_p:`.
-    fn is_entered(&self, term: usize, crude: &Option<MaybeFit>) -> bool {
+    fn is_selected(&self, term: usize, crude: &Option<MaybeFit>) -> bool {
         let Some((screen, crude)) = self.input.analysis.number(SCREEN.name).zip(crude.as_ref())
         else {
             return true;
@@ -85,7 +86,7 @@ impl Fitting<'_> {
         &self,
         at: usize,
         columns: &[Vec<TermColumn>],
-        is_entered: &[bool],
+        is_selected: &[bool],
         full: &FittedModel,
     ) -> [Option<JointTest>; 2] {
         let tested = &self.terms[at];
@@ -95,7 +96,8 @@ impl Fitting<'_> {
         let mut in_model = Vec::new();
         let mut all = Vec::new();
         let mut curved = Vec::new();
-        for (other, term) in self.terms.iter().enumerate().filter(|(other, _)| is_entered[*other]) {
+        for (other, term) in self.terms.iter().enumerate().filter(|(other, _)| is_selected[*other])
+        {
             let factor = (term.factors.iter())
                 .position(|factor| factor.variable == tested.variable())
                 .filter(|_| tested.written.is_spline());
@@ -120,7 +122,7 @@ impl Fitting<'_> {
             [0, 1].map(|test| pooled_test(fits.iter().map(|fits| &fits.tests[at][test])));
         TermResults {
             crude: (!crude.is_empty()).then(|| self.coefficients(&crude, at)),
-            adjusted: fits[0].is_entered[at].then(|| self.coefficients(&adjusted, at)),
+            adjusted: fits[0].is_selected[at].then(|| self.coefficients(&adjusted, at)),
             ln_p,
             nonlinear_ln_p,
         }
@@ -133,5 +135,5 @@ impl Fitting<'_> {
 
 /// The coefficients of a spline's basis mean nothing to a reader.
 pub fn has_rows(term: &Term) -> bool {
-    !term.factors.iter().any(Factor::is_spline)
+    !term.factors.iter().any(TermVariable::is_spline)
 }

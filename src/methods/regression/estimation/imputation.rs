@@ -11,7 +11,7 @@ use crate::base::members::Members;
 use crate::frame::{Category, Frame, Values, Variable};
 use crate::methods::regression::settings::{ADJUST, EXPOSURE, IMPUTE_WITH, SUBGROUPS, imputations};
 use crate::methods::shared::input::Input;
-use crate::methods::shared::terms::{FactorCoding, Term};
+use crate::methods::shared::terms::{Term, VariableCoding};
 use crate::stats::impute::{ChainedEquations, ImputationError, ImputedColumn};
 
 /// Strata up to so many each have an intercept in the models for imputation.
@@ -210,7 +210,7 @@ impl<'e> ImputedEntries<'e> {
             let Some(of_factors) = of_factors.collect::<Option<Vec<usize>>>() else { continue };
             match &term.factors[0].coding {
                 _ if term.written.is_product() => products.push(of_factors),
-                FactorCoding::Spline(knots) => splines.push((of_factors[0], knots.clone())),
+                VariableCoding::Spline(knots) => splines.push((of_factors[0], knots.clone())),
                 _ => {}
             }
         }

@@ -19,7 +19,7 @@ pub const NO_CASES: &str = "no one has the outcome";
 pub enum Response {
     YesOrNo,
     /// Events, in time at risk.
-    Followed,
+    TimeToEvent,
     /// A row is a case if its count is above 0.
     Count {
         counts: Arc<Numbers>,

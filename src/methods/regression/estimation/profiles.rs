@@ -86,9 +86,9 @@ impl Fitting<'_> {
             return;
         }
         let columns = self.columns(&self.input.frame.variables);
-        let design = self.design(&columns).of_terms(|term| fits.is_entered[term]);
+        let design = self.design(&columns).of_terms(|term| fits.is_selected[term]);
         wanted.into_par_iter().for_each(|profile| {
-            let earlier = (0..profile.term).filter(|term| fits.is_entered[*term]);
+            let earlier = (0..profile.term).filter(|term| fits.is_selected[*term]);
             let column = earlier.map(|term| columns[term].len()).sum::<usize>() + profile.class - 1;
             let adjusted = fits.adjusted.as_ref();
             let design_effect = adjusted.map_or(1.0, |fitted| fitted.fit.design_effect(column));

@@ -175,7 +175,7 @@ impl<'a> RegressionEstimates<'a> {
         self.terms = terms.map(|term| fitting.term_results(term, &fits)).collect();
         fitting.find_profiles(&mut self.profiles, &fits[0], &self.terms);
         let adjusted = Vec::from_iter(fits.iter().map(|fits| &fits.adjusted));
-        for curve in self.curves.iter_mut().filter(|curve| fits[0].is_entered[curve.term]) {
+        for curve in self.curves.iter_mut().filter(|curve| fits[0].is_selected[curve.term]) {
             curve.estimate(&fitting, &adjusted);
         }
         self.subgroups.par_iter_mut().for_each(|effects| effects.estimate(fitting, family));

@@ -217,7 +217,7 @@ fn obstacle(response: &Response, groups: &[GroupCounts]) -> Option<&'static str>
     match response {
         _ if others + cases == 0 => Some("no one is in this subgroup"),
         Response::YesOrNo if others == 0 => Some("everyone in this subgroup has the outcome"),
-        Response::YesOrNo | Response::Followed | Response::Count { .. } if cases == 0 => {
+        Response::YesOrNo | Response::TimeToEvent | Response::Count { .. } if cases == 0 => {
             Some("no one in this subgroup has the outcome")
         }
         _ if groups[..groups.len() - 1].iter().any(|group| group.has_few_clusters) => {

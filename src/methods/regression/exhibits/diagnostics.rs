@@ -129,7 +129,7 @@ fn variance_without_effect(
 /// Its time where entries have pieces or are groups of people, and otherwise 1.
 fn size_of_row(input: &Input, response: &Response, row: usize) -> f64 {
     match response {
-        Response::Followed if input.frame.has_pieces() => {
+        Response::TimeToEvent if input.frame.has_pieces() => {
             let time = input.follow_up().entries[row];
             f64::from(time.end - time.start)
         }

@@ -248,7 +248,7 @@ impl<'r> TermTable<'r> {
         &mut self,
         predictor: &Predictor,
         classes: &[CountCells],
-        is_entered: bool,
+        is_selected: bool,
     ) -> bool {
         // The unexposed get a line where that is the only way to tell their rate.
         let shows_rate = predictor.is_discrete
@@ -256,7 +256,7 @@ impl<'r> TermTable<'r> {
             && predictor.variable.group == EXPOSURE.name;
         let has_levels = predictor.is_category() || shows_rate;
         if has_levels && !predictor.classes.is_empty() {
-            let models = 1 + usize::from(is_entered || predictor.classes.len() == 1);
+            let models = 1 + usize::from(is_selected || predictor.classes.len() == 1);
             self.table.heading(&predictor.variable.label);
             self.table.reference(predictor.reference(), classes[0].phrase(), models);
         }

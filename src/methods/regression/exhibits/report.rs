@@ -18,8 +18,8 @@ use crate::methods::shared::input::{Input, caution};
 use crate::phrase;
 use crate::results::{Basis, CellId, CountId, Draft, Format, Keep, Phrase};
 
-/// Below this many of the rarer outcome for each term, estimates are unstable.
-const EVENTS_A_TERM: u64 = 10;
+/// Below this many of the rarer outcome for each coefficient, estimates are unstable.
+const EVENTS_A_COEFFICIENT: u64 = 10;
 /// With more exposures, their E-values are only in the results.
 const MOST_E_VALUES: usize = 4;
 
@@ -181,12 +181,12 @@ impl<'r> RegressionReport<'r> {
             Response::Count { .. } => {
                 (data.all.total.as_ref().map_or(0, |total| total.sum as u64), "events")
             }
-            Response::Followed => {
+            Response::TimeToEvent => {
                 (data.all.repeated_events.as_ref().map_or(cases, |all| all.rows), "events")
             }
         };
-        if columns > 1 && rarer < EVENTS_A_TERM * columns {
-            draft.show(caution(format!("There are fewer than {EVENTS_A_TERM} {noun} for each term, so the adjusted estimates may be unstable.")));
+        if columns > 1 && rarer < EVENTS_A_COEFFICIENT * columns {
+            draft.show(caution(format!("There are fewer than {EVENTS_A_COEFFICIENT} {noun} for each term, so the adjusted estimates may be unstable.")));
         }
         if rows.dependence.has_few_clusters() {
             draft.show(caution(FEW_CLUSTERS));

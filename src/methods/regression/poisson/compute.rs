@@ -113,7 +113,7 @@ impl ModelFamily for PoissonFamily {
     fn select_rows(&self, input: &Input) -> Result<(Response, AnalysisRows), Diagnostic> {
         match input.frame.follow_up() {
             _ if self.is_of_risks => Ok((Response::YesOrNo, yes_or_no::classify(input)?.1)),
-            Some(_) => Ok((Response::Followed, AnalysisRows::at_risk(input))),
+            Some(_) => Ok((Response::TimeToEvent, AnalysisRows::at_risk(input))),
             None => self.select_counts(input),
         }
     }

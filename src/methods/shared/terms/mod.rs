@@ -7,5 +7,5 @@ mod words;
 
 pub use classes::{CONSTANT, NO_REFERENCE, Predictor, predictors};
 pub use columns::{TermColumn, design_matrix};
-pub use term::{Factor, FactorCoding, Term, terms};
+pub use term::{Term, TermVariable, VariableCoding, terms};
 pub use words::term_words;

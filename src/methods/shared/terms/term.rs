@@ -16,16 +16,16 @@ const MOST_COLUMNS: usize = 300;
 
 pub struct Term<'a> {
     pub written: &'a ModelTerm,
-    pub factors: Vec<Factor>,
+    pub factors: Vec<TermVariable>,
 }
 
-pub struct Factor {
+pub struct TermVariable {
     /// A position among the frame's variables.
     pub variable: usize,
-    pub coding: FactorCoding,
+    pub coding: VariableCoding,
 }
 
-pub enum FactorCoding {
+pub enum VariableCoding {
     Itself,
     /// With the number of levels.
     Indicators(usize),
@@ -37,7 +37,7 @@ pub enum FactorCoding {
 pub fn terms<'a>(input: &Input<'a>, rows: &[usize]) -> Result<Vec<Term<'a>>, Diagnostic> {
     let mut columns = 0;
     let terms = input.analysis.terms.iter().map(|written| {
-        let factors = written.factors.iter().map(|factor| Factor::new(factor, input, rows));
+        let factors = written.factors.iter().map(|factor| TermVariable::new(factor, input, rows));
         let term = Term { written, factors: factors.collect() };
         columns += term.width();
         match columns <= MOST_COLUMNS {
@@ -48,36 +48,36 @@ pub fn terms<'a>(input: &Input<'a>, rows: &[usize]) -> Result<Vec<Term<'a>>, Dia
     terms.collect()
 }
 
-impl Factor {
-    fn new(written: &TermFactor, input: &Input, rows: &[usize]) -> Factor {
+impl TermVariable {
+    fn new(written: &TermFactor, input: &Input, rows: &[usize]) -> TermVariable {
         let coding = match (&input.frame.variables[written.column].values, &written.knots) {
             (Values::Number(numbers), Some(knots)) if knots.is_empty() => {
                 let known = Vec::from_iter(rows.iter().filter_map(|row| numbers.get(*row)));
-                FactorCoding::Spline(spline::default_knots(&known))
+                VariableCoding::Spline(spline::default_knots(&known))
             }
-            (_, Some(knots)) => FactorCoding::Spline(knots.clone()),
-            (Values::Category(category), _) => FactorCoding::Indicators(category.levels.len()),
-            _ => FactorCoding::Itself,
+            (_, Some(knots)) => VariableCoding::Spline(knots.clone()),
+            (Values::Category(category), _) => VariableCoding::Indicators(category.levels.len()),
+            _ => VariableCoding::Itself,
         };
-        Factor { variable: written.column, coding }
+        TermVariable { variable: written.column, coding }
     }
 
     pub fn width(&self) -> usize {
         match &self.coding {
-            FactorCoding::Itself => 1,
-            FactorCoding::Indicators(levels) => levels.saturating_sub(1),
-            FactorCoding::Spline(knots) => knots.len().max(2) - 1,
+            VariableCoding::Itself => 1,
+            VariableCoding::Indicators(levels) => levels.saturating_sub(1),
+            VariableCoding::Spline(knots) => knots.len().max(2) - 1,
         }
     }
 
     pub fn is_spline(&self) -> bool {
-        matches!(self.coding, FactorCoding::Spline(_))
+        matches!(self.coding, VariableCoding::Spline(_))
     }
 
     /// The columns of a number at one value.
     pub fn basis(&self, value: f64) -> Vec<f64> {
         let mut basis = vec![value; self.width()];
-        if let FactorCoding::Spline(knots) = &self.coding {
+        if let VariableCoding::Spline(knots) = &self.coding {
             spline::basis(value, knots, &mut basis);
         }
         basis
@@ -91,7 +91,7 @@ impl Factor {
             (Values::Category(category), _) => Vec::from_iter((1..=self.width()).map(|level| {
                 TermColumn::of_flags(rows.iter().map(|row| category.level_of(*row) == Some(level)))
             })),
-            (Values::Number(numbers), FactorCoding::Spline(knots)) => {
+            (Values::Number(numbers), VariableCoding::Spline(knots)) => {
                 let mut columns = vec![Vec::with_capacity(rows.len()); self.width()];
                 let mut basis = vec![0.0; self.width()];
                 for row in rows {
@@ -112,13 +112,13 @@ impl Factor {
 
 impl Term<'_> {
     pub fn width(&self) -> usize {
-        self.factors.iter().map(Factor::width).fold(1, usize::saturating_mul)
+        self.factors.iter().map(TermVariable::width).fold(1, usize::saturating_mul)
     }
 
     /// Why no model can have it.
     pub fn obstacle(&self) -> Option<&'static str> {
         let mut codings = self.factors.iter().map(|factor| &factor.coding);
-        codings.any(|coding| matches!(coding, FactorCoding::Spline(knots) if knots.len() < 3)).then_some(
+        codings.any(|coding| matches!(coding, VariableCoding::Spline(knots) if knots.len() < 3)).then_some(
             "most values of a spline’s variable are equal, so that its percentiles give under 3 knots; write them in the study",
         )
     }

@@ -8,15 +8,12 @@ use super::partial_likelihood::Cox;
 use crate::stats::model::by_row::{DesignRows, add_scaled, dot};
 use crate::stats::model::design::DesignMatrix;
 use crate::stats::model::error::ModelError;
-use crate::stats::model::fit::Fit;
 use crate::stats::model::likelihood::{Derivatives, Likelihood};
-use crate::stats::model::maximum_likelihood::fit;
 use crate::stats::model::patterns::Patterns;
-use crate::stats::model::ratio_profile::RatioProfile;
 
 const MOST_PATTERNS: usize = 128;
 
-struct PatternTotals<'a> {
+pub(super) struct PatternTotals<'a> {
     cox: &'a Cox,
     /// A spell with each pattern.
     examples: Vec<u32>,
@@ -30,23 +27,7 @@ struct PatternTotals<'a> {
 }
 
 impl Cox {
-    /// As [`fit`], and quicker where the design has few distinct rows.
-    pub fn fit(&self, design: &DesignMatrix) -> Result<Fit, ModelError> {
-        match self.by_pattern(design) {
-            Some(totals) => fit(&totals, design),
-            None => fit(self, design),
-        }
-    }
-
-    /// As [`RatioProfile::new`], and quicker likewise.
-    pub fn ratio_profile(&self, design: &DesignMatrix, column: usize) -> Option<RatioProfile> {
-        match self.by_pattern(design) {
-            Some(totals) => RatioProfile::new(&totals, design, column),
-            None => RatioProfile::new(self, design, column),
-        }
-    }
-
-    fn by_pattern(&self, design: &DesignMatrix) -> Option<PatternTotals<'_>> {
+    pub(super) fn by_pattern(&self, design: &DesignMatrix) -> Option<PatternTotals<'_>> {
         let most = MOST_PATTERNS.min(self.sets.rows.len() / self.sets.days.len().max(1));
         Some(PatternTotals::new(self, &Patterns::new(design, most)?))
     }

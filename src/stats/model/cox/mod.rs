@@ -5,6 +5,7 @@ mod by_pattern;
 mod censoring;
 mod efron;
 mod event_days;
+mod fitting;
 mod partial_likelihood;
 mod proportional;
 mod risk_sets;

@@ -9,7 +9,7 @@ use crate::stats::model::by_row::DesignRows;
 use crate::stats::model::design::DesignMatrix;
 use crate::stats::model::error::ModelError;
 use crate::stats::model::likelihood::{Derivatives, Likelihood};
-use crate::stats::model::maximum_likelihood::Identified;
+use crate::stats::model::maximum_likelihood::FullRankModel;
 use crate::stats::model::robust::Clusters;
 use crate::stats::spell::Spell;
 
@@ -65,14 +65,14 @@ impl Cox {
     /// The robust score test that no column has an effect: a log-rank test for weights and clusters.
     pub fn score_test(&self, columns: &[&[f64]]) -> Option<ChiSquared> {
         let design = DesignMatrix::dense(self.spells.len(), columns);
-        let (Identified { layout, places, .. }, at_zero) = Identified::new(self, &design);
+        let (FullRankModel { layout, places, .. }, at_zero) = FullRankModel::new(self, &design);
         places.first()?;
         let variance = self.score_variance(&layout, &self.start(&layout))?.ok()?;
         ChiSquared::of(&at_zero.score, &variance)
     }
 
     /// Factors under which every event day counts alike.
-    pub(super) fn ones(&self) -> Vec<f64> {
+    pub(super) fn unit_day_weights(&self) -> Vec<f64> {
         vec![1.0; self.sets.days.len()]
     }
 }
@@ -89,7 +89,7 @@ impl Likelihood for Cox {
     }
 
     fn derivatives(&self, design: &DesignRows, beta: &DVector<f64>) -> Derivatives {
-        Efron::new(&self.sets, design, beta).derivatives(&self.ones())
+        Efron::new(&self.sets, design, beta).derivatives(&self.unit_day_weights())
     }
 
     fn score_variance(
@@ -99,7 +99,7 @@ impl Likelihood for Cox {
     ) -> Option<Result<DMatrix<f64>, ModelError>> {
         let clusters = self.clusters.as_ref()?;
         let efron = Efron::new(&self.sets, design, beta);
-        let add_residual = efron.score_residuals(self.ones());
+        let add_residual = efron.score_residuals(self.unit_day_weights());
         let variance = clusters.score_variance(design.width, |row, sums| {
             add_residual(row, sums);
             if let Some(scales) = &self.residual_scales {

@@ -8,10 +8,8 @@ use super::efron::Efron;
 use super::partial_likelihood::Cox;
 use crate::stats::curves::Curve;
 use crate::stats::hypothesis::ChiSquared;
-use crate::stats::model::design::DesignMatrix;
-use crate::stats::model::error::ModelError;
 use crate::stats::model::fit::Fit;
-use crate::stats::model::maximum_likelihood::Identified;
+use crate::stats::model::maximum_likelihood::FullRankModel;
 use crate::stats::spell::{Spell, SpellEnding};
 use crate::stats::summary::mean;
 
@@ -32,20 +30,12 @@ impl TimeInteractions {
 }
 
 impl Cox {
-    /// Fits a model, and gives what the test needs if the estimates are finite and the events fall
-    /// on several days.
-    pub fn fit_and_test(
+    pub(super) fn time_interactions(
         &self,
-        design: &DesignMatrix,
-    ) -> (Result<Fit, ModelError>, Option<TimeInteractions>) {
-        let (identified, at_zero) = Identified::new(self, design);
-        let fit = identified.fit(design, at_zero);
-        let tests = fit.as_ref().ok().and_then(|fit| self.time_interactions(&identified, fit));
-        (fit, tests)
-    }
-
-    fn time_interactions(&self, model: &Identified<Self>, fit: &Fit) -> Option<TimeInteractions> {
-        let Identified { layout, places, .. } = model;
+        model: &FullRankModel<Self>,
+        fit: &Fit,
+    ) -> Option<TimeInteractions> {
+        let FullRankModel { layout, places, .. } = model;
         if places.is_empty() || fit.is_infinite {
             return None;
         }
@@ -66,7 +56,7 @@ impl Cox {
             Some(clusters) => {
                 let width = layout.width;
                 let with_time = efron.score_residuals(times);
-                let plain = efron.score_residuals(self.ones());
+                let plain = efron.score_residuals(self.unit_day_weights());
                 let joint = clusters.score_variance(2 * width, |row, score| {
                     with_time(row, &mut score[..width]);
                     plain(row, &mut score[width..]);
