@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from timing import Command, compare, module, prepared, run_study, studyc
+from timing import Command, compare, in_cpu_time, module, prepared, run_study, studyc
 from works import against_engines, cohort_counts, values
 
 PEOPLE, CODES, PAPERS_CODES = 1_600_000, 5_000, 46_535
@@ -75,9 +75,9 @@ def everything(_: Path) -> None:
 
 
 def terms(_: Path) -> None:
-    """Comorbidity on 1.6 million people: all pairs of 5,000 terms, then one term among 46,535"""
+    """Comorbidity on 1.6 million people: all pairs of 5,000 terms and of 46,535, and one term of those"""
     answer = values("pairs", "terms", "tested", "significant")
-    for study, codes in [("terms", CODES), ("focus", PAPERS_CODES)]:
+    for study, codes in [("terms", CODES), ("terms", PAPERS_CODES), ("focus", PAPERS_CODES)]:
         compare({"studyc": partial(run_study, study, simulated(PEOPLE, codes), answer)}, 1)
 
 
@@ -88,4 +88,13 @@ def crowded(_: Path) -> None:
         compare({"studyc": partial(run_study, "crowded", folder, values("days", "n"))}, 3)
 
 
-SCALES = [scale, rates, everything, terms, crowded]
+def symmetry(registry: Path) -> None:
+    """A symmetry screen of all pairs of the registry's codes, against a study that only loads them"""
+    for study, answer in [
+        ("symmetry", values("screen", "n", "pairs")),
+        ("loading", values("all", "n")),
+    ]:
+        compare({study: partial(in_cpu_time, partial(run_study, study, registry, answer))}, 3)
+
+
+SCALES = [scale, rates, everything, terms, crowded, symmetry]

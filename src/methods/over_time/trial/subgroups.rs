@@ -17,7 +17,6 @@ use crate::methods::shared::rows::AnalysisRows;
 use crate::methods::shared::subgroups::{RerunSubgroup, RerunSubgroups, in_each_subgroup};
 use crate::phrase;
 use crate::results::*;
-use crate::stats::SpellEnding;
 use crate::stats::cloning::TrialModels;
 use crate::stats::model::Contrast;
 use crate::stats::model::daily_hazard::CovariateRows;
@@ -45,8 +44,6 @@ pub type TrialSubgroups = RerunSubgroups<TrialSubgroup>;
 
 pub struct TrialSubgroup {
     started: Members,
-    /// The events that count in both arms, and the last day on which one can.
-    in_both_arms: (Members, i32),
     /// For each arm, and then for each time.
     times: [Vec<TabledTime>; 2],
 }
@@ -75,12 +72,7 @@ impl TrialSubgroup {
         let fitted = FittedTrial { trial, fit: models.fit(), models };
         let mut curves = unweighted_curves(input, trial);
         fitted.weigh(input, &mut curves, axis, mix(input.seed ^ stable_hash(group.key.as_bytes())));
-        let in_both_arms = trial.count(input.frame, |entry| {
-            let is_event = entry.ending == SpellEnding::Event;
-            is_event && entry.start.is_none() && entry.last_day() <= trial.grace
-        });
         TrialSubgroup {
-            in_both_arms: (in_both_arms, trial.grace),
             started: trial.count(input.frame, |entry| entry.start_within(trial.grace).is_some()),
             times: curves.map(|curve| curve.tabled_times(axis)),
         }
@@ -214,7 +206,7 @@ pub fn show(
     }
 }
 
-/// For each time and arm, the events of each level. A 0 must not tell of the few in a count that holds it.
+/// For each time and arm, the events of each level.
 fn record_events(
     variable: &TrialSubgroups,
     n: CountId,
@@ -228,19 +220,12 @@ fn record_events(
             variable.divide(total, |it| &it.results.times[arm][position].risk.events, draft)
         })
     }));
-    for (at, level) in variable.levels.iter().enumerate() {
-        let (in_both, last_day) = &level.results.in_both_arms;
-        let in_both = draft.count(in_both);
-        let mut earlier: Option<[CountId; 2]> = None;
-        for (of_arms, (_, day)) in events.iter().zip(&axis.times) {
-            let [untreated, treated] = of_arms.each_ref().map(|levels| levels[at]);
-            let mut nested = match day < last_day {
-                true => vec![(treated, untreated), (in_both, untreated)],
-                false => vec![(treated, in_both), (untreated, in_both)],
-            };
-            let before = earlier.replace([untreated, treated]).into_iter().flatten();
-            nested.extend([untreated, treated].into_iter().zip(before));
-            nested.into_iter().for_each(|(whole, part)| draft.sum_with_rest(whole, [part]));
+    for level in 0..variable.levels.len() {
+        let counts = events.iter().flatten().map(|of_levels| of_levels[level]);
+        let (zeros, others): (Vec<_>, Vec<_>) = counts.partition(|count| draft.rows(*count) == 0);
+        // All share the earliest events, so a 0 would tell when the few of another had theirs.
+        for other in others {
+            zeros.iter().for_each(|zero| draft.sum_with_rest(other, [*zero]));
         }
     }
     events
