@@ -2,10 +2,12 @@
 
 import statistics
 import sys
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from many_models import COVARIATES, write_data
-from timing import run_study, work_folder
+from timing import in_cpu_time, run_study, work_folder
 
 CONTROLS, TURNS = 100, 5
 TERMS = ", ".join(COVARIATES)
@@ -32,16 +34,17 @@ def write_study(path: Path, design: str, further: str) -> Path:
     return path
 
 
+def p_value(results: Any) -> list[float]:
+    return [results["m"]["tables"]["adjusted"][0]["p"]]
+
+
 def compare(design: str, folder: Path) -> str:
     """They run in turns, and must give the same estimate."""
     alone = write_study(folder / f"{design}.study", design, "")
     controlled = folder / f"{design}_controls.study"
     write_study(controlled, design, f"negative_controls: {LISTED}")
     rounds = [
-        [
-            run_study(study, folder, lambda results: [results["m"]["tables"]["adjusted"][0]["p"]])
-            for study in (alone, controlled)
-        ]
+        [in_cpu_time(partial(run_study, study, folder, p_value)) for study in (alone, controlled)]
         for _ in range(TURNS)
     ]
     if rounds[0][0].answer != rounds[0][1].answer:

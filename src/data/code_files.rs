@@ -67,7 +67,7 @@ fn collect_some<T: Send>(
     }
     let limit = thousands(MOST_ROWS as u64);
     let error = Diagnostic::error(format!("this file has more rows than the limit of {limit}"));
-    Err(error.at(source.span()).help("see that it is the list, and not a table of records").into())
+    Err(error.at(source.span()).help("see that it is the list, and not a table of records"))
 }
 
 fn named_by_study(path: &str, span: Span) -> Source {

@@ -111,6 +111,10 @@ pub fn each_dot(one: &[f64], others: &[&[f64]], mut found: impl FnMut(usize, f64
     }
 }
 
+pub fn products(one: &[f64], other: &[f64]) -> Vec<f64> {
+    one.iter().zip(other).map(|(one, other)| one * other).collect()
+}
+
 #[inline(always)]
 pub fn add_scaled(sums: &mut [f64], factor: f64, values: &[f64]) {
     for (sum, value) in sums.iter_mut().zip(values) {

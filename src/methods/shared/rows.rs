@@ -209,7 +209,10 @@ impl RowCounts {
         draft.sum(in_all, reasons.iter().map(|(count, _)| *count));
 
         let mut left_out = Phrase::default();
-        for (count, words) in reasons.into_iter().filter(|(count, _)| draft.rows(*count) > 0) {
+        // If they are few, to name only the reasons that occur would tell which is theirs.
+        let are_few = input.policy.is_small(self.left_out.people);
+        reasons.retain(|(count, _)| are_few || draft.rows(*count) > 0);
+        for (count, words) in reasons {
             let link = if left_out.0.is_empty() { " Left out were " } else { ", and " };
             left_out = phrase![left_out, link, words, " (", count, ")"];
         }

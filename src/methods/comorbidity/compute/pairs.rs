@@ -14,7 +14,7 @@ use super::terms::TermIndex;
 use crate::base::day::Step;
 use crate::methods::comorbidity::settings::min_gap;
 use crate::methods::shared::input::Input;
-use crate::stats::lanes::{each_dot, vectorised};
+use crate::stats::lanes::{each_dot, products, vectorised};
 use crate::stats::poisson_binomial::{Trials, ln_tail_bounds};
 
 /// A pair that fewer people have is never significant.
@@ -247,8 +247,4 @@ impl<'a> PairTest<'a> {
         }
         best
     }
-}
-
-pub fn products(one: &[f64], other: &[f64]) -> Vec<f64> {
-    one.iter().zip(other).map(|(one, other)| one * other).collect()
 }

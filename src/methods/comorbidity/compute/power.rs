@@ -4,7 +4,6 @@
 use std::collections::BTreeMap;
 
 use super::covariates::Covariates;
-use super::pairs::products;
 use super::terms::TermIndex;
 use crate::base::decimal::show;
 use crate::base::diagnostic::Diagnostic;
@@ -13,6 +12,7 @@ use crate::base::random::mix;
 use crate::frame::{Values, Variable};
 use crate::methods::shared::input::Input;
 use crate::methods::shared::levels::{level_title, pooled};
+use crate::stats::lanes::products;
 use crate::stats::poisson_binomial::Trials;
 use crate::stats::summary::quantile;
 use crate::stats::tails::ln_chi_squared_tail;

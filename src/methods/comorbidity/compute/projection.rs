@@ -6,8 +6,7 @@
 use rayon::prelude::*;
 
 use super::models::TermModels;
-use super::pairs::products;
-use crate::stats::lanes::{add_scaled, dot};
+use crate::stats::lanes::{add_scaled, dot, products};
 
 /// Of a squared length, for the rounding error in a difference of squares.
 const MARGIN: f64 = 1e-6;

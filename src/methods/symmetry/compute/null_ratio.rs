@@ -38,10 +38,15 @@ impl MarkerCalendar {
     /// For each of its days, the drug's starts within the gap before it, and those within the gap after.
     pub fn starts_nearby(&self, drug: &[(u32, i32)], max_gap: i32) -> Vec<[u32; 2]> {
         let sorted_days = sorted_days(drug);
-        let through = |last: i32| sorted_days.partition_point(|day| *day <= last) as u32;
+        // The starts up to each of four days, which all rise with the marker's day.
+        let mut through = [0; 4];
         Vec::from_iter(self.days.iter().map(|day| {
-            let before = through(day - 1) - through((day - 1).saturating_sub(max_gap));
-            [before, through(day.saturating_add(max_gap)) - through(*day)]
+            let lasts =
+                [(day - 1).saturating_sub(max_gap), day - 1, *day, day.saturating_add(max_gap)];
+            for (count, last) in through.iter_mut().zip(lasts) {
+                *count += sorted_days[*count..].iter().take_while(|start| **start <= last).count();
+            }
+            [through[1] - through[0], through[3] - through[2]].map(|count| count as u32)
         }))
     }
 
