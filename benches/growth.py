@@ -5,11 +5,12 @@ Usage: growth.py [NAME…]. It prints processor time, peak memory and how many t
 
 import os
 import sys
-import tomllib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+
+import tomllib
 
 from timing import BENCHES, Command, measure, module, prepared, studyc
 

@@ -68,7 +68,7 @@ fn events() -> String {
         let code = ["a", "a", "b", "c"][dice.below(4)];
         let value =
             if row % 13 == 0 { String::new() } else { (dice.below(60) as f64 / 4.0).to_string() };
-        writeln!(text, "{},{days},{code},{value}", row % 2).unwrap();
+        writeln!(text, "{},{days},{code},{value}", row % 2).expect("it goes into memory");
     }
     text
 }
