@@ -6,8 +6,6 @@ use std::time::Duration;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::base::progress::Progress;
-use crate::report::{self, ManuscriptFormat};
-use crate::results::Document;
 
 /// Shows only on a terminal, and is wiped when dropped. Memory is watched while there is one.
 pub(super) struct ProgressDisplay {
@@ -22,16 +20,6 @@ impl ProgressDisplay {
             bar.enable_steady_tick(Duration::from_millis(100));
         }
         ProgressDisplay { _watch: super::watch::start(bar.clone()), shown: bar }
-    }
-
-    /// Long tables take much memory as text, so the watch goes on until they are rendered.
-    pub fn end_with_report(
-        self,
-        document: &Document,
-        formats: &[ManuscriptFormat],
-    ) -> report::ReportFiles {
-        self.begin("Writing the report", None);
-        report::files(document, formats)
     }
 }
 

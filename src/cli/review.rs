@@ -8,7 +8,7 @@ use super::run::claims_summary;
 use super::status::{CommandResult, ExitStatus};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::text::{capitalised, join};
-use crate::report::{ManuscriptFormat, RESULTS_FILE, ReportFiles, differences, refresh};
+use crate::report::{self, ManuscriptFormat, RESULTS_FILE, ReportFiles, differences, refresh};
 use crate::results::Stored;
 use crate::results::changes::ResultsComparison;
 use crate::run::output::{Content, UnlistedFiles, listed_files};
@@ -103,9 +103,8 @@ fn rerun(
     let listed = listed_files(folder);
     let mut formats = Vec::from(ManuscriptFormat::ALL);
     formats.retain(|format| listed.contains(&format.file_name()));
-    let progress = ProgressDisplay::new();
-    let document = study.run(&progress, messages)?;
-    let files = progress.end_with_report(&document, &formats);
+    // The display, and its watch on memory, last until the files are rendered.
+    let files = report::files(&study.run(&ProgressDisplay::new(), messages)?, &formats);
     // Claims that fail are shown below, beside what was published.
     messages.diagnostics.retain(|diagnostic| !diagnostic.is_error());
     let fresh = Stored::parse(&String::from_utf8_lossy(&files[RESULTS_FILE]))

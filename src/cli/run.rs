@@ -9,8 +9,9 @@ use super::arguments::{Arguments, Studies};
 use super::bar::ProgressDisplay;
 use super::status::{CommandResult, ExitStatus, each_study};
 use super::terminal::show;
+use crate::base::progress::Progress;
 use crate::base::text::join;
-use crate::report::ManuscriptFormat;
+use crate::report::{self, ManuscriptFormat};
 use crate::results::Verdict;
 use crate::run::libraries::{self, FileKind};
 use crate::run::output::{self, ReportFolder};
@@ -54,7 +55,10 @@ fn one(
         study.run(&progress, messages)
     }?;
     studies.judge_warnings(messages)?;
-    let files = progress.end_with_report(&document, formats);
+    // Long tables take much memory as text, so that is still watched.
+    progress.begin("Writing the report", None);
+    let files = report::files(&document, formats);
+    drop(progress);
     messages.accept(destination.write(&files, &document.provenance.data_digest))?;
     let has_failure = document.claims.iter().any(|claim| claim.verdict.is_failure());
     let status = if has_failure { ExitStatus::ClaimFailed } else { ExitStatus::Done };

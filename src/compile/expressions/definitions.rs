@@ -9,7 +9,7 @@ use crate::compile::values::{ListMember, Value, naming_through};
 
 impl Lowerer<'_> {
     /// Compiles a declaration at its own place, which does not count as a use.
-    pub fn check_declared(&mut self, name: &Word) -> Option<Value> {
+    pub fn compile_declared(&mut self, name: &Word) -> Option<Value> {
         let position = self.names.position(&name.text)?;
         let Declared { name: first, body, .. } = self.names.declared[position];
         match body {

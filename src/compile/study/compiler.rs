@@ -70,7 +70,7 @@ impl<'a> StudyCompiler<'a> {
                     }
                 }
                 DeclarationKind::Named { name, body, .. } => {
-                    match (lowerer.check_declared(name), body) {
+                    match (lowerer.compile_declared(name), body) {
                         (Some(Value::Cohort(id)), Body::Cohort { .. }) => {
                             outline.push(OutlinePart::Cohort(id))
                         }
@@ -159,7 +159,7 @@ fn compile_body(lowerer: &mut Lowerer, position: usize) -> Option<Value> {
             return compile_analysis_block(lowerer, naming, name.span, method, block);
         }
         Body::Table(_) => {
-            unreachable!("`resolve` refuses a table, and `check_declared` passes it by")
+            unreachable!("`resolve` refuses a table, and `compile_declared` passes it by")
         }
     };
     match value {

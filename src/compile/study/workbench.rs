@@ -49,7 +49,7 @@ fn all_values(
             let Span { start, end, source } = declaration.span;
             let [first, last] = [start, end].map(|at| Span::new(source, at..at));
             values.extract_if(first..last, |_, _| true).for_each(drop);
-        } else if let Some(value) = lowerer.check_declared(name) {
+        } else if let Some(value) = lowerer.compile_declared(name) {
             if let (Body::Define { .. }, Value::Node(node)) = (body, &value) {
                 variables
                     .extend(lowerer.names.naming(&name.text).map(|naming| (naming.clone(), *node)));

@@ -186,7 +186,7 @@ impl<'r> RegressionReport<'r> {
             }
         };
         if columns > 1 && rarer < EVENTS_A_COEFFICIENT * columns {
-            draft.show(caution(format!("There are fewer than {EVENTS_A_COEFFICIENT} {noun} for each term, so the adjusted estimates may be unstable.")));
+            draft.show(caution(format!("There are fewer than {EVENTS_A_COEFFICIENT} {noun} for each coefficient, so the adjusted estimates may be unstable.")));
         }
         if rows.dependence.has_few_clusters() {
             draft.show(caution(FEW_CLUSTERS));

@@ -1,18 +1,19 @@
 //! Results before disclosure control. Each count knows its people, each estimate its uncertainty and
 //! the counts that it was computed from, and the draft knows which counts add up.
 
-use std::sync::Arc;
+mod counts;
+mod numbers;
+
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::cell::{Basis, CellId, CountId, Keep};
-use super::layout::{Fields, Layout, Rank, RankedRows, RowLabel, Table, field, has_rows};
-use super::precision::{Neighbours, NumberPrecision};
+use super::layout::{Fields, Layout, Rank, RankedRows, RowLabel, Table, has_rows};
+use super::precision::NumberPrecision;
 use super::{
-    Chart, Exhibit, Figure, Format, PercentUnit, Percentage, Phrase, Piece, Scale, Shown,
-    StoredRow, TermLabels, Threshold, Uncertainty,
+    Chart, Exhibit, Figure, Format, PercentUnit, Percentage, Phrase, Piece, Shown, StoredRow,
+    TermLabels, Threshold,
 };
 use crate::base::members::Members;
-use crate::stats::Z_95;
 
 #[derive(Debug)]
 pub(super) enum DraftCell {
@@ -135,115 +136,6 @@ impl Draft {
         CellId(self.cells.len() - 1)
     }
 
-    /// Also for counts that are shown nowhere but follow from others, such as those without a condition.
-    pub fn count(&mut self, count: impl Into<Members>) -> CountId {
-        CountId(self.add(DraftCell::Count(count.into(), Keep::Ordinary)).0)
-    }
-
-    /// The count of all whom the analysis uses.
-    pub fn population(&mut self, members: impl Into<Members>) -> CountId {
-        let count = self.count_kept(members, Keep::Headline);
-        *self.population.insert(count)
-    }
-
-    pub fn keep(&mut self, count: CountId, keep: Keep) -> CountId {
-        if let DraftCell::Count(_, kept) = &mut self.cells[count.0] {
-            *kept = keep.max(*kept);
-        }
-        count
-    }
-
-    pub fn count_kept(&mut self, count: impl Into<Members>, keep: Keep) -> CountId {
-        CountId(self.add(DraftCell::Count(count.into(), keep)).0)
-    }
-
-    pub fn members(&self, count: CountId) -> &Members {
-        let DraftCell::Count(members, _) = &self.cells[count.0] else {
-            unreachable!("a count id names a count")
-        };
-        members
-    }
-
-    pub fn rows(&self, count: CountId) -> u64 {
-        self.members(count).rows
-    }
-
-    /// Says that a count is of records, of which a person may have any number.
-    pub fn of_records(&mut self, count: CountId) -> CountId {
-        self.records.push(count);
-        count
-    }
-
-    /// Says that these are in no count that is added later, here or in a draft drawn from this one.
-    pub fn exclude(&mut self, count: CountId) {
-        self.excluded.push(count);
-    }
-
-    /// Records that the parts add up to the total.
-    pub fn sum(&mut self, total: CountId, parts: impl IntoIterator<Item = CountId>) {
-        let parts: Vec<CountId> = parts.into_iter().collect();
-        debug_assert_eq!(self.rows(total), parts.iter().map(|part| self.rows(*part)).sum::<u64>());
-        self.sums.push((total, parts));
-    }
-
-    /// Records that the parts lie within the total and do not overlap, and counts what is left of it.
-    pub fn sum_with_rest(&mut self, total: CountId, parts: impl IntoIterator<Item = CountId>) {
-        let parts = Vec::from_iter(parts);
-        let whole = self.members(total).clone();
-        let rest = parts.iter().fold(whole, |rest, part| rest.without(self.members(*part)));
-        let rest = self.count(rest);
-        self.sum(total, parts.into_iter().chain([rest]));
-    }
-
-    /// Records that the parts add up to so many times a count.
-    pub fn multiple(&mut self, factor: u64, count: CountId, parts: [CountId; 2]) {
-        self.multiples.push((factor, count, parts));
-    }
-
-    /// A count that lies within `whole`, with the rest of that.
-    pub fn part_of(&mut self, whole: CountId, part: impl Into<Members>) -> CountId {
-        let part = part.into();
-        let rest = self.members(whole).without(&part);
-        self.partition(whole, [part, rest])[0]
-    }
-
-    /// Counts that add up to `total`.
-    pub fn partition(
-        &mut self,
-        total: CountId,
-        parts: impl IntoIterator<Item: Into<Members>>,
-    ) -> Vec<CountId> {
-        let parts: Vec<CountId> = parts.into_iter().map(|part| self.count(part)).collect();
-        self.sum(total, parts.iter().copied());
-        self.wholes.extend(parts.iter().map(|part| (*part, total)));
-        parts
-    }
-
-    /// A partition whose parts are totals of further counts, and so are the last to be coarsened.
-    pub fn margins(
-        &mut self,
-        total: CountId,
-        parts: impl IntoIterator<Item: Into<Members>>,
-    ) -> Vec<CountId> {
-        self.partition(total, parts).into_iter().map(|part| self.keep(part, Keep::Margin)).collect()
-    }
-
-    /// The cells of a two-way table with these margins, given row by row.
-    pub fn cross(
-        &mut self,
-        rows: &[CountId],
-        columns: &[CountId],
-        cells: &[impl Into<Members> + Clone],
-    ) -> Vec<Vec<CountId>> {
-        let lines = rows.iter().zip(cells.chunks(columns.len().max(1)));
-        let table: Vec<Vec<CountId>> =
-            lines.map(|(row, line)| self.partition(*row, line.iter().cloned())).collect();
-        for (position, column) in columns.iter().enumerate() {
-            self.sum(*column, table.iter().map(|line| line[position]));
-        }
-        table
-    }
-
     pub fn percent(&mut self, part: CountId, whole: CountId) -> CellId {
         self.share(part, whole, Format::Percent, &Basis::default())
     }
@@ -263,123 +155,6 @@ impl Draft {
 
     pub fn truth(&mut self, truth: bool, basis: &Basis) -> CellId {
         self.add(DraftCell::Truth(truth, basis.clone()))
-    }
-
-    fn add_number(
-        &mut self,
-        value: Option<f64>,
-        format: Format,
-        precision: NumberPrecision,
-        basis: &Basis,
-    ) -> CellId {
-        let value = value.unwrap_or(f64::NAN);
-        self.add(DraftCell::Number { value, format, precision, basis: basis.clone() })
-    }
-
-    /// With masking it keeps only its printed digits, unless its basis is empty. NaN is undefined.
-    pub fn number(
-        &mut self,
-        value: impl Into<Option<f64>>,
-        format: Format,
-        basis: &Basis,
-    ) -> CellId {
-        self.add_number(value.into(), format, NumberPrecision::Printed, basis)
-    }
-
-    /// With masking it keeps only the digits that its uncertainty needs.
-    pub fn estimate(
-        &mut self,
-        value: impl Into<Option<f64>>,
-        uncertainty: Uncertainty,
-        format: Format,
-        basis: &Basis,
-    ) -> CellId {
-        self.add_number(value.into(), format, NumberPrecision::Estimate(uncertainty), basis)
-    }
-
-    /// As [`Draft::estimate`], for a sum over people, which grows with their number.
-    pub fn total(
-        &mut self,
-        value: f64,
-        uncertainty: Uncertainty,
-        format: Format,
-        basis: &Basis,
-    ) -> CellId {
-        self.add_number(Some(value), format, NumberPrecision::Total(uncertainty), basis)
-    }
-
-    /// An estimate and its 95% limits, whose width tells the uncertainty.
-    pub fn interval(
-        &mut self,
-        values: [Option<f64>; 3],
-        scale: Scale,
-        people: u64,
-        format: Format,
-        basis: &Basis,
-    ) -> [CellId; 3] {
-        let [_, lower, upper] = values.map(|value| value.unwrap_or(f64::NAN));
-        values.map(|value| {
-            let width = match scale {
-                Scale::Ratio => libm::log(upper / lower) * value.unwrap_or(f64::NAN),
-                Scale::Difference | Scale::Amount => upper - lower,
-            };
-            self.estimate(value, Uncertainty { se: width / (2.0 * Z_95), people }, format, basis)
-        })
-    }
-
-    /// Says that an estimate is made of a small count that no cell has, and that one person of
-    /// that count moves it by so many standard errors.
-    pub fn hide_small_count(&mut self, estimate: CellId, standard_errors: f64) {
-        if let DraftCell::Number { precision, .. } = &mut self.cells[estimate.0]
-            && let NumberPrecision::Estimate(uncertainty) = *precision
-            && let shift = standard_errors * uncertainty.se
-            && shift > 0.0
-            && shift.is_finite()
-        {
-            *precision = NumberPrecision::Stratified(uncertainty, shift);
-        }
-    }
-
-    /// Says that no absolute value in a column of some tables is above this cell's. It reads "about"
-    /// where it is rounded to less than one of them.
-    pub fn greatest_of(&mut self, greatest: CellId, tables: &[&str], column: &str) {
-        let rows = tables.iter().flat_map(|table| self.layout.rows(table));
-        let others = rows.filter_map(|(_, fields)| field(fields, column)).collect();
-        self.maxima.push((greatest, others));
-    }
-
-    /// `sorted` has the values of so many people. With masking it is no single person's value.
-    pub fn quantile(
-        &mut self,
-        value: Option<f64>,
-        probability: f64,
-        (sorted, people): (&[f64], u64),
-        format: Format,
-        basis: &Basis,
-    ) -> CellId {
-        self.quantiles([(value, probability)], (sorted, people), format, basis)[0]
-    }
-
-    /// As [`Draft::quantile`], for several of one sample, which rounding leaves in their order.
-    pub fn quantiles<const N: usize>(
-        &mut self,
-        quantiles: [(Option<f64>, f64); N],
-        (sorted, people): (&[f64], u64),
-        format: Format,
-        basis: &Basis,
-    ) -> [CellId; N] {
-        let all: Option<Arc<[Neighbours]>> = quantiles
-            .iter()
-            .map(|(value, probability)| {
-                Some(Neighbours::new(sorted, (*value)?, *probability, people))
-            })
-            .collect();
-        std::array::from_fn(|at| {
-            let precision = all
-                .clone()
-                .map_or(NumberPrecision::Printed, |all| NumberPrecision::Quantile(all, at));
-            self.add_number(quantiles[at].0, format, precision, basis)
-        })
     }
 
     /// A number of things that are not people or their rows, such as edges.
@@ -462,20 +237,6 @@ impl Draft {
 
     pub fn show_only_if_blind(&mut self, exhibit: impl Into<Exhibit>) {
         self.layout.blind_exhibits.push(exhibit.into());
-    }
-
-    /// The cells `p` and `log10_p`.
-    pub fn p_value(&mut self, ln_p: Option<f64>, basis: &Basis) -> [CellId; 2] {
-        let p = ln_p.map(libm::exp);
-        let log10_p = ln_p.map(|ln_p| ln_p / std::f64::consts::LN_10);
-        // |d ln p / dz| is at most 1 + z, and z at most √(−2 ln p).
-        let slope = 1.0 + (-2.0 * ln_p.unwrap_or(0.0)).abs().sqrt();
-        let of_p = NumberPrecision::Tail(slope * p.unwrap_or(0.0));
-        let of_logarithm = NumberPrecision::Tail(slope / std::f64::consts::LN_10);
-        [
-            self.add_number(p, Format::PValue, of_p, basis),
-            self.add_number(log10_p, Format::Decimals(1), of_logarithm, basis),
-        ]
     }
 
     /// What a cell says, if it is text that is made from no count.
