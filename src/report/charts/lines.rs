@@ -2,6 +2,7 @@
 
 use super::canvas::*;
 use super::curves::STYLES;
+use super::key::draw_key;
 use crate::base::decimal::show;
 use crate::results::{CellId, Interruption, Lines, Published};
 
@@ -9,7 +10,6 @@ const TOP: f64 = 14.0;
 const BOTTOM: f64 = 304.0;
 const LEFT: f64 = 78.0;
 const RIGHT: f64 = WIDTH - 24.0;
-const KEY: f64 = 28.0;
 /// Past so many periods, their marks would hide the line.
 const MOST_MARKED: usize = 48;
 
@@ -84,7 +84,7 @@ pub(super) fn draw(chart: &Lines, published: &Published, canvas: &mut Canvas) ->
     canvas.polyline(&[(LEFT, TOP), (LEFT, BOTTOM), (RIGHT, BOTTOM)]).stroke(INK, 1.0);
     chart.ticks.iter().for_each(|(at, label)| canvas.tick((x.at(*at as f64), BOTTOM), label));
     canvas.text(((LEFT + RIGHT) / 2.0, BOTTOM + 35.0), &chart.period).anchor("middle");
-    canvas.height = draw_key(chart, BOTTOM + 48.0, canvas) as u32;
+    canvas.height = draw_line_key(chart, BOTTOM + 48.0, canvas) as u32;
     Some(())
 }
 
@@ -121,25 +121,12 @@ fn unbroken(line: &[PeriodPoint]) -> impl Iterator<Item = &[PeriodPoint]> {
     line.chunk_by(|one, next| one.0 + 1 == next.0)
 }
 
-/// In rows under the plot, unless there is one line. Gives where it ends.
-fn draw_key(chart: &Lines, top: f64, canvas: &mut Canvas) -> f64 {
-    if chart.series.len() < 2 {
-        return top;
-    }
-    let mut left = LEFT;
-    let mut middle = top + 10.0;
-    for ((label, _), (colour, dash)) in chart.series.iter().zip(STYLES) {
-        let label = wrap(label, RIGHT - LEFT - KEY - 12.0, 1).concat();
-        let width = KEY + 6.0 + text_width(&label);
-        if left > LEFT && left + width > RIGHT {
-            left = LEFT;
-            middle += LINE_HEIGHT + 4.0;
-        }
-        let line = canvas.line((left, middle), (left + KEY, middle));
+/// Gives where it ends.
+fn draw_line_key(chart: &Lines, top: f64, canvas: &mut Canvas) -> f64 {
+    let labels = Vec::from_iter(chart.series.iter().take(STYLES.len()).map(|(label, _)| label));
+    draw_key(&labels, [LEFT, RIGHT], top, canvas, |position, [from, to], canvas| {
+        let (colour, dash) = STYLES[position];
         let dash = if chart.interruption.is_some() { "none" } else { dash };
-        line.stroke(colour, 1.8).with("stroke-dasharray", dash);
-        canvas.text((left + KEY + 6.0, middle), label);
-        left += width + 22.0;
-    }
-    middle + 14.0
+        canvas.line(from, to).stroke(colour, 1.8).with("stroke-dasharray", dash);
+    })
 }
