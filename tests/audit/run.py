@@ -14,6 +14,7 @@ import sys
 import tempfile
 from collections import Counter
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
 # Must be set before numpy is loaded. The matrices are small, and threads only slow them.
@@ -31,6 +32,8 @@ from published import Finding, read_cells
 from report_counts import branch_cells, denominator_cells, reference_cells
 from small_groups import check_small_groups
 from studies import METHODS, Study, draw_plain_study, draw_study
+
+FIRST_METHODS = 53
 
 SHOWN_OF_EACH_KIND = 3
 
@@ -139,26 +142,42 @@ def account(findings: list[Finding]) -> str:
     return "\n".join(lines) + "\n"
 
 
+def standing_rounds() -> list[tuple[int, int]]:
+    """Two for each method, with the number of methods that they are drawn among. So a new method
+    adds its own rounds, and those of the others remain the same studies."""
+    rounds = [(0, len(METHODS))]
+    for earlier, methods in pairwise([0, FIRST_METHODS, len(METHODS)]):
+        added = range(earlier + 1, methods + 1)
+        rounds += [(turn * methods + number, methods) for turn in (0, 1) for number in added]
+    return rounds
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("studyc", type=Path)
-    parser.add_argument("--rounds", type=int, default=2 * len(METHODS))
+    parser.add_argument("--rounds", type=int, help="so many, in place of the standing ones")
+    parser.add_argument("--methods", type=int, default=len(METHODS), help="the first so many")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument(
         "--only", type=int, nargs="+", help="just these rounds; 0 has no small group"
     )
     options = parser.parse_args()
-    numbers = options.only or range(options.rounds + 1)
+    numbers = options.only or (range(options.rounds + 1) if options.rounds else [])
+    rounds = [(number, options.methods) for number in numbers] or standing_rounds()
     work = Path(tempfile.mkdtemp(prefix="studyc-audit-"))
     failures: Counter[str] = Counter()
-    for number in numbers:
-        study = draw_study(options.seed, number - 1) if number else draw_plain_study(options.seed)
-        folder = work / f"seed{options.seed}-round{number}"
+    for number, methods in rounds:
+        seed = options.seed
+        study = draw_study(seed, number - 1, methods) if number else draw_plain_study(seed)
+        folder = work / f"seed{seed}-round{number}-methods{methods}"
         try:
             findings = audit(options.studyc.resolve(), study, folder)
         except RunFailed as error:
             findings = [Finding("not run", str(error))]
-        print(f"{'FAIL' if findings else 'ok  '} round {number}: {study.title}", flush=True)
+        print(
+            f"{'FAIL' if findings else 'ok  '} round {number} of {methods} methods: {study.title}",
+            flush=True,
+        )
         if findings:
             (folder / "findings.txt").write_text(account(findings))
             print(f"{account(findings)}  to reproduce: studyc run {folder}/case.study", flush=True)
@@ -167,9 +186,9 @@ def main() -> int:
             shutil.rmtree(folder)
     if not failures:
         work.rmdir()
-        print(f"Nothing was found in {len(numbers)} studies.")
+        print(f"Nothing was found in {len(rounds)} studies.")
     for kind, studies in failures.most_common():
-        print(f"{kind}: in {studies} of {len(numbers)} studies")
+        print(f"{kind}: in {studies} of {len(rounds)} studies")
     return 1 if failures else 0
 
 

@@ -170,10 +170,11 @@ def draw_second_method(random: np.random.Generator, first: Method, design: Calla
     return pick(random, FOR_SEVERAL_ENTRIES if random.random() < 0.5 else [descriptive.describe])
 
 
-def draw_study(seed: int, number: int) -> Study:
+def draw_study(seed: int, number: int, methods: int) -> Study:
+    """The rounds take the first so many methods in turn."""
     random = np.random.default_rng([seed, number])
-    method = METHODS[number % len(METHODS)]
-    design = draw_design(random, method, number + number // len(METHODS) + seed)
+    method = METHODS[number % methods]
+    design = draw_design(random, method, number + number // methods + seed)
     second = draw_second_method(random, method, design)
     choices = draw_choices(random)
     choices = replace(choices, by=design().by or choices.by)
