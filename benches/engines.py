@@ -59,7 +59,7 @@ def compare_in(dialect: str, data: str, query: str, folder: Path, turns: int) ->
 
 def engines(registry: Path) -> None:
     """The cohort in DuckDB, in Spark and, if PGHOST is set, in PostgreSQL, against SQL by hand"""
-    query = by_hand(table("events.parquet"), table("people.csv"))
+    query = by_hand(table("events.parquet"), table(str(registry / "people.csv")))
     compare_in("duckdb", "parquet.toml", query, registry, 5)
     mapping = (registry / "parquet.toml").read_text()
     if "PGHOST" in os.environ:
