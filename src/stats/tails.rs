@@ -157,6 +157,10 @@ pub fn gamma_mixture_quantile(parts: &[(f64, f64, f64)], probability: f64) -> f6
     let mut low = 0.0;
     let mut high = beyond.fold(0.0, f64::max);
     while high - low > 1e-9 * high {
+        // With a tiny shape, the halving would go on among the last numbers above 0, and never end.
+        if high < 1e-30 {
+            return 0.0;
+        }
         let middle = (low + high) / 2.0;
         let below =
             parts.iter().map(|(shape, rate, share)| share * gamma_below(*shape, rate * middle));
@@ -180,6 +184,12 @@ fn gamma_below(shape: f64, value: f64) -> f64 {
 mod tests {
     use super::super::assert_close;
     use super::*;
+
+    /// For a tiny shape a, P(X < x) is about xᵃ, so this quantile is about 1e-320.
+    #[test]
+    fn a_quantile_that_underflows_is_zero() {
+        assert_eq!(gamma_quantile(1e-4, exp(-320e-4 * log(10.0))), 0.0);
+    }
 
     #[test]
     fn the_sign_test_matches_a_sum_by_hand() {
