@@ -56,20 +56,28 @@ pub fn sums_of_pairs<const N: usize>(
     ys: &[f64],
     terms: impl Fn(f64, f64) -> [f64; N],
 ) -> [f64; N] {
-    let (chunks, rest) = xs.as_chunks::<LANES>();
+    const BLOCK: usize = 32 * LANES;
+    let (whole, rest) = xs.split_at(xs.len() - xs.len() % LANES);
     let mut sums = [[0.0; LANES]; N];
+    // Summed as they come, several terms would not be made into vector code.
+    let mut values = [[0.0; BLOCK]; N];
     vectorised(
         #[inline(always)]
         || {
-            for (xs, ys) in chunks.iter().zip(ys.as_chunks::<LANES>().0) {
-                for lane in 0..LANES {
-                    let terms = terms(xs[lane], ys[lane]);
-                    (0..N).for_each(|at| sums[at][lane] += terms[at]);
+            for (xs, ys) in whole.chunks(BLOCK).zip(ys.chunks(BLOCK)) {
+                for (row, (x, y)) in xs.iter().zip(ys).enumerate().take(BLOCK) {
+                    let terms = terms(*x, *y);
+                    (0..N).for_each(|at| values[at][row] = terms[at]);
+                }
+                for (sums, values) in sums.iter_mut().zip(&values) {
+                    for chunk in values[..xs.len()].as_chunks::<LANES>().0 {
+                        (0..LANES).for_each(|lane| sums[lane] += chunk[lane]);
+                    }
                 }
             }
         },
     );
-    let last_rows = rest.iter().zip(&ys[xs.len() - rest.len()..]);
+    let last_rows = rest.iter().zip(&ys[whole.len()..]);
     last_rows.fold(sums.map(|lanes| lanes.iter().sum()), |sums: [f64; N], (x, y)| {
         let terms = terms(*x, *y);
         std::array::from_fn(|at| sums[at] + terms[at])
