@@ -129,6 +129,31 @@ fn a_rate_counts_no_day_on_which_its_outcome_cannot_happen() {
 }
 
 #[test]
+fn a_limit_on_an_outcome_falls_at_one_point_of_the_time_scale_for_everyone() {
+    let by_date = "outcome o = fit before 2010-09-01";
+    let by_index = "outcome o = fit within 90 days after index";
+    let [dates, window] = ["keeps to some dates", "window ends"];
+    for (analysis, of_date, of_index) in [
+        ("survival { cohort: starters", dates, ""),
+        ("survival { cohort: all", "", ""),
+        ("survival { cohort: all, later", dates, ""),
+        ("cox { exposure: arm  cohort: starters", dates, ""),
+        ("cox { exposure: arm  cohort: starters  time: calendar", "", window),
+        ("cox { exposure: arm  cohort: all  time: calendar", "", ""),
+        ("cox { exposure: arm  cohort: all  time: last(drug before index)", dates, window),
+        ("risk_sets { cohort: starters", "", window),
+        ("trial { treatment: other  grace: 30 days  at: 1 year  cohort: starters", dates, ""),
+    ] {
+        judge(
+            &format!(
+                "cohort later {{ index: 2010-02-01 }}  analysis a = {analysis}  outcome: o }}"
+            ),
+            &[(by_date, of_date), (by_index, of_index)],
+        );
+    }
+}
+
+#[test]
 fn a_case_crossover_may_not_choose_cases_by_when_they_were_exposed() {
     let analysis = |more: &str| {
         format!(

@@ -163,6 +163,7 @@ fn review(
         outcome,
         are_cases,
         followed: followed.as_ref(),
+        time_scale: time_scale(method, partial),
         treatment,
         control_days: match partial.options.get(CONTROL_DAYS_SETTING) {
             Some(OptionValue::Times(lags)) => lags,
@@ -179,6 +180,18 @@ fn review(
         refusals.extend(review_controls(study, design, &controls));
     }
     (refusals, unchecked)
+}
+
+fn time_scale(method: &Signature, partial: &PartialAnalysis) -> Option<&'static str> {
+    method.settings.iter().find_map(|setting| {
+        match (setting.role, partial.options.get(setting.name)) {
+            (Role::Option(OptionType::TimeScale { .. }), Some(OptionValue::Choice(chosen))) => {
+                Some(*chosen)
+            }
+            (Role::Option(OptionType::TimeScale { default }), _) => Some(default),
+            _ => None,
+        }
+    })
 }
 
 /// Gives the signature that fits the outcome.

@@ -13,6 +13,8 @@ pub struct ReviewedDesign<'c> {
     pub are_cases: bool,
     /// The outcome, if it is a declared one.
     pub followed: Option<&'c FollowUpRequest>,
+    /// On which its entries are compared, where the method has `time:`.
+    pub time_scale: Option<&'static str>,
     /// Of a trial.
     pub treatment: Option<Located>,
     /// Of a case-crossover: how long before index each lies, rising.

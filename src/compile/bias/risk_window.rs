@@ -11,6 +11,12 @@ use crate::plan::reach::CohortReach;
 
 const METHODS_OF_RATES: [&str; 3] = ["incidence", "poisson", "time_series"];
 
+/// The limits on an outcome's days that would bias an analysis.
+struct BiasingLimits {
+    by_date: bool,
+    by_index: bool,
+}
+
 impl BiasReview<'_, '_> {
     pub fn of_risk_window(
         &self,
@@ -32,16 +38,41 @@ impl BiasReview<'_, '_> {
         })
     }
 
-    /// A rate may count no day on which its outcome cannot happen.
+    /// A rate may count no day on which its outcome cannot happen. A risk set may, if that holds of
+    /// all its members, as where the limit falls at one point of the time scale for everyone.
+    fn biasing_limits(&self) -> BiasingLimits {
+        let of_trial = self.design.treatment.map(|_| "follow_up");
+        let Some(scale) = self.design.time_scale.or(of_trial) else {
+            let is_of_rates = METHODS_OF_RATES.contains(&self.design.method.name);
+            return BiasingLimits { by_date: is_of_rates, by_index: is_of_rates };
+        };
+        let harmless_on =
+            |own: &str, other: &str| scale == own || scale == other && self.has_one_index_date();
+        BiasingLimits {
+            by_date: !harmless_on("calendar", "follow_up"),
+            by_index: !harmless_on("follow_up", "calendar"),
+        }
+    }
+
+    fn has_one_index_date(&self) -> bool {
+        let extraction = &self.study.builder.extraction;
+        let dates = BTreeSet::from_iter(self.design.frame.cohorts.iter().map(|id| {
+            let index = extraction.lineage(*id).find_map(|cohort| cohort.index)?;
+            let days = NamedDays::default().days(self.study.graph(), index.events);
+            days.base.is_none().then_some(days.shift)
+        }));
+        dates.len() == 1
+            && !dates.contains(&None)
+            && !self.study.builder.is_of_risk_sets(self.design.frame)
+    }
+
     fn of_person_time(
         &self,
         outcome: &FollowUpRequest,
         levels: &[CohortReach],
     ) -> Option<Diagnostic> {
         let [listed] = outcome.listed_events[..] else { return None };
-        if !METHODS_OF_RATES.contains(&self.design.method.name) {
-            return None;
-        }
+        let biasing = self.biasing_limits();
         let graph = self.study.graph();
         let at_risk = DaysAtRisk::new(graph, outcome, levels, 0);
         let events = NamedDays::default().days(graph, listed.node).origins;
@@ -57,12 +88,12 @@ impl BiasReview<'_, '_> {
         // A part of a composite outcome may have a window of its own.
         let limited =
             BTreeSet::from_iter(by_index.iter().flat_map(|it| &it.subject.origins).copied());
-        let (message, help) = if !by_date.is_empty() {
+        let (message, help) = if biasing.by_date && !by_date.is_empty() {
             (
                 "this outcome keeps to some dates, but its time at risk does not",
                 "move the dates to the cohort, as in `index: latest(first(observation), 2014-12-31)` and `until: 2016-12-31`",
             )
-        } else if !by_index.is_empty() && events.is_subset(&limited) {
+        } else if biasing.by_index && !by_index.is_empty() && events.is_subset(&limited) {
             let mut limits = by_index.iter().flat_map(|it| it.limits.iter().flatten());
             (
                 match limits.any(|limit| limit.closes) {

@@ -5,6 +5,9 @@ use nalgebra::{DMatrix, DVector};
 use super::design::{DesignColumn, DesignMatrix, Scaling};
 use super::error::ModelError;
 
+/// A robust variance under this share of the model's own is rounding error.
+const LEAST_VARIANCE_RATIO: f64 = 1e-6;
+
 /// Its methods answer on the columns' original scale. It keeps the standardised one, on which
 /// columns far from 0 lose no digits.
 #[derive(Debug)]
@@ -81,7 +84,7 @@ impl Fit {
         let factors = self.standardised(intercept, columns)?;
         let variance = bilinear(&factors, &self.covariance, &factors);
         let value = self.value(&factors);
-        (variance > 1e-6 * bilinear(&factors, &self.model_covariance, &factors))
+        (variance > LEAST_VARIANCE_RATIO * bilinear(&factors, &self.model_covariance, &factors))
             .then(|| Contrast { value, standard_error: variance.sqrt() })
             .ok_or(ModelError::NoVariance)
     }

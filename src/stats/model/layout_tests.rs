@@ -3,7 +3,7 @@
 use nalgebra::DVector;
 
 use super::conditional::ConditionalLogistic;
-use super::cox::Cox;
+use super::cox::PartialLikelihood;
 use super::logistic::Logistic;
 use super::poisson::Poisson;
 use super::*;
@@ -72,7 +72,7 @@ fn sparse_rows_give_what_dense_ones_do_in_every_kind_of_model() {
         let ending = if *is_event { SpellEnding::Event } else { SpellEnding::Censored };
         Spell { start: row % 3, end: 3 + row % 40, ending, weight: 1.0 }
     }));
-    let cox = Cox::new(&spells, None, Some(&pairs));
+    let cox = PartialLikelihood::new(&spells, None, Some(&pairs));
     check_same(fit(&cox, &sparse), fit(&cox, &dense));
 }
 
@@ -103,7 +103,8 @@ fn merged_rows_give_what_single_ones_do_with_weights_offsets_and_separation() {
         Spell { start, end: start + 1 + row as i32 % 40, ending, weight: weights[row] }
     }));
     let strata = Vec::from_iter((0..ROWS as u32).map(|row| row / 700));
-    let cox = Cox::of_subdistribution(&spells, Some(&strata), Some(&people)).with_offset(&offset);
+    let cox = PartialLikelihood::of_subdistribution(&spells, Some(&strata), Some(&people))
+        .with_offset(&offset);
     check_same(cox.fit(&design), fit(&cox, &design));
     rows.iter().for_each(|row| outcome[*row as usize] = 0.0);
     check_same(

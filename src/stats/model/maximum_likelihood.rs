@@ -13,6 +13,12 @@ use crate::stats::matrix::{independent_columns, inverse};
 
 /// A fit has converged when a step moves no coefficient, or no row, by more than this.
 const TOLERANCE: f64 = 1e-8;
+const LONGEST_STEP: f64 = 5.0;
+/// A coefficient is infinite if, while steps gain less than the first, it still moves by more than
+/// the second or has more variance than the third.
+const LEVEL_GAIN: f64 = 1e-9;
+const MOVING_STEP: f64 = 1e-4;
+const UNBOUNDED_VARIANCE: f64 = 1e4;
 
 pub fn fit<L: Likelihood>(likelihood: &L, design: &DesignMatrix) -> Result<Fit, ModelError> {
     let (identified, at_start) = FullRankModel::new(likelihood, design);
@@ -30,6 +36,7 @@ pub(super) struct FullRankModel<'l, 'd, L: Likelihood> {
 }
 
 struct Optimum {
+    /// Of the standardised columns. A [`Fit`] gives contrasts in the columns' own units.
     beta: DVector<f64>,
     ln_likelihood: f64,
     covariance: DMatrix<f64>,
@@ -175,9 +182,9 @@ impl<L: Likelihood> Objective for LogLikelihood<'_, '_, '_, L> {
             true => NewtonStep::Last(step),
             // The penalty can double the curvature, and full steps then swing about the maximum.
             false if self.is_firth && self.rows.is_none() && round > 20 => {
-                NewtonStep::Next(newton::shortened(step, 5.0) / 1.5)
+                NewtonStep::Next(newton::shortened(step, LONGEST_STEP) / 1.5)
             }
-            false => NewtonStep::Next(newton::shortened(step, 5.0)),
+            false => NewtonStep::Next(newton::shortened(step, LONGEST_STEP)),
         }
     }
 }
@@ -186,12 +193,13 @@ impl<L: Likelihood> LogLikelihood<'_, '_, '_, L> {
     /// Where the likelihood levels off while some coefficients keep moving, those are infinite, and
     /// the rest have reached their limits.
     fn diverges(&mut self, step: &DVector<f64>, gain: f64, covariance: &DMatrix<f64>) -> bool {
-        let is_level = gain < 1e-9;
-        if std::mem::replace(&mut self.was_level, is_level) && is_level && step.amax() > 1e-4 {
+        let is_level = gain < LEVEL_GAIN;
+        if std::mem::replace(&mut self.was_level, is_level) && is_level && step.amax() > MOVING_STEP
+        {
             // One that is compared only with infinite ones stands still, but nothing is known of it.
-            self.infinite = Vec::from_iter(
-                (0..step.len()).filter(|at| step[*at].abs() > 1e-4 || covariance[(*at, *at)] > 1e4),
-            );
+            self.infinite = Vec::from_iter((0..step.len()).filter(|at| {
+                step[*at].abs() > MOVING_STEP || covariance[(*at, *at)] > UNBOUNDED_VARIANCE
+            }));
         }
         !self.infinite.is_empty()
     }

@@ -3,7 +3,7 @@
 use nalgebra::DVector;
 
 use super::conditional::ConditionalLogistic;
-use super::cox::Cox;
+use super::cox::PartialLikelihood;
 use super::logistic::Logistic;
 use super::penalised::{self, Penalty};
 use super::poisson::Poisson;
@@ -100,7 +100,7 @@ fn models_of_risk_sets_and_strata_with_an_offset_match_coxph_and_clogit() {
         Spell { start: 0, end, ending, weight: 1.0 }
     });
     let spells = Vec::from_iter(spells);
-    let cox = Cox::new(&spells, None, None).with_offset(&offset);
+    let cox = PartialLikelihood::new(&spells, None, None).with_offset(&offset);
     let [null, full] = [DesignMatrix::dense(12, &[]), design()].map(|x| fit(&cox, &x).unwrap());
     check(table(&full), &[0.1660839680014, 0.16796650551402, -0.53529967615751, 0.90222382746995]);
     check([null.ln_likelihood, full.ln_likelihood], &[-11.40440370785, -10.608148200204]);

@@ -10,7 +10,7 @@ use crate::methods::shared::groups::{ByGroup, Grouping, is_grouped};
 use crate::methods::shared::input::Input;
 use crate::methods::shared::rows::{AnalysisRows, RowCounts, RowStatus};
 use crate::methods::shared::time_scale::spells_on_scale;
-use crate::stats::model::cox::Cox;
+use crate::stats::model::cox::PartialLikelihood;
 use crate::stats::{ChiSquared, Spell, Test, curves, gray, has_late_entry};
 
 const MOST_GROUPS: usize = 50;
@@ -107,7 +107,10 @@ impl GroupedSpells<'_> {
     fn log_rank(&self) -> Option<Test> {
         let GroupedSpells { spells, groups, clusters, .. } = *self;
         Some(match clusters {
-            Some(_) => named("Robust log-rank", self.score_test(Cox::new(spells, None, clusters))?),
+            Some(_) => named(
+                "Robust log-rank",
+                self.score_test(PartialLikelihood::new(spells, None, clusters))?,
+            ),
             None => named("Log-rank", curves::log_rank(spells, &self.group_of, groups)?),
         })
     }
@@ -119,11 +122,12 @@ impl GroupedSpells<'_> {
             return Some(named("Gray’s", gray::test(spells, &self.group_of, groups)?));
         }
         let each_alone = Vec::from_iter(0..spells.len() as u32);
-        let model = Cox::of_subdistribution(spells, None, clusters.or(Some(&each_alone)));
+        let model =
+            PartialLikelihood::of_subdistribution(spells, None, clusters.or(Some(&each_alone)));
         Some(named("Robust Gray’s", self.score_test(model)?))
     }
 
-    fn score_test(&self, model: Cox) -> Option<ChiSquared> {
+    fn score_test(&self, model: PartialLikelihood) -> Option<ChiSquared> {
         let indicators: Vec<Vec<f64>> = (1..self.groups)
             .map(|at| self.group_of.iter().map(|group| f64::from(*group == at)).collect())
             .collect();

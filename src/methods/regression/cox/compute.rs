@@ -7,7 +7,7 @@ use crate::methods::shared::dependence::is_subdistribution;
 use crate::methods::shared::input::Input;
 use crate::methods::shared::rows::AnalysisRows;
 use crate::methods::shared::time_scale::{TimeScale, spells_on_scale};
-use crate::stats::model::cox::Cox;
+use crate::stats::model::cox::PartialLikelihood;
 use crate::stats::model::ratio_profile::RatioProfile;
 use crate::stats::model::{DesignMatrix, ModelError};
 use crate::stats::pooling::pooled_chi_squared;
@@ -35,7 +35,7 @@ pub(super) struct CoxFamily;
 
 struct CoxModel<'r> {
     rows: &'r ModelRows,
-    likelihood: Cox,
+    likelihood: PartialLikelihood,
     events: usize,
 }
 

@@ -10,7 +10,7 @@ use crate::methods::shared::time_scale::{TimeScale, spells_on_scale};
 use crate::plan::Setting;
 use crate::results::Phrase;
 use crate::stats::e_value::AsRiskRatio;
-use crate::stats::model::cox::Cox;
+use crate::stats::model::cox::PartialLikelihood;
 
 pub(super) const HAZARD: Setting = Setting::choice(
     "hazard",
@@ -23,13 +23,13 @@ pub(super) fn partial_likelihood(
     input: &Input,
     rows: &AnalysisRows,
     dependence: &Dependence,
-) -> Cox {
+) -> PartialLikelihood {
     let spells = spells_on_scale(input, rows, dependence.weights.as_deref());
     let strata = dependence.strata.as_deref();
     let clusters = dependence.clusters.as_deref();
     match is_subdistribution(input.analysis) {
-        true => Cox::of_subdistribution(&spells, strata, clusters),
-        false => Cox::new(&spells, strata, clusters)
+        true => PartialLikelihood::of_subdistribution(&spells, strata, clusters),
+        false => PartialLikelihood::new(&spells, strata, clusters)
             .with_residual_scales(dependence.residual_scales.as_deref()),
     }
 }

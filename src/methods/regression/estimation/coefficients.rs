@@ -46,6 +46,7 @@ impl Fitting<'_> {
         let degrees = fits[0].residual_degrees;
         let estimate = match contrasts[..] {
             [only] if fits[0].is_student => Estimate::student(only, degrees, scale),
+            [only] => Estimate::wald(only, scale),
             _ => wald_or_pooled(&contrasts, degrees, scale),
         };
         Ok(Estimate { is_firth: fits.iter().any(|fitted| fitted.fit.is_firth), ..estimate })

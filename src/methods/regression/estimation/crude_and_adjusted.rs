@@ -52,7 +52,7 @@ impl Fitting<'_> {
             let is_new = data_set == 0 || self.imputations.has(term.variable());
             (is_new && !term.written.is_product()).then(|| {
                 let alone = design.of_terms(|other| other == at);
-                self.with_profiles(self.model.fit(&alone), &alone)
+                self.with_firth_limits(self.model.fit(&alone), &alone)
             })
         });
         let crude: Vec<_> = crude.collect();
@@ -61,7 +61,7 @@ impl Fitting<'_> {
 
         let design = design.of_terms(|term| is_selected[term]);
         let adjusted = self.model.fit_and_check(&design, self.terms.len());
-        let adjusted = self.with_profiles(adjusted, &design);
+        let adjusted = self.with_firth_limits(adjusted, &design);
 
         let tests = (0..self.terms.len()).into_par_iter().map(|at| match &adjusted {
             Ok(full) if is_selected[at] => self.test_term(at, &columns, &is_selected, full),

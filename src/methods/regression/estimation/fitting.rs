@@ -56,7 +56,7 @@ impl Fitting<'_> {
     }
 
     /// Gives Firth's fit the limits of its columns. Rubin's rules need none.
-    pub fn with_profiles(&self, fitted: MaybeFit, design: &DesignMatrix) -> MaybeFit {
+    pub fn with_firth_limits(&self, fitted: MaybeFit, design: &DesignMatrix) -> MaybeFit {
         let mut fitted = fitted?;
         if fitted.fit.is_firth && self.imputations.count == 0 {
             fitted.profiles = self.model.profiles(design, &fitted.fit);

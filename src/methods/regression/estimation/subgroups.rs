@@ -163,7 +163,7 @@ impl ExposureInSubgroups {
         indicators.remove(reference);
 
         let design = fitting.design([&indicators, &products].into_iter().chain(&others));
-        let by_subgroup = fitting.with_profiles(fitting.model.fit(&design), &design);
+        let by_subgroup = fitting.with_firth_limits(fitting.model.fit(&design), &design);
 
         let design = SubgroupDesign { indicators, exposure, products, others };
         let test = self.test_interaction(fitting, design, reference, &by_subgroup);

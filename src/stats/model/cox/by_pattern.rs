@@ -4,7 +4,7 @@
 use nalgebra::{DMatrix, DVector};
 
 use super::efron::TiedEvents;
-use super::partial_likelihood::Cox;
+use super::partial_likelihood::PartialLikelihood;
 use crate::stats::model::by_row::{DesignRows, add_scaled, dot};
 use crate::stats::model::design::DesignMatrix;
 use crate::stats::model::error::ModelError;
@@ -14,7 +14,7 @@ use crate::stats::model::patterns::Patterns;
 const MOST_PATTERNS: usize = 128;
 
 pub(super) struct PatternTotals<'a> {
-    cox: &'a Cox,
+    cox: &'a PartialLikelihood,
     /// A spell with each pattern.
     examples: Vec<u32>,
     /// For each day and pattern, Σ weight·e^offset over those at risk and over those who fail.
@@ -26,7 +26,7 @@ pub(super) struct PatternTotals<'a> {
     constant: f64,
 }
 
-impl Cox {
+impl PartialLikelihood {
     pub(super) fn by_pattern(&self, design: &DesignMatrix) -> Option<PatternTotals<'_>> {
         let most = MOST_PATTERNS.min(self.sets.rows.len() / self.sets.days.len().max(1));
         Some(PatternTotals::new(self, &Patterns::new(design, most)?))
@@ -34,7 +34,7 @@ impl Cox {
 }
 
 impl<'a> PatternTotals<'a> {
-    fn new(cox: &'a Cox, patterns: &Patterns) -> Self {
+    fn new(cox: &'a PartialLikelihood, patterns: &Patterns) -> Self {
         let sets = &cox.sets;
         let mut examples = vec![0; patterns.count];
         (0..).zip(&patterns.of_rows).for_each(|(spell, at)| examples[*at as usize] = spell);
@@ -91,8 +91,8 @@ impl Likelihood for PatternTotals<'_> {
             let failing_risk = moments(patterns, failing, &ratios, &mut of_failing);
             let ties = TiedEvents::new(day.events, day.weight, all_risk, failing_risk);
             ln_likelihood -= ties.ln_denominators;
-            add_scaled(&mut hazards, ties.hazards[0], at_risk);
-            add_scaled(&mut hazards, -ties.hazards[1], failing);
+            add_scaled(&mut hazards, ties.hazard, at_risk);
+            add_scaled(&mut hazards, -ties.tied_hazard, failing);
             ties.add_squared_means(&mut means, 1.0, &of_all, &of_failing);
         }
         means.fill_lower_triangle_with_upper_triangle();

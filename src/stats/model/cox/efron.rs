@@ -1,8 +1,17 @@
-//! Efron's partial likelihood, with its derivatives and each row's part in the score.
+//! The partial likelihood with Efron's (1977) ties, its derivatives, and each row's part in the score.
 //!
-//! Of d events on one day, the kth leaves the share f = k/d of their risk out of the denominator.
-//! The information is Σ m·xxᵀ over rows, with m a row's expected events, less a term for each day;
-//! so no matrix is kept for a risk set.
+//! On a day with d events, let R and F be the sums of r = exp(xβ) over those at risk and over those
+//! who fail. The kth event, from 0, has the denominator D = R − f·F with f = k/d, and x̄ is the mean
+//! of x under the same weights. Without case weights, and summed over days:
+//!
+//! ```text
+//! ℓ           = Σ_events xβ − Σ_k ln D
+//! score       = Σ_events x − Σ_k x̄       = Σ_rows (observed − expected)·x
+//! information = Σ_rows expected·xxᵀ − Σ_k x̄x̄ᵀ
+//! ```
+//!
+//! A row's expected events are r times its Σ 1/D, so no matrix is kept for a risk set.
+//! `day_weights` multiply each day's part: they are 1 in a fit, and g(t) in the test of proportional hazards.
 
 use libm::{exp, log};
 use nalgebra::{DMatrix, DVector};
@@ -14,14 +23,18 @@ use crate::stats::model::by_row::{DesignRows, add_scaled, dot};
 use crate::stats::model::design::CHUNK;
 use crate::stats::model::likelihood::Derivatives;
 
-/// Sums over one day's events of their mean weight times a function of f and the denominator.
+/// Sums over one day's events of their mean weight times a function of f and D.
 #[derive(Default)]
 pub(super) struct TiedEvents {
     pub ln_denominators: f64,
-    /// 1/den and f/den.
-    pub hazards: [f64; 2],
-    /// 1/den², f/den² and f²/den².
-    squares: [f64; 3],
+    /// 1/D, the increment of the baseline hazard.
+    pub hazard: f64,
+    /// f/D, the part of it that those who fail are spared.
+    pub tied_hazard: f64,
+    /// 1/D², f/D² and f²/D²: in x̄², the factors of the sums over those at risk, both, and those who fail.
+    on_at_risk: f64,
+    on_both: f64,
+    on_failing: f64,
 }
 
 /// The partial likelihood at one value of the coefficients.
@@ -51,9 +64,13 @@ impl TiedEvents {
                 ties.ln_denominators += mean_weight * log(std::mem::replace(&mut product, 1.0));
             }
             let inverse = 1.0 / (kept * at_risk);
-            add_scaled(&mut ties.hazards, mean_weight * inverse, &[1.0, share]);
-            let square = mean_weight * inverse * inverse;
-            add_scaled(&mut ties.squares, square, &[1.0, share, share * share]);
+            let hazard = mean_weight * inverse;
+            ties.hazard += hazard;
+            ties.tied_hazard += hazard * share;
+            let square = hazard * inverse;
+            ties.on_at_risk += square;
+            ties.on_both += square * share;
+            ties.on_failing += square * (share * share);
         }
         ties.ln_denominators += mean_weight * log(product) + weight * log(at_risk);
         ties
@@ -65,14 +82,13 @@ impl TiedEvents {
     pub fn add_squared_means(
         &self,
         sums: &mut DMatrix<f64>,
-        scale: f64,
+        day_weight: f64,
         all: &[f64],
         failing: &[f64],
     ) {
-        let [c0, c1, c2] = self.squares;
         for (at, line) in sums.as_mut_slice().chunks_exact_mut(all.len()).enumerate() {
-            let on_all = scale * (c0 * all[at] - c1 * failing[at]);
-            let on_failing = scale * (c2 * failing[at] - c1 * all[at]);
+            let on_all = day_weight * (self.on_at_risk * all[at] - self.on_both * failing[at]);
+            let on_failing = day_weight * (self.on_failing * failing[at] - self.on_both * all[at]);
             for ((sum, all), failing) in line[..=at].iter_mut().zip(all).zip(failing) {
                 *sum += on_all * all + on_failing * failing;
             }
@@ -115,74 +131,83 @@ impl<'a> Efron<'a> {
         (&self.at_risk[range.clone()], &self.failing[range])
     }
 
-    fn hazards(&self, scales: &[f64]) -> OverDays<'a> {
-        let hazards = self.ties.iter().zip(scales).map(|(ties, scale)| scale * ties.hazards[0]);
+    fn hazards(&self, day_weights: &[f64]) -> OverDays<'a> {
+        let hazards =
+            self.ties.iter().zip(day_weights).map(|(ties, day_weight)| day_weight * ties.hazard);
         self.sets.over_days(1, hazards.collect())
     }
 
     /// A row's events, and the number that the model expects of it.
     #[inline(always)]
-    fn observed_and_expected(&self, at: usize, hazards: &OverDays, scales: &[f64]) -> (f64, f64) {
+    fn observed_and_expected(
+        &self,
+        at: usize,
+        hazards: &OverDays,
+        day_weights: &[f64],
+    ) -> (f64, f64) {
         let row = &self.sets.rows[at];
-        let events = f64::from(row.is_event) * scales[row.last as usize];
-        let hazard = hazards.sum(row) - events * self.ties[row.last as usize].hazards[1];
+        let events = f64::from(row.is_event) * day_weights[row.last as usize];
+        let hazard = hazards.sum(row) - events * self.ties[row.last as usize].tied_hazard;
         (events * row.weight, self.risks[at] * hazard)
     }
 
-    /// The score and the information, with each day's part multiplied by its scale.
-    pub fn derivatives(&self, scales: &[f64]) -> Derivatives {
+    /// The score and the information, with each day's part multiplied by its weight.
+    pub fn derivatives(&self, day_weights: &[f64]) -> Derivatives {
         let width = self.design.width;
-        let hazards = self.hazards(scales);
-        let (score, squares) = self.design.cross_products(|row| {
-            let (observed, expected) = self.observed_and_expected(row, &hazards, scales);
+        let hazards = self.hazards(day_weights);
+        let (score, cross_products) = self.design.cross_products(|row| {
+            let (observed, expected) = self.observed_and_expected(row, &hazards, day_weights);
             (observed - expected, expected)
         });
         // Each day takes off the square of the mean of x over its risk set, once for each event.
-        let means = self.ties.par_chunks(CHUNK).enumerate().map(|(chunk, ties)| {
-            let mut means = DMatrix::zeros(width, width);
+        let of_chunks = self.ties.par_chunks(CHUNK).enumerate().map(|(chunk, ties)| {
+            let mut squared_means = DMatrix::zeros(width, width);
             vectorised(
                 #[inline(always)]
                 || {
                     for (day, ties) in (chunk * CHUNK..).zip(ties) {
                         let (all, failing) = self.moments(day);
-                        ties.add_squared_means(&mut means, scales[day], all, failing);
+                        ties.add_squared_means(&mut squared_means, day_weights[day], all, failing);
                     }
                 },
             );
-            means.fill_lower_triangle_with_upper_triangle();
-            means
+            squared_means.fill_lower_triangle_with_upper_triangle();
+            squared_means
         });
-        let means: Vec<DMatrix<f64>> = means.collect();
-        let information = means.into_iter().fold(squares, |total, means| total - means);
+        let of_chunks: Vec<DMatrix<f64>> = of_chunks.collect();
+        let information = of_chunks.into_iter().fold(cross_products, |total, part| total - part);
         Derivatives { ln_likelihood: self.ln_likelihood, score, information }
     }
 
-    /// Adds a row's score residual to some sums (Lin and Wei's, with each day's part scaled).
-    pub fn score_residuals(&self, scales: Vec<f64>) -> impl Fn(usize, &mut [f64]) {
+    /// Adds a row's score residual to some sums (Lin and Wei 1989).
+    pub fn score_residuals(&self, day_weights: Vec<f64>) -> impl Fn(usize, &mut [f64]) {
         let width = self.design.width;
         let mut means = vec![0.0; self.ties.len() * width];
         for (day, means) in means.chunks_exact_mut(width).enumerate() {
             let (all, failing) = self.moments(day);
-            let [c0, c1, _] = self.ties[day].squares;
-            add_scaled(means, scales[day] * c0, all);
-            add_scaled(means, -scales[day] * c1, failing);
+            add_scaled(means, day_weights[day] * self.ties[day].on_at_risk, all);
+            add_scaled(means, -day_weights[day] * self.ties[day].on_both, failing);
         }
         let means = self.sets.over_days(width, means);
-        let hazards = self.hazards(&scales);
+        let hazards = self.hazards(&day_weights);
         move |at, sums| {
             let row = &self.sets.rows[at];
             let risk = self.risks[at];
-            let (observed, expected) = self.observed_and_expected(at, &hazards, &scales);
+            let (observed, expected) = self.observed_and_expected(at, &hazards, &day_weights);
             add_scaled(sums, observed - expected, self.design.row(at));
             means.add(row, risk, sums);
             // An event is set against the mean of its day, on which it is only partly at risk.
             if row.is_event {
                 let day = row.last as usize;
-                let TiedEvents { hazards: [h0, h1], squares: [_, c1, c2], .. } = self.ties[day];
+                let TiedEvents { hazard, tied_hazard, on_both, on_failing, .. } = self.ties[day];
                 let share = row.weight / self.sets.days[day].weight;
                 let (all, failing) = self.moments(day);
-                add_scaled(sums, -scales[day] * (share * h0 + risk * c1), all);
-                add_scaled(sums, scales[day] * (share * h1 + risk * c2), failing);
+                add_scaled(sums, -day_weights[day] * (share * hazard + risk * on_both), all);
+                add_scaled(
+                    sums,
+                    day_weights[day] * (share * tied_hazard + risk * on_failing),
+                    failing,
+                );
             }
         }
     }

@@ -1,6 +1,6 @@
 //! Maximises the partial likelihood of a design, by Newton's method on the derivatives in `efron`.
 
-use super::partial_likelihood::Cox;
+use super::partial_likelihood::PartialLikelihood;
 use super::proportional::TimeInteractions;
 use crate::stats::model::design::DesignMatrix;
 use crate::stats::model::error::ModelError;
@@ -8,7 +8,7 @@ use crate::stats::model::fit::Fit;
 use crate::stats::model::maximum_likelihood::{FullRankModel, fit};
 use crate::stats::model::ratio_profile::RatioProfile;
 
-impl Cox {
+impl PartialLikelihood {
     /// Fits a model, and gives what the test of proportional hazards needs if the estimates are finite and the events fall
     /// on several days.
     pub fn fit_and_check(

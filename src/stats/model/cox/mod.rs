@@ -10,4 +10,4 @@ mod partial_likelihood;
 mod proportional;
 mod risk_sets;
 
-pub use partial_likelihood::Cox;
+pub use partial_likelihood::PartialLikelihood;

@@ -1,4 +1,4 @@
-//! Follow-up as a [`Likelihood`], and its score test.
+//! Cox's (1972) partial likelihood of some follow-up, and its score test. `efron` has the formulas.
 
 use nalgebra::{DMatrix, DVector};
 
@@ -14,7 +14,7 @@ use crate::stats::model::robust::Clusters;
 use crate::stats::spell::Spell;
 
 /// Follow-up that is ready for any number of models.
-pub struct Cox {
+pub struct PartialLikelihood {
     pub(super) spells: Vec<Spell>,
     pub(super) sets: RiskSets,
     /// For the rows of `sets`. With these, errors and tests are robust.
@@ -23,10 +23,10 @@ pub struct Cox {
     residual_scales: Option<Vec<f64>>,
 }
 
-impl Cox {
+impl PartialLikelihood {
     /// Weighted spells need `clusters`, since their plain errors mean nothing.
     pub fn new(spells: &[Spell], strata: Option<&[u32]>, clusters: Option<&[u32]>) -> Self {
-        Cox::with_sets(RiskSets::new(spells, strata), spells, strata, clusters)
+        PartialLikelihood::with_sets(RiskSets::new(spells, strata), spells, strata, clusters)
     }
 
     /// Fine and Gray's model, in which a competing event leaves a spell in the later risk sets. It
@@ -36,7 +36,12 @@ impl Cox {
         strata: Option<&[u32]>,
         clusters: Option<&[u32]>,
     ) -> Self {
-        Cox::with_sets(RiskSets::of_subdistribution(spells, strata), spells, strata, clusters)
+        PartialLikelihood::with_sets(
+            RiskSets::of_subdistribution(spells, strata),
+            spells,
+            strata,
+            clusters,
+        )
     }
 
     fn with_sets(
@@ -46,7 +51,7 @@ impl Cox {
         clusters: Option<&[u32]>,
     ) -> Self {
         let clusters = clusters.map(|all| Clusters::reordered(all, strata, &sets.sources));
-        Cox { spells: spells.to_vec(), sets, clusters, residual_scales: None }
+        PartialLikelihood { spells: spells.to_vec(), sets, clusters, residual_scales: None }
     }
 
     /// Adds a known amount to each spell's log hazard.
@@ -77,7 +82,7 @@ impl Cox {
     }
 }
 
-impl Likelihood for Cox {
+impl Likelihood for PartialLikelihood {
     type Layout<'d> = DesignRows;
 
     fn lay_out(&self, design: &DesignMatrix) -> DesignRows {

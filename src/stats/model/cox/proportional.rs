@@ -1,11 +1,11 @@
-//! Grambsch and Therneau's test of proportional hazards, as in R's `cox.zph`.
+//! Grambsch and Therneau's (1994) test of proportional hazards, as in R's `cox.zph`.
 //!
 //! It is the score test for adding the columns x·g(t) to a fitted model, where g transforms time.
 
 use nalgebra::{DMatrix, DVector};
 
 use super::efron::Efron;
-use super::partial_likelihood::Cox;
+use super::partial_likelihood::PartialLikelihood;
 use crate::stats::curves::Curve;
 use crate::stats::hypothesis::ChiSquared;
 use crate::stats::model::fit::Fit;
@@ -29,7 +29,7 @@ impl TimeInteractions {
     }
 }
 
-impl Cox {
+impl PartialLikelihood {
     pub(super) fn time_interactions(
         &self,
         model: &FullRankModel<Self>,
