@@ -57,6 +57,10 @@ pub(super) fn index(
     AttritionStep { known_false: step.removed.clone(), ..step }
 }
 
+pub(super) fn passes(criterion: &Criterion, truth: Option<bool>) -> bool {
+    (truth == Some(true)) != criterion.excludes
+}
+
 /// Takes out of `is_in` the candidates that fail. `people` has each candidate's person.
 pub(super) fn apply(
     criterion: &Criterion,
@@ -75,7 +79,7 @@ pub(super) fn apply(
         let mut verdicts = [0; 3];
         for (is_in, truth) in candidates.by_ref().take(entries.len()).filter(|(is_in, _)| **is_in) {
             verdicts[truth.map_or(1, |truth| 2 * usize::from(truth == criterion.excludes))] += 1;
-            *is_in = (*truth == Some(true)) != criterion.excludes;
+            *is_in = passes(criterion, *truth);
         }
         let Some(best) = verdicts.iter().position(|rows| *rows > 0) else { continue };
         if by_person {
@@ -103,7 +107,7 @@ fn apply_to_people(
     truths: &[Option<bool>],
     is_in: &mut [bool],
 ) -> AttritionStep<MemberCounter> {
-    let passes = |truth: Option<bool>| (truth == Some(true)) != criterion.excludes;
+    let passes = |truth: Option<bool>| passes(criterion, truth);
     let candidates = Vec::from_iter(is_in.iter().copied().zip(truths.iter().copied()));
     is_in.iter_mut().zip(truths).for_each(|(is_in, truth)| *is_in &= passes(*truth));
     let remaining = count_candidates(people, &candidates, passes);

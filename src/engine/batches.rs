@@ -9,6 +9,8 @@ use crate::plan::CohortId;
 
 pub(super) const PEOPLE_A_BATCH: usize = 2048;
 const EVENTS_A_BATCH: u32 = 1 << 16;
+const LEAST_WIDE_BATCHES: usize = 16;
+const MOST_JOINED: usize = 8;
 
 /// At least one, so that data without people still gives every table.
 pub(super) fn ranges(store: &Store) -> Vec<Range<usize>> {
@@ -24,6 +26,13 @@ pub(super) fn ranges(store: &Store) -> Vec<Range<usize>> {
         start = end;
     }
     batches
+}
+
+/// For work on few of the people at a time, where starting on each node would be most of the cost.
+pub(super) fn wide_ranges(store: &Store) -> Vec<Range<usize>> {
+    let batches = ranges(store);
+    let joined = (batches.len() / LEAST_WIDE_BATCHES).clamp(1, MOST_JOINED);
+    batches.chunks(joined).map(|some| some[0].start..some[some.len() - 1].end).collect()
 }
 
 pub(super) struct BatchOfEntries {

@@ -7,7 +7,7 @@ use crate::base::code::read;
 use crate::base::day::{Day, Step};
 use crate::base::decimal;
 use crate::base::text::{contains_letters, same_letters};
-use crate::plan::{Function, MathFunction, NodeId, Number, longest_shift};
+use crate::plan::{Comparison, Function, MathFunction, NodeId, Number, longest_shift};
 
 impl<'a> Domain<'_, 'a> {
     pub(super) fn call(&self, function: &'a Function, arguments: &[NodeId]) -> NodeValues<'a> {
@@ -18,9 +18,7 @@ impl<'a> Domain<'_, 'a> {
             Function::Not => NodeValues::Truths(map(&self.truths(first), |truth| Some(!truth))),
             Function::Compare(comparison) => {
                 let [left, right] = [first, arguments[1]].map(|id| self.values(id));
-                NodeValues::Truths(
-                    self.each_row(|row| Some(comparison.holds(compare(&left, &right, row)?))),
-                )
+                NodeValues::Truths(compared(&left, &right, *comparison))
             }
             Function::In => NodeValues::Truths(self.is_among(first, &arguments[1..])),
             Function::SameReadCode => NodeValues::Truths(self.binary(
@@ -93,16 +91,13 @@ impl<'a> Domain<'_, 'a> {
     }
 
     fn connective(&self, tests: &[NodeId], decisive: bool) -> PerRow<bool> {
-        let tests = Vec::from_iter(tests.iter().map(|id| self.truths(*id)));
-        self.each_row(|row| decide(tests.iter().map(|test| test[row]), decisive))
+        combined(tests.iter().map(|id| self.truths(*id)), self.rows(), decisive)
     }
 
     fn is_among(&self, value: NodeId, choices: &[NodeId]) -> PerRow<bool> {
         let value = self.values(value);
-        let choices = Vec::from_iter(choices.iter().map(|id| self.values(*id)));
-        self.each_row(|row| {
-            decide(choices.iter().map(|choice| Some(compare(&value, choice, row)?.is_eq())), true)
-        })
+        let tests = choices.iter().map(|id| compared(&value, &self.values(*id), Comparison::Equal));
+        combined(tests, self.rows(), true)
     }
 
     fn observed(&self, from: NodeId, to: NodeId) -> PerRow<bool> {
@@ -202,31 +197,51 @@ fn map<T: Copy, U>(cells: &PerRow<T>, function: impl Fn(T) -> Option<U>) -> PerR
 }
 
 /// Kleene's `or` if `decisive` is true, and his `and` if it is false.
-fn decide(truths: impl Iterator<Item = Option<bool>>, decisive: bool) -> Option<bool> {
-    let mut result = Some(!decisive);
-    for truth in truths {
-        match truth {
-            Some(truth) if truth == decisive => return Some(decisive),
-            Some(_) => {}
-            None => result = None,
+fn combined(
+    tests: impl Iterator<Item = PerRow<bool>>,
+    rows: usize,
+    decisive: bool,
+) -> PerRow<bool> {
+    let mut results = vec![Some(!decisive); rows];
+    for test in tests {
+        for (result, truth) in results.iter_mut().zip(test.iter()) {
+            let stands = (*result == Some(decisive)) | (*truth == Some(!decisive));
+            *result = if stands { *result } else { *truth };
         }
     }
-    result
+    results.into()
 }
 
-fn compare(left: &NodeValues, right: &NodeValues, row: usize) -> Option<Ordering> {
-    Some(match (left, right) {
+fn compared(left: &NodeValues, right: &NodeValues, comparison: Comparison) -> PerRow<bool> {
+    match (left, right) {
         (NodeValues::Numbers(left), NodeValues::Numbers(right)) => {
-            decimal::compare(left[row]?, right[row]?)
+            each_compared(left, right, comparison, |x, y| decimal::compare(*x, *y))
         }
-        (NodeValues::Dates(left), NodeValues::Dates(right)) => left[row]?.cmp(&right[row]?),
-        (NodeValues::Truths(left), NodeValues::Truths(right)) => left[row]?.cmp(&right[row]?),
+        (NodeValues::Dates(left), NodeValues::Dates(right)) => {
+            each_compared(left, right, comparison, Day::cmp)
+        }
+        (NodeValues::Truths(left), NodeValues::Truths(right)) => {
+            each_compared(left, right, comparison, bool::cmp)
+        }
         // Text is only ever tested for equality.
         (NodeValues::Texts(left), NodeValues::Texts(right)) => {
-            same_letters(left[row].as_ref()?, right[row].as_ref()?).cmp(&true)
+            each_compared(left, right, comparison, |one, other| same_letters(one, other).cmp(&true))
         }
         _ => unreachable!("the compiler checks types"),
-    })
+    }
+}
+
+fn each_compared<T>(
+    left: &[Option<T>],
+    right: &[Option<T>],
+    comparison: Comparison,
+    order: impl Fn(&T, &T) -> Ordering,
+) -> PerRow<bool> {
+    let truths =
+        [Ordering::Less, Ordering::Equal, Ordering::Greater].map(|it| comparison.holds(it));
+    let pairs = left.iter().zip(right);
+    let orders = pairs.map(|(one, other)| Some(order(one.as_ref()?, other.as_ref()?)));
+    orders.map(|order| Some(truths[(order? as i8 + 1) as usize])).collect()
 }
 
 fn apply(maths: MathFunction, number: f64) -> Option<f64> {

@@ -8,6 +8,7 @@ use super::batches;
 use super::cohorts::assess;
 use super::domain::Domain;
 use super::entries::{Entries, require_exits};
+use super::event_sets::EventSets;
 use super::shared::{Inputs, Shared};
 use crate::base::day::Day;
 use crate::base::diagnostic::Diagnostic;
@@ -29,11 +30,11 @@ pub fn entries_of(
     cohorts: &[CohortId],
 ) -> Result<Vec<Vec<CohortRow>>, Diagnostic> {
     let shared = Shared::new(extraction, inputs, extraction.cohorts.iter().flat_map(Cohort::roots));
-    let batches = batches::ranges(inputs.store).into_par_iter();
+    let batches = batches::wide_ranges(inputs.store).into_par_iter();
     let batches: Vec<_> =
         batches.map(|people| of_batch(&Domain::of_people(&shared, people), cohorts)).collect();
     let batches = batches.into_iter().collect::<Result<Vec<_>, _>>()?;
-    let joined = |at: usize| batches.iter().flat_map(|batch| &batch[at]).copied().collect();
+    let joined = |at: usize| Vec::from_iter(batches.iter().map(|batch| &batch[at][..])).concat();
     Ok((0..cohorts.len()).into_par_iter().map(joined).collect())
 }
 
@@ -49,7 +50,10 @@ fn of_cohort(batch: &Domain, id: CohortId) -> Result<Vec<CohortRow>, Diagnostic>
     let people = batch.some_people(&candidates);
     let mut entries = Entries::everyone(people.rows());
     for cohort in lineage.into_iter().rev() {
-        entries = assess(cohort, Some(&entries), &people)?.entries();
+        entries = match cohort.merging.filter(|_| cohort.parent.is_none()) {
+            Some(merging) => entries_of_eras(&people.events(merging.eras)),
+            None => assess(cohort, Some(&entries), &people)?.entries(),
+        };
     }
     require_exits(&extraction.cohorts[id.0], entries.exit.iter())?;
     Ok(Vec::from_iter(entries.owners.iter().enumerate().map(|(row, owner)| CohortRow {
@@ -57,6 +61,19 @@ fn of_cohort(batch: &Domain, id: CohortId) -> Result<Vec<CohortRow>, Diagnostic>
         index: entries.index[row],
         exit: entries.exit[row],
     })))
+}
+
+/// A merged cohort's eras have passed its criteria already, which only its attrition needs again.
+fn entries_of_eras(eras: &EventSets) -> Entries {
+    let mut entries = Entries::with_capacity(eras.total());
+    for (of_person, owner) in eras.iter().zip(0..) {
+        for era in of_person {
+            entries.owners.push(owner);
+            entries.index.push(era.day);
+            entries.exit.push(era.known_end());
+        }
+    }
+    entries
 }
 
 /// The rows of at least those people who have the index.
@@ -67,8 +84,7 @@ fn may_enter(people: &Domain, index: Option<Index>) -> Vec<u32> {
     };
     let mut has_record = vec![false; people.rows()];
     for scan in scans {
-        let events = people.events(scan);
-        has_record.iter_mut().zip(events.iter()).for_each(|(has, its)| *has |= !its.is_empty());
+        people.scanned(scan).iter().for_each(|record| has_record[record.owner as usize] = true);
     }
     positions_where(&has_record, |has| *has)
 }

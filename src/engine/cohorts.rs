@@ -1,7 +1,7 @@
 //! Selects a cohort's entries among a batch of people.
 
 use super::attrition::{self, Counters};
-use super::domain::Domain;
+use super::domain::{Domain, PerRow};
 use super::entries::{Entries, require_exits};
 use super::event_sets::dated;
 use crate::base::diagnostic::Diagnostic;
@@ -13,7 +13,8 @@ pub(super) struct Eligibility {
     pub candidates: Entries,
     pub criteria_met: Vec<u32>,
     pub is_entry: Vec<bool>,
-    attrition: Counters,
+    /// For each criterion, its truth for each candidate.
+    truths: Vec<PerRow<bool>>,
 }
 
 /// The entries and the attrition of every cohort.
@@ -21,21 +22,32 @@ pub(super) fn select_all(people: &Domain) -> Result<(Vec<Entries>, Vec<Counters>
     let mut entries = Vec::<Entries>::new();
     let mut attrition = Vec::new();
     for cohort in &people.shared.extraction.cohorts {
-        let assessed = assess(cohort, cohort.parent.map(|parent| &entries[parent.0]), people)?;
+        let parent = cohort.parent.map(|parent| &entries[parent.0]);
+        let assessed = assess(cohort, parent, people)?;
+        attrition.push(assessed.attrition(cohort, parent, &people.people));
         entries.push(assessed.entries());
-        attrition.push(assessed.attrition);
     }
     Ok((entries, attrition))
 }
 
 impl Eligibility {
     pub fn entries(&self) -> Entries {
-        let rows = positions_where(&self.is_entry, |is_entry| *is_entry);
-        let mut entries = Entries::with_capacity(rows.len());
-        for row in rows.into_iter().map(|row| row as usize) {
-            entries.push(&self.candidates, row, self.candidates.index[row]);
+        self.candidates.gathered(&positions_where(&self.is_entry, |is_entry| *is_entry))
+    }
+
+    fn attrition(&self, cohort: &Cohort, parent: Option<&Entries>, people: &[u32]) -> Counters {
+        let everyone = Vec::from_iter(0..people.len() as u32);
+        let before = parent.map_or(&everyone, |parent| &parent.owners);
+        let owners = &self.candidates.owners;
+        let by_person = cohort.picks_eligible_day();
+        let mut steps = vec![attrition::start(people, before)];
+        steps.extend(cohort.index.map(|_| attrition::index(people, before, owners, by_person)));
+        let people = Vec::from_iter(owners.iter().map(|owner| people[*owner as usize]));
+        let mut is_in = vec![true; owners.len()];
+        for (criterion, truths) in cohort.criteria.iter().zip(&self.truths) {
+            steps.push(attrition::apply(criterion, &people, truths, &mut is_in, by_person));
         }
-        entries
+        steps
     }
 }
 
@@ -45,13 +57,8 @@ pub(super) fn assess<'a>(
     people: &Domain<'_, 'a>,
 ) -> Result<Eligibility, Diagnostic> {
     let mut candidates = parent.cloned().unwrap_or_else(|| Entries::everyone(people.rows()));
-    let mut attrition = vec![attrition::start(&people.people, &candidates.owners)];
-    let by_person = cohort.picks_eligible_day();
-
     if let Some(index) = cohort.index {
-        let days = on_each_day(index.events, &candidates, &people.entries(&candidates, cohort));
-        let before = std::mem::replace(&mut candidates, days).owners;
-        attrition.push(attrition::index(&people.people, &before, &candidates.owners, by_person));
+        candidates = on_each_day(index.events, &candidates, &people.entries(&candidates, cohort));
     }
     let ends: Vec<_> = {
         let domain = people.entries(&candidates, cohort);
@@ -66,14 +73,18 @@ pub(super) fn assess<'a>(
     let domain = people.entries(&candidates, cohort);
     let mut is_in = vec![true; candidates.owners.len()];
     let mut criteria_met = vec![0; is_in.len()];
+    let mut truths = Vec::new();
     for criterion in &cohort.criteria {
         if people.shared.extraction.graph[criterion.test].grain.exit {
             let remaining = candidates.exit.iter().zip(&is_in).filter(|(_, is_in)| **is_in);
             require_exits(cohort, remaining.map(|(exit, _)| exit))?;
         }
-        let truths = domain.truths(criterion.test);
-        attrition.push(attrition::apply(criterion, &domain.people, &truths, &mut is_in, by_person));
-        criteria_met.iter_mut().zip(&is_in).for_each(|(met, is_in)| *met += u32::from(*is_in));
+        let of_criterion = domain.truths(criterion.test);
+        for ((is_in, met), truth) in is_in.iter_mut().zip(&mut criteria_met).zip(&*of_criterion) {
+            *is_in &= attrition::passes(criterion, *truth);
+            *met += u32::from(*is_in);
+        }
+        truths.push(of_criterion);
     }
     let days = is_in.iter_mut().zip(&candidates.owners);
     match cohort.index.map(|index| index.rule) {
@@ -82,7 +93,7 @@ pub(super) fn assess<'a>(
         _ => {}
     }
     drop(domain);
-    Ok(Eligibility { candidates, criteria_met, is_entry: is_in, attrition })
+    Ok(Eligibility { candidates, criteria_met, is_entry: is_in, truths })
 }
 
 /// Of each person's eligible days, only the one that comes first here stays.

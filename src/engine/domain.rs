@@ -12,6 +12,7 @@ use foldhash::HashMap;
 use super::entries::Entries;
 use super::episodes::episodes;
 use super::event_sets::{EventSets, SetEvent};
+use super::scans::ScannedRecord;
 use super::shared::Shared;
 use crate::base::day::Day;
 use crate::base::random::{mix, unit_interval};
@@ -37,6 +38,8 @@ pub(super) struct Domain<'p, 'a> {
     kind: RowKind<'p, 'a>,
     parent: Option<(&'p Domain<'p, 'a>, &'p [u32])>,
     known: RefCell<HashMap<NodeId, NodeValues<'a>>>,
+    /// What each scan finds, if the rows are people.
+    pub scanned: OnceCell<Vec<Vec<ScannedRecord>>>,
     /// See `crowded`.
     pub crowded: OnceCell<bool>,
     pub known_parts: RefCell<HashMap<NodeId, Vec<EventSets>>>,
@@ -74,8 +77,8 @@ impl<'p, 'a> Domain<'p, 'a> {
     }
 
     fn new(shared: &'a Shared<'a>, people: Vec<u32>, kind: RowKind<'p, 'a>) -> Self {
-        let (known, crowded, known_parts) = Default::default();
-        Domain { shared, people, kind, parent: None, known, crowded, known_parts }
+        let (known, scanned, crowded, known_parts) = Default::default();
+        Domain { shared, people, kind, parent: None, known, scanned, crowded, known_parts }
     }
 
     pub fn some_people(&'p self, rows: &'p [u32]) -> Self {
@@ -129,8 +132,7 @@ impl<'p, 'a> Domain<'p, 'a> {
     /// The parent, with the row of it that each row here belongs to, if a node is worked out there.
     pub fn parent_for(&self, node: &Node) -> Option<(&'p Domain<'p, 'a>, &'p [u32])> {
         let belongs_here = match self.kind {
-            RowKind::People => true,
-            RowKind::SomePeople => !matches!(node.op, Op::Scan(_)),
+            RowKind::People | RowKind::SomePeople => true,
             RowKind::Entries(..) => node.grain.is_per_entry(),
             RowKind::Pieces(_) => node.grain.now,
             RowKind::Tested { level, .. } => node.grain.reads_this(level),
@@ -160,16 +162,13 @@ impl<'p, 'a> Domain<'p, 'a> {
                 let RowKind::Tested { events, .. } = self.kind else {
                     unreachable!("`this` is inside `where`")
                 };
-                EventSets::build(self.rows(), |row, out| out.push(events[row]))
+                EventSets::of_each(events)
             }
             Op::Dated(date) => EventSets::of_days(&self.dates(*date)),
-            Op::Scan(_) => {
-                let found = self
-                    .scans_with(id)
-                    .map(|(id, events)| (id, NodeValues::Events(Rc::new(events))));
-                self.known.borrow_mut().extend(found);
-                return self.values(id);
-            }
+            Op::Scan(_) => match self.parent {
+                Some((everyone, rows)) => everyone.scan_among(id, rows),
+                None => self.scan(id),
+            },
             Op::Calendar(calendar) => self.calendar(*calendar),
             Op::Union(members) => self.union(members),
             Op::Window { events, relation, negated } => {

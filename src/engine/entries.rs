@@ -50,6 +50,17 @@ impl Entries {
         }
     }
 
+    /// Some of a cohort's entries.
+    pub fn gathered(&self, rows: &[u32]) -> Entries {
+        let rows = rows.iter().map(|row| *row as usize);
+        Entries {
+            owners: rows.clone().map(|row| self.owners[row]).collect(),
+            index: rows.clone().map(|row| self.index[row]).collect(),
+            exit: rows.map(|row| self.exit[row]).collect(),
+            is_case: Vec::new(),
+        }
+    }
+
     #[inline]
     pub fn push(&mut self, from: &Entries, row: usize, index: Option<Day>) {
         self.owners.push(from.owners[row]);

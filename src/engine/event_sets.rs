@@ -7,6 +7,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use crate::base::day::{Day, Step, Time};
+use crate::base::numbers::positions_where;
 use crate::data::Events;
 
 /// Fields are in the order that a set is sorted by, which puts undated events first.
@@ -154,6 +155,11 @@ impl EventSets {
         EventSets::new(events, ranges)
     }
 
+    /// A row for each of the events.
+    pub fn of_each(events: &[SetEvent]) -> EventSets {
+        EventSets::new(events.to_vec(), (0..events.len()).map(|row| row..row + 1).collect())
+    }
+
     /// For each row an event on its day, if it has one.
     pub fn of_days(days: &[Option<Day>]) -> EventSets {
         let events = days.iter().map(|day| SetEvent { day: *day, origin: NO_ROW, end: *day });
@@ -175,6 +181,21 @@ impl EventSets {
 
     pub fn rows(&self) -> usize {
         self.ranges.len()
+    }
+
+    /// How many events the rows have in all.
+    pub fn total(&self) -> usize {
+        self.ranges.iter().map(|range| range.end - range.start).sum()
+    }
+
+    /// Those that have events. They may be few, and a branch on each row could not be predicted.
+    pub fn filled_rows(&self) -> Vec<u32> {
+        positions_where(&self.ranges, |range| !range.is_empty())
+    }
+
+    /// Whether no row has two events, or an undated one.
+    pub fn are_single(&self) -> bool {
+        self.iter().all(|events| matches!(events, [] | [SetEvent { day: Some(_), .. }]))
     }
 
     pub fn buffer(&self) -> &[SetEvent] {

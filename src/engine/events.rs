@@ -5,7 +5,6 @@ use std::cmp::Ordering;
 use super::calls::step_of;
 use super::domain::{Domain, NodeValues};
 use super::event_sets::{EventSets, SetEvent, append_union, count_undated, dated};
-use super::matches::{SETS_AT_ONCE, ones};
 use crate::base::day::Day;
 use crate::base::mention::{CONTEXT_COLUMN, MentionContext};
 use crate::data::{Column, Store};
@@ -15,34 +14,6 @@ use crate::plan::*;
 pub(super) const TESTED_AT_ONCE: usize = 4096;
 
 impl<'a> Domain<'_, 'a> {
-    /// A scan, and the others that share its pass over the events.
-    pub(super) fn scans_with(&self, id: NodeId) -> impl Iterator<Item = (NodeId, EventSets)> {
-        let (group, _) = self.shared.place_of(id);
-        let stored = &self.shared.store.events;
-        let members = &self.shared.members[group];
-        let days = stored.day.as_slice();
-        let ends = stored.end.as_slice();
-        let ids = self.shared.scans.chunks(SETS_AT_ONCE).nth(group).unwrap_or_default();
-        let mut buffers = vec![Vec::new(); ids.len()];
-        let mut ranges = vec![vec![0..0; self.rows()]; ids.len()];
-        let mut starts = [0; SETS_AT_ONCE];
-        for (position, person) in self.people.iter().enumerate() {
-            let mut met = 0;
-            for row in stored.rows_of(*person as usize) {
-                let sets = members.of(row);
-                let event = SetEvent::stored(row, days[row], ends[row]);
-                ones(sets).for_each(|set| buffers[set].push(event));
-                met |= sets;
-            }
-            for set in ones(met) {
-                ranges[set][position] = starts[set]..buffers[set].len();
-                starts[set] = buffers[set].len();
-            }
-        }
-        let sets = buffers.into_iter().zip(ranges);
-        ids.iter().copied().zip(sets.map(|(events, ranges)| EventSets::new(events, ranges)))
-    }
-
     pub(super) fn calendar(&self, calendar: Calendar) -> EventSets {
         let people = &self.shared.store.people;
         let last = self.shared.extraction.data_end.unwrap_or(Day::MAX);
@@ -113,14 +84,21 @@ impl<'a> Domain<'_, 'a> {
 
     /// Hands over all the events in order, some at a time, as the `this` of a level.
     fn with_each_event(&self, events: &EventSets, level: u8, mut visit: impl FnMut(&Domain)) {
-        let rows = events.iter().zip(0..);
-        let mut all = rows.flat_map(|(of_row, row)| of_row.iter().map(move |event| (*event, row)));
-        loop {
-            let (tested, owners): (Vec<SetEvent>, Vec<u32>) =
-                all.by_ref().take(TESTED_AT_ONCE).unzip();
-            if tested.is_empty() {
-                return;
+        let at_once = TESTED_AT_ONCE.min(events.total());
+        let mut tested = Vec::with_capacity(at_once);
+        let mut owners = Vec::with_capacity(at_once);
+        for row in events.filled_rows() {
+            for event in events.of(row as usize) {
+                tested.push(*event);
+                owners.push(row);
+                if tested.len() == TESTED_AT_ONCE {
+                    visit(&self.tested(level, &tested, &owners));
+                    tested.clear();
+                    owners.clear();
+                }
             }
+        }
+        if !tested.is_empty() {
             visit(&self.tested(level, &tested, &owners));
         }
     }
@@ -128,7 +106,7 @@ impl<'a> Domain<'_, 'a> {
     pub(super) fn redated(&self, events: NodeId, new: NewDays) -> EventSets {
         let events = self.events(events);
         let open = new.may_be_open.then_some(Day::MAX);
-        let mut days = Vec::new();
+        let mut days = Vec::with_capacity(events.total());
         self.with_each_event(&events, new.level, |tested| {
             let [starts, ends] = [new.start, new.end].map(|date| tested.dates(date));
             let pairs = starts.iter().zip(ends.iter());
@@ -187,6 +165,9 @@ impl<'a> Domain<'_, 'a> {
     }
 
     fn pick_among(&self, events: &EventSets, which: EventPosition) -> EventSets {
+        if matches!(which, EventPosition::Last | EventPosition::Nth(1)) && events.are_single() {
+            return events.clone();
+        }
         let ties = TieBreaker::new(self.shared.store, which == EventPosition::Last);
         events
             .select(
@@ -229,8 +210,12 @@ impl<'a> Domain<'_, 'a> {
         let code =
             |row| Some(&store.inventory.codes[store.events.code[only(row)?.row()?] as usize]);
         match field {
-            EventField::Start => NodeValues::Dates(self.each_row(|row| only(row)?.day)),
-            EventField::End => NodeValues::Dates(self.each_row(|row| only(row)?.known_end())),
+            EventField::Start => {
+                NodeValues::Dates(events.iter().map(|its| its.first()?.day).collect())
+            }
+            EventField::End => {
+                NodeValues::Dates(events.iter().map(|its| its.first()?.known_end()).collect())
+            }
             EventField::Code => {
                 NodeValues::Texts(self.each_row(|row| Some(code(row)?.code.as_str().into())))
             }

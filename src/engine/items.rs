@@ -59,27 +59,41 @@ impl ItemNumbering {
     }
 }
 
-/// Where the events of one source are.
+/// Where the events of some sources are.
 enum ItemEvents<'a> {
-    /// Those of one set among these. A copy of whole records would take longer than the items do.
-    Store(&'a Membership<'a>, usize),
-    Sets(Rc<EventSets>),
+    /// Those of a source that is one set among these. A copy of whole records would take longer than
+    /// the items do.
+    Store(usize, &'a Membership<'a>, usize),
+    /// The same for many, with the sources that each scan is.
+    Scans(Vec<Vec<usize>>),
+    Sets(usize, Rc<EventSets>),
 }
 
 impl<'a> ItemEvents<'a> {
-    fn new(source: &ItemSource, sources: usize, domain: &Domain<'_, 'a>) -> Self {
+    fn of_sources(sources: &[ItemSource], domain: &Domain<'_, 'a>) -> Vec<Self> {
         let shared = domain.shared;
-        let id = source.events();
         // Otherwise a person's whole record would be gone through for each of their entries.
         let is_one_each = domain.people.is_sorted_by(|one, next| one < next);
-        if matches!(shared.extraction.graph[id].op, Op::Scan(_))
-            && is_one_each
-            && sources <= FEW_SOURCES
-        {
-            let (group, set) = shared.place_of(id);
-            return ItemEvents::Store(&shared.members[group], set);
+        let nodes = sources.iter().map(ItemSource::events).enumerate();
+        let (scans, others): (Vec<_>, Vec<_>) = nodes.partition(|(_, id)| {
+            is_one_each && matches!(shared.extraction.graph[*id].op, Op::Scan(_))
+        });
+        let sets =
+            others.into_iter().map(|(source, id)| ItemEvents::Sets(source, domain.events(id)));
+        let mut origins = Vec::from_iter(sets);
+        if scans.len() <= FEW_SOURCES {
+            origins.extend(scans.into_iter().map(|(source, id)| {
+                let (members, set) = shared.place_of(shared.position_of(id));
+                ItemEvents::Store(source, members, set)
+            }));
+        } else {
+            let mut of_scans = vec![Vec::new(); shared.scans.len()];
+            scans
+                .into_iter()
+                .for_each(|(source, id)| of_scans[shared.position_of(id)].push(source));
+            origins.push(ItemEvents::Scans(of_scans));
         }
-        ItemEvents::Sets(domain.events(id))
+        origins
     }
 }
 
@@ -167,12 +181,7 @@ impl ItemCatalogue {
         let stored = &domain.shared.store.events;
         let days = stored.day.as_slice();
         let codes = stored.code.as_slice();
-        let origins = Vec::from_iter(
-            request
-                .sources
-                .iter()
-                .map(|source| ItemEvents::new(source, request.sources.len(), domain)),
-        );
+        let origins = ItemEvents::of_sources(&request.sources, domain);
         let mut part = ItemsPart::default();
         part.lengths.reserve(exits.len());
         let all = &mut part.occurrences;
@@ -182,33 +191,39 @@ impl ItemCatalogue {
             let last_day = exit.or(Some(Day::MAX));
             let mut latest = None;
             let mut is_in_order = true;
-            for (origin, numbering) in origins.iter().zip(&self.sources) {
-                let mut add = |day: Option<Day>, at: Option<usize>| {
-                    for item in numbering.items(|| at.map(|at| codes[at])) {
-                        let occurrence = Some((day, *item));
-                        if occurrence != latest {
-                            is_in_order &= latest < occurrence;
-                            latest = occurrence;
-                            all.extend(occurrence);
-                        }
+            let mut add = |source: usize, day: Option<Day>, at: Option<usize>| {
+                for item in self.sources[source].items(|| at.map(|at| codes[at])) {
+                    let occurrence = Some((day, *item));
+                    if occurrence != latest {
+                        is_in_order &= latest < occurrence;
+                        latest = occurrence;
+                        all.extend(occurrence);
                     }
-                };
+                }
+            };
+            let rows = stored.rows_of(domain.people[row] as usize);
+            for origin in &origins {
                 match origin {
-                    ItemEvents::Store(members, set) => {
-                        let rows = stored.rows_of(domain.people[row] as usize);
+                    ItemEvents::Store(source, members, set) => {
                         let mut count = 0;
                         chosen.resize(chosen.len().max(rows.len()), 0);
                         // Systems alternate at random, and a branch on that would often be mispredicted.
-                        for at in rows {
+                        for at in rows.clone() {
                             chosen[count] = at;
                             count += (members.of(at) >> set & 1) as usize;
                         }
                         (chosen[..count].iter().take_while(|at| days[**at] <= last_day))
-                            .for_each(|at| add(days[*at], Some(*at)));
+                            .for_each(|at| add(*source, days[*at], Some(*at)));
                     }
-                    ItemEvents::Sets(sets) => (sets.of(row).iter())
+                    ItemEvents::Scans(sources) => {
+                        for at in rows.clone().take_while(|at| days[*at] <= last_day) {
+                            (domain.shared.scans_of(at).flat_map(|scan| &sources[scan]))
+                                .for_each(|source| add(*source, days[at], Some(at)));
+                        }
+                    }
+                    ItemEvents::Sets(source, sets) => (sets.of(row).iter())
                         .take_while(|event| event.day <= last_day)
-                        .for_each(|event| add(event.day, event.row())),
+                        .for_each(|event| add(*source, event.day, event.row())),
                 }
             }
             if !is_in_order {

@@ -46,6 +46,9 @@ impl<'a> Domain<'_, 'a> {
         summary: NodeValues<'a>,
         events: NodeId,
     ) -> NodeValues<'a> {
+        if self.shared.store.people.links.is_empty() {
+            return summary;
+        }
         let sources = self.shared.extraction.graph.linked_sources(events);
         let targets = Vec::from_iter(sources.into_iter().map(|source| self.targets(source)));
         let is_whole = |row: usize| targets.iter().all(|linked| linked[row].is_some());

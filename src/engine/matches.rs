@@ -15,7 +15,7 @@ pub(super) const SETS_AT_ONCE: usize = 64;
 pub(super) struct Membership<'a> {
     codes: &'a [u32],
     /// For each code of the store, the sets that contain it.
-    of_codes: Vec<u64>,
+    pub of_codes: Vec<u64>,
     /// Where some mention lies within a longer phrase of a set: each event's context, and for each
     /// of those the sets in which it is such.
     hidden: Option<(&'a [u32], Vec<u64>)>,
@@ -44,6 +44,10 @@ impl<'a> Membership<'a> {
                 .fold(0, |all, set| all | 1 << set)
         });
         Membership { codes: &store.events.code, of_codes: of_codes.collect(), hidden }
+    }
+
+    pub fn hides_any(&self) -> bool {
+        self.hidden.is_some()
     }
 
     #[inline]

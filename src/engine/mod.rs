@@ -31,6 +31,7 @@ mod matches;
 mod passes;
 mod range_index;
 mod repeats;
+mod scans;
 mod selection;
 mod shared;
 mod summaries;

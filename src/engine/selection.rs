@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use super::event_sets::{EventSets, SetEvent};
-use crate::base::numbers::positions_where;
 
 /// A row with more runs than this is copied, whatever is asked.
 const MOST_RUNS: usize = 4;
@@ -38,8 +37,7 @@ impl EventSets {
             earlier_runs: Vec::new(),
             repeating: Vec::new(),
         };
-        // Few rows may have events, and a branch on each could not be predicted.
-        for row in positions_where(&self.ranges, |range| !range.is_empty()) {
+        for row in self.filled_rows() {
             let row = row as usize;
             if row > 0 && self.repeats(row) && is_as_before(row) {
                 selection.last_runs[row] = selection.last_runs[row - 1].clone();

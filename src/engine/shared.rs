@@ -1,6 +1,6 @@
 //! What all batches of people share.
 
-use super::matches::{Membership, SETS_AT_ONCE};
+use super::matches::{Membership, SETS_AT_ONCE, ones};
 use crate::base::progress::Progress;
 use crate::data::Store;
 use crate::frame::Classifiers;
@@ -20,7 +20,10 @@ pub(super) struct Shared<'a> {
     pub classifiers: &'a Classifiers,
     /// In order, and then which events are in them, for so many at a time.
     pub scans: Vec<NodeId>,
-    pub members: Vec<Membership<'a>>,
+    members: Vec<Membership<'a>>,
+    /// For each code of the store, the positions of the scans that have it.
+    scans_of_codes: Vec<Vec<u32>>,
+    has_hidden_mentions: bool,
 }
 
 impl<'a> Shared<'a> {
@@ -31,13 +34,47 @@ impl<'a> Shared<'a> {
     ) -> Self {
         let (scans, sets): (Vec<_>, Vec<_>) =
             extraction.graph.scans(roots).into_iter().map(|(id, set)| (id, &**set)).unzip();
-        let members = sets.chunks(SETS_AT_ONCE).map(|sets| Membership::new(sets, store)).collect();
-        Shared { extraction, store, classifiers, scans, members }
+        let members = sets.chunks(SETS_AT_ONCE).map(|sets| Membership::new(sets, store));
+        let members = Vec::from_iter(members);
+        let mut scans_of_codes = vec![Vec::new(); store.inventory.codes.len()];
+        for (group, first) in members.iter().zip((0..).step_by(SETS_AT_ONCE)) {
+            for (scans, sets) in scans_of_codes.iter_mut().zip(&group.of_codes) {
+                scans.extend(ones(*sets).map(|set| first + set as u32));
+            }
+        }
+        let has_hidden_mentions = members.iter().any(Membership::hides_any);
+        Shared {
+            extraction,
+            store,
+            classifiers,
+            scans,
+            members,
+            scans_of_codes,
+            has_hidden_mentions,
+        }
     }
 
-    /// Which of `members` has a scan, and its bit there.
-    pub fn place_of(&self, scan: NodeId) -> (usize, usize) {
-        let position = self.scans.partition_point(|other| *other < scan);
-        (position / SETS_AT_ONCE, position % SETS_AT_ONCE)
+    /// Its position among `scans`.
+    pub fn position_of(&self, scan: NodeId) -> usize {
+        self.scans.partition_point(|other| *other < scan)
+    }
+
+    /// Which of `members` has the scan at a position, and its bit there.
+    #[inline]
+    pub fn place_of(&self, position: usize) -> (&Membership<'a>, usize) {
+        (&self.members[position / SETS_AT_ONCE], position % SETS_AT_ONCE)
+    }
+
+    /// The positions of the scans that find a row of the store.
+    #[inline]
+    pub fn scans_of(&self, row: usize) -> impl Iterator<Item = usize> {
+        let of_code = &self.scans_of_codes[self.store.events.code[row] as usize];
+        let positions = of_code.iter().map(|position| *position as usize);
+        positions.filter(move |position| !self.has_hidden_mentions || self.finds(*position, row))
+    }
+
+    fn finds(&self, position: usize, row: usize) -> bool {
+        let (members, set) = self.place_of(position);
+        members.of(row) >> set & 1 == 1
     }
 }

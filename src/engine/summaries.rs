@@ -31,9 +31,10 @@ impl<'a> Domain<'_, 'a> {
         let of = |row: usize| parts.iter().map(move |part| part.of(row));
         NodeValues::Numbers(match function {
             Aggregate::Exists => {
-                return NodeValues::Truths(
-                    self.each_row(|row| Some(of(row).any(|it| !it.is_empty()))),
-                );
+                return NodeValues::Truths(match parts {
+                    [only] => only.ranges.iter().map(|range| Some(!range.is_empty())).collect(),
+                    _ => self.each_row(|row| Some(of(row).any(|it| !it.is_empty()))),
+                });
             }
             Aggregate::Rows => {
                 self.each_row(|row| Some(of(row).map(<[_]>::len).sum::<usize>() as f64))

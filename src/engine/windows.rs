@@ -75,7 +75,8 @@ struct WindowFilter<'k> {
 
 /// The first place from `start` on whose event is not `early`. The search is exponential
 /// (Bentley and Yao 1976), since that place is mostly near.
-fn first_from(events: &[SetEvent], start: usize, is_early: impl Fn(&SetEvent) -> bool) -> usize {
+#[inline]
+pub(super) fn first_from<T>(events: &[T], start: usize, is_early: impl Fn(&T) -> bool) -> usize {
     let mut low = start;
     let mut stride = 1;
     while events.get(low + stride - 1).is_some_and(&is_early) {

@@ -54,20 +54,19 @@ impl ExampleStudy {
         ];
         let mut file =
             TableFile::create(path, heading.map(|(name, kind)| (name.to_owned(), kind)).into())?;
-        let mut rows = numbered.iter().zip(&entries).flat_map(|((number, _), entries)| {
-            entries.iter().map(|entry| {
+        let mut part = Vec::new();
+        for ((number, _), entries) in numbered.iter().zip(&entries) {
+            for entry in entries {
                 let subject = subjects[entry.person as usize].clone();
-                [
-                    InspectedValue::Whole((*number).into()),
-                    subject,
-                    date(entry.index),
-                    date(entry.exit),
-                ]
-            })
-        });
-        while let part @ [_, ..] = &Vec::from_iter(rows.by_ref().take(ROWS_A_PART))[..] {
-            file.write(part)?;
+                let number = InspectedValue::Whole((*number).into());
+                part.push([number, subject, date(entry.index), date(entry.exit)]);
+                if part.len() == ROWS_A_PART {
+                    file.write(&part)?;
+                    part.clear();
+                }
+            }
         }
+        file.write(&part)?;
         file.finish()?;
         Ok(entries.iter().map(|entries| entries.len() as u64).sum())
     }

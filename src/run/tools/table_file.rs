@@ -72,16 +72,17 @@ fn parquet_writer(file: File, heading: &[(String, ExportedType)]) -> Fallible<Fo
 
 fn write_column<'a, T: DataType>(
     writer: &mut SerializedColumnWriter,
-    cells: impl Iterator<Item = &'a InspectedValue>,
+    cells: impl ExactSizeIterator<Item = &'a InspectedValue>,
     value: impl Fn(&InspectedValue) -> Option<T::T>,
 ) -> Fallible<()> {
-    let values = Vec::from_iter(cells.map(value));
-    let levels = Vec::from_iter(values.iter().map(|value| i16::from(value.is_some())));
-    writer.typed::<T>().write_batch(
-        &Vec::from_iter(values.into_iter().flatten()),
-        Some(&levels),
-        None,
-    )?;
+    let mut values = Vec::with_capacity(cells.len());
+    let levels = Vec::from_iter(cells.map(|cell| {
+        value(cell).map_or(0, |value| {
+            values.push(value);
+            1
+        })
+    }));
+    writer.typed::<T>().write_batch(&values, Some(&levels), None)?;
     Ok(())
 }
 

@@ -1,0 +1,62 @@
+//! Finds the records of every code list in one pass over the people's events.
+
+use super::domain::Domain;
+use super::event_sets::{EventSets, SetEvent};
+use super::windows::first_from;
+use crate::plan::NodeId;
+
+/// A record that a scan has found.
+#[derive(Clone, Copy)]
+pub(super) struct ScannedRecord {
+    /// Its person, as a row of the domain.
+    pub owner: u32,
+    /// Its row in the store.
+    row: u32,
+}
+
+impl Domain<'_, '_> {
+    /// By person, and then in the store's order.
+    pub(super) fn scanned(&self, scan: NodeId) -> &[ScannedRecord] {
+        &self.scanned.get_or_init(|| self.scan_all())[self.shared.position_of(scan)]
+    }
+
+    fn scan_all(&self) -> Vec<Vec<ScannedRecord>> {
+        let mut found = vec![Vec::new(); self.shared.scans.len()];
+        for (person, owner) in self.people.iter().zip(0..) {
+            for row in self.shared.store.events.rows_of(*person as usize) {
+                let record = ScannedRecord { owner, row: row as u32 };
+                self.shared.scans_of(row).for_each(|scan| found[scan].push(record));
+            }
+        }
+        found
+    }
+
+    pub(super) fn scan(&self, scan: NodeId) -> EventSets {
+        let records = self.scanned(scan);
+        let mut ranges = vec![0..0; self.rows()];
+        let mut start = 0;
+        for of_person in records.chunk_by(|one, other| one.owner == other.owner) {
+            ranges[of_person[0].owner as usize] = start..start + of_person.len();
+            start += of_person.len();
+        }
+        EventSets::new(self.events_of(records).collect(), ranges)
+    }
+
+    /// The same for some rows, which ascend. It takes no time for the others.
+    pub(super) fn scan_among(&self, scan: NodeId, rows: &[u32]) -> EventSets {
+        let records = self.scanned(scan);
+        let mut end = 0;
+        EventSets::build(rows.len(), |at, out| {
+            let start = first_from(records, end, |record| record.owner < rows[at]);
+            end = first_from(records, start, |record| record.owner == rows[at]);
+            out.extend(self.events_of(&records[start..end]));
+        })
+    }
+
+    fn events_of(&self, records: &[ScannedRecord]) -> impl Iterator<Item = SetEvent> {
+        let stored = &self.shared.store.events;
+        let [days, ends] = [stored.day.as_slice(), stored.end.as_slice()];
+        let rows = records.iter().map(|record| record.row as usize);
+        rows.map(|row| SetEvent::stored(row, days[row], ends[row]))
+    }
+}
