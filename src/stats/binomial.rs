@@ -1,16 +1,33 @@
 //! Exact limits and tests for the odds of a binomial outcome.
 
-use libm::{exp, log};
+use libm::{exp, log, log1p};
 
-use super::tails::ln_f_tail;
+use super::tails::ln_factorial;
 
-/// ln P(at least so many successes), where a success has these odds.
-fn ln_upper_tail([successes, failures]: [u64; 2], odds: f64) -> f64 {
-    if successes == 0 {
-        return 0.0;
+/// P(at least so many successes) over P(just so many), where a success has these odds. The odds must
+/// be no greater than those observed, so that the terms fall.
+fn tail_over_point([successes, failures]: [u64; 2], odds: f64) -> f64 {
+    let mut term = 1.0;
+    let mut sum = 1.0;
+    for further in 0..failures {
+        term *= odds * (failures - further) as f64 / (successes + further + 1) as f64;
+        sum += term;
+        if term < 1e-17 {
+            break;
+        }
     }
-    let [shape, other_shape] = [successes as f64, failures as f64 + 1.0];
-    ln_f_tail(shape / (other_shape * odds), 2.0 * other_shape, 2.0 * shape)
+    sum
+}
+
+/// ln P(just so many successes).
+fn ln_point([successes, failures]: [u64; 2], odds: f64) -> f64 {
+    let all = successes + failures;
+    let ln_ways = ln_factorial(all) - ln_factorial(successes) - ln_factorial(failures);
+    ln_ways + successes as f64 * log(odds) - all as f64 * log1p(odds)
+}
+
+fn ln_upper_tail(counts: [u64; 2], odds: f64) -> f64 {
+    ln_point(counts, odds) + log(tail_over_point(counts, odds))
 }
 
 /// Twice the smaller tail, so that p is under 0.05 just where the 95% limits leave out these odds.
@@ -27,12 +44,17 @@ pub fn lower_odds(counts: [u64; 2]) -> f64 {
     if counts[0] == 0 {
         return 0.0;
     }
-    let mut ln_odds = [-32.0_f64, 32.0];
-    while ln_odds[1] - ln_odds[0] > 1e-11 {
-        let middle = ln_odds[0].midpoint(ln_odds[1]);
-        ln_odds[usize::from(ln_upper_tail(counts, exp(middle)) > log(0.025))] = middle;
+    // The tail's logarithm is concave in that of the odds, so Newton's method cannot diverge.
+    let mut odds = bound_on_lower_odds(counts);
+    for _ in 0..100 {
+        let slope = counts[0] as f64 / ((1.0 + odds) * tail_over_point(counts, odds));
+        let step = (log(0.025) - ln_upper_tail(counts, odds)) / slope;
+        odds *= exp(step);
+        if step.abs() < 1e-9 {
+            break;
+        }
     }
-    exp(ln_odds[0].midpoint(ln_odds[1]))
+    odds
 }
 
 /// It is infinite without failures.
@@ -49,4 +71,27 @@ pub fn bound_on_lower_odds(counts: [u64; 2]) -> f64 {
     }
     let margin = Z * (successes * failures / (successes + failures) + Z * Z / 4.0).sqrt();
     (successes + Z * Z / 2.0 - margin) / (failures + Z * Z / 2.0 + margin)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::stats::assert_close;
+
+    #[test]
+    fn limits_and_tests_are_those_of_r() {
+        // R 4.5.3: qbeta(0.025, s, f + 1) as odds, and ln of twice the smaller tail of pbinom at odds of 0.8.
+        for (counts, lower, ln_p) in [
+            ([1, 0], 2.56410256410e-02, -1.17783035656e-01),
+            ([7, 0], 1.44130851884e+00, -4.98336433295e+00),
+            ([0, 9], 0.00000000000e+00, -4.59693280356e+00),
+            ([1, 5000], 5.06256190176e-06, -2.93053346446e+03),
+            ([12, 30], 1.86509106834e-01, -2.95391057430e+00),
+            ([900, 3], 1.02326179724e+02, -7.12282659665e+02),
+            ([40000, 50500], 7.81736422941e-01, -1.98072049841e+00),
+        ] {
+            assert_close(lower_odds(counts), lower, 1e-9);
+            assert_close(ln_two_sided(counts, 0.8), ln_p, 1e-8);
+        }
+    }
 }

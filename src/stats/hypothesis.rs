@@ -45,13 +45,13 @@ impl ChiSquared {
 /// Benjamini and Hochberg's q-values, as logarithms, for some of `family` tests.
 /// The tests that are not given count as p = 1.
 pub fn false_discovery_rates(ln_p: &[f64], family: f64) -> Vec<f64> {
-    let mut order: Vec<usize> = (0..ln_p.len()).collect();
-    order.sort_unstable_by(|one, other| ln_p[*one].total_cmp(&ln_p[*other]));
+    let mut order = Vec::from_iter(ln_p.iter().copied().zip(0..));
+    order.sort_unstable_by(|one, other| one.0.total_cmp(&other.0));
     let mut ln_q = vec![0.0; ln_p.len()];
     // A q-value is the least p · family / rank among the tests that are no stronger.
     let mut least = 0.0_f64;
-    for (rank, test) in order.into_iter().enumerate().rev() {
-        least = least.min(ln_p[test] + libm::log(family / (rank + 1) as f64));
+    for (rank, (ln_p, test)) in order.into_iter().enumerate().rev() {
+        least = least.min(ln_p + libm::log(family / (rank + 1) as f64));
         ln_q[test] = least;
     }
     ln_q

@@ -4,6 +4,8 @@ mod histograms;
 mod null_ratio;
 mod starts;
 
+use std::cmp::Ordering;
+
 use rayon::prelude::*;
 
 use crate::base::diagnostic::Diagnostic;
@@ -19,8 +21,8 @@ use crate::stats::false_discovery_rates;
 use crate::stats::model::Contrast;
 use histograms::GapsByOrder;
 pub(super) use histograms::{GapBins, GapHistograms};
-use null_ratio::MarkerCalendar;
-use starts::{ItemStarts, gaps};
+use null_ratio::{StartCalendar, null_ratio};
+use starts::{ItemStarts, RowStart, gaps};
 
 const MOST_PAIRS: usize = 25_000_000;
 const MOST_HISTOGRAMS: usize = 6;
@@ -70,9 +72,11 @@ pub(super) fn compute<'a>(input: &Input<'a>) -> Result<SymmetryResults<'a>, Diag
         let help = "name fewer drugs, or cut the codes shorter, as in `codes_of(atc, 4)`";
         return Err(input.past_limit(MARKERS_SETTING, "pairs", MOST_PAIRS, help));
     }
-    let starts = items.map(|items| ItemStarts::new(input.frame, items));
+    let of_drugs = ItemStarts::new(input.frame, drugs);
+    let of_markers = (!are_same(drugs, markers)).then(|| ItemStarts::new(input.frame, markers));
+    let starts = [&of_drugs, of_markers.as_ref().unwrap_or(&of_drugs)];
     let gap = max_gap(input.analysis).unwrap_or(i32::MAX);
-    let pairs = count_pairs(input, items, &starts, gap);
+    let pairs = count_pairs(input, items, starts, gap);
     let ln_p: Vec<f64> = pairs.par_iter().map(|pair| pair.ln_p().unwrap_or(0.0)).collect();
     let ln_q = false_discovery_rates(&ln_p, pairs.len() as f64);
     let (kept, shown) = input.kept_and_shown();
@@ -90,14 +94,21 @@ pub(super) fn compute<'a>(input: &Input<'a>) -> Result<SymmetryResults<'a>, Diag
     let histograms = GapHistograms::new(&gaps, max_gap(input.analysis), input.policy);
     let subgroups = in_each_subgroup(input, &AnalysisRows::all(input.frame), |_, rows| {
         let shown = ranking.par_iter().take(shown);
-        Ok(shown.map(|pair| pair.among(input.frame, &rows, &starts, gap)).collect())
+        Ok(shown.map(|pair| pair.among(input.frame, &rows, starts, gap)).collect())
     })?;
     let pairs = pairs.len();
     Ok(SymmetryResults { everyone, drugs, markers, pairs, ranking, histograms, subgroups })
 }
 
+/// As in a screen of all pairs of drugs.
+fn are_same(drugs: &Items, markers: &Items) -> bool {
+    drugs.items == markers.items
+        && drugs.offsets == markers.offsets
+        && drugs.occurrences == markers.occurrences
+}
+
 /// From the starts of a drug and those of a marker.
-fn gaps_by_order(frame: &Frame, [drug, marker]: [&[(u32, i32)]; 2], max_gap: i32) -> GapsByOrder {
+fn gaps_by_order(frame: &Frame, [drug, marker]: [&[RowStart]; 2], max_gap: i32) -> GapsByOrder {
     let gaps = gaps(drug, marker);
     [1, -1].map(|sign| {
         let on_side = gaps.iter().filter(|(_, days)| (1..=max_gap).contains(&(sign * days)));
@@ -123,7 +134,7 @@ impl RankedSequence {
         &self,
         frame: &Frame,
         rows: &AnalysisRows,
-        starts: &[ItemStarts; 2],
+        starts: [&ItemStarts; 2],
         max_gap: i32,
     ) -> RankedSequence {
         let of_pair =
@@ -135,9 +146,8 @@ impl RankedSequence {
         });
         let gaps = gaps_by_order(frame, [&drug, &marker], max_gap);
         let orders = gaps.each_ref().map(|side| side.len() as u64);
-        let calendar = MarkerCalendar::new(&[marker]);
-        let nearby = calendar.starts_nearby(&drug, max_gap);
-        let null_ratio = calendar.null_ratio(0, &nearby).filter(|_| orders != [0, 0]);
+        let pairings = StartCalendar::new(&[&drug, &marker], max_gap).pairings(&[[0, 1]]);
+        let null_ratio = null_ratio(pairings[0]).filter(|_| orders != [0, 0]);
         RankedSequence::new(SequenceCounts { orders, null_ratio, ..self.counts }, &gaps, None)
     }
 }
@@ -146,52 +156,68 @@ impl RankedSequence {
 fn count_pairs(
     input: &Input,
     [drugs, markers]: [&Items; 2],
-    [drug_starts, marker_starts]: &[ItemStarts; 2],
+    [drug_starts, marker_starts]: [&ItemStarts; 2],
     max_gap: i32,
 ) -> Vec<SequenceCounts> {
     let (least, _) = input.threshold("min_count");
-    let calendar = MarkerCalendar::new(&marker_starts.of_item);
-    let of_drugs = drugs.items.par_iter().enumerate().flat_map_iter(|(drug, drug_item)| {
-        let mut orders = vec![[0_u64; 2]; markers.items.len()];
-        for (row, drug_day) in &drug_starts.of_item[drug] {
-            for (marker, day) in marker_starts.of_row(*row) {
-                let gap = day - drug_day;
-                orders[*marker as usize][usize::from(gap < 0)] +=
-                    u64::from(gap != 0 && gap.abs() <= max_gap);
+    let are_same = std::ptr::eq(drug_starts, marker_starts);
+    let drug_first = drug_starts.count_followed_by(marker_starts, max_gap);
+    let marker_first = (!are_same).then(|| marker_starts.count_followed_by(drug_starts, max_gap));
+    let marker_first = marker_first.as_ref().unwrap_or(&drug_first);
+    let mut pairs = Vec::new();
+    for (drug, drug_item) in drugs.items.iter().enumerate() {
+        for (marker, marker_item) in markers.items.iter().enumerate() {
+            let places = [drug * markers.items.len() + marker, marker * drugs.items.len() + drug];
+            let orders = [drug_first[places[0]], marker_first[places[1]]].map(u64::from);
+            let is_named = drug_item.system.is_none() && marker_item.system.is_none();
+            if (is_named || orders[0] + orders[1] >= least) && drug_item != marker_item {
+                pairs.push(SequenceCounts { drug, marker, orders, null_ratio: None });
             }
         }
-        let nearby = calendar.starts_nearby(&drug_starts.of_item[drug], max_gap);
-        let each = orders.into_iter().zip(&markers.items).enumerate();
-        Vec::from_iter(each.filter_map(|(marker, (orders, marker_item))| {
-            let people = orders[0] + orders[1];
-            let is_named = drug_item.system.is_none() && marker_item.system.is_none();
-            (drug_item != marker_item && (is_named || people >= least)).then(|| {
-                let null_ratio = calendar.null_ratio(marker, &nearby).filter(|_| people > 0);
-                SequenceCounts { drug, marker, orders, null_ratio }
-            })
-        }))
-    });
-    of_drugs.collect()
+    }
+
+    // The calendar has the drugs, and then the markers if they are others.
+    let further = if are_same { &[] } else { &marker_starts.of_item[..] };
+    let items = Vec::from_iter(drug_starts.of_item.iter().chain(further).map(Vec::as_slice));
+    let first_marker = items.len() - markers.items.len();
+    let wanted =
+        pairs.iter().map(|pair| [pair.drug, first_marker + pair.marker].map(|at| at as u32));
+    let pairings = StartCalendar::new(&items, max_gap).pairings(&Vec::from_iter(wanted));
+    for (pair, pairings) in pairs.iter_mut().zip(pairings) {
+        pair.null_ratio = null_ratio(pairings).filter(|_| pair.orders != [0, 0]);
+    }
+    pairs
 }
 
 /// The positions of the pairs with the greatest lower limits, in order. Exact limits are slow, so
 /// they are found only where a bound on them could reach the last place.
 fn strongest(pairs: &[SequenceCounts], kept: usize, policy: Policy) -> Vec<usize> {
-    let ranked_by = |positions: &[usize], odds: fn([u64; 2]) -> f64| {
-        let scores = positions.par_iter().map(|at| (pairs[*at].score(odds, policy), *at));
-        let mut scores: Vec<(f64, usize)> = scores.collect();
-        scores
-            .par_sort_unstable_by(|one, other| other.0.total_cmp(&one.0).then(one.1.cmp(&other.1)));
-        scores.into_iter().unzip::<f64, usize, Vec<_>, Vec<_>>()
-    };
-    let (bounds, by_bound) = ranked_by(&Vec::from_iter(0..pairs.len()), bound_on_lower_odds);
-    let kept = kept.min(pairs.len());
-    let (scores, _) = ranked_by(&by_bound[..kept], lower_odds);
-    let last = scores.last().copied().unwrap_or(0.0);
-    let candidates = bounds.partition_point(|bound| *bound > last).max(kept);
-    let (_, mut positions) = ranked_by(&by_bound[..candidates], lower_odds);
-    positions.truncate(kept);
-    positions
+    let Some(last) = kept.min(pairs.len()).checked_sub(1) else { return Vec::new() };
+    let bounds = pairs.par_iter().map(|pair| pair.score(bound_on_lower_odds, policy));
+    let mut bounds: Vec<ScoredPair> = bounds.zip(0..pairs.len()).collect();
+    bounds.select_nth_unstable_by(last, strongest_first);
+    let (best, others) = bounds.split_at(last + 1);
+    let mut scores = exact_scores(pairs, best, policy);
+    let least = scores.iter().map(|(score, _)| *score).fold(f64::INFINITY, f64::min);
+    let candidates = Vec::from_iter(others.iter().copied().filter(|(bound, _)| *bound > least));
+    scores.extend(exact_scores(pairs, &candidates, policy));
+    scores.sort_unstable_by(strongest_first);
+    scores[..=last].iter().map(|(_, at)| *at).collect()
+}
+
+/// A score, and the position of its pair.
+type ScoredPair = (f64, usize);
+
+fn strongest_first(one: &ScoredPair, other: &ScoredPair) -> Ordering {
+    other.0.total_cmp(&one.0).then(one.1.cmp(&other.1))
+}
+
+fn exact_scores(
+    pairs: &[SequenceCounts],
+    bounds: &[ScoredPair],
+    policy: Policy,
+) -> Vec<ScoredPair> {
+    bounds.par_iter().map(|(_, at)| (pairs[*at].score(lower_odds, policy), *at)).collect()
 }
 
 impl SequenceCounts {

@@ -9,12 +9,14 @@ const ROWS_AT_ONCE: usize = 1 << 14;
 
 /// An item and its day.
 type ItemStart = (u32, i32);
+/// A row and its day.
+pub(super) type RowStart = (u32, i32);
 
 pub(super) struct ItemStarts {
-    /// For each run of rows: where each row's starts begin and the last one's end, and those starts.
+    /// For each run of rows: where each row's starts begin and the last one's end, and those by day.
     runs: Vec<(Vec<usize>, Vec<ItemStart>)>,
     /// For each item, the rows that start it, in order, with the days.
-    pub of_item: Vec<Vec<(u32, i32)>>,
+    pub of_item: Vec<Vec<RowStart>>,
 }
 
 impl ItemStarts {
@@ -37,25 +39,48 @@ impl ItemStarts {
             (offsets, starts)
         });
         let mut starts = ItemStarts { runs: runs.collect(), of_item: Vec::new() };
-        let mut of_item = vec![Vec::new(); items.items.len()];
-        for row in 0..frame.rows() as u32 {
-            for (item, day) in starts.of_row(row) {
-                of_item[*item as usize].push((row, *day));
-            }
+        let mut sizes = vec![0; items.items.len()];
+        starts.rows().flatten().for_each(|(item, _)| sizes[*item as usize] += 1);
+        let mut of_item = Vec::from_iter(sizes.into_iter().map(Vec::with_capacity));
+        for (of_row, row) in starts.rows().zip(0..) {
+            of_row.iter().for_each(|(item, day)| of_item[*item as usize].push((row, *day)));
         }
         starts.of_item = of_item;
         starts
     }
 
-    pub fn of_row(&self, row: u32) -> &[ItemStart] {
-        let (offsets, starts) = &self.runs[row as usize / ROWS_AT_ONCE];
-        let at = row as usize % ROWS_AT_ONCE;
-        &starts[offsets[at]..offsets[at + 1]]
+    fn rows(&self) -> impl Iterator<Item = &[ItemStart]> {
+        self.runs.iter().flat_map(|(offsets, starts)| {
+            offsets.array_windows().map(|[start, end]| &starts[*start..*end])
+        })
+    }
+
+    /// For each of these items and then each of the others, the rows that start the other later, and
+    /// within the gap.
+    pub fn count_followed_by(&self, others: &ItemStarts, max_gap: i32) -> Vec<u32> {
+        let width = others.of_item.len();
+        let mut counts = vec![0; self.of_item.len() * width];
+        let items_a_thread = self.of_item.len().div_ceil(rayon::current_num_threads());
+        let parts = counts.par_chunks_mut((items_a_thread * width).max(1)).enumerate();
+        parts.for_each(|(part, counts)| {
+            let items = part * items_a_thread..(part + 1) * items_a_thread;
+            for (starts, mut later) in self.rows().zip(others.rows()) {
+                for (item, day) in
+                    starts.iter().filter(|(item, _)| items.contains(&(*item as usize)))
+                {
+                    later = &later[later.iter().take_while(|(_, other)| other <= day).count()..];
+                    let counts = &mut counts[(*item as usize - items.start) * width..][..width];
+                    let within = later.iter().take_while(|(_, other)| other - day <= max_gap);
+                    within.for_each(|(other, _)| counts[*other as usize] += 1);
+                }
+            }
+        });
+        counts
     }
 }
 
 /// The rows that have both starts, in order, each with the days from the first list's to the second's.
-pub(super) fn gaps(drug: &[(u32, i32)], marker: &[(u32, i32)]) -> Vec<(u32, i32)> {
+pub(super) fn gaps(drug: &[RowStart], marker: &[RowStart]) -> Vec<(u32, i32)> {
     if drug.len() > marker.len() {
         return gaps(marker, drug).into_iter().map(|(row, gap)| (row, -gap)).collect();
     }
