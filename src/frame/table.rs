@@ -6,8 +6,9 @@ use super::counts::{Attrition, Matches};
 use super::follow_up::FollowUp;
 use super::items::Items;
 use super::variable::Variable;
+use crate::base::count::Count;
 use crate::base::day::Day;
-use crate::base::members::{MemberCounter, Members};
+use crate::base::members::{BUCKETS, MemberCounter, Members, bucket};
 
 /// In the order of the extraction's cohorts, frame requests and code lists.
 #[derive(Debug)]
@@ -112,9 +113,30 @@ impl Frame {
         classes: usize,
         class_of: impl Fn(usize) -> Option<usize>,
     ) -> Vec<Members> {
-        self.tally_in_order(rows.iter().map(|row| *row as usize), classes, class_of, |row| {
-            row as u32
-        })
+        let rows = rows.iter().map(|row| *row as usize);
+        match rows.len() >= classes * BUCKETS {
+            true => self.tally_people(rows, classes, class_of),
+            false => self.tally_in_order(rows, classes, class_of, |row| row as u32),
+        }
+    }
+
+    /// For many rows, of which no two are one person's.
+    fn tally_people(
+        &self,
+        rows: impl Iterator<Item = usize>,
+        classes: usize,
+        class_of: impl Fn(usize) -> Option<usize>,
+    ) -> Vec<Members> {
+        let mut histograms = vec![[0_u32; BUCKETS]; classes];
+        for row in rows {
+            if let Some(class) = class_of(row) {
+                histograms[class][bucket(self.person[row])] += 1;
+            }
+        }
+        Vec::from_iter(histograms.iter().map(|histogram| {
+            let people = histogram.iter().copied().map(u64::from).sum();
+            Members::new(Count::of_people(people), histogram.iter().copied().enumerate())
+        }))
     }
 
     /// The rows of one unit count once.
@@ -124,6 +146,11 @@ impl Frame {
         class_of: impl Fn(usize) -> Option<usize>,
         unit_of: impl Fn(usize) -> u32,
     ) -> Vec<Members> {
+        let ascend =
+            || self.person.array_windows().fold(true, |all, [one, next]| all & (one < next));
+        if self.rows() >= classes * BUCKETS && ascend() {
+            return self.tally_people(0..self.rows(), classes, class_of);
+        }
         // Counters need each person's rows together, which they are unless cohorts are stacked.
         match self.cohort.first() == self.cohort.last() {
             true => self.tally_in_order(0..self.rows(), classes, class_of, unit_of),

@@ -6,7 +6,7 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, f64x8};
 
-const LANES: usize = 8;
+pub const LANES: usize = 8;
 
 /// Compiles `work`, and all that is inlined into it, for each instruction set, and runs the best.
 #[inline(always)]
@@ -107,15 +107,13 @@ fn four_dots<S: Simd>(simd: S, one: &[f64], others: &[&[f64]; 4]) -> [f64; 4] {
 /// Hands `found` the position of each of `others`, and its dot product with `one`.
 #[inline(always)]
 pub fn each_dot(one: &[f64], others: &[&[f64]], mut found: impl FnMut(usize, f64)) {
-    let (fours, rest) = others.as_chunks::<4>();
-    for (position, four) in fours.iter().enumerate() {
-        let sums = dispatch!(Level::new(), simd => four_dots(simd, one, four));
-        for (at, sum) in sums.into_iter().enumerate() {
+    for (position, some) in others.chunks(4).enumerate() {
+        // To repeat the last takes less time than to sum the others one by one.
+        let four = std::array::from_fn(|at| some[at.min(some.len() - 1)]);
+        let sums = dispatch!(Level::new(), simd => four_dots(simd, one, &four));
+        for (at, sum) in sums.into_iter().enumerate().take(some.len()) {
             found(4 * position + at, sum);
         }
-    }
-    for (at, other) in rest.iter().enumerate() {
-        found(4 * fours.len() + at, dot(one, other));
     }
 }
 
@@ -130,9 +128,15 @@ pub fn add_scaled(sums: &mut [f64], factor: f64, values: &[f64]) {
     }
 }
 
-/// e^−|x|, within two units of the last place, and no less than 1e-307.
+/// e^−|x|, as by [`bounded_exp`].
 #[inline(always)]
 pub fn exp_of_negative(x: f64) -> f64 {
+    bounded_exp(-x.abs())
+}
+
+/// eˣ, within two units of the last place, and from 1e-307 to 1e307.
+#[inline(always)]
+pub fn bounded_exp(x: f64) -> f64 {
     /// Adding it rounds to a whole number, which then stands in the low bits.
     const ROUNDER: f64 = (3_u64 << 51) as f64;
     /// The first has few enough digits for its multiples to be exact.
@@ -146,15 +150,18 @@ pub fn exp_of_negative(x: f64) -> f64 {
         }
         of_factorials
     };
-    let x = if x.abs() > 706.0 { -706.0 } else { -x.abs() };
+    let x = x.clamp(-706.0, 706.0);
     // With x = k ln 2 + r, eˣ = 2ᵏ eʳ, and r is small enough for 14 terms of Taylor's series.
     let rounded = x * std::f64::consts::LOG2_E + ROUNDER;
     let twos = rounded - ROUNDER;
     let rest = x - twos * LN_2[0] - twos * LN_2[1];
-    let mut series = 0.0;
-    for reciprocal in RECIPROCALS.iter().rev() {
-        series = series * rest + reciprocal;
-    }
+    // By Estrin's scheme, in which few steps wait for each other.
+    let square = rest * rest;
+    let fourth = square * square;
+    let two_terms = |n: usize| RECIPROCALS[n] + RECIPROCALS[n + 1] * rest;
+    let four_terms = |n: usize| two_terms(n) + two_terms(n + 2) * square;
+    let later_terms = four_terms(2) + (four_terms(6) + four_terms(10) * fourth) * fourth;
+    let series = 1.0 + (rest + later_terms * square);
     series * f64::from_bits(rounded.to_bits().wrapping_add(1023) << 52)
 }
 
@@ -179,6 +186,7 @@ mod tests {
         for step in 0..100_000 {
             let x = f64::from(step) * 0.007_003;
             assert!(exp_of_negative(x).to_bits().abs_diff(libm::exp(-x).to_bits()) <= 2, "{x}");
+            assert!(bounded_exp(x).to_bits().abs_diff(libm::exp(x).to_bits()) <= 2, "{x}");
         }
         assert!(exp_of_negative(1e9) < 1e-306 && exp_of_negative(f64::NAN).is_nan());
     }

@@ -2,17 +2,20 @@
 
 use nalgebra::{DMatrix, DVector};
 
+use super::lanes::sum_of;
+
 pub fn mean(values: &[f64]) -> Option<f64> {
-    let rough = (!values.is_empty()).then(|| values.iter().sum::<f64>() / values.len() as f64)?;
+    let rough =
+        (!values.is_empty()).then(|| sum_of(values, |value| value) / values.len() as f64)?;
     // A second pass takes up the rounding error of the first.
-    Some(rough + values.iter().map(|value| value - rough).sum::<f64>() / values.len() as f64)
+    Some(rough + sum_of(values, |value| value - rough) / values.len() as f64)
 }
 
 /// With the divisor n − 1.
 pub fn variance(values: &[f64]) -> Option<f64> {
     let mean = mean(values).filter(|_| values.len() > 1)?;
-    let squares = values.iter().map(|value| (value - mean) * (value - mean));
-    Some(squares.sum::<f64>() / (values.len() - 1) as f64)
+    let squares = sum_of(values, |value| (value - mean) * (value - mean));
+    Some(squares / (values.len() - 1) as f64)
 }
 
 /// Wilson's 95% interval for x of n: (x + z²/2 ± z √(x (n − x) / n + z²/4)) / (n + z²).

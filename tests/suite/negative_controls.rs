@@ -74,8 +74,9 @@ fn a_control_has_the_estimate_of_an_analysis_of_its_own() {
     for (method, key, settings) in [
         ("cox", "arm=b", format!("cohort: c  {plain}  subgroups: grade")),
         ("cox", "arm=b", format!("cohort: matched  {plain}")),
-        // In these two, rows without the control are merged.
         ("cox", "arm=b", "cohort: c  exposure: arm  strata: grade".to_owned()),
+        ("cox", "dose", "cohort: c  exposure: dose  adjust: arm, grade  strata: grade".to_owned()),
+        // Here rows without the control are merged.
         ("cox", "arm=b", "cohort: weighted  exposure: arm".to_owned()),
         ("cox", "arm=b", "cohort: matched  exposure: arm  cluster: dose".to_owned()),
         ("cox", "arm=b", "cohort: matched  exposure: arm  hazard: subdistribution".to_owned()),

@@ -31,6 +31,8 @@ pub enum DesignColumn<'a> {
 pub(super) struct ScaledColumn<'a> {
     /// The caller's number for the term. A category or a spline has several columns.
     pub term: usize,
+    /// Its place in the design that it was made for, which a smaller one keeps.
+    pub position: usize,
     pub values: DesignColumn<'a>,
     /// A sparse column has the centre 0, so that it stays sparse.
     pub scaling: Scaling,
@@ -46,8 +48,10 @@ pub(super) struct Scaling {
 impl<'a> DesignMatrix<'a> {
     /// Each column comes after the number of its term.
     pub fn new(rows: usize, columns: impl IntoIterator<Item = (usize, DesignColumn<'a>)>) -> Self {
-        let columns = Vec::from_iter(columns).into_par_iter().map(|(term, values)| ScaledColumn {
+        let columns = Vec::from_iter(columns).into_par_iter().enumerate();
+        let columns = columns.map(|(position, (term, values))| ScaledColumn {
             term,
+            position,
             values,
             scaling: Scaling::of(values, rows),
         });
@@ -70,6 +74,7 @@ impl<'a> DesignMatrix<'a> {
     ) -> Self {
         let columns = columns.into_iter().enumerate().map(|(term, values)| ScaledColumn {
             term,
+            position: term,
             values,
             scaling: Scaling { centre: 0.0, scale: 1.0 },
         });

@@ -14,6 +14,7 @@ use super::likelihood::{Derivatives, Likelihood};
 use super::patterns::{Patterns, added};
 use super::robust::Clusters;
 use super::sparse_rows::SparseRows;
+use crate::stats::lanes::bounded_exp;
 use crate::stats::matrix::{inverse, ln_determinant};
 use crate::stats::summary::mean;
 
@@ -84,7 +85,7 @@ impl<'a, F: GlmFamily, Y: Copy + Into<f64> + Sync> Glm<'a, F, Y> {
     pub fn with_offset(mut self, offset: impl Into<Cow<'a, [f64]>>) -> Self {
         let offset = offset.into();
         if F::LINK == Some(CanonicalLink::Log) {
-            let times: Vec<f64> = offset.par_iter().map(|offset| libm::exp(*offset)).collect();
+            let times: Vec<f64> = offset.par_iter().map(|offset| bounded_exp(*offset)).collect();
             self.first_intercept = self.family.start(self.total_outcome, times.iter().sum());
             self.times = Some(times);
         }
@@ -93,6 +94,10 @@ impl<'a, F: GlmFamily, Y: Copy + Into<f64> + Sync> Glm<'a, F, Y> {
 
     pub fn outcomes(&self) -> &[Y] {
         &self.outcomes
+    }
+
+    pub fn offset(&self) -> Option<&[f64]> {
+        self.offset.as_deref()
     }
 
     pub(super) fn predictors(&self, design: &DesignMatrix, beta: &DVector<f64>) -> Vec<f64> {
@@ -208,19 +213,22 @@ impl<F: GlmFamily, Y: Copy + Into<f64> + Sync> Likelihood for Glm<'_, F, Y> {
     }
 
     fn derivatives(&self, layout: &GlmLayout, beta: &DVector<f64>) -> Derivatives {
-        // With more columns, or a close fit, another pass over the rows mends the rounding error.
-        if !F::IS_QUADRATIC || beta.len() > 2 {
-            return self.sums(layout, beta, GlmSums::Plain);
-        }
-        if let Some((origin, first)) = layout.first_derivatives.get() {
-            let moved = first.of_quadratic_after(&(beta - origin));
-            if moved.ln_likelihood < first.ln_likelihood / 100.0 {
-                return moved;
+        let Some((origin, first)) = layout.first_derivatives.get() else {
+            let derivatives = self.sums(layout, beta, GlmSums::Plain);
+            if F::IS_QUADRATIC {
+                layout.first_derivatives.get_or_init(|| (beta.clone(), derivatives.clone()));
             }
+            return derivatives;
+        };
+        let moved = first.of_quadratic_after(&(beta - origin));
+        // With more columns, or a close fit, another pass over the rows mends the rounding error.
+        match beta.len() <= 2 && moved.ln_likelihood < first.ln_likelihood / 100.0 {
+            true => moved,
+            false => Derivatives {
+                information: moved.information,
+                ..self.sums(layout, beta, GlmSums::Score)
+            },
         }
-        let derivatives = self.sums(layout, beta, GlmSums::Plain);
-        layout.first_derivatives.get_or_init(|| (beta.clone(), derivatives.clone()));
-        derivatives
     }
 
     /// With the factor G / (G − 1) for G clusters.

@@ -6,14 +6,15 @@
 use nalgebra::{DMatrix, DVector};
 use rayon::prelude::*;
 
-use super::design::{CHUNK, DesignMatrix};
+use super::design::{CHUNK, DesignColumn, DesignMatrix, Scaling};
 use super::family::GlmFamily;
 use super::likelihood::Derivatives;
 use super::sparse_rows::SparseRows;
 use super::tiles::{TILE, Tile};
-use crate::stats::lanes::{add_scaled, dot, ln_1p_of_share, vectorised};
+use crate::stats::lanes::{add_scaled, dot, each_dot, ln_1p_of_share, vectorised};
 
 static ONES: [f64; TILE] = [1.0; TILE];
+static ZEROS: [f64; TILE] = [0.0; TILE];
 
 pub(super) struct GlmRows<'a, F, Y> {
     pub family: &'a F,
@@ -30,6 +31,8 @@ pub(super) enum GlmSums<'a> {
     Firth(&'a DMatrix<f64>),
     /// Σ (wg)²·xxᵀ in place of the information.
     SquaredScores,
+    /// With no information.
+    Score,
 }
 
 impl<F: GlmFamily, Y: Copy + Into<f64> + Sync> GlmRows<'_, F, Y> {
@@ -74,6 +77,17 @@ impl<F: GlmFamily, Y: Copy + Into<f64> + Sync> GlmRows<'_, F, Y> {
         sums: GlmSums,
     ) -> Derivatives {
         let chunks = (0..design.rows).into_par_iter().step_by(CHUNK).map(|start| {
+            if let ([only], GlmSums::Plain) = (&design.columns[..], sums) {
+                match only.values {
+                    DesignColumn::Dense(values) => {
+                        return self.of_one_column(start, values, only.scaling, beta);
+                    }
+                    DesignColumn::Bytes(values) => {
+                        return self.of_one_column(start, values, only.scaling, beta);
+                    }
+                    DesignColumn::Sparse(..) => {}
+                }
+            }
             vectorised(
                 #[inline(always)]
                 || {
@@ -91,6 +105,58 @@ impl<F: GlmFamily, Y: Copy + Into<f64> + Sync> GlmRows<'_, F, Y> {
             )
         });
         Derivatives::of_upper_triangles(beta.len(), chunks.collect())
+    }
+
+    /// The plain sums of the chunk from `start` on. With one column the time goes in waiting for
+    /// memory, so a single loop reads all of a row and works on it.
+    fn of_one_column<X: Copy + Into<f64>>(
+        &self,
+        start: usize,
+        values: &[X],
+        scaling: Scaling,
+        beta: &DVector<f64>,
+    ) -> Derivatives {
+        let [intercept, slope] = [beta[0], beta[1]];
+        let mut terms = [[0.0; TILE]; 6];
+        let mut sums = [0.0; 6];
+        vectorised(
+            #[inline(always)]
+            || {
+                for first in (start..values.len().min(start + CHUNK)).step_by(TILE) {
+                    let rows = TILE.min(values.len() - first);
+                    let values = &values[first..][..rows];
+                    let outcomes = &self.outcomes[first..][..rows];
+                    let offset = &self.offset.map_or(&ZEROS[..], |all| &all[first..])[..rows];
+                    let weights = self.tile_weights(first, rows);
+                    for at in 0..rows {
+                        let x = scaling.apply(values[at].into());
+                        let predictor = intercept + slope * x + offset[at];
+                        let row = self.family.row(outcomes[at].into(), predictor);
+                        let value =
+                            weights[at] * (row.ln_likelihood - ln_1p_of_share(row.less_ln_1p));
+                        let gradient = weights[at] * row.gradient;
+                        let curvature = weights[at] * row.curvature;
+                        let of_row = [
+                            value,
+                            gradient,
+                            gradient * x,
+                            curvature,
+                            curvature * x,
+                            curvature * x * x,
+                        ];
+                        (0..6).for_each(|term| terms[term][at] = of_row[term]);
+                    }
+                    let terms = terms.each_ref().map(|term| &term[..rows]);
+                    each_dot(&ONES[..rows], &terms, |term, sum| sums[term] += sum);
+                }
+            },
+        );
+        let information = DMatrix::from_column_slice(2, 2, &[sums[3], 0.0, sums[4], sums[5]]);
+        Derivatives {
+            ln_likelihood: sums[0],
+            score: DVector::from_column_slice(&sums[1..3]),
+            information,
+        }
     }
 
     #[inline(always)]
@@ -112,7 +178,7 @@ impl<F: GlmFamily, Y: Copy + Into<f64> + Sync> GlmRows<'_, F, Y> {
             gradients[at] = row.gradient;
             curvatures[at] = row.curvature;
         }
-        if less_ln_1p.iter().any(|x| *x != 0.0) {
+        if less_ln_1p.iter().fold(false, |any, x| any | (*x != 0.0)) {
             for at in 0..TILE {
                 values[at] -= ln_1p_of_share(less_ln_1p[at]);
             }
@@ -142,6 +208,9 @@ impl<F: GlmFamily, Y: Copy + Into<f64> + Sync> GlmRows<'_, F, Y> {
         for row in 0..rows {
             gradients[row] = weights[row] * unweighted[0][row];
             curvatures[row] = weights[row] * unweighted[1][row];
+        }
+        if let GlmSums::Score = sums {
+            return tile.add_to_score(&mut total.score, &gradients[..rows]);
         }
         if let GlmSums::SquaredScores = sums {
             for row in 0..TILE {

@@ -2,7 +2,7 @@
 
 use super::family::{CanonicalLink, GlmFamily, RowLikelihood};
 use super::within_strata::StratumIntercept;
-use crate::stats::lanes::exp_of_negative;
+use crate::stats::lanes::bounded_exp;
 
 pub struct Poisson;
 
@@ -41,6 +41,5 @@ impl StratumIntercept for Poisson {
 
 #[inline(always)]
 pub fn mean_of(ln_mean: f64) -> f64 {
-    let smaller = exp_of_negative(ln_mean);
-    if ln_mean < 0.0 { smaller } else { 1.0 / smaller }
+    bounded_exp(ln_mean)
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use nalgebra::DMatrix;
+use nalgebra::{DMatrix, DVector};
 
 use super::design::{DesignColumn, DesignMatrix};
 use super::likelihood::Derivatives;
@@ -72,6 +72,19 @@ impl<'a> Tile<'a> {
             }
         }
         variances
+    }
+
+    /// Adds Σ g·x.
+    #[inline(always)]
+    pub fn add_to_score(&self, score: &mut DVector<f64>, gradients: &[f64]) {
+        match self {
+            Tile::Columns(columns) => each_dot(gradients, columns, |at, sum| score[at] += sum),
+            Tile::Rows(all, rows) => {
+                for (row, gradient) in rows.clone().zip(gradients) {
+                    all.row(row).add_to(score.as_mut_slice(), *gradient);
+                }
+            }
+        }
     }
 
     /// As [`add_cross_products`].

@@ -49,7 +49,7 @@ impl ModelFamily for CoxFamily {
         is_subdistribution(input.analysis)
     }
 
-    fn may_merge_rows(&self, input: &Input) -> bool {
+    fn is_cox_since_index(&self, input: &Input) -> bool {
         !is_subdistribution(input.analysis) && TimeScale::of(input) == TimeScale::FollowUp
     }
 

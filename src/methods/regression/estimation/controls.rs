@@ -9,6 +9,7 @@ use super::fitting::model_of;
 use super::imputation::required_variables;
 use super::merged_rows::{ChangedRows, MergedRows};
 use super::model::{ModelFamily, ModelRows, NO_CASES, Response};
+use super::shared_rows::SharedRows;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::members::Members;
 use crate::frame::Frame;
@@ -18,11 +19,11 @@ use crate::methods::shared::dependence::MatchedSets;
 use crate::methods::shared::estimates::{Estimate, MaybeEstimate};
 use crate::methods::shared::input::Input;
 use crate::methods::shared::rows::{AnalysisRows, RowStatus};
-use crate::methods::shared::terms::{Predictor, Term, design_matrix, terms};
+use crate::methods::shared::terms::{Predictor, Term, TermColumn, design_matrix, terms};
 use crate::plan::CONTROLS_SETTING;
 use crate::results::Scale;
-use crate::stats::model::ModelError;
 use crate::stats::model::robust::LEAST_CLUSTERS;
+use crate::stats::model::{DesignMatrix, Fit, ModelError};
 
 pub struct ControlFits<'a> {
     /// All who could be at risk of a control.
@@ -40,9 +41,10 @@ struct ControlDesign<'d> {
     required: Frame,
     /// All who could be at risk of a control.
     rows: &'d ModelRows,
-    /// The same, where the model allows it.
+    /// The same in one of two quicker forms, where the model allows it.
+    shared: Option<SharedRows<'d>>,
     merged: Option<MergedRows<'d>>,
-    terms: Vec<Term<'d>>,
+    terms: &'d [Term<'d>],
     /// Its position among the terms.
     exposure: usize,
     /// For each row of the frame, its position among [`ControlEstimate::groups`].
@@ -79,15 +81,22 @@ pub fn fit_controls<'a>(
     let obstacle = obstacle.or(has_few_clusters.then_some(FEW_CLUSTERS_IN_GROUP));
     let size = rows.analysed.size(input.frame).clone();
     let sizes = Vec::from_iter(counts.into_iter().map(|group| group.size));
-    let may_merge = terms.len() == 1 && sizes.len() == 2 && family.may_merge_rows(input);
-    let merged = may_merge.then(|| MergedRows::new(input, &rows, &group_of)).flatten();
+    let may_share = obstacle.is_none() && SharedRows::are_possible(input, family, &rows);
+    let columns = may_share.then(|| columns_of(input, &terms, &rows));
+    let shared = columns
+        .as_ref()
+        .and_then(|columns| SharedRows::new(input, &rows, design_of(columns, &rows)));
+    let may_merge = terms.len() == 1 && sizes.len() == 2 && family.is_cox_since_index(input);
+    let merged =
+        (may_merge && shared.is_none()).then(|| MergedRows::new(input, &rows, &group_of)).flatten();
     let design = ControlDesign {
         input,
         family,
         required,
         rows: &rows,
+        shared,
         merged,
-        terms,
+        terms: &terms,
         exposure,
         group_of,
         sizes,
@@ -102,6 +111,14 @@ pub fn fit_controls<'a>(
     let fitted: Vec<Result<_, _>> = fitted.collect();
     let groups = titles.into_iter().zip(design.sizes).collect();
     Ok(ControlFits { size, groups, controls: fitted.into_iter().collect::<Result<_, _>>()? })
+}
+
+fn columns_of(input: &Input, terms: &[Term], rows: &ModelRows) -> Vec<Vec<TermColumn>> {
+    terms.iter().map(|term| term.columns(&input.frame.variables, &rows.design_rows)).collect()
+}
+
+fn design_of<'c>(columns: &'c [Vec<TermColumn>], rows: &ModelRows) -> DesignMatrix<'c> {
+    design_matrix(rows.design_rows.len(), columns.iter().map(Vec::as_slice))
 }
 
 /// A number forms one group.
@@ -124,6 +141,13 @@ fn group_titles(input: &Input, predictor: &Predictor) -> Result<Vec<String>, Dia
 
 impl ControlDesign<'_> {
     fn fit<'a>(&self, control: &NegativeControl<'a>) -> Result<ControlEstimate<'a>, Diagnostic> {
+        if let Some(shared) = &self.shared {
+            let rows = shared.of_control(self.input, control);
+            let groups = self.count_changed(&rows.changed);
+            let estimate =
+                self.check_cases(&groups).and_then(|()| self.of_exposure(shared.fit(&rows)));
+            return Ok(ControlEstimate { item: control.item, groups, estimate });
+        }
         let follow_up = Arc::new(control.follow_up(self.input.follow_up()));
         let frame = Frame { outcomes: vec![follow_up.clone()], ..self.input.frame.clone() };
         let input = &Input { frame: &frame, ..self.input.clone() };
@@ -199,15 +223,15 @@ impl ControlDesign<'_> {
 
     fn estimate(&self, input: &Input, rows: &ModelRows) -> MaybeEstimate {
         let model = model_of(input, self.family, rows)?;
-        let variables = &input.frame.variables;
-        let columns = self.terms.iter().map(|term| term.columns(variables, &rows.design_rows));
-        let columns = Vec::from_iter(columns);
-        let design = design_matrix(rows.design_rows.len(), columns.iter().map(Vec::as_slice));
-        let contrast = model.fit(&design).and_then(|fitted| {
-            let column = fitted.fit.columns_of(self.exposure).next().ok_or(ModelError::Aliased)?;
-            fitted.fit.coefficient(column)
+        let columns = columns_of(input, self.terms, rows);
+        self.of_exposure(model.fit(&design_of(&columns, rows)).map(|fitted| fitted.fit))
+    }
+
+    fn of_exposure(&self, fit: Result<Fit, ModelError>) -> MaybeEstimate {
+        let contrast = fit.and_then(|fit| {
+            fit.coefficient(fit.columns_of(self.exposure).next().ok_or(ModelError::Aliased)?)
         });
-        let has_strata = rows.dependence.strata.is_some();
+        let has_strata = self.rows.dependence.strata.is_some();
         let contrast = contrast.map_err(|error| Estimate::why_none(error, has_strata))?;
         Ok(Estimate::wald(contrast, Scale::Ratio))
     }

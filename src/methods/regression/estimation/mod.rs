@@ -13,6 +13,7 @@ mod merged_rows;
 mod model;
 mod profiles;
 mod regression;
+mod shared_rows;
 mod subgroups;
 
 pub(super) use controls::{ControlFits, fit_controls};

@@ -47,9 +47,9 @@ pub trait ModelFamily: Sync {
         true
     }
 
-    /// Whether rows without an event that have one stratum, design and time at risk can be fitted
-    /// as one, with their total weight and [`Dependence::residual_scales`].
-    fn may_merge_rows(&self, _: &Input) -> bool {
+    /// Whether it is Cox's model of the cause-specific hazard, on the scale of time since index.
+    /// Negative controls have quicker ways to fit that.
+    fn is_cox_since_index(&self, _: &Input) -> bool {
         false
     }
 
@@ -113,7 +113,7 @@ impl ModelRows {
 }
 
 /// The outcome of some rows, ready for many designs.
-pub trait Model: Sync {
+pub trait Model: Send + Sync {
     fn fit(&self, design: &DesignMatrix) -> Result<FittedModel, ModelError>;
 
     /// Also tests the model's assumption, for each of so many terms and then for all.

@@ -52,21 +52,26 @@ pub fn regress<'a>(
     input: &Input<'a>,
     family: &dyn ModelFamily,
 ) -> Result<Regression<'a>, Diagnostic> {
-    // Who is analysed.
+    // Who is analysed, and the terms.
     let required = required_variables(input);
     let (response, analysed) = family.select_rows(&Input { frame: &required, ..input.clone() })?;
     let rows = family.model_rows(input, analysed, MatchedSets::Strata);
-    let data = ModelData::new(input, response, &rows);
-
-    // The terms, and the counts of their variables.
     let terms = terms(input, &rows.design_rows)?;
-    let variables = variable_counts(input, &data, &rows, &terms);
-    let combinations = combination_counts(input, &data, &rows, &terms, &variables);
 
-    // The outcome's model, and any imputations.
-    let model = model_of(input, family, &rows)
-        .and_then(|model| terms.iter().find_map(Term::obstacle).map_or(Ok(model), Err))
-        .and_then(|model| Ok((Imputations::new(input, &terms, &rows, &*model)?, model)));
+    // The counts of everyone and of the terms' variables, beside the outcome's model and any imputations.
+    let ((data, variables), model) = rayon::join(
+        || {
+            let data = ModelData::new(input, response, &rows);
+            let variables = variable_counts(input, &data, &rows, &terms);
+            (data, variables)
+        },
+        || {
+            let model = model_of(input, family, &rows)?;
+            terms.iter().find_map(Term::obstacle).map_or(Ok(()), Err)?;
+            Ok((Imputations::new(input, &terms, &rows, &*model)?, model))
+        },
+    );
+    let combinations = combination_counts(input, &data, &rows, &terms, &variables);
     let obstacle = model.as_ref().err().copied();
     let imputed = model.as_ref().ok().and_then(|(imputations, _)| imputations.entries.clone());
 

@@ -6,6 +6,7 @@ use rayon::prelude::*;
 
 use crate::base::day::DAYS_A_YEAR;
 use crate::base::diagnostic::Diagnostic;
+use crate::base::numbers::Numbers;
 use crate::frame::Frame;
 use crate::methods::regression::estimation::*;
 use crate::methods::shared::dependence::MatchedSets;
@@ -35,8 +36,7 @@ struct PoissonModel<'r> {
     rows: &'r ModelRows,
     dispersion: Dispersion,
     person_years: Option<Vec<f64>>,
-    /// The logarithm of each row's time, less that of the mean time, so that a fit starts near its end.
-    offset: Vec<f64>,
+    /// It is taken from each row's offset, so that a fit starts near its end.
     ln_mean_time: f64,
     glm: Glm<'r, Poisson, f64>,
     stratified: Option<WithinStrata<Poisson>>,
@@ -67,11 +67,14 @@ impl PoissonFamily {
         let counts = input.numbers("outcome").expect("the outcome is a count").clone();
         let person_years = input.numbers("person_years").cloned();
         let is_complete = input.frame.complete_rows();
+        let are_small_counts = matches!(*counts, Numbers::Bytes(_));
         let statuses = (0..counts.len()).map(|row| {
             let Some(count) = counts.get(row).filter(|_| is_complete[row]) else {
                 return Ok(RowStatus::Incomplete);
             };
-            self.check_count(input, count)?;
+            if !are_small_counts {
+                self.check_count(input, count)?;
+            }
             match person_years.as_ref().and_then(|years| years.get(row)) {
                 Some(0.0) if count == 0.0 => Ok(RowStatus::NotAtRisk),
                 Some(..=0.0) => {
@@ -175,18 +178,9 @@ impl ModelFamily for PoissonFamily {
         if stratified.as_ref().is_some_and(|stratified| stratified.free_rows() == 0) {
             return Err("no stratum has both an event and two rows to compare");
         }
-        let glm =
-            Glm::new(Poisson, counts, rows.weights(), rows.clusters()).with_offset(offset.clone());
+        let glm = Glm::new(Poisson, counts, rows.weights(), rows.clusters()).with_offset(offset);
         let dispersion = self.dispersion;
-        Ok(Box::new(PoissonModel {
-            rows,
-            dispersion,
-            glm,
-            person_years,
-            offset,
-            ln_mean_time,
-            stratified,
-        }))
+        Ok(Box::new(PoissonModel { rows, dispersion, glm, person_years, ln_mean_time, stratified }))
     }
 }
 
@@ -214,12 +208,12 @@ impl PoissonModel<'_> {
     fn negative_binomial(&self, design: &DesignMatrix) -> Result<FittedModel, ModelError> {
         let likelihood = NegativeBinomial::new(
             self.glm.outcomes(),
-            &self.offset,
+            self.glm.offset().unwrap_or_default(),
             self.rows.weights(),
             self.rows.clusters(),
         );
         let fit = model::fit(&likelihood, design)?;
-        let theta = 1.0 / likelihood.alpha(&fit.predict(design, Some(&self.offset)));
+        let theta = 1.0 / likelihood.alpha(&fit.predict(design, self.glm.offset()));
         Ok(FittedModel {
             dispersion: Some(theta),
             ..FittedModel::new(fit, self.glm.outcomes().len(), self.rows)
@@ -252,7 +246,7 @@ impl PoissonModel<'_> {
         if let Some(stratified) = &self.stratified {
             return stratified.pearson(design, fit) / mean_weight;
         }
-        let means = fit.predict(design, Some(&self.offset)).into_iter().map(mean_of);
+        let means = fit.predict(design, self.glm.offset()).into_iter().map(mean_of);
         let squares = means.zip(self.glm.outcomes()).enumerate().map(|(row, (mean, count))| {
             self.rows.weights().map_or(1.0, |weights| weights[row])
                 * (count - mean)

@@ -37,12 +37,15 @@ impl<'a> NegativeControl<'a> {
     /// `whole` is the time at risk without it. Whoever had it before that began is never at risk.
     pub fn follow_up(&self, whole: &FollowUp) -> FollowUp {
         let mut follow_up = whole.clone();
-        for (rows, day) in &self.firsts {
-            for time in &mut follow_up.entries[rows.start as usize..rows.end as usize] {
-                *time = ended_on(*day, *time);
-            }
-        }
+        self.times(whole).for_each(|(row, time)| follow_up.entries[row] = time);
         follow_up
+    }
+
+    /// The same for the rows of the entries that have it, in order.
+    pub fn times(&self, whole: &FollowUp) -> impl Iterator<Item = (usize, TimeAtRisk)> {
+        self.first_days().flat_map(move |(rows, day)| {
+            rows.map(move |row| (row, ended_on(day, whole.entries[row])))
+        })
     }
 
     /// For each entry that has it: the entry's rows, and the first day, from index.

@@ -6,8 +6,11 @@ mod censoring;
 mod efron;
 mod event_days;
 mod fitting;
+mod moments;
 mod partial_likelihood;
 mod proportional;
 mod risk_sets;
+mod shared_design;
 
 pub use partial_likelihood::PartialLikelihood;
+pub use shared_design::SharedDesign;

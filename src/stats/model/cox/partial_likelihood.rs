@@ -13,6 +13,9 @@ use crate::stats::model::maximum_likelihood::FullRankModel;
 use crate::stats::model::robust::Clusters;
 use crate::stats::spell::Spell;
 
+/// For each event.
+pub(super) const NEGLIGIBLE_INFORMATION: f64 = 1e-10;
+
 /// Follow-up that is ready for any number of models.
 pub struct PartialLikelihood {
     pub(super) spells: Vec<Spell>,
@@ -115,6 +118,6 @@ impl Likelihood for PartialLikelihood {
     }
 
     fn negligible_information(&self) -> f64 {
-        1e-10 * self.sets.days.iter().map(|day| day.weight).sum::<f64>()
+        NEGLIGIBLE_INFORMATION * self.sets.days.iter().map(|day| day.weight).sum::<f64>()
     }
 }
