@@ -94,7 +94,13 @@ impl Members {
 
     /// False where the people of either are not known.
     pub fn contains(&self, other: &Members) -> bool {
-        other.combined(self, u32::saturating_sub).is_some_and(|rest| rest.is_empty())
+        let Some((outer, inner)) = self.histogram().zip(other.histogram()) else { return false };
+        let mut outer = outer.iter();
+        inner.iter().all(|(bucket, rows)| {
+            outer
+                .find(|(at, _)| at >= bucket)
+                .is_some_and(|(at, most)| at == bucket && most >= rows)
+        })
     }
 
     pub fn has_bucket(&self, bucket: usize) -> bool {

@@ -83,9 +83,10 @@ fn register(
     for (position, step) in attrition.iter().enumerate() {
         let criterion = position.checked_sub(first_criterion).map(|at| &cohort.criteria[at]);
         let [removed, unknown] = [&step.removed, &step.unknown].map(|members| draft.count(members));
-        draft.exclude(removed);
+        let rule = criterion.map(|criterion| criterion.test.position());
+        draft.exclude(removed, rule);
         if criterion.is_some_and(|criterion| !criterion.excludes) {
-            draft.exclude(unknown);
+            draft.exclude(unknown, rule);
         }
         let above = counted.last();
         let mut known = above.map_or(Vec::new(), |above| vec![above.people, above.remaining]);

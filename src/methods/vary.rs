@@ -11,6 +11,7 @@ use crate::results::*;
 /// The main table of a regression, and the one that has the rows of its splines.
 const OF_MODEL: &str = "adjusted";
 const OF_SPLINES: &str = "curve";
+const OF_GROUPS: &str = "groups";
 const MAIN: &str = "main";
 /// Of a table that is about no exposure, the rows that the report compares.
 const MOST_ROWS_SHOWN: usize = 12;
@@ -168,7 +169,9 @@ fn find(layout: &Layout, varied: &Varied, key: Option<&str>, column: &str) -> Op
     match varied.table {
         // Beside an effect, a count that the model has as a whole says more than a row's share of it.
         OF_MODEL => of_all.or(of_row).or_else(|| layout.cell(OF_SPLINES, key?, column)),
-        _ if matches!(varied.estimate, Some((_, true))) => of_all.or(of_row),
+        table if table != OF_GROUPS && matches!(varied.estimate, Some((_, true))) => {
+            of_all.or(of_row)
+        }
         _ => of_row.or(of_all.filter(|_| key.is_none_or(|key| layout.has_row(varied.table, key)))),
     }
 }

@@ -58,14 +58,22 @@ def pooled_years(cells: list[Cell], full: list[Cell]) -> Iterator[tuple[tuple, f
 
 
 def greatest_differences(cells: list[Cell], full: list[Cell]) -> Iterator[tuple[tuple, float]]:
-    """With masking, `max_smd_after` leaves out a level too rare to have a row in `balance`."""
-    shown = {cell.row for cell in cells}
-    differences = [cell for cell in full if cell.column == "smd_after" and cell.table == "balance"]
+    """With masking, `max_smd_after` leaves out a term too rare to have its difference shown.
+
+    Its copies in other tables do too. What it is in a variant is then not known, which is NaN.
+    """
+    shown = {cell.place for cell in cells if cell.is_number}
+    differences = [cell for cell in full if cell.column == "smd_after" and cell.table != "vary"]
     for greatest in (cell for cell in full if cell.column == "max_smd_after" and not cell.table):
         own = [cell for cell in differences if cell.result == greatest.result and cell.is_number]
-        kept = [abs(cell.value) for cell in own if cell.row in shown]
-        if kept and max(kept) < max(abs(cell.value) for cell in own):
-            yield greatest.place, max(kept)
+        kept = [abs(cell.value) for cell in own if cell.place in shown]
+        if not kept or len(kept) == len(own):
+            continue
+        for cell in full:
+            if cell.column in ("max_smd_after", "value") and cell.value == greatest.value:
+                yield cell.place, max(kept)
+            elif cell.column == "max_smd_after" and cell.result == greatest.result:
+                yield cell.place, math.nan
 
 
 def true_values(cells: list[Cell], full: list[Cell], study: Study) -> dict[Cell, float]:
@@ -79,18 +87,23 @@ def true_values(cells: list[Cell], full: list[Cell], study: Study) -> dict[Cell,
     lacking = {cell.result for cell in full if cell.row not in shown}
     changed = {result for result in lacking if result.startswith(ITEM_METHODS)}
     changed |= {cell.result for cell in cells if POOLED in cell.key}
-    if "job" in study.text and set(study.people["job"]) & set(RARE_JOBS):
+    has_pool = any(POOLED in cell.key for cell in cells)
+    if "job" in study.text and (has_pool or set(study.people["job"]) & set(RARE_JOBS)):
         changed |= {result for result in study.readers if result.startswith(("tree", "forest"))}
     unmasked = {
         place: value
         for place, value in unmasked.items()
-        if not place[0].startswith("phenotype_fitted") or place[1] in BEFORE_ROUNDING
+        if not math.isnan(value)
+        and (not place[0].startswith("phenotype_fitted") or place[1] in BEFORE_ROUNDING)
     }
     # Such a profile is that of a range of counts, and not of the true one.
     grouped = {cell.row for cell in cells if cell.column == "form" and cell.value == "grouped"}
     truth = {}
     for cell in cells:
         if cell.table in NUMBERED_TABLES or cell.column in DERIVED_COLUMNS or cell.row in grouped:
+            continue
+        if cell.column == "pairs" and cell.is_number and cell.value < unmasked.get(cell.place, 0):
+            # Masking raises `min_count`, which fewer rows then reach.
             continue
         if cell.place in unmasked and (cell.meaning or cell.result not in changed):
             truth[cell] = unmasked[cell.place]

@@ -137,6 +137,8 @@ def check_prose(
                 if any(prints_as(number, cell, cell.value) for cell in published):
                     continue
                 for cell, value in hidden.items():
+                    if cell.column == "expected" and f"{number}%" in text:
+                        continue
                     if cell.result == result and prints_as(number, cell, value):
                         account = f'{file} says "{before} {number} {after}", where {cell}'
                         yield Finding("number in text", account)

@@ -1,7 +1,7 @@
 //! The cells of a sample's [`Comparability`].
 
 use crate::frame::{Comparability, SampleStatistic};
-use crate::results::{Basis, CellId, Draft, Format, Uncertainty};
+use crate::results::{Basis, CellId, Draft, Format, Policy, Uncertainty};
 
 pub const COMPARABILITY_VALUES: [&str; 3] = ["auc", "equipoise", "max_smd_after"];
 
@@ -12,5 +12,14 @@ pub fn comparability_cells(of: Comparability, basis: &Basis, draft: &mut Draft) 
             draft.estimate(value, Uncertainty { se, people }, Format::Decimals(2), basis)
         }
         None => draft.undefined(),
+    })
+}
+
+pub fn rare_terms_note(policy: Policy) -> Option<String> {
+    policy.is_masking().then(|| {
+        format!(
+            "The greatest difference leaves out any term that fewer than {} people have or lack.",
+            policy.min_cell
+        )
     })
 }

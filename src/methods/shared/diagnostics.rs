@@ -1,12 +1,13 @@
 //! One table that says whether a comparison can be trusted, without telling its result.
 //! The thresholds are those of OHDSI's CohortMethod.
 
-use super::comparability::comparability_cells;
+use super::comparability::{comparability_cells, rare_terms_note};
 use super::input::Input;
 use crate::base::decimal::show;
 use crate::phrase;
 use crate::results::*;
 
+const BALANCE: &str = "balance";
 pub const DIAGNOSTICS_TABLE: (&str, &[&str]) = ("diagnostics", &["value", "threshold", "verdict"]);
 
 /// The least detectable ratio of a comparison.
@@ -35,6 +36,7 @@ pub fn record_diagnostics(
     draft: &mut Draft,
 ) -> Option<Grid> {
     let mut found = of_sample(input, sizes, draft);
+    let has_balance = found.iter().any(|diagnosis| diagnosis.key == BALANCE);
     let has_power = detectable.is_some();
     found.extend(detectable.map(|DetectableEffect { measure, ratio, events }| Diagnosis {
         key: "detectable_effect",
@@ -62,6 +64,9 @@ pub fn record_diagnostics(
         grid.row(title, [value.into(), format!("{side} {}", show(limit)).into(), verdict.into()]);
     }
     grid.note("The thresholds are customary ones, and passing them does not rule out bias.");
+    if let Some(note) = rare_terms_note(input.policy).filter(|_| has_balance) {
+        grid.note(note);
+    }
     if has_power {
         grid.note("The least detectable ratio is for 80% power in a two-sided test at 5%.");
     }
@@ -75,7 +80,7 @@ fn of_sample(input: &Input, sizes: &Basis, draft: &mut Draft) -> Vec<Diagnosis> 
     };
     let [_, equipoise, smd] = comparability_cells(sample.comparability, sizes, draft);
     let balance = sample.comparability.max_smd_after.map(|_| Diagnosis {
-        key: "balance",
+        key: BALANCE,
         title: "Balance: greatest standardised mean difference".into(),
         value: smd,
         threshold: Threshold::AtMost(0.1),

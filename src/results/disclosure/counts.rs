@@ -51,6 +51,8 @@ struct CountSystem<'a> {
     found: Vec<Equation>,
     empty_parts: BTreeMap<usize, EmptyPart>,
     exclusions: Exclusions<'a>,
+    /// That such a total is small would bound its parts.
+    totals_of_small: BTreeSet<usize>,
     /// The most entries of any small group whose people have several.
     most_rows: u64,
 }
@@ -97,6 +99,7 @@ impl<'a> CountSystem<'a> {
         });
         let entries = gathered.counts.iter().filter(|count| !count.is_in_appendix);
         let of_few = entries.map(|count| count.members).filter(|few| policy.is_small(few.people));
+        let identities = relations.equations.iter().take_while(|terms| terms.len() == 2).count();
         let mut system = CountSystem {
             most_rows: of_few
                 .filter(|few| few.rows > few.people)
@@ -106,6 +109,7 @@ impl<'a> CountSystem<'a> {
             gathered,
             policy,
             order,
+            totals_of_small,
             statuses: statuses.collect(),
             sizes,
             empty_parts: equal_parts::find(gathered, &compared, &relations, policy),
@@ -116,7 +120,8 @@ impl<'a> CountSystem<'a> {
         system.mark_zeros_within_wider();
         system.mark_zeros_of_records();
         system.mark_parts_of_small();
-        system.add_chance_differences(differences::find(gathered, &compared, policy));
+        system.add_chance_differences(relations.of_narrow_sets, identities);
+        system.add_chance_differences(differences::find(gathered, &compared, policy), 0);
         system.add_empty_parts();
         system
     }
@@ -291,14 +296,14 @@ impl<'a> CountSystem<'a> {
         groups >= 3 && are_plain && (groups - 1 + most..=(groups - 1) * most + 1).contains(&total)
     }
 
-    /// Each of these sums is an unknown, though it is 0. They go first, so that no equation fixes it.
-    fn add_chance_differences(&mut self, mut sums: Vec<Equation>) {
+    /// Each of these sums is an unknown, though it is 0, unless the equations before `place` fix it.
+    fn add_chance_differences(&mut self, mut sums: Vec<Equation>, place: usize) {
         for sum in &mut sums {
             sum.push((self.statuses.len(), -1.0));
             self.statuses.push(CountStatus::EmptyPartOfSmall);
             self.sizes.push(Count::default());
         }
-        self.found.splice(..0, sums);
+        self.found.splice(place..place, sums);
     }
 
     /// Puts each count less its empty part in the place of that count, wherever it was found to equal others.
@@ -369,7 +374,9 @@ impl<'a> CountSystem<'a> {
                 }
             }
             [(group, weight)]
-                if self.statuses[*group] == CountStatus::Small && weight.abs() == 1.0 =>
+                if self.statuses[*group] == CountStatus::Small
+                    && weight.abs() == 1.0
+                    && !self.totals_of_small.contains(group) =>
             {
                 Coarse::beside(size, self.sizes[*group], self.most_rows, *weight, self.policy)
             }

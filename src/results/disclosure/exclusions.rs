@@ -22,6 +22,18 @@ struct SmallGroup {
     people: FewPeople,
     /// The least count that holds them by its definition.
     within: usize,
+    /// The criterion that excludes them, if one does.
+    rule: Option<usize>,
+}
+
+impl SmallGroup {
+    /// Those of two different criteria overlap only by chance, unless they are the very same people.
+    fn overlaps_by_definition(&self, other: &SmallGroup) -> bool {
+        match self.rule.zip(other.rule) {
+            Some((rule, other_rule)) if rule != other_rule => self.people == other.people,
+            _ => !self.people.is_disjoint(&other.people),
+        }
+    }
 }
 
 pub(super) struct Exclusions<'a> {
@@ -65,7 +77,7 @@ impl<'a> Exclusions<'a> {
                 && let Some((wider, used)) = wider.histogram().zip(used.histogram())
             {
                 let [unused, _] = self.few_left([(wider, 1.0), (used, -1.0)]);
-                excluded.push((0, SmallGroup { people: unused, within: count }));
+                excluded.push((0, SmallGroup { people: unused, within: count, rule: None }));
             }
         }
         excluded
@@ -80,8 +92,9 @@ impl<'a> Exclusions<'a> {
     }
 
     fn group(&self, count: usize) -> SmallGroup {
+        let rule = self.gathered.counts[count].excluding_rule;
         let people = self.histogram(count).iter().map(|(bucket, _)| usize::from(*bucket));
-        SmallGroup { people: people.collect(), within: count }
+        SmallGroup { people: people.collect(), within: count, rule }
     }
 
     /// Those whom a sum of histograms leaves over, and those whom it lacks, if they are few.
@@ -118,7 +131,7 @@ impl<'a> Exclusions<'a> {
     /// The few may also have more of any records that count them, which can point the other way.
     fn directions_of_group(&self, equation: &Equation, few: &SmallGroup) -> Vec<f64> {
         let (lacking, mut others): (Equation, Equation) =
-            equation.iter().partition(|(count, _)| self.lacks(*count, &few.people));
+            equation.iter().partition(|(count, _)| self.lacks(*count, few));
         let direction = self.sign(&lacking);
         if direction == 0.0 {
             return Vec::new();
@@ -175,7 +188,9 @@ impl<'a> Exclusions<'a> {
     /// Whether the other side of the equation may have the few. If neither does, it tells nothing of them.
     fn is_only_side(&self, populations: &[PopulationTerms], few: &FewPeople, side: f64) -> bool {
         populations.iter().all(|population| {
-            let lacking = population.terms.iter().filter(|(count, _)| self.lacks(*count, few));
+            let lacking = population.terms.iter().filter(|(count, _)| {
+                self.lacks(*count, &SmallGroup { people: few.clone(), within: *count, rule: None })
+            });
             self.sign(&Vec::from_iter(lacking.copied())) != -side
         })
     }
@@ -197,9 +212,11 @@ impl<'a> Exclusions<'a> {
     }
 
     /// Whether a count leaves out some of the few by its definition.
-    fn lacks(&self, count: usize, few: &FewPeople) -> bool {
-        self.excluded_from(count, true).iter().any(|excluded| !excluded.people.is_disjoint(few))
-            || self.small_parts_beside(count).any(|part| !self.group(part).people.is_disjoint(few))
+    fn lacks(&self, count: usize, few: &SmallGroup) -> bool {
+        self.excluded_from(count, true).iter().any(|excluded| excluded.overlaps_by_definition(few))
+            || self
+                .small_parts_beside(count)
+                .any(|part| self.group(part).overlaps_by_definition(few))
     }
 
     /// No one is in two parts of one total, as the men and those of unknown sex are.

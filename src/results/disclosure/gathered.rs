@@ -33,6 +33,8 @@ pub(super) struct ReportCount<'a> {
     pub has_share: bool,
     pub is_of_records: bool,
     pub is_in_appendix: bool,
+    /// The criterion by which its people are excluded, if they are.
+    pub excluding_rule: Option<usize>,
     used: CountUse,
     keep: Keep,
     pub draft: usize,
@@ -120,6 +122,7 @@ impl<'a> ReportCounts<'a> {
                     has_share: false,
                     is_of_records: false,
                     is_in_appendix: draft.place == Place::Appendix,
+                    excluding_rule: None,
                     used: CountUse::Unshown,
                     keep: *keep,
                     draft: position,
@@ -140,6 +143,9 @@ impl<'a> ReportCounts<'a> {
         }
         for (part, whole) in &draft.wholes {
             self.counts[positions[part.0]].whole = Some(positions[whole.0]);
+        }
+        for (count, rule) in &draft.excluded {
+            self.counts[positions[count.0]].excluding_rule = *rule;
         }
         draft.records.iter().for_each(|count| self.counts[positions[count.0]].is_of_records = true);
         self.sums.extend(draft.sums.iter().map(|(total, parts)| {
@@ -182,7 +188,7 @@ impl<'a> ReportCounts<'a> {
     }
 
     pub fn excluded(&self, draft: usize) -> impl Iterator<Item = usize> {
-        self.drafts[draft].excluded.iter().map(move |count| self.position(draft, *count))
+        self.drafts[draft].excluded.iter().map(move |(count, _)| self.position(draft, *count))
     }
 
     /// The greatest total that a count is a part of, or else the count itself.

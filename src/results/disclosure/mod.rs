@@ -8,6 +8,7 @@ mod equal_parts;
 mod equations;
 mod exclusions;
 mod gathered;
+mod narrow_sets;
 mod ranges;
 mod relations;
 mod steps;

@@ -9,6 +9,7 @@ use foldhash::HashMap;
 
 use super::equations::{Equation, NEGLIGIBLE};
 use super::gathered::ReportCounts;
+use super::narrow_sets::{self, NarrowSet};
 use crate::base::count::Count;
 use crate::base::members::{BUCKETS, Histogram, Members};
 use crate::results::Policy;
@@ -22,6 +23,10 @@ const MOST_COLUMNS: usize = MOST_ROWS * 3 / 8;
 const MOST_ROWS: usize = 1024;
 /// Of the parts of one total.
 const MOST_PAIRED: usize = 60;
+/// Each narrow set is related to up to so many earlier ones.
+const MOST_NEIGHBOURS: usize = 3;
+/// The small counts that a count is also regressed on.
+const MOST_SMALL_COLUMNS: usize = 40;
 
 #[derive(Default)]
 pub(super) struct Relations {
@@ -30,6 +35,9 @@ pub(super) struct Relations {
     /// Among the same cell of several analyses, the parts of one total, or an analysis and its cohort.
     /// Most follow from the others.
     pub among_few_counts: Vec<Equation>,
+    /// Differences of narrow sets that hold a small group. Each is 0, and tells of those few unless
+    /// it is so by definition.
+    pub of_narrow_sets: Vec<Equation>,
     /// The small groups that no method has counted. Their positions follow those of the counts.
     pub implied: Vec<Members>,
 }
@@ -56,12 +64,13 @@ pub(super) fn find(gathered: &ReportCounts, order: &[usize], policy: Policy) -> 
     let large = search.distinct_large(order);
     let regressed = regressed(gathered, &large);
     let mut model = CountRegression::new(regressed.iter().map(|count| search.histogram(*count)));
-    for count in large {
+    for count in large.iter().copied() {
         if !search.relate_to_one(count) && regressed.contains(&count) {
             search.regress(count, &mut model);
         }
     }
     let equations = std::mem::take(&mut search.found.equations);
+    search.regress_with_small(order, &model.columns);
     let compared = BTreeSet::from_iter(order.iter().copied());
     for mut same in gathered.same_cells() {
         same.retain(|count| compared.contains(count));
@@ -90,8 +99,10 @@ pub(super) fn find(gathered: &ReportCounts, order: &[usize], policy: Policy) -> 
             search.relate(population, [(source, 1.0)]);
         }
     }
-    let Relations { equations: among_few_counts, implied, .. } = search.found;
-    Relations { equations, among_few_counts, implied }
+    let shown = Vec::from_iter(large.into_iter().filter(|at| gathered.counts[*at].is_shown()));
+    search.relate_narrow_sets(&narrow_sets::find(counts, &shown, policy));
+    let Relations { equations: among_few_counts, of_narrow_sets, implied, .. } = search.found;
+    Relations { equations, among_few_counts, of_narrow_sets, implied }
 }
 
 /// The most important, with so few of each draft that a long ranking leaves room for the others.
@@ -225,6 +236,39 @@ impl<'a> RelationSearch<'a> {
         large.iter().for_each(|count| self.regress(*count, &mut regression));
     }
 
+    /// Several small counts can be more outliers than a fit allows, so here they are columns.
+    fn regress_with_small(&mut self, order: &[usize], unrelated: &[usize]) {
+        let small = order.iter().copied();
+        let small = small.filter(|count| self.small.get(self.histogram(*count)) == Some(count));
+        let small = Vec::from_iter(small.take(MOST_SMALL_COLUMNS));
+        let people: u64 = small.iter().map(|count| self.counts[*count].people).sum();
+        if people >= self.policy.min_cell {
+            self.regress_apart(&small, unrelated);
+        }
+    }
+
+    fn relate_narrow_sets(&mut self, sets: &[NarrowSet]) {
+        let counted = self.counts.iter().copied().filter(|few| self.policy.is_small(few.people));
+        let small = Vec::from_iter(counted.chain(&self.found.implied).cloned());
+        for (place, set) in sets.iter().enumerate() {
+            let most = self.policy.min_cell;
+            let near = sets[..place].iter().filter(|other| {
+                differ_in_fewer_than(most, set.histogram(), other.histogram())
+                    && set.terms.len() + other.terms.len() > 2
+                    && !set.shares_count_with(other)
+            });
+            let (equal, unequal): (Vec<_>, Vec<_>) =
+                near.partition(|other| set.histogram() == other.histogram());
+            for other in unequal.into_iter().take(MOST_NEIGHBOURS) {
+                self.record(set.less(other));
+            }
+            if !equal.is_empty() && small.iter().any(|few| set.people.contains(few)) {
+                let differences = equal.into_iter().map(|other| set.less(other));
+                self.found.of_narrow_sets.extend(differences.take(MOST_NEIGHBOURS));
+            }
+        }
+    }
+
     /// One count for each set of people, the least first.
     fn distinct_by_size(&self, mut counts: Vec<usize>) -> Vec<usize> {
         counts.retain(|count| !self.histogram(*count).is_empty());
@@ -254,7 +298,11 @@ impl<'a> RelationSearch<'a> {
             .into_iter()
             .map(|(other, weight)| (other, whole_if_near(weight)))
             .filter(|(_, weight)| *weight != 0.0);
-        let mut equation: Equation = terms.chain([(count, -1.0)]).collect();
+        self.record(terms.chain([(count, -1.0)]).collect())
+    }
+
+    /// Records that a sum of counts is 0, if it is but for a few people.
+    fn record(&mut self, mut equation: Equation) -> bool {
         let residuals =
             residuals(equation.iter().map(|(other, weight)| (self.histogram(*other), *weight)));
         if residuals.len() as u64 >= self.policy.min_cell {

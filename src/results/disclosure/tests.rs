@@ -210,7 +210,7 @@ fn cohort() -> Draft {
     let mut remaining = draft.count(Members::from_iter(0..300));
     for (start, end) in [(0, 2), (2, 102)] {
         let removed = draft.count(Members::from_iter(start..end));
-        draft.exclude(removed);
+        draft.exclude(removed, None);
         let rest = draft.count(Members::from_iter(end..300));
         draft.sum(remaining, [removed, rest]);
         remaining = rest;
@@ -349,4 +349,15 @@ fn a_greatest_value_reads_about_where_it_is_rounded_to_less_than_another() {
         listed(&mut draft, [greatest]);
         assert_eq!(printed(vec![draft])[0].split("; ").last(), Some(expected));
     }
+}
+
+/// Two years each have a large count and two masked ones, of 4 and 4, and of 1 and 4. The four add up
+/// to 13, which tells nothing, unless the total of one year is given too.
+#[test]
+fn a_total_that_holds_more_than_a_few_masked_people_does_not_give_their_sum() {
+    let limits = [4, 8, 9, 13, 500, 1000];
+    let rates = table(1000, 6, |person| limits.partition_point(|limit| *limit <= person) as u32);
+    let found = printed(vec![rates, alone(8..500)]);
+    assert_eq!(found[0], "1,000; masked; masked; masked; masked; 487; 500");
+    assert!(found[1].starts_with("about"), "{found:?}");
 }

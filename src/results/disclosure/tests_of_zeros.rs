@@ -70,7 +70,7 @@ fn a_step_that_removes_a_few_unknowns_among_many_stays_exact() {
     let mut cohort = Draft::new(&[], &COLUMNS);
     let [all, removed, unknown, known] =
         [0..300, 0..100, 0..2, 2..100].map(|people| cohort.count(Members::from_iter(people)));
-    cohort.exclude(unknown);
+    cohort.exclude(unknown, None);
     let kept = cohort.count_kept(Members::from_iter(100..300), Keep::Headline);
     cohort.sum(all, [removed, kept]);
     cohort.sum(removed, [unknown, known]);
@@ -101,7 +101,7 @@ fn a_count_that_small_groups_leave_exact_is_still_compared_with_all_the_data() {
     let mut remaining = all;
     let removed = [0..2, 2..102, 102..105, 105..107].map(|people| {
         let removed = cohort.count(Members::from_iter(people.clone()));
-        cohort.exclude(removed);
+        cohort.exclude(removed, None);
         let rest = cohort.count(Members::from_iter(people.end..300));
         cohort.sum(remaining, [removed, rest]);
         remaining = rest;
@@ -125,7 +125,7 @@ fn records_leave_open_that_a_few_who_are_excluded_have_more() {
         let mut remaining = all;
         for people in [0..removed - 2, removed - 2..removed] {
             let step = cohort.count(Members::from_iter(people.clone()));
-            cohort.exclude(step);
+            cohort.exclude(step, None);
             let rest = cohort.count(Members::from_iter(people.end..1000));
             cohort.sum(remaining, [step, rest]);
             remaining = rest;
@@ -172,4 +172,48 @@ fn equal_differences_in_a_cohort_do_not_tell_of_a_few_in_a_part_of_it() {
     };
     assert_eq!(printed(vec![model(0..100), model(20..45)])[0], "100; 70; 55; 25");
     assert_eq!(printed(vec![model(0..100), model(28..45)])[0], "about 100; 70; 55; 25");
+}
+
+/// A model lacks 5 of 300 people, of whom 2 are over an age. If it also lacks 5 cases, those 2 are cases.
+#[test]
+fn two_equal_differences_in_different_analyses_do_not_tell_of_the_few_in_them() {
+    let with_cases = |first: u32, is_case: fn(u32) -> bool| {
+        let mut draft = Draft::new(&[], &COLUMNS);
+        let total = draft.population(Members::from_iter(first..300));
+        let cases = draft.part_of(total, people(300, |one| one >= first && is_case(one)));
+        draft.row("counts", format!("all from {first}"), [("n", total.into())]);
+        draft.row("counts", format!("cases from {first}"), [("n", cases.into())]);
+        draft
+    };
+    let few = || {
+        let mut draft = Draft::new(&[], &COLUMNS);
+        let count = draft.count(Members::from_iter(0..2));
+        listed(&mut draft, [count]);
+        draft
+    };
+    let is_case = |one| one < 150;
+    let found = printed(vec![with_cases(0, is_case), with_cases(5, is_case), few()]);
+    assert_eq!(found, ["300; 150", "295; about 140", "masked"]);
+    let found = printed(vec![with_cases(0, is_case), with_cases(5, is_case)]);
+    assert_eq!(found, ["300; 150", "295; 145"]);
+}
+
+/// One cohort excludes a person, and another three for lack of an income. If a model of the first has
+/// as many people as the second, that person has no income.
+#[test]
+fn the_few_of_one_criterion_are_not_told_to_be_among_those_of_another() {
+    let cohort = |name: &str, removed: u32, rule: usize| {
+        let mut draft = Draft::new(&[], &COLUMNS).named(name, "", None);
+        let [all, removed, kept] = [0..300, 0..removed, removed..300]
+            .map(|people| draft.count(Members::from_iter(people)));
+        draft.exclude(removed, Some(rule));
+        draft.sum(all, [removed, kept]);
+        (draft, kept)
+    };
+    let (mut second, kept) = cohort("second", 3, 1);
+    listed(&mut second, [kept]);
+    let mut model = Draft::new(&[], &COLUMNS).drawn_from(["first".to_owned()]);
+    let used = model.population(Members::from_iter(3..300));
+    listed(&mut model, [used]);
+    assert_eq!(printed(vec![second, cohort("first", 1, 0).0, model]), ["about 300", "", "297"]);
 }

@@ -45,8 +45,9 @@ impl Draft {
     }
 
     /// Says that these are in no count that is added later, here or in a draft drawn from this one.
-    pub fn exclude(&mut self, count: CountId) {
-        self.excluded.push(count);
+    /// `rule` is the same wherever the same criterion excludes people.
+    pub fn exclude(&mut self, count: CountId, rule: Option<usize>) {
+        self.excluded.push((count, rule));
     }
 
     /// Records that the parts add up to the total.

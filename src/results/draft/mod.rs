@@ -75,7 +75,7 @@ pub struct Draft {
     /// The names of the cohorts, or of the sample, that its people come from.
     pub(super) sources: Vec<String>,
     /// The counts of those who are in no later count.
-    pub(super) excluded: Vec<CountId>,
+    pub(super) excluded: Vec<(CountId, Option<usize>)>,
     /// Each cell that is the greatest absolute value of others, with those.
     pub(super) maxima: Vec<(CellId, Vec<CellId>)>,
 }

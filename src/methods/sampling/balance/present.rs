@@ -5,7 +5,9 @@ use super::compute::{BalancedSample, ScoreBins, SmdDenominator};
 use crate::methods::sampling::{BALANCE, CODE_BALANCE, STRONGEST};
 use crate::methods::shared::balance::variable_cells::{ArmSizes, VariableCells, balance_grid};
 use crate::methods::shared::balance::variables::VariableBalance;
-use crate::methods::shared::comparability::{COMPARABILITY_VALUES, comparability_cells};
+use crate::methods::shared::comparability::{
+    COMPARABILITY_VALUES, comparability_cells, rare_terms_note,
+};
 use crate::methods::shared::input::{Input, caution};
 use crate::phrase;
 use crate::results::*;
@@ -39,7 +41,7 @@ pub fn present(
     show_cautions(input, balance, draft);
     let groups = groups_table(balance, sizes, verb, draft);
     draft.show(groups);
-    let greatest_smd = show_comparability(balance, sizes, verb, draft);
+    let greatest_smd = show_comparability(input, balance, sizes, verb, draft);
     show_variables(balance, sizes, verb, draft);
     if let Some(codes) = codes.filter(|_| balance.sample.obstacle.is_none()) {
         codes.show(input, draft);
@@ -66,6 +68,7 @@ fn show_cautions(input: &Input, balance: &BalancedSample, draft: &mut Draft) {
 
 /// Gives the cell of the greatest standardised difference.
 fn show_comparability(
+    input: &Input,
     balance: &BalancedSample,
     sizes: ArmSizes,
     verb: &str,
@@ -87,7 +90,13 @@ fn show_comparability(
     ];
     let words = format!(" After {verb}, the greatest absolute standardised difference is ");
     draft.show(match comparability.max_smd_after {
-        Some(_) => phrase![of_score, words, smd, "."],
+        Some(_) => phrase![
+            of_score,
+            words,
+            smd,
+            ".",
+            rare_terms_note(input.policy).map(|note| format!(" {note}")).unwrap_or_default()
+        ],
         None => of_score,
     });
     smd

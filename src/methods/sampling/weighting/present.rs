@@ -55,8 +55,8 @@ fn show_dropped(input: &Input, results: &WeightedSample, n: CountId, draft: &mut
     let [outside, lost] = &results.dropped;
     let others = draft.members(n).without(outside).without(lost);
     let counts = draft.partition(n, [outside, lost, &others]);
-    draft.exclude(counts[0]);
-    draft.exclude(counts[1]);
+    draft.exclude(counts[0], None);
+    draft.exclude(counts[1], None);
     let outside = phrase![counts[0], " with a score outside the range"];
     let lost = phrase![counts[1], " not retained"];
     draft.show(match is_given {

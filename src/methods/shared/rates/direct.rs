@@ -1,7 +1,7 @@
 //! Directly standardised rates, their ratios and their trends.
 
 use super::cell::StratumCell;
-use super::estimate::{EventInfluence, StratifiedEstimate};
+use super::estimate::{EventInfluence, StratifiedEstimate, has_small_count};
 use super::lexis::Lexis;
 use super::robust::{LinearEstimates, ResidualTerm, RobustVariances};
 use super::settings::{PER, TO};
@@ -38,7 +38,16 @@ pub(super) fn standardise(
 ) -> Result<DirectRates, Diagnostic> {
     let shares = shares(lexis, table, standard)?;
     let rates = table.rows().map(|cells| direct_rate(lexis, table, standard, &shares, cells));
-    let rates = Vec::from_iter(rates);
+    let mut rates = Vec::from_iter(rates);
+    let policy = lexis.of.input.policy;
+    // The rate of all would tell a group's small count, where the other groups' are published.
+    if let Some(Ok(of_all)) = rates.last_mut()
+        && table.rows().flatten().any(|cell| has_small_count(cell, policy))
+    {
+        let strata = of_all.weights.iter().copied().zip(table.all());
+        of_all.influence =
+            EventInfluence::with_small_count(strata, of_all.count.variance.sqrt(), policy);
+    }
     let points = Vec::from_iter(rates.iter().zip(table.totals()).map(|(rate, total)| {
         let DirectRate { count, influence, .. } = *rate.as_ref().ok()?;
         Some(TrendPoint {

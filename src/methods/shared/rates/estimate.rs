@@ -17,20 +17,35 @@ pub(super) struct EventInfluence {
     pub dominant_few: Option<u32>,
 }
 
+pub(super) fn has_small_count(cell: &StratumCell, policy: Policy) -> bool {
+    let counts = [cell.people, cell.cases, cell.people - cell.cases];
+    counts.into_iter().any(|people| policy.is_small(people.into()))
+}
+
 impl EventInfluence {
     /// Each stratum comes with the weight of its events. `se` is that of the sum.
     pub fn of<'c>(
+        strata: impl Iterator<Item = (f64, &'c StratumCell)> + Clone,
+        se: f64,
+        policy: Policy,
+    ) -> EventInfluence {
+        match strata.clone().any(|(_, cell)| has_small_count(cell, policy)) {
+            true => EventInfluence::with_small_count(strata, se, policy),
+            false => EventInfluence::default(),
+        }
+    }
+
+    /// For strata that have a small count, or are sums of some that do.
+    pub fn with_small_count<'c>(
         strata: impl Iterator<Item = (f64, &'c StratumCell)>,
         se: f64,
         policy: Policy,
     ) -> EventInfluence {
         let is_small = |people: u32| policy.is_small(people.into());
         let mut influence = EventInfluence::default();
-        let mut has_small_count = false;
         for (weight, &StratumCell { total, people, cases, .. }) in strata {
             let of_a_case = total.events / f64::from(cases.max(1));
             let shift = weight * total.largest_weight.max(of_a_case);
-            has_small_count |= [people, cases, people - cases].into_iter().any(is_small);
             if cases > 0 || is_small(people) {
                 influence.shift = influence.shift.max(shift);
             }
@@ -38,7 +53,7 @@ impl EventInfluence {
                 influence.dominant_few = Some(people);
             }
         }
-        if has_small_count { influence } else { EventInfluence::default() }
+        influence
     }
 
     pub fn scaled(self, factor: f64) -> EventInfluence {
