@@ -99,7 +99,10 @@ impl<'a> CountSystem<'a> {
         });
         let entries = gathered.counts.iter().filter(|count| !count.is_in_appendix);
         let of_few = entries.map(|count| count.members).filter(|few| policy.is_small(few.people));
-        let identities = relations.equations.iter().take_while(|terms| terms.len() == 2).count();
+        let empty_parts = equal_parts::find(gathered, &compared, &relations, policy);
+        let (repeats, others): (Vec<Equation>, Vec<Equation>) =
+            relations.equations.into_iter().partition(|terms| gathered.is_repeat(terms));
+        let after_repeats = repeats.len();
         let mut system = CountSystem {
             most_rows: of_few
                 .filter(|few| few.rows > few.people)
@@ -112,15 +115,15 @@ impl<'a> CountSystem<'a> {
             totals_of_small,
             statuses: statuses.collect(),
             sizes,
-            empty_parts: equal_parts::find(gathered, &compared, &relations, policy),
+            empty_parts,
             exclusions: Exclusions::new(gathered, policy),
-            found: [relations.equations, relations.among_few_counts].concat(),
+            found: [repeats, others, relations.among_few_counts].concat(),
         };
         system.mark_zeros_beside_small();
         system.mark_zeros_within_wider();
         system.mark_zeros_of_records();
         system.mark_parts_of_small();
-        system.add_chance_differences(relations.of_narrow_sets, identities);
+        system.add_chance_differences(relations.of_narrow_sets, after_repeats);
         system.add_chance_differences(differences::find(gathered, &compared, policy), 0);
         system.add_empty_parts();
         system

@@ -70,13 +70,18 @@ impl<'a> Exclusions<'a> {
         let mut excluded = Vec::from_iter(removed.map(|count| (count + 1, self.group(count))));
         let Some(population) = gathered.population(draft) else { return excluded };
         let used = gathered.counts[population].members;
-        for count in gathered.sources[draft].iter().flat_map(|source| gathered.counts_of(*source)) {
+        let sources = gathered.sources[draft].iter().copied();
+        let of_steps = sources.clone().flat_map(|source| gathered.excluded(source));
+        let of_steps = of_steps.filter(|count| self.is_small(*count));
+        let of_steps = FewPeople::from_iter(of_steps.flat_map(|count| self.group(count).people));
+        for count in sources.flat_map(|source| gathered.counts_of(source)) {
             let wider = gathered.counts[count].members;
             if wider.rows > used.rows
                 && wider.people < used.people + self.policy.min_cell
                 && let Some((wider, used)) = wider.histogram().zip(used.histogram())
             {
-                let [unused, _] = self.few_left([(wider, 1.0), (used, -1.0)]);
+                let [lacking, _] = self.few_left([(wider, 1.0), (used, -1.0)]);
+                let unused = &lacking - &of_steps;
                 excluded.push((0, SmallGroup { people: unused, within: count, rule: None }));
             }
         }

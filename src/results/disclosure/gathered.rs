@@ -191,6 +191,13 @@ impl<'a> ReportCounts<'a> {
         self.drafts[draft].excluded.iter().map(move |(count, _)| self.position(draft, *count))
     }
 
+    /// Whether an equation sets two counts equal that are no parts of different totals.
+    pub fn is_repeat(&self, equation: &Equation) -> bool {
+        let [(one, _), (other, _)] = equation[..] else { return false };
+        let whole = |count: usize| Some(self.counts[self.counts.get(count)?.whole?].members);
+        whole(one).zip(whole(other)).is_none_or(|(one, other)| one == other)
+    }
+
     /// The greatest total that a count is a part of, or else the count itself.
     pub fn outermost(&self, count: usize) -> usize {
         self.counts[count].whole.map_or(count, |whole| self.outermost(whole))
