@@ -262,7 +262,12 @@ impl<'a> RelationSearch<'a> {
             for other in unequal.into_iter().take(MOST_NEIGHBOURS) {
                 self.record(set.less(other));
             }
-            if !equal.is_empty() && small.iter().any(|few| set.people.contains(few)) {
+            // Of a wider set, it tells no more than any table does of a large group.
+            let is_barely_large = set.people.people < 2 * most;
+            if is_barely_large
+                && !equal.is_empty()
+                && small.iter().any(|few| set.people.contains(few))
+            {
                 let differences = equal.into_iter().map(|other| set.less(other));
                 self.found.of_narrow_sets.extend(differences.take(MOST_NEIGHBOURS));
             }
