@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use super::functions::*;
 use super::operators::*;
+use super::types::*;
 use crate::base::code::{CodeSet, OMOP_PERIODS};
 
 /// What a node's value depends on. The engine works it out once for each combination of those.

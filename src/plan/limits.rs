@@ -1,5 +1,6 @@
 //! The least and the greatest that a number can be, as far as its form tells.
 
+use super::functions::*;
 use super::graph::Graph;
 use super::operators::*;
 use crate::base::day::Step;

@@ -1,7 +1,9 @@
 //! Equal forms of a node that spare an engine from going through a person's events once for each entry.
 
+use super::functions::*;
 use super::graph::{Grain, Graph};
 use super::operators::*;
+use super::types::*;
 use crate::base::day::Step;
 use crate::plan::Comparison;
 

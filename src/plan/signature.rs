@@ -212,6 +212,7 @@ pub const PRIOR_GROUPS: [(&str, &str); 2] =
 /// The setting whose `codes_of` are terms of a lasso.
 pub const PROPENSITY_SETTING: &str = "propensity";
 /// The two sides of a sequence symmetry analysis.
+pub const SUBGROUPS_SETTING: &str = "subgroups";
 pub const DRUG_SETTING: &str = "drug";
 pub const MARKERS_SETTING: &str = "markers";
 /// The date that interrupts a time series.

@@ -1,5 +1,7 @@
 //! Turns a [`Document`] into the files of a report. It knows no method by name.
 
+mod about_the_run;
+mod blocks;
 mod calculator;
 mod charts;
 mod checklist;

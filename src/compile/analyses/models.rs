@@ -173,7 +173,7 @@ impl ModelSettings<'_, '_, '_> {
     }
 
     fn of_changing_subgroup(&self) -> Option<Diagnostic> {
-        let mut columns = self.partial.columns_of("subgroups");
+        let mut columns = self.partial.columns_of(SUBGROUPS_SETTING);
         let timed = columns.find(|column| self.builder.node(column.node).grain.now)?;
         let error = error!(timed.span, "a subgroup cannot change with `now`")
             .note("each entry is in one subgroup, with all of its time");
@@ -181,7 +181,7 @@ impl ModelSettings<'_, '_, '_> {
     }
 
     fn of_subgroups(&self) -> Option<Diagnostic> {
-        let span = self.span_of("subgroups")?;
+        let span = self.span_of(SUBGROUPS_SETTING)?;
         if self.exposures().next().is_none() {
             let error = error!(span, "`subgroups:` needs `exposure:`");
             return Some(error.help("name the variable whose effect is wanted in each subgroup"));
@@ -203,7 +203,7 @@ impl ModelSettings<'_, '_, '_> {
                 error.help("remove the product, or give `subgroups:` an analysis of its own"),
             );
         }
-        let repeated = (self.partial.columns_of("subgroups")).find(|subgroup| {
+        let repeated = (self.partial.columns_of(SUBGROUPS_SETTING)).find(|subgroup| {
             self.partial.columns_of("exposure").any(|exposure| exposure.node == subgroup.node)
         })?;
         let error = error!(repeated.span, "an exposure cannot form its own subgroups");
@@ -218,7 +218,7 @@ impl ModelSettings<'_, '_, '_> {
             let others = term.factors.iter().filter(|factor| factor.column != position);
             let mut others = others.map(|factor| self.partial.frame.columns[factor.column].node);
             others.any(|node| {
-                self.partial.columns_of("subgroups").any(|subgroup| subgroup.node != node)
+                self.partial.columns_of(SUBGROUPS_SETTING).any(|subgroup| subgroup.node != node)
             })
         })
     }

@@ -40,7 +40,7 @@ impl BiasReview<'_, '_> {
 
     pub fn is_subgroup(&self, input: DesignInput) -> bool {
         let mut columns = self.design.frame.columns.iter();
-        columns.any(|column| column.group == "subgroups" && column.span == input.span)
+        columns.any(|column| column.group == SUBGROUPS_SETTING && column.span == input.span)
     }
 
     pub fn exposures(&self, inputs: &[DesignInput]) -> impl Iterator<Item = DesignInput> {

@@ -33,7 +33,7 @@ pub fn review_order(study: CompiledStudy, frame: &FrameRequest) -> Vec<Diagnosti
     }
     for id in &frame.cohorts {
         let levels = Reach::lineage(extraction, *id, Step::Days(1));
-        let subgroups = frame.columns.iter().filter(|column| column.group == "subgroups");
+        let subgroups = frame.columns.iter().filter(|column| column.group == SUBGROUPS_SETTING);
         found.extend(
             subgroups.filter_map(|it| review.of_subgroup(it.node, it.span, &levels[0].reach)),
         );

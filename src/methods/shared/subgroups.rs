@@ -83,9 +83,7 @@ impl<T> RerunSubgroups<T> {
         part: impl Fn(&'s RerunSubgroup<T>) -> &'s Members,
         draft: &mut Draft,
     ) -> Vec<CountId> {
-        let parts = Vec::from_iter(self.levels.iter().map(part));
-        let rest = parts.iter().fold(draft.members(total).clone(), |rest, part| rest.without(part));
-        draft.partition(total, parts.into_iter().cloned().chain([rest]))
+        draft.partition_with_rest(total, &Vec::from_iter(self.levels.iter().map(part)))
     }
 
     /// Adds the row `key` of the table `interaction`, and gives its p. There is none unless each

@@ -3,9 +3,10 @@
 use super::columns::{FittedTable, fit};
 use super::prose;
 use super::text::{Paragraph, ParagraphKind, TextRun};
+use crate::report::blocks::{ReportBlock, TableBlock};
 use crate::report::charts::shapes::Picture;
 use crate::report::rendering::DUMMY_STAMP;
-use crate::report::view::{Report, ReportBlock, TableBlock};
+use crate::report::view::Report;
 
 const DUMMY: [&str; 2] = [
     "Dummy data",

@@ -1,8 +1,8 @@
 //! Fits a table on the page: the widths of its columns, the size of its text, and the way it lies.
 
 use super::page::line_width;
+use crate::report::blocks::TableBlock;
 use crate::report::charts::shapes::width_in_ems;
-use crate::report::view::TableBlock;
 
 /// On each side of a cell, in points.
 pub const CELL_PADDING: f64 = 3.5;

@@ -5,8 +5,8 @@ use std::mem::take;
 use pulldown_cmark::{Alignment, Event, HeadingLevel, Tag, TagEnd};
 
 use super::text::{Paragraph, ParagraphKind, TextRun};
+use crate::report::blocks::{TableBlock, TableRowView};
 use crate::report::markdown;
-use crate::report::view::{TableBlock, TableRowView};
 
 /// Deeper lists would leave no room for their text.
 const MOST_INDENTS: usize = 6;

@@ -198,6 +198,11 @@ impl<'a> ReportCounts<'a> {
         whole(one).zip(whole(other)).is_none_or(|(one, other)| one == other)
     }
 
+    pub fn is_of_one_draft(&self, equation: &Equation) -> bool {
+        let drafts = equation.iter().map(|(count, _)| self.counts[*count].draft);
+        BTreeSet::from_iter(drafts).len() == 1
+    }
+
     /// The greatest total that a count is a part of, or else the count itself.
     pub fn outermost(&self, count: usize) -> usize {
         self.counts[count].whole.map_or(count, |whole| self.outermost(whole))

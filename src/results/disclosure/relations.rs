@@ -100,7 +100,7 @@ pub(super) fn find(gathered: &ReportCounts, order: &[usize], policy: Policy) -> 
         }
     }
     let shown = Vec::from_iter(large.into_iter().filter(|at| gathered.counts[*at].is_shown()));
-    search.relate_narrow_sets(&narrow_sets::find(counts, &shown, policy));
+    search.relate_narrow_sets(gathered, &narrow_sets::find(counts, &shown, policy));
     let Relations { equations: among_few_counts, of_narrow_sets, implied, .. } = search.found;
     Relations { equations, among_few_counts, of_narrow_sets, implied }
 }
@@ -247,7 +247,7 @@ impl<'a> RelationSearch<'a> {
         }
     }
 
-    fn relate_narrow_sets(&mut self, sets: &[NarrowSet]) {
+    fn relate_narrow_sets(&mut self, gathered: &ReportCounts, sets: &[NarrowSet]) {
         let counted = self.counts.iter().copied().filter(|few| self.policy.is_small(few.people));
         let small = Vec::from_iter(counted.chain(&self.found.implied).cloned());
         for (place, set) in sets.iter().enumerate() {
@@ -269,6 +269,8 @@ impl<'a> RelationSearch<'a> {
                 && small.iter().any(|few| set.people.contains(few))
             {
                 let differences = equal.into_iter().map(|other| set.less(other));
+                // Those within one analysis are the work of `differences`.
+                let differences = differences.filter(|terms| !gathered.is_of_one_draft(terms));
                 self.found.of_narrow_sets.extend(differences.take(MOST_NEIGHBOURS));
             }
         }

@@ -60,8 +60,8 @@ impl Draft {
     /// Records that the parts lie within the total and do not overlap, and counts what is left of it.
     pub fn sum_with_rest(&mut self, total: CountId, parts: impl IntoIterator<Item = CountId>) {
         let parts = Vec::from_iter(parts);
-        let whole = self.members(total).clone();
-        let rest = parts.iter().fold(whole, |rest, part| rest.without(self.members(*part)));
+        let rest =
+            self.rest_of(total, &Vec::from_iter(parts.iter().map(|part| self.members(*part))));
         let rest = self.count(rest);
         self.sum(total, parts.into_iter().chain([rest]));
     }
@@ -73,9 +73,7 @@ impl Draft {
 
     /// A count that lies within `whole`, with the rest of that.
     pub fn part_of(&mut self, whole: CountId, part: impl Into<Members>) -> CountId {
-        let part = part.into();
-        let rest = self.members(whole).without(&part);
-        self.partition(whole, [part, rest])[0]
+        self.partition_with_rest(whole, &[&part.into()])[0]
     }
 
     /// Counts that add up to `total`.
@@ -88,6 +86,16 @@ impl Draft {
         self.sum(total, parts.iter().copied());
         self.wholes.extend(parts.iter().map(|part| (*part, total)));
         parts
+    }
+
+    /// Counts that lie within `total` and do not overlap, and last what is left of it.
+    pub fn partition_with_rest(&mut self, total: CountId, parts: &[&Members]) -> Vec<CountId> {
+        let rest = self.rest_of(total, parts);
+        self.partition(total, parts.iter().copied().chain([&rest]))
+    }
+
+    fn rest_of(&self, total: CountId, parts: &[&Members]) -> Members {
+        parts.iter().fold(self.members(total).clone(), |rest, part| rest.without(part))
     }
 
     /// A partition whose parts are totals of further counts, and so are the last to be coarsened.

@@ -1,7 +1,7 @@
 //! The needed rows of the `[[events]]` tables, as one table of events.
 
 use super::coded::CodedRows;
-use super::ledger::{TableLedger, outcomes_of_dated_rows};
+use super::ledger::{LedgerPart, TableLedger, outcomes_of_dated_rows};
 use super::loaded::{EVENT_FIELDS, MappedColumn, columns_of};
 use super::loader::Loader;
 use crate::base::diagnostic::Diagnostic;
@@ -94,7 +94,10 @@ fn account(coded: &CodedRows, needed: &Ident) -> TableLedger {
         (RowOutcome::AfterDeath, is_after_death),
     ]);
     let firsts = select("*").from(needed).filter("is_first");
-    let parts = vec![(left.into(), of_left), (firsts.into(), of_needed)];
+    let parts = vec![
+        LedgerPart { rows: left.into(), tests: of_left, summary },
+        LedgerPart::new(firsts, of_needed),
+    ];
     let passing = (!map.filter.is_empty()).then(|| select(1).from(codes).filter(passes));
-    TableLedger { account: map.account(), parts, summary, passing }
+    TableLedger { account: map.account(), parts, passing }
 }

@@ -6,32 +6,41 @@ use crate::data::{Account, RowOutcome};
 use crate::sql::tallies::{person_bit, tallies};
 use crate::sql::tree::*;
 
-/// Rows that have an `id`, with a test for each of their outcomes.
-pub type LedgerPart = (FromItem, Vec<(RowOutcome, Sql)>);
+pub(super) struct LedgerPart {
+    /// They have an `id`.
+    pub rows: FromItem,
+    pub tests: Vec<(RowOutcome, Sql)>,
+    /// The same rows in groups, each with its `n_rows` and `bits` in the place of an `id`.
+    pub summary: Option<FromItem>,
+}
+
+impl LedgerPart {
+    pub fn new(rows: impl Into<FromItem>, tests: Vec<(RowOutcome, Sql)>) -> LedgerPart {
+        LedgerPart { rows: rows.into(), tests, summary: None }
+    }
+}
 
 pub struct TableLedger {
     /// With nothing counted yet.
     pub account: Account,
     pub(super) parts: Vec<LedgerPart>,
-    /// The first part in groups, each with its `n_rows` and `bits` in the place of an `id`.
-    pub(super) summary: Option<FromItem>,
     /// For a table with a `where`, a query that has a row if any passes.
     pub passing: Option<Select>,
 }
 
 impl TableLedger {
     pub fn outcomes(&self) -> Vec<RowOutcome> {
-        let tests = self.parts.iter().flat_map(|(_, tests)| tests);
+        let tests = self.parts.iter().flat_map(|part| &part.tests);
         Vec::from_iter(BTreeSet::from_iter(tests.map(|(outcome, _)| *outcome)))
     }
 
     /// A query of one row, with the rows of each outcome, and then if asked their `people_bits`.
-    /// It reads no row of the site's that the summary stands for.
+    /// It reads no row of the site's that a summary stands for.
     pub fn count_rows(&self, has_bits: bool) -> Select {
         let outcomes = self.outcomes();
-        let parts = self.parts.iter().enumerate().map(|(at, (rows, tests))| {
+        let parts = self.parts.iter().map(|LedgerPart { rows, tests, summary }| {
             let flags = flags(&outcomes, tests);
-            let totals = match self.summary.as_ref().filter(|_| at == 0) {
+            let totals = match summary {
                 Some(summary) => select(("n_rows", has_bits.then_some("bits"))).from(summary),
                 None => {
                     let bit = has_bits.then(|| person_bit(col("id")).named("bits"));
@@ -52,7 +61,7 @@ impl TableLedger {
 
     /// A query of one row, with the rows and then the people of each of some outcomes.
     pub fn count_people(&self, outcomes: &[RowOutcome]) -> Select {
-        let parts = self.parts.iter().filter_map(|(rows, tests)| {
+        let parts = self.parts.iter().filter_map(|LedgerPart { rows, tests, .. }| {
             let wanted = tests.iter().filter(|(outcome, _)| outcomes.contains(outcome));
             let is_wanted = any(wanted.map(|(_, test)| test));
             (!is_wanted.is_always(false))

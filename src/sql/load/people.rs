@@ -3,7 +3,7 @@
 use super::cells::{CellReader, SourceRows};
 use super::coded::CodedRows;
 use super::dates::SqlDate;
-use super::ledger::{TableLedger, outcomes_of_dated_rows, outcomes_of_rows};
+use super::ledger::{LedgerPart, TableLedger, outcomes_of_dated_rows, outcomes_of_rows};
 use super::loaded::{MappedColumn, MappedColumns};
 use super::loader::Loader;
 use crate::base::diagnostic::Diagnostic;
@@ -71,19 +71,19 @@ fn account(
         (RowOutcome::Unjoined, col("unjoined")),
     ];
     let marked = select((row_mark().cast(Text).named("id"), "*")).from(read);
-    let rows = if map.id.is_some() { read.into() } else { marked.into() };
-    let mut parts = vec![(rows, outcomes_of_rows(true.into(), &traits))];
+    let rows: FromItem = if map.id.is_some() { read.into() } else { marked.into() };
+    let mut parts = vec![LedgerPart::new(rows, outcomes_of_rows(true.into(), &traits))];
     let is_lost = links
         .iter()
         .map(|link| numbered.col(&link.column).not_null().and(people.col(&link.column).is_null()));
     let is_same = people.col("person").equals(numbered.col("person"));
     let lost = select(numbered.col("id")).from(numbered).join(people, is_same).filter(any(is_lost));
-    let unlinked = (lost.into(), vec![(RowOutcome::Unlinked, true.into())]);
+    let unlinked = LedgerPart::new(lost, vec![(RowOutcome::Unlinked, true.into())]);
     parts.extend((!links.is_empty()).then_some(unlinked));
     let has_where = map.death.as_ref().is_some_and(|death| !death.filter.is_empty());
     let passing = has_where.then(|| select(1).from(numbered).filter(col("death").not_null()));
     let account = Account::new(map.source.title(), "people", has_periods, 0);
-    TableLedger { account, parts, summary: None, passing }
+    TableLedger { account, parts, passing }
 }
 
 impl Loader<'_> {
@@ -211,13 +211,16 @@ impl Loader<'_> {
             .join(table.alias("died"), col("died.person").equals("sound.person"))
             .filter(col("sound.first_day").differs("died.earliest"));
         let parts = vec![
-            (read.into(), outcomes_of_dated_rows(&[])),
-            (others.into(), vec![(RowOutcome::Contradicted, true.into())]),
-            (table.clone().into(), vec![(RowOutcome::DiedBeforeBirth, col("death").lt("birth"))]),
+            LedgerPart::new(read, outcomes_of_dated_rows(&[])),
+            LedgerPart::new(others, vec![(RowOutcome::Contradicted, true.into())]),
+            LedgerPart::new(
+                table.clone(),
+                vec![(RowOutcome::DiedBeforeBirth, col("death").lt("birth"))],
+            ),
         ];
         let mut account = Account::new(map.source.title(), "deaths", true, 0);
         account.may_be_empty = true;
-        self.ledger.push(TableLedger { account, parts, summary: None, passing: None });
+        self.ledger.push(TableLedger { account, parts, passing: None });
         Ok(table)
     }
 
@@ -232,8 +235,8 @@ impl Loader<'_> {
             self.rows_of_people(source, people, |cells| cells.period(&map.period, data_end))?;
         let sound = self.sound_rows(&read, &map.source.format);
         let account = Account::new(map.source.title(), "observation", true, 0);
-        let parts = vec![(read.into(), outcomes_of_dated_rows(&[]))];
-        self.ledger.push(TableLedger { account, parts, summary: None, passing: None });
+        let parts = vec![LedgerPart::new(read, outcomes_of_dated_rows(&[]))];
+        self.ledger.push(TableLedger { account, parts, passing: None });
         Ok(select(PERIOD).from(sound).filter(is_dated()))
     }
 }

@@ -78,13 +78,17 @@ struct LeastCeilings {
 }
 
 impl LeastCeilings {
-    /// Gives the most that the ln p of a kept pair can be.
-    fn add(&self, pairs: &[TermPair]) -> f64 {
+    fn add(&self, pairs: &[TermPair]) {
         let ceilings = Vec::from_iter(pairs.iter().map(TermPair::ceiling));
         let mut sorted = self.sorted.lock().unwrap_or_else(PoisonError::into_inner);
         sorted.extend(ceilings);
         sorted.sort_by(f64::total_cmp);
         sorted.truncate(self.keep);
+    }
+
+    /// The most that the ln p of a kept pair can be.
+    fn cutoff(&self) -> f64 {
+        let sorted = self.sorted.lock().unwrap_or_else(PoisonError::into_inner);
         sorted.get(self.keep - 1).copied().unwrap_or(f64::INFINITY)
     }
 }
@@ -210,9 +214,10 @@ impl<'a> PairTest<'a> {
         let meter = self.input.meter("pairs of terms", firsts.len().div_ceil(BLOCK));
         let ceilings = LeastCeilings { keep, sorted: Mutex::default() };
         let blocks = firsts.par_chunks(BLOCK).with_max_len(1).map(|block| {
-            let cutoff = ceilings.add(&[]).max(self.ln_alpha);
+            let cutoff = ceilings.cutoff().max(self.ln_alpha);
             let mut pairs = self.pairs(block, &all, only.is_none(), least, cutoff);
-            let cutoff = ceilings.add(&pairs).max(self.ln_alpha);
+            ceilings.add(&pairs);
+            let cutoff = ceilings.cutoff().max(self.ln_alpha);
             pairs.retain(|pair| pair.floor <= cutoff);
             let (significant, others): (Vec<TermPair>, Vec<TermPair>) =
                 pairs.into_iter().partition(|pair| self.is_significant(pair));

@@ -129,9 +129,8 @@ impl CodeExhibits<'_> {
 
     fn record_strong(&self, term: &StrongTerm, grid: &mut Grid, draft: &mut Draft) -> Rank {
         let before = self.sizes[0];
-        let with = [0, 1].map(|arm| draft.part_of(before[arm], &term.people[arm]));
-        let without = [0, 1].map(|arm| draft.members(before[arm]).without(&term.people[arm]));
-        let without = without.map(|members| draft.count(members));
+        let parts = [0, 1].map(|arm| draft.partition_with_rest(before[arm], &[&term.people[arm]]));
+        let [with, without] = [0, 1].map(|part| [parts[0][part], parts[1][part]]);
         [with, without].into_iter().for_each(|counts| record_both(counts, draft));
         let counts = [with, without].concat();
         // Woolf's error, of the crude log odds ratio.

@@ -53,8 +53,7 @@ fn show_dropped(input: &Input, results: &WeightedSample, n: CountId, draft: &mut
         return;
     }
     let [outside, lost] = &results.dropped;
-    let others = draft.members(n).without(outside).without(lost);
-    let counts = draft.partition(n, [outside, lost, &others]);
+    let counts = draft.partition_with_rest(n, &[outside, lost]);
     draft.exclude(counts[0], None);
     draft.exclude(counts[1], None);
     let outside = phrase![counts[0], " with a score outside the range"];
