@@ -198,9 +198,9 @@ impl<'a> ReportCounts<'a> {
         whole(one).zip(whole(other)).is_none_or(|(one, other)| one == other)
     }
 
-    pub fn is_of_one_draft(&self, equation: &Equation) -> bool {
-        let drafts = equation.iter().map(|(count, _)| self.counts[*count].draft);
-        BTreeSet::from_iter(drafts).len() == 1
+    /// Whether it is the difference of two counts that are parts of no total.
+    pub fn is_of_two_populations(&self, terms: &Equation) -> bool {
+        terms.len() == 2 && terms.iter().all(|(count, _)| self.counts[*count].whole.is_none())
     }
 
     /// The greatest total that a count is a part of, or else the count itself.

@@ -35,8 +35,8 @@ pub(super) struct Relations {
     /// Among the same cell of several analyses, the parts of one total, or an analysis and its cohort.
     /// Most follow from the others.
     pub among_few_counts: Vec<Equation>,
-    /// Differences of narrow sets that hold a small group. Each is 0, and tells of those few unless
-    /// it is so by definition.
+    /// Each says that two populations differ by the same people as two other counts. A small group is
+    /// among those, and it tells of that group unless it is so by definition.
     pub of_narrow_sets: Vec<Equation>,
     /// The small groups that no method has counted. Their positions follow those of the counts.
     pub implied: Vec<Members>,
@@ -262,15 +262,12 @@ impl<'a> RelationSearch<'a> {
             for other in unequal.into_iter().take(MOST_NEIGHBOURS) {
                 self.record(set.less(other));
             }
-            // Of a wider set, it tells no more than any table does of a large group.
-            let is_barely_large = set.people.people < 2 * most;
-            if is_barely_large
-                && !equal.is_empty()
-                && small.iter().any(|few| set.people.contains(few))
-            {
-                let differences = equal.into_iter().map(|other| set.less(other));
-                // Those within one analysis are the work of `differences`.
-                let differences = differences.filter(|terms| !gathered.is_of_one_draft(terms));
+            // Of other sets, it tells no more than any table does of a large group.
+            if set.people.people < 2 * most && small.iter().any(|few| set.people.contains(few)) {
+                let of_populations = equal.into_iter().filter(|other| {
+                    [set, other].iter().any(|it| gathered.is_of_two_populations(&it.terms))
+                });
+                let differences = of_populations.map(|other| set.less(other));
                 self.found.of_narrow_sets.extend(differences.take(MOST_NEIGHBOURS));
             }
         }
