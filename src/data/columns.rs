@@ -6,13 +6,20 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
+use super::sparse_numbers::SparseNumbers;
+use super::whole_ids::{self, IdCell};
 use crate::base::day::Day;
 use crate::base::numbers::{Numbers, count_where, gather, joined};
 use crate::plan::ColumnShape;
 
+/// A column of events is sparse if the tables that have it hold at most one event in so many.
+const SPARSE_ONE_IN: usize = 3;
+
 #[derive(Debug, Clone, PartialEq)]
 pub enum Column {
     Numbers(Arc<Numbers>),
+    /// Only of events.
+    SparseNumbers(SparseNumbers),
     Dates(Vec<Option<Day>>),
     /// Levels are sorted. Values count them from 1, and 0 stands for missing.
     Categories {
@@ -24,8 +31,11 @@ pub enum Column {
 impl Column {
     #[inline]
     pub fn number(&self, row: usize) -> Option<f64> {
-        let Column::Numbers(numbers) = self else { return None };
-        numbers.get(row)
+        match self {
+            Column::Numbers(numbers) => numbers.get(row),
+            Column::SparseNumbers(numbers) => numbers.get(row),
+            _ => None,
+        }
     }
 
     pub fn date(&self, row: usize) -> Option<Day> {
@@ -45,7 +55,7 @@ impl Column {
     #[inline]
     pub fn is_known(&self, row: usize) -> bool {
         match self {
-            Column::Numbers(numbers) => numbers.get(row).is_some(),
+            Column::Numbers(_) | Column::SparseNumbers(_) => self.number(row).is_some(),
             Column::Dates(dates) => dates[row].is_some(),
             Column::Categories { values, .. } => values[row] > 0,
         }
@@ -54,6 +64,7 @@ impl Column {
     pub fn count_known(&self) -> usize {
         match self {
             Column::Numbers(numbers) => numbers.len() - numbers.count_missing(),
+            Column::SparseNumbers(numbers) => numbers.count_known(),
             Column::Dates(dates) => count_where(dates, |date| date.is_some()),
             Column::Categories { values, .. } => count_where(values, |value| value > 0),
         }
@@ -64,7 +75,9 @@ impl Column {
     pub(super) fn bits(&self, row: usize) -> Option<u64> {
         match self {
             // Adding 0 makes −0 the same as 0.
-            Column::Numbers(numbers) => numbers.get(row).map(|number| (number + 0.0).to_bits()),
+            Column::Numbers(_) | Column::SparseNumbers(_) => {
+                self.number(row).map(|number| (number + 0.0).to_bits())
+            }
             Column::Dates(dates) => dates[row].map(|day| day.number() as u64),
             Column::Categories { values, .. } => {
                 Some(values[row].into()).filter(|value| *value > 0)
@@ -75,7 +88,7 @@ impl Column {
     /// A missing value comes first.
     pub fn compare(&self, one: usize, other: usize) -> Ordering {
         match self {
-            Column::Numbers(_) => {
+            Column::Numbers(_) | Column::SparseNumbers(_) => {
                 self.number(one).partial_cmp(&self.number(other)).unwrap_or(Ordering::Equal)
             }
             Column::Dates(dates) => dates[one].cmp(&dates[other]),
@@ -87,6 +100,7 @@ impl Column {
     pub(super) fn push_missing(&mut self) {
         match self {
             Column::Numbers(numbers) => Arc::make_mut(numbers).extend(&[f64::NAN]),
+            Column::SparseNumbers(_) => unreachable!("only events have sparse columns"),
             Column::Dates(dates) => dates.push(None),
             Column::Categories { values, .. } => values.push(0),
         }
@@ -95,10 +109,21 @@ impl Column {
     pub(super) fn gathered(&self, rows: &[u32]) -> Column {
         match self {
             Column::Numbers(numbers) => Column::Numbers(Arc::new(numbers.gathered(rows))),
+            Column::SparseNumbers(numbers) => Column::SparseNumbers(numbers.gathered(rows)),
             Column::Dates(dates) => Column::Dates(gather(dates, rows)),
             Column::Categories { levels, values } => {
                 Column::Categories { levels: levels.clone(), values: gather(values, rows) }
             }
+        }
+    }
+
+    /// The same, without a copy of the levels.
+    pub(super) fn into_gathered(self, rows: &[u32]) -> Column {
+        match self {
+            Column::Categories { levels, values } => {
+                Column::Categories { levels, values: gather(&values, rows) }
+            }
+            other => other.gathered(rows),
         }
     }
 }
@@ -115,6 +140,8 @@ pub(super) struct ColumnPart {
     pub numbers: Numbers,
     pub dates: Vec<Option<Day>>,
     pub values: Vec<u32>,
+    /// In place of `values`, for a category of ids.
+    pub ids: Vec<IdCell>,
     levels: Interner<String>,
 }
 
@@ -133,9 +160,9 @@ impl ColumnPart {
     /// Adds these rows of the column that it was made for. `None` adds a missing value.
     pub fn extend_from(&mut self, column: &Column, rows: impl Iterator<Item = Option<usize>>) {
         match column {
-            Column::Numbers(numbers) => {
+            Column::Numbers(_) | Column::SparseNumbers(_) => {
                 let values =
-                    rows.map(|row| row.and_then(|row| numbers.get(row)).unwrap_or(f64::NAN));
+                    rows.map(|row| row.and_then(|row| column.number(row)).unwrap_or(f64::NAN));
                 self.numbers.extend(&Vec::from_iter(values))
             }
             Column::Dates(dates) => self.dates.extend(rows.map(|row| dates[row?])),
@@ -152,15 +179,32 @@ impl ColumnPart {
         }
         reserve_times(&mut self.dates, times);
         reserve_times(&mut self.values, times);
+        reserve_times(&mut self.ids, times);
     }
 
     /// Without the levels that only rows had which were not kept.
     fn into_levels(mut self, rows: usize) -> (Interner<String>, Vec<u32>) {
+        for cell in std::mem::take(&mut self.ids) {
+            let value = cell.whole().map_or(cell.value(), |id| self.value_of(&id.to_string()));
+            self.values.push(value);
+        }
         let mut is_used = vec![false; self.levels.count as usize + 1];
         self.values.iter().for_each(|value| is_used[*value as usize] = true);
         self.levels.numbers.retain(|_, number| is_used[*number as usize + 1]);
         self.values.resize(rows, 0);
         (self.levels, self.values)
+    }
+
+    /// As [`ColumnPart::join`] of all rows. Numbers that only small tables have take no room for the rest.
+    pub fn join_of_events(shape: &ColumnShape, parts: Vec<(ColumnPart, usize)>) -> Column {
+        let rows: usize = parts.iter().map(|(_, rows)| rows).sum();
+        let stored: usize = parts.iter().map(|(part, _)| part.numbers.len()).sum();
+        let has_floats = parts.iter().any(|(part, _)| matches!(part.numbers, Numbers::Floats(_)));
+        if !has_floats || stored > rows / SPARSE_ONE_IN {
+            return ColumnPart::join(shape, parts, None);
+        }
+        let numbers = parts.into_iter().map(|(part, rows)| (part.numbers, rows));
+        Column::SparseNumbers(SparseNumbers::joined(numbers.collect()))
     }
 
     /// Joins parts, each with its number of rows. An empty part stands for that many missing values.
@@ -170,6 +214,7 @@ impl ColumnPart {
         parts: Vec<(ColumnPart, usize)>,
         runs: Option<&[Range<usize>]>,
     ) -> Column {
+        let has_texts = parts.iter().any(|(part, _)| part.levels.count > 0);
         let parts = parts.into_iter();
         match shape {
             ColumnShape::Number => {
@@ -178,6 +223,12 @@ impl ColumnPart {
             }
             ColumnShape::Date => {
                 Column::Dates(joined(parts.map(|(part, rows)| (part.dates, rows)), None, runs))
+            }
+            ColumnShape::Category(_) if !has_texts => {
+                let (levels, values) =
+                    whole_ids::numbered(parts.map(|(part, rows)| (part.ids, rows)).collect());
+                let rows = values.len();
+                Column::Categories { levels, values: joined([(values, rows)].into_iter(), 0, runs) }
             }
             ColumnShape::Category(_) => {
                 let (interners, values): (Vec<_>, Vec<_>) =
@@ -248,6 +299,30 @@ impl<T: Ord + std::hash::Hash> Interner<T> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn whole_ids_are_the_levels_that_their_texts_would_be() {
+        let ids = [10, 9, 0, 100, 1, 19, i64::MAX, 10, 922, 2];
+        let shape = ColumnShape::Category(None);
+        for text in [None, Some("10a"), Some("9")] {
+            let [as_wholes, as_texts] = [true, false].map(|are_wholes| {
+                let parts = ids.chunks(4).map(|ids| {
+                    let mut part = ColumnPart::default();
+                    let other = text.map_or(0, |text| part.value_of(text));
+                    if are_wholes {
+                        part.ids.extend(ids.iter().filter_map(|id| IdCell::of_whole(*id)));
+                        part.ids.push(IdCell::of_value(other));
+                    } else {
+                        part.values = ids.iter().map(|id| part.value_of(&id.to_string())).collect();
+                        part.values.push(other);
+                    }
+                    (part, 6)
+                });
+                ColumnPart::join(&shape, parts.collect(), None)
+            });
+            assert_eq!(as_wholes, as_texts);
+        }
+    }
 
     #[test]
     fn runs_are_copied_across_parts_of_either_form() {

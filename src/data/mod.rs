@@ -19,12 +19,14 @@ mod notes;
 pub mod overview;
 mod people;
 mod request;
+mod sparse_numbers;
 pub mod stand_in;
 mod store;
 mod table;
 mod terminology;
 mod times;
 mod vocabulary;
+mod whole_ids;
 
 pub use crate::base::code::Code;
 pub use cell::{Markers, STANDARD_MARKERS};

@@ -173,6 +173,7 @@ impl Store {
             hash.text(name);
             match column {
                 Column::Numbers(numbers) => hash.numbers(numbers),
+                Column::SparseNumbers(numbers) => hash.numbers(&numbers.to_dense()),
                 Column::Dates(days) => hash.all(days, |day| day_bytes(*day)),
                 Column::Categories { levels, values } => {
                     levels.iter().for_each(|level| hash.text(level));

@@ -10,7 +10,7 @@ use crate::plan::CohortId;
 pub(super) const PEOPLE_A_BATCH: usize = 2048;
 const EVENTS_A_BATCH: u32 = 1 << 16;
 const LEAST_WIDE_BATCHES: usize = 16;
-const MOST_JOINED: usize = 8;
+const MOST_JOINED: usize = 4;
 
 /// At least one, so that data without people still gives every table.
 pub(super) fn ranges(store: &Store) -> Vec<Range<usize>> {

@@ -253,7 +253,7 @@ impl<'p, 'a> Domain<'p, 'a> {
         stored: impl Fn(usize) -> Option<usize>,
     ) -> NodeValues<'a> {
         match column {
-            Column::Numbers(_) => {
+            Column::Numbers(_) | Column::SparseNumbers(_) => {
                 NodeValues::Numbers(self.each_row(|row| column.number(stored(row)?)))
             }
             Column::Dates(_) => NodeValues::Dates(self.each_row(|row| column.date(stored(row)?))),

@@ -217,8 +217,11 @@ impl ItemCatalogue {
                     }
                     ItemEvents::Scans(sources) => {
                         for at in rows.clone().take_while(|at| days[*at] <= last_day) {
-                            (domain.shared.scans_of(at).flat_map(|scan| &sources[scan]))
-                                .for_each(|source| add(*source, days[at], Some(at)));
+                            for scan in domain.shared.scans_of(at) {
+                                sources[scan]
+                                    .iter()
+                                    .for_each(|source| add(*source, days[at], Some(at)));
+                            }
                         }
                     }
                     ItemEvents::Sets(source, sets) => (sets.of(row).iter())

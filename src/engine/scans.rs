@@ -10,8 +10,7 @@ use crate::plan::NodeId;
 pub(super) struct ScannedRecord {
     /// Its person, as a row of the domain.
     pub owner: u32,
-    /// Its row in the store.
-    row: u32,
+    event: SetEvent,
 }
 
 impl Domain<'_, '_> {
@@ -22,9 +21,12 @@ impl Domain<'_, '_> {
 
     fn scan_all(&self) -> Vec<Vec<ScannedRecord>> {
         let mut found = vec![Vec::new(); self.shared.scans.len()];
+        let stored = &self.shared.store.events;
+        let [days, ends] = [stored.day.as_slice(), stored.end.as_slice()];
         for (person, owner) in self.people.iter().zip(0..) {
-            for row in self.shared.store.events.rows_of(*person as usize) {
-                let record = ScannedRecord { owner, row: row as u32 };
+            for row in stored.rows_of(*person as usize) {
+                let record =
+                    ScannedRecord { owner, event: SetEvent::stored(row, days[row], ends[row]) };
                 self.shared.scans_of(row).for_each(|scan| found[scan].push(record));
             }
         }
@@ -39,24 +41,19 @@ impl Domain<'_, '_> {
             ranges[of_person[0].owner as usize] = start..start + of_person.len();
             start += of_person.len();
         }
-        EventSets::new(self.events_of(records).collect(), ranges)
+        EventSets::new(records.iter().map(|record| record.event).collect(), ranges)
     }
 
     /// The same for some rows, which ascend. It takes no time for the others.
     pub(super) fn scan_among(&self, scan: NodeId, rows: &[u32]) -> EventSets {
         let records = self.scanned(scan);
-        let mut end = 0;
+        let mut next = 0;
         EventSets::build(rows.len(), |at, out| {
-            let start = first_from(records, end, |record| record.owner < rows[at]);
-            end = first_from(records, start, |record| record.owner == rows[at]);
-            out.extend(self.events_of(&records[start..end]));
+            next = first_from(records, next, |record| record.owner < rows[at]);
+            while let Some(record) = records.get(next).filter(|record| record.owner == rows[at]) {
+                out.push(record.event);
+                next += 1;
+            }
         })
-    }
-
-    fn events_of(&self, records: &[ScannedRecord]) -> impl Iterator<Item = SetEvent> {
-        let stored = &self.shared.store.events;
-        let [days, ends] = [stored.day.as_slice(), stored.end.as_slice()];
-        let rows = records.iter().map(|record| record.row as usize);
-        rows.map(|row| SetEvent::stored(row, days[row], ends[row]))
     }
 }

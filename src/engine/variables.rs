@@ -135,6 +135,7 @@ fn of_people(
             let values = stored_levels.map(|level| renumbered[level]).collect();
             Values::Category(Category { levels, values })
         }
+        Column::SparseNumbers(_) => unreachable!("only events have sparse columns"),
         Column::Dates(_) => unreachable!("a column is a condition, a number or a category"),
     }
 }

@@ -39,7 +39,7 @@ impl DetailParts {
     pub fn joined(self) -> EventDetails {
         let columns = self.columns.into_par_iter();
         let columns =
-            columns.map(|(name, shape, parts)| (name, ColumnPart::join(&shape, parts, None)));
+            columns.map(|(name, shape, parts)| (name, ColumnPart::join_of_events(&shape, parts)));
         let (ends, columns) = rayon::join(
             || self.ends.map(|parts| joined(parts.into_iter(), None, None)),
             || columns.collect(),

@@ -187,7 +187,7 @@ impl Unsorted {
         };
         let end = details.ends.map_or_else(|| day.clone(), |ends| Arc::new(gather(&ends, &rows)));
         let columns = details.columns.into_iter().inspect(|_| release());
-        let columns = columns.map(|(name, column)| (name, column.gathered(&rows))).collect();
+        let columns = columns.map(|(name, column)| (name, column.into_gathered(&rows))).collect();
         drop(rows);
         release();
         Events { offsets, day, end, time, end_time, code, columns }

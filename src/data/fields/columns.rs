@@ -10,6 +10,7 @@ use crate::data::cell::{Notation, RawCell, Read};
 use crate::data::columns::ColumnPart;
 use crate::data::mapping::{CategoryMap, FieldMap, FieldMaps, Slot, is_same_cell};
 use crate::data::table::{Batch, Memo, positions, rows_where};
+use crate::data::whole_ids::IdCell;
 
 /// Reads some rows of a batch, and then keeps those that are sound.
 pub(in crate::data) struct FieldReader<'a> {
@@ -26,6 +27,7 @@ enum LatestValues {
     Numbers(Vec<f64>),
     Dates(Vec<Option<Day>>),
     Levels(Vec<u32>),
+    Ids(Vec<IdCell>),
 }
 
 impl<'a> FieldReader<'a> {
@@ -60,6 +62,9 @@ impl<'a> FieldReader<'a> {
                 let dates = self.date.iter_mut().flat_map(|date| date.read(batch, rows));
                 LatestValues::Dates(dates.map(|date| Some(date?.day)).collect())
             }
+            FieldMap::Category(category @ CategoryMap::Ids(slot)) => {
+                LatestValues::Ids(self.ids(batch, *slot, rows, category))
+            }
             FieldMap::Category(category) => {
                 LatestValues::Levels(self.category(batch, rows, category))
             }
@@ -90,6 +95,29 @@ impl<'a> FieldReader<'a> {
         numbers
     }
 
+    fn ids(
+        &mut self,
+        batch: &Batch,
+        slot: Slot,
+        rows: &[u32],
+        category: &CategoryMap,
+    ) -> Vec<IdCell> {
+        let mut cells = batch.read_plainly(
+            slot,
+            rows,
+            #[inline(always)]
+            |notation, cell| {
+                Some(notation.plain_id(cell).and_then(IdCell::of_whole).unwrap_or_default())
+            },
+            |_, _| Ok(IdCell::default()),
+        );
+        let others = rows_where(rows, &cells, |cell| !cell.is_known());
+        for (at, value) in positions(rows, &others).zip(self.category(batch, &others, category)) {
+            cells[at] = IdCell::of_value(value);
+        }
+        cells
+    }
+
     fn category(&mut self, batch: &Batch, rows: &[u32], category: &CategoryMap) -> Vec<u32> {
         let kept = &mut self.kept;
         match (category, category.slot()) {
@@ -114,6 +142,9 @@ impl<'a> FieldReader<'a> {
             LatestValues::Levels(all) => {
                 marks.zip(all).for_each(|(mark, value)| *mark |= *value > 0)
             }
+            LatestValues::Ids(all) => {
+                marks.zip(all).for_each(|(mark, cell)| *mark |= cell.is_known())
+            }
         }
     }
 
@@ -129,6 +160,7 @@ impl<'a> FieldReader<'a> {
             }
             LatestValues::Dates(all) => self.kept.dates.extend(positions.map(|at| all[*at])),
             LatestValues::Levels(all) => self.kept.values.extend(positions.map(|at| all[*at])),
+            LatestValues::Ids(all) => self.kept.ids.extend(positions.map(|at| all[*at])),
         }
     }
 }

@@ -300,6 +300,7 @@ fn person_hashes(people: &People, some: Range<usize>) -> Vec<u64> {
                 }
                 Numbers::Floats(floats) => add_column(&mut hashes, &floats[some], f64::to_bits),
             },
+            Column::SparseNumbers(_) => unreachable!("only events have sparse columns"),
             Column::Dates(dates) => add_column(&mut hashes, &dates[some], day_bits),
             Column::Categories { values, .. } => add_column(&mut hashes, &values[some], u64::from),
         }

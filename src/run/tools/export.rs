@@ -232,7 +232,7 @@ impl ExampleStudy {
         row.extend(drawn.and_then(|entry| entry.score).map(InspectedValue::Number));
         row.extend(people.columns.values().map(|column| {
             match column {
-                Column::Numbers(_) => number(column.number(at)),
+                Column::Numbers(_) | Column::SparseNumbers(_) => number(column.number(at)),
                 Column::Dates(_) => date(column.date(at)),
                 Column::Categories { .. } => {
                     column.level(at).map_or(InspectedValue::Missing, |level| {

@@ -111,9 +111,17 @@ impl<S: Simd> Moments<S> {
     }
 
     #[inline(always)]
-    pub fn add_scaled(&mut self, factor: f64, other: &Self) {
+    pub fn add(&mut self, other: &Self) {
         for (sum, other) in self.sums.iter_mut().zip(&other.sums) {
-            *sum += *other * factor;
+            *sum += *other;
+        }
+    }
+
+    /// Adds a·one − b·other.
+    #[inline(always)]
+    pub fn add_difference(&mut self, (a, one): (f64, &Self), (b, other): (f64, &Self)) {
+        for ((sum, one), other) in self.sums.iter_mut().zip(&one.sums).zip(&other.sums) {
+            *sum += *one * a - *other * b;
         }
     }
 
@@ -188,8 +196,11 @@ impl<'a> MomentReader<'a> {
             self.add_blocks::<S, 4>(blocks.start, &rows, moments);
             blocks.start += 4;
         }
-        for block in blocks {
-            self.add_blocks::<S, 1>(block, &rows, moments);
+        match blocks.len() {
+            3 => self.add_blocks::<S, 3>(blocks.start, &rows, moments),
+            2 => self.add_blocks::<S, 2>(blocks.start, &rows, moments),
+            1 => self.add_blocks::<S, 1>(blocks.start, &rows, moments),
+            _ => {}
         }
     }
 

@@ -206,13 +206,12 @@ impl SharedOutcome<'_> {
             failing.clear();
             others.add(day.joining.clone(), &mut at_risk);
             cases.add(day.cases.clone(), &mut failing);
-            at_risk.add_scaled(1.0, &failing);
+            at_risk.add(&failing);
             let risks = [at_risk.firsts(&mut of_all), failing.firsts(&mut of_failing)];
             let events = day.cases.len() as u32;
             let ties = TiedEvents::new(events, events.into(), risks[0], risks[1]);
             ln_likelihood -= ties.ln_denominators;
-            expected.add_scaled(ties.hazard, &at_risk);
-            expected.add_scaled(-ties.tied_hazard, &failing);
+            expected.add_difference((ties.hazard, &at_risk), (ties.tied_hazard, &failing));
             ties.add_squared_means(&mut means, 1.0, &of_all, &of_failing);
         }
         let mut score = DVector::zeros(width);
