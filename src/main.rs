@@ -3,5 +3,8 @@
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> std::process::ExitCode {
-    studyc::cli::main()
+    let code = studyc::cli::main();
+    // Otherwise it hands its memory back piece by piece, just before the system takes it whole.
+    mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, -1);
+    code
 }

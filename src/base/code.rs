@@ -6,6 +6,8 @@ mod order;
 pub mod read;
 mod sets;
 
+use std::borrow::Cow;
+
 pub use forms::{malformation, without_zero_fraction};
 pub use index::SetIndex;
 pub use order::Order;
@@ -36,7 +38,8 @@ pub fn system_name(written: &str) -> String {
 /// Whether a system of this name is hierarchical unless `data.toml` says otherwise.
 /// National variants such as `icd10cm` and `icd_10_se` count.
 pub fn is_hierarchical_by_name(system: &str) -> bool {
-    let system = system.replace('_', "");
+    let system: Cow<str> =
+        if system.contains('_') { system.replace('_', "").into() } else { system.into() };
     system == "icd" || HIERARCHICAL_FAMILIES.iter().any(|family| system.starts_with(family))
 }
 
@@ -78,7 +81,7 @@ pub fn normal_form(system: &str, code: &str, hierarchical: bool) -> String {
     if read::is_system(system) {
         return read::normal_form(code, hierarchical);
     }
-    let code = if is_flat_by_name(system) {
+    let mut code = if is_flat_by_name(system) {
         // None of these has a code with a decimal point.
         without_zero_fraction(code.trim()).to_uppercase()
     } else if NAMED_SYSTEMS.contains(&system) {
@@ -86,5 +89,8 @@ pub fn normal_form(system: &str, code: &str, hierarchical: bool) -> String {
     } else {
         code.trim().to_uppercase()
     };
-    if hierarchical { code.replace(|c: char| c == '.' || c.is_whitespace(), "") } else { code }
+    if hierarchical {
+        code.retain(|c| c != '.' && !c.is_whitespace());
+    }
+    code
 }

@@ -23,6 +23,21 @@ const DAYS_IN_400_YEARS: i64 = 146_097;
 /// Dates are counted from so many times 400 years before year 0, so that no division needs a sign.
 const ERAS_BEFORE: i64 = 500_000;
 const COMMON_MONTH_LENGTHS: [u32; 12] = [31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31];
+/// The days before each month and before the next year, in a common year and in a leap year.
+const MONTH_STARTS: [[u16; 13]; 2] = [
+    [0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365],
+    [0, 31, 60, 91, 121, 152, 182, 213, 244, 274, 305, 335, 366],
+];
+/// 1 January of the years 0 to 10,000, for loops over all rows.
+static NEW_YEARS: [Day; 10_001] = {
+    let mut days = [Day::MIN; _];
+    let mut year = 0;
+    while year < days.len() {
+        days[year] = Day::from_valid_parts(year as i64, 1, 1);
+        year += 1;
+    }
+    days
+};
 
 impl Day {
     pub const MIN: Day = Day::since_1970(-REACH);
@@ -47,12 +62,13 @@ impl Day {
     /// `None` unless the calendar has this day in the years 1 to 9999.
     #[inline(always)]
     pub fn from_parts(year: i32, month: u32, day: u32) -> Option<Day> {
-        let is_valid = (1..=9999).contains(&year)
-            && (1..=12).contains(&month)
-            && day > 0
-            && (day <= COMMON_MONTH_LENGTHS[month as usize - 1]
-                || day <= month_length(year.into(), month));
-        if is_valid { Some(Day::from_valid_parts(year.into(), month, day)) } else { None }
+        if !(1..=9999).contains(&year) || !(1..=12).contains(&month) {
+            return None;
+        }
+        let [new_year, next] = [year, year + 1].map(|year| NEW_YEARS[year as usize]);
+        let starts = &MONTH_STARTS[usize::from(next.days_since(new_year) > 365)];
+        let [start, end] = [month - 1, month].map(|month| u32::from(starts[month as usize]));
+        (day.wrapping_sub(1) < end - start).then(|| Day(new_year.0.saturating_add(start + day - 1)))
     }
 
     /// Reads exactly `2010-01-31`.
@@ -72,18 +88,24 @@ impl Day {
     /// Hinnant's `days_from_civil`. An era is 400 years, and years here start in March, which puts
     /// the leap day last. The first m months of such a year have (153 m + 2) / 5 days.
     #[inline(always)]
-    fn from_valid_parts(year: i64, month: u32, day: u32) -> Day {
-        let years = (year - i64::from(month <= 2) + 400 * ERAS_BEFORE) as u32;
+    const fn from_valid_parts(year: i64, month: u32, day: u32) -> Day {
+        let years = (year - (month <= 2) as i64 + 400 * ERAS_BEFORE) as u32;
         let leap_days = years / 4 - years / 100 + years / 400;
         let months = if month <= 2 { month + 9 } else { month - 3 };
-        let days = 365 * i64::from(years) + i64::from(leap_days + (153 * months + 2) / 5 + day - 1);
+        let days = 365 * years as i64 + (leap_days + (153 * months + 2) / 5 + day - 1) as i64;
         Day::since_1970(days - ERAS_BEFORE * DAYS_IN_400_YEARS - EPOCH)
     }
 
     /// Saturates as [`Day::since_1970`] does.
     #[inline(always)]
-    pub fn first_of_march(year: i32) -> Day {
-        Day::from_valid_parts(year.clamp(-FARTHEST_YEAR, FARTHEST_YEAR).into(), 3, 1)
+    pub fn new_year(year: i32) -> Day {
+        let listed = NEW_YEARS.get(year as usize).copied();
+        listed.unwrap_or_else(|| Day::distant_new_year(year))
+    }
+
+    #[cold]
+    fn distant_new_year(year: i32) -> Day {
+        Day::from_valid_parts(year.clamp(-FARTHEST_YEAR, FARTHEST_YEAR).into(), 1, 1)
     }
 
     /// The year of the latest 1 March, and the days since, by Neri and Schneider (2023). Counted in

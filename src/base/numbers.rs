@@ -245,6 +245,11 @@ pub fn gather<T: Copy + Send + Sync>(values: &[T], rows: &[u32]) -> Vec<T> {
     rows.par_iter().map(|row| values[*row as usize]).collect()
 }
 
+/// Whether the rows are those from 0 to `count`, in order.
+pub fn is_everyone(rows: &[u32], count: usize) -> bool {
+    rows.len() == count && rows.iter().zip(0..).fold(true, |all, (row, at)| all & (*row == at))
+}
+
 pub fn count_where<T: Copy>(values: &[T], passes: impl Fn(T) -> bool) -> usize {
     let mut count = 0;
     dispatch!(Level::new(), _ => {
@@ -272,10 +277,15 @@ pub fn positions_where<T>(values: &[T], passes: impl Fn(&T) -> bool) -> Vec<u32>
                 *flag = u8::from(passes(value));
             }
             let mut mask = u8x64::from_slice(simd, &flags).simd_eq(1).to_bitmask();
-            while mask != 0 {
-                positions.push(first + mask.trailing_zeros());
-                mask &= mask - 1;
+            if mask == u64::MAX {
+                positions.extend(first..first + 64);
+                continue;
             }
+            positions.extend((0..mask.count_ones()).map(|_| {
+                let position = first + mask.trailing_zeros();
+                mask &= mask - 1;
+                position
+            }));
         }
     });
     let rest = rest.iter().zip(64 * chunks.len() as u32..);

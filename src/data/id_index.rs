@@ -104,10 +104,19 @@ impl IdColumn {
     /// The runs of one id in sorted rows.
     #[inline]
     pub fn groups<'r>(&self, sorted: &'r [u32]) -> impl Iterator<Item = &'r [u32]> {
-        sorted.chunk_by(|one, other| match self.texts.is_empty() {
-            true => self.numbers[*one as usize] == self.numbers[*other as usize],
-            false => self.get(*one) == self.get(*other),
-        })
+        sorted.chunk_by(|one, other| self.are_equal(*one, *other))
+    }
+
+    pub fn has_repeats(&self, sorted: &[u32]) -> bool {
+        sorted.par_array_windows().filter(|[one, next]| self.are_equal(*one, *next)).count() > 0
+    }
+
+    #[inline]
+    fn are_equal(&self, one: u32, other: u32) -> bool {
+        match self.texts.is_empty() {
+            true => self.numbers[one as usize] == self.numbers[other as usize],
+            false => self.get(one) == self.get(other),
+        }
     }
 }
 

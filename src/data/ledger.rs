@@ -172,6 +172,23 @@ impl Account {
         self.tallies[outcome as usize].add(person);
     }
 
+    /// Adds so many rows. `person` is asked for those of the first positions, until there are enough.
+    pub(super) fn add_each(
+        &mut self,
+        outcome: RowOutcome,
+        rows: usize,
+        person: impl Fn(usize) -> u64,
+    ) {
+        let RowTally { rows: total, headcount } = &mut self.tallies[outcome as usize];
+        *total += rows as u64;
+        for at in 0..rows {
+            if headcount.is_full() {
+                break;
+            }
+            headcount.add(|| person(at));
+        }
+    }
+
     #[inline]
     pub(super) fn add_remarks(&mut self, remarks: Remarks, person: impl Fn() -> u64) {
         for (outcome, applies) in [

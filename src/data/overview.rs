@@ -154,7 +154,7 @@ fn count_years(
     let codes = events.code.as_slice();
     let mut latest = vec![NONE_YET; systems.len()];
     let mut systems_met = Vec::new();
-    for person in people {
+    for person in events.owners_among(people) {
         for row in events.rows_of(person) {
             let at = system_of[codes[row] as usize];
             let now = days[row].map_or(UNDATED, |day| years.of(day));

@@ -15,7 +15,7 @@ use super::vocabulary::Vocabulary;
 use crate::base::code::Code;
 use crate::base::count::Count;
 use crate::base::day::{Day, Time};
-use crate::base::numbers::{Numbers, are_bytes, to_byte};
+use crate::base::numbers::{Numbers, are_bytes, positions_where, to_byte};
 use crate::base::text::hexadecimal;
 
 /// Each part of the people has its own counts, so there are few.
@@ -106,6 +106,15 @@ impl Events {
     pub fn rows_of(&self, person: usize) -> Range<usize> {
         self.offsets[person] as usize..self.offsets[person + 1] as usize
     }
+
+    /// Those of these people who have events. A branch on each of them could not be predicted.
+    pub fn owners_among(&self, people: Range<usize>) -> impl Iterator<Item = usize> {
+        let bounds = self.offsets[people.start..=people.end].array_windows();
+        let has_events = Vec::from_iter(bounds.map(|[start, end]| start < end));
+        positions_where(&has_events, |has| *has)
+            .into_iter()
+            .map(move |at| people.start + at as usize)
+    }
 }
 
 impl Store {
@@ -121,7 +130,7 @@ impl Store {
         // The rows, the people, and the latest of those, counted from 1.
         let blank = || vec![[0_u32; 3]; count];
         let parts = self.parts_of_people().fold(blank, |mut counts, people| {
-            for person in people {
+            for person in self.events.owners_among(people) {
                 let current = person as u32 + 1;
                 for class in self.events.rows_of(person).filter_map(&class) {
                     let [rows, people, latest] = counts[class];

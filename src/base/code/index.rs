@@ -1,5 +1,7 @@
 //! Finds the sets that contain a code without asking each of them.
 
+use std::collections::BTreeSet;
+
 use foldhash::HashMap;
 
 use super::sets::CodeSet;
@@ -8,13 +10,17 @@ pub struct SetIndex<'a> {
     sets: Vec<&'a CodeSet>,
     /// For each system, the sets that may contain a code with this start, or under this ancestor.
     by_start: HashMap<&'a str, HashMap<String, Vec<usize>>>,
-    longest_start: usize,
+    /// The lengths of those starts.
+    lengths: BTreeSet<usize>,
 }
 
 impl<'a> SetIndex<'a> {
     pub fn new(sets: impl IntoIterator<Item = &'a CodeSet>) -> Self {
-        let mut index =
-            SetIndex { sets: Vec::from_iter(sets), by_start: HashMap::default(), longest_start: 0 };
+        let mut index = SetIndex {
+            sets: Vec::from_iter(sets),
+            by_start: HashMap::default(),
+            lengths: BTreeSet::new(),
+        };
         for position in 0..index.sets.len() {
             index.add(index.sets[position], position);
         }
@@ -45,7 +51,7 @@ impl<'a> SetIndex<'a> {
     }
 
     fn add_start(&mut self, system: &'a str, start: &str, position: usize) {
-        self.longest_start = self.longest_start.max(start.len());
+        self.lengths.insert(start.len());
         let starts = self.by_start.entry(system).or_default();
         starts.entry(start.to_owned()).or_default().push(position);
     }
@@ -58,7 +64,7 @@ impl<'a> SetIndex<'a> {
         ancestors: &'s [&'s str],
     ) -> impl Iterator<Item = usize> + 's {
         let known = self.by_start.get(system);
-        let starts = (0..=code.len().min(self.longest_start)).filter_map(|end| code.get(..end));
+        let starts = self.lengths.range(..=code.len()).filter_map(|end| code.get(..*end));
         let candidates =
             starts.chain(ancestors.iter().copied()).filter_map(move |key| known?.get(key));
         let candidates = candidates.flatten().copied();
@@ -68,8 +74,6 @@ impl<'a> SetIndex<'a> {
 
 #[cfg(test)]
 mod tests {
-    use std::collections::BTreeSet;
-
     use super::super::{CodePattern, SystemPatterns, normal_form};
     use super::*;
     use crate::base::random::mix;

@@ -41,6 +41,24 @@ pub(super) fn observe(text: &str, number: Option<f64>, conventions: &mut Convent
     }
 }
 
+/// The day of a cell that is stored as one, or written as `2010-01-31`, and `None` for an empty cell.
+/// Any other gives a day that is not usual.
+#[inline(always)]
+pub(in crate::data) fn bare_day(cell: RawCell) -> Option<Day> {
+    match cell {
+        RawCell::Missing | RawCell::Text([]) => None,
+        RawCell::Date(day, None) => Some(day),
+        RawCell::Text(bytes) => Day::from_iso(bytes).or(Some(Day::MAX)),
+        _ => Some(Day::MAX),
+    }
+}
+
+/// Whether it is missing, or in the years 1 to 9998.
+#[inline(always)]
+pub(in crate::data) fn is_usual_day(day: Option<Day>) -> bool {
+    day.is_none_or(|day| day.is_writable() & (day.number() <= NO_DATE.number() - 365))
+}
+
 impl Notation<'_> {
     /// Any date of the year 9999 is given as [`NO_DATE`].
     pub fn date(&self, cell: RawCell, century: Century) -> Read<Option<CellDate>> {
@@ -53,6 +71,12 @@ impl Notation<'_> {
     #[inline(always)]
     pub fn unless_marker(&self, date: CellDate) -> Option<CellDate> {
         (!self.markers.has_date(date)).then_some(date)
+    }
+
+    /// Whether nothing in the mapping bears on the days of [`bare_day`].
+    pub fn has_bare_days(&self) -> bool {
+        self.markers.dates.is_empty()
+            && matches!(self.format.date_format.as_deref(), None | Some(ISO))
     }
 
     /// `None` unless the cell is empty or in one of the forms of nearly all dates.

@@ -15,7 +15,7 @@ mod survey;
 mod times;
 
 pub(super) use conventions::Conventions;
-pub(super) use dates::Century;
+pub(super) use dates::{Century, bare_day, is_usual_day};
 pub(super) use fault::{Fault, FaultKind, Read, Remarks};
 pub(super) use ids::{Id, whole_number};
 pub use markers::{Markers, STANDARD_MARKERS};

@@ -1,7 +1,6 @@
 //! The events that the threads have kept, before they are sorted.
 
 use std::cmp::Ordering;
-use std::collections::BTreeMap;
 
 use crate::base::day::Day;
 use crate::data::columns::Column;
@@ -58,7 +57,8 @@ pub(super) struct EventDetails {
     pub times: Times,
     /// Only where there are `ends`.
     pub end_times: Times,
-    pub columns: BTreeMap<String, Column>,
+    /// In the order of their names.
+    pub columns: Vec<(String, Column)>,
 }
 
 impl EventDetails {
@@ -68,7 +68,7 @@ impl EventDetails {
 
     pub fn compare(&self, one: usize, other: usize) -> Ordering {
         let by_end = self.ends.iter().map(|ends| ends[one].cmp(&ends[other]));
-        let by_columns = self.columns.values().map(|column| column.compare(one, other));
+        let by_columns = self.columns.iter().map(|(_, column)| column.compare(one, other));
         let times = [&self.times, &self.end_times].into_iter();
         let by_times = times.map(|times| times.get(one).cmp(&times.get(other)));
         let mut orders = by_end.chain(by_columns).chain(by_times);

@@ -7,6 +7,7 @@ use std::ops::Range;
 use super::cell_codes::codes_in;
 use super::coded::BatchCodes;
 use super::seen::SeenCodes;
+use super::states::{BriefState, CellStates, NO_CODE, NOT_NEEDED, ONE_CODE, UNREAD};
 use crate::base::code::{is_of_drug_names, system_name};
 use crate::base::numbers::positions_where;
 use crate::data::cell::{Fault, FaultKind, Notation, RawCell};
@@ -17,12 +18,6 @@ use crate::data::table::{Batch, CellNumbers, Distinct, Memo, rows_where};
 /// More than this many names mean that the column does not hold systems.
 const MOST_SYSTEMS: usize = 500;
 
-// What is known of a cell: one of these, or else its position among the meanings.
-/// These two hold once further rows can add nothing to a tally of people.
-const NO_CODE: u32 = u32::MAX;
-const NOT_NEEDED: u32 = u32::MAX - 1;
-const UNREAD: u32 = u32::MAX - 2;
-
 /// One thread's knowledge of the cells of one table.
 pub(super) struct CodeReader<'a> {
     map: &'a EventsMap,
@@ -32,8 +27,7 @@ pub(super) struct CodeReader<'a> {
     /// The first stands for a missing system.
     systems: Vec<TableSystem>,
     cells: Distinct,
-    /// For each system, what is known of each distinct cell.
-    states: Vec<Vec<u32>>,
+    states: CellStates,
     meanings: Vec<CellMeaning>,
     /// The codes of all meanings, by their numbers among those seen.
     codes: Vec<u32>,
@@ -87,7 +81,7 @@ impl<'a> CodeReader<'a> {
             system_cells: Memo::default(),
             systems,
             cells: Distinct::default(),
-            states: Vec::new(),
+            states: CellStates::default(),
             meanings: Vec::new(),
             codes: Vec::new(),
         }
@@ -99,7 +93,7 @@ impl<'a> CodeReader<'a> {
             (self.cells, self.states, self.meanings, self.codes) = Default::default();
         }
         let systems = self.read_systems(batch, rows);
-        self.states.resize_with(self.systems.len(), Vec::new);
+        self.states.grow_to(self.systems.len());
         let mut has_code = vec![false; rows.len()];
         let mut relevant = Vec::new();
         let is_used = self.systems.iter().any(|system| system.is_used);
@@ -115,30 +109,39 @@ impl<'a> CodeReader<'a> {
                 Some(separator) => self.split(batch, slot, rows, separator),
                 None => (batch.numbers_among(&mut self.cells, slot, rows), None),
             };
-            let states = self.states_of(&cells, systems.as_deref(), parts.as_deref());
+            let of_parts = systems.as_ref().zip(parts.as_ref());
+            let of_parts =
+                of_parts.map(|(all, rows)| Vec::from_iter(rows.iter().map(|at| all[*at])));
+            let systems = of_parts.as_deref().or(systems.as_deref());
+            let brief_states = self.states.brief_states(slot, &cells, systems);
             if let Some(counts) = &mut self.rows_of_cells {
                 counts.resize(self.cells.count(), 0);
-                (0..states.len()).for_each(|at| counts[cells.get(at) as usize] += 1);
+                (0..brief_states.len()).for_each(|at| counts[cells.get(at) as usize] += 1);
             }
+            let is_code = |state: &BriefState| *state == BriefState::NotNeeded;
             match &parts {
                 Some(all) => {
-                    zip(all, &states).for_each(|(at, state)| has_code[*at] |= *state == NOT_NEEDED)
+                    zip(all, &brief_states).for_each(|(at, it)| has_code[*at] |= is_code(it))
                 }
-                None => zip(&mut has_code, &states)
-                    .for_each(|(has, state)| *has |= *state == NOT_NEEDED),
+                None => zip(&mut has_code, &brief_states).for_each(|(has, it)| *has |= is_code(it)),
             }
-            // Most cells end here, as `NO_CODE` or `NOT_NEEDED`, and only the rest are looked at.
-            let looked_at = positions_where(&states, |state| *state <= UNREAD);
-            for part in looked_at.into_iter().map(|part| part as usize) {
+            // Most cells end here, and only the rest are looked at.
+            let open = positions_where(&brief_states, |state| *state == BriefState::Open);
+            relevant.reserve(open.len());
+            for part in open.into_iter().map(|part| part as usize) {
                 let at = parts.as_ref().map_or(part, |all| all[part]);
-                let mut state = states[part];
-                if state == UNREAD {
-                    let system = systems.as_ref().map_or(1, |all| all[at]);
-                    state = self.meaning(system, cells.get(part), batch.notation(slot), seen);
-                }
-                let meaning = &self.meanings[state as usize];
-                has_code[at] |= meaning.has_code;
-                if let Some(fault) = &meaning.fault {
+                let system = systems.map_or(1, |all| all[part]);
+                let state = match self.states.get(system, cells.get(part)) {
+                    UNREAD => self.new_meaning(system, cells.get(part), batch.notation(slot), seen),
+                    state @ (NO_CODE | NOT_NEEDED) => {
+                        has_code[at] |= state == NOT_NEEDED;
+                        continue;
+                    }
+                    state => state,
+                };
+                let meaning = self.meanings.get(state as usize);
+                has_code[at] |= meaning.is_none_or(|meaning| meaning.has_code);
+                if let Some(fault) = meaning.and_then(|meaning| meaning.fault.as_ref()) {
                     batch.fault(rows[at], Fault { slot: Some(slot), ..(**fault).clone() });
                 }
                 relevant.push(RelevantCell { row: rows[at], state });
@@ -162,27 +165,6 @@ impl<'a> CodeReader<'a> {
         for meaning in &self.meanings {
             for code in &self.codes[meaning.codes.clone()] {
                 seen.codes[*code as usize].rows += u64::from(counts[meaning.cell as usize]);
-            }
-        }
-    }
-
-    #[inline(never)]
-    fn states_of(
-        &self,
-        cells: &CellNumbers,
-        systems: Option<&[u32]>,
-        parts: Option<&[usize]>,
-    ) -> Vec<u32> {
-        let tables = Vec::from_iter(self.states.iter().map(Vec::as_slice));
-        let all = tables.as_slice();
-        let first = tables.get(1).copied().unwrap_or_default();
-        match (systems, parts) {
-            (None, _) => cells.map(|_, cell| state_of(first, cell)),
-            (Some(systems), None) => {
-                cells.map(|at, cell| state_of(all[systems[at] as usize], cell))
-            }
-            (Some(systems), Some(parts)) => {
-                cells.map(|at, cell| state_of(all[systems[parts[at]] as usize], cell))
             }
         }
     }
@@ -236,11 +218,14 @@ impl<'a> CodeReader<'a> {
         (CellNumbers::OfRows(numbers), Some(positions))
     }
 
-    fn meaning(&mut self, system: u32, cell: u32, notation: Notation, seen: &mut SeenCodes) -> u32 {
-        let known = state_of(&self.states[system as usize], cell);
-        if known != UNREAD {
-            return known;
-        }
+    #[cold]
+    fn new_meaning(
+        &mut self,
+        system: u32,
+        cell: u32,
+        notation: Notation,
+        seen: &mut SeenCodes,
+    ) -> u32 {
         let TableSystem { name, is_used } = &self.systems[system as usize];
         let start = self.codes.len();
         let mut meaning = CellMeaning { system, cell, has_code: system > 0, ..Default::default() };
@@ -260,17 +245,17 @@ impl<'a> CodeReader<'a> {
             Some(Err(fault)) => meaning.fault = Some(fault.into()),
             None => {}
         }
-        let states = &mut self.states[system as usize];
-        states.resize(states.len().max(cell as usize + 1), UNREAD);
-        states[cell as usize] = self.meanings.len() as u32;
+        let state = self.meanings.len() as u32;
+        self.states.set(system, cell, state);
         self.meanings.push(meaning);
-        states[cell as usize]
+        state
     }
 
     /// Adds the rows' people to the tallies of their systems and codes, until those have enough.
     fn count_people(&mut self, batch: &Batch, relevant: &[RelevantCell], seen: &mut SeenCodes) {
-        let uncounted =
-            relevant.iter().filter(|cell| !self.meanings[cell.state as usize].is_counted);
+        let uncounted = relevant
+            .iter()
+            .filter(|cell| self.meanings.get(cell.state as usize).is_some_and(|it| !it.is_counted));
         let uncounted = Vec::from_iter(uncounted);
         let mut rows = Vec::from_iter(uncounted.iter().map(|cell| cell.row));
         rows.dedup();
@@ -282,9 +267,14 @@ impl<'a> CodeReader<'a> {
                     .then(|| self.systems[meaning.system as usize].name.as_str());
                 meaning.is_counted =
                     seen.add_person(system, &self.codes[meaning.codes.clone()], person);
-                if meaning.is_counted && !meaning.is_needed && meaning.fault.is_none() {
-                    let state = if meaning.has_code { NOT_NEEDED } else { NO_CODE };
-                    self.states[meaning.system as usize][meaning.cell as usize] = state;
+                if meaning.is_counted && meaning.fault.is_none() {
+                    let state = match self.codes[meaning.codes.clone()] {
+                        _ if !meaning.has_code => NO_CODE,
+                        _ if !meaning.is_needed => NOT_NEEDED,
+                        [code] => ONE_CODE + code,
+                        _ => cell.state,
+                    };
+                    self.states.set(meaning.system, meaning.cell, state);
                 }
             }
         }
@@ -298,22 +288,15 @@ impl<'a> CodeReader<'a> {
     ) -> BatchCodes {
         let mut coded = BatchCodes::new(without_code, cells.len());
         for RelevantCell { row, state } in cells {
-            let meaning = &self.meanings[*state as usize];
-            match &self.codes[meaning.codes.clone()] {
-                _ if !meaning.is_needed => {}
-                [code] => coded.add_once(*row, *code),
-                codes => {
-                    for code in codes.iter().filter(|code| seen.is_needed(**code)) {
-                        coded.add_once(*row, *code)
-                    }
-                }
+            let Some(meaning) = self.meanings.get(*state as usize) else {
+                coded.add_once(*row, state - ONE_CODE);
+                continue;
+            };
+            let codes = self.codes[meaning.codes.clone()].iter();
+            for code in codes.filter(|code| meaning.is_needed && seen.is_needed(**code)) {
+                coded.add_once(*row, *code)
             }
         }
         coded
     }
-}
-
-#[inline(always)]
-fn state_of(states: &[u32], cell: u32) -> u32 {
-    states.get(cell as usize).copied().unwrap_or(UNREAD)
 }

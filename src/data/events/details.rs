@@ -40,10 +40,11 @@ impl DetailParts {
         let columns = self.columns.into_par_iter();
         let columns =
             columns.map(|(name, shape, parts)| (name, ColumnPart::join_of_events(&shape, parts)));
-        let (ends, columns) = rayon::join(
+        let (ends, mut columns): (_, Vec<_>) = rayon::join(
             || self.ends.map(|parts| joined(parts.into_iter(), None, None)),
             || columns.collect(),
         );
+        columns.sort_by(|(one, _), (other, _)| one.cmp(other));
         let [times, end_times] = [self.times, self.end_times].map(Times::join);
         EventDetails { ends, times, end_times, columns }
     }

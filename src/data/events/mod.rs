@@ -11,6 +11,7 @@ mod mentions;
 mod reader;
 mod seen;
 mod sort;
+mod states;
 mod tables;
 mod unrecorded;
 

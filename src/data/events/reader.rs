@@ -1,6 +1,7 @@
 //! One thread's reading of one table of events. Columns are read only in the rows that need them.
 
 use std::borrow::Cow;
+use std::iter::zip;
 use std::sync::Arc;
 
 use super::buffer::{EventBuffer, KeptEvent};
@@ -18,7 +19,7 @@ use crate::data::fields::{EventTiming, FieldReader, FilterReader, TimingReader, 
 use crate::data::ledger::{Account, RowOutcome};
 use crate::data::mapping::EventsMap;
 use crate::data::people::Roster;
-use crate::data::table::{Batch, Stop, Worker, except, positions, rows_where};
+use crate::data::table::{Batch, Stop, Worker, except, look_up, positions, rows_where};
 use crate::data::times::Times;
 
 pub(super) enum CodeSource<'a> {
@@ -221,11 +222,12 @@ fn unusual_days(
     timings: &[EventTiming],
 ) -> [(RowOutcome, Vec<u32>); 3] {
     let [mut undated, mut early, mut late] = Default::default();
-    for ((row, owner), timing) in rows.iter().zip(owners).zip(timings) {
-        let life = roster.zip(*owner).map(|(roster, at)| {
-            (roster.people.birth[at as usize], roster.people.death[at as usize])
-        });
-        let (birth, death) = life.unwrap_or_default();
+    // In loops of their own, the look-ups of many rows wait for memory together.
+    let owners = Vec::from_iter(owners.iter().map(|owner| owner.unwrap_or_default()));
+    let people = roster.map(|roster| &roster.people);
+    let births = look_up(people.map_or(&[], |people| &people.birth), &owners);
+    let deaths = look_up(people.map_or(&[], |people| &people.death), &owners);
+    for ((row, timing), (birth, death)) in zip(rows, timings).zip(zip(births, deaths)) {
         let list: &mut Vec<u32> = match timing.day {
             None => &mut undated,
             day if day < birth => &mut early,

@@ -46,7 +46,12 @@ impl<'a> SeenCodes<'a> {
     pub fn add_person(&mut self, system: Option<&str>, codes: &[u32], person: u64) -> bool {
         let mut has_enough = true;
         if let Some(name) = system {
-            let tally = match self.systems.iter_mut().find(|(known, _)| known == name) {
+            // `==` calls `memcmp`, which some processors take a hundred times as long over for an empty text.
+            let tally = match self
+                .systems
+                .iter_mut()
+                .find(|(known, _)| known.bytes().eq(name.bytes()))
+            {
                 Some((_, tally)) => tally,
                 None => {
                     &mut self.systems.push_mut((name.to_owned(), Headcount::new(self.min_cell))).1
@@ -78,14 +83,21 @@ pub(super) fn vocabulary<'a>(
             };
             names.into_iter().for_each(|name| systems.entry(name).or_default().merge(tally));
         }
-        all.extend(&seen.codes);
+        all.extend(seen.codes.iter().map(|seen| (leading_bytes(&seen.code.code), seen)));
     }
-    all.par_sort_unstable_by_key(|seen| &seen.code);
-    let codes = all.chunk_by(|one, other| one.code == other.code).map(|same| {
+    all.par_sort_unstable_by_key(|(start, seen)| (*start, &seen.code));
+    let codes = all.par_chunk_by(|one, other| one.0 == other.0 && one.1.code == other.1.code);
+    let codes = codes.map(|same| {
         let mut tally = Headcount::default();
-        same.iter().for_each(|seen| tally.merge(&seen.tally));
-        let rows = same.iter().map(|seen| seen.rows).sum();
-        SeenCode { code: same[0].code.clone(), is_needed: same[0].is_needed, tally, rows }
+        same.iter().for_each(|(_, seen)| tally.merge(&seen.tally));
+        let rows = same.iter().map(|(_, seen)| seen.rows).sum();
+        let SeenCode { code, is_needed, .. } = same[0].1;
+        SeenCode { code: code.clone(), is_needed: *is_needed, tally, rows }
     });
     Vocabulary { systems, codes: codes.collect() }
+}
+
+/// The first eight, as a number that never sorts against the text, and is quicker to compare.
+fn leading_bytes(text: &str) -> u64 {
+    u64::from_be_bytes(std::array::from_fn(|at| text.as_bytes().get(at).copied().unwrap_or(0)))
 }

@@ -218,15 +218,18 @@ impl OutputBand<'_> {
         for (person, offset) in self.offsets.iter_mut().enumerate() {
             *offset = self.first_event as u32 + starts[person];
             let keys = &mut keys[span(&starts, person)];
-            if details.is_empty() {
+            if keys.len() < 2 || details.is_empty() {
                 keys.sort_unstable();
                 continue;
             }
             let rows = &mut self.rows[span(&starts, person)];
             pairs.extend(keys.iter().copied().zip(rows.iter().copied()));
-            pairs.sort_unstable_by(|one, other| {
-                one.0.cmp(&other.0).then_with(|| details.compare(one.1 as usize, other.1 as usize))
-            });
+            pairs.sort_unstable_by_key(|(key, _)| *key);
+            for tied in pairs.chunk_by_mut(|one, other| one.0 == other.0) {
+                tied.sort_unstable_by(|one, other| {
+                    details.compare(one.1 as usize, other.1 as usize)
+                });
+            }
             for ((key, row), pair) in keys.iter_mut().zip(rows).zip(pairs.drain(..)) {
                 (*key, *row) = pair;
             }

@@ -2,7 +2,9 @@
 
 use super::filter::FilterReader;
 use crate::base::day::{Day, Time};
-use crate::data::cell::{CellDate, Century, DatePrecision, Fault, NO_DATE, RawCell, Read};
+use crate::data::cell::{
+    CellDate, Century, DatePrecision, Fault, NO_DATE, RawCell, Read, bare_day,
+};
 use crate::data::mapping::{DateMap, DateOrigin, Slot};
 use crate::data::table::{Batch, Memo, positions, rows_where, scatter};
 
@@ -104,6 +106,18 @@ impl<'a> DateReader<'a> {
         )
     }
 
+    /// As [`DateReader::column`], for a column that seems to have no times.
+    fn column_of_days(&self, batch: &Batch, slot: Slot, rows: &[u32]) -> Vec<Option<CellDate>> {
+        if !batch.notation(slot).has_bare_days() {
+            return self.column(batch, slot, rows);
+        }
+        batch.days(slot, rows, |notation, cell| {
+            let date =
+                notation.plain_date(cell).map_or_else(|| notation.date(cell, self.century()), Ok);
+            Ok(self.unless_placeholder(date?))
+        })
+    }
+
     /// As [`DateReader::column`], for a column in which few cells are distinct.
     fn repeating_column(
         &mut self,
@@ -121,12 +135,13 @@ impl<'a> DateReader<'a> {
 
     fn origin(&mut self, batch: &Batch, rows: &[u32]) -> Vec<Option<CellDate>> {
         match self.map.origin {
-            DateOrigin::Column(slot)
-                if batch.example(slot, rows).is_some_and(is_quicker_looked_up) =>
-            {
-                self.repeating_column(batch, slot, rows)
-            }
-            DateOrigin::Column(slot) => self.column(batch, slot, rows),
+            DateOrigin::Column(slot) => match batch.example(slot, rows) {
+                Some(cell) if is_quicker_looked_up(cell) => {
+                    self.repeating_column(batch, slot, rows)
+                }
+                Some(cell) if bare_day(cell) == Some(Day::MAX) => self.column(batch, slot, rows),
+                _ => self.column_of_days(batch, slot, rows),
+            },
             DateOrigin::Fixed(day) => vec![self.unless_placeholder(Some(day.into())); rows.len()],
             DateOrigin::Offset { days, since } => self.of_offsets(batch, rows, days, since),
             DateOrigin::Parts { year, month, day } => self.of_parts(batch, rows, year, month, day),

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::SystemOverview;
 use super::calendar::{FIRST_YEAR, MonthPositions, YEARS};
 use crate::base::day::Day;
-use crate::base::numbers::{Numbers, to_float};
+use crate::base::numbers::{Numbers, positions_where, to_float};
 use crate::base::random::{MIX_ADDEND, mix};
 use crate::data::{Column, Events, People, Store, Vocabulary};
 
@@ -177,17 +177,16 @@ impl Store {
         let dates = survey.date_column.map(|name| &people.columns[name]);
         let dated =
             dates.iter().flat_map(|dates| (0..people.count()).filter_map(|at| dates.date(at)));
-        let (of_people, series) = rayon::join(
-            || Activity {
-                series: BTreeMap::new(),
-                observed: observed(people, &months),
-                deaths: months.by_quarter(people.death.iter().flatten().copied()),
-                dated_people: months.by_quarter(dated),
-                alike_people: alike_people(people),
+        let ((observed, deaths), (alike_people, series)) = rayon::join(
+            || {
+                (
+                    observed(people, &months),
+                    months.by_quarter(people.death.iter().flatten().copied()),
+                )
             },
-            || self.series(survey, &months),
+            || rayon::join(|| alike_people(people), || self.series(survey, &months)),
         );
-        Activity { series, ..of_people }
+        Activity { series, observed, deaths, dated_people: months.by_quarter(dated), alike_people }
     }
 
     pub fn into_other_rows(self, survey: Survey) -> OtherRows {
@@ -212,7 +211,7 @@ impl Store {
         let width = levels.len() + 1;
         let blank = vec![SeriesCounter::default(); systems.len() * width];
         let parts = self.parts_of_people().fold_with(blank, |mut counters, people| {
-            for person in people {
+            for person in events.owners_among(people) {
                 let person_date = dates.and_then(|dates| dates.date(person));
                 let Range { start: mut row, end } = events.rows_of(person);
                 while row < end {
@@ -330,10 +329,14 @@ fn alike_people(people: &People) -> Repeats {
     // Sampling by the hash keeps or drops those who are alike together.
     let greatest = u64::MAX / people.count().div_ceil(MOST_COMPARED).max(1) as u64;
     let starts = (0..people.count()).into_par_iter().step_by(HASHED_TOGETHER);
-    let all = starts.flat_map_iter(|start| {
-        person_hashes(people, start..people.count().min(start + HASHED_TOGETHER))
-    });
-    let mut hashes: Vec<u64> = all.filter(|hash| *hash <= greatest).collect();
+    let mut hashes: Vec<u64> = starts
+        .flat_map_iter(|start| {
+            let all = person_hashes(people, start..people.count().min(start + HASHED_TOGETHER));
+            positions_where(&all, |hash| *hash <= greatest)
+                .into_iter()
+                .map(move |at| all[at as usize])
+        })
+        .collect();
     hashes.par_sort_unstable();
     let mut repeats = Repeats::default();
     hashes.chunk_by(u64::eq).for_each(|alike| repeats += Repeats::of(alike.len()));

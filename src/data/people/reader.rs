@@ -1,9 +1,9 @@
 //! One thread's reading of `[people]`.
 
-use super::rows::PeopleRows;
+use super::rows::{LifeDate, PeopleRows};
 use crate::base::random::mix;
 use crate::data::accounting::BatchAccount;
-use crate::data::cell::{Fault, Id};
+use crate::data::cell::{Fault, Id, Remarks};
 use crate::data::fields::{DateReader, DateRole, FieldReader, PeriodReader, filled_dates};
 use crate::data::ledger::{Account, RowOutcome};
 use crate::data::mapping::{PeopleMap, Slot};
@@ -102,13 +102,15 @@ impl Worker for PeopleReader<'_> {
         let valid = &Vec::from_iter(positions(rows, &kept));
         let remarks = batch.take_remarks();
         let stored = &mut self.rows;
-        stored.places.extend(kept.iter().map(|row| batch.place(*row)));
-        let remarks = kept.iter().map(|row| remarks.get(*row as usize).copied());
-        stored.remarks.extend(remarks.map(Option::unwrap_or_default));
+        if !remarks.is_empty() {
+            stored.remarks.resize(stored.count(), Remarks::default());
+            stored.remarks.extend(kept.iter().map(|row| remarks[*row as usize]));
+        }
+        stored.places.extend(&kept, |row| batch.place(row));
         picked(&ids, valid).for_each(|id| stored.ids.push(id.as_ref()));
         picked(&cases, valid).for_each(|id| stored.cases.push(id.as_ref()));
-        stored.births.extend(picked(&births, valid));
-        stored.deaths.extend(picked(&deaths, valid));
+        stored.births.extend(picked(&births, valid).map(|date| date.map(LifeDate::from)));
+        stored.deaths.extend(picked(&deaths, valid).map(|date| date.map(LifeDate::from)));
         stored.periods.extend(picked(&periods, valid));
         let version_days = picked(&version_dates, valid).map(|date| date.map(|date| date.day));
         stored.version_days.extend(version_days);

@@ -2,9 +2,9 @@
 
 use foldhash::HashSet;
 
-use super::rows::PeopleRows;
+use super::rows::{LifeDate, PeopleRows};
 use crate::base::diagnostic::Checked;
-use crate::data::cell::{CellDate, DatePrecision, Id, Remarks};
+use crate::data::cell::{DatePrecision, Id, Remarks};
 use crate::data::columns::Column;
 use crate::data::ledger::{Account, CaseRemoval, RowOutcome};
 use crate::data::mapping::VersionsMap;
@@ -52,14 +52,14 @@ pub(super) fn removals(
 fn are_last_of_id(rows: &PeopleRows, by_id: &[u32]) -> Vec<bool> {
     let mut is_last = vec![true; rows.count()];
     for same in rows.ids.groups(by_id).filter(|same| same.len() > 1) {
-        let last = same.iter().max_by_key(|row| rows.places[**row as usize]);
+        let last = same.iter().max_by_key(|row| rows.places.get(**row));
         same.iter().for_each(|row| is_last[*row as usize] = Some(row) == last);
     }
     is_last
 }
 
 /// Gives the first of a person's rows the earliest of their dates. True if there were others.
-fn merge_dates(dates: &mut [Option<CellDate>], same: &[u32]) -> bool {
+fn merge_dates(dates: &mut [Option<LifeDate>], same: &[u32]) -> bool {
     let mut known = same.iter().filter_map(|row| *dates.get(*row as usize)?);
     let earliest = known.clone().min_by_key(|date| (date.day, date.precision));
     let Some(first) = earliest else { return false };
@@ -86,6 +86,7 @@ pub(super) fn merged(
     let blank = rows.count() as u32;
     let mut chosen_rows = vec![Vec::new(); columns.len()];
     let mut order = Vec::new();
+    rows.remarks.resize(rows.count(), Remarks::default());
     for same in rows.ids.groups(sorted) {
         let key = rows.key(same[0]);
         let mut is_contradicted =

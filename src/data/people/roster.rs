@@ -47,11 +47,11 @@ impl Roster {
     /// The position of the person of each of these rows. A row of another quarter than the
     /// person's standing one has none.
     pub fn owners(&self, batch: &Batch, slot: Slot, rows: &[u32]) -> Vec<Option<u32>> {
-        let mut owners = batch.read_plainly(
+        let mut owners = batch.read_by_id(
             slot,
             rows,
             #[inline(always)]
-            |notation, cell| Some(Some(self.index.find_number(notation.plain_id(cell)?)?)),
+            |number| self.index.find_number(number),
             |notation, cell| {
                 let id = notation.id(cell)?;
                 Ok(id.and_then(|id| self.find(&id).or_else(|| self.find_as_text(cell))))

@@ -6,20 +6,40 @@ use crate::data::columns::reserve_times;
 use crate::data::fields::Period;
 use crate::data::id_index::IdColumn;
 use crate::data::ledger::RowOutcome;
-use crate::data::table::RowPlace;
+use crate::data::table::RowPlaces;
 
 /// A column that the mapping lacks is empty.
 #[derive(Default)]
 pub(super) struct PeopleRows {
-    pub places: Vec<RowPlace>,
+    pub places: RowPlaces,
+    /// Only up to the last row that may have any.
     pub remarks: Vec<Remarks>,
     pub ids: IdColumn,
-    pub births: Vec<Option<CellDate>>,
-    pub deaths: Vec<Option<CellDate>>,
+    pub births: Vec<Option<LifeDate>>,
+    pub deaths: Vec<Option<LifeDate>>,
     pub periods: Vec<Option<Period>>,
     pub links: Vec<IdColumn>,
     pub cases: IdColumn,
     pub version_days: Vec<Option<Day>>,
+}
+
+/// A [`CellDate`] in half the memory, since the time of a birth or a death is not used.
+#[derive(Clone, Copy)]
+pub(super) struct LifeDate {
+    pub day: Day,
+    pub precision: DatePrecision,
+}
+
+impl From<CellDate> for LifeDate {
+    fn from(CellDate { day, precision, .. }: CellDate) -> LifeDate {
+        LifeDate { day, precision }
+    }
+}
+
+impl From<LifeDate> for CellDate {
+    fn from(LifeDate { day, precision }: LifeDate) -> CellDate {
+        CellDate { day, precision, time: None }
+    }
 }
 
 #[inline]
@@ -29,13 +49,11 @@ fn value_in<T: Copy>(column: &[Option<T>], row: u32) -> Option<T> {
 
 impl PeopleRows {
     pub fn count(&self) -> usize {
-        self.places.len()
+        self.places.count()
     }
 
     /// See [`reserve_times`].
     pub fn reserve_times(&mut self, times: usize) {
-        reserve_times(&mut self.places, times);
-        reserve_times(&mut self.remarks, times);
         reserve_times(&mut self.births, times);
         reserve_times(&mut self.deaths, times);
         reserve_times(&mut self.periods, times);
@@ -45,8 +63,11 @@ impl PeopleRows {
     }
 
     pub fn appended(mut self, other: PeopleRows) -> PeopleRows {
-        self.places.extend(other.places);
-        self.remarks.extend(other.remarks);
+        if !other.remarks.is_empty() {
+            self.remarks.resize(self.count(), Remarks::default());
+            self.remarks.extend(other.remarks);
+        }
+        self.places.append(other.places);
         self.ids.append(other.ids);
         self.births.extend(other.births);
         self.deaths.extend(other.deaths);
@@ -63,12 +84,12 @@ impl PeopleRows {
 
     #[inline]
     pub fn birth(&self, row: u32) -> Option<CellDate> {
-        value_in(&self.births, row)
+        value_in(&self.births, row).map(CellDate::from)
     }
 
     #[inline]
     pub fn death(&self, row: u32) -> Option<CellDate> {
-        value_in(&self.deaths, row)
+        value_in(&self.deaths, row).map(CellDate::from)
     }
 
     #[inline]
@@ -89,13 +110,17 @@ impl PeopleRows {
         }
     }
 
-    /// What the ledger may say of a row that is used, each with whether it does.
     #[inline]
-    pub fn outcomes(&self, row: u32) -> [(RowOutcome, bool); 5] {
+    pub fn remarks(&self, row: u32) -> Remarks {
+        self.remarks.get(row as usize).copied().unwrap_or_default()
+    }
+
+    /// What else the ledger may say of a row that is used, each with whether it does.
+    #[inline]
+    pub fn outcomes(&self, row: u32) -> [(RowOutcome, bool); 4] {
         let precision = self.birth(row).map(|birth| birth.precision);
         let (birth, death) = self.life(row);
         [
-            (RowOutcome::Used, true),
             (RowOutcome::BornInYear, precision == Some(DatePrecision::Year)),
             (RowOutcome::BornInMonth, precision == Some(DatePrecision::Month)),
             (RowOutcome::DiedBeforeBirth, death.is_some() && death < birth),

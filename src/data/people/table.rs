@@ -55,7 +55,7 @@ pub fn read(map: &PeopleMap, mapping: &Mapping, request: Request) -> Checked<(Ro
         true => repeats::merged(&sorted, &mut rows, columns, &mut account),
         false => {
             let order = match map.id {
-                Some(_) => single_rows(&sorted, &rows, &columns, (map, &files), &mut account)?,
+                Some(_) => single_rows(sorted, &rows, &columns, (map, &files), &mut account)?,
                 None => sorted,
             };
             let columns = match long_runs(&order) {
@@ -115,7 +115,7 @@ impl EarlierVersions<'_> {
         let repeated =
             rows.ids.groups(superseded).filter_map(|same| roster.find(&rows.ids.get(same[0])?));
         let quarters = repeated.filter_map(|person| {
-            let file = rows.places[order[person as usize] as usize].file();
+            let file = rows.places.get(order[person as usize]).file();
             Some((person, quarter_in(files.name(file))?))
         });
         roster.standing_quarters = quarters.collect();
@@ -204,14 +204,16 @@ fn roster_of(order: &[u32], rows: &PeopleRows) -> Roster {
 }
 
 fn enter_used(order: &[u32], rows: &PeopleRows, account: &mut Account) {
-    for (row, rank) in order.iter().zip(0..) {
-        let key = || rows.ids.get(*row).unwrap_or(Id::Whole(rank)).key();
-        for (outcome, applies) in rows.outcomes(*row) {
-            if applies {
-                account.add(outcome, key);
+    let key = |rank: usize| rows.ids.get(order[rank]).unwrap_or(Id::Whole(rank as i64)).key();
+    account.add_each(RowOutcome::Used, order.len(), key);
+    for (rank, row) in order.iter().enumerate() {
+        let outcomes = rows.outcomes(*row);
+        if outcomes.iter().any(|(_, applies)| *applies) {
+            for (outcome, _) in outcomes.into_iter().filter(|(_, applies)| *applies) {
+                account.add(outcome, || key(rank));
             }
         }
-        account.add_remarks(rows.remarks[*row as usize], key);
+        account.add_remarks(rows.remarks(*row), || key(rank));
     }
 }
 
@@ -236,24 +238,27 @@ fn enter_unlinked(roster: &Roster, order: &[u32], rows: &PeopleRows, account: &m
 
 /// Each person's one row, from the rows in the order of their ids.
 fn single_rows(
-    sorted: &[u32],
+    sorted: Vec<u32>,
     rows: &PeopleRows,
     columns: &[Column],
     (map, files): (&PeopleMap, &TableFiles),
     account: &mut Account,
 ) -> Checked<Vec<u32>> {
+    if !rows.ids.has_repeats(&sorted) {
+        return Ok(sorted);
+    }
     let mut order = Vec::with_capacity(sorted.len());
-    for same in rows.ids.groups(sorted) {
+    for same in rows.ids.groups(&sorted) {
         if let [only] = same {
             order.push(*only);
             continue;
         } else if !map.source.format.skips_bad_rows {
-            let places = same.iter().map(|row| rows.places[*row as usize]);
+            let places = same.iter().map(|row| rows.places.get(*row));
             return Err(repeated_person(places.collect(), files));
         }
         // Where the rows disagree, keeping the first would make results depend on their order.
         let do_agree = same.iter().all(|row| by_values(rows, columns, same[0], *row).is_eq());
-        let first = same.iter().min_by_key(|row| rows.places[**row as usize]).filter(|_| do_agree);
+        let first = same.iter().min_by_key(|row| rows.places.get(**row)).filter(|_| do_agree);
         order.extend(first);
         let skipped = same[usize::from(do_agree)..].iter();
         skipped.for_each(|row| account.add(RowOutcome::Skipped, || rows.key(*row)));

@@ -12,7 +12,10 @@ use super::header::{Binding, SlotOrigin};
 use super::partners::Partners;
 use super::place::RowPlace;
 use crate::base::numbers::positions_where;
-use crate::data::cell::{Conventions, Fault, Id, Markers, Notation, RawCell, Read, Remarks};
+use crate::data::cell::{
+    CellDate, Conventions, Fault, Id, Markers, Notation, RawCell, Read, Remarks, bare_day,
+    is_usual_day,
+};
 use crate::data::mapping::{Slot, SourceFormat};
 
 /// Enough for most batches, which so need no list of their own.
@@ -172,6 +175,50 @@ impl<'a> Batch<'a> {
             values[at] = self.value_or_fault(rows[at], read(&notation, cells.get(at)));
         }
         values
+    }
+
+    /// As [`Batch::read_plainly`], where `find` gives the value of a plain id. The ids are all read
+    /// first, since they and their values may each be far apart in memory.
+    #[inline(always)]
+    pub fn read_by_id<T>(
+        &self,
+        slot: Slot,
+        rows: &[u32],
+        find: impl Fn(i64) -> Option<T>,
+        read: impl Fn(&Notation, RawCell<'a>) -> Read<Option<T>>,
+    ) -> Vec<Option<T>> {
+        let notation = self.notation(slot);
+        let cells = self.cells(slot, rows);
+        let ids = cells.map(
+            #[inline(always)]
+            |_, cell| notation.plain_id(cell),
+        );
+        let mut values = Vec::from_iter(ids.iter().map(|id| find((*id)?)));
+        for at in positions_where(&values, Option::is_none).into_iter().map(|at| at as usize) {
+            values[at] = self.value_or_fault(rows[at], read(&notation, cells.get(at)));
+        }
+        values
+    }
+
+    /// For a column that mostly has bare days, and [`Notation::has_bare_days`]. `read` gets the other cells.
+    pub fn days(
+        &self,
+        slot: Slot,
+        rows: &[u32],
+        read: impl Fn(&Notation, RawCell<'a>) -> Read<Option<CellDate>>,
+    ) -> Vec<Option<CellDate>> {
+        let notation = self.notation(slot);
+        let cells = self.cells(slot, rows);
+        let days = cells.map(
+            #[inline(always)]
+            |_, cell| bare_day(cell),
+        );
+        let mut dates = Vec::from_iter(days.iter().map(|day| day.map(CellDate::from)));
+        let others = positions_where(&days, |day| !is_usual_day(*day));
+        for at in others.into_iter().map(|at| at as usize) {
+            dates[at] = self.value_or_fault(rows[at], read(&notation, cells.get(at)));
+        }
+        dates
     }
 
     /// The rows whose cell does not pass the test, of which there should be few.

@@ -27,11 +27,23 @@ pub(in crate::data) struct Distinct {
     wholes: HashMap<i64, u32>,
     /// By their bits.
     floats: HashMap<u64, u32>,
+    /// Keys of 9 to 32 bytes, which are compared without a call or a second read of memory.
+    middling: HashMap<MiddlingKey, u32>,
     others: HashMap<Box<[u8]>, u32>,
     /// The latest short texts with their numbers. Each has one place, and needs no search.
     recent: Vec<(u64, u32)>,
     /// For each slot, its latest dictionary.
     dictionaries: Vec<NumberedDictionary>,
+}
+
+/// Words from a key's start and its end, which together cover it, and its length.
+type MiddlingKey = (u64, u64, u64, u64, u8);
+
+#[inline(always)]
+fn middling_key(key: &[u8]) -> Option<MiddlingKey> {
+    let last = key.len().checked_sub(8).filter(|last| *last <= 24)?;
+    let word = |at: usize| Some(u64::from_le_bytes(*key[at.min(last)..].first_chunk()?));
+    Some((word(0)?, word(8)?, word(16)?, word(24)?, key.len() as u8))
 }
 
 /// The numbers of some rows' cells.
@@ -57,7 +69,7 @@ impl CellNumbers<'_> {
 
     /// `value` is given each row's position and its number.
     #[inline(always)]
-    pub fn map(&self, value: impl Fn(usize, u32) -> u32) -> Vec<u32> {
+    pub fn map<T: Default>(&self, value: impl Fn(usize, u32) -> T) -> Vec<T> {
         match self {
             CellNumbers::OfRows(numbers) => each(numbers, value),
             CellNumbers::OfEntries { entries, numbers } => {
@@ -135,6 +147,9 @@ impl Distinct {
     #[inline]
     fn other_number(&mut self, key: &[u8]) -> u32 {
         let next = self.count() as u32;
+        if let Some(key) = middling_key(key) {
+            return *self.middling.entry(key).or_insert(next);
+        }
         let known = self.others.get(key).copied();
         known.unwrap_or_else(|| *self.others.entry(key.into()).or_insert(next))
     }
@@ -247,4 +262,26 @@ fn first_unknown(numbers: &[u32], from: usize) -> Option<usize> {
         chunks.take_while(|chunk| chunk.iter().fold(true, |all, at| all & (*at != UNKNOWN)));
     let from = from + AT_ONCE * known.count();
     Some(from + numbers[from..].iter().position(|number| *number == UNKNOWN)?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn texts_that_differ_in_their_length_or_any_one_byte_have_their_own_numbers() {
+        let mut texts = Vec::new();
+        for length in 1..=40 {
+            texts.push(vec![b'a'; length]);
+            texts.extend(
+                (0..length)
+                    .map(|at| [&[b'a'; 40][..at], b"b", &[b'a'; 40][at + 1..length]].concat()),
+            );
+        }
+        let mut distinct = Distinct::default();
+        for _ in 0..2 {
+            let numbers = texts.iter().map(|text| distinct.number(RawCell::Text(text)));
+            assert!(numbers.eq(0..texts.len() as u32));
+        }
+    }
 }

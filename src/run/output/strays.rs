@@ -34,8 +34,9 @@ impl UnlistedFiles {
     pub fn find(folder: &Path, listed: &BTreeSet<String>) -> UnlistedFiles {
         let strays = files_under(folder, |path| !path.ends_with(".git")).filter_map(|path| {
             let name = relative(&path, folder).to_string_lossy().replace('\\', "/");
-            let content = content(&path);
-            (content == Content::Export || !listed.contains(&name)).then_some((name, content))
+            let is_listed = listed.contains(&name);
+            let content = content(&path, is_listed);
+            (content == Content::Export || !is_listed).then_some((name, content))
         });
         UnlistedFiles(strays.collect())
     }
@@ -57,7 +58,8 @@ impl UnlistedFiles {
     }
 }
 
-fn content(path: &Path) -> Content {
+/// Of a file that `is_listed`, it tells only whether it is an export.
+fn content(path: &Path, is_listed: bool) -> Content {
     let mut start = Vec::new();
     // Opening a pipe would wait for ever. A file that cannot be read is judged by its name.
     if path.is_file() {
@@ -70,6 +72,8 @@ fn content(path: &Path) -> Content {
         || is_parquet && is_parquet_export(path)
     {
         Content::Export
+    } else if is_listed {
+        Content::Other
     } else if is_parquet
         || ENDINGS_OF_DATA.split(' ').any(|known| ending == known)
         || is_delimited(&text)

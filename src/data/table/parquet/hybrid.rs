@@ -13,10 +13,10 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Bytes as _, Level, dispatch, u8x32, u32x8};
 use parquet::errors::{ParquetError, Result as ParquetResult};
 
-use crate::data::table::cells::NULL;
-
 /// Values are packed in groups of so many.
 const GROUP: usize = 8;
+/// Values that lie more than so many apart are read one by one.
+const WIDEST_GAP_UNPACKED: usize = 5;
 /// Up to this width, a value lies within four bytes wherever in the first it starts.
 const WIDEST_IN_LANES: usize = 25;
 
@@ -126,19 +126,22 @@ impl Hybrid {
         }
     }
 
-    /// Replaces each position with its value. The positions rise, apart from nulls, which stay.
-    #[inline(always)]
-    pub fn look_up(&self, positions: &mut [u32]) {
-        let first = positions.iter().fold(NULL, |least, position| least.min(*position));
-        // A null wraps around to 0.
-        let end = positions.iter().fold(0, |end, position| position.wrapping_add(1).max(end));
-        // Unpacking all between them is quicker than finding even a few alone.
-        let mut values = Vec::new();
-        self.append(first.min(end) as usize..end as usize, &mut values);
-        values.push(NULL);
-        let null = values.len() - 1;
-        for position in positions {
-            *position = values[null.min((*position - first.min(end)) as usize)];
+    /// Replaces each position with its value. The positions do not fall.
+    pub fn look_up(&self, mut positions: &mut [u32]) {
+        let (Some(&first), Some(&last)) = (positions.first(), positions.last()) else { return };
+        let span = first as usize..last as usize + 1;
+        if span.len() <= WIDEST_GAP_UNPACKED * positions.len() {
+            let mut values = Vec::new();
+            self.append(span, &mut values);
+            return positions.iter_mut().for_each(|at| *at = values[(*at - first) as usize]);
+        }
+        for run in self.runs_from(span.start).iter().take_while(|run| run.span.start < span.end) {
+            let mut count = 0;
+            for position in positions.iter_mut().take_while(|at| (**at as usize) < run.span.end) {
+                *position = self.value(run, *position as usize);
+                count += 1;
+            }
+            positions = &mut positions[count..];
         }
     }
 
@@ -237,9 +240,9 @@ mod tests {
         let hybrid = Hybrid::new(bytes.clone(), 3, 11).unwrap();
         assert_eq!(values(&hybrid, 0..11), [0, 1, 2, 3, 4, 5, 6, 7, 5, 5, 5]);
         assert_eq!(hybrid.mask(5).unwrap()[0], 0b111_0010_0000);
-        let mut positions = [u32::MAX, 2, u32::MAX, 7, 9];
+        let mut positions = [2, 2, 7, 9];
         hybrid.look_up(&mut positions);
-        assert_eq!(positions, [u32::MAX, 2, u32::MAX, 7, 5]);
+        assert_eq!(positions, [2, 2, 7, 5]);
         assert!(Hybrid::new(bytes.clone(), 3, 12).is_err());
         assert!(Hybrid::new(bytes.slice(..3), 3, 6).is_err());
     }
@@ -263,9 +266,11 @@ mod tests {
             let mut baseline = [0; 507 + GROUP];
             dispatch!(Level::baseline(), simd => hybrid.unpack(simd, 0..507, &mut baseline));
             assert_eq!(baseline[..507], all);
-            let mut positions = Vec::from_iter((0..507).step_by(11));
-            hybrid.look_up(&mut positions);
-            assert!(positions.iter().eq(all.iter().step_by(11)));
+            for step in [2, 11] {
+                let mut positions = Vec::from_iter((0..507).step_by(step));
+                hybrid.look_up(&mut positions);
+                assert!(positions.iter().eq(all.iter().step_by(step)));
+            }
             let mask = hybrid.mask(1).unwrap();
             assert!((0..507).all(|at| (mask[at / 64] >> (at % 64) & 1 == 1) == (all[at] == 1)));
         }

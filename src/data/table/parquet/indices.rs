@@ -64,36 +64,43 @@ impl IndexPage {
         let start = entries.len();
         let Some(presence) = &self.presence else {
             self.indices.append(rows, entries);
-            return self.check(&entries[start..], false);
+            return self.check(&entries[start..]);
         };
         let [first, end] =
             [rows.start, rows.end].map(|row| IndexPage::position(presence, row).0 as usize);
         let mut present = Vec::with_capacity(end - first + 1);
         self.indices.append(first..end, &mut present);
-        self.check(&present, false)?;
+        self.check(&present)?;
         scatter(present, rows.map(|row| presence[row / 64].0 >> (row % 64) & 1 == 1), entries);
         Ok(())
     }
 
     /// Replaces some rising rows with their entries.
     pub fn look_up(&self, rows: &mut [u32]) -> ParquetResult<()> {
-        dispatch!(Level::new(), _ => {
-            if let Some(presence) = &self.presence {
-                for row in rows.iter_mut() {
-                    let (position, is_present) = IndexPage::position(presence, *row as usize);
-                    *row = std::hint::select_unpredictable(is_present, position, NULL);
-                }
-            }
+        let Some(presence) = &self.presence else {
             self.indices.look_up(rows);
+            return self.check(rows);
+        };
+        let mut present = vec![0; rows.len() + 1];
+        let mut count = 0;
+        dispatch!(Level::new(), _ => {
+            for row in rows.iter_mut() {
+                let (position, is_present) = IndexPage::position(presence, *row as usize);
+                present[count] = position;
+                *row = std::hint::select_unpredictable(is_present, count as u32, NULL);
+                count += usize::from(is_present);
+            }
         });
-        self.check(rows, self.presence.is_some())
+        self.indices.look_up(&mut present[..count]);
+        self.check(&present[..count])?;
+        present[count] = NULL;
+        rows.iter_mut().for_each(|row| *row = present[count.min(*row as usize)]);
+        Ok(())
     }
 
-    fn check(&self, entries: &[u32], has_nulls: bool) -> ParquetResult<()> {
-        // A null wraps around to 0.
-        let shift = u32::from(has_nulls);
-        let greatest = dispatch!(Level::new(), _ => greatest_after_adding(entries, shift));
-        match !entries.is_empty() && greatest >= self.dictionary_size + shift {
+    fn check(&self, entries: &[u32]) -> ParquetResult<()> {
+        let greatest = dispatch!(Level::new(), _ => greatest(entries));
+        match !entries.is_empty() && greatest >= self.dictionary_size {
             true => Err(ParquetError::General("a page points past its dictionary".to_owned())),
             false => Ok(()),
         }
@@ -101,10 +108,10 @@ impl IndexPage {
 }
 
 #[inline(always)]
-fn greatest_after_adding(entries: &[u32], addend: u32) -> u32 {
+fn greatest(entries: &[u32]) -> u32 {
     let mut greatest = 0;
     for entry in entries {
-        greatest = entry.wrapping_add(addend).max(greatest);
+        greatest = greatest.max(*entry);
     }
     greatest
 }
