@@ -108,7 +108,8 @@ fn apply_to_people(
     is_in: &mut [bool],
 ) -> AttritionStep<MemberCounter> {
     let passes = |truth: Option<bool>| passes(criterion, truth);
-    let candidates = Vec::from_iter(is_in.iter().copied().zip(truths.iter().copied()));
+    let asked = is_in.iter().zip(truths);
+    let candidates = Vec::from_iter(asked.map(|(is_in, truth)| u8::from(*is_in) * bit_of(*truth)));
     is_in.iter_mut().zip(truths).for_each(|(is_in, truth)| *is_in &= passes(*truth));
     let remaining = count_candidates(people, &candidates, passes);
     AttritionStep {
@@ -120,13 +121,20 @@ fn apply_to_people(
     }
 }
 
-/// Each candidate comes with whether it is still in, and the criterion's truth.
+#[inline(always)]
+fn bit_of(truth: Option<bool>) -> u8 {
+    truth.map_or(4, |truth| 1 + u8::from(truth))
+}
+
+/// Each candidate is the bit of the criterion's truth, or 0 if it is out already.
 fn count_candidates(
     people: &[u32],
-    candidates: &[(bool, Option<bool>)],
+    candidates: &[u8],
     counts: impl Fn(Option<bool>) -> bool,
 ) -> MemberCounter {
-    let rows = positions_where(candidates, |(is_in, truth)| is_in & counts(*truth));
+    let counted = [None, Some(false), Some(true)].into_iter().filter(|truth| counts(*truth));
+    let bits: u8 = counted.map(bit_of).sum();
+    let rows = positions_where(candidates, |bit| bit & bits != 0);
     MemberCounter::of_people(rows.into_iter().map(|row| people[row as usize]))
 }
 

@@ -19,9 +19,8 @@ pub(super) fn ranges(store: &Store) -> Vec<Range<usize>> {
     let mut batches = Vec::new();
     let mut start = 0;
     while start < people || batches.is_empty() {
-        let fitting =
-            offsets[start..].partition_point(|offset| offset - offsets[start] < EVENTS_A_BATCH);
-        let end = people.min(start + fitting.min(PEOPLE_A_BATCH));
+        let most = &offsets[start..people.min(start + PEOPLE_A_BATCH)];
+        let end = start + most.partition_point(|offset| offset - offsets[start] < EVENTS_A_BATCH);
         batches.push(start..end);
         start = end;
     }

@@ -15,6 +15,7 @@ use super::event_sets::{EventSets, SetEvent};
 use super::scans::ScannedRecord;
 use super::shared::Shared;
 use crate::base::day::Day;
+use crate::base::numbers::is_everyone;
 use crate::base::random::{mix, unit_interval};
 use crate::data::Column;
 use crate::plan::*;
@@ -37,6 +38,8 @@ pub(super) struct Domain<'p, 'a> {
     pub people: Vec<u32>,
     kind: RowKind<'p, 'a>,
     parent: Option<(&'p Domain<'p, 'a>, &'p [u32])>,
+    /// Whether each row of the parent has just one here.
+    has_rows_of_parent: bool,
     known: RefCell<HashMap<NodeId, NodeValues<'a>>>,
     /// What each scan finds, if the rows are people.
     pub scanned: OnceCell<Vec<Vec<ScannedRecord>>>,
@@ -78,7 +81,17 @@ impl<'p, 'a> Domain<'p, 'a> {
 
     fn new(shared: &'a Shared<'a>, people: Vec<u32>, kind: RowKind<'p, 'a>) -> Self {
         let (known, scanned, crowded, known_parts) = Default::default();
-        Domain { shared, people, kind, parent: None, known, scanned, crowded, known_parts }
+        Domain {
+            shared,
+            people,
+            kind,
+            parent: None,
+            has_rows_of_parent: false,
+            known,
+            scanned,
+            crowded,
+            known_parts,
+        }
     }
 
     pub fn some_people(&'p self, rows: &'p [u32]) -> Self {
@@ -99,8 +112,16 @@ impl<'p, 'a> Domain<'p, 'a> {
     }
 
     fn child(&'p self, kind: RowKind<'p, 'a>, owners: &'p [u32]) -> Self {
-        let people = owners.iter().map(|owner| self.people[*owner as usize]).collect();
-        Domain { parent: Some((self, owners)), ..Domain::new(self.shared, people, kind) }
+        let has_rows_of_parent = is_everyone(owners, self.rows());
+        let people = match has_rows_of_parent {
+            true => self.people.clone(),
+            false => owners.iter().map(|owner| self.people[*owner as usize]).collect(),
+        };
+        Domain {
+            parent: Some((self, owners)),
+            has_rows_of_parent,
+            ..Domain::new(self.shared, people, kind)
+        }
     }
 
     pub fn rows(&self) -> usize {
@@ -122,6 +143,7 @@ impl<'p, 'a> Domain<'p, 'a> {
         }
         let node = &self.shared.extraction.graph[id];
         let values = match self.parent_for(node) {
+            Some((parent, _)) if self.has_rows_of_parent => parent.values(id),
             Some((parent, owners)) => parent.values(id).gathered(owners),
             None => self.compute(id, node),
         };

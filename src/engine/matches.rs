@@ -109,7 +109,7 @@ fn matches_of(set: usize, people: u64, members: &Membership, store: &Store) -> M
 fn people_in_each(members: &Membership, store: &Store) -> [u64; SETS_AT_ONCE] {
     let of_parts = store.parts_of_people().map(|people| {
         let mut counts = [0; SETS_AT_ONCE];
-        for person in people {
+        for person in store.events.owners_among(people) {
             let sets = store.events.rows_of(person).fold(0, |sets, row| sets | members.of(row));
             ones(sets).for_each(|set| counts[set] += 1);
         }

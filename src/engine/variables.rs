@@ -7,7 +7,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::domain::{Domain, NodeValues, TextValue};
-use crate::base::numbers::Numbers;
+use crate::base::numbers::{Numbers, is_everyone};
 use crate::base::text::same_letters;
 use crate::data::{Column, Inventory};
 use crate::frame::{Category, Level, LevelOrigin, Values, Variable};
@@ -138,11 +138,6 @@ fn of_people(
         Column::SparseNumbers(_) => unreachable!("only events have sparse columns"),
         Column::Dates(_) => unreachable!("a column is a condition, a number or a category"),
     }
-}
-
-fn is_everyone(people: &[u32], count: usize) -> bool {
-    people.len() == count
-        && people.iter().zip(0..).fold(true, |all, (person, row)| all & (*person == row))
 }
 
 fn positions_by_name(levels: &[Level]) -> BTreeMap<&str, u32> {

@@ -22,6 +22,15 @@ const MOST_PARTS: usize = 16;
 impl Domain<'_, '_> {
     fn is_crowded(&self) -> bool {
         *self.crowded.get_or_init(|| {
+            // Someone must have more entries than that.
+            if self
+                .people
+                .iter()
+                .zip(self.people.iter().skip(CROWDED))
+                .all(|(one, later)| one != later)
+            {
+                return false;
+            }
             let mut copies = 0;
             let mut size = self.rows();
             for rows in self.people.chunk_by(u32::eq) {

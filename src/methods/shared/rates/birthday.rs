@@ -2,6 +2,9 @@
 
 use crate::base::day::Day;
 
+/// From 1 March to the end of the year.
+const DAYS_FROM_MARCH: i32 = 306;
+
 /// Counted from 1 March, a birthday is the same day of every year. 29 February is the day before
 /// 1 March, and so falls on the 28th in a common year.
 #[derive(Clone, Copy, Default)]
@@ -23,13 +26,14 @@ impl Birthday {
     #[inline(always)]
     pub(super) fn age_on(self, day: i32) -> i32 {
         let counted_from_march = i64::from(day) - i64::from(self.days_after_march.min(0));
-        let age_that_year = Day::since_1970(counted_from_march).since_march().0 - self.year;
-        age_that_year - i32::from(day < self.day_of_age(age_that_year))
+        let (year, days_after_march) = Day::since_1970(counted_from_march).since_march();
+        year - self.year - i32::from((days_after_march as i32) < self.days_after_march)
     }
 
     #[inline(always)]
     pub(super) fn day_of_age(self, age: i32) -> i32 {
-        Day::first_of_march(self.year.saturating_add(age)).number() + self.days_after_march
+        let next_new_year = Day::new_year((self.year + 1).saturating_add(age));
+        next_new_year.number() - DAYS_FROM_MARCH + self.days_after_march
     }
 }
 

@@ -23,6 +23,9 @@ struct SpanEnds {
     starting: u32,
     ending: u32,
     days_missed: i64,
+    /// Those who go on to the next stratum within the period, and all the days that they miss here.
+    moving: u32,
+    days_moved: i64,
 }
 
 #[derive(Clone, Default)]
@@ -40,36 +43,45 @@ impl<'a> PeriodDifferences<'a> {
         PeriodDifferences { groups, strata, cells, rows: vec![RowEnds::default(); count] }
     }
 
-    /// `of_periods` has the row's group in each period, and `start` is the period of the span's first
-    /// day. Gives that of the day after its last.
+    /// A stratum's cell in the period that has this day, and that period's first and last day.
+    /// `of_periods` has the row's group in each period.
     #[inline(always)]
-    pub fn add_span(
-        &mut self,
-        of_periods: &[u32],
-        stratum: usize,
-        start: usize,
-        [first, last]: [i32; 2],
-    ) -> usize {
-        let periods = &self.groups.periods;
-        let cell = &mut self.cells[of_periods[start] as usize * self.strata + stratum];
-        cell.starting += 1;
-        cell.days_missed += i64::from(first - periods.days(start)[0]);
-        let end = periods.holding(last);
-        let days_missed = periods.days(end)[1] - last;
-        let cell = &mut self.cells[of_periods[end] as usize * self.strata + stratum];
-        cell.ending += 1;
-        cell.days_missed += i64::from(days_missed);
-        end + usize::from(days_missed == 0)
+    fn cell(&mut self, of_periods: &[u32], stratum: usize, day: i32) -> (&mut SpanEnds, [i32; 2]) {
+        let period = self.groups.periods.holding(day);
+        let cell = &mut self.cells[of_periods[period] as usize * self.strata + stratum];
+        (cell, self.groups.periods.days(period))
     }
 
-    /// For all of a row's days, whatever their strata. Gives the periods of the first and the last.
     #[inline(always)]
-    pub fn add_row(
-        &mut self,
-        of_periods: &[u32],
-        person: u32,
-        [first, last]: [i32; 2],
-    ) -> [usize; 2] {
+    pub fn start(&mut self, of_periods: &[u32], stratum: usize, first: i32) {
+        let (cell, [opens, _]) = self.cell(of_periods, stratum, first);
+        cell.starting += 1;
+        cell.days_missed += i64::from(first - opens);
+    }
+
+    #[inline(always)]
+    pub fn end(&mut self, of_periods: &[u32], stratum: usize, last: i32) {
+        let (cell, [_, closes]) = self.cell(of_periods, stratum, last);
+        cell.ending += 1;
+        cell.days_missed += i64::from(closes - last);
+    }
+
+    /// An end, and on the day after a start in the next stratum.
+    #[inline(always)]
+    pub fn move_up(&mut self, of_periods: &[u32], stratum: usize, last: i32) {
+        let (cell, [_, closes]) = self.cell(of_periods, stratum, last);
+        if last < closes {
+            cell.moving += 1;
+            cell.days_moved += i64::from(closes - last);
+        } else {
+            cell.ending += 1;
+            self.start(of_periods, stratum + 1, last + 1);
+        }
+    }
+
+    /// For all of a row's days, whatever their strata. Gives the period of the last.
+    #[inline(always)]
+    pub fn add_row(&mut self, of_periods: &[u32], person: u32, [first, last]: [i32; 2]) -> usize {
         let periods = &self.groups.periods;
         let [start, end] = [periods.holding(first), periods.holding(last)];
         let squares_missed = |period: usize| {
@@ -83,7 +95,7 @@ impl<'a> PeriodDifferences<'a> {
         let ends = &mut self.rows[of_periods[end] as usize];
         ends.ending.add(person);
         ends.squares_missed += i64::from(start < end) * squares_missed(end);
-        [start, end]
+        end
     }
 
     /// Adds the rows of other people.
@@ -92,6 +104,8 @@ impl<'a> PeriodDifferences<'a> {
             cell.starting += other.starting;
             cell.ending += other.ending;
             cell.days_missed += other.days_missed;
+            cell.moving += other.moving;
+            cell.days_moved += other.days_moved;
         }
         for (ends, other) in self.rows.iter_mut().zip(&other.rows) {
             ends.starting.merge(&other.starting);
@@ -100,8 +114,13 @@ impl<'a> PeriodDifferences<'a> {
         }
     }
 
-    /// Adds each period's people and days to the cells and counts of other people.
-    pub fn add_to(mut self, cells: &mut [StratumCell], counts: &mut [RateCounts]) {
+    /// Adds each period's people and days to the cells and counts of other people, and the people
+    /// of each stratum to the cells of `all`.
+    pub fn add_to(
+        mut self,
+        (cells, all): (&mut [StratumCell], &mut [StratumCell]),
+        counts: &mut [RateCounts],
+    ) {
         for series in 0..self.groups.series.groups.len() {
             let mut in_strata = vec![0; self.strata];
             let mut present = Members::from_iter([]);
@@ -109,6 +128,10 @@ impl<'a> PeriodDifferences<'a> {
                 let [opens, closes] = self.groups.periods.days(period);
                 let length = i64::from(closes - opens + 1);
                 let places = group * self.strata..(group + 1) * self.strata;
+                write_out_moves(&mut self.cells[places.clone()], length);
+                for (cell, ends) in all.iter_mut().zip(&self.cells[places.clone()]) {
+                    cell.people += ends.starting;
+                }
                 let of_group = (&self.cells[places.clone()], &mut cells[places]);
                 let days = add_period(of_group, &mut in_strata, length);
 
@@ -120,6 +143,17 @@ impl<'a> PeriodDifferences<'a> {
                 present = present.without(&ends.ending.finish());
             }
         }
+    }
+}
+
+/// Makes an end and a start of each move, among the strata of a period of this length.
+fn write_out_moves(cells: &mut [SpanEnds], length: i64) {
+    for stratum in 1..cells.len() {
+        let SpanEnds { moving, days_moved, .. } = cells[stratum - 1];
+        cells[stratum - 1].ending += moving;
+        cells[stratum - 1].days_missed += days_moved;
+        cells[stratum].starting += moving;
+        cells[stratum].days_missed += i64::from(moving) * length - days_moved;
     }
 }
 

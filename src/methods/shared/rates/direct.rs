@@ -1,5 +1,7 @@
 //! Directly standardised rates, their ratios and their trends.
 
+use rayon::prelude::*;
+
 use super::cell::StratumCell;
 use super::estimate::{EventInfluence, StratifiedEstimate, has_small_count};
 use super::lexis::Lexis;
@@ -77,7 +79,7 @@ pub(super) fn standardise(
     });
     Ok(DirectRates {
         ratios: ratios.collect(),
-        rates: (rates.into_iter().enumerate())
+        rates: (rates.into_par_iter().enumerate())
             .map(|(group, rate)| Ok(in_units(lexis, &rate?, robust.of_group(group))))
             .collect(),
         trends: trends.finish(&robust),

@@ -96,15 +96,17 @@ impl<'a> RateGroups<'a> {
     fn occurring(&self, rows: &AnalysisRows, days: DaysOfRows) -> Vec<bool> {
         let count = self.periods.count();
         // Of the rows that start in each.
-        let mut last_days = vec![None; self.series.groups.len() * count];
+        let mut last_days = vec![i32::MIN; self.series.groups.len() * count];
         for row in rows.used.iter().copied() {
             let [first, last] = days.of(row);
             let cell = self.series.of_row[row] * count + self.periods.holding(first);
-            last_days[cell] = last_days[cell].max(Some(last));
+            // It is seldom later, and so a row need not wait for the one before it.
+            if last > last_days[cell] {
+                last_days[cell] = last;
+            }
         }
         let mut occurs = vec![false; last_days.len()];
-        for (cell, last) in last_days.into_iter().enumerate() {
-            let Some(last) = last else { continue };
+        for (cell, last) in last_days.into_iter().enumerate().filter(|(_, last)| *last > i32::MIN) {
             occurs[cell..=cell - cell % count + self.periods.holding(last)].fill(true);
         }
         occurs
@@ -165,14 +167,19 @@ impl<'a> RateGroups<'a> {
     /// The group of a row in each period.
     #[inline]
     pub(super) fn of_row(&self, row: usize) -> &[u32] {
+        self.of_periods(self.series.of_row[row])
+    }
+
+    /// The group of a series in each period.
+    #[inline]
+    fn of_periods(&self, series: usize) -> &[u32] {
         let count = self.periods.count();
-        &self.group_of[self.series.of_row[row] * count..][..count]
+        &self.group_of[series * count..][..count]
     }
 
     /// The periods that the rows of a series reach, each with its group.
     pub(super) fn of_series(&self, series: usize) -> impl Iterator<Item = (usize, usize)> {
-        let count = self.periods.count();
-        let groups = self.group_of[series * count..][..count].iter().enumerate();
+        let groups = self.of_periods(series).iter().enumerate();
         groups.filter(|(_, group)| **group != NO_GROUP).map(|(at, group)| (at, *group as usize))
     }
 

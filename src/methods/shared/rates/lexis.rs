@@ -84,28 +84,37 @@ impl<'a> Lexis<'a> {
         self.of.dependence.weights.as_ref().map_or(1.0, |weights| weights[position])
     }
 
-    /// Gives each stratum that a row passes through, with its first and last day there.
+    /// Gives a row's days in each band of years, with the stratum of the first age band there.
     #[inline(always)]
-    pub fn for_each_span(&self, row: usize, mut visit: impl FnMut(usize, [i32; 2])) {
+    pub fn for_each_year_band(&self, row: usize, mut visit: impl FnMut(usize, [i32; 2])) {
         let Lexis { strata, days, year_ends, .. } = self;
         let [mut day, last] = days.of(row);
-        let first_stratum = strata.first_of_row(row);
-        let birthday = strata.birthday(row, days.index(row));
-        let (mut band, mut band_end) = strata.age_band(birthday, day);
-        let mut year_band = year_ends.partition_point(|end| *end < day);
-        loop {
-            let end = last.min(band_end).min(year_ends[year_band]);
-            visit(first_stratum + year_band * strata.age_bands() + band, [day, end]);
-            if end == last {
-                return;
-            }
+        let mut band = year_ends.partition_point(|end| *end < day);
+        while day <= last {
+            let end = last.min(year_ends[band]);
+            visit(strata.first_of_row(row) + band * strata.age_bands(), [day, end]);
             day = end + 1;
-            year_band += usize::from(end == year_ends[year_band]);
-            if end == band_end {
-                band += 1;
-                band_end = strata.last_day_in(band, birthday);
-            }
+            band += 1;
         }
+    }
+
+    /// Gives each stratum that a row passes through, with its first and last day there.
+    #[inline(always)]
+    fn for_each_span(&self, row: usize, mut visit: impl FnMut(usize, [i32; 2])) {
+        let birthday = self.strata.birthday(row, self.days.index(row));
+        self.for_each_year_band(
+            row,
+            #[inline(always)]
+            |first_stratum, [mut day, last]| {
+                let mut band = self.strata.age_band(birthday, day);
+                while day <= last {
+                    let end = last.min(self.strata.last_day_in(band, birthday));
+                    visit(first_stratum + band, [day, end]);
+                    day = end + 1;
+                    band += 1;
+                }
+            },
+        );
     }
 
     #[inline(always)]
@@ -142,8 +151,8 @@ impl<'a> Lexis<'a> {
         fold: impl Fn(&[u32]) -> T + Sync + Send,
     ) -> Vec<T> {
         let unit = |position: &u32| unit_of(*position as usize);
-        let mut order = Vec::from_iter(0..self.of.rows.used.len() as u32);
-        if !order.is_sorted_by_key(unit) {
+        let mut order: Vec<u32> = (0..self.of.rows.used.len() as u32).into_par_iter().collect();
+        if order.par_array_windows().filter(|[one, next]| unit(one) > unit(next)).count() > 0 {
             order.par_sort_by_key(unit);
         }
         let length = order.len().div_ceil(MOST_RUNS).max(LEAST_RUN);

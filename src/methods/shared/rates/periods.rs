@@ -12,8 +12,6 @@ use crate::methods::shared::input::Input;
 use crate::methods::shared::rows::AnalysisRows;
 
 const MOST_PERIODS: usize = 24_000;
-/// Fewer than any period has, so that a block reaches into at most two.
-const DAYS_A_BLOCK: usize = 16;
 
 /// The days of each row, by their numbers.
 #[derive(Clone, Copy)]
@@ -50,15 +48,15 @@ pub struct Periods {
     first: i32,
     /// The first and the last day of each.
     days: Vec<[i32; 2]>,
-    /// The period in which each block of days starts, from the first day on.
-    of_blocks: Vec<u16>,
+    /// The period of each day, from the first on.
+    of_days: Vec<u16>,
 }
 
 impl Periods {
     /// One that has all days.
     pub fn endless() -> Periods {
         let days = vec![[Day::MIN.number(), i32::MAX]];
-        Periods { unit: CalendarPeriod::Year, first: 0, days, of_blocks: vec![0] }
+        Periods { unit: CalendarPeriod::Year, first: 0, days, of_days: vec![0] }
     }
 
     pub fn covering(
@@ -78,9 +76,11 @@ impl Periods {
         let days = Vec::from_iter((first..=last).map(|number| {
             [unit.first_day(number).number(), unit.first_day(number + 1).number() - 1]
         }));
-        let blocks = (days[0][0]..=days[days.len() - 1][1]).step_by(DAYS_A_BLOCK);
-        let of_blocks = blocks.map(|day| days.partition_point(|[_, last]| *last < day) as u16);
-        Ok(Periods { unit, first, of_blocks: of_blocks.collect(), days })
+        let mut of_days = Vec::new();
+        for (period, [_, closes]) in days.iter().enumerate() {
+            of_days.resize((closes - days[0][0] + 1) as usize, period as u16);
+        }
+        Ok(Periods { unit, first, of_days, days })
     }
 
     pub fn count(&self) -> usize {
@@ -105,9 +105,7 @@ impl Periods {
     /// For a day of one of them.
     #[inline(always)]
     pub fn holding(&self, day: i32) -> usize {
-        let block = (day - self.days[0][0]) as usize / DAYS_A_BLOCK;
-        let period = usize::from(self.of_blocks[block.min(self.of_blocks.len() - 1)]);
-        period + usize::from(self.days[period][1] < day)
+        usize::from(self.of_days[((day - self.days[0][0]) as usize).min(self.of_days.len() - 1)])
     }
 
     #[inline]

@@ -110,13 +110,12 @@ impl<'a> Strata<'a> {
         }
     }
 
-    /// The band of a person's age on a day, and their last day in it.
+    /// The band of a person's age on a day.
     #[inline(always)]
-    pub fn age_band(&self, birthday: Birthday, day: i32) -> (usize, i32) {
+    pub fn age_band(&self, birthday: Birthday, day: i32) -> usize {
         let age = birthday.age_on(day);
         let listed = self.band_of_ages.get(age as usize).copied();
-        let band = listed.unwrap_or_else(|| band_of(self.age_cuts, age));
-        (band, self.last_day_in(band, birthday))
+        listed.unwrap_or_else(|| band_of(self.age_cuts, age))
     }
 
     /// The last day of each band of years.

@@ -98,17 +98,24 @@ impl<'a> Tabulation<'a> {
         let row = rows.used[*only as usize];
         let person = input.frame.person[row];
         let of_periods = groups.of_row(row);
-        let all = &mut self.cells[self.counters.len() * self.strata..];
-        let [mut period, last_period] =
-            differences.add_row(of_periods, person, self.lexis.days.of(row));
+        let strata = &self.lexis.strata;
+        let last_period = differences.add_row(of_periods, person, self.lexis.days.of(row));
+        let birthday = strata.birthday(row, self.lexis.days.index(row));
         let mut last_stratum = 0;
-        self.lexis.for_each_span(
+        self.lexis.for_each_year_band(
             row,
             #[inline(always)]
-            |stratum, days| {
-                period = differences.add_span(of_periods, stratum, period, days);
-                all[stratum].people += 1;
-                last_stratum = stratum;
+            |first_stratum, [first, last]| {
+                let mut band = strata.age_band(birthday, first);
+                differences.start(of_periods, first_stratum + band, first);
+                while let eve = strata.last_day_in(band, birthday)
+                    && eve < last
+                {
+                    differences.move_up(of_periods, first_stratum + band, eve);
+                    band += 1;
+                }
+                last_stratum = first_stratum + band;
+                differences.end(of_periods, last_stratum, last);
             },
         );
         if rows.case_of(row) == Some(true) {
@@ -180,7 +187,7 @@ impl<'a> Tabulation<'a> {
         }));
         let (of_groups, all) = cells.split_at_mut(counts.len() * strata);
         if let Some(differences) = differences {
-            differences.add_to(of_groups, &mut counts);
+            differences.add_to((of_groups, all), &mut counts);
         }
         for (at, cell) in of_groups.iter_mut().enumerate() {
             cell.total.time /= lexis.unit_of_time();
