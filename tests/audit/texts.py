@@ -136,6 +136,9 @@ def check_prose(
                     continue
                 if any(prints_as(number, cell, cell.value) for cell in published):
                     continue
+                limits = [cell for cell in published if cell.column in ("lower", "upper")]
+                if any(prints_as(number, cell, 100 * cell.value) for cell in limits):
+                    continue
                 for cell, value in hidden.items():
                     if cell.column == "expected" and f"{number}%" in text:
                         continue

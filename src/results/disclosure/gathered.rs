@@ -9,6 +9,10 @@ use crate::base::members::Members;
 use crate::results::Policy;
 use crate::results::cell::{Basis, CellId, CountId, Keep};
 use crate::results::draft::{Draft, DraftCell, Place};
+use crate::results::layout::Fields;
+
+/// A row's table and key, and its counts by column.
+type RowCounts<'a> = ([&'a str; 2], Vec<(&'a str, usize)>);
 
 /// Of counts that would together give a small one away, the last in this order is coarsened.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -308,23 +312,31 @@ impl<'a> ReportCounts<'a> {
     }
 
     /// For each row of a draft's tables, its table and key, and its counts by column.
-    fn rows(&self, position: usize) -> impl Iterator<Item = ([&'a str; 2], Vec<(&'a str, usize)>)> {
-        let draft = &self.drafts[position];
-        let tables = draft.layout.tables.iter();
-        let rows = tables.flat_map(|table| table.rows.iter().map(|row| (table.name, row)));
-        rows.map(move |(table, (key, fields))| {
-            let cells = fields.iter().filter_map(|(column, cell)| Some((*column, (*cell)?.0)));
-            let counts = cells.filter(|(_, at)| matches!(draft.cells[*at], DraftCell::Count(..)));
-            let counts = counts.map(|(column, at)| (column, self.positions[position][at]));
-            ([table, key.as_str()], counts.collect())
+    fn rows(&self, draft: usize) -> impl Iterator<Item = RowCounts<'a>> {
+        self.drafts[draft].layout.tables.iter().flat_map(move |table| {
+            let rows = table.rows.iter();
+            rows.map(move |(key, fields)| ([table.name, key], self.counts_among(draft, fields)))
         })
+    }
+
+    /// Its values stand as a row of no table.
+    fn rows_and_values(&self, draft: usize) -> impl Iterator<Item = RowCounts<'a>> {
+        let values = self.counts_among(draft, &self.drafts[draft].layout.values);
+        self.rows(draft).chain([([""; 2], values)])
+    }
+
+    fn counts_among(&self, draft: usize, fields: &Fields) -> Vec<(&'a str, usize)> {
+        let cells = fields.iter().filter_map(|(column, cell)| Some((*column, (*cell)?.0)));
+        let counts =
+            cells.filter(|(_, at)| matches!(self.drafts[draft].cells[*at], DraftCell::Count(..)));
+        counts.map(|(column, at)| (column, self.positions[draft][at])).collect()
     }
 
     /// The counts that have one table, row and column in different analyses.
     pub fn same_cells(&self) -> impl Iterator<Item = Vec<usize>> {
         let mut by_address: BTreeMap<_, Vec<usize>> = BTreeMap::new();
         let analyses = (0..self.drafts.len()).filter(|at| self.drafts[*at].place == Place::Results);
-        for (row, counts) in analyses.flat_map(|draft| self.rows(draft)) {
+        for (row, counts) in analyses.flat_map(|draft| self.rows_and_values(draft)) {
             for (column, count) in counts {
                 by_address.entry((row, column)).or_default().push(count);
             }
