@@ -45,7 +45,7 @@ pub(super) fn horizons(extraction: &Extraction, cohort: CohortId) -> Vec<Step> {
     lineage.flat_map(|cohort| &cohort.horizons).copied().collect()
 }
 
-/// Where events repeat, it is the whole time in which they count, pauses included.
+/// The interval (start, end], in days from index. Where events repeat, it is the whole time in which they count, pauses included.
 #[inline]
 pub(super) fn time_at_risk(
     outcome: &FollowUpRequest,

@@ -41,8 +41,12 @@ impl Policy {
 
     /// For a report's account of its methods.
     pub fn sentence(self) -> Option<String> {
-        self.is_masking()
-            .then(|| format!("Counts of fewer than {} people are masked.", self.min_cell))
+        Some(format!("Counts of {} are masked.", self.too_few()?))
+    }
+
+    /// With masking, "fewer than 5 people".
+    pub fn too_few(self) -> Option<String> {
+        self.is_masking().then(|| format!("fewer than {} people", self.min_cell))
     }
 
     /// What to sort a count by. Rounded counts that tie must not tell, by their order, which was greater.

@@ -35,6 +35,8 @@ from studies import METHODS, Study, draw_plain_study, draw_study
 
 FIRST_METHODS = 53
 
+# The seeds and rounds, among 58 methods, of further studies that each need a rule of their own.
+HARD_ROUNDS = [(1, 88), (1, 90), (1, 95), (1, 172), (1, 289), (7, 174), (7, 328), (7, 413), (8, 52)]
 SHOWN_OF_EACH_KIND = 3
 
 
@@ -163,11 +165,13 @@ def main() -> int:
     )
     options = parser.parse_args()
     numbers = options.only or (range(options.rounds + 1) if options.rounds else [])
-    rounds = [(number, options.methods) for number in numbers] or standing_rounds()
+    rounds = [(options.seed, number, options.methods) for number in numbers]
+    if not rounds:
+        rounds = [(options.seed, *standing) for standing in standing_rounds()]
+        rounds += [(*hard, 58) for hard in HARD_ROUNDS]
     work = Path(tempfile.mkdtemp(prefix="studyc-audit-"))
     failures: Counter[str] = Counter()
-    for number, methods in rounds:
-        seed = options.seed
+    for seed, number, methods in rounds:
         study = draw_study(seed, number - 1, methods) if number else draw_plain_study(seed)
         folder = work / f"seed{seed}-round{number}-methods{methods}"
         try:

@@ -16,10 +16,6 @@ pub fn comparability_cells(of: Comparability, basis: &Basis, draft: &mut Draft) 
 }
 
 pub fn rare_terms_note(policy: Policy) -> Option<String> {
-    policy.is_masking().then(|| {
-        format!(
-            "The greatest difference leaves out any term that fewer than {} people have or lack.",
-            policy.min_cell
-        )
-    })
+    let few = policy.too_few()?;
+    Some(format!("The greatest difference leaves out any term that {few} have or lack."))
 }

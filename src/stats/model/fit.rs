@@ -23,7 +23,7 @@ pub struct Fit {
     scalings: Vec<Scaling>,
     /// These four have a place for the intercept, even if there is none, and then one for each column.
     pub(super) beta: DVector<f64>,
-    pub(super) errors: Vec<Option<ModelError>>,
+    pub(super) failures: Vec<Option<ModelError>>,
     /// The sandwich where there are clusters, or else the same as the next.
     pub(super) covariance: DMatrix<f64>,
     /// The inverse of the information.
@@ -48,7 +48,7 @@ impl Fit {
             terms: design.columns.iter().map(|column| column.term).collect(),
             scalings: design.columns.iter().map(|column| column.scaling).collect(),
             beta: DVector::zeros(places),
-            errors: vec![None; places],
+            failures: vec![None; places],
             covariance: DMatrix::zeros(places, places),
             model_covariance: DMatrix::zeros(places, places),
         }
@@ -100,7 +100,7 @@ impl Fit {
     pub fn design_effect(&self, column: usize) -> f64 {
         let place = (column + 1, column + 1);
         let ratio = self.covariance[place] / self.model_covariance[place];
-        if self.errors[column + 1].is_none() { ratio.max(1.0) } else { 1.0 }
+        if self.failures[column + 1].is_none() { ratio.max(1.0) } else { 1.0 }
     }
 
     /// The number of coefficients that were fitted, with any intercept.
@@ -114,7 +114,7 @@ impl Fit {
         let mut places = Vec::from_iter(columns.iter().map(|column| column + 1));
         places.retain(|place| self.model_covariance[(*place, *place)] > 0.0);
         if places.is_empty()
-            || places.iter().any(|at| self.errors[*at] == Some(ModelError::Infinite))
+            || places.iter().any(|at| self.failures[*at] == Some(ModelError::Infinite))
         {
             return None;
         }
@@ -189,7 +189,7 @@ impl Fit {
         columns: &[(usize, f64)],
     ) -> Result<Vec<(usize, f64)>, ModelError> {
         let factors = self.factors(intercept, columns);
-        factors.iter().find_map(|(place, _)| self.errors[*place]).map_or(Ok(factors), Err)
+        factors.iter().find_map(|(place, _)| self.failures[*place]).map_or(Ok(factors), Err)
     }
 
     /// A contrast's factors on the standardised coefficients, each after its place, without zeros.

@@ -14,10 +14,11 @@ use crate::stats::matrix::{independent_columns, inverse};
 /// A fit has converged when a step moves no coefficient, or no row, by more than this.
 const TOLERANCE: f64 = 1e-8;
 const LONGEST_STEP: f64 = 5.0;
-/// A coefficient is infinite if, while steps gain less than the first, it still moves by more than
-/// the second or has more variance than the third.
-const LEVEL_GAIN: f64 = 1e-9;
-const MOVING_STEP: f64 = 1e-4;
+/// The likelihood is flat where steps gain less than this.
+const FLAT_GAIN_THRESHOLD: f64 = 1e-9;
+/// A coefficient that still moves by more than this there is infinite.
+const DIVERGING_STEP_THRESHOLD: f64 = 1e-4;
+/// So is one with more variance than this.
 const UNBOUNDED_VARIANCE: f64 = 1e4;
 
 pub fn fit<L: Likelihood>(likelihood: &L, design: &DesignMatrix) -> Result<Fit, ModelError> {
@@ -80,7 +81,8 @@ impl<'l, 'd, L: Likelihood> FullRankModel<'l, 'd, L> {
             let covariance = robust.as_ref().unwrap_or(&optimum.covariance);
             for (at, place) in self.places.iter().copied().enumerate() {
                 fit.beta[place] = optimum.beta[at];
-                fit.errors[place] = optimum.infinite.contains(&at).then_some(ModelError::Infinite);
+                fit.failures[place] =
+                    optimum.infinite.contains(&at).then_some(ModelError::Infinite);
                 for (other, beside) in self.places.iter().copied().enumerate() {
                     fit.covariance[(place, beside)] = covariance[(at, other)];
                     fit.model_covariance[(place, beside)] = optimum.covariance[(at, other)];
@@ -90,7 +92,7 @@ impl<'l, 'd, L: Likelihood> FullRankModel<'l, 'd, L> {
             fit.is_firth = optimum.is_firth;
             fit.is_infinite = !optimum.infinite.is_empty();
         }
-        self.aliased.iter().for_each(|place| fit.errors[*place] = Some(ModelError::Aliased));
+        self.aliased.iter().for_each(|place| fit.failures[*place] = Some(ModelError::Aliased));
         Ok(fit)
     }
 
@@ -170,6 +172,7 @@ impl<L: Likelihood> Objective for LogLikelihood<'_, '_, '_, L> {
 
     fn step(&mut self, from: &Iterate<Self::State>, round: usize) -> NewtonStep {
         let Some(covariance) = &from.state.covariance else { return NewtonStep::Stop };
+        // β ← β + I⁻¹U, with the information I and the score U.
         let step = covariance * &from.state.score;
         // Twice what the step should add to the log-likelihood.
         let gain = step.dot(&from.state.score);
@@ -193,12 +196,15 @@ impl<L: Likelihood> LogLikelihood<'_, '_, '_, L> {
     /// Where the likelihood levels off while some coefficients keep moving, those are infinite, and
     /// the rest have reached their limits.
     fn diverges(&mut self, step: &DVector<f64>, gain: f64, covariance: &DMatrix<f64>) -> bool {
-        let is_level = gain < LEVEL_GAIN;
-        if std::mem::replace(&mut self.was_level, is_level) && is_level && step.amax() > MOVING_STEP
+        let is_level = gain < FLAT_GAIN_THRESHOLD;
+        if std::mem::replace(&mut self.was_level, is_level)
+            && is_level
+            && step.amax() > DIVERGING_STEP_THRESHOLD
         {
             // One that is compared only with infinite ones stands still, but nothing is known of it.
             self.infinite = Vec::from_iter((0..step.len()).filter(|at| {
-                step[*at].abs() > MOVING_STEP || covariance[(*at, *at)] > UNBOUNDED_VARIANCE
+                step[*at].abs() > DIVERGING_STEP_THRESHOLD
+                    || covariance[(*at, *at)] > UNBOUNDED_VARIANCE
             }));
         }
         !self.infinite.is_empty()

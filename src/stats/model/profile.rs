@@ -103,7 +103,7 @@ impl<'a, 'd, L: Likelihood> FirthModel<'a, 'd, L> {
         let found = Vec::from_iter(
             all.filter(|at| columns.iter().any(|column| column + 1 == self.places[*at])),
         );
-        let is_sound = found.iter().all(|at| self.fit.errors[self.places[*at]].is_none());
+        let is_sound = found.iter().all(|at| self.fit.failures[self.places[*at]].is_none());
         (is_sound && !found.is_empty()).then_some(found)
     }
 

@@ -72,13 +72,14 @@ impl Fitting<'_> {
 
     /// A term is entered if the crude p of any of its columns is under `screen_p:`.
     fn is_selected(&self, term: usize, crude: &Option<MaybeFit>) -> bool {
-        let Some((screen, crude)) = self.input.analysis.number(SCREEN.name).zip(crude.as_ref())
+        let Some((p_threshold, crude)) =
+            self.input.analysis.number(SCREEN.name).zip(crude.as_ref())
         else {
             return true;
         };
         let estimates =
             (0..self.terms[term].width()).map(|at| self.coefficient(&[crude], term, at));
-        estimates.flatten().any(|estimate| estimate.ln_p < libm::log(screen))
+        estimates.flatten().any(|estimate| estimate.ln_p < libm::log(p_threshold))
     }
 
     /// The tests of a spline cover its products too, without which they would depend on its origin.

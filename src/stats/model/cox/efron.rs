@@ -31,7 +31,8 @@ pub(super) struct TiedEvents {
     pub hazard: f64,
     /// f/D, the part of it that those who fail are spared.
     pub tied_hazard: f64,
-    /// 1/D², f/D² and f²/D²: in x̄², the factors of the sums over those at risk, both, and those who fail.
+    /// 1/D², f/D² and f²/D². With a and b the sums of r·x over those at risk and over those who fail,
+    /// x̄x̄ᵀ = (aaᵀ − f·(abᵀ + baᵀ) + f²·bbᵀ) / D².
     on_at_risk: f64,
     on_both: f64,
     on_failing: f64,

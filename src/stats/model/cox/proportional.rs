@@ -42,7 +42,8 @@ impl PartialLikelihood {
         let efron = Efron::new(&self.sets, layout, &fit.beta.select_rows(places));
         let times = self.transformed_times();
         let by_time = efron.derivatives(&times);
-        // The part of the score that estimating the coefficients takes up.
+        // The score's variance is I₂ − I₁I⁻¹I₁, where Iₖ is the information with days weighted by g(t)ᵏ.
+        // I₁I⁻¹ is what estimating the coefficients takes up.
         let absorbed =
             &by_time.information * fit.model_covariance.select_rows(places).select_columns(places);
         let variance = match &self.clusters {
