@@ -10,7 +10,8 @@
 //! information = Σ_rows expected·xxᵀ − Σ_k x̄x̄ᵀ
 //! ```
 //!
-//! A row's expected events are r times its Σ 1/D, so no matrix is kept for a risk set.
+//! A row's expected events are r times its Σ 1/D, with (1 − f)/D on the day of its own event. So no
+//! matrix is kept for a risk set.
 //! `day_weights` multiply each day's part: they are 1 in a fit, and g(t) in the test of proportional hazards.
 
 use libm::{exp, log};
