@@ -353,3 +353,36 @@ fn what_cannot_be_calibrated_is_refused() {
         format!("{declared}\nanalysis m = {model}  exposure: arm  negative_controls: dx[E, S] }}");
     folder.run(&study).exits(0).says("shares records with the outcome");
 }
+
+/// A stratum without a case has no part in the partial likelihood, whatever its covariates.
+#[test]
+fn a_stratum_in_which_a_control_never_occurs_does_not_move_its_estimate() {
+    let estimates = [0.0, 1e3, 2e5].map(|offset| {
+        let mut dice = Dice(7);
+        let mut people = "id,arm,dose,site\n".to_owned();
+        let mut events = "id,date,code\n".to_owned();
+        for id in 0..400 {
+            let site = id % 2;
+            let dose = dice.uniform();
+            let stored = dose + offset * f64::from(site);
+            writeln!(people, "{id},{},{stored},{site}", dice.below(2)).unwrap();
+            let day = 10 + dice.below(18);
+            if site == 0 && dice.uniform() < dose {
+                writeln!(events, "{id},2010-01-{day},E").unwrap();
+            }
+            if dice.uniform() < 0.3 {
+                writeln!(events, "{id},2010-02-{day},O").unwrap();
+            }
+        }
+        let mapping = "min_cell = 1\ndata_end = 2010-12-31
+            [people]\nfile = 'people.csv'\nid = 'id'\nnumbers = ['arm', 'dose', 'site']
+            [[events]]\nfile = 'events.csv'\nperson = 'id'\ndate = 'date'\nsystem = 'dx'\ncode = 'code'";
+        let files = [("people.csv", &*people), ("events.csv", &events), ("data.toml", mapping)];
+        let results = Folder::with(&files).results(
+            "codes e = dx[E]  define treated = arm = 1  cohort c { index: 2010-01-01 }  outcome o = dx[O]
+            analysis m = cox { cohort: c  outcome: o  exposure: treated  adjust: dose  strata: site  negative_controls: e }",
+        );
+        row(&results["m"], "controls", "e")["coefficient"].clone()
+    });
+    estimates[1..].iter().for_each(|found| assert_near(found, number(&estimates[0])));
+}

@@ -54,6 +54,10 @@ impl Fit {
         }
     }
 
+    pub fn has_aliased_column(&self) -> bool {
+        self.failures.contains(&Some(ModelError::Aliased))
+    }
+
     /// The positions of a term's columns.
     pub fn columns_of(&self, term: usize) -> impl Iterator<Item = usize> {
         (0..self.terms.len()).filter(move |column| self.terms[*column] == term)

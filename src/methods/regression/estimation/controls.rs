@@ -144,9 +144,14 @@ impl ControlDesign<'_> {
         if let Some(shared) = &self.shared {
             let rows = shared.of_control(self.input, control);
             let groups = self.count_changed(&rows.changed);
-            let estimate =
-                self.check_cases(&groups).and_then(|()| self.of_exposure(shared.fit(&rows)));
-            return Ok(ControlEstimate { item: control.item, groups, estimate });
+            let fit = self.check_cases(&groups).map(|()| shared.fit(&rows));
+            // Strata without a case have a part in the shared scale of a column, which can spoil a fit.
+            let is_spoilt =
+                fit.as_ref().is_ok_and(|fit| fit.as_ref().map_or(true, Fit::has_aliased_column));
+            if !is_spoilt {
+                let estimate = fit.and_then(|fit| self.of_exposure(fit));
+                return Ok(ControlEstimate { item: control.item, groups, estimate });
+            }
         }
         let follow_up = Arc::new(control.follow_up(self.input.follow_up()));
         let frame = Frame { outcomes: vec![follow_up.clone()], ..self.input.frame.clone() };
