@@ -11,8 +11,7 @@ use foldhash::HashMap;
 
 use super::entries::Entries;
 use super::episodes::episodes;
-use super::event_sets::{EventSets, SetEvent};
-use super::scans::ScannedRecord;
+use super::event_sets::{EventSets, ScannedRecord, SetEvent};
 use super::shared::Shared;
 use crate::base::day::Day;
 use crate::base::numbers::is_everyone;

@@ -21,6 +21,14 @@ pub(super) struct SetEvent {
 
 const NO_ROW: u32 = u32::MAX;
 
+/// A record that a scan has found.
+#[derive(Clone, Copy)]
+pub(super) struct ScannedRecord {
+    /// Its person, as a row of the domain.
+    pub owner: u32,
+    pub event: SetEvent,
+}
+
 impl SetEvent {
     pub fn stored(row: usize, day: Option<Day>, end: Option<Day>) -> SetEvent {
         SetEvent { day, origin: 2 * row as u32, end }

@@ -1,17 +1,9 @@
 //! Finds the records of every code list in one pass over the people's events.
 
 use super::domain::Domain;
-use super::event_sets::{EventSets, SetEvent};
+use super::event_sets::{EventSets, ScannedRecord, SetEvent};
 use super::windows::first_from;
 use crate::plan::NodeId;
-
-/// A record that a scan has found.
-#[derive(Clone, Copy)]
-pub(super) struct ScannedRecord {
-    /// Its person, as a row of the domain.
-    pub owner: u32,
-    event: SetEvent,
-}
 
 impl Domain<'_, '_> {
     /// By person, and then in the store's order.

@@ -12,7 +12,7 @@ use crate::results::draft::{Draft, DraftCell, Place};
 use crate::results::layout::Fields;
 
 /// A row's table and key, and its counts by column.
-type RowCounts<'a> = ([&'a str; 2], Vec<(&'a str, usize)>);
+type CountsByColumn<'a> = ([&'a str; 2], Vec<(&'a str, usize)>);
 
 /// Of counts that would together give a small one away, the last in this order is coarsened.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -312,7 +312,7 @@ impl<'a> ReportCounts<'a> {
     }
 
     /// For each row of a draft's tables, its table and key, and its counts by column.
-    fn rows(&self, draft: usize) -> impl Iterator<Item = RowCounts<'a>> {
+    fn rows(&self, draft: usize) -> impl Iterator<Item = CountsByColumn<'a>> {
         self.drafts[draft].layout.tables.iter().flat_map(move |table| {
             let rows = table.rows.iter();
             rows.map(move |(key, fields)| ([table.name, key], self.counts_among(draft, fields)))
@@ -320,7 +320,7 @@ impl<'a> ReportCounts<'a> {
     }
 
     /// Its values stand as a row of no table.
-    fn rows_and_values(&self, draft: usize) -> impl Iterator<Item = RowCounts<'a>> {
+    fn rows_and_values(&self, draft: usize) -> impl Iterator<Item = CountsByColumn<'a>> {
         let values = self.counts_among(draft, &self.drafts[draft].layout.values);
         self.rows(draft).chain([([""; 2], values)])
     }
